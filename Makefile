@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install dev demo test lint
+
+install: .venv/.installed
+
+dev: .venv/.installed-dev
+
+demo: install
+	MANYVOICES_HOME="$${MANYVOICES_HOME:-.demo}" $(BIN)/manyvoices serve --demo --port $(or $(PORT),8000)
+
+test: dev
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	MANYVOICES_HOME=.venv/lint-home $(BIN)/manyvoices makemigrations --check --dry-run
+
+.venv/.installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Manyvoices needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed requirements-dev.txt
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	touch $@

@@ -1,0 +1,1 @@
+"""What it means: statistics, reports, charts and exports."""

@@ -1,0 +1,1 @@
+"""Scores systems against the distribution of people's answers. Imports no Django."""

@@ -1,0 +1,124 @@
+"""The analysis of a `collect` stage, and of the `cluster` and `match` stages that follow it."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from analysis.distributions.agreement import clusterer_agreement
+from analysis.distributions.details import question_detail
+from analysis.distributions.matching import Matcher
+from analysis.distributions.scoring import Scores, score_distributions
+from analysis.results import Resampling, Result
+from analysis.sections import Section, Step
+from annotation.commonsense.questions import Question
+from annotation.records import JSON, StageRecord
+from annotation.tasktypes.cluster import clustered_questions
+from annotation.tasktypes.collect import collected_questions, stored_predictions
+from annotation.tasktypes.match import decisions
+from projects.feedback import Feedback
+from projects.text import counted, fold
+
+
+def analyse_chain(chain: Sequence[Step], resampling: Resampling, feedback: Feedback) -> Section:
+    steps = {step.record.type: step for step in chain}
+    answers, groups, matches = steps["collect"].record, steps.get("cluster"), steps.get("match")
+    # People's matches hold only for the clusters that they were shown.
+    clusters = groups.record if groups else None
+    if matches and matches.record.judgements and matches.drawn_from:
+        if clusters and clusters.judgements != matches.drawn_from.judgements:
+            feedback.note(
+                "The scores use the clusters as they were when matching began. Advance "
+                f"{matches.record.key!r} again to take in the later ones."
+            )
+        clusters = matches.drawn_from
+
+    questions = _questions(answers, clusters, feedback)
+    systems = {name: stored_predictions(outputs) for name, outputs in answers.systems.items()}
+    matcher = Matcher(decided=decisions(matches.record) if matches else {})
+    scores = score_distributions(questions, systems, matcher, resampling, feedback)
+    for score in scores.systems:
+        if score.method == "automatic" and matches:
+            decided, asked = matcher.coverage(scores.questions, systems[score.name])
+            feedback.note(
+                f"{score.name}: people have matched {decided} of {counted(asked, 'answer')}. "
+                "Until they have matched all, its score uses automatic matches only."
+            )
+        if score.method == "given" and any(len(x.clusterings) > 1 for x in scores.questions):
+            feedback.note(f"{score.name}: its cluster column is read as the first clusterer's.")
+
+    results = [(chain[-1].record.key, result) for result in scores.results]
+    agreement = None
+    if groups and groups.record.judgements:
+        agreement = _agreement(groups.record, resampling)
+        results.append((groups.record.key, agreement))
+
+    used = {question.id: question for question in scores.questions}
+    shown = [used.get(question.id, question) for question in questions]
+    details = [question_detail(question, scores.systems) for question in shown]
+    return Section(results, _summary(shown, scores, agreement), details)
+
+
+def _questions(
+    answers: StageRecord, clusters: StageRecord | None, feedback: Feedback
+) -> list[Question]:
+    """Each question with the answers that were clustered, or else with all its answers."""
+    collected = collected_questions(answers)
+    clustered = (
+        {x.id: x for x in clustered_questions(clusters) if x.clusterings} if clusters else {}
+    )
+    late = sum(
+        max(sum(x.raw.values()) - sum(clustered[x.id].raw.values()), 0)
+        for x in collected
+        if x.id in clustered
+    )
+    if late:
+        feedback.note(f"Left out for arriving after the grouping: {counted(late, 'answer')}.")
+    loose = sum(
+        fmean(
+            sum(n for text, n in question.answers.items() if fold(text) not in x.placement)
+            for x in question.clusterings
+        )
+        for question in clustered.values()
+    )
+    if loose:
+        feedback.note(f"Left out for being in no cluster: {counted(round(loose, 1), 'answer')}.")
+    return [clustered.get(x.id, x) for x in collected]
+
+
+def _agreement(record: StageRecord, resampling: Resampling) -> Result:
+    # Clusterers who start from the same suggestion agree more, so the signature names it.
+    starts = {item.private["pregrouped_by"] or "no" for item in record.items}
+    settings = {"pregrouped": "+".join(sorted(starts))}
+    return clusterer_agreement(clustered_questions(record), resampling, settings)
+
+
+def _summary(questions: Sequence[Question], scores: Scores, agreement: Result | None) -> JSON:
+    results = {(result.measure, result.subject): result for result in scores.results}
+    ranked = sorted(
+        scores.systems,
+        key=lambda score: (not score.comparisons, results["kl", score.name].value, score.name),
+    )
+    return {
+        "automatic": any(x.automatic for question in questions for x in question.clusterings),
+        "baseline": results["kl_baseline", None].as_json(),
+        "agreement": agreement and agreement.as_json(),
+        "pregrouped": bool(agreement and "pregrouped:no|" not in agreement.signature),
+        "systems": [
+            {
+                "name": score.name,
+                "matches": score.method,
+                "kl": results["kl", score.name].as_json(),
+                "ceiling": results["kl_ceiling", score.name].as_json(),
+            }
+            for score in ranked
+        ],
+        "questions": [
+            {
+                "text": question.text,
+                "context": question.context,
+                "answers": sum(question.raw.values()),
+                "distinct": len(question.answers),
+                "kl": [(x.name, results["kl", x.name].parts.get(question.id)) for x in ranked],
+            }
+            for question in questions
+        ],
+    }

@@ -1,0 +1,9 @@
+from analysis.reports import current_report
+from projects.feedback import Feedback
+from projects.jobs.queue import job
+from projects.models import Job
+
+
+@job("report")
+def report_job(job: Job, feedback: Feedback) -> None:
+    current_report(job.study, feedback)

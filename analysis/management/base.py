@@ -1,0 +1,81 @@
+"""The options and output that commands with results share."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from analysis.distributions.matching import Matcher
+from analysis.results import Resampling
+from annotation.commonsense.space import CUT, THRESHOLD
+from annotation.embeddings import load_embedder
+from projects.commands import FileCommand, whole_number
+
+
+def add_result_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    parser.add_argument(
+        "--resamples",
+        type=whole_number(0, 1_000_000),
+        default=Resampling.resamples,
+        help="for the intervals (default %(default)s; 0 for none)",
+    )
+    parser.add_argument("--seed", type=whole_number(0, 2**63), default=Resampling.seed)
+
+
+def resampling(options: Mapping[str, Any]) -> Resampling:
+    return Resampling(options["resamples"], options["seed"])
+
+
+def add_model_options(parser: ArgumentParser, *steps: str) -> None:
+    parser.add_argument("--model", help="an embedding model's name or folder (default MiniLM)")
+    if "cluster" in steps:
+        about = "the distance at which clusters stop merging (default %(default)s)"
+        parser.add_argument("--cut", type=_finite, default=CUT, help=about)
+    if "match" in steps:
+        about = "the similarity that a prediction needs to a cluster (default %(default)s)"
+        parser.add_argument("--threshold", type=_finite, default=THRESHOLD, help=about)
+
+
+def matcher(options: Mapping[str, Any]) -> Matcher:
+    given = {name: options[name] for name in ("cut", "threshold") if name in options}
+    return Matcher(partial(load_embedder, options["model"]), **given)
+
+
+def print_results(command: FileCommand, rows: Sequence[Mapping[str, Any]], as_json: bool) -> None:
+    if as_json:
+        command.write_json({"results": rows})
+        return
+    labels = [
+        x
+        for x in ("stage", "question", "item", "measure", "subject")
+        if any(r.get(x) for r in rows)
+    ]
+    table = Table(*labels, box=None, pad_edge=False)
+    for heading in ("value", "95% interval", "n"):
+        table.add_column(heading, justify="right")
+    for row in rows:
+        value = "undefined" if row["value"] is None else f"{row['value']:.6f}"
+        interval = "" if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}"
+        table.add_row(*(Text(row.get(x) or "") for x in labels), value, interval, str(row["n"]))
+    console = Console(width=1000)
+    with console.capture() as captured:
+        console.print(table)
+    command.stdout.write(captured.get())
+    for reason in dict.fromkeys(row["reason"] for row in rows if row["reason"]):
+        command.stdout.write(f"\nUndefined: {reason}")
+    command.stdout.write("\n" + "\n".join(dict.fromkeys(row["signature"] for row in rows)))
+
+
+def _finite(text: str) -> float:
+    try:
+        if math.isfinite(number := float(text)):
+            return number
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"{text!r} is not a number")

@@ -1,0 +1,32 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from analysis.management.base import add_model_options, matcher
+from annotation.commonsense.protoqa import read_reference, reference_record
+from projects.commands import FileCommand
+from projects.feedback import Feedback
+from projects.files.source import Source
+from projects.files.writing import json_line, replacing
+from projects.text import counted
+
+
+class Command(FileCommand):
+    help = "Cluster people's answers automatically."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("reference", help="answers in ProtoQA's layout")
+        parser.add_argument("--out", type=Path, required=True, metavar="JSONL")
+        add_model_options(parser, "cluster")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        # Faults in the file's own clusters do not matter here, so they are not reported.
+        questions = read_reference(Source.open(options["reference"]), Feedback())
+        automatic, lines = matcher(options), []
+        with self.feedback() as feedback:
+            for done, question in enumerate(questions):
+                feedback.progress("Clustering answers", done, len(questions))
+                lines.append(json_line(reference_record(question, automatic.cluster(question))))
+        with replacing(options["out"]) as file:
+            file.writelines(lines)
+        self.stderr.write(f"Wrote {counted(len(lines), 'question')} to {options['out']}.", str)

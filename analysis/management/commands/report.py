@@ -1,0 +1,25 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from analysis.management.base import add_result_options, print_results, resampling
+from analysis.reports import current_report
+from projects.commands import DatabaseCommand
+from projects.studies import find_study
+
+
+class Command(DatabaseCommand):
+    help = "Print a study's results."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        add_result_options(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with self.feedback() as feedback:
+            report = current_report(find_study(options["study"]), feedback, resampling(options))
+            for section in report.sections:
+                if section["simulated"]:
+                    feedback.note("These results rest on simulated annotators.")
+                for note in section["notes"]:
+                    feedback.note(note)
+        print_results(self, report.results, options["json"])

@@ -1,0 +1,1 @@
+"""What was asked and answered: stages, items, assignment, task types and snapshots."""

@@ -1,0 +1,54 @@
+"""Opens a stage, after deriving its items from the stage before it."""
+
+from functools import cache
+
+from annotation import snapshots, stages
+from annotation.embeddings import SPELLING, Embedder, ModelUnavailable, load_embedder
+from annotation.items import begun_items, change_items, compare_items
+from annotation.models import Stage
+from annotation.tasktypes.base import Upstream
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.studies import changing
+from projects.transactions import writing
+
+
+def advance(stage: Stage, feedback: Feedback, use_model: bool = True) -> None:
+    """Safe to repeat: items that somebody has begun stay, and the rest are derived anew."""
+    with changing(stage.study.key):
+        stage.refresh_from_db()
+        if stage.source is not None:
+            _derive(stage, stage.source, feedback, use_model)
+        elif not stage.item_count:
+            raise InputError(f"the stage {stage.key!r} has no items.")
+        stages.set_state(stage, Stage.State.OPEN)
+
+
+def is_behind(stage: Stage) -> bool:
+    """Whether what the stage draws on has changed since it was advanced."""
+    if stage.source is None or not stage.drawn_mark:
+        return False
+    return stage.drawn_mark != snapshots.mark(stage.source, stage.task_type.judges_outputs)
+
+
+def _derive(stage: Stage, source: Stage, feedback: Feedback, use_model: bool) -> None:
+    @cache
+    def embedder() -> Embedder:
+        if not use_model:
+            return SPELLING
+        try:
+            return load_embedder()
+        except ModelUnavailable as error:
+            feedback.note(f"Answers are arranged by spelling, not meaning. {error}")
+            return SPELLING
+
+    earlier = len(feedback.notes)
+    mark = snapshots.mark(source, stage.task_type.judges_outputs)
+    record = snapshots.read_stage(source)
+    begun = [item.record for item in begun_items(stage)]
+    derived = stage.task_type.derive(Upstream(record, begun, embedder, feedback))
+    snapshot = snapshots.freeze(source, record)
+    change_items(stage, compare_items(stage, derived), feedback)
+    with writing():
+        stage.drawn_from, stage.drawn_mark, stage.notes = snapshot, mark, feedback.notes[earlier:]
+        stage.save(update_fields=["drawn_from", "drawn_mark", "notes"])

@@ -1,0 +1,239 @@
+"""The statements of an annotator's request, in plain SQL because the ORM triples their cost.
+
+On SQLite writers take turns. On PostgreSQL a request locks its enrolment, then a lease, then a
+task, and never waits for the task that it claims.
+"""
+
+import json
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import lru_cache
+from random import Random
+from typing import Any
+
+from django.db import connections
+from django.utils import timezone
+
+from annotation.records import JSON, ItemRecord
+from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.base import TaskType
+from projects.text import canonical
+
+
+@dataclass(frozen=True)
+class Desk:
+    """One annotator at one stage, for the length of one request."""
+
+    enrolment: int
+    annotator: int
+    pseudonym: str
+    type: str
+    state: str
+    round: int
+    protocol: int
+    item_count: int
+    per_annotator: int | None
+    fill: str
+    lease_minutes: float
+    completion_code: str
+    exit_code: str
+    return_url: str
+    overdue: bool
+
+
+@dataclass(frozen=True)
+class Hold:
+    """A lease, with what is needed to show its task and to check an answer."""
+
+    lease: int
+    task: int
+    item_id: int
+    protocol: int
+    task_type: TaskType[Any, Any]
+    item: ItemRecord
+    layout: JSON
+
+
+# A scalar subquery, because PostgreSQL plans NOT EXISTS here as a join over all leases.
+_UNSEEN = """(SELECT 1 FROM annotation_lease seen WHERE seen.task_id = t.id
+    AND seen.enrolment_id = %s AND seen.state <> 'expired' LIMIT 1) IS NULL"""
+_ORDER = {"evenly": "t.places DESC, t.draw DESC", "one_by_one": "t.places, t.draw"}
+_HOLD = """SELECT l.id, l.task_id, i.id, p.id, p.settings, i.key, i.fields, i.private, l.layout
+    FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
+    JOIN annotation_item i ON i.id = t.item_id JOIN annotation_protocol p ON p.id = l.protocol_id
+    WHERE l.enrolment_id = %s AND """
+
+
+def find_desk(token: str, pseudonym: str) -> Desk | None:
+    rows = _run(
+        """SELECT e.id, a.id, a.pseudonym, s.type, s.state, s.current_round_id,
+            s.current_protocol_id, s.item_count, s.per_annotator, s.fill, s.lease_minutes,
+            s.completion_code, s.exit_code, s.return_url,
+            EXISTS (SELECT 1 FROM annotation_lease l
+                WHERE l.round_id = s.current_round_id AND l.state = 'held' AND l.expires <= %s)
+        FROM annotation_stage s
+        JOIN projects_annotator a ON a.study_id = s.study_id AND a.pseudonym = %s
+        JOIN annotation_enrolment e ON e.annotator_id = a.id AND e.stage_id = s.id
+        WHERE s.token = %s""",
+        [_time(), pseudonym, token],
+    )
+    return Desk(*rows[0]) if rows else None
+
+
+def find_lease(desk: Desk, lease: int) -> Hold | None:
+    return _hold(desk, _run(f"{_HOLD} l.id = %s", [desk.enrolment, lease]))
+
+
+def held_lease(desk: Desk) -> Hold | None:
+    return _hold(desk, _run(f"{_HOLD} l.state = 'held'", [desk.enrolment]))
+
+
+def lock_enrolment(desk: Desk) -> int:
+    """Returns how many tasks the annotator has answered."""
+    sql = f"SELECT answered FROM annotation_enrolment WHERE id = %s {_locking()}"
+    return int(_run(sql, [desk.enrolment])[0][0])
+
+
+def expire_overdue(desk: Desk) -> None:
+    rows = _run(
+        f"""UPDATE annotation_lease SET state = 'expired' WHERE id IN (
+            SELECT id FROM annotation_lease
+            WHERE round_id = %s AND state = 'held' AND expires <= %s {_locking("SKIP LOCKED")})
+        RETURNING task_id""",
+        [desk.round, _time()],
+    )
+    for task, places in sorted(Counter(task for (task,) in rows).items()):
+        free_places(task, places)
+
+
+def lease_state(hold: Hold) -> tuple[str, Any]:
+    """Locks the lease, and returns its state and the answer last sent."""
+    sql = f"SELECT state, sent FROM annotation_lease WHERE id = %s {_locking()}"
+    state, sent = _run(sql, [hold.lease])[0]
+    return state, sent and json.loads(sent)
+
+
+def end_lease(hold: Hold, state: str, sent: object = None) -> None:
+    sql = "UPDATE annotation_lease SET state = %s, sent = %s WHERE id = %s"
+    _run(sql, [state, None if sent is None else canonical(sent), hold.lease])
+
+
+def free_places(task: int, places: int = 1) -> None:
+    _run("UPDATE annotation_task SET places = places + %s WHERE id = %s", [places, task])
+
+
+def take_place(task: int) -> bool:
+    sql = "UPDATE annotation_task SET places = places - 1 WHERE id = %s AND places > 0 RETURNING id"
+    return bool(_run(sql, [task]))
+
+
+def insert_judgement(desk: Desk, hold: Hold, answer: JSON, status: str, revision: int = 0) -> None:
+    _run(
+        """INSERT INTO annotation_judgement (item_id, round_id, protocol_id, annotator_id,
+            lease_id, repeat, revision, answer, status, created)
+        SELECT %s, round_id, protocol_id, %s, id, repeat, %s, %s, %s, %s
+        FROM annotation_lease WHERE id = %s""",
+        [hold.item_id, desk.annotator, revision, canonical(answer), status, _time(), hold.lease],
+    )
+
+
+def count_answer(desk: Desk) -> None:
+    _run("UPDATE annotation_enrolment SET answered = answered + 1 WHERE id = %s", [desk.enrolment])
+
+
+def supersede(hold: Hold) -> tuple[str, int]:
+    """Supersedes the lease's judgement, and returns the status and revision that it had."""
+    current = "lease_id = %s AND status <> 'superseded'"
+    rows = _run(f"SELECT status, revision FROM annotation_judgement WHERE {current}", [hold.lease])
+    _run(f"UPDATE annotation_judgement SET status = 'superseded' WHERE {current}", [hold.lease])
+    return rows[0][0], rows[0][1]
+
+
+def claim(desk: Desk, lapsed_first: bool) -> Hold | None:
+    """Takes a place and leases it. With `lapsed_first`, prefers a task the annotator had begun."""
+    lapsed = """AND t.id = (SELECT task_id FROM annotation_lease
+        WHERE enrolment_id = %s AND state = 'expired' ORDER BY claimed DESC LIMIT 1)"""
+    taken = (lapsed_first and _take(desk, lapsed, [desk.enrolment])) or _take(desk, "", [])
+    if not taken:
+        return None
+    task, item_id = taken[0]
+    settings, key, fields, private = _run(
+        """SELECT p.settings, i.key, i.fields, i.private
+        FROM annotation_item i, annotation_protocol p WHERE i.id = %s AND p.id = %s""",
+        [item_id, desk.protocol],
+    )[0]
+    task_type = _task_type(desk.type, settings)
+    item = ItemRecord(key, json.loads(fields), json.loads(private))
+    layout = task_type.arrange(item, Random(zlib.crc32(f"{desk.pseudonym} {key}".encode())))
+    lease, protocol = _run(
+        """INSERT INTO annotation_lease
+            (task_id, enrolment_id, round_id, protocol_id, layout, state, claimed, expires)
+        VALUES (%s, %s, %s, %s, %s, 'held', %s, %s)
+        ON CONFLICT (task_id, enrolment_id, repeat)
+        DO UPDATE SET state = 'held', claimed = excluded.claimed, expires = excluded.expires
+        RETURNING id, protocol_id""",
+        [
+            *(task, desk.enrolment, desk.round, desk.protocol, canonical(layout)),
+            *(_time(), _time(desk.lease_minutes)),
+        ],
+    )[0]
+    if protocol != desk.protocol:  # A lease that is taken up again keeps what it first showed.
+        return find_lease(desk, lease)
+    return Hold(lease, task, item_id, protocol, task_type, item, layout)
+
+
+def outlook(desk: Desk) -> tuple[bool, bool]:
+    """Whether a place that this annotator could take is free, and whether one is held."""
+    free, held = _run(
+        f"""SELECT
+            EXISTS (SELECT 1 FROM annotation_task t
+                WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN}),
+            EXISTS (SELECT 1 FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
+                WHERE l.round_id = %s AND l.state = 'held' AND t.places >= 0 AND {_UNSEEN})""",
+        [desk.round, desk.enrolment] * 2,
+    )[0]
+    return bool(free), bool(held)
+
+
+def _take(desk: Desk, condition: str, values: list[int]) -> list[tuple[Any, ...]]:
+    # Multiplying modulo a prime scrambles the order, and needs no random state.
+    return _run(
+        f"""UPDATE annotation_task SET places = places - 1, draw = (draw + %s) * 48271 %% 2147483647
+        WHERE id = (SELECT t.id FROM annotation_task t
+            WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN} {condition}
+            ORDER BY {_ORDER[desk.fill]} LIMIT 1 {_locking("SKIP LOCKED")})
+        RETURNING id, item_id""",
+        [zlib.crc32(desk.pseudonym.encode()), desk.round, desk.enrolment, *values],
+    )
+
+
+def _hold(desk: Desk, rows: list[tuple[Any, ...]]) -> Hold | None:
+    if not rows:
+        return None
+    lease, task, item_id, protocol, settings, key, fields, private, layout = rows[0]
+    item = ItemRecord(key, json.loads(fields), json.loads(private))
+    task_type = _task_type(desk.type, settings)
+    return Hold(lease, task, item_id, protocol, task_type, item, json.loads(layout))
+
+
+@lru_cache(maxsize=256)
+def _task_type(type_: str, settings: str) -> TaskType[Any, Any]:
+    return TASK_TYPES[type_](json.loads(settings))
+
+
+def _locking(option: str = "") -> str:
+    return f"FOR NO KEY UPDATE {option}" if connections["default"].vendor == "postgresql" else ""
+
+
+def _time(minutes_ahead: float = 0) -> Any:
+    moment = timezone.now() + timedelta(minutes=minutes_ahead)
+    return connections["default"].ops.adapt_datetimefield_value(moment)
+
+
+def _run(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
+    with connections["default"].cursor() as cursor:
+        cursor.execute(sql, values)
+        rows: list[tuple[Any, ...]] = cursor.fetchall() if cursor.description else []
+        return rows

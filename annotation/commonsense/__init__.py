@@ -1,0 +1,1 @@
+"""Free answers, their clusters and systems' predictions. Imports no Django."""

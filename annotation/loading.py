@@ -1,0 +1,92 @@
+"""Creates or updates a study from its plan. Loading the same plan again changes nothing."""
+
+from annotation import stages
+from annotation.items import Changes, change_items, compare_items
+from annotation.models import Stage
+from annotation.outputs import check_system, save_systems
+from annotation.studyfile import StagePlan, StudyPlan
+from projects.errors import InputError, listed
+from projects.feedback import Feedback
+from projects.models import Study
+from projects.studies import changing, create_study
+from projects.text import counted
+from projects.transactions import writing
+
+
+def load_study(plan: StudyPlan, feedback: Feedback, open_stages: bool = False) -> Study:
+    with changing(plan.key):
+        # Everything that can be refused is checked before anything is written.
+        found = {stage.key: stage for stage in Stage.objects.filter(study__key=plan.key)}
+        changes = [_changes(each, found.get(each.keys.key), feedback) for each in plan.stages]
+        if absent := found.keys() - {each.keys.key for each in plan.stages}:
+            feedback.note(f"Stages that the file does not name are kept: {listed(sorted(absent))}.")
+
+        with writing():
+            study = Study.objects.filter(key=plan.key).first() or create_study(plan.key, plan.title)
+            study.title = plan.title
+            study.save(update_fields=["title"])
+            for position, each in enumerate(plan.stages):
+                found[each.keys.key] = _save_stage(study, each, position, found)
+
+        for each, change in zip(plan.stages, changes, strict=True):
+            stage = found[each.keys.key]
+            change_items(stage, change, feedback)
+            save_systems(stage, each.systems, feedback)
+            if open_stages and stage.source is None:
+                stages.set_state(stage, Stage.State.OPEN)
+    return study
+
+
+def _changes(plan: StagePlan, stage: Stage | None, feedback: Feedback) -> Changes:
+    name = f"{plan.place}: the stage {plan.keys.key!r}"
+    if plan.items is None and plan.source is None and not (stage and stage.item_count):
+        raise InputError(f"{name} needs 'items', the file that lists them.")
+    for system, outputs in plan.systems.items():
+        check_system(stage, system, outputs)
+    if stage is None:
+        return Changes(plan.items or [])
+
+    if (stage.type, stage.source and stage.source.key) != (plan.keys.type, plan.source):
+        raise InputError(
+            f"{name} exists with another 'type' or 'from'. Give the new one a new key."
+        )
+    if plan.items is None:
+        return Changes([])
+    changes = compare_items(stage, plan.items)
+    if changes.altered:
+        raise InputError(
+            f"{name}: work has begun on {listed(changes.altered)} in {plan.keys.items}, so their "
+            "content cannot change. Undo the edit, or add the new version under a new id."
+        )
+    if changes.unwanted:
+        feedback.note(
+            f"{counted(len(changes.unwanted), 'item')} not in {plan.keys.items} stayed, because "
+            f"work had begun: {listed(changes.unwanted)}."
+        )
+    return changes
+
+
+def _save_stage(study: Study, plan: StagePlan, position: int, found: dict[str, Stage]) -> Stage:
+    keys, task_type = plan.keys, plan.task_type
+    instructions = keys.instructions or task_type.instructions
+    settings = task_type.settings.model_dump(mode="json")
+    source = found[plan.source] if plan.source else None
+    stage = found.get(keys.key) or stages.create_stage(
+        study, keys.key, keys.type, source, instructions, settings
+    )
+    stages.set_protocol(stage, instructions, settings)
+    stages.set_per_item(stage, keys.per_item or task_type.per_item)
+    values = {
+        "position": position,
+        "title": keys.title or task_type.title,
+        "per_annotator": keys.per_annotator,
+        "fill": keys.fill,
+        "lease_minutes": keys.lease_minutes or task_type.lease_minutes,
+        "completion_code": keys.completion_code or stage.completion_code,
+        "exit_code": keys.exit_code or stage.exit_code,
+        "return_url": keys.return_url,
+        "simulation": plan.hints,
+    }
+    Stage.objects.filter(pk=stage.pk).update(**values)
+    stage.refresh_from_db()
+    return stage

@@ -1,0 +1,35 @@
+from argparse import ArgumentParser
+
+from annotation.progress import progress_of
+from annotation.stages import join_path, join_url
+from projects.commands import DatabaseCommand
+from projects.models import Study
+from projects.text import counted
+
+
+class StudyCommand(DatabaseCommand):
+    """A command that ends by printing the study's stages."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true", help="print the study as JSON")
+
+    def print_study(self, study: Study, as_json: bool) -> None:
+        if as_json:
+            stages = [
+                {"key": x.key, "type": x.type, "items": x.item_count, "join_path": join_path(x)}
+                for x in study.stages.all()
+            ]
+            self.write_json({"study": study.key, "stages": stages})
+            return
+        self.stdout.write(f"{study.title} ({study.key})")
+        for progress in progress_of(study.stages.all()):
+            stage, noun = (
+                progress.stage,
+                "simulated judgement" if progress.simulated else "judgement",
+            )
+            self.stdout.write(
+                f"  {stage.key} ({stage.type}): {progress.status}, "
+                f"{counted(stage.item_count, 'item')}, {counted(progress.judgements, noun)}"
+            )
+            if progress.status == "open":
+                self.stdout.write(f"    {join_url(stage)}")

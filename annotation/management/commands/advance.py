@@ -1,0 +1,22 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.advancing import advance
+from annotation.management.base import StudyCommand
+from annotation.stages import find_stage
+from projects.studies import find_study
+
+
+class Command(StudyCommand):
+    help = "Freeze what a stage draws on, derive its items and open it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        parser.add_argument("stage")
+        super().add_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        study = find_study(options["study"])
+        with self.feedback() as feedback:
+            advance(find_stage(study, options["stage"]), feedback)
+        self.print_study(study, options["json"])

@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.loading import load_study
+from annotation.management.base import StudyCommand
+from annotation.studyfile import read_study
+
+
+class Command(StudyCommand):
+    help = "Create or update a study from its file."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--open", action="store_true", help="open the stages that have items")
+        super().add_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with self.feedback() as feedback:
+            study = load_study(read_study(options["file"]), feedback, options["open"])
+        self.print_study(study, options["json"])

@@ -1,0 +1,27 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.outputs import add_outputs
+from projects.commands import DatabaseCommand
+from projects.errors import listed
+from projects.files.source import Source
+from projects.studies import find_study
+
+
+class Command(DatabaseCommand):
+    help = "Add a system's outputs to be scored."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        parser.add_argument("file")
+        parser.add_argument("--system", metavar="NAME", help="default: its column, or the file's")
+        parser.add_argument("--stage", metavar="KEY", help="if several stages take outputs")
+        parser.add_argument("--replace", action="store_true", help="replace the system's outputs")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        study, source = find_study(options["study"]), Source.open(options["file"])
+        with self.feedback() as feedback:
+            names = add_outputs(
+                study, source, feedback, options["system"], options["stage"], options["replace"]
+            )
+        self.stdout.write(f"{study.key} has the outputs of {listed(names)}.")

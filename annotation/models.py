@@ -1,0 +1,246 @@
+import secrets
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation.records import ItemRecord
+from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.base import TaskType
+from projects.fields import ReadableJSON
+from projects.models import Annotator, Study
+
+
+def new_token() -> str:
+    return secrets.token_hex(12)
+
+
+def new_code() -> str:
+    """Easy to copy by hand: no 0 or O, no 1 or I."""
+    return "".join(secrets.choice("ABCDEFGHJKLMNPQRSTUVWXYZ23456789") for _ in range(8))
+
+
+class Stage(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        CLOSED = "closed"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="stages")
+    key = models.SlugField(max_length=64)
+    # A key of TASK_TYPES. Not a choice, so that a new type needs no migration.
+    type = models.CharField(max_length=32)
+    title = models.TextField()
+    position = models.PositiveIntegerField()
+    state = models.CharField(max_length=16, choices=State, default=State.DRAFT)
+    token = models.CharField(max_length=64, unique=True, default=new_token)
+
+    source = models.ForeignKey("self", models.RESTRICT, null=True, related_name="followers")
+    # What the items were last derived from, and the source's mark at that moment.
+    drawn_from = models.ForeignKey("Snapshot", models.RESTRICT, null=True, related_name="users")
+    drawn_mark = models.CharField(max_length=64, default="")
+    notes = models.JSONField(default=list, encoder=ReadableJSON)
+
+    # Null only inside the transaction that makes the stage.
+    current_protocol = models.ForeignKey("Protocol", models.RESTRICT, null=True, related_name="+")
+    current_round = models.ForeignKey("Round", models.RESTRICT, null=True, related_name="+")
+    item_count = models.PositiveIntegerField(default=0)
+
+    per_annotator = models.PositiveIntegerField(null=True)
+    fill = models.CharField(max_length=16, default="evenly")
+    lease_minutes = models.FloatField()
+    completion_code = models.TextField(default=new_code)
+    exit_code = models.TextField(default=new_code)
+    return_url = models.TextField(default="")
+    simulation = models.JSONField(default=dict, encoder=ReadableJSON)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_stage_a_key")]
+
+    @property
+    def protocol(self) -> "Protocol":
+        assert self.current_protocol is not None
+        return self.current_protocol
+
+    @property
+    def round(self) -> "Round":
+        assert self.current_round is not None
+        return self.current_round
+
+    @property
+    def task_type(self) -> TaskType[Any, Any]:
+        return TASK_TYPES[self.type](self.protocol.settings)
+
+    @property
+    def root(self) -> "Stage":
+        """The first stage of this one's chain, which holds the systems and simulation hints."""
+        return self.source.root if self.source else self
+
+
+class Protocol(models.Model):
+    """One version of what annotators are told and asked. Never changed."""
+
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="protocols")
+    version = models.PositiveIntegerField()
+    instructions = models.TextField()
+    settings = models.JSONField(encoder=ReadableJSON)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["stage", "version"], name="one_version")]
+
+
+class Item(models.Model):
+    """Only the state ever changes."""
+
+    class State(models.TextChoices):
+        PENDING = "pending"  # Part of a long write that is not complete.
+        ACTIVE = "active"
+        WITHDRAWN = "withdrawn"
+
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="items", db_index=False)
+    key = models.CharField(max_length=255)
+    fields = models.JSONField(encoder=ReadableJSON)
+    private = models.JSONField(encoder=ReadableJSON)
+    state = models.CharField(max_length=16, choices=State, default=State.PENDING)
+
+    class Meta:
+        indexes = [models.Index(fields=["stage", "state"], name="items_by_state")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["stage", "key"], condition=Q(state="active"), name="one_item_a_key"
+            )
+        ]
+
+    @property
+    def record(self) -> ItemRecord:
+        return ItemRecord(self.key, self.fields, self.private)
+
+
+class Round(models.Model):
+    class Purpose(models.TextChoices):
+        MAIN = "main"
+        MODEL = "model"  # A model's labels, which take none of the people's places.
+
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="rounds")
+    purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.MAIN)
+    per_item = models.PositiveIntegerField()
+
+
+class Task(models.Model):
+    round = models.ForeignKey(Round, models.CASCADE, related_name="tasks")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="tasks", db_index=False)
+    # Places wanted, less those held or filled. Below zero when fewer are wanted than were taken.
+    places = models.IntegerField()
+    # Breaks ties between tasks. Scrambled at every claim, so annotators meet different orders.
+    draw = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "round"], name="one_task_an_item")]
+        indexes = [
+            models.Index(
+                fields=["round", "places", "draw"], condition=Q(places__gt=0), name="open_tasks"
+            )
+        ]
+
+
+class Enrolment(models.Model):
+    """An annotator in a stage. Locking this row puts their requests in line."""
+
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="enrolments")
+    annotator = models.ForeignKey(Annotator, models.CASCADE, db_index=False)
+    answered = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["annotator", "stage"], name="one_enrolment")]
+
+
+class Lease(models.Model):
+    class State(models.TextChoices):
+        HELD = "held"
+        ANSWERED = "answered"
+        SKIPPED = "skipped"
+        EXPIRED = "expired"  # Or given back on leaving. The same annotator may take it up again.
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="leases", db_index=False)
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="leases")
+    # The task's round again, so that one index finds a round's overdue leases.
+    round = models.ForeignKey(Round, models.CASCADE, related_name="leases", db_index=False)
+    protocol = models.ForeignKey(Protocol, models.CASCADE, db_index=False)
+    repeat = models.PositiveSmallIntegerField(db_default=0)
+    layout = models.JSONField(encoder=ReadableJSON)
+    state = models.CharField(max_length=16, choices=State)
+    claimed = models.DateTimeField()
+    expires = models.DateTimeField()
+    # The latest answer as it was sent, to tell a retry from a change and to show it again.
+    sent = models.JSONField(null=True, encoder=ReadableJSON)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["task", "enrolment", "repeat"], name="one_lease_a_task"
+            ),
+            models.UniqueConstraint(
+                fields=["enrolment"], condition=Q(state="held"), name="one_held_lease"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["round", "expires"], condition=Q(state="held"), name="held_leases")
+        ]
+
+
+class Judgement(models.Model):
+    """Only the status ever changes. An imported judgement has no lease, and maybe no annotator."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"  # Part of an import that is not complete.
+        COUNTED = "counted"
+        SURPLUS = "surplus"
+        SUPERSEDED = "superseded"
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="judgements", db_index=False)
+    round = models.ForeignKey(Round, models.CASCADE, related_name="judgements", db_index=False)
+    protocol = models.ForeignKey(Protocol, models.CASCADE, db_index=False)
+    annotator = models.ForeignKey(Annotator, models.CASCADE, null=True, related_name="judgements")
+    lease = models.ForeignKey(Lease, models.CASCADE, null=True, related_name="judgements")
+    repeat = models.PositiveSmallIntegerField(db_default=0)
+    revision = models.PositiveIntegerField(db_default=0)
+    answer = models.JSONField(encoder=ReadableJSON)
+    status = models.CharField(max_length=16, choices=Status)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["round", "status"], name="judgements_by_status")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["item", "annotator", "round", "repeat", "revision"], name="one_judgement"
+            )
+        ]
+
+
+class System(models.Model):
+    """A system under test, with its output for each item of a chain's first stage."""
+
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="systems")
+    name = models.CharField(max_length=200)
+    outputs = models.JSONField(encoder=ReadableJSON)
+    item_count = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["stage", "name"], name="one_system_a_name")]
+
+
+class Snapshot(models.Model):
+    """A StageRecord as compressed JSON, under the SHA-256 of that JSON."""
+
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="snapshots")
+    digest = models.CharField(max_length=64)
+    data = models.BinaryField()
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["stage", "digest"], name="one_snapshot")]

@@ -1,0 +1,36 @@
+"""The ready studies in examples/."""
+
+import shutil
+from pathlib import Path
+
+from django.conf import settings
+
+from annotation.studyfile import StudyPlan, read_study
+from projects.errors import InputError, quoted, suggestion
+
+
+def names() -> list[str]:
+    return sorted(path.parent.name for path in settings.EXAMPLES.glob("*/study.yaml"))
+
+
+def plan(name: str) -> StudyPlan:
+    return read_study(_folder(name))
+
+
+def copy(name: str, target: Path) -> None:
+    """Overwrites nothing."""
+    folder = _folder(name)
+    if target.exists() and not target.is_dir():
+        raise InputError(f"{target}: is a file, not a folder.")
+    for path in folder.iterdir():
+        if (target / path.name).exists():
+            raise InputError(f"{target / path.name}: already exists. Choose another folder.")
+    target.mkdir(parents=True, exist_ok=True)
+    for path in folder.iterdir():
+        (shutil.copytree if path.is_dir() else shutil.copyfile)(path, target / path.name)
+
+
+def _folder(name: str) -> Path:
+    if name not in names():
+        raise InputError(f"there is no recipe {quoted(name)}. {suggestion(name, names())}")
+    return settings.EXAMPLES / name

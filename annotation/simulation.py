@@ -1,0 +1,75 @@
+"""Takes a study to its end with simulated annotators, through the same turns as people."""
+
+from itertools import count
+from random import Random
+
+from django.db.models import Sum
+from django.utils import timezone
+
+from annotation.advancing import advance
+from annotation.assignment import sql, turns
+from annotation.models import Judgement, Lease, Stage
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.models import Annotator, Study
+from projects.studies import changing
+from projects.transactions import writing
+
+# Answers saved in one transaction.
+BATCH = 100
+
+
+def has_real_judgements(study: Study) -> bool:
+    judgements = Judgement.objects.filter(round__stage__study=study)
+    return judgements.exclude(annotator__kind=Annotator.Kind.SIMULATED).exists()
+
+
+def simulate_study(study: Study, feedback: Feedback, seed: int = 0) -> None:
+    """Needs no model. An interrupted simulation goes on from where it was."""
+    with changing(study.key):
+        if has_real_judgements(study):
+            raise InputError(
+                f"{study.key} has real judgements, and simulated ones must not mix with them. "
+                "Load its file under another study key, and simulate that."
+            )
+        for stage in study.stages.all():
+            if stage.task_type.judges_outputs and not stage.root.systems.exists():
+                feedback.note(f"The stage {stage.key!r} is left for when a system has outputs.")
+                continue
+            advance(stage, feedback, use_model=False)
+            _fill(stage, feedback, seed)
+
+
+def _fill(stage: Stage, feedback: Feedback, seed: int) -> None:
+    with writing():  # A lead who had a look at the link may still hold a place.
+        stage.round.leases.filter(state=Lease.State.HELD).update(expires=timezone.now())
+    total = stage.item_count * stage.round.per_item
+    for number in count(1):
+        with writing():
+            annotator, new = stage.study.annotators.get_or_create(
+                pseudonym=f"simulated-{stage.key[:40]}-{number}", kind=Annotator.Kind.SIMULATED
+            )
+            turns.enrol(stage, annotator)
+        more, answered = True, 0
+        while more:
+            more, answered = _work(stage, annotator, seed)
+            free = stage.round.tasks.filter(places__gt=0).aggregate(n=Sum("places", default=0))["n"]
+            feedback.progress(f"Simulating: {stage.title}", total - free, total)
+        if not free or (new and not answered):
+            return
+
+
+def _work(stage: Stage, annotator: Annotator, seed: int) -> tuple[bool, int]:
+    """Answers one batch. Returns whether there is more to do, and the annotator's count."""
+    hints = stage.root.simulation
+    with writing():
+        desk = sql.find_desk(stage.token, annotator.pseudonym)
+        assert desk is not None
+        turn = turns.resume(desk)
+        for _ in range(BATCH):
+            if (hold := turn.hold) is None:
+                break
+            random = Random(f"{seed} {annotator.pseudonym} {hold.item.key}")
+            answer = hold.task_type.simulate(hold.item, hold.layout, hints, random)
+            turn = turns.submit(desk, hold.lease, answer)
+    return turn.hold is not None, turn.answered

@@ -1,0 +1,83 @@
+"""Frozen, hashed copies of a stage's data."""
+
+import hashlib
+import json
+import zlib
+from dataclasses import astuple
+
+from django.db.models import Count, Max, Q, QuerySet
+
+from annotation.items import active_items
+from annotation.models import Item, Judgement, Snapshot, Stage
+from annotation.records import ItemRecord, JudgementRecord, StageRecord
+from projects.models import Annotator
+from projects.text import canonical, digest
+from projects.transactions import reading, writing
+
+FORMAT = 1
+
+
+def counted_judgements(stage: Stage) -> QuerySet[Judgement]:
+    return Judgement.objects.filter(
+        round__stage=stage, status=Judgement.Status.COUNTED, item__state=Item.State.ACTIVE
+    ).order_by("pk")
+
+
+def read_stage(stage: Stage) -> StageRecord:
+    """The stage's data as they are now."""
+    columns = (
+        "item__key",
+        "answer",
+        "annotator__pseudonym",
+        "annotator__kind",
+        "protocol__version",
+    )
+    with reading():
+        items = active_items(stage).values_list("key", "fields", "private")
+        judgements = counted_judgements(stage).values_list(*columns)
+        return StageRecord(
+            stage.key,
+            stage.type,
+            [ItemRecord(*row) for row in items.iterator()],
+            [
+                JudgementRecord(item, answer, name, kind or Annotator.Kind.PERSON.value, version)
+                for item, answer, name, kind, version in judgements.iterator()
+            ],
+            dict(sorted(stage.root.systems.values_list("name", "outputs"))),
+        )
+
+
+def freeze(stage: Stage, record: StageRecord) -> Snapshot:
+    """Stores the record, unless the same one is stored already."""
+    content = canonical(
+        {
+            "format": FORMAT,
+            "key": record.key,
+            "type": record.type,
+            "items": [(item.key, item.fields, item.private) for item in record.items],
+            "judgements": [astuple(judgement) for judgement in record.judgements],
+            "systems": record.systems,
+        }
+    ).encode()
+    data, name = zlib.compress(content), hashlib.sha256(content).hexdigest()
+    with writing():
+        stored = Snapshot.objects.defer("data")
+        return stored.get_or_create(stage=stage, digest=name, defaults={"data": data})[0]
+
+
+def thaw(snapshot: Snapshot) -> StageRecord:
+    data = json.loads(zlib.decompress(snapshot.data))
+    items = [ItemRecord(*row) for row in data["items"]]
+    judgements = [JudgementRecord(*row) for row in data["judgements"]]
+    return StageRecord(data["key"], data["type"], items, judgements, data["systems"])
+
+
+def mark(stage: Stage, with_systems: bool = True) -> str:
+    """Changes whenever a snapshot of the stage would, at a small part of the cost."""
+    judgements = Judgement.objects.filter(round__stage=stage).aggregate(
+        counted=Count("pk", filter=Q(status=Judgement.Status.COUNTED)),
+        revised=Count("pk", filter=Q(status=Judgement.Status.SUPERSEDED)),
+    )
+    items = active_items(stage).aggregate(count=Count("pk"), last=Max("pk"))
+    systems = list(stage.root.systems.values_list("name", "digest")) if with_systems else []
+    return digest([judgements, items, systems])

@@ -1,0 +1,141 @@
+"""The contract that every task type keeps. A task type has no access to the database."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from annotation.embeddings import Embedder
+from annotation.records import JSON, ItemRecord, StageRecord
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.files.source import Source
+from projects.text import storable
+
+Level = Literal["nominal", "ordinal", "interval", "ratio", "set", "span", "partition"]
+# The rows of a study's `simulation` table, by their `item`.
+Hints = Mapping[str, Sequence[Mapping[str, str]]]
+
+
+class Settings(BaseModel):
+    """Settings of a stage. Study files give scalars as text, and these convert them."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Answer(BaseModel):
+    """An answer as a browser sends it. Nothing is converted, trimmed or ignored."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class InvalidAnswer(InputError):
+    def __init__(self, *errors: str) -> None:
+        super().__init__(" ".join(errors))
+        self.errors = list(errors)
+
+
+@dataclass(frozen=True)
+class Coding:
+    """One value that a judgement gives. The unit is a part of the item, or "" for all of it."""
+
+    unit: str
+    variable: str
+    value: Any
+    level: Level
+
+
+@dataclass(frozen=True)
+class Upstream:
+    """What a stage derives its items from."""
+
+    source: StageRecord
+    # This stage's items that somebody has begun. They stay, and must not be derived again.
+    begun: Sequence[ItemRecord]
+    embedder: Callable[[], Embedder]
+    feedback: Feedback
+
+
+S = TypeVar("S", bound=Settings)
+A = TypeVar("A", bound=Answer)
+
+
+class TaskType(ABC, Generic[S, A]):
+    settings_model: type[S]
+    answer_model: type[A]
+
+    title: ClassVar[str]
+    instructions: ClassVar[str]
+    # What an item is called on the lead's pages.
+    item_noun: ClassVar[str] = "item"
+    per_item: ClassVar[int] = 1
+    lease_minutes: ClassVar[float] = 15
+    # Columns that `read_item` knows, for a type whose items come from a table.
+    columns: ClassVar[tuple[str, ...]] = ()
+    # The type of stage that `derive` draws on, and whether it also draws on systems' outputs.
+    source_type: ClassVar[str | None] = None
+    judges_outputs: ClassVar[bool] = False
+    # Whether systems' outputs for this stage's items can be added, through `read_outputs`.
+    takes_outputs: ClassVar[bool] = False
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self.settings = self.settings_model.model_validate(settings)
+
+    def read_item(self, key: str, cells: Mapping[str, str]) -> ItemRecord:
+        """An item from a table's row. Raises InputError with the cause alone."""
+        raise InputError("this type of stage derives its items, and reads none from a file.")
+
+    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+        """Items from an earlier stage, apart from those already begun."""
+        raise InputError("this type of stage reads its items from a file.")
+
+    def read_outputs(self, source: Source, system: str | None) -> dict[str, JSON]:
+        """Each system's output, by item key."""
+        raise InputError("this type of stage takes no outputs.")
+
+    def check_outputs(self, record: StageRecord, name: str, outputs: JSON) -> None:
+        """Raises InputError if an earlier stage's outputs contradict this stage's data."""
+        return
+
+    def arrange(self, item: ItemRecord, random: Random) -> JSON:
+        """What chance decides about one showing, such as order or sides. The lease keeps it."""
+        return {}
+
+    @abstractmethod
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        """All that the browser gets. It is given neither the key nor the private fields."""
+
+    def accept(self, item: ItemRecord, layout: JSON, sent: object) -> JSON:
+        """The answer to store for what was sent. Raises InvalidAnswer."""
+        if not storable(sent):
+            raise InvalidAnswer("The answer holds a NUL or half of a Unicode surrogate pair.")
+        try:
+            answer = self.answer_model.model_validate(sent)
+        except ValidationError as error:
+            raise InvalidAnswer(
+                *(
+                    f"{'.'.join(map(str, each['loc'])) or 'answer'}: {each['msg']}."
+                    for each in error.errors()[:10]
+                )
+            ) from None
+        self.check(item.fields, answer)
+        return self.unblind(item, layout, answer)
+
+    @abstractmethod
+    def check(self, fields: JSON, answer: A) -> None:
+        """Raises InvalidAnswer if a well-formed answer does not fit the item or the settings."""
+
+    def unblind(self, item: ItemRecord, layout: JSON, answer: A) -> JSON:
+        """The answer in the study's own terms, free of how it happened to be shown."""
+        return answer.model_dump()
+
+    @abstractmethod
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        """The values in a stored answer."""
+
+    @abstractmethod
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        """An answer that a browser might send."""

@@ -1,0 +1,160 @@
+"""`cluster`: sort one question's distinct answers into groups that mean the same."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from random import Random
+
+from pydantic import Field
+
+from annotation.commonsense.predictions import check_given_clusters
+from annotation.commonsense.questions import Cluster, Clustering, Question, keyed_by_size
+from annotation.commonsense.space import AnswerSpace
+from annotation.embeddings import SPELLING
+from annotation.records import JSON, ItemRecord, StageRecord
+from annotation.tasktypes.base import (
+    Answer,
+    Coding,
+    Hints,
+    InvalidAnswer,
+    Settings,
+    TaskType,
+    Upstream,
+)
+from annotation.tasktypes.collect import collected_questions, stored_predictions
+from projects.errors import InputError, listed
+from projects.text import counted, fold
+
+
+class ClusterSettings(Settings):
+    pregroup: bool = Field(True, description="Start from groups suggested by embeddings")
+
+
+class Group(Answer):
+    name: str = Field("", max_length=100)
+    answers: list[str] = Field(min_length=1)
+
+
+class ClusterAnswer(Answer):
+    clusters: list[Group]
+    discarded: list[str] = []
+
+
+class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
+    settings_model = ClusterSettings
+    answer_model = ClusterAnswer
+    title = "Group the answers"
+    item_noun = "question"
+    instructions = (
+        "People gave these answers to one question. Put answers that mean **the same kind of "
+        "thing** into one group, and keep different things apart. Discard only what does not "
+        "answer the question at all. Naming a group is optional."
+    )
+    lease_minutes = 60
+    source_type = "collect"
+
+    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+        questions = [each for each in collected_questions(upstream.source) if each.raw]
+        if not questions:
+            raise InputError(f"the stage {upstream.source.key!r} has no answers to group yet.")
+        begun = {item.key: _question(item).answers for item in upstream.begun}
+        if late := [x.id for x in questions if begun.get(x.id, x.answers) != x.answers]:
+            upstream.feedback.note(
+                f"Answers that arrived after grouping began are left out of "
+                f"{counted(len(late), 'question')}: {listed(late)}."
+            )
+        items = []
+        for done, question in enumerate(questions):
+            upstream.feedback.progress("Preparing the boards", done, len(questions))
+            if question.id not in begun:
+                pregroup = self.settings.pregroup
+                start = AnswerSpace(question, upstream.embedder()).cluster() if pregroup else None
+                items.append(board(question, start))
+        return items
+
+    def check_outputs(self, record: StageRecord, name: str, outputs: JSON) -> None:
+        check_given_clusters(clustered_questions(record), name, stored_predictions(outputs))
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        return fields
+
+    def check(self, fields: JSON, answer: ClusterAnswer) -> None:
+        shown = {each["text"] for each in fields["answers"]}
+        placed = Counter(text for group in answer.clusters for text in group.answers)
+        placed.update(answer.discarded)
+        faults = {
+            "Group or discard every answer. Still loose": shown - set(placed),
+            "These were not on the board": set(placed) - shown,
+            "These are in two places": {text for text, times in placed.items() if times > 1},
+        }
+        if errors := [f"{fault}: {listed(sorted(x))}." for fault, x in faults.items() if x]:
+            raise InvalidAnswer(*errors)
+
+    def unblind(self, item: ItemRecord, layout: JSON, answer: ClusterAnswer) -> JSON:
+        question = _question(item)
+        groups = [(group.name, group.answers) for group in answer.clusters]
+        return stored_answer(question, keyed_by_size(question, groups))
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        return [
+            Coding(fold(text), "cluster", cluster["key"], "partition")
+            for cluster in stored["clusters"]
+            for text in cluster["answers"]
+        ]
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        """Follows the hints, or else spelling, and misplaces some of the rarer answers."""
+        question = _question(item)
+        names = {fold(row["answer"]): row["cluster"] for row in hints.get(item.key, [])}
+        guess = AnswerSpace(question, SPELLING).cluster()
+        homes = {x: names.get(fold(x)) or guess.placement[fold(x)] for x in question.answers}
+        choices = sorted(set(homes.values()))
+        groups: dict[str, list[str]] = {}
+        for text, count in question.answers.items():
+            slips = random.random() < 0.2 / count
+            groups.setdefault(random.choice(choices) if slips else homes[text], []).append(text)
+        return {
+            "discarded": groups.pop("wrong", []),
+            "clusters": [
+                {"name": "" if name in guess.keys else name[:100], "answers": texts}
+                for name, texts in groups.items()
+            ],
+        }
+
+
+def board(question: Question, start: Clustering | None = None) -> ItemRecord:
+    """The item for a question. It records what suggested its first groups, if anything did."""
+    fields = {
+        "context": question.context,
+        "question": question.text,
+        "answers": [{"text": text, "count": count} for text, count in question.answers.items()],
+        "groups": [list(cluster.answers) for cluster in start.clusters] if start else [],
+    }
+    return ItemRecord(question.id, fields, {"pregrouped_by": start.author if start else None})
+
+
+def stored_answer(question: Question, clusters: Sequence[Cluster]) -> JSON:
+    placed = {text for cluster in clusters for text in cluster.answers}
+    discarded = [text for text in question.answers if text not in placed]
+    return {"clusters": list(map(asdict, clusters)), "discarded": discarded}
+
+
+def clustered_questions(record: StageRecord) -> list[Question]:
+    """A `cluster` stage's questions. A model's clusters count only while nobody has made any."""
+    automatic = all(judgement.kind == "model" for judgement in record.judgements)
+    return [
+        replace(
+            _question(item),
+            clusterings=[
+                Clustering([Cluster(**x) for x in each.answer["clusters"]], automatic, author)
+                for each in judgements
+                if (each.kind == "model") == automatic and (author := each.annotator or "unknown")
+            ],
+        )
+        for item, judgements in record.by_item()
+    ]
+
+
+def _question(item: ItemRecord) -> Question:
+    raw = {each["text"]: each["count"] for each in item.fields["answers"]}
+    return Question(item.key, item.fields["question"], raw, item.fields["context"])

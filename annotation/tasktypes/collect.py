@@ -1,0 +1,125 @@
+"""`collect`: a context, a question, and one or several short free answers."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict
+from random import Random
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from annotation.commonsense.predictions import read_predictions
+from annotation.commonsense.questions import Prediction, Predictions, Question
+from annotation.records import JSON, ItemRecord, StageRecord
+from annotation.tasktypes.base import Answer, Coding, Hints, InvalidAnswer, Settings, TaskType
+from projects.errors import InputError, quoted, suggestion
+from projects.files.source import Source
+from projects.text import counted, fold
+
+SLOT_QUESTIONS = {
+    "who": "Who is doing this?",
+    "arg0": "Who is doing this?",
+    "purpose": "Why is this being done?",
+    "instrument": "What is being used to do this?",
+    "time": "When does this happen?",
+    "location": "Where does this happen?",
+}
+
+
+class CollectSettings(Settings):
+    min_answers: int = Field(1, ge=1, le=50, description="Fewest answers from one annotator")
+    max_answers: int = Field(1, ge=1, le=50, description="Most answers from one annotator")
+    max_length: int = Field(200, ge=1, le=10_000, description="Most characters in an answer")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min_answers > self.max_answers:
+            raise ValueError(f"min_answers is above max_answers, which is {self.max_answers}")
+        return self
+
+
+class CollectAnswer(Answer):
+    answers: list[str]
+
+
+class CollectTask(TaskType[CollectSettings, CollectAnswer]):
+    settings_model = CollectSettings
+    answer_model = CollectAnswer
+    title = "Collect answers"
+    item_noun = "question"
+    instructions = (
+        "Answer each question with what **you** think is most likely. A word or a short phrase "
+        "is enough. People answer differently, and that is what we want to learn."
+    )
+    per_item = 100
+    columns = ("question", "context", "sentence", "slot")
+    takes_outputs = True
+
+    def read_item(self, key: str, cells: Mapping[str, str]) -> ItemRecord:
+        private = dict(cells)
+        context = private.pop("context", "") or private.pop("sentence", "")
+        question = private.pop("question", "")
+        if not question.strip():
+            slot = fold(cells.get("slot", ""))
+            if not slot or not context.strip():
+                raise InputError("needs a question, or else a context and a slot.")
+            if slot not in SLOT_QUESTIONS:
+                raise InputError(f"{quoted(slot)} is no slot. {suggestion(slot, SLOT_QUESTIONS)}")
+            question = SLOT_QUESTIONS[slot]
+        return ItemRecord(key, {"context": context, "question": question}, private)
+
+    def read_outputs(self, source: Source, system: str | None) -> dict[str, JSON]:
+        return {
+            name: {question: list(map(asdict, given)) for question, given in predictions.items()}
+            for name, predictions in read_predictions(source, system).items()
+        }
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        return fields | self.settings.model_dump()
+
+    def check(self, fields: JSON, answer: CollectAnswer) -> None:
+        limits, folded = self.settings, [fold(text) for text in answer.answers]
+        if len(folded) < limits.min_answers:
+            raise InvalidAnswer(f"Give at least {counted(limits.min_answers, 'answer')}.")
+        if len(folded) > limits.max_answers:
+            raise InvalidAnswer(f"Give at most {counted(limits.max_answers, 'answer')}.")
+        if not all(folded):
+            raise InvalidAnswer("An answer cannot be blank.")
+        if len(set(folded)) < len(folded):
+            raise InvalidAnswer("Two of your answers are the same.")
+        if max(map(len, answer.answers)) > limits.max_length:
+            raise InvalidAnswer(f"Keep each answer to {counted(limits.max_length, 'character')}.")
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        folded = sorted(fold(text) for text in stored["answers"])
+        if self.settings.max_answers == 1 and len(folded) == 1:
+            return [Coding("", "answer", folded[0], "nominal")]
+        return [Coding("", "answer", folded, "set")]
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        limits = self.settings
+        weights = {row["answer"]: float(row["count"]) for row in hints.get(item.key, [])}
+        if len({fold(text[: limits.max_length]) for text in weights} - {""}) < limits.max_answers:
+            weights = {f"{n} (simulated)": 1 / n for n in range(1, 13 + limits.max_answers)}
+        # Drawing without replacement: each answer races with a speed of its weight.
+        drawn = sorted(weights, key=lambda text: random.expovariate(weights[text]))
+        answers = {fold(text[: limits.max_length]): text[: limits.max_length] for text in drawn}
+        wanted = random.randint(limits.min_answers, limits.max_answers)
+        return {"answers": [text for folded, text in answers.items() if folded][:wanted]}
+
+
+def collected_questions(record: StageRecord) -> list[Question]:
+    """A `collect` stage's questions, with every answer that is not a model's."""
+    return [
+        Question(
+            item.key,
+            item.fields["question"],
+            Counter(text for x in judgements if x.kind != "model" for text in x.answer["answers"]),
+            item.fields["context"],
+        )
+        for item, judgements in record.by_item()
+    ]
+
+
+def stored_predictions(outputs: JSON) -> Predictions:
+    return {question: [Prediction(**each) for each in given] for question, given in outputs.items()}

@@ -1,0 +1,34 @@
+"""The studies of `serve --demo`: for each recipe, a finished one and one to try."""
+
+from dataclasses import replace
+
+from analysis.reports import current_report
+from annotation import recipes, stages
+from annotation.loading import load_study
+from annotation.simulation import simulate_study
+from annotation.studyfile import StudyPlan
+from projects.feedback import Feedback
+from projects.models import Study
+from projects.transactions import writing
+
+PLACES_FOR_VISITORS = 3
+
+
+def load_demo(feedback: Feedback) -> None:
+    for name in recipes.names():
+        plan = recipes.plan(name)
+        _simulate(replace(plan, key=f"demo-{name}"), 0, feedback)
+        to_try = replace(plan, key=f"try-{name}", title=f"Try it: {plan.title}")
+        _simulate(to_try, PLACES_FOR_VISITORS, feedback)
+
+
+def _simulate(plan: StudyPlan, spare_places: int, feedback: Feedback) -> None:
+    # The report is made last, so a study without one was interrupted and is taken up again.
+    if Study.objects.filter(key=plan.key, reports__isnull=False).exists():
+        return
+    study = load_study(plan, feedback, open_stages=True)
+    simulate_study(study, feedback)
+    with writing():
+        for stage in study.stages.all():
+            stages.set_per_item(stage, stage.round.per_item + spare_places)
+    current_report(study, feedback)

@@ -1,0 +1,82 @@
+"""Turns the environment variables into settings, with a clear error for each bad one."""
+
+import os
+import secrets
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import SplitResult, urlsplit
+
+import dj_database_url
+
+from projects.errors import InputError
+from projects.locks import file_lock
+
+
+def home() -> Path:
+    return Path(os.environ.get("MANYVOICES_HOME") or "~/.manyvoices").expanduser().resolve()
+
+
+@cache
+def secret(folder: Path) -> str:
+    """The installation's secret, generated on first use."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = folder / "secret"
+    with file_lock(folder / "locks" / "secret"):
+        path.touch(mode=0o600)
+        if not path.read_text(encoding="utf-8").strip():
+            with path.open("w", encoding="utf-8") as file:
+                file.write(secrets.token_urlsafe(50))
+                file.flush()
+                os.fsync(file.fileno())
+        return path.read_text(encoding="utf-8").strip()
+
+
+def public_url() -> SplitResult | None:
+    value = os.environ.get("MANYVOICES_URL", "").strip().rstrip("/")
+    if not value:
+        return None
+    try:
+        url = urlsplit(value)
+        if url.scheme in ("http", "https") and url.hostname and url.port != 0 and not url.query:
+            return url
+    except ValueError:
+        pass
+    raise InputError(
+        f"MANYVOICES_URL is {value!r}, but must be an address like https://lab.example/annotate/"
+    )
+
+
+def database(folder: Path) -> dict[str, Any]:
+    url = os.environ.get("DATABASE_URL", "").strip()
+    if not url:
+        return {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": folder / "manyvoices.sqlite3",
+            "CONN_MAX_AGE": None,
+            "OPTIONS": {
+                # FULL syncs the log at every commit, so an acknowledged answer is on disk.
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 30,
+            },
+        }
+    # The value may hold a password, so the message does not repeat it.
+    problem = InputError("DATABASE_URL must look like postgres://user:password@host:5432/name")
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise problem
+    try:
+        config: dict[str, Any] = dict(dj_database_url.parse(url, conn_max_age=None))
+    except ValueError:
+        raise problem from None
+    if not config["NAME"]:
+        raise problem
+    config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+    return config
+
+
+def redis_url() -> str:
+    url = os.environ.get("REDIS_URL", "").strip()
+    if url and not url.startswith(("redis://", "rediss://")):
+        raise InputError("REDIS_URL must look like redis://host:6379/0")
+    return url

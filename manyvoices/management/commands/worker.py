@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.db import connections
+
+from projects.commands import DatabaseCommand, whole_number
+from projects.errors import InputError
+
+
+class Command(DatabaseCommand):
+    help = "Run jobs as a Celery worker (needs REDIS_URL)."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--concurrency", type=whole_number(1, 64), default=2, help="jobs at once (default 2)"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if not settings.REDIS_URL:
+            raise InputError("REDIS_URL is not set. Without it, `serve` runs the jobs itself.")
+        from manyvoices.celery import app
+
+        connections.close_all()
+        # Threads work on every platform, and leave no orphans when the worker is killed.
+        app.worker_main(["worker", "--pool=threads", f"--concurrency={options['concurrency']}"])

@@ -1,0 +1,95 @@
+"""Django settings. Importing them writes nothing, so file commands leave no trace."""
+
+from pathlib import Path
+
+from django.utils.functional import lazy
+
+from manyvoices import environment
+
+HOME = environment.home()
+REDIS_URL = environment.redis_url()
+DATABASES = {"default": environment.database(HOME)}
+SECRET_KEY = lazy(environment.secret, str)(HOME)
+
+# A wheel carries templates/, static/ and examples/ in this package; a checkout has them beside it.
+_package = Path(__file__).resolve().parent
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+EXAMPLES = _assets / "examples"
+
+_url = environment.public_url()
+PUBLIC_ORIGIN = f"{_url.scheme}://{_url.netloc.lower()}" if _url else ""
+FORCE_SCRIPT_NAME = _url.path if _url and _url.path else None
+# With no public address any host name will do: the Host header only shapes links shown back to
+# the browser that sent it.
+ALLOWED_HOSTS = [_url.hostname, "localhost", "127.0.0.1", "[::1]"] if _url else ["*"]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_ORIGIN] if _url else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_ORIGIN.startswith("https:")
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{FORCE_SCRIPT_NAME or ''}/"
+SESSION_COOKIE_NAME = "manyvoices_lead"
+CSRF_FAILURE_VIEW = "manyvoices.views.csrf_failure"
+
+INSTALLED_APPS = [
+    "manyvoices",
+    "analysis",
+    "annotation",
+    "projects",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "manyvoices.middleware.content_security_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+]
+ROOT_URLCONF = "manyvoices.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["django.templatetags.static"],
+        },
+    }
+]
+
+# Static files are served from where they lie, so there is no collectstatic step.
+STATIC_ROOT = _assets / "static"
+STATIC_URL = f"{FORCE_SCRIPT_NAME or ''}/static/"
+
+AUTH_USER_MODEL = "projects.Lead"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign_in"
+LOGIN_REDIRECT_URL = "studies"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+LANGUAGE_CODE = "en"
+TIME_ZONE = "UTC"
+
+# Modules whose functions are marked with `projects.jobs.queue.job`.
+JOB_MODULES = ["annotation.jobs", "analysis.jobs"]
+JOB_LEASE_SECONDS = 15
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Django logs the path of every 4xx at WARNING, and paths hold join links.
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

@@ -1,0 +1,52 @@
+"""The health check, and the pages for requests that no other view could serve."""
+
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
+from django.db import DatabaseError, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from projects.views.problems import problem
+
+
+def healthz(request: HttpRequest) -> HttpResponse:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except DatabaseError:
+        return JsonResponse({"status": "the database does not answer"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    if reason.startswith(("Origin", "Referer")):
+        origin = request.headers.get("Origin", "another address")
+        cause = (
+            f"It came from {origin}, which this server does not know as its own address. Behind a "
+            "proxy or tunnel, the operator must set MANYVOICES_URL to the public address."
+        )
+    elif settings.CSRF_COOKIE_NAME not in request.COOKIES:
+        cause = "This site needs cookies. Allow them, then reload the page."
+    else:
+        cause = "The page was out of date. Reload it and try again."
+    return problem(request, 403, "The request was refused", cause)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    cause = "The request was malformed or too large."
+    if isinstance(exception, DisallowedHost):
+        cause = "This address is not the one that the operator set in MANYVOICES_URL."
+    return problem(request, 400, "The request was refused", cause)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return problem(request, 403, "You cannot do that", str(exception))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    cause = "The address may be incomplete, or belong to a study that you are not part of."
+    return problem(request, 404, "There is no such page", cause)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    cause = "Nothing that was saved before is lost. Try again; the server's log has the details."
+    return problem(request, 500, "Something went wrong on the server", cause)

@@ -1,0 +1,31 @@
+"""Makes and migrates the installation on first use."""
+
+import sqlite3
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from projects.errors import InputError
+from projects.locks import file_lock
+from projects.transactions import exclusive
+
+
+def prepare() -> None:
+    if connection.vendor == "sqlite" and sqlite3.sqlite_version_info < (3, 35):
+        raise InputError(f"SQLite 3.35 or later is needed; Python has {sqlite3.sqlite_version}.")
+    try:
+        str(settings.SECRET_KEY)  # Reading the secret makes the folder and the secret.
+    except OSError as error:
+        raise InputError(
+            f"cannot keep data in {settings.HOME}: {error.strerror}. "
+            "Set MANYVOICES_HOME to a folder that you can write to."
+        ) from None
+    # Two processes that both switch a new SQLite file to WAL would refuse each other.
+    with file_lock(settings.HOME / "locks" / "connect"):
+        connection.ensure_connection()
+    with exclusive("migrations"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

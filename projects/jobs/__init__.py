@@ -1,0 +1,1 @@
+"""Long work that runs in the background and survives a restart."""

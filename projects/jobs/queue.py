@@ -1,0 +1,45 @@
+"""Declaring and queueing jobs. A job may be run twice, so it must be safe to."""
+
+import hashlib
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from django.conf import settings
+
+from projects.feedback import Feedback
+from projects.models import Job, Study
+from projects.text import digest
+from projects.transactions import writing
+
+Work = Callable[[Job, Feedback], None]
+_WORK: dict[str, Work] = {}
+ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
+
+
+def job(kind: str) -> Callable[[Work], Work]:
+    """Registers the work for a kind. The kind is stored, so it outlives the function's name."""
+
+    def register(work: Work) -> Work:
+        _WORK[kind] = work
+        return work
+
+    return register
+
+
+def work_for(kind: str) -> Work:
+    for module in settings.JOB_MODULES:
+        import_module(module)
+    return _WORK[kind]
+
+
+def enqueue(study: Study, kind: str, title: str, upload: bytes = b"", **arguments: Any) -> Job:
+    """Queues a job, or returns the same one if it is already waiting or running."""
+    fingerprint = digest([kind, arguments, hashlib.sha256(upload).hexdigest()])
+    with writing():
+        queued, _ = Job.objects.filter(state__in=ACTIVE).get_or_create(
+            study=study,
+            fingerprint=fingerprint,
+            defaults={"kind": kind, "title": title, "arguments": arguments, "upload": upload},
+        )
+    return queued

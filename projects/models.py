@@ -1,0 +1,129 @@
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from projects.fields import ReadableJSON
+
+
+class LeadManager(BaseUserManager["Lead"]):
+    def get_by_natural_key(self, username: str | None) -> "Lead":
+        return self.get(email=(username or "").lower())
+
+
+class Lead(AbstractBaseUser):
+    email = models.EmailField(unique=True)
+    is_operator = models.BooleanField(default=False)
+
+    USERNAME_FIELD = "email"
+    objects = LeadManager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["is_operator"], condition=Q(is_operator=True), name="one_operator"
+            )
+        ]
+
+
+class OneTimeLink(models.Model):
+    """Signs its lead in, or with no lead makes the first account."""
+
+    token_hash = models.CharField(max_length=64, unique=True)
+    lead = models.ForeignKey(Lead, models.CASCADE, null=True)
+    expires = models.DateTimeField()
+
+
+class Study(models.Model):
+    key = models.SlugField(max_length=64, unique=True)
+    title = models.TextField()
+    created = models.DateTimeField(default=timezone.now)
+
+
+class Membership(models.Model):
+    class Role(models.TextChoices):
+        OWNER = "owner"
+        EDITOR = "editor"
+        VIEWER = "viewer"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="memberships")
+    lead = models.ForeignKey(Lead, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=16, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "lead"], name="one_role")]
+
+    @property
+    def can_edit(self) -> bool:
+        return self.role != self.Role.VIEWER
+
+
+class Identity(models.Model):
+    """Who a person is outside, across studies. Deleting the row leaves only pseudonyms."""
+
+    platform = models.CharField(max_length=32)
+    outside_id = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["platform", "outside_id"], name="one_identity")
+        ]
+
+
+class Annotator(models.Model):
+    class Kind(models.TextChoices):
+        PERSON = "person"
+        SIMULATED = "simulated"
+        MODEL = "model"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="annotators")
+    pseudonym = models.CharField(max_length=64)
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.PERSON)
+    identity = models.ForeignKey(Identity, models.SET_NULL, null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "pseudonym"], name="one_pseudonym"),
+            models.UniqueConstraint(fields=["study", "identity"], name="one_annotator_a_person"),
+        ]
+
+
+class Job(models.Model):
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="jobs")
+    kind = models.CharField(max_length=64)
+    title = models.TextField()
+    arguments = models.JSONField(default=dict, encoder=ReadableJSON)
+    # An uploaded file that the job works on; emptied when the job is done.
+    upload = models.BinaryField(default=b"")
+    # A hash of kind, arguments and upload, so that a double click starts one job.
+    fingerprint = models.CharField(max_length=64)
+    state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
+    attempts = models.PositiveIntegerField(default=0)
+    # While running, the runner's lease. Once it has passed, anyone may run the job.
+    due = models.DateTimeField(default=timezone.now)
+    step = models.TextField(default="")
+    done = models.PositiveBigIntegerField(default=0)
+    total = models.PositiveBigIntegerField(default=0)
+    notes = models.JSONField(default=list, encoder=ReadableJSON)
+    error = models.TextField(default="")
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "fingerprint"],
+                condition=Q(state__in=["queued", "running"]),
+                name="one_active_job",
+            )
+        ]
+        indexes = [models.Index(fields=["state", "due"], name="due_jobs")]
+
+    @property
+    def active(self) -> bool:
+        return self.state in (self.State.QUEUED, self.State.RUNNING)

@@ -1,0 +1,44 @@
+"""The rules for comparing and storing people's text."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from typing import Any
+
+# PostgreSQL cannot store a NUL, and half of a surrogate pair has no UTF-8 form.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def fold(text: str) -> str:
+    """The form in which two answers are the same: NFKC, case folded, spaces collapsed."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join(unicodedata.normalize("NFKC", folded).split())
+
+
+def storable(value: Any) -> bool:
+    """Whether every string in a JSON value can be kept in either database."""
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            if _UNSTORABLE.search(value):
+                return False
+        elif isinstance(value, dict):
+            pending += [*value, *value.values()]
+        elif isinstance(value, list):
+            pending += value
+    return True
+
+
+def canonical(value: Any) -> str:
+    """JSON that is the same for equal values, with text left readable."""
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.10g} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,80 @@
+"""The transactions and locks that verbs use, the same on SQLite and PostgreSQL."""
+
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.db import connections, transaction
+
+from projects.locks import Queue, file_lock
+
+_held = threading.local()
+
+
+@cache
+def _writers() -> Queue:
+    return Queue(settings.HOME / "locks" / "writers")
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A transaction that writes. On SQLite, whose own busy time-out starves, writers queue."""
+    database = connections["default"]
+    queued = database.vendor == "sqlite" and not database.in_atomic_block
+    with _writers().turn() if queued else nullcontext(), transaction.atomic():
+        yield
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Shows the database as of one moment, and holds no writer up."""
+    database: Any = connections["default"]
+    if database.in_atomic_block:
+        yield
+    elif database.vendor == "sqlite":
+        database.ensure_connection()
+        mode, database.transaction_mode = database.transaction_mode, "DEFERRED"
+        try:
+            with transaction.atomic():
+                yield
+        finally:
+            database.transaction_mode = mode
+    else:
+        with transaction.atomic(), database.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+
+
+@contextmanager
+def exclusive(name: str) -> Iterator[None]:
+    """Keeps others out of work that spans several transactions. A thread may nest it."""
+    names: set[str] = _held.__dict__.setdefault("names", set())
+    if name in names:
+        yield
+        return
+    with _lock(zlib.crc32(name.encode())):
+        names.add(name)
+        try:
+            yield
+        finally:
+            names.remove(name)
+
+
+def _lock(number: int) -> AbstractContextManager[None]:
+    if connections["default"].vendor == "sqlite":
+        return file_lock(settings.HOME / "locks" / f"{number:08x}")
+    return _advisory_lock(number)
+
+
+@contextmanager
+def _advisory_lock(number: int) -> Iterator[None]:
+    with connections["default"].cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [number])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [number])

@@ -1,0 +1,11 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+
+
+def problem(request: HttpRequest, status: int, title: str, cause: str) -> HttpResponse:
+    """Says why a request cannot be served: as a page, or as JSON to a request in JSON."""
+    if request.content_type == "application/json":
+        return JsonResponse({"errors": [f"{title}. {cause}"]}, status=status)
+    # Rendered without the request, so that it works when the database does not.
+    page = render_to_string("problem.html", {"title": title, "cause": cause})
+    return HttpResponse(page, status=status)

@@ -1,0 +1,37 @@
+// Small conveniences over the DOM. Users' text only ever goes in through textContent.
+
+/** The descendants of `root` that have a data-part attribute, by its value. A widget's are its own. */
+export function parts(root) {
+  const found = root.querySelectorAll("[data-part]:not(:scope [data-part=widget] *)");
+  return Object.fromEntries([...found].map((part) => [part.dataset.part, part]));
+}
+
+/** A copy of the one element in a template. */
+export function copy(template) {
+  return template.content.firstElementChild.cloneNode(true);
+}
+
+/** Puts values into a sentence from the page, such as "{n} answered". */
+export function fill(sentence, values) {
+  return sentence.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+}
+
+/** Makes each button with data-copy put the text of the element with that id on the clipboard. */
+export function enableCopyButtons() {
+  for (const button of document.querySelectorAll("[data-copy]")) {
+    const label = button.textContent;
+    button.addEventListener("click", async () => {
+      const source = document.getElementById(button.dataset.copy);
+      if (source.select) source.select();
+      else getSelection().selectAllChildren(source);
+      try {
+        await navigator.clipboard.writeText(source.value ?? source.textContent);
+      } catch {
+        // Plain HTTP has no clipboard API. If this fails too, the text at least stays selected.
+        if (!document.execCommand("copy")) return;
+      }
+      button.textContent = button.dataset.copied;
+      setTimeout(() => (button.textContent = label), 1500);
+    });
+  }
+}

@@ -1,0 +1,217 @@
+// The clustering board. Every action works on the selected answers, or else on the focused one.
+
+import { copy, fill, parts } from "../dom.js";
+import { enableDrag } from "../drag.js";
+import { DISCARDED, LOOSE, Partition } from "../partition.js";
+
+// How long to wait after "1" for the "2" of group 12.
+const SECOND_DIGIT = 700;
+
+export function mount(root, changed) {
+  const ui = parts(root);
+  const selected = new Set();
+  let partition, counts, cursor, renaming, digitTimer;
+  let digits = "";
+
+  const chips = () => [...root.querySelectorAll(".chip")];
+  const chipOf = (text) => chips().find((chip) => chip.answer === text);
+  const homeOf = (element) => {
+    const home = element.closest("[data-home]").dataset.home;
+    return home === "new" ? undefined : Number(home) || home;
+  };
+  const focused = () => document.activeElement.answer;
+  const chosen = () => (selected.size ? [...selected] : focused() === undefined ? [] : [focused()]);
+  const say = (sentence, values = {}) => (ui.status.textContent = fill(ui.status.dataset[sentence], values));
+
+  function draw() {
+    ui.groups.replaceChildren(...partition.numbers().map(drawGroup), ui.fresh);
+    drawMembers(ui.loose, LOOSE);
+    drawMembers(ui.discarded, DISCARDED);
+    ui.loose.hidden = partition.members(LOOSE).length === 0;
+    drawSelection();
+  }
+
+  function drawGroup(n) {
+    const group = copy(ui.group);
+    const { handle, name, here } = parts(group);
+    group.dataset.home = handle.textContent = n;
+    for (const part of [group, handle, name, here]) part.ariaLabel = fill(part.ariaLabel, { n });
+    name.value = partition.names.get(n) ?? "";
+    drawMembers(group, n);
+    return group;
+  }
+
+  function drawMembers(group, home) {
+    const texts = partition.members(home);
+    group.querySelector(".size").textContent = texts.reduce((sum, text) => sum + counts.get(text), 0);
+    group.querySelector(".chips").replaceChildren(...texts.map(drawChip));
+  }
+
+  function drawChip(text) {
+    const chip = Object.assign(copy(ui.chip), { answer: text });
+    chip.firstElementChild.textContent = text;
+    if (counts.get(text) > 1) chip.lastElementChild.textContent = counts.get(text);
+    else chip.lastElementChild.remove();
+    return chip;
+  }
+
+  function drawSelection() {
+    for (const chip of chips()) {
+      chip.ariaPressed = String(selected.has(chip.answer));
+      chip.tabIndex = chip.answer === cursor ? 0 : -1;
+    }
+    ui.board.classList.toggle("selecting", selected.size > 0);
+    ui.split.disabled = ui.discard.disabled = selected.size === 0;
+    ui.merge.disabled = selected.size < 2;
+    ui.undo.disabled = !partition.canUndo;
+    ui.redo.disabled = !partition.canRedo;
+  }
+
+  function select(texts) {
+    const all = texts.every((text) => selected.has(text));
+    for (const text of texts) selected[all ? "delete" : "add"](text);
+    say(selected.size ? "selected" : "start", { n: selected.size });
+    drawSelection();
+  }
+
+  /** Applies a change. The focus stays where the work was: on the next answer that did not move. */
+  function apply(change, moved = []) {
+    const order = chips().map((chip) => chip.answer);
+    const onward = order.slice(order.indexOf(cursor)).find((text) => !moved.includes(text));
+    cursor = onward ?? cursor;
+    change();
+    selected.clear();
+    renaming = null;
+    draw();
+    chipOf(cursor).focus({ preventScroll: true });
+    changed();
+  }
+
+  function move(texts, home) {
+    if (!texts.length) return;
+    apply(() => {
+      const to = partition.move(texts, home);
+      say(to === DISCARDED ? "discarded" : to === LOOSE ? "start" : "moved", { n: texts.length, to });
+    }, texts);
+  }
+
+  const actions = {
+    split: () => move(chosen()),
+    discard: () => move(chosen(), DISCARDED),
+    merge: () => selected.size > 1 && apply(() => say("merged", { to: partition.merge(chosen()) })),
+    scatter: () => apply(() => partition.scatter(partition.members(LOOSE))),
+    undo: () => partition.canUndo && apply(() => (partition.undo(), say("undone"))),
+    redo: () => partition.canRedo && apply(() => (partition.redo(), say("redone"))),
+  };
+
+  /** The neighbouring answer, or the first answer of the neighbouring group. */
+  function step(by, wholeGroup) {
+    const all = chips();
+    const stops = wholeGroup ? all.filter((chip) => !chip.previousElementSibling) : all;
+    const here = wholeGroup ? chipOf(cursor).parentElement.firstElementChild : chipOf(cursor);
+    stops.at((stops.indexOf(here) + by) % stops.length).focus();
+  }
+
+  function typeDigit(digit) {
+    digits += digit;
+    const [typed, texts] = [digits, chosen()];
+    const finish = () => {
+      digits = "";
+      digitTimer = null;
+      if (partition.numbers().includes(Number(typed))) move(texts, Number(typed));
+    };
+    clearTimeout(digitTimer?.id);
+    const longer = partition.numbers().some((n) => String(n).startsWith(typed) && String(n) !== typed);
+    if (longer) digitTimer = { finish, id: setTimeout(finish, SECOND_DIGIT) };
+    else finish();
+  }
+
+  /** Any other key or click means that no second digit is coming. */
+  function flushDigits() {
+    clearTimeout(digitTimer?.id);
+    digitTimer?.finish();
+  }
+
+  const keys = {
+    n: actions.split,
+    m: actions.merge,
+    d: actions.discard,
+    delete: actions.discard,
+    u: actions.undo,
+    y: actions.redo,
+    g: () => select(partition.members(partition.homes.get(cursor))),
+    r: () => chipOf(cursor).closest(".group").querySelector("input")?.select(),
+    escape: () => select([...selected]),
+    arrowright: () => step(1),
+    arrowleft: () => step(-1),
+    arrowdown: () => step(1, true),
+    arrowup: () => step(-1, true),
+  };
+
+  const carried = (handle) => {
+    if (handle.answer === undefined) return partition.members(homeOf(handle));
+    return selected.has(handle.answer) ? [...selected] : [handle.answer];
+  };
+  enableDrag(root, {
+    handles: ".chip, .handle",
+    targets: "[data-home]",
+    label: (handle) => carried(handle)[0] + (carried(handle).length > 1 ? ` +${carried(handle).length - 1}` : ""),
+    drop: (handle, target) => move(carried(handle), homeOf(target)),
+  });
+
+  root.addEventListener("click", ({ target }) => {
+    const button = target.closest("button");
+    if (!button) return;
+    if (button.answer !== undefined) select([(cursor = button.answer)]);
+    else if (button.matches(".handle")) select(partition.members(homeOf(button)));
+    else if (button.matches(".here, .new-group")) move([...selected], homeOf(button));
+    else actions[button.dataset.part]?.();
+  });
+  root.addEventListener("focusin", ({ target }) => {
+    renaming = null;
+    if (target.answer === undefined) return;
+    cursor = target.answer;
+    drawSelection();
+  });
+  root.addEventListener("input", ({ target }) => {
+    partition.rename(homeOf(target), target.value, renaming === target);
+    renaming = target;
+    drawSelection();
+    changed();
+  });
+  root.addEventListener("keydown", (event) => {
+    if (!event.target.matches("input") || event.isComposing || event.keyCode === 229) return;
+    if (event.key !== "Enter" && event.key !== "Escape") return;
+    event.preventDefault();
+    event.target.closest(".group").querySelector(".chip").focus();
+  });
+
+  return {
+    show(shown, value) {
+      ui.context.textContent = shown.context;
+      ui.question.textContent = shown.question;
+      counts = new Map(shown.answers.map(({ text, count }) => [text, count]));
+      const groups = value?.clusters ?? shown.groups.map((answers) => ({ answers }));
+      partition = new Partition([...counts.keys()], groups, value?.discarded ?? []);
+      selected.clear();
+      cursor = partition.members(LOOSE)[0] ?? shown.answers[0].text;
+      say("start");
+      draw();
+    },
+    value() {
+      flushDigits();
+      return partition.toAnswer();
+    },
+    focus: () => chipOf(cursor).focus({ preventScroll: true }),
+    key(event) {
+      const key = event.key.toLowerCase();
+      const command = event.ctrlKey || event.metaKey;
+      if (/^\d$/.test(key) && !command && !event.altKey) return typeDigit(key), true;
+      flushDigits();
+      const undoing = key === "z" && (event.shiftKey ? actions.redo : actions.undo);
+      const action = command ? undoing : !event.altKey && keys[key];
+      if (action) action();
+      return Boolean(action);
+    },
+  };
+}
