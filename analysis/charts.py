@@ -21,11 +21,12 @@ class Theme:
     quiet: str
     rule: str
     accent: str
+    surface: str
 
 
 # The same colours as the tokens in static/css/base.css.
-LIGHT = Theme("#1d1b26", "#5f5b70", "#e2dfea", "#5439c9")
-DARK = Theme("#eceaf4", "#aaa6bc", "#383548", "#b3a4ff")
+LIGHT = Theme("#1d1b26", "#5f5b70", "#e2dfea", "#5439c9", "#ffffff")
+DARK = Theme("#eceaf4", "#aaa6bc", "#383548", "#b3a4ff", "#1f1d29")
 
 
 def systems_chart(
@@ -68,10 +69,18 @@ def _draw_systems(
 ) -> None:
     axes = figure.add_subplot()
     rows = range(len(systems))
+    behind = {"facecolor": theme.surface, "linewidth": 0, "pad": 1}
     for row, system in zip(rows, systems, strict=True):
         name = "".join(x if x.isprintable() else " " for x in system["name"])
         label = textwrap.wrap(name, int(inches * 10), max_lines=1, placeholder="…")
-        axes.annotate("".join(label), (0, row), (2, 10), textcoords="offset points", weight="bold")
+        axes.annotate(
+            "".join(label),
+            (0, row),
+            (2, 10),
+            textcoords="offset points",
+            weight="bold",
+            bbox=behind,
+        )
         axes.axhline(row, color=theme.rule, linewidth=1, zorder=0)
         if system["kl"]["low"] is not None:
             interval = [system["kl"]["low"], system["kl"]["high"]]

@@ -41,10 +41,7 @@ def current_report(
             if kept := study.reports.filter(mark=mark, final=True).first():
                 return kept
             stages = [x for x in study.stages.select_related("drawn_from") if x.item_count]
-            steps = {
-                x: Step(snapshots.read_stage(x), x.drawn_from and snapshots.thaw(x.drawn_from))
-                for x in stages
-            }
+            steps = {stage: _step(stage) for stage in stages}
 
         report = Report(study=study, mark=mark, final=True, results=[], sections=[])
         details = []
@@ -54,6 +51,11 @@ def current_report(
             frozen = [snapshots.freeze(stage, step.record) for stage, step in steps.items()]
             _keep(report, details, frozen)
     return report
+
+
+def _step(stage: Stage) -> Step:
+    drawn_from = snapshots.thaw(stage.drawn_from) if stage.drawn_from else None
+    return Step(snapshots.read_stage(stage), drawn_from)
 
 
 def _chains(stages: Sequence[Stage]) -> list[list[Stage]]:

@@ -39,7 +39,7 @@ def serve(host: str, port: int, processes: int) -> None:
         port=port,
         interface=Interfaces.WSGI,
         workers=processes,
-        blocking_threads=3,
+        blocking_threads=4,
         # This caps open connections, and every annotator's browser keeps one.
         backpressure=4096,
         backlog=4096,

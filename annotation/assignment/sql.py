@@ -8,14 +8,11 @@ import json
 import zlib
 from collections import Counter
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import lru_cache
 from random import Random
 from typing import Any
 
-from django.db import connections
-from django.utils import timezone
-
+from annotation.assignment.driver import locking, moment, prefer_index_order, run
 from annotation.records import JSON, ItemRecord
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import TaskType
@@ -67,7 +64,7 @@ _HOLD = """SELECT l.id, l.task_id, i.id, p.id, p.settings, i.key, i.fields, i.pr
 
 
 def find_desk(token: str, pseudonym: str) -> Desk | None:
-    rows = _run(
+    rows = run(
         """SELECT e.id, a.id, a.pseudonym, s.type, s.state, s.current_round_id,
             s.current_protocol_id, s.item_count, s.per_annotator, s.fill, s.lease_minutes,
             s.completion_code, s.exit_code, s.return_url,
@@ -77,32 +74,32 @@ def find_desk(token: str, pseudonym: str) -> Desk | None:
         JOIN projects_annotator a ON a.study_id = s.study_id AND a.pseudonym = %s
         JOIN annotation_enrolment e ON e.annotator_id = a.id AND e.stage_id = s.id
         WHERE s.token = %s""",
-        [_time(), pseudonym, token],
+        [moment(), pseudonym, token],
     )
     return Desk(*rows[0]) if rows else None
 
 
 def find_lease(desk: Desk, lease: int) -> Hold | None:
-    return _hold(desk, _run(f"{_HOLD} l.id = %s", [desk.enrolment, lease]))
+    return _hold(desk, run(f"{_HOLD} l.id = %s", [desk.enrolment, lease]))
 
 
 def held_lease(desk: Desk) -> Hold | None:
-    return _hold(desk, _run(f"{_HOLD} l.state = 'held'", [desk.enrolment]))
+    return _hold(desk, run(f"{_HOLD} l.state = 'held'", [desk.enrolment]))
 
 
 def lock_enrolment(desk: Desk) -> int:
     """Returns how many tasks the annotator has answered."""
-    sql = f"SELECT answered FROM annotation_enrolment WHERE id = %s {_locking()}"
-    return int(_run(sql, [desk.enrolment])[0][0])
+    sql = f"SELECT answered {prefer_index_order()} FROM annotation_enrolment WHERE id = %s"
+    return int(run(f"{sql} {locking()}", [desk.enrolment])[0][0])
 
 
 def expire_overdue(desk: Desk) -> None:
-    rows = _run(
+    rows = run(
         f"""UPDATE annotation_lease SET state = 'expired' WHERE id IN (
             SELECT id FROM annotation_lease
-            WHERE round_id = %s AND state = 'held' AND expires <= %s {_locking("SKIP LOCKED")})
+            WHERE round_id = %s AND state = 'held' AND expires <= %s {locking("SKIP LOCKED")})
         RETURNING task_id""",
-        [desk.round, _time()],
+        [desk.round, moment()],
     )
     for task, places in sorted(Counter(task for (task,) in rows).items()):
         free_places(task, places)
@@ -110,56 +107,56 @@ def expire_overdue(desk: Desk) -> None:
 
 def lease_state(hold: Hold) -> tuple[str, Any]:
     """Locks the lease, and returns its state and the answer last sent."""
-    sql = f"SELECT state, sent FROM annotation_lease WHERE id = %s {_locking()}"
-    state, sent = _run(sql, [hold.lease])[0]
+    sql = f"SELECT state, sent FROM annotation_lease WHERE id = %s {locking()}"
+    state, sent = run(sql, [hold.lease])[0]
     return state, sent and json.loads(sent)
 
 
 def end_lease(hold: Hold, state: str, sent: object = None) -> None:
     sql = "UPDATE annotation_lease SET state = %s, sent = %s WHERE id = %s"
-    _run(sql, [state, None if sent is None else canonical(sent), hold.lease])
+    run(sql, [state, None if sent is None else canonical(sent), hold.lease])
 
 
 def free_places(task: int, places: int = 1) -> None:
-    _run("UPDATE annotation_task SET places = places + %s WHERE id = %s", [places, task])
+    run("UPDATE annotation_task SET places = places + %s WHERE id = %s", [places, task])
 
 
 def take_place(task: int) -> bool:
     sql = "UPDATE annotation_task SET places = places - 1 WHERE id = %s AND places > 0 RETURNING id"
-    return bool(_run(sql, [task]))
+    return bool(run(sql, [task]))
 
 
 def insert_judgement(desk: Desk, hold: Hold, answer: JSON, status: str, revision: int = 0) -> None:
-    _run(
+    run(
         """INSERT INTO annotation_judgement (item_id, round_id, protocol_id, annotator_id,
             lease_id, repeat, revision, answer, status, created)
         SELECT %s, round_id, protocol_id, %s, id, repeat, %s, %s, %s, %s
         FROM annotation_lease WHERE id = %s""",
-        [hold.item_id, desk.annotator, revision, canonical(answer), status, _time(), hold.lease],
+        [hold.item_id, desk.annotator, revision, canonical(answer), status, moment(), hold.lease],
     )
 
 
 def count_answer(desk: Desk) -> None:
-    _run("UPDATE annotation_enrolment SET answered = answered + 1 WHERE id = %s", [desk.enrolment])
+    run("UPDATE annotation_enrolment SET answered = answered + 1 WHERE id = %s", [desk.enrolment])
 
 
 def supersede(hold: Hold) -> tuple[str, int]:
     """Supersedes the lease's judgement, and returns the status and revision that it had."""
     current = "lease_id = %s AND status <> 'superseded'"
-    rows = _run(f"SELECT status, revision FROM annotation_judgement WHERE {current}", [hold.lease])
-    _run(f"UPDATE annotation_judgement SET status = 'superseded' WHERE {current}", [hold.lease])
+    rows = run(f"SELECT status, revision FROM annotation_judgement WHERE {current}", [hold.lease])
+    run(f"UPDATE annotation_judgement SET status = 'superseded' WHERE {current}", [hold.lease])
     return rows[0][0], rows[0][1]
 
 
 def claim(desk: Desk, lapsed_first: bool) -> Hold | None:
     """Takes a place and leases it. With `lapsed_first`, prefers a task the annotator had begun."""
-    lapsed = """AND t.id = (SELECT task_id FROM annotation_lease
-        WHERE enrolment_id = %s AND state = 'expired' ORDER BY claimed DESC LIMIT 1)"""
+    lapsed = """AND t.id = (SELECT task_id FROM annotation_lease WHERE id =
+        (SELECT MAX(id) FROM annotation_lease WHERE enrolment_id = %s AND state = 'expired'))"""
     taken = (lapsed_first and _take(desk, lapsed, [desk.enrolment])) or _take(desk, "", [])
     if not taken:
         return None
     task, item_id = taken[0]
-    settings, key, fields, private = _run(
+    settings, key, fields, private = run(
         """SELECT p.settings, i.key, i.fields, i.private
         FROM annotation_item i, annotation_protocol p WHERE i.id = %s AND p.id = %s""",
         [item_id, desk.protocol],
@@ -167,7 +164,7 @@ def claim(desk: Desk, lapsed_first: bool) -> Hold | None:
     task_type = _task_type(desk.type, settings)
     item = ItemRecord(key, json.loads(fields), json.loads(private))
     layout = task_type.arrange(item, Random(zlib.crc32(f"{desk.pseudonym} {key}".encode())))
-    lease, protocol = _run(
+    lease, protocol = run(
         """INSERT INTO annotation_lease
             (task_id, enrolment_id, round_id, protocol_id, layout, state, claimed, expires)
         VALUES (%s, %s, %s, %s, %s, 'held', %s, %s)
@@ -176,7 +173,7 @@ def claim(desk: Desk, lapsed_first: bool) -> Hold | None:
         RETURNING id, protocol_id""",
         [
             *(task, desk.enrolment, desk.round, desk.protocol, canonical(layout)),
-            *(_time(), _time(desk.lease_minutes)),
+            *(moment(), moment(desk.lease_minutes)),
         ],
     )[0]
     if protocol != desk.protocol:  # A lease that is taken up again keeps what it first showed.
@@ -186,7 +183,7 @@ def claim(desk: Desk, lapsed_first: bool) -> Hold | None:
 
 def outlook(desk: Desk) -> tuple[bool, bool]:
     """Whether a place that this annotator could take is free, and whether one is held."""
-    free, held = _run(
+    free, held = run(
         f"""SELECT
             EXISTS (SELECT 1 FROM annotation_task t
                 WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN}),
@@ -199,11 +196,11 @@ def outlook(desk: Desk) -> tuple[bool, bool]:
 
 def _take(desk: Desk, condition: str, values: list[int]) -> list[tuple[Any, ...]]:
     # Multiplying modulo a prime scrambles the order, and needs no random state.
-    return _run(
+    return run(
         f"""UPDATE annotation_task SET places = places - 1, draw = (draw + %s) * 48271 %% 2147483647
         WHERE id = (SELECT t.id FROM annotation_task t
             WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN} {condition}
-            ORDER BY {_ORDER[desk.fill]} LIMIT 1 {_locking("SKIP LOCKED")})
+            ORDER BY {_ORDER[desk.fill]} LIMIT 1 {locking("SKIP LOCKED")})
         RETURNING id, item_id""",
         [zlib.crc32(desk.pseudonym.encode()), desk.round, desk.enrolment, *values],
     )
@@ -221,19 +218,3 @@ def _hold(desk: Desk, rows: list[tuple[Any, ...]]) -> Hold | None:
 @lru_cache(maxsize=256)
 def _task_type(type_: str, settings: str) -> TaskType[Any, Any]:
     return TASK_TYPES[type_](json.loads(settings))
-
-
-def _locking(option: str = "") -> str:
-    return f"FOR NO KEY UPDATE {option}" if connections["default"].vendor == "postgresql" else ""
-
-
-def _time(minutes_ahead: float = 0) -> Any:
-    moment = timezone.now() + timedelta(minutes=minutes_ahead)
-    return connections["default"].ops.adapt_datetimefield_value(moment)
-
-
-def _run(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
-    with connections["default"].cursor() as cursor:
-        cursor.execute(sql, values)
-        rows: list[tuple[Any, ...]] = cursor.fetchall() if cursor.description else []
-        return rows

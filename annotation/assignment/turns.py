@@ -9,6 +9,7 @@ from annotation.assignment import sql
 from annotation.assignment.sql import Desk, Hold
 from annotation.models import Enrolment, Judgement, Lease, Stage
 from annotation.records import JSON
+from projects.batching import write_briefly
 from projects.errors import InputError
 from projects.models import Annotator
 from projects.transactions import writing
@@ -111,16 +112,17 @@ def _turn(desk: Desk, act: Act | None) -> Turn:
         with writing():
             sql.expire_overdue(desk)
     resuming = act is None
-    while True:
-        with writing():
-            answered = sql.lock_enrolment(desk)
-            turn = _next(desk, act(answered) if act else answered, resuming)
-        if turn:
-            return turn
+
+    def work() -> Turn | None:
+        answered = sql.lock_enrolment(desk)
+        return _next(desk, act(answered) if act else answered, resuming)
+
+    while (turn := write_briefly(work)) is None:
         # The only free places are in rows that other requests have locked. Waiting for them
         # inside the transaction could deadlock, so the work is committed and we look again.
         act = None
         time.sleep(0.003)
+    return turn
 
 
 def _next(desk: Desk, answered: int, resuming: bool) -> Turn | None:

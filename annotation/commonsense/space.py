@@ -4,8 +4,9 @@ Each answer is embedded twice: alone, and after its question, which settles what
 means. In each view the mean of the question's distinct answers is subtracted, since it holds what
 they all share. The similarity of two answers is the mean of their two cosines.
 
-Subtracting the mean exaggerates differences when there are few answers, or all mean the same. So
-a similarity is never less than 2c - 1, with c the plain cosine of the two answers alone.
+Subtracting the mean exaggerates differences when there are few answers: two always come out as
+opposites. So with few, a similarity is at least 2c - 1, where c is the plain cosine of the two
+answers alone.
 """
 
 from collections.abc import Sequence
@@ -20,6 +21,8 @@ from projects.text import fold
 CUT = 0.9
 # A prediction is wrong unless some clustered answer is more similar to it than this.
 THRESHOLD = 0.35
+# Fewer distinct answers than this are too few to trust their mean.
+FEW = 12
 
 
 class AnswerSpace:
@@ -80,5 +83,7 @@ class AnswerSpace:
             unit(theirs - ours.mean(axis=0)) @ unit(ours - ours.mean(axis=0)).T
             for theirs, ours in zip(views, self._views, strict=True)
         ]
-        similarity: Vectors = np.maximum(sum(centred) / 2, 2 * views[0] @ self._views[0].T - 1)
+        similarity: Vectors = (centred[0] + centred[1]) / 2
+        if len(self.question.answers) < FEW:
+            similarity = np.maximum(similarity, 2 * views[0] @ self._views[0].T - 1)
         return similarity

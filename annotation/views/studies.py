@@ -54,6 +54,7 @@ def study_page(request: HttpRequest, key: str) -> HttpResponse:
         }
         for row in rows.values()
     ]
+    finished = bool(rows) and all(row.status == "complete" for row in rows.values())
     context = {
         "member": member,
         "study": study,
@@ -61,8 +62,8 @@ def study_page(request: HttpRequest, key: str) -> HttpResponse:
         "systems": systems,
         "jobs": _jobs_to_show(study),
         "simulated": any(row.simulated for row in rows.values()),
-        "may_simulate": any(row.status != "complete" for row in rows.values())
-        and not has_real_judgements(study),
+        "finished": finished,
+        "may_simulate": rows and not finished and not has_real_judgements(study),
     }
     return render(request, "studies/study.html", context)
 

@@ -58,9 +58,9 @@ def workbook_lines(source: Source, expected: Collection[str]) -> list[Line]:
 
     content = io.BytesIO(source.content)
     try:
-        if zipfile.is_zipfile(content):
-            if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > 4 * MAX_BYTES:
-                raise source.error(f"unpacks to more than {4 * MAX_BYTES >> 20} MB.")
+        parts = zipfile.ZipFile(content).infolist() if zipfile.is_zipfile(content) else []
+        if sum(part.file_size for part in parts) > 4 * MAX_BYTES:
+            raise source.error(f"unpacks to more than {4 * MAX_BYTES >> 20} MB.")
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
         sheets = [

@@ -8,22 +8,21 @@ export function mount(root, changed) {
   const ui = parts(root);
   let answers, clusters, matches, position;
 
-  const options = () => [...ui.options.children];
+  const options = () => [...ui.options.children, ui.none];
 
   function draw() {
     const { text, nearest } = answers[position];
     ui.candidate.textContent = text;
     ui.place.textContent = fill(ui.place.dataset.sentence, { n: position + 1, all: answers.length });
     ui.steps.replaceChildren(...answers.map(drawStep));
-    ui.options.replaceChildren(...nearest.map(drawOption), ui.none);
+    ui.options.replaceChildren(...nearest.map(drawOption));
     for (const option of options()) option.ariaPressed = String(matches.get(text) === option.value);
     ui.ready.hidden = matches.size < answers.length;
   }
 
   function drawStep({ text }, n) {
     const step = copy(ui.step);
-    step.textContent = n + 1;
-    step.title = text;
+    step.title = step.ariaLabel = text;
     step.ariaCurrent = String(n === position);
     step.classList.toggle("matched", matches.has(text));
     step.addEventListener("click", () => go(n));
@@ -44,7 +43,7 @@ export function mount(root, changed) {
     position = Math.max(0, Math.min(answers.length - 1, to));
     draw();
     ui.candidate.focus({ preventScroll: true });
-    if (ui.steps.getBoundingClientRect().top < 0) ui.steps.scrollIntoView();
+    if (ui.top.getBoundingClientRect().top < 0) ui.top.scrollIntoView();
   }
 
   function choose(key) {
@@ -64,8 +63,8 @@ export function mount(root, changed) {
   }
 
   ui.whole.addEventListener("click", toggleMembers);
-  ui.options.addEventListener("click", ({ target }) => {
-    const option = target.closest("button");
+  root.addEventListener("click", ({ target }) => {
+    const option = target.closest("button[value]");
     if (option) choose(option.value);
   });
 

@@ -1,0 +1,49 @@
+"""Runs plain SQL on Django's connection, and spells what the two databases spell differently.
+
+Statements go straight to the driver. Django's cursor wrappers cost as much as the statements
+themselves, and on SQLite that time is spent holding the write lock.
+"""
+
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from typing import Any
+
+from django.db import connections
+
+
+def run(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
+    database = connections["default"]
+    if database.connection is None:
+        database.ensure_connection()
+    with database.wrap_database_errors:
+        cursor = database.connection.execute(sql if _postgresql() else _qmark(sql), values)
+        return cursor.fetchall() if cursor.description else []
+
+
+def moment(minutes_ahead: float = 0) -> datetime | str:
+    """A time as the ORM stores it."""
+    time = datetime.now(UTC) + timedelta(minutes=minutes_ahead)
+    return time if _postgresql() else str(time.replace(tzinfo=None))
+
+
+def locking(option: str = "") -> str:
+    """Locks the selected rows. SQLite has no need to, as its writers take turns."""
+    return f"FOR NO KEY UPDATE {option}" if _postgresql() else ""
+
+
+def prefer_index_order() -> str:
+    """An extra column that makes this transaction's claim walk the index of open tasks.
+
+    With no statistics on a new round, PostgreSQL would sort all its tasks at every claim.
+    """
+    return ", set_config('enable_sort', 'off', true)" if _postgresql() else ""
+
+
+@cache
+def _postgresql() -> bool:
+    return connections["default"].vendor == "postgresql"
+
+
+@cache
+def _qmark(sql: str) -> str:
+    return sql.replace("%s", "?").replace("%%", "%")

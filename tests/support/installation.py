@@ -1,0 +1,121 @@
+"""A real installation in a folder of its own, driven through the `manyvoices` command."""
+
+import http.client
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+ROOT = Path(__file__).resolve().parents[2]
+T = TypeVar("T")
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def eventually(check: Callable[[], T | None], seconds: float = 90) -> T:
+    """Waits for a truthy value. The limit only ends a hang; it is no measure of speed."""
+    deadline = time.monotonic() + seconds
+    while not (value := check()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"still waiting after {seconds} s")
+        time.sleep(0.05)
+    return value
+
+
+class Installation:
+    def __init__(self, folder: Path, **variables: str) -> None:
+        self.folder, self.port = folder, free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.command = [sys.executable, str(ROOT / "manage.py")]
+        self.log = folder / "server.log"
+        ours = ("MANYVOICES_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
+        self.env |= {"MANYVOICES_HOME": str(folder / "home"), **variables}
+        self._processes: list[subprocess.Popen[bytes]] = []
+
+    def attempt(self, *arguments: object) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            [*self.command, *map(str, arguments)],
+            env=self.env,
+            cwd=self.folder,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=600,
+        )
+
+    def run(self, *arguments: object) -> str:
+        done = self.attempt(*arguments)
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        return done.stdout
+
+    def load_questions(self, items: int, key: str = "study", **keys: object) -> str:
+        """Opens a study of numbered questions, and returns its join path."""
+        rows = "".join(f"q{number},Question {number}?\n" for number in range(items))
+        (self.folder / f"{key}.csv").write_text(f"id,question\n{rows}", encoding="utf-8")
+        stage = {"key": "answers", "type": "collect", "items": f"{key}.csv", **keys}
+        file = self.folder / f"{key}.yaml"
+        file.write_text(json.dumps({"study": key, "stages": [stage]}), encoding="utf-8")
+        return str(json.loads(self.run("load", file, "--open", "--json"))["stages"][0]["join_path"])
+
+    def judgements(self, key: str = "study") -> list[dict[str, Any]]:
+        self.run("export", key, "--out", "export")
+        with (self.folder / "export" / "judgements.jsonl").open(encoding="utf-8") as lines:
+            return [json.loads(line) for line in lines]
+
+    def start(self, *arguments: object) -> subprocess.Popen[bytes]:
+        with self.log.open("ab") as log:
+            command = [*self.command, *map(str, arguments)]
+            process = subprocess.Popen(
+                command, env=self.env, cwd=self.folder, stdout=log, stderr=log
+            )
+        self._processes.append(process)
+        return process
+
+    def serve(self, *options: str) -> subprocess.Popen[bytes]:
+        server = self.start("serve", "--port", self.port, *options)
+        eventually(lambda: server.poll() is not None or self.answers())
+        if server.poll() is not None:
+            raise RuntimeError(self.log.read_text(encoding="utf-8"))
+        return server
+
+    def answers(self) -> bool:
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=5)
+        try:
+            connection.request("GET", "/healthz")
+            return connection.getresponse().status == 200
+        except (OSError, http.client.HTTPException):
+            return False
+        finally:
+            connection.close()
+
+    def printed_link(self) -> str:
+        """The latest one-time link that the server printed."""
+        lines = self.log.read_text(encoding="utf-8").splitlines()
+        return next(line.strip() for line in reversed(lines) if line.startswith("  http"))
+
+    def kill(self, server: subprocess.Popen[bytes]) -> None:
+        """`kill -9` of the main process alone. Its workers must go by themselves."""
+        server.kill()
+        server.wait()
+        eventually(self._port_is_free)
+
+    def close(self) -> None:
+        for process in self._processes:
+            process.kill()
+            process.wait()
+
+    def _port_is_free(self) -> bool:
+        try:
+            socket.create_server(("127.0.0.1", self.port)).close()
+        except OSError:
+            return False
+        return True
