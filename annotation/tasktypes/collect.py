@@ -26,6 +26,25 @@ SLOT_QUESTIONS = {
 }
 
 
+# What simulated annotators say when the study gives them no hints.
+_PLACEHOLDERS = [
+    form.format(word)
+    for form in ("{}", "{}s", "one {}", "{} again", "some {}")
+    for word in (
+        "alfa",
+        "bravo",
+        "charlie",
+        "delta",
+        "echo",
+        "golf",
+        "hotel",
+        "india",
+        "kilo",
+        "zulu",
+    )
+]
+
+
 class CollectSettings(Settings):
     min_answers: int = Field(1, ge=1, le=50, description="Fewest answers from one annotator")
     max_answers: int = Field(1, ge=1, le=50, description="Most answers from one annotator")
@@ -100,7 +119,7 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
         limits = self.settings
         weights = {row["answer"]: float(row["count"]) for row in hints.get(item.key, [])}
         if len({fold(text[: limits.max_length]) for text in weights} - {""}) < limits.max_answers:
-            weights = {f"{n} (simulated)": 1 / n for n in range(1, 13 + limits.max_answers)}
+            weights = {text: 1 / rank for rank, text in enumerate(_PLACEHOLDERS, 1)}
         # Drawing without replacement: each answer races with a speed of its weight.
         drawn = sorted(weights, key=lambda text: random.expovariate(weights[text]))
         answers = {fold(text[: limits.max_length]): text[: limits.max_length] for text in drawn}

@@ -1,0 +1,156 @@
+"""The contract, held against every task type on the items of the recipes."""
+
+import json
+from random import Random
+
+import pytest
+from django.conf import settings
+from django.template.loader import get_template
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from annotation import recipes
+from annotation.embeddings import SPELLING
+from annotation.records import JudgementRecord, StageRecord
+from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.base import InvalidAnswer, Upstream
+from projects.feedback import Feedback
+
+
+def answered(task_type, item, seed=0, hints=None):
+    layout = task_type.arrange(item, Random(seed))
+    return layout, task_type.simulate(item, layout, hints or {}, Random(seed))
+
+
+@pytest.fixture(scope="module")
+def samples():
+    """Each type with its items, from running the recipes with no database."""
+    found = {}
+    for plan in map(recipes.plan, recipes.names()):
+        records = {}
+        for stage in plan.stages:
+            kind, source = stage.task_type, records.get(stage.source)
+            upstream = Upstream(source, [], lambda: SPELLING, Feedback())
+            items = kind.derive(upstream) if source else stage.items
+            judgements = [
+                JudgementRecord(item.key, kind.accept(item, *answered(kind, item, n, stage.hints)))
+                for item in items
+                for n in range(1 if source else 15)
+            ]
+            systems = source.systems if source else stage.systems
+            key, name = stage.keys.key, stage.keys.type
+            records[key] = StageRecord(key, name, items, judgements, systems)
+            found[name] = kind, items
+    return found
+
+
+@pytest.fixture(scope="module", params=TASK_TYPES)
+def sample(request, samples):
+    return samples[request.param]
+
+
+@pytest.mark.parametrize("name", TASK_TYPES)
+def test_a_type_has_a_template_a_script_and_described_strict_settings(name):
+    assert get_template(f"work/{name}.html")
+    assert "export function mount" in (settings.STATIC_ROOT / f"js/tasks/{name}.js").read_text(
+        "utf-8"
+    )
+    model = TASK_TYPES[name].settings_model
+    assert all(field.description for field in model.model_fields.values())
+    with pytest.raises(ValidationError, match="unheard_of"):
+        model.model_validate({"unheard_of": 1})
+
+
+def test_settings_survive_being_stored(sample):
+    kind, _ = sample
+    assert type(kind)(json.loads(kind.settings.model_dump_json())).settings == kind.settings
+
+
+def test_items_are_json_with_distinct_keys_that_are_never_shown(sample):
+    kind, items = sample
+    assert len({item.key for item in items}) == len(items) > 0
+    for item in items:
+        assert json.loads(json.dumps(item.fields)) == item.fields
+        assert item.key not in json.dumps(kind.show(item.fields, kind.arrange(item, Random(0))))
+
+
+def test_a_simulated_answer_is_seeded_valid_and_has_codings(sample):
+    kind, items = sample
+    for seed, item in enumerate(items):
+        layout, sent = answered(kind, item, seed)
+        assert (layout, sent) == answered(kind, item, seed)
+        codings = kind.codings(item, kind.accept(item, layout, json.loads(json.dumps(sent))))
+        assert len({(x.unit, x.variable) for x in codings}) == len(codings) > 0
+
+
+def test_an_unknown_key_is_refused(sample):
+    kind, [item, *_] = sample
+    layout, sent = answered(kind, item)
+    with pytest.raises(InvalidAnswer, match="unheard_of"):
+        kind.accept(item, layout, sent | {"unheard_of": 1})
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner),
+    max_leaves=4,
+)
+
+
+@given(junk=JSON)
+def test_junk_in_any_part_is_refused_with_a_message_or_gives_codings(sample, junk):
+    kind, [item, *_] = sample
+    layout, sent = answered(kind, item)
+    for answer in [junk, *(sent | {key: junk} for key in sent)]:
+        try:
+            outcome = kind.codings(item, kind.accept(item, layout, answer))
+        except InvalidAnswer as error:
+            outcome = error.errors
+        assert outcome
+
+
+def test_collect_keeps_text_as_typed_and_wants_several_answers_to_differ(samples):
+    kind, item = (
+        TASK_TYPES["collect"]({"min_answers": 2, "max_answers": 3}),
+        samples["collect"][1][0],
+    )
+    sent = {"answers": [" Tea ", "报"]}
+    assert kind.accept(item, {}, sent) == sent
+    assert kind.accept(item, *answered(kind, item))
+    for answers, message in ((["tea"], "at least 2"), (["Café", "CAFE\u0301"], "are the same")):
+        with pytest.raises(InvalidAnswer, match=message):
+            kind.accept(item, {}, {"answers": answers})
+
+
+def test_cluster_wants_every_answer_in_exactly_one_place(samples):
+    kind, [item, *_] = samples["cluster"]
+    first, *rest = [each["text"] for each in item.fields["answers"]]
+    for discarded, message in (
+        ([], "loose"),
+        ([first, first], "two places"),
+        ([first, "?!"], "not on"),
+    ):
+        with pytest.raises(InvalidAnswer, match=message):
+            kind.accept(item, {}, {"clusters": [{"answers": rest}], "discarded": discarded})
+
+
+def test_equal_partitions_are_stored_alike(samples):
+    kind, [item, *_] = samples["cluster"]
+    texts = [each["text"] for each in item.fields["answers"]]
+    one = [{"answers": texts[:1]}, {"answers": texts[1:]}]
+    other = [{"answers": texts[:0:-1]}, {"answers": texts[:1]}]
+    assert kind.accept(item, {}, {"clusters": one}) == kind.accept(item, {}, {"clusters": other})
+
+
+def test_match_wants_a_shown_cluster_for_each_shown_answer(samples):
+    kind, [item, *_] = samples["match"]
+    layout, sent = answered(kind, item)
+    faults = {
+        "Still open": {},
+        "not asked": sent["matches"] | {"?!": "wrong"},
+        "'c99' is not one of 'c1'": dict.fromkeys(sent["matches"], "c99"),
+    }
+    for message, matches in faults.items():
+        with pytest.raises(InvalidAnswer, match=message):
+            kind.accept(item, layout, {"matches": matches})

@@ -1,0 +1,103 @@
+"""A whole study through the pages alone, under a sub-path."""
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from analysis.stats.divergence import kl
+
+
+def file(name, content):
+    return {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
+
+
+def check(page):
+    """No accessibility violation in either scheme, and nothing wider than the screen."""
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        found = Axe().run(page).response["violations"]
+        assert [(x["id"], x["nodes"][0]["html"]) for x in found] == [], page.url
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def link_after(lead, stage, button):
+    card = lead.locator(f"#stage-{stage}")
+    lead.reload()
+    press(card, button)
+    expect(card.get_by_role("textbox")).to_be_visible()
+    return card.get_by_role("textbox").input_value()
+
+
+def test_a_study_goes_from_link_to_score_through_all_three_task_types(site, visit):
+    site.env["MANYVOICES_URL"] = f"{site.url}/annotate/"
+    site.serve()
+    lead = visit(site.printed_link(), phone=True)
+    check(lead)
+    lead.get_by_label("Email").fill("lead@lab.example")
+    lead.get_by_label("Password").fill("a long password")
+    press(lead, "Make the account")
+    lead.get_by_role("link", name="New study").click()
+    lead.get_by_label("Title").fill("Boiling")
+    questions = file("q.csv", "id,context,slot\nboil,They boiled the water.,purpose\n")
+    lead.get_by_label("Questions").set_input_files(questions)
+    lead.get_by_label("People per question").fill("4")
+    check(lead)
+    press(lead, "Create the study")
+    expect(lead.get_by_role("heading", name="Boiling")).to_be_visible()
+
+    link = link_after(lead, "answers", "Open this stage")
+    for number, text in enumerate(["make tea", "Make tea", "tea", "pasta"]):
+        page = visit(f"{link}?PROLIFIC_PID=p{number}", phone=True)
+        expect(page.get_by_role("heading", name="Why is this being done?")).to_be_visible()
+        page.get_by_label("Your answer").fill(text)
+        if not number:
+            check(page)
+        page.get_by_role("button", name="Submit").tap()
+        expect(page.get_by_text("This is your completion code")).to_be_visible()
+    check(page)
+
+    board = visit(link_after(lead, "groups", "Advance to this stage"), phone=True)
+    expect(board.locator(".chip")).to_have_count(3)
+    for chip in board.locator(".chip", has_text="tea").all():
+        chip.tap()
+    check(board)
+    press(board, "Merge")
+    board.get_by_label("Name of group 1").fill("a drink")
+    press(board, "Submit")
+    expect(board.get_by_text("This is your completion code")).to_be_visible()
+
+    lead.get_by_role("link", name="Add outputs").click()
+    outputs = "item,answer,count\nboil,TEA,2\nboil,coffee,3\nboil,it was wet,1\n"
+    lead.get_by_label("Outputs", exact=True).set_input_files(file("my-model.csv", outputs))
+    press(lead, "Add the outputs")
+    expect(lead.get_by_text("Added the outputs of my-model")).to_be_visible()
+
+    page = visit(link_after(lead, "matches", "Advance to this stage"), phone=True)
+    check(lead)
+    for number in (1, 2):
+        expect(page.get_by_text(f"Answer {number} of 2")).to_be_visible()
+        fits = page.locator("[data-part=candidate]").inner_text() == "coffee"
+        press(page, "a drink") if fits else page.keyboard.press("0")
+        page.reload()
+    expect(page.get_by_text("All are matched")).to_be_visible()
+    check(page)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("This is your completion code")).to_be_visible()
+
+    lead.get_by_role("link", name="Results", exact=True).click()
+    expect(lead.get_by_role("row", name="my-model").first).to_contain_text(
+        f"{kl([3, 1, 0], [5, 0, 1]):.3f}"
+    )
+    lead.wait_for_load_state()
+    assert lead.locator(".chart img").evaluate("image => image.naturalWidth") > 0
+    check(lead)
+    lead.get_by_role("link", name="Why is this being done?").click()
+    drink = lead.get_by_role("row", name="a drink")
+    for text in ("75%", "83%", "coffee"):
+        expect(drink).to_contain_text(text)
+    check(lead)
+    lead.get_by_role("link", name="Studies").click()
+    check(lead)

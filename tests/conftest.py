@@ -1,0 +1,141 @@
+import io
+import json
+import os
+import secrets
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psycopg
+import pytest
+from django.core.management import call_command
+from hypothesis import settings as hypothesis_settings
+
+from annotation.embeddings import DEFAULT_MODEL, ModelUnavailable, load_embedder
+from annotation.models import Stage
+from projects import accounts
+from tests.support.installation import ROOT, Installation
+from tests.support.needs import lacking
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+NO_MODEL = str(ROOT / "no-such-model")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db", "site"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.database)
+
+
+@pytest.fixture(autouse=True)
+def _no_model(monkeypatch):
+    """Only a test that asks for `model` has one."""
+    monkeypatch.setenv("MANYVOICES_EMBEDDINGS", NO_MODEL)
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    try:
+        return load_embedder(DEFAULT_MODEL)
+    except ModelUnavailable:
+        lacking(f"This needs {DEFAULT_MODEL}. Run it once with access to huggingface.co.")
+
+
+@pytest.fixture
+def model(minilm, monkeypatch, _no_model):
+    monkeypatch.delenv("MANYVOICES_EMBEDDINGS")
+    return minilm
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("The public data sets are not beside the checkout; see docs/contributing.md.")
+    return folder
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@dataclass
+class Output:
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def result(self, measure, subject=None):
+        [row] = [
+            x for x in self.json["results"] if (x["measure"], x["subject"]) == (measure, subject)
+        ]
+        return row
+
+
+@pytest.fixture
+def run(monkeypatch):
+    """Runs a command in this process, on the test database."""
+    monkeypatch.setattr("projects.installation.prepare", lambda: None)
+
+    def run(*arguments):
+        out, err = io.StringIO(), io.StringIO()
+        call_command(*map(str, arguments), stdout=out, stderr=err)
+        return Output(out.getvalue(), err.getvalue())
+
+    return run
+
+
+@pytest.fixture
+def make_stage(db, run, write):
+    """Loads and opens a study of numbered questions, and returns its `collect` stage."""
+
+    def make_stage(items=1, study="study", then=(), **keys):
+        rows = "".join(f"q{n},Question {n}?\n" for n in range(1, items + 1))
+        write("questions.csv", f"id,question\n{rows}")
+        stage = {"key": "answers", "type": "collect", "items": "questions.csv", **keys}
+        run(
+            "load",
+            write("study.yaml", json.dumps({"study": study, "stages": [stage, *then]})),
+            "--open",
+        )
+        return Stage.objects.get(study__key=study, key="answers")
+
+    return make_stage
+
+
+@pytest.fixture
+def lead(db, client):
+    """The operator, signed in to `client`."""
+    operator = accounts.set_up(accounts.setup_token(), "lead@lab.example", "a long password")
+    client.force_login(operator)
+    return operator
+
+
+@pytest.fixture
+def site(tmp_path: Path):
+    """An empty installation of its own, on the kind of database that this run tests."""
+    server = os.environ.get("TEST_DATABASE_URL")
+    with closing(Installation(tmp_path, MANYVOICES_EMBEDDINGS=NO_MODEL)) as installation:
+        if not server:
+            yield installation
+            return
+        name = f"manyvoices_{secrets.token_hex(4)}"
+        installation.env["DATABASE_URL"] = urlsplit(server)._replace(path=f"/{name}").geturl()
+        with psycopg.connect(server, autocommit=True) as admin:
+            admin.execute(f"CREATE DATABASE {name}")
+            yield installation
+            installation.close()
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")

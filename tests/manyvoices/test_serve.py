@@ -1,0 +1,139 @@
+import json
+import re
+import shutil
+import subprocess
+
+import httpx
+import pytest
+
+from tests.support.installation import Installation, eventually, free_port
+from tests.support.needs import lacking
+from tests.support.studies import reference
+
+
+def post(client, path, data=None, **options):
+    token = {"X-CSRFToken": client.cookies["csrftoken"]}
+    return client.post(path, data=data, headers=token, **options)
+
+
+@pytest.fixture
+def signed_in(site):
+    def signed_in():
+        client.get(link := site.printed_link())
+        page = post(client, link, {"email": "lead@lab.example", "password": "a long password"})
+        assert "No studies yet" in page.text
+        return client
+
+    with httpx.Client(
+        base_url=site.url, follow_redirects=True, trust_env=False, timeout=60
+    ) as client:
+        yield signed_in
+
+
+def bring_in(client, questions):
+    """Starts an import, and returns a function that reads its job."""
+    content = "".join(reference({"tea": 100}, None, f"q{n}") for n in range(questions))
+    page = post(client, "/import/", {"title": "Study"}, files={"file": ("r.jsonl", content)})
+    path = re.search(r'data-job="(.*?)"', page.text)[1]
+    return lambda: client.get(path).json()
+
+
+def test_a_job_and_a_session_survive_kill_9_and_nothing_is_doubled(site, signed_in):
+    server = site.serve()
+    job = bring_in(signed_in(), 300)
+    eventually(lambda: job()["done"])
+    site.kill(server)
+    assert site.judgements() == []
+    site.serve()
+    eventually(lambda: job()["state"] == "done")
+    assert len(site.judgements()) == 30_000
+    assert site.log.read_text("utf-8").count("/setup/") == 1
+
+
+def test_with_redis_a_celery_worker_runs_the_job(site, signed_in):
+    if not shutil.which("redis-server"):
+        lacking("This needs Redis: apt-get install redis-server")
+    port = free_port()
+    site.env["REDIS_URL"] = f"redis://127.0.0.1:{port}/0"
+    site.serve()
+    job = bring_in(signed_in(), 1)
+    eventually(lambda: "Jobs are waiting" in site.log.read_text("utf-8"))
+
+    options = ["--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+    with subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL) as redis:
+        try:
+            queued = ["redis-cli", "-p", str(port), "llen", "manyvoices"]
+            eventually(lambda: subprocess.run(queued, capture_output=True).stdout.strip() == b"1")
+            assert job()["state"] == "queued"
+            site.start("worker")
+            eventually(lambda: job()["state"] == "done")
+        finally:
+            redis.kill()
+    assert len(site.judgements()) == 100
+
+
+def test_a_taken_port_is_refused_and_stopping_frees_it(site):
+    server = site.serve()
+    second = site.attempt("serve", "--port", site.port)
+    assert second.returncode == 1
+    assert f"port {site.port}: Address already in use" in second.stderr
+    server.terminate()
+    assert server.wait(60) == 0
+    assert not site.answers()
+
+
+def test_the_public_address_decides_paths_hosts_origins_and_cookies(site):
+    site.env["MANYVOICES_URL"] = "https://lab.example/annotate/"
+    path = site.load_questions(1)
+    assert path.startswith("/annotate/join/")
+    site.serve()
+    assert site.printed_link().startswith("https://lab.example/annotate/setup/")
+    with httpx.Client(base_url=site.url, headers={"Host": "lab.example"}, trust_env=False) as proxy:
+        page = proxy.get(path)
+        assert proxy.get(path.removeprefix("/annotate")).status_code == 200
+        assert all(x.startswith("/annotate/") for x in re.findall(r'="(/[^"]*)"', page.text))
+        assert proxy.get("/annotate/static/css/base.css").status_code == 200
+        assert all("Secure" in cookie for cookie in page.headers.get_list("Set-Cookie"))
+
+        cookies = {cookie.name: cookie.value for cookie in page.cookies.jar}
+        headers = {"Cookie": "; ".join(map("=".join, cookies.items()))}
+        headers["X-CSRFToken"] = cookies["csrftoken"]
+        ours = proxy.post(
+            f"{path}next/", json={}, headers=headers | {"Origin": "https://lab.example"}
+        )
+        assert ours.json()["state"] == "task"
+        other = proxy.post(f"{path}next/", headers=headers | {"Origin": "https://tunnel.example"})
+        assert (other.status_code, "MANYVOICES_URL" in other.text) == (403, True)
+        assert "MANYVOICES_URL" in proxy.get(path, headers={"Host": "other.example"}).text
+
+
+def test_commands_that_start_together_make_one_installation(site):
+    starts = [site.start("report", "absent") for _ in range(3)]
+    assert [process.wait(120) for process in starts] == [1] * 3
+    assert site.log.read_text("utf-8").count("there is no study 'absent'") == 3
+
+
+def test_each_installation_has_a_private_secret_of_its_own(tmp_path):
+    secrets = []
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        Installation(tmp_path / name).attempt("report", "absent")
+        secrets.append(tmp_path / name / "home" / "secret")
+    assert len({secret.read_bytes() for secret in secrets}) == 2
+    assert secrets[0].stat().st_mode & 0o077 == 0
+
+
+def test_the_demo_has_a_finished_and_an_open_study_and_needs_no_model(site):
+    site.kill(site.serve("--demo"))
+    site.serve("--demo")
+    with httpx.Client(base_url=site.url, follow_redirects=True, trust_env=False) as client:
+        assert client.get(site.printed_link()).text.count("Simulated annotators") == 2
+        finished = client.get("/studies/demo-commonsense/").text
+        assert ("Every stage is complete" in finished, "cannot be loaded" in finished) == (
+            True,
+            False,
+        )
+        assert "comes closest" in client.get("/studies/demo-commonsense/results/").text
+        assert client.get("/studies/try-commonsense/").text.count('class="badge open"') == 3
+    results = json.loads(site.run("report", "demo-commonsense", "--json"))["results"]
+    assert all(row["value"] is not None for row in results)

@@ -1,0 +1,59 @@
+from datetime import timedelta
+
+from django.test import Client
+from django.utils import timezone
+
+from projects import accounts
+from projects.models import Lead, OneTimeLink
+from projects.studies import create_study
+
+ACCOUNT = {"email": "Lead@Lab.example", "password": "a long password"}
+
+
+def test_the_setup_link_makes_the_operator_once_and_no_older_link_survives(db, client):
+    older, path = f"/setup/{accounts.setup_token()}/", f"/setup/{accounts.setup_token()}/"
+    assert client.get(path).status_code == 200
+    assert client.post(path, ACCOUNT, follow=True).context["user"].is_operator
+    for spent in (path, older):
+        assert Client().post(spent, {**ACCOUNT, "email": "b@lab.example"}).status_code == 410
+    assert Lead.objects.count() == 1
+    assert accounts.setup_token() is None
+
+
+def test_there_is_no_sign_up_without_a_live_link(db, client):
+    token = accounts.setup_token()
+    OneTimeLink.objects.update(expires=timezone.now() - timedelta(seconds=1))
+    for guess in (token, "guess"):
+        assert client.post(f"/setup/{guess}/", ACCOUNT).status_code == 410
+    assert not Lead.objects.exists()
+
+
+def test_a_weak_password_is_refused_and_the_link_still_works(db, client):
+    path = f"/setup/{accounts.setup_token()}/"
+    assert "too short" in client.post(path, {**ACCOUNT, "password": "abc"}).text
+    assert client.post(path, ACCOUNT).status_code == 302
+
+
+def test_the_operator_owns_studies_made_by_command_before_and_after(db):
+    create_study("before", "Before")
+    lead = accounts.set_up(accounts.setup_token(), **ACCOUNT)
+    create_study("after", "After")
+    assert set(lead.memberships.values_list("study__key", "role")) == {
+        ("before", "owner"),
+        ("after", "owner"),
+    }
+
+
+def test_signing_in_ignores_the_case_of_the_address(lead):
+    form = {"username": "LEAD@lab.example", "password": "a long password"}
+    assert Client().post("/sign-in/", form).status_code == 302
+    assert Client().post("/sign-in/", {**form, "password": "wrong"}).status_code == 200
+
+
+def test_the_demo_link_works_once_and_its_lead_can_become_the_real_one(db, client):
+    demo = accounts.demo_lead()
+    path = f"/enter/{accounts.sign_in_token(demo)}/"
+    assert client.get(path, follow=True).context["user"] == demo
+    assert Client().get(path).status_code == 410
+    assert accounts.set_up(accounts.setup_token(), **ACCOUNT).pk == demo.pk
+    assert client.get("/").status_code == 302

@@ -1,0 +1,143 @@
+import csv
+import io
+import json
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from projects.errors import InputError
+from projects.files.source import Source
+from projects.files.tables import read_number, read_table
+from projects.files.writing import json_line, neutralised, replacing, restored
+
+CLEAN = 'id,text\n007,NA\n7,"Grüße, café"\nx,0\n'
+ROWS = [{"id": "007", "text": "NA"}, {"id": "7", "text": "Grüße, café"}, {"id": "x", "text": "0"}]
+
+
+def cells(content):
+    content = content if isinstance(content, bytes) else content.encode()
+    return [row.cells for row in read_table(Source("t.csv", content), ["id", "text"]).rows]
+
+
+def workbook():
+    book = openpyxl.Workbook()
+    book.active.append(["Notes on the data"])
+    sheet = book.create_sheet()
+    for row in (["Title"], [], ["ID", "Text"], ["007", "NA"], [7, "Grüße, café"], ["x", 0]):
+        sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+SAVED = {
+    "plain": CLEAN,
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16 without BOM": CLEAN.encode("utf-16-le"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "semicolons": "sep=;\nid;text\n007;NA\n7;Grüße, café\nx;0\n",
+    "tabs": "id\ttext\n007\tNA\n7\tGrüße, café\nx\t0",
+    "typed with spaces": 'id, text\n007, NA\n7, "Grüße, café"\nx, 0\n',
+    "title and gaps": "My study, wave 1, final\n\n" + CLEAN.replace("\nx", "\n,\n\nx"),
+    "other case": CLEAN.replace("id,text", " ID ,Text,"),
+    "JSON": json.dumps(ROWS, indent=1),
+    "JSON Lines": "\n".join(map(json.dumps, ROWS)),
+    "xlsx": workbook(),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_table_reads_the_same_however_it_was_saved(form):
+    assert cells(SAVED[form]) == ROWS
+
+
+def test_a_long_cell_and_a_line_break_inside_a_cell_survive():
+    long = "x" * 200_000
+    assert cells(f'id,text\r\na,{long}\r\nb,"one\r\ntwo"\r\n') == [
+        {"id": "a", "text": long},
+        {"id": "b", "text": "one\ntwo"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("id,text\n", "no rows"),
+        ("id,text\na,one, two\n", "row 2: has 3 cells under 2"),
+        ('id,text\na,fine\nb,"never closed\nc,x\n', "row 3: a cell starts with a quotation"),
+        ("id,text,TEXT\na,b,c\n", "more than one column is called 'text'"),
+        ("id,text\na,Привет мир\n".encode("cp1251"), "line 2: is not valid UTF-8"),
+        ('{"id": "a"}\n{"id": }', "line 2, column 8: is not valid JSON"),
+        ('{"id": "a", "id": "b"}', "'id' appears twice"),
+        ('{"id": "\\ud800"}', "surrogate"),
+        ('{"id":' + "[" * 100_000, "nested too deeply"),
+        (b"PK\x03\x04 not a workbook", "cannot be read as a workbook"),
+        ("id,text\na," + "x" * 1_100_000, "longer than 1,000,000"),
+    ],
+    ids=range(12),
+)
+def test_a_faulty_table_is_refused_with_its_cause(content, message):
+    with pytest.raises(InputError, match=message):
+        cells(content)
+
+
+def test_a_missing_column_lists_those_found():
+    table = read_table(Source("t.csv", b"name;age\nx;1\n"), ["id"])
+    with pytest.raises(InputError, match=r"no column 'id'\. Found 'name', 'age'"):
+        table.column("id")
+
+
+@given(st.binary(max_size=80) | st.text('id,tex;\t"\n\r{}[]:é\0', max_size=60).map(str.encode))
+def test_any_bytes_give_rows_or_a_message_that_names_the_file(content):
+    try:
+        outcome = cells(content)
+    except InputError as error:
+        outcome = str(error).startswith("t.csv")
+    assert outcome
+
+
+@given(st.lists(st.text('ab ,;"\n\té报', max_size=8), min_size=1, max_size=5))
+def test_written_cells_come_back_unchanged(texts):
+    rows = [{"id": str(n), "text": text} for n, text in enumerate(texts)]
+    writer = csv.DictWriter(file := io.StringIO(), ["id", "text"])
+    writer.writeheader()
+    writer.writerows(rows)
+    assert cells(file.getvalue()) == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "number"), [("2,5", 2.5), (" 7 ", 7), ("0,125", 0.125), ("1e2", 100)]
+)
+def test_numbers_may_have_a_decimal_comma(text, number):
+    assert read_number(text) == number
+
+
+@pytest.mark.parametrize("text", ["1,234", "nan", "1e999", "", "1_0", "seven"])
+def test_what_is_ambiguous_or_no_number_is_refused(text):
+    with pytest.raises(InputError):
+        read_number(text)
+
+
+@pytest.mark.parametrize("formula", ["=1+1", "+SUM(A1)", "-x", "@a", " =1", "\tx"])
+def test_a_formula_is_written_as_text_and_read_back(formula):
+    assert neutralised(formula) == f"'{formula}"
+    assert restored(neutralised(formula)) == formula
+
+
+def test_numbers_and_plain_text_are_written_as_they_are():
+    assert [neutralised(cell) for cell in ("-3.5", "tea", -1)] == ["-3.5", "tea", -1]
+
+
+def test_a_json_line_is_one_line_for_every_reader():
+    assert json_line(["报\u2028\n"]).splitlines() == ['["报\\u2028\\n"]']
+
+
+def test_an_interrupted_write_leaves_the_earlier_file(write):
+    path = write("out.txt", "earlier")
+    with pytest.raises(ZeroDivisionError), replacing(path) as file:
+        file.write(f"half {1 / 0}")
+    assert [each.read_text("utf-8") for each in path.parent.iterdir()] == ["earlier"]

@@ -1,0 +1,20 @@
+"""The site's settings, cut off from any installation that the environment names."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in ("MANYVOICES_URL", "MANYVOICES_EMBEDDINGS", "REDIS_URL"):
+    os.environ.pop(name, None)
+os.environ["MANYVOICES_HOME"] = tempfile.mkdtemp(prefix="manyvoices-")
+os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
+atexit.register(shutil.rmtree, os.environ["MANYVOICES_HOME"], ignore_errors=True)
+
+from manyvoices.settings import *  # noqa: E402, F403
+from manyvoices.settings import DATABASES, HOME  # noqa: E402
+
+if not os.environ["DATABASE_URL"]:
+    # A file, as in production, so that threads can share it.
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
