@@ -6,7 +6,7 @@ from annotation.records import ItemRecord
 from annotation.tasktypes.base import Hints, TaskType
 from projects.errors import InputError, listed, quoted, refuse
 from projects.files.source import Source
-from projects.files.tables import read_number, read_table
+from projects.files.tables import read_table
 
 MAX_ID = 200
 
@@ -44,7 +44,7 @@ def read_hints(source: Source) -> Hints:
     hints: dict[str, list[dict[str, str]]] = {}
     for row in table.rows:
         try:
-            count = read_number(row.cells.get("count") or "1")
+            count = table.number(row.cells.get("count") or "1")
             if count <= 0:
                 raise InputError("must be above 0.")
         except InputError as error:

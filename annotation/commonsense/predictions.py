@@ -8,7 +8,7 @@ from annotation.commonsense.questions import WRONG, Prediction, Predictions, Que
 from projects.errors import InputError, listed, quoted, refuse
 from projects.files.records import Record, cell_text, is_json, read_records
 from projects.files.source import Source
-from projects.files.tables import read_number, read_table
+from projects.files.tables import Table, read_table
 from projects.files.writing import restored
 from projects.text import fold
 
@@ -93,7 +93,7 @@ def _from_table(source: Source) -> Iterator[_Entry]:
         try:
             if not question or (named and not system):
                 raise InputError(f"the {'system' if question else 'item'} is empty.")
-            count = _count(cells.get("count", "1"))
+            count = _count(table, cells.get("count", "1"))
         except InputError as error:
             problems.append(table.problem(row, error))
             continue
@@ -102,9 +102,9 @@ def _from_table(source: Source) -> Iterator[_Entry]:
     refuse(problems)
 
 
-def _count(text: str) -> float:
+def _count(table: Table, text: str) -> float:
     try:
-        count = read_number(text)
+        count = table.number(text)
     except InputError as error:
         raise InputError(f"the count {error}") from None
     if not 0 <= count <= MAX_COUNT:

@@ -28,7 +28,8 @@ def find_header(lines: Iterable[Line], expected: Collection[str]) -> tuple[tuple
     return best
 
 
-def delimited_lines(source: Source, expected: Collection[str]) -> list[Line]:
+def delimited_lines(source: Source, expected: Collection[str]) -> tuple[list[Line], str]:
+    """The lines, and the separator that they were cut at."""
     text = source.text()
     csv.field_size_limit(MAX_CELL)
     head = text[:MAX_CELL]
@@ -49,7 +50,7 @@ def delimited_lines(source: Source, expected: Collection[str]) -> list[Line]:
             'cell in quotation marks, and double those inside it ("").'
         )
         raise source.error(cause, f"row {len(lines) + 1}") from None
-    return lines
+    return lines, delimiter
 
 
 def workbook_lines(source: Source, expected: Collection[str]) -> list[Line]:

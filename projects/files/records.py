@@ -19,7 +19,10 @@ class Record:
 
 
 def is_json(source: Source) -> bool:
-    return not source.is_workbook and bool(re.match(r"\s*(\{|\[\s*[{\]])", source.text()))
+    if source.is_workbook:
+        return False
+    named = source.name.lower().endswith((".json", ".jsonl"))
+    return named or bool(re.match(r"\s*(\{|\[\s*[{\]])", source.text()))
 
 
 def read_records(source: Source) -> list[Record]:

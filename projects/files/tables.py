@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from projects.errors import InputError, listed, quoted, refuse
 from projects.files.grids import Line, delimited_lines, find_header, workbook_lines
@@ -24,6 +24,7 @@ class Table:
     name: str
     columns: list[str]
     rows: list[Row]
+    separator: str = ""
 
     def column(self, *names: str) -> str:
         """The first of these names that the table has."""
@@ -32,6 +33,20 @@ class Table:
                 return name
         wanted = " or ".join(map(repr, names))
         raise InputError(f"{self.name}: has no column {wanted}. Found {listed(self.columns, 20)}.")
+
+    def number(self, cell: str) -> float:
+        """A number with a decimal point or a decimal comma."""
+        text = cell.strip()
+        # Spreadsheets separate by semicolons where a point groups the thousands.
+        grouping = "[.,]" if self.separator == ";" else ","
+        if found := re.fullmatch(rf"([+-]?[1-9]\d{{0,2}}){grouping}(\d{{3}})", text):
+            whole, decimal = f"{found[1]}{found[2]}", f"{text}0"
+            raise InputError(f"{quoted(text)} is ambiguous. Write {whole} or {decimal}.")
+        if re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", text):
+            number = float(text.replace(",", "."))
+            if math.isfinite(number):
+                return number
+        raise InputError(f"{quoted(text)} is not a number.")
 
     def problem(self, row: Row, cause: object) -> str:
         return f"{self.name}, {row.place}: {cause}"
@@ -48,23 +63,11 @@ def read_table(source: Source, expected: Collection[str]) -> Table:
     elif is_json(source):
         table = _from_records(source)
     else:
-        table = _from_lines(source, delimited_lines(source, expected), expected)
+        lines, separator = delimited_lines(source, expected)
+        table = replace(_from_lines(source, lines, expected), separator=separator)
     if not table.rows:
         raise source.error("has no rows below its header.")
     return table
-
-
-def read_number(text: str) -> float:
-    """A number with a decimal point or a decimal comma."""
-    text = text.strip()
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
-        whole, decimal = text.replace(",", ""), text.replace(",", ".")
-        raise InputError(f"{quoted(text)} could be {whole} or {decimal}. Write one of those.")
-    if re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", text):
-        number = float(text.replace(",", "."))
-        if math.isfinite(number):
-            return number
-    raise InputError(f"{quoted(text)} is not a number.")
 
 
 def _from_records(source: Source) -> Table:

@@ -58,7 +58,7 @@ def test_automatic_clusters_are_a_models_and_take_no_persons_place(ingest, run):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("item,answer\na,b\n", "is not in ProtoQA's layout"),
+        ("item,answer\na,b\n", "line 1, column 1: is not valid JSON"),
         (reference() + '{"metadata": {"id": "q2"}}', "line 2: 'answers' is missing"),
         (reference() * 2, "line 2: the id 'q1' was used before"),
         (reference({"tea": -1}), "line 1: the count of 'tea' is -1"),

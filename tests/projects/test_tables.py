@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from projects.errors import InputError
 from projects.files.source import Source
-from projects.files.tables import read_number, read_table
+from projects.files.tables import read_table
 from projects.files.writing import json_line, neutralised, replacing, restored
 
 CLEAN = 'id,text\n007,NA\n7,"Grüße, café"\nx,0\n'
@@ -19,6 +19,10 @@ ROWS = [{"id": "007", "text": "NA"}, {"id": "7", "text": "Grüße, café"}, {"id
 def cells(content):
     content = content if isinstance(content, bytes) else content.encode()
     return [row.cells for row in read_table(Source("t.csv", content), ["id", "text"]).rows]
+
+
+def read_number(text):
+    return read_table(Source("t.csv", b"id;n\na;b"), ["id", "n"]).number(text)
 
 
 def workbook():
@@ -116,7 +120,7 @@ def test_numbers_may_have_a_decimal_comma(text, number):
     assert read_number(text) == number
 
 
-@pytest.mark.parametrize("text", ["1,234", "nan", "1e999", "", "1_0", "seven"])
+@pytest.mark.parametrize("text", ["1,234", "1.200", "nan", "1e999", "", "1_0", "seven"])
 def test_what_is_ambiguous_or_no_number_is_refused(text):
     with pytest.raises(InputError):
         read_number(text)

@@ -1,0 +1,32 @@
+import re
+
+from django.core.management import get_commands, load_command_class
+
+from annotation.studyfile import StageKeys, StudyKeys
+from annotation.tasktypes import TASK_TYPES
+from manyvoices.cli import COMMANDS
+from tests.support.installation import ROOT
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text("utf-8")
+
+
+def test_every_command_and_option_is_in_the_help_and_the_manual():
+    ours = {name: app for name, app in get_commands().items() if not app.startswith("django")}
+    assert set(ours) == {name for names in COMMANDS.values() for name in names}
+    for name, app in ours.items():
+        usage = load_command_class(app, name).create_parser("manyvoices", name).format_usage()
+        for word in (f"`{name} ", *re.findall(r"--[\w-]+", usage)):
+            assert word in page("commands")
+
+
+def test_every_key_of_a_study_file_is_documented():
+    for model in (StudyKeys, StageKeys, *(kind.settings_model for kind in TASK_TYPES.values())):
+        for name, field in model.model_fields.items():
+            assert f"| `{field.alias or name}` |" in page("study-files")
+
+
+def test_the_python_example_runs(capsys):
+    exec(re.search(r"```python\n(.*?)```", page("architecture"), re.S)[1])
+    assert float(capsys.readouterr().out) > 0
