@@ -45,10 +45,12 @@ def _derive(stage: Stage, source: Stage, feedback: Feedback, use_model: bool) ->
     earlier = len(feedback.notes)
     mark = snapshots.mark(source, stage.task_type.judges_outputs)
     record = snapshots.read_stage(source)
-    begun = [item.record for item in begun_items(stage)]
-    derived = stage.task_type.derive(Upstream(record, begun, embedder, feedback))
+    begun = list(begun_items(stage))
+    derived = stage.task_type.derive(
+        Upstream(record, [x.record for x in begun], embedder, feedback)
+    )
     snapshot = snapshots.freeze(source, record)
-    change_items(stage, compare_items(stage, derived), feedback)
+    change_items(stage, compare_items(stage, derived, keep=begun), feedback)
     with writing():
         stage.drawn_from, stage.drawn_mark, stage.notes = snapshot, mark, feedback.notes[earlier:]
         stage.save(update_fields=["drawn_from", "drawn_mark", "notes"])

@@ -37,6 +37,8 @@ def ingest(source: Source, key: str, feedback: Feedback, stage_key: str | None =
         raise source.error(f"holds more than {MAX_JUDGEMENTS:,} answers.")
 
     with changing(key):
+        if Annotator.objects.filter(study__key=key, kind=Annotator.Kind.SIMULATED).exists():
+            raise source.error(f"{key} has simulated judgements. Bring this into another study.")
         answers, groups = _find_stages(key, stage_key)
         _check_same(source, questions, answers, groups)
         with writing():
@@ -72,8 +74,11 @@ def _find_stages(study: str, key: str | None) -> tuple[Stage | None, Stage | Non
 def _check_same(
     source: Source, questions: Sequence[Question], answers: Stage | None, groups: Stage | None
 ) -> None:
-    """A question that the study has answers for must have the very same ones in the file."""
+    """An id that the study has must be the same question, with the same answers if it has any."""
     known = collected_questions(read_stage(answers)) if answers else []
+    worded = {question.id: _wordings(question) for question in questions}
+    if others := [x.id for x in known if x.id in worded and not worded[x.id] & _wordings(x)]:
+        raise source.error(f"the study has other questions under the ids {listed(others)}.")
     known += [x for x in clustered_questions(read_stage(groups)) if x.clusterings] if groups else []
     given = {question.id: _counts(question) for question in questions}
     if differing := {x.id for x in known if x.raw and given.get(x.id, _counts(x)) != _counts(x)}:
@@ -81,6 +86,10 @@ def _check_same(
             f"the study already has other answers for {listed(sorted(differing))}. "
             "Bring this file into a new study or stage."
         )
+
+
+def _wordings(question: Question) -> set[str]:
+    return {fold(question.text), fold(f"{question.context} {question.text}")}
 
 
 def _counts(question: Question) -> Counter[str]:

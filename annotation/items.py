@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from annotation.models import Item, Judgement, Lease, Round, Stage, Task
 from annotation.records import JSON, ItemRecord
+from projects.errors import listed
 from projects.feedback import Feedback
 from projects.models import Annotator
 from projects.transactions import writing
@@ -53,9 +54,10 @@ def begun_items(stage: Stage) -> QuerySet[Item]:
     return active_items(stage).filter(Exists(judged) | Exists(held))
 
 
-def compare_items(stage: Stage, wanted: Sequence[ItemRecord]) -> Changes:
+def compare_items(stage: Stage, wanted: Sequence[ItemRecord], keep: Sequence[Item] = ()) -> Changes:
+    """Items in `keep` count as begun, even if their holders have since let go."""
     add = {item.key: item for item in wanted}
-    begun = set(begun_items(stage).values_list("pk", flat=True))
+    begun = {*begun_items(stage).values_list("pk", flat=True), *(item.pk for item in keep)}
     withdraw, altered, unwanted = [], [], []
     for item in active_items(stage).iterator():
         if add.get(item.key) == item.record:
@@ -86,8 +88,7 @@ def change_items(
         per_item = Round.objects.select_for_update(no_key=True).get(pk=stage.round.pk).per_item
         tasks = Task.objects.filter(round=stage.round)
         for withdrawn in _chunks(changes.withdraw):
-            tasks.filter(item__in=withdrawn).update(places=F("places") - per_item)
-            stage.items.filter(pk__in=withdrawn).update(state=Item.State.WITHDRAWN)
+            _withdraw(stage, withdrawn, per_item, feedback)
         tasks.filter(item__state=Item.State.PENDING).update(places=per_item)
         for item, places in filled.items():
             tasks.filter(item=item).update(places=F("places") - places)
@@ -95,6 +96,17 @@ def change_items(
         _pending_judgements(stage).update(status=Judgement.Status.COUNTED)
         stage.item_count = active_items(stage).count()
         stage.save(update_fields=["item_count"])
+
+
+def _withdraw(stage: Stage, ids: Sequence[int], per_item: int, feedback: Feedback) -> None:
+    """An item that somebody began during the write stays, and its replacement goes."""
+    tasks = stage.round.tasks.filter(item__in=ids)
+    tasks.update(places=F("places") - per_item)  # First, since it locks out new claims.
+    if begun := dict(begun_items(stage).filter(pk__in=ids).values_list("pk", "key")):
+        tasks.filter(item__in=begun).update(places=F("places") + per_item)
+        stage.items.filter(state=Item.State.PENDING, key__in=begun.values()).delete()
+        feedback.note(f"Left unchanged, as work on them has just begun: {listed(begun.values())}.")
+    stage.items.filter(pk__in=ids).exclude(pk__in=begun).update(state=Item.State.WITHDRAWN)
 
 
 def _write_items(stage: Stage, records: Sequence[ItemRecord]) -> dict[str, int]:

@@ -3,7 +3,7 @@
 from annotation import stages
 from annotation.items import Changes, change_items, compare_items
 from annotation.models import Stage
-from annotation.outputs import check_system, save_systems
+from annotation.outputs import check_system, load_systems
 from annotation.studyfile import StagePlan, StudyPlan
 from projects.errors import InputError, listed
 from projects.feedback import Feedback
@@ -31,7 +31,7 @@ def load_study(plan: StudyPlan, feedback: Feedback, open_stages: bool = False) -
         for each, change in zip(plan.stages, changes, strict=True):
             stage = found[each.keys.key]
             change_items(stage, change, feedback)
-            save_systems(stage, each.systems, feedback)
+            load_systems(stage, each.systems, feedback)
             if open_stages and stage.source is None:
                 stages.set_state(stage, Stage.State.OPEN)
     return study

@@ -228,6 +228,8 @@ class System(models.Model):
     outputs = models.JSONField(encoder=ReadableJSON)
     item_count = models.PositiveIntegerField()
     digest = models.CharField(max_length=64)
+    # The digest that the study file last gave, so that a load applies only the file's changes.
+    loaded_digest = models.CharField(max_length=64, default="")
 
     class Meta:
         ordering = ["pk"]

@@ -1,7 +1,9 @@
 """Adds systems' outputs to a study."""
 
+from django.db.models import F
+
 from annotation.items import active_items
-from annotation.models import Stage
+from annotation.models import Stage, System
 from annotation.records import JSON
 from annotation.snapshots import read_stage
 from annotation.stages import find_stage
@@ -44,7 +46,10 @@ def add_outputs(
                     f"{quoted(name)} already has other outputs. Give these another system name, "
                     "or choose to replace them (--replace)."
                 )
-        save_systems(stage, systems, feedback)
+        usable = _usable(stage, systems, feedback)
+        with writing():
+            for name, values in usable.items():
+                stage.systems.update_or_create(name=name, defaults=values)
     return list(systems)
 
 
@@ -55,22 +60,36 @@ def check_system(stage: Stage | None, name: str, outputs: JSON) -> None:
         follower.task_type.check_outputs(read_stage(follower), name, outputs)
 
 
-def save_systems(stage: Stage, systems: dict[str, JSON], feedback: Feedback) -> None:
-    """Keeps each system's outputs for the items that the stage has."""
-    keys = set(active_items(stage).values_list("key", flat=True)) if systems else set()
-    known = {name: _known(outputs, keys) for name, outputs in systems.items()}
+def load_systems(stage: Stage, systems: dict[str, JSON], feedback: Feedback) -> None:
+    """Follows the study file where it has changed. Systems added in other ways are left alone."""
+    usable = _usable(stage, systems, feedback)
     with writing():
-        for name, outputs in known.items():
-            if unknown := [key for key in systems[name] if key not in keys]:
-                feedback.note(
-                    f"{name}: outputs for {counted(len(unknown), 'id')} that the study does not "
-                    f"have are left out: {listed(unknown, 5)}."
-                )
-            if outputs:
-                values = {"outputs": outputs, "item_count": len(outputs), "digest": digest(outputs)}
-                stage.systems.update_or_create(name=name, defaults=values)
-            else:
-                stage.systems.filter(name=name).delete()
+        stage.systems.exclude(name__in=usable).filter(digest=F("loaded_digest")).delete()
+        for name, values in usable.items():
+            if not stage.systems.filter(name=name, loaded_digest=values["digest"]).exists():
+                defaults = values | {"loaded_digest": values["digest"]}
+                stage.systems.update_or_create(name=name, defaults=defaults)
+
+
+def remove_system(system: System) -> None:
+    """People's matches of its answers stay, and serve again if it comes back."""
+    with writing():
+        system.delete()
+
+
+def _usable(stage: Stage, systems: dict[str, JSON], feedback: Feedback) -> dict[str, JSON]:
+    """The fields of each system that has outputs for items of the stage."""
+    keys = set(active_items(stage).values_list("key", flat=True)) if systems else set()
+    usable = {}
+    for name, outputs in systems.items():
+        if unknown := [key for key in outputs if key not in keys]:
+            feedback.note(
+                f"{name}: outputs for {counted(len(unknown), 'id')} that the study does not "
+                f"have are left out: {listed(unknown, 5)}."
+            )
+        if known := _known(outputs, keys):
+            usable[name] = {"outputs": known, "item_count": len(known), "digest": digest(known)}
+    return usable
 
 
 def _known(outputs: JSON, keys: set[str]) -> JSON:

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, F, Q, QuerySet, Sum
 from django.utils import timezone
 
-from annotation.models import Enrolment, Judgement, Lease, Stage, Task
+from annotation.models import Enrolment, Judgement, Lease, Round, Stage, Task
 from projects.models import Annotator
 
 
@@ -14,6 +14,7 @@ from projects.models import Annotator
 class Progress:
     stage: Stage
     judgements: int
+    by_models: int
     surplus: int
     annotators: int
     # How many of the annotators are simulated.
@@ -43,10 +44,12 @@ def progress_of(stages: QuerySet[Stage]) -> list[Progress]:
         grouped = rows.filter(**{f"{path}__in": stages}).values(of=F(path)).annotate(**counts)
         return {row["of"]: row for row in grouped}
 
+    counted, by_model = Q(status=Judgement.Status.COUNTED), Q(round__purpose=Round.Purpose.MODEL)
     judgements = by_stage(
         Judgement.objects.all(),
         "round__stage",
-        counted=Count("pk", filter=Q(status=Judgement.Status.COUNTED)),
+        counted=Count("pk", filter=counted & ~by_model),
+        by_models=Count("pk", filter=counted & by_model),
         surplus=Count("pk", filter=Q(status=Judgement.Status.SURPLUS)),
     )
     people = by_stage(
@@ -70,6 +73,7 @@ def progress_of(stages: QuerySet[Stage]) -> list[Progress]:
         Progress(
             stage,
             judgements=number(judgements, stage, "counted"),
+            by_models=number(judgements, stage, "by_models"),
             surplus=number(judgements, stage, "surplus"),
             annotators=number(people, stage, "all"),
             simulated=number(people, stage, "simulated"),

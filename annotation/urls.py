@@ -12,6 +12,9 @@ urlpatterns = [
     path("studies/<slug:key>/", studies.study_page, name="study"),
     path("studies/<slug:key>/ingest/", uploads.ingest, name="ingest"),
     path("studies/<slug:key>/outputs/", uploads.outputs, name="outputs"),
+    path(
+        "studies/<slug:key>/systems/<int:system_id>/remove/", studies.remove, name="remove_system"
+    ),
     path("studies/<slug:key>/simulate/", studies.simulate, name="simulate"),
     path("studies/<slug:key>/stages/<slug:stage_key>/advance/", studies.advance, name="advance"),
     path("studies/<slug:key>/stages/<slug:stage_key>/close/", studies.close, name="close"),

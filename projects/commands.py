@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
-from django.db import OperationalError
+from django.db import DatabaseError
 from rich.console import Console
 from rich.progress import Progress
 
@@ -62,7 +62,7 @@ class DatabaseCommand(FileCommand):
         try:
             installation.prepare()
             return super().execute(*args, **options)
-        except OperationalError as error:
+        except DatabaseError as error:
             raise InputError(f"the database cannot be used: {error}") from error
 
 

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from analysis.results import Resampling, Result, mean_result
 from analysis.stats.partitions import adjusted_rand
-from annotation.commonsense.questions import Clustering, Question
+from annotation.commonsense.questions import Clustering, Question, cluster_origin
 from projects.text import fold
 
 
@@ -26,7 +26,7 @@ def clusterer_agreement(
         if any(len(question.clusterings) > 1 for question in questions)
         else "No question has been clustered twice."
     )
-    stamp = {"unit": "response", **(settings or {})}
+    stamp = {"clusters": cluster_origin(questions), "unit": "response", **(settings or {})}
     return mean_result("adjusted_rand", None, parts, stamp, resampling or Resampling(), reason)
 
 

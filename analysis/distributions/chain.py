@@ -43,11 +43,13 @@ def analyse_chain(chain: Sequence[Step], resampling: Resampling, feedback: Feedb
                 "Until they have matched all, its score uses automatic matches only."
             )
         if score.method == "given" and any(len(x.clusterings) > 1 for x in scores.questions):
-            feedback.note(f"{score.name}: its cluster column is read as the first clusterer's.")
+            feedback.note(
+                f"{score.name}: scored only on the clusters that its matching suits best."
+            )
 
     results = [(chain[-1].record.key, result) for result in scores.results]
     agreement = None
-    if groups and groups.record.judgements:
+    if groups and any(each.kind != "model" for each in groups.record.judgements):
         agreement = _agreement(groups.record, resampling)
         results.append((groups.record.key, agreement))
 
@@ -93,13 +95,15 @@ def _agreement(record: StageRecord, resampling: Resampling) -> Result:
 
 def _summary(questions: Sequence[Question], scores: Scores, agreement: Result | None) -> JSON:
     results = {(result.measure, result.subject): result for result in scores.results}
+    baseline = results["kl_baseline", None]
+    # A mean over fewer questions is not comparable, so such a system ranks below the others.
     ranked = sorted(
         scores.systems,
-        key=lambda score: (not score.comparisons, results["kl", score.name].value, score.name),
+        key=lambda score: (-len(score.comparisons), results["kl", score.name].value, score.name),
     )
     return {
         "automatic": any(x.automatic for question in questions for x in question.clusterings),
-        "baseline": results["kl_baseline", None].as_json(),
+        "baseline": baseline.as_json(),
         "agreement": agreement and agreement.as_json(),
         "pregrouped": bool(agreement and "pregrouped:no|" not in agreement.signature),
         "systems": [
@@ -108,6 +112,7 @@ def _summary(questions: Sequence[Question], scores: Scores, agreement: Result | 
                 "matches": score.method,
                 "kl": results["kl", score.name].as_json(),
                 "ceiling": results["kl_ceiling", score.name].as_json(),
+                "baseline": results.get(("kl_baseline", score.name), baseline).value,
             }
             for score in ranked
         ],

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from analysis.distributions.scoring import Comparison, SystemScore
+from analysis.distributions.comparisons import Comparison, SystemScore
 from analysis.stats.divergence import uniform_kl
 from annotation.commonsense.questions import WRONG, Clustering, Question
 from annotation.records import JSON

@@ -1,21 +1,17 @@
 """Scores systems by KL divergence, beside the uniform baseline and the sampling ceiling."""
 
-import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from statistics import fmean
 
-import numpy as np
-
-from analysis.distributions.matching import Matcher, Method
+from analysis.distributions.comparisons import SystemScore, compare_systems, contradictions
+from analysis.distributions.matching import Matcher
 from analysis.results import Resampling, Result, mean_result
-from analysis.stats.divergence import kl, sampling_kl, uniform_kl
+from analysis.stats.divergence import uniform_kl
 from annotation.commonsense.questions import (
-    WRONG,
-    Clustering,
-    Prediction,
     Predictions,
     Question,
+    cluster_origin,
     is_matched,
 )
 from annotation.embeddings import ModelUnavailable
@@ -24,27 +20,6 @@ from projects.feedback import Feedback
 from projects.text import counted
 
 Settings = dict[str, object]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """One system against one clustering of one question."""
-
-    clustering: Clustering
-    matched: Sequence[Prediction]
-    # By cluster, and last `wrong`.
-    counts: Sequence[float]
-    kl: float
-    ceiling: float
-
-
-@dataclass
-class SystemScore:
-    name: str
-    method: Method
-    # By question id. Empty when the system could not be scored, and then the reason says why.
-    comparisons: dict[str, list[Comparison]] = field(default_factory=dict)
-    reason: str = "The system has no predictions for any clustered question."
 
 
 @dataclass(frozen=True)
@@ -80,24 +55,10 @@ def score_distributions(
             feedback.note(missing := str(error))
 
     usable = _usable(questions, feedback)
-    kinds = sorted({x.automatic for question in usable for x in question.clusterings})
-    settings = {
-        "clusters": "+".join("automatic" if x else "people" for x in kinds) or "none"
-    } | settings
+    settings = {"clusters": cluster_origin(usable), **settings}
 
     scores = [SystemScore(name, matcher.method(usable, given)) for name, given in systems.items()]
-    _compare_all(usable, systems, scores, matcher, resampling.seed, feedback)
-    results = []
-    for score in scores:
-        own = settings | {"matches": score.method}
-        if score.method == "automatic" and score.comparisons:
-            own |= {"model": matcher.embedder().name, "threshold": matcher.threshold}
-        found, reason = score.comparisons.items(), score.reason if usable else missing
-        values = {key: fmean(x.kl for x in each) for key, each in found}
-        ceilings = {key: fmean(x.ceiling for x in each) for key, each in found}
-        results.append(mean_result("kl", score.name, values, own, resampling, reason))
-        results.append(mean_result("kl_ceiling", score.name, ceilings, own, resampling, reason))
-
+    compare_systems(usable, systems, scores, matcher, resampling.seed, feedback)
     scored = {key for score in scores for key in score.comparisons}
     baselines = {
         question.id: fmean(
@@ -106,6 +67,20 @@ def score_distributions(
         for question in usable
         if question.id in scored or not scored
     }
+    results = []
+    for score in scores:
+        own = settings | {"matches": score.method}
+        if score.method == "automatic" and score.comparisons:
+            own |= {"model": matcher.embedder().name, "threshold": matcher.threshold}
+        found, reason = score.comparisons.items(), score.reason if usable else missing
+        measures = {
+            "kl": {key: fmean(x.kl for x in each) for key, each in found},
+            "kl_ceiling": {key: fmean(x.ceiling for x in each) for key, each in found},
+        }
+        if 0 < len(found) < len(scored):  # The common baseline would be over other questions.
+            measures["kl_baseline"] = {key: baselines[key] for key, _ in found}
+        for measure, parts in measures.items():
+            results.append(mean_result(measure, score.name, parts, own, resampling, reason))
     results.append(mean_result("kl_baseline", None, baselines, settings, resampling, missing))
     _note_gaps(questions, usable, systems, scores, feedback)
     return Scores(usable, scores, results)
@@ -133,56 +108,6 @@ def _usable(questions: Sequence[Question], feedback: Feedback) -> list[Question]
     return usable
 
 
-def _compare_all(
-    questions: Sequence[Question],
-    systems: Mapping[str, Predictions],
-    scores: Sequence[SystemScore],
-    matcher: Matcher,
-    seed: int,
-    feedback: Feedback,
-) -> None:
-    if any(score.method == "automatic" for score in scores):
-        try:
-            matcher.embedder()
-        except ModelUnavailable as error:
-            feedback.note(str(error))
-            for score in scores:
-                score.reason = str(error) if score.method == "automatic" else score.reason
-            scores = [score for score in scores if score.method != "automatic"]
-
-    # Question by question, so that its answers are embedded once for all systems.
-    for done, question in enumerate(questions):
-        feedback.progress("Scoring", done, len(questions))
-        for score in scores:
-            given = systems[score.name].get(question.id, [])
-            if given and (clusterings := _fitting(question, given)):
-                score.comparisons[question.id] = [
-                    _compare(question, x, matcher.match(question, x, given, score.method), seed)
-                    for x in clusterings
-                ]
-
-
-def _fitting(question: Question, given: Sequence[Prediction]) -> Sequence[Clustering]:
-    """A matching that came with the predictions is to one clustering: the first with its keys."""
-    named = {each.cluster for each in given if each.cluster}
-    if not named:
-        return question.clusterings
-    return [x for x in question.clusterings if named <= {*x.keys, WRONG}][:1]
-
-
-def _compare(
-    question: Question, clustering: Clustering, matched: Sequence[Prediction], seed: int
-) -> Comparison:
-    people, smooth = [*question.counts(clustering), 0], not clustering.automatic
-    counts = [
-        sum(x.count for x in matched if x.cluster == key) for key in [*clustering.keys, WRONG]
-    ]
-    # Seeded by question, so that no ceiling depends on which others are scored.
-    random = np.random.default_rng([seed, zlib.crc32(question.id.encode())])
-    ceiling = sampling_kl(people, max(1, round(sum(counts))), random, smooth)
-    return Comparison(clustering, matched, counts, kl(people, counts, smooth), ceiling)
-
-
 def _note_gaps(
     questions: Sequence[Question],
     usable: Sequence[Question],
@@ -195,6 +120,14 @@ def _note_gaps(
         if unknown := [key for key in systems[score.name] if key not in known]:
             feedback.note(
                 f"{score.name}: not in the reference, so left out: {_questions(unknown)}."
+            )
+        firsts = [each[0] for each in score.comparisons.values()]
+        checks = [odd for x in firsts for odd in contradictions(x.clustering, x.matched)]
+        if sum(checks) > len(checks) / 10:
+            feedback.note(
+                f"{score.name}: of {counted(len(checks), 'answer')} that people gave too, its "
+                f"cluster column puts {sum(checks)} in another cluster than the reference does. "
+                "Was it matched to other clusters?"
             )
         if score.comparisons:
             sizes[score.name] = fmean(sum(x[0].counts) for x in score.comparisons.values())

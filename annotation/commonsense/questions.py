@@ -79,6 +79,12 @@ def is_matched(predictions: Predictions) -> bool:
     return any(each.cluster for given in predictions.values() for each in given)
 
 
+def cluster_origin(questions: Sequence[Question]) -> str:
+    """Who made the clusters, as a signature names it."""
+    kinds = {"automatic" if x.automatic else "people" for q in questions for x in q.clusterings}
+    return "+".join(sorted(kinds)) or "none"
+
+
 def distinct(counts: Mapping[str, float]) -> dict[str, float]:
     """Pools answers that are the same under their commonest spelling, most frequent first."""
     spellings: defaultdict[str, list[str]] = defaultdict(list)

@@ -23,13 +23,13 @@ class StudyCommand(DatabaseCommand):
             return
         self.stdout.write(f"{study.title} ({study.key})")
         for progress in progress_of(study.stages.all()):
-            stage, noun = (
-                progress.stage,
-                "simulated judgement" if progress.simulated else "judgement",
-            )
-            self.stdout.write(
-                f"  {stage.key} ({stage.type}): {progress.status}, "
-                f"{counted(stage.item_count, 'item')}, {counted(progress.judgements, noun)}"
-            )
+            stage = progress.stage
+            facts = [progress.status, counted(stage.item_count, "item")]
+            facts.append(counted(progress.judgements, "judgement"))
+            if progress.by_models:
+                facts.append(f"{progress.by_models:,} model-labelled")
+            if progress.simulated:
+                facts.append(counted(progress.simulated, "simulated annotator"))
+            self.stdout.write(f"  {stage.key} ({stage.type}): {', '.join(facts)}")
             if progress.status == "open":
                 self.stdout.write(f"    {join_url(stage)}")

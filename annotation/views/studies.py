@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from annotation import stages
 from annotation.advancing import is_behind
 from annotation.models import Stage, System
+from annotation.outputs import remove_system
 from annotation.progress import Progress, progress_of
 from annotation.simulation import has_real_judgements
 from projects.jobs.queue import enqueue
@@ -92,10 +93,19 @@ def simulate(request: HttpRequest, key: str) -> HttpResponse:
     return redirect("study", key)
 
 
+@login_required
+@require_POST
+def remove(request: HttpRequest, key: str, system_id: int) -> HttpResponse:
+    systems = System.objects.filter(stage__study=membership(request, key).study).defer("outputs")
+    remove_system(get_object_or_404(systems, pk=system_id))
+    return redirect("study", key)
+
+
 def _obstacle(row: Progress, rows: dict[int, Progress], has_systems: bool) -> str:
     """Why the stage cannot be advanced yet, if so."""
-    if row.stage.source and not rows[row.stage.source.pk].judgements:
-        return f"Waits for the first judgements in “{row.stage.source.title}”."
+    source = rows.get(row.stage.source_id or 0)
+    if source and not (source.judgements or source.by_models):
+        return f"Waits for the first judgements in “{source.stage.title}”."
     if row.stage.task_type.judges_outputs and not has_systems:
         return "Waits for a system's outputs. Add them below."
     return ""

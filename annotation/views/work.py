@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
+from django.core.signing import BadSignature, Signer
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -53,12 +54,12 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     known = stage.study.annotators.filter(pseudonym=_pseudonym(request, token))
     annotator = (not outside and known.first()) or annotators.admit(stage.study_id, outside)
     turns.enrol(stage, annotator)
-    context = {"stage": stage, "instructions": to_html(stage.protocol.instructions)}
+    signed = Signer(salt=token).sign(annotator.pseudonym)
+    context = {"stage": stage, "instructions": to_html(stage.protocol.instructions), "pass": signed}
     response = render(request, "work/page.html", context)
-    response.set_signed_cookie(
+    response.set_cookie(
         COOKIE,
-        annotator.pseudonym,
-        salt=token,
+        signed,
         max_age=COOKIE_AGE,
         path=join_path(stage),
         secure=settings.SESSION_COOKIE_SECURE,
@@ -94,7 +95,11 @@ def next_task(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def _pseudonym(request: HttpRequest, token: str) -> str:
-    return request.get_signed_cookie(COOKIE, default="", salt=token) or ""
+    """From the cookie, or from the copy of it that an open page sends when the cookie is gone."""
+    try:
+        return Signer(salt=token).unsign(request.COOKIES.get(COOKIE) or request.headers["X-Pass"])
+    except (KeyError, BadSignature):
+        return ""
 
 
 def _body(request: HttpRequest) -> JSON:

@@ -11,17 +11,17 @@ export function retryNow() {
 addEventListener("online", retryNow);
 
 /**
- * Posts `body()` and resolves to {status, reply} once the server accepts or refuses it.
+ * Posts `body()` to `next` and resolves to {status, reply} once the server accepts or refuses it.
  * Sending the same thing twice is safe. `onTrouble` is called before each new attempt.
  */
-export async function exchange(url, body, onTrouble) {
+export async function exchange({ next, pass }, body, onTrouble) {
   let signedInAgain = false;
   for (let pause = 1000; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
     try {
-      const response = await post(url, body());
+      const response = await post(next, body());
       if (response.status === 403 && !signedInAgain) {
-        // The cookies are gone or stale, and the link itself gives new ones.
-        await fetch(location.href, { signal: AbortSignal.timeout(TIMEOUT) });
+        // The cookies are gone or stale, and the link gives new ones to whoever has the page's pass.
+        await fetch(location.href, { headers: { "X-Pass": pass }, signal: AbortSignal.timeout(TIMEOUT) });
         signedInAgain = true;
         continue;
       }

@@ -11,12 +11,14 @@ import * as drafts from "./drafts.js";
 import { exchange, retryNow } from "./exchange.js";
 
 const WAIT_POLL = 5000;
+const DOUBLE_PRESS = 600;
 
 const page = document.body;
 const ui = parts(page);
 const { mount } = await import(page.dataset.widget);
 const widget = mount(ui.widget, () => {
   if (current?.lease) drafts.save(current.lease, widget.value());
+  last = null;
   say([]);
 });
 
@@ -24,18 +26,24 @@ let current = null;
 let protocol = Number(page.dataset.protocol);
 let busy = false;
 let poll;
+// What ended the task before this one, and when; null once this one has been touched.
+let last = null;
 
-async function send(body, { settles = false } = {}) {
+/** `settles` names an action that ends the current task. */
+async function send(body, { settles = "" } = {}) {
   if (busy) return;
+  // The second half of a double click must not submit or skip a task that nobody has seen.
+  if (last?.action === settles && performance.now() - last.at < DOUBLE_PRESS) return widget.focus();
   busy = true;
   clearTimeout(poll);
   page.ariaBusy = "true";
-  const lease = current?.lease;
-  const { status, reply } = await exchange(page.dataset.next, body, () => (ui.trouble.hidden = false));
+  const { lease, state } = current ?? {};
+  const { status, reply } = await exchange(page.dataset, body, () => (ui.trouble.hidden = false));
   ui.trouble.hidden = true;
   if (status === 200) {
     if (settles) drafts.drop(lease);
     await render(reply);
+    last = settles && state === "task" ? { action: settles, at: performance.now() } : null;
   }
   busy = false;
   page.ariaBusy = null;
@@ -54,7 +62,7 @@ function submit() {
     const revise = current.state === "revise" || JSON.stringify(answer) !== first;
     return { lease: current.lease, answer, revise };
   };
-  return send(body, { settles: true });
+  return send(body, { settles: "submit" });
 }
 
 async function render(reply) {
@@ -140,9 +148,9 @@ function onKey(event) {
 
 const clicks = {
   submit,
-  skip: () => send(() => ({ lease: current.lease, skip: true }), { settles: true }),
+  skip: () => send(() => ({ lease: current.lease, skip: true }), { settles: "skip" }),
   back: () => send(() => ({ back: true })),
-  cancel: () => send(() => ({}), { settles: true }),
+  cancel: () => send(() => ({}), { settles: "cancel" }),
   stop: () => send(() => ({ stop: true })),
   finish: () => send(() => ({ stop: true })),
   continue: resume,

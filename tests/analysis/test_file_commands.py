@@ -129,3 +129,8 @@ def test_match_needs_clusters(run, write, tmp_path):
     files = write("r.jsonl", reference(clusters=None)), write("p.csv", MATCHED)
     with pytest.raises(InputError, match="has no clusters"):
         run("match", "--reference", files[0], "--predictions", files[1], "--out", tmp_path / "o")
+
+
+def test_a_matching_to_other_clusters_does_not_pass_unremarked(score):
+    assert not score("item,answer,cluster\nq1,make tea,q1.0\n").err
+    assert "other clusters?" in score("item,answer,cluster\nq1,make tea,q1.1\n").err

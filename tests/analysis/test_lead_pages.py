@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, reverse
 
 from analysis import charts
-from annotation.models import Stage
+from annotation.models import Stage, System
 from projects.feedback import Feedback
 from projects.jobs.queue import enqueue, work_for
 from projects.models import Job, Lead, Study
@@ -44,6 +44,7 @@ def routes(scored):
     """Every route that names a study, so a new one is covered by itself."""
     job = enqueue(scored, "report", "Computing")
     values = {"key": "study", "stage_key": "groups", "number": 1, "job_id": job.pk}
+    values["system_id"] = System.objects.get().pk
     return [
         reverse(name, kwargs={each: values[each] for each in parameters})
         for name, ([(_, parameters)], *_) in get_resolver().reverse_dict.items()
@@ -99,6 +100,8 @@ def test_a_study_is_made_opened_closed_and_simulated_from_its_pages(lead, client
     do_jobs()
     assert "Every stage is complete" in client.get(path).text
     assert "Simulated annotators" in client.get("/").text
+    client.post(re.search(r'formaction="(.*?)"', client.get(path).text)[1])
+    assert not System.objects.exists()
 
 
 def test_answers_are_brought_in_from_a_page_and_results_computed_on_a_visit(lead, client):

@@ -107,3 +107,14 @@ def test_a_report_is_kept_until_the_data_change_and_only_its_snapshots_stay(make
     [judgement] = snapshots.thaw(Snapshot.objects.get(reports=Report.objects.get())).judgements
     assert judgement.answer == {"answers": ["soup"]}
     assert Snapshot.objects.count() == 1
+
+
+def test_a_system_with_fewer_questions_has_its_own_baseline_and_ranks_last(db, run, write):
+    people = reference() + reference({"make tea": 1, "cook pasta": 9}, key="q2")
+    run("ingest", write("in.jsonl", people), "--study", "study")
+    table = "system,item,answer\npart,q1,for tea\nwhole,q1,\nwhole,q2,\n"
+    run("outputs", "study", write("out.csv", table))
+    own = run("report", "study", "--json").result("kl_baseline", "part")
+    assert (own["value"], own["n"]) == (pytest.approx(kl([8, 3, 1, 0], [0] * 4)), 1)
+    systems = Report.objects.get().sections[0]["summary"]["systems"]
+    assert [system["name"] for system in systems] == ["whole", "part"]

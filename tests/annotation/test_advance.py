@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from annotation import snapshots
+from annotation import advancing, snapshots
 from annotation.advancing import is_behind
 from annotation.items import active_items
 from annotation.models import Judgement, Stage
@@ -144,7 +144,39 @@ def test_simulation_refuses_a_study_with_real_judgements(make_stage, run, write,
     if real == "collected":
         say(answers, "tea")
     else:
-        run("ingest", write("in.jsonl", reference(clusters=None)), "--study", "study")
+        run("ingest", write("in.jsonl", reference(clusters=None, key="q2")), "--study", "study")
     with pytest.raises(InputError, match="has real judgements"):
         run("simulate", "study")
     assert not Annotator.objects.filter(kind="simulated").exists()
+
+
+def test_real_judgements_are_not_brought_into_a_simulated_study(make_stage, run, write):
+    make_stage(per_item=1)
+    run("simulate", "study")
+    with pytest.raises(InputError, match="has simulated judgements"):
+        run("ingest", write("in.jsonl", reference(key="q2")), "--study", "study")
+
+
+@pytest.mark.parametrize(
+    ("step", "held_before"), [("compare_items", True), ("change_items", False)]
+)
+def test_a_board_let_go_or_taken_up_during_an_advance_stays(
+    make_stage, run, monkeypatch, step, held_before
+):
+    say(answers := make_stage(then=[GROUPS]), "tea")
+    run("advance", "study", "groups")
+    say(answers, "soup")
+    board, person = active_items(stage("groups")).get(), Person(stage("groups"), "c")
+    if held_before:
+        person.post()
+    real = getattr(advancing, step)
+
+    def meanwhile(*arguments, **options):
+        person.post(stop=held_before)
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(advancing, step, meanwhile)
+    run("advance", "study", "groups")
+    assert list(stage("groups").items.values_list("pk", "state")) == [(board.pk, "active")]
+    person.post(stop=True)
+    assert [Person(stage("groups"), name).post()["state"] for name in "de"] == ["task", "wait"]

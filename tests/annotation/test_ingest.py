@@ -41,16 +41,20 @@ def test_other_answers_to_a_known_question_are_refused(ingest):
 
 def test_imported_answers_fill_places_of_a_live_stage(ingest, make_stage):
     stage = make_stage(per_item=sum(BOILED.values()) + 1)
-    ingest(reference(clusters=None))
+    with pytest.raises(InputError, match="other questions under the ids 'q1'"):
+        ingest(reference(clusters=None))
+    ingest(reference(clusters=None).replace("They boiled the water. Why?", "question 1?"))
     assert [len(Person(stage, name).finish()) for name in "ab"] == [1, 0]
 
 
 def test_automatic_clusters_are_a_models_and_take_no_persons_place(ingest, run):
-    ingest(reference(clustering="automatic"))
+    assert "0 judgements, 1 model-labelled" in ingest(reference(clustering="automatic")).out
+    ingest(reference(clusters={"a": ["make tea"], "b": ["for tea"]}, clustering="automatic"))
+    assert "adjusted_rand" not in run("report", "study").out
     assert (
         "clusters:automatic" in run("report", "study", "--json").result("kl_baseline")["signature"]
     )
-    assert Judgement.objects.get(item__stage__key="groups").annotator.kind == "model"
+    assert Judgement.objects.filter(item__stage__key="groups", annotator__kind="model").count() == 2
     run("advance", "study", "groups")
     assert Person(Stage.objects.get(key="groups"), "a").post()["state"] == "task"
 

@@ -2,7 +2,7 @@ import pytest
 from django.apps import apps
 
 from annotation import items
-from annotation.models import Item, Stage
+from annotation.models import Item, Stage, System
 from projects.errors import InputError
 from projects.models import Study
 from tests.support.studies import Person
@@ -152,3 +152,18 @@ def test_an_interrupted_load_shows_nothing_and_the_next_completes_it(load, monke
     assert sorted(Person(Stage.objects.first(), "a").finish()) == ["Who?", "Why?"]
     assert load(STUDY, many).json["stages"][0]["items"] == items.CHUNK + 3
     assert Item.objects.count() == items.CHUNK + 3
+
+
+def test_a_load_applies_only_the_files_own_changes_to_systems(load, run, write):
+    def systems():
+        return {x.name: x.outputs["7"][0]["answer"] for x in System.objects.all()}
+
+    listing = STUDY.replace("per_item: 3", "outputs: listed.csv")
+    write("listed.csv", "system,item,answer\na,7,file\nb,7,file\n")
+    load(listing)
+    run("outputs", "boiling", write("b.csv", "item,answer\n7,command\n"), "--replace")
+    write("listed.csv", "system,item,answer\na,7,edited\nb,7,file\n")
+    load(listing)
+    assert systems() == {"a": "edited", "b": "command"}
+    load(STUDY)
+    assert systems() == {"b": "command"}

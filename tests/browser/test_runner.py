@@ -6,10 +6,10 @@ HOSTILE = "<img src=x onerror=alert(1)>{{7*7}}"
 
 @pytest.fixture
 def begin(site, visit):
-    def begin(items=3, **keys):
+    def begin(items=3, query="?PROLIFIC_PID=a", **keys):
         link = site.url + site.load_questions(items, **keys)
         site.serve()
-        page = visit(f"{link}?PROLIFIC_PID=a")
+        page = visit(link + query)
         expect(box(page)).to_be_focused()
         return page
 
@@ -69,7 +69,7 @@ def test_keys_drafts_going_back_and_the_code(begin, site, visit):
 
 
 def test_failed_saves_keep_the_input_and_are_tried_again(begin, site):
-    page = begin(items=4)
+    page = begin(items=4, query="")
     trouble = page.get_by_text("Not saved yet")
 
     page.route("**/next/", lambda route: route.fulfill(status=500, body="<h1>Oops</h1>"))
@@ -133,3 +133,13 @@ def test_the_first_page_is_under_60_kb_and_all_from_this_server(begin, site):
     )
     assert all(url.startswith(site.url) for url, _ in sizes)
     assert 10_000 < sum(size for _, size in sizes) < 60_000
+
+
+def test_a_double_click_acts_on_one_task(begin):
+    page = begin(items=2)
+    first = page.locator("#question").inner_text()
+    page.evaluate("performance.now = () => 0")
+    for _ in range(2):
+        page.get_by_role("button", name="Skip").click()
+        expect(page.locator("#question")).not_to_have_text(first)
+    answer(page, "still here", 1)

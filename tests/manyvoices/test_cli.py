@@ -35,6 +35,12 @@ def test_bad_input_exits_with_a_short_message(tmp_path, variables, arguments, ca
     assert "secret" not in done.stderr
 
 
+def test_a_damaged_database_is_named_as_the_cause(tmp_path, write):
+    write("manyvoices.sqlite3", "not a database" * 100)
+    done = Installation(tmp_path, MANYVOICES_HOME=str(tmp_path)).attempt("report", "study")
+    assert done.stderr == "Error: the database cannot be used: file is not a database\n"
+
+
 def test_a_file_command_makes_no_installation_and_writes_utf_8_in_any_locale(tmp_path, write):
     site = Installation(tmp_path, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
     files = write("r.jsonl", reference()), write("p.csv", "system,item,answer\nGrüße,q1,for tea\n")

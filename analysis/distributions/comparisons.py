@@ -1,0 +1,98 @@
+"""Compares each system with each clustering of each question."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from analysis.distributions.matching import Matcher, Method
+from analysis.stats.divergence import kl, sampling_kl
+from annotation.commonsense.questions import (
+    WRONG,
+    Clustering,
+    Prediction,
+    Predictions,
+    Question,
+)
+from annotation.embeddings import ModelUnavailable
+from projects.feedback import Feedback
+from projects.text import fold
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One system against one clustering of one question."""
+
+    clustering: Clustering
+    matched: Sequence[Prediction]
+    # By cluster, and last `wrong`.
+    counts: Sequence[float]
+    kl: float
+    ceiling: float
+
+
+@dataclass
+class SystemScore:
+    name: str
+    method: Method
+    # By question id. Empty when the system could not be scored, and then the reason says why.
+    comparisons: dict[str, list[Comparison]] = field(default_factory=dict)
+    reason: str = "The system has no predictions for any clustered question."
+
+
+def compare_systems(
+    questions: Sequence[Question],
+    systems: Mapping[str, Predictions],
+    scores: Sequence[SystemScore],
+    matcher: Matcher,
+    seed: int,
+    feedback: Feedback,
+) -> None:
+    if any(score.method == "automatic" for score in scores):
+        try:
+            matcher.embedder()
+        except ModelUnavailable as error:
+            feedback.note(str(error))
+            for score in scores:
+                score.reason = str(error) if score.method == "automatic" else score.reason
+            scores = [score for score in scores if score.method != "automatic"]
+
+    # Question by question, so that its answers are embedded once for all systems.
+    for done, question in enumerate(questions):
+        feedback.progress("Scoring", done, len(questions))
+        for score in scores:
+            given = systems[score.name].get(question.id, [])
+            if given and (clusterings := _fitting(question, given)):
+                score.comparisons[question.id] = [
+                    _compare(question, x, matcher.match(question, x, given, score.method), seed)
+                    for x in clusterings
+                ]
+
+
+def _fitting(question: Question, given: Sequence[Prediction]) -> Sequence[Clustering]:
+    """A matching that came with the predictions is to one clustering: the one it suits best."""
+    named = {each.cluster for each in given if each.cluster}
+    if not named:
+        return question.clusterings
+    possible = [x for x in question.clusterings if named <= {*x.keys, WRONG}]
+    return sorted(possible, key=lambda clustering: sum(contradictions(clustering, given)))[:1]
+
+
+def contradictions(clustering: Clustering, matched: Sequence[Prediction]) -> list[bool]:
+    """For each prediction that equals a clustered answer, whether it was matched elsewhere."""
+    homes = [(clustering.placement.get(fold(each.answer)), each.cluster) for each in matched]
+    return [home != cluster for home, cluster in homes if home]
+
+
+def _compare(
+    question: Question, clustering: Clustering, matched: Sequence[Prediction], seed: int
+) -> Comparison:
+    people, smooth = [*question.counts(clustering), 0], not clustering.automatic
+    counts = [
+        sum(x.count for x in matched if x.cluster == key) for key in [*clustering.keys, WRONG]
+    ]
+    # Seeded by question, so that no ceiling depends on which others are scored.
+    random = np.random.default_rng([seed, zlib.crc32(question.id.encode())])
+    ceiling = sampling_kl(people, max(1, round(sum(counts))), random, smooth)
+    return Comparison(clustering, matched, counts, kl(people, counts, smooth), ceiling)
