@@ -7,7 +7,7 @@ from pathlib import Path
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from analysis import charts
@@ -56,7 +56,10 @@ def results(request: HttpRequest, key: str) -> HttpResponse:
 @require_safe
 def detail(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpResponse:
     study = membership(request, key).study
-    report, section = _section(study, stage_key)
+    try:
+        report, section = _section(study, stage_key)
+    except Http404:  # An earlier link: the chain has since grown, or has no report yet.
+        return redirect("results", key)
     data = get_object_or_404(report.details, section=stage_key, number=number).data
     clusterings = Paginator(data["clusterings"], 1).get_page(request.GET.get("clusterer"))
     context = {

@@ -90,7 +90,7 @@ def _download(file: str) -> Path:
     try:
         return Path(hf_hub_download(DEFAULT_MODEL, file))
     except Exception as error:
-        raise OSError(f"downloading it failed: {type(error).__name__}") from error
+        raise OSError("it is not on this machine, and downloading it failed") from error
 
 
 def _find(folder: Path, name: str) -> Path:

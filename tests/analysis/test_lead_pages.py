@@ -112,6 +112,7 @@ def test_answers_are_brought_in_from_a_page_and_results_computed_on_a_visit(lead
     do_jobs()
     page = client.get(f"{path}results/").text
     assert ("data-job" in page, page.count("They boiled the water")) == (False, 2)
+    assert client.get(f"{path}results/answers/1/").url == f"{path}results/"
 
 
 def test_the_results_page_comes_to_rest_while_answers_keep_arriving(make_stage, run, lead, client):
