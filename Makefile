@@ -18,7 +18,7 @@ lint: dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	MANYVOICES_HOME=.venv/lint-home $(BIN)/manyvoices makemigrations --check --dry-run
+	DATABASE_URL= MANYVOICES_HOME=.venv $(BIN)/manyvoices makemigrations --check --dry-run
 
 .venv/.installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Manyvoices needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'
