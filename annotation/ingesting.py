@@ -45,7 +45,8 @@ def ingest(source: Source, key: str, feedback: Feedback, stage_key: str | None =
             study = Study.objects.filter(key=key).first() or create_study(key, key)
             if answers is None:
                 answers = _new_stage(study, stage_key or "answers", "collect", None)
-                stages.set_per_item(answers, max(1, *(sum(x.raw.values()) for x in questions)))
+                sizes = [sum(question.raw.values()) for question in questions if question.raw]
+                stages.set_per_item(answers, min(sizes, default=1))
                 stages.set_state(answers, Stage.State.CLOSED)
             if groups is None:
                 groups = _new_stage(study, "groups", "cluster", answers)

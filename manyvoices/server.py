@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import socket
 import threading
 import time
@@ -45,7 +46,7 @@ def serve(host: str, port: int, processes: int) -> None:
         backlog=4096,
         websockets=False,
         respawn_failed_workers=True,
-        workers_kill_timeout=5,
+        workers_kill_timeout=3,
         log_level=LogLevels.error,
     ).serve(target_loader=_web_worker, wrap_loader=False)
 
@@ -66,21 +67,18 @@ def _keep_runner_alive() -> None:
 
 
 def _job_runner() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends this.
     _exit_with_parent()
     django.setup()
     from projects.jobs import runner
 
     if hasattr(os, "nice"):
         os.nice(5)  # Annotators come before analysis.
-    try:
-        if settings.REDIS_URL:
-            from manyvoices.celery import send
+    if settings.REDIS_URL:
+        from manyvoices.celery import send
 
-            runner.dispatch_forever(send)
-        else:
-            runner.dispatch_forever(runner.run_job)
-    except KeyboardInterrupt:
-        pass
+        runner.dispatch_forever(send)
+    runner.dispatch_forever(runner.run_job)
 
 
 def _exit_with_parent() -> None:
