@@ -10,6 +10,7 @@ from annotation.tasktypes.base import Upstream
 from projects.errors import InputError
 from projects.feedback import Feedback
 from projects.studies import changing
+from projects.text import digest
 from projects.transactions import writing
 
 
@@ -25,10 +26,14 @@ def advance(stage: Stage, feedback: Feedback, use_model: bool = True) -> None:
 
 
 def is_behind(stage: Stage) -> bool:
-    """Whether what the stage draws on has changed since it was advanced."""
+    """Whether the stage's settings, or what it draws on, have changed since it was advanced."""
     if stage.source is None or not stage.drawn_mark:
         return False
-    return stage.drawn_mark != snapshots.mark(stage.source, stage.task_type.judges_outputs)
+    return stage.drawn_mark != _mark(stage, stage.source)
+
+
+def _mark(stage: Stage, source: Stage) -> str:
+    return digest([snapshots.mark(source, stage.task_type.judges_outputs), stage.protocol.settings])
 
 
 def _derive(stage: Stage, source: Stage, feedback: Feedback, use_model: bool) -> None:
@@ -43,7 +48,7 @@ def _derive(stage: Stage, source: Stage, feedback: Feedback, use_model: bool) ->
             return SPELLING
 
     earlier = len(feedback.notes)
-    mark = snapshots.mark(source, stage.task_type.judges_outputs)
+    mark = _mark(stage, source)
     record = snapshots.read_stage(source)
     begun = list(begun_items(stage))
     derived = stage.task_type.derive(

@@ -68,25 +68,12 @@ def _changes(plan: StagePlan, stage: Stage | None, feedback: Feedback) -> Change
 
 def _save_stage(study: Study, plan: StagePlan, position: int, found: dict[str, Stage]) -> Stage:
     keys, task_type = plan.keys, plan.task_type
-    instructions = keys.instructions or task_type.instructions
     settings = task_type.settings.model_dump(mode="json")
     source = found[plan.source] if plan.source else None
     stage = found.get(keys.key) or stages.create_stage(
-        study, keys.key, keys.type, source, instructions, settings
+        study, keys.key, keys.type, source, keys.instructions, settings
     )
-    stages.set_protocol(stage, instructions, settings)
-    stages.set_per_item(stage, keys.per_item or task_type.per_item)
-    values = {
-        "position": position,
-        "title": keys.title or task_type.title,
-        "per_annotator": keys.per_annotator,
-        "fill": keys.fill,
-        "lease_minutes": keys.lease_minutes or task_type.lease_minutes,
-        "completion_code": keys.completion_code or stage.completion_code,
-        "exit_code": keys.exit_code or stage.exit_code,
-        "return_url": keys.return_url,
-        "simulation": plan.hints,
-    }
-    Stage.objects.filter(pk=stage.pk).update(**values)
-    stage.refresh_from_db()
+    stages.configure(stage, keys, task_type)
+    stage.position, stage.simulation = position, plan.hints
+    stage.save(update_fields=["position", "simulation"])
     return stage

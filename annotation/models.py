@@ -37,7 +37,7 @@ class Stage(models.Model):
     token = models.CharField(max_length=64, unique=True, default=new_token)
 
     source = models.ForeignKey("self", models.RESTRICT, null=True, related_name="followers")
-    # What the items were last derived from, and the source's mark at that moment.
+    # What the items were last derived from, and a mark of source and settings at that moment.
     drawn_from = models.ForeignKey("Snapshot", models.RESTRICT, null=True, related_name="users")
     drawn_mark = models.CharField(max_length=64, default="")
     notes = models.JSONField(default=list, encoder=ReadableJSON)

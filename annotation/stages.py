@@ -1,12 +1,16 @@
 """Making stages, and the changes that a lead can make to them."""
 
+from typing import Any
+
 from django.conf import settings as site
 from django.db.models import F
 from django.urls import reverse
 
 from annotation.models import Item, Round, Stage
 from annotation.records import JSON
+from annotation.studyfile import StageOptions
 from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.base import TaskType
 from projects.errors import InputError, quoted, suggestion
 from projects.models import Study
 from projects.transactions import writing
@@ -45,9 +49,28 @@ def create_stage(
     return stage
 
 
+def configure(stage: Stage, options: StageOptions, task_type: TaskType[Any, Any]) -> None:
+    """An option left empty takes the type's default, and an empty code stays as it is."""
+    values = {
+        "title": options.title or task_type.title,
+        "per_annotator": options.per_annotator,
+        "fill": options.fill,
+        "lease_minutes": options.lease_minutes or task_type.lease_minutes,
+        "completion_code": options.completion_code or stage.completion_code,
+        "exit_code": options.exit_code or stage.exit_code,
+        "return_url": options.return_url,
+    }
+    settings = task_type.settings.model_dump(mode="json")
+    with writing():
+        Stage.objects.filter(pk=stage.pk).update(**values)
+        stage.refresh_from_db()
+        set_protocol(stage, options.instructions or task_type.instructions, settings)
+        set_per_item(stage, options.per_item or task_type.per_item)
+
+
 def set_protocol(stage: Stage, instructions: str, settings: JSON) -> None:
     """Makes a new version if anything differs. Leases and judgements keep the one they had."""
-    current = stage.current_protocol
+    current, instructions = stage.current_protocol, instructions.strip()
     if current and (current.instructions, current.settings) == (instructions, settings):
         return
     with writing():

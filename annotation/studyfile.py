@@ -44,24 +44,33 @@ class StudyKeys(Settings):
     stages: list[dict[str, Any]] = Field(min_length=1)
 
 
-class StageKeys(Settings):
+class StageOptions(Settings):
+    """What a lead can change on any stage, in its file or on its page."""
+
+    title: str = Field("", description="Title")
+    instructions: str = Field("", description="Instructions, in Markdown")
+    per_item: int | None = Field(None, ge=1, le=MAX_PER_ITEM, description="People for each item")
+    per_annotator: int | None = Field(None, ge=1, le=10**9, description="Most tasks for one person")
+    fill: Literal["evenly", "one_by_one"] = Field("evenly", description="Fill the items")
+    lease_minutes: float | None = Field(
+        None, gt=0, le=525_600, description="Minutes that a place is held"
+    )
+    completion_code: str = Field("", description="Completion code")
+    exit_code: str = Field("", description="Code for leaving early")
+    return_url: Annotated[str, AfterValidator(_web_address)] = Field(
+        "", description="Address to return to on completing"
+    )
+
+
+class StageKeys(StageOptions):
     """The keys of every stage. Any others are the settings of its task type."""
 
     key: Key
     type: str
-    title: str = ""
-    instructions: str = ""
     items: str = ""
     source: str = Field("", alias="from")
     outputs: Files = []
     simulation: str = ""
-    per_item: int | None = Field(None, ge=1, le=MAX_PER_ITEM)
-    per_annotator: int | None = Field(None, ge=1, le=1_000_000_000)
-    fill: Literal["evenly", "one_by_one"] = "evenly"
-    lease_minutes: float | None = Field(None, gt=0, le=525_600)
-    completion_code: str = ""
-    exit_code: str = ""
-    return_url: Annotated[str, AfterValidator(_web_address)] = ""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.views import studies, uploads, work
+from annotation.views import settings, studies, uploads, work
 
 urlpatterns = [
     path("join/<slug:token>/next/", work.next_task, name="next"),
@@ -17,5 +17,6 @@ urlpatterns = [
     ),
     path("studies/<slug:key>/simulate/", studies.simulate, name="simulate"),
     path("studies/<slug:key>/stages/<slug:stage_key>/advance/", studies.advance, name="advance"),
+    path("studies/<slug:key>/stages/<slug:stage_key>/", settings.stage_settings, name="settings"),
     path("studies/<slug:key>/stages/<slug:stage_key>/close/", studies.close, name="close"),
 ]

@@ -8,8 +8,9 @@ stages:
     per_item: 100
     per_annotator: 20
     instructions: |
-      Each task describes an everyday scene and leaves something unsaid. Type what **you** think
-      is most likely. A word or a short phrase is enough.
+      Each task describes an everyday scene and leaves something unsaid.
+
+      Type what **you** think is most likely. A word or a short phrase is enough.
 
       There is no single right answer, so please give your own, and do not look it up.
     # The two files below were made up for these questions. Remove both lines for your own study.

@@ -104,6 +104,24 @@ def test_a_study_is_made_opened_closed_and_simulated_from_its_pages(lead, client
     assert not System.objects.exists()
 
 
+def test_a_stages_settings_are_changed_from_its_page(make_stage, lead, client):
+    stage = make_stage(items=4, per_item=2, instructions="One\n\nTwo\n")
+    path = "/studies/study/stages/answers/"
+    assert f'href="{path}"' in client.get("/studies/study/").text
+    shown = {field.name: field.value() or "" for field in client.get(path).context["form"]}
+    client.post(path, shown | {"instructions": "One\r\n\r\nTwo"})
+    assert stage.protocols.count() == 1
+
+    for fault, cause in (({"per_item": 0}, "equal to 1"), ({"min_answers": 2}, "is above")):
+        assert cause in client.post(path, shown | fault).text
+    edits = {"fill": "one_by_one", "per_annotator": 1, "per_item": 3, "max_answers": 2}
+    client.post(path, shown | edits)
+    assert Person(stage, "a").post()["shown"]["max_answers"] == 2
+    met = [Person(stage, name).finish() for name in "abcd"]
+    assert met[0] == met[1] == met[2] != met[3]
+    assert len(met[3]) == 1
+
+
 def test_answers_are_brought_in_from_a_page_and_results_computed_on_a_visit(lead, client):
     path = client.post("/import/", {"title": "In", "file": upload("r.jsonl", reference())}).url
     client.post(f"{path}ingest/", {"file": upload("r.jsonl", reference(key="q2"))})

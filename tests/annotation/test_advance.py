@@ -36,6 +36,8 @@ def test_pregrouping_can_be_turned_off(make_stage, run):
     assert not run("advance", "study", "groups").err
     item = active_items(stage("groups")).get()
     assert (item.fields["groups"], item.private) == ([], {"pregrouped_by": None})
+    make_stage(then=[GROUPS])
+    assert is_behind(stage("groups"))
 
 
 def test_without_the_model_work_goes_on_and_the_page_says_how_to_supply_it(
