@@ -48,15 +48,20 @@ def analyse_chain(chain: Sequence[Step], resampling: Resampling, feedback: Feedb
             )
 
     results = [(chain[-1].record.key, result) for result in scores.results]
-    agreement = None
+    agreement, starts = None, set()
     if groups and any(each.kind != "model" for each in groups.record.judgements):
-        agreement = _agreement(groups.record, resampling)
+        # Clusterers who start from the same suggestion agree more, so the signature names it.
+        starts = {item.private["pregrouped_by"] for item in groups.record.items}
+        stamp = {"pregrouped": "+".join(sorted(start or "no" for start in starts))}
+        agreement = clusterer_agreement(clustered_questions(groups.record), resampling, stamp)
         results.append((groups.record.key, agreement))
 
     used = {question.id: question for question in scores.questions}
     shown = [used.get(question.id, question) for question in questions]
     details = [question_detail(question, scores.systems) for question in shown]
-    return Section(results, _summary(shown, scores, agreement), details)
+    return Section(
+        results, _summary(shown, scores, agreement) | {"pregrouped": any(starts)}, details
+    )
 
 
 def _questions(
@@ -86,13 +91,6 @@ def _questions(
     return [clustered.get(x.id, x) for x in collected]
 
 
-def _agreement(record: StageRecord, resampling: Resampling) -> Result:
-    # Clusterers who start from the same suggestion agree more, so the signature names it.
-    starts = {item.private["pregrouped_by"] or "no" for item in record.items}
-    settings = {"pregrouped": "+".join(sorted(starts))}
-    return clusterer_agreement(clustered_questions(record), resampling, settings)
-
-
 def _summary(questions: Sequence[Question], scores: Scores, agreement: Result | None) -> JSON:
     results = {(result.measure, result.subject): result for result in scores.results}
     baseline = results["kl_baseline", None]
@@ -105,7 +103,6 @@ def _summary(questions: Sequence[Question], scores: Scores, agreement: Result | 
         "automatic": any(x.automatic for question in questions for x in question.clusterings),
         "baseline": baseline.as_json(),
         "agreement": agreement and agreement.as_json(),
-        "pregrouped": bool(agreement and "pregrouped:no|" not in agreement.signature),
         "systems": [
             {
                 "name": score.name,

@@ -44,30 +44,32 @@ class SystemScore:
 def compare_systems(
     questions: Sequence[Question],
     systems: Mapping[str, Predictions],
-    scores: Sequence[SystemScore],
     matcher: Matcher,
     seed: int,
     feedback: Feedback,
-) -> None:
-    if any(score.method == "automatic" for score in scores):
+) -> list[SystemScore]:
+    scores = [SystemScore(name, matcher.method(questions, x)) for name, x in systems.items()]
+    scorable = scores
+    if automatic := [score for score in scores if score.method == "automatic"]:
         try:
             matcher.embedder()
         except ModelUnavailable as error:
             feedback.note(str(error))
-            for score in scores:
-                score.reason = str(error) if score.method == "automatic" else score.reason
-            scores = [score for score in scores if score.method != "automatic"]
+            for score in automatic:
+                score.reason = str(error)
+            scorable = [score for score in scores if score not in automatic]
 
     # Question by question, so that its answers are embedded once for all systems.
     for done, question in enumerate(questions):
         feedback.progress("Scoring", done, len(questions))
-        for score in scores:
+        for score in scorable:
             given = systems[score.name].get(question.id, [])
             if given and (clusterings := _fitting(question, given)):
                 score.comparisons[question.id] = [
                     _compare(question, x, matcher.match(question, x, given, score.method), seed)
                     for x in clusterings
                 ]
+    return scores
 
 
 def _fitting(question: Question, given: Sequence[Prediction]) -> Sequence[Clustering]:

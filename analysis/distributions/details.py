@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from analysis.distributions.comparisons import Comparison, SystemScore
-from analysis.stats.divergence import uniform_kl
 from annotation.commonsense.questions import WRONG, Clustering, Question
 from annotation.records import JSON
 from projects.text import fold
@@ -49,9 +48,8 @@ def _clustering(question: Question, clustering: Clustering, systems: Sequence[Sy
         "author": clustering.author,
         "automatic": clustering.automatic,
         "placed": sum(counts),
-        "baseline": uniform_kl([*counts, 0], not clustering.automatic) if any(counts) else None,
         "systems": [
-            {"name": name, "kl": each.kl, "ceiling": each.ceiling, "total": sum(each.counts)}
+            {"name": name, "kl": each.kl, "total": sum(each.counts)}
             for name, each in compared.items()
         ],
         "rows": [*rows, row(WRONG, "In no cluster")] if compared else rows,

@@ -57,8 +57,7 @@ def score_distributions(
     usable = _usable(questions, feedback)
     settings = {"clusters": cluster_origin(usable), **settings}
 
-    scores = [SystemScore(name, matcher.method(usable, given)) for name, given in systems.items()]
-    compare_systems(usable, systems, scores, matcher, resampling.seed, feedback)
+    scores = compare_systems(usable, systems, matcher, resampling.seed, feedback)
     scored = {key for score in scores for key in score.comparisons}
     baselines = {
         question.id: fmean(

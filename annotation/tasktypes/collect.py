@@ -25,23 +25,10 @@ SLOT_QUESTIONS = {
     "location": "Where does this happen?",
 }
 
-
 # What simulated annotators say when the study gives them no hints.
+_WORDS = ("alfa", "bravo", "charlie", "delta", "echo", "golf", "hotel", "india", "kilo", "zulu")
 _PLACEHOLDERS = [
-    form.format(word)
-    for form in ("{}", "{}s", "one {}", "{} again", "some {}")
-    for word in (
-        "alfa",
-        "bravo",
-        "charlie",
-        "delta",
-        "echo",
-        "golf",
-        "hotel",
-        "india",
-        "kilo",
-        "zulu",
-    )
+    x.format(w) for x in ("{}", "{}s", "one {}", "{} again", "some {}") for w in _WORDS
 ]
 
 

@@ -40,7 +40,9 @@ def study_list(request: HttpRequest) -> HttpResponse:
 def study_page(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key)
     study, origin = member.study, f"{request.scheme}://{request.get_host()}"
-    rows = {row.stage.pk: row for row in progress_of(study.stages.all())}
+    rows: dict[int | None, Progress] = {
+        row.stage.pk: row for row in progress_of(study.stages.all())
+    }
     systems = list(
         System.objects.filter(stage__study=study).select_related("stage").defer("outputs")
     )
@@ -49,11 +51,11 @@ def study_page(request: HttpRequest, key: str) -> HttpResponse:
             "progress": row,
             "stage": row.stage,
             "link": stages.join_url(row.stage, origin),
-            "source": rows.get(row.stage.source_id or 0),
+            "source": source,
             "behind": is_behind(row.stage),
-            "obstacle": _obstacle(row, rows, bool(systems)),
+            "obstacle": _obstacle(row.stage, source, bool(systems)),
         }
-        for row in rows.values()
+        for row, source in ((row, rows.get(row.stage.source_id)) for row in rows.values())
     ]
     finished = bool(rows) and all(row.status == "complete" for row in rows.values())
     context = {
@@ -101,12 +103,11 @@ def remove(request: HttpRequest, key: str, system_id: int) -> HttpResponse:
     return redirect("study", key)
 
 
-def _obstacle(row: Progress, rows: dict[int, Progress], has_systems: bool) -> str:
+def _obstacle(stage: Stage, source: Progress | None, has_systems: bool) -> str:
     """Why the stage cannot be advanced yet, if so."""
-    source = rows.get(row.stage.source_id or 0)
     if source and not (source.judgements or source.by_models):
         return f"Waits for the first judgements in “{source.stage.title}”."
-    if row.stage.task_type.judges_outputs and not has_systems:
+    if stage.task_type.judges_outputs and not has_systems:
         return "Waits for a system's outputs. Add them below."
     return ""
 
