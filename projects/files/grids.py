@@ -1,83 +1,123 @@
-"""Cuts delimited text and workbooks into numbered rows of cells."""
+"""Cuts delimited text into numbered rows of cells, from its header on."""
 
 import csv
-import io
-import zipfile
-from collections.abc import Collection, Iterable, Iterator
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
-from projects.files.records import cell_text
-from projects.files.source import MAX_BYTES, Source
-from projects.text import fold
+from projects.files.headers import SAMPLE, Line, find_header, shapes
+from projects.files.limits import MAX_CELL, MAX_ROWS, TOO_LONG, check_size, excess
+from projects.files.source import Source
 
-Line = tuple[int, list[str]]
-
-MAX_CELL = 1_000_000
-# The header is sought this far down, below any title and notes.
-HEADER_DEPTH = 30
+_LINE = re.compile(r".*\n|.+")
+_DECLARED = re.compile(r'"?sep=([,\t;|])"?[,\t;|]*\n', re.IGNORECASE)
 
 
-def find_header(lines: Iterable[Line], expected: Collection[str]) -> tuple[tuple[int, int], Line]:
-    """The first line with the most expected names or else the most cells, and its merit."""
-    best: tuple[tuple[int, int], Line] = ((0, 0), (0, []))
-    for line in islice(lines, HEADER_DEPTH):
-        names = {fold(cell) for cell in line[1]} - {""}
-        known = len(names.intersection(expected))
-        if known > best[0][0] or (not best[0][0] and len(names) > best[0][1]):
-            best = ((known, len(names)), line)
-    return best
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    # The header's row, and where it starts in the text.
+    number: int = 1
+    start: int = 0
+    width: int = 1
+    spaced: bool = False
+    merit: tuple[float, ...] = ()
 
 
-def delimited_lines(source: Source, expected: Collection[str]) -> tuple[list[Line], str]:
-    """The lines, and the separator that they were cut at."""
+def delimited_lines(source: Source, expected: Collection[str]) -> tuple[Iterator[Line], str]:
+    """The header and the lines below it, and their separator, of which one column has none."""
     text = source.text()
     csv.field_size_limit(MAX_CELL)
-    head = text[:MAX_CELL]
-    headers = {mark: find_header(_split(head, mark), expected) for mark in ",\t;|"}
-    delimiter = max(headers, key=lambda mark: headers[mark][0])
-    _, (_, names) = headers[delimiter]
-    # Only a file typed as "a, b, c" throughout has spaces that belong to the separator.
-    spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+    declared = _DECLARED.match(text)
+    marks = [declared[1]] if declared else [*",\t;|", ""]
+    layouts = [_layout(text, declared.end() if declared else 0, mark, expected) for mark in marks]
+    layout = max(layouts, key=lambda each: each.merit)
+    if excess(text.count("\n"), layout.width):
+        # Counting is far quicker than keeping, and needs no memory.
+        check_size(source, 0, layout.width, f"row {layout.number}")
+        rows = (1 for _, cells in _lines(source, layout) if any(cells))
+        check_size(source, sum(islice(rows, 1, MAX_ROWS + 2)), layout.width)
+    return _lines(source, layout), layout.separator
 
-    lines: list[Line] = []
+
+def _layout(text: str, start: int, separator: str, expected: Collection[str]) -> _Layout:
+    """Where the header would be with this separator, and how well the lines below agree."""
+    cells, spans, faulty = {}, {}, set()
+    for number, (row, span, sound) in enumerate(_head(text, start, separator), 2 if start else 1):
+        cells[number], spans[number] = row, span
+        if not sound:
+            faulty.add(number)
+    lines = shapes(cells.items(), expected)
+    if not lines:
+        return _Layout(separator, start=len(text))
+    top = find_header(lines)
+    header, table = lines[top], lines[top:]
+
+    cut = [line for line in table if line.width > 1 and line.number not in faulty]
+    even = sum(line.width == header.width for line in cut) / len(table)
+    if not separator:
+        rank = 3 if header.names or top else 1
+    elif header.width == 1:
+        rank = 0
+    elif header.names:
+        rank = 4
+    elif header.prose:
+        rank = 2 if even > 0.8 else 0
+    else:
+        rank = 4 if 2 * len(cut) >= len(table) and header.number not in faulty else 0
+    # A wrong separator sees several rows in a cell with line breaks, so the text's lines count.
+    reach = min(SAMPLE - top, sum(text.count("\n", *spans[line.number]) or 1 for line in cut))
+    merit = (rank, header.expected > 1, reach, header.names, even, -top, header.width)
+    # Only a file typed as "a, b, c" throughout has spaces that belong to the separator.
+    spaced = header.prose and len(header.filled) > 1
+    return _Layout(separator, header.number, spans[header.number][0], header.width, spaced, merit)
+
+
+def _head(
+    text: str, start: int, separator: str
+) -> Iterator[tuple[list[str], tuple[int, int], bool]]:
+    """The first rows, their spans, and whether their quotation marks pair up.
+
+    A row in which they do not ends with its line, so that a title cannot swallow the header.
+    """
+    end = start
+
+    def feed() -> Iterator[str]:
+        nonlocal end
+        for line in _LINE.finditer(text, start):
+            end = line.end()
+            yield line[0][: 10 * MAX_CELL]
+
+    # Empty rows are free, up to a point.
+    used = 0.0
+    while start < min(len(text), 4 * MAX_CELL) and used < SAMPLE:
+        try:
+            row, sound = next(csv.reader(feed(), delimiter=separator or "\0", strict=True)), True
+        except csv.Error:
+            row, sound = next(feed()).rstrip("\n").split(separator or "\0"), False
+        yield row, (start, end), sound
+        used += text.count("\n", start, end) if "".join(row).strip() else 0.01
+        start = end
+
+
+def _lines(source: Source, layout: _Layout) -> Iterator[Line]:
+    rows = csv.reader(
+        map(re.Match.group, _LINE.finditer(source.text(), layout.start)),
+        # No text holds a NUL, so it cuts nothing.
+        delimiter=layout.separator or "\0",
+        skipinitialspace=layout.spaced,
+        strict=True,
+    )
+    number = layout.number - 1
     try:
-        lines.extend(_split(text, delimiter, strict=True, spaced=spaced))
+        for number, cells in enumerate(rows, layout.number):
+            yield number, cells
     except csv.Error as error:
         cause = (
-            f"a cell is longer than {MAX_CELL:,} characters, or a quotation mark is never closed."
+            f"{TOO_LONG}, or a quotation mark is never closed."
             if "field limit" in str(error)
             else "a cell starts with a quotation mark but does not end with one. Put the whole "
             'cell in quotation marks, and double those inside it ("").'
         )
-        raise source.error(cause, f"row {len(lines) + 1}") from None
-    return lines, delimiter
-
-
-def workbook_lines(source: Source, expected: Collection[str]) -> list[Line]:
-    """The first sheet with the most expected columns."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    content = io.BytesIO(source.content)
-    try:
-        parts = zipfile.ZipFile(content).infolist() if zipfile.is_zipfile(content) else []
-        if sum(part.file_size for part in parts) > 4 * MAX_BYTES:
-            raise source.error(f"unpacks to more than {4 * MAX_BYTES >> 20} MB.")
-        content.seek(0)
-        book = CalamineWorkbook.from_filelike(content)
-        sheets = [
-            [
-                (number, [cell_text(cell) for cell in row])
-                for number, row in enumerate(book.get_sheet_by_name(name).to_python(False), 1)
-            ]
-            for name in book.sheet_names
-        ]
-    except (CalamineError, zipfile.BadZipFile):
-        raise source.error("cannot be read as a workbook. Save it as xlsx, ods or CSV.") from None
-    return max(sheets, key=lambda lines: (find_header(lines, expected)[0][0], bool(lines)))
-
-
-def _split(text: str, delimiter: str, strict: bool = False, spaced: bool = False) -> Iterator[Line]:
-    rows = csv.reader(
-        io.StringIO(text), delimiter=delimiter, strict=strict, skipinitialspace=spaced
-    )
-    return enumerate(rows, 1)
+        raise source.error(cause, f"row {number + 1}") from None

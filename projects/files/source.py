@@ -3,6 +3,7 @@
 import codecs
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePath
 
 from projects.errors import InputError
@@ -46,25 +47,34 @@ class Source:
 
     def text(self) -> str:
         """The decoded text, with no byte-order mark and with every line ending as \\n."""
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         text = self._decode().lstrip("\ufeff").rstrip("\x1a")
         if "\0" in text:
             raise self.error("is not a text file: it holds NUL characters.")
-        if not text.strip():
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        # Text copied from a chat or a README comes in a Markdown fence. Lines keep their numbers.
+        if (fence := re.match(r"```\w*(?=\n)", text)) and text.rstrip().endswith("\n```"):
+            text = text[fence.end() : text.rindex("```")]
+        if not text or text.isspace():
             raise self.error("is empty.")
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        return text
 
     def _decode(self) -> str:
         encoding = _unicode_encoding(self.content)
         try:
             return self.content.decode(encoding)
         except UnicodeDecodeError as error:
-            line = self.content.count(b"\n", 0, error.start) + 1
+            start = error.start
+        line = self.content.count(b"\n", 0, start) + 1
         if encoding == "utf-8" and _is_western(self.content):
             return self.content.decode("cp1252")
 
         from charset_normalizer import from_bytes
 
-        guess = from_bytes(self.content).best()
+        guess = from_bytes(self.content[max(0, start - 2**16) : start + 2**16]).best()
         looks = f" (it may be {guess.encoding})" if guess else ""
         raise self.error(f"is not valid UTF-8{looks}. Save the file as UTF-8.", f"line {line}")
 

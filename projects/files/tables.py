@@ -3,13 +3,17 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 from projects.errors import InputError, listed, quoted, refuse
-from projects.files.grids import Line, delimited_lines, find_header, workbook_lines
-from projects.files.records import cell_text, is_json, read_records
+from projects.files.grids import delimited_lines
+from projects.files.headers import Line
+from projects.files.limits import MAX_CELL, MAX_CELLS, MAX_ROWS, TOO_LONG, check_size
+from projects.files.records import Record, is_json, spelled_records, spelled_text
 from projects.files.source import Source
+from projects.files.workbooks import workbook_lines
 from projects.text import fold
 
 
@@ -25,6 +29,8 @@ class Table:
     columns: list[str]
     rows: list[Row]
     separator: str = ""
+    # Where the names were found, such as "row 3". Plain JSON has no such place.
+    header: str = ""
 
     def column(self, *names: str) -> str:
         """The first of these names that the table has."""
@@ -52,53 +58,116 @@ class Table:
         return f"{self.name}, {row.place}: {cause}"
 
 
+def is_table_name(name: str) -> bool:
+    """Whether a file's name has one of the extensions that `read_table` takes."""
+    return bool(re.search(r"\.(csv|tsv|tab|txt|json|jsonl|ndjson|xlsx|xlsm|xls|ods)\Z", name, re.I))
+
+
 def read_table(source: Source, expected: Collection[str]) -> Table:
     """Reads a table, with its column names in lower case.
 
-    `expected` holds names that the header may have. They tell it from a title above it, and
-    decide the separator and the sheet.
+    `expected` holds names that the header may have. They help to tell it from a title above it,
+    and to choose the separator and the sheet.
     """
     if source.is_workbook:
-        table = _from_lines(source, workbook_lines(source, expected), expected)
+        lines, sheet = workbook_lines(source, expected)
+        table = _from_lines(source, lines)
+        table = replace(table, header=f"{table.header} of the sheet {quoted(sheet)}")
     elif is_json(source):
-        table = _from_records(source)
+        table = _from_records(source, *_unwrapped(source, expected))
     else:
         lines, separator = delimited_lines(source, expected)
-        table = replace(_from_lines(source, lines, expected), separator=separator)
+        table = replace(_from_lines(source, lines), separator=separator)
     if not table.rows:
         raise source.error("has no rows below its header.")
     return table
 
 
-def _from_records(source: Source) -> Table:
-    rows = []
-    for record in read_records(source):
-        _check_names(source, [fold(name) for name in record.values], record.place)
-        rows.append(Row(record.place, {fold(k): cell_text(v) for k, v in record.values.items()}))
-    blank = {name: "" for row in rows for name in row.cells}
-    return Table(source.name, list(blank), [Row(row.place, blank | row.cells) for row in rows])
+def _unwrapped(source: Source, expected: Collection[str]) -> tuple[Iterable[Record], str]:
+    """The records, which may be the one list in an object such as {"items": [...]}."""
+    records = spelled_records(source)
+    first = list(islice(records, 2))
+    if len(first) == 1 and source.text().lstrip().startswith("{"):
+        values = first[0].values
+        lists = [
+            key
+            for key, value in values.items()
+            if isinstance(value, list) and value and all(isinstance(x, dict) for x in value)
+        ]
+        # An object with an expected column of its own is a table of one row.
+        if lists and not any(fold(key) in expected for key in values if key not in lists):
+            if len(lists) > 1:
+                raise source.error(f"has several lists of records: {listed(lists)}. Keep one.")
+            check_size(source, len(values[lists[0]]), 1)
+            inner = (Record(f"record {n}", each) for n, each in enumerate(values[lists[0]], 1))
+            return inner, f"the list {quoted(lists[0])}"
+    return chain(first, records), ""
 
 
-def _from_lines(source: Source, lines: list[Line], expected: Collection[str]) -> Table:
-    _, (top, header) = find_header(lines, expected)
-    names = [fold(cell) for cell in header]
-    _check_names(source, names, f"row {top}")
-    rows, problems = [], []
-    for number, cells in lines[top:]:
-        # Files that were joined end to end repeat their header.
-        if not any(cell.strip() for cell in cells) or cells == header:
+def _from_records(source: Source, records: Iterable[Record], header: str) -> Table:
+    rows: list[Row] = []
+    blank: dict[str, str] = {}
+    keys: list[str] = []
+    names: list[str] = []
+    for record in records:
+        if keys != (keys := list(record.values)):
+            names = _names(source, keys, record.place)
+            blank.update(dict.fromkeys(names, ""))
+        check_size(source, len(rows) + 1, len(blank), record.place)
+        cells = list(map(spelled_text, record.values.values()))
+        if max(map(len, cells), default=0) > MAX_CELL:
+            raise source.error(f"{TOO_LONG}.", record.place)
+        if "".join(cells).strip():
+            rows.append(Row(record.place, blank | dict(zip(names, cells, strict=True))))
+    for row in rows:
+        if len(row.cells) < len(blank):
+            row.cells.update(blank | row.cells)
+    return Table(source.name, list(blank), rows, header=header)
+
+
+def _from_lines(source: Source, lines: Iterator[Line]) -> Table:
+    top, header = next(lines, (1, []))
+    names = _names(source, header, f"row {top}")
+    width = len(names)
+    unused = {n for n, cell in enumerate(header) if not cell.strip()}
+    # Files that were joined end to end repeat their header. In one column it may be a value.
+    repeated = header if width - len(unused) > 1 else None
+    most = min(MAX_ROWS, MAX_CELLS // (width or 1))
+    rows: list[Row] = []
+    problems = []
+    for number, cells in lines:
+        if not "".join(cells).strip() or cells == repeated:
             continue
-        if any(cell.strip() for cell in cells[len(names) :]):
+        if len(cells) > width and "".join(cells[width:]).strip():
             problems.append(
-                f"{source.name}, row {number}: has {len(cells)} cells under {len(names)} column "
+                f"{source.name}, row {number}: has {len(cells)} cells under {width} column "
                 "names. Put quotation marks around a cell that holds the separator."
             )
-        padded = cells + [""] * (len(names) - len(cells))
-        rows.append(Row(f"row {number}", {k: v for k, v in zip(names, padded, strict=False) if k}))
+        if len(rows) == most:
+            check_size(source, most + 1, width)
+        cells += [""] * (width - len(cells))
+        if unused:
+            unused = {n for n in unused if not cells[n].strip()}
+        rows.append(Row(f"row {number}", dict(zip(names, cells, strict=False))))
     refuse(problems)
-    return Table(source.name, [name for name in names if name], rows)
+    columns = [name for n, name in enumerate(names) if n not in unused]
+    if unused:
+        for n, row in enumerate(rows):
+            rows[n] = Row(row.place, {name: row.cells[name] for name in columns})
+    return Table(source.name, columns, rows, header=f"row {top}")
 
 
-def _check_names(source: Source, names: list[str], place: str) -> None:
-    if twice := [name for name, times in Counter(names).items() if name and times > 1]:
+def _names(source: Source, header: list[str], place: str) -> list[str]:
+    check_size(source, 0, len(header), place)
+    if max(map(len, header), default=0) > MAX_CELL:
+        raise source.error(f"{TOO_LONG}.", place)
+    names = [fold(cell) for cell in header]
+    times = Counter(names)
+    if twice := [name for name in times if name and times[name] > 1]:
         raise source.error(f"more than one column is called {listed(twice)}.", place)
+    for n, name in enumerate(names):
+        if not name:
+            names[n] = f"column {n + 1}"
+            while names[n] in times:
+                names[n] += "_"
+    return names

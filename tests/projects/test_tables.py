@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from projects.errors import InputError
+from projects.files.records import read_records
 from projects.files.source import Source
-from projects.files.tables import read_table
+from projects.files.tables import is_table_name, read_table
 from projects.files.writing import json_line, neutralised, replacing, restored
 
 CLEAN = 'id,text\n007,NA\n7,"Grüße, café"\nx,0\n'
@@ -49,6 +50,8 @@ SAVED = {
     "other case": CLEAN.replace("id,text", " ID ,Text,"),
     "JSON": json.dumps(ROWS, indent=1),
     "JSON Lines": "\n".join(map(json.dumps, ROWS)),
+    "in a Markdown fence": f"```csv\n{CLEAN}```\n",
+    "wrapped JSON": json.dumps({"version": 2, "items": ROWS}),
     "xlsx": workbook(),
 }
 
@@ -81,12 +84,56 @@ def test_a_long_cell_and_a_line_break_inside_a_cell_survive():
         ('{"id":' + "[" * 100_000, "nested too deeply"),
         (b"PK\x03\x04 not a workbook", "cannot be read as a workbook"),
         ("id,text\na," + "x" * 1_100_000, "longer than 1,000,000"),
+        ('{"id": "a"}\n{"id": "' + "x" * 1_000_001 + '"}', "line 2: a cell is longer than"),
+        ('{"id":' + "[" * 100 + "]" * 100 + "}", "the limit is 100 levels"),
+        ('{"items": [{"id": "\\u0000"}]}', "holds a NUL"),
+        ("id,text\na,b\0", "NUL"),
+        ('{"a": [{"id": 1}], "b": [{"id": 2}]}', "several lists of records: 'a', 'b'"),
+        ("id" + ",x" * 20_000 + "\na", "row 1: has more than 20,000 columns"),
+        (json.dumps(dict.fromkeys(range(20_001))), "more than 20,000 columns"),
     ],
-    ids=range(12),
+    ids=range(19),
 )
 def test_a_faulty_table_is_refused_with_its_cause(content, message):
     with pytest.raises(InputError, match=message):
         cells(content)
+
+
+@pytest.mark.parametrize(("limit", "most"), [("MAX_ROWS", 3), ("MAX_CELLS", 6)])
+@pytest.mark.parametrize("form", ["plain", "JSON", "JSON Lines", "wrapped JSON"])
+def test_a_table_may_reach_a_limit_but_not_pass_it(monkeypatch, form, limit, most):
+    def read(value):
+        for module in ("limits", "tables"):
+            monkeypatch.setattr(f"projects.files.{module}.{limit}", value)
+        return cells(SAVED[form])
+
+    assert read(most) == ROWS
+    with pytest.raises(InputError, match=f"has more than {most - 1} "):
+        read(most - 1)
+
+
+def test_json_numbers_keep_their_spelling_in_a_table_only():
+    content = '{"id": 12345678901234567890123, "a": 1.50, "b": [1e3, "2", {"c": 2.0}], "d": true}'
+    assert cells(content) == [
+        {"id": "12345678901234567890123", "a": "1.50", "b": '[1e3, "2", {"c": 2.0}]', "d": "true"}
+    ]
+    assert read_records(Source("t", content.encode()))[0].values["a"] == 1.5
+
+
+def test_only_a_table_is_unwrapped_and_only_if_it_is_no_row_itself():
+    source = Source("t.json", b'{"items": [{"id": "a"}]}')
+    assert read_table(source, ["id"]).header == "the list 'items'"
+    assert [record.values for record in read_records(source)] == [{"items": [{"id": "a"}]}]
+    assert cells('{"id": "q", "options": [{"a": 1}]}') == [{"id": "q", "options": '[{"a": 1}]'}]
+
+
+def test_records_with_other_keys_get_every_column():
+    assert cells('{"id": "a"}\n{"Text": "b"}') == [{"id": "a", "text": ""}, {"id": "", "text": "b"}]
+
+
+def test_a_table_is_known_by_its_extension():
+    names = ["a.CSV", "x/b.ndjson", "c.ods", "csv", "d.csv.zip", "e.png"]
+    assert list(filter(is_table_name, names)) == names[:3]
 
 
 def test_a_missing_column_lists_those_found():
