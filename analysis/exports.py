@@ -6,17 +6,19 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 
-from annotation.models import Item, Judgement
+from annotation.models import Item, Judgement, seconds_taken
+from annotation.records import ItemRecord
+from annotation.searching import judgements_of
 from projects.errors import InputError
 from projects.files.records import cell_text
 from projects.files.writing import csv_rows, json_line, replacing
 from projects.models import Annotator, Study
 from projects.transactions import reading
 
-ITEM_COLUMNS = ("stage", "item", "fields", "private", "withdrawn")
+ITEM_COLUMNS = ("stage", "item", "fields", "private", "withdrawn", "reason")
 JUDGEMENT_COLUMNS = (
     *("stage", "item", "annotator", "annotator_kind", "answer", "status"),
-    *("protocol", "revision", "seconds", "created"),
+    *("round", "protocol", "revision", "seconds", "created"),
 )
 
 
@@ -33,31 +35,28 @@ def export_study(study: Study, folder: Path) -> list[Path]:
 
 def _items(study: Study) -> Iterator[Sequence[Any]]:
     judged = Exists(Judgement.objects.filter(item=OuterRef("pk")))
-    kept = Q(state=Item.State.ACTIVE) | Q(judged, state=Item.State.WITHDRAWN)
+    kept = Q(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN])
     for stage in study.stages.all():
-        rows = stage.items.filter(kept).order_by("pk")
-        for key, fields, private, state in rows.values_list(
-            "key", "fields", "private", "state"
-        ).iterator():
-            yield stage.key, key, private | fields, sorted(private), state == Item.State.WITHDRAWN
+        rows = stage.items.filter(kept | Q(judged, state=Item.State.REPLACED)).order_by("pk")
+        columns, hidden = ("key", "fields", "private", "media"), stage.task_type.private_columns
+        for state, reason, *parts in rows.values_list("state", "reason", *columns).iterator():
+            item = ItemRecord(*parts)
+            fields, withdrawn = item.private | item.fields, state != Item.State.ACTIVE
+            yield stage.key, item.key, fields, sorted(hidden(item)), withdrawn, reason
 
 
 def _judgements(study: Study) -> Iterator[Sequence[Any]]:
+    columns = (
+        *("item__key", "annotator__pseudonym", "annotator__kind", "answer", "standing"),
+        *("round__purpose", "protocol__version", "revision", "lease__claimed", "created"),
+    )
     for stage in study.stages.all():
-        rows = Judgement.objects.filter(round__stage=stage).exclude(status=Judgement.Status.PENDING)
-        columns = (
-            *("item__key", "item__state", "annotator__pseudonym", "annotator__kind", "answer"),
-            *("status", "protocol__version", "revision", "lease__claimed", "created"),
-        )
-        for row in rows.order_by("pk").values_list(*columns).iterator():
-            item, state, annotator, kind, answer, status, version, revision, claimed, created = row
-            if state == Item.State.WITHDRAWN and status == Judgement.Status.COUNTED:
-                status = Judgement.Status.SURPLUS.value
-            timed = claimed and not revision and kind == Annotator.Kind.PERSON
-            seconds = round((created - claimed).total_seconds(), 3) if timed else None
+        for row in judgements_of(stage).values_list(*columns).iterator():
+            item, annotator, kind, answer, status, round_, version, revision, claimed, created = row
             yield (
                 *(stage.key, item, annotator, kind or Annotator.Kind.PERSON.value, answer, status),
-                *(version, revision, seconds, created.isoformat(timespec="milliseconds")),
+                *(round_, version, revision, seconds_taken(kind, revision, claimed, created)),
+                created.isoformat(timespec="milliseconds"),
             )
 
 

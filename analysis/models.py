@@ -11,7 +11,7 @@ class Report(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
     snapshots = models.ManyToManyField(Snapshot, related_name="reports")
-    # Stands for the data and settings that the report was made from.
+    # Stands for the data and settings that the report was made from. Empty while it is written.
     mark = models.CharField(max_length=64)
     # False when a result is undefined only for lack of a model, which may be there next time.
     final = models.BooleanField()
@@ -24,7 +24,7 @@ class Detail(models.Model):
     """What the report has on one item, apart so that an item's page reads only that."""
 
     report = models.ForeignKey(Report, models.CASCADE, related_name="details", db_index=False)
-    section = models.CharField(max_length=64)
+    section = models.CharField(max_length=100)
     number = models.PositiveIntegerField()
     data = models.JSONField(encoder=ReadableJSON)
 

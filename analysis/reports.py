@@ -2,32 +2,61 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from analysis.distributions.chain import analyse_chain
+from analysis.forms.stage import analyse_form
 from analysis.models import Detail, Report
 from analysis.results import Resampling
 from analysis.sections import Section, Step
 from annotation import snapshots
 from annotation.embeddings import HOW_TO_SUPPLY
-from annotation.models import Snapshot, Stage
+from annotation.models import Round, Snapshot, Stage
 from annotation.records import JSON
 from projects.feedback import Feedback
-from projects.models import Annotator, Study
+from projects.jobs.queue import enqueue
+from projects.models import Annotator, Job, Study
 from projects.studies import changing
 from projects.text import digest
-from projects.transactions import reading, writing
+from projects.transactions import CHUNK, delete_in_chunks, reading, writing
 from projects.version import VERSION
 
 # By the type of a chain's first stage. Its templates are in templates/results/<type>/.
 ANALYSES: dict[str, Callable[[Sequence[Step], Resampling, Feedback], Section]] = {
     "collect": analyse_chain,
+    "form": analyse_form,
 }
 
 
+@dataclass(frozen=True)
+class _Chain:
+    key: str
+    title: str
+    steps: Sequence[Step]
+    pilot: bool = False
+
+
 def study_mark(study: Study, resampling: Resampling | None = None) -> str:
-    stages = [(x.key, x.drawn_from_id, snapshots.mark(x)) for x in study.stages.all()]
+    stages = [
+        (x.key, x.title, x.drawn_from_id, x.protocol.settings, snapshots.mark(x))
+        for x in study.stages.select_related("current_protocol")
+    ]
     model = os.environ.get("MANYVOICES_EMBEDDINGS", "")
     return digest([VERSION, model, vars(resampling or Resampling()), stages])
+
+
+def latest_report(study: Study) -> Report | None:
+    return study.reports.exclude(mark="").defer("results").last()
+
+
+def report_status(study: Study, refresh: bool) -> tuple[Report | None, bool, Job | None]:
+    """The latest report, whether there are newer data, and a job that is running or has failed."""
+    # The job is read first: if it ends between the two reads, the caller looks once more.
+    job, report = study.jobs.filter(kind="report").last(), latest_report(study)
+    stale = report is None or report.mark != study_mark(study)
+    if refresh and (stale or not (report and report.final)):
+        job = enqueue(study, "report", "Computing the results")
+    return report, stale, job if job and (job.active or (stale and job.error)) else None
 
 
 def current_report(
@@ -42,11 +71,13 @@ def current_report(
                 return kept
             stages = [x for x in study.stages.select_related("drawn_from") if x.item_count]
             steps = {stage: _step(stage) for stage in stages}
+            chains = [*_chains(steps), *(x for stage in stages for x in _pilots(stage))]
 
         report = Report(study=study, mark=mark, final=True, results=[], sections=[])
         details = []
-        for chain in _chains(stages):
-            details += _add_section(report, chain, [steps[x] for x in chain], resampling, feedback)
+        for chain in chains:
+            if chain.steps[0].record.type in ANALYSES:
+                details += _add_section(report, chain, resampling, feedback)
         if resampling == Resampling():
             frozen = [snapshots.freeze(stage, step.record) for stage, step in steps.items()]
             _keep(report, details, frozen)
@@ -58,47 +89,71 @@ def _step(stage: Stage) -> Step:
     return Step(snapshots.read_stage(stage), drawn_from)
 
 
-def _chains(stages: Sequence[Stage]) -> list[list[Stage]]:
+def _chains(steps: dict[Stage, Step]) -> list[_Chain]:
     """The path from a first stage to each stage that no other one with items draws on."""
-    paths: dict[int | None, list[Stage]] = {None: []}
-    for stage in sorted(stages, key=lambda stage: stage.pk):
-        paths[stage.pk] = [*paths.get(stage.source_id, []), stage]
-    sources = {stage.source_id for stage in stages}
-    chains = [paths[stage.pk] for stage in stages if stage.pk not in sources]
-    return [chain for chain in chains if chain[0].type in ANALYSES]
+    paths: dict[int | None, list[Step]] = {None: []}
+    for stage in sorted(steps, key=lambda stage: stage.pk):
+        paths[stage.pk] = [*paths.get(stage.source_id, []), steps[stage]]
+    sources = {stage.source_id for stage in steps}
+    return [_Chain(x.key, x.title, paths[x.pk]) for x in steps if x.pk not in sources]
+
+
+def _pilots(stage: Stage) -> list[_Chain]:
+    """Latest first. A stage's key cannot begin with _, so these keys are free."""
+    pilots = stage.rounds.filter(purpose=Round.Purpose.PILOT).order_by("pk")
+    records = [(n, snapshots.read_stage(stage, pilot)) for n, pilot in enumerate(pilots, 1)]
+    return [
+        _Chain(f"_pilot-{n}-{stage.key}", f"Pilot {n} of “{stage.title}”", [Step(record)], True)
+        for n, record in reversed(records)
+        if record.judgements
+    ]
 
 
 def _add_section(
-    report: Report, chain: list[Stage], steps: list[Step], resampling: Resampling, outer: Feedback
+    report: Report, chain: _Chain, resampling: Resampling, outer: Feedback
 ) -> list[Detail]:
-    feedback = _OwnNotes(outer)
-    section = ANALYSES[chain[0].type](steps, resampling, feedback)
-    kinds = {judgement.kind for step in steps for judgement in step.record.judgements}
+    feedback, first = _OwnNotes(outer), chain.steps[0].record
+    section = ANALYSES[first.type](chain.steps, resampling, feedback)
+    kinds = {judgement.kind for step in chain.steps for judgement in step.record.judgements}
     simulated = Annotator.Kind.SIMULATED in kinds
-    for stage, result in section.results:
-        row: JSON = result.as_json() | {"stage": stage, "question": None}
+    for finding in () if chain.pilot else section.findings:
+        row: JSON = finding.result.as_json() | {
+            "stage": finding.stage,
+            "question": finding.question,
+        }
         row["signature"] += "|annotators:simulated" if simulated else ""
         if row not in report.results:
             report.results.append(row)
 
     report.final &= not any(HOW_TO_SUPPLY in note for note in feedback.notes)
-    last = chain[-1]
-    heading = {"key": last.key, "type": chain[0].type, "title": last.title}
     report.sections.append(
-        heading | {"simulated": simulated, "notes": feedback.notes, "summary": section.summary}
+        {"key": chain.key, "title": chain.title, "type": first.type, "stage": first.key}
+        | {"pilot": chain.pilot, "simulated": simulated, "answered": bool(kinds)}
+        | {"notes": feedback.notes, "summary": section.summary, "details": len(section.details)}
     )
     return [
-        Detail(report=report, section=last.key, number=number, data=data)
+        Detail(report=report, section=chain.key, number=number, data=data)
         for number, data in enumerate(section.details, 1)
     ]
 
 
 def _keep(report: Report, details: list[Detail], frozen: list[Snapshot]) -> None:
+    """Writes in chunks, so that annotators do not wait. Without its mark a report is unseen."""
+    mark, report.mark = report.mark, ""
     with writing():
-        report.study.reports.all().delete()
         report.save()
         report.snapshots.set(frozen)
-        Detail.objects.bulk_create(details, batch_size=500)
+    for start in range(0, len(details), CHUNK):
+        with writing():
+            Detail.objects.bulk_create(details[start : start + CHUNK])
+    earlier = report.study.reports.exclude(pk=report.pk)
+    with writing():
+        report.mark = mark
+        report.save(update_fields=["mark"])
+        earlier.update(mark="")
+    delete_in_chunks(Detail.objects.filter(report__in=earlier))
+    with writing():
+        earlier.only("pk").delete()
         unused = Snapshot.objects.filter(stage__study=report.study, reports=None, users=None)
         unused.only("pk").delete()
 

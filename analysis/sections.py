@@ -16,11 +16,19 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Finding:
+    """A result, with the stage that it is about, and the question where a stage asks several."""
+
+    stage: str
+    result: Result
+    question: str | None = None
+
+
+@dataclass(frozen=True)
 class Section:
     """The results of one chain of stages, and what its pages show."""
 
-    # Each with the key of the stage that it is about.
-    results: Sequence[tuple[str, Result]]
+    findings: Sequence[Finding]
     summary: JSON
-    # One for each item, shown on a page of its own.
+    # One for each item, with its `id`: a row in the list, and a page of its own.
     details: Sequence[JSON]

@@ -1,21 +1,24 @@
 """The lead's pages of results, and the download of the data."""
 
+import re
 import tempfile
 import zipfile
 from pathlib import Path
 
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
+from django.db.models import F, QuerySet
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
 from analysis import charts
 from analysis.exports import export_study
-from analysis.models import Report
-from analysis.reports import study_mark
+from analysis.models import Detail, Report
+from analysis.reports import latest_report, report_status
+from annotation.items import active_items
 from annotation.records import JSON
-from projects.jobs.queue import enqueue
+from annotation.views.frame import study_page
 from projects.models import Study
 from projects.views.access import membership
 
@@ -26,59 +29,49 @@ PAGE_SIZE = 50
 @require_safe
 def results(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key)
-    study = member.study
-    # The job is read first: if it ends between the two reads, the page reloads once more.
-    job = study.jobs.filter(kind="report").last()
-    report = study.reports.defer("results").last()
-    stale = report is None or report.mark != study_mark(study)
     # The page reloads with `?after` when a job ends. It must not start the next one at once, or
     # it would never rest while answers keep coming, or while the job keeps failing.
-    if (stale or not (report and report.final)) and "after" not in request.GET:
-        job = enqueue(study, "report", "Computing the results")
-
+    report, stale, job = report_status(member.study, refresh="after" not in request.GET)
     sections = report.sections if report else []
-    for section in sections:
-        pages = Paginator(section["summary"]["questions"], PAGE_SIZE)
-        section["page"] = pages.get_page(request.GET.get("page"))
-    context = {
-        "study": study,
-        "member": member,
-        "report": report,
-        "sections": sections,
-        "stale": stale,
-        "job": job if job and (job.active or (stale and job.error)) else None,
-        "simulated": any(section["simulated"] for section in sections),
-    }
-    return render(request, "results/page.html", context)
+    # Until the main round has answers, a pilot's results are the ones to see.
+    section = next((x for x in sections if x["key"] == request.GET.get("section")), None)
+    section = section or max(sections, key=lambda x: x["answered"], default=None)
+    context = {"report": report, "sections": sections, "section": section, "stale": stale}
+    if report and section:
+        details = _sorted(
+            report.details.filter(section=section["key"]), request.GET.get("sort", "")
+        )
+        context["page"] = Paginator(details, PAGE_SIZE).get_page(request.GET.get("page"))
+    return study_page(request, member, "results/page.html", job=job, **context)
 
 
 @login_required
 @require_safe
 def detail(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpResponse:
-    study = membership(request, key).study
+    member = membership(request, key)
     try:
-        report, section = _section(study, stage_key)
+        report, section = _section(member.study, stage_key)
     except Http404:  # An earlier link: the chain has since grown, or has no report yet.
         return redirect("results", key)
     data = get_object_or_404(report.details, section=stage_key, number=number).data
-    clusterings = Paginator(data["clusterings"], 1).get_page(request.GET.get("clusterer"))
+    stage = member.study.stages.get(key=section["stage"])
     context = {
-        "study": study,
         "section": section,
-        "simulated": section["simulated"],
         "item": data,
         "number": number,
-        "total": len(section["summary"]["questions"]),
-        "clusterings": clusterings,
+        "item_id": active_items(stage).filter(key=data["id"]).values_list("pk", flat=True).first(),
+        "clusterings": Paginator(data.get("clusterings", []), 1).get_page(
+            request.GET.get("clusterer")
+        ),
     }
-    return render(request, f"results/{section['type']}/detail.html", context)
+    return study_page(request, member, f"results/{section['type']}/detail.html", **context)
 
 
 @login_required
 @require_safe
 def chart(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     summary = _section(membership(request, key).study, stage_key)[1]["summary"]
-    scored = [system for system in summary["systems"] if system["kl"]["value"] is not None]
+    scored = [x for x in summary.get("systems", []) if x["kl"]["value"] is not None]
     if not scored:
         raise Http404
     theme = charts.DARK if "dark" in request.GET else charts.LIGHT
@@ -92,7 +85,10 @@ def chart(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @login_required
 @require_safe
 def download(request: HttpRequest, key: str) -> FileResponse:
-    study = membership(request, key).study
+    return exported(membership(request, key).study)
+
+
+def exported(study: Study) -> FileResponse:
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -104,8 +100,17 @@ def download(request: HttpRequest, key: str) -> FileResponse:
     return FileResponse(file, as_attachment=True, filename=f"{study.key}.zip")
 
 
+def _sorted(details: QuerySet[Detail], sort: str) -> QuerySet[Detail]:
+    """`3` sorts by the fourth of each item's figures, largest first, and `-3` the other way."""
+    if not (found := re.fullmatch(r"(-?)([0-9]{1,3})", sort)):
+        return details.order_by("number")
+    figure = f"data__order__{int(found[2])}"
+    order = F(figure).asc() if found[1] else F(figure).desc()
+    return details.exclude(**{figure: None}).order_by(order, "number")
+
+
 def _section(study: Study, stage_key: str) -> tuple[Report, JSON]:
-    report = study.reports.defer("results").last()
+    report = latest_report(study)
     for section in report.sections if report else []:
         if report and section["key"] == stage_key:
             return report, section

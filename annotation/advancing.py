@@ -2,27 +2,25 @@
 
 from functools import cache
 
-from annotation import snapshots, stages
+from annotation import snapshots
 from annotation.embeddings import SPELLING, Embedder, ModelUnavailable, load_embedder
 from annotation.items import begun_items, change_items, compare_items
 from annotation.models import Stage
+from annotation.rounds import open_to_all
 from annotation.tasktypes.base import Upstream
-from projects.errors import InputError
 from projects.feedback import Feedback
-from projects.studies import changing
+from projects.studies import editing
 from projects.text import digest
 from projects.transactions import writing
 
 
 def advance(stage: Stage, feedback: Feedback, use_model: bool = True) -> None:
     """Safe to repeat: items that somebody has begun stay, and the rest are derived anew."""
-    with changing(stage.study.key):
+    with editing(stage.study.key):
         stage.refresh_from_db()
         if stage.source is not None:
             _derive(stage, stage.source, feedback, use_model)
-        elif not stage.item_count:
-            raise InputError(f"the stage {stage.key!r} has no items.")
-        stages.set_state(stage, Stage.State.OPEN)
+        open_to_all(stage)
 
 
 def is_behind(stage: Stage) -> bool:

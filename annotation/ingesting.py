@@ -21,7 +21,7 @@ from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.keys import check_key
 from projects.models import Annotator, Study
-from projects.studies import changing, create_study
+from projects.studies import create_study, editing
 from projects.text import digest, fold
 from projects.transactions import writing
 
@@ -36,7 +36,7 @@ def ingest(source: Source, key: str, feedback: Feedback, stage_key: str | None =
     if sum(sum(question.raw.values()) for question in questions) > MAX_JUDGEMENTS:
         raise source.error(f"holds more than {MAX_JUDGEMENTS:,} answers.")
 
-    with changing(key):
+    with editing(key):
         if Annotator.objects.filter(study__key=key, kind=Annotator.Kind.SIMULATED).exists():
             raise source.error(f"{key} has simulated judgements. Bring this into another study.")
         answers, groups = _find_stages(key, stage_key)
@@ -126,7 +126,7 @@ def _add_clusters(stage: Stage, questions: Sequence[Question], feedback: Feedbac
     changes = compare_items(stage, boards)
     if changes.altered:
         raise InputError(f"somebody is grouping other answers for {listed(changes.altered)}.")
-    withdraw = list(active_items(stage).filter(key__in=stale).values_list("pk", flat=True))
+    replace = list(active_items(stage).filter(key__in=stale).values_list("pk", flat=True))
 
     imported = []
     for automatic in (False, True):
@@ -140,7 +140,7 @@ def _add_clusters(stage: Stage, questions: Sequence[Question], feedback: Feedbac
                 for x in theirs
                 if x.id not in done
             ]
-    change_items(stage, Changes(changes.add, withdraw), feedback, imported)
+    change_items(stage, Changes(changes.add, replace), feedback, imported)
     if imported and stage.state == Stage.State.DRAFT:
         stages.set_state(stage, Stage.State.CLOSED)
 

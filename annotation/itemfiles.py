@@ -1,45 +1,88 @@
-"""Reads the tables that a study file names: items, and hints for simulated annotators."""
+"""Reads the tables that fill a stage: items with their files, and hints for simulation."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from annotation.records import ItemRecord
 from annotation.tasktypes.base import Hints, TaskType
 from projects.errors import InputError, listed, quoted, refuse
+from projects.feedback import Feedback
+from projects.files.media import Media
 from projects.files.source import Source
-from projects.files.tables import read_table
+from projects.files.tables import Table, read_table
+from projects.text import counted
 
 MAX_ID = 200
+MAX_PROBLEMS = 50
+# Rows that decide what a column holds.
+SAMPLE = 500
 
 
-def read_items(source: Source, task_type: TaskType[Any, Any]) -> list[ItemRecord]:
+@dataclass(frozen=True)
+class ItemFile:
+    items: Sequence[ItemRecord]
+    media: Media = field(default_factory=Media)
+
+
+def item_table(source: Source, task_type: TaskType[Any, Any], id_column: str = "id") -> Table:
+    return read_table(source, (id_column, *task_type.columns))
+
+
+def sample_of(table: Table) -> dict[str, list[str]]:
+    """Cells from all through the table, by column."""
+    rows = table.rows[:: max(len(table.rows) // SAMPLE, 1)]
+    return {column: [row.cells[column] for row in rows] for column in table.columns}
+
+
+def read_items(
+    table: Table,
+    task_type: TaskType[Any, Any],
+    media: Media,
+    feedback: Feedback,
+    id_column: str = "id",
+) -> ItemFile:
     """Every row as an item, or an error that lists the faulty rows."""
-    table = read_table(source, ("id", *task_type.columns))
-    table.column("id")
-    if task_type.columns:
-        table.column(*task_type.columns)
+    table.column(id_column)
+    kinds = task_type.media_columns(sample_of(table))
+    try:
+        task_type.check_columns({x: kinds.get(x, "text") for x in table.columns})
+    except InputError as error:
+        raise InputError(f"{table.name}: {error}") from None
+
     items, problems = [], []
     first: dict[str, str] = {}
-    for row in table.rows:
+    for done, row in enumerate(table.rows):
+        if kinds or not done % 1000:
+            feedback.progress("Checking the rows", done, len(table.rows))
         cells = dict(row.cells)
-        key = cells.pop("id").strip()
+        key = cells.pop(id_column).strip()
         try:
             if not key or len(key) > MAX_ID:
                 raise InputError(f"the id is empty, or longer than {MAX_ID} characters.")
             if key in first:
                 raise InputError(f"the id {quoted(key)} is also in {first[key]}.")
             first[key] = row.place
-            items.append(task_type.read_item(key, cells))
+            item = task_type.read_item(key, cells)
+            if kinds:
+                files = {x: media.take(cells[x], kinds[x]) for x in kinds if cells[x].strip()}
+                item = replace(item, media=files)
+            items.append(item)
         except InputError as error:
             problems.append(table.problem(row, error))
-    if problems and not items:
-        problems.insert(0, f"{source.name}: no row is usable. Found {listed(table.columns, 20)}.")
-    refuse(problems)
-    return items
+    if problems and not items and not kinds:
+        problems.insert(0, f"{table.name}: no row is usable. Found {listed(table.columns, 20)}.")
+    refuse(problems, MAX_PROBLEMS)
+    for column in kinds:
+        if bare := [item.key for item in items if column not in item.media]:
+            count = counted(len(bare), "item")
+            feedback.note(f"{table.name}: {count} with no file in {column!r}: {listed(bare, 5)}.")
+    return ItemFile(items, media)
 
 
 def read_hints(source: Source) -> Hints:
-    """Rows of `item` and `answer`, with how often it is given (`count`) and its `cluster`."""
-    table = read_table(source, ("item", "answer", "count", "cluster"))
+    """Rows of `item` and `answer`, with how often it is given, its cluster and its question."""
+    table = read_table(source, ("item", "answer", "count", "cluster", "question"))
     item, answer = table.column("item"), table.column("answer")
     hints: dict[str, list[dict[str, str]]] = {}
     for row in table.rows:
@@ -49,7 +92,7 @@ def read_hints(source: Source) -> Hints:
                 raise InputError("must be above 0.")
         except InputError as error:
             raise InputError(table.problem(row, f"the count {error}")) from None
-        cluster = row.cells.get("cluster", "").strip()
-        hint = {"answer": row.cells[answer], "count": str(count), "cluster": cluster}
+        hint = {name: row.cells.get(name, "").strip() for name in ("cluster", "question")}
+        hint |= {"answer": row.cells[answer], "count": str(count)}
         hints.setdefault(row.cells[item].strip(), []).append(hint)
     return hints

@@ -13,14 +13,16 @@ from typing import TypeVar
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
+from annotation.assignment import driver
 from annotation.models import Item, Judgement, Lease, Round, Stage, Task
 from annotation.records import JSON, ItemRecord
 from projects.errors import listed
 from projects.feedback import Feedback
+from projects.files.media import kind_of
 from projects.models import Annotator
-from projects.transactions import writing
+from projects.text import canonical
+from projects.transactions import CHUNK, delete_in_chunks, writing
 
-CHUNK = 500
 T = TypeVar("T")
 
 
@@ -36,7 +38,7 @@ class Changes:
     """What turns a stage's items into the wanted ones. An item that somebody has begun stays."""
 
     add: Sequence[ItemRecord]
-    withdraw: Sequence[int] = ()
+    replace: Sequence[int] = ()
     # Keys of begun items that are wanted with other content, and that are not wanted at all.
     altered: Sequence[str] = ()
     unwanted: Sequence[str] = ()
@@ -54,32 +56,43 @@ def begun_items(stage: Stage) -> QuerySet[Item]:
     return active_items(stage).filter(Exists(judged) | Exists(held))
 
 
+def without_withdrawn(stage: Stage, wanted: Sequence[ItemRecord]) -> dict[str, ItemRecord]:
+    """By key. What a lead withdrew does not come back with its file, unless it was corrected."""
+    add = {item.key: item for item in wanted}
+    for item in stage.items.filter(state=Item.State.WITHDRAWN).iterator():
+        if add.get(item.key) == item.record:
+            del add[item.key]
+    return add
+
+
 def compare_items(stage: Stage, wanted: Sequence[ItemRecord], keep: Sequence[Item] = ()) -> Changes:
     """Items in `keep` count as begun, even if their holders have since let go."""
-    add = {item.key: item for item in wanted}
+    add = without_withdrawn(stage, wanted)
     begun = {*begun_items(stage).values_list("pk", flat=True), *(item.pk for item in keep)}
-    withdraw, altered, unwanted = [], [], []
+    replace, altered, unwanted = [], [], []
     for item in active_items(stage).iterator():
         if add.get(item.key) == item.record:
             del add[item.key]
         elif item.pk not in begun:
-            withdraw.append(item.pk)
+            replace.append(item.pk)
         elif add.pop(item.key, None):
             altered.append(item.key)
         else:
             unwanted.append(item.key)
-    return Changes(list(add.values()), withdraw, altered, unwanted)
+    return Changes(list(add.values()), replace, altered, unwanted)
 
 
 def change_items(
     stage: Stage, changes: Changes, feedback: Feedback, imported: Sequence[Imported] = ()
 ) -> None:
-    if not (changes.add or changes.withdraw or imported):
+    if not (changes.add or changes.replace or imported):
         return
-    _clear_pending(stage)
+    delete_in_chunks(_pending_judgements(stage))
+    delete_in_chunks(stage.items.filter(state=Item.State.PENDING))
     ids = dict(active_items(stage).values_list("key", "pk")) if imported else {}
     for chunk in _chunks(changes.add, "Adding items", feedback):
-        ids |= _write_items(stage, chunk)
+        written = _write_items(stage, chunk)
+        ids |= written if imported else {}
     for judgements in _chunks(imported, "Adding judgements", feedback):
         _write_judgements(stage, judgements, ids)
 
@@ -87,38 +100,60 @@ def change_items(
     with writing():
         per_item = Round.objects.select_for_update(no_key=True).get(pk=stage.round.pk).per_item
         tasks = Task.objects.filter(round=stage.round)
-        for withdrawn in _chunks(changes.withdraw):
-            _withdraw(stage, withdrawn, per_item, feedback)
-        tasks.filter(item__state=Item.State.PENDING).update(places=per_item)
+        for replaced in _chunks(changes.replace):
+            _replace(stage, replaced, feedback)
+        pending = stage.items.filter(state=Item.State.PENDING)
+        Task.objects.filter(item__in=pending).update(places=per_item)
         for item, places in filled.items():
             tasks.filter(item=item).update(places=F("places") - places)
-        stage.items.filter(state=Item.State.PENDING).update(state=Item.State.ACTIVE)
+        pending.update(state=Item.State.ACTIVE)
         _pending_judgements(stage).update(status=Judgement.Status.COUNTED)
-        stage.item_count = active_items(stage).count()
-        stage.save(update_fields=["item_count"])
+        recount(stage)
+        stage.columns = _columns(stage, changes.add)
+        stage.save(update_fields=["columns"])
 
 
-def _withdraw(stage: Stage, ids: Sequence[int], per_item: int, feedback: Feedback) -> None:
+def recount(stage: Stage) -> None:
+    stage.item_count = active_items(stage).count()
+    stage.save(update_fields=["item_count"])
+
+
+def _columns(stage: Stage, added: Sequence[ItemRecord]) -> list[tuple[str, str]]:
+    """The rows of one file have the same columns, but only some may name a picture."""
+    kinds = dict(stage.columns if stage.item_count > len(added) else [])
+    for item in added[:1]:
+        kinds = dict.fromkeys(item.fields | item.private, "text") | kinds
+    files = {name: file for item in added if item.media for name, file in item.media.items()}
+    return list((kinds | {name: kind_of(file) for name, file in files.items()}).items())
+
+
+def _replace(stage: Stage, ids: Sequence[int], feedback: Feedback) -> None:
     """An item that somebody began during the write stays, and its replacement goes."""
-    tasks = stage.round.tasks.filter(item__in=ids)
-    tasks.update(places=F("places") - per_item)  # First, since it locks out new claims.
+    tasks = Task.objects.filter(item__in=ids)
+    tasks.update(places=F("places") - Task.HELD_BACK)  # First, since it locks out new claims.
     if begun := dict(begun_items(stage).filter(pk__in=ids).values_list("pk", "key")):
-        tasks.filter(item__in=begun).update(places=F("places") + per_item)
+        tasks.filter(item__in=begun).update(places=F("places") + Task.HELD_BACK)
         stage.items.filter(state=Item.State.PENDING, key__in=begun.values()).delete()
         feedback.note(f"Left unchanged, as work on them has just begun: {listed(begun.values())}.")
-    stage.items.filter(pk__in=ids).exclude(pk__in=begun).update(state=Item.State.WITHDRAWN)
+    stage.items.filter(pk__in=ids).exclude(pk__in=begun).update(state=Item.State.REPLACED)
 
 
 def _write_items(stage: Stage, records: Sequence[ItemRecord]) -> dict[str, int]:
+    rows = [
+        (stage.pk, x.key, *map(_json, (x.fields, x.private, x.media)), Item.State.PENDING.value)
+        for x in records
+    ]
     with writing():
-        items = Item.objects.bulk_create(
-            Item(stage=stage, key=x.key, fields=x.fields, private=x.private) for x in records
-        )
-        Task.objects.bulk_create(
-            Task(round=stage.round, item=item, places=0, draw=zlib.crc32(item.key.encode()))
-            for item in items
-        )
-    return {item.key: item.pk for item in items}
+        driver.insert("annotation_item", "stage_id, key, fields, private, media, state", rows)
+        latest = stage.items.filter(state=Item.State.PENDING).order_by("-pk")[: len(rows)]
+        ids = dict(list(latest.values_list("key", "pk"))[::-1])
+        tasks = [(stage.main_round_id, pk, 0, zlib.crc32(key.encode())) for key, pk in ids.items()]
+        driver.insert("annotation_task", "round_id, item_id, places, draw", tasks)
+    return ids
+
+
+def _json(value: JSON) -> str:
+    return canonical(value) if value else "{}"
 
 
 def _write_judgements(stage: Stage, imported: Sequence[Imported], ids: dict[str, int]) -> None:
@@ -147,13 +182,6 @@ def _by_model(imported: Imported) -> bool:
 
 def _pending_judgements(stage: Stage) -> QuerySet[Judgement]:
     return Judgement.objects.filter(round__in=stage.rounds.all(), status=Judgement.Status.PENDING)
-
-
-def _clear_pending(stage: Stage) -> None:
-    for rows in (_pending_judgements(stage), stage.items.filter(state=Item.State.PENDING)):
-        for ids in _chunks(list(rows.values_list("pk", flat=True))):
-            with writing():
-                rows.filter(pk__in=ids).delete()
 
 
 def _chunks(

@@ -1,11 +1,16 @@
+from annotation.adding import add_upload
 from annotation.advancing import advance
+from annotation.deleting import purge
 from annotation.ingesting import ingest
+from annotation.models import Upload
+from annotation.packing import fill_clone
 from annotation.simulation import simulate_study
 from annotation.stages import find_stage
+from projects.errors import InputError
 from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.jobs.queue import job
-from projects.models import Job
+from projects.models import Job, Study
 
 
 @job("advance")
@@ -21,3 +26,24 @@ def ingest_job(job: Job, feedback: Feedback) -> None:
 @job("simulate")
 def simulate_job(job: Job, feedback: Feedback) -> None:
     simulate_study(job.study, feedback)
+
+
+@job("items")
+def items_job(job: Job, feedback: Feedback) -> None:
+    arguments = dict(job.arguments)
+    # The upload goes once its items are in, so without it there is nothing left to do.
+    if upload := Upload.objects.filter(pk=arguments.pop("upload_id")).first():
+        add_upload(upload, feedback=feedback, **arguments)
+
+
+@job("clone")
+def clone_job(job: Job, feedback: Feedback) -> None:
+    kept = Study.objects.exclude(state=Study.State.DELETING)
+    if (original := kept.filter(pk=job.arguments["original"]).first()) is None:
+        raise InputError("The study has been deleted.")
+    fill_clone(job.study, original, feedback)
+
+
+@job("delete")
+def delete_job(job: Job, feedback: Feedback) -> None:
+    purge(job.study)

@@ -1,35 +1,54 @@
 """Creates or updates a study from its plan. Loading the same plan again changes nothing."""
 
+from dataclasses import replace
+
 from annotation import stages
+from annotation.deleting import purge
 from annotation.items import Changes, change_items, compare_items
 from annotation.models import Stage
 from annotation.outputs import check_system, load_systems
 from annotation.studyfile import StagePlan, StudyPlan
 from projects.errors import InputError, listed
 from projects.feedback import Feedback
-from projects.models import Study
-from projects.studies import changing, create_study
+from projects.models import Lead, Study
+from projects.storage import store_media
+from projects.studies import create_study, describe_study, editing, start_study
 from projects.text import counted
 from projects.transactions import writing
 
 
-def load_study(plan: StudyPlan, feedback: Feedback, open_stages: bool = False) -> Study:
-    with changing(plan.key):
+def start_from(plan: StudyPlan, owner: Lead, feedback: Feedback, key: str = "") -> Study:
+    """A new study, whose first stages may wait for their items."""
+    study = start_study(plan.title, owner, key)
+    try:
+        return load_study(replace(plan, key=study.key), feedback, needs_items=False)
+    except InputError:
+        purge(study)
+        raise
+
+
+def load_study(
+    plan: StudyPlan, feedback: Feedback, open_stages: bool = False, needs_items: bool = True
+) -> Study:
+    with editing(plan.key):
         # Everything that can be refused is checked before anything is written.
         found = {stage.key: stage for stage in Stage.objects.filter(study__key=plan.key)}
+        for each in plan.stages if needs_items else ():
+            _check_has_items(each, found.get(each.keys.key))
         changes = [_changes(each, found.get(each.keys.key), feedback) for each in plan.stages]
         if absent := found.keys() - {each.keys.key for each in plan.stages}:
             feedback.note(f"Stages that the file does not name are kept: {listed(sorted(absent))}.")
 
         with writing():
             study = Study.objects.filter(key=plan.key).first() or create_study(plan.key, plan.title)
-            study.title = plan.title
-            study.save(update_fields=["title"])
+            describe_study(study, plan.title, plan.description)
             for position, each in enumerate(plan.stages):
-                found[each.keys.key] = _save_stage(study, each, position, found)
+                found[each.keys.key] = _save_stage(study, each, position, found, feedback)
 
         for each, change in zip(plan.stages, changes, strict=True):
             stage = found[each.keys.key]
+            if each.file:
+                store_media(study.pk, each.file.media, feedback)
             change_items(stage, change, feedback)
             load_systems(stage, each.systems, feedback)
             if open_stages and stage.source is None:
@@ -37,22 +56,28 @@ def load_study(plan: StudyPlan, feedback: Feedback, open_stages: bool = False) -
     return study
 
 
+def _check_has_items(plan: StagePlan, stage: Stage | None) -> None:
+    if plan.file is None and plan.source is None and not (stage and stage.item_count):
+        raise InputError(
+            f"{plan.place}: the stage {plan.keys.key!r} needs 'items', the file that lists them."
+        )
+
+
 def _changes(plan: StagePlan, stage: Stage | None, feedback: Feedback) -> Changes:
     name = f"{plan.place}: the stage {plan.keys.key!r}"
-    if plan.items is None and plan.source is None and not (stage and stage.item_count):
-        raise InputError(f"{name} needs 'items', the file that lists them.")
     for system, outputs in plan.systems.items():
         check_system(stage, system, outputs)
     if stage is None:
-        return Changes(plan.items or [])
+        return Changes(plan.file.items if plan.file else [])
 
     if (stage.type, stage.source and stage.source.key) != (plan.keys.type, plan.source):
         raise InputError(
             f"{name} exists with another 'type' or 'from'. Give the new one a new key."
         )
-    if plan.items is None:
+    if plan.file is None:
+        stages.check_columns(stage, plan.task_type, name)
         return Changes([])
-    changes = compare_items(stage, plan.items)
+    changes = compare_items(stage, plan.file.items)
     if changes.altered:
         raise InputError(
             f"{name}: work has begun on {listed(changes.altered)} in {plan.keys.items}, so their "
@@ -66,14 +91,16 @@ def _changes(plan: StagePlan, stage: Stage | None, feedback: Feedback) -> Change
     return changes
 
 
-def _save_stage(study: Study, plan: StagePlan, position: int, found: dict[str, Stage]) -> Stage:
+def _save_stage(
+    study: Study, plan: StagePlan, position: int, found: dict[str, Stage], feedback: Feedback
+) -> Stage:
     keys, task_type = plan.keys, plan.task_type
     settings = task_type.settings.model_dump(mode="json")
     source = found[plan.source] if plan.source else None
     stage = found.get(keys.key) or stages.create_stage(
         study, keys.key, keys.type, source, keys.instructions, settings
     )
-    stages.configure(stage, keys, task_type)
+    stages.configure(stage, keys, task_type, feedback)
     stage.position, stage.simulation = position, plan.hints
     stage.save(update_fields=["position", "simulation"])
     return stage

@@ -1,4 +1,6 @@
+import json
 import secrets
+from datetime import datetime
 from typing import Any
 
 from django.db import models
@@ -6,7 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation.records import ItemRecord
-from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes import stored_task_type
 from annotation.tasktypes.base import TaskType
 from projects.fields import ReadableJSON
 from projects.models import Annotator, Study
@@ -25,6 +27,7 @@ class Stage(models.Model):
     class State(models.TextChoices):
         DRAFT = "draft"
         OPEN = "open"
+        PAUSED = "paused"
         CLOSED = "closed"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="stages")
@@ -44,8 +47,12 @@ class Stage(models.Model):
 
     # Null only inside the transaction that makes the stage.
     current_protocol = models.ForeignKey("Protocol", models.RESTRICT, null=True, related_name="+")
+    main_round = models.ForeignKey("Round", models.RESTRICT, null=True, related_name="+")
+    # The round that the link leads to: the main one, or a pilot.
     current_round = models.ForeignKey("Round", models.RESTRICT, null=True, related_name="+")
     item_count = models.PositiveIntegerField(default=0)
+    # Each column that its items have, with what it holds: text, image or audio.
+    columns = models.JSONField(default=list, encoder=ReadableJSON)
 
     per_annotator = models.PositiveIntegerField(null=True)
     fill = models.CharField(max_length=16, default="evenly")
@@ -66,12 +73,19 @@ class Stage(models.Model):
 
     @property
     def round(self) -> "Round":
-        assert self.current_round is not None
-        return self.current_round
+        assert self.main_round is not None
+        return self.main_round
+
+    @property
+    def piloting(self) -> bool:
+        return self.current_round_id != self.main_round_id
 
     @property
     def task_type(self) -> TaskType[Any, Any]:
-        return TASK_TYPES[self.type](self.protocol.settings)
+        return self.task_type_under(self.protocol)
+
+    def task_type_under(self, protocol: "Protocol") -> TaskType[Any, Any]:
+        return stored_task_type(self.type, json.dumps(protocol.settings))
 
     @property
     def root(self) -> "Stage":
@@ -80,7 +94,7 @@ class Stage(models.Model):
 
 
 class Protocol(models.Model):
-    """One version of what annotators are told and asked. Never changed."""
+    """One version of what annotators are told and asked. Never changed once it could be seen."""
 
     stage = models.ForeignKey(Stage, models.CASCADE, related_name="protocols")
     version = models.PositiveIntegerField()
@@ -93,21 +107,25 @@ class Protocol(models.Model):
 
 
 class Item(models.Model):
-    """Only the state ever changes."""
+    """Only the state and its reason ever change."""
 
     class State(models.TextChoices):
         PENDING = "pending"  # Part of a long write that is not complete.
         ACTIVE = "active"
-        WITHDRAWN = "withdrawn"
+        REPLACED = "replaced"  # Its file, or the stage before, no longer has it in this form.
+        WITHDRAWN = "withdrawn"  # By a lead, who can restore it.
 
     stage = models.ForeignKey(Stage, models.CASCADE, related_name="items", db_index=False)
     key = models.CharField(max_length=255)
     fields = models.JSONField(encoder=ReadableJSON)
     private = models.JSONField(encoder=ReadableJSON)
+    media = models.JSONField(default=dict, encoder=ReadableJSON)
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
+    # Why it was withdrawn.
+    reason = models.TextField(db_default="")
 
     class Meta:
-        indexes = [models.Index(fields=["stage", "state"], name="items_by_state")]
+        indexes = [models.Index(fields=["stage", "state", "id"], name="items_by_state")]
         constraints = [
             models.UniqueConstraint(
                 fields=["stage", "key"], condition=Q(state="active"), name="one_item_a_key"
@@ -116,12 +134,13 @@ class Item(models.Model):
 
     @property
     def record(self) -> ItemRecord:
-        return ItemRecord(self.key, self.fields, self.private)
+        return ItemRecord(self.key, self.fields, self.private, self.media)
 
 
 class Round(models.Model):
     class Purpose(models.TextChoices):
         MAIN = "main"
+        PILOT = "pilot"  # A trial on some items, which the results keep apart.
         MODEL = "model"  # A model's labels, which take none of the people's places.
 
     stage = models.ForeignKey(Stage, models.CASCADE, related_name="rounds")
@@ -130,6 +149,9 @@ class Round(models.Model):
 
 
 class Task(models.Model):
+    # Taken from the places of an item that is withdrawn or replaced, so that none comes free.
+    HELD_BACK = 10**9
+
     round = models.ForeignKey(Round, models.CASCADE, related_name="tasks")
     item = models.ForeignKey(Item, models.CASCADE, related_name="tasks", db_index=False)
     # Places wanted, less those held or filled. Below zero when fewer are wanted than were taken.
@@ -151,6 +173,7 @@ class Enrolment(models.Model):
 
     stage = models.ForeignKey(Stage, models.CASCADE, related_name="enrolments")
     annotator = models.ForeignKey(Annotator, models.CASCADE, db_index=False)
+    # In the stage's current round.
     answered = models.PositiveIntegerField(default=0)
 
     class Meta:
@@ -219,6 +242,20 @@ class Judgement(models.Model):
             )
         ]
 
+    @property
+    def seconds(self) -> float | None:
+        if not (self.annotator and self.lease):
+            return None
+        return seconds_taken(self.annotator.kind, self.revision, self.lease.claimed, self.created)
+
+
+def seconds_taken(
+    kind: str | None, revision: int, claimed: datetime | None, created: datetime
+) -> float | None:
+    """Known only for a person's first answer."""
+    timed = kind == Annotator.Kind.PERSON and not revision
+    return round((created - claimed).total_seconds(), 3) if claimed and timed else None
+
 
 class System(models.Model):
     """A system under test, with its output for each item of a chain's first stage."""
@@ -246,3 +283,13 @@ class Snapshot(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["stage", "digest"], name="one_snapshot")]
+
+
+class Upload(models.Model):
+    """Files that a lead has sent for a stage, kept in storage until they become its items."""
+
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="uploads")
+    # Empty if only pictures or sounds came, which then make one item each.
+    table_name = models.TextField()
+    archives = models.PositiveIntegerField()
+    created = models.DateTimeField(default=timezone.now)

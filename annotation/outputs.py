@@ -11,7 +11,7 @@ from projects.errors import InputError, listed, quoted
 from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.models import Study
-from projects.studies import changing
+from projects.studies import editing
 from projects.text import counted, digest, storable
 from projects.transactions import writing
 
@@ -25,7 +25,7 @@ def add_outputs(
     replace: bool = False,
 ) -> list[str]:
     """Returns the systems' names. Adding the same outputs again changes nothing."""
-    with changing(study.key):
+    with editing(study.key):
         stage = find_stage(study, stage_key).root if stage_key else _only_stage(study)
         systems = stage.task_type.read_outputs(source, system and system.strip())
         keys = list(active_items(stage).values_list("key", flat=True))

@@ -1,6 +1,8 @@
-"""How far stages have come, in a fixed number of queries however many there are."""
+"""How far stages have come, in a number of queries that does not grow with their data."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
+from statistics import median
 from typing import Any
 
 from django.db.models import Count, F, Q, QuerySet, Sum
@@ -9,10 +11,18 @@ from django.utils import timezone
 from annotation.models import Enrolment, Judgement, Lease, Round, Stage, Task
 from projects.models import Annotator
 
+# The pace is that of this many latest answers, or of those in this long.
+PACE_ANSWERS = 500
+PACE_WINDOW = timedelta(minutes=30)
+FEWEST_FOR_A_FORECAST = 5
+
 
 @dataclass(frozen=True)
 class Progress:
+    """Of a stage's current round, which may be a pilot."""
+
     stage: Stage
+    items: int
     judgements: int
     by_models: int
     surplus: int
@@ -25,7 +35,7 @@ class Progress:
 
     @property
     def places(self) -> int:
-        return self.stage.item_count * self.stage.round.per_item
+        return self.items * (self.stage.current_round or self.stage.round).per_item
 
     @property
     def filled(self) -> int:
@@ -33,52 +43,86 @@ class Progress:
 
     @property
     def status(self) -> str:
-        """draft, open, complete or closed."""
+        """draft, open, paused, complete or closed."""
         if self.stage.state != Stage.State.DRAFT and not self.unfilled:
             return "complete"
         return self.stage.state
 
 
-def progress_of(stages: QuerySet[Stage]) -> list[Progress]:
-    def by_stage(rows: QuerySet[Any], path: str, **counts: Any) -> dict[int, dict[str, int]]:
-        grouped = rows.filter(**{f"{path}__in": stages}).values(of=F(path)).annotate(**counts)
-        return {row["of"]: row for row in grouped}
+@dataclass(frozen=True)
+class Pace:
+    median_seconds: float | None
+    # None unless people are answering now.
+    finish: datetime | None
 
-    counted, by_model = Q(status=Judgement.Status.COUNTED), Q(round__purpose=Round.Purpose.MODEL)
-    judgements = by_stage(
-        Judgement.objects.all(),
-        "round__stage",
-        counted=Count("pk", filter=counted & ~by_model),
-        by_models=Count("pk", filter=counted & by_model),
+
+def progress_of(stages: QuerySet[Stage]) -> list[Progress]:
+    """The same number of queries for any number of stages."""
+
+    def by(rows: QuerySet[Any], path: str, **counts: Any) -> dict[int, dict[str, int]]:
+        return {row["of"]: row for row in rows.values(of=F(path)).annotate(**counts)}
+
+    ids, current = stages.values("pk"), stages.values("current_round")
+    live = Q(places__gt=-Task.HELD_BACK // 2)
+    judgements = by(
+        Judgement.objects.filter(round__in=current),
+        "round",
+        counted=Count("pk", filter=Q(status=Judgement.Status.COUNTED)),
         surplus=Count("pk", filter=Q(status=Judgement.Status.SURPLUS)),
     )
-    people = by_stage(
-        Enrolment.objects.filter(answered__gt=0),
+    counted = Judgement.objects.filter(status=Judgement.Status.COUNTED)
+    gone = Task.objects.filter(~live, round__in=current).values("item")
+    excluded = by(counted.filter(item__in=gone, round__in=current), "round", all=Count("pk"))
+    of_models = Round.objects.filter(stage__in=ids, purpose=Round.Purpose.MODEL)
+    models = by(counted.filter(round__in=of_models), "round__stage", all=Count("pk"))
+    people = by(
+        Enrolment.objects.filter(stage__in=ids, answered__gt=0),
         "stage",
         all=Count("pk"),
         simulated=Count("pk", filter=Q(annotator__kind=Annotator.Kind.SIMULATED)),
     )
-    leases = by_stage(
-        Lease.objects.filter(state=Lease.State.HELD),
-        "round__stage",
+    leases = by(
+        Lease.objects.filter(round__in=current, state=Lease.State.HELD),
+        "round",
         held=Count("pk", filter=Q(task__places__gte=0)),
         working=Count("pk", filter=Q(expires__gt=timezone.now())),
     )
-    tasks = by_stage(Task.objects.filter(places__gt=0), "round__stage", free=Sum("places"))
+    tasks = by(Task.objects.filter(round__in=current, places__gt=0), "round", free=Sum("places"))
+    of_pilots = Round.objects.filter(pk__in=current, purpose=Round.Purpose.PILOT)
+    pilots = by(Task.objects.filter(live, round__in=of_pilots), "round", all=Count("pk"))
 
-    def number(table: dict[int, dict[str, int]], stage: Stage, name: str) -> int:
-        return table.get(stage.pk, {}).get(name, 0)
+    def number(table: dict[int, dict[str, int]], key: int | None, name: str = "all") -> int:
+        return table.get(key or 0, {}).get(name, 0)
 
+    related = ("study", "source", "main_round", "current_round", "current_protocol")
     return [
         Progress(
             stage,
-            judgements=number(judgements, stage, "counted"),
-            by_models=number(judgements, stage, "by_models"),
-            surplus=number(judgements, stage, "surplus"),
-            annotators=number(people, stage, "all"),
-            simulated=number(people, stage, "simulated"),
-            working=number(leases, stage, "working"),
-            unfilled=number(tasks, stage, "free") + number(leases, stage, "held"),
+            items=number(pilots, round_) if stage.piloting else stage.item_count,
+            judgements=number(judgements, round_, "counted") - number(excluded, round_),
+            by_models=number(models, stage.pk),
+            surplus=number(judgements, round_, "surplus"),
+            annotators=number(people, stage.pk),
+            simulated=number(people, stage.pk, "simulated"),
+            working=number(leases, round_, "working"),
+            unfilled=number(tasks, round_, "free") + number(leases, round_, "held"),
         )
-        for stage in stages.select_related("study", "source", "current_round", "current_protocol")
+        for stage, round_ in ((x, x.current_round_id) for x in stages.select_related(*related))
     ]
+
+
+def pace_of(progress: Progress) -> Pace:
+    """From people's first answers. The forecast assumes that they go on as they have lately."""
+    now, stage = timezone.now(), progress.stage
+    counted = Judgement.objects.filter(round=stage.current_round_id, status="counted")
+    latest = counted.order_by("-pk").values_list("lease__claimed", "created", "revision")
+    people = latest.filter(annotator__kind=Annotator.Kind.PERSON)[:PACE_ANSWERS]
+    times = [(start, end) for start, end, revision in people if start and not revision]
+    seconds = median((end - start).total_seconds() for start, end in times) if times else None
+
+    recent = [end for _, end in times if end > now - PACE_WINDOW]
+    if progress.status != "open" or len(recent) < FEWEST_FOR_A_FORECAST:
+        return Pace(seconds, None)
+    each = (now - min(recent)) / len(recent)
+    years = each.total_seconds() * progress.unfilled / 31_557_600
+    return Pace(seconds, now + each * progress.unfilled if years < 100 else None)

@@ -7,14 +7,15 @@ from django.conf import settings
 
 from annotation.studyfile import StudyPlan, read_study
 from projects.errors import InputError, quoted, suggestion
+from projects.feedback import Feedback
 
 
 def names() -> list[str]:
     return sorted(path.parent.name for path in settings.EXAMPLES.glob("*/study.yaml"))
 
 
-def plan(name: str) -> StudyPlan:
-    return read_study(_folder(name))
+def plan(name: str, with_examples: bool = True) -> StudyPlan:
+    return read_study(_folder(name), Feedback(), with_examples)
 
 
 def copy(name: str, target: Path) -> None:

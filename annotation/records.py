@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
+
+from projects.files.media import kind_of
 
 JSON = dict[str, Any]
+# Free text is coded so that it can be exported, but has no measure of agreement.
+Level = Literal["nominal", "ordinal", "interval", "ratio", "set", "span", "partition", "text"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +17,23 @@ class ItemRecord:
     fields: JSON
     # Like the key, these never reach a browser.
     private: JSON = field(default_factory=dict)
+    # For each field that names a picture or sound, the name that the file is stored under.
+    media: JSON = field(default_factory=dict)
+
+    def visible(self, media_url: str) -> JSON:
+        """The fields, with each file's kind and address in place of its name."""
+        files = self.media.items()
+        return self.fields | {k: {"kind": kind_of(x), "url": media_url + x} for k, x in files}
+
+
+@dataclass(frozen=True, slots=True)
+class Coding:
+    """One value that a judgement gives. The unit is a part of the item, or "" for all of it."""
+
+    unit: str
+    variable: str
+    value: Any
+    level: Level
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +54,8 @@ class StageRecord:
     judgements: Sequence[JudgementRecord]
     # For each system, its output by the key of an item in the first stage of the chain.
     systems: Mapping[str, JSON] = field(default_factory=dict)
+    # The settings of each protocol, from version 1.
+    protocols: Sequence[JSON] = ()
 
     def by_item(self) -> list[tuple[ItemRecord, list[JudgementRecord]]]:
         judgements: dict[str, list[JudgementRecord]] = {item.key: [] for item in self.items}

@@ -12,7 +12,7 @@ from annotation.models import Judgement, Lease, Stage
 from projects.errors import InputError
 from projects.feedback import Feedback
 from projects.models import Annotator, Study
-from projects.studies import changing
+from projects.studies import editing
 from projects.transactions import writing
 
 # Answers saved in one transaction.
@@ -26,7 +26,7 @@ def has_real_judgements(study: Study) -> bool:
 
 def simulate_study(study: Study, feedback: Feedback, seed: int = 0) -> None:
     """Needs no model. An interrupted simulation goes on from where it was."""
-    with changing(study.key):
+    with editing(study.key):
         if has_real_judgements(study):
             raise InputError(
                 f"{study.key} has real judgements, and simulated ones must not mix with them. "

@@ -3,12 +3,11 @@
 import hashlib
 import json
 import zlib
-from dataclasses import astuple
 
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation.items import active_items
-from annotation.models import Item, Judgement, Snapshot, Stage
+from annotation.models import Item, Judgement, Round, Snapshot, Stage
 from annotation.records import ItemRecord, JudgementRecord, StageRecord
 from projects.models import Annotator
 from projects.text import canonical, digest
@@ -17,14 +16,15 @@ from projects.transactions import reading, writing
 FORMAT = 1
 
 
-def counted_judgements(stage: Stage) -> QuerySet[Judgement]:
+def counted_judgements(stage: Stage, pilot: Round | None = None) -> QuerySet[Judgement]:
+    rounds = [pilot] if pilot else stage.rounds.exclude(purpose=Round.Purpose.PILOT)
     return Judgement.objects.filter(
-        round__stage=stage, status=Judgement.Status.COUNTED, item__state=Item.State.ACTIVE
+        round__in=rounds, status=Judgement.Status.COUNTED, item__state=Item.State.ACTIVE
     ).order_by("pk")
 
 
-def read_stage(stage: Stage) -> StageRecord:
-    """The stage's data as they are now."""
+def read_stage(stage: Stage, pilot: Round | None = None) -> StageRecord:
+    """The stage's data as they are now: those of one pilot, or else all but the pilots'."""
     columns = (
         "item__key",
         "answer",
@@ -33,8 +33,9 @@ def read_stage(stage: Stage) -> StageRecord:
         "protocol__version",
     )
     with reading():
-        items = active_items(stage).values_list("key", "fields", "private")
-        judgements = counted_judgements(stage).values_list(*columns)
+        active = active_items(stage).filter(tasks__round=pilot) if pilot else active_items(stage)
+        items = active.values_list("key", "fields", "private", "media")
+        judgements = counted_judgements(stage, pilot).values_list(*columns)
         return StageRecord(
             stage.key,
             stage.type,
@@ -43,7 +44,8 @@ def read_stage(stage: Stage) -> StageRecord:
                 JudgementRecord(item, answer, name, kind or Annotator.Kind.PERSON.value, version)
                 for item, answer, name, kind, version in judgements.iterator()
             ],
-            dict(sorted(stage.root.systems.values_list("name", "outputs"))),
+            dict(sorted(stage.root.systems.values_list("name", "outputs"))) if not pilot else {},
+            list(stage.protocols.order_by("version").values_list("settings", flat=True)),
         )
 
 
@@ -54,9 +56,12 @@ def freeze(stage: Stage, record: StageRecord) -> Snapshot:
             "format": FORMAT,
             "key": record.key,
             "type": record.type,
-            "items": [(item.key, item.fields, item.private) for item in record.items],
-            "judgements": [astuple(judgement) for judgement in record.judgements],
+            "items": [(x.key, x.fields, x.private, x.media) for x in record.items],
+            "judgements": [
+                (x.item, x.answer, x.annotator, x.kind, x.protocol) for x in record.judgements
+            ],
             "systems": record.systems,
+            "protocols": record.protocols,
         }
     ).encode()
     data, name = zlib.compress(content), hashlib.sha256(content).hexdigest()
@@ -69,7 +74,9 @@ def thaw(snapshot: Snapshot) -> StageRecord:
     data = json.loads(zlib.decompress(snapshot.data))
     items = [ItemRecord(*row) for row in data["items"]]
     judgements = [JudgementRecord(*row) for row in data["judgements"]]
-    return StageRecord(data["key"], data["type"], items, judgements, data["systems"])
+    return StageRecord(
+        data["key"], data["type"], items, judgements, data["systems"], data["protocols"]
+    )
 
 
 def mark(stage: Stage, with_systems: bool = True) -> str:
@@ -78,6 +85,6 @@ def mark(stage: Stage, with_systems: bool = True) -> str:
         counted=Count("pk", filter=Q(status=Judgement.Status.COUNTED)),
         revised=Count("pk", filter=Q(status=Judgement.Status.SUPERSEDED)),
     )
-    items = active_items(stage).aggregate(count=Count("pk"), last=Max("pk"))
+    items = list(map(str, active_items(stage).aggregate(Count("pk"), Sum("pk")).values()))
     systems = list(stage.root.systems.values_list("name", "digest")) if with_systems else []
     return digest([judgements, items, systems])

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from django.conf import settings as site
-from django.db.models import F
+from django.db.models import Count, F
 from django.urls import reverse
 
-from annotation.models import Item, Round, Stage
+from annotation.models import Item, Judgement, Round, Stage
+from annotation.options import StageOptions, read_options
 from annotation.records import JSON
-from annotation.studyfile import StageOptions
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import TaskType
 from projects.errors import InputError, quoted, suggestion
+from projects.feedback import Feedback
 from projects.models import Study
 from projects.transactions import writing
 
@@ -21,6 +21,11 @@ def find_stage(study: Study, key: str) -> Stage:
     if key not in stages:
         raise InputError(f"{study.key} has no stage {quoted(key)}. {suggestion(key, stages)}")
     return stages[key]
+
+
+def lock(stage: Stage) -> None:
+    """Reads the stage anew, and keeps other leads from changing it until the transaction ends."""
+    stage.refresh_from_db(from_queryset=Stage.objects.select_for_update(no_key=True))
 
 
 def create_stage(
@@ -42,14 +47,23 @@ def create_stage(
             position=study.stages.count(),
             lease_minutes=task_type.lease_minutes,
         )
-        stage.current_round = stage.rounds.create(per_item=task_type.per_item)
-        stage.save(update_fields=["current_round"])
+        stage.main_round = stage.current_round = stage.rounds.create(per_item=task_type.per_item)
+        stage.save(update_fields=["main_round", "current_round"])
         declared = task_type.settings.model_dump(mode="json")
         set_protocol(stage, instructions or task_type.instructions, declared)
     return stage
 
 
-def configure(stage: Stage, options: StageOptions, task_type: TaskType[Any, Any]) -> None:
+def settings_of(stage: Stage) -> JSON:
+    """All that `configure` sets, by the keys of a study file."""
+    kept = {"instructions": stage.protocol.instructions, "per_item": stage.round.per_item}
+    options = {x: kept[x] if x in kept else getattr(stage, x) for x in StageOptions.model_fields}
+    return {**options, **stage.task_type.settings.model_dump(mode="json")}
+
+
+def configure(
+    stage: Stage, options: StageOptions, task_type: TaskType[Any, Any], feedback: Feedback
+) -> None:
     """An option left empty takes the type's default, and an empty code stays as it is."""
     values = {
         "title": options.title or task_type.title,
@@ -64,16 +78,54 @@ def configure(stage: Stage, options: StageOptions, task_type: TaskType[Any, Any]
     with writing():
         Stage.objects.filter(pk=stage.pk).update(**values)
         stage.refresh_from_db()
+        if settings != stage.protocol.settings and has_judgements(stage):
+            for note in task_type.changes_from(stage.task_type):
+                feedback.note(note)
         set_protocol(stage, options.instructions or task_type.instructions, settings)
         set_per_item(stage, options.per_item or task_type.per_item)
 
 
+def check_columns(stage: Stage, task_type: TaskType[Any, Any], name: str = "The stage") -> None:
+    """Refuses settings that name a column which the stage's items lack."""
+    try:
+        if stage.item_count:
+            task_type.check_columns(dict(stage.columns))
+    except InputError as error:
+        raise InputError(f"{name} {error}") from None
+
+
+def read_settings(stage: Stage, values: object) -> tuple[StageOptions, TaskType[Any, Any]]:
+    """Checks what a page or a program sent for `configure`."""
+    if not isinstance(values, dict):
+        raise InputError("The settings must be a JSON object.")
+    options, task_type = read_options(StageOptions, TASK_TYPES[stage.type], values)
+    check_columns(stage, task_type)
+    return options, task_type
+
+
+def judgements_by_version(stage: Stage) -> dict[int, int]:
+    judgements = Judgement.objects.filter(round__stage=stage).exclude(status="pending")
+    return dict(judgements.values_list("protocol__version").annotate(Count("pk")))
+
+
+def has_judgements(stage: Stage) -> bool:
+    return Judgement.objects.filter(round__stage=stage).exists()
+
+
 def set_protocol(stage: Stage, instructions: str, settings: JSON) -> None:
-    """Makes a new version if anything differs. Leases and judgements keep the one they had."""
+    """Makes a new version if anything differs. Leases and judgements keep the one they had.
+
+    A stage that was never open has shown its protocol to nobody, so there it is rewritten.
+    """
     current, instructions = stage.current_protocol, instructions.strip()
     if current and (current.instructions, current.settings) == (instructions, settings):
         return
     with writing():
+        unopened = Stage.objects.select_for_update(no_key=True).filter(state=Stage.State.DRAFT)
+        if current and unopened.filter(pk=stage.pk).first() and not has_judgements(stage):
+            current.instructions, current.settings = instructions, settings
+            current.save(update_fields=["instructions", "settings"])
+            return
         stage.current_protocol = stage.protocols.create(
             version=current.version + 1 if current else 1,
             instructions=instructions,
@@ -87,23 +139,27 @@ def set_per_item(stage: Stage, per_item: int) -> None:
     with writing():
         before = Round.objects.select_for_update(no_key=True).get(pk=stage.round.pk).per_item
         if per_item != before:
-            tasks = stage.round.tasks.filter(item__state=Item.State.ACTIVE)
+            tasks = stage.round.tasks.exclude(item__state=Item.State.PENDING)
             tasks.update(places=F("places") + per_item - before)
             stage.round.per_item = per_item
             stage.round.save(update_fields=["per_item"])
 
 
 def set_state(stage: Stage, state: Stage.State) -> None:
-    """Closing stops new claims. Whoever holds a task may finish it."""
+    """Pausing and closing stop new claims. Whoever holds a task may finish it."""
     with writing():
         stage.state = state
         stage.save(update_fields=["state"])
 
 
+def change_state(stage: Stage, state: str) -> None:
+    """Pauses, resumes, closes or reopens a stage that has been opened. A pilot stays one."""
+    if state not in (later := Stage.State.values[1:]):
+        raise InputError(f"{quoted(state)} is no state. {suggestion(state, later)}")
+    if stage.state == Stage.State.DRAFT:
+        raise InputError(f"the stage {stage.key!r} has not been opened yet.")
+    set_state(stage, Stage.State(state))
+
+
 def join_path(stage: Stage) -> str:
     return reverse("join", args=[stage.token])
-
-
-def join_url(stage: Stage, origin: str = "") -> str:
-    """The link to send out. The public address, where one is set, wins over `origin`."""
-    return f"{site.PUBLIC_ORIGIN or origin}{join_path(stage)}"

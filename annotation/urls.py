@@ -1,22 +1,59 @@
-from django.urls import path
+from django.urls import URLPattern, URLResolver, include, path
 
-from annotation.views import settings, studies, uploads, work
+from annotation.views import (
+    adding,
+    browsing,
+    builder,
+    managing,
+    running,
+    starting,
+    studies,
+    trial,
+    uploads,
+    work,
+)
+
+_join = [
+    path("next/", work.next_task, name="next"),
+    path("", work.join, name="join"),
+    path("instructions/<int:protocol>/", work.instructions, name="instructions"),
+    path("media/<str:name>", work.media, name="join_media"),
+]
+_stage = [
+    path("", builder.edit, name="builder"),
+    path("versions/", builder.versions, name="versions"),
+    path("try/", trial.page, name="trial"),
+    path("try/next/", trial.next_task, name="trial_next"),
+    path("add/", adding.files, name="add_items"),
+    path("add/<int:upload_id>/", adding.columns, name="columns"),
+    path("advance/", running.advance, name="advance"),
+    path("state/", running.change_state, name="change_state"),
+    path("pilot/", running.pilot, name="pilot"),
+    path("per-item/", running.per_item, name="per_item"),
+]
+_study: list[URLPattern | URLResolver] = [
+    path("", studies.study_page, name="study"),
+    path("stages/<slug:stage_key>/", include(_stage)),
+    path("items/", browsing.items, name="items"),
+    path("items/<int:item_id>/", browsing.item, name="item"),
+    path("judgements/", browsing.judgements, name="judgements"),
+    path("judgements/<int:judgement_id>/", browsing.judgement, name="judgement"),
+    path("ingest/", uploads.ingest, name="ingest"),
+    path("outputs/", uploads.outputs, name="outputs"),
+    path("systems/<int:system_id>/remove/", running.remove, name="remove_system"),
+    path("simulate/", running.simulate, name="simulate"),
+    path("manage/", managing.manage, name="manage"),
+    path("clone/", managing.clone, name="clone"),
+    path("study.zip", managing.study_file, name="study_file"),
+    path("archive/", managing.archive, name="archive"),
+    path("delete/", managing.delete, name="delete"),
+]
 
 urlpatterns = [
-    path("join/<slug:token>/next/", work.next_task, name="next"),
-    path("join/<slug:token>/", work.join, name="join"),
-    path("join/<slug:token>/instructions/<int:protocol>/", work.instructions, name="instructions"),
+    path("join/<slug:token>/", include(_join)),
     path("", studies.study_list, name="studies"),
-    path("new/", uploads.new_study, name="new_study"),
+    path("new/", starting.new_study, name="new_study"),
+    path("rebuild/", starting.rebuild, name="rebuild"),
     path("import/", uploads.import_study, name="import_study"),
-    path("studies/<slug:key>/", studies.study_page, name="study"),
-    path("studies/<slug:key>/ingest/", uploads.ingest, name="ingest"),
-    path("studies/<slug:key>/outputs/", uploads.outputs, name="outputs"),
-    path(
-        "studies/<slug:key>/systems/<int:system_id>/remove/", studies.remove, name="remove_system"
-    ),
-    path("studies/<slug:key>/simulate/", studies.simulate, name="simulate"),
-    path("studies/<slug:key>/stages/<slug:stage_key>/advance/", studies.advance, name="advance"),
-    path("studies/<slug:key>/stages/<slug:stage_key>/", settings.stage_settings, name="settings"),
-    path("studies/<slug:key>/stages/<slug:stage_key>/close/", studies.close, name="close"),
+    path("studies/<slug:key>/", include(_study)),
 ]

@@ -9,7 +9,7 @@ from manyvoices import __version__
 from projects.errors import InputError
 
 COMMANDS = {
-    "Running the site": ["serve", "worker"],
+    "Running the site": ["serve", "worker", "password"],
     "Studies": ["new", "load", "ingest", "outputs", "advance", "simulate", "report", "export"],
     "Files (no study or database needed)": ["cluster", "match", "score"],
 }

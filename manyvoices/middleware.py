@@ -1,10 +1,12 @@
 from collections.abc import Callable
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-View = Callable[[HttpRequest], HttpResponse]
+from projects.views.policy import NEVER_FRAMED
+from projects.views.problems import problem
 
-POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'"
+View = Callable[[HttpRequest], HttpResponse]
 
 
 def content_security_policy(get_response: View) -> View:
@@ -12,7 +14,20 @@ def content_security_policy(get_response: View) -> View:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        response.headers.setdefault("Content-Security-Policy", f"{POLICY}; frame-ancestors 'none'")
+        response.headers.setdefault("Content-Security-Policy", NEVER_FRAMED)
         return response
+
+    return middleware
+
+
+def size_limit(get_response: View) -> View:
+    """Refuses an upload by the size that it declares, before any of it is read."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        size = request.META.get("CONTENT_LENGTH") or ""
+        if size.isdecimal() and int(size) > settings.MAX_UPLOAD_BYTES:
+            cause = f"The limit is {settings.MAX_UPLOAD_BYTES >> 30} GB. Add the items in batches."
+            return problem(request, 413, "The upload is too large", cause)
+        return get_response(request)
 
     return middleware

@@ -5,6 +5,7 @@ from pathlib import Path
 from django.utils.functional import lazy
 
 from manyvoices import environment
+from projects.version import VERSION
 
 HOME = environment.home()
 REDIS_URL = environment.redis_url()
@@ -41,6 +42,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "manyvoices.middleware.content_security_policy",
+    "manyvoices.middleware.size_limit",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -67,6 +69,11 @@ TEMPLATES = [
 STATIC_ROOT = _assets / "static"
 STATIC_URL = f"{FORCE_SCRIPT_NAME or ''}/static/"
 
+MEDIA_ROOT = HOME / "files"
+FILE_UPLOAD_HANDLERS = ["projects.receiving.Receiver"]
+DATA_UPLOAD_MAX_NUMBER_FILES = 50_000
+MAX_UPLOAD_BYTES = 4 * 2**30
+
 AUTH_USER_MODEL = "projects.Lead"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
@@ -75,6 +82,32 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign_in"
 LOGIN_REDIRECT_URL = "studies"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "manyvoices.api.plumbing.BearerToken",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": [
+        "rest_framework.renderers.JSONRenderer",
+        "manyvoices.api.plumbing.PageRenderer",
+    ],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "manyvoices.api.plumbing.Negotiation",
+    "DEFAULT_PAGINATION_CLASS": "manyvoices.api.plumbing.Paging",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "manyvoices.api.plumbing.errors",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Manyvoices",
+    "VERSION": VERSION,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "RENDERER_WHITELIST": ["rest_framework.renderers.JSONRenderer"],
+    "SORT_OPERATIONS": False,
+}
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 LANGUAGE_CODE = "en"

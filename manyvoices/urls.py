@@ -7,6 +7,7 @@ urlpatterns = [
     path("", include("projects.urls")),
     path("", include("annotation.urls")),
     path("", include("analysis.urls")),
+    path("api/", include("manyvoices.api.urls")),
 ]
 
 handler400 = views.bad_request

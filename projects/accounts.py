@@ -7,47 +7,69 @@ from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from projects import throttle
+from projects.errors import InputError, quoted, suggestion
 from projects.models import Lead, Membership, OneTimeLink, Study
 from projects.text import digest
 from projects.transactions import writing
 
 LINK_LIFETIME = timedelta(days=7)
 DEMO_EMAIL = "demo@manyvoices.invalid"
+Purpose = OneTimeLink.Purpose
 
 
 def setup_token() -> str | None:
-    """A token that makes the first account, or None once a lead has a password."""
-    if Lead.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists():
+    """A token that makes the first account, or None once the operator has a password."""
+    operator = Lead.objects.filter(is_operator=True)
+    if operator.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists():
         return None
-    return _issue(None)
+    return _issue(None, Purpose.SETUP)
 
 
 def sign_in_token(lead: Lead) -> str:
-    return _issue(lead)
+    return _issue(lead, Purpose.SIGN_IN)
 
 
-def may_set_up(token: str) -> bool:
-    return _links(token).filter(lead=None).exists()
+def reset_token(email: str) -> str:
+    leads = {lead.email: lead for lead in Lead.objects.all()}
+    if email.lower() not in leads:
+        raise InputError(f"no lead has the email {quoted(email)}. {suggestion(email, leads)}")
+    return _issue(leads[email.lower()], Purpose.RESET)
+
+
+def is_live(token: str, purpose: Purpose) -> bool:
+    return _links(token, purpose).exists()
 
 
 def set_up(token: str, email: str, password: str) -> Lead | None:
     """Makes the operator's account, or returns None if the token is spent."""
     hashed = make_password(password)
     with writing():
-        spent, _ = _links(token).filter(lead=None).delete()
+        spent, _ = _links(token, Purpose.SETUP).delete()
         if not spent:
             return None
         OneTimeLink.objects.all().delete()
         return _save_operator(email.lower(), hashed)
 
 
-def redeem(token: str) -> Lead | None:
+def redeem(token: str, purpose: Purpose) -> Lead | None:
     with writing():
-        link = _links(token).exclude(lead=None).select_for_update().first()
+        link = _links(token, purpose).select_for_update().first()
         if link is None:
             return None
         link.delete()
         return link.lead
+
+
+def set_password(lead: Lead, password: str) -> None:
+    """Signs the lead out everywhere, and ends the links that would let somebody in as them."""
+    lead.set_password(password)
+    with writing():
+        lead.save(update_fields=["password"])
+        OneTimeLink.objects.filter(lead=lead).delete()
+        if lead.is_operator:
+            OneTimeLink.objects.filter(purpose=Purpose.SETUP).delete()
+        throttle.forgive(lead.email)
 
 
 def demo_lead() -> Lead:
@@ -63,18 +85,21 @@ def _save_operator(email: str, password: str) -> Lead:
     )
     Membership.objects.bulk_create(
         Membership(study=study, lead=lead, role=Membership.Role.OWNER)
-        for study in Study.objects.filter(memberships=None)
+        for study in Study.objects.filter(memberships=None).exclude(state=Study.State.DELETING)
     )
     return lead
 
 
-def _issue(lead: Lead | None) -> str:
+def _issue(lead: Lead | None, purpose: Purpose) -> str:
     token = secrets.token_urlsafe(24)
     with writing():
         expires = timezone.now() + LINK_LIFETIME
-        OneTimeLink.objects.create(token_hash=digest(token), lead=lead, expires=expires)
+        OneTimeLink.objects.create(
+            token_hash=digest(token), purpose=purpose, lead=lead, expires=expires
+        )
     return token
 
 
-def _links(token: str) -> QuerySet[OneTimeLink]:
-    return OneTimeLink.objects.filter(token_hash=digest(token), expires__gt=timezone.now())
+def _links(token: str, purpose: Purpose) -> QuerySet[OneTimeLink]:
+    live = OneTimeLink.objects.filter(purpose=purpose, expires__gt=timezone.now())
+    return live.filter(token_hash=digest(token))

@@ -27,17 +27,48 @@ class Lead(AbstractBaseUser):
 
 
 class OneTimeLink(models.Model):
-    """Signs its lead in, or with no lead makes the first account."""
+    class Purpose(models.TextChoices):
+        SETUP = "setup"  # Makes the first account, so it has no lead.
+        SIGN_IN = "sign_in"
+        RESET = "reset"
 
+    purpose = models.CharField(max_length=16, choices=Purpose)
     token_hash = models.CharField(max_length=64, unique=True)
     lead = models.ForeignKey(Lead, models.CASCADE, null=True)
     expires = models.DateTimeField()
 
 
+class Guess(models.Model):
+    """A recent attempt at a password that was wrong, or is still being checked."""
+
+    account = models.CharField(max_length=64, db_index=True)
+    address = models.CharField(max_length=64, db_index=True)
+    made = models.DateTimeField(db_index=True)
+
+
+class ApiToken(models.Model):
+    lead = models.ForeignKey(Lead, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    token_hash = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(default=timezone.now)
+    used = models.DateTimeField(null=True)
+
+
 class Study(models.Model):
+    class State(models.TextChoices):
+        ACTIVE = "active"
+        ARCHIVED = "archived"
+        DELETING = "deleting"  # It has no members and no links, and a job is removing its rows.
+
     key = models.SlugField(max_length=64, unique=True)
     title = models.TextField()
+    description = models.TextField(default="")
+    state = models.CharField(max_length=16, choices=State, default=State.ACTIVE)
     created = models.DateTimeField(default=timezone.now)
+
+    @property
+    def archived(self) -> bool:
+        return self.state != self.State.ACTIVE
 
 
 class Membership(models.Model):
@@ -54,8 +85,24 @@ class Membership(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "lead"], name="one_role")]
 
     @property
-    def can_edit(self) -> bool:
+    def is_owner(self) -> bool:
+        return self.role == self.Role.OWNER
+
+    @property
+    def is_editor(self) -> bool:
         return self.role != self.Role.VIEWER
+
+    @property
+    def can_edit(self) -> bool:
+        return self.is_editor and not self.study.archived
+
+
+class Invitation(models.Model):
+    sender = models.ForeignKey(Membership, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=16, choices=Membership.Role)
+    note = models.CharField(max_length=100, default="")
+    token_hash = models.CharField(max_length=64, unique=True)
+    expires = models.DateTimeField()
 
 
 class Identity(models.Model):

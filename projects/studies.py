@@ -1,6 +1,7 @@
 """Finding and making studies."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from itertools import count
 
 from django.utils.text import slugify
@@ -13,9 +14,10 @@ from projects.transactions import exclusive, writing
 
 
 def find_study(key: str) -> Study:
-    study = Study.objects.filter(key=key).first() if storable(key) else None
+    studies = Study.objects.exclude(state=Study.State.DELETING)
+    study = studies.filter(key=key).first() if storable(key) else None
     if study is None:
-        hint = suggestion(key, Study.objects.values_list("key", flat=True))
+        hint = suggestion(key, studies.values_list("key", flat=True))
         raise InputError(f"there is no study {quoted(key)}. {hint}")
     return study
 
@@ -29,15 +31,36 @@ def create_study(key: str, title: str, owner: Lead | None = None) -> Study:
     return study
 
 
-def start_study(title: str, owner: Lead) -> Study:
-    """Makes a study under a key that follows from its title."""
+def start_study(title: str, owner: Lead, key: str = "") -> Study:
+    """Makes a study under the key given, or under one that follows from its title."""
     stem = slugify(title)[:50].strip("-_") or "study"
     with exclusive("study keys"):
+        if key and Study.objects.filter(key=key).exists():
+            raise InputError(f"the key {quoted(key)} is taken. Choose another.")
         taken = set(Study.objects.filter(key__startswith=stem).values_list("key", flat=True))
         keys = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
-        return create_study(next(key for key in keys if key not in taken), title, owner)
+        return create_study(key or next(x for x in keys if x not in taken), title, owner)
+
+
+def describe_study(study: Study, title: str, description: str) -> None:
+    with writing():
+        study.title, study.description = title, description
+        study.save(update_fields=["title", "description"])
 
 
 def changing(key: str) -> AbstractContextManager[None]:
     """One load, import or advance at a time for a study. Annotators never wait for this."""
     return exclusive(f"study {key}")
+
+
+@contextmanager
+def editing(key: str) -> Iterator[None]:
+    """`changing`, for work that an archived study refuses."""
+    with changing(key):
+        if study := Study.objects.filter(key=key).exclude(state=Study.State.ACTIVE).first():
+            raise InputError(
+                f"the study {key} is archived. An owner can restore it on its Manage page."
+                if study.state == Study.State.ARCHIVED
+                else f"the study {key} is being deleted. Use another key, or wait for the server."
+            )
+        yield

@@ -8,6 +8,7 @@ from typing import Any
 
 # PostgreSQL cannot store a NUL, and half of a surrogate pair has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_CANONICAL = json.JSONEncoder(ensure_ascii=False, sort_keys=True)
 
 
 def fold(text: str) -> str:
@@ -33,7 +34,7 @@ def storable(value: Any) -> bool:
 
 def canonical(value: Any) -> str:
     """JSON that is the same for equal values, with text left readable."""
-    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+    return _CANONICAL.encode(value)
 
 
 def digest(value: Any) -> str:
@@ -42,3 +43,10 @@ def digest(value: Any) -> str:
 
 def counted(number: float, noun: str) -> str:
     return f"{number:,.10g} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 1.5 * size:
+            return counted(round(seconds / size), unit)
+    return counted(round(max(seconds, 0), 1 if seconds < 10 else 0), "second")

@@ -9,8 +9,12 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connections, transaction
+from django.db.models import QuerySet
 
 from projects.locks import Queue, file_lock
+
+# Rows in one transaction of a long write, so that annotators never wait long.
+CHUNK = 500
 
 _held = threading.local()
 
@@ -27,6 +31,13 @@ def writing() -> Iterator[None]:
     queued = database.vendor == "sqlite" and not database.in_atomic_block
     with _writers().turn() if queued else nullcontext(), transaction.atomic():
         yield
+
+
+def delete_in_chunks(rows: QuerySet[Any]) -> None:
+    ids = list(rows.values_list("pk", flat=True))
+    for start in range(0, len(ids), CHUNK):
+        with writing():
+            rows.filter(pk__in=ids[start : start + CHUNK]).only("pk").delete()
 
 
 @contextmanager

@@ -1,12 +1,25 @@
-from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import path
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
 
-from projects.views import accounts, jobs
+from projects.views import accounts, jobs, media, members, profile
+
+_study = [
+    path("jobs/<int:job_id>/", jobs.job_progress, name="job"),
+    path("media/<str:name>", media.lead_media, name="media"),
+    path("team/", members.team, name="team"),
+    path("team/<int:member_id>/", members.change_member, name="change_member"),
+    path("team/invitations/<int:invitation_id>/revoke/", members.revoke, name="revoke_invitation"),
+]
 
 urlpatterns = [
-    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign_in"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign_in"),
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
     path("setup/<slug:token>/", accounts.setup, name="setup"),
     path("enter/<slug:token>/", accounts.enter, name="enter"),
-    path("studies/<slug:key>/jobs/<int:job_id>/", jobs.job_progress, name="job"),
+    path("reset/<slug:token>/", accounts.reset, name="reset"),
+    path("invitation/<slug:token>/", members.invitation, name="invitation"),
+    path("account/", profile.profile, name="profile"),
+    path("account/tokens/", profile.issue_token, name="issue_token"),
+    path("account/tokens/<int:token_id>/revoke/", profile.revoke_token, name="revoke_token"),
+    path("studies/<slug:key>/", include(_study)),
 ]

@@ -8,7 +8,7 @@ from analysis.distributions.details import question_detail
 from analysis.distributions.matching import Matcher
 from analysis.distributions.scoring import Scores, score_distributions
 from analysis.results import Resampling, Result
-from analysis.sections import Section, Step
+from analysis.sections import Finding, Section, Step
 from annotation.commonsense.questions import Question
 from annotation.records import JSON, StageRecord
 from annotation.tasktypes.cluster import clustered_questions
@@ -47,21 +47,26 @@ def analyse_chain(chain: Sequence[Step], resampling: Resampling, feedback: Feedb
                 f"{score.name}: scored only on the clusters that its matching suits best."
             )
 
-    results = [(chain[-1].record.key, result) for result in scores.results]
+    results = [Finding(chain[-1].record.key, result) for result in scores.results]
     agreement, starts = None, set()
     if groups and any(each.kind != "model" for each in groups.record.judgements):
         # Clusterers who start from the same suggestion agree more, so the signature names it.
         starts = {item.private["pregrouped_by"] for item in groups.record.items}
         stamp = {"pregrouped": "+".join(sorted(start or "no" for start in starts))}
         agreement = clusterer_agreement(clustered_questions(groups.record), resampling, stamp)
-        results.append((groups.record.key, agreement))
+        results.append(Finding(groups.record.key, agreement))
 
     used = {question.id: question for question in scores.questions}
     shown = [used.get(question.id, question) for question in questions]
-    details = [question_detail(question, scores.systems) for question in shown]
-    return Section(
-        results, _summary(shown, scores, agreement) | {"pregrouped": any(starts)}, details
-    )
+    summary: JSON = _summary(shown, scores, agreement) | {"pregrouped": any(starts)}
+    kl = {result.subject: result.parts for result in scores.results if result.measure == "kl"}
+    details = [
+        question_detail(question, scores.systems)
+        | {"distinct": len(question.answers)}
+        | {"kl": [(x["name"], kl[x["name"]].get(question.id)) for x in summary["systems"]]}
+        for question in shown
+    ]
+    return Section(results, summary, details)
 
 
 def _questions(
@@ -112,15 +117,5 @@ def _summary(questions: Sequence[Question], scores: Scores, agreement: Result | 
                 "baseline": results.get(("kl_baseline", score.name), baseline).value,
             }
             for score in ranked
-        ],
-        "questions": [
-            {
-                "text": question.text,
-                "context": question.context,
-                "answers": sum(question.raw.values()),
-                "distinct": len(question.answers),
-                "kl": [(x.name, results["kl", x.name].parts.get(question.id)) for x in ranked],
-            }
-            for question in questions
         ],
     }

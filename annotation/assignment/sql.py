@@ -8,13 +8,12 @@ import json
 import zlib
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
 from random import Random
 from typing import Any
 
 from annotation.assignment.driver import locking, moment, prefer_index_order, run
 from annotation.records import JSON, ItemRecord
-from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes import stored_task_type
 from annotation.tasktypes.base import TaskType
 from projects.text import canonical
 
@@ -46,6 +45,7 @@ class Hold:
 
     lease: int
     task: int
+    round: int
     item_id: int
     protocol: int
     task_type: TaskType[Any, Any]
@@ -57,7 +57,8 @@ class Hold:
 _UNSEEN = """(SELECT 1 FROM annotation_lease seen WHERE seen.task_id = t.id
     AND seen.enrolment_id = %s AND seen.state <> 'expired' LIMIT 1) IS NULL"""
 _ORDER = {"evenly": "t.places DESC, t.draw DESC", "one_by_one": "t.places, t.draw"}
-_HOLD = """SELECT l.id, l.task_id, i.id, p.id, p.settings, i.key, i.fields, i.private, l.layout
+_HOLD = """SELECT l.id, l.task_id, l.round_id, i.id, p.id, p.settings, l.layout,
+    i.key, i.fields, i.private, i.media
     FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
     JOIN annotation_item i ON i.id = t.item_id JOIN annotation_protocol p ON p.id = l.protocol_id
     WHERE l.enrolment_id = %s AND """
@@ -66,7 +67,10 @@ _HOLD = """SELECT l.id, l.task_id, i.id, p.id, p.settings, i.key, i.fields, i.pr
 def find_desk(token: str, pseudonym: str) -> Desk | None:
     rows = run(
         """SELECT e.id, a.id, a.pseudonym, s.type, s.state, s.current_round_id,
-            s.current_protocol_id, s.item_count, s.per_annotator, s.fill, s.lease_minutes,
+            s.current_protocol_id,
+            CASE WHEN s.current_round_id = s.main_round_id THEN s.item_count ELSE
+                (SELECT COUNT(*) FROM annotation_task WHERE round_id = s.current_round_id) END,
+            s.per_annotator, s.fill, s.lease_minutes,
             s.completion_code, s.exit_code, s.return_url,
             EXISTS (SELECT 1 FROM annotation_lease l
                 WHERE l.round_id = s.current_round_id AND l.state = 'held' AND l.expires <= %s)
@@ -156,13 +160,13 @@ def claim(desk: Desk, lapsed_first: bool) -> Hold | None:
     if not taken:
         return None
     task, item_id = taken[0]
-    settings, key, fields, private = run(
-        """SELECT p.settings, i.key, i.fields, i.private
+    settings, key, *parts = run(
+        """SELECT p.settings, i.key, i.fields, i.private, i.media
         FROM annotation_item i, annotation_protocol p WHERE i.id = %s AND p.id = %s""",
         [item_id, desk.protocol],
     )[0]
-    task_type = _task_type(desk.type, settings)
-    item = ItemRecord(key, json.loads(fields), json.loads(private))
+    task_type = stored_task_type(desk.type, settings)
+    item = ItemRecord(key, *map(json.loads, parts))
     layout = task_type.arrange(item, Random(zlib.crc32(f"{desk.pseudonym} {key}".encode())))
     lease, protocol = run(
         """INSERT INTO annotation_lease
@@ -178,7 +182,7 @@ def claim(desk: Desk, lapsed_first: bool) -> Hold | None:
     )[0]
     if protocol != desk.protocol:  # A lease that is taken up again keeps what it first showed.
         return find_lease(desk, lease)
-    return Hold(lease, task, item_id, protocol, task_type, item, layout)
+    return Hold(lease, task, desk.round, item_id, protocol, task_type, item, layout)
 
 
 def outlook(desk: Desk) -> tuple[bool, bool]:
@@ -209,12 +213,7 @@ def _take(desk: Desk, condition: str, values: list[int]) -> list[tuple[Any, ...]
 def _hold(desk: Desk, rows: list[tuple[Any, ...]]) -> Hold | None:
     if not rows:
         return None
-    lease, task, item_id, protocol, settings, key, fields, private, layout = rows[0]
-    item = ItemRecord(key, json.loads(fields), json.loads(private))
-    task_type = _task_type(desk.type, settings)
-    return Hold(lease, task, item_id, protocol, task_type, item, json.loads(layout))
-
-
-@lru_cache(maxsize=256)
-def _task_type(type_: str, settings: str) -> TaskType[Any, Any]:
-    return TASK_TYPES[type_](json.loads(settings))
+    lease, task, round_, item_id, protocol, settings, layout, key, *parts = rows[0]
+    item = ItemRecord(key, *map(json.loads, parts))
+    task_type = stored_task_type(desk.type, settings)
+    return Hold(lease, task, round_, item_id, protocol, task_type, item, json.loads(layout))

@@ -14,9 +14,10 @@ from projects.errors import InputError
 from projects.models import Annotator
 from projects.transactions import writing
 
-Reason = Literal["limit", "finished", "nothing_left", "closed", "stopped"]
+Reason = Literal["limit", "finished", "nothing_left", "closed", "stopped", "paused"]
 # Does what the annotator asked, inside the transaction. Takes and returns their count of answers.
 Act = Callable[[int], int]
+_RUNNING = (Stage.State.OPEN, Stage.State.PAUSED)
 
 
 class NotYourLease(InputError):
@@ -64,6 +65,8 @@ def submit(desk: Desk, lease: int, sent: object, revise: bool = False) -> Turn:
         status = Judgement.Status.COUNTED if counts else Judgement.Status.SURPLUS
         sql.end_lease(hold, Lease.State.ANSWERED, sent)
         sql.insert_judgement(desk, hold, answer, status)
+        if hold.round != desk.round:  # An answer to a pilot that has ended.
+            return answered
         sql.count_answer(desk)
         if late and _stopper(desk, answered + 1) == "limit":
             _give_back(sql.held_lease(desk), Lease.State.EXPIRED)
@@ -98,7 +101,7 @@ def stop(desk: Desk) -> Turn:
 def last_answer(desk: Desk) -> Turn:
     """The task answered last, for revising."""
     first_answers = Judgement.objects.filter(
-        annotator=desk.annotator, lease__enrolment=desk.enrolment, revision=0
+        annotator=desk.annotator, lease__enrolment=desk.enrolment, round=desk.round, revision=0
     )
     last = first_answers.values_list("lease", "lease__sent", "lease__enrolment__answered").last()
     if last is None:
@@ -130,6 +133,8 @@ def _next(desk: Desk, answered: int, resuming: bool) -> Turn | None:
         return Turn("task", answered, hold)
     if reason := _stopper(desk, answered):
         return Turn("done", answered, reason=reason)
+    if desk.state == Stage.State.PAUSED:
+        return Turn("wait", answered, reason="paused")
     if hold := sql.claim(desk, lapsed_first=resuming):
         return Turn("task", answered, hold)
     free, held = sql.outlook(desk)
@@ -142,7 +147,7 @@ def _stopper(desk: Desk, answered: int) -> Reason | None:
     """Why this annotator may take no further place, if so."""
     if desk.per_annotator is not None and answered >= desk.per_annotator:
         return "limit"
-    return None if desk.state == Stage.State.OPEN else "closed"
+    return None if desk.state in _RUNNING else "closed"
 
 
 def _exhausted(answered: int) -> Reason:
@@ -159,7 +164,7 @@ def _own(desk: Desk, lease: int) -> Hold:
 def _revise(desk: Desk, hold: Hold, answer: JSON, asked: bool) -> None:
     if not asked:
         raise Conflict("You have already given another answer to this task.")
-    if desk.state != Stage.State.OPEN:
+    if desk.state not in _RUNNING:
         raise Conflict("The study has closed, so your earlier answer stands.")
     status, revision = sql.supersede(hold)
     sql.insert_judgement(desk, hold, answer, status, revision + 1)

@@ -1,7 +1,9 @@
 from argparse import ArgumentParser
 
+from django.conf import settings
+
 from annotation.progress import progress_of
-from annotation.stages import join_path, join_url
+from annotation.stages import join_path
 from projects.commands import DatabaseCommand
 from projects.models import Study
 from projects.text import counted
@@ -31,5 +33,5 @@ class StudyCommand(DatabaseCommand):
             if progress.simulated:
                 facts.append(counted(progress.simulated, "simulated annotator"))
             self.stdout.write(f"  {stage.key} ({stage.type}): {', '.join(facts)}")
-            if progress.status == "open":
-                self.stdout.write(f"    {join_url(stage)}")
+            if progress.status in ("open", "paused"):
+                self.stdout.write(f"    {settings.PUBLIC_ORIGIN}{join_path(stage)}")

@@ -1,14 +1,24 @@
 """The task types. Imports no Django."""
 
+import json
+from functools import lru_cache
 from typing import Any
 
 from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.cluster import ClusterTask
 from annotation.tasktypes.collect import CollectTask
+from annotation.tasktypes.form import FormTask
 from annotation.tasktypes.match import MatchTask
 
 TASK_TYPES: dict[str, type[TaskType[Any, Any]]] = {
     "collect": CollectTask,
     "cluster": ClusterTask,
     "match": MatchTask,
+    "form": FormTask,
 }
+
+
+@lru_cache(maxsize=256)
+def stored_task_type(name: str, settings: str) -> TaskType[Any, Any]:
+    """From a protocol's settings as JSON. Checking them costs more than an annotator's request."""
+    return TASK_TYPES[name](json.loads(settings))

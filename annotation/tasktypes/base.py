@@ -1,29 +1,24 @@
 """The contract that every task type keeps. A task type has no access to the database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from annotation.declaring import Settings
 from annotation.embeddings import Embedder
-from annotation.records import JSON, ItemRecord, StageRecord
-from projects.errors import InputError
+from annotation.records import JSON, Coding, ItemRecord, StageRecord
+from projects.errors import InputError, listed
 from projects.feedback import Feedback
+from projects.files.records import cell_text
 from projects.files.source import Source
 from projects.text import storable
 
-Level = Literal["nominal", "ordinal", "interval", "ratio", "set", "span", "partition"]
 # The rows of a study's `simulation` table, by their `item`.
 Hints = Mapping[str, Sequence[Mapping[str, str]]]
-
-
-class Settings(BaseModel):
-    """Settings of a stage. Study files give scalars as text, and these convert them."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Answer(BaseModel):
@@ -36,16 +31,6 @@ class InvalidAnswer(InputError):
     def __init__(self, *errors: str) -> None:
         super().__init__(" ".join(errors))
         self.errors = list(errors)
-
-
-@dataclass(frozen=True)
-class Coding:
-    """One value that a judgement gives. The unit is a part of the item, or "" for all of it."""
-
-    unit: str
-    variable: str
-    value: Any
-    level: Level
 
 
 @dataclass(frozen=True)
@@ -73,8 +58,8 @@ class TaskType(ABC, Generic[S, A]):
     item_noun: ClassVar[str] = "item"
     per_item: ClassVar[int] = 1
     lease_minutes: ClassVar[float] = 15
-    # Columns that `read_item` knows, for a type whose items come from a table.
-    columns: ClassVar[tuple[str, ...]] = ()
+    # Whether the lead chooses which of a table's columns are shown, through `showing`.
+    takes_any_columns: ClassVar[bool] = False
     # The type of stage that `derive` draws on, and whether it also draws on systems' outputs.
     source_type: ClassVar[str | None] = None
     judges_outputs: ClassVar[bool] = False
@@ -83,6 +68,36 @@ class TaskType(ABC, Generic[S, A]):
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.settings = self.settings_model.model_validate(settings)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Columns that `read_item` knows, for a type whose items come from a table."""
+        return ()
+
+    def showing(self, styles: Mapping[str, str]) -> Self:
+        """This type, set to show these columns as text, markdown, image or audio."""
+        return self
+
+    def check_columns(self, kinds: Mapping[str, str]) -> None:
+        """Raises InputError unless these columns of text, image or audio suit the settings."""
+        if self.columns and not kinds.keys() & self.columns:
+            wanted = " or ".join(map(repr, self.columns))
+            raise InputError(f"has no column {wanted}. Found {listed(kinds, 20)}.")
+
+    def media_columns(self, sample: Mapping[str, Sequence[str]]) -> dict[str, str]:
+        """`image` or `audio` for each column that names files, given some of every column."""
+        return {}
+
+    def private_columns(self, item: ItemRecord) -> set[str]:
+        return set(item.private)
+
+    @abstractmethod
+    def example(self) -> ItemRecord:
+        """A made-up item, for a preview of a stage that has none yet."""
+
+    def changes_from(self, earlier: Self) -> list[str]:
+        """Warnings about what these settings mean for answers given under the earlier ones."""
+        return []
 
     def read_item(self, key: str, cells: Mapping[str, str]) -> ItemRecord:
         """An item from a table's row. Raises InputError with the cause alone."""
@@ -96,6 +111,10 @@ class TaskType(ABC, Generic[S, A]):
         """Each system's output, by item key."""
         raise InputError("this type of stage takes no outputs.")
 
+    def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
+        """One system's outputs as rows that `read_outputs` reads, apart from the system's name."""
+        return iter(())
+
     def check_outputs(self, record: StageRecord, name: str, outputs: JSON) -> None:
         """Raises InputError if an earlier stage's outputs contradict this stage's data."""
         return
@@ -106,7 +125,7 @@ class TaskType(ABC, Generic[S, A]):
 
     @abstractmethod
     def show(self, fields: JSON, layout: JSON) -> JSON:
-        """All that the browser gets. It is given neither the key nor the private fields."""
+        """All that the browser gets. It is given `ItemRecord.visible`, and so nothing private."""
 
     def accept(self, item: ItemRecord, layout: JSON, sent: object) -> JSON:
         """The answer to store for what was sent. Raises InvalidAnswer."""
@@ -135,6 +154,16 @@ class TaskType(ABC, Generic[S, A]):
     @abstractmethod
     def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
         """The values in a stored answer."""
+
+    def summary(self, item: ItemRecord) -> str:
+        """The item's text in one line, for the lead's lists."""
+        hidden = self.private_columns(item) | item.media.keys()
+        texts = [item.fields[name] for name in sorted(item.fields.keys() - hidden)]
+        return " ".join(text[:2000] for text in texts if isinstance(text, str) and text)
+
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        """A stored answer for the lead to read: pairs of what was asked and what was said."""
+        return [(x.unit or x.variable, cell_text(x.value)) for x in self.codings(item, stored)]
 
     @abstractmethod
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:

@@ -10,14 +10,13 @@ from pydantic import Field
 from annotation.commonsense.predictions import check_given_clusters
 from annotation.commonsense.questions import Cluster, Clustering, Question, keyed_by_size
 from annotation.commonsense.space import AnswerSpace
+from annotation.declaring import Settings, setting
 from annotation.embeddings import SPELLING
-from annotation.records import JSON, ItemRecord, StageRecord
+from annotation.records import JSON, Coding, ItemRecord, StageRecord
 from annotation.tasktypes.base import (
     Answer,
-    Coding,
     Hints,
     InvalidAnswer,
-    Settings,
     TaskType,
     Upstream,
 )
@@ -27,7 +26,7 @@ from projects.text import counted, fold
 
 
 class ClusterSettings(Settings):
-    pregroup: bool = Field(True, description="Start from groups suggested by embeddings")
+    pregroup: bool = setting(True, "Start from groups suggested by embeddings")
 
 
 class Group(Answer):
@@ -72,6 +71,12 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
                 items.append(board(question, start))
         return items
 
+    def example(self) -> ItemRecord:
+        answers = {"make tea": 7, "for tea": 3, "cook pasta": 4, "pasta": 2, "kill germs": 2}
+        question = Question("", "Why?", answers, "They boiled the water.")
+        start = AnswerSpace(question, SPELLING).cluster() if self.settings.pregroup else None
+        return board(question, start)
+
     def check_outputs(self, record: StageRecord, name: str, outputs: JSON) -> None:
         check_given_clusters(clustered_questions(record), name, stored_predictions(outputs))
 
@@ -101,6 +106,11 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
             for cluster in stored["clusters"]
             for text in cluster["answers"]
         ]
+
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        groups = [(x["name"] or x["key"], x["answers"]) for x in stored["clusters"]]
+        groups.append(("discarded", stored["discarded"]))
+        return [(name, ", ".join(texts)) for name, texts in groups if texts]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Follows the hints, or else spelling, and misplaces some of the rarer answers."""

@@ -1,17 +1,18 @@
 """`collect`: a context, a question, and one or several short free answers."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from random import Random
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from annotation.commonsense.predictions import read_predictions
 from annotation.commonsense.questions import Prediction, Predictions, Question
-from annotation.records import JSON, ItemRecord, StageRecord
-from annotation.tasktypes.base import Answer, Coding, Hints, InvalidAnswer, Settings, TaskType
+from annotation.declaring import Settings, setting
+from annotation.records import JSON, Coding, ItemRecord, StageRecord
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
 from projects.errors import InputError, quoted, suggestion
 from projects.files.source import Source
 from projects.text import counted, fold
@@ -33,9 +34,9 @@ _PLACEHOLDERS = [
 
 
 class CollectSettings(Settings):
-    min_answers: int = Field(1, ge=1, le=50, description="Fewest answers from one annotator")
-    max_answers: int = Field(1, ge=1, le=50, description="Most answers from one annotator")
-    max_length: int = Field(200, ge=1, le=10_000, description="Most characters in an answer")
+    min_answers: int = setting(1, "Fewest answers from one annotator", ge=1, le=50)
+    max_answers: int = setting(1, "Most answers from one annotator", ge=1, le=50)
+    max_length: int = setting(200, "Most characters in an answer", ge=1, le=10_000)
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -58,8 +59,14 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
         "is enough. People answer differently, and that is what we want to learn."
     )
     per_item = 100
-    columns = ("question", "context", "sentence", "slot")
     takes_outputs = True
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return "question", "context", "sentence", "slot"
+
+    def example(self) -> ItemRecord:
+        return ItemRecord("", {"context": "They boiled the water.", "question": "Why?"})
 
     def read_item(self, key: str, cells: Mapping[str, str]) -> ItemRecord:
         private = dict(cells)
@@ -79,6 +86,9 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
             name: {question: list(map(asdict, given)) for question, given in predictions.items()}
             for name, predictions in read_predictions(source, system).items()
         }
+
+    def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
+        return ({"item": key, **each} for key, given in outputs.items() for each in given)
 
     def show(self, fields: JSON, layout: JSON) -> JSON:
         return fields | self.settings.model_dump()
@@ -101,6 +111,9 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
         if self.settings.max_answers == 1 and len(folded) == 1:
             return [Coding("", "answer", folded[0], "nominal")]
         return [Coding("", "answer", folded, "set")]
+
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        return [("answer", text) for text in stored["answers"]]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         limits = self.settings

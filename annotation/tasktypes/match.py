@@ -5,17 +5,23 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 import numpy as np
-from pydantic import Field
 
-from annotation.commonsense.questions import WRONG, Clustering, Question, distinct, is_matched
+from annotation.commonsense.questions import (
+    WRONG,
+    Cluster,
+    Clustering,
+    Question,
+    distinct,
+    is_matched,
+)
 from annotation.commonsense.space import AnswerSpace
-from annotation.records import JSON, ItemRecord, StageRecord
+from annotation.declaring import Settings, setting
+from annotation.embeddings import SPELLING
+from annotation.records import JSON, Coding, ItemRecord, StageRecord
 from annotation.tasktypes.base import (
     Answer,
-    Coding,
     Hints,
     InvalidAnswer,
-    Settings,
     TaskType,
     Upstream,
 )
@@ -29,7 +35,7 @@ Decisions = dict[tuple[str, str, str], list[str]]
 
 
 class MatchSettings(Settings):
-    answers_per_task: int = Field(10, ge=1, le=100, description="Answers matched on one screen")
+    answers_per_task: int = setting(10, "Answers matched on one screen", ge=1, le=100)
 
 
 class MatchAnswer(Answer):
@@ -96,6 +102,12 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
         for batch in (answers[first::tasks] for first in range(tasks)):
             key = f"{question.id}/{mark}/{digest([each['text'] for each in batch])[:8]}"
             yield ItemRecord(key, _fields(question, clustering) | {"answers": batch}, private)
+
+    def example(self) -> ItemRecord:
+        clusters = [Cluster("a", ["make tea"], "a drink"), Cluster("b", ["cook pasta"], "a meal")]
+        question = Question("", "Why?", {"make tea": 7, "cook pasta": 4}, "They boiled the water.")
+        texts = ["brew coffee", "it was wet", "soup"]
+        return next(self._items(AnswerSpace(question, SPELLING), Clustering(clusters), texts))
 
     def arrange(self, item: ItemRecord, random: Random) -> JSON:
         size = len(item.fields["answers"])

@@ -1,7 +1,6 @@
-"""The lead's forms that take a file: a new study, judgements from elsewhere, and outputs."""
+"""The lead's forms that take a file of judgements from elsewhere, or of outputs."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -10,40 +9,15 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from annotation import recipes
 from annotation.commonsense.protoqa import read_reference
-from annotation.itemfiles import read_items
-from annotation.loading import load_study
 from annotation.outputs import add_outputs
-from annotation.studyfile import MAX_PER_ITEM
-from projects.errors import InputError
 from projects.feedback import Feedback
-from projects.files.source import MAX_BYTES, Source
+from projects.files.source import Source
 from projects.jobs.queue import enqueue
 from projects.models import Study
 from projects.studies import start_study
 from projects.views.access import membership, signed_in
-
-
-class SourceField(forms.FileField):
-    def clean(self, data: Any, initial: Any = None) -> Source | None:
-        upload = super().clean(data, initial)
-        if upload and upload.size > MAX_BYTES:
-            raise forms.ValidationError(f"The file is larger than {MAX_BYTES >> 20} MB.")
-        return Source(upload.name, upload.read()) if upload else None
-
-
-class NewStudyForm(forms.Form):
-    title = forms.CharField(max_length=200, widget=forms.TextInput({"dir": "auto"}))
-    file = SourceField(
-        label="Questions",
-        required=False,
-        help_text="A table (CSV, xlsx or JSON Lines) with the columns id and question, and "
-        "optionally context and slot. With no file you get the example questions and systems.",
-    )
-    per_item = forms.IntegerField(
-        label="People per question", initial=100, min_value=1, max_value=MAX_PER_ITEM
-    )
+from projects.views.forms import SourceField, bound, line, reporting
 
 
 class IngestForm(forms.Form):
@@ -55,7 +29,7 @@ class IngestForm(forms.Form):
 
 
 class ImportStudyForm(IngestForm):
-    title = forms.CharField(max_length=200, widget=forms.TextInput({"dir": "auto"}))
+    title = line()
     field_order = ["title"]
 
 
@@ -77,28 +51,12 @@ class OutputsForm(forms.Form):
 
 
 @login_required
-def new_study(request: HttpRequest) -> HttpResponse:
-    def create(values: dict[str, Any], feedback: Feedback) -> Study:
-        plan = recipes.plan("commonsense")
-        first, *later = plan.stages
-        first = replace(first, keys=first.keys.model_copy(update={"per_item": values["per_item"]}))
-        if values["file"]:
-            items = read_items(values["file"], first.task_type)
-            first = replace(first, items=items, systems={}, hints={})
-        study = start_study(values["title"], signed_in(request))
-        plan = replace(plan, key=study.key, title=study.title, stages=[first, *later])
-        return load_study(plan, feedback)
-
-    return _form_page(request, _bound(request, NewStudyForm), create, "studies/new.html")
-
-
-@login_required
 def import_study(request: HttpRequest) -> HttpResponse:
     def create(values: dict[str, Any], feedback: Feedback) -> Study:
         read_reference(values["file"], Feedback())  # A bad file must leave no study behind.
         return _queue_ingest(start_study(values["title"], signed_in(request)), values["file"])
 
-    return _form_page(request, _bound(request, ImportStudyForm), create, "studies/import.html")
+    return _form_page(request, bound(request, ImportStudyForm), create, "studies/import.html")
 
 
 @login_required
@@ -109,13 +67,13 @@ def ingest(request: HttpRequest, key: str) -> HttpResponse:
         read_reference(values["file"], Feedback())
         return _queue_ingest(study, values["file"])
 
-    return _form_page(request, _bound(request, IngestForm), add, "studies/import.html", study)
+    return _form_page(request, bound(request, IngestForm), add, "studies/import.html", study)
 
 
 @login_required
 def outputs(request: HttpRequest, key: str) -> HttpResponse:
     study = membership(request, key).study
-    form = _bound(request, OutputsForm)
+    form = bound(request, OutputsForm)
     choices = [(x.key, x.title) for x in study.stages.all() if x.task_type.takes_outputs]
     if len(choices) > 1:
         form.fields["stage"] = forms.ChoiceField(label=form.fields["stage"].label, choices=choices)
@@ -136,10 +94,6 @@ def _queue_ingest(study: Study, source: Source) -> Study:
     return study
 
 
-def _bound(request: HttpRequest, form: type[forms.Form]) -> forms.Form:
-    return form(request.POST, request.FILES) if request.method == "POST" else form()
-
-
 def _form_page(
     request: HttpRequest,
     form: forms.Form,
@@ -148,14 +102,6 @@ def _form_page(
     study: Study | None = None,
 ) -> HttpResponse:
     if form.is_valid():
-        feedback = Feedback()
-        try:
-            study = act(form.cleaned_data, feedback)
-        except InputError as error:
-            for line in str(error).splitlines():
-                form.add_error("file", line)
-        else:
-            for note in feedback.notes:
-                messages.warning(request, note)
-            return redirect("study", study.key)
+        with reporting(request, form, "file") as feedback:
+            return redirect("study", act(form.cleaned_data, feedback).key)
     return render(request, template, {"form": form, "study": study})

@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.core.signing import BadSignature, Signer
 from django.db import OperationalError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import ensure_csrf_cookie
@@ -24,6 +24,7 @@ from annotation.stages import join_path
 from annotation.tasktypes.base import InvalidAnswer
 from projects import annotators
 from projects.errors import InputError
+from projects.views.media import serve_media
 from projects.views.problems import problem
 
 log = logging.getLogger(__name__)
@@ -76,13 +77,21 @@ def instructions(request: HttpRequest, token: str, protocol: int) -> HttpRespons
     return HttpResponse(to_html(version.instructions))
 
 
+@require_safe
+def media(request: HttpRequest, token: str, name: str) -> HttpResponseBase:
+    """For those who came through the link. A name is a hash, known only from a task shown."""
+    joined = Stage.objects.filter(enrolments__annotator__pseudonym=_pseudonym(request, token))
+    return serve_media(request, get_object_or_404(joined.only("study"), token=token).study_id, name)
+
+
 @require_POST
 def next_task(request: HttpRequest, token: str) -> HttpResponse:
     try:
         desk = sql.find_desk(token, _pseudonym(request, token))
         if desk is None:
             return _errors(403, "You are not signed in to this study. Open its link again.")
-        return _json(_reply(desk, _take_turn(desk, _body(request))))
+        media_url = f"{request.path.removesuffix('next/')}media/"
+        return _json(_reply(desk, _take_turn(desk, _body(request)), media_url))
     except InvalidAnswer as error:
         return _errors(400, *error.errors)
     except turns.NotYourLease as error:
@@ -130,17 +139,19 @@ def _take_turn(desk: Desk, body: JSON) -> Turn:
     raise InvalidAnswer(BODIES)
 
 
-def _reply(desk: Desk, turn: Turn) -> JSON:
+def _reply(desk: Desk, turn: Turn, media_url: str) -> JSON:
     most = min(desk.item_count, desk.per_annotator or desk.item_count)
     progress = {"answered": turn.answered, "most": max(most, turn.answered)}
     reply: JSON = {"state": turn.state, "progress": progress}
     if hold := turn.hold:
-        reply |= {"lease": hold.lease, "shown": hold.task_type.show(hold.item.fields, hold.layout)}
-        reply["protocol"] = hold.protocol
+        shown = hold.task_type.show(hold.item.visible(media_url), hold.layout)
+        reply |= {"lease": hold.lease, "shown": shown, "protocol": hold.protocol}
         return reply | ({"answer": turn.sent} if turn.sent else {})
 
     # Leaving before a set number of tasks is done, or with none done, is not completing.
-    completed = turn.answered > 0 and not (turn.reason == "stopped" and desk.per_annotator)
+    completed = turn.answered > 0 and not (
+        turn.reason in ("stopped", "paused") and desk.per_annotator
+    )
     reply |= {"code": desk.completion_code if completed else desk.exit_code, "completed": completed}
     if turn.reason:
         reply["reason"] = turn.reason

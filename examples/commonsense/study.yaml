@@ -1,6 +1,6 @@
-# People answer, others group the answers, and systems' answers are matched to the groups.
 study: commonsense
 title: Everyday questions with many answers
+description: 100 people answer each question, others group the answers, and a model's answers are scored against the groups.
 stages:
   - key: answers
     type: collect

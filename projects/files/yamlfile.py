@@ -24,6 +24,8 @@ class Document:
 
     def problem(self, location: Sequence[str | int], cause: str) -> str:
         """A message at the line of `location`, or of the nearest thing that holds it."""
+        if not self.lines:  # The values came as JSON, in a request.
+            return f"{'.'.join(map(str, location)) or self.name}: {cause}"
         path = tuple(location)
         while path not in self.lines:
             path = path[:-1]

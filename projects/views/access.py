@@ -1,10 +1,13 @@
-"""Every page of a study starts from the lead's membership of it."""
+"""Every page and API route of a study starts from the lead's membership of it."""
 
+from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from projects.models import Lead, Membership
+
+Role = Membership.Role
 
 
 def signed_in(request: HttpRequest) -> Lead:
@@ -13,10 +16,26 @@ def signed_in(request: HttpRequest) -> Lead:
     return request.user
 
 
-def membership(request: HttpRequest, key: str) -> Membership:
-    """A study that is not the lead's looks like one that does not exist. Viewers cannot post."""
+def membership(
+    request: HttpRequest, key: str, role: Role | None = None, changing: bool = False
+) -> Membership:
+    """A study that is not the lead's looks like one that does not exist.
+
+    With no least `role` named, anybody may read, and editors may change what is not archived.
+    A page that exists only to change things says so with `changing`.
+    """
     memberships = signed_in(request).memberships.select_related("study")
     member = get_object_or_404(memberships, study__key=key)
-    if request.method not in ("GET", "HEAD") and not member.can_edit:
+    changing |= role is None and request.method not in ("GET", "HEAD", "OPTIONS")
+    if role == Role.OWNER and not member.is_owner:
+        raise PermissionDenied("Only an owner of the study can do that.")
+    if (changing or role == Role.EDITOR) and not member.is_editor:
         raise PermissionDenied("Viewers can read a study but not change it.")
+    if changing and not member.can_edit:
+        raise PermissionDenied("The study is archived. An owner can restore it on its Manage page.")
     return member
+
+
+def origin(request: HttpRequest) -> str:
+    """For links to send out. The public address, where one is set, wins over the request's."""
+    return settings.PUBLIC_ORIGIN or f"{request.scheme}://{request.get_host()}"

@@ -1,21 +1,24 @@
+"""Getting in: the first account, signing in, and the one-time links."""
+
+from typing import Any
+
 from django import forms
 from django.contrib.auth import login, password_validation
+from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from projects import accounts
+from projects import accounts, throttle
+from projects.models import OneTimeLink
+from projects.views.forms import bound
 from projects.views.problems import problem
 
 
-class SetupForm(forms.Form):
-    email = forms.EmailField(
-        max_length=254,
-        help_text="Your name for signing in. No mail is sent to it.",
-        widget=forms.EmailInput({"autocomplete": "username", "autofocus": True}),
-    )
-    password = forms.CharField(
+def new_password(label: str) -> forms.CharField:
+    return forms.CharField(
+        label=label,
         strip=False,
         help_text="At least 8 characters.",
         validators=[password_validation.validate_password],
@@ -23,11 +26,42 @@ class SetupForm(forms.Form):
     )
 
 
+class AccountForm(forms.Form):
+    email = forms.EmailField(
+        max_length=254,
+        help_text="Your name for signing in. No mail is sent to it.",
+        widget=forms.EmailInput({"autocomplete": "username", "autofocus": True}),
+    )
+    password = new_password("Password")
+
+
+class ResetForm(forms.Form):
+    password = new_password("New password")
+
+
+class SignIn(LoginView):
+    template_name = "accounts/sign_in.html"
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        email = request.POST.get("username", "")
+        try:
+            throttle.count_guess(email, request.META.get("REMOTE_ADDR", ""))
+        except throttle.TooManyGuesses as error:
+            cause = f"{error} The operator can also give you a link that sets a new one."
+            response = problem(request, 429, "Signing in is paused", cause)
+            response["Retry-After"] = error.seconds
+            return response
+        response = super().post(request, *args, **kwargs)
+        if response.status_code == 302:
+            throttle.forgive(email)
+        return response
+
+
 @never_cache
 def setup(request: HttpRequest, token: str) -> HttpResponse:
-    if not accounts.may_set_up(token):
+    if not accounts.is_live(token, OneTimeLink.Purpose.SETUP):
         return _spent(request)
-    form = SetupForm(request.POST if request.method == "POST" else None)
+    form = bound(request, AccountForm)
     if not form.is_valid():
         return render(request, "accounts/setup.html", {"form": form})
     lead = accounts.set_up(token, **form.cleaned_data)
@@ -38,9 +72,24 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 
 
 @never_cache
+def reset(request: HttpRequest, token: str) -> HttpResponse:
+    if not accounts.is_live(token, OneTimeLink.Purpose.RESET):
+        return _spent(request)
+    form = bound(request, ResetForm)
+    if not form.is_valid():
+        return render(request, "accounts/reset.html", {"form": form})
+    lead = accounts.redeem(token, OneTimeLink.Purpose.RESET)
+    if lead is None:
+        return _spent(request)
+    accounts.set_password(lead, form.cleaned_data["password"])
+    login(request, lead)
+    return redirect("studies")
+
+
+@never_cache
 @require_GET
 def enter(request: HttpRequest, token: str) -> HttpResponse:
-    if lead := accounts.redeem(token):
+    if lead := accounts.redeem(token, OneTimeLink.Purpose.SIGN_IN):
         login(request, lead)
     elif not request.user.is_authenticated:
         return _spent(request)
@@ -49,7 +98,7 @@ def enter(request: HttpRequest, token: str) -> HttpResponse:
 
 def _spent(request: HttpRequest) -> HttpResponse:
     cause = (
-        "It works once, and for a week. If the account exists, sign in. Otherwise start the "
-        "server again, and it will print a new link."
+        "It works once, and for a week. If you have an account and its password, sign in. "
+        "Otherwise the operator can get a new link from the command that printed this one."
     )
     return problem(request, 410, "This link is no longer valid", cause)

@@ -3,8 +3,8 @@ from django.template.loader import render_to_string
 
 
 def problem(request: HttpRequest, status: int, title: str, cause: str) -> HttpResponse:
-    """Says why a request cannot be served: as a page, or as JSON to a request in JSON."""
-    if request.content_type == "application/json":
+    """Says why a request cannot be served: as a page, or as JSON to a program."""
+    if request.content_type == "application/json" or request.path_info.startswith("/api/v1/"):
         return JsonResponse({"errors": [f"{title}. {cause}"]}, status=status)
     # Rendered without the request, so that it works when the database does not.
     page = render_to_string("problem.html", {"title": title, "cause": cause})

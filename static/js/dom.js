@@ -11,6 +11,12 @@ export function copy(template) {
   return template.content.firstElementChild.cloneNode(true);
 }
 
+export function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
 /** Puts values into a sentence from the page, such as "{n} answered". */
 export function fill(sentence, values) {
   return sentence.replace(/\{(\w+)\}/g, (_, name) => values[name]);

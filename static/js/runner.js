@@ -5,6 +5,7 @@
 //   value()             the answer as it stands, complete or not
 //   focus()             puts the focus where the work starts
 //   key(event)          optional; true if it used a key that was pressed outside a text box
+//   refuse(errors)      optional; shows the server's errors in place, and returns what is left to say
 
 import { enableCopyButtons, fill, parts } from "./dom.js";
 import * as drafts from "./drafts.js";
@@ -15,9 +16,11 @@ const DOUBLE_PRESS = 600;
 
 const page = document.body;
 const ui = parts(page);
+// In a lead's trial the server keeps nothing, so each request says where the trial stands.
+const trial = "trial" in page.dataset ? {} : null;
 const { mount } = await import(page.dataset.widget);
 const widget = mount(ui.widget, () => {
-  if (current?.lease) drafts.save(current.lease, widget.value());
+  if (current?.lease && !trial) drafts.save(current.lease, widget.value());
   last = null;
   say([]);
 });
@@ -38,7 +41,8 @@ async function send(body, { settles = "" } = {}) {
   clearTimeout(poll);
   page.ariaBusy = "true";
   const { lease, state } = current ?? {};
-  const { status, reply } = await exchange(page.dataset, body, () => (ui.trouble.hidden = false));
+  const whole = () => ({ ...(trial && { ...trial, lease }), ...body() });
+  const { status, reply } = await exchange(page.dataset, whole, () => (ui.trouble.hidden = false));
   ui.trouble.hidden = true;
   if (status === 200) {
     if (settles) drafts.drop(lease);
@@ -49,7 +53,13 @@ async function send(body, { settles = "" } = {}) {
   page.ariaBusy = null;
   // Another tab has dealt with this task, or it belongs to somebody else: move on, and say so.
   if (status === 404 || status === 409) await resume();
-  if (status !== 200) say(reply.errors);
+  if (status !== 200) say((status === 400 && widget.refuse?.(reply.errors)) || reply.errors);
+}
+
+export function tryDraft(draft = trial.draft) {
+  trial.draft = draft;
+  if (busy) setTimeout(tryDraft, 50);
+  else resume();
 }
 
 const resume = () => send(() => ({}));
@@ -70,7 +80,8 @@ async function render(reply) {
   current = reply;
   const { answered, most } = reply.progress;
   const working = Boolean(reply.lease);
-  if (working) await showProtocol(reply.protocol);
+  if (working && trial) ui.prose.innerHTML = reply.instructions; // Cleaned by the server.
+  else if (working) await showProtocol(reply.protocol);
   if (before ? working && reply.lease !== before.lease : answered > 0) showInstructions(false);
 
   say([]);
@@ -79,14 +90,17 @@ async function render(reply) {
   for (const part of page.querySelectorAll("[data-state]")) {
     part.hidden = !part.dataset.state.split(" ").includes(reply.state);
   }
-  ui.back.hidden ||= answered === 0 || reply.reason === "closed";
+  ui.back.hidden ||= Boolean(trial) || answered === 0 || reply.reason === "closed";
 
   if (working) {
     widget.show(reply.shown, drafts.load(reply.lease) ?? reply.answer ?? null);
+    // A preview must not take the focus, or its place on the page, from a lead who is typing.
+    if (trial && parent !== window && !document.hasFocus()) return;
     scrollTo(0, 0);
     widget.focus();
   } else if (reply.state === "wait") {
     showInstructions(false);
+    ui.paused.hidden = !(ui.held.hidden = reply.reason === "paused");
     poll = setTimeout(resume, WAIT_POLL);
   } else {
     showEnding(reply);
@@ -132,8 +146,8 @@ function say(errors) {
 function onKey(event) {
   // The Enter that confirms an input method's candidate is not ours. Safari only gives it away by 229.
   if (event.isComposing || event.keyCode === 229 || event.defaultPrevented) return;
-  const typing = event.target.matches("input, textarea");
-  const onControl = event.target.matches("button, a, summary");
+  const typing = event.target.matches("input:not([type=radio], [type=checkbox]), textarea");
+  const onControl = event.target.matches("button, a, summary, textarea, audio");
   if (event.key === "F1" || (event.key === "?" && !typing)) {
     toggleInstructions();
   } else if (!current?.lease || (event.repeat && event.key === "Enter")) {

@@ -32,7 +32,7 @@ def samples():
         for stage in plan.stages:
             kind, source = stage.task_type, records.get(stage.source)
             upstream = Upstream(source, [], lambda: SPELLING, Feedback())
-            items = kind.derive(upstream) if source else stage.items
+            items = kind.derive(upstream) if source else stage.file.items
             judgements = [
                 JudgementRecord(item.key, kind.accept(item, *answered(kind, item, n, stage.hints)))
                 for item in items
@@ -72,7 +72,9 @@ def test_items_are_json_with_distinct_keys_that_are_never_shown(sample):
     assert len({item.key for item in items}) == len(items) > 0
     for item in items:
         assert json.loads(json.dumps(item.fields)) == item.fields
-        assert item.key not in json.dumps(kind.show(item.fields, kind.arrange(item, Random(0))))
+        assert item.key not in json.dumps(
+            kind.show(item.visible("/"), kind.arrange(item, Random(0)))
+        )
 
 
 def test_a_simulated_answer_is_seeded_valid_and_has_codings(sample):

@@ -127,7 +127,7 @@ def test_the_demo_has_a_finished_and_an_open_study_and_needs_no_model(site):
     site.kill(site.serve("--demo"))
     site.serve("--demo")
     with httpx.Client(base_url=site.url, follow_redirects=True, trust_env=False) as client:
-        assert client.get(site.printed_link()).text.count("Simulated annotators") == 2
+        assert client.get(site.printed_link()).text.count("Simulated annotators") == 6
         finished = client.get("/studies/demo-commonsense/").text
         assert ("Every stage is complete" in finished, "cannot be loaded" in finished) == (
             True,

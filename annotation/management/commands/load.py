@@ -11,11 +11,11 @@ class Command(StudyCommand):
     help = "Create or update a study from its file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, help="a study file, its folder, or a zip of that")
         parser.add_argument("--open", action="store_true", help="open the stages that have items")
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         with self.feedback() as feedback:
-            study = load_study(read_study(options["file"]), feedback, options["open"])
+            study = load_study(read_study(options["file"], feedback), feedback, options["open"])
         self.print_study(study, options["json"])

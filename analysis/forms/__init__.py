@@ -1,0 +1,1 @@
+"""The results of `form` stages. Imports no Django."""

@@ -1,0 +1,70 @@
+"""The analysis of a `form` stage: the distribution of each question, overall and by item."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from analysis.forms.pooling import Pooled, pool
+from analysis.forms.tallies import Tallier
+from analysis.results import Resampling, Result, mean_result
+from analysis.sections import Finding, Section, Step
+from annotation.records import JSON, ItemRecord
+from annotation.tasktypes.form import FormTask
+from projects.feedback import Feedback
+from projects.files.media import kind_of
+
+MOST_SHARES = 30
+
+
+def analyse_form(chain: Sequence[Step], resampling: Resampling, feedback: Feedback) -> Section:
+    record = chain[0].record
+    questions, task_type = pool(record), FormTask(record.protocols[-1])
+    talliers = [Tallier(pooled) for pooled in questions]
+    findings: list[Finding] = []
+    summaries = []
+    for pooled, tallier in zip(questions, talliers, strict=True):
+        results = list(_results(pooled, resampling))
+        findings += [Finding(record.key, result, pooled.name) for result in results]
+        mean = next((x.as_json() for x in results if x.measure == "mean"), None)
+        about = {"current": pooled.current, "items": len(pooled.by_item), "result": mean}
+        summaries.append(tallier.tally(tallier.everything) | about)
+
+    details = []
+    for done, item in enumerate(record.items):
+        feedback.progress("Counting the answers", done, len(record.items))
+        answers = [pooled.by_item.get(item.key, []) for pooled in questions]
+        if any(answers):
+            tallies = [x.tally(y, item.fields) for x, y in zip(talliers, answers, strict=True)]
+            details.append(_detail(item, task_type, tallies))
+    return Section(findings, {"questions": summaries, "items": len(record.items)}, details)
+
+
+def _results(pooled: Pooled, resampling: Resampling) -> Iterator[Result]:
+    """Each item weighs the same, however many people answered it."""
+    kind, items = pooled.question.kind, pooled.by_item.items()
+    stamp, reason = {"over": "items"}, "Nobody has answered this question."
+    if kind in ("scale", "number"):
+        means = {item: fmean(values) for item, values in items}
+        yield mean_result("mean", None, means, stamp, resampling, reason)
+    elif kind in ("choice", "choices", "rank") and len(pooled.categories) <= MOST_SHARES:
+        for key in pooled.categories:
+            if kind == "rank":
+                parts = {item: fmean(x.index(key) + 1 for x in values) for item, values in items}
+            else:
+                sets = ((item, (x if kind == "choices" else [x] for x in y)) for item, y in items)
+                parts = {item: fmean(key in x for x in chosen) for item, chosen in sets}
+            measure = "mean_rank" if kind == "rank" else "share"
+            yield replace(mean_result(measure, key, parts, stamp, resampling, reason), parts={})
+
+
+def _detail(item: ItemRecord, task_type: FormTask, tallies: list[JSON]) -> JSON:
+    files = [item.media[column] for column in task_type.columns if column in item.media]
+    return {
+        "id": item.key,
+        "text": task_type.summary(item),
+        "images": [name for name in files if kind_of(name) == "image"],
+        "sounds": [name for name in files if kind_of(name) == "audio"],
+        "tallies": tallies,
+        # What the list of items can be sorted by.
+        "order": [tally.get("mean") for tally in tallies],
+    }

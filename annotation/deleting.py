@@ -1,0 +1,47 @@
+"""The end of a study: archiving it, which can be undone, and deleting it, which cannot."""
+
+from annotation.models import Item, Judgement, Lease, Stage, Task, new_token
+from projects.errors import InputError, quoted
+from projects.jobs.queue import enqueue
+from projects.models import Identity, Job, Study
+from projects.storage import remove_folder, study_folder
+from projects.studies import changing
+from projects.transactions import delete_in_chunks, writing
+
+
+def set_archived(study: Study, archived: bool) -> None:
+    """Archiving closes every stage, and restoring opens none."""
+    with changing(study.key), writing():
+        if archived:
+            study.stages.exclude(state=Stage.State.DRAFT).update(state=Stage.State.CLOSED)
+        study.state = Study.State.ARCHIVED if archived else Study.State.ACTIVE
+        kept = Study.objects.exclude(state=Study.State.DELETING)
+        kept.filter(pk=study.pk).update(state=study.state)
+
+
+def delete_study(study: Study, typed: str) -> None:
+    """Puts the study out of everybody's reach at once, and leaves its rows to a job."""
+    if typed.strip() != study.key:
+        raise InputError(f"to delete the study, confirm with its key, {quoted(study.key)}.")
+    with writing():
+        study.state = Study.State.DELETING
+        study.save(update_fields=["state"])
+        study.memberships.all().delete()
+        study.jobs.filter(state=Job.State.QUEUED).delete()
+        for stage in study.stages.all():
+            stage.token, stage.state = new_token(), Stage.State.CLOSED
+            stage.save(update_fields=["token", "state"])
+        enqueue(study, "delete", "Deleting the study")
+
+
+def purge(study: Study) -> None:
+    """Deletes in chunks, so that other studies' annotators are never kept waiting long."""
+    with changing(study.key):
+        remove_folder(study_folder(study.pk))
+        for model in (Judgement, Lease, Task):
+            delete_in_chunks(model.objects.filter(round__stage__study=study))
+        delete_in_chunks(Item.objects.filter(stage__study=study))
+        delete_in_chunks(study.annotators.all())
+        delete_in_chunks(Identity.objects.filter(annotator=None))
+        with writing():
+            study.delete()

@@ -1,0 +1,53 @@
+"""What a lead can change on a stage of any type. Imports no Django."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator
+
+from annotation.declaring import Fault, InvalidSettings, Settings, key_names, setting, validated
+from annotation.tasktypes.base import TaskType
+from projects.text import storable
+
+MAX_PER_ITEM = 1_000_000
+MORE = {"more": True}
+
+
+def _web_address(value: str) -> str:
+    if value and not value.startswith(("https://", "http://")):
+        raise ValueError("it must start with https:// or http://")
+    return value
+
+
+class StageOptions(Settings):
+    instructions: str = setting(
+        "", "Instructions", {"widget": "lines", "help": "In Markdown: **bold**, *italic*, - lists."}
+    )
+    per_item: int | None = setting(None, "People for each item", ge=1, le=MAX_PER_ITEM)
+    per_annotator: int | None = setting(
+        None, "Most tasks for one person", {"placeholder": "No limit"}, ge=1, le=10**9
+    )
+    title: str = setting("", "The stage's title, for your team", MORE)
+    fill: Literal["evenly", "one_by_one"] = setting("evenly", "Fill the items", MORE)
+    lease_minutes: float | None = setting(None, "Minutes a place is held", MORE, gt=0, le=525_600)
+    completion_code: str = setting("", "Completion code", MORE)
+    exit_code: str = setting("", "Code for leaving early", MORE)
+    return_url: Annotated[str, AfterValidator(_web_address)] = setting(
+        "", "Address to return to on completing", MORE
+    )
+
+
+Options = TypeVar("Options", bound=StageOptions)
+
+
+def read_options(
+    model: type[Options], kind: type[TaskType[Any, Any]], values: Mapping[str, Any]
+) -> tuple[Options, TaskType[Any, Any]]:
+    """Parts a stage's keys into `model`'s and its type's own. Raises InvalidSettings."""
+    if not storable(dict(values)):
+        cause = "A text holds a NUL or half of a Unicode surrogate pair."
+        raise InvalidSettings([Fault((), cause, cause)])
+    own = key_names(kind.settings_model)
+    options = validated(model, {k: v for k, v in values.items() if k not in own}, own)
+    settings = validated(kind.settings_model, {k: v for k, v in values.items() if k in own})
+    return options, kind(settings.model_dump())

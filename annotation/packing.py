@@ -1,0 +1,126 @@
+"""Writes a study as the files that rebuild it, and clones it through them. No judgements."""
+
+import io
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import IO, Any
+
+from annotation.items import active_items
+from annotation.loading import load_study
+from annotation.models import Stage
+from annotation.options import StageOptions
+from annotation.records import JSON
+from annotation.stages import settings_of
+from annotation.studyfile import read_zipped_study
+from projects.feedback import Feedback
+from projects.files.bundles import Archive, is_litter, parts_of
+from projects.files.writing import json_line
+from projects.jobs.queue import enqueue
+from projects.models import Lead, Study
+from projects.storage import open_media
+from projects.studies import start_study
+from projects.transactions import reading
+
+CODES = ("completion_code", "exit_code")
+
+
+def pack(study: Study, file: IO[bytes], with_codes: bool = True) -> None:
+    """Tables are JSON Lines, which no spreadsheet alters and which need no quoting of formulas."""
+    with reading(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        stages = [_pack_stage(stage, archive) for stage in study.stages.all()]
+        for keys in stages if not with_codes else ():
+            keys |= dict.fromkeys(CODES, "")
+        about = {"description": study.description} if study.description else {}
+        values = {"study": study.key, "title": study.title, **about, "stages": stages}
+        archive.writestr("study.yaml", _yaml(values))
+
+
+def start_clone(study: Study, title: str, owner: Lead) -> Study:
+    clone = start_study(title, owner)
+    enqueue(clone, "clone", f"Copying “{study.title}”", original=study.pk)
+    return clone
+
+
+def fill_clone(clone: Study, original: Study, feedback: Feedback) -> None:
+    """The clone gets links and codes of its own."""
+    with tempfile.TemporaryFile() as file:
+        pack(original, file, with_codes=False)
+        plan = read_zipped_study(Archive(original.key, [file]), feedback)
+        load_study(replace(plan, key=clone.key, title=clone.title), feedback, needs_items=False)
+
+
+def _pack_stage(stage: Stage, archive: zipfile.ZipFile) -> JSON:
+    keys: JSON = {"key": stage.key, "type": stage.type}
+    if stage.source:
+        keys["from"] = stage.source.key
+    else:
+        files: dict[str, str] = {}
+        systems = stage.systems.values_list("name", "outputs")
+        write, hints = stage.task_type.write_outputs, stage.simulation.items()
+        tables = {
+            "items": _item_rows(stage, files),
+            "outputs": ({"system": name} | row for name, x in systems for row in write(x)),
+            "simulation": ({"item": item} | row for item, rows in hints for row in rows),
+        }
+        for key, rows in tables.items():
+            if _write(archive, name := f"{stage.key}/{key}.jsonl", rows):
+                keys[key] = name
+        for path, stored in files.items():
+            keys["media"] = f"{stage.key}/media"
+            entry = zipfile.ZipInfo(f"{keys['media']}/{path}")
+            with open_media(stage.study_id, stored) as file, archive.open(entry, "w") as packed:
+                shutil.copyfileobj(file, packed)
+
+    values = settings_of(stage)
+    options = StageOptions.model_validate({key: values[key] for key in StageOptions.model_fields})
+    own = stage.task_type.settings.model_dump(mode="json", exclude_defaults=True)
+    return {**keys, **options.model_dump(exclude_defaults=True), **own}
+
+
+def _item_rows(stage: Stage, files: dict[str, str]) -> Iterator[JSON]:
+    """Adds to `files` the stored name of each path that the rows name."""
+    for item in active_items(stage).iterator():
+        cells = item.private | item.fields
+        for column, stored in item.media.items():
+            path = "/".join(parts_of(cells[column]))
+            # Two batches may each have had a file of this name.
+            if is_litter(path) or files.setdefault(path, stored) != stored:
+                cells[column] = files[stored] = stored
+        order = {name: "" for name, _ in stage.columns if name in cells}
+        yield {"id": item.key} | order | {k: v for k, v in cells.items() if k != "id"}
+
+
+def _write(archive: zipfile.ZipFile, name: str, rows: Iterable[JSON]) -> bool:
+    lines = map(json_line, rows)
+    if (first := next(lines, None)) is None:
+        return False
+    packed = archive.open(name, "w", force_zip64=True)
+    with io.TextIOWrapper(packed, encoding="utf-8", newline="") as file:
+        file.write(first)
+        file.writelines(lines)
+    return True
+
+
+def _yaml(values: JSON) -> str:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
+
+    def styled(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: styled(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(styled, value))
+        if not isinstance(value, str) or value.isprintable():
+            return value
+        # A block is easier to edit, but cannot hold every text.
+        plain = value.replace("\n", "").isprintable() and value == value.strip()
+        return (LiteralScalarString if plain else DoubleQuotedScalarString)(value)
+
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 2**20
+    yaml.indent(sequence=4, offset=2)
+    yaml.dump(styled(values), text)
+    return text.getvalue()

@@ -1,0 +1,71 @@
+"""Opening a stage: to a small pilot first, or to everybody."""
+
+from random import Random
+
+from django.db.models import F
+from django.utils import timezone
+
+from annotation import stages
+from annotation.items import active_items
+from annotation.models import Lease, Round, Stage, Task
+from projects.errors import InputError
+from projects.jobs.queue import enqueue
+from projects.models import Job
+from projects.transactions import CHUNK, writing
+
+MAX_PILOT_ITEMS = CHUNK
+
+
+def may_pilot(stage: Stage) -> bool:
+    unopened = stage.state == Stage.State.DRAFT or stage.piloting
+    return unopened and stage.source_id is None and stage.item_count > 0
+
+
+def start_pilot(stage: Stage, items: int, per_item: int) -> None:
+    """Opens the link to a random few of the items. A pilot that is running ends."""
+    ids = list(active_items(stage).values_list("pk", flat=True))
+    with writing():
+        stages.lock(stage)
+        if not may_pilot(stage):
+            raise InputError(
+                "a pilot needs a stage that has items of its own, and was never open to everybody."
+            )
+        pilot = stage.rounds.create(purpose=Round.Purpose.PILOT, per_item=per_item)
+        random = Random(f"{stage.key} {stage.rounds.count()}")
+        drawn = active_items(stage).filter(pk__in=random.sample(ids, min(items, len(ids))))
+        Task.objects.bulk_create(
+            Task(round=pilot, item_id=pk, places=per_item, draw=random.getrandbits(31))
+            for pk in drawn.values_list("pk", flat=True)
+        )
+        _open(stage, pilot)
+
+
+def open_soon(stage: Stage) -> Job | None:
+    """For a request: deriving items can take long, so a stage that must is opened by a job."""
+    if stage.source_id:
+        return enqueue(stage.study, "advance", f"Opening “{stage.title}”", stage=stage.key)
+    open_to_all(stage)
+    return None
+
+
+def open_to_all(stage: Stage) -> None:
+    """Opens the main round, and ends a pilot."""
+    with writing():
+        stages.lock(stage)
+        if stage.source_id is None and not stage.item_count:
+            raise InputError(f"the stage {stage.key!r} has no items.")
+        _open(stage, stage.round)
+
+
+def _open(stage: Stage, round_: Round) -> None:
+    if stage.current_round_id != round_.pk:
+        # In the order in which an annotator's request takes its locks.
+        stage.enrolments.update(answered=0)
+        held = Lease.objects.filter(round=stage.current_round_id, state=Lease.State.HELD)
+        for lease in held.select_for_update(no_key=True):
+            # Its holder can still send the answer, which then takes this place.
+            lease.state, lease.expires = Lease.State.EXPIRED, timezone.now()
+            lease.save(update_fields=["state", "expires"])
+            Task.objects.filter(pk=lease.task_id).update(places=F("places") + 1)
+    stage.current_round, stage.state = round_, Stage.State.OPEN
+    stage.save(update_fields=["current_round", "state"])

@@ -1,0 +1,112 @@
+"""Finds a stage's items and judgements, for the lead's pages and the API.
+
+The filters are a fixed list. No name from a request ever reaches the ORM.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import BooleanField, Case, Count, F, Func, OuterRef, Q, QuerySet, Value, When
+from django.db.models.functions import Coalesce
+
+from annotation.models import Item, Judgement, Round, Stage
+from projects.errors import InputError, quoted, suggestion
+from projects.text import storable
+
+ITEM_STATES = ("unfinished", "finished", "withdrawn")
+STATUSES = ("counted", "surplus", "superseded", "excluded")
+ROUNDS = tuple(Round.Purpose.values)
+Query = Mapping[str, Any]
+
+
+class Holds(Func):
+    """Whether any value in a JSON column holds a text, in any letter case. Keys do not count."""
+
+    output_field = BooleanField()
+
+    def __init__(self, column: str, text: str) -> None:
+        super().__init__(F(column))
+        self._text = text
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        column, _ = compiler.compile(self.source_expressions[0])
+        # SQLite's LIKE knows the case of ASCII letters only. Its REGEXP is Python's.
+        sql = f"EXISTS (SELECT 1 FROM json_tree({column}) WHERE atom REGEXP %s)"
+        return sql, [f"(?i){re.escape(self._text)}"]
+
+    def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        column, _ = compiler.compile(self.source_expressions[0])
+        sql = f"""EXISTS (SELECT 1 FROM jsonb_path_query({column}, 'strict $.**') AS found
+            WHERE jsonb_typeof(found) NOT IN ('object', 'array') AND found #>> '{{}}' ~ %s)"""
+        # Spelt out, since what the database knows of case depends on its locale.
+        cases = [{x for x in (c, c.lower(), c.upper()) if len(x) == 1} for c in self._text]
+        escaped = ["".join(f"\\U{ord(x):08x}" for x in sorted(each)) for each in cases]
+        return sql, ["".join(f"[{each}]" for each in escaped)]
+
+
+def find_items(stage: Stage, query: Query) -> QuerySet[Item]:
+    """By `q` and `state`. Each has `judged`, its count in the main round."""
+    counted = Judgement.objects.filter(
+        item=OuterRef("pk"), round=stage.main_round_id, status=Judgement.Status.COUNTED
+    )
+    # A subquery, so that only the rows of one page are counted.
+    judged = Coalesce(counted.values("item").annotate(n=Count("pk")).values("n"), 0)
+    items = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN])
+    items = items.annotate(judged=judged).order_by("pk")
+    if text := _text(query, "q"):
+        items = items.filter(
+            Q(key__icontains=text) | Holds("fields", text) | Holds("private", text)
+        )
+    state = _choice(query, "state", ITEM_STATES)
+    if state == "withdrawn":
+        return items.filter(state=Item.State.WITHDRAWN)
+    if state:
+        enough = Q(judged__gte=stage.round.per_item)
+        return items.filter(enough if state == "finished" else ~enough, state=Item.State.ACTIVE)
+    return items
+
+
+def judgements_of(stage: Stage) -> QuerySet[Judgement]:
+    """Each has `standing`: its status, once the state of its item is taken into account."""
+    counted = Q(status=Judgement.Status.COUNTED)
+    standing = Case(
+        When(counted & Q(item__state=Item.State.WITHDRAWN), then=Value("excluded")),
+        When(counted & Q(item__state=Item.State.REPLACED), then=Value("surplus")),
+        default=F("status"),
+    )
+    judgements = Judgement.objects.filter(round__stage=stage).annotate(standing=standing)
+    return judgements.exclude(status=Judgement.Status.PENDING).order_by("pk")
+
+
+def find_judgements(stage: Stage, query: Query) -> QuerySet[Judgement]:
+    """By `q`, `item`, `annotator`, `status`, `round` and `protocol`."""
+    found = judgements_of(stage).select_related("item", "annotator", "protocol", "round", "lease")
+    version = _text(query, "protocol")
+    if version and not re.fullmatch(r"[0-9]{1,9}", version):
+        raise InputError(f"the protocol {quoted(version)} is not a version's number.")
+    filters = {
+        "item__key": _text(query, "item"),
+        "annotator__pseudonym": _text(query, "annotator"),
+        "standing": _choice(query, "status", STATUSES),
+        "round__purpose": _choice(query, "round", ROUNDS),
+        "protocol__version": version,
+    }
+    found = found.filter(**{name: value for name, value in filters.items() if value})
+    if text := _text(query, "q"):
+        named = Q(item__key__icontains=text) | Q(annotator__pseudonym__icontains=text)
+        found = found.filter(named | Holds("answer", text))
+    return found
+
+
+def _text(query: Query, name: str) -> str:
+    text = str(query.get(name, "")).strip()
+    if len(text) > 255 or not storable(text):
+        raise InputError(f"{name} must be text of at most 255 characters.")
+    return text
+
+
+def _choice(query: Query, name: str, allowed: tuple[str, ...]) -> str:
+    if (text := _text(query, name)) and text not in allowed:
+        raise InputError(f"{quoted(text)} is no {name}. {suggestion(text, allowed)}")
+    return text

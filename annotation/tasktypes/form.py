@@ -1,0 +1,213 @@
+"""`form`: an item's text, pictures and sounds, and any questions about it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from random import Random
+from typing import Annotated, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from annotation.declaring import Misfit, Settings, setting
+from annotation.forms.base import Question
+from annotation.forms.displays import Display
+from annotation.forms.kinds import Choice, Choices, Number, Rank, Scale, Text
+from annotation.forms.spans import Spans
+from annotation.records import JSON, Coding, ItemRecord
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
+from projects.errors import InputError, listed, quoted, suggestion
+from projects.files.media import kind_suggested_by
+
+AnyQuestion = Annotated[
+    Scale | Choice | Choices | Number | Text | Rank | Spans, Field(discriminator="kind")
+]
+_MEDIA_NAMES = ("image", "picture", "photo", "audio", "sound")
+
+
+class FormSettings(Settings):
+    show: list[Display] = setting(
+        [Display.model_validate("text")],
+        "What annotators see",
+        {"noun": "column", "help": "The other columns stay private."},
+        max_length=50,
+    )
+    questions: list[AnyQuestion] = setting(
+        ..., "Questions", {"noun": "question"}, min_length=1, max_length=200
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        earlier: dict[str, Question] = {}
+        for number, question in enumerate(self.questions):
+            at = ("questions", number)
+            if question.key in earlier:
+                raise Misfit(f"two questions have the key {question.key!r}", *at, "key")
+            if when := question.when:
+                if when.question not in earlier:
+                    cause = f"{quoted(when.question)} is not an earlier question"
+                    raise Misfit(cause, *at, "when")
+                asked = earlier[when.question]
+                allowed = asked.categories if asked.branches else {}
+                if unknown := [value for value in when.values if value not in allowed]:
+                    have = f"It has {listed(allowed)}" if allowed else "Leave out 'is'"
+                    cause = f"{asked.key!r} has no answer {listed(unknown)}. {have}"
+                    raise Misfit(cause, *at, "when")
+            earlier[question.key] = question
+        return self
+
+
+class FormAnswer(Answer):
+    """Its keys are those of the stage's questions."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class FormTask(TaskType[FormSettings, FormAnswer]):
+    settings_model = FormSettings
+    answer_model = FormAnswer
+    title = "Answer questions"
+    instructions = "Look at each item, then answer the questions about it. Give **your own** view."
+    per_item = 3
+    takes_any_columns = True
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        marked = [x.column for x in self.settings.questions if isinstance(x, Spans)]
+        return tuple(dict.fromkeys([*(x.column for x in self.settings.show), *marked]))
+
+    def showing(self, styles: Mapping[str, str]) -> Self:
+        labels = {display.column: display.label for display in self.settings.show}
+        texts = [column for column, style in styles.items() if style in ("text", "markdown")]
+        questions = []
+        for question in self.settings.questions:
+            if isinstance(question, Spans) and question.column not in texts:
+                if not texts:
+                    raise InputError(f"show a column as text, for “{question.prompt}” to mark.")
+                question = question.model_copy(update={"column": texts[-1]})
+            questions.append(question)
+        show = [{"column": x, "as": styles[x], "label": labels.get(x, "")} for x in styles]
+        return type(self)({"show": show, "questions": questions})
+
+    def check_columns(self, kinds: Mapping[str, str]) -> None:
+        if missing := [column for column in self.columns if column not in kinds]:
+            raise InputError(f"has no column {listed(missing)}. Found {listed(kinds, 20)}.")
+        wanted = [(x.column, x.style) for x in self.settings.show if x.style != "auto"]
+        wanted += [(x.column, "text") for x in self.settings.questions if isinstance(x, Spans)]
+        for column, style in wanted:
+            if kinds[column] != style.replace("markdown", "text"):
+                raise InputError(f"has {kinds[column]} in {quoted(column)}, and not {style}.")
+
+    def media_columns(self, sample: Mapping[str, Sequence[str]]) -> dict[str, str]:
+        kinds: dict[str, str] = {}
+        for display in self.settings.show:
+            auto = display.style == "auto"
+            kind = media_kind(display.column, sample.get(display.column, [])) if auto else None
+            if (kind := kind or display.style) in ("image", "audio"):
+                kinds[display.column] = kind
+        return kinds
+
+    def read_item(self, key: str, cells: Mapping[str, str]) -> ItemRecord:
+        """Every column is a field, as a later protocol may show others."""
+        if self.columns and not any(cells[column].strip() for column in self.columns):
+            raise InputError(f"has nothing to show in {listed(self.columns)}.")
+        return ItemRecord(key, dict(cells))
+
+    def private_columns(self, item: ItemRecord) -> set[str]:
+        return item.fields.keys() - self.columns
+
+    def example(self) -> ItemRecord:
+        return ItemRecord("", {x: f"Here is an item's “{x}”." for x in self.columns})
+
+    def arrange(self, item: ItemRecord, random: Random) -> JSON:
+        return {x.key: order for x in self.settings.questions if (order := x.arrange(random))}
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        questions = self.settings.questions
+        # A text that is always there to be marked need not stand above as well.
+        marked = {x.column for x in questions if isinstance(x, Spans) and not x.when}
+        return {
+            "fields": [
+                display.shown(fields[display.column])
+                for display in self.settings.show
+                if fields.get(display.column) and display.column not in marked
+            ],
+            "questions": [x.shown(fields, layout.get(x.key)) for x in questions],
+        }
+
+    def check(self, fields: JSON, answer: FormAnswer) -> None:
+        keys = [question.key for question in self.settings.questions]
+        if unknown := [key for key in answer.model_extra or {} if key not in keys]:
+            raise InvalidAnswer(
+                f"{quoted(unknown[0])} is no question. {suggestion(unknown[0], keys)}"
+            )
+
+    def unblind(self, item: ItemRecord, layout: JSON, answer: FormAnswer) -> JSON:
+        """Each error starts with its question's key, by which the page puts it in place."""
+        sent, errors = answer.model_extra or {}, {}
+        stored: JSON = {}
+        for question in self.settings.questions:
+            value, when = sent.get(question.key), question.when
+            try:
+                value = None if value is None else question.accept(value, item.fields)
+                if when and not when.holds(stored):
+                    if value is not None and when.question not in errors:
+                        raise InputError(f"Not asked, given the answer to {when.question!r}.")
+                elif value is not None:
+                    stored[question.key] = value
+                elif not question.optional:
+                    raise InputError("This needs an answer.")
+            except InputError as error:
+                errors[question.key] = f"{question.key}: {error}"
+        if errors:
+            raise InvalidAnswer(*errors.values())
+        return stored
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        return [c for x in self._answered(stored) for c in x.codings(stored[x.key])]
+
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        return [(x.key, x.read_out(stored[x.key])) for x in self._answered(stored)]
+
+    def changes_from(self, earlier: Self) -> list[str]:
+        notes = []
+        before = {question.key: question for question in earlier.settings.questions}
+        for question in self.settings.questions:
+            old = before.get(question.key, question)
+            if old.shape != question.shape:
+                notes.append(
+                    f"{question.key!r} now takes other answers, so the results show its earlier "
+                    "ones apart."
+                )
+            elif gone := [key for key in old.categories if key not in question.categories]:
+                notes.append(
+                    f"{question.key!r} no longer offers {listed(gone)}. Earlier answers stay under "
+                    "that key. To rename an option instead, keep its key and change its label."
+                )
+        return notes
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        answer: JSON = {}
+        for question in self.settings.questions:
+            rows = [x for x in hints.get(item.key, []) if x.get("question") == question.key]
+            weights = {row["answer"]: float(row["count"]) for row in rows}
+            skipped = question.optional and random.random() < 0.5
+            if not skipped and (not question.when or question.when.holds(answer)):
+                of_item = Random(f"{item.key} {question.key}")
+                answer[question.key] = question.simulate(item.fields, weights, of_item, random)
+        return answer
+
+    def _answered(self, stored: JSON) -> list[Question]:
+        return [question for question in self.settings.questions if question.key in stored]
+
+
+def media_kind(column: str, cells: Sequence[str]) -> str | None:
+    """`image` or `audio`, if most of a column's cells look like the names of such files."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    kinds = [kind_suggested_by(cell) for cell in filled]
+    for kind in ("image", "audio"):
+        if kinds.count(kind) > len(filled) / 2:
+            return kind
+    files = sum(bool(re.search(r"\w\.\w{2,5}$|^https?://\S+$", cell[-2000:])) for cell in filled)
+    if column in _MEDIA_NAMES and files > len(filled) / 2:
+        return "audio" if column in ("audio", "sound") else "image"
+    return None

@@ -1,0 +1,31 @@
+"""What changed from one version of a protocol to the next."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from annotation.models import Protocol
+from projects.files.records import cell_text
+
+
+def differences(before: Protocol | None, after: Protocol) -> list[tuple[str, str, str]]:
+    """Each setting that differs, with its old and new value. For the first version, all."""
+    old, new = (dict(_flat(x.settings, ())) if x else {} for x in (before, after))
+    if before:
+        old["instructions"], new["instructions"] = before.instructions, after.instructions
+    places = [place for place in new | old if old.get(place, "") != new.get(place, "")]
+    return [(place, old.get(place, ""), new.get(place, "")) for place in places]
+
+
+def _flat(value: Any, place: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """A list's entries go by their keys, so that one new entry does not shift all after it."""
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        entries = {str(x.get("key") or x.get("column")): x for x in value}
+        yield " › ".join(place), ", ".join(entries)
+        for name, entry in entries.items():
+            rest = {k: v for k, v in entry.items() if k == "prompt" or v not in (name, "auto")}
+            yield from _flat(rest, (*place, name))
+    elif isinstance(value, dict):
+        for name in sorted(value):
+            yield from _flat(value[name], (*place, name))
+    elif value is not False and value not in ("", None, []):
+        yield " › ".join(place), cell_text(value)

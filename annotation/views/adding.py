@@ -1,0 +1,90 @@
+"""Adding items in two steps: the files, then a preview in which the columns are confirmed."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation import uploads
+from annotation.adding import casting
+from annotation.columns import Casting
+from annotation.models import Stage, Upload
+from annotation.views.frame import own_stage
+from projects.files.media import kind_suggested_by
+from projects.jobs.queue import enqueue
+from projects.models import Job
+from projects.views.access import Role, membership
+from projects.views.forms import FilesForm, bound, reporting
+
+PREVIEW_ROWS = 4
+
+
+@login_required
+def files(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    stage, form = _stage(request, key, stage_key), bound(request, FilesForm)
+    if form.is_valid():
+        with reporting(request, form, "upload"):
+            upload = uploads.keep(stage, form.cleaned_data["upload"])
+            return redirect("columns", key, stage_key, upload.pk)
+    context = {"study": stage.study, "stage": stage, "form": form}
+    return render(request, "building/files.html", context)
+
+
+@login_required
+def columns(request: HttpRequest, key: str, stage_key: str, upload_id: int) -> HttpResponse:
+    stage = _stage(request, key, stage_key)
+    # The job is read first: if it ends between the two reads, the page reloads once more.
+    jobs = stage.study.jobs.filter(kind="items", arguments__upload_id=upload_id)
+    job, upload = jobs.last(), stage.uploads.filter(pk=upload_id).first()
+    context: dict[str, Any] = {"study": stage.study, "stage": stage, "job": job}
+    if job and job.active:
+        return render(request, "building/columns.html", context)
+    if upload is None:
+        return _onward(request, stage, job)
+
+    with uploads.opened(upload) as delivery:
+        choice = casting(stage, delivery.table(stage.task_type))
+        context["media"] = sum(map(bool, map(kind_suggested_by, delivery.files.paths())))
+    names = choice.table.columns
+    roles = choice.guess() | (job.arguments["roles"] if job else {})
+    if request.method == "POST":
+        roles = {name: request.POST.get(f"role-{n}", "") for n, name in enumerate(names)}
+        with reporting(request):
+            _confirm(upload, choice, roles)
+            return redirect(request.path)
+    head = choice.table.rows[:PREVIEW_ROWS]
+    shown = [(name, roles[name], [row.cells[name][:200] for row in head]) for name in names]
+    context |= {"table": choice.table, "columns": shown, "roles": choice.roles}
+    return render(request, "building/columns.html", context)
+
+
+def _stage(request: HttpRequest, key: str, stage_key: str) -> Stage:
+    stage = own_stage(membership(request, key, Role.EDITOR, changing=True), stage_key)
+    if stage.source_id:
+        raise Http404
+    return stage
+
+
+def _confirm(upload: Upload, choice: Casting, roles: dict[str, str]) -> None:
+    stage = upload.stage
+    choice.check(roles)
+    arguments: dict[str, Any] = {
+        "roles": roles,
+        "first": choice.first,
+        "first_id": stage.items.count() + 1,
+    }
+    enqueue(stage.study, "items", "Adding the items", upload_id=upload.pk, **arguments)
+
+
+def _onward(request: HttpRequest, stage: Stage, job: Job | None) -> HttpResponse:
+    if job is None or job.error:
+        messages.error(request, "Those files are no longer here. Send them again.")
+        return redirect("add_items", stage.study.key, stage.key)
+    messages.success(request, f"The stage now has {stage.item_count:,} items.")
+    for note in job.notes:
+        messages.warning(request, note)
+    if job.arguments["first"]:
+        return redirect("builder", stage.study.key, stage.key)
+    return redirect("study", stage.study.key)

@@ -1,0 +1,128 @@
+"""Lists of a stage's items and judgements, and a page for each one."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_safe
+
+from annotation import searching, withdrawing
+from annotation.markdown import to_html
+from annotation.models import Item, Judgement, Stage
+from annotation.records import JSON
+from annotation.views.frame import own_stage, study_page
+from projects.files.media import kind_of
+from projects.files.records import cell_text
+from projects.models import Membership
+from projects.views.access import membership
+from projects.views.forms import cleaned, line, reporting
+
+PAGE_SIZE = 50
+
+
+class WithdrawForm(forms.Form):
+    reason = line(500, label="Reason", required=False)
+
+
+@login_required
+@require_safe
+def items(request: HttpRequest, key: str) -> HttpResponse:
+    member = membership(request, key)
+    context = _listing(request, member, searching.find_items)
+    if stage := context["stage"]:
+        kind = stage.task_type
+        context["rows"] = [(x, kind.summary(x.record), picture(x.media)) for x in context["page"]]
+    return study_page(request, member, "data/items.html", states=searching.ITEM_STATES, **context)
+
+
+@login_required
+@require_safe
+def judgements(request: HttpRequest, key: str) -> HttpResponse:
+    member = membership(request, key)
+    context = _listing(request, member, lambda *x: searching.find_judgements(*x).reverse())
+    if stage := context["stage"]:
+        context["rows"] = _read_out(stage, context["page"])
+        context["versions"] = range(1, stage.protocol.version + 1)
+        context["rounds"] = sorted(set(stage.rounds.values_list("purpose", flat=True)))
+    context["statuses"] = searching.STATUSES
+    return study_page(request, member, "data/judgements.html", **context)
+
+
+@login_required
+def item(request: HttpRequest, key: str, item_id: int) -> HttpResponse:
+    member = membership(request, key)
+    kept = Item.objects.filter(stage__study=member.study).exclude(state=Item.State.PENDING)
+    found = get_object_or_404(kept.select_related("stage__current_protocol"), pk=item_id)
+    if request.method == "POST":
+        with reporting(request):
+            if "restore" in request.POST:
+                withdrawing.restore(found)
+            else:
+                withdrawing.withdraw(found, **cleaned(request, WithdrawForm))
+        return redirect(request.path)
+    page = _page(request, searching.find_judgements(found.stage, {}).filter(item=found))
+    context = {"item": found, "stage": found.stage, "fields": _fields(found), "page": page}
+    return study_page(
+        request, member, "data/item.html", rows=_read_out(found.stage, page), **context
+    )
+
+
+@login_required
+@require_safe
+def judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
+    member = membership(request, key)
+    stage = get_object_or_404(member.study.stages, rounds__judgements=judgement_id)
+    of_stage = searching.find_judgements(stage, {})
+    found = get_object_or_404(of_stage, pk=judgement_id)
+    others = of_stage.filter(lease=found.lease).exclude(pk=found.pk) if found.lease else []
+    context = {
+        "stage": stage,
+        "judgement": found,
+        "fields": _fields(found.item),
+        "answer": _read_out(stage, [found])[0][1],
+        "instructions": to_html(found.protocol.instructions),
+        "rows": _read_out(stage, others),
+    }
+    return study_page(request, member, "data/judgement.html", **context)
+
+
+def picture(media: JSON) -> str | None:
+    return next((name for _, name in sorted(media.items()) if kind_of(name) == "image"), None)
+
+
+def _listing(
+    request: HttpRequest, member: Membership, find: Callable[[Stage, Any], QuerySet[Any]]
+) -> dict[str, Any]:
+    stages = list(member.study.stages.all())
+    key = request.GET.get("stage") or (stages[0].key if stages else "")
+    if key and key not in [stage.key for stage in stages]:
+        raise Http404
+    stage, found = own_stage(member, key) if key else None, Item.objects.none()
+    with reporting(request):
+        found = find(stage, request.GET) if stage else found
+    filtered = any(value for name, value in request.GET.items() if name not in ("stage", "page"))
+    return {"stages": stages, "stage": stage, "page": _page(request, found), "filtered": filtered}
+
+
+def _page(request: HttpRequest, rows: QuerySet[Any]) -> Page[Any]:
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
+def _read_out(stage: Stage, found: Any) -> list[tuple[Judgement, list[tuple[str, str]]]]:
+    """Each answer in the words of the protocol that it was given under."""
+    return [(x, stage.task_type_under(x.protocol).read_out(x.item.record, x.answer)) for x in found]
+
+
+def _fields(item: Item) -> list[JSON]:
+    private, cells = item.stage.task_type.private_columns(item.record), item.private | item.fields
+    order = [name for name, _ in item.stage.columns if name in cells]
+    return [
+        {"name": name, "text": cell_text(cells[name]), "private": name in private}
+        | ({kind_of(file): file} if (file := item.media.get(name)) else {})
+        for name in dict.fromkeys([*order, *cells])
+    ]

@@ -1,0 +1,91 @@
+"""A stage's settings beside a preview. The page's script builds the form from their schema."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from annotation import stages
+from annotation.declaring import InvalidSettings
+from annotation.markdown import to_html
+from annotation.models import Stage
+from annotation.options import StageOptions
+from annotation.rounds import open_to_all
+from annotation.versions import differences
+from annotation.views.frame import own_stage, study_page
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.text import digest
+from projects.transactions import writing
+from projects.views.access import Role, membership
+from projects.views.forms import json_object
+
+
+@login_required
+@never_cache
+def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    member = membership(request, key, Role.EDITOR, changing=True)
+    stage = own_stage(member, stage_key)
+    if request.method == "POST":
+        try:
+            return _post(request, stage)
+        except InvalidSettings as error:
+            faults = [{"at": fault.at, "cause": fault.cause} for fault in error.faults]
+        except InputError as error:
+            faults = [{"at": (), "cause": str(error)}]
+        return JsonResponse({"faults": faults}, status=400)
+
+    values, begun = stages.settings_of(stage), stage.state != Stage.State.DRAFT
+    editor = {
+        "values": values,
+        "base": digest(values),
+        "common": StageOptions.model_json_schema(),
+        "own": stage.task_type.settings_model.model_json_schema(),
+        "columns": list(dict(stage.columns) or stage.task_type.columns),
+        "begun": begun,
+    }
+    context = {"stage": stage, "editor": editor, "begun": begun}
+    return study_page(request, member, "building/builder.html", **context)
+
+
+@login_required
+@require_safe
+def versions(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    member = membership(request, key)
+    stage = own_stage(member, stage_key)
+    counts = stages.judgements_by_version(stage)
+    protocols = list(stage.protocols.order_by("version"))
+    rows = [
+        (now, to_html(now.instructions), counts.get(now.version, 0), differences(before, now))
+        for before, now in zip([None, *protocols], protocols, strict=False)
+    ]
+    return study_page(request, member, "building/versions.html", stage=stage, versions=rows[::-1])
+
+
+def _post(request: HttpRequest, stage: Stage) -> HttpResponse:
+    """Checks `values`. With `then`, also saves them, if nobody has saved others since `base`."""
+    body = json_object(request)
+    options, task_type = stages.read_settings(stage, body.get("values"))
+    if body.get("then") not in ("save", "open"):
+        return JsonResponse({"faults": []})
+
+    feedback, version = Feedback(), stage.protocol.version
+    with writing():
+        stages.lock(stage)
+        if body.get("base") != digest(stages.settings_of(stage)):
+            raise InputError(
+                "These settings were changed elsewhere after you opened this page, so yours are "
+                "not saved. Open the page in a new tab, and make your changes there."
+            )
+        stages.configure(stage, options, task_type, feedback)
+        if body["then"] == "open" and not stage.source_id:
+            open_to_all(stage)
+    now = stage.protocol.version
+    kept = f" This is version {now}; earlier answers keep theirs." if now != version else ""
+    opened = " It is open: send out the link below." if body["then"] == "open" else ""
+    messages.success(request, f"Saved “{stage.title}”.{kept}{opened}")
+    for note in feedback.notes:
+        messages.warning(request, note)
+    return JsonResponse({"faults": [], "next": reverse("study", args=[stage.study.key])})

@@ -1,0 +1,22 @@
+"""What the pages of a study and of a stage start from."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from annotation.models import Stage
+from projects.models import Annotator, Membership
+
+
+def own_stage(member: Membership, key: str) -> Stage:
+    related = ("source", "main_round", "current_round", "current_protocol")
+    return get_object_or_404(member.study.stages.select_related(*related), key=key)
+
+
+def study_page(
+    request: HttpRequest, member: Membership, template: str, **context: Any
+) -> HttpResponse:
+    simulated = member.study.annotators.filter(kind=Annotator.Kind.SIMULATED).exists()
+    frame = {"member": member, "study": member.study, "simulated": simulated}
+    return render(request, template, frame | context)

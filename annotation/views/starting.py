@@ -1,0 +1,47 @@
+"""Starting a study: from a recipe, or from a study file."""
+
+from dataclasses import replace
+
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation import recipes, uploads
+from annotation.loading import start_from
+from annotation.studyfile import read_zipped_study
+from projects.files.bundles import Archive
+from projects.views.access import signed_in
+from projects.views.forms import FilesForm, bound, line, reporting
+
+
+class NewStudyForm(forms.Form):
+    recipe = forms.ChoiceField(choices=lambda: [(name, name) for name in recipes.names()])
+    title = line(help_text="Annotators see it too.")
+
+
+@login_required
+def new_study(request: HttpRequest) -> HttpResponse:
+    form = bound(request, NewStudyForm, initial={"recipe": "creativity"})
+    if form.is_valid():
+        with reporting(request, form) as feedback:
+            examples = "examples" in request.POST
+            plan = recipes.plan(form.cleaned_data["recipe"], examples)
+            plan = replace(plan, title=form.cleaned_data["title"], description="")
+            study = start_from(plan, signed_in(request), feedback)
+            return redirect(
+                "builder" if examples else "add_items", study.key, plan.stages[0].keys.key
+            )
+    plans = [(name, recipes.plan(name, with_examples=False)) for name in recipes.names()]
+    return render(request, "building/new.html", {"form": form, "recipes": plans})
+
+
+@login_required
+def rebuild(request: HttpRequest) -> HttpResponse:
+    form = bound(request, FilesForm)
+    if form.is_valid():
+        with reporting(request, form, "upload") as feedback:
+            with uploads.zipped(form.cleaned_data["upload"]) as zips:
+                plan = read_zipped_study(Archive(uploads.NAME, zips), feedback)
+            return redirect("study", start_from(plan, signed_in(request), feedback).key)
+    return render(request, "building/rebuild.html", {"form": form})

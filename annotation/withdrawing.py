@@ -1,0 +1,29 @@
+"""Taking a faulty item out of a study, and putting it back. Its judgements are kept."""
+
+from django.db.models import F
+
+from annotation.items import active_items, recount
+from annotation.models import Item, Task
+from projects.errors import InputError, quoted
+from projects.studies import editing
+from projects.transactions import writing
+
+
+def withdraw(item: Item, reason: str) -> None:
+    """Whoever holds the item may still answer it, and has that counted as their work."""
+    with editing(item.stage.study.key), writing():
+        _move(item, Item.State.ACTIVE, Item.State.WITHDRAWN, reason, -Task.HELD_BACK)
+
+
+def restore(item: Item) -> None:
+    with editing(item.stage.study.key), writing():
+        if active_items(item.stage).filter(key=item.key).exclude(pk=item.pk).exists():
+            raise InputError(f"another item now has the id {quoted(item.key)}. Withdraw it first.")
+        _move(item, Item.State.WITHDRAWN, Item.State.ACTIVE, "", Task.HELD_BACK)
+
+
+def _move(item: Item, before: str, after: str, reason: str, places: int) -> None:
+    if Item.objects.filter(pk=item.pk, state=before).update(state=after, reason=reason):
+        item.tasks.update(places=F("places") + places)
+        recount(item.stage)
+    item.refresh_from_db(fields=["state", "reason"])

@@ -1,0 +1,143 @@
+"""The API's routes for a study as a whole."""
+
+from dataclasses import replace
+
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis.reports import report_status
+from analysis.views import exported
+from annotation import deleting, packing, recipes
+from annotation.loading import start_from
+from annotation.studyfile import FILE_KEYS, StudyPlan, plan_study
+from annotation.tasktypes import TASK_TYPES
+from annotation.views.managing import packed
+from manyvoices.api import shapes
+from manyvoices.api.base import View, route
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.files.yamlfile import Document
+from projects.studies import describe_study
+from projects.views.access import Role, membership, signed_in
+
+ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}
+
+
+class Studies(View):
+    @route("list_studies", "List your studies", shapes.StudyBrief(many=True))
+    def get(self, request: Request) -> Response:
+        return self.page(shapes.StudyBrief, signed_in(request).memberships.select_related("study"))
+
+    @route("create_study", "Create a study", {201: shapes.StudyOut}, shapes.NewStudy)
+    def post(self, request: Request) -> Response:
+        values = self.taken(shapes.NewStudy)
+        if ("recipe" in values) == ("stages" in values):
+            raise InputError("give either recipe or stages.")
+        recipe = values.get("recipe")
+        plan = recipes.plan(recipe, values["examples"]) if recipe else _plan(values["stages"])
+        plan = replace(plan, title=values["title"], description=values["description"])
+        study = start_from(plan, signed_in(request), Feedback(), values.get("study", ""))
+        return self.study_reply(membership(request, study.key), 201)
+
+
+class Study(View):
+    @route("read_study", "Read a study, with each stage's progress and link", shapes.StudyOut)
+    def get(self, request: Request, key: str) -> Response:
+        return self.study_reply(self.join())
+
+    @route(
+        "change_study", "Rename, archive or restore a study", shapes.StudyOut, shapes.StudyChange
+    )
+    def patch(self, request: Request, key: str) -> Response:
+        member, values = self.join(Role.EDITOR), self.taken(shapes.StudyChange)
+        archived = values.pop("archived", None)
+        if archived is not None:
+            self.join(Role.OWNER)
+        if archived is False:
+            deleting.set_archived(member.study, False)
+        if values:
+            self.join()
+            before = {"title": member.study.title, "description": member.study.description}
+            describe_study(member.study, **before | values)
+        if archived:
+            deleting.set_archived(member.study, True)
+        return self.study_reply(member)
+
+    @route(
+        "delete_study",
+        "Delete a study for good",
+        {204: None},
+        parameters=[OpenApiParameter("confirm", required=True, description="The study's key.")],
+    )
+    def delete(self, request: Request, key: str) -> Response:
+        deleting.delete_study(self.join(Role.OWNER).study, request.query_params.get("confirm", ""))
+        return Response(status=204)
+
+
+class Clone(View):
+    @route("clone_study", "Clone a study, without judgements", {202: shapes.JobOut}, shapes.Title)
+    def post(self, request: Request, key: str) -> Response:
+        member = self.join(Role.EDITOR)
+        clone = packing.start_clone(member.study, self.taken(shapes.Title)["title"], member.lead)
+        return self.reply(shapes.JobOut, clone.jobs.get(), 202)
+
+
+class Results(View):
+    @route("read_results", "Read the results, and have them updated if need be", shapes.Results)
+    def get(self, request: Request, key: str) -> Response:
+        report, stale, job = report_status(self.join().study, refresh=True)
+        results = report.results if report else []
+        return self.reply(shapes.Results, {"current": not stale, "job": job, "results": results})
+
+
+class Data(View):
+    @route("export_data", "Download the items and judgements", ZIP)
+    def get(self, request: Request, key: str) -> FileResponse:
+        return exported(self.join().study)
+
+
+class StudyFile(View):
+    @route("export_study_file", "Download the files that rebuild the study", ZIP)
+    def get(self, request: Request, key: str) -> FileResponse:
+        return packed(self.join(Role.EDITOR).study)
+
+
+class Job(View):
+    @route("read_job", "Follow a job", shapes.JobOut)
+    def get(self, request: Request, key: str, job_id: int) -> Response:
+        jobs = self.join().study.jobs.defer("upload")
+        return self.reply(shapes.JobOut, get_object_or_404(jobs, pk=job_id))
+
+
+class Recipes(View):
+    pagination_class = None
+
+    @route("list_recipes", "List the recipes", shapes.Recipe(many=True))
+    def get(self, request: Request) -> Response:
+        about = {name: recipes.plan(name, False).description for name in recipes.names()}
+        return self.reply(shapes.Recipe, [{"name": k, "description": v} for k, v in about.items()])
+
+
+class TaskTypes(View):
+    pagination_class = None
+
+    @route(
+        "list_task_types", "List the task types, with their settings", shapes.TaskTypeOut(many=True)
+    )
+    def get(self, request: Request) -> Response:
+        schemas = {name: x.settings_model.model_json_schema() for name, x in TASK_TYPES.items()}
+        return self.reply(
+            shapes.TaskTypeOut, [{"name": k, "settings": v} for k, v in schemas.items()]
+        )
+
+
+def _plan(stages: list[dict[str, object]]) -> StudyPlan:
+    if named := [key for stage in stages for key in FILE_KEYS if stage.get(key)]:
+        raise InputError(f"stages: {named[0]!r} names a file. Send files to the stage afterwards.")
+    return plan_study(
+        Document("the study", {"study": "new", "stages": stages}, {}), None, Feedback()
+    )

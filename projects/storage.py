@@ -1,0 +1,51 @@
+"""A study's files in Django's storage. Each study has a folder, which nobody else can name."""
+
+import re
+from typing import IO
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from projects.feedback import Feedback
+from projects.files.media import CONTENT_TYPES, Media
+
+_NAME = re.compile(rf"[0-9a-f]{{32}}\.({'|'.join(CONTENT_TYPES)})")
+
+
+def study_folder(study_id: int) -> str:
+    return f"studies/{study_id}"
+
+
+def store_media(study_id: int, media: Media, feedback: Feedback) -> None:
+    files = list(media.files())
+    for done, path in enumerate(files):
+        feedback.progress("Storing the files", done, len(files))
+        name = f"{study_folder(study_id)}/media/{path.name}"
+        # A write that was cut off leaves a short file.
+        if not default_storage.exists(name) or default_storage.size(name) != path.stat().st_size:
+            with path.open("rb") as file:
+                store(name, file)
+
+
+def open_media(study_id: int, name: str) -> "File[bytes]":
+    """Raises FileNotFoundError for anything but one of this study's files."""
+    if not _NAME.fullmatch(name):
+        raise FileNotFoundError(name)
+    return default_storage.open(f"{study_folder(study_id)}/media/{name}")
+
+
+def store(name: str, file: IO[bytes]) -> None:
+    default_storage.delete(name)
+    default_storage.save(name, File(file))
+
+
+def remove_folder(folder: str) -> None:
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return
+    for name in folders:
+        remove_folder(f"{folder}/{name}")
+    for name in files:
+        default_storage.delete(f"{folder}/{name}")
+    default_storage.delete(folder)

@@ -1,0 +1,33 @@
+"""Tokens for the API. One acts as its lead. Only its hash is kept."""
+
+import secrets
+from datetime import timedelta
+
+from django.utils import timezone
+
+from projects.models import ApiToken, Lead
+from projects.text import digest
+from projects.transactions import writing
+
+# The time of last use is only this exact, so that reading does not mean writing.
+USE_PRECISION = timedelta(hours=1)
+
+
+def issue_token(lead: Lead, name: str) -> str:
+    secret = f"mv_{secrets.token_urlsafe(30)}"
+    with writing():
+        lead.tokens.create(name=name, token_hash=digest(secret))
+    return secret
+
+
+def revoke_token(token: ApiToken) -> None:
+    with writing():
+        token.delete()
+
+
+def lead_with(secret: str) -> Lead | None:
+    token = ApiToken.objects.filter(token_hash=digest(secret)).select_related("lead").first()
+    if token and not (token.used and token.used > timezone.now() - USE_PRECISION):
+        with writing():
+            ApiToken.objects.filter(pk=token.pk).update(used=timezone.now())
+    return token.lead if token else None

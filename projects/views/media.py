@@ -1,0 +1,45 @@
+"""Serves a study's picture or sound, to a caller whose right to it has been checked."""
+
+import re
+
+from django.contrib.auth.decorators import login_required
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.views.decorators.http import require_safe
+
+from projects.files.media import content_type
+from projects.storage import open_media
+from projects.views.access import membership
+
+LARGEST_PART = 2**20
+HEADERS = {
+    "Accept-Ranges": "bytes",
+    # The name is a hash of the content, so it never goes stale.
+    "Cache-Control": "private, max-age=86400, immutable",
+    "Content-Security-Policy": "default-src 'none'; sandbox",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+@login_required
+@require_safe
+def lead_media(request: HttpRequest, key: str, name: str) -> HttpResponseBase:
+    return serve_media(request, membership(request, key).study_id, name)
+
+
+def serve_media(request: HttpRequest, study_id: int, name: str) -> HttpResponseBase:
+    try:
+        file = open_media(study_id, name)
+    except FileNotFoundError:
+        raise Http404 from None
+    # Safari plays no sound, and no browser seeks in one, unless it can ask for a part.
+    wanted = re.fullmatch(r"bytes=(\d{1,15})-(\d{0,15})", request.headers.get("Range", ""))
+    if not wanted:
+        return FileResponse(file, content_type=content_type(name), headers=HEADERS)
+    with file:
+        first, size = int(wanted[1]), file.size
+        last = min(int(wanted[2] or first + LARGEST_PART), size - 1)
+        if first > last:
+            return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
+        file.seek(first)
+        headers = HEADERS | {"Content-Range": f"bytes {first}-{last}/{size}"}
+        return HttpResponse(file.read(last - first + 1), content_type(name), 206, headers=headers)

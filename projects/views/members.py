@@ -1,0 +1,95 @@
+"""A study's team, and the page behind an invitation."""
+
+from django import forms
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from projects import members
+from projects.members import Role
+from projects.models import Lead
+from projects.views.access import membership, origin
+from projects.views.accounts import AccountForm
+from projects.views.forms import bound, line, reporting
+from projects.views.problems import problem
+
+
+class InviteForm(forms.Form):
+    note = line(100, label="Whom it is for", required=False, help_text="A reminder for you.")
+    role = forms.ChoiceField(
+        choices=[
+            (Role.EDITOR, "Editor: builds and runs the study"),
+            (Role.VIEWER, "Viewer: reads and downloads its data"),
+        ]
+    )
+
+
+@login_required
+@never_cache
+def team(request: HttpRequest, key: str) -> HttpResponse:
+    posting = request.method == "POST"
+    member = membership(request, key, Role.OWNER if posting else Role.VIEWER)
+    form, link = bound(request, InviteForm), ""
+    if form.is_valid():
+        token = members.invite(member, **form.cleaned_data)
+        form, link = InviteForm(), origin(request) + reverse("invitation", args=[token])
+    context = {
+        "member": member,
+        "study": member.study,
+        "members": member.study.memberships.select_related("lead").order_by("pk"),
+        "invitations": members.open_invitations(member.study),
+        "roles": Role.choices,
+        "form": form,
+        "link": link,
+    }
+    return render(request, "studies/team.html", context)
+
+
+@login_required
+@require_POST
+def change_member(request: HttpRequest, key: str, member_id: int) -> HttpResponse:
+    """Anybody may leave. All else is for owners."""
+    own, role = membership(request, key, Role.VIEWER), request.POST.get("role")
+    leaving = "remove" in request.POST
+    if not (leaving and member_id == own.pk):
+        membership(request, key, Role.OWNER)
+    member = get_object_or_404(own.study.memberships, pk=member_id)
+    if not leaving and role not in Role.values:
+        raise BadRequest
+    with reporting(request):
+        members.set_role(member, None if leaving else role)
+        if leaving and member_id == own.pk:
+            return redirect("studies")
+    return redirect("team", key)
+
+
+@login_required
+@require_POST
+def revoke(request: HttpRequest, key: str, invitation_id: int) -> HttpResponse:
+    study = membership(request, key, Role.OWNER).study
+    members.revoke(get_object_or_404(members.open_invitations(study), pk=invitation_id))
+    return redirect("team", key)
+
+
+@never_cache
+def invitation(request: HttpRequest, token: str) -> HttpResponse:
+    """A GET accepts nothing, so a mail program's preview does not use the link up."""
+    found = members.find_invitation(token)
+    if found is None:
+        cause = "It works once, and for a week. Ask the study's owner for a new one."
+        return problem(request, 410, "This invitation is no longer valid", cause)
+    lead = request.user if isinstance(request.user, Lead) else None
+    form = bound(request, forms.Form if lead else AccountForm)
+    if form.is_valid():
+        with reporting(request, form):
+            if lead:
+                members.accept(found, lead)
+            else:
+                login(request, members.accept_as_new(found, **form.cleaned_data))
+            return redirect("study", found.sender.study.key)
+    return render(request, "accounts/invitation.html", {"form": form, "invitation": found})

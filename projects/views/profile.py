@@ -1,0 +1,70 @@
+"""A lead's own page: their password and their tokens for the API."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from projects import accounts, throttle, tokens
+from projects.errors import InputError
+from projects.views.access import signed_in
+from projects.views.accounts import new_password
+from projects.views.forms import bound, line, reporting
+
+
+class PasswordForm(forms.Form):
+    current = forms.CharField(
+        label="Current password",
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+    new = new_password("New password")
+
+
+class TokenForm(forms.Form):
+    name = line(100, label="What a new token is for")
+
+
+@login_required
+def profile(request: HttpRequest) -> HttpResponse:
+    lead, form = signed_in(request), bound(request, PasswordForm)
+    if form.is_valid():
+        with reporting(request, form, "current"):
+            throttle.count_guess(lead.email, request.META.get("REMOTE_ADDR", ""))
+            if not lead.check_password(form.cleaned_data["current"]):
+                raise InputError("That is not your password.")
+            accounts.set_password(lead, form.cleaned_data["new"])
+            update_session_auth_hash(request, lead)
+            messages.success(request, "Your password is changed. Other browsers are signed out.")
+            return redirect("profile")
+    return _page(request, form, TokenForm())
+
+
+@login_required
+@require_POST
+@never_cache
+def issue_token(request: HttpRequest) -> HttpResponse:
+    form = bound(request, TokenForm)
+    if not form.is_valid():
+        return _page(request, PasswordForm(), form)
+    secret = tokens.issue_token(signed_in(request), form.cleaned_data["name"])
+    return _page(request, PasswordForm(), TokenForm(), secret)
+
+
+@login_required
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    tokens.revoke_token(get_object_or_404(signed_in(request).tokens, pk=token_id))
+    return redirect("profile")
+
+
+def _page(
+    request: HttpRequest, password: PasswordForm, token: TokenForm, secret: str = ""
+) -> HttpResponse:
+    context = {"password_form": password, "token_form": token, "secret": secret}
+    listed = signed_in(request).tokens.order_by("pk")
+    return render(request, "accounts/profile.html", context | {"tokens": listed})

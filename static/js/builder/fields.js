@@ -1,0 +1,76 @@
+// Builds fields from a JSON schema. They edit their part of the values in place.
+//
+// Beside the schema's own words, a setting may declare:
+//   widget        lines, column, key, hidden, points or condition
+//   more          true to fold it away under "More"
+//   help, placeholder, labels (for an enum's values), noun (for a list's entries)
+//
+// An element with parts has child(part), which finds one by its name or number. One with the class
+// `follows` has refresh(), called after any change outside it.
+
+import { make } from "../dom.js";
+import { list } from "./lists.js";
+import { condition, points } from "./questions.js";
+
+let count = 0;
+
+/** The schema behind a reference, or behind "this or null". */
+export function resolve(schema, defs) {
+  const inner = schema.anyOf?.find((each) => each.type !== "null") ?? schema;
+  return { ...(inner.$ref ? defs[inner.$ref.split("/").pop()] : inner), ...(inner === schema && !inner.$ref ? {} : schema) };
+}
+
+export function labelled(schema, control, className = "") {
+  control.id = `field-${++count}`;
+  const label = make("label", { htmlFor: control.id, textContent: schema.description });
+  const help = schema.help ? [make("p", { className: "quiet small", textContent: schema.help })] : [];
+  return make("div", { className: `field ${className}` }, label, control, ...help);
+}
+
+export function select(choices, value) {
+  const options = choices.map(([value, textContent]) => make("option", { value, textContent }));
+  return Object.assign(make("select", {}, ...options), { value });
+}
+
+function field(schema, holder, name, context) {
+  const bind = (control, read, className) => {
+    control.addEventListener("input", () => {
+      holder[name] = read(control);
+      context.edited?.(name);
+      context.changed(control);
+    });
+    return labelled(schema, control, className);
+  };
+  const value = holder[name];
+  const words = (each) => schema.labels?.[each] ?? each[0].toUpperCase() + each.slice(1).replaceAll("_", " ");
+
+  const special = { points, condition }[schema.widget] ?? (schema.type === "array" && list);
+  if (special) return special(schema, holder, name, context);
+  if (schema.widget === "column") {
+    if (!context.columns.includes(value)) holder[name] = context.columns[0] ?? value;
+    return bind(select(context.columns.map((each) => [each, each]), holder[name]), (x) => x.value, "short");
+  }
+  if (schema.enum) return bind(select(schema.enum.map((each) => [each, words(each)]), value), (x) => x.value, "short");
+  if (schema.type === "boolean") return bind(make("input", { type: "checkbox", checked: value }), (x) => x.checked, "check");
+  if (schema.type === "integer" || schema.type === "number") {
+    // Text, so that the server gets what was typed and can say what is wrong with it.
+    const input = make("input", { value: value ?? "", placeholder: schema.placeholder ?? "", autocomplete: "off" });
+    return bind(input, (x) => x.value.trim().replace(/,(?!\d{3}$)/, ".") || null, "short");
+  }
+  const box = make(schema.widget === "lines" ? "textarea" : "input", { value: value ?? "", dir: "auto", autocomplete: "off" });
+  return bind(box, (x) => x.value, schema.widget === "key" ? "short key" : "");
+}
+
+/** `given` holds elements that stand in for some of the properties. */
+export function objectFields(schema, holder, context, given = {}) {
+  const [element, more] = [make("div", { className: "fields-of" }), make("div", { className: "fields-of" })];
+  const children = new Map();
+  for (const [name, declared] of Object.entries(schema.properties)) {
+    const own = resolve(declared, context.defs);
+    if (own.widget === "hidden") continue;
+    children.set(name, given[name] ?? field(own, holder, name, context));
+    (own.more ? more : element).append(children.get(name));
+  }
+  if (more.children.length) element.append(make("details", { className: "more" }, make("summary", { textContent: "More" }), more));
+  return Object.assign(element, { child: (name) => children.get(name) });
+}

@@ -1,0 +1,157 @@
+// Lists of settings: entries are added, moved and removed. Entries of several kinds fold as cards.
+
+import { make } from "../dom.js";
+import { labelled, objectFields, resolve, select } from "./fields.js";
+
+// Entries whose key has been decided: by the lead, or by answers that may already hold it.
+const settled = new WeakSet();
+const seen = new WeakSet();
+const FILLERS = /^(a|an|the|is|are|do|does|how|what|which|this|it|of|to|you)$/;
+
+function slug(text) {
+  const words = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? [];
+  return words.filter((word) => !FILLERS.test(word)).slice(0, 3).join("_").slice(0, 40) || "question";
+}
+
+/** An entry with its defaults. A list that needs entries gets blank ones. */
+function blank(schema, defs, kept = {}) {
+  const entry = {};
+  for (const [name, declared] of Object.entries(schema.properties)) {
+    const own = resolve(declared, defs);
+    entry[name] = own.const ?? kept[name] ?? structuredClone(own.default === undefined ? (own.type === "array" ? [] : "") : own.default);
+    while (entry[name]?.length < own.minItems) entry[name].push(blank(resolve(own.items, defs), defs));
+  }
+  return entry;
+}
+
+export function list(schema, holder, name, context) {
+  const { defs } = context;
+  const entries = holder[name];
+  const kinds = schema.items.oneOf?.map((each) => resolve(each, defs));
+  const tag = schema.items.discriminator?.propertyName;
+  const schemaOf = (entry) => kinds?.find((kind) => kind.properties[tag].const === entry[tag]) ?? resolve(schema.items, defs);
+  const box = make("ol", { className: `bare ${kinds ? "cards" : "rows"}` });
+  const noun = schema.noun ?? "entry";
+
+  /** Until it is settled, a key follows the entry's first text. */
+  function rekey(entry, text) {
+    const { key } = schemaOf(entry).properties;
+    if (!key || settled.has(entry)) return;
+    const [stem, gap] = key.widget === "key" ? [slug(text), "_"] : [text.trim(), " "];
+    const taken = entries.filter((other) => other !== entry).map((other) => other.key);
+    entry.key = stem;
+    for (let n = 2; stem && taken.includes(entry.key); n += 1) entry.key = `${stem}${gap}${n}`;
+  }
+
+  function fieldsOf(entry, item) {
+    const [first] = Object.keys(schemaOf(entry).properties);
+    const edited = (name) => {
+      if (name === "key") settled.add(entry);
+      if (name === first) rekey(entry, entry[first]);
+      if (name === first && fields.child("key")) fields.child("key").querySelector("input").value = entry.key;
+      item.retitle();
+    };
+    const given = kinds ? { [tag]: kindField(entry, item) } : {};
+    const fields = objectFields(schemaOf(entry), entry, { ...context, edited, siblings: entries }, given);
+    item.child = fields.child;
+    item.retitle = () => {
+      if (!kinds) return;
+      item.querySelector("summary b").textContent = entry[first] || `New ${noun}`;
+      item.querySelector("summary span").textContent = schemaOf(entry).title;
+    };
+    return fields;
+  }
+
+  function kindField(entry, item) {
+    const control = select(kinds.map((kind) => [kind.properties[tag].const, kind.title]), entry[tag]);
+    control.addEventListener("input", () => {
+      // Bounds mean something else in each kind, so only what is worded alike is kept.
+      const [before, after] = [schemaOf(entry), schemaOf({ [tag]: control.value })];
+      const alike = ([name]) => before.properties[name].description === after.properties[name]?.description;
+      const fresh = blank(after, defs, Object.fromEntries(Object.entries(entry).filter(alike)));
+      for (const name of Object.keys(entry)) delete entry[name];
+      Object.assign(entry, fresh);
+      item.querySelector(".fields-of").replaceWith(fieldsOf(entry, item));
+      item.retitle();
+      item.child(tag).querySelector("select").focus();
+      context.changed(control);
+    });
+    return labelled({ description: "Kind" }, control, "short");
+  }
+
+  function tools(entry, item) {
+    const move = (step) => (event) => {
+      const at = entries.indexOf(entry);
+      if (!entries[at + step]) return;
+      entries.splice(at + step, 0, ...entries.splice(at, 1));
+      box.children[at + step][step > 0 ? "after" : "before"](item);
+      event.target.focus();
+      context.changed(box.parentElement.firstChild);
+    };
+    const remove = () => {
+      entries.splice(entries.indexOf(entry), 1);
+      item.remove();
+      adder.focus();
+      context.changed(adder);
+    };
+    const actions = [["↑", `Move this ${noun} up`, move(-1)], ["↓", `Move this ${noun} down`, move(1)], ["✕", `Remove this ${noun}`, remove]];
+    const buttons = actions.map(([textContent, title, onclick]) => make("button", { type: "button", className: "plain", textContent, title, ariaLabel: title, onclick }));
+    return make("div", { className: "tools-of" }, ...buttons);
+  }
+
+  function build(entry, open) {
+    const item = make("li");
+    const fields = fieldsOf(entry, item);
+    const summary = make("summary", {}, make("b", { dir: "auto" }), make("span", { className: "quiet small" }));
+    item.append(kinds ? make("details", { open }, summary, fields) : fields, tools(entry, item));
+    item.retitle();
+    return item;
+  }
+
+  function add(at = entries.length) {
+    const entry = blank(kinds?.[0] ?? schemaOf({}), defs);
+    seen.add(entry);
+    entries.splice(at, 0, entry);
+    rekey(entry, "");
+    const item = box.insertBefore(build(entry, true), box.children[at] ?? null);
+    context.changed(adder);
+    const first = item.querySelector("input, select");
+    first.focus();
+    return first;
+  }
+
+  // In a list of options, Enter begins the next, and pasted lines become one each.
+  if (schemaOf({}).properties?.key?.widget === "hidden") {
+    const place = (input) => [...box.children].findIndex((item) => item.querySelector("input") === input);
+    box.addEventListener("keydown", (event) => {
+      const at = place(event.target);
+      if (event.key !== "Enter" || event.isComposing || event.keyCode === 229 || at < 0) return;
+      const next = box.children[at + 1]?.querySelector("input");
+      if (next?.value === "") next.focus();
+      else add(at + 1);
+    });
+    box.addEventListener("paste", (event) => {
+      const lines = event.clipboardData.getData("text").split(/[\r\n]+/).map((line) => line.trim()).filter(Boolean);
+      let at = place(event.target);
+      if (lines.length < 2 || at < 0) return;
+      event.preventDefault();
+      for (const line of lines) {
+        const here = box.children[at]?.querySelector("input");
+        const input = here?.value === "" ? here : add(here === event.target ? ++at : at);
+        input.value = line;
+        input.dispatchEvent(new Event("input"));
+        at += 1;
+      }
+    });
+  }
+
+  for (const entry of entries.filter((each) => !seen.has(each))) {
+    seen.add(entry);
+    if (entry.key && (context.begun || entry.key !== entry.label)) settled.add(entry);
+  }
+  const adder = make("button", { type: "button", className: "add", textContent: `Add ${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`, onclick: () => add() });
+  box.append(...entries.map((entry, n) => build(entry, n === 0)));
+  const help = schema.help ? [make("p", { className: "quiet small", textContent: schema.help })] : [];
+  const element = make("fieldset", { className: `field ${noun}-list` }, make("legend", { textContent: schema.description }), ...help, box, adder);
+  return Object.assign(element, { child: (number) => box.children[number] });
+}

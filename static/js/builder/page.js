@@ -1,0 +1,95 @@
+// The builder: checks the settings as they change, shows them in the preview, and saves them.
+
+import { make, parts } from "../dom.js";
+import { objectFields } from "./fields.js";
+
+const PAUSE = 350;
+
+const editor = JSON.parse(document.getElementById("editor").textContent);
+const ui = parts(document.querySelector("[data-builder]"));
+const { values } = editor;
+let timer;
+let latest = 0;
+let shown = null;
+
+// In the order in which an annotator meets them, and then how the work is shared out.
+const { instructions, ...rest } = editor.common.properties;
+const context = { ...editor, defs: editor.own.$defs, changed };
+const groups = [{ instructions }, ...Object.entries(editor.own.properties).map(([name, schema]) => ({ [name]: schema }))];
+const lists = groups.filter((group) => group.instructions || Object.values(group)[0].type === "array");
+const others = Object.assign({}, ...groups.filter((group) => !lists.includes(group)), rest);
+const cards = [...lists, others].map((properties) => objectFields({ properties }, values, context));
+ui.fields.append(...cards.map((card) => make("div", { className: "card" }, card)));
+let saved = JSON.stringify(values);
+
+function changed(source) {
+  for (const part of ui.fields.querySelectorAll(".follows")) if (!part.contains(source)) part.refresh();
+  clearTimeout(timer);
+  timer = setTimeout(check, PAUSE);
+}
+
+async function post(then) {
+  const headers = { "Content-Type": "application/json", "X-CSRFToken": ui.form.csrfmiddlewaretoken.value };
+  const body = JSON.stringify({ values, base: editor.base, then });
+  const response = await fetch(location.pathname, { method: "POST", headers, body }).catch(() => null);
+  const reply = await response?.json().catch(() => null);
+  const signedOut = "You are signed out. Sign in in another tab, then save here again.";
+  const cause = reply?.errors?.[0] ?? (response?.redirected ? signedOut : "The server is not answering. Your changes are still here.");
+  // Signing in again changes the token.
+  ui.form.csrfmiddlewaretoken.value = document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
+  return reply?.faults ? reply : { faults: [{ at: [], cause }] };
+}
+
+/** Puts each fault under the deepest field on its path, and returns those fields. */
+function mark(faults, insist) {
+  for (const note of ui.fields.querySelectorAll(".fault")) note.remove();
+  const loose = [];
+  const fields = faults.flatMap(({ at, cause }) => {
+    let field = cards.map((card) => card.child(at[0])).find(Boolean);
+    for (const part of at.slice(1)) field = field?.child?.(part) ?? field;
+    if (!field) return loose.push(cause), [];
+    // A field that is still empty or being typed in is not scolded before saving.
+    const box = field.querySelector(":scope > input");
+    if (insist || !(box?.value === "")) field.append(make("p", { className: "fault small", textContent: cause }));
+    return [field];
+  });
+  if (insist && fields.length) loose.push("Not saved yet. See what is marked above.");
+  ui.errors.textContent = loose.join("\n");
+  ui.errors.hidden = loose.length === 0;
+  ui.state.textContent = ui.state.dataset[faults.length ? "stale" : "fresh"];
+  return fields;
+}
+
+async function check() {
+  const [mine, draft] = [++latest, JSON.stringify(values)];
+  const { faults } = await post();
+  if (mine !== latest) return;
+  mark(faults, false);
+  if (!faults.length) preview((shown = JSON.parse(draft)));
+}
+
+function preview() {
+  if (shown) ui.frame.contentWindow.postMessage(shown, location.origin);
+}
+
+async function save({ currentTarget: button }) {
+  clearTimeout(timer);
+  latest += 1;
+  button.disabled = true;
+  const { faults, next } = await post(button.value);
+  if (next) {
+    saved = JSON.stringify(values);
+    return location.assign(next);
+  }
+  button.disabled = false;
+  const fields = mark(faults, true);
+  for (let part of fields) while ((part = part.parentElement.closest("details"))) part.open = true;
+  fields[0]?.querySelector("input, select, textarea")?.focus();
+}
+
+for (const button of ui.form.querySelectorAll(".saving button")) button.addEventListener("click", save);
+ui.form.addEventListener("submit", (event) => event.preventDefault());
+ui.phone.addEventListener("click", () => (ui.phone.ariaPressed = String(ui.frame.classList.toggle("phone"))));
+addEventListener("message", (event) => event.source === ui.frame.contentWindow && preview());
+addEventListener("beforeunload", (event) => JSON.stringify(values) !== saved && event.preventDefault());
+mark([], false);

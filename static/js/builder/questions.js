@@ -1,0 +1,87 @@
+// The two fields of a question that depend on other fields: a scale's labels, and its condition.
+
+import { make } from "../dom.js";
+import { labelled, select } from "./fields.js";
+
+const MOST_LABELS = 11;
+
+function pointsOf(question) {
+  const [min, max] = [question.min, question.max].map((bound) => Number(bound ?? NaN));
+  return Number.isInteger(min) && max > min && max - min <= 100 ? Array.from({ length: max - min + 1 }, (_, n) => min + n) : [];
+}
+
+function following(schema, parts) {
+  const element = make("fieldset", { className: "field follows" });
+  element.refresh = () => element.replaceChildren(make("legend", { textContent: schema.description }), ...parts());
+  element.refresh();
+  return element;
+}
+
+export function points(schema, question, name, context) {
+  // Labels outside the range are not sent, but are kept for when it grows again.
+  const typed = { ...question[name] };
+  question[name] = { toJSON: () => Object.fromEntries(pointsOf(question).filter((n) => typed[n]).map((n) => [n, typed[n]])) };
+  return following(schema, () => {
+    const all = pointsOf(question);
+    const offered = all.filter((point, n) => all.length <= MOST_LABELS || n === 0 || n === all.length - 1 || typed[point]);
+    return offered.map((point) => {
+      const input = make("input", { value: typed[point] ?? "", dir: "auto", ariaLabel: `Label of point ${point}` });
+      input.addEventListener("input", () => {
+        typed[point] = input.value;
+        context.changed(input);
+      });
+      return make("label", { className: "point-label" }, make("span", { textContent: point }), input);
+    });
+  });
+}
+
+/** Holds the question and options themselves, so that it follows them when their keys change. */
+class Condition {
+  constructor(question, chosen) {
+    Object.assign(this, { question, chosen: new Set(chosen) });
+  }
+
+  get answers() {
+    if (this.question.kind === "scale") return pointsOf(this.question);
+    return ["choice", "choices"].includes(this.question.kind) ? this.question.options : [];
+  }
+
+  toJSON() {
+    return { question: this.question.key, is: this.answers.filter((each) => this.chosen.has(each)).map(keyOf) };
+  }
+}
+
+const keyOf = (answer) => answer.key ?? String(answer);
+
+export function condition(schema, question, name, context) {
+  const { siblings } = context;
+  const stored = question[name];
+  if (stored && !(stored instanceof Condition)) {
+    const when = new Condition(siblings.find(({ key }) => key === stored.question), []);
+    question[name] = new Condition(when.question, when.answers.filter((each) => stored.is.includes(keyOf(each))));
+  }
+
+  const element = following({ description: "When it is asked" }, () => {
+    const when = question[name];
+    const offered = [...new Set([...siblings.slice(0, siblings.indexOf(question)), ...(when ? [when.question] : [])])];
+    const choices = [[-1, "Always"], ...offered.map((each, n) => [n, `After an answer to: ${each.prompt || each.key}`])];
+    const control = Object.assign(select(choices, offered.indexOf(when?.question)), { ariaLabel: schema.description });
+    control.addEventListener("input", () => {
+      question[name] = control.value < 0 ? null : new Condition(offered[control.value], []);
+      element.refresh();
+      element.querySelector("select").focus();
+      context.changed(element);
+    });
+    const boxes = (when?.answers ?? []).map((answer) => {
+      const box = make("input", { type: "checkbox", checked: when.chosen.has(answer) });
+      box.addEventListener("input", () => {
+        when.chosen[box.checked ? "add" : "delete"](answer);
+        context.changed(box);
+      });
+      return labelled({ description: answer.label ?? answer }, box, "check");
+    });
+    const help = make("p", { className: "quiet small", textContent: "Only after these answers. With none ticked, after any." });
+    return boxes.length ? [control, make("div", { className: "fields-of" }, ...boxes), help] : [control];
+  });
+  return element;
+}

@@ -1,0 +1,65 @@
+// Gathers dropped and chosen files and folders, and puts them all in the form's file input.
+
+import { copy, parts } from "./dom.js";
+
+const zone = document.querySelector("[data-drop]");
+const ui = parts(zone);
+// By the name of what was added, a file or a folder: its files.
+const added = new Map();
+
+/** The server sees only a file's name, so its folders travel in that. */
+function add(file, path) {
+  const [top, ...rest] = path.split("/");
+  if (!added.has(top)) added.set(top, new Map());
+  added.get(top).set(path, rest.length ? new File([file], encodeURIComponent(path)) : file);
+}
+
+function show() {
+  const all = new DataTransfer();
+  const entries = [...added].map(([top, files]) => {
+    const entry = copy(ui.entry);
+    const { name, size, remove } = parts(entry);
+    let bytes = 0;
+    for (const file of files.values()) bytes += all.items.add(file) && file.size;
+    const weight = bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+    name.textContent = top;
+    size.textContent = files.has(top) ? weight : `${files.size} files, ${weight}`;
+    remove.ariaLabel = `Remove ${top}`;
+    remove.addEventListener("click", () => added.delete(top) && show());
+    return entry;
+  });
+  ui.files.files = all.files;
+  ui.list.replaceChildren(...entries);
+}
+
+async function walk(entry) {
+  if (entry.isFile) return add(await new Promise((resolve) => entry.file(resolve)), entry.fullPath.slice(1));
+  // A folder is read in batches, until one comes back empty.
+  const reader = entry.createReader();
+  for (let batch; (batch = await new Promise((resolve) => reader.readEntries(resolve))).length; ) {
+    await Promise.all(batch.map(walk));
+  }
+}
+
+for (const input of [ui.files, ui.folder]) {
+  input.addEventListener("change", () => {
+    for (const file of input.files) add(file, file.webkitRelativePath || file.name);
+    ui.folder.value = "";
+    show();
+  });
+}
+ui.files.addEventListener("cancel", show);
+
+// The whole page takes the drop: one that missed the zone would open the file instead.
+addEventListener("dragover", (event) => {
+  event.preventDefault();
+  zone.classList.add("over");
+});
+addEventListener("dragleave", () => zone.classList.remove("over"));
+addEventListener("drop", async (event) => {
+  event.preventDefault();
+  zone.classList.remove("over");
+  const dropped = [...event.dataTransfer.items].map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
+  await Promise.all(dropped.map(([entry, file]) => (entry ? walk(entry) : file && add(file, file.name))));
+  show();
+});

@@ -1,0 +1,150 @@
+// The controls of a form's questions. tasks/form.js says what a control is.
+
+import { copy, make, parts } from "../dom.js";
+
+const MOST_BUTTONS = 11;
+
+/** Keys 1 to 9, then 0, stand for the first ten. */
+export const nth = (list, digit) => list[(digit + 9) % 10];
+
+/** An option's row, from the template `pick` or `ranked`. */
+export function row(template, option, number) {
+  const element = copy(template);
+  const own = parts(element);
+  own.label.textContent = option.label;
+  own.definition.textContent = option.definition;
+  own.hotkey.textContent = number < 10 ? (number + 1) % 10 : "";
+  return { ...own, element, key: option.key };
+}
+
+function scale(question, ui, changed) {
+  const { min, max, labels, id } = question;
+  if (max - min >= MOST_BUTTONS) return slider(question, ui, changed);
+  const points = Array.from({ length: max - min + 1 }, (_, n) => {
+    const element = copy(ui.point);
+    const own = parts(element);
+    own.number.textContent = min + n;
+    own.label.textContent = labels[min + n] ?? "";
+    return { element, value: min + n, input: Object.assign(element.querySelector("input"), { name: id }) };
+  });
+  const element = make("div", { className: "points", onchange: changed }, ...points.map((point) => point.element));
+  // With labels at the ends only, a phone has room for one row.
+  element.classList.toggle("wordy", points.length > 3 && points.slice(1, -1).some((point) => labels[point.value]));
+  element.classList.toggle("many", points.length > 5);
+  const set = (value) => points.forEach((point) => (point.input.checked = point.value === value));
+  return {
+    element,
+    set,
+    get: () => points.find((point) => point.input.checked)?.value,
+    digit(digit) {
+      // A key is its own point where the scale allows, and 0 is 10 on a scale without a 0.
+      const point = min >= 0 && max <= 10 ? points.find(({ value }) => value % 10 === digit) : nth(points, digit);
+      if (point) set(point.value), changed();
+      return Boolean(point);
+    },
+  };
+}
+
+function slider({ min, max, labels, id }, ui, changed) {
+  const element = copy(ui.slider);
+  const { input, low, high, chosen } = parts(element);
+  const named = (point) => (labels[point] ? `${point} · ${labels[point]}` : point);
+  let value;
+  function set(given) {
+    value = given;
+    input.value = given ?? (min + max) / 2;
+    input.ariaValueText = chosen.textContent = given === undefined ? element.dataset.unset : named(given);
+    element.classList.toggle("unset", given === undefined);
+  }
+  Object.assign(input, { min, max }).setAttribute("aria-labelledby", id);
+  [low.textContent, high.textContent] = [named(min), named(max)];
+  // A click on the middle, where an unset slider rests, makes no input event.
+  for (const name of ["input", "click"]) input.addEventListener(name, () => (set(Number(input.value)), changed()));
+  return { element, set, get: () => value, target: input };
+}
+
+function picks({ options, id }, ui, changed, type) {
+  const rows = options.map((option, number) => row(ui.pick, option, number));
+  for (const { input } of rows) Object.assign(input, { type, name: id });
+  return {
+    element: make("div", { className: "stack tight", onchange: changed }, ...rows.map((each) => each.element)),
+    keys: () => rows.filter(({ input }) => input.checked).map(({ key }) => key),
+    set: (value) => rows.forEach(({ input, key }) => (input.checked = [value].flat().includes(key))),
+    digit(digit) {
+      nth(rows, digit)?.input.click();
+      return type === "radio" && Boolean(nth(rows, digit));
+    },
+  };
+}
+
+function choice(question, ui, changed) {
+  const control = picks(question, ui, changed, "radio");
+  return { ...control, get: () => control.keys()[0] };
+}
+
+function choices(question, ui, changed) {
+  const { min, max, optional } = question;
+  const control = picks(question, ui, changed, "checkbox");
+  const hint = max ? (min === max ? "exactly" : "between") : min > 1 ? "least" : "choices";
+  return { ...control, hint, get: () => (control.keys().length || (min === 0 && !optional) ? control.keys() : undefined) };
+}
+
+/** Nothing is ranked at first, so that the order shown is never taken for an answer. */
+function rank({ options }, ui, changed) {
+  const rows = options.map((option, number) => row(ui.ranked, option, number));
+  let order = [];
+  function set(value) {
+    order = Array.isArray(value) ? value : [];
+    for (const { element, place, key } of rows) {
+      place.textContent = order.indexOf(key) + 1 || "";
+      element.ariaPressed = String(order.includes(key));
+    }
+  }
+  for (const { element, key } of rows) {
+    element.addEventListener("click", () => {
+      set(order.includes(key) ? order.filter((other) => other !== key) : [...order, key]);
+      changed();
+    });
+  }
+  return {
+    element: make("div", { className: "stack tight" }, ...rows.map((each) => each.element)),
+    hint: "rank",
+    set,
+    get: () => (order.length ? order : undefined),
+    digit(digit) {
+      nth(rows, digit)?.element.click();
+      return order.length === rows.length;
+    },
+  };
+}
+
+function text({ long, id }, ui, changed) {
+  const element = make(long ? "textarea" : "input", { dir: "auto", autocomplete: "off", oninput: changed });
+  element.setAttribute("aria-labelledby", id);
+  return {
+    element,
+    target: element,
+    set: (value) => (element.value = value ?? ""),
+    get: () => (element.value.trim() ? element.value : undefined),
+  };
+}
+
+/** What is not plainly a number is sent as typed, and the server says what is wrong with it. */
+function number(question, ui, changed) {
+  const { min, max, whole } = question;
+  const control = text(question, ui, changed);
+  // A phone's number pad has no minus sign.
+  Object.assign(control.element, { className: "amount", inputMode: min === null || min < 0 ? "text" : whole ? "numeric" : "decimal" });
+  return {
+    ...control,
+    hint: min !== null ? (max !== null ? "range" : "from") : max !== null && "to",
+    get() {
+      const typed = control.get();
+      const plain = typed?.normalize("NFKC").trim().replace("−", "-").replace(/[٠-٩۰-۹]/g, (x) => x.charCodeAt(0) % 16);
+      const ambiguous = /^[+-]?[1-9]\d{0,2},\d{3}$/.test(plain);
+      return /^[+-]?(\d+[.,]?\d*|[.,]\d+)$/.test(plain) && !ambiguous ? Number(plain.replace(",", ".")) : typed;
+    },
+  };
+}
+
+export const CONTROLS = { scale, choice, choices, rank, text, number };

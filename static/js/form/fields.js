@@ -1,0 +1,75 @@
+// What an item shows: text, Markdown, sounds, and pictures that can be enlarged.
+
+import { copy, parts } from "../dom.js";
+
+const STEP = 1.5;
+const LARGEST = 12;
+
+export function mountFields(ui) {
+  let scale = 1;
+
+  /** Keeps the point at the middle of the pane in place. */
+  function zoom(to) {
+    const { pane } = ui;
+    const middle = [(pane.scrollLeft + pane.clientWidth / 2) / scale, (pane.scrollTop + pane.clientHeight / 2) / scale];
+    scale = Math.min(Math.max(to, 1), LARGEST);
+    ui.zoom.style.setProperty("--scale", scale);
+    pane.scrollTo(middle[0] * scale - pane.clientWidth / 2, middle[1] * scale - pane.clientHeight / 2);
+  }
+
+  function enlarge(image) {
+    Object.assign(ui.large, { src: image.src, alt: image.alt });
+    ui.zoom.showModal();
+    zoom(1);
+    // On a phone the picture fills the width already, so fitting it would enlarge nothing.
+    if (ui.pane.clientWidth < 1.5 * image.clientWidth) zoom(2);
+  }
+
+  function file(element, field) {
+    const { file } = parts(element);
+    file.addEventListener("error", () => {
+      const notice = copy(ui.broken);
+      notice.querySelector("button").addEventListener("click", () => {
+        notice.replaceWith(element);
+        file.src = field.url;
+      });
+      element.replaceWith(notice);
+    });
+    file.src = field.url;
+    if (field.label) file[field.as === "image" ? "alt" : "ariaLabel"] = field.label;
+    if (field.as === "image") element.addEventListener("click", () => enlarge(file));
+  }
+
+  function build(field) {
+    const [frame, element] = [copy(ui.field), copy(ui[field.as])];
+    const { label } = parts(frame);
+    if (field.label) label.textContent = field.label;
+    else label.remove();
+    if (field.as === "text") element.textContent = field.text;
+    else if (field.as === "markdown") element.innerHTML = field.html; // Rendered and cleaned by the server.
+    else file(element, field);
+    frame.append(element);
+    return frame;
+  }
+
+  ui.larger.addEventListener("click", () => zoom(scale * STEP));
+  ui.smaller.addEventListener("click", () => zoom(scale / STEP));
+  ui.large.addEventListener("dblclick", () => zoom(scale > 1 ? 1 : 2.5));
+
+  return {
+    show(fields) {
+      ui.zoom.close();
+      ui.fields.replaceChildren(...fields.map(build));
+      ui.fields.hidden = fields.length === 0;
+      ui.zoomKey.hidden = !fields.some((field) => field.as === "image");
+    },
+    key({ key }) {
+      const image = ui.fields.querySelector("img");
+      if (!ui.zoom.open) image && enlarge(image);
+      else if (key.toLowerCase() === "z") ui.zoom.close();
+      else if (["+", "=", "-"].includes(key)) zoom(key === "-" ? scale / STEP : scale * STEP);
+      else return false;
+      return true;
+    },
+  };
+}

@@ -1,0 +1,122 @@
+import { copy, fill, parts } from "../dom.js";
+import { CONTROLS } from "../form/controls.js";
+import { mountFields } from "../form/fields.js";
+import { spans } from "../form/spans.js";
+
+// A control is made by (question, templates, changed), and has:
+//   element, get(), set(value)   undefined stands for no answer
+//   digit(n)                     optional; returns true once the question is settled
+//   hint                         optional; the name of a sentence in the template
+//   target                       optional; what takes the focus, in place of the whole question
+const KINDS = { ...CONTROLS, spans };
+
+export function mount(root, changed) {
+  const ui = parts(root);
+  const fields = mountFields(ui);
+  let asks = [];
+  let active = null;
+
+  const asked = () => asks.filter((ask) => !ask.element.hidden);
+  const after = (ask) => asked().slice(asked().indexOf(ask) + 1);
+
+  function build(question, number, value) {
+    const element = copy(ui.ask);
+    const own = parts(element);
+    const control = KINDS[question.kind]({ ...question, id: `ask-${number}` }, ui, () => {
+      complain(ask, "");
+      answers();
+      changed();
+    });
+    const ask = { question, element, control, own };
+    own.prompt.textContent = question.prompt;
+    own.prompt.id = `ask-${number}`;
+    own.error.id = `ask-${number}-error`;
+    own.optional.hidden = !question.optional;
+    own.definition.textContent = question.definition;
+    own.hint.textContent = fill(own.hint.dataset[control.hint] ?? "", question);
+    own.control.append(control.element);
+    own.clear.addEventListener("click", () => {
+      control.set(undefined);
+      focus(ask);
+      answers();
+      changed();
+    });
+    for (const name of ["focusin", "pointerdown"]) element.addEventListener(name, () => activate(ask));
+    control.set(Object.hasOwn(value, question.key) ? value[question.key] : undefined);
+    return ask;
+  }
+
+  /** Also hides the questions that these answers do not call for. Their input stays, unsent. */
+  function answers() {
+    const given = new Map();
+    for (const { question, element, control, own } of asks) {
+      const { when, key, optional, kind } = question;
+      const earlier = when && given.has(when.question) && [given.get(when.question)].flat().map(String);
+      element.hidden = Boolean(when) && !(earlier && (!when.is.length || earlier.some((x) => when.is.includes(x))));
+      if (!element.hidden && control.get() !== undefined) given.set(key, control.get());
+      own.clear.hidden = !given.has(key) || !(kind === "rank" || (optional && ["scale", "choice"].includes(kind)));
+    }
+    return Object.fromEntries(given);
+  }
+
+  function activate(ask) {
+    active = ask;
+    for (const { element } of asks) element.classList.toggle("active", element === ask.element);
+  }
+
+  function focus(ask, scroll = true) {
+    activate(ask);
+    (ask.control.target ?? ask.element).focus({ preventScroll: true });
+    if (scroll) ask.element.scrollIntoView({ block: "nearest" });
+  }
+
+  function complain({ element, own }, error) {
+    own.error.textContent = error;
+    own.error.hidden = !error;
+    element.setAttribute("aria-describedby", own.error.id);
+  }
+
+  // Enter goes on to the next open question. After the last, it is left to submit.
+  root.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing || event.keyCode === 229) return;
+    if (event.ctrlKey || event.metaKey || event.target.matches("button, a, textarea, audio")) return;
+    const next = after(active).find((ask) => ask.control.get() === undefined);
+    if (next || ui.zoom.open) event.preventDefault();
+    if (next && !ui.zoom.open) focus(next);
+  });
+
+  return {
+    show(shown, value) {
+      fields.show(shown.fields);
+      asks = shown.questions.map((question, number) => build(question, number, value ?? {}));
+      ui.questions.replaceChildren(...asks.map((ask) => ask.element));
+      answers();
+      activate(asks[0]);
+    },
+    value: answers,
+    focus: () => focus(asked().find((ask) => ask.control.get() === undefined) ?? asks[0], false),
+    key(event) {
+      if (event.ctrlKey || event.metaKey || event.altKey) return false;
+      if (ui.zoom.open || event.key.toLowerCase() === "z") return fields.key(event);
+      // By the key's place as well, for keyboards whose digits need Shift or are in another script.
+      const digit = /^\d$/.exec(event.key)?.[0] ?? (!event.shiftKey && /^Digit(\d)$/.exec(event.code)?.[1]);
+      if (digit && active.control.digit) {
+        // A key that is held down must not run through the questions.
+        if (!event.repeat && active.control.digit(Number(digit))) focus(after(active)[0] ?? active);
+        return true;
+      }
+      const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+      const beside = step && event.target.matches("fieldset, [type=checkbox], .pick") && asked()[asked().indexOf(active) + step];
+      if (beside) focus(beside);
+      return Boolean(beside);
+    },
+    /** The server starts each error with its question's key. */
+    refuse(errors) {
+      const own = (ask) => errors.find((error) => error.startsWith(`${ask.question.key}: `));
+      const faulty = asked().filter(own);
+      for (const ask of asks) complain(ask, own(ask)?.slice(ask.question.key.length + 2) ?? "");
+      if (faulty.length) focus(faulty[0]);
+      return faulty.length ? [ui.form.dataset.faulty] : errors;
+    },
+  };
+}
