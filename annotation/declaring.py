@@ -18,6 +18,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
+        defer_build=True,
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
         serialize_by_alias=True,

@@ -4,7 +4,6 @@ Rows are written in chunks, so annotators are never kept waiting long, and stay 
 last transaction shows them all. What an interrupted write left pending is cleared by the next.
 """
 
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import TypeVar
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
+from pydantic_core import to_json
 
 from annotation.assignment import driver
 from annotation.models import Item, Judgement, Lease, Round, Stage, Task
@@ -20,7 +20,6 @@ from projects.errors import listed
 from projects.feedback import Feedback
 from projects.files.media import kind_of
 from projects.models import Annotator
-from projects.text import canonical
 from projects.transactions import CHUNK, delete_in_chunks, writing
 
 T = TypeVar("T")
@@ -89,10 +88,10 @@ def change_items(
         return
     delete_in_chunks(_pending_judgements(stage))
     delete_in_chunks(stage.items.filter(state=Item.State.PENDING))
-    ids = dict(active_items(stage).values_list("key", "pk")) if imported else {}
-    for chunk in _chunks(changes.add, "Adding items", feedback):
-        written = _write_items(stage, chunk)
-        ids |= written if imported else {}
+    for chunk in _chunks(changes.add, "Adding items", feedback, 4 * CHUNK):
+        _write_items(stage, chunk)
+    live = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.PENDING]).order_by("pk")
+    ids = dict(live.values_list("key", "pk")) if imported else {}
     for judgements in _chunks(imported, "Adding judgements", feedback):
         _write_judgements(stage, judgements, ids)
 
@@ -102,11 +101,10 @@ def change_items(
         tasks = Task.objects.filter(round=stage.round)
         for replaced in _chunks(changes.replace):
             _replace(stage, replaced, feedback)
-        pending = stage.items.filter(state=Item.State.PENDING)
-        Task.objects.filter(item__in=pending).update(places=per_item)
+        _make_tasks(stage, per_item)
         for item, places in filled.items():
             tasks.filter(item=item).update(places=F("places") - places)
-        pending.update(state=Item.State.ACTIVE)
+        stage.items.filter(state=Item.State.PENDING).update(state=Item.State.ACTIVE)
         _pending_judgements(stage).update(status=Judgement.Status.COUNTED)
         recount(stage)
         stage.columns = _columns(stage, changes.add)
@@ -138,22 +136,29 @@ def _replace(stage: Stage, ids: Sequence[int], feedback: Feedback) -> None:
     stage.items.filter(pk__in=ids).exclude(pk__in=begun).update(state=Item.State.REPLACED)
 
 
-def _write_items(stage: Stage, records: Sequence[ItemRecord]) -> dict[str, int]:
+def _write_items(stage: Stage, records: Sequence[ItemRecord]) -> None:
+    pending = Item.State.PENDING.value
     rows = [
-        (stage.pk, x.key, *map(_json, (x.fields, x.private, x.media)), Item.State.PENDING.value)
+        (stage.pk, x.key, _json(x.fields), _json(x.private), _json(x.media), pending)
         for x in records
     ]
     with writing():
         driver.insert("annotation_item", "stage_id, key, fields, private, media, state", rows)
-        latest = stage.items.filter(state=Item.State.PENDING).order_by("-pk")[: len(rows)]
-        ids = dict(list(latest.values_list("key", "pk"))[::-1])
-        tasks = [(stage.main_round_id, pk, 0, zlib.crc32(key.encode())) for key, pk in ids.items()]
-        driver.insert("annotation_task", "round_id, item_id, places, draw", tasks)
-    return ids
 
 
 def _json(value: JSON) -> str:
-    return canonical(value) if value else "{}"
+    return to_json(value).decode() if value else "{}"
+
+
+def _make_tasks(stage: Stage, places: int) -> None:
+    """One for each pending item. The draw scrambles their order, alike in every installation."""
+    driver.run(
+        """INSERT INTO annotation_task (round_id, item_id, places, draw)
+        SELECT %s, id, %s, (n * n %% 2147483647 * 1103515245 + n * 1664525) %% 2147483647
+        FROM (SELECT id, ROW_NUMBER() OVER (ORDER BY id) AS n FROM annotation_item
+            WHERE stage_id = %s AND state = 'pending') AS pending""",
+        [stage.main_round_id, places, stage.pk],
+    )
 
 
 def _write_judgements(stage: Stage, imported: Sequence[Imported], ids: dict[str, int]) -> None:
@@ -185,9 +190,9 @@ def _pending_judgements(stage: Stage) -> QuerySet[Judgement]:
 
 
 def _chunks(
-    rows: Sequence[T], step: str = "", feedback: Feedback | None = None
+    rows: Sequence[T], step: str = "", feedback: Feedback | None = None, size: int = CHUNK
 ) -> Iterator[Sequence[T]]:
-    for start in range(0, len(rows), CHUNK):
+    for start in range(0, len(rows), size):
         if feedback:
             feedback.progress(step, start, len(rows))
-        yield rows[start : start + CHUNK]
+        yield rows[start : start + size]

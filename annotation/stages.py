@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Count, F
 from django.urls import reverse
 
-from annotation.models import Item, Judgement, Round, Stage
+from annotation.models import Judgement, Round, Stage
 from annotation.options import StageOptions, read_options
 from annotation.records import JSON
 from annotation.tasktypes import TASK_TYPES
@@ -139,8 +139,7 @@ def set_per_item(stage: Stage, per_item: int) -> None:
     with writing():
         before = Round.objects.select_for_update(no_key=True).get(pk=stage.round.pk).per_item
         if per_item != before:
-            tasks = stage.round.tasks.exclude(item__state=Item.State.PENDING)
-            tasks.update(places=F("places") + per_item - before)
+            stage.round.tasks.update(places=F("places") + per_item - before)
             stage.round.per_item = per_item
             stage.round.save(update_fields=["per_item"])
 

@@ -1,5 +1,6 @@
 """The entry point of the `manyvoices` command."""
 
+import gc
 import io
 import os
 import sys
@@ -21,6 +22,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # By default Python looks for cycles so often that it slows down reading a large table.
+    gc.set_threshold(50_000)
     try:
         _run(sys.argv[1:])
     except InputError as error:

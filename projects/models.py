@@ -67,6 +67,10 @@ class Study(models.Model):
     created = models.DateTimeField(default=timezone.now)
 
     @property
+    def simulated(self) -> bool:
+        return self.annotators.filter(kind=Annotator.Kind.SIMULATED).exists()
+
+    @property
     def archived(self) -> bool:
         return self.state != self.State.ACTIVE
 

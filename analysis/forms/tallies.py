@@ -1,5 +1,6 @@
 """The distribution of some answers to one question, in the form that the pages draw."""
 
+import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
@@ -69,8 +70,12 @@ class Tallier:
         distinct = sorted(set(self.everything))
         if len(distinct) <= BINS:
             return distinct[1:], [f"{value:.15g}" for value in distinct]
-        edges = [distinct[0] + (distinct[-1] - distinct[0]) * n / BINS for n in range(BINS + 1)]
-        return edges[1:-1], [f"{low:.6g} to {high:.6g}" for low, high in pairwise(edges)]
+        least = max((distinct[-1] - distinct[0]) / BINS, 1e-300)
+        power = 10 ** math.floor(math.log10(least))
+        width = next(step * power for step in (1, 2, 5, 10) if step * power >= least)
+        first, last = math.floor(distinct[0] / width), math.ceil(distinct[-1] / width)
+        edges = [float(f"{n * width:.14g}") for n in range(first, last + 1)]
+        return edges[1:-1], [f"{low:.14g} to {high:.14g}" for low, high in pairwise(edges)]
 
     def _ranks(self, values: Sequence[list[str]]) -> list[JSON]:
         """Best first. The bar is the share of the other options that this one was put above."""

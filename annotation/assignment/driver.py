@@ -7,6 +7,7 @@ themselves, and on SQLite that time is spent holding the write lock.
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from django.db import connections
@@ -22,7 +23,7 @@ def run(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
 
 
 def insert(table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
-    """Inserts many rows, at a fifth of the cost of `bulk_create`."""
+    """Inserts rows far faster than `bulk_create`. SQLite takes up to 32,766 values at once."""
     database = connections["default"]
     with database.wrap_database_errors:
         if _postgresql():
@@ -30,10 +31,10 @@ def insert(table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
                 for row in rows:
                     copy.write_row(row)
         else:
-            marks = ", ".join("?" * (columns.count(",") + 1))
-            database.connection.executemany(
-                f"INSERT INTO {table} ({columns}) VALUES ({marks})", rows
-            )
+            # One statement, as each one also writes the table's counter of ids.
+            marks = ",".join([f"({','.join('?' * len(rows[0]))})"] * len(rows))
+            values = list(chain.from_iterable(rows))
+            database.connection.execute(f"INSERT INTO {table} ({columns}) VALUES {marks}", values)
 
 
 def moment(minutes_ahead: float = 0) -> datetime | str:

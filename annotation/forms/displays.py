@@ -22,7 +22,7 @@ Column = Annotated[str, AfterValidator(_column)]
 class Display(Settings):
     column: Column = setting(..., "Column", {"widget": "column"}, min_length=1)
     style: Literal["auto", "text", "markdown", "image", "audio"] = setting(
-        "auto", "Shown as", {"labels": {"auto": "What it holds"}}, alias="as"
+        "auto", "Shown as", alias="as"
     )
     label: str = setting("", "Heading", max_length=200)
 

@@ -102,8 +102,8 @@ class Choices(WithOptions):
     branches = True
 
     kind: Literal["choices"]
-    min: int = setting(1, "Fewest", ge=0)
-    max: int | None = setting(None, "Most", ge=1)
+    min: int = setting(1, "Fewest to choose", ge=0)
+    max: int | None = setting(None, "Most to choose", {"placeholder": "No limit"}, ge=1)
 
     @model_validator(mode="after")
     def _attainable(self) -> Self:

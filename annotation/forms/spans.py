@@ -64,17 +64,18 @@ class Spans(WithOptions):
         return ", ".join(marks) or "Nothing to mark"
 
     def simulate(self, fields: JSON, weights: Weights, item: Random, person: Random) -> list[JSON]:
-        """Marks the stretches that the weights name, or else the longest words."""
+        """Marks the stretches that the weights name (as `label|text`), or else long words."""
         text = self.text(fields)
         longest = sorted(dict.fromkeys(re.findall(r"\w+", text)), key=len, reverse=True)[:3]
-        stretches = {x: w for x, w in weights.items() if x and x in text}
-        stretches = stretches or {word: 1 / rank for rank, word in enumerate(longest, 1)}
-        marks = []
-        for stretch, weight in stretches.items():
-            label = {"label": self._drawn({}, item, person)[0]} if self.options else {}
-            if person.random() < 0.9 * weight / max(stretches.values()):
-                start = text.index(stretch)
-                marks.append(
-                    {"start": start, "end": start + len(stretch), "text": stretch, **label}
-                )
-        return marks
+        named = {x: w for x, w in weights.items() if (y := x.rpartition("|")[2]) and y in text}
+        named = named or {word: 1 / rank for rank, word in enumerate(longest, 1)}
+        marks = {}
+        for name, weight in named.items():
+            key, _, stretch = name.rpartition("|")
+            start = text.index(stretch)
+            mark: JSON = {"start": start, "end": start + len(stretch), "text": stretch}
+            if self.options:
+                mark["label"] = self._drawn({key: 1}, item, person)[0]
+            if person.random() < 0.9 * weight / max(named.values()):
+                marks[stretch] = mark
+        return list(marks.values())

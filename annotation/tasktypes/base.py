@@ -24,7 +24,7 @@ Hints = Mapping[str, Sequence[Mapping[str, str]]]
 class Answer(BaseModel):
     """An answer as a browser sends it. Nothing is converted, trimmed or ignored."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
 
 
 class InvalidAnswer(InputError):
@@ -99,7 +99,7 @@ class TaskType(ABC, Generic[S, A]):
         """Warnings about what these settings mean for answers given under the earlier ones."""
         return []
 
-    def read_item(self, key: str, cells: Mapping[str, str]) -> ItemRecord:
+    def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:
         """An item from a table's row. Raises InputError with the cause alone."""
         raise InputError("this type of stage derives its items, and reads none from a file.")
 

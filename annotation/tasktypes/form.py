@@ -27,7 +27,7 @@ _MEDIA_NAMES = ("image", "picture", "photo", "audio", "sound")
 class FormSettings(Settings):
     show: list[Display] = setting(
         [Display.model_validate("text")],
-        "What annotators see",
+        "Columns to show",
         {"noun": "column", "help": "The other columns stay private."},
         max_length=50,
     )
@@ -106,11 +106,11 @@ class FormTask(TaskType[FormSettings, FormAnswer]):
                 kinds[display.column] = kind
         return kinds
 
-    def read_item(self, key: str, cells: Mapping[str, str]) -> ItemRecord:
+    def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:
         """Every column is a field, as a later protocol may show others."""
-        if self.columns and not any(cells[column].strip() for column in self.columns):
+        if self.columns and not "".join(map(cells.__getitem__, self.columns)).strip():
             raise InputError(f"has nothing to show in {listed(self.columns)}.")
-        return ItemRecord(key, dict(cells))
+        return ItemRecord(key, cells)
 
     def private_columns(self, item: ItemRecord) -> set[str]:
         return item.fields.keys() - self.columns
@@ -123,8 +123,8 @@ class FormTask(TaskType[FormSettings, FormAnswer]):
 
     def show(self, fields: JSON, layout: JSON) -> JSON:
         questions = self.settings.questions
-        # A text that is always there to be marked need not stand above as well.
-        marked = {x.column for x in questions if isinstance(x, Spans) and not x.when}
+        # A text that the first question shows for marking need not stand just above it as well.
+        marked = {x.column for x in questions[:1] if isinstance(x, Spans)}
         return {
             "fields": [
                 display.shown(fields[display.column])

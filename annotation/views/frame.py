@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from annotation.models import Stage
-from projects.models import Annotator, Membership
+from projects.models import Membership
 
 
 def own_stage(member: Membership, key: str) -> Stage:
@@ -17,6 +17,4 @@ def own_stage(member: Membership, key: str) -> Stage:
 def study_page(
     request: HttpRequest, member: Membership, template: str, **context: Any
 ) -> HttpResponse:
-    simulated = member.study.annotators.filter(kind=Annotator.Kind.SIMULATED).exists()
-    frame = {"member": member, "study": member.study, "simulated": simulated}
-    return render(request, template, frame | context)
+    return render(request, template, {"member": member, "study": member.study, **context})

@@ -46,3 +46,7 @@ history.replaceState(null, "", url);
 enableCopyButtons();
 document.querySelectorAll("[data-job]").forEach(watch);
 if (document.querySelector("[data-live]")) setTimeout(keepCurrent, LIVE);
+
+// On a phone the tabs scroll, and the current one may be out of sight.
+const tab = document.querySelector(".tabs [aria-current]");
+if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - innerWidth / 2;

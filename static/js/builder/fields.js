@@ -3,7 +3,7 @@
 // Beside the schema's own words, a setting may declare:
 //   widget        lines, column, key, hidden, points or condition
 //   more          true to fold it away under "More"
-//   help, placeholder, labels (for an enum's values), noun (for a list's entries)
+//   help, placeholder, noun (for a list's entries)
 //
 // An element with parts has child(part), which finds one by its name or number. One with the class
 // `follows` has refresh(), called after any change outside it.
@@ -42,7 +42,7 @@ function field(schema, holder, name, context) {
     return labelled(schema, control, className);
   };
   const value = holder[name];
-  const words = (each) => schema.labels?.[each] ?? each[0].toUpperCase() + each.slice(1).replaceAll("_", " ");
+  const words = (each) => each[0].toUpperCase() + each.slice(1).replaceAll("_", " ");
 
   const special = { points, condition }[schema.widget] ?? (schema.type === "array" && list);
   if (special) return special(schema, holder, name, context);
@@ -55,7 +55,7 @@ function field(schema, holder, name, context) {
   if (schema.type === "integer" || schema.type === "number") {
     // Text, so that the server gets what was typed and can say what is wrong with it.
     const input = make("input", { value: value ?? "", placeholder: schema.placeholder ?? "", autocomplete: "off" });
-    return bind(input, (x) => x.value.trim().replace(/,(?!\d{3}$)/, ".") || null, "short");
+    return bind(input, (x) => x.value.trim().replace(/,(?!\d{3}$)/, ".") || null, "short amount");
   }
   const box = make(schema.widget === "lines" ? "textarea" : "input", { value: value ?? "", dir: "auto", autocomplete: "off" });
   return bind(box, (x) => x.value, schema.widget === "key" ? "short key" : "");

@@ -88,6 +88,13 @@ async function save({ currentTarget: button }) {
 }
 
 for (const button of ui.form.querySelectorAll(".saving button")) button.addEventListener("click", save);
+// The preview scrolls to the question that is being edited, or else to its top.
+ui.fields.addEventListener("focusin", ({ target }) => {
+  const card = target.closest(".cards > li");
+  const frame = ui.frame.contentWindow;
+  const entry = card && frame.document.querySelectorAll("[data-entry]")[[...card.parentElement.children].indexOf(card)];
+  if (!entry?.hidden) frame.scrollTo({ top: entry ? frame.scrollY + entry.getBoundingClientRect().top - 120 : 0, behavior: "smooth" });
+});
 ui.form.addEventListener("submit", (event) => event.preventDefault());
 ui.phone.addEventListener("click", () => (ui.phone.ariaPressed = String(ui.frame.classList.toggle("phone"))));
 addEventListener("message", (event) => event.source === ui.frame.contentWindow && preview());
