@@ -1,12 +1,14 @@
 """A study's two tables, items and judgements, as JSON Lines and CSV."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Item, Judgement, seconds_taken
+from annotation.models import Item, Judgement, Stage, seconds_taken
 from annotation.records import ItemRecord
 from annotation.searching import judgements_of
 from projects.errors import InputError
@@ -15,10 +17,21 @@ from projects.files.writing import csv_rows, json_line, replacing
 from projects.models import Annotator, Study
 from projects.transactions import reading
 
-ITEM_COLUMNS = ("stage", "item", "fields", "private", "withdrawn", "reason")
+# What the start and end of a mark count, in a field as exported.
+OFFSETS = "code points"
+ITEM_COLUMNS = (
+    "stage",
+    "item",
+    "fields",
+    "private",
+    "withdrawn",
+    "reason",
+    "item_version",
+    "offsets",
+)
 JUDGEMENT_COLUMNS = (
     *("stage", "item", "annotator", "annotator_kind", "answer", "status"),
-    *("round", "protocol", "revision", "seconds", "created"),
+    *("round", "protocol", "revision", "seconds", "created", "item_version"),
 )
 
 
@@ -33,30 +46,45 @@ def export_study(study: Study, folder: Path) -> list[Path]:
         ]
 
 
-def _items(study: Study) -> Iterator[Sequence[Any]]:
+def _kept_items(stage: Stage) -> QuerySet[Item]:
     judged = Exists(Judgement.objects.filter(item=OuterRef("pk")))
     kept = Q(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN])
+    return stage.items.filter(kept | Q(judged, state=Item.State.REPLACED)).order_by("pk")
+
+
+def _versions(stage: Stage) -> dict[int, int]:
+    """A number for each of the items that have had one id in turn."""
+    gone = _kept_items(stage).exclude(state=Item.State.ACTIVE).values("key")
+    counters: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
+    rows = _kept_items(stage).filter(key__in=gone).values_list("pk", "key")
+    return {pk: next(counters[key]) for pk, key in rows}
+
+
+def _items(study: Study) -> Iterator[Sequence[Any]]:
+    columns = ("pk", "state", "reason", "key", "fields", "private", "media")
     for stage in study.stages.all():
-        rows = stage.items.filter(kept | Q(judged, state=Item.State.REPLACED)).order_by("pk")
-        columns, hidden = ("key", "fields", "private", "media"), stage.task_type.private_columns
-        for state, reason, *parts in rows.values_list("state", "reason", *columns).iterator():
+        versions, hidden = _versions(stage), stage.task_type.private_columns
+        for pk, state, reason, *parts in _kept_items(stage).values_list(*columns).iterator():
             item = ItemRecord(*parts)
-            fields, withdrawn = item.private | item.fields, state != Item.State.ACTIVE
-            yield stage.key, item.key, fields, sorted(hidden(item)), withdrawn, reason
+            yield (
+                *(stage.key, item.key, item.private | item.fields, sorted(hidden(item))),
+                *(state != Item.State.ACTIVE, reason, versions.get(pk, 1), OFFSETS),
+            )
 
 
 def _judgements(study: Study) -> Iterator[Sequence[Any]]:
     columns = (
-        *("item__key", "annotator__pseudonym", "annotator__kind", "answer", "standing"),
+        *("item", "item__key", "annotator__pseudonym", "annotator__kind", "answer", "standing"),
         *("round__purpose", "protocol__version", "revision", "lease__claimed", "created"),
     )
     for stage in study.stages.all():
+        versions = _versions(stage)
         for row in judgements_of(stage).values_list(*columns).iterator():
-            item, annotator, kind, answer, status, round_, version, revision, claimed, created = row
+            pk, item, annotator, kind, *as_stored, revision, claimed, created = row
             yield (
-                *(stage.key, item, annotator, kind or Annotator.Kind.PERSON.value, answer, status),
-                *(round_, version, revision, seconds_taken(kind, revision, claimed, created)),
-                created.isoformat(timespec="milliseconds"),
+                *(stage.key, item, annotator, kind or Annotator.Kind.PERSON.value, *as_stored),
+                *(revision, seconds_taken(kind, revision, claimed, created)),
+                *(created.isoformat(timespec="milliseconds"), versions.get(pk, 1)),
             )
 
 

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from statistics import fmean
 from typing import Any
 
 from annotation.itemfiles import sample_of
@@ -21,7 +20,9 @@ STYLES = {
     "audio": "Play as a sound",
 }
 _ID_NAMES = re.compile(r"(.*[ _-])?(id|key|no|nr|number|index)\.?|item|name|#")
-_TEXT_NAMES = re.compile(r"text|title|headline|caption|sentence|content|body|message|slogan")
+_TEXT_NAMES = re.compile(
+    r"text|title|headline|caption|sentence|content|body|message|slogan|review|question|prompt"
+)
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ class Casting:
                 unused.remove(column)
                 break
         wanted = ["text"] if self.free else [f"as {name}" for name in self.task_type.columns]
-        if unused and wanted and set(roles.values()) <= {ID, PRIVATE}:
-            roles[max(unused, key=lambda x: fmean(map(len, sample[x])))] = wanted[0]
+        if len(unused) == 1 and wanted and set(roles.values()) <= {ID, PRIVATE}:
+            roles[unused[0]] = wanted[0]
         return roles
 
     def check(self, roles: Mapping[str, str]) -> None:

@@ -119,8 +119,6 @@ def _place(location: Sequence[str | int], value: Any) -> list[str | int]:
         if isinstance(value, dict) and part == value.get("kind") and part not in value:
             continue
         place.append(part)
-        if isinstance(value, dict):
-            value = value.get(part)
-        else:
-            value = value[part] if isinstance(value, list) and isinstance(part, int) else None
+        parts: Any = dict(enumerate(value)) if isinstance(value, list) else value
+        value = parts.get(part) if isinstance(parts, dict) else None
     return place

@@ -1,6 +1,6 @@
 """Reads the tables that fill a stage: items with their files, and hints for simulation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -41,10 +41,16 @@ def read_items(
     media: Media,
     feedback: Feedback,
     id_column: str = "id",
+    known: Mapping[str, str] | None = None,
 ) -> ItemFile:
-    """Every row as an item, or an error that lists the faulty rows."""
+    """Every row as an item, or an error that lists the faulty rows.
+
+    `known` has what each column holds in the items that these rows join.
+    """
     table.column(id_column)
-    kinds = task_type.media_columns(sample_of(table))
+    sample = {x: cells for x, cells in sample_of(table).items() if x != id_column}
+    kinds = task_type.media_columns(sample, media) | dict(known or {})
+    kinds = {x: kind for x, kind in kinds.items() if kind != "text" and x in sample}
     try:
         task_type.check_columns({x: kinds.get(x, "text") for x in table.columns})
     except InputError as error:

@@ -22,6 +22,8 @@ from projects.files.media import kind_of
 from projects.models import Annotator
 from projects.transactions import CHUNK, delete_in_chunks, writing
 
+# Items are written in one statement, so more of them fit a short transaction.
+ITEM_CHUNK = 2000
 T = TypeVar("T")
 
 
@@ -59,7 +61,7 @@ def without_withdrawn(stage: Stage, wanted: Sequence[ItemRecord]) -> dict[str, I
     """By key. What a lead withdrew does not come back with its file, unless it was corrected."""
     add = {item.key: item for item in wanted}
     for item in stage.items.filter(state=Item.State.WITHDRAWN).iterator():
-        if add.get(item.key) == item.record:
+        if item.record.is_like(add.get(item.key)):
             del add[item.key]
     return add
 
@@ -70,7 +72,7 @@ def compare_items(stage: Stage, wanted: Sequence[ItemRecord], keep: Sequence[Ite
     begun = {*begun_items(stage).values_list("pk", flat=True), *(item.pk for item in keep)}
     replace, altered, unwanted = [], [], []
     for item in active_items(stage).iterator():
-        if add.get(item.key) == item.record:
+        if item.record.is_like(add.get(item.key)):
             del add[item.key]
         elif item.pk not in begun:
             replace.append(item.pk)
@@ -88,7 +90,7 @@ def change_items(
         return
     delete_in_chunks(_pending_judgements(stage))
     delete_in_chunks(stage.items.filter(state=Item.State.PENDING))
-    for chunk in _chunks(changes.add, "Adding items", feedback, 4 * CHUNK):
+    for chunk in _chunks(changes.add, "Adding items", feedback, ITEM_CHUNK):
         _write_items(stage, chunk)
     live = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.PENDING]).order_by("pk")
     ids = dict(live.values_list("key", "pk")) if imported else {}

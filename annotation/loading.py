@@ -7,6 +7,7 @@ from annotation.deleting import purge
 from annotation.items import Changes, change_items, compare_items
 from annotation.models import Stage
 from annotation.outputs import check_system, load_systems
+from annotation.rounds import open_to_all
 from annotation.studyfile import StagePlan, StudyPlan
 from projects.errors import InputError, listed
 from projects.feedback import Feedback
@@ -52,7 +53,7 @@ def load_study(
             change_items(stage, change, feedback)
             load_systems(stage, each.systems, feedback)
             if open_stages and stage.source is None:
-                stages.set_state(stage, Stage.State.OPEN)
+                open_to_all(stage)
     return study
 
 

@@ -175,6 +175,8 @@ class Enrolment(models.Model):
     annotator = models.ForeignKey(Annotator, models.CASCADE, db_index=False)
     # In the stage's current round.
     answered = models.PositiveIntegerField(default=0)
+    # They worked in a pilot that has ended, and are shown their code until they choose to go on.
+    piloted = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["annotator", "stage"], name="one_enrolment")]
@@ -292,4 +294,6 @@ class Upload(models.Model):
     # Empty if only pictures or sounds came, which then make one item each.
     table_name = models.TextField()
     archives = models.PositiveIntegerField()
+    # Whether these take the place of the stage's items, so that its columns are chosen anew.
+    replaces = models.BooleanField()
     created = models.DateTimeField(default=timezone.now)

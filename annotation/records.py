@@ -20,6 +20,14 @@ class ItemRecord:
     # For each field that names a picture or sound, the name that the file is stored under.
     media: JSON = field(default_factory=dict)
 
+    def is_like(self, other: "ItemRecord | None") -> bool:
+        """Equal, but for empty cells: a column that one file has, another may lack."""
+        return other is not None and (self == other or self._filled() == other._filled())
+
+    def _filled(self) -> list[JSON]:
+        parts = (self.fields, self.private, self.media)
+        return [{name: value for name, value in part.items() if value != ""} for part in parts]
+
     def visible(self, media_url: str) -> JSON:
         """The fields, with each file's kind and address in place of its name."""
         files = self.media.items()

@@ -60,7 +60,7 @@ def open_to_all(stage: Stage) -> None:
 def _open(stage: Stage, round_: Round) -> None:
     if stage.current_round_id != round_.pk:
         # In the order in which an annotator's request takes its locks.
-        stage.enrolments.update(answered=0)
+        stage.enrolments.filter(answered__gt=0).update(answered=0, piloted=True)
         held = Lease.objects.filter(round=stage.current_round_id, state=Lease.State.HELD)
         for lease in held.select_for_update(no_key=True):
             # Its holder can still send the answer, which then takes this place.

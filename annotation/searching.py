@@ -25,15 +25,15 @@ class Holds(Func):
 
     output_field = BooleanField()
 
-    def __init__(self, column: str, text: str) -> None:
+    def __init__(self, column: str, text: str, whole: bool = False) -> None:
         super().__init__(F(column))
-        self._text = text
+        self._text, self._pattern = text, "^{}$" if whole else "{}"
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         column, _ = compiler.compile(self.source_expressions[0])
         # SQLite's LIKE knows the case of ASCII letters only. Its REGEXP is Python's.
         sql = f"EXISTS (SELECT 1 FROM json_tree({column}) WHERE atom REGEXP %s)"
-        return sql, [f"(?i){re.escape(self._text)}"]
+        return sql, ["(?i)" + self._pattern.format(re.escape(self._text))]
 
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         column, _ = compiler.compile(self.source_expressions[0])
@@ -42,7 +42,7 @@ class Holds(Func):
         # Spelt out, since what the database knows of case depends on its locale.
         cases = [{x for x in (c, c.lower(), c.upper()) if len(x) == 1} for c in self._text]
         escaped = ["".join(f"\\U{ord(x):08x}" for x in sorted(each)) for each in cases]
-        return sql, ["".join(f"[{each}]" for each in escaped)]
+        return sql, [self._pattern.format("".join(f"[{each}]" for each in escaped))]
 
 
 def find_items(stage: Stage, query: Query) -> QuerySet[Item]:
@@ -95,6 +95,9 @@ def find_judgements(stage: Stage, query: Query) -> QuerySet[Judgement]:
     found = found.filter(**{name: value for name, value in filters.items() if value})
     if text := _text(query, "q"):
         named = Q(item__key__icontains=text) | Q(annotator__pseudonym__icontains=text)
+        kinds = map(stage.task_type_under, stage.protocols.all())
+        for key in sorted({key for kind in kinds for key in kind.keys_labelled(text)})[:50]:
+            named |= Q(Holds("answer", key, whole=True))
         found = found.filter(named | Holds("answer", text))
     return found
 

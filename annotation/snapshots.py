@@ -4,7 +4,7 @@ import hashlib
 import json
 import zlib
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, Max, Q, QuerySet
 
 from annotation.items import active_items
 from annotation.models import Item, Judgement, Round, Snapshot, Stage
@@ -85,6 +85,9 @@ def mark(stage: Stage, with_systems: bool = True) -> str:
         counted=Count("pk", filter=Q(status=Judgement.Status.COUNTED)),
         revised=Count("pk", filter=Q(status=Judgement.Status.SUPERSEDED)),
     )
-    items = list(map(str, active_items(stage).aggregate(Count("pk"), Sum("pk")).values()))
+    items = [*active_items(stage).aggregate(Count("pk"), Max("pk")).values()]
+    items += (
+        stage.items.filter(state=Item.State.WITHDRAWN).order_by("pk").values_list("pk", flat=True)
+    )
     systems = list(stage.root.systems.values_list("name", "digest")) if with_systems else []
     return digest([judgements, items, systems])

@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import Count, F
 from django.urls import reverse
 
+from annotation.items import active_items
 from annotation.models import Judgement, Round, Stage
 from annotation.options import StageOptions, read_options
 from annotation.records import JSON
@@ -86,12 +87,18 @@ def configure(
 
 
 def check_columns(stage: Stage, task_type: TaskType[Any, Any], name: str = "The stage") -> None:
-    """Refuses settings that name a column which the stage's items lack."""
+    """Refuses settings that name a column which the items lack, or that leave an item blank."""
+    place = name
     try:
         if stage.item_count:
             task_type.check_columns(dict(stage.columns))
+        # Only a column that is no longer shown can leave an item blank.
+        if set(stage.task_type.columns) - set(task_type.columns):
+            for key, fields in active_items(stage).values_list("key", "fields").iterator():
+                place = f"{name}'s item {quoted(key)}"
+                task_type.read_item(key, fields)
     except InputError as error:
-        raise InputError(f"{name} {error}") from None
+        raise InputError(f"{place} {error}") from None
 
 
 def read_settings(stage: Stage, values: object) -> tuple[StageOptions, TaskType[Any, Any]]:

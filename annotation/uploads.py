@@ -76,7 +76,7 @@ def sort_out(zips: Sequence[Path]) -> Delivery:
     return Delivery(None, files)
 
 
-def keep(stage: Stage, received: Sequence[Received]) -> Upload:
+def keep(stage: Stage, received: Sequence[Received], replaces: bool) -> Upload:
     """Refuses files whose table cannot be read."""
     for old in Upload.objects.filter(created__lt=timezone.now() - KEPT_FOR):
         discard(old)
@@ -85,7 +85,7 @@ def keep(stage: Stage, received: Sequence[Received]) -> Upload:
         delivery.table(stage.task_type)
         with writing():
             name = delivery.source.name if delivery.source else ""
-            upload = stage.uploads.create(table_name=name, archives=len(zips))
+            upload = stage.uploads.create(table_name=name, archives=len(zips), replaces=replaces)
         for number, path in enumerate(zips):
             with path.open("rb") as file:
                 store(f"{_folder(upload)}/{number}.zip", file)

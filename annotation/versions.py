@@ -1,6 +1,6 @@
 """What changed from one version of a protocol to the next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from annotation.models import Protocol
@@ -14,6 +14,12 @@ def differences(before: Protocol | None, after: Protocol) -> list[tuple[str, str
         old["instructions"], new["instructions"] = before.instructions, after.instructions
     places = [place for place in new | old if old.get(place, "") != new.get(place, "")]
     return [(place, old.get(place, ""), new.get(place, "")) for place in places]
+
+
+def keys_used(protocols: Iterable[Protocol]) -> list[str]:
+    """The keys of all questions that were ever asked. A new one would inherit their answers."""
+    lists = [x for each in protocols for x in each.settings.values() if isinstance(x, list)]
+    return sorted({x["key"] for each in lists for x in each if isinstance(x, dict) and "key" in x})
 
 
 def _flat(value: Any, place: tuple[str, ...]) -> Iterator[tuple[str, str]]:

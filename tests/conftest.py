@@ -63,6 +63,7 @@ def data():
 def write(tmp_path):
     def write(name, content):
         path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 
@@ -114,6 +115,29 @@ def make_stage(db, run, write):
         return Stage.objects.get(study__key=study, key="answers")
 
     return make_stage
+
+
+@pytest.fixture
+def make_form(db, run, write):
+    """Loads a study with one `form` stage, and returns that. By default it asks for one rating."""
+
+    def make_form(table=2, study="study", opened=True, **keys):
+        if isinstance(table, int):
+            table = "id,text\n" + "".join(f"i{n},Text {n}\n" for n in range(1, table + 1))
+        write("items.csv", table)
+        questions = [{"key": "score", "kind": "scale", "max": 3}]
+        stage = {"key": "form", "type": "form", "items": "items.csv", "questions": questions}
+        file = write("study.yaml", json.dumps({"study": study, "stages": [stage | keys]}))
+        make_form.output = run("load", file, *["--open"] * opened)
+        return Stage.objects.get(study__key=study)
+
+    return make_form
+
+
+@pytest.fixture(autouse=True)
+def _own_storage(settings, tmp_path):
+    """Tests reuse the ids of studies, which name their folders."""
+    settings.MEDIA_ROOT = tmp_path / "storage"
 
 
 @pytest.fixture

@@ -25,6 +25,7 @@ class Desk:
     enrolment: int
     annotator: int
     pseudonym: str
+    piloted: bool
     type: str
     state: str
     round: int
@@ -66,10 +67,11 @@ _HOLD = """SELECT l.id, l.task_id, l.round_id, i.id, p.id, p.settings, l.layout,
 
 def find_desk(token: str, pseudonym: str) -> Desk | None:
     rows = run(
-        """SELECT e.id, a.id, a.pseudonym, s.type, s.state, s.current_round_id,
+        """SELECT e.id, a.id, a.pseudonym, e.piloted, s.type, s.state, s.current_round_id,
             s.current_protocol_id,
             CASE WHEN s.current_round_id = s.main_round_id THEN s.item_count ELSE
-                (SELECT COUNT(*) FROM annotation_task WHERE round_id = s.current_round_id) END,
+                (SELECT COUNT(*) FROM annotation_task t JOIN annotation_item i ON i.id = t.item_id
+                WHERE t.round_id = s.current_round_id AND i.state = 'active') END,
             s.per_annotator, s.fill, s.lease_minutes,
             s.completion_code, s.exit_code, s.return_url,
             EXISTS (SELECT 1 FROM annotation_lease l
@@ -142,6 +144,10 @@ def insert_judgement(desk: Desk, hold: Hold, answer: JSON, status: str, revision
 
 def count_answer(desk: Desk) -> None:
     run("UPDATE annotation_enrolment SET answered = answered + 1 WHERE id = %s", [desk.enrolment])
+
+
+def set_piloted(desk: Desk, piloted: bool) -> None:
+    run("UPDATE annotation_enrolment SET piloted = %s WHERE id = %s", [piloted, desk.enrolment])
 
 
 def supersede(hold: Hold) -> tuple[str, int]:

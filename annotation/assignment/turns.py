@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from annotation.assignment import sql
@@ -14,7 +14,7 @@ from projects.errors import InputError
 from projects.models import Annotator
 from projects.transactions import writing
 
-Reason = Literal["limit", "finished", "nothing_left", "closed", "stopped", "paused"]
+Reason = Literal["limit", "finished", "nothing_left", "closed", "stopped", "paused", "piloted"]
 # Does what the annotator asked, inside the transaction. Takes and returns their count of answers.
 Act = Callable[[int], int]
 _RUNNING = (Stage.State.OPEN, Stage.State.PAUSED)
@@ -48,9 +48,18 @@ def resume(desk: Desk) -> Turn:
     return _turn(desk, None)
 
 
+def go_on(desk: Desk) -> Turn:
+    """As `resume`, also for somebody who was left with their code when a pilot ended."""
+    if desk.piloted:
+        with writing():
+            sql.set_piloted(desk, False)
+    return resume(replace(desk, piloted=False))
+
+
 def submit(desk: Desk, lease: int, sent: object, revise: bool = False) -> Turn:
     hold = _own(desk, lease)
     answer = hold.task_type.accept(hold.item, hold.layout, sent)
+    pilot_ended = hold.round != desk.round
 
     def save(answered: int) -> int:
         state, before = sql.lease_state(hold)
@@ -65,14 +74,15 @@ def submit(desk: Desk, lease: int, sent: object, revise: bool = False) -> Turn:
         status = Judgement.Status.COUNTED if counts else Judgement.Status.SURPLUS
         sql.end_lease(hold, Lease.State.ANSWERED, sent)
         sql.insert_judgement(desk, hold, answer, status)
-        if hold.round != desk.round:  # An answer to a pilot that has ended.
+        if pilot_ended:
+            sql.set_piloted(desk, True)
             return answered
         sql.count_answer(desk)
         if late and _stopper(desk, answered + 1) == "limit":
             _give_back(sql.held_lease(desk), Lease.State.EXPIRED)
         return answered + 1
 
-    return _turn(desk, save)
+    return _turn(replace(desk, piloted=True) if pilot_ended else desk, save)
 
 
 def skip(desk: Desk, lease: int) -> Turn:
@@ -91,7 +101,7 @@ def stop(desk: Desk) -> Turn:
     with writing():
         answered = sql.lock_enrolment(desk)
         _give_back(sql.held_lease(desk), Lease.State.EXPIRED)
-        reason = _stopper(desk, answered)
+        reason = "piloted" if desk.piloted else _stopper(desk, answered)
         if reason is None:
             free, _ = sql.outlook(desk)
             reason = "stopped" if free else _exhausted(answered)
@@ -131,7 +141,7 @@ def _turn(desk: Desk, act: Act | None) -> Turn:
 def _next(desk: Desk, answered: int, resuming: bool) -> Turn | None:
     if hold := sql.held_lease(desk):
         return Turn("task", answered, hold)
-    if reason := _stopper(desk, answered):
+    if reason := "piloted" if desk.piloted else _stopper(desk, answered):
         return Turn("done", answered, reason=reason)
     if desk.state == Stage.State.PAUSED:
         return Turn("wait", answered, reason="paused")

@@ -68,7 +68,9 @@ class Question(Settings):
         "", "Definition, shown under the question", {"widget": "lines", "more": True}
     )
     optional: bool = setting(False, "May be left out", {"more": True})
-    when: Condition | None = setting(None, "Asked", {"widget": "condition", "more": True})
+    when: Condition | None = setting(
+        None, "When it is asked", {"widget": "condition", "more": True}
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -11,6 +11,8 @@ from projects.text import fold
 
 
 def _column(name: str) -> str:
+    if not fold(name):
+        raise ValueError("it cannot be empty")
     if fold(name) == "id":
         raise ValueError("the id is never shown. Copy it into another column, and show that")
     return fold(name)

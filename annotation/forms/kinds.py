@@ -35,10 +35,14 @@ class Scale(Question):
         try:
             low = int(value.get("min", 1))
             high = int(value.get("max", low + len(labels) - 1 if len(labels) > 2 else 5))
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             return value | {"labels": {}}  # The bounds' own errors say more.
         if len(labels) not in (2, high - low + 1):
             raise Misfit("give a label for each point, or two for the ends", "labels")
+        for number, label in enumerate(labels):
+            if isinstance(label, dict | list):
+                raise Misfit("a label must be text; put it in quotation marks", "labels", number)
+        labels = [label or "" for label in labels]
         points = (low, high) if len(labels) == 2 else range(low, high + 1)
         return {"max": high} | value | {"labels": dict(zip(points, labels, strict=True))}
 

@@ -242,6 +242,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("answered", models.PositiveIntegerField(default=0)),
+                ("piloted", models.BooleanField(default=False)),
                 (
                     "annotator",
                     models.ForeignKey(
@@ -390,6 +391,7 @@ class Migration(migrations.Migration):
                 ),
                 ("table_name", models.TextField()),
                 ("archives", models.PositiveIntegerField()),
+                ("replaces", models.BooleanField()),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "stage",

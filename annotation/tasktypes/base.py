@@ -13,6 +13,7 @@ from annotation.embeddings import Embedder
 from annotation.records import JSON, Coding, ItemRecord, StageRecord
 from projects.errors import InputError, listed
 from projects.feedback import Feedback
+from projects.files.media import Media
 from projects.files.records import cell_text
 from projects.files.source import Source
 from projects.text import storable
@@ -84,7 +85,7 @@ class TaskType(ABC, Generic[S, A]):
             wanted = " or ".join(map(repr, self.columns))
             raise InputError(f"has no column {wanted}. Found {listed(kinds, 20)}.")
 
-    def media_columns(self, sample: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    def media_columns(self, sample: Mapping[str, Sequence[str]], media: Media) -> dict[str, str]:
         """`image` or `audio` for each column that names files, given some of every column."""
         return {}
 
@@ -94,6 +95,10 @@ class TaskType(ABC, Generic[S, A]):
     @abstractmethod
     def example(self) -> ItemRecord:
         """A made-up item, for a preview of a stage that has none yet."""
+
+    def keys_labelled(self, text: str) -> set[str]:
+        """What answers hold in place of the labels that have this text, for a search."""
+        return set()
 
     def changes_from(self, earlier: Self) -> list[str]:
         """Warnings about what these settings mean for answers given under the earlier ones."""

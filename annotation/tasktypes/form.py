@@ -16,7 +16,8 @@ from annotation.forms.spans import Spans
 from annotation.records import JSON, Coding, ItemRecord
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
 from projects.errors import InputError, listed, quoted, suggestion
-from projects.files.media import kind_suggested_by
+from projects.files.media import Media, kind_suggested_by
+from projects.text import fold
 
 AnyQuestion = Annotated[
     Scale | Choice | Choices | Number | Text | Rank | Spans, Field(discriminator="kind")
@@ -97,18 +98,25 @@ class FormTask(TaskType[FormSettings, FormAnswer]):
             if kinds[column] != style.replace("markdown", "text"):
                 raise InputError(f"has {kinds[column]} in {quoted(column)}, and not {style}.")
 
-    def media_columns(self, sample: Mapping[str, Sequence[str]]) -> dict[str, str]:
-        kinds: dict[str, str] = {}
-        for display in self.settings.show:
-            auto = display.style == "auto"
-            kind = media_kind(display.column, sample.get(display.column, [])) if auto else None
-            if (kind := kind or display.style) in ("image", "audio"):
-                kinds[display.column] = kind
+    def media_columns(self, sample: Mapping[str, Sequence[str]], media: Media) -> dict[str, str]:
+        """Files that came for a column are kept even while it is private, to be shown later."""
+        styles = dict.fromkeys(self.columns, "text") | {
+            x.column: x.style for x in self.settings.show
+        }
+        kinds = {}
+        for column, cells in sample.items():
+            kind: str | None = styles.get(column, "auto")
+            if kind == "auto":
+                looks, filled = media_kind(column, cells), [x for x in cells if x.strip()]
+                found = media.kind_found(filled) if looks or column in _MEDIA_NAMES else None
+                kind = found or (looks if column in styles else None)
+            if kind in ("image", "audio"):
+                kinds[column] = kind
         return kinds
 
     def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:
         """Every column is a field, as a later protocol may show others."""
-        if self.columns and not "".join(map(cells.__getitem__, self.columns)).strip():
+        if self.columns and not "".join([cells.get(x, "") for x in self.columns]).strip():
             raise InputError(f"has nothing to show in {listed(self.columns)}.")
         return ItemRecord(key, cells)
 
@@ -167,6 +175,10 @@ class FormTask(TaskType[FormSettings, FormAnswer]):
 
     def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         return [(x.key, x.read_out(stored[x.key])) for x in self._answered(stored)]
+
+    def keys_labelled(self, text: str) -> set[str]:
+        options = [x for q in self.settings.questions for x in getattr(q, "options", ())]
+        return {option.key for option in options if fold(text) in fold(option.label)}
 
     def changes_from(self, earlier: Self) -> list[str]:
         notes = []

@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from annotation import uploads
-from annotation.adding import casting
+from annotation.adding import may_replace, next_number
 from annotation.columns import Casting
 from annotation.models import Stage, Upload
 from annotation.views.frame import own_stage
@@ -26,9 +26,15 @@ def files(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     stage, form = _stage(request, key, stage_key), bound(request, FilesForm)
     if form.is_valid():
         with reporting(request, form, "upload"):
-            upload = uploads.keep(stage, form.cleaned_data["upload"])
+            replaces = not stage.item_count or ("replace" in request.POST and may_replace(stage))
+            upload = uploads.keep(stage, form.cleaned_data["upload"], replaces)
             return redirect("columns", key, stage_key, upload.pk)
-    context = {"study": stage.study, "stage": stage, "form": form}
+    context = {
+        "study": stage.study,
+        "stage": stage,
+        "form": form,
+        "may_replace": may_replace(stage),
+    }
     return render(request, "building/files.html", context)
 
 
@@ -45,7 +51,7 @@ def columns(request: HttpRequest, key: str, stage_key: str, upload_id: int) -> H
         return _onward(request, stage, job)
 
     with uploads.opened(upload) as delivery:
-        choice = casting(stage, delivery.table(stage.task_type))
+        choice = Casting(delivery.table(stage.task_type), stage.task_type, upload.replaces)
         context["media"] = sum(map(bool, map(kind_suggested_by, delivery.files.paths())))
     names = choice.table.columns
     roles = choice.guess() | (job.arguments["roles"] if job else {})
@@ -70,12 +76,9 @@ def _stage(request: HttpRequest, key: str, stage_key: str) -> Stage:
 def _confirm(upload: Upload, choice: Casting, roles: dict[str, str]) -> None:
     stage = upload.stage
     choice.check(roles)
-    arguments: dict[str, Any] = {
-        "roles": roles,
-        "first": choice.first,
-        "first_id": stage.items.count() + 1,
-    }
-    enqueue(stage.study, "items", "Adding the items", upload_id=upload.pk, **arguments)
+    first_id = 1 if upload.replaces else next_number(stage)
+    arguments: dict[str, Any] = {"upload_id": upload.pk, "roles": roles, "first_id": first_id}
+    enqueue(stage.study, "items", "Adding the items", **arguments)
 
 
 def _onward(request: HttpRequest, stage: Stage, job: Job | None) -> HttpResponse:
@@ -85,6 +88,6 @@ def _onward(request: HttpRequest, stage: Stage, job: Job | None) -> HttpResponse
     messages.success(request, f"The stage now has {stage.item_count:,} items.")
     for note in job.notes:
         messages.warning(request, note)
-    if job.arguments["first"]:
+    if stage.state == Stage.State.DRAFT:
         return redirect("builder", stage.study.key, stage.key)
     return redirect("study", stage.study.key)

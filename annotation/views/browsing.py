@@ -76,7 +76,8 @@ def item(request: HttpRequest, key: str, item_id: int) -> HttpResponse:
 @require_safe
 def judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
     member = membership(request, key)
-    stage = get_object_or_404(member.study.stages, rounds__judgements=judgement_id)
+    own = Judgement.objects.filter(round__stage__study=member.study)
+    stage = get_object_or_404(own, pk=judgement_id).round.stage
     of_stage = searching.find_judgements(stage, {})
     found = get_object_or_404(of_stage, pk=judgement_id)
     others = of_stage.filter(lease=found.lease).exclude(pk=found.pk) if found.lease else []

@@ -13,7 +13,7 @@ from annotation.markdown import to_html
 from annotation.models import Stage
 from annotation.options import StageOptions
 from annotation.rounds import open_to_all
-from annotation.versions import differences
+from annotation.versions import differences, keys_used
 from annotation.views.frame import own_stage, study_page
 from projects.errors import InputError
 from projects.feedback import Feedback
@@ -45,6 +45,7 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "own": stage.task_type.settings_model.model_json_schema(),
         "columns": list(dict(stage.columns) or stage.task_type.columns),
         "begun": begun,
+        "spent": keys_used(stage.protocols.all()) if begun else [],
     }
     context = {"stage": stage, "editor": editor, "begun": begun}
     return study_page(request, member, "building/builder.html", **context)

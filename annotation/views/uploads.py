@@ -61,7 +61,7 @@ def import_study(request: HttpRequest) -> HttpResponse:
 
 @login_required
 def ingest(request: HttpRequest, key: str) -> HttpResponse:
-    study = membership(request, key).study
+    study = membership(request, key, changing=True).study
 
     def add(values: dict[str, Any], feedback: Feedback) -> Study:
         read_reference(values["file"], Feedback())
@@ -72,7 +72,7 @@ def ingest(request: HttpRequest, key: str) -> HttpResponse:
 
 @login_required
 def outputs(request: HttpRequest, key: str) -> HttpResponse:
-    study = membership(request, key).study
+    study = membership(request, key, changing=True).study
     form = bound(request, OutputsForm)
     choices = [(x.key, x.title) for x in study.stages.all() if x.task_type.takes_outputs]
     if len(choices) > 1:

@@ -33,7 +33,7 @@ COOKIE = "manyvoices_annotator"
 COOKIE_AGE = timedelta(days=365)
 BODIES = (
     'Send {}, {"lease": …, "answer": …} (with "revise": true to change an answer), '
-    '{"lease": …, "skip": true}, {"back": true} or {"stop": true}.'
+    '{"lease": …, "skip": true}, {"back": true}, {"stop": true} or {"go_on": true}.'
 )
 
 
@@ -118,7 +118,7 @@ def _body(request: HttpRequest) -> JSON:
         body = None
     if not isinstance(body, dict):
         raise InvalidAnswer(f"The body is not a JSON object. {BODIES}")
-    flags = ("revise", "skip", "back", "stop")
+    flags = ("revise", "skip", "back", "stop", "go_on")
     return {key: value for key, value in body.items() if not (key in flags and value is False)}
 
 
@@ -134,6 +134,8 @@ def _take_turn(desk: Desk, body: JSON) -> Turn:
             return turns.last_answer(desk)
         case {"stop": True, **rest} if not rest:
             return turns.stop(desk)
+        case {"go_on": True, **rest} if not rest:
+            return turns.go_on(desk)
         case _ if not body:
             return turns.resume(desk)
     raise InvalidAnswer(BODIES)
@@ -152,6 +154,7 @@ def _reply(desk: Desk, turn: Turn, media_url: str) -> JSON:
     completed = turn.answered > 0 and not (
         turn.reason in ("stopped", "paused") and desk.per_annotator
     )
+    completed |= turn.reason == "piloted"
     reply |= {"code": desk.completion_code if completed else desk.exit_code, "completed": completed}
     if turn.reason:
         reply["reason"] = turn.reason

@@ -41,8 +41,10 @@ class View(GenericAPIView[Any]):
         sent.is_valid(raise_exception=True)
         return dict(sent.validated_data)
 
-    def reply(self, shape: type[shapes.Out], value: Any, status: int = 200) -> Response:
-        context = {"request": self.request, "member": self.member}
+    def reply(
+        self, shape: type[shapes.Out], value: Any, status: int = 200, **more: Any
+    ) -> Response:
+        context = {"request": self.request, "member": self.member, **more}
         return Response(shape(value, many=isinstance(value, list), context=context).data, status)
 
     def page(self, shape: type[shapes.Out], rows: QuerySet[Any]) -> Response:
@@ -53,5 +55,7 @@ class View(GenericAPIView[Any]):
         member.progress = progress_of(member.study.stages.all())  # type: ignore[attr-defined]
         return self.reply(shapes.StudyOut, member, status)
 
-    def stage_reply(self, stage: Stage) -> Response:
-        return self.reply(shapes.StageOut, progress_of(Stage.objects.filter(pk=stage.pk))[0])
+    def stage_reply(self, stage: Stage, notes: list[str] | None = None) -> Response:
+        [progress] = progress_of(Stage.objects.filter(pk=stage.pk))
+        shape = shapes.StageOut if notes is None else shapes.ChangedStage
+        return self.reply(shape, progress, notes=notes)

@@ -144,6 +144,13 @@ class StageOut(Out):
         return stages.settings_of(row.stage) if self.context["member"].is_editor else None
 
 
+class ChangedStage(StageOut):
+    notes = s.SerializerMethodField(help_text="What the change means for earlier answers.")
+
+    def get_notes(self, row: Progress) -> list[str]:
+        return list(self.context["notes"])
+
+
 class StudyBrief(Out):
     url = s.SerializerMethodField()
     study = s.CharField(source="study.key")

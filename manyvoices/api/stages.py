@@ -36,7 +36,7 @@ class Stage(View):
     @route(
         "change_stage",
         "Change a stage's settings",
-        shapes.StageOut,
+        shapes.ChangedStage,
         OpenApiTypes.OBJECT,
         description="Takes any of the keys in its `settings`. The others stay as they are.",
     )
@@ -48,7 +48,7 @@ class Stage(View):
             stages.lock(stage)
             settings = stages.read_settings(stage, stages.settings_of(stage) | sent)
             stages.configure(stage, *settings, feedback)
-        return self.stage_reply(stage)
+        return self.stage_reply(stage, feedback.notes)
 
 
 class Advance(View):

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -87,6 +87,15 @@ class Media:
         if kind and kind_of(name) != kind:
             raise InputError(f"{quoted(cell)} is not {'an image' if kind == 'image' else kind}.")
         return name
+
+    def kind_found(self, cells: Sequence[str]) -> str | None:
+        """`image` or `audio`, if these all name files, and the first is of that kind."""
+        try:
+            found = [self._find(cell) for cell in cells]
+            content = self._bundles[found[0][0]].read(found[0][1], MAX_BYTES).content
+            return kind_of(clean(content)[1])
+        except (InputError, IndexError):
+            return None
 
     def files(self) -> Iterator[Path]:
         names = {name for _, name in self._taken.values()}

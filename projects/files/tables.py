@@ -17,7 +17,7 @@ from projects.files.workbooks import workbook_lines
 from projects.text import fold
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which would triple the cost of making one.
 class Row:
     place: str
     cells: dict[str, str]
@@ -145,7 +145,8 @@ def _from_lines(source: Source, lines: Iterator[Line]) -> Table:
             )
         if len(rows) == most:
             check_size(source, most + 1, width)
-        cells += [""] * (width - len(cells))
+        if len(cells) < width:
+            cells += [""] * (width - len(cells))
         if unused:
             unused = {n for n in unused if not cells[n].strip()}
         rows.append(Row(f"row {number}", dict(zip(names, cells, strict=False))))

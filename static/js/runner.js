@@ -92,6 +92,8 @@ async function render(reply) {
   }
   ui.back.hidden ||= Boolean(trial) || answered === 0 || reply.reason === "closed";
 
+  // A setting that leaves the task as it was leaves a lead's trial answers too.
+  if (trial && working && JSON.stringify([before?.lease, before?.shown]) === JSON.stringify([reply.lease, reply.shown])) return;
   if (working) {
     widget.show(reply.shown, drafts.load(reply.lease) ?? reply.answer ?? null);
     // A preview must not take the focus, or its place on the page, from a lead who is typing.
@@ -109,7 +111,7 @@ async function render(reply) {
 
 function showEnding(reply) {
   showInstructions(false);
-  for (const part of page.querySelectorAll("[data-reason]")) part.hidden = part.dataset.reason !== reply.reason;
+  for (const part of page.querySelectorAll("[data-reason]")) part.hidden = !part.dataset.reason.split(" ").includes(reply.reason);
   ui.completed.hidden = !reply.completed;
   ui.left.hidden = reply.completed;
   ui.code.textContent = reply.code;
@@ -167,7 +169,7 @@ const clicks = {
   cancel: () => send(() => ({}), { settles: "cancel" }),
   stop: () => send(() => ({ stop: true })),
   finish: () => send(() => ({ stop: true })),
-  continue: resume,
+  continue: () => send(() => ({ go_on: true })),
   retry: retryNow,
   help: toggleInstructions,
 };

@@ -6,6 +6,7 @@ from django.db import IntegrityError, transaction
 
 from annotation import stages
 from annotation.models import Judgement, Lease, Task
+from annotation.withdrawing import restore, withdraw
 from tests.support.studies import Person, let_leases_lapse, statuses
 
 
@@ -217,11 +218,17 @@ def test_places_add_up_after_any_run_of_answers_skips_lapses_and_changes(make_st
             let_leases_lapse()
         if chance.random() < 0.05:
             stages.set_per_item(stage, chance.randint(1, 3))
+        if chance.random() < 0.1:
+            item = chance.choice(stage.items.order_by("pk"))
+            restore(item) if item.state == "withdrawn" else withdraw(item, "")
         for task in Task.objects.all():
             taken = task.leases.filter(state="held").count()
             taken += task.item.judgements.filter(status="counted").count()
+            taken += Task.HELD_BACK * (task.item.state == "withdrawn")
             assert task.places + taken == stage.round.per_item
 
+    for item in stage.items.all():
+        restore(item)
     stages.set_per_item(stage, 3)
     let_leases_lapse()
     for number in range(4):

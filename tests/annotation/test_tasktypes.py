@@ -86,6 +86,15 @@ def test_a_simulated_answer_is_seeded_valid_and_has_codings(sample):
         assert len({(x.unit, x.variable) for x in codings}) == len(codings) > 0
 
 
+def test_the_example_can_be_shown_answered_and_read_out(sample):
+    kind, _ = sample
+    item = kind.example()
+    layout, sent = answered(kind, item)
+    assert kind.show(item.visible("/"), layout)
+    assert kind.summary(item)
+    assert all(said for _, said in kind.read_out(item, kind.accept(item, layout, sent)))
+
+
 def test_an_unknown_key_is_refused(sample):
     kind, [item, *_] = sample
     layout, sent = answered(kind, item)

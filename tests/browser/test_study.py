@@ -1,26 +1,13 @@
 """A whole study through the pages alone, under a sub-path."""
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from analysis.stats.divergence import kl
+from tests.support.browsing import check, press, sign_up
 
 
 def file(name, content):
     return {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
-
-
-def check(page):
-    """No accessibility violation in either scheme, and nothing wider than the screen."""
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        found = Axe().run(page).response["violations"]
-        assert [(x["id"], x["nodes"][0]["html"]) for x in found] == [], page.url
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
 
 
 def link_after(lead, stage, button):
@@ -33,22 +20,21 @@ def link_after(lead, stage, button):
 
 def test_a_study_goes_from_link_to_score_through_all_three_task_types(site, visit):
     site.env["MANYVOICES_URL"] = f"{site.url}/annotate/"
-    site.serve()
-    lead = visit(site.printed_link(), phone=True)
-    check(lead)
-    lead.get_by_label("Email").fill("lead@lab.example")
-    lead.get_by_label("Password").fill("a long password")
-    press(lead, "Make the account")
+    lead = sign_up(site, visit, phone=True)
     lead.get_by_role("link", name="New study").click()
+    lead.get_by_label("Commonsense").check()
     lead.get_by_label("Title").fill("Boiling")
-    questions = file("q.csv", "id,context,slot\nboil,They boiled the water.,purpose\n")
-    lead.get_by_label("Questions").set_input_files(questions)
-    lead.get_by_label("People per question").fill("4")
-    check(lead)
-    press(lead, "Create the study")
-    expect(lead.get_by_role("heading", name="Boiling")).to_be_visible()
+    press(lead, "Go on with my files")
+    questions = file("q.csv", "id,Scene,slot\nboil,They boiled the water.,purpose\n")
+    lead.get_by_label("Choose files").set_input_files(questions)
+    press(lead, "Preview the columns")
+    lead.get_by_label("scene").select_option("as context")
+    press(lead, "Add 1 question")
+    lead.get_by_label("People for each item").fill("4")
+    expect(lead.frame_locator("iframe").get_by_text("They boiled the water.")).to_be_visible()
+    press(lead, "Save and open")
 
-    link = link_after(lead, "answers", "Open this stage")
+    link = lead.get_by_label("The link for").input_value()
     for number, text in enumerate(["make tea", "Make tea", "tea", "pasta"]):
         page = visit(f"{link}?PROLIFIC_PID=p{number}", phone=True)
         expect(page.get_by_role("heading", name="Why is this being done?")).to_be_visible()

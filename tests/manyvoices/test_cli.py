@@ -10,7 +10,13 @@ from tests.support.studies import reference
 PLAIN = [
     *("analysis.charts", "analysis.distributions.chain", "analysis.distributions.scoring"),
     *("analysis.stats.bootstrap", "annotation.commonsense.protoqa", "annotation.embeddings"),
-    *("annotation.studyfile", "annotation.tasktypes", "projects.files.writing"),
+    *(
+        "annotation.studyfile",
+        "annotation.tasktypes",
+        "annotation.columns",
+        "analysis.forms.stage",
+        "projects.files.writing",
+    ),
 ]
 
 

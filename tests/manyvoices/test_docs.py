@@ -4,6 +4,7 @@ from django.core.management import get_commands, load_command_class
 
 from annotation.studyfile import StageKeys, StudyKeys
 from annotation.tasktypes import TASK_TYPES
+from manyvoices.api.reference import document
 from manyvoices.cli import COMMANDS
 from tests.support.installation import ROOT
 
@@ -25,6 +26,18 @@ def test_every_key_of_a_study_file_is_documented():
     for model in (StudyKeys, StageKeys, *(kind.settings_model for kind in TASK_TYPES.values())):
         for name, field in model.model_fields.items():
             assert f"| `{field.alias or name}` |" in page("study-files")
+
+
+def test_every_key_of_a_form_is_documented():
+    for part in TASK_TYPES["form"].settings_model.model_json_schema()["$defs"].values():
+        for name in part["properties"]:
+            assert f"`{name}`" in page("forms")
+
+
+def test_every_route_of_the_api_is_documented():
+    for path in document()["paths"]:
+        last = path.rstrip("/").rpartition("/")[2]
+        assert last.startswith("{") or last in page("api")
 
 
 def test_the_python_example_runs(capsys):

@@ -1,10 +1,12 @@
 from datetime import timedelta
 
+import pytest
 from django.test import Client
 from django.utils import timezone
 
 from projects import accounts
-from projects.models import Lead, OneTimeLink
+from projects.errors import InputError
+from projects.models import Guess, Lead, OneTimeLink
 from projects.studies import create_study
 
 ACCOUNT = {"email": "Lead@Lab.example", "password": "a long password"}
@@ -57,3 +59,50 @@ def test_the_demo_link_works_once_and_its_lead_can_become_the_real_one(db, clien
     assert Client().get(path).status_code == 410
     assert accounts.set_up(accounts.setup_token(), **ACCOUNT).pk == demo.pk
     assert client.get("/").status_code == 302
+
+
+SIGN_IN = {"username": "lead@lab.example", "password": "a long password"}
+
+
+def test_ten_wrong_passwords_pause_an_account_for_a_while(lead, client):
+    for number in range(10):
+        guess = {"username": "Lead@lab.example ", "password": f"guess {number}"}
+        assert Client().post("/sign-in/", guess, REMOTE_ADDR=f"10.0.0.{number}").status_code == 200
+    refused = Client().post("/sign-in/", SIGN_IN)
+    assert (refused.status_code, "15 minutes" in refused.text) == (429, True)
+    assert 0 < int(refused["Retry-After"]) <= 900
+    assert client.get("/").status_code == 200
+
+    Guess.objects.update(made=timezone.now() - timedelta(minutes=16))
+    assert Client().post("/sign-in/", SIGN_IN).status_code == 302
+    assert not Guess.objects.exists()
+
+
+def test_one_address_cannot_try_many_accounts(lead, monkeypatch):
+    monkeypatch.setattr("projects.throttle.PER_ADDRESS", 3)
+    codes = [Client().post("/sign-in/", {**SIGN_IN, "username": x}).status_code for x in "abcd"]
+    assert codes == [200, 200, 200, 429]
+    assert Client().post("/sign-in/", SIGN_IN, REMOTE_ADDR="10.0.0.1").status_code == 302
+
+
+def test_changing_the_password_needs_the_old_one_and_signs_other_browsers_out(lead, client):
+    (other := Client()).force_login(lead)
+    assert "not your password" in client.post("/account/", {"current": "x", "new": "n" * 12}).text
+    client.post("/account/", {"current": "a long password", "new": "another long one"})
+    assert (client.get("/").status_code, other.get("/").status_code) == (200, 302)
+    assert (
+        Client().post("/sign-in/", {**SIGN_IN, "password": "another long one"}).status_code == 302
+    )
+
+
+def test_the_operators_link_sets_a_password_once_and_ends_a_pause(lead, client, run):
+    with pytest.raises(InputError, match="Did you mean 'lead@lab"):
+        run("password", "laed@lab.example")
+    for _ in range(10):
+        Client().post("/sign-in/", {**SIGN_IN, "password": "wrong"})
+    path = run("password", "LEAD@lab.example").out.split()[-1]
+    assert Client().get(path.replace("reset", "enter")).status_code == 410
+    assert Client().post(path, {"password": "a new password"}).url == "/"
+    assert Client().post(path, {"password": "a third password"}).status_code == 410
+    assert client.get("/").status_code == 302
+    assert Client().post("/sign-in/", {**SIGN_IN, "password": "a new password"}).status_code == 302

@@ -51,6 +51,10 @@ class Person:
     def answer(self, task: Any, text: str = "make tea", **flags: bool) -> Any:
         return self.post(lease=task["lease"], answer={"answers": [text]}, **flags)
 
+    def give(self, **answer: Any) -> Any:
+        """Answers the task in hand, or a new one."""
+        return self.post(lease=self.post()["lease"], answer=answer)
+
     def finish(self, text: str = "make tea") -> list[str]:
         """Answers until there is no task, and returns the questions in the order met."""
         met, reply = [], self.post()

@@ -39,6 +39,7 @@ export function list(schema, holder, name, context) {
     if (!key || settled.has(entry)) return;
     const [stem, gap] = key.widget === "key" ? [slug(text), "_"] : [text.trim(), " "];
     const taken = entries.filter((other) => other !== entry).map((other) => other.key);
+    if (key.widget === "key") taken.push(...context.spent);
     entry.key = stem;
     for (let n = 2; stem && taken.includes(entry.key); n += 1) entry.key = `${stem}${gap}${n}`;
   }
@@ -65,10 +66,14 @@ export function list(schema, holder, name, context) {
   function kindField(entry, item) {
     const control = select(kinds.map((kind) => [kind.properties[tag].const, kind.title]), entry[tag]);
     control.addEventListener("input", () => {
+      // By label, and for as long as the page is open.
+      const typed = (item.typed ??= new Map());
       // Bounds mean something else in each kind, so only what is worded alike is kept.
       const [before, after] = [schemaOf(entry), schemaOf({ [tag]: control.value })];
-      const alike = ([name]) => before.properties[name].description === after.properties[name]?.description;
-      const fresh = blank(after, defs, Object.fromEntries(Object.entries(entry).filter(alike)));
+      const worded = (kind, name) => kind.properties[name].description;
+      for (const name of Object.keys(entry)) typed.set(worded(before, name), entry[name]);
+      const kept = Object.keys(after.properties).map((name) => [name, typed.get(worded(after, name))]);
+      const fresh = blank(after, defs, Object.fromEntries(kept));
       for (const name of Object.keys(entry)) delete entry[name];
       Object.assign(entry, fresh);
       item.querySelector(".fields-of").replaceWith(fieldsOf(entry, item));

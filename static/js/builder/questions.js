@@ -19,8 +19,8 @@ function following(schema, parts) {
 
 export function points(schema, question, name, context) {
   // Labels outside the range are not sent, but are kept for when it grows again.
-  const typed = { ...question[name] };
-  question[name] = { toJSON: () => Object.fromEntries(pointsOf(question).filter((n) => typed[n]).map((n) => [n, typed[n]])) };
+  const typed = question[name].typed ?? { ...question[name] };
+  question[name] = { typed, toJSON: () => Object.fromEntries(pointsOf(question).filter((n) => typed[n]).map((n) => [n, typed[n]])) };
   return following(schema, () => {
     const all = pointsOf(question);
     const offered = all.filter((point, n) => all.length <= MOST_LABELS || n === 0 || n === all.length - 1 || typed[point]);
@@ -47,7 +47,9 @@ class Condition {
   }
 
   toJSON() {
-    return { question: this.question.key, is: this.answers.filter((each) => this.chosen.has(each)).map(keyOf) };
+    const left = this.answers.filter((each) => this.chosen.has(each));
+    // With all its answers gone it would hold for any. They are sent, for the server to object to.
+    return { question: this.question.key, is: (left.length ? left : [...this.chosen]).map(keyOf) };
   }
 }
 
@@ -61,7 +63,7 @@ export function condition(schema, question, name, context) {
     question[name] = new Condition(when.question, when.answers.filter((each) => stored.is.includes(keyOf(each))));
   }
 
-  const element = following({ description: "When it is asked" }, () => {
+  const element = following(schema, () => {
     const when = question[name];
     const offered = [...new Set([...siblings.slice(0, siblings.indexOf(question)), ...(when ? [when.question] : [])])];
     const choices = [[-1, "Always"], ...offered.map((each, n) => [n, `After an answer to: ${each.prompt || each.key}`])];
@@ -75,6 +77,7 @@ export function condition(schema, question, name, context) {
     const boxes = (when?.answers ?? []).map((answer) => {
       const box = make("input", { type: "checkbox", checked: when.chosen.has(answer) });
       box.addEventListener("input", () => {
+        when.chosen = new Set(when.answers.filter((each) => when.chosen.has(each)));
         when.chosen[box.checked ? "add" : "delete"](answer);
         context.changed(box);
       });

@@ -36,9 +36,9 @@ function scale(question, ui, changed) {
     element,
     set,
     get: () => points.find((point) => point.input.checked)?.value,
-    digit(digit) {
-      // A key is its own point where the scale allows, and 0 is 10 on a scale without a 0.
-      const point = min >= 0 && max <= 10 ? points.find(({ value }) => value % 10 === digit) : nth(points, digit);
+    digit(digit, sign) {
+      const find = (wanted) => points.find(({ value }) => value === wanted);
+      const point = find(sign * digit) ?? (digit === 0 && find(10));
       if (point) set(point.value), changed();
       return Boolean(point);
     },

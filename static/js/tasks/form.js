@@ -5,7 +5,7 @@ import { spans } from "../form/spans.js";
 
 // A control is made by (question, templates, changed), and has:
 //   element, get(), set(value)   undefined stands for no answer
-//   digit(n)                     optional; returns true once the question is settled
+//   digit(n, sign)               optional; returns true once the question is settled
 //   hint                         optional; the name of a sentence in the template
 //   target                       optional; what takes the focus, in place of the whole question
 const KINDS = { ...CONTROLS, spans };
@@ -15,6 +15,7 @@ export function mount(root, changed) {
   const fields = mountFields(ui);
   let asks = [];
   let active = null;
+  let sign = 1;
 
   const asked = () => asks.filter((ask) => !ask.element.hidden);
   const after = (ask) => asked().slice(asked().indexOf(ask) + 1);
@@ -100,9 +101,12 @@ export function mount(root, changed) {
       if (ui.zoom.open || event.key.toLowerCase() === "z") return fields.key(event);
       // By the key's place as well, for keyboards whose digits need Shift or are in another script.
       const digit = /^\d$/.exec(event.key)?.[0] ?? (!event.shiftKey && /^Digit(\d)$/.exec(event.code)?.[1]);
+      const before = sign;
+      if (event.key !== "Shift") sign = event.key === "-" ? -1 : 1;
+      if (sign < 0) return true;
       if (digit && active.control.digit) {
         // A key that is held down must not run through the questions.
-        if (!event.repeat && active.control.digit(Number(digit))) focus(after(active)[0] ?? active);
+        if (!event.repeat && active.control.digit(Number(digit), before)) focus(after(active)[0] ?? active);
         return true;
       }
       const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];

@@ -1,0 +1,47 @@
+"""axe on every page of the site. The routes come from the URL configuration."""
+
+import pytest
+from django.test import Client
+
+from annotation.models import Stage
+from tests.support.browsing import check
+from tests.support.routes import furnish
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _orm_beside_playwright():
+    """Django takes Playwright's event loop for asynchronous code, which this is not."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield
+
+
+@pytest.mark.parametrize("half", [0, 1])
+def test_no_page_has_a_violation_or_is_wider_than_a_phone(
+    transactional_db, lead, client, make_form, run, write, visit, half
+):
+    paths = furnish(lead, client, make_form, run, write)
+    Stage.objects.filter(key="form").update(state="paused")
+    page = visit("about:blank", phone=True)
+
+    def serve(route):
+        request = route.request
+        body, kind = request.post_data_buffer or b"", request.headers.get("content-type", "")
+        path, accept = request.url.split("localhost")[1], {"Accept": request.headers["accept"]}
+        signed_out = paths.get(path) in ("sign_in", "invitation", "reset")
+        sender = Client() if signed_out else client
+        reply = sender.generic(request.method, path, body, kind, headers=accept)
+        route.fulfill(status=reply.status_code, headers=dict(reply.items()), body=reply.getvalue())
+
+    page.route("**/*", serve)
+    checked = set()
+    for path in list(paths)[half::2]:
+        reply = client.get(path, headers={"Accept": "text/html"})
+        # The API's replies all have one template, and a fragment is part of another page.
+        kind = "api_reply" if path.startswith("/api/v1/") else path
+        if reply.getvalue().startswith(b"<!doctype") and kind not in checked:
+            page.goto(f"http://localhost{path}", wait_until="networkidle")
+            page.evaluate("document.querySelectorAll('details').forEach(x => x.open = true)")
+            check(page)
+            checked.add(kind)
+    assert len(checked) >= 12

@@ -1,0 +1,57 @@
+"""Every route of the site, from the URL configuration, and a study that has something for each."""
+
+from django.urls import get_resolver, reverse
+
+from annotation.models import Judgement, Stage, System
+from projects import accounts, members, tokens
+from projects.jobs.queue import enqueue
+from projects.models import Invitation, Study
+from tests.support.pages import HOSTILE, picture, upload
+from tests.support.studies import Person, reference
+
+
+def furnish(lead, client, make_form, run, write):
+    """Makes the study, with hostile text wherever a user can put any, and returns the paths.
+
+    A route with a parameter that is not known here fails the test, which then asks for a value.
+    """
+    write("a.png", picture())
+    questions = [
+        {"key": "pick", "kind": "choice", "prompt": HOSTILE, "options": [HOSTILE, "other"]},
+        {"key": "why", "kind": "text", "definition": HOSTILE},
+        {"key": "score", "kind": "scale", "labels": [HOSTILE, "high"]},
+    ]
+    table = f"id,image,text,{HOSTILE}\n{HOSTILE},a.png,{HOSTILE},{HOSTILE}\n"
+    stage = make_form(table, show=["image", "text"], questions=questions, instructions=HOSTILE)
+    Person(stage, HOSTILE.partition("{")[0]).give(pick=HOSTILE, why=HOSTILE, score=1)
+    judgement = Judgement.objects.get()
+
+    people = reference({HOSTILE: 2, "tea": 1, HOSTILE * 2: 1}, {"a": [HOSTILE], "b": ["tea"]})
+    run("ingest", write("in.jsonl", people), "--study", "study")
+    run("outputs", "study", write("p.csv", f"system,item,answer\n{HOSTILE},q1,{HOSTILE}\n"))
+    Study.objects.update(title=HOSTILE, description=HOSTILE)
+    Stage.objects.update(title=HOSTILE)
+    run("report", "study")
+    client.post("/studies/study/stages/form/add/", {"upload": upload("t.csv", table)})
+    tokens.issue_token(lead, HOSTILE)
+
+    owner = lead.memberships.get()
+    own_tokens = {
+        "invitation": members.invite(owner, "viewer", HOSTILE),
+        "reset": accounts.reset_token(lead.email),
+    }
+    values = {
+        **{"key": "study", "number": 1, "token": stage.token, "protocol": stage.protocol.pk},
+        **{"item_id": judgement.item_id, "judgement_id": judgement.pk, "member_id": owner.pk},
+        **{"name": judgement.item.media["image"], "upload_id": stage.uploads.get().pk},
+        **{"system_id": System.objects.get().pk, "invitation_id": Invitation.objects.get().pk},
+        **{"job_id": enqueue(stage.study, "simulate", HOSTILE).pk},
+        **{"token_id": lead.tokens.get().pk},
+    }
+    stage.study.jobs.update(state="failed", error=HOSTILE)
+    paths = {}
+    for name, ([(_, parameters)], *_) in get_resolver().reverse_dict.items():
+        for stage_key in ("form", "groups") if isinstance(name, str) else ():
+            given = values | {"stage_key": stage_key, "token": own_tokens.get(name, stage.token)}
+            paths[reverse(name, kwargs={each: given[each] for each in parameters})] = name
+    return paths
