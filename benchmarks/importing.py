@@ -56,11 +56,11 @@ def write_study(folder: Path, items: int) -> Path:
     return folder / "study.yaml"
 
 
-def annotate(visitor: Visitor, loaded: threading.Event) -> list[tuple[int, float]]:
-    """The status and seconds of each answer, at up to ten a second."""
+def annotate(visitor: Visitor, loaded: threading.Event, pause: float) -> list[tuple[int, float]]:
+    """The status and seconds of each answer."""
     replies = []
     _, reply = visitor.post({})
-    while not loaded.wait(0.1) and reply.get("state") == "task":
+    while not loaded.wait(pause) and reply.get("state") == "task":
         start = time.perf_counter()
         status, reply = visitor.post({"lease": reply["lease"], "answer": {"tone": 3}})
         replies.append((status, time.perf_counter() - start))
@@ -71,6 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=100_000, help="how many are added")
     parser.add_argument("--annotators", type=int, default=20)
+    parser.add_argument("--pause", type=float, default=0.5, help="seconds between answers")
     parser.add_argument("--database-url", default="", help="an empty PostgreSQL database")
     options = parser.parse_args()
 
@@ -87,7 +88,7 @@ def main() -> None:
         file, loaded = write_study(Path(folder), FIRST_ITEMS + options.items), threading.Event()
 
         with ThreadPoolExecutor(len(visitors)) as pool:
-            work = [pool.submit(annotate, visitor, loaded) for visitor in visitors]
+            work = [pool.submit(annotate, visitor, loaded, options.pause) for visitor in visitors]
             start = time.monotonic()
             _, failed, usage = os.wait4(site.start("load", file).pid, 0)
             seconds = time.monotonic() - start

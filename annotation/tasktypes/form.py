@@ -116,7 +116,10 @@ class FormTask(TaskType[FormSettings, FormAnswer]):
 
     def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:
         """Every column is a field, as a later protocol may show others."""
-        if self.columns and not "".join([cells.get(x, "") for x in self.columns]).strip():
+        for column in self.columns:
+            if cells.get(column, "").strip():
+                return ItemRecord(key, cells)
+        if self.columns:
             raise InputError(f"has nothing to show in {listed(self.columns)}.")
         return ItemRecord(key, cells)
 

@@ -2,6 +2,7 @@
 
 import pytest
 from django.test import Client
+from playwright.sync_api import expect
 
 from annotation.models import Stage
 from tests.support.browsing import check
@@ -40,7 +41,11 @@ def test_no_page_has_a_violation_or_is_wider_than_a_phone(
         # The API's replies all have one template, and a fragment is part of another page.
         kind = "api_reply" if path.startswith("/api/v1/") else path
         if reply.getvalue().startswith(b"<!doctype") and kind not in checked:
-            page.goto(f"http://localhost{path}", wait_until="networkidle")
+            page.goto(f"http://localhost{path}")
+            if paths[path] in ("join", "trial"):
+                expect(page.locator("#count")).to_contain_text("done")
+            for frame in page.frames[1:]:
+                expect(frame.locator("#count")).to_contain_text("done")
             page.evaluate("document.querySelectorAll('details').forEach(x => x.open = true)")
             check(page)
             checked.add(kind)

@@ -33,7 +33,10 @@ def test_a_lead_builds_the_advert_study_and_sees_each_adverts_distribution(site,
     lead.get_by_role("link", name="New study").click()
     lead.get_by_label("Title").fill("Spring")
     press(lead, "Go on with my files")
-    pictures = {"ads/wide.png": picture(), "ads/tall.jpg": picture("blue", "JPEG", (300, 400))}
+    pictures = {
+        "ads/wide.png": picture(size=(400, 300)),
+        "ads/tall.jpg": picture("blue", "JPEG", (300, 400)),
+    }
     lead.get_by_label("Choose files").set_input_files(file("ads.xlsx", spreadsheet()))
     lead.get_by_label("Choose files").set_input_files(file("ads.zip", zipped(pictures)))
     press(lead, "Preview the columns")

@@ -2,13 +2,22 @@
 
 from axe_playwright_python.sync_playwright import Axe
 
+# Only colours differ between the schemes, so only their rules run twice.
+RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}
+RUN = """async (rules) => {
+  const { violations } = await axe.run({ ...rules, resultTypes: ["violations"] });
+  return violations.map(({ id, nodes }) => [id, nodes[0].html]);
+}"""
+
 
 def check(page):
     """No accessibility violation in either scheme, and nothing wider than the screen."""
-    for scheme in ("light", "dark"):
+    for frame in page.frames:
+        frame.evaluate(Axe().axe_script)
+    for scheme, rules in RULES.items():
         page.emulate_media(color_scheme=scheme)
-        found = Axe().run(page).response["violations"]
-        assert [(x["id"], x["nodes"][0]["html"]) for x in found] == [], page.url
+        violations = page.evaluate(RUN, rules)
+        assert not violations, (page.url, violations)
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
