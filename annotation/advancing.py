@@ -31,7 +31,12 @@ def is_behind(stage: Stage) -> bool:
 
 
 def _mark(stage: Stage, source: Stage) -> str:
-    return digest([snapshots.mark(source, stage.task_type.judges_outputs), stage.protocol.settings])
+    return digest(
+        [
+            snapshots.mark(source, stage.task_type.judges_outputs, with_attributes=False),
+            stage.protocol.settings,
+        ]
+    )
 
 
 def _derive(stage: Stage, source: Stage, feedback: Feedback, use_model: bool) -> None:

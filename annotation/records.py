@@ -51,6 +51,10 @@ class JudgementRecord:
     annotator: str | None = None
     kind: str = "person"
     protocol: int = 1
+    # Above 0 when the same person judged the item again.
+    repeat: int = 0
+    # In seconds since 1970. Those of an import with no times are all the same.
+    time: float = 0
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,8 @@ class StageRecord:
     systems: Mapping[str, JSON] = field(default_factory=dict)
     # The settings of each protocol, from version 1.
     protocols: Sequence[JSON] = ()
+    # The attributes of those annotators who have any, by pseudonym.
+    attributes: Mapping[str, JSON] = field(default_factory=dict)
 
     def by_item(self) -> list[tuple[ItemRecord, list[JudgementRecord]]]:
         judgements: dict[str, list[JudgementRecord]] = {item.key: [] for item in self.items}

@@ -131,6 +131,8 @@ class Annotator(models.Model):
     pseudonym = models.CharField(max_length=64)
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.PERSON)
     identity = models.ForeignKey(Identity, models.SET_NULL, null=True)
+    # What is known about them, as text by name. Results can be compared between such groups.
+    attributes = models.JSONField(default=dict, encoder=ReadableJSON)
 
     class Meta:
         constraints = [

@@ -4,6 +4,8 @@ import hashlib
 import json
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 # PostgreSQL cannot store a NUL, and half of a surrogate pair has no UTF-8 form.
@@ -15,6 +17,14 @@ def fold(text: str) -> str:
     """The form in which two answers are the same: NFKC, case folded, spaces collapsed."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     return " ".join(unicodedata.normalize("NFKC", folded).split())
+
+
+def lookalikes(texts: Iterable[str]) -> list[list[str]]:
+    """The groups of distinct texts that differ only in letter case, spaces or Unicode form."""
+    groups: defaultdict[str, list[str]] = defaultdict(list)
+    for text in dict.fromkeys(texts):
+        groups[fold(text).replace(" ", "")].append(text)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def storable(value: Any) -> bool:

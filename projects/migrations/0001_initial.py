@@ -280,6 +280,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "attributes",
+                    models.JSONField(default=dict, encoder=projects.fields.ReadableJSON),
+                ),
+                (
                     "identity",
                     models.ForeignKey(
                         null=True,
