@@ -1,0 +1,122 @@
+"""One label and one distribution for each item, and a competence for each annotator."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from analysis.stats import dawid_skene, mace
+from analysis.stats.votes import Floats, Votes
+from projects.errors import InputError, quoted, suggestion
+
+METHODS = ("auto", "majority", "dawid-skene", "mace")
+ITERATIONS = 100
+TOLERANCE = 1e-4
+# Pseudo-counts. The plain ones only keep a confusion that was never seen from being impossible.
+_PLAIN = {"cell": 0.01, "diagonal": 0.0}
+_SMOOTHED = {"cell": 0.5, "diagonal": 1.0}
+_MACE = {"trust": 0.5, "guess": 10.0}
+# The soft labels are one dense table, here of 400 MB.
+_MOST_CELLS = 50_000_000
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    posterior: NDArray[np.float64]  # items x labels, rows sum to 1: the soft labels
+    label: NDArray[np.intp]  # one an item; ties broken by a seeded draw
+    competence: NDArray[np.float64]  # one an annotator: the chance that their label is true
+    settings: dict[str, object]  # for the result's signature
+    converged: bool
+
+
+def aggregate(
+    item: ArrayLike,
+    annotator: ArrayLike,
+    label: ArrayLike,
+    labels: int,
+    method: str = "auto",
+    gold: Mapping[int, int] | None = None,
+    seed: int = 0,
+) -> Aggregate:
+    """Aggregates judgements, given as equally long arrays of numbers counted from 0.
+
+    `majority` gives each item's shares of the votes. `auto` is the mean of the posteriors of MACE
+    and of Dawid-Skene with pseudo-counts, or MACE alone where Dawid-Skene would not fit in memory.
+    Every row counts, a person's repeats too. An item in `gold` is fixed to that label. A label
+    that neither a judgement nor `gold` uses gets no probability, and changes nothing.
+
+    Competence is the mean, over an annotator's judgements, of the posterior of the label given.
+    Shares of votes are no chances of being true, so under `majority` the winner counts as true,
+    and each of t tied winners as 1/t.
+    """
+    if method not in METHODS:
+        raise InputError(f"There is no method {quoted(method)}. {suggestion(method, METHODS)}")
+    item, annotator, label = (np.asarray(x, dtype=np.intp) for x in (item, annotator, label))
+    if not len(item):
+        raise InputError("There are no judgements to aggregate.")
+    items = int(item.max()) + 1
+    if items * labels > _MOST_CELLS:
+        raise InputError(
+            f"{items:,} items with {labels:,} different labels are too many to aggregate. "
+            "Merge labels that mean the same, or split the table."
+        )
+    votes = Votes(item, annotator, label, gold or {})
+    posterior, settings, converged = _fit(votes, method)
+
+    best = posterior >= posterior.max(axis=1, keepdims=True) - 1e-12
+    tied = best.sum(axis=1)
+    draw = np.random.default_rng(seed).integers(tied)
+    chosen = votes.used[np.nonzero(best)[1][tied.cumsum() - tied + draw]]
+
+    cells = votes.item, votes.label
+    right = best[cells] / tied[votes.item] if method == "majority" else posterior[cells]
+    competence = votes.by_annotator(right) / np.bincount(annotator)
+
+    if votes.labels < labels:
+        narrow, posterior = posterior, np.zeros((votes.items, labels))
+        posterior[:, votes.used] = narrow
+    settings = {"method": method, **settings, "gold": len(votes.gold_item), "seed": seed}
+    return Aggregate(posterior, chosen, competence, settings, converged)
+
+
+def _fit(votes: Votes, method: str) -> tuple[Floats, dict[str, object], bool]:
+    """The posterior, its settings, and whether it converged."""
+    if method == "majority":
+        return votes.table(votes.shares()), {}, True
+    settings: dict[str, object] = {"iterations": ITERATIONS, "tolerance": TOLERANCE}
+    fits = dawid_skene.fits_in_memory(votes)
+    if method == "dawid-skene":
+        if not fits:
+            raise InputError(
+                f"Dawid-Skene would need too much memory for {votes.labels:,} different labels "
+                f"on {votes.items:,} items. Use mace or majority, or merge labels."
+            )
+        posterior, converged = _settle(dawid_skene.posteriors(votes, **_PLAIN))
+        return posterior, settings | _named("dawid_skene", _PLAIN), converged
+
+    chance, converged = _settle(mace.chances(votes, **_MACE))
+    posterior = votes.table(chance)
+    settings |= _named("mace", _MACE)
+    if method == "auto" and fits:
+        second, settled = _settle(dawid_skene.posteriors(votes, **_SMOOTHED))
+        settings |= _named("dawid_skene", _SMOOTHED)
+        return (posterior + second) / 2, settings, converged and settled
+    if method == "auto":
+        settings["fallback"] = "mace alone: too many labels and items for dawid-skene"
+    return posterior, settings, converged
+
+
+def _settle(steps: Iterator[Floats]) -> tuple[Floats, bool]:
+    """Iterates until no probability moves by TOLERANCE, and says whether that happened."""
+    last = next(steps)
+    for step in islice(steps, ITERATIONS - 1):
+        change, last = step - last, step
+        if np.abs(change, out=change).max() < TOLERANCE:
+            return last, True
+    return last, False
+
+
+def _named(model: str, priors: dict[str, float]) -> dict[str, object]:
+    return {f"{model}_{name}": count for name, count in priors.items()}
