@@ -4,11 +4,13 @@ Rows are written in chunks, so annotators are never kept waiting long, and stay 
 last transaction shows them all. What an interrupted write left pending is cleared by the next.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TypeVar
 
+from django.db import connection
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 from pydantic_core import to_json
@@ -20,10 +22,11 @@ from projects.errors import listed
 from projects.feedback import Feedback
 from projects.files.media import kind_of
 from projects.models import Annotator
+from projects.text import canonical
 from projects.transactions import CHUNK, delete_in_chunks, writing
 
-# Items are written in one statement, so more of them fit a short transaction.
-ITEM_CHUNK = 2000
+# Rows that are written in one statement, so that more of them fit a short transaction.
+INSERT_CHUNK = 2000
 T = TypeVar("T")
 
 
@@ -32,6 +35,16 @@ class Imported:
     item: str
     answer: JSON
     annotator: Annotator | None = None
+    repeat: int = 0
+    created: datetime | None = None
+
+    @property
+    def by_model(self) -> bool:
+        return self.annotator is not None and self.annotator.kind == Annotator.Kind.MODEL
+
+    @property
+    def takes_a_place(self) -> bool:
+        return not (self.repeat or self.by_model)
 
 
 @dataclass(frozen=True)
@@ -90,22 +103,26 @@ def change_items(
         return
     delete_in_chunks(_pending_judgements(stage))
     delete_in_chunks(stage.items.filter(state=Item.State.PENDING))
-    for chunk in _chunks(changes.add, "Adding items", feedback, ITEM_CHUNK):
+    for chunk in _chunks(changes.add, "Adding items", feedback, INSERT_CHUNK):
         _write_items(stage, chunk)
     live = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.PENDING]).order_by("pk")
     ids = dict(live.values_list("key", "pk")) if imported else {}
-    for judgements in _chunks(imported, "Adding judgements", feedback):
-        _write_judgements(stage, judgements, ids)
+    now = timezone.now()
+    for judgements in _chunks(imported, "Adding judgements", feedback, INSERT_CHUNK):
+        _write_judgements(stage, judgements, ids, now)
 
-    filled = Counter(ids[each.item] for each in imported if not _by_model(each))
+    filled = defaultdict(list)
+    for item, places in Counter(ids[x.item] for x in imported if x.takes_a_place).items():
+        filled[places].append(item)
     with writing():
         per_item = Round.objects.select_for_update(no_key=True).get(pk=stage.round.pk).per_item
         tasks = Task.objects.filter(round=stage.round)
         for replaced in _chunks(changes.replace):
             _replace(stage, replaced, feedback)
         _make_tasks(stage, per_item)
-        for item, places in filled.items():
-            tasks.filter(item=item).update(places=F("places") - places)
+        for places, items in filled.items():
+            for some in _chunks(items):
+                tasks.filter(item__in=some).update(places=F("places") - places)
         stage.items.filter(state=Item.State.PENDING).update(state=Item.State.ACTIVE)
         _pending_judgements(stage).update(status=Judgement.Status.COUNTED)
         recount(stage)
@@ -163,28 +180,26 @@ def _make_tasks(stage: Stage, places: int) -> None:
     )
 
 
-def _write_judgements(stage: Stage, imported: Sequence[Imported], ids: dict[str, int]) -> None:
+def _write_judgements(
+    stage: Stage, imported: Sequence[Imported], ids: dict[str, int], now: datetime
+) -> None:
+    columns = "item_id, round_id, protocol_id, annotator_id, repeat, answer, status, created"
+    moments = {
+        x: connection.ops.adapt_datetimefield_value(x or now) for x in {x.created for x in imported}
+    }
+    protocol, pending = stage.protocol.pk, Judgement.Status.PENDING.value
     with writing():
         rounds = {False: stage.round}
-        if any(map(_by_model, imported)):
+        if any(x.by_model for x in imported):
             rounds[True], _ = stage.rounds.get_or_create(purpose=Round.Purpose.MODEL, per_item=0)
-        Judgement.objects.bulk_create(
-            Judgement(
-                item_id=ids[each.item],
-                round=rounds[_by_model(each)],
-                protocol=stage.protocol,
-                annotator=each.annotator,
-                repeat=0,
-                revision=0,
-                answer=each.answer,
-                status=Judgement.Status.PENDING,
+        rows = [
+            (
+                *(ids[x.item], rounds[x.by_model].pk, protocol, x.annotator and x.annotator.pk),
+                *(x.repeat, canonical(x.answer), pending, moments[x.created]),
             )
-            for each in imported
-        )
-
-
-def _by_model(imported: Imported) -> bool:
-    return imported.annotator is not None and imported.annotator.kind == Annotator.Kind.MODEL
+            for x in imported
+        ]
+        driver.insert("annotation_judgement", columns, rows)
 
 
 def _pending_judgements(stage: Stage) -> QuerySet[Judgement]:

@@ -1,14 +1,15 @@
 from annotation.adding import add_upload
 from annotation.advancing import advance
 from annotation.deleting import purge
-from annotation.ingesting import ingest
+from annotation.elsewhere.batch import Wishes
+from annotation.ingesting.files import ingest
+from annotation.ingesting.parcels import unpack
 from annotation.models import Upload
 from annotation.packing import fill_clone
 from annotation.simulation import simulate_study
 from annotation.stages import find_stage
 from projects.errors import InputError
 from projects.feedback import Feedback
-from projects.files.source import Source
 from projects.jobs.queue import job
 from projects.models import Job, Study
 
@@ -20,7 +21,9 @@ def advance_job(job: Job, feedback: Feedback) -> None:
 
 @job("ingest")
 def ingest_job(job: Job, feedback: Feedback) -> None:
-    ingest(Source(job.arguments["name"], bytes(job.upload)), job.study.key, feedback)
+    wishes = [Wishes(**each) for each in job.arguments["wishes"]]
+    files = list(zip(unpack(bytes(job.upload)), wishes, strict=True))
+    ingest(files, job.study.key, feedback, job.arguments["stage"])
 
 
 @job("simulate")

@@ -26,6 +26,7 @@ FOR_EDITORS = {
     "study_file",
     "api_study_file",
     "ingest",
+    "ingested",
     "outputs",
 }
 FOR_OWNERS = {"archive", "delete", "team", "change_member", "revoke_invitation"}

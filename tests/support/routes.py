@@ -45,7 +45,7 @@ def furnish(lead, client, make_form, run, write):
         **{"item_id": judgement.item_id, "judgement_id": judgement.pk, "member_id": owner.pk},
         **{"name": judgement.item.media["image"], "upload_id": stage.uploads.get().pk},
         **{"system_id": System.objects.get().pk, "invitation_id": Invitation.objects.get().pk},
-        **{"job_id": enqueue(stage.study, "simulate", HOSTILE).pk},
+        **{"job_id": enqueue(stage.study, "ingest", HOSTILE).pk},
         **{"token_id": lead.tokens.get().pk},
     }
     stage.study.jobs.update(state="failed", error=HOSTILE)

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 from annotation import stages
-from annotation.commonsense.protoqa import read_reference
 from annotation.commonsense.questions import Question
 from annotation.items import Changes, Imported, active_items, change_items, compare_items
 from annotation.models import Stage
@@ -19,41 +18,29 @@ from annotation.tasktypes.collect import collected_questions
 from projects.errors import InputError, listed
 from projects.feedback import Feedback
 from projects.files.source import Source
-from projects.keys import check_key
 from projects.models import Annotator, Study
-from projects.studies import create_study, editing
+from projects.studies import create_study
 from projects.text import digest, fold
 from projects.transactions import writing
 
-MAX_JUDGEMENTS = 5_000_000
 
-
-def ingest(source: Source, key: str, feedback: Feedback, stage_key: str | None = None) -> Study:
-    """Creates the study if need be. Ingesting the same file again changes nothing."""
-    for each in filter(None, (key, stage_key)):
-        check_key(each)
-    questions = read_reference(source, feedback)
-    if sum(sum(question.raw.values()) for question in questions) > MAX_JUDGEMENTS:
-        raise source.error(f"holds more than {MAX_JUDGEMENTS:,} answers.")
-
-    with editing(key):
-        if Annotator.objects.filter(study__key=key, kind=Annotator.Kind.SIMULATED).exists():
-            raise source.error(f"{key} has simulated judgements. Bring this into another study.")
-        answers, groups = _find_stages(key, stage_key)
-        _check_same(source, questions, answers, groups)
-        with writing():
-            study = Study.objects.filter(key=key).first() or create_study(key, key)
-            if answers is None:
-                answers = _new_stage(study, stage_key or "answers", "collect", None)
-                sizes = [sum(question.raw.values()) for question in questions if question.raw]
-                stages.set_per_item(answers, min(sizes, default=1))
-                stages.set_state(answers, Stage.State.CLOSED)
-            if groups is None:
-                groups = _new_stage(study, "groups", "cluster", answers)
-                _new_stage(study, "matches", "match", groups)
-        _add_answers(answers, questions, feedback)
-        _add_clusters(groups, [x for x in questions if x.clusterings and x.raw], feedback)
-    return study
+def add_questions(
+    source: Source, questions: list[Question], key: str, feedback: Feedback, stage_key: str | None
+) -> None:
+    answers, groups = _find_stages(key, stage_key)
+    _check_same(source, questions, answers, groups)
+    with writing():
+        study = Study.objects.filter(key=key).first() or create_study(key, key)
+        if answers is None:
+            answers = _new_stage(study, stage_key or "answers", "collect", None)
+            sizes = [sum(question.raw.values()) for question in questions if question.raw]
+            stages.set_per_item(answers, min(sizes, default=1))
+            stages.set_state(answers, Stage.State.CLOSED)
+        if groups is None:
+            groups = _new_stage(study, "groups", "cluster", answers)
+            _new_stage(study, "matches", "match", groups)
+    _add_answers(answers, questions, feedback)
+    _add_clusters(groups, [x for x in questions if x.clusterings and x.raw], feedback)
 
 
 def _find_stages(study: str, key: str | None) -> tuple[Stage | None, Stage | None]:

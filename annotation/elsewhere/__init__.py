@@ -1,0 +1,1 @@
+"""Reads judgements that were collected elsewhere. Imports no Django."""

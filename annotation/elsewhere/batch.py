@@ -1,0 +1,117 @@
+"""What every reader makes of its file, and what a user can say about how to read one."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from projects.errors import listed
+from projects.feedback import Feedback
+from projects.files.tables import Table
+from projects.text import digest
+
+LEVELS = {
+    "nominal": "choice",
+    "ordinal": "scale",
+    "interval": "number",
+    "ratio": "number",
+    "set": "choices",
+}
+MAX_ID = 200
+# As MTurk writes them: "Wed Jan 24 09:49:26 PST 2018".
+_ZONES = {"PST": "-0800", "PDT": "-0700", "UTC": "+0000", "GMT": "+0000"}
+
+
+@dataclass(frozen=True)
+class Wishes:
+    item: str = ""
+    # One column that names the annotator, or several that each hold one annotator's labels.
+    annotators: Sequence[str] = ()
+    labels: Sequence[str] = ()
+    level: str = ""
+    # Every column's role, as a lead confirmed it.
+    roles: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Entry:
+    """What one annotator said about one item."""
+
+    place: str
+    item: str
+    # Empty if the file does not say.
+    annotator: str
+    # By question: a cell's text, a tuple of labels, or a tuple of (start, end, label).
+    values: dict[str, Any]
+    time: datetime | None = None
+    by_model: bool = False
+
+
+@dataclass
+class Asked:
+    """What is known of a question before its answers are looked at."""
+
+    # Empty, if it is to be guessed.
+    kind: str = ""
+    # The user chose the kind, so nothing that does not fit it is let through.
+    chosen: bool = False
+    # Points that its scale has, even if nobody used them.
+    points: Sequence[int] = ()
+    # The field that its spans mark.
+    column: str = ""
+
+
+@dataclass
+class Batch:
+    name: str
+    questions: dict[str, Asked] = field(default_factory=dict)
+    entries: list[Entry] = field(default_factory=list)
+    items: dict[str, dict[str, str]] = field(default_factory=dict)
+    show: list[str] = field(default_factory=list)
+    attributes: dict[str, dict[str, str]] = field(default_factory=dict)
+    # Where the annotators' names are outside identities, the platform that they belong to.
+    platform: str = ""
+    # A table's only column of labels has the key `label`, whatever it is called.
+    plain: bool = False
+    level: str = ""
+    number: Callable[[str], float] = Table("", [], []).number
+
+    def problem(self, entry: Entry, cause: object) -> str:
+        return f"{self.name}, {entry.place}: {cause}"
+
+
+def pass_over(feedback: Feedback, name: str, what: str, cases: Sequence[str]) -> None:
+    if cases:
+        feedback.note(f"{name}: passed over {what} ({len(cases):,}): {listed(cases)}.")
+
+
+def shortened(text: str, most: int) -> str:
+    """Different texts stay different."""
+    return text if len(text) <= most else f"{text[: most - 9]}-{digest(text)[:8]}"
+
+
+def key_for(name: str) -> str:
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    key = re.sub(r"[^\w-]+", "_", plain, flags=re.ASCII).strip("_-")
+    return shortened(key or f"q-{digest(name)[:8]}", 60)
+
+
+def field_name(column: str) -> str:
+    """`id` stands for the item's key wherever items are shown or exported."""
+    return "id (as uploaded)" if column == "id" else column
+
+
+def read_time(cell: str) -> datetime | None:
+    """ISO 8601, MTurk's form, or seconds or milliseconds since 1970. With no zone it is UTC."""
+    text = re.sub("|".join(_ZONES), lambda x: _ZONES[x[0]], cell.strip())
+    with suppress(ValueError, OverflowError):
+        if found := re.fullmatch(r"(1\d{9})(\d{3})?(\.\d+)?", text):
+            return datetime.fromtimestamp(float(text) / (1000 if found[2] else 1), UTC)
+        if text[:1].isalpha():
+            return datetime.strptime(text, "%a %b %d %H:%M:%S %z %Y").astimezone(UTC)
+        time = datetime.fromisoformat(text.replace(" +", "+"))
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    return None

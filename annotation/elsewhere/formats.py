@@ -1,0 +1,71 @@
+"""Recognises a file's format, and reads it."""
+
+from annotation.commonsense.protoqa import read_reference
+from annotation.commonsense.questions import Question
+from annotation.elsewhere import labelstudio, lewidi, mturk
+from annotation.elsewhere.batch import LEVELS, Batch, Wishes
+from annotation.elsewhere.roles import EXPECTED
+from annotation.elsewhere.tables import TableReader, settle_roles
+from projects.errors import InputError, listed
+from projects.feedback import Feedback
+from projects.files.records import is_json, read_records
+from projects.files.source import Source
+from projects.files.tables import Table, read_table
+from projects.text import fold
+
+# Judgements or annotators, or else answers and clusters in ProtoQA's layout.
+Contents = Batch | list[Question]
+
+
+def recognise(source: Source, wishes: Wishes, feedback: Feedback) -> Contents | Table:
+    """A plain table comes back as it is, since its columns have yet to get their roles."""
+    records = read_records(source) if is_json(source) else []
+    first = records[0].values if records else {}
+    if labelstudio.is_task(first):
+        batch = labelstudio.TaskReader(source.name).read(records, feedback)
+    elif len(records) == 1 and lewidi.is_lewidi(first):
+        batch = lewidi.read_lewidi(source.name, first)
+    elif len(records) == 1 and first and lewidi.describes_annotators(first):
+        batch = lewidi.read_annotators(source.name, first)
+    elif "answers" in first or ("metadata" in first and not EXPECTED & first.keys()):
+        _refuse_options(source, wishes.item, wishes.annotators, wishes.labels, wishes.level)
+        return read_reference(source, feedback)
+    else:
+        named = map(fold, (wishes.item, *wishes.annotators, *wishes.labels))
+        table = read_table(source, EXPECTED.union(filter(None, named)))
+        if mturk.is_mturk(table):
+            _refuse_options(source, [x for x in wishes.annotators if fold(x) != "workerid"])
+            return mturk.read_mturk(table, wishes, feedback)
+        if not labelstudio.is_flat_export(table):
+            return table
+        tasks = labelstudio.flat_tasks(table, wishes)
+        batch = labelstudio.TaskReader(source.name).read(tasks, feedback)
+    _refuse_options(source, wishes.item, wishes.annotators)
+    if wanted := set(map(fold, wishes.labels)):
+        if unknown := wanted - set(map(fold, batch.questions)):
+            raise source.error(
+                f"has no question {listed(unknown)}. Found {listed(batch.questions)}."
+            )
+        batch.questions = {x: y for x, y in batch.questions.items() if fold(x) in wanted}
+    return batch
+
+
+def read_file(source: Source, wishes: Wishes, feedback: Feedback) -> Contents:
+    found = recognise(source, wishes, feedback)
+    if isinstance(found, Table):
+        found = TableReader(found, settle_roles(found, wishes, feedback)).read()
+    if isinstance(found, Batch):
+        if not (found.entries or found.attributes):
+            raise source.error("holds no judgements.")
+        found.level = wishes.level
+        for asked in found.questions.values():
+            if wishes.level and asked.kind not in ("spans", "text"):
+                asked.kind, asked.chosen = LEVELS[wishes.level], True
+    return found
+
+
+def _refuse_options(source: Source, *given: object) -> None:
+    if any(given):
+        raise InputError(
+            f"{source.name}: its format says what its parts are, so leave out the options for that."
+        )

@@ -1,0 +1,1 @@
+"""Brings files of judgements that were collected elsewhere into a study."""

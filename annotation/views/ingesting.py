@@ -1,0 +1,106 @@
+"""Bringing in judgements: the files, a preview of any plain tables, and the job's outcome."""
+
+from dataclasses import asdict
+
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_safe
+
+from annotation.elsewhere.batch import Wishes
+from annotation.elsewhere.formats import recognise
+from annotation.elsewhere.preview import Preview
+from annotation.elsewhere.roles import ROLES
+from annotation.ingesting import parcels
+from annotation.ingesting.files import check
+from annotation.ingesting.forms import free_key
+from annotation.models import Stage
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.files.tables import Table
+from projects.jobs.queue import enqueue
+from projects.models import Study
+from projects.studies import start_study
+from projects.views.access import Role, membership, signed_in
+from projects.views.forms import FilesForm, bound, line, reporting
+
+LEVELS = {
+    "": "Whatever they look like",
+    "nominal": "One option",
+    "ordinal": "A scale",
+    "interval": "A number",
+    "set": "Any options, joined by |",
+}
+
+
+@login_required
+def import_study(request: HttpRequest) -> HttpResponse:
+    form = bound(request, FilesForm)
+    form.fields["title"] = line()
+    return _page(request, form, None)
+
+
+@login_required
+def ingest(request: HttpRequest, key: str) -> HttpResponse:
+    study, form = membership(request, key, changing=True).study, bound(request, FilesForm)
+    if choices := [(x.key, x.title) for x in study.stages.filter(type__in=["form", "collect"])]:
+        choices.append((free_key(study), "A new stage"))
+        form.fields["stage"] = forms.ChoiceField(label="Add them to", choices=choices)
+        form.fields["stage"].required = False
+    return _page(request, form, study)
+
+
+@login_required
+@require_safe
+def outcome(request: HttpRequest, key: str, job_id: int) -> HttpResponse:
+    """Notes are shown here, since the results reload as soon as they are computed."""
+    study = membership(request, key, Role.EDITOR).study
+    job = get_object_or_404(study.jobs.defer("upload"), pk=job_id, kind="ingest")
+    if not (job.active or job.error or job.notes):
+        return redirect("results", key)
+    return render(request, "ingesting/outcome.html", {"study": study, "job": job})
+
+
+def _page(request: HttpRequest, form: forms.Form, study: Study | None) -> HttpResponse:
+    form.fields["upload"].required = not request.POST.get("ticket")
+    if form.is_valid():
+        with reporting(request, form, "upload"):
+            return _receive(request, form, study)
+    return render(request, "studies/import.html", {"form": form, "study": study})
+
+
+def _receive(request: HttpRequest, form: forms.Form, study: Study | None) -> HttpResponse:
+    """Shows the preview until the tables' columns are confirmed and fit, then starts the job."""
+    lead, values, ticket = signed_in(request), form.cleaned_data, request.POST.get("ticket")
+    parcel = parcels.fetch(lead, ticket) if ticket else parcels.pack(values["upload"])
+    sources, stage_key = parcels.unpack(parcel), values.get("stage") or None
+    stage = Stage.objects.filter(study=study, key=stage_key, type="form").first()
+    previews = {
+        n: Preview(found, f"role-{n}", stage.protocol.settings if stage else None)
+        for n, source in enumerate(sources)
+        if isinstance(found := recognise(source, Wishes(), Feedback()), Table)
+    }
+    sent, error = request.POST.dict(), ""
+    if ticket or not previews:
+        wishes = [
+            previews[n].confirm(sent) if n in previews else Wishes() for n in range(len(sources))
+        ]
+        try:
+            check(list(zip(sources, wishes, strict=True)), study.key if study else "", stage_key)
+        except InputError as refusal:
+            if not previews:
+                raise
+            error = str(refusal)
+        else:
+            study = study or start_study(values["title"], lead)
+            title = f"Bringing in {', '.join(x.name for x in sources)}"
+            said = [asdict(x) for x in wishes]
+            job = enqueue(study, "ingest", title, parcel, wishes=said, stage=stage_key)
+            if ticket:
+                parcels.release(lead, ticket)
+            return redirect("ingested", study.key, job.pk)
+    kept = {x: y for x, y in values.items() if x != "upload"}
+    kept["ticket"] = ticket or parcels.hold(lead, parcel)
+    context = {"study": study, "previews": list(previews.values()), "error": error, "kept": kept}
+    return render(request, "ingesting/columns.html", context | {"roles": ROLES, "levels": LEVELS})
