@@ -14,10 +14,8 @@ from projects.errors import InputError, quoted, suggestion
 METHODS = ("auto", "majority", "dawid-skene", "mace")
 ITERATIONS = 100
 TOLERANCE = 1e-4
-# Pseudo-counts. The plain ones only keep a confusion that was never seen from being impossible.
-_PLAIN = {"cell": 0.01, "diagonal": 0.0}
-_SMOOTHED = {"cell": 0.5, "diagonal": 1.0}
-_MACE = {"trust": 0.5, "guess": 10.0}
+# With more, Dawid-Skene's pseudo-counts drown the judgements, and smaller ones overfit.
+_MOST_AUTO_LABELS = 10
 # The soft labels are one dense table, here of 400 MB.
 _MOST_CELLS = 50_000_000
 
@@ -43,9 +41,10 @@ def aggregate(
     """Aggregates judgements, given as equally long arrays of numbers counted from 0.
 
     `majority` gives each item's shares of the votes. `auto` is the mean of the posteriors of MACE
-    and of Dawid-Skene with pseudo-counts, or MACE alone where Dawid-Skene would not fit in memory.
-    Every row counts, a person's repeats too. An item in `gold` is fixed to that label. A label
-    that neither a judgement nor `gold` uses gets no probability, and changes nothing.
+    and of Dawid-Skene with pseudo-counts, or MACE alone with over ten labels or where Dawid-Skene
+    would not fit in memory. Every row counts, a person's repeats too. An item in `gold` is fixed
+    to that label. A label that neither a judgement nor `gold` uses gets no probability, and
+    changes nothing. `settings` has a `fallback` whenever a simpler method stood in.
 
     Competence is the mean, over an annotator's judgements, of the posterior of the label given.
     Shares of votes are no chances of being true, so under `majority` the winner counts as true,
@@ -85,38 +84,52 @@ def _fit(votes: Votes, method: str) -> tuple[Floats, dict[str, object], bool]:
     """The posterior, its settings, and whether it converged."""
     if method == "majority":
         return votes.table(votes.shares()), {}, True
+    if votes.counts.nnz == votes.items and not len(votes.gold_item):
+        # Nothing tells a right label from a wrong one, and EM would drift to the commonest.
+        fallback = "majority: no item has two judgements to compare"
+        return votes.table(votes.shares()), {"fallback": fallback}, True
     settings: dict[str, object] = {"iterations": ITERATIONS, "tolerance": TOLERANCE}
+
+    def by_mace(trust: float, guess: float = 10.0) -> tuple[Floats, bool]:
+        settings.update(trust_prior=trust, guess_prior=guess)
+        chance, converged = _settle(mace.chances(votes, trust, guess), votes.items)
+        return votes.table(chance), converged
+
+    def by_dawid_skene(cell: float, diagonal: float, fit_shares: bool) -> tuple[Floats, bool]:
+        settings.update(cell_prior=cell, diagonal_prior=diagonal, fit_shares=fit_shares)
+        return _settle(dawid_skene.posteriors(votes, cell, diagonal, fit_shares), votes.items)
+
     fits = dawid_skene.fits_in_memory(votes)
-    if method == "dawid-skene":
+    if method == "mace":
+        posterior, converged = by_mace(trust=0.5)
+    elif method == "dawid-skene":
         if not fits:
             raise InputError(
                 f"Dawid-Skene would need too much memory for {votes.labels:,} different labels "
                 f"on {votes.items:,} items. Use mace or majority, or merge labels."
             )
-        posterior, converged = _settle(dawid_skene.posteriors(votes, **_PLAIN))
-        return posterior, settings | _named("dawid_skene", _PLAIN), converged
-
-    chance, converged = _settle(mace.chances(votes, **_MACE))
-    posterior = votes.table(chance)
-    settings |= _named("mace", _MACE)
-    if method == "auto" and fits:
-        second, settled = _settle(dawid_skene.posteriors(votes, **_SMOOTHED))
-        settings |= _named("dawid_skene", _SMOOTHED)
-        return (posterior + second) / 2, settings, converged and settled
-    if method == "auto":
-        settings["fallback"] = "mace alone: too many labels and items for dawid-skene"
+        # Just enough that a confusion never seen is not impossible.
+        posterior, converged = by_dawid_skene(cell=0.01, diagonal=0.0, fit_shares=True)
+    else:
+        # A flat prior: at 0.5 it makes an expert or a spammer of anyone with a few judgements.
+        posterior, converged = by_mace(trust=1.0)
+        if fits and votes.labels <= _MOST_AUTO_LABELS:
+            # On thin data, fitted shares run away until the commonest label wins everywhere.
+            second, settled = by_dawid_skene(cell=0.5, diagonal=1.0, fit_shares=False)
+            posterior, converged = (posterior + second) / 2, converged and settled
+        else:
+            settings["fallback"] = "mace alone: too many labels or items for dawid-skene"
     return posterior, settings, converged
 
 
-def _settle(steps: Iterator[Floats]) -> tuple[Floats, bool]:
-    """Iterates until no probability moves by TOLERANCE, and says whether that happened."""
+def _settle(steps: Iterator[Floats], items: int) -> tuple[Floats, bool]:
+    """Iterates until the mean item's probabilities move by under TOLERANCE in all, if they do.
+
+    The largest move would not serve: in a big table some item is always changing sides.
+    """
     last = next(steps)
     for step in islice(steps, ITERATIONS - 1):
         change, last = step - last, step
-        if np.abs(change, out=change).max() < TOLERANCE:
+        if np.abs(change, out=change).sum() < TOLERANCE * items:
             return last, True
     return last, False
-
-
-def _named(model: str, priors: dict[str, float]) -> dict[str, object]:
-    return {f"{model}_{name}": count for name, count in priors.items()}

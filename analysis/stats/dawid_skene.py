@@ -24,15 +24,17 @@ def fits_in_memory(votes: Votes) -> bool:
     return (len(votes.answer) + votes.items) * votes.labels <= _MOST_CELLS
 
 
-def posteriors(votes: Votes, cell: float, diagonal: float) -> Iterator[Floats]:
+def posteriors(votes: Votes, cell: float, diagonal: float, fit_shares: bool) -> Iterator[Floats]:
     """Items x labels after each iteration, without end.
 
-    Every count gets `cell` more, and those of right answers `diagonal` on top. Only the (a, l)
-    that occur have their part of c stored.
+    Every count gets `cell` more, and those of right answers `diagonal` on top. Without
+    `fit_shares`, p stays at the labels' shares of the votes. Only the (a, l) that occur have their
+    part of c stored.
     """
     given = _grouping(votes.item) @ votes.counts
     owned, responses = _grouping(votes.annotator), np.arange(len(votes.answer))
     posterior = votes.table(votes.start())
+    shares = posterior.sum(axis=0)
     while True:
         confusion = given.T @ posterior
         totals = owned @ confusion + cell * votes.labels + diagonal
@@ -41,13 +43,15 @@ def posteriors(votes: Votes, cell: float, diagonal: float) -> Iterator[Floats]:
         confusion /= totals[votes.annotator]
         # NumPy is slow along a short last axis, so the labels go first.
         score = np.ascontiguousarray((given @ np.log(confusion, out=confusion)).T)
-        score += np.log(np.einsum("ik->k", posterior) + cell)[:, None]
+        score += np.log(shares + cell)[:, None]
         score -= score.max(axis=0)
         np.exp(score, out=score)
         score /= score.sum(axis=0)
         posterior = np.ascontiguousarray(score.T)
         posterior[votes.gold_item] = 0
         posterior[votes.gold_item, votes.gold_label] = 1
+        if fit_shares:
+            shares = np.einsum("ik->k", posterior)
         yield posterior
 
 

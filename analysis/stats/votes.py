@@ -47,7 +47,7 @@ class Votes:
 
     def by_annotator(self, chance: Floats) -> Floats:
         """Sums the candidates' chances over each annotator's judgements."""
-        return np.bincount(self.annotator, self.counts.T @ chance)
+        return np.asarray(np.bincount(self.annotator, self.counts.T @ chance), dtype=float)
 
     def shares(self, weight: Floats | None = None) -> Floats:
         """Each candidate's share of its item's votes, with a weight for each annotator."""
