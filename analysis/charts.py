@@ -1,15 +1,19 @@
-"""Charts, each drawn by one function for the page and for paper. Imports no Django."""
+"""Charts, each drawn by one function for the page and for paper. Imports no Django.
+
+A chart is described in JSON by whatever computed it. Its `kind` names the function here.
+"""
 
 import io
 import textwrap
 import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+import numpy as np
+
+Chart = Mapping[str, Any]
 
 # matplotlib's settings are global, and it is not safe across threads.
 _drawing = threading.Lock()
@@ -22,24 +26,18 @@ class Theme:
     rule: str
     accent: str
     surface: str
+    # Opposite the accent, also to colour-blind eyes.
+    contrary: str
 
 
 # The same colours as the tokens in static/css/base.css.
-LIGHT = Theme("#1d1b26", "#5f5b70", "#e2dfea", "#5439c9", "#ffffff")
-DARK = Theme("#eceaf4", "#aaa6bc", "#383548", "#b3a4ff", "#1f1d29")
+LIGHT = Theme("#1d1b26", "#5f5b70", "#e2dfea", "#5439c9", "#ffffff", "#b35c00")
+DARK = Theme("#eceaf4", "#aaa6bc", "#383548", "#b3a4ff", "#1f1d29", "#f2b263")
 
 
-def systems_chart(
-    systems: Sequence[Mapping[str, Any]],
-    baseline: float | None,
-    file_format: str = "svg",
-    theme: Theme = LIGHT,
-    inches: float = 7.5,
+def draw(
+    chart: Chart, file_format: str = "svg", theme: Theme = LIGHT, inches: float = 7.5
 ) -> bytes:
-    """Each system's score with its interval, between its ceiling and the baseline.
-
-    A system is a mapping with `name`, and results in JSON form under `kl` and `ceiling`.
-    """
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -50,51 +48,107 @@ def systems_chart(
         "pdf.fonttype": 42,
         "text.parse_math": False,
         "text.color": theme.ink,
+        "legend.frameon": False,
+        **dict.fromkeys(
+            ["axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"], theme.quiet
+        ),
+        **dict.fromkeys(["axes.spines.top", "axes.spines.right"], False),
     }
     with _drawing, matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((inches, 1.15 + 0.55 * len(systems)), layout="constrained")
-        _draw_systems(figure, systems, baseline, theme, inches)
+        figure = Figure((inches, 2.6), layout="constrained")
+        {"intervals": _intervals, "line": _line, "map": _map}[chart["kind"]](figure, chart, theme)
         file = io.BytesIO()
         figure.savefig(file, format=file_format, transparent=True)
     return file.getvalue()
 
 
-def _draw_systems(
-    figure: "Figure",
-    systems: Sequence[Mapping[str, Any]],
-    baseline: float | None,
-    theme: Theme,
-    inches: float,
-) -> None:
-    axes = figure.add_subplot()
-    rows = range(len(systems))
+def _short(name: str, width: int) -> str:
+    name = "".join(x if x.isprintable() else " " for x in name)
+    return name if len(name) <= width else "".join(textwrap.wrap(name, width - 1)[:1]) + "…"
+
+
+def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
+    """Each row's value with its interval, between its ceiling and the baseline."""
+    rows = [row for row in chart["rows"] if row["value"] is not None]
+    figure.set_figheight(1.15 + 0.55 * len(rows))
+    axes, places = figure.add_subplot(), range(len(rows))
     behind = {"facecolor": theme.surface, "linewidth": 0, "pad": 1}
-    for row, system in zip(rows, systems, strict=True):
-        name = "".join(x if x.isprintable() else " " for x in system["name"])
-        label = textwrap.wrap(name, int(inches * 10), max_lines=1, placeholder="…")
-        axes.annotate(
-            "".join(label),
-            (0, row),
-            (2, 10),
-            textcoords="offset points",
-            weight="bold",
-            bbox=behind,
+    for place, row in enumerate(rows):
+        name, where = (
+            _short(row["name"], int(figure.get_figwidth() * 10)),
+            ("axes fraction", "data"),
         )
-        axes.axhline(row, color=theme.rule, linewidth=1, zorder=0)
-        if system["kl"]["low"] is not None:
-            interval = [system["kl"]["low"], system["kl"]["high"]]
-            axes.plot(interval, [row, row], color=theme.accent, linewidth=3, alpha=0.55)
+        axes.annotate(name, (0, place), (2, 10), where, "offset points", weight="bold", bbox=behind)
+        axes.axhline(place, color=theme.rule, linewidth=1, zorder=0)
+        if row["low"] is not None:
+            axes.plot(
+                [row["low"], row["high"]], [place] * 2, color=theme.accent, linewidth=3, alpha=0.55
+            )
 
-    scores, ceilings = ([x[key]["value"] for x in systems] for key in ("kl", "ceiling"))
-    axes.plot(scores, rows, "o", color=theme.accent, markersize=9, label="System", clip_on=False)
-    axes.plot(ceilings, rows, "D", color=theme.quiet, fillstyle="none", label="Ceiling")
-    if baseline is not None:
+    scores, ceilings = (np.array([row[key] for row in rows], float) for key in ("value", "ceiling"))
+    axes.plot(scores, places, "o", color=theme.accent, markersize=9, label="System", clip_on=False)
+    axes.plot(ceilings, places, "D", color=theme.quiet, fillstyle="none", label="Ceiling")
+    if (baseline := chart["baseline"]) is not None:
         axes.axvline(baseline, color=theme.quiet, linestyle=(0, (3, 3)), lw=1, label="Baseline")
+    axes.set(ylim=(len(rows) - 0.6, -0.7), yticks=[], xlabel=chart["x"])
+    axes.set_xlim((0, None) if chart["lower_is_better"] else (None, 1.02))
+    axes.spines["left"].set_visible(False)
+    figure.legend(loc="outside upper left", ncols=3, borderpad=0, columnspacing=1)
 
-    axes.set(xlim=(0, None), ylim=(len(systems) - 0.6, -0.7), yticks=[])
-    axes.set_xlabel("KL divergence from people (lower is closer)", color=theme.quiet)
-    axes.spines[["left", "right", "top"]].set_visible(False)
-    axes.spines["bottom"].set_color(theme.quiet)
-    axes.tick_params(colors=theme.quiet)
-    figure.legend(loc="outside upper left", ncols=3, frameon=False, borderpad=0, columnspacing=1)
+
+def _line(figure: Any, chart: Chart, theme: Theme) -> None:
+    """Points with their intervals, joined, or beside the curve that they are expected on."""
+    from matplotlib.ticker import MaxNLocator
+
+    axes = figure.add_subplot()
+    x, y, low, high = np.array(chart["points"], float).T
+    if "curve" in chart:
+        axes.plot(
+            *np.transpose(chart["curve"]), color=theme.quiet, lw=1, ls=(0, (3, 3)), label="Expected"
+        )
+        axes.plot(x, y, "o", color=theme.accent, label="As they came")
+        axes.plot(*chart["now"], "D", color=theme.ink, label="Now")
+        axes.legend(loc="upper right")
+    else:
+        axes.fill_between(x, low, high, color=theme.accent, alpha=0.2, linewidth=0)
+        axes.plot(x, y, "o-", color=theme.accent)
+    axes.set(xlabel=chart["x"], ylabel=chart["y"], ylim=(min(axes.get_ylim()[0], 0), None))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    axes.grid(axis="y", color=theme.rule)
+
+
+def _map(figure: Any, chart: Chart, theme: Theme) -> None:
+    """Each two annotators' kappa. A cell stays empty where they share too few items."""
+    from matplotlib.colors import LinearSegmentedColormap
+
+    kappa, size = np.ma.masked_invalid(np.array(chart["kappa"], float)), len(chart["names"])
+    side = min(figure.get_figwidth(), 2.2 + 0.45 * size)
+    figure.set_size_inches(side, side)
+    axes, cell = figure.add_subplot(aspect=1), (side - 1.2) / size * 72
+    colours = LinearSegmentedColormap.from_list("", [theme.contrary, theme.rule, theme.accent])
+    mesh = axes.pcolormesh(
+        kappa, cmap=colours, vmin=-1, vmax=1, edgecolor=theme.surface, lw=0.02 * cell
+    )
+    names = [_short(name, 20) for name in chart["names"]] if cell >= 5 else []
+    places, font = np.arange(len(names)) + 0.5, min(cell * 0.8, 9)
+    axes.set_xticks(places, names, rotation=90, fontsize=font)
+    axes.set_yticks(places, names, fontsize=font)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    axes.invert_yaxis()
+    for row, column in (
+        zip(*np.nonzero(~np.ma.getmaskarray(kappa)), strict=True) if cell >= 22 else ()
+    ):
+        ink = theme.surface if abs(kappa[row, column]) > 0.6 else theme.ink
+        axes.text(
+            column + 0.5,
+            row + 0.5,
+            f"{kappa[row, column]:.2f}",
+            ha="center",
+            va="center",
+            fontsize=8,
+            color=ink,
+        )
+    bar = figure.colorbar(mesh, shrink=0.6, ticks=[-1, 0, 1], aspect=30, label="Kappa")
+    bar.outline.set_visible(False)

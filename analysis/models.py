@@ -17,11 +17,13 @@ class Report(models.Model):
     final = models.BooleanField()
     results = models.JSONField(encoder=ReadableJSON)
     sections = models.JSONField(encoder=ReadableJSON)
+    # A line on each variable whose agreement has a page, which is one of the details.
+    agreements = models.JSONField(default=list, encoder=ReadableJSON)
     created = models.DateTimeField(default=timezone.now)
 
 
 class Detail(models.Model):
-    """What the report has on one item, apart so that an item's page reads only that."""
+    """What the report has on one item or variable, apart so that its page reads only that."""
 
     report = models.ForeignKey(Report, models.CASCADE, related_name="details", db_index=False)
     section = models.CharField(max_length=100)

@@ -3,16 +3,17 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from analysis.agreement.page import agreement_page
 from analysis.distributions.chain import analyse_chain
 from analysis.forms.stage import analyse_form
 from analysis.models import Detail, Report
 from analysis.results import Resampling
-from analysis.sections import Section, Step
+from analysis.sections import Finding, Section, Step
 from annotation import snapshots
 from annotation.embeddings import HOW_TO_SUPPLY
 from annotation.models import Round, Snapshot, Stage
-from annotation.records import JSON
 from projects.feedback import Feedback
 from projects.jobs.queue import enqueue
 from projects.models import Annotator, Job, Study
@@ -27,13 +28,21 @@ ANALYSES: dict[str, Callable[[Sequence[Step], Resampling, Feedback], Section]] =
     "form": analyse_form,
 }
 
+# The section of the details on agreement. No stage can have this key.
+AGREEMENT = "_agreement"
+
 
 @dataclass(frozen=True)
 class _Chain:
     key: str
     title: str
     steps: Sequence[Step]
-    pilot: bool = False
+    # The round, if this is a pilot.
+    pilot: int | None = None
+
+    @cached_property
+    def kinds(self) -> set[str]:
+        return {judgement.kind for step in self.steps for judgement in step.record.judgements}
 
 
 def study_mark(study: Study, resampling: Resampling | None = None) -> str:
@@ -78,6 +87,10 @@ def current_report(
         for chain in chains:
             if chain.steps[0].record.type in ANALYSES:
                 details += _add_section(report, chain, resampling, feedback)
+        own = [_Chain(stage.key, stage.title, [step]) for stage, step in steps.items()]
+        details += _add_agreements(
+            report, own + [x for x in chains if x.pilot], resampling, feedback
+        )
         if resampling == Resampling():
             frozen = [snapshots.freeze(stage, step.record) for stage, step in steps.items()]
             _keep(report, details, frozen)
@@ -101,10 +114,12 @@ def _chains(steps: dict[Stage, Step]) -> list[_Chain]:
 def _pilots(stage: Stage) -> list[_Chain]:
     """Latest first. A stage's key cannot begin with _, so these keys are free."""
     pilots = stage.rounds.filter(purpose=Round.Purpose.PILOT).order_by("pk")
-    records = [(n, snapshots.read_stage(stage, pilot)) for n, pilot in enumerate(pilots, 1)]
+    records = [
+        (n, pilot.pk, snapshots.read_stage(stage, pilot)) for n, pilot in enumerate(pilots, 1)
+    ]
     return [
-        _Chain(f"_pilot-{n}-{stage.key}", f"Pilot {n} of “{stage.title}”", [Step(record)], True)
-        for n, record in reversed(records)
+        _Chain(f"_pilot-{n}-{stage.key}", f"Pilot {n} of “{stage.title}”", [Step(record)], pk)
+        for n, pk, record in reversed(records)
         if record.judgements
     ]
 
@@ -114,27 +129,56 @@ def _add_section(
 ) -> list[Detail]:
     feedback, first = _OwnNotes(outer), chain.steps[0].record
     section = ANALYSES[first.type](chain.steps, resampling, feedback)
-    kinds = {judgement.kind for step in chain.steps for judgement in step.record.judgements}
-    simulated = Annotator.Kind.SIMULATED in kinds
-    for finding in () if chain.pilot else section.findings:
-        row: JSON = finding.result.as_json() | {
-            "stage": finding.stage,
-            "question": finding.question,
-        }
-        row["signature"] += "|annotators:simulated" if simulated else ""
-        if row not in report.results:
-            report.results.append(row)
+    simulated = Annotator.Kind.SIMULATED in chain.kinds
+    _add_findings(report, [] if chain.pilot else section.findings, chain)
 
     report.final &= not any(HOW_TO_SUPPLY in note for note in feedback.notes)
     report.sections.append(
         {"key": chain.key, "title": chain.title, "type": first.type, "stage": first.key}
-        | {"pilot": chain.pilot, "simulated": simulated, "answered": bool(kinds)}
+        | {"pilot": bool(chain.pilot), "simulated": simulated, "answered": bool(chain.kinds)}
         | {"notes": feedback.notes, "summary": section.summary, "details": len(section.details)}
     )
     return [
         Detail(report=report, section=chain.key, number=number, data=data)
         for number, data in enumerate(section.details, 1)
     ]
+
+
+def _add_agreements(
+    report: Report, parts: list[_Chain], resampling: Resampling, feedback: Feedback
+) -> list[Detail]:
+    """For each stage and pilot on its own, whatever its type."""
+    asked = [(part, coded) for part in parts for coded in part.steps[0].variables]
+    several = len({part.key for part, _ in asked}) > 1
+    details = []
+    for number, (part, coded) in enumerate(asked, 1):
+        feedback.progress("Measuring agreement", number - 1, len(asked))
+        results, page = agreement_page(coded, resampling)
+        record = part.steps[0].record
+        question = coded.name if record.type == "form" else None
+        if not part.pilot:
+            _add_findings(report, [Finding(record.key, x, question) for x in results], part)
+        title = " · ".join(filter(None, [part.title if several or not question else "", question]))
+        report.agreements.append(
+            {"number": number, "key": f"{part.key}/{coded.name}", "title": title}
+            | {"stage": record.key, "pilot": part.pilot, "name": coded.name}
+            | {"prompt": coded.variable.prompt, "level": coded.variable.level}
+            | {"alpha": results[0].as_json()}
+        )
+        details.append(Detail(report=report, section=AGREEMENT, number=number, data=page))
+    return details
+
+
+def _add_findings(report: Report, findings: Sequence[Finding], chain: _Chain) -> None:
+    stamp = "|annotators:simulated" if Annotator.Kind.SIMULATED in chain.kinds else ""
+    for finding in findings:
+        row: JSON = finding.result.as_json() | {
+            "stage": finding.stage,
+            "question": finding.question,
+        }
+        row["signature"] += stamp
+        if row not in report.results:
+            report.results.append(row)
 
 
 def _keep(report: Report, details: list[Detail], frozen: list[Snapshot]) -> None:

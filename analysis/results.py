@@ -32,6 +32,11 @@ class Result:
         return {name: value for name, value in vars(self).items() if name != "parts"}
 
 
+def signature(measure: str, settings: Mapping[str, object], resampling: Resampling) -> str:
+    stamp = {**settings, **vars(resampling), "version": VERSION}
+    return "|".join([measure, *(f"{name}:{value}" for name, value in stamp.items())])
+
+
 def mean_result(
     measure: str,
     subject: str | None,
@@ -41,10 +46,9 @@ def mean_result(
     reason: str,
 ) -> Result:
     """The mean over items. With no items it is undefined, for the reason given."""
-    stamp = {**settings, **vars(resampling), "version": VERSION}
-    signature = "|".join([measure, *(f"{name}:{value}" for name, value in stamp.items())])
+    stamp = signature(measure, settings, resampling)
     if not parts:
-        return Result(measure, subject, None, None, None, 0, reason, signature)
+        return Result(measure, subject, None, None, None, 0, reason, stamp)
     values = list(parts.values())
     low, high = mean_interval(values, resampling.resamples, resampling.seed) or (None, None)
-    return Result(measure, subject, fmean(values), low, high, len(values), None, signature, parts)
+    return Result(measure, subject, fmean(values), low, high, len(values), None, stamp, parts)

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from analysis.agreement.variables import Coded, coded_variables
 from analysis.results import Result
 from annotation.records import JSON, StageRecord
 
@@ -13,6 +15,10 @@ class Step:
 
     record: StageRecord
     drawn_from: StageRecord | None = None
+
+    @cached_property
+    def variables(self) -> list[Coded]:
+        return coded_variables(self.record)
 
 
 @dataclass(frozen=True)

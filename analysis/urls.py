@@ -1,10 +1,19 @@
-from django.urls import path
+from django.urls import include, path
 
-from analysis import views
+from analysis.views import agreement, planning, results
+
+_study = [
+    path("results/", results.results, name="results"),
+    path("results/<slug:stage_key>/<int:number>/", results.detail, name="detail"),
+    path("results/<slug:stage_key>/chart.svg", results.chart, name="chart"),
+    path("systems/", results.systems, name="systems"),
+    path("agreement/", agreement.agreement, name="agreement"),
+    path("agreement/<int:number>/<slug:chart>.svg", agreement.chart, name="agreement_chart"),
+    path("agreement/table.csv", agreement.table, name="agreement_table"),
+    path("data.zip", results.download, name="download"),
+]
 
 urlpatterns = [
-    path("studies/<slug:key>/results/", views.results, name="results"),
-    path("studies/<slug:key>/results/<slug:stage_key>/<int:number>/", views.detail, name="detail"),
-    path("studies/<slug:key>/results/<slug:stage_key>/chart.svg", views.chart, name="chart"),
-    path("studies/<slug:key>/data.zip", views.download, name="download"),
+    path("studies/<slug:key>/", include(_study)),
+    path("plan/", planning.plan, name="plan"),
 ]

@@ -26,7 +26,9 @@ def add_outputs(
 ) -> list[str]:
     """Returns the systems' names. Adding the same outputs again changes nothing."""
     with editing(study.key):
-        stage = find_stage(study, stage_key).root if stage_key else _only_stage(study)
+        stage = (
+            find_stage(study, stage_key).root if stage_key else _stage_for(study, source, system)
+        )
         systems = stage.task_type.read_outputs(source, system and system.strip())
         keys = list(active_items(stage).values_list("key", flat=True))
         stored = dict(stage.systems.values_list("name", "digest"))
@@ -96,11 +98,22 @@ def _known(outputs: JSON, keys: set[str]) -> JSON:
     return {key: output for key, output in outputs.items() if key in keys}
 
 
-def _only_stage(study: Study) -> Stage:
+def _stage_for(study: Study, source: Source, system: str | None) -> Stage:
+    """The one stage that takes outputs, or the one that can read these and has their items."""
     stages = [stage for stage in study.stages.all() if stage.task_type.takes_outputs]
     if not stages:
         raise InputError(f"{study.key} has no stage that takes outputs.")
-    if len(stages) > 1:
-        choices = listed(stage.key for stage in stages)
+    fitting = [x for x in stages if len(stages) == 1 or _fits(x, source, system)]
+    if len(fitting) != 1:
+        choices = listed(stage.key for stage in fitting or stages)
         raise InputError(f"say with --stage which stage the outputs are for: {choices}.")
-    return stages[0]
+    return fitting[0]
+
+
+def _fits(stage: Stage, source: Source, system: str | None) -> bool:
+    try:
+        systems = stage.task_type.read_outputs(source, system)
+    except InputError:
+        return False
+    keys = set(active_items(stage).values_list("key", flat=True))
+    return any(keys & outputs.keys() for outputs in systems.values())

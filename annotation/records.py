@@ -44,6 +44,22 @@ class Coding:
     level: Level
 
 
+@dataclass(frozen=True)
+class Variable:
+    """What a task type's codings are values of."""
+
+    prompt: str
+    level: Level
+    # The words for each value that can be given, by the value as text, where those are known.
+    labels: Mapping[str, str] = field(default_factory=dict)
+    # Values under two protocols are pooled while this and the level stay the same.
+    shape: tuple[object, ...] = ()
+    # False when each item has labels of its own, such as free answers.
+    shared: bool = True
+    # The field that marks are made in.
+    column: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class JudgementRecord:
     item: str

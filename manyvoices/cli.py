@@ -12,7 +12,14 @@ from projects.errors import InputError
 COMMANDS = {
     "Running the site": ["serve", "worker", "password"],
     "Studies": ["new", "load", "ingest", "outputs", "advance", "simulate", "report", "export"],
-    "Files (no study or database needed)": ["cluster", "match", "score"],
+    "Files (no study or database needed)": [
+        "agree",
+        "aggregate",
+        "plan",
+        "cluster",
+        "match",
+        "score",
+    ],
 }
 
 
@@ -57,5 +64,5 @@ def _overview() -> str:
     lines = ["usage: manyvoices COMMAND [--help]"]
     for heading, names in COMMANDS.items():
         lines += ["", heading]
-        lines += [f"  {x:<10}{load_command_class(get_commands()[x], x).help}" for x in names]
+        lines += [f"  {x:<11}{load_command_class(get_commands()[x], x).help}" for x in names]
     return "\n".join(lines)

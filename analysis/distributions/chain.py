@@ -104,7 +104,14 @@ def _summary(questions: Sequence[Question], scores: Scores, agreement: Result | 
         scores.systems,
         key=lambda score: (-len(score.comparisons), results["kl", score.name].value, score.name),
     )
+    rows = [
+        results["kl", x.name].as_json()
+        | {"name": x.name, "ceiling": results["kl_ceiling", x.name].value}
+        for x in ranked
+    ]
+    axis = {"x": "KL divergence from people (lower is closer)", "lower_is_better": True}
     return {
+        "chart": {"kind": "intervals", "rows": rows, "baseline": baseline.value, **axis},
         "automatic": any(x.automatic for question in questions for x in question.clusterings),
         "baseline": baseline.as_json(),
         "agreement": agreement and agreement.as_json(),

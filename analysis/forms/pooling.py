@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from analysis.agreement.variables import variable_names
 from annotation.forms.base import Question
 from annotation.records import StageRecord
 from annotation.tasktypes.form import FormTask
@@ -23,22 +24,20 @@ class Pooled:
 
 
 def pool(record: StageRecord) -> list[Pooled]:
-    """The current questions in order, then earlier ones that were answered. People only."""
-    found: dict[tuple[object, ...], Pooled] = {}
-    of_version: dict[tuple[int, str], Pooled] = {}
+    """The current questions in order, then earlier ones. People's first answers only."""
+    found: dict[str, Pooled] = {}
+    names = variable_names(record)
     for version, settings in reversed(list(enumerate(record.protocols, 1))):
         for question in FormTask(settings).settings.questions:
-            identity = (question.key, *question.shape)
-            if identity not in found:
-                taken = any(other.name == question.key for other in found.values())
-                name = f"{question.key}@{version}" if taken else question.key
-                found[identity] = Pooled(name, question, version == len(record.protocols))
-            pooled = of_version[version, question.key] = found[identity]
+            name = names[version, question.key]
+            pooled = found.setdefault(
+                name, Pooled(name, question, version == len(record.protocols))
+            )
             for key, label in question.categories.items():
                 pooled.categories.setdefault(key, label)
 
     for judgement in record.judgements:
-        if judgement.kind != "model":
+        if judgement.kind != "model" and not judgement.repeat:
             for key, value in judgement.answer.items():
-                of_version[judgement.protocol, key].by_item[judgement.item].append(value)
+                found[names[judgement.protocol, key]].by_item[judgement.item].append(value)
     return [pooled for pooled in found.values() if pooled.current or pooled.by_item]

@@ -1,23 +1,31 @@
 """The analysis of a `form` stage: the distribution of each question, overall and by item."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from analysis.agreement.variables import Coded
 from analysis.forms.pooling import Pooled, pool
 from analysis.forms.tallies import Tallier
+from analysis.ratings.page import scores_page
+from analysis.ratings.scoring import score_ratings
 from analysis.results import Resampling, Result, mean_result
 from analysis.sections import Finding, Section, Step
-from annotation.records import JSON, ItemRecord
+from analysis.stats.shapes import shapes
+from annotation.records import JSON, ItemRecord, StageRecord
 from annotation.tasktypes.form import FormTask
 from projects.feedback import Feedback
 from projects.files.media import kind_of
+from projects.text import counted
 
 MOST_SHARES = 30
 
 
 def analyse_form(chain: Sequence[Step], resampling: Resampling, feedback: Feedback) -> Section:
     record = chain[0].record
+    if repeats := sum(judgement.repeat > 0 for judgement in record.judgements):
+        feedback.note(f"Left out {counted(repeats, 'repeat')}: a person's first judgement counts.")
     questions, task_type = pool(record), FormTask(record.protocols[-1])
     talliers = [Tallier(pooled) for pooled in questions]
     findings: list[Finding] = []
@@ -29,14 +37,53 @@ def analyse_form(chain: Sequence[Step], resampling: Resampling, feedback: Feedba
         about = {"current": pooled.current, "items": len(pooled.by_item), "result": mean}
         summaries.append(tallier.tally(tallier.everything) | about)
 
-    details = []
+    scores = []
+    for coded in chain[0].variables:
+        if scored := _scores(coded, record, resampling):
+            findings += [Finding(record.key, result, coded.name) for result in scored[0]]
+            scores.append(scored[1])
+
+    details, described = [], {x.name: _shapes(x) for x in chain[0].variables}
     for done, item in enumerate(record.items):
         feedback.progress("Counting the answers", done, len(record.items))
         answers = [pooled.by_item.get(item.key, []) for pooled in questions]
         if any(answers):
             tallies = [x.tally(y, item.fields) for x, y in zip(talliers, answers, strict=True)]
+            for tally in tallies:
+                tally |= described.get(tally["name"], {}).get(item.key, {})
             details.append(_detail(item, task_type, tallies))
-    return Section(findings, {"questions": summaries, "items": len(record.items)}, details)
+    summary = {"questions": summaries, "items": len(record.items), "scores": scores}
+    return Section(findings, summary | {"systems": len(record.systems)}, details)
+
+
+def _scores(
+    coded: Coded, record: StageRecord, resampling: Resampling
+) -> tuple[list[Result], JSON] | None:
+    """Of a current question with one value for each item. With no system, nothing to report."""
+    if coded.codes.level == "set" or coded.codes.parts[0] or "@" in coded.name:
+        return None
+    outputs = {
+        name: {item: own[coded.name] for item, own in items.items() if coded.name in own}
+        for name, items in record.systems.items()
+    }
+    systems, feedback = {name: own for name, own in outputs.items() if own}, Feedback()
+    results = score_ratings(coded, systems, resampling, feedback)
+    about = {"name": coded.name, "prompt": coded.variable.prompt, "systems": len(systems)}
+    return results if systems else [], about | {
+        "tasks": scores_page(results),
+        "notes": feedback.notes,
+    }
+
+
+def _shapes(coded: Coded) -> dict[str, JSON]:
+    if coded.codes.parts[0] or coded.texts:
+        return {}
+    found = shapes(coded.codes)
+    spreads = [None if math.isnan(x) else x for x in found.spread.tolist()]
+    rows = zip(
+        coded.codes.items, found.shape.tolist(), found.entropy.tolist(), spreads, strict=True
+    )
+    return {item: {"shape": a, "entropy": b, "spread": c} for item, a, b, c in rows}
 
 
 def _results(pooled: Pooled, resampling: Resampling) -> Iterator[Result]:

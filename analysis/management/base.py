@@ -36,10 +36,10 @@ def add_model_options(parser: ArgumentParser, *steps: str) -> None:
     parser.add_argument("--model", help="an embedding model's name or folder (default MiniLM)")
     if "cluster" in steps:
         about = "the distance at which clusters stop merging (default %(default)s)"
-        parser.add_argument("--cut", type=_finite, default=CUT, help=about)
+        parser.add_argument("--cut", type=finite, default=CUT, help=about)
     if "match" in steps:
         about = "the similarity that a prediction needs to a cluster (default %(default)s)"
-        parser.add_argument("--threshold", type=_finite, default=THRESHOLD, help=about)
+        parser.add_argument("--threshold", type=finite, default=THRESHOLD, help=about)
 
 
 def matcher(options: Mapping[str, Any]) -> Matcher:
@@ -60,7 +60,11 @@ def print_results(command: FileCommand, rows: Sequence[Mapping[str, Any]], as_js
     for heading in ("value", "95% interval", "n"):
         table.add_column(heading, justify="right")
     for row in rows:
-        value = "undefined" if row["value"] is None else f"{row['value']:.6f}"
+        value = (
+            "undefined"
+            if row["value"] is None
+            else f"{row['value']:{',' if type(row['value']) is int else '.6f'}}"
+        )
         interval = "" if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}"
         table.add_row(*(Text(row.get(x) or "") for x in labels), value, interval, str(row["n"]))
     console = Console(width=1000)
@@ -72,7 +76,7 @@ def print_results(command: FileCommand, rows: Sequence[Mapping[str, Any]], as_js
     command.stdout.write("\n" + "\n".join(dict.fromkeys(row["signature"] for row in rows)))
 
 
-def _finite(text: str) -> float:
+def finite(text: str) -> float:
     try:
         if math.isfinite(number := float(text)):
             return number

@@ -27,6 +27,10 @@ class Migration(migrations.Migration):
                 ("final", models.BooleanField()),
                 ("results", models.JSONField(encoder=projects.fields.ReadableJSON)),
                 ("sections", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                (
+                    "agreements",
+                    models.JSONField(default=list, encoder=projects.fields.ReadableJSON),
+                ),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "snapshots",

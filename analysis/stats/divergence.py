@@ -18,6 +18,12 @@ def kl(people: ArrayLike, system: ArrayLike, smooth_people: bool = True) -> floa
     return float(_divergence(people, np.asarray(system, dtype=float), smooth_people))
 
 
+def row_kl(people: NDArray[np.float64], system: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each row of counts, with one added on both sides."""
+    p, q = ((x + 1) / (x + 1).sum(axis=1, keepdims=True) for x in (people, system))
+    return np.asarray((p * np.log(p / q)).sum(axis=1))
+
+
 def uniform_kl(people: ArrayLike, smooth_people: bool = True) -> float:
     """The baseline, Q = 1 / K."""
     return kl(people, np.zeros(np.shape(people)), smooth_people)

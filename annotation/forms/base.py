@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, model_validator
 
 from annotation.declaring import Key, Misfit, OneOrMore, Settings, setting
-from annotation.records import JSON, Coding, Level
+from annotation.records import JSON, Coding, Level, Variable
 from projects.errors import InputError, listed, quoted
 
 # For a simulated annotator: how likely each answer is, by its text.
@@ -86,6 +86,10 @@ class Question(Settings):
     def shape(self) -> tuple[object, ...]:
         """Answers under two versions of a question can be pooled while this stays the same."""
         return (self.kind,)
+
+    @property
+    def variable(self) -> Variable:
+        return Variable(self.prompt, self.level, self.categories, self.shape)
 
     def arrange(self, random: Random) -> list[str] | None:
         """The order of the options, if chance decides it."""

@@ -1,5 +1,6 @@
 """The kinds of question, apart from `spans`."""
 
+from dataclasses import replace
 from random import Random
 from typing import Any, Literal, Self
 
@@ -7,7 +8,7 @@ from pydantic import ConfigDict, model_validator
 
 from annotation.declaring import Misfit, setting
 from annotation.forms.base import Question, Weights, WithOptions
-from annotation.records import JSON, Coding
+from annotation.records import JSON, Coding, Variable
 from projects.errors import InputError, listed, quoted
 from projects.text import counted, fold
 
@@ -142,6 +143,11 @@ class Rank(WithOptions):
     @property
     def shape(self) -> tuple[object, ...]:
         return self.kind, *sorted(self.categories)
+
+    @property
+    def variable(self) -> Variable:
+        places = {str(place): f"place {place}" for place in range(1, len(self.options) + 1)}
+        return replace(super().variable, labels=places)
 
     def accept(self, value: Any, fields: JSON) -> list[str] | None:
         if 0 < len(ranked := self._keys(value)) < len(self.options):

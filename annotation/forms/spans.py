@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ from pydantic import ConfigDict
 from annotation.declaring import setting
 from annotation.forms.base import Options, Weights, WithOptions
 from annotation.forms.displays import Column
-from annotation.records import JSON
+from annotation.records import JSON, Variable
 from projects.errors import InputError, quoted
 
 MAX_SPANS = 5000
@@ -27,6 +28,10 @@ class Spans(WithOptions):
     @property
     def shape(self) -> tuple[object, ...]:
         return self.kind, self.column
+
+    @property
+    def variable(self) -> Variable:
+        return replace(super().variable, column=self.column)
 
     def shown(self, fields: JSON, order: Sequence[str] | None) -> JSON:
         return super().shown(fields, order) | {"text": self.text(fields)}

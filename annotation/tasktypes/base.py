@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from annotation.declaring import Settings
 from annotation.embeddings import Embedder
-from annotation.records import JSON, Coding, ItemRecord, StageRecord
+from annotation.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from projects.errors import InputError, listed
 from projects.feedback import Feedback
 from projects.files.media import Media
@@ -66,6 +66,7 @@ class TaskType(ABC, Generic[S, A]):
     judges_outputs: ClassVar[bool] = False
     # Whether systems' outputs for this stage's items can be added, through `read_outputs`.
     takes_outputs: ClassVar[bool] = False
+    outputs_help: ClassVar[str] = ""
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.settings = self.settings_model.model_validate(settings)
@@ -155,6 +156,10 @@ class TaskType(ABC, Generic[S, A]):
     def unblind(self, item: ItemRecord, layout: JSON, answer: A) -> JSON:
         """The answer in the study's own terms, free of how it happened to be shown."""
         return answer.model_dump()
+
+    @abstractmethod
+    def variables(self) -> dict[str, Variable]:
+        """By the names that the codings have. They give every type its pages on agreement."""
 
     @abstractmethod
     def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:

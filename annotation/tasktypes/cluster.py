@@ -12,7 +12,7 @@ from annotation.commonsense.questions import Cluster, Clustering, Question, keye
 from annotation.commonsense.space import AnswerSpace
 from annotation.declaring import Settings, setting
 from annotation.embeddings import SPELLING
-from annotation.records import JSON, Coding, ItemRecord, StageRecord
+from annotation.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from annotation.tasktypes.base import (
     Answer,
     Hints,
@@ -99,6 +99,10 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
         question = _question(item)
         groups = [(group.name, group.answers) for group in answer.clusters]
         return stored_answer(question, keyed_by_size(question, groups))
+
+    def variables(self) -> dict[str, Variable]:
+        labels = {"together": "In one group", "apart": "In different groups"}
+        return {"cluster": Variable("Whether two answers belong together", "partition", labels)}
 
     def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
         return [

@@ -11,7 +11,7 @@ from pydantic import model_validator
 from annotation.commonsense.predictions import read_predictions
 from annotation.commonsense.questions import Prediction, Predictions, Question
 from annotation.declaring import Settings, setting
-from annotation.records import JSON, Coding, ItemRecord, StageRecord
+from annotation.records import JSON, Coding, ItemRecord, Level, StageRecord, Variable
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
 from projects.errors import InputError, quoted, suggestion
 from projects.files.source import Source
@@ -60,6 +60,10 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
     )
     per_item = 100
     takes_outputs = True
+    outputs_help = (
+        "Free answers: a table with the columns item and answer, and optionally count, system and "
+        "cluster. Or ProtoQA's JSON, which lists the answers for each question's id."
+    )
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -105,6 +109,10 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
             raise InvalidAnswer("Two of your answers are the same.")
         if max(map(len, answer.answers)) > limits.max_length:
             raise InvalidAnswer(f"Keep each answer to {counted(limits.max_length, 'character')}.")
+
+    def variables(self) -> dict[str, Variable]:
+        level: Level = "nominal" if self.settings.max_answers == 1 else "set"
+        return {"answer": Variable("The answer, word for word", level, shared=False)}
 
     def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
         folded = sorted(fold(text) for text in stored["answers"])

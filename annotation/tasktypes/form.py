@@ -1,7 +1,7 @@
 """`form`: an item's text, pictures and sounds, and any questions about it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from random import Random
 from typing import Annotated, Self
@@ -12,11 +12,13 @@ from annotation.declaring import Misfit, Settings, setting
 from annotation.forms.base import Question
 from annotation.forms.displays import Display
 from annotation.forms.kinds import Choice, Choices, Number, Rank, Scale, Text
+from annotation.forms.predictions import fits, rating_rows, read_ratings
 from annotation.forms.spans import Spans
-from annotation.records import JSON, Coding, ItemRecord
+from annotation.records import JSON, Coding, ItemRecord, Variable
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
 from projects.errors import InputError, listed, quoted, suggestion
 from projects.files.media import Media, kind_suggested_by
+from projects.files.source import Source
 from projects.text import fold
 
 AnyQuestion = Annotated[
@@ -70,6 +72,11 @@ class FormTask(TaskType[FormSettings, FormAnswer]):
     instructions = "Look at each item, then answer the questions about it. Give **your own** view."
     per_item = 3
     takes_any_columns = True
+    takes_outputs = True
+    outputs_help = (
+        "Ratings: a table with a row for each sample, an item column, and a column named after "
+        "each question. Or the columns item, question and label. Both may have count and system."
+    )
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -129,6 +136,17 @@ class FormTask(TaskType[FormSettings, FormAnswer]):
     def example(self) -> ItemRecord:
         return ItemRecord("", {x: f"Here is an item's “{x}”." for x in self.columns})
 
+    def read_outputs(self, source: Source, system: str | None) -> dict[str, JSON]:
+        scored = [x for x in self.settings.questions if isinstance(x, Scale | Choice | Number)]
+        if not scored:
+            raise source.error("the stage has no scale, number or single choice to score it on.")
+        return read_ratings(source, {x.key: x.variable for x in scored}, system)
+
+    def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
+        """Ratings that the questions as they now are could not take are left out."""
+        variables = self.variables()
+        return (row for row in rating_rows(outputs) if fits(row, variables.get(row["question"])))
+
     def arrange(self, item: ItemRecord, random: Random) -> JSON:
         return {x.key: order for x in self.settings.questions if (order := x.arrange(random))}
 
@@ -172,6 +190,9 @@ class FormTask(TaskType[FormSettings, FormAnswer]):
         if errors:
             raise InvalidAnswer(*errors.values())
         return stored
+
+    def variables(self) -> dict[str, Variable]:
+        return {question.key: question.variable for question in self.settings.questions}
 
     def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
         return [c for x in self._answered(stored) for c in x.codings(stored[x.key])]

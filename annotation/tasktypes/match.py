@@ -17,7 +17,7 @@ from annotation.commonsense.questions import (
 from annotation.commonsense.space import AnswerSpace
 from annotation.declaring import Settings, setting
 from annotation.embeddings import SPELLING
-from annotation.records import JSON, Coding, ItemRecord, StageRecord
+from annotation.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from annotation.tasktypes.base import (
     Answer,
     Hints,
@@ -129,6 +129,9 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
     def unblind(self, item: ItemRecord, layout: JSON, answer: MatchAnswer) -> JSON:
         keys = {_blind(number): key for number, key in enumerate(item.private["keys"])}
         return {"matches": {text: keys.get(key, WRONG) for text, key in answer.matches.items()}}
+
+    def variables(self) -> dict[str, Variable]:
+        return {"cluster": Variable("The group that an answer belongs to", "nominal", shared=False)}
 
     def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
         matches = sorted(stored["matches"].items())

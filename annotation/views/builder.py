@@ -48,6 +48,8 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "spent": keys_used(stage.protocols.all()) if begun else [],
     }
     context = {"stage": stage, "editor": editor, "begun": begun}
+    # Free answers fall into about eight clusters.
+    context["categories"] = max(len(x.labels) for x in stage.task_type.variables().values()) or 8
     return study_page(request, member, "building/builder.html", **context)
 
 

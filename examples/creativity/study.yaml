@@ -30,5 +30,6 @@ stages:
         prompt: How atypical is what it shows?
         definition: Things are atypical when they are out of place, combined or changed in ways that real life does not allow.
         labels: [Typical, Somewhat, Very atypical]
-    # Made-up weights for simulated annotators. Remove this line for your own study.
+    # Made-up systems, and weights for simulated annotators. Remove both lines for your own study.
+    outputs: made-up-systems.csv
     simulation: simulated-ratings.csv

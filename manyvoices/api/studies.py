@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.reports import report_status
-from analysis.views import exported
+from analysis.views.results import exported
 from annotation import deleting, packing, recipes
 from annotation.loading import start_from
 from annotation.studyfile import FILE_KEYS, StudyPlan, plan_study

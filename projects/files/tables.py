@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -15,6 +15,8 @@ from projects.files.records import Record, is_json, spelled_records, spelled_tex
 from projects.files.source import Source
 from projects.files.workbooks import workbook_lines
 from projects.text import fold
+
+_NO_ROWS = "has no rows below its header."
 
 
 @dataclass(slots=True)  # Not frozen, which would triple the cost of making one.
@@ -58,29 +60,32 @@ class Table:
         return f"{self.name}, {row.place}: {cause}"
 
 
+Take = Callable[[Table, Row], None]
+
+
 def is_table_name(name: str) -> bool:
     """Whether a file's name has one of the extensions that `read_table` takes."""
     return bool(re.search(r"\.(csv|tsv|tab|txt|json|jsonl|ndjson|xlsx|xlsm|xls|ods)\Z", name, re.I))
 
 
-def read_table(source: Source, expected: Collection[str]) -> Table:
+def read_table(source: Source, expected: Collection[str], take: Take | None = None) -> Table:
     """Reads a table, with its column names in lower case.
 
     `expected` holds names that the header may have. They help to tell it from a title above it,
     and to choose the separator and the sheet.
+    `take` is handed each row in turn, and the table then holds none.
     """
     if source.is_workbook:
         lines, sheet = workbook_lines(source, expected)
-        table = _from_lines(source, lines)
-        table = replace(table, header=f"{table.header} of the sheet {quoted(sheet)}")
-    elif is_json(source):
-        table = _from_records(source, *_unwrapped(source, expected))
-    else:
-        lines, separator = delimited_lines(source, expected)
-        table = replace(_from_lines(source, lines), separator=separator)
-    if not table.rows:
-        raise source.error("has no rows below its header.")
-    return table
+        table = _from_lines(source, lines, "", take)
+        return replace(table, header=f"{table.header} of the sheet {quoted(sheet)}")
+    if is_json(source):
+        return _from_records(source, *_unwrapped(source, expected), take)
+    return _from_lines(source, *delimited_lines(source, expected), take)
+
+
+def _keep(table: Table, row: Row) -> None:
+    table.rows.append(row)
 
 
 def _unwrapped(source: Source, expected: Collection[str]) -> tuple[Iterable[Record], str]:
@@ -104,8 +109,10 @@ def _unwrapped(source: Source, expected: Collection[str]) -> tuple[Iterable[Reco
     return chain(first, records), ""
 
 
-def _from_records(source: Source, records: Iterable[Record], header: str) -> Table:
-    rows: list[Row] = []
+def _from_records(
+    source: Source, records: Iterable[Record], header: str, take: Take | None
+) -> Table:
+    table, count = Table(source.name, [], [], header=header), 0
     blank: dict[str, str] = {}
     keys: list[str] = []
     names: list[str] = []
@@ -113,19 +120,22 @@ def _from_records(source: Source, records: Iterable[Record], header: str) -> Tab
         if keys != (keys := list(record.values)):
             names = _names(source, keys, record.place)
             blank.update(dict.fromkeys(names, ""))
-        check_size(source, len(rows) + 1, len(blank), record.place)
+        check_size(source, count + 1, len(blank), record.place)
         cells = list(map(spelled_text, record.values.values()))
         if max(map(len, cells), default=0) > MAX_CELL:
             raise source.error(f"{TOO_LONG}.", record.place)
         if "".join(cells).strip():
-            rows.append(Row(record.place, blank | dict(zip(names, cells, strict=True))))
-    for row in rows:
+            count += 1
+            (take or _keep)(table, Row(record.place, blank | dict(zip(names, cells, strict=True))))
+    if not count:
+        raise source.error(_NO_ROWS)
+    for row in table.rows:
         if len(row.cells) < len(blank):
             row.cells.update(blank | row.cells)
-    return Table(source.name, list(blank), rows, header=header)
+    return replace(table, columns=list(blank))
 
 
-def _from_lines(source: Source, lines: Iterator[Line]) -> Table:
+def _from_lines(source: Source, lines: Iterator[Line], separator: str, take: Take | None) -> Table:
     top, header = next(lines, (1, []))
     names = _names(source, header, f"row {top}")
     width = len(names)
@@ -133,7 +143,7 @@ def _from_lines(source: Source, lines: Iterator[Line]) -> Table:
     # Files that were joined end to end repeat their header. In one column it may be a value.
     repeated = header if width - len(unused) > 1 else None
     most = min(MAX_ROWS, MAX_CELLS // (width or 1))
-    rows: list[Row] = []
+    table, count = Table(source.name, names, [], separator, f"row {top}"), 0
     problems = []
     for number, cells in lines:
         if not "".join(cells).strip() or cells == repeated:
@@ -143,19 +153,20 @@ def _from_lines(source: Source, lines: Iterator[Line]) -> Table:
                 f"{source.name}, row {number}: has {len(cells)} cells under {width} column "
                 "names. Put quotation marks around a cell that holds the separator."
             )
-        if len(rows) == most:
+        if count == most:
             check_size(source, most + 1, width)
         if len(cells) < width:
             cells += [""] * (width - len(cells))
         if unused:
             unused = {n for n in unused if not cells[n].strip()}
-        rows.append(Row(f"row {number}", dict(zip(names, cells, strict=False))))
-    refuse(problems)
+        count += 1
+        (take or _keep)(table, Row(f"row {number}", dict(zip(names, cells, strict=False))))
+    refuse(problems if count else [str(source.error(_NO_ROWS))])
     columns = [name for n, name in enumerate(names) if n not in unused]
     if unused:
-        for n, row in enumerate(rows):
-            rows[n] = Row(row.place, {name: row.cells[name] for name in columns})
-    return Table(source.name, columns, rows, header=f"row {top}")
+        for row in table.rows:
+            row.cells = {name: row.cells[name] for name in columns}
+    return replace(table, columns=columns)
 
 
 def _names(source: Source, header: list[str], place: str) -> list[str]:

@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from projects.errors import InputError
 
@@ -51,6 +51,18 @@ def csv_rows(file: TextIO, columns: Sequence[str]) -> Callable[[Iterable[object]
 
     write(columns)
     return write
+
+
+def write_rows(file: TextIO, rows: Iterator[Sequence[Any]]) -> None:
+    """The first row is the header."""
+    write = csv_rows(file, next(rows))
+    for row in rows:
+        write(row)
+
+
+def write_csv(path: Path, rows: Iterator[Sequence[Any]]) -> None:
+    with replacing(path) as file:
+        write_rows(file, rows)
 
 
 def neutralised(cell: object) -> object:

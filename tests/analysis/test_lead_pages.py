@@ -31,7 +31,7 @@ def test_users_text_stays_text_in_the_chart(scored, client):
 
 def test_the_chart_of_the_page_is_also_drawn_for_paper(scored):
     summary = scored.reports.get().sections[0]["summary"]
-    assert charts.systems_chart(summary["systems"], 0.4, "pdf").startswith(b"%PDF")
+    assert charts.draw(summary["chart"], "pdf").startswith(b"%PDF")
 
 
 def test_a_study_is_made_opened_closed_and_simulated_from_its_pages(lead, client):

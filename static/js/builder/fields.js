@@ -69,6 +69,7 @@ export function objectFields(schema, holder, context, given = {}) {
     const own = resolve(declared, context.defs);
     if (own.widget === "hidden") continue;
     children.set(name, given[name] ?? field(own, holder, name, context));
+    children.get(name).dataset.setting = name;
     (own.more ? more : element).append(children.get(name));
   }
   if (more.children.length) element.append(make("details", { className: "more" }, make("summary", { textContent: "More" }), more));

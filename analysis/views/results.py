@@ -12,10 +12,11 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
-from analysis import charts
 from analysis.exports import export_study
 from analysis.models import Detail, Report
+from analysis.ratings.page import TASKS
 from analysis.reports import latest_report, report_status
+from analysis.views.drawing import drawn
 from annotation.items import active_items
 from annotation.records import JSON
 from annotation.views.frame import study_page
@@ -71,15 +72,33 @@ def detail(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpR
 @require_safe
 def chart(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     summary = _section(membership(request, key).study, stage_key)[1]["summary"]
-    scored = [x for x in summary.get("systems", []) if x["kl"]["value"] is not None]
-    if not scored:
-        raise Http404
-    theme = charts.DARK if "dark" in request.GET else charts.LIGHT
-    inches = 3.5 if "narrow" in request.GET else 9
-    image = charts.systems_chart(scored, summary["baseline"]["value"], "svg", theme, inches)
-    # matplotlib styles its drawing inline.
-    policy = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
-    return HttpResponse(image, "image/svg+xml", headers={"Content-Security-Policy": policy})
+    for question in summary.get("scores", []):
+        if question["name"] == request.GET.get("of"):
+            return drawn(request, question["tasks"].get(request.GET.get("measure")))
+    return drawn(request, summary.get("chart"))
+
+
+@login_required
+@require_safe
+def systems(request: HttpRequest, key: str) -> HttpResponse:
+    member = membership(request, key)
+    report, stale, job = report_status(member.study, refresh="after" not in request.GET)
+    sections = [x for x in report.sections if not x["pilot"]] if report else []
+    questions = [(x, each) for x in sections for each in x["summary"].get("scores", [])]
+    context = {"report": report, "stale": stale, "job": job, "questions": questions}
+    if questions:
+        asked = [request.GET.get(name) for name in ("section", "of")]
+        section, question = max(
+            questions,
+            key=lambda x: (
+                x[0]["key"] == asked[0],
+                x[1]["name"] == asked[1],
+                bool(x[1]["systems"]),
+            ),
+        )
+        tasks = [(name, question["tasks"][name]) for name in TASKS if name in question["tasks"]]
+        context |= {"section": section, "question": question, "tasks": tasks}
+    return study_page(request, member, "results/systems.html", **context)
 
 
 @login_required

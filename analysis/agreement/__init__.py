@@ -1,0 +1,1 @@
+"""Agreement and disagreement on one variable, from a study or a table. Imports no Django."""

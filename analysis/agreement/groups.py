@@ -1,0 +1,132 @@
+"""Compares groups of annotators: what each says, how well they agree, and what divides them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.agreement.coefficients import alpha_of, stamp
+from analysis.agreement.variables import Coded, as_text
+from analysis.estimating import Wanted, estimate
+from analysis.results import Resampling, Result, signature
+from analysis.stats import leanings
+from analysis.stats.alpha import expected_disagreement, why_undefined
+from analysis.stats.codes import MOST_LABELS, Codes, Ints
+from analysis.stats.distances import disagreement, distance_for
+from analysis.stats.statistic import Estimate, Statistic, Undefined
+from projects.errors import listed
+from projects.feedback import Feedback
+from projects.text import counted, lookalikes
+
+MOST_GROUPS = 20
+MOST_DIVIDING = 8
+
+
+@dataclass(frozen=True)
+class Comparison:
+    attribute: str
+    names: list[str]
+    people: list[int]
+    # Each group's values.
+    codes: list[Codes]
+    # The subject is a group, a group and a label, or None for the attribute as a whole.
+    results: list[Result]
+    least_p: float
+    dividing: list[int]
+
+
+def compare_groups(coded: Coded, resampling: Resampling, feedback: Feedback) -> list[Comparison]:
+    """One comparison for each attribute that parts the annotators into a few groups."""
+    annotators = coded.codes.annotators
+    of: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    for number, annotator in enumerate(annotators):
+        for attribute, value in coded.attributes.get(annotator, {}).items():
+            if value:
+                of[attribute][number] = value
+    found = []
+    for attribute, values in sorted(of.items()):
+        names = sorted(set(values.values()))
+        if not 2 <= len(names) <= min(MOST_GROUPS, len(values) - 1):
+            spread = f"{counted(len(names), 'value')} among {counted(len(values), 'annotator')}"
+            feedback.note(f"{attribute!r} is not compared: it has {spread}.")
+            continue
+        if lacking := len(annotators) - len(values):
+            feedback.note(f"By {attribute!r}, left out {counted(lacking, 'annotator')} without it.")
+        for alike in lookalikes(names):
+            feedback.note(f"These count as different groups: {listed(alike)}.")
+        group = np.array(
+            [names.index(values[n]) if n in values else -1 for n in range(len(annotators))],
+            np.int32,
+        )
+        found.append(_compare(coded, attribute, names, group, resampling))
+    return found
+
+
+def _compare(
+    coded: Coded, attribute: str, names: list[str], group: Ints, resampling: Resampling
+) -> Comparison:
+    known = coded.codes.only(group[coded.codes.annotator] >= 0)
+    own = [known.only(group[known.annotator] == n) for n in range(len(names))]
+    wanted = [Wanted("alpha", name, alpha_of(coded, group == n)) for n, name in enumerate(names)]
+    if not coded.texts:
+        wanted.append(Wanted("alpha_between_groups", None, _between(known, own)))
+    for name, codes in zip(names, own, strict=True):
+        wanted += _distribution(coded, name, codes)
+    settings = stamp(coded) | {"groups": attribute}
+    results = estimate(wanted, settings, resampling)
+
+    tests = {"p_groups_lean": leanings.leaning_test, "p_groups_agree": leanings.agreement_test}
+    least = 0.0
+    for measure, run in tests.items():
+        test = run(known, np.maximum(group, 0), resampling.resamples, resampling.seed)
+        reason = None if test else "Too few items were judged within and across the groups."
+        mark = signature(measure, settings | {"permuted": "annotators"}, resampling)
+        p = test.p if test else None
+        results.append(Result(measure, None, p, None, None, known.pairable.n, reason, mark))
+        least = max(least, test.least if test else 0)
+    people = np.bincount(group[group >= 0]).tolist()
+    return Comparison(attribute, names, people, own, results, least, _dividing(known, own))
+
+
+def _distribution(coded: Coded, name: str, codes: Codes) -> list[Wanted]:
+    """Over the group's judgements. The intervals resample items, and so hold for these people."""
+
+    def mean(per_value: np.ndarray) -> Statistic:
+        parts = codes.by_item(codes.counts @ per_value, codes.sizes)
+        return Statistic(parts, lambda sums: sums[0] / sums[1], codes.n)
+
+    if codes.ordered:
+        return [Wanted("mean", name, mean(codes.values))]
+    if len(codes.labels) > MOST_LABELS or coded.texts or not coded.variable.shared:
+        return []
+    shares = zip(codes.labels, codes.incidence.toarray().T, strict=True)
+    return [Wanted("share", f"{name}: {as_text(label)}", mean(has)) for label, has in shares]
+
+
+def _between(known: Codes, own: list[Codes]) -> Estimate:
+    """As alpha, from only the pairs of people in different groups."""
+    if undefined := why_undefined(known):
+        return undefined
+    distance = distance_for(known)
+    apart, pairs = np.zeros(len(known.sizes)), np.zeros(len(known.sizes))
+    for sign, codes in ((1, known), *((-1, each) for each in own)):
+        pairs += sign * codes.sizes * (codes.sizes - 1)
+        apart += sign * codes.sizes * (codes.sizes - 1) * disagreement(codes, distance)
+    if not pairs.any():
+        return Undefined("No item was judged by two groups.")
+    weight, chance = 1 / np.maximum(known.sizes - 1, 1), expected_disagreement(known, distance)
+    parts = known.by_item(apart * weight, pairs * weight)
+    return Statistic(
+        parts, lambda x: 1 - x[0] / x[1] / chance, len(np.unique(known.item_of[pairs > 0]))
+    )
+
+
+def _dividing(known: Codes, own: list[Codes]) -> list[int]:
+    """The units with the largest sum of squares between groups that gave two values or more."""
+    if (profiles := known.profiles()) is None:
+        return []
+    sizes = [np.where(codes.sizes > 1, codes.sizes, 0)[:, None] for codes in own]
+    sums = [(codes.counts @ profiles) * (n > 0) for codes, n in zip(own, sizes, strict=True)]
+    squares = sum(x**2 / np.maximum(n, 1) for x, n in zip(sums, sizes, strict=True))
+    between = np.sum(squares - sum(sums) ** 2 / np.maximum(sum(sizes), 1), axis=1).round(9)
+    return [int(n) for n in np.argsort(-between, kind="stable")[:MOST_DIVIDING] if between[n] > 0]

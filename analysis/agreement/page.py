@@ -1,0 +1,205 @@
+"""All that the page on one variable's agreement shows, as JSON."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from analysis.agreement import people, sentences
+from analysis.agreement.coefficients import by_label, coefficients, is_scale
+from analysis.agreement.consensus import can_aggregate, consensus
+from analysis.agreement.groups import Comparison, compare_groups
+from analysis.agreement.variables import Coded
+from analysis.results import Resampling, Result
+from analysis.stats.codes import Codes
+from analysis.stats.leanings import leaning_share
+from analysis.stats.settling import settling
+from analysis.stats.shapes import Shapes, shapes
+from annotation.records import JSON
+from projects.feedback import Feedback
+
+MOST_CONTESTED = 12
+MOST_PEOPLE = 200
+MOST_BARS = 11
+NAMES = {
+    "alpha": "Krippendorff's alpha",
+    "raw_agreement": "Raw agreement",
+    "fleiss_kappa": "Fleiss's kappa",
+    "cohen_kappa": "Cohen's kappa",
+    "cohen_kappa_linear": "Cohen's kappa, linear",
+    "cohen_kappa_quadratic": "Cohen's kappa, quadratic",
+    "gwet_ac1": "Gwet's AC1",
+    **{f"icc_{model}_{unit}": f"ICC({model},{unit})" for model in "123" for unit in "1k"},
+    "split_half_mean": "Split-half reliability of means",
+    "split_half_spread": "Split-half reliability of spreads",
+    "self_alpha": "Alpha within a person, on repeats",
+    "self_agreement": "Raw agreement within a person",
+}
+
+
+def agreement_page(coded: Coded, resampling: Resampling) -> tuple[list[Result], JSON]:
+    """The results to report, and the page."""
+    feedback, codes = Feedback(), coded.codes
+    overall, found = coefficients(coded, resampling), shapes(codes)
+    comparisons = compare_groups(coded, resampling, feedback)
+    everybody = people.people(coded) if coded.named else []
+    names = NAMES | {"gwet_ac": "Gwet's AC2, quadratic" if codes.ordered else "Gwet's AC1"}
+    page = {
+        "coefficients": [x.as_json() | {"name": names[x.measure]} for x in overall],
+        "sentences": sentences.read_out(coded, overall),
+        "findings": _findings(coded, overall, everybody, comparisons, found),
+        "shapes": dict(Counter(found.shape[found.shape != ""].tolist())),
+        "contested": [_unit(coded, found, unit) for unit in _contested(found)],
+        "labels": [
+            x.as_json() | {"name": coded.label(x.subject)} for x in by_label(coded, resampling)
+        ],
+        "confusions": [(a, b, 100 * share) for a, b, share in people.confusions(coded)],
+        "groups": [_comparison(coded, each) for each in comparisons],
+        **_people(coded, everybody, resampling.seed, feedback),
+        "notes": feedback.notes,
+    }
+    charts = {"settling": _settling(codes), "time": _time(coded, resampling)}
+    if coded.named and (pairs := people.pairs(codes)):
+        charts["pairs"] = {"kind": "map", **asdict(pairs)}
+    page["charts"] = {name: chart for name, chart in charts.items() if chart}
+    grouped = [
+        replace(result, subject="=".join(filter(None, [each.attribute, result.subject])))
+        for each in comparisons
+        for result in each.results
+    ]
+    return [*overall, *grouped], page
+
+
+def _findings(
+    coded: Coded,
+    overall: Sequence[Result],
+    everybody: Sequence[people.Person],
+    comparisons: Sequence[Comparison],
+    found: Shapes,
+) -> list[sentences.Finding]:
+    if (alpha := overall[0].value) is None or alpha >= sentences.RELIABLE:
+        return []
+    shown = found.shape[found.shape != ""]
+    # Two labels can only split in two, so there camps say nothing of their own.
+    camps = float(np.mean(shown == "camps")) if len(shown) and len(coded.codes.values) > 2 else 0
+    leaning = leaning_share(coded.codes) if coded.named and coded.variable.shared else None
+    again = next((x for x in overall if x.measure == "self_alpha"), None)
+    return [
+        sentences.carelessness(coded, alpha, everybody),
+        sentences.opinion(leaning, comparisons, camps),
+        sentences.clarity(alpha, again),
+    ]
+
+
+def _contested(found: Shapes) -> list[int]:
+    """Among units with enough answers to show a shape, if there are such."""
+    enough = np.isin(found.shape, ["camps", "diffuse"])
+    apart = found.apart.round(9) * (enough if enough.any() else 1)
+    return [int(n) for n in np.argsort(-apart, kind="stable")[:MOST_CONTESTED] if apart[n] > 0]
+
+
+def _unit(coded: Coded, found: Shapes, unit: int) -> JSON:
+    spread = None if np.isnan(found.spread[unit]) else float(found.spread[unit])
+    figures = {
+        "shape": str(found.shape[unit]),
+        "entropy": float(found.entropy[unit]),
+        "spread": spread,
+    }
+    return _name(coded, unit) | figures | _distribution(coded, coded.codes.counts[[unit]])
+
+
+def _name(coded: Coded, unit: int) -> JSON:
+    codes = coded.codes
+    return {"item": codes.items[codes.item_of[unit]], "part": codes.parts[unit]}
+
+
+def _distribution(coded: Coded, counts: np.ndarray) -> JSON:
+    """Of some units together: every point of a short scale, or else the commonest answers."""
+    codes, totals = coded.codes, counts.sum(axis=0)
+    whole = is_scale(codes) and len(codes.values) <= MOST_BARS
+    order = np.arange(len(totals)) if whole else np.argsort(-totals, kind="stable")[:3]
+    bars = [
+        {
+            "label": coded.label(codes.values[n]),
+            "count": int(totals[n]),
+            "percent": 100 * totals[n] / totals.sum(),
+        }
+        for n in order
+        if totals.any() and (whole or totals[n])
+    ]
+    mean = float(totals @ codes.values / totals.sum()) if codes.ordered and totals.any() else None
+    return {"n": int(totals.sum()), "bars": bars, "whole": whole, "mean": mean}
+
+
+def _comparison(coded: Coded, each: Comparison) -> JSON:
+    found = {(x.measure, x.subject): x.as_json() for x in each.results}
+    rows = [
+        {"name": name, "people": size, "alpha": found["alpha", name]}
+        | _distribution(coded, codes.counts)
+        for name, size, codes in zip(each.names, each.people, each.codes, strict=True)
+    ]
+    dividing = [
+        _name(coded, unit)
+        | {
+            "groups": [
+                _distribution(coded, x.counts[[unit]]) | {"name": name}
+                for name, x in zip(each.names, each.codes, strict=True)
+            ]
+        }
+        for unit in each.dividing
+    ]
+    whole = {measure: result for (measure, subject), result in found.items() if subject is None}
+    return {
+        "attribute": each.attribute,
+        "rows": rows,
+        "dividing": dividing,
+        "least_p": each.least_p,
+        **whole,
+    }
+
+
+def _people(
+    coded: Coded, everybody: Sequence[people.Person], seed: int, feedback: Feedback
+) -> JSON:
+    competence, labels = {}, None
+    if can_aggregate(coded):
+        modelled = coded.named and coded.variable.shared and len(coded.codes.pairable.unit) > 0
+        labels = {"gold": 0, "modelled": modelled}
+        if modelled:
+            found = consensus(coded, "auto", seed, feedback)
+            labels["gold"] = found.gold
+            competence = dict(
+                zip(coded.codes.annotators, found.found.competence.tolist(), strict=True)
+            )
+    rows = [asdict(x) | {"competence": competence.get(x.name)} for x in everybody[:MOST_PEOPLE]]
+    return {"people": rows, "annotators": len(everybody), "consensus": labels}
+
+
+def _settling(codes: Codes) -> JSON | None:
+    of_mean = codes.ordered and not (is_scale(codes) and len(codes.values) <= MOST_BARS)
+    if not (found := settling(codes, of_mean)) or not found.of_one:
+        return None
+    one = found.of_one * (1 if of_mean else 100)
+    ahead = np.geomspace(1, 2 * found.answers, 40)
+    return {
+        "kind": "line",
+        "x": "Answers for each item",
+        "y": "Error of the mean" if of_mean else "Error of the shares, in points",
+        "points": [(k, error * one / found.of_one, None, None) for k, error in found.observed],
+        "curve": list(zip(ahead.tolist(), (one / ahead**0.5).tolist(), strict=True)),
+        "now": (found.answers, one / found.answers**0.5),
+        "doubled": one / (2 * found.answers) ** 0.5,
+        "of_mean": of_mean,
+    }
+
+
+def _time(coded: Coded, resampling: Resampling) -> JSON | None:
+    periods = [(at, x) for at, x in people.over_time(coded, resampling) if x.value is not None]
+    if len(periods) < 2:
+        return None
+    first, last = (f"{datetime.fromtimestamp(periods[n][0], UTC):%d %b %Y, %H:%M}" for n in (0, -1))
+    points = [(n, x.value, x.low, x.high) for n, (_, x) in enumerate(periods, 1)]
+    axes = {"x": "Periods with equally many answers", "y": "Agreement with others"}
+    return {"kind": "line", **axes, "points": points, "first": first, "last": last}

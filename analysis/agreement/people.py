@@ -1,0 +1,144 @@
+"""Agreement person by person, pair by pair, label against label, and over time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from analysis.agreement.coefficients import alpha_of, stamp
+from analysis.agreement.variables import Coded
+from analysis.estimating import Wanted, estimate, value_of
+from analysis.results import Resampling, Result
+from analysis.stats.alpha import expected_disagreement, why_undefined
+from analysis.stats.codes import MOST_LABELS, Codes, Floats
+from analysis.stats.distances import MOST_EXACT, dissent, distance_for
+from analysis.stats.statistic import Statistic
+
+# Alpha is computed anew for each annotator left out. This many values are gone through for that.
+LEAVE_OUT_BUDGET = 10_000_000
+MAP_SIZE = 45
+FEWEST_SHARED = 5
+PERIODS = 8
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    judgements: int
+    # Like alpha, from the distance of their values to others' on the same units. 0 is chance.
+    with_others: float | None
+    alpha_without: float | None
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Cohen's kappa at the variable's distance. Alike annotators are next to each other."""
+
+    names: list[str]
+    kappa: list[list[float | None]]
+    shared: list[list[int]]
+
+
+def _closeness(codes: Codes) -> Floats:
+    """For each pairable entry, 1 less its distance to the others as a share of that by chance."""
+    distance = distance_for(codes)
+    return 1 - dissent(codes.pairable, distance) / expected_disagreement(codes, distance)
+
+
+def people(coded: Coded) -> list[Person]:
+    """Those who agree least come first. In a vast study, only the busiest are left out in turn."""
+    codes, size = coded.codes, len(coded.codes.annotators)
+    given = np.bincount(codes.annotator, minlength=size)
+    if why_undefined(codes):
+        return [Person(codes.annotators[n], int(given[n]), None, None) for n in range(size)]
+    paired = np.bincount(codes.pairable.annotator, minlength=size)
+    sums = np.bincount(codes.pairable.annotator, _closeness(codes), size)
+    # Marks cost far more than labels, and any call has a cost of its own.
+    each = (len(codes.unit) + 5000) * (20 if coded.texts else 1)
+    busiest = np.argsort(-given, kind="stable")[: LEAVE_OUT_BUDGET // each]
+    without = {n: value_of(alpha_of(coded, np.arange(size) != n)) for n in busiest.tolist()}
+    found = [
+        Person(name, int(given[n]), sums[n] / paired[n] if paired[n] else None, without.get(n))
+        for n, name in enumerate(codes.annotators)
+    ]
+    return sorted(found, key=lambda x: (x.with_others is None, x.with_others))
+
+
+def pairs(codes: Codes) -> Pairs | None:
+    if why_undefined(codes) or (len(codes.values) > MOST_EXACT and codes.level in ("set", "ratio")):
+        return None
+    distance, firsts = distance_for(codes), codes.only(~codes.is_repeat).pairable
+    given = np.bincount(firsts.annotator, minlength=len(codes.annotators))
+    busiest = np.sort(np.argsort(-given, kind="stable")[: min(MAP_SIZE, np.count_nonzero(given))])
+    own = [
+        (firsts.unit[mine], firsts.value[mine]) for mine in (firsts.annotator == n for n in busiest)
+    ]
+    kappa, shared = np.full((len(own),) * 2, np.nan), np.zeros((len(own),) * 2, dtype=int)
+    for a, b in zip(*np.triu_indices(len(own), 1), strict=True):
+        _, one, other = np.intersect1d(own[a][0], own[b][0], True, True)
+        shared[a, b] = shared[b, a] = len(one)
+        if len(one) >= FEWEST_SHARED:
+            x, y = own[a][1][one], own[b][1][other]
+            totals = np.bincount(y, minlength=len(codes.values))[:, None].astype(float)
+            if (chance := distance.against(totals)[x].sum() / len(x)) > 1e-12:
+                kappa[a, b] = kappa[b, a] = 1 - distance.between(x, y).sum() / chance
+    if np.isnan(kappa).all():
+        return None
+    order = _alike_together(kappa)
+    cells = [[None if np.isnan(x) else float(x) for x in row] for row in kappa[order][:, order]]
+    return Pairs(
+        [codes.annotators[n] for n in busiest[order]], cells, shared[order][:, order].tolist()
+    )
+
+
+def _alike_together(kappa: Floats) -> np.ndarray:
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    apart = 1 - np.where(np.isnan(kappa), np.nanmean(kappa), kappa)
+    tree = linkage(apart[np.triu_indices(len(apart), 1)].clip(0), "average", optimal_ordering=True)
+    return np.asarray(leaves_list(tree))
+
+
+def confusions(coded: Coded, most: int = 6) -> list[tuple[str, str, float]]:
+    """The pairs of labels that differing annotators gave, with their share of all such pairs."""
+    codes = coded.codes
+    if coded.texts or len(codes.values) < 3 or (codes.ordered and len(codes.values) > MOST_LABELS):
+        return []
+    first, second = codes.pairs()
+    low, high = np.sort([codes.value[first], codes.value[second]], axis=0).astype(np.int64)
+    # As in alpha, a unit weighs by its values and not by its pairs.
+    weights = (low != high) / (codes.sizes[codes.unit[first]] - 1)
+    keys, place = np.unique(low * len(codes.values) + high, return_inverse=True)
+    sums = np.bincount(place, weights, len(keys))
+    return [
+        (
+            *(coded.label(codes.values[x]) for x in divmod(keys[n], len(codes.values))),
+            sums[n] / sums.sum(),
+        )  # type: ignore[misc]
+        for n in np.argsort(-sums, kind="stable")[:most]
+        if sums[n]
+    ]
+
+
+def over_time(coded: Coded, resampling: Resampling) -> list[tuple[float, Result]]:
+    """Agreement with others, in periods of equally many values. Each has its middle time."""
+    codes = coded.codes.pairable
+    periods = min(PERIODS, len(codes.unit) // 20)
+    if why_undefined(codes) or codes.time is None or len(np.unique(codes.time)) < 2 * PERIODS:
+        return []
+    if periods < 2:
+        return []
+    edges = np.quantile(codes.time, np.linspace(0, 1, periods + 1)[1:-1])
+    period, closeness = np.searchsorted(edges, codes.time), _closeness(codes)
+    item, shape = codes.item_of[codes.unit], (len(codes.items), 2)
+    wanted, times = list[Wanted](), []
+    for number in np.unique(period):
+        mine = period == number
+        rows, columns = np.tile(item[mine], 2), np.repeat([0, 1], mine.sum())
+        parts = sparse.csr_array(
+            (np.append(closeness[mine], np.ones(mine.sum())), (rows, columns)), shape
+        )
+        mean = Statistic(parts, lambda sums: sums[0] / sums[1], len(np.unique(item[mine])))
+        wanted.append(Wanted("agreement_in_period", str(len(wanted) + 1), mean))
+        times.append(float(np.median(codes.time[mine])))
+    return list(zip(times, estimate(wanted, stamp(coded), resampling), strict=True))

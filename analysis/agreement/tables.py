@@ -1,0 +1,218 @@
+"""Reads judgement tables, and the tables of annotators and of gold labels that go with them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from analysis.agreement.variables import Coded, as_text
+from analysis.stats.codes import ORDERED, Coder, Codes
+from analysis.stats.unitizing import Text
+from annotation.records import Variable
+from projects.errors import InputError, listed, quoted, refuse
+from projects.feedback import Feedback
+from projects.files.source import Source
+from projects.files.tables import Row, Table, read_table
+from projects.files.writing import restored
+from projects.text import counted, fold, lookalikes
+
+# Whole numbers that span no more than this are taken for the points of a scale.
+MOST_POINTS = 101
+
+
+@dataclass(frozen=True)
+class Layout:
+    item: str = "item"
+    annotator: str = "annotator"
+    label: str = "label"
+    level: str | None = None
+    count_repeats: bool = False
+    # The ends of the scale, or of every text whose marks are compared.
+    scale: tuple[int, int] | None = None
+    # Words for the points of a scale, the lowest first.
+    order: Sequence[str] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return [fold(name) for name in (self.item, self.annotator, self.label)]
+
+
+def read_judgements(source: Source, layout: Layout, feedback: Feedback) -> Coded:
+    """Keeps no rows, so that a million of them fit."""
+    if layout.level == "span":
+        return _read_spans(source, layout)
+    level = layout.level or ("ordinal" if layout.order else "nominal")
+    coder, problems, empty = Coder(level), list[str](), 0
+    columns, parse, known = layout.columns, _parser(level, layout), dict[str, Any]()
+
+    def take(table: Table, row: Row) -> None:
+        nonlocal empty
+        item, annotator, label = [row.cells.get(name, "") for name in columns]
+        item, annotator = item.strip(), annotator.strip()
+        try:
+            if not (item and annotator):
+                raise InputError(f"the {'annotator' if item else 'item'} is empty.")
+            if label not in known:
+                if len(known) > 10_000:
+                    known.clear()
+                known[label] = parse(table, restored(label))
+        except InputError as error:
+            if len(problems) < 1000:
+                problems.append(table.problem(row, error))
+            return
+        if known[label] is None:
+            empty += 1
+        else:
+            coder.add(item, annotator, known[label])
+
+    table = read_table(source, columns, take)
+    for name in columns:
+        table.column(name)
+    refuse(problems)
+    if empty:
+        feedback.note(f"{source.name}: {counted(empty, 'empty label')} taken as missing.")
+    codes = _on_its_scale(_numbers_alike(coder.codes(), table, layout, feedback), layout)
+    _remark(source.name, codes, layout, feedback)
+    labels = {str(n): word for n, word in enumerate(layout.order, 1)}
+    return Coded(layout.label, Variable(layout.label, level, labels), codes, layout.count_repeats)  # type: ignore[arg-type]
+
+
+def _parser(level: str, layout: Layout) -> Callable[[Table, str], Any]:
+    points = {fold(word): n for n, word in enumerate(layout.order, 1)}
+
+    def parse(table: Table, cell: str) -> Any:
+        if level == "set":
+            return frozenset(part.strip() for part in cell.split("|")) - {""}
+        if not cell.strip():
+            return None
+        if level not in ORDERED:
+            return cell
+        if points:
+            if fold(cell) not in points:
+                raise InputError(f"the label {quoted(cell)} is not one of {listed(layout.order)}.")
+            return points[fold(cell)]
+        try:
+            number = table.number(cell)
+        except InputError as error:
+            raise InputError(f"the label {error} The level is {level}.") from None
+        low, high = layout.scale or (0 if level == "ratio" else -1e100, 1e100)
+        if not low <= number <= high:
+            raise InputError(
+                f"the label {quoted(cell)} is outside the {level} scale, {low:g} to {high:g}."
+            )
+        return number
+
+    return parse
+
+
+def _numbers_alike(codes: Codes, table: Table, layout: Layout, feedback: Feedback) -> Codes:
+    """Nominal labels lose their outer spaces, and if all are numbers, 1 equals 1.0."""
+    if codes.level != "nominal" or not len(codes.values):
+        return codes
+    names: list[Any] = [text.strip() for text in codes.values]
+    if padded := [
+        text for text in codes.values if text != text.strip() and text.strip() in codes.values
+    ]:
+        feedback.note(f"{table.name}: the spaces around {listed(padded)} are ignored.")
+    try:
+        names = [table.number(text) for text in names]
+        if not layout.level and len(set(names)) > 2:
+            feedback.note(
+                f"{table.name}: the labels are numbers, and are compared as unordered. For a "
+                "scale, give --level ordinal or --level interval."
+            )
+    except InputError:
+        pass
+    number = {name: n for n, name in enumerate(sorted(set(names)))}
+    renumbered = np.array([number[name] for name in names], dtype=np.int32)
+    return replace(codes, values=list(map(as_text, number)), value=renumbered[codes.value])
+
+
+def _on_its_scale(codes: Codes, layout: Layout) -> Codes:
+    """Adds the points that nobody used."""
+    if not codes.ordered or not len(codes.values) or (codes.values % 1).any():
+        return codes
+    low, high = (1, len(layout.order)) if layout.order else layout.scale or codes.values[[0, -1]]
+    return on_scale(codes, low, high)
+
+
+def on_scale(codes: Codes, low: float, high: float) -> Codes:
+    if high - low >= MOST_POINTS:
+        return codes
+    value = (codes.values[codes.value] - low).astype(np.int32)
+    return replace(codes, values=np.arange(low, high + 1, dtype=float), value=value)
+
+
+def _remark(name: str, codes: Codes, layout: Layout, feedback: Feedback) -> None:
+    kinds = {"labels": [] if codes.ordered else codes.labels, "annotators": codes.annotators}
+    for what, texts in kinds.items():
+        if groups := lookalikes(texts):
+            shown = "; ".join(listed(group) for group in groups[:3])
+            feedback.note(
+                f"{name}: these {what} differ only in case or spaces, and count as different: "
+                f"{shown}."
+            )
+    if (repeats := np.flatnonzero(codes.is_repeat)).size:
+        who, item = (
+            codes.annotators[codes.annotator[repeats[0]]],
+            codes.items[codes.unit[repeats[0]]],
+        )
+        treated = "All count." if layout.count_repeats else "The first counts; see --repeats all."
+        feedback.note(
+            f"{name}: {counted(len(repeats), 'row')} repeat an annotator and item, such as "
+            f"{quoted(who)} on {quoted(item)}. {treated}"
+        )
+
+
+def _read_spans(source: Source, layout: Layout) -> Coded:
+    """A row with no start says that the annotator saw the item and marked nothing."""
+    item, annotator, label = layout.columns
+    table = read_table(source, (item, annotator, label, "start", "end", "length"))
+    for name in (annotator, "start", "end", *([] if layout.scale else ["length"])):
+        try:
+            table.column(name)
+        except InputError as error:
+            hint = " Or give every text's extent with --scale." if name == "length" else ""
+            raise InputError(f"{error}{hint}") from None
+    marks: defaultdict[str, dict[str, list[tuple[int, int, str]]]] = defaultdict(dict)
+    lengths, problems = dict[str, int](), []
+    for row in table.rows:
+        key, who = row.cells.get(item, "text").strip(), row.cells[annotator].strip()
+        own = marks[key].setdefault(who, [])
+        try:
+            first, last = layout.scale or (0, int(table.number(row.cells["length"])))
+            if not who or lengths.setdefault(key, last - first) != last - first:
+                raise InputError("the annotator is empty, or the item had another length before.")
+            if row.cells["start"].strip() or row.cells["end"].strip():
+                start, end = (table.number(row.cells[name]) for name in ("start", "end"))
+                if not first <= start < end <= last or start % 1 or end % 1:
+                    raise InputError(
+                        f"a mark needs whole numbers in order, from {first} to {last}."
+                    )
+                name = row.cells.get(label, row.cells.get("category", "")).strip()
+                own.append((int(start) - first, int(end) - first, name))
+        except InputError as error:
+            problems.append(table.problem(row, error))
+    refuse(problems)
+    coder = Coder("set")
+    for key, people in marks.items():
+        for who, own in people.items():
+            coder.add(key, who, frozenset(f"{start}-{end} {name}" for start, end, name in own))
+    texts = [Text(key, lengths[key], marks[key]) for key in sorted(marks)]
+    return Coded(layout.label, Variable(layout.label, "span"), coder.codes(), texts=texts)
+
+
+def read_keyed(source: Source, *keys: str) -> dict[str, dict[str, str]]:
+    """The other cells of each row, by the first of these columns that the table has."""
+    table = read_table(source, keys)
+    key = table.column(*keys)
+    if len(table.columns) < 2:
+        raise source.error(f"has no column beside {key!r}.")
+    rows: dict[str, dict[str, str]] = {}
+    for row in table.rows:
+        cells = {name: cell.strip() for name, cell in row.cells.items()}
+        if rows.setdefault(name := cells.pop(key), cells) != cells:
+            raise InputError(table.problem(row, f"{quoted(name)} has other values further up."))
+    return rows

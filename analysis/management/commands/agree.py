@@ -1,0 +1,89 @@
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from analysis.agreement import people, sentences
+from analysis.agreement.coefficients import by_label, coefficients, stamp
+from analysis.agreement.consensus import item_rows
+from analysis.agreement.groups import compare_groups
+from analysis.agreement.tables import read_judgements, read_keyed
+from analysis.agreement.variables import Coded
+from analysis.management.base import add_result_options, print_results, resampling
+from analysis.management.judgements import add_table_options, layout
+from analysis.results import Resampling, Result, signature
+from projects.commands import FileCommand
+from projects.errors import listed
+from projects.feedback import Feedback
+from projects.files.source import Source
+from projects.files.writing import write_csv
+from projects.text import fold
+
+
+class Command(FileCommand):
+    help = "Measure agreement in a table of judgements."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("table", help="the columns item, annotator and label")
+        add_table_options(parser, "nominal", "ordinal", "interval", "ratio", "set", "span")
+        parser.add_argument("--order", metavar="A,B,…", help="labels that are words, lowest first")
+        parser.add_argument("--groups", metavar="FILE", help="annotator, and their attributes")
+        parser.add_argument("--details", action="store_true", help="by label, annotator and pair")
+        parser.add_argument("--items", type=Path, metavar="CSV", help="write each item's shape")
+        add_result_options(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        chance = resampling(options)
+        with self.feedback() as feedback:
+            coded = read_judgements(Source.open(options["table"]), layout(options), feedback)
+            if options["groups"]:
+                coded = _with_groups(coded, Source.open(options["groups"]), options["annotator"])
+            overall = coefficients(coded, chance)
+            results = [*overall, *_by_group(coded, chance, feedback)]
+            if options["details"]:
+                results += [*by_label(coded, chance), *_details(coded, chance)]
+            if options["items"]:
+                write_csv(options["items"], item_rows(coded))
+        print_results(self, [result.as_json() for result in results], options["json"])
+        if not options["json"]:
+            self.stdout.write("\n" + " ".join(sentences.read_out(coded, overall)))
+
+
+def _with_groups(coded: Coded, source: Source, column: str) -> Coded:
+    attributes = read_keyed(source, fold(column), "annotator")
+    if not attributes.keys() & set(coded.codes.annotators):
+        theirs, ours = listed(attributes, 3), listed(coded.codes.annotators, 3)
+        raise source.error(f"none of its annotators ({theirs}) is in the table ({ours}).")
+    return replace(coded, attributes=attributes)
+
+
+def _by_group(coded: Coded, chance: Resampling, feedback: Feedback) -> Iterator[Result]:
+    """With several attributes, each subject says which one it is about."""
+    comparisons = compare_groups(coded, chance, feedback)
+    for each in comparisons:
+        if each.least_p > 0.05:
+            feedback.note(
+                f"By {each.attribute!r}, so few annotators can give no p below {each.least_p:.2g}."
+            )
+        for result in each.results:
+            subject = "=".join(filter(None, [each.attribute, result.subject]))
+            yield replace(result, subject=subject) if len(comparisons) > 1 else result
+
+
+def _details(coded: Coded, chance: Resampling) -> Iterator[Result]:
+    rows: list[tuple[str, str, float | None, int]] = []
+    n = coded.codes.pairable.n
+    rows += [("confusion", f"{a} / {b}", share, n) for a, b, share in people.confusions(coded)]
+    for person in people.people(coded):
+        rows.append(("agreement_with_others", person.name, person.with_others, person.judgements))
+        rows.append(("alpha_without", person.name, person.alpha_without, n))
+    if pairs := people.pairs(coded.codes):
+        for a, one in enumerate(pairs.names):
+            for b, other in enumerate(pairs.names[:a]):
+                names = " / ".join(sorted([one, other]))
+                rows.append(("pair_kappa", names, pairs.kappa[a][b], pairs.shared[a][b]))
+    for measure, subject, value, size in sorted(rows, key=lambda row: row[0]):
+        if value is not None:
+            mark = signature(measure, stamp(coded), chance)
+            yield Result(measure, subject, float(value), None, None, size, None, mark)

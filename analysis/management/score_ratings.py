@@ -1,0 +1,64 @@
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from analysis.agreement.coefficients import is_scale
+from analysis.agreement.tables import on_scale, read_judgements
+from analysis.agreement.variables import Coded
+from analysis.management.judgements import add_table_options, layout
+from analysis.ratings.scoring import score_ratings
+from analysis.results import Resampling, Result
+from annotation.forms.predictions import read_ratings
+from annotation.records import JSON, Variable
+from projects.errors import listed, quoted
+from projects.feedback import Feedback
+from projects.files.source import Source
+
+HELP = "How well systems model people's ratings, order items, and predict disagreement."
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--reference", required=True, metavar="TABLE", help="people's ratings")
+    parser.add_argument("--predictions", required=True, nargs="+", action="extend", metavar="FILE")
+    add_table_options(parser)
+
+
+def score(
+    options: Mapping[str, Any], resampling: Resampling, feedback: Feedback
+) -> Sequence[Result]:
+    reference = Source.open(options["reference"])
+    coded = read_judgements(reference, layout(options, "ordinal"), feedback)
+    if not len(coded.codes.unit):
+        raise reference.error("holds no ratings.")
+    variable = Variable("", "ordinal", dict.fromkeys(map(str, options["scale"] or ()), ""))
+    systems: dict[str, dict[str, JSON]] = {}
+    for source in map(Source.open, options["predictions"]):
+        for name, outputs in read_ratings(
+            source, {coded.name: variable}, None, options["item"]
+        ).items():
+            if name in systems:
+                raise source.error(f"an earlier file already holds the system {quoted(name)}.")
+            if not outputs.keys() & set(coded.codes.items):
+                theirs, ours = listed(outputs, 3), listed(coded.codes.items, 3)
+                raise source.error(f"none of its items ({theirs}) is in the reference ({ours}).")
+            systems[name] = {item: own[coded.name] for item, own in outputs.items()}
+    return score_ratings(_widened(coded, systems, feedback), systems, resampling, feedback)
+
+
+def _widened(coded: Coded, systems: dict[str, dict[str, JSON]], feedback: Feedback) -> Coded:
+    """Takes in points that only a system used, so that all are scored on one scale."""
+    codes = coded.everything
+    labels = {
+        x for own in systems.values() for each in own.values() for x in each.get("counts", ())
+    }
+    points = np.union1d([x for x in map(float, labels) if not x % 1], codes.values)
+    if not is_scale(codes) or len(points) == len(codes.values):
+        return coded
+    feedback.note(
+        f"People used {codes.values[0]:g} to {codes.values[-1]:g}, but with the systems' ratings "
+        f"the scale is {points[0]:g} to {points[-1]:g}. If it is not, give --scale."
+    )
+    return replace(coded, everything=on_scale(codes, points[0], points[-1]))

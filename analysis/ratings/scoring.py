@@ -1,0 +1,196 @@
+"""Scores systems on ratings (Hou, Kovashka and Li, EMNLP 2025).
+
+Three tasks: modelling each item's distribution, ordering pairs of items, and predicting where
+people disagree. Each score stands beside a baseline and a ceiling.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.agreement.coefficients import is_scale, stamp
+from analysis.agreement.variables import Coded, as_text
+from analysis.estimating import Wanted, estimate
+from analysis.results import Resampling, Result
+from analysis.stats.codes import Codes, Floats
+from analysis.stats.divergence import row_kl, sampling_kl
+from analysis.stats.halves import ceiling, split_halves
+from analysis.stats.ranks import ordered_pairs, pair_share, spearman
+from analysis.stats.shapes import means_and_spreads
+from analysis.stats.statistic import Estimate, Statistic, Undefined, mean_of
+from annotation.records import JSON
+from projects.errors import listed
+from projects.feedback import Feedback
+from projects.text import counted
+
+# Two items are a pair when people's means are further apart than this.
+GAP = 0.5
+NO_PAIRS = f"No two items have means more than {GAP} apart."
+
+
+@dataclass(frozen=True)
+class _Predicted:
+    """In the order of the items. NaN where the system says nothing."""
+
+    counts: Floats | None
+    mean: Floats
+    spread: Floats
+    stated: bool
+    # Each direct choice: two items, and how often the first and the second was chosen.
+    choices: Floats
+
+
+def score_ratings(
+    coded: Coded,
+    systems: Mapping[str, Mapping[str, JSON]],
+    resampling: Resampling,
+    feedback: Feedback,
+) -> list[Result]:
+    """`systems` holds, by name and item, what `annotation.forms.predictions` reads."""
+    codes = coded.codes
+    categorical = codes.level == "nominal" or is_scale(codes)
+    people = codes.counts.toarray() if categorical else None
+    predicted = {
+        name: _predicted(codes, name, own, categorical, feedback) for name, own in systems.items()
+    }
+    wanted = [
+        x
+        for name, own in predicted.items()
+        for x in _scores(codes, people, name, own, resampling.seed)
+    ]
+    if people is not None:
+        pooled = row_kl(people, np.broadcast_to(people.sum(axis=0), people.shape))
+        wanted.append(Wanted("kl_baseline", None, mean_of(pooled), {"baseline": "pooled"}))
+        _warn_of_sizes(predicted, feedback)
+    if codes.ordered:
+        halves = split_halves(codes, resampling.seed, GAP)
+        ceilings = {"spearman": ceiling(halves.mean), "pairwise_accuracy": halves.pairs}
+        ceilings["disagreement_spearman"] = ceiling(halves.spread)
+        wanted += [
+            Wanted(f"{x}_ceiling", None, y, {"ceiling": "split-half"}) for x, y in ceilings.items()
+        ]
+    results = estimate(wanted, stamp(coded), resampling)
+    return [_with_parts(result, each, codes) for result, each in zip(results, wanted, strict=True)]
+
+
+def _with_parts(result: Result, wanted: Wanted, codes: Codes) -> Result:
+    if not (result.measure.startswith("kl") and isinstance(wanted.estimate, Statistic)):
+        return result
+    rows = zip(codes.items, wanted.estimate.parts.tolist(), strict=True)
+    return replace(result, parts={item: value for item, (value, has) in rows if has})
+
+
+def _scores(
+    codes: Codes, people: Floats | None, name: str, own: _Predicted, seed: int
+) -> Iterator[Wanted]:
+    if people is not None:
+        yield from _divergences(people, name, own.counts, seed)
+    if not codes.ordered:
+        return
+    mean, spread = means_and_spreads(codes.unit, codes.values[codes.value], len(codes.sizes))
+    yield Wanted("spearman", name, spearman(mean, own.mean, "mean"))
+    if len(own.choices):
+        for measure, each in _chosen(mean, own.choices):
+            yield Wanted(measure, name, each, {"from": "choices", "gap": GAP})
+    else:
+        rated = np.isfinite(own.mean).sum() > 1
+        pairs = pair_share(
+            ordered_pairs(mean, own.mean, GAP),
+            NO_PAIRS if rated else "It rates fewer than two items.",
+        )
+        yield Wanted("pairwise_accuracy", name, pairs, {"from": "means", "gap": GAP})
+    origin = {"from": "stated" if own.stated else "spread"}
+    yield Wanted("disagreement_spearman", name, spearman(spread, own.spread, "spread"), origin)
+
+
+def _divergences(people: Floats, name: str, counts: Floats | None, seed: int) -> Iterator[Wanted]:
+    if counts is None or not counts.any():
+        reason = "Its ratings are not points of the scale, so they make no distribution."
+        yield Wanted(
+            "kl", name, Undefined(reason if counts is None else "It rates none of the items.")
+        )
+        return
+    sizes, random = counts.sum(axis=1), np.random.default_rng(seed)
+    yield Wanted("kl", name, mean_of(row_kl(people, counts), sizes > 0), {"smoothing": "add-one"})
+    cases = np.column_stack([people, np.maximum(sizes.round(), 1)])
+    cases, place = np.unique(cases, axis=0, return_inverse=True)
+    best = np.array([sampling_kl(case[:-1], int(case[-1]), random) for case in cases])
+    yield Wanted(
+        "kl_ceiling", name, mean_of(best[place.ravel()], sizes > 0), {"ceiling": "resampled"}
+    )
+    if not sizes.all():
+        pooled = row_kl(people, np.broadcast_to(people.sum(axis=0), people.shape))
+        yield Wanted("kl_baseline", name, mean_of(pooled, sizes > 0), {"baseline": "pooled"})
+
+
+def _chosen(mean: Floats, choices: Floats) -> Iterator[tuple[str, Estimate]]:
+    """Accuracy, and F1 for "the first is higher". A pair chosen both ways equally counts half."""
+    first, second = choices[:, :2].T.astype(int)
+    gap, said = mean[first] - mean[second], (np.sign(choices[:, 2] - choices[:, 3]) + 1) / 2
+    clear, higher = abs(gap) > GAP + 1e-8, gap > 0
+
+    def by_item(*columns: Floats) -> Floats:
+        sums = [[np.bincount(x, clear * y, len(mean)) for x in (first, second)] for y in columns]
+        return np.asarray(np.sum(sums, axis=1).T)
+
+    accuracy = pair_share(by_item(np.ones(len(gap)), np.where(higher, said, 1 - said)), NO_PAIRS)
+    yield "pairwise_accuracy", accuracy
+    f1 = pair_share(
+        by_item(said + higher, 2 * said * higher), "No first item is the higher, or is said to be."
+    )
+    yield "pairwise_f1", replace(f1, n=accuracy.n)
+
+
+def _predicted(
+    codes: Codes, name: str, outputs: Mapping[str, JSON], categorical: bool, feedback: Feedback
+) -> _Predicted:
+    number = {item: n for n, item in enumerate(codes.items)}
+    place = {as_text(value): n for n, value in enumerate(codes.values)} if categorical else {}
+    counts = np.zeros((len(number), len(place)))
+    mean, spread, stated = (np.full(len(number), np.nan) for _ in range(3))
+    choices, on_scale = [], categorical
+    for item in sorted(outputs.keys() & number.keys()):
+        own, n = outputs[item], number[item]
+        given = own.get("counts", {})
+        on_scale = on_scale and given.keys() <= place.keys()
+        if on_scale:
+            counts[n, [place[label] for label in given]] = list(given.values())
+        if given and codes.ordered:
+            x, weights = np.array(list(given), float), np.array(list(given.values()), float)
+            mean[n] = np.average(x, weights=weights)
+            # Counts that add up to 1 or less are probabilities, and need no correction.
+            free = weights.sum() - 1 if weights.sum() > 1.001 else weights.sum()
+            spread[n] = np.sqrt(weights @ (x - mean[n]) ** 2 / free)
+        stated[n] = own.get("disagreement", np.nan)
+        choices += [
+            (n, number[x], *y) for x, y in own.get("against", {}).items() if x in number and any(y)
+        ]
+    if unknown := sorted(outputs.keys() - number.keys()):
+        feedback.note(
+            f"{name}: left out {counted(len(unknown), 'item')} that people did not rate: "
+            f"{listed(unknown, 3)}."
+        )
+    if (lacking := sorted(number.keys() - outputs.keys())) and not choices:
+        feedback.note(
+            f"{name}: left out {counted(len(lacking), 'item')} that it did not rate: "
+            f"{listed(lacking, 3)}."
+        )
+    states = bool(np.isfinite(stated).any())
+    return _Predicted(
+        counts if on_scale else None,
+        mean,
+        stated if states else spread,
+        states,
+        np.array(choices, float),
+    )
+
+
+def _warn_of_sizes(predicted: Mapping[str, _Predicted], feedback: Feedback) -> None:
+    totals = [x.counts.sum(axis=1) for x in predicted.values() if x.counts is not None]
+    sizes = {round(float(np.median(x[x > 0]))) for x in totals if x.any()}
+    if len(sizes) > 1:
+        feedback.note(
+            f"The systems differ in their ratings for each item ({min(sizes)} to {max(sizes)}). "
+            "Divergence depends on that number, so compare each with its own ceiling."
+        )

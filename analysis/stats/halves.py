@@ -1,0 +1,75 @@
+"""Split-half reliability: how well half of each item's ratings agree with the other half.
+
+The correlation r is averaged over seeded splits, and stepped up to all the ratings by
+Spearman and Brown's 2r / (1 + r). No system can be expected to correlate with a measure by more
+than the root of its reliability.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.stats.codes import Codes, Floats
+from analysis.stats.ranks import centred, correlation, moments, ordered_pairs, pair_share
+from analysis.stats.shapes import means_and_spreads
+from analysis.stats.statistic import Estimate, Statistic, Undefined
+
+MOST_SPLITS = 200
+# Many items make each split precise, so fewer are needed.
+_RATINGS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Halves:
+    mean: Estimate
+    spread: Estimate
+    # How often one half orders a pair of items as the other does, where that one is clear.
+    pairs: Estimate
+
+
+def split_halves(codes: Codes, seed: int, gap: float | None = None) -> Halves:
+    units, random = len(codes.sizes), np.random.default_rng(seed)
+    splits = min(max(_RATINGS // max(len(codes.unit), 1), 4), MOST_SPLITS)
+    of_means, of_spreads, of_pairs = (
+        np.zeros((units, 6)),
+        np.zeros((units, 6)),
+        np.zeros((units, 2)),
+    )
+    x = codes.values[codes.value]
+    x = x[np.lexsort((x, codes.unit))]
+    for split in range(splits):
+        shuffled = x[np.argsort(codes.unit + random.random(len(x)))]
+        first = (np.arange(len(x)) + split) % 2 == 0
+        one, other = (means_and_spreads(codes.unit[h], shuffled[h], units) for h in (first, ~first))
+        of_means += moments(one[0], other[0], centred) / splits
+        of_spreads += moments(one[1], other[1], centred) / splits
+        if gap is not None and split < 20:
+            of_pairs += ordered_pairs(one[0], other[0], gap) / min(splits, 20)
+    reason = "Half of the ratings put no two items far enough apart."
+    return Halves(
+        _reliability(codes, of_means, "two", "mean"),
+        _reliability(codes, of_spreads, "four", "spread"),
+        pair_share(of_pairs, reason),
+    )
+
+
+def ceiling(reliability: Estimate) -> Estimate:
+    if isinstance(reliability, Undefined):
+        return reliability
+    finish = reliability.finish
+    return replace(reliability, finish=lambda sums: np.sqrt(np.maximum(finish(sums), 0)))
+
+
+def _reliability(codes: Codes, parts: Floats, needed: str, what: str) -> Estimate:
+    n = int(np.count_nonzero(parts[:, 0]))
+    if n < 3:
+        return Undefined(f"Fewer than three items have {needed} ratings or more.", n)
+    if not parts[:, 3].any() or not parts[:, 4].any():
+        return Undefined(f"The {what} is the same for every item.", n)
+
+    def stepped_up(sums: Floats) -> Floats:
+        # The formula has no meaning below 0, where it would run off to minus infinity.
+        r = correlation(sums)
+        return np.where(r > 0, 2 * r / (1 + r), r)
+
+    return Statistic(codes.by_item(*parts.T), stepped_up, n)

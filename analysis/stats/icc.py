@@ -1,0 +1,63 @@
+"""The six intraclass correlations of Shrout and Fleiss (1979).
+
+ICC(1, ·) lets each unit have its own annotators, and takes unequal numbers of them through the
+usual k₀. ICC(2, ·) and ICC(3, ·) need every annotator to have judged a unit.
+"""
+
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from analysis.stats.alpha import why_undefined
+from analysis.stats.codes import Codes, Floats
+from analysis.stats.statistic import Estimate, Statistic, Undefined
+
+
+def iccs(codes: Codes) -> dict[str, Estimate]:
+    found = _iccs(codes.pairable, "1", why_undefined(codes))
+    firsts, people = codes.only(~codes.is_repeat), len(np.unique(codes.annotator))
+    complete = firsts.only(firsts.sizes[firsts.unit] == people)
+    undefined = why_undefined(codes)
+    if not undefined and 2 * complete.n < codes.n:
+        reason = (
+            f"Only {complete.n:,} of {codes.n:,} items were judged by all {people:,} annotators."
+        )
+        undefined = Undefined(reason, complete.n)
+    return found | _iccs(complete, "23", undefined or why_undefined(complete))
+
+
+def _iccs(codes: Codes, models: str, undefined: Undefined | None) -> dict[str, Estimate]:
+    names = [(model, unit) for model in models for unit in "1k"]
+    if not undefined and np.count_nonzero(codes.sizes) < 2:
+        undefined = Undefined("An ICC needs two items or more.", codes.n)
+    if undefined:
+        return {f"icc_{model}_{unit}": undefined for model, unit in names}
+
+    x, sizes = codes.values[codes.value], codes.sizes
+    x = x - x.mean()
+    sums, squares = (np.bincount(codes.unit, each, len(sizes)) for each in (x, x * x))
+    columns = [(sizes > 0) * 1.0, sizes, sizes**2, sums, squares, sums**2 / np.maximum(sizes, 1)]
+    if models != "1":
+        people = np.unique(codes.annotator, return_inverse=True)[1]
+        columns.append(sparse.csr_array((x, (codes.unit, people)), (len(sizes), people.max() + 1)))
+    parts = codes.by_item(*columns)
+    return {
+        f"icc_{model}_{unit}": Statistic(parts, partial(_icc, model, unit == "k"), codes.n)
+        for model, unit in names
+    }
+
+
+def _icc(model: str, of_mean: bool, sums: Floats) -> Floats:
+    n, size, squared_sizes, total, squares, of_units = sums[:6]
+    k, correction = (size - squared_sizes / size) / (n - 1), total**2 / size
+    between, within = (of_units - correction) / (n - 1), squares - of_units
+    between = np.where(between > 1e-12 * squares / size, between, 0)
+    if model == "1":
+        error, shift = within / (size - n), 0
+    else:
+        of_people = (sums[6:] ** 2).sum(axis=0) / n - correction
+        error = (within - of_people) / ((n - 1) * (k - 1))
+        shift = (of_people / (k - 1) - error) / n if model == "2" else 0
+    whole = between + shift if of_mean else between + (k - 1) * error + k * shift
+    return np.where(whole > 1e-12 * squares / size, (between - error) / whole, np.nan)
