@@ -21,7 +21,8 @@ LEVELS = {
     "set": "choices",
 }
 MAX_ID = 200
-# As MTurk writes them: "Wed Jan 24 09:49:26 PST 2018".
+# Beside ISO 8601. The first is MTurk's: "Wed Jan 24 09:49:26 PST 2018".
+_TIME_FORMS = ("%a %b %d %H:%M:%S %z %Y", "%d.%m.%Y %H:%M:%S", "%d.%m.%Y %H:%M", "%d.%m.%Y")
 _ZONES = {"PST": "-0800", "PDT": "-0700", "UTC": "+0000", "GMT": "+0000"}
 
 
@@ -76,6 +77,8 @@ class Batch:
     platform: str = ""
     # A table's only column of labels has the key `label`, whatever it is called.
     plain: bool = False
+    # The lead has seen the guessed kinds in a preview.
+    previewed: bool = False
     level: str = ""
     number: Callable[[str], float] = Table("", [], []).number
 
@@ -105,13 +108,13 @@ def field_name(column: str) -> str:
 
 
 def read_time(cell: str) -> datetime | None:
-    """ISO 8601, MTurk's form, or seconds or milliseconds since 1970. With no zone it is UTC."""
+    """With no zone it is UTC. 01/02/2024 could be two days, so it is no time."""
     text = re.sub("|".join(_ZONES), lambda x: _ZONES[x[0]], cell.strip())
-    with suppress(ValueError, OverflowError):
-        if found := re.fullmatch(r"(1\d{9})(\d{3})?(\.\d+)?", text):
-            return datetime.fromtimestamp(float(text) / (1000 if found[2] else 1), UTC)
-        if text[:1].isalpha():
-            return datetime.strptime(text, "%a %b %d %H:%M:%S %z %Y").astimezone(UTC)
-        time = datetime.fromisoformat(text.replace(" +", "+"))
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    if found := re.fullmatch(r"(1\d{9})(\d{3})?(\.\d+)?", text):
+        return datetime.fromtimestamp(float(text) / (1000 if found[2] else 1), UTC)
+    iso = text.replace(" +", "+").replace("/", "-")
+    for form in ("", *_TIME_FORMS):
+        with suppress(ValueError, OverflowError):
+            time = datetime.strptime(text, form) if form else datetime.fromisoformat(iso)
+            return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     return None

@@ -35,8 +35,9 @@ def known_question(name: str, alone: bool, settings: JSON | None) -> JSON | None
     found = [x for x in questions if fold(x["prompt"]) == fold(name)]
     found += [x for x in questions if fold(x["key"]) == fold(key_for(name))]
     if alone and len(questions) == 1:
-        names = (name, questions[0]["prompt"])
-        found += questions if any(re.fullmatch(LABELS, x) for x in names) else []
+        found += (
+            questions if re.fullmatch(LABELS, name) or questions[0]["prompt"] == "label" else []
+        )
     return found[0] if found else None
 
 
@@ -69,7 +70,9 @@ def fit(
     except InvalidSettings as error:
         raise InputError(f"{batch.name}: does not make a form: {error}") from None
 
-    guessed = [key for key, x in columns.items() if not (x.known or x.asked.kind)]
+    guessed = [
+        key for key, x in columns.items() if not (x.known or x.asked.kind or batch.previewed)
+    ]
     if said := [_described(x.model_dump()) for x in form.settings.questions if x.key in guessed]:
         feedback.note(f"{batch.name}: guessed that {'; '.join(said)}.")
     for column in columns.values():

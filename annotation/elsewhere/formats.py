@@ -4,7 +4,7 @@ from annotation.commonsense.protoqa import read_reference
 from annotation.commonsense.questions import Question
 from annotation.elsewhere import labelstudio, lewidi, mturk
 from annotation.elsewhere.batch import LEVELS, Batch, Wishes
-from annotation.elsewhere.roles import EXPECTED
+from annotation.elsewhere.roles import EXPECTED, QUESTION
 from annotation.elsewhere.tables import TableReader, settle_roles
 from projects.errors import InputError, listed
 from projects.feedback import Feedback
@@ -54,6 +54,7 @@ def read_file(source: Source, wishes: Wishes, feedback: Feedback) -> Contents:
     found = recognise(source, wishes, feedback)
     if isinstance(found, Table):
         found = TableReader(found, settle_roles(found, wishes, feedback)).read()
+        found.previewed = QUESTION in wishes.roles.values()
     if isinstance(found, Batch):
         if not (found.entries or found.attributes):
             raise source.error("holds no judgements.")

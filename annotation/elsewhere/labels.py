@@ -17,7 +17,7 @@ MAX_OPTIONS = 500
 # The most points of a scale that is guessed.
 SMALL_RANGE = 11
 # How statistics programs and spreadsheets write that there is no value.
-NO_VALUE = {"na", "n/a", "#n/a", "nan", "null", ".", "-"}
+NO_VALUE = {"na", "n/a", "#n/a", "#div/0!", "#value!", "nan", "null", ".", "-"}
 _REMARKS = re.compile(r"(.*[ _.-])?(comment|why|explanation|feedback|note|rationale|remark)s?")
 
 

@@ -18,6 +18,7 @@ from annotation.elsewhere.batch import (
     read_time,
     shortened,
 )
+from annotation.elsewhere.guessing import guess_roles
 from annotation.elsewhere.marks import locate
 from annotation.records import JSON
 from projects.errors import InputError, refuse
@@ -140,7 +141,7 @@ def flat_tasks(table: Table, wishes: Wishes) -> list[Record]:
     results = [{x: _results(x, row.cells[x]) for x in columns} for row in table.rows]
     typed = [x for x in columns if any(y["type"] for each in results for y in each[x])]
     plain = Table(table.name, [x for x in columns if x not in typed], table.rows)
-    guess = r.guess_roles(plain, Wishes("id", ["annotator"]))
+    guess = guess_roles(plain, Wishes("id", ["annotator"]))
     data = [x for x in guess.having(r.SHOWN) + guess.having(r.FIELD) if x != "label"]
     asked = [table.column(fold(x)) for x in wishes.labels]
     asked = asked or [x for x in columns if x not in ("id", "annotator", *data)]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from annotation.elsewhere.batch import (
@@ -31,10 +32,23 @@ _TECHNICAL = re.compile(
 
 
 def is_mturk(table: Table) -> bool:
-    return "workerid" in table.columns and any(x.startswith("answer.") for x in table.columns)
+    names = set(map(_own_name, table.columns))
+    if "hitid" not in names:  # Then only MTurk's own spelling tells it from any other table.
+        names = set(table.columns)
+    return "workerid" in names and any(x.startswith("answer.") for x in names)
+
+
+def _own_name(column: str) -> str:
+    """Statistics programs respell the names: worker_id, answer_label."""
+    if found := re.fullmatch(r"(input|answer)[ _.](.+)", column):
+        return f"{found[1]}.{found[2]}"
+    return re.sub("[ _]", "", column)
 
 
 def read_mturk(table: Table, wishes: Wishes, feedback: Feedback) -> Batch:
+    own = {x: _own_name(x) for x in table.columns}
+    respelled = [Row(row.place, {own[x]: row.cells[x] for x in own}) for row in table.rows]
+    table = replace(table, columns=list(own.values()), rows=respelled)
     rejected = [x.place for x in table.rows if _is_rejected(x.cells)]
     pass_over(feedback, table.name, "rejected assignments", rejected)
     rows = [x for x in table.rows if not _is_rejected(x.cells)]
@@ -54,7 +68,9 @@ def read_mturk(table: Table, wishes: Wishes, feedback: Feedback) -> Batch:
     unused = [x for x in names if x not in asked]
     pass_over(feedback, table.name, "empty, technical or unwanted answer columns", unused)
 
-    wanted = [fold(wishes.item), f"input.{fold(wishes.item)}"] if wishes.item else ["hitid"]
+    wanted = (
+        [_own_name(fold(wishes.item)), f"input.{fold(wishes.item)}"] if wishes.item else ["hitid"]
+    )
     item = table.column(*wanted)
     by_item = Guess(table, {item: ITEM})
     inputs = [x for x in table.columns if x.startswith("input.")]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from annotation.elsewhere import roles as r
 from annotation.elsewhere.batch import LEVELS, Wishes
 from annotation.elsewhere.fitting import known_question
+from annotation.elsewhere.guessing import guess_roles
 from annotation.records import JSON
 from projects.errors import InputError
 from projects.files.tables import Table
@@ -18,7 +19,7 @@ class Preview:
     def __init__(self, table: Table, prefix: str, settings: JSON | None) -> None:
         """`settings` are those of the stage that the table is to join."""
         self.table, self.prefix, self.level = table, prefix, ""
-        self.guess = guess = r.guess_roles(table, Wishes())
+        self.guess = guess = guess_roles(table, Wishes())
         if len(table.columns) > MAX_COLUMNS:
             cause = f"has over {MAX_COLUMNS} columns. Bring it in with the command `ingest`."
             raise InputError(f"{table.name}: {cause}")

@@ -15,18 +15,23 @@ from annotation.elsewhere.batch import (
     read_time,
     shortened,
 )
+from annotation.elsewhere.guessing import guess_roles
 from projects.errors import InputError, listed, quoted, refuse
 from projects.feedback import Feedback
 from projects.files.tables import Row, Table
+from projects.text import fold
 
 # What Prolific writes in place of a value.
 _WITHHELD = {"", "CONSENT_REVOKED", "DATA_EXPIRED"}
 
 
 def settle_roles(table: Table, wishes: Wishes, feedback: Feedback) -> Mapping[str, str]:
+    last = table.rows[-1]
+    if re.fullmatch(r"total|sum|mean|average", fold(last.cells[table.columns[0]])):
+        feedback.note(table.problem(last, "looks like a summary, but was read as data."))
     if wishes.roles:
         return wishes.roles
-    guess = r.guess_roles(table, wishes)
+    guess = guess_roles(table, wishes)
     if guess.obstacle:
         raise InputError(f"{table.name}: {guess.obstacle}")
     for doubt in guess.doubts:
@@ -132,7 +137,7 @@ def _agree(known: dict[str, str], given: dict[str, str], owner: str) -> None:
     for name, cell in given.items():
         if not known.get(name, "").strip():
             known[name] = cell
-        elif cell.strip() not in ("", known[name].strip()):
+        elif cell != known[name] and cell.split() not in ([], known[name].split()):
             raise InputError(
                 f"{name!r} of {quoted(owner)} is {quoted(cell)}, but was {quoted(known[name])}."
             )

@@ -46,8 +46,9 @@ def ingest(request: HttpRequest, key: str) -> HttpResponse:
     study, form = membership(request, key, changing=True).study, bound(request, FilesForm)
     if choices := [(x.key, x.title) for x in study.stages.filter(type__in=["form", "collect"])]:
         choices.append((free_key(study), "A new stage"))
-        form.fields["stage"] = forms.ChoiceField(label="Add them to", choices=choices)
-        form.fields["stage"].required = False
+        form.fields["stage"] = forms.ChoiceField(
+            label="Add them to", label_suffix="", choices=choices, required=False
+        )
     return _page(request, form, study)
 
 

@@ -1,0 +1,223 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from annotation.models import Item, Judgement, Stage, Task
+from annotation.progress import progress_of
+from projects.errors import InputError
+from projects.models import Annotator, Study
+from tests.support.pages import do_jobs, upload
+from tests.support.studies import Person
+
+LONG = "item,annotator,label\n"
+
+
+@pytest.fixture
+def ingest(db, run, write):
+    return lambda content, *x: run("ingest", write("in.csv", content), "--study", "study", *x).err
+
+
+def answers():
+    rows = Judgement.objects.order_by("pk")
+    return list(rows.values_list("item__key", "annotator__pseudonym", "answer"))
+
+
+def questions():
+    return {x["key"]: x for x in Stage.objects.get().protocol.settings["questions"]}
+
+
+def labelled(*labels):
+    return LONG + "".join(f'i{n // 2},r{n % 2},"{x}"\n' for n, x in enumerate(labels))
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "kind", "stored"),
+    [
+        (["1", "2.0", "4", ""], [], "scale", [1, 2, 4]),
+        (["1", "NA", "2", "3"], [], "scale", [1, 2, 3]),
+        (["0", "1.0", "1"], [], "choice", ["0", "1", "1"]),
+        (["cat", "cat"], [], "choice", ["cat", "cat"]),
+        (["0,5", "1", "70"], [], "number", [0.5, 1, 70]),
+        (["b|a", "", "a"], [], "choices", [["a", "b"], [], ["a"]]),
+        (["it is too dark", "I like it"], [], "text", ["it is too dark", "I like it"]),
+        (["1", "2", "3"], ["--level", "nominal"], "choice", ["1", "2", "3"]),
+        (["1", "2"], ["--level", "ordinal"], "scale", [1, 2]),
+        (["1", "2.5"], ["--level", "ordinal"], "number", [1, 2.5]),
+        (["0", "2"], ["--level", "ratio"], "number", [0, 2]),
+        (["a", ""], ["--level", "set"], "choices", [["a"], []]),
+    ],
+)
+def test_a_questions_kind_follows_its_labels_or_the_level(ingest, labels, options, kind, stored):
+    notes = ingest(labelled(*labels), *options)
+    assert questions()["label"]["kind"] == kind
+    assert [answer["label"] for *_, answer in answers()] == stored
+    assert ("guessed that 'label' is" in notes) == (not options)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (labelled(1, "high"), ["--level", "interval"], "row 3: in 'label', 'high' is not a number"),
+        (labelled(1, "NA"), ["--level", "ordinal"], "row 3: in 'label', 'NA' is not a number"),
+        (labelled(1, -2), ["--level", "ratio"], "row 3: label: Give a number of at least 0"),
+        (labelled(1, 5, "1,200"), [], "row 4: in 'label', '1,200' is ambiguous"),
+        (LONG + "a,r1,x\n,r1,y\n", [], "row 3: 'item' is empty"),
+        (LONG + "a,r1,x\na, ,y\n", [], "row 3: 'annotator' is empty"),
+        (
+            "item,rater,text,size\na,x,A,1\na,y,Z,2\nb,x,B,1\nc,x,C,1\n",
+            [],
+            "row 3: 'text' of 'a' is 'Z', but was 'A'",
+        ),
+        (labelled("", ""), [], "has no column of labels"),
+        (labelled(1), ["--label", "score"], "has no column 'score'"),
+        ("item,topic,tone\na,food,glad\nb,cars,sad\n", [], "not clear who judged what"),
+        ("annotator,age\nr1,30\n", [], "Bring in their judgements first"),
+    ],
+    ids=range(11),
+)
+def test_a_faulty_table_makes_nothing(ingest, content, options, message):
+    with pytest.raises(InputError, match=f"in.csv.*{message}"):
+        ingest(content, *options)
+    assert not Study.objects.exists()
+
+
+def test_lookalikes_and_stray_words_are_remarked_on(ingest):
+    assert "only in case or spaces: 'yes', 'Yes', 'yes '" in ingest(labelled("yes", "Yes", "yes "))
+    assert "'tow' (first in row 5)" in ingest(labelled(1, 2, 3, "tow"), "--stage", "other")
+
+
+def test_texts_gold_times_and_traits_go_where_they_belong(ingest):
+    notes = ingest(
+        "id,doc id,text,truth,Coder,gender,Rating,timestamp\n"
+        "1,a,Good,2.0,Ann,f,2,2024-03-01T10:00:00+01:00\n"
+        f"2,a,Good,2.0,{'B' * 80},m,3,2024-03-02 11:30\n"
+        "3,b,Bad,,Ann,f,1,\n"
+    )
+    assert "passed over columns (1): 'id'" in notes
+    assert dict(Item.objects.values_list("key", "fields")) == {
+        "a": {"text": "Good", "gold": "2"},
+        "b": {"text": "Bad", "gold": ""},
+    }
+    assert Stage.objects.get().task_type.columns == ("text",)
+    assert questions()["label"]["prompt"] == "rating"
+    assert [x.created for x in Judgement.objects.order_by("pk")[:2]] == [
+        datetime(2024, 3, 1, 9, tzinfo=UTC),
+        datetime(2024, 3, 2, 11, 30, tzinfo=UTC),
+    ]
+    people = {len(x.pseudonym): x.attributes for x in Annotator.objects.all()}
+    assert people == {3: {"gender": "f"}, 64: {"gender": "m"}}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "item,rater,tone,size,gold_tone\na,r1,x,1,x\na,r2,y,2,x\n",
+        "item,annotator,question,label,tone gold\na,r1,tone,x,x\na,r2,tone,y,x\n"
+        "a,r1,size,1,x\na,r2,size,2,x\n",
+        "item,r1_tone,r1_size,r2_tone,r2_size,gold tone\na,x,1,y,2,x\n",
+    ],
+)
+def test_several_questions_may_be_laid_out_in_three_ways(ingest, content):
+    ingest(content)
+    assert answers() == [
+        ("a", "r1", {"tone": "x", "size": "1"}),
+        ("a", "r2", {"tone": "y", "size": "2"}),
+    ]
+    assert Item.objects.get().fields == {"gold tone": "x"}
+
+
+def test_columns_that_could_be_annotators_or_questions_are_never_settled_in_silence(ingest):
+    table = "item,Kim,Lee\na,1,2\nb,3,\n"
+    assert "took 'kim', 'lee' for annotators, though they could be questions" in ingest(table)
+    assert [x[1:] for x in answers()] == [
+        ("kim", {"label": 1}),
+        ("lee", {"label": 2}),
+        ("kim", {"label": 3}),
+    ]
+    assert "though" not in ingest(table, "--annotator", "Kim", "--annotator", "Lee")
+    ingest(table, "--label", "kim", "--label", "lee", "--stage", "questions")
+    assert answers()[3:] == [("a", None, {"kim": "1", "lee": "2"}), ("b", None, {"kim": "3"})]
+
+
+def test_a_repeat_takes_no_place_and_the_same_file_changes_nothing(ingest):
+    table = LONG + "a,r1,x\na,r2,x\na,r1,x\nb,r1,y\nb,r2,y\nb,r3,y\n"
+    assert "judged an item again (1): 'row 4'" in ingest(table)
+    before = list(Judgement.objects.order_by("pk").values())
+    assert "already has 6 judgements" in ingest(table)
+    assert list(Judgement.objects.order_by("pk").values()) == before
+    assert [x["repeat"] for x in before] == [0, 0, 1, 0, 0, 0]
+    assert len({x["created"] for x in before}) == 1
+    assert dict(Task.objects.values_list("item__key", "places")) == {"a": 0, "b": -1}
+    [progress] = progress_of(Stage.objects.all())
+    assert (progress.stage.state, progress.status, progress.annotators) == ("closed", "complete", 3)
+
+
+def test_a_further_batch_adds_options_and_widens_a_scale_without_splitting_it(ingest, run):
+    head = "item,annotator,size,tone\n"
+    ingest(head + "a,r1,1,x\na,r2,2,y\na,r3,3,x\n")
+    assert "version 2" in ingest(head + "a,r1,2,x\nb,r1,6,z\n")
+    assert [x["key"] for x in questions()["tone"]["options"]] == ["x", "y", "z"]
+    rows = Judgement.objects.order_by("pk").values_list("protocol__version", "repeat")
+    assert list(rows) == [(1, 0)] * 3 + [(2, 1), (2, 0)]
+    assert dict(Task.objects.values_list("item__key", "places")) == {"a": -2, "b": 0}
+    results = run("report", "study", "--json").json["results"]
+    assert [(x["question"], x["n"]) for x in results if x["measure"] == "mean"] == [("size", 2)]
+    with pytest.raises(InputError, match=r"row 2: size: 2\.5 is not a whole number"):
+        ingest(head + "c,r1,2.5,new\n")
+    assert Stage.objects.get().protocols.count() == 2
+
+
+def test_a_stage_built_here_takes_only_what_fits(ingest, make_form):
+    stage = make_form(per_item=2)
+    for rows, message in [
+        (LONG + "i1,r1,4\n", "row 2: score: 4 is not a whole number from 1 to 3"),
+        (LONG + "i9,r1,1\n", "row 2: the item 'i9' is not in the stage"),
+        ("item,annotator,label,text\ni1,r1,1,Other\n", "row 2: the item 'i1' has another 'text'"),
+        ("item,annotator,tone\ni1,r1,1\n", "answers 'tone', but the stage asks 'score'"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            ingest(rows)
+    assert not Annotator.objects.exists()
+    ingest(LONG + "i1,r1,1\ni1,r2,3.0\ni2,r1,2\n")
+    assert answers()[1] == ("i1", "r2", {"score": 3})
+    assert Person(stage, "a").give(score=1)["state"] == "done"
+    assert Judgement.objects.exclude(lease=None).get().item.key == "i2"
+
+
+def test_a_table_of_annotators_is_matched_by_pseudonym_or_outside_id(ingest, make_form):
+    Person(make_form(), "P1").give(score=1)
+    ingest(LONG + "i1,r1,1\n")
+    notes = ingest("Submission id,Participant id,Age\ns1,P1,34\ns2,r1,DATA_EXPIRED\ns3,r9,20\n")
+    assert "not in the study (1): 'r9'" in notes
+    assert [x.attributes for x in Annotator.objects.order_by("pk")] == [{"age": "34"}, {}]
+
+
+def confirm(client, path, *files, roles=None, **values):
+    preview = client.post(path, {"upload": files, **values})
+    return client.post(path, preview.context["kept"] | (roles or {}))
+
+
+def test_a_page_makes_no_study_until_the_roles_fit(lead, client):
+    file = upload("t.csv", labelled(1, "<b>"))
+    page = confirm(client, "/import/", file, roles={"role-0-2": "number"}, title="T")
+    assert "row 3: in &#x27;label&#x27;, &#x27;&lt;b&gt;&#x27; is not a number" in page.text
+    assert "<b></li>" not in page.text
+    assert not Study.objects.exists()
+    sent = page.context["kept"] | {"role-0-2": "choice"}
+    assert client.post("/import/", sent).status_code == 302
+    assert "no longer here" in client.post("/import/", sent).text
+
+
+def test_the_public_tables_come_in_through_the_pages(lead, client, data):
+    def send(path, name, **values):
+        sent = confirm(client, path, upload(name, (data / name).read_bytes()), **values)
+        do_jobs()
+        return client.get(sent.url)
+
+    assert "again (6)" in send("/import/", "ads/ratings_wide.csv", title="Ads").text
+    assert (len(questions()), Item.objects.count(), Judgement.objects.count()) == (11, 100, 2500)
+    assert answers()[0][2]["atypicality_q1"] == -1
+    assert send("/import/", "subjective/hsbrexit_labels.csv", title="HS").status_code == 302
+    done = send("/studies/hs/ingest/", "subjective/hsbrexit_annotators.csv", stage="labels")
+    assert done.url == "/studies/hs/results/"
+    assert Annotator.objects.filter(attributes__group="target").count() == 3

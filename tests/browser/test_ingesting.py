@@ -1,0 +1,30 @@
+"""Judgements and their annotators come in through the pages alone."""
+
+from playwright.sync_api import expect
+
+from tests.support.browsing import check, press, sign_up
+
+RATINGS = b"ad,rater,creativity,topic\na,r1,1,1\na,r2,3,2\nb,r1,2,3\nb,r2,2,3\nb,r2,1,3\n"
+PEOPLE = b"annotator,group\nr1,target\nr2,control\n"
+
+
+def test_a_lead_confirms_the_columns_and_reaches_the_results(site, visit):
+    lead = sign_up(site, visit)
+    lead.goto(f"{site.url}/import/")
+    lead.get_by_label("Title").fill("Ads")
+    files = {"people.csv": PEOPLE, "ratings.csv": RATINGS}
+    lead.get_by_label("Choose files").set_input_files(
+        [{"name": name, "mimeType": "text/csv", "buffer": x} for name, x in files.items()]
+    )
+    check(lead)
+    press(lead, "Read the files")
+    for column, role in {"ad": "id", "creativity": "scale", "group": "attribute"}.items():
+        expect(lead.get_by_label(column, exact=True)).to_have_value(role)
+    lead.get_by_label("topic").select_option("choice")
+    check(lead)
+    press(lead, "Bring them in")
+    expect(lead.get_by_text("judged an item again (1): 'row 6'")).to_be_visible()
+    check(lead)
+    lead.get_by_role("link", name="See the results").click()
+    expect(lead.get_by_role("heading", name="creativity").first).to_be_visible()
+    assert site.judgements("ads")[1]["answer"] == {"creativity": 3, "topic": "2"}
