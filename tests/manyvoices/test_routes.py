@@ -18,7 +18,7 @@ PUBLIC = {"healthz", "sign_in", "sign_out", "api_reference", "openapi"}
 BY_LINK = {"setup", "enter", "reset", "invitation", "join", "next", "instructions", "join_media"}
 # These name no study, and are for any lead.
 OWN = {"studies", "new_study", "rebuild", "import_study", "profile", "issue_token"}
-OWN |= {"api_studies", "api_recipes", "api_task_types"}
+OWN |= {"plan", "api_studies", "api_recipes", "api_task_types"}
 FOR_EDITORS = {
     "builder",
     "add_items",
@@ -30,6 +30,7 @@ FOR_EDITORS = {
     "outputs",
 }
 FOR_OWNERS = {"archive", "delete", "team", "change_member", "revoke_invitation"}
+MAY_BE_ABSENT = {"chart", "agreement_chart", "api_item"}
 # Enough for any form to act, were it allowed to.
 FORM = {"confirm": "study", "title": "T", "state": "closed", "role": "viewer", "remove": ""}
 FORM |= {"per_item": 9, "items": 1}
@@ -106,7 +107,7 @@ def test_a_viewer_reads_but_changes_nothing_and_gets_no_link(routes):
             elif name in FOR_EDITORS:
                 assert reply.status_code == 403, path
             else:
-                assert reply.status_code == 200 or name in ("chart", "api_item"), path
+                assert reply.status_code == 200 or name in MAY_BE_ABSENT, path
                 assert reply.streaming or "/join/" not in reply.text, path
     assert everything() == before
 

@@ -46,7 +46,7 @@ def furnish(lead, client, make_form, run, write):
         **{"name": judgement.item.media["image"], "upload_id": stage.uploads.get().pk},
         **{"system_id": System.objects.get().pk, "invitation_id": Invitation.objects.get().pk},
         **{"job_id": enqueue(stage.study, "ingest", HOSTILE).pk},
-        **{"token_id": lead.tokens.get().pk},
+        **{"token_id": lead.tokens.get().pk, "chart": "pairs"},
     }
     stage.study.jobs.update(state="failed", error=HOSTILE)
     paths = {}
