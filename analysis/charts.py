@@ -124,7 +124,7 @@ def _map(figure: Any, chart: Chart, theme: Theme) -> None:
 
     kappa, size = np.ma.masked_invalid(np.array(chart["kappa"], float)), len(chart["names"])
     side = min(figure.get_figwidth(), 2.2 + 0.45 * size)
-    figure.set_size_inches(side, side)
+    figure.set_size_inches(side, side - 0.6)
     axes, cell = figure.add_subplot(aspect=1), (side - 1.2) / size * 72
     colours = LinearSegmentedColormap.from_list("", [theme.contrary, theme.rule, theme.accent])
     mesh = axes.pcolormesh(

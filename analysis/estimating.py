@@ -37,7 +37,9 @@ def estimate(
         low, high = bounds.get(n) or (None, None)
         reason = each.estimate.reason if isinstance(each.estimate, Undefined) else NO_VARIATION
         value, why = (values[n], None) if n in defined else (None, reason)
-        stamp = signature(each.measure, {**settings, **each.settings}, resampling)
+        stamp = signature(
+            each.measure, {**settings, **each.settings, "interval": "centred-t"}, resampling
+        )
         results.append(
             Result(each.measure, each.subject, value, low, high, each.estimate.n, why, stamp)
         )

@@ -14,6 +14,7 @@ from analysis.sections import Finding, Section, Step
 from annotation import snapshots
 from annotation.embeddings import HOW_TO_SUPPLY
 from annotation.models import Round, Snapshot, Stage
+from annotation.records import JSON
 from projects.feedback import Feedback
 from projects.jobs.queue import enqueue
 from projects.models import Annotator, Job, Study

@@ -23,15 +23,21 @@ def add_outputs(
     system: str | None = None,
     stage_key: str | None = None,
     replace: bool = False,
+    question: str = "",
 ) -> list[str]:
-    """Returns the systems' names. Adding the same outputs again changes nothing."""
+    """Returns the systems' names. Adding the same outputs again changes nothing.
+
+    Outputs for one `question` join those that the system has for others.
+    """
     with editing(study.key):
         stage = (
-            find_stage(study, stage_key).root if stage_key else _stage_for(study, source, system)
+            find_stage(study, stage_key).root
+            if stage_key
+            else _stage_for(study, source, system, question)
         )
-        systems = stage.task_type.read_outputs(source, system and system.strip())
+        systems = stage.task_type.read_outputs(source, system and system.strip(), question)
         keys = list(active_items(stage).values_list("key", flat=True))
-        stored = dict(stage.systems.values_list("name", "digest"))
+        stored = dict(stage.systems.values_list("name", "outputs"))
         for name, outputs in systems.items():
             known = _known(outputs, set(keys))
             if not known:
@@ -43,7 +49,15 @@ def add_outputs(
                 check_system(stage, name, known)
             except InputError as error:
                 raise source.error(str(error)) from None
-            if not replace and stored.get(name, digest(known)) != digest(known):
+            before = stored.get(name, {})
+            if question in stage.task_type.scored_questions():
+                others = {
+                    k: {q: x for q, x in v.items() if q != question} for k, v in before.items()
+                }
+                joined = {k: others.get(k, {}) | outputs.get(k, {}) for k in others | outputs}
+                systems[name] = {item: own for item, own in joined.items() if own}
+                before = {k: {question: v[question]} for k, v in before.items() if question in v}
+            if not replace and before not in ({}, known):
                 raise source.error(
                     f"{quoted(name)} already has other outputs. Give these another system name, "
                     "or choose to replace them (--replace)."
@@ -98,21 +112,21 @@ def _known(outputs: JSON, keys: set[str]) -> JSON:
     return {key: output for key, output in outputs.items() if key in keys}
 
 
-def _stage_for(study: Study, source: Source, system: str | None) -> Stage:
+def _stage_for(study: Study, source: Source, system: str | None, question: str) -> Stage:
     """The one stage that takes outputs, or the one that can read these and has their items."""
     stages = [stage for stage in study.stages.all() if stage.task_type.takes_outputs]
     if not stages:
         raise InputError(f"{study.key} has no stage that takes outputs.")
-    fitting = [x for x in stages if len(stages) == 1 or _fits(x, source, system)]
+    fitting = [x for x in stages if len(stages) == 1 or _fits(x, source, system, question)]
     if len(fitting) != 1:
         choices = listed(stage.key for stage in fitting or stages)
         raise InputError(f"say with --stage which stage the outputs are for: {choices}.")
     return fitting[0]
 
 
-def _fits(stage: Stage, source: Source, system: str | None) -> bool:
+def _fits(stage: Stage, source: Source, system: str | None, question: str) -> bool:
     try:
-        systems = stage.task_type.read_outputs(source, system)
+        systems = stage.task_type.read_outputs(source, system, question)
     except InputError:
         return False
     keys = set(active_items(stage).values_list("key", flat=True))

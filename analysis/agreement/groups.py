@@ -7,10 +7,10 @@ import numpy as np
 
 from analysis.agreement.coefficients import alpha_of, stamp
 from analysis.agreement.variables import Coded, as_text
-from analysis.estimating import Wanted, estimate
+from analysis.estimating import Wanted, estimate, value_of
 from analysis.results import Resampling, Result, signature
 from analysis.stats import leanings
-from analysis.stats.alpha import expected_disagreement, why_undefined
+from analysis.stats.alpha import alpha, expected_disagreement, why_undefined
 from analysis.stats.codes import MOST_LABELS, Codes, Ints
 from analysis.stats.distances import disagreement, distance_for
 from analysis.stats.statistic import Estimate, Statistic, Undefined
@@ -19,7 +19,9 @@ from projects.feedback import Feedback
 from projects.text import counted, lookalikes
 
 MOST_GROUPS = 20
-MOST_DIVIDING = 8
+MOST_DIVIDING = 5
+# Camps must each agree this much better within than across, on this many items.
+CAMPS_GAP, FEWEST_FOR_CAMPS = 0.15, 25
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,33 @@ class Comparison:
     results: list[Result]
     least_p: float
     dividing: list[int]
+
+
+@dataclass(frozen=True)
+class Camps:
+    people: tuple[int, int]
+    within: tuple[float, float]
+    between: float
+
+
+def find_camps(codes: Codes) -> Camps | None:
+    """Two sides are sought on half of the items and measured on the rest, which chance fails."""
+    sought = np.random.default_rng(0).random(len(codes.items))[codes.item_of[codes.unit]] < 0.5
+    if (side := leanings.sides(codes.only(sought))) is None:
+        return None
+    rest = codes.only(~sought & (side[codes.annotator] >= 0))
+    own = [rest.only(side[rest.annotator] == n) for n in (0, 1)]
+    measured = [*map(alpha, own), between_groups(rest, own)]
+    one, other, between = map(value_of, measured)
+    if (
+        one is None
+        or other is None
+        or between is None
+        or min(x.n for x in measured) < FEWEST_FOR_CAMPS
+    ):
+        return None
+    people = int((side == 0).sum()), int((side == 1).sum())
+    return Camps(people, (one, other), between) if min(one, other) - between >= CAMPS_GAP else None
 
 
 def compare_groups(coded: Coded, resampling: Resampling, feedback: Feedback) -> list[Comparison]:
@@ -69,7 +98,7 @@ def _compare(
     own = [known.only(group[known.annotator] == n) for n in range(len(names))]
     wanted = [Wanted("alpha", name, alpha_of(coded, group == n)) for n, name in enumerate(names)]
     if not coded.texts:
-        wanted.append(Wanted("alpha_between_groups", None, _between(known, own)))
+        wanted.append(Wanted("alpha_between_groups", None, between_groups(known, own)))
     for name, codes in zip(names, own, strict=True):
         wanted += _distribution(coded, name, codes)
     settings = stamp(coded) | {"groups": attribute}
@@ -93,7 +122,9 @@ def _distribution(coded: Coded, name: str, codes: Codes) -> list[Wanted]:
 
     def mean(per_value: np.ndarray) -> Statistic:
         parts = codes.by_item(codes.counts @ per_value, codes.sizes)
-        return Statistic(parts, lambda sums: sums[0] / sums[1], codes.n)
+        return Statistic(
+            parts, lambda sums: sums[0] / sums[1], codes.n, (min(per_value), max(per_value))
+        )
 
     if codes.ordered:
         return [Wanted("mean", name, mean(codes.values))]
@@ -103,7 +134,7 @@ def _distribution(coded: Coded, name: str, codes: Codes) -> list[Wanted]:
     return [Wanted("share", f"{name}: {as_text(label)}", mean(has)) for label, has in shares]
 
 
-def _between(known: Codes, own: list[Codes]) -> Estimate:
+def between_groups(known: Codes, own: list[Codes]) -> Estimate:
     """As alpha, from only the pairs of people in different groups."""
     if undefined := why_undefined(known):
         return undefined

@@ -10,7 +10,7 @@ import numpy as np
 from analysis.agreement import people, sentences
 from analysis.agreement.coefficients import by_label, coefficients, is_scale
 from analysis.agreement.consensus import can_aggregate, consensus
-from analysis.agreement.groups import Comparison, compare_groups
+from analysis.agreement.groups import Comparison, compare_groups, find_camps
 from analysis.agreement.variables import Coded
 from analysis.results import Resampling, Result
 from analysis.stats.codes import Codes
@@ -20,7 +20,7 @@ from analysis.stats.shapes import Shapes, shapes
 from annotation.records import JSON
 from projects.feedback import Feedback
 
-MOST_CONTESTED = 12
+MOST_CONTESTED = 8
 MOST_PEOPLE = 200
 MOST_BARS = 11
 NAMES = {
@@ -49,13 +49,16 @@ def agreement_page(coded: Coded, resampling: Resampling) -> tuple[list[Result], 
     page = {
         "coefficients": [x.as_json() | {"name": names[x.measure]} for x in overall],
         "sentences": sentences.read_out(coded, overall),
-        "findings": _findings(coded, overall, everybody, comparisons, found),
+        "findings": _findings(coded, overall, everybody, comparisons),
         "shapes": dict(Counter(found.shape[found.shape != ""].tolist())),
-        "contested": [_unit(coded, found, unit) for unit in _contested(found)],
+        "contested": [_unit(coded, found, unit) for unit in _contested(codes, found)],
         "labels": [
             x.as_json() | {"name": coded.label(x.subject)} for x in by_label(coded, resampling)
         ],
-        "confusions": [(a, b, 100 * share) for a, b, share in people.confusions(coded)],
+        "confusions": [
+            {"one": a, "other": b, "percent": 100 * share}
+            for a, b, share in people.confusions(coded)
+        ],
         "groups": [_comparison(coded, each) for each in comparisons],
         **_people(coded, everybody, resampling.seed, feedback),
         "notes": feedback.notes,
@@ -77,27 +80,28 @@ def _findings(
     overall: Sequence[Result],
     everybody: Sequence[people.Person],
     comparisons: Sequence[Comparison],
-    found: Shapes,
 ) -> list[sentences.Finding]:
     if (alpha := overall[0].value) is None or alpha >= sentences.RELIABLE:
         return []
-    shown = found.shape[found.shape != ""]
-    # Two labels can only split in two, so there camps say nothing of their own.
-    camps = float(np.mean(shown == "camps")) if len(shown) and len(coded.codes.values) > 2 else 0
-    leaning = leaning_share(coded.codes) if coded.named and coded.variable.shared else None
+    personal = coded.named and coded.variable.shared and not coded.texts
+    leaning, camps = (
+        (leaning_share(coded.codes), find_camps(coded.codes)) if personal else (None, None)
+    )
     again = next((x for x in overall if x.measure == "self_alpha"), None)
     return [
         sentences.carelessness(coded, alpha, everybody),
-        sentences.opinion(leaning, comparisons, camps),
+        sentences.opinion(leaning, camps, comparisons),
         sentences.clarity(alpha, again),
     ]
 
 
-def _contested(found: Shapes) -> list[int]:
-    """Among units with enough answers to show a shape, if there are such."""
+def _contested(codes: Codes, found: Shapes) -> list[int]:
+    """Among units with enough answers to show a shape, if there are such. One for each item."""
     enough = np.isin(found.shape, ["camps", "diffuse"])
     apart = found.apart.round(9) * (enough if enough.any() else 1)
-    return [int(n) for n in np.argsort(-apart, kind="stable")[:MOST_CONTESTED] if apart[n] > 0]
+    order = np.argsort(-apart, kind="stable")
+    firsts = order[np.sort(np.unique(codes.item_of[order], return_index=True)[1])]
+    return [unit for unit in firsts[:MOST_CONTESTED].tolist() if apart[unit] > 0]
 
 
 def _unit(coded: Coded, found: Shapes, unit: int) -> JSON:
@@ -119,7 +123,8 @@ def _distribution(coded: Coded, counts: np.ndarray) -> JSON:
     """Of some units together: every point of a short scale, or else the commonest answers."""
     codes, totals = coded.codes, counts.sum(axis=0)
     whole = is_scale(codes) and len(codes.values) <= MOST_BARS
-    order = np.arange(len(totals)) if whole else np.argsort(-totals, kind="stable")[:3]
+    few = whole or len(totals) <= 3
+    order = np.arange(len(totals)) if few else np.argsort(-totals, kind="stable")[:3]
     bars = [
         {
             "label": coded.label(codes.values[n]),
@@ -127,7 +132,7 @@ def _distribution(coded: Coded, counts: np.ndarray) -> JSON:
             "percent": 100 * totals[n] / totals.sum(),
         }
         for n in order
-        if totals.any() and (whole or totals[n])
+        if totals.any() and (few or totals[n])
     ]
     mean = float(totals @ codes.values / totals.sum()) if codes.ordered and totals.any() else None
     return {"n": int(totals.sum()), "bars": bars, "whole": whole, "mean": mean}

@@ -9,7 +9,7 @@ from analysis.agreement.coefficients import alpha_of, stamp
 from analysis.agreement.variables import Coded
 from analysis.estimating import Wanted, estimate, value_of
 from analysis.results import Resampling, Result
-from analysis.stats.alpha import expected_disagreement, why_undefined
+from analysis.stats.alpha import why_undefined
 from analysis.stats.codes import MOST_LABELS, Codes, Floats
 from analysis.stats.distances import MOST_EXACT, dissent, distance_for
 from analysis.stats.statistic import Statistic
@@ -25,7 +25,7 @@ PERIODS = 8
 class Person:
     name: str
     judgements: int
-    # Like alpha, from the distance of their values to others' on the same units. 0 is chance.
+    # Like kappa against everybody else, so 0 for somebody who always gives the commonest label.
     with_others: float | None
     alpha_without: float | None
 
@@ -39,10 +39,11 @@ class Pairs:
     shared: list[list[int]]
 
 
-def _closeness(codes: Codes) -> Floats:
-    """For each pairable entry, 1 less its distance to the others as a share of that by chance."""
-    distance = distance_for(codes)
-    return 1 - dissent(codes.pairable, distance) / expected_disagreement(codes, distance)
+def _distances(codes: Codes) -> tuple[Floats, Floats]:
+    """For each pairable entry, its mean distance to the others of its unit, and to all values."""
+    codes, distance = codes.pairable, distance_for(codes)
+    to_all = distance.against(codes.counts.sum(axis=0)[:, None])[:, 0] / (len(codes.unit) - 1)
+    return dissent(codes, distance), to_all[codes.value]
 
 
 def people(coded: Coded) -> list[Person]:
@@ -51,14 +52,13 @@ def people(coded: Coded) -> list[Person]:
     given = np.bincount(codes.annotator, minlength=size)
     if why_undefined(codes):
         return [Person(codes.annotators[n], int(given[n]), None, None) for n in range(size)]
-    paired = np.bincount(codes.pairable.annotator, minlength=size)
-    sums = np.bincount(codes.pairable.annotator, _closeness(codes), size)
+    near, chance = (np.bincount(codes.pairable.annotator, x, size) for x in _distances(codes))
     # Marks cost far more than labels, and any call has a cost of its own.
     each = (len(codes.unit) + 5000) * (20 if coded.texts else 1)
     busiest = np.argsort(-given, kind="stable")[: LEAVE_OUT_BUDGET // each]
     without = {n: value_of(alpha_of(coded, np.arange(size) != n)) for n in busiest.tolist()}
     found = [
-        Person(name, int(given[n]), sums[n] / paired[n] if paired[n] else None, without.get(n))
+        Person(name, int(given[n]), 1 - near[n] / chance[n] if chance[n] else None, without.get(n))
         for n, name in enumerate(codes.annotators)
     ]
     return sorted(found, key=lambda x: (x.with_others is None, x.with_others))
@@ -84,7 +84,8 @@ def pairs(codes: Codes) -> Pairs | None:
                 kappa[a, b] = kappa[b, a] = 1 - distance.between(x, y).sum() / chance
     if np.isnan(kappa).all():
         return None
-    order = _alike_together(kappa)
+    shown = np.flatnonzero(~np.isnan(kappa).all(axis=0))
+    order = shown[_alike_together(kappa[shown][:, shown])]
     cells = [[None if np.isnan(x) else float(x) for x in row] for row in kappa[order][:, order]]
     return Pairs(
         [codes.annotators[n] for n in busiest[order]], cells, shared[order][:, order].tolist()
@@ -124,21 +125,17 @@ def over_time(coded: Coded, resampling: Resampling) -> list[tuple[float, Result]
     """Agreement with others, in periods of equally many values. Each has its middle time."""
     codes = coded.codes.pairable
     periods = min(PERIODS, len(codes.unit) // 20)
-    if why_undefined(codes) or codes.time is None or len(np.unique(codes.time)) < 2 * PERIODS:
-        return []
-    if periods < 2:
+    if why_undefined(codes) or periods < 2 or codes.time is None or len(np.unique(codes.time)) < 16:
         return []
     edges = np.quantile(codes.time, np.linspace(0, 1, periods + 1)[1:-1])
-    period, closeness = np.searchsorted(edges, codes.time), _closeness(codes)
+    period, distances = np.searchsorted(edges, codes.time), np.array(_distances(codes))
     item, shape = codes.item_of[codes.unit], (len(codes.items), 2)
     wanted, times = list[Wanted](), []
     for number in np.unique(period):
         mine = period == number
         rows, columns = np.tile(item[mine], 2), np.repeat([0, 1], mine.sum())
-        parts = sparse.csr_array(
-            (np.append(closeness[mine], np.ones(mine.sum())), (rows, columns)), shape
-        )
-        mean = Statistic(parts, lambda sums: sums[0] / sums[1], len(np.unique(item[mine])))
+        parts = sparse.csr_array((distances[:, mine].ravel(), (rows, columns)), shape)
+        mean = Statistic(parts, lambda sums: 1 - sums[0] / sums[1], len(np.unique(item[mine])))
         wanted.append(Wanted("agreement_in_period", str(len(wanted) + 1), mean))
         times.append(float(np.median(codes.time[mine])))
     return list(zip(times, estimate(wanted, stamp(coded), resampling), strict=True))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from analysis.agreement.coefficients import alpha_of
-from analysis.agreement.groups import Comparison
+from analysis.agreement.groups import Camps, Comparison
 from analysis.agreement.people import Person
 from analysis.agreement.variables import Coded
 from analysis.estimating import value_of
@@ -100,11 +100,19 @@ def carelessness(coded: Coded, alpha: float, people: Sequence[Person]) -> Findin
     return title, "no", f"{figures} Removing people would change little."
 
 
-def opinion(leaning: float | None, comparisons: Sequence[Comparison], camps: float) -> Finding:
-    """`camps` is the share of items that split on a scale, or among three labels or more."""
-    said, real = [], False
+def opinion(
+    leaning: float | None, camps: Camps | None, comparisons: Sequence[Comparison]
+) -> Finding:
+    """From people, not from items: mere noise also splits many an item in two."""
+    said, real = [], camps is not None
+    if camps:
+        said.append(
+            f"They fall into two camps, of {camps.people[0]} and {camps.people[1]} people, with an "
+            f"alpha of {camps.within[0]:.2f} and {camps.within[1]:.2f} within and "
+            f"{camps.between:.2f} across."
+        )
     if leaning is not None:
-        real = leaning >= 0.15
+        real |= leaning >= 0.15
         said.append(f"People's steady leanings account for {leaning:.0%} of the disagreement.")
     tests = [
         (x.attribute, r.value) for x in comparisons for r in x.results if r.measure.startswith("p_")
@@ -113,9 +121,6 @@ def opinion(leaning: float | None, comparisons: Sequence[Comparison], camps: flo
     if differing := sorted({name for name, p in tests if p is not None and p * len(tests) <= 0.05}):
         real = True
         said.append(f"Groups by {', '.join(differing)} differ by more than chance.")
-    if camps >= 0.25:
-        real = True
-        said.append(f"{camps:.0%} of the items split into two camps.")
     title = "People hold different views"
     if not said:
         return (

@@ -27,7 +27,7 @@ class Coded:
 
     name: str
     variable: Variable
-    # With repeats. For marks, these are the sets of words marked.
+    # With repeats. For marks, these are the sets of what was marked.
     everything: Codes
     count_repeats: bool = False
     # False when an import did not say who gave which answer.
@@ -139,8 +139,11 @@ def _values(
             if a in home and b in home:
                 yield f"{a} · {b}", "together" if home[a] == home[b] else "apart"
     elif variable.level == "span":
-        words = (word for span in codings[0].value for word in fold(span["text"]).split())
-        yield "", frozenset(words)
+        labels = {key: f" ({label})" for key, label in variable.labels.items()}
+        yield (
+            "",
+            frozenset(f"“{x['text']}”{labels.get(x.get('label'), '')}" for x in codings[0].value),
+        )
     else:
         for coding in codings:
             yield coding.unit, frozenset(coding.value) if variable.level == "set" else coding.value

@@ -1,6 +1,6 @@
 """Split-half reliability: how well half of each item's ratings agree with the other half.
 
-The correlation r is averaged over seeded splits, and stepped up to all the ratings by
+The rank correlation r is averaged over seeded splits, and stepped up to all the ratings by
 Spearman and Brown's 2r / (1 + r). No system can be expected to correlate with a measure by more
 than the root of its reliability.
 """
@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.stats.codes import Codes, Floats
-from analysis.stats.ranks import centred, correlation, moments, ordered_pairs, pair_share
+from analysis.stats.ranks import correlation, moments, ordered_pairs, pair_share
 from analysis.stats.shapes import means_and_spreads
-from analysis.stats.statistic import Estimate, Statistic, Undefined
+from analysis.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, Undefined
 
 MOST_SPLITS = 200
 # Many items make each split precise, so fewer are needed.
@@ -41,8 +41,8 @@ def split_halves(codes: Codes, seed: int, gap: float | None = None) -> Halves:
         shuffled = x[np.argsort(codes.unit + random.random(len(x)))]
         first = (np.arange(len(x)) + split) % 2 == 0
         one, other = (means_and_spreads(codes.unit[h], shuffled[h], units) for h in (first, ~first))
-        of_means += moments(one[0], other[0], centred) / splits
-        of_spreads += moments(one[1], other[1], centred) / splits
+        of_means += moments(one[0], other[0]) / splits
+        of_spreads += moments(one[1], other[1]) / splits
         if gap is not None and split < 20:
             of_pairs += ordered_pairs(one[0], other[0], gap) / min(splits, 20)
     reason = "Half of the ratings put no two items far enough apart."
@@ -57,7 +57,9 @@ def ceiling(reliability: Estimate) -> Estimate:
     if isinstance(reliability, Undefined):
         return reliability
     finish = reliability.finish
-    return replace(reliability, finish=lambda sums: np.sqrt(np.maximum(finish(sums), 0)))
+    return replace(
+        reliability, finish=lambda sums: np.sqrt(np.maximum(finish(sums), 0)), bounds=SHARE
+    )
 
 
 def _reliability(codes: Codes, parts: Floats, needed: str, what: str) -> Estimate:
@@ -72,4 +74,4 @@ def _reliability(codes: Codes, parts: Floats, needed: str, what: str) -> Estimat
         r = correlation(sums)
         return np.where(r > 0, 2 * r / (1 + r), r)
 
-    return Statistic(codes.by_item(*parts.T), stepped_up, n)
+    return Statistic(codes.by_item(*parts.T), stepped_up, n, CORRELATION)

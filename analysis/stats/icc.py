@@ -20,9 +20,7 @@ def iccs(codes: Codes) -> dict[str, Estimate]:
     complete = firsts.only(firsts.sizes[firsts.unit] == people)
     undefined = why_undefined(codes)
     if not undefined and 2 * complete.n < codes.n:
-        reason = (
-            f"Only {complete.n:,} of {codes.n:,} items were judged by all {people:,} annotators."
-        )
+        reason = f"Under half of the items were judged by all {people:,} annotators."
         undefined = Undefined(reason, complete.n)
     return found | _iccs(complete, "23", undefined or why_undefined(complete))
 

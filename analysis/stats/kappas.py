@@ -12,7 +12,7 @@ from scipy import sparse
 from analysis.stats.alpha import why_undefined
 from analysis.stats.codes import Codes, Floats
 from analysis.stats.distances import Distance, Nominal, Squared, disagreement
-from analysis.stats.statistic import Estimate, Statistic, Undefined
+from analysis.stats.statistic import SHARE, Estimate, Statistic, Undefined
 
 
 def raw_agreement(codes: Codes) -> Estimate:
@@ -20,7 +20,7 @@ def raw_agreement(codes: Codes) -> Estimate:
     if undefined := why_undefined(codes, needs_variety=False):
         return undefined
     parts = codes.by_item(disagreement(codes, Nominal(len(codes.values))), (codes.sizes > 1) * 1.0)
-    return Statistic(parts, lambda sums: 1 - sums[0] / sums[1], codes.pairable.n)
+    return Statistic(parts, lambda sums: 1 - sums[0] / sums[1], codes.pairable.n, SHARE)
 
 
 def fleiss_kappa(codes: Codes) -> Estimate:

@@ -61,6 +61,31 @@ def leaning_share(codes: Codes) -> float | None:
     return float(np.clip(steady / squares.mean() / shrunk, 0, 1))
 
 
+def sides(codes: Codes) -> Ints | None:
+    """Parts the annotators in two, by the main way in which they depart from others together.
+
+    That is the sign of the first singular vector of their residuals. -1 is for those with none.
+    """
+    codes, profiles = codes.pairable, codes.profiles()
+    if profiles is None or not len(codes.unit):
+        return None
+    off, width = residuals(codes, profiles), profiles.shape[1]
+    rows = (codes.unit[:, None].astype(int) * width + np.arange(width)).ravel()
+    shape = (len(codes.sizes) * width, len(codes.annotators))
+    matrix = sparse.csr_array((off.ravel(), (rows, np.repeat(codes.annotator, width))), shape)
+    # Scaled alike, or the noisiest annotator would be a side alone.
+    sizes = np.sqrt((matrix * matrix).sum(axis=0))
+    matrix, direction = (
+        matrix / np.maximum(sizes, 1e-12),
+        np.random.default_rng(0).normal(size=shape[1]),
+    )
+    matrix = sparse.csr_array(matrix)
+    for _ in range(50):
+        direction = matrix.T @ (matrix @ direction)
+        direction /= max(abs(direction).max(), 1e-300)
+    return np.where(sizes > 1e-12, direction > 0, -1).astype(np.int32)
+
+
 def leaning_test(codes: Codes, group: Ints, resamples: int, seed: int) -> Test | None:
     """Do the groups give other answers to the same units, on the whole?"""
     codes, profiles = codes.pairable, codes.profiles()

@@ -1,11 +1,9 @@
 """How well one series of numbers follows the order of another. NaN stands for a missing number."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from analysis.stats.codes import Floats
-from analysis.stats.statistic import Estimate, Statistic, Undefined
+from analysis.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, Undefined
 
 _BLOCK = 2_000_000
 
@@ -16,15 +14,10 @@ def ranked(values: Floats) -> Floats:
     return np.asarray((np.cumsum(counts) - counts / 2)[place] / len(values) - 0.5)
 
 
-def centred(values: Floats) -> Floats:
-    off = values - (values.mean() if len(values) else 0)
-    return np.asarray((off / max(abs(values).max(initial=0), 1e-300)).round(12))
-
-
-def moments(a: Floats, b: Floats, scaled: Callable[[Floats], Floats] = ranked) -> Floats:
+def moments(a: Floats, b: Floats) -> Floats:
     """What each item adds to the correlation. Resamples keep the ranks of the whole sample."""
     both, parts = np.isfinite(a) & np.isfinite(b), np.zeros((len(a), 6))
-    x, y = scaled(a[both]), scaled(b[both])
+    x, y = ranked(a[both]), ranked(b[both])
     parts[both] = np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y])
     return parts
 
@@ -47,7 +40,7 @@ def spearman(people: Floats, system: Floats, what: str) -> Estimate:
     for whose, squares in (("People's", parts[:, 3]), ("The system's", parts[:, 4])):
         if not squares.any():
             return Undefined(f"{whose} {what} is the same for every item.", n)
-    return Statistic(parts, correlation, n)
+    return Statistic(parts, correlation, n, CORRELATION)
 
 
 def ordered_pairs(people: Floats, system: Floats, gap: float) -> Floats:
@@ -76,4 +69,4 @@ def pair_share(parts: Floats, reason: str) -> Estimate:
     if not pairs:
         return Undefined(reason)
     share = right / pairs
-    return Statistic(parts, lambda x: np.clip(2 * x[1] / x[0] - share, 0, 1), round(pairs / 2))
+    return Statistic(parts, lambda x: 2 * x[1] / x[0] - share, round(pairs / 2), SHARE)

@@ -10,7 +10,7 @@ from scipy import sparse
 from analysis.stats.codes import Codes, Floats
 from analysis.stats.distances import disagreement, distance_for
 
-# Fewer answers than this cannot show a shape, unless they are all alike.
+# Fewer answers than this cannot show a shape.
 FEWEST = 5
 # A longer scale is cut into this many bands, so that its gaps are not taken for valleys.
 BANDS = 5
@@ -41,7 +41,7 @@ def shapes(codes: Codes) -> Shapes:
     agreed, camps = _on_a_scale(codes, shares) if codes.ordered else _among_labels(shares)
     apart = disagreement(codes, distance_for(codes))
     shape = np.select([agreed, camps], ["agreed", "camps"], "diffuse")
-    shown = (sizes >= FEWEST) | ((sizes > 1) & (np.diff(codes.counts.indptr) == 1))
+    shown = sizes >= FEWEST
     return Shapes(abs(terms.sum(axis=1)), _spread(codes), apart, np.where(shown, shape, ""))
 
 

@@ -28,8 +28,11 @@ def read_ratings(
     items = table.column(*dict.fromkeys([fold(item_column), "item", "id"]))
     if not (wide := [key for key in variables if fold(key) in table.columns]):
         table.column("label", "answer", "disagreement")
-        if len(variables) > 1:
-            table.column("question", *variables)
+        if len(variables) > 1 and "question" not in table.columns:
+            raise source.error(
+                f"does not say which question it is for: {listed(variables)}. Choose one "
+                "(--question), or give it a column of that name."
+            )
     systems: dict[str, JSON] = {}
     named, problems = any(row.cells.get("system", "").strip() for row in table.rows), []
     for row in table.rows:

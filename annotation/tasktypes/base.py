@@ -113,9 +113,15 @@ class TaskType(ABC, Generic[S, A]):
         """Items from an earlier stage, apart from those already begun."""
         raise InputError("this type of stage reads its items from a file.")
 
-    def read_outputs(self, source: Source, system: str | None) -> dict[str, JSON]:
+    def read_outputs(
+        self, source: Source, system: str | None, question: str = ""
+    ) -> dict[str, JSON]:
         """Each system's output, by item key."""
         raise InputError("this type of stage takes no outputs.")
+
+    def scored_questions(self) -> list[str]:
+        """Where a stage asks several things, those that outputs can be for."""
+        return []
 
     def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
         """One system's outputs as rows that `read_outputs` reads, apart from the system's name."""

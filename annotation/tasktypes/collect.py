@@ -85,7 +85,9 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
             question = SLOT_QUESTIONS[slot]
         return ItemRecord(key, {"context": context, "question": question}, private)
 
-    def read_outputs(self, source: Source, system: str | None) -> dict[str, JSON]:
+    def read_outputs(
+        self, source: Source, system: str | None, question: str = ""
+    ) -> dict[str, JSON]:
         return {
             name: {question: list(map(asdict, given)) for question, given in predictions.items()}
             for name, predictions in read_predictions(source, system).items()

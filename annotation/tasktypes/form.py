@@ -136,11 +136,20 @@ class FormTask(TaskType[FormSettings, FormAnswer]):
     def example(self) -> ItemRecord:
         return ItemRecord("", {x: f"Here is an item's “{x}”." for x in self.columns})
 
-    def read_outputs(self, source: Source, system: str | None) -> dict[str, JSON]:
-        scored = [x for x in self.settings.questions if isinstance(x, Scale | Choice | Number)]
+    def read_outputs(
+        self, source: Source, system: str | None, question: str = ""
+    ) -> dict[str, JSON]:
+        scored, variables = self.scored_questions(), self.variables()
         if not scored:
             raise source.error("the stage has no scale, number or single choice to score it on.")
-        return read_ratings(source, {x.key: x.variable for x in scored}, system)
+        if question and question not in scored:
+            raise InputError(f"{quoted(question)} cannot be scored. {suggestion(question, scored)}")
+        return read_ratings(
+            source, {key: variables[key] for key in scored if question in (key, "")}, system
+        )
+
+    def scored_questions(self) -> list[str]:
+        return [x.key for x in self.settings.questions if isinstance(x, Scale | Choice | Number)]
 
     def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
         """Ratings that the questions as they now are could not take are left out."""

@@ -85,6 +85,7 @@ class ItemChange(In):
 class Outputs(In):
     file = s.FileField()
     system = s.CharField(max_length=200, required=False)
+    question = s.CharField(default="", help_text="A form's, if the file does not say.")
     replace = s.BooleanField(default=False)
 
 

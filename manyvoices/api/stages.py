@@ -160,5 +160,6 @@ class Outputs(View):
     def post(self, request: Request, key: str, stage_key: str) -> Response:
         stage, values, feedback = self.stage(), self.taken(shapes.Outputs), Feedback()
         source, system = values["file"].source(), values.get("system")
-        names = add_outputs(stage.study, source, feedback, system, stage.key, values["replace"])
+        options = (system, stage.key, values["replace"], values["question"])
+        names = add_outputs(stage.study, source, feedback, *options)
         return self.reply(shapes.Added, {"added": len(names), "notes": feedback.notes}, 201)

@@ -16,12 +16,14 @@ class Command(DatabaseCommand):
         parser.add_argument("file")
         parser.add_argument("--system", metavar="NAME", help="default: its column, or the file's")
         parser.add_argument("--stage", metavar="KEY", help="if several stages take outputs")
+        parser.add_argument(
+            "--question", default="", metavar="KEY", help="if the file does not say"
+        )
         parser.add_argument("--replace", action="store_true", help="replace the system's outputs")
 
     def handle(self, *args: Any, **options: Any) -> None:
         study, source = find_study(options["study"]), Source.open(options["file"])
         with self.feedback() as feedback:
-            names = add_outputs(
-                study, source, feedback, options["system"], options["stage"], options["replace"]
-            )
+            given = [options[name] for name in ("system", "stage", "replace", "question")]
+            names = add_outputs(study, source, feedback, *given)
         self.stdout.write(f"{study.key} has the outputs of {listed(names)}.")

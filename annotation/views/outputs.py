@@ -1,0 +1,48 @@
+"""The form that takes systems' outputs."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation.outputs import add_outputs
+from projects.views.access import membership
+from projects.views.forms import SourceField, bound, line, reporting
+
+
+class OutputsForm(forms.Form):
+    file = SourceField(label="Outputs")
+    system = line(
+        label="System's name",
+        required=False,
+        help_text="Leave it empty to use the system column, or else the file's name.",
+    )
+    replace = forms.BooleanField(label="Replace earlier outputs of this system", required=False)
+
+
+@login_required
+def outputs(request: HttpRequest, key: str) -> HttpResponse:
+    study, form = membership(request, key, changing=True).study, bound(request, OutputsForm)
+    stages = [stage for stage in study.stages.all() if stage.task_type.takes_outputs]
+    form.fields["file"].help_text = " ".join(
+        dict.fromkeys(x.task_type.outputs_help for x in stages)
+    )
+    if len(stages) > 1:
+        choices = [(stage.key, stage.title) for stage in stages]
+        form.fields["stage"] = forms.ChoiceField(label="For the items of", choices=choices)
+    if len(questions := {x: x for stage in stages for x in stage.task_type.scored_questions()}) > 1:
+        asked = {"": "Those that the file names"} | questions
+        form.fields["question"] = forms.ChoiceField(label="Question", choices=asked, required=False)
+    form.order_fields(["file", "stage", "question"])
+
+    if form.is_valid():
+        with reporting(request, form, "file") as feedback:
+            values: dict[str, Any] = {"stage": None, "question": ""} | form.cleaned_data
+            options = [values[name] for name in ("system", "stage", "replace", "question")]
+            names = add_outputs(study, values["file"], feedback, *options)
+            messages.success(request, f"Added the outputs of {', '.join(names)}.")
+            return redirect("systems" if questions and len(stages) == 1 else "study", key)
+    return render(request, "studies/outputs.html", {"form": form, "study": study})

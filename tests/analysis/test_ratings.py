@@ -1,0 +1,114 @@
+import csv
+
+import pytest
+
+from analysis.stats.divergence import kl
+from projects.errors import InputError
+
+PEOPLE = {"a": "1112", "b": "2222", "c": "3331", "d": "3333"}
+REFERENCE = "item,annotator,label\n" + "".join(
+    f"{item},p{n},{x}\n" for item, labels in PEOPLE.items() for n, x in enumerate(labels)
+)
+
+
+@pytest.fixture
+def score(run, write):
+    def score(predictions, *options):
+        files = (
+            "--reference",
+            write("r.csv", REFERENCE),
+            "--predictions",
+            write("m.csv", predictions),
+        )
+        return run("score", "ratings", *files, "--json", *options)
+
+    return score
+
+
+def test_the_advert_studys_values_are_reproduced(run, data):
+    reference, name = data / "ads/creativity.csv", "creativity_synthetic_model"
+    options = ("--repeats", "all", "--json")
+    printed = run(
+        "score",
+        "ratings",
+        "--reference",
+        reference,
+        "--predictions",
+        data / f"ads/{name}.csv",
+        *options,
+    )
+    expected = {"kl": 0.25232, "spearman": 0.629887, "pairwise_accuracy": 0.89339}
+    expected["disagreement_spearman"] = -0.116394
+    assert {x: printed.result(x, name)["value"] for x in expected} == pytest.approx(
+        expected, abs=1e-6
+    )
+    assert printed.result("pairwise_accuracy", name)["n"] == 938
+    assert printed.result("kl_baseline")["value"] == pytest.approx(0.110, abs=5e-4)
+
+    agreed = run("agree", reference, "--level", "ordinal", *options)
+    assert agreed.result("fleiss_kappa")["value"] == pytest.approx(0.1053, abs=5e-5)
+    assert agreed.result("split_half_mean")["value"] == pytest.approx(0.86, abs=0.01)
+    # The published 0.14 depends on the splits drawn; over thousands it is 0.11.
+    spread = agreed.result("split_half_spread")["value"]
+    assert spread == pytest.approx(0.14, abs=0.045)
+    assert printed.result("disagreement_spearman_ceiling")["value"] == pytest.approx(spread**0.5)
+
+
+@pytest.mark.parametrize(("column", "pairs"), [("originality", 2708), ("atypicality", 2631)])
+def test_the_other_questions_have_the_authors_numbers_of_pairs(run, data, write, column, pairs):
+    wide = data / "ads/ratings_wide.csv"
+    ads = {row["ad"] for row in csv.DictReader(wide.read_text("utf-8").splitlines())}
+    model = write("m.csv", "item,label\n" + "".join(f"{ad},2\n" for ad in ads))
+    columns = ("--item", "ad", "--annotator", "rater", "--label", column, "--repeats", "all")
+    printed = run(
+        "score", "ratings", "--reference", wide, "--predictions", model, *columns, "--json"
+    )
+    result = printed.result("pairwise_accuracy", "m")
+    assert (result["n"], result["value"]) == (pairs, 0.5)
+    assert "same for every item" in printed.result("spearman", "m")["reason"]
+
+
+def test_several_systems_with_counts_and_a_stated_disagreement(score):
+    rows = [
+        "x,a,1,3,high",
+        "x,b,2,3,low",
+        "x,c,3,3,HIGH",
+        "x,d,3,3,low",
+        "y,a,3,9,",
+        "y,b,1,9,",
+        "y,z,1,9,",
+    ]
+    printed = score("system,item,label,count,disagreement\n" + "\n".join(rows), "--per-item")
+    overall = {(x["measure"], x["subject"]): x for x in printed.json["results"] if not x["item"]}
+    assert overall["disagreement_spearman", "x"]["value"] == pytest.approx(0.942809)
+    assert overall["kl", "y"]["value"] == pytest.approx(
+        (kl([3, 1, 0], [0, 0, 9]) + kl([0, 4, 0], [9, 0, 0])) / 2
+    )
+    assert (overall["kl_baseline", "y"]["n"], overall["pairwise_accuracy", "y"]["value"]) == (2, 0)
+    for words in ("people did not rate: 'z'", "it did not rate: 'c', 'd'", "(3 to 9)"):
+        assert words in printed.err
+
+
+def test_direct_choices_take_the_place_of_means(score):
+    # People's means are 1.25, 2, 2.5 and 3, so b and c are too close to be a pair.
+    printed = score("item,other,label\nd,a,first\na,b,b\nb,d,b\nc,a,second\nb,c,first\n")
+    accuracy, f1 = (printed.result(x, "m") for x in ("pairwise_accuracy", "pairwise_f1"))
+    assert (accuracy["value"], accuracy["n"], f1["value"]) == (0.5, 4, 0.5)
+    assert "from:choices" in accuracy["signature"]
+
+
+def test_ratings_between_the_points_have_an_order_but_no_distribution(score):
+    printed = score("item,label\na,1.1\nb,1.9\nc,2.4\nd,2.9\n")
+    assert printed.result("spearman", "m")["value"] == pytest.approx(1)
+    assert "not points of the scale" in printed.result("kl", "m")["reason"]
+
+
+def test_a_point_beyond_peoples_widens_the_scale_unless_that_is_declared(score):
+    assert "scale:1..5" in score("item,label\na,5\n").result("kl", "m")["signature"]
+    for content, message in (
+        ("a,5", "row 2: the label '5' is outside"),
+        ("a,good", "not a number"),
+        ("z,1", "none of its"),
+    ):
+        with pytest.raises(InputError, match=message):
+            score(f"item,label\n{content}\n", "--scale", 1, 3)
