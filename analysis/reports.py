@@ -48,7 +48,7 @@ class _Chain:
 
 def study_mark(study: Study, resampling: Resampling | None = None) -> str:
     stages = [
-        (x.key, x.title, x.drawn_from_id, x.protocol.settings, snapshots.mark(x))
+        (x.key, x.title, x.drawn_from_id, x.gold, x.protocol.settings, snapshots.mark(x))
         for x in study.stages.select_related("current_protocol")
     ]
     model = os.environ.get("MANYVOICES_EMBEDDINGS", "")

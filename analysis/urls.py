@@ -10,6 +10,7 @@ _study = [
     path("agreement/", agreement.agreement, name="agreement"),
     path("agreement/<int:number>/<slug:chart>.svg", agreement.chart, name="agreement_chart"),
     path("agreement/table.csv", agreement.table, name="agreement_table"),
+    path("agreement/gold/", agreement.gold, name="gold"),
     path("data.zip", results.download, name="download"),
 ]
 

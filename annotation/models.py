@@ -60,6 +60,8 @@ class Stage(models.Model):
     completion_code = models.TextField(default=new_code)
     exit_code = models.TextField(default=new_code)
     return_url = models.TextField(default="")
+    # Known labels that came apart from the items: by variable, then by item.
+    gold = models.JSONField(default=dict, encoder=ReadableJSON)
     simulation = models.JSONField(default=dict, encoder=ReadableJSON)
 
     class Meta:

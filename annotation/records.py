@@ -52,7 +52,7 @@ class Variable:
     level: Level
     # The words for each value that can be given, by the value as text, where those are known.
     labels: Mapping[str, str] = field(default_factory=dict)
-    # Values under two protocols are pooled while this and the level stay the same.
+    # Values under two protocols are pooled while this, or without it the level, stays the same.
     shape: tuple[object, ...] = ()
     # False when each item has labels of its own, such as free answers.
     shared: bool = True
@@ -86,6 +86,8 @@ class StageRecord:
     protocols: Sequence[JSON] = ()
     # The attributes of those annotators who have any, by pseudonym.
     attributes: Mapping[str, JSON] = field(default_factory=dict)
+    # Known labels, by variable and item, beside any in the items' own columns.
+    gold: Mapping[str, JSON] = field(default_factory=dict)
 
     def by_item(self) -> list[tuple[ItemRecord, list[JudgementRecord]]]:
         judgements: dict[str, list[JudgementRecord]] = {item.key: [] for item in self.items}

@@ -44,6 +44,7 @@ def read_stage(stage: Stage, pilot: Round | None = None) -> StageRecord:
             dict(sorted(stage.root.systems.values_list("name", "outputs"))) if not pilot else {},
             list(stage.protocols.order_by("version").values_list("settings", flat=True)),
             _attributes(stage),
+            stage.gold,
         )
 
 
@@ -67,6 +68,7 @@ def freeze(stage: Stage, record: StageRecord) -> Snapshot:
             "systems": record.systems,
             "protocols": record.protocols,
             "attributes": record.attributes,
+            "gold": record.gold,
         }
     ).encode()
     data, name = zlib.compress(content), hashlib.sha256(content).hexdigest()
@@ -79,7 +81,7 @@ def thaw(snapshot: Snapshot) -> StageRecord:
     data = json.loads(zlib.decompress(snapshot.data))
     items = [ItemRecord(*row) for row in data["items"]]
     judgements = [JudgementRecord(*row) for row in data["judgements"]]
-    rest = [data[name] for name in ("systems", "protocols", "attributes")]
+    rest = [data[name] for name in ("systems", "protocols", "attributes", "gold")]
     return StageRecord(data["key"], data["type"], items, judgements, *rest)
 
 

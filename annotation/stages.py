@@ -151,6 +151,14 @@ def set_per_item(stage: Stage, per_item: int) -> None:
             stage.round.save(update_fields=["per_item"])
 
 
+def set_gold(stage: Stage, variable: str, labels: dict[str, str]) -> None:
+    """Takes the place of the gold labels that were set for the variable before."""
+    with writing():
+        lock(stage)
+        stage.gold |= {variable: labels}
+        stage.save(update_fields=["gold"])
+
+
 def set_state(stage: Stage, state: Stage.State) -> None:
     """Pausing and closing stop new claims. Whoever holds a task may finish it."""
     with writing():

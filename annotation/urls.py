@@ -6,11 +6,11 @@ from annotation.views import (
     builder,
     ingesting,
     managing,
+    outputs,
     running,
     starting,
     studies,
     trial,
-    uploads,
     work,
 )
 
@@ -41,7 +41,7 @@ _study: list[URLPattern | URLResolver] = [
     path("judgements/<int:judgement_id>/", browsing.judgement, name="judgement"),
     path("ingest/", ingesting.ingest, name="ingest"),
     path("ingest/<int:job_id>/", ingesting.outcome, name="ingested"),
-    path("outputs/", uploads.outputs, name="outputs"),
+    path("outputs/", outputs.outputs, name="outputs"),
     path("systems/<int:system_id>/remove/", running.remove, name="remove_system"),
     path("simulate/", running.simulate, name="simulate"),
     path("manage/", managing.manage, name="manage"),

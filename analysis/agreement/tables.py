@@ -1,15 +1,14 @@
-"""Reads judgement tables, and the tables of annotators and of gold labels that go with them."""
+"""Reads judgement tables."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from analysis.agreement.marktables import read_marks
 from analysis.agreement.variables import Coded, as_text
 from analysis.stats.codes import ORDERED, Coder, Codes
-from analysis.stats.unitizing import Text
 from annotation.records import Variable
 from projects.errors import InputError, listed, quoted, refuse
 from projects.feedback import Feedback
@@ -42,7 +41,7 @@ class Layout:
 def read_judgements(source: Source, layout: Layout, feedback: Feedback) -> Coded:
     """Keeps no rows, so that a million of them fit."""
     if layout.level == "span":
-        return _read_spans(source, layout)
+        return read_marks(source, layout.columns, layout.scale)
     level = layout.level or ("ordinal" if layout.order else "nominal")
     coder, problems, empty = Coder(level), list[str](), 0
     columns, parse, known = layout.columns, _parser(level, layout), dict[str, Any]()
@@ -164,55 +163,3 @@ def _remark(name: str, codes: Codes, layout: Layout, feedback: Feedback) -> None
             f"{name}: {counted(len(repeats), 'row')} repeat an annotator and item, such as "
             f"{quoted(who)} on {quoted(item)}. {treated}"
         )
-
-
-def _read_spans(source: Source, layout: Layout) -> Coded:
-    """A row with no start says that the annotator saw the item and marked nothing."""
-    item, annotator, label = layout.columns
-    table = read_table(source, (item, annotator, label, "start", "end", "length"))
-    for name in (annotator, "start", "end", *([] if layout.scale else ["length"])):
-        try:
-            table.column(name)
-        except InputError as error:
-            hint = " Or give every text's extent with --scale." if name == "length" else ""
-            raise InputError(f"{error}{hint}") from None
-    marks: defaultdict[str, dict[str, list[tuple[int, int, str]]]] = defaultdict(dict)
-    lengths, problems = dict[str, int](), []
-    for row in table.rows:
-        key, who = row.cells.get(item, "text").strip(), row.cells[annotator].strip()
-        own = marks[key].setdefault(who, [])
-        try:
-            first, last = layout.scale or (0, int(table.number(row.cells["length"])))
-            if not who or lengths.setdefault(key, last - first) != last - first:
-                raise InputError("the annotator is empty, or the item had another length before.")
-            if row.cells["start"].strip() or row.cells["end"].strip():
-                start, end = (table.number(row.cells[name]) for name in ("start", "end"))
-                if not first <= start < end <= last or start % 1 or end % 1:
-                    raise InputError(
-                        f"a mark needs whole numbers in order, from {first} to {last}."
-                    )
-                name = row.cells.get(label, row.cells.get("category", "")).strip()
-                own.append((int(start) - first, int(end) - first, name))
-        except InputError as error:
-            problems.append(table.problem(row, error))
-    refuse(problems)
-    coder = Coder("set")
-    for key, people in marks.items():
-        for who, own in people.items():
-            coder.add(key, who, frozenset(f"{start}-{end} {name}" for start, end, name in own))
-    texts = [Text(key, lengths[key], marks[key]) for key in sorted(marks)]
-    return Coded(layout.label, Variable(layout.label, "span"), coder.codes(), texts=texts)
-
-
-def read_keyed(source: Source, *keys: str) -> dict[str, dict[str, str]]:
-    """The other cells of each row, by the first of these columns that the table has."""
-    table = read_table(source, keys)
-    key = table.column(*keys)
-    if len(table.columns) < 2:
-        raise source.error(f"has no column beside {key!r}.")
-    rows: dict[str, dict[str, str]] = {}
-    for row in table.rows:
-        cells = {name: cell.strip() for name, cell in row.cells.items()}
-        if rows.setdefault(name := cells.pop(key), cells) != cells:
-            raise InputError(table.problem(row, f"{quoted(name)} has other values further up."))
-    return rows

@@ -12,7 +12,7 @@ import numpy as np
 
 from analysis.stats.codes import Coder, Codes
 from analysis.stats.unitizing import Text
-from annotation.records import JSON, Coding, ItemRecord, JudgementRecord, StageRecord, Variable
+from annotation.records import Coding, ItemRecord, JudgementRecord, StageRecord, Variable
 from annotation.tasktypes import TASK_TYPES
 from projects.text import fold
 
@@ -61,7 +61,9 @@ def variable_names(record: StageRecord) -> dict[tuple[int, str], str]:
     for version, settings in reversed(list(enumerate(record.protocols, 1))):
         for key, variable in TASK_TYPES[record.type](settings).variables().items():
             name = f"{key}@{version}" if key in of_shape.values() else key
-            names[version, key] = of_shape.setdefault((key, variable.level, *variable.shape), name)
+            names[version, key] = of_shape.setdefault(
+                (key, *(variable.shape or [variable.level])), name
+            )
     return names
 
 
@@ -85,18 +87,23 @@ def coded_variables(record: StageRecord) -> list[Coded]:
         declared[name].append(kinds[version - 1].variables()[key])
     alone = len(kinds[-1].variables()) == 1 if kinds else False
     return [
-        _coded(name, _merged(declared[name]), given[name], items, record.attributes, alone)
+        _coded(name, _merged(declared[name]), given[name], items, record, alone)
         for name in given
         if given[name] and declared[name][0].level != "text"
     ]
 
 
 def _merged(versions: list[Variable]) -> Variable:
-    """The latest, with the labels that only earlier versions had."""
-    labels = dict(versions[0].labels)
+    """The latest, with the labels that only earlier versions had.
+
+    Levels differ only where a number was once no ratio, and so may have been negative.
+    """
+    labels, levels = dict(versions[0].labels), {each.level for each in versions}
     for earlier in versions:
         labels |= {key: label for key, label in earlier.labels.items() if key not in labels}
-    return replace(versions[0], labels=labels)
+    return replace(
+        versions[0], labels=labels, level=versions[0].level if len(levels) == 1 else "interval"
+    )
 
 
 def _coded(
@@ -104,7 +111,7 @@ def _coded(
     variable: Variable,
     given: list[Given],
     items: dict[str, ItemRecord],
-    attributes: Mapping[str, JSON],
+    record: StageRecord,
     alone: bool,
 ) -> Coded:
     level = {"partition": "nominal", "span": "set"}.get(variable.level, variable.level)
@@ -126,7 +133,16 @@ def _coded(
     labels = [] if level == "set" or variable.level == "partition" else list(variable.labels)
     codes = coder.codes(map(float, labels) if level == "ordinal" else labels)
     gold = {x: found for x in codes.items if (found := _gold(items[x], name, alone))}
-    return Coded(name, variable, codes, False, not unknown.total(), texts, attributes, gold)
+    return Coded(
+        name,
+        variable,
+        codes,
+        False,
+        not unknown.total(),
+        texts,
+        record.attributes,
+        gold | record.gold.get(name, {}),
+    )
 
 
 def _values(

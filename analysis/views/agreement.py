@@ -2,13 +2,17 @@
 
 import io
 
+from django import forms
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from analysis.agreement.consensus import consensus, item_rows
+from analysis.agreement.sidetables import read_gold
 from analysis.agreement.variables import coded_variables
 from analysis.reports import AGREEMENT, latest_report, report_status
 from analysis.stats.aggregation import METHODS
@@ -16,12 +20,14 @@ from analysis.views.drawing import drawn
 from annotation.items import active_items
 from annotation.records import JSON
 from annotation.snapshots import read_stage
+from annotation.stages import set_gold
 from annotation.views.browsing import picture
 from annotation.views.frame import own_stage, study_page
 from projects.files.writing import write_rows
 from projects.models import Membership
+from projects.text import counted
 from projects.views.access import membership
-from projects.views.forms import reporting
+from projects.views.forms import SourceField, cleaned, reporting
 
 
 @login_required
@@ -54,14 +60,13 @@ def chart(request: HttpRequest, key: str, number: int, chart: str) -> HttpRespon
 def table(request: HttpRequest, key: str) -> HttpResponse:
     """From the data as they are now."""
     member = membership(request, key)
-    report, asked = latest_report(member.study), request.GET.get("of")
-    found = [x for x in (report.agreements if report else []) if asked in (x["key"], None)]
+    question = _question(member, request.GET.get("of"))
     name, method = request.GET.get("table", "items"), request.GET.get("method", "auto")
-    if not found or name not in ("items", "label", "soft", "annotator") or method not in METHODS:
+    if name not in ("items", "label", "soft", "annotator") or method not in METHODS:
         raise Http404
-    stage = own_stage(member, found[0]["stage"])
-    record = read_stage(stage, stage.rounds.filter(pk=found[0]["pilot"]).first())
-    for coded in (x for x in coded_variables(record) if x.name == found[0]["name"]):
+    stage = own_stage(member, question["stage"])
+    record = read_stage(stage, stage.rounds.filter(pk=question["pilot"]).first())
+    for coded in (x for x in coded_variables(record) if x.name == question["name"]):
         with reporting(request) as feedback:
             if name == "items":
                 rows = item_rows(coded)
@@ -73,6 +78,32 @@ def table(request: HttpRequest, key: str) -> HttpResponse:
             headers = {"Content-Disposition": saved_as}
             return HttpResponse(file.getvalue(), "text/csv; charset=utf-8", headers=headers)
     return redirect("agreement", key)
+
+
+class GoldForm(forms.Form):
+    file = SourceField(label="Gold labels")
+
+
+@login_required
+@require_POST
+def gold(request: HttpRequest, key: str) -> HttpResponse:
+    member = membership(request, key)
+    question = _question(member, request.POST.get("of"))
+    stage = own_stage(member, question["stage"])
+    with reporting(request):
+        items = list(active_items(stage).values_list("key", flat=True))
+        labels = read_gold(cleaned(request, GoldForm)["file"], items, "item", question["name"])
+        set_gold(stage, question["name"], labels)
+        messages.success(request, f"Took the gold labels of {counted(len(labels), 'item')}.")
+    return redirect(reverse("agreement", args=[key], query={"of": question["key"]}))
+
+
+def _question(member: Membership, key: str | None) -> JSON:
+    report = latest_report(member.study)
+    for question in report.agreements if report else []:
+        if key in (question["key"], None):
+            return dict(question)
+    raise Http404
 
 
 def _link_items(member: Membership, question: JSON, page: JSON) -> None:

@@ -98,7 +98,7 @@ class Column:
             low, high = min(self._points()), max(self._points())
             question |= {"min": low, "max": max(high, low + 1)}
         elif self.kind == "number" and self.batch.level == "ratio" and not self.known:
-            question["min"] = 0
+            question |= {"min": 0, "ratio": True}
         elif self.kind == "text":
             longest = min(max(map(len, self.labels.filled), default=0), LONGEST)
             question["max_length"] = max(longest, self.known.get("max_length", 2000))

@@ -172,13 +172,22 @@ class Number(Question):
     min: float | None = setting(None, "Least", ge=-LARGEST, le=LARGEST)
     max: float | None = setting(None, "Greatest", ge=-LARGEST, le=LARGEST)
     whole: bool = setting(False, "Whole numbers only")
+    ratio: bool = setting(
+        False, "Compare answers by their ratio, not their difference", {"more": True}
+    )
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         low, high = self._bounds
         if low > high or (self.whole and -(-low // 1) > high):
             raise Misfit("no number fits between min and max", "max")
+        if self.ratio and low < 0:
+            raise Misfit("ratios need a min of 0 or more", "min")
         return self
+
+    @property
+    def variable(self) -> Variable:
+        return replace(super().variable, level="ratio" if self.ratio else "interval")
 
     @property
     def _bounds(self) -> tuple[float, float]:

@@ -68,7 +68,7 @@ def rating_rows(outputs: JSON) -> Iterator[JSON]:
 
 def fits(row: JSON, variable: Variable | None) -> bool:
     """Whether a row from `rating_rows` can be read for this variable."""
-    if variable is None or variable.level not in ("nominal", "ordinal", "interval"):
+    if variable is None or variable.level not in ("nominal", "ordinal", "interval", "ratio"):
         return False
     try:
         return (

@@ -105,6 +105,7 @@ class Migration(migrations.Migration):
                 ("completion_code", models.TextField(default=annotation.models.new_code)),
                 ("exit_code", models.TextField(default=annotation.models.new_code)),
                 ("return_url", models.TextField(default="")),
+                ("gold", models.JSONField(default=dict, encoder=projects.fields.ReadableJSON)),
                 (
                     "simulation",
                     models.JSONField(default=dict, encoder=projects.fields.ReadableJSON),

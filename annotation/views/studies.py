@@ -61,7 +61,6 @@ def study_page(request: HttpRequest, key: str) -> HttpResponse:
         "cards": cards,
         "systems": systems,
         "takes_outputs": any(x.task_type.takes_outputs and x.item_count for x in stages),
-        "takes_answers": any(stage.type == "collect" for stage in stages),
         "jobs": jobs,
         "finished": rows and finished,
         "may_simulate": filled and not finished and not has_real_judgements(study),

@@ -58,7 +58,7 @@ def json_object(request: HttpRequest) -> dict[str, Any]:
 
 def cleaned(request: HttpRequest, form: type[forms.Form]) -> dict[str, Any]:
     """The values of a small form that has no page of its own. Raises InputError."""
-    sent = form(request.POST)
+    sent = form(request.POST, request.FILES)
     if not sent.is_valid():
         raise InputError("\n".join(f"{x.label}: {x.errors[0]}" for x in sent if x.errors))
     return sent.cleaned_data

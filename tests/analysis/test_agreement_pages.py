@@ -126,6 +126,9 @@ def test_groups_gold_and_a_renamed_option_reach_the_page(make_form, lead, client
     assert client.get(f"/studies/study/items/{page['contested'][0]['pk']}/").text.count("p-") >= 4
     labels = client.get(f"{AGREEMENT}table.csv", {"table": "label", "method": "majority"}).text
     assert [row["label"] for row in csv.DictReader(labels.splitlines())] == ["n", "yes"]
+    client.post(f"{AGREEMENT}gold/", {"file": upload("g.csv", "item,truth\nb,No\nz,yes\n")})
+    labels = client.get(f"{AGREEMENT}table.csv", {"table": "label"}).text
+    assert [row["label"] for row in csv.DictReader(labels.splitlines())] == ["n", "n"]
 
 
 def test_a_systems_outputs_come_question_by_question_and_are_scored_on_a_page(

@@ -56,8 +56,9 @@ def test_a_study_is_made_opened_closed_and_simulated_from_its_pages(lead, client
 
 
 def test_answers_are_brought_in_from_a_page_and_results_computed_on_a_visit(lead, client):
-    path = client.post("/import/", {"title": "In", "file": upload("r.jsonl", reference())}).url
-    client.post(f"{path}ingest/", {"file": upload("r.jsonl", reference(key="q2"))})
+    client.post("/import/", {"title": "In", "upload": upload("r.jsonl", reference())})
+    path = "/studies/in/"
+    client.post(f"{path}ingest/", {"upload": upload("r.jsonl", reference(key="q2"))})
     do_jobs()
     assert "data-job" in client.get(f"{path}results/").text
     do_jobs()
@@ -75,7 +76,7 @@ def test_the_results_page_comes_to_rest_while_answers_keep_arriving(make_stage, 
 
 
 def test_a_bad_upload_names_its_cause_keeps_the_form_and_makes_nothing(lead, client):
-    form = {"title": "Kept title", "file": upload("bad.csv", "a,b\n1,2\n")}
+    form = {"title": "Kept title", "upload": upload("bad.csv", "a,b\n1,2\n")}
     page = client.post("/import/", form).text
     assert "bad.csv: " in page
     assert "Kept title" in page

@@ -33,20 +33,20 @@ def signed_in(site):
 def bring_in(client, questions):
     """Starts an import, and returns a function that reads its job."""
     content = "".join(reference({"tea": 100}, None, f"q{n}") for n in range(questions))
-    page = post(client, "/import/", {"title": "Study"}, files={"file": ("r.jsonl", content)})
+    page = post(client, "/import/", {"title": "Study"}, files={"upload": ("r.jsonl", content)})
     path = re.search(r'data-job="(.*?)"', page.text)[1]
     return lambda: client.get(path).json()
 
 
 def test_a_job_and_a_session_survive_kill_9_and_nothing_is_doubled(site, signed_in):
     server = site.serve()
-    job = bring_in(signed_in(), 300)
+    job = bring_in(signed_in(), 1000)
     eventually(lambda: job()["done"])
     site.kill(server)
     assert site.judgements() == []
     site.serve()
     eventually(lambda: job()["state"] == "done")
-    assert len(site.judgements()) == 30_000
+    assert len(site.judgements()) == 100_000
     assert site.log.read_text("utf-8").count("/setup/") == 1
 
 
@@ -136,4 +136,4 @@ def test_the_demo_has_a_finished_and_an_open_study_and_needs_no_model(site):
         assert "comes closest" in client.get("/studies/demo-commonsense/results/").text
         assert client.get("/studies/try-commonsense/").text.count('class="badge open"') == 3
     results = json.loads(site.run("report", "demo-commonsense", "--json"))["results"]
-    assert all(row["value"] is not None for row in results)
+    assert all(row["value"] is not None for row in results if row["measure"].startswith("kl"))

@@ -22,9 +22,19 @@ def furnish(lead, client, make_form, run, write):
         {"key": "score", "kind": "scale", "labels": [HOSTILE, "high"]},
     ]
     table = f"id,image,text,{HOSTILE}\n{HOSTILE},a.png,{HOSTILE},{HOSTILE}\n"
-    stage = make_form(table, show=["image", "text"], questions=questions, instructions=HOSTILE)
+    stage = make_form(
+        table, show=["image", "text"], questions=questions, instructions=HOSTILE, per_item=9
+    )
     Person(stage, HOSTILE.partition("{")[0]).give(pick=HOSTILE, why=HOSTILE, score=1)
     judgement = Judgement.objects.get()
+    for number in range(5):
+        Person(stage, None).give(pick=[HOSTILE, "other"][number % 2], why="x", score=1 + number)
+    for number, annotator in enumerate(stage.study.annotators.all()):
+        annotator.attributes = {HOSTILE: HOSTILE * (1 + number % 2)}
+        annotator.save()
+    run(
+        "outputs", "study", write("m.csv", f"system,item,pick,score\n{HOSTILE},{HOSTILE},other,2\n")
+    )
 
     people = reference({HOSTILE: 2, "tea": 1, HOSTILE * 2: 1}, {"a": [HOSTILE], "b": ["tea"]})
     run("ingest", write("in.jsonl", people), "--study", "study")
@@ -44,9 +54,9 @@ def furnish(lead, client, make_form, run, write):
         **{"key": "study", "number": 1, "token": stage.token, "protocol": stage.protocol.pk},
         **{"item_id": judgement.item_id, "judgement_id": judgement.pk, "member_id": owner.pk},
         **{"name": judgement.item.media["image"], "upload_id": stage.uploads.get().pk},
-        **{"system_id": System.objects.get().pk, "invitation_id": Invitation.objects.get().pk},
+        **{"system_id": System.objects.first().pk, "invitation_id": Invitation.objects.get().pk},
         **{"job_id": enqueue(stage.study, "ingest", HOSTILE).pk},
-        **{"token_id": lead.tokens.get().pk, "chart": "pairs"},
+        **{"token_id": lead.tokens.get().pk, "chart": "settling"},
     }
     stage.study.jobs.update(state="failed", error=HOSTILE)
     paths = {}

@@ -8,7 +8,8 @@ from analysis.agreement import people, sentences
 from analysis.agreement.coefficients import by_label, coefficients, stamp
 from analysis.agreement.consensus import item_rows
 from analysis.agreement.groups import compare_groups
-from analysis.agreement.tables import read_judgements, read_keyed
+from analysis.agreement.sidetables import read_keyed
+from analysis.agreement.tables import read_judgements
 from analysis.agreement.variables import Coded
 from analysis.management.base import add_result_options, print_results, resampling
 from analysis.management.judgements import add_table_options, layout

@@ -1,0 +1,50 @@
+"""Reads a table of marks in texts, one a row."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from analysis.agreement.variables import Coded
+from analysis.stats.codes import Coder
+from analysis.stats.unitizing import Text
+from annotation.records import Variable
+from projects.errors import InputError, refuse
+from projects.files.source import Source
+from projects.files.tables import read_table
+
+
+def read_marks(source: Source, columns: Sequence[str], extent: tuple[int, int] | None) -> Coded:
+    """A row with no start says that the annotator saw the item and marked nothing."""
+    item, annotator, label = columns
+    table = read_table(source, (item, annotator, label, "start", "end", "length"))
+    for name in (annotator, "start", "end", *([] if extent else ["length"])):
+        try:
+            table.column(name)
+        except InputError as error:
+            hint = " Or give every text's extent with --scale." if name == "length" else ""
+            raise InputError(f"{error}{hint}") from None
+    marks: defaultdict[str, dict[str, list[tuple[int, int, str]]]] = defaultdict(dict)
+    lengths, problems = dict[str, int](), []
+    for row in table.rows:
+        key, who = row.cells.get(item, "text").strip(), row.cells[annotator].strip()
+        own = marks[key].setdefault(who, [])
+        try:
+            first, last = extent or (0, int(table.number(row.cells["length"])))
+            if not who or lengths.setdefault(key, last - first) != last - first:
+                raise InputError("the annotator is empty, or the item had another length before.")
+            if row.cells["start"].strip() or row.cells["end"].strip():
+                start, end = (table.number(row.cells[name]) for name in ("start", "end"))
+                if not first <= start < end <= last or start % 1 or end % 1:
+                    raise InputError(
+                        f"a mark needs whole numbers in order, from {first} to {last}."
+                    )
+                name = row.cells.get(label, row.cells.get("category", "")).strip()
+                own.append((int(start) - first, int(end) - first, name))
+        except InputError as error:
+            problems.append(table.problem(row, error))
+    refuse(problems)
+    coder = Coder("set")
+    for key, people in marks.items():
+        for who, own in people.items():
+            coder.add(key, who, frozenset(f"{start}-{end} {name}" for start, end, name in own))
+    texts = [Text(key, lengths[key], marks[key]) for key in sorted(marks)]
+    return Coded(label, Variable(label, "span"), coder.codes(), texts=texts)
