@@ -21,13 +21,9 @@ from analysis.stats.unitizing import unitizing_alpha
 def stamp(coded: Coded) -> dict[str, object]:
     codes = coded.codes
     settings: dict[str, object] = {"level": coded.variable.level}
-    if is_scale(codes):
+    if codes.is_scale:
         settings["scale"] = f"{codes.values[0]:g}..{codes.values[-1]:g}"
     return settings | {"repeats": "all" if coded.count_repeats else "first"}
-
-
-def is_scale(codes: Codes) -> bool:
-    return codes.ordered and 0 < len(codes.values) <= 101 and not (codes.values % 1).any()
 
 
 def alpha_of(coded: Coded, annotators: np.ndarray | None = None) -> Estimate:
@@ -84,7 +80,7 @@ def _fitting(coded: Coded, seed: int) -> Iterator[tuple[str, Estimate]]:
     yield "raw_agreement", raw_agreement(codes)
     if (
         codes.level == "nominal" and len(codes.values) <= MOST_EXACT and coded.variable.shared
-    ) or is_scale(codes):
+    ) or codes.is_scale:
         yield from _categorical(codes, coded.named and len(codes.annotators) == 2)
     if codes.ordered:
         unnamed = Undefined("It is not known who gave which rating.")

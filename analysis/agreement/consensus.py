@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from analysis.agreement.coefficients import is_scale
 from analysis.agreement.variables import Coded, as_text
 from analysis.stats.aggregation import Aggregate, aggregate
 from analysis.stats.codes import MOST_LABELS
@@ -28,7 +27,7 @@ def can_aggregate(coded: Coded) -> bool:
         len(codes.labels) * len(codes.unit if codes.level == "set" else codes.sizes) <= MOST_CELLS
     )
     return fits and (
-        codes.level == "nominal" or is_scale(codes) or (codes.level == "set" and bool(codes.labels))
+        codes.level == "nominal" or codes.is_scale or (codes.level == "set" and bool(codes.labels))
     )
 
 

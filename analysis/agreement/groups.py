@@ -107,14 +107,27 @@ def _compare(
     tests = {"p_groups_lean": leanings.leaning_test, "p_groups_agree": leanings.agreement_test}
     least = 0.0
     for measure, run in tests.items():
-        test = run(known, np.maximum(group, 0), resampling.resamples, resampling.seed)
-        reason = None if test else "Too few items were judged within and across the groups."
+        reason = _why_untestable(known, own, measure)
+        test = (
+            None
+            if reason
+            else run(known, np.maximum(group, 0), resampling.resamples, resampling.seed)
+        )
+        reason = None if test else reason or "No item was judged by two people of one group."
         mark = signature(measure, settings | {"permuted": "annotators"}, resampling)
         p = test.p if test else None
         results.append(Result(measure, None, p, None, None, known.pairable.n, reason, mark))
         least = max(least, test.least if test else 0)
     people = np.bincount(group[group >= 0]).tolist()
     return Comparison(attribute, names, people, own, results, least, _dividing(known, own))
+
+
+def _why_untestable(known: Codes, own: list[Codes], measure: str) -> str | None:
+    if isinstance(between := between_groups(known, own), Undefined):
+        return between.reason
+    if measure == "p_groups_lean" and known.profiles() is None:
+        return "The answers have no few labels or numbers to lean towards."
+    return None
 
 
 def _distribution(coded: Coded, name: str, codes: Codes) -> list[Wanted]:

@@ -4,15 +4,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from analysis.agreement.variables import Coded
-from analysis.stats.codes import Coder
+from analysis.stats.codes import Coder, Mark
 from analysis.stats.unitizing import Text
 from annotation.records import Variable
-from projects.errors import InputError, refuse
+from projects.errors import InputError, listed, refuse
+from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.files.tables import read_table
+from projects.text import counted, lookalikes
 
 
-def read_marks(source: Source, columns: Sequence[str], extent: tuple[int, int] | None) -> Coded:
+def read_marks(
+    source: Source, columns: Sequence[str], extent: tuple[int, int] | None, feedback: Feedback
+) -> Coded:
     """A row with no start says that the annotator saw the item and marked nothing."""
     item, annotator, label = columns
     table = read_table(source, (item, annotator, label, "start", "end", "length"))
@@ -42,9 +46,14 @@ def read_marks(source: Source, columns: Sequence[str], extent: tuple[int, int] |
         except InputError as error:
             problems.append(table.problem(row, error))
     refuse(problems)
+    everybody = [own for people in marks.values() for own in people.values()]
+    if twice := sum(len(own) - len(set(own)) for own in everybody):
+        feedback.note(f"{source.name}: passed over {counted(twice, 'repeated mark')}.")
+    for alike in lookalikes(mark[2] for own in everybody for mark in own):
+        feedback.note(f"{source.name}: these count as different labels: {listed(alike)}.")
     coder = Coder("set")
     for key, people in marks.items():
         for who, own in people.items():
-            coder.add(key, who, frozenset(f"{start}-{end} {name}" for start, end, name in own))
+            coder.add(key, who, frozenset(Mark(key, *x, f"{x[0]} to {x[1]}") for x in own))
     texts = [Text(key, lengths[key], marks[key]) for key in sorted(marks)]
     return Coded(label, Variable(label, "span"), coder.codes(), texts=texts)

@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 import numpy as np
 
 from analysis.agreement import people, sentences
-from analysis.agreement.coefficients import by_label, coefficients, is_scale
+from analysis.agreement.causes import causes
+from analysis.agreement.coefficients import by_label, coefficients
 from analysis.agreement.consensus import can_aggregate, consensus
-from analysis.agreement.groups import Comparison, compare_groups, find_camps
+from analysis.agreement.groups import Comparison, compare_groups
 from analysis.agreement.variables import Coded
 from analysis.results import Resampling, Result
 from analysis.stats.codes import Codes
-from analysis.stats.leanings import leaning_share
 from analysis.stats.settling import settling
 from analysis.stats.shapes import Shapes, shapes
 from annotation.records import JSON
@@ -49,7 +49,7 @@ def agreement_page(coded: Coded, resampling: Resampling) -> tuple[list[Result], 
     page = {
         "coefficients": [x.as_json() | {"name": names[x.measure]} for x in overall],
         "sentences": sentences.read_out(coded, overall),
-        "findings": _findings(coded, overall, everybody, comparisons),
+        "findings": causes(coded, overall, everybody, comparisons),
         "shapes": dict(Counter(found.shape[found.shape != ""].tolist())),
         "contested": [_unit(coded, found, unit) for unit in _contested(codes, found)],
         "labels": [
@@ -75,30 +75,9 @@ def agreement_page(coded: Coded, resampling: Resampling) -> tuple[list[Result], 
     return [*overall, *grouped], page
 
 
-def _findings(
-    coded: Coded,
-    overall: Sequence[Result],
-    everybody: Sequence[people.Person],
-    comparisons: Sequence[Comparison],
-) -> list[sentences.Finding]:
-    if (alpha := overall[0].value) is None or alpha >= sentences.RELIABLE:
-        return []
-    personal = coded.named and coded.variable.shared and not coded.texts
-    leaning, camps = (
-        (leaning_share(coded.codes), find_camps(coded.codes)) if personal else (None, None)
-    )
-    again = next((x for x in overall if x.measure == "self_alpha"), None)
-    return [
-        sentences.carelessness(coded, alpha, everybody),
-        sentences.opinion(leaning, camps, comparisons),
-        sentences.clarity(alpha, again),
-    ]
-
-
 def _contested(codes: Codes, found: Shapes) -> list[int]:
-    """Among units with enough answers to show a shape, if there are such. One for each item."""
-    enough = np.isin(found.shape, ["camps", "diffuse"])
-    apart = found.apart.round(9) * (enough if enough.any() else 1)
+    """One unit for each item. A few answers count for less, as they differ by chance."""
+    apart = (found.apart * (codes.sizes - 1) / (codes.sizes + 1)).round(9)
     order = np.argsort(-apart, kind="stable")
     firsts = order[np.sort(np.unique(codes.item_of[order], return_index=True)[1])]
     return [unit for unit in firsts[:MOST_CONTESTED].tolist() if apart[unit] > 0]
@@ -122,7 +101,7 @@ def _name(coded: Coded, unit: int) -> JSON:
 def _distribution(coded: Coded, counts: np.ndarray) -> JSON:
     """Of some units together: every point of a short scale, or else the commonest answers."""
     codes, totals = coded.codes, counts.sum(axis=0)
-    whole = is_scale(codes) and len(codes.values) <= MOST_BARS
+    whole = codes.is_scale and len(codes.values) <= MOST_BARS
     few = whole or len(totals) <= 3
     order = np.arange(len(totals)) if few else np.argsort(-totals, kind="stable")[:3]
     bars = [
@@ -183,8 +162,8 @@ def _people(
 
 
 def _settling(codes: Codes) -> JSON | None:
-    of_mean = codes.ordered and not (is_scale(codes) and len(codes.values) <= MOST_BARS)
-    if not (found := settling(codes, of_mean)) or not found.of_one:
+    of_mean = codes.ordered and not (codes.is_scale and len(codes.values) <= MOST_BARS)
+    if codes.of_marks or not (found := settling(codes, of_mean)) or not found.of_one:
         return None
     one = found.of_one * (1 if of_mean else 100)
     ahead = np.geomspace(1, 2 * found.answers, 40)

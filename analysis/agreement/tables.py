@@ -1,13 +1,15 @@
 """Reads judgement tables."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 
 from analysis.agreement.marktables import read_marks
-from analysis.agreement.variables import Coded, as_text
+from analysis.agreement.variables import Coded
 from analysis.stats.codes import ORDERED, Coder, Codes
 from annotation.records import Variable
 from projects.errors import InputError, listed, quoted, refuse
@@ -16,9 +18,6 @@ from projects.files.source import Source
 from projects.files.tables import Row, Table, read_table
 from projects.files.writing import restored
 from projects.text import counted, fold, lookalikes
-
-# Whole numbers that span no more than this are taken for the points of a scale.
-MOST_POINTS = 101
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,8 @@ class Layout:
     scale: tuple[int, int] | None = None
     # Words for the points of a scale, the lowest first.
     order: Sequence[str] = ()
+    # The column that says when each judgement was given, if any.
+    time: str = ""
 
     @property
     def columns(self) -> list[str]:
@@ -41,10 +42,12 @@ class Layout:
 def read_judgements(source: Source, layout: Layout, feedback: Feedback) -> Coded:
     """Keeps no rows, so that a million of them fit."""
     if layout.level == "span":
-        return read_marks(source, layout.columns, layout.scale)
+        return read_marks(source, layout.columns, layout.scale, feedback)
     level = layout.level or ("ordinal" if layout.order else "nominal")
     coder, problems, empty = Coder(level), list[str](), 0
     columns, parse, known = layout.columns, _parser(level, layout), dict[str, Any]()
+
+    timed = fold(layout.time)
 
     def take(table: Table, row: Row) -> None:
         nonlocal empty
@@ -57,6 +60,7 @@ def read_judgements(source: Source, layout: Layout, feedback: Feedback) -> Coded
                 if len(known) > 10_000:
                     known.clear()
                 known[label] = parse(table, restored(label))
+            time = _moment(row.cells.get(timed, "")) if timed else 0
         except InputError as error:
             if len(problems) < 1000:
                 problems.append(table.problem(row, error))
@@ -64,18 +68,27 @@ def read_judgements(source: Source, layout: Layout, feedback: Feedback) -> Coded
         if known[label] is None:
             empty += 1
         else:
-            coder.add(item, annotator, known[label])
+            coder.add(item, annotator, known[label], time=time)
 
     table = read_table(source, columns, take)
-    for name in columns:
+    for name in filter(None, [*columns, timed]):
         table.column(name)
     refuse(problems)
     if empty:
         feedback.note(f"{source.name}: {counted(empty, 'empty label')} taken as missing.")
-    codes = _on_its_scale(_numbers_alike(coder.codes(), table, layout, feedback), layout)
+    ends = (1, len(layout.order)) if layout.order else layout.scale
+    codes = _numbers_alike(coder.codes(), table, layout, feedback).on_scale(ends)
     _remark(source.name, codes, layout, feedback)
     labels = {str(n): word for n, word in enumerate(layout.order, 1)}
     return Coded(layout.label, Variable(layout.label, level, labels), codes, layout.count_repeats)  # type: ignore[arg-type]
+
+
+def _moment(cell: str) -> float:
+    try:
+        moment = datetime.fromisoformat(cell.strip())
+    except ValueError:
+        raise InputError(f"{quoted(cell)} is not a time such as 2024-01-31 14:05.") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _parser(level: str, layout: Layout) -> Callable[[Table, str], Any]:
@@ -111,37 +124,24 @@ def _numbers_alike(codes: Codes, table: Table, layout: Layout, feedback: Feedbac
     if codes.level != "nominal" or not len(codes.values):
         return codes
     names: list[Any] = [text.strip() for text in codes.values]
-    if padded := [
-        text for text in codes.values if text != text.strip() and text.strip() in codes.values
-    ]:
-        feedback.note(f"{table.name}: the spaces around {listed(padded)} are ignored.")
-    try:
-        names = [table.number(text) for text in names]
+    with suppress(InputError):
+        numbers = [table.number(text) for text in names]
+        # Beyond this, different whole numbers would be read as the same.
+        names = numbers if max(map(abs, numbers)) < 2**53 else names
         if not layout.level and len(set(names)) > 2:
             feedback.note(
                 f"{table.name}: the labels are numbers, and are compared as unordered. For a "
                 "scale, give --level ordinal or --level interval."
             )
-    except InputError:
-        pass
-    number = {name: n for n, name in enumerate(sorted(set(names)))}
+    spellings: dict[Any, list[str]] = {name: [] for name in sorted(set(names))}
+    for name, text in zip(names, codes.values, strict=True):
+        spellings[name].append(text)
+    if merged := [listed(texts) for texts in spellings.values() if len(texts) > 1]:
+        feedback.note(f"{table.name}: taken for one label: {'; '.join(merged[:3])}.")
+    number = {name: n for n, name in enumerate(spellings)}
+    values = [min(map(str.strip, texts), key=len) for texts in spellings.values()]
     renumbered = np.array([number[name] for name in names], dtype=np.int32)
-    return replace(codes, values=list(map(as_text, number)), value=renumbered[codes.value])
-
-
-def _on_its_scale(codes: Codes, layout: Layout) -> Codes:
-    """Adds the points that nobody used."""
-    if not codes.ordered or not len(codes.values) or (codes.values % 1).any():
-        return codes
-    low, high = (1, len(layout.order)) if layout.order else layout.scale or codes.values[[0, -1]]
-    return on_scale(codes, low, high)
-
-
-def on_scale(codes: Codes, low: float, high: float) -> Codes:
-    if high - low >= MOST_POINTS:
-        return codes
-    value = (codes.values[codes.value] - low).astype(np.int32)
-    return replace(codes, values=np.arange(low, high + 1, dtype=float), value=value)
+    return replace(codes, values=values, value=renumbered[codes.value])
 
 
 def _remark(name: str, codes: Codes, layout: Layout, feedback: Feedback) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.stats.codes import Coder, Codes
+from analysis.stats.codes import Coder, Codes, Mark
 from analysis.stats.unitizing import Text
 from annotation.records import Coding, ItemRecord, JudgementRecord, StageRecord, Variable
 from annotation.tasktypes import TASK_TYPES
@@ -30,7 +30,7 @@ class Coded:
     # With repeats. For marks, these are the sets of what was marked.
     everything: Codes
     count_repeats: bool = False
-    # False when an import did not say who gave which answer.
+    # False when an import did not say who gave most of the answers.
     named: bool = True
     texts: Sequence[Text] = ()
     attributes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -44,6 +44,8 @@ class Coded:
     def label(self, value: Any) -> str:
         if isinstance(value, frozenset):
             return ", ".join(map(self.label, sorted(value))) or "(none)"
+        if isinstance(value, Mark):
+            return f"“{value.text}”" + (f" ({self.label(value.label)})" if value.label else "")
         text = as_text(value)
         return self.variable.labels.get(text, text)
 
@@ -121,7 +123,9 @@ def _coded(
     for judgement, codings in given:
         unknown[judgement.item] += judgement.annotator is None
         who = judgement.annotator or f"unknown {unknown[judgement.item]}"
-        for part, value in _values(variable, codings, parts.get(judgement.item, [])):
+        for part, value in _values(
+            judgement.item, variable, codings, parts.get(judgement.item, [])
+        ):
             coder.add(judgement.item, who, value, part, judgement.time)
         if variable.level == "span":
             spans = [(x["start"], x["end"], x.get("label", "")) for x in codings[0].value]
@@ -131,14 +135,14 @@ def _coded(
         Text(x, len(items[x].fields.get(variable.column, "")), marks[x]) for x in sorted(marks)
     ]
     labels = [] if level == "set" or variable.level == "partition" else list(variable.labels)
-    codes = coder.codes(map(float, labels) if level == "ordinal" else labels)
+    codes = coder.codes(map(float, labels) if level == "ordinal" else labels).on_scale()
     gold = {x: found for x in codes.items if (found := _gold(items[x], name, alone))}
     return Coded(
         name,
         variable,
         codes,
         False,
-        not unknown.total(),
+        2 * unknown.total() < len(given),
         texts,
         record.attributes,
         gold | record.gold.get(name, {}),
@@ -146,7 +150,7 @@ def _coded(
 
 
 def _values(
-    variable: Variable, codings: list[Coding], pairs: list[tuple[str, str]]
+    item: str, variable: Variable, codings: list[Coding], pairs: list[tuple[str, str]]
 ) -> Iterator[tuple[str, Any]]:
     """A partition is read as a yes or no for each pair of parts, so its names do not matter."""
     if variable.level == "partition":
@@ -155,11 +159,8 @@ def _values(
             if a in home and b in home:
                 yield f"{a} · {b}", "together" if home[a] == home[b] else "apart"
     elif variable.level == "span":
-        labels = {key: f" ({label})" for key, label in variable.labels.items()}
-        yield (
-            "",
-            frozenset(f"“{x['text']}”{labels.get(x.get('label'), '')}" for x in codings[0].value),
-        )
+        marks = [(x["start"], x["end"], x.get("label", ""), x["text"]) for x in codings[0].value]
+        yield "", frozenset(Mark(item, *mark) for mark in marks)
     else:
         for coding in codings:
             yield coding.unit, frozenset(coding.value) if variable.level == "set" else coding.value

@@ -29,7 +29,18 @@ def layout(options: Mapping[str, Any], level: str | None = None) -> Layout:
     order = [word.strip() for word in options["order"].split(",")] if options.get("order") else []
     if scale and (scale[0] >= scale[1] or level in (None, "nominal", "set")):
         raise InputError("--scale needs a MIN below its MAX, and a --level that has an order.")
+    if scale and level == "ratio" and scale[0] < 0:
+        raise InputError("a ratio scale cannot start below 0.")
     if order and (len(set(order)) < max(len(order), 2) or level in ("nominal", "set", "span")):
         raise InputError("--order needs two or more different labels, and a level with an order.")
     item, annotator, label = (options[name] for name in ("item", "annotator", "label"))
-    return Layout(item, annotator, label, level, options["repeats"] == "all", scale, order)
+    return Layout(
+        item,
+        annotator,
+        label,
+        level,
+        options["repeats"] == "all",
+        scale,
+        order,
+        options.get("time") or "",
+    )

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.agreement.coefficients import is_scale
-from analysis.agreement.tables import on_scale, read_judgements
+from analysis.agreement.tables import read_judgements
 from analysis.agreement.variables import Coded
 from analysis.management.judgements import add_table_options, layout
 from analysis.ratings.scoring import score_ratings
@@ -55,10 +54,11 @@ def _widened(coded: Coded, systems: dict[str, dict[str, JSON]], feedback: Feedba
         x for own in systems.values() for each in own.values() for x in each.get("counts", ())
     }
     points = np.union1d([x for x in map(float, labels) if not x % 1], codes.values)
-    if not is_scale(codes) or len(points) == len(codes.values):
+    wider = codes.on_scale((points[0], points[-1]))
+    if len(wider.values) == len(codes.values):
         return coded
     feedback.note(
         f"People used {codes.values[0]:g} to {codes.values[-1]:g}, but with the systems' ratings "
         f"the scale is {points[0]:g} to {points[-1]:g}. If it is not, give --scale."
     )
-    return replace(coded, everything=on_scale(codes, points[0], points[-1]))
+    return replace(coded, everything=wider)

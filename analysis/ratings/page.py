@@ -38,21 +38,18 @@ def scores_page(results: Sequence[Result]) -> JSON:
                 and (x := found.get(("pairwise_f1", name)))
                 and x.value
             }
+            | {"own_baseline": name and (x := found.get((f"{measure}_baseline", name))) and x.value}
             for (own, name), result in found.items()
             if own == measure
         ]
         sign = 1 if measure == "kl" else -1
-        rows.sort(
-            key=lambda row: (
-                row["value"] is None,
-                -row["n"] * (sign > 0),
-                sign * (row["value"] or 0),
-            )
-        )
+        rows.sort(key=lambda row: (row["value"] is None, sign * (row["value"] or 0)))
+        sizes = {row["n"] for row in rows if row["value"] is not None}
         if shared or baseline:
             tasks[measure] = {
                 **{"kind": "intervals", "heading": heading, "x": axis, "rows": rows},
                 **{"baseline": baseline.value if baseline else chance, "lower_is_better": sign > 0},
+                "uneven": len(sizes) > 1,
                 "ceiling": shared and shared.as_json(),
             }
     return tasks

@@ -4,12 +4,13 @@ Three tasks: modelling each item's distribution, ordering pairs of items, and pr
 people disagree. Each score stands beside a baseline and a ceiling.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.agreement.coefficients import is_scale, stamp
+from analysis.agreement.coefficients import stamp
 from analysis.agreement.variables import Coded, as_text
 from analysis.estimating import Wanted, estimate
 from analysis.results import Resampling, Result
@@ -49,7 +50,7 @@ def score_ratings(
 ) -> list[Result]:
     """`systems` holds, by name and item, what `annotation.forms.predictions` reads."""
     codes = coded.codes
-    categorical = codes.level == "nominal" or is_scale(codes)
+    categorical = codes.level == "nominal" or (codes.level == "ordinal" and codes.is_scale)
     people = codes.counts.toarray() if categorical else None
     predicted = {
         name: _predicted(codes, name, own, categorical, feedback) for name, own in systems.items()
@@ -149,23 +150,32 @@ def _predicted(
     place = {as_text(value): n for n, value in enumerate(codes.values)} if categorical else {}
     counts = np.zeros((len(number), len(place)))
     mean, spread, stated = (np.full(len(number), np.nan) for _ in range(3))
-    choices, on_scale = [], categorical
+    choices: defaultdict[tuple[int, int], Floats] = defaultdict(lambda: np.zeros(2))
+    strays = []
     for item in sorted(outputs.keys() & number.keys()):
         own, n = outputs[item], number[item]
         given = own.get("counts", {})
-        on_scale = on_scale and given.keys() <= place.keys()
-        if on_scale:
-            counts[n, [place[label] for label in given]] = list(given.values())
+        weights = np.array(list(given.values()), float)
+        if (weights % 1).any() and weights.sum() <= 1.001:  # Probabilities: as if asked as often.
+            weights *= codes.sizes[n] / weights.sum()
+        if given.keys() <= place.keys():
+            counts[n, [place[label] for label in given]] = weights
+        elif categorical:
+            strays.append(f"{min(given.keys() - place.keys())} for {item}")
         if given and codes.ordered:
-            x, weights = np.array(list(given), float), np.array(list(given.values()), float)
-            mean[n] = np.average(x, weights=weights)
-            # Counts that add up to 1 or less are probabilities, and need no correction.
-            free = weights.sum() - 1 if weights.sum() > 1.001 else weights.sum()
-            spread[n] = np.sqrt(weights @ (x - mean[n]) ** 2 / free)
+            x = np.array(list(given), float)
+            mean[n], free = np.average(x, weights=weights), weights.sum() - 1
+            spread[n] = np.sqrt(weights @ (x - mean[n]) ** 2 / free) if free > 0 else np.nan
         stated[n] = own.get("disagreement", np.nan)
-        choices += [
-            (n, number[x], *y) for x, y in own.get("against", {}).items() if x in number and any(y)
-        ]
+        for other, times in own.get("against", {}).items():
+            if other in number and any(times):
+                # A pair asked in both orders is one pair.
+                turned = (number[other], n) in choices
+                choices[(number[other], n) if turned else (n, number[other])] += times[
+                    :: 1 - 2 * turned
+                ]
+    if strays:
+        feedback.note(f"{name}: these ratings are no points of the scale: {listed(strays, 3)}.")
     if unknown := sorted(outputs.keys() - number.keys()):
         feedback.note(
             f"{name}: left out {counted(len(unknown), 'item')} that people did not rate: "
@@ -178,11 +188,11 @@ def _predicted(
         )
     states = bool(np.isfinite(stated).any())
     return _Predicted(
-        counts if on_scale else None,
+        None if strays else counts,
         mean,
         stated if states else spread,
         states,
-        np.array(choices, float),
+        np.array([[*pair, *times] for pair, times in choices.items()]),
     )
 
 

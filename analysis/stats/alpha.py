@@ -20,7 +20,7 @@ def why_undefined(codes: Codes, needs_variety: bool = True) -> Undefined | None:
     if not len(codes.unit):
         return Undefined("Nobody has given a label.")
     if np.ptp(codes.annotator) == 0:
-        return Undefined("There is only one annotator.")
+        return Undefined("There is only one annotator, so no item was judged by two.")
     if not len(pairable.unit):
         return Undefined("No item was judged twice.")
     if needs_variety and np.ptp(pairable.value) == 0:

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,18 @@ Floats = NDArray[np.float64]
 ORDERED = ("ordinal", "interval", "ratio")
 # With more labels than this, nothing is worked out label by label.
 MOST_LABELS = 50
+# Whole numbers that span no more than this are taken for the points of a scale.
+MOST_POINTS = 101
+
+
+class Mark(NamedTuple):
+    """A set of these is one person's value for a text."""
+
+    item: str
+    start: int
+    end: int
+    label: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,27 @@ class Codes:
     @property
     def ordered(self) -> bool:
         return self.level in ORDERED
+
+    @property
+    def of_marks(self) -> bool:
+        return self.level == "set" and bool(self.labels) and isinstance(self.labels[0], Mark)
+
+    @property
+    def is_scale(self) -> bool:
+        steps = np.diff(self.values) if self.ordered else np.zeros(1)
+        return 0 < len(self.values) <= MOST_POINTS and bool(
+            (steps == 1).all() and not self.values[0] % 1
+        )
+
+    def on_scale(self, ends: tuple[float, float] | None = None) -> Self:
+        """With the points that nobody used, if the values are whole numbers close together."""
+        if not self.ordered or not len(self.values) or (self.values % 1).any():
+            return self
+        low, high = ends or self.values[[0, -1]]
+        if high - low >= MOST_POINTS or max(-low, high) >= 2**31:
+            return self
+        value = (self.values[self.value] - low).astype(np.int32)
+        return replace(self, values=np.arange(low, high + 1, dtype=float), value=value)
 
     @cached_property
     def is_repeat(self) -> NDArray[np.bool_]:
@@ -105,7 +138,8 @@ class Codes:
         """Each value as a vector that can be averaged: its number, or a 1 for each label."""
         if self.ordered:
             return np.asarray(self.values, dtype=float)[:, None]
-        return self.incidence.toarray() if len(self.labels) <= MOST_LABELS else None
+        few = len(self.labels) <= MOST_LABELS and not self.of_marks
+        return self.incidence.toarray() if few else None
 
     def pairs(self, most: int = 3_000_000) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Each two entries of a unit, the earlier first. Beyond `most`, of a seeded sample."""

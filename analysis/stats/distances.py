@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from analysis.stats.codes import Codes, Floats
 
@@ -143,13 +144,36 @@ class Masi(Distance):
         return np.asarray(shared / np.maximum(first + second - shared, 1) * weight)
 
 
+class Overlap(Masi):
+    """1 - Jaccard of the characters that two people marked with the same label.
+
+    It compares people and items. Alpha itself is measured by `unitizing`.
+    """
+
+    def __init__(self, values: Any) -> None:
+        places: dict[tuple[str, str, int], int] = {}
+        rows = [
+            {
+                places.setdefault((x.item, x.label, n), len(places))
+                for x in marks
+                for n in range(x.start, x.end)
+            }
+            for marks in values
+        ]
+        columns, starts = [n for row in rows for n in row], np.cumsum([0, *map(len, rows)])
+        super().__init__(sparse.csr_array((np.ones(len(columns)), columns, starts)))
+
+    def _likeness(self, shared: Any, a: Any, b: Any) -> Floats:
+        return np.asarray(shared / np.maximum(self._sizes[a] + self._sizes[b] - shared, 1))
+
+
 def distance_for(codes: Codes) -> Distance:
     """The ordinal distance is the squared one between mid-ranks of the pairable values."""
     if codes.level == "ordinal":
         totals = np.bincount(codes.pairable.value, minlength=len(codes.values))
         return Squared(np.cumsum(totals) - totals / 2)
     if codes.level == "set":
-        return Masi(codes.incidence)
+        return Overlap(codes.values) if codes.of_marks else Masi(codes.incidence)
     if codes.ordered:
         return (Squared if codes.level == "interval" else Ratio)(codes.values)
     return Nominal(len(codes.values))

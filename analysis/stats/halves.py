@@ -56,6 +56,9 @@ def split_halves(codes: Codes, seed: int, gap: float | None = None) -> Halves:
 def ceiling(reliability: Estimate) -> Estimate:
     if isinstance(reliability, Undefined):
         return reliability
+    if not reliability.value > 0:
+        reason = "Two halves of the people do not agree on it, so no system can be expected to."
+        return Undefined(reason, reliability.n)
     finish = reliability.finish
     return replace(
         reliability, finish=lambda sums: np.sqrt(np.maximum(finish(sums), 0)), bounds=SHARE

@@ -41,7 +41,7 @@ def shapes(codes: Codes) -> Shapes:
     agreed, camps = _on_a_scale(codes, shares) if codes.ordered else _among_labels(shares)
     apart = disagreement(codes, distance_for(codes))
     shape = np.select([agreed, camps], ["agreed", "camps"], "diffuse")
-    shown = sizes >= FEWEST
+    shown = (sizes >= FEWEST) & (not codes.of_marks)
     return Shapes(abs(terms.sum(axis=1)), _spread(codes), apart, np.where(shown, shape, ""))
 
 
@@ -72,13 +72,19 @@ def _on_a_scale(codes: Codes, shares: Any) -> tuple[Any, Any]:
     if len(values) < 3:
         return _among_labels(shares)
     if len(values) > 7:
-        band = np.minimum((values - values[0]) / np.ptp(values) * BANDS, BANDS - 1).astype(int)
+        # One wild measurement must not squeeze all the others into one band.
+        low, high = np.percentile(values[codes.value], [2, 98])
+        if codes.is_scale or low == high:
+            low, high = values[[0, -1]]
+        band = np.clip((values - low) / (high - low) * BANDS, 0, BANDS - 1).astype(int)
         shares = shares @ sparse.csr_array((np.ones(len(band)), (np.arange(len(band)), band)))
     p = shares.toarray()
     camps = np.zeros(len(p), dtype=bool)
     for valley in range(1, p.shape[1] - 1):
-        low, high = p[:, :valley], p[:, valley + 1 :]
-        both = np.minimum(low.sum(axis=1), high.sum(axis=1)) >= 0.25 - 1e-9
-        camps |= both & (2 * p[:, valley] <= np.minimum(low.max(axis=1), high.max(axis=1)) + 1e-9)
+        below, above = p[:, :valley], p[:, valley + 1 :]
+        both = np.minimum(below.sum(axis=1), above.sum(axis=1)) >= 0.25 - 1e-9
+        camps |= both & (
+            2 * p[:, valley] <= np.minimum(below.max(axis=1), above.max(axis=1)) + 1e-9
+        )
     near = p[:, 1:] + p[:, :-1] if p.shape[1] >= 5 else p
     return near.max(axis=1) >= 0.75 - 1e-9, camps

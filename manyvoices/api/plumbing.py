@@ -14,6 +14,7 @@ from rest_framework.pagination import CursorPagination
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.encoders import JSONEncoder
 
 from projects.errors import InputError
 from projects.models import Lead
@@ -113,7 +114,10 @@ class PageRenderer(BaseRenderer):
         renderer_context: Mapping[str, Any] | None = None,
     ) -> str:
         given = renderer_context or {}
-        request, text = given["request"], json.dumps(data, ensure_ascii=False, indent=2)
+        request, text = (
+            given["request"],
+            json.dumps(data, ensure_ascii=False, indent=2, cls=JSONEncoder),
+        )
         own = re.escape(origin(request))
         pieces = re.split(rf'(?<=": ")({own}/[^"\\\s]*)(?=")', text)
         context = {"pieces": pieces, "status": given["response"].status_code}

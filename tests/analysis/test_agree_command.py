@@ -83,7 +83,7 @@ def test_numbers_compare_as_numbers_with_a_hint_and_the_order_of_rows_is_nothing
 def test_lookalikes_repeats_and_empty_labels_never_pass_unremarked(agree):
     content = table("yes no yes", "Yes no no") + "i0,a0,no\ni1,a2,\ni2,a2,no \n"
     printed = agree(content)
-    for words in ("'Yes', 'yes'", "1 row repeat", "1 empty label", "spaces around 'no '"):
+    for words in ("'Yes', 'yes'", "1 row repeat", "1 empty label", "one label: 'no', 'no '"):
         assert words in printed.err
     assert printed.result("raw_agreement")["value"] == pytest.approx((0 + 1 + 1 / 3) / 3)
     assert printed.result("self_agreement")["value"] == 0
@@ -239,3 +239,56 @@ def test_the_planners_table(run, asked, answers):
 def test_the_planner_refuses_what_has_no_answer(run, options):
     with pytest.raises(InputError, match=r"must be|needs both"):
         run("plan", "--categories", *options)
+
+
+def test_marks_that_nearly_coincide_set_apart_the_one_who_marks_at_random(agree):
+    chance, rows = random.Random(0), []
+    for item in range(20):
+        true = chance.randrange(150)
+        starts = [true, true + 1, true + 2, chance.randrange(150)]
+        rows += [f"t{item},a{n},{x},{x + 40},200\n" for n, x in enumerate(starts)]
+    printed = agree(
+        "item,annotator,start,end,length\n" + "".join(rows), "--level", "span", "--details"
+    )
+    assert printed.result("alpha_without", "a3")["value"] > 0.99
+    assert printed.result("pair_kappa", "a0 / a1")["value"] > 0.9
+    assert printed.result("agreement_with_others", "a3")["value"] < 0.3
+
+
+def test_equally_good_people_are_seldom_said_to_stand_apart(run, write):
+    chance, said = random.Random(0), []
+    for _ in range(20):
+        truth = [chance.random() < 0.5 for _ in range(20)]
+        rows = (" ".join(str(x ^ (chance.random() < 0.13)) for x in truth) for _ in range(3))
+        said.append(run("agree", write("t.csv", table(*rows)), "--details", "--resamples", 0).out)
+    assert sum("stand apart? Signs of it: no" in x for x in said) >= 15
+    assert sum("stand apart? Signs of it: yes" in x for x in said) <= 2
+
+
+def test_a_wild_measurement_hides_no_camps_and_vast_numbers_break_nothing(agree, tmp_path):
+    rows = [
+        " ".join(str(base + n + item / 10) for item in range(20))
+        for base in (10, 90)
+        for n in range(4)
+    ]
+    agree(table(*rows, "900"), "--level", "interval", "--items", tmp_path / "o.csv")
+    assert {x["shape"] for x in rows_of(tmp_path / "o.csv")} == {"camps"}
+    vast = table(*["1e17 1.0000000000000002e17"] * 2)
+    assert agree(vast, "--level", "ordinal").result("alpha")["value"] == 1
+
+
+def test_groups_that_share_no_item_cannot_be_tested(agree, write):
+    groups = write("g.csv", "annotator,group\na0,x\na1,x\na2,y\na3,y\n")
+    printed = agree(table("a a . .", "a b . .", ". . b b", ". . b a"), "--groups", groups)
+    assert printed.result("p_groups_lean")["reason"] == "No item was judged by two groups."
+
+
+def test_a_column_of_times_gives_agreement_over_time(agree):
+    rows = [
+        f"i{n},a{x},{n % 2 if n < 20 else x},2024-01-01 10:{n:02}\n"
+        for n in range(40)
+        for x in (0, 1)
+    ]
+    printed = agree("item,annotator,label,at\n" + "".join(rows), "--time", "at")
+    periods = [printed.result("agreement_in_period", x)["value"] for x in "14"]
+    assert (periods[0], periods[1] < 0) == (1, True)

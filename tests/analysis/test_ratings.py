@@ -112,3 +112,10 @@ def test_a_point_beyond_peoples_widens_the_scale_unless_that_is_declared(score):
     ):
         with pytest.raises(InputError, match=message):
             score(f"item,label\n{content}\n", "--scale", 1, 3)
+
+
+def test_probabilities_stand_for_as_many_samples_as_people_gave_and_one_sample_has_no_spread(score):
+    shares = [f"{item},{x},0.25" for item, labels in PEOPLE.items() for x in labels if item in "ac"]
+    printed = score("item,label,count\n" + "\n".join(shares))
+    assert printed.result("kl", "m")["value"] == pytest.approx(0)
+    assert score("item,label\na,1\nb,2\nc,3\nc,1\n").result("disagreement_spearman", "m")["n"] == 1

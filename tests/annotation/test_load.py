@@ -143,15 +143,15 @@ def test_a_stage_cannot_change_its_type(load):
 
 def test_an_interrupted_load_shows_nothing_and_the_next_completes_it(load, monkeypatch):
     load(STUDY, QUESTIONS, "--open")
-    many = "id,question\n" + "".join(f"n{n},New?\n" for n in range(items.ITEM_CHUNK + 1))
+    many = "id,question\n" + "".join(f"n{n},New?\n" for n in range(items.INSERT_CHUNK + 1))
     real = items._write_items
     with monkeypatch.context() as patch:
         patch.setattr(items, "_write_items", lambda s, c: real(s, c) if len(c) > 1 else 1 / 0)
         with pytest.raises(ZeroDivisionError):
             load(STUDY, many)
     assert sorted(Person(Stage.objects.first(), "a").finish()) == ["Who?", "Why?"]
-    assert load(STUDY, many).json["stages"][0]["items"] == items.ITEM_CHUNK + 3
-    assert Item.objects.count() == items.ITEM_CHUNK + 3
+    assert load(STUDY, many).json["stages"][0]["items"] == items.INSERT_CHUNK + 3
+    assert Item.objects.count() == items.INSERT_CHUNK + 3
 
 
 def test_a_load_applies_only_the_files_own_changes_to_systems(load, run, write):

@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -20,6 +21,13 @@ def browser():
         lacking("This needs Chromium: apt-get install chromium, or name it in TEST_CHROMIUM.")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def site(site):
+    """One web process starts sooner, and is enough for a few browsers."""
+    site.serve = partial(site.serve, "--processes", "1")
+    return site
 
 
 @pytest.fixture

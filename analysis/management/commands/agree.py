@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from analysis.agreement import people, sentences
+from analysis.agreement.causes import causes
 from analysis.agreement.coefficients import by_label, coefficients, stamp
 from analysis.agreement.consensus import item_rows
-from analysis.agreement.groups import compare_groups
+from analysis.agreement.groups import Comparison, compare_groups
 from analysis.agreement.sidetables import read_keyed
 from analysis.agreement.tables import read_judgements
 from analysis.agreement.variables import Coded
@@ -30,6 +31,7 @@ class Command(FileCommand):
         add_table_options(parser, "nominal", "ordinal", "interval", "ratio", "set", "span")
         parser.add_argument("--order", metavar="A,B,…", help="labels that are words, lowest first")
         parser.add_argument("--groups", metavar="FILE", help="annotator, and their attributes")
+        parser.add_argument("--time", metavar="COL", help="for agreement over time")
         parser.add_argument("--details", action="store_true", help="by label, annotator and pair")
         parser.add_argument("--items", type=Path, metavar="CSV", help="write each item's shape")
         add_result_options(parser)
@@ -40,15 +42,28 @@ class Command(FileCommand):
             coded = read_judgements(Source.open(options["table"]), layout(options), feedback)
             if options["groups"]:
                 coded = _with_groups(coded, Source.open(options["groups"]), options["annotator"])
-            overall = coefficients(coded, chance)
-            results = [*overall, *_by_group(coded, chance, feedback)]
+            overall, groups = coefficients(coded, chance), compare_groups(coded, chance, feedback)
+            everybody = people.people(coded) if options["details"] else []
+            results = [
+                *overall,
+                *_by_group(groups, feedback),
+                *(x for _, x in people.over_time(coded, chance)),
+            ]
             if options["details"]:
-                results += [*by_label(coded, chance), *_details(coded, chance)]
+                results += [*by_label(coded, chance), *_details(coded, everybody, chance)]
             if options["items"]:
                 write_csv(options["items"], item_rows(coded))
         print_results(self, [result.as_json() for result in results], options["json"])
         if not options["json"]:
             self.stdout.write("\n" + " ".join(sentences.read_out(coded, overall)))
+            for each in groups:
+                if items := [coded.codes.items[unit] for unit in each.dividing]:
+                    self.stdout.write(
+                        f"By {each.attribute}, people divide most on {listed(items)}."
+                    )
+            found = causes(coded, overall, everybody, groups) if options["details"] else []
+            for title, signs, evidence in found:
+                self.stdout.write(f"\n{title}? Signs of it: {signs}. {evidence}")
 
 
 def _with_groups(coded: Coded, source: Source, column: str) -> Coded:
@@ -59,9 +74,8 @@ def _with_groups(coded: Coded, source: Source, column: str) -> Coded:
     return replace(coded, attributes=attributes)
 
 
-def _by_group(coded: Coded, chance: Resampling, feedback: Feedback) -> Iterator[Result]:
+def _by_group(comparisons: list[Comparison], feedback: Feedback) -> Iterator[Result]:
     """With several attributes, each subject says which one it is about."""
-    comparisons = compare_groups(coded, chance, feedback)
     for each in comparisons:
         if each.least_p > 0.05:
             feedback.note(
@@ -72,11 +86,11 @@ def _by_group(coded: Coded, chance: Resampling, feedback: Feedback) -> Iterator[
             yield replace(result, subject=subject) if len(comparisons) > 1 else result
 
 
-def _details(coded: Coded, chance: Resampling) -> Iterator[Result]:
+def _details(coded: Coded, everybody: list[people.Person], chance: Resampling) -> Iterator[Result]:
     rows: list[tuple[str, str, float | None, int]] = []
     n = coded.codes.pairable.n
     rows += [("confusion", f"{a} / {b}", share, n) for a, b, share in people.confusions(coded)]
-    for person in people.people(coded):
+    for person in everybody:
         rows.append(("agreement_with_others", person.name, person.with_others, person.judgements))
         rows.append(("alpha_without", person.name, person.alpha_without, n))
     if pairs := people.pairs(coded.codes):
