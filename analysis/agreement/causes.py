@@ -47,11 +47,7 @@ def _apart(coded: Coded, alpha: float, people: Sequence[Person]) -> Finding:
     kept = np.array([name not in worst for name in coded.codes.annotators])
     # Alpha is undefined when the rest all gave one label, and then they agree fully.
     without = value_of(alpha_of(coded, kept))
-    who = (
-        f"Without the {len(worst)} who agree least"
-        if len(worst) > 1
-        else "Without the one who agrees least"
-    )
+    who = f"Without the {counted(len(worst), 'annotator')} whose answers lie furthest from the rest"
     change = (
         "the rest all agree" if without is None else f"alpha goes from {alpha:.2f} to {without:.2f}"
     )

@@ -44,6 +44,11 @@ def test_a_lead_builds_the_advert_study_and_sees_each_adverts_distribution(site,
     press(lead, "Add 2 items")
 
     preview = lead.frame_locator("iframe")
+    lead.get_by_text("How many people do I need").click()
+    lead.get_by_label("Possible answers").fill("8")
+    expect(lead.get_by_text("78 answers keep")).to_contain_text("156 judgements")
+    press(lead, "Ask that many people")
+    expect(lead.get_by_label("People for each item")).to_have_value("78")
     lead.get_by_label("People for each item").fill("2")
     lead.get_by_label("Instructions").fill("Be **bold**.")
     expect(preview.locator("strong")).to_have_text("bold")
