@@ -50,9 +50,8 @@ def score(
 def _widened(coded: Coded, systems: dict[str, dict[str, JSON]], feedback: Feedback) -> Coded:
     """Takes in points that only a system used, so that all are scored on one scale."""
     codes = coded.everything
-    labels = {
-        x for own in systems.values() for each in own.values() for x in each.get("counts", ())
-    }
+    scored = (own[item] for own in systems.values() for item in own.keys() & set(codes.items))
+    labels = {x for each in scored for x in each.get("counts", ())}
     points = np.union1d([x for x in map(float, labels) if not x % 1], codes.values)
     wider = codes.on_scale((points[0], points[-1]))
     if len(wider.values) == len(codes.values):

@@ -105,6 +105,7 @@ def test_ratings_between_the_points_have_an_order_but_no_distribution(score):
 
 def test_a_point_beyond_peoples_widens_the_scale_unless_that_is_declared(score):
     assert "scale:1..5" in score("item,label\na,5\n").result("kl", "m")["signature"]
+    assert "scale:1..3" in score("item,label\na,1\nTotal,60\n").result("kl", "m")["signature"]
     for content, message in (
         ("a,5", "row 2: the label '5' is outside"),
         ("a,good", "not a number"),
