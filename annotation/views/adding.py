@@ -53,15 +53,18 @@ def columns(request: HttpRequest, key: str, stage_key: str, upload_id: int) -> H
     with uploads.opened(upload) as delivery:
         choice = Casting(delivery.table(stage.task_type), stage.task_type, upload.replaces)
         context["media"] = sum(map(bool, map(kind_suggested_by, delivery.files.paths())))
-    names = choice.table.columns
+    fields = {f"role-{n}": name for n, name in enumerate(choice.table.columns)}
     roles = choice.guess() | (job.arguments["roles"] if job else {})
     if request.method == "POST":
-        roles = {name: request.POST.get(f"role-{n}", "") for n, name in enumerate(names)}
+        roles = {name: request.POST.get(field, "") for field, name in fields.items()}
         with reporting(request):
             _confirm(upload, choice, roles)
             return redirect(request.path)
     head = choice.table.rows[:PREVIEW_ROWS]
-    shown = [(name, roles[name], [row.cells[name][:200] for row in head]) for name in names]
+    shown = [
+        (field, name, roles[name], [row.cells[name][:200] for row in head])
+        for field, name in fields.items()
+    ]
     context |= {"table": choice.table, "columns": shown, "roles": choice.roles}
     return render(request, "building/columns.html", context)
 

@@ -69,8 +69,8 @@ def add_through_pages(client, path, *files, **roles):
     preview = client.post(path, {"upload": files}, follow=True)
     if "columns" not in preview.context:
         return preview
-    path, columns = preview.request["PATH_INFO"], enumerate(preview.context["columns"])
-    page = client.post(path, {f"role-{n}": roles.get(x[0], x[1]) for n, x in columns})
+    path, columns = preview.request["PATH_INFO"], preview.context["columns"]
+    page = client.post(path, {field: roles.get(name, role) for field, name, role, _ in columns})
     do_jobs()
     return client.get(path, follow=True) if page.status_code == 302 else page
 
