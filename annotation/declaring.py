@@ -37,6 +37,13 @@ def _key(value: str) -> str:
         raise ValueError(str(error).rstrip(".")) from None
 
 
+def _web_address(value: str) -> str:
+    if (value := value.strip()) and not value.startswith(("https://", "http://")):
+        raise ValueError("it must start with https:// or http://")
+    return value
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
 Key = Annotated[str, AfterValidator(_key)]
 OneOrMore = Annotated[list[str], BeforeValidator(lambda x: x if isinstance(x, list) else [x])]
 

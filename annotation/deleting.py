@@ -1,6 +1,7 @@
 """The end of a study: archiving it, which can be undone, and deleting it, which cannot."""
 
-from annotation.models import Item, Judgement, Lease, Stage, Task, new_token
+from annotation.models import Item, Judgement, Lease, Link, Stage, Task, new_token
+from projects import audit
 from projects.errors import InputError, quoted
 from projects.jobs.queue import enqueue
 from projects.models import Identity, Job, Study
@@ -17,6 +18,7 @@ def set_archived(study: Study, archived: bool) -> None:
         study.state = Study.State.ARCHIVED if archived else Study.State.ACTIVE
         kept = Study.objects.exclude(state=Study.State.DELETING)
         kept.filter(pk=study.pk).update(state=study.state)
+        audit.record(study.pk, "Archived the study." if archived else "Restored the study.")
 
 
 def delete_study(study: Study, typed: str) -> None:
@@ -28,9 +30,10 @@ def delete_study(study: Study, typed: str) -> None:
         study.save(update_fields=["state"])
         study.memberships.all().delete()
         study.jobs.filter(state=Job.State.QUEUED).delete()
-        for stage in study.stages.all():
-            stage.token, stage.state = new_token(), Stage.State.CLOSED
-            stage.save(update_fields=["token", "state"])
+        study.stages.update(state=Stage.State.CLOSED)
+        for link in Link.objects.filter(stage__study=study):
+            link.token = new_token()
+            link.save(update_fields=["token"])
         enqueue(study, "delete", "Deleting the study")
 
 
@@ -42,6 +45,6 @@ def purge(study: Study) -> None:
             delete_in_chunks(model.objects.filter(round__stage__study=study))
         delete_in_chunks(Item.objects.filter(stage__study=study))
         delete_in_chunks(study.annotators.all())
-        delete_in_chunks(Identity.objects.filter(annotator=None))
         with writing():
             study.delete()
+        delete_in_chunks(Identity.objects.filter(annotator=None, entries=None, invitations=None))

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from annotation import stages
+from annotation.crowd.links import load_platforms
+from annotation.crowd.preparing import add_known, check_rules
 from annotation.deleting import purge
 from annotation.items import Changes, change_items, compare_items
 from annotation.models import Stage
@@ -13,7 +15,7 @@ from projects.errors import InputError, listed
 from projects.feedback import Feedback
 from projects.models import Lead, Study
 from projects.storage import store_media
-from projects.studies import create_study, describe_study, editing, start_study
+from projects.studies import create_study, describe_study, editing, set_language, start_study
 from projects.text import counted
 from projects.transactions import writing
 
@@ -36,6 +38,8 @@ def load_study(
         found = {stage.key: stage for stage in Stage.objects.filter(study__key=plan.key)}
         for each in plan.stages if needs_items else ():
             _check_has_items(each, found.get(each.keys.key))
+        for each in plan.stages:
+            _check_rules(plan, each, found.get(each.keys.key), feedback, needs_items)
         changes = [_changes(each, found.get(each.keys.key), feedback) for each in plan.stages]
         if absent := found.keys() - {each.keys.key for each in plan.stages}:
             feedback.note(f"Stages that the file does not name are kept: {listed(sorted(absent))}.")
@@ -43,6 +47,7 @@ def load_study(
         with writing():
             study = Study.objects.filter(key=plan.key).first() or create_study(plan.key, plan.title)
             describe_study(study, plan.title, plan.description)
+            set_language(study, plan.language, plan.phrases)
             for position, each in enumerate(plan.stages):
                 found[each.keys.key] = _save_stage(study, each, position, found, feedback)
 
@@ -51,6 +56,8 @@ def load_study(
             if each.file:
                 store_media(study.pk, each.file.media, feedback)
             change_items(stage, change, feedback)
+            if each.known:
+                add_known(stage, each.known, feedback, only=True)
             load_systems(stage, each.systems, feedback)
             if open_stages and stage.source is None:
                 open_to_all(stage)
@@ -62,6 +69,19 @@ def _check_has_items(plan: StagePlan, stage: Stage | None) -> None:
         raise InputError(
             f"{plan.place}: the stage {plan.keys.key!r} needs 'items', the file that lists them."
         )
+
+
+def _check_rules(
+    plan: StudyPlan, own: StagePlan, stage: Stage | None, feedback: Feedback, strictly: bool
+) -> None:
+    """A study that is rebuilt or cloned may name studies that its new owner does not have."""
+    named = [*stage.terms.took_part_in, *stage.terms.not_in] if stage else []
+    try:
+        check_rules(Study.objects.filter(key=plan.key).first(), own.keys, bool(own.source), named)
+    except InputError as error:
+        if strictly:
+            raise InputError(f"{own.place}: {error}") from None
+        feedback.note(f"In the stage {own.keys.key!r}, {error}")
 
 
 def _changes(plan: StagePlan, stage: Stage | None, feedback: Feedback) -> Changes:
@@ -102,6 +122,7 @@ def _save_stage(
         study, keys.key, keys.type, source, keys.instructions, settings
     )
     stages.configure(stage, keys, task_type, feedback)
+    load_platforms(stage, keys.links)
     stage.position, stage.simulation = position, plan.hints
     stage.save(update_fields=["position", "simulation"])
     return stage

@@ -1,11 +1,18 @@
 """What a lead can change on a stage of any type. Imports no Django."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
-from pydantic import AfterValidator
-
-from annotation.declaring import Fault, InvalidSettings, Settings, key_names, setting, validated
+from annotation.crowd.terms import TermsOptions
+from annotation.declaring import (
+    Fault,
+    InvalidSettings,
+    Settings,
+    WebAddress,
+    key_names,
+    setting,
+    validated,
+)
 from annotation.tasktypes.base import TaskType
 from projects.text import storable
 
@@ -13,13 +20,7 @@ MAX_PER_ITEM = 1_000_000
 MORE = {"more": True}
 
 
-def _web_address(value: str) -> str:
-    if value and not value.startswith(("https://", "http://")):
-        raise ValueError("it must start with https:// or http://")
-    return value
-
-
-class StageOptions(Settings):
+class WorkOptions(Settings):
     instructions: str = setting(
         "", "Instructions", {"widget": "lines", "help": "In Markdown: **bold**, *italic*, - lists."}
     )
@@ -32,9 +33,11 @@ class StageOptions(Settings):
     lease_minutes: float | None = setting(None, "Minutes a place is held", MORE, gt=0, le=525_600)
     completion_code: str = setting("", "Completion code", MORE)
     exit_code: str = setting("", "Code for leaving early", MORE)
-    return_url: Annotated[str, AfterValidator(_web_address)] = setting(
-        "", "Address to return to on completing", MORE
-    )
+    return_url: WebAddress = setting("", "Address to return to on completing", MORE)
+
+
+class StageOptions(TermsOptions, WorkOptions):
+    pass
 
 
 Options = TypeVar("Options", bound=StageOptions)

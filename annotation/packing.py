@@ -1,6 +1,7 @@
 """Writes a study as the files that rebuild it, and clones it through them. No judgements."""
 
 import io
+import re
 import shutil
 import tempfile
 import zipfile
@@ -8,9 +9,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import IO, Any
 
+from django.db.models import QuerySet
+
+from annotation.crowd.links import live_links
+from annotation.crowd.preparing import known_items
 from annotation.items import active_items
 from annotation.loading import load_study
-from annotation.models import Stage
+from annotation.models import Item, Link, Stage
 from annotation.options import StageOptions
 from annotation.records import JSON
 from annotation.stages import settings_of
@@ -22,6 +27,7 @@ from projects.jobs.queue import enqueue
 from projects.models import Lead, Study
 from projects.storage import open_media
 from projects.studies import start_study
+from projects.text import canonical
 from projects.transactions import reading
 
 CODES = ("completion_code", "exit_code")
@@ -33,7 +39,13 @@ def pack(study: Study, file: IO[bytes], with_codes: bool = True) -> None:
         stages = [_pack_stage(stage, archive) for stage in study.stages.all()]
         for keys in stages if not with_codes else ():
             keys |= dict.fromkeys(CODES, "")
+            for link in keys.get("links", ()):
+                del link["outcomes"]
         about = {"description": study.description} if study.description else {}
+        about |= {"language": study.language} if study.language != "en" else {}
+        phrases = ({"english": x, "translation": y} for x, y in study.phrases.items())
+        if _write(archive, "translations.jsonl", phrases):
+            about["translations"] = "translations.jsonl"
         values = {"study": study.key, "title": study.title, **about, "stages": stages}
         archive.writestr("study.yaml", _yaml(values))
 
@@ -61,7 +73,8 @@ def _pack_stage(stage: Stage, archive: zipfile.ZipFile) -> JSON:
         systems = stage.systems.values_list("name", "outputs")
         write, hints = stage.task_type.write_outputs, stage.simulation.items()
         tables = {
-            "items": _item_rows(stage, files),
+            "items": _item_rows(stage, active_items(stage), files),
+            "known": _item_rows(stage, known_items(stage), files),
             "outputs": ({"system": name} | row for name, x in systems for row in write(x)),
             "simulation": ({"item": item} | row for item, rows in hints for row in rows),
         }
@@ -77,18 +90,25 @@ def _pack_stage(stage: Stage, archive: zipfile.ZipFile) -> JSON:
     values = settings_of(stage)
     options = StageOptions.model_validate({key: values[key] for key in StageOptions.model_fields})
     own = stage.task_type.settings.model_dump(mode="json", exclude_defaults=True)
-    return {**keys, **options.model_dump(exclude_defaults=True), **own}
+    platforms = live_links(stage).filter(kind=Link.Kind.PLATFORM)
+    if links := [x.options.model_dump(exclude_defaults=True) for x in platforms]:
+        own["links"] = links
+    return {**keys, **options.model_dump(mode="json", exclude_defaults=True), **own}
 
 
-def _item_rows(stage: Stage, files: dict[str, str]) -> Iterator[JSON]:
+def _item_rows(stage: Stage, items: QuerySet[Item], files: dict[str, str]) -> Iterator[JSON]:
     """Adds to `files` the stored name of each path that the rows name."""
-    for item in active_items(stage).iterator():
+    for item in items.iterator():
         cells = item.private | item.fields
         for column, stored in item.media.items():
             path = "/".join(parts_of(cells[column]))
             # Two batches may each have had a file of this name.
             if is_litter(path) or files.setdefault(path, stored) != stored:
                 cells[column] = files[stored] = stored
+        if item.expected:
+            cells = {x: y for x, y in cells.items() if not re.match("gold($|[_ ])", x)}
+            cells |= {f"gold_{x}": canonical(y) for x, y in item.expected["gold"].items()}
+            cells |= {"use": item.use, "feedback": item.expected["feedback"]}
         order = {name: "" for name, _ in stage.columns if name in cells}
         yield {"id": item.key} | order | {k: v for k, v in cells.items() if k != "id"}
 

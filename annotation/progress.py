@@ -94,7 +94,7 @@ def progress_of(stages: QuerySet[Stage]) -> list[Progress]:
     def number(table: dict[int, dict[str, int]], key: int | None, name: str = "all") -> int:
         return table.get(key or 0, {}).get(name, 0)
 
-    related = ("study", "source", "main_round", "current_round", "current_protocol")
+    related = ("study", "source", "main_round", "current_round", "current_protocol", "own_link")
     return [
         Progress(
             stage,

@@ -2,12 +2,11 @@
 
 from random import Random
 
-from django.db.models import F
-from django.utils import timezone
-
 from annotation import stages
+from annotation.crowd.pool import release
 from annotation.items import active_items
 from annotation.models import Lease, Round, Stage, Task
+from projects import audit
 from projects.errors import InputError
 from projects.jobs.queue import enqueue
 from projects.models import Job
@@ -60,12 +59,10 @@ def open_to_all(stage: Stage) -> None:
 def _open(stage: Stage, round_: Round) -> None:
     if stage.current_round_id != round_.pk:
         # In the order in which an annotator's request takes its locks.
-        stage.enrolments.filter(answered__gt=0).update(answered=0, piloted=True)
-        held = Lease.objects.filter(round=stage.current_round_id, state=Lease.State.HELD)
-        for lease in held.select_for_update(no_key=True):
-            # Its holder can still send the answer, which then takes this place.
-            lease.state, lease.expires = Lease.State.EXPIRED, timezone.now()
-            lease.save(update_fields=["state", "expires"])
-            Task.objects.filter(pk=lease.task_id).update(places=F("places") + 1)
+        stage.enrolments.filter(answered__gt=0).update(answered=0, extras=0, mixed=0, piloted=True)
+        release(Lease.objects.filter(round=stage.current_round_id))
+    if (stage.current_round_id, stage.state) != (round_.pk, Stage.State.OPEN):
+        what = "a pilot of " if round_.purpose == Round.Purpose.PILOT else ""
+        audit.record(stage.study_id, f"Opened {what}{stage.key!r}.")
     stage.current_round, stage.state = round_, Stage.State.OPEN
     stage.save(update_fields=["current_round", "state"])

@@ -8,9 +8,12 @@ from django.utils import timezone
 
 from annotation.advancing import advance
 from annotation.assignment import sql, turns
+from annotation.assignment.sql import Hold
 from annotation.models import Judgement, Lease, Stage
+from annotation.tasktypes.base import Hints
 from projects.errors import InputError
 from projects.feedback import Feedback
+from projects.files.records import cell_text
 from projects.models import Annotator, Study
 from projects.studies import editing
 from projects.transactions import writing
@@ -49,7 +52,8 @@ def _fill(stage: Stage, feedback: Feedback, seed: int) -> None:
             annotator, new = stage.study.annotators.get_or_create(
                 pseudonym=f"simulated-{stage.key[:40]}-{number}", kind=Annotator.Kind.SIMULATED
             )
-            turns.enrol(stage, annotator)
+            drawn = Random(f"{seed} {annotator.pseudonym}").getrandbits(31)
+            stage.enrolments.get_or_create(annotator=annotator, defaults={"seed": drawn})
         more, answered = True, 0
         while more:
             more, answered = _work(stage, annotator, seed)
@@ -70,6 +74,17 @@ def _work(stage: Stage, annotator: Annotator, seed: int) -> tuple[bool, int]:
             if (hold := turn.hold) is None:
                 break
             random = Random(f"{seed} {annotator.pseudonym} {hold.item.key}")
-            answer = hold.task_type.simulate(hold.item, hold.layout, hints, random)
+            answer = hold.task_type.simulate(hold.item, hold.layout, _hints(hold) or hints, random)
             turn = turns.submit(desk, hold.lease, answer)
-    return turn.hold is not None, turn.answered
+    return turn.hold is not None, turn.standing.answered
+
+
+def _hints(hold: Hold) -> Hints:
+    """Simulated annotators give a known item its right answer, where that is one plain value."""
+    gold = hold.expected["gold"] if hold.expected else {}
+    values = [(name, x) for name, units in gold.items() for x in units.get("", [])]
+    rows = [
+        {"question": name, "answer": cell_text(x).removesuffix(".0"), "count": "1"}
+        for name, x in values
+    ]
+    return {hold.item.key: rows} if rows else {}

@@ -5,12 +5,15 @@ from typing import Any
 from django.db.models import Count, F
 from django.urls import reverse
 
+from annotation.crowd.preparing import check_rules, set_terms
+from annotation.crowd.terms import TermsOptions
 from annotation.items import active_items
-from annotation.models import Judgement, Round, Stage
-from annotation.options import StageOptions, read_options
+from annotation.models import Judgement, Link, Round, Stage
+from annotation.options import StageOptions, WorkOptions, read_options
 from annotation.records import JSON
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import TaskType
+from projects import audit
 from projects.errors import InputError, quoted, suggestion
 from projects.feedback import Feedback
 from projects.models import Study
@@ -49,7 +52,10 @@ def create_stage(
             lease_minutes=task_type.lease_minutes,
         )
         stage.main_round = stage.current_round = stage.rounds.create(per_item=task_type.per_item)
-        stage.save(update_fields=["main_round", "current_round"])
+        stage.check_round = stage.rounds.create(purpose=Round.Purpose.CHECK, per_item=0)
+        stage.own_link = stage.links.create(kind=Link.Kind.OWN)
+        stage.save(update_fields=["main_round", "current_round", "check_round", "own_link"])
+        set_terms(stage, TermsOptions())
         declared = task_type.settings.model_dump(mode="json")
         set_protocol(stage, instructions or task_type.instructions, declared)
     return stage
@@ -58,8 +64,9 @@ def create_stage(
 def settings_of(stage: Stage) -> JSON:
     """All that `configure` sets, by the keys of a study file."""
     kept = {"instructions": stage.protocol.instructions, "per_item": stage.round.per_item}
-    options = {x: kept[x] if x in kept else getattr(stage, x) for x in StageOptions.model_fields}
-    return {**options, **stage.task_type.settings.model_dump(mode="json")}
+    options = {x: kept[x] if x in kept else getattr(stage, x) for x in WorkOptions.model_fields}
+    terms = stage.terms.model_dump(mode="json")
+    return {**options, **terms, **stage.task_type.settings.model_dump(mode="json")}
 
 
 def configure(
@@ -77,13 +84,24 @@ def configure(
     }
     settings = task_type.settings.model_dump(mode="json")
     with writing():
+        lock(stage)
+        before = settings_of(stage)
         Stage.objects.filter(pk=stage.pk).update(**values)
         stage.refresh_from_db()
         if settings != stage.protocol.settings and has_judgements(stage):
             for note in task_type.changes_from(stage.task_type):
                 feedback.note(note)
         set_protocol(stage, options.instructions or task_type.instructions, settings)
+        set_terms(stage, options)
         set_per_item(stage, options.per_item or task_type.per_item)
+        changed = [x for x, now in settings_of(stage).items() if now != before.get(x)]
+        if changed := [x for x in changed if x != "per_item" and stage.state != Stage.State.DRAFT]:
+            audit.record(stage.study_id, f"Changed {', '.join(changed)} in {stage.key!r}.")
+    if options.stop_after_failed == 1 and (options.minutes or 5) >= 5:
+        feedback.note(
+            "One failed attention check ends somebody's work. Prolific asks for two in a study "
+            "of five minutes or more."
+        )
 
 
 def check_columns(stage: Stage, task_type: TaskType[Any, Any], name: str = "The stage") -> None:
@@ -107,6 +125,8 @@ def read_settings(stage: Stage, values: object) -> tuple[StageOptions, TaskType[
         raise InputError("The settings must be a JSON object.")
     options, task_type = read_options(StageOptions, TASK_TYPES[stage.type], values)
     check_columns(stage, task_type)
+    named = [*stage.terms.took_part_in, *stage.terms.not_in]
+    check_rules(stage.study, options, stage.source_id is not None, named)
     return options, task_type
 
 
@@ -149,6 +169,8 @@ def set_per_item(stage: Stage, per_item: int) -> None:
             stage.round.tasks.update(places=F("places") + per_item - before)
             stage.round.per_item = per_item
             stage.round.save(update_fields=["per_item"])
+            if stage.state != Stage.State.DRAFT:
+                audit.record(stage.study_id, f"Asked for {per_item:,} an item in {stage.key!r}.")
 
 
 def set_gold(stage: Stage, variable: str, labels: dict[str, str]) -> None:
@@ -164,6 +186,7 @@ def set_state(stage: Stage, state: Stage.State) -> None:
     with writing():
         stage.state = state
         stage.save(update_fields=["state"])
+        audit.record(stage.study_id, f"Set {stage.key!r} to {state}.")
 
 
 def change_state(stage: Stage, state: str) -> None:

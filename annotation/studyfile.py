@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from annotation.declaring import InvalidSettings, Key, OneOrMore, Settings, validated
+from annotation import languages
+from annotation.crowd.known import KnownFile, known_table, read_known
+from annotation.crowd.platforms import LinkOptions
+from annotation.declaring import InvalidSettings, Key, Misfit, OneOrMore, Settings, validated
 from annotation.itemfiles import ItemFile, item_table, read_hints, read_items
 from annotation.options import StageOptions, read_options
 from annotation.records import JSON
@@ -29,6 +32,8 @@ class StudyKeys(Settings):
     study: Key
     title: str = ""
     description: str = ""
+    language: languages.Code = "en"
+    translations: str = ""
     stages: list[dict[str, Any]] = Field(min_length=1)
 
 
@@ -43,9 +48,19 @@ class StageKeys(StageOptions):
     source: str = Field("", alias="from")
     outputs: OneOrMore = []
     simulation: str = ""
+    known: str = ""
+    links: list[LinkOptions] = Field([], max_length=100)
+
+    @model_validator(mode="after")
+    def _distinct_links(self) -> Self:
+        keys = [link.key for link in self.links]
+        for number, key in enumerate(keys):
+            if key in keys[:number]:
+                raise Misfit(f"two links have the key {key!r}", "links", number)
+        return self
 
 
-FILE_KEYS = ("items", "media", "outputs", "simulation")
+FILE_KEYS = ("items", "media", "outputs", "simulation", "known")
 
 
 @dataclass(frozen=True)
@@ -58,6 +73,7 @@ class StagePlan:
     file: ItemFile | None = None
     systems: dict[str, JSON] = field(default_factory=dict)
     hints: Hints = field(default_factory=dict)
+    known: KnownFile | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +82,8 @@ class StudyPlan:
     title: str
     stages: Sequence[StagePlan]
     description: str = ""
+    language: str = "en"
+    phrases: dict[str, str] = field(default_factory=dict)
 
 
 def read_study(path: Path, feedback: Feedback, with_files: bool = True) -> StudyPlan:
@@ -96,7 +114,15 @@ def plan_study(document: Document, files: Bundle | None, feedback: Feedback) -> 
     for number, values in enumerate(study.stages):
         reader = _StageReader(document, ("stages", number), feedback)
         plans.append(reader.plan(values, plans, files))
-    return StudyPlan(study.study, study.title or study.study, plans, study.description)
+    try:
+        own = files and study.translations and files.read(study.translations)
+        phrases = languages.read_phrases(own, feedback) if own else {}
+        languages.check(study.language, phrases)
+    except InputError as cause:
+        key = "translations" if study.translations else "language"
+        raise InputError(document.problem((key,), str(cause))) from None
+    title = study.title or study.study
+    return StudyPlan(study.study, title, plans, study.description, study.language, phrases)
 
 
 @contextmanager
@@ -139,7 +165,13 @@ class _StageReader:
         hints = (
             read_hints(self._open(files, "simulation", keys.simulation)) if keys.simulation else {}
         )
-        return StagePlan(keys, task_type, place, None, file, systems, hints)
+        known = None
+        if keys.known:
+            table = known_table(self._open(files, "known", keys.known), task_type)
+            known = read_known(
+                table, task_type, self._media(keys, keys.known, files), self.feedback
+            )
+        return StagePlan(keys, task_type, place, None, file, systems, hints, known)
 
     def _source(self, keys: StageKeys, kind: TaskType[Any, Any], earlier: list[StagePlan]) -> str:
         for key in FILE_KEYS:
@@ -166,12 +198,16 @@ class _StageReader:
     def _items(self, keys: StageKeys, kind: TaskType[Any, Any], files: Bundle) -> ItemFile:
         id_column = fold(keys.id_column)
         table = item_table(self._open(files, "items", keys.items), kind, id_column)
+        return read_items(
+            table, kind, self._media(keys, keys.items, files), self.feedback, id_column
+        )
+
+    def _media(self, keys: StageKeys, table: str, files: Bundle) -> Media:
         try:
-            beside = [files.within(str(Path(keys.items).parent), search=False), files]
-            bundles = [files.within(keys.media)] if keys.media else beside
+            beside = [files.within(str(Path(table).parent), search=False), files]
+            return Media(*[files.within(keys.media)] if keys.media else beside)
         except InputError as cause:
             raise self._error("media", str(cause)) from None
-        return read_items(table, kind, Media(*bundles), self.feedback, id_column)
 
     def _open(self, files: Bundle, key: str, name: str) -> Source:
         try:

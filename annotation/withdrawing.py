@@ -4,6 +4,7 @@ from django.db.models import F
 
 from annotation.items import active_items, recount
 from annotation.models import Item, Task
+from projects import audit
 from projects.errors import InputError, quoted
 from projects.studies import editing
 from projects.transactions import writing
@@ -26,4 +27,6 @@ def _move(item: Item, before: str, after: str, reason: str, places: int) -> None
     if Item.objects.filter(pk=item.pk, state=before).update(state=after, reason=reason):
         item.tasks.update(places=F("places") + places)
         recount(item.stage)
+        verb = "Restored" if after == Item.State.ACTIVE else "Withdrew"
+        audit.record(item.stage.study_id, f"{verb} the item {quoted(item.key)}. {reason}".strip())
     item.refresh_from_db(fields=["state", "reason"])

@@ -3,6 +3,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
+from projects import audit
 from projects.views.policy import NEVER_FRAMED
 from projects.views.problems import problem
 
@@ -16,6 +17,16 @@ def content_security_policy(get_response: View) -> View:
         response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", NEVER_FRAMED)
         return response
+
+    return middleware
+
+
+def audited(get_response: View) -> View:
+    """The API, too, leaves the lead whom a token stands for in `request.user`."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        with audit.acting(lambda: getattr(request.user, "email", "a visitor")):
+            return get_response(request)
 
     return middleware
 

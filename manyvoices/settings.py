@@ -47,6 +47,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "manyvoices.middleware.audited",
     "django.contrib.messages.middleware.MessageMiddleware",
 ]
 ROOT_URLCONF = "manyvoices.urls"
@@ -60,7 +61,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["django.templatetags.static"],
+            "builtins": ["django.templatetags.static", "annotation.templatetags.saying"],
         },
     }
 ]
@@ -114,7 +115,7 @@ LANGUAGE_CODE = "en"
 TIME_ZONE = "UTC"
 
 # Modules whose functions are marked with `projects.jobs.queue.job`.
-JOB_MODULES = ["annotation.jobs", "analysis.jobs"]
+JOB_MODULES = ["annotation.jobs", "annotation.paying.jobs", "analysis.jobs"]
 JOB_LEASE_SECONDS = 15
 
 LOGGING = {

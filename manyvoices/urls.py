@@ -6,6 +6,7 @@ urlpatterns = [
     path("healthz", views.healthz, name="healthz"),
     path("", include("projects.urls")),
     path("", include("annotation.urls")),
+    path("", include("annotation.paying.urls")),
     path("", include("analysis.urls")),
     path("api/", include("manyvoices.api.urls")),
 ]

@@ -7,6 +7,7 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from projects import audit
 from projects.accounts import LINK_LIFETIME
 from projects.errors import InputError
 from projects.models import Invitation, Lead, Membership, Study
@@ -46,6 +47,8 @@ def accept(invitation: Invitation, lead: Lead) -> None:
         _, new = Membership.objects.get_or_create(study=study, lead=lead, defaults=role)
         if new and not _live().filter(pk=invitation.pk).delete()[0]:
             raise InputError("This invitation has just been used.")
+        if new:
+            audit.record(study.pk, f"Joined the team as {invitation.role}.", by=lead.email)
 
 
 def accept_as_new(invitation: Invitation, email: str, password: str) -> Lead:
@@ -67,6 +70,7 @@ def set_role(member: Membership, role: str | None) -> None:
             if list(owners) == [member]:
                 raise InputError("A study needs an owner. Make somebody else an owner first.")
             member.invitations.all().delete()
+        audit.record(member.study_id, f"Made {member.lead.email} {role or 'leave the team'}.")
         if role:
             Membership.objects.filter(pk=member.pk).update(role=role)
         else:

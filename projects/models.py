@@ -63,6 +63,9 @@ class Study(models.Model):
     key = models.SlugField(max_length=64, unique=True)
     title = models.TextField()
     description = models.TextField(default="")
+    # Of the annotators' pages, with the team's own translations of their phrases.
+    language = models.CharField(max_length=35, default="en")
+    phrases = models.JSONField(default=dict, encoder=ReadableJSON)
     state = models.CharField(max_length=16, choices=State, default=State.ACTIVE)
     created = models.DateTimeField(default=timezone.now)
 
@@ -133,12 +136,37 @@ class Annotator(models.Model):
     identity = models.ForeignKey(Identity, models.SET_NULL, null=True)
     # What is known about them, as text by name. Results can be compared between such groups.
     attributes = models.JSONField(default=dict, encoder=ReadableJSON)
+    withdrawn = models.DateTimeField(null=True)
+    erased = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["study", "pseudonym"], name="one_pseudonym"),
             models.UniqueConstraint(fields=["study", "identity"], name="one_annotator_a_person"),
         ]
+
+
+class PoolEntry(models.Model):
+    """What a lead keeps on a person across studies. It holds in every study that they own."""
+
+    lead = models.ForeignKey(Lead, models.CASCADE, related_name="pool")
+    identity = models.ForeignKey(Identity, models.CASCADE, related_name="entries")
+    qualifications = models.JSONField(default=list, encoder=ReadableJSON)
+    note = models.TextField(default="")
+    blocked = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["lead", "identity"], name="one_entry")]
+
+
+class Event(models.Model):
+    """A line of a study's audit log. It names annotators by pseudonym only, to outlast erasure."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="events")
+    actor = models.TextField()
+    text = models.TextField()
+    annotator = models.ForeignKey(Annotator, models.SET_NULL, null=True, related_name="events")
+    created = models.DateTimeField(default=timezone.now)
 
 
 class Job(models.Model):

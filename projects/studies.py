@@ -48,6 +48,12 @@ def describe_study(study: Study, title: str, description: str) -> None:
         study.save(update_fields=["title", "description"])
 
 
+def set_language(study: Study, language: str, phrases: dict[str, str]) -> None:
+    with writing():
+        study.language, study.phrases = language, phrases
+        study.save(update_fields=["language", "phrases"])
+
+
 def changing(key: str) -> AbstractContextManager[None]:
     """One load, import or advance at a time for a study. Annotators never wait for this."""
     return exclusive(f"study {key}")

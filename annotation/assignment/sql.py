@@ -34,10 +34,26 @@ class Desk:
     per_annotator: int | None
     fill: str
     lease_minutes: float
-    completion_code: str
-    exit_code: str
-    return_url: str
     overdue: bool
+    stage: int
+    link: int
+    revoked: bool
+    check_round: int
+    seed: int
+    mix: JSON
+
+
+@dataclass
+class Standing:
+    """What an enrolment says under its lock. A turn keeps it up to date."""
+
+    answered: int
+    extras: int
+    mixed: int
+    cleared: bool
+    halted: str
+    barred: str
+    outcome: str
 
 
 @dataclass(frozen=True)
@@ -52,13 +68,15 @@ class Hold:
     task_type: TaskType[Any, Any]
     item: ItemRecord
     layout: JSON
+    use: str = ""
+    expected: JSON | None = None
 
 
 # A scalar subquery, because PostgreSQL plans NOT EXISTS here as a join over all leases.
 _UNSEEN = """(SELECT 1 FROM annotation_lease seen WHERE seen.task_id = t.id
     AND seen.enrolment_id = %s AND seen.state <> 'expired' LIMIT 1) IS NULL"""
 _ORDER = {"evenly": "t.places DESC, t.draw DESC", "one_by_one": "t.places, t.draw"}
-_HOLD = """SELECT l.id, l.task_id, l.round_id, i.id, p.id, p.settings, l.layout,
+_HOLD = """SELECT l.id, l.task_id, t.round_id, i.id, p.id, p.settings, l.layout, l.use, i.expected,
     i.key, i.fields, i.private, i.media
     FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
     JOIN annotation_item i ON i.id = t.item_id JOIN annotation_protocol p ON p.id = l.protocol_id
@@ -73,16 +91,16 @@ def find_desk(token: str, pseudonym: str) -> Desk | None:
                 (SELECT COUNT(*) FROM annotation_task t JOIN annotation_item i ON i.id = t.item_id
                 WHERE t.round_id = s.current_round_id AND i.state = 'active') END,
             s.per_annotator, s.fill, s.lease_minutes,
-            s.completion_code, s.exit_code, s.return_url,
             EXISTS (SELECT 1 FROM annotation_lease l
-                WHERE l.round_id = s.current_round_id AND l.state = 'held' AND l.expires <= %s)
-        FROM annotation_stage s
+                WHERE l.round_id = s.current_round_id AND l.state = 'held' AND l.expires <= %s),
+            s.id, k.id, COALESCE(k.expires <= %s, FALSE), s.check_round_id, e.seed, s.mix
+        FROM annotation_link k JOIN annotation_stage s ON s.id = k.stage_id
         JOIN projects_annotator a ON a.study_id = s.study_id AND a.pseudonym = %s
         JOIN annotation_enrolment e ON e.annotator_id = a.id AND e.stage_id = s.id
-        WHERE s.token = %s""",
-        [moment(), pseudonym, token],
+        WHERE k.token = %s""",
+        [now := moment(), now, pseudonym, token],
     )
-    return Desk(*rows[0]) if rows else None
+    return Desk(*[*rows[0][:-1], json.loads(rows[0][-1])]) if rows else None
 
 
 def find_lease(desk: Desk, lease: int) -> Hold | None:
@@ -93,10 +111,20 @@ def held_lease(desk: Desk) -> Hold | None:
     return _hold(desk, run(f"{_HOLD} l.state = 'held'", [desk.enrolment]))
 
 
-def lock_enrolment(desk: Desk) -> int:
-    """Returns how many tasks the annotator has answered."""
-    sql = f"SELECT answered {prefer_index_order()} FROM annotation_enrolment WHERE id = %s"
-    return int(run(f"{sql} {locking()}", [desk.enrolment])[0][0])
+def lock_enrolment(desk: Desk) -> Standing:
+    sql = f"""SELECT answered, extras, mixed, cleared, halted, barred, outcome
+        {prefer_index_order()} FROM annotation_enrolment WHERE id = %s {locking()}"""
+    return Standing(*run(sql, [desk.enrolment])[0][:7])
+
+
+def note(desk: Desk, standing: Standing, **values: object) -> None:
+    """Changes the enrolment, and the copy in hand."""
+    vars(standing).update(values)
+    columns = ", ".join(f"{name} = %s" for name in values)
+    run(
+        f"UPDATE annotation_enrolment SET {columns} WHERE id = %s",
+        [*values.values(), desk.enrolment],
+    )
 
 
 def expire_overdue(desk: Desk) -> None:
@@ -123,6 +151,19 @@ def end_lease(hold: Hold, state: str, sent: object = None) -> None:
     run(sql, [state, None if sent is None else canonical(sent), hold.lease])
 
 
+def answer_lease(hold: Hold, sent: object, passed: bool | None, typing: JSON | None) -> None:
+    sql = """UPDATE annotation_lease SET state = 'answered', sent = %s, passed = %s, typing = %s
+        WHERE id = %s"""
+    run(sql, [canonical(sent), passed, canonical(typing) if typing else None, hold.lease])
+
+
+def failed_attention_checks(desk: Desk) -> int:
+    sql = """SELECT COUNT(*) FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
+        JOIN annotation_item i ON i.id = t.item_id
+        WHERE l.enrolment_id = %s AND l.use = 'attention' AND NOT l.passed AND i.state = 'known'"""
+    return int(run(sql, [desk.enrolment])[0][0])
+
+
 def free_places(task: int, places: int = 1) -> None:
     run("UPDATE annotation_task SET places = places + %s WHERE id = %s", [places, task])
 
@@ -136,14 +177,13 @@ def insert_judgement(desk: Desk, hold: Hold, answer: JSON, status: str, revision
     run(
         """INSERT INTO annotation_judgement (item_id, round_id, protocol_id, annotator_id,
             lease_id, repeat, revision, answer, status, created)
-        SELECT %s, round_id, protocol_id, %s, id, repeat, %s, %s, %s, %s
+        SELECT %s, %s, protocol_id, %s, id, repeat, %s, %s, %s, %s
         FROM annotation_lease WHERE id = %s""",
-        [hold.item_id, desk.annotator, revision, canonical(answer), status, moment(), hold.lease],
+        [
+            *(hold.item_id, hold.round, desk.annotator, revision),
+            *(canonical(answer), status, moment(), hold.lease),
+        ],
     )
-
-
-def count_answer(desk: Desk) -> None:
-    run("UPDATE annotation_enrolment SET answered = answered + 1 WHERE id = %s", [desk.enrolment])
 
 
 def set_piloted(desk: Desk, piloted: bool) -> None:
@@ -163,32 +203,59 @@ def claim(desk: Desk, lapsed_first: bool) -> Hold | None:
     lapsed = """AND t.id = (SELECT task_id FROM annotation_lease WHERE id =
         (SELECT MAX(id) FROM annotation_lease WHERE enrolment_id = %s AND state = 'expired'))"""
     taken = (lapsed_first and _take(desk, lapsed, [desk.enrolment])) or _take(desk, "", [])
-    if not taken:
-        return None
-    task, item_id = taken[0]
-    settings, key, *parts = run(
-        """SELECT p.settings, i.key, i.fields, i.private, i.media
+    return lease_task(desk, taken[0][0], taken[0][1], desk.round) if taken else None
+
+
+def claim_extra(desk: Desk, kind: str) -> Hold | None:
+    """Leases a known item that the annotator has not met, or their earliest task once more."""
+    if kind == "repeat":
+        sql = """SELECT t.id, t.item_id, t.round_id FROM annotation_lease l
+            JOIN annotation_task t ON t.id = l.task_id JOIN annotation_item i ON i.id = t.item_id
+            WHERE l.enrolment_id = %s AND l.round_id = %s AND l.state = 'answered'
+            AND i.state = 'active' AND (SELECT 1 FROM annotation_lease again WHERE again.repeat = 1
+                AND again.task_id = l.task_id AND again.enrolment_id = l.enrolment_id) IS NULL
+            ORDER BY l.id LIMIT 1"""
+        found = run(sql, [desk.enrolment, desk.round])
+    else:
+        sql = f"""SELECT t.id, t.item_id, t.round_id FROM annotation_task t
+            JOIN annotation_item i ON i.id = t.item_id
+            WHERE t.round_id = %s AND i.state = 'known' AND i.use = %s AND {_UNSEEN}
+            ORDER BY (t.draw + 1) * %s %% 2147483647 LIMIT 1"""
+        found = run(sql, [desk.check_round, kind, desk.enrolment, desk.seed + 1])
+    for task, item_id, round_ in found:
+        return lease_task(desk, task, item_id, round_, kind, int(kind == "repeat"))
+    return None
+
+
+def lease_task(
+    desk: Desk, task: int, item_id: int, round_: int, use: str = "", repeat: int = 0
+) -> Hold | None:
+    settings, expected, key, *parts = run(
+        """SELECT p.settings, i.expected, i.key, i.fields, i.private, i.media
         FROM annotation_item i, annotation_protocol p WHERE i.id = %s AND p.id = %s""",
         [item_id, desk.protocol],
     )[0]
     task_type = stored_task_type(desk.type, settings)
     item = ItemRecord(key, *map(json.loads, parts))
-    layout = task_type.arrange(item, Random(zlib.crc32(f"{desk.pseudonym} {key}".encode())))
+    layout = task_type.arrange(
+        item, Random(zlib.crc32(f"{desk.pseudonym} {key}".encode()) + repeat)
+    )
     lease, protocol = run(
         """INSERT INTO annotation_lease
-            (task_id, enrolment_id, round_id, protocol_id, layout, state, claimed, expires)
-        VALUES (%s, %s, %s, %s, %s, 'held', %s, %s)
+            (task_id, enrolment_id, round_id, protocol_id, layout, use, repeat, state, claimed,
+            expires) VALUES (%s, %s, %s, %s, %s, %s, %s, 'held', %s, %s)
         ON CONFLICT (task_id, enrolment_id, repeat)
         DO UPDATE SET state = 'held', claimed = excluded.claimed, expires = excluded.expires
         RETURNING id, protocol_id""",
         [
-            *(task, desk.enrolment, desk.round, desk.protocol, canonical(layout)),
-            *(moment(), moment(desk.lease_minutes)),
+            *(task, desk.enrolment, desk.check_round if use else round_, desk.protocol),
+            *(canonical(layout), use, repeat, moment(), moment(desk.lease_minutes)),
         ],
     )[0]
     if protocol != desk.protocol:  # A lease that is taken up again keeps what it first showed.
         return find_lease(desk, lease)
-    return Hold(lease, task, desk.round, item_id, protocol, task_type, item, layout)
+    known = expected and json.loads(expected)
+    return Hold(lease, task, round_, item_id, protocol, task_type, item, layout, use, known)
 
 
 def outlook(desk: Desk) -> tuple[bool, bool]:
@@ -219,7 +286,8 @@ def _take(desk: Desk, condition: str, values: list[int]) -> list[tuple[Any, ...]
 def _hold(desk: Desk, rows: list[tuple[Any, ...]]) -> Hold | None:
     if not rows:
         return None
-    lease, task, round_, item_id, protocol, settings, layout, key, *parts = rows[0]
+    lease, task, round_, item_id, protocol, settings, layout, use, expected, key, *parts = rows[0]
     item = ItemRecord(key, *map(json.loads, parts))
     task_type = stored_task_type(desk.type, settings)
-    return Hold(lease, task, round_, item_id, protocol, task_type, item, json.loads(layout))
+    shown, known = json.loads(layout), expected and json.loads(expected)
+    return Hold(lease, task, round_, item_id, protocol, task_type, item, shown, use, known)

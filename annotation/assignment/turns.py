@@ -2,121 +2,109 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
-from annotation.assignment import sql
-from annotation.assignment.sql import Desk, Hold
+from annotation.assignment import mixing, sql, steps
+from annotation.assignment.sql import Desk, Hold, Standing
+from annotation.assignment.states import Conflict, NotYourLease, Turn, at_limit, outcome_of
+from annotation.crowd import known
 from annotation.models import Enrolment, Judgement, Lease, Stage
 from annotation.records import JSON
+from annotation.tasktypes.base import InvalidAnswer
 from projects.batching import write_briefly
-from projects.errors import InputError
-from projects.models import Annotator
 from projects.transactions import writing
 
-Reason = Literal["limit", "finished", "nothing_left", "closed", "stopped", "paused", "piloted"]
-# Does what the annotator asked, inside the transaction. Takes and returns their count of answers.
-Act = Callable[[int], int]
+# Does what the annotator asked, inside the transaction. It may decide what they see next.
+Act = Callable[[Standing], Turn | None]
+Barred = Enrolment.Barred
 _RUNNING = (Stage.State.OPEN, Stage.State.PAUSED)
 
 
-class NotYourLease(InputError):
-    pass
-
-
-class Conflict(InputError):
-    pass
-
-
-@dataclass(frozen=True)
-class Turn:
-    state: Literal["task", "revise", "wait", "done"]
-    answered: int
-    hold: Hold | None = None
-    reason: Reason | None = None
-    sent: JSON | None = None
-
-
-def enrol(stage: Stage, annotator: Annotator) -> None:
-    if not Enrolment.objects.filter(stage=stage, annotator=annotator).exists():
-        with writing():
-            Enrolment.objects.get_or_create(stage=stage, annotator=annotator)
-
-
 def resume(desk: Desk) -> Turn:
-    """The lease already held, or a new one."""
+    """The lease already held, the next step before the work, or a new lease."""
     return _turn(desk, None)
 
 
 def go_on(desk: Desk) -> Turn:
-    """As `resume`, also for somebody who was left with their code when a pilot ended."""
-    if desk.piloted:
-        with writing():
+    """As `resume`, also after a pilot's end, a first try of the test, or a refusal to consent."""
+
+    def think_again(standing: Standing) -> Turn | None:
+        if desk.piloted:
             sql.set_piloted(desk, False)
-    return resume(replace(desk, piloted=False))
+        if standing.barred in (Barred.NO_CONSENT, Barred.DECLINED):
+            sql.note(desk, standing, barred="")
+        return _next(replace(desk, piloted=False), standing, resuming=True, second_try=True)
+
+    return _turn(replace(desk, piloted=False), think_again)
 
 
-def submit(desk: Desk, lease: int, sent: object, revise: bool = False) -> Turn:
+def take_step(desk: Desk, body: JSON) -> Turn:
+    """Answers the consent text, the content warning or the questionnaire."""
+    return _turn(desk, lambda standing: steps.take(desk, standing, body))
+
+
+def submit(
+    desk: Desk, lease: int, sent: object, revise: bool = False, typing: JSON | None = None
+) -> Turn:
     hold = _own(desk, lease)
-    answer = hold.task_type.accept(hold.item, hold.layout, sent)
-    pilot_ended = hold.round != desk.round
+    answer, passed = hold.task_type.accept(hold.item, hold.layout, sent), None
+    if hold.expected:
+        codings = hold.task_type.codings(hold.item, answer)
+        passed = known.is_right(hold.expected["gold"], hold.task_type.variables(), codings)
+    pilot_ended = not hold.use and hold.round != desk.round
 
-    def save(answered: int) -> int:
+    def save(standing: Standing) -> Turn | None:
         state, before = sql.lease_state(hold)
         if state == Lease.State.ANSWERED:
             if before != sent:
-                _revise(desk, hold, answer, revise)
+                _revise(desk, standing, hold, answer, revise)
                 sql.end_lease(hold, Lease.State.ANSWERED, sent)
-            return answered
-        # A late answer takes its place if that is still free, and is otherwise kept as surplus.
-        late = state != Lease.State.HELD
-        counts = not late or (_stopper(desk, answered) is None and sql.take_place(hold.task))
-        status = Judgement.Status.COUNTED if counts else Judgement.Status.SURPLUS
-        sql.end_lease(hold, Lease.State.ANSWERED, sent)
-        sql.insert_judgement(desk, hold, answer, status)
-        if pilot_ended:
-            sql.set_piloted(desk, True)
-            return answered
-        sql.count_answer(desk)
-        if late and _stopper(desk, answered + 1) == "limit":
-            _give_back(sql.held_lease(desk), Lease.State.EXPIRED)
-        return answered + 1
+        elif standing.halted == Enrolment.Halted.WITHDRAWN:
+            raise Conflict("You have withdrawn from this study, so nothing more is saved.")
+        else:
+            sql.answer_lease(hold, sent, passed, typing if desk.mix["typing"] else None)
+            if hold.use:
+                _save_extra(desk, standing, hold, answer, passed)
+            else:
+                _save(desk, standing, hold, answer, late=state != Lease.State.HELD)
+        return steps.feedback(desk, standing, hold, passed) if hold.use == "practice" else None
 
     return _turn(replace(desk, piloted=True) if pilot_ended else desk, save)
 
 
 def skip(desk: Desk, lease: int) -> Turn:
     """Gives the place back. The task is not offered to this annotator again."""
-    hold = _own(desk, lease)
-
-    def give_back(answered: int) -> int:
-        _give_back(hold, Lease.State.SKIPPED)
-        return answered
-
-    return _turn(desk, give_back)
+    if (hold := _own(desk, lease)).use == "test":
+        raise InvalidAnswer("This is part of the test, and cannot be skipped.")
+    return _turn(desk, lambda _: _give_back(hold, Lease.State.SKIPPED))
 
 
 def stop(desk: Desk) -> Turn:
     """Gives back the place held, and claims no other. The annotator may come back later."""
     with writing():
-        answered = sql.lock_enrolment(desk)
-        _give_back(sql.held_lease(desk), Lease.State.EXPIRED)
-        reason = "piloted" if desk.piloted else _stopper(desk, answered)
-        if reason is None:
+        standing = sql.lock_enrolment(desk)
+        _let_go(desk)
+        reason = standing.halted or standing.barred or _stopper(desk, standing)
+        if not reason:
             free, _ = sql.outlook(desk)
-            reason = "stopped" if free else _exhausted(answered)
-    return Turn("done", answered, reason=reason)
+            reason = "stopped" if free else _exhausted(standing)
+        return _done(desk, standing, reason)
 
 
 def last_answer(desk: Desk) -> Turn:
     """The task answered last, for revising."""
     first_answers = Judgement.objects.filter(
-        annotator=desk.annotator, lease__enrolment=desk.enrolment, round=desk.round, revision=0
-    )
-    last = first_answers.values_list("lease", "lease__sent", "lease__enrolment__answered").last()
-    if last is None:
+        annotator=desk.annotator,
+        lease__enrolment=desk.enrolment,
+        round__in=(desk.round, desk.check_round),
+        revision=0,
+    ).exclude(lease__use__in=known.OPENLY)
+    with writing():
+        standing = sql.lock_enrolment(desk)
+    last = first_answers.values_list("lease", "lease__sent").last()
+    if last is None or standing.halted:
         raise Conflict("There is no earlier answer to go back to.")
-    return Turn("revise", last[2], _own(desk, last[0]), sent=last[1])
+    return Turn("revise", standing, _own(desk, last[0]), details={"answer": last[1]})
 
 
 def _turn(desk: Desk, act: Act | None) -> Turn:
@@ -127,8 +115,8 @@ def _turn(desk: Desk, act: Act | None) -> Turn:
     resuming = act is None
 
     def work() -> Turn | None:
-        answered = sql.lock_enrolment(desk)
-        return _next(desk, act(answered) if act else answered, resuming)
+        standing = sql.lock_enrolment(desk)
+        return (act and act(standing)) or _next(desk, standing, resuming)
 
     while (turn := write_briefly(work)) is None:
         # The only free places are in rows that other requests have locked. Waiting for them
@@ -138,30 +126,91 @@ def _turn(desk: Desk, act: Act | None) -> Turn:
     return turn
 
 
-def _next(desk: Desk, answered: int, resuming: bool) -> Turn | None:
-    if hold := sql.held_lease(desk):
-        return Turn("task", answered, hold)
-    if reason := "piloted" if desk.piloted else _stopper(desk, answered):
-        return Turn("done", answered, reason=reason)
+def _next(desk: Desk, standing: Standing, resuming: bool, second_try: bool = False) -> Turn | None:
+    if reason := _shut_out(standing):
+        return _done(desk, standing, reason)
+    hold = sql.held_lease(desk)
+    if hold and hold.use not in known.OPENLY:
+        return Turn("task", standing, hold)
+    reason = _stopper(desk, standing)
+    # A check may follow the last task too, or that task would be known to be the last but one.
+    working = standing.cleared and desk.state == Stage.State.OPEN and not desk.revoked
+    if working and reason in ("", "limit") and (extra := _extra(desk, standing)):
+        return Turn("task", standing, extra)
+    if reason:
+        return _done(desk, standing, reason)
     if desk.state == Stage.State.PAUSED:
-        return Turn("wait", answered, reason="paused")
-    if hold := sql.claim(desk, lapsed_first=resuming):
-        return Turn("task", answered, hold)
+        return Turn("wait", standing, reason="paused")
+    # Nobody is asked anything for a study that has no work left.
+    if not standing.cleared and any(sql.outlook(desk)):
+        if step := steps.next_step(desk, standing, hold, second_try):
+            return step
+        if standing.barred:
+            return _done(desk, standing, standing.barred)
+    if standing.cleared and (hold := sql.claim(desk, lapsed_first=resuming)):
+        return Turn("task", standing, hold)
     free, held = sql.outlook(desk)
     if free:
         return None
-    return Turn("wait", answered) if held else Turn("done", answered, reason=_exhausted(answered))
+    return Turn("wait", standing) if held else _done(desk, standing, _exhausted(standing))
 
 
-def _stopper(desk: Desk, answered: int) -> Reason | None:
+def _extra(desk: Desk, standing: Standing) -> Hold | None:
+    for kind, place in mixing.due(desk.mix, desk.seed, standing.answered, standing.mixed):
+        sql.note(desk, standing, mixed=place)
+        if hold := sql.claim_extra(desk, kind):
+            return hold
+    return None
+
+
+def _save(desk: Desk, standing: Standing, hold: Hold, answer: JSON, late: bool) -> None:
+    """A late answer takes its place if that is still free, and is otherwise kept as surplus."""
+    free = not (late and (_shut_out(standing) or _stopper(replace(desk, piloted=False), standing)))
+    counts = free and (not late or sql.take_place(hold.task))
+    status = Judgement.Status.COUNTED if counts else Judgement.Status.SURPLUS
+    sql.insert_judgement(desk, hold, answer, status)
+    if hold.round != desk.round:
+        sql.set_piloted(desk, True)
+        return
+    sql.note(desk, standing, answered=standing.answered + 1)
+    if late and at_limit(desk, standing):
+        _let_go(desk)
+
+
+def _save_extra(
+    desk: Desk, standing: Standing, hold: Hold, answer: JSON, passed: bool | None
+) -> None:
+    sql.insert_judgement(desk, hold, answer, Judgement.Status.CHECK)
+    if hold.use not in known.OPENLY:
+        sql.note(desk, standing, extras=standing.extras + 1)
+    most = hold.use == "attention" and passed is False and desk.mix["stop_after_failed"]
+    if most and sql.failed_attention_checks(desk) >= most:
+        waived = Enrolment.objects.filter(pk=desk.enrolment, readmitted=True).exists()
+        sql.note(desk, standing, barred="" if waived else Barred.FAILED_CHECKS.value)
+
+
+def _shut_out(standing: Standing) -> str:
+    """The rules are looked at anew each time, as the person may have come to meet them."""
+    return standing.halted or (standing.barred if standing.barred != Barred.INELIGIBLE else "")
+
+
+def _stopper(desk: Desk, standing: Standing) -> str:
     """Why this annotator may take no further place, if so."""
-    if desk.per_annotator is not None and answered >= desk.per_annotator:
+    if desk.piloted:
+        return "piloted"
+    if at_limit(desk, standing):
         return "limit"
-    return None if desk.state in _RUNNING else "closed"
+    return "closed" if desk.state not in _RUNNING else "revoked" if desk.revoked else ""
 
 
-def _exhausted(answered: int) -> Reason:
-    return "finished" if answered else "nothing_left"
+def _exhausted(standing: Standing) -> str:
+    return "finished" if standing.answered else "nothing_left"
+
+
+def _done(desk: Desk, standing: Standing, reason: str) -> Turn:
+    if (outcome := outcome_of(desk, standing, reason)) != standing.outcome:
+        sql.note(desk, standing, outcome=outcome)
+    return Turn("done", standing, reason=reason)
 
 
 def _own(desk: Desk, lease: int) -> Hold:
@@ -171,21 +220,27 @@ def _own(desk: Desk, lease: int) -> Hold:
     return hold
 
 
-def _revise(desk: Desk, hold: Hold, answer: JSON, asked: bool) -> None:
-    if not asked:
+def _revise(desk: Desk, standing: Standing, hold: Hold, answer: JSON, asked: bool) -> None:
+    if not asked or hold.use in known.OPENLY:
         raise Conflict("You have already given another answer to this task.")
-    if desk.state not in _RUNNING:
+    if desk.state not in _RUNNING or desk.revoked:
         raise Conflict("The study has closed, so your earlier answer stands.")
     status, revision = sql.supersede(hold)
+    if standing.halted or status == Judgement.Status.EXCLUDED:
+        raise Conflict("This answer can no longer be changed.")
     sql.insert_judgement(desk, hold, answer, status, revision + 1)
 
 
-def _give_back(hold: Hold | None, state: str) -> None:
-    if hold is None:
-        return
+def _let_go(desk: Desk) -> None:
+    """A check or a repeat holds no place, and waits for the annotator's return."""
+    if (hold := sql.held_lease(desk)) and not hold.use:
+        _give_back(hold, Lease.State.EXPIRED)
+
+
+def _give_back(hold: Hold, state: str) -> None:
     before, _ = sql.lease_state(hold)
     if before == Lease.State.ANSWERED:
         raise Conflict("You have already answered this task.")
     sql.end_lease(hold, state)
-    if before == Lease.State.HELD:
+    if before == Lease.State.HELD and not hold.use:
         sql.free_places(hold.task)

@@ -31,7 +31,7 @@ class Option(Settings):
         return {"key": value.get("label"), "label": value.get("key")} | value
 
 
-def _distinct(options: list[Option]) -> list[Option]:
+def distinct_options(options: Sequence[Option]) -> Sequence[Option]:
     for part in ("label", "key"):
         seen: Counter[str] = Counter()
         for number, option in enumerate(options):
@@ -41,7 +41,7 @@ def _distinct(options: list[Option]) -> list[Option]:
     return options
 
 
-Options = Annotated[list[Option], AfterValidator(_distinct)]
+Options = Annotated[list[Option], AfterValidator(distinct_options)]
 
 
 class Condition(Settings):

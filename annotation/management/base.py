@@ -2,6 +2,8 @@ from argparse import ArgumentParser
 
 from django.conf import settings
 
+from annotation.crowd.links import live_links, path_of
+from annotation.models import Link, Stage
 from annotation.progress import progress_of
 from annotation.stages import join_path
 from projects.commands import DatabaseCommand
@@ -19,6 +21,7 @@ class StudyCommand(DatabaseCommand):
         if as_json:
             stages = [
                 {"key": x.key, "type": x.type, "items": x.item_count, "join_path": join_path(x)}
+                | ({"links": links} if (links := _links(x)) else {})
                 for x in study.stages.all()
             ]
             self.write_json({"study": study.key, "stages": stages})
@@ -35,3 +38,11 @@ class StudyCommand(DatabaseCommand):
             self.stdout.write(f"  {stage.key} ({stage.type}): {', '.join(facts)}")
             if progress.status in ("open", "paused"):
                 self.stdout.write(f"    {settings.PUBLIC_ORIGIN}{join_path(stage)}")
+                for key, path in _links(stage).items():
+                    self.stdout.write(f"    {key}: {settings.PUBLIC_ORIGIN}{path}")
+
+
+def _links(stage: Stage) -> dict[str, str]:
+    """The address to give each platform, by the link's key."""
+    platforms = live_links(stage).filter(kind=Link.Kind.PLATFORM)
+    return {link.key: path_of(link) + link.options.query for link in platforms}

@@ -2,7 +2,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import annotation.models
+import annotation.models.work
 import projects.fields
 
 
@@ -14,6 +14,39 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Item",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=255)),
+                ("fields", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                ("private", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                ("media", models.JSONField(default=dict, encoder=projects.fields.ReadableJSON)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("active", "Active"),
+                            ("replaced", "Replaced"),
+                            ("withdrawn", "Withdrawn"),
+                            ("known", "Known"),
+                            ("retired", "Retired"),
+                        ],
+                        default="pending",
+                        max_length=16,
+                    ),
+                ),
+                ("reason", models.TextField(db_default="")),
+                ("use", models.CharField(db_default="", max_length=16)),
+                ("expected", models.JSONField(encoder=projects.fields.ReadableJSON, null=True)),
+            ],
+        ),
         migrations.CreateModel(
             name="Protocol",
             fields=[
@@ -41,7 +74,12 @@ class Migration(migrations.Migration):
                 (
                     "purpose",
                     models.CharField(
-                        choices=[("main", "Main"), ("pilot", "Pilot"), ("model", "Model")],
+                        choices=[
+                            ("main", "Main"),
+                            ("pilot", "Pilot"),
+                            ("model", "Model"),
+                            ("check", "Check"),
+                        ],
                         default="main",
                         max_length=16,
                     ),
@@ -62,6 +100,358 @@ class Migration(migrations.Migration):
                 ("data", models.BinaryField()),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
             ],
+        ),
+        migrations.CreateModel(
+            name="Enrolment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("answered", models.PositiveIntegerField(default=0)),
+                ("piloted", models.BooleanField(default=False)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("cleared", models.BooleanField(default=False)),
+                ("warned", models.CharField(default="", max_length=64)),
+                ("told", models.JSONField(default=dict, encoder=projects.fields.ReadableJSON)),
+                ("qualified", models.BooleanField(default=False)),
+                ("readmitted", models.BooleanField(default=False)),
+                (
+                    "barred",
+                    models.CharField(
+                        choices=[
+                            ("no_consent", "Did not consent"),
+                            ("declined", "Left at the content warning"),
+                            ("ineligible", "Kept out by a rule"),
+                            ("screened_out", "Screened out"),
+                            ("failed_test", "Failed the test"),
+                            ("failed_checks", "Failed attention checks"),
+                        ],
+                        default="",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "halted",
+                    models.CharField(
+                        choices=[
+                            ("withdrawn", "Withdrawn"),
+                            ("excluded", "Excluded"),
+                            ("blocked", "Blocked"),
+                        ],
+                        default="",
+                        max_length=16,
+                    ),
+                ),
+                ("outcome", models.CharField(default="", max_length=16)),
+                ("seed", models.PositiveIntegerField(default=annotation.models.work.new_seed)),
+                ("mixed", models.PositiveBigIntegerField(default=0)),
+                ("extras", models.PositiveIntegerField(default=0)),
+                (
+                    "annotator",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="projects.annotator",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Exclusion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "scope",
+                    models.CharField(
+                        choices=[
+                            ("judgement", "Judgement"),
+                            ("annotator", "Annotator"),
+                            ("withdrawal", "Withdrawal"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("reason", models.TextField()),
+                ("actor", models.TextField()),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("undone", models.DateTimeField(null=True)),
+                (
+                    "annotator",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="exclusions",
+                        to="projects.annotator",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="exclusions",
+                        to="projects.study",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Lease",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("repeat", models.PositiveSmallIntegerField(db_default=0)),
+                ("use", models.CharField(db_default="", max_length=16)),
+                ("passed", models.BooleanField(null=True)),
+                ("typing", models.JSONField(null=True)),
+                ("layout", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("held", "Held"),
+                            ("answered", "Answered"),
+                            ("skipped", "Skipped"),
+                            ("expired", "Expired"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("claimed", models.DateTimeField()),
+                ("expires", models.DateTimeField()),
+                ("sent", models.JSONField(encoder=projects.fields.ReadableJSON, null=True)),
+                (
+                    "enrolment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="leases",
+                        to="annotation.enrolment",
+                    ),
+                ),
+                (
+                    "protocol",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="annotation.protocol",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="leases",
+                        to="annotation.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Link",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("own", "Own"),
+                            ("personal", "Personal"),
+                            ("platform", "Platform"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "token",
+                    models.CharField(
+                        default=annotation.models.work.new_token, max_length=64, unique=True
+                    ),
+                ),
+                ("key", models.CharField(default="", max_length=64)),
+                ("settings", models.JSONField(default=dict, encoder=projects.fields.ReadableJSON)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires", models.DateTimeField(null=True)),
+                (
+                    "identity",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="invitations",
+                        to="projects.identity",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Remark",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("dealt_with", models.BooleanField(default=False)),
+                (
+                    "enrolment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="remarks",
+                        to="annotation.enrolment",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="remarks",
+                        to="annotation.item",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Judgement",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("repeat", models.PositiveSmallIntegerField(db_default=0)),
+                ("revision", models.PositiveIntegerField(db_default=0)),
+                ("answer", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("counted", "Counted"),
+                            ("surplus", "Surplus"),
+                            ("superseded", "Superseded"),
+                            ("excluded", "Excluded"),
+                            ("check", "Check"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "annotator",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judgements",
+                        to="projects.annotator",
+                    ),
+                ),
+                (
+                    "exclusion",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="judgements",
+                        to="annotation.exclusion",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judgements",
+                        to="annotation.item",
+                    ),
+                ),
+                (
+                    "lease",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judgements",
+                        to="annotation.lease",
+                    ),
+                ),
+                (
+                    "protocol",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="annotation.protocol",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judgements",
+                        to="annotation.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Ruling",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("answer", models.JSONField(encoder=projects.fields.ReadableJSON, null=True)),
+                ("note", models.TextField(default="")),
+                ("actor", models.TextField()),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rulings",
+                        to="annotation.item",
+                    ),
+                ),
+                (
+                    "protocol",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="annotation.protocol",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
         ),
         migrations.CreateModel(
             name="Stage",
@@ -89,12 +479,6 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
-                (
-                    "token",
-                    models.CharField(
-                        default=annotation.models.new_token, max_length=64, unique=True
-                    ),
-                ),
                 ("drawn_mark", models.CharField(default="", max_length=64)),
                 ("notes", models.JSONField(default=list, encoder=projects.fields.ReadableJSON)),
                 ("item_count", models.PositiveIntegerField(default=0)),
@@ -102,13 +486,23 @@ class Migration(migrations.Migration):
                 ("per_annotator", models.PositiveIntegerField(null=True)),
                 ("fill", models.CharField(default="evenly", max_length=16)),
                 ("lease_minutes", models.FloatField()),
-                ("completion_code", models.TextField(default=annotation.models.new_code)),
-                ("exit_code", models.TextField(default=annotation.models.new_code)),
+                ("mix", models.JSONField(default=dict)),
+                ("completion_code", models.TextField(default=annotation.models.work.new_code)),
+                ("exit_code", models.TextField(default=annotation.models.work.new_code)),
                 ("return_url", models.TextField(default="")),
                 ("gold", models.JSONField(default=dict, encoder=projects.fields.ReadableJSON)),
                 (
                     "simulation",
                     models.JSONField(default=dict, encoder=projects.fields.ReadableJSON),
+                ),
+                (
+                    "check_round",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.round",
+                    ),
                 ),
                 (
                     "current_protocol",
@@ -144,6 +538,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="+",
                         to="annotation.round",
+                    ),
+                ),
+                (
+                    "own_link",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.link",
                     ),
                 ),
                 (
@@ -195,72 +598,33 @@ class Migration(migrations.Migration):
                 to="annotation.stage",
             ),
         ),
-        migrations.CreateModel(
-            name="Item",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("key", models.CharField(max_length=255)),
-                ("fields", models.JSONField(encoder=projects.fields.ReadableJSON)),
-                ("private", models.JSONField(encoder=projects.fields.ReadableJSON)),
-                ("media", models.JSONField(default=dict, encoder=projects.fields.ReadableJSON)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("pending", "Pending"),
-                            ("active", "Active"),
-                            ("replaced", "Replaced"),
-                            ("withdrawn", "Withdrawn"),
-                        ],
-                        default="pending",
-                        max_length=16,
-                    ),
-                ),
-                ("reason", models.TextField(db_default="")),
-                (
-                    "stage",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="items",
-                        to="annotation.stage",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="link",
+            name="stage",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="links",
+                to="annotation.stage",
+            ),
         ),
-        migrations.CreateModel(
-            name="Enrolment",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("answered", models.PositiveIntegerField(default=0)),
-                ("piloted", models.BooleanField(default=False)),
-                (
-                    "annotator",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        to="projects.annotator",
-                    ),
-                ),
-                (
-                    "stage",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="enrolments",
-                        to="annotation.stage",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="item",
+            name="stage",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="items",
+                to="annotation.stage",
+            ),
+        ),
+        migrations.AddField(
+            model_name="enrolment",
+            name="stage",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="enrolments",
+                to="annotation.stage",
+            ),
         ),
         migrations.CreateModel(
             name="System",
@@ -319,8 +683,18 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddField(
+            model_name="lease",
+            name="task",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="leases",
+                to="annotation.task",
+            ),
+        ),
         migrations.CreateModel(
-            name="Lease",
+            name="Terms",
             fields=[
                 (
                     "id",
@@ -328,55 +702,55 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("repeat", models.PositiveSmallIntegerField(db_default=0)),
-                ("layout", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                ("version", models.PositiveIntegerField()),
+                ("consent_version", models.PositiveIntegerField()),
+                ("settings", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("held", "Held"),
-                            ("answered", "Answered"),
-                            ("skipped", "Skipped"),
-                            ("expired", "Expired"),
-                        ],
-                        max_length=16,
+                    "stage",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="all_terms",
+                        to="annotation.stage",
                     ),
                 ),
-                ("claimed", models.DateTimeField()),
-                ("expires", models.DateTimeField()),
-                ("sent", models.JSONField(encoder=projects.fields.ReadableJSON, null=True)),
+            ],
+        ),
+        migrations.AddField(
+            model_name="stage",
+            name="current_terms",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="+",
+                to="annotation.terms",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Consent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("given", models.BooleanField()),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "enrolment",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="leases",
+                        related_name="consents",
                         to="annotation.enrolment",
                     ),
                 ),
                 (
-                    "protocol",
+                    "terms",
                     models.ForeignKey(
-                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        to="annotation.protocol",
-                    ),
-                ),
-                (
-                    "round",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="leases",
-                        to="annotation.round",
-                    ),
-                ),
-                (
-                    "task",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="leases",
-                        to="annotation.task",
+                        related_name="consents",
+                        to="annotation.terms",
                     ),
                 ),
             ],
@@ -405,7 +779,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Judgement",
+            name="Visit",
             fields=[
                 (
                     "id",
@@ -413,80 +787,56 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("repeat", models.PositiveSmallIntegerField(db_default=0)),
-                ("revision", models.PositiveIntegerField(db_default=0)),
-                ("answer", models.JSONField(encoder=projects.fields.ReadableJSON)),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("pending", "Pending"),
-                            ("counted", "Counted"),
-                            ("surplus", "Surplus"),
-                            ("superseded", "Superseded"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
+                ("outside_study", models.CharField(default="", max_length=200)),
+                ("session", models.CharField(default="", max_length=200)),
+                ("verified", models.BooleanField(default=False)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
-                    "annotator",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="judgements",
-                        to="projects.annotator",
-                    ),
-                ),
-                (
-                    "item",
+                    "enrolment",
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="judgements",
-                        to="annotation.item",
+                        related_name="visits",
+                        to="annotation.enrolment",
                     ),
                 ),
                 (
-                    "lease",
+                    "link",
                     models.ForeignKey(
-                        null=True,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="judgements",
-                        to="annotation.lease",
-                    ),
-                ),
-                (
-                    "protocol",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        to="annotation.protocol",
-                    ),
-                ),
-                (
-                    "round",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="judgements",
-                        to="annotation.round",
+                        related_name="visits",
+                        to="annotation.link",
                     ),
                 ),
             ],
-            options={
-                "indexes": [models.Index(fields=["round", "status"], name="judgements_by_status")],
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("item", "annotator", "round", "repeat", "revision"),
-                        name="one_judgement",
-                    )
-                ],
-            },
         ),
         migrations.AddConstraint(
-            model_name="stage",
-            constraint=models.UniqueConstraint(fields=("study", "key"), name="one_stage_a_key"),
+            model_name="exclusion",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(
+                    ("undone", None), models.Q(("scope", "judgement"), _negated=True)
+                ),
+                fields=("annotator", "scope"),
+                name="one_exclusion",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="judgement",
+            index=models.Index(fields=["round", "status"], name="judgements_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="judgement",
+            index=models.Index(
+                condition=models.Q(("exclusion__isnull", False)),
+                fields=["exclusion"],
+                name="excluded_by",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="judgement",
+            constraint=models.UniqueConstraint(
+                fields=("item", "annotator", "round", "repeat", "revision"), name="one_judgement"
+            ),
         ),
         migrations.AddConstraint(
             model_name="snapshot",
@@ -546,6 +896,20 @@ class Migration(migrations.Migration):
             model_name="lease",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("state", "held")), fields=("enrolment",), name="one_held_lease"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="terms",
+            constraint=models.UniqueConstraint(fields=("stage", "version"), name="one_terms"),
+        ),
+        migrations.AddConstraint(
+            model_name="stage",
+            constraint=models.UniqueConstraint(fields=("study", "key"), name="one_stage_a_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="visit",
+            constraint=models.UniqueConstraint(
+                fields=("enrolment", "link", "outside_study", "session"), name="one_visit"
             ),
         ),
     ]

@@ -11,7 +11,7 @@ from annotation import stages
 from annotation.declaring import InvalidSettings
 from annotation.markdown import to_html
 from annotation.models import Stage
-from annotation.options import StageOptions
+from annotation.options import WorkOptions
 from annotation.rounds import open_to_all
 from annotation.versions import differences, keys_used
 from annotation.views.frame import own_stage, study_page
@@ -41,7 +41,7 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     editor = {
         "values": values,
         "base": digest(values),
-        "common": StageOptions.model_json_schema(),
+        "common": WorkOptions.model_json_schema(),
         "own": stage.task_type.settings_model.model_json_schema(),
         "columns": list(dict(stage.columns) or stage.task_type.columns),
         "begun": begun,

@@ -16,24 +16,32 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotation.assignment import sql, turns
 from annotation.assignment.sql import Desk
-from annotation.assignment.turns import Turn
+from annotation.assignment.states import Conflict, NotYourLease, Turn
+from annotation.crowd import excluding
+from annotation.crowd.arriving import Revoked, arrive
+from annotation.crowd.links import path_of
+from annotation.crowd.remarks import remark
 from annotation.markdown import to_html
-from annotation.models import Protocol, Stage
+from annotation.models import Link, Protocol, Stage
 from annotation.records import JSON
-from annotation.stages import join_path
 from annotation.tasktypes.base import InvalidAnswer
-from projects import annotators
+from annotation.views import replies
 from projects.errors import InputError
+from projects.models import Annotator
+from projects.views.access import origin
 from projects.views.media import serve_media
+from projects.views.policy import FRAMED_ANYWHERE
 from projects.views.problems import problem
 
 log = logging.getLogger(__name__)
 
 COOKIE = "manyvoices_annotator"
 COOKIE_AGE = timedelta(days=365)
+TYPING = ("typed", "pasted", "deleted", "copies", "blurs")
 BODIES = (
     'Send {}, {"lease": …, "answer": …} (with "revise": true to change an answer), '
-    '{"lease": …, "skip": true}, {"back": true}, {"stop": true} or {"go_on": true}.'
+    '{"lease": …, "skip": true}, {"back": true}, {"stop": true}, {"go_on": true}, or the answer '
+    "to a step, as the manual describes."
 )
 
 
@@ -41,28 +49,36 @@ BODIES = (
 @never_cache
 @ensure_csrf_cookie
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    stage = Stage.objects.select_related("study", "current_protocol").filter(token=token).first()
-    if stage is None:
+    related = ("identity", "stage__study", "stage__current_protocol", "stage__current_terms")
+    if (link := Link.objects.select_related(*related).filter(token=token).first()) is None:
         cause = "Part of it may be missing. Copy the whole link, or ask whoever sent it."
         return problem(request, 404, "This link does not lead to a study", cause)
-    if stage.state == Stage.State.DRAFT:
-        return problem(request, 403, "This study is not open yet", "Try the same link later.")
-    try:
-        outside = annotators.outside_identity(request.GET)
-    except InputError as error:
-        return problem(request, 400, "This link cannot be used", str(error))
+    stage, language = link.stage, replies.language_of(link.stage.study)
 
-    known = stage.study.annotators.filter(pseudonym=_pseudonym(request, token))
-    annotator = (not outside and known.first()) or annotators.admit(stage.study_id, outside)
-    turns.enrol(stage, annotator)
-    signed = Signer(salt=token).sign(annotator.pseudonym)
-    context = {"stage": stage, "instructions": to_html(stage.protocol.instructions), "pass": signed}
-    response = render(request, "work/page.html", context)
+    def refusal(status: int, title: str, cause: str) -> HttpResponse:
+        context = {"title": title, "cause": language.message(cause), "contact": stage.terms.contact}
+        return render(request, "work/refusal.html", context | {"language": language}, status=status)
+
+    if stage.state == Stage.State.DRAFT:
+        return refusal(403, "This study is not open yet", "Try the same link later.")
+    try:
+        address = origin(request) + path_of(link)
+        enrolment = arrive(link, request.GET.dict(), _pseudonym(request, token), address)
+    except Revoked as error:
+        return refusal(410, "This link no longer works", str(error))
+    except InputError as error:
+        return refusal(400, "This link cannot be used", str(error))
+
+    signed = Signer(salt=token).sign(enrolment.annotator.pseudonym)
+    context = page_context(stage) | {"pass": signed, "token": token}
+    # Somebody who came before the link was revoked still gets the page, and with it their code.
+    response = render(request, "work/page.html", context, status=200 if link.live else 410)
+    response["Content-Security-Policy"] = FRAMED_ANYWHERE  # In a frame it only offers a new tab.
     response.set_cookie(
         COOKIE,
         signed,
         max_age=COOKIE_AGE,
-        path=join_path(stage),
+        path=path_of(link),
         secure=settings.SESSION_COOKIE_SECURE,
         httponly=True,
         samesite="Lax",
@@ -70,18 +86,29 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     return response
 
 
+def page_context(stage: Stage) -> JSON:
+    return {
+        "stage": stage,
+        "terms": stage.terms,
+        "about": to_html(stage.terms.about),
+        "language": replies.language_of(stage.study),
+        "instructions": replies.instructions_html(stage, stage.protocol),
+    }
+
+
 @require_safe
 def instructions(request: HttpRequest, token: str, protocol: int) -> HttpResponse:
     """For a page whose task has another version of the instructions than it was loaded with."""
-    version = get_object_or_404(Protocol, stage__token=token, pk=protocol)
-    return HttpResponse(to_html(version.instructions))
+    version = get_object_or_404(Protocol, stage__links__token=token, pk=protocol)
+    return HttpResponse(replies.instructions_html(version.stage, version))
 
 
 @require_safe
 def media(request: HttpRequest, token: str, name: str) -> HttpResponseBase:
     """For those who came through the link. A name is a hash, known only from a task shown."""
     joined = Stage.objects.filter(enrolments__annotator__pseudonym=_pseudonym(request, token))
-    return serve_media(request, get_object_or_404(joined.only("study"), token=token).study_id, name)
+    stage = get_object_or_404(joined.only("study"), links__token=token)
+    return serve_media(request, stage.study_id, name)
 
 
 @require_POST
@@ -90,14 +117,14 @@ def next_task(request: HttpRequest, token: str) -> HttpResponse:
         desk = sql.find_desk(token, _pseudonym(request, token))
         if desk is None:
             return _errors(403, "You are not signed in to this study. Open its link again.")
-        media_url = f"{request.path.removesuffix('next/')}media/"
-        return _json(_reply(desk, _take_turn(desk, _body(request)), media_url))
-    except InvalidAnswer as error:
-        return _errors(400, *error.errors)
-    except turns.NotYourLease as error:
-        return _errors(404, str(error))
-    except turns.Conflict as error:
-        return _errors(409, str(error))
+        try:
+            if (turn := _take_turn(desk, _body(request))) is None:
+                return _json({"state": "noted"})
+        except (InvalidAnswer, NotYourLease, Conflict) as error:
+            status = {InvalidAnswer: 400, NotYourLease: 404, Conflict: 409}[type(error)]
+            errors = getattr(error, "errors", [str(error)])
+            return _errors(status, *map(replies.desk_language(desk).message, errors))
+        return _json(replies.reply(desk, turn, f"{request.path.removesuffix('next/')}media/"))
     except OperationalError as error:
         log.warning("An annotator's request met a database error: %s", error)
         return _errors(503, "The server could not save that. Send it again.")
@@ -118,49 +145,44 @@ def _body(request: HttpRequest) -> JSON:
         body = None
     if not isinstance(body, dict):
         raise InvalidAnswer(f"The body is not a JSON object. {BODIES}")
-    flags = ("revise", "skip", "back", "stop", "go_on")
+    flags = ("revise", "skip", "back", "stop", "go_on", "withdraw", "remove_answers")
     return {key: value for key, value in body.items() if not (key in flags and value is False)}
 
 
-def _take_turn(desk: Desk, body: JSON) -> Turn:
+def _take_turn(desk: Desk, body: JSON) -> Turn | None:
+    """None for a remark, which leaves the annotator where they are."""
+    typing = _typing(body.pop("typing", None)) if "answer" in body else None
     match body:
         case {"lease": bool()}:
             pass
         case {"lease": int(lease), "answer": answer, **rest} if rest in ({}, {"revise": True}):
-            return turns.submit(desk, lease, answer, revise=bool(rest))
+            return turns.submit(desk, lease, answer, bool(rest), typing)
         case {"lease": int(lease), "skip": True, **rest} if not rest:
             return turns.skip(desk, lease)
+        case {"lease": int(lease), "problem": text, **rest} if not rest:
+            return remark(desk, text, lease)  # type: ignore[func-returns-value]
+        case {"comment": text, **rest} if not rest:
+            return remark(desk, text)  # type: ignore[func-returns-value]
         case {"back": True, **rest} if not rest:
             return turns.last_answer(desk)
         case {"stop": True, **rest} if not rest:
             return turns.stop(desk)
         case {"go_on": True, **rest} if not rest:
             return turns.go_on(desk)
+        case {"withdraw": True, **rest} if rest in ({}, {"remove_answers": True}):
+            excluding.withdraw(Annotator.objects.get(pk=desk.annotator), bool(rest))
+            return turns.stop(desk)
+        case _ if body.keys() - {"version"} in ({"consent"}, {"warning"}, {"questionnaire"}):
+            return turns.take_step(desk, body)
         case _ if not body:
             return turns.resume(desk)
     raise InvalidAnswer(BODIES)
 
 
-def _reply(desk: Desk, turn: Turn, media_url: str) -> JSON:
-    most = min(desk.item_count, desk.per_annotator or desk.item_count)
-    progress = {"answered": turn.answered, "most": max(most, turn.answered)}
-    reply: JSON = {"state": turn.state, "progress": progress}
-    if hold := turn.hold:
-        shown = hold.task_type.show(hold.item.visible(media_url), hold.layout)
-        reply |= {"lease": hold.lease, "shown": shown, "protocol": hold.protocol}
-        return reply | ({"answer": turn.sent} if turn.sent else {})
-
-    # Leaving before a set number of tasks is done, or with none done, is not completing.
-    completed = turn.answered > 0 and not (
-        turn.reason in ("stopped", "paused") and desk.per_annotator
-    )
-    completed |= turn.reason == "piloted"
-    reply |= {"code": desk.completion_code if completed else desk.exit_code, "completed": completed}
-    if turn.reason:
-        reply["reason"] = turn.reason
-    if completed and desk.return_url:
-        reply["return_url"] = desk.return_url
-    return reply
+def _typing(sent: object) -> JSON | None:
+    """Only counts are kept. Faulty ones are dropped, as they must never cost somebody an answer."""
+    counts = {name: sent.get(name) for name in TYPING} if isinstance(sent, dict) else {}
+    return {name: n for name, n in counts.items() if type(n) is int and 0 < n < 10**9} or None
 
 
 def _errors(status: int, *errors: str) -> HttpResponse:

@@ -38,6 +38,8 @@ class Migration(migrations.Migration):
                 ("key", models.SlugField(max_length=64, unique=True)),
                 ("title", models.TextField()),
                 ("description", models.TextField(default="")),
+                ("language", models.CharField(default="en", max_length=35)),
+                ("phrases", models.JSONField(default=dict, encoder=projects.fields.ReadableJSON)),
                 (
                     "state",
                     models.CharField(
@@ -120,6 +122,52 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("platform", "outside_id"), name="one_identity")
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="Annotator",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("pseudonym", models.CharField(max_length=64)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("person", "Person"),
+                            ("simulated", "Simulated"),
+                            ("model", "Model"),
+                        ],
+                        default="person",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "attributes",
+                    models.JSONField(default=dict, encoder=projects.fields.ReadableJSON),
+                ),
+                ("withdrawn", models.DateTimeField(null=True)),
+                ("erased", models.DateTimeField(null=True)),
+                (
+                    "identity",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to="projects.identity",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="annotators",
+                        to="projects.study",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Membership",
@@ -258,7 +306,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Annotator",
+            name="Event",
             fields=[
                 (
                     "id",
@@ -266,40 +314,65 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("pseudonym", models.CharField(max_length=64)),
+                ("actor", models.TextField()),
+                ("text", models.TextField()),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("person", "Person"),
-                            ("simulated", "Simulated"),
-                            ("model", "Model"),
-                        ],
-                        default="person",
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "attributes",
-                    models.JSONField(default=dict, encoder=projects.fields.ReadableJSON),
-                ),
-                (
-                    "identity",
+                    "annotator",
                     models.ForeignKey(
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
-                        to="projects.identity",
+                        related_name="events",
+                        to="projects.annotator",
                     ),
                 ),
                 (
                     "study",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="annotators",
+                        related_name="events",
                         to="projects.study",
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="PoolEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "qualifications",
+                    models.JSONField(default=list, encoder=projects.fields.ReadableJSON),
+                ),
+                ("note", models.TextField(default="")),
+                ("blocked", models.BooleanField(default=False)),
+                (
+                    "identity",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="entries",
+                        to="projects.identity",
+                    ),
+                ),
+                (
+                    "lead",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pool",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("lead", "identity"), name="one_entry")
+                ],
+            },
         ),
         migrations.AddConstraint(
             model_name="membership",

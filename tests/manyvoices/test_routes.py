@@ -85,7 +85,7 @@ def test_to_another_studys_owner_the_study_does_not_exist(routes):
     other = create_study("other", "Other")
     client = colleague(other, "owner")
     stage = Stage.objects.get(key="form")
-    stage.pk, stage.study, stage.token = None, other, "0" * 24
+    stage.pk, stage.study = None, other
     stage.save()
     before = everything()
     for path in private(routes, OWN):

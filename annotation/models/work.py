@@ -1,3 +1,5 @@
+"""What is asked and answered: stages down to judgements."""
+
 import json
 import secrets
 from datetime import datetime
@@ -7,6 +9,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from annotation.crowd.terms import TermsOptions
 from annotation.records import ItemRecord
 from annotation.tasktypes import stored_task_type
 from annotation.tasktypes.base import TaskType
@@ -16,6 +19,10 @@ from projects.models import Annotator, Study
 
 def new_token() -> str:
     return secrets.token_hex(12)
+
+
+def new_seed() -> int:
+    return secrets.randbits(31)
 
 
 def new_code() -> str:
@@ -37,7 +44,6 @@ class Stage(models.Model):
     title = models.TextField()
     position = models.PositiveIntegerField()
     state = models.CharField(max_length=16, choices=State, default=State.DRAFT)
-    token = models.CharField(max_length=64, unique=True, default=new_token)
 
     source = models.ForeignKey("self", models.RESTRICT, null=True, related_name="followers")
     # What the items were last derived from, and a mark of source and settings at that moment.
@@ -47,6 +53,9 @@ class Stage(models.Model):
 
     # Null only inside the transaction that makes the stage.
     current_protocol = models.ForeignKey("Protocol", models.RESTRICT, null=True, related_name="+")
+    current_terms = models.ForeignKey("Terms", models.RESTRICT, null=True, related_name="+")
+    own_link = models.ForeignKey("Link", models.RESTRICT, null=True, related_name="+")
+    check_round = models.ForeignKey("Round", models.RESTRICT, null=True, related_name="+")
     main_round = models.ForeignKey("Round", models.RESTRICT, null=True, related_name="+")
     # The round that the link leads to: the main one, or a pilot.
     current_round = models.ForeignKey("Round", models.RESTRICT, null=True, related_name="+")
@@ -57,6 +66,9 @@ class Stage(models.Model):
     per_annotator = models.PositiveIntegerField(null=True)
     fill = models.CharField(max_length=16, default="evenly")
     lease_minutes = models.FloatField()
+    # The rates of its terms and the numbers of its known items, as `assignment.mixing` reads them.
+    mix = models.JSONField(default=dict)
+    # Those of the stage's own link and of invitations. A platform's link has its own.
     completion_code = models.TextField(default=new_code)
     exit_code = models.TextField(default=new_code)
     return_url = models.TextField(default="")
@@ -77,6 +89,20 @@ class Stage(models.Model):
     def round(self) -> "Round":
         assert self.main_round is not None
         return self.main_round
+
+    @property
+    def terms(self) -> TermsOptions:
+        assert self.current_terms is not None
+        return self.current_terms.options
+
+    @property
+    def consent_version(self) -> int:
+        return self.current_terms.consent_version if self.current_terms else 0
+
+    @property
+    def token(self) -> str:
+        assert self.own_link is not None
+        return self.own_link.token
 
     @property
     def piloting(self) -> bool:
@@ -116,6 +142,8 @@ class Item(models.Model):
         ACTIVE = "active"
         REPLACED = "replaced"  # Its file, or the stage before, no longer has it in this form.
         WITHDRAWN = "withdrawn"  # By a lead, who can restore it.
+        KNOWN = "known"  # A check, or for practice or the test. Its answer is known.
+        RETIRED = "retired"  # A known item that is no longer given out.
 
     stage = models.ForeignKey(Stage, models.CASCADE, related_name="items", db_index=False)
     key = models.CharField(max_length=255)
@@ -125,6 +153,9 @@ class Item(models.Model):
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
     # Why it was withdrawn.
     reason = models.TextField(db_default="")
+    # For a known item: one of `crowd.known.USES`, and its `Expected` answer.
+    use = models.CharField(max_length=16, db_default="")
+    expected = models.JSONField(null=True, encoder=ReadableJSON)
 
     class Meta:
         indexes = [models.Index(fields=["stage", "state", "id"], name="items_by_state")]
@@ -144,6 +175,7 @@ class Round(models.Model):
         MAIN = "main"
         PILOT = "pilot"  # A trial on some items, which the results keep apart.
         MODEL = "model"  # A model's labels, which take none of the people's places.
+        CHECK = "check"  # Known items, whose tasks have no places. Its leases never run out.
 
     stage = models.ForeignKey(Stage, models.CASCADE, related_name="rounds")
     purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.MAIN)
@@ -173,12 +205,47 @@ class Task(models.Model):
 class Enrolment(models.Model):
     """An annotator in a stage. Locking this row puts their requests in line."""
 
+    class Barred(models.TextChoices):
+        NO_CONSENT = "no_consent", "Did not consent"
+        DECLINED = "declined", "Left at the content warning"
+        INELIGIBLE = "ineligible", "Kept out by a rule"
+        SCREENED_OUT = "screened_out", "Screened out"
+        FAILED_TEST = "failed_test", "Failed the test"
+        FAILED_CHECKS = "failed_checks", "Failed attention checks"
+
+    class Halted(models.TextChoices):
+        WITHDRAWN = "withdrawn"
+        EXCLUDED = "excluded"
+        BLOCKED = "blocked"
+
     stage = models.ForeignKey(Stage, models.CASCADE, related_name="enrolments")
     annotator = models.ForeignKey(Annotator, models.CASCADE, db_index=False)
     # In the stage's current round.
     answered = models.PositiveIntegerField(default=0)
     # They worked in a pilot that has ended, and are shown their code until they choose to go on.
     piloted = models.BooleanField(default=False)
+    created = models.DateTimeField(default=timezone.now)
+
+    # No step before the work is left. Unset for everybody whenever the steps change.
+    cleared = models.BooleanField(default=False)
+    # A digest of the content warning that they accepted.
+    warned = models.CharField(max_length=64, default="")
+    # Their answers to the questionnaire. Null stands for "prefer not to say".
+    told = models.JSONField(default=dict, encoder=ReadableJSON)
+    # They have passed the test, and do not take it again when it changes.
+    qualified = models.BooleanField(default=False)
+    # A lead has waived the screening, the test and the limit on failed checks for them.
+    readmitted = models.BooleanField(default=False)
+    barred = models.CharField(max_length=16, choices=Barred, default="")
+    # A copy of what holds for the person in the whole study, to be read under this row's lock.
+    halted = models.CharField(max_length=16, choices=Halted, default="")
+    # The `crowd.platforms.Outcome` whose code they were last given. `done` never changes again.
+    outcome = models.CharField(max_length=16, default="")
+
+    # Checks and repeats: what places them, the last place dealt with, and how many are answered.
+    seed = models.PositiveIntegerField(default=new_seed)
+    mixed = models.PositiveBigIntegerField(default=0)
+    extras = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["annotator", "stage"], name="one_enrolment")]
@@ -193,10 +260,17 @@ class Lease(models.Model):
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="leases", db_index=False)
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="leases")
-    # The task's round again, so that one index finds a round's overdue leases.
+    # The task's round again, so that one index finds a round's overdue leases. A lease that holds
+    # no place, a repeat's too, has the stage's check round.
     round = models.ForeignKey(Round, models.CASCADE, related_name="leases", db_index=False)
     protocol = models.ForeignKey(Protocol, models.CASCADE, db_index=False)
     repeat = models.PositiveSmallIntegerField(db_default=0)
+    # Empty for work that takes a place. Otherwise its known item's use, or `repeat`.
+    use = models.CharField(max_length=16, db_default="")
+    # Whether the first answer to a known item was right. A revision does not change it.
+    passed = models.BooleanField(null=True)
+    # Counts of characters and events up to the first answer, where the consent text says so.
+    typing = models.JSONField(null=True)
     layout = models.JSONField(encoder=ReadableJSON)
     state = models.CharField(max_length=16, choices=State)
     claimed = models.DateTimeField()
@@ -226,6 +300,8 @@ class Judgement(models.Model):
         COUNTED = "counted"
         SURPLUS = "surplus"
         SUPERSEDED = "superseded"
+        EXCLUDED = "excluded"
+        CHECK = "check"  # Of a known item, or a deliberate repeat.
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="judgements", db_index=False)
     round = models.ForeignKey(Round, models.CASCADE, related_name="judgements", db_index=False)
@@ -236,10 +312,18 @@ class Judgement(models.Model):
     revision = models.PositiveIntegerField(db_default=0)
     answer = models.JSONField(encoder=ReadableJSON)
     status = models.CharField(max_length=16, choices=Status)
+    exclusion = models.ForeignKey(
+        "Exclusion", models.SET_NULL, null=True, related_name="judgements", db_index=False
+    )
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["round", "status"], name="judgements_by_status")]
+        indexes = [
+            models.Index(fields=["round", "status"], name="judgements_by_status"),
+            models.Index(
+                fields=["exclusion"], condition=Q(exclusion__isnull=False), name="excluded_by"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["item", "annotator", "round", "repeat", "revision"], name="one_judgement"

@@ -1,0 +1,172 @@
+"""The steps before the work: rules, consent, warning, questionnaire, practice and the test.
+
+They run inside a turn, under the enrolment's lock, and only until the enrolment is cleared.
+"""
+
+from annotation.assignment import sql
+from annotation.assignment.sql import Desk, Hold, Standing
+from annotation.assignment.states import Turn
+from annotation.crowd import known, pool
+from annotation.crowd.questionnaire import UNSAID, AnyAsked, screened_out
+from annotation.models import Enrolment, Lease, Task
+from annotation.records import JSON
+from annotation.tasktypes.base import InvalidAnswer
+from projects.errors import InputError, quoted
+from projects.models import Annotator
+from projects.text import digest
+
+Barred = Enrolment.Barred
+TRIES = 2
+
+
+def next_step(desk: Desk, standing: Standing, held: Hold | None, second_try: bool) -> Turn | None:
+    """With no step to show, the enrolment has been either cleared or barred."""
+    own = _enrolment(desk)
+    terms = own.stage.terms
+    if own.annotator.kind != Annotator.Kind.PERSON:
+        return sql.note(desk, standing, cleared=True)
+    if not (own.readmitted or pool.meets_rules(own.stage, own.annotator)):
+        return sql.note(desk, standing, barred=Barred.INELIGIBLE.value)
+    if standing.barred:
+        sql.note(desk, standing, barred="")
+    if step := _asked(own, standing):
+        return step
+    if not own.readmitted and screened_out(terms.questionnaire, own.told):
+        return sql.note(desk, standing, barred=Barred.SCREENED_OUT.value)
+    trusted = own.qualified or own.readmitted or terms.grants in pool.qualifications(own.annotator)
+    if not trusted and (step := _trial(desk, standing, own, held, second_try)):
+        return step
+    if held:
+        sql.end_lease(held, Lease.State.SKIPPED)
+    return sql.note(desk, standing, cleared=not standing.barred)
+
+
+def take(desk: Desk, standing: Standing, body: JSON) -> None:
+    """An answer to anything but the step that is due, such as one sent twice, changes nothing."""
+    own = _enrolment(desk)
+    step = None if standing.halted or standing.barred else _asked(own, standing)
+    if step is None or step.state not in body:
+        return
+    version = step.details.get("version")
+    if step.state == "questionnaire":
+        _tell(own, body[step.state])
+    elif not isinstance(agreed := body[step.state], bool):
+        raise InvalidAnswer(f"{step.state} must be true or false.")
+    elif step.state == "warning":
+        warned = digest(own.stage.terms.warning)
+        sql.note(desk, standing, **{"warned": warned} if agreed else {"barred": "declined"})
+    elif body.get("version", version) == version:
+        own.consents.create(terms_id=own.stage.current_terms_id, given=agreed)
+        if not agreed:
+            sql.note(desk, standing, barred=Barred.NO_CONSENT.value)
+
+
+def feedback(desk: Desk, standing: Standing, hold: Hold, passed: bool | None) -> Turn:
+    assert hold.expected is not None
+    right = known.read_out(hold.expected["gold"], hold.task_type.variables())
+    tasks, seen = _tasks(desk, "practice"), _seen(desk, "practice", 0)
+    details = {"right": passed is not False, "expected": right, "text": hold.expected["feedback"]}
+    return Turn("feedback", standing, details=details | _progress("practice", tasks, seen))
+
+
+def unanswered(own: Enrolment) -> list[AnyAsked]:
+    return [x for x in own.stage.terms.questionnaire if x.key not in own.told]
+
+
+def _enrolment(desk: Desk) -> Enrolment:
+    return Enrolment.objects.select_related("stage__current_terms", "annotator").get(
+        pk=desk.enrolment
+    )
+
+
+def _asked(own: Enrolment, standing: Standing) -> Turn | None:
+    terms, number = own.stage.terms, own.stage.consent_version
+    if terms.agreed_to and not own.consents.filter(given=True, terms__consent_version=number):
+        details = {"text": terms.consent, "version": number, "counts_typing": terms.count_typing}
+        return Turn("consent", standing, details=details)
+    if terms.warning.strip() and own.warned != digest(terms.warning):
+        return Turn("warning", standing, details={"text": terms.warning})
+    if questions := unanswered(own):
+        return Turn(
+            "questionnaire", standing, details={"questions": [x.shown() for x in questions]}
+        )
+    return None
+
+
+def accept_answers(questions: list[AnyAsked], sent: object) -> JSON:
+    """Raises InvalidAnswer. Each error starts with its question's key."""
+    if not isinstance(sent, dict):
+        raise InvalidAnswer(f"{quoted(sent)} is not an object of answers by their questions' keys.")
+    told, errors = {}, []
+    for question in questions:
+        try:
+            if question.key not in sent:
+                raise InputError("This needs an answer.")
+            value = sent[question.key]
+            told[question.key] = None if value is None else question.accept(value)
+        except InputError as error:
+            errors.append(f"{question.key}: {error}")
+    if errors:
+        raise InvalidAnswer(*errors)
+    return told
+
+
+def _tell(own: Enrolment, sent: object) -> None:
+    told = accept_answers(questions := unanswered(own), sent)
+    own.told |= told
+    own.save(update_fields=["told"])
+    own.annotator.attributes |= {
+        x.key: UNSAID if told[x.key] is None else x.attribute(told[x.key]) for x in questions
+    }
+    own.annotator.save(update_fields=["attributes"])
+
+
+def _trial(
+    desk: Desk, standing: Standing, own: Enrolment, held: Hold | None, second_try: bool
+) -> Turn | None:
+    """Practice, for those who have not begun, and then the test."""
+
+    def task(
+        use: str, tasks: dict[int, int], seen: dict[int, bool | None], tries: int
+    ) -> Turn | None:
+        for number in (x for x in tasks if x not in seen):
+            hold = held
+            if not (hold and hold.task == number):
+                if hold:  # Its item has been retired.
+                    sql.end_lease(hold, Lease.State.SKIPPED)
+                hold = sql.lease_task(desk, number, tasks[number], desk.check_round, use, tries)
+            return Turn("task", standing, hold, details=_progress(use, tasks, seen))
+        return None
+
+    practice = {} if standing.answered else _tasks(desk, "practice")
+    if turn := task("practice", practice, _seen(desk, "practice", 0), 0):
+        return turn
+    if not (tasks := _tasks(desk, "test")):
+        return None
+    for tries in range(TRIES):
+        seen = _seen(desk, "test", tries)
+        if turn := task("test", tasks, seen, tries):
+            return turn
+        right = sum(seen[x] is not False for x in tasks)
+        if right >= own.stage.terms.pass_mark * len(tasks) - 1e-9:
+            sql.note(desk, standing, qualified=True)
+            return pool.grant(own.annotator, own.stage.terms.grants)
+        begun = second_try or own.leases.filter(use="test", repeat=tries + 1)
+        if tries + 1 < TRIES and not begun:
+            return Turn("retry", standing, details={"right": right, "of": len(tasks)})
+    return sql.note(desk, standing, barred=Barred.FAILED_TEST.value)
+
+
+def _tasks(desk: Desk, use: str) -> dict[int, int]:
+    """Each task's item, in the order of their table."""
+    tasks = Task.objects.filter(round=desk.check_round, item__state="known", item__use=use)
+    return dict(tasks.order_by("item").values_list("pk", "item"))
+
+
+def _seen(desk: Desk, use: str, tries: int) -> dict[int, bool | None]:
+    leases = Lease.objects.filter(enrolment=desk.enrolment, use=use, repeat=tries)
+    return dict(leases.exclude(state=Lease.State.HELD).values_list("task", "passed"))
+
+
+def _progress(use: str, tasks: dict[int, int], seen: dict[int, bool | None]) -> JSON:
+    return {"phase": use, "progress": {"answered": len(tasks.keys() & seen), "most": len(tasks)}}

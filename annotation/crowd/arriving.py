@@ -1,0 +1,108 @@
+"""Turns somebody who follows a link into an annotator of its stage."""
+
+import re
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from annotation.crowd import pool
+from annotation.crowd.platforms import LinkOptions
+from annotation.models import Enrolment, Link, Visit
+from projects.errors import InputError
+from projects.models import Annotator, Identity
+from projects.transactions import writing
+
+_PLACEHOLDER = re.compile(r"\{.*\}|%\w+%|^\[.*\]$|^<[^<>=]*>$|^[xX]{4,}$")
+
+
+class Revoked(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Caller:
+    """What an address says about the person. All of it is empty for a stranger."""
+
+    platform: str = ""
+    id: str = ""
+    study: str = ""
+    session: str = ""
+    verified: bool = False
+
+
+def arrive(link: Link, query: Mapping[str, str], pseudonym: str, address: str) -> Enrolment:
+    """`pseudonym` is from the browser's cookie, if it has one. `address` is the link's own."""
+    stage = link.stage
+    known = stage.study.annotators.select_related("identity").filter(pseudonym=pseudonym).first()
+    caller = _caller(link, query, known, address)
+    if caller.id:
+        found = {"identity__platform": caller.platform, "identity__outside_id": caller.id}
+        known = stage.study.annotators.filter(**found).first()
+    elif not known and link.live and link.kind == Link.Kind.PLATFORM:
+        raise _unfilled(link.options.parameters[0])
+    elif not known and link.live and stage.terms.has_rules:
+        raise InputError(
+            "This study can only admit people whom it can tell apart. Use the link that you were "
+            "invited with."
+        )
+
+    visits = Visit.objects.filter(link=link, enrolment__annotator=known.pk if known else 0)
+    if caller.id and link.live:
+        visits = visits.filter(outside_study=caller.study, session=caller.session)
+    visit = visits.select_related("enrolment__annotator").last()
+    if visit and visit.enrolment.halted == pool.why_halted(visit.enrolment.annotator):
+        return visit.enrolment
+    if not (visit or link.live):
+        raise Revoked("Ask whoever sent it for a new one.")
+    with writing():
+        annotator = known or _admit(stage.study_id, caller)
+        enrolment, _ = Enrolment.objects.get_or_create(stage=stage, annotator=annotator)
+        if not visit:
+            ids = {"outside_study": caller.study, "session": caller.session}
+            enrolment.visits.get_or_create(link=link, **ids, defaults={"verified": caller.verified})
+        if enrolment.halted != pool.why_halted(annotator):
+            pool.halt(annotator)
+    return enrolment
+
+
+def _caller(link: Link, query: Mapping[str, str], known: Annotator | None, address: str) -> Caller:
+    if link.kind == Link.Kind.PERSONAL:
+        return (
+            Caller(link.identity.platform, link.identity.outside_id) if link.identity else Caller()
+        )
+    options = link.options if link.settings else LinkOptions(key="own", platform="prolific")
+    # Sona's code stands for one sign-up, and another school may give out the same.
+    platform = f"sona:{link.stage_id}" if options.platform == "sona" else options.platform
+    return Caller(platform, *_ids(options, query))
+
+
+def _ids(options: LinkOptions, query: Mapping[str, str]) -> tuple[str, str, str]:
+    given = {name.lower(): value.strip() for name, value in query.items()}
+    person, study, session = (
+        given.get(name.lower()) if name else None for name in options.parameters
+    )
+    for name, value in zip(
+        options.parameters, (person, study or None, session or None), strict=True
+    ):
+        if value is not None and (
+            not value or len(value) > 200 or not value.isprintable() or _PLACEHOLDER.search(value)
+        ):
+            raise _unfilled(name)
+    return (person, study or "", session or "") if person else ("", "", "")
+
+
+def _unfilled(parameter: str) -> InputError:
+    return InputError(
+        f"The link should carry an id in {parameter}, but that was never filled in. Open the "
+        "study from the site where you were invited."
+    )
+
+
+def _admit(study_id: int, caller: Caller) -> Annotator:
+    pseudonym = f"p-{secrets.token_hex(6)}"
+    if not caller.id:
+        return Annotator.objects.create(study_id=study_id, pseudonym=pseudonym)
+    identity, _ = Identity.objects.get_or_create(platform=caller.platform, outside_id=caller.id)
+    return Annotator.objects.get_or_create(
+        study_id=study_id, identity=identity, defaults={"pseudonym": pseudonym}
+    )[0]

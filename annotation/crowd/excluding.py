@@ -1,0 +1,147 @@
+"""Leaving a person or a judgement out of the results, and taking that back. No row is deleted."""
+
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from annotation.crowd import pool
+from annotation.models import Enrolment, Exclusion, Judgement, Lease, Task
+from projects import audit
+from projects.errors import InputError, quoted
+from projects.models import Annotator, Study
+from projects.text import counted
+from projects.transactions import writing
+
+Scope, Status = Exclusion.Scope, Judgement.Status
+OWN_WISH = "They withdrew, and asked for their answers to be removed."
+
+
+def exclude_annotator(annotator: Annotator, reason: str) -> int:
+    """Also ends their work in the study. Returns how many judgements no longer count."""
+    with writing():
+        _lock(annotator)
+        if annotator.exclusions.filter(scope=Scope.ANNOTATOR, undone=None).exists():
+            return 0
+        exclusion = _exclusion(annotator.study, Scope.ANNOTATOR, annotator, reason)
+        pool.halt(annotator)
+        count = _take_out(annotator.judgements.all(), exclusion)
+        text = f"Excluded {annotator.pseudonym}, with {counted(count, 'judgement')}: {reason}"
+        audit.record(annotator.study_id, text, annotator)
+    return count
+
+
+def exclude_judgement(judgement: Judgement, reason: str) -> None:
+    study, annotator = judgement.round.stage.study, judgement.annotator
+    with writing():
+        _lock(annotator)
+        exclusion = _exclusion(study, Scope.JUDGEMENT, annotator, reason)
+        if not _take_out(Judgement.objects.filter(pk=judgement.pk), exclusion):
+            raise InputError("only a judgement that counts can be excluded.")
+        audit.record(study.pk, f"Excluded {_name(judgement)}: {reason}", annotator)
+
+
+def withdraw(annotator: Annotator, with_answers: bool) -> None:
+    """At the person's own wish. Their id stays until an owner erases it, so that they are paid."""
+    with writing():
+        _lock(annotator)
+        if not annotator.withdrawn:
+            annotator.withdrawn = timezone.now()
+            annotator.save(update_fields=["withdrawn"])
+            audit.record(annotator.study_id, "Withdrew.", annotator, by=annotator.pseudonym)
+        pool.halt(annotator)
+        if with_answers and not wants_answers_removed(annotator):
+            by = annotator.pseudonym
+            exclusion = _exclusion(annotator.study, Scope.WITHDRAWAL, annotator, OWN_WISH, by)
+            _take_out(annotator.judgements.all(), exclusion)
+            annotator.judgements.filter(status=Status.EXCLUDED).update(exclusion=exclusion)
+            audit.record(
+                annotator.study_id, "Asked for their answers to be removed.", annotator, by
+            )
+
+
+def wants_answers_removed(annotator: Annotator) -> bool:
+    return annotator.exclusions.filter(scope=Scope.WITHDRAWAL).exists()
+
+
+def undo(exclusion: Exclusion) -> tuple[int, int]:
+    """Returns how many judgements count again, and how many are surplus, their places retaken."""
+    if exclusion.scope == Scope.WITHDRAWAL:
+        raise InputError("they asked for this themselves, so it cannot be undone.")
+    annotator, back = exclusion.annotator, {Status.COUNTED: 0, Status.SURPLUS: 0}
+    with writing():
+        _lock(annotator)
+        if not Exclusion.objects.filter(pk=exclusion.pk, undone=None).update(undone=timezone.now()):
+            return 0, 0
+        judgements = list(exclusion.judgements.select_related("item", "annotator").order_by("item"))
+        others = (
+            annotator.exclusions.filter(undone=None).exclude(scope=Scope.JUDGEMENT)
+            if annotator
+            else []
+        )
+        for other in others[:1]:
+            exclusion.judgements.update(exclusion=other)
+        for judgement in judgements if not others else ():
+            status = Status.COUNTED if _retake(judgement, exclusion) else Status.SURPLUS
+            Judgement.objects.filter(pk=judgement.pk).update(status=status, exclusion=None)
+            back[status] += 1
+        if annotator:
+            pool.halt(annotator)
+        whom = annotator.pseudonym if annotator else "an annotator"
+        what = _name(judgements[0]) if exclusion.scope == Scope.JUDGEMENT and judgements else whom
+        audit.record(exclusion.study_id, f"Undid the exclusion of {what}.", annotator)
+    return back[Status.COUNTED], back[Status.SURPLUS]
+
+
+def free_places(judgements: QuerySet[Judgement]) -> None:
+    """Of those among them that count."""
+    taking = judgements.filter(status=Status.COUNTED, repeat=0).exclude(round__purpose="model")
+    for item, round_ in taking.order_by("item").values_list("item", "round"):
+        Task.objects.filter(item=item, round=round_).update(places=F("places") + 1)
+
+
+def _exclusion(
+    study: Study, scope: Scope, annotator: Annotator | None, reason: str, by: str = ""
+) -> Exclusion:
+    if not reason.strip():
+        raise InputError("an exclusion needs a reason.")
+    actor = by or audit.actor()
+    return study.exclusions.create(scope=scope, annotator=annotator, reason=reason, actor=actor)
+
+
+def _take_out(judgements: QuerySet[Judgement], exclusion: Exclusion) -> int:
+    free_places(judgements)
+    counting = judgements.filter(status=Status.COUNTED)
+    return counting.update(status=Status.EXCLUDED, exclusion=exclusion)
+
+
+def _retake(judgement: Judgement, exclusion: Exclusion) -> bool:
+    """An item that had more than its share before may have that again, but no more."""
+    tasks = Task.objects.select_for_update(no_key=True)
+    task = tasks.filter(item=judgement.item_id, round=judgement.round_id).first()
+    if task is None or judgement.repeat:
+        return True
+    since = task.leases.filter(use="", state=Lease.State.HELD).exists() or (
+        judgement.item.judgements.filter(round=task.round_id, status=Status.COUNTED)
+        .filter(repeat=0, created__gt=exclusion.created)
+        .exists()
+    )
+    wanted = task.places % Task.HELD_BACK if task.places < -Task.HELD_BACK // 2 else task.places
+    if since and not 0 < wanted < Task.HELD_BACK // 2:
+        return False
+    Task.objects.filter(pk=task.pk).update(places=F("places") - 1)
+    return True
+
+
+def _lock(annotator: Annotator | None) -> None:
+    """Waits for a request of theirs that is under way, and keeps the next one waiting."""
+    if annotator:
+        list(
+            Enrolment.objects.select_for_update(no_key=True)
+            .filter(annotator=annotator)
+            .order_by("pk")
+        )
+        annotator.refresh_from_db(from_queryset=Annotator.objects.select_for_update(no_key=True))
+
+
+def _name(judgement: Judgement) -> str:
+    whose = f" by {judgement.annotator.pseudonym}" if judgement.annotator else ""
+    return f"a judgement of {quoted(judgement.item.key)}{whose}"

@@ -1,0 +1,119 @@
+"""Making, changing and revoking a stage's links."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.crowd.platforms import OUTCOMES, Ending, LinkOptions, Outcome, filled
+from annotation.models import Link, Stage, Visit, new_code
+from projects import audit
+from projects.errors import InputError, quoted
+from projects.models import Identity
+from projects.text import counted
+from projects.transactions import writing
+
+INVITATION = "invitation"
+
+
+def path_of(link: Link) -> str:
+    return reverse("join", args=[link.token])
+
+
+def live_links(stage: Stage) -> QuerySet[Link]:
+    return stage.links.filter(Q(expires=None) | Q(expires__gt=timezone.now()))
+
+
+def set_platform(stage: Stage, options: LinkOptions, link: Link | None = None) -> Link:
+    """Adds a platform's link, or changes one. A code left empty stays as it is, or is made up."""
+    before = link.options.outcomes if link else {}
+    outcomes = {}
+    for outcome in OUTCOMES:
+        ending = options.outcomes.get(outcome, Ending())
+        code = ending.code or before.get(outcome, Ending()).code or new_code()
+        outcomes[outcome] = {"code": code, "url": ending.url}
+    settings = options.model_dump(mode="json") | {"outcomes": outcomes}
+    if len({each["code"] for each in outcomes.values()}) < len(outcomes):
+        raise InputError(f"two outcomes of the link {quoted(options.key)} have the same code.")
+    if link and link.options.platform != options.platform:
+        raise InputError(f"the link {quoted(link.key)} is for another platform. Use a new key.")
+    with writing():
+        if link is None:
+            link = stage.links.create(kind=Link.Kind.PLATFORM, key=options.key, settings=settings)
+            audit.record(stage.study_id, f"Added the link {link.key!r} to {stage.key!r}.")
+        elif link.settings != settings:
+            stage.links.filter(pk=link.pk).update(settings=settings)
+            audit.record(stage.study_id, f"Changed the link {link.key!r} of {stage.key!r}.")
+    return stage.links.get(pk=link.pk)
+
+
+def load_platforms(stage: Stage, wanted: Sequence[LinkOptions]) -> None:
+    """From a study file, which neither revokes a link nor brings a revoked one back."""
+    latest = {link.key: link for link in stage.links.filter(kind=Link.Kind.PLATFORM)}
+    for options in wanted:
+        set_platform(stage, options, latest.get(options.key))
+
+
+def free_key(stage: Stage, platform: str) -> str:
+    taken = set(stage.links.values_list("key", flat=True))
+    keys = [platform, *(f"{platform}-{n}" for n in range(2, len(taken) + 3))]
+    return next(key for key in keys if key not in taken)
+
+
+def invite(stage: Stage, names: Sequence[str], expires: datetime | None = None) -> int:
+    """Returns how many are new. The same name is the same person, in any stage or study."""
+    with writing():
+        invited = set(live_links(stage).values_list("identity__outside_id", flat=True))
+        new = [name for name in dict.fromkeys(names) if name not in invited]
+        for name in new:
+            identity, _ = Identity.objects.get_or_create(platform=INVITATION, outside_id=name)
+            stage.links.create(kind=Link.Kind.PERSONAL, identity=identity, expires=expires)
+        if new:
+            audit.record(
+                stage.study_id, f"Made {counted(len(new), 'invitation')} to {stage.key!r}."
+            )
+    return len(new)
+
+
+def set_expiry(link: Link, expires: datetime | None) -> None:
+    with writing():
+        if live_links(link.stage).filter(pk=link.pk).update(expires=expires):
+            when = f"on {expires:%Y-%m-%d %H:%M} UTC" if expires else "never"
+            audit.record(link.stage.study_id, f"Set {_name(link)} to expire {when}.")
+
+
+def revoke(link: Link, replace: bool = False) -> None:
+    """Whoever came through it can finish their task and get their code, but takes no other.
+
+    A stage always has a link of its own, so that one is always replaced.
+    """
+    stage = link.stage
+    with writing():
+        if not live_links(stage).filter(pk=link.pk).update(expires=timezone.now()):
+            return
+        audit.record(stage.study_id, f"Revoked {_name(link)}.")
+        if replace or link.kind == Link.Kind.OWN:
+            kept = {name: getattr(link, name) for name in ("kind", "key", "settings", "identity")}
+            new = stage.links.create(**kept)
+            Stage.objects.filter(pk=stage.pk, own_link=link).update(own_link=new)
+
+
+def ending(link_id: int, enrolment: int, outcome: Outcome) -> tuple[str, str]:
+    """The code for an outcome, and the address to return to if there is one."""
+    link = Link.objects.select_related("stage").get(pk=link_id)
+    visits = Visit.objects.filter(enrolment=enrolment, link=link).order_by("created")
+    ids = visits.values_list("enrolment__annotator__identity__outside_id", "session").last()
+    person, session = (each or "" for each in ids or ("", ""))
+    if link.kind == Link.Kind.PLATFORM:
+        return link.options.ending(outcome, person, session)
+    stage = link.stage
+    if outcome != "done":
+        return stage.exit_code, ""
+    return stage.completion_code, filled(stage.return_url, stage.completion_code, person, session)
+
+
+def _name(link: Link) -> str:
+    what = {"own": "the open link", "personal": "an invitation"}.get(link.kind)
+    return f"{what or f'the link {link.key!r}'} of {link.stage.key!r}"

@@ -1,0 +1,114 @@
+"""People across studies. A study goes by the pools of all its owners."""
+
+from collections.abc import Sequence
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from annotation.crowd.preparing import owners, sister_studies
+from annotation.models import Enrolment, Exclusion, Judgement, Lease, Stage, Task
+from projects import audit
+from projects.models import Annotator, Identity, Lead, Membership, PoolEntry
+from projects.transactions import writing
+
+Halted = Enrolment.Halted
+
+
+def owned_annotators(lead: Lead) -> QuerySet[Annotator]:
+    owned = lead.memberships.filter(role=Membership.Role.OWNER).values("study")
+    return Annotator.objects.filter(study__in=owned)
+
+
+def people_of(lead: Lead) -> QuerySet[Identity]:
+    """Everybody with an id who came to a study that the lead owns, or whom they have listed."""
+    came = Exists(owned_annotators(lead).filter(identity=OuterRef("pk")))
+    return Identity.objects.filter(came | Exists(lead.pool.filter(identity=OuterRef("pk"))))
+
+
+def keep(lead: Lead, identity: Identity, note: str, names: Sequence[str], blocked: bool) -> None:
+    """Sets the lead's entry. A block takes effect at once, in every study that they own."""
+    with writing():
+        entry, _ = lead.pool.get_or_create(identity=identity)
+        changed = entry.blocked != blocked
+        entry.note, entry.qualifications, entry.blocked = note, sorted(set(names)), blocked
+        entry.save()
+        for annotator in owned_annotators(lead).filter(identity=identity) if changed else ():
+            verb = "Blocked" if blocked else "Unblocked"
+            audit.record(annotator.study_id, f"{verb} {annotator.pseudonym}.", annotator)
+            halt(annotator)
+
+
+def qualifications(annotator: Annotator) -> set[str]:
+    return {
+        name for x in _entries(annotator).values_list("qualifications", flat=True) for name in x
+    }
+
+
+def grant(annotator: Annotator, name: str) -> None:
+    for lead in owners(annotator.study_id) if name and annotator.identity_id else ():
+        entry, _ = lead.pool.select_for_update().get_or_create(identity_id=annotator.identity_id)
+        entry.qualifications = sorted({*entry.qualifications, name})
+        entry.save(update_fields=["qualifications"])
+
+
+def meets_rules(stage: Stage, annotator: Annotator) -> bool:
+    """Taking part in a study is having answered a task of it, checks apart."""
+    if not (terms := stage.terms).has_rules:
+        return True
+    if annotator.identity_id is None or not set(terms.needs) <= qualifications(annotator):
+        return False
+    theirs = Judgement.objects.filter(annotator__identity=annotator.identity_id)
+    theirs = theirs.exclude(Q(status="check") | Q(round__purpose="check"))
+
+    def took_part(key: str) -> bool:
+        return theirs.filter(
+            annotator__study__in=sister_studies(stage.study).filter(key=key)
+        ).exists()
+
+    source = stage.source if terms.not_authors else None
+    while source:
+        if theirs.filter(round__stage=source).exists():
+            return False
+        source = source.source
+    return all(map(took_part, terms.took_part_in)) and not any(map(took_part, terms.not_in))
+
+
+def why_halted(annotator: Annotator) -> str:
+    if annotator.withdrawn or annotator.erased:
+        return Halted.WITHDRAWN
+    if annotator.exclusions.filter(scope=Exclusion.Scope.ANNOTATOR, undone=None).exists():
+        return Halted.EXCLUDED
+    return Halted.BLOCKED if _entries(annotator).filter(blocked=True).exists() else ""
+
+
+def halt(annotator: Annotator) -> None:
+    """Brings their enrolments up to date, inside a transaction, and frees a place they hold."""
+    enrolments = Enrolment.objects.filter(annotator=annotator)
+    enrolments.update(halted=(why := why_halted(annotator)))
+    if why:
+        release(Lease.objects.filter(enrolment__in=enrolments, use=""))
+
+
+def release(leases: QuerySet[Lease]) -> None:
+    """Ends those that are held. Their holders can still send an answer, which then comes late."""
+    for lease in leases.filter(state=Lease.State.HELD).select_for_update(no_key=True, of=["self"]):
+        lease.state, lease.expires = Lease.State.EXPIRED, timezone.now()
+        lease.save(update_fields=["state", "expires"])
+        Task.objects.filter(pk=lease.task_id).update(places=F("places") + 1)
+
+
+def readmit(enrolment: Enrolment) -> None:
+    """Waives the rules, the screening, the test and failed checks. Consent is theirs alone."""
+    with writing():
+        refused = (Enrolment.Barred.NO_CONSENT, Enrolment.Barred.DECLINED, "")
+        barred = Enrolment.objects.filter(pk=enrolment.pk).exclude(barred__in=refused)
+        if barred.update(barred="", readmitted=True, cleared=False):
+            annotator, stage = enrolment.annotator, enrolment.stage
+            audit.record(
+                stage.study_id, f"Let {annotator.pseudonym} into {stage.key!r}.", annotator
+            )
+
+
+def _entries(annotator: Annotator) -> QuerySet[PoolEntry]:
+    entries = PoolEntry.objects.filter(identity=annotator.identity_id or 0)
+    return entries.filter(lead__in=owners(annotator.study_id))

@@ -1,0 +1,137 @@
+"""The phrases of annotators' pages in other languages. Imports no Django.
+
+A language is a table of `english` and `translation` beside this file. A study can bring its own.
+"""
+
+import csv
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from projects.errors import InputError, listed, quoted, refuse
+from projects.feedback import Feedback
+from projects.files.source import Source
+from projects.files.tables import read_table
+from projects.text import counted
+
+FOLDER = Path(__file__).parent
+# Each table gives its language's own name as the translation of this.
+OWN_NAME = "English"
+RIGHT_TO_LEFT = {"ar", "arab", "ckb", "dv", "fa", "he", "hebr", "ps", "sd", "ug", "ur", "yi"}
+_BLANK = re.compile(r"\{(\w+)\}")
+
+
+def _code(value: str) -> str:
+    if not re.fullmatch(
+        r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,3}", value := value.strip().lower().replace("_", "-")
+    ):
+        raise ValueError("it should be a language's code, such as es or pt-BR")
+    return value
+
+
+Code = Annotated[str, AfterValidator(_code)]
+
+
+@cache
+def shipped() -> dict[str, dict[str, str]]:
+    languages = {}
+    for path in sorted(FOLDER.glob("*.csv")):
+        with path.open(encoding="utf-8", newline="") as file:
+            languages[path.stem] = {x["english"]: x["translation"] for x in csv.DictReader(file)}
+    return languages
+
+
+@cache
+def phrases() -> list[str]:
+    return list(dict.fromkeys(x for table in shipped().values() for x in table if x != OWN_NAME))
+
+
+def names() -> dict[str, str]:
+    return {"en": OWN_NAME} | {code: table[OWN_NAME] for code, table in shipped().items()}
+
+
+def check(code: str, own: Mapping[str, str]) -> None:
+    if code.partition("-")[0] not in names() and not own:
+        have = listed(names())
+        raise InputError(f"there are phrases for {have}. For {quoted(code)}, bring translations.")
+
+
+def read_phrases(source: Source, feedback: Feedback) -> dict[str, str]:
+    """A phrase with no translation is passed over."""
+    table = read_table(source, ("english", "translation"))
+    english, translation = table.column("english"), table.column("translation")
+    known = {" ".join(x.split()): x for x in phrases()}
+    found, unknown, problems = {}, [], []
+    for row in table.rows:
+        phrase, text = (
+            known.get(" ".join(row.cells[english].split())),
+            row.cells[translation].strip(),
+        )
+        if phrase is None:
+            unknown.append(row.cells[english])
+        elif text and (wanted := set(_BLANK.findall(phrase))) != set(_BLANK.findall(text)):
+            blanks = ", ".join(f"{{{x}}}" for x in sorted(wanted)) or "nothing in curly brackets"
+            problems.append(table.problem(row, f"like the English, it must hold {blanks}."))
+        elif text:
+            found[phrase] = text
+    refuse(problems)
+    if not found:
+        raise InputError(f"{table.name}: translates none of the phrases. Start from their table.")
+    if unknown:
+        count = counted(len(unknown), "phrase")
+        feedback.note(f"{table.name}: passed over {count} that no page has: {listed(unknown, 3)}.")
+    return found
+
+
+class Language:
+    """A study's language: the team's own phrases, then the shipped ones, then English."""
+
+    def __init__(self, code: str = "en", own: Mapping[str, str] | None = None) -> None:
+        self.code, self._own = code, own or {}
+        self._shipped = shipped().get(code.partition("-")[0], {}) if code != "en" else {}
+
+    @property
+    def direction(self) -> str:
+        parts = set(self.code.split("-")[:2])
+        rightward = "latn" in parts or not RIGHT_TO_LEFT & {
+            self.code.partition("-")[0],
+            *(x for x in parts if len(x) == 4),
+        }
+        return "ltr" if rightward else "rtl"
+
+    @property
+    def model_made(self) -> bool:
+        """Whether any of its phrases are the shipped ones, which a model translated."""
+        return bool(self._shipped.keys() - self._own.keys() - {OWN_NAME})
+
+    def __call__(self, phrase: str, **values: object) -> str:
+        """Blanks with no value stay, for a script to fill."""
+        text = self._own.get(phrase) or self._shipped.get(phrase) or phrase
+        return _BLANK.sub(lambda x: str(values.get(x[1], x[0])), text)
+
+    def message(self, text: str) -> str:
+        """Translates a finished sentence, such as an error, by the phrase that it was made from."""
+        key, sentence = re.fullmatch(r"([\w-]+: )?(.*)", text, re.S).groups("")  # type: ignore[union-attr]
+        for phrase, pattern in _patterns() if self._own or self._shipped else ():
+            if found := pattern.fullmatch(sentence):
+                return key + self(phrase, **found.groupdict())
+        return text
+
+    def rows(self) -> Iterator[tuple[str, str]]:
+        """The table for a translator to complete or correct."""
+        yield "english", "translation"
+        yield from ((x, self._own.get(x) or self._shipped.get(x, "")) for x in phrases())
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    """The longest first, as it says the most."""
+    sentences = sorted((x for x in phrases() if x.endswith(".")), key=len, reverse=True)
+    return [
+        (x, re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(x)), re.S))
+        for x in sentences
+    ]

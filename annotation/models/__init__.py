@@ -1,0 +1,42 @@
+import annotation.models.pay  # noqa: F401
+from annotation.models.crowd import Consent, Exclusion, Link, Remark, Ruling, Terms, Visit
+from annotation.models.work import (
+    Enrolment,
+    Item,
+    Judgement,
+    Lease,
+    Protocol,
+    Round,
+    Snapshot,
+    Stage,
+    System,
+    Task,
+    Upload,
+    new_code,
+    new_token,
+    seconds_taken,
+)
+
+__all__ = [
+    "Consent",
+    "Enrolment",
+    "Exclusion",
+    "Item",
+    "Judgement",
+    "Lease",
+    "Link",
+    "Protocol",
+    "Remark",
+    "Round",
+    "Ruling",
+    "Snapshot",
+    "Stage",
+    "System",
+    "Task",
+    "Terms",
+    "Upload",
+    "Visit",
+    "new_code",
+    "new_token",
+    "seconds_taken",
+]

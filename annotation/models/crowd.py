@@ -1,0 +1,145 @@
+"""How people come to a stage, what they agree to and say, and what leads decide about them."""
+
+from functools import cached_property
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation.crowd.platforms import LinkOptions
+from annotation.crowd.terms import TermsOptions
+from annotation.models.work import Enrolment, Item, Protocol, Stage, new_token
+from projects.fields import ReadableJSON
+from projects.models import Annotator, Identity, Study
+
+
+class Link(models.Model):
+    """A way into a stage. A revoked one stays, so that its visitors still get their codes."""
+
+    class Kind(models.TextChoices):
+        OWN = "own"
+        PERSONAL = "personal"
+        PLATFORM = "platform"
+
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="links")
+    kind = models.CharField(max_length=16, choices=Kind)
+    token = models.CharField(max_length=64, unique=True, default=new_token)
+    # For a platform's link: its key in the study file, and its `LinkOptions`.
+    key = models.CharField(max_length=64, default="")
+    settings = models.JSONField(default=dict, encoder=ReadableJSON)
+    # Whom a personal invitation is for.
+    identity = models.ForeignKey(Identity, models.SET_NULL, null=True, related_name="invitations")
+    created = models.DateTimeField(default=timezone.now)
+    # When it stops taking work. Revoking sets it to the present.
+    expires = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    @cached_property
+    def options(self) -> LinkOptions:
+        return LinkOptions.model_validate(self.settings)
+
+    @property
+    def live(self) -> bool:
+        return self.expires is None or self.expires > timezone.now()
+
+
+class Terms(models.Model):
+    """One version of a stage's first page, steps, rules and rates. Never changed once seen."""
+
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="all_terms")
+    version = models.PositiveIntegerField()
+    # Rises only when what people agree to changes. 0 until there is a consent text.
+    consent_version = models.PositiveIntegerField()
+    settings = models.JSONField(encoder=ReadableJSON)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["stage", "version"], name="one_terms")]
+
+    @cached_property
+    def options(self) -> TermsOptions:
+        return TermsOptions.model_validate(self.settings)
+
+
+class Visit(models.Model):
+    """Somebody's coming through a link. A platform may give one session's id to two people."""
+
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="visits", db_index=False)
+    link = models.ForeignKey(Link, models.CASCADE, related_name="visits")
+    # The platform's names for the study and the submission, if the link carried them.
+    outside_study = models.CharField(max_length=200, default="")
+    session = models.CharField(max_length=200, default="")
+    # The platform signed the address.
+    verified = models.BooleanField(default=False)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["enrolment", "link", "outside_study", "session"], name="one_visit"
+            )
+        ]
+
+
+class Consent(models.Model):
+    """A yes or a no to one version of the consent text."""
+
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="consents")
+    terms = models.ForeignKey(Terms, models.CASCADE, related_name="consents")
+    given = models.BooleanField()
+    created = models.DateTimeField(default=timezone.now)
+
+
+class Remark(models.Model):
+    """A problem that somebody reports with an item or, with no item, their comment at the end."""
+
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="remarks")
+    item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="remarks")
+    text = models.TextField()
+    created = models.DateTimeField(default=timezone.now)
+    dealt_with = models.BooleanField(default=False)
+
+
+class Exclusion(models.Model):
+    """Why a person, or one judgement, is left out of the results."""
+
+    class Scope(models.TextChoices):
+        JUDGEMENT = "judgement"
+        ANNOTATOR = "annotator"
+        WITHDRAWAL = "withdrawal"  # The person's own wish, which no lead can undo.
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="exclusions")
+    scope = models.CharField(max_length=16, choices=Scope)
+    # Null for an imported judgement whose annotator is unknown.
+    annotator = models.ForeignKey(Annotator, models.CASCADE, null=True, related_name="exclusions")
+    reason = models.TextField()
+    actor = models.TextField()
+    created = models.DateTimeField(default=timezone.now)
+    undone = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["annotator", "scope"],
+                condition=Q(undone=None) & ~Q(scope="judgement"),
+                name="one_exclusion",
+            )
+        ]
+
+
+class Ruling(models.Model):
+    """An expert's final answer for an item, kept apart from the judgements. The latest holds."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="rulings")
+    protocol = models.ForeignKey(Protocol, models.CASCADE, db_index=False)
+    # Null when an earlier ruling is taken back.
+    answer = models.JSONField(null=True, encoder=ReadableJSON)
+    note = models.TextField(default="")
+    actor = models.TextField()
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]

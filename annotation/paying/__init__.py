@@ -1,0 +1,1 @@
+"""Pay: rates, bonuses, and the study on Prolific."""

@@ -1,0 +1,66 @@
+"""A turn as the annotator's browser gets it."""
+
+from django.template.loader import render_to_string
+
+from annotation.assignment import mixing
+from annotation.assignment.sql import Desk
+from annotation.assignment.states import Turn, outcome_of
+from annotation.crowd.links import ending
+from annotation.languages import Language
+from annotation.markdown import to_html
+from annotation.models import Protocol, Stage
+from annotation.records import JSON
+from annotation.tasktypes import TASK_TYPES
+from projects.models import Study
+
+
+def language_of(study: Study) -> Language:
+    return Language(study.language, study.phrases)
+
+
+def desk_language(desk: Desk) -> Language:
+    return language_of(Study.objects.get(stages=desk.stage))
+
+
+def instructions_html(stage: Stage, text: Protocol | str) -> str:
+    """A type's own instructions are translated. The lead's stay as written."""
+    text = text.instructions if isinstance(text, Protocol) else text
+    usual = TASK_TYPES[stage.type].instructions
+    return to_html(language_of(stage.study)(usual) if text.strip() in (usual, "") else text)
+
+
+def step_reply(state: str, details: JSON, language: Language) -> JSON:
+    """Its facts for a program, and the same as a form for the page."""
+    context = details | {"language": language, "prose": to_html(details.get("text", ""))}
+    return {
+        "state": state,
+        **details,
+        "html": render_to_string(f"work/steps/{state}.html", context),
+    }
+
+
+def reply(desk: Desk, turn: Turn, media_url: str) -> JSON:
+    # Checks and repeats count as tasks, or a bar that stood still would give them away.
+    standing, tasks = turn.standing, min(desk.item_count, desk.per_annotator or desk.item_count)
+    answered, most = (
+        standing.answered + standing.extras,
+        tasks + mixing.planned(desk.mix, desk.seed, tasks),
+    )
+    sent: JSON = {
+        "state": turn.state,
+        "progress": {
+            "answered": answered,
+            "most": max(most, answered + bool(turn.hold and turn.state == "task")),
+        },
+    }
+    if hold := turn.hold:
+        shown = hold.task_type.show(hold.item.visible(media_url), hold.layout)
+        sent |= {"lease": hold.lease, "shown": shown, "protocol": hold.protocol}
+        return sent | turn.details | ({"counts_typing": True} if desk.mix["typing"] else {})
+    if turn.state not in ("wait", "done"):
+        return sent | step_reply(turn.state, turn.details, desk_language(desk))
+
+    outcome = outcome_of(desk, standing, turn.reason or "held")
+    code, url = ending(desk.link, desk.enrolment, outcome)
+    sent |= {"code": code, "completed": outcome == "done", "outcome": outcome}
+    return sent | {name: x for name, x in (("reason", turn.reason), ("return_url", url)) if x}
