@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Item, Judgement, Stage, seconds_taken
+from annotation.models import Exclusion, Item, Judgement, Stage, seconds_taken
 from annotation.records import ItemRecord
 from annotation.searching import judgements_of
 from projects.errors import InputError
@@ -28,10 +28,12 @@ ITEM_COLUMNS = (
     "reason",
     "item_version",
     "offsets",
+    "use",
 )
 JUDGEMENT_COLUMNS = (
     *("stage", "item", "annotator", "annotator_kind", "answer", "status"),
     *("round", "protocol", "revision", "seconds", "created", "item_version"),
+    *("repeat", "passed", "reason"),
 )
 
 
@@ -48,8 +50,9 @@ def export_study(study: Study, folder: Path) -> list[Path]:
 
 def _kept_items(stage: Stage) -> QuerySet[Item]:
     judged = Exists(Judgement.objects.filter(item=OuterRef("pk")))
-    kept = Q(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN])
-    return stage.items.filter(kept | Q(judged, state=Item.State.REPLACED)).order_by("pk")
+    kept = Q(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN, Item.State.KNOWN])
+    gone = Q(judged, state__in=[Item.State.REPLACED, Item.State.RETIRED])
+    return stage.items.filter(kept | gone).order_by("pk")
 
 
 def _versions(stage: Stage) -> dict[int, int]:
@@ -61,14 +64,14 @@ def _versions(stage: Stage) -> dict[int, int]:
 
 
 def _items(study: Study) -> Iterator[Sequence[Any]]:
-    columns = ("pk", "state", "reason", "key", "fields", "private", "media")
+    columns = ("pk", "state", "reason", "use", "key", "fields", "private", "media")
     for stage in study.stages.all():
         versions, hidden = _versions(stage), stage.task_type.private_columns
-        for pk, state, reason, *parts in _kept_items(stage).values_list(*columns).iterator():
+        for pk, state, reason, use, *parts in _kept_items(stage).values_list(*columns).iterator():
             item = ItemRecord(*parts)
             yield (
                 *(stage.key, item.key, item.private | item.fields, sorted(hidden(item))),
-                *(state != Item.State.ACTIVE, reason, versions.get(pk, 1), OFFSETS),
+                *(state not in ("active", "known"), reason, versions.get(pk, 1), OFFSETS, use),
             )
 
 
@@ -76,15 +79,33 @@ def _judgements(study: Study) -> Iterator[Sequence[Any]]:
     columns = (
         *("item", "item__key", "annotator__pseudonym", "annotator__kind", "answer", "standing"),
         *("round__purpose", "protocol__version", "revision", "lease__claimed", "created"),
+        *("repeat", "lease__passed", "exclusion__reason"),
     )
+    # Until an owner erases them, these are still in the database.
+    withdrawn = study.exclusions.filter(scope=Exclusion.Scope.WITHDRAWAL).values("annotator")
     for stage in study.stages.all():
         versions = _versions(stage)
-        for row in judgements_of(stage).values_list(*columns).iterator():
-            pk, item, annotator, kind, *as_stored, revision, claimed, created = row
+        for row in (
+            judgements_of(stage).exclude(annotator__in=withdrawn).values_list(*columns).iterator()
+        ):
+            (
+                pk,
+                item,
+                annotator,
+                kind,
+                *as_stored,
+                revision,
+                claimed,
+                created,
+                repeat,
+                passed,
+                reason,
+            ) = row
             yield (
                 *(stage.key, item, annotator, kind or Annotator.Kind.PERSON.value, *as_stored),
                 *(revision, seconds_taken(kind, revision, claimed, created)),
                 *(created.isoformat(timespec="milliseconds"), versions.get(pk, 1)),
+                *(repeat, passed, reason or ""),
             )
 
 

@@ -16,6 +16,8 @@ class Report(models.Model):
     # False when a result is undefined only for lack of a model, which may be there next time.
     final = models.BooleanField()
     results = models.JSONField(encoder=ReadableJSON)
+    # The same results with the judgements that leads excluded, if there are any.
+    with_excluded = models.JSONField(null=True, encoder=ReadableJSON)
     sections = models.JSONField(encoder=ReadableJSON)
     # A line on each variable whose agreement has a page, which is one of the details.
     agreements = models.JSONField(default=list, encoder=ReadableJSON)

@@ -13,7 +13,7 @@ from analysis.results import Resampling
 from analysis.sections import Finding, Section, Step
 from annotation import snapshots
 from annotation.embeddings import HOW_TO_SUPPLY
-from annotation.models import Round, Snapshot, Stage
+from annotation.models import Judgement, Round, Snapshot, Stage
 from annotation.records import JSON
 from projects.feedback import Feedback
 from projects.jobs.queue import enqueue
@@ -81,26 +81,49 @@ def current_report(
                 return kept
             stages = [x for x in study.stages.select_related("drawn_from") if x.item_count]
             steps = {stage: _step(stage) for stage in stages}
-            chains = [*_chains(steps), *(x for stage in stages for x in _pilots(stage))]
+            pilots = [x for stage in stages for x in _pilots(stage)]
+            excluded = Judgement.objects.filter(exclusion__study=study)
+            wider = (
+                {x: _step(x, with_excluded=True) for x in stages}
+                if excluded.exclude(exclusion__scope="withdrawal").exists()
+                else {}
+            )
 
         report = Report(study=study, mark=mark, final=True, results=[], sections=[])
-        details = []
-        for chain in chains:
-            if chain.steps[0].record.type in ANALYSES:
-                details += _add_section(report, chain, resampling, feedback)
-        own = [_Chain(stage.key, stage.title, [step]) for stage, step in steps.items()]
-        details += _add_agreements(
-            report, own + [x for x in chains if x.pilot], resampling, feedback
-        )
+        details = _analyse(report, steps, pilots, resampling, feedback)
+        if wider:
+            _analyse(
+                other := Report(final=True, results=[], sections=[]),
+                wider,
+                [],
+                resampling,
+                feedback,
+            )
+            report.with_excluded = other.results
         if resampling == Resampling():
             frozen = [snapshots.freeze(stage, step.record) for stage, step in steps.items()]
             _keep(report, details, frozen)
     return report
 
 
-def _step(stage: Stage) -> Step:
+def _analyse(
+    report: Report,
+    steps: dict[Stage, Step],
+    pilots: list[_Chain],
+    resampling: Resampling,
+    feedback: Feedback,
+) -> list[Detail]:
+    details = []
+    for chain in [*_chains(steps), *pilots]:
+        if chain.steps[0].record.type in ANALYSES:
+            details += _add_section(report, chain, resampling, feedback)
+    own = [_Chain(stage.key, stage.title, [step]) for stage, step in steps.items()]
+    return details + _add_agreements(report, own + pilots, resampling, feedback)
+
+
+def _step(stage: Stage, with_excluded: bool = False) -> Step:
     drawn_from = snapshots.thaw(stage.drawn_from) if stage.drawn_from else None
-    return Step(snapshots.read_stage(stage), drawn_from)
+    return Step(snapshots.read_stage(stage, None, with_excluded), drawn_from)
 
 
 def _chains(steps: dict[Stage, Step]) -> list[_Chain]:

@@ -33,7 +33,7 @@ def is_behind(stage: Stage) -> bool:
 def _mark(stage: Stage, source: Stage) -> str:
     return digest(
         [
-            snapshots.mark(source, stage.task_type.judges_outputs, with_attributes=False),
+            snapshots.mark(source, stage.task_type.judges_outputs, for_results=False),
             stage.protocol.settings,
         ]
     )

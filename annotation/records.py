@@ -78,7 +78,7 @@ class StageRecord:
     key: str
     type: str
     items: Sequence[ItemRecord]
-    # Only those that count.
+    # Those that count, and repeats of them.
     judgements: Sequence[JudgementRecord]
     # For each system, its output by the key of an item in the first stage of the chain.
     systems: Mapping[str, JSON] = field(default_factory=dict)
@@ -90,7 +90,8 @@ class StageRecord:
     gold: Mapping[str, JSON] = field(default_factory=dict)
 
     def by_item(self) -> list[tuple[ItemRecord, list[JudgementRecord]]]:
+        """Without repeats."""
         judgements: dict[str, list[JudgementRecord]] = {item.key: [] for item in self.items}
-        for judgement in self.judgements:
+        for judgement in (x for x in self.judgements if not x.repeat):
             judgements[judgement.item].append(judgement)
         return [(item, judgements[item.key]) for item in self.items]

@@ -15,7 +15,7 @@ from projects.errors import InputError, quoted, suggestion
 from projects.text import storable
 
 ITEM_STATES = ("unfinished", "finished", "withdrawn")
-STATUSES = ("counted", "surplus", "superseded", "excluded")
+STATUSES = ("counted", "surplus", "superseded", "excluded", "check")
 ROUNDS = tuple(Round.Purpose.values)
 Query = Mapping[str, Any]
 

@@ -4,48 +4,81 @@ import hashlib
 import json
 import zlib
 
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Max, Q, QuerySet, Sum
 
+from annotation.crowd.adjudicating import final_answers
 from annotation.items import active_items
-from annotation.models import Item, Judgement, Round, Snapshot, Stage
+from annotation.models import Exclusion, Item, Judgement, Round, Ruling, Snapshot, Stage
 from annotation.records import JSON, ItemRecord, JudgementRecord, StageRecord
 from projects.models import Annotator
 from projects.text import canonical, digest
 from projects.transactions import reading, writing
 
 FORMAT = 1
+Status = Judgement.Status
 PERSON = Annotator.Kind.PERSON.value
 
 
-def counted_judgements(stage: Stage, pilot: Round | None = None) -> QuerySet[Judgement]:
-    rounds = [pilot] if pilot else stage.rounds.exclude(purpose=Round.Purpose.PILOT)
-    return Judgement.objects.filter(
-        round__in=rounds, status=Judgement.Status.COUNTED, item__state=Item.State.ACTIVE
-    ).order_by("pk")
+def read_stage(
+    stage: Stage, pilot: Round | None = None, with_excluded: bool = False
+) -> StageRecord:
+    """The stage's data as they are now: those of one pilot, or else all but the pilots'.
 
-
-def read_stage(stage: Stage, pilot: Round | None = None) -> StageRecord:
-    """The stage's data as they are now: those of one pilot, or else all but the pilots'."""
-    columns = ("item__key", "answer", "annotator__pseudonym", "annotator__kind")
+    What somebody withdrew at their own wish stays out even `with_excluded`.
+    """
+    rounds = [pilot] if pilot else stage.rounds.exclude(purpose__in=("pilot", "check"))
+    wanted = Q(status__in=(Status.COUNTED, Status.CHECK))
+    if with_excluded:
+        by_leads = stage.study.exclusions.exclude(scope=Exclusion.Scope.WITHDRAWAL)
+        wanted |= Q(exclusion__in=by_leads)
     with reading():
         active = active_items(stage).filter(tasks__round=pilot) if pilot else active_items(stage)
-        items = active.values_list("key", "fields", "private", "media")
-        judgements = counted_judgements(stage, pilot).values_list(
-            *columns, "protocol__version", "repeat", "created"
-        )
+        rows = Judgement.objects.filter(wanted, round__in=rounds, item__state=Item.State.ACTIVE)
+        judgements = judgement_records(rows)
+        if any(x.repeat for x in judgements):
+            firsts = {(x.item, x.annotator) for x in judgements if not x.repeat}
+            judgements = [x for x in judgements if (x.item, x.annotator) in firsts]
         return StageRecord(
             stage.key,
             stage.type,
-            [ItemRecord(*row) for row in items.iterator()],
-            [
-                JudgementRecord(item, answer, name, kind or PERSON, version, repeat, at.timestamp())
-                for item, answer, name, kind, version, repeat, at in judgements.iterator()
-            ],
+            item_records(active),
+            judgements,
             dict(sorted(stage.root.systems.values_list("name", "outputs"))) if not pilot else {},
-            list(stage.protocols.order_by("version").values_list("settings", flat=True)),
+            protocol_settings(stage),
             _attributes(stage),
-            stage.gold,
+            _gold(stage),
         )
+
+
+def item_records(items: QuerySet[Item]) -> list[ItemRecord]:
+    return [
+        ItemRecord(*x) for x in items.values_list("key", "fields", "private", "media").iterator()
+    ]
+
+
+def judgement_records(judgements: QuerySet[Judgement]) -> list[JudgementRecord]:
+    columns = ("item__key", "answer", "annotator__pseudonym", "annotator__kind")
+    rows = judgements.order_by("pk").values_list(*columns, "protocol__version", "repeat", "created")
+    return [
+        JudgementRecord(item, answer, name, kind or PERSON, version, repeat, at.timestamp())
+        for item, answer, name, kind, version, repeat, at in rows.iterator()
+    ]
+
+
+def protocol_settings(stage: Stage) -> list[JSON]:
+    return list(stage.protocols.order_by("version").values_list("settings", flat=True))
+
+
+def _gold(stage: Stage) -> dict[str, JSON]:
+    """An expert's final answer is a known label, where it is a label of the whole item."""
+    gold = {name: dict(labels) for name, labels in stage.gold.items()}
+    for ruling in final_answers(stage).values():
+        item = ruling.item.record
+        for x in stage.task_type_under(ruling.protocol).codings(item, ruling.answer):
+            if not x.unit and x.level in ("nominal", "ordinal", "set"):
+                text = "|".join(x.value) if x.level == "set" else str(x.value)
+                gold.setdefault(x.variable, {})[item.key] = text
+    return gold
 
 
 def _attributes(stage: Stage) -> dict[str, JSON]:
@@ -85,15 +118,23 @@ def thaw(snapshot: Snapshot) -> StageRecord:
     return StageRecord(data["key"], data["type"], items, judgements, *rest)
 
 
-def mark(stage: Stage, with_systems: bool = True, with_attributes: bool = True) -> str:
+def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> str:
     """Changes whenever a snapshot of the stage would, at a small part of the cost."""
     judgements = Judgement.objects.filter(round__stage=stage).aggregate(
-        counted=Count("pk", filter=Q(status=Judgement.Status.COUNTED)),
-        revised=Count("pk", filter=Q(status=Judgement.Status.SUPERSEDED)),
+        counted=Sum("pk", filter=Q(status=Status.COUNTED)),
+        revised=Count("pk", filter=Q(status=Status.SUPERSEDED)),
+        **{
+            "repeated": Count("pk", filter=Q(repeat__gt=0)),
+            "excluded": Sum("exclusion"),
+        }
+        if for_results
+        else {},
     )
     items = [*active_items(stage).aggregate(Count("pk"), Max("pk")).values()]
     items += (
         stage.items.filter(state=Item.State.WITHDRAWN).order_by("pk").values_list("pk", flat=True)
     )
     systems = list(stage.root.systems.values_list("name", "digest")) if with_systems else []
-    return digest([judgements, items, systems, _attributes(stage) if with_attributes else {}])
+    rulings = Ruling.objects.filter(item__stage=stage)
+    beside = [_attributes(stage), rulings.count()] if for_results else []
+    return digest([str(judgements), items, systems, beside])

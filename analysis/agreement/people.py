@@ -42,7 +42,7 @@ class Pairs:
     shared: list[list[int]]
 
 
-def _distances(codes: Codes) -> tuple[Floats, Floats]:
+def distances(codes: Codes) -> tuple[Floats, Floats]:
     """For each pairable entry, its mean distance to the others of its unit, and to all values."""
     codes, distance = codes.pairable, distance_for(codes)
     to_all = distance.against(codes.counts.sum(axis=0)[:, None])[:, 0] / (len(codes.unit) - 1)
@@ -55,7 +55,7 @@ def people(coded: Coded) -> list[Person]:
     given = np.bincount(codes.annotator, minlength=size)
     if why_undefined(codes):
         return [Person(codes.annotators[n], int(given[n]), None, None) for n in range(size)]
-    paired, (own, to_all) = codes.pairable, _distances(codes)
+    paired, (own, to_all) = codes.pairable, distances(codes)
     near, chance = (np.bincount(paired.annotator, x, size) for x in (own, to_all))
     mean, spread = means_and_spreads(paired.unit, own, len(paired.sizes))
     variance = (spread**2 * (paired.sizes - 1) / np.maximum(paired.sizes, 1))[paired.unit]
@@ -142,13 +142,13 @@ def over_time(coded: Coded, resampling: Resampling) -> list[tuple[float, Result]
     if why_undefined(codes) or periods < 2 or codes.time is None or len(np.unique(codes.time)) < 16:
         return []
     edges = np.quantile(codes.time, np.linspace(0, 1, periods + 1)[1:-1])
-    period, distances = np.searchsorted(edges, codes.time), np.array(_distances(codes))
+    period, apart = np.searchsorted(edges, codes.time), np.array(distances(codes))
     item, shape = codes.item_of[codes.unit], (len(codes.items), 2)
     wanted, times = list[Wanted](), []
     for number in np.unique(period):
         mine = period == number
         rows, columns = np.tile(item[mine], 2), np.repeat([0, 1], mine.sum())
-        parts = sparse.csr_array((distances[:, mine].ravel(), (rows, columns)), shape)
+        parts = sparse.csr_array((apart[:, mine].ravel(), (rows, columns)), shape)
         mean = Statistic(parts, lambda sums: 1 - sums[0] / sums[1], len(np.unique(item[mine])))
         wanted.append(Wanted("agreement_in_period", str(len(wanted) + 1), mean))
         times.append(float(np.median(codes.time[mine])))

@@ -1,6 +1,7 @@
 """The analysis of a `collect` stage, and of the `cluster` and `match` stages that follow it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from analysis.distributions.agreement import clusterer_agreement
@@ -9,7 +10,7 @@ from analysis.distributions.matching import Matcher
 from analysis.distributions.scoring import Scores, score_distributions
 from analysis.results import Resampling, Result
 from analysis.sections import Finding, Section, Step
-from annotation.commonsense.questions import Question
+from annotation.commonsense.questions import Question, still_given
 from annotation.records import JSON, StageRecord
 from annotation.tasktypes.cluster import clustered_questions
 from annotation.tasktypes.collect import collected_questions, stored_predictions
@@ -77,6 +78,9 @@ def _questions(
     clustered = (
         {x.id: x for x in clustered_questions(clusters) if x.clusterings} if clusters else {}
     )
+    # An answer that was excluded or revised after the grouping is still on its board.
+    for each in (x for x in collected if x.id in clustered):
+        clustered[each.id] = replace(clustered[each.id], raw=still_given(clustered[each.id], each))
     late = sum(
         max(sum(x.raw.values()) - sum(clustered[x.id].raw.values()), 0)
         for x in collected

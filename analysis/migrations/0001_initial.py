@@ -26,6 +26,10 @@ class Migration(migrations.Migration):
                 ("mark", models.CharField(max_length=64)),
                 ("final", models.BooleanField()),
                 ("results", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                (
+                    "with_excluded",
+                    models.JSONField(encoder=projects.fields.ReadableJSON, null=True),
+                ),
                 ("sections", models.JSONField(encoder=projects.fields.ReadableJSON)),
                 (
                     "agreements",

@@ -5,14 +5,14 @@ They run inside a turn, under the enrolment's lock, and only until the enrolment
 
 from annotation.assignment import sql
 from annotation.assignment.sql import Desk, Hold, Standing
-from annotation.assignment.states import Turn
+from annotation.assignment.states import Step, Turn
 from annotation.crowd import known, pool
 from annotation.crowd.questionnaire import UNSAID, AnyAsked, screened_out
+from annotation.crowd.terms import TermsOptions
 from annotation.models import Enrolment, Lease, Task
 from annotation.records import JSON
 from annotation.tasktypes.base import InvalidAnswer
 from projects.errors import InputError, quoted
-from projects.models import Annotator
 from projects.text import digest
 
 Barred = Enrolment.Barred
@@ -22,23 +22,15 @@ TRIES = 2
 def next_step(desk: Desk, standing: Standing, held: Hold | None, second_try: bool) -> Turn | None:
     """With no step to show, the enrolment has been either cleared or barred."""
     own = _enrolment(desk)
-    terms = own.stage.terms
-    if own.annotator.kind != Annotator.Kind.PERSON:
-        return sql.note(desk, standing, cleared=True)
-    if not (own.readmitted or pool.meets_rules(own.stage, own.annotator)):
-        return sql.note(desk, standing, barred=Barred.INELIGIBLE.value)
-    if standing.barred:
-        sql.note(desk, standing, barred="")
-    if step := _asked(own, standing):
-        return step
-    if not own.readmitted and screened_out(terms.questionnaire, own.told):
-        return sql.note(desk, standing, barred=Barred.SCREENED_OUT.value)
-    trusted = own.qualified or own.readmitted or terms.grants in pool.qualifications(own.annotator)
-    if not trusted and (step := _trial(desk, standing, own, held, second_try)):
-        return step
+    found = _find(desk, standing, own, held, second_try) if own.annotator.kind == "person" else ""
+    if isinstance(found, Turn):
+        if standing.barred:
+            sql.note(desk, standing, barred="")
+        return found
     if held:
         sql.end_lease(held, Lease.State.SKIPPED)
-    return sql.note(desk, standing, cleared=not standing.barred)
+    sql.note(desk, standing, barred=found, cleared=not found)
+    return None
 
 
 def take(desk: Desk, standing: Standing, body: JSON) -> None:
@@ -56,7 +48,7 @@ def take(desk: Desk, standing: Standing, body: JSON) -> None:
         warned = digest(own.stage.terms.warning)
         sql.note(desk, standing, **{"warned": warned} if agreed else {"barred": "declined"})
     elif body.get("version", version) == version:
-        own.consents.create(terms_id=own.stage.current_terms_id, given=agreed)
+        own.consents.create(terms=own.stage.all_terms.latest("version"), given=agreed)
         if not agreed:
             sql.note(desk, standing, barred=Barred.NO_CONSENT.value)
 
@@ -79,17 +71,45 @@ def _enrolment(desk: Desk) -> Enrolment:
     )
 
 
+def _find(
+    desk: Desk, standing: Standing, own: Enrolment, held: Hold | None, second_try: bool
+) -> Turn | str:
+    """The step that is due, or else why the person is barred, if they are."""
+    terms = own.stage.terms
+    if not (own.readmitted or pool.meets_rules(own.stage, own.annotator)):
+        return Barred.INELIGIBLE.value
+    if step := _asked(own, standing):
+        return step
+    if not own.readmitted and screened_out(terms.questionnaire, own.told):
+        return Barred.SCREENED_OUT.value
+    if own.qualified or own.readmitted or terms.grants in pool.qualifications(own.annotator):
+        return ""
+    return _trial(desk, standing, own, held, second_try)
+
+
+def asked_steps(terms: TermsOptions, version: int, questions: list[AnyAsked]) -> dict[Step, JSON]:
+    """What each step that the terms have shows, in their order."""
+    steps: dict[Step, JSON] = {}
+    if terms.agreed_to:
+        steps["consent"] = {
+            "text": terms.consent,
+            "version": version,
+            "counts_typing": terms.count_typing,
+        }
+    if terms.warning.strip():
+        steps["warning"] = {"text": terms.warning}
+    if questions:
+        steps["questionnaire"] = {"questions": [x.shown() for x in questions]}
+    return steps
+
+
 def _asked(own: Enrolment, standing: Standing) -> Turn | None:
-    terms, number = own.stage.terms, own.stage.consent_version
-    if terms.agreed_to and not own.consents.filter(given=True, terms__consent_version=number):
-        details = {"text": terms.consent, "version": number, "counts_typing": terms.count_typing}
-        return Turn("consent", standing, details=details)
-    if terms.warning.strip() and own.warned != digest(terms.warning):
-        return Turn("warning", standing, details={"text": terms.warning})
-    if questions := unanswered(own):
-        return Turn(
-            "questionnaire", standing, details={"questions": [x.shown() for x in questions]}
-        )
+    terms, version = own.stage.terms, own.stage.consent_version
+    for state, details in asked_steps(terms, version, unanswered(own)).items():
+        if state == "consent" and own.consents.filter(given=True, terms__consent_version=version):
+            continue
+        if state != "warning" or own.warned != digest(terms.warning):
+            return Turn(state, standing, details=details)
     return None
 
 
@@ -123,7 +143,7 @@ def _tell(own: Enrolment, sent: object) -> None:
 
 def _trial(
     desk: Desk, standing: Standing, own: Enrolment, held: Hold | None, second_try: bool
-) -> Turn | None:
+) -> Turn | str:
     """Practice, for those who have not begun, and then the test."""
 
     def task(
@@ -142,7 +162,7 @@ def _trial(
     if turn := task("practice", practice, _seen(desk, "practice", 0), 0):
         return turn
     if not (tasks := _tasks(desk, "test")):
-        return None
+        return ""
     for tries in range(TRIES):
         seen = _seen(desk, "test", tries)
         if turn := task("test", tasks, seen, tries):
@@ -150,11 +170,12 @@ def _trial(
         right = sum(seen[x] is not False for x in tasks)
         if right >= own.stage.terms.pass_mark * len(tasks) - 1e-9:
             sql.note(desk, standing, qualified=True)
-            return pool.grant(own.annotator, own.stage.terms.grants)
+            pool.grant(own.annotator, own.stage.terms.grants)
+            return ""
         begun = second_try or own.leases.filter(use="test", repeat=tries + 1)
         if tries + 1 < TRIES and not begun:
             return Turn("retry", standing, details={"right": right, "of": len(tasks)})
-    return sql.note(desk, standing, barred=Barred.FAILED_TEST.value)
+    return Barred.FAILED_TEST.value
 
 
 def _tasks(desk: Desk, use: str) -> dict[int, int]:

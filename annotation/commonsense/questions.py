@@ -94,6 +94,13 @@ def distinct(counts: Mapping[str, float]) -> dict[str, float]:
     return dict(sorted(totals.items(), key=lambda pair: (-pair[1], fold(pair[0]))))
 
 
+def still_given(board: Question, now: Question) -> dict[str, int]:
+    """The board's answers, each at most as often as people now give it."""
+    counts = {fold(text): count for text, count in now.answers.items()}
+    kept = {text: min(count, counts.get(fold(text), 0)) for text, count in board.answers.items()}
+    return {text: count for text, count in kept.items() if count}
+
+
 def keyed_by_size(question: Question, groups: Sequence[tuple[str, Sequence[str]]]) -> list[Cluster]:
     """Clusters from (name, answers) pairs, the largest keyed `<question>.0` as in ProtoQA."""
     rank = {text: number for number, text in enumerate(question.answers)}

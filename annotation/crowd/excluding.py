@@ -18,7 +18,7 @@ OWN_WISH = "They withdrew, and asked for their answers to be removed."
 def exclude_annotator(annotator: Annotator, reason: str) -> int:
     """Also ends their work in the study. Returns how many judgements no longer count."""
     with writing():
-        _lock(annotator)
+        lock(annotator)
         if annotator.exclusions.filter(scope=Scope.ANNOTATOR, undone=None).exists():
             return 0
         exclusion = _exclusion(annotator.study, Scope.ANNOTATOR, annotator, reason)
@@ -32,7 +32,7 @@ def exclude_annotator(annotator: Annotator, reason: str) -> int:
 def exclude_judgement(judgement: Judgement, reason: str) -> None:
     study, annotator = judgement.round.stage.study, judgement.annotator
     with writing():
-        _lock(annotator)
+        lock(annotator)
         exclusion = _exclusion(study, Scope.JUDGEMENT, annotator, reason)
         if not _take_out(Judgement.objects.filter(pk=judgement.pk), exclusion):
             raise InputError("only a judgement that counts can be excluded.")
@@ -42,7 +42,7 @@ def exclude_judgement(judgement: Judgement, reason: str) -> None:
 def withdraw(annotator: Annotator, with_answers: bool) -> None:
     """At the person's own wish. Their id stays until an owner erases it, so that they are paid."""
     with writing():
-        _lock(annotator)
+        lock(annotator)
         if not annotator.withdrawn:
             annotator.withdrawn = timezone.now()
             annotator.save(update_fields=["withdrawn"])
@@ -68,18 +68,14 @@ def undo(exclusion: Exclusion) -> tuple[int, int]:
         raise InputError("they asked for this themselves, so it cannot be undone.")
     annotator, back = exclusion.annotator, {Status.COUNTED: 0, Status.SURPLUS: 0}
     with writing():
-        _lock(annotator)
+        lock(annotator)
         if not Exclusion.objects.filter(pk=exclusion.pk, undone=None).update(undone=timezone.now()):
             return 0, 0
         judgements = list(exclusion.judgements.select_related("item", "annotator").order_by("item"))
-        others = (
-            annotator.exclusions.filter(undone=None).exclude(scope=Scope.JUDGEMENT)
-            if annotator
-            else []
-        )
-        for other in others[:1]:
-            exclusion.judgements.update(exclusion=other)
-        for judgement in judgements if not others else ():
+        standing = Exclusion.objects.filter(annotator=annotator and annotator.pk, undone=None)
+        if wider := standing.exclude(scope=Scope.JUDGEMENT).first():
+            exclusion.judgements.update(exclusion=wider)
+        for judgement in judgements if not wider else ():
             status = Status.COUNTED if _retake(judgement, exclusion) else Status.SURPLUS
             Judgement.objects.filter(pk=judgement.pk).update(status=status, exclusion=None)
             back[status] += 1
@@ -99,7 +95,7 @@ def free_places(judgements: QuerySet[Judgement]) -> None:
 
 
 def _exclusion(
-    study: Study, scope: Scope, annotator: Annotator | None, reason: str, by: str = ""
+    study: Study, scope: str, annotator: Annotator | None, reason: str, by: str = ""
 ) -> Exclusion:
     if not reason.strip():
         raise InputError("an exclusion needs a reason.")
@@ -131,7 +127,7 @@ def _retake(judgement: Judgement, exclusion: Exclusion) -> bool:
     return True
 
 
-def _lock(annotator: Annotator | None) -> None:
+def lock(annotator: Annotator | None) -> None:
     """Waits for a request of theirs that is under way, and keeps the next one waiting."""
     if annotator:
         list(

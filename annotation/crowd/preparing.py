@@ -86,9 +86,10 @@ def add_known(stage: Stage, file: KnownFile, feedback: Feedback, only: bool = Fa
         stage.items.filter(pk__in=gone).update(state=Item.State.RETIRED)
         if known_items(stage).count() + len(new) > MAX_KNOWN:
             raise InputError(f"a stage can have {MAX_KNOWN:,} known items.")
+        assert stage.check_round is not None
         items = Item.objects.bulk_create(_row(stage, each) for each in new.values())
         Task.objects.bulk_create(
-            Task(round_id=stage.check_round_id, item=x, places=0, draw=x.pk**2 * 48271 % 2147483647)
+            Task(round=stage.check_round, item=x, places=0, draw=x.pk**2 * 48271 % 2147483647)
             for x in items
         )
         text = f"Added {counted(len(new), 'known item')} to {stage.key!r}, and retired {len(gone)}."

@@ -79,7 +79,9 @@ def new_judgements(
         if stage
         else Judgement.objects.none()
     )
-    stored = stored.exclude(status="pending").exclude(round__purpose=Round.Purpose.PILOT)
+    stored = stored.exclude(status__in=("pending", "check")).exclude(
+        round__purpose=Round.Purpose.PILOT
+    )
     known: dict[tuple[Any, ...], list[datetime]] = defaultdict(list)
     judged: Counter[tuple[str, str | None]] = Counter()
     columns = ("item__key", "annotator__pseudonym", "answer", "created", "repeat")

@@ -21,6 +21,9 @@ from projects.text import storable
 # The rows of a study's `simulation` table, by their `item`.
 Hints = Mapping[str, Sequence[Mapping[str, str]]]
 
+# From an item and its stored answers to the same, pruned, or to None if nothing of it may stay.
+Pruner = Callable[[ItemRecord, list[JSON]], tuple[ItemRecord, list[JSON]] | None]
+
 
 class Answer(BaseModel):
     """An answer as a browser sends it. Nothing is converted, trimmed or ignored."""
@@ -112,6 +115,10 @@ class TaskType(ABC, Generic[S, A]):
     def derive(self, upstream: Upstream) -> list[ItemRecord]:
         """Items from an earlier stage, apart from those already begun."""
         raise InputError("this type of stage reads its items from a file.")
+
+    def pruner(self, source: StageRecord) -> Pruner:
+        """After an erasure, takes out of derived items what `source` no longer holds."""
+        return lambda item, answers: (item, answers)
 
     def read_outputs(
         self, source: Source, system: str | None, question: str = ""

@@ -8,7 +8,13 @@ from random import Random
 from pydantic import Field
 
 from annotation.commonsense.predictions import check_given_clusters
-from annotation.commonsense.questions import Cluster, Clustering, Question, keyed_by_size
+from annotation.commonsense.questions import (
+    Cluster,
+    Clustering,
+    Question,
+    keyed_by_size,
+    still_given,
+)
 from annotation.commonsense.space import AnswerSpace
 from annotation.declaring import Settings, setting
 from annotation.embeddings import SPELLING
@@ -17,6 +23,7 @@ from annotation.tasktypes.base import (
     Answer,
     Hints,
     InvalidAnswer,
+    Pruner,
     TaskType,
     Upstream,
 )
@@ -70,6 +77,40 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
                 start = AnswerSpace(question, upstream.embedder()).cluster() if pregroup else None
                 items.append(board(question, start))
         return items
+
+    def pruner(self, source: StageRecord) -> Pruner:
+        questions = {each.id: each for each in collected_questions(source)}
+
+        def prune(item: ItemRecord, answers: list[JSON]) -> tuple[ItemRecord, list[JSON]] | None:
+            before = _question(item)
+            if (kept := still_given(before, questions.get(item.key, before))) == before.answers:
+                return item, answers
+
+            def of(texts: Sequence[str]) -> list[str]:
+                return [text for text in texts if text in kept]
+
+            fields = item.fields | {
+                "answers": [{"text": text, "count": count} for text, count in kept.items()],
+                "groups": list(filter(None, map(of, item.fields["groups"]))),
+            }
+            # An emptied cluster keeps its key, which matches may name, but not its name.
+            pruned = [
+                {
+                    "clusters": [
+                        x
+                        | {
+                            "answers": of(x["answers"]),
+                            "name": x["name"] if of(x["answers"]) else "",
+                        }
+                        for x in answer["clusters"]
+                    ],
+                    "discarded": of(answer["discarded"]),
+                }
+                for answer in answers
+            ]
+            return (replace(item, fields=fields), pruned) if kept else None
+
+        return prune
 
     def example(self) -> ItemRecord:
         answers = {"make tea": 7, "for tea": 3, "cook pasta": 4, "pasta": 2, "kill germs": 2}

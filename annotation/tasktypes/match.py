@@ -22,6 +22,7 @@ from annotation.tasktypes.base import (
     Answer,
     Hints,
     InvalidAnswer,
+    Pruner,
     TaskType,
     Upstream,
 )
@@ -102,6 +103,30 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
         for batch in (answers[first::tasks] for first in range(tasks)):
             key = f"{question.id}/{mark}/{digest([each['text'] for each in batch])[:8]}"
             yield ItemRecord(key, _fields(question, clustering) | {"answers": batch}, private)
+
+    def pruner(self, source: StageRecord) -> Pruner:
+        questions = {each.id: each for each in clustered_questions(source)}
+
+        def prune(item: ItemRecord, answers: list[JSON]) -> tuple[ItemRecord, list[JSON]] | None:
+            """The matches hold for the same clusters with fewer answers in them."""
+            if (question := questions.get(item.private["question_id"])) is None:
+                return None
+            keys = {_blind(number): key for number, key in enumerate(item.private["keys"])}
+            shown = {fold(x): keys[c["key"]] for c in item.fields["clusters"] for x in c["answers"]}
+            left = {x: shown[x] for x in shown.keys() & map(fold, question.answers)}
+            for clustering in question.clusterings:
+                if (clustering.placement, clustering.keys) == (left, item.private["keys"]):
+                    fields = item.fields | _fields(question, clustering)
+                    offered = {cluster["key"] for cluster in fields["clusters"]}
+                    fields["answers"] = [
+                        x | {"nearest": [key for key in x["nearest"] if key in offered]}
+                        for x in fields["answers"]
+                    ]
+                    private = item.private | {"clustering": clustering.fingerprint}
+                    return ItemRecord(item.key, fields, private), answers
+            return None
+
+        return prune
 
     def example(self) -> ItemRecord:
         clusters = [Cluster("a", ["make tea"], "a drink"), Cluster("b", ["cook pasta"], "a meal")]

@@ -48,7 +48,9 @@ def judgements(request: HttpRequest, key: str) -> HttpResponse:
     if stage := context["stage"]:
         context["rows"] = _read_out(stage, context["page"])
         context["versions"] = range(1, stage.protocol.version + 1)
-        context["rounds"] = sorted(set(stage.rounds.values_list("purpose", flat=True)))
+        context["rounds"] = sorted(
+            set(stage.rounds.exclude(purpose="check").values_list("purpose", flat=True))
+        )
     context["statuses"] = searching.STATUSES
     return study_page(request, member, "data/judgements.html", **context)
 

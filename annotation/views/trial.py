@@ -6,17 +6,23 @@ from typing import Any
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation import stages
+from annotation.assignment.steps import accept_answers, asked_steps
+from annotation.crowd.questionnaire import screened_out
+from annotation.crowd.terms import TermsOptions
 from annotation.items import active_items
 from annotation.markdown import to_html
 from annotation.models import Stage
 from annotation.records import JSON, ItemRecord
 from annotation.tasktypes.base import TaskType
 from annotation.views.frame import own_stage
+from annotation.views.replies import instructions_html, language_of, step_reply
+from annotation.views.work import page_context
 from projects.errors import InputError
 from projects.views.access import Role, membership
 from projects.views.forms import json_object
@@ -27,9 +33,10 @@ from projects.views.policy import FRAMED_BY_SELF
 @require_safe
 @ensure_csrf_cookie
 def page(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
-    stage = own_stage(membership(request, key), stage_key)
-    context = {"stage": stage, "trial": True, "framed": "framed" in request.GET}
-    response = render(request, "work/page.html", context)
+    stage, framed = own_stage(membership(request, key), stage_key), "framed" in request.GET
+    context = {"trial": reverse("trial_next", args=[key, stage_key]), "framed": framed}
+    context["with_steps"] = not framed or "steps" in request.GET
+    response = render(request, "work/page.html", page_context(stage) | context)
     response["Content-Security-Policy"] = FRAMED_BY_SELF
     return response
 
@@ -38,16 +45,57 @@ def page(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 def next_task(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     """Speaks as an annotator's route does. A lease is a place in the order of the items."""
     stage = own_stage(membership(request, key, Role.VIEWER), stage_key)
+    language = language_of(stage.study)
     try:
-        return JsonResponse(_turn(stage, json_object(request)))
+        body = json_object(request)
+        options, task_type = stages.read_settings(
+            stage, body.get("draft") or stages.settings_of(stage)
+        )
+        most = min(stage.item_count, options.per_annotator or stage.item_count) or 1
+        reply = _step(stage, options, body) or _turn(stage, task_type, most, body)
     except InputError as error:
-        return JsonResponse({"errors": getattr(error, "errors", [str(error)])}, status=400)
+        errors = getattr(error, "errors", [str(error)])
+        return JsonResponse({"errors": list(map(language.message, errors))}, status=400)
+    intro = {"terms": options, "about": to_html(options.about), "language": language}
+    around = {
+        "intro": render_to_string("work/intro.html", intro),
+        "instructions": instructions_html(stage, options.instructions),
+        "progress": {"answered": 0, "most": most},
+        # Those passed, so that a step which the lead adds meanwhile is shown.
+        "step": _passed(body),
+    }
+    return JsonResponse(around | reply)
 
 
-def _turn(stage: Stage, body: JSON) -> JSON:
-    values = body.get("draft") or stages.settings_of(stage)
-    options, task_type = stages.read_settings(stage, values)
-    most = min(stage.item_count, options.per_annotator or stage.item_count) or 1
+def shown(stage: Stage, task_type: TaskType[Any, Any], item: ItemRecord, layout: JSON) -> JSON:
+    """With its files at the addresses that a lead can open."""
+    media = reverse("media", args=[stage.study.key, "-"]).removesuffix("-")
+    return task_type.show(item.visible(media), layout)
+
+
+def _passed(body: JSON) -> list[str] | None:
+    """None in a trial of the task alone."""
+    if not isinstance(before := body.get("step"), list):
+        return None
+    return [x for x in ("consent", "warning", "questionnaire") if x in before or x in body]
+
+
+def _step(stage: Stage, terms: TermsOptions, body: JSON) -> JSON | None:
+    if (passed := _passed(body)) is None or "stop" in body:
+        return None
+    if "questionnaire" in body:
+        told = accept_answers(terms.questionnaire, body["questionnaire"])
+        if screened_out(terms.questionnaire, told):
+            return _ending("screened_out") | {"step": []}
+    if body.get("consent") is False or body.get("warning") is False:
+        return _ending("no_consent") | {"step": []}
+    for state, details in asked_steps(terms, stage.consent_version, terms.questionnaire).items():
+        if state not in passed:
+            return step_reply(state, details, language_of(stage.study))
+    return None
+
+
+def _turn(stage: Stage, task_type: TaskType[Any, Any], most: int, body: JSON) -> JSON:
     number = min(max(body["lease"], 1), most) if isinstance(body.get("lease"), int) else 1
     if "answer" in body:
         task_type.accept(*_task(stage, task_type, number), body["answer"])
@@ -55,16 +103,13 @@ def _turn(stage: Stage, body: JSON) -> JSON:
 
     reply: JSON = {"progress": {"answered": number - 1, "most": most}}
     if number > most or "stop" in body:
-        reason = "stopped" if "stop" in body else "finished"
-        return reply | {"state": "done", "reason": reason, "completed": True, "code": "PREVIEW"}
-    item, layout = _task(stage, task_type, number)
-    media = reverse("media", args=[stage.study.key, "-"]).removesuffix("-")
-    return reply | {
-        "state": "task",
-        "lease": number,
-        "shown": task_type.show(item.visible(media), layout),
-        "instructions": to_html(options.instructions or task_type.instructions),
-    }
+        return reply | _ending("stopped" if "stop" in body else "finished") | {"completed": True}
+    task = shown(stage, task_type, *_task(stage, task_type, number))
+    return reply | {"state": "task", "lease": number, "shown": task}
+
+
+def _ending(reason: str) -> JSON:
+    return {"state": "done", "reason": reason, "completed": False, "code": "PREVIEW"}
 
 
 def _task(stage: Stage, task_type: TaskType[Any, Any], number: int) -> tuple[ItemRecord, JSON]:

@@ -7,23 +7,31 @@
 //   key(event)          optional; true if it used a key that was pressed outside a text box
 //   refuse(errors)      optional; shows the server's errors in place, and returns what is left to say
 
+import { mountAsides } from "./asides.js";
 import { enableCopyButtons, fill, parts } from "./dom.js";
 import * as drafts from "./drafts.js";
 import { exchange, retryNow } from "./exchange.js";
+import { mountSteps } from "./steps.js";
+import { countTyping } from "./typing.js";
 
 const WAIT_POLL = 5000;
 const DOUBLE_PRESS = 600;
+const ASKED = ["consent", "warning", "questionnaire"];
+const MAY_GO_BACK = [undefined, "paused", "limit", "finished", "stopped"];
 
 const page = document.body;
 const ui = parts(page);
 // In a lead's trial the server keeps nothing, so each request says where the trial stands.
-const trial = "trial" in page.dataset ? {} : null;
+const trial = "trial" in page.dataset ? { step: page.dataset.trial ? [] : null } : null;
 const { mount } = await import(page.dataset.widget);
 const widget = mount(ui.widget, () => {
   if (current?.lease && !trial) drafts.save(current.lease, widget.value());
   last = null;
   say([]);
 });
+
+const steps = mountSteps(ui.step, send);
+const typing = countTyping(ui.widget, () => current?.counts_typing && current.lease);
 
 let current = null;
 let protocol = Number(page.dataset.protocol);
@@ -36,7 +44,7 @@ let last = null;
 async function send(body, { settles = "" } = {}) {
   if (busy) return;
   // The second half of a double click must not submit or skip a task that nobody has seen.
-  if (last?.action === settles && performance.now() - last.at < DOUBLE_PRESS) return widget.focus();
+  if (last?.action === settles && performance.now() - last.at < DOUBLE_PRESS) return (current.lease ? widget : steps).focus();
   busy = true;
   clearTimeout(poll);
   page.ariaBusy = "true";
@@ -47,13 +55,13 @@ async function send(body, { settles = "" } = {}) {
   if (status === 200) {
     if (settles) drafts.drop(lease);
     await render(reply);
-    last = settles && state === "task" ? { action: settles, at: performance.now() } : null;
+    last = settles && (state === "task" || (ASKED.includes(state) && reply.state === "warning")) ? { action: settles, at: performance.now() } : null;
   }
   busy = false;
   page.ariaBusy = null;
   // Another tab has dealt with this task, or it belongs to somebody else: move on, and say so.
   if (status === 404 || status === 409) await resume();
-  if (status !== 200) say((status === 400 && widget.refuse?.(reply.errors)) || reply.errors);
+  if (status !== 200) say((status === 400 && (lease ? widget : steps).refuse?.(reply.errors)) || reply.errors);
 }
 
 export function tryDraft(draft = trial.draft) {
@@ -70,36 +78,47 @@ function submit() {
     const answer = widget.value();
     // An attempt that seemed to fail may have been saved, so an edit since then is a revision.
     const revise = current.state === "revise" || JSON.stringify(answer) !== first;
-    return { lease: current.lease, answer, revise };
+    return { lease: current.lease, answer, revise, typing: typing() };
   };
   return send(body, { settles: "submit" });
 }
 
 async function render(reply) {
+  if (reply.redirect) return location.assign(reply.redirect);
   const before = current;
   current = reply;
   const { answered, most } = reply.progress;
   const working = Boolean(reply.lease);
-  if (working && trial) ui.prose.innerHTML = reply.instructions; // Cleaned by the server.
+  const asking = ASKED.includes(reply.state);
+  if (trial) [trial.step, ui.intro.innerHTML, ui.prose.innerHTML] = [reply.step, reply.intro, reply.instructions]; // Cleaned by the server.
   else if (working) await showProtocol(reply.protocol);
-  if (before ? working && reply.lease !== before.lease : answered > 0) showInstructions(false);
+  // The instructions may hold what a content warning is about, so they wait for the steps.
+  ui.prose.hidden = asking;
+  ui.help.hidden = asking && !ui.intro.children.length;
+  if (asking) showInstructions(!ui.help.hidden && (!before || (before.state === reply.state && !ui.instructions.hidden)));
+  else if (ASKED.includes(before?.state) || reply.state === "retry") showInstructions(true);
+  else if (before ? working && reply.lease !== before.lease : answered > 0) showInstructions(false);
 
   say([]);
   Object.assign(ui.bar, { max: most || 1, value: reply.completed && reply.state === "done" ? most : answered });
-  ui.count.textContent = fill(ui.count.dataset[working ? "working" : "ended"], { answered, most });
+  ui.count.textContent = fill(ui.count.dataset[reply.phase ?? (working ? "working" : reply.html ? "asking" : "ended")], { answered, most });
   for (const part of page.querySelectorAll("[data-state]")) {
     part.hidden = !part.dataset.state.split(" ").includes(reply.state);
   }
-  ui.back.hidden ||= Boolean(trial) || answered === 0 || reply.reason === "closed";
+  ui.back.hidden ||= Boolean(trial) || answered === 0 || Boolean(reply.phase) || !MAY_GO_BACK.includes(reply.reason);
+  ui.skip.hidden ||= reply.phase === "test" || Boolean(reply.only);
+  ui.stop.hidden ||= Boolean(reply.only);
+  if (!trial) ui.leave.hidden ||= reply.reason === "withdrawn";
 
   // A setting that leaves the task as it was leaves a lead's trial answers too.
   if (trial && working && JSON.stringify([before?.lease, before?.shown]) === JSON.stringify([reply.lease, reply.shown])) return;
-  if (working) {
-    widget.show(reply.shown, drafts.load(reply.lease) ?? reply.answer ?? null);
+  if (working || reply.html) {
+    if (working) widget.show(reply.shown, (trial ? null : drafts.load(reply.lease)) ?? reply.answer ?? null);
+    else steps.show(reply);
     // A preview must not take the focus, or its place on the page, from a lead who is typing.
     if (trial && parent !== window && !document.hasFocus()) return;
     scrollTo(0, 0);
-    widget.focus();
+    (working ? widget : steps).focus();
   } else if (reply.state === "wait") {
     showInstructions(false);
     ui.paused.hidden = !(ui.held.hidden = reply.reason === "paused");
@@ -147,16 +166,16 @@ function say(errors) {
 
 function onKey(event) {
   // The Enter that confirms an input method's candidate is not ours. Safari only gives it away by 229.
-  if (event.isComposing || event.keyCode === 229 || event.defaultPrevented) return;
-  const typing = event.target.matches("input:not([type=radio], [type=checkbox]), textarea");
+  if (event.isComposing || event.keyCode === 229 || event.defaultPrevented || event.target.closest(".aside")) return;
+  const writing = event.target.matches("input:not([type=radio], [type=checkbox]), textarea");
   const onControl = event.target.matches("button, a, summary, textarea, audio");
-  if (event.key === "F1" || (event.key === "?" && !typing)) {
+  if (event.key === "F1" || (event.key === "?" && !writing)) {
     toggleInstructions();
   } else if (!current?.lease || (event.repeat && event.key === "Enter")) {
     return;
   } else if (event.key === "Enter" && (event.ctrlKey || event.metaKey || !onControl)) {
     submit();
-  } else if (typing || !widget.key?.(event)) {
+  } else if (writing || !widget.key?.(event)) {
     return;
   }
   event.preventDefault();
@@ -170,10 +189,18 @@ const clicks = {
   stop: () => send(() => ({ stop: true })),
   finish: () => send(() => ({ stop: true })),
   continue: () => send(() => ({ go_on: true })),
+  reconsider: () => send(() => ({ go_on: true })),
   retry: retryNow,
   help: toggleInstructions,
 };
 for (const [name, action] of Object.entries(clicks)) ui[name].addEventListener("click", action);
 addEventListener("keydown", onKey);
 enableCopyButtons();
-resume();
+if (!trial) mountAsides(ui, send, () => current.lease);
+
+// Browsers drop cookies inside other sites' frames, and nothing could be saved without them.
+const obstacle = !trial && (top !== self ? ui.framed : !document.cookie.includes("csrftoken=") && ui.cookieless);
+if (obstacle) {
+  obstacle.hidden = false;
+  ui.count.hidden = ui.bar.hidden = true;
+} else resume();

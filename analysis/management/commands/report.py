@@ -12,6 +12,9 @@ class Command(DatabaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
+        parser.add_argument(
+            "--with-excluded", action="store_true", help="count the judgements that leads excluded"
+        )
         add_result_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -22,4 +25,5 @@ class Command(DatabaseCommand):
                     feedback.note("These results rest on simulated annotators.")
                 for note in section["notes"]:
                     feedback.note(note)
-        print_results(self, report.results, options["json"])
+        wider = options["with_excluded"] and report.with_excluded
+        print_results(self, wider or report.results, options["json"])

@@ -1,0 +1,1 @@
+"""How carefully each annotator works, and which items are contested."""

@@ -1,0 +1,168 @@
+"""Erasing who somebody is and, if asked, what they answered. This cannot be undone."""
+
+import re
+import secrets
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+from django.db import connection
+from django.db.models import F, Value
+from django.db.models.functions import Replace
+from django.utils import timezone
+
+from annotation import snapshots
+from annotation.crowd import excluding, pool
+from annotation.crowd.preparing import owners
+from annotation.items import recount
+from annotation.models import (
+    Item,
+    Judgement,
+    Lease,
+    Link,
+    Remark,
+    Ruling,
+    Snapshot,
+    Stage,
+    Task,
+    Visit,
+)
+from annotation.records import JSON, ItemRecord, JudgementRecord, StageRecord
+from annotation.tasktypes.base import Pruner
+from projects import audit
+from projects.errors import InputError
+from projects.models import Annotator, Identity
+from projects.studies import changing
+from projects.text import counted
+from projects.transactions import writing
+
+
+def erase(annotator: Annotator, with_answers: bool) -> None:
+    """All at once or not at all. Results are dropped, and computed anew when next looked at."""
+    if annotator.kind != Annotator.Kind.PERSON:
+        raise InputError("only a person can be erased.")
+    study = annotator.study
+    with changing(study.key), writing():
+        if connection.vendor == "sqlite":
+            connection.cursor().execute("PRAGMA secure_delete = ON")
+        excluding.lock(annotator)
+        with_answers |= excluding.wants_answers_removed(annotator)
+        name, count = annotator.pseudonym, annotator.judgements.count()
+        _erase_identity(annotator)
+        pruners = _erase_answers(annotator) if with_answers else {}
+        for snapshot in Snapshot.objects.filter(stage__study=study).defer("data"):
+            _rewrite(snapshot, name, None if with_answers else annotator.pseudonym, pruners)
+        what = f"and {counted(count, 'judgement')}" if with_answers else "and kept the answers"
+        audit.record(study.pk, f"Erased the identity of {annotator.pseudonym}, {what}.", annotator)
+
+
+def _erase_identity(annotator: Annotator) -> None:
+    identity, study, names = annotator.identity, annotator.study, []
+    # An imported annotator goes by the name that their file gave them.
+    if not re.fullmatch("p-[0-9a-f]{12}", annotator.pseudonym):
+        names.append(annotator.pseudonym)
+        annotator.pseudonym = f"p-{secrets.token_hex(6)}"
+    annotator.identity, annotator.attributes, annotator.erased = None, {}, timezone.now()
+    annotator.save()
+    pool.halt(annotator)
+    annotator.enrolment_set.update(told={})
+    Remark.objects.filter(enrolment__annotator=annotator).delete()
+    visits = Visit.objects.filter(enrolment__annotator=annotator)
+    ways = set(visits.values_list("enrolment", "link"))
+    visits.delete()
+    Visit.objects.bulk_create(Visit(enrolment_id=own, link_id=link) for own, link in ways)
+    if identity:
+        names.append(identity.outside_id)
+        invited = Link.objects.filter(stage__study=study, identity=identity)
+        invited.update(identity=None, expires=timezone.now())
+        for lead in owners(study.pk):
+            if not pool.owned_annotators(lead).filter(identity=identity).exists():
+                lead.pool.filter(identity=identity).delete()
+        Identity.objects.filter(
+            pk=identity.pk, annotator=None, entries=None, invitations=None
+        ).delete()
+    for name in names:  # A lead may have typed it into a reason.
+        new = Value(annotator.pseudonym)
+        annotator.events.update(text=Replace("text", Value(name), new))
+        annotator.exclusions.update(reason=Replace("reason", Value(name), new))
+
+
+def _erase_answers(annotator: Annotator) -> dict[int, Pruner]:
+    """Returns, by stage, what prunes the items that were derived from them."""
+    touched = set(annotator.judgements.values_list("round__stage", flat=True))
+    excluding.free_places(annotator.judgements.all())
+    annotator.judgements.all().delete()
+    Lease.objects.filter(enrolment__annotator=annotator).delete()
+    pruners = {}
+    for stage in annotator.study.stages.order_by("pk"):
+        if stage.source and stage.source_id in touched:
+            touched.add(stage.pk)
+            pruners[stage.pk] = stage.task_type.pruner(_all_of(stage.source))
+            for item in stage.items.exclude(fields={}).iterator():
+                _prune(item, pruners[stage.pk])
+            recount(stage)
+    return pruners
+
+
+def _all_of(stage: Stage) -> StageRecord:
+    """With judgements of any status, since any may have counted when items were derived."""
+    items = stage.items.filter(state__in=[Item.State.WITHDRAWN, Item.State.ACTIVE]).order_by(
+        "-state"
+    )
+    judgements = snapshots.judgement_records(Judgement.objects.filter(item__in=items))
+    return StageRecord(stage.key, stage.type, snapshots.item_records(items), judgements)
+
+
+def _prune(item: Item, prune: Pruner) -> None:
+    rows: list[Judgement | Ruling] = [*item.judgements.all(), *item.rulings.exclude(answer=None)]
+    answers: list[JSON] = [row.answer or {} for row in rows]
+    if (pruned := prune(item.record, answers)) == (item.record, answers):
+        return
+    Lease.objects.filter(task__item=item).update(sent=None)
+    if pruned:
+        item.fields, item.private = pruned[0].fields, pruned[0].private
+        for row, answer in zip(rows, pruned[1], strict=True):
+            row.answer = answer
+            row.save(update_fields=["answer"])
+    else:
+        # All of it was theirs, so what others said about it would give it away.
+        pool.release(Lease.objects.filter(task__item=item, use=""))
+        item.judgements.all().delete()
+        item.rulings.all().delete()
+        Lease.objects.filter(task__item=item).delete()
+        if item.state == Item.State.ACTIVE:
+            item.tasks.update(places=F("places") - Task.HELD_BACK)
+        item.fields, item.state = {}, Item.State.RETIRED if item.use else Item.State.REPLACED
+    item.save()
+
+
+def _rewrite(snapshot: Snapshot, name: str, new: str | None, pruners: Mapping[int, Pruner]) -> None:
+    """`new` is the pseudonym under which their answers stay, if they do."""
+    stage, before = snapshot.stage, snapshots.thaw(snapshot)
+    judgements = [
+        replace(x, annotator=new) if x.annotator == name else x
+        for x in before.judgements
+        if new or x.annotator != name
+    ]
+    attributes = {who: values for who, values in before.attributes.items() if who != name}
+    record = replace(before, judgements=judgements, attributes=attributes)
+    if stage.pk in pruners:
+        record = _pruned(record, pruners[stage.pk])
+    snapshot.reports.all().delete()
+    if record != before:
+        snapshot.users.update(drawn_from=snapshots.freeze(stage, record))
+        snapshot.delete()
+
+
+def _pruned(record: StageRecord, prune: Pruner) -> StageRecord:
+    places = defaultdict(list)
+    for place, judgement in enumerate(record.judgements):
+        places[judgement.item].append(place)
+    items: list[ItemRecord] = []
+    judgements: dict[int, JudgementRecord] = {}
+    for item in record.items:
+        if pruned := prune(item, [record.judgements[n].answer for n in places[item.key]]):
+            items.append(pruned[0])
+            for n, answer in zip(places[item.key], pruned[1], strict=True):
+                judgements[n] = replace(record.judgements[n], answer=answer)
+    return replace(record, items=items, judgements=[judgements[n] for n in sorted(judgements)])
