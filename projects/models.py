@@ -208,3 +208,18 @@ class Job(models.Model):
     @property
     def active(self) -> bool:
         return self.state in (self.State.QUEUED, self.State.RUNNING)
+
+
+class Service(models.Model):
+    """An outside service that the operator has allowed this server to contact."""
+
+    name = models.CharField(max_length=32, unique=True)
+    url = models.TextField()
+
+
+class ProlificToken(models.Model):
+    """A lead's token for Prolific's API, encrypted with a key that is not in the database."""
+
+    lead = models.OneToOneField(Lead, models.CASCADE, related_name="+")
+    sealed = models.TextField()
+    created = models.DateTimeField(default=timezone.now)

@@ -1,9 +1,8 @@
+import annotation.models.work
 import django.db.models.deletion
 import django.utils.timezone
-from django.db import migrations, models
-
-import annotation.models.work
 import projects.fields
+from django.db import migrations, models
 
 
 class Migration(migrations.Migration):

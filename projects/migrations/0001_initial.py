@@ -1,9 +1,8 @@
 import django.db.models.deletion
 import django.utils.timezone
+import projects.fields
 from django.conf import settings
 from django.db import migrations, models
-
-import projects.fields
 
 
 class Migration(migrations.Migration):
@@ -24,6 +23,19 @@ class Migration(migrations.Migration):
                 ("account", models.CharField(db_index=True, max_length=64)),
                 ("address", models.CharField(db_index=True, max_length=64)),
                 ("made", models.DateTimeField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Service",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=32, unique=True)),
+                ("url", models.TextField()),
             ],
         ),
         migrations.CreateModel(
@@ -255,6 +267,27 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ProlificToken",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sealed", models.TextField()),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "lead",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),

@@ -1,0 +1,21 @@
+import httpx
+import pytest
+
+from projects.prolific import client, signing
+from tests.support.prolific import Prolific
+
+
+@pytest.fixture(autouse=True)
+def prolific(monkeypatch):
+    """Every test here has the stand-in. The live address is replaced too, for the switch."""
+    with Prolific() as server:
+        monkeypatch.setenv("MANYVOICES_PROLIFIC_URL", server.url)
+        monkeypatch.setattr("projects.prolific.service.LIVE", server.url)
+        monkeypatch.setattr(client, "WAITS", (0.001, 0.002, 0.004))
+        signing._cache.clear()
+        yield server
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(client, "TIMEOUT", httpx.Timeout(10, read=0.4))
