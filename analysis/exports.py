@@ -1,4 +1,4 @@
-"""A study's two tables, items and judgements, as JSON Lines and CSV."""
+"""A study's tables: items, judgements and any final answers, as JSON Lines and CSV."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,8 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Exclusion, Item, Judgement, Stage, seconds_taken
+from annotation.crowd.adjudicating import final_answers
+from annotation.models import Exclusion, Item, Judgement, Ruling, Stage, seconds_taken
 from annotation.records import ItemRecord
 from annotation.searching import judgements_of
 from projects.errors import InputError
@@ -35,17 +36,27 @@ JUDGEMENT_COLUMNS = (
     *("round", "protocol", "revision", "seconds", "created", "item_version"),
     *("repeat", "passed", "reason"),
 )
+FINAL_COLUMNS = ("stage", "item", "answer", "note", "protocol", "created")
 
 
 def export_study(study: Study, folder: Path) -> list[Path]:
-    """Streams both tables as of one moment, while annotators go on working."""
+    """Streams the tables as of one moment, while annotators go on working."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is a file, not a folder.")
     with reading():
+        final = [row for stage in study.stages.all() for row in final_rows(stage)]
+        ruled = Ruling.objects.filter(item__stage__study=study).exists()
         return [
             *_write(folder / "items", ITEM_COLUMNS, _items(study)),
             *_write(folder / "judgements", JUDGEMENT_COLUMNS, _judgements(study)),
+            *(_write(folder / "final_answers", FINAL_COLUMNS, final) if ruled else ()),
         ]
+
+
+def final_rows(stage: Stage) -> Iterator[Sequence[Any]]:
+    for x in final_answers(stage).values():
+        created = x.created.isoformat(timespec="milliseconds")
+        yield stage.key, x.item.key, x.answer, x.note, x.protocol.version, created
 
 
 def _kept_items(stage: Stage) -> QuerySet[Item]:
@@ -85,22 +96,9 @@ def _judgements(study: Study) -> Iterator[Sequence[Any]]:
     withdrawn = study.exclusions.filter(scope=Exclusion.Scope.WITHDRAWAL).values("annotator")
     for stage in study.stages.all():
         versions = _versions(stage)
-        for row in (
-            judgements_of(stage).exclude(annotator__in=withdrawn).values_list(*columns).iterator()
-        ):
-            (
-                pk,
-                item,
-                annotator,
-                kind,
-                *as_stored,
-                revision,
-                claimed,
-                created,
-                repeat,
-                passed,
-                reason,
-            ) = row
+        rows = judgements_of(stage).exclude(annotator__in=withdrawn).values_list(*columns)
+        for pk, item, annotator, kind, *rest, repeat, passed, reason in rows.iterator():
+            *as_stored, revision, claimed, created = rest
             yield (
                 *(stage.key, item, annotator, kind or Annotator.Kind.PERSON.value, *as_stored),
                 *(revision, seconds_taken(kind, revision, claimed, created)),

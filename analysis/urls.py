@@ -1,8 +1,16 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
-from analysis.views import agreement, planning, results
+from analysis.views import adjudication, agreement, exclusions, people, planning, results
 
-_study = [
+_stage = [
+    path("people/", people.overview, name="people"),
+    path("people/<int:annotator_id>/", people.person, name="person"),
+    path("people/<int:annotator_id>/erase/", people.erase, name="erase"),
+    path("final/", adjudication.queue, name="adjudication"),
+    path("final/<int:item_id>/", adjudication.adjudicate, name="adjudicate"),
+    path("final/<int:item_id>/own/", adjudication.own_answer, name="own_answer"),
+]
+_study: list[URLPattern | URLResolver] = [
     path("results/", results.results, name="results"),
     path("results/<slug:stage_key>/<int:number>/", results.detail, name="detail"),
     path("results/<slug:stage_key>/chart.svg", results.chart, name="chart"),
@@ -11,6 +19,9 @@ _study = [
     path("agreement/<int:number>/<slug:chart>.svg", agreement.chart, name="agreement_chart"),
     path("agreement/table.csv", agreement.table, name="agreement_table"),
     path("agreement/gold/", agreement.gold, name="gold"),
+    path("stages/<slug:stage_key>/", include(_stage)),
+    path("exclusions/", exclusions.overview, name="exclusions"),
+    path("judgements/<int:judgement_id>/exclude/", exclusions.exclude, name="exclude"),
     path("data.zip", results.download, name="download"),
 ]
 

@@ -7,7 +7,6 @@ from django.db.models import Q
 from analysis.quality.conduct import Conduct, Showing, conduct_of
 from analysis.quality.flags import Flag, flags_of
 from annotation import snapshots
-from annotation.crowd.platforms import OUTCOMES
 from annotation.models import Enrolment, Item, Judgement, Lease, Stage
 from annotation.records import StageRecord
 from projects.transactions import reading
@@ -21,14 +20,7 @@ class Profile:
 
     @property
     def standing(self) -> str:
-        own = self.enrolment
-        if own.annotator.erased:
-            return "Erased"
-        if own.halted or own.barred:
-            return own.get_halted_display() or own.get_barred_display()
-        if own.outcome:
-            return dict[str, str](OUTCOMES.items())[own.outcome]
-        return "Answering" if own.answered or own.cleared else "Arrived"
+        return self.enrolment.standing
 
 
 def profiles(stage: Stage) -> list[Profile]:

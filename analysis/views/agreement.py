@@ -1,14 +1,11 @@
 """The lead's pages on agreement, their charts, and the tables of labels."""
 
-import io
-
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
 from analysis.agreement.consensus import consensus, item_rows
@@ -23,11 +20,10 @@ from annotation.snapshots import read_stage
 from annotation.stages import set_gold
 from annotation.views.browsing import picture
 from annotation.views.frame import own_stage, study_page
-from projects.files.writing import write_rows
 from projects.models import Membership
 from projects.text import counted
 from projects.views.access import membership
-from projects.views.forms import SourceField, cleaned, reporting
+from projects.views.forms import SourceField, cleaned, csv_download, reporting
 
 
 @login_required
@@ -73,10 +69,7 @@ def table(request: HttpRequest, key: str) -> HttpResponse:
             else:
                 rows = getattr(consensus(coded, method, 0, feedback), f"{name}_rows")()
                 name = f"{name}-{method}"
-            write_rows(file := io.StringIO(), rows)
-            saved_as = content_disposition_header(True, f"{key}-{coded.name}-{name}.csv") or ""
-            headers = {"Content-Disposition": saved_as}
-            return HttpResponse(file.getvalue(), "text/csv; charset=utf-8", headers=headers)
+            return csv_download(f"{key}-{coded.name}-{name}.csv", rows)
     return redirect("agreement", key)
 
 

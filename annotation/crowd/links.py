@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.crowd.platforms import OUTCOMES, Ending, LinkOptions, Outcome, filled
+from annotation.crowd.platforms import OUTCOMES, PLATFORMS, Ending, LinkOptions, Outcome, filled
 from annotation.models import Link, Stage, Visit, new_code
 from projects import audit
 from projects.errors import InputError, quoted
@@ -20,6 +20,16 @@ INVITATION = "invitation"
 
 def path_of(link: Link) -> str:
     return reverse("join", args=[link.token])
+
+
+def address_of(link: Link, site: str) -> str:
+    """As it is handed out: with the placeholders that its platform fills in."""
+    return site + path_of(link) + (link.options.query if link.kind == Link.Kind.PLATFORM else "")
+
+
+def platform_name(identity: Identity) -> str:
+    platform = PLATFORMS.get(identity.platform.partition(":")[0])
+    return platform.name if platform else identity.platform.capitalize()
 
 
 def live_links(stage: Stage) -> QuerySet[Link]:
@@ -91,13 +101,21 @@ def revoke(link: Link, replace: bool = False) -> None:
     """
     stage = link.stage
     with writing():
-        if not live_links(stage).filter(pk=link.pk).update(expires=timezone.now()):
-            return
-        audit.record(stage.study_id, f"Revoked {_name(link)}.")
-        if replace or link.kind == Link.Kind.OWN:
+        Stage.objects.select_for_update(no_key=True).filter(pk=stage.pk).first()
+        if live_links(stage).filter(pk=link.pk).update(expires=timezone.now()):
+            audit.record(stage.study_id, f"Revoked {_name(link)}.")
+        if (replace or link.kind == Link.Kind.OWN) and may_replace(link):
             kept = {name: getattr(link, name) for name in ("kind", "key", "settings", "identity")}
             new = stage.links.create(**kept)
             Stage.objects.filter(pk=stage.pk, own_link=link).update(own_link=new)
+            audit.record(stage.study_id, f"Replaced {_name(link)}.")
+
+
+def may_replace(link: Link) -> bool:
+    """Not twice, and not an invitation to somebody who has been erased."""
+    alike = link.stage.links.filter(kind=link.kind, key=link.key, identity=link.identity_id)
+    erased = link.kind == Link.Kind.PERSONAL and link.identity_id is None
+    return not erased and not alike.filter(pk__gt=link.pk).exists()
 
 
 def ending(link_id: int, enrolment: int, outcome: Outcome) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from projects.models import Annotator, Identity, Lead, Membership, PoolEntry
 from projects.transactions import writing
 
 Halted = Enrolment.Halted
+OWN_CHOICE = (Enrolment.Barred.NO_CONSENT, Enrolment.Barred.DECLINED)
 
 
 def owned_annotators(lead: Lead) -> QuerySet[Annotator]:
@@ -30,12 +31,27 @@ def keep(lead: Lead, identity: Identity, note: str, names: Sequence[str], blocke
     with writing():
         entry, _ = lead.pool.get_or_create(identity=identity)
         changed = entry.blocked != blocked
+        if set(names) != set(entry.qualifications):  # The rules are put to them again.
+            own = owned_annotators(lead).filter(identity=identity)
+            Enrolment.objects.filter(annotator__in=own).update(cleared=False)
         entry.note, entry.qualifications, entry.blocked = note, sorted(set(names)), blocked
         entry.save()
         for annotator in owned_annotators(lead).filter(identity=identity) if changed else ():
             verb = "Blocked" if blocked else "Unblocked"
             audit.record(annotator.study_id, f"{verb} {annotator.pseudonym}.", annotator)
             halt(annotator)
+
+
+def enlist(
+    lead: Lead, platform: str, ids: Sequence[str], qualification: str, blocked: bool
+) -> None:
+    """Adds to what the pool has on each, whether or not they have come yet."""
+    with writing():
+        for name in ids:
+            identity, _ = Identity.objects.get_or_create(platform=platform, outside_id=name)
+            entry = lead.pool.filter(identity=identity).first() or PoolEntry()
+            names = [*entry.qualifications, *filter(None, [qualification])]
+            keep(lead, identity, entry.note, names, entry.blocked or blocked)
 
 
 def qualifications(annotator: Annotator) -> set[str]:
@@ -100,8 +116,7 @@ def release(leases: QuerySet[Lease]) -> None:
 def readmit(enrolment: Enrolment) -> None:
     """Waives the rules, the screening, the test and failed checks. Consent is theirs alone."""
     with writing():
-        refused = (Enrolment.Barred.NO_CONSENT, Enrolment.Barred.DECLINED, "")
-        barred = Enrolment.objects.filter(pk=enrolment.pk).exclude(barred__in=refused)
+        barred = Enrolment.objects.filter(pk=enrolment.pk).exclude(barred__in=("", *OWN_CHOICE))
         if barred.update(barred="", readmitted=True, cleared=False):
             annotator, stage = enrolment.annotator, enrolment.stage
             audit.record(

@@ -41,6 +41,15 @@ class Link(models.Model):
         return LinkOptions.model_validate(self.settings)
 
     @property
+    def title(self) -> str:
+        if self.kind == self.Kind.PLATFORM:
+            usual = self.key == self.options.platform
+            return self.options.preset.name + ("" if usual else f" ({self.key})")
+        if self.kind == self.Kind.OWN:
+            return "The open link"
+        return self.identity.outside_id if self.identity else "Somebody who was erased"
+
+    @property
     def live(self) -> bool:
         return self.expires is None or self.expires > timezone.now()
 

@@ -9,6 +9,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from annotation.crowd.platforms import OUTCOMES
 from annotation.crowd.terms import TermsOptions
 from annotation.records import ItemRecord
 from annotation.tasktypes import stored_task_type
@@ -249,6 +250,17 @@ class Enrolment(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["annotator", "stage"], name="one_enrolment")]
+
+    @property
+    def standing(self) -> str:
+        """Where they are, in words for a lead."""
+        if self.annotator.erased:
+            return "Erased"
+        if self.halted or self.barred:
+            return self.get_halted_display() or self.get_barred_display()
+        if self.outcome:
+            return dict[str, str](OUTCOMES.items())[self.outcome]
+        return "Has answered" if self.answered else "Arrived"
 
 
 class Lease(models.Model):

@@ -5,24 +5,22 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
 from annotation import searching, withdrawing
+from annotation.crowd import known, preparing
 from annotation.markdown import to_html
 from annotation.models import Item, Judgement, Stage
 from annotation.records import JSON
-from annotation.views.frame import own_stage, study_page
+from annotation.views.frame import own_stage, page_of, study_page
 from projects.files.media import kind_of
 from projects.files.records import cell_text
 from projects.models import Membership
 from projects.views.access import membership
 from projects.views.forms import cleaned, line, reporting
-
-PAGE_SIZE = 50
 
 
 class WithdrawForm(forms.Form):
@@ -46,7 +44,7 @@ def judgements(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key)
     context = _listing(request, member, lambda *x: searching.find_judgements(*x).reverse())
     if stage := context["stage"]:
-        context["rows"] = _read_out(stage, context["page"])
+        context["rows"] = read_out(stage, context["page"])
         context["versions"] = range(1, stage.protocol.version + 1)
         context["rounds"] = sorted(
             set(stage.rounds.exclude(purpose="check").values_list("purpose", flat=True))
@@ -62,15 +60,22 @@ def item(request: HttpRequest, key: str, item_id: int) -> HttpResponse:
     found = get_object_or_404(kept.select_related("stage__current_protocol"), pk=item_id)
     if request.method == "POST":
         with reporting(request):
-            if "restore" in request.POST:
+            if "retire" in request.POST:
+                preparing.retire(found)
+            elif "restore" in request.POST:
                 withdrawing.restore(found)
             else:
                 withdrawing.withdraw(found, **cleaned(request, WithdrawForm))
         return redirect(request.path)
-    page = _page(request, searching.find_judgements(found.stage, {}).filter(item=found))
-    context = {"item": found, "stage": found.stage, "fields": _fields(found), "page": page}
+    page = page_of(request, searching.find_judgements(found.stage, {}).filter(item=found))
+    context = {"item": found, "stage": found.stage, "fields": fields_of(found), "page": page}
+    context["remarks"] = found.remarks.select_related("enrolment__annotator").order_by("-pk")[:50]
+    context["ruled"] = found.rulings.values_list("answer", flat=True).last() is not None
+    if found.expected:
+        context["use"] = known.USES[found.use]
+        context["right"] = known.read_out(found.expected["gold"], found.stage.task_type.variables())
     return study_page(
-        request, member, "data/item.html", rows=_read_out(found.stage, page), **context
+        request, member, "data/item.html", rows=read_out(found.stage, page), **context
     )
 
 
@@ -86,16 +91,27 @@ def judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse
     context = {
         "stage": stage,
         "judgement": found,
-        "fields": _fields(found.item),
-        "answer": _read_out(stage, [found])[0][1],
+        "fields": fields_of(found.item),
+        "answer": read_out(stage, [found])[0][1],
         "instructions": to_html(found.protocol.instructions),
-        "rows": _read_out(stage, others),
+        "rows": read_out(stage, others),
+        "enrolled": stage.enrolments.filter(annotator=found.annotator_id).exists(),
+        "uses": known.USES,
+        "questions": _questions(stage, found),
     }
     return study_page(request, member, "data/judgement.html", **context)
 
 
 def picture(media: JSON) -> str | None:
     return next((name for _, name in sorted(media.items()) if kind_of(name) == "image"), None)
+
+
+def _questions(stage: Stage, found: Judgement) -> list[tuple[str, str]]:
+    """Those that the answer could be made the right one for."""
+    if found.item.state != Item.State.ACTIVE or found.protocol != stage.protocol:
+        return []
+    given = {x.variable for x in stage.task_type.codings(found.item.record, found.answer)}
+    return [(name, x.prompt) for name, x in stage.task_type.variables().items() if name in given]
 
 
 def _listing(
@@ -109,19 +125,15 @@ def _listing(
     with reporting(request):
         found = find(stage, request.GET) if stage else found
     filtered = any(value for name, value in request.GET.items() if name not in ("stage", "page"))
-    return {"stages": stages, "stage": stage, "page": _page(request, found), "filtered": filtered}
+    return {"stages": stages, "stage": stage, "page": page_of(request, found), "filtered": filtered}
 
 
-def _page(request: HttpRequest, rows: QuerySet[Any]) -> Page[Any]:
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
-
-
-def _read_out(stage: Stage, found: Any) -> list[tuple[Judgement, list[tuple[str, str]]]]:
-    """Each answer in the words of the protocol that it was given under."""
+def read_out(stage: Stage, found: Any) -> list[tuple[Any, list[tuple[str, str]]]]:
+    """Each judgement or ruling, with its answer in the words of its own protocol."""
     return [(x, stage.task_type_under(x.protocol).read_out(x.item.record, x.answer)) for x in found]
 
 
-def _fields(item: Item) -> list[JSON]:
+def fields_of(item: Item) -> list[JSON]:
     private, cells = item.stage.task_type.private_columns(item.record), item.private | item.fields
     order = [name for name, _ in item.stage.columns if name in cells]
     return [

@@ -2,16 +2,20 @@
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from annotation import stages
+from annotation.crowd.preparing import sister_studies
+from annotation.crowd.terms import TermsOptions
 from annotation.declaring import InvalidSettings
 from annotation.markdown import to_html
-from annotation.models import Stage
+from annotation.models import Consent, Stage
 from annotation.options import WorkOptions
+from annotation.records import JSON
 from annotation.rounds import open_to_all
 from annotation.versions import differences, keys_used
 from annotation.views.frame import own_stage, study_page
@@ -29,18 +33,10 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key, Role.EDITOR, changing=True)
     stage = own_stage(member, stage_key)
     if request.method == "POST":
-        try:
-            return _post(request, stage)
-        except InvalidSettings as error:
-            faults = [{"at": fault.at, "cause": fault.cause} for fault in error.faults]
-        except InputError as error:
-            faults = [{"at": (), "cause": str(error)}]
-        return JsonResponse({"faults": faults}, status=400)
+        return _reply(request, stage, reverse("study", args=[key]))
 
-    values, begun = stages.settings_of(stage), stage.state != Stage.State.DRAFT
-    editor = {
-        "values": values,
-        "base": digest(values),
+    begun = stage.state != Stage.State.DRAFT
+    editor = _values(stage) | {
         "common": WorkOptions.model_json_schema(),
         "own": stage.task_type.settings_model.model_json_schema(),
         "columns": list(dict(stage.columns) or stage.task_type.columns),
@@ -54,6 +50,30 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
 
 @login_required
+@never_cache
+def terms(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    member = membership(request, key, Role.EDITOR, changing=True)
+    stage = own_stage(member, stage_key)
+    if request.method == "POST":
+        return _reply(request, stage, request.path)
+
+    schema, named = TermsOptions.model_json_schema(), stage.terms.took_part_in + stage.terms.not_in
+    if not stage.source_id:
+        del schema["properties"]["not_authors"]
+    # Their titles are not for an editor who is no member of them.
+    titles = dict(member.lead.memberships.values_list("study__key", "study__title"))
+    others = dict.fromkeys([*sister_studies(stage.study).values_list("key", flat=True), *named])
+    asked = [x for each in stage.all_terms.all() for x in each.settings["questionnaire"]]
+    editor = _values(stage) | {
+        "own": schema,
+        "studies": [(x, titles.get(x, x)) for x in others if x in titles or x in named],
+        "begun": (begun := stage.state != Stage.State.DRAFT),
+        "spent": sorted({x["key"] for x in asked}) if begun else [],
+    }
+    return study_page(request, member, "crowd/terms.html", stage=stage, editor=editor)
+
+
+@login_required
 @require_safe
 def versions(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
@@ -64,10 +84,31 @@ def versions(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         (now, to_html(now.instructions), counts.get(now.version, 0), differences(before, now))
         for before, now in zip([None, *protocols], protocols, strict=False)
     ]
-    return study_page(request, member, "building/versions.html", stage=stage, versions=rows[::-1])
+    given = Consent.objects.filter(terms__stage=stage, given=True).order_by()
+    agreed = dict(
+        given.values_list("terms__consent_version").annotate(Count("enrolment", distinct=True))
+    )
+    firsts = {x.consent_version: x for x in stage.all_terms.order_by("-version")}
+    consents = [(x, to_html(x.options.consent), agreed.get(n, 0)) for n, x in firsts.items() if n]
+    context = {"stage": stage, "versions": rows[::-1], "consents": consents}
+    return study_page(request, member, "building/versions.html", **context)
 
 
-def _post(request: HttpRequest, stage: Stage) -> HttpResponse:
+def _values(stage: Stage) -> JSON:
+    return {"values": (values := stages.settings_of(stage)), "base": digest(values)}
+
+
+def _reply(request: HttpRequest, stage: Stage, onward: str) -> HttpResponse:
+    try:
+        return _post(request, stage, onward)
+    except InvalidSettings as error:
+        faults = [{"at": fault.at, "cause": fault.cause} for fault in error.faults]
+    except InputError as error:
+        faults = [{"at": (), "cause": str(error)}]
+    return JsonResponse({"faults": faults}, status=400)
+
+
+def _post(request: HttpRequest, stage: Stage, onward: str) -> HttpResponse:
     """Checks `values`. With `then`, also saves them, if nobody has saved others since `base`."""
     body = json_object(request)
     options, task_type = stages.read_settings(stage, body.get("values"))
@@ -91,4 +132,4 @@ def _post(request: HttpRequest, stage: Stage) -> HttpResponse:
     messages.success(request, f"Saved “{stage.title}”.{kept}{opened}")
     for note in feedback.notes:
         messages.warning(request, note)
-    return JsonResponse({"faults": [], "next": reverse("study", args=[stage.study.key])})
+    return JsonResponse({"faults": [], "next": onward})

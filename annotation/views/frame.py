@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from annotation.models import Stage
 from projects.models import Membership
+
+PAGE_SIZE = 50
 
 
 def own_stage(member: Membership, key: str) -> Stage:
@@ -18,3 +21,7 @@ def study_page(
     request: HttpRequest, member: Membership, template: str, **context: Any
 ) -> HttpResponse:
     return render(request, template, {"member": member, "study": member.study, **context})
+
+
+def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))

@@ -1,4 +1,4 @@
-"""A study as a whole: its title, copies of it, archiving and deleting."""
+"""A study as a whole: its title and language, copies of it, archiving and deleting."""
 
 import tempfile
 
@@ -8,13 +8,15 @@ from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
+from pydantic import TypeAdapter
 
-from annotation import deleting, packing
+from annotation import deleting, languages, packing
 from annotation.views.frame import study_page
+from annotation.views.replies import language_of
 from projects.models import Study
-from projects.studies import describe_study
+from projects.studies import describe_study, set_language
 from projects.views.access import Role, membership
-from projects.views.forms import bound, cleaned, line, reporting
+from projects.views.forms import SourceField, bound, cleaned, csv_download, line, reporting
 
 
 class TitleForm(forms.Form):
@@ -25,6 +27,22 @@ class AboutForm(TitleForm):
     description = line(1000, required=False, help_text="For your team, in the list of studies.")
 
 
+class CodeField(forms.CharField):
+    def clean(self, value: object) -> str:
+        try:
+            code = super().clean(value)
+            return code and TypeAdapter(languages.Code).validate_python(code)
+        except ValueError:
+            raise forms.ValidationError("Give a language's code, such as fr or pt-BR.") from None
+
+
+class LanguageForm(forms.Form):
+    language = CodeField(label="Language")
+    code = CodeField(label="Another language", required=False)
+    file = SourceField(label="Your translations", required=False)
+    shipped = forms.BooleanField(required=False)
+
+
 @login_required
 def manage(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key)
@@ -33,7 +51,26 @@ def manage(request: HttpRequest, key: str) -> HttpResponse:
         describe_study(member.study, **form.cleaned_data)
         messages.success(request, "Saved.")
         return redirect("manage", key)
-    return study_page(request, member, "studies/manage.html", form=form)
+    names = languages.names()
+    names.setdefault(member.study.language, member.study.language)
+    return study_page(request, member, "studies/manage.html", form=form, languages=names)
+
+
+@login_required
+def language(request: HttpRequest, key: str) -> HttpResponse:
+    """Gives the table of phrases, or sets the language. Own phrases stay with their language."""
+    study = membership(request, key).study
+    if request.method != "POST":
+        return csv_download(f"phrases-{study.language}.csv", language_of(study).rows())
+    with reporting(request) as feedback:
+        sent = cleaned(request, LanguageForm)
+        code = sent["code"] or sent["language"]
+        phrases = study.phrases if code == study.language and not sent["shipped"] else {}
+        phrases = languages.read_phrases(sent["file"], feedback) if sent["file"] else phrases
+        languages.check(code, phrases)
+        set_language(study, code, phrases)
+        messages.success(request, "Saved. Annotators see it when they next load the page.")
+    return redirect("manage", key)
 
 
 @login_required

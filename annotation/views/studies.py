@@ -5,13 +5,14 @@ from itertools import groupby
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
+from django.db.models import Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from annotation.advancing import is_behind
-from annotation.models import Stage, System
+from annotation.models import Remark, Stage, System
 from annotation.progress import Progress, pace_of, progress_of
 from annotation.rounds import may_pilot
 from annotation.simulation import has_real_judgements
@@ -62,10 +63,18 @@ def study_page(request: HttpRequest, key: str) -> HttpResponse:
         "systems": systems,
         "takes_outputs": any(x.task_type.takes_outputs and x.item_count for x in stages),
         "jobs": jobs,
+        "withdrawn": _to_erase(study) if member.is_owner else [],
         "finished": rows and finished,
         "may_simulate": filled and not finished and not has_real_judgements(study),
     }
     return frame.study_page(request, member, "studies/study.html", **context)
+
+
+def _to_erase(study: Study) -> list[tuple[int, str, str]]:
+    """Each person's number, a stage that they came to, and their pseudonym."""
+    waiting = study.annotators.filter(erased=None).exclude(withdrawn=None).order_by("pk")
+    found = waiting.annotate(home=Min("enrolment__stage__key")).exclude(home=None)
+    return list(found.values_list("pk", "home", "pseudonym")[:20])
 
 
 def _card(row: Progress, source: Progress | None, has_systems: bool, site: str) -> dict[str, Any]:
@@ -77,6 +86,7 @@ def _card(row: Progress, source: Progress | None, has_systems: bool, site: str) 
         "source": source,
         "behind": is_behind(row.stage),
         "obstacle": _obstacle(row.stage, source, has_systems),
+        "unread": Remark.objects.filter(enrolment__stage=row.stage, dealt_with=False).count(),
         "may_pilot": may_pilot(row.stage),
         "median": pace.median_seconds is not None and duration(pace.median_seconds),
         "left": pace.finish and duration((pace.finish - timezone.now()).total_seconds()),

@@ -1,17 +1,21 @@
 """What the lead's forms share."""
 
+import io
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
 
-from projects.errors import InputError
+from projects.errors import InputError, quoted
 from projects.feedback import Feedback
 from projects.files.source import Source
+from projects.files.writing import write_rows
 from projects.receiving import Received
 
 F = TypeVar("F", bound=forms.Form)
@@ -46,6 +50,28 @@ class SourceField(forms.FileField):
             raise forms.ValidationError(str(error)) from None
 
 
+class LinesField(forms.CharField):
+    """Names or ids that are pasted in, one to a line."""
+
+    widget = forms.Textarea({"dir": "auto"})
+    MOST = 2000
+
+    def clean(self, value: Any) -> list[str]:
+        lines = list(dict.fromkeys(filter(None, map(str.strip, super().clean(value).splitlines()))))
+        if len(lines) > self.MOST:
+            raise forms.ValidationError(f"Give at most {self.MOST:,} at a time.")
+        if long := next((x for x in lines if len(x) > 200), None):
+            raise forms.ValidationError(f"{quoted(long)} is longer than 200 characters.")
+        return lines
+
+
+def csv_download(name: str, rows: Iterator[Sequence[Any]]) -> HttpResponse:
+    """The first row is the header."""
+    write_rows(file := io.StringIO(), rows)
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return HttpResponse(file.getvalue(), "text/csv; charset=utf-8", headers=headers)
+
+
 def json_object(request: HttpRequest) -> dict[str, Any]:
     try:
         body = json.loads(request.body)
@@ -62,6 +88,11 @@ def cleaned(request: HttpRequest, form: type[forms.Form]) -> dict[str, Any]:
     if not sent.is_valid():
         raise InputError("\n".join(f"{x.label}: {x.errors[0]}" for x in sent if x.errors))
     return sent.cleaned_data
+
+
+def numbers(request: HttpRequest, name: str) -> list[int]:
+    """The rows that a form's buttons or boxes name."""
+    return [int(x) for x in request.POST.getlist(name) if re.fullmatch("[0-9]{1,18}", x)]
 
 
 def bound(request: HttpRequest, form: type[F], **options: Any) -> F:

@@ -1,7 +1,8 @@
 // Builds fields from a JSON schema. They edit their part of the values in place.
 //
 // Beside the schema's own words, a setting may declare:
-//   widget        lines, column, key, hidden, points or condition
+//   widget        lines, short, column, key, names, studies, hidden, points or condition
+//   card          the title of the card that it goes on, among a stage's terms
 //   more          true to fold it away under "More"
 //   help, placeholder, noun (for a list's entries)
 //
@@ -44,7 +45,7 @@ function field(schema, holder, name, context) {
   const value = holder[name];
   const words = (each) => each[0].toUpperCase() + each.slice(1).replaceAll("_", " ");
 
-  const special = { points, condition }[schema.widget] ?? (schema.type === "array" && list);
+  const special = { points, condition, studies }[schema.widget] ?? (schema.type === "array" && schema.widget !== "names" && list);
   if (special) return special(schema, holder, name, context);
   if (schema.widget === "column") {
     if (!context.columns.includes(value)) holder[name] = context.columns[0] ?? value;
@@ -57,8 +58,21 @@ function field(schema, holder, name, context) {
     const input = make("input", { value: value ?? "", placeholder: schema.placeholder ?? "", autocomplete: "off" });
     return bind(input, (x) => x.value.trim().replace(/,(?!\d{3}$)/, ".") || null, "short amount");
   }
-  const box = make(schema.widget === "lines" ? "textarea" : "input", { value: value ?? "", dir: "auto", autocomplete: "off" });
-  return bind(box, (x) => x.value, schema.widget === "key" ? "short key" : "");
+  const text = Array.isArray(value) ? value.join(", ") : (value ?? "");
+  const box = make(schema.widget === "lines" ? "textarea" : "input", { value: text, placeholder: schema.placeholder ?? "", dir: "auto", autocomplete: "off" });
+  return bind(box, (x) => x.value, { key: "short key", short: "short amount" }[schema.widget]);
+}
+
+/** A box to tick for each of the lead's other studies. */
+function studies(schema, holder, name, context) {
+  const boxes = context.studies.map(([value]) => make("input", { type: "checkbox", value, checked: holder[name].includes(value) }));
+  const picks = boxes.map((box, n) => make("label", { className: "row tick" }, box, make("bdi", { textContent: context.studies[n][1] })));
+  const body = picks.length ? make("div", { className: "ticks" }, ...picks) : make("p", { className: "quiet small", textContent: "You have no other study yet." });
+  body.addEventListener("input", ({ target }) => {
+    holder[name] = boxes.filter((box) => box.checked).map((box) => box.value);
+    context.changed(target);
+  });
+  return make("fieldset", { className: "field" }, make("legend", { textContent: schema.description }), body);
 }
 
 /** `given` holds elements that stand in for some of the properties. */

@@ -12,15 +12,28 @@ let timer;
 let latest = 0;
 let shown = null;
 
-// In the order in which an annotator meets them, and then how the work is shared out.
-const { instructions, ...rest } = editor.common.properties;
 const context = { ...editor, defs: editor.own.$defs, changed };
-const groups = [{ instructions }, ...Object.entries(editor.own.properties).map(([name, schema]) => ({ [name]: schema }))];
-const lists = groups.filter((group) => group.instructions || Object.values(group)[0].type === "array");
-const others = Object.assign({}, ...groups.filter((group) => !lists.includes(group)), rest);
-const cards = [...lists, others].map((properties) => objectFields({ properties }, values, context));
-ui.fields.append(...cards.map((card) => make("div", { className: "card" }, card)));
+const cards = (editor.common ? taskCards() : namedCards()).map(([title, properties]) => {
+  const card = objectFields({ properties }, values, context);
+  ui.fields.append(make("div", { className: "card stack" }, ...(title ? [make("h2", { textContent: title })] : []), card));
+  return card;
+});
 let saved = JSON.stringify(values);
+
+/** In the order in which an annotator meets them, and then how the work is shared out. */
+function taskCards() {
+  const { instructions, ...rest } = editor.common.properties;
+  const groups = [{ instructions }, ...Object.entries(editor.own.properties).map(([name, schema]) => ({ [name]: schema }))];
+  const lists = groups.filter((group) => group.instructions || Object.values(group)[0].type === "array");
+  const others = Object.assign({}, ...groups.filter((group) => !lists.includes(group)), rest);
+  return [...lists, others].map((properties) => ["", properties]);
+}
+
+function namedCards() {
+  const named = {};
+  for (const [name, schema] of Object.entries(editor.own.properties)) (named[schema.card] ??= {})[name] = schema;
+  return Object.entries(named);
+}
 
 function changed(source) {
   for (const part of ui.fields.querySelectorAll(".follows")) if (!part.contains(source)) part.refresh();
@@ -90,6 +103,7 @@ async function save({ currentTarget: button }) {
 for (const button of ui.form.querySelectorAll(".saving button")) button.addEventListener("click", save);
 // The preview scrolls to the question that is being edited, or else to its top.
 ui.fields.addEventListener("focusin", ({ target }) => {
+  if (!editor.common) return;
   const card = target.closest(".cards > li");
   const frame = ui.frame.contentWindow;
   const entry = card && frame.document.querySelectorAll("[data-entry]")[[...card.parentElement.children].indexOf(card)];

@@ -1,0 +1,78 @@
+"""A study's exclusions, and its results with and without them."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Count, F, Min, OuterRef, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from analysis.models import Report
+from analysis.reports import report_status
+from annotation.crowd import excluding
+from annotation.models import Enrolment, Judgement
+from annotation.records import JSON
+from annotation.views.frame import page_of, study_page
+from projects.text import counted
+from projects.views.access import membership
+from projects.views.forms import cleaned, line, numbers, reporting
+
+
+class ReasonForm(forms.Form):
+    reason = line(1000, label="Reason")
+
+
+@login_required
+def overview(request: HttpRequest, key: str) -> HttpResponse:
+    member = membership(request, key)
+    study = member.study
+    if request.method == "POST":
+        exclusion = get_object_or_404(study.exclusions, pk__in=numbers(request, "undo")[:1])
+        with reporting(request):
+            back, surplus = excluding.undo(exclusion)
+            taken = f" Others have taken the places of {surplus:,}, which are kept as surplus."
+            text = f"Undone. Counting again: {counted(back, 'judgement')}.{taken * bool(surplus)}"
+            messages.success(request, text)
+        return redirect(request.get_full_path())
+
+    home = Enrolment.objects.filter(annotator=OuterRef("annotator")).values("stage__key")[:1]
+    found = study.exclusions.select_related("annotator").annotate(
+        count=Count("judgements"), first=Min("judgements"), home=Subquery(home)
+    )
+    context: dict[str, Any] = {
+        "page": page_of(request, found.order_by(F("undone").desc(nulls_first=True), "-pk")),
+        "stage": study.stages.first(),
+    }
+    if found.filter(undone=None).exclude(scope="withdrawal").exists():
+        report, stale, job = report_status(study, refresh="after" not in request.GET)
+        context |= {"report": report, "stale": stale, "job": job, "pairs": _pairs(report)}
+    return study_page(request, member, "crowd/exclusions.html", **context)
+
+
+@login_required
+@require_POST
+def exclude(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
+    own = Judgement.objects.filter(round__stage__study=membership(request, key).study)
+    judgement = get_object_or_404(own, pk=judgement_id)
+    with reporting(request):
+        excluding.exclude_judgement(judgement, cleaned(request, ReasonForm)["reason"])
+        messages.success(request, "Excluded. Its place is open again.")
+    return redirect("judgement", key, judgement_id)
+
+
+def _pairs(report: Report | None) -> list[tuple[JSON, JSON | None]]:
+    """Each figure with everybody in, and the same as it is reported, if it still exists."""
+
+    def name(row: JSON) -> tuple[str, ...]:
+        return tuple(row[x] for x in ("stage", "question", "measure", "subject"))
+
+    if report is None:
+        return []
+    reported = {name(x): x for x in report.results}
+    return [
+        (x | {"title": x["measure"].replace("_", " ").capitalize()}, reported.get(name(x)))
+        for x in report.with_excluded or []
+    ]

@@ -1,0 +1,145 @@
+"""The overview of a stage's annotators, and a page for each."""
+
+from collections import Counter
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from analysis.quality.conduct import Conduct
+from analysis.quality.overview import COLUMNS, in_order, table_rows
+from analysis.quality.stage import Profile, profiles
+from analysis.views.exclusions import ReasonForm
+from annotation.crowd import erasing, excluding, known, pool
+from annotation.crowd.links import platform_name
+from annotation.models import Stage
+from annotation.searching import find_judgements
+from annotation.views.browsing import read_out
+from annotation.views.frame import own_stage, page_of, study_page
+from projects.errors import InputError
+from projects.models import Annotator
+from projects.text import counted, duration
+from projects.transactions import writing
+from projects.views.access import Role, membership
+from projects.views.forms import cleaned, csv_download, numbers, reporting
+
+MOST_CHECKS = 100
+
+
+@login_required
+def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    member = membership(request, key)
+    stage = own_stage(member, stage_key)
+    if request.method == "POST":
+        with reporting(request):
+            chosen = member.study.annotators.filter(pk__in=numbers(request, "annotator"))
+            _exclude(request, list(chosen.order_by("pk")))
+        return redirect(request.get_full_path())
+
+    everybody, sort = profiles(stage), request.GET.get("sort", "flags")
+    people = in_order(everybody, sort)
+    if "csv" in request.GET:
+        return csv_download(f"{key}-{stage_key}-annotators.csv", table_rows(people))
+    if text := request.GET.get("q", "").strip().casefold():
+        people = [x for x in people if text in _findable(x, member.is_editor).casefold()]
+    columns = [x for x in COLUMNS if any(x.value(y.conduct) is not None for y in everybody)]
+    page = page_of(request, people)
+    context = {
+        "page": page,
+        "headings": [_heading(x.key, x.heading, sort) for x in columns],
+        "flag_heading": _heading("flags", "Flags", sort),
+        "columns": columns,
+        "rows": [(x, [(y.heading, y.text(x.conduct)) for y in columns]) for x in page],
+        "came": len(everybody),
+        "flagged": sum(bool(x.flags) for x in everybody),
+        "standings": Counter(x.standing for x in everybody).most_common(),
+    }
+    return study_page(request, member, "crowd/people.html", stage=stage, **context)
+
+
+@login_required
+def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> HttpResponse:
+    member = membership(request, key)
+    stage = own_stage(member, stage_key)
+    own = get_object_or_404(stage.enrolments, annotator=annotator_id)
+    who = own.annotator
+    if request.method == "POST":
+        with reporting(request):
+            if "readmit" in request.POST:
+                pool.readmit(own)
+                messages.success(request, "They can go on when they open their link again.")
+            else:
+                _exclude(request, [who])
+        return redirect(request.path)
+
+    found = (x for x in profiles(stage) if x.enrolment == own)
+    profile = next(found, Profile(own, Conduct(), []))
+    judgements = find_judgements(stage, {"annotator": who.pseudonym})
+    checks = judgements.filter(revision=0, lease__passed__isnull=False).exclude(lease__use="repeat")
+    context = {
+        "profile": profile,
+        "who": who,
+        "attributes": list(who.attributes.items()),
+        "platform": who.identity and platform_name(who.identity),
+        "figures": [
+            (x, x.text(profile.conduct)) for x in COLUMNS if x.value(profile.conduct) is not None
+        ],
+        "total": profile.conduct.total_seconds and duration(profile.conduct.total_seconds),
+        "checks": _checks(stage, checks.order_by("lease__passed", "pk")[:MOST_CHECKS]),
+        "exclusions": who.exclusions.filter(undone=None).exclude(scope="judgement"),
+        "may_readmit": own.barred and own.barred not in pool.OWN_CHOICE,
+        "visits": own.visits.select_related("link__identity").order_by("pk"),
+        "consents": own.consents.select_related("terms").order_by("pk"),
+        "remarks": own.remarks.select_related("item").order_by("pk"),
+        "events": who.events.order_by("-pk")[:50],
+        "others": who.enrolment_set.exclude(pk=own.pk).select_related("stage"),
+        "must_erase_answers": excluding.wants_answers_removed(who),
+    }
+    return study_page(request, member, "crowd/person.html", stage=stage, **context)
+
+
+@login_required
+@require_POST
+def erase(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> HttpResponse:
+    """Also in an archived study: a person's right to it does not end."""
+    stage = own_stage(membership(request, key, Role.OWNER), stage_key)
+    who = get_object_or_404(stage.enrolments, annotator=annotator_id).annotator
+    with reporting(request):
+        if request.POST.get("confirm", "").strip() != who.pseudonym:
+            raise InputError(f"to erase this person, type {who.pseudonym}.")
+        erasing.erase(who, "answers" in request.POST)
+        messages.success(
+            request, "Erased. Copies that you downloaded or backed up still have them."
+        )
+    return redirect("person", key, stage_key, annotator_id)
+
+
+def _exclude(request: HttpRequest, annotators: list[Annotator]) -> None:
+    if not annotators:
+        raise InputError("tick the people to exclude first.")
+    reason = cleaned(request, ReasonForm)["reason"]
+    with writing():
+        count = sum(excluding.exclude_annotator(x, reason) for x in annotators)
+    what = f"{counted(len(annotators), 'annotator')}, with {counted(count, 'judgement')}"
+    messages.success(request, f"Excluded {what}. Their places are open again.")
+
+
+def _findable(profile: Profile, with_id: bool) -> str:
+    who = profile.enrolment.annotator
+    outside = who.identity.outside_id if with_id and who.identity else ""
+    return "\n".join([who.pseudonym, outside, profile.standing, *(x.name for x in profile.flags)])
+
+
+def _heading(key: str, text: str, sort: str) -> dict[str, str]:
+    order = {key: "descending", f"-{key}": "ascending"}.get(sort, "")
+    return {"text": text, "order": order, "sort": f"-{key}" if sort == key else key}
+
+
+def _checks(stage: Stage, judgements: Any) -> list[dict[str, Any]]:
+    return [
+        {"judgement": x, "use": known.USES[x.lease.use], "said": said}
+        for x, said in read_out(stage, judgements)
+    ]

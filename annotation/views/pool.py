@@ -1,0 +1,92 @@
+"""A lead's pool: the people of all the studies that they own."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotation.crowd import pool
+from annotation.crowd.links import INVITATION, platform_name
+from annotation.crowd.platforms import PLATFORMS
+from annotation.searching import Holds
+from annotation.views.frame import page_of
+from projects.models import PoolEntry
+from projects.text import counted
+from projects.views.access import signed_in
+from projects.views.forms import LinesField, bound, line
+
+
+class NamesField(forms.CharField):
+    widget = forms.TextInput({"dir": "auto"})
+
+    def prepare_value(self, value: object) -> object:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: object) -> list[str]:
+        return list(filter(None, map(str.strip, super().clean(value).split(","))))
+
+
+class EntryForm(forms.Form):
+    qualifications = NamesField(
+        max_length=2000, required=False, help_text="Put commas between names."
+    )
+    note = forms.CharField(
+        max_length=10_000, required=False, widget=forms.Textarea({"dir": "auto"})
+    )
+    blocked = forms.BooleanField(label="Block them from every study that I own", required=False)
+
+
+class ListForm(forms.Form):
+    # Sona's codes stand for sign-ups and not for people, so they cannot be listed ahead.
+    platform = forms.ChoiceField(
+        choices={x: y.name for x, y in PLATFORMS.items() if x != "sona"}
+        | {INVITATION: "Invited by name"}
+    )
+    ids = LinesField(label="Ids, one to a line")
+    qualification = line(100, label="Give them this qualification", required=False)
+    blocked = forms.BooleanField(label="Block them", required=False)
+
+    def clean_qualification(self) -> str:
+        if "," in (name := self.cleaned_data["qualification"]):
+            raise forms.ValidationError("Give one qualification, with no comma in its name.")
+        return str(name)
+
+
+@login_required
+def overview(request: HttpRequest) -> HttpResponse:
+    lead, form = signed_in(request), bound(request, ListForm)
+    if form.is_valid():
+        pool.enlist(lead, **form.cleaned_data)
+        messages.success(request, f"Listed {counted(len(form.cleaned_data['ids']), 'id')}.")
+        return redirect("pool")
+    people = pool.people_of(lead).order_by("-pk")
+    if text := request.GET.get("q", "").replace("\0", "").strip()[:255]:
+        said = lead.pool.filter(Q(note__icontains=text) | Holds("qualifications", text))
+        people = people.filter(Q(outside_id__icontains=text) | Q(entries__in=said)).distinct()
+    if "blocked" in request.GET:
+        people = people.filter(entries__in=lead.pool.filter(blocked=True))
+    page = page_of(request, people)
+    entries = {x.identity_id: x for x in lead.pool.filter(identity__in=list(page))}
+    came = pool.owned_annotators(lead).filter(identity__in=list(page)).order_by()
+    studies = dict(came.values_list("identity").annotate(Count("pk")))
+    rows = [(x, platform_name(x), entries.get(x.pk), studies.get(x.pk, 0)) for x in page]
+    return render(request, "crowd/pool.html", {"page": page, "rows": rows, "form": form})
+
+
+@login_required
+def one(request: HttpRequest, identity_id: int) -> HttpResponse:
+    lead = signed_in(request)
+    identity = get_object_or_404(pool.people_of(lead), pk=identity_id)
+    entry = lead.pool.filter(identity=identity).first() or PoolEntry()
+    form = bound(request, EntryForm, initial=vars(entry))
+    if form.is_valid():
+        sent = form.cleaned_data
+        pool.keep(lead, identity, sent["note"], sent["qualifications"], sent["blocked"])
+        messages.success(request, "Saved.")
+        return redirect(request.path)
+    annotators = pool.owned_annotators(lead).filter(identity=identity).select_related("study")
+    context = {"identity": identity, "platform": platform_name(identity), "form": form}
+    context["annotators"] = annotators.prefetch_related("enrolment_set__stage").order_by("-pk")
+    return render(request, "crowd/pooled.html", context)
