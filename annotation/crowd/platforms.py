@@ -20,7 +20,15 @@ OUTCOMES: dict[Outcome, str] = dict(
         strict=True,
     )
 )
-Parameter = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\w.-]{0,64}$")]
+
+
+def _parameter(name: str) -> str:
+    if not re.fullmatch(r"[\w.-]{0,64}", name := name.strip()):
+        raise ValueError("it should be at most 64 letters, digits, dots, hyphens or underscores")
+    return name
+
+
+Parameter = Annotated[str, AfterValidator(_parameter)]
 
 
 @dataclass(frozen=True)

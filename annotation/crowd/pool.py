@@ -61,8 +61,9 @@ def qualifications(annotator: Annotator) -> set[str]:
 
 
 def grant(annotator: Annotator, name: str) -> None:
+    entries = PoolEntry.objects.select_for_update()
     for lead in owners(annotator.study_id) if name and annotator.identity_id else ():
-        entry, _ = lead.pool.select_for_update().get_or_create(identity_id=annotator.identity_id)
+        entry, _ = entries.get_or_create(lead=lead, identity_id=annotator.identity_id)
         entry.qualifications = sorted({*entry.qualifications, name})
         entry.save(update_fields=["qualifications"])
 

@@ -18,7 +18,7 @@ PUBLIC = {"healthz", "sign_in", "sign_out", "api_reference", "openapi"}
 BY_LINK = {"setup", "enter", "reset", "invitation", "join", "next", "instructions", "join_media"}
 # These name no study, and are for any lead.
 OWN = {"studies", "new_study", "rebuild", "import_study", "profile", "issue_token"}
-OWN |= {"plan", "api_studies", "api_recipes", "api_task_types"}
+OWN |= {"plan", "api_studies", "api_recipes", "api_task_types", "pool"}
 FOR_EDITORS = {
     "builder",
     "add_items",
@@ -28,8 +28,9 @@ FOR_EDITORS = {
     "ingest",
     "ingested",
     "outputs",
+    *("terms", "links", "link", "own_answer"),
 }
-FOR_OWNERS = {"archive", "delete", "team", "change_member", "revoke_invitation"}
+FOR_OWNERS = {"archive", "delete", "team", "change_member", "revoke_invitation", "erase"}
 MAY_BE_ABSENT = {"chart", "agreement_chart", "api_item"}
 # Enough for any form to act, were it allowed to.
 FORM = {"confirm": "study", "title": "T", "state": "closed", "role": "viewer", "remove": ""}
@@ -100,7 +101,7 @@ def test_to_another_studys_owner_the_study_does_not_exist(routes):
 
 def test_a_viewer_reads_but_changes_nothing_and_gets_no_link(routes):
     client, before = colleague(Study.objects.get()), everything()
-    for path, name in private(routes, OWN, {"revoke_token"}).items():
+    for path, name in private(routes, OWN, {"revoke_token", "pooled"}).items():
         for reply in replies(client, path):
             if reply.request["REQUEST_METHOD"] != "GET":
                 assert reply.status_code == (400 if name == "trial_next" else 403), path
@@ -125,7 +126,7 @@ def test_an_editor_cannot_do_what_is_for_owners(routes):
 def test_nothing_in_an_archived_study_can_change(routes, client):
     set_archived(Study.objects.get(), True)
     allowed, before = (
-        {"clone", "api_clone", "api_study", "revoke_token", "trial_next"},
+        {"clone", "api_clone", "api_study", "revoke_token", "trial_next", "pooled"},
         everything(),
     )
     for path in private(routes, OWN, FOR_OWNERS, allowed):

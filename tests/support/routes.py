@@ -2,12 +2,13 @@
 
 from django.urls import get_resolver, reverse
 
+from annotation.crowd import excluding, pool
 from annotation.models import Judgement, Stage, System
 from projects import accounts, members, tokens
 from projects.jobs.queue import enqueue
 from projects.models import Invitation, Study
 from tests.support.pages import HOSTILE, picture, upload
-from tests.support.studies import Person, reference
+from tests.support.studies import Person, annotator, reference
 
 
 def furnish(lead, client, make_form, run, write):
@@ -22,16 +23,16 @@ def furnish(lead, client, make_form, run, write):
         {"key": "score", "kind": "scale", "labels": [HOSTILE, "high"]},
     ]
     table = f"id,image,text,{HOSTILE}\n{HOSTILE},a.png,{HOSTILE},{HOSTILE}\n"
-    stage = make_form(
-        table, show=["image", "text"], questions=questions, instructions=HOSTILE, per_item=9
-    )
+    keys = {"instructions": HOSTILE, "about": HOSTILE, "contact": HOSTILE, "links": ["prolific"]}
+    stage = make_form(table, show=["image", "text"], questions=questions, per_item=9, **keys)
     Person(stage, HOSTILE.partition("{")[0]).give(pick=HOSTILE, why=HOSTILE, score=1)
     judgement = Judgement.objects.get()
+    _add_crowd(lead, client, stage, judgement)
     for number in range(5):
         Person(stage, None).give(pick=[HOSTILE, "other"][number % 2], why="x", score=1 + number)
-    for number, annotator in enumerate(stage.study.annotators.all()):
-        annotator.attributes = {HOSTILE: HOSTILE * (1 + number % 2)}
-        annotator.save()
+    for number, who in enumerate(stage.study.annotators.all()):
+        who.attributes = {HOSTILE: HOSTILE * (1 + number % 2)}
+        who.save()
     run(
         "outputs", "study", write("m.csv", f"system,item,pick,score\n{HOSTILE},{HOSTILE},other,2\n")
     )
@@ -57,11 +58,28 @@ def furnish(lead, client, make_form, run, write):
         **{"system_id": System.objects.first().pk, "invitation_id": Invitation.objects.get().pk},
         **{"job_id": enqueue(stage.study, "ingest", HOSTILE).pk},
         **{"token_id": lead.tokens.get().pk, "chart": "settling"},
+        **{"annotator_id": judgement.annotator_id, "identity_id": lead.pool.get().identity_id},
+        **{"link_id": stage.links.get(key="prolific").pk},
     }
     stage.study.jobs.update(state="failed", error=HOSTILE)
     paths = {}
     for name, ([(_, parameters)], *_) in get_resolver().reverse_dict.items():
-        for stage_key in ("form", "groups") if isinstance(name, str) else ():
+        of_form = {"annotator_id", "link_id", "item_id"} & set(parameters)
+        for stage_key in ("form", "groups")[: 1 if of_form else 2] if isinstance(name, str) else ():
             given = values | {"stage_key": stage_key, "token": own_tokens.get(name, stage.token)}
             paths[reverse(name, kwargs={each: given[each] for each in parameters})] = name
     return paths
+
+
+def _add_crowd(lead, client, stage, judgement):
+    person, study = Person(stage, HOSTILE.partition("{")[0]), "/studies/study/"
+    person.post(lease=judgement.lease_id, problem=HOSTILE)
+    known = {"use": "gold", "question": "pick", "feedback": HOSTILE}
+    client.post(f"{study}judgements/{judgement.pk}/known/", known)
+    client.post(f"{study}stages/form/links/", {"names": HOSTILE})
+    client.post(
+        f"{study}stages/form/final/{judgement.item_id}/", {"use": judgement.pk, "note": HOSTILE}
+    )
+    pool.keep(lead, judgement.annotator.identity, HOSTILE, [HOSTILE], False)
+    Person(stage, "excluded").give(pick=HOSTILE, why=HOSTILE, score=2)
+    excluding.exclude_annotator(annotator("excluded"), HOSTILE)

@@ -1,15 +1,15 @@
 """Small studies and annotators for tests that run in process."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Any
 
 from django.test import Client
 from django.utils import timezone
 
-from annotation.models import Judgement, Lease, Stage
-from annotation.stages import join_path
+from annotation.models import Judgement, Lease, Link, Stage
+from projects.models import Annotator
 
 BOILED = {"make tea": 5, "Make  Tea": 1, "for tea": 2, "cook pasta": 3, "kill germs": 1}
 CLUSTERS = {"q1.0": ["make tea", "for tea"], "q1.1": ["cook pasta"], "q1.2": ["kill germs"]}
@@ -33,9 +33,9 @@ def reference(
 class Person:
     """Follows a stage's link, and sends what the page would."""
 
-    def __init__(self, stage: Stage, name: str | None) -> None:
-        self.client, self.path = Client(enforce_csrf_checks=True), join_path(stage)
-        self.page = self.client.get(self.path, {"PROLIFIC_PID": name} if name else {})
+    def __init__(self, way: Stage | Link, name: str | None = None, **query: str) -> None:
+        self.client, self.path = Client(enforce_csrf_checks=True), f"/join/{way.token}/"
+        self.page = self.client.get(self.path, query | ({"PROLIFIC_PID": name} if name else {}))
 
     def send(self, body: Any) -> Any:
         token = self.client.cookies["csrftoken"].value
@@ -55,6 +55,14 @@ class Person:
         """Answers the task in hand, or a new one."""
         return self.post(lease=self.post()["lease"], answer=answer)
 
+    def rate(self, score: Callable[[str], int] = lambda text: 1) -> tuple[list[str], Any]:
+        """Rates by the text shown until there is no task. Returns the texts and the last reply."""
+        met, reply = [], self.post()
+        while reply["state"] == "task":
+            met.append(reply["shown"]["fields"][0]["text"])
+            reply = self.post(lease=reply["lease"], answer={"score": score(met[-1])})
+        return met, reply
+
     def finish(self, text: str = "make tea") -> list[str]:
         """Answers until there is no task, and returns the questions in the order met."""
         met, reply = [], self.post()
@@ -62,6 +70,10 @@ class Person:
             met.append(reply["shown"]["question"])
             reply = self.answer(reply, text)
         return met
+
+
+def annotator(name: str, study: str = "study") -> Annotator:
+    return Annotator.objects.get(identity__outside_id=name, study__key=study)
 
 
 def let_leases_lapse() -> None:
