@@ -1,7 +1,7 @@
 """What is known about how each annotator worked in one stage. Imports no Django."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from statistics import median
@@ -99,18 +99,6 @@ def conduct_of(record: StageRecord, showings: Sequence[Showing]) -> dict[str, Co
     _add_sameness(found, [x for x in record.judgements if x.annotator and not x.repeat])
     _add_agreement(found, coded_variables(record))
     return dict(found)
-
-
-def contested(variables: Iterable[Coded]) -> dict[str, float]:
-    """For each item with several answers, how far apart they are: 0 if not at all, 1 by chance."""
-    parts: defaultdict[str, list[float]] = defaultdict(list)
-    for codes in (x.codes for x in variables if not why_undefined(x.codes)):
-        own, to_all = distances(codes)
-        item = codes.item_of[codes.pairable.unit]
-        sums, sizes = np.bincount(item, own / to_all.mean()), np.bincount(item)
-        for number in np.flatnonzero(sizes).tolist():
-            parts[codes.items[number]].append(float(sums[number] / sizes[number]))
-    return {item: sum(own) / len(own) for item, own in parts.items()}
 
 
 def _add_showings(found: Mapping[str, Conduct], showings: Sequence[Showing]) -> None:

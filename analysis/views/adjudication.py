@@ -11,9 +11,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from analysis.agreement.variables import coded_variables
 from analysis.exports import FINAL_COLUMNS, final_rows
-from analysis.quality.conduct import contested
+from analysis.quality.contested import contested
 from annotation.crowd import adjudicating
 from annotation.items import active_items
 from annotation.languages import Language
@@ -47,7 +46,7 @@ def queue(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         rows = ([*map(cell_text, row)] for row in final_rows(stage))
         return csv_download(f"{key}-final_answers.csv", chain([FINAL_COLUMNS], rows))
     final = {x.item.key: x for x in adjudicating.final_answers(stage).values()}
-    apart = contested(coded_variables(read_stage(stage)))
+    apart = contested(read_stage(stage))
     waiting = sorted(
         (x for x in apart if apart[x] > 1e-9 and x not in final), key=lambda x: -apart[x]
     )

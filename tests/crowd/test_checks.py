@@ -107,6 +107,7 @@ def test_a_faulty_table_of_known_items_is_explained(lead, client, make_form, tab
 
 def test_any_type_makes_a_known_item_from_a_judgement(lead, client):
     client.post("/new/", {"title": "T", "recipe": "commonsense", "examples": ""})
+    client.post("/studies/t/stages/answers/per-item/", {"per_item": 8})
     client.post("/studies/t/simulate/")
     do_jobs()
     for stage in Stage.objects.all():

@@ -47,7 +47,7 @@ def test_nothing_of_the_person_stays_anywhere(client, run, write, answered, with
     run("advance", "study", "groups")
     task = (clusterer := Person(Stage.objects.get(key="groups"), "d")).post()
     assert "answer-x" in str(task)
-    groups = [{"label": "", "answers": [x["id"]]} for x in task["shown"]["answers"]]
+    groups = [{"answers": [x["text"]]} for x in task["shown"]["answers"]]
     clusterer.post(lease=task["lease"], answer={"clusters": groups})
     run("advance", "study", "matches")
     run("report", "study")

@@ -26,7 +26,7 @@ def places(stage):
 
 
 def test_excluding_takes_a_reason_reopens_places_and_is_undone(lead, client, make_form):
-    stage = make_form(3)
+    stage = make_form(3, per_item=1)
     (person := Person(stage, "a")).give(score=1)
     assert "Reason: This field is required" in exclude(client, "a", reason=" ").text
     assert "Tick the people" in exclude(client).text
@@ -44,7 +44,7 @@ def test_excluding_takes_a_reason_reopens_places_and_is_undone(lead, client, mak
 
 
 def test_an_answer_whose_place_was_retaken_comes_back_as_surplus(lead, client, make_form):
-    stage = make_form(1)
+    stage = make_form(1, per_item=1)
     (person := Person(stage, "a")).give(score=1)
     path = f"/studies/study/judgements/{Judgement.objects.get().pk}/"
     assert "Misread" in client.post(f"{path}exclude/", {"reason": "Misread"}, follow=True).text

@@ -31,6 +31,13 @@ def test_the_queue_runs_from_the_most_contested_and_the_judgements_stay(lead, cl
     assert client.post(path, {"use": other.pk}).status_code == 404
 
 
+def test_free_text_is_contested_where_it_differs(lead, client, make_form):
+    stage = make_form(1, questions=[{"key": "why", "kind": "text"}])
+    for name, text in {"a": "Tea", "b": "tea", "c": "soup"}.items():
+        Person(stage, name).give(why=text)
+    assert round(client.get(QUEUE).context["rows"][0]["apart"], 2) == 0.67
+
+
 def test_an_experts_own_answer_is_checked_as_any_other(lead, client, make_form):
     make_form(1)
     path = f"{QUEUE}{Item.objects.get().pk}/own/"
@@ -49,6 +56,10 @@ def test_an_experts_own_answer_is_checked_as_any_other(lead, client, make_form):
 
 def test_every_type_can_be_adjudicated(lead, client):
     client.post("/new/", {"title": "T", "recipe": "commonsense", "examples": ""})
+    for key in ("answers", "groups", "matches"):
+        client.post(
+            f"/studies/t/stages/{key}/per-item/", {"per_item": 8 if key == "answers" else 3}
+        )
     client.post("/studies/t/simulate/")
     do_jobs()
     for stage in Stage.objects.all():

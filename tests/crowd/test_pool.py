@@ -48,7 +48,7 @@ def test_a_list_qualifies_people_before_they_come(lead, client, make_form):
 
 
 def test_a_block_frees_the_place_gives_a_code_and_can_be_lifted(lead, client, make_form):
-    stage = make_form(1)
+    stage = make_form(1, per_item=1)
     (person := Person(stage, "a")).post()
     path = f"/pool/{annotator('a').identity_id}/"
     client.post(path, {"blocked": "on", "note": "Spam", "qualifications": "x, y"})

@@ -1,0 +1,35 @@
+"""How far apart the answers to each item are. Imports no Django."""
+
+from collections import Counter, defaultdict
+from statistics import fmean
+
+import numpy as np
+
+from analysis.agreement.people import distances
+from analysis.agreement.variables import coded_variables
+from analysis.stats.alpha import why_undefined
+from annotation.records import StageRecord
+from projects.text import canonical, fold
+
+
+def contested(record: StageRecord) -> dict[str, float]:
+    """For each item with several answers: 0 if they agree, 1 if they are as far apart as by chance.
+
+    Where no question has a measure, as with free text, it is the share of pairs that differ.
+    """
+    parts: defaultdict[str, list[float]] = defaultdict(list)
+    for codes in (x.codes for x in coded_variables(record) if not why_undefined(x.codes)):
+        own, to_all = distances(codes)
+        item = codes.item_of[codes.pairable.unit]
+        sums, sizes = np.bincount(item, own / to_all.mean()), np.bincount(item)
+        for number in np.flatnonzero(sizes).tolist():
+            parts[codes.items[number]].append(float(sums[number] / sizes[number]))
+
+    unmeasured: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for each in record.judgements:
+        if each.item not in parts and each.kind != "model" and not each.repeat:
+            unmeasured[each.item][fold(canonical(each.answer))] += 1
+    for key, tally in unmeasured.items():
+        if (n := tally.total()) > 1:
+            parts[key].append(1 - sum(x * (x - 1) for x in tally.values()) / (n * (n - 1)))
+    return {key: fmean(own) for key, own in parts.items()}
