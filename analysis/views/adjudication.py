@@ -82,7 +82,10 @@ def adjudicate(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
         return redirect(request.path)
     rulings = list(item.rulings.select_related("protocol").reverse())
     ruling = rulings[0] if rulings and rulings[0].answer is not None else None
-    context = {"item": item, "fields": fields_of(item), "ruling": ruling, **_answers(stage, item)}
+    # No more than annotators saw, so that the expert is as blind as they were.
+    seen = [x for x in fields_of(item) if not x["private"]]
+    fields = [x for x in seen if isinstance(item.fields.get(x["name"]), str)]
+    context = {"item": item, "fields": fields, "ruling": ruling, **_answers(stage, item)}
     context |= {"said": ruling and read_out(stage, [ruling])[0][1]}
     return study_page(request, member, "crowd/adjudicate.html", stage=stage, **context)
 

@@ -72,7 +72,4 @@ def _pairs(report: Report | None) -> list[tuple[JSON, JSON | None]]:
     if report is None:
         return []
     reported = {name(x): x for x in report.results}
-    return [
-        (x | {"title": x["measure"].replace("_", " ").capitalize()}, reported.get(name(x)))
-        for x in report.with_excluded or []
-    ]
+    return [(x, reported.get(name(x))) for x in report.with_excluded or []]

@@ -92,7 +92,8 @@ def add_known(stage: Stage, file: KnownFile, feedback: Feedback, only: bool = Fa
             Task(round=stage.check_round, item=x, places=0, draw=x.pk**2 * 48271 % 2147483647)
             for x in items
         )
-        text = f"Added {counted(len(new), 'known item')} to {stage.key!r}, and retired {len(gone)}."
+        retired = f", and retired {len(gone):,}" if gone else ""
+        text = f"Added {counted(len(new), 'known item')} to {stage.key!r}{retired}."
         audit.record(stage.study_id, text)
         _renew(stage)
     return len(new)

@@ -97,9 +97,9 @@ class TermsOptions(Settings):
         _in(WHO, help="Keeps out whoever answered in a stage that this one draws on."),
     )
 
-    attention_rate: float = setting(0.1, "Attention checks a task", _in(CHECKS), ge=0, le=1)
-    gold_rate: float = setting(0.1, "Gold items a task", _in(CHECKS), ge=0, le=1)
-    repeat_rate: float = setting(0, "Repeats a task", _in(CHECKS), ge=0, le=1)
+    attention_rate: float = setting(0.1, "Rate of attention checks", _in(CHECKS), ge=0, le=1)
+    gold_rate: float = setting(0.1, "Rate of gold items", _in(CHECKS), ge=0, le=1)
+    repeat_rate: float = setting(0, "Rate of repeats", _in(CHECKS), ge=0, le=1)
     stop_after_failed: int | None = setting(
         None,
         "Failed attention checks that end somebody's work",

@@ -133,6 +133,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "page": page_of(request, live["personal"]),
         "ended": [x for x, _ in rows if not x.live and x.pk != stage.own_link_id],
         "presets": PLATFORMS,
+        "local": service.is_loopback(origin(request)),
     }
     return study_page(request, member, "crowd/links.html", stage=stage, form=form, **context)
 
