@@ -115,7 +115,7 @@ LANGUAGE_CODE = "en"
 TIME_ZONE = "UTC"
 
 # Modules whose functions are marked with `projects.jobs.queue.job`.
-JOB_MODULES = ["annotation.jobs", "annotation.paying.jobs", "analysis.jobs"]
+JOB_MODULES = ["annotation.jobs", "analysis.jobs"]
 JOB_LEASE_SECONDS = 15
 
 LOGGING = {

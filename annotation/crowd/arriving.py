@@ -10,6 +10,7 @@ from annotation.crowd.platforms import LinkOptions
 from annotation.models import Enrolment, Link, Visit
 from projects.errors import InputError
 from projects.models import Annotator, Identity
+from projects.prolific import signing
 from projects.transactions import writing
 
 _PLACEHOLDER = re.compile(r"\{.*\}|%\w+%|^\[.*\]$|^<[^<>=]*>$|^[xX]{4,}$")
@@ -38,6 +39,8 @@ def arrive(link: Link, query: Mapping[str, str], pseudonym: str, address: str) -
     if caller.id:
         found = {"identity__platform": caller.platform, "identity__outside_id": caller.id}
         known = stage.study.annotators.filter(**found).first()
+        if known and not caller.verified and _came_signed(link, known):
+            raise InputError(signing.UNSIGNED)
     elif not known and link.live and link.kind == Link.Kind.PLATFORM:
         raise _unfilled(link.options.parameters[0])
     elif not known and link.live and stage.terms.has_rules:
@@ -73,7 +76,25 @@ def _caller(link: Link, query: Mapping[str, str], known: Annotator | None, addre
     options = link.options if link.settings else LinkOptions(key="own", platform="prolific")
     # Sona's code stands for one sign-up, and another school may give out the same.
     platform = f"sona:{link.stage_id}" if options.platform == "sona" else options.platform
-    return Caller(platform, *_ids(options, query))
+    if not options.signed:
+        return Caller(platform, *_ids(options, query))
+    try:
+        token = query.get("prolific_token", "")
+        claims = signing.signed_parameters(token, address, options.workspace)
+    except InputError:
+        # A signature lasts two minutes. After that the cookie stands for the person.
+        own = known.identity.outside_id if known and known.identity else ""
+        if known and _ids(options, query)[0] in ("", own):
+            return Caller()
+        raise
+    return Caller(platform, *_ids(options, claims), verified=True)
+
+
+def _came_signed(link: Link, annotator: Annotator) -> bool:
+    """If so, their id alone must not get anybody in through another link of the stage."""
+    signed = Visit.objects.filter(verified=True, link__settings__signed=True)
+    theirs = signed.filter(enrolment__annotator=annotator, enrolment__stage=link.stage_id)
+    return theirs.exists()
 
 
 def _ids(options: LinkOptions, query: Mapping[str, str]) -> tuple[str, str, str]:

@@ -27,6 +27,7 @@ from annotation.models import (
     Task,
     Visit,
 )
+from annotation.paying import bonuses
 from annotation.records import JSON, ItemRecord, JudgementRecord, StageRecord
 from annotation.tasktypes.base import Pruner
 from projects import audit
@@ -65,6 +66,7 @@ def _erase_identity(annotator: Annotator) -> None:
     annotator.identity, annotator.attributes, annotator.erased = None, {}, timezone.now()
     annotator.save()
     pool.halt(annotator)
+    bonuses.erase(annotator)
     annotator.enrolment_set.update(told={})
     Remark.objects.filter(enrolment__annotator=annotator).delete()
     visits = Visit.objects.filter(enrolment__annotator=annotator)

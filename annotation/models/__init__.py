@@ -1,5 +1,5 @@
-import annotation.models.pay  # noqa: F401
 from annotation.models.crowd import Consent, Exclusion, Link, Remark, Ruling, Terms, Visit
+from annotation.models.pay import Bonus, Listing, Payment
 from annotation.models.work import (
     Enrolment,
     Item,
@@ -18,6 +18,7 @@ from annotation.models.work import (
 )
 
 __all__ = [
+    "Bonus",
     "Consent",
     "Enrolment",
     "Exclusion",
@@ -25,6 +26,8 @@ __all__ = [
     "Judgement",
     "Lease",
     "Link",
+    "Listing",
+    "Payment",
     "Protocol",
     "Remark",
     "Round",

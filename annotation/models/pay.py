@@ -1,1 +1,68 @@
-"""Bonuses and payments."""
+"""Bonuses, payments, and the study on Prolific that a link belongs to."""
+
+from django.db import models
+from django.utils import timezone
+
+from annotation.models.crowd import Link
+from annotation.models.work import Enrolment, Stage
+
+
+class Listing(models.Model):
+    """Only the study's id is kept. Its state and its submissions are read when they are needed."""
+
+    link = models.OneToOneField(Link, models.CASCADE, related_name="listing")
+    outside_id = models.CharField(max_length=200)
+
+
+class Payment(models.Model):
+    """Anything that moves money. It is proposed, then confirmed, and sent at most once."""
+
+    class Kind(models.TextChoices):
+        PUBLISH = "publish"
+        PLACES = "places"
+        APPROVE = "approve"
+        BONUSES = "bonuses"
+        BY_HAND = "by_hand"  # Bonuses that a lead paid elsewhere.
+
+    class State(models.TextChoices):
+        PROPOSED = "proposed"
+        # Set before sending, so that it is also what a crash leaves.
+        UNKNOWN = "unknown", "Outcome unknown"
+        DONE = "done"
+        FAILED = "failed", "Not paid"
+
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="payments")
+    link = models.ForeignKey(Link, models.CASCADE, null=True, related_name="payments")
+    kind = models.CharField(max_length=16, choices=Kind)
+    state = models.CharField(max_length=16, choices=State, default=State.PROPOSED)
+    # Of places, submissions or people, and what they get in all.
+    count = models.PositiveIntegerField()
+    amount = models.DecimalField(max_digits=15, decimal_places=2)
+    # Known only where Prolific names it.
+    fees = models.DecimalField(max_digits=15, decimal_places=2, null=True)
+    currency = models.CharField(max_length=3)
+    # What will be sent. It may hold outside ids, so it is emptied on sending.
+    plan = models.JSONField(default=dict)
+    actor = models.TextField()
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+
+
+class Bonus(models.Model):
+    """Due until a payment takes it. Its amount never changes."""
+
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="bonuses")
+    # Shared by those given together. It follows from the form, so sending that twice adds nothing.
+    batch = models.CharField(max_length=64)
+    amount = models.DecimalField(max_digits=9, decimal_places=2)
+    currency = models.CharField(max_length=3)
+    reason = models.TextField()
+    # It raises the reward to an hourly rate, which a bonus for good work does not.
+    top_up = models.BooleanField(default=False)
+    payment = models.ForeignKey(Payment, models.SET_NULL, null=True, related_name="bonuses")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["batch", "enrolment"], name="one_bonus")]

@@ -22,6 +22,10 @@ Text = Annotated[str, BeforeValidator(lambda x: x or "")]
 Minor = Annotated[int, BeforeValidator(lambda x: round(x) if isinstance(x, Decimal) else x)]
 
 
+class Code(BaseModel):
+    code: Text = ""
+
+
 class Study(BaseModel):
     id: Id
     name: Text = ""
@@ -30,6 +34,8 @@ class Study(BaseModel):
     places: int = Field(validation_alias="total_available_places")
     minutes: Decimal | None = Field(None, validation_alias="estimated_completion_time")
     url: Text = Field("", validation_alias="external_study_url")
+    signed: bool | None = Field(None, validation_alias="is_external_study_url_secure")
+    codes: list[Code] | None = Field(None, validation_alias="completion_codes")
 
 
 class Submission(BaseModel):

@@ -22,7 +22,7 @@ KEYS_LAST = 86_400
 PAUSE = 10
 
 _AGAIN = "Open the study again from Prolific."
-_UNSIGNED = f"This link does not bear Prolific's signature. {_AGAIN}"
+UNSIGNED = f"This link does not bear Prolific's signature. {_AGAIN}"
 
 
 @dataclass
@@ -45,7 +45,7 @@ def signed_parameters(token: str, address: str, workspace: str) -> dict[str, str
     try:
         header = jwt.get_unverified_header(token.encode(errors="replace"))
         if header.get("alg") != "RS256" or not header.get("kid"):
-            raise InputError(_UNSIGNED)
+            raise InputError(UNSIGNED)
         claims = jwt.decode(
             token,
             _key(header["kid"]),
@@ -58,7 +58,7 @@ def signed_parameters(token: str, address: str, workspace: str) -> dict[str, str
     except jwt.ExpiredSignatureError:
         raise InputError(f"This link has expired. {_AGAIN}") from None
     except (jwt.PyJWTError, UnicodeError):
-        raise InputError(_UNSIGNED) from None
+        raise InputError(UNSIGNED) from None
 
     audiences = claims["aud"] if isinstance(claims["aud"], list) else [claims["aud"]]
     given = claims["prolific"]
@@ -100,7 +100,7 @@ def _key(kid: str) -> jwt.PyJWK:
         raise InputError(f"The link cannot be checked just now. Wait a minute. {_AGAIN}")
     if key := keys.by_id.get(kid):
         return key
-    raise InputError(_UNSIGNED)
+    raise InputError(UNSIGNED)
 
 
 def _published(api: str) -> dict[str | None, jwt.PyJWK]:

@@ -1,0 +1,131 @@
+"""Everybody who came to a stage through a link: what they did, how long it took, their bonuses."""
+
+from bisect import bisect
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from itertools import pairwise
+
+from django.db.models import OuterRef, Subquery
+
+from annotation.crowd.platforms import OUTCOMES
+from annotation.models import Bonus, Enrolment, Judgement, Lease, Link, Stage, Visit
+from annotation.paying.money import total
+from projects.models import Annotator
+from projects.transactions import reading
+
+
+@dataclass(frozen=True)
+class Payee:
+    enrolment: Enrolment
+    # They were given the completion code. What became of their answers has no part in it.
+    completed: bool
+    answers: int
+    seconds: float | None
+    visits: list[Visit]
+    # The visits during which they answered something.
+    worked: list[Visit]
+    # Those in the stage's currency.
+    bonuses: list[Bonus]
+
+    @property
+    def pseudonym(self) -> str:
+        return self.enrolment.annotator.pseudonym
+
+    @property
+    def platform(self) -> str:
+        identity = self.enrolment.annotator.identity
+        return identity.platform.partition(":")[0] if identity else ""
+
+    @property
+    def outside_id(self) -> str:
+        identity = self.enrolment.annotator.identity
+        return identity.outside_id if identity else ""
+
+    @property
+    def links(self) -> list[Link]:
+        """Those under which they are paid, the latest last."""
+        return [visit.link for visit in self.worked or self.visits[-1:]]
+
+    @property
+    def outcome(self) -> str:
+        own = self.enrolment
+        if self.completed:
+            return "Completed"
+        if own.barred or own.halted:
+            return own.get_barred_display() or own.get_halted_display()
+        return dict[str, str](OUTCOMES.items()).get(own.outcome, "Not finished")
+
+    @property
+    def minutes(self) -> float | None:
+        return None if self.seconds is None else round(self.seconds / 60, 1)
+
+    @property
+    def bonus(self) -> Decimal:
+        return total(x.amount for x in self.bonuses)
+
+    @property
+    def topped_up(self) -> Decimal:
+        return total(x.amount for x in self.bonuses if x.top_up)
+
+    @property
+    def due(self) -> list[Bonus]:
+        return [x for x in self.bonuses if x.payment_id is None]
+
+    @property
+    def owed(self) -> Decimal:
+        return total(x.amount for x in self.due)
+
+
+def payees(stage: Stage) -> list[Payee]:
+    """Those who completed come first."""
+    visits, times, bonuses = defaultdict(list), defaultdict(list), defaultdict(list)
+    latest = Lease.objects.filter(enrolment=OuterRef("pk")).order_by("-claimed").values("state")
+    people = stage.enrolments.filter(annotator__kind=Annotator.Kind.PERSON).order_by("pk")
+    people = people.select_related("annotator__identity")
+    answers = Judgement.objects.filter(lease__enrolment__stage=stage, revision=0)
+    with reading():
+        enrolments = list(people.annotate(last_lease=Subquery(latest[:1])))
+        links = stage.links.in_bulk()
+        for visit in Visit.objects.filter(link__stage=stage).order_by("created"):
+            visit.link = links[visit.link_id]
+            visits[visit.enrolment_id].append(visit)
+        for own, time in answers.values_list("lease__enrolment", "created").iterator():
+            times[own].append(time)
+        for bonus in Bonus.objects.filter(enrolment__stage=stage, currency=stage.terms.currency):
+            bonuses[bonus.enrolment_id].append(bonus)
+    found = [
+        Payee(
+            x,
+            _completed(stage, x, x.last_lease),
+            len(times[x.pk]),
+            _seconds(x.created, times[x.pk], stage.lease_minutes * 60),
+            visits[x.pk],
+            _worked(visits[x.pk], times[x.pk]),
+            bonuses[x.pk],
+        )
+        for x in enrolments
+        if visits[x.pk]
+    ]
+    return sorted(found, key=lambda x: not x.completed)
+
+
+def _completed(stage: Stage, own: Enrolment, last_lease: str | None) -> bool:
+    """The code is also shown after a pilot, and to whoever waits for a place to come free."""
+    if own.outcome == "done" or own.piloted:
+        return True
+    cut_short = own.barred or (stage.per_annotator and stage.state == Stage.State.PAUSED)
+    waiting = last_lease in (Lease.State.ANSWERED, Lease.State.SKIPPED) and not own.outcome
+    return bool(waiting and own.answered and not cut_short)
+
+
+def _seconds(arrived: datetime, answers: list[datetime], longest: float) -> float | None:
+    """From arriving to the last answer, so reading counts. A break counts as `longest` at most."""
+    gaps = [(end - start).total_seconds() for start, end in pairwise(sorted([arrived, *answers]))]
+    return sum(min(gap, longest) for gap in gaps) if gaps else None
+
+
+def _worked(visits: list[Visit], answers: list[datetime]) -> list[Visit]:
+    starts = [visit.created for visit in visits]
+    return [visits[n] for n in sorted({max(bisect(starts, time) - 1, 0) for time in answers})]

@@ -1,0 +1,109 @@
+"""Works out what a payment through Prolific would send and cost. No money moves here."""
+
+from collections.abc import Collection
+from decimal import Decimal
+
+from annotation.models import Link, Payment
+from annotation.paying import listing
+from annotation.paying.bonuses import people
+from annotation.paying.money import PENNY, money, total
+from annotation.paying.reconciling import from_prolific, reconcile
+from annotation.records import JSON
+from projects import audit
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.prolific import replies
+from projects.prolific.client import MAX_APPROVALS, MAX_BONUSES, Client
+from projects.transactions import writing
+
+Kind = Payment.Kind
+
+
+def terms_of(kind: str, study: replies.Study) -> JSON:
+    """What must still be so on Prolific when a payment is confirmed."""
+    terms: JSON = {"study": study.id, "reward": study.reward}
+    if kind in (Kind.PUBLISH, Kind.PLACES):
+        terms |= {"places": study.places, "draft": study.status == "unpublished"}
+    return terms
+
+
+def publishing(link: Link, client: Client) -> Payment:
+    study = listing.study_of(link, client)
+    if study.status != "unpublished":
+        raise InputError("the study is published already.")
+    listing.check_ready(link, study)
+    return _propose(link, Kind.PUBLISH, study, study.places)
+
+
+def more_places(link: Link, client: Client, more: int) -> Payment:
+    study = listing.study_of(link, client)
+    listing.check_ready(link, study)
+    return _propose(link, Kind.PLACES, study, more, places=study.places + more)
+
+
+def approving(link: Link, client: Client, also: Collection[str], feedback: Feedback) -> Payment:
+    """Everybody who did the work, and `also` these submissions that await review."""
+    study, found = listing.study_of(link, client), reconcile(link, client)
+    chosen = [x for x in found.doubtful if x.awaiting and x.submission and x.submission.id in also]
+    ids = {x.submission.id: x.participant for x in chosen + found.ready if x.submission}
+    if not ids:
+        raise InputError("no submission is ready to be approved.")
+    if len(ids) > MAX_APPROVALS:
+        feedback.note(f"These are the first {MAX_APPROVALS:,}. Approve the rest afterwards.")
+    first = list(ids.items())[:MAX_APPROVALS]
+    lines = [[person, str(study.reward * PENNY)] for _, person in first]
+    return _propose(
+        link, Kind.APPROVE, study, len(first), submissions=[x for x, _ in first], lines=lines
+    )
+
+
+def paying_bonuses(link: Link, client: Client, feedback: Feedback) -> Payment:
+    currency, study = listing.currency_for_prolific(link.stage), listing.study_of(link, client)
+    listed = {x.participant for x in client.submissions(study.id)}
+    owed = {name: x for name, x in from_prolific(link).items() if x.due}
+    # One id that is not in the study would make Prolific refuse them all.
+    payable = [x for name, x in owed.items() if name in listed]
+    if not payable:
+        raise InputError("no bonus is due to anybody who has a submission in this study.")
+    if absent := len(owed) - len(payable):
+        feedback.note(f"This leaves out {people(absent)} with no submission in this study.")
+    if len(payable) > MAX_BONUSES:
+        feedback.note(f"These are the first {people(MAX_BONUSES)}. Pay the rest afterwards.")
+    amounts = {x.outside_id: x.owed for x in payable[:MAX_BONUSES]}
+    prepared, amount = client.prepare_bonuses(study.id, amounts), total(amounts.values())
+    # Fees and tax come to less than the bonuses. Anything else is a mix-up of units.
+    if not amount <= (charged := prepared.total * PENNY) <= 2 * amount + len(amounts) * PENNY:
+        sums = f"{money(charged, currency)} for bonuses of {money(amount, currency)}"
+        raise InputError(f"Prolific would charge {sums}, which cannot be right. Nothing was paid.")
+    plan = {
+        "prepared": prepared.id,
+        "bonuses": [bonus.pk for x in payable[:MAX_BONUSES] for bonus in x.due],
+        "lines": [[name, str(x)] for name, x in amounts.items()],
+    }
+    return _propose(link, Kind.BONUSES, study, len(amounts), (amount, charged - amount), **plan)
+
+
+def _propose(
+    link: Link,
+    kind: Kind,
+    study: replies.Study,
+    count: int,
+    cost: tuple[Decimal, Decimal] | None = None,
+    /,
+    **plan: object,
+) -> Payment:
+    """With no `cost`, as an amount and its fees, it is the reward for each."""
+    amount, fees = cost or (count * study.reward * PENNY, None)
+    currency = listing.currency_for_prolific(link.stage)
+    with writing():
+        link.payments.filter(state=Payment.State.PROPOSED, actor=audit.actor()).delete()
+        return link.payments.create(
+            stage=link.stage,
+            kind=kind,
+            count=count,
+            amount=amount,
+            fees=fees,
+            currency=currency,
+            plan=plan | {"terms": terms_of(kind, study)},
+            actor=audit.actor(),
+        )

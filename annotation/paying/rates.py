@@ -1,0 +1,115 @@
+"""What a stage pays for an hour, and what it would take to reach a given rate.
+
+As on Prolific, a rate is judged at the median time of those who completed.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import ROUND_DOWN, ROUND_UP, Decimal
+from statistics import median
+
+from annotation.crowd.platforms import PLATFORMS
+from annotation.models import Link, Stage
+from annotation.paying.money import PENNY, total
+from annotation.paying.payroll import Payee
+
+RECOMMENDED = {
+    "prolific": {"GBP": Decimal(9), "USD": Decimal(12)},
+    "connect": {"USD": Decimal(10)},
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    hourly: Decimal
+    # What each person would get for the work, and what those below it lack, by enrolment.
+    pay: Decimal
+    lacking: dict[int, Decimal]
+
+    @property
+    def cost(self) -> Decimal:
+        return total(self.lacking.values())
+
+
+def hourly(pay: Decimal, seconds: Decimal) -> Decimal:
+    """Rounded down, so that a rate under a minimum never reads as the minimum."""
+    return (pay * 3600 / seconds).quantize(PENNY, ROUND_DOWN)
+
+
+def lacking(people: Sequence[Payee], reward: Decimal, pay: Decimal) -> dict[int, Decimal]:
+    gaps = {x.enrolment.pk: pay - reward - x.topped_up for x in people if x.completed}
+    return {own: gap for own, gap in gaps.items() if gap > 0}
+
+
+class Rates:
+    def __init__(self, stage: Stage, people: Sequence[Payee]) -> None:
+        terms = stage.terms
+        self.reward, self.currency = terms.reward, terms.currency
+        self.completed = [x for x in people if x.completed]
+        times = [x.seconds for x in self.completed if x.seconds is not None]
+        self.timed = len(times)
+        # Until somebody has completed, it is the lead's estimate.
+        seconds = median(times) if times else terms.minutes and terms.minutes * 60
+        self.seconds = None if seconds is None else Decimal(max(round(seconds), 1))
+        links = stage.links.filter(kind=Link.Kind.PLATFORM)
+        used = {x.options.platform for x in links if x.live} | {x.platform for x in people}
+        self.platforms = [key for key in PLATFORMS if key in used]
+
+    @property
+    def clock(self) -> str:
+        minutes, seconds = divmod(int(self.seconds or 0), 60)
+        parts = [(minutes // 60, "h"), (minutes % 60, "min"), (seconds * (minutes < 60), "s")]
+        return " ".join(f"{number} {unit}" for number, unit in parts if number)
+
+    @property
+    def hourly(self) -> Decimal | None:
+        return (
+            hourly(self.reward or Decimal(0), self.seconds) if self.known and self.seconds else None
+        )
+
+    @property
+    def with_bonuses(self) -> Decimal | None:
+        if self.reward is None or not (self.currency and self.seconds and self.completed):
+            return None
+        return hourly(self.reward + median(x.bonus for x in self.completed), self.seconds)
+
+    @property
+    def known(self) -> bool:
+        return bool(self.reward is not None and self.currency and self.seconds)
+
+    def target(self, name: str, rate: Decimal) -> Target:
+        assert self.reward is not None
+        assert self.seconds
+        pay = (rate * self.seconds / 3600).quantize(PENNY, ROUND_UP)
+        return Target(name, rate, pay, lacking(self.completed, self.reward, pay))
+
+    @property
+    def minimums(self) -> list[Target]:
+        return self._targets("minimum", {x: PLATFORMS[x].minimum for x in self.platforms})
+
+    @property
+    def recommended(self) -> list[Target]:
+        return self._targets(
+            "recommended rate", {x: RECOMMENDED.get(x, {}) for x in self.platforms}
+        )
+
+    @property
+    def missed(self) -> Target | None:
+        """The highest minimum that the reward misses, unless top-ups have made up for it."""
+        under = [x for x in self.minimums if x.pay > (self.reward or 0)]
+        still = [x for x in under if x.lacking or not self.completed]
+        return max(still, key=lambda x: x.hourly, default=None)
+
+    @property
+    def unchecked(self) -> list[str]:
+        """The platforms whose minimum is not known in this currency."""
+        presets = [PLATFORMS[x] for x in self.platforms if self.known]
+        return [x.name for x in presets if x.minimum and self.currency not in x.minimum]
+
+    def _targets(self, what: str, rates: Mapping[str, Mapping[str, Decimal]]) -> list[Target]:
+        return [
+            self.target(f"{PLATFORMS[key].name}'s {what}", by_currency[self.currency])
+            for key, by_currency in rates.items()
+            if self.known and self.currency in by_currency
+        ]

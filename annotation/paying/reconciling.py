@@ -1,0 +1,131 @@
+"""Prolific's submissions beside our records. Nothing that is read here is stored."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from annotation.models import Link, Payment
+from annotation.paying.listing import outside_id
+from annotation.paying.money import PENNY, total
+from annotation.paying.payroll import Payee, payees
+from projects.prolific import replies
+from projects.prolific.client import Client
+
+AWAITING = "awaiting review"
+_PAID = ("approved", "partially approved")
+_UNDER_WAY = ("active", "reserved")
+# Each person takes a request, and a payment reaches everybody or nobody.
+SAMPLE = 10
+
+
+@dataclass(frozen=True)
+class Match:
+    submission: replies.Submission | None
+    person: Payee | None
+    # Why a lead should look at it. Empty where the two records agree.
+    doubt: str = ""
+
+    @property
+    def awaiting(self) -> bool:
+        return bool(self.submission and self.submission.status == AWAITING)
+
+    @property
+    def participant(self) -> str:
+        if self.submission:
+            return self.submission.participant
+        return self.person.outside_id if self.person else ""
+
+
+@dataclass(frozen=True)
+class Reconciliation:
+    matches: list[Match]
+
+    @property
+    def ready(self) -> list[Match]:
+        """They did the work, and await approval."""
+        return [x for x in self.matches if x.awaiting and not x.doubt]
+
+    @property
+    def awaiting(self) -> bool:
+        return any(x.awaiting for x in self.matches)
+
+    @property
+    def doubtful(self) -> list[Match]:
+        return [x for x in self.matches if x.doubt]
+
+    @property
+    def statuses(self) -> list[tuple[str, int]]:
+        return Counter(x.submission.status for x in self.matches if x.submission).most_common()
+
+
+def from_prolific(link: Link) -> dict[str, Payee]:
+    """By participant, those who came through this link or through one that it replaced."""
+    return {
+        x.outside_id: x
+        for x in payees(link.stage)
+        if x.platform == "prolific" and any(visit.link.key == link.key for visit in x.visits)
+    }
+
+
+def reconcile(link: Link, client: Client) -> Reconciliation:
+    submissions, people = client.submissions(outside_id(link)), from_prolific(link)
+    shared = Counter(x.id for x in submissions)
+    paid = {x.participant for x in submissions if x.status in _PAID}
+    matches = []
+    for each in submissions:
+        person = people.get(each.participant)
+        doubt = _doubt(each, person, link)
+        if each.status == AWAITING and not doubt:
+            if shared[each.id] > 1:
+                doubt = "Prolific lists this submission for two people."
+            elif each.participant in paid:
+                doubt = "They have another submission in this study."
+            else:
+                paid.add(each.participant)
+        matches.append(Match(each, person, doubt))
+    listed = {x.participant for x in submissions}
+    for name, person in people.items():
+        if name not in listed and person.completed and link in person.links:
+            matches.append(Match(None, person, "Did the work, but Prolific has no submission."))
+    return Reconciliation(matches)
+
+
+def _doubt(submission: replies.Submission, person: Payee | None, link: Link) -> str:
+    claimed = submission.status in (AWAITING, *_PAID)
+    if person is None:
+        return "There is no record of them here." if claimed else ""
+    if not person.completed:
+        return (
+            f"Did not complete: {person.outcome.lower()}." if submission.status == AWAITING else ""
+        )
+    own = [x for x in person.worked if x.link.key == link.key and x.session in ("", submission.id)]
+    if claimed:
+        return "" if own else "Did the work under another submission."
+    unpaid = own and submission.status not in _UNDER_WAY
+    return "Did the work, but will not be paid. A bonus can make up for it." if unpaid else ""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    person: Payee
+    # In the payment in question, in the others that went through, and on Prolific's record.
+    sent: Decimal
+    earlier: Decimal
+    theirs: Decimal
+
+
+def evidence(payment: Payment, link: Link, client: Client) -> Sequence[Evidence]:
+    """What Prolific shows for the first few people of a payment whose outcome is unknown."""
+    submissions = client.submissions(outside_id(link))
+    done = set(link.stage.payments.filter(state=Payment.State.DONE).values_list("pk", flat=True))
+    found = []
+    for name, person in from_prolific(link).items():
+        if sent := total(x.amount for x in person.bonuses if x.payment_id == payment.pk):
+            own = [client.submission(x.id) for x in submissions if x.participant == name]
+            theirs = sum(sum(x.bonus_payments) for x in own if x.participant == name) * PENNY
+            earlier = total(x.amount for x in person.bonuses if x.payment_id in done)
+            found.append(Evidence(person, sent, earlier, theirs))
+        if len(found) == SAMPLE:
+            break
+    return found

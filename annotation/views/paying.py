@@ -1,0 +1,136 @@
+"""A stage's pay: its rate, bonuses, lists to paste, and Prolific's demographics."""
+
+import secrets
+from itertools import groupby
+from typing import Any, TextIO, cast
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.db.models import Count, Min, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+
+from annotation.models import Link, Payment, Stage
+from annotation.paying import bonuses, lists, payments
+from annotation.paying.demographics import join_demographics
+from annotation.paying.money import read_amount, total
+from annotation.paying.payroll import Payee, payees
+from annotation.paying.rates import Rates
+from annotation.views.frame import own_stage, study_page
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.files.writing import write_rows
+from projects.views.access import Role, membership
+from projects.views.forms import SourceField, cleaned, line, reporting
+
+PAGE = 50
+
+
+class BonusForm(forms.Form):
+    amount = forms.CharField(
+        label="Amount for each",
+        required=False,
+        widget=forms.TextInput({"inputmode": "decimal", "placeholder": "0.50"}),
+    )
+    who = forms.CharField(
+        label="For whom",
+        required=False,
+        widget=forms.Textarea({"dir": "auto", "placeholder": "Everybody who completed"}),
+        help_text="A pseudonym or id a line. A line may have its own amount, after a comma.",
+    )
+    reason = line(help_text="For your team. Annotators do not see it.")
+    batch = forms.SlugField(max_length=64, widget=forms.HiddenInput)
+
+
+class DemographicsForm(forms.Form):
+    demographics = SourceField(label="Prolific's demographic export")
+
+
+def numbers(text: str) -> list[int]:
+    """The rows that a page's button names."""
+    if not (words := text.split()) or not all(x.isdecimal() and len(x) < 19 for x in words):
+        raise InputError("the page was out of date. Try again.")
+    return list(map(int, words))
+
+
+def history(stage: Stage, **only: Any) -> list[tuple[Payment, str]]:
+    sent = stage.payments.filter(**only).exclude(state=Payment.State.PROPOSED)
+    return [(x, payments.described(x)) for x in sent]
+
+
+@login_required
+def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    role = Role.EDITOR if "csv" in request.GET else None
+    member = membership(request, key, role, changing=request.method == "POST")
+    stage, form = own_stage(member, stage_key), BonusForm(initial={"batch": secrets.token_hex(16)})
+    if request.method == "POST" and "batch" in request.POST:
+        if (form := BonusForm(request.POST)).is_valid():
+            with reporting(request, form):
+                bonuses.give(stage, **form.cleaned_data)
+                messages.success(request, "The bonuses are due. Nothing has been paid yet.")
+                return redirect("pay", key, stage_key)
+    elif request.method == "POST":
+        with reporting(request) as feedback:
+            messages.success(request, _act(request, stage, feedback))
+        return redirect("pay", key, stage_key)
+
+    people = payees(stage)
+    if "csv" in request.GET:
+        return _table(stage, people)
+    rates = Rates(stage, people)
+    targets = [*rates.minimums, *rates.recommended]
+    if rates.known and (wanted := request.GET.get("rate")):
+        with reporting(request):
+            targets.append(rates.target("Your rate", read_amount(wanted, rates.currency)))
+    page = Paginator(people, PAGE).get_page(request.GET.get("page"))
+    links = stage.links.filter(kind=Link.Kind.PLATFORM, settings__platform="prolific")
+    batches = bonuses.due(stage).values("batch", "reason", "currency")
+    context = {
+        "stage": stage,
+        "rates": rates,
+        "currency": rates.currency,
+        "targets": targets,
+        "rewards": (rates.reward or 0) * len(rates.completed),
+        "bonus": total(x.bonus for x in people),
+        "owed": total(x.owed for x in people),
+        "page": page,
+        "groups": [(done, list(some)) for done, some in groupby(page, lambda x: x.completed)],
+        "apart": len(people) - len(rates.completed),
+        "history": history(stage),
+        "sheets": lists.sheets(people),
+        "links": [x for x in links.select_related("listing") if x.live or hasattr(x, "listing")],
+        "batches": batches.annotate(n=Count("pk"), sum=Sum("amount")).order_by(Min("pk")),
+        "form": form,
+        "demographics": DemographicsForm(),
+    }
+    return study_page(request, member, "paying/pay.html", tab="people", **context)
+
+
+def _act(request: HttpRequest, stage: Stage, feedback: Feedback) -> str:
+    match request.POST.dict():
+        case {"top_up": str(pay)}:
+            bonuses.top_up(stage, pay)
+            return "The top-ups are due as bonuses. Nothing has been paid yet."
+        case {"take_back": str(batch)} if batch.isprintable():
+            bonuses.take_back(stage, batch)
+            return "Those bonuses are no longer due."
+        case {"mark_paid": str(ids)}:
+            payments.mark_paid(stage, numbers(ids))
+            return "Those bonuses are marked as paid."
+        case {"not_paid": str(number)}:
+            payments.settle(stage, numbers(number)[0], paid=False)
+            return "Those bonuses are due again."
+    source = cleaned(request, DemographicsForm)["demographics"]
+    count = join_demographics(stage.study, source, feedback)
+    return f"Joined the demographics of {bonuses.people(count)}."
+
+
+def _table(stage: Stage, people: list[Payee]) -> HttpResponse:
+    response = HttpResponse(content_type="text/csv; charset=utf-8")
+    name = f"{stage.study.key}-{stage.key}-pay.csv"
+    response["Content-Disposition"] = content_disposition_header(True, name) or ""
+    write_rows(cast(TextIO, response), lists.payroll_rows(stage, people))
+    return response
