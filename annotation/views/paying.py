@@ -102,7 +102,7 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "history": history(stage),
         "sheets": lists.sheets(people),
         "links": [x for x in links.select_related("listing") if x.live or hasattr(x, "listing")],
-        "batches": batches.annotate(n=Count("pk"), sum=Sum("amount")).order_by(Min("pk")),
+        "batches": batches.annotate(n=Count("pk"), sum=Sum("amount"), at=Min("pk")).order_by("at"),
         "form": form,
         "demographics": DemographicsForm(),
     }

@@ -2,6 +2,7 @@ import httpx
 import pytest
 
 from projects.prolific import client, signing
+from tests.support.paid import TERMS
 from tests.support.prolific import Prolific
 
 
@@ -19,3 +20,19 @@ def prolific(monkeypatch):
 @pytest.fixture
 def impatient(monkeypatch):
     monkeypatch.setattr(client, "TIMEOUT", httpx.Timeout(10, read=0.4))
+
+
+@pytest.fixture
+def make_link(lead, make_stage):
+    """Opens a paid stage of two questions, and returns its link for Prolific."""
+
+    def make_link(link="prolific", **keys):
+        stage = make_stage(2, **TERMS | {"per_item": 300, "links": [link]} | keys)
+        return stage.links.get(kind="platform")
+
+    return make_link
+
+
+@pytest.fixture
+def link(make_link):
+    return make_link()
