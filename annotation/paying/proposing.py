@@ -51,7 +51,9 @@ def approving(link: Link, client: Client, also: Collection[str], feedback: Feedb
     if len(ids) > MAX_APPROVALS:
         feedback.note(f"These are the first {MAX_APPROVALS:,}. Approve the rest afterwards.")
     first = list(ids.items())[:MAX_APPROVALS]
-    lines = [[person, str(study.reward * PENNY)] for _, person in first]
+    lines = [
+        [person, money(study.reward * PENNY, link.stage.terms.currency)] for _, person in first
+    ]
     return _propose(
         link, Kind.APPROVE, study, len(first), submissions=[x for x, _ in first], lines=lines
     )
@@ -78,7 +80,7 @@ def paying_bonuses(link: Link, client: Client, feedback: Feedback) -> Payment:
     plan = {
         "prepared": prepared.id,
         "bonuses": [bonus.pk for x in payable[:MAX_BONUSES] for bonus in x.due],
-        "lines": [[name, str(x)] for name, x in amounts.items()],
+        "lines": [[name, money(x, currency)] for name, x in amounts.items()],
     }
     return _propose(link, Kind.BONUSES, study, len(amounts), (amount, charged - amount), **plan)
 

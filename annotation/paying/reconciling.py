@@ -109,9 +109,9 @@ def _doubt(submission: replies.Submission, person: Payee | None, link: Link) -> 
 @dataclass(frozen=True)
 class Evidence:
     person: Payee
-    # In the payment in question, in the others that went through, and on Prolific's record.
-    sent: Decimal
-    earlier: Decimal
+    # All their bonuses by our records, with and without the payment, and by Prolific's.
+    if_paid: Decimal
+    if_not: Decimal
     theirs: Decimal
 
 
@@ -125,7 +125,7 @@ def evidence(payment: Payment, link: Link, client: Client) -> Sequence[Evidence]
             own = [client.submission(x.id) for x in submissions if x.participant == name]
             theirs = sum(sum(x.bonus_payments) for x in own if x.participant == name) * PENNY
             earlier = total(x.amount for x in person.bonuses if x.payment_id in done)
-            found.append(Evidence(person, sent, earlier, theirs))
+            found.append(Evidence(person, earlier + sent, earlier, theirs))
         if len(found) == SAMPLE:
             break
     return found

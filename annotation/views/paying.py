@@ -33,7 +33,8 @@ class BonusForm(forms.Form):
     amount = forms.CharField(
         label="Amount for each",
         required=False,
-        widget=forms.TextInput({"inputmode": "decimal", "placeholder": "0.50"}),
+        widget=forms.TextInput({"inputmode": "decimal"}),
+        help_text="Such as 0.50, in the stage's currency.",
     )
     who = forms.CharField(
         label="For whom",

@@ -27,8 +27,8 @@ Kind, State = Payment.Kind, Payment.State
 _ACCEPTED: dict[str, str] = {
     Kind.PUBLISH: "The study is published.",
     Kind.PLACES: "The places are added.",
-    Kind.APPROVE: "Prolific has begun to approve them, which can take a few minutes.",
-    Kind.BONUSES: "Prolific has accepted the bonuses, and pays them within a few minutes.",
+    Kind.APPROVE: "Prolific has begun to approve them. Reconcile again to see how far it is.",
+    Kind.BONUSES: "Prolific has accepted the bonuses, and pays them in the background.",
 }
 
 

@@ -60,7 +60,7 @@ def test_a_top_up_reaches_the_minimum_once_and_leaves_other_bonuses_whole(link, 
     give(client, who="a,5")
     assert "Topping up 2 people to £2.00 would reach it, for £1.00" in client.get(PAY).text
     click(client, PAY, top_up="2.00")
-    assert "That is under" not in click(client, PAY, top_up="2.00").text
+    assert "The reward is under" not in click(client, PAY, top_up="2.00").text
     assert sheet(client).bonuses == "a,5.50\nb,0.50"
 
     work(link, "late", 20)

@@ -289,7 +289,7 @@ def test_an_unanswered_payment_is_never_repeated_and_is_settled_by_hand(
     assert prolific.calls("/pay/") == 1
 
     number = owing.context["payment"].pk
-    shown = [(x.sent, x.theirs) for x in live.get(check=number).context["evidence"]]
+    shown = [(x.if_paid, x.theirs) for x in live.get(check=number).context["evidence"]]
     assert shown == [(Decimal(x), Decimal(x) * paid) for x in ("1.55", "0.25")]
     live.click(**{"paid" if paid else "not_paid": number})
     assert "settled already" in said(live.click(not_paid=number))
