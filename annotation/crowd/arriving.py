@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from annotation.crowd import pool
+from annotation.crowd.links import live_links
 from annotation.crowd.platforms import LinkOptions
 from annotation.models import Enrolment, Link, Visit
 from projects.errors import InputError
@@ -92,9 +93,8 @@ def _caller(link: Link, query: Mapping[str, str], known: Annotator | None, addre
 
 def _came_signed(link: Link, annotator: Annotator) -> bool:
     """If so, their id alone must not get anybody in through another link of the stage."""
-    signed = Visit.objects.filter(verified=True, link__settings__signed=True)
-    theirs = signed.filter(enrolment__annotator=annotator, enrolment__stage=link.stage_id)
-    return theirs.exists()
+    signed = live_links(link.stage).filter(settings__signed=True)
+    return signed.filter(visits__verified=True, visits__enrolment__annotator=annotator).exists()
 
 
 def _ids(options: LinkOptions, query: Mapping[str, str]) -> tuple[str, str, str]:

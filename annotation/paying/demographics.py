@@ -17,7 +17,8 @@ _WHO = ("participant id", "participant_id", "prolific id", "prolific_pid")
 # Columns about the submission or the account. Ids and times would tell who a pseudonym is.
 _BOOKKEEPING = re.compile(
     r"(.*[ _])?(id|pid|at|datetime|date_time|code|url|approvals|rejections)|status|time[ _]taken"
-    r"|prolific[ _]score|approval rate|authenticity check.*|name|e-?mail|column \d+_*|unnamed: \d+|index"
+    r"|prolific[ _]score|approval rate|authenticity check.*|name|e-?mail"
+    r"|column \d+_*|unnamed: \d+|index"
 )
 _REVOKED = "consent revoked"
 _NO_VALUE = ("", "data expired", "not applicable", "n/a", "#n/a", "na", "nan", "null", _REVOKED)
