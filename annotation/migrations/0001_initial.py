@@ -306,6 +306,118 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Listing",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("outside_id", models.CharField(max_length=200)),
+                (
+                    "link",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="listing",
+                        to="annotation.link",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Payment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("publish", "Publish"),
+                            ("places", "Places"),
+                            ("approve", "Approve"),
+                            ("bonuses", "Bonuses"),
+                            ("by_hand", "By Hand"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("proposed", "Proposed"),
+                            ("unknown", "Outcome unknown"),
+                            ("done", "Done"),
+                            ("failed", "Not paid"),
+                        ],
+                        default="proposed",
+                        max_length=16,
+                    ),
+                ),
+                ("count", models.PositiveIntegerField()),
+                ("amount", models.DecimalField(decimal_places=2, max_digits=15)),
+                ("fees", models.DecimalField(decimal_places=2, max_digits=15, null=True)),
+                ("currency", models.CharField(max_length=3)),
+                ("plan", models.JSONField(default=dict)),
+                ("actor", models.TextField()),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "link",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="payments",
+                        to="annotation.link",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Bonus",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("batch", models.CharField(max_length=64)),
+                ("amount", models.DecimalField(decimal_places=2, max_digits=9)),
+                ("currency", models.CharField(max_length=3)),
+                ("reason", models.TextField()),
+                ("top_up", models.BooleanField(default=False)),
+                (
+                    "enrolment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bonuses",
+                        to="annotation.enrolment",
+                    ),
+                ),
+                (
+                    "payment",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="bonuses",
+                        to="annotation.payment",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Remark",
             fields=[
                 (
@@ -599,6 +711,15 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="payment",
+            name="stage",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="payments",
+                to="annotation.stage",
+            ),
+        ),
+        migrations.AddField(
             model_name="link",
             name="stage",
             field=models.ForeignKey(
@@ -819,6 +940,10 @@ class Migration(migrations.Migration):
                 fields=("annotator", "scope"),
                 name="one_exclusion",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="bonus",
+            constraint=models.UniqueConstraint(fields=("batch", "enrolment"), name="one_bonus"),
         ),
         migrations.AddIndex(
             model_name="judgement",

@@ -18,7 +18,7 @@ PUBLIC = {"healthz", "sign_in", "sign_out", "api_reference", "openapi"}
 BY_LINK = {"setup", "enter", "reset", "invitation", "join", "next", "instructions", "join_media"}
 # These name no study, and are for any lead.
 OWN = {"studies", "new_study", "rebuild", "import_study", "profile", "issue_token"}
-OWN |= {"plan", "api_studies", "api_recipes", "api_task_types", "pool"}
+OWN |= {"plan", "api_studies", "api_recipes", "api_task_types", "pool", "prolific_account"}
 FOR_EDITORS = {
     "builder",
     "add_items",
@@ -28,7 +28,7 @@ FOR_EDITORS = {
     "ingest",
     "ingested",
     "outputs",
-    *("terms", "links", "link", "own_answer"),
+    *("terms", "links", "link", "own_answer", "prolific"),
 }
 FOR_OWNERS = {"archive", "delete", "team", "change_member", "revoke_invitation", "erase"}
 MAY_BE_ABSENT = {"chart", "agreement_chart", "api_item"}
