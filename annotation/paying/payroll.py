@@ -112,7 +112,7 @@ def payees(stage: Stage) -> list[Payee]:
 
 
 def _completed(stage: Stage, own: Enrolment, last_lease: str | None) -> bool:
-    """The code is also shown after a pilot, and to whoever waits for a place to come free."""
+    """Also somebody whose pilot has ended, or who did all there was and waits for a place."""
     if own.outcome == "done" or own.piloted:
         return True
     cut_short = own.barred or (stage.per_annotator and stage.state == Stage.State.PAUSED)

@@ -2,31 +2,26 @@
 
 import secrets
 from itertools import groupby
-from typing import Any, TextIO, cast
+from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
 from django.db.models import Count, Min, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.http import content_disposition_header
 
 from annotation.models import Link, Payment, Stage
 from annotation.paying import bonuses, lists, payments
 from annotation.paying.demographics import join_demographics
 from annotation.paying.money import read_amount, total
-from annotation.paying.payroll import Payee, payees
+from annotation.paying.payroll import payees
 from annotation.paying.rates import Rates
-from annotation.views.frame import own_stage, study_page
+from annotation.views.frame import own_stage, page_of, study_page
 from projects.errors import InputError
 from projects.feedback import Feedback
-from projects.files.writing import write_rows
 from projects.views.access import Role, membership
-from projects.views.forms import SourceField, cleaned, line, reporting
-
-PAGE = 50
+from projects.views.forms import SourceField, cleaned, csv_download, line, reporting
 
 
 class BonusForm(forms.Form):
@@ -80,13 +75,13 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
     people = payees(stage)
     if "csv" in request.GET:
-        return _table(stage, people)
+        return csv_download(f"{key}-{stage_key}-pay.csv", lists.payroll_rows(stage, people))
     rates = Rates(stage, people)
     targets = [*rates.minimums, *rates.recommended]
     if rates.known and (wanted := request.GET.get("rate")):
         with reporting(request):
             targets.append(rates.target("Your rate", read_amount(wanted, rates.currency)))
-    page = Paginator(people, PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, people)
     links = stage.links.filter(kind=Link.Kind.PLATFORM, settings__platform="prolific")
     batches = bonuses.due(stage).values("batch", "reason", "currency")
     context = {
@@ -107,7 +102,7 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "form": form,
         "demographics": DemographicsForm(),
     }
-    return study_page(request, member, "paying/pay.html", tab="people", **context)
+    return study_page(request, member, "paying/pay.html", **context)
 
 
 def _act(request: HttpRequest, stage: Stage, feedback: Feedback) -> str:
@@ -127,11 +122,3 @@ def _act(request: HttpRequest, stage: Stage, feedback: Feedback) -> str:
     source = cleaned(request, DemographicsForm)["demographics"]
     count = join_demographics(stage.study, source, feedback)
     return f"Joined the demographics of {bonuses.people(count)}."
-
-
-def _table(stage: Stage, people: list[Payee]) -> HttpResponse:
-    response = HttpResponse(content_type="text/csv; charset=utf-8")
-    name = f"{stage.study.key}-{stage.key}-pay.csv"
-    response["Content-Disposition"] = content_disposition_header(True, name) or ""
-    write_rows(cast(TextIO, response), lists.payroll_rows(stage, people))
-    return response

@@ -106,7 +106,7 @@ def _tell(request: HttpRequest, payment: Payment) -> None:
 
 def _page(request: HttpRequest, member: Membership, link: Link, **context: Any) -> HttpResponse:
     stage = link.stage
-    context |= {"stage": stage, "link": link, "currency": stage.terms.currency, "tab": "people"}
+    context |= {"stage": stage, "link": link, "currency": stage.terms.currency}
     own = link.payments.filter(state=State.PROPOSED, actor=member.lead.email)
     if payment := next((x for x in own if str(x.pk) == request.GET.get("confirm")), None):
         context |= {"payment": payment, "total": payment.amount + (payment.fees or 0)}
