@@ -1,7 +1,8 @@
 import django.db.models.deletion
 import django.utils.timezone
-import projects.fields
 from django.db import migrations, models
+
+import projects.fields
 
 
 class Migration(migrations.Migration):

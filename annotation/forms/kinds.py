@@ -197,9 +197,10 @@ class Number(Question):
         low, high = self._bounds
         if type(value) not in (int, float) or value != value:
             raise InputError("Give a number in digits, with no mark between the thousands.")
-        if not low <= value <= high:
-            side, bound = ("least", low) if value < low else ("most", high)
-            raise InputError(f"Give a number of at {side} {bound:.15g}.")
+        if value < low:
+            raise InputError(f"Give a number of at least {low:.15g}.")
+        if value > high:
+            raise InputError(f"Give a number of at most {high:.15g}.")
         if self.whole and value % 1:
             raise InputError("Give a whole number.")
         return float(value) if value % 1 else int(value)

@@ -54,6 +54,12 @@ def names() -> dict[str, str]:
     return {"en": OWN_NAME} | {code: table[OWN_NAME] for code, table in shipped().items()}
 
 
+def preferred(accept_language: str) -> str:
+    """The first of a browser's languages that there are phrases for."""
+    codes = re.findall(r"(?:^|,) *([a-z]+)", accept_language.lower())
+    return next((code for code in codes if code in names()), "en")
+
+
 def check(code: str, own: Mapping[str, str]) -> None:
     if code.partition("-")[0] not in names() and not own:
         have = listed(names())
@@ -96,29 +102,30 @@ class Language:
 
     @property
     def direction(self) -> str:
-        parts = set(self.code.split("-")[:2])
-        rightward = "latn" in parts or not RIGHT_TO_LEFT & {
-            self.code.partition("-")[0],
-            *(x for x in parts if len(x) == 4),
-        }
-        return "ltr" if rightward else "rtl"
+        """By the script, where the code names one, as in pa-Arab."""
+        language, *rest = self.code.split("-")
+        script = next((x for x in rest[:1] if len(x) == 4), language)
+        return "rtl" if script in RIGHT_TO_LEFT else "ltr"
 
     @property
     def model_made(self) -> bool:
-        """Whether any of its phrases are the shipped ones, which a model translated."""
-        return bool(self._shipped.keys() - self._own.keys() - {OWN_NAME})
+        """Whether it draws on the shipped phrases, or on a copy of them with a few changes."""
+        made = {x: text for x, text in self._shipped.items() if x != OWN_NAME}
+        kept = sum(self._own.get(x) == text for x, text in made.items())
+        return bool(made.keys() - self._own.keys()) or kept > len(made) / 2
 
     def __call__(self, phrase: str, **values: object) -> str:
         """Blanks with no value stay, for a script to fill."""
         text = self._own.get(phrase) or self._shipped.get(phrase) or phrase
-        return _BLANK.sub(lambda x: str(values.get(x[1], x[0])), text)
+        # Isolated, or -5 would be drawn as 5- and an id would pull its neighbours out of order.
+        form = "\u2068{}\u2069" if self.direction == "rtl" else "{}"
+        return _BLANK.sub(lambda x: form.format(values.get(x[1], x[0])), text)
 
     def message(self, text: str) -> str:
         """Translates a finished sentence, such as an error, by the phrase that it was made from."""
-        key, sentence = re.fullmatch(r"([\w-]+: )?(.*)", text, re.S).groups("")  # type: ignore[union-attr]
         for phrase, pattern in _patterns() if self._own or self._shipped else ():
-            if found := pattern.fullmatch(sentence):
-                return key + self(phrase, **found.groupdict())
+            if found := pattern.fullmatch(text):
+                return found[1] + self(phrase, **found.groupdict())
         return text
 
     def rows(self) -> Iterator[tuple[str, str]]:
@@ -129,9 +136,12 @@ class Language:
 
 @cache
 def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    """The longest first, as it says the most."""
-    sentences = sorted((x for x in phrases() if x.endswith(".")), key=len, reverse=True)
-    return [
-        (x, re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(x)), re.S))
-        for x in sentences
-    ]
+    """The longest first, as it says the most. A question's key may come before the sentence."""
+    patterns = []
+    for phrase in sorted((x for x in phrases() if x.endswith(".")), key=len, reverse=True):
+        # "{n} answers" stands for "1 answer" too.
+        pattern = re.sub(r"(\\\{n\\\}\\ \w+s)\b", r"\1?", re.escape(phrase))
+        pattern = re.sub(r"\\\{(n|min|max)\\\}", r"(?P<\1>[-+\\d.,e]+)", pattern)
+        pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", pattern)
+        patterns.append((phrase, re.compile(rf"([\w-]+: |){pattern}", re.S)))
+    return patterns

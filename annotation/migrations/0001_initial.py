@@ -1,8 +1,9 @@
-import annotation.models.work
 import django.db.models.deletion
 import django.utils.timezone
-import projects.fields
 from django.db import migrations, models
+
+import annotation.models.work
+import projects.fields
 
 
 class Migration(migrations.Migration):

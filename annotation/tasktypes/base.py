@@ -1,7 +1,7 @@
 """The contract that every task type keeps. A task type has no access to the database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -35,6 +35,11 @@ class InvalidAnswer(InputError):
     def __init__(self, *errors: str) -> None:
         super().__init__(" ".join(errors))
         self.errors = list(errors)
+
+
+def some_of(texts: Collection[str], most: int = 8) -> str:
+    """A list for an annotator's error. It has no words of its own, which would stay English."""
+    return listed(sorted(texts)[:most], most) + ", …" * (len(texts) > most)
 
 
 @dataclass(frozen=True)

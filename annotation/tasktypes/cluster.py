@@ -26,6 +26,7 @@ from annotation.tasktypes.base import (
     Pruner,
     TaskType,
     Upstream,
+    some_of,
 )
 from annotation.tasktypes.collect import collected_questions, stored_predictions
 from projects.errors import InputError, listed
@@ -128,13 +129,12 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
         shown = {each["text"] for each in fields["answers"]}
         placed = Counter(text for group in answer.clusters for text in group.answers)
         placed.update(answer.discarded)
-        faults = {
-            "Group or discard every answer. Still loose": shown - set(placed),
-            "These were not on the board": set(placed) - shown,
-            "These are in two places": {text for text, times in placed.items() if times > 1},
-        }
-        if errors := [f"{fault}: {listed(sorted(x))}." for fault, x in faults.items() if x]:
-            raise InvalidAnswer(*errors)
+        if extra := placed.keys() - shown:
+            raise InvalidAnswer(f"These were not on the board: {some_of(extra)}.")
+        if twice := [text for text, times in placed.items() if times > 1]:
+            raise InvalidAnswer(f"These are in two places: {some_of(twice)}.")
+        if loose := shown - placed.keys():
+            raise InvalidAnswer(f"Group or discard every answer. Still loose: {some_of(loose)}.")
 
     def unblind(self, item: ItemRecord, layout: JSON, answer: ClusterAnswer) -> JSON:
         question = _question(item)

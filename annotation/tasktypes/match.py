@@ -25,6 +25,7 @@ from annotation.tasktypes.base import (
     Pruner,
     TaskType,
     Upstream,
+    some_of,
 )
 from annotation.tasktypes.cluster import clustered_questions
 from annotation.tasktypes.collect import stored_predictions
@@ -145,9 +146,9 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
         shown = {each["text"] for each in fields["answers"]}
         allowed = [*(cluster["key"] for cluster in fields["clusters"]), WRONG]
         if missing := shown - set(answer.matches):
-            raise InvalidAnswer(f"Match every answer. Still open: {listed(sorted(missing))}.")
+            raise InvalidAnswer(f"Match every answer. Still open: {some_of(missing)}.")
         if extra := set(answer.matches) - shown:
-            raise InvalidAnswer(f"These were not asked: {listed(sorted(extra))}.")
+            raise InvalidAnswer(f"These were not asked: {some_of(extra)}.")
         if unknown := set(answer.matches.values()).difference(allowed):
             raise InvalidAnswer(f"{listed(sorted(unknown))} is not one of {listed(allowed, 30)}.")
 

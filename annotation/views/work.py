@@ -3,6 +3,7 @@
 import json
 import logging
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -21,17 +22,18 @@ from annotation.crowd import excluding
 from annotation.crowd.arriving import Revoked, arrive
 from annotation.crowd.links import path_of
 from annotation.crowd.remarks import remark
+from annotation.languages import Language, preferred
 from annotation.markdown import to_html
 from annotation.models import Link, Protocol, Stage
 from annotation.records import JSON
 from annotation.tasktypes.base import InvalidAnswer
+from annotation.tasktypes.collect import SLOT_QUESTIONS
 from annotation.views import replies
 from projects.errors import InputError
-from projects.models import Annotator
+from projects.models import Annotator, Study
 from projects.views.access import origin
 from projects.views.media import serve_media
 from projects.views.policy import FRAMED_ANYWHERE
-from projects.views.problems import problem
 
 log = logging.getLogger(__name__)
 
@@ -52,13 +54,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     related = ("identity", "stage__study", "stage__current_protocol", "stage__current_terms")
     if (link := Link.objects.select_related(*related).filter(token=token).first()) is None:
         cause = "Part of it may be missing. Copy the whole link, or ask whoever sent it."
-        return problem(request, 404, "This link does not lead to a study", cause)
-    stage, language = link.stage, replies.language_of(link.stage.study)
-
-    def refusal(status: int, title: str, cause: str) -> HttpResponse:
-        context = {"title": title, "cause": language.message(cause), "contact": stage.terms.contact}
-        return render(request, "work/refusal.html", context | {"language": language}, status=status)
-
+        return _refusal(request, None, 404, "This link does not lead to a study", cause)
+    stage = link.stage
+    refusal = partial(_refusal, request, stage)
     if stage.state == Stage.State.DRAFT:
         return refusal(403, "This study is not open yet", "Try the same link later.")
     try:
@@ -86,12 +84,31 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     return response
 
 
+def _refusal(
+    request: HttpRequest, stage: Stage | None, status: int, title: str, cause: str
+) -> HttpResponse:
+    language = _language(request, stage.study if stage else None)
+    context = {"title": title, "cause": language.message(cause), "language": language}
+    response = render(request, "work/refusal.html", context | {"stage": stage}, status=status)
+    response["Content-Security-Policy"] = FRAMED_ANYWHERE
+    return response
+
+
+def _language(request: HttpRequest, study: Study | None) -> Language:
+    """The browser's, where a link leads to no study."""
+    asked = request.headers.get("Accept-Language", "")
+    return replies.language_of(study) if study else Language(preferred(asked))
+
+
 def page_context(stage: Stage) -> JSON:
+    language = replies.language_of(stage.study)
+    usual = {x: language(x) for x in SLOT_QUESTIONS.values() if language(x) != x}
     return {
         "stage": stage,
         "terms": stage.terms,
         "about": to_html(stage.terms.about),
-        "language": replies.language_of(stage.study),
+        "language": language,
+        "slot_questions": json.dumps(list(usual.items()), ensure_ascii=False),
         "instructions": replies.instructions_html(stage, stage.protocol),
     }
 
@@ -116,7 +133,9 @@ def next_task(request: HttpRequest, token: str) -> HttpResponse:
     try:
         desk = sql.find_desk(token, _pseudonym(request, token))
         if desk is None:
-            return _errors(403, "You are not signed in to this study. Open its link again.")
+            language = _language(request, Study.objects.filter(stages__links__token=token).first())
+            cause = "You are not signed in to this study. Open its link again."
+            return _errors(403, language(cause))
         try:
             if (turn := _take_turn(desk, _body(request))) is None:
                 return _json({"state": "noted"})

@@ -22,6 +22,13 @@ export function fill(sentence, values) {
   return sentence.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 }
 
+/** A key's name in lower case: by its place on keyboards of other scripts, and mirrored from right to left. */
+export function keyOf({ key, code, shiftKey }) {
+  const place = /^(?:Key|Digit)(.)$/.exec(code)?.[1];
+  const name = (place && (/[^ -~]/.test(key) || (/\d/.test(place) && !shiftKey)) ? place : key).toLowerCase();
+  return (document.dir === "rtl" && { arrowleft: "arrowright", arrowright: "arrowleft" }[name]) || name;
+}
+
 /** Makes each button with data-copy put the text of the element with that id on the clipboard. */
 export function enableCopyButtons() {
   for (const button of document.querySelectorAll("[data-copy]")) {

@@ -30,6 +30,8 @@ const widget = mount(ui.widget, () => {
   say([]);
 });
 
+// The questions that stand for a slot are ours and not the lead's, so they have translations.
+const questions = new Map(JSON.parse(ui.widget.dataset.questions));
 const steps = mountSteps(ui.step, send);
 const typing = countTyping(ui.widget, () => current?.counts_typing && current.lease);
 
@@ -52,6 +54,7 @@ async function send(body, { settles = "" } = {}) {
   const whole = () => ({ ...(trial && { ...trial, lease }), ...body() });
   const { status, reply } = await exchange(page.dataset, whole, () => (ui.trouble.hidden = false));
   ui.trouble.hidden = true;
+  if (!trial) ui.cookieless.hidden = true;
   if (status === 200) {
     if (settles) drafts.drop(lease);
     await render(reply);
@@ -61,7 +64,8 @@ async function send(body, { settles = "" } = {}) {
   page.ariaBusy = null;
   // Another tab has dealt with this task, or it belongs to somebody else: move on, and say so.
   if (status === 404 || status === 409) await resume();
-  if (status !== 200) say((status === 400 && (lease ? widget : steps).refuse?.(reply.errors)) || reply.errors);
+  if (status === 403 && !trial && cookieless()) ui.cookieless.hidden = false, scrollTo(0, 0);
+  else if (status !== 200) say((status === 400 && (lease ? widget : steps).refuse?.(reply.errors)) || reply.errors);
 }
 
 export function tryDraft(draft = trial.draft) {
@@ -70,6 +74,7 @@ export function tryDraft(draft = trial.draft) {
   else resume();
 }
 
+const cookieless = () => !document.cookie.includes("csrftoken=");
 const resume = () => send(() => ({}));
 
 function submit() {
@@ -78,7 +83,7 @@ function submit() {
     const answer = widget.value();
     // An attempt that seemed to fail may have been saved, so an edit since then is a revision.
     const revise = current.state === "revise" || JSON.stringify(answer) !== first;
-    return { lease: current.lease, answer, revise, typing: typing() };
+    return { lease: current.lease, answer, revise, typing: typing(), note: document.getElementById("ruling-note")?.value };
   };
   return send(body, { settles: "submit" });
 }
@@ -113,7 +118,8 @@ async function render(reply) {
   // A setting that leaves the task as it was leaves a lead's trial answers too.
   if (trial && working && JSON.stringify([before?.lease, before?.shown]) === JSON.stringify([reply.lease, reply.shown])) return;
   if (working || reply.html) {
-    if (working) widget.show(reply.shown, (trial ? null : drafts.load(reply.lease)) ?? reply.answer ?? null);
+    const question = questions.get(reply.shown?.question);
+    if (working) widget.show({ ...reply.shown, ...(question && { question }) }, (trial ? null : drafts.load(reply.lease)) ?? reply.answer ?? null);
     else steps.show(reply);
     // A preview must not take the focus, or its place on the page, from a lead who is typing.
     if (trial && parent !== window && !document.hasFocus()) return;
@@ -132,6 +138,7 @@ function showEnding(reply) {
   showInstructions(false);
   for (const part of page.querySelectorAll("[data-reason]")) part.hidden = !part.dataset.reason.split(" ").includes(reply.reason);
   ui.completed.hidden = !reply.completed;
+  ui.saved.hidden = ["withdrawn", "excluded"].includes(reply.reason);
   ui.left.hidden = reply.completed;
   ui.code.textContent = reply.code;
   ui.return.hidden = !reply.return_url;
@@ -169,7 +176,7 @@ function onKey(event) {
   if (event.isComposing || event.keyCode === 229 || event.defaultPrevented || event.target.closest(".aside")) return;
   const writing = event.target.matches("input:not([type=radio], [type=checkbox]), textarea");
   const onControl = event.target.matches("button, a, summary, textarea, audio");
-  if (event.key === "F1" || (event.key === "?" && !writing)) {
+  if (event.key === "F1" || (/^[?؟？]$/.test(event.key) && !writing)) {
     toggleInstructions();
   } else if (!current?.lease || (event.repeat && event.key === "Enter")) {
     return;
@@ -199,7 +206,7 @@ enableCopyButtons();
 if (!trial) mountAsides(ui, send, () => current.lease);
 
 // Browsers drop cookies inside other sites' frames, and nothing could be saved without them.
-const obstacle = !trial && (top !== self ? ui.framed : !document.cookie.includes("csrftoken=") && ui.cookieless);
+const obstacle = !trial && (top !== self ? ui.framed : cookieless() && ui.cookieless);
 if (obstacle) {
   obstacle.hidden = false;
   ui.count.hidden = ui.bar.hidden = true;

@@ -48,7 +48,7 @@ function scale(question, ui, changed) {
 function slider({ min, max, labels, id }, ui, changed) {
   const element = copy(ui.slider);
   const { input, low, high, chosen } = parts(element);
-  const named = (point) => (labels[point] ? `${point} · ${labels[point]}` : point);
+  const named = (point) => (labels[point] ? `\u2066${point}\u2069 · ${labels[point]}` : `\u2066${point}\u2069`);
   let value;
   function set(given) {
     value = given;
@@ -134,13 +134,13 @@ function number(question, ui, changed) {
   const { min, max, whole } = question;
   const control = text(question, ui, changed);
   // A phone's number pad has no minus sign.
-  Object.assign(control.element, { className: "amount", inputMode: min === null || min < 0 ? "text" : whole ? "numeric" : "decimal" });
+  Object.assign(control.element, { className: "amount", dir: "ltr", inputMode: min === null || min < 0 ? "text" : whole ? "numeric" : "decimal" });
   return {
     ...control,
     hint: min !== null ? (max !== null ? "range" : "from") : max !== null && "to",
     get() {
       const typed = control.get();
-      const plain = typed?.normalize("NFKC").trim().replace("−", "-").replace(/[٠-٩۰-۹]/g, (x) => x.charCodeAt(0) % 16);
+      const plain = typed?.normalize("NFKC").trim().replace("−", "-").replace("٫", ".").replace(/[٠-٩۰-۹]|([०-९])/g, (x, hindi) => (x.charCodeAt(0) - (hindi ? 6 : 0)) % 16);
       const ambiguous = /^[+-]?[1-9]\d{0,2},\d{3}$/.test(plain);
       return /^[+-]?(\d+[.,]?\d*|[.,]\d+)$/.test(plain) && !ambiguous ? Number(plain.replace(",", ".")) : typed;
     },

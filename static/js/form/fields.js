@@ -63,10 +63,10 @@ export function mountFields(ui) {
       ui.fields.hidden = fields.length === 0;
       ui.zoomKey.hidden = !fields.some((field) => field.as === "image");
     },
-    key({ key }) {
+    key(key) {
       const image = ui.fields.querySelector("img");
       if (!ui.zoom.open) image && enlarge(image);
-      else if (key.toLowerCase() === "z") ui.zoom.close();
+      else if (key === "z") ui.zoom.close();
       else if (["+", "=", "-"].includes(key)) zoom(key === "-" ? scale / STEP : scale * STEP);
       else return false;
       return true;

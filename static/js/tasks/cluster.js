@@ -1,6 +1,6 @@
 // The clustering board. Every action works on the selected answers, or else on the focused one.
 
-import { copy, fill, parts } from "../dom.js";
+import { copy, fill, keyOf, parts } from "../dom.js";
 import { enableDrag } from "../drag.js";
 import { DISCARDED, LOOSE, Partition } from "../partition.js";
 
@@ -204,7 +204,7 @@ export function mount(root, changed) {
     },
     focus: () => chipOf(cursor).focus({ preventScroll: true }),
     key(event) {
-      const key = event.key.toLowerCase();
+      const key = keyOf(event);
       const command = event.ctrlKey || event.metaKey;
       if (/^\d$/.test(key) && !command && !event.altKey) return typeDigit(key), true;
       flushDigits();

@@ -1,4 +1,4 @@
-import { copy, fill, parts } from "../dom.js";
+import { copy, fill, keyOf, parts } from "../dom.js";
 import { CONTROLS } from "../form/controls.js";
 import { mountFields } from "../form/fields.js";
 import { spans } from "../form/spans.js";
@@ -98,9 +98,9 @@ export function mount(root, changed) {
     focus: () => focus(asked().find((ask) => ask.control.get() === undefined) ?? asks[0], false),
     key(event) {
       if (event.ctrlKey || event.metaKey || event.altKey) return false;
-      if (ui.zoom.open || event.key.toLowerCase() === "z") return fields.key(event);
-      // By the key's place as well, for keyboards whose digits need Shift or are in another script.
-      const digit = /^\d$/.exec(event.key)?.[0] ?? (!event.shiftKey && /^Digit(\d)$/.exec(event.code)?.[1]);
+      const key = keyOf(event);
+      if (ui.zoom.open || key === "z") return fields.key(key === "z" ? key : event.key);
+      const digit = /^\d$/.test(key) && key;
       const before = sign;
       if (event.key !== "Shift") sign = event.key === "-" ? -1 : 1;
       if (sign < 0) return true;

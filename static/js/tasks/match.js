@@ -1,6 +1,6 @@
 // One answer at a time, against the clusters in order of nearness.
 
-import { copy, fill, parts } from "../dom.js";
+import { copy, fill, keyOf, parts } from "../dom.js";
 
 const WRONG = "wrong";
 
@@ -92,9 +92,10 @@ export function mount(root, changed) {
     focus: () => ui.candidate.focus({ preventScroll: true }),
     key(event) {
       if (event.ctrlKey || event.metaKey || event.altKey) return false;
-      if (event.repeat && /^\d$/.test(event.key)) return true;
-      const cluster = /^[1-9]$/.test(event.key) && answers[position].nearest[event.key - 1];
-      const action = cluster ? () => choose(cluster) : keys[event.key.toLowerCase()];
+      const key = keyOf(event);
+      if (event.repeat && /^\d$/.test(key)) return true;
+      const cluster = /^[1-9]$/.test(key) && answers[position].nearest[key - 1];
+      const action = cluster ? () => choose(cluster) : keys[key];
       action?.();
       return Boolean(action);
     },
