@@ -66,24 +66,27 @@ def check(code: str, own: Mapping[str, str]) -> None:
         raise InputError(f"there are phrases for {have}. For {quoted(code)}, bring translations.")
 
 
+def _plain(phrase: str) -> str:
+    """Without what a spreadsheet or a word processor changes unasked."""
+    return " ".join(phrase.replace("’", "'").replace("…", "...").split())
+
+
 def read_phrases(source: Source, feedback: Feedback) -> dict[str, str]:
     """A phrase with no translation is passed over."""
     table = read_table(source, ("english", "translation"))
     english, translation = table.column("english"), table.column("translation")
-    known = {" ".join(x.split()): x for x in phrases()}
-    found, unknown, problems = {}, [], []
+    known = {_plain(x): x for x in phrases()}
+    found: dict[str, str] = {}
+    unknown, problems = [], []
     for row in table.rows:
-        phrase, text = (
-            known.get(" ".join(row.cells[english].split())),
-            row.cells[translation].strip(),
-        )
+        phrase, text = known.get(_plain(row.cells[english])), row.cells[translation].strip()
         if phrase is None:
-            unknown.append(row.cells[english])
+            unknown += [row.cells[english]] if row.cells[english] != OWN_NAME else []
         elif text and (wanted := set(_BLANK.findall(phrase))) != set(_BLANK.findall(text)):
             blanks = ", ".join(f"{{{x}}}" for x in sorted(wanted)) or "nothing in curly brackets"
             problems.append(table.problem(row, f"like the English, it must hold {blanks}."))
-        elif text:
-            found[phrase] = text
+        elif text and found.setdefault(phrase, text) != text:
+            problems.append(table.problem(row, f"{quoted(phrase)} has another translation above."))
     refuse(problems)
     if not found:
         raise InputError(f"{table.name}: translates none of the phrases. Start from their table.")
@@ -95,6 +98,8 @@ def read_phrases(source: Source, feedback: Feedback) -> dict[str, str]:
 
 class Language:
     """A study's language: the team's own phrases, then the shipped ones, then English."""
+
+    do_not_call_in_templates = True
 
     def __init__(self, code: str = "en", own: Mapping[str, str] | None = None) -> None:
         self.code, self._own = code, own or {}

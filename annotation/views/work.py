@@ -150,9 +150,9 @@ def next_task(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def _pseudonym(request: HttpRequest, token: str) -> str:
-    """From the cookie, or from the copy of it that an open page sends when the cookie is gone."""
+    """An open page sends its copy of the cookie, which may since have gone or become another's."""
     try:
-        return Signer(salt=token).unsign(request.COOKIES.get(COOKIE) or request.headers["X-Pass"])
+        return Signer(salt=token).unsign(request.headers.get("X-Pass") or request.COOKIES[COOKIE])
     except (KeyError, BadSignature):
         return ""
 

@@ -18,7 +18,7 @@ export async function exchange({ next, pass }, body, onTrouble) {
   let signedInAgain = false;
   for (let pause = 1000; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
     try {
-      const response = await post(next, body());
+      const response = await post(next, pass, body());
       if (response.status === 403 && !signedInAgain) {
         // The cookies are gone or stale, and the link gives new ones to whoever has the page's pass.
         await fetch(location.href, { headers: { "X-Pass": pass }, signal: AbortSignal.timeout(TIMEOUT) });
@@ -39,11 +39,11 @@ export async function exchange({ next, pass }, body, onTrouble) {
   }
 }
 
-function post(url, body) {
+function post(url, pass, body) {
   const token = document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
   return fetch(url, {
     method: "POST",
-    headers: { "Content-Type": "application/json", "X-CSRFToken": token },
+    headers: { "Content-Type": "application/json", "X-CSRFToken": token, "X-Pass": pass },
     body: JSON.stringify(body),
     signal: AbortSignal.timeout(TIMEOUT),
   });

@@ -38,12 +38,13 @@ const typing = countTyping(ui.widget, () => current?.counts_typing && current.le
 let current = null;
 let protocol = Number(page.dataset.protocol);
 let busy = false;
-let poll;
+let poll, polling;
 // What ended the task before this one, and when; null once this one has been touched.
 let last = null;
 
 /** `settles` names an action that ends the current task. */
 async function send(body, { settles = "" } = {}) {
+  if (polling) await polling; // A press must not be lost to a request that nobody asked for.
   if (busy) return;
   // The second half of a double click must not submit or skip a task that nobody has seen.
   if (last?.action === settles && performance.now() - last.at < DOUBLE_PRESS) return (current.lease ? widget : steps).focus();
@@ -63,8 +64,8 @@ async function send(body, { settles = "" } = {}) {
   busy = false;
   page.ariaBusy = null;
   // Another tab has dealt with this task, or it belongs to somebody else: move on, and say so.
-  if (status === 404 || status === 409) await resume();
-  if (status === 403 && !trial && cookieless()) ui.cookieless.hidden = false, scrollTo(0, 0);
+  if ((status === 404 || status === 409) && !polling) await resume();
+  if (status === 403 && !trial && cookieless()) (ui.cookieless.hidden = false), scrollTo(0, 0);
   else if (status !== 200) say((status === 400 && (lease ? widget : steps).refuse?.(reply.errors)) || reply.errors);
 }
 
@@ -102,7 +103,7 @@ async function render(reply) {
   ui.help.hidden = asking && !ui.intro.children.length;
   if (asking) showInstructions(!ui.help.hidden && (!before || (before.state === reply.state && !ui.instructions.hidden)));
   else if (ASKED.includes(before?.state) || reply.state === "retry") showInstructions(true);
-  else if (before ? working && reply.lease !== before.lease : answered > 0) showInstructions(false);
+  else if (before ? reply.lease !== before.lease : answered > 0) showInstructions(false);
 
   say([]);
   Object.assign(ui.bar, { max: most || 1, value: reply.completed && reply.state === "done" ? most : answered });
@@ -110,6 +111,7 @@ async function render(reply) {
   for (const part of page.querySelectorAll("[data-state]")) {
     part.hidden = !part.dataset.state.split(" ").includes(reply.state);
   }
+  ui.widget.inert = !working; // A practice task stays in sight beneath its feedback.
   ui.back.hidden ||= Boolean(trial) || answered === 0 || Boolean(reply.phase) || !MAY_GO_BACK.includes(reply.reason);
   ui.skip.hidden ||= reply.phase === "test" || Boolean(reply.only);
   ui.stop.hidden ||= Boolean(reply.only);
@@ -128,7 +130,7 @@ async function render(reply) {
   } else if (reply.state === "wait") {
     showInstructions(false);
     ui.paused.hidden = !(ui.held.hidden = reply.reason === "paused");
-    poll = setTimeout(resume, WAIT_POLL);
+    poll = setTimeout(() => (polling = resume().then(() => (polling = null))), WAIT_POLL);
   } else {
     showEnding(reply);
   }

@@ -1,0 +1,166 @@
+import csv
+import html
+import io
+import json
+import re
+
+import pytest
+
+from annotation import languages
+from annotation.languages import Language, read_phrases
+from annotation.models import Stage
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.files.source import Source
+from projects.studies import set_language
+from tests.support import phrases
+from tests.support.studies import Person
+
+SHIPPED = ["ar", "es", "hi", "ru", "zh"]
+MARK = "An AI model translated this page's buttons and messages."
+HEADER = "english,translation\n"
+
+
+def text_of(response):
+    return html.unescape(response.content.decode())
+
+
+@pytest.fixture
+def read(write):
+    def read(content, feedback=None):
+        return read_phrases(Source.open(write("own.csv", content)), feedback or Feedback())
+
+    return read
+
+
+@pytest.fixture
+def load(db, run, write):
+    def load(table=None, **keys):
+        write("items.csv", "id,question\nq1,Why?\n")
+        if table:
+            keys["translations"] = write("own.csv", table).name
+        stages = [{"key": "answers", "type": "collect", "items": "items.csv"}]
+        run("load", write("s.yaml", json.dumps({"study": "s", "stages": stages, **keys})), "--open")
+        return Stage.objects.get()
+
+    return load
+
+
+def test_the_tables_hold_the_phrases_in_use_and_no_others():
+    exact = {*phrases.in_templates(), *phrases.in_tasks()}
+    assert exact - set(languages.phrases()) == set()
+    used = set(map(phrases.shape, exact)) | set(phrases.in_errors()) - phrases.FOR_PROGRAMS
+    assert set(map(phrases.shape, languages.phrases())) == used
+
+
+@pytest.mark.parametrize("code", SHIPPED)
+def test_every_phrase_is_translated_with_its_blanks_and_emphasis(code):
+    assert sorted(languages.shipped()) == SHIPPED
+    for phrase in languages.phrases():
+        text = languages.shipped()[code][phrase]
+        assert text.strip() not in ("", phrase)
+        marks = [sorted(re.findall(r"\{\w*\}?|\*\*", x)) for x in (phrase, text)]
+        assert marks[0] == marks[1], phrase
+
+
+def test_every_finished_error_finds_its_phrase():
+    russian = Language("ru")
+    for error in set(phrases.in_errors()) - phrases.FOR_PROGRAMS:
+        if error.endswith("."):
+            said = russian.message("age: " + error.replace("{}", "12"))
+            assert re.match("age: [А-Я]", said), error
+            assert said.count("12") == error.count("{}")
+    assert russian.message("Give at least 1 answer.") == "Нужно ответов: не меньше 1."
+    assert russian.message("Nobody wrote this.") == "Nobody wrote this."
+
+
+@pytest.mark.parametrize(
+    ("code", "direction"),
+    [("en", "ltr"), ("ar-eg", "rtl"), ("he", "rtl"), ("pa-arab", "rtl"), ("ug-latn", "ltr")],
+)
+def test_direction_goes_by_the_script(code, direction):
+    assert Language(code).direction == direction
+
+
+def test_values_keep_their_order_from_right_to_left():
+    assert "\u2068-5\u2069" in Language("ar").message("Give a number of at least -5.")
+
+
+@pytest.mark.parametrize("code", SHIPPED)
+def test_pages_steps_errors_and_refusals_follow_the_study(make_stage, code):
+    stage, say = make_stage(consent="Agreed?"), Language(code)
+    set_language(stage.study, code, {})
+    person = Person(stage, "a")
+    page = text_of(person.page)
+    assert f'<html lang="{code}" dir="{"rtl" if code == "ar" else "ltr"}">' in page
+    assert say(MARK) in page
+    assert "<strong>" in page
+    assert "most likely" not in page
+    assert say("I do not consent") in person.post()["html"]
+    refused = person.send({"lease": person.post(consent=True)["lease"], "answer": {"answers": []}})
+    assert refused.json()["errors"] == [say("Give at least {n} answers.", n=1)]
+    refusal = text_of(Person(stage, "{{%PROLIFIC_PID%}}").page)
+    assert say("This link cannot be used") in refusal
+    assert "never filled in" not in refusal
+
+
+def test_a_link_to_no_study_speaks_the_browsers_language(db, client):
+    page = client.get("/join/nothing/", headers={"Accept-Language": "fr-CH, es;q=0.8, en;q=0.5"})
+    assert "Este enlace no lleva a ningún estudio" in text_of(page)
+
+
+def test_a_teams_own_language_stays_text_and_falls_back_on_english(load):
+    table = f"{HEADER}Submit,<b>שליחה</b>\nGive at least {{n}} answers.,לפחות {{n}}\nSkip,\n"
+    person = Person(load(table, language="he"), "a")
+    page = person.page.content.decode()
+    assert '<html lang="he" dir="rtl">' in page
+    assert "&lt;b&gt;שליחה&lt;/b&gt;" in page
+    assert ">Skip<" in page
+    assert "AI model" not in page
+    refused = person.send({"lease": person.post()["lease"], "answer": {"answers": []}})
+    assert refused.json()["errors"] == ["לפחות \u20681\u2069"]
+
+
+def test_corrections_lie_over_a_shipped_language(load):
+    page = text_of(Person(load(f"{HEADER}Skip,Saltar\n", language="es_MX"), "a").page)
+    for part in ('lang="es-mx"', ">Saltar<", ">Atrás<", Language("es")(MARK)):
+        assert part in page
+
+
+def test_a_downloaded_table_comes_back_whole_and_still_counts_as_a_models(read):
+    table = io.StringIO()
+    csv.writer(table).writerows(Language("hi").rows())
+    own = read(table.getvalue())
+    assert list(own) == languages.phrases()
+    assert Language("hi", own).model_made
+    assert not Language("hi", {x: f"{text}!" for x, text in own.items()}).model_made
+
+
+def test_a_phrase_that_no_page_has_is_noted(read):
+    feedback = Feedback()
+    assert read(f"{HEADER}Skip,Passer\nSkipp,Sauter\n", feedback) == {"Skip": "Passer"}
+    [note] = feedback.notes
+    assert note.endswith("own.csv: passed over 1 phrase that no page has: 'Skipp'.")
+
+
+@pytest.mark.parametrize(
+    ("table", "error"),
+    [
+        ("english,french\nSkip,Passer\n", "has no column 'translation'"),
+        (f"{HEADER}Skip,\nHello,Salut\n", "translates none of the phrases"),
+        (f"{HEADER}Skip,Passer\nGroup {{n}},Groupe {{m}}\n", "row 3: .* must hold {n}"),
+        (f"{HEADER}Skip,Passer {{n}}\n", "row 2: .* nothing in curly brackets"),
+        (f"{HEADER}Skip,Passer\nSkip,Sauter\n", "row 3: 'Skip' has another translation"),
+    ],
+)
+def test_a_faulty_table_is_refused_with_its_cause(read, table, error):
+    with pytest.raises(InputError, match=f"own.csv.*{error}"):
+        read(table)
+
+
+@pytest.mark.parametrize(
+    ("code", "error"), [("fr", "For 'fr', bring translations"), ("French", "such as es or pt-BR")]
+)
+def test_a_study_file_cannot_ask_for_a_language_without_phrases(load, code, error):
+    with pytest.raises(InputError, match=error):
+        load(language=code)
