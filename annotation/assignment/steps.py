@@ -55,7 +55,8 @@ def take(desk: Desk, standing: Standing, body: JSON) -> None:
 
 def feedback(desk: Desk, standing: Standing, hold: Hold, passed: bool | None) -> Turn:
     assert hold.expected is not None
-    right = known.read_out(hold.expected["gold"], hold.task_type.variables())
+    gold, kind = hold.expected["gold"], hold.task_type
+    right = kind.teach(hold.item, gold) or known.read_out(gold, kind.variables())
     tasks, seen = _tasks(desk, "practice"), _seen(desk, "practice", 0)
     details = {"right": passed is not False, "expected": right, "text": hold.expected["feedback"]}
     return Turn("feedback", standing, details=details | _progress("practice", tasks, seen))

@@ -193,6 +193,10 @@ class TaskType(ABC, Generic[S, A]):
         """A stored answer for the lead to read: pairs of what was asked and what was said."""
         return [(x.unit or x.variable, cell_text(x.value)) for x in self.codings(item, stored)]
 
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]] | None:
+        """A practice item's right answers, where the variables' words are not for annotators."""
+        return None
+
     @abstractmethod
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """An answer that a browser might send."""

@@ -157,6 +157,12 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
         groups.append(("discarded", stored["discarded"]))
         return [(name, ", ".join(texts)) for name, texts in groups if texts]
 
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        groups: dict[str, list[str]] = {}
+        for text, key in gold["cluster"].items():
+            groups.setdefault(str(key), []).append(text)
+        return [("", [", ".join(texts) for texts in groups.values()])]
+
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Follows the hints, or else spelling, and misplaces some of the rarer answers."""
         question = _question(item)

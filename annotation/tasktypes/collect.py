@@ -125,6 +125,10 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
     def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         return [("answer", text) for text in stored["answers"]]
 
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        accepted = gold["answer"].get("", [])
+        return [("", [", ".join(x) if isinstance(x, list) else str(x) for x in accepted])]
+
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         limits = self.settings
         weights = {row["answer"]: float(row["count"]) for row in hints.get(item.key, [])}

@@ -163,6 +163,15 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
         matches = sorted(stored["matches"].items())
         return [Coding(fold(text), "cluster", key, "nominal") for text, key in matches]
 
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        """An answer that belongs in no cluster has an empty list."""
+        shown = {x["key"]: x["name"] or x["answers"][0] for x in item.fields["clusters"]}
+        names = {key: shown.get(_blind(n)) for n, key in enumerate(item.private["keys"])}
+        return [
+            (text, [name for key in keys if (name := names.get(key))])
+            for text, keys in gold["cluster"].items()
+        ]
+
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Follows the hints, or else takes the nearest cluster, and now and then slips."""
         rows = hints.get(item.private["question_id"], [])

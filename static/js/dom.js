@@ -29,6 +29,14 @@ export function keyOf({ key, code, shiftKey }) {
   return (document.dir === "rtl" && { arrowleft: "arrowright", arrowright: "arrowleft" }[name]) || name;
 }
 
+/** In Latin, Arabic or Devanagari digits. Anything else goes as typed, and the server says what is wrong. */
+export function toNumber(typed) {
+  const digit = (x, hindi) => (x.charCodeAt(0) - (hindi ? 6 : 0)) % 16;
+  const plain = typed.normalize("NFKC").trim().replace("−", "-").replace("٫", ".").replace(/[٠-٩۰-۹]|([०-९])/g, digit);
+  const ambiguous = /^[+-]?[1-9]\d{0,2},\d{3}$/.test(plain);
+  return /^[+-]?(\d+[.,]?\d*|[.,]\d+)$/.test(plain) && !ambiguous ? Number(plain.replace(",", ".")) : plain ? typed : undefined;
+}
+
 /** Makes each button with data-copy put the text of the element with that id on the clipboard. */
 export function enableCopyButtons() {
   for (const button of document.querySelectorAll("[data-copy]")) {

@@ -58,7 +58,7 @@ async function send(body, { settles = "" } = {}) {
   if (!trial) ui.cookieless.hidden = true;
   if (status === 200) {
     if (settles) drafts.drop(lease);
-    await render(reply);
+    await render(reply).catch(reportError); // Stop must still work, as it leads to a code.
     last = settles && (state === "task" || (ASKED.includes(state) && reply.state === "warning")) ? { action: settles, at: performance.now() } : null;
   }
   busy = false;

@@ -1,5 +1,7 @@
 // The steps before the work. The server sends each as the inside of a form.
 
+import { toNumber } from "./dom.js";
+
 const BODIES = {
   consent: (form, yes, { version }) => ({ consent: yes, version }),
   warning: (form, yes) => ({ warning: yes }),
@@ -14,7 +16,7 @@ function answer(fieldset) {
   if (fieldset.querySelector("[data-unsaid]").checked) return [key, null];
   const chosen = [...fieldset.querySelectorAll(":checked")].map((input) => input.value);
   const { value } = fieldset.querySelector("input");
-  return [key, { choice: chosen[0], choices: chosen, number: value ? Number(value) : undefined, text: value }[kind]];
+  return [key, { choice: chosen[0], choices: chosen, number: toNumber(value), text: value }[kind]];
 }
 
 export function mountSteps(form, send) {

@@ -1,6 +1,7 @@
 """The contract, held against every task type on the items of the recipes."""
 
 import json
+import re
 from random import Random
 
 import pytest
@@ -11,11 +12,13 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from annotation import recipes
+from annotation.crowd.known import gold_of, read_out
 from annotation.embeddings import SPELLING
 from annotation.records import JudgementRecord, StageRecord
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import InvalidAnswer, Upstream
 from projects.feedback import Feedback
+from projects.text import fold
 
 
 def answered(task_type, item, seed=0, hints=None):
@@ -93,6 +96,17 @@ def test_the_example_can_be_shown_answered_and_read_out(sample):
     assert kind.show(item.visible("/"), layout)
     assert kind.summary(item)
     assert all(said for _, said in kind.read_out(item, kind.accept(item, layout, sent)))
+
+
+def test_a_right_answer_is_taught_in_words_that_the_annotator_was_shown(sample):
+    kind, (item, *_) = sample
+    layout, sent = answered(kind, item)
+    gold = gold_of(kind.codings(item, kind.accept(item, layout, sent)), list(kind.variables()))
+    taught = kind.teach(item, gold) or read_out(gold, kind.variables())
+    seen = fold(json.dumps([kind.show(item.visible("/"), layout), sent], ensure_ascii=False))
+    words = re.findall(r"\w+", fold(" ".join(x for _, answers in taught for x in answers)))
+    assert words
+    assert [x for x in words if x not in seen] == []
 
 
 def test_an_unknown_key_is_refused(sample):

@@ -1,6 +1,6 @@
 // The controls of a form's questions. tasks/form.js says what a control is.
 
-import { copy, make, parts } from "../dom.js";
+import { copy, make, parts, toNumber } from "../dom.js";
 
 const MOST_BUTTONS = 11;
 
@@ -119,7 +119,7 @@ function rank({ options }, ui, changed) {
 }
 
 function text({ long, id }, ui, changed) {
-  const element = make(long ? "textarea" : "input", { dir: "auto", autocomplete: "off", oninput: changed });
+  const element = make(long ? "textarea" : "input", { dir: "auto", placeholder: " ", autocomplete: "off", oninput: changed });
   element.setAttribute("aria-labelledby", id);
   return {
     element,
@@ -129,7 +129,6 @@ function text({ long, id }, ui, changed) {
   };
 }
 
-/** What is not plainly a number is sent as typed, and the server says what is wrong with it. */
 function number(question, ui, changed) {
   const { min, max, whole } = question;
   const control = text(question, ui, changed);
@@ -138,12 +137,7 @@ function number(question, ui, changed) {
   return {
     ...control,
     hint: min !== null ? (max !== null ? "range" : "from") : max !== null && "to",
-    get() {
-      const typed = control.get();
-      const plain = typed?.normalize("NFKC").trim().replace("−", "-").replace("٫", ".").replace(/[٠-٩۰-۹]|([०-९])/g, (x, hindi) => (x.charCodeAt(0) - (hindi ? 6 : 0)) % 16);
-      const ambiguous = /^[+-]?[1-9]\d{0,2},\d{3}$/.test(plain);
-      return /^[+-]?(\d+[.,]?\d*|[.,]\d+)$/.test(plain) && !ambiguous ? Number(plain.replace(",", ".")) : typed;
-    },
+    get: () => toNumber(control.element.value),
   };
 }
 
