@@ -289,6 +289,21 @@ def test_a_full_study_asks_nothing_and_one_that_runs_out_pays(study, come):
         ends(late, "nothing left for you", "FULL")
 
 
+def test_a_press_is_not_lost_while_the_page_looks_for_a_free_task(study, come):
+    stage = study(per_item=1)
+    expect(box(come(stage))).to_be_focused()
+    page, held = come(stage, "waits"), []
+    page.clock.install()
+    page.reload()
+    sees(page, "with other people")
+    page.route("**/next/", lambda route: held.append(route), times=1)
+    page.clock.fast_forward(5000)
+    expect(page.locator("body")).to_have_attribute("aria-busy", "true")
+    press(page, "Finish and get my code")
+    held[0].continue_()
+    ends(page, "nothing left for you", "FULL")
+
+
 def test_withdrawing_before_and_after_answering(study, come):
     stage = study(3, questionnaire=[HAND])
     for person, code in (("early", "NO_CONSENT"), ("late", "DONE")):
