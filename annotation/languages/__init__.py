@@ -54,30 +54,39 @@ def names() -> dict[str, str]:
     return {"en": OWN_NAME} | {code: table[OWN_NAME] for code, table in shipped().items()}
 
 
+def preferred(accept_language: str) -> str:
+    """The first of a browser's languages that there are phrases for."""
+    codes = re.findall(r"(?:^|,) *([a-z]+)", accept_language.lower())
+    return next((code for code in codes if code in names()), "en")
+
+
 def check(code: str, own: Mapping[str, str]) -> None:
     if code.partition("-")[0] not in names() and not own:
         have = listed(names())
         raise InputError(f"there are phrases for {have}. For {quoted(code)}, bring translations.")
 
 
+def _plain(phrase: str) -> str:
+    """Without what a spreadsheet or a word processor changes unasked."""
+    return " ".join(phrase.replace("’", "'").replace("…", "...").split())
+
+
 def read_phrases(source: Source, feedback: Feedback) -> dict[str, str]:
     """A phrase with no translation is passed over."""
     table = read_table(source, ("english", "translation"))
     english, translation = table.column("english"), table.column("translation")
-    known = {" ".join(x.split()): x for x in phrases()}
-    found, unknown, problems = {}, [], []
+    known = {_plain(x): x for x in phrases()}
+    found: dict[str, str] = {}
+    unknown, problems = [], []
     for row in table.rows:
-        phrase, text = (
-            known.get(" ".join(row.cells[english].split())),
-            row.cells[translation].strip(),
-        )
+        phrase, text = known.get(_plain(row.cells[english])), row.cells[translation].strip()
         if phrase is None:
-            unknown.append(row.cells[english])
+            unknown += [row.cells[english]] if row.cells[english] != OWN_NAME else []
         elif text and (wanted := set(_BLANK.findall(phrase))) != set(_BLANK.findall(text)):
             blanks = ", ".join(f"{{{x}}}" for x in sorted(wanted)) or "nothing in curly brackets"
             problems.append(table.problem(row, f"like the English, it must hold {blanks}."))
-        elif text:
-            found[phrase] = text
+        elif text and found.setdefault(phrase, text) != text:
+            problems.append(table.problem(row, f"{quoted(phrase)} has another translation above."))
     refuse(problems)
     if not found:
         raise InputError(f"{table.name}: translates none of the phrases. Start from their table.")
@@ -90,35 +99,38 @@ def read_phrases(source: Source, feedback: Feedback) -> dict[str, str]:
 class Language:
     """A study's language: the team's own phrases, then the shipped ones, then English."""
 
+    do_not_call_in_templates = True
+
     def __init__(self, code: str = "en", own: Mapping[str, str] | None = None) -> None:
         self.code, self._own = code, own or {}
         self._shipped = shipped().get(code.partition("-")[0], {}) if code != "en" else {}
 
     @property
     def direction(self) -> str:
-        parts = set(self.code.split("-")[:2])
-        rightward = "latn" in parts or not RIGHT_TO_LEFT & {
-            self.code.partition("-")[0],
-            *(x for x in parts if len(x) == 4),
-        }
-        return "ltr" if rightward else "rtl"
+        """By the script, where the code names one, as in pa-Arab."""
+        language, *rest = self.code.split("-")
+        script = next((x for x in rest[:1] if len(x) == 4), language)
+        return "rtl" if script in RIGHT_TO_LEFT else "ltr"
 
     @property
     def model_made(self) -> bool:
-        """Whether any of its phrases are the shipped ones, which a model translated."""
-        return bool(self._shipped.keys() - self._own.keys() - {OWN_NAME})
+        """Whether it draws on the shipped phrases, or on a copy of them with a few changes."""
+        made = {x: text for x, text in self._shipped.items() if x != OWN_NAME}
+        kept = sum(self._own.get(x) == text for x, text in made.items())
+        return bool(made.keys() - self._own.keys()) or kept > len(made) / 2
 
     def __call__(self, phrase: str, **values: object) -> str:
         """Blanks with no value stay, for a script to fill."""
         text = self._own.get(phrase) or self._shipped.get(phrase) or phrase
-        return _BLANK.sub(lambda x: str(values.get(x[1], x[0])), text)
+        # Isolated, or -5 would be drawn as 5- and an id would pull its neighbours out of order.
+        form = "\u2068{}\u2069" if self.direction == "rtl" else "{}"
+        return _BLANK.sub(lambda x: form.format(values.get(x[1], x[0])), text)
 
     def message(self, text: str) -> str:
         """Translates a finished sentence, such as an error, by the phrase that it was made from."""
-        key, sentence = re.fullmatch(r"([\w-]+: )?(.*)", text, re.S).groups("")  # type: ignore[union-attr]
         for phrase, pattern in _patterns() if self._own or self._shipped else ():
-            if found := pattern.fullmatch(sentence):
-                return key + self(phrase, **found.groupdict())
+            if found := pattern.fullmatch(text):
+                return found[1] + self(phrase, **found.groupdict())
         return text
 
     def rows(self) -> Iterator[tuple[str, str]]:
@@ -129,9 +141,12 @@ class Language:
 
 @cache
 def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    """The longest first, as it says the most."""
-    sentences = sorted((x for x in phrases() if x.endswith(".")), key=len, reverse=True)
-    return [
-        (x, re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(x)), re.S))
-        for x in sentences
-    ]
+    """The longest first, as it says the most. A question's key may come before the sentence."""
+    patterns = []
+    for phrase in sorted((x for x in phrases() if x.endswith(".")), key=len, reverse=True):
+        # "{n} answers" stands for "1 answer" too.
+        pattern = re.sub(r"(\\\{n\\\}\\ \w+s)\b", r"\1?", re.escape(phrase))
+        pattern = re.sub(r"\\\{(n|min|max)\\\}", r"(?P<\1>[-+\\d.,e]+)", pattern)
+        pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", pattern)
+        patterns.append((phrase, re.compile(rf"([\w-]+: |){pattern}", re.S)))
+    return patterns

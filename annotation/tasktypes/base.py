@@ -1,7 +1,7 @@
 """The contract that every task type keeps. A task type has no access to the database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -35,6 +35,11 @@ class InvalidAnswer(InputError):
     def __init__(self, *errors: str) -> None:
         super().__init__(" ".join(errors))
         self.errors = list(errors)
+
+
+def some_of(texts: Collection[str], most: int = 8) -> str:
+    """A list for an annotator's error. It has no words of its own, which would stay English."""
+    return listed(sorted(texts)[:most], most) + ", …" * (len(texts) > most)
 
 
 @dataclass(frozen=True)
@@ -187,6 +192,10 @@ class TaskType(ABC, Generic[S, A]):
     def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         """A stored answer for the lead to read: pairs of what was asked and what was said."""
         return [(x.unit or x.variable, cell_text(x.value)) for x in self.codings(item, stored)]
+
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]] | None:
+        """A practice item's right answers, where the variables' words are not for annotators."""
+        return None
 
     @abstractmethod
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:

@@ -26,6 +26,7 @@ from annotation.tasktypes.base import (
     Pruner,
     TaskType,
     Upstream,
+    some_of,
 )
 from annotation.tasktypes.collect import collected_questions, stored_predictions
 from projects.errors import InputError, listed
@@ -128,13 +129,12 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
         shown = {each["text"] for each in fields["answers"]}
         placed = Counter(text for group in answer.clusters for text in group.answers)
         placed.update(answer.discarded)
-        faults = {
-            "Group or discard every answer. Still loose": shown - set(placed),
-            "These were not on the board": set(placed) - shown,
-            "These are in two places": {text for text, times in placed.items() if times > 1},
-        }
-        if errors := [f"{fault}: {listed(sorted(x))}." for fault, x in faults.items() if x]:
-            raise InvalidAnswer(*errors)
+        if extra := placed.keys() - shown:
+            raise InvalidAnswer(f"These were not on the board: {some_of(extra)}.")
+        if twice := [text for text, times in placed.items() if times > 1]:
+            raise InvalidAnswer(f"These are in two places: {some_of(twice)}.")
+        if loose := shown - placed.keys():
+            raise InvalidAnswer(f"Group or discard every answer. Still loose: {some_of(loose)}.")
 
     def unblind(self, item: ItemRecord, layout: JSON, answer: ClusterAnswer) -> JSON:
         question = _question(item)
@@ -156,6 +156,12 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
         groups = [(x["name"] or x["key"], x["answers"]) for x in stored["clusters"]]
         groups.append(("discarded", stored["discarded"]))
         return [(name, ", ".join(texts)) for name, texts in groups if texts]
+
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        groups: dict[str, list[str]] = {}
+        for text, key in gold["cluster"].items():
+            groups.setdefault(str(key), []).append(text)
+        return [("", [", ".join(texts) for texts in groups.values()])]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Follows the hints, or else spelling, and misplaces some of the rarer answers."""

@@ -25,6 +25,7 @@ from annotation.tasktypes.base import (
     Pruner,
     TaskType,
     Upstream,
+    some_of,
 )
 from annotation.tasktypes.cluster import clustered_questions
 from annotation.tasktypes.collect import stored_predictions
@@ -145,9 +146,9 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
         shown = {each["text"] for each in fields["answers"]}
         allowed = [*(cluster["key"] for cluster in fields["clusters"]), WRONG]
         if missing := shown - set(answer.matches):
-            raise InvalidAnswer(f"Match every answer. Still open: {listed(sorted(missing))}.")
+            raise InvalidAnswer(f"Match every answer. Still open: {some_of(missing)}.")
         if extra := set(answer.matches) - shown:
-            raise InvalidAnswer(f"These were not asked: {listed(sorted(extra))}.")
+            raise InvalidAnswer(f"These were not asked: {some_of(extra)}.")
         if unknown := set(answer.matches.values()).difference(allowed):
             raise InvalidAnswer(f"{listed(sorted(unknown))} is not one of {listed(allowed, 30)}.")
 
@@ -161,6 +162,15 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
     def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
         matches = sorted(stored["matches"].items())
         return [Coding(fold(text), "cluster", key, "nominal") for text, key in matches]
+
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        """An answer that belongs in no cluster has an empty list."""
+        shown = {x["key"]: x["name"] or x["answers"][0] for x in item.fields["clusters"]}
+        names = {key: shown.get(_blind(n)) for n, key in enumerate(item.private["keys"])}
+        return [
+            (text, [name for key in keys if (name := names.get(key))])
+            for text, keys in gold["cluster"].items()
+        ]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Follows the hints, or else takes the nearest cluster, and now and then slips."""

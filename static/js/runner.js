@@ -30,18 +30,21 @@ const widget = mount(ui.widget, () => {
   say([]);
 });
 
+// The questions that stand for a slot are ours and not the lead's, so they have translations.
+const questions = new Map(JSON.parse(ui.widget.dataset.questions));
 const steps = mountSteps(ui.step, send);
 const typing = countTyping(ui.widget, () => current?.counts_typing && current.lease);
 
 let current = null;
 let protocol = Number(page.dataset.protocol);
 let busy = false;
-let poll;
+let poll, polling;
 // What ended the task before this one, and when; null once this one has been touched.
 let last = null;
 
 /** `settles` names an action that ends the current task. */
 async function send(body, { settles = "" } = {}) {
+  if (polling) await polling; // A press must not be lost to a request that nobody asked for.
   if (busy) return;
   // The second half of a double click must not submit or skip a task that nobody has seen.
   if (last?.action === settles && performance.now() - last.at < DOUBLE_PRESS) return (current.lease ? widget : steps).focus();
@@ -52,16 +55,18 @@ async function send(body, { settles = "" } = {}) {
   const whole = () => ({ ...(trial && { ...trial, lease }), ...body() });
   const { status, reply } = await exchange(page.dataset, whole, () => (ui.trouble.hidden = false));
   ui.trouble.hidden = true;
+  if (!trial) ui.cookieless.hidden = true;
   if (status === 200) {
     if (settles) drafts.drop(lease);
-    await render(reply);
+    await render(reply).catch(reportError); // Stop must still work, as it leads to a code.
     last = settles && (state === "task" || (ASKED.includes(state) && reply.state === "warning")) ? { action: settles, at: performance.now() } : null;
   }
   busy = false;
   page.ariaBusy = null;
   // Another tab has dealt with this task, or it belongs to somebody else: move on, and say so.
-  if (status === 404 || status === 409) await resume();
-  if (status !== 200) say((status === 400 && (lease ? widget : steps).refuse?.(reply.errors)) || reply.errors);
+  if ((status === 404 || status === 409) && !polling) await resume();
+  if (status === 403 && !trial && cookieless()) (ui.cookieless.hidden = false), scrollTo(0, 0);
+  else if (status !== 200) say((status === 400 && (lease ? widget : steps).refuse?.(reply.errors)) || reply.errors);
 }
 
 export function tryDraft(draft = trial.draft) {
@@ -70,6 +75,7 @@ export function tryDraft(draft = trial.draft) {
   else resume();
 }
 
+const cookieless = () => !document.cookie.includes("csrftoken=");
 const resume = () => send(() => ({}));
 
 function submit() {
@@ -78,7 +84,7 @@ function submit() {
     const answer = widget.value();
     // An attempt that seemed to fail may have been saved, so an edit since then is a revision.
     const revise = current.state === "revise" || JSON.stringify(answer) !== first;
-    return { lease: current.lease, answer, revise, typing: typing() };
+    return { lease: current.lease, answer, revise, typing: typing(), note: document.getElementById("ruling-note")?.value };
   };
   return send(body, { settles: "submit" });
 }
@@ -97,7 +103,7 @@ async function render(reply) {
   ui.help.hidden = asking && !ui.intro.children.length;
   if (asking) showInstructions(!ui.help.hidden && (!before || (before.state === reply.state && !ui.instructions.hidden)));
   else if (ASKED.includes(before?.state) || reply.state === "retry") showInstructions(true);
-  else if (before ? working && reply.lease !== before.lease : answered > 0) showInstructions(false);
+  else if (before ? reply.lease !== before.lease : answered > 0) showInstructions(false);
 
   say([]);
   Object.assign(ui.bar, { max: most || 1, value: reply.completed && reply.state === "done" ? most : answered });
@@ -105,6 +111,7 @@ async function render(reply) {
   for (const part of page.querySelectorAll("[data-state]")) {
     part.hidden = !part.dataset.state.split(" ").includes(reply.state);
   }
+  ui.widget.inert = !working; // A practice task stays in sight beneath its feedback.
   ui.back.hidden ||= Boolean(trial) || answered === 0 || Boolean(reply.phase) || !MAY_GO_BACK.includes(reply.reason);
   ui.skip.hidden ||= reply.phase === "test" || Boolean(reply.only);
   ui.stop.hidden ||= Boolean(reply.only);
@@ -113,7 +120,8 @@ async function render(reply) {
   // A setting that leaves the task as it was leaves a lead's trial answers too.
   if (trial && working && JSON.stringify([before?.lease, before?.shown]) === JSON.stringify([reply.lease, reply.shown])) return;
   if (working || reply.html) {
-    if (working) widget.show(reply.shown, (trial ? null : drafts.load(reply.lease)) ?? reply.answer ?? null);
+    const question = questions.get(reply.shown?.question);
+    if (working) widget.show({ ...reply.shown, ...(question && { question }) }, (trial ? null : drafts.load(reply.lease)) ?? reply.answer ?? null);
     else steps.show(reply);
     // A preview must not take the focus, or its place on the page, from a lead who is typing.
     if (trial && parent !== window && !document.hasFocus()) return;
@@ -122,7 +130,7 @@ async function render(reply) {
   } else if (reply.state === "wait") {
     showInstructions(false);
     ui.paused.hidden = !(ui.held.hidden = reply.reason === "paused");
-    poll = setTimeout(resume, WAIT_POLL);
+    poll = setTimeout(() => (polling = resume().then(() => (polling = null))), WAIT_POLL);
   } else {
     showEnding(reply);
   }
@@ -132,6 +140,7 @@ function showEnding(reply) {
   showInstructions(false);
   for (const part of page.querySelectorAll("[data-reason]")) part.hidden = !part.dataset.reason.split(" ").includes(reply.reason);
   ui.completed.hidden = !reply.completed;
+  ui.saved.hidden = ["withdrawn", "excluded"].includes(reply.reason);
   ui.left.hidden = reply.completed;
   ui.code.textContent = reply.code;
   ui.return.hidden = !reply.return_url;
@@ -169,7 +178,7 @@ function onKey(event) {
   if (event.isComposing || event.keyCode === 229 || event.defaultPrevented || event.target.closest(".aside")) return;
   const writing = event.target.matches("input:not([type=radio], [type=checkbox]), textarea");
   const onControl = event.target.matches("button, a, summary, textarea, audio");
-  if (event.key === "F1" || (event.key === "?" && !writing)) {
+  if (event.key === "F1" || (/^[?؟？]$/.test(event.key) && !writing)) {
     toggleInstructions();
   } else if (!current?.lease || (event.repeat && event.key === "Enter")) {
     return;
@@ -199,7 +208,7 @@ enableCopyButtons();
 if (!trial) mountAsides(ui, send, () => current.lease);
 
 // Browsers drop cookies inside other sites' frames, and nothing could be saved without them.
-const obstacle = !trial && (top !== self ? ui.framed : !document.cookie.includes("csrftoken=") && ui.cookieless);
+const obstacle = !trial && (top !== self ? ui.framed : cookieless() && ui.cookieless);
 if (obstacle) {
   obstacle.hidden = false;
   ui.count.hidden = ui.bar.hidden = true;

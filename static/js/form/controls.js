@@ -1,6 +1,6 @@
 // The controls of a form's questions. tasks/form.js says what a control is.
 
-import { copy, make, parts } from "../dom.js";
+import { copy, make, parts, toNumber } from "../dom.js";
 
 const MOST_BUTTONS = 11;
 
@@ -48,7 +48,7 @@ function scale(question, ui, changed) {
 function slider({ min, max, labels, id }, ui, changed) {
   const element = copy(ui.slider);
   const { input, low, high, chosen } = parts(element);
-  const named = (point) => (labels[point] ? `${point} · ${labels[point]}` : point);
+  const named = (point) => (labels[point] ? `\u2066${point}\u2069 · ${labels[point]}` : `\u2066${point}\u2069`);
   let value;
   function set(given) {
     value = given;
@@ -119,7 +119,7 @@ function rank({ options }, ui, changed) {
 }
 
 function text({ long, id }, ui, changed) {
-  const element = make(long ? "textarea" : "input", { dir: "auto", autocomplete: "off", oninput: changed });
+  const element = make(long ? "textarea" : "input", { dir: "auto", placeholder: " ", autocomplete: "off", oninput: changed });
   element.setAttribute("aria-labelledby", id);
   return {
     element,
@@ -129,21 +129,15 @@ function text({ long, id }, ui, changed) {
   };
 }
 
-/** What is not plainly a number is sent as typed, and the server says what is wrong with it. */
 function number(question, ui, changed) {
   const { min, max, whole } = question;
   const control = text(question, ui, changed);
   // A phone's number pad has no minus sign.
-  Object.assign(control.element, { className: "amount", inputMode: min === null || min < 0 ? "text" : whole ? "numeric" : "decimal" });
+  Object.assign(control.element, { className: "amount", dir: "ltr", inputMode: min === null || min < 0 ? "text" : whole ? "numeric" : "decimal" });
   return {
     ...control,
     hint: min !== null ? (max !== null ? "range" : "from") : max !== null && "to",
-    get() {
-      const typed = control.get();
-      const plain = typed?.normalize("NFKC").trim().replace("−", "-").replace(/[٠-٩۰-۹]/g, (x) => x.charCodeAt(0) % 16);
-      const ambiguous = /^[+-]?[1-9]\d{0,2},\d{3}$/.test(plain);
-      return /^[+-]?(\d+[.,]?\d*|[.,]\d+)$/.test(plain) && !ambiguous ? Number(plain.replace(",", ".")) : typed;
-    },
+    get: () => toNumber(control.element.value),
   };
 }
 
