@@ -2,6 +2,7 @@ import io
 import json
 import os
 import secrets
+import shutil
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from annotation.embeddings import DEFAULT_MODEL, ModelUnavailable, load_embedder
 from annotation.models import Stage
 from projects import accounts
 from tests.support.installation import ROOT, Installation
+from tests.support.live import Live
 from tests.support.needs import lacking
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -146,6 +148,33 @@ def lead(db, client):
     operator = accounts.set_up(accounts.setup_token(), "lead@lab.example", "a long password")
     client.force_login(operator)
     return operator
+
+
+@pytest.fixture(scope="session")
+def _server(django_db_setup, tmp_path_factory):
+    with closing(Live(tmp_path_factory.mktemp("live"), MANYVOICES_EMBEDDINGS=NO_MODEL)) as server:
+        yield server
+
+
+@pytest.fixture
+def live(_server, transactional_db, run, settings, tmp_path, _own_storage):
+    """A running server with no data. The ORM, `run`, `make_form` and the like act on it."""
+    settings.MEDIA_ROOT = settings.HOME / "files"
+    _server.folder, _server.command_in_process = tmp_path, run
+    _server.keep_serving()
+    logged = _server.log.stat().st_size
+    yield _server
+    _server.settle()
+    shutil.rmtree(settings.MEDIA_ROOT, ignore_errors=True)
+    # pytest shows this beside a failure.
+    print(_server.log.read_bytes()[logged:].decode(errors="replace"), end="")
+
+
+@pytest.fixture(autouse=True)
+def _no_other_runner(request):
+    """The job runner of `live` would take the jobs that another test commits."""
+    if "transactional_db" in request.fixturenames and "live" not in request.fixturenames:
+        request.getfixturevalue("_server").stop()
 
 
 @pytest.fixture

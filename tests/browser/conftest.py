@@ -3,6 +3,7 @@ import shutil
 from functools import partial
 
 import pytest
+from django.db import connections
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.needs import lacking
@@ -12,15 +13,18 @@ PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobil
 expect.set_options(timeout=60_000)
 
 
-# Playwright runs an event loop, beside which Django's ORM refuses to work in other modules' tests.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     names = (os.environ.get("TEST_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         lacking("This needs Chromium: apt-get install chromium, or name it in TEST_CHROMIUM.")
-    with sync_playwright() as playwright:
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Django takes Playwright's event loop for asynchronous code, which this is not.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         yield playwright.chromium.launch(executable_path=path)
+        # It also keeps other connections while the loop runs, which are out of reach afterwards.
+        connections.close_all()
 
 
 @pytest.fixture
@@ -31,8 +35,10 @@ def site(site):
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, request):
     """Opens an address as a new person. A script error or a breach of the policy fails the test."""
+    if "live" in request.fixturenames:
+        request.getfixturevalue("live")  # So that the pages close before its data go.
     contexts, errors = [], []
 
     def visit(url, phone=False, **options):
@@ -47,3 +53,17 @@ def visit(browser):
     for context in contexts:
         context.close()
     assert errors == []
+
+
+@pytest.fixture
+def visit_as_lead(live, lead, client, visit):
+    """Opens a path of `live`, signed in as `lead`."""
+
+    def visit_as_lead(path="/", **options):
+        page = visit("about:blank", **options)
+        cookies = [{"name": x.key, "value": x.value} for x in client.cookies.values()]
+        page.context.add_cookies([cookie | {"url": live.url} for cookie in cookies])
+        page.goto(live.url + path)
+        return page
+
+    return visit_as_lead

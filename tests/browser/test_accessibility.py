@@ -9,14 +9,6 @@ from tests.support.browsing import check
 from tests.support.routes import furnish
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _orm_beside_playwright():
-    """Django takes Playwright's event loop for asynchronous code, which this is not."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield
-
-
 @pytest.mark.parametrize("half", [0, 1])
 def test_no_page_has_a_violation_or_is_wider_than_a_phone(
     transactional_db, lead, client, make_form, run, write, visit, half

@@ -10,17 +10,16 @@ TEXTS = ["tea", "coffee", "pasta", "rice", "__proto__", MARKUP]
 
 
 @pytest.fixture
-def board(site, visit, write):
+def board(live, visit, write):
     """A board with nothing grouped, its answers in the order given."""
 
     def board(texts=TEXTS, phone=False):
         raw = {text: len(texts) - number for number, text in enumerate(texts)}
-        site.run("ingest", write("in.jsonl", reference(raw, None)), "--study", "study")
+        live.run("ingest", write("in.jsonl", reference(raw, None)), "--study", "study")
         stages = "[{key: answers, type: collect}, {key: groups, type: cluster, pregroup: no}]"
-        site.run("load", write("study.yaml", f"study: study\nstages: {stages}"))
-        printed = json.loads(site.run("advance", "study", "groups", "--json"))
-        site.serve()
-        page = visit(site.url + printed["stages"][1]["join_path"], phone=phone)
+        live.run("load", write("study.yaml", f"study: study\nstages: {stages}"))
+        printed = json.loads(live.run("advance", "study", "groups", "--json"))
+        page = visit(live.url + printed["stages"][1]["join_path"], phone=phone)
         expect(page.locator(".chip")).to_have_count(len(texts))
         return page
 
@@ -44,13 +43,13 @@ def keys(page, presses):
         page.keyboard.press(key)
 
 
-def submitted(site, page):
+def submitted(live, page):
     expect(page.locator("#code")).not_to_be_empty()
-    answer = site.judgements()[-1]["answer"]
+    answer = live.judgements()[-1]["answer"]
     return [(x["name"], x["answers"]) for x in answer["clusters"]], answer["discarded"]
 
 
-def test_a_board_is_sorted_by_keyboard_alone(board, site):
+def test_a_board_is_sorted_by_keyboard_alone(board, live):
     page = board()
     keys(page, "Space ArrowRight Space n")
     holds(page, 1, "tea", "coffee")
@@ -73,7 +72,7 @@ def test_a_board_is_sorted_by_keyboard_alone(board, site):
     holds(page, 3, "__proto__")
     keys(page, "Control+Enter")
     clusters = [("drinks 1 n d", ["tea", "coffee"]), ("", ["pasta", "rice"]), ("", ["__proto__"])]
-    assert submitted(site, page) == (clusters, [MARKUP])
+    assert submitted(live, page) == (clusters, [MARKUP])
 
 
 def test_a_group_above_nine_is_reached_by_two_digits(board):
@@ -85,7 +84,7 @@ def test_a_group_above_nine_is_reached_by_two_digits(board):
     holds(page, 1, "answer a", "answer c")
 
 
-def test_a_board_is_sorted_by_mouse(board, site):
+def test_a_board_is_sorted_by_mouse(board, live):
     page = board()
     page.set_viewport_size({"width": 1280, "height": 1100})
     for text in ("tea", "pasta", "rice"):
@@ -97,7 +96,7 @@ def test_a_board_is_sorted_by_mouse(board, site):
     chip(page, MARKUP).drag_to(home(page, "discarded"))
     page.get_by_role("button", name="Submit").click()
     clusters = [("", ["tea", "coffee"]), ("", ["pasta", "rice"])]
-    assert submitted(site, page) == (clusters, ["__proto__", MARKUP])
+    assert submitted(live, page) == (clusters, ["__proto__", MARKUP])
 
 
 def test_a_board_is_sorted_by_tapping_and_by_holding_and_dragging(board):

@@ -96,9 +96,10 @@ def test_a_lead_builds_the_advert_study_and_sees_each_adverts_distribution(site,
     expect(lead.get_by_role("row", name="Very atypical")).to_contain_text("50%")
 
 
-def test_questions_are_added_made_conditional_renamed_and_removed(site, visit, write):
-    lead = sign_up(site, visit)
-    lead.goto(f"{site.url}/new/")
+def test_questions_are_added_made_conditional_renamed_and_removed(
+    live, visit, visit_as_lead, write
+):
+    lead = visit_as_lead("/new/")
     lead.get_by_label("Title").fill("Mine")
     press(lead, "Go on with my files")
     lead.get_by_label("Choose a folder").set_input_files(write("ads/a/1.png", picture()).parents[1])
@@ -139,5 +140,5 @@ def test_questions_are_added_made_conditional_renamed_and_removed(site, visit, w
     expect(lead.get_by_text("This is version 2")).to_be_visible()
     lead.get_by_role("link", name="Results", exact=True).click()
     expect(lead.get_by_role("row", name="motor cars 1")).to_have_count(2)
-    [row] = site.judgements("mine")
+    [row] = live.judgements("mine")
     assert (row["item"], row["answer"]) == ("ads/a/1.png", {"topic": "cars", "make": "2CV"})

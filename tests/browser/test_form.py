@@ -8,27 +8,26 @@ from tests.support.pages import HOSTILE, sound
 
 
 @pytest.fixture
-def begin(site, visit, write):
+def begin(live, visit, write):
     def begin(rows, questions, phone=False, **keys):
         write("items.json", json.dumps([{"id": n} | row for n, row in enumerate(rows)]))
         stage = {"key": "f", "type": "form", "items": "items.json", "questions": questions, **keys}
         file = write("study.yaml", json.dumps({"study": "study", "stages": [stage]}))
-        loaded = json.loads(site.run("load", file, "--open", "--json"))
-        site.serve()
-        page = visit(site.url + loaded["stages"][0]["join_path"], phone=phone)
+        loaded = json.loads(live.run("load", file, "--open", "--json"))
+        page = visit(live.url + loaded["stages"][0]["join_path"], phone=phone)
         expect(page.locator(".ask").first).to_be_visible()
         return page
 
     return begin
 
 
-def submitted(page, site):
+def submitted(page, live):
     page.keyboard.press("Control+Enter")
     expect(page.get_by_text("This is your completion code")).to_be_visible()
-    return site.judgements()[-1]["answer"]
+    return live.judgements()[-1]["answer"]
 
 
-def test_every_kind_is_answered_by_keys_and_the_draft_survives_a_reload(begin, site, write):
+def test_every_kind_is_answered_by_keys_and_the_draft_survives_a_reload(begin, live, write):
     write("clip.wav", sound())
     options = {"options": [HOSTILE, "b", "c"]}
     questions = [
@@ -58,13 +57,13 @@ def test_every_kind_is_answered_by_keys_and_the_draft_survives_a_reload(begin, s
     check(page)
     page.get_by_role("textbox", name="number").fill("-2,5")
     assert page.locator("main img").count() == 1  # Only the empty one, for zooming.
-    assert submitted(page, site) == {
+    assert submitted(page, live) == {
         **{"scale": -2, "constructor": HOSTILE, "rank": ["c", HOSTILE, "b"]},
         **{"choices": [HOSTILE, "c"], "number": -2.5, "slider": 51, "text": "1\n2"},
     }
 
 
-def test_marks_count_code_points_and_are_redrawn_in_place(begin, site):
+def test_marks_count_code_points_and_are_redrawn_in_place(begin, live):
     texts = {
         "emoji": ("💩 a cat", ["cat"], [(4, 7)]),
         "joined": ("👨🏻‍🚒 drive trucks", ["trucks"], [(11, 17)]),
@@ -86,14 +85,14 @@ def test_marks_count_code_points_and_are_redrawn_in_place(begin, site):
         expect(passages.nth(number).locator("mark")).to_have_text(words)
     first, marked = (passages.last.get_by_text(x).bounding_box() for x in ("هذه", "جملة"))
     assert first["x"] > marked["x"]
-    answer = submitted(page, site)
+    answer = submitted(page, live)
     assert {k: [(x["start"], x["end"]) for x in v] for k, v in answer.items()} == {
         key: each[2] for key, each in texts.items()
     }
 
 
 @pytest.mark.parametrize("phone", [False, True])
-def test_marks_are_made_by_tap_drag_and_keys_and_removed(begin, site, phone):
+def test_marks_are_made_by_tap_drag_and_keys_and_removed(begin, live, phone):
     questions = [{"key": x, "kind": "spans", "options": ["a", "b"]} for x in ("marks", "none")]
     page = begin([{"text": "one two three four"}], questions, phone=phone)
     word = page.get_by_role("application").first.get_by_text
@@ -114,7 +113,7 @@ def test_marks_are_made_by_tap_drag_and_keys_and_removed(begin, site, phone):
     press(page, "Remove four")
     page.get_by_label("There is nothing to mark").last.check()
     check(page)
-    answer = submitted(page, site)
+    answer = submitted(page, live)
     assert [(x["text"], x["label"]) for x in answer["marks"]] == [
         ("one two", "a"),
         ("two three", "b"),

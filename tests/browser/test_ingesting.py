@@ -2,15 +2,14 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browsing import check, press, sign_up
+from tests.support.browsing import check, press
 
 RATINGS = b"ad,rater,creativity,topic\na,r1,1,1\na,r2,3,2\nb,r1,2,3\nb,r2,2,3\nb,r2,1,3\n"
 PEOPLE = b"annotator,group\nr1,target\nr2,control\n"
 
 
-def test_a_lead_confirms_the_columns_and_reaches_the_results(site, visit):
-    lead = sign_up(site, visit)
-    lead.goto(f"{site.url}/import/")
+def test_a_lead_confirms_the_columns_and_reaches_the_results(live, visit_as_lead):
+    lead = visit_as_lead("/import/")
     lead.get_by_label("Title").fill("Ads")
     files = {"people.csv": PEOPLE, "ratings.csv": RATINGS}
     lead.get_by_label("Choose files").set_input_files(
@@ -27,4 +26,4 @@ def test_a_lead_confirms_the_columns_and_reaches_the_results(site, visit):
     check(lead)
     lead.get_by_role("link", name="See the results").click()
     expect(lead.get_by_role("heading", name="creativity").first).to_be_visible()
-    assert site.judgements("ads")[1]["answer"] == {"creativity": 3, "topic": "2"}
+    assert live.judgements("ads")[1]["answer"] == {"creativity": 3, "topic": "2"}

@@ -5,10 +5,9 @@ HOSTILE = "<img src=x onerror=alert(1)>{{7*7}}"
 
 
 @pytest.fixture
-def begin(site, visit):
+def begin(live, visit):
     def begin(items=3, query="?PROLIFIC_PID=a", **keys):
-        link = site.url + site.load_questions(items, **keys)
-        site.serve()
+        link = live.url + live.load_questions(items, **keys)
         page = visit(link + query)
         expect(box(page)).to_be_focused()
         return page
@@ -26,11 +25,11 @@ def answer(page, text, done):
     expect(page.locator("#count")).to_contain_text(f"{done} done")
 
 
-def stored(site):
-    return [(*row["answer"]["answers"], row["status"]) for row in site.judgements()]
+def stored(live):
+    return [(*row["answer"]["answers"], row["status"]) for row in live.judgements()]
 
 
-def test_keys_drafts_going_back_and_the_code(begin, site, visit):
+def test_keys_drafts_going_back_and_the_code(begin, live, visit):
     page = begin(completion_code="C0DE", return_url="https://a.example/done", instructions="Read")
     expect(page.get_by_text("Read", exact=True)).to_be_visible()
     page.keyboard.press("Enter")
@@ -61,14 +60,14 @@ def test_keys_drafts_going_back_and_the_code(begin, site, visit):
     expect(page.get_by_role("link", name="Return")).to_have_attribute(
         "href", "https://a.example/done"
     )
-    assert stored(site) == [
+    assert stored(live) == [
         ("half a thought", "superseded"),
         (HOSTILE, "counted"),
         ("the next", "counted"),
     ]
 
 
-def test_failed_saves_keep_the_input_and_are_tried_again(begin, site):
+def test_failed_saves_keep_the_input_and_are_tried_again(begin, live):
     page = begin(items=4, query="")
     trouble = page.get_by_text("Not saved yet")
 
@@ -90,7 +89,7 @@ def test_failed_saves_keep_the_input_and_are_tried_again(begin, site):
 
     page.context.clear_cookies()
     answer(page, "third", 3)
-    assert stored(site) == [
+    assert stored(live) == [
         ("first", "counted"),
         ("second", "superseded"),
         ("second, edited", "counted"),
@@ -98,19 +97,19 @@ def test_failed_saves_keep_the_input_and_are_tried_again(begin, site):
     ]
 
 
-def test_a_stale_tab_overwrites_nothing_and_new_instructions_are_shown(begin, site, visit):
+def test_a_stale_tab_overwrites_nothing_and_new_instructions_are_shown(begin, live, visit):
     page = begin()
     stale = visit(page.url)
     expect(box(stale)).to_be_focused()
-    site.load_questions(3, instructions="Changed words")
+    live.load_questions(3, instructions="Changed words")
     answer(page, "fresh", 1)
     expect(page.get_by_text("Changed words")).to_be_visible()
     answer(stale, "stale", 1)
     expect(stale.get_by_role("alert")).to_contain_text("already given another answer")
-    assert stored(site) == [("fresh", "counted")]
+    assert stored(live) == [("fresh", "counted")]
 
 
-def test_waiting_stopping_and_several_answers(begin, site, visit):
+def test_waiting_stopping_and_several_answers(begin, live, visit):
     page = begin(items=1, per_item=1, max_answers=3, exit_code="LEFT")
     waiting = visit(page.url + "b")
     expect(waiting.get_by_text("with other people")).to_be_visible()
@@ -123,15 +122,15 @@ def test_waiting_stopping_and_several_answers(begin, site, visit):
     expect(page.get_by_text("nothing left for you")).to_be_visible()
     for text, done in (("one", 0), ("two", 0), ("", 1)):
         answer(waiting, text, done)
-    assert stored(site) == [("one", "two", "counted")]
+    assert stored(live) == [("one", "two", "counted")]
 
 
-def test_the_first_page_is_under_60_kb_and_all_from_this_server(begin, site):
+def test_the_first_page_is_under_60_kb_and_all_from_this_server(begin, live):
     sizes = begin().evaluate(
         """performance.getEntries().filter((x) => "decodedBodySize" in x)
             .map((x) => [x.name, x.decodedBodySize])"""
     )
-    assert all(url.startswith(site.url) for url, _ in sizes)
+    assert all(url.startswith(live.url) for url, _ in sizes)
     assert 10_000 < sum(size for _, size in sizes) < 60_000
 
 
