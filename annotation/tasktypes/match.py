@@ -172,6 +172,11 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
             for text, keys in gold["cluster"].items()
         ]
 
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        keys = {_blind(number): key for number, key in enumerate(item.private["keys"])}
+        names = {keys[x["key"]]: x["name"] or x["answers"][0] for x in item.fields["clusters"]}
+        return [(text, names.get(key, key)) for text, key in sorted(stored["matches"].items())]
+
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Follows the hints, or else takes the nearest cluster, and now and then slips."""
         rows = hints.get(item.private["question_id"], [])

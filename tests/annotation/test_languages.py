@@ -14,6 +14,7 @@ from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.studies import set_language
 from tests.support import phrases
+from tests.support.pages import upload
 from tests.support.studies import Person
 
 SHIPPED = ["ar", "es", "hi", "ru", "zh"]
@@ -164,3 +165,20 @@ def test_a_faulty_table_is_refused_with_its_cause(read, table, error):
 def test_a_study_file_cannot_ask_for_a_language_without_phrases(load, code, error):
     with pytest.raises(InputError, match=error):
         load(language=code)
+
+
+def test_a_lead_sets_the_language_and_corrects_it_on_a_page(lead, client, make_form):
+    stage, path = make_form(), "/studies/study/language/"
+
+    def send(**fields):
+        return client.post(path, {"language": "es"} | fields, follow=True).text
+
+    send()
+    assert "Submit,Enviar" in client.get(path).text
+    send(file=upload("es.csv", "english,translation\nSubmit,Mandar\n"))
+    send()
+    assert "Mandar" in Person(stage).page.text
+    assert "bring translations" in send(code="fr")
+    assert "such as fr or pt-BR" in send(code="French!")
+    send(shipped="on")
+    assert "Enviar" in Person(stage).page.text
