@@ -25,7 +25,7 @@ def test_terms_are_written_beside_their_preview(live, lead, make_form, visit_as_
     page.get_by_role("group", name="Did not take part").get_by_label("earlier").check()
 
     expect(preview.get_by_text("nothing", exact=True)).to_be_visible()
-    preview.get_by_role("button", name="I agree").click()
+    press(preview, "I consent")
     expect(preview.get_by_label("Prefer not to say")).to_be_visible()
     check(page)
     press(page, "Save")
@@ -48,8 +48,8 @@ def test_a_lead_excludes_compares_and_decides(live, lead, make_form, visit_as_le
     press(page, "Exclude them")
     expect(page.get_by_text("Excluded 1 annotator, with 2 judgements")).to_be_visible()
     page.get_by_role("link", name="Exclusions").click()
-    expect(page.get_by_role("row", name="mean")).to_contain_text("1.50")
-    expect(page.get_by_role("row", name="mean")).to_contain_text("2.00")
+    expect(page.get_by_role("row", name="mean form").first).to_contain_text("1.50")
+    expect(page.get_by_role("row", name="mean form").first).to_contain_text("2.00")
 
     page.get_by_role("link", name="Final answers").click()
     page.get_by_role("link", name="Decide the next").click()
