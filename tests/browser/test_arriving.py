@@ -22,16 +22,8 @@ AGE = {"key": "age", "kind": "number", "prompt": "Your age?", "admit_from": 18}
 HAND = {"key": "hand", "kind": "choice", "prompt": "Your hand?", "options": ["left", "right"]}
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _orm_beside_playwright():
-    """Django takes Playwright's event loop for asynchronous code, which this is not."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield
-
-
 @pytest.fixture
-def study(live_server, make_stage, write):
+def study(live, make_stage, write):
     """Opens a stage of questions. The right answer to each known item is "right"."""
 
     def study(items=1, known=(), **keys):
@@ -44,9 +36,9 @@ def study(live_server, make_stage, write):
 
 
 @pytest.fixture
-def address(live_server):
+def address(live):
     def address(link, query=""):
-        return live_server.url + links.path_of(link) + query
+        return live.url + links.path_of(link) + query
 
     return address
 
@@ -354,7 +346,7 @@ def test_two_people_in_one_browser_keep_their_own_work(study, come):
 
 @pytest.fixture
 def platform():
-    """Another site, which frames the address in its query, and links to it through a redirect."""
+    """Another site, by its name. It frames the address in its query, and redirects to it."""
 
     class Pages(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -369,7 +361,7 @@ def platform():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Pages) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{server.server_port}/?"
+        yield f"http://localhost:{server.server_port}/?"
         server.shutdown()
 
 

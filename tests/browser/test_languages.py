@@ -23,19 +23,11 @@ PLACES = """(element, characters) => [...characters].map((character) => {
 })"""
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _orm_beside_playwright():
-    """Django takes Playwright's event loop for asynchronous code, which this is not."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield
-
-
 @pytest.fixture
-def begin(live_server, visit):
+def begin(live, visit):
     def begin(stage, code="ar", **options):
         set_language(stage.study, code, {})
-        return visit(live_server.url + join_path(stage), **options)
+        return visit(live.url + join_path(stage), **options)
 
     return begin
 
