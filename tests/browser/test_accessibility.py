@@ -24,7 +24,10 @@ def test_no_page_has_a_violation_or_is_wider_than_a_phone(
         signed_out = paths.get(path) in ("sign_in", "invitation", "reset")
         sender = Client() if signed_out else client
         reply = sender.generic(request.method, path, body, kind, headers=accept)
-        route.fulfill(status=reply.status_code, headers=dict(reply.items()), body=reply.getvalue())
+        headers = dict(reply.items())
+        if token := reply.cookies.get("csrftoken"):  # An annotator's page stops without it.
+            headers["Set-Cookie"] = token.OutputString()
+        route.fulfill(status=reply.status_code, headers=headers, body=reply.getvalue())
 
     page.route("**/*", serve)
     checked = set()
