@@ -1,6 +1,7 @@
 """The site's settings, cut off from any installation that the environment names."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -10,6 +11,10 @@ for name in ("MANYVOICES_URL", "MANYVOICES_EMBEDDINGS", "REDIS_URL"):
 os.environ["MANYVOICES_HOME"] = tempfile.mkdtemp(prefix="manyvoices-")
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 atexit.register(shutil.rmtree, os.environ["MANYVOICES_HOME"], ignore_errors=True)
+
+# Tests already run on every core, where BLAS's idle threads would spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(50_000)  # As the command does.
 
 from manyvoices.settings import *  # noqa: E402, F403
 from manyvoices.settings import DATABASES, HOME  # noqa: E402

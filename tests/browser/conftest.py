@@ -8,6 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.needs import lacking
 
+# The headless shell opens a page for a third of the work, as it builds no window around it.
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 # Generous, as it only ends a hang.
 expect.set_options(timeout=60_000)
@@ -15,14 +17,13 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="session")
 def browser():
-    names = (os.environ.get("TEST_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
+    path = next(filter(None, map(shutil.which, [os.getenv("TEST_CHROMIUM", ""), *BROWSERS])), None)
     if path is None:
-        lacking("This needs Chromium: apt-get install chromium, or name it in TEST_CHROMIUM.")
+        lacking(f"This needs Chromium: apt-get install {BROWSERS[0]}, or name it in TEST_CHROMIUM.")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Django takes Playwright's event loop for asynchronous code, which this is not.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
         # It also keeps other connections while the loop runs, which are out of reach afterwards.
         connections.close_all()
 

@@ -38,6 +38,8 @@ class Installation:
         self.log = folder / "server.log"
         ours = ("MANYVOICES_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
+        # Or every process would compile the whole project again.
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.env |= {"MANYVOICES_HOME": str(folder / "home"), **variables}
         self._processes: list[subprocess.Popen[bytes]] = []
 
