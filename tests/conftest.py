@@ -3,7 +3,7 @@ import json
 import os
 import secrets
 import shutil
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -29,7 +29,7 @@ NO_MODEL = str(ROOT / "no-such-model")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"db", "transactional_db", "site"} & set(item.fixturenames):
+        if {"db", "transactional_db", "site", "new_site"} & set(item.fixturenames):
             item.add_marker(pytest.mark.database)
 
 
@@ -177,18 +177,44 @@ def _no_other_runner(request):
         request.getfixturevalue("_server").stop()
 
 
-@pytest.fixture
-def site(tmp_path: Path):
-    """An empty installation of its own, on the kind of database that this run tests."""
+@contextmanager
+def _installation(folder, template=None):
+    """On the kind of database that this run tests: a new one, or a copy of the template's."""
     server = os.environ.get("TEST_DATABASE_URL")
-    with closing(Installation(tmp_path, MANYVOICES_EMBEDDINGS=NO_MODEL)) as installation:
+    with closing(Installation(folder, MANYVOICES_EMBEDDINGS=NO_MODEL)) as installation:
         if not server:
+            if template:
+                (folder / "home").mkdir(mode=0o700)
+                for file in (template.folder / "home").glob("manyvoices.sqlite3*"):
+                    shutil.copy(file, folder / "home")
             yield installation
             return
         name = f"manyvoices_{secrets.token_hex(4)}"
+        source = urlsplit(template.env["DATABASE_URL"]).path[1:] if template else "template1"
         installation.env["DATABASE_URL"] = urlsplit(server)._replace(path=f"/{name}").geturl()
         with psycopg.connect(server, autocommit=True) as admin:
-            admin.execute(f"CREATE DATABASE {name}")
+            admin.execute(f"CREATE DATABASE {name} TEMPLATE {source}")
             yield installation
             installation.close()
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def _migrated(tmp_path_factory):
+    with _installation(tmp_path_factory.mktemp("migrated")) as installation:
+        installation.run("shell", "-c", "from projects.installation import prepare; prepare()")
+        yield installation
+
+
+@pytest.fixture
+def site(tmp_path: Path, _migrated):
+    """An empty installation of its own, on the kind of database that this run tests."""
+    with _installation(tmp_path, _migrated) as installation:
+        yield installation
+
+
+@pytest.fixture
+def new_site(tmp_path: Path):
+    """As `site`, but with no folder and no tables until its first command makes them."""
+    with _installation(tmp_path) as installation:
+        yield installation

@@ -72,14 +72,14 @@ def test_with_redis_a_celery_worker_runs_the_job(site, signed_in):
     assert len(site.judgements()) == 100
 
 
-def test_a_taken_port_is_refused_and_stopping_frees_it(site):
-    server = site.serve()
-    second = site.attempt("serve", "--port", site.port)
+def test_a_taken_port_is_refused_and_stopping_frees_it(new_site):
+    server = new_site.serve()
+    second = new_site.attempt("serve", "--port", new_site.port)
     assert second.returncode == 1
-    assert f"port {site.port}: Address already in use" in second.stderr
+    assert f"port {new_site.port}: Address already in use" in second.stderr
     server.terminate()
     assert server.wait(60) == 0
-    assert not site.answers()
+    assert not new_site.answers()
 
 
 def test_the_public_address_decides_paths_hosts_origins_and_cookies(site):
@@ -107,10 +107,10 @@ def test_the_public_address_decides_paths_hosts_origins_and_cookies(site):
         assert "MANYVOICES_URL" in proxy.get(path, headers={"Host": "other.example"}).text
 
 
-def test_commands_that_start_together_make_one_installation(site):
-    starts = [site.start("report", "absent") for _ in range(3)]
+def test_commands_that_start_together_make_one_installation(new_site):
+    starts = [new_site.start("report", "absent") for _ in range(3)]
     assert [process.wait(120) for process in starts] == [1] * 3
-    assert site.log.read_text("utf-8").count("there is no study 'absent'") == 3
+    assert new_site.log.read_text("utf-8").count("there is no study 'absent'") == 3
 
 
 def test_each_installation_has_a_private_secret_of_its_own(tmp_path):
