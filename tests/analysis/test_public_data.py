@@ -1,13 +1,35 @@
 """Published values and quality targets, on ProtoQA and CFC."""
 
+import hashlib
 import json
+import os
 
+import numpy as np
 import pytest
 
 from analysis.distributions.matching import Matcher
+from annotation.embeddings import Embedder
 from benchmarks.quality import clustering_quality, matching_quality
 
 SYSTEM = "matched_predictions"
+
+
+@pytest.fixture
+def model(model, monkeypatch, tmp_path_factory, worker_id):
+    """The real model, which embeds each batch once in a run, whichever worker asks first."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder if worker_id == "master" else folder.parent
+
+    def encode(texts):
+        file = folder / f"{hashlib.sha256(json.dumps(texts).encode()).hexdigest()}.npy"
+        if not file.exists():
+            np.save(draft := folder / f"{os.getpid()}.npy", model.encode(texts))
+            draft.replace(file)
+        return np.load(file)
+
+    remembering = Embedder(model.name, encode)
+    monkeypatch.setattr("annotation.embeddings._load", {model.name: remembering}.__getitem__)
+    return remembering
 
 
 def close_to(value):
