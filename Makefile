@@ -11,7 +11,7 @@ demo: install
 	MANYVOICES_HOME="$${MANYVOICES_HOME:-.demo}" $(BIN)/manyvoices serve --demo --port $(or $(PORT),8000)
 
 test: dev
-	$(BIN)/pytest -n 2 $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .
@@ -23,9 +23,9 @@ lint: dev
 .venv/.installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Manyvoices needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet $(PIP_OPTIONS) --editable .
 	touch $@
 
 .venv/.installed-dev: .venv/.installed requirements-dev.txt
-	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	$(BIN)/pip install --quiet $(PIP_OPTIONS) --requirement requirements-dev.txt
 	touch $@
