@@ -25,10 +25,6 @@ class ItemFile:
     media: Media = field(default_factory=Media)
 
 
-def item_table(source: Source, task_type: TaskType[Any, Any], id_column: str = "id") -> Table:
-    return read_table(source, (id_column, *task_type.columns))
-
-
 def sample_of(table: Table) -> dict[str, list[str]]:
     """Cells from all through the table, by column."""
     rows = table.rows[:: max(len(table.rows) // SAMPLE, 1)]

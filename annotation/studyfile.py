@@ -13,7 +13,7 @@ from annotation import languages
 from annotation.crowd.known import KnownFile, known_table, read_known
 from annotation.crowd.platforms import LinkOptions
 from annotation.declaring import InvalidSettings, Key, Misfit, OneOrMore, Settings, validated
-from annotation.itemfiles import ItemFile, item_table, read_hints, read_items
+from annotation.itemfiles import ItemFile, read_hints, read_items
 from annotation.options import StageOptions, read_options
 from annotation.records import JSON
 from annotation.tasktypes import TASK_TYPES
@@ -197,7 +197,7 @@ class _StageReader:
 
     def _items(self, keys: StageKeys, kind: TaskType[Any, Any], files: Bundle) -> ItemFile:
         id_column = fold(keys.id_column)
-        table = item_table(self._open(files, "items", keys.items), kind, id_column)
+        table = kind.read_table(self._open(files, "items", keys.items), id_column)
         return read_items(
             table, kind, self._media(keys, keys.items, files), self.feedback, id_column
         )

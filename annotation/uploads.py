@@ -12,7 +12,6 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from annotation.itemfiles import item_table
 from annotation.models import Stage, Upload
 from annotation.tasktypes.base import TaskType
 from projects.errors import InputError, listed
@@ -35,7 +34,7 @@ class Delivery:
 
     def table(self, task_type: TaskType[Any, Any]) -> Table:
         if self.source:
-            return item_table(self.source, task_type)
+            return task_type.read_table(self.source)
         kinds = {x: kind for x in self.files.paths() if (kind := kind_suggested_by(x))}
         if not kinds or not task_type.takes_any_columns:
             raise InputError("There is no table among these files: CSV, TSV, xlsx, ods or JSON.")

@@ -8,13 +8,19 @@ from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.cluster import ClusterTask
 from annotation.tasktypes.collect import CollectTask
 from annotation.tasktypes.form import FormTask
+from annotation.tasktypes.marking import MarkingTask
 from annotation.tasktypes.match import MatchTask
+from annotation.tasktypes.presence import PresenceTask
+from annotation.tasktypes.pyramid import PyramidTask
 
 TASK_TYPES: dict[str, type[TaskType[Any, Any]]] = {
     "collect": CollectTask,
     "cluster": ClusterTask,
     "match": MatchTask,
     "form": FormTask,
+    "pyramid": PyramidTask,
+    "marking": MarkingTask,
+    "presence": PresenceTask,
 }
 
 

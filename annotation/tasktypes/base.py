@@ -16,6 +16,7 @@ from projects.feedback import Feedback
 from projects.files.media import Media
 from projects.files.records import cell_text
 from projects.files.source import Source
+from projects.files.tables import Table, read_table
 from projects.text import storable
 
 # The rows of a study's `simulation` table, by their `item`.
@@ -67,6 +68,8 @@ class TaskType(ABC, Generic[S, A]):
     item_noun: ClassVar[str] = "item"
     per_item: ClassVar[int] = 1
     lease_minutes: ClassVar[float] = 15
+    # For long tasks: the server keeps the draft, and the lease lasts while its holder is working.
+    keeps_drafts: ClassVar[bool] = False
     # Whether the lead chooses which of a table's columns are shown, through `showing`.
     takes_any_columns: ClassVar[bool] = False
     # The type of stage that `derive` draws on, and whether it also draws on systems' outputs.
@@ -83,6 +86,10 @@ class TaskType(ABC, Generic[S, A]):
     def columns(self) -> tuple[str, ...]:
         """Columns that `read_item` knows, for a type whose items come from a table."""
         return ()
+
+    def read_table(self, source: Source, id_column: str = "id") -> Table:
+        """With one row for each item."""
+        return read_table(source, (id_column, *self.columns))
 
     def showing(self, styles: Mapping[str, str]) -> Self:
         """This type, set to show these columns as text, markdown, image or audio."""

@@ -58,6 +58,7 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
         "answer the question at all. Naming a group is optional."
     )
     lease_minutes = 60
+    keeps_drafts = True
     source_type = "collect"
 
     def derive(self, upstream: Upstream) -> list[ItemRecord]:

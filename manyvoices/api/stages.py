@@ -10,7 +10,6 @@ from rest_framework.response import Response
 
 from annotation import rounds, searching, stages, uploads, withdrawing
 from annotation.adding import add_items
-from annotation.itemfiles import item_table
 from annotation.outputs import add_outputs
 from manyvoices.api import shapes
 from manyvoices.api.base import View, route
@@ -109,7 +108,7 @@ class Items(View):
         else:
             if len(body := request._request.read(MAX_BYTES + 1)) > MAX_BYTES:
                 raise InputError(f"the body is larger than {MAX_BYTES >> 20} MB.")
-            table = item_table(Source("the body", body), stage.task_type)
+            table = stage.task_type.read_table(Source("the body", body))
             added = add_items(stage, table, Media(Archive("the request")), feedback)
         return self.reply(shapes.Added, {"added": added, "notes": feedback.notes}, 201)
 

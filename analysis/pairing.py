@@ -1,0 +1,58 @@
+"""Paired comparisons between systems, on the items that each two share. Imports no Django."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from analysis.results import Resampling, Result, mean_result
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    # The first's mean less the second's.
+    difference: Result
+    # Of a paired t-test, by Holm's correction for all the pairs. None with one item or none.
+    p: float | None
+
+    @property
+    def results(self) -> list[Result]:
+        own = self.difference
+        measure = own.measure.removesuffix("_difference") + "_p"
+        stamp = own.signature.replace(own.measure, f"{measure}|test:paired-t|correction:holm", 1)
+        reason = None if self.p is not None else own.reason or "A test needs two items."
+        return [own, Result(measure, own.subject, self.p, None, None, own.n, reason, stamp)]
+
+
+def compare(results: Sequence[Result], resampling: Resampling) -> list[Pair]:
+    """Of one measure, whose `parts` each result has. Each is set against those after it."""
+    pairs = []
+    for a, b in combinations([x for x in results if x.parts], 2):
+        gaps = {item: value - b.parts[item] for item, value in a.parts.items() if item in b.parts}
+        names, reason = (a.subject or "", b.subject or ""), "The two systems share no item."
+        found = mean_result(
+            f"{a.measure}_difference", " − ".join(names), gaps, {}, resampling, reason
+        )
+        found = replace(found, signature=a.signature.replace(a.measure, found.measure, 1), parts={})
+        pairs.append(Pair(*names, found, _paired_t(list(gaps.values()))))
+
+    tested = sorted((x.p, n) for n, x in enumerate(pairs) if x.p is not None)
+    highest = 0.0
+    for rank, (p, number) in enumerate(tested):
+        highest = min(max(highest, p * (len(tested) - rank)), 1)
+        pairs[number] = replace(pairs[number], p=highest)
+    return pairs
+
+
+def _paired_t(gaps: Sequence[float]) -> float | None:
+    from scipy.special import stdtr
+
+    if len(gaps) < 2:
+        return None
+    mean, error = abs(float(np.mean(gaps))), float(np.std(gaps, ddof=1)) / len(gaps) ** 0.5
+    if error < 1e-12:  # The same gap throughout has no t, and is left to the sign test.
+        return 1.0 if mean < 1e-12 else 2.0 ** (1 - len(gaps))
+    return float(2 * stdtr(len(gaps) - 1, -mean / error))

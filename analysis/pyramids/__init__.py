@@ -1,0 +1,1 @@
+"""Scores of summaries by their content units. Imports no Django."""

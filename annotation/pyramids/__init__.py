@@ -1,0 +1,1 @@
+"""Content units of summaries, and their files. Imports no Django."""

@@ -1,0 +1,108 @@
+"""What the types that judge a system's summary against a pyramid share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from annotation.declaring import Settings, setting
+from annotation.pyramids.units import Pyramid
+from annotation.records import JSON, ItemRecord, StageRecord, Variable
+from annotation.tasktypes.base import A, Pruner, TaskType, Upstream
+from annotation.tasktypes.pyramid import built_pyramids
+from projects.errors import InputError, listed
+from projects.text import counted, digest
+
+PRESENCE = Variable(
+    "Whether the summary has the unit", "nominal", {"present": "Present", "absent": "Absent"}
+)
+
+
+class CandidateSettings(Settings):
+    pyramids: Literal["first", "all"] = setting(
+        "first",
+        "Where a document has several pyramids, use",
+        {"help": "With all, each summary is judged against each, and its scores are averaged."},
+    )
+
+
+S = TypeVar("S", bound=CandidateSettings)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    document: str
+    system: str
+    text: str
+    # The pyramid's fingerprint.
+    pyramid: str
+
+    @classmethod
+    def of(cls, item: ItemRecord) -> "Candidate":
+        own = item.private
+        return cls(own["document"], own["system"], item.fields["text"], own["pyramid"])
+
+    def item(self, fields: JSON, **private: object) -> ItemRecord:
+        mark = digest([vars(self), [unit["key"] for unit in fields["units"]]])[:8]
+        names = {"document": self.document, "system": self.system, "pyramid": self.pyramid}
+        key = f"{self.document[:120]}/{self.system[:120]}/{mark}"
+        return ItemRecord(key, {"text": self.text} | fields, names | private)
+
+
+def frozen_pyramids(source: StageRecord, settings: JSON) -> dict[str, list[Pyramid]]:
+    """By document, those that candidates are judged against."""
+    most = None if settings.get("pyramids") == "all" else 1
+    return {
+        document: list({x.pyramid.fingerprint: x.pyramid for x in built[:most]}.values())
+        for document, built in built_pyramids(source).items()
+        if built
+    }
+
+
+class CandidateTask(TaskType[S, A]):
+    source_type = "pyramid"
+    judges_outputs = True
+
+    def candidates(self, upstream: Upstream) -> Iterator[tuple[Pyramid, list[Candidate]]]:
+        """An empty summary scores 0 with nobody's help, and is left out."""
+        source = upstream.source
+        if not (pyramids := frozen_pyramids(source, self.settings.model_dump())):
+            raise InputError(f"the stage {source.key!r} has no pyramids yet.")
+        if not source.systems:
+            raise InputError("there is nothing to judge yet. Add a system's summaries first.")
+        if bare := sorted({x for own in source.systems.values() for x in own} - pyramids.keys()):
+            count = counted(len(bare), "document")
+            upstream.feedback.note(
+                f"Left for later, as they have no pyramid: {count}, {listed(bare)}."
+            )
+        for done, (document, own) in enumerate(pyramids.items()):
+            upstream.feedback.progress("Preparing the summaries", done, len(pyramids))
+            texts = {name: x[document] for name, x in source.systems.items() if document in x}
+            for pyramid in own:
+                found = [Candidate(document, *x, pyramid.fingerprint) for x in texts.items()]
+                # Sorting by hash mixes the systems, so a task's place gives none away.
+                yield (
+                    pyramid,
+                    sorted((x for x in found if x.text.strip()), key=lambda x: digest(vars(x))),
+                )
+
+    def pruner(self, source: StageRecord) -> Pruner:
+        """A task whose pyramid has been erased is all in its builder's words."""
+        kept = {x.pyramid.fingerprint for own in built_pyramids(source).values() for x in own}
+        return lambda item, answers: (
+            (item, answers) if item.private["pyramid"] in {"", *kept} else None
+        )
+
+    def summary(self, item: ItemRecord) -> str:
+        return str(item.fields["text"])
+
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        """The units that the summary has."""
+        if "presence" not in gold:
+            return [("", [" … ".join(marks) for marks in gold["spans"][""]])]
+        present = [name for name, values in gold["presence"].items() if "present" in values]
+        return [("", [name]) for name in present] or [("", [])]
+
+
+def unit_names(item: ItemRecord) -> dict[str, str]:
+    """What each unit is called among an answer's codings."""
+    return {x["key"]: f"{x['key']}. {x['label']}".removesuffix(". ") for x in item.fields["units"]}

@@ -1,0 +1,166 @@
+"""`marking`: mark which stretches of a candidate summary express which unit of a pyramid."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from annotation.declaring import setting
+from annotation.embeddings import SPELLING, Embedder
+from annotation.pyramids import simulating
+from annotation.pyramids.quoting import MAX_PARTS, Part, checked_parts
+from annotation.pyramids.text import sentences
+from annotation.pyramids.units import (
+    Contributor,
+    Piece,
+    Pyramid,
+    Unit,
+    pieces_answer,
+    pieces_from,
+    quote,
+)
+from annotation.records import JSON, Coding, ItemRecord, Variable
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, Upstream
+from annotation.tasktypes.candidates import (
+    PRESENCE,
+    Candidate,
+    CandidateSettings,
+    CandidateTask,
+    unit_names,
+)
+from projects.errors import listed, quoted
+from projects.text import fold
+
+MAX_PIECES = 1000
+LIKELIEST = 12
+
+
+class MarkingSettings(CandidateSettings):
+    modified: Literal["ducview", "sacrerouge"] = setting(
+        "ducview",
+        "Compute the modified score as",
+        {"help": "DUCView rounds a reference's size down and caps at 1; SacreROUGE rounds up."},
+    )
+
+
+class SentPiece(Answer):
+    unit: str | None
+    parts: list[Part] = Field(min_length=1, max_length=MAX_PARTS)
+
+
+class MarkingAnswer(Answer):
+    pieces: list[SentPiece] = Field(max_length=MAX_PIECES)
+
+
+class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer]):
+    settings_model = MarkingSettings
+    answer_model = MarkingAnswer
+    title = "Mark the summaries"
+    item_noun = "task"
+    instructions = (
+        "Go through the summary **one fact at a time**. Select the words that state a fact, and "
+        "choose the unit that says the same, in whatever words. If none does, choose *No unit*. "
+        "Mark a fact again each time that it is repeated."
+    )
+    lease_minutes = 30
+    keeps_drafts = True
+
+    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+        begun, items = set(map(Candidate.of, upstream.begun)), []
+        for pyramid, candidates in self.candidates(upstream):
+            if new := [x for x in candidates if x not in begun]:
+                items += marking_items(pyramid, new, upstream.embedder())
+        return items
+
+    def example(self) -> ItemRecord:
+        text = "Friday's ferry is cancelled. A storm is coming."
+        units = [
+            Unit("1", "The ferry does not sail on Friday", [Contributor(0, ((0, 27),))]),
+            Unit("2", "There will be a storm", [Contributor(0, ((29, 46),))]),
+        ]
+        candidate = Candidate("", "", "No ferry sails on Friday. The harbour café stays open.", "")
+        return marking_items(Pyramid([text], units), [candidate], SPELLING)[0]
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        return fields
+
+    def check(self, fields: JSON, answer: MarkingAnswer) -> None:
+        if not answer.pieces:
+            raise InvalidAnswer("Mark the summary first. A fact that matches nothing is No unit.")
+
+    def unblind(self, item: ItemRecord, layout: JSON, answer: MarkingAnswer) -> JSON:
+        pieces = [_piece(item.fields, number, x) for number, x in enumerate(answer.pieces, 1)]
+        if len(set(pieces)) < len(pieces):
+            raise InvalidAnswer("The same mark is there twice.")
+        return pieces_answer(item.fields["text"], pieces)
+
+    def variables(self) -> dict[str, Variable]:
+        kinds = {"unit": "A unit", "none": "No unit"}
+        return {
+            "presence": PRESENCE,
+            "spans": Variable("The stretches that are marked", "span", kinds, column="text"),
+        }
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        found = {piece["unit"] for piece in stored["pieces"]}
+        marks = [
+            part | {"label": "none" if piece["unit"] is None else "unit"}
+            for piece in stored["pieces"]
+            for part in piece["parts"]
+        ]
+        return [
+            Coding(name, "presence", "present" if key in found else "absent", "nominal")
+            for key, name in unit_names(item).items()
+        ] + [Coding("", "spans", marks, "span")]
+
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        names, text = unit_names(item), item.fields["text"]
+        return [
+            (names.get(x.unit or "", "No unit"), quote(text, x.parts)) for x in pieces_from(stored)
+        ]
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        """Takes one fact in twelve for no unit."""
+        text, keys = item.fields["text"], {x["label"]: x["key"] for x in item.fields["units"]}
+        pieces = {
+            Piece(
+                keys.get(label) if random.random() > 1 / 12 else None,
+                simulating.frayed(text, parts, random),
+            )
+            for label, parts in simulating.found_in(
+                text, list(keys), hints.get(item.private["document"], [])
+            )
+        }
+        return pieces_answer(text, pieces)
+
+
+def marking_items(
+    pyramid: Pyramid, candidates: Sequence[Candidate], embedder: Embedder
+) -> list[ItemRecord]:
+    """Each sentence names the units that are nearest to it, by their labels and contributors."""
+    units: list[JSON] = [
+        {"key": x.key, "label": x.label, "weight": x.weight, "examples": pyramid.examples(x)}
+        for x in pyramid.units
+    ]
+    wordings = [[x["label"], *x["examples"]] for x in units]
+    targets = embedder([fold(text) for own in wordings for text in own])
+    firsts = np.cumsum([0, *map(len, wordings[:-1])])
+    items = []
+    for candidate in candidates:
+        places = sentences(text := candidate.text)
+        near = embedder([fold(text[a:b]) for a, b in places] or [""]) @ targets.T
+        order = np.argsort(-np.maximum.reduceat(near, firsts, axis=1).round(6), kind="stable")
+        found = [
+            {"start": start, "end": end, "likely": [units[n]["key"] for n in row[:LIKELIEST]]}
+            for (start, end), row in zip(places, order.tolist(), strict=False)
+        ]
+        items.append(candidate.item({"units": units, "sentences": found}, average=pyramid.average))
+    return items
+
+
+def _piece(fields: JSON, number: int, sent: SentPiece) -> Piece:
+    if sent.unit not in (None, *(keys := [unit["key"] for unit in fields["units"]])):
+        raise InvalidAnswer(f"{quoted(sent.unit)} is not one of {listed(keys, 30)}.")
+    return Piece(sent.unit, checked_parts(sent.parts, fields["text"], f"Piece {number}"))

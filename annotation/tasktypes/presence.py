@@ -1,0 +1,93 @@
+"""`presence`: the lite pyramid. Say for a handful of units whether a summary has each."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from random import Random
+
+from annotation.declaring import setting
+from annotation.pyramids import simulating
+from annotation.pyramids.units import Unit
+from annotation.records import JSON, Coding, ItemRecord, Variable
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, Upstream
+from annotation.tasktypes.candidates import (
+    PRESENCE,
+    Candidate,
+    CandidateSettings,
+    CandidateTask,
+    unit_names,
+)
+from projects.errors import listed
+
+
+class PresenceSettings(CandidateSettings):
+    units_per_task: int = setting(6, "Most units on one screen", ge=1, le=100)
+
+
+class PresenceAnswer(Answer):
+    # By each shown unit's key.
+    present: dict[str, bool]
+
+
+class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer]):
+    settings_model = PresenceSettings
+    answer_model = PresenceAnswer
+    title = "Check the facts"
+    item_noun = "task"
+    instructions = (
+        "Read the summary. For each statement, say whether you can tell it **from the summary "
+        "alone**. The words may differ. It does not matter whether the statement is true."
+    )
+    per_item = 3
+
+    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+        asked = {(Candidate.of(x), u["key"]) for x in upstream.begun for u in x.fields["units"]}
+        items = []
+        for pyramid, candidates in self.candidates(upstream):
+            for candidate in candidates:
+                units = [x for x in pyramid.units if (candidate, x.key) not in asked]
+                tasks = -(-len(units) // self.settings.units_per_task)
+                cuts = [len(units) * n // tasks for n in range(tasks + 1)] if units else []
+                items += [presence_item(candidate, units[a:b]) for a, b in pairwise(cuts)]
+        return items
+
+    def example(self) -> ItemRecord:
+        labels = ["The ferry does not sail on Friday.", "There will be a storm."]
+        candidate = Candidate("", "", "No ferry sails on Friday. The harbour café stays open.", "")
+        return presence_item(candidate, [Unit(str(n), x) for n, x in enumerate(labels, 1)])
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        return fields
+
+    def check(self, fields: JSON, answer: PresenceAnswer) -> None:
+        shown = {unit["key"] for unit in fields["units"]}
+        if shown - answer.present.keys():
+            raise InvalidAnswer("Answer every statement.")
+        if extra := answer.present.keys() - shown:
+            raise InvalidAnswer(f"These were not asked: {listed(sorted(extra))}.")
+
+    def variables(self) -> dict[str, Variable]:
+        return {"presence": PRESENCE}
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        """An imported answer may leave units out."""
+        said = stored["present"]
+        return [
+            Coding(name, "presence", "present" if said[key] else "absent", "nominal")
+            for key, name in unit_names(item).items()
+            if key in said
+        ]
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        """Errs on one unit in fifteen."""
+        units, rows = item.fields["units"], hints.get(item.private["document"], [])
+        labels = [unit["label"] for unit in units]
+        found = {label for label, _ in simulating.found_in(item.fields["text"], labels, rows)}
+        return {
+            "present": {
+                x["key"]: (x["label"] in found) != (random.random() < 1 / 15) for x in units
+            }
+        }
+
+
+def presence_item(candidate: Candidate, units: Sequence[Unit]) -> ItemRecord:
+    return candidate.item({"units": [{"key": x.key, "label": x.label} for x in units]})

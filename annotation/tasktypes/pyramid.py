@@ -1,0 +1,186 @@
+"""`pyramid`: find the content units in a document's reference summaries."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from random import Random
+
+from pydantic import Field
+
+from annotation.declaring import Settings
+from annotation.pyramids import documents, simulating
+from annotation.pyramids.quoting import MAX_PARTS, Part, checked_parts
+from annotation.pyramids.text import words
+from annotation.pyramids.units import Contributor, Parts, Pyramid, Unit, letter, quote
+from annotation.records import JSON, Coding, ItemRecord, StageRecord, Variable
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
+from projects.errors import InputError, quoted
+from projects.files.source import Source
+from projects.files.tables import Table, read_table
+
+MAX_UNITS, MAX_LABEL = 500, 500
+
+
+class PyramidSettings(Settings):
+    pass
+
+
+class SentContributor(Answer):
+    reference: int
+    parts: list[Part] = Field(min_length=1, max_length=MAX_PARTS)
+
+
+class SentUnit(Answer):
+    label: str = Field(max_length=MAX_LABEL)
+    contributors: list[SentContributor] = Field(min_length=1)
+
+
+class PyramidAnswer(Answer):
+    units: list[SentUnit] = Field(max_length=MAX_UNITS)
+
+
+class PyramidTask(TaskType[PyramidSettings, PyramidAnswer]):
+    settings_model = PyramidSettings
+    answer_model = PyramidAnswer
+    title = "Build the pyramids"
+    item_noun = "document"
+    instructions = (
+        "These summaries are of the same document. Break them into **content units**: single "
+        "facts, each no larger than a clause. Select the words that state a fact and make a unit, "
+        "then add the words that state it in each other summary. Go on until no fact is unmarked."
+    )
+    lease_minutes = 30
+    keeps_drafts = True
+    takes_outputs = True
+    outputs_help = "Summaries: a table with the columns document and text, and optionally system."
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return ("references",)
+
+    def read_table(self, source: Source, id_column: str = "id") -> Table:
+        table = read_table(source, (id_column, *documents.REFERENCE_COLUMNS))
+        return documents.gather_references(table, id_column)
+
+    def example(self) -> ItemRecord:
+        references = [
+            "The ferry will not sail on Friday, because a storm is coming. Tickets are refunded.",
+            "A storm stops Friday's ferry. Passengers get their money back, or can take the bus.",
+        ]
+        return ItemRecord("", {"references": references})
+
+    def read_item(self, key: str, cells: Mapping[str, str]) -> ItemRecord:
+        private = dict(cells)
+        if not (references := documents.references_in(private.pop("references", ""))):
+            raise InputError("has no reference summary.")
+        return ItemRecord(key, {"references": references}, private)
+
+    def read_outputs(
+        self, source: Source, system: str | None, question: str = ""
+    ) -> dict[str, JSON]:
+        return documents.read_summaries(source, system)
+
+    def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
+        return ({"document": key, "text": text} for key, text in outputs.items())
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        return {"references": fields["references"]}
+
+    def check(self, fields: JSON, answer: PyramidAnswer) -> None:
+        if not answer.units:
+            raise InvalidAnswer("Make at least one unit.")
+        if not all(unit.label.strip() for unit in answer.units):
+            raise InvalidAnswer("Give every unit a name.")
+
+    def unblind(self, item: ItemRecord, layout: JSON, answer: PyramidAnswer) -> JSON:
+        """The heaviest units come first, and are numbered in that order."""
+        units = [_unit(item.fields["references"], sent) for sent in answer.units]
+        units.sort(key=lambda x: (-x.weight, x.contributors[0].reference, x.contributors[0].parts))
+        keyed = [replace(unit, key=str(number)) for number, unit in enumerate(units, 1)]
+        return Pyramid(item.fields["references"], keyed).as_answer()
+
+    def variables(self) -> dict[str, Variable]:
+        return {"weight": Variable("The weight of the heaviest unit that a word is in", "interval")}
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        pyramid = pyramid_of(item, stored)
+        if not any(unit.contributors for unit in pyramid.units):
+            return []
+        return [
+            Coding(word, "weight", max((x.weight for x in units), default=0), "interval")
+            for word, units in units_by_word(pyramid).items()
+        ]
+
+    def summary(self, item: ItemRecord) -> str:
+        return "".join(item.fields["references"][:1])
+
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        pyramid = pyramid_of(item, stored)
+        return [(f"Unit {x.key}, weight {x.weight}", x.label) for x in pyramid.units]
+
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        """The words that more than one reference has, by weight."""
+        tiers: dict[float, list[str]] = {}
+        for word, (weight, *_) in gold["weight"].items():
+            tiers.setdefault(weight, []).append(word.partition(" ")[2])
+        heavy = [x for x in sorted(tiers, reverse=True) if x > 1] or sorted(tiers)[-1:]
+        return [(f"× {weight:g}", [" ".join(tiers[weight])]) for weight in heavy]
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        """Overlooks one contributor in twenty."""
+        texts, rows = item.fields["references"], hints.get(item.key, [])
+        found: dict[str, dict[int, Parts]] = {}
+        for number, text in enumerate(texts):
+            own = [x for x in simulating.hinted(text, rows) if x[0] not in ("", "wrong")]
+            for label, parts in own or simulating.by_spelling(text, list(found)):
+                if not found or random.random() > 0.05:
+                    unit = found.setdefault(label or quote(text, parts)[:MAX_LABEL], {})
+                    unit.setdefault(number, simulating.frayed(text, parts, random))
+        units = [Unit("", x, [Contributor(*each) for each in found[x].items()]) for x in found]
+        sent = Pyramid(texts, units[:MAX_UNITS]).as_answer()["units"]
+        return {"units": [{x: each[x] for x in ("label", "contributors")} for each in sent]}
+
+
+@dataclass(frozen=True)
+class Built:
+    pyramid: Pyramid
+    author: str | None
+
+
+def pyramid_of(item: ItemRecord, stored: JSON) -> Pyramid:
+    return Pyramid.from_answer(item.fields["references"], stored)
+
+
+def built_pyramids(record: StageRecord) -> dict[str, list[Built]]:
+    """By document, the earliest first. A model's are left out."""
+    return {
+        item.key: [Built(pyramid_of(item, x.answer), x.annotator) for x in own if x.kind != "model"]
+        for item, own in record.by_item()
+    }
+
+
+def units_by_word(pyramid: Pyramid) -> dict[str, list[Unit]]:
+    """Each word of the references, named as in `B12 bridge`, with the units that reach into it."""
+    found = {}
+    for number, text in enumerate(pyramid.references):
+        spread = [
+            (unit, each.parts)
+            for unit in pyramid.units
+            for each in unit.contributors
+            if each.reference == number
+        ]
+        for place, (start, end) in enumerate(words(text), 1):
+            found[f"{letter(number)}{place} {text[start:end]}"] = [
+                unit for unit, parts in spread if any(a < end and start < b for a, b in parts)
+            ]
+    return found
+
+
+def _unit(references: list[str], sent: SentUnit) -> Unit:
+    whose, parts = f"The unit {quoted(sent.label)}", {}
+    for each in sent.contributors:
+        if not 0 <= each.reference < len(references):
+            raise InvalidAnswer(f"{whose}: references count from 0 to {len(references) - 1}.")
+        if each.reference in parts:
+            raise InvalidAnswer(f"{whose}: reference {letter(each.reference)} contributes twice.")
+        parts[each.reference] = checked_parts(each.parts, references[each.reference], whose)
+    return Unit("", sent.label.strip(), [Contributor(*each) for each in sorted(parts.items())])
