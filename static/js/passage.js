@@ -1,0 +1,145 @@
+// A text in which stretches are chosen by tapping, dragging or keys.
+//
+// A stretch is {start, end} in JavaScript's UTF-16 units. The server counts code points.
+
+export const toPoints = (text, offset) => [...text.slice(0, offset)].length;
+export const toUnits = (text, offset) => [...text].slice(0, offset).join("").length;
+
+/** A stretch as the server takes it. */
+export const quoted = (text, { start, end }) => ({ start: toPoints(text, start), end: toPoints(text, end), text: text.slice(start, end) });
+
+/** Words, and each other visible character on its own. None splits a grapheme. */
+export function wordsOf(text) {
+  return [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)]
+    .filter(({ segment }) => segment.trim())
+    .map(({ index, segment }) => ({ start: index, end: index + segment.length }));
+}
+
+/**
+ * Takes over `element`, and calls:
+ *   chosen(stretch, event)  when a stretch is complete
+ *   begun(stretch, event)   optional; when one has been started, or its loose end has moved
+ *   held(stretch)           when a finger's selection, which has handles, changes; null without one
+ *   speak(word)             when a key has moved to a word
+ */
+export function passage(element, text, { chosen, begun, held, speak }) {
+  const words = wordsOf(text);
+  const graphemes = new Intl.Segmenter().segment(text);
+  // Numbers of words: where a stretch was started, and where the keyboard is.
+  let anchor = null;
+  let cursor = 0;
+  // The pieces on screen, each a plain span of text, so nothing drawn can shift an offset.
+  let pieces = [];
+
+  const open = () => (anchor === null ? null : { start: words[Math.min(anchor, cursor)].start, end: words[Math.max(anchor, cursor)].end });
+
+  /** `wrap(over, start)` makes the element for a piece under these marks. It must hold no text. */
+  function draw(marks, wrap) {
+    const cuts = [...new Set([0, text.length, ...[...words, ...marks].flatMap(({ start, end }) => [start, end])])].sort((a, b) => a - b);
+    let word = 0;
+    pieces = cuts.slice(1).map((end, n) => {
+      const start = cuts[n];
+      while (words[word]?.end <= start) word += 1;
+      const piece = wrap(marks.filter((mark) => mark.start <= start && end <= mark.end), start);
+      piece.append(text.slice(start, end));
+      return Object.assign(piece, { start, end, word: words[word]?.start <= start ? word : null });
+    });
+    element.replaceChildren(pieces.reduce((all, piece) => (all.append(piece), all), new DocumentFragment()));
+    point();
+  }
+
+  function point() {
+    const { start, end } = open() ?? {};
+    for (const piece of pieces) {
+      piece.classList.toggle("cursor", piece.word === cursor);
+      piece.classList.toggle("begun", piece.start >= start && piece.end <= end);
+    }
+  }
+
+  function cancel() {
+    anchor = null;
+    point();
+  }
+
+  /** Puts the keyboard on the word at this offset, or on the next. */
+  function moveTo(offset) {
+    const word = words.findIndex(({ end }) => end > offset);
+    cursor = word < 0 ? Math.max(words.length - 1, 0) : word;
+    cancel();
+  }
+
+  function finish(event) {
+    const stretch = open();
+    cancel();
+    if (stretch) chosen(stretch, event);
+  }
+
+  function touch(word, event) {
+    cursor = word;
+    if (anchor !== null) return finish(event);
+    anchor = word;
+    point();
+    begun?.(open(), event);
+  }
+
+  /** The browser's selection within the text, widened to whole graphemes and without outer spaces. */
+  function selected() {
+    const range = getSelection().rangeCount && getSelection().getRangeAt(0);
+    if (!range || range.collapsed || !range.intersectsNode(element)) return null;
+    const [start, end] = ["start", "end"].map((side) => {
+      const before = new Range();
+      before.selectNodeContents(element);
+      const place = [range[`${side}Container`], range[`${side}Offset`]];
+      if (before.comparePoint(...place) <= 0) before.setEnd(...place);
+      return before.toString().length;
+    });
+    const quote = text.slice(start, end);
+    if (!quote.trim()) return null;
+    const last = graphemes.containing(start + quote.trimEnd().length - 1);
+    return { start: graphemes.containing(end - quote.trimStart().length).index, end: last.index + last.segment.length };
+  }
+
+  function takeSelection(event) {
+    const stretch = selected();
+    if (!stretch) return false;
+    getSelection().removeAllRanges();
+    moveTo(stretch.end - 1);
+    chosen(stretch, event);
+    return true;
+  }
+
+  const reveal = () => element.querySelector(".cursor")?.scrollIntoView({ block: "nearest" });
+
+  // The mouse may be let go outside the text.
+  element.addEventListener("mousedown", (down) => {
+    if (down.button !== 0) return;
+    if (down.detail > 1) down.preventDefault(); // A double click is two taps on one word.
+    const release = (up) => {
+      const word = element.contains(up.target) ? up.target.word : null;
+      if (!takeSelection(up) && Number.isInteger(word)) touch(word, up);
+    };
+    addEventListener("mouseup", release, { once: true });
+  });
+  document.addEventListener("selectionchange", function offer() {
+    if (!element.isConnected) return document.removeEventListener("selectionchange", offer);
+    held(matchMedia("(pointer: coarse)").matches ? selected() : null);
+  });
+
+  element.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || !words.length) return;
+    const forward = element.matches(":dir(rtl)") ? -1 : 1;
+    const step = { ArrowRight: forward, ArrowLeft: -forward, ArrowDown: 10, ArrowUp: -10, End: Infinity, Home: -Infinity }[event.key];
+    if (step) {
+      if (event.shiftKey) anchor ??= cursor;
+      cursor = Math.min(Math.max(cursor + step, 0), words.length - 1);
+      speak(text.slice(words[cursor].start, words[cursor].end));
+      point();
+      if (anchor !== null) begun?.(open(), event);
+      reveal();
+    } else if (event.key === " ") touch(cursor, event);
+    else return;
+    event.preventDefault();
+  });
+
+  return { draw, cancel, finish, moveTo, reveal, takeSelection };
+}

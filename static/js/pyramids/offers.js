@@ -1,0 +1,32 @@
+// Where the references that do not contribute to a unit yet may say the same.
+
+import { likenessIn } from "./likeness.js";
+import { quote, runs, wordsIn } from "./parts.js";
+
+const ALIKE_ENOUGH = 0.13;
+const CLAUSE = /[^]+?(?:[,;:.!?،؛؟।]\s|[，；：。！？—\n]|$)/g;
+
+/** Each sentence, and each clause of it, since a unit is seldom a whole sentence. */
+function stretchesOf(text, reference) {
+  const sentences = new Intl.Segmenter(undefined, { granularity: "sentence" }).segment(text);
+  const clauses = [...text.matchAll(CLAUSE)].map(({ index }) => index);
+  const words = wordsIn(text, reference);
+  return [
+    ...runs(words, ({ start }) => sentences.containing(start).index),
+    ...runs(words, ({ start }) => clauses.findLast((index) => index <= start)),
+  ];
+}
+
+export function offersIn(texts) {
+  const stretches = texts.map((text, reference) => stretchesOf(text, reference).map((part) => ({ part, text: quote(texts, [part]) })));
+  const likeness = likenessIn(stretches.flat().map(({ text }) => text));
+  const best = (scored) => scored.filter(({ score }) => score >= ALIKE_ENOUGH).sort((a, b) => b.score - a.score);
+  return {
+    likeness,
+    /** One part at most for each reference but those `taken`, the likeliest first. */
+    offers(wordings, taken) {
+      const nearest = (own) => best(own.map(({ part, text }) => ({ part, score: likeness(text, wordings) }))).slice(0, 1);
+      return best(stretches.filter((_, reference) => !taken.includes(reference)).flatMap(nearest)).map(({ part }) => part);
+    },
+  };
+}
