@@ -71,7 +71,7 @@ def _short(name: str, width: int) -> str:
 def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
     """Each row's value with its interval, between its ceiling and the baseline."""
     rows = [row for row in chart["rows"] if row["value"] is not None]
-    figure.set_figheight(1.15 + 0.55 * len(rows))
+    figure.set_figheight(1.15 + (0.55 if len(rows) < 10 else 0.36) * len(rows))
     axes, places = figure.add_subplot(), range(len(rows))
     behind = {"facecolor": theme.surface, "linewidth": 0, "pad": 1}
     for place, row in enumerate(rows):
@@ -79,7 +79,15 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
             _short(row["name"], int(figure.get_figwidth() * 10)),
             ("axes fraction", "data"),
         )
-        axes.annotate(name, (0, place), (2, 10), where, "offset points", weight="bold", bbox=behind)
+        axes.annotate(
+            name,
+            (0, place),
+            (2, 10 if len(rows) < 10 else 6),
+            where,
+            "offset points",
+            weight="bold",
+            bbox=behind,
+        )
         axes.axhline(place, color=theme.rule, linewidth=1, zorder=0)
         if row["low"] is not None:
             axes.plot(
@@ -88,11 +96,12 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
 
     scores, ceilings = (np.array([row[key] for row in rows], float) for key in ("value", "ceiling"))
     axes.plot(scores, places, "o", color=theme.accent, markersize=9, label="System", clip_on=False)
-    axes.plot(ceilings, places, "D", color=theme.quiet, fillstyle="none", label="Ceiling")
+    if np.isfinite(ceilings).any():
+        axes.plot(ceilings, places, "D", color=theme.quiet, fillstyle="none", label="Ceiling")
     if (baseline := chart["baseline"]) is not None:
         axes.axvline(baseline, color=theme.quiet, linestyle=(0, (3, 3)), lw=1, label="Baseline")
     axes.set(ylim=(len(rows) - 0.6, -0.7), yticks=[], xlabel=chart["x"])
-    axes.set_xlim((0, None) if chart["lower_is_better"] else (None, 1.02))
+    axes.set_xlim((0, None) if chart["lower_is_better"] else (None, max([1, *scores]) + 0.02))
     axes.spines["left"].set_visible(False)
     figure.legend(loc="outside upper left", ncols=3, borderpad=0, columnspacing=1)
 

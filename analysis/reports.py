@@ -9,6 +9,7 @@ from analysis.agreement.page import agreement_page
 from analysis.distributions.chain import analyse_chain
 from analysis.forms.stage import analyse_form
 from analysis.models import Detail, Report
+from analysis.pyramids.chain import analyse_pyramids
 from analysis.results import Resampling
 from analysis.sections import Finding, Section, Step
 from annotation import snapshots
@@ -27,6 +28,7 @@ from projects.version import VERSION
 ANALYSES: dict[str, Callable[[Sequence[Step], Resampling, Feedback], Section]] = {
     "collect": analyse_chain,
     "form": analyse_form,
+    "pyramid": analyse_pyramids,
 }
 
 # The section of the details on agreement. No stage can have this key.
@@ -179,7 +181,7 @@ def _add_agreements(
         feedback.progress("Measuring agreement", number - 1, len(asked))
         results, page = agreement_page(coded, resampling)
         record = part.steps[0].record
-        question = coded.name if record.type == "form" else None
+        question = coded.name if record.type in ("form", "marking") else None
         if not part.pilot:
             _add_findings(report, [Finding(record.key, x, question) for x in results], part)
         title = " · ".join(filter(None, [part.title if several or not question else "", question]))

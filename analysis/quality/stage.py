@@ -52,18 +52,18 @@ def _showings(stage: Stage) -> list[Showing]:
     met = Q(state=Lease.State.SKIPPED) | Q(state=Lease.State.ANSWERED, judgements__revision=0)
     rows = leases.filter(met).values_list(
         *("enrolment__annotator__pseudonym", "enrolment__annotator__kind", "task__item__key"),
-        *("task__item__state", "use", "claimed", "judgements__created", "passed", "typing"),
+        *("task__item__state", "use", "claimed", "expires", "judgements__created"),
+        *("passed", "typing"),
     )
-    longest = stage.lease_minutes * 60
     return [
         Showing(
             name,
             item,
             use,
-            min((end - start).total_seconds(), longest) if end and kind == "person" else None,
+            (min(end, lapse) - start).total_seconds() if end and kind == "person" else None,
             passed if state == Item.State.KNOWN else None,
             end is None,
             typing,
         )
-        for name, kind, item, state, use, start, end, passed, typing in rows.iterator()
+        for name, kind, item, state, use, start, lapse, end, passed, typing in rows.iterator()
     ]

@@ -70,6 +70,7 @@ class Hold:
     layout: JSON
     use: str = ""
     expected: JSON | None = None
+    draft: JSON | None = None
 
 
 # A scalar subquery, because PostgreSQL plans NOT EXISTS here as a join over all leases.
@@ -77,7 +78,7 @@ _UNSEEN = """(SELECT 1 FROM annotation_lease seen WHERE seen.task_id = t.id
     AND seen.enrolment_id = %s AND seen.state <> 'expired' LIMIT 1) IS NULL"""
 _ORDER = {"evenly": "t.places DESC, t.draw DESC", "one_by_one": "t.places, t.draw"}
 _HOLD = """SELECT l.id, l.task_id, t.round_id, i.id, p.id, p.settings, l.layout, l.use, i.expected,
-    i.key, i.fields, i.private, i.media
+    l.draft, i.key, i.fields, i.private, i.media
     FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
     JOIN annotation_item i ON i.id = t.item_id JOIN annotation_protocol p ON p.id = l.protocol_id
     WHERE l.enrolment_id = %s AND """
@@ -152,9 +153,20 @@ def end_lease(hold: Hold, state: str, sent: object = None) -> None:
 
 
 def answer_lease(hold: Hold, sent: object, passed: bool | None, typing: JSON | None) -> None:
-    sql = """UPDATE annotation_lease SET state = 'answered', sent = %s, passed = %s, typing = %s
-        WHERE id = %s"""
+    sql = """UPDATE annotation_lease SET state = 'answered', sent = %s, passed = %s, typing = %s,
+        draft = NULL WHERE id = %s"""
     run(sql, [canonical(sent), passed, canonical(typing) if typing else None, hold.lease])
+
+
+def keep_draft(hold: Hold, draft: JSON) -> None:
+    run("UPDATE annotation_lease SET draft = %s WHERE id = %s", [canonical(draft), hold.lease])
+
+
+def renew(desk: Desk, hold: Hold, anew: bool) -> None:
+    """The time of a lease that had lapsed starts `anew`, as the break was no work."""
+    sql = """UPDATE annotation_lease SET state = 'held', expires = %s,
+        claimed = CASE WHEN %s THEN %s ELSE claimed END WHERE id = %s"""
+    run(sql, [moment(desk.lease_minutes), anew, moment(), hold.lease])
 
 
 def failed_attention_checks(desk: Desk) -> int:
@@ -240,19 +252,20 @@ def lease_task(
     layout = task_type.arrange(
         item, Random(zlib.crc32(f"{desk.pseudonym} {key}".encode()) + repeat)
     )
-    lease, protocol = run(
+    lease, protocol, drafted = run(
         """INSERT INTO annotation_lease
             (task_id, enrolment_id, round_id, protocol_id, layout, use, repeat, state, claimed,
             expires) VALUES (%s, %s, %s, %s, %s, %s, %s, 'held', %s, %s)
         ON CONFLICT (task_id, enrolment_id, repeat)
         DO UPDATE SET state = 'held', claimed = excluded.claimed, expires = excluded.expires
-        RETURNING id, protocol_id""",
+        RETURNING id, protocol_id, draft IS NOT NULL""",
         [
             *(task, desk.enrolment, desk.check_round if use else round_, desk.protocol),
             *(canonical(layout), use, repeat, moment(), moment(desk.lease_minutes)),
         ],
     )[0]
-    if protocol != desk.protocol:  # A lease that is taken up again keeps what it first showed.
+    # A lease that is taken up again keeps what it first showed, and its draft.
+    if protocol != desk.protocol or drafted:
         return find_lease(desk, lease)
     known = expected and json.loads(expected)
     return Hold(lease, task, round_, item_id, protocol, task_type, item, layout, use, known)
@@ -286,8 +299,9 @@ def _take(desk: Desk, condition: str, values: list[int]) -> list[tuple[Any, ...]
 def _hold(desk: Desk, rows: list[tuple[Any, ...]]) -> Hold | None:
     if not rows:
         return None
-    lease, task, round_, item_id, protocol, settings, layout, use, expected, key, *parts = rows[0]
+    lease, task, round_, item_id, protocol, settings, layout, use, *rest = rows[0]
+    expected, draft, key, *parts = rest
     item = ItemRecord(key, *map(json.loads, parts))
     task_type = stored_task_type(desk.type, settings)
-    shown, known = json.loads(layout), expected and json.loads(expected)
-    return Hold(lease, task, round_, item_id, protocol, task_type, item, shown, use, known)
+    shown, known, kept = (x and json.loads(x) for x in (layout, expected, draft))
+    return Hold(lease, task, round_, item_id, protocol, task_type, item, shown, use, known, kept)

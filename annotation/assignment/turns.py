@@ -12,6 +12,7 @@ from annotation.models import Enrolment, Judgement, Lease, Stage
 from annotation.records import JSON
 from annotation.tasktypes.base import InvalidAnswer
 from projects.batching import write_briefly
+from projects.text import storable
 from projects.transactions import writing
 
 # Does what the annotator asked, inside the transaction. It may decide what they see next.
@@ -70,6 +71,26 @@ def submit(
         return steps.feedback(desk, standing, hold, passed) if hold.use == "practice" else None
 
     return _turn(replace(desk, piloted=True) if pilot_ended else desk, save)
+
+
+def keep_working(desk: Desk, lease: int, draft: JSON | None) -> None:
+    """Renews a long task's lease, and keeps its draft. A lapsed one takes its place if it can."""
+    hold = _own(desk, lease)
+    if not (hold.task_type.keeps_drafts and storable(draft)):
+        raise InvalidAnswer("This task keeps no such draft.")
+    with writing():
+        standing, (state, _) = sql.lock_enrolment(desk), sql.lease_state(hold)
+        if state not in (Lease.State.HELD, Lease.State.EXPIRED) or standing.halted:
+            return
+        if draft is not None:
+            sql.keep_draft(hold, draft)
+        wanted = hold.round == desk.round and desk.state == Stage.State.OPEN and standing.cleared
+        if state == Lease.State.HELD or (
+            wanted
+            and not (standing.barred or _stopper(desk, standing) or sql.held_lease(desk))
+            and sql.take_place(hold.task)
+        ):
+            sql.renew(desk, hold, anew=state != Lease.State.HELD)
 
 
 def skip(desk: Desk, lease: int) -> Turn:

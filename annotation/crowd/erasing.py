@@ -68,6 +68,7 @@ def _erase_identity(annotator: Annotator) -> None:
     pool.halt(annotator)
     bonuses.erase(annotator)
     annotator.enrolment_set.update(told={})
+    Lease.objects.filter(enrolment__annotator=annotator).update(draft=None)
     Remark.objects.filter(enrolment__annotator=annotator).delete()
     visits = Visit.objects.filter(enrolment__annotator=annotator)
     ways = set(visits.values_list("enrolment", "link"))
@@ -120,7 +121,7 @@ def _prune(item: Item, prune: Pruner) -> None:
     answers: list[JSON] = [row.answer or {} for row in rows]
     if (pruned := prune(item.record, answers)) == (item.record, answers):
         return
-    Lease.objects.filter(task__item=item).update(sent=None)
+    Lease.objects.filter(task__item=item).update(sent=None, draft=None)
     if pruned:
         item.fields, item.private = pruned[0].fields, pruned[0].private
         for row, answer in zip(rows, pruned[1], strict=True):

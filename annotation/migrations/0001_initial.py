@@ -234,6 +234,7 @@ class Migration(migrations.Migration):
                 ("claimed", models.DateTimeField()),
                 ("expires", models.DateTimeField()),
                 ("sent", models.JSONField(encoder=projects.fields.ReadableJSON, null=True)),
+                ("draft", models.JSONField(encoder=projects.fields.ReadableJSON, null=True)),
                 (
                     "enrolment",
                     models.ForeignKey(

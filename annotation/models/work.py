@@ -289,6 +289,8 @@ class Lease(models.Model):
     expires = models.DateTimeField()
     # The latest answer as it was sent, to tell a retry from a change and to show it again.
     sent = models.JSONField(null=True, encoder=ReadableJSON)
+    # For a long task, the answer as it stands. Nothing checks it, and nothing counts it.
+    draft = models.JSONField(null=True, encoder=ReadableJSON)
 
     class Meta:
         constraints = [

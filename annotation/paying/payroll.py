@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import pairwise
 
@@ -91,8 +91,9 @@ def payees(stage: Stage) -> list[Payee]:
         for visit in Visit.objects.filter(link__stage=stage).order_by("created"):
             visit.link = links[visit.link_id]
             visits[visit.enrolment_id].append(visit)
-        for own, time in answers.values_list("lease__enrolment", "created").iterator():
-            times[own].append(time)
+        columns = ("lease__enrolment", "created", "lease__claimed", "lease__expires")
+        for own, time, claimed, expires in answers.values_list(*columns).iterator():
+            times[own].append((time, expires - claimed))
         for bonus in Bonus.objects.filter(enrolment__stage=stage, currency=stage.terms.currency):
             bonuses[bonus.enrolment_id].append(bonus)
     found = [
@@ -100,9 +101,9 @@ def payees(stage: Stage) -> list[Payee]:
             x,
             _completed(stage, x, x.last_lease),
             len(times[x.pk]),
-            _seconds(x.created, times[x.pk], stage.lease_minutes * 60),
+            _seconds(x.created, times[x.pk]),
             visits[x.pk],
-            _worked(visits[x.pk], times[x.pk]),
+            _worked(visits[x.pk], [time for time, _ in times[x.pk]]),
             bonuses[x.pk],
         )
         for x in enrolments
@@ -120,10 +121,11 @@ def _completed(stage: Stage, own: Enrolment, last_lease: str | None) -> bool:
     return bool(waiting and own.answered and not cut_short)
 
 
-def _seconds(arrived: datetime, answers: list[datetime], longest: float) -> float | None:
-    """From arriving to the last answer, so reading counts. A break counts as `longest` at most."""
-    gaps = [(end - start).total_seconds() for start, end in pairwise(sorted([arrived, *answers]))]
-    return sum(min(gap, longest) for gap in gaps) if gaps else None
+def _seconds(arrived: datetime, answers: list[tuple[datetime, timedelta]]) -> float | None:
+    """From arriving to the last answer, so reading counts. Each counts its lease's time at most."""
+    steps = pairwise([(arrived, timedelta()), *sorted(answers)])
+    gaps = [min(end - start, held).total_seconds() for (start, _), (end, held) in steps]
+    return sum(gaps) if gaps else None
 
 
 def _worked(visits: list[Visit], answers: list[datetime]) -> list[Visit]:

@@ -56,6 +56,8 @@ def reply(desk: Desk, turn: Turn, media_url: str) -> JSON:
     if hold := turn.hold:
         shown = hold.task_type.show(hold.item.visible(media_url), hold.layout)
         sent |= {"lease": hold.lease, "shown": shown, "protocol": hold.protocol}
+        if hold.task_type.keeps_drafts and turn.state == "task":
+            sent |= {"draft": hold.draft, "renew_seconds": min(desk.lease_minutes * 15, 30)}
         return sent | turn.details | ({"counts_typing": True} if desk.mix["typing"] else {})
     if turn.state not in ("wait", "done"):
         return sent | step_reply(turn.state, turn.details, desk_language(desk))

@@ -169,13 +169,15 @@ def _body(request: HttpRequest) -> JSON:
 
 
 def _take_turn(desk: Desk, body: JSON) -> Turn | None:
-    """None for a remark, which leaves the annotator where they are."""
+    """None for a remark or a draft, which leaves the annotator where they are."""
     typing = _typing(body.pop("typing", None)) if "answer" in body else None
     match body:
         case {"lease": bool()}:
             pass
         case {"lease": int(lease), "answer": answer, **rest} if rest in ({}, {"revise": True}):
             return turns.submit(desk, lease, answer, bool(rest), typing)
+        case {"lease": int(lease), "draft": dict() | None as draft, **rest} if not rest:
+            return turns.keep_working(desk, lease, draft)  # type: ignore[func-returns-value]
         case {"lease": int(lease), "skip": True, **rest} if not rest:
             return turns.skip(desk, lease)
         case {"lease": int(lease), "problem": text, **rest} if not rest:

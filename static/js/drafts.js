@@ -12,4 +12,5 @@ function quietly(use) {
 
 export const load = (lease) => quietly((store) => JSON.parse(store.getItem(name(lease))));
 export const save = (lease, value) => quietly((store) => store.setItem(name(lease), JSON.stringify(value)));
+export const forget = (lease) => quietly((store) => store.removeItem(name(lease)));
 export const drop = (lease) => quietly((store) => [name(lease), `${name(lease)} typing`].map((each) => store.removeItem(each)));

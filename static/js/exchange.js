@@ -39,7 +39,7 @@ export async function exchange({ next, pass }, body, onTrouble) {
   }
 }
 
-function post(url, pass, body) {
+export function post(url, pass, body) {
   const token = document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
   return fetch(url, {
     method: "POST",

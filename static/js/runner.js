@@ -23,9 +23,12 @@ const page = document.body;
 const ui = parts(page);
 // In a lead's trial the server keeps nothing, so each request says where the trial stands.
 const trial = "trial" in page.dataset ? { step: page.dataset.trial ? [] : null } : null;
+let current = null;
+const keeper = ui.kept && (await import("./keeping.js")).keepOnServer(ui.kept, () => current, () => widget.value());
 const { mount } = await import(page.dataset.widget);
 const widget = mount(ui.widget, () => {
   if (current?.lease && !trial) drafts.save(current.lease, widget.value());
+  keeper?.changed();
   last = null;
   say([]);
 });
@@ -35,7 +38,6 @@ const questions = new Map(JSON.parse(ui.widget.dataset.questions));
 const steps = mountSteps(ui.step, send);
 const typing = countTyping(ui.widget, () => current?.counts_typing && current.lease);
 
-let current = null;
 let protocol = Number(page.dataset.protocol);
 let busy = false;
 let poll, polling;
@@ -121,8 +123,9 @@ async function render(reply) {
   if (trial && working && JSON.stringify([before?.lease, before?.shown]) === JSON.stringify([reply.lease, reply.shown])) return;
   if (working || reply.html) {
     const question = questions.get(reply.shown?.question);
-    if (working) widget.show({ ...reply.shown, ...(question && { question }) }, (trial ? null : drafts.load(reply.lease)) ?? reply.answer ?? null);
+    if (working) widget.show({ ...reply.shown, ...(question && { question }) }, (trial ? null : drafts.load(reply.lease)) ?? reply.draft ?? reply.answer ?? null);
     else steps.show(reply);
+    if (working) keeper?.begin();
     // A preview must not take the focus, or its place on the page, from a lead who is typing.
     if (trial && parent !== window && !document.hasFocus()) return;
     scrollTo(0, 0);
@@ -195,7 +198,7 @@ const clicks = {
   skip: () => send(() => ({ lease: current.lease, skip: true }), { settles: "skip" }),
   back: () => send(() => ({ back: true })),
   cancel: () => send(() => ({}), { settles: "cancel" }),
-  stop: () => send(() => ({ stop: true })),
+  stop: async () => (await keeper?.flush(), send(() => ({ stop: true }))),
   finish: () => send(() => ({ stop: true })),
   continue: () => send(() => ({ go_on: true })),
   reconsider: () => send(() => ({ go_on: true })),

@@ -1,0 +1,67 @@
+"""Whether two builders found the same units, and two markers the same words for a unit."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from statistics import fmean
+
+import numpy as np
+
+from analysis.pyramids.judged import Judged
+from analysis.results import Resampling, Result, mean_result
+from annotation.pyramids.units import Parts, Piece, Pyramid
+from annotation.tasktypes.pyramid import units_by_word
+
+
+def builder_agreement(pyramids: Mapping[str, Sequence[Pyramid]], resampling: Resampling) -> Result:
+    """Units are paired off by the words that they cover. One without a partner scores 0."""
+    parts = {}
+    for document, own in pyramids.items():
+        covers = list(filter(None, map(_words_by_unit, own))) if len(own) > 1 else []
+        if len(covers) > 1:
+            parts[document] = fmean(_paired_off(a, b) for a, b in combinations(covers, 2))
+    reason = "No document has been built by two people."
+    return mean_result("unit_f1", None, parts, {"match": "one-to-one"}, resampling, reason)
+
+
+def span_agreement(summaries: Iterable[Judged], resampling: Resampling) -> Result:
+    """For each unit that two markers both found, the overlap of the characters that they marked."""
+    overlaps: defaultdict[str, list[float]] = defaultdict(list)
+    for each in summaries:
+        covers = [_characters_by_unit(pieces) for _, pieces in each.markings]
+        for a, b in combinations(covers, 2):
+            overlaps[each.candidate.document] += [_f1(a[x], b[x]) for x in sorted(a.keys() & b)]
+    parts = {document: fmean(own) for document, own in overlaps.items() if own}
+    reason = "No two markers have found the same unit in a summary."
+    return mean_result("span_f1", None, parts, {}, resampling, reason)
+
+
+def characters(parts: Parts) -> set[int]:
+    return {n for start, end in parts for n in range(start, end)}
+
+
+def _words_by_unit(pyramid: Pyramid) -> list[set[str]]:
+    covers: defaultdict[str, set[str]] = defaultdict(set)
+    for word, units in units_by_word(pyramid).items():
+        for unit in units:
+            covers[unit.key].add(word)
+    return list(covers.values())
+
+
+def _paired_off(one: Sequence[set[str]], other: Sequence[set[str]]) -> float:
+    from scipy.optimize import linear_sum_assignment
+
+    alike = np.array([[_f1(a, b) for b in other] for a in one])
+    return float(2 * alike[linear_sum_assignment(alike, maximize=True)].sum() / sum(alike.shape))
+
+
+def _characters_by_unit(pieces: Sequence[Piece]) -> dict[str, set[int]]:
+    covers: defaultdict[str, set[int]] = defaultdict(set)
+    for piece in pieces:
+        if piece.unit is not None:
+            covers[piece.unit] |= characters(piece.parts)
+    return covers
+
+
+def _f1(one: set[str] | set[int], other: set[str] | set[int]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other))

@@ -1,0 +1,166 @@
+"""The analysis of a `pyramid` stage, and of the `marking` or `presence` stage that follows it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from analysis.agreement.coefficients import alpha_of, stamp
+from analysis.estimating import Wanted, estimate
+from analysis.pairing import compare
+from analysis.pyramids import agreement, scores
+from analysis.pyramids.details import document_detail
+from analysis.pyramids.judged import Judged, judged_summaries
+from analysis.pyramids.scores import LITE, MODIFIED, ORIGINAL, Way
+from analysis.pyramids.table import systems_table
+from analysis.results import Resampling, Result
+from analysis.sections import Finding, Section, Step
+from annotation.pyramids.text import words
+from annotation.pyramids.units import Pyramid
+from annotation.records import JSON, StageRecord
+from annotation.tasktypes.candidates import Candidate, frozen_pyramids
+from annotation.tasktypes.pyramid import built_pyramids
+from projects.feedback import Feedback
+
+# The first is the one that the systems are ranked and compared by.
+MEASURES = {"marking": (MODIFIED, ORIGINAL), "presence": (LITE,), "pyramid": (MODIFIED, ORIGINAL)}
+# The share of words that markers may leave unmarked before a note says so.
+UNMARKED = 0.2
+Pyramids = dict[str, list[Pyramid]]
+
+
+def analyse_pyramids(chain: Sequence[Step], resampling: Resampling, feedback: Feedback) -> Section:
+    root, last = chain[0].record, chain[-1]
+    settings, measures = last.record.protocols[-1], MEASURES[last.record.type]
+    way: Way = settings.get("modified", "ducview")
+    judged = judged_summaries(last.record, way) if len(chain) > 1 else []
+    pyramids = _pyramids(root, last, judged)
+    summaries = _scored(root, judged, pyramids, measures, feedback) if len(chain) > 1 else []
+
+    systems = [*root.systems, *(x.candidate.system for x in summaries)] if len(chain) > 1 else []
+    results, ceilings = {}, {}
+    for measure in measures:
+        own = [(x.candidate.system, x.candidate.document, x.scores[measure]) for x in summaries]
+        method = {LITE: {"votes": "majority", "ties": "absent"}, MODIFIED: {"way": way}}.get(
+            measure, {}
+        )
+        results[measure] = scores.system_results(measure, own, method, resampling, systems)
+        ceilings[measure] = scores.ceiling(measure, pyramids, method, resampling, way)
+    # A mean over fewer documents is not comparable, so such a system ranks below the others.
+    ranked = sorted(results[measures[0]], key=lambda x: (-x.n, -(x.value or 0)))
+    pairs = compare(ranked, resampling)
+
+    everybody = {key: [x.pyramid for x in own] for key, own in built_pyramids(root).items()}
+    builders = agreement.builder_agreement(everybody, resampling)
+    alike = {"builders": builders, **(_markers(last, summaries, resampling) if judged else {})}
+    reported = [x for own in (*results.values(), ceilings.values()) for x in own]
+    reported += [x.difference for x in pairs] + [alike[x] for x in alike.keys() & {"spans"}]
+    findings = [Finding(root.key, builders), *(Finding(last.record.key, x) for x in reported)]
+
+    details = _details(root, pyramids, summaries, ranked, measures[0])
+    summary = systems_table(ranked, results, ceilings, pairs) | {
+        "type": last.record.type,
+        "way": way,
+        "agreement": {name: x.as_json() for name, x in alike.items()},
+        "units": sum(len(x["units"]) for x in details),
+        "missed": sum(x["missed"] for x in details),
+    }
+    return Section(findings, summary, details)
+
+
+def _pyramids(root: StageRecord, last: Step, judged: Sequence[Judged]) -> Pyramids:
+    """Those that were frozen for the stage, and any other that imported judgements are against."""
+    named = {(x.candidate.document, x.candidate.pyramid) for x in judged if x.scores}
+    frozen = frozen_pyramids(last.drawn_from or root, last.record.protocols[-1])
+    found = {}
+    for document, built in built_pyramids(root).items():
+        others = [x.pyramid for x in built if (document, x.pyramid.fingerprint) in named]
+        own = frozen.get(document, []) + others or [x.pyramid for x in built[:1]]
+        found[document] = list({x.fingerprint: x for x in own}.values())
+    return found
+
+
+def _scored(
+    root: StageRecord,
+    judged: Sequence[Judged],
+    pyramids: Pyramids,
+    measures: Sequence[str],
+    feedback: Feedback,
+) -> list[Judged]:
+    """Those that still stand, and the empty summaries, which nobody is asked about."""
+
+    def stands(own: Candidate) -> bool:
+        marks = [x.fingerprint for x in pyramids.get(own.document, [])]
+        text = root.systems.get(own.system, {}).get(own.document)
+        return own.document in pyramids and own.pyramid in ("", *marks) and own.text in ("", text)
+
+    standing = [x for x in judged if stands(x.candidate)]
+    if gone := sum(bool(x.scores) for x in judged) - sum(bool(x.scores) for x in standing):
+        feedback.note(
+            f"Left out, as their text, system or pyramid is no longer in the study: {gone:,} of "
+            "the judged summaries."
+        )
+    found = [x for x in standing if x.scores]
+    scored = {(x.candidate.system, x.candidate.document) for x in found}
+    begun, waiting = {document for _, document in scored}, 0
+    for system, texts in root.systems.items():
+        for document in (x for x in texts if pyramids.get(x) and (system, x) not in scored):
+            if texts[document].strip() or document not in begun:
+                waiting += 1
+                continue
+            for pyramid in pyramids[document]:
+                empty = Judged(Candidate(document, system, "", pyramid.fingerprint))
+                empty.votes = {unit.key: [False] for unit in pyramid.units}
+                empty.scores = dict.fromkeys(measures, 0.0)
+                found.append(empty)
+    if waiting and found:
+        feedback.note(f"Not judged in full yet, and so left out: {waiting:,} of the summaries.")
+    if (share := _unmarked(found)) > UNMARKED:
+        feedback.note(
+            f"Markers left {share:.0%} of the words unmarked. Whatever those say is not held "
+            "against a summary, so the original score may be too high."
+        )
+    return found
+
+
+def _unmarked(summaries: Sequence[Judged]) -> float:
+    shares = []
+    for each in (x for x in summaries if x.markings and words(x.candidate.text)):
+        starts = [start for start, _ in words(each.candidate.text)]
+        for _, pieces in each.markings:
+            covered = {n for piece in pieces for n in agreement.characters(piece.parts)}
+            shares.append(fmean(start not in covered for start in starts))
+    return fmean(shares) if shares else 0
+
+
+def _markers(last: Step, summaries: Sequence[Judged], resampling: Resampling) -> dict[str, Result]:
+    found = {
+        "presence": estimate([Wanted("alpha", None, alpha_of(x))], stamp(x), resampling)[0]
+        for x in last.variables
+        if x.name == "presence"
+    }
+    if last.record.type == "marking":
+        found["spans"] = agreement.span_agreement(summaries, resampling)
+    return found
+
+
+def _details(
+    root: StageRecord,
+    pyramids: Pyramids,
+    summaries: Sequence[Judged],
+    ranked: Sequence[Result],
+    measure: str,
+) -> list[JSON]:
+    """One for each pyramid of each document."""
+    rank, against = {x.subject: n for n, x in enumerate(ranked)}, defaultdict(list)
+    for each in sorted(summaries, key=lambda x: rank[x.candidate.system]):
+        document = each.candidate.document
+        first = next((x.fingerprint for x in pyramids[document]), "")
+        against[document, each.candidate.pyramid or first].append(each)
+    details = []
+    for item in root.items:
+        texts = {name: own.get(item.key, "") for name, own in root.systems.items()}
+        for pyramid in (own := pyramids[item.key]) or [Pyramid(item.fields["references"], [])]:
+            judged = against[item.key, pyramid.fingerprint if own else ""]
+            detail = document_detail(item.key, pyramid, judged, texts, measure)
+            details.append(detail | {"which": own.index(pyramid) + 1 if len(own) > 1 else 0})
+    return details

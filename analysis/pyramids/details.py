@@ -1,0 +1,96 @@
+"""The page on one document: its pyramid, the map of systems and units, and the coloured texts."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby, pairwise
+from statistics import fmean
+
+from analysis.pyramids.judged import Judged
+from analysis.pyramids.scores import is_present
+from annotation.pyramids.units import Piece, Pyramid, Unit, letter
+from annotation.records import JSON
+
+COLOURS = 6
+
+
+def document_detail(
+    document: str,
+    pyramid: Pyramid,
+    summaries: Sequence[Judged],
+    texts: Mapping[str, str],
+    measure: str,
+) -> JSON:
+    """`summaries` are scored, and in the order of their systems. `texts` are those by system."""
+    ordered = sorted(pyramid.units, key=lambda x: -x.weight)
+    if not ordered:  # Votes came without their list of units.
+        ordered = [
+            Unit(*x) for x in {k: v for own in summaries for k, v in own.labels.items()}.items()
+        ]
+    marks = {x.key: {"number": n + 1, "colour": n % COLOURS} for n, x in enumerate(ordered)}
+    units = [
+        marks[x.key]
+        | {"label": x.label or f"Unit {x.key}", "weight": x.weight, "examples": pyramid.examples(x)}
+        | _found([own.votes.get(x.key, []) for own in summaries])
+        for x in ordered
+    ]
+    references = [
+        {"name": letter(n), "runs": runs(text, _contributions(pyramid, n), marks)}
+        for n, text in enumerate(pyramid.references)
+    ]
+    systems = [
+        {"name": own.candidate.system, "scores": own.scores, "score": own.scores[measure]}
+        | {"text": (text := own.candidate.text or texts.get(own.candidate.system, ""))}
+        | {"markings": [{"by": by, "runs": runs(text, x, marks)} for by, x in own.markings]}
+        for own in summaries
+    ]
+    return {
+        "id": document,
+        "text": "".join([*pyramid.references, *(x.label for x in ordered)][:1])[:200],
+        "weighted": any(unit.contributors for unit in ordered),
+        "tiers": [
+            {"weight": weight, "numbers": [x["number"] for x in own]}
+            for weight, own in groupby(units, lambda x: x["weight"])
+        ],
+        "units": units,
+        "references": references,
+        "systems": systems,
+        "missed": (missed := sum(x["missed"] for x in units)),
+        "mean": (mean := fmean(x.scores[measure] for x in summaries) if summaries else None),
+        "order": [len(units), missed, mean or 0],
+    }
+
+
+def runs(text: str, pieces: Sequence[Piece], marks: Mapping[str, JSON]) -> list[JSON]:
+    """The text cut wherever a part begins or ends, with the parts over each run and ending at it."""
+    parts = [(*x, marks.get(piece.unit or "", {})) for piece in pieces for x in piece.parts]
+    cuts = sorted({0, len(text), *(at for start, end, _ in parts for at in (start, end))})
+    found = []
+    for start, end in pairwise(cuts):
+        # The shortest decides the colour, or it would be lost inside a longer one.
+        over = sorted(
+            (x for x in parts if x[0] <= start and end <= x[1]), key=lambda x: x[1] - x[0]
+        )
+        run: JSON = {"text": text[start:end]}
+        if over:
+            run |= {"depth": len(over), "colour": over[0][2].get("colour")}
+            run["ends"] = [mark.get("number") for _, last, mark in over if last == end]
+        found.append(run)
+    return found
+
+
+def _contributions(pyramid: Pyramid, reference: int) -> list[Piece]:
+    return [
+        Piece(unit.key, each.parts)
+        for unit in pyramid.units
+        for each in unit.contributors
+        if each.reference == reference
+    ]
+
+
+def _found(votes: Sequence[Sequence[bool]]) -> JSON:
+    """For each system, how many found the unit, of how many. The majority decides."""
+    systems = sum(map(is_present, votes))
+    states = ["present" if is_present(x) else "doubted" if any(x) else "absent" for x in votes]
+    cells = [
+        {"found": sum(x), "of": len(x), "state": y} for x, y in zip(votes, states, strict=True)
+    ]
+    return {"cells": cells, "systems": systems, "missed": any(votes) and not systems}

@@ -1,0 +1,64 @@
+"""The summaries that a `marking` or `presence` stage has judged, with their scores."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from analysis.pyramids import scores
+from analysis.pyramids.scores import LITE, MODIFIED, ORIGINAL, Way
+from annotation.pyramids.units import Piece, pieces_from
+from annotation.records import ItemRecord, JudgementRecord, StageRecord
+from annotation.tasktypes.candidates import Candidate
+
+
+@dataclass
+class Judged:
+    """One system's summary of one document, against one pyramid."""
+
+    candidate: Candidate
+    labels: dict[str, str] = field(default_factory=dict)
+    # For each unit, whether each person found it.
+    votes: dict[str, list[bool]] = field(default_factory=dict)
+    # Each marker, and their pieces.
+    markings: list[tuple[str | None, list[Piece]]] = field(default_factory=list)
+    # By measure. Empty until every unit has been judged.
+    scores: dict[str, float] = field(default_factory=dict)
+
+
+def judged_summaries(record: StageRecord, way: Way) -> list[Judged]:
+    found: dict[Candidate, Judged] = {}
+    marks: defaultdict[Candidate, list[tuple[ItemRecord, JudgementRecord]]] = defaultdict(list)
+    for item, judgements in record.by_item():
+        candidate = Candidate.of(item)
+        own = found.setdefault(candidate, Judged(candidate))
+        for unit in item.fields["units"]:
+            own.labels[unit["key"]] = unit["label"]
+            own.votes.setdefault(unit["key"], [])
+        for judgement in (x for x in judgements if x.kind != "model"):
+            if record.type == "presence":
+                for key, present in judgement.answer["present"].items():
+                    own.votes[key].append(present)
+            else:
+                marks[candidate].append((item, judgement))
+
+    for own in found.values():
+        if marked := marks.get(own.candidate):
+            _score_markings(own, marked, way)
+        elif own.votes and all(own.votes.values()):
+            own.scores[LITE] = scores.lite(own.votes.values())
+    return list(found.values())
+
+
+def _score_markings(
+    own: Judged, marked: Sequence[tuple[ItemRecord, JudgementRecord]], way: Way
+) -> None:
+    each = []
+    for item, judgement in marked:
+        own.markings.append((judgement.annotator, pieces := pieces_from(judgement.answer)))
+        weights = {unit["key"]: unit["weight"] for unit in item.fields["units"]}
+        keys, average = [piece.unit for piece in pieces], item.private["average"]
+        each.append((scores.original(weights, keys), scores.modified(weights, keys, average, way)))
+        for key, votes in own.votes.items():
+            votes.append(key in keys)
+    own.scores[ORIGINAL], own.scores[MODIFIED] = map(fmean, zip(*each, strict=True))

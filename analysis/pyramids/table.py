@@ -1,0 +1,59 @@
+"""The systems' table, chart and comparisons, for the page."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from analysis.pairing import Pair
+from analysis.pyramids.scores import LITE, MODIFIED, ORIGINAL
+from analysis.results import Result
+from annotation.records import JSON
+
+NAMES = {MODIFIED: "Modified score", ORIGINAL: "Original score", LITE: "Lite pyramid score"}
+SIGNIFICANT = 0.05
+
+
+def systems_table(
+    ranked: Sequence[Result],
+    results: Mapping[str, Sequence[Result]],
+    ceilings: Mapping[str, Result],
+    pairs: Sequence[Pair],
+) -> JSON:
+    measure = next(iter(results))
+    cells: dict[tuple[str | None, str | None], JSON] = {}
+    for pair in (x for x in pairs if x.difference.value is not None):
+        row = pair.difference.as_json()
+        own = {x: row[x] for x in ("value", "low", "high", "n")}
+        own |= {"p": pair.p, "clear": pair.p is not None and pair.p < SIGNIFICANT}
+        turned = {
+            x: own[y] and -own[y] for x, y in (("value",) * 2, ("low", "high"), ("high", "low"))
+        }
+        cells[pair.first, pair.second], cells[pair.second, pair.first] = own, own | turned
+
+    found = {(x.measure, x.subject): x.as_json() for own in results.values() for x in own}
+    systems = []
+    for each in ranked:
+        others = [
+            cells[key] | {"name": x.subject}
+            for x in ranked
+            if (key := (each.subject, x.subject)) in cells
+        ]
+        systems.append(
+            {"name": each.subject, "results": [found[x, each.subject] for x in results]}
+            | {"others": others, "ahead": sum(x["clear"] and x["value"] > 0 for x in others)}
+        )
+    tops = ceilings[measure].parts
+    rows = [
+        x.as_json()
+        | {
+            "name": x.subject,
+            "ceiling": fmean(own) if (own := [tops[y] for y in x.parts if y in tops]) else None,
+        }
+        for x in ranked
+    ]
+    axis = {"x": f"{NAMES[measure]} (higher covers more)", "lower_is_better": False}
+    return {
+        "chart": {"kind": "intervals", "rows": rows, "baseline": None, **axis},
+        "names": [NAMES[x] for x in results],
+        "ceilings": [x.as_json() for x in ceilings.values()],
+        "systems": systems,
+    }

@@ -1,0 +1,14 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django import template
+
+register = template.Library()
+
+
+@register.filter
+def nth(values: Sequence[Any], number: object) -> Any:
+    """Counts from 1. Anything else, as an address may hold, gives the first."""
+    text = str(number)
+    found = text.isdecimal() and len(text) < 9 and 0 < int(text) <= len(values)
+    return values[int(text) - 1 if found else 0]
