@@ -95,6 +95,8 @@ def _changes(plan: StagePlan, stage: Stage | None, feedback: Feedback) -> Change
         raise InputError(
             f"{name} exists with another 'type' or 'from'. Give the new one a new key."
         )
+    if plan.known is None:
+        stages.check_known(stage, plan.task_type, name)
     if plan.file is None:
         stages.check_columns(stage, plan.task_type, name)
         return Changes([])

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from django.db.models import QuerySet
 
+from annotation.crowd.known import further_columns
 from annotation.crowd.links import live_links
 from annotation.crowd.preparing import known_items
 from annotation.items import active_items
@@ -98,7 +99,10 @@ def _pack_stage(stage: Stage, archive: zipfile.ZipFile) -> JSON:
 
 def _item_rows(stage: Stage, items: QuerySet[Item], files: dict[str, str]) -> Iterator[JSON]:
     """Adds to `files` the stored name of each path that the rows name."""
+    asked, (use, feedback) = stage.task_type.variables().keys(), further_columns(stage.task_type)
     for item in items.iterator():
+        if item.expected and not asked & item.expected["gold"].keys():
+            continue  # None of the questions that it scores is asked any more.
         cells = item.private | item.fields
         for column, stored in item.media.items():
             path = "/".join(parts_of(cells[column]))
@@ -107,8 +111,9 @@ def _item_rows(stage: Stage, items: QuerySet[Item], files: dict[str, str]) -> It
                 cells[column] = files[stored] = stored
         if item.expected:
             cells = {x: y for x, y in cells.items() if not re.match("gold($|[_ ])", x)}
-            cells |= {f"gold_{x}": canonical(y) for x, y in item.expected["gold"].items()}
-            cells |= {"use": item.use, "feedback": item.expected["feedback"]}
+            gold = item.expected["gold"]
+            cells |= {f"gold_{x}": canonical(y) for x, y in gold.items() if x in asked}
+            cells |= {use: item.use, feedback: item.expected["feedback"]}
         order = {name: "" for name, _ in stage.columns if name in cells}
         yield {"id": item.key} | order | {k: v for k, v in cells.items() if k != "id"}
 

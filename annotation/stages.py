@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Count, F
 from django.urls import reverse
 
-from annotation.crowd.preparing import check_rules, set_terms
+from annotation.crowd.preparing import check_rules, known_items, set_terms
 from annotation.crowd.terms import TermsOptions
 from annotation.items import active_items
 from annotation.models import Judgement, Link, Round, Stage
@@ -119,12 +119,24 @@ def check_columns(stage: Stage, task_type: TaskType[Any, Any], name: str = "The 
         raise InputError(f"{place} {error}") from None
 
 
+def check_known(stage: Stage, task_type: TaskType[Any, Any], name: str = "The stage") -> None:
+    """Refuses to show a column that a known item lacks, as the gap would give it away."""
+    if new := set(task_type.columns) - set(stage.task_type.columns):
+        for key, fields in known_items(stage).values_list("key", "fields"):
+            if missing := new - fields.keys():
+                raise InputError(
+                    f"{name}'s known item {quoted(key)} has no column {quoted(min(missing))}. "
+                    "Add it again with that column, or retire it."
+                )
+
+
 def read_settings(stage: Stage, values: object) -> tuple[StageOptions, TaskType[Any, Any]]:
     """Checks what a page or a program sent for `configure`."""
     if not isinstance(values, dict):
         raise InputError("The settings must be a JSON object.")
     options, task_type = read_options(StageOptions, TASK_TYPES[stage.type], values)
     check_columns(stage, task_type)
+    check_known(stage, task_type)
     named = [*stage.terms.took_part_in, *stage.terms.not_in]
     check_rules(stage.study, options, stage.source_id is not None, named)
     return options, task_type

@@ -51,9 +51,11 @@ def locking(option: str = "") -> str:
 def prefer_index_order() -> str:
     """An extra column that makes this transaction's claim walk the index of open tasks.
 
-    With no statistics on a new round, PostgreSQL would sort all its tasks at every claim.
+    With no statistics on a new round, PostgreSQL would sort all its tasks at every claim. A query
+    that cannot do without a sort then looks so costly that it would be compiled, every time.
     """
-    return ", set_config('enable_sort', 'off', true)" if _postgresql() else ""
+    both = ", set_config('enable_sort', 'off', true), set_config('jit', 'off', true)"
+    return both if _postgresql() else ""
 
 
 @cache

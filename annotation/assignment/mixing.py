@@ -33,8 +33,8 @@ def mix_of(terms: TermsOptions, known: Mapping[str, int]) -> JSON:
 
 def due(mix: JSON, seed: int, answered: int, dealt_with: int) -> Iterator[tuple[str, int]]:
     """The kinds that follow this many answers, each with the value for `Enrolment.mixed`."""
-    for kind, (rate, _) in mix["kinds"].items():
-        place = answered * len(KINDS) + KINDS.index(kind)
+    for kind in (x for x in KINDS if x in mix["kinds"]):  # PostgreSQL reorders an object's keys.
+        rate, place = mix["kinds"][kind][0], answered * len(KINDS) + KINDS.index(kind)
         if place > dealt_with and _so_far(kind, rate, seed, answered) > _so_far(
             kind, rate, seed, answered - 1
         ):

@@ -55,8 +55,13 @@ class KnownFile:
     media: Media = field(default_factory=Media)
 
 
+def further_columns(task_type: TaskType[Any, Any]) -> list[str]:
+    """The names for the use and the feedback, which give way to columns that the items show."""
+    return [f"known_{x}" if x in task_type.columns else x for x in ("use", "feedback")]
+
+
 def known_table(source: Source, task_type: TaskType[Any, Any]) -> Table:
-    return read_table(source, ("id", "use", "gold", "feedback", *task_type.columns))
+    return read_table(source, ("id", "gold", *further_columns(task_type), *task_type.columns))
 
 
 def read_known(
@@ -67,14 +72,15 @@ def read_known(
     columns = _gold_columns(table, variables)
     if len(table.rows) > MAX_KNOWN:
         raise InputError(f"{table.name}: has over {MAX_KNOWN:,} rows.")
-    table.column("use")
-    own = [x for x in table.columns if x not in (*columns, "use", "feedback")]
+    for_use, for_feedback = further_columns(task_type)
+    table.column(for_use)
+    own = [x for x in table.columns if x not in (*columns, for_use, for_feedback)]
     rows = [Row(row.place, {x: row.cells[x] for x in own}) for row in table.rows]
     file = read_items(replace(table, columns=own, rows=rows), task_type, media, feedback)
     found, problems = [], []
     for row, item in zip(table.rows, file.items, strict=True):
         try:
-            if (use := fold(row.cells["use"])) not in USES:
+            if (use := fold(row.cells[for_use])) not in USES:
                 raise InputError(f"{quoted(use)} is no use. {suggestion(use, USES)}")
             gold = {
                 name: _accepted(row.cells[column].strip(), variables[name], table.number)
@@ -83,7 +89,7 @@ def read_known(
             }
             if not gold:
                 raise InputError(f"has no right answer in {listed(columns)}.")
-            found.append(Known(item, use, gold, row.cells.get("feedback", "").strip()))
+            found.append(Known(item, use, gold, row.cells.get(for_feedback, "").strip()))
         except InputError as error:
             problems.append(table.problem(row, error))
     refuse(problems, MAX_PROBLEMS)

@@ -35,7 +35,8 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     variables = task_type.variables()
     columns = [x for x in task_type.columns if x in dict(stage.columns)] or task_type.columns[:1]
     if "csv" in request.GET:
-        header = ["id", "use", *columns, *(f"gold_{name}" for name in variables), "feedback"]
+        use, told = known.further_columns(task_type)
+        header = ["id", use, *columns, *(f"gold_{name}" for name in variables), told]
         return csv_download(f"{key}-known.csv", iter([header]))
     if form.is_valid():
         with reporting(request, form, "upload") as feedback:

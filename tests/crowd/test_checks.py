@@ -1,7 +1,9 @@
 import pytest
+from django.db import connection
 
+from annotation.assignment import driver, mixing
 from annotation.models import Item, Judgement, Lease, Stage, Task
-from tests.support.pages import do_jobs, picture, unzipped, upload, zipped
+from tests.support.pages import do_jobs, edit, picture, unzipped, upload, zipped
 from tests.support.studies import Person, annotator
 
 STAGE = "/studies/study/stages/form/"
@@ -137,3 +139,50 @@ def test_the_recipe_survives_its_study_file_and_a_simulation(lead, client):
     do_jobs()
     assert Judgement.objects.filter(status="counted").count() == 24 * 8
     assert Lease.objects.filter(use="attention", passed=True).count() > 16
+
+
+def test_checks_that_fall_together_all_come_however_the_database_orders_keys():
+    mix = {"kinds": {"gold": [1, 9], "attention": [1, 9]}}
+    assert [kind for kind, _ in mixing.due(mix, 0, 1, 0)] == ["attention", "gold"]
+
+
+def cloned_known(client):
+    client.post("/studies/study/clone/", {"title": "Copy"})
+    do_jobs()
+    return Item.objects.filter(stage__study__key="copy", state="known")
+
+
+def test_a_study_is_cloned_after_a_scored_question_has_gone(lead, client, make_checked):
+    stage = make_checked(3, {"gold": 1})
+    edit(client, stage, lambda x: x["questions"][0].update(key="other"))
+    assert not cloned_known(client)
+    assert Item.objects.filter(stage__study__key="copy").count() == 3
+
+
+def test_a_column_that_a_check_lacks_cannot_be_shown(lead, client, make_form):
+    stage = make_form("id,text,more\n1,a,b\n", show=["text"])
+    client.post(f"{STAGE}known/", {"upload": upload("k.csv", "id,use,text,gold\nk,gold,x,2\n")})
+
+    def show_more(values):
+        values["show"].append(values["show"][0] | {"column": "more"})
+
+    assert "known item 'k' has no column 'more'" in str(edit(client, stage, show_more))
+    table = "id,use,text,more,gold\nk,gold,x,y,2\n"
+    client.post(f"{STAGE}known/", {"upload": upload("k.csv", table)})
+    assert not edit(client, stage, show_more)["faults"]
+
+
+def test_items_may_have_their_own_column_called_feedback(lead, client, make_form):
+    make_form("id,feedback\n1,Lovely\n", show=["feedback"])
+    header = client.get(f"{STAGE}known/?csv").text
+    client.post(f"{STAGE}known/", {"upload": upload("k.csv", f"{header}k,practice,Awful,1,Why\n")})
+    [item] = cloned_known(client)
+    assert (item.fields["feedback"], item.expected["feedback"]) == ("Awful", "Why")
+
+
+def test_postgresql_does_not_compile_the_search_for_a_check(make_checked):
+    """It took twenty times as long as the rest of the request."""
+    if connection.vendor != "postgresql":
+        pytest.skip("Only PostgreSQL compiles queries.")
+    Person(make_checked(1, {"gold": 1}), "a").post()
+    assert driver.run("SHOW jit", []) == [("off",)]
