@@ -13,7 +13,7 @@ Step = Literal["consent", "warning", "questionnaire", "feedback", "retry"]
 _OUTCOMES: dict[str, Outcome] = {
     **dict.fromkeys(("no_consent", "declined", "withdrawn"), "no_consent"),
     **dict.fromkeys(("screened_out", "failed_test", "ineligible", "blocked"), "screened_out"),
-    **dict.fromkeys(("nothing_left", "closed", "revoked"), "full"),
+    **dict.fromkeys(("nothing_left", "closed", "revoked", "held"), "full"),
 }
 # The study, and not the person, has ended their work.
 _RAN_OUT = ("finished", "closed", "revoked", "held")
@@ -43,10 +43,12 @@ def at_limit(desk: Desk, standing: Standing) -> bool:
 
 def outcome_of(desk: Desk, standing: Standing, reason: str) -> Outcome:
     """Leaving before a set number of tasks is done, or with none done, is not completing."""
-    if standing.outcome == "done" or desk.piloted:
+    if standing.outcome == "done":
         return "done"
     if standing.barred == "failed_checks":
         return "failed_checks"
+    if desk.piloted:
+        return "done"
     if not standing.answered:
         return _OUTCOMES.get(reason, "left")
     enough = desk.per_annotator is None or at_limit(desk, standing)

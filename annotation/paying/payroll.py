@@ -7,10 +7,8 @@ from datetime import datetime
 from decimal import Decimal
 from itertools import pairwise
 
-from django.db.models import OuterRef, Subquery
-
 from annotation.crowd.platforms import OUTCOMES
-from annotation.models import Bonus, Enrolment, Judgement, Lease, Link, Stage, Visit
+from annotation.models import Bonus, Enrolment, Judgement, Link, Stage, Visit
 from annotation.paying.money import total
 from projects.models import Annotator
 from projects.transactions import reading
@@ -81,12 +79,11 @@ class Payee:
 def payees(stage: Stage) -> list[Payee]:
     """Those who completed come first."""
     visits, times, bonuses = defaultdict(list), defaultdict(list), defaultdict(list)
-    latest = Lease.objects.filter(enrolment=OuterRef("pk")).order_by("-claimed").values("state")
     people = stage.enrolments.filter(annotator__kind=Annotator.Kind.PERSON).order_by("pk")
     people = people.select_related("annotator__identity")
     answers = Judgement.objects.filter(lease__enrolment__stage=stage, revision=0)
     with reading():
-        enrolments = list(people.annotate(last_lease=Subquery(latest[:1])))
+        enrolments = list(people)
         links = stage.links.in_bulk()
         for visit in Visit.objects.filter(link__stage=stage).order_by("created"):
             visit.link = links[visit.link_id]
@@ -98,7 +95,7 @@ def payees(stage: Stage) -> list[Payee]:
     found = [
         Payee(
             x,
-            _completed(stage, x, x.last_lease),
+            _completed(x),
             len(times[x.pk]),
             _seconds(x.created, times[x.pk], stage.lease_minutes * 60),
             visits[x.pk],
@@ -111,13 +108,9 @@ def payees(stage: Stage) -> list[Payee]:
     return sorted(found, key=lambda x: not x.completed)
 
 
-def _completed(stage: Stage, own: Enrolment, last_lease: str | None) -> bool:
-    """Also somebody whose pilot has ended, or who did all there was and waits for a place."""
-    if own.outcome == "done" or own.piloted:
-        return True
-    cut_short = own.barred or (stage.per_annotator and stage.state == Stage.State.PAUSED)
-    waiting = last_lease in (Lease.State.ANSWERED, Lease.State.SKIPPED) and not own.outcome
-    return bool(waiting and own.answered and not cut_short)
+def _completed(own: Enrolment) -> bool:
+    """Also somebody whose pilot has ended, and who has not been back for their code."""
+    return own.outcome == "done" or (own.piloted and own.barred != Enrolment.Barred.FAILED_CHECKS)
 
 
 def _seconds(arrived: datetime, answers: list[datetime], longest: float) -> float | None:

@@ -2,7 +2,7 @@
 
 from django.template.loader import render_to_string
 
-from annotation.assignment import mixing
+from annotation.assignment import mixing, sql
 from annotation.assignment.sql import Desk
 from annotation.assignment.states import Turn, outcome_of
 from annotation.crowd.links import ending
@@ -12,6 +12,7 @@ from annotation.models import Protocol, Stage
 from annotation.records import JSON
 from annotation.tasktypes import TASK_TYPES
 from projects.models import Study
+from projects.transactions import writing
 
 
 def language_of(study: Study) -> Language:
@@ -56,11 +57,16 @@ def reply(desk: Desk, turn: Turn, media_url: str) -> JSON:
     if hold := turn.hold:
         shown = hold.task_type.show(hold.item.visible(media_url), hold.layout)
         sent |= {"lease": hold.lease, "shown": shown, "protocol": hold.protocol}
-        return sent | turn.details | ({"counts_typing": True} if desk.mix["typing"] else {})
+        # A task that was held when the terms changed comes before the new consent text.
+        counts = desk.mix["typing"] and (standing.cleared or "phase" in turn.details)
+        return sent | turn.details | ({"counts_typing": True} if counts else {})
     if turn.state not in ("wait", "done"):
         return sent | step_reply(turn.state, turn.details, desk_language(desk))
 
     outcome = outcome_of(desk, standing, turn.reason or "held")
+    if outcome == "done" != standing.outcome:  # They wait, but have the code and may use it.
+        with writing():
+            sql.note(desk, standing, outcome=outcome)
     code, url = ending(desk.link, desk.enrolment, outcome)
     sent |= {"code": code, "completed": outcome == "done", "outcome": outcome}
     return sent | {name: x for name, x in (("reason", turn.reason), ("return_url", url)) if x}

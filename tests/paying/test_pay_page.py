@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from annotation import rounds, stages
 from annotation.crowd import excluding, links
 from annotation.crowd.erasing import erase
 from annotation.models import Bonus, Payment
@@ -197,3 +198,36 @@ def test_the_page_takes_as_many_queries_for_many_as_for_one(
     give(client, "1")
     with django_assert_max_num_queries(20):
         client.get(PAY)
+
+
+def test_a_code_given_while_waiting_is_kept(make_link, client):
+    link = make_link(per_item=1, per_annotator=2)
+    Participant(link, "slow").post()
+    (quick := Participant(link, "quick")).post(stop=True)
+    assert quick.give(answers=["tea"])["completed"]
+    assert outcomes(client)["quick"] == "Completed"
+    assert quick.post(withdraw=True)["completed"]
+    assert Participant(link, "late").post()["outcome"] == "full"
+
+
+def test_going_away_at_a_pause_or_a_new_consent_text_is_not_completing(make_link, client):
+    link = make_link(per_annotator=2)
+    paused, asked = Participant(link, "paused"), Participant(link, "asked")
+    tasks = paused.post(), asked.post()
+    stages.change_state(link.stage, "paused")
+    assert not paused.answer(tasks[0])["completed"]
+    make_link(per_annotator=2, consent="New terms")
+    assert asked.answer(tasks[1])["state"] == "consent"
+    assert outcomes(client) == {"paused": "Not finished", "asked": "Not finished"}
+
+
+def test_the_end_of_a_pilot_does_not_complete_somebody_who_failed_checks(
+    lead, client, make_form, write
+):
+    write("k.csv", "id,use,text,gold\nk,attention,Choose 2,2\n")
+    stage = make_form(3, opened=False, known="k.csv", attention_rate=1, stop_after_failed=1)
+    rounds.start_pilot(stage, 3, 1)
+    assert (person := Person(stage, "a")).rate()[1]["outcome"] == "failed_checks"
+    rounds.open_to_all(stage)
+    assert not client.get("/studies/study/stages/form/pay/").context["rates"].completed
+    assert person.post()["outcome"] == "failed_checks"
