@@ -62,3 +62,5 @@ def _derive(stage: Stage, source: Stage, feedback: Feedback, use_model: bool) ->
     with writing():
         stage.drawn_from, stage.drawn_mark, stage.notes = snapshot, mark, feedback.notes[earlier:]
         stage.save(update_fields=["drawn_from", "drawn_mark", "notes"])
+        if stage.terms.not_authors:  # Somebody who was admitted may have written answers since.
+            stage.enrolments.update(cleared=False)

@@ -28,7 +28,7 @@ def next_step(desk: Desk, standing: Standing, held: Hold | None, second_try: boo
             sql.note(desk, standing, barred="")
         return found
     if held:
-        sql.end_lease(held, Lease.State.SKIPPED)
+        sql.end_lease(held, Lease.State.EXPIRED)
     sql.note(desk, standing, barred=found, cleared=not found)
     return None
 
@@ -153,8 +153,8 @@ def _trial(
         for number in (x for x in tasks if x not in seen):
             hold = held
             if not (hold and hold.task == number):
-                if hold:  # Its item has been retired.
-                    sql.end_lease(hold, Lease.State.SKIPPED)
+                if hold:  # Its item has been retired, or another now comes before it.
+                    sql.end_lease(hold, Lease.State.EXPIRED)
                 hold = sql.lease_task(desk, number, tasks[number], desk.check_round, use, tries)
             return Turn("task", standing, hold, details=_progress(use, tasks, seen))
         return None
@@ -187,7 +187,8 @@ def _tasks(desk: Desk, use: str) -> dict[int, int]:
 
 def _seen(desk: Desk, use: str, tries: int) -> dict[int, bool | None]:
     leases = Lease.objects.filter(enrolment=desk.enrolment, use=use, repeat=tries)
-    return dict(leases.exclude(state=Lease.State.HELD).values_list("task", "passed"))
+    ended = leases.filter(state__in=(Lease.State.ANSWERED, Lease.State.SKIPPED))
+    return dict(ended.values_list("task", "passed"))
 
 
 def _progress(use: str, tasks: dict[int, int], seen: dict[int, bool | None]) -> JSON:

@@ -84,3 +84,16 @@ def test_terms_are_saved_from_their_page(lead, client, make_form):
     assert send(reward="1.50")["faults"][0]["at"] == ["currency"]
     assert send(reward="1.50", currency="£", minutes="6", contact="the lab")["next"] == path
     assert all(x in Person(stage).page.text for x in ("1.50", "6", "the lab"))
+
+
+def test_a_judge_who_goes_on_to_write_answers_does_not_judge_them(run, make_stage):
+    then = [{"key": "groups", "type": "cluster", "from": "answers", "not_authors": True}]
+    stage = make_stage(then=then, per_item=2)
+    Person(stage, "a").finish()
+    run("advance", "study", "groups")
+    judge = Person(Stage.objects.get(key="groups"), "b")
+    assert judge.post()["state"] == "task"
+    judge.post(stop=True)
+    Person(stage, "b").finish("cook pasta")
+    run("advance", "study", "groups")
+    assert judge.post()["state"] == "done"

@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.models import Consent, Lease, Remark
-from tests.support.pages import edit
+from tests.support.pages import edit, upload
 from tests.support.studies import Person, annotator
 
 ASKED = [
@@ -96,3 +96,19 @@ def test_typing_is_counted_only_where_the_consent_text_says_so(make_form, keys):
     lease, typing = person.post(consent=True)["lease"], {"typed": 3, "pasted": "x", "keys": "abc"}
     person.post(lease=lease, answer={"score": 1}, typing=typing)
     assert Lease.objects.get(pk=lease).typing == ({"typed": 3} if counted else None)
+
+
+def test_typing_is_not_counted_before_a_new_consent_text_is_accepted(make_form):
+    (person := Person(make_form(), "a")).post()
+    make_form(consent="T")
+    assert "counts_typing" not in person.post()
+    person.give(score=1)
+    assert person.post(consent=True)["counts_typing"]
+
+
+def test_a_test_item_that_was_interrupted_is_asked_again(lead, client, make_checked):
+    (person := Person(make_checked(1, {"test": 1}), "a")).post()
+    table = upload("k.csv", "id,use,text,gold\np,practice,x,2\n")
+    client.post("/studies/study/stages/form/known/", {"upload": table})
+    assert person.give(score=2)["state"] == "feedback"
+    assert person.post().get("phase") == "test"
