@@ -15,7 +15,7 @@ from analysis.quality.stage import Profile, profiles
 from analysis.views.exclusions import ReasonForm
 from annotation.crowd import erasing, excluding, known, pool
 from annotation.crowd.links import platform_name
-from annotation.models import Stage
+from annotation.models import Enrolment, Stage
 from annotation.searching import find_judgements
 from annotation.views.browsing import read_out
 from annotation.views.frame import own_stage, page_of, study_page
@@ -64,7 +64,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> HttpResponse:
     member = membership(request, key)
     stage = own_stage(member, stage_key)
-    own = get_object_or_404(stage.enrolments, annotator=annotator_id)
+    own = _enrolment(stage, annotator_id)
     who = own.annotator
     if request.method == "POST":
         with reporting(request):
@@ -106,7 +106,7 @@ def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) ->
 def erase(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> HttpResponse:
     """Also in an archived study: a person's right to it does not end."""
     stage = own_stage(membership(request, key, Role.OWNER), stage_key)
-    who = get_object_or_404(stage.enrolments, annotator=annotator_id).annotator
+    who = _enrolment(stage, annotator_id).annotator
     with reporting(request):
         if request.POST.get("confirm", "").strip() != who.pseudonym:
             raise InputError(f"to erase this person, type {who.pseudonym}.")
@@ -115,6 +115,12 @@ def erase(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> 
             request, "Erased. Copies that you downloaded or backed up still have them."
         )
     return redirect("person", key, stage_key, annotator_id)
+
+
+def _enrolment(stage: Stage, annotator_id: int) -> Enrolment:
+    # By its own key first: only there does Django refuse a number that SQLite cannot hold.
+    who = get_object_or_404(stage.study.annotators, pk=annotator_id)
+    return get_object_or_404(stage.enrolments, annotator=who)
 
 
 def _exclude(request: HttpRequest, annotators: list[Annotator]) -> None:

@@ -1,6 +1,6 @@
 """Leaving a person or a judgement out of the results, and taking that back. No row is deleted."""
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from annotation.crowd import pool
@@ -115,9 +115,16 @@ def _retake(judgement: Judgement, exclusion: Exclusion) -> bool:
     task = tasks.filter(item=judgement.item_id, round=judgement.round_id).first()
     if task is None or judgement.repeat:
         return True
+    # It may have been out since an earlier exclusion, which was undone while this one held.
+    earlier = Exclusion.objects.filter(
+        annotator=judgement.annotator_id or 0, undone__gt=exclusion.created
+    )
+    out = min([exclusion.created, *earlier.values_list("created", flat=True)])
+    # Or it took the place of one that was out at the time, and has come back since.
+    back = Exclusion.objects.filter(created__lt=judgement.created, undone__gt=out)
     since = task.leases.filter(use="", state=Lease.State.HELD).exists() or (
-        judgement.item.judgements.filter(round=task.round_id, status=Status.COUNTED)
-        .filter(repeat=0, created__gt=exclusion.created)
+        judgement.item.judgements.filter(round=task.round_id, status=Status.COUNTED, repeat=0)
+        .filter(Q(created__gt=out) | Q(annotator__exclusions__in=back))
         .exists()
     )
     wanted = task.places % Task.HELD_BACK if task.places < -Task.HELD_BACK // 2 else task.places

@@ -37,7 +37,7 @@ def remarks(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 def log(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key)
     events = member.study.events.order_by("-pk")
-    if text := request.GET.get("q", "").replace("\0", "").strip():
+    if text := request.GET.get("q", "").replace("\0", "").strip()[:255]:
         events = events.filter(Q(text__icontains=text) | Q(actor__icontains=text))
     if "csv" in request.GET:
         rows = events.reverse().values_list("created", "actor", "text")

@@ -107,3 +107,30 @@ def test_places_add_up_after_any_run_of_exclusions(lead, client, make_form, seed
             held = Lease.objects.filter(task=task, state="held").count()
             taken = held + task.item.judgements.filter(status="counted").count()
             assert 0 <= task.places == 2 - taken
+
+
+def test_two_who_had_one_place_in_turn_do_not_both_get_it_back(lead, client, make_form):
+    stage = make_form(1, per_item=1)
+    for name in "ab":
+        Person(stage, name).give(score=1)
+        exclude(client, name)
+    for exclusion in Exclusion.objects.all():
+        undo(client, exclusion)
+    assert (statuses(), places(stage)) == (["counted", "surplus"], 0)
+
+
+def test_a_place_retaken_before_the_whole_person_was_excluded_stays_taken(lead, client, make_form):
+    Person(stage := make_form(1, per_item=1), "a").give(score=1)
+    client.post(f"/studies/study/judgements/{Judgement.objects.get().pk}/exclude/", {"reason": "x"})
+    Person(stage, "b").give(score=1)
+    exclude(client, "a")
+    for exclusion in Exclusion.objects.all():
+        undo(client, exclusion)
+    assert (statuses(), places(stage)) == (["surplus", "counted"], 0)
+
+
+def test_a_huge_number_or_search_is_no_server_error(lead, client, make_form):
+    make_form()
+    assert client.get(f"{PEOPLE}{10**30}/").status_code == 404
+    assert client.post(f"{PEOPLE}{10**30}/erase/").status_code == 404
+    assert client.get("/studies/study/log/", {"q": "x" * 60_000}).status_code == 200
