@@ -3,17 +3,16 @@
 import re
 import secrets
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 
 from django.db import connection
-from django.db.models import F, Value
-from django.db.models.functions import Replace
+from django.db.models import F
 from django.utils import timezone
 
 from annotation import snapshots
 from annotation.crowd import excluding, pool
-from annotation.crowd.preparing import owners
+from annotation.crowd.preparing import owners, retire
 from annotation.items import recount
 from annotation.models import (
     Item,
@@ -34,7 +33,7 @@ from projects import audit
 from projects.errors import InputError
 from projects.models import Annotator, Identity
 from projects.studies import changing
-from projects.text import counted
+from projects.text import counted, fold
 from projects.transactions import writing
 
 
@@ -50,9 +49,10 @@ def erase(annotator: Annotator, with_answers: bool) -> None:
         with_answers |= excluding.wants_answers_removed(annotator)
         name, count = annotator.pseudonym, annotator.judgements.count()
         _erase_identity(annotator)
+        texts = _erase_copies(annotator) if with_answers else set()
         pruners = _erase_answers(annotator) if with_answers else {}
         for snapshot in Snapshot.objects.filter(stage__study=study).defer("data"):
-            _rewrite(snapshot, name, None if with_answers else annotator.pseudonym, pruners)
+            _rewrite(snapshot, name, None if with_answers else annotator.pseudonym, pruners, texts)
         what = f"and {counted(count, 'judgement')}" if with_answers else "and kept the answers"
         audit.record(study.pk, f"Erased the identity of {annotator.pseudonym}, {what}.", annotator)
 
@@ -84,9 +84,57 @@ def _erase_identity(annotator: Annotator) -> None:
             pk=identity.pk, annotator=None, entries=None, invitations=None
         ).delete()
     for name in names:  # A lead may have typed it into a reason.
-        new = Value(annotator.pseudonym)
-        annotator.events.update(text=Replace("text", Value(name), new))
-        annotator.exclusions.update(reason=Replace("reason", Value(name), new))
+        whole = re.compile(rf"(?<![0-9A-Za-z]){re.escape(name)}(?![0-9A-Za-z])")
+        for event in annotator.events.all():
+            event.text = whole.sub(annotator.pseudonym, event.text)
+            event.save(update_fields=["text"])
+        for exclusion in annotator.exclusions.all():
+            exclusion.reason = whole.sub(annotator.pseudonym, exclusion.reason)
+            exclusion.save(update_fields=["reason"])
+
+
+def _erase_copies(annotator: Annotator) -> set[str]:
+    """Of free text that only they wrote, in final answers and known items. Returns those texts."""
+    gone: set[str] = set()
+    for stage in annotator.study.stages.all():
+        judgements = Judgement.objects.filter(item__stage=stage).select_related("item", "protocol")
+        theirs = judgements.filter(annotator=annotator, item__use="")
+        if not (own := {text for each in theirs for text in _written(stage, each)}):
+            continue
+        for other in judgements.exclude(annotator=annotator).iterator():
+            own.difference_update(_written(stage, other))
+        for ruling in Ruling.objects.filter(item__stage=stage).exclude(answer=None):
+            if own.intersection(_written(stage, ruling)):
+                ruling.answer = None
+                ruling.save(update_fields=["answer"])
+        for item in stage.items.exclude(expected=None):
+            units = (item.expected or {})["gold"].values()
+            if _original_key(item) != item.key and own.intersection(
+                _texts([list(x.values()) for x in units])
+            ):
+                retire(item)
+                stage.items.filter(pk=item.pk).update(expected=None)
+        gone |= own
+    return gone
+
+
+def _original_key(item: Item) -> str:
+    """A known item that was copied from another has that one's id, and then its use."""
+    return item.key.removesuffix(f" ({item.use})") if item.use else item.key
+
+
+def _written(stage: Stage, row: Judgement | Ruling) -> Iterator[str]:
+    kind = stage.task_type_under(row.protocol)
+    free = {name for name, x in kind.variables().items() if x.level == "text" or not x.shared}
+    for coding in kind.codings(row.item.record, row.answer or {}) if free else ():
+        if coding.variable in free and not coding.unit:
+            yield from _texts(coding.value)
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, list):
+        return [text for each in value for text in _texts(each)]
+    return [fold(value)] if isinstance(value, str) else []
 
 
 def _erase_answers(annotator: Annotator) -> dict[int, Pruner]:
@@ -118,16 +166,20 @@ def _all_of(stage: Stage) -> StageRecord:
 def _prune(item: Item, prune: Pruner) -> None:
     rows: list[Judgement | Ruling] = [*item.judgements.all(), *item.rulings.exclude(answer=None)]
     answers: list[JSON] = [row.answer or {} for row in rows]
-    if (pruned := prune(item.record, answers)) == (item.record, answers):
+    record = replace(item.record, key=_original_key(item))
+    if (pruned := prune(record, answers)) == (record, answers):
         return
     Lease.objects.filter(task__item=item).update(sent=None)
-    if pruned:
+    if pruned and not item.use:
         item.fields, item.private = pruned[0].fields, pruned[0].private
         for row, answer in zip(rows, pruned[1], strict=True):
             row.answer = answer
             row.save(update_fields=["answer"])
     else:
-        # All of it was theirs, so what others said about it would give it away.
+        # All of it was theirs, so what others said about it would give it away. A known item
+        # goes for any part, which its right answer holds too.
+        retire(item)
+        item.expected = None
         pool.release(Lease.objects.filter(task__item=item, use=""))
         item.judgements.all().delete()
         item.rulings.all().delete()
@@ -138,7 +190,9 @@ def _prune(item: Item, prune: Pruner) -> None:
     item.save()
 
 
-def _rewrite(snapshot: Snapshot, name: str, new: str | None, pruners: Mapping[int, Pruner]) -> None:
+def _rewrite(
+    snapshot: Snapshot, name: str, new: str | None, pruners: Mapping[int, Pruner], texts: Set[str]
+) -> None:
     """`new` is the pseudonym under which their answers stay, if they do."""
     stage, before = snapshot.stage, snapshots.thaw(snapshot)
     judgements = [
@@ -147,7 +201,13 @@ def _rewrite(snapshot: Snapshot, name: str, new: str | None, pruners: Mapping[in
         if new or x.annotator != name
     ]
     attributes = {who: values for who, values in before.attributes.items() if who != name}
-    record = replace(before, judgements=judgements, attributes=attributes)
+    free = [name for name, x in stage.task_type.variables().items() if not x.shared]
+    gold = dict(before.gold) | {
+        variable: {item: x for item, x in labels.items() if texts.isdisjoint([x, *x.split("|")])}
+        for variable, labels in before.gold.items()
+        if variable in free
+    }
+    record = replace(before, judgements=judgements, attributes=attributes, gold=gold)
     if stage.pk in pruners:
         record = _pruned(record, pruners[stage.pk])
     snapshot.reports.all().delete()

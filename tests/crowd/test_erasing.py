@@ -3,8 +3,9 @@ import zlib
 import pytest
 from django.apps import apps
 
+from annotation.crowd.excluding import exclude_annotator
 from annotation.deleting import set_archived
-from annotation.models import Judgement, Snapshot, Stage
+from annotation.models import Item, Judgement, Ruling, Snapshot, Stage
 from projects.models import Study
 from tests.support.pages import unzipped
 from tests.support.studies import Person, annotator
@@ -85,3 +86,30 @@ def test_the_same_person_stays_in_other_studies(lead, client, make_form):
         Person(make_form(study=study), "a").give(score=1)
     erase(client, annotator("a"), "form", answers="on")
     assert annotator("a", "other").judgements.count() == Judgement.objects.count() == 1
+
+
+def test_their_words_go_from_final_answers_and_known_items(client, run, answered):
+    theirs, others = answered.judgements.get(), annotator("b").judgements.get()
+    for each in (theirs, others, theirs):
+        client.post(f"/studies/study/stages/answers/final/{each.item_id}/", {"use": each.pk})
+    run("advance", "study", "groups")
+    task = (clusterer := Person(Stage.objects.get(key="groups"), "d")).post()
+    groups = [{"answers": [x["text"]]} for x in task["shown"]["answers"]]
+    clusterer.post(lease=task["lease"], answer={"clusters": groups})
+    copied = {"gold": theirs, "test": others, "attention": annotator("d").judgements.get()}
+    for use, each in copied.items():
+        sent = {"use": use, "question": ["answer", "cluster"]}
+        client.post(f"/studies/study/judgements/{each.pk}/known/", sent)
+
+    erase(client, answered, answers="on")
+    assert "answer-x" not in everything()
+    assert [x.answer for x in Ruling.objects.all()] == [None, others.answer, None]
+    assert [x.use for x in Item.objects.filter(state="known")] == ["test"]
+    assert client.get("/studies/study/data.zip").status_code == 200
+
+
+def test_a_short_id_is_not_replaced_inside_other_words(lead, client, make_form):
+    Person(make_form(), "1").give(score=1)
+    exclude_annotator(who := annotator("1"), "1 failed 11 of 12 checks")
+    erase(client, who, "form")
+    assert who.exclusions.get().reason == f"{who.pseudonym} failed 11 of 12 checks"
