@@ -133,11 +133,10 @@ def _unmarked(summaries: Sequence[Judged]) -> float:
 
 
 def _markers(last: Step, summaries: Sequence[Judged], resampling: Resampling) -> dict[str, Result]:
-    found = {
-        "presence": estimate([Wanted("alpha", None, alpha_of(x))], stamp(x), resampling)[0]
-        for x in last.variables
-        if x.name == "presence"
-    }
+    found = {}
+    for coded in (x for x in last.variables if x.name == "presence"):
+        wanted = [Wanted("alpha", None, alpha_of(coded))]
+        [found["presence"]] = estimate(wanted, stamp(coded), resampling)
     if last.record.type == "marking":
         found["spans"] = agreement.span_agreement(summaries, resampling)
     return found

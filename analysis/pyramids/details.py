@@ -60,7 +60,7 @@ def document_detail(
 
 
 def runs(text: str, pieces: Sequence[Piece], marks: Mapping[str, JSON]) -> list[JSON]:
-    """The text cut wherever a part begins or ends, with the parts over each run and ending at it."""
+    """The text cut wherever a part begins or ends, with the units that end after each run."""
     parts = [(*x, marks.get(piece.unit or "", {})) for piece in pieces for x in piece.parts]
     cuts = sorted({0, len(text), *(at for start, end, _ in parts for at in (start, end))})
     found = []
