@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.crowd.adjudicating import final_answers
-from annotation.models import Exclusion, Item, Judgement, Ruling, Stage, seconds_taken
+from annotation.models import Item, Judgement, Ruling, Stage, seconds_taken
 from annotation.records import ItemRecord
 from annotation.searching import judgements_of
 from projects.errors import InputError
@@ -92,11 +92,9 @@ def _judgements(study: Study) -> Iterator[Sequence[Any]]:
         *("round__purpose", "protocol__version", "revision", "lease__claimed", "created"),
         *("repeat", "lease__passed", "exclusion__reason"),
     )
-    # Until an owner erases them, these are still in the database.
-    withdrawn = study.exclusions.filter(scope=Exclusion.Scope.WITHDRAWAL).values("annotator")
     for stage in study.stages.all():
         versions = _versions(stage)
-        rows = judgements_of(stage).exclude(annotator__in=withdrawn).values_list(*columns)
+        rows = judgements_of(stage).values_list(*columns)
         for pk, item, annotator, kind, *rest, repeat, passed, reason in rows.iterator():
             *as_stored, revision, claimed, created = rest
             yield (

@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import BooleanField, Case, Count, F, Func, OuterRef, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 
-from annotation.models import Item, Judgement, Round, Stage
+from annotation.models import Exclusion, Item, Judgement, Round, Stage
 from projects.errors import InputError, quoted, suggestion
 from projects.text import storable
 
@@ -68,7 +68,10 @@ def find_items(stage: Stage, query: Query) -> QuerySet[Item]:
 
 
 def judgements_of(stage: Stage) -> QuerySet[Judgement]:
-    """Each has `standing`: its status, once the state of its item is taken into account."""
+    """Each has `standing`: its status, once the state of its item is taken into account.
+
+    What somebody asked to have removed is in the database until it is erased, but is not here.
+    """
     counted = Q(status=Judgement.Status.COUNTED)
     standing = Case(
         When(counted & Q(item__state=Item.State.WITHDRAWN), then=Value("excluded")),
@@ -76,6 +79,9 @@ def judgements_of(stage: Stage) -> QuerySet[Judgement]:
         default=F("status"),
     )
     judgements = Judgement.objects.filter(round__stage=stage).annotate(standing=standing)
+    removed = Exclusion.objects.filter(study=stage.study_id, scope=Exclusion.Scope.WITHDRAWAL)
+    if people := list(removed.values_list("annotator", flat=True)):
+        judgements = judgements.exclude(annotator__in=people)
     return judgements.exclude(status=Judgement.Status.PENDING).order_by("pk")
 
 

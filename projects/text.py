@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 # PostgreSQL cannot store a NUL, and half of a surrogate pair has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CANONICAL = json.JSONEncoder(ensure_ascii=False, sort_keys=True)
@@ -40,6 +42,14 @@ def storable(value: Any) -> bool:
         elif isinstance(value, list):
             pending += value
     return True
+
+
+def is_plain(value: Any) -> bool:
+    """For JSON that no model checks: storable, with only finite numbers, and not nested deeply."""
+    try:
+        return from_json(to_json(value), allow_inf_nan=False) == value and storable(value)
+    except ValueError:
+        return False
 
 
 def canonical(value: Any) -> str:

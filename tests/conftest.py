@@ -218,3 +218,26 @@ def new_site(tmp_path: Path):
     """As `site`, but with no folder and no tables until its first command makes them."""
     with _installation(tmp_path) as installation:
         yield installation
+
+
+@pytest.fixture
+def make_pyramids(db, run, write):
+    """Opens a `pyramid` stage on references by document, before `marks` and `lite`."""
+
+    def make_pyramids(references, summaries=None, later=None, **keys):
+        rows = [{"id": key, "references": texts} for key, texts in references.items()]
+        first = {"key": "pyramids", "type": "pyramid", "items": "references.json", **keys}
+        write("references.json", json.dumps(rows))
+        if summaries:
+            given = [
+                {"system": system, "document": key, "text": text}
+                for system, own in summaries.items()
+                for key, text in own.items()
+            ]
+            first["outputs"] = write("summaries.json", json.dumps(given)).name
+        kinds = {"marks": "marking", "lite": "presence"}
+        stages = [first, *({"key": x, "type": y, **(later or {})} for x, y in kinds.items())]
+        run("load", write("study.yaml", json.dumps({"study": "study", "stages": stages})), "--open")
+        return Stage.objects.get(key="pyramids")
+
+    return make_pyramids

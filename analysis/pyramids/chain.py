@@ -40,7 +40,7 @@ def analyse_pyramids(chain: Sequence[Step], resampling: Resampling, feedback: Fe
     results, ceilings = {}, {}
     for measure in measures:
         own = [(x.candidate.system, x.candidate.document, x.scores[measure]) for x in summaries]
-        method = {LITE: {"votes": "majority", "ties": "absent"}, MODIFIED: {"way": way}}.get(
+        method = {LITE: {"votes": "majority", "ties": "absent"}, MODIFIED: {"way": str(way)}}.get(
             measure, {}
         )
         results[measure] = scores.system_results(measure, own, method, resampling, systems)

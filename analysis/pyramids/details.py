@@ -26,7 +26,7 @@ def document_detail(
             Unit(*x) for x in {k: v for own in summaries for k, v in own.labels.items()}.items()
         ]
     marks = {x.key: {"number": n + 1, "colour": n % COLOURS} for n, x in enumerate(ordered)}
-    units = [
+    units: list[JSON] = [
         marks[x.key]
         | {"label": x.label or f"Unit {x.key}", "weight": x.weight, "examples": pyramid.examples(x)}
         | _found([own.votes.get(x.key, []) for own in summaries])

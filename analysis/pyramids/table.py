@@ -32,7 +32,7 @@ def systems_table(
     found = {(x.measure, x.subject): x.as_json() for own in results.values() for x in own}
     systems = []
     for each in ranked:
-        others = [
+        others: list[JSON] = [
             cells[key] | {"name": x.subject}
             for x in ranked
             if (key := (each.subject, x.subject)) in cells
@@ -46,7 +46,7 @@ def systems_table(
         x.as_json()
         | {
             "name": x.subject,
-            "ceiling": fmean(own) if (own := [tops[y] for y in x.parts if y in tops]) else None,
+            "ceiling": fmean(top) if (top := [tops[y] for y in x.parts if y in tops]) else None,
         }
         for x in ranked
     ]

@@ -12,7 +12,7 @@ from annotation.models import Enrolment, Judgement, Lease, Stage
 from annotation.records import JSON
 from annotation.tasktypes.base import InvalidAnswer
 from projects.batching import write_briefly
-from projects.text import storable
+from projects.text import is_plain
 from projects.transactions import writing
 
 # Does what the annotator asked, inside the transaction. It may decide what they see next.
@@ -76,7 +76,7 @@ def submit(
 def keep_working(desk: Desk, lease: int, draft: JSON | None) -> None:
     """Renews a long task's lease, and keeps its draft. A lapsed one takes its place if it can."""
     hold = _own(desk, lease)
-    if not (hold.task_type.keeps_drafts and storable(draft)):
+    if not (hold.task_type.keeps_drafts and is_plain(draft)):
         raise InvalidAnswer("This task keeps no such draft.")
     with writing():
         standing, (state, _) = sql.lock_enrolment(desk), sql.lease_state(hold)
@@ -161,7 +161,7 @@ def _next(desk: Desk, standing: Standing, resuming: bool, second_try: bool = Fal
     if reason:
         return _done(desk, standing, reason)
     if desk.state == Stage.State.PAUSED:
-        return Turn("wait", standing, reason="paused")
+        return _wait(desk, standing, "paused")
     # Nobody is asked anything for a study that has no work left.
     if not standing.cleared and any(sql.outlook(desk)):
         if step := steps.next_step(desk, standing, hold, second_try):
@@ -173,7 +173,7 @@ def _next(desk: Desk, standing: Standing, resuming: bool, second_try: bool = Fal
     free, held = sql.outlook(desk)
     if free:
         return None
-    return Turn("wait", standing) if held else _done(desk, standing, _exhausted(standing))
+    return _wait(desk, standing) if held else _done(desk, standing, _exhausted(standing))
 
 
 def _extra(desk: Desk, standing: Standing) -> Hold | None:
@@ -226,6 +226,13 @@ def _stopper(desk: Desk, standing: Standing) -> str:
 
 def _exhausted(standing: Standing) -> str:
     return "finished" if standing.answered else "nothing_left"
+
+
+def _wait(desk: Desk, standing: Standing, reason: str = "") -> Turn:
+    """The reply has a code too, and somebody who is given the completion code may use it."""
+    if outcome_of(desk, standing, reason or "held") == "done" != standing.outcome:
+        sql.note(desk, standing, outcome="done")
+    return Turn("wait", standing, reason=reason)
 
 
 def _done(desk: Desk, standing: Standing, reason: str) -> Turn:

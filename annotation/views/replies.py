@@ -2,7 +2,7 @@
 
 from django.template.loader import render_to_string
 
-from annotation.assignment import mixing, sql
+from annotation.assignment import mixing
 from annotation.assignment.sql import Desk
 from annotation.assignment.states import Turn, outcome_of
 from annotation.crowd.links import ending
@@ -12,7 +12,6 @@ from annotation.models import Protocol, Stage
 from annotation.records import JSON
 from annotation.tasktypes import TASK_TYPES
 from projects.models import Study
-from projects.transactions import writing
 
 
 def language_of(study: Study) -> Language:
@@ -66,9 +65,6 @@ def reply(desk: Desk, turn: Turn, media_url: str) -> JSON:
         return sent | step_reply(turn.state, turn.details, desk_language(desk))
 
     outcome = outcome_of(desk, standing, turn.reason or "held")
-    if outcome == "done" != standing.outcome:  # They wait, but have the code and may use it.
-        with writing():
-            sql.note(desk, standing, outcome=outcome)
     code, url = ending(desk.link, desk.enrolment, outcome)
     sent |= {"code": code, "completed": outcome == "done", "outcome": outcome}
     return sent | {name: x for name, x in (("reason", turn.reason), ("return_url", url)) if x}

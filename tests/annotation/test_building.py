@@ -93,10 +93,18 @@ def test_more_items_skip_what_is_there_and_refuse_another_item_under_a_known_id(
     assert sorted(items()) == ["a", "b"]
 
 
-@pytest.mark.parametrize("recipe", ["commonsense", "labelling"])
+@pytest.mark.parametrize("recipe", ["commonsense", "labelling", "pyramid"])
 def test_every_type_is_edited_and_tried_without_leaving_data(lead, client, recipe):
     client.post("/new/", {"title": "T", "recipe": recipe, "examples": ""})
-    assert set(TASK_TYPES) == {"collect", "cluster", "match", "form"}
+    assert set(TASK_TYPES) == {
+        "collect",
+        "cluster",
+        "match",
+        "form",
+        "pyramid",
+        "marking",
+        "presence",
+    }
     for stage in Stage.objects.all():
         assert edit(client, stage, lambda x: x.update(instructions="New", per_item="7"))["next"]
         stage.refresh_from_db()
