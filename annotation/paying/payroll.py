@@ -3,14 +3,12 @@
 from bisect import bisect
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import pairwise
 
-from django.db.models import OuterRef, Subquery
-
 from annotation.crowd.platforms import OUTCOMES
-from annotation.models import Bonus, Enrolment, Judgement, Lease, Link, Stage, Visit
+from annotation.models import Bonus, Enrolment, Judgement, Link, Stage, Visit
 from annotation.paying.money import total
 from projects.models import Annotator
 from projects.transactions import reading
@@ -81,28 +79,28 @@ class Payee:
 def payees(stage: Stage) -> list[Payee]:
     """Those who completed come first."""
     visits, times, bonuses = defaultdict(list), defaultdict(list), defaultdict(list)
-    latest = Lease.objects.filter(enrolment=OuterRef("pk")).order_by("-claimed").values("state")
     people = stage.enrolments.filter(annotator__kind=Annotator.Kind.PERSON).order_by("pk")
     people = people.select_related("annotator__identity")
     answers = Judgement.objects.filter(lease__enrolment__stage=stage, revision=0)
     with reading():
-        enrolments = list(people.annotate(last_lease=Subquery(latest[:1])))
+        enrolments = list(people)
         links = stage.links.in_bulk()
         for visit in Visit.objects.filter(link__stage=stage).order_by("created"):
             visit.link = links[visit.link_id]
             visits[visit.enrolment_id].append(visit)
-        for own, time in answers.values_list("lease__enrolment", "created").iterator():
-            times[own].append(time)
+        columns = ("lease__enrolment", "created", "lease__claimed", "lease__expires")
+        for own, time, claimed, expires in answers.values_list(*columns).iterator():
+            times[own].append((time, expires - claimed))
         for bonus in Bonus.objects.filter(enrolment__stage=stage, currency=stage.terms.currency):
             bonuses[bonus.enrolment_id].append(bonus)
     found = [
         Payee(
             x,
-            _completed(stage, x, x.last_lease),
+            _completed(x),
             len(times[x.pk]),
-            _seconds(x.created, times[x.pk], stage.lease_minutes * 60),
+            _seconds(x.created, times[x.pk]),
             visits[x.pk],
-            _worked(visits[x.pk], times[x.pk]),
+            _worked(visits[x.pk], [time for time, _ in times[x.pk]]),
             bonuses[x.pk],
         )
         for x in enrolments
@@ -111,19 +109,16 @@ def payees(stage: Stage) -> list[Payee]:
     return sorted(found, key=lambda x: not x.completed)
 
 
-def _completed(stage: Stage, own: Enrolment, last_lease: str | None) -> bool:
-    """Also somebody whose pilot has ended, or who did all there was and waits for a place."""
-    if own.outcome == "done" or own.piloted:
-        return True
-    cut_short = own.barred or (stage.per_annotator and stage.state == Stage.State.PAUSED)
-    waiting = last_lease in (Lease.State.ANSWERED, Lease.State.SKIPPED) and not own.outcome
-    return bool(waiting and own.answered and not cut_short)
+def _completed(own: Enrolment) -> bool:
+    """Also somebody whose pilot has ended, and who has not been back for their code."""
+    return own.outcome == "done" or (own.piloted and own.barred != Enrolment.Barred.FAILED_CHECKS)
 
 
-def _seconds(arrived: datetime, answers: list[datetime], longest: float) -> float | None:
-    """From arriving to the last answer, so reading counts. A break counts as `longest` at most."""
-    gaps = [(end - start).total_seconds() for start, end in pairwise(sorted([arrived, *answers]))]
-    return sum(min(gap, longest) for gap in gaps) if gaps else None
+def _seconds(arrived: datetime, answers: list[tuple[datetime, timedelta]]) -> float | None:
+    """From arriving to the last answer, so reading counts. Each counts its lease's time at most."""
+    steps = pairwise([(arrived, timedelta()), *sorted(answers)])
+    gaps = [min(end - start, held).total_seconds() for (start, _), (end, held) in steps]
+    return sum(gaps) if gaps else None
 
 
 def _worked(visits: list[Visit], answers: list[datetime]) -> list[Visit]:
