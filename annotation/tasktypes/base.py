@@ -26,6 +26,18 @@ Hints = Mapping[str, Sequence[Mapping[str, str]]]
 Pruner = Callable[[ItemRecord, list[JSON]], tuple[ItemRecord, list[JSON]] | None]
 
 
+class Heading(str):
+    """A prompt of `teach` in our own words. It is translated, and all its answers hold at once."""
+
+    phrase: str
+    n: str
+
+    def __new__(cls, phrase: str, n: str = "") -> Self:
+        heading = super().__new__(cls, phrase.format(n=n))
+        heading.phrase, heading.n = phrase, n
+        return heading
+
+
 class Answer(BaseModel):
     """An answer as a browser sends it. Nothing is converted, trimmed or ignored."""
 

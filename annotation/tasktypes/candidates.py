@@ -95,13 +95,6 @@ class CandidateTask(TaskType[S, A]):
     def summary(self, item: ItemRecord) -> str:
         return str(item.fields["text"])
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
-        """The units that the summary has."""
-        if "presence" not in gold:
-            return [("", [" … ".join(marks) for marks in gold["spans"][""]])]
-        present = [name for name, values in gold["presence"].items() if "present" in values]
-        return [("", [name]) for name in present] or [("", [])]
-
 
 def unit_names(item: ItemRecord) -> dict[str, str]:
     """What each unit is called among an answer's codings."""

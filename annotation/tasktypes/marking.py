@@ -22,7 +22,7 @@ from annotation.pyramids.units import (
     quote,
 )
 from annotation.records import JSON, Coding, ItemRecord, Variable
-from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, Upstream
+from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer, Upstream
 from annotation.tasktypes.candidates import (
     PRESENCE,
     Candidate,
@@ -120,6 +120,15 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer]):
         return [
             (names.get(x.unit or "", "No unit"), quote(text, x.parts)) for x in pieces_from(stored)
         ]
+
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        taught: list[tuple[str, list[str]]] = []
+        if said := gold.get("presence"):
+            names = [x for x in unit_names(item).values() if "present" in said.get(x, ())]
+            taught.append((Heading("The units that the summary has"), names))
+        if "spans" in gold:
+            taught.append((Heading("The words to mark"), gold["spans"][""][0]))
+        return taught
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Takes one fact in twelve for no unit."""

@@ -8,7 +8,7 @@ from annotation.declaring import setting
 from annotation.pyramids import simulating
 from annotation.pyramids.units import Unit
 from annotation.records import JSON, Coding, ItemRecord, Variable
-from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, Upstream
+from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer, Upstream
 from annotation.tasktypes.candidates import (
     PRESENCE,
     Candidate,
@@ -76,6 +76,21 @@ class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer]):
             for key, name in unit_names(item).items()
             if key in said
         ]
+
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        names, said = unit_names(item), gold["presence"]
+        lists: list[tuple[str, list[str]]] = [
+            (
+                title,
+                [
+                    x["label"]
+                    for x in item.fields["units"]
+                    if value in said.get(names[x["key"]], ())
+                ],
+            )
+            for value, title in (("present", Heading("Present")), ("absent", Heading("Absent")))
+        ]
+        return [(title, labels) for title, labels in lists if labels]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Errs on one unit in fifteen."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 from random import Random
 
 from pydantic import Field
@@ -12,7 +13,7 @@ from annotation.pyramids.quoting import MAX_PARTS, Part, checked_parts
 from annotation.pyramids.text import words
 from annotation.pyramids.units import Contributor, Parts, Pyramid, Unit, letter, quote
 from annotation.records import JSON, Coding, ItemRecord, StageRecord, Variable
-from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
+from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer, TaskType
 from projects.errors import InputError, quoted
 from projects.files.source import Source
 from projects.files.tables import Table, read_table
@@ -118,12 +119,19 @@ class PyramidTask(TaskType[PyramidSettings, PyramidAnswer]):
         return [(f"Unit {x.key}, weight {x.weight}", x.label) for x in pyramid.units]
 
     def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
-        """The words that more than one reference has, by weight."""
+        """The stretches that more than one reference has, by weight."""
+        weights = {word.partition(" ")[0]: own[0] for word, own in gold["weight"].items()}
         tiers: dict[float, list[str]] = {}
-        for word, (weight, *_) in gold["weight"].items():
-            tiers.setdefault(weight, []).append(word.partition(" ")[2])
+        for number, text in enumerate(item.fields["references"]):
+            weighed = [
+                (weights.get(f"{letter(number)}{place}", 0), word)
+                for place, word in enumerate(words(text), 1)
+            ]
+            for weight, run in groupby(weighed, key=lambda x: x[0]):
+                own = [word for _, word in run]
+                tiers.setdefault(weight, []).append(text[own[0][0] : own[-1][1]])
         heavy = [x for x in sorted(tiers, reverse=True) if x > 1] or sorted(tiers)[-1:]
-        return [(f"× {weight:g}", [" ".join(tiers[weight])]) for weight in heavy]
+        return [(Heading("Words in units of weight {n}", f"{x:g}"), tiers[x]) for x in heavy]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Overlooks one contributor in twenty."""

@@ -53,7 +53,9 @@ def in_templates() -> list[str]:
 
 
 def in_tasks() -> list[str]:
-    return [*(x.instructions for x in TASK_TYPES.values()), *SLOT_QUESTIONS.values()]
+    sources = "".join(x.read_text("utf-8") for x in sorted(ROOT.glob("annotation/tasktypes/*.py")))
+    headings = re.findall(r'Heading\("([^"]+)"', sources)
+    return [*(x.instructions for x in TASK_TYPES.values()), *SLOT_QUESTIONS.values(), *headings]
 
 
 def in_errors() -> list[str]:
