@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from analysis.pyramids.ducview import export_ducview
 from annotation.crowd.adjudicating import final_answers
 from annotation.models import Exclusion, Item, Judgement, Ruling, Stage, seconds_taken
 from annotation.records import ItemRecord
@@ -50,6 +51,7 @@ def export_study(study: Study, folder: Path) -> list[Path]:
             *_write(folder / "items", ITEM_COLUMNS, _items(study)),
             *_write(folder / "judgements", JUDGEMENT_COLUMNS, _judgements(study)),
             *(_write(folder / "final_answers", FINAL_COLUMNS, final) if ruled else ()),
+            *export_ducview(study, folder / "ducview"),
         ]
 
 

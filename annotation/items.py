@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from django.db import connection
 from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models.functions import Least
 from django.utils import timezone
 from pydantic_core import to_json
 
@@ -97,8 +98,13 @@ def compare_items(stage: Stage, wanted: Sequence[ItemRecord], keep: Sequence[Ite
 
 
 def change_items(
-    stage: Stage, changes: Changes, feedback: Feedback, imported: Sequence[Imported] = ()
+    stage: Stage,
+    changes: Changes,
+    feedback: Feedback,
+    imported: Sequence[Imported] = (),
+    complete: bool = False,
 ) -> None:
+    """With `complete`, an item that has an imported judgement is left with no free place."""
     if not (changes.add or changes.replace or imported):
         return
     delete_in_chunks(_pending_judgements(stage))
@@ -111,7 +117,8 @@ def change_items(
     for judgements in _chunks(imported, "Adding judgements", feedback, INSERT_CHUNK):
         _write_judgements(stage, judgements, ids, now)
 
-    filled = defaultdict(list)
+    can_ask = stage.task_type.can_ask
+    unasked, filled = [x.key for x in changes.add if not can_ask(x)], defaultdict(list)
     for item, places in Counter(ids[x.item] for x in imported if x.takes_a_place).items():
         filled[places].append(item)
     with writing():
@@ -122,7 +129,11 @@ def change_items(
         _make_tasks(stage, per_item)
         for places, items in filled.items():
             for some in _chunks(items):
-                tasks.filter(item__in=some).update(places=F("places") - places)
+                left = F("places") - places
+                tasks.filter(item__in=some).update(places=Least(left, 0) if complete else left)
+        for keys in _chunks(unasked):
+            new = stage.items.filter(state=Item.State.PENDING, key__in=keys)
+            tasks.filter(item__in=new).update(places=F("places") - Task.UNASKED)
         stage.items.filter(state=Item.State.PENDING).update(state=Item.State.ACTIVE)
         _pending_judgements(stage).update(status=Judgement.Status.COUNTED)
         recount(stage)

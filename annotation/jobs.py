@@ -23,7 +23,7 @@ def advance_job(job: Job, feedback: Feedback) -> None:
 def ingest_job(job: Job, feedback: Feedback) -> None:
     wishes = [Wishes(**each) for each in job.arguments["wishes"]]
     files = list(zip(unpack(bytes(job.upload)), wishes, strict=True))
-    ingest(files, job.study.key, feedback, job.arguments["stage"])
+    ingest(files, job.study.key, feedback, job.arguments["stage"], job.arguments.get("pattern", ""))
 
 
 @job("simulate")

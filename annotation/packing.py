@@ -98,7 +98,8 @@ def _pack_stage(stage: Stage, archive: zipfile.ZipFile) -> JSON:
 
 def _item_rows(stage: Stage, items: QuerySet[Item], files: dict[str, str]) -> Iterator[JSON]:
     """Adds to `files` the stored name of each path that the rows name."""
-    for item in items.iterator():
+    can_ask = stage.task_type.can_ask
+    for item in (x for x in items.iterator() if can_ask(x.record)):
         cells = item.private | item.fields
         for column, stored in item.media.items():
             path = "/".join(parts_of(cells[column]))

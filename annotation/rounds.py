@@ -22,7 +22,8 @@ def may_pilot(stage: Stage) -> bool:
 
 def start_pilot(stage: Stage, items: int, per_item: int) -> None:
     """Opens the link to a random few of the items. A pilot that is running ends."""
-    ids = list(active_items(stage).values_list("pk", flat=True))
+    unasked = stage.round.tasks.filter(places__lt=-Task.UNASKED // 2).values("item")
+    ids = list(active_items(stage).exclude(pk__in=unasked).values_list("pk", flat=True))
     with writing():
         stages.lock(stage)
         if not may_pilot(stage):

@@ -139,6 +139,17 @@ def has_judgements(stage: Stage) -> bool:
     return Judgement.objects.filter(round__stage=stage).exists()
 
 
+def has_pyramids(study: Study) -> bool:
+    """Whether any counts that has contributors, which a plain list of units lacks."""
+    return Judgement.objects.filter(
+        round__stage__in=study.stages.filter(type="pyramid"),
+        round__purpose="main",
+        status=Judgement.Status.COUNTED,
+        item__state="active",
+        answer__units__0__contributors__0__isnull=False,
+    ).exists()
+
+
 def set_protocol(stage: Stage, instructions: str, settings: JSON) -> None:
     """Makes a new version if anything differs. Leases and judgements keep the one they had.
 

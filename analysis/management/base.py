@@ -11,7 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from analysis.distributions.matching import Matcher
-from analysis.results import Resampling
+from analysis.pairing import compare
+from analysis.results import Resampling, Result
 from annotation.commonsense.space import CUT, THRESHOLD
 from annotation.embeddings import load_embedder
 from projects.commands import FileCommand, whole_number
@@ -30,6 +31,17 @@ def add_result_options(parser: ArgumentParser) -> None:
 
 def resampling(options: Mapping[str, Any]) -> Resampling:
     return Resampling(options["resamples"], options["seed"])
+
+
+def add_pairs_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--pairs", action="store_true", help="compare each two systems")
+
+
+def with_pairs(
+    systems: Sequence[Result], options: Mapping[str, Any], resampling: Resampling
+) -> list[Result]:
+    pairs = compare(systems, resampling) if options["pairs"] else []
+    return [*systems, *(result for pair in pairs for result in pair.results)]
 
 
 def add_model_options(parser: ArgumentParser, *steps: str) -> None:

@@ -114,7 +114,7 @@ def exported(study: Study) -> FileResponse:
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
     ):
         for path in export_study(study, Path(folder)):
-            archive.write(path, path.name)
+            archive.write(path, path.relative_to(folder))
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=f"{study.key}.zip")
 

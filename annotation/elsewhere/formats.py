@@ -1,8 +1,10 @@
 """Recognises a file's format, and reads it."""
 
+from collections.abc import Sequence
+
 from annotation.commonsense.protoqa import read_reference
 from annotation.commonsense.questions import Question
-from annotation.elsewhere import labelstudio, lewidi, mturk
+from annotation.elsewhere import labelstudio, lewidi, mturk, pyramids
 from annotation.elsewhere.batch import LEVELS, Batch, Wishes
 from annotation.elsewhere.roles import EXPECTED, QUESTION
 from annotation.elsewhere.tables import TableReader, settle_roles
@@ -13,12 +15,32 @@ from projects.files.source import Source
 from projects.files.tables import Table, read_table
 from projects.text import fold
 
-# Judgements or annotators, or else answers and clusters in ProtoQA's layout.
-Contents = Batch | list[Question]
+# Judgements or annotators, answers and clusters in ProtoQA's layout, or a part of a pyramid study.
+Contents = Batch | list[Question] | pyramids.Material
+Files = Sequence[tuple[Source, Wishes]]
 
 
-def recognise(source: Source, wishes: Wishes, feedback: Feedback) -> Contents | Table:
-    """A plain table comes back as it is, since its columns have yet to get their roles."""
+def recognise(files: Files, for_pyramids: bool, feedback: Feedback) -> list[Contents | Table]:
+    """A plain table comes back as it is, since its columns have yet to get their roles.
+
+    `for_pyramids` says that the study has a `pyramid` stage.
+    """
+
+    def again(x: Contents | Table, wishes: Wishes, expected: bool) -> Contents | Table:
+        if not isinstance(x, Table) or any(vars(wishes).values()):
+            return x
+        return pyramids.table_material(x, expected, feedback) or x
+
+    found = [(again(_recognise(*x, feedback), x[1], for_pyramids), x[1]) for x in files]
+    beside = any(isinstance(x, pyramids.Material) for x, _ in found)
+    return [again(x, wishes, True) if beside else x for x, wishes in found]
+
+
+def _recognise(source: Source, wishes: Wishes, feedback: Feedback) -> Contents | Table:
+    options = wishes.item, wishes.annotators, wishes.labels, wishes.level
+    if material := pyramids.ducview_material(source, feedback):
+        _refuse_options(source, *options)
+        return material
     records = read_records(source) if is_json(source) else []
     first = records[0].values if records else {}
     if labelstudio.is_task(first):
@@ -28,11 +50,11 @@ def recognise(source: Source, wishes: Wishes, feedback: Feedback) -> Contents | 
     elif len(records) == 1 and first and lewidi.describes_annotators(first):
         batch = lewidi.read_annotators(source.name, first)
     elif "answers" in first or ("metadata" in first and not EXPECTED & first.keys()):
-        _refuse_options(source, wishes.item, wishes.annotators, wishes.labels, wishes.level)
+        _refuse_options(source, *options)
         return read_reference(source, feedback)
     else:
         named = map(fold, (wishes.item, *wishes.annotators, *wishes.labels))
-        table = read_table(source, EXPECTED.union(filter(None, named)))
+        table = read_table(source, EXPECTED.union(pyramids.EXPECTED, filter(None, named)))
         if mturk.is_mturk(table):
             _refuse_options(source, [x for x in wishes.annotators if fold(x) != "workerid"])
             return mturk.read_mturk(table, wishes, feedback)
@@ -50,8 +72,14 @@ def recognise(source: Source, wishes: Wishes, feedback: Feedback) -> Contents | 
     return batch
 
 
-def read_file(source: Source, wishes: Wishes, feedback: Feedback) -> Contents:
-    found = recognise(source, wishes, feedback)
+def read_files(
+    files: Files, for_pyramids: bool, feedback: Feedback
+) -> list[tuple[Source, Contents]]:
+    found = zip(files, recognise(files, for_pyramids, feedback), strict=True)
+    return [(source, _read(source, x, wishes, feedback)) for (source, wishes), x in found]
+
+
+def _read(source: Source, found: Contents | Table, wishes: Wishes, feedback: Feedback) -> Contents:
     if isinstance(found, Table):
         found = TableReader(found, settle_roles(found, wishes, feedback)).read()
         found.previewed = QUESTION in wishes.roles.values()

@@ -1,13 +1,17 @@
 """Ingests files of any format. All are read and checked before the first is written."""
 
-from collections.abc import Sequence
 
-from annotation.elsewhere.batch import Batch, Wishes
+from annotation.elsewhere.batch import Batch
 from annotation.elsewhere.fitting import fit
-from annotation.elsewhere.formats import Contents, read_file
+from annotation.elsewhere.formats import Contents, Files, read_files
+from annotation.elsewhere.pyramids import Material
 from annotation.ingesting.forms import add_batch, find_form, is_imported
 from annotation.ingesting.people import describe
 from annotation.ingesting.protoqa import add_questions
+from annotation.ingesting.pyramids.chain import KEYS, has_chain
+from annotation.ingesting.pyramids.plan import Plan, make_plan
+from annotation.ingesting.pyramids.saving import save_plan
+from annotation.models import Stage
 from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.keys import check_key
@@ -15,11 +19,16 @@ from projects.models import Annotator, Study
 from projects.studies import editing, find_study
 
 MAX_JUDGEMENTS = 5_000_000
-Files = Sequence[tuple[Source, Wishes]]
+Read = list[tuple[Source, Contents]]
 
 
-def ingest(files: Files, key: str, feedback: Feedback, stage_key: str | None = None) -> Study:
-    """Creates the study if need be. Ingesting the same file again changes nothing."""
+def ingest(
+    files: Files, key: str, feedback: Feedback, stage_key: str | None = None, pattern: str = ""
+) -> Study:
+    """Creates the study if need be. Ingesting the same file again changes nothing.
+
+    `pattern` finds the system in the name of a .pan file.
+    """
     for each in filter(None, (key, stage_key)):
         check_key(each)
     read = _read(files, key, feedback)
@@ -27,19 +36,30 @@ def ingest(files: Files, key: str, feedback: Feedback, stage_key: str | None = N
         if Annotator.objects.filter(study__key=key, kind=Annotator.Kind.SIMULATED).exists():
             cause = f"{key} has simulated judgements. Bring this into another study."
             raise files[0][0].error(cause)
+        plan = _plan(read, key, stage_key, pattern, feedback)
+        if len(read) > 1:
+            _check_forms(read, key, stage_key)
+        if plan:
+            save_plan(plan, key, feedback)
         for source, contents in read:
-            if not isinstance(contents, Batch):
+            if isinstance(contents, list):
                 add_questions(source, contents, key, feedback, stage_key)
-            elif contents.entries:
+            elif isinstance(contents, Batch) and contents.entries:
                 add_batch(contents, key, feedback, stage_key)
-            else:
+            elif isinstance(contents, Batch):
                 describe(find_study(key), contents, feedback)
         return find_study(key)
 
 
-def check(files: Files, key: str, stage_key: str | None) -> None:
+def check(files: Files, key: str, stage_key: str | None, pattern: str = "") -> None:
     """Raises most of what `ingest` would, so that a page need not make a study to find out."""
-    for _, contents in _read(files, key, Feedback()):
+    read = _read(files, key, Feedback())
+    _plan(read, key, stage_key, pattern, Feedback())
+    _check_forms(read, key, stage_key)
+
+
+def _check_forms(read: Read, key: str, stage_key: str | None) -> None:
+    for _, contents in read:
         if isinstance(contents, Batch) and contents.entries:
             stage = find_form(key, stage_key)
             fit(
@@ -47,13 +67,26 @@ def check(files: Files, key: str, stage_key: str | None) -> None:
             )
 
 
-def _read(files: Files, key: str, feedback: Feedback) -> list[tuple[Source, Contents]]:
+def _plan(
+    read: Read, key: str, stage_key: str | None, pattern: str, feedback: Feedback
+) -> Plan | None:
+    """The files of the Pyramid method go in as one. Among others, the stage is for those."""
+    if not (materials := [x for _, x in read if isinstance(x, Material)]):
+        return None
+    ours = Stage.objects.filter(study__key=key, key=stage_key, type__in=KEYS).exists()
+    wanted = stage_key if ours or len(materials) == len(read) else None
+    return make_plan(materials, key, wanted, pattern, feedback)
+
+
+def _read(files: Files, key: str, feedback: Feedback) -> Read:
     """Tables of annotators come last, as the other files may bring those people in."""
-    judgements, annotators = [], []
-    for source, wishes in files:
-        contents = read_file(source, wishes, feedback)
+    judgements: Read = []
+    annotators: Read = []
+    for source, contents in read_files(files, has_chain(key), feedback):
         if isinstance(contents, Batch):
             size = len(contents.entries)
+        elif isinstance(contents, Material):
+            size = sum(map(len, contents.votes.values()))
         else:
             size = sum(sum(question.raw.values()) for question in contents)
         if size > MAX_JUDGEMENTS:

@@ -186,6 +186,8 @@ class Round(models.Model):
 class Task(models.Model):
     # Taken from the places of an item that is withdrawn or replaced, so that none comes free.
     HELD_BACK = 10**9
+    # Taken from those of an imported item that lacks what an annotator would have to see.
+    UNASKED = 10**8
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="tasks")
     item = models.ForeignKey(Item, models.CASCADE, related_name="tasks", db_index=False)

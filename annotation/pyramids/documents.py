@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from pathlib import PurePath
 
 from annotation.records import JSON
 from projects.errors import InputError, listed, quoted, refuse
@@ -84,11 +85,15 @@ def checked(text: str) -> str:
 
 def read_summaries(source: Source, system: str | None = None) -> dict[str, JSON]:
     """Each system's summary by document. It is named by `system`, its column, or else the file."""
-    table = read_table(source, SUMMARY_COLUMNS)
+    return summaries_in(read_table(source, SUMMARY_COLUMNS), system)
+
+
+def summaries_in(table: Table, system: str | None = None) -> dict[str, JSON]:
     document, text = table.column(*DOCUMENT), table.column(*TEXT)
     names = {row.cells.get("system", "").strip() for row in table.rows}
     if system and len(names) > 1:
-        raise source.error(f"holds several systems ({listed(sorted(names))}), so takes no name.")
+        cause = f"holds several systems ({listed(sorted(names))}), so takes no name."
+        raise InputError(f"{table.name}: {cause}")
     systems: dict[str, JSON] = {}
     problems = []
     for row in table.rows:
@@ -96,7 +101,7 @@ def read_summaries(source: Source, system: str | None = None) -> dict[str, JSON]
         try:
             if not key or (len(names) > 1 and not name):
                 raise InputError(f"has no {'system' if key else document}.")
-            own = systems.setdefault(name := system or name or source.stem, {})
+            own = systems.setdefault(name := system or name or PurePath(table.name).stem, {})
             if own.setdefault(key, summary := checked(row.cells[text])) != summary:
                 raise InputError(f"{quoted(name)} has another summary of {quoted(key)} above.")
         except InputError as error:

@@ -96,6 +96,11 @@ class Pyramid:
     def fingerprint(self) -> str:
         return digest(self.as_answer())[:12]
 
+    @cached_property
+    def content(self) -> str:
+        """The same for the same units in any order."""
+        return digest(sorted(map(digest, self.as_answer()["units"])))
+
     @property
     def weights(self) -> dict[str, int]:
         return {unit.key: unit.weight for unit in self.units}

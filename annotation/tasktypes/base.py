@@ -150,6 +150,10 @@ class TaskType(ABC, Generic[S, A]):
         """Raises InputError if an earlier stage's outputs contradict this stage's data."""
         return
 
+    def can_ask(self, item: ItemRecord) -> bool:
+        """False for an imported item that lacks what an annotator would have to see."""
+        return True
+
     def arrange(self, item: ItemRecord, random: Random) -> JSON:
         """What chance decides about one showing, such as order or sides. The lease keeps it."""
         return {}

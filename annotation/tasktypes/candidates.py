@@ -1,6 +1,6 @@
 """What the types that judge a system's summary against a pyramid share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
@@ -46,6 +46,20 @@ class Candidate:
         names = {"document": self.document, "system": self.system, "pyramid": self.pyramid}
         key = f"{self.document[:120]}/{self.system[:120]}/{mark}"
         return ItemRecord(key, {"text": self.text} | fields, names | private)
+
+
+def asked_of(items: Iterable[ItemRecord]) -> set[tuple[Candidate, str]]:
+    """Each candidate with the key of each unit that it is judged on."""
+    return {(Candidate.of(x), unit["key"]) for x in items for unit in x.fields["units"]}
+
+
+def is_asked(asked: set[tuple[Candidate, str]], candidate: Candidate, unit: str) -> bool:
+    """Votes that were imported without their summary's text, or their pyramid, stand for any."""
+    return any(
+        (Candidate(candidate.document, candidate.system, text, pyramid), unit) in asked
+        for text in (candidate.text, "")
+        for pyramid in (candidate.pyramid, "")
+    )
 
 
 def frozen_pyramids(source: StageRecord, settings: JSON) -> dict[str, list[Pyramid]]:

@@ -14,6 +14,8 @@ from annotation.tasktypes.candidates import (
     Candidate,
     CandidateSettings,
     CandidateTask,
+    asked_of,
+    is_asked,
     unit_names,
 )
 from projects.errors import listed
@@ -40,11 +42,11 @@ class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer]):
     per_item = 3
 
     def derive(self, upstream: Upstream) -> list[ItemRecord]:
-        asked = {(Candidate.of(x), u["key"]) for x in upstream.begun for u in x.fields["units"]}
+        asked = asked_of(upstream.begun)
         items = []
         for pyramid, candidates in self.candidates(upstream):
             for candidate in candidates:
-                units = [x for x in pyramid.units if (candidate, x.key) not in asked]
+                units = [x for x in pyramid.units if not is_asked(asked, candidate, x.key)]
                 tasks = -(-len(units) // self.settings.units_per_task)
                 cuts = [len(units) * n // tasks for n in range(tasks + 1)] if units else []
                 items += [presence_item(candidate, units[a:b]) for a, b in pairwise(cuts)]
@@ -54,6 +56,9 @@ class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer]):
         labels = ["The ferry does not sail on Friday.", "There will be a storm."]
         candidate = Candidate("", "", "No ferry sails on Friday. The harbour café stays open.", "")
         return presence_item(candidate, [Unit(str(n), x) for n, x in enumerate(labels, 1)])
+
+    def can_ask(self, item: ItemRecord) -> bool:
+        return all([item.fields["text"].strip(), *(x["label"] for x in item.fields["units"])])
 
     def show(self, fields: JSON, layout: JSON) -> JSON:
         return fields

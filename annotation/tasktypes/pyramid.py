@@ -82,6 +82,9 @@ class PyramidTask(TaskType[PyramidSettings, PyramidAnswer]):
     def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
         return ({"document": key, "text": text} for key, text in outputs.items())
 
+    def can_ask(self, item: ItemRecord) -> bool:
+        return bool(item.fields["references"])
+
     def show(self, fields: JSON, layout: JSON) -> JSON:
         return {"references": fields["references"]}
 

@@ -11,10 +11,12 @@ from django.views.decorators.http import require_safe
 from annotation.elsewhere.batch import Wishes
 from annotation.elsewhere.formats import recognise
 from annotation.elsewhere.preview import Preview
+from annotation.elsewhere.pyramids import Material
 from annotation.elsewhere.roles import ROLES
 from annotation.ingesting import parcels
 from annotation.ingesting.files import check
 from annotation.ingesting.forms import free_key
+from annotation.ingesting.pyramids.chain import KEYS
 from annotation.models import Stage
 from projects.errors import InputError
 from projects.feedback import Feedback
@@ -49,6 +51,14 @@ def ingest(request: HttpRequest, key: str) -> HttpResponse:
         form.fields["stage"] = forms.ChoiceField(
             label="Add them to", label_suffix="", choices=choices, required=False
         )
+    ours = list(study.stages.filter(type__in=KEYS))
+    if len({x.type for x in ours}) < len(ours):
+        form.fields["pyramids"] = forms.ChoiceField(
+            label="Add pyramids, markings and votes to",
+            label_suffix="",
+            choices=[(x.key, f"{x.title} ({x.key})") for x in ours],
+            required=False,
+        )
     return _page(request, form, study)
 
 
@@ -65,6 +75,11 @@ def outcome(request: HttpRequest, key: str, job_id: int) -> HttpResponse:
 
 def _page(request: HttpRequest, form: forms.Form, study: Study | None) -> HttpResponse:
     form.fields["upload"].required = not request.POST.get("ticket")
+    form.fields["pattern"] = line(
+        label="Pattern for the system",
+        required=False,
+        help_text="A regular expression, for other names. ^[^_]+ finds gpt in gpt_bridge.pan.",
+    )
     if form.is_valid():
         with reporting(request, form, "upload"):
             return _receive(request, form, study)
@@ -77,18 +92,28 @@ def _receive(request: HttpRequest, form: forms.Form, study: Study | None) -> Htt
     parcel = parcels.fetch(lead, ticket) if ticket else parcels.pack(values["upload"])
     sources, stage_key = parcels.unpack(parcel), values.get("stage") or None
     stage = Stage.objects.filter(study=study, key=stage_key, type="form").first()
+    key = study.key if study else ""
+    found = recognise([(x, Wishes()) for x in sources], has_chain(key), Feedback())
     previews = {
-        n: Preview(found, f"role-{n}", stage.protocol.settings if stage else None)
-        for n, source in enumerate(sources)
-        if isinstance(found := recognise(source, Wishes(), Feedback()), Table)
+        n: Preview(x, f"role-{n}", stage.protocol.settings if stage else None)
+        for n, x in enumerate(found)
+        if isinstance(x, Table)
     }
+    if all(isinstance(x, Material) for x in found):
+        stage_key = values.get("pyramids") or None
+    pattern = values["pattern"]
     sent, error = request.POST.dict(), ""
     if ticket or not previews:
         wishes = [
             previews[n].confirm(sent) if n in previews else Wishes() for n in range(len(sources))
         ]
         try:
-            check(list(zip(sources, wishes, strict=True)), study.key if study else "", stage_key)
+            check(
+                list(zip(sources, wishes, strict=True)),
+                study.key if study else "",
+                stage_key,
+                pattern,
+            )
         except InputError as refusal:
             if not previews:
                 raise
@@ -97,7 +122,9 @@ def _receive(request: HttpRequest, form: forms.Form, study: Study | None) -> Htt
             study = study or start_study(values["title"], lead)
             title = f"Bringing in {', '.join(x.name for x in sources)}"
             said = [asdict(x) for x in wishes]
-            job = enqueue(study, "ingest", title, parcel, wishes=said, stage=stage_key)
+            job = enqueue(
+                study, "ingest", title, parcel, wishes=said, stage=stage_key, pattern=pattern
+            )
             if ticket:
                 parcels.release(lead, ticket)
             return redirect("ingested", study.key, job.pk)

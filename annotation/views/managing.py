@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from pydantic import TypeAdapter
 
 from annotation import deleting, languages, packing
+from annotation.stages import has_pyramids
 from annotation.views.frame import study_page
 from annotation.views.replies import language_of
 from projects.models import Study
@@ -53,7 +54,8 @@ def manage(request: HttpRequest, key: str) -> HttpResponse:
         return redirect("manage", key)
     names = languages.names()
     names.setdefault(member.study.language, member.study.language)
-    return study_page(request, member, "studies/manage.html", form=form, languages=names)
+    context = {"form": form, "languages": names, "has_pyramids": has_pyramids(member.study)}
+    return study_page(request, member, "studies/manage.html", **context)
 
 
 @login_required

@@ -1,12 +1,24 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from analysis.management import score_clusters, score_distribution, score_ratings
+from analysis.management import (
+    score_clusters,
+    score_distribution,
+    score_presence,
+    score_pyramid,
+    score_ratings,
+)
 from analysis.management.base import add_result_options, print_results, resampling
 from projects.commands import FileCommand
 
 # Each module has HELP, add_arguments(parser) and score(options, resampling, feedback).
-SCORES = {"distribution": score_distribution, "clusters": score_clusters, "ratings": score_ratings}
+SCORES = {
+    "distribution": score_distribution,
+    "clusters": score_clusters,
+    "ratings": score_ratings,
+    "pyramid": score_pyramid,
+    "presence": score_presence,
+}
 
 
 class Command(FileCommand):

@@ -11,7 +11,8 @@ class Command(StudyCommand):
     help = "Bring in judgements that were collected elsewhere."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", help="a table, or from MTurk, Label Studio, LeWiDi or ProtoQA")
+        about = "a table, or from MTurk, Label Studio, LeWiDi, ProtoQA or DUCView"
+        parser.add_argument("files", nargs="+", metavar="FILE", help=about)
         parser.add_argument("--study", required=True, metavar="KEY", help="made if need be")
         parser.add_argument("--stage", metavar="KEY", help="made if need be")
         parser.add_argument("--item", default="", metavar="COLUMN", help="names the item")
@@ -21,12 +22,16 @@ class Command(StudyCommand):
         ):
             parser.add_argument(option, action="append", default=[], metavar="COLUMN", help=text)
         parser.add_argument("--level", choices=LEVELS, help="of the labels; guessed if left out")
+        about = "finds the system in the name of a .pan file (default: after the last dot)"
+        parser.add_argument("--system-pattern", default="", metavar="REGEX", help=about)
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        source = Source.open(options["file"])
         level = options["level"] or ""
         wishes = Wishes(options["item"], options["annotator"], options["label"], level)
+        files = [(Source.open(path), wishes) for path in options["files"]]
         with self.feedback() as feedback:
-            study = ingest([(source, wishes)], options["study"], feedback, options["stage"])
+            study = ingest(
+                files, options["study"], feedback, options["stage"], options["system_pattern"]
+            )
         self.print_study(study, options["json"])

@@ -1,0 +1,98 @@
+"""Recognises and reads the files of the Pyramid method."""
+
+import re
+from dataclasses import dataclass, field
+
+from annotation.pyramids import documents
+from annotation.pyramids.documents import TEXT
+from annotation.pyramids.ducview.reading import DucFile, is_ducview, read_ducview, unzipped
+from annotation.pyramids.units import Unit
+from annotation.pyramids.votes import (
+    ANNOTATOR,
+    DOCUMENT_FIRST,
+    LABELS,
+    UNIT,
+    Votes,
+    read_units,
+    read_votes,
+)
+from annotation.records import JSON
+from projects.errors import InputError, refuse
+from projects.feedback import Feedback
+from projects.files.source import Source
+from projects.files.tables import Table
+from projects.files.writing import restored
+from projects.text import fold
+
+EXPECTED = {"system", "document", "unit"}
+_REFERENCE = re.compile(r"ref(erences?)?[ _-]?(\d+|[a-z]|id)?")
+
+
+@dataclass(frozen=True)
+class Material:
+    """What one file holds. All are by document, but the summaries, which are by system first."""
+
+    name: str
+    ducview: list[DucFile] = field(default_factory=list)
+    references: dict[str, list[str]] = field(default_factory=dict)
+    units: dict[str, list[Unit]] = field(default_factory=dict)
+    summaries: dict[str, JSON] = field(default_factory=dict)
+    votes: Votes = field(default_factory=dict)
+
+
+def ducview_material(source: Source, feedback: Feedback) -> Material | None:
+    sources = unzipped(source, feedback) or ([source] if is_ducview(source) else [])
+    return Material(source.name, [read_ducview(x, feedback) for x in sources]) if sources else None
+
+
+def table_material(table: Table, expected: bool, feedback: Feedback) -> Material | None:
+    """Apart from votes, a table with any further column could hold judgements, and is not taken.
+
+    Unless such files are `expected`, a table of texts needs the very names `document` and `text`.
+    """
+    # A first column with no name is a data frame's index.
+    columns = set(table.columns) - {"column 1"}
+    document, unit, text = (
+        next((x for x in names if x in columns), None) for names in (DOCUMENT_FIRST, UNIT, TEXT)
+    )
+    if not document or (document in ("id", "item") and not expected):
+        return None
+    if unit and {"system", "label"} <= columns and _holds_votes(table):
+        return Material(table.name, votes=read_votes(table, feedback))
+    rest = columns - {document, text}
+    if text and unit and rest == {unit}:
+        return Material(table.name, units=read_units(table))
+    if not (expected or {"document", "text"} <= columns):
+        return None
+    if text and rest == {"system"}:
+        return Material(table.name, summaries=documents.summaries_in(table))
+    if (text or rest) and all(map(_REFERENCE.fullmatch, rest)):
+        return Material(table.name, references=_references(table))
+    return None
+
+
+def _holds_votes(table: Table) -> bool:
+    """With annotators and other labels, it is an ordinary table of judgements."""
+    if "item" in table.columns:
+        return False
+    if not any(x in table.columns for x in ANNOTATOR):
+        return True
+    labels = {fold(x) for x in {row.cells["label"] for row in table.rows}} - {""}
+    others = labels - LABELS.keys()
+    return len(others) < len(labels) / 2 and not any(x.lstrip("-").isdecimal() for x in others)
+
+
+def _references(table: Table) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    problems = []
+    for row in documents.gather_references(table).rows:
+        try:
+            texts = documents.references_in(row.cells["references"])
+            if not (key := restored(row.cells["id"]).strip()) or not texts:
+                raise InputError(f"has no {'reference' if key else 'document'}.")
+            if found.setdefault(key, texts) != texts:
+                raise InputError("its document has other references above.")
+        except InputError as error:
+            problems.append(table.problem(row, error))
+    refuse(problems)
+    return found

@@ -1,0 +1,1 @@
+"""Brings the files of the Pyramid method into a study: plans everything, and then writes."""

@@ -1,0 +1,155 @@
+"""The items and judgements that markings and votes add to their stages. Writes nothing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from annotation.elsewhere.batch import Batch, Entry
+from annotation.elsewhere.fitting import OTHER_STAGE
+from annotation.elsewhere.pyramids import Material
+from annotation.embeddings import SPELLING
+from annotation.ingesting.people import Name, find_people
+from annotation.ingesting.pyramids.corpus import Corpus
+from annotation.items import Imported
+from annotation.models import Item, Judgement, Round, Stage
+from annotation.pyramids.units import Unit, pieces_answer
+from annotation.pyramids.votes import Vote
+from annotation.records import JSON, ItemRecord
+from annotation.tasktypes.candidates import Candidate
+from annotation.tasktypes.marking import marking_items
+from annotation.tasktypes.presence import presence_item
+from projects.errors import InputError, listed, quoted
+from projects.feedback import Feedback
+from projects.models import Annotator
+from projects.text import canonical, counted
+
+
+@dataclass
+class Judged:
+    items: dict[str, ItemRecord] = field(default_factory=dict)
+    judgements: list[Imported] = field(default_factory=list)
+    people: dict[Name, Annotator] = field(default_factory=dict)
+
+    def add(self, item: ItemRecord, answer: JSON, annotator: Annotator | None = None) -> None:
+        self.items[item.key] = item
+        self.judgements.append(Imported(item.key, answer, annotator))
+
+
+def new_markings(stage: Stage | None, corpus: Corpus, feedback: Feedback) -> Judged:
+    """Markings name nobody, so only those are new that exceed the equal ones in the stage."""
+    stored = _stored(stage if corpus.markings else None)
+    known, new = Counter((key, canonical(answer)) for key, _, _, answer in stored), Judged()
+    for x in corpus.markings:
+        [item] = marking_items(x.pyramid, [x.candidate], SPELLING)
+        answer = pieces_answer(x.candidate.text, x.pieces)
+        known[same := (item.key, canonical(answer))] -= 1
+        if known[same] < 0:
+            new.add(item, answer)
+    if old := len(corpus.markings) - len(new.judgements):
+        feedback.note(f"The study already has {counted(old, 'marking')} of these.")
+    return new
+
+
+def new_votes(
+    study: str, stage: Stage | None, corpus: Corpus, files: Sequence[Material], feedback: Feedback
+) -> Judged:
+    """A named person votes once on a unit. Other votes are new if they exceed the equal ones."""
+    new, known = Judged(), defaultdict[tuple[str, str], Counter[Vote]](Counter)
+    for _, own, who, answer in _stored(stage if files else None):
+        votes = [Vote(unit, who or "", x) for unit, x in answer["present"].items()]
+        known[own["document"], own["system"]].update(votes)
+    for file in files:
+        people = _people(study, stage, file, new.people, feedback)
+        old, strays = 0, []
+        for (document, system), given in file.votes.items():
+            if document in corpus.withdrawn:
+                continue
+            votes = [Vote(a, people[b].pseudonym, c) if b else Vote(a, b, c) for a, b, c in given]
+            had = known[document, system]
+            fresh = list(_beyond(votes, had.copy()))
+            old += len(votes) - len(fresh)
+            if not fresh:
+                continue
+            by_name = {
+                x.annotator: people.get(y.annotator) for x, y in zip(votes, given, strict=True)
+            }
+            returning = {x.annotator for x in had} - {""}
+            had.update(fresh)
+            whole = _item(corpus, document, system, {x.unit for x in fresh})
+            if corpus.pyramids[document] and not whole.private["pyramid"]:
+                strays.append(document)
+            for who, present in _answers(fresh):
+                # Somebody who has judged this summary before may have judged this very item.
+                item = _item(corpus, document, system, present) if who in returning else whole
+                new.add(item, {"present": present}, by_name[who])
+        if old:
+            feedback.note(f"{file.name}: the study already has {counted(old, 'vote')} of these.")
+        if strays:
+            feedback.note(
+                f"{file.name}: has votes on units that are not in the pyramids of "
+                f"{listed(dict.fromkeys(strays))}. They count all the same."
+            )
+    return new
+
+
+def _stored(stage: Stage | None) -> Iterator[tuple[str, JSON, str | None, JSON]]:
+    """What a lead has excluded or withdrawn is among them, so that it does not come back."""
+    if stage:
+        rows = Judgement.objects.filter(
+            item__in=stage.items.filter(state__in=(Item.State.ACTIVE, Item.State.WITHDRAWN)),
+            round__purpose=Round.Purpose.MAIN,
+            status__in=("counted", "excluded", "surplus"),
+        )
+        yield from rows.values_list("item__key", "item__private", "annotator__pseudonym", "answer")
+
+
+def _people(
+    study: str,
+    stage: Stage | None,
+    file: Material,
+    everyone: dict[Name, Annotator],
+    feedback: Feedback,
+) -> dict[str, Annotator]:
+    """By their names in the file. They are added to `everyone`."""
+    names = dict.fromkeys(x.annotator for own in file.votes.values() for x in own)
+    batch = Batch(file.name, entries=[Entry("", "", name, {}) for name in names])
+    found = find_people(study, batch, feedback)
+    people = {name[0]: everyone.setdefault(name, x) for name, x in found.items()}
+    working = stage.enrolments.exclude(leases=None) if stage else None
+    here = set(working.values_list("annotator", flat=True)) if working else set()
+    for name in (name for name, x in people.items() if x.pk in here):
+        cause = f"{quoted(name)} works in this stage through its link. {OTHER_STAGE}"
+        raise InputError(f"{file.name}: {cause}")
+    return people
+
+
+def _beyond(votes: Sequence[Vote], known: Counter[Vote]) -> Iterator[Vote]:
+    for vote in votes:
+        if vote.annotator and (vote in known or vote._replace(present=not vote.present) in known):
+            continue
+        if known.get(vote):
+            known[vote] -= 1
+        else:
+            yield vote
+
+
+def _answers(votes: Sequence[Vote]) -> list[tuple[str, Mapping[str, bool]]]:
+    """One for each named person. Of the other votes, the k-th on each unit make the k-th."""
+    answers, times = defaultdict[tuple[str, int], dict[str, bool]](dict), dict[str, int]()
+    for unit, who, present in votes:
+        if not who:
+            times[unit] = times.get(unit, 0) + 1
+        answers[who, 0 if who else times[unit]][unit] = present
+    return [(who, present) for (who, _), present in answers.items()]
+
+
+def _item(corpus: Corpus, document: str, system: str, keys: Iterable[str]) -> ItemRecord:
+    voted = set(keys)
+    pyramid = next((x for x in corpus.pyramids[document] if voted <= x.weights.keys()), None)
+    if pyramid:
+        units = [x for x in pyramid.units if x.key in voted]
+    else:
+        units = [Unit(key, "") for key in sorted(voted, key=lambda x: (len(x), x))]
+    text = corpus.systems.get(system, {}).get(document, "")
+    candidate = Candidate(document, system, text, pyramid.fingerprint if pyramid else "")
+    return presence_item(candidate, units)
