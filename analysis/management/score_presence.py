@@ -34,7 +34,9 @@ def score(
             coder.add(document, str(len(units[unit])), present, f"{number} {unit}")
             units[unit].append(present)
         found.append((system, document, scores.lite(units.values())))
-    systems = scores.system_results(scores.LITE, found, {"votes": "majority"}, resampling)
+    systems = scores.system_results(
+        scores.LITE, found, {"votes": "majority", "ties": "absent"}, resampling
+    )
     agreement = [Wanted("alpha", None, alpha(coder.codes()))]
     return [
         *with_pairs(systems, options, resampling),

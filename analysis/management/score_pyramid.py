@@ -68,7 +68,7 @@ def score(
     results = []
     for measure, found, settings in (
         (scores.ORIGINAL, original, {}),
-        (scores.MODIFIED, modified, {"modified": way}),
+        (scores.MODIFIED, modified, {"way": way}),
     ):
         systems = scores.system_results(measure, found, settings, resampling)
         results += with_pairs(systems, options, resampling)

@@ -1,6 +1,5 @@
 """Ingests files of any format. All are read and checked before the first is written."""
 
-
 from annotation.elsewhere.batch import Batch
 from annotation.elsewhere.fitting import fit
 from annotation.elsewhere.formats import Contents, Files, read_files

@@ -16,7 +16,7 @@ from annotation.elsewhere.roles import ROLES
 from annotation.ingesting import parcels
 from annotation.ingesting.files import check
 from annotation.ingesting.forms import free_key
-from annotation.ingesting.pyramids.chain import KEYS
+from annotation.ingesting.pyramids.chain import KEYS, has_chain
 from annotation.models import Stage
 from projects.errors import InputError
 from projects.feedback import Feedback
@@ -110,7 +110,7 @@ def _receive(request: HttpRequest, form: forms.Form, study: Study | None) -> Htt
         try:
             check(
                 list(zip(sources, wishes, strict=True)),
-                study.key if study else "",
+                key,
                 stage_key,
                 pattern,
             )
