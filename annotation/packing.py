@@ -100,7 +100,8 @@ def _pack_stage(stage: Stage, archive: zipfile.ZipFile) -> JSON:
 def _item_rows(stage: Stage, items: QuerySet[Item], files: dict[str, str]) -> Iterator[JSON]:
     """Adds to `files` the stored name of each path that the rows name."""
     asked, (use, feedback) = stage.task_type.variables().keys(), further_columns(stage.task_type)
-    for item in items.iterator():
+    can_ask = stage.task_type.can_ask
+    for item in (x for x in items.iterator() if can_ask(x.record)):
         if item.expected and not asked & item.expected["gold"].keys():
             continue  # None of the questions that it scores is asked any more.
         cells = item.private | item.fields
