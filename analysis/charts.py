@@ -71,23 +71,16 @@ def _short(name: str, width: int) -> str:
 def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
     """Each row's value with its interval, between its ceiling and the baseline."""
     rows = [row for row in chart["rows"] if row["value"] is not None]
-    figure.set_figheight(1.15 + (0.55 if len(rows) < 10 else 0.36) * len(rows))
+    # Names stand above their rows, unless there are many and room beside them.
+    beside = len(rows) >= 10 and figure.get_figwidth() > 6
+    figure.set_figheight(1.15 + (0.22 if beside else 0.55) * len(rows))
     axes, places = figure.add_subplot(), range(len(rows))
+    names = [_short(row["name"], 40 if beside else int(figure.get_figwidth() * 10)) for row in rows]
     behind = {"facecolor": theme.surface, "linewidth": 0, "pad": 1}
-    for place, row in enumerate(rows):
-        name, where = (
-            _short(row["name"], int(figure.get_figwidth() * 10)),
-            ("axes fraction", "data"),
-        )
-        axes.annotate(
-            name,
-            (0, place),
-            (2, 10 if len(rows) < 10 else 6),
-            where,
-            "offset points",
-            weight="bold",
-            bbox=behind,
-        )
+    for place, (name, row) in enumerate(zip(names, rows, strict=True)):
+        if not beside:
+            where = ("axes fraction", "data"), "offset points"
+            axes.annotate(name, (0, place), (2, 10), *where, weight="bold", bbox=behind)
         axes.axhline(place, color=theme.rule, linewidth=1, zorder=0)
         if row["low"] is not None:
             axes.plot(
@@ -101,9 +94,16 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
     if (baseline := chart["baseline"]) is not None:
         axes.axvline(baseline, color=theme.quiet, linestyle=(0, (3, 3)), lw=1, label="Baseline")
     axes.set(ylim=(len(rows) - 0.6, -0.7), yticks=[], xlabel=chart["x"])
-    axes.set_xlim((0, None) if chart["lower_is_better"] else (None, max([1, *scores]) + 0.02))
+    if beside:
+        axes.set_yticks(places, names, color=theme.ink)
+        axes.tick_params("y", length=0)
+    if chart["lower_is_better"]:
+        axes.set_xlim(0, None)
+    elif len(rows) < 10:
+        axes.set_xlim(None, max([1, *scores]) + 0.02)
     axes.spines["left"].set_visible(False)
-    figure.legend(loc="outside upper left", ncols=3, borderpad=0, columnspacing=1)
+    if len(axes.get_legend_handles_labels()[1]) > 1:
+        figure.legend(loc="outside upper left", ncols=3, borderpad=0, columnspacing=1)
 
 
 def _line(figure: Any, chart: Chart, theme: Theme) -> None:

@@ -62,6 +62,7 @@ def analyse_pyramids(chain: Sequence[Step], resampling: Resampling, feedback: Fe
         "way": way,
         "agreement": {name: x.as_json() for name, x in alike.items()},
         "units": sum(len(x["units"]) for x in details),
+        "weighted": any(x["weighted"] for x in details),
         "missed": sum(x["missed"] for x in details),
     }
     return Section(findings, summary, details)

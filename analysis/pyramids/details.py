@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from statistics import fmean
 
 from analysis.pyramids.judged import Judged
-from analysis.pyramids.scores import is_present
+from analysis.pyramids.scores import LITE, is_present
 from annotation.pyramids.units import Piece, Pyramid, Unit, letter
 from annotation.records import JSON
 
@@ -29,7 +29,7 @@ def document_detail(
     units: list[JSON] = [
         marks[x.key]
         | {"label": x.label or f"Unit {x.key}", "weight": x.weight, "examples": pyramid.examples(x)}
-        | _found([own.votes.get(x.key, []) for own in summaries])
+        | _found([own.votes.get(x.key, []) for own in summaries], measure)
         for x in ordered
     ]
     references = [
@@ -86,11 +86,11 @@ def _contributions(pyramid: Pyramid, reference: int) -> list[Piece]:
     ]
 
 
-def _found(votes: Sequence[Sequence[bool]]) -> JSON:
-    """For each system, how many found the unit, of how many. The majority decides."""
-    systems = sum(map(is_present, votes))
+def _found(votes: Sequence[Sequence[bool]], measure: str) -> JSON:
+    """For each system, how many found the unit. It is missed if it adds to nobody's score."""
+    counts = any(map(is_present if measure == LITE else any, votes))
     states = ["present" if is_present(x) else "doubted" if any(x) else "absent" for x in votes]
     cells = [
         {"found": sum(x), "of": len(x), "state": y} for x, y in zip(votes, states, strict=True)
     ]
-    return {"cells": cells, "systems": systems, "missed": any(votes) and not systems}
+    return {"cells": cells, "missed": any(votes) and not counts}

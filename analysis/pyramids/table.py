@@ -8,7 +8,7 @@ from analysis.pyramids.scores import LITE, MODIFIED, ORIGINAL
 from analysis.results import Result
 from annotation.records import JSON
 
-NAMES = {MODIFIED: "Modified score", ORIGINAL: "Original score", LITE: "Lite pyramid score"}
+NAMES = {MODIFIED: "Modified score", ORIGINAL: "Original score", LITE: "Lite score"}
 SIGNIFICANT = 0.05
 
 
