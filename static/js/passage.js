@@ -113,7 +113,8 @@ export function passage(element, text, { chosen, begun, held, speak }) {
   // The mouse may be let go outside the text.
   element.addEventListener("mousedown", (down) => {
     if (down.button !== 0) return;
-    if (down.detail > 1) down.preventDefault(); // A double click is two taps on one word.
+    // A double click is two taps on one word. A click with Shift is a tap too, as no caret outlasts a drawing.
+    if (down.detail > 1 || down.shiftKey) down.preventDefault(), element.focus({ preventScroll: true });
     const release = (up) => {
       const word = element.contains(up.target) ? up.target.word : null;
       if (!takeSelection(up) && Number.isInteger(word)) touch(word, up);

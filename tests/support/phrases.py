@@ -34,6 +34,7 @@ FOR_PROGRAMS = {
     "These are in two places: {}.",
     "These were not asked: {}.",
     "These were not on the board: {}.",
+    "This task keeps no such draft.",
     "{} is no question. {}",
     "{} is not a whole number from {} to {}.",
     "{} is not an object of answers by their questions' keys.",

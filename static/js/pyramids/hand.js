@@ -3,10 +3,9 @@
 import { copy, fill, parts } from "../dom.js";
 import { letter, quote, referencesOf, within } from "./parts.js";
 
-/** Calls `rename(label, continuing)`, `remove(parts)`, `visit(part)`, `take(part)` and `leave()`. */
+/** Calls `rename(label, series)`, `remove(parts)`, `visit(part)`, `take(part)` and `leave()`. */
 export function mountHand(ui, { rename, remove, visit, take, leave }) {
-  let renaming = false;
-  let drawn;
+  let renaming, drawn;
 
   function button(element, values, action) {
     if (element.ariaLabel) element.title = element.ariaLabel = fill(element.ariaLabel, values);
@@ -42,8 +41,10 @@ export function mountHand(ui, { rename, remove, visit, take, leave }) {
     return row;
   }
 
-  ui.name.addEventListener("input", () => (rename(ui.name.value, renaming), (renaming = true)));
-  ui.name.addEventListener("blur", () => ((renaming = false), (ui.name.value = ui.name.placeholder)));
+  ui.name.addEventListener("input", () => rename(ui.name.value, renaming));
+  ui.name.addEventListener("focus", () => (renaming = Symbol()));
+  // An emptied name falls back on the unit's words, which the placeholder shows.
+  ui.name.addEventListener("blur", () => (ui.name.value = ui.name.placeholder));
   ui.name.addEventListener("keydown", (event) => {
     if (event.isComposing || event.keyCode === 229 || event.ctrlKey || event.metaKey || !["Enter", "Escape"].includes(event.key)) return;
     event.preventDefault();

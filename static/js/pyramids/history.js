@@ -3,16 +3,17 @@
 export class History {
   past = [];
   future = [];
+  #series;
 
   constructor(now) {
     this.now = now;
   }
 
-  /** A step that is `continuing` is undone with the one before it. */
-  set(next, continuing = false) {
+  /** Steps in a row with the same `series`, such as a renaming's keystrokes, are undone as one. */
+  set(next, series) {
     if (JSON.stringify(next) === JSON.stringify(this.now)) return;
-    if (!continuing) this.past.push(this.now);
-    [this.now, this.future] = [next, []];
+    if (!series || series !== this.#series) this.past.push(this.now);
+    [this.now, this.future, this.#series] = [next, [], series];
   }
 
   undo() {

@@ -3,7 +3,7 @@
 import { likenessIn } from "./likeness.js";
 import { quote, runs, wordsIn } from "./parts.js";
 
-const ALIKE_ENOUGH = 0.13;
+const ALIKE_ENOUGH = 0.16;
 const CLAUSE = /[^]+?(?:[,;:.!?،؛؟।]\s|[，；：。！？—\n]|$)/g;
 
 /** Each sentence, and each clause of it, since a unit is seldom a whole sentence. */

@@ -54,7 +54,7 @@ export function mountPicker(ui, { choose, leave }) {
     const at = Math.max(all.indexOf(event.target), 0);
     if (event.key === "ArrowDown") all[Math.min(at + 1, all.length - 1)]?.focus();
     else if (event.key === "ArrowUp") (all[at - 1] ?? ui.search).focus();
-    else if (event.key === "Enter" && searching) all[0]?.click();
+    else if (event.key === "Enter" && searching) event.repeat || all[0]?.click();
     else if (event.key === "Escape" && searching) (ui.search.value = ""), draw(), leave();
     else return;
     event.preventDefault();

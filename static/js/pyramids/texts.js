@@ -35,7 +35,7 @@ export function mountTexts(ui, { selected, picked }) {
   function build(text, reference) {
     const element = copy(ui.reference);
     const own = parts(element);
-    for (const part of element.querySelectorAll("h2")) part.textContent = fill(part.textContent, { letter: letter(reference) });
+    own.title.textContent = fill(own.title.textContent, { letter: letter(reference) });
     own.text.setAttribute("aria-describedby", (own.title.id = `text-${reference}`));
 
     function take(stretch, event) {
@@ -44,6 +44,7 @@ export function mountTexts(ui, { selected, picked }) {
       [latest, active] = [part, view];
       for (const other of views) if (other !== view) other.cancel();
       selected();
+      if (!holding && matchMedia("(pointer: coarse)").matches) view.reveal(); // The list may have risen over it.
     }
 
     function held(stretch) {
@@ -72,15 +73,14 @@ export function mountTexts(ui, { selected, picked }) {
     return words.filter((word) => !owned.some((mark) => overlap(mark, word)));
   }
 
-  /** Makes these parts the selection, and with any goes to them. */
+  /** Makes these parts the selection. The keyboard goes to them, or else on to the next word. */
   function select(chosen) {
     if (holding) getSelection().removeAllRanges();
+    const before = latest;
     [kept, latest, holding] = [chosen.slice(0, -1), chosen.at(-1), null];
     for (const view of views) view.cancel();
-    if (!latest) return;
-    active = views[latest.reference];
-    active.moveTo(latest.start);
-    active.reveal();
+    if (latest) (active = views[latest.reference]).moveTo(latest.start);
+    else if (before) views[before.reference].moveTo(views[before.reference].words.find(({ start }) => start >= before.end)?.start ?? before.end);
   }
 
   ui.texts.addEventListener("click", ({ target }) => target.badgeOf !== undefined && picked(target.badgeOf));
@@ -93,7 +93,7 @@ export function mountTexts(ui, { selected, picked }) {
       views = texts.map(build);
       active = views[0];
       ui.texts.replaceChildren(...views.map(({ element }) => element));
-      select([]);
+      [kept, latest, holding] = [[], null, null];
     },
     /** A mark is a part with a `kind`. One that counts as marked has a `tag`, `id`, `title` and `share`. */
     draw(now) {
@@ -107,6 +107,7 @@ export function mountTexts(ui, { selected, picked }) {
       kept = all;
     },
     keeping: () => kept.length > 0 && !latest,
+    reveal: () => active.reveal(),
     focus: () => active.own.text.focus({ preventScroll: true }),
   };
 }

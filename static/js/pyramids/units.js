@@ -42,8 +42,8 @@ export class Units extends History {
     this.set(this.#with(unit, unit.parts.filter((part) => !parts.includes(part))));
   }
 
-  rename(unit, label, continuing) {
-    this.set(this.now.map((each) => (each === unit ? this.#make(unit.parts, label, unit.number) : each)), continuing);
+  rename(unit, label, series) {
+    this.set(this.now.map((each) => (each === unit ? this.#make(unit.parts, label, unit.number) : each)), series);
   }
 
   /** A name that somebody wrote outlasts one that is only a quote. */

@@ -23,7 +23,7 @@ export function mount(root, changed) {
   // `changing` is the piece that the next choice replaces, for as long as the selection touches it.
   let summary, words, units, sentences, likeness, pieces, changing;
 
-  const say = (sentence, n) => (ui.status.textContent = fill(ui.status.dataset[sentence], { n }));
+  const say = (sentence, text) => (ui.status.textContent = fill(ui.status.dataset[sentence], { text }));
   const labelOf = (unit) => units.get(unit)?.label ?? ui.pieces.dataset.none;
   const selecting = (parts) => texts.selection().some((part) => parts.some((other) => overlap(part, other)));
 
@@ -93,6 +93,7 @@ export function mount(root, changed) {
     texts.focus();
     say(sentence);
     draw();
+    if (selection.length) texts.reveal();
   }
 
   function apply(sentence, edit) {
@@ -109,7 +110,7 @@ export function mount(root, changed) {
     const piece = { unit, parts: texts.selection() };
     if (!piece.parts.length) return say("start");
     apply("start", () => pieces.set(tidy([...pieces.now.filter((other) => other !== changing), piece])));
-    ui.status.textContent = fill(ui.status.dataset.marked, { text: labelOf(unit) });
+    say("marked", labelOf(unit));
   }
 
   const actions = {
@@ -119,7 +120,7 @@ export function mount(root, changed) {
       const [all, from] = [leftovers(), texts.selection().at(-1)?.end ?? 0];
       settle("selected", [all.find(({ start }) => start >= from) ?? all[0]]);
     },
-    rest: () => apply("complete", () => pieces.set(tidy([...pieces.now, ...leftovers().map((part) => ({ unit: null, parts: joined(summary, [part]) }))]))),
+    rest: () => apply("complete", () => pieces.set(tidy([...pieces.now, ...leftovers().map((part) => ({ unit: null, parts: [part] }))]))),
     undo: () => apply("undone", () => pieces.undo()),
     redo: () => apply("redone", () => pieces.redo()),
     escape: () => settle("start"),

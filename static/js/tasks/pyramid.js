@@ -32,7 +32,7 @@ export function mount(root, changed) {
     leave: () => (merging ? settle("start") : texts.focus()),
   });
   const hand = mountHand(ui, {
-    rename: (label, continuing) => (units.rename(held(), label, continuing), draw(), changed()),
+    rename: (label, series) => (units.rename(held(), label, series), draw(), changed()),
     remove: (gone) => apply("removed", () => units.remove(held(), gone)),
     take: (part) => apply("added", () => units.add(held(), [part])),
     visit,
@@ -53,7 +53,8 @@ export function mount(root, changed) {
     ui.heading.textContent = fill(ui.heading.dataset[merging ? "merging" : sought ? "adding" : "all"], { n: merging ? inHand : units.now.length });
     ui.target.textContent = unit?.number ?? "";
     ui.picker.hidden = units.now.length === 0;
-    ui.create.disabled = ui.keep.disabled = ui.escape.disabled = !selection.length;
+    ui.create.disabled = ui.keep.disabled = !selection.length;
+    ui.escape.disabled = !selection.length && !unit;
     ui.add.disabled = !selection.length || !unit;
     ui.keep.ariaPressed = String(texts.keeping());
     ui.merge.ariaPressed = String(merging);
@@ -104,6 +105,7 @@ export function mount(root, changed) {
     texts.focus();
     say(sentence);
     draw();
+    if (selection.length) texts.reveal();
   }
 
   /** A change may return the unit to take in hand. */
