@@ -19,7 +19,9 @@ export function mountPicker(ui, { choose, leave }) {
   }
 
   function draw() {
+    const focused = buttons().indexOf(document.activeElement);
     ui.units.replaceChildren(...found().map(drawEntry));
+    buttons()[focused]?.focus();
     ui.nothing.hidden = !ui.search.value || ui.units.children.length > 0;
     ui.wordings.ariaPressed = String(entries.length > 0 && entries.every(({ id }) => opened.has(id)));
   }

@@ -144,7 +144,7 @@ export function mount(root, changed) {
     split() {
       const ticked = hand.ticked();
       if (ticked.length && ticked.length < weight(held())) return apply("made", () => units.split(held(), ticked));
-      say("splitting");
+      settle("splitting");
       ui.contributors.querySelector("input").focus();
     },
     discard: () => apply("removed", () => units.remove(held(), held().parts)),
