@@ -88,6 +88,8 @@ class StageRecord:
     attributes: Mapping[str, JSON] = field(default_factory=dict)
     # Known labels, by variable and item, beside any in the items' own columns.
     gold: Mapping[str, JSON] = field(default_factory=dict)
+    # Experts' final answers by item, for a type whose later stages build on them.
+    final: Mapping[str, JSON] = field(default_factory=dict)
 
     def by_item(self) -> list[tuple[ItemRecord, list[JudgementRecord]]]:
         """Without repeats."""

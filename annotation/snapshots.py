@@ -47,6 +47,7 @@ def read_stage(
             protocol_settings(stage),
             _attributes(stage),
             _gold(stage),
+            _final(stage) if not pilot else {},
         )
 
 
@@ -81,6 +82,11 @@ def _gold(stage: Stage) -> dict[str, JSON]:
     return gold
 
 
+def _final(stage: Stage) -> dict[str, JSON]:
+    rulings = final_answers(stage).values() if stage.task_type.hands_on_final else ()
+    return {x.item.key: x.answer for x in rulings if x.answer}
+
+
 def _attributes(stage: Stage) -> dict[str, JSON]:
     described = Annotator.objects.filter(study=stage.study_id).exclude(attributes={})
     return dict(described.order_by("pk").values_list("pseudonym", "attributes"))
@@ -102,6 +108,7 @@ def freeze(stage: Stage, record: StageRecord) -> Snapshot:
             "protocols": record.protocols,
             "attributes": record.attributes,
             "gold": record.gold,
+            "final": record.final,
         }
     ).encode()
     data, name = zlib.compress(content), hashlib.sha256(content).hexdigest()
@@ -114,7 +121,7 @@ def thaw(snapshot: Snapshot) -> StageRecord:
     data = json.loads(zlib.decompress(snapshot.data))
     items = [ItemRecord(*row) for row in data["items"]]
     judgements = [JudgementRecord(*row) for row in data["judgements"]]
-    rest = [data[name] for name in ("systems", "protocols", "attributes", "gold")]
+    rest = [data[name] for name in ("systems", "protocols", "attributes", "gold", "final")]
     return StageRecord(data["key"], data["type"], items, judgements, *rest)
 
 
@@ -137,4 +144,5 @@ def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> s
     systems = list(stage.root.systems.values_list("name", "digest")) if with_systems else []
     rulings = Ruling.objects.filter(item__stage=stage)
     beside = [_attributes(stage), rulings.count()] if for_results else []
+    beside += [rulings.count()] if stage.task_type.hands_on_final else []
     return digest([str(judgements), items, systems, beside])

@@ -71,11 +71,13 @@ def analyse_pyramids(chain: Sequence[Step], resampling: Resampling, feedback: Fe
 def _pyramids(root: StageRecord, last: Step, judged: Sequence[Judged]) -> Pyramids:
     """Those that were frozen for the stage, and any other that imported judgements are against."""
     named = {(x.candidate.document, x.candidate.pyramid) for x in judged if x.scores}
-    frozen = frozen_pyramids(last.drawn_from or root, last.record.protocols[-1])
+    settings, drawn = last.record.protocols[-1], last.drawn_from
+    frozen, now = frozen_pyramids(drawn, settings) if drawn else {}, frozen_pyramids(root, settings)
     found = {}
     for document, built in built_pyramids(root).items():
         others = [x.pyramid for x in built if (document, x.pyramid.fingerprint) in named]
-        own = frozen.get(document, []) + others or [x.pyramid for x in built[:1]]
+        others = [] if drawn and document in drawn.final else others
+        own = frozen.get(document, []) + others or now.get(document, [])
         found[document] = list({x.fingerprint: x for x in own}.values())
     return found
 

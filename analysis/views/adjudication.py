@@ -16,7 +16,7 @@ from analysis.quality.contested import contested
 from annotation.crowd import adjudicating
 from annotation.items import active_items
 from annotation.languages import Language
-from annotation.models import Item, Judgement, Stage
+from annotation.models import Item, Judgement, Lease, Stage
 from annotation.records import JSON
 from annotation.searching import find_judgements
 from annotation.snapshots import read_stage
@@ -83,8 +83,7 @@ def adjudicate(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
     rulings = list(item.rulings.select_related("protocol").reverse())
     ruling = rulings[0] if rulings and rulings[0].answer is not None else None
     # No more than annotators saw, so that the expert is as blind as they were.
-    seen = [x for x in fields_of(item) if not x["private"]]
-    fields = [x for x in seen if isinstance(item.fields.get(x["name"]), str)]
+    fields = [x for x in fields_of(item) if not x["private"]]
     context = {"item": item, "fields": fields, "ruling": ruling, **_answers(stage, item)}
     context |= {"said": ruling and read_out(stage, [ruling])[0][1]}
     return study_page(request, member, "crowd/adjudicate.html", stage=stage, **context)
@@ -95,11 +94,17 @@ def adjudicate(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
 def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> HttpResponse:
     """The annotator's page for one item, which it also posts to."""
     stage, item = _item(membership(request, key, Role.EDITOR, changing=True), stage_key, item_id)
-    context = page_context(stage) | {"language": Language(), "trial": request.path, "item": item}
+    context = page_context(stage) | {"language": Language(), "item": item}
+    context["trial"] = request.get_full_path()
     if request.method != "POST":
         return render(request, "crowd/own_answer.html", context | _answers(stage, item))
     kind = stage.task_type
-    layout = kind.arrange(item.record, Random(item.pk))
+    # The expert may start from an answer, as it was shown and sent.
+    leases = Lease.objects.filter(
+        task__item=item, protocol=stage.protocol, judgements__status="counted"
+    )
+    start = next((x for x in leases if str(x.pk) == request.GET.get("from")), None)
+    layout = start.layout if start else kind.arrange(item.record, Random(item.pk))
     try:
         if "answer" in (body := json_object(request)):
             form = NoteForm({"note": body.get("note")})
@@ -110,8 +115,13 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
             return JsonResponse({"redirect": _onward(stage)})
     except InputError as error:
         return JsonResponse({"errors": getattr(error, "errors", [str(error)])}, status=400)
-    task = {"state": "task", "lease": 1, "shown": trial.shown(stage, kind, item.record, layout)}
+    task: JSON = {
+        "state": "task",
+        "lease": 1,
+        "shown": trial.shown(stage, kind, item.record, layout),
+    }
     around = {"intro": "", "instructions": context["instructions"], "step": None, "only": True}
+    task["answer"] = start.sent if start else None
     return JsonResponse(task | around | {"progress": {"answered": 1, "most": 1}})
 
 

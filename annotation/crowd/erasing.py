@@ -100,6 +100,9 @@ def _erase_copies(annotator: Annotator) -> set[str]:
     for stage in annotator.study.stages.all():
         judgements = Judgement.objects.filter(item__stage=stage).select_related("item", "protocol")
         theirs = judgements.filter(annotator=annotator, item__use="")
+        if stage.task_type.hands_on_final:  # Then an answer is all in its author's words.
+            for each in theirs:
+                each.item.rulings.filter(pk__in=_taken_from(each)).update(answer=None)
         if not (own := {text for each in theirs for text in _written(stage, each)}):
             continue
         for other in judgements.exclude(annotator=annotator).iterator():
@@ -117,6 +120,10 @@ def _erase_copies(annotator: Annotator) -> set[str]:
                 stage.items.filter(pk=item.pk).update(expected=None)
         gone |= own
     return gone
+
+
+def _taken_from(judgement: Judgement) -> list[int]:
+    return [x.pk for x in judgement.item.rulings.all() if x.answer == judgement.answer]
 
 
 def _original_key(item: Item) -> str:
@@ -161,6 +168,9 @@ def _all_of(stage: Stage) -> StageRecord:
         "-state"
     )
     judgements = snapshots.judgement_records(Judgement.objects.filter(item__in=items))
+    if stage.task_type.hands_on_final:
+        rulings = Ruling.objects.filter(item__in=items).exclude(answer=None)
+        judgements += [JudgementRecord(x.item.key, x.answer or {}) for x in rulings]
     return StageRecord(stage.key, stage.type, snapshots.item_records(items), judgements)
 
 
@@ -208,7 +218,9 @@ def _rewrite(
         for variable, labels in before.gold.items()
         if variable in free
     }
-    record = replace(before, judgements=judgements, attributes=attributes, gold=gold)
+    gone = [x.answer for x in before.judgements if x.annotator == name and not new]
+    final = {item: answer for item, answer in before.final.items() if answer not in gone}
+    record = replace(before, judgements=judgements, attributes=attributes, gold=gold, final=final)
     if stage.pk in pruners:
         record = _pruned(record, pruners[stage.pk])
     snapshot.reports.all().delete()

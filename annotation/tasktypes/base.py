@@ -80,6 +80,8 @@ class TaskType(ABC, Generic[S, A]):
     item_noun: ClassVar[str] = "item"
     per_item: ClassVar[int] = 1
     lease_minutes: ClassVar[float] = 15
+    # Whether later stages draw on an expert's final answer, where an item has one.
+    hands_on_final: ClassVar[bool] = False
     # For long tasks: the server keeps the draft, and the lease lasts while its holder is working.
     keeps_drafts: ClassVar[bool] = False
     # Whether the lead chooses which of a table's columns are shown, through `showing`.
@@ -211,6 +213,10 @@ class TaskType(ABC, Generic[S, A]):
         hidden = self.private_columns(item) | item.media.keys()
         texts = [item.fields[name] for name in sorted(item.fields.keys() - hidden)]
         return " ".join(text[:2000] for text in texts if isinstance(text, str) and text)
+
+    def read_fields(self, item: ItemRecord) -> JSON:
+        """The fields for the lead to read, with lines of text in place of lists and objects."""
+        return item.fields
 
     def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         """A stored answer for the lead to read: pairs of what was asked and what was said."""

@@ -8,7 +8,7 @@ from annotation.declaring import Settings, setting
 from annotation.pyramids.units import Pyramid
 from annotation.records import JSON, ItemRecord, StageRecord, Variable
 from annotation.tasktypes.base import A, Pruner, TaskType, Upstream
-from annotation.tasktypes.pyramid import built_pyramids
+from annotation.tasktypes.pyramid import built_pyramids, pyramid_of
 from projects.errors import InputError, listed
 from projects.text import counted, digest
 
@@ -20,8 +20,13 @@ PRESENCE = Variable(
 class CandidateSettings(Settings):
     pyramids: Literal["first", "all"] = setting(
         "first",
-        "Where a document has several pyramids, use",
-        {"help": "With all, each summary is judged against each, and its scores are averaged."},
+        "Of a document's pyramids, use",
+        {
+            "labels": {
+                "first": "The final one, or else the first",
+                "all": "The final one, or else all",
+            }
+        },
     )
 
 
@@ -42,9 +47,9 @@ class Candidate:
         return cls(own["document"], own["system"], item.fields["text"], own["pyramid"])
 
     def item(self, fields: JSON, **private: object) -> ItemRecord:
-        mark = digest([vars(self), [unit["key"] for unit in fields["units"]]])[:8]
+        mark = digest([vars(self), [unit["key"] for unit in fields["units"]]])[:10]
         names = {"document": self.document, "system": self.system, "pyramid": self.pyramid}
-        key = f"{self.document[:120]}/{self.system[:120]}/{mark}"
+        key = f"{self.document}/{mark}"
         return ItemRecord(key, {"text": self.text} | fields, names | private)
 
 
@@ -63,13 +68,16 @@ def is_asked(asked: set[tuple[Candidate, str]], candidate: Candidate, unit: str)
 
 
 def frozen_pyramids(source: StageRecord, settings: JSON) -> dict[str, list[Pyramid]]:
-    """By document, those that candidates are judged against."""
+    """By document, those that candidates are judged against. A final one is the only one."""
     most = None if settings.get("pyramids") == "all" else 1
+    final = {
+        x.key: [pyramid_of(x, source.final[x.key])] for x in source.items if x.key in source.final
+    }
     return {
         document: list({x.pyramid.fingerprint: x.pyramid for x in built[:most]}.values())
         for document, built in built_pyramids(source).items()
         if built
-    }
+    } | final
 
 
 class CandidateTask(TaskType[S, A]):
@@ -108,6 +116,9 @@ class CandidateTask(TaskType[S, A]):
 
     def summary(self, item: ItemRecord) -> str:
         return str(item.fields["text"])
+
+    def read_fields(self, item: ItemRecord) -> JSON:
+        return {"text": item.fields["text"], "units": "\n".join(unit_names(item).values())}
 
 
 def unit_names(item: ItemRecord) -> dict[str, str]:

@@ -153,6 +153,10 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
             for text in cluster["answers"]
         ]
 
+    def read_fields(self, item: ItemRecord) -> JSON:
+        answers = ", ".join(f"{x['text']} ({x['count']})" for x in item.fields["answers"])
+        return {x: item.fields[x] for x in ("context", "question")} | {"answers": answers}
+
     def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         groups = [(x["name"] or x["key"], x["answers"]) for x in stored["clusters"]]
         groups.append(("discarded", stored["discarded"]))

@@ -41,7 +41,7 @@ class MarkingSettings(CandidateSettings):
     modified: Literal["ducview", "sacrerouge"] = setting(
         "ducview",
         "Compute the modified score as",
-        {"help": "DUCView rounds a reference's size down and caps at 1; SacreROUGE rounds up."},
+        {"labels": {"ducview": "DUCView does", "sacrerouge": "SacreROUGE does"}},
     )
 
 

@@ -172,6 +172,14 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
             for text, keys in gold["cluster"].items()
         ]
 
+    def read_fields(self, item: ItemRecord) -> JSON:
+        own = item.fields
+        groups = [
+            ": ".join(filter(None, [x["name"], ", ".join(x["answers"])])) for x in own["clusters"]
+        ]
+        answers = "\n".join(x["text"] for x in own["answers"])
+        return own | {"clusters": "\n".join(groups), "answers": answers}
+
     def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         keys = {_blind(number): key for number, key in enumerate(item.private["keys"])}
         names = {keys[x["key"]]: x["name"] or x["answers"][0] for x in item.fields["clusters"]}

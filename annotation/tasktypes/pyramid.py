@@ -51,6 +51,7 @@ class PyramidTask(TaskType[PyramidSettings, PyramidAnswer]):
     )
     lease_minutes = 30
     keeps_drafts = True
+    hands_on_final = True
     takes_outputs = True
     outputs_help = "Summaries: a table with the columns document and text, and optionally system."
 
@@ -116,6 +117,9 @@ class PyramidTask(TaskType[PyramidSettings, PyramidAnswer]):
 
     def summary(self, item: ItemRecord) -> str:
         return "".join(item.fields["references"][:1])
+
+    def read_fields(self, item: ItemRecord) -> JSON:
+        return {f"reference {letter(n)}": x for n, x in enumerate(item.fields["references"])}
 
     def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         pyramid = pyramid_of(item, stored)

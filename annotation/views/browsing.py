@@ -134,8 +134,14 @@ def read_out(stage: Stage, found: Any) -> list[tuple[Any, list[tuple[str, str]]]
 
 
 def fields_of(item: Item) -> list[JSON]:
-    private, cells = item.stage.task_type.private_columns(item.record), item.private | item.fields
-    order = [name for name, _ in item.stage.columns if name in cells]
+    kind = item.stage.task_type
+    # An erasure can leave an item with no fields.
+    private, fields = (
+        kind.private_columns(item.record),
+        item.fields and kind.read_fields(item.record),
+    )
+    cells, known = item.private | fields, dict(item.stage.columns)
+    order = [*(x for x in fields if x not in known), *(x for x in known if x in cells)]
     return [
         {"name": name, "text": cell_text(cells[name]), "private": name in private}
         | ({kind_of(file): file} if (file := item.media.get(name)) else {})

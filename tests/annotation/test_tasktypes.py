@@ -95,6 +95,7 @@ def test_the_example_can_be_shown_answered_and_read_out(sample):
     layout, sent = answered(kind, item)
     assert kind.show(item.visible("/"), layout)
     assert kind.summary(item)
+    assert all(isinstance(x, str) for x in kind.read_fields(item).values())
     assert all(said for _, said in kind.read_out(item, kind.accept(item, layout, sent)))
 
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from annotation.models import Item, Judgement, Stage, System
+from annotation.models import Item, Judgement, Snapshot, Stage, System
+from annotation.snapshots import thaw
 from tests.support.pages import HOSTILE, add_through_pages, do_jobs, unzipped, upload, zipped
 from tests.support.studies import Person, annotator
 
@@ -110,6 +111,26 @@ def test_builders_are_compared_and_the_first_pyramid_stays_the_frozen_one(run, m
     assert Item.objects.filter(stage__key="marks", state="active").count() == 2
 
 
+def test_a_final_pyramid_takes_the_place_of_the_builders(lead, client, run, marked):
+    marked.study.memberships.get_or_create(lead=lead, role="owner")
+    build(marked, "second", "ab")
+    path = f"/studies/study/stages/pyramids/final/{marked.items.get().pk}/own/"
+    start = f"{path}?from={annotator('second').judgements.get().lease_id}"
+    answer = client.post(start, {}, "application/json").json()["answer"]
+    answer["units"].pop()
+    client.post(start, {"answer": answer}, "application/json")
+    assert values(run, "pyramid_original")["padded"] == 4 / 7
+    assert "Advance again" in client.get("/studies/study/").text
+
+    run("advance", "study", "marks")
+    judge("marks", "marker")
+    assert values(run, "pyramid_original")["padded"] == 1
+    who = annotator("builder")
+    erase = f"/studies/study/stages/pyramids/people/{who.pk}/erase/"
+    client.post(erase, {"confirm": who.pseudonym, "answers": "on"})
+    assert values(run, "pyramid_original")["padded"] == 1
+
+
 def test_with_all_pyramids_a_summary_scores_its_mean(run, make_pyramids):
     stage = make_pyramids(REFERENCES, SUMMARIES, {"pyramids": "all"}, per_item=2)
     build(stage)
@@ -140,11 +161,17 @@ def test_a_replaced_summary_is_judged_anew(run, write, marked):
 def test_erasing_a_builder_takes_their_words_out_of_the_later_stage(lead, client, run, marked):
     who = annotator("builder")
     marked.study.memberships.get_or_create(lead=lead, role="owner")
+    first = who.judgements.get()
+    client.post(f"/studies/study/stages/pyramids/final/{first.item_id}/", {"use": first.pk})
+    run("advance", "study", "marks")
     path = f"/studies/study/stages/pyramids/people/{who.pk}/erase/"
     client.post(path, {"confirm": who.pseudonym, "answers": "on"})
     assert not Judgement.objects.exists()
     assert [x.fields for x in Item.objects.filter(stage__key="marks")] == [{}, {}]
     assert values(run, "unit_f1") == {None: None}
+    assert not any(thaw(x).final for x in Snapshot.objects.all())
+    for item in Item.objects.all():
+        assert client.get(f"/studies/study/items/{item.pk}/").status_code == 200
 
 
 @pytest.mark.parametrize(

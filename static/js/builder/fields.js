@@ -4,7 +4,7 @@
 //   widget        lines, short, column, key, names, studies, hidden, points or condition
 //   card          the title of the card that it goes on, among a stage's terms
 //   more          true to fold it away under "More"
-//   help, placeholder, noun (for a list's entries)
+//   help, placeholder, noun (for a list's entries), labels (for the values to choose from)
 //
 // An element with parts has child(part), which finds one by its name or number. One with the class
 // `follows` has refresh(), called after any change outside it.
@@ -51,7 +51,7 @@ function field(schema, holder, name, context) {
     if (!context.columns.includes(value)) holder[name] = context.columns[0] ?? value;
     return bind(select(context.columns.map((each) => [each, each]), holder[name]), (x) => x.value, "short");
   }
-  if (schema.enum) return bind(select(schema.enum.map((each) => [each, words(each)]), value), (x) => x.value, "short");
+  if (schema.enum) return bind(select(schema.enum.map((each) => [each, schema.labels?.[each] ?? words(each)]), value), (x) => x.value, "short");
   if (schema.type === "boolean") return bind(make("input", { type: "checkbox", checked: value }), (x) => x.checked, "check");
   if (schema.type === "integer" || schema.type === "number") {
     // Text, so that the server gets what was typed and can say what is wrong with it.
