@@ -8,7 +8,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from annotation.models import Item, Judgement, Stage
+from annotation.models import Item, Judgement, Lease, Stage
 from annotation.stages import join_path
 from tests.support.browsing import check, press
 from tests.support.pages import HOSTILE
@@ -90,7 +90,7 @@ SHUT = unit("The road is shut", a=["The road is shut"])
 
 
 @pytest.fixture
-def enter(live, visit, write):
+def enter(live, lead, visit, write):
     """Loads a study, and opens its stages. Those after the first are made from its pyramid."""
     write("references.csv", table(["document", "text"], [("fire", x) for x in IN_THE_FILE]))
     rows = [("fire", *x) for x in SUMMARIES.items()]
@@ -103,10 +103,10 @@ def enter(live, visit, write):
     stages[0]["per_item"] = 2
     live.run("load", write("s.yaml", json.dumps({"study": "study", "stages": stages})), "--open")
 
-    def enter(key, **options):
+    def enter(key, query="", **options):
         if key != "pyramids" and not Item.objects.filter(stage__key=key).exists():
             live.run("advance", "study", key)
-        page = visit(live.url + join_path(Stage.objects.get(key=key)), **options)
+        page = visit(live.url + join_path(Stage.objects.get(key=key)) + query, **options)
         expect(page.locator(".passage, .statement").first).to_be_visible()
         page.keyboard.press("F1")
         return page
@@ -235,7 +235,7 @@ def mark_the_poor_summary(page):
     assert submit(page) == {"pieces": pieces}
 
 
-def test_a_pyramid_is_built_and_two_summaries_are_marked(enter):
+def test_a_pyramid_is_built_two_summaries_are_marked_and_scored(enter, visit_as_lead):
     page = enter("pyramids", **WIDE)
     build_by_mouse(page)
     check(page)
@@ -253,6 +253,35 @@ def test_a_pyramid_is_built_and_two_summaries_are_marked(enter):
         good = page.get_by_role("application").text_content() == GOOD
         (mark_the_good_summary if good else mark_the_poor_summary)(page)
     expect(page.get_by_text("This is your completion code")).to_be_visible()
+
+    # The weights are 3, 2, 2 and 1, so the average reference has two units, worth 5.
+    page = visit_as_lead("/studies/study/results/")
+    expect(page.get_by_role("row", name="good").first).to_contain_text(
+        re.compile(r"1\.000\s+0\.714")
+    )
+    expect(page.get_by_role("row", name="poor").first).to_contain_text(
+        re.compile(r"0\.200\s+0\.200")
+    )
+    check(page)
+    page.get_by_role("link", name="fire", exact=True).click()
+    marked = [f"The {CAFE}", "been saved", "No one was hurt", "It rained"]
+    expect(page.locator("#summary mark")).to_have_text(marked)
+    expect(page.locator("#summary .tag")).to_have_text(["1", "1", "3", "∅"])
+    expect(page.get_by_role("row", name="Missed by all")).to_contain_text("on Monday")
+    check(page)
+
+
+def test_a_draft_goes_on_in_another_browser_and_work_renews_the_lease(enter):
+    Stage.objects.update(lease_minutes=0.05)
+    page = enter("pyramids", "?PROLIFIC_PID=a", **WIDE)
+    drag(page, "The road is shut")
+    page.keyboard.press("n")
+    expect(page.get_by_text("Draft saved")).to_be_visible()
+    before = Lease.objects.get().expires
+    with page.expect_response(lambda x: '"draft":null' in (x.request.post_data or "")):
+        page.keyboard.press("Escape")
+    assert Lease.objects.get().expires > before
+    assert highlights(enter("pyramids", "?PROLIFIC_PID=a")) == [["The road is shut"], [], []]
 
 
 def test_a_pyramid_is_built_by_touch_and_by_keys(enter):
