@@ -26,7 +26,8 @@ export function keepOnServer(status, task, value) {
     wait(renew_seconds * 1000);
     if (!active && now === kept) return;
     active = false;
-    const response = await post(document.body.dataset.next, { lease, draft: now === kept ? null : value() }).catch(() => null);
+    const { next, pass } = document.body.dataset;
+    const response = await post(next, pass, { lease, draft: now === kept ? null : value() }).catch(() => null);
     if (now === kept || task()?.lease !== lease) return;
     if (response?.ok) kept = now;
     if (kept === changes) drafts.forget(lease);
