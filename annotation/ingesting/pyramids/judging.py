@@ -1,7 +1,7 @@
 """The items and judgements that markings and votes add to their stages. Writes nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from annotation.elsewhere.batch import Batch, Entry
@@ -11,8 +11,8 @@ from annotation.embeddings import SPELLING
 from annotation.ingesting.people import Name, find_people
 from annotation.ingesting.pyramids.corpus import Corpus
 from annotation.items import Imported
-from annotation.models import Item, Judgement, Round, Stage
-from annotation.pyramids.units import Unit, pieces_answer
+from annotation.models import Item, Judgement, Stage
+from annotation.pyramids.units import Pyramid, Unit, pieces_answer
 from annotation.pyramids.votes import Vote
 from annotation.records import JSON, ItemRecord
 from annotation.tasktypes.candidates import Candidate
@@ -38,7 +38,7 @@ class Judged:
 def new_markings(stage: Stage | None, corpus: Corpus, feedback: Feedback) -> Judged:
     """Markings name nobody, so only those are new that exceed the equal ones in the stage."""
     stored = _stored(stage if corpus.markings else None)
-    known, new = Counter((key, canonical(answer)) for key, _, _, answer in stored), Judged()
+    known, new = Counter((item.key, canonical(answer)) for item, _, answer in stored), Judged()
     for x in corpus.markings:
         [item] = marking_items(x.pyramid, [x.candidate], SPELLING)
         answer = pieces_answer(x.candidate.text, x.pieces)
@@ -55,33 +55,38 @@ def new_votes(
 ) -> Judged:
     """A named person votes once on a unit. Other votes are new if they exceed the equal ones."""
     new, known = Judged(), defaultdict[tuple[str, str], Counter[Vote]](Counter)
-    for _, own, who, answer in _stored(stage if files else None):
-        votes = [Vote(unit, who or "", x) for unit, x in answer["present"].items()]
-        known[own["document"], own["system"]].update(votes)
+    earlier: dict[tuple[str, str], Candidate] = {}
+    for item, who, answer in _stored(stage if files else None):
+        own = Candidate.of(item)
+        earlier.setdefault(summary := (own.document, own.system), own)
+        known[summary].update(Vote(unit, who or "", x) for unit, x in answer["present"].items())
     for file in files:
         people = _people(study, stage, file, new.people, feedback)
+        by_pseudonym = {x.pseudonym: x for x in people.values()}
         old, strays = 0, []
-        for (document, system), given in file.votes.items():
-            if document in corpus.withdrawn:
+        for summary, given in file.votes.items():
+            if (document := summary[0]) in corpus.withdrawn:
                 continue
             votes = [Vote(a, people[b].pseudonym, c) if b else Vote(a, b, c) for a, b, c in given]
-            had = known[document, system]
-            fresh = list(_beyond(votes, had.copy()))
+            fresh = list(_beyond(votes, known[summary].copy()))
             old += len(votes) - len(fresh)
             if not fresh:
                 continue
-            by_name = {
-                x.annotator: people.get(y.annotator) for x, y in zip(votes, given, strict=True)
-            }
-            returning = {x.annotator for x in had} - {""}
-            had.update(fresh)
-            whole = _item(corpus, document, system, {x.unit for x in fresh})
-            if corpus.pyramids[document] and not whole.private["pyramid"]:
+            returning = {x.annotator for x in known[summary]} - {""}
+            known[summary].update(fresh)
+            voted = {x.unit for x in fresh}
+            pyramid = next(
+                (x for x in corpus.pyramids[document] if voted <= x.weights.keys()), None
+            )
+            if corpus.pyramids[document] and not pyramid:
                 strays.append(document)
-            for who, present in _answers(fresh):
+            candidate, units = _asked(corpus, summary, pyramid, voted, earlier.get(summary))
+            whole = presence_item(candidate, units)
+            for name, present in _answers(fresh):
                 # Somebody who has judged this summary before may have judged this very item.
-                item = _item(corpus, document, system, present) if who in returning else whole
-                new.add(item, {"present": present}, by_name[who])
+                theirs = [x for x in units if x.key in present]
+                item = presence_item(candidate, theirs) if name in returning else whole
+                new.add(item, {"present": present}, by_pseudonym.get(name))
         if old:
             feedback.note(f"{file.name}: the study already has {counted(old, 'vote')} of these.")
         if strays:
@@ -92,15 +97,17 @@ def new_votes(
     return new
 
 
-def _stored(stage: Stage | None) -> Iterator[tuple[str, JSON, str | None, JSON]]:
+def _stored(stage: Stage | None) -> Iterator[tuple[ItemRecord, str | None, JSON]]:
     """What a lead has excluded or withdrawn is among them, so that it does not come back."""
     if stage:
+        kept = stage.items.filter(state__in=(Item.State.ACTIVE, Item.State.WITHDRAWN))
+        items = {x.pk: x.record for x in kept}
         rows = Judgement.objects.filter(
-            item__in=stage.items.filter(state__in=(Item.State.ACTIVE, Item.State.WITHDRAWN)),
-            round__purpose=Round.Purpose.MAIN,
-            status__in=("counted", "excluded", "surplus"),
-        )
-        yield from rows.values_list("item__key", "item__private", "annotator__pseudonym", "answer")
+            round=stage.round, status__in=("counted", "excluded", "surplus")
+        ).order_by("pk")
+        for item, who, answer in rows.values_list("item", "annotator__pseudonym", "answer"):
+            if item in items:
+                yield items[item], who, answer
 
 
 def _people(
@@ -143,13 +150,18 @@ def _answers(votes: Sequence[Vote]) -> list[tuple[str, Mapping[str, bool]]]:
     return [(who, present) for (who, _), present in answers.items()]
 
 
-def _item(corpus: Corpus, document: str, system: str, keys: Iterable[str]) -> ItemRecord:
-    voted = set(keys)
-    pyramid = next((x for x in corpus.pyramids[document] if voted <= x.weights.keys()), None)
-    if pyramid:
-        units = [x for x in pyramid.units if x.key in voted]
-    else:
-        units = [Unit(key, "") for key in sorted(voted, key=lambda x: (len(x), x))]
-    text = corpus.systems.get(system, {}).get(document, "")
-    candidate = Candidate(document, system, text, pyramid.fingerprint if pyramid else "")
-    return presence_item(candidate, units)
+def _asked(
+    corpus: Corpus,
+    summary: tuple[str, str],
+    pyramid: Pyramid | None,
+    keys: set[str],
+    earlier: Candidate | None,
+) -> tuple[Candidate, list[Unit]]:
+    """What earlier votes on the summary came without stays empty, so that all are pooled."""
+    document, system = summary
+    text = "" if earlier and not earlier.text else corpus.systems.get(system, {}).get(document, "")
+    if pyramid is None or (earlier and not earlier.pyramid):
+        bare = [Unit(key, "") for key in sorted(keys, key=lambda x: (len(x), x))]
+        return Candidate(document, system, text, ""), bare
+    units = [x for x in pyramid.units if x.key in keys]
+    return Candidate(document, system, text, pyramid.fingerprint), units

@@ -24,10 +24,7 @@ def names_of(file: DucFile, pattern: str = "") -> tuple[str, str]:
     """The document, which a name need not give, and for a .pan the system."""
     document, system = PurePath(file.name).stem, ""
     if file.peer and pattern:
-        system = _matched(file.name, pattern)
-        before, found, after = document.rpartition(system)
-        document = ".".join(filter(None, (x.strip("._- ") for x in (before, after))))
-        document = document if found else PurePath(file.name).stem
+        document, system = _matched(file.name, pattern)
     elif file.peer:
         document, _, system = document.rpartition(".")
     exact = file.extras.document, file.extras.system
@@ -43,20 +40,27 @@ def copy_number(file: DucFile) -> int:
     return int(found[1]) if found else 1
 
 
-def _matched(path: str, pattern: str) -> str:
+def _matched(path: str, pattern: str) -> tuple[str, str]:
     """The pattern is tried on the name without its extension, then with it, then on the path."""
-    for text in (PurePath(path).stem, PurePath(path).name, PurePath(path).as_posix()):
+    stem, name = PurePath(path).stem, PurePath(path).name
+    for text in (stem, name, PurePath(path).as_posix()):
         try:
-            found = [x for x in matches(pattern, text) if x[0] or x.lastindex]
+            found = matches(pattern, text)
         except InputError as error:
             raise InputError(f"--system-pattern: {error}") from None
-        for x in found[:1]:
-            if name := x["system" if "system" in x.re.groupindex else min(x.re.groups, 1)]:
-                return name
+        for x in found:
+            group = "system" if "system" in x.re.groupindex else min(x.re.groups, 1)
+            if x[group]:
+                folders = 0 if text == stem else len(text) - len(name)
+                start, end = (max(at - folders, 0) for at in x.span(group))
+                rest = (part.strip("._- ") for part in (stem[:start], stem[end:]))
+                return ".".join(filter(None, rest)), x[group]
     raise InputError(f"{path}: --system-pattern {quoted(pattern)} finds no system in its name.")
 
 
 def _safe(name: str) -> str:
     """Fit for any file system. Different names stay different, and the file holds the exact one."""
-    plain = re.sub(r"[^A-Za-z0-9_-]+", "_", name).lstrip("_-")[:80]
-    return name if plain == name and not _DEVICE.fullmatch(name) else f"{plain}_{digest(name)[:8]}"
+    plain = re.sub(r"[^A-Za-z0-9_-]+", "_", name)[:80].strip("_-")
+    if plain == name and not _DEVICE.fullmatch(name):
+        return name
+    return f"{plain}_{digest(name)[:8]}".lstrip("_")
