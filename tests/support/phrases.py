@@ -34,6 +34,7 @@ FOR_PROGRAMS = {
     "These are in two places: {}.",
     "These were not asked: {}.",
     "These were not on the board: {}.",
+    "This task keeps no such draft.",
     "{} is no question. {}",
     "{} is not a whole number from {} to {}.",
     "{} is not an object of answers by their questions' keys.",
@@ -53,7 +54,9 @@ def in_templates() -> list[str]:
 
 
 def in_tasks() -> list[str]:
-    return [*(x.instructions for x in TASK_TYPES.values()), *SLOT_QUESTIONS.values()]
+    sources = "".join(x.read_text("utf-8") for x in sorted(ROOT.glob("annotation/tasktypes/*.py")))
+    headings = re.findall(r'Heading\("([^"]+)"', sources)
+    return [*(x.instructions for x in TASK_TYPES.values()), *SLOT_QUESTIONS.values(), *headings]
 
 
 def in_errors() -> list[str]:
