@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
+from annotation.elsewhere.batch import Wishes, pass_over
+from annotation.elsewhere.guessing import guess_roles
+from annotation.elsewhere.roles import LABELS as LABEL_NAMES
 from annotation.pyramids import documents
 from annotation.pyramids.documents import TEXT
 from annotation.pyramids.ducview.reading import DucFile, is_ducview, read_ducview, unzipped
@@ -46,7 +49,7 @@ def ducview_material(source: Source, feedback: Feedback) -> Material | None:
 
 
 def table_material(table: Table, expected: bool, feedback: Feedback) -> Material | None:
-    """Apart from votes, a table with any further column could hold judgements, and is not taken.
+    """Apart from votes, a table whose further columns can be read as judgements is not taken.
 
     Unless such files are `expected`, a table of texts needs the very names `document` and `text`.
     """
@@ -59,16 +62,25 @@ def table_material(table: Table, expected: bool, feedback: Feedback) -> Material
         return None
     if unit and {"system", "label"} <= columns and _holds_votes(table):
         return Material(table.name, votes=read_votes(table, feedback))
-    rest = columns - {document, text}
+    rest, plain = columns - {document, text}, {"document", "text"} <= columns
+    further = {x for x in rest - {unit, "system"} if not _REFERENCE.fullmatch(x)}
+    if further and plain and (expected or unit) and not _may_be_judgements(table):
+        pass_over(feedback, table.name, "columns", sorted(further))
+        rest -= further
     if text and unit and rest == {unit}:
         return Material(table.name, units=read_units(table))
-    if not (expected or {"document", "text"} <= columns):
+    if not (expected or plain):
         return None
     if text and rest == {"system"}:
         return Material(table.name, summaries=documents.summaries_in(table))
     if (text or rest) and all(map(_REFERENCE.fullmatch, rest)):
         return Material(table.name, references=_references(table))
     return None
+
+
+def _may_be_judgements(table: Table) -> bool:
+    named = any(re.fullmatch(LABEL_NAMES, x) for x in table.columns)
+    return named or not guess_roles(table, Wishes()).obstacle
 
 
 def _holds_votes(table: Table) -> bool:

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from django.core.files.storage import default_storage
 
+from annotation.pyramids.ducview.reading import is_ducview_name
 from projects.errors import InputError
 from projects.files.bundles import is_litter
 from projects.files.source import MAX_BYTES, Source
@@ -25,7 +26,9 @@ FOLDER = "imports"
 
 def pack(received: Sequence[Received]) -> bytes:
     files = [x for x in received if not is_litter(x.sent_name)]
-    if not 0 < len(files) <= MAX_FILES or sum(x.size or 0 for x in files) > MAX_BYTES:
+    # DUCView has a file for each summary, so a folder of them is one thing to send.
+    others = sum(not is_ducview_name(x.sent_name) for x in files)
+    if not files or others > MAX_FILES or sum(x.size or 0 for x in files) > MAX_BYTES:
         raise InputError(f"Send 1 to {MAX_FILES} files, of up to {MAX_BYTES >> 20} MB in all.")
     with zipfile.ZipFile(parcel := io.BytesIO(), "w") as archive:
         for number, file in enumerate(files):

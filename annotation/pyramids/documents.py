@@ -107,4 +107,6 @@ def summaries_in(table: Table, system: str | None = None) -> dict[str, JSON]:
         except InputError as error:
             problems.append(table.problem(row, error))
     refuse(problems)
+    if len(table.rows) > 1 and not any(row.cells[text].strip() for row in table.rows):
+        raise InputError(f"{table.name}: the column {quoted(text)} is empty.")
     return systems

@@ -120,7 +120,7 @@ def _receive(request: HttpRequest, form: forms.Form, study: Study | None) -> Htt
             error = str(refusal)
         else:
             study = study or start_study(values["title"], lead)
-            title = f"Bringing in {', '.join(x.name for x in sources)}"
+            title = f"Bringing in {', '.join(x.name for x in sources[: parcels.MAX_FILES])}"
             said = [asdict(x) for x in wishes]
             job = enqueue(
                 study, "ingest", title, parcel, wishes=said, stage=stage_key, pattern=pattern

@@ -114,7 +114,7 @@ def with_unit(*quotes):
         ('<!DOCTYPE pyramid SYSTEM "own.dtd">' + pyr(), "never loaded"),
         ("<!DOCTYPE pyramid [%a;]>" + pyr(), "never loaded"),
         ('<?xml version="1.0" encoding="unheard-of"?>' + pyr(), "its encoding cannot be read"),
-        (pyr()[:-3], "line 1: is not well-formed XML"),
+        (pyr()[:-3], "line 1: cannot be read as XML"),
         ("<html/>", "is not a DUCView file"),
         ("", "is empty"),
     ],

@@ -6,6 +6,7 @@ from itertools import permutations
 import pytest
 
 from annotation.crowd import excluding
+from annotation.crowd.adjudicating import rule
 from annotation.models import Item, Judgement, Stage, System
 from annotation.rounds import start_pilot
 from annotation.stages import set_per_item, set_state
@@ -157,6 +158,10 @@ def test_the_page_takes_a_zip_and_a_pattern(lead, client):
     client.post("/import/", {"title": "Study", "upload": file, "pattern": "^[^_]+"})
     do_jobs()
     assert System.objects.get(name="gpt").outputs == {"rain": "Wet day. Cats slept."}
+    folder = [upload(f"rain.{n}.pan", pan()) for n in range(30)]
+    client.post("/studies/study/ingest/", {"upload": folder})
+    do_jobs()
+    assert System.objects.count() == 31
     broken = upload("bad.pyr", pyr().replace('end="19"', 'end="20"'))
     assert "bad.pyr, unit 7" in client.post("/import/", {"title": "No", "upload": broken}).text
     assert Study.objects.count() == 1
@@ -170,6 +175,7 @@ def test_the_page_takes_a_zip_and_a_pattern(lead, client):
         ("s.csv", "system,document,text\na,d,Dry.\n", "s.csv: .* another summary"),
         ("u.csv", "document,unit,text\nd,1,x\nd,1,y\n", "u.csv, row 3: 'd' has another unit '1'"),
         ("u.csv", "document,unit,text\nd,1,\n", "u.csv, row 2: has no text"),
+        ("s.csv", "system,document,text\nc,d,\ne,d,\n", "s.csv: the column 'text' is empty"),
         ("r.csv", "document,text\n,x\n", "r.csv, row 2: has no document"),
         ("v.csv", VOTES + "a,d,7,maybe\n", "v.csv, row 2: the label 'maybe'"),
         ("v.csv", VOTES + f"a,{'d' * 201},7,1\n", "v.csv: .* cannot name a document"),
@@ -206,6 +212,26 @@ def test_other_names_for_columns_need_a_study_of_pyramids(ingest):
     ingest({"s.csv": "system,id,summary\na,d,Wet.\n"})
     assert stage("pyramids").items.get().fields == {"references": ["One.", "Two."]}
     assert System.objects.get().outputs == {"d": "Wet."}
+
+
+def test_a_column_of_remarks_is_passed_over(ingest):
+    notes = ingest(
+        {"u.csv": "document,unit,text,remarks\nd,1,Rain fell.,check\nd,2,Cats slept.,\n"}
+    )
+    assert "passed over columns (1): 'remarks'" in notes
+    assert len(stage("pyramids").round.judgements.get().answer["units"]) == 2
+
+
+def test_a_final_pyramid_takes_the_votes_and_is_exported_first(lead, client, run, ingest):
+    ingest({"d.a.pan": pan(), "d.pyr": pyr(), "other.pyr": pyr(units={"7": UNITS["7"]})})
+    first, second = stage("pyramids").round.judgements.order_by("pk")
+    rule(first.item, second.answer, first.protocol)
+    run("advance", "study", "marks")
+    ingest({"v.csv": VOTES + "a,d,7,1\n"})
+    run("advance", "study", "lite")
+    assert offered("lite") is None
+    files = unzipped(client.get("/studies/study/ducview.zip"))
+    assert {x: y.count(b"<scu ") for x, y in files.items()} == {"d.pyr": 1, "d~2.pyr": 2}
 
 
 def test_the_samples_survive_a_study(run, data, tmp_path, db):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from annotation.crowd.adjudicating import final_answers
 from annotation.elsewhere.batch import MAX_ID, pass_over
 from annotation.elsewhere.pyramids import Material
 from annotation.items import Imported, active_items
@@ -37,8 +38,9 @@ class Corpus:
         self.systems: dict[str, JSON] = (
             dict(stage.systems.values_list("name", "outputs")) if stage else {}
         )
-        # By document: those that count, and any that a lead excluded, which are not to come back.
+        # By document, those that count. A final one comes first.
         self.pyramids = defaultdict[str, list[Pyramid]](list)
+        # These include any that a lead excluded, which are not to come back.
         self._known: dict[tuple[str, str], Pyramid] = {}
         self.withdrawn: set[str] = set()
         # What is new.
@@ -58,9 +60,9 @@ class Corpus:
             round__purpose=Round.Purpose.MAIN,
             status__in=(Judgement.Status.COUNTED, Judgement.Status.EXCLUDED),
         )
-        for key, answer, status in judgements.order_by("pk").values_list(
-            "item__key", "answer", "status"
-        ):
+        final = [(x.item.key, x.answer or {}, "counted") for x in final_answers(stage).values()]
+        built = judgements.order_by("pk").values_list("item__key", "answer", "status")
+        for key, answer, status in (*final, *built):
             pyramid = Pyramid.from_answer(self.before[key], answer)
             self._known.setdefault((key, pyramid.content), pyramid)
             if status == Judgement.Status.COUNTED:

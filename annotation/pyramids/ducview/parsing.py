@@ -62,7 +62,7 @@ def parse(source: Source) -> tuple[Element, Extras | None]:
     try:
         parser.Parse(source.content if named else source.text().lstrip(), True)
     except expat.ExpatError as error:
-        refuse(f"is not well-formed XML: {expat.ErrorString(error.code)}.")
+        refuse(f"cannot be read as XML: {expat.ErrorString(error.code)}.")
     except (LookupError, ValueError):
         refuse("its encoding cannot be read. Save the file as UTF-8.")
     root = builder.close()

@@ -28,7 +28,7 @@ from projects.files.bundles import Archive
 from projects.files.source import Source
 
 NO_UNIT = "0"
-MAX_UNZIPPED = 512 * 2**20
+MAX_UNZIPPED, MAX_PROBLEMS = 512 * 2**20, 100
 _SPACED = str.maketrans("\t\n\r", "   ")
 
 
@@ -192,6 +192,8 @@ class _Reader:
             except InputError as error:
                 place = f"{noun} {_uid(unit)[:30]} ({quoted(unit.get('label', ''))})"
                 problems.append(str(self._source.error(str(error), place)))
+                if len(problems) == MAX_PROBLEMS:
+                    break
         refuse(problems)
 
     def _note(self, text: str) -> None:
