@@ -1,18 +1,20 @@
 from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
+
+import numpy as np
 
 from analysis.estimating import Wanted, estimate
 from analysis.management.base import add_pairs_option, with_pairs
 from analysis.pyramids import scores
 from analysis.results import Resampling, Result
 from analysis.stats.alpha import alpha
-from analysis.stats.codes import Coder
-from annotation.pyramids.votes import VOTE_COLUMNS, read_votes
+from analysis.stats.codes import Codes
+from annotation.pyramids.votes import read_votes
 from projects.feedback import Feedback
 from projects.files.source import Source
-from projects.files.tables import read_table
 
 HELP = "Lite pyramid scores, from votes on whether each summary has each unit."
 
@@ -25,20 +27,33 @@ def add_arguments(parser: ArgumentParser) -> None:
 def score(
     options: Mapping[str, Any], resampling: Resampling, feedback: Feedback
 ) -> Sequence[Result]:
-    votes = read_votes(read_table(Source.open(options["table"]), VOTE_COLUMNS), feedback)
-    coder, found = Coder("nominal"), []
-    for number, ((document, system), own) in enumerate(votes.items()):
+    votes = read_votes(Source.open(options["table"]), feedback)
+    found, documents = [], defaultdict[str, list[list[bool]]](list)
+    for (document, system), own in sorted(votes.items()):
         units = defaultdict[str, list[bool]](list)
         for unit, _, present in own:
-            # Alpha does not ask who voted, so a vote's place on its unit will do for that.
-            coder.add(document, str(len(units[unit])), present, f"{number} {unit}")
             units[unit].append(present)
         found.append((system, document, scores.lite(units.values())))
+        documents[document] += units.values()
     systems = scores.system_results(
         scores.LITE, found, {"votes": "majority", "ties": "absent"}, resampling
     )
-    agreement = [Wanted("alpha", None, alpha(coder.codes()))]
+    agreement = [Wanted("alpha", None, alpha(_codes(documents)))]
     return [
         *with_pairs(systems, options, resampling),
         *estimate(agreement, {"level": "nominal"}, resampling),
     ]
+
+
+def _codes(documents: Mapping[str, Sequence[Sequence[bool]]]) -> Codes:
+    """Alpha does not ask who voted, so a vote's place on its unit stands for the annotator."""
+    units = [votes for own in documents.values() for votes in own]
+    unit = np.repeat(np.arange(len(units), dtype=np.int32), list(map(len, units)))
+    place = (np.arange(len(unit)) - np.searchsorted(unit, unit)).astype(np.int32)
+    value = np.fromiter(chain.from_iterable(units), np.int32)
+    sizes = list(map(len, documents.values()))
+    item_of = np.repeat(np.arange(len(documents), dtype=np.int32), sizes)
+    people, labels = list(map(str, range(place.max() + 1))), ["absent", "present"]
+    return Codes(
+        "nominal", unit, place, value, labels, people, [*documents], item_of, [""] * len(units)
+    )

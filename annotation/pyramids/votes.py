@@ -1,7 +1,7 @@
 """Reads the tables of a lite pyramid: plain lists of units, and votes on them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from annotation.pyramids.documents import DOCUMENT, TEXT, checked
 from annotation.pyramids.units import Unit
 from projects.errors import InputError, listed, quoted, refuse
 from projects.feedback import Feedback
-from projects.files.tables import Row, Table
+from projects.files.source import Source
+from projects.files.tables import Row, Table, read_table
 from projects.files.writing import restored
 from projects.text import counted, fold, lookalikes
 
@@ -34,26 +35,34 @@ class Vote(NamedTuple):
 Votes = dict[tuple[str, str], list[Vote]]
 
 
-def read_votes(table: Table, feedback: Feedback) -> Votes:
+def read_votes(given: Source | Table, feedback: Feedback) -> Votes:
     """Where somebody voted twice on a unit of a summary, the first vote counts."""
-    columns = [table.column(*DOCUMENT_FIRST), table.column("system"), table.column(*UNIT)]
-    label = table.column("label")
-    who = next((x for x in ANNOTATOR if x in table.columns), "")
     votes: Votes = defaultdict(list)
-    problems, seen, again = [], set(), []
-    for row in table.rows:
+    problems, again, columns, width = list[str](), list[str](), list[str](), 0
+    seen: set[tuple[str, str, str, str]] = set()
+
+    def take(table: Table, row: Row) -> None:
+        nonlocal columns, width
+        cells = row.cells
+        if len(cells) != width:  # In JSON, a later record may bring a column.
+            columns, width = _vote_columns(replace(table, columns=list(cells))), len(cells)
         try:
-            document, system, unit = _names(row, columns)
-            vote = Vote(unit, _name(row.cells.get(who, "")), _present(row.cells[label]))
+            document, system = _summary(cells[columns[0]], cells[columns[1]])
+            vote = _vote(cells[columns[2]], cells.get(columns[3], ""), cells[columns[4]])
         except InputError as error:
             problems.append(table.problem(row, error))
-            continue
+            return
         if vote.annotator:
-            if (document, system, unit, vote.annotator) in seen:
+            if (once := (document, system, vote.unit, vote.annotator)) in seen:
                 again.append(row.place)
-                continue
-            seen.add((document, system, unit, vote.annotator))
+                return
+            seen.add(once)
         votes[document, system].append(vote)
+
+    # Of a file, no rows are kept.
+    table = given if isinstance(given, Table) else read_table(given, VOTE_COLUMNS, take)
+    for row in table.rows:
+        take(table, row)
     refuse(problems)
     if again:
         feedback.note(
@@ -69,12 +78,12 @@ def read_votes(table: Table, feedback: Feedback) -> Votes:
 
 def read_units(table: Table) -> dict[str, list[Unit]]:
     """By document."""
-    columns, text = [table.column(*DOCUMENT_FIRST), table.column(*UNIT)], table.column(*TEXT)
+    of, unit, text = (table.column(*names) for names in (DOCUMENT_FIRST, UNIT, TEXT))
     lists: defaultdict[str, dict[str, str]] = defaultdict(dict)
     problems = []
     for row in table.rows:
         try:
-            document, key = _names(row, columns)
+            document, key = _name(row.cells[of], "document"), _name(row.cells[unit], "unit")
             if not (label := checked(row.cells[text]).strip()):
                 raise InputError(f"has no {text}.")
             if lists[document].setdefault(key, label) != label:
@@ -85,21 +94,27 @@ def read_units(table: Table) -> dict[str, list[Unit]]:
     return {document: [Unit(*x) for x in own.items()] for document, own in lists.items()}
 
 
-def _names(row: Row, columns: Sequence[str]) -> list[str]:
-    if not all(names := [_name(row.cells[x]) for x in columns]):
-        raise InputError(f"has no {columns[names.index('')]}.")
-    return names
+def _vote_columns(table: Table) -> list[str]:
+    who = next((x for x in ANNOTATOR if x in table.columns), "")
+    named = table.column(*DOCUMENT_FIRST), table.column("system"), table.column(*UNIT)
+    return [*named, who, table.column("label")]
 
 
 @lru_cache(4096)
-def _name(cell: str) -> str:
-    return restored(cell).strip()
+def _summary(document: str, system: str) -> tuple[str, str]:
+    return _name(document, "document"), _name(system, "system")
 
 
-@lru_cache(64)
-def _present(cell: str) -> bool:
-    if (present := LABELS.get(fold(cell))) is None:
+@lru_cache(4096)
+def _vote(unit: str, annotator: str, label: str) -> Vote:
+    if (present := LABELS.get(fold(label))) is None:
         raise InputError(
-            f"the label {quoted(cell)} is not 1 or 0, true or false, yes or no, present or absent."
+            f"the label {quoted(label)} is not 1 or 0, true or false, yes or no, present or absent."
         )
-    return present
+    return Vote(_name(unit, "unit"), restored(annotator).strip(), present)
+
+
+def _name(cell: str, what: str) -> str:
+    if not (name := restored(cell).strip()):
+        raise InputError(f"has no {what}.")
+    return name
