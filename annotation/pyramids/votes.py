@@ -73,7 +73,20 @@ def read_votes(given: Source | Table, feedback: Feedback) -> Votes:
         if groups := lookalikes(names):
             alike = "; ".join(map(listed, groups[:5]))
             feedback.note(f"{table.name}: these count as different {what}: {alike}.")
+    _note_uneven(table.name, votes, feedback)
     return dict(votes)
+
+
+def _note_uneven(name: str, votes: Votes, feedback: Feedback) -> None:
+    """A unit's id that is spelled in two ways shows here, and so do missing rows."""
+    lists = defaultdict[str, set[frozenset[str]]](set)
+    for (document, _), own in votes.items():
+        lists[document].add(frozenset(x.unit for x in own))
+    if uneven := [document for document, own in lists.items() if len(own) > 1]:
+        feedback.note(
+            f"{name}: the summaries of {listed(uneven)} do not all have votes on the same units. "
+            "Each is scored on those that it has."
+        )
 
 
 def read_units(table: Table) -> dict[str, list[Unit]]:

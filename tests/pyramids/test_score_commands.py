@@ -62,6 +62,7 @@ def test_the_majority_decides_and_a_tie_is_absent(run, write):
     output = run("score", "presence", write("v.csv", VOTES + rows), "--json", "--pairs")
     assert values(output, "lite_pyramid") == {"a": 0.75, "b": 0}
     assert values(output, "lite_pyramid_difference") == {"a − b": 0.5}
+    assert "the summaries of 'd' do not all have votes on the same units" in output.err
     assert output.result("alpha")["value"] == pytest.approx(1 - 4 * 4 / 12)
 
 
