@@ -11,7 +11,7 @@ demo: install
 	MANYVOICES_HOME="$${MANYVOICES_HOME:-.demo}" $(BIN)/manyvoices serve --demo --port $(or $(PORT),8000)
 
 test: dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal $(if $(ALL),,-m 'not slow') $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .

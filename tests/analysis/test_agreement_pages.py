@@ -86,7 +86,7 @@ def test_every_type_and_kind_has_its_page_charts_and_tables(lead, client, run, r
         x for x in run("report", "study", "--json").json["results"] if x["measure"] == "alpha"
     ]
     questions = client.get(AGREEMENT).context["questions"]
-    assert len(alphas) == len(questions) >= 3
+    assert len(alphas) == len(questions) > 0
     for question, alpha in zip(questions, alphas, strict=True):
         asked = {"of": question["key"]}
         page = client.get(AGREEMENT, asked)

@@ -61,6 +61,7 @@ def test_cfc_gives_the_reference_agreement_between_its_clusterers(run, data):
     assert (values[None], values["r1q2"]) == (close_to(0.693020), close_to(0.425213))
 
 
+@pytest.mark.slow
 def test_protoqa_runs_from_ingest_to_the_results_page(run, data, lead, client, model):
     run("ingest", data / "protoqa/reference.jsonl", "--study", "protoqa")
     for file in (f"{SYSTEM}.csv", "predictions_gpt2.json"):
@@ -83,10 +84,12 @@ def test_the_dirty_cfc_clusters_load_with_warnings_as_a_second_clusterer(db, run
 
 
 @pytest.mark.parametrize(("file", "least"), [("protoqa/reference", 0.62), ("cfc/clusters_a", 0.50)])
+@pytest.mark.slow
 def test_automatic_clusters_reach_their_target(data, model, file, least):
     assert clustering_quality(data / f"{file}.jsonl", Matcher()).value >= least
 
 
+@pytest.mark.slow
 def test_automatic_matches_reach_their_target(data, model):
     files = data / "protoqa/reference.jsonl", data / f"protoqa/{SYSTEM}.csv"
     assert matching_quality(*files, Matcher()).value >= 0.63

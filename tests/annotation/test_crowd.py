@@ -6,6 +6,8 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.installation import eventually
 from tests.support.visitor import Visitor
 
@@ -53,6 +55,7 @@ def take_part(site, path, number, acknowledged, over):
         tab.close()
 
 
+@pytest.mark.slow
 def test_every_item_gets_exactly_its_people_and_nothing_acknowledged_is_lost(site):
     path = site.load_questions(ITEMS, per_item=PER_ITEM, lease_minutes=0.05)
     server, acknowledged, over = site.serve(), [], threading.Event()
@@ -96,6 +99,7 @@ def test_one_place_goes_to_one_of_many_who_ask_at_once(site):
         assert Counter(crowd.map(ask, visitors)) == {"task": 1, "wait": 23}
 
 
+@pytest.mark.slow
 def test_people_keep_answering_during_a_large_import(site):
     path = site.load_questions(2000, per_item=20)
     site.serve()

@@ -10,6 +10,7 @@ from tests.support.routes import furnish
 
 
 @pytest.mark.parametrize("half", [0, 1])
+@pytest.mark.slow
 def test_no_page_has_a_violation_or_is_wider_than_a_phone(
     transactional_db, lead, client, make_form, run, write, visit, half
 ):

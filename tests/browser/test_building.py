@@ -3,6 +3,7 @@
 import io
 
 import openpyxl
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import check, press, sign_up
@@ -27,6 +28,7 @@ def is_wide(page):
     return page.locator(".picture img").evaluate("x => x.naturalWidth > x.naturalHeight")
 
 
+@pytest.mark.slow
 def test_a_lead_builds_the_advert_study_and_sees_each_adverts_distribution(site, visit):
     site.env["MANYVOICES_URL"] = f"{site.url}/annotate/"
     lead = sign_up(site, visit)

@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import check, press, sign_up
 from tests.support.prolific import Prolific
 
 
+@pytest.mark.slow
 def test_a_study_is_published_worked_on_approved_and_paid(site, visit):
     with Prolific() as prolific:
         site.env["MANYVOICES_PROLIFIC_URL"] = prolific.url

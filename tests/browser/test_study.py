@@ -1,5 +1,6 @@
 """A whole study through the pages alone, under a sub-path."""
 
+import pytest
 from playwright.sync_api import expect
 
 from analysis.stats.divergence import kl
@@ -18,6 +19,7 @@ def link_after(lead, stage, button):
     return card.get_by_role("textbox").input_value()
 
 
+@pytest.mark.slow
 def test_a_study_goes_from_link_to_score_through_all_three_task_types(site, visit):
     site.env["MANYVOICES_URL"] = f"{site.url}/annotate/"
     lead = sign_up(site, visit, phone=True)

@@ -62,6 +62,7 @@ def test_the_plain_modules_import_no_django_and_no_model():
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_installed_copy_runs_from_any_folder(tmp_path, origin):
     pip = [sys.executable, "-m", "pip", "--quiet"]
     offline = ["--no-deps", "--no-build-isolation", "--no-index"]

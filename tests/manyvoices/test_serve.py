@@ -6,6 +6,7 @@ import subprocess
 import httpx
 import pytest
 
+from annotation import recipes
 from tests.support.installation import Installation, eventually, free_port
 from tests.support.needs import lacking
 from tests.support.studies import reference
@@ -38,6 +39,7 @@ def bring_in(client, questions):
     return lambda: client.get(path).json()
 
 
+@pytest.mark.slow
 def test_a_job_and_a_session_survive_kill_9_and_nothing_is_doubled(site, signed_in):
     server = site.serve()
     job = bring_in(signed_in(), 1000)
@@ -50,6 +52,7 @@ def test_a_job_and_a_session_survive_kill_9_and_nothing_is_doubled(site, signed_
     assert site.log.read_text("utf-8").count("/setup/") == 1
 
 
+@pytest.mark.slow
 def test_with_redis_a_celery_worker_runs_the_job(site, signed_in):
     if not shutil.which("redis-server"):
         lacking("This needs Redis: apt-get install redis-server")
@@ -72,6 +75,7 @@ def test_with_redis_a_celery_worker_runs_the_job(site, signed_in):
     assert len(site.judgements()) == 100
 
 
+@pytest.mark.slow
 def test_a_taken_port_is_refused_and_stopping_frees_it(new_site):
     server = new_site.serve()
     second = new_site.attempt("serve", "--port", new_site.port)
@@ -107,12 +111,14 @@ def test_the_public_address_decides_paths_hosts_origins_and_cookies(site):
         assert "MANYVOICES_URL" in proxy.get(path, headers={"Host": "other.example"}).text
 
 
+@pytest.mark.slow
 def test_commands_that_start_together_make_one_installation(new_site):
     starts = [new_site.start("report", "absent") for _ in range(3)]
     assert [process.wait(120) for process in starts] == [1] * 3
     assert new_site.log.read_text("utf-8").count("there is no study 'absent'") == 3
 
 
+@pytest.mark.slow
 def test_each_installation_has_a_private_secret_of_its_own(tmp_path):
     secrets = []
     for name in "ab":
@@ -123,11 +129,14 @@ def test_each_installation_has_a_private_secret_of_its_own(tmp_path):
     assert secrets[0].stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_the_demo_has_a_finished_and_an_open_study_and_needs_no_model(site):
     site.kill(site.serve("--demo"))
     site.serve("--demo")
     with httpx.Client(base_url=site.url, follow_redirects=True, trust_env=False) as client:
-        assert client.get(site.printed_link()).text.count("Simulated annotators") == 6
+        assert client.get(site.printed_link()).text.count("Simulated annotators") == 2 * len(
+            recipes.names()
+        )
         finished = client.get("/studies/demo-commonsense/").text
         assert ("Every stage is complete" in finished, "cannot be loaded" in finished) == (
             True,
