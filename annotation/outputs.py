@@ -3,7 +3,7 @@
 from django.db.models import F
 
 from annotation.items import active_items
-from annotation.models import Stage, System
+from annotation.models import Item, Stage, System
 from annotation.records import JSON
 from annotation.snapshots import read_stage
 from annotation.stages import find_stage
@@ -35,7 +35,7 @@ def add_outputs(
             if stage_key
             else _stage_for(study, source, system, question)
         )
-        systems = stage.task_type.read_outputs(source, system and system.strip(), question)
+        systems = _read(stage, source, system and system.strip(), question)
         keys = list(active_items(stage).values_list("key", flat=True))
         stored = dict(stage.systems.values_list("name", "outputs"))
         for name, outputs in systems.items():
@@ -93,6 +93,17 @@ def remove_system(system: System) -> None:
         system.delete()
 
 
+def _read(stage: Stage, source: Source, system: str | None, question: str) -> dict[str, JSON]:
+    systems, kind = stage.task_type.read_outputs(source, system, question), stage.task_type
+    # A file's lines are for all the items that were added, those since withdrawn too.
+    added = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN]).order_by("pk")
+    keys = list(dict.fromkeys(added.values_list("key", flat=True)))
+    try:
+        return {name: kind.place_outputs(name, own, keys) for name, own in systems.items()}
+    except InputError as error:
+        raise source.error(str(error)) from None
+
+
 def _usable(stage: Stage, systems: dict[str, JSON], feedback: Feedback) -> dict[str, JSON]:
     """The fields of each system that has outputs for items of the stage."""
     keys = set(active_items(stage).values_list("key", flat=True)) if systems else set()
@@ -126,7 +137,7 @@ def _stage_for(study: Study, source: Source, system: str | None, question: str) 
 
 def _fits(stage: Stage, source: Source, system: str | None, question: str) -> bool:
     try:
-        systems = stage.task_type.read_outputs(source, system, question)
+        systems = _read(stage, source, system, question)
     except InputError:
         return False
     keys = set(active_items(stage).values_list("key", flat=True))

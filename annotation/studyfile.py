@@ -153,7 +153,7 @@ class _StageReader:
             raise self._error("key", f"two stages have the key {keys.key!r}.")
 
         place = self.document.problem(self.at, "").rstrip(": ")
-        if task_type.source_type:
+        if task_type.source_types:
             return StagePlan(keys, task_type, place, self._source(keys, task_type, earlier))
         if keys.source:
             cause = f"a {keys.type} stage reads 'items' from a file, and has no 'from'."
@@ -162,6 +162,11 @@ class _StageReader:
             return StagePlan(keys, task_type, place)
         systems = self._systems(keys, task_type, files)
         file = self._items(keys, task_type, files) if keys.items else None
+        try:
+            ids = [item.key for item in file.items] if file else []
+            systems = {x: task_type.place_outputs(x, y, ids) for x, y in systems.items()}
+        except InputError as cause:
+            raise self._error("outputs", str(cause)) from None
         hints = (
             read_hints(self._open(files, "simulation", keys.simulation)) if keys.simulation else {}
         )
@@ -178,11 +183,13 @@ class _StageReader:
             if getattr(keys, key):
                 cause = f"a {keys.type} stage draws on an earlier one, and has no {key!r}."
                 raise self._error(key, cause)
-        sources = [plan.keys.key for plan in earlier if plan.keys.type == kind.source_type]
+        sources = [plan.keys.key for plan in earlier if plan.keys.type in kind.source_types]
         if not sources or (keys.source and keys.source not in sources):
             hint = f" {suggestion(keys.source, sources)}" if sources else ""
             wrong = f", which {quoted(keys.source)} is not" if keys.source else ""
-            cause = f"'from' must be an earlier {kind.source_type} stage{wrong}.{hint}"
+            cause = (
+                f"'from' must be an earlier {' or '.join(kind.source_types)} stage{wrong}.{hint}"
+            )
             raise self._error("from", cause)
         return keys.source or sources[-1]
 

@@ -5,13 +5,16 @@ from functools import lru_cache
 from typing import Any
 
 from annotation.tasktypes.base import TaskType
+from annotation.tasktypes.closest import ClosestTask
 from annotation.tasktypes.cluster import ClusterTask
 from annotation.tasktypes.collect import CollectTask
+from annotation.tasktypes.correction import CorrectionTask
 from annotation.tasktypes.form import FormTask
 from annotation.tasktypes.marking import MarkingTask
 from annotation.tasktypes.match import MatchTask
 from annotation.tasktypes.presence import PresenceTask
 from annotation.tasktypes.pyramid import PyramidTask
+from annotation.tasktypes.review import ReviewTask
 
 TASK_TYPES: dict[str, type[TaskType[Any, Any]]] = {
     "collect": CollectTask,
@@ -21,6 +24,9 @@ TASK_TYPES: dict[str, type[TaskType[Any, Any]]] = {
     "pyramid": PyramidTask,
     "marking": MarkingTask,
     "presence": PresenceTask,
+    "correction": CorrectionTask,
+    "closest": ClosestTask,
+    "review": ReviewTask,
 }
 
 

@@ -86,8 +86,9 @@ class TaskType(ABC, Generic[S, A]):
     keeps_drafts: ClassVar[bool] = False
     # Whether the lead chooses which of a table's columns are shown, through `showing`.
     takes_any_columns: ClassVar[bool] = False
-    # The type of stage that `derive` draws on, and whether it also draws on systems' outputs.
-    source_type: ClassVar[str | None] = None
+    # The types of stage that `derive` can draw on, and whether it needs judgements and outputs.
+    source_types: ClassVar[tuple[str, ...]] = ()
+    needs_judgements: ClassVar[bool] = True
     judges_outputs: ClassVar[bool] = False
     # Whether systems' outputs for this stage's items can be added, through `read_outputs`.
     takes_outputs: ClassVar[bool] = False
@@ -151,6 +152,10 @@ class TaskType(ABC, Generic[S, A]):
     ) -> dict[str, JSON]:
         """Each system's output, by item key."""
         raise InputError("this type of stage takes no outputs.")
+
+    def place_outputs(self, name: str, outputs: JSON, keys: Sequence[str]) -> JSON:
+        """Gives outputs that came in the items' order their ids. Raises InputError."""
+        return outputs
 
     def scored_questions(self) -> list[str]:
         """Where a stage asks several things, those that outputs can be for."""

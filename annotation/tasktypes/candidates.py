@@ -81,7 +81,7 @@ def frozen_pyramids(source: StageRecord, settings: JSON) -> dict[str, list[Pyram
 
 
 class CandidateTask(TaskType[S, A]):
-    source_type = "pyramid"
+    source_types = ("pyramid",)
     judges_outputs = True
 
     def candidates(self, upstream: Upstream) -> Iterator[tuple[Pyramid, list[Candidate]]]:

@@ -59,7 +59,7 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
     )
     lease_minutes = 60
     keeps_drafts = True
-    source_type = "collect"
+    source_types = ("collect",)
 
     def derive(self, upstream: Upstream) -> list[ItemRecord]:
         questions = [each for each in collected_questions(upstream.source) if each.raw]

@@ -56,7 +56,7 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
         "answer is a sensible one."
     )
     lease_minutes = 30
-    source_type = "cluster"
+    source_types = ("cluster",)
     judges_outputs = True
 
     def derive(self, upstream: Upstream) -> list[ItemRecord]:

@@ -1,0 +1,64 @@
+"""`closest`: correct a system's output as little as possible. That text is its closest gold."""
+
+from annotation.corrections.files import is_reference
+from annotation.corrections.tokens import tokens
+from annotation.declaring import Settings
+from annotation.records import JSON, ItemRecord, StageRecord
+from annotation.tasktypes.base import Upstream
+from annotation.tasktypes.correcting import CorrectingTask
+from annotation.tasktypes.correction import CorrectionTask
+from projects.errors import InputError
+from projects.text import digest
+
+
+class ClosestSettings(Settings):
+    pass
+
+
+class ClosestTask(CorrectingTask[ClosestSettings]):
+    settings_model = ClosestSettings
+    title = "Correct the outputs"
+    instructions = (
+        "Somebody has tried to correct the original. Finish their work with **as few changes as "
+        "you can**, so that the sentence is correct and means what the original does. Keep their "
+        "changes wherever those are right."
+    )
+    source_types = ("correction",)
+    judges_outputs = True
+    needs_judgements = False
+
+    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+        """An output that several systems or ranks gave is one item."""
+        record, items = upstream.source, {}
+        if not (systems := [x for name, x in record.systems.items() if not is_reference(name)]):
+            raise InputError("there is nothing to correct yet. Add a system's outputs first.")
+        for item, own in zip(record.items, sentences_of(record), strict=True):
+            for text in (x for each in systems for x in each.get(item.key, {}).values()):
+                fields = own | {"text": text}
+                key = output_key(item.key, fields)
+                items[key] = items.get(key) or ItemRecord(key, fields, {"sentence": item.key})
+        begun = {item.key for item in upstream.begun}
+        # Sorting by hash mixes the systems and ranks, so a task's place gives none away.
+        return [items[key] for key in sorted(items.keys() - begun, key=digest)]
+
+    def can_ask(self, fields: JSON) -> bool:
+        return bool(fields["source"] or fields["text"])
+
+    def example(self) -> ItemRecord:
+        texts = {
+            "source": "She have finished it yesterday.",
+            "text": "She has finished it yesterday.",
+        }
+        return ItemRecord("", texts | {"tokenised": False})
+
+
+def sentences_of(record: StageRecord) -> list[JSON]:
+    """A `correction` stage's items, as its latest settings read them."""
+    kind = CorrectionTask(record.protocols[-1] if record.protocols else {})
+    return [kind.texts(item.fields) for item in record.items]
+
+
+def output_key(sentence: str, fields: JSON) -> str:
+    """The same for outputs that differ only in their spaces."""
+    cut = [tokens(fields[name], fields["tokenised"]) for name in ("source", "text")]
+    return f"{sentence}/{digest(cut)[:10]}"

@@ -1,0 +1,61 @@
+"""`correction`: correct a source sentence. These make references, and systems' outputs join it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from annotation.corrections import files
+from annotation.declaring import Settings, setting
+from annotation.records import JSON, ItemRecord
+from annotation.tasktypes.correcting import CorrectingTask
+from projects.files.source import Source
+from projects.files.tables import Table
+
+
+class CorrectionSettings(Settings):
+    tokenised: bool = setting(False, "The texts are tokenised: cut them at spaces alone")
+
+
+class CorrectionTask(CorrectingTask[CorrectionSettings]):
+    settings_model = CorrectionSettings
+    title = "Correct the sources"
+    instructions = (
+        "Make each sentence correct, with **as few changes as you can**. Keep its meaning, and "
+        "leave alone what is merely not how you would put it."
+    )
+    takes_outputs = True
+    outputs_help = (
+        "Corrected sentences: a text file with a line for each sentence, or a table with the "
+        "columns id and text, and optionally system and rank. A system named reference, ref1 or "
+        "the like is taken as a reference."
+    )
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return "source", "references", "edits"
+
+    def read_table(self, source: Source, id_column: str = "id") -> Table:
+        return files.sentence_table(source, id_column)
+
+    def read_item(self, key: str, cells: Mapping[str, str]) -> ItemRecord:
+        return files.sentence_item(key, cells)
+
+    def can_ask(self, fields: JSON) -> bool:
+        return bool(fields["source"])
+
+    def example(self) -> ItemRecord:
+        return ItemRecord("", {"source": "She have finished it yesterday.", "tokenised": False})
+
+    def texts(self, fields: JSON) -> JSON:
+        tokenised = fields["tokenised"] or self.settings.tokenised
+        return {"source": fields["source"], "text": fields["source"], "tokenised": tokenised}
+
+    def read_outputs(
+        self, source: Source, system: str | None, question: str = ""
+    ) -> dict[str, JSON]:
+        return files.read_hypotheses(source, system)
+
+    def place_outputs(self, name: str, outputs: JSON, keys: Sequence[str]) -> JSON:
+        return files.placed(name, outputs, keys)
+
+    def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
+        for key, ranked in outputs.items():
+            yield from ({"id": key, "rank": rank, "text": text} for rank, text in ranked.items())
