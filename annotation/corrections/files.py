@@ -22,7 +22,7 @@ SOURCE = ("source", "sentence", "original", "src", "text")
 OUTPUT = ("text", "output", "hypothesis", "correction")
 # Where a text file's lines wait for their items' ids. No item has an empty id.
 _BY_LINE = ""
-_TABLES = {"", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson"}
+_TABLES = {"", ".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson"}
 _REFERENCE = re.compile(r"ref(erence)?[ _-]?\d*")
 
 
@@ -54,12 +54,11 @@ def sentence_item(key: str, cells: Mapping[str, str]) -> ItemRecord:
     private: JSON = dict(cells)
     source, references = _sentence(private.pop("source", "")), private.pop("references", "")
     private.pop("tokenised", None)
-    listed_ = _json_list(references)
-    if not all(
-        isinstance(x, str) for x in (listed_ := [references] if listed_ is None else listed_)
-    ):
+    if (given := _json_list(references)) is None:
+        given = [references]
+    if not all(isinstance(x, str) for x in given):
         raise InputError("its references must be a list of texts.")
-    if texts := [_sentence(x) for x in listed_ if x.strip()]:
+    if texts := [_sentence(x) for x in given if x.strip()]:
         private["references"] = texts
     if edits := private.pop("edits", ""):
         private["edits"] = _checked_edits(_json_list(edits), len(source.split()))

@@ -41,8 +41,8 @@ class ClosestTask(CorrectingTask[ClosestSettings]):
         # Sorting by hash mixes the systems and ranks, so a task's place gives none away.
         return [items[key] for key in sorted(items.keys() - begun, key=digest)]
 
-    def can_ask(self, fields: JSON) -> bool:
-        return bool(fields["source"] or fields["text"])
+    def can_ask(self, item: ItemRecord) -> bool:
+        return bool(self.summary(item))
 
     def example(self) -> ItemRecord:
         texts = {

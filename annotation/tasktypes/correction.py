@@ -38,8 +38,8 @@ class CorrectionTask(CorrectingTask[CorrectionSettings]):
     def read_item(self, key: str, cells: Mapping[str, str]) -> ItemRecord:
         return files.sentence_item(key, cells)
 
-    def can_ask(self, fields: JSON) -> bool:
-        return bool(fields["source"])
+    def can_ask(self, item: ItemRecord) -> bool:
+        return bool(item.fields["source"])
 
     def example(self) -> ItemRecord:
         return ItemRecord("", {"source": "She have finished it yesterday.", "tokenised": False})
