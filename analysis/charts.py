@@ -87,12 +87,13 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
                 [row["low"], row["high"]], [place] * 2, color=theme.accent, linewidth=3, alpha=0.55
             )
 
+    own, other, line = chart.get("legend", ("System", "Ceiling", "Baseline"))
     scores, ceilings = (np.array([row[key] for row in rows], float) for key in ("value", "ceiling"))
-    axes.plot(scores, places, "o", color=theme.accent, markersize=9, label="System", clip_on=False)
+    axes.plot(scores, places, "o", color=theme.accent, markersize=9, label=own, clip_on=False)
     if np.isfinite(ceilings).any():
-        axes.plot(ceilings, places, "D", color=theme.quiet, fillstyle="none", label="Ceiling")
+        axes.plot(ceilings, places, "D", color=theme.quiet, fillstyle="none", label=other)
     if (baseline := chart["baseline"]) is not None:
-        axes.axvline(baseline, color=theme.quiet, linestyle=(0, (3, 3)), lw=1, label="Baseline")
+        axes.axvline(baseline, color=theme.quiet, linestyle=(0, (3, 3)), lw=1, label=line)
     axes.set(ylim=(len(rows) - 0.6, -0.7), yticks=[], xlabel=chart["x"])
     if beside:
         axes.set_yticks(places, names, color=theme.ink)

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from analysis.corrections.export import m2_files
 from analysis.pyramids.ducview import export_ducview
 from annotation.crowd.adjudicating import final_answers
 from annotation.models import Item, Judgement, Ruling, Stage, seconds_taken
@@ -52,6 +53,7 @@ def export_study(study: Study, folder: Path) -> list[Path]:
             *_write(folder / "judgements", JUDGEMENT_COLUMNS, _judgements(study)),
             *(_write(folder / "final_answers", FINAL_COLUMNS, final) if ruled else ()),
             *export_ducview(study, folder / "ducview"),
+            *(_write_text(folder / "m2" / name, text) for name, text in m2_files(study)),
         ]
 
 
@@ -105,6 +107,12 @@ def _judgements(study: Study) -> Iterator[Sequence[Any]]:
                 *(created.isoformat(timespec="milliseconds"), versions.get(pk, 1)),
                 *(repeat, passed, reason or ""),
             )
+
+
+def _write_text(path: Path, text: str) -> Path:
+    with replacing(path) as file:
+        file.write(text)
+    return path
 
 
 def _write(stem: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[Path]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from analysis.agreement.page import agreement_page
+from analysis.corrections.chain import analyse_corrections
 from analysis.distributions.chain import analyse_chain
 from analysis.forms.stage import analyse_form
 from analysis.models import Detail, Report
@@ -15,7 +16,8 @@ from analysis.sections import Finding, Section, Step
 from annotation import snapshots
 from annotation.embeddings import HOW_TO_SUPPLY
 from annotation.models import Judgement, Round, Snapshot, Stage
-from annotation.records import JSON
+from annotation.records import JSON, StageRecord
+from annotation.tasktypes import TASK_TYPES
 from projects.feedback import Feedback
 from projects.jobs.queue import enqueue
 from projects.models import Annotator, Job, Study
@@ -29,6 +31,7 @@ ANALYSES: dict[str, Callable[[Sequence[Step], Resampling, Feedback], Section]] =
     "collect": analyse_chain,
     "form": analyse_form,
     "pyramid": analyse_pyramids,
+    "correction": analyse_corrections,
 }
 
 # The section of the details on agreement. No stage can have this key.
@@ -181,7 +184,7 @@ def _add_agreements(
         feedback.progress("Measuring agreement", number - 1, len(asked))
         results, page = agreement_page(coded, resampling)
         record = part.steps[0].record
-        question = coded.name if record.type in ("form", "marking") else None
+        question = coded.name if _asks_several(record) else None
         if not part.pilot:
             _add_findings(report, [Finding(record.key, x, question) for x in results], part)
         title = " · ".join(filter(None, [part.title if several or not question else "", question]))
@@ -193,6 +196,12 @@ def _add_agreements(
         )
         details.append(Detail(report=report, section=AGREEMENT, number=number, data=page))
     return details
+
+
+def _asks_several(record: StageRecord) -> bool:
+    """A form's questions have names even when there is only one."""
+    kind = TASK_TYPES[record.type](record.protocols[-1])
+    return record.type == "form" or len(kind.variables()) > 1
 
 
 def _add_findings(report: Report, findings: Sequence[Finding], chain: _Chain) -> None:

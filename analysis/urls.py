@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from analysis.views import adjudication, agreement, ducview, exclusions, people, planning, results
+from analysis.views import adjudication, agreement, exclusions, formats, people, planning, results
 
 _stage = [
     path("people/", people.overview, name="people"),
@@ -23,7 +23,8 @@ _study: list[URLPattern | URLResolver] = [
     path("exclusions/", exclusions.overview, name="exclusions"),
     path("judgements/<int:judgement_id>/exclude/", exclusions.exclude, name="exclude"),
     path("data.zip", results.download, name="download"),
-    path("ducview.zip", ducview.download, name="ducview"),
+    path("ducview.zip", formats.ducview, name="ducview"),
+    path("m2.zip", formats.m2, name="m2"),
 ]
 
 urlpatterns = [

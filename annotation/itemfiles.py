@@ -44,6 +44,8 @@ def read_items(
     `known` has what each column holds in the items that these rows join.
     """
     table.column(id_column)
+    for note in table.notes:
+        feedback.note(note)
     sample = {x: cells for x, cells in sample_of(table).items() if x != id_column}
     kinds = task_type.media_columns(sample, media) | dict(known or {})
     kinds = {x: kind for x, kind in kinds.items() if kind != "text" and x in sample}

@@ -29,8 +29,15 @@ class Judged:
 def judged_summaries(record: StageRecord, way: Way) -> list[Judged]:
     found: dict[Candidate, Judged] = {}
     marks: defaultdict[Candidate, list[tuple[ItemRecord, JudgementRecord]]] = defaultdict(list)
+    # Votes that came without their text or pyramid join those that were asked for later.
+    whole = {
+        (x.document, x.system): x for x in map(Candidate.of, record.items) if x.text and x.pyramid
+    }
     for item, judgements in record.by_item():
         candidate = Candidate.of(item)
+        fuller = whole.get((candidate.document, candidate.system), candidate)
+        if candidate.text in ("", fuller.text) and candidate.pyramid in ("", fuller.pyramid):
+            candidate = fuller
         own = found.setdefault(candidate, Judged(candidate))
         for unit in item.fields["units"]:
             own.labels[unit["key"]] = unit["label"]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
@@ -26,6 +27,13 @@ _TABLES = {"", ".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson"}
 _REFERENCE = re.compile(r"ref(erence)?[ _-]?\d*")
 
 
+@dataclass(frozen=True)
+class Sentences:
+    """An M2 file, as `sentence_table` gives it."""
+
+    table: Table
+
+
 def is_reference(name: str) -> bool:
     """Of a column, or of a system."""
     return bool(_REFERENCE.fullmatch(fold(name)))
@@ -33,20 +41,21 @@ def is_reference(name: str) -> bool:
 
 def sentence_table(source: Source, id_column: str) -> Table:
     """With `source`, and any `references` or M2 `edits` as JSON. Lines and blocks are numbered."""
+    feedback = Feedback()
     if is_m2(source):
         cells = [
             {
                 "source": " ".join(x.tokens),
                 "edits": canonical([list(map(_row, y)) for y in x.golds]),
             }
-            for x in read_m2(source, Feedback())
+            for x in read_m2(source, feedback)
         ]
     elif not _is_table(source):
         cells = [{"source": line} for line in read_lines(source)]
     else:
         return _gathered(read_table(source, (id_column, *ID, *SOURCE, "reference")), id_column)
     rows = [Row(f"sentence {n}", {id_column: str(n)} | x) for n, x in enumerate(cells, 1)]
-    return Table(source.name, list(rows[0].cells), rows)
+    return Table(source.name, list(rows[0].cells), rows, notes=tuple(feedback.notes))
 
 
 def sentence_item(key: str, cells: Mapping[str, str]) -> ItemRecord:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from annotation.commonsense.protoqa import read_reference
 from annotation.commonsense.questions import Question
+from annotation.corrections.files import Sentences, sentence_table
+from annotation.corrections.m2 import is_m2
 from annotation.elsewhere import labelstudio, lewidi, mturk, pyramids
 from annotation.elsewhere.batch import LEVELS, Batch, Wishes
 from annotation.elsewhere.roles import EXPECTED, QUESTION
@@ -15,8 +17,8 @@ from projects.files.source import Source
 from projects.files.tables import Table, read_table
 from projects.text import fold
 
-# Judgements or annotators, answers and clusters in ProtoQA's layout, or a part of a pyramid study.
-Contents = Batch | list[Question] | pyramids.Material
+# Judgements or annotators, ProtoQA's answers and clusters, part of a pyramid study, or an M2 file.
+Contents = Batch | list[Question] | pyramids.Material | Sentences
 Files = Sequence[tuple[Source, Wishes]]
 
 
@@ -41,6 +43,9 @@ def _recognise(source: Source, wishes: Wishes, feedback: Feedback) -> Contents |
     if material := pyramids.ducview_material(source, feedback):
         _refuse_options(source, *options)
         return material
+    if is_m2(source):
+        _refuse_options(source, *options)
+        return Sentences(sentence_table(source, "id"))
     records = read_records(source) if is_json(source) else []
     first = records[0].values if records else {}
     if labelstudio.is_task(first):

@@ -1,5 +1,6 @@
 """Ingests files of any format. All are read and checked before the first is written."""
 
+from annotation.corrections.files import Sentences
 from annotation.elsewhere.batch import Batch
 from annotation.elsewhere.fitting import fit
 from annotation.elsewhere.formats import Contents, Files, read_files
@@ -10,6 +11,7 @@ from annotation.ingesting.protoqa import add_questions
 from annotation.ingesting.pyramids.chain import KEYS, has_chain
 from annotation.ingesting.pyramids.plan import Plan, make_plan
 from annotation.ingesting.pyramids.saving import save_plan
+from annotation.ingesting.sentences import add_sentences
 from annotation.models import Stage
 from projects.feedback import Feedback
 from projects.files.source import Source
@@ -43,6 +45,8 @@ def ingest(
         for source, contents in read:
             if isinstance(contents, list):
                 add_questions(source, contents, key, feedback, stage_key)
+            elif isinstance(contents, Sentences):
+                add_sentences(contents.table, key, feedback, stage_key)
             elif isinstance(contents, Batch) and contents.entries:
                 add_batch(contents, key, feedback, stage_key)
             elif isinstance(contents, Batch):
@@ -84,6 +88,8 @@ def _read(files: Files, key: str, feedback: Feedback) -> Read:
     for source, contents in read_files(files, has_chain(key), feedback):
         if isinstance(contents, Batch):
             size = len(contents.entries)
+        elif isinstance(contents, Sentences):
+            size = len(contents.table.rows)
         elif isinstance(contents, Material):
             size = sum(map(len, contents.votes.values()))
         else:

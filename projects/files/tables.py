@@ -33,6 +33,8 @@ class Table:
     separator: str = ""
     # Where the names were found, such as "row 3". Plain JSON has no such place.
     header: str = ""
+    # Warnings from making it out of another format.
+    notes: tuple[str, ...] = ()
 
     def column(self, *names: str) -> str:
         """The first of these names that the table has."""
@@ -64,8 +66,8 @@ Take = Callable[[Table, Row], None]
 
 
 def is_table_name(name: str) -> bool:
-    """Whether a file's name has one of the extensions that `read_table` takes."""
-    return bool(re.search(r"\.(csv|tsv|tab|txt|json|jsonl|ndjson|xlsx|xlsm|xls|ods)\Z", name, re.I))
+    """Whether a file's name has one of the extensions that items are read from."""
+    return bool(re.search(r"\.(csv|tsv|tab|txt|jsonl?|ndjson|xls[xm]?|ods|m2|src)\Z", name, re.I))
 
 
 def read_table(source: Source, expected: Collection[str], take: Take | None = None) -> Table:

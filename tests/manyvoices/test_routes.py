@@ -31,7 +31,7 @@ FOR_EDITORS = {
     *("terms", "links", "link", "own_answer", "prolific"),
 }
 FOR_OWNERS = {"archive", "delete", "team", "change_member", "revoke_invitation", "erase"}
-MAY_BE_ABSENT = {"chart", "agreement_chart", "api_item", "ducview"}
+MAY_BE_ABSENT = {"chart", "agreement_chart", "api_item", "ducview", "m2"}
 # Enough for any form to act, were it allowed to.
 FORM = {"confirm": "study", "title": "T", "state": "closed", "role": "viewer", "remove": ""}
 FORM |= {"per_item": 9, "items": 1}

@@ -1,0 +1,42 @@
+"""Downloads in other tools' formats: DUCView's files, and M2."""
+
+import tempfile
+import zipfile
+from collections.abc import Iterable
+
+from django.contrib.auth.decorators import login_required
+from django.http import FileResponse, Http404, HttpRequest
+from django.views.decorators.http import require_safe
+
+from analysis.corrections.export import m2_files
+from analysis.pyramids.ducview import ducview_files
+from annotation.stages import has_pyramids
+from projects.transactions import reading
+from projects.views.access import membership
+
+
+@login_required
+@require_safe
+def ducview(request: HttpRequest, key: str) -> FileResponse:
+    study = membership(request, key).study
+    if not has_pyramids(study):
+        raise Http404("The study has no pyramid that was built from references.")
+    return _zipped(f"{study.key}-ducview.zip", ducview_files(study))
+
+
+@login_required
+@require_safe
+def m2(request: HttpRequest, key: str) -> FileResponse:
+    study = membership(request, key).study
+    if not study.stages.filter(type="correction").exists():
+        raise Http404("The study corrects no sentences.")
+    return _zipped(f"{study.key}-m2.zip", m2_files(study))
+
+
+def _zipped(name: str, files: Iterable[tuple[str, str]]) -> FileResponse:
+    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    with reading(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, text in files:
+            archive.writestr(path, text)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=name)
