@@ -1,11 +1,24 @@
 """M2 files, and text files with a line for each sentence."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from annotation.corrections.edits import Edit
+from projects.errors import InputError, listed, quoted, refuse
 from projects.feedback import Feedback
 from projects.files.source import Source
+
+_NONE = "-NONE-"
+_NOOP = Edit(-1, -1, ("",), "noop")
+_LAYOUT = "A start end|||type|||correction|||REQUIRED|||-NONE-|||annotator"
+# Bars to spare belong to the correction.
+_FIELDS = re.compile(r"A\s([^|]*)\|{3}(.*?)\|{3}(.*)\|{3}[^|]*\|{3}[^|]*\|{3}([^|]*)")
+_SPAN = re.compile(r"\s*(-?[0-9]{1,9})\s+(-?[0-9]{1,9})\s*")
+_PLAINLY = re.compile(r"\s*(?:S(?: .*)?\n\s*)+A -?[0-9]+ -?[0-9]+\|{3}")
+# M2 has no escapes, so a backslash is put after the first of two bars, and after a literal -NONE-.
+_UNSAFE = re.compile(r"\|(?=\\*\|)|^-NONE-(?=\\*$)")
+_ESCAPED = re.compile(r"(\|(?=\\+\|)|^-NONE-(?=\\+$))\\")
 
 
 @dataclass(frozen=True)
@@ -16,16 +29,80 @@ class Block:
 
 
 def is_m2(source: Source) -> bool:
-    return source.name.lower().endswith(".m2")
+    if source.name.lower().endswith(".m2"):
+        return True
+    try:
+        return not source.is_workbook and bool(_PLAINLY.match(source.text()))
+    except InputError:
+        return False
 
 
 def read_lines(source: Source) -> list[str]:
-    return source.text().removesuffix("\n").split("\n")
+    return source.text(blank=True).removesuffix("\n").split("\n")
 
 
 def read_m2(source: Source, feedback: Feedback) -> list[Block]:
-    raise NotImplementedError
+    """A sentence's annotators are in the order of their numbers."""
+    blocks: list[tuple[list[str], dict[int, list[Edit]]]] = []
+    problems, dropped = [], []
+    for number, line in enumerate(map(str.strip, source.text().split("\n")), 1):
+        try:
+            if (words := line.split())[:1] == ["S"]:
+                blocks.append((words[1:], {}))
+            elif words:
+                annotator, edit = _annotation(line)
+                if not blocks:
+                    raise InputError("has an edit before any sentence. Put its S line above it.")
+                tokens, golds = blocks[-1]
+                own = golds.setdefault(annotator, [])
+                if edit.end > len(tokens):
+                    dropped.append(number)
+                elif edit != _NOOP:
+                    own.append(edit)
+        except InputError as error:
+            problems.append(str(source.error(str(error), f"line {number}")))
+    refuse(problems)
+    if dropped:
+        place = f"line{'s' * (len(dropped) > 1)} {listed(dropped)}"
+        feedback.note(f"{source.name}, {place}: edits past their sentence's end are dropped.")
+    return [Block(tokens, [golds[x] for x in sorted(golds)] or [[]]) for tokens, golds in blocks]
 
 
 def write_m2(blocks: Iterable[Block]) -> str:
-    raise NotImplementedError
+    lines = []
+    for block in blocks:
+        lines.append(" ".join(["S", *block.tokens]))
+        for annotator, gold in enumerate(block.golds):
+            for edit in gold or [_NOOP]:
+                fields = f"A {edit.start} {edit.end}", edit.kind, _correction(edit.alternatives)
+                lines.append("|||".join([*fields, "REQUIRED", _NONE, str(annotator)]))
+        lines.append("")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _annotation(line: str) -> tuple[int, Edit]:
+    """Raises InputError with the cause alone."""
+    if line.split()[0] != "A":
+        raise InputError(f"{quoted(line)} begins with neither 'S ' nor 'A ', so is not M2.")
+    if not (fields := _FIELDS.fullmatch(line)):
+        raise InputError(f"an edit needs six fields: {_LAYOUT}")
+    span, kind, correction, annotator = map(str.strip, fields.groups())
+    if not (offsets := _SPAN.fullmatch(span)):
+        raise InputError(f"the span {quoted(span)} is not two whole numbers.")
+    if not re.fullmatch("[0-9]{1,9}", annotator):
+        raise InputError(f"the annotator {quoted(annotator)} is not a whole number.")
+    start, end = map(int, offsets.groups())
+    if kind == _NOOP.kind or start == end == -1:
+        return int(annotator), _NOOP
+    if not 0 <= start <= end:
+        cause = "is negative" if start < 0 else "ends before it starts"
+        raise InputError(f"the span {quoted(span)} {cause}.")
+    texts = (" ".join(x.split()) for x in correction.split("||"))
+    alternatives = ("" if x == _NONE else _ESCAPED.sub(r"\1", x) for x in texts)
+    return int(annotator), Edit(start, end, tuple(alternatives), kind)
+
+
+def _correction(alternatives: Sequence[str]) -> str:
+    texts = (_UNSAFE.sub(r"\g<0>\\", x) or _NONE for x in alternatives)
+    # A space, which readers strip, keeps a bar apart from those of the layout.
+    return "||".join(" " * x.startswith("|") + x + " " * x.endswith("|") for x in texts)

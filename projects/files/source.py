@@ -45,8 +45,13 @@ class Source:
     def error(self, cause: str, place: str = "") -> InputError:
         return InputError(f"{self.name}{', ' if place else ''}{place}: {cause}")
 
-    def text(self) -> str:
-        """The decoded text, with no byte-order mark and with every line ending as \\n."""
+    def text(self, blank: bool = False) -> str:
+        """The decoded text, with no byte-order mark and with every line ending as \\n.
+
+        Only with `blank` may it be nothing but white space.
+        """
+        if not self._text or (self._text.isspace() and not blank):
+            raise self.error("is empty.")
         return self._text
 
     @cached_property
@@ -58,8 +63,6 @@ class Source:
         # Text copied from a chat or a README comes in a Markdown fence. Lines keep their numbers.
         if (fence := re.match(r"```\w*(?=\n)", text)) and text.rstrip().endswith("\n```"):
             text = text[fence.end() : text.rindex("```")]
-        if not text or text.isspace():
-            raise self.error("is empty.")
         return text
 
     def _decode(self) -> str:

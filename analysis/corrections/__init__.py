@@ -1,0 +1,1 @@
+"""Scores of corrections: MaxMatch counts, and the results made from them."""
