@@ -1,6 +1,6 @@
 // The annotator's page: asks for tasks, keeps drafts, handles keys and shows each state.
 //
-// A task type's script exports mount(root, changed), which returns its widget:
+// A task type's script exports mount(root, changed, submit), which returns its widget:
 //   show(shown, value)  displays a task; value is a draft, an earlier answer or null
 //   value()             the answer as it stands, complete or not
 //   focus()             puts the focus where the work starts
@@ -31,7 +31,7 @@ const widget = mount(ui.widget, () => {
   keeper?.changed();
   last = null;
   say([]);
-});
+}, submit);
 
 // The questions that stand for a slot are ours and not the lead's, so they have translations.
 const questions = new Map(JSON.parse(ui.widget.dataset.questions));
