@@ -1,6 +1,6 @@
 """Paired comparisons between systems, on the items that each two share. Imports no Django."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -13,17 +13,19 @@ from analysis.results import Resampling, Result, mean_result
 class Pair:
     first: str
     second: str
-    # The first's mean less the second's.
+    # The first's score less the second's.
     difference: Result
-    # Of a paired t-test, by Holm's correction for all the pairs. None with one item or none.
+    # To be `corrected` for all the pairs before it is reported. None where there is no test.
     p: float | None
+    test: str = "paired-t"
 
     @property
     def results(self) -> list[Result]:
         own = self.difference
         measure = own.measure.removesuffix("_difference") + "_p"
-        stamp = own.signature.replace(own.measure, f"{measure}|test:paired-t|correction:holm", 1)
-        reason = None if self.p is not None else own.reason or "A test needs two items."
+        stamp = own.signature.replace(own.measure, f"{measure}|test:{self.test}|correction:holm", 1)
+        lack = "A test needs two items." if own.n < 2 else "This test needs two resamples."
+        reason = None if self.p is not None else own.reason or lack
         return [own, Result(measure, own.subject, self.p, None, None, own.n, reason, stamp)]
 
 
@@ -38,7 +40,12 @@ def compare(results: Sequence[Result], resampling: Resampling) -> list[Pair]:
         )
         found = replace(found, signature=a.signature.replace(a.measure, found.measure, 1), parts={})
         pairs.append(Pair(*names, found, _paired_t(list(gaps.values()))))
+    return corrected(pairs)
 
+
+def corrected(pairs: Iterable[Pair]) -> list[Pair]:
+    """With each p raised by Holm's correction for all of them."""
+    pairs = list(pairs)
     tested = sorted((x.p, n) for n, x in enumerate(pairs) if x.p is not None)
     highest = 0.0
     for rank, (p, number) in enumerate(tested):

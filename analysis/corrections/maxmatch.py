@@ -10,7 +10,7 @@ Imports no Django.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from annotation.corrections.edits import Edit, Tokens, kind_of
 
@@ -43,14 +43,19 @@ class Outcome:
 
 def match(source: Tokens, hypothesis: Tokens, golds: Iterable[Sequence[Edit]]) -> list[Outcome]:
     """One for each annotator."""
-    if list(source) == list(hypothesis):
+    source, hypothesis = list(source), list(hypothesis)
+    if source == hypothesis:
         return [Outcome([], [], gold) for gold in golds]
-    lattice = _lattice(source, hypothesis)
-    search = cache(lambda rewarded: _search(lattice, rewarded))
-    return [
-        _outcome(source, hypothesis, search(_rewarded(lattice, hypothesis, gold)), gold)
-        for gold in golds
-    ]
+    lattice, outcomes = _lattice(source, hypothesis), []
+    search = cache(partial(_search, lattice))
+    for gold in golds:
+        rewarded = _rewarded(lattice, hypothesis, gold)
+        arcs = [
+            (a, b) for a, b in search(rewarded) if source[a[0] : b[0]] != hypothesis[a[1] : b[1]]
+        ]
+        proposed = [_edit(source, hypothesis, x, whole=x in rewarded) for x in arcs]
+        outcomes.append(Outcome(proposed, [x in rewarded for x in arcs], gold))
+    return outcomes
 
 
 def choose(sentences: Iterable[Sequence[Outcome]]) -> list[Outcome]:
@@ -104,6 +109,7 @@ def _distances(source: Tokens, hypothesis: Tokens, substitution: int) -> list[li
 
 
 def _rewarded(lattice: _Lattice, hypothesis: Tokens, gold: Sequence[Edit]) -> frozenset[_Arc]:
+    """The arcs that count as right."""
     found: set[_Arc] = set()
     for edit in gold:
         arcs = sorted(set(_arcs(lattice, hypothesis, edit)) - found)
@@ -116,7 +122,7 @@ def _arcs(lattice: _Lattice, hypothesis: Tokens, edit: Edit) -> Iterator[_Arc]:
     for words in map(str.split, edit.alternatives):
         for j in range(len(hypothesis) - len(words) + 1):
             first, last = (edit.start, j), (edit.end, j + len(words))
-            fits = first in lattice and first != last and list(hypothesis[j : last[1]]) == words
+            fits = first in lattice and first != last and hypothesis[j : last[1]] == words
             if fits and _joined(lattice, first, last):
                 yield first, last
 
@@ -172,21 +178,11 @@ def _search(lattice: _Lattice, rewarded: frozenset[_Arc]) -> list[_Arc]:
     return arcs[::-1]
 
 
-def _outcome(
-    source: Tokens, hypothesis: Tokens, arcs: Iterable[_Arc], gold: Sequence[Edit]
-) -> Outcome:
-    proposed, right, unused = [], [], list(gold)
-    for (a, c), (b, d) in arcs:
-        old, new = list(source[a:b]), list(hypothesis[c:d])
-        if old == new:
-            continue
-        here = (x for x in unused if (x.start, x.end) == (a, b))
-        if found := next((x for x in here if new in map(str.split, x.alternatives)), None):
-            unused.remove(found)
-        while not found and old and new and old[-1] == new[-1]:
-            old, new, b = old[:-1], new[:-1], b - 1
-        while not found and old and new and old[0] == new[0]:
-            old, new, a = old[1:], new[1:], a + 1
-        proposed.append(Edit(a, b, (" ".join(new),), kind_of(old, new)))
-        right.append(found is not None)
-    return Outcome(proposed, right, gold)
+def _edit(source: Tokens, hypothesis: Tokens, arc: _Arc, whole: bool) -> Edit:
+    (start, first), (end, last) = arc
+    old, new = source[start:end], hypothesis[first:last]
+    while not whole and old and new and old[-1] == new[-1]:
+        old, new, end = old[:-1], new[:-1], end - 1
+    while not whole and old and new and old[0] == new[0]:
+        old, new, start = old[1:], new[1:], start + 1
+    return Edit(start, end, (" ".join(new),), kind_of(old, new))

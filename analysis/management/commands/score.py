@@ -3,6 +3,7 @@ from typing import Any
 
 from analysis.management import (
     score_clusters,
+    score_corrections,
     score_distribution,
     score_presence,
     score_pyramid,
@@ -18,6 +19,7 @@ SCORES = {
     "ratings": score_ratings,
     "pyramid": score_pyramid,
     "presence": score_presence,
+    "corrections": score_corrections,
 }
 
 

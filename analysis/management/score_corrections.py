@@ -1,0 +1,75 @@
+from argparse import ArgumentParser
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+from analysis.corrections import scores
+from analysis.corrections.maxmatch import MAX_UNCHANGED, Counts, choose, match
+from analysis.management.base import add_pairs_option
+from analysis.pairing import corrected
+from analysis.results import Resampling, Result
+from annotation.corrections.m2 import Block, is_m2, read_lines, read_m2
+from projects.feedback import Feedback
+from projects.files.source import Source
+
+HELP = "MaxMatch precision, recall and F0.5 of corrected sentences, against an M2 file."
+SETTINGS = {"scorer": "maxmatch", "unchanged": MAX_UNCHANGED}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--gold", required=True, metavar="M2", help="sentences and their edits")
+    parser.add_argument(
+        "--hypothesis",
+        required=True,
+        nargs="+",
+        action="extend",
+        metavar="TXT",
+        help="a file for each system: a line for each sentence, tokenised as the gold is",
+    )
+    add_pairs_option(parser)
+
+
+def score(
+    options: Mapping[str, Any], resampling: Resampling, feedback: Feedback
+) -> Sequence[Result]:
+    blocks = read_m2(Source.open(options["gold"]), feedback)
+    sources = [Source.open(x) for x in dict.fromkeys(options["hypothesis"])]
+    stems = Counter(x.stem for x in sources)
+    outputs = {
+        x.stem if stems[x.stem] == 1 else x.name: _sentences(x, options["gold"], len(blocks))
+        for x in sources
+    }
+    systems = {name: _counts(blocks, own) for name, own in outputs.items()}
+    results = []
+    for name, counts in systems.items():
+        found = scores.results(name, counts, SETTINGS, resampling)
+        for result, alone in zip(found, scores.measured([*counts.values()]).T, strict=True):
+            results.append(replace(result, parts=dict(zip(counts, alone.tolist(), strict=True))))
+    pairs = corrected(
+        scores.difference("f0.5", (a, b), systems[a], systems[b], SETTINGS, resampling)
+        for a, b in combinations(systems if options["pairs"] else (), 2)
+    )
+    idle = scores.results(None, _counts(blocks, (x.tokens for x in blocks)), SETTINGS, resampling)[
+        -1
+    ]
+    stamp = idle.signature.replace(idle.measure, "f0.5_baseline", 1)
+    baseline = replace(idle, measure="f0.5_baseline", signature=stamp)
+    return [*results, *(result for pair in pairs for result in pair.results), baseline]
+
+
+def _sentences(source: Source, gold: str, expected: int) -> list[list[str]]:
+    if is_m2(source):
+        raise source.error("is an M2 file. A hypothesis is text, with a line for each sentence.")
+    if len(lines := read_lines(source)) != expected:
+        raise source.error(
+            f"has {len(lines):,} line{'s' * (len(lines) != 1)}, but {gold} has {expected:,} "
+            f"sentence{'s' * (expected != 1)}. Each sentence needs one line, even if that is empty."
+        )
+    return [line.split() for line in lines]
+
+
+def _counts(blocks: Sequence[Block], outputs: Iterable[Sequence[str]]) -> dict[str, Counts]:
+    chosen = choose(match(x.tokens, y, x.golds) for x, y in zip(blocks, outputs, strict=True))
+    return {str(number): x.counts for number, x in enumerate(chosen, 1)}
