@@ -10,7 +10,7 @@ from annotation.corrections.files import MAX_LENGTH
 from annotation.corrections.tokens import tokens
 from annotation.declaring import Settings
 from annotation.records import JSON, Coding, ItemRecord, Variable
-from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
+from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer, TaskType
 
 VERDICTS = {"correct": "Already correct", "edited": "Edited", "unclear": "Cannot be understood"}
 S = TypeVar("S", bound=Settings)
@@ -95,11 +95,21 @@ class CorrectingTask(TaskType[S, Correction]):
         ]
 
     def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
-        """A right correction, or else the tokens that need one."""
-        if "text" in gold:
-            return [("", list(map(str, gold["text"][""])))]
-        marked = gold.get("tokens", {}).items()
-        return [("", [name.partition(" ")[2] for name, values in marked if "changed" in values])]
+        """A right correction, or else the tokens that need one, or else the verdict."""
+        verdicts = gold.get("verdict", {}).get("")
+        if (texts := gold.get("text", {}).get("")) and verdicts != ["correct"]:
+            return [("", list(map(str, texts)))]
+        marked = [x for x, values in gold.get("tokens", {}).items() if "changed" in values]
+        if marked:
+            words = [x.partition(" ")[2].replace("(end)", "…") for x in marked]
+            return [(Heading("Where a change is needed"), words)]
+        headings = {
+            "correct": Heading("Already correct"),
+            "edited": Heading("This needs correcting"),
+            "unclear": Heading("Cannot be understood"),
+        }
+        right = [heading for x, heading in headings.items() if x in (verdicts or ["correct"])]
+        return [(heading, [self.summary(item)]) for heading in right]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Takes the hinted sentence that needs the fewest edits, and now and then the next."""

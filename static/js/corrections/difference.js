@@ -6,8 +6,8 @@ import { quote } from "./tokens.js";
 
 /** What an edit takes out and what it puts in. */
 export function change(from, to, { a, b, c, d }) {
-  const sides = { del: quote(from, a, b), ins: quote(to, c, d) };
-  return Object.entries(sides).flatMap(([tag, text]) => (text ? make(tag, {}, text) : []));
+  const [old, fresh] = [make("del", {}, quote(from, a, b)), make("ins", {}, quote(to, c, d))];
+  return a === b ? [fresh] : c === d ? [old] : [old, " ", fresh];
 }
 
 /** The first sentence, with the edits written into it. */

@@ -97,8 +97,13 @@ export function mountEditor(root, changed, submit) {
     edited();
   });
   ui.reset.addEventListener("click", () => undo(shown.text));
-  // The second half of a double click is no second thought.
-  for (const name of Object.values(KEYS)) ui[name].addEventListener("click", ({ detail }) => (asked && detail > 1) || decide(name));
+  for (const name of Object.values(KEYS)) {
+    ui[name].addEventListener("click", ({ detail: clicks }) => {
+      // Neither the second half of a double click nor the next Enter is a second press.
+      if (!asked || clicks < 2) decide(name);
+      if (asked && clicks) focus();
+    });
+  }
 
   return {
     show(task, value) {
