@@ -13,9 +13,9 @@ _NONE = "-NONE-"
 _NOOP = Edit(-1, -1, ("",), "noop")
 _LAYOUT = "A start end|||type|||correction|||REQUIRED|||-NONE-|||annotator"
 # Bars to spare belong to the correction.
-_FIELDS = re.compile(r"A\s([^|]*)\|{3}(.*?)\|{3}(.*)\|{3}[^|]*\|{3}[^|]*\|{3}([^|]*)")
+_FIELDS = re.compile(r"A\s([^|]*)\|{3}([^|]*)\|{3}(.*)\|{3}[^|]*\|{3}[^|]*\|{3}([^|]*)")
 _SPAN = re.compile(r"\s*(-?[0-9]{1,9})\s+(-?[0-9]{1,9})\s*")
-_PLAINLY = re.compile(r"\s*(?:S(?: .*)?\n\s*)+A -?[0-9]+ -?[0-9]+\|{3}")
+_PLAINLY = re.compile(r"\s*+(?:S(?: .*)?\n\s*+)++A -?[0-9]+ -?[0-9]+\|{3}")
 # M2 has no escapes, so a backslash is put after the first of two bars, and after a literal -NONE-.
 _UNSAFE = re.compile(r"\|(?=\\*\|)|^-NONE-(?=\\*$)")
 _ESCAPED = re.compile(r"(\|(?=\\+\|)|^-NONE-(?=\\+$))\\")
