@@ -58,6 +58,8 @@ class Variable:
     shared: bool = True
     # The field that marks are made in.
     column: str = ""
+    # Whether capitals and punctuation make a text another answer.
+    exact: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
 
-from analysis.corrections.maxmatch import Outcome, choose, match
-
 from analysis.corrections import scores
 from analysis.corrections.details import sentence_detail
 from analysis.corrections.golds import Golds, Sentence, gather, scored_by_run
+from analysis.corrections.maxmatch import Outcome, choose, match
 from analysis.pairing import Pair, corrected
 from analysis.results import Resampling, Result, mean_result
 from analysis.sections import Finding, Section, Step
@@ -42,7 +41,7 @@ def analyse_corrections(
     records, last = [step.record for step in chain], chain[-1].record.key
     sentences = gather(records)
     runs = _runs(sentences, feedback)
-    findings, rows = [], []
+    findings, rows = list[Finding](), list[JSON]()
     for run in runs:
         reference = scores.results(run.name, _counts(run.reference), SETTINGS, resampling)
         closest = scores.results(run.name, _counts(run.closest), SETTINGS, resampling, "closest_")

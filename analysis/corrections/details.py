@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from analysis.corrections.maxmatch import Outcome
-
 from analysis.corrections.golds import Sentence
+from analysis.corrections.maxmatch import Outcome
 from annotation.corrections.edits import Edit, apply, extract, kind_of
 from annotation.records import JSON
 
@@ -13,7 +12,7 @@ def sentence_detail(
     sentence: Sentence, outcomes: Mapping[str, tuple[Outcome | None, Outcome | None]]
 ) -> JSON:
     """`outcomes` has, by system and rank, those against references and against closest golds."""
-    source, outputs = sentence.tokens, []
+    source, outputs = sentence.tokens, list[JSON]()
     for name, (reference, closest) in outcomes.items():
         output = sentence.outputs[name]
         outputs.append(

@@ -15,7 +15,7 @@ from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.files.tables import Row, Table, read_table
 from projects.files.writing import restored
-from projects.text import canonical, fold, storable
+from projects.text import canonical, counted, fold, storable
 
 MAX_LENGTH = 3000
 ID = ("id", "item", "sentence_id")
@@ -119,7 +119,7 @@ def placed(name: str, outputs: JSON, keys: Sequence[str]) -> JSON:
         return outputs
     if len(lines) != len(keys):
         raise InputError(
-            f"{quoted(name)} has {len(lines):,} lines, but there are {len(keys):,} sentences. "
+            f"{quoted(name)} has {counted(len(lines), 'line')} for {counted(len(keys), 'sentence')}. "
             "Each sentence needs one line, even if that is empty."
         )
     try:

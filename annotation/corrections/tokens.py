@@ -17,7 +17,7 @@ def tokens(text: str, tokenised: bool = False, known: Collection[str] | None = N
     A person who edits tokenised text may leave out a space. So with `known`, the tokens of the
     text that they began from, whatever is new is cut as raw text.
     """
-    found = []
+    found: list[str] = []
     for chunk in text.split() if tokenised else unicodedata.normalize("NFC", text).split():
         whole = tokenised and (known is None or chunk in known or _is_clitic(chunk))
         found += [chunk] if whole else _TOKEN.findall(chunk)

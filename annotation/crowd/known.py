@@ -241,6 +241,8 @@ def _fits(value: Any, accepted: Any, variable: Variable) -> bool:
     if variable.level == "span":
         marked = {word for mark in given for word in fold(mark["text"]).split()}
         return _overlap(marked, {word for x in wanted for word in fold(_text(x)).split()}) >= 0.5
+    if variable.exact:
+        return "".join(_text(value).split()) == "".join(_text(accepted).split())
     if variable.labels:
         return set(map(_text, given)) == set(map(_text, wanted))
     return bool({_loose(x) for x in given} & {_loose(x) for x in wanted})

@@ -29,7 +29,7 @@ class ClosestTask(CorrectingTask[ClosestSettings]):
 
     def derive(self, upstream: Upstream) -> list[ItemRecord]:
         """An output that several systems or ranks gave is one item."""
-        record, items = upstream.source, {}
+        record, items = upstream.source, dict[str, ItemRecord]()
         if not (systems := [x for name, x in record.systems.items() if not is_reference(name)]):
             raise InputError("there is nothing to correct yet. Add a system's outputs first.")
         for item, own in zip(record.items, sentences_of(record), strict=True):

@@ -59,7 +59,7 @@ class CorrectingTask(TaskType[S, Correction]):
             "tokens": Variable(
                 "Whether a token changes, or gets one before it", "nominal", changed
             ),
-            "text": Variable("The correction", "text"),
+            "text": Variable("The correction", "text", exact=True),
         }
 
     def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:

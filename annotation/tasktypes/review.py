@@ -53,5 +53,6 @@ def _items(record: StageRecord) -> dict[str, ItemRecord]:
         for text in (x.answer["text"] for x in judgements if x.kind != "model"):
             if text is not None:
                 fields = own | {"before": own["text"], "text": text}
-                items[key] = ItemRecord(key := review_key(item.key, text), fields, private)
+                key = review_key(item.key, text)
+                items[key] = ItemRecord(key, fields, private)
     return items

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from django.core.management import CommandError
 
 from annotation.models import Item, Judgement, Stage, System
+from projects.errors import InputError
 from tests.support.pages import HOSTILE, add_through_pages, do_jobs, unzipped, upload, zipped
 from tests.support.studies import Person
 
@@ -38,13 +38,13 @@ def test_a_valid_fix_is_punished_by_the_reference_and_not_by_the_closest_gold(
 ):
     load()
     assert "Advance to this stage" in client.get("/studies/study/").text
-    assert (scores(run), scores(run, prefix="closest_")) == ([0, 0, 0], [None] * 3)
+    assert (scores(run), scores(run, prefix="closest_")) == ([0.5] * 3, [None] * 3)
     run("advance", "study", "outputs")
     assert "gpt" not in json.dumps(Person(Stage.objects.get(key="outputs"), "a").post())
     correct("outputs", "a", f" {CLOSEST}\r\n")
     assert scores(run, prefix="closest_") == pytest.approx([1, 1 / 2, 5 / 6])
     report = run("report", "study", "--json")
-    assert report.result("f0.5_gain", "gpt")["value"] == pytest.approx(5 / 6)
+    assert report.result("f0.5_gain", "gpt")["value"] == pytest.approx(5 / 6 - 1 / 2)
     assert report.result("f0.5_baseline")["value"] == 0
     edits = client.get("/studies/study/results/outputs/1/").context["item"]["outputs"][0]["edits"]
     assert [(x["old"], x["new"], x["verdict"]) for x in edits] == [
@@ -105,10 +105,10 @@ def test_an_empty_line_is_a_sentence_and_what_is_not_understood_is_left_out(load
 
 
 def test_files_of_different_lengths_are_refused_with_both_counts(load, run, write):
-    with pytest.raises(CommandError, match="has 2 lines, but there are 1 sentences"):
+    with pytest.raises(InputError, match="has 2 lines for 1 sentence"):
         load(outputs=[("gpt.txt", "a\n\n")])
     load()
-    with pytest.raises(CommandError, match=r"long\.txt: 'long' has 3 lines, but there are 1"):
+    with pytest.raises(InputError, match=r"long\.txt: 'long' has 3 lines for 1"):
         run("outputs", "study", write("long.txt", "a\nb\nc"))
 
 
@@ -120,7 +120,7 @@ def test_m2_comes_in_by_ingest_and_scores_as_the_official_scorer_does(
         run("ingest", folder / "first300.annotator1.m2", "--study", "study")
     run("outputs", "study", folder / "first300.annotator0.txt", "--system", "gpt")
     assert scores(run)[:2] == [162 / 271, 162 / 381]
-    with pytest.raises(CommandError, match="other sentences or edits"):
+    with pytest.raises(InputError, match="other sentences or edits"):
         run("ingest", folder / "first300.m2", "--study", "study")
 
     packed = zipped(unzipped(client.get("/studies/study/study.zip")))
@@ -164,3 +164,12 @@ def test_the_recipe_runs_to_its_pages_and_its_m2_files_give_its_scores(lead, cli
     assert (
         client.get(f"/studies/study/judgements/{Judgement.objects.last().pk}/").status_code == 200
     )
+
+
+@pytest.mark.parametrize(("text", "right"), [("It is.", True), ("it is.", False), ("It is", False)])
+def test_a_known_correction_is_right_only_to_the_letter(lead, client, load, run, text, right):
+    load()
+    known = upload("k.csv", "id,use,source,gold_text\nk,practice,it is,It is .\n")
+    client.post("/studies/study/stages/sources/known/", {"upload": known})
+    run("advance", "study", "sources")
+    assert correct("sources", "a", text)["right"] is right
