@@ -119,8 +119,8 @@ def placed(name: str, outputs: JSON, keys: Sequence[str]) -> JSON:
         return outputs
     if len(lines) != len(keys):
         raise InputError(
-            f"{quoted(name)} has {counted(len(lines), 'line')} for {counted(len(keys), 'sentence')}. "
-            "Each sentence needs one line, even if that is empty."
+            f"{quoted(name)} has {counted(len(lines), 'line')} for "
+            f"{counted(len(keys), 'sentence')}. Each needs one line, even if that is empty."
         )
     try:
         return {key: {"1": _sentence(line)} for key, line in zip(keys, lines, strict=True)}

@@ -88,7 +88,7 @@ def submit(page, key="Enter"):
     return Judgement.objects.latest("pk").answer["text"]
 
 
-def test_the_worked_example(data, load, enter):
+def test_the_worked_example(data, load, enter, visit_as_lead):
     """The example is Rozovskaya and Roth's (EACL 2021)."""
     source, reference, output, closest = (
         (data / "corrections" / "worked" / f"{name}.txt").read_text("utf-8").strip()
@@ -105,6 +105,14 @@ def test_the_worked_example(data, load, enter):
     expect(part(page, "count")).to_have_text("Edits: 1")
     expect(part(page, "difference").locator("ins")).to_have_text(closest.split()[-2])
     assert submit(page) == closest
+
+    page = visit_as_lead("/studies/study/results/")
+    cells = page.get_by_role("row", name="hyp").get_by_role("cell")
+    expect(cells).to_have_text(["0.500", "0.500", "0.500", "1.000", "0.667", "0.909", "0.409"])
+    check(page)
+    page.locator(".entry a").click()
+    expect(page.get_by_role("listitem").filter(has_text="Wrongly punished")).to_contain_text("a")
+    check(page)
 
 
 def test_edits_are_undone_singly_and_a_large_one_is_only_nudged(load, enter):
