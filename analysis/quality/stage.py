@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Q
-
 from analysis.quality.conduct import Conduct, Showing, conduct_of
 from analysis.quality.flags import Flag, flags_of
 from annotation import snapshots
-from annotation.models import Enrolment, Item, Judgement, Lease, Stage
+from annotation.models import Enrolment, Item, Judgement, Lease, Stage, Task
 from annotation.records import StageRecord
 from projects.transactions import reading
 
@@ -48,22 +46,22 @@ def _record(stage: Stage) -> StageRecord:
 
 
 def _showings(stage: Stage) -> list[Showing]:
-    leases = Lease.objects.filter(enrolment__stage=stage)
-    met = Q(state=Lease.State.SKIPPED) | Q(state=Lease.State.ANSWERED, judgements__revision=0)
-    rows = leases.filter(met).values_list(
-        *("enrolment__annotator__pseudonym", "enrolment__annotator__kind", "task__item__key"),
-        *("task__item__state", "use", "claimed", "expires", "judgements__created"),
-        *("passed", "typing"),
+    """Joined here: on tables that it has no statistics of, PostgreSQL can take minutes over it."""
+    rounds = list(stage.rounds.values_list("pk", flat=True))
+    people = stage.enrolments.values_list("pk", "annotator__pseudonym", "annotator__kind")
+    names = {pk: (name, kind) for pk, name, kind in people}
+    items = {pk: (key, state) for pk, key, state in stage.items.values_list("pk", "key", "state")}
+    tasks = dict(Task.objects.filter(round__in=rounds).values_list("pk", "item"))
+    firsts = Judgement.objects.filter(round__in=rounds, revision=0).exclude(lease=None)
+    ends = dict(firsts.values_list("lease", "created"))
+    met = (Lease.State.SKIPPED, Lease.State.ANSWERED)
+    rows = Lease.objects.filter(round__in=rounds, state__in=met).values_list(
+        "pk", "enrolment", "task", "use", "claimed", "expires", "passed", "typing"
     )
-    return [
-        Showing(
-            name,
-            item,
-            use,
-            (min(end, lapse) - start).total_seconds() if end and kind == "person" else None,
-            passed if state == Item.State.KNOWN else None,
-            end is None,
-            typing,
-        )
-        for name, kind, item, state, use, start, lapse, end, passed, typing in rows.iterator()
-    ]
+    showings = []
+    for pk, enrolment, task, use, start, lapse, passed, typing in rows.iterator():
+        (name, kind), (item, state), end = names[enrolment], items[tasks[task]], ends.get(pk)
+        seconds = (min(end, lapse) - start).total_seconds() if end and kind == "person" else None
+        scored = passed if state == Item.State.KNOWN else None
+        showings.append(Showing(name, item, use, seconds, scored, end is None, typing))
+    return showings
