@@ -104,7 +104,8 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
         axes.set_xlim(None, max([1, *scores]) + 0.02)
     axes.spines["left"].set_visible(False)
     if len(axes.get_legend_handles_labels()[1]) > 1:
-        figure.legend(loc="outside upper left", ncols=3, borderpad=0, columnspacing=1)
+        columns = 2 if len(own + other + line) > 7 * figure.get_figwidth() else 3
+        figure.legend(loc="outside upper left", ncols=columns, borderpad=0, columnspacing=1)
 
 
 def _line(figure: Any, chart: Chart, theme: Theme) -> None:
