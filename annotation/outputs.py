@@ -12,7 +12,7 @@ from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.models import Study
 from projects.studies import editing
-from projects.text import counted, digest, storable
+from projects.text import counted, digest, lookalikes, storable
 from projects.transactions import writing
 
 
@@ -108,6 +108,8 @@ def _usable(stage: Stage, systems: dict[str, JSON], feedback: Feedback) -> dict[
     """The fields of each system that has outputs for items of the stage."""
     keys = set(active_items(stage).values_list("key", flat=True)) if systems else set()
     usable = {}
+    for alike in lookalikes(systems):
+        feedback.note(f"These count as different systems: {listed(alike)}.")
     for name, outputs in systems.items():
         if unknown := [key for key in outputs if key not in keys]:
             feedback.note(

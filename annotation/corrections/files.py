@@ -89,7 +89,7 @@ def read_hypotheses(source: Source, system: str | None) -> dict[str, JSON]:
             raise source.error("is an M2 file. Add it as the sentences, and outputs as text.")
         return {name: {_BY_LINE: read_lines(source)}}
     table = read_table(source, ("system", "rank", *ID, *OUTPUT))
-    key, text = table.column(*ID), table.column(*OUTPUT)
+    key, text = table.column(*ID), _filled(table, OUTPUT)
     names = {row.cells.get("system", "").strip() for row in table.rows}
     if system and len(names) > 1:
         raise source.error(f"holds several systems ({listed(sorted(names))}), so takes no name.")
@@ -132,8 +132,16 @@ def _is_table(source: Source) -> bool:
     return source.is_workbook or PurePath(source.name).suffix.lower() in _TABLES
 
 
+def _filled(table: Table, names: Sequence[str]) -> str:
+    """One empty cell is a sentence. A column of nothing else is a mistake."""
+    column = table.column(*names)
+    if len(table.rows) > 1 and not any(row.cells[column].strip() for row in table.rows):
+        raise InputError(f"{table.name}: the column {quoted(column)} is empty.")
+    return column
+
+
 def _gathered(table: Table, id_column: str) -> Table:
-    text, own = table.column(*SOURCE), [x for x in table.columns if is_reference(x)]
+    text, own = _filled(table, SOURCE), [x for x in table.columns if is_reference(x)]
     key = next((x for x in (id_column, *ID) if x in table.columns), None)
     rows = []
     for number, row in enumerate(table.rows, 1):

@@ -173,3 +173,11 @@ def test_a_known_correction_is_right_only_to_the_letter(lead, client, load, run,
     client.post("/studies/study/stages/sources/known/", {"upload": known})
     run("advance", "study", "sources")
     assert correct("sources", "a", text)["right"] is right
+
+
+def test_an_empty_column_is_refused_and_names_that_look_alike_are_noted(load, run, write):
+    with pytest.raises(InputError, match="the column 'source' is empty"):
+        load(("s.csv", "id,source\na,\nb,\n"))
+    load()
+    table = write("o.csv", "system,id,text\nbart,s,x\nBART,s,y\n")
+    assert "count as different systems" in run("outputs", "study", table).err
