@@ -24,6 +24,8 @@ _Arc = tuple[_Node, _Node]
 _Lattice = dict[_Node, dict[_Node, bool]]
 # An edit, and the chain of those before it.
 _Chain = tuple[_Node, _Node, "_Chain"] | None
+# The cost, the unchanged words in the open edit or else _CLOSED, and the edits.
+_Way = tuple[int, int, _Chain]
 _CLOSED = MAX_UNCHANGED + 1
 
 
@@ -102,7 +104,12 @@ def _distances(source: Tokens, hypothesis: Tokens, substitution: int) -> list[li
         above = rows[-1]
         row = [cost := above[0] + 1]
         for new, corner, up in zip(hypothesis, above, above[1:], strict=False):
-            cost = corner if old == new else min(corner + substitution, up + 1, cost + 1)
+            if old == new:
+                cost = corner
+            else:  # The least of the three, without the cost of a call to min().
+                cost = (up if up < cost else cost) + 1
+                if corner + substitution < cost:
+                    cost = corner + substitution
             row.append(cost)
         rows.append(row)
     return rows
@@ -155,10 +162,10 @@ def _search(lattice: _Lattice, rewarded: frozenset[_Arc]) -> list[_Arc]:
     jumps: dict[_Node, list[_Node]] = {}
     for node, after in rewarded:
         jumps.setdefault(node, []).append(after)
-    # The cost, the unchanged words in the open edit, and the edits as a chain from the latest.
-    best: dict[_Node, tuple[int, int, _Chain]] = {(0, 0): (0, _CLOSED, None)}
+    best: dict[_Node, _Way] = {(0, 0): (0, _CLOSED, None)}
     for node, steps in lattice.items():
         cost, unchanged, chain = best[node]
+        ways: list[tuple[_Node, _Way]]
         ways = [(x, (cost - reward, _CLOSED, (node, x, chain))) for x in jumps.get(node, ())]
         for after, same in steps.items():
             if same:

@@ -64,6 +64,8 @@ def test_the_counts_are_the_official_scorers(data, hypothesis, gold, counts, val
         ("a", "x", [(0, 1, ""), (1, 1, "x")], (2, 2, 2)),
         ("a", "a x x", [(1, 1, "x")], (1, 2, 1)),
         ("a", "a x x", [(1, 1, "x"), (1, 1, "x")], (2, 2, 2)),
+        # The first "b" that could be inserted at 2 is not the one on the best path.
+        ("a a a c", "a c b a b a", [(1, 1, "c b"), (2, 2, "b"), (3, 4, "")], (2, 3, 3)),
         ("a b", "a x", [(0, 1, "a")], (0, 1, 1)),
         ("a b", "", [(0, 2, "")], (1, 1, 1)),
         ("", "a", [(0, 0, "a")], (1, 1, 1)),
