@@ -1,42 +1,38 @@
 from argparse import ArgumentParser
+from importlib import import_module
 from typing import Any
 
-from analysis.management import (
-    score_clusters,
-    score_corrections,
-    score_distribution,
-    score_presence,
-    score_pyramid,
-    score_ratings,
-)
 from analysis.management.base import add_result_options, print_results, resampling
 from projects.commands import FileCommand
 
-# Each module has HELP, add_arguments(parser) and score(options, resampling, feedback).
-SCORES = {
-    "distribution": score_distribution,
-    "clusters": score_clusters,
-    "ratings": score_ratings,
-    "pyramid": score_pyramid,
-    "presence": score_presence,
-    "corrections": score_corrections,
-}
+# Each is a module score_<kind>, with HELP, add_arguments(parser) and
+# score(options, resampling, feedback).
+SCORES = ("distribution", "clusters", "ratings", "pyramid", "presence", "corrections")
 
 
 class Command(FileCommand):
     help = f"Score files: {', '.join(SCORES)}."
 
+    kinds: tuple[str, ...] = SCORES
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        """Only the kind that is asked for is imported, as some take a second to load."""
+        self.kinds = tuple(x for x in SCORES if x in argv[2:3]) or SCORES
+        super().run_from_argv(argv)
+
     def add_arguments(self, parser: ArgumentParser) -> None:
         kinds = parser.add_subparsers(dest="kind", required=True)
-        for name, module in SCORES.items():
+        for name in self.kinds:
+            module = import_module(f"analysis.management.score_{name}")
             own = kinds.add_parser(name, help=module.HELP, description=module.HELP)
             module.add_arguments(own)
             own.add_argument("--per-item", action="store_true", help="add a row for each item")
             add_result_options(own)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        module = import_module(f"analysis.management.score_{options['kind']}")
         with self.feedback() as feedback:
-            results = SCORES[options["kind"]].score(options, resampling(options), feedback)
+            results = module.score(options, resampling(options), feedback)
         rows = [result.as_json() for result in results]
         if options["per_item"]:
             rows = [row | {"item": None} for row in rows] + [
