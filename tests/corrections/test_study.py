@@ -126,7 +126,9 @@ def test_m2_comes_in_by_ingest_and_scores_as_the_official_scorer_does(
     packed = zipped(unzipped(client.get("/studies/study/study.zip")))
     client.post("/rebuild/", {"upload": upload("s.zip", packed)})
     one, other = Stage.objects.filter(type="correction")
-    assert [x.record for x in one.items.all()] == [x.record for x in other.items.all()]
+    assert [x.record for x in one.items.order_by("pk")] == [
+        x.record for x in other.items.order_by("pk")
+    ]
 
 
 @pytest.mark.parametrize(

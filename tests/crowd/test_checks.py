@@ -131,8 +131,8 @@ def test_the_recipe_survives_its_study_file_and_a_simulation(lead, client):
     client.post("/rebuild/", {"upload": upload("t.zip", zipped(packed))})
     original, copy = Stage.objects.order_by("pk")
     assert (copy.terms, copy.mix) == (original.terms, original.mix)
-    assert [x.expected for x in copy.items.filter(state="known")] == [
-        x.expected for x in original.items.filter(state="known")
+    assert [x.expected for x in copy.items.filter(state="known").order_by("pk")] == [
+        x.expected for x in original.items.filter(state="known").order_by("pk")
     ]
     assert [x.settings for x in copy.links.all()] == [x.settings for x in original.links.all()]
     client.post("/studies/t/simulate/")

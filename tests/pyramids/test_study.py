@@ -241,5 +241,7 @@ def test_the_recipe_runs_to_its_pages_and_survives_its_study_file(lead, client):
         {"upload": upload("t.zip", zipped(unzipped(client.get("/studies/t/study.zip"))))},
     )
     one, other = Stage.objects.filter(type="pyramid")
-    assert [x.record for x in one.items.all()] == [x.record for x in other.items.all()]
+    assert [x.record for x in one.items.order_by("pk")] == [
+        x.record for x in other.items.order_by("pk")
+    ]
     assert [x.outputs for x in one.systems.all()] == [x.outputs for x in other.systems.all()]
