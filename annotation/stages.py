@@ -223,3 +223,9 @@ def change_state(stage: Stage, state: str) -> None:
 
 def join_path(stage: Stage) -> str:
     return reverse("join", args=[stage.token])
+
+
+def unused_key(study: Study, key: str) -> str:
+    while study.stages.filter(key=key).exists():
+        key = f"{key}-{study.stages.count()}"
+    return key

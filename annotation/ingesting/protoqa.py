@@ -85,9 +85,7 @@ def _counts(question: Question) -> Counter[str]:
 
 
 def _new_stage(study: Study, key: str, type_: str, source: Stage | None) -> Stage:
-    while study.stages.filter(key=key).exists():
-        key = f"{key}-{study.stages.count()}"
-    return stages.create_stage(study, key, type_, source)
+    return stages.create_stage(study, stages.unused_key(study, key), type_, source)
 
 
 def _add_answers(stage: Stage, questions: Sequence[Question], feedback: Feedback) -> None:

@@ -24,9 +24,11 @@ def add_sentences(table: Table, key: str, feedback: Feedback, stage_key: str | N
     if stage is None:
         with writing():
             study = Study.objects.filter(key=key).first() or create_study(key, key)
-            stage = stages.create_stage(study, stage_key or _free(study, "sources"), "correction")
+            stage = stages.create_stage(
+                study, stage_key or stages.unused_key(study, "sources"), "correction"
+            )
             stages.set_state(stage, Stage.State.CLOSED)
-            stages.create_stage(study, _free(study, "outputs"), "closest", stage)
+            stages.create_stage(study, stages.unused_key(study, "outputs"), "closest", stage)
     new = without_withdrawn(stage, items)
     known = [x for x in active_items(stage).iterator() if x.key in new]
     if others := [x.key for x in known if not x.record.is_like(new.pop(x.key))]:
@@ -35,9 +37,3 @@ def add_sentences(table: Table, key: str, feedback: Feedback, stage_key: str | N
             f"{listed(others)}. Bring the file into a new stage."
         )
     change_items(stage, Changes(list(new.values())), feedback)
-
-
-def _free(study: Study, key: str) -> str:
-    while study.stages.filter(key=key).exists():
-        key = f"{key}-{study.stages.count()}"
-    return key
