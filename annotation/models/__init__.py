@@ -1,5 +1,6 @@
 from annotation.models.crowd import Consent, Exclusion, Link, Remark, Ruling, Terms, Visit
 from annotation.models.pay import Bonus, Listing, Payment
+from annotation.models.stored import Snapshot, System, Upload
 from annotation.models.work import (
     Enrolment,
     Item,
@@ -7,11 +8,8 @@ from annotation.models.work import (
     Lease,
     Protocol,
     Round,
-    Snapshot,
     Stage,
-    System,
     Task,
-    Upload,
     new_code,
     new_token,
     seconds_taken,
