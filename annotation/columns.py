@@ -8,7 +8,7 @@ from typing import Any
 
 from annotation.itemfiles import sample_of
 from annotation.tasktypes.base import TaskType
-from annotation.tasktypes.form import media_kind
+from annotation.tasktypes.tabular import media_kind
 from projects.errors import InputError, listed
 from projects.files.tables import Row, Table
 

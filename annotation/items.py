@@ -16,6 +16,7 @@ from django.db.models.functions import Least
 from django.utils import timezone
 from pydantic_core import to_json
 
+from annotation import sampling
 from annotation.assignment import driver
 from annotation.models import Item, Judgement, Lease, Round, Stage, Task
 from annotation.records import JSON, ItemRecord
@@ -139,11 +140,13 @@ def change_items(
         recount(stage)
         stage.columns = _columns(stage, changes.add)
         stage.save(update_fields=["columns"])
+        sampling.settle(stage)
 
 
 def recount(stage: Stage) -> None:
     stage.item_count = active_items(stage).count()
     stage.save(update_fields=["item_count"])
+    sampling.count_resting(stage)
 
 
 def _columns(stage: Stage, added: Sequence[ItemRecord]) -> list[tuple[str, str]]:

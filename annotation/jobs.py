@@ -1,10 +1,11 @@
 from annotation.adding import add_upload
 from annotation.advancing import advance
+from annotation.assistants.working import work
 from annotation.deleting import purge
 from annotation.elsewhere.batch import Wishes
 from annotation.ingesting.files import ingest
 from annotation.ingesting.parcels import unpack
-from annotation.models import Upload
+from annotation.models import Run, Upload
 from annotation.packing import fill_clone
 from annotation.simulation import simulate_study
 from annotation.stages import find_stage
@@ -29,6 +30,11 @@ def ingest_job(job: Job, feedback: Feedback) -> None:
 @job("simulate")
 def simulate_job(job: Job, feedback: Feedback) -> None:
     simulate_study(job.study, feedback)
+
+
+@job("run")
+def run_job(job: Job, feedback: Feedback) -> None:
+    work(Run.objects.get(pk=job.arguments["run"]), feedback)
 
 
 @job("items")

@@ -98,7 +98,7 @@ def progress_of(stages: QuerySet[Stage]) -> list[Progress]:
     return [
         Progress(
             stage,
-            items=number(pilots, round_) if stage.piloting else stage.item_count,
+            items=number(pilots, round_) if stage.piloting else stage.item_count - stage.resting,
             judgements=number(judgements, round_, "counted") - number(excluded, round_),
             by_models=number(models, stage.pk),
             surplus=number(judgements, round_, "surplus"),

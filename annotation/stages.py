@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import Count, F
 from django.urls import reverse
 
+from annotation import sampling
 from annotation.crowd.preparing import check_rules, known_items, set_terms
 from annotation.crowd.terms import TermsOptions
 from annotation.items import active_items
@@ -70,7 +71,11 @@ def settings_of(stage: Stage) -> JSON:
 
 
 def configure(
-    stage: Stage, options: StageOptions, task_type: TaskType[Any, Any], feedback: Feedback
+    stage: Stage,
+    options: StageOptions,
+    task_type: TaskType[Any, Any],
+    feedback: Feedback,
+    reason: str = "",
 ) -> None:
     """An option left empty takes the type's default, and an empty code stays as it is."""
     values = {
@@ -91,7 +96,10 @@ def configure(
         if settings != stage.protocol.settings and has_judgements(stage):
             for note in task_type.changes_from(stage.task_type):
                 feedback.note(note)
-        set_protocol(stage, options.instructions or task_type.instructions, settings)
+        sampled = stage.task_type.sampling(stage.item_count)
+        set_protocol(stage, options.instructions or task_type.instructions, settings, reason)
+        if sampled != task_type.sampling(stage.item_count):
+            sampling.settle(stage, anew=is_untouched(stage))
         set_terms(stage, options)
         set_per_item(stage, options.per_item or task_type.per_item)
         changed = [x for x, now in settings_of(stage).items() if now != before.get(x)]
@@ -151,6 +159,14 @@ def has_judgements(stage: Stage) -> bool:
     return Judgement.objects.filter(round__stage=stage).exists()
 
 
+def is_untouched(stage: Stage) -> bool:
+    """Whether neither people nor models can have seen it."""
+    unopened = Stage.objects.select_for_update(no_key=True).filter(state=Stage.State.DRAFT)
+    return bool(unopened.filter(pk=stage.pk).first()) and not (
+        has_judgements(stage) or stage.runs.exists()
+    )
+
+
 def has_pyramids(study: Study) -> bool:
     """Whether any counts that has contributors, which a plain list of units lacks."""
     return Judgement.objects.filter(
@@ -162,17 +178,17 @@ def has_pyramids(study: Study) -> bool:
     ).exists()
 
 
-def set_protocol(stage: Stage, instructions: str, settings: JSON) -> None:
+def set_protocol(stage: Stage, instructions: str, settings: JSON, reason: str = "") -> None:
     """Makes a new version if anything differs. Leases and judgements keep the one they had.
 
-    A stage that was never open has shown its protocol to nobody, so there it is rewritten.
+    A stage that was never open has shown its protocol to nobody, so there it is rewritten,
+    unless there is a reason to record.
     """
     current, instructions = stage.current_protocol, instructions.strip()
     if current and (current.instructions, current.settings) == (instructions, settings):
         return
     with writing():
-        unopened = Stage.objects.select_for_update(no_key=True).filter(state=Stage.State.DRAFT)
-        if current and unopened.filter(pk=stage.pk).first() and not has_judgements(stage):
+        if current and not reason and is_untouched(stage):
             current.instructions, current.settings = instructions, settings
             current.save(update_fields=["instructions", "settings"])
             return
@@ -180,6 +196,8 @@ def set_protocol(stage: Stage, instructions: str, settings: JSON) -> None:
             version=current.version + 1 if current else 1,
             instructions=instructions,
             settings=settings,
+            reason=reason,
+            actor=audit.actor(),
         )
         stage.save(update_fields=["current_protocol"])
 

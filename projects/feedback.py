@@ -11,3 +11,6 @@ class Feedback:
 
     def progress(self, step: str, done: int, total: int) -> None:
         """`done` of `total` parts of `step` are finished."""
+
+    def give_way(self) -> None:
+        """Call it where long work can be taken up again. A job then lets waiting ones go first."""

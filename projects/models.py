@@ -217,6 +217,26 @@ class Service(models.Model):
     url = models.TextField()
 
 
+class ModelServer(models.Model):
+    """An OpenAI-compatible server that the operator has set up, for every lead to use."""
+
+    name = models.SlugField(max_length=64, unique=True)
+    # Without `/v1`.
+    url = models.TextField()
+    # Encrypted with a key that is not in the database. Empty if the server needs none.
+    sealed_key = models.TextField(default="")
+    # The models that leads may use.
+    names = models.JSONField(default=list, encoder=ReadableJSON)
+    # Requests that one run has under way at once.
+    concurrency = models.PositiveSmallIntegerField(default=4)
+    length_field = models.CharField(max_length=32, default="max_tokens")
+    # The `response_format` that it takes: json_schema, json_object or text.
+    response_format = models.CharField(max_length=16, default="json_schema")
+
+    class Meta:
+        ordering = ["name"]
+
+
 class ProlificToken(models.Model):
     """A lead's token for Prolific's API, encrypted with a key that is not in the database."""
 

@@ -12,6 +12,7 @@ from random import Random
 from typing import Any
 
 from annotation.assignment.driver import locking, moment, prefer_index_order, run
+from annotation.assignment.helping import assisted_layout
 from annotation.records import JSON, ItemRecord
 from annotation.tasktypes import stored_task_type
 from annotation.tasktypes.base import TaskType
@@ -72,10 +73,14 @@ class Hold:
     expected: JSON | None = None
     draft: JSON | None = None
 
+    @property
+    def assisted(self) -> bool:
+        return self.task_type.takes_suggestions and bool(self.layout.get("assisted"))
+
 
 # A scalar subquery, because PostgreSQL plans NOT EXISTS here as a join over all leases.
 _UNSEEN = """(SELECT 1 FROM annotation_lease seen WHERE seen.task_id = t.id
-    AND seen.enrolment_id = %s AND seen.state <> 'expired' LIMIT 1) IS NULL"""
+    AND seen.enrolment_id = %s AND seen.state <> 'expired' AND seen.outdated = 0 LIMIT 1) IS NULL"""
 _ORDER = {"evenly": "t.places DESC, t.draw DESC", "one_by_one": "t.places, t.draw"}
 _HOLD = """SELECT l.id, l.task_id, t.round_id, i.id, p.id, p.settings, l.layout, l.use, i.expected,
     l.draft, i.key, i.fields, i.private, i.media
@@ -88,10 +93,11 @@ def find_desk(token: str, pseudonym: str) -> Desk | None:
     rows = run(
         """SELECT e.id, a.id, a.pseudonym, e.piloted, s.type, s.state, s.current_round_id,
             s.current_protocol_id,
-            CASE WHEN s.current_round_id = s.main_round_id THEN s.item_count ELSE
+            CASE WHEN s.current_round_id = s.main_round_id
+                THEN s.item_count - s.resting + e.recodes ELSE
                 (SELECT COUNT(*) FROM annotation_task t JOIN annotation_item i ON i.id = t.item_id
                 WHERE t.round_id = s.current_round_id AND i.state = 'active') END,
-            s.per_annotator, s.fill, s.lease_minutes,
+            s.per_annotator + e.recodes, s.fill, s.lease_minutes,
             EXISTS (SELECT 1 FROM annotation_lease l
                 WHERE l.round_id = s.current_round_id AND l.state = 'held' AND l.expires <= %s),
             s.id, k.id, COALESCE(k.expires <= %s, FALSE), s.check_round_id, e.seed, s.mix
@@ -188,11 +194,11 @@ def take_place(task: int) -> bool:
 def insert_judgement(desk: Desk, hold: Hold, answer: JSON, status: str, revision: int = 0) -> None:
     run(
         """INSERT INTO annotation_judgement (item_id, round_id, protocol_id, annotator_id,
-            lease_id, repeat, revision, answer, status, created)
-        SELECT %s, %s, protocol_id, %s, id, repeat, %s, %s, %s, %s
+            lease_id, repeat, revision, assisted, answer, status, created)
+        SELECT %s, %s, protocol_id, %s, id, repeat, %s, %s, %s, %s, %s
         FROM annotation_lease WHERE id = %s""",
         [
-            *(hold.item_id, hold.round, desk.annotator, revision),
+            *(hold.item_id, hold.round, desk.annotator, revision, hold.assisted),
             *(canonical(answer), status, moment(), hold.lease),
         ],
     )
@@ -202,12 +208,24 @@ def set_piloted(desk: Desk, piloted: bool) -> None:
     run("UPDATE annotation_enrolment SET piloted = %s WHERE id = %s", [piloted, desk.enrolment])
 
 
-def supersede(hold: Hold) -> tuple[str, int]:
+def replace_outdated(desk: Desk, hold: Hold) -> None:
+    """Supersedes a judgement of the item that waits for recoding: their own, or else the oldest."""
+    run(
+        f"""UPDATE annotation_judgement SET status = 'superseded' WHERE id = (
+            SELECT id FROM annotation_judgement
+            WHERE item_id = %s AND round_id = %s AND outdated > 0 AND status = 'counted'
+            ORDER BY COALESCE(annotator_id = %s, FALSE) DESC, id
+            LIMIT 1 {locking("SKIP LOCKED")})""",
+        [hold.item_id, hold.round, desk.annotator],
+    )
+
+
+def supersede(hold: Hold) -> tuple[str, int] | None:
     """Supersedes the lease's judgement, and returns the status and revision that it had."""
-    current = "lease_id = %s AND status <> 'superseded'"
+    current = "lease_id = %s AND status <> 'superseded' AND outdated = 0"
     rows = run(f"SELECT status, revision FROM annotation_judgement WHERE {current}", [hold.lease])
     run(f"UPDATE annotation_judgement SET status = 'superseded' WHERE {current}", [hold.lease])
-    return rows[0][0], rows[0][1]
+    return (rows[0][0], rows[0][1]) if rows else None
 
 
 def claim(desk: Desk, lapsed_first: bool) -> Hold | None:
@@ -224,7 +242,8 @@ def claim_extra(desk: Desk, kind: str) -> Hold | None:
         sql = """SELECT t.id, t.item_id, t.round_id FROM annotation_lease l
             JOIN annotation_task t ON t.id = l.task_id JOIN annotation_item i ON i.id = t.item_id
             WHERE l.enrolment_id = %s AND l.round_id = %s AND l.state = 'answered'
-            AND i.state = 'active' AND (SELECT 1 FROM annotation_lease again WHERE again.repeat = 1
+            AND l.outdated = 0 AND i.state = 'active'
+            AND (SELECT 1 FROM annotation_lease again WHERE again.repeat = 1
                 AND again.task_id = l.task_id AND again.enrolment_id = l.enrolment_id) IS NULL
             ORDER BY l.id LIMIT 1"""
         found = run(sql, [desk.enrolment, desk.round])
@@ -249,14 +268,15 @@ def lease_task(
     )[0]
     task_type = stored_task_type(desk.type, settings)
     item = ItemRecord(key, *map(json.loads, parts))
-    layout = task_type.arrange(
-        item, Random(zlib.crc32(f"{desk.pseudonym} {key}".encode()) + repeat)
-    )
+    random = Random(zlib.crc32(f"{desk.pseudonym} {key}".encode()) + repeat)
+    layout = task_type.arrange(item, random)
+    if task_type.takes_suggestions:
+        layout = assisted_layout(task_type, desk.enrolment, desk.annotator, task, use, random)
     lease, protocol, drafted = run(
         """INSERT INTO annotation_lease
             (task_id, enrolment_id, round_id, protocol_id, layout, use, repeat, state, claimed,
             expires) VALUES (%s, %s, %s, %s, %s, %s, %s, 'held', %s, %s)
-        ON CONFLICT (task_id, enrolment_id, repeat)
+        ON CONFLICT (task_id, enrolment_id, repeat, outdated)
         DO UPDATE SET state = 'held', claimed = excluded.claimed, expires = excluded.expires
         RETURNING id, protocol_id, draft IS NOT NULL""",
         [
@@ -265,7 +285,7 @@ def lease_task(
         ],
     )[0]
     # A lease that is taken up again keeps what it first showed, and its draft.
-    if protocol != desk.protocol or drafted:
+    if protocol != desk.protocol or drafted or task_type.takes_suggestions:
         return find_lease(desk, lease)
     known = expected and json.loads(expected)
     return Hold(lease, task, round_, item_id, protocol, task_type, item, layout, use, known)

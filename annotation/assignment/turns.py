@@ -119,6 +119,7 @@ def last_answer(desk: Desk) -> Turn:
         lease__enrolment=desk.enrolment,
         round__in=(desk.round, desk.check_round),
         revision=0,
+        outdated=0,
     ).exclude(lease__use__in=known.OPENLY)
     with writing():
         standing = sql.lock_enrolment(desk)
@@ -190,6 +191,8 @@ def _save(desk: Desk, standing: Standing, hold: Hold, answer: JSON, late: bool) 
     counts = free and (not late or sql.take_place(hold.task))
     status = Judgement.Status.COUNTED if counts else Judgement.Status.SURPLUS
     sql.insert_judgement(desk, hold, answer, status)
+    if counts and hold.task_type.takes_suggestions:
+        sql.replace_outdated(desk, hold)
     if hold.round != desk.round:
         sql.set_piloted(desk, True)
         return
@@ -253,10 +256,10 @@ def _revise(desk: Desk, standing: Standing, hold: Hold, answer: JSON, asked: boo
         raise Conflict("You have already given another answer to this task.")
     if desk.state not in _RUNNING or desk.revoked:
         raise Conflict("The study has closed, so your earlier answer stands.")
-    status, revision = sql.supersede(hold)
-    if standing.halted or status == Judgement.Status.EXCLUDED:
+    before = sql.supersede(hold)
+    if before is None or standing.halted or before[0] == Judgement.Status.EXCLUDED:
         raise Conflict("This answer can no longer be changed.")
-    sql.insert_judgement(desk, hold, answer, status, revision + 1)
+    sql.insert_judgement(desk, hold, answer, before[0], before[1] + 1)
 
 
 def _let_go(desk: Desk) -> None:

@@ -89,7 +89,8 @@ def undo(exclusion: Exclusion) -> tuple[int, int]:
 
 def free_places(judgements: QuerySet[Judgement]) -> None:
     """Of those among them that count."""
-    taking = judgements.filter(status=Status.COUNTED, repeat=0).exclude(round__purpose="model")
+    taking = judgements.filter(status=Status.COUNTED, repeat=0, outdated=0)
+    taking = taking.exclude(round__purpose="model")
     for item, round_ in taking.order_by("item").values_list("item", "round"):
         Task.objects.filter(item=item, round=round_).update(places=F("places") + 1)
 
@@ -115,6 +116,8 @@ def _retake(judgement: Judgement, exclusion: Exclusion) -> bool:
     task = tasks.filter(item=judgement.item_id, round=judgement.round_id).first()
     if task is None or judgement.repeat:
         return True
+    if judgement.outdated:  # It has no place, and another may have been given in its stead.
+        return False
     # It may have been out since an earlier exclusion, which was undone while this one held.
     earlier = Exclusion.objects.filter(
         annotator=judgement.annotator_id or 0, undone__gt=exclusion.created

@@ -59,6 +59,8 @@ class Migration(migrations.Migration):
                 ("version", models.PositiveIntegerField()),
                 ("instructions", models.TextField()),
                 ("settings", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                ("reason", models.TextField(default="")),
+                ("actor", models.TextField(default="")),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
@@ -111,6 +113,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("answered", models.PositiveIntegerField(default=0)),
+                ("recodes", models.PositiveIntegerField(default=0)),
                 ("piloted", models.BooleanField(default=False)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 ("cleared", models.BooleanField(default=False)),
@@ -206,6 +209,23 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Vector",
+            fields=[
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="vector",
+                        serialize=False,
+                        to="annotation.item",
+                    ),
+                ),
+                ("digest", models.CharField(max_length=16)),
+                ("data", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Lease",
             fields=[
                 (
@@ -215,6 +235,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("repeat", models.PositiveSmallIntegerField(db_default=0)),
+                ("outdated", models.PositiveBigIntegerField(db_default=0)),
                 ("use", models.CharField(db_default="", max_length=16)),
                 ("passed", models.BooleanField(null=True)),
                 ("typing", models.JSONField(null=True)),
@@ -460,6 +481,8 @@ class Migration(migrations.Migration):
                 ),
                 ("repeat", models.PositiveSmallIntegerField(db_default=0)),
                 ("revision", models.PositiveIntegerField(db_default=0)),
+                ("outdated", models.PositiveBigIntegerField(db_default=0)),
+                ("assisted", models.BooleanField(db_default=False)),
                 ("answer", models.JSONField(encoder=projects.fields.ReadableJSON)),
                 (
                     "status",
@@ -567,6 +590,149 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("model", models.TextField()),
+                ("server", models.TextField(default="")),
+                ("address", models.TextField(default="")),
+                ("settings", models.JSONField(default=dict, encoder=projects.fields.ReadableJSON)),
+                (
+                    "scope",
+                    models.CharField(
+                        choices=[
+                            ("all", "Every item"),
+                            ("waiting", "The items that people have yet to do"),
+                            ("sealed", "The sealed sample"),
+                            ("chosen", "A round of developing"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("items", models.JSONField(null=True)),
+                ("last_item", models.PositiveBigIntegerField()),
+                ("item_count", models.PositiveIntegerField()),
+                ("suggests", models.BooleanField(default=False)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("running", "Running"), ("stopped", "Stopped"), ("done", "Done")],
+                        default="running",
+                        max_length=16,
+                    ),
+                ),
+                ("note", models.TextField(default="")),
+                ("cap", models.PositiveBigIntegerField(default=0)),
+                ("requests", models.PositiveBigIntegerField(default=0)),
+                ("brief", models.JSONField(default=dict, encoder=projects.fields.ReadableJSON)),
+                ("trained", models.BinaryField(default=b"")),
+                ("actor", models.TextField()),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "annotator",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="run",
+                        to="projects.annotator",
+                    ),
+                ),
+                (
+                    "protocol",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="annotation.protocol",
+                    ),
+                ),
+                (
+                    "round",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="run",
+                        to="annotation.round",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Review",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("verdicts", models.JSONField(encoder=projects.fields.ReadableJSON, null=True)),
+                (
+                    "outcome",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.protocol",
+                    ),
+                ),
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="review",
+                        to="annotation.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Reply",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sample", models.PositiveSmallIntegerField()),
+                ("digest", models.CharField(max_length=64)),
+                ("prompt", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                ("raw", models.TextField()),
+                ("failure", models.TextField(default="")),
+                ("reused", models.BooleanField(default=False)),
+                ("tokens_in", models.PositiveIntegerField(default=0)),
+                ("tokens_out", models.PositiveIntegerField(default=0)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="replies",
+                        to="annotation.item",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="replies",
+                        to="annotation.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Stage",
             fields=[
                 (
@@ -595,6 +761,7 @@ class Migration(migrations.Migration):
                 ("drawn_mark", models.CharField(default="", max_length=64)),
                 ("notes", models.JSONField(default=list, encoder=projects.fields.ReadableJSON)),
                 ("item_count", models.PositiveIntegerField(default=0)),
+                ("resting", models.PositiveIntegerField(default=0)),
                 ("columns", models.JSONField(default=list, encoder=projects.fields.ReadableJSON)),
                 ("per_annotator", models.PositiveIntegerField(null=True)),
                 ("fill", models.CharField(default="evenly", max_length=16)),
@@ -694,6 +861,15 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="run",
+            name="stage",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="runs",
+                to="annotation.stage",
+            ),
+        ),
+        migrations.AddField(
             model_name="round",
             name="stage",
             field=models.ForeignKey(
@@ -710,6 +886,44 @@ class Migration(migrations.Migration):
                 related_name="protocols",
                 to="annotation.stage",
             ),
+        ),
+        migrations.CreateModel(
+            name="Pick",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "why",
+                    models.CharField(
+                        choices=[
+                            ("sealed", "Sealed"),
+                            ("random", "Random"),
+                            ("informative", "Informative"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pick",
+                        to="annotation.item",
+                    ),
+                ),
+                (
+                    "stage",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="picks",
+                        to="annotation.stage",
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="payment",
@@ -961,8 +1175,17 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="judgement",
             constraint=models.UniqueConstraint(
-                fields=("item", "annotator", "round", "repeat", "revision"), name="one_judgement"
+                fields=("item", "annotator", "round", "repeat", "revision", "outdated"),
+                name="one_judgement",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="reply",
+            index=models.Index(fields=["item", "digest"], name="replies_by_request"),
+        ),
+        migrations.AddConstraint(
+            model_name="reply",
+            constraint=models.UniqueConstraint(fields=("run", "item", "sample"), name="one_reply"),
         ),
         migrations.AddConstraint(
             model_name="snapshot",
@@ -1015,7 +1238,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="lease",
             constraint=models.UniqueConstraint(
-                fields=("task", "enrolment", "repeat"), name="one_lease_a_task"
+                fields=("task", "enrolment", "repeat", "outdated"), name="one_lease_a_task"
             ),
         ),
         migrations.AddConstraint(

@@ -1,3 +1,4 @@
+from annotation.models.assisting import Pick, Reply, Review, Run, Vector
 from annotation.models.crowd import Consent, Exclusion, Link, Remark, Ruling, Terms, Visit
 from annotation.models.pay import Bonus, Listing, Payment
 from annotation.models.stored import Snapshot, System, Upload
@@ -26,16 +27,21 @@ __all__ = [
     "Link",
     "Listing",
     "Payment",
+    "Pick",
     "Protocol",
     "Remark",
+    "Reply",
+    "Review",
     "Round",
     "Ruling",
+    "Run",
     "Snapshot",
     "Stage",
     "System",
     "Task",
     "Terms",
     "Upload",
+    "Vector",
     "Visit",
     "new_code",
     "new_token",

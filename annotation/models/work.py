@@ -61,6 +61,8 @@ class Stage(models.Model):
     # The round that the link leads to: the main one, or a pilot.
     current_round = models.ForeignKey("Round", models.RESTRICT, null=True, related_name="+")
     item_count = models.PositiveIntegerField(default=0)
+    # Those of them that people are not asked for, being neither sealed nor picked.
+    resting = models.PositiveIntegerField(default=0)
     # Each column that its items have, with what it holds: text, image or audio.
     columns = models.JSONField(default=list, encoder=ReadableJSON)
 
@@ -129,6 +131,9 @@ class Protocol(models.Model):
     version = models.PositiveIntegerField()
     instructions = models.TextField()
     settings = models.JSONField(encoder=ReadableJSON)
+    # Why it differs from the version before, and who changed it.
+    reason = models.TextField(default="")
+    actor = models.TextField(default="")
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -186,7 +191,7 @@ class Round(models.Model):
 class Task(models.Model):
     # Taken from the places of an item that is withdrawn or replaced, so that none comes free.
     HELD_BACK = 10**9
-    # Taken from those of an imported item that lacks what an annotator would have to see.
+    # Taken from those of a resting item, and of an imported one that lacks something to show.
     UNASKED = 10**8
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="tasks")
@@ -225,6 +230,8 @@ class Enrolment(models.Model):
     annotator = models.ForeignKey(Annotator, models.CASCADE, db_index=False)
     # In the stage's current round.
     answered = models.PositiveIntegerField(default=0)
+    # Their judgements that were queued for recoding. They may answer as many more.
+    recodes = models.PositiveIntegerField(default=0)
     # They worked in a pilot that has ended, and are shown their code until they choose to go on.
     piloted = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
@@ -279,6 +286,8 @@ class Lease(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, related_name="leases", db_index=False)
     protocol = models.ForeignKey(Protocol, models.CASCADE, db_index=False)
     repeat = models.PositiveSmallIntegerField(db_default=0)
+    # Its own number once its judgement is queued for recoding, which admits a new lease.
+    outdated = models.PositiveBigIntegerField(db_default=0)
     # Empty for work that takes a place. Otherwise its known item's use, or `repeat`.
     use = models.CharField(max_length=16, db_default="")
     # Whether the first answer to a known item was right. A revision does not change it.
@@ -297,7 +306,7 @@ class Lease(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["task", "enrolment", "repeat"], name="one_lease_a_task"
+                fields=["task", "enrolment", "repeat", "outdated"], name="one_lease_a_task"
             ),
             models.UniqueConstraint(
                 fields=["enrolment"], condition=Q(state="held"), name="one_held_lease"
@@ -309,7 +318,7 @@ class Lease(models.Model):
 
 
 class Judgement(models.Model):
-    """Only the status ever changes. An imported judgement has no lease, and maybe no annotator."""
+    """Its answer never changes. An imported judgement has no lease, and maybe no annotator."""
 
     class Status(models.TextChoices):
         PENDING = "pending"  # Part of an import that is not complete.
@@ -326,6 +335,10 @@ class Judgement(models.Model):
     lease = models.ForeignKey(Lease, models.CASCADE, null=True, related_name="judgements")
     repeat = models.PositiveSmallIntegerField(db_default=0)
     revision = models.PositiveIntegerField(db_default=0)
+    # Its own number once it is queued for recoding. It has no place, and counts until replaced.
+    outdated = models.PositiveBigIntegerField(db_default=0)
+    # A model's suggestion was shown.
+    assisted = models.BooleanField(db_default=False)
     answer = models.JSONField(encoder=ReadableJSON)
     status = models.CharField(max_length=16, choices=Status)
     exclusion = models.ForeignKey(
@@ -342,7 +355,8 @@ class Judgement(models.Model):
         ]
         constraints = [
             models.UniqueConstraint(
-                fields=["item", "annotator", "round", "repeat", "revision"], name="one_judgement"
+                fields=["item", "annotator", "round", "repeat", "revision", "outdated"],
+                name="one_judgement",
             )
         ]
 

@@ -47,7 +47,7 @@ def currency_for_prolific(stage: Stage) -> str:
 
 
 def places_needed(stage: Stage) -> int:
-    per_item, items = stage.round.per_item, stage.item_count
+    per_item, items = stage.round.per_item, stage.item_count - stage.resting
     return max(per_item, math.ceil(items * per_item / (stage.per_annotator or items or 1)))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.closest import ClosestTask
 from annotation.tasktypes.cluster import ClusterTask
+from annotation.tasktypes.codebook import CodebookTask
 from annotation.tasktypes.collect import CollectTask
 from annotation.tasktypes.correction import CorrectionTask
 from annotation.tasktypes.form import FormTask
@@ -27,6 +28,7 @@ TASK_TYPES: dict[str, type[TaskType[Any, Any]]] = {
     "correction": CorrectionTask,
     "closest": ClosestTask,
     "review": ReviewTask,
+    "codebook": CodebookTask,
 }
 
 

@@ -66,6 +66,18 @@ class Upstream:
     feedback: Feedback
 
 
+@dataclass(frozen=True)
+class Help:
+    """What a coder could be given to start from."""
+
+    # A model's stored answer, and the name of its run. A sealed item has none.
+    suggestion: JSON | None = None
+    model: str = ""
+    # The coder's own answer, if they are to code the item again, and whether they had help then.
+    earlier: JSON | None = None
+    was_assisted: bool = False
+
+
 S = TypeVar("S", bound=Settings)
 A = TypeVar("A", bound=Answer)
 
@@ -93,6 +105,8 @@ class TaskType(ABC, Generic[S, A]):
     # Whether systems' outputs for this stage's items can be added, through `read_outputs`.
     takes_outputs: ClassVar[bool] = False
     outputs_help: ClassVar[str] = ""
+    # Whether showings are laid out by `assist`, and judgements can be queued for recoding.
+    takes_suggestions: ClassVar[bool] = False
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.settings = self.settings_model.model_validate(settings)
@@ -172,6 +186,18 @@ class TaskType(ABC, Generic[S, A]):
     def can_ask(self, item: ItemRecord) -> bool:
         """False for an imported item that lacks what an annotator would have to see."""
         return True
+
+    def sampling(self, items: int) -> tuple[int, int | None]:
+        """How many of so many items are sealed, and how many others people get. None is all."""
+        return 0, None
+
+    def assist(self, help_: Help, random: Random) -> JSON:
+        """A layout. With a true `assisted`, the judgement is marked as made with a suggestion."""
+        return {}
+
+    def carry(self, stored: JSON) -> JSON:
+        """An answer under an earlier version, in the terms of this one."""
+        return stored
 
     def arrange(self, item: ItemRecord, random: Random) -> JSON:
         """What chance decides about one showing, such as order or sides. The lease keeps it."""

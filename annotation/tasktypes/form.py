@@ -1,8 +1,6 @@
 """`form`: an item's text, pictures and sounds, and any questions about it."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Annotated, Self
 
@@ -15,16 +13,15 @@ from annotation.forms.kinds import Choice, Choices, Number, Rank, Scale, Text
 from annotation.forms.predictions import fits, rating_rows, read_ratings
 from annotation.forms.spans import Spans
 from annotation.records import JSON, Coding, ItemRecord, Variable
-from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
+from annotation.tasktypes.tabular import TabularTask
 from projects.errors import InputError, listed, quoted, suggestion
-from projects.files.media import Media, kind_suggested_by
 from projects.files.source import Source
 from projects.text import fold
 
 AnyQuestion = Annotated[
     Scale | Choice | Choices | Number | Text | Rank | Spans, Field(discriminator="kind")
 ]
-_MEDIA_NAMES = ("image", "picture", "photo", "audio", "sound")
 
 
 class FormSettings(Settings):
@@ -65,26 +62,27 @@ class FormAnswer(Answer):
     model_config = ConfigDict(extra="allow")
 
 
-class FormTask(TaskType[FormSettings, FormAnswer]):
+class FormTask(TabularTask[FormSettings, FormAnswer]):
     settings_model = FormSettings
     answer_model = FormAnswer
     title = "Answer questions"
     instructions = "Look at each item, then answer the questions about it. Give **your own** view."
     per_item = 3
-    takes_any_columns = True
     takes_outputs = True
     outputs_help = (
         "Ratings: a table with a row for each sample, an item column, and a column named after "
         "each question. Or the columns item, question and label. Both may have count and system."
     )
 
-    @cached_property
-    def columns(self) -> tuple[str, ...]:
-        marked = [x.column for x in self.settings.questions if isinstance(x, Spans)]
-        return tuple(dict.fromkeys([*(x.column for x in self.settings.show), *marked]))
+    @property
+    def displays(self) -> list[Display]:
+        return self.settings.show
+
+    @property
+    def marked_columns(self) -> list[str]:
+        return [x.column for x in self.settings.questions if isinstance(x, Spans)]
 
     def showing(self, styles: Mapping[str, str]) -> Self:
-        labels = {display.column: display.label for display in self.settings.show}
         texts = [column for column, style in styles.items() if style in ("text", "markdown")]
         questions = []
         for question in self.settings.questions:
@@ -93,48 +91,7 @@ class FormTask(TaskType[FormSettings, FormAnswer]):
                     raise InputError(f"show a column as text, for “{question.prompt}” to mark.")
                 question = question.model_copy(update={"column": texts[-1]})
             questions.append(question)
-        show = [{"column": x, "as": styles[x], "label": labels.get(x, "")} for x in styles]
-        return type(self)({"show": show, "questions": questions})
-
-    def check_columns(self, kinds: Mapping[str, str]) -> None:
-        if missing := [column for column in self.columns if column not in kinds]:
-            raise InputError(f"has no column {listed(missing)}. Found {listed(kinds, 20)}.")
-        wanted = [(x.column, x.style) for x in self.settings.show if x.style != "auto"]
-        wanted += [(x.column, "text") for x in self.settings.questions if isinstance(x, Spans)]
-        for column, style in wanted:
-            if kinds[column] != style.replace("markdown", "text"):
-                raise InputError(f"has {kinds[column]} in {quoted(column)}, and not {style}.")
-
-    def media_columns(self, sample: Mapping[str, Sequence[str]], media: Media) -> dict[str, str]:
-        """Files that came for a column are kept even while it is private, to be shown later."""
-        styles = dict.fromkeys(self.columns, "text") | {
-            x.column: x.style for x in self.settings.show
-        }
-        kinds = {}
-        for column, cells in sample.items():
-            kind: str | None = styles.get(column, "auto")
-            if kind == "auto":
-                looks, filled = media_kind(column, cells), [x for x in cells if x.strip()]
-                found = media.kind_found(filled) if looks or column in _MEDIA_NAMES else None
-                kind = found or (looks if column in styles else None)
-            if kind in ("image", "audio"):
-                kinds[column] = kind
-        return kinds
-
-    def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:
-        """Every column is a field, as a later protocol may show others."""
-        for column in self.columns:
-            if cells.get(column, "").strip():
-                return ItemRecord(key, cells)
-        if self.columns:
-            raise InputError(f"has nothing to show in {listed(self.columns)}.")
-        return ItemRecord(key, cells)
-
-    def private_columns(self, item: ItemRecord) -> set[str]:
-        return item.fields.keys() - self.columns
-
-    def example(self) -> ItemRecord:
-        return ItemRecord("", {x: f"Here is an item's “{x}”." for x in self.columns})
+        return type(self)({"show": self.displays_for(styles), "questions": questions})
 
     def read_outputs(
         self, source: Source, system: str | None, question: str = ""
@@ -164,11 +121,7 @@ class FormTask(TaskType[FormSettings, FormAnswer]):
         # A text that the first question shows for marking need not stand just above it as well.
         marked = {x.column for x in questions[:1] if isinstance(x, Spans)}
         return {
-            "fields": [
-                display.shown(fields[display.column])
-                for display in self.settings.show
-                if fields.get(display.column) and display.column not in marked
-            ],
+            "fields": self.shown_fields(fields, marked),
             "questions": [x.shown(fields, layout.get(x.key)) for x in questions],
         }
 
@@ -243,16 +196,3 @@ class FormTask(TaskType[FormSettings, FormAnswer]):
 
     def _answered(self, stored: JSON) -> list[Question]:
         return [question for question in self.settings.questions if question.key in stored]
-
-
-def media_kind(column: str, cells: Sequence[str]) -> str | None:
-    """`image` or `audio`, if most of a column's cells look like the names of such files."""
-    filled = [cell.strip() for cell in cells if cell.strip()]
-    kinds = [kind_suggested_by(cell) for cell in filled]
-    for kind in ("image", "audio"):
-        if kinds.count(kind) > len(filled) / 2:
-            return kind
-    files = sum(bool(re.search(r"\w\.\w{2,5}$|^https?://\S+$", cell[-2000:])) for cell in filled)
-    if column in _MEDIA_NAMES and files > len(filled) / 2:
-        return "audio" if column in ("audio", "sound") else "image"
-    return None

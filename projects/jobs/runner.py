@@ -23,20 +23,27 @@ log = logging.getLogger(__name__)
 MAX_ATTEMPTS = 5
 POLL_SECONDS = 0.25
 HEARTBEAT_SECONDS = 0.5
+# A job that gives way has had at least this long.
+TURN_SECONDS = 10
+
+
+class _GaveWay(BaseException):
+    """No `except Exception` of the work may catch it."""
 
 
 def dispatch_forever(send: Callable[[int], None]) -> NoReturn:
     """Hands each due job to `send`, and again each lease period until somebody takes it."""
-    sent: dict[int, float] = {}
+    sent: dict[tuple[int, datetime], float] = {}
     while True:
         pause = POLL_SECONDS
         try:
             close_old_connections()
             recently = time.monotonic() - settings.JOB_LEASE_SECONDS
-            sent = {job_id: at for job_id, at in sent.items() if at > recently}
-            for job_id in _due().exclude(pk__in=sent).order_by("pk").values_list("pk", flat=True):
-                send(job_id)
-                sent[job_id] = time.monotonic()
+            sent = {job: at for job, at in sent.items() if at > recently}
+            for job in _due().order_by("due", "pk").values_list("pk", "due"):
+                if job not in sent:
+                    send(job[0])
+                    sent[job] = time.monotonic()
         except Exception as error:  # The database or the broker is away, and may come back.
             log.warning("Jobs are waiting: %s", error)
             pause = 3
@@ -52,8 +59,12 @@ def run_job(job_id: int) -> None:
             return
         job = Job.objects.select_related("study").get(pk=job_id)
 
-    with _Heartbeat(job) as feedback:
-        error = _attempt(job, feedback)
+    try:
+        with _Heartbeat(job) as feedback:
+            error = _attempt(job, feedback)
+    except _GaveWay:
+        _update(job, state=Job.State.QUEUED, attempts=0, due=timezone.now())
+        return
     if error:
         _update(job, state=Job.State.FAILED, error=error, notes=feedback.notes)
     else:
@@ -80,11 +91,16 @@ class _Heartbeat(Feedback):
         super().__init__()
         self._job = job
         self._latest: dict[str, Any] = {}
+        self._began = time.monotonic()
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._beat, daemon=True)
 
     def progress(self, step: str, done: int, total: int) -> None:
         self._latest = {"step": step, "done": done, "total": total}
+
+    def give_way(self) -> None:
+        if time.monotonic() - self._began > TURN_SECONDS and _due().exists():
+            raise _GaveWay
 
     def __enter__(self) -> Feedback:
         self._thread.start()

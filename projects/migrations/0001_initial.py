@@ -27,6 +27,27 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ModelServer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.SlugField(max_length=64, unique=True)),
+                ("url", models.TextField()),
+                ("sealed_key", models.TextField(default="")),
+                ("names", models.JSONField(default=list, encoder=projects.fields.ReadableJSON)),
+                ("concurrency", models.PositiveSmallIntegerField(default=4)),
+                ("length_field", models.CharField(default="max_tokens", max_length=32)),
+                ("response_format", models.CharField(default="json_schema", max_length=16)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="Service",
             fields=[
                 (

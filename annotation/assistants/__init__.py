@@ -1,0 +1,1 @@
+"""Models as annotators: on a server that the operator set up, or the built-in classifier."""

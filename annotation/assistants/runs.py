@@ -1,0 +1,154 @@
+"""Starting, stopping and resuming a model's run, and storing its labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from django.db.models import Max, QuerySet
+
+from annotation import sampling, stages
+from annotation.assignment import driver
+from annotation.items import active_items
+from annotation.models import Item, Judgement, Round, Run, Stage
+from annotation.records import JSON
+from projects import audit
+from projects.errors import InputError
+from projects.jobs.queue import enqueue
+from projects.models import Annotator, Job, ModelServer
+from projects.text import canonical, counted
+from projects.transactions import CHUNK, writing
+
+CLASSIFIER = "classifier"
+Scope, State = Run.Scope, Run.State
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a lead asks of a model. With no server, it is the built-in classifier."""
+
+    model: str = CLASSIFIER
+    server: ModelServer | None = None
+    scope: str = Scope.ALL
+    # For the scope `chosen`.
+    items: Sequence[int] = ()
+    samples: int = 1
+    settings: JSON = field(default_factory=dict)
+    suggests: bool = False
+    cap: int = 0
+
+
+def items_for(stage: Stage, order: Order) -> QuerySet[Item]:
+    if order.scope == Scope.SEALED:
+        return sampling.sealed_items(stage)
+    if order.scope == Scope.WAITING:
+        waiting = stage.round.tasks.filter(places__gt=0).values("item")
+        return sampling.open_items(stage).filter(pk__in=waiting)
+    items = active_items(stage)
+    return items.filter(pk__in=order.items) if order.scope == Scope.CHOSEN else items
+
+
+def create(stage: Stage, order: Order) -> Run:
+    """A run that has yet to be queued or worked on."""
+    with writing():
+        stages.lock(stage)
+        items = items_for(stage, order)
+        if not (count := items.count()):
+            raise InputError(f"there is nothing to label in “{Scope(order.scope).label}”.")
+        number = Run.objects.filter(stage__study=stage.study_id).count() + 1
+        while stage.study.annotators.filter(pseudonym=(name := _name(order, number))).exists():
+            number += 1
+        run = stage.runs.create(
+            round=stage.rounds.create(purpose=Round.Purpose.MODEL, per_item=order.samples),
+            annotator=stage.study.annotators.create(pseudonym=name, kind=Annotator.Kind.MODEL),
+            protocol=stage.protocol,
+            model=order.model,
+            server=order.server.name if order.server else "",
+            address=order.server.url if order.server else "",
+            settings=order.settings,
+            scope=order.scope,
+            items=None if order.scope == Scope.ALL else list(items.values_list("pk", flat=True)),
+            last_item=items.aggregate(last=Max("pk"))["last"],
+            item_count=count,
+            suggests=order.suggests,
+            cap=order.cap,
+            actor=audit.actor(),
+        )
+        where = f", sent to {run.address}" if run.server else ""
+        audit.record(stage.study_id, f"Started {name} on {counted(count, 'item')}{where}.")
+    return run
+
+
+def _name(order: Order, number: int) -> str:
+    return f"{order.model.rpartition('/')[2][:45]} (run {number})"
+
+
+def queue(run: Run) -> Job:
+    title = f"Labelling with {run.annotator.pseudonym}"
+    return enqueue(run.stage.study, "run", title, run=run.pk)
+
+
+def start(stage: Stage, order: Order) -> Run:
+    with writing():
+        queue(run := create(stage, order))
+    return run
+
+
+def stop(run: Run, note: str) -> None:
+    """Its job notices, keeps the replies that are under way, and ends."""
+    with writing():
+        Run.objects.filter(pk=run.pk, state=State.RUNNING).update(state=State.STOPPED, note=note)
+
+
+def reopen(run: Run, cap: int | None = None) -> None:
+    with writing():
+        unfinished = Run.objects.filter(pk=run.pk).exclude(state=State.DONE)
+        unfinished.update(state=State.RUNNING, note="", cap=run.cap if cap is None else cap)
+    run.refresh_from_db()
+
+
+def is_running(run: Run) -> bool:
+    """An archived or deleted study's runs stop too."""
+    live = Run.objects.filter(state=State.RUNNING, stage__study__state="active")
+    return live.filter(pk=run.pk).exists()
+
+
+def set_suggesting(run: Run, suggests: bool) -> None:
+    with writing():
+        Run.objects.filter(pk=run.pk).update(suggests=suggests)
+        verb = "Began" if suggests else "Stopped"
+        audit.record(run.stage.study_id, f"{verb} showing the labels of {run.annotator.pseudonym}.")
+
+
+def batch_after(run: Run, after: int, size: int = CHUNK) -> list[Item]:
+    """The run's next active items in order. Empty only at the end."""
+    items = active_items(run.stage).filter(pk__gt=after, pk__lte=run.last_item)
+    if run.items is None:
+        return list(items[:size])
+    later = [pk for pk in run.items if pk > after]
+    chunks = (later[at : at + size] for at in range(0, len(later), size))
+    return next(filter(None, (list(items.filter(pk__in=some)) for some in chunks)), [])
+
+
+def store(run: Run, labels: Sequence[tuple[int, int, JSON]]) -> None:
+    """Each is an item's number, how many labels the run gave it before, and a stored answer."""
+    columns = "item_id, repeat, answer, round_id, protocol_id, annotator_id, status, created"
+    same = (run.round_id, run.protocol_id, run.annotator_id, "counted", driver.moment())
+    with writing():
+        rows = [(item, repeat, canonical(answer), *same) for item, repeat, answer in labels]
+        driver.insert("annotation_judgement", columns, rows)
+
+
+def finish(run: Run) -> None:
+    """A run over every item supersedes the same model's earlier labels, apart from sealed items'.
+
+    Those stay, as they score the earlier versions.
+    """
+    same = run.stage.runs.filter(pk__lt=run.pk, model=run.model, server=run.server)
+    earlier = same.exclude(state=State.RUNNING).exclude(scope=Scope.CHOSEN)
+    earlier = earlier if run.suggests else earlier.filter(suggests=False)
+    old = Judgement.objects.filter(round__in=earlier.values("round"), status="counted")
+    old = old.exclude(item__pick__why="sealed")
+    while run.scope == Scope.ALL and (some := list(old.values_list("pk", flat=True)[:2000])):
+        with writing():
+            Judgement.objects.filter(pk__in=some).update(status=Judgement.Status.SUPERSEDED)
+    with writing():
+        Run.objects.filter(pk=run.pk).update(state=State.DONE, note="")

@@ -1,0 +1,22 @@
+"""Does a run's work, for a job or a command."""
+
+from annotation.assistants import asking, classifying, runs
+from annotation.models import Run
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.transactions import exclusive
+
+
+def work(run: Run, feedback: Feedback) -> None:
+    """Goes on from where the run was. A fault stops it, and it can be resumed."""
+    with exclusive(f"run {run.pk}"):
+        run.refresh_from_db()
+        if not runs.is_running(run):
+            return
+        try:
+            complete = (asking if run.server else classifying).label(run, feedback)
+        except InputError as error:
+            runs.stop(run, str(error))
+            raise
+        if complete:
+            runs.finish(run)

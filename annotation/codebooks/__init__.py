@@ -1,0 +1,1 @@
+"""Codebooks: their codes, how they change, and their files."""

@@ -1,0 +1,117 @@
+"""Models as annotators: their runs and replies, and the items that people and models share."""
+
+from django.db import models
+from django.utils import timezone
+
+from annotation.models.work import Item, Protocol, Round, Stage
+from projects.fields import ReadableJSON
+from projects.models import Annotator
+
+
+class Pick(models.Model):
+    """Why people are asked for an item, in a stage that samples its items."""
+
+    class Why(models.TextChoices):
+        SEALED = "sealed"
+        RANDOM = "random"
+        INFORMATIVE = "informative"
+
+    item = models.OneToOneField(Item, models.CASCADE, related_name="pick")
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="picks")
+    why = models.CharField(max_length=16, choices=Why)
+
+
+class Run(models.Model):
+    """One model's pass over some items under one protocol. It has its own annotator and round."""
+
+    class Scope(models.TextChoices):
+        ALL = "all", "Every item"
+        WAITING = "waiting", "The items that people have yet to do"
+        SEALED = "sealed", "The sealed sample"
+        CHOSEN = "chosen", "A round of developing"
+
+    class State(models.TextChoices):
+        RUNNING = "running"
+        STOPPED = "stopped"  # By a lead, its cap or a fault. It can be resumed.
+        DONE = "done"
+
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="runs")
+    round = models.OneToOneField(Round, models.CASCADE, related_name="run")
+    annotator = models.OneToOneField(Annotator, models.CASCADE, related_name="run")
+    protocol = models.ForeignKey(Protocol, models.CASCADE, related_name="runs")
+    # The model, and the name and address of its server. The built-in classifier has no server.
+    model = models.TextField()
+    server = models.TextField(default="")
+    address = models.TextField(default="")
+    settings = models.JSONField(default=dict, encoder=ReadableJSON)
+
+    scope = models.CharField(max_length=16, choices=Scope)
+    # Its items are those with these numbers, or else all up to the last one.
+    items = models.JSONField(null=True)
+    last_item = models.PositiveBigIntegerField()
+    item_count = models.PositiveIntegerField()
+    # Coders are shown its labels.
+    suggests = models.BooleanField(default=False)
+
+    state = models.CharField(max_length=16, choices=State, default=State.RUNNING)
+    # Why it stopped.
+    note = models.TextField(default="")
+    # Requests count before they are sent, and retries count too.
+    cap = models.PositiveBigIntegerField(default=0)
+    requests = models.PositiveBigIntegerField(default=0)
+    # What every request holds beside its item: the system message and the schema.
+    brief = models.JSONField(default=dict, encoder=ReadableJSON)
+    # The classifier as it was trained, so that a resumed run goes on with the same one.
+    trained = models.BinaryField(default=b"")
+
+    actor = models.TextField()
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class Reply(models.Model):
+    """What a model server said to one request. It serves any later run that asks the same."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="replies", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="replies", db_index=False)
+    sample = models.PositiveSmallIntegerField()
+    # Of the server's address and the whole request.
+    digest = models.CharField(max_length=64)
+    # The user's message, with pictures by their stored names.
+    prompt = models.JSONField(encoder=ReadableJSON)
+    raw = models.TextField()
+    # Why it gave no label.
+    failure = models.TextField(default="")
+    # It was copied from an earlier run, and cost nothing.
+    reused = models.BooleanField(default=False)
+    tokens_in = models.PositiveIntegerField(default=0)
+    tokens_out = models.PositiveIntegerField(default=0)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "item", "sample"], name="one_reply")]
+        indexes = [models.Index(fields=["item", "digest"], name="replies_by_request")]
+
+
+class Vector(models.Model):
+    """An item's text as an embedding model sees it, kept because it is slow to compute."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="vector")
+    # Stands for the embedding model and the columns that it read.
+    digest = models.CharField(max_length=16)
+    data = models.BinaryField()
+
+
+class Review(models.Model):
+    """A round of developing: an expert's verdict on a model's labels for a few items."""
+
+    run = models.OneToOneField(Run, models.CASCADE, related_name="review")
+    # By the item's number: its `codes`, and any `reason` and `guideline`. Null until it is done.
+    verdicts = models.JSONField(null=True, encoder=ReadableJSON)
+    # The version that it made, if the expert changed anything.
+    outcome = models.ForeignKey(Protocol, models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["pk"]

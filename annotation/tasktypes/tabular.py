@@ -1,0 +1,94 @@
+"""The base of task types whose items are any table's rows, with some columns shown."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+
+from annotation.forms.displays import Display
+from annotation.records import JSON, ItemRecord
+from annotation.tasktypes.base import A, S, TaskType
+from projects.errors import InputError, listed, quoted
+from projects.files.media import Media, kind_suggested_by
+
+_MEDIA_NAMES = ("image", "picture", "photo", "audio", "sound")
+
+
+class TabularTask(TaskType[S, A]):
+    takes_any_columns = True
+
+    @property
+    @abstractmethod
+    def displays(self) -> list[Display]:
+        """The columns that are shown."""
+
+    @property
+    @abstractmethod
+    def marked_columns(self) -> list[str]:
+        """Those in which stretches are marked."""
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*(x.column for x in self.displays), *self.marked_columns]))
+
+    def displays_for(self, styles: Mapping[str, str]) -> list[JSON]:
+        labels = {display.column: display.label for display in self.displays}
+        return [{"column": x, "as": styles[x], "label": labels.get(x, "")} for x in styles]
+
+    def shown_fields(self, fields: JSON, without: Collection[str] = ()) -> list[JSON]:
+        return [
+            display.shown(fields[display.column])
+            for display in self.displays
+            if fields.get(display.column) and display.column not in without
+        ]
+
+    def check_columns(self, kinds: Mapping[str, str]) -> None:
+        if missing := [column for column in self.columns if column not in kinds]:
+            raise InputError(f"has no column {listed(missing)}. Found {listed(kinds, 20)}.")
+        wanted = [(x.column, x.style) for x in self.displays if x.style != "auto"]
+        wanted += [(column, "text") for column in self.marked_columns]
+        for column, style in wanted:
+            if kinds[column] != style.replace("markdown", "text"):
+                raise InputError(f"has {kinds[column]} in {quoted(column)}, and not {style}.")
+
+    def media_columns(self, sample: Mapping[str, Sequence[str]], media: Media) -> dict[str, str]:
+        """Files that came for a column are kept even while it is private, to be shown later."""
+        styles = dict.fromkeys(self.columns, "text") | {x.column: x.style for x in self.displays}
+        kinds = {}
+        for column, cells in sample.items():
+            kind: str | None = styles.get(column, "auto")
+            if kind == "auto":
+                looks, filled = media_kind(column, cells), [x for x in cells if x.strip()]
+                found = media.kind_found(filled) if looks or column in _MEDIA_NAMES else None
+                kind = found or (looks if column in styles else None)
+            if kind in ("image", "audio"):
+                kinds[column] = kind
+        return kinds
+
+    def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:
+        """Every column is a field, as a later protocol may show others."""
+        for column in self.columns:
+            if cells.get(column, "").strip():
+                return ItemRecord(key, cells)
+        if self.columns:
+            raise InputError(f"has nothing to show in {listed(self.columns)}.")
+        return ItemRecord(key, cells)
+
+    def private_columns(self, item: ItemRecord) -> set[str]:
+        return item.fields.keys() - self.columns
+
+    def example(self) -> ItemRecord:
+        return ItemRecord("", {x: f"Here is an item's “{x}”." for x in self.columns})
+
+
+def media_kind(column: str, cells: Sequence[str]) -> str | None:
+    """`image` or `audio`, if most of a column's cells look like the names of such files."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    kinds = [kind_suggested_by(cell) for cell in filled]
+    for kind in ("image", "audio"):
+        if kinds.count(kind) > len(filled) / 2:
+            return kind
+    files = sum(bool(re.search(r"\w\.\w{2,5}$|^https?://\S+$", cell[-2000:])) for cell in filled)
+    if column in _MEDIA_NAMES and files > len(filled) / 2:
+        return "audio" if column in ("audio", "sound") else "image"
+    return None
