@@ -124,8 +124,14 @@ def _line(figure: Any, chart: Chart, theme: Theme) -> None:
     else:
         axes.fill_between(x, low, high, color=theme.accent, alpha=0.2, linewidth=0)
         axes.plot(x, y, "o-", color=theme.accent)
+    if levels := chart.get("levels"):
+        axes.vlines(x, low, high, color=theme.accent, alpha=0.4, linewidth=3)
+        for (name, level), dashes in zip(levels, [(0, (3, 3)), ":"], strict=False):
+            axes.axhline(level, color=theme.quiet, lw=1.2, ls=dashes, label=name)
+        axes.set(ylim=(0, 1.02), xlim=(x[0] - 0.5, x[-1] + 0.5))
+        figure.legend(loc="outside upper left", ncols=2, borderpad=0, columnspacing=1)
     axes.set(xlabel=chart["x"], ylabel=chart["y"], ylim=(min(axes.get_ylim()[0], 0), None))
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     axes.grid(axis="y", color=theme.rule)
 
 

@@ -36,7 +36,7 @@ ITEM_COLUMNS = (
 JUDGEMENT_COLUMNS = (
     *("stage", "item", "annotator", "annotator_kind", "answer", "status"),
     *("round", "protocol", "revision", "seconds", "created", "item_version"),
-    *("repeat", "passed", "reason"),
+    *("repeat", "passed", "reason", "assisted"),
 )
 FINAL_COLUMNS = ("stage", "item", "answer", "note", "protocol", "created")
 
@@ -94,18 +94,18 @@ def _judgements(study: Study) -> Iterator[Sequence[Any]]:
     columns = (
         *("item", "item__key", "annotator__pseudonym", "annotator__kind", "answer", "standing"),
         *("round__purpose", "protocol__version", "revision", "lease__claimed", "created"),
-        *("repeat", "lease__passed", "exclusion__reason"),
+        *("repeat", "lease__passed", "exclusion__reason", "assisted"),
     )
     for stage in study.stages.all():
         versions = _versions(stage)
         rows = judgements_of(stage).values_list(*columns)
-        for pk, item, annotator, kind, *rest, repeat, passed, reason in rows.iterator():
+        for pk, item, annotator, kind, *rest, repeat, passed, reason, assisted in rows.iterator():
             *as_stored, revision, claimed, created = rest
             yield (
                 *(stage.key, item, annotator, kind or Annotator.Kind.PERSON.value, *as_stored),
                 *(revision, seconds_taken(kind, revision, claimed, created)),
                 *(created.isoformat(timespec="milliseconds"), versions.get(pk, 1)),
-                *(repeat, passed, reason or ""),
+                *(repeat, passed, reason or "", assisted),
             )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from analysis.agreement.page import agreement_page
+from analysis.codebooks.stage import analyse_codebook
 from analysis.corrections.chain import analyse_corrections
 from analysis.distributions.chain import analyse_chain
 from analysis.forms.stage import analyse_form
@@ -32,6 +33,7 @@ ANALYSES: dict[str, Callable[[Sequence[Step], Resampling, Feedback], Section]] =
     "form": analyse_form,
     "pyramid": analyse_pyramids,
     "correction": analyse_corrections,
+    "codebook": analyse_codebook,
 }
 
 # The section of the details on agreement. No stage can have this key.
@@ -201,7 +203,7 @@ def _add_agreements(
 def _asks_several(record: StageRecord) -> bool:
     """A form's questions have names even when there is only one."""
     kind = TASK_TYPES[record.type](record.protocols[-1])
-    return record.type == "form" or len(kind.variables()) > 1
+    return record.type in ("form", "codebook") or len(kind.variables()) > 1
 
 
 def _add_findings(report: Report, findings: Sequence[Finding], chain: _Chain) -> None:

@@ -1,11 +1,21 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from analysis.views import adjudication, agreement, exclusions, formats, people, planning, results
+from analysis.views import (
+    adjudication,
+    agreement,
+    developing,
+    exclusions,
+    formats,
+    people,
+    planning,
+    results,
+)
 
 _stage = [
     path("people/", people.overview, name="people"),
     path("people/<int:annotator_id>/", people.person, name="person"),
     path("people/<int:annotator_id>/erase/", people.erase, name="erase"),
+    path("codebook/develop/", developing.develop, name="develop"),
     path("final/", adjudication.queue, name="adjudication"),
     path("final/<int:item_id>/", adjudication.adjudicate, name="adjudicate"),
     path("final/<int:item_id>/own/", adjudication.own_answer, name="own_answer"),

@@ -123,7 +123,7 @@ def _save_stage(
     stage = found.get(keys.key) or stages.create_stage(
         study, keys.key, keys.type, source, keys.instructions, settings
     )
-    stages.configure(stage, keys, task_type, feedback)
+    stages.configure(stage, keys, task_type, feedback, "Loaded from the study file.")
     load_platforms(stage, keys.links)
     stage.position, stage.simulation = position, plan.hints
     stage.save(update_fields=["position", "simulation"])

@@ -73,6 +73,23 @@ class JudgementRecord:
     repeat: int = 0
     # In seconds since 1970. Those of an import with no times are all the same.
     time: float = 0
+    # Whether a model's suggestion was shown, and how long a person's first answer took.
+    assisted: bool = False
+    seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Assistance:
+    """What holds a stage's models to account."""
+
+    # The keys of the items in the sealed sample, and of those that a model was taught with.
+    sealed: Sequence[str] = field(default_factory=list)
+    reviewed: Sequence[str] = field(default_factory=list)
+    # Oldest first. Each has its annotator's `name`, `model`, `scope`, `protocol` and `done`, and
+    # as `unasked` the sealed items that came after it.
+    runs: Sequence[JSON] = field(default_factory=list)
+    # Experts' final codes by item, as `codes` and `protocol`.
+    rulings: Mapping[str, JSON] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -92,6 +109,9 @@ class StageRecord:
     gold: Mapping[str, JSON] = field(default_factory=dict)
     # Experts' final answers by item, for a type whose later stages build on them.
     final: Mapping[str, JSON] = field(default_factory=dict)
+    assistance: Assistance = field(default_factory=Assistance)
+    # Judgements that recoding has replaced. They show how people agreed under their own version.
+    recoded: Sequence[JudgementRecord] = field(default_factory=list)
 
     def by_item(self) -> list[tuple[ItemRecord, list[JudgementRecord]]]:
         """Without repeats."""

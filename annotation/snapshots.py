@@ -3,13 +3,28 @@
 import hashlib
 import json
 import zlib
+from dataclasses import fields
+from operator import attrgetter
+from sys import intern
 
-from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
 
+from annotation import sampling
 from annotation.crowd.adjudicating import final_answers
 from annotation.items import active_items
-from annotation.models import Exclusion, Item, Judgement, Round, Ruling, Snapshot, Stage
-from annotation.records import JSON, ItemRecord, JudgementRecord, StageRecord
+from annotation.models import (
+    Exclusion,
+    Item,
+    Judgement,
+    Review,
+    Round,
+    Ruling,
+    Run,
+    Snapshot,
+    Stage,
+    seconds_taken,
+)
+from annotation.records import JSON, Assistance, ItemRecord, JudgementRecord, StageRecord
 from projects.models import Annotator
 from projects.text import canonical, digest
 from projects.transactions import reading, writing
@@ -17,23 +32,27 @@ from projects.transactions import reading, writing
 FORMAT = 1
 Status = Judgement.Status
 PERSON = Annotator.Kind.PERSON.value
+_ROW = attrgetter(*(x.name for x in fields(JudgementRecord)))
 
 
 def read_stage(
-    stage: Stage, pilot: Round | None = None, with_excluded: bool = False
+    stage: Stage, pilot: Round | None = None, with_excluded: bool = False, only_sealed: bool = False
 ) -> StageRecord:
     """The stage's data as they are now: those of one pilot, or else all but the pilots'.
 
     What somebody withdrew at their own wish stays out even `with_excluded`.
     """
     rounds = [pilot] if pilot else stage.rounds.exclude(purpose__in=("pilot", "check"))
-    wanted = Q(status__in=(Status.COUNTED, Status.CHECK))
+    wanted = Q(status=Status.COUNTED) | Q(status=Status.CHECK, outdated=0)
     if with_excluded:
         by_leads = stage.study.exclusions.exclude(scope=Exclusion.Scope.WITHDRAWAL)
         wanted |= Q(exclusion__in=by_leads)
     with reading():
         active = active_items(stage).filter(tasks__round=pilot) if pilot else active_items(stage)
         rows = Judgement.objects.filter(wanted, round__in=rounds, item__state=Item.State.ACTIVE)
+        if only_sealed:
+            active = sampling.sealed_items(stage)
+            rows = rows.filter(item__in=active)
         judgements = judgement_records(rows)
         if any(x.repeat for x in judgements):
             firsts = {(x.item, x.annotator) for x in judgements if not x.repeat}
@@ -48,6 +67,8 @@ def read_stage(
             _attributes(stage),
             _gold(stage),
             _final(stage) if not pilot else {},
+            _assistance(stage) if not pilot else Assistance(),
+            _recoded(stage) if not (pilot or only_sealed) else [],
         )
 
 
@@ -59,10 +80,14 @@ def item_records(items: QuerySet[Item]) -> list[ItemRecord]:
 
 def judgement_records(judgements: QuerySet[Judgement]) -> list[JudgementRecord]:
     columns = ("item__key", "answer", "annotator__pseudonym", "annotator__kind")
-    rows = judgements.order_by("pk").values_list(*columns, "protocol__version", "repeat", "created")
+    more = ("protocol__version", "repeat", "assisted", "revision", "lease__claimed", "created")
+    rows = judgements.order_by("pk").values_list(*columns, *more).iterator()
     return [
-        JudgementRecord(item, answer, name, kind or PERSON, version, repeat, at.timestamp())
-        for item, answer, name, kind, version, repeat, at in rows.iterator()
+        JudgementRecord(
+            *(item, answer, name and intern(name), intern(kind or PERSON), version, repeat),
+            *(at.timestamp(), assisted, seconds_taken(kind, revision, claimed, at)),
+        )
+        for item, answer, name, kind, version, repeat, assisted, revision, claimed, at in rows
     ]
 
 
@@ -87,6 +112,39 @@ def _final(stage: Stage) -> dict[str, JSON]:
     return {x.item.key: x.answer for x in rulings if x.answer}
 
 
+def _assistance(stage: Stage) -> Assistance:
+    sealed = dict(sampling.sealed_items(stage).values_list("pk", "key"))
+    found = stage.runs.select_related("annotator", "protocol").defer("trained", "brief")
+    runs = [
+        {"name": x.annotator.pseudonym, "model": x.model, "scope": x.scope}
+        | {"protocol": x.protocol.version, "done": x.state == Run.State.DONE}
+        | {"unasked": [sealed[pk] for pk in x.lacks(sealed)] if x.scores else []}
+        for x in found
+    ]
+    if not stage.task_type.takes_suggestions:
+        return Assistance(runs=runs)
+    rulings = {
+        x.item.key: {"codes": x.answer["codes"], "protocol": x.protocol.version}
+        for x in final_answers(stage).values()
+        if x.answer
+    }
+    verdicts = Review.objects.filter(run__stage=stage).values_list("verdicts", flat=True)
+    met = active_items(stage).filter(pk__in=[int(pk) for each in verdicts for pk in each or ()])
+    return Assistance([*sealed.values()], list(met.values_list("key", flat=True)), runs, rulings)
+
+
+def _recoded(stage: Stage) -> list[JudgementRecord]:
+    if not stage.task_type.takes_suggestions:
+        return []
+    revised = Judgement.objects.filter(lease=OuterRef("lease"), revision__gt=OuterRef("revision"))
+    out = Exclusion.objects.filter(study=stage.study_id, undone=None).exclude(annotator=None)
+    old = stage.round.judgements.filter(status=Status.SUPERSEDED, outdated__gt=0, repeat=0)
+    old = old.exclude(
+        annotator__in=out.exclude(scope=Exclusion.Scope.JUDGEMENT).values("annotator")
+    )
+    return judgement_records(old.filter(~Exists(revised), item__state=Item.State.ACTIVE))
+
+
 def _attributes(stage: Stage) -> dict[str, JSON]:
     described = Annotator.objects.filter(study=stage.study_id).exclude(attributes={})
     return dict(described.order_by("pk").values_list("pseudonym", "attributes"))
@@ -100,10 +158,9 @@ def freeze(stage: Stage, record: StageRecord) -> Snapshot:
             "key": record.key,
             "type": record.type,
             "items": [(x.key, x.fields, x.private, x.media) for x in record.items],
-            "judgements": [
-                (x.item, x.answer, x.annotator, x.kind, x.protocol, x.repeat, x.time)
-                for x in record.judgements
-            ],
+            "judgements": list(map(_ROW, record.judgements)),
+            "recoded": list(map(_ROW, record.recoded)),
+            "assistance": vars(record.assistance),
             "systems": record.systems,
             "protocols": record.protocols,
             "attributes": record.attributes,
@@ -122,6 +179,7 @@ def thaw(snapshot: Snapshot) -> StageRecord:
     items = [ItemRecord(*row) for row in data["items"]]
     judgements = [JudgementRecord(*row) for row in data["judgements"]]
     rest = [data[name] for name in ("systems", "protocols", "attributes", "gold", "final")]
+    rest += [Assistance(**data["assistance"]), [JudgementRecord(*row) for row in data["recoded"]]]
     return StageRecord(data["key"], data["type"], items, judgements, *rest)
 
 
@@ -143,6 +201,6 @@ def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> s
     )
     systems = list(stage.root.systems.values_list("name", "digest")) if with_systems else []
     rulings = Ruling.objects.filter(item__stage=stage)
-    beside = [_attributes(stage), rulings.count()] if for_results else []
+    beside = [_attributes(stage), rulings.count(), vars(_assistance(stage))] if for_results else []
     beside += [rulings.count()] if stage.task_type.hands_on_final else []
     return digest([str(judgements), items, systems, beside])

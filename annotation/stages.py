@@ -75,7 +75,7 @@ def configure(
     options: StageOptions,
     task_type: TaskType[Any, Any],
     feedback: Feedback,
-    reason: str = "",
+    reason: str,
 ) -> None:
     """An option left empty takes the type's default, and an empty code stays as it is."""
     values = {
@@ -97,6 +97,7 @@ def configure(
             for note in task_type.changes_from(stage.task_type):
                 feedback.note(note)
         sampled = stage.task_type.sampling(stage.item_count)
+        reason = "" if is_untouched(stage) else reason
         set_protocol(stage, options.instructions or task_type.instructions, settings, reason)
         if sampled != task_type.sampling(stage.item_count):
             sampling.settle(stage, anew=is_untouched(stage))

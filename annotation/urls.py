@@ -39,6 +39,7 @@ _stage = [
     path("links/", links.overview, name="links"),
     path("links/<int:link_id>/", links.one, name="link"),
     path("known/", known.overview, name="known"),
+    path("codebook/", include("annotation.codebooks.urls")),
     path("messages/", history.remarks, name="remarks"),
 ]
 _study: list[URLPattern | URLResolver] = [

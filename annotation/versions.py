@@ -9,11 +9,17 @@ from projects.files.records import cell_text
 
 def differences(before: Protocol | None, after: Protocol) -> list[tuple[str, str, str]]:
     """Each setting that differs, with its old and new value. For the first version, all."""
-    old, new = (dict(_flat(x.settings, ())) if x else {} for x in (before, after))
+    under = after.stage.task_type_under
+    own = under(after).differences(before and under(before))
+    old, new = (
+        dict(_flat({k: v for k, v in x.settings.items() if k not in own}, ())) if x else {}
+        for x in (before, after)
+    )
     if before:
         old["instructions"], new["instructions"] = before.instructions, after.instructions
     places = [place for place in new | old if old.get(place, "") != new.get(place, "")]
-    return [(place, old.get(place, ""), new.get(place, "")) for place in places]
+    rest = [(place, old.get(place, ""), new.get(place, "")) for place in places]
+    return [*(row for rows in own.values() for row in rows), *rest]
 
 
 def keys_used(protocols: Iterable[Protocol]) -> list[str]:

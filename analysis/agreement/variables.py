@@ -69,30 +69,35 @@ def variable_names(record: StageRecord) -> dict[tuple[int, str], str]:
     return names
 
 
-def coded_variables(record: StageRecord) -> list[Coded]:
-    """Those that people answered, in the order asked. Free text has no measure, and is left out."""
+def coded_variables(record: StageRecord, assisted_apart: bool = True) -> list[Coded]:
+    """Those that people answered, in the order asked. Free text has no measure, and is left out.
+
+    People who saw the same suggestion agree through it, so their values make a variable apart.
+    """
     kinds = [TASK_TYPES[record.type](settings) for settings in record.protocols]
     names, items = variable_names(record), {item.key: item for item in record.items}
-    given: dict[str, list[Given]] = {name: [] for name in names.values()}
+    given: dict[tuple[str, bool], list[Given]] = {
+        (name, assisted): [] for assisted in (False, True) for name in names.values()
+    }
     for judgement in sorted(record.judgements, key=lambda each: each.repeat):
         if judgement.kind != "model":
             own = defaultdict(list)
-            for coding in kinds[judgement.protocol - 1].codings(
-                items[judgement.item], judgement.answer
-            ):
+            answer = kinds[-1].carry(judgement.answer)
+            for coding in kinds[judgement.protocol - 1].codings(items[judgement.item], answer):
                 own[names[judgement.protocol, coding.variable]].append(coding)
             for name, codings in own.items():
-                given[name].append((judgement, codings))
+                given[name, assisted_apart and judgement.assisted].append((judgement, codings))
 
     declared: dict[str, list[Variable]] = defaultdict(list)
     for (version, key), name in names.items():
         declared[name].append(kinds[version - 1].variables()[key])
     alone = len(kinds[-1].variables()) == 1 if kinds else False
-    return [
-        _coded(name, _merged(declared[name]), given[name], items, record, alone)
-        for name in given
-        if given[name] and declared[name][0].level != "text"
+    found = [
+        (_coded(name, _merged(declared[name]), said, items, record, alone), assisted)
+        for (name, assisted), said in given.items()
+        if said and declared[name][0].level != "text"
     ]
+    return [replace(x, name=f"{x.name}, assisted") if assisted else x for x, assisted in found]
 
 
 def _merged(versions: list[Variable]) -> Variable:

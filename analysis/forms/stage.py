@@ -6,6 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from analysis.agreement.variables import Coded
+from analysis.assistants.standing import standings
 from analysis.forms.pooling import Pooled, pool
 from analysis.forms.tallies import Tallier
 from analysis.ratings.page import scores_page
@@ -53,7 +54,8 @@ def analyse_form(chain: Sequence[Step], resampling: Resampling, feedback: Feedba
                 tally |= described.get(tally["name"], {}).get(item.key, {})
             details.append(_detail(item, task_type, tallies))
     summary = {"questions": summaries, "items": len(record.items), "scores": scores}
-    return Section(findings, summary | {"systems": len(record.systems)}, details)
+    standing, summary["standings"] = standings(record, resampling)
+    return Section(findings + standing, summary | {"systems": len(record.systems)}, details)
 
 
 def _scores(

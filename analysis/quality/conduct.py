@@ -97,7 +97,7 @@ def conduct_of(record: StageRecord, showings: Sequence[Showing]) -> dict[str, Co
     found: defaultdict[str, Conduct] = defaultdict(Conduct)
     _add_showings(found, showings)
     _add_sameness(found, [x for x in record.judgements if x.annotator and not x.repeat])
-    _add_agreement(found, coded_variables(record))
+    _add_agreement(found, coded_variables(record, False))
     return dict(found)
 
 

@@ -18,7 +18,7 @@ def contested(record: StageRecord) -> dict[str, float]:
     Where no question has a measure, as with free text, it is the share of pairs that differ.
     """
     parts: defaultdict[str, list[float]] = defaultdict(list)
-    for codes in (x.codes for x in coded_variables(record) if not why_undefined(x.codes)):
+    for codes in (x.codes for x in coded_variables(record, False) if not why_undefined(x.codes)):
         own, to_all = distances(codes)
         item = codes.item_of[codes.pairable.unit]
         sums, sizes = np.bincount(item, own / to_all.mean()), np.bincount(item)

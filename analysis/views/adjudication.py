@@ -139,7 +139,7 @@ def _answers(stage: Stage, item: Item) -> JSON:
     alike: defaultdict[str, list[Judgement]] = defaultdict(list)
     for each in find_judgements(stage, {"status": "counted"}).filter(item=item):
         if each.round.purpose != "pilot":
-            alike[canonical(each.answer)].append(each)
+            alike[canonical(stage.task_type.essence(each.answer))].append(each)
     groups = sorted(alike.values(), key=len, reverse=True)
     read = read_out(stage, [x[0] for x in groups[:MOST_ANSWERS]])
     answers = [

@@ -16,6 +16,7 @@ def final_answers(stage: Stage) -> dict[int, Ruling]:
 
 def rule(item: Item, answer: JSON | None, protocol: Protocol, note: str = "") -> None:
     """With no answer, takes the final one back. Sending the same again is harmless."""
+    answer = answer and item.stage.task_type_under(protocol).essence(answer)
     with writing():
         before = item.rulings.values_list("answer", "note").last() or (None, "")
         if before != (answer, note):

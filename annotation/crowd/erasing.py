@@ -206,11 +206,14 @@ def _rewrite(
 ) -> None:
     """`new` is the pseudonym under which their answers stay, if they do."""
     stage, before = snapshot.stage, snapshots.thaw(snapshot)
-    judgements = [
-        replace(x, annotator=new) if x.annotator == name else x
-        for x in before.judgements
-        if new or x.annotator != name
-    ]
+    judgements, recoded = (
+        [
+            replace(x, annotator=new) if x.annotator == name else x
+            for x in given
+            if new or x.annotator != name
+        ]
+        for given in (before.judgements, before.recoded)
+    )
     attributes = {who: values for who, values in before.attributes.items() if who != name}
     free = [name for name, x in stage.task_type.variables().items() if not x.shared]
     gold = dict(before.gold) | {
@@ -221,6 +224,7 @@ def _rewrite(
     gone = [x.answer for x in before.judgements if x.annotator == name and not new]
     final = {item: answer for item, answer in before.final.items() if answer not in gone}
     record = replace(before, judgements=judgements, attributes=attributes, gold=gold, final=final)
+    record = replace(record, recoded=recoded)
     if stage.pk in pruners:
         record = _pruned(record, pruners[stage.pk])
     snapshot.reports.all().delete()

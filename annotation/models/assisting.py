@@ -1,5 +1,7 @@
 """Models as annotators: their runs and replies, and the items that people and models share."""
 
+from collections.abc import Iterable
+
 from django.db import models
 from django.utils import timezone
 
@@ -69,6 +71,15 @@ class Run(models.Model):
 
     class Meta:
         ordering = ["pk"]
+
+    @property
+    def scores(self) -> bool:
+        """Whether it labels the sealed sample."""
+        return self.scope in (self.Scope.ALL, self.Scope.SEALED)
+
+    def lacks(self, items: Iterable[int]) -> list[int]:
+        own = None if self.items is None else set(self.items)
+        return [pk for pk in items if pk > self.last_item or not (own is None or pk in own)]
 
 
 class Reply(models.Model):

@@ -149,6 +149,10 @@ class TaskType(ABC, Generic[S, A]):
         """Warnings about what these settings mean for answers given under the earlier ones."""
         return []
 
+    def differences(self, earlier: Self | None) -> dict[str, list[tuple[str, str, str]]]:
+        """For settings that need their own wording: what changed, from what, to what."""
+        return {}
+
     def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:
         """An item from a table's row. Raises InputError with the cause alone."""
         raise InputError("this type of stage derives its items, and reads none from a file.")
@@ -197,6 +201,10 @@ class TaskType(ABC, Generic[S, A]):
 
     def carry(self, stored: JSON) -> JSON:
         """An answer under an earlier version, in the terms of this one."""
+        return stored
+
+    def essence(self, stored: JSON) -> JSON:
+        """An answer without what only tells how it came about, to compare it or make it final."""
         return stored
 
     def arrange(self, item: ItemRecord, random: Random) -> JSON:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
+from annotation.codebooks import changing
 from annotation.codebooks.codes import MOST_CODES, NONE, Codebook, Codes, Text
 from annotation.declaring import OneOrMore, Settings, setting
 from annotation.forms.base import Option
@@ -128,7 +129,7 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
     def assist(self, help_: Help, random: Random) -> JSON:
         if help_.earlier is not None:
             return {"earlier": self._start(help_.earlier), "assisted": help_.was_assisted}
-        if help_.suggestion is None:
+        if help_.suggestion is None or not all(map(self.book.heir, help_.suggestion["codes"])):
             return {}
         withheld = random.random() < self.settings.blind_share
         suggestion = self._start(help_.suggestion) | {"by": help_.model}
@@ -158,6 +159,9 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
         spans = [x | {"label": label} for (*_, label), x in marks.items()]
         codes = {"codes": list(dict.fromkeys(now.values()))}
         return stored | codes | ({"spans": spans} if "spans" in stored else {})
+
+    def essence(self, stored: JSON) -> JSON:
+        return {name: stored[name] for name in ("codes", "spans") if name in stored}
 
     def show(self, fields: JSON, layout: JSON) -> JSON:
         marked = self.marked_columns
@@ -264,6 +268,20 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
 
     def keys_labelled(self, text: str) -> set[str]:
         return {code.key for code in self.settings.codes if fold(text) in fold(code.label)}
+
+    def differences(self, earlier: Self | None) -> dict[str, list[tuple[str, str, str]]]:
+        earlier = earlier or type(self)({})
+        found = {"codes": list(changing.differences(earlier.book, self.book))}
+        for name, noun in (("guidelines", "A guideline"), ("worked", "A worked example")):
+            old, new = getattr(earlier.settings, name), getattr(self.settings, name)
+            found[name] = [(noun, earlier._wording(x), "") for x in old if x not in new]
+            found[name] += [(noun, "", self._wording(x)) for x in new if x not in old]
+        return found
+
+    def _wording(self, rule: str | Worked) -> str:
+        if isinstance(rule, str):
+            return rule
+        return f"“{rule.text}”\n{self.names(rule.codes)}. {rule.reason}"
 
     def changes_from(self, earlier: Self) -> list[str]:
         gone = [key for key in earlier.book.offered if key not in self.book.codes]

@@ -2,6 +2,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import template
+from django.db.models import QuerySet
+
+from annotation.models import Stage
 
 register = template.Library()
 
@@ -12,3 +15,13 @@ def nth(values: Sequence[Any], number: object) -> Any:
     text = str(number)
     found = text.isdecimal() and len(text) < 9 and 0 < int(text) <= len(values)
     return values[int(text) - 1 if found else 0]
+
+
+@register.filter
+def first_of_type(stages: QuerySet[Stage], name: str) -> Stage | None:
+    return stages.filter(type=name).first()
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{share:.1%}"

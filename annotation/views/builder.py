@@ -21,7 +21,7 @@ from annotation.versions import differences, keys_used
 from annotation.views.frame import own_stage, study_page
 from projects.errors import InputError
 from projects.feedback import Feedback
-from projects.text import digest
+from projects.text import digest, storable
 from projects.transactions import writing
 from projects.views.access import Role, membership
 from projects.views.forms import json_object
@@ -123,7 +123,9 @@ def _post(request: HttpRequest, stage: Stage, onward: str) -> HttpResponse:
                 "These settings were changed elsewhere after you opened this page, so yours are "
                 "not saved. Open the page in a new tab, and make your changes there."
             )
-        stages.configure(stage, options, task_type, feedback)
+        reason = str(body.get("reason") or "").strip()[:1000]
+        reason = reason if reason and storable(reason) else "Edited in the builder."
+        stages.configure(stage, options, task_type, feedback, reason)
         if body["then"] == "open" and not stage.source_id:
             open_to_all(stage)
     now = stage.protocol.version

@@ -3,13 +3,15 @@
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from annotation.models import Stage
 from projects.models import Membership
 
 PAGE_SIZE = 50
+# A stage's pages that are about its task, and not about its annotators.
+_OF_TASK = ("versions", "runs", "run", "codebook", "code", "rules", "memos", "sample", "develop")
 
 
 def own_stage(member: Membership, key: str) -> Stage:
@@ -17,10 +19,19 @@ def own_stage(member: Membership, key: str) -> Stage:
     return get_object_or_404(member.study.stages.select_related(*related), key=key)
 
 
+def coding_stage(member: Membership, key: str) -> Stage:
+    if (stage := own_stage(member, key)).type != "codebook":
+        raise Http404("This stage has no codebook.")
+    return stage
+
+
 def study_page(
     request: HttpRequest, member: Membership, template: str, **context: Any
 ) -> HttpResponse:
-    return render(request, template, {"member": member, "study": member.study, **context})
+    tab = "task" if request.resolver_match and request.resolver_match.url_name in _OF_TASK else ""
+    return render(
+        request, template, {"member": member, "study": member.study, "tab": tab} | context
+    )
 
 
 def page_of(request: HttpRequest, rows: Any) -> Page[Any]:

@@ -217,6 +217,7 @@ class JudgementOut(Out):
     round = s.ChoiceField(searching.ROUNDS, source="round.purpose")
     protocol = s.IntegerField(source="protocol.version")
     revision = s.IntegerField()
+    assisted = s.BooleanField(help_text="A model's suggestion was shown.")
     seconds = s.FloatField(allow_null=True)
     created = s.DateTimeField()
 

@@ -46,7 +46,7 @@ class Stage(View):
         with writing():
             stages.lock(stage)
             settings = stages.read_settings(stage, stages.settings_of(stage) | sent)
-            stages.configure(stage, *settings, feedback)
+            stages.configure(stage, *settings, feedback, "Changed through the API.")
         return self.stage_reply(stage, feedback.notes)
 
 

@@ -23,7 +23,8 @@ let saved = JSON.stringify(values);
 /** In the order in which an annotator meets them, and then how the work is shared out. */
 function taskCards() {
   const { instructions, ...rest } = editor.common.properties;
-  const groups = [{ instructions }, ...Object.entries(editor.own.properties).map(([name, schema]) => ({ [name]: schema }))];
+  const own = Object.entries(editor.own.properties).filter(([, schema]) => schema.widget !== "hidden");
+  const groups = [{ instructions }, ...own.map(([name, schema]) => ({ [name]: schema }))];
   const lists = groups.filter((group) => group.instructions || Object.values(group)[0].type === "array");
   const others = Object.assign({}, ...groups.filter((group) => !lists.includes(group)), rest);
   return [...lists, others].map((properties) => ["", properties]);
@@ -43,7 +44,7 @@ function changed(source) {
 
 async function post(then) {
   const headers = { "Content-Type": "application/json", "X-CSRFToken": ui.form.csrfmiddlewaretoken.value };
-  const body = JSON.stringify({ values, base: editor.base, then });
+  const body = JSON.stringify({ values, base: editor.base, then, reason: ui.reason?.value });
   const response = await fetch(location.pathname, { method: "POST", headers, body }).catch(() => null);
   const reply = await response?.json().catch(() => null);
   const signedOut = "You are signed out. Sign in in another tab, then save here again.";

@@ -1,0 +1,74 @@
+"""The page on which items people code, and whether they see suggestions."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from annotation import sampling
+from annotation.codebooks.revising import coding, people_said
+from annotation.models import Judgement, Pick, Stage
+from annotation.records import JSON
+from annotation.views.frame import coding_stage, study_page
+from projects.jobs.queue import enqueue
+from projects.studies import editing
+from projects.text import counted
+from projects.views.access import membership
+from projects.views.forms import cleaned, reporting
+
+
+class MoreForm(forms.Form):
+    why = forms.ChoiceField(label="Which", choices=Pick.Why.choices)
+    number = forms.IntegerField(label="Items", min_value=1, max_value=5000)
+    suggest = forms.BooleanField(required=False)
+
+
+@login_required
+def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    member = membership(request, key)
+    stage = coding_stage(member, stage_key)
+    if request.method == "POST":
+        with reporting(request):
+            _ask(request, stage, **cleaned(request, MoreForm))
+        return redirect(request.path)
+    jobs = member.study.jobs.filter(kind__in=("informative", "run")).defer("upload").order_by("-pk")
+    shown = [job for number, job in enumerate(jobs[:5]) if job.active or (job.error and not number)]
+    context = {"stage": stage, "jobs": shown, "kind": coding(stage), **_figures(stage)}
+    return study_page(request, member, "codebooks/sample.html", **context)
+
+
+def _ask(request: HttpRequest, stage: Stage, why: str, number: int, suggest: bool) -> None:
+    if why == Pick.Why.INFORMATIVE:
+        arguments = {"stage": stage.key, "number": number, "resting": stage.resting}
+        enqueue(stage.study, why, "Picking informative items", suggest=suggest, **arguments)  # type: ignore[arg-type]
+        return
+    with editing(stage.study.key):
+        if why == Pick.Why.SEALED:
+            sampling.seal_more(stage, number)
+            size = sampling.sealed_items(stage).count()
+            messages.success(request, f"The sealed sample has {counted(size, 'item')}.")
+        else:
+            resting = sampling.resting_items(stage).values_list("pk", flat=True)
+            added = sampling.ask_for(stage, sampling.drawn(resting, number), Pick.Why.RANDOM)
+            messages.success(request, f"People are asked for {counted(added, 'more item')}.")
+
+
+def _figures(stage: Stage) -> JSON:
+    picks = stage.picks.filter(item__state="active").order_by()
+    sizes = dict(picks.values_list("why").annotate(Count("pk")))
+    said = people_said(stage).order_by()
+    coded = dict(said.values_list("item__pick__why").annotate(Count("item", distinct=True)))
+    others = stage.item_count - stage.resting - sizes.get("sealed", 0) - sizes.get("informative", 0)
+    waiting = sampling.open_items(stage).filter(tasks__round=stage.round, tasks__places__gt=0)
+    suggesting = stage.runs.filter(suggests=True)
+    labels = Judgement.objects.filter(round__run__in=suggesting, status="counted")
+    return {
+        "asked": stage.item_count - stage.resting,
+        "sizes": sizes | {"random": others},
+        "coded": coded | {"random": coded.get("random", 0) + coded.get(None, 0)},
+        "waiting": waiting.count(),
+        "suggested": waiting.filter(pk__in=labels.values("item")).count(),
+        "suggesting": suggesting.select_related("annotator").defer("trained").reverse()[:5],
+    }
