@@ -1,0 +1,73 @@
+// The text whose stretches get codes. The words and the code may be chosen in either order.
+
+import { copy, make, parts } from "../dom.js";
+import { passage } from "../passage.js";
+import { tinted } from "./reading.js";
+
+/** Calls `add(mark)` once it has both halves, and `changed()` when it has or loses one. */
+export function marking(ui, text, codes, add, changed) {
+  const element = copy(ui.marking);
+  const own = parts(element);
+  let stretch = null;
+  let code = null;
+  let holding = false;
+
+  const view = passage(own.text, text, {
+    begun: (open) => set(open, code),
+    chosen: (whole) => (code ? mark(whole, code) : set(whole, null)),
+    speak: (word) => (ui.spoken.textContent = word),
+    // A finger's selection outlasts the tap on a code, which ends it.
+    held(selected) {
+      if (!selected && !holding) return;
+      [holding, stretch] = [Boolean(selected), selected ?? stretch];
+      changed();
+    },
+  });
+
+  function set(...halves) {
+    [stretch, code, holding] = [...halves, false];
+    changed();
+  }
+
+  function cancel() {
+    if (holding) getSelection().removeAllRanges();
+    view.cancel();
+    set(null, null);
+  }
+
+  function mark({ start, end }, label) {
+    cancel();
+    add({ start, end, label });
+  }
+
+  function wrap(over) {
+    const labels = over.filter((each) => each !== stretch).map(({ label }) => codes.get(label));
+    const piece = labels.length ? tinted(make("mark", { className: labels.length > 1 ? "twice" : "" }), labels.at(-1)) : make("span");
+    piece.classList.toggle("selected", over.includes(stretch));
+    return piece;
+  }
+
+  return {
+    element,
+    cancel,
+    focus: () => own.text.focus({ preventScroll: true }),
+    reveal: () => own.text.scrollIntoView({ block: "nearest" }),
+    get code() {
+      return code;
+    },
+    get words() {
+      return stretch && text.slice(stretch.start, stretch.end);
+    },
+    press: (key) => (stretch ? mark(stretch, key) : set(null, key === code ? null : key)),
+    draw(marks) {
+      ui.selection.hidden = !(stretch && code);
+      if (holding) return; // Drawing would take the selection's handles away.
+      view.draw(stretch ? [...marks, stretch] : marks, wrap);
+      // The style sheet draws these names, so that they never count as text.
+      for (const piece of own.text.querySelectorAll("mark")) {
+        const names = marks.filter(({ end }) => end === piece.end).map(({ label }) => codes.get(label).name);
+        if (names.length) piece.dataset.names = names.join(", ");
+      }
+    },
+  };
+}

@@ -1,0 +1,22 @@
+// Finds codes by their names, then by the names above them, then by their definitions.
+
+import { fold } from "../pyramids/likeness.js";
+
+/** Returns (query) => the codes that fit, the best first. `codes` has each after the one above it. */
+export function searchIn(codes) {
+  const paths = new Map();
+  const entries = codes.map((code) => {
+    const label = fold(code.label);
+    const path = `${paths.get(code.parent) ?? ""} ${label}`;
+    paths.set(code.key, path);
+    return { code, label, path, all: fold([path, code.definition, code.use_when, ...code.examples].join(" ")) };
+  });
+
+  return (query) => {
+    const words = fold(query).trim().split(/\s+/);
+    const phrase = words.join(" ");
+    const within = (text) => words.every((word) => text.includes(word));
+    const rank = ({ label, path }) => [label === phrase, label.startsWith(phrase), label.includes(` ${phrase}`), within(label), within(path), true].indexOf(true);
+    return entries.filter(({ all }) => within(all)).sort((a, b) => rank(a) - rank(b)).map(({ code }) => code);
+  };
+}
