@@ -187,7 +187,9 @@ def test_stretches_are_marked_in_either_order_and_may_overlap(begin, phone):
     if phone:
         for word in ("loud", "late", "bus"):
             text.get_by_text(word).tap()
+        page.get_by_role("button", name="Codes", exact=True).tap()
         page.get_by_role("radio", name="Cafés").tap()
+        expect(text.get_by_text("bus")).to_be_in_viewport()
         # As a long press does.
         text.get_by_text("and").evaluate("(x) => getSelection().selectAllChildren(x)")
         expect(page.get_by_text("Now choose a code for “and”.")).to_be_visible()

@@ -51,16 +51,20 @@ export function marking(ui, text, codes, add, changed) {
     element,
     cancel,
     focus: () => own.text.focus({ preventScroll: true }),
-    reveal: () => own.text.scrollIntoView({ block: "nearest" }),
     get code() {
       return code;
     },
     get words() {
       return stretch && text.slice(stretch.start, stretch.end);
     },
-    press: (key) => (stretch ? mark(stretch, key) : set(null, key === code ? null : key)),
+    press(key) {
+      if (holding) view.moveTo(stretch.end - 1);
+      if (stretch) mark(stretch, key);
+      else set(null, key === code ? null : key);
+      view.reveal(); // On a phone the codes are a screen away from the words.
+    },
     draw(marks) {
-      ui.selection.hidden = !(stretch && code);
+      [ui.selection.hidden, ui.jump.hidden] = [!(stretch && code), !(stretch && !code)];
       if (holding) return; // Drawing would take the selection's handles away.
       view.draw(stretch ? [...marks, stretch] : marks, wrap);
       // The style sheet draws these names, so that they never count as text.

@@ -32,7 +32,7 @@ export function mountTree(ui, press, leave) {
 
   function unfold(row, open) {
     row.unfolded?.remove();
-    row.unfolded = open && row.entry.insertAdjacentElement("afterend", definition(ui, row.code)) || null;
+    row.unfolded = open ? row.entry.insertAdjacentElement("afterend", definition(ui, row.code)) : null;
     row.about.ariaExpanded = String(open);
   }
 
@@ -122,8 +122,9 @@ export function mountTree(ui, press, leave) {
       const inList = ui.tree.contains(event.target) || event.target === ui.none;
       const step = { arrowdown: 1, arrowup: -1, ...(inList && { pagedown: 10, pageup: -10, end: Infinity, home: -Infinity }) }[key];
       const row = inList && [...rows.values()].find(({ entry }) => entry.contains(event.target));
-      // In a part that scrolls, the arrows are for that.
-      if (step && !event.target.matches("[tabindex='0']:not(input, button), audio")) move(step);
+      const { target } = event;
+      const needsArrows = target.matches("audio") || (target.matches("section, ol, ul") && target.scrollHeight > target.clientHeight);
+      if (step && !needsArrows) move(step);
       else if (row && ["arrowright", "arrowleft"].includes(key)) unfold(row, key === "arrowright");
       else if (key === "/" || (event.code === "Slash" && !event.shiftKey)) ui.search.focus(), ui.search.select();
       else return false;

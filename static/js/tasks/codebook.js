@@ -93,6 +93,7 @@ export function mount(root, changed) {
 
   ui.none.addEventListener("click", toggleNone);
   ui.selection.addEventListener("click", () => press(text.code));
+  ui.jump.addEventListener("click", () => ui.codes.scrollIntoView());
   ui.propose.addEventListener("click", () => (notes.propose(ui.search.value.trim()), tree.clear()));
   root.addEventListener("keydown", (event) => {
     if (event.isComposing || event.keyCode === 229 || event.defaultPrevented || event.ctrlKey || event.metaKey) return;
@@ -111,11 +112,11 @@ export function mount(root, changed) {
       codes = new Map(all.map((code) => [code.key, code]));
       text = "text" in shown ? marking(ui, shown.text, codes, add, draw) : null;
       ui.marked.replaceChildren(text?.element ?? "");
-      ui.marked.hidden = ui.selection.hidden = !text;
+      ui.marked.hidden = ui.selection.hidden = ui.jump.hidden = !text;
       ui.rule.textContent = shown.multiple && text ? "" : ui.rule.dataset[shown.multiple ? "several" : "one"];
       tree.show(all, shown.multiple && !text ? "checkbox" : "radio", shown.suggestion?.codes ?? []);
       showGuidance(ui, shown, codes);
-      drawOffers = showOffers(ui, shown, codes, toggleOffer, (key) => (press(key), text.reveal()));
+      drawOffers = showOffers(ui, shown, codes, toggleOffer, press);
       notes.set(value);
       entries = entriesOf(value ?? shown.suggestion ?? shown.earlier);
       // Earlier codes are also empty when all were split or retired, which is no choice of the coder's.
