@@ -80,11 +80,12 @@ def _work(stage: Stage, annotator: Annotator, seed: int) -> tuple[bool, int]:
 
 
 def _hints(hold: Hold) -> Hints:
-    """Simulated annotators give a known item its right answer, where that is one plain value."""
+    """Simulated annotators give a known item its right answer, where that is plain values."""
     gold = hold.expected["gold"] if hold.expected else {}
     values = [(name, x) for name, units in gold.items() for x in units.get("", [])]
     rows = [
         {"question": name, "answer": cell_text(x).removesuffix(".0"), "count": "1"}
-        for name, x in values
+        for name, value in values
+        for x in (value or [""] if isinstance(value, list) else [value])
     ]
     return {hold.item.key: rows} if rows else {}

@@ -275,16 +275,12 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
         ]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
-        """A hint's count is how many coders in ten give that code."""
+        """A hint's count is the chance, from 0 to 1, that a coder gives that code."""
         keys, of_item = list(self.book.offered), Random(item.key)
-        chances = {
-            self.book.heir(key): float(row["count"]) / (10 if row.get("question") != "codes" else 1)
-            for row in hints.get(item.key, [])
-            for key in row["answer"].split("|")
-        }
+        chances = {self.book.heir(x["answer"]): float(x["count"]) for x in hints.get(item.key, [])}
         if not chances:
             chances = dict(zip(of_item.sample(keys, min(len(keys), 2)), (0.9, 0.4), strict=False))
-        chosen = {key for key in keys if random.random() < chances.get(key, 0.01)}
+        chosen = {key for key, chance in chances.items() if random.random() < chance}
         if layout.get("assisted") and "suggestion" in layout and random.random() < _SIMULATED_SWAY:
             chosen = set(layout["suggestion"]["codes"])
         codes = sorted(self.book.in_order(chosen), key=lambda key: -chances.get(key, 0))
