@@ -7,7 +7,10 @@ from projects.commands import FileCommand
 
 # Each is a module score_<kind>, with HELP, add_arguments(parser) and
 # score(options, resampling, feedback).
-SCORES = ("distribution", "clusters", "ratings", "pyramid", "presence", "corrections")
+SCORES = (
+    *("distribution", "clusters", "ratings", "pyramid", "presence", "corrections"),
+    *("prevalence", "substitution"),
+)
 
 
 class Command(FileCommand):

@@ -1,0 +1,1 @@
+"""What models' labels are worth beside people's."""

@@ -1,0 +1,85 @@
+from argparse import ArgumentParser
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from analysis.agreement.tables import Layout, read_judgements
+from analysis.assistants.substitution import LEAST_ITEMS, substitution
+from analysis.management.base import finite
+from analysis.management.judgements import add_table_options, layout
+from analysis.results import Resampling, Result
+from analysis.stats.codes import ORDERED, Codes
+from projects.errors import InputError, listed, quoted
+from projects.feedback import Feedback
+from projects.files.source import Source
+from projects.text import counted
+
+HELP = "Whether a model may stand in for an annotator."
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--humans", required=True, metavar="TABLE", help="people's judgements")
+    parser.add_argument("--models", required=True, metavar="TABLE", help="an annotator is a model")
+    about = "the lead that a person may have, such as 0.2 for experts or 0.1 for a crowd"
+    parser.add_argument("--epsilon", required=True, type=finite, metavar="E", help=about)
+    add_table_options(parser, "nominal", *ORDERED, "set")
+
+
+def score(
+    options: Mapping[str, Any], resampling: Resampling, feedback: Feedback
+) -> Sequence[Result]:
+    if not 0 <= options["epsilon"] <= 1:
+        raise InputError("--epsilon must be from 0 to 1.")
+    sources = [Source.open(options[name]) for name in ("humans", "models")]
+    humans, models = _alike([_read(x, layout(options), feedback) for x in sources])
+    if not set(humans.items) & set(models.items):
+        theirs, ours = listed(models.items, 3), listed(humans.items, 3)
+        raise sources[1].error(f"none of its items ({theirs}) is among people's ({ours}).")
+    if not humans.ordered and not set(humans.labels) & set(models.labels):
+        feedback.note(f"{sources[1].name}: none of its labels is one that people gave.")
+    if both := sorted(set(humans.annotators) & set(models.annotators)):
+        feedback.note(f"These are in both tables, as people and as models: {listed(both)}.")
+
+    people, labels = defaultdict[str, dict[str, Any]](dict), defaultdict[str, dict[str, Any]](dict)
+    for item, person, value in _entries(humans):
+        people[item][person] = value
+    for item, name, value in _entries(models):
+        labels[name][item] = value
+    results = []
+    for name, own in sorted(labels.items()):
+        verdict = substitution(name, people, own, humans.level, options["epsilon"], resampling)
+        results += verdict.results
+        if verdict.skipped:
+            skipped = counted(verdict.skipped, "annotator")
+            feedback.note(f"Not tested, for having under {LEAST_ITEMS} usable items: {skipped}.")
+    return results
+
+
+def _read(source: Source, layout: Layout, feedback: Feedback) -> Codes:
+    codes = read_judgements(source, layout, feedback).codes
+    if not len(codes.unit):
+        raise source.error("holds no labels.")
+    if codes.is_repeat.any():
+        who = quoted(codes.annotators[codes.annotator[codes.is_repeat][0]])
+        raise source.error(
+            f"{who} judged an item twice, and this test takes one label from each annotator. "
+            "Leave out --repeats all, and the first counts."
+        )
+    return codes
+
+
+def _alike(tables: list[Codes]) -> list[Codes]:
+    """If all labels are numbers, 1 in one table equals 1.0 in the other."""
+    if tables[0].level == "nominal":
+        with suppress(ValueError):
+            numbers = [[float(x.replace(",", ".")) for x in each.values] for each in tables]
+            if all(abs(x) < 2**53 for own in numbers for x in own):
+                return [replace(x, values=own) for x, own in zip(tables, numbers, strict=True)]
+    return tables
+
+
+def _entries(codes: Codes) -> Iterator[tuple[str, str, Any]]:
+    for unit, annotator, value in zip(codes.unit, codes.annotator, codes.value, strict=True):
+        yield codes.items[unit], codes.annotators[annotator], codes.values[value]
