@@ -63,6 +63,12 @@ class StageKeys(StageOptions):
 FILE_KEYS = ("items", "media", "outputs", "simulation", "known")
 
 
+def settings_in_files(values: JSON) -> list[str]:
+    """Those of a stage's own settings for which it names a file."""
+    kind = TASK_TYPES.get(str(values.get("type")))
+    return [key for key in kind.file_settings if isinstance(values.get(key), str)] if kind else []
+
+
 @dataclass(frozen=True)
 class StagePlan:
     keys: StageKeys
@@ -145,6 +151,10 @@ class _StageReader:
         if name is not None and (not isinstance(name, str) or name not in TASK_TYPES):
             hint = suggestion(str(name), TASK_TYPES)
             raise self._error("type", f"{quoted(name)} is no task type. {hint}")
+        for key in settings_in_files(values):
+            read = TASK_TYPES[str(name)].file_settings[key]
+            source = self._open(files, key, values[key]) if files and values[key] else None
+            values = values | {key: source and read(source, self.feedback)}
         with _located(self.document, self.at):
             if name is None:
                 validated(StageKeys, values)

@@ -105,6 +105,8 @@ class TaskType(ABC, Generic[S, A]):
     # Whether systems' outputs for this stage's items can be added, through `read_outputs`.
     takes_outputs: ClassVar[bool] = False
     outputs_help: ClassVar[str] = ""
+    # The settings that a study file may give as a file's name, each with the reader of that file.
+    file_settings: ClassVar[Mapping[str, Callable[[Source, Feedback], Any]]] = {}
     # Whether showings are laid out by `assist`, and judgements can be queued for recoding.
     takes_suggestions: ClassVar[bool] = False
 

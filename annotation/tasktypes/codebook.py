@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field
 
 from annotation.codebooks.codes import MOST_CODES, NONE, Codebook, Codes, Text
+from annotation.codebooks.files import read_codebook
 from annotation.declaring import OneOrMore, Settings, setting
 from annotation.forms.base import Option
 from annotation.forms.displays import Display
@@ -89,6 +90,7 @@ class CodebookAnswer(Answer):
 class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
     settings_model = CodebookSettings
     answer_model = CodebookAnswer
+    file_settings = {"codes": read_codebook}
     title = "Code the texts"
     instructions = (
         "Read each item, and give it the codes that apply. Go by the **definitions**, and leave a "

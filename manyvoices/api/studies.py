@@ -13,7 +13,7 @@ from analysis.reports import report_status
 from analysis.views.results import exported
 from annotation import deleting, packing, recipes
 from annotation.loading import start_from
-from annotation.studyfile import FILE_KEYS, StudyPlan, plan_study
+from annotation.studyfile import FILE_KEYS, StudyPlan, plan_study, settings_in_files
 from annotation.tasktypes import TASK_TYPES
 from annotation.views.managing import packed
 from manyvoices.api import shapes
@@ -136,7 +136,7 @@ class TaskTypes(View):
 
 
 def _plan(stages: list[dict[str, object]]) -> StudyPlan:
-    if named := [key for stage in stages for key in FILE_KEYS if stage.get(key)]:
+    if named := [key for x in stages for key in (*FILE_KEYS, *settings_in_files(x)) if x.get(key)]:
         raise InputError(f"stages: {named[0]!r} names a file. Send files to the stage afterwards.")
     return plan_study(
         Document("the study", {"study": "new", "stages": stages}, {}), None, Feedback()

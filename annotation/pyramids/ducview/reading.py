@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
 from annotation.pyramids.documents import checked
-from annotation.pyramids.ducview.parsing import MAX_BYTES, Extras, parse
+from annotation.pyramids.ducview.parsing import Extras, parse
 from annotation.pyramids.ducview.splitting import split
 from annotation.pyramids.text import Stretch
 from annotation.pyramids.units import (
@@ -26,6 +26,7 @@ from projects.errors import InputError, listed, quoted, refuse
 from projects.feedback import Feedback
 from projects.files.bundles import Archive
 from projects.files.source import Source
+from projects.files.xmlfile import MAX_BYTES
 
 NO_UNIT = "0"
 MAX_UNZIPPED, MAX_PROBLEMS = 512 * 2**20, 100

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from itertools import chain, count
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from annotation.pyramids.ducview.parsing import NOT_IN_XML, TARGET, Extras
+from annotation.pyramids.ducview.parsing import TARGET, Extras
 from annotation.pyramids.ducview.reading import NO_UNIT, Peer
 from annotation.pyramids.units import Parts, Pyramid, letter
+from projects.files.xmlfile import NOT_IN_XML
 
 _LABELLED = "label CDATA #REQUIRED comment CDATA #IMPLIED"
 # Each element's content and attributes.
