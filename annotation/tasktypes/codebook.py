@@ -9,6 +9,7 @@ from pydantic import Field
 
 from annotation.codebooks import changing
 from annotation.codebooks.codes import MOST_CODES, NONE, Codebook, Codes, Text
+from annotation.codebooks.files import read_codebook
 from annotation.declaring import OneOrMore, Settings, setting
 from annotation.forms.base import Option
 from annotation.forms.displays import Display
@@ -90,6 +91,7 @@ class CodebookAnswer(Answer):
 class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
     settings_model = CodebookSettings
     answer_model = CodebookAnswer
+    file_settings = {"codes": read_codebook}
     title = "Code the texts"
     instructions = (
         "Read each item, and give it the codes that apply. Go by the **definitions**, and leave a "
