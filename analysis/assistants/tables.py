@@ -61,13 +61,15 @@ def read_labels(
 def _meanings(
     table: Table, people: _Column, model: _Column, feedback: Feedback
 ) -> Iterator[tuple[str | None, Mapping[str, float]]]:
-    """If either column holds nothing but shares, so must the other. Otherwise both hold codes."""
+    """Shares, if one column or all rows but one (of totals, say) hold only those. Else codes."""
     cells = (people.firsts | model.firsts).keys() - {""}
     shares = {x: share for x in cells if (share := _share(table, x)) is not None}
     filled = [x.firsts.keys() - {""} for x in (people, model)]
     if not filled[1]:
         raise InputError(f"{table.name}: the column {quoted(model.name)} is empty.")
-    if any(own and own <= shares.keys() for own in filled):
+    others = dict.fromkeys(cells - shares.keys(), 1)
+    stray = shares and np.count_nonzero(people.values(others) + model.values(others)) == 1
+    if stray or any(own and own <= shares.keys() for own in filled):
         cause = "which is not 1 or 0, true or false, yes or no, or a share from 0 to 1."
         refuse(
             [
@@ -78,19 +80,29 @@ def _meanings(
             + [model.problem(table, x, cause) for x in model.firsts if x not in shares]
         )
         yield None, shares
-        return
+    else:
+        yield from _codes(table, people, model, feedback)
+
+
+def _codes(
+    table: Table, people: _Column, model: _Column, feedback: Feedback
+) -> Iterator[tuple[str, Mapping[str, float]]]:
     if "" not in people.firsts:
         cause = f"which would count as a code. {_OUTSIDE}"
         refuse([people.problem(table, x, cause) for x in people.firsts if fold(x) in _MISSING])
     if "" in model.firsts:
         feedback.note(model.problem(table, "", "which is taken for no code, there and below."))
-    holders = _holders(table, cells)
-    theirs, its = ({code for code, own in holders.items() if own & x} for x in filled)
+    holders = _holders(table, {*people.firsts, *model.firsts})
+    theirs, its = (
+        {code for code, own in holders.items() if own & x.firsts.keys()} for x in (people, model)
+    )
     if theirs and its and not theirs & its:
         raise InputError(
             f"{table.name}: people's codes ({listed(sorted(theirs), 3)}) and the model's "
             f"({listed(sorted(its), 3)}) have none in common."
         )
+    if unused := sorted(theirs - its):
+        feedback.note(f"{table.name}: the model never gives people's {listed(unused)}.")
     if groups := lookalikes(holders):
         alike = "; ".join(map(listed, groups[:3]))
         feedback.note(f"{table.name}: these count as different codes: {alike}.")

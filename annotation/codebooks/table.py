@@ -99,6 +99,7 @@ class _Index:
 def _complete(draft: Draft, number: int, index: _Index) -> None:
     cells = draft.values
     cells["examples"] = parted(cells.get("examples", ""))
+    cells["hotkey"] = cells.get("hotkey", "").removesuffix(".0")
     cells["codable"] = _truth(cells.get("codable") or "true", "codable")
     draft.retired = _truth(cells.pop("retired", "") or "false", "retired")
     if parent := cells.pop("parent", ""):

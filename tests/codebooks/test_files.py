@@ -75,8 +75,10 @@ def test_a_table_may_use_other_words_and_name_parents_by_label():
 
 
 def test_json_may_hold_lists_and_truth_values():
-    [code] = read(json.dumps([{"name": "Tea", "examples": ["a\nb"], "codable": False}]))
-    assert (code.examples, code.codable) == (["a\nb"], False)
+    [code] = read(
+        json.dumps([{"name": "Tea", "examples": ["a\nb"], "codable": False, "hotkey": 2.0}])
+    )
+    assert (code.examples, code.codable, code.hotkey) == (["a\nb"], False, "2")
 
 
 def test_keys_are_made_unique_and_legal():

@@ -99,11 +99,16 @@ def test_other_labels_give_a_result_for_each_code(score, rows, expected):
     assert {x["subject"]: x["value"] for x in found} == pytest.approx(expected)
 
 
+def test_a_code_that_the_model_never_gives_is_pointed_out(score):
+    assert "never gives people's 'b.'" in score(["a,a", "b.,b"]).err
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
         (["1,1", "NA,0"], "row 3: 'person' is 'NA', which is not 1 or 0"),
         (["1,1", ",35"], "row 3: 'model' is '35'"),
+        (["1,1", "1,1", ",0", "2,2"], "row 5: 'person' is '2'"),
         (["1,1", ","], "row 3: 'model' is empty"),
         (["a,a", "NA,b"], "row 3: 'person' is 'NA', which would count as a code"),
         (["a,x", "b,y"], "none in common"),
