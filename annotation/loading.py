@@ -16,7 +16,7 @@ from projects.feedback import Feedback
 from projects.models import Lead, Study
 from projects.storage import store_media
 from projects.studies import create_study, describe_study, editing, set_language, start_study
-from projects.text import counted
+from projects.text import counted, digest
 from projects.transactions import writing
 
 
@@ -123,8 +123,13 @@ def _save_stage(
     stage = found.get(keys.key) or stages.create_stage(
         study, keys.key, keys.type, source, keys.instructions, settings
     )
+    grown = {name: stage.protocol.settings[name] for name in task_type.grown_settings}
+    loaded = digest([settings[name] for name in grown])
+    if loaded == stage.loaded_digest and settings != settings | grown:
+        feedback.note(f"The stage {keys.key!r} keeps the codebook that was edited on its pages.")
+        task_type = type(task_type)(settings | grown)
     stages.configure(stage, keys, task_type, feedback, "Loaded from the study file.")
     load_platforms(stage, keys.links)
-    stage.position, stage.simulation = position, plan.hints
-    stage.save(update_fields=["position", "simulation"])
+    stage.position, stage.simulation, stage.loaded_digest = position, plan.hints, loaded
+    stage.save(update_fields=["position", "simulation", "loaded_digest"])
     return stage

@@ -4,9 +4,8 @@ from collections import defaultdict
 from statistics import fmean, mode
 from typing import Any
 
-from analysis.assistants.substitution import substitution
-
 from analysis.agreement.variables import variable_names
+from analysis.assistants.substitution import substitution
 from analysis.results import Resampling
 from analysis.sections import Finding
 from analysis.stats.codes import ORDERED

@@ -15,6 +15,7 @@ from projects.text import fold
 
 MOST_CODES = 2000
 MOST_DEPTH = 10
+MOST_SUCCESSIONS = 100
 # The value of an item that has no code, where there must be one value.
 NONE = "(none)"
 # Okabe and Ito's, which colour-blind eyes tell apart.
@@ -101,7 +102,7 @@ def check_codes(codes: Sequence[Code]) -> Sequence[Code]:
     names, hotkeys = set(), set()
     for number, code in enumerate(codes):
         name = quoted(code.label)
-        for key in filter(None, [code.parent, *code.into]):
+        for key in [*filter(None, [code.parent]), *code.into]:
             if key not in by_key:
                 hint = suggestion(key, by_key).rstrip(".")
                 raise Misfit(f"{name} names {quoted(key)}, which is no code. {hint}", number)
@@ -121,8 +122,9 @@ def check_codes(codes: Sequence[Code]) -> Sequence[Code]:
         if not _ends(code, by_key, MOST_DEPTH, lambda x: [x.parent] if x.parent else []):
             cause = f"is below itself, or over {MOST_DEPTH} levels deep"
             raise Misfit(f"{quoted(code.label)} {cause}", number)
-        if not _ends(code, by_key, len(codes), lambda x: x.into):
-            raise Misfit(f"{quoted(code.label)} leads back to itself through 'into'", number)
+        if not _ends(code, by_key, MOST_SUCCESSIONS, lambda x: x.into):
+            cause = f"leads back to itself through 'into', or on for over {MOST_SUCCESSIONS} steps"
+            raise Misfit(f"{quoted(code.label)} {cause}", number)
     return codes
 
 

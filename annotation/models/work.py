@@ -77,6 +77,8 @@ class Stage(models.Model):
     return_url = models.TextField(default="")
     # Known labels that came apart from the items: by variable, then by item.
     gold = models.JSONField(default=dict, encoder=ReadableJSON)
+    # Stands for the `grown_settings` that its study file last gave.
+    loaded_digest = models.CharField(max_length=64, default="")
     simulation = models.JSONField(default=dict, encoder=ReadableJSON)
 
     class Meta:

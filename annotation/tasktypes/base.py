@@ -107,6 +107,8 @@ class TaskType(ABC, Generic[S, A]):
     outputs_help: ClassVar[str] = ""
     # The settings that a study file may give as a file's name, each with the reader of that file.
     file_settings: ClassVar[Mapping[str, Callable[[Source, Feedback], Any]]] = {}
+    # Settings that grow on their own pages. A load applies them only if its file changed them.
+    grown_settings: ClassVar[tuple[str, ...]] = ()
     # Whether showings are laid out by `assist`, and judgements can be queued for recoding.
     takes_suggestions: ClassVar[bool] = False
 

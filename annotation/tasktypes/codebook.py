@@ -99,6 +99,7 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
     )
     per_item = 2
     takes_suggestions = True
+    grown_settings = ("codes", "guidelines", "worked")
 
     @cached_property
     def book(self) -> Codebook:

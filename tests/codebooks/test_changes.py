@@ -184,3 +184,9 @@ def test_spans_give_the_codes_and_follow_a_merge(make_coding, lead, client, run)
     change(client, stage, "merge", "tram", target="bus")
     rows = run("report", "study", "--json").json["results"]
     assert [x["value"] for x in rows if (x["measure"], x["question"]) == ("alpha", "spans")] == [1]
+
+
+def test_loading_again_keeps_edits_unless_the_files_codes_changed(make_coding, lead, client):
+    change(client, make_coding(), "retire", "noise")
+    assert "noise" not in make_coding(9).task_type.book.offered
+    assert list(make_coding(codes=["bus", "trees"]).task_type.book.offered) == ["bus", "trees"]

@@ -30,7 +30,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
     stage = coding_stage(member, stage_key)
     kind, seed = revising.coding(stage), f"{key}/{stage_key}"
-    if "qdc" in request.GET:
+    if "qdc" in request.GET and kind.book.tree:
         return _download(f"{key}.qdc", write_qdc(kind.settings.codes, seed), "application/xml")
     if "csv" in request.GET:
         return _download(f"{key}-codebook.csv", write_table(kind.settings.codes), "text/csv")
