@@ -13,6 +13,7 @@ from annotation.paying.bonuses import paying
 from annotation.paying.money import PENNY, money
 from annotation.paying.rates import hourly
 from projects import audit
+from projects.addresses import is_loopback, is_public
 from projects.errors import InputError
 from projects.prolific import replies, service
 from projects.prolific.client import Client, Unanswered
@@ -59,7 +60,7 @@ def create(
     if not (terms.reward and terms.minutes):
         raise InputError("set the stage's pay and the minutes that it takes first.")
     currency_for_prolific(stage)
-    if not (service.is_public(origin) or service.is_loopback(service.address())):
+    if not (is_public(origin) or is_loopback(service.address())):
         raise InputError(f"participants cannot reach {origin}. Set MANYVOICES_URL on the server.")
     if not link.live:
         raise InputError("this link no longer works.")

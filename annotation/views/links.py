@@ -17,6 +17,7 @@ from annotation.crowd.platforms import OUTCOMES, PLATFORMS, LinkOptions
 from annotation.declaring import InvalidSettings, validated
 from annotation.models import Link, Stage
 from annotation.views.frame import own_stage, page_of, study_page
+from projects.addresses import is_loopback
 from projects.models import Membership
 from projects.prolific import service
 from projects.text import counted
@@ -133,7 +134,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "page": page_of(request, live["personal"]),
         "ended": [x for x, _ in rows if not x.live and x.pk != stage.own_link_id],
         "presets": PLATFORMS,
-        "local": service.is_loopback(origin(request)),
+        "local": is_loopback(origin(request)),
     }
     return study_page(request, member, "crowd/links.html", stage=stage, form=form, **context)
 

@@ -12,9 +12,9 @@ import httpx
 from django.views.decorators.debug import sensitive_variables
 from pydantic import BaseModel, ValidationError
 
+from projects.addresses import is_loopback
 from projects.errors import InputError, quoted
 from projects.prolific import replies
-from projects.prolific.service import is_loopback
 
 TIMEOUT = httpx.Timeout(30, connect=10)
 # The waits after each 429. A longer Retry-After is obeyed, up to LONGEST_WAIT.

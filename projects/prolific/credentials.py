@@ -1,23 +1,17 @@
 """A lead's token for Prolific. It goes in, and comes out only inside a client."""
 
-import base64
 import re
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import InvalidToken
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 from django.views.decorators.debug import sensitive_variables
 
 from projects.errors import InputError
 from projects.models import Lead, ProlificToken
 from projects.prolific import service
 from projects.prolific.client import Client
+from projects.sealing import cipher
 from projects.transactions import writing
-
-
-def _cipher() -> Fernet:
-    key = salted_hmac("manyvoices.prolific", "token", algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(key))
 
 
 @sensitive_variables()
@@ -25,7 +19,8 @@ def keep_token(lead: Lead, token: str) -> None:
     token = token.strip().removeprefix("Token ")
     if not re.fullmatch(r"[!-~]{16,1000}", token):
         raise InputError("That is not a whole token. Copy it again from Prolific.")
-    values = {"sealed": _cipher().encrypt(token.encode()).decode(), "created": timezone.now()}
+    sealed = cipher("prolific").encrypt(token.encode()).decode()
+    values = {"sealed": sealed, "created": timezone.now()}
     with writing():
         ProlificToken.objects.update_or_create(lead=lead, defaults=values)
 
@@ -45,7 +40,7 @@ def client_for(lead: Lead) -> Client:
     if kept is None:
         raise InputError("Enter your Prolific token first, under Account.")
     try:
-        return Client(address, _cipher().decrypt(kept.sealed).decode())
+        return Client(address, cipher("prolific").decrypt(kept.sealed).decode())
     except InvalidToken:
         cause = "This server's secret has changed. Enter your Prolific token again, under Account."
         raise InputError(cause) from None

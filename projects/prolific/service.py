@@ -1,9 +1,9 @@
 """Whether this server may contact Prolific, and at which address."""
 
-import ipaddress
 import os
 from urllib.parse import urlsplit
 
+from projects.addresses import is_loopback
 from projects.errors import InputError
 from projects.models import Service
 from projects.transactions import writing
@@ -11,7 +11,6 @@ from projects.transactions import writing
 NAME = "prolific"
 LIVE = "https://api.prolific.com"
 VARIABLE = "MANYVOICES_PROLIFIC_URL"
-_PRIVATE_NAMES = ("localhost", "local", "localdomain", "internal", "lan", "home", "arpa", "test")
 
 
 def set_by_variable() -> bool:
@@ -45,20 +44,3 @@ def address() -> str:
     except ValueError:
         pass
     raise InputError(f"{VARIABLE} must be an address like {LIVE}. Only localhost may use http.")
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def is_public(url: str) -> bool:
-    """Whether people elsewhere could reach it, as far as its spelling tells."""
-    host = (urlsplit(url).hostname or "").rstrip(".")
-    try:
-        return ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." in host and host.rpartition(".")[2] not in _PRIVATE_NAMES

@@ -107,7 +107,7 @@ def test_a_draft_needs_a_time_and_one_of_prolifics_currencies(
 
 def test_a_server_that_participants_cannot_reach_makes_no_draft(desk, prolific, monkeypatch):
     monkeypatch.setattr("projects.prolific.service.address", lambda: prolific.url)
-    monkeypatch.setattr("projects.prolific.service.is_loopback", lambda url: False)
+    monkeypatch.setattr("annotation.paying.listing.is_loopback", lambda url: False)
     assert "Set MANYVOICES_URL" in desk.click(**DRAFT).text
     assert prolific.requests == []
 
