@@ -44,6 +44,10 @@ def storable(value: Any) -> bool:
     return True
 
 
+def made_storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
 def is_plain(value: Any) -> bool:
     """For JSON that no model checks: storable, with only finite numbers, and not nested deeply."""
     try:
