@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from annotation.declaring import Settings
 from annotation.embeddings import Embedder
+from annotation.prompting import Prompter
 from annotation.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from projects.errors import InputError, listed
 from projects.feedback import Feedback
@@ -107,6 +108,8 @@ class TaskType(ABC, Generic[S, A]):
     outputs_help: ClassVar[str] = ""
     # Whether showings are laid out by `assist`, and judgements can be queued for recoding.
     takes_suggestions: ClassVar[bool] = False
+    # Whether a model on a server can take it, through `prompter`.
+    takes_models: ClassVar[bool] = False
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.settings = self.settings_model.model_validate(settings)
@@ -198,6 +201,10 @@ class TaskType(ABC, Generic[S, A]):
     def carry(self, stored: JSON) -> JSON:
         """An answer under an earlier version, in the terms of this one."""
         return stored
+
+    def prompter(self) -> Prompter[Any]:
+        """Gives a model the messages and the schema, and turns its reply into an answer."""
+        raise InputError("a model cannot take this type of stage.")
 
     def arrange(self, item: ItemRecord, random: Random) -> JSON:
         """What chance decides about one showing, such as order or sides. The lease keeps it."""

@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field
 
 from annotation.codebooks.codes import MOST_CODES, NONE, Codebook, Codes, Text
+from annotation.codebooks.prompt import CodebookPrompter
 from annotation.declaring import OneOrMore, Settings, setting
 from annotation.forms.base import Option
 from annotation.forms.displays import Display
@@ -95,6 +96,7 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
         "memo where they do not settle it."
     )
     per_item = 2
+    takes_models = True
     takes_suggestions = True
 
     @cached_property
@@ -120,6 +122,9 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
         if not styles:
             raise InputError("show at least one column, for people to code.")
         return type(self)(self.settings.model_dump() | {"show": self.displays_for(styles)})
+
+    def prompter(self) -> CodebookPrompter:
+        return CodebookPrompter(self)
 
     def sampling(self, items: int) -> tuple[int, int | None]:
         sealed = self.settings.sealed

@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import model_validator
 
 from annotation.commonsense.predictions import read_predictions
+from annotation.commonsense.prompt import CollectPrompter
 from annotation.commonsense.questions import Prediction, Predictions, Question
 from annotation.declaring import Settings, setting
 from annotation.records import JSON, Coding, ItemRecord, Level, StageRecord, Variable
@@ -59,6 +60,7 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
         "is enough. People answer differently, and that is what we want to learn."
     )
     per_item = 100
+    takes_models = True
     takes_outputs = True
     outputs_help = (
         "Free answers: a table with the columns item and answer, and optionally count, system and "
@@ -95,6 +97,9 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
 
     def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
         return ({"item": key, **each} for key, given in outputs.items() for each in given)
+
+    def prompter(self) -> CollectPrompter:
+        return CollectPrompter(self)
 
     def show(self, fields: JSON, layout: JSON) -> JSON:
         return fields | self.settings.model_dump()

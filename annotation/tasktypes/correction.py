@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from annotation.corrections import files
+from annotation.corrections.prompt import CorrectionPrompter
 from annotation.declaring import Settings, setting
 from annotation.records import JSON, ItemRecord
 from annotation.tasktypes.correcting import CorrectingTask
@@ -21,6 +22,7 @@ class CorrectionTask(CorrectingTask[CorrectionSettings]):
         "Make each sentence correct, with **as few changes as you can**. Keep its meaning, and "
         "leave alone what is merely not how you would put it."
     )
+    takes_models = True
     takes_outputs = True
     outputs_help = (
         "Corrected sentences: a text file with a line for each sentence, or a table with the "
@@ -47,6 +49,9 @@ class CorrectionTask(CorrectingTask[CorrectionSettings]):
     def texts(self, fields: JSON) -> JSON:
         tokenised = fields["tokenised"] or self.settings.tokenised
         return {"source": fields["source"], "text": fields["source"], "tokenised": tokenised}
+
+    def prompter(self) -> CorrectionPrompter:
+        return CorrectionPrompter(self)
 
     def read_outputs(
         self, source: Source, system: str | None, question: str = ""

@@ -11,6 +11,7 @@ from annotation.forms.base import Question
 from annotation.forms.displays import Display
 from annotation.forms.kinds import Choice, Choices, Number, Rank, Scale, Text
 from annotation.forms.predictions import fits, rating_rows, read_ratings
+from annotation.forms.prompt import FormPrompter
 from annotation.forms.spans import Spans
 from annotation.records import JSON, Coding, ItemRecord, Variable
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
@@ -68,6 +69,7 @@ class FormTask(TabularTask[FormSettings, FormAnswer]):
     title = "Answer questions"
     instructions = "Look at each item, then answer the questions about it. Give **your own** view."
     per_item = 3
+    takes_models = True
     takes_outputs = True
     outputs_help = (
         "Ratings: a table with a row for each sample, an item column, and a column named after "
@@ -112,6 +114,9 @@ class FormTask(TabularTask[FormSettings, FormAnswer]):
         """Ratings that the questions as they now are could not take are left out."""
         variables = self.variables()
         return (row for row in rating_rows(outputs) if fits(row, variables.get(row["question"])))
+
+    def prompter(self) -> FormPrompter:
+        return FormPrompter(self)
 
     def arrange(self, item: ItemRecord, random: Random) -> JSON:
         return {x.key: order for x in self.settings.questions if (order := x.arrange(random))}
