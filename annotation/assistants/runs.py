@@ -7,6 +7,7 @@ from django.db.models import Max, QuerySet
 
 from annotation import sampling, stages
 from annotation.assignment import driver
+from annotation.assistants.composing import brief_for
 from annotation.items import active_items
 from annotation.models import Item, Judgement, Round, Run, Stage
 from annotation.records import JSON
@@ -54,7 +55,10 @@ def create(stage: Stage, order: Order) -> Run:
         if not (count := items.count()):
             raise InputError(f"there is nothing to label in “{Scope(order.scope).label}”.")
         number = Run.objects.filter(stage__study=stage.study_id).count() + 1
-        while stage.study.annotators.filter(pseudonym=(name := _name(order, number))).exists():
+        # A clone has the systems of its original's runs.
+        taken = {*stage.systems.values_list("name", flat=True)}
+        people = stage.study.annotators
+        while (name := _name(order, number)) in taken or people.filter(pseudonym=name).exists():
             number += 1
         run = stage.runs.create(
             round=stage.rounds.create(purpose=Round.Purpose.MODEL, per_item=order.samples),
@@ -70,6 +74,7 @@ def create(stage: Stage, order: Order) -> Run:
             item_count=count,
             suggests=order.suggests,
             cap=order.cap,
+            brief=brief_for(stage, stage.protocol) if order.server else {},
             actor=audit.actor(),
         )
         where = f", sent to {run.address}" if run.server else ""
@@ -100,9 +105,32 @@ def stop(run: Run, note: str) -> None:
 
 def reopen(run: Run, cap: int | None = None) -> None:
     with writing():
-        unfinished = Run.objects.filter(pk=run.pk).exclude(state=State.DONE)
-        unfinished.update(state=State.RUNNING, note="", cap=run.cap if cap is None else cap)
+        undone = Run.objects.filter(pk=run.pk).exclude(state=State.DONE)
+        undone.update(state=State.RUNNING, note="", cap=run.cap if cap is None else cap)
     run.refresh_from_db()
+
+
+def resume(run: Run, cap: int | None = None) -> None:
+    with writing():
+        reopen(run, cap)
+        if run.state == State.RUNNING:
+            queue(run)
+
+
+def unfinished(stage: Stage, order: Order) -> Run | None:
+    """The latest run that was ordered alike under the current protocol, unless it is done."""
+    alike = stage.runs.filter(
+        protocol=stage.protocol,
+        model=order.model,
+        server=order.server.name if order.server else "",
+        address=order.server.url if order.server else "",
+        scope=order.scope,
+        round__per_item=order.samples,
+        suggests=order.suggests,
+    )
+    # The classifier adds to its settings.
+    same = (x for x in alike.order_by("-pk") if x.settings | order.settings == x.settings)
+    return run if (run := next(same, None)) and run.state != State.DONE else None
 
 
 def is_running(run: Run) -> bool:

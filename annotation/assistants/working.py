@@ -1,6 +1,6 @@
 """Does a run's work, for a job or a command."""
 
-from annotation.assistants import asking, classifying, runs
+from annotation.assistants import asking, classifying, runs, samples
 from annotation.models import Run
 from projects.errors import InputError
 from projects.feedback import Feedback
@@ -17,6 +17,11 @@ def work(run: Run, feedback: Feedback) -> None:
             complete = (asking if run.server else classifying).label(run, feedback)
         except InputError as error:
             runs.stop(run, str(error))
+            samples.publish(run)
             raise
+        except Exception:
+            runs.stop(run, "An unexpected fault. The log has the details.")
+            raise
+        samples.publish(run)
         if complete:
             runs.finish(run)

@@ -77,7 +77,7 @@ class Reply(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="replies", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="replies", db_index=False)
     sample = models.PositiveSmallIntegerField()
-    # Of the server's address and the whole request.
+    # Of the server's address and the whole request. Empty if the server turned that down.
     digest = models.CharField(max_length=64)
     # The user's message, with pictures by their stored names.
     prompt = models.JSONField(encoder=ReadableJSON)

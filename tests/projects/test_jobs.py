@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -25,6 +26,9 @@ def work(job, feedback):
             feedback.progress("Counting", 3, 4)
             eventually(lambda: Job.objects.filter(step="Counting", done=3, total=4).exists())
             feedback.note("One was odd.")
+        case "give way":
+            with suppress(Exception):
+                feedback.give_way()
         case "be overtaken":
             Job.objects.update(attempts=job.attempts + 1)
 
@@ -80,3 +84,14 @@ def test_a_job_that_keeps_killing_its_runner_is_given_up(queued):
     Job.objects.update(state="running", attempts=MAX_ATTEMPTS)
     assert "interrupted" in finished(job).error
     assert not runs
+
+
+def test_a_long_job_lets_a_waiting_one_go_first_once_it_has_had_its_turn(queued, monkeypatch):
+    waiting = queued()
+    assert finished(queued(then="give way")).state == "done"
+    monkeypatch.setattr("projects.jobs.runner.TURN_SECONDS", -1)
+    job = finished(queued(then="give way"))
+    assert (job.state, job.attempts) == ("queued", 0)
+    assert job.due > waiting.due
+    finished(waiting)
+    assert finished(job).state == "done"
