@@ -23,7 +23,7 @@ BATCH = 100
 
 
 def has_real_judgements(study: Study) -> bool:
-    judgements = Judgement.objects.filter(round__stage__study=study)
+    judgements = Judgement.objects.filter(round__stage__study=study, round__run=None)
     return judgements.exclude(annotator__kind=Annotator.Kind.SIMULATED).exists()
 
 

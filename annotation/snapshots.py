@@ -127,7 +127,9 @@ def thaw(snapshot: Snapshot) -> StageRecord:
 
 def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> str:
     """Changes whenever a snapshot of the stage would, at a small part of the cost."""
-    judgements = Judgement.objects.filter(round__stage=stage).aggregate(
+    # No later stage draws on a run's labels, other than as a system's outputs.
+    rounds = stage.rounds.all() if for_results else stage.rounds.filter(run=None)
+    judgements = Judgement.objects.filter(round__in=rounds).aggregate(
         counted=Sum("pk", filter=Q(status=Status.COUNTED)),
         revised=Count("pk", filter=Q(status=Status.SUPERSEDED)),
         **{

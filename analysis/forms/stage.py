@@ -24,7 +24,7 @@ MOST_SHARES = 30
 
 def analyse_form(chain: Sequence[Step], resampling: Resampling, feedback: Feedback) -> Section:
     record = chain[0].record
-    if repeats := sum(judgement.repeat > 0 for judgement in record.judgements):
+    if repeats := sum(x.repeat > 0 and x.kind != "model" for x in record.judgements):
         feedback.note(f"Left out {counted(repeats, 'repeat')}: a person's first judgement counts.")
     questions, task_type = pool(record), FormTask(record.protocols[-1])
     talliers = [Tallier(pooled) for pooled in questions]

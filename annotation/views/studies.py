@@ -96,7 +96,9 @@ def _card(row: Progress, source: Progress | None, has_systems: bool, site: str) 
 def _obstacle(stage: Stage, source: Progress | None, has_systems: bool) -> str:
     """Why the stage cannot be advanced yet, if so."""
     needed = stage.task_type.needs_judgements
-    if source and needed and (source.stage.piloting or not (source.judgements or source.by_models)):
+    # Automatic clusters can be built on, but a model's samples cannot.
+    automatic = source and source.by_models and not source.stage.task_type.takes_models
+    if source and needed and (source.stage.piloting or not (source.judgements or automatic)):
         past = ", after its pilot" if source.stage.piloting else ""
         return f"Waits for the first judgements in “{source.stage.title}”{past}."
     if stage.task_type.judges_outputs and not has_systems:
