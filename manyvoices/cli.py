@@ -10,8 +10,11 @@ from manyvoices import __version__
 from projects.errors import InputError
 
 COMMANDS = {
-    "Running the site": ["serve", "worker", "password"],
-    "Studies": ["new", "load", "ingest", "outputs", "advance", "simulate", "report", "export"],
+    "Running the site": ["serve", "worker", "password", "connect"],
+    "Studies": [
+        *("new", "load", "ingest", "outputs", "annotate", "advance", "simulate"),
+        *("report", "export"),
+    ],
     "Files (no study or database needed)": [
         "agree",
         "aggregate",

@@ -2,11 +2,15 @@
 
 from django.urls import get_resolver, reverse
 
+from annotation.assistants import ordering, runs
+from annotation.assistants.working import work
 from annotation.crowd import excluding, pool
 from annotation.models import Judgement, Stage, System
 from projects import accounts, members, tokens
+from projects.feedback import Feedback
 from projects.jobs.queue import enqueue
 from projects.models import Invitation, Study
+from tests.support.chat import chat_server
 from tests.support.pages import HOSTILE, picture, upload
 from tests.support.studies import Person, annotator, reference
 
@@ -37,6 +41,8 @@ def furnish(lead, client, make_form, run, write):
         "outputs", "study", write("m.csv", f"system,item,pick,score\n{HOSTILE},{HOSTILE},other,2\n")
     )
 
+    labelled = _add_run(stage)
+
     people = reference({HOSTILE: 2, "tea": 1, HOSTILE * 2: 1}, {"a": [HOSTILE], "b": ["tea"]})
     run("ingest", write("in.jsonl", people), "--study", "study")
     run("outputs", "study", write("p.csv", f"system,item,answer\n{HOSTILE},q1,{HOSTILE}\n"))
@@ -59,16 +65,25 @@ def furnish(lead, client, make_form, run, write):
         **{"job_id": enqueue(stage.study, "ingest", HOSTILE).pk},
         **{"token_id": lead.tokens.get().pk, "chart": "settling"},
         **{"annotator_id": judgement.annotator_id, "identity_id": lead.pool.get().identity_id},
-        **{"link_id": stage.links.get(key="prolific").pk},
+        **{"link_id": stage.links.get(key="prolific").pk, "run_id": labelled.pk},
     }
     stage.study.jobs.update(state="failed", error=HOSTILE)
     paths = {}
     for name, ([(_, parameters)], *_) in get_resolver().reverse_dict.items():
-        of_form = {"annotator_id", "link_id", "item_id"} & set(parameters)
+        of_form = {"annotator_id", "link_id", "item_id", "run_id"} & set(parameters)
         for stage_key in ("form", "groups")[: 1 if of_form else 2] if isinstance(name, str) else ():
             given = values | {"stage_key": stage_key, "token": own_tokens.get(name, stage.token)}
             paths[reverse(name, kwargs={each: given[each] for each in parameters})] = name
     return paths
+
+
+def _add_run(stage):
+    """With a valid reply and one that fails."""
+    said = [{"pick": HOSTILE, "why": HOSTILE, "score": 1}, {"pick": f"not {HOSTILE}"}]
+    with chat_server(lambda body: said.pop(), models=[HOSTILE]) as server:
+        run = runs.create(stage, ordering.order_for(stage, server.connect(), "all", samples=2))
+        work(run, Feedback())
+    return run
 
 
 def _add_crowd(lead, client, stage, judgement):

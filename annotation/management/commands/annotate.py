@@ -1,0 +1,118 @@
+from argparse import ArgumentParser
+from collections.abc import Mapping
+from typing import Any
+
+from annotation.assistants import ordering, runs
+from annotation.assistants.standing import standing_of
+from annotation.assistants.working import work
+from annotation.models import Run, Stage
+from annotation.stages import find_stage
+from projects.chat.servers import find_server
+from projects.commands import DatabaseCommand, whole_number
+from projects.errors import InputError, listed, quoted, suggestion
+from projects.models import Study
+from projects.studies import editing, find_study
+from projects.text import counted
+
+
+class Command(DatabaseCommand):
+    help = "Have a model take a stage's task. Repeating it resumes an unfinished run."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("study")
+        add("--stage", metavar="KEY", help="if a model can take several")
+        add("--model", required=True, metavar="NAME", help=f"a server's, or {runs.CLASSIFIER}")
+        add("--server", metavar="NAME", help="if several have the model")
+        add("--scope", choices=["all", "waiting", "sealed"], default="all")
+        add("--samples", type=whole_number(1, ordering.MOST_SAMPLES), metavar="N")
+        add("--temperature", type=float, metavar="T", help="default: 0, or 1 for several samples")
+        add("--max-tokens", type=whole_number(1, ordering.MOST_TOKENS), metavar="N")
+        add("--cap", type=whole_number(0, ordering.MOST_REQUESTS), metavar="N", help="of requests")
+        add("--suggest", action="store_true", help="show its labels to coders")
+        add("--estimate", action="store_true", help="print the estimate, and send nothing")
+        add("--json", action="store_true")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        stage = _stage(find_study(options["study"]), options["stage"])
+        given = {name: options[name] for name in ("samples", "temperature", "max_tokens", "cap")}
+        choice, given["suggests"] = _choice(stage, options), options["suggest"]
+        order = ordering.order_for(stage, choice, options["scope"], **given)
+        estimate, run = ordering.estimate(stage, order), runs.unfinished(stage, order)
+        cap = run.cap if run and options["cap"] is None else order.cap
+        facts = {x: getattr(estimate, x) for x in ("destination", "items", "requests", "tokens")}
+        say = (self.stderr if options["json"] else self.stdout).write
+        sending = (
+            f": {counted(estimate.requests, 'request')} to send, of roughly "
+            f"{counted(estimate.tokens, 'token')} in all. The cap is {cap:,}"
+        )
+        say(estimate.destination, str)
+        say(f"{counted(estimate.items, 'item')}{sending if order.server else ''}.", str)
+        if options["estimate"]:
+            if options["json"]:
+                self.write_json(facts | {"cap": cap})
+            return
+        with editing(stage.study.key):
+            if run:
+                say(f"Resuming {run.annotator.pseudonym}.", str)
+                runs.reopen(run, cap)
+            else:
+                run = runs.create(stage, order)
+        self.stdout.flush()
+        self._work(run, options["json"])
+
+    def _work(self, run: Run, as_json: bool) -> None:
+        try:
+            with self.feedback() as feedback:
+                work(run, feedback)
+        finally:
+            run.refresh_from_db()
+            self._print(run, as_json)
+        if run.state != Run.State.DONE:
+            higher = " with a higher --cap" if run.server and run.requests >= run.cap else ""
+            raise InputError(f"the run stopped. {run.note} To resume it, repeat this{higher}.")
+
+    def _print(self, run: Run, as_json: bool) -> None:
+        standing, name = standing_of(run), run.annotator.pseudonym
+        if as_json:
+            own = {"run": name, "state": run.state, "items": run.item_count}
+            figures = ("labels", "failures", "reused", "tokens_in", "tokens_out")
+            self.write_json(
+                own | {"requests": run.requests} | {x: getattr(standing, x) for x in figures}
+            )
+            return
+        facts = [f"{standing.labels:,} of {standing.total:,} model-labelled"]
+        facts += [counted(run.requests, "request"), f"{standing.reused:,} reused"] * bool(
+            run.server
+        )
+        self.stdout.write(f"{name}: {', '.join(facts)}.")
+        for cause, count in standing.failures.items():
+            self.stdout.write(f"  {cause}: {count:,}")
+
+
+def _stage(study: Study, key: str | None) -> Stage:
+    if key:
+        return find_stage(study, key)
+    stages = [stage for stage in study.stages.all() if stage.task_type.takes_models]
+    if not stages:
+        raise InputError(f"{study.key} has no stage that a model can take.")
+    if len(stages) > 1:
+        raise InputError(f"say with --stage which one is meant: {listed(x.key for x in stages)}.")
+    return stages[0]
+
+
+def _choice(stage: Stage, options: Mapping[str, Any]) -> str:
+    model = options["model"]
+    if options["server"]:
+        return f"{find_server(options['server']).name}/{model}"
+    if not stage.task_type.takes_models:
+        raise InputError(f"a model cannot take a {stage.type} stage.")
+    if not (names := {x: x.partition("/")[2] or x for x in ordering.choices(stage)}):
+        raise InputError("there is no model server yet. Add one with: manyvoices connect")
+    if not (found := [choice for choice, name in names.items() if name == model]):
+        hint = suggestion(model, names.values())
+        raise InputError(f"{quoted(model)} is no model that can take {stage.key!r}. {hint}")
+    if len(found) > 1 and model != runs.CLASSIFIER:
+        servers = listed(x.partition("/")[0] for x in found)
+        raise InputError(f"say with --server which one is meant: {servers}.")
+    return found[0]

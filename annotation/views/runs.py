@@ -1,0 +1,151 @@
+"""A stage's runs: starting one in two steps, following it, and reading its replies."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import content_disposition_header
+
+from annotation.assistants import ordering, runs, samples
+from annotation.assistants.standing import standing_of
+from annotation.models import Run, Stage
+from annotation.views.frame import own_stage, page_of, study_page
+from projects.errors import InputError
+from projects.jobs.queue import ACTIVE
+from projects.text import digest
+from projects.views.access import membership
+from projects.views.forms import bound, cleaned, csv_download, reporting
+
+
+class CapForm(forms.Form):
+    cap = forms.IntegerField(
+        label="Most requests", min_value=0, max_value=ordering.MOST_REQUESTS, required=False
+    )
+
+
+class OrderForm(CapForm):
+    choice = forms.ChoiceField(label="Model")
+    scope = forms.ChoiceField(label="Items")
+    samples = forms.IntegerField(
+        label="Samples of each item", min_value=1, max_value=ordering.MOST_SAMPLES, initial=1
+    )
+    temperature = forms.FloatField(min_value=0, max_value=2, required=False)
+    max_tokens = forms.IntegerField(
+        label="Longest reply, in tokens",
+        min_value=1,
+        max_value=ordering.MOST_TOKENS,
+        required=False,
+    )
+    suggests = forms.BooleanField(label="Show its labels to coders as suggestions", required=False)
+
+
+@login_required
+def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    member = membership(request, key)
+    stage = own_stage(member, stage_key)
+    form = _order_form(request, stage)
+    if form.is_valid() and "back" not in request.POST:
+        with reporting(request, form):
+            values: dict[str, Any] = {"scope": Run.Scope.ALL} | form.cleaned_data
+            order = ordering.order_for(stage, **values)
+            if not (estimate := ordering.estimate(stage, order)).items:
+                raise InputError("There are no such items to label.")
+            # A second click finds the run that the first one made.
+            seen = digest([estimate.destination, stage.protocol.pk, stage.runs.count()])
+            if request.POST.get("start") == seen:
+                return redirect("run", key, stage_key, runs.start(stage, order).pk)
+            if "start" in request.POST:
+                changed = "A run has been started, or the task or server has changed, meanwhile."
+                messages.warning(request, f"{changed} Look again before you start this one.")
+            context = {"stage": stage, "form": form, "order": order, "estimate": estimate}
+            return study_page(request, member, "assistants/confirm.html", seen=seen, **context)
+    page = page_of(request, _runs(stage).order_by("-pk"))
+    listing = {
+        "page": page,
+        "rows": [standing_of(run) for run in page],
+        "queued": _queued(stage),
+        "offered": ordering.choices(stage),
+        "has_servers": ordering.choices(stage).keys() - {runs.CLASSIFIER},
+    }
+    return study_page(request, member, "assistants/runs.html", stage=stage, form=form, **listing)
+
+
+@login_required
+def one(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpResponseBase:
+    member = membership(request, key)
+    stage = own_stage(member, stage_key)
+    run = get_object_or_404(_runs(stage), pk=run_id)
+    if request.method == "POST":
+        with reporting(request):
+            _change(request, run)
+        if "list" in request.GET:
+            return redirect("runs", key, stage_key)
+        return redirect("run", key, stage_key, run_id)
+    name = f"{key}-{stage_key}-model-labelled-{run_id}"
+    if "samples" in request.GET:
+        return csv_download(f"{name}.csv", samples.table(run, request.GET["samples"]))
+    if "replies" in request.GET:
+        headers = {"Content-Disposition": content_disposition_header(True, f"{name}.jsonl") or ""}
+        kind = "application/jsonl; charset=utf-8"
+        return StreamingHttpResponse(samples.reply_lines(run), kind, headers=headers)
+    replies = run.replies.select_related("item").order_by("item", "sample")
+    standing = standing_of(run)
+    context = {
+        "stage": stage,
+        "run": run,
+        "standing": standing,
+        "queued": _queued(stage),
+        "cap": max(run.cap, run.requests + ordering.cap_for(standing.total - standing.done)),
+        "settings": _settings(run),
+        "questions": stage.task_type_under(run.protocol).scored_questions(),
+        "is_system": stage.systems.filter(name=run.annotator.pseudonym).exists(),
+        "page": page_of(
+            request, replies.exclude(failure="") if "failed" in request.GET else replies
+        ),
+    }
+    return study_page(request, member, "assistants/run.html", **context)
+
+
+def _order_form(request: HttpRequest, stage: Stage) -> OrderForm:
+    form, task = bound(request, OrderForm), stage.task_type
+    fields: dict[str, Any] = form.fields
+    fields["choice"].choices = list(ordering.choices(stage).items())
+    fields["scope"].choices = [(x.value, x.label) for x in ordering.scopes(stage)]
+    if task.takes_models:
+        fields["max_tokens"].widget.attrs["placeholder"] = task.prompter().max_tokens
+    if not task.takes_suggestions:
+        del fields["scope"], fields["suggests"]
+    return form
+
+
+def _change(request: HttpRequest, run: Run) -> None:
+    if "stop" in request.POST:
+        runs.stop(run, "A lead stopped it.")
+    elif "resume" in request.POST:
+        runs.resume(run, cleaned(request, CapForm)["cap"])
+    elif "suggest" in request.POST and run.stage.task_type.takes_suggestions:
+        runs.set_suggesting(run, request.POST["suggest"] == "on")
+
+
+def _runs(stage: Stage) -> QuerySet[Run]:
+    return stage.runs.select_related("annotator", "round", "protocol").defer("items", "trained")
+
+
+def _queued(stage: Stage) -> set[int]:
+    """The runs that a job is working on, or will."""
+    jobs = stage.study.jobs.filter(kind="run", state__in=ACTIVE)
+    return {arguments["run"] for arguments in jobs.values_list("arguments", flat=True)}
+
+
+def _settings(run: Run) -> list[tuple[str, Any]]:
+    """A classifier's hold figures from its training. Those with parts are left out."""
+    words = {"max_tokens": "Longest reply, in tokens"}
+    return [
+        (words.get(name, name.replace("_", " ")), f"{x:,.6g}" if type(x) is float else x)
+        for name, x in sorted(run.settings.items())
+        if not isinstance(x, dict | list)
+    ]
