@@ -771,6 +771,7 @@ class Migration(migrations.Migration):
                 ("exit_code", models.TextField(default=annotation.models.work.new_code)),
                 ("return_url", models.TextField(default="")),
                 ("gold", models.JSONField(default=dict, encoder=projects.fields.ReadableJSON)),
+                ("loaded_digest", models.CharField(default="", max_length=64)),
                 (
                     "simulation",
                     models.JSONField(default=dict, encoder=projects.fields.ReadableJSON),

@@ -10,6 +10,7 @@ from pydantic import Field
 from annotation.codebooks import changing
 from annotation.codebooks.codes import MOST_CODES, NONE, Codebook, Codes, Text
 from annotation.codebooks.files import read_codebook
+from annotation.codebooks.prompt import CodebookPrompter
 from annotation.declaring import OneOrMore, Settings, setting
 from annotation.forms.base import Option
 from annotation.forms.displays import Display
@@ -98,6 +99,7 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
         "memo where they do not settle it."
     )
     per_item = 2
+    takes_models = True
     takes_suggestions = True
     grown_settings = ("codes", "guidelines", "worked")
 
@@ -124,6 +126,9 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
         if not styles:
             raise InputError("show at least one column, for people to code.")
         return type(self)(self.settings.model_dump() | {"show": self.displays_for(styles)})
+
+    def prompter(self) -> CodebookPrompter:
+        return CodebookPrompter(self)
 
     def sampling(self, items: int) -> tuple[int, int | None]:
         sealed = self.settings.sealed
