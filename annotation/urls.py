@@ -25,7 +25,7 @@ _join = [
     path("instructions/<int:protocol>/", work.instructions, name="instructions"),
     path("media/<str:name>", work.media, name="join_media"),
 ]
-_stage = [
+_stage: list[URLPattern | URLResolver] = [
     path("", builder.edit, name="builder"),
     path("versions/", builder.versions, name="versions"),
     path("try/", trial.page, name="trial"),

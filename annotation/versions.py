@@ -10,7 +10,7 @@ from projects.files.records import cell_text
 def differences(before: Protocol | None, after: Protocol) -> list[tuple[str, str, str]]:
     """Each setting that differs, with its old and new value. For the first version, all."""
     under = after.stage.task_type_under
-    own = under(after).differences(before and under(before))
+    own = under(after).differences(under(before) if before else None)
     old, new = (
         dict(_flat({k: v for k, v in x.settings.items() if k not in own}, ())) if x else {}
         for x in (before, after)

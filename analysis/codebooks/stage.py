@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from analysis.assistants.standing import standings
+from analysis.assistants.standins import standings
 from analysis.codebooks import agreement, scores
 from analysis.codebooks.assistance import assistance
 from analysis.codebooks.corpus import prevalences

@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from analysis.agreement.variables import Coded
-from analysis.assistants.standing import standings
+from analysis.assistants.standins import standings
 from analysis.forms.pooling import Pooled, pool
 from analysis.forms.tallies import Tallier
 from analysis.ratings.page import scores_page

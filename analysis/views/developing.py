@@ -56,20 +56,21 @@ def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
     jobs = member.study.jobs.filter(kind="run").defer("upload").order_by("-pk")[:10]
     last = stage.runs.defer("trained").last()
+    rounds = [(n, x) for n, x in enumerate(reviews, 1) if x.verdicts is not None]
     context = {
         "stage": stage,
         "jobs": [job for job in jobs if job.active][::-1],
         "stopped": last if last and last.state == Run.State.STOPPED and last.scores else None,
         "review": review,
         "cards": cards,
-        "rounds": [(n, x) for n, x in enumerate(reviews, 1) if x.verdicts is not None][::-1],
+        "rounds": rounds[::-1],
         "number": len(reviews) + (review is None),
         "models": [_offer(stage, *each) for each in ordering.choices(stage).items()],
         "usual": ordering.choice_of(reviews[-1].run) if reviews else "",
         "kind": coding(stage),
         "sealed": stage.picks.filter(why="sealed", item__state="active").count(),
     }
-    progress = _progress(request, stage, len(context["rounds"]))  # type: ignore[arg-type]
+    progress = _progress(request, stage, len(rounds))
     return study_page(request, member, "codebooks/develop.html", **context, **progress)
 
 
@@ -88,8 +89,9 @@ def _act(request: HttpRequest, stage: Stage, review: Review | None, cards: list[
     for card in cards:
         if not (form := card["form"]).is_valid():
             raise InputError(f"{card['item'].key}: {next(iter(form.errors.values()))[0]}")
-        if not (sent := dict(form.cleaned_data)).pop("skip"):
-            verdicts[card["item"].pk] = Verdict(**sent | {"codes": [*filter(None, sent["codes"])]})
+        if not (sent := form.cleaned_data)["skip"]:
+            codes = [*filter(None, sent["codes"])]
+            verdicts[card["item"].pk] = Verdict(codes, sent["reason"], sent["guideline"])
     if not developing.finish(stage, review, [*numbers(request, "base"), 0][0], verdicts):
         messages.success(request, "You changed nothing, so the version stays as it is.")
         return

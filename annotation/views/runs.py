@@ -48,6 +48,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
     stage = own_stage(member, stage_key)
     form = _order_form(request, stage)
+    form.initial = {x: request.GET[x] for x in ("scope", "suggests") if x in request.GET}
     if form.is_valid() and "back" not in request.POST:
         with reporting(request, form):
             values: dict[str, Any] = {"scope": Run.Scope.ALL} | form.cleaned_data

@@ -29,7 +29,7 @@ FOR_EDITORS = {
     "ingest",
     "ingested",
     "outputs",
-    *("terms", "links", "link", "own_answer", "prolific"),
+    *("terms", "links", "link", "own_answer", "prolific", "code", "rules"),
 }
 FOR_OWNERS = {"archive", "delete", "team", "change_member", "revoke_invitation", "erase"}
 MAY_BE_ABSENT = {"chart", "agreement_chart", "api_item", "ducview", "m2"}

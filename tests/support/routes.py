@@ -1,9 +1,12 @@
 """Every route of the site, from the URL configuration, and a study that has something for each."""
 
+import json
+
 from django.urls import get_resolver, reverse
 
 from annotation.assistants import ordering, runs
 from annotation.assistants.working import work
+from annotation.codebooks import developing
 from annotation.crowd import excluding, pool
 from annotation.models import Judgement, Stage, System
 from projects import accounts, members, tokens
@@ -11,8 +14,11 @@ from projects.feedback import Feedback
 from projects.jobs.queue import enqueue
 from projects.models import Invitation, Study
 from tests.support.chat import chat_server
+from tests.support.coding import label_all
 from tests.support.pages import HOSTILE, picture, upload
 from tests.support.studies import Person, annotator, reference
+
+CODING = {"codebook", "code", "rules", "memos", "sample", "develop"}
 
 
 def furnish(lead, client, make_form, run, write):
@@ -46,6 +52,7 @@ def furnish(lead, client, make_form, run, write):
     people = reference({HOSTILE: 2, "tea": 1, HOSTILE * 2: 1}, {"a": [HOSTILE], "b": ["tea"]})
     run("ingest", write("in.jsonl", people), "--study", "study")
     run("outputs", "study", write("p.csv", f"system,item,answer\n{HOSTILE},q1,{HOSTILE}\n"))
+    _add_coding(run, write)
     Study.objects.update(title=HOSTILE, description=HOSTILE)
     Stage.objects.update(title=HOSTILE)
     run("report", "study")
@@ -71,10 +78,30 @@ def furnish(lead, client, make_form, run, write):
     paths = {}
     for name, ([(_, parameters)], *_) in get_resolver().reverse_dict.items():
         of_form = {"annotator_id", "link_id", "item_id", "run_id"} & set(parameters)
-        for stage_key in ("form", "groups")[: 1 if of_form else 2] if isinstance(name, str) else ():
+        keys = ["coding"] if name in CODING else ["form", "groups"][: 1 if of_form else 2]
+        keys += ["coding"] if name in ("versions", "runs", "detail") else []
+        for stage_key in keys if isinstance(name, str) else ():
             given = values | {"stage_key": stage_key, "token": own_tokens.get(name, stage.token)}
             paths[reverse(name, kwargs={each: given[each] for each in parameters})] = name
     return paths
+
+
+def _add_coding(run, write):
+    """With a round of developing that waits for its verdicts."""
+    write("c.csv", f"id,text\n{HOSTILE},{HOSTILE}\nb,{HOSTILE}\n")
+    code = dict.fromkeys(["label", "definition", "use_when", "examples"], HOSTILE)
+    worked = [{"text": HOSTILE, "codes": HOSTILE, "reason": HOSTILE}]
+    keys = {"key": "coding", "type": "codebook", "items": "c.csv", "sealed": 1, "worked": worked}
+    keys |= {"codes": [code, "other"], "guidelines": HOSTILE}
+    run("load", write("c.yaml", json.dumps({"study": "study", "stages": [keys]})), "--open")
+    stage = Stage.objects.get(key="coding")
+    for given in (HOSTILE, "other"):
+        proposal = {"label": HOSTILE * 2, "definition": HOSTILE}
+        Person(stage, given[:9]).give(codes=[given], memo=HOSTILE, proposal=proposal)
+    label_all(stage, lambda _: [HOSTILE])
+    [own] = developing.begin(stage, lambda x, y: runs.Order(scope=x, items=y), 1, queue=False)
+    runs.store(own, [(own.items[0], 0, {"codes": [HOSTILE], "reasons": {HOSTILE: HOSTILE}})])
+    runs.finish(own)
 
 
 def _add_run(stage):

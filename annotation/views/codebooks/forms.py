@@ -12,7 +12,8 @@ from projects.views.forms import SourceField, line
 class Paragraphs(forms.CharField):
     def __init__(self, label: str, most: int = 10_000, **options: Any) -> None:
         box = forms.Textarea({"dir": "auto", "rows": 3, "class": "low"})
-        super().__init__(label=label, max_length=most, widget=box, **{"required": False} | options)
+        options.setdefault("required", False)
+        super().__init__(label=label, max_length=most, widget=box, **options)
 
     def to_python(self, value: Any) -> str:
         return str(super().to_python(value)).replace("\r\n", "\n")
