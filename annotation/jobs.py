@@ -1,5 +1,6 @@
 from annotation.adding import add_upload
 from annotation.advancing import advance
+from annotation.assistants import choosing
 from annotation.assistants.working import work
 from annotation.deleting import purge
 from annotation.elsewhere.batch import Wishes
@@ -35,6 +36,16 @@ def simulate_job(job: Job, feedback: Feedback) -> None:
 @job("run")
 def run_job(job: Job, feedback: Feedback) -> None:
     work(Run.objects.get(pk=job.arguments["run"]), feedback)
+
+
+@job("informative")
+def informative_job(job: Job, feedback: Feedback) -> None:
+    stage = find_stage(job.study, job.arguments["stage"])
+    # Fewer items rest once the picking has been done.
+    if stage.resting >= job.arguments["resting"]:
+        choosing.ask_informative(stage, job.arguments["number"], feedback)
+    if job.arguments["suggest"]:
+        choosing.suggest_once(stage, since=job.created)
 
 
 @job("items")

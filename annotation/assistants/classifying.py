@@ -1,7 +1,73 @@
-from annotation.models import Run
+"""A run of the built-in classifier."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from django.db.models import Count, Max
+
+from annotation import sampling
+from annotation.assistants import runs
+from annotation.assistants.classifier import chosen
+from annotation.assistants.training import Trained, train
+from annotation.assistants.vectors import Reader, find_embedder
+from annotation.embeddings import SPELLING, load_embedder
+from annotation.models import Item, Run
+from annotation.records import JSON
+from projects.errors import InputError
 from projects.feedback import Feedback
+from projects.transactions import writing
 
 
 def label(run: Run, feedback: Feedback) -> bool:
     """Returns whether every item has been dealt with."""
-    raise NotImplementedError
+    reader = _resume(run) if run.trained else _begin(run, feedback)
+    trained = Trained.from_bytes(bytes(run.trained))
+    after, done = run.round.judgements.aggregate(Max("item", default=0), Count("pk")).values()
+    while items := runs.batch_after(run, after):
+        if not runs.is_running(run):
+            return False
+        runs.store(run, list(_labels(run, reader, trained, items)))
+        after, done = items[-1].pk, done + len(items)
+        feedback.progress("Labelling", done, run.item_count)
+        feedback.give_way()
+    return True
+
+
+def _begin(run: Run, feedback: Feedback) -> Reader:
+    embedder = find_embedder(feedback, run.settings.get("embeddings") != SPELLING.name)
+    trained, items = train(reader := Reader(run.stage, run.protocol, embedder), feedback)
+    run.trained = trained.to_bytes()
+    run.settings = run.settings | {"embeddings": embedder.name, "trained_on": items}
+    with writing():
+        run.save(update_fields=["trained", "settings"])
+    return reader
+
+
+def _resume(run: Run) -> Reader:
+    name = run.settings["embeddings"]
+    embedder = SPELLING if name == SPELLING.name else load_embedder()
+    if embedder.name != name:
+        raise InputError(
+            f"this run began with the embedding model {name}, and cannot go on with "
+            f"{embedder.name}. Start a new run."
+        )
+    return Reader(run.stage, run.protocol, embedder)
+
+
+def _labels(
+    run: Run, reader: Reader, trained: Trained, items: Sequence[Item]
+) -> Iterator[tuple[int, int, JSON]]:
+    """In a large corpus most items rest, and their labels are kept small."""
+    keys, multiple = list(reader.kind.book.offered), reader.kind.settings.multiple
+    texts, vectors = list(map(reader.text, items)), reader.vectors(items).astype(np.float32)
+    chances = trained.classifier.predict(vectors, texts, multiple)
+    tasks = run.stage.round.tasks.filter(sampling.RESTING, item__in=items)
+    unseen = set(tasks.values_list("item", flat=True) if run.scope == Run.Scope.ALL else ())
+    for item, text, vector, own in zip(items, texts, vectors, chances, strict=True):
+        codes = chosen(own, multiple)
+        answer: JSON = {"codes": [keys[code] for code in codes]}
+        if item.pk not in unseen:
+            similar = trained.similar(text, vector, codes)
+            answer["probabilities"] = {keys[code]: round(float(own[code]), 3) for code in codes}
+            answer["similar"] = {keys[code]: other for code, other in similar.items()}
+        yield item.pk, 0, answer

@@ -1,0 +1,44 @@
+"""Asks people for the items that would teach the classifier most."""
+
+from datetime import datetime
+
+import numpy as np
+
+from annotation import sampling, stages
+from annotation.assistants import runs
+from annotation.assistants.classifier import informative
+from annotation.assistants.training import train
+from annotation.assistants.vectors import Reader, find_embedder
+from annotation.models import Pick, Run, Stage
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.transactions import writing
+
+# The resting items that are looked at, and the most that can be picked from them at once.
+POOL, MOST_PICKS = 5000, 1000
+
+
+def ask_informative(stage: Stage, number: int, feedback: Feedback, use_model: bool = True) -> int:
+    """Returns how many were added to people's work."""
+    if not 1 <= number <= MOST_PICKS:
+        raise InputError(f"the classifier picks from 1 to {MOST_PICKS:,} items at a time.")
+    reader = Reader(stage, stage.protocol, find_embedder(feedback, use_model))
+    resting = sampling.resting_items(stage).values_list("pk", flat=True)
+    if not (pool := sorted(sampling.drawn(resting.iterator(), POOL))):
+        raise InputError("people are already asked for every item.")
+    trained, _ = train(reader, feedback)
+    texts, chunks = reader.read(pool, feedback)
+    vectors = np.vstack(chunks, dtype=np.float32)
+    chances = trained.classifier.predict(vectors, texts, reader.kind.settings.multiple)
+    picked = [pool[row] for row in informative(vectors, chances, number)]
+    return sampling.ask_for(stage, picked, Pick.Why.INFORMATIVE)
+
+
+def suggest_once(stage: Stage, since: datetime) -> None:
+    """Starts a run for the items that wait, unless one has been started since then."""
+    order = runs.Order(scope=Run.Scope.WAITING, suggests=True)
+    with writing():
+        stages.lock(stage)
+        same = stage.runs.filter(server="", scope=order.scope, suggests=True, created__gte=since)
+        if not same.exists() and runs.items_for(stage, order).exists():
+            runs.start(stage, order)
