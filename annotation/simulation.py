@@ -1,5 +1,6 @@
 """Takes a study to its end with simulated annotators, through the same turns as people."""
 
+from functools import partial
 from itertools import count
 from random import Random
 
@@ -9,6 +10,7 @@ from django.utils import timezone
 from annotation.advancing import advance
 from annotation.assignment import sql, turns
 from annotation.assignment.sql import Hold
+from annotation.codebooks import simulating
 from annotation.models import Judgement, Lease, Stage
 from annotation.tasktypes.base import Hints
 from projects.errors import InputError
@@ -18,12 +20,15 @@ from projects.models import Annotator, Study
 from projects.studies import editing
 from projects.transactions import writing
 
+# For types whose method has further steps, between which annotators fill the open places.
+METHODS = {"codebook": simulating.simulate}
 # Answers saved in one transaction.
 BATCH = 100
 
 
 def has_real_judgements(study: Study) -> bool:
-    judgements = Judgement.objects.filter(round__stage__study=study)
+    """The labels of a model's run do not count."""
+    judgements = Judgement.objects.filter(round__stage__study=study, round__run=None)
     return judgements.exclude(annotator__kind=Annotator.Kind.SIMULATED).exists()
 
 
@@ -40,13 +45,17 @@ def simulate_study(study: Study, feedback: Feedback, seed: int = 0) -> None:
                 feedback.note(f"The stage {stage.key!r} is left for when a system has outputs.")
                 continue
             advance(stage, feedback, use_model=False)
-            _fill(stage, feedback, seed)
+            fill = partial(_fill, stage, feedback, seed)
+            if stage.type in METHODS:
+                METHODS[stage.type](stage, fill, feedback)
+            else:
+                fill()
 
 
 def _fill(stage: Stage, feedback: Feedback, seed: int) -> None:
     with writing():  # A lead who had a look at the link may still hold a place.
         stage.round.leases.filter(state=Lease.State.HELD).update(expires=timezone.now())
-    total = stage.item_count * stage.round.per_item
+    total = (stage.item_count - stage.resting) * stage.round.per_item
     for number in count(1):
         with writing():
             annotator, new = stage.study.annotators.get_or_create(
