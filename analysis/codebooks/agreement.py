@@ -39,7 +39,8 @@ def by_code(readings: Readings, resampling: Resampling) -> tuple[list[Result], J
         measure = "alpha_code_assisted" if title == "Assisted" else "alpha_code"
         wanted = [Wanted(measure, key, each) for key, each in alphas.items()]
         results += (found := estimate(wanted, {"codebook": terms}, resampling))
-        shown.append((title, terms, {x.subject: x.as_json() for x in found}))
+        if any(x.value is not None for x in found):
+            shown.append((title, terms, {x.subject: x.as_json() for x in found}))
     early = [x for x in shown if x[1] != "now"][:-MOST_VERSIONS]
     shown = [x for x in shown if x not in early]
     keys = dict.fromkeys([*book.offered, *(key for *_, cells in shown for key in cells)])

@@ -15,6 +15,8 @@ from annotation.records import JSON
 
 # A time of more than this many medians holds a break, and is left out.
 BREAK = 10
+# With fewer items blind or assisted, a difference would be noise that no interval shows.
+FEWEST = 5
 Pairs = Callable[[Given], Iterable[tuple[Reading, Reading]]]
 
 
@@ -96,5 +98,7 @@ def _joined(
     """Its n is that of the smaller arm, which decides how sure it is."""
     if undefined := next((x for x in both if isinstance(x, Undefined)), None):
         return undefined
+    if (n := min(x.n for x in both)) < FEWEST:
+        return Undefined(f"It needs {FEWEST} items on each side, and one side has {n}.", n)
     parts = np.hstack([x.parts for x in both if isinstance(x, Statistic)])
-    return Statistic(parts, finish, min(x.n for x in both), bounds)
+    return Statistic(parts, finish, n, bounds)

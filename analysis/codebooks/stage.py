@@ -97,7 +97,7 @@ def _chart(rows: list[JSON], with_model: bool) -> JSON | None:
                 | {part: percent(row["corrected"][part]) for part in ("value", "low", "high")}
                 for row in sorted(rows, key=_value, reverse=True)[:MOST_CHARTED]
             ],
-            "legend": ("Corrected" if with_model else "People", "Model-labelled, uncorrected", ""),
+            "legend": ("Corrected" if with_model else "People", "Model-labelled", ""),
             "baseline": None,
             "lower_is_better": True,
         }

@@ -11,6 +11,7 @@ stages:
     per_item: 3
     sealed: 60
     ask: 40
+    blind_share: 0.4
     instructions: |
       Residents were asked what they think of their redesigned high street. Give each comment a code for **every subject** that it raises, whether in praise or complaint. Some raise none.
     codes:

@@ -146,7 +146,7 @@ def test_alpha_by_code_equals_the_package_and_confusions_are_found(make_coding, 
     assert [x["keys"] for x in page.context["section"]["summary"]["confusions"]] == [
         ["bus", "tram"]
     ]
-    assert "It beats 3 of 3" in page.text
+    assert "As good as 3 of 3" in page.text
 
 
 def test_a_final_answer_is_the_truth_of_its_item(make_coding, run, lead, client):
