@@ -41,7 +41,15 @@ class Classifier:
 
         The first rows are those of the `answered` texts. The others describe the codes.
         """
-        marks = marks_of(answered)
+        import scipy.optimize  # noqa: F401 (so that its own library is limited too)
+        from threadpoolctl import threadpool_limits
+
+        # On a busy machine, threads that wait for each other make this forty times slower.
+        with threadpool_limits(1):
+            return cls._train(vectors, shares, marks_of(answered))
+
+    @classmethod
+    def _train(cls, vectors: Matrix, shares: Matrix, marks: NDArray[np.int64]) -> Self:
         inputs = _with_intercept(np.pad(vectors, ((0, _BLANKS), (0, 0))))
         shares = np.pad(shares, ((0, _BLANKS), (0, 0)))
         folds = np.pad(marks % FOLDS, (0, len(inputs) - len(marks)), constant_values=FOLDS)

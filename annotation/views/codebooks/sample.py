@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation import sampling
+from annotation.assistants.choosing import MOST_PICKS
 from annotation.codebooks.revising import coding, people_said
 from annotation.models import Judgement, Pick, Stage
 from annotation.records import JSON
@@ -21,7 +22,7 @@ from projects.views.forms import cleaned, reporting
 
 class MoreForm(forms.Form):
     why = forms.ChoiceField(label="Which", choices=Pick.Why.choices)
-    number = forms.IntegerField(label="Items", min_value=1, max_value=5000)
+    number = forms.IntegerField(label="Items", min_value=1, max_value=MOST_PICKS)
     suggest = forms.BooleanField(required=False)
 
 
