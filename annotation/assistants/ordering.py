@@ -105,10 +105,8 @@ def estimate(stage: Stage, order: Order) -> Estimate:
     paid = Reply.objects.filter(run__in=_alike(stage, order, composer), sample__lt=order.samples)
     reused = paid.filter(item__in=items).exclude(digest="").values("item", "sample").distinct()
     requests = count * order.samples - (free := reused.count())
-    where = destination(order.server.url)
-    return Estimate(
-        count, requests, round(requests * each), where, free, brief["system"], prompts[0]
-    )
+    where, tokens = destination(order.server.url), int(float(f"{requests * each:.2g}"))
+    return Estimate(count, requests, tokens, where, free, brief["system"], prompts[0])
 
 
 def destination(address: str) -> str:

@@ -115,6 +115,7 @@ def _order_form(request: HttpRequest, stage: Stage) -> OrderForm:
     fields: dict[str, Any] = form.fields
     fields["choice"].choices = list(ordering.choices(stage).items())
     fields["scope"].choices = [(x.value, x.label) for x in ordering.scopes(stage)]
+    fields["temperature"].widget.attrs["placeholder"] = "0 or 1"
     if task.takes_models:
         fields["max_tokens"].widget.attrs["placeholder"] = task.prompter().max_tokens
     if not task.takes_suggestions:
