@@ -6,7 +6,7 @@ from functools import cached_property
 
 from analysis.agreement.variables import Coded, coded_variables
 from analysis.results import Result
-from annotation.records import JSON, StageRecord
+from annotation.records import JSON, Part, StageRecord
 
 
 @dataclass(frozen=True)
@@ -38,3 +38,14 @@ class Section:
     summary: JSON
     # One for each item, with its `id`: a row in the list, and a page of its own.
     details: Sequence[JSON]
+
+
+def paths(parts: Sequence[Part]) -> list[list[Part]]:
+    """From a first stage to each stage that no other one with items draws on."""
+    filled = {x.record.key: x for x in parts if x.record.items}
+
+    def path(key: str | None) -> list[Part]:
+        return [*path(filled[key].source), filled[key]] if key and key in filled else []
+
+    sources = {x.source for x in filled.values()}
+    return [path(key) for key in filled if key not in sources]

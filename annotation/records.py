@@ -1,8 +1,9 @@
 """A stage's data as plain values: what a snapshot holds, and all that a task type sees."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
+from typing import Any, Literal, Self
 
 from projects.files.media import kind_of
 
@@ -119,3 +120,31 @@ class StageRecord:
         for judgement in (x for x in self.judgements if not x.repeat):
             judgements[judgement.item].append(judgement)
         return [(item, judgements[item.key]) for item in self.items]
+
+    def as_json(self) -> JSON:
+        rows = {"items": [(x.key, x.fields, x.private, x.media) for x in self.items]}
+        judgements = {x: list(map(_ROW, getattr(self, x))) for x in ("judgements", "recoded")}
+        return vars(self) | rows | judgements | {"assistance": vars(self.assistance)}
+
+    @classmethod
+    def from_json(cls, data: JSON) -> Self:
+        values: JSON = {x.name: data[x.name] for x in fields(cls)}
+        values["items"] = [ItemRecord(*row) for row in data["items"]]
+        for name in ("judgements", "recoded"):
+            values[name] = [JudgementRecord(*row) for row in data[name]]
+        values["assistance"] = Assistance(**data["assistance"])
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A stage within its study."""
+
+    title: str
+    record: StageRecord
+    # The key of the stage that it draws on, and that one's data when its items were derived.
+    source: str | None = None
+    drawn_from: StageRecord | None = None
+
+
+_ROW = attrgetter(*(x.name for x in fields(JudgementRecord)))

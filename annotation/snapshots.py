@@ -3,11 +3,9 @@
 import hashlib
 import json
 import zlib
-from dataclasses import fields
-from operator import attrgetter
 from sys import intern
 
-from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
+from django.db.models import Count, Max, Q, QuerySet, Sum
 
 from annotation import sampling
 from annotation.crowd.adjudicating import final_answers
@@ -24,15 +22,15 @@ from annotation.models import (
     Stage,
     seconds_taken,
 )
-from annotation.records import JSON, Assistance, ItemRecord, JudgementRecord, StageRecord
-from projects.models import Annotator
+from annotation.records import JSON, Assistance, ItemRecord, JudgementRecord, Part, StageRecord
+from annotation.rulings import gold_with
+from projects.models import Annotator, Study
 from projects.text import canonical, digest
 from projects.transactions import reading, writing
 
 FORMAT = 1
 Status = Judgement.Status
 PERSON = Annotator.Kind.PERSON.value
-_ROW = attrgetter(*(x.name for x in fields(JudgementRecord)))
 
 
 def read_stage(
@@ -72,6 +70,26 @@ def read_stage(
         )
 
 
+def read_parts(study: Study, with_excluded: bool = False, first_type: str = "") -> list[Part]:
+    """The stages that have items; with `first_type`, those whose chain begins with such a stage."""
+    stages = study.stages.filter(item_count__gt=0).select_related("source")
+    return [
+        Part(
+            x.title,
+            read_stage(x, None, with_excluded),
+            x.source.key if x.source else None,
+            drawn_from(x),
+        )
+        for x in stages
+        if not first_type or x.root.type == first_type
+    ]
+
+
+def drawn_from(stage: Stage) -> StageRecord | None:
+    wanted = stage.task_type.scored_on_snapshot and stage.drawn_from
+    return thaw(wanted) if wanted else None
+
+
 def item_records(items: QuerySet[Item]) -> list[ItemRecord]:
     return [
         ItemRecord(*x) for x in items.values_list("key", "fields", "private", "media").iterator()
@@ -80,14 +98,22 @@ def item_records(items: QuerySet[Item]) -> list[ItemRecord]:
 
 def judgement_records(judgements: QuerySet[Judgement]) -> list[JudgementRecord]:
     columns = ("item__key", "answer", "annotator__pseudonym", "annotator__kind")
-    more = ("protocol__version", "repeat", "assisted", "revision", "lease__claimed", "created")
+    more = (
+        "protocol__version",
+        "repeat",
+        "assisted",
+        "revision",
+        "lease__claimed",
+        "created",
+        "took",
+    )
     rows = judgements.order_by("pk").values_list(*columns, *more).iterator()
     return [
         JudgementRecord(
             *(item, answer, name and intern(name), intern(kind or PERSON), version, repeat),
-            *(at.timestamp(), assisted, seconds_taken(kind, revision, claimed, at)),
+            *(at.timestamp(), assisted, took or seconds_taken(kind, revision, claimed, at)),
         )
-        for item, answer, name, kind, version, repeat, assisted, revision, claimed, at in rows
+        for item, answer, name, kind, version, repeat, assisted, revision, claimed, at, took in rows
     ]
 
 
@@ -96,15 +122,11 @@ def protocol_settings(stage: Stage) -> list[JSON]:
 
 
 def _gold(stage: Stage) -> dict[str, JSON]:
-    """An expert's final answer is a known label, where it is a label of the whole item."""
-    gold = {name: dict(labels) for name, labels in stage.gold.items()}
-    for ruling in final_answers(stage).values():
-        item = ruling.item.record
-        for x in stage.task_type_under(ruling.protocol).codings(item, ruling.answer):
-            if not x.unit and x.level in ("nominal", "ordinal", "set"):
-                text = "|".join(x.value) if x.level == "set" else str(x.value)
-                gold.setdefault(x.variable, {})[item.key] = text
-    return gold
+    rulings = final_answers(stage).values()
+    return gold_with(
+        stage.gold,
+        [(stage.task_type_under(x.protocol), x.item.record, x.answer or {}) for x in rulings],
+    )
 
 
 def _final(stage: Stage) -> dict[str, JSON]:
@@ -136,13 +158,12 @@ def _assistance(stage: Stage) -> Assistance:
 def _recoded(stage: Stage) -> list[JudgementRecord]:
     if not stage.task_type.takes_suggestions:
         return []
-    revised = Judgement.objects.filter(lease=OuterRef("lease"), revision__gt=OuterRef("revision"))
     out = Exclusion.objects.filter(study=stage.study_id, undone=None).exclude(annotator=None)
     old = stage.round.judgements.filter(status=Status.SUPERSEDED, outdated__gt=0, repeat=0)
     old = old.exclude(
         annotator__in=out.exclude(scope=Exclusion.Scope.JUDGEMENT).values("annotator")
     )
-    return judgement_records(old.filter(~Exists(revised), item__state=Item.State.ACTIVE))
+    return judgement_records(old.filter(item__state=Item.State.ACTIVE))
 
 
 def _attributes(stage: Stage) -> dict[str, JSON]:
@@ -152,22 +173,7 @@ def _attributes(stage: Stage) -> dict[str, JSON]:
 
 def freeze(stage: Stage, record: StageRecord) -> Snapshot:
     """Stores the record, unless the same one is stored already."""
-    content = canonical(
-        {
-            "format": FORMAT,
-            "key": record.key,
-            "type": record.type,
-            "items": [(x.key, x.fields, x.private, x.media) for x in record.items],
-            "judgements": list(map(_ROW, record.judgements)),
-            "recoded": list(map(_ROW, record.recoded)),
-            "assistance": vars(record.assistance),
-            "systems": record.systems,
-            "protocols": record.protocols,
-            "attributes": record.attributes,
-            "gold": record.gold,
-            "final": record.final,
-        }
-    ).encode()
+    content = canonical({"format": FORMAT, **record.as_json()}).encode()
     data, name = zlib.compress(content), hashlib.sha256(content).hexdigest()
     with writing():
         stored = Snapshot.objects.defer("data")
@@ -175,12 +181,7 @@ def freeze(stage: Stage, record: StageRecord) -> Snapshot:
 
 
 def thaw(snapshot: Snapshot) -> StageRecord:
-    data = json.loads(zlib.decompress(snapshot.data))
-    items = [ItemRecord(*row) for row in data["items"]]
-    judgements = [JudgementRecord(*row) for row in data["judgements"]]
-    rest = [data[name] for name in ("systems", "protocols", "attributes", "gold", "final")]
-    rest += [Assistance(**data["assistance"]), [JudgementRecord(*row) for row in data["recoded"]]]
-    return StageRecord(data["key"], data["type"], items, judgements, *rest)
+    return StageRecord.from_json(json.loads(zlib.decompress(snapshot.data)))
 
 
 def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> str:

@@ -22,6 +22,7 @@ COMMANDS = {
         "cluster",
         "match",
         "score",
+        "verify",
     ],
 }
 

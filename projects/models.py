@@ -1,3 +1,5 @@
+import secrets
+
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.db.models import Q
@@ -54,6 +56,10 @@ class ApiToken(models.Model):
     used = models.DateTimeField(null=True)
 
 
+def new_salt() -> str:
+    return secrets.token_hex(16)
+
+
 class Study(models.Model):
     class State(models.TextChoices):
         ACTIVE = "active"
@@ -66,6 +72,12 @@ class Study(models.Model):
     # Of the annotators' pages, with the team's own translations of their phrases.
     language = models.CharField(max_length=35, default="en")
     phrases = models.JSONField(default=dict, encoder=ReadableJSON)
+    # What an export says of it: see `annotation.releases.credits.Credits`.
+    credits = models.JSONField(default=dict, encoder=ReadableJSON)
+    # Keys the pseudonyms that exports give to people whom a file named.
+    salt = models.CharField(max_length=64, default=new_salt)
+    # The digest of the export that it was rebuilt from, after a "?" until that is complete.
+    rebuilt_from = models.CharField(max_length=65, default="")
     state = models.CharField(max_length=16, choices=State, default=State.ACTIVE)
     created = models.DateTimeField(default=timezone.now)
 

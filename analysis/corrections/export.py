@@ -1,25 +1,23 @@
 """A study's references and closest golds as M2 files, beside the outputs that they score."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from analysis.corrections.golds import gather, scored_by_run
+from analysis.sections import paths
 from annotation.corrections.m2 import Block, write_m2
-from annotation.models import Stage
-from annotation.snapshots import read_stage
-from projects.models import Study
+from annotation.records import Part
 from projects.text import digest
 
 
-def m2_files(study: Study) -> Iterator[tuple[str, str]]:
+def m2_files(parts: Sequence[Part]) -> Iterator[tuple[str, str]]:
     """Each file's path and text. Every chain has a folder, named after its last stage."""
-    stages = [x for x in study.stages.all() if x.item_count and x.root.type == "correction"]
-    for last in (x for x in stages if not any(y.source_id == x.pk for y in stages)):
-        sentences = gather(list(map(read_stage, _path(last))))
+    for path in (x for x in paths(parts) if x[0].record.type == "correction"):
+        sentences, last = gather([x.record for x in path]), path[-1].record.key
         if blocks := [Block(x.tokens, x.references) for x in sentences if x.references]:
-            yield f"{last.key}/references.m2", write_m2(blocks)
+            yield f"{last}/references.m2", write_m2(blocks)
         for name, own in scored_by_run(sentences).items():
-            folder = f"{last.key}/{_safe(name)}"
+            folder = f"{last}/{_safe(name)}"
             golds = {
                 "references": [Block(x.tokens, x.references) for x in own],
                 "closest": [Block(x.tokens, x.outputs[name].closest) for x in own],
@@ -30,10 +28,6 @@ def m2_files(study: Study) -> Iterator[tuple[str, str]]:
             if own:
                 lines = "".join(" ".join(x.outputs[name].tokens) + "\n" for x in own)
                 yield f"{folder}/{_safe(name)}.txt", lines
-
-
-def _path(stage: Stage) -> list[Stage]:
-    return [*(_path(stage.source) if stage.source else ()), stage]
 
 
 def _safe(name: str) -> str:

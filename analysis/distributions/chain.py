@@ -32,7 +32,7 @@ def analyse_chain(chain: Sequence[Step], resampling: Resampling, feedback: Feedb
             )
         clusters = matches.drawn_from
 
-    questions = _questions(answers, clusters, feedback)
+    questions = scored_questions(answers, clusters, feedback)
     systems = {name: stored_predictions(outputs) for name, outputs in answers.systems.items()}
     matcher = Matcher(decided=decisions(matches.record) if matches else {})
     scores = score_distributions(questions, systems, matcher, resampling, feedback)
@@ -70,7 +70,7 @@ def analyse_chain(chain: Sequence[Step], resampling: Resampling, feedback: Feedb
     return Section(results, summary, details)
 
 
-def _questions(
+def scored_questions(
     answers: StageRecord, clusters: StageRecord | None, feedback: Feedback
 ) -> list[Question]:
     """Each question with the answers that were clustered, or else with all its answers."""

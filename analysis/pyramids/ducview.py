@@ -1,56 +1,36 @@
 """A study's pyramids and markings as DUCView files."""
 
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
-from annotation.models import Stage
 from annotation.pyramids.ducview.naming import file_name
-from annotation.pyramids.ducview.parsing import TARGET, Extras
-from annotation.pyramids.ducview.reading import Peer, is_ducview_name
+from annotation.pyramids.ducview.parsing import Extras
+from annotation.pyramids.ducview.reading import Peer
 from annotation.pyramids.ducview.writing import fits_ducview, write_ducview
 from annotation.pyramids.units import Pyramid, pieces_from
-from annotation.records import JudgementRecord
-from annotation.snapshots import read_stage, thaw
+from annotation.records import JudgementRecord, Part, StageRecord
 from annotation.tasktypes.candidates import Candidate
 from annotation.tasktypes.pyramid import pyramid_of
-from projects.files.writing import replacing
-from projects.models import Study
 
 File = tuple[Pyramid, Peer | None, Extras]
 
 
-def ducview_files(study: Study) -> Iterator[tuple[str, str]]:
+def ducview_files(parts: Sequence[Part]) -> Iterator[tuple[str, str]]:
     """Each file's path and text. With several `pyramid` stages, each has a folder."""
-    stages = list(study.stages.filter(type="pyramid"))
+    stages = [x.record for x in parts if x.record.type == "pyramid"]
     for stage in stages:
         folder, copies = f"{stage.key}/" if len(stages) > 1 else "", Counter[str]()
-        for pyramid, peer, extras in _files(stage):
+        marks = [x for x in parts if x.source == stage.key and x.record.type == "marking"]
+        for pyramid, peer, extras in _files(stage, marks):
             names = extras.document, extras.system if peer else None
             # Some file systems take names that differ in case for the same.
             copies[same := file_name(*names).lower()] += 1
             yield folder + file_name(*names, copies[same]), write_ducview(pyramid, peer, extras)
 
 
-def export_ducview(study: Study, folder: Path) -> list[Path]:
-    """Files of an earlier export go, if what they held no longer counts."""
-    if not study.stages.filter(type="pyramid").exists():
-        return []
-    paths = []
-    for name, text in ducview_files(study):
-        with replacing(folder / name) as file:
-            file.write(text)
-        paths.append(folder / name)
-    for path in set(folder.rglob("*")) - set(paths):
-        ours = is_ducview_name(path.name) and path.is_file()
-        if ours and f"<?{TARGET} ".encode() in path.read_bytes():
-            path.unlink()
-    return paths
-
-
-def _files(stage: Stage) -> Iterator[File]:
+def _files(record: StageRecord, followers: Sequence[Part]) -> Iterator[File]:
     """A document's final pyramid comes before its others, so that it is read back as the first."""
-    record, built = read_stage(stage), dict[str, dict[str, Pyramid]]()
+    built: dict[str, dict[str, Pyramid]] = {}
     for item, judgements in record.by_item():
         final = record.final.get(item.key)
         answers = [(x.answer, x.kind) for x in judgements if x.kind != "model"]
@@ -62,7 +42,7 @@ def _files(stage: Stage) -> Iterator[File]:
                 built.setdefault(item.key, {})[pyramid.fingerprint] = pyramid
                 yield pyramid, None, Extras(document=item.key, simulated=kind == "simulated")
     marked = set()
-    for follower in stage.followers.filter(type="marking"):
+    for follower in followers:
         for own, x in _markings(follower):
             against = built.get(own.document, {}).get(own.pyramid)
             if against and record.systems.get(own.system, {}).get(own.document) == own.text:
@@ -78,12 +58,12 @@ def _files(stage: Stage) -> Iterator[File]:
                 yield first, Peer(text, []), Extras(document=document, system=system)
 
 
-def _markings(stage: Stage) -> Iterator[tuple[Candidate, JudgementRecord]]:
+def _markings(stage: Part) -> Iterator[tuple[Candidate, JudgementRecord]]:
     """Once the stage has drawn on a final pyramid, those against the document's others are out."""
-    drawn = thaw(stage.drawn_from) if stage.drawn_from else None
+    drawn = stage.drawn_from
     items = [x for x in drawn.items if x.key in drawn.final] if drawn else []
     final = {x.key: pyramid_of(x, drawn.final[x.key]).fingerprint for x in items if drawn}
-    for item, judgements in read_stage(stage).by_item():
+    for item, judgements in stage.record.by_item():
         own = Candidate.of(item)
         if final.get(own.document, own.pyramid) == own.pyramid:
             yield from ((own, x) for x in judgements if x.kind != "model")

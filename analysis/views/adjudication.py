@@ -11,7 +11,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from analysis.exports import FINAL_COLUMNS, final_rows
 from analysis.quality.contested import contested
 from annotation.crowd import adjudicating
 from annotation.items import active_items
@@ -42,10 +41,21 @@ class NoteForm(forms.Form):
 def queue(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
     stage = own_stage(member, stage_key)
-    if "csv" in request.GET:
-        rows = ([*map(cell_text, row)] for row in final_rows(stage))
-        return csv_download(f"{key}-final_answers.csv", chain([FINAL_COLUMNS], rows))
     final = {x.item.key: x for x in adjudicating.final_answers(stage).values()}
+    if "csv" in request.GET:
+        rows = (
+            (
+                stage_key,
+                item,
+                cell_text(x.answer),
+                x.note,
+                x.protocol.version,
+                x.created.isoformat(),
+            )
+            for item, x in final.items()
+        )
+        header = ("stage", "item", "answer", "note", "protocol", "created")
+        return csv_download(f"{key}-final_answers.csv", chain([header], rows))
     apart = contested(read_stage(stage))
     waiting = sorted(
         (x for x in apart if apart[x] > 1e-9 and x not in final), key=lambda x: -apart[x]

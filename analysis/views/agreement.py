@@ -11,7 +11,8 @@ from django.views.decorators.http import require_POST, require_safe
 from analysis.agreement.consensus import consensus, item_rows
 from analysis.agreement.sidetables import read_gold
 from analysis.agreement.variables import coded_variables
-from analysis.reports import AGREEMENT, latest_report, report_status
+from analysis.analysing import AGREEMENT
+from analysis.reports import latest_report, report_status
 from analysis.stats.aggregation import METHODS
 from analysis.views.drawing import drawn
 from annotation.items import active_items

@@ -10,7 +10,10 @@ from django.views.decorators.http import require_safe
 
 from analysis.corrections.export import m2_files
 from analysis.pyramids.ducview import ducview_files
+from annotation.records import Part
+from annotation.snapshots import read_parts
 from annotation.stages import has_pyramids
+from projects.models import Study
 from projects.transactions import reading
 from projects.views.access import membership
 
@@ -21,7 +24,7 @@ def ducview(request: HttpRequest, key: str) -> FileResponse:
     study = membership(request, key).study
     if not has_pyramids(study):
         raise Http404("The study has no pyramid that was built from references.")
-    return _zipped(f"{study.key}-ducview.zip", ducview_files(study))
+    return _zipped(f"{study.key}-ducview.zip", ducview_files(_parts(study, "pyramid")))
 
 
 @login_required
@@ -30,12 +33,17 @@ def m2(request: HttpRequest, key: str) -> FileResponse:
     study = membership(request, key).study
     if not study.stages.filter(type="correction").exists():
         raise Http404("The study corrects no sentences.")
-    return _zipped(f"{study.key}-m2.zip", m2_files(study))
+    return _zipped(f"{study.key}-m2.zip", m2_files(_parts(study, "correction")))
+
+
+def _parts(study: Study, first_type: str) -> list[Part]:
+    with reading():
+        return read_parts(study, first_type=first_type)
 
 
 def _zipped(name: str, files: Iterable[tuple[str, str]]) -> FileResponse:
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
-    with reading(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for path, text in files:
             archive.writestr(path, text)
     file.seek(0)

@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-import zipfile
 from pathlib import Path
 
 from django.contrib.auth.decorators import login_required
@@ -12,7 +11,9 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
-from analysis.exports import export_study
+from analysis.exports.delivering import write_zip
+from analysis.exports.exporting import export_study
+from analysis.exports.options import Options
 from analysis.models import Detail, Report
 from analysis.ratings.page import TASKS
 from analysis.reports import latest_report, report_status
@@ -20,6 +21,7 @@ from analysis.views.drawing import drawn
 from annotation.items import active_items
 from annotation.records import JSON
 from annotation.views.frame import study_page
+from projects.feedback import Feedback
 from projects.models import Study
 from projects.views.access import membership
 
@@ -109,12 +111,9 @@ def download(request: HttpRequest, key: str) -> FileResponse:
 
 def exported(study: Study) -> FileResponse:
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
-    ):
-        for path in export_study(study, Path(folder)):
-            archive.write(path, path.relative_to(folder))
+    with tempfile.TemporaryDirectory() as folder:
+        export_study(study, Path(folder), Options(data_only=True), Feedback())
+        write_zip(Path(folder), file)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=f"{study.key}.zip")
 

@@ -122,6 +122,7 @@ def _queue(stage: Stage, numbers: list[int]) -> set[int]:
         own = stage.round.judgements.filter(item=item, annotator=annotator, outdated=0)
         leases = Lease.objects.filter(pk__in=own.values("lease"))
         leases.update(outdated=F("pk"))
+        own.filter(status=Judgement.Status.SUPERSEDED).update(outdated=-F("pk"))
         (own if annotator else own.filter(pk=pk)).update(outdated=F("pk"))
     for annotator, number in Counter(x[2] for x in rows if x[2]).items():
         stage.enrolments.filter(annotator=annotator).update(recodes=F("recodes") + number)

@@ -481,7 +481,7 @@ class Migration(migrations.Migration):
                 ),
                 ("repeat", models.PositiveSmallIntegerField(db_default=0)),
                 ("revision", models.PositiveIntegerField(db_default=0)),
-                ("outdated", models.PositiveBigIntegerField(db_default=0)),
+                ("outdated", models.BigIntegerField(db_default=0)),
                 ("assisted", models.BooleanField(db_default=False)),
                 ("answer", models.JSONField(encoder=projects.fields.ReadableJSON)),
                 (
@@ -498,6 +498,7 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
+                ("took", models.FloatField(null=True)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "annotator",

@@ -338,7 +338,8 @@ class Judgement(models.Model):
     repeat = models.PositiveSmallIntegerField(db_default=0)
     revision = models.PositiveIntegerField(db_default=0)
     # Its own number once it is queued for recoding. It has no place, and counts until replaced.
-    outdated = models.PositiveBigIntegerField(db_default=0)
+    # Its earlier revisions have their numbers negated.
+    outdated = models.BigIntegerField(db_default=0)
     # A model's suggestion was shown.
     assisted = models.BooleanField(db_default=False)
     answer = models.JSONField(encoder=ReadableJSON)
@@ -346,6 +347,8 @@ class Judgement(models.Model):
     exclusion = models.ForeignKey(
         "Exclusion", models.SET_NULL, null=True, related_name="judgements", db_index=False
     )
+    # In seconds, for one that came with an export, and so has no lease.
+    took = models.FloatField(null=True)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -365,7 +368,7 @@ class Judgement(models.Model):
     @property
     def seconds(self) -> float | None:
         if not (self.annotator and self.lease):
-            return None
+            return self.took
         return seconds_taken(self.annotator.kind, self.revision, self.lease.claimed, self.created)
 
 

@@ -103,6 +103,8 @@ class TaskType(ABC, Generic[S, A]):
     source_types: ClassVar[tuple[str, ...]] = ()
     needs_judgements: ClassVar[bool] = True
     judges_outputs: ClassVar[bool] = False
+    # Whether its results also need its source as that was when its items were derived.
+    scored_on_snapshot: ClassVar[bool] = False
     # Whether systems' outputs for this stage's items can be added, through `read_outputs`.
     takes_outputs: ClassVar[bool] = False
     outputs_help: ClassVar[str] = ""

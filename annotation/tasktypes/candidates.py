@@ -83,6 +83,7 @@ def frozen_pyramids(source: StageRecord, settings: JSON) -> dict[str, list[Pyram
 class CandidateTask(TaskType[S, A]):
     source_types = ("pyramid",)
     judges_outputs = True
+    scored_on_snapshot = True
 
     def candidates(self, upstream: Upstream) -> Iterator[tuple[Pyramid, list[Candidate]]]:
         """An empty summary scores 0 with nobody's help, and is left out."""

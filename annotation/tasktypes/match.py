@@ -58,6 +58,7 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
     lease_minutes = 30
     source_types = ("cluster",)
     judges_outputs = True
+    scored_on_snapshot = True
 
     def derive(self, upstream: Upstream) -> list[ItemRecord]:
         questions = [each for each in clustered_questions(upstream.source) if each.clusterings]

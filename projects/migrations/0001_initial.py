@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import projects.fields
+import projects.models
 
 
 class Migration(migrations.Migration):
@@ -74,6 +75,9 @@ class Migration(migrations.Migration):
                 ("description", models.TextField(default="")),
                 ("language", models.CharField(default="en", max_length=35)),
                 ("phrases", models.JSONField(default=dict, encoder=projects.fields.ReadableJSON)),
+                ("credits", models.JSONField(default=dict, encoder=projects.fields.ReadableJSON)),
+                ("salt", models.CharField(default=projects.models.new_salt, max_length=64)),
+                ("rebuilt_from", models.CharField(default="", max_length=65)),
                 (
                     "state",
                     models.CharField(

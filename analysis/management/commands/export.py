@@ -1,19 +1,82 @@
 from argparse import ArgumentParser
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from analysis.exports import export_study
+from analysis.exports.delivering import delivering
+from analysis.exports.exporting import Outcome, export_study
+from analysis.exports.options import Options
+from analysis.exports.people import identity_rows
+from annotation.declaring import InvalidSettings, validated
 from projects.commands import DatabaseCommand
+from projects.errors import InputError, quoted
+from projects.files.writing import write_csv
 from projects.studies import find_study
+
+MOST_WARNINGS = 20
 
 
 class Command(DatabaseCommand):
-    help = "Write a study's items and judgements as JSON Lines and CSV."
+    help = "Write a study's data, results, and everything a paper needs."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
-        parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+        what = parser.add_mutually_exclusive_group(required=True)
+        what.add_argument(
+            "--out", type=Path, metavar="DIR", help="a folder, or a file ending in .zip"
+        )
+        what.add_argument(
+            "--review", action="store_true", help="only list text that could identify somebody"
+        )
+        what.add_argument(
+            "--identities", type=Path, metavar="CSV", help="only write the key to the pseudonyms"
+        )
+        for name, declared in Options.model_fields.items():
+            flag, about = f"--{name.replace('_', '-')}", str(declared.description).lower()
+            if declared.annotation is bool:
+                parser.add_argument(flag, action="store_true", help=about)
+            elif name != "formats":
+                parser.add_argument(flag, help=about)
+        choices = ("parquet", "xlsx")
+        parser.add_argument(
+            "--format",
+            dest="formats",
+            action="append",
+            choices=choices,
+            help="also write the tables so",
+        )
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        for path in export_study(find_study(options["study"]), options["out"]):
-            self.stdout.write(str(path))
+    def handle(self, *args: Any, **given: Any) -> None:
+        study = find_study(given["study"])
+        try:
+            options = validated(Options, {name: given[name] for name in Options.model_fields})
+        except InvalidSettings as error:
+            raise InputError(error.faults[0].sentence) from None
+        if given["identities"]:
+            write_csv(given["identities"], identity_rows(study))
+            return
+        with self.feedback() as feedback:
+            if given["review"]:
+                with TemporaryDirectory(prefix="manyvoices-") as folder:
+                    found = export_study(study, Path(folder), Options(data_only=True), feedback)
+                self.stdout.write(
+                    "\n".join(_lines(found))
+                    or "Nothing looks like an address, a phone number or an id."
+                )
+                return
+            with delivering(given["out"]) as place:
+                found = export_study(study, place, options, feedback)
+            for line in (lines := _lines(found))[:MOST_WARNINGS]:
+                feedback.note(line)
+            if not all(x.masked for x in found.sightings) or len(lines) > MOST_WARNINGS:
+                feedback.note(
+                    "Look at these before you publish. --review lists them, and --redact masks them."
+                )
+        self.stdout.write(f"{given['out']}: {len(found.files):,} files")
+
+
+def _lines(found: Outcome) -> list[str]:
+    return [
+        f"{', '.join(filter(None, x.place))}: {quoted(x.text, 100)} {'is masked, as it ' * x.masked}looks like {x.kind}."
+        for x in found.sightings
+    ] + [f"And {found.unlisted:,} more."] * bool(found.unlisted)

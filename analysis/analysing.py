@@ -1,0 +1,136 @@
+"""From a study's records to its results, for its pages and for an export. Imports no Django."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from analysis.agreement.page import agreement_page
+from analysis.codebooks.stage import analyse_codebook
+from analysis.corrections.chain import analyse_corrections
+from analysis.distributions.chain import analyse_chain
+from analysis.forms.stage import analyse_form
+from analysis.pyramids.chain import analyse_pyramids
+from analysis.results import Resampling
+from analysis.sections import Finding, Section, Step, paths
+from annotation.embeddings import HOW_TO_SUPPLY
+from annotation.records import JSON, Part, StageRecord
+from annotation.tasktypes import TASK_TYPES
+from projects.feedback import Feedback
+
+# By the type of a chain's first stage. Its templates are in templates/results/<type>/.
+ANALYSES: dict[str, Callable[[Sequence[Step], Resampling, Feedback], Section]] = {
+    "collect": analyse_chain,
+    "form": analyse_form,
+    "pyramid": analyse_pyramids,
+    "correction": analyse_corrections,
+    "codebook": analyse_codebook,
+}
+
+# The section of the details on agreement. No stage can have this key.
+AGREEMENT = "_agreement"
+
+
+@dataclass(frozen=True)
+class Chain:
+    key: str
+    title: str
+    steps: Sequence[Step]
+    # The round, if this is a pilot.
+    pilot: int | None = None
+
+    @cached_property
+    def kinds(self) -> set[str]:
+        return {judgement.kind for step in self.steps for judgement in step.record.judgements}
+
+
+@dataclass
+class Analysis:
+    results: list[JSON] = field(default_factory=list)
+    sections: list[JSON] = field(default_factory=list)
+    # A line on each variable whose agreement has a page, which is one of the details.
+    agreements: list[JSON] = field(default_factory=list)
+    # By section, then in order.
+    details: dict[str, Sequence[JSON]] = field(default_factory=dict)
+    # False when a result is undefined only for lack of a model, which may be there next time.
+    final: bool = True
+
+
+def analyse(
+    parts: Sequence[Part], resampling: Resampling, feedback: Feedback, pilots: Sequence[Chain] = ()
+) -> Analysis:
+    parts, found = [x for x in parts if x.record.items], Analysis()
+    steps = {x.record.key: Step(x.record, x.drawn_from) for x in parts}
+    chains = [
+        Chain(path[-1].record.key, path[-1].title, [steps[x.record.key] for x in path])
+        for path in paths(parts)
+    ]
+    for chain in [*chains, *pilots]:
+        if chain.steps[0].record.type in ANALYSES:
+            _add_section(found, chain, resampling, feedback)
+    own = [Chain(x.record.key, x.title, [steps[x.record.key]]) for x in parts]
+    _add_agreements(found, [*own, *pilots], resampling, feedback)
+    return found
+
+
+def _add_section(found: Analysis, chain: Chain, resampling: Resampling, outer: Feedback) -> None:
+    feedback, first = _OwnNotes(outer), chain.steps[0].record
+    section = ANALYSES[first.type](chain.steps, resampling, feedback)
+    _add_findings(found, [] if chain.pilot else section.findings, chain)
+    found.final &= not any(HOW_TO_SUPPLY in note for note in feedback.notes)
+    found.sections.append(
+        {"key": chain.key, "title": chain.title, "type": first.type, "stage": first.key}
+        | {"pilot": bool(chain.pilot), "simulated": "simulated" in chain.kinds}
+        | {"answered": bool(chain.kinds), "notes": feedback.notes}
+        | {"summary": section.summary, "details": len(section.details)}
+    )
+    found.details[chain.key] = section.details
+
+
+def _add_agreements(
+    found: Analysis, parts: list[Chain], resampling: Resampling, feedback: Feedback
+) -> None:
+    """For each stage and pilot on its own, whatever its type."""
+    asked = [(part, coded) for part in parts for coded in part.steps[0].variables]
+    several = len({part.key for part, _ in asked}) > 1
+    found.details[AGREEMENT] = pages = list[JSON]()
+    for number, (part, coded) in enumerate(asked, 1):
+        feedback.progress("Measuring agreement", number - 1, len(asked))
+        results, page = agreement_page(coded, resampling)
+        record = part.steps[0].record
+        question = coded.name if _asks_several(record) else None
+        if not part.pilot:
+            _add_findings(found, [Finding(record.key, x, question) for x in results], part)
+        title = " · ".join(filter(None, [part.title if several or not question else "", question]))
+        found.agreements.append(
+            {"number": number, "key": f"{part.key}/{coded.name}", "title": title}
+            | {"stage": record.key, "pilot": part.pilot, "name": coded.name}
+            | {"prompt": coded.variable.prompt, "level": coded.variable.level}
+            | {"alpha": results[0].as_json()}
+        )
+        pages.append(page)
+
+
+def _asks_several(record: StageRecord) -> bool:
+    """The questions of a form or a codebook have names even when there is only one."""
+    kind = TASK_TYPES[record.type](record.protocols[-1])
+    return kind.takes_any_columns or len(kind.variables()) > 1
+
+
+def _add_findings(found: Analysis, findings: Sequence[Finding], chain: Chain) -> None:
+    stamp = "|annotators:simulated" if "simulated" in chain.kinds else ""
+    for finding in findings:
+        row = finding.result.as_json() | {"stage": finding.stage, "question": finding.question}
+        row["signature"] += stamp
+        if row not in found.results:
+            found.results.append(row)
+
+
+class _OwnNotes(Feedback):
+    """Keeps a section's notes apart, and passes its progress on."""
+
+    def __init__(self, outer: Feedback) -> None:
+        super().__init__()
+        self._outer = outer
+
+    def progress(self, step: str, done: int, total: int) -> None:
+        self._outer.progress(step, done, total)

@@ -1,0 +1,1 @@
+"""Writing a study's export, and verifying one."""

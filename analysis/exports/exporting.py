@@ -1,0 +1,87 @@
+"""Makes a study's export. Its results are computed from its own tables, as `verify` does it."""
+
+import hashlib
+import platform
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from analysis.exports import formats, results
+from analysis.exports.masking import Mask, Sighting
+from analysis.exports.material import Material
+from analysis.exports.options import Options
+from analysis.exports.people import People
+from analysis.exports.tables import write_json, write_tables
+from annotation.releases.reading import Release
+from annotation.releases.schema import FORMAT, MANIFEST
+from projects.feedback import Feedback
+from projects.files.bundles import Folder
+from projects.models import Study
+from projects.text import counted
+from projects.transactions import reading
+from projects.version import VERSION
+
+Files = Iterable[tuple[str, str | bytes]]
+# Each gives the paths and contents of some files.
+WRITERS: list[Callable[[Material], Files]] = [
+    formats.files,
+    results.files,
+]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the lead should look at before publishing. None of it is in the export."""
+
+    sightings: list[Sighting]
+    unlisted: int
+    files: list[str]
+
+
+def export_study(study: Study, folder: Path, options: Options, feedback: Feedback) -> Outcome:
+    """Into an empty folder, while annotators go on working."""
+    with TemporaryDirectory(prefix="manyvoices-") as aside:
+        with reading():
+            study.refresh_from_db()
+            people = People(study)
+            mask = Mask(people.secrets(), options.redact, study.salt)
+            written = write_tables(study, folder, options, people, mask, feedback)
+            if whole := written.incomplete and not options.data_only:
+                plain = options.model_copy(update={"withhold_test": False})
+                write_tables(study, Path(aside), plain, people, Mask(), feedback)
+        if waiting := sum(not people.everybody[x].erased for x in people.removed if x):
+            feedback.note(
+                f"{counted(waiting, 'annotator')} asked for their answers to be removed. Items that "
+                "were derived from those answers hold them until you erase the person."
+            )
+        if not options.data_only:
+            release, everything = (
+                Release(Folder(folder)),
+                Release(Folder(Path(aside))) if whole else None,
+            )
+            material = results.material(release, everything, written.attributes, feedback)
+            _write(material, folder, feedback)
+    return Outcome(list(mask.sightings.values()), mask.unlisted, _seal(study, folder, options))
+
+
+def _write(material: Material, folder: Path, feedback: Feedback) -> None:
+    for done, writer in enumerate(WRITERS):
+        feedback.progress("Writing the paper's files", done, len(WRITERS))
+        for name, content in writer(material):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def _seal(study: Study, folder: Path, options: Options) -> list[str]:
+    hashes = {}
+    for name in sorted(x.relative_to(folder).as_posix() for x in folder.rglob("*") if x.is_file()):
+        with (folder / name).open("rb") as file:
+            hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    libraries = {name: version(name) for name in ("numpy", "scipy", "onnxruntime")}
+    manifest = {"program": "manyvoices", "format": FORMAT, "study": study.key}
+    versions = {"manyvoices": VERSION, "python": platform.python_version(), **libraries}
+    seeds = {"seed": options.seed, "resamples": options.resamples}
+    write_json(folder / MANIFEST, {**manifest, "versions": versions, **seeds, "files": hashes})
+    return [*hashes, MANIFEST]

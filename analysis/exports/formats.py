@@ -1,0 +1,58 @@
+"""Each method's data in the format that its other tools read. Imports no Django."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from analysis.corrections.export import m2_files
+from analysis.distributions.chain import scored_questions
+from analysis.exports.material import Material
+from analysis.pyramids.ducview import ducview_files
+from analysis.sections import paths
+from annotation.codebooks.files import write_qdc, write_table
+from annotation.commonsense.protoqa import reference_record
+from annotation.commonsense.questions import Clustering, Question
+from annotation.records import JSON, Part
+from annotation.tasktypes.codebook import CodebookTask
+from projects.feedback import Feedback
+from projects.files.writing import json_line
+
+
+def files(material: Material) -> Iterator[tuple[str, str]]:
+    parts = material.parts
+    yield from ((f"ducview/{name}", text) for name, text in ducview_files(parts))
+    yield from ((f"m2/{name}", text) for name, text in m2_files(parts))
+    for path in (x for x in paths(parts) if x[0].record.type == "collect"):
+        yield from _protoqa(path, material.study["simulated"])
+    for record in (x.record for x in parts if x.source is None):
+        kind = material.release.kinds(record.key)[-1]
+        if isinstance(kind, CodebookTask) and kind.book.tree:
+            seed = f"{material.study['key']}/{record.key}"
+            yield f"codebooks/{record.key}.qdc", write_qdc(kind.settings.codes, seed)
+            yield f"codebooks/{record.key}.csv", write_table(kind.settings.codes)
+        rows = (
+            {"system": x} | row
+            for x, own in record.systems.items()
+            for row in kind.write_outputs(own)
+        )
+        if lines := "".join(map(json_line, rows)):
+            yield f"systems/{record.key}.jsonl", lines
+
+
+def _protoqa(path: list[Part], simulated: bool) -> Iterator[tuple[str, str]]:
+    """A file for each question's first clustering, another for its second, and so on."""
+    groups = next((x.record for x in path if x.record.type == "cluster"), None)
+    questions = [x for x in scored_questions(path[0].record, groups, Feedback()) if x.raw]
+    for number in range(max([len(x.clusterings) or 1 for x in questions], default=0)):
+        own = [x for x in questions if not number or len(x.clusterings) > number]
+        lines = (json_line(_line(x, number, simulated)) for x in own)
+        ending = f"-{number + 1}" if number else ""
+        yield f"protoqa/{path[-1].record.key}{ending}.jsonl", "".join(lines)
+
+
+def _line(question: Question, number: int, simulated: bool) -> JSON:
+    asked = {"original": " ".join(filter(None, [question.context, question.text]))}
+    asked |= {"sentence": question.context, "question": question.text} if question.context else {}
+    metadata = {"id": question.id} | ({"annotators": "simulated"} if simulated else {})
+    question = replace(question, record={"metadata": metadata, "question": asked})
+    clustering = question.clusterings[number] if question.clusterings else Clustering([])
+    return reference_record(question, clustering)

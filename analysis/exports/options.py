@@ -1,0 +1,31 @@
+"""What a lead can choose about an export. Imports no Django."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator
+
+from annotation.declaring import Settings, setting
+
+
+def _shares(value: Any) -> Any:
+    return value.replace(",", "/").split("/") if isinstance(value, str) else value
+
+
+def _three(shares: list[float]) -> list[float]:
+    if len(shares) != 3 or min(shares) < 0 or not 0 < sum(shares) < 1e9:
+        raise ValueError("it should be three shares, as in 80/10/10")
+    return shares
+
+
+class Options(Settings):
+    splits: Annotated[list[float], BeforeValidator(_shares), AfterValidator(_three)] = setting(
+        [80, 10, 10], "Shares of the train, development and test splits"
+    )
+    seed: int = setting(0, "Seed of the splits and the intervals", ge=0, lt=2**53)
+    resamples: int = setting(1000, "Resamples for each interval", ge=0, le=1_000_000)
+    withhold_test: bool = setting(False, "Withhold the answers to the test split")
+    anonymous: bool = setting(False, "Leave out the team's names, for review")
+    redact: bool = setting(False, "Mask what looks like an address, a phone number or an id")
+    attributes: bool = setting(False, "Give each annotator's attributes, and not only totals")
+    formats: list[Literal["parquet", "xlsx"]] = setting([], "Further formats of the tables")
+    data_only: bool = setting(False, "Only the tables, without results and the paper")

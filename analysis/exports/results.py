@@ -1,0 +1,55 @@
+"""An export's results, from its own tables. Imports no Django."""
+
+import io
+import json
+from collections.abc import Iterator, Mapping
+
+from analysis.analysing import Analysis, analyse
+from analysis.exports.material import Material
+from analysis.results import Resampling
+from annotation.records import JSON
+from annotation.releases.reading import Release
+from projects.feedback import Feedback
+from projects.files.writing import write_rows
+
+RESULTS = "results.json"
+# What the published data give, where something that the results rest on is withheld or masked.
+RELEASED = "results-of-released-data.json"
+COLUMNS = ("stage", "question", "measure", "subject", "value", "low", "high", "n", "reason")
+
+
+def computed(release: Release, feedback: Feedback) -> tuple[Analysis, list[JSON] | None]:
+    options = release.study["options"]
+    resampling = Resampling(options["resamples"], options["seed"])
+    wider = analyse(release.parts(True), resampling, feedback) if release.has_excluded else None
+    return analyse(release.parts(), resampling, feedback), wider.results if wider else None
+
+
+def material(
+    release: Release, whole: Release | None, attributes: Mapping[str, JSON], feedback: Feedback
+) -> Material:
+    """`whole` has what `release` lacks, if it lacks more than the attributes."""
+    parts, released = release.parts(), None
+    if whole:
+        analysis, wider = computed(release, feedback)
+        released = {"results": analysis.results, "with_excluded": wider}
+    (whole or release).attributes = attributes
+    return Material(release, parts, *computed(whole or release, feedback), released)
+
+
+def files(material: Material) -> Iterator[tuple[str, str]]:
+    rows, wider = material.analysis.results, material.with_excluded
+    about = {"data": material.origin()}
+    yield RESULTS, _json(about | {"results": rows, "with_excluded": wider})
+    if material.released:
+        yield RELEASED, _json(about | material.released)
+    origins = {x: material.origin(x) for x in material.release.stages}
+    for name, own in (("results.csv", rows), ("results-with-excluded.csv", wider)):
+        if own is not None:
+            cells = ([*(x[c] for c in COLUMNS), x["signature"], origins[x["stage"]]] for x in own)
+            write_rows(table := io.StringIO(), iter([(*COLUMNS, "signature", "data"), *cells]))
+            yield name, table.getvalue()
+
+
+def _json(value: JSON) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, indent=1) + "\n"

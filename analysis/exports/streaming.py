@@ -1,0 +1,228 @@
+"""Streams one stage's items and judgements into the tables, a batch of items at a time.
+
+It reads in plain SQL, which is three times as fast as the ORM over a million rows.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import count
+from typing import Any
+
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
+
+from analysis.exports.masking import Mask
+from analysis.exports.people import People
+from analysis.exports.sinks import Sink
+from analysis.exports.splitting import Splitter
+from analysis.exports.tidying import Tidier, Value, summed_up
+from annotation.assignment import driver
+from annotation.crowd.adjudicating import final_answers
+from annotation.models import Item, Judgement, Stage, seconds_taken
+from annotation.records import JSON, ItemRecord
+from annotation.snapshots import protocol_settings
+from projects.feedback import Feedback
+
+# What the start and end of a mark count, in a field as exported.
+OFFSETS = "code points"
+BATCH = 5000
+_JUDGEMENTS = """SELECT j.item_id, j.id, j.annotator_id, j.round_id, j.protocol_id, j.answer,
+    j.status, j.revision, j.repeat, j.assisted, j.outdated, j.exclusion_id, j.took, j.created,
+    l.claimed, l.passed FROM annotation_judgement j LEFT JOIN annotation_lease l ON l.id = j.lease_id
+    WHERE j.item_id IN ({}) AND j.status <> 'pending' ORDER BY j.item_id, j.id"""
+_STANDING: dict[str, str] = {"withdrawn": "excluded", "replaced": "surplus"}
+
+
+@dataclass
+class Shared:
+    """What all stages of one export have in common, and what they gather for its other files."""
+
+    sinks: dict[str, Sink]
+    people: People
+    mask: Mask
+    splitter: Splitter
+    withhold_test: bool
+    simulated: bool
+    # The number and the reason of each exclusion.
+    exclusions: dict[int | None, tuple[int | None, str]]
+    feedback: Feedback
+    # The judgements that count, for each annotator who has any judgement.
+    counted: Counter[int] = field(default_factory=Counter)
+    media: set[str] = field(default_factory=set)
+    withheld: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    latest: str = ""
+
+
+def kept_items(stage: Stage) -> QuerySet[Item]:
+    judged = Exists(Judgement.objects.filter(item=OuterRef("pk")))
+    kept = Q(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN, Item.State.KNOWN])
+    gone = Q(judged, state__in=[Item.State.REPLACED, Item.State.RETIRED])
+    return stage.items.filter(kept | gone).order_by("pk")
+
+
+def moment(time: datetime) -> str:
+    return time.isoformat(timespec="milliseconds")[:23] + "+00:00"
+
+
+class Stream:
+    def __init__(self, stage: Stage, shared: Shared) -> None:
+        self.stage, self.shared = stage, shared
+        self.tidier = Tidier(stage.type, protocol_settings(stage))
+        self.rulings = final_answers(stage)
+        self.versions = dict(stage.protocols.values_list("pk", "version"))
+        rounds = stage.rounds.order_by("pk").values_list("pk", "purpose")
+        self.rounds = {pk: (purpose, n) for n, (pk, purpose) in enumerate(rounds, 1)}
+        self.judgements = Judgement.objects.filter(round__in=self.rounds)
+        self.first = self.judgements.aggregate(first=Min("pk", default=0))["first"] - 1
+        people = shared.people
+        self.who = {pk: (people.names[pk], x.kind) for pk, x in people.everybody.items()}
+        self.leads_on = stage.followers.exists()
+        # By protocol and text, as most answers to a form have been given before.
+        self._answers: dict[tuple[int, str], tuple[JSON, list[Value]]] = {}
+        self._out: dict[str, list[Any]] = defaultdict(list)
+
+    def run(self) -> None:
+        total, done, versions = self.judgements.count(), 0, self._item_versions()
+        size = max(1, min(BATCH * (self.stage.item_count + 1) // (total + 1), 500))
+        for items in self._batches(size):
+            said = defaultdict(list)
+            for row in driver.run(_JUDGEMENTS.format(",".join(str(x[0]) for x in items)), []):
+                said[row[0]].append(row)
+            for pk, *columns in items:
+                self._item(pk, versions.get(pk, 1), said[pk], *columns)
+            for table, rows in self._out.items():
+                self.shared.sinks[table].write(rows)
+            self._out.clear()
+            done += sum(map(len, said.values()))
+            self.shared.feedback.progress(f"Writing: {self.stage.title}", done, total)
+
+    def _batches(self, size: int) -> Iterator[list[tuple[Any, ...]]]:
+        columns = ("pk", "state", "reason", "use", "expected", "pick__why")
+        rows = kept_items(self.stage).values_list(*columns, "key", "fields", "private", "media")
+        batch = []
+        for row in rows.iterator(500):
+            batch.append(row)
+            if len(batch) == size:
+                yield batch
+                batch = []
+        yield from [batch] if batch else ()
+
+    def _item_versions(self) -> dict[int, int]:
+        """A number for each of the items that have had one id in turn."""
+        gone = kept_items(self.stage).exclude(state=Item.State.ACTIVE).values("key")
+        counters: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
+        rows = kept_items(self.stage).filter(key__in=gone).values_list("pk", "key")
+        return {pk: next(counters[key]) for pk, key in rows}
+
+    def _item(self, pk: int, version: int, said: list[Any], *columns: Any) -> None:
+        state, reason, use, expected, pick, key, fields, private, media = columns
+        shared, stage, kind = self.shared, self.stage, self.tidier.kinds[-1]
+        origin = key.removesuffix(f" ({use})") if use else key
+        if stage.source_id:
+            split = shared.splitter.of_derived(origin)
+        else:
+            split = shared.splitter.of_item(origin, private | fields, self.leads_on)
+        hidden = kind.private_columns(ItemRecord(key, fields, private))
+        hidden -= set() if kind.takes_any_columns else fields.keys()
+        if withheld := shared.withhold_test and split == "test":
+            shared.withheld[stage.key].add(key)
+            if stage.source_id or use:  # It is made of answers.
+                return
+            fields, private = {k: v for k, v in fields.items() if k not in hidden}, {}
+            hidden, media = set(), {k: v for k, v in media.items() if k in fields}
+
+        place = None if stage.source_id else ("items", stage.key, key)
+        fields, private, expected = shared.mask.value([fields, private, expected], place)
+        shared.media.update(media.values())
+        paths = {name: f"media/{file}" for name, file in media.items()}
+        self._out["items"].append(
+            (
+                *(
+                    stage.key,
+                    key,
+                    private | fields,
+                    sorted(shared.mask.value([*hidden], None)),
+                    paths,
+                    state,
+                ),
+                *(state not in ("active", "known"), shared.mask.value(reason, place), version),
+                *(OFFSETS, use, expected, pick or "", split, shared.simulated),
+            )
+        )
+        if not withheld:
+            item = ItemRecord(key, fields, private, media)
+            self._sum_up(pk, item, self._judgements(item, state, version, said))
+
+    def _judgements(
+        self, item: ItemRecord, state: str, version: int, said: list[Any]
+    ) -> list[Value]:
+        """Returns the values of people's first judgements that count."""
+        shared, place, given = self.shared, (self.stage.key, item.key), list[Value]()
+        rows, codings, counted = self._out["judgements"], self._out["codings"], shared.counted
+        if len(self._answers) > 20_000 or not self.tidier.kinds[-1].takes_any_columns:
+            self._answers.clear()
+        for _, pk, person, round_, protocol, text, status, revision, repeat, *rest in said:
+            assisted, outdated, exclusion, took, created, claimed, passed = rest
+            if person in shared.people.removed:
+                continue
+            name, kind = self.who.get(person) or (None, "person")
+            answer, values = self._answers.get((protocol, text)) or self._read(item, protocol, text)
+            status = _STANDING.get(state, status) if status == "counted" else status
+            purpose, number = self.rounds[round_]
+            rows.append(
+                (
+                    *(*place, name, kind, answer, status, purpose, number, self.versions[protocol]),
+                    *(revision, took or seconds_taken(kind, revision, claimed, created)),
+                    *(moment(created), version, repeat, passed, *shared.exclusions[exclusion]),
+                    *(assisted, outdated > 0, pk - self.first),
+                )
+            )
+            counts = status == "counted" and purpose != "pilot"
+            counted[person] += counts
+            if counts:
+                for x in values:
+                    codings.append(
+                        (
+                            *place,
+                            x[0],
+                            x[1],
+                            name,
+                            kind,
+                            x[3],
+                            x[2],
+                            assisted,
+                            repeat,
+                            pk - self.first,
+                        )
+                    )
+                if kind != "model" and not repeat:
+                    given += values
+        if said:
+            shared.latest = max(shared.latest, moment(said[-1][13]))
+        return given
+
+    def _read(self, item: ItemRecord, protocol: int, text: str) -> tuple[JSON, list[Value]]:
+        answer, mask = json.loads(text), self.shared.mask
+        if mask.concerns(text):
+            answer = mask.value(answer, ("judgements", self.stage.key, item.key))
+        # An erasure can leave an item with no fields.
+        values = self.tidier.values(item, self.versions[protocol], answer) if item.fields else []
+        self._answers[protocol, text] = answer, values
+        return answer, values
+
+    def _sum_up(self, pk: int, item: ItemRecord, given: list[Value]) -> None:
+        shared, place, ruled = self.shared, (self.stage.key, item.key), []
+        if ruling := self.rulings.get(pk):
+            answer, note = shared.mask.value(
+                [ruling.answer, ruling.note], ("final_answers", *place)
+            )
+            ruled = self.tidier.values(item, ruling.protocol.version, answer)
+            about = (ruling.protocol.version, moment(ruling.created), shared.simulated)
+            self._out["final_answers"].append((*place, answer, note, *about))
+        kind = "simulated" if shared.simulated else "person"
+        for where, shares, label in summed_up(given, ruled):
+            self._out["distributions"] += [(*place, *where, *x, kind) for x in shares]
+            if label:
+                self._out["final_labels"].append((*place, *where, *label, kind))

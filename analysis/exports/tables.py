@@ -1,0 +1,134 @@
+"""Writes an export's tables, `study.json`, snapshots and media: all that comes from the database."""
+
+import json
+import shutil
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.exports import describing
+from analysis.exports.masking import Mask
+from analysis.exports.options import Options
+from analysis.exports.people import People
+from analysis.exports.sinks import open_sinks
+from analysis.exports.splitting import Splitter
+from analysis.exports.streaming import Shared, Stream, moment
+from annotation.models import Item, Review, Stage
+from annotation.records import JSON, StageRecord
+from annotation.releases.schema import FORMAT, STUDY
+from projects.feedback import Feedback
+from projects.models import Study
+from projects.storage import open_media
+
+
+@dataclass(frozen=True)
+class Written:
+    # By pseudonym, with rare values pooled, whether or not they were written.
+    attributes: dict[str, JSON]
+    # Whether anything was held back that results may rest on, apart from attributes.
+    incomplete: bool
+
+
+def write_tables(
+    study: Study, folder: Path, options: Options, people: People, mask: Mask, feedback: Feedback
+) -> Written:
+    """Call it within `reading()`, so that all is as of one moment."""
+    stages = _sources_first(list(study.stages.select_related("source")))
+    unnamed = describing.unnamer(study, options.anonymous)
+    exclusions = people.exclusions()
+    reasons: dict[int | None, tuple[int | None, str]] = {None: (None, "")} | {
+        x.pk: (n, mask.value(unnamed(people.reason(x)), ("exclusions", "", str(n))))
+        for n, x in enumerate(exclusions, 1)
+    }
+    with open_sinks(folder) as sinks:
+        shared = Shared(
+            *(sinks, people, mask, _splitter(study, options), options.withhold_test),
+            *(study.simulated, reasons, feedback),
+        )
+        described = []
+        for stage in stages:
+            Stream(stage, shared).run()
+            own = unnamed(describing.describe_stage(stage, shared.withheld[stage.key]))
+            own["terms"] = mask.value(own["terms"], ("study", stage.key, ""))
+            own["runs"] = [x | {"brief": mask.value(x["brief"], None)} for x in own["runs"]]
+            described.append(own | {"drawn_from": _snapshot(stage, folder, shared)})
+            for x in stage.protocols.order_by("version"):
+                texts = [unnamed(each) for each in (x.instructions, x.settings, x.reason)]
+                texts = mask.value(texts, ("protocols", stage.key, ""))
+                sinks["protocols"].write(
+                    [(stage.key, x.version, *texts, moment(x.created), shared.simulated)]
+                )
+            for name, outputs in (
+                stage.systems.order_by("name").values_list("name", "outputs").iterator(1)
+            ):
+                rows = [
+                    (stage.key, name, k, mask.value(v, ("outputs", stage.key, k)))
+                    for k, v in sorted(outputs.items())
+                ]
+                sinks["outputs"].write(rows)
+
+        counted = {pk: n for pk, n in shared.counted.items() if pk}
+        attributes = people.attributes(counted)
+        sinks["annotators"].write(people.rows(counted, attributes if options.attributes else None))
+        totals = Counter(pair for own in attributes.values() for pair in own.items())
+        kind = "simulated" if shared.simulated else "person"
+        sinks["attributes"].write([(*pair, n, kind) for pair, n in sorted(totals.items())])
+        for x in exclusions:
+            person = people.everybody.get(x.annotator_id or 0)
+            who = (people.names[person.pk], person.kind) if person else (None, "person")
+            times = moment(x.created), x.undone and moment(x.undone)
+            sinks["exclusions"].write(
+                [(reasons[x.pk][0], x.scope, *who, reasons[x.pk][1], x.size, *times)]
+            )  # type: ignore[attr-defined]
+
+    about = unnamed(describing.describe_study(study, options.anonymous))
+    about |= {"format": FORMAT, "as_of": shared.latest or moment(study.created)}
+    about |= {"options": options.model_dump(), "masked": mask.changed}
+    about |= {"rows": {table: sink.count for table, sink in sinks.items()}, "stages": described}
+    write_json(folder / STUDY, about)
+    _copy_media(study, folder / "media", shared.media, feedback)
+    return Written(attributes, mask.changed or any(shared.withheld.values()))
+
+
+def write_json(path: Path, value: JSON) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=1)
+    path.write_bytes(f"{text}\n".encode())
+
+
+def _sources_first(stages: list[Stage]) -> list[Stage]:
+    ordered: list[Stage] = []
+    while stages:
+        ordered.append(next(x for x in stages if x.source is None or x.source in ordered))
+        stages.remove(ordered[-1])
+    return ordered
+
+
+def _splitter(study: Study, options: Options) -> Splitter:
+    first = Item.objects.filter(stage__in=study.stages.filter(source=None), state=Item.State.ACTIVE)
+    met = Review.objects.filter(run__stage__study=study).values_list("run__items", flat=True)
+    taught = set(first.filter(pk__in=[x for own in met for x in own]).values_list("key", flat=True))
+    return Splitter(
+        first.values_list("key", flat=True).iterator(), options.splits, options.seed, taught
+    )
+
+
+def _snapshot(stage: Stage, folder: Path, shared: Shared) -> str | None:
+    withheld = shared.withheld[stage.source.key] if stage.source else ()
+    if not isinstance(found := describing.drawn_from(stage, shared.people, withheld), StageRecord):
+        return found
+    write_json(
+        folder / (name := f"snapshots/{stage.key}.json"), shared.mask.value(found.as_json(), None)
+    )
+    return name
+
+
+def _copy_media(study: Study, folder: Path, names: set[str], feedback: Feedback) -> None:
+    for done, name in enumerate(sorted(names)):
+        feedback.progress("Copying pictures and sounds", done, len(names))
+        folder.mkdir(exist_ok=True)
+        try:
+            with open_media(study.pk, name) as stored, (folder / name).open("wb") as copy:
+                shutil.copyfileobj(stored, copy)
+        except FileNotFoundError:
+            feedback.note(f"The file {name} is missing from this server's storage.")

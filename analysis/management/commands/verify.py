@@ -1,0 +1,35 @@
+from argparse import ArgumentParser
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from analysis.exports.verifying import verify
+from annotation.releases.opening import Export, find_export
+from projects.commands import FileCommand
+from projects.errors import InputError
+from projects.text import counted
+
+
+class Command(FileCommand):
+    help = "Check an export's hashes, and recompute its results from its data."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("export", type=Path, metavar="DIR", help="an export's folder or zip")
+        parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if (files := find_export(options["export"])) is None:
+            raise InputError(f"{options['export']}: is no export, as it has no manifest.json.")
+        with self.feedback() as feedback:
+            verdict = verify(Export(files), feedback)
+        if options["json"]:
+            self.write_json(asdict(verdict))
+        else:
+            for name, why in verdict.withheld:
+                self.stdout.write(f"Not recomputed, as {why}: {name}")
+        if found := verdict.differences:
+            raise InputError("\n".join([f"{counted(len(found), 'difference')}:", *found]))
+        if not options["json"]:
+            left = f" {len(verdict.withheld):,} rest on withheld data." * bool(verdict.withheld)
+            done = f"{counted(verdict.files, 'file')} and {counted(verdict.recomputed, 'result')}"
+            self.stdout.write(f"Verified {done}.{left}")

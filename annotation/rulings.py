@@ -1,0 +1,20 @@
+"""What experts' final answers add to a stage's known labels. Imports no Django."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from annotation.records import JSON, ItemRecord
+from annotation.tasktypes.base import TaskType
+
+
+def gold_with(
+    known: Mapping[str, JSON], rulings: Iterable[tuple[TaskType[Any, Any], ItemRecord, JSON]]
+) -> dict[str, JSON]:
+    """A final answer is a known label, where it is a label of the whole item."""
+    gold = {name: dict(labels) for name, labels in known.items()}
+    for kind, item, answer in rulings:
+        for x in kind.codings(item, answer):
+            if not x.unit and x.level in ("nominal", "ordinal", "set"):
+                text = "|".join(x.value) if x.level == "set" else str(x.value)
+                gold.setdefault(x.variable, {})[item.key] = text
+    return gold
