@@ -119,7 +119,10 @@ def _asks_several(record: StageRecord) -> bool:
 def _add_findings(found: Analysis, findings: Sequence[Finding], chain: Chain) -> None:
     stamp = "|annotators:simulated" if "simulated" in chain.kinds else ""
     for finding in findings:
-        row = finding.result.as_json() | {"stage": finding.stage, "question": finding.question}
+        row: JSON = finding.result.as_json() | {
+            "stage": finding.stage,
+            "question": finding.question,
+        }
         row["signature"] += stamp
         if row not in found.results:
             found.results.append(row)

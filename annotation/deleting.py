@@ -37,14 +37,22 @@ def delete_study(study: Study, typed: str) -> None:
         enqueue(study, "delete", "Deleting the study")
 
 
+def empty(study: Study) -> None:
+    remove_folder(study_folder(study.pk))
+    for model in (Judgement, Lease, Task):
+        delete_in_chunks(model.objects.filter(round__stage__study=study))
+    delete_in_chunks(Item.objects.filter(stage__study=study))
+    delete_in_chunks(study.annotators.all())
+    with writing():
+        study.stages.update(source=None, drawn_from=None)
+        for rows in (study.reports, study.exclusions, study.stages):
+            rows.all().delete()
+
+
 def purge(study: Study) -> None:
     """Deletes in chunks, so that other studies' annotators are never kept waiting long."""
     with changing(study.key):
-        remove_folder(study_folder(study.pk))
-        for model in (Judgement, Lease, Task):
-            delete_in_chunks(model.objects.filter(round__stage__study=study))
-        delete_in_chunks(Item.objects.filter(stage__study=study))
-        delete_in_chunks(study.annotators.all())
+        empty(study)
         with writing():
             study.delete()
         delete_in_chunks(Identity.objects.filter(annotator=None, entries=None, invitations=None))

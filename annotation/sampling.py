@@ -60,7 +60,7 @@ def settle(stage: Stage, more_sealed: int = 0, anew: bool = False) -> None:
             _pick(stage, unpicked.filter(Exists(met)), Why.RANDOM)
             if (lacking := ask - open_items(stage).exclude(pick=None).count()) > 0:
                 _pick(stage, drawn(unpicked, lacking), Why.RANDOM)
-        _release(stage, everything=ask is None)
+        release(stage, everything=ask is None)
 
 
 def seal_more(stage: Stage, number: int) -> None:
@@ -78,7 +78,7 @@ def ask_for(stage: Stage, items: Iterable[int], why: Why) -> int:
         if not (new := [pk for some in _chunks(items) for pk in resting.filter(pk__in=some)]):
             raise InputError("people are already asked for every item.")
         _pick(stage, new, why)
-        _release(stage, everything=False)
+        release(stage, everything=False)
         audit.record(stage.study_id, f"Asked for {len(new):,} more {why} items in {stage.key!r}.")
     return len(new)
 
@@ -101,7 +101,7 @@ def _pick(stage: Stage, items: Iterable[int], why: Why) -> None:
     Pick.objects.bulk_create([Pick(stage=stage, item_id=x, why=why) for x in sorted(items)], CHUNK)
 
 
-def _release(stage: Stage, everything: bool) -> None:
+def release(stage: Stage, everything: bool) -> None:
     tasks = stage.round.tasks.filter(item__in=_active(stage))
     wanted = Q() if everything else Q(item__in=stage.picks.values("item"))
     tasks.filter(RESTING & wanted).update(places=F("places") + Task.UNASKED)

@@ -28,7 +28,7 @@ def write_zip(folder: Path, file: IO[bytes] | Path) -> None:
 
 @contextmanager
 def delivering(target: Path) -> Iterator[Path]:
-    """A folder to fill, whose files then take the place of an earlier export's, and of no others."""
+    """A folder to fill. Its files then replace an earlier export's, and no others."""
     zipped = target.suffix.lower() == ".zip" and not target.is_dir()
     if target.exists() and not (zipped or target.is_dir()):
         raise InputError(f"{target}: is a file, not a folder.")

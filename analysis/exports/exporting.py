@@ -53,8 +53,8 @@ def export_study(study: Study, folder: Path, options: Options, feedback: Feedbac
                 write_tables(study, Path(aside), plain, people, Mask(), feedback)
         if waiting := sum(not people.everybody[x].erased for x in people.removed if x):
             feedback.note(
-                f"{counted(waiting, 'annotator')} asked for their answers to be removed. Items that "
-                "were derived from those answers hold them until you erase the person."
+                f"{counted(waiting, 'annotator')} asked for their answers to be removed. Items "
+                "that were derived from those hold them until you erase the person."
             )
         if not options.data_only:
             release, everything = (

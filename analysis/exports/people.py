@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from django.db.models import Count
-
 from annotation.models import Exclusion, Link, Visit
 from annotation.records import JSON
 from annotation.releases.schema import FEWEST_HOLDERS, POOLED
@@ -64,18 +62,15 @@ class People:
         }
 
     def rows(
-        self, counted: Mapping[int, int], attributes: Mapping[str, JSON] | None
-    ) -> list[Sequence[Any]]:
+        self, counted: Mapping[int, int], attributes: Mapping[str, JSON]
+    ) -> Sequence[Sequence[Any]]:
         """In the order of their pseudonyms, which tells nothing of when they came."""
         out = {x for scope, x in self._standing if scope == Exclusion.Scope.ANNOTATOR}
         return sorted(
-            (name, self.everybody[pk].kind, n, pk in out, (attributes or {}).get(name))
+            (name, self.everybody[pk].kind, n, pk in out, attributes.get(name))
             for pk, n in counted.items()
             if (name := self.names[pk])
         )
-
-    def exclusions(self) -> list[Exclusion]:
-        return list(self.study.exclusions.annotate(size=Count("judgements")).order_by("pk"))
 
 
 def _pseudonyms(study: Study, everybody: Sequence[Annotator]) -> dict[int, str]:

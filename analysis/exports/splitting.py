@@ -33,7 +33,7 @@ class Splitter:
         self._origins: dict[str, str] = {}
 
     def of_item(self, key: str, cells: JSON, keep: bool) -> str:
-        """An item's own `split` column decides if it has one. `keep` it for items derived from it."""
+        """Its own `split` column decides, if it has one. `keep` it for derived items."""
         own = (
             _NAMES.get(given.strip().lower())
             if isinstance(given := cells.get("split"), str)

@@ -30,7 +30,8 @@ OFFSETS = "code points"
 BATCH = 5000
 _JUDGEMENTS = """SELECT j.item_id, j.id, j.annotator_id, j.round_id, j.protocol_id, j.answer,
     j.status, j.revision, j.repeat, j.assisted, j.outdated, j.exclusion_id, j.took, j.created,
-    l.claimed, l.passed FROM annotation_judgement j LEFT JOIN annotation_lease l ON l.id = j.lease_id
+    l.claimed, l.passed
+    FROM annotation_judgement j LEFT JOIN annotation_lease l ON l.id = j.lease_id
     WHERE j.item_id IN ({}) AND j.status <> 'pending' ORDER BY j.item_id, j.id"""
 _STANDING: dict[str, str] = {"withdrawn": "excluded", "replaced": "surplus"}
 

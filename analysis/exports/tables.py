@@ -1,10 +1,12 @@
-"""Writes an export's tables, `study.json`, snapshots and media: all that comes from the database."""
+"""Writes an export's tables, `study.json`, snapshots and media, from the database."""
 
 import json
 import shutil
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from analysis.exports import describing
 from analysis.exports.masking import Mask
@@ -13,7 +15,7 @@ from analysis.exports.people import People
 from analysis.exports.sinks import open_sinks
 from analysis.exports.splitting import Splitter
 from analysis.exports.streaming import Shared, Stream, moment
-from annotation.models import Item, Review, Stage
+from annotation.models import Exclusion, Item, Review, Stage
 from annotation.records import JSON, StageRecord
 from annotation.releases.schema import FORMAT, STUDY
 from projects.feedback import Feedback
@@ -35,7 +37,7 @@ def write_tables(
     """Call it within `reading()`, so that all is as of one moment."""
     stages = _sources_first(list(study.stages.select_related("source")))
     unnamed = describing.unnamer(study, options.anonymous)
-    exclusions = people.exclusions()
+    exclusions = list(study.exclusions.order_by("pk"))
     reasons: dict[int | None, tuple[int | None, str]] = {None: (None, "")} | {
         x.pk: (n, mask.value(unnamed(people.reason(x)), ("exclusions", "", str(n))))
         for n, x in enumerate(exclusions, 1)
@@ -45,41 +47,8 @@ def write_tables(
             *(sinks, people, mask, _splitter(study, options), options.withhold_test),
             *(study.simulated, reasons, feedback),
         )
-        described = []
-        for stage in stages:
-            Stream(stage, shared).run()
-            own = unnamed(describing.describe_stage(stage, shared.withheld[stage.key]))
-            own["terms"] = mask.value(own["terms"], ("study", stage.key, ""))
-            own["runs"] = [x | {"brief": mask.value(x["brief"], None)} for x in own["runs"]]
-            described.append(own | {"drawn_from": _snapshot(stage, folder, shared)})
-            for x in stage.protocols.order_by("version"):
-                texts = [unnamed(each) for each in (x.instructions, x.settings, x.reason)]
-                texts = mask.value(texts, ("protocols", stage.key, ""))
-                sinks["protocols"].write(
-                    [(stage.key, x.version, *texts, moment(x.created), shared.simulated)]
-                )
-            for name, outputs in (
-                stage.systems.order_by("name").values_list("name", "outputs").iterator(1)
-            ):
-                rows = [
-                    (stage.key, name, k, mask.value(v, ("outputs", stage.key, k)))
-                    for k, v in sorted(outputs.items())
-                ]
-                sinks["outputs"].write(rows)
-
-        counted = {pk: n for pk, n in shared.counted.items() if pk}
-        attributes = people.attributes(counted)
-        sinks["annotators"].write(people.rows(counted, attributes if options.attributes else None))
-        totals = Counter(pair for own in attributes.values() for pair in own.items())
-        kind = "simulated" if shared.simulated else "person"
-        sinks["attributes"].write([(*pair, n, kind) for pair, n in sorted(totals.items())])
-        for x in exclusions:
-            person = people.everybody.get(x.annotator_id or 0)
-            who = (people.names[person.pk], person.kind) if person else (None, "person")
-            times = moment(x.created), x.undone and moment(x.undone)
-            sinks["exclusions"].write(
-                [(reasons[x.pk][0], x.scope, *who, reasons[x.pk][1], x.size, *times)]
-            )  # type: ignore[attr-defined]
+        described = [_write_stage(stage, folder, shared, unnamed) for stage in stages]
+        attributes = _write_people(shared, exclusions, options.attributes)
 
     about = unnamed(describing.describe_study(study, options.anonymous))
     about |= {"format": FORMAT, "as_of": shared.latest or moment(study.created)}
@@ -88,6 +57,46 @@ def write_tables(
     write_json(folder / STUDY, about)
     _copy_media(study, folder / "media", shared.media, feedback)
     return Written(attributes, mask.changed or any(shared.withheld.values()))
+
+
+def _write_stage(stage: Stage, folder: Path, shared: Shared, unnamed: Callable[[Any], Any]) -> JSON:
+    """Returns its part of `study.json`."""
+    Stream(stage, shared).run()
+    mask, sinks = shared.mask.value, shared.sinks
+    for x in stage.protocols.order_by("version"):
+        texts = mask(unnamed([x.instructions, x.settings, x.reason]), ("protocols", stage.key, ""))
+        sinks["protocols"].write(
+            [(stage.key, x.version, *texts, moment(x.created), shared.simulated)]
+        )
+    for name, outputs in stage.systems.order_by("name").values_list("name", "outputs").iterator(1):
+        said = sorted(outputs.items())
+        sinks["outputs"].write(
+            [(stage.key, name, k, mask(v, ("outputs", stage.key, k))) for k, v in said]
+        )
+    own: JSON = unnamed(describing.describe_stage(stage, shared.withheld[stage.key]))
+    own["terms"] = mask(own["terms"], ("study", stage.key, ""))
+    own["runs"] = [x | {"brief": mask(x["brief"], None)} for x in own["runs"]]
+    return own | {"drawn_from": _snapshot(stage, folder, shared)}
+
+
+def _write_people(shared: Shared, exclusions: list[Exclusion], one_by_one: bool) -> dict[str, JSON]:
+    """Returns their attributes."""
+    people, sinks = shared.people, shared.sinks
+    counted = {pk: n for pk, n in shared.counted.items() if pk}
+    attributes = people.attributes(counted)
+    sinks["annotators"].write(people.rows(counted, attributes if one_by_one else {}))
+    totals = Counter(pair for own in attributes.values() for pair in own.items())
+    kind = "simulated" if shared.simulated else "person"
+    sinks["attributes"].write([(*pair, n, kind) for pair, n in sorted(totals.items())])
+    for x in exclusions:
+        person, (number, reason) = (
+            people.everybody.get(x.annotator_id or 0),
+            shared.exclusions[x.pk],
+        )
+        who = (people.names[person.pk], person.kind) if person else (None, "person")
+        times = moment(x.created), x.undone and moment(x.undone)
+        sinks["exclusions"].write([(number, x.scope, *who, reason, x.judgements.count(), *times)])
+    return attributes
 
 
 def write_json(path: Path, value: JSON) -> None:
@@ -107,7 +116,9 @@ def _sources_first(stages: list[Stage]) -> list[Stage]:
 def _splitter(study: Study, options: Options) -> Splitter:
     first = Item.objects.filter(stage__in=study.stages.filter(source=None), state=Item.State.ACTIVE)
     met = Review.objects.filter(run__stage__study=study).values_list("run__items", flat=True)
-    taught = set(first.filter(pk__in=[x for own in met for x in own]).values_list("key", flat=True))
+    taught = set(
+        first.filter(pk__in=[x for own in met for x in own or ()]).values_list("key", flat=True)
+    )
     return Splitter(
         first.values_list("key", flat=True).iterator(), options.splits, options.seed, taught
     )

@@ -61,7 +61,7 @@ def set_terms(stage: Stage, options: TermsOptions) -> None:
             },
         )
         stage.save(update_fields=["current_terms"])
-        _renew(stage)
+        renew(stage)
 
 
 def known_items(stage: Stage) -> QuerySet[Item]:
@@ -95,7 +95,7 @@ def add_known(stage: Stage, file: KnownFile, feedback: Feedback, only: bool = Fa
         retired = f", and retired {len(gone):,}" if gone else ""
         text = f"Added {counted(len(new), 'known item')} to {stage.key!r}{retired}."
         audit.record(stage.study_id, text)
-        _renew(stage)
+        renew(stage)
     return len(new)
 
 
@@ -113,7 +113,7 @@ def retire(item: Item) -> None:
     with writing():
         if known_items(item.stage).filter(pk=item.pk).update(state=Item.State.RETIRED):
             audit.record(item.stage.study_id, f"Retired the known item {quoted(item.key)}.")
-            _renew(item.stage)
+            renew(item.stage)
 
 
 def _row(stage: Stage, known: Known) -> Item:
@@ -124,7 +124,7 @@ def _row(stage: Stage, known: Known) -> Item:
     )
 
 
-def _renew(stage: Stage) -> None:
+def renew(stage: Stage) -> None:
     counts = dict(known_items(stage).order_by().values_list("use").annotate(Count("pk")))
     stage.mix = mix_of(stage.terms, counts)
     stage.save(update_fields=["mix"])

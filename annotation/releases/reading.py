@@ -21,7 +21,6 @@ from projects.errors import InputError
 from projects.files.bundles import MAX_UNPACKED, Bundle
 
 BY_STAGE = ("items", "judgements", "final_answers", "protocols", "outputs")
-_ABOUT = itemgetter("item", "answer", "annotator", "annotator_kind", "protocol", "repeat")
 
 
 @contextmanager
@@ -140,8 +139,11 @@ class Release:
 
 
 def _judgement(row: JSON) -> JudgementRecord:
+    about = (row["item"], row["answer"], row["annotator"], row["annotator_kind"])
     time = datetime.fromisoformat(row["created"]).timestamp()
-    return JudgementRecord(*_ABOUT(row), time, row["assisted"], row["seconds"])
+    return JudgementRecord(
+        *about, row["protocol"], row["repeat"], time, row["assisted"], row["seconds"]
+    )
 
 
 def _assistance(stage: JSON, items: list[JSON], rulings: list[JSON]) -> Assistance:

@@ -70,13 +70,14 @@ class Command(DatabaseCommand):
                 feedback.note(line)
             if not all(x.masked for x in found.sightings) or len(lines) > MOST_WARNINGS:
                 feedback.note(
-                    "Look at these before you publish. --review lists them, and --redact masks them."
+                    "Check these before you publish: --review lists and --redact masks them."
                 )
         self.stdout.write(f"{given['out']}: {len(found.files):,} files")
 
 
 def _lines(found: Outcome) -> list[str]:
-    return [
-        f"{', '.join(filter(None, x.place))}: {quoted(x.text, 100)} {'is masked, as it ' * x.masked}looks like {x.kind}."
-        for x in found.sightings
-    ] + [f"And {found.unlisted:,} more."] * bool(found.unlisted)
+    lines = []
+    for x in found.sightings:
+        place, masked = ", ".join(filter(None, x.place)), " It is masked." * x.masked
+        lines.append(f"{place}: {quoted(x.text, 100)} looks like {x.kind}.{masked}")
+    return lines + [f"And {found.unlisted:,} more."] * bool(found.unlisted)

@@ -1,9 +1,13 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from annotation.elsewhere.batch import LEVELS, Wishes
 from annotation.ingesting.files import ingest
 from annotation.management.base import StudyCommand
+from annotation.releases.opening import Export, find_export
+from annotation.releases.rebuilding import rebuild
+from projects.errors import InputError
 from projects.files.source import Source
 
 
@@ -11,7 +15,7 @@ class Command(StudyCommand):
     help = "Bring in judgements that were collected elsewhere."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        about = "a table, or from MTurk, Label Studio, LeWiDi, ProtoQA or DUCView"
+        about = "an export, a table, or from MTurk, Label Studio, LeWiDi, ProtoQA or DUCView"
         parser.add_argument("files", nargs="+", metavar="FILE", help=about)
         parser.add_argument("--study", required=True, metavar="KEY", help="made if need be")
         parser.add_argument("--stage", metavar="KEY", help="made if need be")
@@ -29,9 +33,15 @@ class Command(StudyCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         level = options["level"] or ""
         wishes = Wishes(options["item"], options["annotator"], options["label"], level)
-        files = [(Source.open(path), wishes) for path in options["files"]]
+        exports = [x for path in options["files"] if (x := find_export(Path(path)))]
+        if exports and (len(options["files"]) > 1 or options["stage"]):
+            raise InputError("an export is a whole study. Bring it in alone, without --stage.")
         with self.feedback() as feedback:
-            study = ingest(
-                files, options["study"], feedback, options["stage"], options["system_pattern"]
-            )
+            if exports:
+                study = rebuild(Export(exports[0]), options["study"], feedback)
+            else:
+                files = [(Source.open(path), wishes) for path in options["files"]]
+                study = ingest(
+                    files, options["study"], feedback, options["stage"], options["system_pattern"]
+                )
         self.print_study(study, options["json"])

@@ -1,0 +1,106 @@
+"""Rebuilds a study from its export: every version, item and judgement, and so the same results.
+
+Its stages are closed, and have links and codes of their own. Who people were, their leases and
+their pay are not in an export, and so not in the rebuilt study.
+"""
+
+from django.db import DataError, IntegrityError
+
+from annotation import languages
+from annotation.deleting import empty, purge
+from annotation.models import Exclusion, Stage
+from annotation.releases.credits import Credits
+from annotation.releases.opening import Export
+from annotation.releases.reading import Release, fitting
+from annotation.releases.restoring import Restorer
+from annotation.releases.schema import STUDY
+from projects import audit
+from projects.errors import InputError, refuse
+from projects.feedback import Feedback
+from projects.keys import check_key
+from projects.models import Annotator, Study
+from projects.studies import create_study, editing
+from projects.transactions import CHUNK, writing
+
+
+def rebuild(export: Export, key: str, feedback: Feedback) -> Study:
+    """Into a new or empty study. Doing it again changes nothing, or ends what was cut off."""
+    refuse([f"{export.files.name}: {x}" for x in export.differences()])
+    with editing(check_key(key)):
+        found = Study.objects.filter(key=key).first()
+        if found and found.rebuilt_from == export.digest:
+            return found
+        if found and found.stages.exists() and not found.rebuilt_from.startswith("?"):
+            raise InputError(
+                f"the study {key} exists. An export needs a new one: choose another key."
+            )
+        release = Release(export.files)
+        release.parts()
+        study = found or create_study(key, key)
+        _mark(study, f"?{export.digest}")
+        empty(study)
+        try:
+            with fitting(STUDY):
+                _fill(study, release, feedback)
+        except (InputError, IntegrityError, DataError) as error:
+            (empty if found else purge)(study)
+            if isinstance(error, InputError):
+                raise
+            raise InputError(
+                f"{export.files.name}: its rows contradict each other ({error})."
+            ) from None
+        _mark(study, export.digest)
+        audit.record(study.pk, "Rebuilt the study from an export.")
+    return study
+
+
+def _mark(study: Study, text: str) -> None:
+    with writing():
+        study.rebuilt_from = text
+        study.save(update_fields=["rebuilt_from"])
+
+
+def _fill(study: Study, release: Release, feedback: Feedback) -> None:
+    about = release.study
+    if about["options"]["withhold_test"]:
+        feedback.note("The export withholds the test answers, so the results here will differ.")
+    if about["rows"]["attributes"] and not release.attributes:
+        feedback.note(
+            "The export has attributes only as totals, so groups cannot be compared here."
+        )
+    languages.check(about["language"], about["phrases"])
+    study.title = about["title"] if study.title == study.key else study.title
+    study.description, study.language = about["description"], about["language"]
+    study.phrases = about["phrases"]
+    study.credits = Credits.model_validate({x: about[x] for x in Credits.model_fields}).model_dump()
+    named = {
+        x["annotator"]: x["annotator_kind"] for x in [*release.exclusions, *release.annotators]
+    }
+    named |= {run["name"]: "model" for x in release.stages.values() for run in x["runs"]}
+    people = {
+        name: Annotator(
+            study=study,
+            pseudonym=name,
+            kind=Annotator.Kind(kind),
+            attributes=release.attributes.get(name, {}),
+        )
+        for name, kind in named.items()
+        if name is not None
+    }
+    with writing():
+        study.save()
+        Annotator.objects.bulk_create(people.values(), CHUNK)
+        exclusions = {
+            x["exclusion"]: study.exclusions.create(
+                scope=Exclusion.Scope(x["scope"]),
+                annotator=people.get(x["annotator"]),
+                actor="the original team",
+                **{name: x[name] for name in ("reason", "created", "undone")},
+            )
+            for x in release.exclusions
+        }
+    made: dict[str, Stage] = {}
+    for key, own in release.stages.items():
+        with fitting(f"the stage {key!r}"):
+            restorer = Restorer(study, release, own, made.get(own["from"]), feedback)
+            made[key] = restorer.restore(people, exclusions)
