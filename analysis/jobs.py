@@ -1,3 +1,4 @@
+from analysis.exports import keeping
 from analysis.reports import current_report
 from projects.feedback import Feedback
 from projects.jobs.queue import job
@@ -7,3 +8,8 @@ from projects.models import Job
 @job("report")
 def report_job(job: Job, feedback: Feedback) -> None:
     current_report(job.study, feedback)
+
+
+@job("export")
+def export_job(job: Job, feedback: Feedback) -> None:
+    keeping.make(job, feedback)

@@ -95,6 +95,14 @@ def validated(model: type[M], values: Mapping[str, Any], others: Sequence[str] =
     )
 
 
+def checked(model: type[M], values: Mapping[str, Any]) -> M:
+    """As `validated`, for a caller that shows one sentence."""
+    try:
+        return validated(model, values)
+    except InvalidSettings as error:
+        raise InputError(error.faults[0].sentence) from None
+
+
 def _fault(error: Mapping[str, Any], values: Any, known: Sequence[str]) -> Fault:
     raised = error.get("ctx", {}).get("error")
     at = (*_place(error["loc"], values), *getattr(raised, "within", ()))

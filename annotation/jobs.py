@@ -1,3 +1,5 @@
+import io
+
 from annotation.adding import add_upload
 from annotation.advancing import advance
 from annotation.assistants import choosing
@@ -8,10 +10,13 @@ from annotation.ingesting.files import ingest
 from annotation.ingesting.parcels import unpack
 from annotation.models import Run, Upload
 from annotation.packing import fill_clone
+from annotation.releases.opening import Export, find_export
+from annotation.releases.rebuilding import UPLOAD, rebuild
 from annotation.simulation import simulate_study
 from annotation.stages import find_stage
 from projects.errors import InputError
 from projects.feedback import Feedback
+from projects.files.bundles import Archive
 from projects.jobs.queue import job
 from projects.models import Job, Study
 
@@ -62,6 +67,12 @@ def clone_job(job: Job, feedback: Feedback) -> None:
     if (original := kept.filter(pk=job.arguments["original"]).first()) is None:
         raise InputError("The study has been deleted.")
     fill_clone(job.study, original, feedback)
+
+
+@job("rebuild")
+def rebuild_job(job: Job, feedback: Feedback) -> None:
+    if files := find_export(Archive(UPLOAD, [io.BytesIO(bytes(job.upload))])):
+        rebuild(Export(files), job.study.key, feedback)
 
 
 @job("delete")

@@ -15,7 +15,14 @@ from projects.errors import InputError, listed
 from projects.feedback import Feedback
 from projects.models import Lead, Study
 from projects.storage import store_media
-from projects.studies import create_study, describe_study, editing, set_language, start_study
+from projects.studies import (
+    create_study,
+    credit_study,
+    describe_study,
+    editing,
+    set_language,
+    start_study,
+)
 from projects.text import counted, digest
 from projects.transactions import writing
 
@@ -47,6 +54,7 @@ def load_study(
         with writing():
             study = Study.objects.filter(key=plan.key).first() or create_study(plan.key, plan.title)
             describe_study(study, plan.title, plan.description)
+            credit_study(study, plan.credits)
             set_language(study, plan.language, plan.phrases)
             for position, each in enumerate(plan.stages):
                 found[each.keys.key] = _save_stage(study, each, position, found, feedback)

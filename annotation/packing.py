@@ -44,6 +44,7 @@ def pack(study: Study, file: IO[bytes], with_codes: bool = True) -> None:
                 del link["outcomes"]
         about = {"description": study.description} if study.description else {}
         about |= {"language": study.language} if study.language != "en" else {}
+        about |= {name: said for name, said in study.credits.items() if said}
         phrases = ({"english": x, "translation": y} for x, y in study.phrases.items())
         if _write(archive, "translations.jsonl", phrases):
             about["translations"] = "translations.jsonl"

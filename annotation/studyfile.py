@@ -12,10 +12,11 @@ from pydantic import Field, model_validator
 from annotation import languages
 from annotation.crowd.known import KnownFile, known_table, read_known
 from annotation.crowd.platforms import LinkOptions
-from annotation.declaring import InvalidSettings, Key, Misfit, OneOrMore, Settings, validated
+from annotation.declaring import InvalidSettings, Key, Misfit, OneOrMore, validated
 from annotation.itemfiles import ItemFile, read_hints, read_items
 from annotation.options import StageOptions, read_options
 from annotation.records import JSON
+from annotation.releases.credits import Credits
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import Hints, TaskType
 from projects.errors import InputError, listed, quoted, suggestion
@@ -27,7 +28,7 @@ from projects.files.yamlfile import Document, Location, read_yaml
 from projects.text import fold
 
 
-class StudyKeys(Settings):
+class StudyKeys(Credits):
     format: Literal["1"] = "1"
     study: Key
     title: str = ""
@@ -90,6 +91,8 @@ class StudyPlan:
     description: str = ""
     language: str = "en"
     phrases: dict[str, str] = field(default_factory=dict)
+    # Those that the file gives.
+    credits: JSON = field(default_factory=dict)
 
 
 def read_study(path: Path, feedback: Feedback, with_files: bool = True) -> StudyPlan:
@@ -128,7 +131,8 @@ def plan_study(document: Document, files: Bundle | None, feedback: Feedback) -> 
         key = "translations" if study.translations else "language"
         raise InputError(document.problem((key,), str(cause))) from None
     title = study.title or study.study
-    return StudyPlan(study.study, title, plans, study.description, study.language, phrases)
+    said = study.model_dump(include=set(Credits.model_fields), exclude_unset=True)
+    return StudyPlan(study.study, title, plans, study.description, study.language, phrases, said)
 
 
 @contextmanager

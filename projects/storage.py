@@ -16,6 +16,10 @@ def study_folder(study_id: int) -> str:
     return f"studies/{study_id}"
 
 
+def exports_folder(study_id: int) -> str:
+    return f"{study_folder(study_id)}/exports"
+
+
 def store_media(study_id: int, media: Media, feedback: Feedback) -> None:
     files = list(media.files())
     for done, path in enumerate(files):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import count
+from typing import Any
 
 from django.utils.text import slugify
 
@@ -46,6 +47,12 @@ def describe_study(study: Study, title: str, description: str) -> None:
     with writing():
         study.title, study.description = title, description
         study.save(update_fields=["title", "description"])
+
+
+def credit_study(study: Study, said: dict[str, Any]) -> None:
+    with writing():
+        study.credits = study.credits | said
+        study.save(update_fields=["credits"])
 
 
 def set_language(study: Study, language: str, phrases: dict[str, str]) -> None:

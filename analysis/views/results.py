@@ -1,19 +1,14 @@
-"""The lead's pages of results, and the download of the data."""
+"""The lead's pages of results."""
 
 import re
-import tempfile
-from pathlib import Path
 
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import F, QuerySet
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
-from analysis.exports.delivering import write_zip
-from analysis.exports.exporting import export_study
-from analysis.exports.options import Options
 from analysis.models import Detail, Report
 from analysis.ratings.page import TASKS
 from analysis.reports import latest_report, report_status
@@ -21,7 +16,6 @@ from analysis.views.drawing import drawn
 from annotation.items import active_items
 from annotation.records import JSON
 from annotation.views.frame import study_page
-from projects.feedback import Feedback
 from projects.models import Study
 from projects.views.access import membership
 
@@ -101,21 +95,6 @@ def systems(request: HttpRequest, key: str) -> HttpResponse:
         tasks = [(name, question["tasks"][name]) for name in TASKS if name in question["tasks"]]
         context |= {"section": section, "question": question, "tasks": tasks}
     return study_page(request, member, "results/systems.html", **context)
-
-
-@login_required
-@require_safe
-def download(request: HttpRequest, key: str) -> FileResponse:
-    return exported(membership(request, key).study)
-
-
-def exported(study: Study) -> FileResponse:
-    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
-    with tempfile.TemporaryDirectory() as folder:
-        export_study(study, Path(folder), Options(data_only=True), Feedback())
-        write_zip(Path(folder), file)
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=f"{study.key}.zip")
 
 
 def _sorted(details: QuerySet[Detail], sort: str) -> QuerySet[Detail]:

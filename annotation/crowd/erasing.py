@@ -32,13 +32,14 @@ from annotation.tasktypes.base import Pruner
 from projects import audit
 from projects.errors import InputError
 from projects.models import Annotator, Identity
+from projects.storage import exports_folder, remove_folder
 from projects.studies import changing
 from projects.text import counted, fold
 from projects.transactions import writing
 
 
 def erase(annotator: Annotator, with_answers: bool) -> None:
-    """All at once or not at all. Results are dropped, and computed anew when next looked at."""
+    """All at once or not at all. Results and stored exports are dropped."""
     if annotator.kind != Annotator.Kind.PERSON:
         raise InputError("only a person can be erased.")
     study = annotator.study
@@ -53,6 +54,7 @@ def erase(annotator: Annotator, with_answers: bool) -> None:
         pruners = _erase_answers(annotator) if with_answers else {}
         for snapshot in Snapshot.objects.filter(stage__study=study).defer("data"):
             _rewrite(snapshot, name, None if with_answers else annotator.pseudonym, pruners, texts)
+        remove_folder(exports_folder(study.pk))
         what = f"and {counted(count, 'judgement')}" if with_answers else "and kept the answers"
         audit.record(study.pk, f"Erased the identity of {annotator.pseudonym}, {what}.", annotator)
 

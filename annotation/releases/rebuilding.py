@@ -4,23 +4,30 @@ Its stages are closed, and have links and codes of their own. Who people were, t
 their pay are not in an export, and so not in the rebuilt study.
 """
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from django.db import DataError, IntegrityError
 
 from annotation import languages
 from annotation.deleting import empty, purge
 from annotation.models import Exclusion, Stage
 from annotation.releases.credits import Credits
-from annotation.releases.opening import Export
+from annotation.releases.opening import Export, find_export
 from annotation.releases.reading import Release, fitting
 from annotation.releases.restoring import Restorer
 from annotation.releases.schema import STUDY
 from projects import audit
 from projects.errors import InputError, refuse
 from projects.feedback import Feedback
+from projects.files.bundles import Archive
+from projects.jobs.queue import enqueue
 from projects.keys import check_key
-from projects.models import Annotator, Study
-from projects.studies import create_study, editing
+from projects.models import Annotator, Job, Lead, Study
+from projects.studies import create_study, editing, start_study
 from projects.transactions import CHUNK, writing
+
+UPLOAD = "the zip"
 
 
 def rebuild(export: Export, key: str, feedback: Feedback) -> Study:
@@ -104,3 +111,16 @@ def _fill(study: Study, release: Release, feedback: Feedback) -> None:
         with fitting(f"the stage {key!r}"):
             restorer = Restorer(study, release, own, made.get(own["from"]), feedback)
             made[key] = restorer.restore(people, exclusions)
+
+
+def start_rebuilding(zips: Sequence[Path], owner: Lead) -> Job | None:
+    """If one of the zips is an export: a new study, with the job that fills it."""
+    for path in zips:
+        if files := find_export(Archive(UPLOAD, [path])):
+            export = Export(files)
+            refuse(export.differences())
+            with fitting(STUDY):
+                title = export.document(STUDY)["title"][:200]
+            study = start_study(title, owner)
+            return enqueue(study, "rebuild", "Rebuilding the study", path.read_bytes())
+    return None

@@ -18,6 +18,7 @@ from annotation.ingesting.files import check
 from annotation.ingesting.forms import free_key
 from annotation.ingesting.pyramids.chain import KEYS, has_chain
 from annotation.models import Stage
+from annotation.releases.rebuilding import start_rebuilding
 from projects.errors import InputError
 from projects.feedback import Feedback
 from projects.files.tables import Table
@@ -89,6 +90,9 @@ def _page(request: HttpRequest, form: forms.Form, study: Study | None) -> HttpRe
 def _receive(request: HttpRequest, form: forms.Form, study: Study | None) -> HttpResponse:
     """Shows the preview until the tables' columns are confirmed and fit, then starts the job."""
     lead, values, ticket = signed_in(request), form.cleaned_data, request.POST.get("ticket")
+    zips = [x.path for x in values["upload"] if x.sent_name.lower().endswith(".zip")]
+    if job := start_rebuilding(zips, lead):
+        return redirect("study", job.study.key)
     parcel = parcels.fetch(lead, ticket) if ticket else parcels.pack(values["upload"])
     sources, stage_key = parcels.unpack(parcel), values.get("stage") or None
     stage = Stage.objects.filter(study=study, key=stage_key, type="form").first()

@@ -11,7 +11,6 @@ from django.views.decorators.http import require_POST, require_safe
 from pydantic import TypeAdapter
 
 from annotation import deleting, languages, packing
-from annotation.stages import has_pyramids
 from annotation.views.frame import study_page
 from annotation.views.replies import language_of
 from projects.models import Study
@@ -54,7 +53,7 @@ def manage(request: HttpRequest, key: str) -> HttpResponse:
         return redirect("manage", key)
     names = languages.names()
     names.setdefault(member.study.language, member.study.language)
-    context = {"form": form, "languages": names, "has_pyramids": has_pyramids(member.study)}
+    context = {"form": form, "languages": names}
     return study_page(request, member, "studies/manage.html", **context)
 
 

@@ -1,4 +1,4 @@
-"""Starting a study: from a recipe, or from a study file."""
+"""Starting a study: from a recipe, a study file or an export."""
 
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 
 from annotation import recipes, uploads
 from annotation.loading import start_from
+from annotation.releases.rebuilding import start_rebuilding
 from annotation.studyfile import read_zipped_study
 from projects.files.bundles import Archive
 from projects.views.access import signed_in
@@ -42,6 +43,8 @@ def rebuild(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with reporting(request, form, "upload") as feedback:
             with uploads.zipped(form.cleaned_data["upload"]) as zips:
+                if job := start_rebuilding(zips, signed_in(request)):
+                    return redirect("study", job.study.key)
                 plan = read_zipped_study(Archive(uploads.NAME, zips), feedback)
             return redirect("study", start_from(plan, signed_in(request), feedback).key)
     return render(request, "building/rebuild.html", {"form": form})

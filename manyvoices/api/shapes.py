@@ -190,6 +190,44 @@ class JobOut(Out):
         return address(self, "job", job.study.key, job.pk)
 
 
+class NewExport(In):
+    splits = s.CharField(required=False, help_text="Three shares, as in 80/10/10.")
+    seed = s.IntegerField(required=False)
+    resamples = s.IntegerField(required=False)
+    withhold_test = s.BooleanField(required=False)
+    anonymous = s.BooleanField(required=False)
+    redact = s.BooleanField(required=False)
+    attributes = s.BooleanField(required=False, help_text="For owners only.")
+    formats = s.ListField(child=s.ChoiceField(["parquet", "xlsx"]), required=False)
+    data_only = s.BooleanField(required=False)
+
+
+class Sighting(Out):
+    kind = s.CharField()
+    text = s.CharField()
+    place = s.ListField(child=s.CharField(), help_text="The table, the stage and the item.")
+    masked = s.BooleanField()
+
+
+class ExportOut(Out):
+    url = s.SerializerMethodField()
+    job = JobOut()
+    review = Sighting(
+        many=True,
+        source="made.sightings",
+        allow_null=True,
+        help_text="Text that could identify somebody. Look at it before you publish.",
+    )
+    download = s.SerializerMethodField(help_text="Null until it is ready, and once it has gone.")
+
+    def get_url(self, export: dict[str, Any]) -> str:
+        return address(self, "export", export["job"].study.key, export["job"].pk)
+
+    def get_download(self, export: dict[str, Any]) -> str | None:
+        job = export["job"]
+        return address(self, "exported", job.study.key, job.pk) if export["made"] else None
+
+
 class ItemOut(Out):
     url = s.SerializerMethodField()
     item = s.CharField(source="key", help_text="The id as imported.")

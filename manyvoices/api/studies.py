@@ -9,9 +9,12 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.exports import keeping
+from analysis.exports.options import Options
 from analysis.reports import report_status
-from analysis.views.results import exported
+from analysis.views import exporting
 from annotation import deleting, packing, recipes
+from annotation.declaring import checked
 from annotation.loading import start_from
 from annotation.studyfile import FILE_KEYS, StudyPlan, plan_study, settings_in_files
 from annotation.tasktypes import TASK_TYPES
@@ -95,9 +98,32 @@ class Results(View):
 
 
 class Data(View):
-    @route("export_data", "Download the items and judgements", ZIP)
+    @route("export_data", "Download the tables as they are now", ZIP)
     def get(self, request: Request, key: str) -> FileResponse:
-        return exported(self.join().study)
+        return exporting.tables_now(self.join().study)
+
+
+class Exports(View):
+    @route(
+        "make_export", "Have the export for a paper made", {202: shapes.ExportOut}, shapes.NewExport
+    )
+    def post(self, request: Request, key: str) -> Response:
+        member = self.join(Role.EDITOR)
+        job = keeping.order(member, checked(Options, self.taken(shapes.NewExport)))
+        return self.reply(shapes.ExportOut, {"job": job, "made": None}, 202)
+
+
+class Export(View):
+    @route("read_export", "Follow an export, and read what to check in it", shapes.ExportOut)
+    def get(self, request: Request, key: str, job_id: int) -> Response:
+        job = exporting.export_job(member := self.join(), job_id)
+        return self.reply(shapes.ExportOut, {"job": job, "made": keeping.review(member, job)})
+
+
+class ExportFile(View):
+    @route("download_export", "Download an export", ZIP)
+    def get(self, request: Request, key: str, job_id: int) -> FileResponse:
+        return exporting.stored(self.join(), job_id)
 
 
 class StudyFile(View):

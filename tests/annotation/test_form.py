@@ -125,7 +125,7 @@ def test_an_item_shows_its_files_and_text_and_nothing_private(make_form, write):
 def test_offsets_count_the_text_as_imported_and_as_exported(make_form, run, tmp_path):
     stage = make_form('id,text\r\n007,"a\r\nb cat"\r\n', questions=[{"key": "q", "kind": "spans"}])
     Person(stage, "a").give(q=[CAT])
-    run("export", "study", "--out", tmp_path)
+    run("export", "study", "--data-only", "--out", tmp_path := tmp_path / "out")
     item = json.loads((tmp_path / "items.jsonl").read_text("utf-8"))
     assert (item["item"], item["fields"]["text"][4:7]) == ("007", "cat")
     assert item["offsets"] == "code points"

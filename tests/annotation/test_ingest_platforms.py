@@ -35,7 +35,7 @@ def test_mturks_workers_get_pseudonyms_and_never_reach_an_export(ingest, run, tm
     assert Judgement.objects.first().created == datetime(2016, 9, 23, 4, 47, 22, tzinfo=UTC)
     assert Item.objects.get().fields == {"text": "Hi"}
     assert {x.identity.outside_id for x in Annotator.objects.all()} == {"A1SECRET", "A2SECRET"}
-    run("export", "study", "--out", tmp_path / "out")
+    run("export", "study", "--data-only", "--out", tmp_path / "out")
     files = [x for x in (tmp_path / "out").rglob("*") if x.is_file()]
     assert files
     assert not any(b"SECRET" in x.read_bytes() for x in files)

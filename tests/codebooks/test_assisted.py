@@ -60,7 +60,7 @@ def test_suggestions_skip_the_sample_and_are_withheld_by_chance(make_coding, run
     assert not shown & sealed(stage)
     assert all(met[x]["suggestion"] == {"codes": right(x)} for x in shown)
 
-    run("export", "study", "--out", tmp_path / "out")
+    run("export", "study", "--data-only", "--out", tmp_path / "out")
     rows = [*map(json.loads, (tmp_path / "out/judgements.jsonl").read_text("utf-8").splitlines())]
     assert sum(x["assisted"] for x in rows) == len(shown)
     assert sum("suggested" in x["answer"] for x in rows) == 30

@@ -156,7 +156,7 @@ def test_the_recipe_runs_to_its_pages_and_its_m2_files_give_its_scores(lead, cli
         output = write("own.txt", files["review/careful@2/careful@2.txt"])
         found = run("score", "corrections", "--gold", gold, "--hypothesis", output, "--json")
         assert found.result("f0.5", "own")["value"] == scores(run, "careful@2", prefix)[2]
-    assert "m2/review/references.m2" in unzipped(client.get("/studies/study/data.zip"))
+    assert "review/references.m2" in unzipped(client.get("/studies/study/m2.zip"))
 
     System.objects.filter(name="bold").update(name=HOSTILE)
     run("report", "study")

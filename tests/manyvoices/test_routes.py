@@ -32,6 +32,7 @@ FOR_EDITORS = {
     *("terms", "links", "link", "own_answer", "prolific", "code", "rules"),
 }
 FOR_OWNERS = {"archive", "delete", "team", "change_member", "revoke_invitation", "erase"}
+FOR_OWNERS |= {"identities"}
 MAY_BE_ABSENT = {"chart", "agreement_chart", "api_item", "ducview", "m2"}
 # Enough for any form to act, were it allowed to.
 FORM = {"confirm": "study", "title": "T", "state": "closed", "role": "viewer", "remove": ""}
@@ -127,7 +128,16 @@ def test_an_editor_cannot_do_what_is_for_owners(routes):
 def test_nothing_in_an_archived_study_can_change(routes, client):
     set_archived(Study.objects.get(), True)
     allowed, before = (
-        {"clone", "api_clone", "api_study", "revoke_token", "trial_next", "pooled"},
+        {
+            "clone",
+            "api_clone",
+            "api_study",
+            "revoke_token",
+            "trial_next",
+            "pooled",
+            "export",
+            "api_exports",
+        },
         everything(),
     )
     for path in private(routes, OWN, FOR_OWNERS, allowed):

@@ -104,7 +104,7 @@ def test_units_and_summaries_are_one_click_from_a_crowd(lead, client):
     do_jobs()
     page = client.get("/studies/study/")
     assert page.text.count("Advance to this stage") == 2
-    assert "ducview" not in client.get("/studies/study/manage/").text
+    assert "ducview" not in client.get("/studies/study/export/").text
     assert client.get("/studies/study/ducview.zip").status_code == 404
     client.post("/studies/study/stages/lite/advance/")
     do_jobs()
@@ -253,10 +253,9 @@ def test_a_study_with_two_builders_and_markers_comes_back_with_its_scores(
     summaries = {"gpt 4.1": own, "X": own | {"جسر": ""}, "x": dict.fromkeys(own, "Cats slept.")}
     make_pyramids(references, summaries, {"per_item": 2, "pyramids": "all"}, per_item=2)
     run("simulate", "study")
-    assert "/ducview.zip" in client.get("/studies/study/manage/").text
+    assert "/ducview.zip" in client.get("/studies/study/export/").text
     files = unzipped(client.get("/studies/study/ducview.zip"))
     assert len({x.lower() for x in files}) == len(files) > 20
-    assert {f"ducview/{x}" for x in files} < set(unzipped(client.get("/studies/study/data.zip")))
 
     archive = write("all.zip", zipped(files))
     assert "simulated" in run("ingest", archive, "--study", "again").err
@@ -266,12 +265,8 @@ def test_a_study_with_two_builders_and_markers_comes_back_with_its_scores(
         assert values(run, measure, "again") == expected
         assert {x: scored.result(measure, x)["value"] for x in summaries} == expected
 
-    run("export", "study", "--out", tmp_path / "out")
-    kept = write("out/ducview/mine.pan", pan())
-    System.objects.filter(name="gpt 4.1").delete()
-    run("export", "study", "--out", tmp_path / "out")
-    assert kept.exists()
-    assert not list(kept.parent.glob("*gpt*"))
+    run("export", "study", "--out", tmp_path / "out", "--resamples", 0)
+    assert {x.name for x in (tmp_path / "out/ducview").iterdir()} == files.keys()
 
 
 def test_realsumm_as_a_study_has_its_published_scores(run, data, db):

@@ -69,7 +69,7 @@ class Installation:
         return str(json.loads(self.run("load", file, "--open", "--json"))["stages"][0]["join_path"])
 
     def judgements(self, key: str = "study") -> list[dict[str, Any]]:
-        self.run("export", key, "--out", self.folder / "export")
+        self.run("export", key, "--data-only", "--out", self.folder / "export")
         with (self.folder / "export" / "judgements.jsonl").open(encoding="utf-8") as lines:
             return [json.loads(line) for line in lines]
 

@@ -4,6 +4,8 @@ import json
 
 from django.urls import get_resolver, reverse
 
+from analysis.exports import keeping
+from analysis.exports.options import Options
 from annotation.assistants import ordering, runs
 from annotation.assistants.working import work
 from annotation.codebooks import developing
@@ -15,7 +17,7 @@ from projects.jobs.queue import enqueue
 from projects.models import Invitation, Study
 from tests.support.chat import chat_server
 from tests.support.coding import label_all
-from tests.support.pages import HOSTILE, picture, upload
+from tests.support.pages import HOSTILE, do_jobs, picture, upload
 from tests.support.studies import Person, annotator, reference
 
 CODING = {"codebook", "code", "rules", "memos", "sample", "develop"}
@@ -75,6 +77,8 @@ def furnish(lead, client, make_form, run, write):
         **{"link_id": stage.links.get(key="prolific").pk, "run_id": labelled.pk},
     }
     stage.study.jobs.update(state="failed", error=HOSTILE)
+    exported = keeping.order(owner, Options(data_only=True))
+    do_jobs()
     paths = {}
     for name, ([(_, parameters)], *_) in get_resolver().reverse_dict.items():
         of_form = {"annotator_id", "link_id", "item_id", "run_id"} & set(parameters)
@@ -82,6 +86,7 @@ def furnish(lead, client, make_form, run, write):
         keys += ["coding"] if name in ("versions", "runs", "detail") else []
         for stage_key in keys if isinstance(name, str) else ():
             given = values | {"stage_key": stage_key, "token": own_tokens.get(name, stage.token)}
+            given |= {"job_id": exported.pk} if "export" in name else {}
             paths[reverse(name, kwargs={each: given[each] for each in parameters})] = name
     return paths
 

@@ -7,9 +7,9 @@ from analysis.exports.delivering import delivering
 from analysis.exports.exporting import Outcome, export_study
 from analysis.exports.options import Options
 from analysis.exports.people import identity_rows
-from annotation.declaring import InvalidSettings, validated
+from annotation.declaring import checked
 from projects.commands import DatabaseCommand
-from projects.errors import InputError, quoted
+from projects.errors import quoted
 from projects.files.writing import write_csv
 from projects.studies import find_study
 
@@ -48,10 +48,7 @@ class Command(DatabaseCommand):
 
     def handle(self, *args: Any, **given: Any) -> None:
         study = find_study(given["study"])
-        try:
-            options = validated(Options, {name: given[name] for name in Options.model_fields})
-        except InvalidSettings as error:
-            raise InputError(error.faults[0].sentence) from None
+        options = checked(Options, {name: given[name] for name in Options.model_fields})
         if given["identities"]:
             write_csv(given["identities"], identity_rows(study))
             return

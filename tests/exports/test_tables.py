@@ -3,6 +3,7 @@ import io
 import json
 import zipfile
 
+from tests.support import exports
 from tests.support.studies import Person, let_leases_lapse
 
 
@@ -20,7 +21,7 @@ def test_every_judgement_is_exported_with_its_status_under_a_pseudonym(make_stag
     person.answer(task, "tea")
     person.answer(task, ' 报, "x"\n', revise=True)
     late.answer(late_task, "=1+1")
-    run("export", "study", "--out", out := tmp_path / "out")
+    run("export", "study", "--data-only", "--out", out := tmp_path / "out")
 
     rows, twin = tables(out, "judgements")
     assert [(x["stage"], x["item"], x["status"], *x["answer"]["answers"]) for x in rows] == [
@@ -31,7 +32,7 @@ def test_every_judgement_is_exported_with_its_status_under_a_pseudonym(make_stag
     assert rows[0]["annotator"] == rows[1]["annotator"] != rows[2]["annotator"]
     assert [json.loads(x["answer"]) for x in twin] == [x["answer"] for x in rows]
     written = "".join(path.read_text("utf-8") for path in out.iterdir())
-    assert written.count("报") == 2
+    assert "报" in written
     assert "outside" not in written
     assert stage.token not in written
 
@@ -39,7 +40,7 @@ def test_every_judgement_is_exported_with_its_status_under_a_pseudonym(make_stag
 def test_ids_stay_as_imported_and_cannot_run_in_a_spreadsheet(db, run, write, tmp_path):
     write("q.csv", "id,question,source\n007,NA,book\n7,null,\n=cmd(),0,\n")
     run("load", write("s.yaml", "study: s\nstages: [{key: a, type: collect, items: q.csv}]"))
-    run("export", "s", "--out", out := tmp_path / "out")
+    run("export", "s", "--data-only", "--out", out := tmp_path / "out")
     rows, twin = tables(out, "items")
     assert [(x["item"], x["fields"]["question"]) for x in rows] == [
         *(("007", "NA"), ("7", "null"), ("=cmd()", "0"))
@@ -52,6 +53,35 @@ def test_the_download_has_the_same_files_and_marks_simulated_rows(make_stage, ru
     make_stage(per_item=2)
     run("simulate", "study")
     archive = zipfile.ZipFile(io.BytesIO(b"".join(client.get("/studies/study/data.zip"))))
-    assert len(archive.namelist()) == 4
+    assert "results.json" not in archive.namelist()
     rows = map(json.loads, archive.read("judgements.jsonl").splitlines())
     assert [row["annotator_kind"] for row in rows] == ["simulated"] * 2
+
+
+def test_codings_distributions_and_labels_are_of_what_counts(make_form, export, lead, client):
+    questions = [
+        {"key": "score", "kind": "scale", "min": -2, "max": 2},
+        {"key": "tags", "kind": "choices", "options": ["=a", "b"]},
+        {"key": "pick", "kind": "choice", "options": ["x", "y"]},
+    ]
+    stage = make_form(1, questions=questions, per_item=9)
+    for name, score, tags, pick in zip(
+        "abc", (-2, -1, 2), (["=a"], ["=a", "b"], ["b"]), "xyy", strict=True
+    ):
+        Person(stage, name).give(score=score, tags=tags, pick=pick)
+    first, _, last = stage.round.judgements.order_by("pk")
+    client.post(f"/studies/study/judgements/{last.pk}/exclude/", {"reason": "c was asleep"})
+
+    out = export("--data-only")
+    assert [x["value"] for x in tables(out, "codings")[1]] == ["-2", "'=a", "x", "-1", "'=a|b", "y"]
+    shares = {(x["variable"], x["value"]): x["share"] for x in exports.rows(out, "distributions")}
+    assert (shares["tags", "=a"], shares["tags", "b"], shares["score", "-2"]) == (1, 0.5, 0.5)
+    assert [(x["label"], x["method"], x["tied"]) for x in exports.rows(out, "final_labels")] == [
+        *(("-1.5", "median", False), ("=a", "majority", True), ("x", "majority", True))
+    ]
+    [exclusion] = exports.rows(out, "exclusions")
+    assert exclusion["reason"] == f"{last.annotator.pseudonym} was asleep"
+
+    client.post(f"/studies/study/stages/form/final/{first.item_id}/", {"use": first.pk})
+    labels = exports.rows(export("--data-only"), "final_labels")
+    assert (labels[0]["label"], labels[0]["method"]) == ("-2", "expert")

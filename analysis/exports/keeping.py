@@ -1,0 +1,75 @@
+"""Exports that a job makes for a page or the API, kept in storage until newer ones replace them."""
+
+import io
+import json
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.core.exceptions import PermissionDenied
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from analysis.exports.delivering import write_zip
+from analysis.exports.exporting import export_study
+from analysis.exports.options import Options
+from analysis.reports import study_mark
+from annotation.models import Exclusion
+from annotation.records import JSON
+from projects import audit
+from projects.feedback import Feedback
+from projects.jobs.queue import enqueue
+from projects.models import Job, Membership
+from projects.storage import exports_folder, remove_folder, store
+from projects.studies import changing
+
+KEPT = 3
+ZIP, REPORT, REVIEW = "export.zip", "report.html", "review.json"
+
+
+def order(member: Membership, options: Options) -> Job:
+    if options.attributes and not member.is_owner:
+        raise PermissionDenied("Only an owner can release each annotator's attributes.")
+    detail = ", with each annotator's attributes" * options.attributes
+    audit.record(member.study_id, f"Asked for an export{detail}.")
+    return enqueue(member.study, "export", "Making the export", options=options.model_dump())
+
+
+def make(job: Job, feedback: Feedback) -> None:
+    """Under the study's lock, so that an erasure cannot come between reading and storing."""
+    study, options = job.study, Options.model_validate(job.arguments["options"])
+    with changing(study.key), TemporaryDirectory(prefix="manyvoices-") as work:
+        mark, folder = study_mark(study), Path(work, "files")
+        outcome = export_study(study, folder, options, feedback)
+        feedback.progress("Packing", 0, 1)
+        write_zip(folder, Path(work, ZIP))
+        for path in filter(Path.exists, (Path(work, ZIP), folder / REPORT)):
+            with path.open("rb") as file:
+                store(_name(job, path.name), file)
+        about = asdict(outcome) | {"mark": mark, "size": Path(work, ZIP).stat().st_size}
+        store(_name(job, REVIEW), io.BytesIO(json.dumps(about).encode()))
+        earlier = study.jobs.filter(kind="export", pk__lte=job.pk).order_by("-pk")[KEPT : 10 * KEPT]
+        for pk in earlier.values_list("pk", flat=True):
+            remove_folder(f"{exports_folder(study.pk)}/{pk}")
+
+
+def kept(member: Membership, job: Job, name: str) -> "File[bytes] | None":
+    """None if it has gone, or holds answers that somebody has since asked to have removed."""
+    since = job.study.exclusions.filter(scope=Exclusion.Scope.WITHDRAWAL, created__gte=job.created)
+    allowed = member.is_owner or not job.arguments["options"]["attributes"]
+    try:
+        ready = allowed and job.state == Job.State.DONE and not since.exists()
+        return default_storage.open(_name(job, name)) if ready else None
+    except FileNotFoundError:
+        return None
+
+
+def review(member: Membership, job: Job) -> JSON | None:
+    if (file := kept(member, job, REVIEW)) is None:
+        return None
+    with file:
+        return dict(json.load(file))
+
+
+def _name(job: Job, file: str) -> str:
+    return f"{exports_folder(job.study_id)}/{job.pk}/{file}"

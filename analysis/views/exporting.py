@@ -1,0 +1,143 @@
+"""The Export page: one button, what to check before publishing, and the downloads."""
+
+import tempfile
+from pathlib import Path
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from analysis.exports import keeping
+from analysis.exports.delivering import write_zip
+from analysis.exports.exporting import export_study
+from analysis.exports.options import Options
+from analysis.exports.people import identity_rows
+from analysis.reports import study_mark
+from annotation.declaring import checked
+from annotation.records import JSON
+from annotation.releases.credits import Credits
+from annotation.stages import has_pyramids
+from annotation.views.frame import study_page
+from projects.feedback import Feedback
+from projects.models import Job, Membership, Study
+from projects.studies import credit_study
+from projects.views.access import Role, membership
+from projects.views.forms import LinesField, csv_download, line, reporting
+
+REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
+
+
+def _tick(name: str) -> forms.BooleanField:
+    return forms.BooleanField(label=Options.model_fields[name].description, required=False)
+
+
+class ExportForm(forms.Form):
+    anonymous = _tick("anonymous")
+    withhold_test = _tick("withhold_test")
+    redact = _tick("redact")
+    attributes = _tick("attributes")
+    xlsx = forms.BooleanField(label="Also write the tables for Excel", required=False)
+    parquet = forms.BooleanField(label="Also write them as Parquet", required=False)
+    splits = line(50, label="Train, development and test", initial="80/10/10")
+    seed = forms.IntegerField(min_value=0, initial=0)
+
+    def options(self) -> Options:
+        sent = dict(self.cleaned_data)
+        formats = [name for name in ("parquet", "xlsx") if sent.pop(name)]
+        return checked(Options, sent | {"formats": formats})
+
+
+class CreditsForm(forms.Form):
+    authors = LinesField(required=False, help_text="One to a line.")
+    license = line(label="Licence of the data", required=False, help_text="Such as cc-by-4.0.")
+    url = line(1000, label="Where the data will be published", required=False)
+    ethics = line(
+        2000,
+        label="Ethics review",
+        required=False,
+        help_text="The board, its decision and its reference.",
+    )
+
+
+@login_required
+def overview(request: HttpRequest, key: str) -> HttpResponse:
+    """An archived study can be exported too."""
+    member = membership(request, key, Role.EDITOR if request.method == "POST" else None)
+    study, posted = member.study, request.POST if request.method == "POST" else None
+    job = study.jobs.filter(kind="export").order_by("pk").last()
+    before = Options.model_validate(job.arguments["options"] if job else {})
+    initial = before.model_dump() | dict.fromkeys(before.formats, True)
+    initial["splits"] = "/".join(f"{x:g}" for x in before.splits)
+    form = ExportForm(None if "credit" in request.POST else posted, initial=initial)
+    said = study.credits | {"authors": "\n".join(study.credits.get("authors", ()))}
+    crediting = CreditsForm(posted if "credit" in request.POST else None, initial=said)
+    if "mask" in request.POST:
+        keeping.order(member, before.model_copy(update={"redact": True}))
+        return redirect(request.path)
+    if form.is_valid():
+        with reporting(request, form):
+            keeping.order(member, form.options())
+            return redirect(request.path)
+    if crediting.is_valid():
+        with reporting(request, crediting):
+            membership(request, key, changing=True)
+            credit_study(study, checked(Credits, crediting.cleaned_data).model_dump())
+            messages.success(request, "Saved. The next export has these details.")
+            return redirect(request.path)
+
+    if not member.is_owner:
+        del form.fields["attributes"]
+    found = job and keeping.review(member, job)
+    context: JSON = {"form": form, "crediting": crediting, "job": job, "made": found}
+    context["chosen"] = before
+    if found:
+        context["unmasked"] = sum(not x["masked"] for x in found["sightings"])
+        context["stale"] = found["mark"] != study_mark(study)
+    return study_page(request, member, "exports/page.html", pyramids=has_pyramids(study), **context)
+
+
+@login_required
+@require_safe
+def download(request: HttpRequest, key: str, job_id: int) -> FileResponse:
+    member = membership(request, key)
+    if "report" not in request.GET:
+        return stored(member, job_id)
+    if (file := keeping.kept(member, export_job(member, job_id), keeping.REPORT)) is None:
+        raise Http404("This export is no longer here.")
+    headers = {"Content-Security-Policy": REPORT_POLICY}
+    return FileResponse(file, content_type="text/html; charset=utf-8", headers=headers)
+
+
+@login_required
+@require_safe
+def tables(request: HttpRequest, key: str) -> FileResponse:
+    return tables_now(membership(request, key).study)
+
+
+@login_required
+@require_POST
+def identities(request: HttpRequest, key: str) -> HttpResponse:
+    study = membership(request, key, Role.OWNER).study
+    return csv_download(f"{key}-identities-do-not-publish.csv", identity_rows(study))
+
+
+def export_job(member: Membership, job_id: int) -> Job:
+    return get_object_or_404(member.study.jobs, kind="export", pk=job_id)
+
+
+def stored(member: Membership, job_id: int) -> FileResponse:
+    if (file := keeping.kept(member, export_job(member, job_id), keeping.ZIP)) is None:
+        raise Http404("This export is not ready, or is no longer here.")
+    return FileResponse(file, as_attachment=True, filename=f"{member.study.key}.zip")
+
+
+def tables_now(study: Study) -> FileResponse:
+    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    with tempfile.TemporaryDirectory(prefix="manyvoices-") as folder:
+        export_study(study, Path(folder), Options(data_only=True), Feedback())
+        write_zip(Path(folder), file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"{study.key}-tables.zip")
