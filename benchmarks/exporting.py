@@ -51,7 +51,8 @@ with connection.cursor() as cursor:
         FROM annotation_enrolment e CROSS JOIN annotation_task t''')
     cursor.execute(f'''INSERT INTO annotation_judgement
         (item_id, round_id, protocol_id, annotator_id, lease_id, answer, status, created)
-        SELECT item_id, round_id, 1, annotator_id, id, ({{ANSWER}}){{json}}, 'counted', created FROM (
+        SELECT item_id, round_id, 1, annotator_id, id, ({{ANSWER}}){{json}}, 'counted', created
+        FROM (
             SELECT t.item_id, t.round_id, e.annotator_id, l.id, e.created,
                 l.id * 48271 % 2147483647 AS n
             FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id

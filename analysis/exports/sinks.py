@@ -1,54 +1,92 @@
-"""Writes a table's rows as JSON Lines and as CSV, a batch at a time. Imports no Django."""
+"""Writes a table's rows as JSON Lines and as CSV, a batch at a time. Imports no Django.
 
-import csv
-from collections.abc import Callable, Iterator, Sequence
+Most columns repeat a few values, so each distinct value of a batch is encoded once. That is several
+times as fast as the libraries' writers. A test reads the result back with their readers.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
 
-from annotation.releases.schema import TABLES
+from annotation.releases.schema import TABLES, Type
 from projects.files.records import cell_text
 from projects.files.writing import neutralised
 
 Rows = Sequence[Sequence[Any]]
-_BOOLEANS = {True: "true", False: "false", None: ""}
+_NEEDS_QUOTES = re.compile('[,"\r\n]').search
+_PLAIN = re.compile(r"[0-9A-Za-z][ !#-+\--\[\]-~]*").fullmatch
+# Some readers would break the line at these.
+_SEPARATORS = {ord(x): f"\\u{ord(x):04x}" for x in "\x85\u2028\u2029"}
 
 
-def _texts(column: Sequence[Any]) -> Iterator[Any]:
-    safe = {text: neutralised(cell_text(text)) for text in set(column)}
-    return map(safe.__getitem__, column)
+def _json(value: Any) -> str:
+    text = to_json(value).decode()
+    return text if text.isascii() else text.translate(_SEPARATORS)
 
 
-_CELLS: dict[str, Callable[[Sequence[Any]], Any]] = {
-    "text": _texts,
-    "boolean": lambda column: map(_BOOLEANS.__getitem__, column),
-    "json": lambda column: ["" if x is None else to_json(x).decode() for x in column],
-}
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES(text) else text
+
+
+def _text(value: str | None) -> tuple[str, str]:
+    if value and _PLAIN(value):
+        return f'"{value}"', value
+    return _json(value), _quoted(str(neutralised(cell_text(value))))
+
+
+def _other(value: Any) -> tuple[str, str]:
+    return (text := _json(value)), "" if value is None else _quoted(text)
+
+
+def _column(type_: Type, cells: Sequence[Any]) -> tuple[str | Iterable[Any], ...]:
+    """Its cells for JSON and for CSV: one text if all are the same, or else one for each."""
+    keys = list(map(id, cells)) if type_ == "json" else cells
+    distinct = dict(zip(keys, cells, strict=True)) if type_ == "json" else set(cells)
+    if len(distinct) > 1 and None not in distinct:
+        if type_ in ("integer", "number"):
+            return cells, cells
+        if type_ == "time":
+            return map('"{}"'.format, cells), cells
+    encode: Callable[[Any], tuple[str, str]] = _text if type_ in ("text", "time") else _other
+    if len(distinct) == 1:
+        return encode(cells[0])
+    both = zip(
+        *map(encode, distinct.values() if isinstance(distinct, dict) else distinct), strict=True
+    )
+    return tuple(map(dict(zip(distinct, texts, strict=True)).__getitem__, keys) for texts in both)
+
+
+def _lines(
+    columns: Sequence[str | Iterable[Any]], before: Sequence[str], end: str, n: int
+) -> bytes:
+    parts = (x.replace("%", "%%") if isinstance(x, str) else "%s" for x in columns)
+    template = "".join(a + b for a, b in zip(before, parts, strict=True)) + end
+    varying = [x for x in columns if not isinstance(x, str)]
+    return "".join(
+        map(template.__mod__, zip(*varying, strict=True) if varying else [()] * n)
+    ).encode()
 
 
 class Sink:
     def __init__(self, folder: Path, table: str, files: ExitStack) -> None:
-        self._table, self.count = TABLES[table], 0
-        self._lines = files.enter_context((folder / f"{table}.jsonl").open("wb"))
-        twin = (folder / f"{table}.csv").open("w", encoding="utf-8", newline="")
-        self._csv = csv.writer(files.enter_context(twin))
-        self._csv.writerow(self._table.names)
+        names, self.count = TABLES[table].names, 0
+        self._types = [column.type for column in TABLES[table].columns]
+        self._keys = [f'{"," if n else "{"}"{name}":' for n, name in enumerate(names)]
+        self._commas = ["", *[","] * (len(names) - 1)]
+        self._jsonl = files.enter_context((folder / f"{table}.jsonl").open("wb"))
+        self._csv = files.enter_context((folder / f"{table}.csv").open("wb"))
+        self._csv.write(",".join(names).encode() + b"\r\n")
 
     def write(self, rows: Rows) -> None:
-        """Column by column, which is several times faster than cell by cell."""
-        if not rows:
-            return
-        names, self.count = self._table.names, self.count + len(rows)
-        lines = b"\n".join([to_json(dict(zip(names, row, strict=True))) for row in rows])
-        for separator in "\x85\u2028\u2029":  # Some readers would break the line there.
-            lines = lines.replace(separator.encode(), b"\\u%04x" % ord(separator))
-        self._lines.write(lines + b"\n")
-        columns = zip(self._table.columns, zip(*rows, strict=True), strict=True)
-        self._csv.writerows(
-            zip(*(_CELLS.get(x.type, iter)(cells) for x, cells in columns), strict=True)
-        )
+        if rows:
+            self.count += len(rows)
+            as_json, as_csv = zip(*map(_column, self._types, zip(*rows, strict=True)), strict=True)
+            self._jsonl.write(_lines(as_json, self._keys, "}\n", len(rows)))
+            self._csv.write(_lines(as_csv, self._commas, "\r\n", len(rows)))
 
 
 @contextmanager

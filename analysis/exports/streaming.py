@@ -29,10 +29,11 @@ from projects.feedback import Feedback
 OFFSETS = "code points"
 BATCH = 5000
 _JUDGEMENTS = """SELECT j.item_id, j.id, j.annotator_id, j.round_id, j.protocol_id, j.answer,
-    j.status, j.revision, j.repeat, j.assisted, j.outdated, j.exclusion_id, j.took, j.created,
-    l.claimed, l.passed
+    j.status, j.revision, j.repeat, j.assisted, j.outdated, j.exclusion_id, j.took, {created},
+    {claimed}, l.passed
     FROM annotation_judgement j LEFT JOIN annotation_lease l ON l.id = j.lease_id
-    WHERE j.item_id IN ({}) AND j.status <> 'pending' ORDER BY j.item_id, j.id"""
+    WHERE j.item_id IN ({items}) AND j.status <> 'pending' ORDER BY j.item_id, j.id"""
+_parsed = datetime.fromisoformat
 _STANDING: dict[str, str] = {"withdrawn": "excluded", "replaced": "surplus"}
 
 
@@ -80,16 +81,19 @@ class Stream:
         people = shared.people
         self.who = {pk: (people.names[pk], x.kind) for pk, x in people.everybody.items()}
         self.leads_on = stage.followers.exists()
-        # By protocol and text, as most answers to a form have been given before.
+        # By protocol and text, as most answers have been given before.
         self._answers: dict[tuple[int, str], tuple[JSON, list[Value]]] = {}
         self._out: dict[str, list[Any]] = defaultdict(list)
 
     def run(self) -> None:
         total, done, versions = self.judgements.count(), 0, self._item_versions()
         size = max(1, min(BATCH * (self.stage.item_count + 1) // (total + 1), 500))
+        times = {"created": driver.as_text("j.created"), "claimed": driver.as_text("l.claimed")}
         for items in self._batches(size):
             said = defaultdict(list)
-            for row in driver.run(_JUDGEMENTS.format(",".join(str(x[0]) for x in items)), []):
+            for row in driver.run(
+                _JUDGEMENTS.format(items=",".join(str(x[0]) for x in items), **times), []
+            ):
                 said[row[0]].append(row)
             for pk, *columns in items:
                 self._item(pk, versions.get(pk, 1), said[pk], *columns)
@@ -160,48 +164,36 @@ class Stream:
         self, item: ItemRecord, state: str, version: int, said: list[Any]
     ) -> list[Value]:
         """Returns the values of people's first judgements that count."""
-        shared, place, given = self.shared, (self.stage.key, item.key), list[Value]()
+        shared, stage, key, given = self.shared, self.stage.key, item.key, list[Value]()
         rows, codings, counted = self._out["judgements"], self._out["codings"], shared.counted
-        if len(self._answers) > 20_000 or not self.tidier.kinds[-1].takes_any_columns:
+        if len(self._answers) > 20_000 or self.tidier.kinds[-1].codings_need_item:
             self._answers.clear()
-        for _, pk, person, round_, protocol, text, status, revision, repeat, *rest in said:
-            assisted, outdated, exclusion, took, created, claimed, passed = rest
+        # The tuples are spelt out, as unpacking into them would double this loop's time.
+        # fmt: off
+        for (_, pk, person, round_, protocol, text, status, revision, repeat, assisted, outdated,
+             exclusion, seconds, created, claimed, passed) in said:
             if person in shared.people.removed:
                 continue
             name, kind = self.who.get(person) or (None, "person")
             answer, values = self._answers.get((protocol, text)) or self._read(item, protocol, text)
             status = _STANDING.get(state, status) if status == "counted" else status
-            purpose, number = self.rounds[round_]
-            rows.append(
-                (
-                    *(*place, name, kind, answer, status, purpose, number, self.versions[protocol]),
-                    *(revision, took or seconds_taken(kind, revision, claimed, created)),
-                    *(moment(created), version, repeat, passed, *shared.exclusions[exclusion]),
-                    *(assisted, outdated > 0, pk - self.first),
-                )
-            )
+            (purpose, number), (held, why) = self.rounds[round_], shared.exclusions[exclusion]
+            if claimed:
+                seconds = seconds_taken(kind, revision, _parsed(claimed), _parsed(created))
+            created, pk = f"{created[:10]}T{created[11:23]}+00:00", pk - self.first
+            rows.append((stage, key, name, kind, answer, status, purpose, number,
+                         self.versions[protocol], revision, seconds, created, version, repeat,
+                         passed, held, why, assisted, outdated > 0, pk))
             counts = status == "counted" and purpose != "pilot"
             counted[person] += counts
-            if counts:
-                for x in values:
-                    codings.append(
-                        (
-                            *place,
-                            x[0],
-                            x[1],
-                            name,
-                            kind,
-                            x[3],
-                            x[2],
-                            assisted,
-                            repeat,
-                            pk - self.first,
-                        )
-                    )
-                if kind != "model" and not repeat:
-                    given += values
-        if said:
-            shared.latest = max(shared.latest, moment(said[-1][13]))
+            for unit, variable, level, value, _ in values if counts else ():
+                codings.append((stage, key, unit, variable, name, kind, value, level, assisted,
+                                repeat, pk))
+            if counts and kind != "model" and not repeat:
+                given += values
+            if created > shared.latest:
+                shared.latest = created
+        # fmt: on
         return given
 
     def _read(self, item: ItemRecord, protocol: int, text: str) -> tuple[JSON, list[Value]]:

@@ -66,3 +66,10 @@ def _postgresql() -> bool:
 @cache
 def _qmark(sql: str) -> str:
     return sql.replace("%s", "?").replace("%%", "%")
+
+
+def as_text(time: str) -> str:
+    """A column of times as `2026-01-31 12:00:00.123456` in UTC, which saves parsing them."""
+    if _postgresql():
+        return f"to_char({time} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US')"
+    return f"substr({time} || '.000000', 1, 26)"

@@ -97,6 +97,8 @@ class TaskType(ABC, Generic[S, A]):
     hands_on_final: ClassVar[bool] = False
     # For long tasks: the server keeps the draft, and the lease lasts while its holder is working.
     keeps_drafts: ClassVar[bool] = False
+    # False if equal answers have equal codings whatever the item, which speeds up an export.
+    codings_need_item: ClassVar[bool] = True
     # Whether the lead chooses which of a table's columns are shown, through `showing`.
     takes_any_columns: ClassVar[bool] = False
     # The types of stage that `derive` can draw on, and whether it needs judgements and outputs.

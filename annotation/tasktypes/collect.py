@@ -60,6 +60,7 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
         "is enough. People answer differently, and that is what we want to learn."
     )
     per_item = 100
+    codings_need_item = False
     takes_models = True
     takes_outputs = True
     outputs_help = (

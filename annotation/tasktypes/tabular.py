@@ -16,6 +16,7 @@ _MEDIA_NAMES = ("image", "picture", "photo", "audio", "sound")
 
 class TabularTask(TaskType[S, A]):
     takes_any_columns = True
+    codings_need_item = False
 
     @property
     @abstractmethod

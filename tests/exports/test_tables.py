@@ -3,6 +3,12 @@ import io
 import json
 import zipfile
 
+from hypothesis import given
+from hypothesis import strategies as st
+
+from analysis.exports.sinks import open_sinks
+from projects.files.records import cell_text
+from projects.files.writing import neutralised
 from tests.support import exports
 from tests.support.studies import Person, let_leases_lapse
 
@@ -85,3 +91,17 @@ def test_codings_distributions_and_labels_are_of_what_counts(make_form, export, 
     client.post(f"/studies/study/stages/form/final/{first.item_id}/", {"use": first.pk})
     labels = exports.rows(export("--data-only"), "final_labels")
     assert (labels[0]["label"], labels[0]["method"]) == ("-2", "expert")
+
+
+TEXTS = st.text('=-1 ,"%s\\\n\r\t\x85\u2028é报', max_size=5)
+
+
+@given(st.lists(st.tuples(TEXTS, st.none() | TEXTS, st.dictionaries(TEXTS, TEXTS)), max_size=3))
+def test_any_text_is_read_back_by_the_libraries(tmp_path_factory, rows):
+    with open_sinks(folder := tmp_path_factory.mktemp("sink")) as sinks:
+        sinks["outputs"].write([("s", *row) for row in rows])
+    lines = (folder / "outputs.jsonl").read_text("utf-8").splitlines()
+    assert [tuple(json.loads(x).values())[1:] for x in lines] == rows
+    assert [
+        (x["system"], x["item"], json.loads(x["output"])) for x in tables(folder, "outputs")[1]
+    ] == [(neutralised(cell_text(a)), neutralised(cell_text(b)), c) for a, b, c in rows]
