@@ -1,0 +1,72 @@
+"""What each column of an export holds, and what its study asked. Imports no Django."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from analysis.agreement.variables import variable_names
+from analysis.paper.splits import SPLIT
+from annotation.records import StageRecord
+from annotation.releases.opening import read_rows
+from annotation.releases.reading import fitting
+from annotation.releases.schema import PROTOCOL, STAGE, STUDY, TABLES, VARIABLE, Column, Table
+from annotation.tasktypes import TASK_TYPES
+from projects.files.bundles import Folder
+from projects.files.writing import write_csv
+
+RESULTS = Table(
+    "Each number that the study reports.",
+    (
+        STAGE,
+        Column("question", "text", "The question, where a stage asks several", True),
+        Column("measure", "text", "What was computed"),
+        Column("subject", "text", "The system, value or group that it is of, if any", True),
+        Column("value", "number", "The result; null if it is undefined", True),
+        Column("low", "number", "The lower end of its 95% interval, if it has one", True),
+        Column("high", "number", "The upper end of that interval", True),
+        Column("n", "integer", "The items or other cases that it rests on"),
+        Column("reason", "text", "Why it is undefined", True),
+        Column("signature", "text", "The settings, seed and version that it was computed with"),
+        Column("data", "text", "Says so if annotators were simulated, or some labels are models'"),
+    ),
+)
+VARIABLES = Table(
+    "What answers hold: a row for each labelled value of each variable, under each protocol.",
+    (
+        *(STAGE, PROTOCOL, VARIABLE),
+        Column("prompt", "text", "What was asked"),
+        Column("level", "text", "The level of measurement, as in codings"),
+        Column("value", "text", "A value as the tables have it; empty if none has a label"),
+        Column("label", "text", "The words for that value"),
+    ),
+)
+
+
+def write_dictionary(folder: Path) -> None:
+    """Beside the tables and `study.json`."""
+    write_csv(folder / "dictionary.csv", _columns())
+    write_csv(folder / "variables.csv", _variables(folder))
+
+
+def _columns() -> Iterator[Sequence[str]]:
+    yield "table", "column", "type", "nullable", "description", "table_description"
+    others = {"variables": VARIABLES, "results": RESULTS, "splits": SPLIT}
+    for name, table in (TABLES | others).items():
+        for x in table.columns:
+            yield name, x.name, x.type, str(x.nullable).lower(), x.about, table.about
+
+
+def _variables(folder: Path) -> Iterator[Sequence[object]]:
+    yield VARIABLES.names
+    protocols = list(read_rows(Folder(folder), "protocols"))
+    for stage in json.loads((folder / STUDY).read_bytes())["stages"]:
+        key, type_ = stage["key"], stage["type"]
+        versions = [x["settings"] for x in protocols if x["stage"] == key]
+        with fitting(f"protocols.jsonl, stage {key!r}"):
+            names = variable_names(StageRecord(key, type_, [], [], protocols=versions))
+        for version, settings in enumerate(versions, 1):
+            for name, x in TASK_TYPES[type_](settings).variables().items():
+                # A partition's labels are for pairs of parts, which no table holds.
+                labels = x.labels if x.level != "partition" else {}
+                for value, label in labels.items() or [("", "")]:
+                    yield key, version, names[version, name], x.prompt, x.level, value, label

@@ -1,0 +1,56 @@
+"""The train, development and test files, with a row for each item. Imports no Django."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from analysis.exports.material import Material
+from annotation.records import JSON
+from annotation.releases.opening import read_rows
+from annotation.releases.reading import Release
+from annotation.releases.schema import ITEM, SIMULATED, SPLITS, STAGE, TABLES, Column, Table
+from projects.files.writing import json_line
+
+_SHARE = ("variable", "unit", "value", "count", "n", "share")
+_LABEL = ("variable", "unit", "label", "method", "tied", "n")
+SPLIT = Table(
+    "Each active item of each first stage, with what people said of it.",
+    (
+        *(STAGE, ITEM),
+        *(x for x in TABLES["items"].columns if x.name in ("fields", "private", "media")),
+        Column("distribution", "json", "Its rows of distributions; null if withheld", True),
+        Column("labels", "json", "Its rows of final_labels; null if withheld", True),
+        SIMULATED,
+    ),
+)
+
+
+def split_items(release: Release) -> dict[str, list[JSON]]:
+    first = (key for key, stage in release.stages.items() if not stage["from"])
+    active = [x for key in first for x in release.rows("items", key) if x["state"] == "active"]
+    return {split: [x for x in active if x["split"] == split] for split in SPLITS}
+
+
+def files(material: Material) -> Iterator[tuple[str, str]]:
+    release = material.release
+    said = {
+        "distribution": _by_item(release, "distributions", _SHARE),
+        "labels": _by_item(release, "final_labels", _LABEL),
+    }
+    for split, items in split_items(release).items():
+        withheld = split == "test" and material.study["options"]["withhold_test"]
+        rows = (
+            x
+            | {name: None if withheld else own[x["stage"], x["item"]] for name, own in said.items()}
+            for x in items
+        )
+        lines = (json_line({name: row[name] for name in SPLIT.names}) for row in rows)
+        yield f"splits/{split}.jsonl", "".join(lines)
+
+
+def _by_item(
+    release: Release, table: str, names: tuple[str, ...]
+) -> dict[tuple[str, str], list[JSON]]:
+    found = defaultdict(list)
+    for row in read_rows(release.files, table):
+        found[row["stage"], row["item"]].append({name: row[name] for name in names})
+    return found
