@@ -1,0 +1,234 @@
+"""An export's front page, which is also a Hugging Face dataset card. Imports no Django."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from analysis.exports.material import Material
+from analysis.paper.markdown import escape
+from analysis.paper.provenance import UNKNOWN, models, safeguards, tally, unsaid
+from analysis.paper.splits import SPLIT, split_items
+from annotation.records import JSON
+from annotation.releases.schema import TABLES, Table
+from projects.text import counted
+from projects.version import VERSION
+
+_DTYPES = {"text": "string", "integer": "int64", "number": "float64", "boolean": "bool"}
+_DTYPES |= {"time": "timestamp[ms, tz=UTC]", "json": "json"}
+_SIZES = ("1K", "10K", "100K", "1M", "10M", "100M", "1B")
+# Those that an export has are listed.
+_GUIDE = {
+    "dictionary.csv": "What each column holds.",
+    "variables.csv": "What was asked, with the words for each value.",
+    "splits/": f"Train, development and test files. {SPLIT.about}",
+    "media/": "The items' pictures and sounds.",
+    "results.json": "Every result, with its interval, n and signature.",
+    "results.csv": "The same as a table.",
+    "results-with-excluded.csv": "The results with the excluded judgements put back.",
+    "results-of-released-data.json": "The results without what is withheld or masked.",
+    "report.html": "The results on one page, which needs no other file.",
+    "tables/": "The results as LaTeX tables.",
+    "figures/": "The figures, sized for a paper.",
+    "paper/": "Drafts of the methods paragraph and the checklists, with references.",
+    "protoqa/": "The answers and their clusters in ProtoQA's format.",
+    "ducview/": "The pyramids and marked summaries in DUCView's format.",
+    "m2/": "The corrections as M2.",
+    "codebooks/": "Each codebook as REFI-QDA and as a table.",
+    "systems/": "The systems' outputs, as they can be added to another study.",
+    "snapshots/": "An earlier stage as it was when a later one drew on it.",
+    "study.json": "The study's stages and terms, and the options of this export.",
+    "croissant.json": "Croissant metadata.",
+}
+_USE = """## Using the data
+
+With `datasets`, give this folder's path and a configuration: {configs}.
+
+```python
+from datasets import load_dataset
+
+data = load_dataset("path/to/folder", "{default}")
+```
+
+With pandas, `dtype=False` keeps an id such as `007` as text.
+
+```python
+import pandas as pd
+
+table = pd.read_json("judgements.jsonl", lines=True, dtype=False)
+```
+
+JSON Lines has the exact text. In CSV and xlsx, text that a spreadsheet would run as a formula
+has an apostrophe before it. Some readers guess types: `datasets` adds a time to text in a column
+of dates, and `mlcroissant` reads a CSV column of digits as numbers.
+
+## Checking and rebuilding
+
+With Manyvoices installed, the first command checks each file against its hash in `manifest.json`
+and recomputes the results from the tables. The second rebuilds the study on your installation.
+
+```sh
+manyvoices verify path/to/folder
+manyvoices ingest path/to/folder --study copy
+```"""
+
+
+def files(material: Material) -> Iterator[tuple[str, str]]:
+    study, configs = material.study, _configs(material)
+    default = "judgements" if "judgements" in configs else next(iter(configs), "")
+    blocks = [
+        f"---\n{_yaml(_metadata(material, configs, default))}---",
+        f"# {escape(study['title'])}",
+        *_warnings(material),
+        escape(study["description"]),
+        *_contents(material),
+        *_guide(material),
+        _USE.format(configs=", ".join(f"`{x}`" for x in configs), default=default),
+        "## What is withheld, masked or pooled",
+        _list(safeguards(material.release)),
+        *_credits(study),
+    ]
+    yield "README.md", "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _configs(material: Material) -> dict[str, tuple[Table, dict[str, str]]]:
+    """Each with its files by split. `datasets` cannot load an empty file."""
+    rows = material.study["rows"]
+    found = {x: (table, {"train": f"{x}.jsonl"}) for x, table in TABLES.items() if rows[x]}
+    splits = {x: f"splits/{x}.jsonl" for x, own in split_items(material.release).items() if own}
+    return found | ({"splits": (SPLIT, splits)} if splits else {})
+
+
+def _metadata(
+    material: Material, configs: dict[str, tuple[Table, dict[str, str]]], default: str
+) -> JSON:
+    study, origin = material.study, material.origin()
+    kinds = {x["annotator_kind"] for x in material.release.annotators}
+    people = not study["simulated"] and kinds != {"model"}
+    return {
+        "pretty_name": study["title"],
+        **_licence(study["license"]),
+        "language": [study["language"].partition("-")[0].lower()],
+        **({"language_details": study["language"]} if "-" in study["language"] else {}),
+        "annotations_creators": ["crowdsourced"] * people + ["machine-generated"] * bool(origin),
+        "size_categories": [_size(study["rows"].get(default, 0))],
+        "tags": ["manyvoices", *["human-annotation"] * people, *["synthetic"] * bool(origin)],
+        "configs": [
+            {"config_name": name}
+            | ({"default": True} if name == default else {})
+            | {"data_files": [{"split": x, "path": path} for x, path in paths.items()]}
+            for name, (_, paths) in configs.items()
+        ],
+        # Left to guess, `datasets` would give a column of nulls no type, and merge all answers'.
+        "dataset_info": [
+            {
+                "config_name": name,
+                "features": [{"name": x.name, "dtype": _DTYPES[x.type]} for x in table.columns],
+            }
+            for name, (table, _) in configs.items()
+        ],
+    }
+
+
+def _licence(name: str) -> JSON:
+    """The Hub takes only its own ids, such as cc-by-4.0."""
+    if re.fullmatch(r"[a-z0-9.-]*", name := name.strip().lower()):
+        return {"license": name or "unknown"}
+    return {"license": "other", "license_name": "-".join(re.findall("[a-z0-9.]+", name)) or "other"}
+
+
+def _size(rows: int) -> str:
+    step = min(len(str(rows)) - 3, len(_SIZES) - 1)
+    return f"{_SIZES[step - 1]}<n<{_SIZES[step]}" if step > 0 else "n<1K"
+
+
+def _yaml(values: JSON) -> str:
+    """With every string quoted, or the language `no` would be read as false."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+    def quoted(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: quoted(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(quoted, value))
+        return DoubleQuotedScalarString(value) if isinstance(value, str) else value
+
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 2**20
+    yaml.dump(quoted(values), text)
+    return text.getvalue()
+
+
+def _warnings(material: Material) -> Iterator[str]:
+    if not (origin := material.origin()):
+        return
+    yield f"> **{origin}** The column `annotator_kind` says where each judgement came from."
+    if names := models(material.study):
+        yield (
+            f"Models that were run: {escape(', '.join(names))}. Their labels are in no "
+            "distribution or final label."
+        )
+
+
+def _contents(material: Material) -> Iterator[str]:
+    study, release = material.study, material.release
+    tallies = {key: tally(release, key) for key in release.stages}
+    people = len({name for x in tallies.values() for name in x.people})
+    noun = "simulated annotator" if study["simulated"] else "annotator"
+    given = counted(sum(x.judgements for x in tallies.values()), "judgement")
+    unnamed = sum(x.unnamed for x in tallies.values())
+    yield "## The study"
+    yield (
+        f"As of {study['as_of'][:10]}, these files hold {given} from {counted(people, noun)}"
+        + f", with no annotator named for {unnamed:,} of the judgements" * bool(unnamed)
+        + ". That leaves out pilots, checks, models, and whatever is excluded, superseded or "
+        f"withheld. They were exported from Manyvoices {VERSION}."
+    )
+    header = ("Stage", "Title", "Task type", "Draws on", "Items", f"{noun.capitalize()}s")
+    rows = (
+        [escape(x or "") for x in (key, stage["title"], stage["type"], stage["from"])]
+        + [f"{n:,}" for n in (own.items, len(own.people), own.judgements, own.by_models)]
+        for (key, stage), own in zip(release.stages.items(), tallies.values(), strict=True)
+    )
+    yield _table((*header, "Their judgements", "Models' judgements"), rows)
+    sizes = ", ".join(f"{len(own):,} for {x}" for x, own in split_items(release).items())
+    yield (
+        f"The first stages' items are split with the seed {study['options']['seed']}, unless they "
+        f"came with a split: {sizes}. A derived item is in its source's split."
+    )
+
+
+def _guide(material: Material) -> Iterator[str]:
+    study = material.study
+    endings = ", ".join(
+        f"`.{x}`" for x in ["jsonl", "csv", *sorted({*study["options"]["formats"]})]
+    )
+    present = {"".join(x.partition("/")[:2]) for x in material.release.files.paths()}
+    yield "## Files"
+    yield f"Each table comes as {endings}."
+    tables = ((f"`{x}`", f"{study['rows'][x]:,}", table.about) for x, table in TABLES.items())
+    yield _table(("Table", "Rows", "Holds"), tables)
+    yield _table(("File", "Holds"), ((f"`{x}`", y) for x, y in _GUIDE.items() if x in present))
+
+
+def _credits(study: JSON) -> Iterator[str]:
+    said = {
+        "Authors": escape(", ".join(study["authors"])) or unsaid(study),
+        "Published at": escape(study["url"]) or unsaid(study),
+        "Licence": escape(study["license"]),
+        "Ethics review": escape(study["ethics"]),
+    }
+    said |= dict.fromkeys(("Source of the items", "Intended uses", "Biases and limitations"), "")
+    yield "## From the authors"
+    yield _list(
+        f"**{name}:** {text or UNKNOWN}" for name, text in (said | {"Citation": ""}).items()
+    )
+
+
+def _list(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))

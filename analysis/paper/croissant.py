@@ -1,0 +1,135 @@
+"""An export's metadata as Croissant 1.1, with the fields of RAI 1.0. Imports no Django."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+
+from analysis.exports.material import Material
+from analysis.paper.provenance import UNKNOWN, models, safeguards, tally, unsaid
+from annotation.records import JSON
+from annotation.releases.opening import read_rows
+from annotation.releases.schema import TABLES
+from projects.files.bundles import MAX_UNPACKED
+from projects.text import counted
+from projects.version import VERSION
+
+_CROISSANT = "http://mlcommons.org/croissant/"
+_TERMS = """arrayShape citeAs column containedIn equivalentProperty extract field fileObject
+    fileProperty fileSet format includes isArray isLiveDataset jsonPath key md5 parentField path
+    recordSet references regex repeated replace samplingRate separator source subField transform"""
+_CONTEXT = {
+    **{"@language": "en", "@vocab": "https://schema.org/", "sc": "https://schema.org/"},
+    **{"cr": _CROISSANT, "rai": f"{_CROISSANT}RAI/", "dct": "http://purl.org/dc/terms/"},
+    **{"prov": "http://www.w3.org/ns/prov#", "conformsTo": "dct:conformsTo"},
+    **{x: f"cr:{x}" for x in _TERMS.split()},
+    **{x: {"@id": f"cr:{x}", "@type": "@json"} for x in ("data", "examples")},
+    **{x: {"@container": "@language"} for x in ("name", "description")},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+}
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "jsonl": "application/jsonlines",
+    "parquet": "application/x-parquet",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+_TYPES = {"integer": "Integer", "number": "Float", "boolean": "Boolean", "time": "DateTime"}
+_FOR_AUTHORS = ("dataLimitations", "dataBiases", "dataUseCases", "dataSocialImpact")
+
+
+def files(material: Material) -> Iterator[tuple[str, str]]:
+    study = material.study
+    endings = [x for x in _MEDIA_TYPES if x in ("csv", "jsonl", *study["options"]["formats"])]
+    # Croissant has no type for JSON of any shape, which these two hold as text.
+    source = "parquet" if "parquet" in endings else "csv"
+    about = filter(None, [material.origin(), study["description"] or study["title"]])
+    dataset = {
+        "@context": _CONTEXT,
+        "@type": "sc:Dataset",
+        "conformsTo": [f"{_CROISSANT}1.1", f"{_CROISSANT}RAI/1.0"],
+        "name": study["key"],
+        "alternateName": study["title"],
+        "description": " ".join(about),
+        "license": _licence(study["license"]),
+        "url": study["url"] or unsaid(study),
+        "creator": [{"@type": "sc:Person", "name": x} for x in study["authors"] or [unsaid(study)]],
+        "citeAs": UNKNOWN,
+        "datePublished": study["as_of"][:10],
+        "version": "1.0.0",
+        "inLanguage": study["language"],
+        "prov:wasDerivedFrom": UNKNOWN,
+        "prov:wasGeneratedBy": f"Manyvoices {VERSION}",
+        **{f"rai:{name}": x for name, x in _responsible(material).items() if x not in ("", [])},
+        "distribution": [_file(material, table, x) for table in TABLES for x in endings],
+        "recordSet": [_records(table, f"{table}.{source}") for table in TABLES],
+    }
+    yield "croissant.json", json.dumps(dataset, ensure_ascii=False, indent=1) + "\n"
+
+
+def _licence(name: str) -> str:
+    if found := re.fullmatch(r"cc-(by(?:-nc)?(?:-sa|-nd)?)-(\d\.\d)", name.lower()):
+        return f"https://creativecommons.org/licenses/{found[1]}/{found[2]}/"
+    return name or UNKNOWN
+
+
+def _responsible(material: Material) -> JSON:
+    study, release = material.study, material.release
+    noun = "simulated annotator" if study["simulated"] else "annotator"
+    tallies = {key: tally(release, key) for key in release.stages}
+    times = [x["created"] for key in tallies for x in release.rows("judgements", key)]
+    measures = sorted({x["measure"] for x in material.analysis.results})
+    return {
+        "hasSyntheticData": bool(material.origin()),
+        "dataCollection": " ".join(
+            f"The stage {key} ({release.stages[key]['type']}) has {counted(x.items, 'item')} and "
+            f"{counted(x.judgements, 'judgement')} from {counted(len(x.people), noun)}"
+            + f", with no annotator named for {x.unnamed:,} of the judgements" * bool(x.unnamed)
+            + f", and {counted(x.by_models, 'judgement')} from models" * bool(x.by_models)
+            + "."
+            for key, x in tallies.items()
+        ),
+        "dataCollectionTimeframe": times and [min(times), max(times)],
+        "dataAnnotationProtocol": "\n\n".join(
+            f"The instructions of the stage {key}, version {x['protocol']}:\n{x['instructions']}"
+            for key in tallies
+            for x in release.rows("protocols", key)[-1:]
+        ),
+        "dataAnnotationPlatform": [f"Manyvoices {VERSION}"],
+        "dataAnnotationAnalysis": measures and [f"results.json has: {', '.join(measures)}."],
+        "annotationsPerItem": "; ".join(
+            f"{key}: {x.judgements / x.judged:,.1f} on average, of the items that have any"
+            for key, x in tallies.items()
+            if x.judged
+        ),
+        "annotatorDemographics": [
+            f"{x['attribute']}: {x['value']} ({counted(x['count'], noun)})"
+            for x in read_rows(release.files, "attributes")
+        ],
+        "machineAnnotationTools": models(study),
+        "personalSensitiveInformation": [*safeguards(release), f"In the items: {UNKNOWN}"],
+        **dict.fromkeys(_FOR_AUTHORS, UNKNOWN),
+    }
+
+
+def _file(material: Material, table: str, ending: str) -> JSON:
+    content = material.release.files.read(name := f"{table}.{ending}", MAX_UNPACKED).content
+    return {
+        **{"@type": "cr:FileObject", "@id": name, "name": name, "contentUrl": name},
+        "encodingFormat": _MEDIA_TYPES[ending],
+        "contentSize": f"{len(content)} B",
+        "sha256": hashlib.sha256(content).hexdigest(),
+    }
+
+
+def _records(table: str, file: str) -> JSON:
+    fields = [
+        {
+            **{"@type": "cr:Field", "@id": f"{table}/{x.name}", "name": x.name},
+            "description": x.about + " (as JSON)" * (x.type == "json"),
+            "dataType": f"sc:{_TYPES.get(x.type, 'Text')}",
+            "source": {"fileObject": {"@id": file}, "extract": {"column": x.name}},
+        }
+        for x in TABLES[table].columns
+    ]
+    about = {"@type": "cr:RecordSet", "@id": table, "name": table}
+    return about | {"description": TABLES[table].about, "field": fields}

@@ -1,0 +1,70 @@
+"""What the dataset card and the Croissant file both say of the data. Imports no Django."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from annotation.records import JSON
+from annotation.releases.reading import Release
+from annotation.releases.schema import FEWEST_HOLDERS, POOLED
+
+UNKNOWN = "[to be completed by the authors]"
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Of the published judgements that count, apart from pilots."""
+
+    items: int
+    judged: int
+    # Simulated ones too. An import may not have said who gave an answer.
+    people: set[str]
+    judgements: int
+    unnamed: int
+    by_models: int
+
+
+def tally(release: Release, stage: str) -> Tally:
+    rows = release.rows("judgements", stage)
+    rows = [x for x in rows if x["status"] == "counted" and x["round"] != "pilot"]
+    own = [x for x in rows if x["annotator_kind"] != "model"]
+    names, judged = [x["annotator"] for x in own], len({x["item"] for x in own})
+    items = sum(x["state"] == "active" for x in release.rows("items", stage))
+    people = set(filter(None, names))
+    return Tally(items, judged, people, len(own), names.count(None), len(rows) - len(own))
+
+
+def models(study: JSON) -> list[str]:
+    return sorted({run["model"] for stage in study["stages"] for run in stage["runs"]} - {""})
+
+
+def unsaid(study: JSON) -> str:
+    """What stands in place of the authors or their address."""
+    return "[withheld for review]" if study["options"]["anonymous"] else UNKNOWN
+
+
+def safeguards(release: Release) -> Iterator[str]:
+    """What is withheld, masked or pooled, in sentences that hold nobody's text."""
+    study, options = release.study, release.study["options"]
+    yield (
+        "Annotators go by pseudonyms that hold in this study only. The key to their identities "
+        "is not part of the data."
+    )
+    if study["rows"]["attributes"]:
+        how = "for each annotator" if options["attributes"] else "as totals only"
+        yield (
+            f"Annotators' attributes are given {how}. A value that fewer than {FEWEST_HOLDERS} "
+            f"hold is replaced by {POOLED}."
+        )
+    if study["masked"]:
+        yield "Some text that could identify somebody is masked with █, at its own length."
+    if not options["redact"]:
+        yield "E-mail addresses and phone numbers in free text, if there are any, are not masked."
+    if options["withhold_test"]:
+        yield (
+            "The answers to the test split are withheld, with its items' private fields and the "
+            "items that were derived from them."
+        )
+    if any(x["scope"] == "withdrawal" and not x["undone"] for x in release.exclusions):
+        yield "The judgements of annotators who asked for their removal are left out."
+    if options["anonymous"]:
+        yield "The team's names and addresses are withheld for review."
