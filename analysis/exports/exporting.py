@@ -9,11 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from analysis.exports import formats, results
+from analysis.exports.converting import check_formats, convert_tables
+from analysis.exports.dictionary import write_dictionary
 from analysis.exports.masking import Mask, Sighting
 from analysis.exports.material import Material
 from analysis.exports.options import Options
 from analysis.exports.people import People
 from analysis.exports.tables import write_json, write_tables
+from analysis.paper import card, croissant, splits
 from annotation.releases.reading import Release
 from annotation.releases.schema import FORMAT, MANIFEST
 from projects.feedback import Feedback
@@ -28,6 +31,9 @@ Files = Iterable[tuple[str, str | bytes]]
 WRITERS: list[Callable[[Material], Files]] = [
     formats.files,
     results.files,
+    splits.files,
+    croissant.files,
+    card.files,  # Last, as it lists the files that are there.
 ]
 
 
@@ -42,6 +48,7 @@ class Outcome:
 
 def export_study(study: Study, folder: Path, options: Options, feedback: Feedback) -> Outcome:
     """Into an empty folder, while annotators go on working."""
+    check_formats(options.formats)
     with TemporaryDirectory(prefix="manyvoices-") as aside:
         with reading():
             study.refresh_from_db()
@@ -56,6 +63,8 @@ def export_study(study: Study, folder: Path, options: Options, feedback: Feedbac
                 f"{counted(waiting, 'annotator')} asked for their answers to be removed. Items "
                 "that were derived from those hold them until you erase the person."
             )
+        write_dictionary(folder)
+        convert_tables(folder, options.formats, feedback)
         if not options.data_only:
             release, everything = (
                 Release(Folder(folder)),
