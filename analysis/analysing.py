@@ -9,21 +9,23 @@ from analysis.codebooks.stage import analyse_codebook
 from analysis.corrections.chain import analyse_corrections
 from analysis.distributions.chain import analyse_chain
 from analysis.forms.stage import analyse_form
+from analysis.preferences.stage import analyse_preferences
 from analysis.pyramids.chain import analyse_pyramids
 from analysis.results import Resampling
-from analysis.sections import Finding, Section, Step, paths
+from analysis.sections import Finding, Section, Step, paths, telling
 from annotation.embeddings import HOW_TO_SUPPLY
 from annotation.records import JSON, Part, StageRecord
 from annotation.tasktypes import TASK_TYPES
 from projects.feedback import Feedback
 
-# By the type of a chain's first stage. Its templates are in templates/results/<type>/.
+# By the type of `Chain.analysed`. Its templates are in templates/results/<type>/.
 ANALYSES: dict[str, Callable[[Sequence[Step], Resampling, Feedback], Section]] = {
     "collect": analyse_chain,
     "form": analyse_form,
     "pyramid": analyse_pyramids,
     "correction": analyse_corrections,
     "codebook": analyse_codebook,
+    "pairwise": analyse_preferences,
 }
 
 # The section of the details on agreement. No stage can have this key.
@@ -37,6 +39,12 @@ class Chain:
     steps: Sequence[Step]
     # The round, if this is a pilot.
     pilot: int | None = None
+
+    @property
+    def analysed(self) -> StageRecord:
+        """The last stage that has an analysis, or else the first."""
+        found = [x.record for x in self.steps if x.record.type in ANALYSES]
+        return found[-1] if found else self.steps[0].record
 
     @cached_property
     def kinds(self) -> set[str]:
@@ -58,14 +66,14 @@ class Analysis:
 def analyse(
     parts: Sequence[Part], resampling: Resampling, feedback: Feedback, pilots: Sequence[Chain] = ()
 ) -> Analysis:
-    parts, found = [x for x in parts if x.record.items], Analysis()
+    parts, found = telling(parts), Analysis()
     steps = {x.record.key: Step(x.record, x.drawn_from) for x in parts}
     chains = [
         Chain(path[-1].record.key, path[-1].title, [steps[x.record.key] for x in path])
         for path in paths(parts)
     ]
     for chain in [*chains, *pilots]:
-        if chain.steps[0].record.type in ANALYSES:
+        if chain.analysed.type in ANALYSES:
             _add_section(found, chain, resampling, feedback)
     own = [Chain(x.record.key, x.title, [steps[x.record.key]]) for x in parts]
     _add_agreements(found, [*own, *pilots], resampling, feedback)
@@ -73,7 +81,7 @@ def analyse(
 
 
 def _add_section(found: Analysis, chain: Chain, resampling: Resampling, outer: Feedback) -> None:
-    feedback, first = _OwnNotes(outer), chain.steps[0].record
+    feedback, first = _OwnNotes(outer), chain.analysed
     section = ANALYSES[first.type](chain.steps, resampling, feedback)
     _add_findings(found, [] if chain.pilot else section.findings, chain)
     found.final &= not any(HOW_TO_SUPPLY in note for note in feedback.notes)

@@ -50,7 +50,7 @@ def current_report(
             mark = study_mark(study, resampling)
             if kept := study.reports.filter(mark=mark, final=True).first():
                 return kept
-            stages = list(study.stages.filter(item_count__gt=0))
+            stages = list(study.stages.all())
             parts = snapshots.read_parts(study)
             pilots = [x for stage in stages for x in _pilots(stage)]
             excluded = Judgement.objects.filter(exclusion__study=study)

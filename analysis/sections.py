@@ -7,6 +7,7 @@ from functools import cached_property
 from analysis.agreement.variables import Coded, coded_variables
 from analysis.results import Result
 from annotation.records import JSON, Part, StageRecord
+from annotation.tasktypes import TASK_TYPES
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,17 @@ class Section:
     details: Sequence[JSON]
 
 
+def telling(parts: Sequence[Part]) -> list[Part]:
+    """Those with items, and those that wait to draw on material, which their settings analyse."""
+    kinds = {x.record.key: TASK_TYPES[x.record.type] for x in parts if x.record.items}
+    return [
+        x for x in parts if x.record.items or (x.source in kinds and kinds[x.source].asks_nobody)
+    ]
+
+
 def paths(parts: Sequence[Part]) -> list[list[Part]]:
     """From a first stage to each stage that no other one with items draws on."""
-    filled = {x.record.key: x for x in parts if x.record.items}
+    filled = {x.record.key: x for x in telling(parts)}
 
     def path(key: str | None) -> list[Part]:
         return [*path(filled[key].source), filled[key]] if key and key in filled else []

@@ -55,12 +55,18 @@ def _derive(stage: Stage, source: Stage, feedback: Feedback, use_model: bool) ->
     record = snapshots.read_stage(source)
     begun = list(begun_items(stage))
     derived = stage.task_type.derive(
-        Upstream(record, [x.record for x in begun], embedder, feedback)
+        Upstream(
+            record,
+            [x.record for x in begun],
+            embedder,
+            feedback,
+            lambda: snapshots.read_stage(stage),
+        )
     )
     snapshot = snapshots.freeze(source, record)
     change_items(stage, compare_items(stage, derived, keep=begun), feedback)
     with writing():
         stage.drawn_from, stage.drawn_mark, stage.notes = snapshot, mark, feedback.notes[earlier:]
         stage.save(update_fields=["drawn_from", "drawn_mark", "notes"])
-        if stage.terms.not_authors:  # Somebody who was admitted may have written answers since.
+        if stage.keeps_authors_out:  # Somebody who was admitted may have written answers since.
             stage.enrolments.update(cleared=False)

@@ -43,6 +43,15 @@ def _web_address(value: str) -> str:
     return value
 
 
+def _names(value: Any) -> Any:
+    """A page sends a list of names as one line."""
+    parts = value.split(",") if isinstance(value, str) else value
+    if isinstance(parts, list) and all(isinstance(part, str) for part in parts):
+        return list(dict.fromkeys(filter(None, map(str.strip, parts))))
+    return parts
+
+
+Names = Annotated[list[str], BeforeValidator(_names)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 Key = Annotated[str, AfterValidator(_key)]
 OneOrMore = Annotated[list[str], BeforeValidator(lambda x: x if isinstance(x, list) else [x])]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from annotation import stages
+from annotation.advancing import advance
 from annotation.crowd.links import load_platforms
 from annotation.crowd.preparing import add_known, check_rules
 from annotation.deleting import purge
@@ -69,6 +70,8 @@ def load_study(
             load_systems(stage, each.systems, feedback)
             if open_stages and stage.source is None:
                 open_to_all(stage)
+            elif open_stages and stage.source and stage.source.task_type.asks_nobody:
+                advance(stage, feedback)
     return study
 
 

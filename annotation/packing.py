@@ -102,7 +102,7 @@ def _item_rows(stage: Stage, items: QuerySet[Item], files: dict[str, str]) -> It
     """Adds to `files` the stored name of each path that the rows name."""
     asked, (use, feedback) = stage.task_type.variables().keys(), further_columns(stage.task_type)
     can_ask = stage.task_type.can_ask
-    for item in (x for x in items.iterator() if can_ask(x.record)):
+    for item in (x for x in items.iterator() if can_ask(x.record) or stage.task_type.asks_nobody):
         if item.expected and not asked & item.expected["gold"].keys():
             continue  # None of the questions that it scores is asked any more.
         cells = item.private | item.fields

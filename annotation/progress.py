@@ -44,7 +44,8 @@ class Progress:
     @property
     def status(self) -> str:
         """draft, open, paused, complete or closed."""
-        if self.stage.state != Stage.State.DRAFT and not self.unfilled:
+        held = self.stage.task_type.asks_nobody and self.items
+        if held or (self.stage.state != Stage.State.DRAFT and not self.unfilled):
             return "complete"
         return self.stage.state
 

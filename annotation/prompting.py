@@ -7,6 +7,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from random import Random
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from annotation.records import JSON, ItemRecord
@@ -25,6 +26,8 @@ _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 class Prompter(ABC, Generic[T]):
     # Enough for a reply, in tokens.
     max_tokens = 1000
+    # Each item is asked in this many orders, in turn.
+    orders = 1
 
     def __init__(self, task: T) -> None:
         self.task = task
@@ -39,6 +42,9 @@ class Prompter(ABC, Generic[T]):
     @abstractmethod
     def schema(self) -> JSON:
         """A model writes the properties in this order."""
+
+    def layout(self, item: ItemRecord, sample: int) -> JSON:
+        return self.task.arrange(item, Random(f"{item.key} {sample}"))
 
     def message(self, item: ItemRecord, layout: JSON) -> list[JSON]:
         """Made from what a browser would get, and so from nothing private."""

@@ -12,6 +12,7 @@ from annotation.assignment import sql, turns
 from annotation.assignment.sql import Hold
 from annotation.codebooks import simulating
 from annotation.models import Judgement, Lease, Stage
+from annotation.stages import has_judgements
 from annotation.tasktypes.base import Hints
 from projects.errors import InputError
 from projects.feedback import Feedback
@@ -22,6 +23,8 @@ from projects.transactions import writing
 
 # For types whose method has further steps, between which annotators fill the open places.
 METHODS = {"codebook": simulating.simulate}
+# For a stage that goes in rounds.
+FURTHER_ROUNDS = 2
 # Answers saved in one transaction.
 BATCH = 100
 
@@ -44,11 +47,15 @@ def simulate_study(study: Study, feedback: Feedback, seed: int = 0) -> None:
             if stage.task_type.judges_outputs and not stage.root.systems.exists():
                 feedback.note(f"The stage {stage.key!r} is left for when a system has outputs.")
                 continue
-            advance(stage, feedback, use_model=False)
+            if not ((began := has_judgements(stage)) and stage.task_type.in_rounds):
+                advance(stage, feedback, use_model=False)
             fill = partial(_fill, stage, feedback, seed)
             if stage.type in METHODS:
                 METHODS[stage.type](stage, fill, feedback)
-            else:
+            elif not stage.task_type.asks_nobody:
+                fill()
+            for _ in range(FURTHER_ROUNDS if stage.task_type.in_rounds and not began else 0):
+                advance(stage, feedback, use_model=False)
                 fill()
 
 

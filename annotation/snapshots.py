@@ -71,8 +71,8 @@ def read_stage(
 
 
 def read_parts(study: Study, with_excluded: bool = False, first_type: str = "") -> list[Part]:
-    """The stages that have items; with `first_type`, those whose chain begins with such a stage."""
-    stages = study.stages.filter(item_count__gt=0).select_related("source")
+    """Every stage; with `first_type`, those whose chain begins with such a stage."""
+    stages = study.stages.select_related("source")
     return [
         Part(
             x.title,

@@ -1,7 +1,9 @@
 """Each method's data in the format that its other tools read. Imports no Django."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from analysis.corrections.export import m2_files
 from analysis.distributions.chain import scored_questions
@@ -11,10 +13,11 @@ from analysis.sections import paths
 from annotation.codebooks.files import write_qdc, write_table
 from annotation.commonsense.protoqa import reference_record
 from annotation.commonsense.questions import Clustering, Question
-from annotation.records import JSON, Part
+from annotation.records import JSON, Part, StageRecord
 from annotation.tasktypes.codebook import CodebookTask
+from annotation.tasktypes.pairwise import votes_in
 from projects.feedback import Feedback
-from projects.files.writing import json_line
+from projects.files.writing import json_line, write_rows
 
 
 def files(material: Material) -> Iterator[tuple[str, str]]:
@@ -23,6 +26,8 @@ def files(material: Material) -> Iterator[tuple[str, str]]:
     yield from ((f"m2/{name}", text) for name, text in m2_files(parts))
     for path in (x for x in paths(parts) if x[0].record.type == "collect"):
         yield from _protoqa(path, material.study["simulated"])
+    for record in (x.record for x in parts if x.record.type == "pairwise"):
+        yield from _votes(record)
     for record in (x.record for x in parts if x.source is None):
         kind = material.release.kinds(record.key)[-1]
         if isinstance(kind, CodebookTask) and kind.book.tree:
@@ -36,6 +41,26 @@ def files(material: Material) -> Iterator[tuple[str, str]]:
         )
         if lines := "".join(map(json_line, rows)):
             yield f"systems/{record.key}.jsonl", lines
+
+
+def _votes(record: StageRecord) -> Iterator[tuple[str, str]]:
+    """People's, for each criterion, as `score preferences` reads them."""
+    people = [x for x in record.judgements if x.kind != "model" and not x.repeat]
+    header = ("left", "right", "winner", "prompt", "annotator", "annotator_kind")
+    for key in dict.fromkeys(key for x in people for key in x.answer["choices"]):
+        rows = (
+            (
+                x.left,
+                x.right,
+                ("right", "tie", "left")[round(2 * x.score)],
+                x.input,
+                by.annotator,
+                by.kind,
+            )
+            for by, x in votes_in(record, people, key)
+        )
+        write_rows(table := io.StringIO(), chain([header], rows))
+        yield f"preferences/{record.key}/{key}.csv", table.getvalue()
 
 
 def _protoqa(path: list[Part], simulated: bool) -> Iterator[tuple[str, str]]:

@@ -128,7 +128,8 @@ class Stream:
         if stage.source_id:
             split = shared.splitter.of_derived(origin)
         else:
-            split = shared.splitter.of_item(origin, private | fields, self.leads_on)
+            group = kind.group_of(ItemRecord(origin, fields))
+            split = shared.splitter.of_item(group, private | fields, self.leads_on)
         hidden = kind.private_columns(ItemRecord(key, fields, private))
         hidden -= set() if kind.takes_any_columns else fields.keys()
         if withheld := shared.withhold_test and split == "test":

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,9 @@ from analysis.exports.people import People
 from analysis.exports.sinks import open_sinks
 from analysis.exports.splitting import Splitter
 from analysis.exports.streaming import Shared, Stream, moment
+from annotation.items import active_items
 from annotation.models import Exclusion, Item, Review, Stage
-from annotation.records import JSON, StageRecord
+from annotation.records import JSON, ItemRecord, StageRecord
 from annotation.releases.schema import FORMAT, STUDY
 from projects.feedback import Feedback
 from projects.models import Study
@@ -119,9 +120,17 @@ def _splitter(study: Study, options: Options) -> Splitter:
     taught = set(
         first.filter(pk__in=[x for own in met for x in own or ()]).values_list("key", flat=True)
     )
-    return Splitter(
-        first.values_list("key", flat=True).iterator(), options.splits, options.seed, taught
-    )
+    return Splitter(_groups(study), options.splits, options.seed, taught)
+
+
+def _groups(study: Study) -> Iterator[str]:
+    for stage in study.stages.filter(source=None):
+        items, kind = active_items(stage), stage.task_type
+        if kind.asks_nobody:
+            rows = items.values_list("key", "fields").iterator()
+            yield from (kind.group_of(ItemRecord(*row)) for row in rows)
+        else:
+            yield from items.values_list("key", flat=True).iterator()
 
 
 def _snapshot(stage: Stage, folder: Path, shared: Shared) -> str | None:

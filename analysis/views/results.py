@@ -71,6 +71,8 @@ def chart(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     for question in summary.get("scores", []):
         if question["name"] == request.GET.get("of"):
             return drawn(request, question["tasks"].get(request.GET.get("measure")))
+    if "name" in request.GET:
+        return drawn(request, summary.get("charts", {}).get(request.GET["name"]))
     return drawn(request, summary.get("chart"))
 
 

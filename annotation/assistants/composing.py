@@ -3,7 +3,6 @@
 import base64
 import json
 from dataclasses import dataclass
-from random import Random
 
 from annotation.models import Item, Protocol, Stage
 from annotation.prompting import NO_SOUND
@@ -62,7 +61,7 @@ class Composer:
 
     def request(self, item: Item, sample: int) -> Request:
         """A picture's name is a hash of its content, and stands for it in the digest."""
-        layout = self.prompter.task.arrange(item.record, Random(f"{item.key} {sample}"))
+        layout = self.prompter.layout(item.record, sample)
         prompt = self.prompter.message(item.record, layout)
         return Request(item, sample, layout, prompt, digest([self._digest, prompt, sample]))
 

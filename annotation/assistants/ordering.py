@@ -81,6 +81,7 @@ def order_for(
     temperature = float(samples > 1 if temperature is None else temperature)
     if not 0 <= temperature <= 2:
         raise InputError("the temperature must be from 0 to 2.")
+    samples *= stage.task_type.prompter().orders
     length = max_tokens or stage.task_type.prompter().max_tokens
     settings = {"temperature": temperature, "max_tokens": length}
     order = replace(

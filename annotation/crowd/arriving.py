@@ -44,7 +44,7 @@ def arrive(link: Link, query: Mapping[str, str], pseudonym: str, address: str) -
             raise InputError(signing.UNSIGNED)
     elif not known and link.live and link.kind == Link.Kind.PLATFORM:
         raise _unfilled(link.options.parameters[0])
-    elif not known and link.live and stage.terms.has_rules:
+    elif not known and link.live and stage.has_rules:
         raise InputError(
             "This study can only admit people whom it can tell apart. Use the link that you were "
             "invited with."

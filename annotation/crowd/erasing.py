@@ -183,6 +183,7 @@ def _prune(item: Item, prune: Pruner) -> None:
     if (pruned := prune(record, answers)) == (record, answers):
         return
     Lease.objects.filter(task__item=item).update(sent=None, draft=None)
+    item.replies.all().delete()
     if pruned and not item.use:
         item.fields, item.private = pruned[0].fields, pruned[0].private
         for row, answer in zip(rows, pruned[1], strict=True):

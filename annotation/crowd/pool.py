@@ -70,8 +70,9 @@ def grant(annotator: Annotator, name: str) -> None:
 
 def meets_rules(stage: Stage, annotator: Annotator) -> bool:
     """Taking part in a study is having answered a task of it, checks apart."""
-    if not (terms := stage.terms).has_rules:
+    if not stage.has_rules:
         return True
+    terms = stage.terms
     if annotator.identity_id is None or not set(terms.needs) <= qualifications(annotator):
         return False
     theirs = Judgement.objects.filter(annotator__identity=annotator.identity_id)
@@ -82,7 +83,7 @@ def meets_rules(stage: Stage, annotator: Annotator) -> bool:
             annotator__study__in=sister_studies(stage.study).filter(key=key)
         ).exists()
 
-    source = stage.source if terms.not_authors else None
+    source = stage.source if stage.keeps_authors_out else None
     while source:
         if theirs.filter(round__stage=source).exists():
             return False

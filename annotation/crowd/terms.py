@@ -6,18 +6,10 @@ Imports no Django.
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, model_validator
 
 from annotation.crowd.questionnaire import AnyAsked
-from annotation.declaring import Misfit, Settings, setting
-
-
-def _names(value: Any) -> Any:
-    """A page sends a list of names as one line."""
-    parts = value.split(",") if isinstance(value, str) else value
-    if isinstance(parts, list) and all(isinstance(part, str) for part in parts):
-        return list(dict.fromkeys(filter(None, map(str.strip, parts))))
-    return parts
+from annotation.declaring import Misfit, Names, Settings, setting
 
 
 def _currency(value: str) -> str:
@@ -25,9 +17,6 @@ def _currency(value: str) -> str:
     if value and not (len(value) == 3 and value.isascii() and value.isalpha()):
         raise ValueError("it should be three letters, such as GBP or USD")
     return value
-
-
-Names = Annotated[list[str], BeforeValidator(_names)]
 
 
 def _in(card: str, **page: Any) -> dict[str, Any]:

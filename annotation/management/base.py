@@ -30,7 +30,7 @@ class StudyCommand(DatabaseCommand):
         for progress in progress_of(study.stages.all()):
             stage = progress.stage
             facts = [progress.status, counted(stage.item_count, "item")]
-            facts.append(counted(progress.judgements, "judgement"))
+            facts += [counted(progress.judgements, "judgement")] * (not stage.task_type.asks_nobody)
             if progress.by_models:
                 facts.append(f"{progress.by_models:,} model-labelled")
             if progress.simulated:

@@ -110,6 +110,17 @@ class Stage(models.Model):
         return self.own_link.token
 
     @property
+    def keeps_authors_out(self) -> bool:
+        if self.terms.not_authors or not self.task_type.keeps_authors_out:
+            return self.terms.not_authors
+        written = Judgement.objects.filter(round__stage=self.source_id)
+        return written.filter(annotator__kind=Annotator.Kind.PERSON).exists()
+
+    @property
+    def has_rules(self) -> bool:
+        return self.terms.has_rules or self.keeps_authors_out
+
+    @property
     def piloting(self) -> bool:
         return self.current_round_id != self.main_round_id
 

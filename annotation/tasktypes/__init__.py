@@ -13,6 +13,8 @@ from annotation.tasktypes.correction import CorrectionTask
 from annotation.tasktypes.form import FormTask
 from annotation.tasktypes.marking import MarkingTask
 from annotation.tasktypes.match import MatchTask
+from annotation.tasktypes.outputs import OutputsTask
+from annotation.tasktypes.pairwise import PairwiseTask
 from annotation.tasktypes.presence import PresenceTask
 from annotation.tasktypes.pyramid import PyramidTask
 from annotation.tasktypes.review import ReviewTask
@@ -29,6 +31,8 @@ TASK_TYPES: dict[str, type[TaskType[Any, Any]]] = {
     "closest": ClosestTask,
     "review": ReviewTask,
     "codebook": CodebookTask,
+    "outputs": OutputsTask,
+    "pairwise": PairwiseTask,
 }
 
 

@@ -65,6 +65,8 @@ class Upstream:
     begun: Sequence[ItemRecord]
     embedder: Callable[[], Embedder]
     feedback: Feedback
+    # This stage's own data so far.
+    own: Callable[[], StageRecord | None] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,11 @@ class TaskType(ABC, Generic[S, A]):
     instructions: ClassVar[str]
     # What an item is called on the lead's pages.
     item_noun: ClassVar[str] = "item"
+    items_help: ClassVar[str] = ""
+    # For a stage that only holds material for later ones.
+    asks_nobody: ClassVar[bool] = False
+    # Whether those who answered in its source are kept out, whatever its terms say.
+    keeps_authors_out: ClassVar[bool] = False
     per_item: ClassVar[int] = 1
     lease_minutes: ClassVar[float] = 15
     # Whether later stages draw on an expert's final answer, where an item has one.
@@ -126,6 +133,15 @@ class TaskType(ABC, Generic[S, A]):
     def columns(self) -> tuple[str, ...]:
         """Columns that `read_item` knows, for a type whose items come from a table."""
         return ()
+
+    @property
+    def in_rounds(self) -> bool:
+        """Whether advancing again adds items, chosen by the judgements so far."""
+        return False
+
+    def group_of(self, item: ItemRecord) -> str:
+        """Items of one group share a split. The keys of items derived from it begin with it."""
+        return item.key
 
     def read_table(self, source: Source, id_column: str = "id") -> Table:
         """With one row for each item."""

@@ -5,6 +5,7 @@ from django import template
 from django.db.models import QuerySet
 
 from annotation.models import Stage
+from annotation.tasktypes import TASK_TYPES
 
 register = template.Library()
 
@@ -25,3 +26,10 @@ def first_of_type(stages: QuerySet[Stage], name: str) -> Stage | None:
 @register.filter
 def percent(share: float) -> str:
     return f"{share:.1%}"
+
+
+@register.filter
+def first_asking(stages: QuerySet[Stage]) -> Stage | None:
+    return stages.exclude(
+        type__in=[x for x, kind in TASK_TYPES.items() if kind.asks_nobody]
+    ).first()

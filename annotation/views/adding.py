@@ -91,6 +91,7 @@ def _onward(request: HttpRequest, stage: Stage, job: Job | None) -> HttpResponse
     messages.success(request, f"The stage now has {stage.item_count:,} items.")
     for note in job.notes:
         messages.warning(request, note)
+    stage = (stage.task_type.asks_nobody and stage.followers.first()) or stage
     if stage.state == Stage.State.DRAFT:
         return redirect("builder", stage.study.key, stage.key)
     return redirect("study", stage.study.key)

@@ -118,7 +118,8 @@ def _listing(
     request: HttpRequest, member: Membership, find: Callable[[Stage, Any], QuerySet[Any]]
 ) -> dict[str, Any]:
     stages = list(member.study.stages.all())
-    key = request.GET.get("stage") or (stages[0].key if stages else "")
+    usual = [x for x in stages if x.item_count and not x.task_type.asks_nobody] or stages
+    key = request.GET.get("stage") or (usual[0].key if usual else "")
     if key and key not in [stage.key for stage in stages]:
         raise Http404
     stage, found = own_stage(member, key) if key else None, Item.objects.none()

@@ -18,7 +18,7 @@ from annotation.options import WorkOptions
 from annotation.records import JSON
 from annotation.rounds import open_to_all
 from annotation.versions import differences, keys_used
-from annotation.views.frame import own_stage, study_page
+from annotation.views.frame import asking_stage, study_page
 from projects.errors import InputError
 from projects.feedback import Feedback
 from projects.text import digest, storable
@@ -31,7 +31,7 @@ from projects.views.forms import json_object
 @never_cache
 def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key, Role.EDITOR, changing=True)
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     if request.method == "POST":
         return _reply(request, stage, reverse("study", args=[key]))
 
@@ -53,7 +53,7 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @never_cache
 def terms(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key, Role.EDITOR, changing=True)
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     if request.method == "POST":
         return _reply(request, stage, request.path)
 
@@ -77,7 +77,7 @@ def terms(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @require_safe
 def versions(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     counts = stages.judgements_by_version(stage)
     protocols = list(stage.protocols.order_by("version"))
     rows = [

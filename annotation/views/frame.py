@@ -14,6 +14,12 @@ PAGE_SIZE = 50
 _OF_TASK = ("versions", "runs", "run", "codebook", "code", "rules", "memos", "sample", "develop")
 
 
+def asking_stage(member: Membership, key: str) -> Stage:
+    if (stage := own_stage(member, key)).task_type.asks_nobody:
+        raise Http404("This stage only holds material for a later one.")
+    return stage
+
+
 def own_stage(member: Membership, key: str) -> Stage:
     related = ("source", "main_round", "current_round", "current_protocol")
     return get_object_or_404(member.study.stages.select_related(*related), key=key)

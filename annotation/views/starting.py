@@ -30,9 +30,8 @@ def new_study(request: HttpRequest) -> HttpResponse:
             plan = recipes.plan(form.cleaned_data["recipe"], examples)
             plan = replace(plan, title=form.cleaned_data["title"], description="")
             study = start_from(plan, signed_in(request), feedback)
-            return redirect(
-                "builder" if examples else "add_items", study.key, plan.stages[0].keys.key
-            )
+            asking = [x for x in plan.stages if not (examples and x.task_type.asks_nobody)]
+            return redirect("builder" if examples else "add_items", study.key, asking[0].keys.key)
     plans = [(name, recipes.plan(name, with_examples=False)) for name in recipes.names()]
     return render(request, "building/new.html", {"form": form, "recipes": plans})
 

@@ -101,6 +101,8 @@ def _obstacle(stage: Stage, source: Progress | None, has_systems: bool) -> str:
     if source and needed and (source.stage.piloting or not (source.judgements or automatic)):
         past = ", after its pilot" if source.stage.piloting else ""
         return f"Waits for the first judgements in “{source.stage.title}”{past}."
+    if source and not source.stage.item_count and source.stage.task_type.asks_nobody:
+        return f"Waits for “{source.stage.title}”."
     if stage.task_type.judges_outputs and not has_systems:
         return "Waits for a system's outputs. Add them below."
     return ""

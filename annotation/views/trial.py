@@ -20,7 +20,7 @@ from annotation.markdown import to_html
 from annotation.models import Stage
 from annotation.records import JSON, ItemRecord
 from annotation.tasktypes.base import TaskType
-from annotation.views.frame import own_stage
+from annotation.views.frame import asking_stage
 from annotation.views.replies import instructions_html, language_of, step_reply
 from annotation.views.work import page_context
 from projects.errors import InputError
@@ -33,7 +33,7 @@ from projects.views.policy import FRAMED_BY_SELF
 @require_safe
 @ensure_csrf_cookie
 def page(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
-    stage, framed = own_stage(membership(request, key), stage_key), "framed" in request.GET
+    stage, framed = asking_stage(membership(request, key), stage_key), "framed" in request.GET
     context = {"trial": reverse("trial_next", args=[key, stage_key]), "framed": framed}
     context["with_steps"] = not framed or "steps" in request.GET
     response = render(request, "work/page.html", page_context(stage) | context)
@@ -44,7 +44,7 @@ def page(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @require_POST
 def next_task(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     """Speaks as an annotator's route does. A lease is a place in the order of the items."""
-    stage = own_stage(membership(request, key, Role.VIEWER), stage_key)
+    stage = asking_stage(membership(request, key, Role.VIEWER), stage_key)
     language = language_of(stage.study)
     try:
         body = json_object(request)

@@ -57,7 +57,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         return _refusal(request, None, 404, "This link does not lead to a study", cause)
     stage = link.stage
     refusal = partial(_refusal, request, stage)
-    if stage.state == Stage.State.DRAFT:
+    if stage.state == Stage.State.DRAFT or stage.task_type.asks_nobody:
         return refusal(403, "This study is not open yet", "Try the same link later.")
     try:
         address = origin(request) + path_of(link)

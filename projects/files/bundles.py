@@ -105,7 +105,7 @@ class Folder(Bundle):
         file = self._path / path
         if file.is_file() and file.stat().st_size > limit:
             raise InputError(f"{file}: is larger than the limit of {limit >> 20} MB.")
-        return Source.open(file)
+        return Source.open(file, limit)
 
     def within(self, name: str, search: bool = True) -> Bundle:
         path = self._path / name

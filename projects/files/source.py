@@ -1,6 +1,7 @@
 """A file from a user, whether it came by path or by upload, and its text."""
 
 import codecs
+import os
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,14 +25,16 @@ class Source:
     content: bytes = field(repr=False)
 
     @classmethod
-    def open(cls, path: str | Path) -> "Source":
+    def open(cls, path: str | Path, limit: int = MAX_BYTES) -> "Source":
         try:
             with Path(path).open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
+                # Reading with a size reserves that much, and a pipe's size is not known.
+                small = 0 < os.fstat(file.fileno()).st_size <= limit
+                content = file.read() if small else file.read(min(limit, MAX_BYTES) + 1)
         except OSError as error:
             raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{path}: is larger than the limit of {MAX_BYTES >> 20} MB.")
+        if len(content) > limit:
+            raise InputError(f"{path}: is larger than the limit of {limit >> 20} MB.")
         return cls(str(path), content)
 
     @property

@@ -1,0 +1,116 @@
+"""`outputs`: a table of what systems gave for some inputs. A `pairwise` stage draws on it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from random import Random
+
+from annotation.declaring import Settings
+from annotation.records import JSON, Coding, ItemRecord, Variable
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
+from annotation.tasktypes.tabular import media_kind
+from projects.errors import InputError, listed
+from projects.files.media import Media
+from projects.files.source import Source
+from projects.files.tables import Row, Table, read_table
+from projects.text import digest
+
+# What each column may be called. An `id` that repeats is the input's.
+NAMES = {
+    "input_id": ("input_id", "prompt_id", "question_id", "item"),
+    "input": ("input", "prompt", "instruction", "question", "source"),
+    "system": ("system", "model"),
+    "output": ("output", "response", "completion", "answer", "summary", "text", "image"),
+}
+
+
+class OutputsSettings(Settings):
+    pass
+
+
+class OutputsTask(TaskType[OutputsSettings, Answer]):
+    settings_model = OutputsSettings
+    answer_model = Answer
+    title = "Systems' outputs"
+    instructions = ""
+    item_noun = "output"
+    items_help = (
+        "It has the columns input, system and output, and optionally input_id. Further rows of one "
+        "system for one input are its samples. Inputs and outputs may name pictures, which you add "
+        "as a folder or a zip."
+    )
+    asks_nobody = True
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(NAMES)
+
+    def read_table(self, source: Source, id_column: str = "id") -> Table:
+        table = read_table(source, [id_column, *(x for own in NAMES.values() for x in own)])
+        found = {x: next((y for y in own if y in table.columns), x) for x, own in NAMES.items()}
+        distinct = len({row.cells.get(id_column) for row in table.rows}) == len(table.rows)
+        if id_column in table.columns and not distinct and found["input_id"] not in table.columns:
+            found["input_id"] = id_column
+        names = {old: new for new, old in found.items()}
+        rows = [Row(x.place, {names.get(k, k): v for k, v in x.cells.items()}) for x in table.rows]
+        columns = [names.get(x, x) for x in table.columns]
+        if not (distinct and id_column in columns) and "system" in columns:
+            seen = Counter[str]()
+            for row in rows:
+                seen[
+                    stem := f"{_input_id(row.cells)[:100]}/{row.cells['system'].strip()[:80]}"
+                ] += 1
+                row.cells[id_column] = f"{stem}/{seen[stem]}"
+            columns = list(dict.fromkeys([id_column, *columns]))
+        return replace(table, columns=columns, rows=rows)
+
+    def check_columns(self, kinds: Mapping[str, str]) -> None:
+        for wanted in (["system"], ["output"], ["input", "input_id"]):
+            if not kinds.keys() & wanted:
+                raise InputError(
+                    f"has no column {' or '.join(map(repr, wanted))}. Found {listed(kinds, 20)}."
+                )
+
+    def media_columns(self, sample: Mapping[str, Sequence[str]], media: Media) -> dict[str, str]:
+        return {x: kind for x in ("input", "output") if (kind := media_kind(x, sample.get(x, [])))}
+
+    def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:
+        if not (system := cells["system"].strip()) or len(system) > 200:
+            raise InputError("the system's name is empty, or longer than 200 characters.")
+        if not (input_id := _input_id(cells)) or len(input_id) > 200:
+            raise InputError("needs an input, or an input_id of up to 200 characters.")
+        fields = {"input_id": input_id, "input": cells.get("input", ""), "system": system}
+        others = {name: cell for name, cell in cells.items() if name not in NAMES}
+        return ItemRecord(key, fields | {"output": cells["output"]}, others)
+
+    def group_of(self, item: ItemRecord) -> str:
+        return str(item.fields["input_id"])
+
+    def summary(self, item: ItemRecord) -> str:
+        return "" if "output" in item.media else str(item.fields["output"][:2000])
+
+    def can_ask(self, item: ItemRecord) -> bool:
+        return False
+
+    def example(self) -> ItemRecord:
+        return self.read_item("", {"input": "Name a fruit.", "system": "mine", "output": "A fig."})
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        return {}
+
+    def check(self, fields: JSON, answer: Answer) -> None:
+        raise InvalidAnswer("This stage takes no answers.")
+
+    def variables(self) -> dict[str, Variable]:
+        return {}
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        return []
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        return {}
+
+
+def _input_id(cells: Mapping[str, str]) -> str:
+    text = cells.get("input", "").strip()
+    return cells.get("input_id", "").strip() or (text and digest(text)[:10])
