@@ -1,8 +1,186 @@
-"""How a stage was run, in totals: who came and how, what they were paid, and what was checked."""
+"""How a stage was run, in totals: who came and how, what they were paid, and what was checked.
 
-from annotation.models import Stage
+What the record cannot know is null. Judgements that were imported, or rebuilt from an export,
+have no leases, and their annotators no visits.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from decimal import Decimal
+from statistics import median
+from typing import Any
+
+from django.db.models import Count, Max, Min, Q, Sum
+
+from analysis.exports import timing
+from annotation import sampling
+from annotation.crowd.adjudicating import final_answers
+from annotation.crowd.known import USES
+from annotation.models import Bonus, Consent, Enrolment, Judgement, Link, Payment, Stage, Visit
+from annotation.paying.rates import hourly
 from annotation.records import JSON
 
 
 def stage_facts(stage: Stage) -> JSON:
-    return {}
+    # Those who had their answers removed still count among the people who came and were paid.
+    gone = set(
+        stage.study.exclusions.filter(scope="withdrawal").values_list("annotator", flat=True)
+    )
+    groups = _groups(stage)
+    here = [x for x in groups if x.leased]
+    own = [x for x in groups if x.annotator__kind != "model" and x.annotator not in gone]
+    main = [x for x in own if x.round == stage.main_round_id]
+    active = [x for x in main if x.item__state == "active"]
+    counting = [x for x in active if x.status == "counted" and not x.repeat]
+    repeats = (x for x in active if x.repeat and x.status in ("counted", "check"))
+    workers = {x.annotator for x in here if x.round != stage.check_round_id}
+    return {
+        "rebuilt": bool(stage.study.rebuilt_from),
+        "items": dict(stage.items.values_list("state").annotate(Count("pk")).order_by("state")),
+        "sealed": sampling.sealed_items(stage).count(),
+        **_size(counting),
+        "per_item": _per_item(stage),
+        "simulated": sum(x.n for x in counting if x.annotator__kind == "simulated"),
+        "imported": sum(x.n - x.leased for x in counting),
+        "unattributed": sum(x.n for x in counting if x.annotator is None),
+        "assisted": sum(x.n for x in counting if x.assisted),
+        "excluded": sum(x.n for x in main if x.status == "excluded"),
+        "model_labels": sum(x.n for x in groups if x.annotator__kind == "model"),
+        "repeats": sum(x.n for x in repeats),
+        "final_answers": len(final_answers(stage)),
+        "versions": _versions(stage, own, counting),
+        "first": min((x.first.date().isoformat() for x in here), default=None),
+        "last": max((x.last.date().isoformat() for x in here), default=None),
+        "task_seconds": timing.median_task(stage),
+        "known": _known(stage),
+        "pilots": _pilots(stage, own),
+        **_visitors(stage, workers),
+    }
+
+
+def _groups(stage: Stage) -> list[Any]:
+    """One pass over the judgements, with a few rows for each annotator."""
+    by = ["round", "protocol", "annotator", "annotator__kind", "item__state"]
+    by += ["status", "assisted", "repeat"]
+    rows = Judgement.objects.filter(round__stage=stage).exclude(status="pending").values(*by)
+    totals = {"n": Count("pk"), "leased": Count("lease")}
+    dates = {"first": Min("created"), "last": Max("created")}
+    return list(rows.annotate(**totals, **dates).values_list(*by, *totals, *dates, named=True))
+
+
+def _size(groups: list[Any]) -> JSON:
+    people = {x.annotator for x in groups} - {None}
+    return {"judgements": sum(x.n for x in groups), "annotators": len(people)}
+
+
+def _per_item(stage: Stage) -> JSON:
+    """Of the items that have a judgement that counts."""
+    rows = stage.round.judgements.filter(status="counted", repeat=0, item__state="active")
+    sizes = rows.exclude(annotator__kind="model").values("item").annotate(n=Count("pk"))
+    found = Counter(sizes.values_list("n", flat=True).iterator())
+    ends = {"least": min(found, default=None), "most": max(found, default=None)}
+    return {"items": found.total(), **ends, "median": timing.median_of(found)}
+
+
+def _versions(stage: Stage, own: list[Any], counting: list[Any]) -> list[JSON]:
+    """`answers` include pilots, checks and whatever no longer counts."""
+    return [
+        {
+            "version": version,
+            "answers": sum(x.n for x in own if x.protocol == pk),
+            "judgements": sum(x.n for x in counting if x.protocol == pk),
+        }
+        for pk, version in stage.protocols.order_by("version").values_list("pk", "version")
+    ]
+
+
+def _known(stage: Stage) -> JSON:
+    """By use, and without retired items."""
+    items = dict(stage.items.filter(state="known").values_list("use").annotate(Count("pk")))
+    said = Judgement.objects.filter(round=stage.check_round_id, item__state="known", revision=0)
+    rows = said.values_list("item__use").annotate(
+        Count("pk"), scored=Count("lease__passed"), right=Count("pk", Q(lease__passed=True))
+    )
+    found = {
+        use: {"answers": n, "passed": right if scored else None} for use, n, scored, right in rows
+    }
+    none = {"answers": 0, "passed": None}
+    return {use: {"items": items[use]} | found.get(use, none) for use in USES if use in items}
+
+
+def _pilots(stage: Stage, own: list[Any]) -> list[JSON]:
+    first = [x for x in own if x.status == "counted" and not x.repeat]
+    return [
+        {"items": pilot.judgements.values("item").distinct().count()}
+        | _size([x for x in first if x.round == pilot.pk])
+        for pilot in stage.rounds.filter(purpose="pilot").order_by("pk")
+    ]
+
+
+def _visitors(stage: Stage, workers: Collection[int]) -> JSON:
+    """Of those who came through a link. `workers` are the annotators who answered a task."""
+    links = {x.pk: _way(x) for x in stage.links.all()}
+    visits = Visit.objects.filter(link__stage=stage, enrolment__annotator__kind="person")
+    # Somebody who came in several ways counts under the first.
+    ways = dict(visits.order_by("-created", "-pk").values_list("enrolment", "link").iterator())
+    if not ways:
+        return dict.fromkeys(("people", "ways", "consents", "person_seconds", "pay"))
+
+    people, by_way, completed = Counter[str](), defaultdict[str, Counter[str]](Counter), set()
+    consents = Consent.objects.filter(enrolment__stage=stage)
+    agreed = set(consents.filter(given=True).values_list("enrolment", flat=True))
+    for x in (x for x in stage.enrolments.select_related("annotator").iterator() if x.pk in ways):
+        answered = x.annotator_id in workers
+        if x.outcome == "done" or (x.piloted and x.barred != Enrolment.Barred.FAILED_CHECKS):
+            completed.add(x.pk)
+        came = {"arrived": 1, "answered": int(answered)}
+        by_way[links[ways[x.pk]]].update(came)
+        people.update(came | {x.barred: 1, "withdrew": int(bool(x.annotator.withdrawn))})
+        people["readmitted"] += x.readmitted
+        people["answered_unconsented"] += answered and x.pk not in agreed
+    names = ("arrived", "answered", "answered_unconsented", "withdrew", "readmitted")
+    times = [seconds for pk, seconds in timing.by_enrolment(stage) if pk in completed]
+    seconds = max(round(median(times)), 1) if times else None
+    versions = consents.values_list("terms__consent_version").annotate(
+        yes=Count("enrolment", Q(given=True), distinct=True),
+        no=Count("enrolment", Q(given=False), distinct=True),
+    )
+    return {
+        "people": {x: people[x] for x in (*names, *Enrolment.Barred.values)}
+        | {"completed": len(completed)},
+        "ways": {way: dict(by_way[way]) for way in sorted(by_way)},
+        "consents": [
+            {"version": n, "given": yes, "refused": no} for n, yes, no in sorted(versions)
+        ],
+        "person_seconds": seconds,
+        "pay": _pay(stage, completed, seconds),
+    }
+
+
+def _way(link: Link) -> str:
+    return link.options.platform if link.kind == Link.Kind.PLATFORM else link.kind
+
+
+def _pay(stage: Stage, completed: Collection[int], seconds: int | None) -> JSON:
+    """A rate is at the median time of those who completed, or until then at the lead's estimate."""
+    terms = stage.terms
+    bonuses = Bonus.objects.filter(enrolment__stage=stage)
+    paid = bonuses.filter(payment__state=Payment.State.DONE)
+    sums = paid.values_list("currency").annotate(Sum("amount"), Count("enrolment", distinct=True))
+    own = dict(
+        paid.filter(currency=terms.currency).values_list("enrolment").annotate(Sum("amount"))
+    )
+    usual = median([own.get(pk, Decimal(0)) for pk in completed] or [Decimal(0)])
+    time = Decimal(seconds or (max(round(terms.minutes * 60), 1) if terms.minutes else 0))
+    reward = terms.reward
+    return {
+        "reward": None if reward is None else f"{reward:.2f}",
+        "currency": terms.currency,
+        "hourly": str(hourly(reward, time)) if reward and time else None,
+        "hourly_with_bonuses": str(hourly(reward + usual, time)) if reward and seconds else None,
+        "bonuses": [
+            {"currency": currency, "amount": f"{amount:.2f}", "people": n}
+            for currency, amount, n in sorted(sums)
+        ],
+        "bonuses_unpaid": bonuses.count() - paid.count(),
+    }
