@@ -1,0 +1,1 @@
+"""The texts of a paper, drafted from the record. They claim nothing that it does not hold."""

@@ -1,0 +1,122 @@
+"""Section 4 of the Human Evaluation Datasheet, once for each question of a stage."""
+
+from collections.abc import Iterator
+
+from analysis.paper.prose import measures, tasks
+from analysis.paper.prose.answering import Entry
+from analysis.paper.prose.record import Record
+from analysis.paper.prose.wording import gap, paragraph, quote, series
+from annotation.forms.base import Question
+from annotation.records import JSON, Variable
+
+_EDITING, _LABELLING = "post-editing or annotation", "classification or labelling"
+# By the kind of a form's question, or else by the task type.
+ELICITATION = {
+    **dict.fromkeys(("scale", "number"), "direct quality estimation"),
+    "rank": "relative quality estimation",
+    "text": "qualitative feedback",
+    **dict.fromkeys(("spans", "pyramid", "marking", "correction", "closest", "review"), _EDITING),
+    **dict.fromkeys(("choice", "choices", "codebook", "cluster", "match", "presence"), _LABELLING),
+}
+# By the kind of a form's question.
+_SUMMED = {
+    **dict.fromkeys(("scale", "number"), "The mean for each item, and the mean of those."),
+    **dict.fromkeys(("choice", "choices"), "Each option's share for each item, and its mean."),
+    "rank": "Each option's mean place for each item, and the mean of those.",
+}
+
+
+def criteria(stage: Record) -> Iterator[tuple[str, list[Entry]]]:
+    """With the questions that only an earlier version asked, as they were last asked."""
+    asked: dict[str, tuple[Variable, Question | None]] = {}
+    for kind, version in zip(stage.kinds, stage.facts["versions"], strict=True):
+        if version["judgements"] or kind is stage.kind:
+            questions = {x.key: x for x in getattr(kind.settings, "questions", ())}
+            asked |= {key: (x, questions.get(key)) for key, x in kind.variables().items()}
+    measured = measures.variables(stage)
+    for key, (variable, question) in asked.items():
+        own = [x for x in measured if x["name"].split(",")[0].split("@")[0] == key]
+        entries = [*_nature(question), *_asking(stage, key, variable, question), *_agreement(own)]
+        yield f"Section 4: {stage.title}, {quote(key)}", entries
+
+
+def _nature(question: Question | None) -> list[Entry]:
+    relative = question and question.kind == "rank"
+    suggested = f"Suggested: {'relative' if relative else 'absolute'}, and intrinsic."
+    return [
+        (
+            "4.1.1–4.1.3",
+            "The kind of quality, the aspect assessed, and what it is judged against",
+            [gap("correctness, goodness or a feature; form or content; the frame of reference")],
+        ),
+        (
+            "4.2.1–4.2.3",
+            "Objective or subjective, absolute or relative, intrinsic or extrinsic",
+            [f"{suggested} {gap('objective or subjective, and whether the suggestion holds')}"],
+        ),
+    ]
+
+
+def _asking(stage: Record, key: str, variable: Variable, question: Question | None) -> list[Entry]:
+    kind = question.kind if question else stage.about["type"]
+    definition = question.definition.strip() if question else ""
+    # Other types' labels are our words for what an answer amounts to, and nobody chose among them.
+    offered = list(variable.labels.values()) if question or kind == "codebook" else []
+    if question and kind == "rank":
+        offered = list(question.categories.values())
+    scale = f"The {len(offered):,} values were {series(map(quote, offered))}." if offered else ""
+    task = f"The answer was {tasks.answer_form(question)}." if question else tasks.task(stage)
+    shuffled = "The options were shuffled for each task." * getattr(question, "shuffle", False)
+    prompt = quote(variable.prompt) if question else "The instructions are in instructions.md."
+    form = ELICITATION.get(kind)
+    summed = paragraph(_SUMMED.get(kind, ""), *measures.scoring(stage))
+    return [
+        (
+            "4.3.1",
+            "The criterion's name",
+            [f"In the data it is {quote(key)}: {quote(variable.prompt)}. {gap('a standard name')}"],
+        ),
+        ("4.3.2", "Its definition", [quote(definition) if definition else gap("a definition")]),
+        (
+            "4.3.3–4.3.6",
+            "The scale, its values and how it was presented, or else the task",
+            [paragraph(task, scale, shuffled)],
+        ),
+        (
+            "4.3.7",
+            "The exact prompt",
+            [gap("the prompt that annotators saw") if stage.foreign else prompt],
+        ),
+        (
+            "4.3.8",
+            "The form of elicitation",
+            [f"Suggested: {form}." if form else gap("the form of elicitation")],
+        ),
+        ("4.3.9", "How answers are aggregated", [summed or gap("how answers were aggregated")]),
+        (
+            "4.3.10",
+            "Effect sizes and significance",
+            [paragraph(measures.intervals(stage.material), gap("any effect sizes and tests"))],
+        ),
+    ]
+
+
+def _agreement(own: list[JSON]) -> list[Entry]:
+    def told(measure: str) -> list[str]:
+        return [
+            f"{measures.subject(x, own)}: " * (len(own) > 1)
+            + (
+                f"Undefined: {measures.undefined(x[measure])}."
+                if x[measure]["value"] is None
+                else f"{measures.ALPHA} was "
+                f"{measures.figure(x[measure], measures.level(x['level']))}."
+            )
+            + f" {measures.MASI}" * (x["level"] == "set")
+            for x in own
+            if measure in x
+        ] or ["Not measured."]
+
+    return [
+        ("4.3.11", "Agreement between annotators", told("alpha")),
+        ("4.3.12", "Agreement of annotators with themselves", told("self_alpha")),
+    ]

@@ -1,0 +1,181 @@
+"""Who took part in a stage, and on what terms. Only what people met here is told as a fact."""
+
+from datetime import date
+from decimal import Decimal
+
+from analysis.paper.prose.record import Record
+from analysis.paper.prose.wording import gap, paragraph, persons, series, was
+from annotation.crowd.platforms import PLATFORMS
+from annotation.paying.money import money
+from projects.text import counted, duration
+
+_WAYS = {key: f"from {x.name}" for key, x in PLATFORMS.items()} | {
+    "own": "through an open link",
+    "personal": "by personal invitation",
+    "other": "from a recruiting platform",
+}
+_KNOWN = {"attention": "attention check", "gold": "gold item"}
+
+
+def origin(stage: Record) -> str:
+    if not stage.foreign:
+        return ""
+    if stage.facts["rebuilt"]:
+        return "This record was rebuilt from an export, and does not say how its annotators came."
+    count = stage.facts["imported"]
+    some = "The judgements were" if count == stage.facts["judgements"] else ""
+    some = some or f"Of the judgements, {count:,} {was(count)}"
+    return f"{some} collected elsewhere and imported."
+
+
+def unknown(stage: Record, what: str) -> str:
+    """A gap for what is known only of those who worked here."""
+    return gap(what + ", for the imported judgements" * stage.live) if stage.foreign else ""
+
+
+def recruitment(stage: Record) -> str:
+    if not stage.live:
+        return ""
+    people, ways = stage.facts["people"], stage.facts["ways"]
+    how = series(f"{x['arrived']:,} " * (len(ways) > 1) + _WAYS[way] for way, x in ways.items())
+    days = (date.fromisoformat(stage.facts[x]) for x in ("first", "last"))
+    first, last = (f"{x.day} {x:%B %Y}" for x in days)
+    when = f"on {first}" if first == last else f"between {first} and {last}"
+    if limit := stage.about["per_annotator"]:
+        when += f", each on at most {counted(limit, 'task')}"
+    whole = "Pilots included" if any(x["judgements"] for x in stage.facts["pilots"]) else "In all"
+    how = f"({how})" if len(ways) > 1 else how
+    return paragraph(
+        f"{whole}, {persons(people['arrived'])} arrived {how}, of whom {people['answered']:,} "
+        f"answered at least one task and {people['completed']:,} completed the work.",
+        f"They worked {when}.",
+        gap("who these people were, and any filters by which they were chosen"),
+    )
+
+
+def pay(stage: Record) -> str:
+    if not stage.live:
+        return ""
+    paid, seconds = stage.facts["pay"], stage.facts["person_seconds"]
+    bonuses = series(
+        f"{money(Decimal(x['amount']), x['currency'])} to {persons(x['people'])}"
+        for x in paid["bonuses"]
+    )
+
+    def amount(name: str) -> str:
+        return money(Decimal(paid[name]), paid["currency"])
+
+    if paid["reward"] is None:
+        reward = gap("whether and how much annotators were paid")
+    elif not Decimal(paid["reward"]):
+        reward = "The work was offered as unpaid."
+    else:
+        time = "the median time" if seconds else "the time that we had estimated"
+        rate = f", or {amount('hourly')} an hour at {time}" if paid["hourly"] else ""
+        reward = f"The reward for completing was {amount('reward')}{rate}."
+    raised = paid["hourly_with_bonuses"] not in (None, paid["hourly"])
+    rate = (
+        f", which brought the median to {amount('hourly_with_bonuses')} an hour" if raised else ""
+    )
+    offers = {(x.reward, x.currency) for x in stage.all_terms}
+    return paragraph(
+        reward,
+        gap("the reward changed during the study: who was paid which") * (len(offers) > 1),
+        bonuses and f"We paid bonuses totalling {bonuses}{rate}.",
+        gap("bonuses that were granted and are not recorded as paid")
+        * bool(paid["bonuses_unpaid"]),
+    )
+
+
+def time(stage: Record) -> str:
+    spans = {"a task": "task_seconds", "a person who completed": "person_seconds"}
+    known = {what: stage.facts[x] for what, x in spans.items() if stage.facts[x] is not None}
+    told = series(f"{_span(seconds)} for {what}" for what, seconds in known.items())
+    return told and f"The median time was {told}."
+
+
+def _span(seconds: float) -> str:
+    """Exact enough for a reader to check the hourly rate."""
+    return duration(seconds) if seconds < 90 else counted(round(seconds / 60, 1), "minute")
+
+
+def consent(stage: Record) -> str:
+    if not stage.live:
+        return ""
+    people, versions = stage.facts["people"], stage.facts["consents"]
+    answers = series(
+        f"{x['given']:,} agreed and {x['refused'] or 'none'} refused"
+        + f" (version {x['version']})" * (len(versions) > 1)
+        for x in versions
+    )
+    unasked, withdrew = people["answered_unconsented"], people["withdrew"]
+    lacking = f"No consent is recorded for {persons(unasked)} who answered."
+    return paragraph(
+        answers and f"People were shown a consent text before the work: {answers}.",
+        f"{lacking} {gap('whether and how they gave consent')}" if unasked else "",
+        "The text said that typed and pasted characters would be counted."
+        * any(x.agreed_to and x.count_typing for x in stage.all_terms),
+        f"A content warning was shown, at which {people['declined'] or 'nobody'} left."
+        * any(x.warning.strip() for x in stage.all_terms),
+        f"Later, {persons(withdrew)} withdrew from the study." * bool(withdrew),
+    )
+
+
+def screening(stage: Record) -> str:
+    if not stage.live:
+        return ""
+    people, terms = stage.facts["people"], stage.terms
+    rules = series(
+        [
+            "to hold a qualification" * bool(terms.needs),
+            "to have taken part in an earlier study" * bool(terms.took_part_in),
+            "not to have taken part in certain other studies" * bool(terms.not_in),
+            "not to have written the answers being judged" * terms.not_authors,
+        ]
+    )
+    out = {x: persons(n) if n else "nobody" for x, n in people.items()}
+    screens = any(x.screens for each in stage.all_terms for x in each.questionnaire)
+    return paragraph(
+        f"People had {rules}." * bool(rules),
+        f"Rules on who may take part kept out {out['ineligible']}."
+        * bool(rules or people["ineligible"]),
+        f"A screening questionnaire turned away {out['screened_out']}." * screens,
+        f"We readmitted {out['readmitted']} who had been barred." * bool(people["readmitted"]),
+    )
+
+
+def training(stage: Record) -> str:
+    known = {use: x["items"] for use, x in stage.facts["known"].items() if x["answers"]}
+    practice, test, people = known.get("practice"), known.get("test"), stage.facts["people"]
+    said = []
+    if practice:
+        said.append(f"Newcomers practised on {counted(practice, 'item')} with feedback.")
+    if test:
+        failed = f", and {people['failed_test'] or 'nobody'} failed" if stage.live else ""
+        said.append(
+            f"A test of {counted(test, 'item')} had a pass mark of {stage.terms.pass_mark:.0%} and "
+            f"allowed two tries{failed}."
+        )
+    return paragraph(*said)
+
+
+def checks(stage: Record) -> str:
+    facts, limit = stage.facts, stage.terms.stop_after_failed
+    known = {use: x for use, x in facts["known"].items() if use in _KNOWN and x["answers"]}
+    mixed = series(
+        counted(x["items"], _KNOWN[use])
+        + ("" if x["passed"] is None else f" ({x['passed']:,} of {x['answers']:,} answers right)")
+        for use, x in known.items()
+    )
+    said = [mixed and f"Mixed in with the tasks were checks, drawn from {mixed}."]
+    if limit and stage.live and "attention" in known:
+        stopped = facts["people"]["failed_checks"]
+        said.append(
+            f"Failing {counted(limit, 'attention check')} ended a person's work, which happened to "
+            f"{persons(stopped) if stopped else 'nobody'}."
+        )
+        said.append("Their answers count unless they were excluded." * bool(stopped))
+    if count := facts["repeats"]:
+        again = f"Another {counted(count, 'judgement')}"
+        said.append(f"{again} repeated an item that the same annotator had judged before.")
+    return paragraph(*said)

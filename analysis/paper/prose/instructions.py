@@ -1,0 +1,180 @@
+"""Every version of what annotators were told and asked, word for word."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from analysis.exports.material import Material
+from analysis.paper.markdown import escape, fenced
+from analysis.paper.prose import crowd, study
+from analysis.paper.prose.record import Record, records
+from analysis.paper.prose.tasks import answer_form
+from analysis.paper.prose.wording import as_markdown, paragraph, quote, series
+from annotation.codebooks.codes import Code
+from annotation.crowd.terms import TermsOptions
+from annotation.forms.base import Question
+from annotation.forms.kinds import Scale
+from annotation.languages import Language
+from annotation.records import JSON
+from annotation.tasktypes.base import TaskType
+from annotation.tasktypes.codebook import CodebookTask
+from projects.text import counted
+
+# As in templates/work/steps/consent.html.
+TYPING = (
+    "While you answer, we count how many characters you type, paste and delete, and how often you "
+    "copy text or leave the page. We keep only these counts, never your keystrokes or your "
+    "clipboard."
+)
+# A caption, and a text that is set verbatim under it unless it is empty.
+Shown = tuple[str, str]
+
+
+def files(material: Material) -> Iterator[tuple[str, str]]:
+    about = material.study
+    language = Language(about["language"], about["phrases"])
+    opening = paragraph(
+        study.simulation(material),
+        f"The texts of the study {quote(about['title'])} stand here word for word. Pages rendered "
+        "the Markdown in instructions, first pages, consent texts and warnings. Notes in square "
+        "brackets were not shown.",
+        "The team's names and addresses are withheld for review." * about["options"]["anonymous"],
+        "Text that could identify somebody may be masked." * about["masked"],
+        f"The pages' language was set to {language.code}." * (language.code != "en"),
+        "An AI model translated the program's own phrases, and the pages said so."
+        * language.model_made,
+    )
+    blocks = ["# Instructions", as_markdown(opening)]
+    for stage in records(material):
+        note = paragraph(
+            crowd.origin(stage), crowd.unknown(stage, "whether annotators saw these texts")
+        )
+        blocks += [f"## {escape(stage.title)}", as_markdown(note)]
+        blocks += [*_protocols(stage, language), *_terms(stage, language)]
+    yield "paper/instructions.md", "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _set(shown: list[Shown], before: list[Shown]) -> Iterator[str]:
+    for each in (x for x in shown if x[1].strip()):
+        same = each in before
+        yield f"**{each[0]}**{': as in the version before.' * same}"
+        yield "" if same else fenced(each[1].strip("\n"))
+
+
+def _protocols(stage: Record, language: Language) -> Iterator[str]:
+    before: list[Shown] = []
+    versions = zip(stage.rows("protocols"), stage.kinds, stage.facts["versions"], strict=True)
+    for row, kind, counts in versions:
+        used = "No annotator answered under it."
+        if counts["answers"]:
+            used = (
+                f"It has {counted(counts['answers'], 'answer')} in all, and "
+                f"{counted(counts['judgements'], 'judgement')} on which the results rest."
+            )
+        why = row["reason"].strip() and f"The reason for it: {quote(row['reason'])}."
+        yield f"### The task, version {row['protocol']}"
+        yield escape(paragraph(f"Made on {row['created'][:10]}.", used, why))
+        shown = [_instructions(row["instructions"], kind, language), *_asked(kind)]
+        yield from _set(shown, before)
+        before = shown
+
+
+def _instructions(text: str, kind: TaskType[Any, Any], language: Language) -> Shown:
+    """By the rule of `annotation.views.replies.instructions_html`."""
+    if text.strip() not in (kind.instructions, ""):
+        return "Instructions", text
+    shown = language(kind.instructions)
+    return f"Instructions (the program's own{', translated' * (shown != kind.instructions)})", shown
+
+
+def _asked(kind: TaskType[Any, Any]) -> Iterator[Shown]:
+    settings = kind.settings
+    displays = getattr(settings, "show", ())
+    yield "Columns shown", "\n".join(paragraph(x.label, f"[{x.column}]") for x in displays)
+    yield "Questions", "\n\n".join(map(_question, getattr(settings, "questions", ())))
+    if isinstance(kind, CodebookTask):
+        yield "Codebook", "\n".join(_code(*x) for x in kind.book.tree)
+        yield "Guidelines", "\n".join(f"{n}. {x}" for n, x in enumerate(settings.guidelines, 1))
+        cases = (
+            _lines(
+                x.text, f"[codes] {', '.join(map(kind.book.name, x.codes)) or '[none]'}", x.reason
+            )
+            for x in kind.worked
+        )
+        yield "Worked examples", "\n\n".join(cases)
+    rest = settings.model_dump(exclude={"show", "questions", *kind.grown_settings})
+    yield "Settings", "\n".join(f"[{name}: {x}]" for name, x in rest.items() if x is not None)
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))
+
+
+def _question(question: Question) -> str:
+    notes = [question.key, answer_form(question), "optional" * question.optional]
+    limits = question.model_dump(include={"min", "max", "max_length"}, exclude_none=True)
+    notes += ["shuffled" * getattr(question, "shuffle", False)]
+    if when := question.when:
+        notes += [f"only if {when.question} is {series(when.values, 'or') or 'answered'}"]
+    options = [
+        paragraph(f"- {x.label}", x.definition and f"[definition] {x.definition}")
+        for x in getattr(question, "options", ())
+    ]
+    if isinstance(question, Scale):
+        notes[1] = "a scale"
+        options = [paragraph(f"- {x}", question.labels.get(x, "")) for x in question.points]
+    else:
+        notes += [f"{name} {x:.15g}" for name, x in limits.items()]
+    note = f"[{'; '.join(filter(None, notes))}]"
+    return _lines(note, question.prompt, question.definition, *options)
+
+
+def _code(code: Code, depth: int) -> str:
+    about = [("definition", code.definition), ("use", code.use_when), ("do not use", code.not_when)]
+    about += [("example", x) for x in code.examples]
+    lines = [f"- {code.label}{' [a heading]' * (not code.codable)}"]
+    lines += [f"  [{name}] {text}" for name, text in about if text]
+    return "\n".join("  " * depth + line for line in lines)
+
+
+def _terms(stage: Record, language: Language) -> Iterator[str]:
+    """Versions that differ only in what nobody sees are told as one."""
+    given = {x["version"]: x for x in stage.facts["consents"] or ()}
+    versions = zip(stage.all_terms, stage.about["terms"], strict=True)
+    before: list[Shown] = []
+    for shown, same in groupby(versions, lambda x: _before_work(x[0], x[1], language)):
+        terms, about = next(same)
+        if before or any(text.strip() for _, text in shown):
+            yield f"### Before the work, from {about['created'][:16].replace('T', ' ')} UTC"
+            if terms.agreed_to and (x := given.pop(about["consent_version"], None)):
+                yield f"To this consent text, {x['given']} agreed and {x['refused']} refused."
+            yield from list(_set(shown, before)) or ["Nothing was shown."]
+            before = shown
+
+
+def _before_work(terms: TermsOptions, about: JSON, language: Language) -> list[Shown]:
+    # Django's `floatformat` gives one decimal, and none for a whole number.
+    minutes = terms.minutes and f"{terms.minutes:.{int(terms.minutes % 1 > 0)}f}"
+    reward = f"{terms.reward:.2f} {terms.currency}" if terms.reward else language("Unpaid")
+    offer = {
+        "Time": minutes and language("About {minutes} min", minutes=minutes),
+        "Pay": terms.reward is not None and reward,
+        "Contact": terms.contact,
+    }
+    first = _lines(terms.about, *(f"{language(name)}: {x}" for name, x in offer.items() if x))
+    typing = f"\n\n{language(TYPING)}" * bool(terms.agreed_to and terms.count_typing)
+    asked = (
+        _lines(
+            f"[{x.key}; {x.kind}{'; screens' * x.screens}]",
+            x.prompt,
+            *(f"- {y.label}{' [screens out]' * y.screens_out}" for y in getattr(x, "options", ())),
+            f"- {language('Prefer not to say')}",
+        )
+        for x in terms.questionnaire
+    )
+    return [
+        ("First page", first),
+        (f"Consent text, version {about['consent_version']}", terms.consent.rstrip() + typing),
+        ("Content warning", terms.warning),
+        ("Questionnaire", "\n\n".join(asked)),
+    ]

@@ -1,0 +1,174 @@
+"""Agreement, how systems were scored, and how intervals were computed."""
+
+from analysis.analysing import AGREEMENT
+from analysis.exports.material import Material
+from analysis.paper.prose.record import Record, records
+from analysis.paper.prose.wording import cite, paragraph, quote, series
+from annotation.records import JSON
+from projects.text import counted
+
+ALPHA = f"Krippendorff's alpha {cite('krippendorff2004content')}"
+MASI = f"Sets were compared by the MASI distance {cite('passonneau2006measuring')}."
+_LEVELS = {
+    "set": "on sets",
+    "span": "for unitizing",
+    "partition": "nominal, on pairs of answers",
+}
+# By measure.
+COEFFICIENTS = {
+    "raw_agreement": "raw agreement",
+    "fleiss_kappa": f"Fleiss's kappa {cite('fleiss1971measuring')}",
+    "cohen_kappa": f"Cohen's kappa {cite('cohen1960coefficient')}",
+    "cohen_kappa_linear": f"weighted kappa {cite('cohen1968weighted')}",
+    "gwet_ac": f"Gwet's AC {cite('gwet2008computing')}",
+    "icc_1_1": f"intraclass correlations {cite('shrout1979intraclass')}",
+    "split_half_mean": "split-half reliability",
+    "adjusted_rand": f"the adjusted Rand index {cite('hubert1985comparing')}",
+}
+_RATINGS = f"Systems' ratings were compared with the annotators' {cite('hou2025leveraging')}."
+# By the type of a chain's first stage, or "" for any, and a measure that its results have.
+SCORES = {
+    ("collect", "kl"): "Systems were scored by the KL divergence, in nats, between the "
+    "annotators' distribution of answers over the groups and their own, averaged over questions "
+    f"{cite('cheng2024every')}.",
+    ("form", "kl"): _RATINGS,
+    ("form", "spearman"): _RATINGS,
+    (
+        "pyramid",
+        "pyramid_modified",
+    ): "Summaries were given the original and the modified Pyramid score "
+    f"{cite('nenkova2004evaluating')}.",
+    (
+        "pyramid",
+        "lite_pyramid",
+    ): "A summary's lightweight score is the share of the content units that a "
+    "majority found in it.",
+    ("correction", "f0.5"): "Systems were scored by precision, recall and F0.5 over edits, with "
+    f"MaxMatch {cite('dahlmeier2012better')}.",
+    ("", "prevalence"): "The prevalence of each code was estimated from a model's labels, "
+    f"corrected on the sealed sample by PPI++ {cite('angelopoulos2023ppi')}, with analytic "
+    "intervals.",
+    ("", "winning_rate"): "Whether a model could stand in for an annotator was judged by the "
+    f"alternative annotator test {cite('calderon2025alternative')}.",
+    ("", "p_groups_lean"): "Groups of annotators were compared by permuting annotators.",
+}
+# By a part of the signature of `kl`.
+_AUTOMATIC = {
+    "|clusters:automatic": "Answers were grouped automatically.",
+    "|matches:automatic": "At least one system's answers were matched to groups automatically.",
+}
+
+
+def figure(result: JSON, *notes: str) -> str:
+    bounds = ""
+    if result["low"] is not None:
+        bounds = f"95% CI {_number(result['low'])} to {_number(result['high'])}"
+    inside = "; ".join(filter(None, [bounds, counted(result["n"], "item"), *notes]))
+    return f"{_number(result['value'])} ({inside})"
+
+
+def _number(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")
+
+
+def level(name: str) -> str:
+    return _LEVELS.get(name, name)
+
+
+def variables(stage: Record) -> list[JSON]:
+    """Those of the main round that agreement applies to, with their coefficients by measure."""
+    found = stage.material.analysis
+    return [
+        x
+        | {"asked": stage.kind.takes_any_columns}
+        | {row["measure"]: row for row in page["coefficients"]}
+        for x, page in zip(found.agreements, found.details[AGREEMENT], strict=True)
+        if x["stage"] == stage.about["key"] and not x["pilot"]
+    ]
+
+
+def subject(variable: JSON, among: list[JSON]) -> str:
+    """Its prompt, with its name where that alone tells it from another."""
+    name, assisted, _ = variable["name"].partition(", assisted")
+    (key, _, version), prompt = name.partition("@"), variable["prompt"]
+    shared = {x["name"].split(",")[0].split("@")[0] for x in among if x["prompt"] == prompt}
+    return (
+        (quote(prompt) if variable["asked"] else prompt[0].lower() + prompt[1:])
+        + f" ({key})" * (len(shared) > 1)
+        + f" as asked until version {version}" * bool(version)
+        + " with a suggestion in sight" * bool(assisted)
+    )
+
+
+def undefined(result: JSON) -> str:
+    return str(result["reason"][0].lower() + result["reason"][1:].rstrip("."))
+
+
+def agreement(stage: Record) -> str:
+    own = variables(stage)
+    wider = {
+        x["question"]: x["value"]
+        for x in stage.material.with_excluded or ()
+        if (x["stage"], x["measure"], x["subject"]) == (stage.about["key"], "alpha", None)
+    }
+    between, within, lacking = [], [], dict[str, list[str]]()
+    for x in own:
+        obvious = len(own) == len(stage.kind.variables()) == 1 and stage.kind.takes_any_columns
+        of = "" if obvious and x["name"] in stage.kind.variables() else f" for {subject(x, own)}"
+        if x["alpha"]["value"] is None:
+            lacking.setdefault(undefined(x["alpha"]), []).append(of.removeprefix(" for "))
+            continue
+        notes = [level(x["level"])]
+        if stage.facts["excluded"] and (other := wider.get(x["name"], wider.get(None))) is not None:
+            notes.append(f"{_number(other)} with the excluded judgements")
+        between.append(figure(x["alpha"], *notes) + of)
+        if x.get("self_alpha", {}).get("value") is not None:
+            within.append(figure(x["self_alpha"]) + of)
+    return paragraph(
+        f"{ALPHA} was {series(between)}." * bool(between),
+        MASI * any(x["level"] == "set" and x["alpha"]["value"] is not None for x in own),
+        f"Within annotators, on the repeats, it was {series(within)}." * bool(within),
+        *(
+            f"Agreement is undefined{f' for {series(names)}' * (len(names) < len(own))}: {why}."
+            for why, names in lacking.items()
+        ),
+    )
+
+
+def scoring(stage: Record) -> list[str]:
+    chain = stage.root.about["type"]
+    own = (text for (kind, x), text in SCORES.items() if kind in ("", chain) and stage.has(x))
+    rows = (x for x in stage.material.analysis.results if x["stage"] == stage.about["key"])
+    stamps = "".join(x["signature"] for x in rows if x["measure"] == "kl" and x["n"])
+    return [*dict.fromkeys(own), *(text for x, text in _AUTOMATIC.items() if x in stamps)]
+
+
+def further(material: Material) -> str:
+    stages = records(material)
+    names = series(name for x, name in COEFFICIENTS.items() if any(y.has(x) for y in stages))
+    return names and f"Besides alpha, the released results give {names}."
+
+
+def intervals(material: Material) -> str:
+    options = material.study["options"]
+    stamps = [x["signature"] for x in material.analysis.results if x["low"] is not None]
+    centred, plain = (
+        any("|interval:centred-t" in x for x in stamps),
+        any("|interval:" not in x for x in stamps),
+    )
+    if not (centred or plain):
+        return "" if options["resamples"] else "No bootstrap intervals were computed."
+    return paragraph(
+        f"Intervals are 95% percentile bootstrap intervals {cite('efron1993bootstrap')} from "
+        f"{counted(options['resamples'], 'resample')} of the items (seed {options['seed']}).",
+        (
+            (
+                "Those of agreement, and any other marked centred-t in the results,"
+                if plain
+                else "They"
+            )
+            + f" were widened as by Student's t {cite('hesterberg2015teachers')} and centred on "
+            "the estimate."
+        )
+        * centred,
+    )

@@ -1,0 +1,69 @@
+"""What models did in a stage. Their labels are never told as people's."""
+
+from analysis.paper.prose.record import Record
+from analysis.paper.prose.wording import cite, gap, paragraph, quote, series, was
+from annotation.records import JSON
+from projects.text import counted
+
+
+def models(stage: Record) -> str:
+    return paragraph(_pregrouping(stage), _runs(stage), _developing(stage), _suggestions(stage))
+
+
+def _likeness(embeddings: str) -> str:
+    return "spelling" if embeddings == "spelling" else f"the embeddings of {embeddings}"
+
+
+def _pregrouping(stage: Record) -> str:
+    rows = stage.rows("items") if stage.about["type"] == "cluster" and stage.begun else []
+    starts = sorted({x["fields"].get("pregrouped_by") or "" for x in rows} - {""})
+    by = series(map(_likeness, starts))
+    return by and f"Annotators started from groups that were made automatically, from {by}."
+
+
+def _name(run: JSON, stage: Record) -> str:
+    settings, samples = run["settings"], stage.about["rounds"][run["round_number"] - 1]["per_item"]
+    if not run["served"]:
+        features = settings.get("embeddings")
+        return "a logistic regression classifier" + (
+            f" on {_likeness(features)}" if features else ""
+        )
+    how = f"temperature {settings.get('temperature', 0):g}, {counted(samples, 'sample')} an item"
+    return f"the model {quote(run['model'])} ({how})"
+
+
+def _runs(stage: Record) -> str:
+    runs, labels = stage.about["runs"], stage.facts["model_labels"]
+    if not labels:
+        return ""
+    names = series(dict.fromkeys(_name(x, stage) for x in runs))
+    by = f"In {counted(len(runs), 'run')}, {names} gave" if runs else "Models gave"
+    sealed = stage.facts["sealed"]
+    return paragraph(
+        f"{by} {counted(labels, 'label')}, which are marked as a model's and left out of the "
+        "counts of judgements and of agreement.",
+        "" if runs else gap("which models, and how they were prompted"),
+        f"Models were scored on a sealed random sample of {counted(sealed, 'item')}, against "
+        "judgements made without suggestions." * stage.has("f1"),
+    )
+
+
+def _developing(stage: Record) -> str:
+    if not (rounds := sum(bool((x["review"] or {}).get("outcome")) for x in stage.about["runs"])):
+        return ""
+    return (
+        f"The codebook was revised in {counted(rounds, 'round')} of correcting a model's labels "
+        f"for a few items {cite('ranjit2025uncovering')}."
+    )
+
+
+def _suggestions(stage: Record) -> str:
+    if not (count := stage.facts["assisted"]):
+        return ""
+    share = getattr(stage.kind.settings, "blind_share", 0)
+    return paragraph(
+        f"Of the judgements, {count:,} {was(count)} made with a model's suggestion in sight "
+        f"{cite('ranjit2024oath')}.",
+        f"Each suggestion was withheld with a probability of {share:g}, for comparison."
+        * bool(share),
+    )

@@ -1,0 +1,100 @@
+"""What holds for a study as a whole: its nature, exclusions, annotators, ethics and software."""
+
+from collections import Counter, defaultdict
+
+from analysis.exports.material import Material
+from analysis.paper.prose.record import records
+from analysis.paper.prose.references import SOFTWARE
+from analysis.paper.prose.wording import cite, gap, paragraph, persons, quote, series
+from annotation.records import JSON
+from annotation.releases.opening import read_rows
+from annotation.releases.schema import FEWEST_HOLDERS, POOLED, SPLITS
+from projects.text import counted
+from projects.version import VERSION
+
+PROGRAM = f"Manyvoices {VERSION} {cite(SOFTWARE)}"
+MOST_REASONS = 8
+
+
+def simulation(material: Material) -> str:
+    if not material.study["simulated"]:
+        return ""
+    if any(x.live or x.foreign for x in records(material)):
+        return "Some annotators in this study were simulated by a program, and are not people."
+    return (
+        "The annotators in this study were simulated by a program: nobody was recruited, asked "
+        "for consent or paid, and no figure here is evidence about people."
+    )
+
+
+def exclusions(material: Material) -> str:
+    standing = defaultdict(list)
+    for row in (x for x in material.release.exclusions if not x["undone"]):
+        standing[row["scope"]].append(row)
+    people, removed = standing["annotator"], standing["withdrawal"]
+    single = [x for x in standing["judgement"] if x["judgements"]]
+    theirs = counted(sum(x["judgements"] for x in people), "judgement")
+    foreign = any(x.foreign and not x.facts["rebuilt"] for x in records(material))
+    return paragraph(
+        f"We excluded {counted(len(people), 'annotator')}, with {theirs}, {_reasons(people)}."
+        if people
+        else "No annotator was excluded." * bool(single),
+        f"We excluded {counted(len(single), 'single judgement')}, {_reasons(single)}."
+        if single
+        else "",
+        "No annotator or judgement was excluded." * (not (people or single)),
+        "The released data keep the excluded judgements, and the results are given both with and "
+        "without them." * material.release.has_excluded,
+        f"The answers of {persons(len(removed))} who withdrew were removed at their wish."
+        * bool(removed),
+        gap("any exclusions before the judgements were imported") * foreign,
+    )
+
+
+def _reasons(rows: list[JSON]) -> str:
+    counts = Counter(x["reason"].strip() for x in rows).most_common()
+    if len(counts) > MOST_REASONS:
+        return f"for {len(counts):,} different reasons, which the released data list"
+    if len(counts) == 1:
+        return f"for the reason {quote(counts[0][0])}"
+    return "for these reasons: " + series(f"{quote(text)} ({n:,})" for text, n in counts)
+
+
+def attributes(material: Material) -> list[str]:
+    """Totals for each attribute, and where it came from."""
+    asked = {x.key: x for y in records(material) for z in y.all_terms for x in z.questionnaire}
+    totals = defaultdict(list)
+    for row in read_rows(material.release.files, "attributes"):
+        totals[row["attribute"]].append((row["value"], row["count"]))
+    said = []
+    for name, counts in totals.items():
+        labels = {x.key: x.label for x in getattr(asked.get(name), "options", ())}
+        values = [f"{quote(labels.get(x) or x)} ({n:,})" for x, n in counts if x != POOLED]
+        values += [
+            f"values pooled because fewer than {FEWEST_HOLDERS} people hold each ({n:,})"
+            for x, n in counts
+            if x == POOLED
+        ]
+        what = f"{quote(name)}, which came from a platform or a file"
+        if name in asked:
+            what = f"{quote(asked[name].prompt)}, self-reported"
+        said.append(f"{what}: {series(values)}.")
+    return said
+
+
+def ethics(material: Material) -> str:
+    if said := material.study["ethics"].strip():
+        return f"Ethics review: {said}{'.' * (said[-1] not in '.!?')}"
+    return gap("whether an ethics board approved the study or found it exempt")
+
+
+def splits(material: Material) -> str:
+    options = material.study["options"]
+    first = (x for stage in records(material) if not stage.source for x in stage.rows("items"))
+    sizes = Counter(x["split"] for x in first if x["state"] == "active")
+    return paragraph(
+        f"The items are split into {series(f'{x} ({sizes[x]:,})' for x in SPLITS)}, with the seed "
+        f"{options['seed']}.",
+        "The answers to the test split are withheld from the release, and the results include "
+        "them." * options["withhold_test"],
+    )

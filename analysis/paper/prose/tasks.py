@@ -1,0 +1,149 @@
+"""What a stage asked for, of which items, and under which versions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from analysis.paper.prose.record import Record
+from analysis.paper.prose.wording import cite, gap, paragraph, quote, series, was
+from annotation.forms.base import Question
+from annotation.forms.kinds import Scale
+from projects.text import counted
+
+MOST_LISTED = 8
+_ASKED = {
+    "choice": "one of {n} options",
+    "choices": "any of {n} options",
+    "rank": "a ranking of {n} options",
+    "number": "a number",
+    "text": "free text",
+    "spans": "marks in the text",
+}
+
+
+def answer_form(question: Question) -> str:
+    if not isinstance(question, Scale):
+        return _ASKED.get(question.kind, question.kind).format(n=len(question.categories))
+    low, high = (
+        f"{x}, {quote(question.labels[x])}" if question.labels.get(x) else str(x)
+        for x in (question.min, question.max)
+    )
+    return f"a scale from {low}{',' * (',' in low)} to {high}"
+
+
+def _form(settings: Any) -> str:
+    asked = [
+        f"{quote(x.prompt)} ({answer_form(x)}{'; optional' * x.optional}"
+        f"{'; depending on an earlier answer' * bool(x.when)})"
+        for x in settings.questions
+    ]
+    listed = f": {series(asked)}" if len(asked) <= MOST_LISTED else ""
+    return f"answer {counted(len(asked), 'question')} about each item{listed}"
+
+
+def _collect(settings: Any) -> str:
+    low, high = settings.min_answers, settings.max_answers
+    many = f"{low} to {high}" if low < high else "one" if high == 1 else high
+    return f"give {many} short free-text answer{'s' * (high > 1)} to each question"
+
+
+def _codebook(settings: Any) -> str:
+    codes = counted(sum(x.offered for x in settings.codes), "code")
+    to = "stretches of each text" if settings.spans else "each item"
+    return f"give {to} {'any' if settings.multiple else 'at most one'} of a codebook's {codes}"
+
+
+_PYRAMID = cite("nenkova2004evaluating")
+# By type, from its settings: what follows "The task was to". Other types get their own title.
+TASKS: dict[str, str | Callable[[Any], str]] = {
+    "form": _form,
+    "collect": _collect,
+    "codebook": _codebook,
+    "cluster": "sort the distinct answers to each question into groups of like meaning, "
+    "discarding those that did not answer it",
+    "match": lambda x: (
+        "assign each of the systems' answers to the group that means the same, or to none, for up "
+        f"to {counted(x.answers_per_task, 'answer')} a task"
+    ),
+    "pyramid": "break each document's reference summaries into content units, following the "
+    f"Pyramid method {_PYRAMID}",
+    "marking": "mark the stretches of a system's summary that express each content unit of the "
+    f"document's pyramid {_PYRAMID}",
+    "presence": "say for each content unit whether a system's summary expresses it, as in the "
+    f"lightweight Pyramid method {cite('shapira2019crowdsourcing')}",
+    "correction": "correct each source sentence with as few changes as possible",
+    "closest": "correct a system's output with as few changes as possible, which gives its "
+    f"closest gold reference {cite('rozovskaya2021good')}",
+    "review": "accept or amend each correction",
+}
+
+
+def task(stage: Record) -> str:
+    if not (told := TASKS.get(stage.about["type"])):
+        return f"The task was {quote(stage.kind.title)}. {gap('what annotators did in it')}"
+    return f"The task was to {told if isinstance(told, str) else told(stage.kind.settings)}."
+
+
+def items(stage: Record) -> str:
+    states, source = stage.facts["items"], stage.source
+    count, gone = states.get("active", 0), states.get("withdrawn", 0)
+    drawn = f", derived from the stage {quote(source.title)}" if source else ""
+    return paragraph(
+        f"There {was(count)} {counted(count, stage.kind.item_noun)}{drawn}.",
+        f"Another {gone:,} {was(gone)} withdrawn from the study." if gone else "",
+        "" if source else gap("where the items came from, and how they were chosen"),
+    )
+
+
+def judgements(stage: Record) -> str:
+    facts, noun = stage.facts, stage.kind.item_noun
+    if not facts["judgements"]:
+        return "No annotator's judgement counts towards the results."
+    each, unnamed = facts["per_item"], facts["unattributed"]
+    spread = f"{each['least']:,}"
+    if each["least"] < each["most"]:
+        spread = f"between {spread} and {each['most']:,} (median {each['median']:g})"
+    whole = each["items"] == facts["items"].get("active")
+    of = f"each {noun}" if whole else f"each of the {counted(each['items'], noun)} that had any"
+    who = counted(facts["annotators"], "simulated annotator" if stage.simulated else "annotator")
+    by = f" by {who}" if facts["annotators"] else ""
+    mixed = 0 if stage.simulated else facts["simulated"]
+    return paragraph(
+        f"The results rest on {counted(facts['judgements'], 'judgement')}{by}, {spread} for {of}.",
+        f"Of these, {mixed:,} {was(mixed)} simulated." if mixed else "",
+        f"For {unnamed:,} of them the annotator is unknown." if unnamed else "",
+    )
+
+
+def versions(stage: Record) -> str:
+    used = [x for x in stage.facts["versions"] if x["judgements"]]
+    if len(used) < 2:
+        return ""
+    reasons = {x["protocol"]: x["reason"].strip() for x in stage.rows("protocols")}
+    shares = series(f"{x['judgements']:,} under version {x['version']}" for x in used)
+    later = range(used[0]["version"] + 1, used[-1]["version"] + 1)
+    why = series(f"{quote(reasons[n])} (version {n})" for n in later if reasons[n])
+    return paragraph(
+        "The instructions or settings changed during the work. The judgements divide into "
+        f"{shares}.",
+        f"The recorded grounds were {why}." if why else gap("what changed, and why"),
+    )
+
+
+def pilots(stage: Record) -> str:
+    held = [x for x in stage.facts["pilots"] if x["judgements"]]
+    sizes = series(
+        f"{counted(x['judgements'], 'judgement')} of {counted(x['items'], 'item')} by "
+        f"{counted(x['annotators'], 'annotator')}"
+        for x in held
+    )
+    name = "A pilot" if len(held) == 1 else f"{len(held)} pilots"
+    return sizes and f"{name} ({sizes}) came first, and the results leave that work out."
+
+
+def rulings(stage: Record) -> str:
+    if not (count := stage.facts["final_answers"]):
+        return ""
+    return (
+        f"For {counted(count, 'item')}, a member of the team gave a final answer, which is kept "
+        "apart from the judgements."
+    )
