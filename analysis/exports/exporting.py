@@ -17,6 +17,7 @@ from analysis.exports.options import Options
 from analysis.exports.people import People
 from analysis.exports.tables import write_json, write_tables
 from analysis.paper import card, croissant, splits
+from analysis.paper.prose import checklist, datasheet, instructions, methods
 from annotation.releases.reading import Release
 from annotation.releases.schema import FORMAT, MANIFEST
 from projects.feedback import Feedback
@@ -33,6 +34,10 @@ WRITERS: list[Callable[[Material], Files]] = [
     results.files,
     splits.files,
     croissant.files,
+    methods.files,
+    checklist.files,
+    datasheet.files,
+    instructions.files,
     card.files,  # Last, as it lists the files that are there.
 ]
 
