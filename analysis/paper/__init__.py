@@ -1,0 +1,1 @@
+"""The files that a paper and its data release need."""
