@@ -4,12 +4,15 @@ A chart is described in JSON by whatever computed it. Its `kind` names the funct
 """
 
 import io
+import json
 import textwrap
 import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -35,9 +38,45 @@ LIGHT = Theme("#1d1b26", "#5f5b70", "#e2dfea", "#5439c9", "#ffffff", "#b35c00")
 DARK = Theme("#eceaf4", "#aaa6bc", "#383548", "#b3a4ff", "#1f1d29", "#f2b263")
 
 
+# The width of a column in the ACL's template, in inches.
+COLUMN = 3.03
+_REGULAR = ("normal", 400)
+_UNDATED = {"pdf": {"CreationDate": None}, "png": {}, "svg": {"Date": None}}
+
+
 def draw(
     chart: Chart, file_format: str = "svg", theme: Theme = LIGHT, inches: float = 7.5
 ) -> bytes:
+    with _drawn(chart, theme, inches, {}) as figure:
+        file = io.BytesIO()
+        figure.savefig(file, format=file_format, transparent=True)
+    return file.getvalue()
+
+
+def for_paper(chart: Chart, footnote: str) -> dict[str, bytes]:
+    """A column wide, in each format. The same chart gives the same bytes."""
+    others = _fallbacks(json.dumps(dict(chart), ensure_ascii=False))
+    style = {"font.size": 7.5, "font.family": ["DejaVu Sans", *others, "sans-serif"]}
+    # Publishers prefer Type 42, which cannot hold the outlines of every font.
+    style |= {"pdf.fonttype": 3 if others else 42, "lines.markersize": 4.5}
+    # With hinting, text would be as wide as it was laid out only at one resolution.
+    style |= {"text.hinting": "no_hinting"}
+    with _drawn({**chart, "paper": True}, LIGHT, COLUMN, style) as figure:
+        figure.set_figheight(0.72 * figure.get_figheight() + 0.12 * footnote.count("."))
+        if footnote:
+            lines = footnote.replace(". ", ".\n")
+            figure.supxlabel(lines, x=0.99, ha="right", size=6.5, color=LIGHT.contrary)
+        # Saving would lay it out again for each format.
+        figure.get_layout_engine().execute(figure)
+        figure.set_layout_engine(None)
+        files = {name: io.BytesIO() for name in _UNDATED}
+        for name, file in files.items():
+            figure.savefig(file, format=name, dpi=300, metadata=_UNDATED[name])
+    return {name: file.getvalue() for name, file in files.items()}
+
+
+@contextmanager
+def _drawn(chart: Chart, theme: Theme, inches: float, own: Mapping[str, Any]) -> Iterator[Any]:
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -54,17 +93,34 @@ def draw(
         ),
         **dict.fromkeys(["axes.spines.top", "axes.spines.right"], False),
     }
-    with _drawing, matplotlib.rc_context(style), warnings.catch_warnings():
+    kinds = {"intervals": _intervals, "line": _line, "map": _map, "bars": _bars}
+    with _drawing, matplotlib.rc_context(style | own), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((inches, 2.6), layout="constrained")
-        {"intervals": _intervals, "line": _line, "map": _map}[chart["kind"]](figure, chart, theme)
-        file = io.BytesIO()
-        figure.savefig(file, format=file_format, transparent=True)
-    return file.getvalue()
+        kinds[chart["kind"]](figure, chart, theme)
+        yield figure
+
+
+def _fallbacks(text: str) -> list[str]:
+    """The machine's fonts that have what matplotlib's own lacks."""
+    from matplotlib.font_manager import fontManager
+    from matplotlib.ft2font import FT2Font
+
+    lacking, found = {ord(x) for x in text if x > "\u017f" and x.isprintable()}, []
+    upright = {x.name: x.fname for x in fontManager.ttflist if (x.style, x.weight) == _REGULAR}
+    for name in sorted(upright, key=lambda x: (x != "DejaVu Sans", "Sans" not in x, x)):
+        if lacking and not name.startswith("Last Resort"):
+            with suppress(OSError, RuntimeError):  # It was removed, or is not of outlines.
+                if has := set(filter(FT2Font(upright[name]).get_char_index, lacking)):
+                    lacking -= has
+                    found.append(name)
+    return [name for name in found if name != "DejaVu Sans"]
 
 
 def _short(name: str, width: int) -> str:
     name = "".join(x if x.isprintable() else " " for x in name)
+    wide = sum(east_asian_width(x) in "WF" for x in name[:width])
+    width -= min(wide, width // 2)
     return name if len(name) <= width else "".join(textwrap.wrap(name, width - 1)[:1]) + "…"
 
 
@@ -72,15 +128,18 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
     """Each row's value with its interval, between its ceiling and the baseline."""
     rows = [row for row in chart["rows"] if row["value"] is not None]
     # Names stand above their rows, unless there are many and room beside them.
-    beside = len(rows) >= 10 and figure.get_figwidth() > 6
+    paper = chart.get("paper")
+    beside = len(rows) >= 7 if paper else len(rows) >= 10 and figure.get_figwidth() > 6
     figure.set_figheight(1.15 + (0.22 if beside else 0.55) * len(rows))
     axes, places = figure.add_subplot(), range(len(rows))
-    names = [_short(row["name"], 40 if beside else int(figure.get_figwidth() * 10)) for row in rows]
+    room = (22 if beside else 42) if paper else 40 if beside else int(figure.get_figwidth() * 10)
+    names = [_short(row["name"], room) for row in rows]
+    weight, size = ("normal", 6) if paper else ("bold", 9)
     behind = {"facecolor": theme.surface, "linewidth": 0, "pad": 1}
     for place, (name, row) in enumerate(zip(names, rows, strict=True)):
         if not beside:
             where = ("axes fraction", "data"), "offset points"
-            axes.annotate(name, (0, place), (2, 10), *where, weight="bold", bbox=behind)
+            axes.annotate(name, (0, place), (2, size + 1), *where, weight=weight, bbox=behind)
         axes.axhline(place, color=theme.rule, linewidth=1, zorder=0)
         if row["low"] is not None:
             axes.plot(
@@ -89,7 +148,7 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
 
     own, other, line = chart.get("legend", ("System", "Ceiling", "Baseline"))
     scores, ceilings = (np.array([row[key] for row in rows], float) for key in ("value", "ceiling"))
-    axes.plot(scores, places, "o", color=theme.accent, markersize=9, label=own, clip_on=False)
+    axes.plot(scores, places, "o", color=theme.accent, markersize=size, label=own, clip_on=False)
     if np.isfinite(ceilings).any():
         axes.plot(ceilings, places, "D", color=theme.quiet, fillstyle="none", label=other)
     if (baseline := chart["baseline"]) is not None:
@@ -106,6 +165,21 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
     if len(axes.get_legend_handles_labels()[1]) > 1:
         columns = 2 if len(own + other + line) > 7 * figure.get_figwidth() else 3
         figure.legend(loc="outside upper left", ncols=columns, borderpad=0, columnspacing=1)
+
+
+def _bars(figure: Any, chart: Chart, theme: Theme) -> None:
+    """The share of each answer, in percent."""
+    labels, shares = zip(*((x["label"], x["percent"]) for x in chart["bars"]), strict=True)
+    names = [textwrap.fill(_short(x, 40), 20, max_lines=2, placeholder="…") for x in labels]
+    figure.set_figheight(0.5 + (0.36 if "\n" in "".join(names) else 0.26) * len(labels))
+    axes, places = figure.add_subplot(), range(len(labels))
+    bars = axes.barh(places, shares, 0.7, color=theme.accent)
+    axes.bar_label(bars, [f"{x:.1f}" for x in shares], padding=3)
+    axes.set_yticks(places, names, color=theme.ink)
+    axes.set(xlim=(0, 1.2 * max(*shares, 1)), ylim=(len(labels) - 0.5, -0.5), xticks=[])
+    axes.set_xlabel(chart["x"])
+    axes.tick_params(length=0)
+    axes.spines["bottom"].set_visible(False)
 
 
 def _line(figure: Any, chart: Chart, theme: Theme) -> None:
