@@ -14,6 +14,7 @@ from analysis.exports.material import Material
 from analysis.exports.options import Options
 from analysis.exports.people import People
 from analysis.exports.tables import write_json, write_tables
+from analysis.paper import presenting
 from annotation.releases.reading import Release
 from annotation.releases.schema import FORMAT, MANIFEST
 from projects.feedback import Feedback
@@ -28,6 +29,7 @@ Files = Iterable[tuple[str, str | bytes]]
 WRITERS: list[Callable[[Material], Files]] = [
     formats.files,
     results.files,
+    presenting.files,
 ]
 
 

@@ -1,0 +1,146 @@
+"""What each measure is called in a paper, which table it goes in, and how it is rounded."""
+
+from analysis.agreement import page
+from analysis.pyramids import table
+from analysis.stats.codes import ORDERED
+from annotation.records import JSON
+
+# Each kind of table: its caption, what its rows are, and its measures. In the paper's order.
+KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
+    "means": ("Mean answers, with each item weighing the same", "Question", {"mean": "Mean"}),
+    "answers": (
+        "Answers, with each item weighing the same",
+        "Option",
+        {"share": "Share (%)", "mean_rank": "Mean rank"},
+    ),
+    "prevalence": (
+        "Each code's share of the corpus, in percent",
+        "Code",
+        {
+            "prevalence": "Corrected",
+            "prevalence_people": "Sealed sample",
+            "prevalence_uncorrected": "Model-labelled",
+        },
+    ),
+    "systems": (
+        "Scores of the systems",
+        "System",
+        {
+            "kl": "KL ↓",
+            "spearman": "Spearman, means",
+            "pairwise_accuracy": "Pairwise accuracy",
+            "pairwise_f1": "Pairwise F1",
+            "disagreement_spearman": "Spearman, spreads",
+            **table.NAMES,
+        },
+    ),
+    "references": (
+        "Scores against the references",
+        "System",
+        {"precision": "Precision", "recall": "Recall", "f0.5": "F0.5"},
+    ),
+    "closest": (
+        "Scores against the closest golds",
+        "System",
+        {
+            "closest_precision": "Precision",
+            "closest_recall": "Recall",
+            "closest_f0.5": "F0.5",
+            "f0.5_gain": "Gain in F0.5",
+        },
+    ),
+    "pairs": ("Paired differences between systems", "Pair", {}),
+    "models": ("Micro-averaged F1 of models on the sealed sample", "Run", {"f1": "F1"}),
+    "codes": (
+        "The model's F1 on each code, and Krippendorff's alpha among its coders",
+        "Code",
+        {
+            "f1_code": "Model's F1",
+            "alpha_code": "Alpha, blind",
+            "alpha_code_assisted": "Alpha, assisted",
+        },
+    ),
+    "versions": ("Krippendorff's alpha on each code, by version of the codebook", "Code", {}),
+    "suggestions": (
+        "The effects of a model's suggestions, which chance showed or withheld",
+        "Measure",
+        {
+            "seconds_blind": "Seconds, blind",
+            "seconds_assisted": "Seconds, assisted",
+            "speed_up": "Speed-up",
+            "f1_blind": "F1 with others, blind",
+            "f1_assisted": "F1 with others, assisted",
+            "f1_loss": "Loss in F1",
+            "suggestion_f1_assisted": "F1 with suggestion, shown",
+            "suggestion_f1_blind": "F1 with suggestion, withheld",
+            "sway": "Sway",
+        },
+    ),
+    "substitution": (
+        "Whether a model may stand in for an annotator",
+        "Run",
+        {"winning_rate": "Winning rate", "advantage": "Advantage probability"},
+    ),
+    "others": ("Further results", "Measure", {}),
+    "agreement": (
+        "Agreement between annotators",
+        "Coefficient",
+        {
+            **page.NAMES,
+            "gwet_ac": "Gwet's AC1",
+            "adjusted_rand": "Adjusted Rand index",
+            "unit_f1": "F1 of content units",
+            "span_f1": "F1 of marked spans",
+            "corrector_f1": "F1 of edits",
+        },
+    ),
+    "groups": ("Agreement and answers within groups of annotators", "Group", {}),
+    "attributes": (
+        "Differences between groups of annotators, with p from permuting the annotators",
+        "Attribute",
+        {
+            "alpha_between_groups": "Alpha between groups",
+            "p_groups_lean": "p, answers differ",
+            "p_groups_agree": "p, agreement within",
+        },
+    ),
+}
+_KNOWN = {x: (kind, name) for kind, (*_, own) in KINDS.items() for x, name in own.items()}
+# The endings of measures that are about another.
+_ROLES = ("baseline", "ceiling", "difference", "p")
+_GOLDS = {"references": " against references", "closest": " against closest golds"}
+
+
+def split(measure: str) -> tuple[str, str]:
+    """`kl_ceiling` is the ceiling of `kl`. Most measures have no such role."""
+    base, _, role = measure.rpartition("_")
+    return (base, role) if base and role in _ROLES else (measure, "")
+
+
+def kind_of(measure: str) -> str | None:
+    return _KNOWN[measure][0] if measure in _KNOWN else None
+
+
+def name_of(result: JSON, with_role: bool = True) -> str:
+    """A measure that is not listed is spelt out from its key."""
+    base, role = split(result["measure"])
+    kind, name = _KNOWN.get(base, ("", base.replace("_", " ").capitalize()))
+    if base == "gwet_ac" and setting(result, "level") in ORDERED:
+        return "Gwet's AC2, quadratic"
+    if role in ("difference", "p"):
+        return name + _GOLDS.get(kind, "")
+    return f"{name.removesuffix(' ↓')} {role}" if role and with_role else name
+
+
+def setting(result: JSON, name: str) -> str:
+    _, found, rest = str(result["signature"]).rpartition(f"|{name}:")
+    return rest.partition("|")[0] if found else ""
+
+
+def rounded(measure: str, value: float) -> str:
+    if measure.startswith("p_") or split(measure)[1] == "p":
+        return "<0.001" if value < 0.001 else f"{value:.3f}"
+    if measure == "share" or kind_of(measure) == "prevalence":
+        return f"{100 * value:.1f}"
+    places = 0 if abs(value) >= 1000 else 1 if measure.startswith("seconds") else 2
+    return f"{value:z,.{places}f}".replace("-", "−")
