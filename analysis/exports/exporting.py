@@ -16,7 +16,7 @@ from analysis.exports.material import Material
 from analysis.exports.options import Options
 from analysis.exports.people import People
 from analysis.exports.tables import write_json, write_tables
-from analysis.paper import card, croissant, splits
+from analysis.paper import card, croissant, presenting, splits
 from analysis.paper.prose import checklist, datasheet, instructions, methods
 from annotation.releases.reading import Release
 from annotation.releases.schema import FORMAT, MANIFEST
@@ -38,6 +38,7 @@ WRITERS: list[Callable[[Material], Files]] = [
     checklist.files,
     datasheet.files,
     instructions.files,
+    presenting.files,
     card.files,  # Last, as it lists the files that are there.
 ]
 
