@@ -9,9 +9,9 @@ import heapq
 from collections.abc import Iterable
 from random import Random
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
-from annotation.models import Item, Lease, Pick, Stage, Task
+from annotation.models import Item, Pick, Stage, Task
 from projects import audit
 from projects.errors import InputError
 from projects.text import counted
@@ -20,6 +20,7 @@ from projects.transactions import CHUNK, writing
 Why = Pick.Why
 # For the task of an active item.
 RESTING = Q(places__lt=-Task.UNASKED // 2)
+_LIVE = Q(places__gt=-Task.HELD_BACK // 2)
 
 
 def sealed_items(stage: Stage) -> QuerySet[Item]:
@@ -35,7 +36,7 @@ def resting_items(stage: Stage) -> QuerySet[Item]:
     return _active(stage).filter(pk__in=stage.round.tasks.filter(RESTING).values("item"))
 
 
-def settle(stage: Stage, more_sealed: int = 0, anew: bool = False) -> None:
+def settle(stage: Stage, anew: bool = False) -> None:
     """Brings the picks and the tasks in line with the items and the settings.
 
     Neither the sample nor people's work shrinks, unless `anew` draws them again.
@@ -43,42 +44,39 @@ def settle(stage: Stage, more_sealed: int = 0, anew: bool = False) -> None:
     if not stage.task_type.takes_suggestions:
         return
     with writing():
-        stage.refresh_from_db(from_queryset=Stage.objects.select_for_update(no_key=True))
+        _lock(stage)
         sealed, ask = stage.task_type.sampling(stage.item_count)
         if anew:
             stage.picks.all().delete()
-        before = set(sealed_items(stage).values_list("pk", flat=True))
-        size = max(sealed, len(before)) + more_sealed
-        rows = _active(stage).values_list("key", "pk").iterator()
-        now = {pk for _, pk in heapq.nsmallest(size, rows, lambda row: _rank(row[0]))}
-        for some in _chunks(before ^ now):
-            stage.picks.filter(item__in=some).delete()
-        _pick(stage, now - before, Why.SEALED)
+        _seal(stage, _first(stage, max(sealed, sealed_items(stage).count())))
         if ask is not None:
-            met = Lease.objects.filter(task__item=OuterRef("pk"))
             unpicked = _active(stage).filter(pick=None).values_list("pk", flat=True)
-            _pick(stage, unpicked.filter(Exists(met)), Why.RANDOM)
+            leased = stage.round.leases.values("task__item")
+            met = Q(pk__in=leased) | Q(pk__in=stage.round.judgements.values("item"))
+            _pick(stage, unpicked.filter(met), Why.RANDOM)
             if (lacking := ask - open_items(stage).exclude(pick=None).count()) > 0:
                 _pick(stage, drawn(unpicked, lacking), Why.RANDOM)
         release(stage, everything=ask is None)
 
 
 def seal_more(stage: Stage, number: int) -> None:
+    """The caller holds `studies.changing`, so the items can be ranked before anybody waits."""
+    items = _first(stage, sealed_items(stage).count() + number)
     with writing():
-        settle(stage, number)
-        size = counted(sealed_items(stage).count(), "item")
+        _lock(stage)
+        _seal(stage, items)
+        _wake(stage, items)
+        size = counted(len(items), "item")
         audit.record(stage.study_id, f"Grew the sealed sample of {stage.key!r} to {size}.")
 
 
 def ask_for(stage: Stage, items: Iterable[int], why: Why) -> int:
     """Adds resting items to people's work. Returns how many."""
     with writing():
-        stage.refresh_from_db(from_queryset=Stage.objects.select_for_update(no_key=True))
-        resting = resting_items(stage).values_list("pk", flat=True)
-        if not (new := [pk for some in _chunks(items) for pk in resting.filter(pk__in=some)]):
+        _lock(stage)
+        if not (new := _wake(stage, items)):
             raise InputError("people are already asked for every item.")
         _pick(stage, new, why)
-        release(stage, everything=False)
         audit.record(stage.study_id, f"Asked for {len(new):,} more {why} items in {stage.key!r}.")
     return len(new)
 
@@ -91,6 +89,36 @@ def drawn(numbers: Iterable[int], size: int) -> list[int]:
 
 def _active(stage: Stage) -> QuerySet[Item]:
     return stage.items.filter(state=Item.State.ACTIVE).order_by("pk")
+
+
+def _lock(stage: Stage) -> None:
+    stage.refresh_from_db(from_queryset=Stage.objects.select_for_update(no_key=True))
+
+
+def _first(stage: Stage, size: int) -> set[int]:
+    rows = _active(stage).values_list("key", "pk").iterator()
+    return {pk for _, pk in heapq.nsmallest(size, rows, lambda row: _rank(row[0]))}
+
+
+def _seal(stage: Stage, items: set[int]) -> None:
+    before = set(
+        stage.picks.filter(why=Why.SEALED, item__state="active").values_list("item", flat=True)
+    )
+    for some in _chunks(before ^ items):
+        stage.picks.filter(item__in=some).delete()
+    _pick(stage, items - before, Why.SEALED)
+
+
+def _wake(stage: Stage, items: Iterable[int]) -> list[int]:
+    """Returns those that were resting. It reads no task but theirs."""
+    woken: list[int] = []
+    for some in _chunks(items):
+        tasks = stage.round.tasks.filter(RESTING & _LIVE, item__in=some)
+        woken += tasks.values_list("item", flat=True)
+        tasks.update(places=F("places") + Task.UNASKED)
+    stage.resting -= len(woken)
+    stage.save(update_fields=["resting"])
+    return woken
 
 
 def _rank(key: str) -> bytes:
@@ -112,8 +140,7 @@ def release(stage: Stage, everything: bool) -> None:
 
 def count_resting(stage: Stage) -> None:
     if stage.task_type.takes_suggestions:
-        live = Q(places__gt=-Task.HELD_BACK // 2)
-        stage.resting = stage.round.tasks.filter(RESTING & live).count()
+        stage.resting = stage.round.tasks.filter(RESTING & _LIVE).count()
         stage.save(update_fields=["resting"])
 
 

@@ -41,17 +41,18 @@ def open_review(stage: Stage) -> Review | None:
 
 def begin(stage: Stage, ordering: Ordering, size: int, queue: bool = True) -> list[Run]:
     """The round's run, and one that scores the present version if none has."""
+    met = {pk for each in reviews(stage) for pk in each.run.items or ()}
+    # Coders see worked examples, so these come from items that they are not asked for.
+    pools = (sampling.resting_items(stage), sampling.open_items(stage))
+    unmet = (set(pool.values_list("pk", flat=True)) - met for pool in pools)
+    items = sampling.drawn(next(filter(None, unmet), set()), size)
     with writing():
         stages.lock(stage)
         if open_review(stage):
             raise InputError("finish the round that is under way first.")
         if not coding(stage).book.offered:
             raise InputError("the codebook needs a code first. Its name is enough to begin with.")
-        met = {pk for each in reviews(stage) for pk in each.run.items or ()}
-        # Coders see worked examples, so these come from items that they are not asked for.
-        pools = (sampling.resting_items(stage), sampling.open_items(stage))
-        unmet = (set(pool.values_list("pk", flat=True)) - met for pool in pools)
-        if not (items := sampling.drawn(next(filter(None, unmet), set()), size)):
+        if not items:
             raise InputError("every item outside the sealed sample has been in a round.")
         own = Review.objects.create(run=runs.create(stage, ordering(Scope.CHOSEN, items))).run
         return _started([own, *_scoring(stage, ordering)], queue)

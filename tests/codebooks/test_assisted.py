@@ -38,6 +38,9 @@ def test_people_get_the_sample_and_the_rest_only_when_asked(make_coding, lead, c
     client.post(SAMPLE, {"why": "sealed", "number": 5})
     assert first < sealed(stage)
     assert len(sealed(stage)) == 10
+    code_all(stage, "ann")
+    stage.refresh_from_db()
+    assert stage.resting == 30 - stage.round.judgements.count() == 30 - stage.picks.count()
 
 
 def test_the_sample_stays_random_when_the_corpus_grows(make_coding, run, write):
