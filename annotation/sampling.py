@@ -11,7 +11,7 @@ from random import Random
 
 from django.db.models import F, Q, QuerySet
 
-from annotation.models import Item, Pick, Stage, Task
+from annotation.models import Item, Judgement, Pick, Stage, Task
 from projects import audit
 from projects.errors import InputError
 from projects.text import counted
@@ -107,6 +107,10 @@ def _seal(stage: Stage, items: set[int]) -> None:
     for some in _chunks(before ^ items):
         stage.picks.filter(item__in=some).delete()
     _pick(stage, items - before, Why.SEALED)
+    # Earlier runs are scored on these too, so labels that later ones superseded count again.
+    for some in _chunks(items - before):
+        labels = Judgement.objects.filter(item__in=some, round__purpose="model")
+        labels.filter(status="superseded").update(status="counted")
 
 
 def _wake(stage: Stage, items: Iterable[int]) -> list[int]:

@@ -172,3 +172,13 @@ def test_erasure_reaches_judgements_that_were_recoded(make_coding, run, lead, cl
     erase(annotator("ann"), with_answers=True)
     do_jobs()
     assert [thaw(x).recoded for x in Snapshot.objects.all()] == [[]]
+
+
+def test_an_earlier_version_keeps_its_f1_when_more_is_sealed(make_coding, run, lead, client):
+    code_all(stage := make_coding(8, sealed=2, per_item=1), "ann")
+    label_all(stage)
+    change(client, stage, "save", "bus", label="Buses")
+    label_all(stage)
+    sampling.seal_more(stage, 4)
+    first = report(run).result("f1", "classifier (run 1)")
+    assert (first["value"], first["n"]) == (1, 6)
