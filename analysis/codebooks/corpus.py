@@ -32,7 +32,7 @@ def prevalences(
     _caveats(readings, sample, len(items) - len(said) if run else 0, feedback)
     labels = Counter(tuple(said.get(item.key, ())) for item in items) if run else Counter()
     stamp = {"model": run["name"], "model_codebook": run["protocol"]} if run else {}
-    found = {}
+    recoded, found = any(x.item in sample for x in readings.record.recoded), {}
     for key, family in readings.book.families.items():
         human = {item: x for item, own in sample.items() if (x := _share(own, family)) is not None}
         own = [tuple(said.get(item, ())) for item in human]
@@ -43,6 +43,10 @@ def prevalences(
 
         if waiting := sum(any(_undecided(x, family) for x in own) for own in sample.values()):
             reason = f"{counted(waiting, 'sealed item')} must first be recoded after a split."
+            results[:2] = [_undefined(x, reason) for x in results[:2]]
+        elif recoded and (lacking := len(sample) - len(human)):
+            # Recoding goes by an item's codes, so those that say something are no random sample.
+            reason = f"{counted(lacking, 'sealed item')} must first be recoded with this on offer."
             results[:2] = [_undefined(x, reason) for x in results[:2]]
         if not run:
             results[2] = _undefined(results[2], "No model has labelled every item.")

@@ -190,3 +190,14 @@ def test_loading_again_keeps_edits_unless_the_files_codes_changed(make_coding, l
     change(client, make_coding(), "retire", "noise")
     assert "noise" not in make_coding(9).task_type.book.offered
     assert list(make_coding(codes=["bus", "trees"]).task_type.book.offered) == ["bus", "trees"]
+
+
+def test_items_that_recoding_chose_estimate_no_new_code(make_coding, lead, client, run):
+    code_all(stage := make_coding(4, sealed=4, per_item=1), "ann")
+    change(client, stage, "save", label="Trees")
+    change(client, stage, "merge", "tram", target="bus", recode="on")
+    code_all(stage, "ann", lambda *_: ["bus", "trees"])
+    assert "3 sealed items must first" in result(run, "prevalence", "trees")[0]["reason"]
+    client.post(BOOK, {"recode": "predating"})
+    code_all(stage, "ann", lambda *_: [])
+    assert result(run, "prevalence", "trees")[0]["value"] == 0.25
