@@ -74,8 +74,13 @@ def _caveats(
 ) -> None:
     if sample and len(sample) < len(readings.sealed):
         feedback.note(
-            f"People have coded {len(sample):,} of {len(readings.sealed):,} sealed items."
+            f"People have coded {len(sample):,} of {len(readings.sealed):,} sealed items. Until "
+            "they have done all, items that were added late weigh too little."
         )
+    if not readings.corpus_run and any(
+        x["done"] and x["scope"] == "all" for x in readings.record.assistance.runs
+    ):
+        feedback.note("Items were added after a model labelled the corpus. Run it again.")
     if helped := sum(not readings.truth(item) for item in sample):
         feedback.note(
             f"{counted(helped, 'item')} joined the sealed sample after being coded with "

@@ -72,6 +72,6 @@ class Readings:
 
     @cached_property
     def corpus_run(self) -> JSON | None:
-        """The latest that went through every item."""
+        """The latest that went through every item, unless sealed ones have been added since."""
         whole = [x for x in self.record.assistance.runs if x["done"] and x["scope"] == "all"]
-        return whole[-1] if whole else None
+        return whole[-1] if whole and not whole[-1]["unasked"] else None

@@ -182,3 +182,13 @@ def test_an_earlier_version_keeps_its_f1_when_more_is_sealed(make_coding, run, l
     sampling.seal_more(stage, 4)
     first = report(run).result("f1", "classifier (run 1)")
     assert (first["value"], first["n"]) == (1, 6)
+
+
+def test_a_run_from_before_the_corpus_grew_corrects_nothing(make_coding, run):
+    code_all(stage := make_coding(20, sealed=16, ask=0, per_item=1), "ann")
+    label_all(stage)
+    make_coding(40, sealed=16, ask=0, per_item=1)
+    found = report(run)
+    people = found.result("prevalence_people", "travel")["value"]
+    assert found.result("prevalence", "travel")["value"] == people
+    assert found.result("prevalence_uncorrected", "travel")["value"] is None
