@@ -176,10 +176,11 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
         shown: JSON = {"fields": self.shown_fields(fields, marked), **self._codebook}
         if marked:
             shown["text"] = self._marks.text(fields)
+        # A repeat has its first task's layout, which may be that of an earlier version.
         if "earlier" in layout:
-            shown["earlier"] = layout["earlier"]
+            shown["earlier"] = self._start(layout["earlier"])
         elif layout.get("assisted"):
-            shown["suggestion"] = {k: v for k, v in layout["suggestion"].items() if k != "by"}
+            shown["suggestion"] = self._start(layout["suggestion"])
         return shown
 
     @cached_property

@@ -201,3 +201,10 @@ def test_items_that_recoding_chose_estimate_no_new_code(make_coding, lead, clien
     client.post(BOOK, {"recode": "predating"})
     code_all(stage, "ann", lambda *_: [])
     assert result(run, "prevalence", "trees")[0]["value"] == 0.25
+
+
+def test_a_repeat_suggests_no_code_that_has_gone():
+    codes = [{"key": "a", "retired": True, "into": "b"}, "b", {"key": "c", "retired": True}]
+    layout = {"suggestion": {"codes": ["a", "c"], "by": "m"}, "assisted": True}
+    shown = CodebookTask({"codes": codes}).show({"text": "Text"}, layout)
+    assert shown["suggestion"] == {"codes": ["b"]}
