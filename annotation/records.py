@@ -61,6 +61,8 @@ class Variable:
     column: str = ""
     # Whether capitals and punctuation make a text another answer.
     exact: bool = False
+    # Values that can no longer be given, each with the one that it is now read as, or "".
+    former: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

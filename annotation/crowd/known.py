@@ -109,7 +109,7 @@ def is_right(gold: Gold, variables: Mapping[str, Variable], codings: list[Coding
     """None if the questions have changed so that nobody could give the right answer."""
     given = {(x.variable, x.unit): x.value for x in codings}
     shares: list[float] = []
-    for name, units in gold.items():
+    for name, units in _carried(gold, variables).items():
         if (variable := variables.get(name)) and variable.level == "partition":
             shares.append(_alike(units, {unit: given.get((name, unit)) for unit in units}))
         elif variable:
@@ -136,10 +136,23 @@ def read_out(gold: Gold, variables: Mapping[str, Variable]) -> list[tuple[str, l
             f"{variable.prompt} ({unit})" if unit else variable.prompt,
             [words(x, variable) for x in y],
         )
-        for name, units in gold.items()
+        for name, units in _carried(gold, variables).items()
         if (variable := variables.get(name))
         for unit, y in units.items()
     ]
+
+
+def _carried(gold: Gold, variables: Mapping[str, Variable]) -> Gold:
+    def now(value: Any, former: Mapping[str, str]) -> Any:
+        if isinstance(value, list):
+            return [now(each, former) for each in value]
+        return former.get(_text(value)) or value
+
+    return gold | {
+        name: {unit: now(accepted, x.former) for unit, accepted in gold[name].items()}
+        for name, x in variables.items()
+        if x.former and name in gold
+    }
 
 
 def _gold_columns(table: Table, variables: Mapping[str, Variable]) -> dict[str, str]:
@@ -229,7 +242,7 @@ def _possible(accepted: Any, variable: Variable) -> bool:
             _fits(int(point), accepted, variable) for point in variable.labels
         )
     members = accepted if isinstance(accepted, list) else [accepted]
-    return all(_text(each) in variable.labels for each in members)
+    return all(x in variable.labels and x not in variable.former for x in map(_text, members))
 
 
 def _fits(value: Any, accepted: Any, variable: Variable) -> bool:

@@ -1,6 +1,7 @@
 """`codebook`: codes from a nested codebook, given to a whole item or to stretches of its text."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from random import Random
 from typing import Any, Self
@@ -245,9 +246,11 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
         labels = {key: x for key, x in names.items() if self.book.codes[key].codable}
         labels = {key: x for key, x in labels.items() if self.book.heir(key) in (key, "")}
         if self.settings.multiple:
-            found = {"codes": Variable("Which codes apply?", "set", labels)}
+            codes = Variable("Which codes apply?", "set", labels)
         else:
-            found = {"codes": Variable("Which code applies?", "nominal", labels | {NONE: NONE})}
+            codes = Variable("Which code applies?", "nominal", labels | {NONE: NONE})
+        former = {key: self.book.heir(key) for key in names if key not in self.book.offered}
+        found = {"codes": replace(codes, former=former)}
         for column in self.marked_columns:
             shape = ("spans", column)
             found["spans"] = Variable("Where do they apply?", "span", labels, shape, column=column)

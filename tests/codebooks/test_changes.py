@@ -6,6 +6,7 @@ import pytest
 
 from annotation.codebooks.codes import Codebook
 from annotation.crowd import excluding
+from annotation.crowd.known import is_right, read_out
 from annotation.models import Judgement
 from annotation.tasktypes.codebook import CodebookTask
 from projects.errors import InputError
@@ -208,3 +209,16 @@ def test_a_repeat_suggests_no_code_that_has_gone():
     layout = {"suggestion": {"codes": ["a", "c"], "by": "m"}, "assisted": True}
     shown = CodebookTask({"codes": codes}).show({"text": "Text"}, layout)
     assert shown["suggestion"] == {"codes": ["b"]}
+
+
+def test_a_known_item_follows_a_merge_and_fails_nobody_after_a_split():
+    gone = {"a": ["b"], "c": ["b", "d"]}
+    codes = [{"key": x, "retired": True, "into": y} for x, y in gone.items()]
+    kind = CodebookTask({"codes": [*codes, "b", "d"]})
+
+    def passed(gold, given):
+        codings = kind.codings(None, {"codes": [given]})
+        return is_right({"codes": {"": [[gold]]}}, kind.variables(), codings)
+
+    assert [passed("a", "b"), passed("a", "d"), passed("c", "d")] == [True, False, None]
+    assert read_out({"codes": {"": [["a"]]}}, kind.variables())[0][1] == ["b"]
