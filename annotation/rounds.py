@@ -2,7 +2,7 @@
 
 from random import Random
 
-from annotation import stages
+from annotation import sampling, stages
 from annotation.crowd.pool import release
 from annotation.items import active_items
 from annotation.models import Lease, Round, Stage, Task
@@ -24,6 +24,8 @@ def start_pilot(stage: Stage, items: int, per_item: int) -> None:
     """Opens the link to a random few of the items. A pilot that is running ends."""
     unasked = stage.round.tasks.filter(places__lt=-Task.UNASKED // 2).values("item")
     ids = list(active_items(stage).exclude(pk__in=unasked).values_list("pk", flat=True))
+    if stage.task_type.takes_suggestions:  # A pilot's lessons go into the codebook.
+        ids = list(sampling.open_items(stage).values_list("pk", flat=True)) or ids
     with writing():
         stages.lock(stage)
         if not may_pilot(stage):

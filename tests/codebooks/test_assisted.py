@@ -11,6 +11,7 @@ from django.db.models import F
 from annotation import sampling
 from annotation.crowd.erasing import erase
 from annotation.models import Lease, Snapshot
+from annotation.rounds import start_pilot
 from annotation.snapshots import thaw
 from tests.support.coding import change, code_all, label_all, right
 from tests.support.pages import do_jobs
@@ -192,3 +193,8 @@ def test_a_run_from_before_the_corpus_grew_corrects_nothing(make_coding, run):
     people = found.result("prevalence_people", "travel")["value"]
     assert found.result("prevalence", "travel")["value"] == people
     assert found.result("prevalence_uncorrected", "travel")["value"] is None
+
+
+def test_a_pilot_leaves_the_sample_sealed(make_coding):
+    start_pilot(stage := make_coding(8, opened=False, sealed=5, ask=0), 3, 1)
+    assert len(code_all(stage, "ann").keys() - sealed(stage)) == 3
