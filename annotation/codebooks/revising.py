@@ -57,7 +57,9 @@ def revise(stage: Stage, base: int, reason: str, change: Callable[[CodebookTask]
         try:
             settings = validated(CodebookSettings, values).model_dump(mode="json")
         except InvalidSettings as error:
-            raise InputError(error.faults[0].sentence) from None
+            fault = error.faults[0]
+            of_a_code = isinstance(fault.at[-1], int)
+            raise InputError(fault.cause if of_a_code else fault.sentence) from None
         stages.set_protocol(stage, stage.protocol.instructions, settings, reason.strip())
         if changed := stage.protocol.version != base:
             audit.record(stage.study_id, f"Made version {base + 1} of {stage.key!r}: {reason}")

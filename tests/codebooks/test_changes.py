@@ -69,12 +69,13 @@ def test_a_rename_is_a_version_with_a_reason_and_recodes_nothing(make_coding, le
 def test_a_change_needs_a_reason_and_the_latest_version(make_coding, lead, client):
     stage = make_coding()
     assert "required" in change(client, stage, "retire", "bus", reason=" ").text
-    assert "side by side" in change(client, stage, "save", label="Noise").text
+    assert ">Two codes side by side" in change(client, stage, "save", label="Noise").text
     change(client, stage, "retire", "noise")
     page = change(client, stage, "save", label="Trees", definition="Typed at length", base=1)
     assert "became version 2" in page.text
     assert "Typed at length" in page.text
     assert page.context["forms"]["save"]["base"].value() == stage.protocol.version == 2
+    assert "Typed late" in change(client, stage, "save", "noise", label="Typed late", base=1).text
     change(client, stage, "restore", "noise")
     assert "noise" in stage.task_type.book.offered
 

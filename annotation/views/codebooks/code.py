@@ -60,7 +60,8 @@ def _of_code(request: HttpRequest, stage: Stage, code: Code) -> Changes:
     def form(kind: type[forms.ChangeForm], name: str, **initial: Any) -> forms.ChangeForm:
         return form_for(request, stage, kind, name, key, **initial)
 
-    if code.retired:
+    # An edit from before it was retired is refused in its own form, which keeps what was typed.
+    if code.retired and (request.method != "POST" or "restore" in request.POST):
         return {
             "restore": (form(forms.ChangeForm, "restore"), lambda x, _: changing.restore(x, key))
         }
