@@ -7,10 +7,22 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import BooleanField, Case, Count, F, Func, OuterRef, Q, QuerySet, Value, When
+from django.db.models import (
+    BooleanField,
+    Case,
+    Count,
+    Exists,
+    F,
+    Func,
+    OuterRef,
+    Q,
+    QuerySet,
+    Value,
+    When,
+)
 from django.db.models.functions import Coalesce
 
-from annotation.models import Exclusion, Item, Judgement, Round, Stage
+from annotation.models import Exclusion, Item, Judgement, Pick, Round, Stage
 from projects.errors import InputError, quoted, suggestion
 from projects.text import storable
 
@@ -46,14 +58,15 @@ class Holds(Func):
 
 
 def find_items(stage: Stage, query: Query) -> QuerySet[Item]:
-    """By `q` and `state`. Each has `judged`, its count in the main round."""
+    """By `q` and `state`. Each has `judged`, its count in the main round, and `sealed`."""
     counted = Judgement.objects.filter(
         item=OuterRef("pk"), round=stage.main_round_id, status=Judgement.Status.COUNTED
     )
     # A subquery, so that only the rows of one page are counted.
     judged = Coalesce(counted.values("item").annotate(n=Count("pk")).values("n"), 0)
+    sealed = Pick.objects.filter(item=OuterRef("pk"), why=Pick.Why.SEALED)
     items = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN])
-    items = items.annotate(judged=judged).order_by("pk")
+    items = items.annotate(judged=judged, sealed=Exists(sealed)).order_by("pk")
     if text := _text(query, "q"):
         items = items.filter(
             Q(key__icontains=text) | Holds("fields", text) | Holds("private", text)

@@ -93,7 +93,7 @@ def confusions(readings: Readings) -> list[JSON]:
     return [
         {"keys": pair, "names": list(map(name, pair)), "items": len(items[pair])}
         | {"percent": 100 * len(items[pair]) / min(given[key] for key in pair)}
-        | {"examples": items[pair][:3]}
+        | {"examples": [x for x in items[pair] if x not in readings.sealed][:3]}
         for pair in sorted(items, key=lambda pair: (-len(items[pair]), pair))[:MOST_CONFUSIONS]
     ]
 

@@ -150,6 +150,7 @@ def test_alpha_by_code_equals_the_package_and_confusions_are_found(make_coding, 
     assert [x["keys"] for x in page.context["section"]["summary"]["confusions"]] == [
         ["bus", "tram"]
     ]
+    assert page.context["section"]["summary"]["confusions"][0]["examples"] == []
     assert "As good as 3 of 3" in page.text
 
 
@@ -198,3 +199,16 @@ def test_a_run_from_before_the_corpus_grew_corrects_nothing(make_coding, run):
 def test_a_pilot_leaves_the_sample_sealed(make_coding):
     start_pilot(stage := make_coding(8, opened=False, sealed=5, ask=0), 3, 1)
     assert len(code_all(stage, "ann").keys() - sealed(stage)) == 3
+
+
+def test_pages_that_show_a_sealed_text_say_so(make_coding, lead, client):
+    code_all(stage := make_coding(2, sealed=1), "ann")
+    assert client.get("/studies/study/items/").text.count(">Sealed") == 1
+    for x in stage.round.judgements.all():
+        for path in (
+            f"items/{x.item_id}",
+            f"judgements/{x.pk}",
+            f"stages/coding/final/{x.item_id}",
+        ):
+            page = client.get(f"/studies/study/{path}/")
+            assert (">Sealed" in page.text) == (x.item.fields["text"] in sealed(stage))
