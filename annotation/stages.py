@@ -152,7 +152,9 @@ def read_settings(stage: Stage, values: object) -> tuple[StageOptions, TaskType[
 
 
 def judgements_by_version(stage: Stage) -> dict[int, int]:
-    judgements = Judgement.objects.filter(round__stage=stage).exclude(status="pending")
+    """People's."""
+    rounds = stage.rounds.exclude(purpose=Round.Purpose.MODEL)
+    judgements = Judgement.objects.filter(round__in=rounds).exclude(status="pending")
     return dict(judgements.values_list("protocol__version").annotate(Count("pk")))
 
 

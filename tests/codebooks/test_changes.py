@@ -10,7 +10,7 @@ from annotation.crowd.known import is_right, read_out
 from annotation.models import Judgement
 from annotation.tasktypes.codebook import CodebookTask
 from projects.errors import InputError
-from tests.support.coding import change, code_all, right
+from tests.support.coding import change, code_all, label_all, right
 from tests.support.pages import upload
 from tests.support.studies import Person, annotator
 
@@ -58,9 +58,11 @@ def test_old_codes_are_read_through_any_chain_of_merges_and_splits():
 def test_a_rename_is_a_version_with_a_reason_and_recodes_nothing(make_coding, lead, client):
     code_all(stage := make_coding(per_item=1), "ann")
     change(client, stage, "save", "bus", label="Buses", parent="travel", reason="Plural.")
+    label_all(stage)
     assert code_all(stage, "ann") == {}
     page = client.get("/studies/study/stages/coding/versions/")
     assert page.context["versions"][0][3] == [("Buses: name", "bus", "Buses")]
+    assert [x[2] for x in page.context["versions"]] == [0, 8]
     assert "Plural." in page.text
     assert "lead@lab.example" in page.text
     assert "Buses" in client.get("/studies/study/results/").text + client.get(BOOK).text
