@@ -125,13 +125,15 @@ def _retake(judgement: Judgement, exclusion: Exclusion) -> bool:
     out = min([exclusion.created, *earlier.values_list("created", flat=True)])
     # Or it took the place of one that was out at the time, and has come back since.
     back = Exclusion.objects.filter(created__lt=judgement.created, undone__gt=out)
+    counting = judgement.item.judgements.filter(
+        round=task.round_id, status=Status.COUNTED, repeat=0
+    )
     since = task.leases.filter(use="", state=Lease.State.HELD).exists() or (
-        judgement.item.judgements.filter(round=task.round_id, status=Status.COUNTED, repeat=0)
-        .filter(Q(created__gt=out) | Q(annotator__exclusions__in=back))
-        .exists()
+        counting.filter(Q(created__gt=out) | Q(annotator__exclusions__in=back)).exists()
     )
     wanted = task.places % Task.HELD_BACK if task.places < -Task.HELD_BACK // 2 else task.places
-    if since and not 0 < wanted < Task.HELD_BACK // 2:
+    # Each judgement that waits to be recoded has freed a place for the one that will replace it.
+    if since and not counting.filter(outdated__gt=0).count() < wanted < Task.HELD_BACK // 2:
         return False
     Task.objects.filter(pk=task.pk).update(places=F("places") - 1)
     return True

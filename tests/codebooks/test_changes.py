@@ -225,3 +225,13 @@ def test_a_known_item_follows_a_merge_and_fails_nobody_after_a_split():
 
     assert [passed("a", "b"), passed("a", "d"), passed("c", "d")] == [True, False, None]
     assert read_out({"codes": {"": [["a"]]}}, kind.variables())[0][1] == ["b"]
+
+
+def test_undoing_an_exclusion_takes_no_place_that_recoding_freed(make_coding, lead, client):
+    code_all(stage := make_coding(1, per_item=1), "ann")
+    excluding.exclude_annotator(annotator("ann"), "Doubts.")
+    code_all(stage, "bob")
+    change(client, stage, "retire", "bus", recode="on")
+    assert excluding.undo(stage.study.exclusions.get()) == (0, 1)
+    code_all(stage, "bob", lambda *_: ["tram"])
+    assert counting(stage) == [("i0", "bob", "tram")]
