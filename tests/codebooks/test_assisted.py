@@ -11,6 +11,7 @@ from django.db.models import F
 from annotation import sampling
 from annotation.crowd.erasing import erase
 from annotation.models import Lease, Snapshot
+from annotation.rounds import start_pilot
 from annotation.snapshots import thaw
 from tests.support.coding import change, code_all, label_all, right
 from tests.support.pages import do_jobs
@@ -38,6 +39,9 @@ def test_people_get_the_sample_and_the_rest_only_when_asked(make_coding, lead, c
     client.post(SAMPLE, {"why": "sealed", "number": 5})
     assert first < sealed(stage)
     assert len(sealed(stage)) == 10
+    code_all(stage, "ann")
+    stage.refresh_from_db()
+    assert stage.resting == 30 - stage.round.judgements.count() == 30 - stage.picks.count()
 
 
 def test_the_sample_stays_random_when_the_corpus_grows(make_coding, run, write):
@@ -146,6 +150,7 @@ def test_alpha_by_code_equals_the_package_and_confusions_are_found(make_coding, 
     assert [x["keys"] for x in page.context["section"]["summary"]["confusions"]] == [
         ["bus", "tram"]
     ]
+    assert page.context["section"]["summary"]["confusions"][0]["examples"] == []
     assert "As good as 3 of 3" in page.text
 
 
@@ -169,3 +174,41 @@ def test_erasure_reaches_judgements_that_were_recoded(make_coding, run, lead, cl
     erase(annotator("ann"), with_answers=True)
     do_jobs()
     assert [thaw(x).recoded for x in Snapshot.objects.all()] == [[]]
+
+
+def test_an_earlier_version_keeps_its_f1_when_more_is_sealed(make_coding, run, lead, client):
+    code_all(stage := make_coding(8, sealed=2, per_item=1), "ann")
+    label_all(stage)
+    change(client, stage, "save", "bus", label="Buses")
+    label_all(stage)
+    sampling.seal_more(stage, 4)
+    first = report(run).result("f1", "classifier (run 1)")
+    assert (first["value"], first["n"]) == (1, 6)
+
+
+def test_a_run_from_before_the_corpus_grew_corrects_nothing(make_coding, run):
+    code_all(stage := make_coding(20, sealed=16, ask=0, per_item=1), "ann")
+    label_all(stage)
+    make_coding(40, sealed=16, ask=0, per_item=1)
+    found = report(run)
+    people = found.result("prevalence_people", "travel")["value"]
+    assert found.result("prevalence", "travel")["value"] == people
+    assert found.result("prevalence_uncorrected", "travel")["value"] is None
+
+
+def test_a_pilot_leaves_the_sample_sealed(make_coding):
+    start_pilot(stage := make_coding(8, opened=False, sealed=5, ask=0), 3, 1)
+    assert len(code_all(stage, "ann").keys() - sealed(stage)) == 3
+
+
+def test_pages_that_show_a_sealed_text_say_so(make_coding, lead, client):
+    code_all(stage := make_coding(2, sealed=1), "ann")
+    assert client.get("/studies/study/items/").text.count(">Sealed") == 1
+    for x in stage.round.judgements.all():
+        for path in (
+            f"items/{x.item_id}",
+            f"judgements/{x.pk}",
+            f"stages/coding/final/{x.item_id}",
+        ):
+            page = client.get(f"/studies/study/{path}/")
+            assert (">Sealed" in page.text) == (x.item.fields["text"] in sealed(stage))

@@ -6,10 +6,11 @@ import pytest
 
 from annotation.codebooks.codes import Codebook
 from annotation.crowd import excluding
+from annotation.crowd.known import is_right, read_out
 from annotation.models import Judgement
 from annotation.tasktypes.codebook import CodebookTask
 from projects.errors import InputError
-from tests.support.coding import change, code_all, right
+from tests.support.coding import change, code_all, label_all, right
 from tests.support.pages import upload
 from tests.support.studies import Person, annotator
 
@@ -57,9 +58,11 @@ def test_old_codes_are_read_through_any_chain_of_merges_and_splits():
 def test_a_rename_is_a_version_with_a_reason_and_recodes_nothing(make_coding, lead, client):
     code_all(stage := make_coding(per_item=1), "ann")
     change(client, stage, "save", "bus", label="Buses", parent="travel", reason="Plural.")
+    label_all(stage)
     assert code_all(stage, "ann") == {}
     page = client.get("/studies/study/stages/coding/versions/")
     assert page.context["versions"][0][3] == [("Buses: name", "bus", "Buses")]
+    assert [x[2] for x in page.context["versions"]] == [0, 8]
     assert "Plural." in page.text
     assert "lead@lab.example" in page.text
     assert "Buses" in client.get("/studies/study/results/").text + client.get(BOOK).text
@@ -68,12 +71,13 @@ def test_a_rename_is_a_version_with_a_reason_and_recodes_nothing(make_coding, le
 def test_a_change_needs_a_reason_and_the_latest_version(make_coding, lead, client):
     stage = make_coding()
     assert "required" in change(client, stage, "retire", "bus", reason=" ").text
-    assert "side by side" in change(client, stage, "save", label="Noise").text
+    assert ">Two codes side by side" in change(client, stage, "save", label="Noise").text
     change(client, stage, "retire", "noise")
     page = change(client, stage, "save", label="Trees", definition="Typed at length", base=1)
     assert "became version 2" in page.text
     assert "Typed at length" in page.text
     assert page.context["forms"]["save"]["base"].value() == stage.protocol.version == 2
+    assert "Typed late" in change(client, stage, "save", "noise", label="Typed late", base=1).text
     change(client, stage, "restore", "noise")
     assert "noise" in stage.task_type.book.offered
 
@@ -190,3 +194,44 @@ def test_loading_again_keeps_edits_unless_the_files_codes_changed(make_coding, l
     change(client, make_coding(), "retire", "noise")
     assert "noise" not in make_coding(9).task_type.book.offered
     assert list(make_coding(codes=["bus", "trees"]).task_type.book.offered) == ["bus", "trees"]
+
+
+def test_items_that_recoding_chose_estimate_no_new_code(make_coding, lead, client, run):
+    code_all(stage := make_coding(4, sealed=4, per_item=1), "ann")
+    change(client, stage, "save", label="Trees")
+    change(client, stage, "merge", "tram", target="bus", recode="on")
+    code_all(stage, "ann", lambda *_: ["bus", "trees"])
+    assert "3 sealed items must first" in result(run, "prevalence", "trees")[0]["reason"]
+    client.post(BOOK, {"recode": "predating"})
+    code_all(stage, "ann", lambda *_: [])
+    assert result(run, "prevalence", "trees")[0]["value"] == 0.25
+
+
+def test_a_repeat_suggests_no_code_that_has_gone():
+    codes = [{"key": "a", "retired": True, "into": "b"}, "b", {"key": "c", "retired": True}]
+    layout = {"suggestion": {"codes": ["a", "c"], "by": "m"}, "assisted": True}
+    shown = CodebookTask({"codes": codes}).show({"text": "Text"}, layout)
+    assert shown["suggestion"] == {"codes": ["b"]}
+
+
+def test_a_known_item_follows_a_merge_and_fails_nobody_after_a_split():
+    gone = {"a": ["b"], "c": ["b", "d"]}
+    codes = [{"key": x, "retired": True, "into": y} for x, y in gone.items()]
+    kind = CodebookTask({"codes": [*codes, "b", "d"]})
+
+    def passed(gold, given):
+        codings = kind.codings(None, {"codes": [given]})
+        return is_right({"codes": {"": [[gold]]}}, kind.variables(), codings)
+
+    assert [passed("a", "b"), passed("a", "d"), passed("c", "d")] == [True, False, None]
+    assert read_out({"codes": {"": [["a"]]}}, kind.variables())[0][1] == ["b"]
+
+
+def test_undoing_an_exclusion_takes_no_place_that_recoding_freed(make_coding, lead, client):
+    code_all(stage := make_coding(1, per_item=1), "ann")
+    excluding.exclude_annotator(annotator("ann"), "Doubts.")
+    code_all(stage, "bob")
+    change(client, stage, "retire", "bus", recode="on")
+    assert excluding.undo(stage.study.exclusions.get()) == (0, 1)
+    code_all(stage, "bob", lambda *_: ["tram"])
+    assert counting(stage) == [("i0", "bob", "tram")]
