@@ -159,7 +159,7 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
         axes.tick_params("y", length=0)
     if chart["lower_is_better"]:
         axes.set_xlim(0, None)
-    elif len(rows) < 10:
+    elif len(rows) < 10 and not chart.get("unbounded"):
         axes.set_xlim(None, max([1, *scores]) + 0.02)
     axes.spines["left"].set_visible(False)
     if len(axes.get_legend_handles_labels()[1]) > 1:
@@ -205,21 +205,22 @@ def _line(figure: Any, chart: Chart, theme: Theme) -> None:
         axes.set(ylim=(0, 1.02), xlim=(x[0] - 0.5, x[-1] + 0.5))
         figure.legend(loc="outside upper left", ncols=2, borderpad=0, columnspacing=1)
     axes.set(xlabel=chart["x"], ylabel=chart["y"], ylim=(min(axes.get_ylim()[0], 0), None))
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=not (x % 1).any(), min_n_ticks=1))
     axes.grid(axis="y", color=theme.rule)
 
 
 def _map(figure: Any, chart: Chart, theme: Theme) -> None:
-    """Each two annotators' kappa. A cell stays empty where they share too few items."""
+    """A value for each two names, with the middle of its range in grey. Cells may be empty."""
     from matplotlib.colors import LinearSegmentedColormap
 
-    kappa, size = np.ma.masked_invalid(np.array(chart["kappa"], float)), len(chart["names"])
+    values, size = np.ma.masked_invalid(np.array(chart["values"], float)), len(chart["names"])
+    low, middle, high = np.linspace(*chart["range"], 3)
     side = min(figure.get_figwidth(), 2.2 + 0.45 * size)
     figure.set_size_inches(side, side - 0.6)
     axes, cell = figure.add_subplot(aspect=1), (side - 1.2) / size * 72
     colours = LinearSegmentedColormap.from_list("", [theme.contrary, theme.rule, theme.accent])
     mesh = axes.pcolormesh(
-        kappa, cmap=colours, vmin=-1, vmax=1, edgecolor=theme.surface, lw=0.02 * cell
+        values, cmap=colours, vmin=low, vmax=high, edgecolor=theme.surface, lw=0.02 * cell
     )
     names = [_short(name, 20) for name in chart["names"]] if cell >= 5 else []
     places, font = np.arange(len(names)) + 0.5, min(cell * 0.8, 9)
@@ -229,17 +230,19 @@ def _map(figure: Any, chart: Chart, theme: Theme) -> None:
     axes.spines[:].set_visible(False)
     axes.invert_yaxis()
     for row, column in (
-        zip(*np.nonzero(~np.ma.getmaskarray(kappa)), strict=True) if cell >= 22 else ()
+        zip(*np.nonzero(~np.ma.getmaskarray(values)), strict=True) if cell >= 22 else ()
     ):
-        ink = theme.surface if abs(kappa[row, column]) > 0.6 else theme.ink
+        ink = theme.surface if abs(values[row, column] - middle) > 0.3 * (high - low) else theme.ink
         axes.text(
             column + 0.5,
             row + 0.5,
-            f"{kappa[row, column]:.2f}",
+            f"{values[row, column]:.2f}",
             ha="center",
             va="center",
             fontsize=8,
             color=ink,
         )
-    bar = figure.colorbar(mesh, shrink=0.6, ticks=[-1, 0, 1], aspect=30, label="Kappa")
+    bar = figure.colorbar(
+        mesh, shrink=0.6, ticks=[low, middle, high], aspect=30, label=chart["label"]
+    )
     bar.outline.set_visible(False)

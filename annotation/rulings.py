@@ -8,12 +8,14 @@ from annotation.tasktypes.base import TaskType
 
 
 def gold_with(
-    known: Mapping[str, JSON], rulings: Iterable[tuple[TaskType[Any, Any], ItemRecord, JSON]]
+    known: Mapping[str, JSON],
+    rulings: Iterable[tuple[TaskType[Any, Any], ItemRecord, JSON]],
+    latest: TaskType[Any, Any],
 ) -> dict[str, JSON]:
     """A final answer is a known label, where it is a label of the whole item."""
     gold = {name: dict(labels) for name, labels in known.items()}
     for kind, item, answer in rulings:
-        for x in kind.codings(item, answer):
+        for x in kind.codings(item, answer and latest.carry(answer)):
             if not x.unit and x.level in ("nominal", "ordinal", "set"):
                 text = "|".join(x.value) if x.level == "set" else str(x.value)
                 gold.setdefault(x.variable, {})[item.key] = text

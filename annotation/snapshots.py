@@ -123,10 +123,8 @@ def protocol_settings(stage: Stage) -> list[JSON]:
 
 def _gold(stage: Stage) -> dict[str, JSON]:
     rulings = final_answers(stage).values()
-    return gold_with(
-        stage.gold,
-        [(stage.task_type_under(x.protocol), x.item.record, x.answer or {}) for x in rulings],
-    )
+    ruled = [(stage.task_type_under(x.protocol), x.item.record, x.answer or {}) for x in rulings]
+    return gold_with(stage.gold, ruled, stage.task_type)
 
 
 def _final(stage: Stage) -> dict[str, JSON]:

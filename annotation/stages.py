@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from django.db.models import Count, F
+from django.db.models import Count, F, Q
 from django.urls import reverse
 
 from annotation import sampling
 from annotation.crowd.preparing import check_rules, known_items, set_terms
 from annotation.crowd.terms import TermsOptions
 from annotation.items import active_items
-from annotation.models import Judgement, Link, Round, Stage
+from annotation.models import Judgement, Lease, Link, Round, Stage
 from annotation.options import StageOptions, WorkOptions, read_options
 from annotation.records import JSON
 from annotation.tasktypes import TASK_TYPES
@@ -213,8 +213,21 @@ def set_per_item(stage: Stage, per_item: int) -> None:
             stage.round.tasks.update(places=F("places") + per_item - before)
             stage.round.per_item = per_item
             stage.round.save(update_fields=["per_item"])
+            drop_unreplaceable(stage)
             if stage.state != Stage.State.DRAFT:
                 audit.record(stage.study_id, f"Asked for {per_item:,} an item in {stage.key!r}.")
+
+
+def drop_unreplaceable(stage: Stage) -> None:
+    """Supersedes the judgements that wait for recoding on items with no place left for it."""
+    waiting = stage.round.judgements.filter(status=Judgement.Status.COUNTED, outdated__gt=0)
+    tasks = stage.round.tasks.filter(item__in=waiting.values("item"))
+    held = Count("leases", filter=Q(leases__state=Lease.State.HELD, leases__round=stage.round))
+    room = {x: max(free, 0) + n for x, free, n in tasks.values_list("item", "places", held)}
+    for pk, item in list(waiting.order_by("-pk").values_list("pk", "item")):
+        room[item] = room.get(item, 0) - 1
+        if room[item] < 0:
+            waiting.filter(pk=pk).update(status=Judgement.Status.SUPERSEDED)
 
 
 def set_gold(stage: Stage, variable: str, labels: dict[str, str]) -> None:

@@ -65,7 +65,8 @@ def agreement_page(coded: Coded, resampling: Resampling) -> tuple[list[Result], 
     }
     charts = {"settling": _settling(codes), "time": _time(coded, resampling)}
     if coded.named and (pairs := people.pairs(codes)):
-        charts["pairs"] = {"kind": "map", **asdict(pairs)}
+        about = {"kind": "map", "range": [-1, 1], "label": "Kappa"}
+        charts["pairs"] = about | {"names": pairs.names, "values": pairs.kappa}
     page["charts"] = {name: chart for name, chart in charts.items() if chart}
     grouped = [
         replace(result, subject="=".join(filter(None, [each.attribute, result.subject])))

@@ -58,7 +58,7 @@ def analyse_corrections(
     by_name = {run.name: run for run in runs}
     ranked = [by_name[row["name"]] for row in rows]
     pairs = {x: _pairs(ranked, x, resampling) for x in ("reference", "closest")}
-    findings += [Finding(last, x.difference) for own in pairs.values() for x in own]
+    findings += [Finding(last, y) for own in pairs.values() for x in own for y in x.results]
 
     baseline, ceiling = _baseline(sentences, resampling), _ceiling(sentences, resampling)
     agreements = {x.type: _agreement(x, resampling) for x in records if x.type != "review"}

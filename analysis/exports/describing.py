@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
-from analysis.exports.facts import stage_facts
 from analysis.exports.people import People
 from analysis.exports.streaming import kept_items, moment
 from annotation import sampling, snapshots
@@ -80,7 +79,6 @@ def describe_stage(stage: Stage, withheld: Collection[str]) -> JSON:
             _run(x, sealed, withheld) | {"round_number": rounds.index(x.round) + 1}
             for x in stage.runs.select_related("annotator", "protocol", "round").defer("trained")
         ],
-        "facts": stage_facts(stage),
     }
 
 

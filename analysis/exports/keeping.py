@@ -10,6 +10,7 @@ from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.core.files.storage import default_storage
 
+from analysis.exports.converting import check_formats
 from analysis.exports.delivering import write_zip
 from analysis.exports.exporting import export_study
 from analysis.exports.options import Options
@@ -30,6 +31,7 @@ ZIP, REPORT, REVIEW = "export.zip", "report.html", "review.json"
 def order(member: Membership, options: Options) -> Job:
     if options.attributes and not member.is_owner:
         raise PermissionDenied("Only an owner can release each annotator's attributes.")
+    check_formats(options.formats)
     detail = ", with each annotator's attributes" * options.attributes
     audit.record(member.study_id, f"Asked for an export{detail}.")
     return enqueue(member.study, "export", "Making the export", options=options.model_dump())

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.exports import describing
+from analysis.exports.facts import stage_facts
 from analysis.exports.masking import Mask
 from analysis.exports.options import Options
 from analysis.exports.people import People
@@ -18,7 +19,7 @@ from analysis.exports.streaming import Shared, Stream, moment
 from annotation.items import active_items
 from annotation.models import Exclusion, Item, Review, Stage
 from annotation.records import JSON, ItemRecord, StageRecord
-from annotation.releases.schema import FORMAT, STUDY
+from annotation.releases.schema import FEWEST_HOLDERS, FORMAT, STUDY
 from projects.feedback import Feedback
 from projects.models import Study
 from projects.storage import open_media
@@ -49,6 +50,11 @@ def write_tables(
             *(study.simulated, reasons, feedback),
         )
         described = [_write_stage(stage, folder, shared, unnamed) for stage in stages]
+        if not options.data_only:
+            described = [
+                x | {"facts": unnamed(stage_facts(y))}
+                for x, y in zip(described, stages, strict=True)
+            ]
         attributes = _write_people(shared, exclusions, options.attributes)
 
     about = unnamed(describing.describe_study(study, options.anonymous))
@@ -84,9 +90,15 @@ def _write_people(shared: Shared, exclusions: list[Exclusion], one_by_one: bool)
     """Returns their attributes."""
     people, sinks = shared.people, shared.sinks
     counted = {pk: n for pk, n in shared.counted.items() if pk}
-    attributes = people.attributes(counted)
+    pooled = people.attributes(counted)
+    totals = Counter(pair for own in pooled.values() for pair in own.items())
+    # A pool that is itself too small is only counted: its results would be those of its people.
+    attributes = {
+        name: kept
+        for name, own in pooled.items()
+        if (kept := {k: v for k, v in own.items() if totals[k, v] >= FEWEST_HOLDERS})
+    }
     sinks["annotators"].write(people.rows(counted, attributes if one_by_one else {}))
-    totals = Counter(pair for own in attributes.values() for pair in own.items())
     kind = "simulated" if shared.simulated else "person"
     sinks["attributes"].write([(*pair, n, kind) for pair, n in sorted(totals.items())])
     for x in exclusions:

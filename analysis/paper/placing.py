@@ -50,14 +50,11 @@ class Placer:
         """A chain's baseline and ceiling go to the stage in which its systems are scored."""
         everything, sections = self._analysis.results, self._analysis.sections
         scored = {(x["stage"], x["measure"]) for x in everything}
-        tests = dict(x for own in sections if own["key"] == self._stage for x in _tests(own))
         for result in everything:
             (base, role), home = split(result["measure"]), result["stage"]
             ends = [x["key"] for x in sections if x["stage"] == home and (x["key"], base) in scored]
             if self._stage in (ends if role and ends and (home, base) not in scored else [home]):
                 yield result
-                if role == "difference" and (p := tests.get((base, result["subject"]))) is not None:
-                    yield result | {"measure": f"{base}_p", "value": p, "low": None, "high": None}
 
     def place(self, result: JSON) -> Place | None:
         question, subject, name = result["question"] or "", result["subject"], name_of(result)
@@ -125,16 +122,3 @@ class Placer:
             return self._kind.book.name(key)
         variable = self._variables.get(question)
         return variable.labels.get(key, key) if variable else key
-
-
-def _tests(section: JSON) -> Iterator[tuple[tuple[str, str], float | None]]:
-    """The p of each measure and pair of systems, which is in no result."""
-    summary = section["summary"]
-    if section["type"] == "correction":
-        for pair in summary["pairs"]:
-            for x in (pair[kind] for kind in ("reference", "closest") if kind in pair):
-                yield (split(x["measure"])[0], x["subject"]), x["p"]
-    elif section["type"] == "pyramid":
-        for own in summary["systems"]:
-            for x in own["others"]:
-                yield (own["results"][0]["measure"], f"{own['name']} − {x['name']}"), x["p"]

@@ -53,7 +53,7 @@ def analyse_pyramids(chain: Sequence[Step], resampling: Resampling, feedback: Fe
     builders = agreement.builder_agreement(everybody, resampling)
     alike = {"builders": builders, **(_markers(last, summaries, resampling) if judged else {})}
     reported = [x for own in (*results.values(), ceilings.values()) for x in own]
-    reported += [x.difference for x in pairs] + [alike[x] for x in alike.keys() & {"spans"}]
+    reported += [y for x in pairs for y in x.results] + [alike[x] for x in alike.keys() & {"spans"}]
     findings = [Finding(root.key, builders), *(Finding(last.record.key, x) for x in reported)]
 
     details = _details(root, pyramids, summaries, ranked, measures[0])

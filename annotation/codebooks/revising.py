@@ -109,6 +109,8 @@ def queue_recoding(stage: Stage, affected: Collection[Use]) -> int:
         with writing():
             items |= _queue(stage, numbers[at : at + CHUNK])
     if items:
+        with writing():
+            stages.drop_unreplaceable(stage)
         what = counted(len(items), "item")
         audit.record(stage.study_id, f"Queued {what} of {stage.key!r} for recoding.")
     return len(items)

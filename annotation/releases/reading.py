@@ -131,7 +131,7 @@ class Release:
             self.systems(key),
             [x["settings"] for x in self.rows("protocols", key)],
             self.attributes,
-            gold_with(stage["gold"], ruled),
+            gold_with(stage["gold"], ruled, kinds[-1]),
             {x["item"]: x["answer"] for x in rulings if kinds[-1].hands_on_final and x["answer"]},
             _assistance(stage, active, rulings if kinds[-1].takes_suggestions else []),
             [_judgement(x) for x in recoded if not x["repeat"] and x["annotator"] not in out],

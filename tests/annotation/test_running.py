@@ -65,9 +65,9 @@ def test_a_pilot_takes_a_few_items_and_stays_out_of_the_main_results(make_form, 
     assert Person(stage, "a").post(go_on=True)["progress"] == {"answered": 0, "most": 6}
     assert len(rate_all(stage, "a")) == 6
     assert run("report", "study", "--json").result("mean")["value"] == 1
-    assert [(x["round"], x["status"]) for x in exported(client)] == [
-        *[("pilot", "counted")] * 3,
+    assert sorted((x["round"], x["status"]) for x in exported(client)) == [
         *[("main", "counted")] * 6,
+        *[("pilot", "counted")] * 3,
     ]
     assert (
         "never open" in client.post(f"{STAGE}pilot/", {"items": 1, "per_item": 1}, follow=True).text

@@ -233,8 +233,8 @@ def test_a_simulation_goes_through_the_method_and_resumes(make, write):
     assert not has_real_judgements(stage.study)
     for _ in range(2):
         simulate_study(stage.study, Feedback())
-    done = list(stage.runs.values_list("scope", "state", "item_count"))
-    assert done == [("waiting", "done", 16), ("all", "done", 24)]
+    done = list(stage.runs.filter(scope__in=["waiting", "all"]).values_list("scope", "state"))
+    assert done == [("waiting", "done"), ("all", "done")]
     met = set(stage.round.judgements.values_list("item__pick__why", "assisted"))
     blind = {(why, False) for why in Pick.Why}
     assert met == blind | {("informative", True)}

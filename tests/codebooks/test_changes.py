@@ -8,6 +8,8 @@ from annotation.codebooks.codes import Codebook
 from annotation.crowd import excluding
 from annotation.crowd.known import is_right, read_out
 from annotation.models import Judgement
+from annotation.snapshots import read_stage
+from annotation.stages import set_per_item
 from annotation.tasktypes.codebook import CodebookTask
 from projects.errors import InputError
 from tests.support.coding import change, code_all, label_all, right
@@ -112,6 +114,29 @@ def test_a_split_queues_only_its_items_and_each_keeps_its_number(make_coding, le
     assert Judgement.objects.filter(status="superseded").count() == 4
     assert result(run, "prevalence", "day")[0]["value"] == 0.125
     assert result(run, "alpha_code", "noise")[0]["value"] == 1
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_recoding_ends_when_fewer_judgements_are_wanted(make_coding, lead, client, order):
+    stage = make_coding(1, per_item=2)
+    for name in ("ann", "bob"):
+        code_all(stage, name)
+    steps = [
+        lambda: set_per_item(stage, 1),
+        lambda: change(client, stage, "split", "bus", parts="Day\nNight", recode="on"),
+    ]
+    for step in steps[::order]:
+        step()
+    code_all(stage, "cat", lambda *_: ["day"])
+    assert counting(stage) == [("i0", "cat", "day")]
+
+
+def test_a_final_answer_follows_a_merge(make_coding, lead, client):
+    code_all(stage := make_coding(1), "ann")
+    first = Judgement.objects.get()
+    client.post(f"/studies/study/stages/coding/final/{first.item_id}/", {"use": first.pk})
+    change(client, stage, "merge", "bus", target="tram")
+    assert read_stage(stage).gold == {"codes": {"i0": "tram"}}
 
 
 def test_an_item_can_be_recoded_again_and_exclusion_keeps_its_places(make_coding, lead, client):

@@ -71,7 +71,7 @@ def test_results_are_shown_and_reported_with_and_without(lead, client, run, make
     assert [(x["value"], y["value"]) for x, y in pairs if x["measure"] == "alpha"] == [(before, 1)]
     assert run("report", "study", "--json", "--with-excluded").result("alpha")["value"] == before
     rows = unzipped(client.get("/studies/study/data.zip"))["judgements.jsonl"].splitlines()
-    assert [(x["status"], x["reason"]) for x in map(json.loads, rows)][-6:] == [
+    assert [(x["status"], x["reason"]) for x in map(json.loads, rows) if x["reason"]] == [
         ("excluded", "Careless")
     ] * 6
 

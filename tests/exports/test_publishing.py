@@ -103,6 +103,7 @@ def test_attributes_are_totals_with_rare_values_pooled(make_form, export, run):
     totals = [(x["value"], x["count"]) for x in rows(out, "attributes")]
     assert totals == [("(pooled)", 2), ("north", 5), ("south", 5)]
     assert "Atlantis" not in text_of(out)
+    assert "pooled)" not in (out / "results.json").read_text("utf-8")
     assert not any(x["attributes"] for x in rows(out, "annotators"))
     assert (
         "attributes are published as totals: form · score · alpha · land=north"
