@@ -1,0 +1,1 @@
+"""Rankings from votes on pairs, and what bears on them."""

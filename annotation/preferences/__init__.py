@@ -1,0 +1,1 @@
+"""Outputs to compare: making their pairs, and what guides the choice of pairs."""
