@@ -3,7 +3,6 @@
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -56,35 +55,16 @@ class Votes:
                 raise InputError(f"vote {n}: the score {quoted(vote.score)} is not 1, 0.5 or 0.")
             if vote.left == vote.right:
                 raise InputError(f"vote {n}: has {quoted(vote.left)} on both sides.")
+        systems = sorted({name for vote in votes for name in vote[:2]})
+        places = {name: n for n, name in enumerate(systems)}
         styles = [None if a is None or b is None else style_differences(a, b) for *_, a, b in votes]
-        return cls.from_columns(
-            [x.left for x in votes],
-            [x.right for x in votes],
-            [x.score for x in votes],
-            [x.input for x in votes],
-            [x or [0] * len(STYLES) for x in styles] if any(styles) else [],
-        )
-
-    @classmethod
-    def from_columns(
-        cls,
-        left: Sequence[str],
-        right: Sequence[str],
-        score: Sequence[float],
-        inputs: Sequence[Hashable | None],
-        styles: Sequence[Sequence[float]],
-    ) -> Self:
-        """A vote with no input, among others that have one, is an input of its own."""
-        systems, known = sorted(set(chain(left, right))), sorted(set(inputs) - {None}, key=repr)
-        places = _places(inputs, [None, *known]) - 1
-        places[places < 0] = len(known) + np.arange(np.count_nonzero(places < 0))
         return cls(
             systems,
-            _places(left, systems),
-            _places(right, systems),
-            np.array(score, float),
-            places if known else None,
-            np.array(styles, float) if styles else None,
+            np.array([places[x.left] for x in votes], np.intp),
+            np.array([places[x.right] for x in votes], np.intp),
+            np.array([x.score for x in votes], float),
+            numbered([x.input for x in votes], np.arange(len(votes))),
+            np.array([x or [0] * len(STYLES) for x in styles], float) if any(styles) else None,
         )
 
     def where(self, chosen: NDArray[Any]) -> Self:
@@ -114,6 +94,9 @@ def _style(text: str) -> list[int]:
     return [len(text.strip()), *(len(each.findall(text)) for each in _MARKDOWN.values())]
 
 
-def _places(values: Sequence[Hashable], names: Sequence[Hashable]) -> Ints:
-    places = {name: n for n, name in enumerate(names)}
-    return np.fromiter(map(places.__getitem__, values), np.intp, len(values))
+def numbered(inputs: Sequence[Hashable | None], of_votes: Ints) -> Ints | None:
+    """Each vote's input as a number. A vote with none, if others have one, gets one of its own."""
+    known = {x: n for n, x in enumerate(sorted(set(inputs) - {None}, key=repr))}
+    numbers = np.array([known.get(x, -1) for x in inputs], np.intp)[of_votes]
+    numbers[numbers < 0] = len(known) + np.arange(np.count_nonzero(numbers < 0))
+    return numbers if known else None

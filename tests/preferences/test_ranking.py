@@ -1,6 +1,7 @@
+import csv
 import math
 from dataclasses import replace
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 import pytest
@@ -190,3 +191,74 @@ def test_biases_are_shares_of_decided_votes():
 def test_a_vote_that_makes_no_sense_is_refused(vote):
     with pytest.raises(InputError, match="vote 2"):
         Votes.of([Vote("a", "b", 1), vote])
+
+
+@pytest.mark.parametrize(("unit", "wide"), [("prompts", 124), ("votes", 79)])
+def test_llmfao_gives_the_published_ratings(run, data, unit, wide):
+    folder = data / "preference"
+    options = "--json", "--elo", "--resamples", 400, "--resample", unit
+    output = run("score", "preferences", folder / "llmfao_votes.csv", *options)
+    rows = {(x["measure"], x["subject"]): x for x in output.json["results"]}
+    with (folder / "llmfao_expected.csv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            for measure, column in (("rating", "bt_evalica"), ("elo", "elo_k4_file_order")):
+                found = rows[measure, row["model"]]["value"]
+                assert found == pytest.approx(float(row[column]), abs=0.001)
+    widths = [x["high"] - x["low"] for x in rows.values() if x["measure"] == "rating"]
+    assert median(widths) == pytest.approx(wide, rel=0.05)
+    assert rows["rank", "GPT 4"]["value"] == 1
+
+
+def test_both_layouts_give_the_same(run, write):
+    def scored(header, *winners):
+        rows = "".join(f"{n % 7},a, b,{x}\n" for n, x in enumerate(winners * 6))
+        return run("score", "preferences", write("v.csv", f"{header}\n{rows}"), "--json")
+
+    ours = scored("prompt,left,right,winner", "left", " Left", "right", "tie", "both_bad")
+    arena = scored(
+        "question_id,model_a,model_b,winner", *["model_a"] * 2, "model_b", "tie", "tie (bothbad)"
+    )
+    assert ours.json == arena.json
+    assert ours.result("rating", "b")["value"] == pytest.approx(1000 - 200 * math.log10(1.5))
+    assert "resampled:inputs" in ours.result("rank", "a")["signature"]
+    assert ours.result("left_share")["value"] == 2 / 3
+
+
+def test_the_command_notes_what_it_leaves_out(run, write):
+    table = "left,right,winner,prompt\na,b,tie,1\na,a,left,1\nA,b,left,\n"
+    output = run("score", "preferences", write("v.csv", table), "--json")
+    for note in (
+        "itself: 'row 3'",
+        "no prompt",
+        "different systems: 'A', 'a'",
+        "No rating for 'A'",
+    ):
+        assert note in output.err
+    assert "won every vote" in output.result("rank", "A")["reason"]
+    assert output.result("rank", "a")["reason"] == "A rank needs intervals."
+
+
+def test_the_command_controls_for_style(run, write):
+    rows = [f"a,b,{'left' if x.score else 'right'},{x[4]},{x[5]}\n" for x in wordy(200)]
+    table = write("v.csv", "left,right,winner,left_text,right_text\n" + "".join(rows))
+    output = run("score", "preferences", table, "--json", "--control", "--resamples", 100)
+    assert [output.result(x, "b")["value"] for x in ("rank", "rank_controlled")] == [2, 1]
+    assert output.result("style_coefficient", "length")["low"] > 0
+    assert output.result("longer_share")["low"] > 0.5
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "cause"),
+    [
+        ("left,right,winner\na,b,left\na,b,draw", [], "v.csv, row 3: the winner is 'draw'"),
+        ("left,right,winner\na,b,", [], "row 2: the winner is empty"),
+        ("model_a,model_b,winner\na,b,left", [], "one of 'model_a', 'model_b'"),
+        ("left,right,winner\na, ,left", [], "row 2: has no system under 'right'"),
+        ("left,right,winner\na,a,left", [], "no vote between two different systems"),
+        ("left,right,choice\na,b,left", [], "no column 'winner'"),
+        ("left,right,winner\na,b,left", ["--control"], "no column 'left_text'"),
+    ],
+)
+def test_a_bad_table_is_refused(run, write, table, options, cause):
+    with pytest.raises(InputError, match=cause):
+        run("score", "preferences", write("v.csv", table), *options)
