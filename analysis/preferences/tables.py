@@ -1,11 +1,12 @@
 """Reads a table of votes on pairs, in our layout or in Chatbot Arena's."""
 
-from collections.abc import Callable
+from array import array
 from dataclasses import replace
-from functools import cache, partial
 from operator import itemgetter
 
-from annotation.preferences.votes import Votes, style_differences
+import numpy as np
+
+from annotation.preferences.votes import STYLES, Vote, Votes, numbered, style_differences
 from projects.errors import InputError, listed, quoted, refuse
 from projects.feedback import Feedback
 from projects.files.source import Source
@@ -21,74 +22,74 @@ _COLUMNS = (*SIDES, *SIDES.values(), "winner", *PROMPT, *TEXTS)
 
 
 class _Reader:
-    """Keeps columns and no rows, and each name once, so that a million votes fit."""
+    """Keeps each different vote and prompt once, and only their numbers for a row."""
 
     def __init__(self, with_texts: bool) -> None:
-        self.left, self.right, self.scores = list[str](), list[str](), list[float]()
-        self.prompts, self.styles = list[str | None](), list[list[float]]()
-        self.problems, self.against_itself = list[str](), list[str]()
         self.with_texts, self.width = with_texts, 0
-        self.name = cache(lambda cell: restored(cell).strip())
+        self.votes, self.prompts = list[Vote](), dict[str, int]()
+        self.known: dict[tuple[str, str, str], int] = {}
+        self.vote_of, self.prompt_of, self.styles = array("i"), array("i"), array("d")
+        self.problems, self.against_itself = list[str](), list[str]()
 
     def lay_out(self, table: Table) -> None:
         first = table.column(*SIDES)
         self.sides = first, table.column(SIDES[first])
         self.cells = itemgetter(*self.sides, table.column("winner"))
-        self.score: Callable[[str], float] = cache(partial(_score, *self.sides))
         self.prompt = next((x for x in PROMPT if x in table.columns), "")
         self.texts = itemgetter(*map(table.column, TEXTS)) if self.with_texts else None
         self.width = len(table.columns)
 
     def take(self, table: Table, row: Row) -> None:
-        cells, name = row.cells, self.name
+        cells, prompts = row.cells, self.prompts
         if len(cells) != self.width:  # In JSON, a later record may bring a column.
             self.lay_out(replace(table, columns=list(cells)))
-        left, right, winner = self.cells(cells)
-        left, right = name(left), name(right)
-        try:
-            if not (left and right):
-                raise InputError(f"has no system under {self.sides[bool(left)]!r}.")
-            score = self.score(winner)
-        except InputError as error:
-            self.problems.append(table.problem(row, error))
-            return
-        if left == right:
-            self.against_itself.append(row.place)
-            return
-        self.left.append(left)
-        self.right.append(right)
-        self.scores.append(score)
-        self.prompts.append(name(cells.get(self.prompt, "")) or None)
+        if (number := self.known.get(spelled := self.cells(cells))) is None:
+            try:
+                vote = self.vote(*spelled)
+            except InputError as error:
+                self.problems.append(table.problem(row, error))
+                return
+            if vote.left == vote.right:
+                self.against_itself.append(row.place)
+                return
+            number = self.known[spelled] = len(self.votes)
+            self.votes.append(vote)
+        self.vote_of.append(number)
+        self.prompt_of.append(prompts.setdefault(cells.get(self.prompt, ""), len(prompts)))
         if self.texts:
-            self.styles.append(style_differences(*map(restored, self.texts(cells))))
+            self.styles.extend(style_differences(*map(restored, self.texts(cells))))
+
+    def vote(self, left: str, right: str, winner: str) -> Vote:
+        left, right = restored(left).strip(), restored(right).strip()
+        if not (left and right):
+            raise InputError(f"has no system under {self.sides[bool(left)]!r}.")
+        scores = {self.sides[0]: 1.0, self.sides[1]: 0.0} | dict.fromkeys(TIES, 0.5)
+        if (score := scores.get(fold(winner))) is None:
+            shown = quoted(winner) if winner.strip() else "empty"
+            raise InputError(f"the winner is {shown}, and must be one of {listed(scores)}.")
+        return Vote(left, right, score)
 
 
 def read_preferences(source: Source, feedback: Feedback, with_texts: bool = False) -> Votes:
     read = _Reader(with_texts)
     name = read_table(source, _COLUMNS, read.take).name
     refuse(read.problems)
-    if not read.scores:
+    if not read.votes:
         raise source.error("has no vote between two different systems.")
     if read.against_itself:
         feedback.note(
             f"{name}: left out {counted(len(read.against_itself), 'vote')} on a system against "
             f"itself: {listed(read.against_itself)}."
         )
-    if 0 < (unknown := read.prompts.count(None)) < len(read.prompts):
-        feedback.note(
-            f"{name}: {read.prompt!r} is empty for {counted(unknown, 'vote')}. Each counts as a "
-            "prompt of its own."
-        )
-    votes = Votes.from_columns(read.left, read.right, read.scores, read.prompts, read.styles)
+    prompts = [restored(x).strip() or None for x in read.prompts]
+    if any(prompts) and not all(prompts):
+        feedback.note(f"{name}: a vote with no {read.prompt} counts as having one of its own.")
+    votes = Votes.of(read.votes).where(np.array(read.vote_of))
     if groups := lookalikes(votes.systems):
         alike = "; ".join(map(listed, groups[:5]))
         feedback.note(f"{name}: these count as different systems: {alike}.")
-    return votes
-
-
-def _score(left: str, right: str, winner: str) -> float:
-    scores = {left: 1.0, right: 0.0} | dict.fromkeys(TIES, 0.5)
-    if (score := scores.get(fold(winner))) is None:
-        shown = quoted(winner) if winner.strip() else "empty"
-        raise InputError(f"the winner is {shown}, and must be one of {listed(scores)}.")
-    return score
+    return replace(
+        votes,
+        inputs=numbered(prompts, np.array(read.prompt_of)),
+        styles=np.reshape(read.styles, (-1, len(STYLES))) if with_texts else None,
+    )

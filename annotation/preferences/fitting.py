@@ -104,7 +104,7 @@ def fit(contests: Contests, start: Floats | None = None, prior: float = 0) -> Fl
         curve = contests.information((won + lost) * chance * against)
         curve.flat[:: len(curve) + 1] += prior
         try:
-            step = np.asarray(np.linalg.solve(curve, slope), float)
+            step: Floats = np.linalg.solve(curve, slope).astype(float)
         except np.linalg.LinAlgError:
             return None
         if not np.isfinite(longest := np.abs(step).max()):
