@@ -214,7 +214,7 @@ def _map(figure: Any, chart: Chart, theme: Theme) -> None:
     from matplotlib.colors import LinearSegmentedColormap
 
     values, size = np.ma.masked_invalid(np.array(chart["values"], float)), len(chart["names"])
-    low, middle, high = np.linspace(*chart["range"], 3)
+    low, middle, high = np.linspace(chart["range"][0], chart["range"][1], 3)
     side = min(figure.get_figwidth(), 2.2 + 0.45 * size)
     figure.set_size_inches(side, side - 0.6)
     axes, cell = figure.add_subplot(aspect=1), (side - 1.2) / size * 72

@@ -223,7 +223,8 @@ def drop_unreplaceable(stage: Stage) -> None:
     waiting = stage.round.judgements.filter(status=Judgement.Status.COUNTED, outdated__gt=0)
     tasks = stage.round.tasks.filter(item__in=waiting.values("item"))
     held = Count("leases", filter=Q(leases__state=Lease.State.HELD, leases__round=stage.round))
-    room = {x: max(free, 0) + n for x, free, n in tasks.values_list("item", "places", held)}
+    rows = tasks.annotate(n=held).values_list("item", "places", "n")
+    room = {item: max(free, 0) + n for item, free, n in rows}
     for pk, item in list(waiting.order_by("-pk").values_list("pk", "item")):
         room[item] = room.get(item, 0) - 1
         if room[item] < 0:

@@ -9,7 +9,7 @@ from analysis.analysing import AGREEMENT
 from analysis.codebooks import scores
 from analysis.exports.material import Material
 from analysis.paper.captions import Caption, Captions
-from analysis.paper.measures import setting
+from analysis.paper.measures import SELECTED, setting
 from analysis.results import Result
 from annotation.records import JSON
 
@@ -56,6 +56,8 @@ def _chosen(material: Material, section: JSON) -> Chosen:
         yield "prevalence" if coded else "systems", "", [title, INTERVALS], chart
     if coded:
         yield from _versions(material, section)
+    if section["type"] == "pairwise":
+        yield from _preferences(summary)
     if section["type"] == "form":
         yield from _form(material, section)
         if not summary["systems"]:  # Then the paper is about the annotations themselves.
@@ -90,6 +92,18 @@ def _form(material: Material, section: JSON) -> Chosen:
         # The first score only, since the table has them all.
         if chart := next(filter(_has_values, own["tasks"].values()), {}):
             yield "systems", own["name"], ["Scores of the systems", INTERVALS], chart
+
+
+def _preferences(summary: JSON) -> Chosen:
+    captions = {
+        "ratings": ["Bradley–Terry ratings", INTERVALS],
+        "wins": ["The share of votes that each row's system won", "A tie is half a win."],
+        "consistency": ["Rating consistency against separability", "The band is a 95% interval."],
+    }
+    for board in summary["boards"]:
+        for kind in board["charts"]:
+            said = captions[kind] + [SELECTED] * summary["selected"]
+            yield kind, board["key"], said, summary["charts"][f"{kind}-{board['key']}"]
 
 
 def _settling(material: Material, stage: str) -> Chosen:

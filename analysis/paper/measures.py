@@ -49,6 +49,41 @@ KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "f0.5_gain": "Gain in F0.5",
         },
     ),
+    "ratings": (
+        "Bradley–Terry ratings, ranks that respect their intervals, and online Elo",
+        "System",
+        {
+            "rating": "Rating",
+            "rank": "Rank",
+            "rating_controlled": "Style controlled",
+            "elo": "Elo",
+            "elo_separability": "Weighted Elo",
+        },
+    ),
+    "styles": (
+        "The log-odds of a win that one standard deviation of a difference in style adds",
+        "Style",
+        {"style_coefficient": "Coefficient"},
+    ),
+    "judges": (
+        "Biases and agreement of those who judged the pairs",
+        "Judge",
+        {
+            "left_share": "Left wins",
+            "longer_share": "Longer wins",
+            "judge_agreement": "Agreement",
+            "order_consistency": "Same in both orders",
+        },
+    ),
+    "separability": (
+        "Separability of the inputs, and the consistency of their ratings",
+        "Measure",
+        {
+            "separability": "Separability",
+            "consistency": "Rating consistency",
+            "separability_spearman": "Spearman between them",
+        },
+    ),
     "pairs": ("Paired differences between systems", "Pair", {}),
     "models": ("Micro-averaged F1 of models on the sealed sample", "Run", {"f1": "F1"}),
     "codes": (
@@ -105,6 +140,7 @@ KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
         },
     ),
 }
+SELECTED = "Only the most separable inputs were judged."
 _KNOWN = {x: (kind, name) for kind, (*_, own) in KINDS.items() for x, name in own.items()}
 # The endings of measures that are about another.
 _ROLES = ("baseline", "ceiling", "difference", "p")
@@ -142,5 +178,6 @@ def rounded(measure: str, value: float) -> str:
         return "<0.001" if value < 0.001 else f"{value:.3f}"
     if measure == "share" or kind_of(measure) == "prevalence":
         return f"{100 * value:.1f}"
-    places = 0 if abs(value) >= 1000 else 1 if measure.startswith("seconds") else 2
+    whole = abs(value) >= 1000 or kind_of(measure) == "ratings"
+    places = 0 if whole else 1 if measure.startswith("seconds") else 2
     return f"{value:z,.{places}f}".replace("-", "−")

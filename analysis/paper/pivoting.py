@@ -8,7 +8,7 @@ from statistics import mode
 
 from analysis.exports.material import Material
 from analysis.paper.captions import Caption, Captions
-from analysis.paper.measures import KINDS, rounded, setting
+from analysis.paper.measures import KINDS, SELECTED, rounded, setting
 from analysis.paper.placing import Place, placed
 from annotation.records import JSON
 from annotation.releases.schema import FEWEST_HOLDERS
@@ -72,6 +72,8 @@ def _remarks(kind: str, cells: dict[Place, JSON]) -> Iterator[str]:
         yield f"The level of measurement is {same.pop() if len(same) == 1 else each}."
     if any(x.column == "p" for x in cells if x.kind == "pairs"):
         yield "Each p is corrected by Holm's method."
+    if any(setting(x, "inputs").startswith("most-separable") for x in cells.values()):
+        yield SELECTED
     if kind == "groups":
         yield f"Only groups of {FEWEST_HOLDERS} or more are shown."
     if any(x["measure"] == "kl" for x in cells.values()):

@@ -70,8 +70,12 @@ class Placer:
             which = YARDSTICKS.get(setting(result, role) or result["measure"])
             row = role.capitalize() + (f" ({which})" if which else "")
             return Place(kind, question, row, name_of(result, with_role=False), below=True)
+        if kind == "judges":
+            return Place(kind, question, subject or "Annotators", name)
         if kind == "means" and subject is None:
             return Place(kind, "", question, name)
+        if kind == "separability":
+            return Place(kind, "", f"{name} ({question})" if question else name, "Value")
         if subject is None:
             column = question or "Overall" if kind == "agreement" else "Value"
             return Place(kind, "" if kind == "agreement" else question, name, column)

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -33,10 +32,8 @@ MOST_MAPPED, MOST_PAIRS_SHOWN = 60, 45
 def analyse_preferences(
     chain: Sequence[Step], resampling: Resampling, feedback: Feedback
 ) -> Section:
-    record, versions = (
-        chain[-1].record,
-        [PairwiseSettings.model_validate(x) for x in chain[-1].record.protocols],
-    )
+    record = chain[-1].record
+    versions = [PairwiseSettings.model_validate(x) for x in record.protocols]
     field, aligned = _field(chain[0].record, settings := versions[-1], feedback)
     deltas = {
         (key, pair): x.separability for key, own in aligned.items() for pair, x in own.items()
@@ -46,9 +43,11 @@ def analyse_preferences(
     mean = mean_result("separability", None, by_input, stamp, resampling, separating.NO_SAMPLES)
 
     people = [x for x in record.judgements if x.kind != "model" and not x.repeat]
-    criteria = {x.key: x.prompt for each in reversed(versions) for x in each.criteria}
-    criteria = {x.key: x.prompt for x in settings.criteria} | criteria
-    findings, boards, charts = [Finding(record.key, mean)] if aligned else [], [], {}
+    criteria: dict[str, str] = {}
+    for each in (x for version in reversed(versions) for x in version.criteria):
+        criteria.setdefault(each.key, each.prompt)
+    findings = [Finding(record.key, mean)] if aligned else []
+    boards, charts = list[JSON](), dict[str, JSON]()
     for key, prompt in criteria.items():
         if any(key in x.answer["choices"] for x in record.judgements):
             feedback.progress("Ranking", len(boards), len(criteria))
@@ -127,22 +126,11 @@ def _criterion(
     models = dict.fromkeys(x.annotator for x in record.judgements if x.kind == "model")
     judges = {x: judge(record, x, people, key, resampling) for x in models if x}
 
-    ranks = [
-        replace(
-            x,
-            measure="rank",
-            value=board.ranks[str(x.subject)],
-            low=None,
-            high=None,
-            signature=x.signature.replace("rating", "rank", 1),
-        )
-        for x in board.ratings
-    ]
     controlled = styled.ratings if styled else []
     others = [*controlled, *plain, *weighted]
     results = [
         *board.ratings,
-        *ranks,
+        *board.rank_results(),
         *others,
         *(styled.effects if styled else ()),
         *leanings,
@@ -203,7 +191,7 @@ def _detail(key: str, field: Field, aligned: Mapping[Pair, Alignment], votes: li
 
     each, won = field.inputs[key], Counter[tuple[Pair, str]]()
     for vote in votes:
-        won[case_of(vote)[1], {1: vote.left, 0: vote.right}.get(vote.score, "")] += 1  # type: ignore[call-overload]
+        won[case_of(vote)[1], {1.0: vote.left, 0.0: vote.right}.get(vote.score, "")] += 1
     pairs = sorted(
         {*aligned, *(pair for pair, _ in won)},
         key=lambda x: (-aligned[x].separability if x in aligned else np.inf, x),

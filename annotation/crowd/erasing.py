@@ -165,7 +165,10 @@ def _erase_answers(annotator: Annotator) -> dict[int, Pruner]:
 
 
 def _all_of(stage: Stage) -> StageRecord:
-    """With judgements of any status, since any may have counted when items were derived."""
+    """With judgements of any status, since any may have counted when items were derived.
+
+    Of systems it has only the names.
+    """
     items = stage.items.filter(state__in=[Item.State.WITHDRAWN, Item.State.ACTIVE]).order_by(
         "-state"
     )
@@ -173,7 +176,8 @@ def _all_of(stage: Stage) -> StageRecord:
     if stage.task_type.hands_on_final:
         rulings = Ruling.objects.filter(item__in=items).exclude(answer=None)
         judgements += [JudgementRecord(x.item.key, x.answer or {}) for x in rulings]
-    return StageRecord(stage.key, stage.type, snapshots.item_records(items), judgements)
+    systems: dict[str, JSON] = {name: {} for name in stage.systems.values_list("name", flat=True)}
+    return StageRecord(stage.key, stage.type, snapshots.item_records(items), judgements, systems)
 
 
 def _prune(item: Item, prune: Pruner) -> None:

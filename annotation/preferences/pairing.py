@@ -36,9 +36,9 @@ class Field:
         self._similar = similarity(settings.similarity, embedder)
         for name in settings.mbr:
             self._enter(name, "MBR", lambda x: baselines.minimum_risk(x, self._similar))
+        share = settings.consensus_share
         for name in settings.consensus:
-            share = settings.consensus_share
-            self._enter(name, "consensus", lambda x: baselines.consensus(x, self._similar, share))  # noqa: B023
+            self._enter(name, "consensus", lambda x: baselines.consensus(x, self._similar, share))
 
     @property
     def systems(self) -> list[str]:
@@ -96,7 +96,7 @@ class Field:
                 f"that makes {total:,} pairs, and a stage can have {MOST_PAIRS:,}. Compare with a "
                 "baseline, in adaptive rounds, or on the most separable inputs."
             )
-        made = []
+        made: list[ItemRecord] = []
         for pair, wanted in room.items():
             made += islice((x for x in self._between(pair, number) if x.key not in taken), wanted)
         # Sorting by hash mixes the systems, so a task's place gives none away.

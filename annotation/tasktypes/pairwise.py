@@ -76,15 +76,12 @@ class PairwiseTask(TaskType[PairwiseSettings, PairwiseAnswer]):
             for own in x.samples.values()
             for y in own
         }
-        others = tuple(f"{name} (" for name in source.systems)
+        others = {x + made for x in source.systems for made in ("", " (MBR)", " (consensus)")}
 
         def stays(item: ItemRecord) -> bool:
             sides = zip(item.private["systems"], (item.fields["a"], item.fields["b"]), strict=True)
             return all(
-                name in source.systems
-                or name.startswith(others)
-                or (item.private["input_id"], text) in texts
-                for name, text in sides
+                name in others or (item.private["input_id"], text) in texts for name, text in sides
             )
 
         return lambda item, answers: (item, answers) if stays(item) else None

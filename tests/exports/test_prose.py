@@ -152,7 +152,7 @@ def test_peoples_text_stays_text_in_every_version(make_form, export, tmp_path):
     assert shown.count("No annotator answered under it.") == 1
 
     if not shutil.which("pdflatex"):
-        pytest.skip("The rest needs pdflatex.")
+        lacking("Install texlive-latex-recommended.")
     body = r"\input{methods}\bibliographystyle{plain}\bibliography{references}"
     main = rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}"
     (out / "paper" / "draft.tex").write_text(main, "utf-8")

@@ -55,6 +55,7 @@ def furnish(lead, client, make_form, run, write):
     run("ingest", write("in.jsonl", people), "--study", "study")
     run("outputs", "study", write("p.csv", f"system,item,answer\n{HOSTILE},q1,{HOSTILE}\n"))
     _add_coding(run, write)
+    _add_pairs(run, write)
     Study.objects.update(title=HOSTILE, description=HOSTILE)
     Stage.objects.update(title=HOSTILE)
     run("report", "study")
@@ -84,6 +85,8 @@ def furnish(lead, client, make_form, run, write):
         of_form = {"annotator_id", "link_id", "item_id", "run_id"} & set(parameters)
         keys = ["coding"] if name in CODING else ["form", "groups"][: 1 if of_form else 2]
         keys += ["coding"] if name in ("versions", "runs", "detail") else []
+        if not of_form and name not in CODING:
+            keys += ["pairs"] if name == "detail" else ["outputs", "pairs"]
         for stage_key in keys if isinstance(name, str) else ():
             given = values | {"stage_key": stage_key, "token": own_tokens.get(name, stage.token)}
             given |= {"job_id": exported.pk} if "export" in name else {}
@@ -107,6 +110,19 @@ def _add_coding(run, write):
     [own] = developing.begin(stage, lambda x, y: runs.Order(scope=x, items=y), 1, queue=False)
     runs.store(own, [(own.items[0], 0, {"codes": [HOSTILE], "reasons": {HOSTILE: HOSTILE}})])
     runs.finish(own)
+
+
+def _add_pairs(run, write):
+    rows = "".join(f"{HOSTILE},{HOSTILE * n},{HOSTILE} {n * k}\n" for n in (1, 2) for k in (1, 3))
+    write("o.csv", f"input,system,output\n{rows}")
+    criteria = [{"key": "best", "prompt": HOSTILE, "definition": HOSTILE}]
+    stages = [
+        {"key": "outputs", "type": "outputs", "items": "o.csv"},
+        {"key": "pairs", "type": "pairwise", "criteria": criteria, "markdown": True},
+    ]
+    run("load", write("o.yaml", json.dumps({"study": "study", "stages": stages})), "--open")
+    run("advance", "study", "pairs")
+    Person(Stage.objects.get(key="pairs"), "judge").give(choices={"best": "tie"}, reason=HOSTILE)
 
 
 def _add_run(stage):

@@ -13,7 +13,7 @@ _EDITING, _LABELLING = "post-editing or annotation", "classification or labellin
 # By the kind of a form's question, or else by the task type.
 ELICITATION = {
     **dict.fromkeys(("scale", "number"), "direct quality estimation"),
-    "rank": "relative quality estimation",
+    **dict.fromkeys(("rank", "pairwise"), "relative quality estimation"),
     "text": "qualitative feedback",
     **dict.fromkeys(("spans", "pyramid", "marking", "correction", "closest", "review"), _EDITING),
     **dict.fromkeys(("choice", "choices", "codebook", "cluster", "match", "presence"), _LABELLING),
@@ -36,12 +36,16 @@ def criteria(stage: Record) -> Iterator[tuple[str, list[Entry]]]:
     measured = measures.variables(stage)
     for key, (variable, question) in asked.items():
         own = [x for x in measured if x["name"].split(",")[0].split("@")[0] == key]
-        entries = [*_nature(question), *_asking(stage, key, variable, question), *_agreement(own)]
+        entries = [
+            *_nature(question.kind if question else stage.about["type"]),
+            *_asking(stage, key, variable, question),
+            *_agreement(own),
+        ]
         yield f"Section 4: {stage.title}, {quote(key)}", entries
 
 
-def _nature(question: Question | None) -> list[Entry]:
-    relative = question and question.kind == "rank"
+def _nature(kind: str) -> list[Entry]:
+    relative = kind in ("rank", "pairwise")
     suggested = f"Suggested: {'relative' if relative else 'absolute'}, and intrinsic."
     return [
         (
@@ -61,13 +65,14 @@ def _asking(stage: Record, key: str, variable: Variable, question: Question | No
     kind = question.kind if question else stage.about["type"]
     definition = question.definition.strip() if question else ""
     # Other types' labels are our words for what an answer amounts to, and nobody chose among them.
-    offered = list(variable.labels.values()) if question or kind == "codebook" else []
+    offered = list(variable.labels.values()) if question or kind in ("codebook", "pairwise") else []
     if question and kind == "rank":
         offered = list(question.categories.values())
     scale = f"The {len(offered):,} values were {series(map(quote, offered))}." if offered else ""
     task = f"The answer was {tasks.answer_form(question)}." if question else tasks.task(stage)
     shuffled = "The options were shuffled for each task." * getattr(question, "shuffle", False)
-    prompt = quote(variable.prompt) if question else "The instructions are in instructions.md."
+    worded = question or kind == "pairwise"
+    prompt = quote(variable.prompt) if worded else "The instructions are in instructions.md."
     form = ELICITATION.get(kind)
     summed = paragraph(_SUMMED.get(kind, ""), *measures.scoring(stage))
     return [

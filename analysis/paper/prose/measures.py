@@ -45,6 +45,17 @@ SCORES = {
     "majority found in it.",
     ("correction", "f0.5"): "Systems were scored by precision, recall and F0.5 over edits, with "
     f"MaxMatch {cite('dahlmeier2012better')}.",
+    (
+        "",
+        "rating",
+    ): f"Systems were rated by the Bradley–Terry model {cite('bradley1952rank')}, with "
+    "a tie as half a win and a mean of 1000. A system's rank is one more than the number of "
+    f"systems whose interval lies wholly above its own {cite('chiang2024chatbot')}. These intervals "
+    "resample the inputs.",
+    ("", "separability"): "An input's separability is the greater of two systems' self-alignments "
+    f"less their cross-alignment {cite('ghosh2024compare')}.",
+    ("", "judge_agreement"): "A model judged each pair in both orders, and its verdict was a tie "
+    "unless it favoured one output over the two.",
     ("", "prevalence"): "The prevalence of each code was estimated from a model's labels, "
     f"corrected on the sealed sample by PPI++ {cite('angelopoulos2023ppi')}, with analytic "
     "intervals.",

@@ -62,6 +62,8 @@ def _parts(material: Material) -> Iterator[tuple[str, str]]:
 
 
 def _stage(stage: Record) -> str:
+    if stage.kind.asks_nobody:
+        return tasks.items(stage)
     if not (stage.begun or stage.facts["model_labels"] or stage.facts["excluded"]):
         return paragraph("This stage has no judgements in its main round.", tasks.pilots(stage))
     told = (

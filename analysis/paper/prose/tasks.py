@@ -52,12 +52,32 @@ def _codebook(settings: Any) -> str:
     return f"give {to} {'any' if settings.multiple else 'at most one'} of a codebook's {codes}"
 
 
+def _pairwise(settings: Any) -> str:
+    asked = series(quote(x.prompt) for x in settings.criteria)
+    made = {
+        "all": "Every two systems were paired",
+        "baseline": f"Each system was paired with {quote(settings.baseline)}",
+        "adaptive": "Systems were paired in rounds, where the ranking was least certain",
+    }
+    selected = (
+        f", on the {counted(settings.most_separable, 'most separable input')} only "
+        f"{cite('ghosh2024compare')}, so the results do not stand for all the inputs"
+        if settings.most_separable
+        else ""
+    )
+    return (
+        f"compare two outputs for one input on {asked}, blind to the systems and with the sides "
+        f"shuffled, {'with' if settings.ties else 'without'} ties. {made[settings.pairs]}{selected}"
+    )
+
+
 _PYRAMID = cite("nenkova2004evaluating")
 # By type, from its settings: what follows "The task was to". Other types get their own title.
 TASKS: dict[str, str | Callable[[Any], str]] = {
     "form": _form,
     "collect": _collect,
     "codebook": _codebook,
+    "pairwise": _pairwise,
     "cluster": "sort the distinct answers to each question into groups of like meaning, "
     "discarding those that did not answer it",
     "match": lambda x: (

@@ -1,0 +1,186 @@
+"""From a table of outputs to pairs, votes and a study's results."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from annotation.assistants import ordering, runs
+from annotation.assistants.working import work
+from annotation.crowd.erasing import erase
+from annotation.items import active_items
+from annotation.models import Stage
+from projects.errors import InputError
+from projects.feedback import Feedback
+from tests.support.chat import chat_server, user_text
+from tests.support.pages import do_jobs
+from tests.support.studies import Person, annotator
+
+# The better a system, the more stars its outputs have.
+STARS = {"alpha": 3, "beta": 2, "gamma": 1}
+TABLE = [(f"q{n}", x, f"{'★' * k} on {n}") for n in range(6) for x, k in STARS.items()]
+
+
+@pytest.fixture
+def make(db, run, write):
+    def make(rows=TABLE, **keys):
+        write("outputs.csv", "\n".join(["input,system,output", *map(",".join, rows)]))
+        stages = [
+            {"key": "outputs", "type": "outputs", "items": "outputs.csv"},
+            {"key": "pairs", "type": "pairwise", "per_item": 2} | keys,
+        ]
+        run("load", write("study.yaml", json.dumps({"study": "study", "stages": stages})), "--open")
+        run("advance", "study", "pairs")
+        return Stage.objects.get(key="pairs")
+
+    return make
+
+
+def by_stars(left, right):
+    return "left" if left.count("★") > right.count("★") else "right"
+
+
+def vote(stage, name, choose=by_stars):
+    """Returns the texts of each pair that was met."""
+    person, met = Person(stage, name), []
+    reply = person.post()
+    while reply["state"] == "task":
+        met.append([reply["shown"][x]["text"] for x in ("left", "right")])
+        reply = person.post(lease=reply["lease"], answer={"choices": {"overall": choose(*met[-1])}})
+    return met
+
+
+def pairings(stage):
+    return Counter(tuple(sorted(x.private["systems"])) for x in active_items(stage))
+
+
+def report(run):
+    return run("report", "study", "--json", "--resamples", 50)
+
+
+def test_shuffled_sides_are_read_back_as_systems(make, run):
+    stage = make()
+    met = vote(stage, "ann")
+    assert len(met) == 18
+    assert {by_stars(*x) for x in met} == {"left", "right"}
+    assert report(run).result("rating", "alpha")["reason"].startswith("It won every vote")
+    vote(stage, "bob", lambda *_: "tie")
+    found = report(run)
+    alpha, beta, gamma = (found.result("rating", x)["value"] for x in STARS)
+    assert alpha > beta == pytest.approx(1000)
+    assert alpha - beta == pytest.approx(beta - gamma)
+    assert found.result("longer_share")["value"] == 1
+
+
+def test_each_system_meets_only_the_baseline(make):
+    assert pairings(make(pairs="baseline", baseline="beta")) == {
+        ("alpha", "beta"): 6,
+        ("beta", "gamma"): 6,
+    }
+
+
+@pytest.mark.parametrize(
+    ("rows", "keys", "cause"),
+    [
+        (TABLE, {"pairs": "baseline", "baseline": "betta"}, "no system .betta.*beta"),
+        (TABLE, {"most_separable": 2}, "two texts or more"),
+        (TABLE[::3], {}, "only .*alpha"),
+        (TABLE[:5:4], {}, "same input"),
+    ],
+)
+def test_what_gives_no_pairs_is_refused_with_its_cause(make, rows, keys, cause):
+    with pytest.raises(InputError, match=cause):
+        make(rows, **keys)
+
+
+def test_a_lead_starts_the_next_round_when_one_is_complete(make, lead, client):
+    stage, page = make(pairs="adaptive", per_round=6, per_item=1), "/studies/study/"
+    assert "next round" not in client.get(page).text
+    first = vote(stage, "ann")
+    assert "Start the next round" in client.get(page).text
+    client.post(f"{page}stages/pairs/advance/")
+    do_jobs()
+    second = vote(stage, "ann")
+    assert len({frozenset(x) for x in first + second}) == 12
+    assert Counter(x.private["round"] for x in active_items(stage)) == {1: 6, 2: 6}
+
+
+def test_only_the_most_separable_inputs_are_asked_and_the_results_say_so(make, run, lead, client):
+    said = {"apart": ("red fox", "blue jay"), "alike": ("old oak", "old oak")}
+    rows = [(x, y, z) for x, own in said.items() for y, z in zip("AB", own, strict=True)] * 2
+    stage = make(rows, most_separable=1)
+    assert [sorted(x) for x in vote(stage, "ann")] == [["blue jay", "red fox"]]
+    found = report(run)
+    assert found.result("separability")["value"] == 0.5
+    assert "inputs:most-separable-by-words" in found.result("rating", "A")["signature"]
+    run("report", "study")
+    assert "most separable" in client.get("/studies/study/results/").text
+
+
+def test_the_most_typical_sample_is_entered_as_a_baseline(make):
+    rows = [("q", "A", x) for x in ("cats", "red fox", "red fox den", "fox den")]
+    stage = make([*rows, ("q", "B", "jay")], mbr=["A"], pairs="baseline", baseline="A (MBR)")
+    assert sorted(map(sorted, vote(stage, "ann"))) == [
+        ["cats", "red fox den"],
+        ["jay", "red fox den"],
+    ]
+
+
+@pytest.mark.parametrize(("sighted", "agreement", "left"), [(True, 1, 0.5), (False, 0, 1)])
+def test_a_model_judges_both_orders_and_stays_out_of_the_ranking(
+    make, run, sighted, agreement, left
+):
+    def reply(body):
+        choice = by_stars(*user_text(body).split("Right")) if sighted else "left"
+        return {"reason": "So.", "choices": {"overall": choice}}
+
+    vote(stage := make(), "ann")
+    with chat_server(reply) as server:
+        own = runs.create(stage, ordering.order_for(stage, server.connect(), "all"))
+        work(own, Feedback())
+    assert len(server.requests) == 36
+    assert not any(x in json.dumps(server.requests) for x in STARS)
+    found, name = report(run), own.annotator.pseudonym
+    assert found.result("judge_agreement", name)["value"] == agreement
+    assert found.result("order_consistency", name)["value"] == agreement
+    assert found.result("left_share", name)["value"] == left
+    assert found.result("rating", "alpha")["n"] == 12
+
+
+@pytest.fixture
+def explained(db, run, write):
+    write("q.csv", "id,question\nq1,Why?\n")
+    write("m.csv", "system,item,answer\nmodel,q1,by chance\n")
+    stages = [
+        {"key": "why", "type": "collect", "items": "q.csv", "outputs": "m.csv", "per_item": 2},
+        {"key": "pairs", "type": "pairwise", "samples_per_pair": 2},
+    ]
+    run("load", write("study.yaml", json.dumps({"study": "study", "stages": stages})), "--open")
+    for name in ("ann", "bob"):
+        Person(Stage.objects.get(key="why"), name).finish(f"says {name}")
+    run("advance", "study", "pairs")
+    return Stage.objects.get(key="pairs")
+
+
+def test_nobody_judges_their_own_explanation(explained):
+    assert not Person(explained, "ann").send({}).content.count(b"says ann")
+    assert not explained.round.leases.exists()
+    assert sorted(max(x) for x in vote(explained, "cat")) == ["says ann", "says bob"]
+
+
+def test_a_pair_is_erased_with_the_answer_in_it(explained):
+    vote(explained, "cat")
+    erase(annotator("ann"), with_answers=True)
+    do_jobs()
+    assert "says ann" not in str(list(explained.items.values_list("fields")))
+    assert [max(x) for x in vote(explained, "dan")] == ["says bob"]
+
+
+def test_erasing_a_judge_keeps_the_pairs_of_a_made_baseline(make):
+    rows = [("q", "A", x) for x in ("One. Two.", "One. Six.", "One. Ten.")]
+    vote(stage := make([*rows, ("q", "B", "jay")], consensus=["A"]), "ann")
+    before = pairings(stage)
+    erase(annotator("ann"), with_answers=True)
+    do_jobs()
+    assert ("A (consensus)", "B") in before
+    assert pairings(stage) == before
