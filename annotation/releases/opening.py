@@ -37,7 +37,8 @@ class Export:
         self.files = files
         manifest = self.document(MANIFEST)
         hashes = manifest.get("files")
-        if manifest.get("program") != "manyvoices" or not isinstance(hashes, dict):
+        ours = manifest.get("program") == "manyvoices" and type(manifest.get("format")) is int
+        if not (ours and isinstance(hashes, dict)):
             raise InputError(f"{MANIFEST} in {files.name} is not that of a Manyvoices export.")
         if manifest.get("format") not in range(1, FORMAT + 1):
             raise InputError(

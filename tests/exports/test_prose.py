@@ -22,6 +22,7 @@ from annotation.paying.payroll import payees
 from annotation.paying.rates import Rates
 from annotation.tasktypes import TASK_TYPES
 from tests.support.exports import document
+from tests.support.needs import lacking
 from tests.support.paid import TERMS, Participant, enrolment, work
 from tests.support.studies import Person, annotator
 

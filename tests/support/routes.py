@@ -85,8 +85,7 @@ def furnish(lead, client, make_form, run, write):
         of_form = {"annotator_id", "link_id", "item_id", "run_id"} & set(parameters)
         keys = ["coding"] if name in CODING else ["form", "groups"][: 1 if of_form else 2]
         keys += ["coding"] if name in ("versions", "runs", "detail") else []
-        if not of_form and name not in CODING:
-            keys += ["pairs"] if name == "detail" else ["outputs", "pairs"]
+        keys += {"detail": ["pairs"], "stage": ["outputs", "pairs"]}.get(name, [])
         for stage_key in keys if isinstance(name, str) else ():
             given = values | {"stage_key": stage_key, "token": own_tokens.get(name, stage.token)}
             given |= {"job_id": exported.pk} if "export" in name else {}

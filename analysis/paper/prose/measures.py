@@ -50,8 +50,8 @@ SCORES = {
         "rating",
     ): f"Systems were rated by the Bradley–Terry model {cite('bradley1952rank')}, with "
     "a tie as half a win and a mean of 1000. A system's rank is one more than the number of "
-    f"systems whose interval lies wholly above its own {cite('chiang2024chatbot')}. These intervals "
-    "resample the inputs.",
+    f"systems whose interval lies wholly above its own {cite('chiang2024chatbot')}. "
+    "These intervals resample the inputs.",
     ("", "separability"): "An input's separability is the greater of two systems' self-alignments "
     f"less their cross-alignment {cite('ghosh2024compare')}.",
     ("", "judge_agreement"): "A model judged each pair in both orders, and its verdict was a tie "
