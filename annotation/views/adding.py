@@ -88,7 +88,9 @@ def _onward(request: HttpRequest, stage: Stage, job: Job | None) -> HttpResponse
     if job is None or job.error:
         messages.error(request, "Those files are no longer here. Send them again.")
         return redirect("add_items", stage.study.key, stage.key)
-    messages.success(request, f"The stage now has {stage.item_count:,} items.")
+    # Such a stage has no builder, so this is read on the page of the next.
+    name = f"“{stage.title}”" if stage.task_type.asks_nobody else "The stage"
+    messages.success(request, f"{name} now has {stage.item_count:,} items.")
     for note in job.notes:
         messages.warning(request, note)
     stage = (stage.task_type.asks_nobody and stage.followers.first()) or stage

@@ -25,7 +25,8 @@ function taskCards() {
   const { instructions, ...rest } = editor.common.properties;
   const own = Object.entries(editor.own.properties).filter(([, schema]) => schema.widget !== "hidden");
   const groups = [{ instructions }, ...own.map(([name, schema]) => ({ [name]: schema }))];
-  const lists = groups.filter((group) => group.instructions || Object.values(group)[0].type === "array");
+  const isList = ({ type, more }) => type === "array" && !more;
+  const lists = groups.filter((group) => group.instructions || isList(Object.values(group)[0]));
   const others = Object.assign({}, ...groups.filter((group) => !lists.includes(group)), rest);
   return [...lists, others].map((properties) => ["", properties]);
 }
