@@ -117,13 +117,13 @@ class PairwiseTask(TaskType[PairwiseSettings, PairwiseAnswer]):
     def check(self, fields: JSON, answer: PairwiseAnswer) -> None:
         keys = {criterion.key for criterion in self.settings.criteria}
         if unknown := answer.choices.keys() - keys:
-            raise InvalidAnswer(f"These are not asked: {some_of(unknown)}")
+            raise InvalidAnswer(f"These were not asked: {some_of(unknown)}.")
         if keys - answer.choices.keys() or not set(answer.choices.values()) <= set(self.choices):
             raise InvalidAnswer("Choose an answer to each question.")
         if self.settings.reason == "required" and not fold(answer.reason):
             raise InvalidAnswer("Say why.")
         if self.settings.reason == "off" and answer.reason:
-            raise InvalidAnswer(f"These are not asked: {some_of(['reason'])}")
+            raise InvalidAnswer(f"These were not asked: {some_of(['reason'])}.")
 
     def unblind(self, item: ItemRecord, layout: JSON, answer: PairwiseAnswer) -> JSON:
         sides = {"left": layout["left"], "right": OTHER[layout["left"]]}

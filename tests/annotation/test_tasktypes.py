@@ -20,6 +20,8 @@ from annotation.tasktypes.base import InvalidAnswer, Upstream
 from projects.feedback import Feedback
 from projects.text import fold
 
+ASKING = [name for name, kind in TASK_TYPES.items() if not kind.asks_nobody]
+
 
 def answered(task_type, item, seed=0, hints=None):
     layout = task_type.arrange(item, Random(seed))
@@ -39,6 +41,7 @@ def samples():
             judgements = [
                 JudgementRecord(item.key, kind.accept(item, *answered(kind, item, n, stage.hints)))
                 for item in items
+                if not kind.asks_nobody
                 for n in range(1 if source else 15)
             ]
             systems = source.systems if source else stage.systems
@@ -48,12 +51,12 @@ def samples():
     return found
 
 
-@pytest.fixture(scope="module", params=TASK_TYPES)
+@pytest.fixture(scope="module", params=ASKING)
 def sample(request, samples):
     return samples[request.param]
 
 
-@pytest.mark.parametrize("name", TASK_TYPES)
+@pytest.mark.parametrize("name", ASKING)
 def test_a_type_has_a_template_a_script_and_described_strict_settings(name):
     assert get_template(f"work/{name}.html")
     assert "export function mount" in (settings.STATIC_ROOT / f"js/tasks/{name}.js").read_text(

@@ -36,6 +36,7 @@ FOR_PROGRAMS = {
     "These are in two places: {}.",
     "These were not asked: {}.",
     "These were not on the board: {}.",
+    "This stage takes no answers.",
     "This task keeps no such draft.",
     "codes: must list the code of every mark.",
     "spans: codes go on the whole item here.",
@@ -61,7 +62,8 @@ def in_templates() -> list[str]:
 def in_tasks() -> list[str]:
     sources = "".join(x.read_text("utf-8") for x in sorted(ROOT.glob("annotation/tasktypes/*.py")))
     headings = re.findall(r'Heading\("([^"]+)"', sources)
-    return [*(x.instructions for x in TASK_TYPES.values()), *SLOT_QUESTIONS.values(), *headings]
+    instructions = [x.instructions for x in TASK_TYPES.values() if not x.asks_nobody]
+    return [*instructions, *SLOT_QUESTIONS.values(), *headings]
 
 
 def in_errors() -> list[str]:

@@ -7,6 +7,8 @@ const LARGEST = 12;
 
 export function mountFields(ui) {
   let scale = 1;
+  let enlarged;
+  const images = () => [...ui.fields.querySelectorAll("img")];
 
   /** Keeps the point at the middle of the pane in place. */
   function zoom(to) {
@@ -19,6 +21,10 @@ export function mountFields(ui) {
 
   function enlarge(image) {
     Object.assign(ui.large, { src: image.src, alt: image.alt });
+    enlarged = image;
+    ui.caption.textContent = image.alt;
+    ui.caption.hidden = images().length < 2;
+    if (ui.zoom.open) return; // The next picture is seen at the same place and size.
     ui.zoom.showModal();
     zoom(1);
     // On a phone the picture fills the width already, so fitting it would enlarge nothing.
@@ -57,6 +63,7 @@ export function mountFields(ui) {
   ui.large.addEventListener("dblclick", () => zoom(scale > 1 ? 1 : 2.5));
 
   return {
+    build,
     show(fields) {
       ui.zoom.close();
       ui.fields.replaceChildren(...fields.map(build));
@@ -64,9 +71,8 @@ export function mountFields(ui) {
       ui.zoomKey.hidden = !fields.some((field) => field.as === "image");
     },
     key(key) {
-      const image = ui.fields.querySelector("img");
-      if (!ui.zoom.open) image && enlarge(image);
-      else if (key === "z") ui.zoom.close();
+      const next = images()[ui.zoom.open ? images().indexOf(enlarged) + 1 : 0];
+      if (key === "z") next ? enlarge(next) : ui.zoom.close();
       else if (["+", "=", "-"].includes(key)) zoom(key === "-" ? scale / STEP : scale * STEP);
       else return false;
       return true;
