@@ -1,7 +1,8 @@
 """`outputs`: a table of what systems gave for some inputs. A `pairwise` stage draws on it."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 
@@ -13,7 +14,8 @@ from projects.errors import InputError, listed
 from projects.files.media import Media
 from projects.files.source import Source
 from projects.files.tables import Row, Table, read_table
-from projects.text import digest
+from projects.files.writing import restored
+from projects.text import counted, digest, lookalikes
 
 # What each column may be called. An `id` that repeats is the input's.
 NAMES = {
@@ -47,29 +49,35 @@ class OutputsTask(TaskType[OutputsSettings, Answer]):
 
     def read_table(self, source: Source, id_column: str = "id") -> Table:
         table = read_table(source, [id_column, *(x for own in NAMES.values() for x in own)])
-        found = {x: next((y for y in own if y in table.columns), x) for x, own in NAMES.items()}
+        spelled = {_letters(x): x for x in table.columns}
+        found = {
+            name: next((spelled[x] for x in map(_letters, own) if x in spelled), name)
+            for name, own in NAMES.items()
+        }
         distinct = len({row.cells.get(id_column) for row in table.rows}) == len(table.rows)
         if id_column in table.columns and not distinct and found["input_id"] not in table.columns:
             found["input_id"] = id_column
         names = {old: new for new, old in found.items()}
-        rows = [Row(x.place, {names.get(k, k): v for k, v in x.cells.items()}) for x in table.rows]
+        rows = [
+            Row(x.place, {names.get(k, k): restored(v) for k, v in x.cells.items()})
+            for x in table.rows
+        ]
         columns = [names.get(x, x) for x in table.columns]
-        if not (distinct and id_column in columns) and "system" in columns:
+        if not (distinct and id_column in columns):
             seen = Counter[str]()
             for row in rows:
-                seen[
-                    stem := f"{_input_id(row.cells)[:100]}/{row.cells['system'].strip()[:80]}"
-                ] += 1
+                stem = f"{_input_id(row.cells)[:100]}/{row.cells.get('system', '').strip()[:80]}"
+                seen[stem] += 1
                 row.cells[id_column] = f"{stem}/{seen[stem]}"
             columns = list(dict.fromkeys([id_column, *columns]))
-        return replace(table, columns=columns, rows=rows)
+        notes = tuple(f"{table.name}: {note}" for note in _oddities(rows))
+        return replace(table, columns=columns, rows=rows, notes=notes)
 
     def check_columns(self, kinds: Mapping[str, str]) -> None:
         for wanted in (["system"], ["output"], ["input", "input_id"]):
             if not kinds.keys() & wanted:
-                raise InputError(
-                    f"has no column {' or '.join(map(repr, wanted))}. Found {listed(kinds, 20)}."
-                )
+                found = listed((x for x in kinds if x != "id"), 20)  # We may have added that.
+                raise InputError(f"has no column {' or '.join(map(repr, wanted))}. Found {found}.")
 
     def media_columns(self, sample: Mapping[str, Sequence[str]], media: Media) -> dict[str, str]:
         return {x: kind for x in ("input", "output") if (kind := media_kind(x, sample.get(x, [])))}
@@ -109,6 +117,27 @@ class OutputsTask(TaskType[OutputsSettings, Answer]):
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         return {}
+
+
+def _oddities(rows: Sequence[Row]) -> Iterator[str]:
+    texts, others = dict[str, str](), list[str]()
+    for row in rows:
+        text = row.cells.get("input", "").strip()
+        if text and texts.setdefault(_input_id(row.cells), text) != text:
+            others.append(row.place)
+    if others:
+        yield f"an id's first input is used, and these rows have another: {listed(others)}."
+    if blank := [x.place for x in rows if not x.cells.get("output", "?").strip()]:
+        yield f"{counted(len(blank), 'empty output')} kept among the samples: {listed(blank)}."
+    systems = dict.fromkeys(x.cells.get("system", "").strip() for x in rows)
+    stopped = [[x[:-1], x] for x in systems if x.endswith(".") and x[:-1] in systems]
+    if groups := lookalikes(systems) + stopped:
+        yield f"these count as different systems: {'; '.join(map(listed, groups[:5]))}."
+
+
+def _letters(column: str) -> str:
+    """The same for `input_id`, `input id` and `inputid`."""
+    return re.sub("[ _-]", "", column)
 
 
 def _input_id(cells: Mapping[str, str]) -> str:
