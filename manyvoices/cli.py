@@ -21,6 +21,7 @@ COMMANDS = {
         "plan",
         "cluster",
         "match",
+        "baselines",
         "score",
         "verify",
     ],

@@ -15,6 +15,7 @@ from analysis.pairing import compare
 from analysis.results import Resampling, Result
 from annotation.commonsense.space import CUT, THRESHOLD
 from annotation.embeddings import load_embedder
+from annotation.preferences.similarity import LABELS
 from projects.commands import FileCommand, whole_number
 
 
@@ -52,6 +53,12 @@ def add_model_options(parser: ArgumentParser, *steps: str) -> None:
     if "match" in steps:
         about = "the similarity that a prediction needs to a cluster (default %(default)s)"
         parser.add_argument("--threshold", type=finite, default=THRESHOLD, help=about)
+
+
+def add_similarity_options(parser: ArgumentParser) -> None:
+    about = "how two texts are compared (default %(default)s)"
+    parser.add_argument("--similarity", choices=list(LABELS), default="words", help=about)
+    add_model_options(parser)
 
 
 def matcher(options: Mapping[str, Any]) -> Matcher:

@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.results import Resampling, Result, mean_result, signature
 from analysis.stats.bootstrap import mean_interval
-from annotation.preferences.separability import Pair, consistency
+from annotation.preferences.separability import Alignment, Pair, consistency
 from annotation.preferences.votes import Vote
 from annotation.records import JSON
 
@@ -21,6 +21,23 @@ NO_SERIES = "It needs people who each rated two or more pairs of samples for one
 
 def case_of(vote: Vote) -> Case:
     return str(vote.input), (min(vote.left, vote.right), max(vote.left, vote.right))
+
+
+def alignment_results(
+    cases: Mapping[Case, Alignment], systems: Sequence[str], stamp: JSON, resampling: Resampling
+) -> list[Result]:
+    """Each is a mean over inputs, and within an input over its pairs of systems."""
+    own: dict[str, dict[str, float]] = {name: {} for name in systems}
+    for (key, pair), each in cases.items():
+        for name, value in zip(pair, each.own, strict=True):
+            if value is not None:
+                own[name][key] = value
+    measures: list[tuple[str, str | None, dict[str, float]]] = [
+        ("separability", None, by_input({case: x.separability for case, x in cases.items()})),
+        *(("self_alignment", name, parts) for name, parts in own.items()),
+        ("cross_alignment", None, by_input({case: x.cross for case, x in cases.items()})),
+    ]
+    return [mean_result(*x, stamp, resampling, NO_SAMPLES) for x in measures]
 
 
 def consistencies(cast: Sequence[tuple[str | None, Vote]]) -> dict[Case, float]:
@@ -88,6 +105,7 @@ def by_input(values: Mapping[Case, float]) -> dict[str, float]:
 
 def histogram(values: Sequence[float]) -> list[JSON]:
     """From the most separable down. `above` is how many inputs come before each bar's."""
+    values = [round(x, 9) for x in values]  # No bar can be as narrow as a rounding error.
     counts, edges = np.histogram(values, min(BINS, max(len(set(values)) // 2, 1)))
     return [
         {"low": float(edges[n]), "high": float(edges[n + 1]), "count": int(counts[n])}

@@ -12,9 +12,11 @@ ALIKE = 0.5
 
 
 def minimum_risk(samples: Sequence[str], similar: Similarity) -> str:
-    """The sample that is most similar to the others. The first wins a tie."""
+    """The sample that is most similar to the others. The first wins a tie, and no blank one."""
     matrix = similar(samples)
-    return samples[int((matrix.sum(axis=1) - matrix.diagonal()).round(9).argmax())]
+    gains = (matrix.sum(axis=1) - matrix.diagonal()).round(9)
+    best = max(range(len(samples)), key=lambda n: (bool(samples[n].strip()), gains[n]))
+    return samples[best] if samples[best].strip() else ""
 
 
 def consensus(samples: Sequence[str], similar: Similarity, share: float) -> str:

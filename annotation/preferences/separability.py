@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
 from statistics import fmean
 
@@ -34,6 +35,7 @@ def alignments(
     ends = list(accumulate(len(samples[name]) for name in names))
     rows = {x: slice(end - len(samples[x]), end) for x, end in zip(names, ends, strict=True)}
 
+    @cache
     def own(name: str) -> float | None:
         block, size = matrix[rows[name], rows[name]], len(samples[name])
         return float(block.sum() - block.trace()) / (size * (size - 1)) if size > 1 else None
@@ -53,7 +55,8 @@ def scaled(found: Mapping[str, Mapping[Pair, Alignment]]) -> dict[str, dict[Pair
         for v in (*x.own, x.cross)
         if v is not None
     ]
-    low, width = min(values, default=0), max(values, default=0) - min(values, default=0) or 1
+    low, high = min(values, default=0), max(values, default=0)
+    width = high - low if high - low > 1e-9 else 1
 
     def scale(x: Alignment) -> Alignment:
         one, other = (None if v is None else (v - low) / width for v in x.own)

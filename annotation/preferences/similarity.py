@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
-import regex
 
 from annotation.embeddings import Embedder, Vectors
+from annotation.pyramids.text import words as word_stretches
 from projects.text import fold
 
 Name = Literal["words", "characters", "embeddings", "embeddings_by_length"]
@@ -19,15 +19,12 @@ LABELS = {
 }
 # From some texts to each one's similarity to each.
 Similarity = Callable[[Sequence[str]], Vectors]
-# Scripts that are written without spaces count by the character.
-_WORD = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+",
-    regex.V1,
-)
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(fold(text))
+    """A text with no letter or digit, such as an emoji, goes by what stands between its spaces."""
+    folded = fold(text).replace("_", " ")
+    return [folded[start:end] for start, end in word_stretches(folded)] or folded.split()
 
 
 def similarity(name: Name, embedder: Callable[[], Embedder]) -> Similarity:

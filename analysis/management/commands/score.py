@@ -9,7 +9,7 @@ from projects.commands import FileCommand
 # score(options, resampling, feedback).
 SCORES = (
     *("distribution", "clusters", "ratings", "pyramid", "presence", "corrections"),
-    *("prevalence", "substitution"),
+    *("prevalence", "substitution", "separability"),
 )
 
 
