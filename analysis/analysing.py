@@ -126,12 +126,16 @@ def _asks_several(record: StageRecord) -> bool:
 
 def _add_findings(found: Analysis, findings: Sequence[Finding], chain: Chain) -> None:
     stamp = "|annotators:simulated" if "simulated" in chain.kinds else ""
+    record = chain.analysed
+    ways = {x.private["selected_by"] for x in record.items} if record.type == "pairwise" else {""}
+    selected = "".join(f"|inputs:most-separable-by-{x}" for x in sorted(ways - {""}))
     for finding in findings:
         row: JSON = finding.result.as_json() | {
             "stage": finding.stage,
             "question": finding.question,
         }
-        row["signature"] += stamp
+        # Separability is that of all inputs, and selection inflates what people's votes give.
+        row["signature"] += selected * (row["measure"] != "separability") + stamp
         if row not in found.results:
             found.results.append(row)
 

@@ -215,9 +215,10 @@ def _map(figure: Any, chart: Chart, theme: Theme) -> None:
 
     values, size = np.ma.masked_invalid(np.array(chart["values"], float)), len(chart["names"])
     low, middle, high = np.linspace(chart["range"][0], chart["range"][1], 3)
-    side = min(figure.get_figwidth(), 2.2 + 0.45 * size)
+    margin = 0.06 * min(max(map(len, chart["names"])), 20)
+    side = min(figure.get_figwidth(), 1.8 + margin + 0.5 * size)
     figure.set_size_inches(side, side - 0.6)
-    axes, cell = figure.add_subplot(aspect=1), (side - 1.2) / size * 72
+    axes, cell = figure.add_subplot(aspect=1), (side - 0.6 - margin) / size * 72
     colours = LinearSegmentedColormap.from_list("", [theme.contrary, theme.rule, theme.accent])
     mesh = axes.pcolormesh(
         values, cmap=colours, vmin=low, vmax=high, edgecolor=theme.surface, lw=0.02 * cell

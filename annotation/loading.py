@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from annotation import stages
-from annotation.advancing import advance
+from annotation.advancing import advance, is_behind
 from annotation.crowd.links import load_platforms
 from annotation.crowd.preparing import add_known, check_rules
 from annotation.deleting import purge
@@ -71,7 +71,10 @@ def load_study(
             if open_stages and stage.source is None:
                 open_to_all(stage)
             elif open_stages and stage.source and stage.source.task_type.asks_nobody:
-                advance(stage, feedback)
+                # Advancing what is up to date would start another adaptive round.
+                stage.refresh_from_db()
+                if stage.state != Stage.State.OPEN or stage.piloting or is_behind(stage):
+                    advance(stage, feedback)
     return study
 
 

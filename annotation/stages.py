@@ -256,6 +256,10 @@ def change_state(stage: Stage, state: str) -> None:
     set_state(stage, Stage.State(state))
 
 
+def first_worked(study: Study) -> Stage | None:
+    return next((x for x in study.stages.all() if not x.task_type.asks_nobody), None)
+
+
 def join_path(stage: Stage) -> str:
     return reverse("join", args=[stage.token])
 

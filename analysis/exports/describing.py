@@ -14,6 +14,7 @@ from annotation.releases.credits import Credits
 from projects.models import Study
 
 WITHHELD = "[withheld for review]"
+_TITLE = re.compile(r"\b(prof|professor|dr|mr|mrs|ms)\b\.?", re.IGNORECASE)
 
 
 def describe_study(study: Study, anonymous: bool) -> JSON:
@@ -26,16 +27,18 @@ def describe_study(study: Study, anonymous: bool) -> JSON:
 
 def unnamer(study: Study, anonymous: bool) -> Callable[[Any], Any]:
     """Takes the team's names and addresses out of the texts that the team wrote."""
-    contacts = (
+    contacts = {
         x["contact"]
         for y in study.stages.all()
         for x in y.all_terms.values_list("settings", flat=True)
-    )
+    }
+    people = (_TITLE.sub("", x) for own in contacts for x in re.split(r"[,;<>()]", own))
     names = {*study.credits.get("authors", ()), study.credits.get("url", ""), *contacts}
+    names |= {x for x in people if len(x.split()) > 1}
     names |= set(study.memberships.values_list("lead__email", flat=True))
     longest = sorted(filter(None, map(str.strip, names)), key=lambda x: (-len(x), x))
     parts = [
-        *(rf"(?<!\w){re.escape(x)}(?!\w)" for x in longest),
+        *(r"(?<!\w)" + r"\s+".join(map(re.escape, x.split())) + r"(?!\w)" for x in longest),
         r"(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)+",
     ]
     pattern = re.compile("|".join(parts), re.IGNORECASE)
@@ -52,7 +55,7 @@ def unnamer(study: Study, anonymous: bool) -> Callable[[Any], Any]:
 
 # Keys and labels stay, as answers hold them.
 _PROSE = {"", "title", "description", "about", "contact", "consent", "warning", "system"}
-_PROSE |= {"prompt", "definition", "use_when", "not_when", "guidelines", "reason"}
+_PROSE |= {"prompt", "definition", "use_when", "not_when", "guidelines", "reason", "feedback"}
 
 
 def describe_stage(stage: Stage, withheld: Collection[str]) -> JSON:

@@ -32,10 +32,15 @@ class People:
     def secrets(self) -> set[str]:
         """Ids, tokens and codes that somebody may have typed or pasted into a text."""
         visits = Visit.objects.filter(link__stage__study=self.study)
+        links = Link.objects.filter(stage__study=self.study)
+        endings = (x for link in links for x in link.settings.get("outcomes", {}).values())
+        codes = self.study.stages.values_list("completion_code", "exit_code")
         return {
+            *(x["code"] for x in endings),
+            *(x for row in codes for x in row),
             *(x.identity.outside_id for x in self.everybody.values() if x.identity),
             *(name for name, public in self.renamed.items() if name != public),
-            *Link.objects.filter(stage__study=self.study).values_list("token", flat=True),
+            *links.values_list("token", flat=True),
             *(x for row in visits.values_list("outside_study", "session") for x in row),
         }
 

@@ -33,23 +33,22 @@ class Splitter:
         self._origins: dict[str, str] = {}
 
     def of_item(self, key: str, cells: JSON, keep: bool) -> str:
-        """Its own `split` column decides, if it has one. `keep` it for derived items."""
+        """Unless it was taught, its own `split` column decides. `keep` it for derived items."""
         own = (
             _NAMES.get(given.strip().lower())
             if isinstance(given := cells.get("split"), str)
             else None
         )
-        split = own or (
-            "train" if key in self._taught else SPLITS[bisect_right(self._bounds, self._rank(key))]
-        )
+        drawn = SPLITS[bisect_right(self._bounds, self._rank(key))]
+        split = "train" if key in self._taught else own or drawn
         if keep and self._origins.get(key) != "test":
             self._origins[key] = split
         return split
 
-    def of_derived(self, key: str) -> str:
+    def of_derived(self, key: str, unknown: str = "train") -> str:
         """A derived item's id begins with its origin's. Where several could be that, test wins."""
         found = {self._origins[x] for x in _starts(key) if x in self._origins}
-        return max(found, key=SPLITS.index, default="train")
+        return max(found, key=SPLITS.index, default=unknown)
 
     def _rank(self, key: str) -> int:
         return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8, key=self._seed).digest())

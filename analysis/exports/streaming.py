@@ -5,7 +5,7 @@ It reads in plain SQL, which is three times as fast as the ORM over a million ro
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
@@ -50,6 +50,8 @@ class Shared:
     # The number and the reason of each exclusion.
     exclusions: dict[int | None, tuple[int | None, str]]
     feedback: Feedback
+    # Takes the team's names out of its own texts, in an anonymous export.
+    unnamed: Callable[[Any], Any]
     # The judgements that count, for each annotator who has any judgement.
     counted: Counter[int] = field(default_factory=Counter)
     media: set[str] = field(default_factory=set)
@@ -126,7 +128,9 @@ class Stream:
         shared, stage, kind = self.shared, self.stage, self.tidier.kinds[-1]
         origin = key.removesuffix(f" ({use})") if use else key
         if stage.source_id:
-            split = shared.splitter.of_derived(origin)
+            # An origin that has left its table may have been a test item.
+            unknown = "test" if shared.withhold_test and not use else "train"
+            split = shared.splitter.of_derived(origin, unknown)
         else:
             group = kind.group_of(ItemRecord(origin, fields))
             split = shared.splitter.of_item(group, private | fields, self.leads_on)
@@ -141,6 +145,8 @@ class Stream:
 
         place = None if stage.source_id else ("items", stage.key, key)
         fields, private, expected = shared.mask.value([fields, private, expected], place)
+        if reason or expected:
+            reason, expected = shared.unnamed([reason, expected])
         shared.media.update(media.values())
         paths = {name: f"media/{file}" for name, file in media.items()}
         self._out["items"].append(
@@ -210,7 +216,7 @@ class Stream:
         shared, place, ruled = self.shared, (self.stage.key, item.key), []
         if ruling := self.rulings.get(pk):
             answer, note = shared.mask.value(
-                [ruling.answer, ruling.note], ("final_answers", *place)
+                [ruling.answer, shared.unnamed(ruling.note)], ("final_answers", *place)
             )
             ruled = self.tidier.values(item, ruling.protocol.version, answer)
             about = (ruling.protocol.version, moment(ruling.created), shared.simulated)

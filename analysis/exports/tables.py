@@ -3,10 +3,9 @@
 import json
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from analysis.exports import describing
 from analysis.exports.facts import stage_facts
@@ -47,9 +46,9 @@ def write_tables(
     with open_sinks(folder) as sinks:
         shared = Shared(
             *(sinks, people, mask, _splitter(study, options), options.withhold_test),
-            *(study.simulated, reasons, feedback),
+            *(study.simulated, reasons, feedback, unnamed),
         )
-        described = [_write_stage(stage, folder, shared, unnamed) for stage in stages]
+        described = [_write_stage(stage, folder, shared) for stage in stages]
         if not options.data_only:
             described = [
                 x | {"facts": unnamed(stage_facts(y))}
@@ -58,6 +57,8 @@ def write_tables(
         attributes = _write_people(shared, exclusions, options.attributes)
 
     about = unnamed(describing.describe_study(study, options.anonymous))
+    prose = ("title", "description", "ethics", "phrases")
+    about |= {name: mask.value(about[name], ("study", "", "")) for name in prose}
     about |= {"format": FORMAT, "as_of": shared.latest or moment(study.created)}
     about |= {"options": options.model_dump(), "masked": mask.changed}
     about |= {"rows": {table: sink.count for table, sink in sinks.items()}, "stages": described}
@@ -66,10 +67,10 @@ def write_tables(
     return Written(attributes, mask.changed or any(shared.withheld.values()))
 
 
-def _write_stage(stage: Stage, folder: Path, shared: Shared, unnamed: Callable[[Any], Any]) -> JSON:
+def _write_stage(stage: Stage, folder: Path, shared: Shared) -> JSON:
     """Returns its part of `study.json`."""
     Stream(stage, shared).run()
-    mask, sinks = shared.mask.value, shared.sinks
+    mask, sinks, unnamed = shared.mask.value, shared.sinks, shared.unnamed
     for x in stage.protocols.order_by("version"):
         texts = mask(unnamed([x.instructions, x.settings, x.reason]), ("protocols", stage.key, ""))
         sinks["protocols"].write(
@@ -81,7 +82,7 @@ def _write_stage(stage: Stage, folder: Path, shared: Shared, unnamed: Callable[[
             [(stage.key, name, k, mask(v, ("outputs", stage.key, k))) for k, v in said]
         )
     own: JSON = unnamed(describing.describe_stage(stage, shared.withheld[stage.key]))
-    own["terms"] = mask(own["terms"], ("study", stage.key, ""))
+    own |= {name: mask(own[name], ("study", stage.key, "")) for name in ("title", "terms")}
     own["runs"] = [x | {"brief": mask(x["brief"], None)} for x in own["runs"]]
     return own | {"drawn_from": _snapshot(stage, folder, shared)}
 

@@ -11,7 +11,6 @@ from analysis.results import Resampling, Result
 from annotation.embeddings import load_embedder
 from annotation.preferences.pairing import Field
 from annotation.preferences.settings import PairwiseSettings
-from annotation.records import JSON
 from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.files.writing import csv_rows, replacing
@@ -42,8 +41,7 @@ def score(
     votes = options["votes"]
     cast = read_cast(Source.open(votes), field.inputs, feedback) if votes else []
 
-    stamp: JSON = {"similarity": settings.similarity, "scaled": settings.scale}
-    stamp |= {"model": embedder().name} if settings.similarity.startswith("embeddings") else {}
+    stamp = field.stamp
     cases = {(key, pair): x for key, own in field.alignments.items() for pair, x in own.items()}
     steady = separating.consistencies(cast)
     results = separating.alignment_results(cases, field.systems, stamp, resampling)

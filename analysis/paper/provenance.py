@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from analysis.paper.measures import SELECTED
 from annotation.records import JSON
 from annotation.releases.reading import Release
 from annotation.releases.schema import FEWEST_HOLDERS, POOLED
@@ -55,6 +56,9 @@ def safeguards(release: Release) -> Iterator[str]:
             f"Annotators' attributes are given {how}. A value that fewer than {FEWEST_HOLDERS} "
             f"hold is replaced by {POOLED}."
         )
+    paired = (key for key, x in release.stages.items() if x["type"] == "pairwise")
+    if any(x["fields"].get("selected_by") for key in paired for x in release.rows("items", key)):
+        yield SELECTED
     if study["masked"]:
         yield "Some text that could identify somebody is masked with █, at its own length."
     if not options["redact"]:

@@ -38,8 +38,7 @@ def analyse_preferences(
     deltas = {
         (key, pair): x.separability for key, own in aligned.items() for pair, x in own.items()
     }
-    stamp = {"similarity": settings.similarity, "scaled": settings.scale}
-    by_input = separating.by_input(deltas)
+    stamp, by_input = field.stamp if aligned else {}, separating.by_input(deltas)
     mean = mean_result("separability", None, by_input, stamp, resampling, separating.NO_SAMPLES)
 
     people = [x for x in record.judgements if x.kind != "model" and not x.repeat]
@@ -105,14 +104,8 @@ def _criterion(
 ) -> tuple[list[Result], JSON, dict[str, JSON | None]]:
     cast = list(votes_in(record, people, key))
     votes = Votes.of([vote for _, vote in cast])
-    selected = sorted({x.private["selected_by"] for x in record.items} - {""})
-    sample = {"inputs": f"most-separable-by-{'+'.join(selected)}"} if selected else {}
-    board = leaderboard(votes, resampling, sample)
-    styled = (
-        leaderboard(votes, resampling, sample, controlled=True)
-        if votes.styles is not None
-        else None
-    )
+    board = leaderboard(votes, resampling)
+    styled = leaderboard(votes, resampling, controlled=True) if votes.styles is not None else None
     plain = elo(votes)
     known = np.array([deltas.get(case_of(vote), np.nan) for _, vote in cast])
     weighted = (
@@ -148,6 +141,7 @@ def _criterion(
     ]
     page = {
         **{"rows": rows, "votes": len(cast), "notes": board.notes, "weighted": bool(weighted)},
+        "unrated": any(x.value is None for x in board.ratings),
         "leaders": [x["name"] for x in rows if x["rank"] == 1],
         "styled": styled and {"notes": [x for x in styled.notes if x not in board.notes]},
         "people": _by_measure([*leanings, *related]),

@@ -15,6 +15,7 @@ from analysis.reports import report_status
 from annotation.crowd import excluding
 from annotation.models import Enrolment, Judgement
 from annotation.records import JSON
+from annotation.stages import first_worked
 from annotation.views.frame import page_of, study_page
 from projects.text import counted
 from projects.views.access import membership
@@ -44,7 +45,7 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     )
     context: dict[str, Any] = {
         "page": page_of(request, found.order_by(F("undone").desc(nulls_first=True), "-pk")),
-        "stage": study.stages.first(),
+        "stage": first_worked(study),
     }
     if found.filter(undone=None).exclude(scope="withdrawal").exists():
         report, stale, job = report_status(study, refresh="after" not in request.GET)

@@ -27,8 +27,9 @@ def new_seed() -> int:
 
 
 def new_code() -> str:
-    """Easy to copy by hand: no 0 or O, no 1 or I."""
-    return "".join(secrets.choice("ABCDEFGHJKLMNPQRSTUVWXYZ23456789") for _ in range(8))
+    """Easy to copy by hand: no 0 or O, no 1 or I. A digit lets an export tell it from a word."""
+    letters, digits = "ABCDEFGHJKLMNPQRSTUVWXYZ", "23456789"
+    return "".join(map(secrets.choice, [letters, digits, *[letters + digits] * 6]))
 
 
 class Stage(models.Model):

@@ -13,7 +13,7 @@ from annotation.preferences.separability import Alignment, Pair
 from annotation.preferences.settings import PairwiseSettings
 from annotation.preferences.similarity import similarity
 from annotation.preferences.votes import Votes
-from annotation.records import ItemRecord, StageRecord
+from annotation.records import JSON, ItemRecord, StageRecord
 from projects.errors import InputError, listed, quoted, suggestion
 from projects.feedback import Feedback
 from projects.text import counted, digest
@@ -31,7 +31,7 @@ class Field:
         embedder: Callable[[], Embedder],
         feedback: Feedback,
     ) -> None:
-        self.settings, self.feedback = settings, feedback
+        self.settings, self.feedback, self._embedder = settings, feedback, embedder
         self.inputs = inputs_of(source)
         self._similar = similarity(settings.similarity, embedder)
         for name in settings.mbr:
@@ -43,6 +43,13 @@ class Field:
     @property
     def systems(self) -> list[str]:
         return sorted({name for each in self.inputs.values() for name in each.samples})
+
+    @property
+    def stamp(self) -> JSON:
+        """For the signatures of results that rest on the similarity."""
+        name = self.settings.similarity
+        model = {"model": self._embedder().name} if name.startswith("embeddings") else {}
+        return {"similarity": name, "scaled": self.settings.scale, **model}
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -85,11 +92,24 @@ class Field:
             raise InputError(
                 "no two systems have outputs for the same input. Check the inputs' ids."
             )
-        taken, number = {item.key for item in begun}, 1
+        self._note_outdated(begun)
+        taken, number = Counter(map(_identity, begun)), 1
+        keys = {item.key for item in begun}
+
+        def unasked(pair: Pair) -> Iterator[ItemRecord]:
+            """By what they show, since a sample's number shifts when an earlier one goes."""
+            met = Counter[str]()
+            for item in self._between(pair, number):
+                met[name := _identity(item)] += 1
+                if met[name] > taken[name] and item.key not in keys:
+                    yield item
+
         if self.settings.pairs == "adaptive":
             number += max((item.private["round"] for item in begun), default=0)
-            used = Counter(tuple(sorted(item.private["systems"])) for item in begun)
-            left = {pair: n - used[pair] for pair, n in room.items() if n > used[pair]}
+            most = self.settings.per_round
+            left = {x: n for x in room if (n := sum(1 for _ in islice(unasked(x), most)))}
+            if not left:
+                self.feedback.note("Every pair has been asked, so there is no further round.")
             room = Counter(next_pairs(votes, self.settings.per_round, left, number) if left else [])
         elif (total := sum(room.values())) > MOST_PAIRS:
             raise InputError(
@@ -98,9 +118,24 @@ class Field:
             )
         made: list[ItemRecord] = []
         for pair, wanted in room.items():
-            made += islice((x for x in self._between(pair, number) if x.key not in taken), wanted)
+            made += islice(unasked(pair), wanted)
         # Sorting by hash mixes the systems, so a task's place gives none away.
         return sorted(made, key=lambda item: digest(item.key))
+
+    def _note_outdated(self, begun: Sequence[ItemRecord]) -> None:
+        def stands(item: ItemRecord) -> bool:
+            each = self.inputs.get(item.private["input_id"])
+            return each is not None and all(
+                Content(item.fields[side], item.media.get(side, "")) in each.samples.get(name, ())
+                for side, name in zip("ab", item.private["systems"], strict=True)
+            )
+
+        if gone := [item.key for item in begun if not stands(item)]:
+            self.feedback.note(
+                f"The outputs of {counted(len(gone), 'begun pair')} have since been changed, "
+                f"renamed, excluded or removed. Their votes still count until you withdraw those "
+                f"items: {listed(gone)}."
+            )
 
     def _count(self, key: str, pair: Pair) -> int:
         one, other = (len(self.inputs[key].samples.get(name, ())) for name in pair)
@@ -145,3 +180,9 @@ class Field:
         if name not in (systems := self.systems):
             raise InputError(f"there is no system {quoted(name)}. {suggestion(name, systems)}")
         return name
+
+
+def _identity(item: ItemRecord) -> str:
+    sides = zip(item.private["systems"], "ab", strict=True)
+    shown = sorted((name, item.fields[x], item.media.get(x, "")) for name, x in sides)
+    return digest([item.private["input_id"], shown])

@@ -11,7 +11,7 @@ from annotation.records import JSON, Coding, ItemRecord, Variable
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
 from annotation.tasktypes.tabular import media_kind
 from projects.errors import InputError, listed
-from projects.files.media import Media
+from projects.files.media import Media, kind_of
 from projects.files.source import Source
 from projects.files.tables import Row, Table, read_table
 from projects.files.writing import restored
@@ -129,6 +129,17 @@ def _oddities(rows: Sequence[Row]) -> Iterator[str]:
         yield f"an id's first input is used, and these rows have another: {listed(others)}."
     if blank := [x.place for x in rows if not x.cells.get("output", "?").strip()]:
         yield f"{counted(len(blank), 'empty output')} kept among the samples: {listed(blank)}."
+    said = (
+        (x.place, *(x.cells.get(y, "").strip().lower() for y in ("system", "output"))) for x in rows
+    )
+    if named := [
+        place
+        for place, system, output in said
+        if len(system) > 2
+        and re.search(rf"(?<!\w){re.escape(system)}(?!\w)", output)
+        and not kind_of(output)
+    ]:
+        yield f"annotators will see the system's name in its own output: {listed(named)}."
     systems = dict.fromkeys(x.cells.get("system", "").strip() for x in rows)
     stopped = [[x[:-1], x] for x in systems if x.endswith(".") and x[:-1] in systems]
     if groups := lookalikes(systems) + stopped:

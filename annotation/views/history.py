@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from annotation.crowd.remarks import mark_dealt_with
 from annotation.models import Remark
+from annotation.stages import first_worked
 from annotation.views.frame import own_stage, page_of, study_page
 from projects.views.access import membership
 from projects.views.forms import csv_download, numbers
@@ -42,5 +43,5 @@ def log(request: HttpRequest, key: str) -> HttpResponse:
     if "csv" in request.GET:
         rows = events.reverse().values_list("created", "actor", "text")
         return csv_download(f"{key}-log.csv", chain([("created", "who", "what")], rows))
-    context = {"page": page_of(request, events), "stage": member.study.stages.first()}
+    context = {"page": page_of(request, events), "stage": first_worked(member.study)}
     return study_page(request, member, "crowd/log.html", **context)

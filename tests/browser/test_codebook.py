@@ -7,6 +7,7 @@ from annotation.stages import join_path
 from tests.support.browsing import check, press
 from tests.support.chat import chat_server
 from tests.support.coding import code_all, load_coding, right
+from tests.support.installation import eventually
 from tests.support.reader import RULE, reads
 
 BOOK = "/studies/study/stages/coding/codebook/"
@@ -49,7 +50,7 @@ def test_validating_from_a_models_run_to_its_gain_and_cost(live, visit, visit_as
         lead.locator("main form button.primary").click()
         expect(lead.get_by_text("will be sent to 127.0.0.1")).to_be_visible()
         press(lead, "Start")
-        live.settle()
+        eventually(stage.runs.filter(state="done").exists)
     code_all(stage, "bob")
     helped = code(visit(live.url + join_path(stage), phone=True), 8)
     own = Judgement.objects.filter(round=stage.round).order_by("pk")[8:]

@@ -118,13 +118,21 @@ def test_attributes_are_totals_with_rare_values_pooled(make_form, export, run):
 
 
 def test_the_anonymous_mode_drops_the_team(make_form, export, lead, client):
-    keys = {"contact": "The Quiet Lab", "consent": "Run by The Second Author, lead@lab.example."}
+    keys = {"contact": "Dr Quiet Lab, q@lab.example", "consent": "By The Second\nAuthor."}
     make_form(instructions="Ask the quiet lab.", **keys)
     said = {"authors": "The Second Author", "url": "https://lab.example/x", "ethics": "Board 7"}
     client.post(PAGE, said | {"credit": "", "license": "cc0-1.0"})
     secret = ("second author", "quiet lab", "lab.example", "board 7")
     assert all(x in text_of(export("--data-only")).lower() for x in secret)
-    assert not any(x in text_of(export("--anonymous", *FAST)).lower() for x in secret)
+    published = text_of(export("--anonymous", *FAST)).lower()
+    assert not any(x in published for x in (*secret, "the second"))
+
+
+def test_links_and_codes_in_the_teams_own_texts_are_masked(make_form, export):
+    stage = make_form(completion_code="C1A2B3X9", instructions="Your code is C1A2B3X9.")
+    Study.objects.update(description=f"Join at /join/{stage.token}/ or {stage.exit_code}")
+    published = text_of(export("--data-only"))
+    assert not any(x in published for x in ("C1A2B3X9", stage.token, stage.exit_code))
 
 
 def test_test_answers_are_withheld_from_every_stage(simulated, export, run):

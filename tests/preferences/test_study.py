@@ -8,11 +8,13 @@ import pytest
 from annotation.assistants import ordering, runs
 from annotation.assistants.working import work
 from annotation.crowd.erasing import erase
+from annotation.crowd.excluding import exclude_annotator
 from annotation.items import active_items
 from annotation.models import Stage
 from projects.errors import InputError
 from projects.feedback import Feedback
 from tests.support.chat import chat_server, user_text
+from tests.support.exports import rows
 from tests.support.pages import do_jobs
 from tests.support.studies import Person, annotator
 
@@ -23,14 +25,14 @@ TABLE = [(f"q{n}", x, f"{'★' * k} on {n}") for n in range(6) for x, k in STARS
 
 @pytest.fixture
 def make(db, run, write):
-    def make(rows=TABLE, **keys):
-        write("outputs.csv", "\n".join(["input,system,output", *map(",".join, rows)]))
+    def make(table=TABLE, **keys):
+        write("outputs.csv", "\n".join(["input,system,output", *map(",".join, table)]))
         stages = [
             {"key": "outputs", "type": "outputs", "items": "outputs.csv"},
             {"key": "pairs", "type": "pairwise", "per_item": 2} | keys,
         ]
-        run("load", write("study.yaml", json.dumps({"study": "study", "stages": stages})), "--open")
-        run("advance", "study", "pairs")
+        file = write("study.yaml", json.dumps({"study": "study", "stages": stages}))
+        make.output = run("load", file, "--open")
         return Stage.objects.get(key="pairs")
 
     return make
@@ -97,12 +99,36 @@ def test_a_lead_starts_the_next_round_when_one_is_complete(make, lead, client):
     stage, page = make(pairs="adaptive", per_round=6, per_item=1), "/studies/study/"
     assert "next round" not in client.get(page).text
     first = vote(stage, "ann")
+    make(pairs="adaptive", per_round=6, per_item=1)
+    assert active_items(stage).count() == 6
     assert "Start the next round" in client.get(page).text
     client.post(f"{page}stages/pairs/advance/")
     do_jobs()
     second = vote(stage, "ann")
     assert len({frozenset(x) for x in first + second}) == 12
     assert Counter(x.private["round"] for x in active_items(stage)) == {1: 6, 2: 6}
+
+
+def test_new_outputs_are_asked_and_votes_on_old_ones_are_pointed_out(make):
+    keys = {"pairs": "adaptive", "per_item": 1}
+    assert len(vote(stage := make(**keys), "ann")) == 18
+    make([(x, y, z + "!" * (y == "gamma")) for x, y, z in TABLE], **keys)
+    assert "The outputs of 12 begun pairs have since been changed" in make.output.err
+    assert len(vote(stage, "ann")) == 12
+
+
+def test_an_output_that_names_its_system_is_pointed_out(make):
+    make([*TABLE, ("q9", "alpha", "alpha/9.mp4")])
+    assert "the system's name in its own output" in make.output.err
+
+
+def test_pairs_of_an_input_that_has_gone_stay_withheld(make, run, tmp_path):
+    vote(make(), "ann")
+    make(TABLE[3:])
+    run("export", "study", "--out", tmp_path / "out", "--withhold-test", "--data-only")
+    kept = [x["fields"]["input"] for x in rows(tmp_path / "out", "items")]
+    assert kept
+    assert "q0" not in kept
 
 
 def test_only_the_most_separable_inputs_are_asked_and_the_results_say_so(make, run, lead, client):
@@ -112,7 +138,8 @@ def test_only_the_most_separable_inputs_are_asked_and_the_results_say_so(make, r
     assert [sorted(x) for x in vote(stage, "ann")] == [["blue jay", "red fox"]]
     found = report(run)
     assert found.result("separability")["value"] == 0.5
-    assert "inputs:most-separable-by-words" in found.result("rating", "A")["signature"]
+    unmarked = [x for x in found.json["results"] if "inputs:most-separable" not in x["signature"]]
+    assert [x["measure"] for x in unmarked] == ["separability"]
     run("report", "study")
     assert "most separable" in client.get("/studies/study/results/").text
 
@@ -166,6 +193,13 @@ def test_nobody_judges_their_own_explanation(explained):
     assert not Person(explained, "ann").send({}).content.count(b"says ann")
     assert not explained.round.leases.exists()
     assert sorted(max(x) for x in vote(explained, "cat")) == ["says ann", "says bob"]
+
+
+def test_excluding_a_writer_doubles_nobody_elses_pair(explained, run):
+    vote(explained, "cat")
+    exclude_annotator(annotator("ann"), "Careless.")
+    assert "1 begun pair" in run("advance", "study", "pairs").err
+    assert vote(explained, "cat") == []
 
 
 def test_a_pair_is_erased_with_the_answer_in_it(explained):

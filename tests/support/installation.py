@@ -71,7 +71,7 @@ class Installation:
     def judgements(self, key: str = "study") -> list[dict[str, Any]]:
         self.run("export", key, "--data-only", "--out", self.folder / "export")
         with (self.folder / "export" / "judgements.jsonl").open(encoding="utf-8") as lines:
-            return [json.loads(line) for line in lines]
+            return sorted(map(json.loads, lines), key=lambda row: row["created"])
 
     def start(self, *arguments: object) -> subprocess.Popen[bytes]:
         with self.log.open("ab") as log:
