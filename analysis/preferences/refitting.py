@@ -13,6 +13,8 @@ from annotation.preferences.votes import Floats
 
 # Bounds the memory of one block of resamples.
 _CELLS = 500_000
+# The tolerance for a resample. What is left after a step of Newton's is about its square.
+_ROUGHLY = 1e-3
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def _refit(contests: Contests, whole: Floats) -> Floats:
         lost = np.bincount(sides, np.append(contests.lost, contests.won), size) > 0
         values[:size] = np.select([won & ~lost, lost & ~won], [np.inf, -np.inf], np.nan)
         contests, kept[:size] = contests.among(members), members
-    if 2 * contests.size > size and (found := fit(contests, whole[kept])) is not None:
+    if 2 * contests.size > size and (found := fit(contests, whole[kept], 0, _ROUGHLY)) is not None:
         found[: contests.size] += whole[:size][members].mean()
         values[kept] = found
     return values

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from annotation.preferences.votes import STYLES, Vote, Votes, numbered, style_differences
+from annotation.preferences.votes import STYLES, Votes, numbered, style_differences
 from projects.errors import InputError, listed, quoted, refuse
 from projects.feedback import Feedback
 from projects.files.source import Source
@@ -22,13 +22,14 @@ _COLUMNS = (*SIDES, *SIDES.values(), "winner", *PROMPT, *TEXTS)
 
 
 class _Reader:
-    """Keeps each different vote and prompt once, and only their numbers for a row."""
+    """Reads each different cell once, and keeps only numbers for a row."""
 
     def __init__(self, with_texts: bool) -> None:
         self.with_texts, self.width = with_texts, 0
-        self.votes, self.prompts = list[Vote](), dict[str, int]()
-        self.known: dict[tuple[str, str, str], int] = {}
-        self.vote_of, self.prompt_of, self.styles = array("i"), array("i"), array("d")
+        self.systems, self.spellings = dict[str, int](), dict[str, int]()
+        self.winners, self.prompts = dict[str, float](), dict[str, int]()
+        # Four for each vote: left, right, score and prompt.
+        self.numbers, self.styles = list[float](), array("d")
         self.problems, self.against_itself = list[str](), list[str]()
 
     def lay_out(self, table: Table) -> None:
@@ -40,41 +41,41 @@ class _Reader:
         self.width = len(table.columns)
 
     def take(self, table: Table, row: Row) -> None:
-        cells, prompts = row.cells, self.prompts
+        cells, spellings, prompts = row.cells, self.spellings, self.prompts
         if len(cells) != self.width:  # In JSON, a later record may bring a column.
             self.lay_out(replace(table, columns=list(cells)))
-        if (number := self.known.get(spelled := self.cells(cells))) is None:
+        left, right, winner = self.cells(cells)
+        if not (left in spellings and right in spellings and winner in self.winners):
             try:
-                vote = self.vote(*spelled)
+                self.learn(left, right, winner)
             except InputError as error:
                 self.problems.append(table.problem(row, error))
                 return
-            if vote.left == vote.right:
-                self.against_itself.append(row.place)
-                return
-            number = self.known[spelled] = len(self.votes)
-            self.votes.append(vote)
-        self.vote_of.append(number)
-        self.prompt_of.append(prompts.setdefault(cells.get(self.prompt, ""), len(prompts)))
+        if (first := spellings[left]) == (second := spellings[right]):
+            self.against_itself.append(row.place)
+            return
+        prompt = prompts.setdefault(cells.get(self.prompt, ""), len(prompts))
+        self.numbers += first, second, self.winners[winner], prompt
         if self.texts:
             self.styles.extend(style_differences(*map(restored, self.texts(cells))))
 
-    def vote(self, left: str, right: str, winner: str) -> Vote:
-        left, right = restored(left).strip(), restored(right).strip()
-        if not (left and right):
-            raise InputError(f"has no system under {self.sides[bool(left)]!r}.")
+    def learn(self, left: str, right: str, winner: str) -> None:
+        for side, cell in zip(self.sides, (left, right), strict=True):
+            if not (name := restored(cell).strip()):
+                raise InputError(f"has no system under {side!r}.")
+            self.spellings[cell] = self.systems.setdefault(name, len(self.systems))
         scores = {self.sides[0]: 1.0, self.sides[1]: 0.0} | dict.fromkeys(TIES, 0.5)
-        if (score := scores.get(fold(winner))) is None:
+        if fold(winner) not in scores:
             shown = quoted(winner) if winner.strip() else "empty"
             raise InputError(f"the winner is {shown}, and must be one of {listed(scores)}.")
-        return Vote(left, right, score)
+        self.winners[winner] = scores[fold(winner)]
 
 
 def read_preferences(source: Source, feedback: Feedback, with_texts: bool = False) -> Votes:
     read = _Reader(with_texts)
     name = read_table(source, _COLUMNS, read.take).name
     refuse(read.problems)
-    if not read.votes:
+    if not read.numbers:
         raise source.error("has no vote between two different systems.")
     if read.against_itself:
         feedback.note(
@@ -84,12 +85,17 @@ def read_preferences(source: Source, feedback: Feedback, with_texts: bool = Fals
     prompts = [restored(x).strip() or None for x in read.prompts]
     if any(prompts) and not all(prompts):
         feedback.note(f"{name}: a vote with no {read.prompt} counts as having one of its own.")
-    votes = Votes.of(read.votes).where(np.array(read.vote_of))
-    if groups := lookalikes(votes.systems):
+    systems = sorted(read.systems)
+    if groups := lookalikes(systems):
         alike = "; ".join(map(listed, groups[:5]))
         feedback.note(f"{name}: these count as different systems: {alike}.")
-    return replace(
-        votes,
-        inputs=numbered(prompts, np.array(read.prompt_of)),
-        styles=np.reshape(read.styles, (-1, len(STYLES))) if with_texts else None,
+    left, right, score, prompt = np.fromiter(read.numbers, float).reshape(-1, 4).T
+    places = np.argsort([read.systems[x] for x in systems])
+    return Votes(
+        systems,
+        places[left.astype(np.intp)],
+        places[right.astype(np.intp)],
+        score.copy(),
+        numbered(prompts, prompt.astype(np.intp)),
+        np.reshape(read.styles, (-1, len(STYLES))) if with_texts else None,
     )

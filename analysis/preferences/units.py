@@ -10,7 +10,7 @@ from projects.text import counted
 LEAST = 5
 _FEW = 30
 # More units are dealt at random into this many batches, which are as independent as they are.
-MOST = 5000
+MOST = 2000
 
 
 @dataclass(frozen=True)

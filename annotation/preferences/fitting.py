@@ -82,7 +82,9 @@ def laplacian(weights: Floats) -> Floats:
     return np.asarray(np.diag(weights.sum(axis=1)) - weights)
 
 
-def fit(contests: Contests, start: Floats | None = None, prior: float = 0) -> Floats | None:
+def fit(
+    contests: Contests, start: Floats | None = None, prior: float = 0, tolerance: float = TOLERANCE
+) -> Floats | None:
     """Strengths in log-odds with mean 0, then the features' weights. None if it does not converge.
 
     `prior` is the precision of a normal prior on each. Without one, a finite fit needs all the
@@ -109,7 +111,7 @@ def fit(contests: Contests, start: Floats | None = None, prior: float = 0) -> Fl
             return None
         if not np.isfinite(longest := np.abs(step).max()):
             return None
-        if longest < TOLERANCE:
+        if longest < tolerance:
             return values + step
         # A step that moves no row's log-odds by more than 1 is sure to improve the fit.
         while np.abs(contests.odds(step)).max(initial=0) > 1 and loss(values + step) > loss(values):

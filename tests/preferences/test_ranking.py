@@ -118,7 +118,7 @@ def test_inputs_are_resampled_where_there_are_enough():
 
 def test_batches_of_many_votes_give_the_interval_of_theory():
     [result, _] = leaderboard(cast(ab=(10_000, 10_000)), Resampling()).ratings
-    assert "batches:5000" in result.signature
+    assert "batches:2000" in result.signature
     assert width(result) == pytest.approx(3.92 * 400 / math.log(10) / 20_000**0.5, rel=0.1)
 
 
