@@ -6,11 +6,12 @@ True ratings are drawn from a normal distribution, and votes from the Bradley–
 import argparse
 from collections.abc import Callable
 from itertools import combinations
+from unittest.mock import patch
 
 import numpy as np
 from scipy.special import expit
 
-from annotation.preferences.adapting import next_pairs
+from annotation.preferences.adapting import PRIOR, next_pairs
 from annotation.preferences.fitting import POINTS, Contests, fit
 from annotation.preferences.votes import Floats, Ints, Votes
 
@@ -31,6 +32,35 @@ def uniform(votes: Votes, number: int, random: np.random.Generator) -> Ints:
 def adaptive(votes: Votes, number: int, random: np.random.Generator) -> Ints:
     room = dict.fromkeys(combinations(votes.systems, 2), number)
     return np.array(next_pairs(votes, number, room, int(random.integers(2**32))), np.intp).T
+
+
+def precise(votes: Votes, number: int, random: np.random.Generator) -> Ints:
+    """The least variance of all differences alike, whether or not their sign is in doubt."""
+    with patch("annotation.preferences.adapting.doubts", lambda gaps, _: np.ones_like(gaps)):
+        return adaptive(votes, number, random)
+
+
+def neighbours(votes: Votes, number: int, random: np.random.Generator) -> Ints:
+    """Systems that are up to three places apart so far."""
+    found = fit(Contests.of(votes.wins()), prior=PRIOR)
+    if not len(votes) or found is None:
+        return uniform(votes, number, random)
+    order = np.argsort(found)
+    pairs = np.hstack([[order[:-n], order[n:]] for n in (1, 2, 3)])
+    return pairs[:, np.resize(random.permutation(pairs.shape[1]), number)]
+
+
+def rates(votes: Votes, number: int, random: np.random.Generator) -> Ints:
+    """In proportion to how much a vote would narrow the interval of the pair's own win rate."""
+    if not len(votes):
+        return uniform(votes, number, random)
+    pairs, wins = np.array(np.triu_indices(len(votes.systems), 1)), votes.wins() + 0.5
+    won, met = wins[*pairs], (wins + wins.T)[*pairs]
+    gains = np.sqrt(won * (met - won)) / met * (met**-0.5 - (met + 1) ** -0.5)
+    return pairs[:, random.choice(len(gains), number, p=gains / gains.sum())]
+
+
+DESIGNS: dict[str, Design] = {x.__name__: x for x in (adaptive, precise, neighbours, rates)}
 
 
 def misordered(design: Design, truth: Floats, size: int, rounds: int, seed: int) -> list[float]:
@@ -80,14 +110,16 @@ def main() -> None:
     parser.add_argument("--spreads", type=float, nargs="+", default=[81, 200, 400], help=about)
     about = "the uniform design's votes, divided by the number of systems"
     parser.add_argument("--votes", type=int, nargs="+", default=[150], help=about)
+    parser.add_argument("--design", choices=DESIGNS, default="adaptive")
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    design = DESIGNS[options.design]
     print("| Systems | Spread | Votes | Misordered, uniform | Adaptive | Votes saved | Runs |")
     for systems in options.systems:
         for spread in options.spreads:
             for each in options.votes:
-                row = compare(adaptive, systems, spread, each, options.runs, options.seed)
+                row = compare(design, systems, spread, each, options.runs, options.seed)
                 print(row, flush=True)
 
 
