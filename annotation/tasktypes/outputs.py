@@ -11,7 +11,7 @@ from annotation.records import JSON, Coding, ItemRecord, Variable
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
 from annotation.tasktypes.tabular import media_kind
 from projects.errors import InputError, listed
-from projects.files.media import Media, kind_of
+from projects.files.media import Media, kind_suggested_by
 from projects.files.source import Source
 from projects.files.tables import Row, Table, read_table
 from projects.files.writing import restored
@@ -137,7 +137,7 @@ def _oddities(rows: Sequence[Row]) -> Iterator[str]:
         for place, system, output in said
         if len(system) > 2
         and re.search(rf"(?<!\w){re.escape(system)}(?!\w)", output)
-        and not kind_of(output)
+        and not kind_suggested_by(output)
     ]:
         yield f"annotators will see the system's name in its own output: {listed(named)}."
     systems = dict.fromkeys(x.cells.get("system", "").strip() for x in rows)

@@ -59,7 +59,7 @@ def test_a_table_of_outputs_becomes_a_leaderboard_and_no_name_gets_out(visit, vi
         expect(page.locator("#count")).to_contain_text(f"{done} done")
         left, right = page.locator(".output .passage").all_inner_texts()
         assert left.endswith(HOSTILE)
-        page.keyboard.type("1\n" if left > right else "2\n")
+        page.keyboard.type("11\n" if left > right else "22\n")
     expect(page.get_by_text("This is your completion code")).to_be_visible()
     assert sum("Worth" in x for x in received) == 9
     assert names_in(received) == []

@@ -11,7 +11,7 @@ from django.db import connection
 
 from projects.models import Job
 from projects.transactions import writing
-from tests.support.installation import Installation, eventually
+from tests.support.installation import Installation, eventually, free_port
 
 
 class Live(Installation):
@@ -37,8 +37,11 @@ class Live(Installation):
             self.serve("--processes", "1")
 
     def stop(self) -> None:
-        while self._processes:
-            self.kill(self._processes.pop())
+        """The next server takes another port, since this one may not be free at once."""
+        self.close()
+        self._processes.clear()
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
 
     def settle(self) -> None:
         """Leaves no job that could write into the next test."""
