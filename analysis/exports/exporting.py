@@ -3,6 +3,7 @@
 import hashlib
 import platform
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -90,10 +91,13 @@ def _write(material: Material, folder: Path, feedback: Feedback) -> None:
 
 
 def _seal(study: Study, folder: Path, options: Options) -> list[str]:
-    hashes = {}
-    for name in sorted(x.relative_to(folder).as_posix() for x in folder.rglob("*") if x.is_file()):
+    def hashed(name: str) -> str:
         with (folder / name).open("rb") as file:
-            hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    names = sorted(x.relative_to(folder).as_posix() for x in folder.rglob("*") if x.is_file())
+    with ThreadPoolExecutor(2) as pool:
+        hashes = dict(zip(names, pool.map(hashed, names), strict=True))
     libraries = {name: version(name) for name in ("numpy", "scipy", "onnxruntime")}
     manifest = {"program": "manyvoices", "format": FORMAT, "study": study.key}
     versions = {"manyvoices": VERSION, "python": platform.python_version(), **libraries}

@@ -72,8 +72,20 @@ def _lines(
 
 
 class Sink:
+    """Counts a table's rows on their way. They must not be changed afterwards."""
+
+    def __init__(self, write: Callable[[Rows], None]) -> None:
+        self._write, self.count = write, 0
+
+    def write(self, rows: Rows) -> None:
+        if rows:
+            self.count += len(rows)
+            self._write(rows)
+
+
+class _Files:
     def __init__(self, folder: Path, table: str, files: ExitStack) -> None:
-        names, self.count = TABLES[table].names, 0
+        names = TABLES[table].names
         self._types = [column.type for column in TABLES[table].columns]
         self._keys = [f'{"," if n else "{"}"{name}":' for n, name in enumerate(names)]
         self._commas = ["", *[","] * (len(names) - 1)]
@@ -82,15 +94,13 @@ class Sink:
         self._csv.write(",".join(names).encode() + b"\r\n")
 
     def write(self, rows: Rows) -> None:
-        if rows:
-            self.count += len(rows)
-            as_json, as_csv = zip(*map(_column, self._types, zip(*rows, strict=True)), strict=True)
-            self._jsonl.write(_lines(as_json, self._keys, "}\n", len(rows)))
-            self._csv.write(_lines(as_csv, self._commas, "\r\n", len(rows)))
+        as_json, as_csv = zip(*map(_column, self._types, zip(*rows, strict=True)), strict=True)
+        self._jsonl.write(_lines(as_json, self._keys, "}\n", len(rows)))
+        self._csv.write(_lines(as_csv, self._commas, "\r\n", len(rows)))
 
 
 @contextmanager
 def open_sinks(folder: Path) -> Iterator[dict[str, Sink]]:
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as files:
-        yield {table: Sink(folder, table, files) for table in TABLES}
+        yield {table: Sink(_Files(folder, table, files).write) for table in TABLES}

@@ -27,7 +27,7 @@ from projects.feedback import Feedback
 
 # What the start and end of a mark count, in a field as exported.
 OFFSETS = "code points"
-BATCH = 5000
+BATCH = 2000
 _JUDGEMENTS = """SELECT j.item_id, j.id, j.annotator_id, j.round_id, j.protocol_id, j.answer,
     j.status, j.revision, j.repeat, j.assisted, j.outdated, j.exclusion_id, j.took, {created},
     {claimed}, l.passed
@@ -144,9 +144,9 @@ class Stream:
             hidden, media = set(), {k: v for k, v in media.items() if k in fields}
 
         place = None if stage.source_id else ("items", stage.key, key)
-        fields, private, expected = shared.mask.value([fields, private, expected], place)
+        fields, private = (x and shared.mask.value(x, place) for x in (fields, private))
         if reason or expected:
-            reason, expected = shared.unnamed([reason, expected])
+            reason, expected = shared.mask.value(shared.unnamed([reason, expected]), place)
         shared.media.update(media.values())
         paths = {name: f"media/{file}" for name, file in media.items()}
         self._out["items"].append(
@@ -155,11 +155,9 @@ class Stream:
                     stage.key,
                     key,
                     private | fields,
-                    sorted(shared.mask.value([*hidden], None)),
-                    paths,
-                    state,
+                    sorted(shared.mask.value(x, None) for x in hidden),
                 ),
-                *(state not in ("active", "known"), shared.mask.value(reason, place), version),
+                *(paths, state, state not in ("active", "known"), reason, version),
                 *(OFFSETS, use, expected, pick or "", split, shared.simulated),
             )
         )

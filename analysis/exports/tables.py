@@ -12,16 +12,20 @@ from analysis.exports.facts import stage_facts
 from analysis.exports.masking import Mask
 from analysis.exports.options import Options
 from analysis.exports.people import People
+from analysis.exports.relaying import relayed_sinks
 from analysis.exports.sinks import open_sinks
 from analysis.exports.splitting import Splitter
 from analysis.exports.streaming import Shared, Stream, moment
 from annotation.items import active_items
-from annotation.models import Exclusion, Item, Review, Stage
+from annotation.models import Exclusion, Item, Judgement, Review, Stage
 from annotation.records import JSON, ItemRecord, StageRecord
 from annotation.releases.schema import FEWEST_HOLDERS, FORMAT, STUDY
 from projects.feedback import Feedback
 from projects.models import Study
 from projects.storage import open_media
+
+# From this many judgements, a second process repays its start.
+LARGE = 50_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,8 @@ def write_tables(
         x.pk: (n, mask.value(unnamed(people.reason(x)), ("exclusions", "", str(n))))
         for n, x in enumerate(exclusions, 1)
     }
-    with open_sinks(folder) as sinks:
+    large = Judgement.objects.filter(round__stage__study=study)[LARGE:].exists()
+    with (relayed_sinks if large else open_sinks)(folder) as sinks:
         shared = Shared(
             *(sinks, people, mask, _splitter(study, options), options.withhold_test),
             *(study.simulated, reasons, feedback, unnamed),

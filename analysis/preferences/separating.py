@@ -85,14 +85,12 @@ def relation(
             low, high = map(float, np.nanpercentile(drawn, [2.5, 97.5]))
     reason = "It needs three cases or more that differ in both." if cases else NO_SERIES
     measure = "separability_spearman"
-    figures = (
-        (value, low, high, size, None) if np.isfinite(value) else (None, None, None, size, reason)
-    )
+    rho, why = (value, None) if np.isfinite(value) else (None, reason)
     return [
         mean_result(
             "consistency", None, by_input(steady), {"over": "inputs"}, resampling, NO_SERIES
         ),
-        Result(measure, None, *figures, signature(measure, stamp, resampling)),
+        Result(measure, None, rho, low, high, size, why, signature(measure, stamp, resampling)),
     ]
 
 

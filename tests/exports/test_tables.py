@@ -3,13 +3,16 @@ import io
 import json
 import zipfile
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from analysis.exports.relaying import relayed_sinks
 from analysis.exports.sinks import open_sinks
 from projects.files.records import cell_text
 from projects.files.writing import neutralised
 from tests.support import exports
+from tests.support.exports import contents
 from tests.support.studies import Person, let_leases_lapse
 
 
@@ -105,3 +108,17 @@ def test_any_text_is_read_back_by_the_libraries(tmp_path_factory, rows):
     assert [
         (x["system"], x["item"], json.loads(x["output"])) for x in tables(folder, "outputs")[1]
     ] == [(neutralised(cell_text(a)), neutralised(cell_text(b)), c) for a, b, c in rows]
+
+
+def test_a_second_process_writes_the_same_files(simulated, export, monkeypatch):
+    simulated("labelling")
+    alone = contents(export("--data-only"))
+    monkeypatch.setattr("analysis.exports.tables.LARGE", 0)
+    monkeypatch.setattr("analysis.exports.relaying._AT_ONCE", 50)
+    assert contents(export("--data-only")) == alone
+
+
+def test_a_second_process_that_cannot_write_says_why(tmp_path):
+    (tmp_path / "items.csv").mkdir()
+    with pytest.raises(OSError, match="Is a directory"), relayed_sinks(tmp_path) as sinks:
+        sinks["attributes"].write([("age", str(n), 1, "person") for n in range(20_000)])
