@@ -62,7 +62,8 @@ def for_paper(chart: Chart, footnote: str) -> dict[str, bytes]:
     # With hinting, text would be as wide as it was laid out only at one resolution.
     style |= {"text.hinting": "no_hinting"}
     with _drawn({**chart, "paper": True}, LIGHT, COLUMN, style) as figure:
-        figure.set_figheight(0.72 * figure.get_figheight() + 0.12 * footnote.count("."))
+        scale = 1 if chart["kind"] == "map" else 0.72
+        figure.set_figheight(scale * figure.get_figheight() + 0.12 * footnote.count("."))
         if footnote:
             lines = footnote.replace(". ", ".\n")
             figure.supxlabel(lines, x=0.99, ha="right", size=6.5, color=LIGHT.contrary)
@@ -215,23 +216,24 @@ def _map(figure: Any, chart: Chart, theme: Theme) -> None:
 
     values, size = np.ma.masked_invalid(np.array(chart["values"], float)), len(chart["names"])
     low, middle, high = np.linspace(chart["range"][0], chart["range"][1], 3)
-    margin = 0.06 * min(max(map(len, chart["names"])), 20)
-    side = min(figure.get_figwidth(), 1.8 + margin + 0.5 * size)
-    figure.set_size_inches(side, side - 0.6)
-    axes, cell = figure.add_subplot(aspect=1), (side - 0.6 - margin) / size * 72
+    largest = 6.5 if chart.get("paper") else 9
+    margin = 0.85 + largest / 130 * min(max(map(len, chart["names"])) + 3, 23)
+    side = min(figure.get_figwidth(), margin + 0.6 + 0.5 * size)
+    figure.set_size_inches(side, side - margin + 0.3)
+    axes, cell = figure.add_subplot(), (side - margin) / size * 72
     colours = LinearSegmentedColormap.from_list("", [theme.contrary, theme.rule, theme.accent])
     mesh = axes.pcolormesh(
         values, cmap=colours, vmin=low, vmax=high, edgecolor=theme.surface, lw=0.02 * cell
     )
     names = [_short(name, 20) for name in chart["names"]] if cell >= 5 else []
-    places, font = np.arange(len(names)) + 0.5, min(cell * 0.8, 9)
-    axes.set_xticks(places, names, rotation=90, fontsize=font)
-    axes.set_yticks(places, names, fontsize=font)
+    places, font = np.arange(len(names)) + 0.5, min(cell * 0.8, largest)
+    axes.set_xticks(places, range(1, len(names) + 1), fontsize=min(cell * 0.65, font))
+    axes.set_yticks(places, [f"{x}  {n}" for n, x in enumerate(names, 1)], fontsize=font)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     axes.invert_yaxis()
     for row, column in (
-        zip(*np.nonzero(~np.ma.getmaskarray(values)), strict=True) if cell >= 22 else ()
+        zip(*np.nonzero(~np.ma.getmaskarray(values)), strict=True) if cell >= 2.4 * largest else ()
     ):
         ink = theme.surface if abs(values[row, column] - middle) > 0.3 * (high - low) else theme.ink
         axes.text(
@@ -240,7 +242,7 @@ def _map(figure: Any, chart: Chart, theme: Theme) -> None:
             f"{values[row, column]:.2f}",
             ha="center",
             va="center",
-            fontsize=8,
+            fontsize=largest - 1,
             color=ink,
         )
     bar = figure.colorbar(

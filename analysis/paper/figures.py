@@ -14,7 +14,7 @@ from analysis.results import Result
 from annotation.records import JSON
 
 # More would not fit on a page.
-MOST_ROWS = 30
+MOST_ROWS, MOST_MAPPED = 30, 12
 # The bars of other questions are of what people wrote or marked, or are no shares.
 CLOSED = ("choice", "choices", "scale", "number")
 INTERVALS = "Bars are 95% intervals."
@@ -37,6 +37,10 @@ def figures(material: Material, stage: str, captions: Captions) -> Iterator[Figu
                 if len(chart[part]) > MOST_ROWS:
                     said = [*said, f"It shows the first {MOST_ROWS} of {len(chart[part]):,}."]
                     chart = chart | {part: chart[part][:MOST_ROWS]}
+            if chart["kind"] == "map" and len(names := chart["names"]) > MOST_MAPPED:
+                said = [*said, f"It shows the first {MOST_MAPPED}."]
+                values = [row[:MOST_MAPPED] for row in chart["values"][:MOST_MAPPED]]
+                chart = chart | {"names": names[:MOST_MAPPED], "values": values}
             yield Figure(
                 captions.name(stage, kind, question),
                 captions.caption(stage, question, *said),

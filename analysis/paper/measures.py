@@ -178,6 +178,7 @@ def rounded(measure: str, value: float) -> str:
         return "<0.001" if value < 0.001 else f"{value:.3f}"
     if measure == "share" or kind_of(measure) == "prevalence":
         return f"{100 * value:.1f}"
-    whole = abs(value) >= 1000 or kind_of(measure) == "ratings"
-    places = 0 if whole else 1 if measure.startswith("seconds") else 2
+    if kind_of(measure) == "ratings":
+        return f"{value:z.0f}".replace("-", "−")
+    places = 0 if abs(value) >= 1000 else 1 if measure.startswith("seconds") else 2
     return f"{value:z,.{places}f}".replace("-", "−")

@@ -51,7 +51,7 @@ SCORES = {
     ): f"Systems were rated by the Bradley–Terry model {cite('bradley1952rank')}, with "
     "a tie as half a win and a mean of 1000. A system's rank is one more than the number of "
     f"systems whose interval lies wholly above its own {cite('chiang2024chatbot')}. "
-    "These intervals resample the inputs.",
+    "These intervals resample the inputs, or with under five of those the votes.",
     ("", "separability"): "An input's separability is the greater of two systems' self-alignments "
     f"less their cross-alignment {cite('ghosh2024compare')}.",
     ("", "judge_agreement"): "A model judged each pair in both orders, and its verdict was a tie "
@@ -91,7 +91,7 @@ def variables(stage: Record) -> list[JSON]:
     found = stage.material.analysis
     return [
         x
-        | {"asked": stage.kind.takes_any_columns}
+        | {"asked": stage.kind.takes_any_columns or stage.about["type"] == "pairwise"}
         | {row["measure"]: row for row in page["coefficients"]}
         for x, page in zip(found.agreements, found.details[AGREEMENT], strict=True)
         if x["stage"] == stage.about["key"] and not x["pilot"]
