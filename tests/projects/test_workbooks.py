@@ -115,6 +115,8 @@ def test_typed_cells_become_text():
 
 def test_a_calculated_formula_gives_its_value():
     content = saved(book(["id", "value"], ["x", "=1+1"]))
+    # openpyxl writes an empty element in one of two ways, by whether lxml is installed.
+    content = edited(content, b"<v></v>", b"<v />")
     assert values(edited(content, b"</f><v />", b"</f><v>2</v>")) == [["x", "2"]]
 
 
