@@ -46,12 +46,15 @@ def compare(results: Sequence[Result], resampling: Resampling) -> list[Pair]:
 def corrected(pairs: Iterable[Pair]) -> list[Pair]:
     """With each p raised by Holm's correction for all of them."""
     pairs = list(pairs)
-    tested = sorted((x.p, n) for n, x in enumerate(pairs) if x.p is not None)
-    highest = 0.0
+    return [replace(x, p=p) for x, p in zip(pairs, holm([x.p for x in pairs]), strict=True)]
+
+
+def holm(ps: Sequence[float | None]) -> list[float | None]:
+    tested = sorted((p, n) for n, p in enumerate(ps) if p is not None)
+    found, highest = list(ps), 0.0
     for rank, (p, number) in enumerate(tested):
-        highest = min(max(highest, p * (len(tested) - rank)), 1)
-        pairs[number] = replace(pairs[number], p=highest)
-    return pairs
+        found[number] = highest = min(max(highest, p * (len(tested) - rank)), 1.0)
+    return found
 
 
 def _paired_t(gaps: Sequence[float]) -> float | None:

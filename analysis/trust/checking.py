@@ -1,0 +1,161 @@
+"""Each metric's correlation with people, and the tests between metrics, as results."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from analysis.pairing import holm
+from analysis.results import Resampling, Result, signature
+from analysis.stats.codes import Floats
+from analysis.trust.bootstrap import Over, Progress, resampled
+from analysis.trust.levels import Coefficient, Level, at_level, correlate, standardised
+from analysis.trust.significance import Swap, permutation, williams
+from projects.feedback import Feedback
+
+# Permutations for each test in a family, so that a corrected p can be as low as 0.02.
+PER_TEST = 50
+FEW_SYSTEMS = 10
+_POINTS = {"system": "systems", "summary": "inputs", "global": "cells"}
+
+
+@dataclass(frozen=True)
+class Method:
+    level: Level = "system"
+    coefficient: Coefficient = "kendall"
+    # What the bootstrap draws, and what the permutation test swaps.
+    over: Over = "both"
+    swap: Swap = "cells"
+
+
+def correlations(
+    people: Floats,
+    metrics: Mapping[str, Floats],
+    method: Method = Method(),  # noqa: B008 (frozen)
+    resampling: Resampling = Resampling(),  # noqa: B008
+    feedback: Feedback | None = None,
+) -> list[Result]:
+    """`correlation` and, unless at global level, `misorder_rate` for each metric.
+
+    The tables are systems × inputs, with NaN for a missing cell.
+    """
+    feedback, found = feedback or Feedback(), list[Result]()
+    if method.level == "system" and 2 < len(people) < FEW_SYSTEMS:
+        feedback.note(
+            f"With {len(people)} systems, a system-level correlation says little, and its "
+            "interval can be too narrow."
+        )
+    for done, (name, table) in enumerate(metrics.items()):
+        tables = _shared(table, people)
+        progress = _share(feedback, "Resampling", done, len(metrics))
+        found.append(own := _correlation(name, tables, method, resampling, progress))
+        if method.level != "global":
+            if method.coefficient != "kendall":
+                by_pairs = replace(method, coefficient="kendall")
+                own = _correlation(name, tables, by_pairs, resampling, progress)
+            value, low, high = (
+                None if x is None else (1 - x) / 2 for x in (own.value, own.high, own.low)
+            )
+            stamp = own.signature.replace("correlation", "misorder_rate", 1)
+            found.append(Result("misorder_rate", name, value, low, high, own.n, own.reason, stamp))
+    return found
+
+
+def comparisons(
+    people: Floats,
+    metrics: Mapping[str, Floats],
+    method: Method = Method(),  # noqa: B008
+    resampling: Resampling = Resampling(),  # noqa: B008
+    feedback: Feedback | None = None,
+) -> list[Result]:
+    """For each two metrics in both orders, as `a > b`, on the cells that the two share.
+
+    `correlation_difference`, `permutation_p` and, for Pearson, `williams_p`. Each p has a
+    twin ending in `_holm`, corrected for all the ordered pairs.
+    """
+    feedback, found = feedback or Feedback(), list[Result]()
+    pairs = list(combinations(metrics, 2))
+    if resampling.resamples:
+        enough = max(resampling.resamples, PER_TEST * 2 * len(pairs))
+        resampling = replace(resampling, resamples=enough)
+    for done, (a, b) in enumerate(pairs):
+        progress = _share(feedback, "Comparing the metrics", done, len(pairs))
+        found += _pair(a, b, _shared(metrics[a], metrics[b], people), method, resampling, progress)
+    for measure in ("permutation_p", "williams_p"):
+        own, name = [x for x in found if x.measure == measure], f"{measure}_holm"
+        found += [
+            replace(x, measure=name, value=p, signature=x.signature.replace(measure, name, 1))
+            for x, p in zip(own, holm([x.value for x in own]), strict=True)
+        ]
+    return found
+
+
+def _shared(*tables: Floats) -> list[Floats]:
+    """Without the systems and inputs that have no cell in all of them."""
+    found = standardised(*(np.asarray(x, float) for x in tables))
+    there = np.isfinite(found[0])
+    return [x[np.ix_(there.any(1), there.any(0))] for x in found]
+
+
+def _share(feedback: Feedback, step: str, done: int, total: int) -> Progress:
+    return lambda share: feedback.progress(step, int(100 * (done + share) / total), 100)
+
+
+def _point(x: Floats, y: Floats, method: Method) -> tuple[float | None, int, str | None]:
+    """The correlation, its n, and why it is undefined."""
+    level, cells = method.level, int(np.isfinite(x).sum())
+    if not cells:
+        return None, 0, "No output has a score from both the metric and people."
+    n = len(x) if level == "system" else cells
+    if level == "summary":
+        n = int(np.isfinite(correlate(x, y, "pearson")).sum())
+        if not n:
+            return None, 0, "On no input do the systems differ for both the metric and people."
+    elif n < 3:
+        return None, n, f"Fewer than three {_POINTS[level]} have both scores."
+    if np.isnan(value := at_level(x, y, level, method.coefficient)):
+        whose = "People's" if np.isnan(at_level(y, y, level, "pearson")) else "The metric's"
+        return None, n, f"{whose} score is the same for all {_POINTS[level]}."
+    return float(value), n, None
+
+
+def _correlation(
+    name: str, tables: list[Floats], method: Method, resampling: Resampling, progress: Progress
+) -> Result:
+    (x, y), low, high = tables, None, None
+    value, n, reason = _point(x, y, method)
+    varies = {"systems": len(x), "inputs": x.shape[1], "both": x.size}[method.over] > 1
+    if value is not None and varies:
+        drawn = resampled(x, y, method.level, method.coefficient, method.over, resampling, progress)
+        if len(drawn := drawn[np.isfinite(drawn)]) > 1:
+            low, high = np.percentile(drawn.clip(-1, 1), [2.5, 97.5]).tolist()
+    settings = {"level": method.level, "coefficient": method.coefficient, "over": method.over}
+    stamp = signature("correlation", settings, resampling)
+    return Result("correlation", name, value, low, high, n, reason, stamp)
+
+
+def _pair(
+    a: str, b: str, tables: list[Floats], method: Method, resampling: Resampling, progress: Progress
+) -> Iterator[Result]:
+    level, coefficient = method.level, method.coefficient
+    (first, n, one), (second, m, other) = (_point(x, tables[2], method) for x in tables[:2])
+    gaps = permuted = by_formula = None
+    if first is not None and second is not None:
+        gaps = first - second, second - first
+        if resampling.resamples:
+            permuted = permutation(tables, level, coefficient, method.swap, resampling, progress)
+        if coefficient == "pearson" and level != "summary":
+            by_formula = williams(tables, level, n)
+    measures = {
+        "correlation_difference": (gaps, {}, ""),
+        "permutation_p": (permuted, {"swap": method.swap, "sides": 1}, "It needs resamples."),
+    }
+    if coefficient == "pearson":
+        lack = "Williams's test is of one correlation over four points or more, not of a mean."
+        measures["williams_p"] = by_formula, {"sides": 1}, lack
+    for measure, (values, own, lack) in measures.items():
+        stamp = signature(measure, {"level": level, "coefficient": coefficient, **own}, resampling)
+        reason = None if values else one or other or lack
+        for subject, value in zip((f"{a} > {b}", f"{b} > {a}"), values or [None] * 2, strict=True):
+            yield Result(measure, subject, value, None, None, min(n, m), reason, stamp)
