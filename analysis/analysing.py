@@ -30,6 +30,8 @@ ANALYSES: dict[str, Callable[[Sequence[Step], Resampling, Feedback], Section]] =
 
 # The section of the details on agreement. No stage can have this key.
 AGREEMENT = "_agreement"
+# And of the details that are grids of human scores.
+GRIDS = "_grids"
 
 
 @dataclass(frozen=True)
@@ -85,11 +87,15 @@ def _add_section(found: Analysis, chain: Chain, resampling: Resampling, outer: F
     section = ANALYSES[first.type](chain.steps, resampling, feedback)
     _add_findings(found, [] if chain.pilot else section.findings, chain)
     found.final &= not any(HOW_TO_SUPPLY in note for note in feedback.notes)
+    kept = list(found.details.get(GRIDS, []))
+    grids = [x for x in section.grids if x.cells and not chain.pilot]
+    found.details[GRIDS] = kept + [vars(x) for x in grids]
     found.sections.append(
         {"key": chain.key, "title": chain.title, "type": first.type, "stage": first.key}
         | {"pilot": bool(chain.pilot), "simulated": "simulated" in chain.kinds}
         | {"answered": bool(chain.kinds), "notes": feedback.notes}
         | {"summary": section.summary, "details": len(section.details)}
+        | {"grids": [x.outline() | {"number": n} for n, x in enumerate(grids, len(kept) + 1)]}
     )
     found.details[chain.key] = section.details
 

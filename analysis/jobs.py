@@ -1,5 +1,6 @@
 from analysis.exports import keeping
 from analysis.reports import current_report
+from analysis.trust.studies import Order, make_check
 from projects.feedback import Feedback
 from projects.jobs.queue import job
 from projects.models import Job
@@ -13,3 +14,8 @@ def report_job(job: Job, feedback: Feedback) -> None:
 @job("export")
 def export_job(job: Job, feedback: Feedback) -> None:
     keeping.make(job, feedback)
+
+
+@job("metrics")
+def metrics_job(job: Job, feedback: Feedback) -> None:
+    make_check(job.study, Order(**job.arguments), feedback)

@@ -36,3 +36,37 @@ class Detail(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["report", "section", "number"], name="one_detail")
         ]
+
+
+class OwnMetric(models.Model):
+    """A lead's scores of a study's outputs, from a metric that runs elsewhere."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="own_metrics", db_index=False)
+    name = models.CharField(max_length=200)
+    higher_is_better = models.BooleanField()
+    # By system, then by input. Scores by item alone are under the system "".
+    scores = models.JSONField(encoder=ReadableJSON)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_own_metric")]
+
+
+class MetricCheck(models.Model):
+    """Some metrics set against one of a study's human scores."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="metric_checks")
+    # What the lead chose, as the fields of `analysis.trust.studies.Order`.
+    order = models.JSONField(encoder=ReadableJSON)
+    # That of the report which the human scores came from.
+    mark = models.CharField(max_length=64)
+    page = models.JSONField(encoder=ReadableJSON)
+    results = models.JSONField(encoder=ReadableJSON)
+    # The header, then a row for each output.
+    table = models.JSONField(encoder=ReadableJSON)
+    # Built-in metrics' scores by a hash of metric and texts, for the next check to use again.
+    scored = models.JSONField(encoder=ReadableJSON)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]

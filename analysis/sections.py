@@ -6,6 +6,7 @@ from functools import cached_property
 
 from analysis.agreement.variables import Coded, coded_variables
 from analysis.results import Result
+from analysis.trust.grids import Grid
 from annotation.records import JSON, Part, StageRecord
 from annotation.tasktypes import TASK_TYPES
 
@@ -39,6 +40,8 @@ class Section:
     summary: JSON
     # One for each item, with its `id`: a row in the list, and a page of its own.
     details: Sequence[JSON]
+    # People's scores that metrics can be checked against.
+    grids: Sequence[Grid] = ()
 
 
 def telling(parts: Sequence[Part]) -> list[Part]:

@@ -13,6 +13,7 @@ from analysis.corrections.maxmatch import Outcome, choose, match
 from analysis.pairing import Pair, corrected
 from analysis.results import Resampling, Result, mean_result
 from analysis.sections import Finding, Section, Step
+from analysis.trust.grids import Cell, Grid
 from annotation.corrections.edits import apply
 from annotation.records import JSON, StageRecord
 from annotation.tasktypes import TASK_TYPES
@@ -90,7 +91,28 @@ def analyse_corrections(
         "punished": sum(x["punished"] for x in details),
         "kinds": Counter(x["kind"] for x in edits if x["verdict"] == "punished").most_common(),
     }
-    return Section(findings, summary, details)
+    return Section(findings, summary, details, [_grid(sentences, runs)])
+
+
+def _grid(sentences: Sequence[Sentence], runs: Sequence[Run]) -> Grid:
+    """Each sentence's own F0.5. That against the references is one of the metrics."""
+
+    def f(outcome: Outcome) -> float:
+        return float(scores.measured(outcome.counts)[-1])
+
+    judged = [(run, x) for run in runs for x in sentences if x.id in run.closest]
+    cells = [
+        Cell(run.name, x.id, x.id, f(run.closest[x.id]), " ".join(x.outputs[run.name].tokens))
+        for run, x in judged
+    ]
+    usual = [f(run.reference[x.id]) if x.id in run.reference else None for run, x in judged]
+    given = {"F0.5 against references": usual} if usual.count(None) < len(usual) else {}
+    references = {
+        x.id: [" ".join(apply(x.tokens, y)) for y in x.references]
+        for x in sentences
+        if x.references
+    }
+    return Grid("closest_f0.5", "F0.5 against closest golds", cells, references, given)
 
 
 def _runs(sentences: Sequence[Sentence], feedback: Feedback) -> list[Run]:

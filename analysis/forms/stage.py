@@ -9,6 +9,7 @@ from analysis.agreement.variables import Coded
 from analysis.assistants.standins import standings
 from analysis.forms.pooling import Pooled, pool
 from analysis.forms.tallies import Tallier
+from analysis.ratings.grid import rating_grid
 from analysis.ratings.page import scores_page
 from analysis.ratings.scoring import score_ratings
 from analysis.results import Resampling, Result, mean_result
@@ -38,9 +39,11 @@ def analyse_form(chain: Sequence[Step], resampling: Resampling, feedback: Feedba
         about = {"current": pooled.current, "items": len(pooled.by_item), "result": mean}
         summaries.append(tallier.tally(tallier.everything) | about)
 
-    scores = []
+    scores, grids = [], []
     for coded in chain[0].variables:
         if scored := _scores(coded, record, resampling):
+            if coded.codes.ordered:
+                grids.append(rating_grid(coded, record.items, _systems(coded, record)))
             findings += [Finding(record.key, result, coded.name) for result in scored[0]]
             scores.append(scored[1])
 
@@ -55,7 +58,7 @@ def analyse_form(chain: Sequence[Step], resampling: Resampling, feedback: Feedba
             details.append(_detail(item, task_type, tallies))
     summary = {"questions": summaries, "items": len(record.items), "scores": scores}
     standing, summary["standings"] = standings(record, resampling)
-    return Section(findings + standing, summary | {"systems": len(record.systems)}, details)
+    return Section(findings + standing, summary | {"systems": len(record.systems)}, details, grids)
 
 
 def _scores(
@@ -64,17 +67,21 @@ def _scores(
     """Of a current question with one value for each item. With no system, nothing to report."""
     if coded.codes.level == "set" or coded.codes.parts[0] or "@" in coded.name:
         return None
-    outputs = {
-        name: {item: own[coded.name] for item, own in items.items() if coded.name in own}
-        for name, items in record.systems.items()
-    }
-    systems, feedback = {name: own for name, own in outputs.items() if own}, Feedback()
+    systems, feedback = _systems(coded, record), Feedback()
     results = score_ratings(coded, systems, resampling, feedback)
     about = {"name": coded.name, "prompt": coded.variable.prompt, "systems": len(systems)}
     return results if systems else [], about | {
         "tasks": scores_page(results),
         "notes": feedback.notes,
     }
+
+
+def _systems(coded: Coded, record: StageRecord) -> dict[str, JSON]:
+    outputs = {
+        name: {item: own[coded.name] for item, own in items.items() if coded.name in own}
+        for name, items in record.systems.items()
+    }
+    return {name: own for name, own in outputs.items() if own}
 
 
 def _shapes(coded: Coded) -> dict[str, JSON]:

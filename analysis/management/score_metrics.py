@@ -54,7 +54,9 @@ def score(
     metrics = {x: columns[fold(x)] for x in named or [y for y in columns if y != human]}
     for name, table in metrics.items():
         if lacking := int((np.isnan(table) | np.isnan(people)).sum()):
-            feedback.note(f"{name}: left out {lacking:,} of {people.size:,} cells, which lack a score.")
+            feedback.note(
+                f"{name}: left out {lacking:,} of {people.size:,} cells, which lack a score."
+            )
     method = Method(**{name: options[name] for name in _CHOICES})
     results = correlations(people, metrics, method, resampling, feedback)
     if options["pairs"]:

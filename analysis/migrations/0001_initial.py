@@ -15,6 +15,35 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="MetricCheck",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("order", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                ("mark", models.CharField(max_length=64)),
+                ("page", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                ("results", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                ("table", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                ("scored", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="metric_checks",
+                        to="projects.study",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Report",
             fields=[
                 (
@@ -49,6 +78,35 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="OwnMetric",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("higher_is_better", models.BooleanField()),
+                ("scores", models.JSONField(encoder=projects.fields.ReadableJSON)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="own_metrics",
+                        to="projects.study",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("study", "name"), name="one_own_metric")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Detail",

@@ -11,9 +11,10 @@ from analysis.pyramids import agreement, scores
 from analysis.pyramids.details import document_detail
 from analysis.pyramids.judged import Judged, judged_summaries
 from analysis.pyramids.scores import LITE, MODIFIED, ORIGINAL, Way
-from analysis.pyramids.table import systems_table
+from analysis.pyramids.table import NAMES, systems_table
 from analysis.results import Resampling, Result
 from analysis.sections import Finding, Section, Step
+from analysis.trust.grids import Grid, cells_of
 from annotation.pyramids.text import words
 from annotation.pyramids.units import Pyramid
 from annotation.records import JSON, StageRecord
@@ -65,7 +66,12 @@ def analyse_pyramids(chain: Sequence[Step], resampling: Resampling, feedback: Fe
         "weighted": any(x["weighted"] for x in details),
         "missed": sum(x["missed"] for x in details),
     }
-    return Section(findings, summary, details)
+    references = {x.key: x.fields["references"] for x in root.items}
+    grids = [
+        Grid(x, NAMES[x], cells_of(own, root.systems), references, side="recall")
+        for x, own in results.items()
+    ]
+    return Section(findings, summary, details, grids)
 
 
 def _pyramids(root: StageRecord, last: Step, judged: Sequence[Judged]) -> Pyramids:

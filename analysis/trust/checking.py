@@ -10,7 +10,7 @@ from analysis.pairing import holm
 from analysis.results import Resampling, Result, signature
 from analysis.stats.codes import Floats
 from analysis.trust.bootstrap import Over, Progress, resampled
-from analysis.trust.levels import Coefficient, Level, at_level, correlate, standardised
+from analysis.trust.levels import Coefficient, Level, at_level, correlate, shared
 from analysis.trust.significance import Swap, permutation, williams
 from projects.feedback import Feedback
 
@@ -32,7 +32,7 @@ class Method:
 def correlations(
     people: Floats,
     metrics: Mapping[str, Floats],
-    method: Method = Method(),  # noqa: B008 (frozen)
+    method: Method = Method(),
     resampling: Resampling = Resampling(),  # noqa: B008
     feedback: Feedback | None = None,
 ) -> list[Result]:
@@ -47,7 +47,7 @@ def correlations(
             "interval can be too narrow."
         )
     for done, (name, table) in enumerate(metrics.items()):
-        tables = _shared(table, people)
+        tables = shared(table, people)
         progress = _share(feedback, "Resampling", done, len(metrics))
         found.append(own := _correlation(name, tables, method, resampling, progress))
         if method.level != "global":
@@ -65,7 +65,7 @@ def correlations(
 def comparisons(
     people: Floats,
     metrics: Mapping[str, Floats],
-    method: Method = Method(),  # noqa: B008
+    method: Method = Method(),
     resampling: Resampling = Resampling(),  # noqa: B008
     feedback: Feedback | None = None,
 ) -> list[Result]:
@@ -81,7 +81,7 @@ def comparisons(
         resampling = replace(resampling, resamples=enough)
     for done, (a, b) in enumerate(pairs):
         progress = _share(feedback, "Comparing the metrics", done, len(pairs))
-        found += _pair(a, b, _shared(metrics[a], metrics[b], people), method, resampling, progress)
+        found += _pair(a, b, shared(metrics[a], metrics[b], people), method, resampling, progress)
     for measure in ("permutation_p", "williams_p"):
         own, name = [x for x in found if x.measure == measure], f"{measure}_holm"
         found += [
@@ -89,13 +89,6 @@ def comparisons(
             for x, p in zip(own, holm([x.value for x in own]), strict=True)
         ]
     return found
-
-
-def _shared(*tables: Floats) -> list[Floats]:
-    """Without the systems and inputs that have no cell in all of them."""
-    found = standardised(*(np.asarray(x, float) for x in tables))
-    there = np.isfinite(found[0])
-    return [x[np.ix_(there.any(1), there.any(0))] for x in found]
 
 
 def _share(feedback: Feedback, step: str, done: int, total: int) -> Progress:

@@ -17,17 +17,15 @@ BLOCK = 2_000_000
 _FEW = 200
 
 
-def standardised(*tables: Floats) -> list[Floats]:
-    """With mean 0 and variance 1, over the cells that all of them have."""
-    shared = np.logical_and.reduce([np.isfinite(x) for x in tables])
-    found = []
-    for table in tables:
-        # Scaled first, by a power of two, so that no square overflows.
-        values = np.ldexp(table[shared], -np.frexp(abs(table[shared]).max(initial=0))[1])
-        found.append(np.full(table.shape, np.nan))
-        if len(values):
-            found[-1][shared] = (values - values.mean()) / (values.std() or 1)
-    return found
+def shared(*tables: Floats) -> list[Floats]:
+    """The cells that all of them have, without the systems and inputs that have none.
+
+    Each is scaled to within ±1 by a power of two, which is exact and so makes no ties.
+    """
+    there = np.logical_and.reduce([np.isfinite(x) for x in tables])
+    kept = np.ix_(there.any(1), there.any(0))
+    found = [np.where(there, np.asarray(x, float), np.nan)[kept] for x in tables]
+    return [np.ldexp(x, -np.frexp(np.nanmax(abs(x), initial=0))[1]) for x in found]
 
 
 def at_level(x: Floats, y: Floats, level: Level, coefficient: Coefficient) -> Floats:

@@ -1,6 +1,6 @@
 """One-sided tests that one metric follows people better than another.
 
-The three tables are standardised, and NaN in the same cells.
+The three tables are NaN in the same cells.
 """
 
 import math
@@ -25,7 +25,7 @@ def permutation(
     progress: Progress,
 ) -> tuple[float, float]:
     """The p that the first is better, and that the second is. People's table is the third."""
-    a, b, people = (x[..., None] for x in tables)
+    a, b, people = (((x - np.nanmean(x)) / np.nanstd(x))[..., None] for x in tables)
 
     def gap(one: Floats, other: Floats) -> Floats:
         first, second = (at_level(x, people, level, coefficient) for x in (one, other))

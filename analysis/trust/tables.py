@@ -98,7 +98,9 @@ def read_scores(
         row, column = divmod(int(twice[0]), len(inputs))
         whose = f" of the system {quoted(systems[row])}" if read.named else ""
         remedy = "Keep one, or their mean." if read.named else "Add the column 'system'."
-        raise source.error(f"has several rows for the input {quoted(inputs[column])}{whose}. {remedy}")
+        raise source.error(
+            f"has several rows for the input {quoted(inputs[column])}{whose}. {remedy}"
+        )
     for alike in lookalikes(systems)[:5]:
         feedback.note(f"{table.name}: these count as different systems: {listed(alike)}.")
     found = {name: np.full((len(systems), len(inputs)), np.nan) for name in read.values}

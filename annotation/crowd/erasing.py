@@ -55,6 +55,8 @@ def erase(annotator: Annotator, with_answers: bool) -> None:
         for snapshot in Snapshot.objects.filter(stage__study=study).defer("data"):
             _rewrite(snapshot, name, None if with_answers else annotator.pseudonym, pruners, texts)
         remove_folder(exports_folder(study.pk))
+        if with_answers:
+            study.metric_checks.all().delete()
         what = f"and {counted(count, 'judgement')}" if with_answers else "and kept the answers"
         audit.record(study.pk, f"Erased the identity of {annotator.pseudonym}, {what}.", annotator)
 

@@ -6,6 +6,7 @@ from django.urls import get_resolver, reverse
 
 from analysis.exports import keeping
 from analysis.exports.options import Options
+from analysis.trust.studies import Order, make_check
 from annotation.assistants import ordering, runs
 from annotation.assistants.working import work
 from annotation.codebooks import developing
@@ -59,6 +60,10 @@ def furnish(lead, client, make_form, run, write):
     Study.objects.update(title=HOSTILE, description=HOSTILE)
     Stage.objects.update(title=HOSTILE)
     run("report", "study")
+    scores = upload("m.csv", f"item,{HOSTILE}\n{HOSTILE},1\n")
+    client.post("/studies/study/metrics/own/", {"file": scores})
+    metrics = (f"given:Ratings by {HOSTILE}", f"own:{stage.study.own_metrics.get().name}")
+    make_check(stage.study, Order(score="form/score", metrics=metrics), Feedback())
     client.post("/studies/study/stages/form/add/", {"upload": upload("t.csv", table)})
     tokens.issue_token(lead, HOSTILE)
 
@@ -76,6 +81,7 @@ def furnish(lead, client, make_form, run, write):
         **{"token_id": lead.tokens.get().pk, "chart": "settling"},
         **{"annotator_id": judgement.annotator_id, "identity_id": lead.pool.get().identity_id},
         **{"link_id": stage.links.get(key="prolific").pk, "run_id": labelled.pk},
+        **{"check_id": stage.study.metric_checks.get().pk, "part": "scores.csv"},
     }
     stage.study.jobs.update(state="failed", error=HOSTILE)
     exported = keeping.order(owner, Options(data_only=True))

@@ -1,0 +1,152 @@
+"""The page on how well automatic metrics track a study's human scores."""
+
+from urllib.parse import urlencode
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from analysis import charts
+from analysis.metrics.catalogue import METRICS
+from analysis.models import MetricCheck
+from analysis.reports import latest_report, report_status
+from analysis.trust import studies
+from analysis.trust.page import COEFFICIENTS
+from analysis.trust.uploads import add_metrics
+from analysis.views.drawing import drawn
+from annotation.records import JSON
+from annotation.views.frame import study_page
+from projects.errors import InputError, listed
+from projects.models import Study
+from projects.transactions import writing
+from projects.views.access import Role, membership
+from projects.views.forms import SourceField, bound, cleaned, csv_download, numbers, reporting
+
+USUAL = ("rouge", "bleu", "chrf")
+
+
+class CheckForm(forms.Form):
+    metrics = forms.MultipleChoiceField(error_messages={"required": "Choose a metric."})
+    level = forms.ChoiceField(
+        choices={"system": "System", "summary": "Summary", "global": "Global"},
+        help_text="Whether it ranks the systems, the outputs for one input, or all the outputs, "
+        "as people do.",
+    )
+    coefficient = forms.ChoiceField(choices=COEFFICIENTS)
+    side = forms.ChoiceField(
+        label="ROUGE and BERTScore as",
+        choices={"recall": "Recall", "precision": "Precision", "f1": "F1"},
+    )
+    over = forms.ChoiceField(
+        label="Intervals resample",
+        choices={"both": "Systems and inputs", "systems": "Systems", "inputs": "Inputs"},
+    )
+    swap = forms.ChoiceField(
+        label="Tests swap",
+        choices={"cells": "Single scores", "systems": "Whole systems", "inputs": "Whole inputs"},
+    )
+
+
+class UploadForm(forms.Form):
+    file = SourceField(label="A table of scores")
+    lower = forms.BooleanField(label="Lower scores are better", required=False)
+
+
+@login_required
+def overview(request: HttpRequest, key: str) -> HttpResponse:
+    member = membership(request, key, changing=request.method == "POST")
+    study = member.study
+    report, stale, waiting = report_status(study, refresh="after" not in request.GET)
+    scores = studies.offered(report)
+    checks = list(study.metric_checks.defer("results", "table", "scored"))
+    asked = request.GET.get("score") or next((x.order["score"] for x in checks), "")
+    asked = asked if asked in scores else next(iter(scores), "")
+    job = study.jobs.filter(kind="metrics").last()
+    if job and not (job.active or job.error):
+        job = None
+    context: JSON = {"report": report, "stale": stale, "job": waiting, "checking": job}
+    if score := scores.get(asked):
+        checks = [x for x in checks if x.order["score"] == asked]
+        check = next((x for x in checks if str(x.pk) == request.GET.get("check")), None)
+        check = check or next(iter(checks), None)
+        options = _options(study, score)
+        usual = studies.Order("system" if score["systems"] > 2 else "global", side=score["side"])
+        initial = dict(check.order) if check else vars(usual) | {"metrics": _usual(options)}
+        initial["metrics"] = [*initial["metrics"], *request.GET.getlist("with")]
+        form = bound(request, CheckForm, initial=initial)
+        form.fields["metrics"].choices = [(x["value"], "") for x in options if not x.get("lacking")]  # type: ignore[attr-defined]
+        if form.is_valid():
+            studies.order_check(study, studies.Order(score=asked, **form.cleaned_data))
+            return redirect(_address(key, score=asked))
+        context |= {"scores": scores, "asked": asked, "score": score, "options": options}
+        context |= {"check": check, "checks": checks, "form": form, "upload": UploadForm()}
+        context["coefficient"] = check and COEFFICIENTS[check.order["coefficient"]]
+    return study_page(request, member, "metrics/page.html", **context)
+
+
+@login_required
+@require_POST
+def own(request: HttpRequest, key: str) -> HttpResponse:
+    """Adds a lead's own metrics, or removes one."""
+    study, added = membership(request, key, Role.EDITOR, changing=True).study, []
+    with reporting(request) as feedback:
+        if "remove" in request.POST:
+            with writing():
+                study.own_metrics.filter(pk__in=numbers(request, "remove")).delete()
+        else:
+            sent, report = cleaned(request, UploadForm), latest_report(study)
+            if not report or not (outlines := studies.offered(report).values()):
+                raise InputError("people have scored nothing yet for a metric to be set against.")
+            grids = [studies.grid_of(report, x) for x in outlines]
+            added = [
+                x.name for x in add_metrics(study, sent["file"], not sent["lower"], grids, feedback)
+            ]
+            messages.success(request, f"Added {listed(added)}. Press “Check them” to compare.")
+    chosen = {"with": [f"own:{name}" for name in added]}
+    return redirect(_address(key, score=request.GET.get("score", ""), **chosen))
+
+
+@login_required
+@require_safe
+def download(request: HttpRequest, key: str, check_id: int, part: str) -> HttpResponse:
+    checks = membership(request, key).study.metric_checks.defer("results", "table", "scored")
+    check: MetricCheck = get_object_or_404(checks, pk=check_id)
+    if part == "scores.csv":
+        return csv_download(f"{key}-metric-scores.csv", iter(check.table))
+    if part == "results.json":
+        return JsonResponse({"results": check.results}, json_dumps_params={"indent": 2})
+    name, _, extension = part.partition(".")
+    chart = check.page["charts"].get(name)
+    if extension == "svg":
+        return drawn(request, chart)
+    if not chart or extension != "pdf":
+        raise Http404
+    files = charts.for_paper(chart, "Simulated annotators." * check.page["simulated"])
+    return HttpResponse(files["pdf"], "application/pdf")
+
+
+def _options(study: Study, score: JSON) -> list[JSON]:
+    built_in = [
+        {"value": f"built-in:{name}", "title": x.title, "about": f"{x.about} {x.needs}"}
+        | {"lacking": not x.installed, "usual": name in USUAL}
+        for name, x in (METRICS.items() if score["texts"] else ())
+    ]
+    given = [{"value": f"given:{x}", "title": x, "usual": True} for x in score["given"]]
+    uploaded = [
+        {"value": f"own:{x.name}", "title": x.name, "usual": True, "pk": x.pk}
+        | {"about": "Uploaded." if x.higher_is_better else "Uploaded. Lower is better."}
+        for x in study.own_metrics.defer("scores")
+    ]
+    return [*built_in, *given, *uploaded]
+
+
+def _usual(options: list[JSON]) -> list[str]:
+    return [x["value"] for x in options if x["usual"]]
+
+
+def _address(key: str, **query: str | list[str]) -> str:
+    return f"{reverse('metrics', args=[key])}?{urlencode(query, doseq=True)}"

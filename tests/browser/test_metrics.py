@@ -1,0 +1,30 @@
+"""From REALSumm's files to how well ROUGE tracks people, through the pages alone."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browsing import check, press
+
+
+@pytest.mark.slow
+def test_a_lead_learns_how_well_rouge_tracks_the_pyramid_scores(live, visit_as_lead, data):
+    lead = visit_as_lead("/import/")
+    lead.get_by_label("Title").fill("REALSumm")
+    names = ("references", "units", "summaries", "votes")
+    lead.get_by_label("Choose files").set_input_files(
+        [data / "realsumm" / f"{x}.csv" for x in names]
+    )
+    press(lead, "Read the files")
+    lead.get_by_role("link", name="Check metrics").click()
+    for name in ("BLEU", "chrF"):
+        lead.get_by_role("checkbox", name=name).first.uncheck()
+    press(lead, "Check them")
+
+    row = lead.get_by_role("row", name="ROUGE-2 recall").first
+    expect(row).to_contain_text(re.compile(r"0\.8\d \(0\.\d\d to 0\.9\d\)"))
+    expect(lead.get_by_role("heading", name="Which differences are more than")).to_be_visible()
+    check(lead)
+    lead.set_viewport_size({"width": 390, "height": 800})
+    check(lead)
