@@ -1,4 +1,5 @@
 from analysis.exports import keeping
+from analysis.pyramids import bertlinks
 from analysis.reports import current_report
 from projects.feedback import Feedback
 from projects.jobs.queue import job
@@ -13,3 +14,8 @@ def report_job(job: Job, feedback: Feedback) -> None:
 @job("export")
 def export_job(job: Job, feedback: Feedback) -> None:
     keeping.make(job, feedback)
+
+
+@job(bertlinks.KIND)
+def alignment_job(job: Job, feedback: Feedback) -> None:
+    bertlinks.make(job, feedback)

@@ -3,6 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from analysis.views import (
     adjudication,
     agreement,
+    aligning,
     developing,
     exclusions,
     exporting,
@@ -24,6 +25,7 @@ _stage = [
 _study: list[URLPattern | URLResolver] = [
     path("results/", results.results, name="results"),
     path("results/<slug:stage_key>/<int:number>/", results.detail, name="detail"),
+    path("results/<slug:stage_key>/<int:number>/alignment/", aligning.page, name="alignment"),
     path("results/<slug:stage_key>/chart.svg", results.chart, name="chart"),
     path("systems/", results.systems, name="systems"),
     path("agreement/", agreement.agreement, name="agreement"),

@@ -74,10 +74,13 @@ def _load(model: str) -> Embedder:
         files = _find(folder, "tokenizer.json"), _find(folder, "model.onnx")
         return Embedder(folder.resolve().name, _onnx(*files))
     except Exception as error:  # Hubs and runtimes raise many kinds, with no common base.
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:200].rstrip(".")
         raise ModelUnavailable(
-            f"The embedding model {model} cannot be loaded ({cause}). {HOW_TO_SUPPLY}"
+            f"The embedding model {model} cannot be loaded ({cause_of(error)}). {HOW_TO_SUPPLY}"
         ) from error
+
+
+def cause_of(error: Exception) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200].rstrip(".")
 
 
 def _download(file: str) -> Path:

@@ -55,6 +55,11 @@ def add_model_options(parser: ArgumentParser, *steps: str) -> None:
         parser.add_argument("--threshold", type=finite, default=THRESHOLD, help=about)
 
 
+def add_bertscore_option(parser: ArgumentParser) -> None:
+    about = "a name or folder, with @N for a layer (default roberta-large)"
+    parser.add_argument("--bertscore-model", metavar="MODEL", help=about)
+
+
 def add_similarity_options(parser: ArgumentParser) -> None:
     about = "how two texts are compared (default %(default)s)"
     parser.add_argument("--similarity", choices=list(LABELS), default="words", help=about)

@@ -3,8 +3,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any, get_args
 
-from analysis.management.base import add_pairs_option, with_pairs
+from analysis.management.base import add_bertscore_option, add_pairs_option, with_pairs
+from analysis.metrics import alignment
+from analysis.metrics.bertscore import Encoder
 from analysis.pyramids import scores
+from analysis.pyramids.aligning import document_from
 from analysis.results import Resampling, Result
 from annotation.pyramids.ducview.naming import names_of
 from annotation.pyramids.ducview.reading import read_ducview, unzipped
@@ -31,6 +34,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="ducview",
         help="round a reference's size down and cap the score at 1 (the default), or round up",
     )
+    parser.add_argument(
+        "--alignment",
+        action="append",
+        choices=("rouge", "bertscore"),
+        default=[],
+        help="add the share of this metric's links that join the same unit; may be repeated",
+    )
+    add_bertscore_option(parser)
     add_pairs_option(parser)
 
 
@@ -42,7 +53,7 @@ def score(
     pattern, way = options["system_pattern"], options["modified"]
     documents: dict[str, str] = {}
     pyramids: dict[str, dict[str, Pyramid]] = {}
-    original, modified, unmarked = [], [], []
+    original, modified, unmarked, marked = [], [], [], []
     for file in sorted(files, key=lambda x: not x.extras.document):
         (name, system), pyramid = names_of(file, pattern), file.pyramid
         content = digest([pyramid.references, pyramid.content])
@@ -58,6 +69,7 @@ def score(
             original.append((system, document, scores.original(weights, pieces)))
             value = scores.modified(weights, pieces, pyramid.average, way)
             modified.append((system, document, value))
+            marked.append(document_from(document, pyramid, file.peer.text, file.peer.pieces))
             if file.peer.text.strip() and not pieces:
                 unmarked.append(file.name)
     if not original:
@@ -73,4 +85,9 @@ def score(
         systems = scores.system_results(measure, found, settings, resampling)
         results += with_pairs(systems, options, resampling)
         results.append(scores.ceiling(measure, built, settings, resampling, way))
+    if "rouge" in options["alignment"]:
+        results.append(alignment.rouge_result(marked, resampling))
+    if "bertscore" in options["alignment"]:
+        encoder = Encoder(options["bertscore_model"], feedback)
+        results.append(alignment.bertscore_result(marked, encoder, resampling, feedback))
     return results

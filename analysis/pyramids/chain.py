@@ -6,8 +6,10 @@ from statistics import fmean
 
 from analysis.agreement.coefficients import alpha_of, stamp
 from analysis.estimating import Wanted, estimate
+from analysis.metrics.alignment import rouge_result
 from analysis.pairing import compare
 from analysis.pyramids import agreement, scores
+from analysis.pyramids.aligning import document_of
 from analysis.pyramids.details import document_detail
 from analysis.pyramids.judged import Judged, judged_summaries
 from analysis.pyramids.scores import LITE, MODIFIED, ORIGINAL, Way
@@ -64,8 +66,16 @@ def analyse_pyramids(chain: Sequence[Step], resampling: Resampling, feedback: Fe
         "units": sum(len(x["units"]) for x in details),
         "weighted": any(x["weighted"] for x in details),
         "missed": sum(x["missed"] for x in details),
+        "alignment": _alignment(details, resampling),
     }
     return Section(findings, summary, details)
+
+
+def _alignment(details: Sequence[JSON], resampling: Resampling) -> JSON:
+    """ROUGE's share, and the number of the first document that has spans to draw."""
+    documents = list(map(document_of, details))
+    first = next((n for n, x in enumerate(documents, 1) if x.has_spans), None)
+    return rouge_result(documents, resampling).as_json() | {"spans": bool(first), "first": first}
 
 
 def _pyramids(root: StageRecord, last: Step, judged: Sequence[Judged]) -> Pyramids:

@@ -1,9 +1,10 @@
 """The page on one document: its pyramid, the map of systems and units, and the coloured texts."""
 
 from collections.abc import Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import count, groupby, pairwise
 from statistics import fmean
 
+from analysis.pyramids.aligning import contributions, spans
 from analysis.pyramids.judged import Judged
 from analysis.pyramids.scores import LITE, is_present
 from annotation.pyramids.units import Piece, Pyramid, Unit, letter
@@ -32,14 +33,23 @@ def document_detail(
         | _found([own.votes.get(x.key, []) for own in summaries], measure)
         for x in ordered
     ]
+    numbers, counter = {key: x["number"] for key, x in marks.items()}, count(1)
+
+    def marked(text: str, pieces: Sequence[Piece]) -> JSON:
+        return {"runs": runs(text, pieces, marks), "spans": spans(pieces, numbers)}
+
     references = [
-        {"name": letter(n), "runs": runs(text, _contributions(pyramid, n), marks)}
+        {"name": letter(n)} | marked(text, contributions(pyramid, n))
         for n, text in enumerate(pyramid.references)
     ]
     systems = [
         {"name": own.candidate.system, "scores": own.scores, "score": own.scores[measure]}
         | {"text": (text := own.candidate.text or texts.get(own.candidate.system, ""))}
-        | {"markings": [{"by": by, "runs": runs(text, x, marks)} for by, x in own.markings]}
+        | {
+            "markings": [
+                {"by": by, "number": next(counter)} | marked(text, x) for by, x in own.markings
+            ]
+        }
         for own in summaries
     ]
     return {
@@ -75,15 +85,6 @@ def runs(text: str, pieces: Sequence[Piece], marks: Mapping[str, JSON]) -> list[
             run["ends"] = [mark.get("number") for _, last, mark in over if last == end]
         found.append(run)
     return found
-
-
-def _contributions(pyramid: Pyramid, reference: int) -> list[Piece]:
-    return [
-        Piece(unit.key, each.parts)
-        for unit in pyramid.units
-        for each in unit.contributors
-        if each.reference == reference
-    ]
 
 
 def _found(votes: Sequence[Sequence[bool]], measure: str) -> JSON:

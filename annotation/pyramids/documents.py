@@ -18,7 +18,7 @@ TEXT = ("text", "summary", "candidate", "output")
 REFERENCE_COLUMNS = ("references", "reference", *DOCUMENT, *TEXT)
 SUMMARY_COLUMNS = ("system", *DOCUMENT, *TEXT)
 MAX_REFERENCES, MAX_LENGTH = 26, 20_000
-_ONE_OF_SEVERAL = re.compile(r"ref(erence)?[ _-]?(\d+|[a-z](?<!s))")
+ONE_OF_SEVERAL = re.compile(r"ref(erence)?[ _-]?(\d+|[a-z](?<!s))")
 
 
 def one_newline(text: str) -> str:
@@ -33,7 +33,7 @@ def gather_references(table: Table, id_column: str = "id") -> Table:
     """
     document = next((x for x in (id_column, *DOCUMENT) if x in table.columns), None)
     text = next((x for x in (*TEXT, "reference") if x in table.columns), None)
-    wide = [x for x in table.columns if _ONE_OF_SEVERAL.fullmatch(x)]
+    wide = [x for x in table.columns if ONE_OF_SEVERAL.fullmatch(x)]
     if "references" in table.columns:
         texts, groups = [], [[row] for row in table.rows]
     elif wide:

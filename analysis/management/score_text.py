@@ -1,0 +1,93 @@
+import math
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from analysis.management.base import (
+    add_bertscore_option,
+    add_model_options,
+    add_pairs_option,
+    with_pairs,
+)
+from analysis.metrics import rouge, systems
+from analysis.metrics.catalogue import METRICS, Scored
+from analysis.metrics.tables import Text, read_texts
+from analysis.results import Resampling, Result
+from annotation.embeddings import load_embedder
+from projects.errors import InputError, listed
+from projects.feedback import Feedback
+from projects.files.source import Source
+from projects.files.writing import csv_rows, replacing
+from projects.text import fold
+
+HELP = "ROUGE, BLEU, chrF and other automatic scores of systems' texts against references."
+USUAL = ("rouge", "bleu", "chrf")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("table", help="system, input, candidate, reference")
+    parser.add_argument("--references", metavar="TABLE", help="input, reference; if they are apart")
+    several: dict[str, Any] = {"nargs": "+", "action": "extend"}
+    about = f"default: {' '.join(USUAL)}"
+    parser.add_argument("--metrics", choices=[*METRICS, "mauve"], help=about, **several)
+    about = f"of 1 to 9, L, W, S, SU, S4, SU4 and the like (default: {' '.join(rouge.USUAL)})"
+    parser.add_argument("--rouge", type=str.upper, metavar="KIND", help=about, **several)
+    add_model_options(parser)
+    add_bertscore_option(parser)
+    about = "a name or folder (default gpt2)"
+    parser.add_argument("--perplexity-model", metavar="MODEL", help=about)
+    parser.add_argument("--out", type=Path, metavar="CSV", help="each text's scores")
+    about = "columns to copy to --out, such as people's scores"
+    parser.add_argument("--keep", metavar="COLUMN", default=[], help=about, **several)
+    add_pairs_option(parser)
+
+
+def score(
+    options: Mapping[str, Any], resampling: Resampling, feedback: Feedback
+) -> Sequence[Result]:
+    families = dict.fromkeys(options["metrics"] or USUAL)
+    families |= {"rouge": None} if options["rouge"] else {}
+    keep = [x for x in dict.fromkeys(map(fold, options["keep"])) if x not in ("system", "input")]
+    if keep and not options["out"]:
+        raise InputError("--keep copies columns to the file of --out, which is not given.")
+    if options["out"] and [*families] == ["mauve"]:
+        raise InputError("MAUVE scores no single text, so there is nothing for --out.")
+    for metric in (METRICS[x] for x in families if x in METRICS and not METRICS[x].installed):
+        raise InputError(f"{metric.title} cannot be computed. {metric.needs}")
+    apart = Source.open(options["references"]) if options["references"] else None
+    compared = [*families] != ["perplexity"]
+    texts = read_texts(Source.open(options["table"]), apart, feedback, keep, compared)
+
+    scored = [y for x in families if x in METRICS for y in _scored(x, texts, options, feedback)]
+    results = []
+    for done, each in enumerate(scored):
+        feedback.progress("Intervals", done, len(scored))
+        results += systems.corpus_figures(each, texts, resampling)
+        results += with_pairs(systems.means(each, texts, resampling), options, resampling)
+    if "mauve" in families:
+        results += systems.mauves(texts, load_embedder(options["model"]), resampling.seed, feedback)
+    if options["out"]:
+        _write(options["out"], texts, keep, scored)
+    return results
+
+
+def _scored(
+    family: str, texts: Sequence[Text], options: Mapping[str, Any], feedback: Feedback
+) -> list[Scored]:
+    given = [x.candidate for x in texts], [x.references for x in texts]
+    if family == "rouge":
+        return rouge.score(*given, feedback, variants=options["rouge"] or rouge.USUAL)
+    model = options.get("model" if family == "embedding" else f"{family}_model")
+    return METRICS[family].score(*given, feedback, model)
+
+
+def _write(path: Path, texts: Sequence[Text], keep: list[str], scored: Sequence[Scored]) -> None:
+    names = [x.name for x in scored]
+    if twice := [x for x in keep if x in map(fold, names)]:
+        raise InputError(f"--keep: a metric's column has the name {listed(twice)} too. Rename it.")
+    with replacing(path) as file:
+        write = csv_rows(file, ["system", "input", *keep, *names])
+        for text, *values in zip(texts, *(x.values.tolist() for x in scored), strict=True):
+            cells = (x if math.isfinite(x) else None for x in values)
+            write([text.system, text.input, *text.kept, *cells])

@@ -1,0 +1,107 @@
+"""BERTScore (Zhang et al., 2020), with no idf weights and no rescaling. Needs the models extra."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.metrics import neural
+from analysis.metrics.scored import References, Scored, by_references, sides, with_f1
+from annotation.embeddings import Vectors, unit
+from annotation.pyramids.text import Stretch
+from projects.feedback import Feedback
+
+VARIABLE = "MANYVOICES_BERTSCORE"
+# What a page offers. The first is the default, as it is in the bert-score package and so in papers.
+OFFERED = {
+    "FacebookAI/roberta-large": "English, as in most papers (1.4 GB)",
+    "google-bert/bert-base-multilingual-cased": "104 languages (710 MB)",
+    "distilbert/distilbert-base-uncased": "English, small and fast (270 MB)",
+}
+# The layers that BERTScore's authors chose, by agreement with people on WMT16.
+LAYERS = {
+    **{"roberta-large": 17, "roberta-base": 10, "distilroberta-base": 5},
+    **{"xlm-roberta-large": 17, "xlm-roberta-base": 9},
+    **{"bert-base-uncased": 9, "bert-base-multilingual-cased": 9, "bert-base-chinese": 8},
+    **{"distilbert-base-uncased": 5, "distilbert-base-multilingual-cased": 5},
+    **{"deberta-large-mnli": 18, "deberta-xlarge-mnli": 40},
+}
+# Candidates whose vectors are held at once.
+_HELD = 64
+
+
+def default_model() -> str:
+    return os.environ.get(VARIABLE) or next(iter(OFFERED))
+
+
+@dataclass(frozen=True)
+class Encoded:
+    vectors: Vectors
+    # Where each token is in the text. The marks that a model puts around a text are at (0, 0).
+    places: list[Stretch]
+    # The numbers of the tokens that are not such marks.
+    own: list[int]
+
+
+class Encoder:
+    """`model` is a name or a folder, and may end in the layer, as in `roberta-base@9`."""
+
+    def __init__(self, model: str | None, feedback: Feedback) -> None:
+        model, layer = model or default_model(), None
+        if found := re.fullmatch(r"(.+)@([0-9]{1,3})", model):
+            model, layer = found[1], int(found[2])
+        name, self._feedback = neural.name_of(model), feedback
+        feedback.progress("Loading BERTScore's model", 0, 1)
+        with neural.loading("BERTScore", model, VARIABLE) as (transformers, source):
+            config = transformers.AutoConfig.from_pretrained(source)
+            depth = config.num_hidden_layers
+            if layer is None and (layer := LAYERS.get(name.rpartition("/")[2])) is None:
+                feedback.note(f"BERTScore uses the last layer of {name}. Add @N for another.")
+                layer = depth
+            if config.is_encoder_decoder:
+                raise ValueError("it has a decoder, and only an encoder such as BERT will do")
+            if not 0 < layer <= depth:
+                raise ValueError(f"its layers are 1 to {depth}")
+            config.num_hidden_layers = layer
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+            self._network = transformers.AutoModel.from_pretrained(source, config=config).float()
+        self._most = neural.most_tokens(self._tokenizer, config)
+        self.settings = {"model": name, "layer": layer, "idf": "no", "rescaled": "no"}
+
+    def __call__(self, texts: Sequence[str]) -> list[Encoded]:
+        stripped = [x.strip() for x in texts]
+        cut = self._tokenizer(stripped, truncation=True, max_length=self._most).encodings
+        if any(x.overflowing for x in cut):
+            self._feedback.note(f"BERTScore read only the first {self._most} tokens of some texts.")
+        states = dict(neural.outputs(self._network, [x.ids or [0] for x in cut]))
+        found = []
+        for n, (text, tokens) in enumerate(zip(texts, cut, strict=True)):
+            lead, marks = len(text) - len(text.lstrip()), tokens.special_tokens_mask
+            places = [(a + lead, b + lead) if b else (0, 0) for a, b in tokens.offsets]
+            own = [at for at, mark in enumerate(marks) if not mark]
+            found.append(Encoded(unit(states[n].numpy()), places, own))
+        return found
+
+
+def compare(candidate: Encoded, reference: Encoded) -> tuple[float, float, float]:
+    """The marks around a text can be matched, but seek no match themselves."""
+    if not (candidate.own and reference.own):
+        return 0, 0, 0
+    near = candidate.vectors @ reference.vectors.T
+    precision, recall = near.max(axis=1)[candidate.own], near.max(axis=0)[reference.own]
+    return with_f1(float(precision.mean()), float(recall.mean()))
+
+
+def score(
+    candidates: Sequence[str], references: References, feedback: Feedback, model: str | None = None
+) -> list[Scored]:
+    """Of several references, each of the three figures takes its own best."""
+    encode, found = Encoder(model, feedback), np.full((len(candidates), 3), np.nan)
+    for texts, rows in by_references(references, "BERTScore", feedback):
+        wanted = encode(texts)
+        for some in (rows[at : at + _HELD] for at in range(0, len(rows), _HELD)):
+            for row, own in zip(some, encode([candidates[x] for x in some]), strict=True):
+                found[row] = np.max([compare(own, x) for x in wanted], axis=0)
+    return sides("bertscore", "BERTScore", found, {**encode.settings, "references": "best"})

@@ -1,0 +1,60 @@
+"""A text's perplexity under a causal language model. Needs the models extra."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from analysis.metrics import neural
+from analysis.metrics.scored import Pooled, References, Scored
+from projects.feedback import Feedback
+
+VARIABLE = "MANYVOICES_PERPLEXITY"
+DEFAULT_MODEL = "openai-community/gpt2"
+# Some models take far more, and their output for so many tokens would not fit in memory.
+WINDOW = 1024
+
+
+def score(
+    candidates: Sequence[str], references: References, feedback: Feedback, model: str | None = None
+) -> list[Scored]:
+    model = model or os.environ.get(VARIABLE) or DEFAULT_MODEL
+    feedback.progress("Loading the language model", 0, 1)
+    with neural.loading("Perplexity", model, VARIABLE) as (transformers, source):
+        config = transformers.AutoConfig.from_pretrained(source)
+        if not any(x.endswith(("CausalLM", "LMHeadModel")) for x in config.architectures or ()):
+            raise ValueError("it is not a model that predicts the next token, as GPT-2 does")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+        network = transformers.AutoModelForCausalLM.from_pretrained(source).float()
+    from torch import tensor
+    from torch.nn.functional import cross_entropy
+
+    size = min(neural.most_tokens(tokenizer, config), WINDOW)
+    # After the mark that begins a text, the first token is predicted too.
+    first = [x for x in (tokenizer.bos_token_id, tokenizer.eos_token_id) if x is not None][:1]
+    pieces = [
+        (row, *piece)
+        for row, text in enumerate(candidates)
+        for piece in windows(first + tokenizer.encode(text.strip(), add_special_tokens=False), size)
+    ]
+    counts = np.zeros((len(candidates), 2))
+    for done, (n, logits) in enumerate(neural.outputs(network, [x[1] for x in pieces]), 1):
+        row, ids, new = pieces[n]
+        loss = cross_entropy(logits[-new - 1 : -1], tensor(ids[-new:]), reduction="sum")
+        counts[row] += float(loss), new
+        feedback.progress("Perplexity", done, len(pieces))
+    loss, tokens = counts.T
+    values = np.exp(np.divide(loss, tokens, out=np.full(len(loss), np.nan), where=tokens > 0))
+    settings: dict[str, object] = {"model": neural.name_of(model), "window": size}
+    pooled = Pooled(counts, lambda x: math.exp(x[0] / x[1]), settings)
+    return [Scored("perplexity", "Perplexity", values, settings, False, pooled)]
+
+
+def windows(ids: list[int], size: int) -> Iterator[tuple[list[int], int]]:
+    """Each with how many of its last tokens are new. Later ones have half a window of context."""
+    done = 1
+    while done < len(ids):
+        end = min(max(size, done + size // 2), len(ids))
+        yield ids[max(end - size, 0) : end], end - done
+        done = end

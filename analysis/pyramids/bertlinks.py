@@ -1,0 +1,99 @@
+"""BERTScore's alignments for a study, which a job makes when a lead asks and keeps in storage.
+
+The links depend on the texts alone, so new markings do not call for the model again.
+"""
+
+import io
+import json
+from functools import cache
+from typing import Any
+
+from django.core.files.storage import default_storage
+
+from analysis.metrics import alignment
+from analysis.metrics.alignment import Document, Link
+from analysis.metrics.bertscore import Encoder
+from analysis.pyramids.aligning import document_of
+from analysis.reports import current_report
+from analysis.results import Resampling
+from annotation.records import JSON
+from projects.feedback import Feedback
+from projects.jobs.queue import enqueue
+from projects.models import Job, Study
+from projects.storage import store, study_folder
+from projects.studies import changing
+from projects.text import digest
+
+KIND = "alignment"
+Links = dict[tuple[str, str], list[Link]]
+
+
+def order(study: Study, section: str, model: str) -> Job:
+    return enqueue(study, KIND, "Aligning with BERTScore", section=section, model=model)
+
+
+def make(job: Job, feedback: Feedback) -> None:
+    study, section, model = job.study, job.arguments["section"], job.arguments["model"]
+    report = current_report(study, feedback)
+    details = report.details.filter(section=section).order_by("number")
+    documents = [x for x in map(document_of, details.values_list("data", flat=True)) if x.has_spans]
+    encoder, shares, settings = cache(lambda: Encoder(model, feedback)), [], dict[str, object]()
+    for done, document in enumerate(documents):
+        texts, name = alignment.texts_of(document), _links_name(study, model, document)
+        if (kept := _read(name)) is None:
+            found = alignment.bertscore_links(encoder(), *texts)
+            kept = {"settings": encoder().settings, "links": [found[x] for x in _pairs(document)]}
+            _write(study, name, kept)
+            feedback.give_way()
+        align, settings = alignment.looking_up(_links(kept, document)), kept["settings"]
+        shares.append((document.key, alignment.document_share(document, align)))
+        feedback.progress("Aligning the documents", done + 1, len(documents))
+    result = alignment.same_unit("bertscore", shares, settings, Resampling())
+    outcome = {"mark": report.mark, "model": model, "result": result.as_json()}
+    _write(study, _name(study, section), outcome)
+
+
+def outcome(study: Study, section: str) -> JSON | None:
+    """The latest job's `result` and `model`, and the `mark` of the report that it read."""
+    return _read(_name(study, section))
+
+
+def links(study: Study, model: str, document: Document) -> Links | None:
+    """None if the document has texts that no job has aligned."""
+    kept = _read(_links_name(study, model, document))
+    return None if kept is None else _links(kept, document)
+
+
+def _links(kept: JSON, document: Document) -> Links:
+    return {
+        pair: [Link((a[0], a[1]), (b[0], b[1]), weight) for a, b, weight in own]
+        for pair, own in zip(_pairs(document), kept["links"], strict=True)
+    }
+
+
+def _pairs(document: Document) -> list[tuple[str, str]]:
+    references, summaries = alignment.texts_of(document)
+    return [(x, y) for x in references for y in summaries]
+
+
+def _links_name(study: Study, model: str, document: Document) -> str:
+    return _name(study, [model, alignment.texts_of(document)])
+
+
+def _name(study: Study, key: Any) -> str:
+    return f"{study_folder(study.pk)}/alignments/{digest(key)}.json"
+
+
+def _read(name: str) -> JSON | None:
+    try:
+        with default_storage.open(name) as file:
+            return dict(json.load(file))
+    except (FileNotFoundError, ValueError):  # A write that was cut off leaves a short file.
+        return None
+
+
+def _write(study: Study, name: str, content: JSON) -> None:
+    """Under the study's lock, so that nothing is left behind by a study that is being deleted."""
+    with changing(study.key):
+        if Study.objects.filter(pk=study.pk).exists():
+            store(name, io.BytesIO(json.dumps(content).encode()))
