@@ -1,3 +1,4 @@
+import importlib.util
 import os
 from typing import NoReturn
 
@@ -9,3 +10,12 @@ def lacking(advice: str) -> NoReturn:
     if os.environ.get("CI", "").lower() not in ("", "0", "false"):
         pytest.fail(advice)
     pytest.skip(advice)
+
+
+# The smallest model that the extra's tests share.
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def need_the_extra():
+    if not importlib.util.find_spec("transformers"):
+        lacking("This needs the extra: .venv/bin/pip install -r requirements-models.txt")
