@@ -10,14 +10,14 @@ from analysis.metrics.alignment import Link, Marked
 from analysis.metrics.bertscore import Encoder, compare
 from analysis.pyramids.aligning import drawing
 from projects.feedback import Feedback
-from projects.models import Job
+from projects.models import Job, Study
 from tests.support.ducview import pan
 from tests.support.needs import SMALL_ENCODER, need_the_extra
 from tests.support.pages import colleague, do_jobs
 
 # Of the three words that a reference has too, only "Rain" is of the same unit there.
 PAN = pan("Rain <b> hard. Leaves fell.", {"7": ["Rain <b> hard"], "0": ["Leaves fell"]})
-PAGE = "/studies/study/results/marking/1/alignment/"
+PAGE = "/studies/study/results/marks/1/alignment/"
 
 
 @pytest.fixture
@@ -65,12 +65,12 @@ def test_the_pages_and_the_command_give_rouges_share(study, client, run, write):
 def test_a_study_of_votes_says_that_it_has_no_spans(lead, client, run, write):
     run("ingest", write("v.csv", "system,document,unit,label\na,d,0,1\n"), "--study", "study")
     run("report", "study")
-    for path in ("/studies/study/results/", PAGE.replace("marking", "presence")):
-        assert "This study has no spans for that: people said whether" in client.get(path).text
+    for path in ("/studies/study/results/", PAGE.replace("marks", "lite")):
+        assert "This stage has no spans for that: people said whether" in client.get(path).text
 
 
 def test_only_an_editor_asks_for_bertscore_and_a_lack_is_told(study, client, monkeypatch):
-    viewer = colleague()
+    viewer = colleague(Study.objects.get())
     assert viewer.get(PAGE).status_code == 200
     assert viewer.post(PAGE, {"model": 0}).status_code == 403
     assert Client().get(PAGE).status_code == 302
