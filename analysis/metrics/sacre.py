@@ -1,6 +1,8 @@
 """BLEU and chrF through sacreBLEU, for each candidate and for a corpus. Both run from 0 to 100."""
 
 from collections.abc import Sequence
+from itertools import chain
+from unicodedata import is_normalized
 
 import numpy as np
 import regex
@@ -48,6 +50,11 @@ def _scored(
     feedback: Feedback,
 ) -> Scored:
     """The counts are those that sacreBLEU's own bootstrap takes."""
+    if not all(is_normalized("NFC", x) for x in chain(candidates, *references)):
+        feedback.note(
+            "Some texts are not in Unicode's form NFC. BLEU and chrF compare them as they are, so "
+            "letters that look the same may not match."
+        )
     values, counted, sizes = np.full(len(candidates), np.nan), {}, set()
     for texts, rows in by_references(references, title, feedback):
         sizes.add(len(texts))

@@ -19,7 +19,7 @@ def contributions(pyramid: Pyramid, reference: int) -> list[Piece]:
 
 def spans(pieces: Sequence[Piece], numbers: Mapping[str, int]) -> list[list[int]]:
     """With each unit's number for its key. A piece of no unit has none."""
-    return [[*part, numbers[x.unit]] for x in pieces if x.unit in numbers for part in x.parts]
+    return [[*part, n] for x in pieces if (n := numbers.get(x.unit or "")) for part in x.parts]
 
 
 def document_from(key: str, pyramid: Pyramid, text: str, pieces: Sequence[Piece]) -> Document:

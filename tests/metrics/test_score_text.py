@@ -71,6 +71,11 @@ def test_other_layouts(score, name, table):
     assert score(table, name=name).result("rouge1_f1", "m")["value"] == 0.5
 
 
+def test_accents_in_another_unicode_form_get_a_note(score):
+    assert "NFC" in score(HEAD + "a,1,cafe\u0301,café\n").err
+    assert not score(HEAD + "a,1,café,café\n").err
+
+
 def test_mauve_needs_enough_texts(score, model):
     rows = [
         f"same,{n},{n} cats,{n} cats\nfar,{n},Tax law of {1900 + n},{n} cats\n" for n in range(20)
