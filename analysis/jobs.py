@@ -1,4 +1,5 @@
 from analysis.exports import keeping
+from analysis.pyramids import bertlinks
 from analysis.reports import current_report
 from analysis.trust.studies import Order, make_check
 from projects.feedback import Feedback
@@ -19,3 +20,8 @@ def export_job(job: Job, feedback: Feedback) -> None:
 @job("metrics")
 def metrics_job(job: Job, feedback: Feedback) -> None:
     make_check(job.study, Order(**job.arguments), feedback)
+
+
+@job(bertlinks.KIND)
+def alignment_job(job: Job, feedback: Feedback) -> None:
+    bertlinks.make(job, feedback)

@@ -36,7 +36,8 @@ class Grid:
 
     @classmethod
     def from_json(cls, data: JSON) -> Self:
-        return cls(**data | {"cells": [Cell(*x) for x in data["cells"]]})
+        values: JSON = data | {"cells": [Cell(*x) for x in data["cells"]]}
+        return cls(**values)
 
     def outline(self) -> JSON:
         """What a page needs to offer it."""
@@ -48,7 +49,8 @@ class Grid:
 
     def table(self, values: Sequence[float | None]) -> Floats:
         """Systems × inputs, both sorted, from a value for each cell."""
-        rows, columns = (_places([x[n] for x in self.cells]) for n in (0, 1))
+        rows = _places([x.system for x in self.cells])
+        columns = _places([x.input for x in self.cells])
         table = np.full((max(rows) + 1, max(columns) + 1), np.nan)
         table[rows, columns] = np.array(values, float)
         return table

@@ -39,9 +39,9 @@ def permutation(
         swapped = random.integers(0, 2, (*shape, min(size, total - start)), bool)
         gaps = gap(np.where(swapped, b, a), np.where(swapped, a, b))
         # An undefined permutation counts against both.
-        above += np.count_nonzero(~(gaps < seen - 1e-12))
-        below += np.count_nonzero(~(gaps > seen + 1e-12))
-    return float(1 + above) / (1 + total), float(1 + below) / (1 + total)
+        above += int(np.sum(~(gaps < seen - 1e-12)))
+        below += int(np.sum(~(gaps > seen + 1e-12)))
+    return (1 + above) / (1 + total), (1 + below) / (1 + total)
 
 
 def williams(tables: list[Floats], level: Level, n: int) -> tuple[float, float] | None:

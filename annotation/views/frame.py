@@ -12,6 +12,7 @@ from projects.models import Membership
 PAGE_SIZE = 50
 # A stage's pages that are about its task, and not about its annotators.
 _OF_TASK = ("versions", "runs", "run", "codebook", "code", "rules", "memos", "sample", "develop")
+_OF_RESULTS = ("results", "detail", "systems", "alignment", "metrics")
 
 
 def asking_stage(member: Membership, key: str) -> Stage:
@@ -34,7 +35,8 @@ def coding_stage(member: Membership, key: str) -> Stage:
 def study_page(
     request: HttpRequest, member: Membership, template: str, **context: Any
 ) -> HttpResponse:
-    tab = "task" if request.resolver_match and request.resolver_match.url_name in _OF_TASK else ""
+    name = request.resolver_match and request.resolver_match.url_name
+    tab = "task" if name in _OF_TASK else "results" if name in _OF_RESULTS else ""
     return render(
         request, template, {"member": member, "study": member.study, "tab": tab} | context
     )

@@ -11,6 +11,7 @@ SCORES = (
     *("distribution", "clusters", "ratings", "pyramid", "presence", "corrections"),
     *("prevalence", "substitution", "preferences", "separability"),
     "metrics",
+    "text",
 )
 
 
