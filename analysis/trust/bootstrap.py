@@ -4,7 +4,7 @@ A resample is how many times each system and each input was drawn.
 """
 
 from collections.abc import Callable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -67,7 +67,7 @@ def _by_copies(
 
 
 def _of_means(
-    x: Floats, y: Floats, systems: np.ndarray, inputs: np.ndarray, _: Level, way: Coefficient
+    x: Floats, y: Floats, systems: np.ndarray, inputs: np.ndarray, level: Level, way: Coefficient
 ) -> Floats:
     times = _times(inputs).T
     sizes = np.isfinite(x) @ times
@@ -78,7 +78,7 @@ def _of_means(
 
 
 def _by_products(
-    x: Floats, y: Floats, systems: np.ndarray, inputs: np.ndarray, _: Level, way: Coefficient
+    x: Floats, y: Floats, systems: np.ndarray, inputs: np.ndarray, level: Level, way: Coefficient
 ) -> Floats:
     """The mean over inputs, where each input's sums are a matrix product of the systems' counts."""
     times, total, weight = _times(inputs), np.zeros(len(inputs)), np.zeros(len(inputs))
@@ -96,7 +96,9 @@ def _pair_sums(
 ) -> Iterator[tuple[slice, list[Floats]]]:
     """Kendall's sums are over the signs of pairs' differences, and Pearson's over their sizes."""
     first, second = np.triu_indices(len(x), 1)
-    kind = np.float32 if way == "kendall" else np.float64  # Whole numbers this small are exact.
+    kind: Any = (
+        np.float32 if way == "kendall" else np.float64
+    )  # Whole numbers this small are exact.
     times = times.astype(kind)
     pairs = times[:, first] * times[:, second]
     for part in _parts(x.shape[1], max(pairs.shape)):

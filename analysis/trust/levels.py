@@ -75,7 +75,7 @@ def _ranks(values: Floats) -> Floats:
 def _centred(values: Floats) -> Floats:
     # Less its own least value, a constant series is exactly 0.
     shifted = values - np.fmin.reduce(values, axis=0)
-    return np.nan_to_num(shifted - mean(shifted, 0))
+    return np.asarray(np.nan_to_num(shifted - mean(shifted, 0)))
 
 
 def _kendall_by_pairs(x: Floats, y: Floats) -> Floats:
