@@ -1,18 +1,19 @@
 import csv
 from collections import Counter
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from random import Random
+from types import SimpleNamespace
 
 from analysis.quality.stage import profiles
 from annotation.assignment import sql, turns
-from annotation.models import Lease
+from annotation.models import Lease, Task
 from tests.support import personas
 from tests.support.studies import Person, annotator
 
 PEOPLE = "/studies/study/stages/form/people/"
 
 
-def test_flags_catch_the_careless_and_spare_a_sincere_minority(make_form, write):
+def test_flags_catch_the_careless_and_spare_a_sincere_minority(make_form, write, monkeypatch):
     random = Random(1)
     things, crowd = personas.things(random), personas.crowd(80, 40, random)
     known = [
@@ -23,8 +24,11 @@ def test_flags_catch_the_careless_and_spare_a_sincere_minority(make_form, write)
     keys = {"questions": [{"key": "score", "kind": "scale", "max": 5}], "known": "known.csv"}
     stage = make_form(table, per_item=30, per_annotator=40, **keys, **personas.RATES)
     # The order of tasks is the database's own chance, which the seed has to fix as well.
-    for number, task in enumerate(stage.round.tasks.order_by("item")):
-        stage.round.tasks.filter(pk=task.pk).update(draw=random.getrandbits(30) + number)
+    for number, task in enumerate(Task.objects.order_by("item")):
+        Task.objects.filter(pk=task.pk).update(draw=random.getrandbits(30) + number)
+    # Time passes only while somebody thinks, however slow the machine.
+    clock = SimpleNamespace(time=datetime.now(UTC) - timedelta(days=2), now=lambda _: clock.time)
+    monkeypatch.setattr("annotation.assignment.driver.datetime", clock)
 
     for number, persona in enumerate(crowd):
         who = stage.study.annotators.create(pseudonym=f"{persona.kind}-{number}")
@@ -32,8 +36,7 @@ def test_flags_catch_the_careless_and_spare_a_sincere_minority(make_form, write)
         turn = turns.resume(desk := sql.find_desk(stage.token, who.pseudonym))
         while hold := turn.hold:
             score, seconds = persona.answer(things[hold.item.key])
-            lease = Lease.objects.filter(pk=hold.lease)
-            lease.update(claimed=lease.get().claimed - timedelta(seconds=seconds))
+            clock.time += timedelta(seconds=seconds)
             turn = turns.submit(desk, hold.lease, {"score": score})
 
     found = profiles(stage)
