@@ -11,6 +11,7 @@ from analysis.distributions.chain import analyse_chain
 from analysis.forms.stage import analyse_form
 from analysis.preferences.stage import analyse_preferences
 from analysis.pyramids.chain import analyse_pyramids
+from analysis.qa.chain import analyse_qa
 from analysis.results import Resampling
 from analysis.sections import Finding, Section, Step, paths, telling
 from annotation.embeddings import HOW_TO_SUPPLY
@@ -23,6 +24,7 @@ ANALYSES: dict[str, Callable[[Sequence[Step], Resampling, Feedback], Section]] =
     "collect": analyse_chain,
     "form": analyse_form,
     "pyramid": analyse_pyramids,
+    "qa_choose": analyse_qa,
     "correction": analyse_corrections,
     "codebook": analyse_codebook,
     "pairwise": analyse_preferences,

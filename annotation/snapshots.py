@@ -184,8 +184,11 @@ def thaw(snapshot: Snapshot) -> StageRecord:
 
 def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> str:
     """Changes whenever a snapshot of the stage would, at a small part of the cost."""
-    # No later stage draws on a run's labels, other than as a system's outputs.
-    rounds = stage.rounds.all() if for_results else stage.rounds.filter(run=None)
+    # Few later stages draw on a run's labels, other than as a system's outputs.
+    drawn_on = Q(run=None)
+    if stage.task_type.hands_on_runs:
+        drawn_on |= Q(run__state=Run.State.DONE)
+    rounds = stage.rounds.all() if for_results else stage.rounds.filter(drawn_on)
     judgements = Judgement.objects.filter(round__in=rounds).aggregate(
         counted=Sum("pk", filter=Q(status=Status.COUNTED)),
         revised=Count("pk", filter=Q(status=Status.SUPERSEDED)),

@@ -2,6 +2,7 @@
 
 from analysis.agreement import page
 from analysis.pyramids import table
+from analysis.qa import scores as qa
 from analysis.stats.codes import ORDERED
 from annotation.records import JSON
 
@@ -34,6 +35,8 @@ KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
             **table.NAMES,
         },
     ),
+    "qa": ("QAEval scores, from annotators' answers", "System", qa.names(qa.PEOPLE)),
+    "qa_model": ("QAEval scores, from a model's answers", "System", qa.names(qa.MODEL)),
     "references": (
         "Scores against the references",
         "System",

@@ -17,6 +17,7 @@ def systems_table(
     results: Mapping[str, Sequence[Result]],
     ceilings: Mapping[str, Result],
     pairs: Sequence[Pair],
+    names: Mapping[str, str] = NAMES,
 ) -> JSON:
     measure = next(iter(results))
     cells: dict[tuple[str | None, str | None], JSON] = {}
@@ -41,7 +42,7 @@ def systems_table(
             {"name": each.subject, "results": [found[x, each.subject] for x in results]}
             | {"others": others, "ahead": sum(x["clear"] and x["value"] > 0 for x in others)}
         )
-    tops = ceilings[measure].parts
+    tops = ceilings[measure].parts if ceilings else {}
     rows = [
         x.as_json()
         | {
@@ -50,10 +51,10 @@ def systems_table(
         }
         for x in ranked
     ]
-    axis = {"x": f"{NAMES[measure]} (higher covers more)", "lower_is_better": False}
+    axis = {"x": f"{names[measure]} (higher covers more)", "lower_is_better": False}
     return {
         "chart": {"kind": "intervals", "rows": rows, "baseline": None, **axis},
-        "names": [NAMES[x] for x in results],
+        "names": [names[x] for x in results],
         "ceilings": [x.as_json() for x in ceilings.values()],
         "systems": systems,
     }

@@ -6,8 +6,8 @@ import regex
 
 Stretch = tuple[int, int]
 # Scripts with no spaces between words go by the character.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_WORD = regex.compile(rf"(?={_UNSPACED})\X|(?:(?!{_UNSPACED})\w)+")
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_WORD = regex.compile(rf"(?={UNSPACED})\X|(?:(?!{UNSPACED})\w)+")
 _END = re.compile(r"""[.!?…؟।]["'”’»)]{0,3}\s|[。！？][」』”]?|\n""")
 
 

@@ -17,6 +17,10 @@ from annotation.tasktypes.outputs import OutputsTask
 from annotation.tasktypes.pairwise import PairwiseTask
 from annotation.tasktypes.presence import PresenceTask
 from annotation.tasktypes.pyramid import PyramidTask
+from annotation.tasktypes.qa_answer import AnswerTask
+from annotation.tasktypes.qa_choose import ChooseTask
+from annotation.tasktypes.qa_verify import VerifyTask
+from annotation.tasktypes.qa_write import WriteTask
 from annotation.tasktypes.review import ReviewTask
 
 TASK_TYPES: dict[str, type[TaskType[Any, Any]]] = {
@@ -27,6 +31,10 @@ TASK_TYPES: dict[str, type[TaskType[Any, Any]]] = {
     "pyramid": PyramidTask,
     "marking": MarkingTask,
     "presence": PresenceTask,
+    "qa_choose": ChooseTask,
+    "qa_write": WriteTask,
+    "qa_answer": AnswerTask,
+    "qa_verify": VerifyTask,
     "correction": CorrectionTask,
     "closest": ClosestTask,
     "review": ReviewTask,

@@ -102,6 +102,8 @@ class TaskType(ABC, Generic[S, A]):
     lease_minutes: ClassVar[float] = 15
     # Whether later stages draw on an expert's final answer, where an item has one.
     hands_on_final: ClassVar[bool] = False
+    # Whether they draw on a model's finished run too.
+    hands_on_runs: ClassVar[bool] = False
     # For long tasks: the server keeps the draft, and the lease lasts while its holder is working.
     keeps_drafts: ClassVar[bool] = False
     # False if equal answers have equal codings whatever the item, which speeds up an export.

@@ -1,6 +1,5 @@
 """`pyramid`: find the content units in a document's reference summaries."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 from random import Random
@@ -8,15 +7,14 @@ from random import Random
 from pydantic import Field
 
 from annotation.declaring import Settings
-from annotation.pyramids import documents, simulating
+from annotation.pyramids import simulating
 from annotation.pyramids.quoting import MAX_PARTS, Part, checked_parts
 from annotation.pyramids.text import words
 from annotation.pyramids.units import Contributor, Parts, Pyramid, Unit, letter, quote
 from annotation.records import JSON, Coding, ItemRecord, StageRecord, Variable
-from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer, TaskType
-from projects.errors import InputError, quoted
-from projects.files.source import Source
-from projects.files.tables import Table, read_table
+from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.references import ReferencesTask
+from projects.errors import quoted
 
 MAX_UNITS, MAX_LABEL = 500, 500
 
@@ -39,11 +37,10 @@ class PyramidAnswer(Answer):
     units: list[SentUnit] = Field(max_length=MAX_UNITS)
 
 
-class PyramidTask(TaskType[PyramidSettings, PyramidAnswer]):
+class PyramidTask(ReferencesTask[PyramidSettings, PyramidAnswer]):
     settings_model = PyramidSettings
     answer_model = PyramidAnswer
     title = "Build the pyramids"
-    item_noun = "document"
     instructions = (
         "These summaries are of the same document. Break them into **content units**: single "
         "facts, each no larger than a clause. Select the words that state a fact and make a unit, "
@@ -52,43 +49,6 @@ class PyramidTask(TaskType[PyramidSettings, PyramidAnswer]):
     lease_minutes = 30
     keeps_drafts = True
     hands_on_final = True
-    takes_outputs = True
-    outputs_help = "Summaries: a table with the columns document and text, and optionally system."
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return ("references",)
-
-    def read_table(self, source: Source, id_column: str = "id") -> Table:
-        table = read_table(source, (id_column, *documents.REFERENCE_COLUMNS))
-        return documents.gather_references(table, id_column)
-
-    def example(self) -> ItemRecord:
-        references = [
-            "The ferry will not sail on Friday, because a storm is coming. Tickets are refunded.",
-            "A storm stops Friday's ferry. Passengers get their money back, or can take the bus.",
-        ]
-        return ItemRecord("", {"references": references})
-
-    def read_item(self, key: str, cells: Mapping[str, str]) -> ItemRecord:
-        private = dict(cells)
-        if not (references := documents.references_in(private.pop("references", ""))):
-            raise InputError("has no reference summary.")
-        return ItemRecord(key, {"references": references}, private)
-
-    def read_outputs(
-        self, source: Source, system: str | None, question: str = ""
-    ) -> dict[str, JSON]:
-        return documents.read_summaries(source, system)
-
-    def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
-        return ({"document": key, "text": text} for key, text in outputs.items())
-
-    def can_ask(self, item: ItemRecord) -> bool:
-        return bool(item.fields["references"])
-
-    def show(self, fields: JSON, layout: JSON) -> JSON:
-        return {"references": fields["references"]}
 
     def check(self, fields: JSON, answer: PyramidAnswer) -> None:
         if not answer.units:
@@ -114,12 +74,6 @@ class PyramidTask(TaskType[PyramidSettings, PyramidAnswer]):
             Coding(word, "weight", max((x.weight for x in units), default=0), "interval")
             for word, units in units_by_word(pyramid).items()
         ]
-
-    def summary(self, item: ItemRecord) -> str:
-        return "".join(item.fields["references"][:1])
-
-    def read_fields(self, item: ItemRecord) -> JSON:
-        return {f"reference {letter(n)}": x for n, x in enumerate(item.fields["references"])}
 
     def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         pyramid = pyramid_of(item, stored)

@@ -96,8 +96,9 @@ def _card(row: Progress, source: Progress | None, has_systems: bool, site: str) 
 def _obstacle(stage: Stage, source: Progress | None, has_systems: bool) -> str:
     """Why the stage cannot be advanced yet, if so."""
     needed = stage.task_type.needs_judgements
-    # Automatic clusters can be built on, but a model's samples cannot.
-    automatic = source and source.by_models and not source.stage.task_type.takes_models
+    # Automatic clusters can be built on, but a model's samples only where their type says so.
+    kind = source.stage.task_type if source and source.by_models else None
+    automatic = kind and (kind.hands_on_runs or not kind.takes_models)
     if source and needed and (source.stage.piloting or not (source.judgements or automatic)):
         past = ", after its pilot" if source.stage.piloting else ""
         return f"Waits for the first judgements in “{source.stage.title}”{past}."

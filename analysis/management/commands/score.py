@@ -8,7 +8,7 @@ from projects.commands import FileCommand
 # Each is a module score_<kind>, with HELP, add_arguments(parser) and
 # score(options, resampling, feedback).
 SCORES = (
-    *("distribution", "clusters", "ratings", "pyramid", "presence", "corrections"),
+    *("distribution", "clusters", "ratings", "pyramid", "presence", "qa", "corrections"),
     *("prevalence", "substitution", "preferences", "separability"),
 )
 

@@ -17,6 +17,8 @@ ELICITATION = {
     "text": "qualitative feedback",
     **dict.fromkeys(("spans", "pyramid", "marking", "correction", "closest", "review"), _EDITING),
     **dict.fromkeys(("choice", "choices", "codebook", "cluster", "match", "presence"), _LABELLING),
+    **dict.fromkeys(("qa_choose", "qa_write", "qa_answer"), _EDITING),
+    "qa_verify": _LABELLING,
 }
 # By the kind of a form's question.
 _SUMMED = {

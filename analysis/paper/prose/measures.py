@@ -26,6 +26,13 @@ COEFFICIENTS = {
     "adjusted_rand": f"the adjusted Rand index {cite('hubert1985comparing')}",
 }
 _RATINGS = f"Systems' ratings were compared with the annotators' {cite('hou2025leveraging')}."
+_QA = (
+    f"Summaries were scored by QAEval {cite('deutsch2021towards')}. Each answer from a summary was "
+    "compared with the expected one by exact match and token F1 "
+    f"{cite('rajpurkar2016squad')}, and no answer scored 0. Scores were averaged over a "
+    "reference's questions, then over references, then over documents."
+)
+_VERDICT = "By verdict, an answer is correct if a majority of its annotators said so."
 # By the type of a chain's first stage, or "" for any, and a measure that its results have.
 SCORES = {
     ("collect", "kl"): "Systems were scored by the KL divergence, in nats, between the "
@@ -43,6 +50,8 @@ SCORES = {
         "lite_pyramid",
     ): "A summary's lightweight score is the share of the content units that a "
     "majority found in it.",
+    **{("qa_choose", x): _QA for x in ("qa_f1", "qa_model_f1")},
+    **{("qa_choose", x): _VERDICT for x in ("qa_verdict", "qa_model_verdict")},
     ("correction", "f0.5"): "Systems were scored by precision, recall and F0.5 over edits, with "
     f"MaxMatch {cite('dahlmeier2012better')}.",
     (
@@ -63,10 +72,16 @@ SCORES = {
     f"alternative annotator test {cite('calderon2025alternative')}.",
     ("", "p_groups_lean"): "Groups of annotators were compared by permuting annotators.",
 }
-# By a part of the signature of `kl`.
+# By a part of the signature of `kl`, or of a QAEval score.
 _AUTOMATIC = {
     "|clusters:automatic": "Answers were grouped automatically.",
     "|matches:automatic": "At least one system's answers were matched to groups automatically.",
+    "|chosen:model": "Expected answers that a model had chosen were used.",
+    "|written:model": "Questions that a model had written were used.",
+    "|answered:model": "A model answered the questions, and the scores from its answers are "
+    "reported apart from any that rest on annotators' answers.",
+    "|verified:model": "A model verified answers, and its verdicts are reported apart from any "
+    "by annotators.",
 }
 
 
@@ -150,7 +165,8 @@ def scoring(stage: Record) -> list[str]:
     chain = stage.root.about["type"]
     own = (text for (kind, x), text in SCORES.items() if kind in ("", chain) and stage.has(x))
     rows = (x for x in stage.material.analysis.results if x["stage"] == stage.about["key"])
-    stamps = "".join(x["signature"] for x in rows if x["measure"] == "kl" and x["n"])
+    told = (x for x in rows if x["measure"] == "kl" or x["measure"].startswith("qa_"))
+    stamps = "".join(x["signature"] for x in told if x["n"])
     return [*dict.fromkeys(own), *(text for x, text in _AUTOMATIC.items() if x in stamps)]
 
 

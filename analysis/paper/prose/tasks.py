@@ -90,6 +90,13 @@ TASKS: dict[str, str | Callable[[Any], str]] = {
     f"document's pyramid {_PYRAMID}",
     "presence": "say for each content unit whether a system's summary expresses it, as in the "
     f"lightweight Pyramid method {cite('shapira2019crowdsourcing')}",
+    "qa_choose": "mark the noun phrases of each reference summary, as the answers that QAEval "
+    f"asks for {cite('deutsch2021towards')}",
+    "qa_write": "write a question for each answer that was marked in a reference, or to say that "
+    "no good one can be written",
+    "qa_answer": "mark the words of a system's summary that answer a question, or to say that none "
+    "do, without being shown the system's name, the reference or the expected answer",
+    "qa_verify": "say whether an answer from a summary means the same as the expected answer",
     "correction": "correct each source sentence with as few changes as possible",
     "closest": "correct a system's output with as few changes as possible, which gives its "
     f"closest gold reference {cite('rozovskaya2021good')}",

@@ -6,7 +6,7 @@ import { nth, row } from "./controls.js";
 
 const COLOURS = 6;
 
-export function spans({ text, options, id }, ui, changed) {
+export function spans({ text, options, id, single }, ui, changed) {
   const element = copy(ui.spans);
   const own = parts(element);
   const labels = options.map((option, number) => row(ui.pick, option, number));
@@ -47,7 +47,7 @@ export function spans({ text, options, id }, ui, changed) {
   function add({ start, end }) {
     const label = labels.find(({ input }) => input.checked)?.key;
     own.spoken.textContent = fill(own.spoken.dataset.marked, { text: text.slice(start, end) });
-    update([...marks.filter((mark) => !(mark.start === start && mark.end === end && mark.label === label)), { start, end, label }]);
+    update([...marks.filter((mark) => !single && !(mark.start === start && mark.end === end && mark.label === label)), { start, end, label }]);
   }
 
   own.selection.addEventListener("pointerdown", (event) => event.preventDefault());

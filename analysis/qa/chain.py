@@ -1,0 +1,118 @@
+"""The analysis of a `qa_choose` stage, and of the steps that follow it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from analysis.pairing import compare
+from analysis.pyramids.scores import system_results
+from analysis.pyramids.table import systems_table
+from analysis.qa.details import document_details
+from analysis.qa.replies import Work
+from analysis.qa.scores import CHECKS, METHOD, MODEL, Reply, names, summary_scores
+from analysis.results import Resampling, Result
+from analysis.sections import Finding, Section, Step
+from annotation.qa.probes import last_run
+from annotation.records import JSON
+from projects.feedback import Feedback
+from projects.text import counted
+
+
+@dataclass(frozen=True)
+class Scored:
+    """People's answers, or a model's."""
+
+    answerer: str
+    replies: Sequence[Reply]
+    # By check, with one for each system.
+    results: Mapping[str, Sequence[Result]]
+
+
+def analyse_qa(chain: Sequence[Step], resampling: Resampling, feedback: Feedback) -> Section:
+    work = Work([x.record for x in chain])
+    if work.dropped:
+        feedback.note(
+            f"Left out, as the work behind them no longer counts: {work.dropped:,} of the "
+            "questions."
+        )
+    tracks = [_scored(work, x, resampling, feedback) for x in work.answerers]
+    tracks = [x for x in tracks if x.replies]
+    tables, reported = [], [x for own in tracks for y in own.results.values() for x in y]
+    for track in tracks:
+        check = _ranking_check(track.results)
+        # A mean over fewer documents is not comparable, so such a system ranks below the others.
+        ranked = sorted(track.results[check], key=lambda x: (-x.n, -(x.value or 0)))
+        pairs = [] if tables else compare(ranked, resampling)
+        reported += [y for x in pairs for y in x.results]
+        own = {track.answerer + x: track.results[x] for x in (check, *track.results)}
+        table = systems_table(ranked, own, {}, pairs, names(track.answerer))
+        tables.append(table | _about(work, track, check))
+
+    details = document_details(work, [(x.answerer, x.replies, x.results) for x in tracks])
+    summary = {"tables": tables, "chart": tables[0]["chart"] if tables else None}
+    findings = [Finding(chain[-1].record.key, x) for x in reported]
+    return Section(findings, summary | {"questions": len(work.written)}, details)
+
+
+def _scored(work: Work, answerer: str, resampling: Resampling, feedback: Feedback) -> Scored:
+    replies, whose = list(work.replies(answerer)), "people's answers"
+    if answerer == MODEL:
+        whose, replies = "the model's answers", _without_failures(replies, feedback)
+    results, waiting = {}, defaultdict[int, list[str]](list)
+    for check in CHECKS:
+        if check in ("exact_match", "f1") or any(getattr(x, check) is not None for x in replies):
+            scores, lacking = summary_scores(replies, check)
+            settings = METHOD | work.credits(answerer, check)
+            results[check] = system_results(
+                answerer + check, scores, settings, resampling, work.root.systems
+            )
+            waiting[lacking].append(CHECKS[check])
+    for count, checks in waiting.items():
+        if count:
+            feedback.note(
+                f"{', '.join(checks)}, for {whose}: {count:,} of the summaries are left out, as "
+                "they are not judged in full yet."
+            )
+    return Scored(answerer, replies, results)
+
+
+def _without_failures(replies: Sequence[Reply], feedback: Feedback) -> list[Reply]:
+    """A finished run's gaps are never filled, so its summaries are scored on the rest."""
+    begun = {(x.system, x.document) for x in replies if x.answer is not None}
+    kept = [x for x in replies if x.answer is not None or (x.system, x.document) not in begun]
+    if gaps := len(replies) - len(kept):
+        feedback.note(
+            f"The model's run has no valid reply to {counted(gaps, 'question')}. Those summaries are "
+            "scored on their other questions."
+        )
+    return kept
+
+
+def _ranking_check(results: Mapping[str, Sequence[Result]]) -> str:
+    """People's verdicts, once they cover as much as F1 does."""
+    covered = {check: sum(x.n for x in own) for check, own in results.items()}
+    return "verdict" if covered.get("verdict") == covered["f1"] else "f1"
+
+
+def _about(work: Work, track: Scored, ranking: str) -> JSON:
+    checks = list(dict.fromkeys([ranking, *track.results]))
+    correct = [x for x in track.replies if x.verdict]
+    run = last_run(work.answering) if track.answerer == MODEL else None
+    credits = work.credits(track.answerer, "judge" if "judge" in checks else "f1")
+    steps = {
+        "chosen": "Expected answers",
+        "written": "Questions",
+        "answered": "Answers",
+        "verified": "A model's verdicts",
+    }
+    return {
+        "names": [CHECKS[x] for x in checks],
+        "model": run and run["model"],
+        "credits": [
+            {"step": steps[x], "by": by.replace("model(", "a model (").replace(")+p", ") and p")}
+            for x, by in credits.items()
+            if by != "people"
+        ],
+        "correct": len(correct),
+        "unmatched": sum(not x.value("f1") for x in correct),
+    }

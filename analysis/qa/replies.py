@@ -1,0 +1,68 @@
+"""Joins the stages of a QAEval chain into each system's answers, with their verdicts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from analysis.pyramids.scores import is_present
+from analysis.qa.scores import MODEL, PEOPLE, Reply
+from annotation.qa.probes import Probe, authors, by_author, model_of
+from annotation.records import JSON, JudgementRecord, StageRecord
+
+STEPS = ("qa_choose", "qa_write", "qa_answer", "qa_verify")
+Said = dict[Probe, list[JudgementRecord]]
+
+
+class Work:
+    """What counts in a chain now. It may end at any step."""
+
+    def __init__(self, records: Sequence[StageRecord]) -> None:
+        given = {x.type: x for x in records}
+        self.root, writing, self.answering, self.verifying = (
+            given.get(x, StageRecord("", x, [], [])) for x in STEPS
+        )
+        self.chosen = authors(self.root)
+        # A question stands while it and its expected answer come from judgements that count.
+        self.written = {
+            x: by for x, by in authors(writing).items() if replace(x, question="") in self.chosen
+        }
+        asked = {Probe.of(x).asked for x in self.answering.items}
+        self.questions = sorted(asked & self.written.keys())
+        self.dropped = len(asked) - len(self.questions)
+        self._answers, self._verdicts = _said(self.answering), _said(self.verifying)
+        self.answerers = [x for x in (PEOPLE, MODEL) if any(self._answers[x].values())]
+
+    def replies(self, answerer: str) -> Iterator[Reply]:
+        for question in self.questions:
+            for system, texts in self.root.systems.items():
+                if question.document not in texts:
+                    continue
+                probe = replace(question, text=texts[question.document])
+                said = [x.answer["answer"] for x in self._answers[answerer].get(probe, [])]
+                answers: list[str | None] = [x["text"] if x else "" for x in said]
+                for answer in answers or [None if probe.text.strip() else ""]:
+                    own = replace(probe, answer=answer or "")
+                    yield Reply(
+                        *(system, probe.document, probe.number, question, probe.expected, answer),
+                        *(_majority(self._verdicts[x].get(own, [])) for x in (PEOPLE, MODEL)),
+                    )
+
+    def credits(self, answerer: str, check: str) -> JSON:
+        """Who took each step behind a score."""
+        makers = {
+            "chosen": {self.chosen[replace(x, question="")] for x in self.questions},
+            "written": {self.written[x] for x in self.questions},
+            "answered": {model_of(self.answering) if answerer == MODEL else "people"},
+        }
+        verifiers = {"verdict": "people", "judge": model_of(self.verifying)}
+        makers |= {"verified": {verifiers[check]}} if check in verifiers else {}
+        return {step: "+".join(sorted(own)) for step, own in makers.items()}
+
+
+def _said(record: StageRecord) -> dict[str, Said]:
+    rows = [(Probe.of(item), people, model) for item, people, model in by_author(record)]
+    return {PEOPLE: {x: own for x, own, _ in rows}, MODEL: {x: own for x, _, own in rows}}
+
+
+def _majority(judgements: Sequence[JudgementRecord]) -> bool | None:
+    votes = [x.answer["verdict"] == "correct" for x in judgements]
+    return is_present(votes) if votes else None

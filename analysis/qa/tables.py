@@ -1,0 +1,47 @@
+"""Reads a table of answers to QAEval's questions."""
+
+from pathlib import PurePath
+
+from analysis.qa.scores import Reply
+from annotation.pyramids.votes import DOCUMENT_FIRST, LABELS
+from projects.errors import listed, quoted, refuse
+from projects.feedback import Feedback
+from projects.files.source import Source
+from projects.files.tables import read_table
+from projects.files.writing import restored
+from projects.text import fold, lookalikes
+
+EXPECTED, ANSWER = ("expected", "expected_answer", "gold"), ("answer", "prediction")
+OPTIONAL = ("system", "reference", "question", "verdict")
+VERDICTS = LABELS | {"correct": True, "incorrect": False, "": None}
+
+
+def read_replies(source: Source, feedback: Feedback) -> list[Reply]:
+    """With no `question` column, each row is a question of its own."""
+    table = read_table(source, (*DOCUMENT_FIRST, *EXPECTED, *ANSWER, *OPTIONAL))
+    columns = {x: x for x in OPTIONAL if x in table.columns} | {
+        "document": table.column(*DOCUMENT_FIRST),
+        "expected": table.column(*EXPECTED),
+        "answer": table.column(*ANSWER),
+    }
+    replies, problems = [], []
+    for row in table.rows:
+        own = {name: restored(row.cells.get(x, "")).strip() for name, x in columns.items()}
+        if blank := [x for x in own if not own[x] and x not in ("answer", "verdict")]:
+            problems.append(table.problem(row, f"has no {columns[blank[0]]}."))
+        elif (verdict := fold(own.get("verdict", ""))) not in VERDICTS:
+            cause = "is not correct or incorrect, 1 or 0, true or false, yes or no."
+            problems.append(table.problem(row, f"the verdict {quoted(own['verdict'])} {cause}"))
+        else:
+            system = own.get("system", PurePath(table.name).stem)
+            question = own.get("question", row.place), own["expected"]
+            place = system, own["document"], own.get("reference"), question
+            replies.append(Reply(*place, own["expected"], own["answer"], VERDICTS[verdict]))
+    refuse(problems)
+    if not any(x.answer for x in replies):
+        feedback.note(f"{table.name}: the column {quoted(columns['answer'])} is empty throughout.")
+    for what in ("system", "document"):
+        if groups := lookalikes(getattr(x, what) for x in replies):
+            alike = "; ".join(map(listed, groups[:5]))
+            feedback.note(f"{table.name}: these count as different {what}s: {alike}.")
+    return replies

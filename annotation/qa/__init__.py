@@ -1,0 +1,1 @@
+"""QAEval: questions about a reference, answered from a summary. Imports no Django."""
