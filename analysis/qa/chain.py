@@ -82,8 +82,8 @@ def _without_failures(replies: Sequence[Reply], feedback: Feedback) -> list[Repl
     kept = [x for x in replies if x.answer is not None or (x.system, x.document) not in begun]
     if gaps := len(replies) - len(kept):
         feedback.note(
-            f"The model's run has no valid reply to {counted(gaps, 'question')}. Those summaries are "
-            "scored on their other questions."
+            f"The model's run has no valid reply to {counted(gaps, 'question')}. Those "
+            "summaries are scored on their other questions."
         )
     return kept
 
@@ -100,10 +100,10 @@ def _about(work: Work, track: Scored, ranking: str) -> JSON:
     run = last_run(work.answering) if track.answerer == MODEL else None
     credits = work.credits(track.answerer, "judge" if "judge" in checks else "f1")
     steps = {
-        "chosen": "Expected answers",
-        "written": "Questions",
-        "answered": "Answers",
-        "verified": "A model's verdicts",
+        "chosen": "Expected answers were chosen",
+        "written": "Questions were written",
+        "answered": "Questions were answered",
+        "verified": "Answers were verified" + " separately" * ("verdict" in checks),
     }
     return {
         "names": [CHECKS[x] for x in checks],

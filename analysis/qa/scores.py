@@ -14,7 +14,7 @@ CHECKS = {
     "exact_match": "Exact match",
     "f1": "F1",
     "verdict": "People's verdicts",
-    "judge": "A model's verdicts",
+    "judge": "Model's verdicts",
 }
 # In a signature.
 METHOD = {"tokens": "squad-unicode", "no_answer": 0}

@@ -25,7 +25,7 @@ class Answered(Answer):
 class AnswerTask(StepTask[Answered]):
     answer_model = Answered
     title = "Answer from the summaries"
-    item_noun = "question"
+    item_noun = "task"
     instructions = (
         "Mark the fewest words of the summary that answer the question. Go by **the summary "
         "alone**, and not by what you know or have read in other tasks. Many questions have no "

@@ -127,11 +127,13 @@ def test_a_model_takes_every_step_and_its_work_stays_its_own(
         "|chosen:model(tiny)|written:model(tiny)|answered:people|verified:people|"
         in scores.signatures["qa_verdict"]
     )
-    assert "Questions are by <bdi>a model (tiny)" in page(client)
+    assert "Questions were written by <bdi>a model (tiny)" in page(client)
     assert page(client, "verify/1/").count("Written by a model") == 2
 
     run("export", "study", "--out", out := tmp_path / "out", "--resamples", 20)
     assert "results" in run("verify", out).out
+    run("ingest", out, "--study", "copy")
+    assert run("report", "copy", "--json").json == run("report", "study", "--json").json
     methods = " ".join((out / "paper" / "methods.md").read_text("utf-8").split())
     for said in ("scored by QAEval", "Questions that a model had written", "A model verified"):
         assert said in methods
