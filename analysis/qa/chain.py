@@ -37,7 +37,8 @@ def analyse_qa(chain: Sequence[Step], resampling: Resampling, feedback: Feedback
         )
     tracks = [_scored(work, x, resampling, feedback) for x in work.answerers]
     tracks = [x for x in tracks if x.replies]
-    tables, reported = [], [x for own in tracks for y in own.results.values() for x in y]
+    tables: list[JSON] = []
+    reported = [x for own in tracks for y in own.results.values() for x in y]
     for track in tracks:
         check = _ranking_check(track.results)
         # A mean over fewer documents is not comparable, so such a system ranks below the others.

@@ -96,7 +96,7 @@ def handed_on(record: StageRecord) -> list[Probe]:
 
 def authors(record: StageRecord) -> dict[Probe, str]:
     """All that a judgement which counts has made. What a person made too is people's."""
-    found, name = {}, model_of(record)
+    found, name = dict[Probe, str](), model_of(record)
     for item, people, model in by_author(record):
         for author, own in ((name, model), (PEOPLE, people)):
             found |= {probe: author for x in own for probe in made(record.type, item, x.answer)}
