@@ -12,6 +12,7 @@ from analysis.qa.replies import Work
 from analysis.qa.scores import CHECKS, METHOD, MODEL, Reply, names, summary_scores
 from analysis.results import Resampling, Result
 from analysis.sections import Finding, Section, Step
+from analysis.trust.grids import Grid, cells_of
 from annotation.qa.probes import last_run
 from annotation.records import JSON
 from projects.feedback import Feedback
@@ -52,7 +53,21 @@ def analyse_qa(chain: Sequence[Step], resampling: Resampling, feedback: Feedback
     details = document_details(work, [(x.answerer, x.replies, x.results) for x in tracks])
     summary = {"tables": tables, "chart": tables[0]["chart"] if tables else None}
     findings = [Finding(chain[-1].record.key, x) for x in reported]
-    return Section(findings, summary | {"questions": len(work.written)}, details)
+    grids = [_grid(work, x, tracks) for x in tracks if "verdict" in x.results]
+    return Section(findings, summary | {"questions": len(work.written)}, details, grids)
+
+
+def _grid(work: Work, judged: Scored, tracks: Sequence[Scored]) -> Grid:
+    """People's verdicts. Every check that needs no verdict is one of the metrics."""
+    cells, given = cells_of(judged.results["verdict"], work.root.systems), {}
+    for track in tracks:
+        for check in (x for x in track.results if x != "verdict"):
+            parts = {x.subject: x.parts for x in track.results[check]}
+            title = CHECKS[check] + ", model's answers" * (track.answerer == MODEL)
+            given[title] = [parts[x.system].get(x.item) for x in cells]
+    title = CHECKS["verdict"] + " on a model's answers" * (judged.answerer == MODEL)
+    references = {x.key: x.fields["references"] for x in work.root.items}
+    return Grid(f"{judged.answerer}verdict", title, cells, references, given, "recall")
 
 
 def _scored(work: Work, answerer: str, resampling: Resampling, feedback: Feedback) -> Scored:

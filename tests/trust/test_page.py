@@ -113,6 +113,7 @@ def test_erasing_a_persons_answers_takes_the_checks_that_hold_them(rated, client
     [
         ("closest-gold", "given:F0.5 against references", "F0.5 against closest golds"),
         ("pyramid", "built-in:chrf", "Modified score"),
+        ("qa", "given:F1", "People's verdicts"),
     ],
 )
 def test_a_recipes_human_score_is_offered(lead, client, run, recipe, metric, title):
