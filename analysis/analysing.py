@@ -13,6 +13,7 @@ from analysis.preferences.stage import analyse_preferences
 from analysis.pyramids.chain import analyse_pyramids
 from analysis.results import Resampling
 from analysis.sections import Finding, Section, Step, paths, telling
+from analysis.wordgroups.stage import analyse_grouping
 from annotation.embeddings import HOW_TO_SUPPLY
 from annotation.records import JSON, Part, StageRecord
 from annotation.tasktypes import TASK_TYPES
@@ -26,6 +27,7 @@ ANALYSES: dict[str, Callable[[Sequence[Step], Resampling, Feedback], Section]] =
     "correction": analyse_corrections,
     "codebook": analyse_codebook,
     "pairwise": analyse_preferences,
+    "grouping": analyse_grouping,
 }
 
 # The section of the details on agreement. No stage can have this key.

@@ -62,6 +62,9 @@ def _chosen(material: Material, section: JSON) -> Chosen:
         yield from _versions(material, section)
     if section["type"] == "pairwise":
         yield from _preferences(summary)
+    if section["type"] == "grouping":
+        for by, chart in summary["charts"].items():
+            yield f"by-{by}", "", [f"Group F1 by {by}", INTERVALS], chart
     if section["type"] == "form":
         yield from _form(material, section)
         if not summary["systems"]:  # Then the paper is about the annotations themselves.

@@ -84,6 +84,16 @@ KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "separability_spearman": "Spearman between them",
         },
     ),
+    "games": (
+        "Scores in the word-grouping games",
+        "Player",
+        {"group_f1": "Group F1", "topic_achieved": "Topic achieved"},
+    ),
+    "difficulty": (
+        "Difficulty of the games, and the scores that chance gives",
+        "Games",
+        {"group_count": "Groups", "embedding_ari": "Embedding ARI", "overlap": "Overlap"},
+    ),
     "pairs": ("Paired differences between systems", "Pair", {}),
     "models": ("Micro-averaged F1 of models on the sealed sample", "Run", {"f1": "F1"}),
     "codes": (

@@ -66,6 +66,8 @@ class Placer:
             return Place(
                 "pairs", question, subject or "", "p" if role == "p" else "Difference", of=name
             )
+        if kind in ("games", "difficulty"):
+            return Place("difficulty" if role else kind, question, subject or "All", name)
         if role and subject is None:
             which = YARDSTICKS.get(setting(result, role) or result["measure"])
             row = role.capitalize() + (f" ({which})" if which else "")

@@ -11,6 +11,7 @@ from annotation.tasktypes.codebook import CodebookTask
 from annotation.tasktypes.collect import CollectTask
 from annotation.tasktypes.correction import CorrectionTask
 from annotation.tasktypes.form import FormTask
+from annotation.tasktypes.grouping import GroupingTask
 from annotation.tasktypes.marking import MarkingTask
 from annotation.tasktypes.match import MatchTask
 from annotation.tasktypes.outputs import OutputsTask
@@ -18,6 +19,7 @@ from annotation.tasktypes.pairwise import PairwiseTask
 from annotation.tasktypes.presence import PresenceTask
 from annotation.tasktypes.pyramid import PyramidTask
 from annotation.tasktypes.review import ReviewTask
+from annotation.tasktypes.words import WordsTask
 
 TASK_TYPES: dict[str, type[TaskType[Any, Any]]] = {
     "collect": CollectTask,
@@ -33,6 +35,8 @@ TASK_TYPES: dict[str, type[TaskType[Any, Any]]] = {
     "codebook": CodebookTask,
     "outputs": OutputsTask,
     "pairwise": PairwiseTask,
+    "words": WordsTask,
+    "grouping": GroupingTask,
 }
 
 

@@ -4,11 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from random import Random
 
 from annotation.declaring import Settings
-from annotation.records import JSON, Coding, ItemRecord, Variable
-from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
+from annotation.records import ItemRecord
+from annotation.tasktypes.material import MaterialTask
 from annotation.tasktypes.tabular import media_kind
 from projects.errors import InputError, listed
 from projects.files.media import Media, kind_suggested_by
@@ -30,18 +29,15 @@ class OutputsSettings(Settings):
     pass
 
 
-class OutputsTask(TaskType[OutputsSettings, Answer]):
+class OutputsTask(MaterialTask[OutputsSettings]):
     settings_model = OutputsSettings
-    answer_model = Answer
     title = "Systems' outputs"
-    instructions = ""
     item_noun = "output"
     items_help = (
         "It has the columns input, system and output, and optionally input_id. Further rows of one "
         "system for one input are its samples. Inputs and outputs may name pictures, which you add "
         "as a folder or a zip."
     )
-    asks_nobody = True
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -97,26 +93,8 @@ class OutputsTask(TaskType[OutputsSettings, Answer]):
     def summary(self, item: ItemRecord) -> str:
         return "" if "output" in item.media else str(item.fields["output"][:2000])
 
-    def can_ask(self, item: ItemRecord) -> bool:
-        return False
-
     def example(self) -> ItemRecord:
         return self.read_item("", {"input": "Name a fruit.", "system": "mine", "output": "A fig."})
-
-    def show(self, fields: JSON, layout: JSON) -> JSON:
-        return {}
-
-    def check(self, fields: JSON, answer: Answer) -> None:
-        raise InvalidAnswer("This stage takes no answers.")
-
-    def variables(self) -> dict[str, Variable]:
-        return {}
-
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
-        return []
-
-    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
-        return {}
 
 
 def _oddities(rows: Sequence[Row]) -> Iterator[str]:

@@ -15,6 +15,7 @@ ELICITATION = {
     **dict.fromkeys(("scale", "number"), "direct quality estimation"),
     **dict.fromkeys(("rank", "pairwise"), "relative quality estimation"),
     "text": "qualitative feedback",
+    "grouping": _LABELLING,
     **dict.fromkeys(("spans", "pyramid", "marking", "correction", "closest", "review"), _EDITING),
     **dict.fromkeys(("choice", "choices", "codebook", "cluster", "match", "presence"), _LABELLING),
 }

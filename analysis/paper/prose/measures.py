@@ -61,6 +61,17 @@ SCORES = {
     "intervals.",
     ("", "winning_rate"): "Whether a model could stand in for an annotator was judged by the "
     f"alternative annotator test {cite('calderon2025alternative')}.",
+    ("words", "group_f1"): "Each attempted group was matched to the true group that held most of "
+    "its words, and the F1 of their words was averaged over groups, attempts and then games "
+    f"{cite('guerrasolano2025think')}. For a tag, each true group with it was matched to an "
+    "attempted one instead.",
+    ("words", "topic_achieved"): "A name achieved the matched group's topic if the cosine of their "
+    "embeddings reached the threshold in the results' signatures, which also name the model. "
+    "Any language in which over a quarter of wrong topics would pass was left out of this measure.",
+    ("words", "embedding_ari"): "A game's difficulty was measured by its number of groups, by the "
+    f"adjusted Rand index {cite('hubert1985comparing')} of Ward's clustering of its words' "
+    "embeddings, and by the overlap between its topics' candidates. Those were the words that the "
+    "table listed under a topic, and those nearer to it than to their own.",
     ("", "p_groups_lean"): "Groups of annotators were compared by permuting annotators.",
 }
 # By a part of the signature of `kl`.

@@ -71,6 +71,15 @@ def _pairwise(settings: Any) -> str:
     )
 
 
+def _grouping(settings: Any) -> str:
+    sizes = series(x.replace("x", " groups of ") for x in settings.sizes)
+    return (
+        "sort shuffled words into groups of equal size and name each group, as in GlobalGroup "
+        f"{cite('guerrasolano2025think')}. Games of {sizes} words were drawn at random within "
+        f"each language (seed {settings.seed}), with no word twice in a game"
+    )
+
+
 _PYRAMID = cite("nenkova2004evaluating")
 # By type, from its settings: what follows "The task was to". Other types get their own title.
 TASKS: dict[str, str | Callable[[Any], str]] = {
@@ -78,6 +87,7 @@ TASKS: dict[str, str | Callable[[Any], str]] = {
     "collect": _collect,
     "codebook": _codebook,
     "pairwise": _pairwise,
+    "grouping": _grouping,
     "cluster": "sort the distinct answers to each question into groups of like meaning, "
     "discarding those that did not answer it",
     "match": lambda x: (

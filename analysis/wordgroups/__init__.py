@@ -1,0 +1,1 @@
+"""Scores and difficulty of word-grouping games. Imports no Django."""

@@ -1,0 +1,30 @@
+"""The base of task types that only hold material for a later stage."""
+
+from random import Random
+
+from annotation.records import JSON, Coding, ItemRecord, Variable
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, S, TaskType
+
+
+class MaterialTask(TaskType[S, Answer]):
+    answer_model = Answer
+    instructions = ""
+    asks_nobody = True
+
+    def can_ask(self, item: ItemRecord) -> bool:
+        return False
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        return {}
+
+    def check(self, fields: JSON, answer: Answer) -> None:
+        raise InvalidAnswer("This stage takes no answers.")
+
+    def variables(self) -> dict[str, Variable]:
+        return {}
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        return []
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        return {}
