@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from annotation.models import Study
+from projects.models import Study
 from projects.studies import set_language
 from tests.browser.test_preference import record
 from tests.support.browsing import check, press

@@ -172,7 +172,8 @@ def test_people_and_a_model_are_scored_apart_on_the_pages_and_for_a_paper(
     files = contents(out)
     methods = files["paper/methods.md"].decode()
     assert all(x in methods for x in ("Games of 2 groups of 2 words", "Guerra-Solano", "Ward"))
-    assert b"Group F1 baseline" in files["paper/tables/games-difficulty.tex"]
+    assert b"Embedding ARI" in files["tables/games-difficulty.tex"]
+    assert "figures/games-by-language.pdf" in files
 
 
 def test_a_withheld_language_gives_away_no_group(make, run, tmp_path):

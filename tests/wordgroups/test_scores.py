@@ -16,15 +16,15 @@ GAMES = """game,language,topic,words,tags
 a,en,Fruit,apple|pear|banana,food
 a,en,Vehicles,car|bus|truck,
 a,en,Colours,red|blue|green,
-b,ar,أثاث,كرسي|سرير,
-b,ar,مهن,نجار|طبيب,food
+b,ar,أثاث المنزل,كرسي|سرير,
+b,ar,أصحاب المهن,نجار|طبيب,food
 """
 ATTEMPTS = """game,name,words
 a,fruits,Apple | pear | bus
 a,Mondays,car|truck|banana
 a,colors,red|blue|green
-b,أثاث,كرسي|سرير
-b,مهن,نجار|طبيب
+b,أثاث المنزل,كرسي|سرير
+b,أصحاب المهن,نجار|طبيب
 """
 
 
