@@ -25,7 +25,7 @@ def main() -> None:
     texts = (y for game in games for x in game.groups for y in (x.topic, *x.words))
     space = measures.Space(load_embedder(options.model), texts)
 
-    print("| Language | Games | Wrong topics that pass | Mean ARI | Spearman, ARI | Overlap |")
+    print("| Language | Games | Wrong topics pass | Mean ARI | Spearman, ARI | Spearman, overlap |")
     for language in dict.fromkeys(x.language for x in games):
         own = [(x, y) for x, y in zip(games, published, strict=True) if x.language == language]
         chance = fmean(measures.chance_topic(x, space, TOPIC_THRESHOLD) for x, _ in own)

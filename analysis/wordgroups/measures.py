@@ -63,7 +63,9 @@ def matches(
 
     def match(attempted: Group, true: Group) -> Match:
         shared = len(set(map(fold, attempted.words)) & set(map(fold, true.words)))
-        near = space and (space.similarity(attempted.topic, true.topic) if attempted.topic else 0.0)
+        if space is None:
+            return Match(attempted, true, shared, None)
+        near = space.similarity(attempted.topic, true.topic) if attempted.topic else 0.0
         return Match(attempted, true, shared, near)
 
     def best(among: Iterable[Match]) -> Match:

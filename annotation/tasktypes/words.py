@@ -53,7 +53,7 @@ class WordsTask(MaterialTask[WordsSettings]):
     def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:
         """The topic and the words are the games' answers, and so are private."""
         group = read_group(cells)
-        private = {name: cell for name, cell in cells.items() if name not in NAMES}
+        private: JSON = {name: cell for name, cell in cells.items() if name not in NAMES}
         private |= {"topic": group.topic, "words": group.words}
         return ItemRecord(key, {"language": language_of(cells), "tags": group.tags}, private)
 

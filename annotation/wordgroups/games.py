@@ -63,10 +63,11 @@ def draw_games(
 ) -> Iterator[Game]:
     """Numbered from 1, until none with new words is found. Those in `kept` keep their numbers.
 
-    A game depends neither on the order of the table's rows nor on its other languages.
+    A game depends neither on the order of the table's rows and columns nor on its other languages.
     """
     count, length = map(int, size.split("x"))
-    pool = sorted((x for x in groups if len(x.words) >= length), key=lambda x: (x.topic, x.words))
+    pool = [replace(x, words=sorted(x.words)) for x in groups if len(x.words) >= length]
+    pool.sort(key=lambda x: (x.topic, x.words, x.tags))
     seen = {tuple(x.words) for x in kept.values() if (x.language, x.size) == (language, size)}
     number = 0
     while len(pool) >= count:

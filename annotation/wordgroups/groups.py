@@ -64,9 +64,7 @@ def _joined(name: str, columns: Sequence[str], cells: Mapping[str, str]) -> str:
         if not _NUMBERED.fullmatch(column):
             parts += entries(restored(cells[column]))
         elif cell:
-            parts.append(
-                f"{column}={cell.lower()}" if name == "tags" and _FLAG.fullmatch(cell) else cell
-            )
+            parts.append(f"{column}={cell}" if name == "tags" and _FLAG.fullmatch(cell) else cell)
     text = " | ".join(parts)
     return text if entries(text) == parts else json.dumps(parts, ensure_ascii=False)
 
@@ -99,7 +97,7 @@ def repeated(words: Iterable[str]) -> str | None:
 def read_group(cells: Mapping[str, str]) -> Group:
     """From a row of a `tidied` table. Raises InputError with the cause alone."""
     topic, words = plain(cells["topic"]), entries(cells["words"])
-    tags = list(dict.fromkeys(entries(cells.get("tags", ""))))
+    tags = sorted(set(map(fold, entries(cells.get("tags", "")))))
     if not topic:
         raise InputError("the topic is empty.")
     if len(words) < 2:

@@ -6,24 +6,11 @@ import re
 from playwright.sync_api import expect
 
 from annotation.models import Item, Judgement
-from tests.support.browsing import check, press
+from tests.support.browsing import check, press, record
 from tests.support.pages import HOSTILE, picture
 
 # From the best to the worst. No word of the pages holds these letters by chance.
 SYSTEMS = ["zebrawood", "quillwort", "yarrowleaf"]
-
-
-def record(page):
-    """All that reaches the page from now on: addresses, headers and bodies."""
-    received = []
-
-    def relay(route):
-        response = route.fetch(max_redirects=0)
-        received.append(f"{response.url} {response.headers} {response.body()!r}")
-        route.fulfill(response=response)
-
-    page.route("**/*", relay)
-    return received
 
 
 def names_in(received):

@@ -6,8 +6,7 @@ from playwright.sync_api import expect
 
 from projects.models import Study
 from projects.studies import set_language
-from tests.browser.test_preference import record
-from tests.support.browsing import check, press
+from tests.support.browsing import check, press, record
 
 GROUPS = {"zebrawood": ["كرسي", "سرير"], "quillwort": ["نجار", "<b>x</b>"]}
 

@@ -33,3 +33,16 @@ def sign_up(site, visit, **options):
     lead.get_by_label("Password").fill("a long password")
     press(lead, "Make the account")
     return lead
+
+
+def record(page):
+    """All that reaches the page from now on: addresses, headers and bodies."""
+    received = []
+
+    def relay(route):
+        response = route.fetch(max_redirects=0)
+        received.append(f"{response.url} {response.headers} {response.body()!r}")
+        route.fulfill(response=response)
+
+    page.route("**/*", relay)
+    return received

@@ -118,7 +118,7 @@ def test_systems_annotators_and_attempts_that_break_the_rules(score):
     output = score(GAMES, "\n".join(map(json.dumps, rows)), "--pairs")
     assert values(output, "group_f1")["people"] == pytest.approx((4 / 7 + 1) / 2)
     assert values(output, "group_f1_difference") == {"gpt − people": pytest.approx(3 / 14)}
-    for words in ("scored as given", "gpt: left out 1 game"):
+    for words in ("scored as given", "gpt: left out 1 game", "no topic, for 4 groups"):
         assert words in output.err
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from analysis.management.base import add_result_options, print_results, resampling
 from projects.commands import FileCommand
 
-# Each is a module score_<kind>, with HELP, add_arguments(parser) and
+# Each is a module score_<kind> (with _ for -), with HELP, add_arguments(parser) and
 # score(options, resampling, feedback).
 SCORES = (
     *("distribution", "clusters", "ratings", "pyramid", "presence", "corrections"),
