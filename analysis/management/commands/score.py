@@ -1,17 +1,19 @@
 from argparse import ArgumentParser
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from analysis.management.base import add_result_options, print_results, resampling
 from projects.commands import FileCommand
 
-# Each is a module score_<kind>, with HELP, add_arguments(parser) and
+# Each is a module score_<kind> (with _ for -), with HELP, add_arguments(parser) and
 # score(options, resampling, feedback).
 SCORES = (
     *("distribution", "clusters", "ratings", "pyramid", "presence", "qa", "corrections"),
     *("prevalence", "substitution", "preferences", "separability"),
     "metrics",
     "text",
+    "word-groups",
 )
 
 
@@ -28,14 +30,14 @@ class Command(FileCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         kinds = parser.add_subparsers(dest="kind", required=True)
         for name in self.kinds:
-            module = import_module(f"analysis.management.score_{name}")
+            module = _module(name)
             own = kinds.add_parser(name, help=module.HELP, description=module.HELP)
             module.add_arguments(own)
             own.add_argument("--per-item", action="store_true", help="add a row for each item")
             add_result_options(own)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        module = import_module(f"analysis.management.score_{options['kind']}")
+        module = _module(options["kind"])
         with self.feedback() as feedback:
             results = module.score(options, resampling(options), feedback)
         rows = [result.as_json() for result in results]
@@ -46,3 +48,7 @@ class Command(FileCommand):
                 for item, value in result.parts.items()
             ]
         print_results(self, rows, options["json"])
+
+
+def _module(kind: str) -> ModuleType:
+    return import_module(f"analysis.management.score_{kind.replace('-', '_')}")
