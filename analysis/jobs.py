@@ -1,3 +1,4 @@
+from analysis import experiments
 from analysis.exports import keeping
 from analysis.reports import current_report
 from projects.feedback import Feedback
@@ -13,3 +14,9 @@ def report_job(job: Job, feedback: Feedback) -> None:
 @job("export")
 def export_job(job: Job, feedback: Feedback) -> None:
     keeping.make(job, feedback)
+
+
+@job("rescoring")
+@job("validation")
+def experiment_job(job: Job, feedback: Feedback) -> None:
+    experiments.conduct(job, feedback)

@@ -18,7 +18,7 @@ def clusterer_agreement(
     """The adjusted Rand index per response, averaged over pairs of clusterers, then questions."""
     parts = {}
     for question in questions:
-        pairs = [_pair(question, *pair) for pair in combinations(question.clusterings, 2)]
+        pairs = [shared_rand(question, *pair) for pair in combinations(question.clusterings, 2)]
         if defined := [value for value in pairs if value is not None]:
             parts[question.id] = fmean(defined)
     reason = (
@@ -30,7 +30,7 @@ def clusterer_agreement(
     return mean_result("adjusted_rand", None, parts, stamp, resampling or Resampling(), reason)
 
 
-def _pair(question: Question, one: Clustering, other: Clustering) -> float | None:
+def shared_rand(question: Question, one: Clustering, other: Clustering) -> float | None:
     """On the answers that both placed."""
     return adjusted_rand(
         (one.placement[folded], other.placement[folded], count)

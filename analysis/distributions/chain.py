@@ -10,7 +10,7 @@ from analysis.distributions.matching import Matcher
 from analysis.distributions.scoring import Scores, score_distributions
 from analysis.results import Resampling, Result
 from analysis.sections import Finding, Section, Step
-from annotation.commonsense.questions import Question, still_given
+from annotation.commonsense.questions import Predictions, Question, still_given
 from annotation.records import JSON, StageRecord
 from annotation.tasktypes.cluster import clustered_questions
 from annotation.tasktypes.collect import collected_questions, stored_predictions
@@ -19,7 +19,10 @@ from projects.feedback import Feedback
 from projects.text import counted, fold
 
 
-def analyse_chain(chain: Sequence[Step], resampling: Resampling, feedback: Feedback) -> Section:
+def chain_material(
+    chain: Sequence[Step], feedback: Feedback
+) -> tuple[list[Question], dict[str, Predictions], Matcher]:
+    """The questions with their clusters, the systems, and a matcher that has people's matches."""
     steps = {step.record.type: step for step in chain}
     answers, groups, matches = steps["collect"].record, steps.get("cluster"), steps.get("match")
     # People's matches hold only for the clusters that they were shown.
@@ -34,7 +37,13 @@ def analyse_chain(chain: Sequence[Step], resampling: Resampling, feedback: Feedb
 
     questions = scored_questions(answers, clusters, feedback)
     systems = {name: stored_predictions(outputs) for name, outputs in answers.systems.items()}
-    matcher = Matcher(decided=decisions(matches.record) if matches else {})
+    return questions, systems, Matcher(decided=decisions(matches.record) if matches else {})
+
+
+def analyse_chain(chain: Sequence[Step], resampling: Resampling, feedback: Feedback) -> Section:
+    steps = {step.record.type: step for step in chain}
+    groups, matches = steps.get("cluster"), steps.get("match")
+    questions, systems, matcher = chain_material(chain, feedback)
     scores = score_distributions(questions, systems, matcher, resampling, feedback)
     for score in scores.systems:
         if score.method == "automatic" and matches:

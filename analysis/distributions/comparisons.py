@@ -64,7 +64,7 @@ def compare_systems(
         feedback.progress("Scoring", done, len(questions))
         for score in scorable:
             given = systems[score.name].get(question.id, [])
-            if given and (clusterings := _fitting(question, given)):
+            if given and (clusterings := fitting(question, given)):
                 score.comparisons[question.id] = [
                     _compare(question, x, matcher.match(question, x, given, score.method), seed)
                     for x in clusterings
@@ -72,7 +72,7 @@ def compare_systems(
     return scores
 
 
-def _fitting(question: Question, given: Sequence[Prediction]) -> Sequence[Clustering]:
+def fitting(question: Question, given: Sequence[Prediction]) -> Sequence[Clustering]:
     """A matching that came with the predictions is to one clustering: the one it suits best."""
     named = {each.cluster for each in given if each.cluster}
     if not named:

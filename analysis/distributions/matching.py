@@ -1,10 +1,12 @@
-"""Decides how a system's predictions get their clusters, and matches them."""
+"""Clusters answers, decides how a system's predictions get their clusters, and matches them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
+from annotation.commonsense.centroids import g_means, k_means, x_means
 from annotation.commonsense.questions import (
     WRONG,
     Clustering,
@@ -13,14 +15,31 @@ from annotation.commonsense.questions import (
     Question,
     distinct,
     is_matched,
+    keyed_by_size,
 )
 from annotation.commonsense.space import CUT, THRESHOLD, AnswerSpace
+from annotation.commonsense.wordnet import WordNet, load_wordnet
 from annotation.embeddings import Embedder, load_embedder
 from annotation.tasktypes.match import Decisions
+from projects.errors import InputError, quoted, suggestion
 from projects.text import fold
 
-# given: a cluster column. exact: every answer equals a clustered one. people: a match stage.
-Method = Literal["given", "exact", "people", "automatic"]
+# given: a cluster column. exact: only equal answers match. people: a match stage. automatic: by
+# embeddings.
+Method = Literal["given", "exact", "people", "automatic", "wordnet"]
+
+# The automatic steps, with what pages call them. The first of each is the default.
+CLUSTERINGS = {
+    "agglomerative": "Agglomeration",
+    "k-means": "k-means",
+    "g-means": "G-means",
+    "x-means": "X-means",
+    "exact": "Equal answers only",
+}
+MATCHINGS = {"embeddings": "Embeddings", "wordnet": "WordNet", "exact": "Exact string"}
+METHODS: dict[str, Method] = {"embeddings": "automatic", "wordnet": "wordnet", "exact": "exact"}
+# The number of clusters that k-means makes.
+K = 8
 
 
 @dataclass
@@ -31,12 +50,40 @@ class Matcher:
     decided: Decisions = field(default_factory=dict)
     cut: float = CUT
     threshold: float = THRESHOLD
+    # A step that is named is used even where people have done its work.
+    clustering: str | None = None
+    matching: str | None = None
+    k: int = K
+    wordnet: Callable[[], WordNet] = load_wordnet
     _last: AnswerSpace | None = None
 
-    def cluster(self, question: Question) -> Clustering:
-        if not question.raw:
-            return Clustering([], automatic=True)
-        return self._space(question).cluster(self.cut)
+    def __post_init__(self) -> None:
+        for name, known in ((self.clustering, CLUSTERINGS), (self.matching, MATCHINGS)):
+            if name and name not in known:
+                raise InputError(f"there is no method {quoted(name)}. {suggestion(name, known)}")
+
+    def cluster(self, question: Question, how: str | None = None) -> Clustering:
+        how = how or self.clustering or "agglomerative"
+        if how == "exact" or not question.raw:
+            alone = keyed_by_size(question, [("", [text]) for text in question.answers])
+            return Clustering(alone, automatic=True)
+        if how == "agglomerative":
+            return self._space(question).cluster(self.cut)
+        if how == "k-means":
+            return self._space(question).partition(partial(k_means, k=self.k))
+        return self._space(question).partition(g_means if how == "g-means" else x_means)
+
+    def cluster_settings(self, how: str | None = None) -> dict[str, object]:
+        """For a signature, as are `match_settings`."""
+        how = how or self.clustering or "agglomerative"
+        model = {} if how == "exact" else {"model": self.embedder().name}
+        own = {"agglomerative": {"cut": self.cut}, "k-means": {"k": self.k}}.get(how, {})
+        return {"clustering": how, **model, **own}
+
+    def match_settings(self, how: Method) -> dict[str, object]:
+        if how == "automatic":
+            return {"model": self.embedder().name, "threshold": self.threshold}
+        return {"wordnet": self.wordnet().name} if how == "wordnet" else {}
 
     def coverage(self, questions: Sequence[Question], given: Predictions) -> tuple[int, int]:
         """Of the answers that equal no clustered one: how many people matched, and how many."""
@@ -50,6 +97,8 @@ class Matcher:
 
     def method(self, questions: Sequence[Question], given: Predictions) -> Method:
         """One method for all of a system's answers, so that a score never mixes two."""
+        if self.matching:
+            return METHODS[self.matching]
         if is_matched(given):
             return "given"
         decided, asked = self.coverage(questions, given)
@@ -63,17 +112,24 @@ class Matcher:
             return list(given)
         homes = {folded: [key] for folded, key in clustering.placement.items()} | {"": [WRONG]}
         if texts := _unplaced(given, clustering):
-            found = (
-                [self.decided[question.id, clustering.fingerprint, fold(text)] for text in texts]
-                if how == "people"
-                else self._space(question).match(texts, clustering, self.threshold)
-            )
+            found = self._homes(question, clustering, texts, how)
             homes |= dict(zip(map(fold, texts), found, strict=True))
         return [
             Prediction(text, count / len(homes[fold(text)]), key)
             for text, count in _pooled(given).items()
             for key in homes[fold(text)]
         ]
+
+    def _homes(
+        self, question: Question, clustering: Clustering, texts: list[str], how: Method
+    ) -> list[list[str]]:
+        if how == "people":
+            return [self.decided[question.id, clustering.fingerprint, fold(x)] for x in texts]
+        if how == "wordnet":
+            return self.wordnet().match(texts, clustering)
+        if how == "exact":
+            return [[WRONG] for _ in texts]
+        return self._space(question).match(texts, clustering, self.threshold)
 
     def _space(self, question: Question) -> AnswerSpace:
         if self._last is None or self._last.question is not question:

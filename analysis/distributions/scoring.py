@@ -6,6 +6,7 @@ from statistics import fmean
 
 from analysis.distributions.comparisons import SystemScore, compare_systems, contradictions
 from analysis.distributions.matching import Matcher
+from analysis.distributions.ranked import Limits, ranked_measures
 from analysis.results import Resampling, Result, mean_result
 from analysis.stats.divergence import uniform_kl
 from annotation.commonsense.questions import (
@@ -36,21 +37,27 @@ def score_distributions(
     matcher: Matcher | None = None,
     resampling: Resampling | None = None,
     feedback: Feedback | None = None,
+    limits: Limits | None = None,
 ) -> Scores:
     """Scores against each of a question's clusterings, averages those, then averages questions.
 
-    When no question has clusters, they are made automatically.
+    When no question has clusters, or the matcher names a clustering, they are made automatically.
     """
     matcher, resampling = matcher or Matcher(), resampling or Resampling()
     feedback = feedback or Feedback()
     settings: Settings = {}
     missing = "No question has clustered answers yet."
     answered = [question for question in questions if question.raw]
+    if matcher.clustering:
+        questions = [replace(question, clusterings=()) for question in questions]
+    if matcher.clustering or matcher.matching:
+        why = "automatic " + ("clusters were" if matcher.clustering else "matching was")
+        systems = _unmatched(systems, f"{why} asked for", feedback)
     if systems and answered and not any(question.clusterings for question in questions):
         try:
             questions = _cluster(questions, matcher, feedback)
-            settings |= {"model": matcher.embedder().name, "cut": matcher.cut}
-            systems = {name: _unmatched(name, x, feedback) for name, x in systems.items()}
+            settings |= matcher.cluster_settings()
+            systems = _unmatched(systems, "the reference has no clusters", feedback)
         except ModelUnavailable as error:
             feedback.note(missing := str(error))
 
@@ -69,8 +76,8 @@ def score_distributions(
     results = []
     for score in scores:
         own = settings | {"matches": score.method}
-        if score.method == "automatic" and score.comparisons:
-            own |= {"model": matcher.embedder().name, "threshold": matcher.threshold}
+        if score.comparisons:
+            own |= matcher.match_settings(score.method)
         found, reason = score.comparisons.items(), score.reason if usable else missing
         measures = {
             "kl": {key: fmean(x.kl for x in each) for key, each in found},
@@ -78,6 +85,7 @@ def score_distributions(
         }
         if 0 < len(found) < len(scored):  # The common baseline would be over other questions.
             measures["kl_baseline"] = {key: baselines[key] for key, _ in found}
+        measures |= ranked_measures(usable, systems[score.name], score, limits or Limits())
         for measure, parts in measures.items():
             results.append(mean_result(measure, score.name, parts, own, resampling, reason))
     results.append(mean_result("kl_baseline", None, baselines, settings, resampling, missing))
@@ -93,10 +101,15 @@ def _cluster(questions: Sequence[Question], matcher: Matcher, feedback: Feedback
     return clustered
 
 
-def _unmatched(name: str, given: Predictions, feedback: Feedback) -> Predictions:
-    if is_matched(given):
-        feedback.note(f"{name}: its cluster column is not used, as the reference has no clusters.")
-    return {key: [replace(x, cluster=None) for x in each] for key, each in given.items()}
+def _unmatched(
+    systems: Mapping[str, Predictions], why: str, feedback: Feedback
+) -> dict[str, Predictions]:
+    for name in (name for name, given in systems.items() if is_matched(given)):
+        feedback.note(f"{name}: its cluster column is not used, as {why}.")
+    return {
+        name: {key: [replace(x, cluster=None) for x in each] for key, each in given.items()}
+        for name, given in systems.items()
+    }
 
 
 def _usable(questions: Sequence[Question], feedback: Feedback) -> list[Question]:

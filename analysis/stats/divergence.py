@@ -18,6 +18,13 @@ def kl(people: ArrayLike, system: ArrayLike, smooth_people: bool = True) -> floa
     return float(_divergence(people, np.asarray(system, dtype=float), smooth_people))
 
 
+def kl_by_row(
+    people: ArrayLike, systems: ArrayLike, smooth_people: bool = True
+) -> NDArray[np.float64]:
+    """`kl` for each row of counts."""
+    return _divergence(people, np.asarray(systems, dtype=float), smooth_people)
+
+
 def row_kl(people: NDArray[np.float64], system: NDArray[np.float64]) -> NDArray[np.float64]:
     """For each row of counts, with one added on both sides."""
     p, q = ((x + 1) / (x + 1).sum(axis=1, keepdims=True) for x in (people, system))

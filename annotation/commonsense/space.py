@@ -9,10 +9,11 @@ opposites. So with few, a similarity is at least 2c - 1, where c is the plain co
 answers alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from annotation.commonsense.centroids import Rows
 from annotation.commonsense.questions import WRONG, Clustering, Question, keyed_by_size
 from annotation.embeddings import Embedder, Vectors, unit
 from projects.text import fold
@@ -29,21 +30,22 @@ class AnswerSpace:
     def __init__(self, question: Question, embedder: Embedder) -> None:
         self.question = question
         self._embedder = embedder
+        self._known: dict[str, Vectors] = {}
         self._views = self._embed(list(question.answers))
 
     def cluster(self, cut: float = CUT) -> Clustering:
         from scipy.cluster.hierarchy import fcluster, linkage
 
-        texts = list(self.question.answers)
-        labels = [1]
-        if len(texts) > 1:
-            distances = 1 - self._similarity(self._views)[np.triu_indices(len(texts), 1)]
+        labels, size = np.ones(1), len(self.question.answers)
+        if size > 1:
+            distances = 1 - self._similarity(self._views)[np.triu_indices(size, 1)]
             labels = fcluster(linkage(distances.clip(0), "average"), cut, "distance")
-        groups: dict[int, list[str]] = {}
-        for label, text in zip(labels, texts, strict=True):
-            groups.setdefault(label, []).append(text)
-        clusters = keyed_by_size(self.question, [("", group) for group in groups.values()])
-        return Clustering(clusters, automatic=True, author=self._embedder.name)
+        return self._clustering(np.flatnonzero(labels == x) for x in np.unique(labels))
+
+    def partition(self, method: Callable[[Vectors], list[Rows]]) -> Clustering:
+        """Gives the method the two centred views side by side, a point for each distinct answer."""
+        points = np.hstack([unit(view - view.mean(axis=0)) for view in self._views])
+        return self._clustering(method(points))
 
     def nearness(self, texts: Sequence[str], clustering: Clustering) -> tuple[Vectors, Vectors]:
         """For texts × clusters: the mean of the two most similar answers, and the most similar."""
@@ -72,11 +74,20 @@ class AnswerSpace:
             for row, closest in zip(near, nearest, strict=True)
         ]
 
+    def _clustering(self, groups: Iterable[Rows]) -> Clustering:
+        texts = list(self.question.answers)
+        clusters = keyed_by_size(self.question, [("", [texts[n] for n in x]) for x in groups])
+        return Clustering(clusters, automatic=True, author=self._embedder.name)
+
     def _embed(self, texts: Sequence[str]) -> tuple[Vectors, Vectors]:
         # A long context is cut from the front, or the model would never reach the answer.
         prompt = fold(f"{self.question.context} {self.question.text}")[-400:]
         folded = [fold(text) for text in texts]
-        return self._embedder(folded), self._embedder([f"{prompt} {text}" for text in folded])
+        if new := [text for text in folded if text not in self._known]:
+            views = self._embedder(new), self._embedder([f"{prompt} {text}" for text in new])
+            self._known.update(zip(new, np.stack(views, axis=1), strict=True))
+        both = np.array([self._known[text] for text in folded])
+        return both[:, 0], both[:, 1]
 
     def _similarity(self, views: tuple[Vectors, Vectors]) -> Vectors:
         centred = [

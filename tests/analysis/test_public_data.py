@@ -10,6 +10,7 @@ import pytest
 from analysis.distributions.matching import Matcher
 from annotation.embeddings import Embedder
 from benchmarks.quality import clustering_quality, matching_quality
+from benchmarks.validation import default_pipeline, protoqa
 
 SYSTEM = "matched_predictions"
 
@@ -93,3 +94,9 @@ def test_automatic_clusters_reach_their_target(data, model, file, least):
 def test_automatic_matches_reach_their_target(data, model):
     files = data / "protoqa/reference.jsonl", data / f"protoqa/{SYSTEM}.csv"
     assert matching_quality(*files, Matcher()).value >= 0.63
+
+
+@pytest.mark.slow
+def test_the_default_pipeline_tracks_people_under_both_samplers(data, model):
+    found = {x.measure: x.value for x in default_pipeline(protoqa(data), Matcher())}
+    assert min(found["spearman_diverse"], found["spearman_centered"]) >= 0.75

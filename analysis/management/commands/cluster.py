@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from analysis.management.base import add_model_options, matcher
+from analysis.management.base import add_pipeline_options, matcher
 from annotation.commonsense.protoqa import read_reference, reference_record
 from projects.commands import FileCommand
 from projects.feedback import Feedback
@@ -17,7 +17,7 @@ class Command(FileCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("reference", help="answers in ProtoQA's layout")
         parser.add_argument("--out", type=Path, required=True, metavar="JSONL")
-        add_model_options(parser, "cluster")
+        add_pipeline_options(parser, "cluster")
 
     def handle(self, *args: Any, **options: Any) -> None:
         # Faults in the file's own clusters do not matter here, so they are not reported.

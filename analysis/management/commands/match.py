@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from analysis.management.base import add_model_options, matcher
+from analysis.distributions.matching import METHODS
+from analysis.management.base import add_pipeline_options, matcher
 from annotation.commonsense.predictions import read_predictions
 from annotation.commonsense.protoqa import read_reference
 from projects.commands import FileCommand
@@ -20,11 +21,12 @@ class Command(FileCommand):
         parser.add_argument("--reference", required=True, help="clusters in ProtoQA's layout")
         parser.add_argument("--predictions", required=True, help="a cluster column is ignored")
         parser.add_argument("--out", type=Path, required=True, metavar="CSV")
-        add_model_options(parser, "match")
+        add_pipeline_options(parser, "match")
 
     def handle(self, *args: Any, **options: Any) -> None:
         reference, source = Source.open(options["reference"]), Source.open(options["predictions"])
         automatic, rows = matcher(options), []
+        how = METHODS[automatic.matching or "embeddings"]
         with self.feedback() as feedback:
             questions = [x for x in read_reference(reference, feedback) if x.clusterings and x.raw]
             if not questions:
@@ -36,7 +38,7 @@ class Command(FileCommand):
                     (question.id, each.answer, cell_text(each.count), each.cluster, name)
                     for name, given in systems.items()
                     for each in automatic.match(
-                        question, question.clusterings[0], given.get(question.id, []), "automatic"
+                        question, question.clusterings[0], given.get(question.id, []), how
                     )
                 ]
             ids = {key for given in systems.values() for key in given}

@@ -1,0 +1,93 @@
+"""Jobs that score a commonsense study in another way or validate its pipelines, and their outcomes.
+
+An outcome is kept beside the exports, so that it goes when they do, at an erasure.
+"""
+
+import io
+import json
+from dataclasses import replace
+
+from django.core.files.storage import default_storage
+
+from analysis.distributions.chain import chain_material
+from analysis.distributions.ranked import Limits
+from analysis.distributions.scoring import score_distributions
+from analysis.distributions.validation import pipelines, validate
+from analysis.reports import study_mark
+from analysis.results import Resampling
+from analysis.sections import Step
+from annotation import snapshots
+from annotation.commonsense.wordnet import wordnet_is_set
+from annotation.embeddings import SPELLING
+from annotation.models import Stage
+from annotation.records import JSON
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.models import Job, Study
+from projects.storage import exports_folder, store
+from projects.studies import changing
+from projects.transactions import reading
+
+
+def chains(study: Study) -> dict[str, list[Stage]]:
+    """From a `collect` stage to each stage that ends its chain, by the key of that last one."""
+    stages = {x.pk: x for x in study.stages.filter(type__in=("collect", "cluster", "match"))}
+
+    def path(pk: int | None) -> list[Stage]:
+        return [*path(stages[pk].source_id), stages[pk]] if pk in stages else []
+
+    sources = {x.source_id for x in stages.values()}
+    return {x.key: path(pk) for pk, x in stages.items() if pk not in sources}
+
+
+def conduct(job: Job, feedback: Feedback) -> None:
+    """Under the study's lock, so that an erasure cannot come between reading and storing."""
+    study, asked = job.study, job.arguments
+    with changing(study.key):
+        with reading():
+            mark, stages = study_mark(study), chains(study).get(asked["section"])
+            if not stages:
+                raise InputError("The study's stages have changed. Start it again.")
+            steps = [Step(snapshots.read_stage(x), snapshots.drawn_from(x)) for x in stages]
+        questions, systems, matcher = chain_material(steps, feedback)
+        matcher, resampling = replace(matcher, k=asked["k"]), Resampling(seed=asked["seed"])
+        if job.kind == "validation":
+            boards = [
+                x for step in steps if step.record.type == "cluster" for x in step.record.items
+            ]
+            if any(x.private["pregrouped_by"] not in (None, SPELLING.name) for x in boards):
+                feedback.note(
+                    "The clusterers started from groups that the default pipeline suggested, "
+                    "which favours it."
+                )
+            wanted = [x for x in pipelines() if x.matching != "wordnet" or wordnet_is_set()]
+            results = validate(
+                questions, systems, wanted, matcher, resampling, feedback, asked["sets"]
+            )
+        elif systems:
+            matcher = replace(matcher, clustering=asked["clustering"], matching=asked["matching"])
+            limits = Limits(asked["max_answers"], asked["max_incorrect"])
+            scores = score_distributions(questions, systems, matcher, resampling, feedback, limits)
+            results = list(scores.results)
+        else:
+            raise InputError("No system has outputs yet. Add some on the study's page.")
+        simulated = any(x.kind == "simulated" for step in steps for x in step.record.judgements)
+        stamp = "|annotators:simulated" * simulated
+        found: JSON = {
+            "results": [x.as_json() | {"signature": x.signature + stamp} for x in results],
+            "parts": [x.parts for x in results],
+        }
+        found |= {"notes": feedback.notes, "simulated": simulated, "mark": mark}
+        store(_name(job), io.BytesIO(json.dumps(found).encode()))
+
+
+def outcome(job: Job) -> JSON | None:
+    try:
+        with default_storage.open(_name(job)) as file:
+            return dict(json.load(file))
+    except FileNotFoundError:
+        return None
+
+
+def _name(job: Job) -> str:
+    return f"{exports_folder(job.study_id)}/{job.pk}/outcome.json"
