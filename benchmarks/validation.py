@@ -14,7 +14,7 @@ import numpy as np
 
 from analysis.distributions.matching import Matcher
 from analysis.distributions.sampling import SAMPLERS
-from analysis.distributions.validation import DEFAULT, pipelines, validate
+from analysis.distributions.validation import DEFAULT, EXACT, pipelines, validate
 from analysis.results import Resampling, Result, mean_result
 from annotation.commonsense.predictions import read_predictions
 from annotation.commonsense.protoqa import read_reference
@@ -107,6 +107,8 @@ def main() -> None:
     for name, data in sets.items():
         show(name, validate(*data, pipelines(), matcher, Resampling(), Feedback()))
     show("ProtoQA, settings chosen on other questions", unseen(sets["ProtoQA"], matcher))
+    given = *sets["ProtoQA"], [DEFAULT, EXACT], matcher, Resampling(), Feedback()
+    show("ProtoQA, centred on the whole pool", validate(*given, around_pool=True))
     print("\nProtoQA, the default pipeline under ten seeds")
     seeds = [default_pipeline(sets["ProtoQA"], matcher, seed) for seed in range(10)]
     for results in zip(*seeds, strict=True):

@@ -67,8 +67,12 @@ def validate(
     resampling: Resampling,
     feedback: Feedback,
     sets: int = SETS,
+    around_pool: bool = False,
 ) -> list[Result]:
-    """Pipelines whose model or WordNet cannot be had are left out, with a note."""
+    """Pipelines whose model or WordNet cannot be had are left out, with a note.
+
+    `around_pool` centres sets on the whole pool, people's answers included.
+    """
     usable = _clustered_by_people(questions, feedback)
     stamps = _available(wanted, matcher, feedback)
     # By measure and subject, then question: a value for each of its clusterers.
@@ -88,7 +92,8 @@ def validate(
             random = np.random.default_rng([resampling.seed, zlib.crc32(question.id.encode())])
             trial = _Trial(question, made | {PEOPLE: clustering}, matcher)
             predictions = [x for own in matched.values() for x in own]
-            for key, value in trial.run(predictions, list(stamps), sets, random):
+            pool = Pool.of(question, clustering, predictions, random, around_pool)
+            for key, value in trial.run(pool, list(stamps), sets, random):
                 found[key].setdefault(question.id, []).append(value)
 
     if not pooled:
@@ -99,8 +104,9 @@ def validate(
     elif unused := [name for name in systems if name not in pooled]:
         feedback.note(f"Left out, as people have not matched their answers: {listed(unused)}.")
     parts = {key: {q: fmean(x) for q, x in own.items()} for key, own in found.items()}
-    pool = {"pool": "predictions+reference" if pooled else "reference", "sets": sets}
-    return list(_results(parts, stamps, pool, matcher, resampling))
+    drawing = {"pool": "predictions+reference" if pooled else "reference", "sets": sets}
+    drawing["centre"] = "predictions" if pooled and not around_pool else "pool"
+    return list(_results(parts, stamps, drawing, matcher, resampling))
 
 
 @dataclass(frozen=True)
@@ -113,13 +119,12 @@ class _Trial:
 
     def run(
         self,
-        matched: Sequence[Prediction],
+        pool: Pool,
         wanted: Sequence[Pipeline],
         sets: int,
         random: np.random.Generator,
     ) -> Iterator[tuple[tuple[str, str], float]]:
         theirs = self.clusterings[PEOPLE]
-        pool = Pool.of(self.question, theirs, matched, random)
         drawn = {sampler: pool.draw(sampler, sets, random) for sampler in SAMPLERS}
         given = np.eye(len(pool.people))[pool.categories]
         truth = {sampler: kl_by_row(pool.people, x @ given) for sampler, x in drawn.items()}
@@ -210,7 +215,7 @@ def _by_people(
 def _results(
     parts: Mapping[tuple[str, str], Mapping[str, float]],
     stamps: Mapping[Pipeline, Mapping[str, object]],
-    pool: Mapping[str, object],
+    drawing: Mapping[str, object],
     matcher: Matcher,
     resampling: Resampling,
 ) -> Iterator[Result]:
@@ -218,7 +223,7 @@ def _results(
     for measure in (f"spearman_{sampler}" for sampler in SAMPLERS):
         exact, gains = parts.get((measure, str(EXACT)), {}), []
         for pipeline, own in stamps.items():
-            name, stamp = str(pipeline), {**own, **pool}
+            name, stamp = str(pipeline), {**own, **drawing}
             values = parts.get((measure, name), {})
             yield mean_result(measure, name, values, stamp, resampling, reason)
             if pipeline != EXACT and EXACT in stamps:

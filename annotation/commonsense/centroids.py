@@ -1,8 +1,8 @@
 """k-means, and two ways of letting the points choose k. Each gives groups of row numbers.
 
 G-means (Hamerly and Elkan, 2003) splits a group in two while the Anderson–Darling test rejects that
-it is normal along the line between the halves. X-means (Pelleg and Moore, 2000) splits while the
-Bayesian information criterion of spherical Gaussians improves.
+it is normal along the line between the halves. X-means (Pelleg and Moore, 2000) splits where the
+Bayesian information criterion of spherical Gaussians improves, and keeps the best that it met.
 """
 
 from collections.abc import Callable
@@ -19,6 +19,8 @@ STARTS = 10
 DIMENSIONS = 5
 # The corrected statistic's critical value at the 5% level, with mean and variance estimated.
 CRITICAL = 0.787
+# X-means stops looking once it has this many groups, or half as many as there are points.
+MOST = 20
 _MOST_STEPS = 100
 
 
@@ -30,42 +32,59 @@ def k_means(points: Vectors, k: int) -> list[Rows]:
 
 
 def g_means(points: Vectors) -> list[Rows]:
-    return _grow(principal(points), _not_normal)
+    points = _principal(points)
+    groups = [_all(points)]
+    while True:
+        scores = _splits(points, groups, _non_normality)
+        grown = _split(points, groups, {n: x for n, (y, x) in scores.items() if y > CRITICAL})
+        if len(grown) <= len(groups):
+            return groups
+        groups = grown
 
 
 def x_means(points: Vectors) -> list[Rows]:
-    return _grow(principal(points), lambda x, halves: _bic(x, halves) > _bic(x, [_all(x)]))
+    """Many groups can beat one where two do not, so if no split gains, the best is still tried."""
+    points = _principal(points)
+    tried = [groups := [_all(points)]]
+    while len(groups) < min(MOST, len(points) // 2):
+        scores = _splits(points, groups, lambda x, halves: _bic(x, halves) - _bic(x, [_all(x)]))
+        chosen = {n: halves for n, (gain, halves) in scores.items() if gain > 0}
+        if scores and not chosen:
+            best = max(scores, key=lambda n: scores[n][0])
+            chosen = {best: scores[best][1]}
+        if len(groups := _split(points, groups, chosen)) <= len(tried[-1]):
+            break
+        tried.append(groups)
+    return max(tried, key=lambda x: _bic(points, x)) if len(tried) > 1 else tried[0]
 
 
-def principal(points: Vectors) -> Vectors:
+def _principal(points: Vectors) -> Vectors:
     left, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
     return np.asarray((left * lengths)[:, :DIMENSIONS])
 
 
-def _grow(points: Vectors, splits: Callable[[Vectors, list[Rows]], bool]) -> list[Rows]:
-    """From one group. After each round of splitting, all the centres settle together."""
-    groups = [_all(points)]
-    while True:
-        parts = []
-        for rows in groups:
-            # Two points always look like two groups.
-            halves = k_means(points[rows], 2) if len(rows) > 2 else []
-            split = len(halves) == 2 and splits(points[rows], halves)
-            parts += [rows[half] for half in halves] if split else [rows]
-        settled = _settle(points, _centres(points, parts))
-        if len(settled) <= len(groups):
-            return groups
-        groups = settled
+def _splits(
+    points: Vectors, groups: list[Rows], score: Callable[[Vectors, list[Rows]], float]
+) -> dict[int, tuple[float, list[Rows]]]:
+    """By group: the case for halving it, and the halves. Two points always look like two groups."""
+    halved = {n: k_means(points[rows], 2) for n, rows in enumerate(groups) if len(rows) > 2}
+    return {n: (score(points[groups[n]], x), x) for n, x in halved.items() if len(x) == 2}
 
 
-def _not_normal(points: Vectors, halves: list[Rows]) -> bool:
+def _split(points: Vectors, groups: list[Rows], halves: dict[int, list[Rows]]) -> list[Rows]:
+    """After the splits, all the centres settle together."""
+    parts = [rows[x] for n, rows in enumerate(groups) for x in halves.get(n, [_all(points[rows])])]
+    return _settle(points, _centres(points, parts))
+
+
+def _non_normality(points: Vectors, halves: list[Rows]) -> float:
     from scipy.special import log_ndtr
 
     one, other = _centres(points, halves)
     along, n = np.sort(points @ (one - other)), len(points)
     z = (along - along.mean()) / along.std(ddof=1)
     statistic = -n - np.mean(np.arange(1, 2 * n, 2) * (log_ndtr(z) + log_ndtr(-z[::-1])))
-    return bool(statistic * (1 + 4 / n - 25 / n**2) > CRITICAL)
+    return float(statistic * (1 + 4 / n - 25 / n**2))
 
 
 def _bic(points: Vectors, groups: list[Rows]) -> float:

@@ -29,10 +29,11 @@ def score(run, write):
 
 
 def blobs(number, size=40):
-    centres = np.zeros((number, 12))
-    centres[:, 0] = 15 * np.arange(number) ** 2
-    noise = np.random.default_rng(1).normal(size=(number * size, 12))
-    return np.repeat(centres, size, axis=0) + noise
+    """Each is a spiral with a normal density, so that no test can reject it by chance."""
+    steps = np.arange(size)
+    blob = np.sqrt(-2 * np.log((steps + 0.5) / size)) * np.exp(1j * np.pi * (3 - 5**0.5) * steps)
+    points = np.concatenate([blob + 15 * n**2 for n in range(number)])
+    return np.column_stack([points.real, points.imag])
 
 
 @pytest.mark.parametrize("number", [1, 2, 4])

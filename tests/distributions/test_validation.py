@@ -62,6 +62,7 @@ def test_a_set_is_the_largest_that_the_pool_allows(sampler, wrong):
     pool = Pool.of(question, clustering, given, random)
     held = np.bincount(pool.categories, pool.counts, 3)
     assert held.tolist() == [43, 8 + 3, wrong]
+    assert pool.centre.tolist() == [0, 3, wrong]
     sets = pool.draw(sampler, 30, random)
     assert (sets <= pool.counts).all()
     assert (sets @ np.eye(3)[pool.categories] == held)[:, held > 0].any(axis=1).all()
@@ -137,7 +138,7 @@ def test_the_page_scores_by_another_pipeline_and_keeps_earlier_runs(
         do_jobs()
     page = client.get(RESCORING).text
     assert f"{kl([8, 3, 1, 0], [0, 4, 9, 9]):.3f}" in page
-    assert ("Max Answers@2" in page, f"<b>{1 / 8:.2f}</b>" in page) == (True, True)
+    assert ("Max Answers@2" in page, f"<b>{1 / 11:.2f}</b>" in page) == (True, True)
     assert "<img src=x" not in page
     earlier = client.get(f"{RESCORING}?run={Job.objects.earliest('pk').pk}").text
     assert f"{kl([8, 3, 1, 0], [0, 4, 0, 18]):.3f}" in earlier
