@@ -102,7 +102,9 @@ def validate(
             "matching finds those, so this tests the clusters alone."
         )
     elif unused := [name for name in systems if name not in pooled]:
-        feedback.note(f"Left out, as people have not matched their answers: {listed(unused)}.")
+        feedback.note(
+            f"Left out for lack of people's matches on these questions: {listed(unused)}."
+        )
     parts = {key: {q: fmean(x) for q, x in own.items()} for key, own in found.items()}
     drawing = {"pool": "predictions+reference" if pooled else "reference", "sets": sets}
     drawing["centre"] = "predictions" if pooled and not around_pool else "pool"

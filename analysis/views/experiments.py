@@ -46,7 +46,7 @@ class _Form(forms.Form):
 
 class ValidationForm(_Form):
     sets = forms.IntegerField(
-        label="Sets for each question and sampler", min_value=3, max_value=1000, initial=SETS
+        label="Sets for each sampler", min_value=3, max_value=1000, initial=SETS
     )
     field_order = ["sets"]
 

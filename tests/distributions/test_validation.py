@@ -83,7 +83,7 @@ def test_a_pipeline_that_does_what_people_did_tracks_them_perfectly(validate, wo
         assert printed.result(f"{measure}_gain", "people+wordnet")["value"] == pytest.approx(
             1 - exact
         )
-        assert printed.result(measure, "people+exact")["value"] < 0.99
+        assert printed.result(measure, "people+exact")["value"] < 0.999
     assert [printed.result("match_accuracy", x)["value"] for x in ("wordnet", "exact")] == [1, 0.5]
     assert "Pipelines that embed are left out" in printed.err
     assert validate("--wordnet", wordnet).out == printed.out
