@@ -77,8 +77,8 @@ class Matcher:
         """For a signature, as are `match_settings`."""
         how = how or self.clustering or "agglomerative"
         model = {} if how == "exact" else {"model": self.embedder().name}
-        own = {"agglomerative": {"cut": self.cut}, "k-means": {"k": self.k}}.get(how, {})
-        return {"clustering": how, **model, **own}
+        cut = {"cut": self.cut} if how == "agglomerative" else {}
+        return {"clustering": how, **model, **cut, **({"k": self.k} if how == "k-means" else {})}
 
     def match_settings(self, how: Method) -> dict[str, object]:
         if how == "automatic":

@@ -14,7 +14,7 @@ _CLUSTERS = CLUSTERINGS | {PEOPLE: "People's clusters"}
 def rescoring_tables(results: Sequence[JSON]) -> JSON:
     subjects = _by_subject(results)
     baseline = subjects.pop(None)["kl_baseline"]
-    systems = [
+    systems: list[JSON] = [
         own | {"name": name, "ranked": [x for key, x in own.items() if "@" in key]}
         for name, own in subjects.items()
     ]
@@ -40,7 +40,7 @@ def validation_tables(results: Sequence[JSON]) -> JSON:
         x["spearman_diverse"] | {"name": x["name"], "ceiling": x["spearman_centered"]["value"]}
         for x in rows.values()
     ]
-    chart = {"kind": "intervals", "rows": points, "baseline": None, "lower_is_better": False}
+    chart: JSON = {"kind": "intervals", "rows": points, "baseline": None, "lower_is_better": False}
     chart |= {"x": "Spearman with people's scores", "legend": ("Diverse", "Centered", "")}
     defined = [x for x in rows.values() if all(y["value"] is not None for y, _ in x["samplers"])]
     automatic = [x for x in defined if not x["assisted"]]

@@ -145,14 +145,14 @@ def load_wordnet(folder: str | None = None) -> WordNet:
 def _load(folder: Path) -> WordNet:
     if (folder / "dict").is_dir():  # As Princeton's archives unpack.
         folder /= "dict"
-    index, irregular, hashed, version = {}, {}, hashlib.sha256(), None
+    index, hashed, version = {}, hashlib.sha256(), None
+    irregular: dict[str, dict[str, str]] = {part: {} for part in _RULES}
     for part in _RULES:
         names = f"index.{part}", f"{part}.exc"
         words, forms = ((folder / x).read_text("utf-8-sig", "replace") for x in names)
         index[part] = dict(re.findall(r"^(\S+) [nvar] (.* \d{8}) *$", words, re.M))
         if not index[part]:
             raise ValueError(f"{names[0]} lists no word with its synsets")
-        irregular[part] = {}
         for form, bases in re.findall(r"^(\S+) (.+)$", forms, re.M):
             irregular[part][form] = f"{irregular[part].get(form, '')} {bases}"
         hashed.update((words + forms).encode())
