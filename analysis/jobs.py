@@ -1,3 +1,4 @@
+from analysis import experiments
 from analysis.exports import keeping
 from analysis.pyramids import bertlinks
 from analysis.reports import current_report
@@ -25,3 +26,9 @@ def metrics_job(job: Job, feedback: Feedback) -> None:
 @job(bertlinks.KIND)
 def alignment_job(job: Job, feedback: Feedback) -> None:
     bertlinks.make(job, feedback)
+
+
+@job("rescoring")
+@job("validation")
+def experiment_job(job: Job, feedback: Feedback) -> None:
+    experiments.conduct(job, feedback)

@@ -14,6 +14,7 @@ SCORES = (
     "metrics",
     "text",
     "word-groups",
+    "pipelines",
 )
 
 
