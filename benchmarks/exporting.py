@@ -17,6 +17,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from benchmarks.filling import fill
 from tests.support.installation import Installation
 from tests.support.visitor import Visitor
 
@@ -35,31 +36,6 @@ KINDS: dict[str, tuple[dict[str, Any], str, str, dict[str, Any]]] = {
         {"answers": ["tea"]},
     ),
 }
-FILL = """
-from django.db import connection
-from annotation.models import Stage
-
-stage = Stage.objects.get()
-for number in range({people}):
-    person = stage.study.annotators.create(pseudonym=f"simulated-{{number}}", kind="simulated")
-    stage.enrolments.create(annotator=person)
-json = "::jsonb" if connection.vendor == "postgresql" else ""
-with connection.cursor() as cursor:
-    cursor.execute('''INSERT INTO annotation_lease
-        (task_id, enrolment_id, round_id, protocol_id, layout, state, claimed, expires)
-        SELECT t.id, e.id, t.round_id, 1, '{{}}', 'answered', e.created, e.created
-        FROM annotation_enrolment e CROSS JOIN annotation_task t''')
-    cursor.execute(f'''INSERT INTO annotation_judgement
-        (item_id, round_id, protocol_id, annotator_id, lease_id, answer, status, created)
-        SELECT item_id, round_id, 1, annotator_id, id, ({{ANSWER}}){{json}}, 'counted', created
-        FROM (
-            SELECT t.item_id, t.round_id, e.annotator_id, l.id, e.created,
-                l.id * 48271 % 2147483647 AS n
-            FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
-            JOIN annotation_enrolment e ON e.id = l.enrolment_id) AS made''')
-    cursor.execute("UPDATE annotation_task SET places = 50")
-    cursor.execute("ANALYZE")
-"""
 
 
 def annotate(visitor: Visitor, answer: dict[str, Any], done: threading.Event) -> list[float]:
@@ -92,9 +68,10 @@ def main() -> None:
         rows = "".join(f"i{n},Here is the made-up text of item {n}.\n" for n in items)
         (folder / "items.csv").write_text(f"id,{column}\n{rows}", encoding="utf-8")
         stage = {"key": "stage", "type": options.type, "items": "items.csv", **keys}
+        stage["per_item"] = options.per_item + 50
         (folder / "s.yaml").write_text(json.dumps({"study": "s", "stages": [stage]}), "utf-8")
         path = json.loads(site.run("load", "s.yaml", "--open", "--json"))["stages"][0]["join_path"]
-        site.run("shell", "-c", f"ANSWER = {stored!r}\n{FILL.format(people=options.per_item)}")
+        fill(site, "s", options.per_item, options.per_item, stored)
         site.serve()
         visitors = [Visitor(site.port, path, f"v{n}") for n in range(options.annotators)]
         for visitor in visitors:

@@ -14,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from benchmarks.speed.rate import sync_milliseconds
 from tests.support.installation import Installation
 from tests.support.visitor import Visitor
 
@@ -42,16 +43,6 @@ def annotate(visitor: Visitor, answers: int, deadline: float) -> list[float]:
             raise RuntimeError(f"an answer got {status}: {reply}")
         waits.append(time.perf_counter() - start)
     return waits
-
-
-def sync_milliseconds(folder: Path) -> float:
-    """What this disk takes to sync one page, which bounds the rate."""
-    with (folder / "probe").open("wb", buffering=0) as file:
-        start = time.perf_counter()
-        for _ in range(200):
-            file.write(bytes(4096))
-            os.fsync(file.fileno())
-    return (time.perf_counter() - start) / 200 * 1000
 
 
 def main() -> None:

@@ -1,0 +1,47 @@
+"""Writes simulated judgements straight into an installation's database, with their leases."""
+
+from tests.support.installation import Installation
+
+# Each item's places go to people who follow each other, round the crowd.
+_FILL = """
+from django.db import connection
+from annotation.models import Enrolment, Stage
+from projects.models import Annotator
+
+stage = Stage.objects.get(study__key=STUDY)
+people = Annotator.objects.bulk_create(
+    Annotator(study=stage.study, pseudonym=f"simulated-{n}", kind="simulated") for n in range(CROWD)
+)
+first = Enrolment.objects.bulk_create(Enrolment(stage=stage, annotator=x) for x in people)[0].pk
+turns = " UNION ALL ".join(f"SELECT {n} AS turn" for n in range(EACH))
+json = "::jsonb" if connection.vendor == "postgresql" else ""
+with connection.cursor() as cursor:
+    cursor.execute(f'''INSERT INTO annotation_lease
+        (task_id, enrolment_id, round_id, protocol_id, layout, state, claimed, expires)
+        SELECT t.id, e.id, t.round_id, {stage.protocol.pk}, '{{}}', 'answered', e.created, e.created
+        FROM ({turns}) AS turns CROSS JOIN annotation_task t
+        CROSS JOIN annotation_enrolment e
+        WHERE t.round_id = {stage.round.pk} AND e.id = {first} + (t.id * 7 + turn) % {CROWD}''')
+    cursor.execute(f'''INSERT INTO annotation_judgement
+        (item_id, round_id, protocol_id, annotator_id, lease_id, answer, status, created)
+        SELECT item_id, round_id, protocol_id, annotator_id, id, ({ANSWER}){json}, 'counted',
+            created
+        FROM (
+            SELECT t.item_id, t.round_id, l.protocol_id, e.annotator_id, l.id, e.created,
+                l.id * 48271 % 2147483647 AS n
+            FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
+            JOIN annotation_enrolment e ON e.id = l.enrolment_id
+            WHERE l.round_id = {stage.round.pk} ORDER BY l.id) AS made''')
+    cursor.execute(f'''UPDATE annotation_task SET places = places - {EACH}
+        WHERE round_id = {stage.round.pk}''')
+    cursor.execute(f'''UPDATE annotation_enrolment SET answered = (SELECT COUNT(*)
+        FROM annotation_lease WHERE enrolment_id = annotation_enrolment.id)
+        WHERE stage_id = {stage.pk}''')
+    if json:  # Autovacuum would have done it by now. SQLite never has statistics.
+        cursor.execute("VACUUM ANALYZE")
+"""
+
+
+def fill(site: Installation, study: str, each: int, crowd: int, answer: str) -> None:
+    """`each` judgements of every item, from `crowd` people. `answer` is SQL, of a number n."""
+    site.run("shell", "-c", f"STUDY, EACH, CROWD, ANSWER = {study, each, crowd, answer}\n{_FILL}")

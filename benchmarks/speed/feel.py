@@ -1,0 +1,57 @@
+"""What one person waits for: the next task, the server's start, and the install."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median, quantiles
+
+from benchmarks.speed import studies
+from tests.support.installation import ROOT
+
+# From the press to the frame after the next task is on the page.
+TIMED = """() => new Promise((resolve) => {
+  const fields = document.querySelector('[data-part="fields"]'), start = performance.now();
+  const done = () => resolve(performance.now() - start);
+  const painted = () => requestAnimationFrame(() => setTimeout(done));
+  new MutationObserver((_, watcher) => (watcher.disconnect(), painted()))
+    .observe(fields, { childList: true, subtree: true });
+  document.querySelector('[data-part="submit"]').click();
+})"""
+
+
+def next_task() -> str:
+    from playwright.sync_api import sync_playwright
+
+    with studies.installation() as site, sync_playwright() as playwright:
+        path, waits = studies.open_study(site, 1000, 3), []
+        studies.serve(site)
+        chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.goto(site.url + path)
+        for _ in range(100):
+            page.get_by_role("radio").nth(1).check()
+            page.get_by_role("textbox").first.fill(str(studies.ANSWER["why"]))
+            waits.append(page.evaluate(TIMED))
+    return f"median {median(waits):.0f} ms, 95% under {quantiles(waits, n=20)[18]:.0f} ms"
+
+
+def warm_start() -> str:
+    with studies.installation() as site:
+        studies.open_study(site, 1000, 3)
+        times = []
+        for _ in range(6):
+            start, server = time.monotonic(), site.serve()
+            times.append(time.monotonic() - start)
+            site.kill(server)
+    return f"median {median(times[1:]):.2f} s, at worst {max(times[1:]):.2f} s"
+
+
+def install_size() -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([f"{folder}/bin/pip", "install", "--quiet", ROOT], check=True)
+        files = [x for x in Path(folder, "lib").rglob("*") if x.is_file()]
+        return f"{sum(x.stat().st_size for x in files) / 1e6:.0f} MB, with pip and compiled modules"

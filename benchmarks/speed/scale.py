@@ -1,0 +1,55 @@
+"""A judgement at a million places beside one at a thousand, and a lead's pages there."""
+
+import time
+from collections.abc import Iterator
+from statistics import median
+
+import httpx
+
+from benchmarks.speed import rate, studies
+
+PER_ITEM = 10
+STAGE = "stages/rate/"
+PAGES = (
+    *("../../", "", "results/", "agreement/", "items/", "items/1/", "judgements/", "judgements/1/"),
+    *(f"{STAGE}{x}" for x in ("", "people/", "people/1/", "pay/", "final/", "links/", "models/")),
+    *("exclusions/", "export/", "manage/"),
+)
+
+
+def measure(places: int, postgresql: str = "") -> Iterator[str]:
+    """The large study is nine tenths full. Every run is of a thousand answers."""
+    each, small = 1000 // rate.ANNOTATORS, []
+    with studies.installation(postgresql) as site:
+        large = studies.open_study(site, places // PER_ITEM, PER_ITEM, filled=PER_ITEM - 1)
+        studies.serve(site)
+        rate.answer(site, large, 5, "warming")
+        runs = [rate.answer(site, large, each, f"run{n}-") for n in range(5)]
+        with studies.lead(site) as lead:
+            pages = list(_pages(lead))
+    for _ in runs:
+        with studies.installation(postgresql) as site:
+            path = studies.open_study(site, 1100 // PER_ITEM, PER_ITEM)
+            studies.serve(site)
+            rate.answer(site, path, 5, "warming")
+            small.append(rate.answer(site, path, each))
+    ratio = median(x.rate for x in small) / median(x.rate for x in runs)
+    yield f"1,000 places: {rate.summary(small)}"
+    yield f"{places:,} places: {rate.summary(runs)}, at {ratio:.2f} times the cost"
+    yield from pages
+
+
+def _pages(lead: httpx.Client) -> Iterator[str]:
+    """Each page when first opened, and again once the jobs that they start have ended."""
+
+    def seconds(page: str) -> float:
+        return lead.get(f"/studies/study/{page}").raise_for_status().elapsed.total_seconds()
+
+    start, first = time.monotonic(), [seconds(x) for x in PAGES]
+    while time.monotonic() < start + 900 and "data-job" in lead.get("/studies/study/").text + (
+        lead.get("/studies/study/results/?after").text
+    ):
+        time.sleep(2)
+    yield f"The jobs ended after {time.monotonic() - start:.0f} s"
+    for page, before in zip(PAGES, first, strict=True):
+        yield f"  {page or 'progress':<24}{before:5.2f} s, then {seconds(page):5.2f} s"
