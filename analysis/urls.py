@@ -25,6 +25,7 @@ _study: list[URLPattern | URLResolver] = [
     path("results/", results.results, name="results"),
     path("results/<slug:stage_key>/<int:number>/", results.detail, name="detail"),
     path("results/<slug:stage_key>/chart.svg", results.chart, name="chart"),
+    path("results/<slug:stage_key>/giveaways.csv", results.giveaways, name="giveaways"),
     path("systems/", results.systems, name="systems"),
     path("agreement/", agreement.agreement, name="agreement"),
     path("agreement/<int:number>/<slug:chart>.svg", agreement.chart, name="agreement_chart"),

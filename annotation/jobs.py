@@ -6,6 +6,7 @@ from annotation.assistants import choosing
 from annotation.assistants.working import work
 from annotation.deleting import purge
 from annotation.elsewhere.batch import Wishes
+from annotation.hiding import copy_items
 from annotation.ingesting.files import ingest
 from annotation.ingesting.parcels import unpack
 from annotation.models import Run, Upload
@@ -59,6 +60,12 @@ def items_job(job: Job, feedback: Feedback) -> None:
     # The upload goes once its items are in, so without it there is nothing left to do.
     if upload := Upload.objects.filter(pk=arguments.pop("upload_id")).first():
         add_upload(upload, feedback=feedback, **arguments)
+
+
+@job("copy_items")
+def copy_items_job(job: Job, feedback: Feedback) -> None:
+    source, stage = (find_stage(job.study, job.arguments[x]) for x in ("source", "stage"))
+    copy_items(source, stage, feedback)
 
 
 @job("clone")

@@ -35,6 +35,7 @@ _stage: list[URLPattern | URLResolver] = [
     path("advance/", running.advance, name="advance"),
     path("state/", running.change_state, name="change_state"),
     path("pilot/", running.pilot, name="pilot"),
+    path("answer-only/", running.answer_only, name="answer_only"),
     path("per-item/", running.per_item, name="per_item"),
     path("models/", runs.overview, name="runs"),
     path("models/<int:run_id>/", runs.one, name="run"),

@@ -141,7 +141,7 @@ def _coded(
     ]
     labels = [] if level == "set" or variable.level == "partition" else list(variable.labels)
     codes = coder.codes(map(float, labels) if level == "ordinal" else labels).on_scale()
-    gold = {x: found for x in codes.items if (found := _gold(items[x], name, alone))}
+    gold = {x: found for x in codes.items if (found := gold_cell(items[x], name, alone))}
     return Coded(
         name,
         variable,
@@ -179,7 +179,7 @@ def _parts(given: list[Given]) -> dict[str, list[tuple[str, str]]]:
     return {item: Random(0).sample(x, min(len(x), MOST_PAIRS)) for item, x in pairs.items()}
 
 
-def _gold(item: ItemRecord, name: str, alone: bool) -> str:
+def gold_cell(item: ItemRecord, name: str, alone: bool) -> str:
     cells = item.private | item.fields
     columns = [f"gold {fold(name)}", f"gold_{fold(name)}", *(["gold"] if alone else [])]
     return next((str(cells[column]).strip() for column in columns if cells.get(column)), "")

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from analysis.agreement.variables import Coded
 from analysis.assistants.standins import standings
+from analysis.choices.stage import choice_scores
 from analysis.forms.pooling import Pooled, pool
 from analysis.forms.tallies import Tallier
 from analysis.ratings.page import scores_page
@@ -55,7 +56,10 @@ def analyse_form(chain: Sequence[Step], resampling: Resampling, feedback: Feedba
             details.append(_detail(item, task_type, tallies))
     summary = {"questions": summaries, "items": len(record.items), "scores": scores}
     standing, summary["standings"] = standings(record, resampling)
-    return Section(findings + standing, summary | {"systems": len(record.systems)}, details)
+    numbers = {detail["id"]: number for number, detail in enumerate(details, 1)}
+    of_choices, shown = choice_scores(record, numbers, resampling)
+    summary |= shown | {"systems": len(record.systems)}
+    return Section(findings + standing + of_choices, summary, details)
 
 
 def _scores(

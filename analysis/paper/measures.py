@@ -34,6 +34,21 @@ KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
             **table.NAMES,
         },
     ),
+    "grouped": (
+        "Scores on groups of items, where a group is right only if all its items are",
+        "Answered by",
+        {"group_accuracy": "Groups right", "item_accuracy": "Items right", "positive_f1": "F1"},
+    ),
+    "answer-only": (
+        "Accuracy with the question hidden, with a one-sided p against chance",
+        "Answered by",
+        {
+            "answer_only_accuracy": "Accuracy",
+            "p_answer_only": "p",
+            "commonest_gold_share": "Commonest answer",
+            "giveaway_share": "Items given away",
+        },
+    ),
     "references": (
         "Scores against the references",
         "System",

@@ -15,6 +15,8 @@ from annotation.tasktypes.codebook import CodebookTask
 YARDSTICKS = {
     "pooled": "pooled answers",
     "split-half": "split halves",
+    "chance": "chance",
+    "majority": "annotators' majority",
     "kl_baseline": "uniform",
     "f1_baseline": "commonest code",
     "f1_ceiling": "another coder",
@@ -70,7 +72,7 @@ class Placer:
             which = YARDSTICKS.get(setting(result, role) or result["measure"])
             row = role.capitalize() + (f" ({which})" if which else "")
             return Place(kind, question, row, name_of(result, with_role=False), below=True)
-        if kind == "judges":
+        if kind in ("judges", "grouped", "answer-only"):
             return Place(kind, question, subject or "Annotators", name)
         if kind == "means" and subject is None:
             return Place(kind, "", question, name)

@@ -18,6 +18,7 @@ from annotation.records import JSON
 from annotation.views.frame import study_page
 from projects.models import Study
 from projects.views.access import membership
+from projects.views.forms import csv_download
 
 PAGE_SIZE = 50
 
@@ -74,6 +75,19 @@ def chart(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     if "name" in request.GET:
         return drawn(request, summary.get("charts", {}).get(request.GET["name"]))
     return drawn(request, summary.get("chart"))
+
+
+@login_required
+@require_safe
+def giveaways(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    summary = _section(membership(request, key).study, stage_key)[1]["summary"]
+    columns = ["id", "gold", "right", "answers", "p"]
+    rows = [
+        [question["name"], *(item[x] for x in columns)]
+        for question in summary.get("answer_only", [])
+        for item in question["giveaways"]
+    ]
+    return csv_download(f"{key}-giveaways.csv", iter([["question", *columns], *rows]))
 
 
 @login_required

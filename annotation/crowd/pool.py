@@ -70,6 +70,8 @@ def grant(annotator: Annotator, name: str) -> None:
 
 def meets_rules(stage: Stage, annotator: Annotator) -> bool:
     """Taking part in a study is having answered a task of it, checks apart."""
+    if _saw_hidden(stage, annotator):
+        return False
     if not stage.has_rules:
         return True
     terms = stage.terms
@@ -89,6 +91,15 @@ def meets_rules(stage: Stage, annotator: Annotator) -> bool:
             return False
         source = source.source
     return all(map(took_part, terms.took_part_in)) and not any(map(took_part, terms.not_in))
+
+
+def _saw_hidden(stage: Stage, annotator: Annotator) -> bool:
+    """Whether another stage has shown them a column that this answer-only round hides."""
+    if not (hidden := set(stage.protocol.settings.get("hide", ()))):
+        return False
+    leases = Lease.objects.filter(enrolment__annotator=annotator).exclude(enrolment__stage=stage)
+    met = Stage.objects.filter(pk__in=leases.values("enrolment__stage"))
+    return any(hidden.intersection(x.task_type.columns) for x in met)
 
 
 def why_halted(annotator: Annotator) -> str:

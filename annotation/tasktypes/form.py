@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Annotated, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
-from annotation.declaring import Misfit, Settings, setting
+from annotation.declaring import Misfit, Names, Settings, setting
 from annotation.forms.base import Question
 from annotation.forms.displays import Display
 from annotation.forms.kinds import Choice, Choices, Number, Rank, Scale, Text
@@ -35,6 +35,26 @@ class FormSettings(Settings):
     questions: list[AnyQuestion] = setting(
         ..., "Questions", {"noun": "question"}, min_length=1, max_length=200
     )
+    group_column: Annotated[str, AfterValidator(fold)] = setting(
+        "group",
+        "Column that names an item's group",
+        {"more": True, "help": "With right answers, a group counts only if all of it is right."},
+    )
+    min_group_size: int = setting(1, "Fewest items in a scored group", {"more": True}, ge=1)
+    hide: Annotated[Names, AfterValidator(lambda names: [*map(fold, names)])] = setting(
+        [],
+        "Columns to hide, for an answer-only round",
+        {"widget": "names", "more": True, "help": "Answers are then tested against chance."},
+    )
+
+    @model_validator(mode="after")
+    def _hidden(self) -> Self:
+        marked = [x for x in self.questions if isinstance(x, Spans)]
+        if both := set(self.hide) & {x.column for x in (*self.show, *marked)}:
+            raise Misfit(f"{listed(sorted(both))} cannot be both hidden and shown", "hide")
+        if self.hide and not any(isinstance(x, Choice) for x in self.questions):
+            raise Misfit("an answer-only round needs a question of the kind 'choice'", "hide")
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -84,7 +104,22 @@ class FormTask(TabularTask[FormSettings, FormAnswer]):
     def marked_columns(self) -> list[str]:
         return [x.column for x in self.settings.questions if isinstance(x, Spans)]
 
+    @property
+    def may_hide(self) -> bool:
+        """Whether an answer-only round can be made of it."""
+        choice = any(isinstance(x, Choice) for x in self.settings.questions)
+        return choice and len(self.displays) > 1 and not self.settings.hide
+
+    def check_columns(self, kinds: Mapping[str, str]) -> None:
+        super().check_columns(kinds)
+        named = {self.settings.group_column} - {"group", ""} | set(self.settings.hide)
+        if missing := sorted(named - (kinds.keys() - {"id"})):
+            raise InputError(
+                f"has no column {listed(missing)} to hide or group by. Found {listed(kinds, 20)}."
+            )
+
     def showing(self, styles: Mapping[str, str]) -> Self:
+        styles = {x: style for x, style in styles.items() if x not in self.settings.hide}
         texts = [column for column, style in styles.items() if style in ("text", "markdown")]
         questions = []
         for question in self.settings.questions:
@@ -93,7 +128,8 @@ class FormTask(TabularTask[FormSettings, FormAnswer]):
                     raise InputError(f"show a column as text, for “{question.prompt}” to mark.")
                 question = question.model_copy(update={"column": texts[-1]})
             questions.append(question)
-        return type(self)({"show": self.displays_for(styles), "questions": questions})
+        changed = {"show": self.displays_for(styles), "questions": questions}
+        return type(self)(dict(self.settings) | changed)
 
     def read_outputs(
         self, source: Source, system: str | None, question: str = ""
@@ -173,6 +209,8 @@ class FormTask(TabularTask[FormSettings, FormAnswer]):
 
     def changes_from(self, earlier: Self) -> list[str]:
         notes = []
+        if set(self.settings.hide) != set(earlier.settings.hide):
+            notes.append("Other columns are now hidden, so earlier answers are no longer scored.")
         before = {question.key: question for question in earlier.settings.questions}
         for question in self.settings.questions:
             old = before.get(question.key, question)

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from annotation import rounds, stages
+from annotation.hiding import add_answer_only
 from annotation.models import System
 from annotation.options import MAX_PER_ITEM
 from annotation.outputs import remove_system
@@ -49,6 +50,18 @@ def pilot(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     stage = own_stage(membership(request, key), stage_key)
     with reporting(request):
         rounds.start_pilot(stage, **cleaned(request, PilotForm))
+    return redirect("study", key)
+
+
+@login_required
+@require_POST
+def answer_only(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    source = own_stage(membership(request, key), stage_key)
+    with reporting(request) as feedback:
+        stage = add_answer_only(source, request.POST.getlist("hide"), feedback)
+        messages.success(
+            request, f"Added “{stage.title}”. Try it, check its instructions and pay, and open it."
+        )
     return redirect("study", key)
 
 

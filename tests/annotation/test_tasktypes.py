@@ -47,7 +47,8 @@ def samples():
             systems = source.systems if source else stage.systems
             key, name = stage.keys.key, stage.keys.type
             records[key] = StageRecord(key, name, items, judgements, systems)
-            found[name] = kind, items
+            if plan.key != "twins":  # Its forms would displace the one with every kind of question.
+                found[name] = kind, items
     return found
 
 

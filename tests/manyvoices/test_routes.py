@@ -34,6 +34,7 @@ FOR_EDITORS = {
 FOR_OWNERS = {"archive", "delete", "team", "change_member", "revoke_invitation", "erase"}
 FOR_OWNERS |= {"identities"}
 MAY_BE_ABSENT = {"chart", "agreement_chart", "api_item", "ducview", "m2"}
+MAY_BE_ABSENT |= {"giveaways"}
 # Enough for any form to act, were it allowed to.
 FORM = {"confirm": "study", "title": "T", "state": "closed", "role": "viewer", "remove": ""}
 FORM |= {"per_item": 9, "items": 1}

@@ -10,6 +10,7 @@ from projects.commands import FileCommand
 SCORES = (
     *("distribution", "clusters", "ratings", "pyramid", "presence", "corrections"),
     *("prevalence", "substitution", "preferences", "separability"),
+    "groups",
 )
 
 

@@ -33,6 +33,15 @@ SCORES = {
     f"{cite('cheng2024every')}.",
     ("form", "kl"): _RATINGS,
     ("form", "spearman"): _RATINGS,
+    ("form", "group_accuracy"): "A group of items counted as right only if all its items were "
+    f"{cite('elazar2021back')}. The annotators' score is that expected from one of their answers "
+    "to each item, drawn at random. The intervals of these scores resample groups.",
+    ("form", "positive_f1"): "F1 was taken on the affirmative answers within each group, and "
+    f"averaged over groups {cite('zhou2019going')}.",
+    ("form", "answer_only_accuracy"): "Accuracy with the question hidden was tested against chance "
+    "by moving the right answers among the options at random, those of a group together.",
+    ("form", "giveaway_share"): "An item was taken to give itself away if more annotators got it "
+    "right than guessing explains (one-sided binomial test, p at most 0.05, uncorrected).",
     (
         "pyramid",
         "pyramid_modified",

@@ -37,7 +37,8 @@ def _form(settings: Any) -> str:
         for x in settings.questions
     ]
     listed = f": {series(asked)}" if len(asked) <= MOST_LISTED else ""
-    return f"answer {counted(len(asked), 'question')} about each item{listed}"
+    hidden = f", with its {series(map(quote, settings.hide))} hidden" * bool(settings.hide)
+    return f"answer {counted(len(asked), 'question')} about each item{hidden}{listed}"
 
 
 def _collect(settings: Any) -> str:

@@ -1,0 +1,53 @@
+"""Reads a table of groups, right answers and predictions."""
+
+import re
+from collections import Counter, defaultdict
+from functools import lru_cache
+
+from projects.errors import listed, refuse
+from projects.feedback import Feedback
+from projects.files.source import Source
+from projects.files.tables import read_table
+from projects.files.writing import restored
+from projects.text import counted, fold, lookalikes
+
+COLUMNS = ("group", "gold", "prediction")
+WHO = ("system", "annotator")
+# By system, or None in a table that names none, and by group: each right answer and prediction.
+Predictions = dict[str | None, dict[str, list[tuple[str, str]]]]
+
+
+@lru_cache(4096)
+def plain(answer: str) -> str:
+    """The form in which answers are compared. A column with a gap may have 1.0 for 1."""
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", fold(restored(answer)))
+
+
+def read_predictions(source: Source, feedback: Feedback) -> Predictions:
+    table = read_table(source, (*COLUMNS, *WHO))
+    group, gold, prediction = map(table.column, COLUMNS)
+    who = next((x for x in WHO if x in table.columns), None)
+    systems: Predictions = defaultdict(lambda: defaultdict(list))
+    problems, golds, said = [], set(), Counter[str]()
+    for row in table.rows:
+        if empty := [x for x in (who, group, gold) if x and not row.cells[x].strip()]:
+            problems.append(table.problem(row, f"has no {empty[0]}."))
+        pair = plain(row.cells[gold]), plain(row.cells[prediction])
+        system = who and restored(row.cells[who]).strip()
+        systems[system][restored(row.cells[group]).strip()].append(pair)
+        golds.add(pair[0])
+        said[pair[1]] += 1
+    refuse(problems)
+
+    notes = []
+    if unanswered := said.pop("", 0):
+        notes.append(f"{counted(unanswered, 'row')} without a prediction counted as wrong.")
+    if strange := sorted(said.keys() - golds):
+        notes.append(f"no gold is {listed(strange)}. The golds are {listed(sorted(golds))}.")
+    names = {"systems": filter(None, systems), "groups": (x for y in systems.values() for x in y)}
+    for what, own in names.items():
+        if alike := lookalikes(own):
+            notes.append(f"these count as different {what}: {'; '.join(map(listed, alike[:5]))}.")
+    for note in notes:
+        feedback.note(f"{table.name}: {note}")
+    return systems

@@ -1,0 +1,73 @@
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from analysis.choices.grouped import Scorer, yes_among
+from analysis.choices.tables import plain, read_predictions
+from analysis.management.base import add_pairs_option, with_pairs
+from analysis.results import Resampling, Result
+from projects.commands import whole_number
+from projects.errors import quoted, suggestion
+from projects.feedback import Feedback
+from projects.files.source import Source
+from projects.text import counted
+
+HELP = "Accuracy on groups of items, such as twins, which count only if all are right."
+# With more different golds than this, each item probably has options of its own.
+MOST_SHARED = 10
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("table", help="group, gold, prediction, and optionally system")
+    about = "leave out groups with fewer items (2 for the paired score)"
+    parser.add_argument(
+        "--min-size", type=whole_number(1, 10**9), default=1, metavar="N", help=about
+    )
+    about = "the answer to take F1 on (default yes or true, where the golds are of that kind)"
+    parser.add_argument("--positive", metavar="LABEL", help=about)
+    about = "how many options an item has, for chance (default the number of different golds)"
+    parser.add_argument("--choices", type=whole_number(2, 10**9), metavar="K", help=about)
+    add_pairs_option(parser)
+
+
+def score(
+    options: Mapping[str, Any], resampling: Resampling, feedback: Feedback
+) -> Sequence[Result]:
+    systems = read_predictions(source := Source.open(options["table"]), feedback)
+    golds = {
+        name: {key: sorted(gold for gold, _ in rows) for key, rows in own.items()}
+        for name, own in systems.items()
+    }
+    labels = {x for own in golds.values() for group in own.values() for x in group}
+    positive = yes_among(labels) if options["positive"] is None else plain(options["positive"])
+    if options["positive"] is not None and positive not in labels:
+        hint = suggestion(positive or "", labels)
+        raise source.error(f"no gold is {quoted(options['positive'])} (--positive). {hint}")
+    if len(labels) > MOST_SHARED and not options["choices"]:
+        feedback.note(
+            f"Chance is a guess among all {len(labels):,} golds. If an item has fewer options, "
+            "give their number with --choices."
+        )
+    least = options["min_size"]
+    if small := {x for own in golds.values() for x, group in own.items() if len(group) < least}:
+        feedback.note(f"Left out {counted(len(small), 'group')} of fewer than {least:,} items.")
+
+    scorer = Scorer(options["choices"] or max(len(labels), 2), positive, least, resampling)
+    scored = [
+        scorer.scores({x: [(gold, {said: 1}) for gold, said in y] for x, y in own.items()}, name)
+        for name, own in systems.items()
+    ]
+    first, *others = golds.values()
+    if any(own != first for own in others):
+        feedback.note("The systems' groups or golds differ, so each has a baseline of its own.")
+    else:
+        golds = {None: first}
+    results = []
+    for own in zip(*scored, strict=True):
+        # A paired test weighs groups alike, and the accuracy on items does not.
+        results += with_pairs(own, options, resampling) if _of_groups(own[0]) else own
+    return results + [x for name, own in golds.items() for x in scorer.chance(own, name)]
+
+
+def _of_groups(result: Result) -> bool:
+    return result.measure != "item_accuracy"
