@@ -32,7 +32,8 @@ def add_answer_only(source: Stage, hide: Sequence[str], feedback: Feedback) -> S
     form, study = source.task_type, source.study
     if not (isinstance(form, FormTask) and form.may_hide and source.item_count):
         raise InputError("an answer-only round needs items with two shown columns, and a choice.")
-    if not set() < set(hide) < set(shown := [x.column for x in form.displays]):
+    shown = [x.column for x in form.displays]
+    if not set() < set(hide) < set(shown):
         raise InputError(f"choose the columns to hide, and leave one of {listed(shown)} to show.")
     values = stages.settings_of(source)
     values |= {

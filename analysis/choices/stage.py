@@ -30,7 +30,7 @@ def choice_scores(
     grouped = any(item.fields.get(column, "").strip() for item in record.items)
     for pooled in pool(record := _alike(record)) if grouped or form.settings.hide else ():
         if pooled.current and pooled.question.kind == "choice":
-            own, results = _Choice(record, form, pooled, resampling), []
+            own, results = _Choice(record, form, pooled, resampling), list[Result]()
             about = {"name": pooled.name, "prompt": pooled.question.prompt}
             if own.has_gold and grouped:
                 results, page = own.grouped()
@@ -158,7 +158,7 @@ class _Choice:
             x: (y[self._gold[x]], y.total()) for x, y in self._people.items() if x in self._gold
         }
         found, (share, by_luck) = giveaways(counts, len(options), resampling)
-        items = [
+        items: list[JSON] = [
             {"id": x.key, "number": numbers[x.key], "text": self._shown(x.fields)}
             | {"gold": self._options[self._gold[x.key]], "p": found[x.key]}
             | {"right": counts[x.key][0], "answers": counts[x.key][1]}
@@ -167,9 +167,9 @@ class _Choice:
         ]
         page = {
             "rows": [
-                {"accuracy": a.as_json(), "p": p.value, "commonest": commonest.value}
+                {"accuracy": a.as_json(), "p": p.value, "commonest": usual.value}
                 | {"above": p.value is not None and p.value <= LEVEL}
-                for a, p, commonest in rows
+                for a, p, usual in rows
             ],
             "chance": chance.value,
             "hidden": self._form.settings.hide,

@@ -1,10 +1,12 @@
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from analysis.choices.grouped import Scorer, yes_among
 from analysis.choices.tables import plain, read_predictions
-from analysis.management.base import add_pairs_option, with_pairs
+from analysis.management.base import add_pairs_option
+from analysis.pairing import compare
 from analysis.results import Resampling, Result
 from projects.commands import whole_number
 from projects.errors import quoted, suggestion
@@ -62,12 +64,15 @@ def score(
         feedback.note("The systems' groups or golds differ, so each has a baseline of its own.")
     else:
         golds = {None: first}
-    results = []
-    for own in zip(*scored, strict=True):
-        # A paired test weighs groups alike, and the accuracy on items does not.
-        results += with_pairs(own, options, resampling) if _of_groups(own[0]) else own
-    return results + [x for name, own in golds.items() for x in scorer.chance(own, name)]
-
-
-def _of_groups(result: Result) -> bool:
-    return result.measure != "item_accuracy"
+    results = [x for own in scored for x in own]
+    results += [x for name, own in golds.items() for x in scorer.chance(own, name)]
+    # A paired test weighs groups alike, which the accuracy on items does not. Its interval is of
+    # plain percentiles.
+    for measure in ("group_accuracy", "positive_f1") if options["pairs"] else ():
+        pairs = compare([x for x in results if x.measure == measure], resampling)
+        results += [
+            replace(x, signature=x.signature.replace("|interval:centred-t", ""))
+            for pair in pairs
+            for x in pair.results
+        ]
+    return results

@@ -49,8 +49,8 @@ class FormSettings(Settings):
 
     @model_validator(mode="after")
     def _hidden(self) -> Self:
-        marked = [x for x in self.questions if isinstance(x, Spans)]
-        if both := set(self.hide) & {x.column for x in (*self.show, *marked)}:
+        marked = [x.column for x in self.questions if isinstance(x, Spans)]
+        if both := set(self.hide) & {*(x.column for x in self.show), *marked}:
             raise Misfit(f"{listed(sorted(both))} cannot be both hidden and shown", "hide")
         if self.hide and not any(isinstance(x, Choice) for x in self.questions):
             raise Misfit("an answer-only round needs a question of the kind 'choice'", "hide")
