@@ -2,6 +2,7 @@
 
 from analysis.agreement import page
 from analysis.pyramids import table
+from analysis.qa import scores as qa
 from analysis.stats.codes import ORDERED
 from annotation.records import JSON
 
@@ -49,6 +50,8 @@ KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "giveaway_share": "Items given away",
         },
     ),
+    "qa": ("QAEval scores, from annotators' answers", "System", qa.names(qa.PEOPLE)),
+    "qa_model": ("QAEval scores, from a model's answers", "System", qa.names(qa.MODEL)),
     "references": (
         "Scores against the references",
         "System",
@@ -98,6 +101,16 @@ KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "consistency": "Rating consistency",
             "separability_spearman": "Spearman between them",
         },
+    ),
+    "games": (
+        "Scores in the word-grouping games",
+        "Player",
+        {"group_f1": "Group F1", "topic_achieved": "Topic achieved"},
+    ),
+    "difficulty": (
+        "Difficulty of the games, and the scores that chance gives",
+        "Games",
+        {"group_count": "Groups", "embedding_ari": "Embedding ARI", "overlap": "Overlap"},
     ),
     "pairs": ("Paired differences between systems", "Pair", {}),
     "models": ("Micro-averaged F1 of models on the sealed sample", "Run", {"f1": "F1"}),

@@ -72,6 +72,15 @@ def _pairwise(settings: Any) -> str:
     )
 
 
+def _grouping(settings: Any) -> str:
+    sizes = series(x.replace("x", " groups of ") for x in settings.sizes)
+    return (
+        "sort shuffled words into groups of equal size and name each group, as in GlobalGroup "
+        f"{cite('guerrasolano2025think')}. Games of {sizes} words were drawn at random within "
+        f"each language (seed {settings.seed}), with no word twice in a game"
+    )
+
+
 _PYRAMID = cite("nenkova2004evaluating")
 # By type, from its settings: what follows "The task was to". Other types get their own title.
 TASKS: dict[str, str | Callable[[Any], str]] = {
@@ -79,6 +88,7 @@ TASKS: dict[str, str | Callable[[Any], str]] = {
     "collect": _collect,
     "codebook": _codebook,
     "pairwise": _pairwise,
+    "grouping": _grouping,
     "cluster": "sort the distinct answers to each question into groups of like meaning, "
     "discarding those that did not answer it",
     "match": lambda x: (
@@ -91,6 +101,13 @@ TASKS: dict[str, str | Callable[[Any], str]] = {
     f"document's pyramid {_PYRAMID}",
     "presence": "say for each content unit whether a system's summary expresses it, as in the "
     f"lightweight Pyramid method {cite('shapira2019crowdsourcing')}",
+    "qa_choose": "mark the noun phrases of each reference summary, as the answers that QAEval "
+    f"asks for {cite('deutsch2021towards')}",
+    "qa_write": "write a question for each answer that was marked in a reference, or to say that "
+    "no good one can be written",
+    "qa_answer": "mark the words of a system's summary that answer a question, or to say that none "
+    "do, without being shown the system's name, the reference or the expected answer",
+    "qa_verify": "say whether an answer from a summary means the same as the expected answer",
     "correction": "correct each source sentence with as few changes as possible",
     "closest": "correct a system's output with as few changes as possible, which gives its "
     f"closest gold reference {cite('rozovskaya2021good')}",
