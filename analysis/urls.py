@@ -29,6 +29,7 @@ _study: list[URLPattern | URLResolver] = [
     path("results/<slug:stage_key>/<int:number>/", results.detail, name="detail"),
     path("results/<slug:stage_key>/<int:number>/alignment/", aligning.page, name="alignment"),
     path("results/<slug:stage_key>/chart.svg", results.chart, name="chart"),
+    path("results/<slug:stage_key>/giveaways.csv", results.giveaways, name="giveaways"),
     path("systems/", results.systems, name="systems"),
     path("metrics/", metrics.overview, name="metrics"),
     path("metrics/own/", metrics.own, name="own_metrics"),

@@ -11,6 +11,7 @@ from projects.commands import FileCommand
 SCORES = (
     *("distribution", "clusters", "ratings", "pyramid", "presence", "qa", "corrections"),
     *("prevalence", "substitution", "preferences", "separability"),
+    "groups",
     "metrics",
     "text",
     "word-groups",
