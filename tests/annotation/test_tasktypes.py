@@ -7,8 +7,6 @@ from random import Random
 import pytest
 from django.conf import settings
 from django.template.loader import get_template
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from annotation import recipes
@@ -17,8 +15,10 @@ from annotation.embeddings import SPELLING
 from annotation.records import JudgementRecord, StageRecord
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import InvalidAnswer, Upstream
+from projects.errors import InputError
 from projects.feedback import Feedback
-from projects.text import fold
+from projects.text import fold, is_plain
+from tests.support import damage
 
 ASKING = [name for name, kind in TASK_TYPES.items() if not kind.asks_nobody]
 
@@ -121,23 +121,61 @@ def test_an_unknown_key_is_refused(sample):
         kind.accept(item, layout, sent | {"unheard_of": 1})
 
 
-JSON = st.recursive(
-    st.none() | st.booleans() | st.floats() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner),
-    max_leaves=4,
-)
+def used(kind, item, stored):
+    """Does to an accepted answer what the database, the results and the lead's pages will."""
+    assert is_plain(stored)
+    kind.codings(item, stored), kind.read_out(item, stored), kind.essence(stored)
 
 
-@given(junk=JSON)
-def test_junk_in_any_part_is_refused_with_a_message_or_gives_codings(sample, junk):
-    kind, [item, *_] = sample
-    layout, sent = answered(kind, item)
-    for answer in [junk, *(sent | {key: junk} for key in sent)]:
-        try:
-            outcome = kind.codings(item, kind.accept(item, layout, answer))
-        except InvalidAnswer as error:
-            outcome = error.errors
-        assert outcome
+def test_a_damaged_answer_is_refused_with_a_message_or_can_be_used(sample):
+    kind, items = sample
+
+    def attempt(random):
+        layout, sent = answered(kind, item := random.choice(items), random.random())
+        with damage.noting(sent := damage.tree(sent, random)):
+            try:
+                used(kind, item, kind.accept(item, layout, sent))
+            except InvalidAnswer as error:
+                assert json.dumps(error.errors, ensure_ascii=False).encode()  # noqa: PT017
+
+    damage.survives(attempt, 100)
+
+
+def fitting(schema, words, random):
+    """A value that the schema allows, with texts from among the words."""
+    schema = random.choice(schema.get("anyOf", [schema]))
+    if "enum" in schema:
+        return random.choice(schema["enum"])
+    if schema["type"] == "object":
+        return {x: fitting(own, words, random) for x, own in schema["properties"].items()}
+    if schema["type"] == "array":
+        size = min(schema.get("minItems", 0) + random.randint(0, 2), schema.get("maxItems", 9))
+        return [fitting(schema["items"], words, random) for _ in range(size)]
+    others = {"string": random.choice(words), "boolean": True, "null": None}
+    return others.get(schema["type"], schema.get("minimum", 1))
+
+
+@pytest.mark.parametrize("name", [x for x in ASKING if TASK_TYPES[x].takes_models])
+def test_a_models_damaged_reply_is_refused_with_a_cause_or_can_be_used(samples, name):
+    (kind, items), taken = samples[name], []
+    prompter = kind.prompter()
+
+    def attempt(random):
+        layout, sent = answered(kind, item := random.choice(items), random.random())
+        words = re.findall(r"\w+", json.dumps(item.visible("/"), ensure_ascii=False))
+        said = random.choice([sent, fitting(prompter.schema(), words, random)])
+        raw = damage.file("reply.json", json.dumps(said).encode(), random).decode(errors="replace")
+        with damage.noting(raw):
+            try:
+                taken.append(prompter.read(item, layout, raw))
+            except InputError as error:
+                assert str(error).encode().startswith((b"Not JSON: ", b"Invalid: "))  # noqa: PT017
+            else:
+                used(kind, item, taken[-1])
+                assert is_plain(prompter.output(taken[-1:]))
+
+    damage.survives(attempt, 150)
+    assert taken
 
 
 def test_collect_keeps_text_as_typed_and_wants_several_answers_to_differ(samples):
