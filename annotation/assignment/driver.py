@@ -4,6 +4,7 @@ Statements go straight to the driver. Django's cursor wrappers cost as much as t
 themselves, and on SQLite that time is spent holding the write lock.
 """
 
+import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -11,6 +12,8 @@ from itertools import chain
 from typing import Any
 
 from django.db import connections
+
+PLAN_SECONDS = 10
 
 
 def run(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
@@ -20,6 +23,24 @@ def run(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
     with database.wrap_database_errors:
         cursor = database.connection.execute(sql if _postgresql() else _qmark(sql), values)
         return cursor.fetchall() if cursor.description else []
+
+
+def run_often(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
+    """As `run`, but PostgreSQL keeps the plan, which costs more to make than to follow."""
+    if not _postgresql():
+        return run(sql, values)
+    from psycopg import Cursor
+
+    database = connections["default"]
+    if database.connection is None:
+        database.ensure_connection()
+    # Django turns this off. Its own cursors never prepare a statement, whatever the threshold.
+    database.connection.prepare_threshold = 0
+    # A plan for a nearly empty table must not outlive a launch, so the text changes with time.
+    sql = f"{sql} -- {time.monotonic() // PLAN_SECONDS}"
+    with database.wrap_database_errors:
+        cursor = Cursor(database.connection).execute(sql, values)
+        return cursor.fetchall() if cursor.rownumber is not None else []
 
 
 def insert(table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
@@ -39,8 +60,8 @@ def insert(table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
 
 def moment(minutes_ahead: float = 0) -> datetime | str:
     """A time as the ORM stores it."""
-    time = datetime.now(UTC) + timedelta(minutes=minutes_ahead)
-    return time if _postgresql() else str(time.replace(tzinfo=None))
+    then = datetime.now(UTC) + timedelta(minutes=minutes_ahead)
+    return then if _postgresql() else str(then.replace(tzinfo=None))
 
 
 def locking(option: str = "") -> str:
@@ -68,8 +89,8 @@ def _qmark(sql: str) -> str:
     return sql.replace("%s", "?").replace("%%", "%")
 
 
-def as_text(time: str) -> str:
+def as_text(column: str) -> str:
     """A column of times as `2026-01-31 12:00:00.123456` in UTC, which saves parsing them."""
     if _postgresql():
-        return f"to_char({time} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US')"
-    return f"substr({time} || '.000000', 1, 26)"
+        return f"to_char({column} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US')"
+    return f"substr({column} || '.000000', 1, 26)"

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from annotation.assignment.driver import locking, moment, prefer_index_order, run
+from annotation.assignment.driver import locking, moment, prefer_index_order
+from annotation.assignment.driver import run_often as run
 from annotation.assignment.helping import assisted_layout
 from annotation.records import JSON, ItemRecord
 from annotation.tasktypes import stored_task_type

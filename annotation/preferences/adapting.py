@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from annotation.preferences.fitting import Contests, fit, laplacian
 from annotation.preferences.votes import Floats, Ints, Votes
@@ -87,6 +86,8 @@ def _fill_by_doubt(planned: _Round, number: int, wins: Floats) -> None:
 
     The posterior is taken as normal, and each choice narrows it for the next.
     """
+    from scipy.special import expit
+
     strengths = fit(Contests.of(wins), prior=PRIOR)
     assert strengths is not None, "With a prior there is always a fit."
     gaps = strengths[:, None] - strengths

@@ -9,9 +9,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.special import expit
 
 from annotation.preferences.votes import Floats, Ints
 
@@ -69,6 +66,9 @@ class Contests:
 
     def groups(self) -> Ints:
         """Each system's group. Chains of wins or ties lead from every member to every other."""
+        from scipy import sparse
+        from scipy.sparse.csgraph import connected_components
+
         beat = np.zeros((self.size, self.size), bool)
         won, lost = self.won > 0, self.lost > 0
         beat[self.left[won], self.right[won]] = beat[self.right[lost], self.left[lost]] = True
@@ -90,6 +90,8 @@ def fit(
     `prior` is the precision of a normal prior on each. Without one, a finite fit needs all the
     systems to be in one group.
     """
+    from scipy.special import expit  # Not at the top, where every command would wait for it.
+
     size, won, lost = contests.size, contests.won, contests.lost
     values = np.zeros(size + len(contests.features)) if start is None else start.copy()
     values[:size] -= values[:size].mean()
