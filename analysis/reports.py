@@ -1,6 +1,7 @@
 """Computes a study's results from snapshots, and keeps the latest for its pages."""
 
 import os
+from contextlib import nullcontext
 
 from analysis.analysing import Chain, analyse
 from analysis.models import Detail, Report
@@ -8,6 +9,7 @@ from analysis.results import Resampling
 from analysis.sections import Step
 from annotation import snapshots
 from annotation.models import Judgement, Round, Snapshot, Stage
+from annotation.releases.reading import fitting
 from projects.feedback import Feedback
 from projects.jobs.queue import enqueue
 from projects.models import Job, Study
@@ -57,7 +59,9 @@ def current_report(
             by_leads = excluded.exclude(exclusion__scope="withdrawal").exists()
             wider = snapshots.read_parts(study, with_excluded=True) if by_leads else []
 
-        found = analyse(parts, resampling, feedback, pilots)
+        # Rebuilding cannot check all that the analyses ask of an edited export's items.
+        with fitting("What the study was rebuilt from") if study.rebuilt_from else nullcontext():
+            found = analyse(parts, resampling, feedback, pilots)
         report = Report(study=study, mark=mark, final=found.final, results=found.results)
         report.sections, report.agreements = found.sections, found.agreements
         report.with_excluded = analyse(wider, resampling, feedback).results if wider else None

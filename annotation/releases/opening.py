@@ -4,6 +4,7 @@ import hashlib
 import json
 import zipfile
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -17,6 +18,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
     **{"text": (str,), "time": (str,), "integer": (int,), "number": (int, float)},
     **{"boolean": (bool,), "json": (dict, list, str, int, float)},
 }
+_OBJECTS = ("fields", "media", "expected", "attributes", "settings")
 
 
 def find_export(place: Path | Archive) -> Bundle | None:
@@ -72,7 +74,8 @@ class Export:
 
 def read_rows(files: Bundle, table: str) -> Iterator[JSON]:
     name, columns = f"{table}.jsonl", TABLES[table].columns
-    allowed = [(x, x.name, (*_TYPES[x.type], *[type(None)] * x.nullable)) for x in columns]
+    allowed = [(x, x.name, _types(x)) for x in columns]
+    times = [x.name for x in columns if x.type == "time"]
     for number, line in enumerate(files.read(name, MAX_UNPACKED).content.splitlines(), 1):
         if not line.strip():
             continue
@@ -81,13 +84,30 @@ def read_rows(files: Bundle, table: str) -> Iterator[JSON]:
         for column, key, types in allowed:
             if type(row.get(key, ...)) not in types:
                 raise InputError(f"{name}, line {number}: {_misfit(column, row)}")
+        for key in times:
+            if row[key] is not None and not _is_time(row[key]):
+                cause = f"{key!r} is {quoted(row[key])}, and not a time with its zone."
+                raise InputError(f"{name}, line {number}: {cause}")
         yield row
+
+
+def _is_time(text: str) -> bool:
+    try:
+        return datetime.fromisoformat(text).tzinfo is not None
+    except ValueError:
+        return False
+
+
+def _types(column: Column) -> tuple[type, ...]:
+    own = (dict,) if column.name in _OBJECTS else _TYPES[column.type]
+    return (*own, *[type(None)] * column.nullable)
 
 
 def _misfit(column: Column, row: JSON) -> str:
     if column.name not in row:
         return f"has no {column.name!r}."
-    return f"{column.name!r} is {quoted(row[column.name])}, and not of the type {column.type}."
+    wanted = "a JSON object" if column.name in _OBJECTS else f"of the type {column.type}"
+    return f"{column.name!r} is {quoted(row[column.name])}, and not {wanted}."
 
 
 def _no_constant(name: str) -> None:

@@ -7,6 +7,7 @@ their pay are not in an export, and so not in the rebuilt study.
 from collections.abc import Sequence
 from pathlib import Path
 
+from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError
 
 from annotation import languages
@@ -49,10 +50,12 @@ def rebuild(export: Export, key: str, feedback: Feedback) -> Study:
         try:
             with fitting(STUDY):
                 _fill(study, release, feedback)
-        except (InputError, IntegrityError, DataError) as error:
+        except (InputError, ValidationError, IntegrityError, DataError) as error:
             (empty if found else purge)(study)
             if isinstance(error, InputError):
                 raise
+            if isinstance(error, ValidationError):
+                raise InputError(f"{export.files.name}: {' '.join(error.messages)}") from None
             raise InputError(
                 f"{export.files.name}: its rows contradict each other ({error})."
             ) from None

@@ -109,7 +109,11 @@ SAMPLES = {
     ),
     "outputs.csv": grid("input_id,system,output", lambda n: [SAID[n % 5]], "xy", "ssttuu"),
     "twins.csv": grid(
-        "system,group,gold,prediction", lambda n: [["yes", "no"][n % 3 % 2]], "st", "xyz", ["yes", "no"]
+        "system,group,gold,prediction",
+        lambda n: [["yes", "no"][n % 3 % 2]],
+        "st",
+        "xyz",
+        ["yes", "no"],
     ),
     "scores.csv": grid(
         "system,input,human,one,two", lambda n: [n * n % 7, n / 4, n % 5], "stuv", "xyz"
@@ -119,7 +123,8 @@ SAMPLES = {
     ),
     "candidates.csv": grid("system,input,candidate", lambda n: [SAID[n]], "st", "xy"),
     "games.csv": table(
-        "game,language,topic,words,tags", [[n, "en", x, "|".join(y), "t"] for n in "12" for x, y in GROUPS]
+        "game,language,topic,words,tags",
+        [[n, "en", x, "|".join(y), "t"] for n in "12" for x, y in GROUPS],
     ),
     "games.jsonl": lines(
         *(

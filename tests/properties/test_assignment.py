@@ -65,12 +65,14 @@ class Crowd(RuleBasedStateMachine):
             self.past[who].add(self.leases[who][body["lease"]])
             self.last[who] = body
         if accepted and "answer" in body:
-            if (said := self.acknowledged[body["lease"]])[-1:] != [body["answer"]]:
+            said = self.acknowledged[body["lease"]]
+            if said[-1:] != [body["answer"]]:
                 assert not said or body["revise"]
                 said.append(body["answer"])
         if reply.get("state") == "task":
             assert who not in self.excluded
-            assert (question := reply["shown"]["question"]) not in self.past[who]
+            question = reply["shown"]["question"]
+            assert question not in self.past[who]
             self.leases[who] = {reply["lease"]: question} | self.leases[who]
         return accepted
 
@@ -146,7 +148,10 @@ class Crowd(RuleBasedStateMachine):
 
     @invariant()
     def places_add_up_and_go_to_distinct_people(self):
-        counted, held = Judgement.objects.filter(status="counted"), Lease.objects.filter(state="held")
+        counted, held = (
+            Judgement.objects.filter(status="counted"),
+            Lease.objects.filter(state="held"),
+        )
         counted = list(counted.values_list("item", "annotator__identity__outside_id"))
         held = list(held.values_list("task__item", "enrolment__annotator__identity__outside_id"))
         assert len({*counted, *held}) == len(counted) + len(held)
@@ -156,7 +161,7 @@ class Crowd(RuleBasedStateMachine):
         taken = Counter(item for item, _ in counted + held)
         for item, places, state in Task.objects.values_list("item", "places", "item__state"):
             assert places + taken[item] + Task.HELD_BACK * (state != "active") == self.per_item
-            # Only a lowered number leaves an item with more, and an exclusion may be undone to that.
+            # An item keeps more only from before the number was lowered.
             before = (self.peak if self.restoring else self.taken)[item]
             assert taken[item] <= max(before, self.per_item)
         self.taken, self.peak, self.restoring = taken, self.peak | taken, False
@@ -164,7 +169,9 @@ class Crowd(RuleBasedStateMachine):
     @rule()
     def newcomers_would_fill_every_item_exactly(self):
         def counts():
-            return Counter(Judgement.objects.filter(status="counted").values_list("item", flat=True))
+            return Counter(
+                Judgement.objects.filter(status="counted").values_list("item", flat=True)
+            )
 
         with damage.undone():
             before, active = counts(), self.stage.items.filter(state="active")

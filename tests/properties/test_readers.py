@@ -20,7 +20,7 @@ from projects.text import storable
 from tests.properties.samples import SAMPLES
 from tests.support import damage
 from tests.support.chat import Fault, chat_server
-from tests.support.exports import contents
+from tests.support.exports import contents, rewrite
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -175,7 +175,10 @@ def test_an_edited_export_whose_hashes_fit(db, check, run, write, tmp_path, line
 
     def change(files, random):
         name = random.choice([x for x in files if x.endswith((".json", ".jsonl")) and files[x]])
-        manifest, content = json.loads(files["manifest.json"]), damage.file(name, files[name], random)
+        manifest, content = (
+            json.loads(files["manifest.json"]),
+            damage.file(name, files[name], random),
+        )
         manifest["files"][name] = hashlib.sha256(content).hexdigest()
         return files | {"manifest.json": json.dumps(manifest).encode()} | {name: content}
 
@@ -202,3 +205,29 @@ def test_a_model_servers_damaged_reply_gives_text_or_a_cause():
 
     with chat_server(lambda body: "") as server, Client(server.url) as client:
         damage.survives(attempt, 40)
+
+
+def test_an_edited_export_is_refused_with_the_cause(db, run, write, tmp_path):
+    files = [write(x, SAMPLES[x]) for x in ("gold.m2", "wide.csv")]
+    run("ingest", *files, "--study", "study")
+    run("export", "study", "--data-only", "--out", tmp_path / "export")
+
+    def refusal(name, change):
+        rewrite(out := shutil.copytree(tmp_path / "export", tmp_path / name), name, change)
+        with damage.undone(), pytest.raises(InputError) as caught:  # noqa: PT012
+            run("ingest", out, "--study", "copy")
+            run("report", "copy", *FEW.split())
+        return str(caught.value)
+
+    assert "line 1: 'attributes' is 'old', and not a JSON object" in refusal(
+        "annotators.jsonl", lambda rows: rows[0].update(attributes="old")
+    )
+    assert "not a time with its zone" in refusal(
+        "judgements.jsonl", lambda rows: rows[0].update(created="2024-01-02 10:00")
+    )
+    assert "“-” value has an invalid format" in refusal(
+        "study.json", lambda study: study["stages"][0]["terms"][0].update(created="-")
+    )
+    assert "rebuilt from: does not fit" in refusal(
+        "items.jsonl", lambda rows: rows[0]["fields"].update(edits=[[[1, 2, [[]], "V"]], []])
+    )

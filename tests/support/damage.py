@@ -188,7 +188,7 @@ def noting(given):
     try:
         yield
     except Exception as error:
-        error.add_note(f"Given: {ascii(given):.1500}")
+        error.add_note(f"Given: {given!a:.1500}")
         raise
 
 
