@@ -42,6 +42,9 @@ def read_yaml(source: Source) -> Document:
         return Document(source.name, node and _convert(source, node, (), lines), lines)
     except RecursionError:
         raise source.error("is nested too deeply.") from None
+    except (ValueError, OverflowError, AssertionError):  # The library does not check these two.
+        cause = "a \\U escape names no character, or a %YAML line no known version"
+        raise source.error(f"is not valid YAML: {cause}.") from None
     except YAMLError as error:
         cause = getattr(error, "problem", None) or str(error).splitlines()[0]
         mark, opened = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
@@ -72,6 +75,8 @@ def _convert(source: Source, node: Any, path: Location, lines: dict[Location, in
         line = key.start_mark.line + 1
         if key.id != "scalar":
             raise source.error("a key must be plain text.", f"line {line}")
+        if not storable(key.value):
+            raise source.error("holds a character that cannot be stored.", f"line {line}")
         if key.value in values:
             raise source.error(f"the key {quoted(key.value)} appears twice.", f"line {line}")
         if key.value == "<<" and each.id == "mapping":

@@ -89,6 +89,9 @@ def test_new_overwrites_nothing_and_suggests_a_recipe(run, write, tmp_path):
         ("key: matches", "key: groups", "line 9: two stages have the key"),
         (STUDY, "- a list", "needs the keys study and stages"),
         (STUDY, "study: &a [*a]", "nested too deeply"),
+        (STUDY, r'study: "\U00110000"', "escape names no character"),
+        (STUDY, "%YAML 1.9\n---\nstudy: a", "no known version"),
+        (STUDY, r'"\0": a', "line 1: holds a character that cannot be stored"),
     ],
     ids=range(22),
 )

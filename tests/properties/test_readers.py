@@ -15,6 +15,7 @@ from projects.chat.client import Client
 from projects.errors import InputError
 from projects.feedback import Feedback
 from projects.files.source import Source
+from projects.files.yamlfile import read_yaml
 from projects.models import Study
 from projects.text import storable
 from tests.properties.samples import SAMPLES
@@ -80,8 +81,9 @@ STUDY_COMMANDS = [
     "ingest ratings.csv --study study; outputs study rated.csv; outputs study chosen.csv",
     "ingest gold.m2 --study study; outputs study fixed.txt",
 ]
-# Those that only a page or a study file reaches.
+# Readers that no command reaches, or that are cheap to try more often alone.
 FUNCTIONS = {
+    "study.yaml": read_yaml,
     "codes.csv": lambda source: read_codebook(source, Feedback()),
     "codes.qdc": lambda source: read_codebook(source, Feedback()),
     "phrases.csv": lambda source: languages.read_phrases(source, Feedback()),

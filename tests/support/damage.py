@@ -133,8 +133,8 @@ def _json_lines(content: str, random: Random) -> str:
 
 
 def _yaml(content: str, random: Random) -> str:
-    if random.random() < 0.2:
-        odd = ["&a [*a]", "*a", "!!binary x", "<<: 1", "? [", "\t", "---", "%YAML 9.9\n---", "|9"]
+    if random.random() < 0.3:
+        odd = ["&a [*a]", "*a", "!!binary x", "<<: 1", "? [", "\t", "---", "%YAML 1.9\n---", "|9"]
         return _words(content, random, [*odd, '"\\U99999999"', '"\\ud800": 1', "!!x%FF y"])
     return json.dumps(tree(YAML(typ="safe").load(content), random), indent=1, default=str)
 
