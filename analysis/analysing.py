@@ -12,7 +12,7 @@ from analysis.forms.stage import analyse_form
 from analysis.preferences.stage import analyse_preferences
 from analysis.pyramids.chain import analyse_pyramids
 from analysis.qa.chain import analyse_qa
-from analysis.results import Resampling
+from analysis.results import SIMULATED, Resampling
 from analysis.sections import Finding, Section, Step, paths, telling
 from analysis.wordgroups.stage import analyse_grouping
 from annotation.embeddings import HOW_TO_SUPPLY
@@ -135,7 +135,7 @@ def _asks_several(record: StageRecord) -> bool:
 
 
 def _add_findings(found: Analysis, findings: Sequence[Finding], chain: Chain) -> None:
-    stamp = "|annotators:simulated" if "simulated" in chain.kinds else ""
+    stamp = SIMULATED if "simulated" in chain.kinds else ""
     record = chain.analysed
     ways = {x.private["selected_by"] for x in record.items} if record.type == "pairwise" else {""}
     selected = "".join(f"|inputs:most-separable-by-{x}" for x in sorted(ways - {""}))

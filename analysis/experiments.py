@@ -1,20 +1,14 @@
-"""Jobs that score a commonsense study in another way or validate its pipelines, and their outcomes.
+"""Jobs that score a commonsense study in another way, or validate its pipelines."""
 
-An outcome is kept beside the exports, so that it goes when they do, at an erasure.
-"""
-
-import io
-import json
 from dataclasses import replace
-
-from django.core.files.storage import default_storage
 
 from analysis.distributions.chain import chain_material
 from analysis.distributions.ranked import Limits
 from analysis.distributions.scoring import score_distributions
 from analysis.distributions.validation import pipelines, validate
+from analysis.outcomes import file_of, store_json
 from analysis.reports import study_mark
-from analysis.results import Resampling
+from analysis.results import SIMULATED, Resampling
 from analysis.sections import Step
 from annotation import snapshots
 from annotation.commonsense.wordnet import wordnet_is_set
@@ -24,7 +18,6 @@ from annotation.records import JSON
 from projects.errors import InputError
 from projects.feedback import Feedback
 from projects.models import Job, Study
-from projects.storage import exports_folder, store
 from projects.studies import changing
 from projects.transactions import reading
 
@@ -72,22 +65,9 @@ def conduct(job: Job, feedback: Feedback) -> None:
         else:
             raise InputError("No system has outputs yet. Add some on the study's page.")
         simulated = any(x.kind == "simulated" for step in steps for x in step.record.judgements)
-        stamp = "|annotators:simulated" * simulated
         found: JSON = {
-            "results": [x.as_json() | {"signature": x.signature + stamp} for x in results],
+            "results": [x.stamped(SIMULATED * simulated).as_json() for x in results],
             "parts": [x.parts for x in results],
         }
         found |= {"notes": feedback.notes, "simulated": simulated, "mark": mark}
-        store(_name(job), io.BytesIO(json.dumps(found).encode()))
-
-
-def outcome(job: Job) -> JSON | None:
-    try:
-        with default_storage.open(_name(job)) as file:
-            return dict(json.load(file))
-    except FileNotFoundError:
-        return None
-
-
-def _name(job: Job) -> str:
-    return f"{exports_folder(job.study_id)}/{job.pk}/outcome.json"
+        store_json(file_of(job), found)

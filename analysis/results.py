@@ -1,12 +1,15 @@
 """A number that can be reported: with its n, its interval and its signature, or a reason."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
-from typing import Any
+from typing import Any, Self
 
 from analysis.stats.bootstrap import mean_interval
 from projects.version import VERSION
+
+# Ends the signature of whatever rests on simulated annotators.
+SIMULATED = "|annotators:simulated"
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,9 @@ class Result:
 
     def as_json(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "parts"}
+
+    def stamped(self, more: str) -> Self:
+        return replace(self, signature=self.signature + more)
 
 
 def signature(measure: str, settings: Mapping[str, object], resampling: Resampling) -> str:

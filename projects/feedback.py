@@ -1,3 +1,9 @@
+from collections.abc import Iterable
+
+from projects.errors import listed
+from projects.text import lookalikes
+
+
 class Feedback:
     """How long work tells its caller what is going on. Commands and jobs also show it."""
 
@@ -8,6 +14,13 @@ class Feedback:
         """Something the user should know, which does not stop the work."""
         if text not in self.notes:
             self.notes.append(text)
+
+    def note_lookalikes(self, file: str, **names: Iterable[str]) -> None:
+        """Of a file's `systems=…` or the like, those that differ only in case or spaces."""
+        for what, own in names.items():
+            if groups := lookalikes(own):
+                alike = "; ".join(map(listed, groups[:5]))
+                self.note(f"{file}: these count as different {what}: {alike}.")
 
     def progress(self, step: str, done: int, total: int) -> None:
         """`done` of `total` parts of `step` are finished."""

@@ -7,11 +7,11 @@ from analysis.agreement.variables import Coded
 from analysis.stats.codes import Coder, Mark
 from analysis.stats.unitizing import Text
 from annotation.records import Variable
-from projects.errors import InputError, listed, refuse
+from projects.errors import InputError, refuse
 from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.files.tables import read_table
-from projects.text import counted, lookalikes
+from projects.text import counted
 
 
 def read_marks(
@@ -49,8 +49,7 @@ def read_marks(
     everybody = [own for people in marks.values() for own in people.values()]
     if twice := sum(len(own) - len(set(own)) for own in everybody):
         feedback.note(f"{source.name}: passed over {counted(twice, 'repeated mark')}.")
-    for alike in lookalikes(mark[2] for own in everybody for mark in own):
-        feedback.note(f"{source.name}: these count as different labels: {listed(alike)}.")
+    feedback.note_lookalikes(source.name, labels=(mark[2] for own in everybody for mark in own))
     coder = Coder("set")
     for key, people in marks.items():
         for who, own in people.items():

@@ -12,7 +12,7 @@ from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.files.tables import Row, Table, read_table
 from projects.files.writing import restored
-from projects.text import fold, lookalikes
+from projects.text import fold
 
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _MISSING = ("na", "n/a", "#n/a", "nan", "null")
@@ -103,9 +103,7 @@ def _codes(
         )
     if unused := sorted(theirs - its):
         feedback.note(f"{table.name}: the model never gives people's {listed(unused)}.")
-    if groups := lookalikes(holders):
-        alike = "; ".join(map(listed, groups[:3]))
-        feedback.note(f"{table.name}: these count as different codes: {alike}.")
+    feedback.note_lookalikes(table.name, codes=holders)
     for code, own in holders.items():
         yield code, dict.fromkeys(own, 1)
 

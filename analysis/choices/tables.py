@@ -9,7 +9,7 @@ from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.files.tables import read_table
 from projects.files.writing import restored
-from projects.text import counted, fold, lookalikes
+from projects.text import counted, fold
 
 COLUMNS = ("group", "gold", "prediction")
 WHO = ("system", "annotator")
@@ -39,15 +39,12 @@ def read_predictions(source: Source, feedback: Feedback) -> Predictions:
         said[pair[1]] += 1
     refuse(problems)
 
-    notes = []
     if unanswered := said.pop("", 0):
-        notes.append(f"{counted(unanswered, 'row')} without a prediction counted as wrong.")
+        rows = counted(unanswered, "row")
+        feedback.note(f"{table.name}: {rows} without a prediction counted as wrong.")
     if strange := sorted(said.keys() - golds):
-        notes.append(f"no gold is {listed(strange)}. The golds are {listed(sorted(golds))}.")
-    names = {"systems": filter(None, systems), "groups": (x for y in systems.values() for x in y)}
-    for what, own in names.items():
-        if alike := lookalikes(own):
-            notes.append(f"these count as different {what}: {'; '.join(map(listed, alike[:5]))}.")
-    for note in notes:
-        feedback.note(f"{table.name}: {note}")
+        known = listed(sorted(golds))
+        feedback.note(f"{table.name}: no gold is {listed(strange)}. The golds are {known}.")
+    groups = (x for own in systems.values() for x in own)
+    feedback.note_lookalikes(table.name, systems=filter(None, systems), groups=groups)
     return systems

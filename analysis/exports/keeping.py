@@ -1,7 +1,5 @@
 """Exports that a job makes for a page or the API, kept in storage until newer ones replace them."""
 
-import io
-import json
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,8 +12,8 @@ from analysis.exports.converting import check_formats
 from analysis.exports.delivering import write_zip
 from analysis.exports.exporting import export_study
 from analysis.exports.options import Options
+from analysis.outcomes import file_of, last_removal, read_json, store_json
 from analysis.reports import study_mark
-from annotation.models import Exclusion
 from annotation.records import JSON
 from projects import audit
 from projects.feedback import Feedback
@@ -25,7 +23,7 @@ from projects.storage import exports_folder, remove_folder, store
 from projects.studies import changing
 
 KEPT = 3
-ZIP, REPORT, REVIEW = "export.zip", "report.html", "review.json"
+ZIP, REPORT = "export.zip", "report.html"
 
 
 def order(member: Membership, options: Options) -> Job:
@@ -47,9 +45,9 @@ def make(job: Job, feedback: Feedback) -> None:
         write_zip(folder, Path(work, ZIP))
         for path in filter(Path.exists, (Path(work, ZIP), folder / REPORT)):
             with path.open("rb") as file:
-                store(_name(job, path.name), file)
+                store(file_of(job, path.name), file)
         about = asdict(outcome) | {"mark": mark, "size": Path(work, ZIP).stat().st_size}
-        store(_name(job, REVIEW), io.BytesIO(json.dumps(about).encode()))
+        store_json(file_of(job), about)
         earlier = study.jobs.filter(kind="export", pk__lte=job.pk).order_by("-pk")[KEPT : 10 * KEPT]
         for pk in earlier.values_list("pk", flat=True):
             remove_folder(f"{exports_folder(study.pk)}/{pk}")
@@ -57,21 +55,16 @@ def make(job: Job, feedback: Feedback) -> None:
 
 def kept(member: Membership, job: Job, name: str) -> "File[bytes] | None":
     """None if it has gone, or holds answers that somebody has since asked to have removed."""
-    since = job.study.exclusions.filter(scope=Exclusion.Scope.WITHDRAWAL, created__gte=job.created)
-    allowed = member.is_owner or not job.arguments["options"]["attributes"]
     try:
-        ready = allowed and job.state == Job.State.DONE and not since.exists()
-        return default_storage.open(_name(job, name)) if ready else None
+        return default_storage.open(file_of(job, name)) if _ready(member, job) else None
     except FileNotFoundError:
         return None
 
 
 def review(member: Membership, job: Job) -> JSON | None:
-    if (file := kept(member, job, REVIEW)) is None:
-        return None
-    with file:
-        return dict(json.load(file))
+    return read_json(file_of(job)) if _ready(member, job) else None
 
 
-def _name(job: Job, file: str) -> str:
-    return f"{exports_folder(job.study_id)}/{job.pk}/{file}"
+def _ready(member: Membership, job: Job) -> bool:
+    allowed = member.is_owner or not job.arguments["options"]["attributes"]
+    return allowed and job.state == Job.State.DONE and job.created > last_removal(job.study)

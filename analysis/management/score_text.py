@@ -11,7 +11,7 @@ from analysis.management.base import (
     with_pairs,
 )
 from analysis.metrics import rouge, systems
-from analysis.metrics.catalogue import METRICS, Scored
+from analysis.metrics.catalogue import METRICS, USUAL, Scored
 from analysis.metrics.tables import Text, read_texts
 from analysis.results import Resampling, Result
 from annotation.embeddings import load_embedder
@@ -22,7 +22,6 @@ from projects.files.writing import csv_rows, replacing
 from projects.text import fold
 
 HELP = "ROUGE, BLEU, chrF and other automatic scores of systems' texts against references."
-USUAL = ("rouge", "bleu", "chrf")
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,8 +8,9 @@ from importlib.util import find_spec
 from analysis.metrics.scored import References, Scored
 from projects.feedback import Feedback
 
-__all__ = ["METRICS", "Metric", "Scored"]
+__all__ = ["METRICS", "USUAL", "Metric", "Scored"]
 
+USUAL = ("rouge", "bleu", "chrf")
 EXTRA = "It needs the models extra (pip install '.[models]')"
 
 

@@ -12,7 +12,7 @@ from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.files.tables import Row, Table, read_table
 from projects.files.writing import restored
-from projects.text import counted, fold, lookalikes
+from projects.text import counted, fold
 
 INPUT = ("input", "input_id", *documents.DOCUMENT)
 CANDIDATE = ("candidate", "output", "hypothesis", "prediction", "summary", "text")
@@ -74,6 +74,7 @@ def read_texts(
         raise source.error(f"no text has a reference.{ids}")
     for note in _doubts(texts, need_references):
         feedback.note(f"{table.name}: {note}.")
+    feedback.note_lookalikes(table.name, systems=seen)
     return texts
 
 
@@ -120,6 +121,4 @@ def _doubts(texts: Sequence[Text], need_references: bool) -> list[str]:
         notes.append(f"has {counted(empty, 'empty text')}. Such a text matches nothing")
     if min(sizes.values()) < len({x.input for x in texts}):
         notes.append("not every system has every input, so their figures do not compare directly")
-    if groups := lookalikes(sizes):
-        notes.append(f"these count as different systems: {'; '.join(map(listed, groups[:5]))}")
     return notes

@@ -12,7 +12,7 @@ from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.files.tables import Row, Table, read_table
 from projects.files.writing import restored
-from projects.text import counted, fold, lookalikes
+from projects.text import counted, fold
 
 # The left column and its fellow. A winner is the name of one of them, or a tie.
 SIDES = {"left": "right", "model_a": "model_b"}
@@ -86,9 +86,7 @@ def read_preferences(source: Source, feedback: Feedback, with_texts: bool = Fals
     if any(prompts) and not all(prompts):
         feedback.note(f"{name}: a vote with no {read.prompt} counts as having one of its own.")
     systems = sorted(read.systems)
-    if groups := lookalikes(systems):
-        alike = "; ".join(map(listed, groups[:5]))
-        feedback.note(f"{name}: these count as different systems: {alike}.")
+    feedback.note_lookalikes(name, systems=systems)
     left, right, score, prompt = np.fromiter(read.numbers, float).reshape(-1, 4).T
     places = np.argsort([read.systems[x] for x in systems])
     return Votes(

@@ -3,24 +3,20 @@
 The links depend on the texts alone, so new markings do not call for the model again.
 """
 
-import io
-import json
 from functools import cache
-from typing import Any
-
-from django.core.files.storage import default_storage
 
 from analysis.metrics import alignment
 from analysis.metrics.alignment import Document, Link
 from analysis.metrics.bertscore import Encoder
+from analysis.outcomes import file_of, outcome, read_json, store_json
 from analysis.pyramids.aligning import document_of
 from analysis.reports import current_report
-from analysis.results import Resampling
+from analysis.results import SIMULATED, Resampling
 from annotation.records import JSON
 from projects.feedback import Feedback
 from projects.jobs.queue import enqueue
 from projects.models import Job, Study
-from projects.storage import store, study_folder
+from projects.storage import study_folder
 from projects.studies import changing
 from projects.text import digest
 
@@ -40,7 +36,7 @@ def make(job: Job, feedback: Feedback) -> None:
     encoder, shares, settings = cache(lambda: Encoder(model, feedback)), [], dict[str, object]()
     for done, document in enumerate(documents):
         texts, name = alignment.texts_of(document), _links_name(study, model, document)
-        if (kept := _read(name)) is None:
+        if (kept := read_json(name)) is None:
             found = alignment.bertscore_links(encoder(), *texts)
             kept = {"settings": encoder().settings, "links": [found[x] for x in _pairs(document)]}
             _write(study, name, kept)
@@ -49,18 +45,20 @@ def make(job: Job, feedback: Feedback) -> None:
         shares.append((document.key, alignment.document_share(document, align)))
         feedback.progress("Aligning the documents", done + 1, len(documents))
     result = alignment.same_unit("bertscore", shares, settings, Resampling())
-    outcome = {"mark": report.mark, "model": model, "result": result.as_json()}
-    _write(study, _name(study, section), outcome)
+    simulated = any(x["simulated"] for x in report.sections if x["key"] == section)
+    result = result.stamped(SIMULATED * simulated)
+    _write(study, file_of(job), {"mark": report.mark, "model": model, "result": result.as_json()})
 
 
-def outcome(study: Study, section: str) -> JSON | None:
-    """The latest job's `result` and `model`, and the `mark` of the report that it read."""
-    return _read(_name(study, section))
+def latest(study: Study, section: str) -> JSON | None:
+    """The last finished job's `result` and `model`, and the `mark` of the report that it read."""
+    done = study.jobs.filter(kind=KIND, arguments__section=section, state=Job.State.DONE)
+    return outcome(last) if (last := done.order_by("pk").last()) else None
 
 
 def links(study: Study, model: str, document: Document) -> Links | None:
     """None if the document has texts that no job has aligned."""
-    kept = _read(_links_name(study, model, document))
+    kept = read_json(_links_name(study, model, document))
     return None if kept is None else _links(kept, document)
 
 
@@ -77,23 +75,12 @@ def _pairs(document: Document) -> list[tuple[str, str]]:
 
 
 def _links_name(study: Study, model: str, document: Document) -> str:
-    return _name(study, [model, alignment.texts_of(document)])
-
-
-def _name(study: Study, key: Any) -> str:
-    return f"{study_folder(study.pk)}/alignments/{digest(key)}.json"
-
-
-def _read(name: str) -> JSON | None:
-    try:
-        with default_storage.open(name) as file:
-            return dict(json.load(file))
-    except (FileNotFoundError, ValueError):  # A write that was cut off leaves a short file.
-        return None
+    name = digest([model, alignment.texts_of(document)])
+    return f"{study_folder(study.pk)}/alignments/{name}.json"
 
 
 def _write(study: Study, name: str, content: JSON) -> None:
     """Under the study's lock, so that nothing is left behind by a study that is being deleted."""
     with changing(study.key):
         if Study.objects.filter(pk=study.pk).exists():
-            store(name, io.BytesIO(json.dumps(content).encode()))
+            store_json(name, content)

@@ -4,12 +4,12 @@ from pathlib import PurePath
 
 from analysis.qa.scores import Reply
 from annotation.pyramids.votes import DOCUMENT_FIRST, LABELS
-from projects.errors import listed, quoted, refuse
+from projects.errors import quoted, refuse
 from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.files.tables import read_table
 from projects.files.writing import restored
-from projects.text import fold, lookalikes
+from projects.text import fold
 
 EXPECTED, ANSWER = ("expected", "expected_answer", "gold"), ("answer", "prediction")
 OPTIONAL = ("system", "reference", "question", "verdict")
@@ -40,8 +40,6 @@ def read_replies(source: Source, feedback: Feedback) -> list[Reply]:
     refuse(problems)
     if not any(x.answer for x in replies):
         feedback.note(f"{table.name}: the column {quoted(columns['answer'])} is empty throughout.")
-    for what in ("system", "document"):
-        if groups := lookalikes(getattr(x, what) for x in replies):
-            alike = "; ".join(map(listed, groups[:5]))
-            feedback.note(f"{table.name}: these count as different {what}s: {alike}.")
+    systems, documents = [x.system for x in replies], [x.document for x in replies]
+    feedback.note_lookalikes(table.name, systems=systems, documents=documents)
     return replies

@@ -5,12 +5,16 @@ import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 
+from django.db.models import QuerySet
+from django.utils import timezone
+
 from analysis.analysing import GRIDS
 from analysis.metrics.catalogue import METRICS
 from analysis.metrics.scored import SIDES
 from analysis.models import MetricCheck, Report
+from analysis.outcomes import last_removal
 from analysis.reports import current_report
-from analysis.results import Resampling, Result
+from analysis.results import SIMULATED, Resampling, Result
 from analysis.trust.checking import Method, comparisons, correlations
 from analysis.trust.grids import Grid
 from analysis.trust.page import check_page
@@ -62,12 +66,18 @@ def grid_of(report: Report, outline: JSON) -> Grid:
     return Grid.from_json(report.details.get(section=GRIDS, number=outline["number"]).data)
 
 
+def kept_checks(study: Study) -> QuerySet[MetricCheck]:
+    """Without their large fields."""
+    checks = study.metric_checks.filter(created__gt=last_removal(study))
+    return checks.defer("results", "table", "scored")
+
+
 def order_check(study: Study, order: Order) -> Job:
     return enqueue(study, "metrics", "Checking the metrics", **asdict(order))
 
 
 def make_check(study: Study, order: Order, feedback: Feedback) -> None:
-    report = current_report(study, feedback)
+    began, report = timezone.now(), current_report(study, feedback)
     if not (outline := offered(report).get(order.score)):
         raise InputError("the study no longer has that score. Choose another.")
     grid, scored = grid_of(report, outline), JSON()
@@ -75,19 +85,20 @@ def make_check(study: Study, order: Order, feedback: Feedback) -> None:
     if not columns:
         raise InputError("none of the chosen metrics is there for this score. Choose others.")
     results = _results(grid, columns, order, feedback)
-    if outline["simulated"]:
-        results = [replace(x, signature=f"{x.signature}|annotators:simulated") for x in results]
+    results = [x.stamped(SIMULATED * outline["simulated"]) for x in results]
     page = check_page(results, order) | grid.outline()
     page |= {"simulated": outline["simulated"], "notes": feedback.notes}
     table = [["system", "input", PEOPLE, *(x.title for x in columns)]] + [
         [x.system or "all", x.input, x.score, *(y.values[n] for y in columns)]
         for n, x in enumerate(grid.cells)
     ]
-    check = MetricCheck(study=study, order=asdict(order), mark=report.mark, page=page)
+    check = MetricCheck(
+        study=study, order=asdict(order), mark=report.mark, page=page, created=began
+    )
     check.results, check.table, check.scored = [x.as_json() for x in results], table, scored
     with changing(study.key), writing():
-        if not study.reports.exists():
-            raise InputError("answers were erased meanwhile. Check the metrics again.")
+        if last_removal(study) >= began:
+            raise InputError("answers were removed meanwhile. Check the metrics again.")
         study.metric_checks.filter(order=check.order).delete()
         check.save()
         kept = list(study.metric_checks.values_list("pk", flat=True)[:KEPT])
@@ -106,7 +117,7 @@ def _results(
             feedback.note(f"Lower is better for {x.title}, so its scores were negated.")
     stamps = {x.title: f"|human:{grid.key}{x.settings}" for x in columns}
     found = correlations(people, tables, method, Resampling(), feedback)
-    found = [replace(x, signature=x.signature + stamps[x.subject or ""]) for x in found]
+    found = [x.stamped(stamps[x.subject or ""]) for x in found]
     if len(tables) <= MOST_TESTED:
         return found + comparisons(people, tables, method, Resampling(), feedback)
     feedback.note(f"Choose up to {MOST_TESTED} metrics to have them tested against each other.")

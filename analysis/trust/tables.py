@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.stats.codes import Floats
-from projects.errors import InputError, listed, quoted, refuse
+from projects.errors import InputError, quoted, refuse
 from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.files.tables import Row, Table, read_table
 from projects.files.writing import restored
-from projects.text import fold, lookalikes
+from projects.text import fold
 
 SYSTEM, INPUT = "system", ("input", "item", "document", "id")
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-"])
@@ -101,8 +101,7 @@ def read_scores(
         raise source.error(
             f"has several rows for the input {quoted(inputs[column])}{whose}. {remedy}"
         )
-    for alike in lookalikes(systems)[:5]:
-        feedback.note(f"{table.name}: these count as different systems: {listed(alike)}.")
+    feedback.note_lookalikes(table.name, systems=systems)
     found = {name: np.full((len(systems), len(inputs)), np.nan) for name in read.values}
     for name, values in read.values.items():
         found[name][rows, columns] = values

@@ -38,7 +38,7 @@ def page(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpRes
         bertlinks.order(study, stage_key, model)
         return redirect(request.get_full_path())
 
-    document, made = document_of(item), bertlinks.outcome(study, stage_key)
+    document, made = document_of(item), bertlinks.latest(study, stage_key)
     aligners: dict[str, Align] = {"rouge1": alignment.rouge_links}
     if made and (links := bertlinks.links(study, made["model"], document)):
         aligners["bertscore"] = alignment.looking_up(links)

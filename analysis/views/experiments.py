@@ -14,7 +14,8 @@ from analysis.distributions.matching import CLUSTERINGS, MATCHINGS, K
 from analysis.distributions.ranked import ANSWERS, INCORRECT, MOST
 from analysis.distributions.tables import rescoring_tables, validation_tables
 from analysis.distributions.validation import SETS
-from analysis.experiments import chains, outcome
+from analysis.experiments import chains
+from analysis.outcomes import outcome
 from analysis.reports import study_mark
 from analysis.views.drawing import drawn
 from annotation.commonsense.wordnet import wordnet_is_set

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from analysis import charts
-from analysis.metrics.catalogue import METRICS
+from analysis.metrics.catalogue import METRICS, USUAL
 from analysis.models import MetricCheck
 from analysis.reports import latest_report, report_status
 from analysis.trust import studies
@@ -25,8 +25,6 @@ from projects.models import Study
 from projects.transactions import writing
 from projects.views.access import Role, membership
 from projects.views.forms import SourceField, bound, cleaned, csv_download, numbers, reporting
-
-USUAL = ("rouge", "bleu", "chrf")
 
 
 class CheckForm(forms.Form):
@@ -62,7 +60,7 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     study = member.study
     report, stale, waiting = report_status(study, refresh="after" not in request.GET)
     scores = studies.offered(report)
-    checks = list(study.metric_checks.defer("results", "table", "scored"))
+    checks = list(studies.kept_checks(study))
     asked = request.GET.get("score") or next((x.order["score"] for x in checks), "")
     asked = asked if asked in scores else next(iter(scores), "")
     job = study.jobs.filter(kind="metrics").last()
@@ -113,7 +111,7 @@ def own(request: HttpRequest, key: str) -> HttpResponse:
 @login_required
 @require_safe
 def download(request: HttpRequest, key: str, check_id: int, part: str) -> HttpResponse:
-    checks = membership(request, key).study.metric_checks.defer("results", "table", "scored")
+    checks = studies.kept_checks(membership(request, key).study)
     check: MetricCheck = get_object_or_404(checks, pk=check_id)
     if part == "scores.csv":
         return csv_download(f"{key}-metric-scores.csv", iter(check.table))

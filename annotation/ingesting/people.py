@@ -10,7 +10,7 @@ from annotation.models import Enrolment, Judgement, Stage
 from projects.errors import InputError, listed, quoted
 from projects.feedback import Feedback
 from projects.models import Annotator, Identity, Study
-from projects.text import fold, lookalikes
+from projects.text import fold
 from projects.transactions import CHUNK, writing
 
 MAX_PSEUDONYM = 64
@@ -39,10 +39,7 @@ def find_people(key: str, batch: Batch, feedback: Feedback) -> dict[Name, Annota
             raise InputError(f"{batch.name}: in this study {quoted(name)} is a {found.kind}.")
         people[name, by_model] = found or Annotator(pseudonym=pseudonym, kind=kind)
     names = [*by_pseudonym, *(x.pseudonym for x in people.values())]
-    for what, texts in (("annotators", names), ("items", list(batch.items))):
-        if groups := lookalikes(texts):
-            alike = "; ".join(map(listed, groups[:5]))
-            feedback.note(f"{batch.name}: these count as different {what}: {alike}.")
+    feedback.note_lookalikes(batch.name, annotators=names, items=batch.items)
     return people
 
 

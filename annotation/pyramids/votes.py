@@ -12,7 +12,7 @@ from projects.feedback import Feedback
 from projects.files.source import Source
 from projects.files.tables import Row, Table, read_table
 from projects.files.writing import restored
-from projects.text import counted, fold, lookalikes
+from projects.text import counted, fold
 
 # The names that each column goes by.
 UNIT = ("unit", "unit_id", "scu", "scu_id")
@@ -69,10 +69,8 @@ def read_votes(given: Source | Table, feedback: Feedback) -> Votes:
             f"{table.name}: passed over {counted(len(again), 'vote')} by somebody who had voted "
             f"on that unit already: {listed(again)}."
         )
-    for what, names in zip(("documents", "systems"), zip(*votes, strict=True), strict=True):
-        if groups := lookalikes(names):
-            alike = "; ".join(map(listed, groups[:5]))
-            feedback.note(f"{table.name}: these count as different {what}: {alike}.")
+    documents, systems = [x[0] for x in votes], [x[1] for x in votes]
+    feedback.note_lookalikes(table.name, documents=documents, systems=systems)
     _note_uneven(table.name, votes, feedback)
     return dict(votes)
 

@@ -23,7 +23,7 @@ from projects.feedback import Feedback
 from projects.files.records import cell_text
 from projects.files.source import Source
 from projects.files.tables import Row, Table, read_table
-from projects.text import counted, fold, lookalikes, storable
+from projects.text import counted, fold, storable
 
 COLUMNS = (*HEADERS, "game", "item", "size", "groups", "candidates", "system", "annotator")
 
@@ -89,8 +89,7 @@ def read_attempts(
         odd += [key] * (not shaped or given != sorted(map(fold, games[key].words)))
     if not any(len(x.words) > 1 for own in found.values() for x in own):
         raise source.error("no group has two words. Join a group's words by |.")
-    if alike := lookalikes(systems):
-        feedback.note(f"{table.name}: these count as different systems: {listed(alike[0])}.")
+    feedback.note_lookalikes(table.name, systems=systems)
     if unnamed := sum(not x.topic for own in found.values() for x in own):
         feedback.note(f"{table.name}: no 'name', and so no topic, for {counted(unnamed, 'group')}.")
     if odd:

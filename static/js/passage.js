@@ -2,7 +2,7 @@
 //
 // A stretch is {start, end} in JavaScript's UTF-16 units. The server counts code points.
 
-export const toPoints = (text, offset) => [...text.slice(0, offset)].length;
+const toPoints = (text, offset) => [...text.slice(0, offset)].length;
 export const toUnits = (text, offset) => [...text].slice(0, offset).join("").length;
 
 /** A stretch as the server takes it. */

@@ -12,10 +12,10 @@ from analysis.distributions.validation import _spearman
 from analysis.stats.divergence import kl
 from annotation.commonsense.questions import Cluster, Clustering, Prediction, Question
 from annotation.commonsense.wordnet import VARIABLE
+from annotation.crowd.excluding import withdraw
 from annotation.models import Stage
 from projects.errors import InputError
 from projects.models import Job, Study
-from projects.storage import exports_folder, remove_folder
 from tests.support.pages import HOSTILE, colleague, do_jobs
 from tests.support.studies import reference
 
@@ -124,7 +124,7 @@ def test_the_page_runs_the_validation_as_a_job_and_keeps_what_the_command_gives(
 
     run("ingest", write("more.jsonl", reference(key="q3")), "--study", "study")
     assert "has changed" in viewer.get(VALIDATION).text
-    remove_folder(exports_folder(study.pk))
+    withdraw(study.annotators.create(pseudonym="late"), with_answers=True)
     assert "no longer here" in viewer.get(VALIDATION).text
     assert viewer.get(f"{VALIDATION}?download=csv").status_code == 404
 

@@ -1,7 +1,7 @@
 import pytest
 
 from analysis.models import MetricCheck, OwnMetric
-from annotation.crowd import erasing
+from annotation.crowd import erasing, excluding
 from tests.support.installation import ROOT
 from tests.support.pages import do_jobs, upload
 from tests.support.studies import Person, annotator
@@ -102,8 +102,12 @@ def test_a_missing_model_is_explained_and_a_choice_is_needed(rated, client):
     assert "MANYVOICES_EMBEDDINGS" in opened(client).text
 
 
-def test_erasing_a_persons_answers_takes_the_checks_that_hold_them(rated, client):
+def test_answers_that_are_taken_back_or_erased_take_the_checks_that_hold_them(rated, client):
     checked(client, "built-in:chrf")
+    scores = f"{PAGE}{MetricCheck.objects.get().pk}/scores.csv"
+    assert client.get(scores).status_code == 200
+    excluding.withdraw(annotator("a"), with_answers=True)
+    assert (client.get(scores).status_code, client.get(PAGE).context["check"]) == (404, None)
     erasing.erase(annotator("a"), with_answers=True)
     assert not MetricCheck.objects.exists()
 
