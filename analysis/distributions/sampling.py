@@ -1,6 +1,6 @@
 """Made-up systems for validating a pipeline: sets of answers drawn from a pool that people matched.
 
-With P people's distribution, U the uniform one and H that of the pool's predictions, a target is
+With P people's distribution, U the uniform one and H that of the predictions alone, a target is
 
     diverse:   a P + (1 - a) U                           a uniform on (0, 1)
     centered:  z H + (1 - z) (v P + w U) / (v + w)       z on (0.5, 1), v and w on (0, 1)

@@ -22,7 +22,7 @@ HELP = "How well automatic metrics track people's scores."
 _CHOICES = {
     "level": (Level, "of the correlation"),
     "coefficient": (Coefficient, "Kendall's is tau-b"),
-    "over": (Over, "what the intervals resample"),
+    "resample": (Over, "what the intervals resample"),
     "swap": (Swap, "what the permutation test swaps"),
 }
 

@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--references", metavar="TABLE", help="input, reference; if they are apart")
     several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     about = f"default: {' '.join(USUAL)}"
-    parser.add_argument("--metrics", choices=[*METRICS, "mauve"], help=about, **several)
+    parser.add_argument("--metric", choices=[*METRICS, "mauve"], help=about, **several)
     about = f"of 1 to 9, L, W, S, SU, S4, SU4 and the like (default: {' '.join(rouge.USUAL)})"
     parser.add_argument("--rouge", type=str.upper, metavar="KIND", help=about, **several)
     add_model_options(parser)
@@ -45,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def score(
     options: Mapping[str, Any], resampling: Resampling, feedback: Feedback
 ) -> Sequence[Result]:
-    families = dict.fromkeys(options["metrics"] or USUAL)
+    families = dict.fromkeys(options["metric"] or USUAL)
     families |= {"rouge": None} if options["rouge"] else {}
     keep = [x for x in dict.fromkeys(map(fold, options["keep"])) if x not in ("system", "input")]
     if keep and not options["out"]:

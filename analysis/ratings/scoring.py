@@ -15,7 +15,7 @@ from analysis.agreement.variables import Coded, as_text
 from analysis.estimating import Wanted, estimate
 from analysis.results import Resampling, Result
 from analysis.stats.codes import Codes, Floats
-from analysis.stats.divergence import row_kl, sampling_kl
+from analysis.stats.divergence import kl_by_row, sampling_kl
 from analysis.stats.halves import ceiling, split_halves
 from analysis.stats.ranks import ordered_pairs, pair_share, spearman
 from analysis.stats.shapes import means_and_spreads
@@ -61,7 +61,7 @@ def score_ratings(
         for x in _scores(codes, people, name, own, resampling.seed)
     ]
     if people is not None:
-        pooled = row_kl(people, np.broadcast_to(people.sum(axis=0), people.shape))
+        pooled = kl_by_row(people, np.broadcast_to(people.sum(axis=0), people.shape))
         wanted.append(Wanted("kl_baseline", None, mean_of(pooled), {"baseline": "pooled"}))
         _warn_of_sizes(predicted, feedback)
     if codes.ordered:
@@ -113,7 +113,9 @@ def _divergences(people: Floats, name: str, counts: Floats | None, seed: int) ->
         )
         return
     sizes, random = counts.sum(axis=1), np.random.default_rng(seed)
-    yield Wanted("kl", name, mean_of(row_kl(people, counts), sizes > 0), {"smoothing": "add-one"})
+    yield Wanted(
+        "kl", name, mean_of(kl_by_row(people, counts), sizes > 0), {"smoothing": "add-one"}
+    )
     cases = np.column_stack([people, np.maximum(sizes.round(), 1)])
     cases, place = np.unique(cases, axis=0, return_inverse=True)
     best = np.array([sampling_kl(case[:-1], int(case[-1]), random) for case in cases])
@@ -121,7 +123,7 @@ def _divergences(people: Floats, name: str, counts: Floats | None, seed: int) ->
         "kl_ceiling", name, mean_of(best[place.ravel()], sizes > 0), {"ceiling": "resampled"}
     )
     if not sizes.all():
-        pooled = row_kl(people, np.broadcast_to(people.sum(axis=0), people.shape))
+        pooled = kl_by_row(people, np.broadcast_to(people.sum(axis=0), people.shape))
         yield Wanted("kl_baseline", name, mean_of(pooled, sizes > 0), {"baseline": "pooled"})
 
 

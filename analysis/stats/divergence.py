@@ -15,20 +15,16 @@ CEILING_DRAWS = 500
 
 
 def kl(people: ArrayLike, system: ArrayLike, smooth_people: bool = True) -> float:
-    return float(_divergence(people, np.asarray(system, dtype=float), smooth_people))
+    return float(kl_by_row(people, system, smooth_people))
 
 
 def kl_by_row(
     people: ArrayLike, systems: ArrayLike, smooth_people: bool = True
 ) -> NDArray[np.float64]:
-    """`kl` for each row of counts."""
-    return _divergence(people, np.asarray(systems, dtype=float), smooth_people)
-
-
-def row_kl(people: NDArray[np.float64], system: NDArray[np.float64]) -> NDArray[np.float64]:
-    """For each row of counts, with one added on both sides."""
-    p, q = ((x + 1) / (x + 1).sum(axis=1, keepdims=True) for x in (people, system))
-    return np.asarray((p * np.log(p / q)).sum(axis=1))
+    """`kl` for each row of counts. People's are one row for all, or one for each."""
+    p, q = np.asarray(people, dtype=float) + smooth_people, np.asarray(systems, dtype=float) + 1
+    p, q = p / p.sum(axis=-1, keepdims=True), q / q.sum(axis=-1, keepdims=True)
+    return np.asarray((p * np.log(np.where(p > 0, p, q) / q)).sum(axis=-1))
 
 
 def uniform_kl(people: ArrayLike, smooth_people: bool = True) -> float:
@@ -42,14 +38,4 @@ def sampling_kl(
     """The ceiling: the mean KL of `answers` answers drawn from people's own distribution."""
     counts = np.asarray(people, dtype=float)
     draws = random.multinomial(answers, counts / counts.sum(), size=CEILING_DRAWS)
-    return float(_divergence(counts, draws.astype(float), smooth_people).mean())
-
-
-def _divergence(
-    people: ArrayLike, system: NDArray[np.float64], smooth_people: bool
-) -> NDArray[np.float64]:
-    p = np.asarray(people, dtype=float) + smooth_people
-    p /= p.sum()
-    q = (system + 1) / (system + 1).sum(axis=-1, keepdims=True)
-    terms: NDArray[np.float64] = p[p > 0] * np.log(p[p > 0] / q[..., p > 0])
-    return np.asarray(terms.sum(axis=-1))
+    return float(kl_by_row(counts, draws, smooth_people).mean())

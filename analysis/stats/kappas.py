@@ -12,7 +12,7 @@ from scipy import sparse
 from analysis.stats.alpha import why_undefined
 from analysis.stats.codes import Codes, Floats
 from analysis.stats.distances import Distance, Nominal, Squared, disagreement
-from analysis.stats.statistic import SHARE, Estimate, Statistic, Undefined
+from analysis.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, Undefined
 
 
 def raw_agreement(codes: Codes) -> Estimate:
@@ -66,4 +66,5 @@ def cohen_kappa(codes: Codes, distance: Distance) -> Estimate:
         )
 
     own = (firsts.only(is_first).counts, firsts.only(~is_first).counts)
-    return Statistic(firsts.by_item(disagreement(firsts, distance), *own), finish, firsts.n)
+    parts = firsts.by_item(disagreement(firsts, distance), *own)
+    return Statistic(parts, finish, firsts.n, CORRELATION)

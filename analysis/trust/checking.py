@@ -25,7 +25,7 @@ class Method:
     level: Level = "system"
     coefficient: Coefficient = "kendall"
     # What the bootstrap draws, and what the permutation test swaps.
-    over: Over = "both"
+    resample: Over = "both"
     swap: Swap = "cells"
 
 
@@ -118,12 +118,18 @@ def _correlation(
 ) -> Result:
     (x, y), low, high = tables, None, None
     value, n, reason = _point(x, y, method)
-    varies = {"systems": len(x), "inputs": x.shape[1], "both": x.size}[method.over] > 1
+    varies = {"systems": len(x), "inputs": x.shape[1], "both": x.size}[method.resample] > 1
     if value is not None and varies:
-        drawn = resampled(x, y, method.level, method.coefficient, method.over, resampling, progress)
+        drawn = resampled(
+            x, y, method.level, method.coefficient, method.resample, resampling, progress
+        )
         if len(drawn := drawn[np.isfinite(drawn)]) > 1:
             low, high = np.percentile(drawn.clip(-1, 1), [2.5, 97.5]).tolist()
-    settings = {"level": method.level, "coefficient": method.coefficient, "over": method.over}
+    settings = {
+        "level": method.level,
+        "coefficient": method.coefficient,
+        "resampled": method.resample,
+    }
     stamp = signature("correlation", settings, resampling)
     return Result("correlation", name, value, low, high, n, reason, stamp)
 

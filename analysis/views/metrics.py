@@ -39,7 +39,7 @@ class CheckForm(forms.Form):
         label="ROUGE and BERTScore as",
         choices={"recall": "Recall", "precision": "Precision", "f1": "F1"},
     )
-    over = forms.ChoiceField(
+    resample = forms.ChoiceField(
         label="Intervals resample",
         choices={"both": "Systems and inputs", "systems": "Systems", "inputs": "Inputs"},
     )

@@ -292,3 +292,8 @@ def test_a_column_of_times_gives_agreement_over_time(agree):
     printed = agree("item,annotator,label,at\n" + "".join(rows), "--time", "at")
     periods = [printed.result("agreement_in_period", x)["value"] for x in "14"]
     assert (periods[0], periods[1] < 0) == (1, True)
+
+
+def test_the_interval_of_cohens_kappa_stays_above_minus_one(run, write):
+    printed = run("agree", write("t.csv", table("x y x", "y x x")), "--json")
+    assert printed.result("cohen_kappa")["low"] == -1

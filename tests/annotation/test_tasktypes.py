@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -54,7 +55,11 @@ def samples():
 
 @pytest.fixture(scope="module", params=ASKING)
 def sample(request, samples):
-    return samples[request.param]
+    """A type that no recipe uses is held to the contract on its example."""
+    if request.param in samples:
+        return samples[request.param]
+    kind = TASK_TYPES[request.param]({})
+    return kind, [replace(kind.example(), key="an-example")]
 
 
 @pytest.mark.parametrize("name", ASKING)

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -57,7 +58,11 @@ def test_a_file_command_makes_no_installation_and_writes_utf_8_in_any_locale(tmp
 
 
 def test_the_plain_modules_import_no_django_and_no_model():
-    check = f"import sys, {', '.join(PLAIN)}; print(*sys.modules)"
+    manual = (ROOT / "docs/architecture.md").read_text("utf-8")
+    public = re.findall(r"^\| `(\w+\.[\w.]+)` \| `(\w+)`", manual, re.M)
+    assert public
+    check = "".join(f"from {module} import {name}; " for module, name in public)
+    check += f"import sys, {', '.join(PLAIN)}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", check], cwd=ROOT, text=True).split()
     assert not {"django", "onnxruntime", "torch", "matplotlib"} & set(loaded)
 

@@ -50,7 +50,7 @@ def test_means_pairs_and_the_order_of_rows(score):
 def test_each_texts_scores_are_written_with_the_columns_to_keep(score, write, tmp_path):
     table = "system,document,summary,People\n=a,d,x y,4\n=a,e,x,2\n"
     options = ["--references", write("r.csv", "document,text\nd,q\nd,x z\n"), "--keep", "People"]
-    output = score(table, *options, "--metrics", "chrf", "--rouge", "su4", "--out", tmp_path / "o")
+    output = score(table, *options, "--metric", "chrf", "--rouge", "su4", "--out", tmp_path / "o")
     with (tmp_path / "o").open(encoding="utf-8") as file:
         head, first, second = csv.reader(file)
     assert head[:5] == ["system", "input", "people", "chrf", "rougeSU4_precision"]
@@ -80,7 +80,7 @@ def test_mauve_needs_enough_texts(score, model):
     rows = [
         f"same,{n},{n} cats,{n} cats\nfar,{n},Tax law of {1900 + n},{n} cats\n" for n in range(20)
     ]
-    output = score(HEAD + "".join(rows) + "few,0,a,b\n", "--metrics", "mauve", "embedding")
+    output = score(HEAD + "".join(rows) + "few,0,a,b\n", "--metric", "mauve", "embedding")
     assert output.result("mauve", "same")["value"] == pytest.approx(1)
     assert output.result("mauve", "far")["value"] < 0.01
     assert "20 texts" in output.result("mauve", "few")["reason"]
@@ -108,4 +108,4 @@ def test_bad_input_is_named(score, table, options, said):
 def test_without_the_extra_it_says_how_to_get_it(score, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(InputError, match=r"pip install '\.\[models\]'"):
-        score(TABLE, "--metrics", "bertscore")
+        score(TABLE, "--metric", "bertscore")

@@ -7,7 +7,8 @@ from tests.support.pages import do_jobs, upload
 from tests.support.studies import Person, annotator
 
 PAGE = "/studies/study/metrics/"
-USUAL = {"level": "system", "coefficient": "kendall", "side": "f1", "over": "both", "swap": "cells"}
+USUAL = {"level": "system", "coefficient": "kendall", "side": "f1"}
+USUAL |= {"resample": "both", "swap": "cells"}
 WORDS = ["rain", "fell", "and", "roads", "shut"]
 
 
