@@ -9,6 +9,7 @@ import pytest
 from analysis import charts
 from analysis.agreement.page import agreement_page
 from analysis.agreement.variables import coded_variables
+from analysis.analysing import ANALYSES
 from analysis.results import Resampling
 from annotation import recipes
 from annotation.records import ItemRecord, JudgementRecord, StageRecord
@@ -169,3 +170,13 @@ def test_outputs_find_their_stage_in_a_study_that_has_a_form_too(make_stage, run
     run("outputs", "study", write("words.csv", "item,answer\nq1,tea\n"))
     run("outputs", "study", write("marks.csv", "item,label\nad,2\n"))
     assert [x.systems.get().name for x in stage.study.stages.all()] == ["words", "marks"]
+
+
+def test_a_type_with_no_analysis_leads_from_results_to_agreement(
+    make_stage, run, lead, client, monkeypatch
+):
+    monkeypatch.delitem(ANALYSES, "collect")
+    make_stage(per_item=2)
+    run("simulate", "study")
+    run("report", "study")
+    assert "how far people agree" in client.get("/studies/study/results/").text
