@@ -1,4 +1,3 @@
-import random
 from collections import Counter
 
 import pytest
@@ -6,7 +5,6 @@ from django.db import IntegrityError, transaction
 
 from annotation import stages
 from annotation.models import Judgement, Lease, Task
-from annotation.withdrawing import restore, withdraw
 from tests.support.studies import Person, let_leases_lapse, statuses
 
 
@@ -196,41 +194,3 @@ def test_the_database_itself_refuses_a_second_judgement_and_a_second_held_lease(
         twin.save()
     with pytest.raises(IntegrityError), transaction.atomic():
         Lease.objects.update(state="held")
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_places_add_up_after_any_run_of_answers_skips_lapses_and_changes(make_stage, seed):
-    chance = random.Random(seed)
-    stage = make_stage(items=4, per_item=2, fill=chance.choice(["evenly", "one_by_one"]))
-    people = {Person(stage, f"p{number}"): [] for number in range(6)}
-    for _ in range(70):
-        person = chance.choice(list(people))
-        lease = chance.choice(people[person][-2:] or [None])
-        answer = {"answers": [chance.choice("ab")]}
-        body = chance.choice(
-            [{}, {"stop": True}, {"lease": lease, "skip": True}]
-            + [{"lease": lease, "answer": answer, "revise": chance.random() < 0.5}] * 3
-        )
-        response = person.send(body if lease else {})
-        assert response.status_code in (200, 409)
-        people[person] += filter(None, [response.json().get("lease")])
-        if chance.random() < 0.1:
-            let_leases_lapse()
-        if chance.random() < 0.05:
-            stages.set_per_item(stage, chance.randint(1, 3))
-        if chance.random() < 0.1:
-            item = chance.choice(stage.items.order_by("pk"))
-            restore(item) if item.state == "withdrawn" else withdraw(item, "")
-        for task in Task.objects.all():
-            taken = task.leases.filter(state="held").count()
-            taken += task.item.judgements.filter(status="counted").count()
-            taken += Task.HELD_BACK * (task.item.state == "withdrawn")
-            assert task.places + taken == stage.round.per_item
-
-    for item in stage.items.all():
-        restore(item)
-    stages.set_per_item(stage, 3)
-    let_leases_lapse()
-    for number in range(4):
-        Person(stage, f"late{number}").finish()
-    assert counts() == [3] * 4

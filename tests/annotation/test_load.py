@@ -93,7 +93,7 @@ def test_new_overwrites_nothing_and_suggests_a_recipe(run, write, tmp_path):
         (STUDY, "%YAML 1.9\n---\nstudy: a", "no known version"),
         (STUDY, r'"\0": a', "line 1: holds a character that cannot be stored"),
     ],
-    ids=range(22),
+    ids=range(25),
 )
 def test_a_mistake_is_reported_with_its_line_and_nothing_is_made(load, old, new, message):
     with pytest.raises(InputError, match=f"study.yaml.*{message}"):
