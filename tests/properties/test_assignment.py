@@ -1,17 +1,6 @@
 """The promises in docs/architecture.md hold after any run of turns and of a lead's changes."""
 
 from collections import Counter, defaultdict
-from contextlib import ExitStack
-
-from hypothesis import HealthCheck, seed, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    initialize,
-    invariant,
-    rule,
-    run_state_machine_as_test,
-)
 
 from annotation import stages, withdrawing
 from annotation.crowd import excluding
@@ -19,43 +8,32 @@ from annotation.models import Exclusion, Judgement, Lease, Stage, Task
 from tests.support import damage
 from tests.support.studies import Person, annotator, let_leases_lapse
 
-NAMES, ITEMS = "abcd", 3
-WHO, PICK = st.sampled_from(NAMES), st.integers(0, 11)
+# So few items that people compete for their places.
+NAMES, ITEMS = "abcde", 2
+# How often each step is taken.
+STEPS = {"claim": 6, "answer": 7, "retry": 1, "skip": 1, "stop": 1, "expire": 3}
+STEPS |= {"exclude_person": 1, "exclude_judgement": 2, "restore": 2}
+STEPS |= {"change_per_item": 1, "withdraw_or_restore_item": 1}
 
 
-def one_of(things, pick):
-    """As a list of one, or of none."""
-    things = list(things)
-    return [things[pick % len(things)]] if things else []
+class Crowd:
+    """Takes steps through requests and verbs, and keeps its own record of what must be so."""
 
-
-class Crowd(RuleBasedStateMachine):
-    def __init__(self):
-        super().__init__()
-        self.cleanup = ExitStack()
-        self.cleanup.enter_context(damage.undone())
-        # By person: each lease's question, the latest first, and the questions that they are past.
+    def __init__(self, random):
+        self.random, self.cap = random, random.choice([None, None, 1])
+        Stage.objects.update(fill=random.choice(["evenly", "one_by_one"]), per_annotator=self.cap)
+        self.stage = Stage.objects.get()
+        self.change_per_item(None)
+        self.people = {name: Person(self.stage, name) for name in NAMES}
+        # By person: each lease's question, and the questions that they answered or skipped.
         self.leases, self.past = defaultdict(dict), defaultdict(set)
-        self.acknowledged = defaultdict(list)
-        self.last = {}
-        self.excluded = set()
+        self.acknowledged, self.last, self.excluded = defaultdict(list), {}, set()
         # By item: its places that are taken, and the most that ever were.
         self.taken, self.peak = Counter(), Counter()
-        self.restoring = False
 
-    def teardown(self):
-        self.cleanup.close()
-
-    @initialize(
-        fill=st.sampled_from(["evenly", "one_by_one"]),
-        per_item=st.integers(1, 3),
-        cap=st.sampled_from([None, 2]),
-    )
-    def begin(self, fill, per_item, cap):
-        Stage.objects.update(fill=fill, per_annotator=cap)
-        self.stage, self.cap = Stage.objects.get(), cap
-        self.change_the_number_per_item(per_item)
-        self.people = {name: Person(self.stage, name) for name in NAMES}
+    def one_of(self, things):
+        """As a list of one, or of none."""
+        return self.random.sample(things := list(things), min(len(things), 1))
 
     def send(self, who, body):
         response = self.people[who].send(body)
@@ -71,89 +49,69 @@ class Crowd(RuleBasedStateMachine):
                 said.append(body["answer"])
         if reply.get("state") == "task":
             assert who not in self.excluded
-            question = reply["shown"]["question"]
-            assert question not in self.past[who]
-            self.leases[who] = {reply["lease"]: question} | self.leases[who]
+            assert reply["shown"]["question"] not in self.past[who]
+            self.leases[who][reply["lease"]] = reply["shown"]["question"]
         return accepted
 
-    @rule(who=WHO)
     def claim(self, who):
         assert self.send(who, {})
 
-    @rule(who=WHO)
-    def work(self, who):
-        self.claim(who)
-        self.answer(who, 0, "tea", False)
-
-    @rule(who=WHO, pick=PICK, text=st.sampled_from(["tea", "soup"]), revise=st.booleans())
-    def answer(self, who, pick, text, revise):
+    def answer(self, who):
         """Any task that they were ever given: held, lapsed, skipped or answered."""
-        for lease in one_of(self.leases[who], pick):
-            first = not self.acknowledged[lease]
-            body = {"lease": lease, "answer": {"answers": [text]}, "revise": revise}
+        if not self.leases[who]:
+            self.claim(who)
+        for lease in self.one_of(self.leases[who]):
+            first, answer = not self.acknowledged[lease], {"answers": self.one_of("xy")}
+            body = {"lease": lease, "answer": answer, "revise": self.random.random() < 0.5}
             assert self.send(who, body) or not first
 
-    @rule(who=WHO)
     def retry(self, who):
         if who in self.last:
             assert self.send(who, self.last[who])
 
-    @rule(who=WHO, pick=PICK)
-    def skip(self, who, pick):
-        for lease in one_of(self.leases[who], pick):
+    def skip(self, who):
+        for lease in self.one_of(self.leases[who]):
             assert self.send(who, {"lease": lease, "skip": True}) != bool(self.acknowledged[lease])
 
-    @rule(who=WHO)
     def stop(self, who):
         assert self.send(who, {"stop": True})
 
-    @rule()
-    def expire(self):
+    def expire(self, _):
         let_leases_lapse()
 
-    @rule(who=WHO)
-    def exclude_a_person(self, who):
+    def exclude_person(self, who):
         excluding.exclude_annotator(annotator(who), "Careless")
         self.excluded.add(who)
 
-    @rule(pick=PICK)
-    def exclude_a_judgement(self, pick):
-        for judgement in one_of(Judgement.objects.filter(status="counted").order_by("pk"), pick):
+    def exclude_judgement(self, _):
+        for judgement in self.one_of(Judgement.objects.filter(status="counted").order_by("pk")):
             excluding.exclude_judgement(judgement, "A slip")
 
-    @rule(pick=PICK)
-    def restore(self, pick):
-        for exclusion in one_of(Exclusion.objects.filter(undone=None).order_by("pk"), pick):
+    def restore(self, _):
+        for exclusion in self.one_of(Exclusion.objects.filter(undone=None).order_by("pk")):
             excluding.undo(exclusion)
-            self.restoring = True
+            self.taken = self.peak  # An item may have again what it had before.
             if exclusion.scope == "annotator":
                 self.excluded.remove(exclusion.annotator.identity.outside_id)
 
-    @rule(per_item=st.integers(1, 3))
-    def change_the_number_per_item(self, per_item):
-        stages.set_per_item(self.stage, per_item)
-        self.per_item = per_item
+    def change_per_item(self, _):
+        self.per_item = self.random.choice([1, 1, 2, 3])
+        stages.set_per_item(self.stage, self.per_item)
 
-    @rule(pick=PICK)
-    def withdraw_or_restore_an_item(self, pick):
-        [item] = one_of(self.stage.items.order_by("pk"), pick)
+    def withdraw_or_restore_item(self, _):
+        [item] = self.one_of(self.stage.items.order_by("pk"))
         withdrawing.withdraw(item, "") if item.state == "active" else withdrawing.restore(item)
 
-    @invariant()
     def what_was_acknowledged_is_stored_once_and_never_changed(self):
         stored = defaultdict(list)
         for lease, answer in Judgement.objects.order_by("pk").values_list("lease", "answer"):
             stored[lease].append(answer)
         assert stored == {x: said for x, said in self.acknowledged.items() if said}
 
-    @invariant()
     def places_add_up_and_go_to_distinct_people(self):
-        counted, held = (
-            Judgement.objects.filter(status="counted"),
-            Lease.objects.filter(state="held"),
-        )
-        counted = list(counted.values_list("item", "annotator__identity__outside_id"))
-        held = list(held.values_list("task__item", "enrolment__annotator__identity__outside_id"))
+        name = "annotator__identity__outside_id"
+        counted = [*Judgement.objects.filter(status="counted").values_list("item", name)]
+        held = [*Lease.objects.filter(state="held").values_list("task__item", f"enrolment__{name}")]
         assert len({*counted, *held}) == len(counted) + len(held)
         assert not self.excluded & {who for _, who in counted}
         assert all(n <= (self.cap or ITEMS) for n in Counter(who for _, who in counted).values())
@@ -162,29 +120,29 @@ class Crowd(RuleBasedStateMachine):
         for item, places, state in Task.objects.values_list("item", "places", "item__state"):
             assert places + taken[item] + Task.HELD_BACK * (state != "active") == self.per_item
             # An item keeps more only from before the number was lowered.
-            before = (self.peak if self.restoring else self.taken)[item]
-            assert taken[item] <= max(before, self.per_item)
-        self.taken, self.peak, self.restoring = taken, self.peak | taken, False
+            assert taken[item] <= max(self.taken[item], self.per_item)
+        self.taken, self.peak = taken, self.peak | taken
 
-    @rule()
-    def newcomers_would_fill_every_item_exactly(self):
-        def counts():
-            return Counter(
-                Judgement.objects.filter(status="counted").values_list("item", flat=True)
-            )
-
-        with damage.undone():
-            before, active = counts(), self.stage.items.filter(state="active")
-            let_leases_lapse()
-            while Person(self.stage).finish():
-                pass
-            assert counts() == before | Counter({x.pk: self.per_item for x in active})
+    def newcomers_fill_every_item_exactly(self):
+        counted = Judgement.objects.filter(status="counted").values_list("item", flat=True)
+        before, active = Counter(counted.all()), self.stage.items.filter(state="active")
+        let_leases_lapse()
+        while Person(self.stage).finish():
+            pass
+        assert Counter(counted.all()) == before | Counter({x.pk: self.per_item for x in active})
 
 
 def test_any_run_of_turns_and_changes_keeps_the_promises(make_stage):
     make_stage(items=ITEMS)
-    size = {"max_examples": 8 * damage.TIMES, "stateful_step_count": 40}
-    run_state_machine_as_test(
-        seed(damage.SEED)(lambda: Crowd()),
-        settings=settings(**size, suppress_health_check=list(HealthCheck)),
-    )
+
+    def attempt(random):
+        with damage.undone(), damage.noting(taken := []):
+            crowd = Crowd(random)
+            for step in random.choices([*STEPS], STEPS.values(), k=45):
+                taken.append((step, who := random.choice(NAMES)))
+                getattr(crowd, step)(who)
+                crowd.what_was_acknowledged_is_stored_once_and_never_changed()
+                crowd.places_add_up_and_go_to_distinct_people()
+            crowd.newcomers_fill_every_item_exactly()
+
+    damage.survives(attempt, 14)
