@@ -27,7 +27,7 @@ from projects.files.writing import json_line
 from projects.jobs.queue import enqueue
 from projects.models import Lead, Study
 from projects.storage import open_media
-from projects.studies import start_study
+from projects.studies import start_study, starting
 from projects.text import canonical
 from projects.transactions import reading
 
@@ -53,8 +53,9 @@ def pack(study: Study, file: IO[bytes], with_codes: bool = True) -> None:
 
 
 def start_clone(study: Study, title: str, owner: Lead) -> Study:
-    clone = start_study(title, owner)
-    enqueue(clone, "clone", f"Copying “{study.title}”", original=study.pk)
+    with starting():
+        clone = start_study(title, owner)
+        enqueue(clone, "clone", f"Copying “{study.title}”", original=study.pk)
     return clone
 
 

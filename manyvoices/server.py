@@ -1,5 +1,6 @@
 """The processes of `serve`: granian's web workers, and the job runner beside them."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -13,6 +14,8 @@ from django.conf import settings
 from django.db import connections
 
 from projects.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 def check_port(host: str, port: int) -> None:
@@ -62,8 +65,12 @@ def _keep_runner_alive() -> None:
     while True:
         time.sleep(0.5)  # Lets the web workers fork first, and paces a crash loop.
         runner = multiprocessing.get_context("spawn").Process(target=_job_runner, daemon=True)
-        runner.start()
-        runner.join()
+        try:
+            runner.start()
+        except OSError as error:
+            log.warning("The job runner cannot start: %s", error)
+        else:
+            runner.join()
 
 
 def _job_runner() -> None:

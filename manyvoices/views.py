@@ -1,11 +1,22 @@
 """The health check, and the pages for requests that no other view could serve."""
 
+import logging
+import sys
+
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.utils.log import log_response
 
+from annotation.languages import Language, preferred
+from projects.outages import Outage, outage_behind
 from projects.views.problems import problem
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 10
 
 
 def healthz(request: HttpRequest) -> HttpResponse:
@@ -32,6 +43,8 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if outage := outage_behind(exception):  # Django blames the request for a session not saved.
+        return unavailable(request, outage)
     cause = "The request was malformed or too large."
     if isinstance(exception, DisallowedHost):
         cause = "This address is not the one that the operator set in MANYVOICES_URL."
@@ -48,5 +61,30 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if outage := outage_behind(sys.exception()):
+        return unavailable(request, outage)
     cause = "Nothing that was saved before is lost. Try again; the server's log has the details."
     return problem(request, 500, "Something went wrong on the server", cause)
+
+
+def unavailable(request: HttpRequest, outage: Outage) -> HttpResponse:
+    """Needs neither the database nor the disk. A page that only reads tries again by itself."""
+    reading = request.method in ("GET", "HEAD")
+    if reading and request.path_info.startswith("/join/"):
+        language = Language(preferred(request.headers.get("Accept-Language", "")))
+        page = render_to_string("work/unavailable.html", {"language": language})
+        response = HttpResponse(page, status=503)
+    else:
+        if not request.headers.get("Accept", "").startswith("text/html"):
+            advice = "Try again in a moment."
+        elif reading:
+            advice = "This page tries again by itself."
+        else:
+            advice = "Your browser still has what you entered: reload this page to send it again."
+        response = problem(request, 503, outage, f"Nothing that was saved before is lost. {advice}")
+    response["Retry-After"] = RETRY_SECONDS
+    if reading:
+        response["Refresh"] = RETRY_SECONDS
+    # One line, in place of Django's traceback for each request.
+    log_response("A request was put off. %s.", outage, response=response, logger=log)
+    return response

@@ -5,6 +5,8 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
+from projects.outages import drop_dead_connection
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "manyvoices.settings")
 _django = get_wsgi_application()
 
@@ -14,4 +16,5 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     prefix, path = settings.FORCE_SCRIPT_NAME, environ["PATH_INFO"]
     if prefix and (path == prefix or path.startswith(f"{prefix}/")):
         environ["PATH_INFO"] = path.removeprefix(prefix) or "/"
+    drop_dead_connection()
     return _django(environ, start_response)

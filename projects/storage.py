@@ -40,7 +40,11 @@ def open_media(study_id: int, name: str) -> "File[bytes]":
 
 def store(name: str, file: IO[bytes]) -> None:
     default_storage.delete(name)
-    default_storage.save(name, File(file))
+    try:
+        default_storage.save(name, File(file))
+    except OSError:
+        default_storage.delete(name)  # Half a file is of no use, and the disk may need the room.
+        raise
 
 
 def remove_folder(folder: str) -> None:

@@ -43,6 +43,13 @@ def start_study(title: str, owner: Lead, key: str = "") -> Study:
         return create_study(key or next(x for x in keys if x not in taken), title, owner)
 
 
+@contextmanager
+def starting() -> Iterator[None]:
+    """Makes a study and queues the job that fills it, or neither. Sending again then makes one."""
+    with exclusive("study keys"), writing():
+        yield
+
+
 def describe_study(study: Study, title: str, description: str) -> None:
     with writing():
         study.title, study.description = title, description

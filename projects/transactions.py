@@ -12,6 +12,7 @@ from django.db import connections, transaction
 from django.db.models import QuerySet
 
 from projects.locks import Queue, file_lock
+from projects.outages import LockLost
 
 # Rows in one transaction of a long write, so that annotators never wait long.
 CHUNK = 500
@@ -30,6 +31,9 @@ def writing() -> Iterator[None]:
     database = connections["default"]
     queued = database.vendor == "sqlite" and not database.in_atomic_block
     with _writers().turn() if queued else nullcontext(), transaction.atomic():
+        # Django reconnects in silence, and somebody else may have taken the lock since.
+        if getattr(_held, "connection", None) not in (None, database.connection):
+            raise LockLost("the connection was lost, and with it a lock")
         yield
 
 
@@ -83,9 +87,13 @@ def _lock(number: int) -> AbstractContextManager[None]:
 
 @contextmanager
 def _advisory_lock(number: int) -> Iterator[None]:
-    with connections["default"].cursor() as cursor:
+    """If the lock was lost on the way, the next write raises, or else the unlocking does."""
+    database, outer = connections["default"], getattr(_held, "connection", None)
+    with database.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_lock(%s)", [number])
+        _held.connection = outer or database.connection
         try:
             yield
         finally:
+            _held.connection = outer
             cursor.execute("SELECT pg_advisory_unlock(%s)", [number])

@@ -23,13 +23,17 @@ from tests.support.needs import lacking
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
+pytest_plugins = ["tests.support.chromium"]
+
 NO_MODEL = str(ROOT / "no-such-model")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"db", "transactional_db", "site", "new_site"} & set(item.fixturenames):
+        used = set(item.fixturenames)
+        # A page's script never sees the database.
+        if {"db", "transactional_db", "site", "new_site"} & used and "browser" not in used:
             item.add_marker(pytest.mark.database)
 
 

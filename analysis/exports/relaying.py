@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -37,7 +38,9 @@ def relayed_sinks(folder: Path) -> Iterator[dict[str, Sink]]:
         said = child.communicate(pickle.dumps(waiting))[1].decode(errors="replace").strip()
     if child.returncode:
         cause = said.rpartition("\n")[2] or f"status {child.returncode}"
-        raise OSError(f"the tables could not be written ({cause})")
+        message = f"the tables could not be written ({cause})"
+        number = re.search(r"\[Errno (\d+)\]", cause)  # So that a full disk is known for one.
+        raise OSError(int(number[1]), message) if number else OSError(message)
 
 
 def _write_what_comes(folder: Path) -> None:

@@ -4,11 +4,15 @@ from annotation.assistants import asking, classifying, runs, samples
 from annotation.models import Run
 from projects.errors import InputError
 from projects.feedback import Feedback
+from projects.outages import outage_behind
 from projects.transactions import exclusive
 
 
 def work(run: Run, feedback: Feedback) -> None:
-    """Goes on from where the run was. A fault stops it, and it can be resumed."""
+    """Goes on from where the run was. A fault stops it, and it can be resumed.
+
+    An outage leaves it running, for its job's next attempt.
+    """
     with exclusive(f"run {run.pk}"):
         run.refresh_from_db()
         if not runs.is_running(run):
@@ -19,8 +23,9 @@ def work(run: Run, feedback: Feedback) -> None:
             runs.stop(run, str(error))
             samples.publish(run)
             raise
-        except Exception:
-            runs.stop(run, "An unexpected fault. The log has the details.")
+        except Exception as error:
+            if not outage_behind(error):
+                runs.stop(run, "An unexpected fault. The log has the details.")
             raise
         samples.publish(run)
         if complete:

@@ -24,7 +24,7 @@ from projects.files.bundles import Archive
 from projects.jobs.queue import enqueue
 from projects.keys import check_key
 from projects.models import Annotator, Job, Lead, Study
-from projects.studies import create_study, editing, start_study
+from projects.studies import create_study, editing, start_study, starting
 from projects.transactions import CHUNK, writing
 
 UPLOAD = "the zip"
@@ -121,6 +121,7 @@ def start_rebuilding(zips: Sequence[Path], owner: Lead) -> Job | None:
             refuse(export.differences())
             with fitting(STUDY):
                 title = export.document(STUDY)["title"][:200]
-            study = start_study(title, owner)
-            return enqueue(study, "rebuild", "Rebuilding the study", path.read_bytes())
+            with starting():
+                study = start_study(title, owner)
+                return enqueue(study, "rebuild", "Rebuilding the study", path.read_bytes())
     return None

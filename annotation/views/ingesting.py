@@ -24,7 +24,7 @@ from projects.feedback import Feedback
 from projects.files.tables import Table
 from projects.jobs.queue import enqueue
 from projects.models import Study
-from projects.studies import start_study
+from projects.studies import start_study, starting
 from projects.views.access import Role, membership, signed_in
 from projects.views.forms import FilesForm, bound, line, reporting
 
@@ -123,12 +123,13 @@ def _receive(request: HttpRequest, form: forms.Form, study: Study | None) -> Htt
                 raise
             error = str(refusal)
         else:
-            study = study or start_study(values["title"], lead)
             title = f"Bringing in {', '.join(x.name for x in sources[: parcels.MAX_FILES])}"
             said = [asdict(x) for x in wishes]
-            job = enqueue(
-                study, "ingest", title, parcel, wishes=said, stage=stage_key, pattern=pattern
-            )
+            with starting():
+                study = study or start_study(values["title"], lead)
+                job = enqueue(
+                    study, "ingest", title, parcel, wishes=said, stage=stage_key, pattern=pattern
+                )
             if ticket:
                 parcels.release(lead, ticket)
             return redirect("ingested", study.key, job.pk)

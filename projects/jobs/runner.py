@@ -1,14 +1,19 @@
-"""Runs jobs under a lease. When a runner dies its lease passes, and the job is run again."""
+"""Runs jobs under a lease. When a runner dies its lease passes, and the job is run again.
+
+A job that meets an outage has not failed. It goes back into the queue, and says what it waits for.
+"""
 
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Any, NoReturn
+from functools import partial
+from typing import Any, NoReturn, TypeVar
 
 from django.conf import settings
-from django.db import DatabaseError, close_old_connections, connection
+from django.db import Error, close_old_connections, connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -16,15 +21,22 @@ from projects.errors import InputError
 from projects.feedback import Feedback
 from projects.jobs.queue import ACTIVE, work_for
 from projects.models import Job
+from projects.outages import drop_dead_connection, outage_behind
 from projects.transactions import writing
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 MAX_ATTEMPTS = 5
 POLL_SECONDS = 0.25
 HEARTBEAT_SECONDS = 0.5
 # A job that gives way has had at least this long.
 TURN_SECONDS = 10
+RETRY_SECONDS = 1
+# The pause doubles up to this, since a job may itself be what fills the disk.
+LONGEST_PAUSE_SECONDS = 300
+
+_outages: Counter[int] = Counter()
 
 
 class _GaveWay(BaseException):
@@ -34,54 +46,87 @@ class _GaveWay(BaseException):
 def dispatch_forever(send: Callable[[int], None]) -> NoReturn:
     """Hands each due job to `send`, and again each lease period until somebody takes it."""
     sent: dict[tuple[int, datetime], float] = {}
+    trouble = ""
     while True:
-        pause = POLL_SECONDS
         try:
-            close_old_connections()
+            _freshen_connection()
             recently = time.monotonic() - settings.JOB_LEASE_SECONDS
             sent = {job: at for job, at in sent.items() if at > recently}
             for job in _due().order_by("due", "pk").values_list("pk", "due"):
                 if job not in sent:
                     send(job[0])
                     sent[job] = time.monotonic()
+            trouble = ""
         except Exception as error:  # The database or the broker is away, and may come back.
-            log.warning("Jobs are waiting: %s", error)
-            pause = 3
-        time.sleep(pause)
+            if trouble != (trouble := str(error) or type(error).__name__):
+                log.warning("Jobs are waiting: %s", trouble)
+        time.sleep(RETRY_SECONDS if trouble else POLL_SECONDS)
 
 
 def run_job(job_id: int) -> None:
     """Runs the job, unless it is finished or somebody else is running it."""
-    close_old_connections()
+    if job := _patiently(partial(_take, job_id)):
+        _patiently(partial(_update, job, **_attempt(job)))
+
+
+def _take(job_id: int) -> Job | None:
     with writing():
         taken = _due().filter(pk=job_id)
-        if not taken.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, due=_lease_end()):
-            return
-        job = Job.objects.select_related("study").get(pk=job_id)
+        running = {"state": Job.State.RUNNING, "step": "", "due": _lease_end()}
+        if taken.update(attempts=F("attempts") + 1, **running):
+            return Job.objects.select_related("study").get(pk=job_id)
+    return None
 
+
+def _attempt(job: Job) -> dict[str, Any]:
+    """Does the work, and returns what to write in the job's row."""
+    if job.attempts > MAX_ATTEMPTS:
+        cause = f"The job was interrupted {MAX_ATTEMPTS} times. The machine may lack memory for it."
+        return {"state": Job.State.FAILED, "error": cause}
+    outages = _outages.pop(job.pk, 0)
     try:
         with _Heartbeat(job) as feedback:
-            error = _attempt(job, feedback)
+            work_for(job.kind)(job, feedback)
     except _GaveWay:
-        _update(job, state=Job.State.QUEUED, attempts=0, due=timezone.now())
-        return
-    if error:
-        _update(job, state=Job.State.FAILED, error=error, notes=feedback.notes)
-    else:
-        _update(job, state=Job.State.DONE, upload=b"", notes=feedback.notes)
-
-
-def _attempt(job: Job, feedback: Feedback) -> str:
-    if job.attempts > MAX_ATTEMPTS:
-        return f"The job was interrupted {MAX_ATTEMPTS} times. The machine may lack memory for it."
-    try:
-        work_for(job.kind)(job, feedback)
-    except InputError as error:
-        return str(error)
+        return {"state": Job.State.QUEUED, "attempts": 0, "due": timezone.now()}
     except Exception as error:
-        log.exception("Job %s (%s) failed", job.pk, job.kind)
-        return f"An unexpected {type(error).__name__}. The server's log has the details."
-    return ""
+        if outage := outage_behind(error):
+            log.warning("Job %s (%s) will be run again. %s.", job.pk, job.kind, outage)
+            _outages[job.pk] = outages + 1
+            pause = timedelta(seconds=min(RETRY_SECONDS * 2**outages, LONGEST_PAUSE_SECONDS))
+            return {
+                "state": Job.State.QUEUED,
+                "attempts": job.attempts - 1,
+                "due": timezone.now() + pause,
+                "step": f"{outage}. Waiting to try again",
+            }
+        if isinstance(error, InputError):
+            cause = str(error)
+        else:
+            log.exception("Job %s (%s) failed", job.pk, job.kind)
+            cause = f"An unexpected {type(error).__name__}. The server's log has the details."
+        return {"state": Job.State.FAILED, "error": cause, "notes": feedback.notes}
+    return {"state": Job.State.DONE, "upload": b"", "notes": feedback.notes}
+
+
+def _patiently(write: Callable[[], T]) -> T:
+    """Waits out an outage. No job could run meanwhile, and finished work is not done twice."""
+    logged = None
+    while True:
+        try:
+            _freshen_connection()
+            return write()
+        except Exception as error:
+            if not (outage := outage_behind(error)):
+                raise
+            if logged != (logged := outage):
+                log.warning("Jobs are waiting: %s.", outage)
+        time.sleep(RETRY_SECONDS)
+
+
+def _freshen_connection() -> None:
+    drop_dead_connection()
+    close_old_connections()
 
 
 class _Heartbeat(Feedback):
@@ -114,7 +159,7 @@ class _Heartbeat(Feedback):
         while not self._stopped.wait(HEARTBEAT_SECONDS):
             try:
                 _update(self._job, due=_lease_end(), **self._latest)
-            except DatabaseError:
+            except (Error, OSError):
                 connection.close()
         connection.close()
 

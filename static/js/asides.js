@@ -9,9 +9,11 @@ function sending(form, ui, body) {
   form.addEventListener("submit", async (event) => {
     if (event.submitter?.formMethod === "dialog") return;
     event.preventDefault();
-    const sent = body(text.value);
+    const typed = text.value;
+    const sent = body(typed);
     const waiting = () => (status.textContent = ui.trouble.firstElementChild.textContent);
     const { reply } = await exchange(document.body.dataset, () => sent, waiting);
+    if (!reply.errors && text.value !== typed) return (status.textContent = ""); // What was added meanwhile is still to send.
     if (!reply.errors) text.value = "";
     status.textContent = reply.errors?.join(" ") ?? status.dataset.sent;
   });

@@ -1,78 +1,11 @@
 import json
 import re
-import shutil
-import subprocess
 
 import httpx
 import pytest
 
 from annotation import recipes
-from tests.support.installation import Installation, eventually, free_port
-from tests.support.needs import lacking
-from tests.support.studies import reference
-
-
-def post(client, path, data=None, **options):
-    token = {"X-CSRFToken": client.cookies["csrftoken"]}
-    return client.post(path, data=data, headers=token, **options)
-
-
-@pytest.fixture
-def signed_in(site):
-    def signed_in():
-        client.get(link := site.printed_link())
-        page = post(client, link, {"email": "lead@lab.example", "password": "a long password"})
-        assert "No studies yet" in page.text
-        return client
-
-    with httpx.Client(
-        base_url=site.url, follow_redirects=True, trust_env=False, timeout=60
-    ) as client:
-        yield signed_in
-
-
-def bring_in(client, questions):
-    """Starts an import, and returns a function that reads its job."""
-    content = "".join(reference({"tea": 100}, None, f"q{n}") for n in range(questions))
-    page = post(client, "/import/", {"title": "Study"}, files={"upload": ("r.jsonl", content)})
-    path = re.search(r'data-job="(.*?)"', page.text)[1]
-    return lambda: client.get(path).json()
-
-
-@pytest.mark.slow
-def test_a_job_and_a_session_survive_kill_9_and_nothing_is_doubled(site, signed_in):
-    server = site.serve()
-    job = bring_in(signed_in(), 1000)
-    eventually(lambda: job()["done"])
-    site.kill(server)
-    assert site.judgements() == []
-    site.serve()
-    eventually(lambda: job()["state"] == "done")
-    assert len(site.judgements()) == 100_000
-    assert site.log.read_text("utf-8").count("/setup/") == 1
-
-
-@pytest.mark.slow
-def test_with_redis_a_celery_worker_runs_the_job(site, signed_in):
-    if not shutil.which("redis-server"):
-        lacking("This needs Redis: apt-get install redis-server")
-    port = free_port()
-    site.env["REDIS_URL"] = f"redis://127.0.0.1:{port}/0"
-    site.serve()
-    job = bring_in(signed_in(), 1)
-    eventually(lambda: "Jobs are waiting" in site.log.read_text("utf-8"))
-
-    options = ["--port", str(port), "--bind", "127.0.0.1", "--save", ""]
-    with subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL) as redis:
-        try:
-            queued = ["redis-cli", "-p", str(port), "llen", "manyvoices"]
-            eventually(lambda: subprocess.run(queued, capture_output=True).stdout.strip() == b"1")
-            assert job()["state"] == "queued"
-            site.start("worker")
-            eventually(lambda: job()["state"] == "done")
-        finally:
-            redis.kill()
-    assert len(site.judgements()) == 100
+from tests.support.installation import Installation
 
 
 @pytest.mark.slow

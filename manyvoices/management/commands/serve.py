@@ -1,4 +1,5 @@
 import os
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -7,6 +8,7 @@ from django.urls import reverse
 
 from manyvoices import server
 from manyvoices.demo import load_demo
+from manyvoices.fulldisk import once_there_is_room
 from projects import accounts
 from projects.commands import DatabaseCommand, whole_number
 
@@ -26,6 +28,12 @@ class Command(DatabaseCommand):
         parser.add_argument(
             "--demo", action="store_true", help="load the examples and print a sign-in link"
         )
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        def start() -> str | None:
+            return super(Command, self).execute(*args, **options | {"stdout": sys.stdout})
+
+        return once_there_is_room(start, options["host"], options["port"])
 
     def handle(self, *args: Any, **options: Any) -> None:
         host, port = options["host"], options["port"]

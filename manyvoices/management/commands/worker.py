@@ -19,8 +19,7 @@ class Command(DatabaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not settings.REDIS_URL:
             raise InputError("REDIS_URL is not set. Without it, `serve` runs the jobs itself.")
-        from manyvoices.celery import app
+        from manyvoices.celery import work
 
         connections.close_all()
-        # Threads work on every platform, and leave no orphans when the worker is killed.
-        app.worker_main(["worker", "--pool=threads", f"--concurrency={options['concurrency']}"])
+        work(options["concurrency"])

@@ -1,0 +1,103 @@
+"""PostgreSQL, Redis and Celery go away. These tests bring their own, so they run only once."""
+
+from contextlib import closing
+
+import pytest
+
+from tests.conftest import NO_MODEL
+from tests.faults.scene import Gate, Lead, crowd_at_work, hurry, select
+from tests.faults.services import PostgreSQL, Redis
+from tests.support.installation import Installation, eventually
+
+pytestmark = pytest.mark.slow
+BROWSER = {"Accept": "text/html", "Accept-Language": "es"}
+
+
+@pytest.fixture
+def postgres():
+    with closing(PostgreSQL()) as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    with closing(Redis()) as server:
+        yield server
+
+
+@pytest.fixture
+def lab(tmp_path, postgres):
+    variables = {"DATABASE_URL": postgres.url, "MANYVOICES_EMBEDDINGS": NO_MODEL}
+    with closing(Installation(tmp_path, **variables)) as site:
+        yield hurry(site)
+    print(log := site.log.read_text("utf-8"))
+    assert "Traceback" not in log
+
+
+def test_postgresql_crashes_and_restarts_under_a_crowd_and_a_job(lab, postgres):
+    lab.serve("--processes", "1")
+    with Lead(lab) as lead:
+        lead.sign_up()
+        with crowd_at_work(lab, "crowd") as crowd:
+            gate = Gate(lab)
+            lead.bring_in("crash")
+            gate.holder()
+            postgres.stop(crash=True)
+            gate.open()
+
+            eventually(lambda: crowd.statuses[503] and "run again" in lab.log.read_text("utf-8"))
+            page = lead.get("/studies/crowd/", headers=BROWSER)
+            assert (page.status_code, page.headers["Refresh"]) == (503, "10")
+            assert "database is not answering" in page.text
+            form = lead.submit("/studies/crowd/manage/", {"title": "New"})
+            assert (form.status_code, "Refresh" in form.headers) == (503, False)
+            assert "database is not" in lead.get("/api/v1/studies/").json()["errors"][0]
+            assert "El servidor no responde" in lead.get("/join/any/", headers=BROWSER).text
+            assert lab.status("/healthz") == 503
+
+            postgres.start()
+            lead.finds_it_whole()
+        assert crowd.statuses.keys() == {200, 503}
+        # The outage did not use up one of the job's attempts.
+        assert select(lab, "SELECT attempts FROM projects_job WHERE kind = 'ingest'") == [(1,)]
+
+        # Nobody asks during this restart, so every thread is left with a dead connection.
+        postgres.stop()
+        postgres.start()
+        assert {lead.get("/").status_code for _ in range(8)} == {200}
+
+
+def test_jobs_finish_when_redis_a_worker_and_postgresql_go_in_turn(lab, postgres, redis):
+    lab.env["REDIS_URL"] = redis.url
+    lab.serve("--processes", "1")
+    with Lead(lab) as lead:
+        lead.sign_up()
+        with crowd_at_work(lab, "crowd") as crowd:
+            gate = Gate(lab)
+            lead.bring_in("killed")
+            eventually(lambda: "Redis is not answering" in lead.job()["step"])
+            crowd.goes_on()
+
+            # The message goes with Redis before any worker has seen it.
+            redis.start()
+            eventually(redis.has_messages)
+            redis.close()
+            redis.start()
+            worker = lab.start("worker", "--concurrency", "1")
+            assert gate.holder() == worker.pid
+
+            worker.kill()
+            eventually(lambda: "Interrupted" in lead.job()["step"])
+            worker = lab.start("worker", "--concurrency", "1")
+            assert gate.holder(2) == worker.pid
+            redis.close()
+            gate.open()
+            lead.finds_it_whole()
+        assert crowd.statuses.keys() == {200}
+
+        # The worker has lost both its connections, and must make them again.
+        postgres.stop()
+        postgres.start()
+        redis.start()
+        lead.bring_in("afterwards")
+        lead.finds_it_whole()
