@@ -14,8 +14,10 @@ app = Celery("manyvoices", broker=settings.REDIS_URL)
 app.conf.update(
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
-    # Or a Redis whose machine has gone would be waited for without end.
     broker_transport_options={
+        # A worker whose receipt cannot reach Redis would never take another message.
+        "ack_emulation": False,
+        # Or a Redis whose machine has gone would be waited for without end.
         "socket_connect_timeout": 10,
         "socket_timeout": 30,
         "socket_keepalive": True,

@@ -25,4 +25,8 @@ def held_half_way(job, feedback):
                 time.sleep(0.05)
 
     feedback.progress = progress
-    ingest_job(job, feedback)
+    try:
+        ingest_job(job, feedback)
+    except Exception:
+        GATE.with_suffix(".error").touch()  # An empty file needs no room.
+        raise

@@ -60,6 +60,9 @@ class Gate:
     def open(self):
         self._file.unlink()
 
+    def has_seen_an_error(self):
+        return self._file.with_suffix(".error").exists()
+
 
 class Lead(httpx.Client):
     def __init__(self, site):

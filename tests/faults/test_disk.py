@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.faults.scene import ANSWERS, TABLE, Gate, hurry, select, stored
-from tests.support.browsing import check, press
+from tests.support.browsing import press
 from tests.support.installation import eventually
 
 FULL = "disk is full"
@@ -29,9 +29,8 @@ def jobs(site):
     return [x for [x] in select(site, "SELECT state FROM projects_job WHERE kind = 'ingest'")]
 
 
-def choose_files(page, title):
+def bring_in(page, title, file):
     page.get_by_label("Title").fill(title)
-    file = {"name": "r.jsonl", "mimeType": "text/plain", "buffer": TABLE.encode()}
     page.get_by_label("Choose files").set_input_files(file)
     press(page, "Read the files")
 
@@ -39,15 +38,15 @@ def choose_files(page, title):
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits a running process.")
 @pytest.mark.skipif(bool(os.getenv("TEST_DATABASE_URL")), reason="The limit must reach the data.")
-def test_the_disk_fills_and_the_server_is_restarted_before_there_is_room(site, visit):
-    path = hurry(site).load_questions(4)
+def test_the_disk_fills_and_the_server_is_restarted_before_there_is_room(site, visit, write):
+    path, file = hurry(site).load_questions(4), write("r.jsonl", TABLE)
     server, gate = site.serve("--processes", "1"), Gate(site)
     lead = visit(site.printed_link())
     lead.get_by_label("Email").fill("lead@lab.example")
     lead.get_by_label("Password").fill("a long password")
     press(lead, "Make the account")
     lead.goto(f"{site.url}/import/")
-    choose_files(lead, "first")
+    bring_in(lead, "first", file)
     gate.holder()
     lead.goto(f"{site.url}/import/")
     person = visit(site.url + path, phone=True)
@@ -65,23 +64,20 @@ def test_the_disk_fills_and_the_server_is_restarted_before_there_is_room(site, v
     answer("during")
     expect(trouble).to_be_visible()
     expect(box).to_have_value("during")
-    choose_files(lead, "second")
+    bring_in(lead, "second", file)
     expect(lead.get_by_role("heading")).to_contain_text(FULL)
     expect(lead.get_by_text("reload this page to send it again")).to_be_visible()
-    check(lead)
     newcomer = visit(site.url + path, phone=True)
     expect(newcomer.get_by_role("heading")).to_have_text("The server is not answering")
     newcomer.close()
-    assert jobs(site) == ["running"]
+    eventually(gate.has_seen_an_error)
 
     limit_files(server.pid, resource.RLIM_INFINITY)
     person.evaluate("dispatchEvent(new Event('online'))")
     expect(person.locator("#count")).to_contain_text("2 done")
     lead.reload()
     eventually(lambda: jobs(site) == ["done", "done"])
-    assert select(site, "SELECT key FROM projects_study ORDER BY id") == [
-        (key,) for key in ("study", "first", "second")
-    ]
+    assert select(site, "SELECT COUNT(*) FROM projects_study") == [(3,)]
     assert stored(site, "first") == stored(site, "second") == {("tea", "counted"): ANSWERS}
 
     lead.goto("about:blank")

@@ -36,11 +36,11 @@ def test_an_annotator_who_goes_offline_is_told_and_loses_nothing(live, visit):
 def test_a_lead_who_goes_offline_is_told_and_keeps_the_form(live, visit_as_lead):
     live.load_questions(1)
     page = visit_as_lead("/studies/study/manage/")
-    page.get_by_label("Title").fill("Typed on a train")
+    page.get_by_label("Title", exact=True).fill("Typed on a train")
     page.context.set_offline(True)
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_role("alert")).to_contain_text("Not sent")
-    expect(page.get_by_label("Title")).to_have_value("Typed on a train")
+    expect(page.get_by_label("Title", exact=True)).to_have_value("Typed on a train")
     page.context.set_offline(False)
     with page.expect_navigation():
         page.get_by_role("button", name="Save", exact=True).click()
@@ -60,7 +60,7 @@ def test_with_no_network_a_lead_still_reaches_a_server_on_their_own_machine(live
     live.load_questions(1)
     page = visit_as_lead("/studies/study/manage/")
     page.evaluate("Object.defineProperty(navigator, 'onLine', { value: false })")
-    page.get_by_label("Title").fill("On a laptop")
+    page.get_by_label("Title", exact=True).fill("On a laptop")
     with page.expect_navigation():
         page.get_by_role("button", name="Save", exact=True).click()
     assert Study.objects.get().title == "On a laptop"

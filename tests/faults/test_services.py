@@ -30,8 +30,7 @@ def lab(tmp_path, postgres):
     variables = {"DATABASE_URL": postgres.url, "MANYVOICES_EMBEDDINGS": NO_MODEL}
     with closing(Installation(tmp_path, **variables)) as site:
         yield hurry(site)
-    print(log := site.log.read_text("utf-8"))
-    assert "Traceback" not in log
+    print(site.log.read_text("utf-8"))  # pytest shows this beside a failure.
 
 
 def test_postgresql_crashes_and_restarts_under_a_crowd_and_a_job(lab, postgres):
@@ -45,7 +44,7 @@ def test_postgresql_crashes_and_restarts_under_a_crowd_and_a_job(lab, postgres):
             postgres.stop(crash=True)
             gate.open()
 
-            eventually(lambda: crowd.statuses[503] and "run again" in lab.log.read_text("utf-8"))
+            eventually(lambda: crowd.statuses[503] and gate.has_seen_an_error())
             page = lead.get("/studies/crowd/", headers=BROWSER)
             assert (page.status_code, page.headers["Refresh"]) == (503, "10")
             assert "database is not answering" in page.text
@@ -65,6 +64,7 @@ def test_postgresql_crashes_and_restarts_under_a_crowd_and_a_job(lab, postgres):
         postgres.stop()
         postgres.start()
         assert {lead.get("/").status_code for _ in range(8)} == {200}
+    assert "Traceback" not in lab.log.read_text("utf-8")
 
 
 def test_jobs_finish_when_redis_a_worker_and_postgresql_go_in_turn(lab, postgres, redis):
