@@ -5,6 +5,8 @@ import { enableCopyButtons, make, parts } from "./dom.js";
 const POLL = 700;
 const LIVE = 4000;
 const TIMEOUT = 20_000;
+// A page that has been open this long may hold much typing, and its server may have gone.
+const LONG_OPEN = 30_000;
 
 const warning = (textContent) => make("p", { className: "notice warning", role: "alert", textContent });
 const stale = warning("The server is not answering, so this page may be out of date. We keep trying.");
@@ -55,11 +57,15 @@ async function keepCurrent() {
 
 // The browser's own error page would take the place of the form. Being offline is only a reason
 // to ask first, as the server may be on this machine.
+let asking = false;
 let reached = false;
 async function sendIfReached(form, submitter) {
+  if (asking) return;
+  asking = true;
   unsent.remove();
   const health = new URL("../../healthz", import.meta.url);
   const response = await fetch(health, { signal: AbortSignal.timeout(TIMEOUT) }).catch(() => null);
+  asking = false;
   if (response?.ok) {
     reached = true;
     form.requestSubmit(submitter);
@@ -73,7 +79,7 @@ async function sendIfReached(form, submitter) {
 addEventListener("submit", (event) => {
   const { target, submitter } = event;
   if (event.defaultPrevented) return;
-  if (!reached && (!navigator.onLine || stale.isConnected)) {
+  if (!reached && (!navigator.onLine || stale.isConnected || performance.now() > LONG_OPEN)) {
     event.preventDefault();
     return sendIfReached(target, submitter);
   }

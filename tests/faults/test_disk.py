@@ -80,8 +80,14 @@ def test_the_disk_fills_and_the_server_is_restarted_before_there_is_room(site, v
     assert select(site, "SELECT COUNT(*) FROM projects_study") == [(3,)]
     assert stored(site, "first") == stored(site, "second") == {("tea", "counted"): ANSWERS}
 
-    lead.goto("about:blank")
+    lead.clock.install()
+    lead.goto(f"{site.url}/studies/study/manage/")
+    lead.get_by_label("Description").fill("Long in the writing")
+    lead.clock.fast_forward("01:00")
     site.kill(server)
+    lead.get_by_role("button", name="Save", exact=True).click()
+    expect(lead.get_by_role("alert")).to_contain_text("Not sent")
+    expect(lead.get_by_label("Description")).to_have_value("Long in the writing")
     answer("after")
     expect(trouble).to_be_visible()
     site.env["TEST_DISK_IS_FULL"] = "1"
