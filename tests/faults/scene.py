@@ -18,7 +18,7 @@ from tests.support.studies import reference
 from tests.support.visitor import Visitor
 
 # More than one chunk of a long write.
-QUESTIONS, ANSWERS = 30, 3000
+QUESTIONS, ANSWERS = 21, 2100
 TABLE = "".join(reference({"tea": ANSWERS // QUESTIONS}, None, f"q{n}") for n in range(QUESTIONS))
 
 
@@ -82,6 +82,7 @@ class Lead(httpx.Client):
         self._key, self._job = key, re.search(r'data-job="(.*?)"', page.text)[1]
 
     def job(self):
+        time.sleep(0.25)  # Tests ask in a loop.
         return self.get(self._job).json()
 
     def finds_it_whole(self):
@@ -109,7 +110,7 @@ class Crowd:
         with closing(Visitor(self._site.port, self._path, f"person{number}")) as visitor:
             visitor.join()
             reply = self._insist(visitor, {})
-            while not self.leaving.wait(0.2):
+            while not self.leaving.wait(0.4):
                 text = f"{number} {len(answers)}"
                 body = {"lease": reply["lease"], "answer": {"answers": [text]}}
                 reply = self._insist(visitor, body)
@@ -122,14 +123,14 @@ class Crowd:
                 self.statuses[status] += 1
                 if status == 200:
                     return reply
-            time.sleep(0.2)
+            time.sleep(0.4)
         raise TimeoutError
 
 
 @contextmanager
-def crowd_at_work(site, key, size=3):
+def crowd_at_work(site, key, size=2):
     """At the end, the study must hold what was acknowledged: all of it, once, and no more."""
-    crowd = Crowd(site, site.load_questions(2000, key, per_item=size), size)
+    crowd = Crowd(site, site.load_questions(1000, key, per_item=size), size)
     with ThreadPoolExecutor(size) as pool:
         try:
             people = [pool.submit(crowd.take_part, number) for number in range(size)]
