@@ -20,7 +20,7 @@ from annotation.models import Item, Link, Stage
 from annotation.options import StageOptions
 from annotation.records import JSON
 from annotation.stages import settings_of
-from annotation.studyfile import read_zipped_study
+from annotation.studyfile import FORMAT, read_zipped_study
 from projects.feedback import Feedback
 from projects.files.bundles import Archive, is_litter, parts_of
 from projects.files.writing import json_line
@@ -49,7 +49,7 @@ def pack(study: Study, file: IO[bytes], with_codes: bool = True) -> None:
         if _write(archive, "translations.jsonl", phrases):
             about["translations"] = "translations.jsonl"
         values = {"study": study.key, "title": study.title, **about, "stages": stages}
-        archive.writestr("study.yaml", _yaml(values))
+        archive.writestr("study.yaml", _yaml({"format": FORMAT} | values))
 
 
 def start_clone(study: Study, title: str, owner: Lead) -> Study:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -25,11 +25,15 @@ from projects.files.bundles import Archive, Bundle, Folder
 from projects.files.media import Media
 from projects.files.source import Source
 from projects.files.yamlfile import Document, Location, read_yaml
+from projects.formats import format_problem
 from projects.text import fold
+
+FORMAT = 1
 
 
 class StudyKeys(Credits):
-    format: Literal["1"] = "1"
+    # A file that does not say is of the first format, whatever the latest is.
+    format: int = 1
     study: Key
     title: str = ""
     description: str = ""
@@ -117,6 +121,9 @@ def plan_study(document: Document, files: Bundle | None, feedback: Feedback) -> 
     """With no `files`, those that the document names are passed over."""
     if not isinstance(document.value, dict):
         raise InputError(document.problem((), "a study file needs the keys study and stages."))
+    given = document.value.get("format")
+    if given is not None and (problem := format_problem(given, FORMAT)):
+        raise InputError(document.problem(("format",), problem))
     with _located(document, ()):
         study = validated(StudyKeys, document.value)
     plans: list[StagePlan] = []

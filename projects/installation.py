@@ -1,6 +1,7 @@
 """Makes and migrates the installation on first use."""
 
 import sqlite3
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
@@ -13,8 +14,7 @@ from projects.transactions import exclusive
 
 
 def prepare() -> None:
-    if connection.vendor == "sqlite" and sqlite3.sqlite_version_info < (3, 35):
-        raise InputError(f"SQLite 3.35 or later is needed; Python has {sqlite3.sqlite_version}.")
+    check_sqlite()
     try:
         str(settings.SECRET_KEY)  # Reading the secret makes the folder and the secret.
     except OSError as error:
@@ -26,6 +26,31 @@ def prepare() -> None:
     with file_lock(settings.HOME / "locks" / "connect"):
         connection.ensure_connection()
     with exclusive("migrations"):
+        refuse_half_restored()
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def check_sqlite() -> None:
+    if connection.vendor == "sqlite" and sqlite3.sqlite_version_info < (3, 35):
+        raise InputError(f"SQLite 3.35 or later is needed; Python has {sqlite3.sqlite_version}.")
+
+
+def place() -> str:
+    """Where the database is, for a message."""
+    name = connection.settings_dict["NAME"]
+    return str(settings.HOME) if connection.vendor == "sqlite" else f"the database {name!r}"
+
+
+def restore_mark() -> Path:
+    """Exists while the rows, the stored files and the secret may not belong together."""
+    return Path(settings.HOME, "restoring")
+
+
+def refuse_half_restored() -> None:
+    if restore_mark().exists():
+        raise InputError(
+            f"a restore into {settings.HOME} has not finished. If it was cut off, run it again: "
+            "manyvoices restore FILE --overwrite"
+        )

@@ -1,6 +1,7 @@
 """A study's files in Django's storage. Each study has a folder, which nobody else can name."""
 
 import re
+from collections.abc import Iterator
 from typing import IO
 
 from django.core.files import File
@@ -41,6 +42,17 @@ def open_media(study_id: int, name: str) -> "File[bytes]":
 def store(name: str, file: IO[bytes]) -> None:
     default_storage.delete(name)
     default_storage.save(name, File(file))
+
+
+def files_in(folder: str) -> Iterator[str]:
+    """At any depth."""
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return
+    yield from (f"{folder}/{name}" for name in files)
+    for name in folders:
+        yield from files_in(f"{folder}/{name}")
 
 
 def remove_folder(folder: str) -> None:

@@ -11,6 +11,7 @@ from annotation.records import JSON
 from annotation.releases.schema import FORMAT, MANIFEST, TABLES, Column
 from projects.errors import InputError, quoted
 from projects.files.bundles import MAX_UNPACKED, Archive, Bundle, Folder, parts_of
+from projects.formats import format_problem
 from projects.text import digest, storable
 
 _TYPES: dict[str, tuple[type, ...]] = {
@@ -38,13 +39,10 @@ class Export:
         manifest = self.document(MANIFEST)
         hashes = manifest.get("files")
         ours = manifest.get("program") == "manyvoices" and type(manifest.get("format")) is int
+        if ours and (problem := format_problem(manifest["format"], FORMAT)):
+            raise InputError(f"{MANIFEST}: {problem}")
         if not (ours and isinstance(hashes, dict)):
             raise InputError(f"{MANIFEST} in {files.name} is not that of a Manyvoices export.")
-        if manifest.get("format") not in range(1, FORMAT + 1):
-            raise InputError(
-                f"{MANIFEST}: the format {quoted(manifest.get('format'))} is newer than this "
-                "version of Manyvoices reads. Update it."
-            )
         self.manifest, self.hashes = manifest, hashes
         self.digest = digest(hashes)
 

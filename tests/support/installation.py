@@ -59,6 +59,11 @@ class Installation:
             raise RuntimeError(done.stderr)
         return done.stdout
 
+    def call(self, module: str, function: str, *arguments: object) -> Any:
+        """Calls a function in a process of this installation. What it returns comes as JSON."""
+        code = f"import json, {module} as m; print(json.dumps(m.{function}(*{arguments!r})))"
+        return json.loads(self.run("shell", "--no-imports", "-c", code))
+
     def load_questions(self, items: int, key: str = "study", **keys: object) -> str:
         """Opens a study of numbered questions, and returns its join path."""
         rows = "".join(f"q{number},Question {number}?\n" for number in range(items))

@@ -1,0 +1,115 @@
+"""Puts a backup's files and secret in place, so that it can be undone until the rows are too."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+
+from manyvoices.backups import archive
+from manyvoices.backups.archive import Backup
+from projects import installation
+from projects.errors import InputError
+from projects.feedback import Feedback
+from projects.storage import files_in, store
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What a backup would do to the storage, and the secret that it would write, if any."""
+
+    added: list[str]
+    replaced: list[str]
+    removed: list[str]
+    secret: str
+
+
+def given_secret() -> str:
+    return os.environ.get("MANYVOICES_SECRET", "").strip()
+
+
+def secret_file() -> Path:
+    return settings.HOME / "secret"
+
+
+def changes_for(backup: Backup, feedback: Feedback) -> Changes:
+    secret = _new_secret(backup)
+    wanted, present = backup.manifest.files, set(files_in(archive.STORED))
+    replaced, both = [], sorted(present & wanted.keys())
+    for done, name in enumerate(both):
+        feedback.progress("Comparing the stored files", done, len(both))
+        with default_storage.open(name) as file:
+            if archive.measured(archive.blocks(file)) != wanted[name]:
+                replaced.append(name)
+    return Changes(sorted(wanted.keys() - present), replaced, sorted(present - set(both)), secret)
+
+
+def _new_secret(backup: Backup) -> str:
+    secret = backup.secret()
+    if given := given_secret():
+        if given != secret:
+            raise InputError(
+                "MANYVOICES_SECRET is not the backup's secret, without which annotators' cookies "
+                "and the stored keys are void. Unset it, or set it to what this prints: "
+                f"unzip -p {backup.path} {archive.SECRET}"
+            )
+        return ""
+    kept = secret_file().read_bytes().strip() if secret_file().exists() else b""
+    return "" if kept == secret.encode() else secret
+
+
+@contextmanager
+def undoable() -> Iterator["Replacer"]:
+    """If the block fails, all that its replacer did is taken back."""
+    with TemporaryDirectory(".partial", ".replaced.", settings.HOME) as folder, ExitStack() as undo:
+        yield Replacer(Path(folder), undo)
+        undo.pop_all()
+
+
+class Replacer:
+    def __init__(self, folder: Path, undo: ExitStack) -> None:
+        self._folder, self._undo = folder, undo
+        self._intact = True
+
+    def apply(self, backup: Backup, changes: Changes, feedback: Feedback) -> None:
+        """What only adds comes first: a kill during that leaves the old installation whole."""
+        total = len(changes.added) + len(changes.replaced)
+        for done, name in enumerate(changes.added):
+            feedback.progress("Storing the files", done, total)
+            self._undo.callback(default_storage.delete, name)
+            self._store(backup, name)
+
+        if not (mark := installation.restore_mark()).exists():
+            self._undo.callback(lambda: self._intact and mark.unlink(missing_ok=True))
+            with archive.private_file(mark):
+                pass
+        for done, name in enumerate(changes.replaced, len(changes.added)):
+            feedback.progress("Storing the files", done, total)
+            with default_storage.open(name) as old, (self._folder / str(done)).open("wb") as copy:
+                shutil.copyfileobj(old, copy)
+            self._undo.callback(self._put_back, self._folder / str(done), name)
+            self._store(backup, name)
+        if changes.secret:
+            if secret_file().exists():
+                kept = Path(shutil.copy2(secret_file(), self._folder))
+                self._undo.callback(kept.replace, secret_file())
+            else:
+                self._undo.callback(secret_file().unlink, missing_ok=True)
+            with archive.private_file(secret_file()) as file:
+                file.write(changes.secret.encode())
+
+    def _store(self, backup: Backup, name: str) -> None:
+        with backup.open(archive.file_member(name)) as file:
+            store(name, file)
+
+    def _put_back(self, copy: Path, name: str) -> None:
+        intact, self._intact = self._intact, False
+        with copy.open("rb") as file:
+            store(name, file)
+        copy.unlink()
+        self._intact = intact

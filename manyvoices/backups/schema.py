@@ -1,0 +1,89 @@
+"""The tables as some migrations left them, which need not be as today's models have them."""
+
+from collections.abc import Collection, Iterable
+
+from django.apps import apps
+from django.apps.registry import Apps
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Model
+
+Migration = tuple[str, str]
+# Django's own, which hold nothing of an installation.
+UNUSED_APPS = ("auth", "contenttypes")
+# Rows that an installation has before anybody has put anything in it.
+_INCIDENTAL = {
+    *("auth_permission", "django_content_type", "django_migrations", "django_session"),
+    *("projects_guess", "projects_onetimelink"),
+}
+
+
+class UnknownMigration(Exception):
+    pass
+
+
+def applied() -> list[Migration]:
+    return sorted(
+        x for x in MigrationRecorder(connection).applied_migrations() if x[0] not in UNUSED_APPS
+    )
+
+
+def models_at(migrations: Collection[Migration]) -> Apps:
+    loader = MigrationLoader(None)
+    for app, name in migrations:
+        if (app, name) not in loader.graph.nodes:
+            raise UnknownMigration(f"{app}.{name}")
+    return loader.project_state(list(migrations)).apps  # type: ignore[arg-type]
+
+
+def tables_of(models: Apps) -> dict[str, type[Model]]:
+    every = models.get_models(include_auto_created=True)
+    found = {x._meta.db_table: x for x in every if x._meta.app_label not in UNUSED_APPS}
+    return dict(sorted(found.items()))
+
+
+def migrate(only: Collection[Migration] | None = None) -> None:
+    """Applies what is not yet applied, inside the caller's transaction."""
+
+    def settle(action: str, *_: object) -> None:
+        # PostgreSQL alters no table whose rows still wait for their keys to be checked.
+        if action == "apply_success" and connection.vendor == "postgresql":
+            connection.check_constraints()
+
+    executor = MigrationExecutor(connection, settle)
+    targets = executor.loader.graph.leaf_nodes()
+    plan = [
+        (x, backwards)
+        for x, backwards in executor.migration_plan(targets)
+        if only is None or x.app_label in UNUSED_APPS or (x.app_label, x.name) in only
+    ]
+    if plan:
+        executor.migrate(targets, plan)
+
+
+def present() -> list[str]:
+    """Those of any release of Manyvoices. Others that share the database are left alone."""
+    ours = ("django_", *(f"{app.label}_" for app in apps.get_app_configs()))
+    return [name for name in connection.introspection.table_names() if name.startswith(ours)]
+
+
+def holds_data() -> bool:
+    with connection.cursor() as cursor:
+        for name in sorted(set(present()) - _INCIDENTAL):
+            cursor.execute(f"SELECT 1 FROM {sql_names([name])} LIMIT 1")
+            if cursor.fetchone():
+                return True
+    return False
+
+
+def drop() -> None:
+    cascade = " CASCADE" * (connection.vendor == "postgresql")
+    with connection.cursor() as cursor:
+        for name in present():
+            cursor.execute(f"DROP TABLE {sql_names([name])}{cascade}")
+
+
+def sql_names(names: Iterable[str]) -> str:
+    return ", ".join(map(connection.ops.quote_name, names))

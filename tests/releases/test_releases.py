@@ -1,0 +1,65 @@
+"""What each release left on people's disks opens whole in this one. Never remake old fixtures."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from annotation.models import Judgement, Stage
+from projects.version import VERSION
+from tests.conftest import NO_MODEL
+from tests.releases.contents import EXPORTED
+from tests.support.installation import Installation
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def expected(release):
+    return json.loads((release / "expected.json").read_bytes())
+
+
+@pytest.fixture
+def unpacked(release, tmp_path):
+    with tarfile.open(release / "folders.tar.xz") as packed:
+        packed.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+def test_this_release_has_its_fixtures():
+    assert VERSION in [path.name for path in RELEASES], "Run: python -m tests.releases.making"
+
+
+def test_an_installation_opens_whole(unpacked, expected):
+    site = Installation(unpacked, MANYVOICES_EMBEDDINGS=NO_MODEL)
+    site.run("backup", "before-migrating.zip")
+    found = site.call("tests.releases.contents", "carry_on", expected, True)
+    assert found == expected["studies"]
+
+
+def test_a_backup_is_restored_whole(release, expected, new_site):
+    new_site.run("restore", release / "backup.zip")
+    found = new_site.call("tests.releases.contents", "carry_on", expected, False)
+    assert found == expected["studies"]
+
+
+def test_an_export_verifies_and_is_rebuilt(release, expected, db, run):
+    assert "results" in run("verify", release / "export.zip").out
+    run("ingest", release / "export.zip", "--study", "copy")
+    was = expected["studies"][EXPORTED]
+    assert (Stage.objects.get().type, Judgement.objects.count()) == (was["types"], was["count"])
+
+
+def test_the_study_files_load(unpacked, expected, db, run):
+    folders = sorted((unpacked / "studies").iterdir())
+    assert folders
+    for folder in folders:
+        stages = run("load", folder / "study.yaml", "--json").json["stages"]
+        assert " ".join(x["type"] for x in stages) == expected["studies"][folder.name]["types"]
+        assert stages[0]["items"]
