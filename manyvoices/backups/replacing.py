@@ -3,13 +3,14 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.core.files.storage import default_storage
+from django.db import DatabaseError, connection
 
 from manyvoices.backups import archive
 from manyvoices.backups.archive import Backup
@@ -65,16 +66,24 @@ def _new_secret(backup: Backup) -> str:
 
 @contextmanager
 def undoable() -> Iterator["Replacer"]:
-    """If the block fails, all that its replacer did is taken back."""
+    """Goes around the transaction. If that is rolled back, so is all that the replacer did."""
     with TemporaryDirectory(".partial", ".replaced.", settings.HOME) as folder, ExitStack() as undo:
-        yield Replacer(Path(folder), undo)
+        replacer = Replacer(Path(folder), undo)
+        try:
+            yield replacer
+        except BaseException as error:
+            # After Ctrl-C or a lost connection the commit may have happened, so the mark stays.
+            refused = isinstance(error, DatabaseError) and connection.is_usable()
+            if replacer.applied and not refused:
+                undo.pop_all()
+            raise
         undo.pop_all()
 
 
 class Replacer:
     def __init__(self, folder: Path, undo: ExitStack) -> None:
         self._folder, self._undo = folder, undo
-        self._intact = True
+        self._intact, self.applied = True, False
 
     def apply(self, backup: Backup, changes: Changes, feedback: Feedback) -> None:
         """What only adds comes first: a kill during that leaves the old installation whole."""
@@ -102,10 +111,14 @@ class Replacer:
                 self._undo.callback(secret_file().unlink, missing_ok=True)
             with archive.private_file(secret_file()) as file:
                 file.write(changes.secret.encode())
+        self.applied = True
 
     def _store(self, backup: Backup, name: str) -> None:
         with backup.open(archive.file_member(name)) as file:
             store(name, file)
+        # The rows must not reach the disk before the files that they name. A bucket has no path.
+        with suppress(NotImplementedError), Path(default_storage.path(name)).open("r+b") as stored:
+            os.fsync(stored.fileno())
 
     def _put_back(self, copy: Path, name: str) -> None:
         intact, self._intact = self._intact, False

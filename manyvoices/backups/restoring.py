@@ -4,7 +4,6 @@ One transaction drops the tables, makes them as they were at the backup, fills t
 them to this release. The files and the secret are put in place just before it commits.
 """
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -48,8 +47,6 @@ def restore(path: Path, overwrite: bool, feedback: Feedback) -> Manifest:
             with replacing.undoable() as replacer, transaction.atomic():
                 _replace_tables(backup, tables, feedback)
                 replacer.apply(backup, changes, feedback)
-                if changes.added + changes.replaced and hasattr(os, "sync"):
-                    os.sync()  # The rows must not reach the disk before the files that they name.
             for name in changes.removed:
                 default_storage.delete(name)
             installation.restore_mark().unlink()

@@ -11,7 +11,7 @@ from pathlib import Path
 from django.apps import apps
 from django.conf import settings
 from django.core.files.storage import default_storage
-from django.db import connection
+from django.db import OperationalError, connection
 
 from annotation.models import Judgement, Payment, Snapshot, Stage
 from projects import installation
@@ -44,7 +44,7 @@ def furnish():
     """A study with a picture, and the values that a change of database could spoil."""
     Path("a.png").write_bytes(picture())
     Path("items.csv").write_text("id,image\na,a.png\nb,a.png\n", encoding="utf-8")
-    stage = {"key": "form", "type": "form", "items": "items.csv"}
+    stage = {"key": "form", "type": "form", "items": "items.csv", "show": ["image"]}
     stage["questions"] = [{"key": "score", "kind": "scale"}]
     Path("s.yaml").write_text(json.dumps({"study": "kept", "stages": [stage]}), encoding="utf-8")
     run("load", "s.yaml", "--open")
@@ -84,8 +84,8 @@ def everything():
     return found | {"secret": (settings.HOME / "secret").read_text(encoding="utf-8")}
 
 
-def restore_and_go_on(backup):
-    run("restore", backup)
+def restore_and_go_on(*arguments):
+    run("restore", *arguments)
     found = everything()
     run("backup", "again.zip")
     matched = [Event.objects.filter(created=time).count() for time in TIMES]
@@ -122,7 +122,7 @@ def fail_to_restore(backup, *spoiled):
 
     def full_disk():
         if installation.restore_mark().exists():
-            raise OSError(28, "No space left on device")
+            raise OperationalError("database or disk is full")
         commit()
 
     connection.commit = full_disk
@@ -130,9 +130,9 @@ def fail_to_restore(backup, *spoiled):
     installation.refuse_half_restored()
 
     connection.commit = commit
-    run("restore", backup, "--overwrite")
+    restored = restore_and_go_on(backup, "--overwrite")
     assert "somebody_elses" in connection.introspection.table_names()
-    return outcomes, everything()
+    return outcomes, restored
 
 
 def restore_in_a_later_release(backup):

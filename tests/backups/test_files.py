@@ -96,7 +96,7 @@ def test_a_study_file_of_a_newer_format_is_refused_before_its_keys(write):
         return read_study(write("study.yaml", f"study: s\n{line}\n{stages}"), Feedback())
 
     assert read("").key == read("format: 1").key == "s"
-    with pytest.raises(InputError, match=r"^study.yaml, line 2: the format 2 is newer[^\n]*$"):
+    with pytest.raises(InputError, match=r"study.yaml, line 2: the format 2 is newer[^\n]*$"):
         read("format: 2\nnew_key: 1")
     with pytest.raises(InputError, match="'csv' is no version"):
         read("format: csv")

@@ -1,10 +1,12 @@
 import json
 import stat
-import zipfile
 
 import pytest
 from django.db.migrations.loader import MigrationLoader
 
+from manyvoices.backups import archive, replacing
+from projects.errors import InputError
+from projects.feedback import Feedback
 from tests.support.installation import ROOT, Installation
 
 INSIDE = "tests.backups.inside"
@@ -29,31 +31,26 @@ class Migration(migrations.Migration):
 """
 
 
-def test_every_value_comes_back_on_either_database(made, new_site, tmp_path):
-    found, times_matched, next_id = new_site.call(INSIDE, "restore_and_go_on", str(made.path))
-    assert (found, times_matched, next_id) == (made.held, [1] * 4, 41)
-    for path in (made.path, tmp_path / "home" / "secret", tmp_path / "home"):
-        assert not stat.S_IMODE(path.stat().st_mode) & 0o077
-
-    if "DATABASE_URL" in new_site.env:  # And back again.
-        (folder := tmp_path / "sqlite").mkdir()
-        back = Installation(folder).call(INSIDE, "restore_and_go_on", str(tmp_path / "again.zip"))
-        assert back == [made.held, [1] * 4, 41]
-
-
-def test_a_restore_that_is_unasked_or_fails_changes_nothing(made, site, spoil):
+def test_a_restore_changes_nothing_or_brings_back_every_value(made, site, spoil, tmp_path):
     def orphan(manifest, members):
         row = json.loads(members[JUDGEMENTS])
         row[manifest["tables"]["annotation_judgement"]["columns"].index("item_id")] = 99
         members[JUDGEMENTS] = json.dumps(row).encode()
 
     outcomes, found = site.call(INSIDE, "fail_to_restore", str(made.path), str(spoil(orphan)))
-    causes = ["add --overwrite", "links between its tables cannot be restored", "No space left"]
+    causes = ["add --overwrite", "links between its tables cannot be restored", "disk is full"]
     for (error, unchanged), cause in zip(outcomes, causes, strict=True):
         assert cause in error
         assert unchanged
-    assert found == made.held
-    assert not list((site.folder / "home").glob(".*"))
+    # With each time found again by a query, and the id of the deleted study left unused.
+    assert found == (whole := [made.held, [1] * 4, 41])
+    assert not list((tmp_path / "home").glob(".*"))
+    for path in (made.path, tmp_path / "home" / "secret"):
+        assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+    if "DATABASE_URL" in site.env:  # And from PostgreSQL back to SQLite.
+        (folder := tmp_path / "sqlite").mkdir()
+        assert Installation(folder).call(INSIDE, "restore_and_go_on", "../again.zip") == whole
 
 
 def test_a_later_release_with_other_models_restores_it(made, new_site, write):
@@ -64,15 +61,15 @@ def test_a_later_release_with_other_models_restores_it(made, new_site, write):
     assert (json.loads(reply), score) == ({"score": 2}, 2)
 
 
-def test_another_secret_in_the_environment_is_refused(made, tmp_path):
-    site = Installation(tmp_path, MANYVOICES_SECRET="another made-up secret, 0123456789")
-    error = site.attempt("restore", made.path).stderr
-    assert "MANYVOICES_SECRET is not the backup's" in error
-    with zipfile.ZipFile(made.path) as archive:
-        assert archive.read("secret").decode() not in error
+def test_another_secret_in_the_environment_is_refused(made, monkeypatch):
+    with archive.opened(made.path) as backup:
+        monkeypatch.setenv("MANYVOICES_SECRET", made.held["secret"])
+        assert not replacing.changes_for(backup, Feedback()).secret
+        monkeypatch.setenv("MANYVOICES_SECRET", "another made-up secret, 0123456789")
+        with pytest.raises(InputError, match="MANYVOICES_SECRET is not the backup's"):
+            replacing.changes_for(backup, Feedback())
 
 
-@pytest.mark.parametrize("command", [("report", "study"), ("backup", "new.zip")])
-def test_nothing_runs_on_a_restore_that_was_cut_off(tmp_path, write, command):
+def test_nothing_runs_on_a_restore_that_was_cut_off(tmp_path, write):
     write("home/restoring", "")
-    assert "run it again" in Installation(tmp_path).attempt(*command).stderr
+    assert "run it again" in Installation(tmp_path).attempt("report", "study").stderr

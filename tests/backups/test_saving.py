@@ -31,7 +31,7 @@ def stage(transactional_db, make_form, write, monkeypatch):
     str(settings.SECRET_KEY)
     monkeypatch.setattr(saving, "PAUSE_SECONDS", 0)
     write("a.png", picture())
-    return make_form("id,image\na,a.png\n")
+    return make_form("id,image\na,a.png\n", show=["image"])
 
 
 def test_a_backup_is_of_one_moment_and_no_restore_runs_under_a_server(live, tmp_path):

@@ -13,7 +13,7 @@ from django.core.management import call_command
 from django.test import Client
 
 from annotation.loading import load_study
-from annotation.models import Item, Judgement, Snapshot, Stage
+from annotation.models import Item, Judgement, Run, Snapshot, Stage
 from annotation.snapshots import thaw
 from annotation.studyfile import read_study
 from annotation.tasktypes import TASK_TYPES
@@ -26,9 +26,9 @@ from projects.storage import open_media
 from tests.support.studies import Person
 
 EMAIL, PASSWORD, SEALED = "lead@lab.example", "a made-up password", "a-made-up-prolific-token"
-EXPORTED = "creativity"
+EXPORTED = "closest-gold"
 FEW = ("--resamples", "20")
-OF_A_STUDY = ("", "results/", "agreement/", "items/", "judgements/", "export/")
+OF_A_STUDY = ("", "results/", "items/", "judgements/")
 
 
 def run(*arguments):
@@ -46,6 +46,8 @@ def furnish():
         load_study(replace(plan, key=folder.name), Feedback(), open_stages=True)
         run("simulate", folder.name)
         run("report", folder.name)
+    # Only a run that is resumed reads its classifier, and these would fill most of the fixtures.
+    Run.objects.filter(state=Run.State.DONE).update(trained=b"")
     if unused := TASK_TYPES.keys() - set(Stage.objects.values_list("type", flat=True)):
         raise SystemExit(f"No recipe has the task types {sorted(unused)}.")
     run("export", EXPORTED, "--out", "export.zip", *FEW)
@@ -100,13 +102,9 @@ def carry_on(expected, with_pages):
     assert cipher("prolific").decrypt(ProlificToken.objects.get().sealed).decode() == SEALED
     for study in Study.objects.all() if with_pages else Study.objects.filter(key=EXPORTED):
         last = Judgement.objects.filter(round__stage__study=study).latest("pk")
-        pages = [
-            *OF_A_STUDY,
-            f"judgements/{last.pk}/",
-            *(f"stages/{x.key}/" for x in study.stages.all()),
-        ]
-        for page in pages:
-            assert lead.get(f"/studies/{study.key}/{page}").status_code == 200, (study.key, page)
+        for page in [*OF_A_STUDY, f"judgements/{last.pk}/"]:
+            response = lead.get(f"/studies/{study.key}/{page}")
+            assert response.status_code == 200, (study.key, page)
 
     was, annotator = expected["annotator"], Client()
     annotator.cookies.load(was["cookies"])

@@ -53,7 +53,8 @@ def test_an_export_verifies_and_is_rebuilt(release, expected, db, run):
     assert "results" in run("verify", release / "export.zip").out
     run("ingest", release / "export.zip", "--study", "copy")
     was = expected["studies"][EXPORTED]
-    assert (Stage.objects.get().type, Judgement.objects.count()) == (was["types"], was["count"])
+    types = " ".join(Stage.objects.values_list("type", flat=True))
+    assert (types, Judgement.objects.count()) == (was["types"], was["count"])
 
 
 def test_the_study_files_load(unpacked, expected, db, run):
