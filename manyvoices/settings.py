@@ -11,6 +11,8 @@ HOME = environment.home()
 REDIS_URL = environment.redis_url()
 DATABASES = {"default": environment.database(HOME)}
 SECRET_KEY = lazy(environment.secret, str)(HOME)
+# Then it comes from MANYVOICES_SECRET, and the file `secret` in the home folder is not used.
+SECRET_IS_GIVEN = bool(environment.given_secret())
 
 # A wheel carries templates/, static/ and examples/ in this package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent
@@ -27,6 +29,7 @@ CSRF_TRUSTED_ORIGINS = [PUBLIC_ORIGIN] if _url else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_ORIGIN.startswith("https:")
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{FORCE_SCRIPT_NAME or ''}/"
 SESSION_COOKIE_NAME = "manyvoices_lead"
+PROXIES = environment.proxies()
 CSRF_FAILURE_VIEW = "manyvoices.views.csrf_failure"
 
 INSTALLED_APPS = [
@@ -70,7 +73,12 @@ TEMPLATES = [
 STATIC_ROOT = _assets / "static"
 STATIC_URL = f"{FORCE_SCRIPT_NAME or ''}/static/"
 
-MEDIA_ROOT = HOME / "files"
+# With a bucket nothing is in MEDIA_ROOT, so reach stored files through `default_storage` alone.
+MEDIA_ROOT, _storage = environment.media(HOME)
+STORAGES = {
+    "default": _storage,
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 FILE_UPLOAD_HANDLERS = ["projects.receiving.Receiver"]
 DATA_UPLOAD_MAX_NUMBER_FILES = 50_000
 MAX_UPLOAD_BYTES = 4 * 2**30

@@ -6,8 +6,9 @@ import os
 import shutil
 import tempfile
 
-for name in ("MANYVOICES_URL", "MANYVOICES_EMBEDDINGS", "REDIS_URL"):
-    os.environ.pop(name, None)
+for name in ("URL", "EMBEDDINGS", "SECRET", "MEDIA", "PROXIES"):
+    os.environ.pop(f"MANYVOICES_{name}", None)
+os.environ.pop("REDIS_URL", None)
 os.environ["MANYVOICES_HOME"] = tempfile.mkdtemp(prefix="manyvoices-")
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 atexit.register(shutil.rmtree, os.environ["MANYVOICES_HOME"], ignore_errors=True)
