@@ -10,7 +10,7 @@ from manyvoices import __version__
 from projects.errors import InputError
 
 COMMANDS = {
-    "Running the site": ["serve", "worker", "password", "connect"],
+    "Running the site": ["serve", "worker", "check", "password", "connect"],
     "Studies": [
         *("new", "load", "ingest", "outputs", "annotate", "advance", "simulate"),
         *("report", "export"),

@@ -1,13 +1,34 @@
+import gzip
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from whitenoise.middleware import WhiteNoiseMiddleware
 
 from projects import audit
 from projects.views.policy import NEVER_FRAMED
 from projects.views.problems import problem
 
 View = Callable[[HttpRequest], HttpResponse]
+
+_compressed = cache(gzip.compress)
+
+
+class StaticFiles(WhiteNoiseMiddleware):  # type: ignore[misc]
+    """Compresses each file on first use, as there is no build step that could."""
+
+    @staticmethod
+    def serve(static_file: Any, request: HttpRequest) -> Any:
+        response = WhiteNoiseMiddleware.serve(static_file, request)
+        response["Vary"] = "Accept-Encoding"
+        whole = request.method == "GET" and response.status_code == 200
+        if whole and "gzip" in request.headers.get("Accept-Encoding", ""):
+            content = _compressed(response.getvalue())
+            response.streaming_content = [content]
+            response["Content-Encoding"], response["Content-Length"] = "gzip", len(content)
+        return response
 
 
 def content_security_policy(get_response: View) -> View:
@@ -32,13 +53,28 @@ def audited(get_response: View) -> View:
 
 
 def size_limit(get_response: View) -> View:
-    """Refuses an upload by the size that it declares, before any of it is read."""
+    """Refuses an upload by the size that it declares, before any of it is read.
+
+    Only a lead may send a large one, since files go to disk before a view decides anything. The
+    API looks at its token before it reads.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        size = request.META.get("CONTENT_LENGTH") or ""
-        if size.isdecimal() and int(size) > settings.MAX_UPLOAD_BYTES:
+        declared = request.META.get("CONTENT_LENGTH") or ""
+        size = int(declared) if declared.isdecimal() else 0
+        if size > settings.MAX_UPLOAD_BYTES:
             cause = f"The limit is {settings.MAX_UPLOAD_BYTES >> 30} GB. Add the items in batches."
             return problem(request, 413, "The upload is too large", cause)
+        if size > settings.DATA_UPLOAD_MAX_MEMORY_SIZE and not (
+            request.path_info.startswith("/api/v1/") or request.user.is_authenticated
+        ):
+            return too_large(request)
         return get_response(request)
 
     return middleware
+
+
+def too_large(request: HttpRequest) -> HttpResponse:
+    limit = f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20:g} MB"
+    cause = f"The limit is {limit}, except for files from a lead who is signed in."
+    return problem(request, 413, "The request is too large", cause)

@@ -48,6 +48,7 @@ def serve(host: str, port: int, processes: int) -> None:
         respawn_failed_workers=True,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
+        log_dictconfig={"loggers": {}},  # Its lines then go through our formatter.
     ).serve(target_loader=_web_worker, wrap_loader=False)
 
 

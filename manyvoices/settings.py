@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.utils.functional import lazy
 
-from manyvoices import environment
+from manyvoices import environment, logs
 from projects.version import VERSION
 
 HOME = environment.home()
@@ -43,13 +43,13 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "manyvoices.middleware.StaticFiles",
     "manyvoices.middleware.content_security_policy",
-    "manyvoices.middleware.size_limit",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "manyvoices.middleware.size_limit",
     "manyvoices.middleware.audited",
     "django.contrib.messages.middleware.MessageMiddleware",
 ]
@@ -80,7 +80,10 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 FILE_UPLOAD_HANDLERS = ["projects.receiving.Receiver"]
-DATA_UPLOAD_MAX_NUMBER_FILES = 50_000
+# All of a request but its files.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 5 * 2**19
+# A form may have a tick box for everybody in a launch.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = DATA_UPLOAD_MAX_NUMBER_FILES = 50_000
 MAX_UPLOAD_BYTES = 4 * 2**30
 
 AUTH_USER_MODEL = "projects.Lead"
@@ -129,9 +132,12 @@ JOB_LEASE_SECONDS = 15
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"()": logs.Formatter}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Django logs the path of every 4xx at WARNING, and paths hold join links.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        # At WARNING Django logs every 4xx, which anybody can cause.
+        "django": {"handlers": [], "level": "ERROR"},
+        **{name: {"level": "INFO"} for name in logs.OURS},
+    },
 }

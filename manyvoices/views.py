@@ -1,10 +1,11 @@
 """The health check, and the pages for requests that no other view could serve."""
 
 from django.conf import settings
-from django.core.exceptions import DisallowedHost
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from manyvoices.middleware import too_large
 from projects.views.problems import problem
 
 
@@ -32,6 +33,8 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig):
+        return too_large(request)
     cause = "The request was malformed or too large."
     if isinstance(exception, DisallowedHost):
         cause = "This address is not the one that the operator set in MANYVOICES_URL."

@@ -44,6 +44,9 @@ def store(name: str, file: IO[bytes]) -> None:
 
 
 def remove_folder(folder: str) -> None:
+    if hasattr(default_storage, "delete_folder"):  # A bucket's, which is far faster.
+        default_storage.delete_folder(folder)
+        return
     try:
         folders, files = default_storage.listdir(folder)
     except FileNotFoundError:

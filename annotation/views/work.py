@@ -29,6 +29,7 @@ from annotation.records import JSON
 from annotation.tasktypes.base import InvalidAnswer
 from annotation.tasktypes.collect import SLOT_QUESTIONS
 from annotation.views import replies
+from projects import pacing
 from projects.errors import InputError
 from projects.models import Annotator, Study
 from projects.views.access import origin
@@ -59,6 +60,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     refusal = partial(_refusal, request, stage)
     if stage.state == Stage.State.DRAFT or stage.task_type.asks_nobody:
         return refusal(403, "This study is not open yet", "Try the same link later.")
+    if wait := pacing.join_wait(request, token, _pseudonym(request, token)):
+        cause = "This page will try again by itself."
+        return pacing.reload_in(wait, refusal(429, "This link is busy", cause))
     try:
         address = origin(request) + path_of(link)
         enrolment = arrive(link, request.GET.dict(), _pseudonym(request, token), address)
@@ -136,6 +140,8 @@ def next_task(request: HttpRequest, token: str) -> HttpResponse:
             language = _language(request, Study.objects.filter(stages__links__token=token).first())
             cause = "You are not signed in to this study. Open its link again."
             return _errors(403, language(cause))
+        if wait := pacing.ANSWERS.wait(desk.enrolment):
+            return pacing.too_fast(wait)
         try:
             if (turn := _take_turn(desk, _body(request))) is None:
                 return _json({"state": "noted"})

@@ -59,12 +59,14 @@ def run_job(job_id: int) -> None:
             return
         job = Job.objects.select_related("study").get(pk=job_id)
 
+    log.info("Job %s (%s) starts, attempt %s", job.pk, job.kind, job.attempts)
     try:
         with _Heartbeat(job) as feedback:
             error = _attempt(job, feedback)
     except _GaveWay:
         _update(job, state=Job.State.QUEUED, attempts=0, due=timezone.now())
         return
+    log.info("Job %s (%s) %s", job.pk, job.kind, "ends with an error" if error else "is done")
     if error:
         _update(job, state=Job.State.FAILED, error=error, notes=feedback.notes)
     else:

@@ -39,3 +39,10 @@ def membership(
 def origin(request: HttpRequest) -> str:
     """For links to send out. The public address, where one is set, wins over the request's."""
     return settings.PUBLIC_ORIGIN or f"{request.scheme}://{request.get_host()}"
+
+
+def client_address(request: HttpRequest) -> str:
+    """Only the entries that the operator's own proxies add are believed. Others can be made up."""
+    passed = [x.strip() for x in request.headers.get("X-Forwarded-For", "").split(",") if x.strip()]
+    hops = [*passed, str(request.META.get("REMOTE_ADDR", ""))]
+    return hops[-settings.PROXIES - 1 :][0]

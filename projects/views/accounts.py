@@ -12,6 +12,7 @@ from django.views.decorators.http import require_GET
 
 from projects import accounts, throttle
 from projects.models import OneTimeLink
+from projects.views.access import client_address
 from projects.views.forms import bound
 from projects.views.problems import problem
 
@@ -45,7 +46,7 @@ class SignIn(LoginView):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         email = request.POST.get("username", "")
         try:
-            throttle.count_guess(email, request.META.get("REMOTE_ADDR", ""))
+            throttle.count_guess(email, client_address(request))
         except throttle.TooManyGuesses as error:
             cause = f"{error} The operator can also give you a link that sets a new one."
             response = problem(request, 429, "Signing in is paused", cause)

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from projects import accounts, throttle, tokens
 from projects.errors import InputError
-from projects.views.access import signed_in
+from projects.views.access import client_address, signed_in
 from projects.views.accounts import new_password
 from projects.views.forms import bound, line, reporting
 
@@ -34,7 +34,7 @@ def profile(request: HttpRequest) -> HttpResponse:
     lead, form = signed_in(request), bound(request, PasswordForm)
     if form.is_valid():
         with reporting(request, form, "current"):
-            throttle.count_guess(lead.email, request.META.get("REMOTE_ADDR", ""))
+            throttle.count_guess(lead.email, client_address(request))
             if not lead.check_password(form.cleaned_data["current"]):
                 raise InputError("That is not your password.")
             accounts.set_password(lead, form.cleaned_data["new"])

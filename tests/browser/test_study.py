@@ -1,9 +1,13 @@
-"""A whole study through the pages alone, under a sub-path."""
+"""A whole study through the pages alone, behind nginx and under a sub-path."""
+
+import zipfile
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
 
 from analysis.stats.divergence import kl
+from tests.support import services
 from tests.support.browsing import check, press, sign_up
 
 
@@ -19,10 +23,19 @@ def link_after(lead, stage, button):
     return card.get_by_role("textbox").input_value()
 
 
+@pytest.fixture
+def behind_nginx(site, tmp_path):
+    with services.nginx(tmp_path, site.port) as url:
+        site.env |= {"MANYVOICES_URL": url, "MANYVOICES_PROXIES": "1"}
+        yield url
+
+
 @pytest.mark.slow
-def test_a_study_goes_from_link_to_score_through_all_three_task_types(site, visit):
-    site.env["MANYVOICES_URL"] = f"{site.url}/annotate/"
+def test_a_study_goes_from_link_to_export_through_all_three_task_types(site, behind_nginx, visit):
+    visit = partial(visit, ignore_https_errors=True)  # The certificate is the test's own.
     lead = sign_up(site, visit, phone=True)
+    asked = []
+    lead.on("request", lambda request: asked.append(request.url))
     lead.get_by_role("link", name="New study").click()
     lead.get_by_label("Commonsense").check()
     lead.get_by_label("Title").fill("Boiling")
@@ -87,5 +100,13 @@ def test_a_study_goes_from_link_to_score_through_all_three_task_types(site, visi
     for text in ("75%", "83%", "coffee"):
         expect(drink).to_contain_text(text)
     check(lead)
+
+    lead.get_by_role("link", name="Export", exact=True).click()
+    press(lead, "Make the export")
+    with lead.expect_download(timeout=180_000) as download:
+        lead.get_by_role("link", name="Download the export").click(timeout=180_000)
+    with zipfile.ZipFile(download.value.path()) as export:
+        assert export.read("judgements.jsonl").count(b'"counted"') == 4 + 1 + 1
     lead.get_by_role("link", name="Studies").click()
     check(lead)
+    assert [x for x in asked if not x.startswith(behind_nginx)] == []

@@ -1,14 +1,18 @@
+import logging
 import os
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
+from django.db import connection
 from django.urls import reverse
 
-from manyvoices import server
+from manyvoices import __version__, server
 from manyvoices.demo import load_demo
 from projects import accounts
 from projects.commands import DatabaseCommand, whole_number
+
+log = logging.getLogger("manyvoices")
 
 
 class Command(DatabaseCommand):
@@ -46,4 +50,6 @@ class Command(DatabaseCommand):
         if settings.REDIS_URL:
             self.stdout.write("Jobs go to Celery. Start at least one: manyvoices worker")
         self.stdout.flush()
+        started = "Version %s serves port %s on %s, with web processes: %s"
+        log.info(started, __version__, port, connection.display_name, options["processes"])
         server.serve(host, port, options["processes"])

@@ -1,11 +1,15 @@
+import logging
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 from django.db import connections
 
+from manyvoices import __version__
 from projects.commands import DatabaseCommand, whole_number
 from projects.errors import InputError
+
+log = logging.getLogger("manyvoices")
 
 
 class Command(DatabaseCommand):
@@ -21,6 +25,7 @@ class Command(DatabaseCommand):
             raise InputError("REDIS_URL is not set. Without it, `serve` runs the jobs itself.")
         from manyvoices.celery import app
 
+        log.info("Version %s runs jobs, %s at once", __version__, options["concurrency"])
         connections.close_all()
         # Threads work on every platform, and leave no orphans when the worker is killed.
         app.worker_main(["worker", "--pool=threads", f"--concurrency={options['concurrency']}"])
