@@ -5,7 +5,7 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -171,20 +171,20 @@ def _folder() -> Path | None:
 def _broker() -> Iterator[Finding]:
     if not (url := settings.REDIS_URL):
         return
-    from redis import Redis, RedisError
+    from redis import Redis, RedisError, ResponseError
 
     yield from broker_exposure(url)
     try:
         with Redis.from_url(url, socket_connect_timeout=3, socket_timeout=3) as broker:
             broker.ping()
+            with suppress(ResponseError):  # A hosted Redis may not list its clients.
+                # A worker waits for its next job with this command.
+                if not any(client["cmd"] == "brpop" for client in broker.client_list()):
+                    what = "No worker is connected, so jobs wait."
+                    yield Finding(NOTE, what, "Start one: manyvoices worker")
     except (RedisError, ValueError) as error:
         what = f"Redis cannot be used ({describe(error)}), so jobs wait. Answers are still saved."
         yield Finding(BROKEN, what, "Start it, or correct REDIS_URL.")
-        return
-    from manyvoices.celery import app
-
-    if not app.control.ping(timeout=2, limit=1):
-        yield Finding(NOTE, "No worker answers, so jobs wait.", "Start one: manyvoices worker")
 
 
 def broker_exposure(url: str) -> Iterator[Finding]:

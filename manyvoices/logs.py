@@ -40,16 +40,25 @@ def describe(error: BaseException) -> str:
 
 
 def _message(record: logging.LogRecord) -> str:
-    if (request := getattr(record, "request", None)) is not None:
-        route = getattr(getattr(request, "resolver_match", None), "view_name", "(no route)")
-        method = request.method if request.method in _METHODS else "?"
-        return f"{getattr(record, 'status_code', 'Failed:')} {method} {route}"
     ours = record.name.partition(".")[0] in OURS
+    if (request := getattr(record, "request", None)) is None:
+        return _text(record, ours)
+    route = getattr(getattr(request, "resolver_match", None), "view_name", "(no route)")
+    method = request.method if request.method in _METHODS else "?"
+    named = f"{getattr(record, 'status_code', 'Failed:')} {method} {route}"
+    return f"{named}: {_text(record, ours)}" if ours else named
+
+
+def _text(record: logging.LogRecord, ours: bool) -> str:
+    """Of the values in another library's line, only numbers are known to be harmless."""
 
     def safe(value: Any) -> Any:
         if isinstance(value, BaseException):
             return describe(value)
-        return value if ours or isinstance(value, int | float) else "…"
+        if isinstance(value, int | float):
+            return value
+        # PostgreSQL puts the row that it refused on the lines after the first.
+        return str(value).partition("\n")[0] if ours else "…"
 
     text = describe(record.msg) if isinstance(record.msg, BaseException) else str(record.msg)
     if isinstance(record.args, Mapping) and record.args:

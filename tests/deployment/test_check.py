@@ -12,6 +12,7 @@ from django.db import connection
 from manyvoices import checks
 from projects import accounts
 from projects.errors import InputError
+from tests.support import services
 from tests.support.installation import free_port
 from tests.support.pages import picture
 
@@ -83,7 +84,9 @@ def test_a_public_bucket_is_unsafe_and_a_missing_one_broken(check, bucket):
     assert "Broken: Files cannot be stored (OSError: S3 answered NoSuchBucket)" in check()[0]
 
 
-def test_a_redis_that_is_away_is_named_without_its_password(check, settings):
+def test_a_missing_worker_or_redis_is_named_without_the_password(check, settings):
+    with services.redis() as settings.REDIS_URL:
+        assert "Note: No worker is connected" in check("--deploy")[0]
     settings.REDIS_URL = f"redis://:hunter2@127.0.0.1:{free_port()}/0"
     said, passed = check()
     assert ("Broken: Redis" in said, "hunter2" in said, passed) == (True, False, False)

@@ -14,13 +14,15 @@ from tests.support.installation import Installation, eventually
 from tests.support.pages import picture, sound, zipped
 
 STUDY = "api/v1/studies/s/"
-FORM = {"key": "form", "type": "form", "per_item": 3}
+FORM = {"key": "form", "type": "form", "per_item": 3, "show": ["image", "clip"]}
 FORM["questions"] = [{"key": "score", "kind": "scale"}]
 
 
 def send(client, path, **options):
     headers = {"X-CSRFToken": client.cookies["csrftoken"], "Referer": str(client.base_url)}
-    return client.post(path, headers=headers, **options).raise_for_status()
+    reply = client.post(path, headers=headers, **options)
+    assert reply.is_success, reply.text
+    return reply
 
 
 @pytest.mark.slow
@@ -93,6 +95,11 @@ def test_two_servers_and_two_workers_are_one_installation(site, bucket, tmp_path
         assert (logs.count(" serves port "), logs.count(" runs jobs, ")) == (2, 2)
         for private in ("whoa", "lead@", join.split("/")[-2], shared["MANYVOICES_SECRET"]):
             assert private not in logs
+
+        # The tests' own PostgreSQL may well not sync.
+        said = workers[0].attempt("check", "--deploy").stdout.splitlines()
+        assert said
+        assert [x for x in said if "sync" not in x] in ([], ["Nothing unsafe was found."])
 
         # One server is enough, and has the files that a worker copied.
         servers[0].kill(running[0])
