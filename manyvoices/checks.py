@@ -109,9 +109,10 @@ def _sharing() -> Iterator[Finding]:
             "Give every machine the same MANYVOICES_SECRET. If you changed it, sign in again.",
         )
     latest = Item.objects.exclude(media={}).values_list("stage__study", "media").last()
+    study, media = latest or (0, {})
     try:
-        for name in latest[1].values() if latest else ():
-            open_media(latest[0], name).close()
+        for name in media.values():
+            open_media(study, name).close()
     except OSError:
         yield Finding(
             BROKEN,
