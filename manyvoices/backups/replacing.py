@@ -14,6 +14,7 @@ from django.db import DatabaseError, connection
 
 from manyvoices.backups import archive
 from manyvoices.backups.archive import Backup
+from manyvoices.environment import given_secret
 from projects import installation
 from projects.errors import InputError
 from projects.feedback import Feedback
@@ -28,10 +29,6 @@ class Changes:
     replaced: list[str]
     removed: list[str]
     secret: str
-
-
-def given_secret() -> str:
-    return os.environ.get("MANYVOICES_SECRET", "").strip()
 
 
 def secret_file() -> Path:

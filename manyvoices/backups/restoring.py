@@ -44,7 +44,7 @@ def restore(path: Path, overwrite: bool, feedback: Feedback) -> Manifest:
             changes = replacing.changes_for(backup, feedback)
             if not overwrite:
                 _refuse_losses(changes)
-            with replacing.undoable() as replacer, transaction.atomic():
+            with _under(backup.secret()), replacing.undoable() as replacer, transaction.atomic():
                 _replace_tables(backup, tables, feedback)
                 replacer.apply(backup, changes, feedback)
             for name in changes.removed:
@@ -110,6 +110,17 @@ def _replace_tables(backup: Backup, tables: Tables, feedback: Feedback) -> None:
         raise backup.error(f"{step} cannot be restored: {cause}. Nothing was changed.") from None
     feedback.progress("Migrating", 0, 1)
     schema.migrate()
+
+
+@contextmanager
+def _under(secret: str) -> Iterator[None]:
+    """This process takes the backup's secret, which a migration may need for the stored keys."""
+    old, settings.SECRET_KEY = settings.SECRET_KEY, secret
+    try:
+        yield
+    except BaseException:
+        settings.SECRET_KEY = old
+        raise
 
 
 @contextmanager

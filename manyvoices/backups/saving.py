@@ -3,6 +3,7 @@
 import time
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from django.utils import timezone
 
 from manyvoices.backups import archive, rows, schema
 from manyvoices.backups.archive import Manifest, Member, Table
-from manyvoices.backups.replacing import given_secret, secret_file
+from manyvoices.backups.replacing import secret_file
+from manyvoices.environment import given_secret
 from projects import installation
 from projects.errors import InputError, quoted
 from projects.feedback import Feedback
@@ -65,7 +67,7 @@ def back_up(path: Path, feedback: Feedback) -> Manifest:
 
 
 def _write(zipped: zipfile.ZipFile, absent: set[str], feedback: Feedback) -> Manifest:
-    with reading():
+    with _one_moment():
         created, migrations = timezone.now(), schema.applied()
         if not migrations:
             raise _no_installation()
@@ -91,6 +93,17 @@ def _write(zipped: zipfile.ZipFile, absent: set[str], feedback: Feedback) -> Man
     )
     archive.add(zipped, archive.MANIFEST, [manifest.model_dump_json(indent=1).encode()])
     return manifest
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    present = schema.present()
+    with reading():
+        if present and connection.vendor == "postgresql":
+            # Only a migration waits for this. A table that it rewrote would look empty from here.
+            with connection.cursor() as cursor:
+                cursor.execute(f"LOCK {schema.sql_names(present)} IN ACCESS SHARE MODE")
+        yield
 
 
 def _write_table(zipped: zipfile.ZipFile, model: type[Model]) -> Table:

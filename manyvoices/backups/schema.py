@@ -54,11 +54,10 @@ def migrate(only: Collection[Migration] | None = None) -> None:
 
     executor = MigrationExecutor(connection, settle)
     targets = executor.loader.graph.leaf_nodes()
-    plan = [
-        (x, backwards)
-        for x, backwards in executor.migration_plan(targets)
-        if only is None or x.app_label in UNUSED_APPS or (x.app_label, x.name) in only
-    ]
+    plan = executor.migration_plan(targets)
+    if only is not None:
+        needed = {x for target in only for x in executor.loader.graph.forwards_plan(target)}
+        plan = [(x, backwards) for x, backwards in plan if (x.app_label, x.name) in needed]
     if plan:
         executor.migrate(targets, plan)
 
