@@ -91,7 +91,7 @@ class Replacer:
             self._store(backup, name)
 
         if not (mark := installation.restore_mark()).exists():
-            self._undo.callback(lambda: self._intact and mark.unlink(missing_ok=True))
+            self._undo.callback(self._unmark)
             with archive.private_file(mark):
                 pass
         for done, name in enumerate(changes.replaced, len(changes.added)):
@@ -116,6 +116,10 @@ class Replacer:
         # The rows must not reach the disk before the files that they name. A bucket has no path.
         with suppress(NotImplementedError), Path(default_storage.path(name)).open("r+b") as stored:
             os.fsync(stored.fileno())
+
+    def _unmark(self) -> None:
+        if self._intact:
+            installation.restore_mark().unlink(missing_ok=True)
 
     def _put_back(self, copy: Path, name: str) -> None:
         intact, self._intact = self._intact, False

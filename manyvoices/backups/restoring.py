@@ -44,7 +44,8 @@ def restore(path: Path, overwrite: bool, feedback: Feedback) -> Manifest:
             changes = replacing.changes_for(backup, feedback)
             if not overwrite:
                 _refuse_losses(changes)
-            with _under(backup.secret()), replacing.undoable() as replacer, transaction.atomic():
+            settings.SECRET_KEY = backup.secret()  # A migration may need it for the stored keys.
+            with replacing.undoable() as replacer, transaction.atomic():
                 _replace_tables(backup, tables, feedback)
                 replacer.apply(backup, changes, feedback)
             for name in changes.removed:
@@ -57,9 +58,9 @@ def _checked(backup: Backup, feedback: Feedback) -> Tables:
     manifest = backup.manifest
     try:
         tables = schema.tables_of(schema.models_at(manifest.migrations))
-    except schema.UnknownMigration as name:
+    except schema.UnknownMigration as error:
         raise backup.error(
-            f"was made by Manyvoices {manifest.version}, with the migration {quoted(str(name))}, "
+            f"was made by Manyvoices {manifest.version}, with the migration {quoted(str(error))}, "
             f"which {VERSION} does not have. Update Manyvoices."
         ) from None
     expected = {name: sorted(rows.kinds_of(model)) for name, model in tables.items()}
@@ -110,17 +111,6 @@ def _replace_tables(backup: Backup, tables: Tables, feedback: Feedback) -> None:
         raise backup.error(f"{step} cannot be restored: {cause}. Nothing was changed.") from None
     feedback.progress("Migrating", 0, 1)
     schema.migrate()
-
-
-@contextmanager
-def _under(secret: str) -> Iterator[None]:
-    """This process takes the backup's secret, which a migration may need for the stored keys."""
-    old, settings.SECRET_KEY = settings.SECRET_KEY, secret
-    try:
-        yield
-    except BaseException:
-        settings.SECRET_KEY = old
-        raise
 
 
 @contextmanager

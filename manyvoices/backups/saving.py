@@ -73,13 +73,13 @@ def _write(zipped: zipfile.ZipFile, absent: set[str], feedback: Feedback) -> Man
             raise _no_installation()
         try:
             models = schema.models_at(migrations)
-        except schema.UnknownMigration as name:
+        except schema.UnknownMigration as unknown:
             raise InputError(
                 f"a newer Manyvoices than {VERSION} has used this database (it has the migration "
-                f"{name}). Make the backup with that one."
+                f"{unknown}). Make the backup with that one."
             ) from None
         files = _write_files(zipped, set(_named_files(models)), absent, feedback)
-        tables, every = {}, schema.tables_of(models)
+        tables, every = dict[str, Table](), schema.tables_of(models)
         for name, model in every.items():
             feedback.progress("Copying the tables", len(tables), len(every))
             tables[name] = _write_table(zipped, model)
@@ -152,7 +152,7 @@ def _named_files(models: Apps) -> Iterator[str]:
     """Those that rows cannot do without. Pages make any other again, such as a kept export."""
 
     def of_kept_studies(model: str) -> QuerySet[Any]:
-        every = models.get_model("annotation", model)._default_manager
+        every: QuerySet[Any] = models.get_model("annotation", model)._default_manager.all()
         return every.exclude(stage__study__state="deleting")
 
     items = of_kept_studies("Item").exclude(media={})

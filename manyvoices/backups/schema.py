@@ -35,7 +35,7 @@ def models_at(migrations: Collection[Migration]) -> Apps:
     for app, name in migrations:
         if (app, name) not in loader.graph.nodes:
             raise UnknownMigration(f"{app}.{name}")
-    return loader.project_state(list(migrations)).apps  # type: ignore[arg-type]
+    return loader.project_state(list(migrations)).apps
 
 
 def tables_of(models: Apps) -> dict[str, type[Model]]:
