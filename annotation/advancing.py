@@ -1,17 +1,23 @@
 """Opens a stage, after deriving its items from the stage before it."""
 
 from functools import cache
+from typing import Any
 
 from annotation import snapshots
 from annotation.embeddings import SPELLING, Embedder, ModelUnavailable, load_embedder
-from annotation.items import begun_items, change_items, compare_items
+from annotation.items import active_items, begun_items, change_items, compare_items
 from annotation.models import Stage
+from annotation.records import ItemRecord, StageRecord
 from annotation.rounds import open_to_all
-from annotation.tasktypes.base import Upstream
+from annotation.tasktypes.base import TaskType, Upstream
+from projects.errors import InputError
 from projects.feedback import Feedback
 from projects.studies import editing
 from projects.text import digest
 from projects.transactions import writing
+
+# A preview is drawn again at every change in the builder, so it reads little.
+FORETASTE_ROWS, FORETASTE_GROUPS = 5000, 30
 
 
 def advance(stage: Stage, feedback: Feedback, use_model: bool = True) -> None:
@@ -28,6 +34,20 @@ def is_behind(stage: Stage) -> bool:
     if stage.source is None or not stage.drawn_mark:
         return False
     return stage.drawn_mark != _mark(stage, stage.source)
+
+
+def foretaste(stage: Stage, task_type: TaskType[Any, Any]) -> list[ItemRecord]:
+    """For a preview: what advancing might derive from the start of a table of material."""
+    if (source := stage.source) is None or not source.task_type.asks_nobody:
+        return []
+    first = snapshots.item_records(active_items(source)[:FORETASTE_ROWS])
+    group_of = source.task_type.group_of
+    groups = set(list(dict.fromkeys(map(group_of, first)))[:FORETASTE_GROUPS])
+    record = StageRecord(source.key, source.type, [x for x in first if group_of(x) in groups], [])
+    try:
+        return task_type.derive(Upstream(record, [], lambda: SPELLING, Feedback()))
+    except InputError:  # The whole table may yet be enough.
+        return []
 
 
 def _mark(stage: Stage, source: Stage) -> str:

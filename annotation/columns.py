@@ -89,7 +89,8 @@ class Casting:
     def _guess(self, column: str, cells: list[str]) -> str:
         kind = media_kind(column, cells) if column != ID else None
         if self.free:
-            return kind or ("text" if _TEXT_NAMES.fullmatch(column) else PRIVATE)
+            known = column in self.task_type.columns and column != ID
+            return kind or ("text" if known or _TEXT_NAMES.fullmatch(column) else PRIVATE)
         return f"as {column}" if column in self.task_type.columns else PRIVATE
 
     def _name(self, column: str, role: str) -> str:

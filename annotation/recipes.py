@@ -9,9 +9,38 @@ from annotation.studyfile import StudyPlan, read_study
 from projects.errors import InputError, quoted, suggestion
 from projects.feedback import Feedback
 
+# As New study offers them, each with its title.
+SHELVES = {
+    "Ask about your items": {
+        "creativity": "Ratings of pictures",
+        "labelling": "Labelling",
+        "crowd": "A paid crowd",
+        "codebook": "Codebook coding",
+    },
+    "Build a benchmark": {
+        "commonsense": "Commonsense answers",
+        "twins": "Twin sentences",
+        "word-groups": "Word grouping",
+    },
+    "Judge systems' outputs": {
+        "preference": "Preferences",
+        "explanations": "Explanations",
+        "pyramid": "Pyramids",
+        "qa": "QAEval",
+        "closest-gold": "Closest gold",
+    },
+}
+
 
 def names() -> list[str]:
     return sorted(path.parent.name for path in settings.EXAMPLES.glob("*/study.yaml"))
+
+
+def shelves() -> dict[str, dict[str, str]]:
+    """Every recipe. One that `SHELVES` does not place comes last, under its folder's name."""
+    placed = {name for shelf in SHELVES.values() for name in shelf}
+    others = {x: x.replace("-", " ").capitalize() for x in names() if x not in placed}
+    return SHELVES | ({"More": others} if others else {})
 
 
 def plan(name: str, with_examples: bool = True) -> StudyPlan:

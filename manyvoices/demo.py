@@ -15,11 +15,18 @@ PLACES_FOR_VISITORS = 3
 
 
 def load_demo(feedback: Feedback) -> None:
-    for name in recipes.names():
+    # The list of studies has the newest first, and is to read as New study does.
+    names = [name for shelf in recipes.shelves().values() for name in shelf][::-1]
+    within = Feedback()  # One bar for the whole wait, and not one for each stage.
+    for done, name in enumerate(names):
+        feedback.progress("Simulating the example studies", done, len(names))
         plan = recipes.plan(name)
-        _simulate(replace(plan, key=f"demo-{name}"), 0, feedback)
-        to_try = replace(plan, key=f"try-{name}", title=f"Try it: {plan.title}")
-        _simulate(to_try, PLACES_FOR_VISITORS, feedback)
+        about = "The same study with places left. Open a stage's link, and answer as annotators do."
+        to_try = replace(plan, key=f"try-{name}", title=f"Try it: {plan.title}", description=about)
+        _simulate(to_try, PLACES_FOR_VISITORS, within)
+        _simulate(replace(plan, key=f"demo-{name}"), 0, within)
+    for note in within.notes:
+        feedback.note(note)
 
 
 def _simulate(plan: StudyPlan, spare_places: int, feedback: Feedback) -> None:

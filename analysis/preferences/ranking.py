@@ -21,6 +21,7 @@ _NO_FIT = f"The fit did not converge in {MOST_STEPS} steps."
 _SEPARATED = " That happens when a style decides every vote in which it differs."
 
 # A value with its bounds, which may be infinite, or else the reason that there is none.
+UNVARIED = "No two outputs differ in it."
 _Found = tuple[float, float, float] | str
 
 
@@ -60,7 +61,9 @@ def leaderboard(
     effects = dict[str, _Found]()
     if controlled and names and among.styles is not None:
         contests, effects = _with_styles(contests, among.styles)
-        notes += [f"Not controlled: {style}. {why}" for style, why in effects.items()]
+        notes += [f"Not controlled: {x}. {why}" for x, why in effects.items() if why != UNVARIED]
+        if unvaried := [style for style, why in effects.items() if why == UNVARIED]:
+            notes.append(f"Not controlled, as no two outputs differ there: {', '.join(unvaried)}.")
     styles = [x for x in STYLES if controlled and x not in effects]
 
     ranks = dict[str, int]()
@@ -173,7 +176,7 @@ def _with_styles(contests: Contests, styles: Floats) -> tuple[Contests, dict[str
     left_out = dict[str, _Found]()
     for style, column in zip(STYLES, styles.T, strict=True):
         if not column.any():
-            left_out[style] = "No two outputs differ in it."
+            left_out[style] = UNVARIED
             continue
         # Scaled about 0 and not about the mean, so that swapping a vote's sides changes nothing.
         scaled = column / np.sqrt(np.mean(column**2))

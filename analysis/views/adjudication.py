@@ -21,7 +21,7 @@ from annotation.searching import find_judgements
 from annotation.snapshots import read_stage
 from annotation.views import trial
 from annotation.views.browsing import fields_of, picture, read_out
-from annotation.views.frame import own_stage, page_of, study_page
+from annotation.views.frame import asking_stage, page_of, study_page
 from annotation.views.work import page_context
 from projects.errors import InputError
 from projects.files.records import cell_text
@@ -40,7 +40,7 @@ class NoteForm(forms.Form):
 @login_required
 def queue(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     final = {x.item.key: x for x in adjudicating.final_answers(stage).values()}
     if "csv" in request.GET:
         rows = (
@@ -136,7 +136,7 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
 
 
 def _item(member: Membership, stage_key: str, item_id: int) -> tuple[Stage, Item]:
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     return stage, get_object_or_404(active_items(stage), pk=item_id)
 
 

@@ -18,7 +18,7 @@ from annotation.crowd.links import platform_name
 from annotation.models import Enrolment, Stage
 from annotation.searching import find_judgements
 from annotation.views.browsing import read_out
-from annotation.views.frame import own_stage, page_of, study_page
+from annotation.views.frame import asking_stage, page_of, study_page
 from projects.errors import InputError
 from projects.models import Annotator
 from projects.text import counted, duration
@@ -32,7 +32,7 @@ MOST_CHECKS = 100
 @login_required
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     if request.method == "POST":
         with reporting(request):
             chosen = member.study.annotators.filter(pk__in=numbers(request, "annotator"))
@@ -63,7 +63,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @login_required
 def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> HttpResponse:
     member = membership(request, key)
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     own = _enrolment(stage, annotator_id)
     who = own.annotator
     if request.method == "POST":
@@ -105,7 +105,7 @@ def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) ->
 @require_POST
 def erase(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> HttpResponse:
     """Also in an archived study: a person's right to it does not end."""
-    stage = own_stage(membership(request, key, Role.OWNER), stage_key)
+    stage = asking_stage(membership(request, key, Role.OWNER), stage_key)
     who = _enrolment(stage, annotator_id).annotator
     with reporting(request):
         if request.POST.get("confirm", "").strip() != who.pseudonym:

@@ -55,6 +55,7 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
     answer_model = CollectAnswer
     title = "Collect answers"
     item_noun = "question"
+    items_help = "It has the column question, and optionally id and context."
     instructions = (
         "Answer each question with what **you** think is most likely. A word or a short phrase "
         "is enough. People answer differently, and that is what we want to learn."

@@ -18,6 +18,10 @@ class CorrectionSettings(Settings):
 class CorrectionTask(CorrectingTask[CorrectionSettings]):
     settings_model = CorrectionSettings
     title = "Correct the sources"
+    items_help = (
+        "It has the column source, and optionally id and reference. An M2 file, or a text file "
+        "with a sentence a line, does too. Systems' corrections come later."
+    )
     instructions = (
         "Make each sentence correct, with **as few changes as you can**. Keep its meaning, and "
         "leave alone what is merely not how you would put it."

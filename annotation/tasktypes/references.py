@@ -13,6 +13,10 @@ from projects.files.tables import Table, read_table
 
 class ReferencesTask(TaskType[S, A]):
     item_noun = "document"
+    items_help = (
+        "It has the columns id, reference_1, reference_2 and so on. Or give each reference summary "
+        "a row, with the columns document and text. Systems' summaries come later."
+    )
     takes_outputs = True
     outputs_help = "Summaries: a table with the columns document and text, and optionally system."
 

@@ -78,6 +78,11 @@ class TabularTask(TaskType[S, A]):
     def private_columns(self, item: ItemRecord) -> set[str]:
         return item.fields.keys() - self.columns
 
+    def summary(self, item: ItemRecord) -> str:
+        """In the order in which annotators read the columns."""
+        texts = (item.fields.get(x) for x in self.columns if x not in item.media)
+        return " · ".join(text[:2000] for text in texts if isinstance(text, str) and text)
+
     def example(self) -> ItemRecord:
         return ItemRecord("", {x: f"Here is an item's “{x}”." for x in self.columns})
 

@@ -15,6 +15,7 @@ from annotation.views.frame import own_stage
 from projects.files.media import kind_suggested_by
 from projects.jobs.queue import enqueue
 from projects.models import Job
+from projects.text import counted
 from projects.views.access import Role, membership
 from projects.views.forms import FilesForm, bound, reporting
 
@@ -90,7 +91,8 @@ def _onward(request: HttpRequest, stage: Stage, job: Job | None) -> HttpResponse
         return redirect("add_items", stage.study.key, stage.key)
     # Such a stage has no builder, so this is read on the page of the next.
     name = f"“{stage.title}”" if stage.task_type.asks_nobody else "The stage"
-    messages.success(request, f"{name} now has {stage.item_count:,} items.")
+    total = counted(stage.item_count, stage.task_type.item_noun)
+    messages.success(request, f"{name} now has {total}.")
     for note in job.notes:
         messages.warning(request, note)
     stage = (stage.task_type.asks_nobody and stage.followers.first()) or stage

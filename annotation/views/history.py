@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 from annotation.crowd.remarks import mark_dealt_with
 from annotation.models import Remark
 from annotation.stages import first_worked
-from annotation.views.frame import own_stage, page_of, study_page
+from annotation.views.frame import asking_stage, page_of, study_page
 from projects.views.access import membership
 from projects.views.forms import csv_download, numbers
 
@@ -19,7 +19,7 @@ from projects.views.forms import csv_download, numbers
 @login_required
 def remarks(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     found = Remark.objects.filter(enrolment__stage=stage).order_by("dealt_with", "-pk")
     if request.method == "POST":
         remark = get_object_or_404(found, pk__in=numbers(request, "remark")[:1])

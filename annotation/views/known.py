@@ -12,7 +12,7 @@ from annotation import uploads
 from annotation.crowd import known, preparing
 from annotation.models import Judgement, Stage
 from annotation.views.browsing import picture
-from annotation.views.frame import own_stage, page_of, study_page
+from annotation.views.frame import asking_stage, page_of, study_page
 from projects.errors import InputError
 from projects.feedback import Feedback
 from projects.files.media import Media
@@ -30,7 +30,7 @@ class KnownForm(forms.Form):
 @login_required
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage, form = own_stage(member, stage_key), bound(request, FilesForm)
+    stage, form = asking_stage(member, stage_key), bound(request, FilesForm)
     task_type, items = stage.task_type, preparing.known_items(stage)
     variables = task_type.variables()
     columns = [x for x in task_type.columns if x in dict(stage.columns)] or task_type.columns[:1]

@@ -16,7 +16,7 @@ from annotation.crowd import links
 from annotation.crowd.platforms import OUTCOMES, PLATFORMS, LinkOptions
 from annotation.declaring import InvalidSettings, validated
 from annotation.models import Link, Stage
-from annotation.views.frame import own_stage, page_of, study_page
+from annotation.views.frame import asking_stage, page_of, study_page
 from projects.addresses import is_loopback
 from projects.models import Membership
 from projects.prolific import service
@@ -168,4 +168,4 @@ def one(request: HttpRequest, key: str, stage_key: str, link_id: int) -> HttpRes
 
 def _stage(request: HttpRequest, key: str, stage_key: str) -> tuple[Membership, Stage]:
     member = membership(request, key, Role.EDITOR, changing=request.method == "POST")
-    return member, own_stage(member, stage_key)
+    return member, asking_stage(member, stage_key)

@@ -17,7 +17,7 @@ from annotation.paying.demographics import join_demographics
 from annotation.paying.money import read_amount, total
 from annotation.paying.payroll import payees
 from annotation.paying.rates import Rates
-from annotation.views.frame import own_stage, page_of, study_page
+from annotation.views.frame import asking_stage, page_of, study_page
 from projects.errors import InputError
 from projects.feedback import Feedback
 from projects.views.access import Role, membership
@@ -61,7 +61,10 @@ def history(stage: Stage, **only: Any) -> list[tuple[Payment, str]]:
 def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     role = Role.EDITOR if "csv" in request.GET else None
     member = membership(request, key, role, changing=request.method == "POST")
-    stage, form = own_stage(member, stage_key), BonusForm(initial={"batch": secrets.token_hex(16)})
+    stage, form = (
+        asking_stage(member, stage_key),
+        BonusForm(initial={"batch": secrets.token_hex(16)}),
+    )
     if request.method == "POST" and "batch" in request.POST:
         if (form := BonusForm(request.POST)).is_valid():
             with reporting(request, form):

@@ -13,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from annotation.models import Link, Payment
 from annotation.paying import listing, payments, proposing, reconciling
 from annotation.paying.money import PENNY, total
-from annotation.views.frame import own_stage, study_page
+from annotation.views.frame import asking_stage, study_page
 from annotation.views.paying import history, numbers
 from projects.errors import InputError
 from projects.feedback import Feedback
@@ -47,7 +47,7 @@ class DraftForm(PlacesForm):
 @login_required
 def prolific(request: HttpRequest, key: str, stage_key: str, link_id: int) -> HttpResponse:
     member = membership(request, key, Role.EDITOR, changing=request.method == "POST")
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     links = stage.links.filter(kind=Link.Kind.PLATFORM, settings__platform="prolific")
     link = get_object_or_404(links, pk=link_id)
     here = reverse("prolific", args=[key, stage_key, link_id])

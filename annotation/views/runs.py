@@ -13,7 +13,7 @@ from django.utils.http import content_disposition_header
 from annotation.assistants import ordering, runs, samples
 from annotation.assistants.standing import standing_of
 from annotation.models import Run, Stage
-from annotation.views.frame import own_stage, page_of, study_page
+from annotation.views.frame import asking_stage, page_of, study_page
 from projects.errors import InputError
 from projects.jobs.queue import ACTIVE
 from projects.text import digest
@@ -46,7 +46,7 @@ class OrderForm(CapForm):
 @login_required
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     form = _order_form(request, stage)
     form.initial = {x: request.GET[x] for x in ("scope", "suggests") if x in request.GET}
     if form.is_valid() and "back" not in request.POST:
@@ -78,7 +78,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @login_required
 def one(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpResponseBase:
     member = membership(request, key)
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     run = get_object_or_404(_runs(stage), pk=run_id)
     if request.method == "POST":
         with reporting(request):

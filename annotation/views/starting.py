@@ -32,8 +32,11 @@ def new_study(request: HttpRequest) -> HttpResponse:
             study = start_from(plan, signed_in(request), feedback)
             asking = [x for x in plan.stages if not (examples and x.task_type.asks_nobody)]
             return redirect("builder" if examples else "add_items", study.key, asking[0].keys.key)
-    plans = [(name, recipes.plan(name, with_examples=False)) for name in recipes.names()]
-    return render(request, "building/new.html", {"form": form, "recipes": plans})
+    shelves = {
+        heading: [(name, title, recipes.plan(name, False)) for name, title in shelf.items()]
+        for heading, shelf in recipes.shelves().items()
+    }
+    return render(request, "building/new.html", {"form": form, "shelves": shelves})
 
 
 @login_required

@@ -12,6 +12,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation import stages
+from annotation.advancing import foretaste
 from annotation.assignment.steps import accept_answers, asked_steps
 from annotation.crowd.questionnaire import screened_out
 from annotation.crowd.terms import TermsOptions
@@ -51,8 +52,10 @@ def next_task(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         options, task_type = stages.read_settings(
             stage, body.get("draft") or stages.settings_of(stage)
         )
-        most = min(stage.item_count, options.per_annotator or stage.item_count) or 1
-        reply = _step(stage, options, body) or _turn(stage, task_type, most, body)
+        spare = [] if stage.item_count else foretaste(stage, task_type)
+        count = stage.item_count or len(spare)
+        most = min(count, options.per_annotator or count) or 1
+        reply = _step(stage, options, body) or _turn(stage, task_type, spare, most, body)
     except InputError as error:
         errors = getattr(error, "errors", [str(error)])
         return JsonResponse({"errors": list(map(language.message, errors))}, status=400)
@@ -95,16 +98,18 @@ def _step(stage: Stage, terms: TermsOptions, body: JSON) -> JSON | None:
     return None
 
 
-def _turn(stage: Stage, task_type: TaskType[Any, Any], most: int, body: JSON) -> JSON:
+def _turn(
+    stage: Stage, task_type: TaskType[Any, Any], spare: list[ItemRecord], most: int, body: JSON
+) -> JSON:
     number = min(max(body["lease"], 1), most) if isinstance(body.get("lease"), int) else 1
     if "answer" in body:
-        task_type.accept(*_task(stage, task_type, number), body["answer"])
+        task_type.accept(*_task(stage, task_type, spare, number), body["answer"])
     number += "answer" in body or "skip" in body
 
     reply: JSON = {"progress": {"answered": number - 1, "most": most}}
     if number > most or "stop" in body:
         return reply | _ending("stopped" if "stop" in body else "finished") | {"completed": True}
-    task = shown(stage, task_type, *_task(stage, task_type, number))
+    task = shown(stage, task_type, *_task(stage, task_type, spare, number))
     return reply | {"state": "task", "lease": number, "shown": task}
 
 
@@ -112,7 +117,10 @@ def _ending(reason: str) -> JSON:
     return {"state": "done", "reason": reason, "completed": False, "code": "PREVIEW"}
 
 
-def _task(stage: Stage, task_type: TaskType[Any, Any], number: int) -> tuple[ItemRecord, JSON]:
+def _task(
+    stage: Stage, task_type: TaskType[Any, Any], spare: list[ItemRecord], number: int
+) -> tuple[ItemRecord, JSON]:
+    """`spare` stands in for the items of a stage that has none yet."""
     found = active_items(stage)[number - 1 : number].first()
-    item = found.record if found else task_type.example()
+    item = found.record if found else spare[number - 1] if spare else task_type.example()
     return item, task_type.arrange(item, Random(number))

@@ -1,6 +1,6 @@
 study: closest-gold
 title: How good are these grammar correctors?
-description: People correct each system's own output as little as possible, and it is scored against that.
+description: People correct each grammar corrector's output as little as they can, and it is scored against that.
 stages:
   # The sentences, their references and the systems are all made up.
   # If your sentences have references already, nobody needs to work in this first stage.

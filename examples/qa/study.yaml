@@ -1,6 +1,6 @@
 study: qa
 title: Which questions do these summaries answer?
-description: QAEval. Questions about a reference are answered from each system's summary, by people or a model.
+description: Questions about a reference are answered from each system's summary, by people or a model.
 stages:
   # The news, the references and the systems are all made up.
   - key: choose

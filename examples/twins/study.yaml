@@ -1,6 +1,6 @@
 study: twins
 title: Which one is meant?
-description: Twin sentences that count only as a pair, and a round that shows if they give themselves away.
+description: People fill a gap in sentences that count only as a pair. A second round shows if they give themselves away.
 stages:
   # The sentences are model-written. Twins share a `group`, and `gold` has the right option.
   - key: twins

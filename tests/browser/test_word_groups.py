@@ -15,7 +15,7 @@ def test_a_game_is_played_on_a_phone_from_right_to_left_and_no_topic_gets_out(
     visit, visit_as_lead, write
 ):
     lead = visit_as_lead("/new/")
-    lead.get_by_role("radio", name=re.compile("^Word-groups")).check()
+    lead.get_by_role("radio", name=re.compile("^Word grouping")).check()
     lead.get_by_label("Title").fill("Words")
     press(lead, "Go on with my files")
     rows = [f"ar,{topic},{','.join(words)},yarrowleaf" for topic, words in GROUPS.items()]
