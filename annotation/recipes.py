@@ -12,19 +12,19 @@ from projects.feedback import Feedback
 # As New study offers them, each with its title.
 SHELVES = {
     "Ask about your items": {
-        "creativity": "Ratings of pictures",
+        "creativity": "Creativity ratings",
         "labelling": "Labelling",
-        "crowd": "A paid crowd",
+        "crowd": "Crowd study",
         "codebook": "Codebook coding",
     },
     "Build a benchmark": {
         "commonsense": "Commonsense answers",
+        "explanations": "Explanations",
         "twins": "Twin sentences",
         "word-groups": "Word grouping",
     },
     "Judge systems' outputs": {
         "preference": "Preferences",
-        "explanations": "Explanations",
         "pyramid": "Pyramids",
         "qa": "QAEval",
         "closest-gold": "Closest gold",

@@ -5,13 +5,14 @@ from dataclasses import replace
 from analysis.reports import current_report
 from annotation import recipes, stages
 from annotation.loading import load_study
-from annotation.simulation import simulate_study
+from annotation.simulation import has_real_judgements, simulate_study
 from annotation.studyfile import StudyPlan
 from projects.feedback import Feedback
 from projects.models import Study
 from projects.transactions import writing
 
 PLACES_FOR_VISITORS = 3
+TO_TRY = "The same study with places left. Open a stage's link, and answer as annotators do."
 
 
 def load_demo(feedback: Feedback) -> None:
@@ -20,22 +21,23 @@ def load_demo(feedback: Feedback) -> None:
     within = Feedback()  # One bar for the whole wait, and not one for each stage.
     for done, name in enumerate(names):
         feedback.progress("Simulating the example studies", done, len(names))
+        # The report is made last, so a recipe without one was interrupted and is taken up again.
+        if Study.objects.filter(key=f"demo-{name}", reports__isnull=False).exists():
+            continue
         plan = recipes.plan(name)
-        about = "The same study with places left. Open a stage's link, and answer as annotators do."
-        to_try = replace(plan, key=f"try-{name}", title=f"Try it: {plan.title}", description=about)
+        to_try = replace(plan, key=f"try-{name}", title=f"Try it: {plan.title}", description=TO_TRY)
         _simulate(to_try, PLACES_FOR_VISITORS, within)
-        _simulate(replace(plan, key=f"demo-{name}"), 0, within)
+        current_report(_simulate(replace(plan, key=f"demo-{name}"), 0, within), within)
     for note in within.notes:
         feedback.note(note)
 
 
-def _simulate(plan: StudyPlan, spare_places: int, feedback: Feedback) -> None:
-    # The report is made last, so a study without one was interrupted and is taken up again.
-    if Study.objects.filter(key=plan.key, reports__isnull=False).exists():
-        return
+def _simulate(plan: StudyPlan, spare_places: int, feedback: Feedback) -> Study:
+    if (study := Study.objects.filter(key=plan.key).first()) and has_real_judgements(study):
+        return study
     study = load_study(plan, feedback, open_stages=True)
     simulate_study(study, feedback)
     with writing():
         for stage in study.stages.all():
             stages.set_per_item(stage, stage.round.per_item + spare_places)
-    current_report(study, feedback)
+    return study

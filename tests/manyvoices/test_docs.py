@@ -2,6 +2,7 @@ import re
 
 from django.core.management import get_commands, load_command_class
 
+from annotation import recipes
 from annotation.studyfile import StageKeys, StudyKeys
 from annotation.tasktypes import TASK_TYPES
 from manyvoices.api.reference import document
@@ -43,3 +44,9 @@ def test_every_route_of_the_api_is_documented():
 def test_the_python_example_runs(capsys):
     exec(re.search(r"```python\n(.*?)```", page("architecture"), re.S)[1])
     assert float(capsys.readouterr().out) > 0
+
+
+def test_the_readme_lists_every_page_and_the_workspace_every_recipe():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [x.name for x in (ROOT / "docs").glob("*.md") if f"(docs/{x.name})" not in readme] == []
+    assert [x for x in recipes.names() if f"| `{x}` |" not in page("workspace")] == []
