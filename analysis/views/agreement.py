@@ -36,7 +36,7 @@ def agreement(request: HttpRequest, key: str) -> HttpResponse:
     asked = [x for x in questions if request.GET.get("of") in (x["key"], x["stage"])]
     context = {"report": report, "stale": stale, "job": job, "questions": questions}
     if report and questions:
-        question = (asked or questions)[0]
+        question = min(asked or questions, key=lambda x: x["alpha"]["value"] is None)
         page = get_object_or_404(report.details, section=AGREEMENT, number=question["number"]).data
         _link_items(member, question, page)
         context |= {"question": question, "page": page, "methods": METHODS}

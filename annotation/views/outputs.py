@@ -45,4 +45,6 @@ def outputs(request: HttpRequest, key: str) -> HttpResponse:
             names = add_outputs(study, values["file"], feedback, *options)
             messages.success(request, f"Added the outputs of {', '.join(names)}.")
             return redirect("systems" if questions and len(stages) == 1 else "study", key)
-    return render(request, "studies/outputs.html", {"form": form, "study": study})
+    sampled = any(stage.type in ("collect", "form") for stage in stages)
+    context = {"form": form, "study": study, "sampled": sampled}
+    return render(request, "studies/outputs.html", context)

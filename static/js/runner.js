@@ -5,6 +5,7 @@
 //   value()             the answer as it stands, complete or not
 //   focus()             puts the focus where the work starts
 //   key(event)          optional; true if it used a key that was pressed outside a text box
+//   settle()            optional; takes in input that is half made, just before it is submitted
 //   refuse(errors)      optional; shows the server's errors in place, and returns what is left to say
 
 import { mountAsides } from "./asides.js";
@@ -81,6 +82,7 @@ const cookieless = () => !document.cookie.includes("csrftoken=");
 const resume = () => send(() => ({}));
 
 function submit() {
+  widget.settle?.();
   const first = JSON.stringify(widget.value());
   const body = () => {
     const answer = widget.value();

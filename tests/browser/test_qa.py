@@ -32,8 +32,10 @@ def test_the_steps_lead_from_a_reference_to_scores(live, visit, visit_as_lead, r
 
     begin()
     refused("Mark the answers in every reference.")
-    for word in ("Nadal", "Federer", "Mallorca"):
+    for word in ("Nadal", "Federer"):
         mark(page, word, word)
+    # A word that is tapped only once counts too.
+    page.get_by_role("application").get_by_text("Mallorca", exact=True).click()
     submit(1)
 
     begin()

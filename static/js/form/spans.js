@@ -82,6 +82,10 @@ export function spans({ text, options, id, single }, ui, changed) {
       if (!marks.length) return own.none.checked ? [] : undefined;
       return marks.map((mark) => ({ ...quoted(text, mark), label: mark.label }));
     },
+    /** A word that was tapped once looks marked. It counts, unless that would undo an answer. */
+    settle() {
+      if (!own.none.checked && !(single && marks.length)) view.finish();
+    },
     /** Chooses the label, and ends a mark that has been started. */
     digit(digit) {
       const label = nth(labels, digit);

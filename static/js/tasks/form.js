@@ -6,6 +6,7 @@ import { spans } from "../form/spans.js";
 // A control is made by (question, templates, changed), and has:
 //   element, get(), set(value)   undefined stands for no answer
 //   digit(n, sign)               optional; returns true once the question is settled
+//   settle()                     optional; as the widget's
 //   hint                         optional; the name of a sentence in the template
 //   target                       optional; what takes the focus, in place of the whole question
 const KINDS = { ...CONTROLS, spans };
@@ -95,6 +96,7 @@ export function mount(root, changed) {
       activate(asks[0]);
     },
     value: answers,
+    settle: () => asked().forEach((ask) => ask.control.settle?.()),
     focus: () => focus(asked().find((ask) => ask.control.get() === undefined) ?? asks[0], false),
     key(event) {
       if (event.ctrlKey || event.metaKey || event.altKey) return false;
