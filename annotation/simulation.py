@@ -96,9 +96,13 @@ def _work(stage: Stage, annotator: Annotator, seed: int) -> tuple[bool, int]:
 
 
 def _hints(hold: Hold) -> Hints:
-    """Simulated annotators give a known item its right answer, where that is plain values."""
+    """Simulated annotators give a known item its right answer, where that is values or a range."""
     gold = hold.expected["gold"] if hold.expected else {}
-    values = [(name, x) for name, units in gold.items() for x in units.get("", [])]
+    values = [
+        (name, x.get("from", x) if isinstance(x, dict) else x)
+        for name, units in gold.items()
+        for x in units.get("", [])
+    ]
     rows = [
         {"question": name, "answer": cell_text(x).removesuffix(".0"), "count": "1"}
         for name, value in values
