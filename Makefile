@@ -23,7 +23,10 @@ lint: dev
 .venv/.installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Manyvoices needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet $(PIP_OPTIONS) --editable .
+	$(BIN)/pip install --quiet --no-compile --editable .
+	@# Compiles the modules that are used. Compiling all of them would take 100 MB more.
+	PYTHONDONTWRITEBYTECODE= $(BIN)/manyvoices --help >/dev/null
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import manyvoices.wsgi, manyvoices.urls, matplotlib.figure, scipy.stats'
 	touch $@
 
 .venv/.installed-dev: .venv/.installed requirements-dev.txt

@@ -50,8 +50,14 @@ def warm_start() -> str:
 
 
 def install_size() -> str:
+    """Of the whole environment on disk, pip included."""
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([f"{folder}/bin/pip", "install", "--quiet", ROOT], check=True)
-        files = [x for x in Path(folder, "lib").rglob("*") if x.is_file()]
-        return f"{sum(x.stat().st_size for x in files) / 1e6:.0f} MB, with pip and compiled modules"
+        subprocess.run(["git", "clone", "--quiet", ROOT, folder], check=True)
+        subprocess.run(["make", "--silent", "-C", folder, "install"], check=True)
+        made = _megabytes(venv := Path(folder, ".venv"))
+        subprocess.run([sys.executable, "-m", "compileall", "-qq", venv], check=False)
+        return f"{made} MB by make, {_megabytes(venv)} MB with all modules compiled, as by pip"
+
+
+def _megabytes(folder: Path) -> int:
+    return sum(x.lstat().st_blocks for x in folder.rglob("*")) * 512 // 2**20

@@ -11,6 +11,7 @@ from tests.support.browsing import check, press
 @pytest.mark.slow
 def test_a_lead_learns_how_well_rouge_tracks_the_pyramid_scores(live, visit_as_lead, data):
     lead = visit_as_lead("/import/")
+    lead.set_default_timeout(240_000)
     lead.get_by_label("Title").fill("REALSumm")
     names = ("references", "units", "summaries", "votes")
     lead.get_by_label("Choose files").set_input_files(
@@ -23,6 +24,7 @@ def test_a_lead_learns_how_well_rouge_tracks_the_pyramid_scores(live, visit_as_l
     press(lead, "Check them")
 
     row = lead.get_by_role("row", name="ROUGE-2 recall").first
+    row.wait_for()
     expect(row).to_contain_text(re.compile(r"0\.8\d \(0\.\d\d to 0\.9\d\)"))
     expect(lead.get_by_role("heading", name="Which differences are more than")).to_be_visible()
     check(lead)

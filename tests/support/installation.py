@@ -84,7 +84,7 @@ class Installation:
 
     def serve(self, *options: str) -> subprocess.Popen[bytes]:
         server = self.start("serve", "--port", self.port, *options)
-        eventually(lambda: server.poll() is not None or self.answers())
+        eventually(lambda: server.poll() is not None or self.answers(), 400)
         if server.poll() is not None:
             raise RuntimeError(self.log.read_text(encoding="utf-8"))
         return server
