@@ -1,24 +1,32 @@
-"""Writes simulated judgements straight into an installation's database, with their leases."""
+"""Writes made-up judgements straight into an installation's database, with their leases."""
 
 from tests.support.installation import Installation
 
-# Each item's places go to people who follow each other, round the crowd.
+# Each item's places go to people who follow each other, round the crowd. They are stored as people,
+# since only people's answers are timed and paid, which is part of what the pages cost.
 _FILL = """
 from django.db import connection
-from annotation.models import Enrolment, Stage
+from annotation.models import Enrolment, Stage, Visit
 from projects.models import Annotator
 
 stage = Stage.objects.get(study__key=STUDY)
 people = Annotator.objects.bulk_create(
-    Annotator(study=stage.study, pseudonym=f"simulated-{n}", kind="simulated") for n in range(CROWD)
+    Annotator(study=stage.study, pseudonym=f"made-up-{n}", kind="person") for n in range(CROWD)
 )
-first = Enrolment.objects.bulk_create(Enrolment(stage=stage, annotator=x) for x in people)[0].pk
+enrolled = Enrolment.objects.bulk_create(
+    Enrolment(stage=stage, annotator=x, outcome="done") for x in people
+)
+Visit.objects.bulk_create(Visit(enrolment=x, link=stage.own_link) for x in enrolled)
+first = enrolled[0].pk
 turns = " UNION ALL ".join(f"SELECT {n} AS turn" for n in range(EACH))
 json = "::jsonb" if connection.vendor == "postgresql" else ""
+ago = "e.created - ({}) * interval '1 second'" if json else (
+    "strftime('%Y-%m-%d %H:%M:%f', e.created, -({}) || ' seconds')")
+claimed = ago.format("5 + (t.id + turn * 11) % 20")
 with connection.cursor() as cursor:
     cursor.execute(f'''INSERT INTO annotation_lease
         (task_id, enrolment_id, round_id, protocol_id, layout, state, claimed, expires)
-        SELECT t.id, e.id, t.round_id, {stage.protocol.pk}, '{{}}', 'answered', e.created, e.created
+        SELECT t.id, e.id, t.round_id, {stage.protocol.pk}, '{{}}', 'answered', {claimed}, e.created
         FROM ({turns}) AS turns CROSS JOIN annotation_task t
         CROSS JOIN annotation_enrolment e
         WHERE t.round_id = {stage.round.pk} AND e.id = {first} + (t.id * 7 + turn) % {CROWD}''')

@@ -3,6 +3,7 @@ import django.utils.timezone
 from django.db import migrations, models
 
 import annotation.models.work
+import annotation.planning
 import projects.fields
 
 
@@ -1263,4 +1264,25 @@ class Migration(migrations.Migration):
                 fields=("enrolment", "link", "outside_study", "session"), name="one_visit"
             ),
         ),
+        migrations.CreateModel(
+            name="Piece",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("data", models.BinaryField()),
+                (
+                    "snapshot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pieces",
+                        to="annotation.snapshot",
+                    ),
+                ),
+            ],
+        ),
+        migrations.RunPython(annotation.planning.describe_indexes, migrations.RunPython.noop),
     ]

@@ -1,7 +1,7 @@
 from annotation.models.assisting import Pick, Reply, Review, Run, Vector
 from annotation.models.crowd import Consent, Exclusion, Link, Remark, Ruling, Terms, Visit
 from annotation.models.pay import Bonus, Listing, Payment
-from annotation.models.stored import Snapshot, System, Upload
+from annotation.models.stored import Piece, Snapshot, System, Upload
 from annotation.models.work import (
     Enrolment,
     Item,
@@ -28,6 +28,7 @@ __all__ = [
     "Listing",
     "Payment",
     "Pick",
+    "Piece",
     "Protocol",
     "Remark",
     "Reply",

@@ -27,12 +27,20 @@ class Snapshot(models.Model):
     """A StageRecord as compressed JSON, under the SHA-256 of that JSON."""
 
     stage = models.ForeignKey(Stage, models.CASCADE, related_name="snapshots")
+    # Begins with "-" while its pieces are written or deleted.
     digest = models.CharField(max_length=64)
     data = models.BinaryField()
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["stage", "digest"], name="one_snapshot")]
+
+
+class Piece(models.Model):
+    """More of a large snapshot's data, which one transaction would take too long to write."""
+
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="pieces")
+    data = models.BinaryField()
 
 
 class Upload(models.Model):

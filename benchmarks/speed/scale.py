@@ -9,11 +9,22 @@ import httpx
 from benchmarks.speed import rate, studies
 
 PER_ITEM = 10
-STAGE = "stages/rate/"
+STUDY, API = "/studies/study/", "/api/v1/studies/study/"
+_OF_STUDY = """results/ results/?sort=0 results/?sort=-0&page=900 results/rate/1/ agreement/
+    systems/ metrics/ items/ items/?page=1900 items/?state=finished items/?state=unfinished
+    items/?q=99999 items/1/ judgements/ judgements/?page=17000 judgements/?status=counted
+    judgements/?status=excluded judgements/?annotator=made-up-7 judgements/?item=i7
+    judgements/?protocol=1 judgements/?round=main judgements/1/ exclusions/ export/ manage/ log/
+    language/ team/ ingest/ outputs/"""
+_OF_STAGE = """people/ people/?sort=seconds people/1/ pay/ final/ final/1/ final/1/own/ links/
+    models/ versions/ try/ add/ terms/ known/ messages/"""
+_OF_API = """results/ stages/rate/ stages/rate/items/ stages/rate/items/1/
+    stages/rate/items/?state=finished stages/rate/judgements/
+    stages/rate/judgements/?status=excluded stages/rate/judgements/?annotator=made-up-7"""
 PAGES = (
-    *("../../", "", "results/", "agreement/", "items/", "items/1/", "judgements/", "judgements/1/"),
-    *(f"{STAGE}{x}" for x in ("", "people/", "people/1/", "pay/", "final/", "links/", "models/")),
-    *("exclusions/", "export/", "manage/"),
+    *("/", "/pool/", STUDY, *(STUDY + x for x in _OF_STUDY.split())),
+    *(f"{STUDY}stages/rate/{x}" for x in ("", *_OF_STAGE.split())),
+    *("/api/v1/studies/", API, *(API + x for x in _OF_API.split())),
 )
 
 
