@@ -1,6 +1,7 @@
 from analysis import experiments
 from analysis.exports import keeping
 from analysis.pyramids import bertlinks
+from analysis.quality.stage import CONDUCT, CONTESTED
 from analysis.reports import current_report
 from analysis.trust.studies import Order, make_check
 from projects.feedback import Feedback
@@ -11,6 +12,16 @@ from projects.models import Job
 @job("report")
 def report_job(job: Job, feedback: Feedback) -> None:
     current_report(job.study, feedback)
+
+
+@job(CONDUCT.kind)
+def conduct_job(job: Job, feedback: Feedback) -> None:
+    CONDUCT.make(job)
+
+
+@job(CONTESTED.kind)
+def contested_job(job: Job, feedback: Feedback) -> None:
+    CONTESTED.make(job)
 
 
 @job("export")

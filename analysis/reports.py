@@ -1,6 +1,8 @@
 """Computes a study's results from snapshots, and keeps the latest for its pages."""
 
 import os
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 from analysis.analysing import Chain, analyse
 from analysis.models import Detail, Report
@@ -8,6 +10,7 @@ from analysis.results import Resampling
 from analysis.sections import Step
 from annotation import snapshots
 from annotation.models import Judgement, Round, Snapshot, Stage
+from annotation.records import JSON
 from projects.feedback import Feedback
 from projects.jobs.queue import enqueue
 from projects.models import Job, Study
@@ -15,6 +18,8 @@ from projects.studies import changing
 from projects.text import digest
 from projects.transactions import CHUNK, delete_in_chunks, reading, writing
 from projects.version import VERSION
+
+_ORDER = "/order"
 
 
 def study_mark(study: Study, resampling: Resampling | None = None) -> str:
@@ -65,11 +70,28 @@ def current_report(
             frozen = [snapshots.freeze(x, y.record) for x, y in zip(stages, parts, strict=True)]
             details = [
                 Detail(report=report, section=section, number=number, data=data)
-                for section, own in found.details.items()
+                for section, own in (found.details | _orders(found.details)).items()
                 for number, data in enumerate(own, 1)
             ]
             _keep(report, details, frozen)
     return report
+
+
+def sorted_numbers(report: Report, section: str, figure: int, ascending: bool) -> list[int]:
+    """The numbers of a section's details, by one of their figures. Those without it go last."""
+    found = report.details.filter(section=section + _ORDER, number=figure + 1).first()
+    values: list[float | None] = found.data["values"] if found else []
+    known = {n: x for n, x in enumerate(values, 1) if x is not None}
+    blank = [n for n, x in enumerate(values, 1) if x is None]
+    return sorted(known, key=known.__getitem__, reverse=not ascending) + blank
+
+
+def _orders(details: Mapping[str, Sequence[JSON]]) -> dict[str, Sequence[JSON]]:
+    """Each figure that details can be sorted by in one row, so that sorting reads no others."""
+    return {
+        section + _ORDER: [{"values": x} for x in zip_longest(*(x.get("order", ()) for x in own))]
+        for section, own in details.items()
+    }
 
 
 def _pilots(stage: Stage) -> list[Chain]:
@@ -102,5 +124,4 @@ def _keep(report: Report, details: list[Detail], frozen: list[Snapshot]) -> None
     delete_in_chunks(Detail.objects.filter(report__in=earlier))
     with writing():
         earlier.only("pk").delete()
-        unused = Snapshot.objects.filter(stage__study=report.study, reports=None, users=None)
-        unused.only("pk").delete()
+    snapshots.discard(Snapshot.objects.filter(stage__study=report.study, reports=None, users=None))

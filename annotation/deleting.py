@@ -1,6 +1,7 @@
 """The end of a study: archiving it, which can be undone, and deleting it, which cannot."""
 
-from annotation.models import Item, Judgement, Lease, Link, Stage, Task, new_token
+from annotation import snapshots
+from annotation.models import Item, Judgement, Lease, Link, Snapshot, Stage, Task, new_token
 from projects import audit
 from projects.errors import InputError, quoted
 from projects.jobs.queue import enqueue
@@ -45,6 +46,8 @@ def empty(study: Study) -> None:
     delete_in_chunks(study.annotators.all())
     with writing():
         study.stages.update(source=None, drawn_from=None)
+    snapshots.discard(Snapshot.objects.filter(stage__study=study))
+    with writing():
         for rows in (study.reports, study.exclusions, study.stages):
             rows.all().delete()
 

@@ -11,6 +11,7 @@ from annotation.ingesting.files import ingest
 from annotation.ingesting.parcels import unpack
 from annotation.models import Run, Upload
 from annotation.packing import fill_clone
+from annotation.paying.timesheets import TIMESHEET
 from annotation.releases.opening import Export, find_export
 from annotation.releases.rebuilding import UPLOAD, rebuild
 from annotation.simulation import simulate_study
@@ -25,6 +26,11 @@ from projects.models import Job, Study
 @job("advance")
 def advance_job(job: Job, feedback: Feedback) -> None:
     advance(find_stage(job.study, job.arguments["stage"]), feedback)
+
+
+@job(TIMESHEET.kind)
+def timesheet_job(job: Job, feedback: Feedback) -> None:
+    TIMESHEET.make(job)
 
 
 @job("ingest")

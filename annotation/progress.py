@@ -65,17 +65,15 @@ def progress_of(stages: QuerySet[Stage]) -> list[Progress]:
 
     ids, current = stages.values("pk"), stages.values("current_round")
     live = Q(places__gt=-Task.HELD_BACK // 2)
-    judgements = by(
-        Judgement.objects.filter(round__in=current),
-        "round",
-        counted=Count("pk", filter=Q(status=Judgement.Status.COUNTED)),
-        surplus=Count("pk", filter=Q(status=Judgement.Status.SURPLUS)),
-    )
+    # Each status apart, and by *, so that the count needs the index alone.
     counted = Judgement.objects.filter(status=Judgement.Status.COUNTED)
+    judgements = by(counted.filter(round__in=current), "round", all=Count("*"))
+    beyond = Judgement.objects.filter(status=Judgement.Status.SURPLUS, round__in=current)
+    surplus = by(beyond, "round", all=Count("*"))
     gone = Task.objects.filter(~live, round__in=current).values("item")
     excluded = by(counted.filter(item__in=gone, round__in=current), "round", all=Count("pk"))
     of_models = Round.objects.filter(stage__in=ids, purpose=Round.Purpose.MODEL)
-    models = by(counted.filter(round__in=of_models), "round__stage", all=Count("pk"))
+    models = by(counted.filter(round__in=of_models), "round__stage", all=Count("*"))
     people = by(
         Enrolment.objects.filter(stage__in=ids, answered__gt=0),
         "stage",
@@ -100,9 +98,9 @@ def progress_of(stages: QuerySet[Stage]) -> list[Progress]:
         Progress(
             stage,
             items=number(pilots, round_) if stage.piloting else stage.item_count - stage.resting,
-            judgements=number(judgements, round_, "counted") - number(excluded, round_),
+            judgements=number(judgements, round_) - number(excluded, round_),
             by_models=number(models, stage.pk),
-            surplus=number(judgements, round_, "surplus"),
+            surplus=number(surplus, round_),
             annotators=number(people, stage.pk),
             simulated=number(people, stage.pk, "simulated"),
             working=number(leases, round_, "working"),

@@ -24,11 +24,14 @@ from django.db.models.functions import Coalesce
 
 from annotation.models import Exclusion, Item, Judgement, Pick, Round, Stage
 from projects.errors import InputError, quoted, suggestion
+from projects.models import Annotator
 from projects.text import storable
 
 ITEM_STATES = ("unfinished", "finished", "withdrawn")
 STATUSES = ("counted", "surplus", "superseded", "excluded", "check")
 ROUNDS = tuple(Round.Purpose.values)
+# What a judgement that counts stands as, by the state of its item.
+_STANDINGS = {Item.State.WITHDRAWN: "excluded", Item.State.REPLACED: "surplus"}
 Query = Mapping[str, Any]
 
 
@@ -45,7 +48,10 @@ class Holds(Func):
         column, _ = compiler.compile(self.source_expressions[0])
         # SQLite's LIKE knows the case of ASCII letters only. Its REGEXP is Python's.
         sql = f"EXISTS (SELECT 1 FROM json_tree({column}) WHERE atom REGEXP %s)"
-        return sql, ["(?i)" + self._pattern.format(re.escape(self._text))]
+        pattern = "(?i)" + self._pattern.format(re.escape(self._text))
+        # That is slow, so LIKE first looks for as much of the text as JSON stores unchanged.
+        plain = re.sub(r"[^ !#-\[\]-~]+", "%", self._text)
+        return f"({column} LIKE %s AND {sql})", [f"%{plain}%", pattern]
 
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         column, _ = compiler.compile(self.source_expressions[0])
@@ -59,11 +65,9 @@ class Holds(Func):
 
 def find_items(stage: Stage, query: Query) -> QuerySet[Item]:
     """By `q` and `state`. Each has `judged`, its count in the main round, and `sealed`."""
-    counted = Judgement.objects.filter(
-        item=OuterRef("pk"), round=stage.main_round_id, status=Judgement.Status.COUNTED
-    )
+    own = Judgement.objects.filter(item=OuterRef("pk"), round=stage.main_round_id)
     # A subquery, so that only the rows of one page are counted.
-    judged = Coalesce(counted.values("item").annotate(n=Count("pk")).values("n"), 0)
+    judged = _count(own.filter(status=Judgement.Status.COUNTED))
     sealed = Pick.objects.filter(item=OuterRef("pk"), why=Pick.Why.SEALED)
     items = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN])
     items = items.annotate(judged=judged, sealed=Exists(sealed)).order_by("pk")
@@ -75,9 +79,32 @@ def find_items(stage: Stage, query: Query) -> QuerySet[Item]:
     if state == "withdrawn":
         return items.filter(state=Item.State.WITHDRAWN)
     if state:
-        enough = Q(judged__gte=stage.round.per_item)
+        # All of an item's judgements are counted in an index. Few items have any that do not count.
+        others = set(Judgement.Status.values) - {Judgement.Status.COUNTED}
+        mixed = stage.round.judgements.filter(status__in=others).values("item")
+        items = items.alias(have=Case(When(pk__in=mixed, then="judged"), default=_count(own)))
+        enough = Q(have__gte=stage.round.per_item)
         return items.filter(enough if state == "finished" else ~enough, state=Item.State.ACTIVE)
     return items
+
+
+def _count(of_item: QuerySet[Judgement]) -> Coalesce:
+    return Coalesce(of_item.values("item").annotate(n=Count("*")).values("n"), 0)
+
+
+def _counted_of(stage: Stage, state: str) -> Q:
+    """Without a join, which counting a million judgements would pay for."""
+    return Q(status=Judgement.Status.COUNTED, item__in=stage.items.filter(state=state))
+
+
+def _standing_as(stage: Stage, standing: str) -> Q:
+    """The same as a filter on `standing`, in a form that indexes serve."""
+    found = Q(status=standing)
+    for state, becomes in _STANDINGS.items():
+        if standing in ("counted", becomes) and stage.items.filter(state=state).exists():
+            moved = _counted_of(stage, state)
+            found = found | moved if standing == becomes else found & ~moved
+    return found
 
 
 def judgements_of(stage: Stage) -> QuerySet[Judgement]:
@@ -85,13 +112,10 @@ def judgements_of(stage: Stage) -> QuerySet[Judgement]:
 
     What somebody asked to have removed is in the database until it is erased, but is not here.
     """
-    counted = Q(status=Judgement.Status.COUNTED)
-    standing = Case(
-        When(counted & Q(item__state=Item.State.WITHDRAWN), then=Value("excluded")),
-        When(counted & Q(item__state=Item.State.REPLACED), then=Value("surplus")),
-        default=F("status"),
-    )
-    judgements = Judgement.objects.filter(round__stage=stage).annotate(standing=standing)
+    moved = [When(_counted_of(stage, x), then=Value(y)) for x, y in _STANDINGS.items()]
+    rounds = list(stage.rounds.values_list("pk", flat=True))
+    judgements = Judgement.objects.filter(round__in=rounds)
+    judgements = judgements.annotate(standing=Case(*moved, default=F("status")))
     removed = Exclusion.objects.filter(study=stage.study_id, scope=Exclusion.Scope.WITHDRAWAL)
     if people := list(removed.values_list("annotator", flat=True)):
         judgements = judgements.exclude(annotator__in=people)
@@ -104,16 +128,22 @@ def find_judgements(stage: Stage, query: Query) -> QuerySet[Judgement]:
     version = _text(query, "protocol")
     if version and not re.fullmatch(r"[0-9]{1,9}", version):
         raise InputError(f"the protocol {quoted(version)} is not a version's number.")
-    filters = {
-        "item__key": _text(query, "item"),
-        "annotator__pseudonym": _text(query, "annotator"),
-        "standing": _choice(query, "status", STATUSES),
-        "round__purpose": _choice(query, "round", ROUNDS),
-        "protocol__version": version,
+    people = Annotator.objects.filter(study=stage.study_id)
+    filters: dict[str, tuple[QuerySet[Any], str, str]] = {
+        "item": (stage.items.all(), "key", _text(query, "item")),
+        "annotator": (people, "pseudonym", _text(query, "annotator")),
+        "round": (stage.rounds.all(), "purpose", _choice(query, "round", ROUNDS)),
+        "protocol": (stage.protocols.all(), "version", version),
     }
-    found = found.filter(**{name: value for name, value in filters.items() if value})
+    for name, (rows, field, value) in filters.items():
+        if value:
+            ids = rows.filter(**{field: value}).values_list("pk", flat=True)
+            found = found.filter(**{f"{name}__in": list(ids)})
+    if standing := _choice(query, "status", STATUSES):
+        found = found.filter(_standing_as(stage, standing))
     if text := _text(query, "q"):
-        named = Q(item__key__icontains=text) | Q(annotator__pseudonym__icontains=text)
+        named = Q(item__in=stage.items.filter(key__icontains=text))
+        named |= Q(annotator__in=people.filter(pseudonym__icontains=text))
         kinds = map(stage.task_type_under, stage.protocols.all())
         for key in sorted({key for kind in kinds for key in kind.keys_labelled(text)})[:50]:
             named |= Q(Holds("answer", key, whole=True))

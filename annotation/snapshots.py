@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import secrets
 import zlib
 from sys import intern
 
@@ -29,6 +30,9 @@ from projects.text import canonical, digest
 from projects.transactions import reading, writing
 
 FORMAT = 1
+# Bytes in one transaction, so that annotators never wait long.
+PIECE = 500_000
+UNFINISHED = "-"
 Status = Judgement.Status
 PERSON = Annotator.Kind.PERSON.value
 
@@ -170,16 +174,41 @@ def _attributes(stage: Stage) -> dict[str, JSON]:
 
 
 def freeze(stage: Stage, record: StageRecord) -> Snapshot:
-    """Stores the record, unless the same one is stored already."""
+    """Stores the record, unless the same one is stored already. Hold the study's lock."""
     content = canonical({"format": FORMAT, **record.as_json()}).encode()
-    data, name = zlib.compress(content), hashlib.sha256(content).hexdigest()
+    name = hashlib.sha256(content).hexdigest()
+    if stored := stage.snapshots.defer("data").filter(digest=name).first():
+        return stored
+    data = zlib.compress(content, 3)
     with writing():
-        stored = Snapshot.objects.defer("data")
-        return stored.get_or_create(stage=stage, digest=name, defaults={"data": data})[0]
+        snapshot = stage.snapshots.create(digest=_unfinished(), data=data[:PIECE])
+    for start in range(PIECE, len(data), PIECE):
+        with writing():
+            snapshot.pieces.create(data=data[start : start + PIECE])
+    with writing():
+        snapshot.digest = name
+        snapshot.save(update_fields=["digest"])
+    return snapshot
 
 
 def thaw(snapshot: Snapshot) -> StageRecord:
-    return StageRecord.from_json(json.loads(zlib.decompress(snapshot.data)))
+    rest = snapshot.pieces.order_by("pk").values_list("data", flat=True)
+    return StageRecord.from_json(json.loads(zlib.decompress(b"".join([snapshot.data, *rest]))))
+
+
+def discard(unwanted: QuerySet[Snapshot]) -> None:
+    for snapshot in unwanted.only("pk"):
+        with writing():
+            Snapshot.objects.filter(pk=snapshot.pk).update(digest=_unfinished())
+        for piece in snapshot.pieces.values_list("pk", flat=True):
+            with writing():
+                snapshot.pieces.filter(pk=piece).delete()
+        with writing():
+            snapshot.delete()
+
+
+def _unfinished() -> str:
+    return UNFINISHED + secrets.token_hex(16)
 
 
 def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> str:
@@ -189,8 +218,10 @@ def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> s
     if stage.task_type.hands_on_runs:
         drawn_on |= Q(run__state=Run.State.DONE)
     rounds = stage.rounds.all() if for_results else stage.rounds.filter(drawn_on)
-    judgements = Judgement.objects.filter(round__in=rounds).aggregate(
-        counted=Sum("pk", filter=Q(status=Status.COUNTED)),
+    own = Judgement.objects.filter(round__in=[*rounds.values_list("pk", flat=True)])
+    # By status, so that most rows are met in the index alone.
+    judgements = own.filter(status=Status.COUNTED).aggregate(counted=Sum("pk"))
+    judgements |= own.filter(status__in=set(Status.values) - {Status.COUNTED}).aggregate(
         revised=Count("pk", filter=Q(status=Status.SUPERSEDED)),
         **{
             "repeated": Count("pk", filter=Q(repeat__gt=0)),

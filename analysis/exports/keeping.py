@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db.models import QuerySet
 
 from analysis.exports.converting import check_formats
 from analysis.exports.delivering import write_zip
@@ -20,7 +21,7 @@ from annotation.records import JSON
 from projects import audit
 from projects.feedback import Feedback
 from projects.jobs.queue import enqueue
-from projects.models import Job, Membership
+from projects.models import Job, Membership, Study
 from projects.storage import exports_folder, remove_folder, store
 from projects.studies import changing
 
@@ -34,7 +35,13 @@ def order(member: Membership, options: Options) -> Job:
     check_formats(options.formats)
     detail = ", with each annotator's attributes" * options.attributes
     audit.record(member.study_id, f"Asked for an export{detail}.")
-    return enqueue(member.study, "export", "Making the export", options=options.model_dump())
+    title = "Writing the tables" if options.data_only else "Making the export"
+    return enqueue(member.study, "export", title, options=options.model_dump())
+
+
+def exports(study: Study, data_only: bool) -> QuerySet[Job]:
+    """The jobs of one sort, so that the tables never displace an export for a paper."""
+    return study.jobs.filter(kind="export", arguments__options__data_only=data_only).order_by("pk")
 
 
 def make(job: Job, feedback: Feedback) -> None:
@@ -50,8 +57,8 @@ def make(job: Job, feedback: Feedback) -> None:
                 store(_name(job, path.name), file)
         about = asdict(outcome) | {"mark": mark, "size": Path(work, ZIP).stat().st_size}
         store(_name(job, REVIEW), io.BytesIO(json.dumps(about).encode()))
-        earlier = study.jobs.filter(kind="export", pk__lte=job.pk).order_by("-pk")[KEPT : 10 * KEPT]
-        for pk in earlier.values_list("pk", flat=True):
+        earlier = exports(study, options.data_only).filter(pk__lte=job.pk).reverse()
+        for pk in earlier.values_list("pk", flat=True)[KEPT : 10 * KEPT]:
             remove_folder(f"{exports_folder(study.pk)}/{pk}")
 
 

@@ -19,7 +19,7 @@ from projects.text import canonical, fold
 TIMES_FOR_AN_ITEM = 5
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Showing:
     """One task as somebody met it."""
 

@@ -1,10 +1,13 @@
-"""Everybody who came to a stage, with their conduct and flags."""
+"""Everybody who came to a stage, with their conduct and flags, and its contested items."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from analysis.quality.conduct import Conduct, Showing, conduct_of
+from analysis.quality.contested import contested
 from analysis.quality.flags import Flag, flags_of
 from annotation import snapshots
+from annotation.kept import Kept
 from annotation.models import Enrolment, Item, Judgement, Lease, Stage, Task
 from annotation.records import StageRecord
 from projects.transactions import reading
@@ -21,19 +24,29 @@ class Profile:
         return self.enrolment.standing
 
 
-def profiles(stage: Stage) -> list[Profile]:
-    """From all their work, pilots and exclusions too, so that evidence outlasts a verdict."""
-    with reading():
-        enrolments = list(stage.enrolments.select_related("annotator__identity").order_by("pk"))
-        people = conduct_of(_record(stage), _showings(stage))
+def profiles(stage: Stage, people: Mapping[str, Conduct]) -> list[Profile]:
+    """The enrolments are always those of now."""
+    enrolments = stage.enrolments.select_related("annotator__identity").order_by("pk")
     flags = flags_of(people)
     return [
-        Profile(
-            x, people.get(x.annotator.pseudonym, Conduct()), flags.get(x.annotator.pseudonym, [])
-        )
+        Profile(x, people.get(name := x.annotator.pseudonym) or Conduct(), flags.get(name, []))
         for x in enrolments
         if x.annotator.kind != "model"
     ]
+
+
+def _conduct(stage: Stage) -> dict[str, Conduct]:
+    """From all their work, pilots and exclusions too, so that evidence outlasts a verdict."""
+    with reading():
+        return conduct_of(_record(stage), _showings(stage))
+
+
+def _contested(stage: Stage) -> dict[str, float]:
+    return contested(snapshots.read_stage(stage))
+
+
+CONDUCT = Kept("conduct", "Looking at everybody's work", dict[str, Conduct], _conduct)
+CONTESTED = Kept("contested", "Finding the contested items", dict[str, float], _contested)
 
 
 def _record(stage: Stage) -> StageRecord:

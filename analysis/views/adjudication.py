@@ -11,14 +11,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from analysis.quality.contested import contested
+from analysis.quality.stage import CONTESTED
 from annotation.crowd import adjudicating
 from annotation.items import active_items
 from annotation.languages import Language
 from annotation.models import Item, Judgement, Lease, Stage
 from annotation.records import JSON
 from annotation.searching import find_judgements
-from annotation.snapshots import read_stage
 from annotation.views import trial
 from annotation.views.browsing import fields_of, picture, read_out
 from annotation.views.frame import own_stage, page_of, study_page
@@ -56,10 +55,11 @@ def queue(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         )
         header = ("stage", "item", "answer", "note", "protocol", "created")
         return csv_download(f"{key}-final_answers.csv", chain([header], rows))
-    apart = contested(read_stage(stage))
-    waiting = sorted(
-        (x for x in apart if apart[x] > 1e-9 and x not in final), key=lambda x: -apart[x]
-    )
+    figures = CONTESTED.shown(stage, request)
+    apart = figures.value or {}
+    undecided = set(active_items(stage).values_list("key", flat=True)).difference(final)
+    waiting = [x for x, far in apart.items() if far > 1e-9 and x in undecided]
+    waiting.sort(key=apart.__getitem__, reverse=True)
     if "next" in request.GET:
         item = active_items(stage).filter(key__in=waiting[:1]).first()
         return redirect("adjudicate", key, stage_key, item.pk) if item else redirect(request.path)
@@ -73,7 +73,7 @@ def queue(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         for item in (items[x] for x in page if x in items)
     ]
     context = {"page": page, "rows": listed, "waiting": len(waiting), "decided": len(final)}
-    return study_page(request, member, "crowd/queue.html", stage=stage, **context)
+    return study_page(request, member, "crowd/queue.html", stage=stage, figures=figures, **context)
 
 
 @login_required

@@ -6,8 +6,9 @@ from pathlib import Path
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from analysis.exports import keeping
@@ -17,6 +18,8 @@ from analysis.exports.options import Options
 from analysis.exports.people import identity_rows
 from analysis.reports import study_mark
 from annotation.declaring import checked
+from annotation.kept import has_more
+from annotation.models import Judgement
 from annotation.records import JSON
 from annotation.releases.credits import Credits
 from annotation.stages import has_pyramids
@@ -27,6 +30,7 @@ from projects.studies import credit_study
 from projects.views.access import Role, membership
 from projects.views.forms import LinesField, csv_download, line, reporting
 
+MOST_AT_ONCE = 100_000
 REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
 
 
@@ -67,7 +71,7 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     """An archived study can be exported too."""
     member = membership(request, key, Role.EDITOR if request.method == "POST" else None)
     study, posted = member.study, request.POST if request.method == "POST" else None
-    job = study.jobs.filter(kind="export").order_by("pk").last()
+    job = keeping.exports(study, data_only=False).last()
     before = Options.model_validate(job.arguments["options"] if job else {})
     initial = before.model_dump() | dict.fromkeys(before.formats, True)
     initial["splits"] = "/".join(f"{x:g}" for x in before.splits)
@@ -93,6 +97,9 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     found = job and keeping.review(member, job)
     context: JSON = {"form": form, "crediting": crediting, "job": job, "made": found}
     context["chosen"] = before
+    if tables_job := keeping.exports(study, data_only=True).last():
+        context |= {"tables_job": tables_job, "tables": keeping.review(member, tables_job)}
+    context["large"] = is_large(study)
     if found:
         context["unmasked"] = sum(not x["masked"] for x in found["sightings"])
         context["stale"] = found["mark"] != study_mark(study)
@@ -113,8 +120,12 @@ def download(request: HttpRequest, key: str, job_id: int) -> FileResponse:
 
 @login_required
 @require_safe
-def tables(request: HttpRequest, key: str) -> FileResponse:
-    return tables_now(membership(request, key).study)
+def tables(request: HttpRequest, key: str) -> HttpResponseBase:
+    member = membership(request, key)
+    if is_large(member.study):
+        keeping.order(member, Options(data_only=True))
+        return redirect(reverse("export", args=[key], fragment="tables"))
+    return tables_now(member.study)
 
 
 @login_required
@@ -132,6 +143,11 @@ def stored(member: Membership, job_id: int) -> FileResponse:
     if (file := keeping.kept(member, export_job(member, job_id), keeping.ZIP)) is None:
         raise Http404("This export is not ready, or is no longer here.")
     return FileResponse(file, as_attachment=True, filename=f"{member.study.key}.zip")
+
+
+def is_large(study: Study) -> bool:
+    """Whether its tables are left to a job, as a proxy might give up on the request."""
+    return has_more(Judgement.objects.filter(round__stage__study=study), MOST_AT_ONCE)
 
 
 def tables_now(study: Study) -> FileResponse:

@@ -10,8 +10,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from analysis.quality.conduct import Conduct
+from analysis.quality.flags import flags_of
 from analysis.quality.overview import COLUMNS, in_order, table_rows
-from analysis.quality.stage import Profile, profiles
+from analysis.quality.stage import CONDUCT, Profile, profiles
 from analysis.views.exclusions import ReasonForm
 from annotation.crowd import erasing, excluding, known, pool
 from annotation.crowd.links import platform_name
@@ -39,7 +40,10 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
             _exclude(request, list(chosen.order_by("pk")))
         return redirect(request.get_full_path())
 
-    everybody, sort = profiles(stage), request.GET.get("sort", "flags")
+    figures = CONDUCT.shown(stage, request)
+    if figures.value is None:
+        return study_page(request, member, "crowd/people.html", stage=stage, figures=figures)
+    everybody, sort = profiles(stage, figures.value), request.GET.get("sort", "flags")
     people = in_order(everybody, sort)
     if "csv" in request.GET:
         return csv_download(f"{key}-{stage_key}-annotators.csv", table_rows(people))
@@ -49,6 +53,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     page = page_of(request, people)
     context = {
         "page": page,
+        "figures": figures,
         "headings": [_heading(x.key, x.heading, sort) for x in columns],
         "flag_heading": _heading("flags", "Flags", sort),
         "columns": columns,
@@ -75,18 +80,19 @@ def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) ->
                 _exclude(request, [who])
         return redirect(request.path)
 
-    found = (x for x in profiles(stage) if x.enrolment == own)
-    profile = next(found, Profile(own, Conduct(), []))
+    figures = CONDUCT.shown(stage, request)
+    people, name = figures.value or {}, who.pseudonym
+    profile = Profile(own, people.get(name, Conduct()), flags_of(people).get(name, []))
     judgements = find_judgements(stage, {"annotator": who.pseudonym})
     checks = judgements.filter(revision=0, lease__passed__isnull=False).exclude(lease__use="repeat")
+    measured = [x for x in COLUMNS if x.value(profile.conduct) is not None]
     context = {
         "profile": profile,
         "who": who,
         "attributes": list(who.attributes.items()),
         "platform": who.identity and platform_name(who.identity),
-        "figures": [
-            (x, x.text(profile.conduct)) for x in COLUMNS if x.value(profile.conduct) is not None
-        ],
+        "figures": figures,
+        "measures": [(x, x.text(profile.conduct)) for x in measured if figures.value is not None],
         "total": profile.conduct.total_seconds and duration(profile.conduct.total_seconds),
         "checks": _checks(stage, checks.order_by("lease__passed", "pk")[:MOST_CHECKS]),
         "exclusions": who.exclusions.filter(undone=None).exclude(scope="judgement"),

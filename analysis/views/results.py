@@ -1,26 +1,25 @@
 """The lead's pages of results."""
 
 import re
+from collections.abc import Sequence
+from typing import Any
 
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
-from django.db.models import F, QuerySet
+from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
-from analysis.models import Detail, Report
+from analysis.models import Report
 from analysis.ratings.page import TASKS
-from analysis.reports import latest_report, report_status
+from analysis.reports import latest_report, report_status, sorted_numbers
 from analysis.views.drawing import drawn
 from annotation.items import active_items
 from annotation.records import JSON
-from annotation.views.frame import study_page
+from annotation.views.frame import page_of, study_page
 from projects.models import Study
 from projects.views.access import membership
 from projects.views.forms import csv_download
-
-PAGE_SIZE = 50
 
 
 @login_required
@@ -36,10 +35,7 @@ def results(request: HttpRequest, key: str) -> HttpResponse:
     section = section or max(sections, key=lambda x: x["answered"], default=None)
     context = {"report": report, "sections": sections, "section": section, "stale": stale}
     if report and section:
-        details = _sorted(
-            report.details.filter(section=section["key"]), request.GET.get("sort", "")
-        )
-        context["page"] = Paginator(details, PAGE_SIZE).get_page(request.GET.get("page"))
+        context["page"] = _page(request, report, section)
     return study_page(request, member, "results/page.html", job=job, **context)
 
 
@@ -113,13 +109,15 @@ def systems(request: HttpRequest, key: str) -> HttpResponse:
     return study_page(request, member, "results/systems.html", **context)
 
 
-def _sorted(details: QuerySet[Detail], sort: str) -> QuerySet[Detail]:
-    """`3` sorts by the fourth of each item's figures, largest first, and `-3` the other way."""
-    if not (found := re.fullmatch(r"(-?)([0-9]{1,3})", sort)):
-        return details.order_by("number")
-    figure = f"data__order__{int(found[2])}"
-    order = F(figure).asc() if found[1] else F(figure).desc()
-    return details.exclude(**{figure: None}).order_by(order, "number")
+def _page(request: HttpRequest, report: Report, section: JSON) -> Page[Any]:
+    """`?sort=3` is by the fourth of each item's figures, largest first, and `-3` the other way."""
+    numbers: Sequence[int] = range(1, section["details"] + 1)
+    if by := re.fullmatch(r"(-?)([0-9]{1,3})", request.GET.get("sort", "")):
+        numbers = sorted_numbers(report, section["key"], int(by[2]), bool(by[1])) or numbers
+    page: Page[Any] = page_of(request, numbers)
+    found = {x.number: x for x in report.details.filter(section=section["key"], number__in=page)}
+    page.object_list = [found[x] for x in page if x in found]
+    return page
 
 
 def _section(study: Study, stage_key: str) -> tuple[Report, JSON]:

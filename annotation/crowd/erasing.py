@@ -52,7 +52,9 @@ def erase(annotator: Annotator, with_answers: bool) -> None:
         _erase_identity(annotator)
         texts = _erase_copies(annotator) if with_answers else set()
         pruners = _erase_answers(annotator) if with_answers else {}
-        for snapshot in Snapshot.objects.filter(stage__study=study).defer("data"):
+        stored = Snapshot.objects.filter(stage__study=study)
+        snapshots.discard(stored.filter(digest__startswith=snapshots.UNFINISHED))
+        for snapshot in stored.defer("data"):
             _rewrite(snapshot, name, None if with_answers else annotator.pseudonym, pruners, texts)
         remove_folder(exports_folder(study.pk))
         if with_answers:

@@ -1,15 +1,13 @@
 """Everybody who came to a stage through a link: what they did, how long it took, their bonuses."""
 
-from bisect import bisect
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from decimal import Decimal
-from itertools import pairwise
 
 from annotation.crowd.platforms import OUTCOMES
-from annotation.models import Bonus, Enrolment, Judgement, Link, Stage, Visit
+from annotation.models import Bonus, Enrolment, Link, Stage, Visit
 from annotation.paying.money import total
+from annotation.paying.timesheets import Timesheet, kept_timesheet, time_worked
 from projects.models import Annotator
 from projects.transactions import reading
 
@@ -76,31 +74,28 @@ class Payee:
         return total(x.amount for x in self.due)
 
 
-def payees(stage: Stage) -> list[Payee]:
+def payees(stage: Stage, sheet: Timesheet | None = None) -> list[Payee]:
     """Those who completed come first."""
-    visits, times, bonuses = defaultdict(list), defaultdict(list), defaultdict(list)
+    visits, bonuses = defaultdict(list), defaultdict(list)
     people = stage.enrolments.filter(annotator__kind=Annotator.Kind.PERSON).order_by("pk")
     people = people.select_related("annotator__identity")
-    answers = Judgement.objects.filter(lease__enrolment__stage=stage, revision=0)
     with reading():
         enrolments = list(people)
         links = stage.links.in_bulk()
         for visit in Visit.objects.filter(link__stage=stage).order_by("created"):
             visit.link = links[visit.link_id]
             visits[visit.enrolment_id].append(visit)
-        columns = ("lease__enrolment", "created", "lease__claimed", "lease__expires")
-        for own, time, claimed, expires in answers.values_list(*columns).iterator():
-            times[own].append((time, expires - claimed))
+        worked = time_worked(stage, sheet or kept_timesheet(stage))
         for bonus in Bonus.objects.filter(enrolment__stage=stage, currency=stage.terms.currency):
             bonuses[bonus.enrolment_id].append(bonus)
     found = [
         Payee(
             x,
             _completed(x),
-            len(times[x.pk]),
-            _seconds(x.created, times[x.pk]),
+            own.answers if (own := worked.get(x.pk)) else 0,
+            own.seconds if own else None,
             visits[x.pk],
-            _worked(visits[x.pk], [time for time, _ in times[x.pk]]),
+            [visit for n, visit in enumerate(visits[x.pk]) if own and n in own.visits],
             bonuses[x.pk],
         )
         for x in enrolments
@@ -112,15 +107,3 @@ def payees(stage: Stage) -> list[Payee]:
 def _completed(own: Enrolment) -> bool:
     """Also somebody whose pilot has ended, and who has not been back for their code."""
     return own.outcome == "done" or (own.piloted and own.barred != Enrolment.Barred.FAILED_CHECKS)
-
-
-def _seconds(arrived: datetime, answers: list[tuple[datetime, timedelta]]) -> float | None:
-    """From arriving to the last answer, so reading counts. Each counts its lease's time at most."""
-    steps = pairwise([(arrived, timedelta()), *sorted(answers)])
-    gaps = [min(end - start, held).total_seconds() for (start, _), (end, held) in steps]
-    return sum(gaps) if gaps else None
-
-
-def _worked(visits: list[Visit], answers: list[datetime]) -> list[Visit]:
-    starts = [visit.created for visit in visits]
-    return [visits[n] for n in sorted({max(bisect(starts, time) - 1, 0) for time in answers})]

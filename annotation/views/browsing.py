@@ -126,7 +126,12 @@ def _listing(
     with reporting(request):
         found = find(stage, request.GET) if stage else found
     filtered = any(value for name, value in request.GET.items() if name not in ("stage", "page"))
-    return {"stages": stages, "stage": stage, "page": page_of(request, found), "filtered": filtered}
+    # The page is found by ids alone. A search is dear, so it is run once for the count as well.
+    ids = found.values_list("pk", flat=True)
+    page = page_of(request, list(ids) if request.GET.get("q") or request.GET.get("state") else ids)
+    rows = (find(stage, {}) if stage else found).order_by().in_bulk(shown := list(page))
+    page.object_list = [rows[x] for x in shown if x in rows]
+    return {"stages": stages, "stage": stage, "page": page, "filtered": filtered}
 
 
 def read_out(stage: Stage, found: Any) -> list[tuple[Any, list[tuple[str, str]]]]:

@@ -11,12 +11,14 @@ from django.db.models import Count, Min, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from annotation import kept
 from annotation.models import Link, Payment, Stage
 from annotation.paying import bonuses, lists, payments
 from annotation.paying.demographics import join_demographics
 from annotation.paying.money import read_amount, total
 from annotation.paying.payroll import payees
 from annotation.paying.rates import Rates
+from annotation.paying.timesheets import TIMESHEET, kept_timesheet, later_judgements
 from annotation.views.frame import own_stage, page_of, study_page
 from projects.errors import InputError
 from projects.feedback import Feedback
@@ -73,9 +75,18 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
             messages.success(request, _act(request, stage, feedback))
         return redirect("pay", key, stage_key)
 
-    people = payees(stage)
     if "csv" in request.GET:
-        return csv_download(f"{key}-{stage_key}-pay.csv", lists.payroll_rows(stage, people))
+        return csv_download(f"{key}-{stage_key}-pay.csv", lists.payroll_rows(stage, payees(stage)))
+    later = later_judgements(stage, sheet := kept_timesheet(stage))
+    if kept.has_more(later, kept.LARGE):
+        job = TIMESHEET.latest_job(stage)
+        if not (job and job.error and "after" in request.GET):
+            job = TIMESHEET.order(stage)
+        # Amounts are current or not shown.
+        if kept.has_more(later, 2 * kept.LARGE):
+            figures = kept.Figures(None, stale=True, job=job)
+            return study_page(request, member, "paying/waiting.html", stage=stage, figures=figures)
+    people = payees(stage, sheet)
     rates = Rates(stage, people)
     targets = [*rates.minimums, *rates.recommended]
     if rates.known and (wanted := request.GET.get("rate")):

@@ -98,9 +98,17 @@ class Results(View):
 
 
 class Data(View):
-    @route("export_data", "Download the tables as they are now", ZIP)
-    def get(self, request: Request, key: str) -> FileResponse:
-        return exporting.tables_now(self.join().study)
+    @route(
+        "export_data",
+        "Download the tables as they are now",
+        ZIP | {202: shapes.ExportOut},
+        description=f"Above {exporting.MOST_AT_ONCE:,} judgements, the reply is an export to follow.",
+    )
+    def get(self, request: Request, key: str) -> FileResponse | Response:
+        if exporting.is_large((member := self.join()).study):
+            job = keeping.order(member, Options(data_only=True))
+            return self.reply(shapes.ExportOut, {"job": job, "made": None}, 202)
+        return exporting.tables_now(member.study)
 
 
 class Exports(View):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from types import SimpleNamespace
 
-from analysis.quality.stage import profiles
+from analysis.quality.stage import CONDUCT, profiles
 from annotation.assignment import sql, turns
 from annotation.models import Lease, Task
 from tests.support import personas
@@ -39,7 +39,7 @@ def test_flags_catch_the_careless_and_spare_a_sincere_minority(make_form, write,
             clock.time += timedelta(seconds=seconds)
             turn = turns.submit(desk, hold.lease, {"score": score})
 
-    found = profiles(stage)
+    found = profiles(stage, CONDUCT.compute(stage))
     flagged = Counter(x.kind for x, own in zip(crowd, found, strict=True) if own.flags)
     assert sum(flagged[x] for x in personas.CARELESS) >= 0.9 * 20
     assert flagged["minority"] <= 0.05 * 20

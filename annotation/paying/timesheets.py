@@ -1,0 +1,84 @@
+"""How long each person worked. Always current: to what a job has kept, later answers are added."""
+
+from bisect import bisect
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from annotation import kept
+from annotation.models import Judgement, Stage, Visit
+
+
+@dataclass
+class Worked:
+    """From arriving to the last answer, so reading counts. Each counts its lease's time at most."""
+
+    until: datetime
+    answers: int = 0
+    seconds: float = 0
+    # The visits during which they answered something, by their place among all of theirs.
+    visits: set[int] = field(default_factory=set)
+
+
+@dataclass
+class Timesheet:
+    """Of the `count` judgements up to the number `last`."""
+
+    last: int = 0
+    count: int = 0
+    by_enrolment: dict[int, Worked] = field(default_factory=dict)
+
+
+def kept_timesheet(stage: Stage) -> Timesheet:
+    """An empty one if a judgement has gone since, or was committed out of turn."""
+    sheet = found[2] if (found := TIMESHEET.read(stage)) else Timesheet()
+    whole = sheet.count and sheet.count == _judgements(stage).filter(pk__lte=sheet.last).count()
+    return sheet if whole else Timesheet()
+
+
+def later_judgements(stage: Stage, sheet: Timesheet) -> QuerySet[Judgement]:
+    return _judgements(stage).filter(pk__gt=sheet.last)
+
+
+def time_worked(stage: Stage, sheet: Timesheet) -> dict[int, Worked]:
+    """By enrolment. Call it within `reading()`. It uses the sheet up."""
+    return _add(stage, sheet.by_enrolment, later_judgements(stage, sheet))
+
+
+def _judgements(stage: Stage) -> QuerySet[Judgement]:
+    return Judgement.objects.filter(round__in=[*stage.rounds.values_list("pk", flat=True)])
+
+
+def _add(
+    stage: Stage, worked: dict[int, Worked], judgements: QuerySet[Judgement]
+) -> dict[int, Worked]:
+    arrived, starts = dict(stage.enrolments.values_list("pk", "created")), defaultdict(list)
+    visits = Visit.objects.filter(link__stage=stage).order_by("created")
+    for pk, start in visits.values_list("enrolment", "created"):
+        starts[pk].append(start)
+    answers = judgements.filter(revision=0, lease__isnull=False).order_by("created")
+    columns = ("lease__enrolment", "created", "lease__claimed", "lease__expires")
+    for pk, time, claimed, expires in answers.values_list(*columns).iterator():
+        own = worked.get(pk) or worked.setdefault(pk, Worked(arrived[pk]))
+        own.seconds += min(time - own.until, expires - claimed).total_seconds()
+        own.until, own.answers = time, own.answers + 1
+        own.visits.add(max(bisect(starts[pk], time) - 1, 0))
+    return worked
+
+
+def _extended(stage: Stage) -> Timesheet:
+    """Stops short of the latest answers, between which others may yet be committed."""
+    sheet = kept_timesheet(stage)
+    later = later_judgements(stage, sheet)
+    for last in later.order_by("-pk").values_list("pk", flat=True)[kept.LARGE // 8 :][:1]:
+        settled = later.filter(pk__lte=last)
+        worked = _add(stage, sheet.by_enrolment, settled)
+        return Timesheet(last, sheet.count + settled.count(), worked)
+    return sheet
+
+
+TIMESHEET: kept.Kept[Timesheet] = kept.Kept(
+    "timesheet", "Adding up the time worked", Timesheet, _extended
+)
