@@ -8,9 +8,10 @@ are fixed. A migration that rebuilds one of the tables loses them, and must call
 from typing import Any
 
 # The table's rows, then the rows for each value of the first column, the first two, and so on.
+# Much larger numbers would have it read the whole table for a small study.
 _STATISTICS = (
-    ("annotation_judgement", "judgements_by_status", "1000000 200000 100000"),
-    ("annotation_item", "items_by_state", "1000000 20000 10000 1"),
+    ("annotation_judgement", "judgements_by_status", "1000000 1000 500"),
+    ("annotation_item", "items_by_state", "1000000 200 100 1"),
 )
 
 

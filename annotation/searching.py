@@ -30,6 +30,7 @@ from projects.text import storable
 ITEM_STATES = ("unfinished", "finished", "withdrawn")
 STATUSES = ("counted", "surplus", "superseded", "excluded", "check")
 ROUNDS = tuple(Round.Purpose.values)
+BESIDE = ("item", "annotator", "protocol", "round", "lease")
 # What a judgement that counts stands as, by the state of its item.
 _STANDINGS = {Item.State.WITHDRAWN: "excluded", Item.State.REPLACED: "surplus"}
 Query = Mapping[str, Any]
@@ -124,7 +125,7 @@ def judgements_of(stage: Stage) -> QuerySet[Judgement]:
 
 def find_judgements(stage: Stage, query: Query) -> QuerySet[Judgement]:
     """By `q`, `item`, `annotator`, `status`, `round` and `protocol`."""
-    found = judgements_of(stage).select_related("item", "annotator", "protocol", "round", "lease")
+    found = judgements_of(stage).select_related(*BESIDE)
     version = _text(query, "protocol")
     if version and not re.fullmatch(r"[0-9]{1,9}", version):
         raise InputError(f"the protocol {quoted(version)} is not a version's number.")

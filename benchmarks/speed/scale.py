@@ -14,7 +14,7 @@ _OF_STUDY = """results/ results/?sort=0 results/?sort=-0&page=900 results/rate/1
     systems/ metrics/ items/ items/?page=1900 items/?state=finished items/?state=unfinished
     items/?q=99999 items/1/ judgements/ judgements/?page=17000 judgements/?status=counted
     judgements/?status=excluded judgements/?annotator=made-up-7 judgements/?item=i7
-    judgements/?protocol=1 judgements/?round=main judgements/1/ exclusions/ export/ manage/ log/
+    judgements/?protocol=1 judgements/?round=main judgements/?q=999 judgements/1/ exclusions/ export/ manage/ log/
     language/ team/ ingest/ outputs/"""
 _OF_STAGE = """people/ people/?sort=seconds people/1/ pay/ final/ final/1/ final/1/own/ links/
     models/ versions/ try/ add/ terms/ known/ messages/"""
@@ -54,13 +54,12 @@ def _pages(lead: httpx.Client) -> Iterator[str]:
     """Each page when first opened, and again once the jobs that they start have ended."""
 
     def seconds(page: str) -> float:
-        return lead.get(f"/studies/study/{page}").raise_for_status().elapsed.total_seconds()
+        return lead.get(page, follow_redirects=True).raise_for_status().elapsed.total_seconds()
 
     start, first = time.monotonic(), [seconds(x) for x in PAGES]
-    while time.monotonic() < start + 900 and "data-job" in lead.get("/studies/study/").text + (
-        lead.get("/studies/study/results/?after").text
-    ):
-        time.sleep(2)
+    for page in PAGES:
+        while "data-job" in lead.get(httpx.URL(page).copy_add_param("after", "")).text:
+            time.sleep(2)
     yield f"The jobs ended after {time.monotonic() - start:.0f} s"
     for page, before in zip(PAGES, first, strict=True):
-        yield f"  {page or 'progress':<24}{before:5.2f} s, then {seconds(page):5.2f} s"
+        yield f"  {page:<68}{before:5.2f} s, then {seconds(page):5.2f} s"

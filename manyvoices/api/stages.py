@@ -146,6 +146,8 @@ class Judgements(View):
     )
     def get(self, request: Request, key: str, stage_key: str) -> Response:
         found = searching.find_judgements(self.stage(), request.query_params)
+        # Joined, they would be read for every judgement before the page is cut.
+        found = found.select_related(None).prefetch_related(*searching.BESIDE)
         return self.page(shapes.JudgementOut, found)
 
 

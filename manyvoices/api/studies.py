@@ -102,7 +102,7 @@ class Data(View):
         "export_data",
         "Download the tables as they are now",
         ZIP | {202: shapes.ExportOut},
-        description=f"Above {exporting.MOST_AT_ONCE:,} judgements, the reply is an export to follow.",
+        description=f"Above {exporting.MOST_AT_ONCE:,} judgements, it gives an export to follow.",
     )
     def get(self, request: Request, key: str) -> FileResponse | Response:
         if exporting.is_large((member := self.join()).study):

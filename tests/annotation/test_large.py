@@ -1,0 +1,155 @@
+"""What only a large study meets, with the limits lowered to a few judgements."""
+
+import pytest
+from django.core.files.storage import default_storage
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from analysis.models import Report
+from analysis.views import exporting
+from annotation import kept, searching, snapshots, withdrawing
+from annotation.crowd import erasing, excluding
+from annotation.models import Item, Judgement, Piece, Snapshot
+from annotation.paying.payroll import payees
+from annotation.paying.timesheets import Timesheet, kept_timesheet
+from projects.models import Job
+from projects.storage import exports_folder
+from tests.support.pages import do_jobs, unzipped
+from tests.support.studies import Person, annotator
+
+pytestmark = pytest.mark.database
+STUDY = "/studies/study/"
+STAGE = f"{STUDY}stages/form/"
+
+
+def rate(stage, name, scores):
+    Person(stage, name).rate(lambda text: int(scores[int(text[-1]) - 1]))
+
+
+@pytest.fixture
+def stage(lead, make_form):
+    stage = make_form(3, per_item=4)
+    for name, scores in {"a": "111", "b": "111", "c": "123"}.items():
+        rate(stage, name, scores)
+    return stage
+
+
+@pytest.mark.parametrize("path", ["people/", "final/"])
+def test_kept_figures_are_those_of_a_small_stage_and_say_their_age(
+    stage, client, monkeypatch, path
+):
+    def page(query=""):
+        return client.get(STAGE + path + query)
+
+    small = page().context
+    assert not Job.objects.exists()
+    monkeypatch.setattr(kept, "LARGE", 4)
+    assert "data-job" in page().text
+    assert "Nobody has come" not in page().text
+    do_jobs()
+    with CaptureQueriesContext(connection) as queries:
+        large = page()
+    assert not any('"annotation_judgement"."answer"' in x["sql"] for x in queries)
+    assert large.context["figures"].value == small["figures"].value
+    assert large.context["rows"] == small["rows"] != []
+    assert "newer data" not in large.text
+
+    rate(stage, "d", "333")
+    stale, update = page().text, f"?update={large.context['figures'].version}"
+    assert ("newer data" in stale, update in stale, "data-job" in stale) == (True, True, False)
+    assert "data-job" in page(update).text
+    do_jobs()
+    assert "newer data" not in page(update).text
+    assert page().context["figures"].value != small["figures"].value
+
+
+def test_a_person_can_be_excluded_and_erased_whatever_is_kept(stage, client, monkeypatch):
+    monkeypatch.setattr(kept, "LARGE", 4)
+    who = annotator("c")
+    path = f"{STAGE}people/{who.pk}/"
+    assert client.get(path).context["measures"] == []
+    do_jobs()
+    assert client.get(path).context["profile"].conduct.answers == 3
+    assert "with 3 judgements" in client.post(path, {"reason": "Spam"}, follow=True).text
+    folder = exports_folder(stage.study_id)
+    assert default_storage.listdir(folder)[1]
+    erasing.erase(who, with_answers=True)
+    assert not default_storage.exists(folder)
+
+
+def test_pay_is_current_or_not_shown(stage, client, monkeypatch):
+    monkeypatch.setattr(kept, "LARGE", 4)
+    waiting = client.get(f"{STAGE}pay/")
+    assert "data-job" in waiting.text
+    assert "rates" not in waiting.context
+    do_jobs()
+    rate(stage, "d", "333")
+    assert kept_timesheet(stage).count == 9
+    shown = list(client.get(f"{STAGE}pay/").context["page"])
+    assert [x.answers for x in shown] == [3, 3, 3, 3]
+    assert shown == payees(stage, Timesheet())
+
+    Judgement.objects.first().delete()
+    assert [x.answers for x in payees(stage)] == [2, 3, 3, 3]
+
+
+def test_a_timesheet_may_end_in_the_middle_of_somebodys_work(stage, client, monkeypatch):
+    monkeypatch.setattr(kept, "LARGE", 8)
+    assert "rates" in client.get(f"{STAGE}pay/").context
+    do_jobs()
+    assert kept_timesheet(stage).count == 8
+    assert payees(stage) == payees(stage, Timesheet())
+
+
+def test_large_tables_are_left_to_a_job(stage, client, monkeypatch):
+    def table(path):
+        return unzipped(client.get(path))["judgements.jsonl"]
+
+    small = table(f"{STUDY}data.zip")
+    monkeypatch.setattr(exporting, "MOST_AT_ONCE", 8)
+    assert "data-job" in client.get(f"{STUDY}data.zip", follow=True).text
+    reply = client.get(f"/api/v1{STUDY}data.zip")
+    assert (reply.status_code, Job.objects.count()) == (202, 1)
+    do_jobs()
+    page, link = client.get(f"{STUDY}export/"), f"{STUDY}export/{Job.objects.get().pk}.zip"
+    assert link in page.text
+    assert page.context["made"] is None
+    assert table(link) == small
+    assert table(client.get(reply.json()["url"]).json()["download"]) == small
+
+
+def test_a_snapshot_in_pieces_is_read_whole_and_dropped_whole(stage, client, monkeypatch):
+    monkeypatch.setattr(snapshots, "PIECE", 100)
+    record = snapshots.read_stage(stage)
+    first = snapshots.freeze(stage, record)
+    assert first.pieces.count() > 1
+    assert snapshots.freeze(stage, record) == first
+    assert snapshots.thaw(Snapshot.objects.get()).judgements == record.judgements
+    # As a crash leaves it.
+    Snapshot.objects.update(digest="-1")
+    first.pieces.last().delete()
+    erasing.erase(annotator("a"), with_answers=True)
+    assert not Piece.objects.exists()
+
+    snapshots.freeze(stage, record)
+    client.get(f"{STUDY}results/")
+    do_jobs()
+    assert {x.snapshot for x in Piece.objects.all()} == {Report.objects.get().snapshots.get()}
+
+
+def test_filters_agree_with_what_each_row_says(stage):
+    rate(stage, "d", "333")
+    withdrawing.withdraw(Item.objects.get(key="i1"), "")
+    excluding.exclude_judgement(Judgement.objects.filter(item__key="i2").first(), "Spam")
+    rows = list(searching.find_judgements(stage, {}))
+    for status, count in {"counted": 7, "excluded": 5, "surplus": 0}.items():
+        found = list(searching.find_judgements(stage, {"status": status}))
+        assert (found, len(found)) == ([x for x in rows if x.standing == status], count)
+    for state, key in {"finished": "i3", "unfinished": "i2"}.items():
+        assert [x.key for x in searching.find_items(stage, {"state": state})] == [key]
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL keeps its own statistics")
+def test_sqlite_finds_an_items_judgements_by_the_item(stage):
+    own = Judgement.objects.filter(item=Item.objects.first(), round=stage.round, status="counted")
+    assert "item_id=?" in own.explain()
