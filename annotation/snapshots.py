@@ -4,9 +4,11 @@ import hashlib
 import json
 import secrets
 import zlib
+from functools import lru_cache
 from sys import intern
 
-from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models import Count, Max, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast
 
 from annotation import sampling
 from annotation.crowd.adjudicating import final_answers
@@ -101,7 +103,9 @@ def item_records(items: QuerySet[Item]) -> list[ItemRecord]:
 
 
 def judgement_records(judgements: QuerySet[Judgement]) -> list[JudgementRecord]:
-    columns = ("item__key", "answer", "annotator__pseudonym", "annotator__kind")
+    """Equal answers may be one object, which saves most of the memory where there are few kinds."""
+    parsed = lru_cache(maxsize=20_000)(json.loads)
+    columns = ("item__key", Cast("answer", TextField()), "annotator__pseudonym", "annotator__kind")
     more = (
         "protocol__version",
         "repeat",
@@ -114,8 +118,9 @@ def judgement_records(judgements: QuerySet[Judgement]) -> list[JudgementRecord]:
     rows = judgements.order_by("pk").values_list(*columns, *more).iterator()
     return [
         JudgementRecord(
-            *(item, answer, name and intern(name), intern(kind or PERSON), version, repeat),
-            *(at.timestamp(), assisted, took or seconds_taken(kind, revision, claimed, at)),
+            *(intern(item), parsed(answer), name and intern(name), intern(kind or PERSON)),
+            *(version, repeat, at.timestamp(), assisted),
+            took or seconds_taken(kind, revision, claimed, at),
         )
         for item, answer, name, kind, version, repeat, assisted, revision, claimed, at, took in rows
     ]

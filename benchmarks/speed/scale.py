@@ -14,8 +14,8 @@ _OF_STUDY = """results/ results/?sort=0 results/?sort=-0&page=900 results/rate/1
     systems/ metrics/ items/ items/?page=1900 items/?state=finished items/?state=unfinished
     items/?q=99999 items/1/ judgements/ judgements/?page=17000 judgements/?status=counted
     judgements/?status=excluded judgements/?annotator=made-up-7 judgements/?item=i7
-    judgements/?protocol=1 judgements/?round=main judgements/?q=999 judgements/1/ exclusions/ export/ manage/ log/
-    language/ team/ ingest/ outputs/"""
+    judgements/?protocol=1 judgements/?round=main judgements/?q=999 judgements/1/ exclusions/
+    export/ manage/ log/ language/ team/ ingest/ outputs/"""
 _OF_STAGE = """people/ people/?sort=seconds people/1/ pay/ final/ final/1/ final/1/own/ links/
     models/ versions/ try/ add/ terms/ known/ messages/"""
 _OF_API = """results/ stages/rate/ stages/rate/items/ stages/rate/items/1/

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 from typing import Any, NoReturn
 
@@ -121,7 +122,9 @@ class _Heartbeat(Feedback):
 
 def _update(job: Job, **values: Any) -> None:
     """Writes only while this attempt is the latest, so a runner that stalled overwrites nothing."""
-    with writing():
+    # A heartbeat is one statement, outside the writers' queue. In a transaction its thread would
+    # keep SQLite's lock while it waited for the work's thread to let Python run it.
+    with writing() if "state" in values else nullcontext():
         Job.objects.filter(pk=job.pk, attempts=job.attempts).update(**values)
 
 
