@@ -1,5 +1,6 @@
 """Computes a study's results from snapshots, and keeps the latest for its pages."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
@@ -9,10 +10,13 @@ from analysis.models import Detail, Report
 from analysis.results import Resampling
 from analysis.sections import Step
 from annotation import snapshots
+from annotation.assignment import driver
 from annotation.models import Judgement, Round, Snapshot, Stage
 from annotation.records import JSON
 from projects.feedback import Feedback
+from projects.fields import ReadableJSON
 from projects.jobs.queue import enqueue
+from projects.memory import seldom_collecting
 from projects.models import Job, Study
 from projects.studies import changing
 from projects.text import digest
@@ -50,7 +54,7 @@ def current_report(
 ) -> Report:
     """The report on the data as they are now. One with other resampling is not kept."""
     resampling = resampling or Resampling()
-    with changing(study.key):
+    with changing(study.key), seldom_collecting():
         with reading():
             mark = study_mark(study, resampling)
             if kept := study.reports.filter(mark=mark, final=True).first():
@@ -68,12 +72,7 @@ def current_report(
         report.with_excluded = analyse(wider, resampling, feedback).results if wider else None
         if resampling == Resampling():
             frozen = [snapshots.freeze(x, y.record) for x, y in zip(stages, parts, strict=True)]
-            details = [
-                Detail(report=report, section=section, number=number, data=data)
-                for section, own in (found.details | _orders(found.details)).items()
-                for number, data in enumerate(own, 1)
-            ]
-            _keep(report, details, frozen)
+            _keep(report, found.details | _orders(found.details), frozen)
     return report
 
 
@@ -107,15 +106,19 @@ def _pilots(stage: Stage) -> list[Chain]:
     ]
 
 
-def _keep(report: Report, details: list[Detail], frozen: list[Snapshot]) -> None:
+def _keep(report: Report, details: Mapping[str, Sequence[JSON]], frozen: list[Snapshot]) -> None:
     """Writes in chunks, so that annotators do not wait. Without its mark a report is unseen."""
     mark, report.mark = report.mark, ""
     with writing():
         report.save()
         report.snapshots.set(frozen)
-    for start in range(0, len(details), CHUNK):
-        with writing():
-            Detail.objects.bulk_create(details[start : start + CHUNK])
+    for section, own in details.items():
+        for start in range(0, len(own), CHUNK):
+            # Encoded first, as that takes longer than the write.
+            some = enumerate(own[start : start + CHUNK], start + 1)
+            rows = [(report.pk, section, n, json.dumps(x, cls=ReadableJSON)) for n, x in some]
+            with writing():
+                driver.insert(Detail._meta.db_table, "report_id, section, number, data", rows)
     earlier = report.study.reports.exclude(pk=report.pk)
     with writing():
         report.mark = mark

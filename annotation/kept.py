@@ -21,6 +21,7 @@ from annotation import snapshots
 from annotation.models import Judgement, Stage
 from annotation.stages import find_stage
 from projects.jobs.queue import enqueue
+from projects.memory import seldom_collecting
 from projects.models import Job
 from projects.storage import exports_folder, store
 from projects.studies import changing
@@ -93,7 +94,7 @@ class Kept(Generic[T]):
         """Under the study's lock, so that an erasure cannot come between reading and storing."""
         with changing(job.study.key):
             stage, now = find_stage(job.study, job.arguments["stage"]), timezone.now()
-            with reading():
+            with reading(), seldom_collecting():
                 made = _mark(stage), now, self.compute(stage)
             store(self._file(stage), io.BytesIO(self._adapter.dump_json(made)))
 

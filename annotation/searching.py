@@ -120,7 +120,8 @@ def judgements_of(stage: Stage) -> QuerySet[Judgement]:
     removed = Exclusion.objects.filter(study=stage.study_id, scope=Exclusion.Scope.WITHDRAWAL)
     if people := list(removed.values_list("annotator", flat=True)):
         judgements = judgements.exclude(annotator__in=people)
-    return judgements.exclude(status=Judgement.Status.PENDING).order_by("pk")
+    # Naming the statuses lets SQLite stop early in the index when it sorts for a page.
+    return judgements.filter(status__in=STATUSES).order_by("pk")
 
 
 def find_judgements(stage: Stage, query: Query) -> QuerySet[Judgement]:

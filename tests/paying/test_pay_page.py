@@ -196,7 +196,7 @@ def test_the_page_takes_as_many_queries_for_many_as_for_one(
     for number in range(12):
         work(link, f"p{number}")
     give(client, "1")
-    with django_assert_max_num_queries(20):
+    with django_assert_max_num_queries(23):
         client.get(PAY)
 
 

@@ -1,0 +1,16 @@
+"""For work that builds millions of objects."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """Python would otherwise look through all of them for cycles again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
