@@ -8,20 +8,13 @@ from projects.feedback import Feedback
 from projects.jobs.queue import job
 from projects.models import Job
 
+job(CONDUCT.kind)(CONDUCT.make)
+job(CONTESTED.kind)(CONTESTED.make)
+
 
 @job("report")
 def report_job(job: Job, feedback: Feedback) -> None:
     current_report(job.study, feedback)
-
-
-@job(CONDUCT.kind)
-def conduct_job(job: Job, feedback: Feedback) -> None:
-    CONDUCT.make(job)
-
-
-@job(CONTESTED.kind)
-def contested_job(job: Job, feedback: Feedback) -> None:
-    CONTESTED.make(job)
 
 
 @job("export")

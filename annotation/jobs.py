@@ -22,15 +22,12 @@ from projects.files.bundles import Archive
 from projects.jobs.queue import job
 from projects.models import Job, Study
 
+job(TIMESHEET.kind)(TIMESHEET.make)
+
 
 @job("advance")
 def advance_job(job: Job, feedback: Feedback) -> None:
     advance(find_stage(job.study, job.arguments["stage"]), feedback)
-
-
-@job(TIMESHEET.kind)
-def timesheet_job(job: Job, feedback: Feedback) -> None:
-    TIMESHEET.make(job)
 
 
 @job("ingest")

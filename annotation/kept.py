@@ -20,6 +20,7 @@ from pydantic import TypeAdapter, ValidationError
 from annotation import snapshots
 from annotation.models import Judgement, Stage
 from annotation.stages import find_stage
+from projects.feedback import Feedback
 from projects.jobs.queue import enqueue
 from projects.memory import seldom_collecting
 from projects.models import Job
@@ -61,13 +62,13 @@ class Kept(Generic[T]):
     kind: str
     title: str
     shape: Any
-    compute: Callable[[Stage], T]
+    compute: Callable[[Stage, Feedback], T]
 
     def shown(self, stage: Stage, request: HttpRequest) -> Figures[T]:
         """Current for a small stage. `?update=` names the version that is to be replaced."""
         judgements = Judgement.objects.filter(round__in=stage.rounds.all())
         if not has_more(judgements, LARGE - stage.item_count):
-            return Figures(self.compute(stage))
+            return Figures(self.compute(stage, Feedback()))
         # The job is read first: if it ends between the two reads, the page reloads once more.
         job = self.latest_job(stage)
         mark, made, value = self.read(stage) or ("", None, None)
@@ -90,12 +91,12 @@ class Kept(Generic[T]):
                 return self._adapter.validate_json(file.read())
         return None
 
-    def make(self, job: Job) -> None:
+    def make(self, job: Job, feedback: Feedback) -> None:
         """Under the study's lock, so that an erasure cannot come between reading and storing."""
         with changing(job.study.key):
             stage, now = find_stage(job.study, job.arguments["stage"]), timezone.now()
             with reading(), seldom_collecting():
-                made = _mark(stage), now, self.compute(stage)
+                made = _mark(stage), now, self.compute(stage, feedback)
             store(self._file(stage), io.BytesIO(self._adapter.dump_json(made)))
 
     @cached_property

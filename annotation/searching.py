@@ -44,15 +44,15 @@ class Holds(Func):
     def __init__(self, column: str, text: str, whole: bool = False) -> None:
         super().__init__(F(column))
         self._text, self._pattern = text, "^{}$" if whole else "{}"
+        # Walking the JSON is slow, so LIKE first looks for what it stores of the text unchanged.
+        self._roughly = "%" + re.sub(r"[^ !#-\[\]-~]+", "%", text) + "%"
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         column, _ = compiler.compile(self.source_expressions[0])
         # SQLite's LIKE knows the case of ASCII letters only. Its REGEXP is Python's.
         sql = f"EXISTS (SELECT 1 FROM json_tree({column}) WHERE atom REGEXP %s)"
         pattern = "(?i)" + self._pattern.format(re.escape(self._text))
-        # That is slow, so LIKE first looks for as much of the text as JSON stores unchanged.
-        plain = re.sub(r"[^ !#-\[\]-~]+", "%", self._text)
-        return f"({column} LIKE %s AND {sql})", [f"%{plain}%", pattern]
+        return f"({column} LIKE %s AND {sql})", [self._roughly, pattern]
 
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         column, _ = compiler.compile(self.source_expressions[0])
@@ -61,7 +61,9 @@ class Holds(Func):
         # Spelt out, since what the database knows of case depends on its locale.
         cases = [{x for x in (c, c.lower(), c.upper()) if len(x) == 1} for c in self._text]
         escaped = ["".join(f"\\U{ord(x):08x}" for x in sorted(each)) for each in cases]
-        return sql, [self._pattern.format("".join(f"[{each}]" for each in escaped))]
+        pattern = self._pattern.format("".join(f"[{each}]" for each in escaped))
+        rough = f'{column}::text COLLATE "C" ILIKE %s'
+        return f"({rough} AND {sql})", [self._roughly, pattern]
 
 
 def find_items(stage: Stage, query: Query) -> QuerySet[Item]:

@@ -10,6 +10,7 @@ from annotation import snapshots
 from annotation.kept import Kept
 from annotation.models import Enrolment, Item, Judgement, Lease, Stage, Task
 from annotation.records import StageRecord
+from projects.feedback import Feedback
 from projects.transactions import reading
 
 
@@ -35,14 +36,22 @@ def profiles(stage: Stage, people: Mapping[str, Conduct]) -> list[Profile]:
     ]
 
 
-def _conduct(stage: Stage) -> dict[str, Conduct]:
+def _conduct(stage: Stage, feedback: Feedback) -> dict[str, Conduct]:
     """From all their work, pilots and exclusions too, so that evidence outlasts a verdict."""
     with reading():
-        return conduct_of(_record(stage), _showings(stage))
+        feedback.progress("Reading the answers", 0, 3)
+        record = _record(stage)
+        feedback.progress("Reading the times", 1, 3)
+        showings = _showings(stage)
+    feedback.progress("Comparing people", 2, 3)
+    return conduct_of(record, showings)
 
 
-def _contested(stage: Stage) -> dict[str, float]:
-    return contested(snapshots.read_stage(stage))
+def _contested(stage: Stage, feedback: Feedback) -> dict[str, float]:
+    feedback.progress("Reading the answers", 0, 2)
+    record = snapshots.read_stage(stage)
+    feedback.progress("Comparing the answers", 1, 2)
+    return contested(record)
 
 
 CONDUCT = Kept("conduct", "Looking at everybody's work", dict[str, Conduct], _conduct)

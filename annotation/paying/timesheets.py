@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from annotation import kept
 from annotation.models import Judgement, Stage, Visit
+from projects.feedback import Feedback
 
 
 @dataclass
@@ -68,8 +69,9 @@ def _add(
     return worked
 
 
-def _extended(stage: Stage) -> Timesheet:
+def _extended(stage: Stage, feedback: Feedback) -> Timesheet:
     """Stops short of the latest answers, between which others may yet be committed."""
+    feedback.progress("Reading the times", 0, 1)
     sheet = kept_timesheet(stage)
     later = later_judgements(stage, sheet)
     for last in later.order_by("-pk").values_list("pk", flat=True)[kept.LARGE // 8 :][:1]:

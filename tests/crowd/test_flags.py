@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from analysis.quality.stage import CONDUCT, profiles
 from annotation.assignment import sql, turns
 from annotation.models import Lease, Task
+from projects.feedback import Feedback
 from tests.support import personas
 from tests.support.studies import Person, annotator
 
@@ -39,7 +40,7 @@ def test_flags_catch_the_careless_and_spare_a_sincere_minority(make_form, write,
             clock.time += timedelta(seconds=seconds)
             turn = turns.submit(desk, hold.lease, {"score": score})
 
-    found = profiles(stage, CONDUCT.compute(stage))
+    found = profiles(stage, CONDUCT.compute(stage, Feedback()))
     flagged = Counter(x.kind for x, own in zip(crowd, found, strict=True) if own.flags)
     assert sum(flagged[x] for x in personas.CARELESS) >= 0.9 * 20
     assert flagged["minority"] <= 0.05 * 20
