@@ -84,7 +84,7 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
             job = TIMESHEET.order(stage)
         # Amounts are current or not shown.
         if kept.has_more(later, 2 * kept.LARGE):
-            figures = kept.Figures(None, stale=True, job=job)
+            figures = kept.Figures[None](None, stale=True, job=job)
             return study_page(request, member, "paying/waiting.html", stage=stage, figures=figures)
     people = payees(stage, sheet)
     rates = Rates(stage, people)
