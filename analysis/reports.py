@@ -1,20 +1,29 @@
 """Computes a study's results from snapshots, and keeps the latest for its pages."""
 
+import json
 import os
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 from analysis.analysing import Chain, analyse
 from analysis.models import Detail, Report
 from analysis.results import Resampling
 from analysis.sections import Step
 from annotation import snapshots
+from annotation.assignment import driver
 from annotation.models import Judgement, Round, Snapshot, Stage
+from annotation.records import JSON
 from projects.feedback import Feedback
+from projects.fields import ReadableJSON
 from projects.jobs.queue import enqueue
+from projects.memory import seldom_collecting
 from projects.models import Job, Study
 from projects.studies import changing
 from projects.text import digest
 from projects.transactions import CHUNK, delete_in_chunks, reading, writing
 from projects.version import VERSION
+
+_ORDER = "/order"
 
 
 def study_mark(study: Study, resampling: Resampling | None = None) -> str:
@@ -45,7 +54,7 @@ def current_report(
 ) -> Report:
     """The report on the data as they are now. One with other resampling is not kept."""
     resampling = resampling or Resampling()
-    with changing(study.key):
+    with changing(study.key), seldom_collecting():
         with reading():
             mark = study_mark(study, resampling)
             if kept := study.reports.filter(mark=mark, final=True).first():
@@ -63,13 +72,25 @@ def current_report(
         report.with_excluded = analyse(wider, resampling, feedback).results if wider else None
         if resampling == Resampling():
             frozen = [snapshots.freeze(x, y.record) for x, y in zip(stages, parts, strict=True)]
-            details = [
-                Detail(report=report, section=section, number=number, data=data)
-                for section, own in found.details.items()
-                for number, data in enumerate(own, 1)
-            ]
-            _keep(report, details, frozen)
+            _keep(report, found.details | _orders(found.details), frozen)
     return report
+
+
+def sorted_numbers(report: Report, section: str, figure: int, ascending: bool) -> list[int]:
+    """The numbers of a section's details, by one of their figures. Those without it go last."""
+    found = report.details.filter(section=section + _ORDER, number=figure + 1).first()
+    values: list[float | None] = found.data["values"] if found else []
+    known = {n: x for n, x in enumerate(values, 1) if x is not None}
+    blank = [n for n, x in enumerate(values, 1) if x is None]
+    return sorted(known, key=known.__getitem__, reverse=not ascending) + blank
+
+
+def _orders(details: Mapping[str, Sequence[JSON]]) -> dict[str, Sequence[JSON]]:
+    """Each figure that details can be sorted by in one row, so that sorting reads no others."""
+    return {
+        section + _ORDER: [{"values": x} for x in zip_longest(*(x.get("order", ()) for x in own))]
+        for section, own in details.items()
+    }
 
 
 def _pilots(stage: Stage) -> list[Chain]:
@@ -85,15 +106,19 @@ def _pilots(stage: Stage) -> list[Chain]:
     ]
 
 
-def _keep(report: Report, details: list[Detail], frozen: list[Snapshot]) -> None:
+def _keep(report: Report, details: Mapping[str, Sequence[JSON]], frozen: list[Snapshot]) -> None:
     """Writes in chunks, so that annotators do not wait. Without its mark a report is unseen."""
     mark, report.mark = report.mark, ""
     with writing():
         report.save()
         report.snapshots.set(frozen)
-    for start in range(0, len(details), CHUNK):
-        with writing():
-            Detail.objects.bulk_create(details[start : start + CHUNK])
+    for section, own in details.items():
+        for start in range(0, len(own), CHUNK):
+            # Encoded first, as that takes longer than the write.
+            some = enumerate(own[start : start + CHUNK], start + 1)
+            rows = [(report.pk, section, n, json.dumps(x, cls=ReadableJSON)) for n, x in some]
+            with writing():
+                driver.insert(Detail._meta.db_table, "report_id, section, number, data", rows)
     earlier = report.study.reports.exclude(pk=report.pk)
     with writing():
         report.mark = mark
@@ -102,5 +127,4 @@ def _keep(report: Report, details: list[Detail], frozen: list[Snapshot]) -> None
     delete_in_chunks(Detail.objects.filter(report__in=earlier))
     with writing():
         earlier.only("pk").delete()
-        unused = Snapshot.objects.filter(stage__study=report.study, reports=None, users=None)
-        unused.only("pk").delete()
+    snapshots.discard(Snapshot.objects.filter(stage__study=report.study, reports=None, users=None))

@@ -1,12 +1,16 @@
-"""Everybody who came to a stage, with their conduct and flags."""
+"""Everybody who came to a stage, with their conduct and flags, and its contested items."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from analysis.quality.conduct import Conduct, Showing, conduct_of
+from analysis.quality.contested import contested
 from analysis.quality.flags import Flag, flags_of
 from annotation import snapshots
+from annotation.kept import Kept
 from annotation.models import Enrolment, Item, Judgement, Lease, Stage, Task
 from annotation.records import StageRecord
+from projects.feedback import Feedback
 from projects.transactions import reading
 
 
@@ -21,19 +25,37 @@ class Profile:
         return self.enrolment.standing
 
 
-def profiles(stage: Stage) -> list[Profile]:
-    """From all their work, pilots and exclusions too, so that evidence outlasts a verdict."""
-    with reading():
-        enrolments = list(stage.enrolments.select_related("annotator__identity").order_by("pk"))
-        people = conduct_of(_record(stage), _showings(stage))
+def profiles(stage: Stage, people: Mapping[str, Conduct]) -> list[Profile]:
+    """The enrolments are always those of now."""
+    enrolments = stage.enrolments.select_related("annotator__identity").order_by("pk")
     flags = flags_of(people)
     return [
-        Profile(
-            x, people.get(x.annotator.pseudonym, Conduct()), flags.get(x.annotator.pseudonym, [])
-        )
+        Profile(x, people.get(name := x.annotator.pseudonym) or Conduct(), flags.get(name, []))
         for x in enrolments
         if x.annotator.kind != "model"
     ]
+
+
+def _conduct(stage: Stage, feedback: Feedback) -> dict[str, Conduct]:
+    """From all their work, pilots and exclusions too, so that evidence outlasts a verdict."""
+    with reading():
+        feedback.progress("Reading the answers", 0, 3)
+        record = _record(stage)
+        feedback.progress("Reading the times", 1, 3)
+        showings = _showings(stage)
+    feedback.progress("Comparing people", 2, 3)
+    return conduct_of(record, showings)
+
+
+def _contested(stage: Stage, feedback: Feedback) -> dict[str, float]:
+    feedback.progress("Reading the answers", 0, 2)
+    record = snapshots.read_stage(stage)
+    feedback.progress("Comparing the answers", 1, 2)
+    return contested(record)
+
+
+CONDUCT = Kept("conduct", "Looking at everybody's work", dict[str, Conduct], _conduct)
+CONTESTED = Kept("contested", "Finding the contested items", dict[str, float], _contested)
 
 
 def _record(stage: Stage) -> StageRecord:
