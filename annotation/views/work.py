@@ -61,8 +61,8 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if stage.state == Stage.State.DRAFT or stage.task_type.asks_nobody:
         return refusal(403, "This study is not open yet", "Try the same link later.")
     if wait := pacing.join_wait(request, token, _pseudonym(request, token)):
-        cause = "This page will try again by itself."
-        return pacing.reload_in(wait, refusal(429, "This link is busy", cause))
+        advice = "This page will try again by itself."
+        return pacing.reload_in(wait, refusal(429, "This link is busy", advice))
     try:
         address = origin(request) + path_of(link)
         enrolment = arrive(link, request.GET.dict(), _pseudonym(request, token), address)
