@@ -11,7 +11,7 @@ from analysis.management.base import (
     with_pairs,
 )
 from analysis.metrics import rouge, systems
-from analysis.metrics.catalogue import METRICS, Scored
+from analysis.metrics.catalogue import METRICS, USUAL, Scored
 from analysis.metrics.tables import Text, read_texts
 from analysis.results import Resampling, Result
 from annotation.embeddings import load_embedder
@@ -22,7 +22,6 @@ from projects.files.writing import csv_rows, replacing
 from projects.text import fold
 
 HELP = "ROUGE, BLEU, chrF and other automatic scores of systems' texts against references."
-USUAL = ("rouge", "bleu", "chrf")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--references", metavar="TABLE", help="input, reference; if they are apart")
     several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     about = f"default: {' '.join(USUAL)}"
-    parser.add_argument("--metrics", choices=[*METRICS, "mauve"], help=about, **several)
+    parser.add_argument("--metric", choices=[*METRICS, "mauve"], help=about, **several)
     about = f"of 1 to 9, L, W, S, SU, S4, SU4 and the like (default: {' '.join(rouge.USUAL)})"
     parser.add_argument("--rouge", type=str.upper, metavar="KIND", help=about, **several)
     add_model_options(parser)
@@ -46,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def score(
     options: Mapping[str, Any], resampling: Resampling, feedback: Feedback
 ) -> Sequence[Result]:
-    families = dict.fromkeys(options["metrics"] or USUAL)
+    families = dict.fromkeys(options["metric"] or USUAL)
     families |= {"rouge": None} if options["rouge"] else {}
     keep = [x for x in dict.fromkeys(map(fold, options["keep"])) if x not in ("system", "input")]
     if keep and not options["out"]:
