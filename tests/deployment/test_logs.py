@@ -62,7 +62,7 @@ def test_a_refused_request_takes_one_line(client, db, logged, settings):
 def test_jobs_are_logged_by_number_and_kind(make_stage, logged, monkeypatch):
     def try_it(job, feedback):
         if job.arguments["fails"]:
-            raise OSError(errno.ENOSPC, "No space left on device", job.title)
+            raise OSError(errno.EACCES, "Permission denied", job.title)
 
     monkeypatch.setitem(queue._WORK, "trial", try_it)
     monkeypatch.setattr(runner, "close_old_connections", lambda: None)
@@ -70,7 +70,7 @@ def test_jobs_are_logged_by_number_and_kind(make_stage, logged, monkeypatch):
     good, bad = (queue.enqueue(study, "trial", WHO, fails=x).pk for x in (False, True))
     runner.run_job(good)
     runner.run_job(bad)
-    for words in (f"Job {good} (trial) starts", f"Job {good} (trial) is done", "No space left"):
+    for words in (f"Job {good} (trial) starts", f"Job {good} (trial) is done", "Error: Perm"):
         assert words in logged()
     assert WHO not in logged()
 
