@@ -11,6 +11,7 @@ from annotation.ingesting.files import ingest
 from annotation.ingesting.parcels import unpack
 from annotation.models import Run, Upload
 from annotation.packing import fill_clone
+from annotation.paying.timesheets import TIMESHEET
 from annotation.releases.opening import Export, find_export
 from annotation.releases.rebuilding import UPLOAD, rebuild
 from annotation.simulation import simulate_study
@@ -20,6 +21,8 @@ from projects.feedback import Feedback
 from projects.files.bundles import Archive
 from projects.jobs.queue import job
 from projects.models import Job, Study
+
+job(TIMESHEET.kind)(TIMESHEET.make)
 
 
 @job("advance")

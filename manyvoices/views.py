@@ -4,13 +4,14 @@ import logging
 import sys
 
 from django.conf import settings
-from django.core.exceptions import DisallowedHost
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.log import log_response
 
 from annotation.languages import Language, preferred
+from manyvoices.middleware import too_large
 from projects.outages import Outage, outage_behind
 from projects.views.problems import problem
 
@@ -45,6 +46,8 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if outage := outage_behind(exception):  # Django blames the request for a session not saved.
         return unavailable(request, outage)
+    if isinstance(exception, RequestDataTooBig):
+        return too_large(request)
     cause = "The request was malformed or too large."
     if isinstance(exception, DisallowedHost):
         cause = "This address is not the one that the operator set in MANYVOICES_URL."

@@ -10,15 +10,16 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from analysis.quality.conduct import Conduct
+from analysis.quality.flags import flags_of
 from analysis.quality.overview import COLUMNS, in_order, table_rows
-from analysis.quality.stage import Profile, profiles
+from analysis.quality.stage import CONDUCT, Profile, profiles
 from analysis.views.exclusions import ReasonForm
 from annotation.crowd import erasing, excluding, known, pool
 from annotation.crowd.links import platform_name
 from annotation.models import Enrolment, Stage
 from annotation.searching import find_judgements
 from annotation.views.browsing import read_out
-from annotation.views.frame import own_stage, page_of, study_page
+from annotation.views.frame import asking_stage, page_of, study_page
 from projects.errors import InputError
 from projects.models import Annotator
 from projects.text import counted, duration
@@ -32,14 +33,17 @@ MOST_CHECKS = 100
 @login_required
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     if request.method == "POST":
         with reporting(request):
             chosen = member.study.annotators.filter(pk__in=numbers(request, "annotator"))
             _exclude(request, list(chosen.order_by("pk")))
         return redirect(request.get_full_path())
 
-    everybody, sort = profiles(stage), request.GET.get("sort", "flags")
+    figures = CONDUCT.shown(stage, request)
+    if figures.value is None:
+        return study_page(request, member, "crowd/people.html", stage=stage, figures=figures)
+    everybody, sort = profiles(stage, figures.value), request.GET.get("sort", "flags")
     people = in_order(everybody, sort)
     if "csv" in request.GET:
         return csv_download(f"{key}-{stage_key}-annotators.csv", table_rows(people))
@@ -49,6 +53,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     page = page_of(request, people)
     context = {
         "page": page,
+        "figures": figures,
         "headings": [_heading(x.key, x.heading, sort) for x in columns],
         "flag_heading": _heading("flags", "Flags", sort),
         "columns": columns,
@@ -63,7 +68,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @login_required
 def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> HttpResponse:
     member = membership(request, key)
-    stage = own_stage(member, stage_key)
+    stage = asking_stage(member, stage_key)
     own = _enrolment(stage, annotator_id)
     who = own.annotator
     if request.method == "POST":
@@ -75,18 +80,19 @@ def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) ->
                 _exclude(request, [who])
         return redirect(request.path)
 
-    found = (x for x in profiles(stage) if x.enrolment == own)
-    profile = next(found, Profile(own, Conduct(), []))
+    figures = CONDUCT.shown(stage, request)
+    people, name = figures.value or {}, who.pseudonym
+    profile = Profile(own, people.get(name, Conduct()), flags_of(people).get(name, []))
     judgements = find_judgements(stage, {"annotator": who.pseudonym})
     checks = judgements.filter(revision=0, lease__passed__isnull=False).exclude(lease__use="repeat")
+    measured = [x for x in COLUMNS if x.value(profile.conduct) is not None]
     context = {
         "profile": profile,
         "who": who,
         "attributes": list(who.attributes.items()),
         "platform": who.identity and platform_name(who.identity),
-        "figures": [
-            (x, x.text(profile.conduct)) for x in COLUMNS if x.value(profile.conduct) is not None
-        ],
+        "figures": figures,
+        "measures": [(x, x.text(profile.conduct)) for x in measured if figures.value is not None],
         "total": profile.conduct.total_seconds and duration(profile.conduct.total_seconds),
         "checks": _checks(stage, checks.order_by("lease__passed", "pk")[:MOST_CHECKS]),
         "exclusions": who.exclusions.filter(undone=None).exclude(scope="judgement"),
@@ -105,7 +111,7 @@ def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) ->
 @require_POST
 def erase(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> HttpResponse:
     """Also in an archived study: a person's right to it does not end."""
-    stage = own_stage(membership(request, key, Role.OWNER), stage_key)
+    stage = asking_stage(membership(request, key, Role.OWNER), stage_key)
     who = _enrolment(stage, annotator_id).annotator
     with reporting(request):
         if request.POST.get("confirm", "").strip() != who.pseudonym:

@@ -8,6 +8,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, NoReturn, TypeVar
@@ -59,14 +60,19 @@ def dispatch_forever(send: Callable[[int], None]) -> NoReturn:
             trouble = ""
         except Exception as error:  # The database or the broker is away, and may come back.
             if trouble != (trouble := str(error) or type(error).__name__):
-                log.warning("Jobs are waiting: %s", trouble)
+                log.warning("Jobs are waiting: %s", error)
         time.sleep(RETRY_SECONDS if trouble else POLL_SECONDS)
 
 
 def run_job(job_id: int) -> None:
     """Runs the job, unless it is finished or somebody else is running it."""
     if job := _patiently(partial(_take, job_id)):
-        _patiently(partial(_update, job, **_attempt(job)))
+        log.info("Job %s (%s) starts, attempt %s", job.pk, job.kind, job.attempts)
+        outcome = _attempt(job)
+        if outcome["state"] not in ACTIVE:
+            ending = "ends with an error" if "error" in outcome else "is done"
+            log.info("Job %s (%s) %s", job.pk, job.kind, ending)
+        _patiently(partial(_update, job, **outcome))
 
 
 def _take(job_id: int) -> Job | None:
@@ -166,7 +172,9 @@ class _Heartbeat(Feedback):
 
 def _update(job: Job, **values: Any) -> None:
     """Writes only while this attempt is the latest, so a runner that stalled overwrites nothing."""
-    with writing():
+    # A heartbeat is one statement, outside the writers' queue. In a transaction its thread would
+    # keep SQLite's lock while it waited for the work's thread to let Python run it.
+    with writing() if "state" in values else nullcontext():
         Job.objects.filter(pk=job.pk, attempts=job.attempts).update(**values)
 
 

@@ -1,11 +1,15 @@
+import logging
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 from django.db import connections
 
+from manyvoices import __version__
 from projects.commands import DatabaseCommand, whole_number
 from projects.errors import InputError
+
+log = logging.getLogger("manyvoices")
 
 
 class Command(DatabaseCommand):
@@ -21,5 +25,6 @@ class Command(DatabaseCommand):
             raise InputError("REDIS_URL is not set. Without it, `serve` runs the jobs itself.")
         from manyvoices.celery import work
 
+        log.info("Version %s runs jobs, %s at once", __version__, options["concurrency"])
         connections.close_all()
         work(options["concurrency"])
