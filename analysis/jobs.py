@@ -1,11 +1,15 @@
 from analysis import experiments
 from analysis.exports import keeping
 from analysis.pyramids import bertlinks
+from analysis.quality.stage import CONDUCT, CONTESTED
 from analysis.reports import current_report
 from analysis.trust.studies import Order, make_check
 from projects.feedback import Feedback
 from projects.jobs.queue import job
 from projects.models import Job
+
+job(CONDUCT.kind)(CONDUCT.make)
+job(CONTESTED.kind)(CONTESTED.make)
 
 
 @job("report")

@@ -2,10 +2,13 @@
 
 import hashlib
 import json
+import secrets
 import zlib
+from functools import lru_cache
 from sys import intern
 
-from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models import Count, Max, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast
 
 from annotation import sampling
 from annotation.crowd.adjudicating import final_answers
@@ -29,6 +32,9 @@ from projects.text import canonical, digest
 from projects.transactions import reading, writing
 
 FORMAT = 1
+# Bytes in one transaction, so that annotators never wait long.
+PIECE = 500_000
+UNFINISHED = "-"
 Status = Judgement.Status
 PERSON = Annotator.Kind.PERSON.value
 
@@ -97,7 +103,9 @@ def item_records(items: QuerySet[Item]) -> list[ItemRecord]:
 
 
 def judgement_records(judgements: QuerySet[Judgement]) -> list[JudgementRecord]:
-    columns = ("item__key", "answer", "annotator__pseudonym", "annotator__kind")
+    """Equal answers may be one object, which saves most of the memory where there are few kinds."""
+    parsed = lru_cache(maxsize=20_000)(json.loads)
+    columns = ("item__key", Cast("answer", TextField()), "annotator__pseudonym", "annotator__kind")
     more = (
         "protocol__version",
         "repeat",
@@ -110,8 +118,9 @@ def judgement_records(judgements: QuerySet[Judgement]) -> list[JudgementRecord]:
     rows = judgements.order_by("pk").values_list(*columns, *more).iterator()
     return [
         JudgementRecord(
-            *(item, answer, name and intern(name), intern(kind or PERSON), version, repeat),
-            *(at.timestamp(), assisted, took or seconds_taken(kind, revision, claimed, at)),
+            *(intern(item), parsed(answer), name and intern(name), intern(kind or PERSON)),
+            *(version, repeat, at.timestamp(), assisted),
+            took or seconds_taken(kind, revision, claimed, at),
         )
         for item, answer, name, kind, version, repeat, assisted, revision, claimed, at, took in rows
     ]
@@ -170,16 +179,41 @@ def _attributes(stage: Stage) -> dict[str, JSON]:
 
 
 def freeze(stage: Stage, record: StageRecord) -> Snapshot:
-    """Stores the record, unless the same one is stored already."""
+    """Stores the record, unless the same one is stored already. Hold the study's lock."""
     content = canonical({"format": FORMAT, **record.as_json()}).encode()
-    data, name = zlib.compress(content), hashlib.sha256(content).hexdigest()
+    name = hashlib.sha256(content).hexdigest()
+    if stored := stage.snapshots.defer("data").filter(digest=name).first():
+        return stored
+    data = zlib.compress(content, 3)
     with writing():
-        stored = Snapshot.objects.defer("data")
-        return stored.get_or_create(stage=stage, digest=name, defaults={"data": data})[0]
+        snapshot = stage.snapshots.create(digest=_unfinished(), data=data[:PIECE])
+    for start in range(PIECE, len(data), PIECE):
+        with writing():
+            snapshot.pieces.create(data=data[start : start + PIECE])
+    with writing():
+        snapshot.digest = name
+        snapshot.save(update_fields=["digest"])
+    return snapshot
 
 
 def thaw(snapshot: Snapshot) -> StageRecord:
-    return StageRecord.from_json(json.loads(zlib.decompress(snapshot.data)))
+    rest = snapshot.pieces.order_by("pk").values_list("data", flat=True)
+    return StageRecord.from_json(json.loads(zlib.decompress(b"".join([snapshot.data, *rest]))))
+
+
+def discard(unwanted: QuerySet[Snapshot]) -> None:
+    for snapshot in unwanted.only("pk"):
+        with writing():
+            Snapshot.objects.filter(pk=snapshot.pk).update(digest=_unfinished())
+        for piece in snapshot.pieces.values_list("pk", flat=True):
+            with writing():
+                snapshot.pieces.filter(pk=piece).delete()
+        with writing():
+            snapshot.delete()
+
+
+def _unfinished() -> str:
+    return UNFINISHED + secrets.token_hex(16)
 
 
 def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> str:
@@ -189,8 +223,10 @@ def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> s
     if stage.task_type.hands_on_runs:
         drawn_on |= Q(run__state=Run.State.DONE)
     rounds = stage.rounds.all() if for_results else stage.rounds.filter(drawn_on)
-    judgements = Judgement.objects.filter(round__in=rounds).aggregate(
-        counted=Sum("pk", filter=Q(status=Status.COUNTED)),
+    own = Judgement.objects.filter(round__in=[*rounds.values_list("pk", flat=True)])
+    # By status, so that most rows are met in the index alone.
+    judgements = own.filter(status=Status.COUNTED).aggregate(counted=Sum("pk"))
+    judgements |= own.filter(status__in=set(Status.values) - {Status.COUNTED}).aggregate(
         revised=Count("pk", filter=Q(status=Status.SUPERSEDED)),
         **{
             "repeated": Count("pk", filter=Q(repeat__gt=0)),

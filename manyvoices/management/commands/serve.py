@@ -1,14 +1,20 @@
+import logging
 import os
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
+from django.db import connection
 from django.urls import reverse
 
-from manyvoices import server
+from manyvoices import __version__, server
 from manyvoices.demo import load_demo
+from manyvoices.fulldisk import once_there_is_room
 from projects import accounts
 from projects.commands import DatabaseCommand, whole_number
+
+log = logging.getLogger("manyvoices")
 
 
 class Command(DatabaseCommand):
@@ -26,6 +32,12 @@ class Command(DatabaseCommand):
         parser.add_argument(
             "--demo", action="store_true", help="load the examples and print a sign-in link"
         )
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        def start() -> str | None:
+            return super(Command, self).execute(*args, **options | {"stdout": sys.stdout})
+
+        return once_there_is_room(start, options["host"], options["port"])
 
     def handle(self, *args: Any, **options: Any) -> None:
         host, port = options["host"], options["port"]
@@ -46,4 +58,6 @@ class Command(DatabaseCommand):
         if settings.REDIS_URL:
             self.stdout.write("Jobs go to Celery. Start at least one: manyvoices worker")
         self.stdout.flush()
+        started = "Version %s serves port %s on %s, with web processes: %s"
+        log.info(started, __version__, port, connection.display_name, options["processes"])
         server.serve(host, port, options["processes"])
