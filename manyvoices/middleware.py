@@ -1,19 +1,24 @@
 import gzip
+import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.urls import resolve
+from django.views.decorators.csrf import csrf_protect
 from whitenoise.middleware import WhiteNoiseMiddleware
 
+from annotation.views.work import next_task
 from projects import audit
 from projects.views.policy import NEVER_FRAMED
 from projects.views.problems import problem
 
 View = Callable[[HttpRequest], HttpResponse]
 
-_compressed = cache(gzip.compress)
+_NEXT = re.compile(r"/join/[-\w]{1,100}/next/", re.ASCII)
+_compressed, _resolved = cache(gzip.compress), lru_cache(256)(resolve)
 
 
 class StaticFiles(WhiteNoiseMiddleware):  # type: ignore[misc]
@@ -42,6 +47,26 @@ def content_security_policy(get_response: View) -> View:
     return middleware
 
 
+def answers_first(get_response: View) -> View:
+    """Takes an annotator's request past the middleware below, which is for leads and costs as
+    much as saving the answer."""
+    view = csrf_protect(next_task)
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        path = request.path_info
+        small = _declared_size(request) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if not (request.method == "POST" and _NEXT.fullmatch(path) and small):
+            return get_response(request)
+        request.get_host()  # Refuses one that is not ours.
+        request.resolver_match = _resolved(path)
+        with audit.acting(lambda: "a visitor"):
+            response = view(request, **request.resolver_match.kwargs)
+        response["Content-Length"] = len(response.content)
+        return response
+
+    return middleware
+
+
 def audited(get_response: View) -> View:
     """The API, too, leaves the lead whom a token stands for in `request.user`."""
 
@@ -60,8 +85,7 @@ def size_limit(get_response: View) -> View:
     """
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        declared = request.META.get("CONTENT_LENGTH") or ""
-        size = int(declared) if declared.isdecimal() else 0
+        size = _declared_size(request)
         if size > settings.MAX_UPLOAD_BYTES:
             cause = f"The limit is {settings.MAX_UPLOAD_BYTES >> 30} GB. Add the items in batches."
             return problem(request, 413, "The upload is too large", cause)
@@ -72,6 +96,11 @@ def size_limit(get_response: View) -> View:
         return get_response(request)
 
     return middleware
+
+
+def _declared_size(request: HttpRequest) -> int:
+    declared = request.META.get("CONTENT_LENGTH") or ""
+    return int(declared) if declared.isdecimal() else 0
 
 
 def too_large(request: HttpRequest) -> HttpResponse:

@@ -56,6 +56,7 @@ class Standing:
     halted: str
     barred: str
     outcome: str
+    may_hold: bool = True
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,7 @@ def submit(
         elif standing.halted == Enrolment.Halted.WITHDRAWN:
             raise Conflict("You have withdrawn from this study, so nothing more is saved.")
         else:
+            standing.may_hold = state != Lease.State.HELD  # Nobody holds two leases.
             sql.answer_lease(hold, sent, passed, typing if desk.mix["typing"] else None)
             if hold.use:
                 _save_extra(desk, standing, hold, answer, passed)
@@ -151,7 +152,7 @@ def _turn(desk: Desk, act: Act | None) -> Turn:
 def _next(desk: Desk, standing: Standing, resuming: bool, second_try: bool = False) -> Turn | None:
     if reason := _shut_out(standing):
         return _done(desk, standing, reason)
-    hold = sql.held_lease(desk)
+    hold = sql.held_lease(desk) if standing.may_hold else None
     if hold and hold.use not in known.OPENLY:
         return Turn("task", standing, hold)
     reason = _stopper(desk, standing)

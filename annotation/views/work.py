@@ -3,7 +3,7 @@
 import json
 import logging
 from datetime import timedelta
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from django.conf import settings
@@ -158,9 +158,14 @@ def next_task(request: HttpRequest, token: str) -> HttpResponse:
 def _pseudonym(request: HttpRequest, token: str) -> str:
     """An open page sends its copy of the cookie, which may since have gone or become another's."""
     try:
-        return Signer(salt=token).unsign(request.headers.get("X-Pass") or request.COOKIES[COOKIE])
+        return _unsigned(token, request.META.get("HTTP_X_PASS") or request.COOKIES[COOKIE])
     except (KeyError, BadSignature):
         return ""
+
+
+@lru_cache(maxsize=10_000)
+def _unsigned(token: str, signed: str) -> str:
+    return Signer(salt=token).unsign(signed)
 
 
 def _body(request: HttpRequest) -> JSON:
