@@ -21,7 +21,7 @@ first = enrolled[0].pk
 turns = " UNION ALL ".join(f"SELECT {n} AS turn" for n in range(EACH))
 json = "::jsonb" if connection.vendor == "postgresql" else ""
 ago = "e.created - ({}) * interval '1 second'" if json else (
-    "strftime('%Y-%m-%d %H:%M:%f', e.created, -({}) || ' seconds')")
+    "strftime('%Y-%m-%d %H:%M:%f000', e.created, -({}) || ' seconds')")
 claimed = ago.format("5 + (t.id + turn * 11) % 20")
 with connection.cursor() as cursor:
     cursor.execute(f'''INSERT INTO annotation_lease

@@ -184,6 +184,13 @@ def failed_attention_checks(desk: Desk) -> int:
     return int(run(sql, [desk.enrolment])[0][0])
 
 
+def has_trial(desk: Desk) -> bool:
+    """Whether there is practice or a test."""
+    sql = """SELECT 1 FROM annotation_task t JOIN annotation_item i ON i.id = t.item_id
+        WHERE t.round_id = %s AND i.use IN ('practice', 'test') LIMIT 1"""
+    return bool(run(sql, [desk.check_round]))
+
+
 def free_places(task: int, places: int = 1) -> None:
     run("UPDATE annotation_task SET places = places + %s WHERE id = %s", [places, task])
 

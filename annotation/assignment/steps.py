@@ -83,7 +83,9 @@ def _find(
         return step
     if not own.readmitted and screened_out(terms.questionnaire, own.told):
         return Barred.SCREENED_OUT.value
-    if own.qualified or own.readmitted or terms.grants in pool.qualifications(own.annotator):
+    if own.qualified or own.readmitted or not sql.has_trial(desk):
+        return ""
+    if terms.grants in pool.qualifications(own.annotator):
         return ""
     return _trial(desk, standing, own, held, second_try)
 

@@ -64,7 +64,9 @@ def arrive(link: Link, query: Mapping[str, str], pseudonym: str, address: str) -
         if not visit:
             ids = {"outside_study": caller.study, "session": caller.session}
             enrolment.visits.get_or_create(link=link, **ids, defaults={"verified": caller.verified})
-        if enrolment.halted != pool.why_halted(annotator):
+    # Asked outside the transaction, which everybody in a launch waits for.
+    if enrolment.halted != pool.why_halted(annotator):
+        with writing():
             pool.halt(annotator)
     return enrolment
 

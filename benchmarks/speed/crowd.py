@@ -9,7 +9,7 @@ from statistics import quantiles
 from benchmarks.speed import studies
 from tests.support.visitor import Visitor
 
-PACE, ARRIVING, SECONDS = 10, 30, 90
+PACE, ARRIVING, SECONDS = 10, 60, 120
 # As often as the lead's page asks.
 LIVE = 4
 
@@ -49,7 +49,7 @@ def measure(people: int, postgresql: str = "") -> str:
                 time.sleep(LIVE)
             over.set()
             list(work)
-        stored = sum(not x["annotator"].startswith("simulated") for x in site.judgements())
+        stored = sum(not x["annotator"].startswith("made-up") for x in site.judgements())
     cuts, first = quantiles(waits, n=100), quantiles(joins, n=20)[18]
     return (
         f"{people:,} people, {len(waits):,} answers, {stored:,} stored, errors: {errors or 0}; "
