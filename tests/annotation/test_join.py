@@ -80,7 +80,7 @@ def test_an_invalid_answer_is_refused_and_the_lease_stays_held(make_stage, answe
 )
 def test_a_malformed_request_gets_an_error_in_json(make_stage, body):
     response = Person(make_stage(), "a").send(body)
-    assert response.status_code in (400, 404)
+    assert response.status_code in ((413,) if len(str(body)) > 2**21 else (400, 404))
     assert response.json()["errors"]
 
 
