@@ -239,9 +239,11 @@ def supersede(hold: Hold) -> tuple[str, int] | None:
 
 def claim(desk: Desk, lapsed_first: bool) -> Hold | None:
     """Takes a place and leases it. With `lapsed_first`, prefers a task the annotator had begun."""
-    lapsed = """AND t.id = (SELECT task_id FROM annotation_lease WHERE id =
-        (SELECT MAX(id) FROM annotation_lease WHERE enrolment_id = %s AND state = 'expired'))"""
-    taken = (lapsed_first and _take(desk, lapsed, [desk.enrolment])) or _take(desk, "", [])
+    sql = "SELECT id, task_id FROM annotation_lease WHERE enrolment_id = %s AND state = 'expired'"
+    lapsed = run(sql, [desk.enrolment]) if lapsed_first else []
+    # With an order, PostgreSQL would walk all the open tasks to find that one.
+    taken = lapsed and _take(desk, "AND t.id = %s", max(lapsed)[1])
+    taken = taken or _take(desk, f"ORDER BY {_ORDER[desk.fill]}")
     return lease_task(desk, taken[0][0], taken[0][1], desk.round) if taken else None
 
 
@@ -313,13 +315,13 @@ def outlook(desk: Desk) -> tuple[bool, bool]:
     return bool(free), bool(held)
 
 
-def _take(desk: Desk, condition: str, values: list[int]) -> list[tuple[Any, ...]]:
+def _take(desk: Desk, which: str, *values: int) -> list[tuple[Any, ...]]:
     # Multiplying modulo a prime scrambles the order, and needs no random state.
     return run(
         f"""UPDATE annotation_task SET places = places - 1, draw = (draw + %s) * 48271 %% 2147483647
         WHERE id = (SELECT t.id FROM annotation_task t
-            WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN} {condition}
-            ORDER BY {_ORDER[desk.fill]} LIMIT 1 {locking("SKIP LOCKED")})
+            WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN} {which}
+            LIMIT 1 {locking("SKIP LOCKED")})
         RETURNING id, item_id""",
         [zlib.crc32(desk.pseudonym.encode()), desk.round, desk.enrolment, *values],
     )

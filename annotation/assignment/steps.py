@@ -67,9 +67,8 @@ def unanswered(own: Enrolment) -> list[AnyAsked]:
 
 
 def _enrolment(desk: Desk) -> Enrolment:
-    return Enrolment.objects.select_related("stage__current_terms", "annotator").get(
-        pk=desk.enrolment
-    )
+    related = ("stage__current_terms", "stage__current_protocol", "annotator")
+    return Enrolment.objects.select_related(*related).get(pk=desk.enrolment)
 
 
 def _find(

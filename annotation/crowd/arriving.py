@@ -5,6 +5,8 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from django.db import IntegrityError
+
 from annotation.crowd import pool
 from annotation.crowd.links import live_links
 from annotation.crowd.platforms import LinkOptions
@@ -35,11 +37,11 @@ class Caller:
 def arrive(link: Link, query: Mapping[str, str], pseudonym: str, address: str) -> Enrolment:
     """`pseudonym` is from the browser's cookie, if it has one. `address` is the link's own."""
     stage = link.stage
-    known = stage.study.annotators.select_related("identity").filter(pseudonym=pseudonym).first()
-    caller = _caller(link, query, known, address)
+    known = stage.study.annotators.filter(pseudonym=pseudonym).first() if pseudonym else None
+    caller, identity = _caller(link, query, known, address), None
     if caller.id:
-        found = {"identity__platform": caller.platform, "identity__outside_id": caller.id}
-        known = stage.study.annotators.filter(**found).first()
+        identity = Identity.objects.filter(platform=caller.platform, outside_id=caller.id).first()
+        known = stage.study.annotators.filter(identity=identity).first() if identity else None
         if known and not caller.verified and _came_signed(link, known):
             raise InputError(signing.UNSIGNED)
     elif not known and link.live and link.kind == Link.Kind.PLATFORM:
@@ -50,14 +52,17 @@ def arrive(link: Link, query: Mapping[str, str], pseudonym: str, address: str) -
             "invited with."
         )
 
-    visits = Visit.objects.filter(link=link, enrolment__annotator=known.pk if known else 0)
-    if caller.id and link.live:
-        visits = visits.filter(outside_study=caller.study, session=caller.session)
-    visit = visits.select_related("enrolment__annotator").last()
+    visit = _last_visit(link, known, caller) if known else None
     if visit and visit.enrolment.halted == pool.why_halted(visit.enrolment.annotator):
         return visit.enrolment
     if not (visit or link.live):
         raise Revoked("Ask whoever sent it for a new one.")
+    if not (known or identity):
+        try:
+            return _welcome(link, caller)
+        except IntegrityError:  # Another tab with the same id came first.
+            if not caller.id:
+                raise
     with writing():
         annotator = known or _admit(stage.study_id, caller)
         enrolment, _ = Enrolment.objects.get_or_create(stage=stage, annotator=annotator)
@@ -69,6 +74,13 @@ def arrive(link: Link, query: Mapping[str, str], pseudonym: str, address: str) -
         with writing():
             pool.halt(annotator)
     return enrolment
+
+
+def _last_visit(link: Link, annotator: Annotator, caller: Caller) -> Visit | None:
+    visits = Visit.objects.filter(link=link, enrolment__annotator=annotator)
+    if caller.id and link.live:
+        visits = visits.filter(outside_study=caller.study, session=caller.session)
+    return visits.select_related("enrolment__annotator").last()
 
 
 def _caller(link: Link, query: Mapping[str, str], known: Annotator | None, address: str) -> Caller:
@@ -121,11 +133,25 @@ def _unfilled(parameter: str) -> InputError:
     )
 
 
+def _welcome(link: Link, caller: Caller) -> Enrolment:
+    """Most of a launch are strangers, of whom there is nothing to look up."""
+    identity = Identity(platform=caller.platform, outside_id=caller.id) if caller.id else None
+    annotator = Annotator(study_id=link.stage.study_id, identity=identity, pseudonym=_pseudonym())
+    enrolment = Enrolment(stage=link.stage, annotator=annotator)
+    ids = {"outside_study": caller.study, "session": caller.session}
+    visit = Visit(enrolment=enrolment, link=link, verified=caller.verified, **ids)
+    with writing():
+        for row in filter(None, (identity, annotator, enrolment, visit)):
+            row.save()
+    return enrolment
+
+
 def _admit(study_id: int, caller: Caller) -> Annotator:
-    pseudonym = f"p-{secrets.token_hex(6)}"
-    if not caller.id:
-        return Annotator.objects.create(study_id=study_id, pseudonym=pseudonym)
     identity, _ = Identity.objects.get_or_create(platform=caller.platform, outside_id=caller.id)
     return Annotator.objects.get_or_create(
-        study_id=study_id, identity=identity, defaults={"pseudonym": pseudonym}
+        study_id=study_id, identity=identity, defaults={"pseudonym": _pseudonym()}
     )[0]
+
+
+def _pseudonym() -> str:
+    return f"p-{secrets.token_hex(6)}"

@@ -53,7 +53,9 @@ BODIES = (
 @ensure_csrf_cookie
 def join(request: HttpRequest, token: str) -> HttpResponse:
     related = ("identity", "stage__study", "stage__current_protocol", "stage__current_terms")
-    if (link := Link.objects.select_related(*related).filter(token=token).first()) is None:
+    try:
+        link = Link.objects.select_related(*related).get(token=token)
+    except Link.DoesNotExist:
         cause = "Part of it may be missing. Copy the whole link, or ask whoever sent it."
         return _refusal(request, None, 404, "This link does not lead to a study", cause)
     stage = link.stage

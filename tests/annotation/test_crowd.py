@@ -25,6 +25,21 @@ def test_one_place_goes_to_one_of_many_who_ask_at_once(site):
         assert Counter(crowd.map(ask, visitors)) == {"task": 1, "wait": 23}
 
 
+def test_a_stranger_who_opens_many_tabs_at_once_is_one_person(site):
+    path = site.load_questions(20, per_item=1)
+    site.serve()
+    tabs = [Visitor(site.port, path, f"person{number // 6}") for number in range(18)]
+    together = threading.Barrier(len(tabs))
+
+    def open_tab(tab):
+        together.wait(60)
+        tab.join()
+        return tab.post({})[1]["lease"]
+
+    with ThreadPoolExecutor(len(tabs)) as crowd:
+        assert list(Counter(crowd.map(open_tab, tabs)).values()) == [6, 6, 6]
+
+
 @pytest.mark.slow
 def test_people_keep_answering_during_a_large_import(site):
     path = site.load_questions(2000, per_item=20)
