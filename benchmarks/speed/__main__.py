@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument("--postgresql", help="a server's address, where databases may be made")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--people", type=int, default=2000)
+    parser.add_argument("--arriving", type=float, default=240, help="within so many seconds")
     parser.add_argument("--places", type=int, default=1_000_000)
     options = parser.parse_args()
     # Every annotator keeps a connection open.
@@ -45,7 +46,7 @@ def main() -> None:
                 times = median(x.rate for x in ours) / median(x.rate for x in theirs)
                 say(f"{name}: {times:.0f} times Potato's")
         if "crowd" in options.parts:
-            say(f"{name}: {crowd.measure(options.people, url)}")
+            say(f"{name}: {crowd.measure(options.people, options.arriving, url)}")
         for line in scale.measure(options.places, url) if "scale" in options.parts else ():
             say(f"{name}: {line}")
     waits = {"browser": feel.next_task, "start": feel.warm_start, "install": feel.install_size}
