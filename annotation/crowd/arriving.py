@@ -136,7 +136,9 @@ def _unfilled(parameter: str) -> InputError:
 def _welcome(link: Link, caller: Caller) -> Enrolment:
     """Most of a launch are strangers, of whom there is nothing to look up."""
     identity = Identity(platform=caller.platform, outside_id=caller.id) if caller.id else None
-    annotator = Annotator(study_id=link.stage.study_id, identity=identity, pseudonym=_pseudonym())
+    annotator = Annotator(
+        study_id=link.stage.study_id, identity=identity, pseudonym=_new_pseudonym()
+    )
     enrolment = Enrolment(stage=link.stage, annotator=annotator)
     ids = {"outside_study": caller.study, "session": caller.session}
     visit = Visit(enrolment=enrolment, link=link, verified=caller.verified, **ids)
@@ -149,9 +151,9 @@ def _welcome(link: Link, caller: Caller) -> Enrolment:
 def _admit(study_id: int, caller: Caller) -> Annotator:
     identity, _ = Identity.objects.get_or_create(platform=caller.platform, outside_id=caller.id)
     return Annotator.objects.get_or_create(
-        study_id=study_id, identity=identity, defaults={"pseudonym": _pseudonym()}
+        study_id=study_id, identity=identity, defaults={"pseudonym": _new_pseudonym()}
     )[0]
 
 
-def _pseudonym() -> str:
+def _new_pseudonym() -> str:
     return f"p-{secrets.token_hex(6)}"

@@ -10,34 +10,33 @@ import pytest
 from tests.support.visitor import Visitor
 
 
+def at_once(act, visitors):
+    together = threading.Barrier(len(visitors), timeout=60)
+
+    def when_all_are_ready(visitor):
+        together.wait()
+        return act(visitor)
+
+    with ThreadPoolExecutor(len(visitors)) as crowd:
+        return list(crowd.map(when_all_are_ready, visitors))
+
+
 def test_one_place_goes_to_one_of_many_who_ask_at_once(site):
     path = site.load_questions(1, per_item=1)
     site.serve()
     visitors = [Visitor(site.port, path, f"person{number}") for number in range(24)]
-    together = threading.Barrier(len(visitors))
-
-    def ask(visitor):
-        visitor.join()
-        together.wait(60)
-        return visitor.post({})[1]["state"]
-
-    with ThreadPoolExecutor(len(visitors)) as crowd:
-        assert Counter(crowd.map(ask, visitors)) == {"task": 1, "wait": 23}
+    at_once(Visitor.join, visitors)
+    states = at_once(lambda x: x.post({})[1]["state"], visitors)
+    assert Counter(states) == {"task": 1, "wait": 23}
 
 
 def test_a_stranger_who_opens_many_tabs_at_once_is_one_person(site):
     path = site.load_questions(20, per_item=1)
     site.serve()
     tabs = [Visitor(site.port, path, f"person{number // 6}") for number in range(18)]
-    together = threading.Barrier(len(tabs))
-
-    def open_tab(tab):
-        together.wait(60)
-        tab.join()
-        return tab.post({})[1]["lease"]
-
-    with ThreadPoolExecutor(len(tabs)) as crowd:
-        assert list(Counter(crowd.map(open_tab, tabs)).values()) == [6, 6, 6]
+    at_once(Visitor.join, tabs)
+    leases = at_once(lambda x: x.post({})[1]["lease"], tabs)
+    assert list(Counter(leases).values()) == [6, 6, 6]
 
 
 @pytest.mark.slow
