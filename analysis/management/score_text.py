@@ -62,6 +62,8 @@ def score(
     results = []
     for done, each in enumerate(scored):
         feedback.progress("Intervals", done, len(scored))
+        if not each.depends_on_input:
+            feedback.note(systems.IGNORES_INPUT.format(each.title))
         results += systems.corpus_figures(each, texts, resampling)
         means = systems.means(each, texts, resampling)
         results += compared_means(means, "input", options, resampling, feedback)

@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.metrics import neural
 from analysis.metrics.scored import Pooled, References, Scored
+from annotation.embeddings import LanguageUnsupported, ModelUnavailable, are_english
 from annotation.hub import model_settings
 from projects.feedback import Feedback
 
@@ -17,10 +18,30 @@ DEFAULT_MODEL = "openai-community/gpt2"
 WINDOW = 1024
 
 
+def model_for(candidates: Sequence[str], references: References) -> str:
+    """The default reads only English. The references tell the language, if there are any."""
+    if named := os.environ.get(VARIABLE):
+        return named
+    advice = f"Name a language model with {VARIABLE}, or with --perplexity-model in `score text`."
+    try:
+        english = are_english({text for own in references for text in own} or set(candidates))
+    except OSError as error:
+        raise ModelUnavailable(
+            f"Perplexity cannot tell the language of the texts with no network. {advice}"
+        ) from error
+    if not english:
+        raise LanguageUnsupported(
+            "Some of the texts are not English, which is all that GPT-2, the default model for "
+            f"perplexity, reads. {advice}"
+        )
+    return DEFAULT_MODEL
+
+
 def score(
     candidates: Sequence[str], references: References, feedback: Feedback, model: str | None = None
 ) -> list[Scored]:
-    model = model or os.environ.get(VARIABLE) or DEFAULT_MODEL
+    neural.require_extra("Perplexity")
+    model = model or model_for(candidates, references)
     feedback.progress("Loading the language model", 0, 1)
     with neural.loading("Perplexity", model, VARIABLE) as (transformers, source, revision):
         config = transformers.AutoConfig.from_pretrained(source, revision=revision)
@@ -52,7 +73,16 @@ def score(
     settings = model_settings(neural.name_of(model), revision) | {"window": size}
     pooled = Pooled(counts, lambda x: math.exp(x[0] / x[1]), settings)
     return [
-        Scored("perplexity", "Perplexity", values, settings, False, pooled, bounds=(1, math.inf))
+        Scored(
+            "perplexity",
+            "Perplexity",
+            values,
+            settings,
+            higher_is_better=False,
+            pooled=pooled,
+            bounds=(1, math.inf),
+            depends_on_input=False,
+        )
     ]
 
 

@@ -35,6 +35,8 @@ class Scored:
     pooled: Pooled | None = None
     # The ends of the scale.
     bounds: Bounds = UNBOUNDED
+    # False if a text would score the same whichever input it was written for.
+    depends_on_input: bool = True
 
 
 def sides(

@@ -1,7 +1,7 @@
 """Each system's figure on a metric, from its texts' scores. The inputs are the sample."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -17,8 +17,17 @@ from analysis.stats.sampling_error import Bounds, sampling_error
 from analysis.stats.statistic import Interval, interval_of_mean
 from annotation.embeddings import Embedder
 from projects.feedback import Feedback
+from projects.text import fold
 
 NOTHING = "None of the system's texts could be scored."
+CONSTANT = (
+    "The system gave the same text for most inputs. This metric ignores the input, so one fluent "
+    "sentence would beat real systems."
+)
+IGNORES_INPUT = (
+    "{} does not check that a text suits its input: shuffling a system's texts leaves it "
+    "unchanged. It describes the texts, and cannot say which system is best."
+)
 # MAUVE makes a bucket for every ten texts, and its authors advise thousands of texts.
 FEWEST, ADVISED = 20, 1000
 
@@ -31,11 +40,29 @@ def rows_by_system(texts: Sequence[Text]) -> dict[str, list[int]]:
     return found
 
 
+def _scorable(scored: Scored, texts: Sequence[Text]) -> tuple[Values, dict[str, str]]:
+    """The scores that count for their systems, and each system's reason should it have none."""
+    values, reasons = scored.values.copy(), {}
+    for system, rows in rows_by_system(texts).items():
+        reasons[system] = NOTHING
+        if not scored.depends_on_input and _is_constant([texts[n].candidate for n in rows]):
+            values[rows], reasons[system] = np.nan, CONSTANT
+    return values, reasons
+
+
+def _is_constant(candidates: Sequence[str]) -> bool:
+    given = Counter(fold(text) for text in candidates if text.strip())
+    return max(given.values(), default=0) > max(given.total() / 2, 1)
+
+
 def means(scored: Scored, texts: Sequence[Text], resampling: Resampling) -> list[Result]:
     """Where a metric has a corpus figure, that has the plain name, as it is what papers report."""
-    measure, values = scored.name + "_mean" * bool(scored.pooled), scored.values
+    measure = f"{scored.name}_mean" if scored.pooled else scored.name
+    values, reasons = _scorable(scored, texts)
     return [
-        mean_result(measure, system, parts, scored.settings, resampling, NOTHING, scored.bounds)
+        mean_result(
+            measure, system, parts, scored.settings, resampling, reasons[system], scored.bounds
+        )
         for system, rows in rows_by_system(texts).items()
         for parts in [{texts[n].input: float(values[n]) for n in rows if np.isfinite(values[n])}]
     ]
@@ -45,9 +72,10 @@ def corpus_figures(scored: Scored, texts: Sequence[Text], resampling: Resampling
     """Over the inputs that the systems have in common."""
     if not (pooled := scored.pooled):
         return []
+    values, reasons = _scorable(scored, texts)
 
     def figure(system: str, rows: list[int]) -> list[Result]:
-        counts, value, interval = pooled.counts[rows], None, Interval(None, NOTHING)
+        counts, value, interval = pooled.counts[rows], None, Interval(None, reasons[system])
         if rows:
             value, interval = pooled.of(counts.sum(axis=0)), Interval(None)
         if rows and resampling.resamples:
@@ -57,7 +85,7 @@ def corpus_figures(scored: Scored, texts: Sequence[Text], resampling: Resampling
         low, high = interval.bounds or (None, None)
         return [Result(scored.name, system, value, low, high, len(rows), interval.reason, stamp)]
 
-    return _on_common_inputs(texts, np.isfinite(scored.values).tolist(), figure)
+    return _on_common_inputs(texts, np.isfinite(values).tolist(), figure)
 
 
 def _on_common_inputs(
@@ -97,6 +125,7 @@ def mauves(
     """
     embedder = embedder.for_texts({reference for text in texts for reference in text.references})
     systems = list(rows_by_system(texts))
+    feedback.note(IGNORES_INPUT.format("MAUVE"))
     embedded = lru_cache(maxsize=2)(lambda references: embedder(list(references)))
 
     def figure(system: str, rows: list[int]) -> list[Result]:

@@ -6,7 +6,13 @@ from itertools import islice
 import numpy as np
 
 from annotation.assistants.classifier import Matrix
-from annotation.embeddings import SPELLING, Embedder, ModelUnavailable, load_embedder
+from annotation.embeddings import (
+    SPELLING,
+    Embedder,
+    LanguageUnsupported,
+    ModelUnavailable,
+    load_embedder,
+)
 from annotation.items import active_items
 from annotation.models import Item, Protocol, Stage, Vector
 from annotation.tasktypes.codebook import CodebookTask
@@ -23,7 +29,10 @@ LANGUAGE_SAMPLE = 900
 def find_embedder(
     stage: Stage, protocol: Protocol, feedback: Feedback, use_model: bool
 ) -> Embedder:
-    """The model for the language of the stage's items, or else spelling, which suits any."""
+    """The model for the language of the stage's items. Raises LanguageUnsupported if it is missing.
+
+    Spelling stands in only when not even the default model can be loaded, as with no network.
+    """
     if not use_model:
         return SPELLING
     reader = Reader(stage, protocol, SPELLING)
@@ -31,6 +40,8 @@ def find_embedder(
     sample = list(islice(numbers.iterator(), 0, None, numbers.count() // LANGUAGE_SAMPLE + 1))
     try:
         return load_embedder().for_texts(map(reader.text, Item.objects.filter(pk__in=sample)))
+    except LanguageUnsupported as error:
+        raise LanguageUnsupported(f"The classifier cannot read these items. {error}") from error
     except ModelUnavailable as error:
         feedback.note(f"The classifier goes by spelling, not meaning. {error}")
         return SPELLING

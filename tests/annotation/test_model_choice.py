@@ -13,7 +13,9 @@ from analysis.metrics.catalogue import METRICS
 from analysis.reports import report_status
 from annotation import hub
 from annotation.assistants import runs
+from annotation.assistants.choosing import ask_informative
 from annotation.assistants.classifying import label
+from annotation.assistants.working import work
 from annotation.embeddings import (
     DEFAULT_MODEL,
     HOW_TO_INSTALL,
@@ -160,7 +162,7 @@ def test_with_the_extra_a_board_is_grouped_by_meaning(with_extra, make_stage, ru
     assert ["ฆ่าเชื้อโรค"] in item.fields["groups"]
 
 
-def classifier_run(run, write):
+def coding_stage(run, write):
     write(
         "items.csv",
         "id,text\n" + "".join(f"{n},{x}\n" for n, x in enumerate(answers_in("Spanish"))),
@@ -168,23 +170,28 @@ def classifier_run(run, write):
     stage = {"key": "coding", "type": "codebook", "items": "items.csv", "codes": ["beber", "comer"]}
     study = {"study": "study", "stages": [stage | {"sealed": 0}]}
     run("load", write("study.yaml", json.dumps(study)), "--open")
-    own = runs.create(Stage.objects.get(), runs.Order(settings={}))
-    label(own, feedback := Feedback())
-    return own, feedback.notes
+    return Stage.objects.get()
 
 
-def test_without_the_extra_the_classifier_goes_by_spelling(without_extra, db, run, write):
-    own, [note] = classifier_run(run, write)
-    assert own.settings["embeddings"] == "spelling"
-    assert HOW_TO_INSTALL in note
+def test_without_the_extra_the_classifier_labels_and_picks_nothing(without_extra, db, run, write):
+    stage = coding_stage(run, write)
+    own = runs.create(stage, runs.Order())
+    with pytest.raises(LanguageUnsupported):
+        work(own, Feedback())
+    own.refresh_from_db()
+    assert (own.state, own.round.judgements.count()) == ("stopped", 0)
+    assert HOW_TO_INSTALL in own.note
+    with pytest.raises(LanguageUnsupported, match=re.escape(HOW_TO_INSTALL)):
+        ask_informative(stage, 1, Feedback())
 
 
 @pytest.mark.slow
 def test_with_the_extra_the_classifier_begins_and_resumes_in_the_language(
     with_extra, db, run, write
 ):
-    own, notes = classifier_run(run, write)
-    assert (own.settings["embeddings"], own.settings["revision"], notes) == (
+    own = runs.create(coding_stage(run, write), runs.Order())
+    label(own, feedback := Feedback())
+    assert (own.settings["embeddings"], own.settings["revision"], feedback.notes) == (
         MULTILINGUAL_MODEL,
         "e8f8c211226b",
         [],
@@ -291,6 +298,21 @@ def test_another_model_stays_at_the_commit_that_was_downloaded(tmp_path, monkeyp
 def test_bertscore_takes_multilingual_bert_for_other_languages(model):
     assert bertscore.model_for([[ENGLISH]]) == "FacebookAI/roberta-large"
     assert bertscore.model_for([answers_in("Spanish")]) == bertscore.MULTILINGUAL
+
+
+def test_perplexity_takes_gpt2_for_english_only(model, monkeypatch):
+    assert perplexity.model_for([ENGLISH], [[]]) == perplexity.DEFAULT_MODEL
+    for texts in ((answers_in("Thai"), [[]]), ([ENGLISH], [answers_in("Spanish")])):
+        with pytest.raises(LanguageUnsupported, match="--perplexity-model"):
+            perplexity.model_for(*texts)
+    monkeypatch.setenv(perplexity.VARIABLE, "lab/thai")
+    assert perplexity.model_for(answers_in("Thai"), [[]]) == "lab/thai"
+
+
+def test_without_the_extra_other_languages_have_no_mauve(without_extra, run, write):
+    table = write("texts.csv", "candidate,reference\n" + "ชงชา,ต้มไข่\n" * 20)
+    with pytest.raises(LanguageUnsupported, match=re.escape(HOW_TO_INSTALL)):
+        run("score", "text", table, "--metric", "mauve")
 
 
 @pytest.mark.slow
