@@ -22,6 +22,7 @@ from analysis.exports.tidying import Tidier, Value, summed_up
 from annotation.assignment import driver
 from annotation.final_answers import final_answers
 from annotation.models import Item, Judgement, Stage, seconds_taken
+from annotation.privacy.quotations import changed_texts, requote
 from annotation.records import JSON, ItemRecord
 from annotation.snapshots import protocol_settings
 from projects.feedback import Feedback
@@ -90,6 +91,8 @@ class Stream:
         self.leads_on = stage.followers.exists()
         # By protocol and text, as most answers have been given before.
         self._answers: dict[tuple[int, str], tuple[JSON, list[Value]]] = {}
+        # What masking changed in the item that is being written.
+        self._masked_texts: dict[str, str] = {}
         self._out: dict[str, list[Any]] = defaultdict(list)
 
     def run(self) -> None:
@@ -158,7 +161,9 @@ class Stream:
             hidden, media = set(), {k: v for k, v in media.items() if k in fields}
 
         place = ("items", stage.key, key)
+        unmasked = fields
         fields, private = (x and shared.mask.value(x, place) for x in (fields, private))
+        self._masked_texts = changed_texts(unmasked, fields)
         if reason or expected:
             reason, expected = shared.mask.value(
                 shared.unnamed([shared.people.ids.rename(reason), expected]), place
@@ -187,7 +192,8 @@ class Stream:
         """Returns the values of people's first judgements that count."""
         shared, stage, key, given = self.shared, self.stage.key, item.key, list[Value]()
         rows, codings, counted = self._out["judgements"], self._out["codings"], shared.counted
-        if len(self._answers) > 20_000 or self.tidier.kinds[-1].codings_need_item:
+        own_reading = self._masked_texts or self.tidier.kinds[-1].codings_need_item
+        if own_reading or len(self._answers) > 20_000:
             self._answers.clear()
         # The tuples are spelt out, as unpacking into them would double this loop's time.
         # fmt: off
@@ -218,17 +224,22 @@ class Stream:
         return given
 
     def _read(self, item: ItemRecord, protocol: int, text: str) -> tuple[JSON, list[Value]]:
-        answer = self.shared.mask.value(json.loads(text), ("judgements", self.stage.key, item.key))
+        answer = json.loads(text)
+        if self._masked_texts:
+            answer = requote(answer, self._masked_texts)
+        answer = self.shared.mask.value(answer, ("judgements", self.stage.key, item.key))
         # An erasure can leave an item with no fields.
         values = self.tidier.values(item, self.versions[protocol], answer) if item.fields else []
-        self._answers[protocol, text] = answer, values
+        if not self._masked_texts:
+            self._answers[protocol, text] = answer, values
         return answer, values
 
     def _sum_up(self, pk: int, item: ItemRecord, given: list[Value]) -> None:
         shared, place, ruled = self.shared, (self.stage.key, item.key), []
         if ruling := self.rulings.get(pk):
             note = shared.unnamed(shared.people.ids.rename(ruling.note))
-            answer, note = shared.mask.value([ruling.answer, note], ("final_answers", *place))
+            answer = requote(ruling.answer, self._masked_texts)
+            answer, note = shared.mask.value([answer, note], ("final_answers", *place))
             ruled = self.tidier.values(item, ruling.protocol.version, answer)
             about = (ruling.protocol.version, moment(ruling.created), shared.simulated)
             self._out["final_answers"].append((*place, answer, note, *about))

@@ -19,6 +19,8 @@ from annotation.items import active_items
 from annotation.languages import Language
 from annotation.models import Item, Judgement, Lease, Stage
 from annotation.outdated_answers import ProtocolChange, read_out_ruling, sort_rulings
+from annotation.privacy.quotations import changed_texts, requote
+from annotation.privacy.viewers import viewer_mask
 from annotation.records import JSON
 from annotation.searching import find_judgements
 from annotation.views import trial
@@ -164,7 +166,7 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
             form = RulingForm({name: body.get(name) for name in RulingForm.base_fields})
             if not (form.is_valid() and storable(form.cleaned_data)):
                 raise InputError("The note must be text of at most 2,000 characters.")
-            answer = kind.accept(item.record, layout, body["answer"])
+            answer = kind.accept(item.record, layout, _unmasked(body["answer"], item))
             adjudicating.rule(item, answer, stage.protocol, **form.cleaned_data)
             return JsonResponse({"redirect": _onward(stage)})
     except adjudicating.AlreadyDecided as conflict:
@@ -182,6 +184,14 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
     around = {"intro": "", "instructions": context["instructions"], "step": None, "only": True}
     task["answer"] = start.sent if start else None
     return JsonResponse(task | around | {"progress": {"answered": 1, "most": 1}})
+
+
+def _unmasked(answer: object, item: Item) -> object:
+    """An adjudicator answers on masked texts, and the answer must fit the item as it is stored."""
+    if (mask := viewer_mask()) is None:
+        return answer
+    masked = mask.value(item.fields, keep_length=True)
+    return requote(answer, changed_texts(masked, item.fields))
 
 
 def _item(member: Membership, stage_key: str, item_id: int) -> tuple[Stage, Item]:

@@ -73,3 +73,22 @@ def test_an_adjudicator_can_follow_the_job_that_fills_the_queue(stage):
 def test_a_study_with_no_stage_says_that_there_is_nothing_to_decide(db):
     expert = colleague(create_study("study", "Study"), "adjudicator")
     assert "nothing to adjudicate yet" in expert.get("/studies/study/").text
+
+
+def test_an_adjudicator_can_sort_a_board_on_which_an_address_is_masked(make_stage, run):
+    first = make_stage(then=[{"key": "groups", "type": "cluster", "pregroup": False}])
+    for name, text in (("a", "kim@post.example"), ("b", "tea")):
+        Person(first, name).finish(text)
+    run("advance", "study", "groups")
+    item = (stage := first.followers.get()).items.earliest("pk")
+    expert = colleague(stage.study, "adjudicator")
+    path = f"/studies/study/stages/groups/final/{item.pk}/own/"
+
+    shown = [
+        x["text"] for x in expert.post(path, {}, "application/json").json()["shown"]["answers"]
+    ]
+    assert "kim@post.example" not in shown
+    reply = expert.post(path, {"answer": {"clusters": [{"answers": shown}]}}, "application/json")
+    assert reply.status_code == 200
+    [cluster] = final_answers(stage)[item.pk].answer["clusters"]
+    assert sorted(cluster["answers"]) == ["kim@post.example", "tea"]

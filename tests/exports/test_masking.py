@@ -102,6 +102,18 @@ def test_a_code_that_is_a_word_is_masked_where_it_is_in_capitals(make_stage, exp
     assert "Verified" in run("verify", out).out
 
 
+def test_a_span_over_part_of_an_address_is_masked_with_its_item(make_form, export, run):
+    stage = make_form(
+        "id,text\ni1,Ask zofia.nowak@post.example\n", questions=[{"key": "name", "kind": "spans"}]
+    )
+    Person(stage, "a").give(name=[{"start": 0, "end": 15, "text": "Ask zofia.nowak"}])
+    out = export("--resamples", 0)
+    assert leaks_in_folder(out, ["zofia"]) == []
+    [span] = rows(out, "judgements")[0]["answer"]["name"]
+    assert span["text"] == rows(out, "items")[0]["fields"]["text"][:15]
+    assert "Verified" in run("verify", out).out
+
+
 def test_names_in_the_header_of_an_imported_table_are_not_exported(db, run, write, export):
     table = "item,annotator_kim,annotator_ola\n" + "".join(
         f"i{n},a,{'ab'[n % 2]}\n" for n in range(6)

@@ -1,0 +1,35 @@
+"""Keeps what an answer quotes in step with its item, when the item is masked or unmasked.
+
+A span may cover only a part of an id, which nothing would recognise by itself. Masks keep a text's
+length, so the span's offsets say what it should read.
+"""
+
+from typing import Any
+
+
+def changed_texts(before: Any, after: Any) -> dict[str, str]:
+    """Maps each text that differs between two values of the same shape to what it has become."""
+    if before == after:
+        return {}
+    if isinstance(before, str):
+        return {before: after}
+    if isinstance(before, dict):
+        before, after = before.values(), after.values()
+    parts = (changed_texts(*pair) for pair in zip(before, after, strict=False))
+    return {old: new for part in parts for old, new in part.items()}
+
+
+def requote(answer: Any, changed: dict[str, str]) -> Any:
+    """Changes those texts in an answer, whether it repeats them whole or marks spans in them."""
+    if isinstance(answer, str):
+        return changed.get(answer, answer)
+    if isinstance(answer, list):
+        return [requote(part, changed) for part in answer]
+    if not isinstance(answer, dict):
+        return answer
+    start, end = answer.get("start"), answer.get("end")
+    if isinstance(start, int) and isinstance(end, int):
+        for old, new in changed.items():
+            if old[start:end] == answer.get("text"):
+                return answer | {"text": new[start:end]}
+    return {key: requote(part, changed) for key, part in answer.items()}
