@@ -13,6 +13,8 @@ _WITHOUT_WORK: dict[str, Outcome] = {
     **dict.fromkeys(("screened_out", "failed_test", "ineligible", "blocked"), "screened_out"),
     **dict.fromkeys(("nothing_left", "closed", "revoked", "held"), "full"),
 }
+# The reasons for leaving while the study may still have work for them.
+_WITH_TASKS_LEFT = ("stopped", "withdrawn", "paused", "no_consent", "declined")
 # The reason for somebody who has completed, in a browser or batch that did not earn the code.
 TOOK_PART = "took_part"
 
@@ -80,6 +82,9 @@ def _outcome(desk: Desk, standing: Standing, reason: str) -> Outcome:
         return "left"
     if at_limit(desk, standing):
         return "done"
+    leaves_early = desk.per_annotator is None and reason in _WITH_TASKS_LEFT
+    if leaves_early and not rewards.has_worked_long_enough(desk.enrolment):
+        return "left"
     if desk.per_annotator is None or reason in ("closed", "revoked"):
         return "done" if sql.skipped_with_places(desk) <= standing.worked else "left"
     ran_out = reason in ("finished", "held") and not sql.skipped_with_places(desk)

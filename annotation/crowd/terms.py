@@ -3,6 +3,7 @@
 Imports no Django.
 """
 
+import math
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
@@ -10,6 +11,9 @@ from pydantic import AfterValidator, model_validator
 
 from annotation.crowd.questionnaire import AnyAsked
 from annotation.declaring import Misfit, Names, Settings, setting
+
+# The work that a reward pays for, when neither a number of tasks nor a time is stated.
+DEFAULT_MINUTES = 10
 
 
 def _currency(value: str) -> str:
@@ -118,6 +122,14 @@ class TermsOptions(Settings):
     def agreed_to(self) -> tuple[str, bool] | None:
         """All that consent covers: the text, and whether typing is counted."""
         return (self.consent.strip(), self.count_typing) if self.consent.strip() else None
+
+    @property
+    def minutes_to_earn(self) -> int:
+        """How long somebody must work before stopping earns the reward, with no limit on tasks.
+
+        It is half of the stated time, because that is an estimate and quick people must be paid.
+        """
+        return math.ceil((self.minutes or DEFAULT_MINUTES) / 2) if self.reward else 0
 
     @property
     def has_rules(self) -> bool:

@@ -37,6 +37,20 @@ def earn(enrolment_id: int, visit_id: int | None = None, provisional: bool = Fal
     )
 
 
+def has_worked_long_enough(enrolment_id: int) -> bool:
+    """Whether stopping earns the reward in a stage that sets no number of tasks for a person."""
+    enrolment = Enrolment.objects.select_related("terms").get(pk=enrolment_id)
+    minutes = enrolment.terms.options.minutes_to_earn if enrolment.terms else 0
+    if not minutes:
+        return True
+    times = _answers(enrolment_id).values_list("lease__claimed", "created", "lease__expires")
+    seconds = sum(
+        (min(answered, expires) - claimed).total_seconds()
+        for claimed, answered, expires in times[enrolment.earlier_answers :]
+    )
+    return seconds >= 60 * minutes
+
+
 def forfeit(enrolment_id: int, invited_back: int) -> bool:
     """For failing the check that follows the last task. A code that was given is never undone."""
     unclaimed = Reward.objects.filter(enrolment=enrolment_id, number=invited_back, provisional=True)

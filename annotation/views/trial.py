@@ -61,7 +61,7 @@ def next_task(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         return JsonResponse({"errors": list(map(language.message, errors))}, status=400)
     intro = {"terms": options, "about": to_html(options.about), "language": language}
     around = {
-        "intro": render_to_string("work/intro.html", intro),
+        "intro": render_to_string("work/intro.html", intro | {"stage": options}),
         "instructions": instructions_html(stage, options.instructions),
         "progress": {"answered": 0, "most": most},
         # Those passed, so that a step which the lead adds meanwhile is shown.
