@@ -23,6 +23,8 @@ _SIGNIFICANCE = 0.01
 # Where one label has this share of the votes, the models take slips for cases of the rare labels.
 _DOMINANT_SHARE = 0.7
 _WEIGHTING_ROUNDS = 3
+# The labels' shares are fitted only with this many judgements to a cell of a confusion matrix.
+_JUDGEMENTS_PER_CELL = 10
 # The soft labels are one dense table, here of 400 MB.
 _MOST_CELLS = 50_000_000
 
@@ -51,7 +53,8 @@ def aggregate(
     probabilities. `auto` follows the vote unless annotators differ. If they do and one label
     dominates, it weights their votes. Otherwise it follows the mean of the posteriors of MACE and
     of Dawid-Skene with pseudo-counts, or MACE alone with over ten labels or where Dawid-Skene would
-    not fit in memory.
+    not fit in memory. It follows Dawid-Skene alone if one label dominates the items but not the
+    votes.
 
     Every row counts, a person's repeats too. An item in `gold` is fixed to that label. A label that
     neither a judgement nor `gold` uses gets no probability, and changes nothing. `settings` has a
@@ -166,6 +169,9 @@ def _fit_models(votes: Votes, method: str) -> _Fit:
             )
         # Just enough that a confusion never seen is not impossible.
         posterior, converged = by_dawid_skene(cell=0.01, diagonal=0.0, fit_shares=True)
+    elif fits and votes.labels <= _MOST_AUTO_LABELS and _needs_fitted_shares(votes):
+        # MACE takes all labels to be equally common, and so turns slips into cases of a rare one.
+        posterior, converged = by_dawid_skene(cell=0.5, diagonal=1.0, fit_shares=True)
     else:
         # A flat prior: at 0.5 it makes an expert or a spammer of anyone with a few judgements.
         posterior, converged = by_mace(trust=1.0)
@@ -176,6 +182,15 @@ def _fit_models(votes: Votes, method: str) -> _Fit:
         else:
             settings["fallback"] = "mace alone: too many labels or items for dawid-skene"
     return _Fit(posterior, _highest(posterior), settings, converged=converged)
+
+
+def _needs_fitted_shares(votes: Votes) -> bool:
+    """Whether one label dominates behind careless votes, and there are enough to fit it."""
+    cells = (votes.annotator.max() + 1) * votes.labels**2
+    if votes.counts.sum() < _JUDGEMENTS_PER_CELL * cells:
+        return False
+    items_by_label = np.einsum("ik->k", equal_annotators.posterior(votes))
+    return bool(items_by_label.max() >= _DOMINANT_SHARE * votes.items)
 
 
 def _settle(steps: Iterator[Floats], items: int) -> tuple[Floats, bool]:

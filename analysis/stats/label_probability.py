@@ -10,7 +10,10 @@ Here they are discounted by Kish's design effect, for a correlation r within ite
 
     P(the item is k) ∝ p[k] × (the product of its judgements' c[a, k, l]) ^ (1 / (1 + (n − 1) r))
 
-r is estimated by hiding each judgement in turn, and predicting it from the others of its item.
+r is estimated by hiding each judgement in turn, and predicting it from the others of its item. That
+fails on items with three judgements or fewer, which independent annotators can explain whatever r
+is. All that is known there is that r lies between 0 and kappa, the agreement beyond chance. So r is
+at least half of kappa, times the share of judgements that such items have.
 
 It cannot see a mistake that everybody makes. If errors occur at the rate e and are correlated by
 r, a share r × e of items mislead the whole crowd. That much of the probability is spread as p.
@@ -25,6 +28,8 @@ _CORRELATIONS = np.linspace(0, 1, 21) ** 2
 # The correlation is estimated on a sample of items, with about this many judgements × labels.
 _SAMPLE_CELLS = 100_000
 _FEWEST_SAMPLED_ITEMS = 50
+# An item with no more judgements than this cannot show that they are correlated.
+_MOST_UNINFORMATIVE = 3
 # An annotator's accuracy starts from everybody's, which counts as this many judgements.
 _ACCURACY_PRIOR = 5
 
@@ -49,6 +54,7 @@ def calibrated(votes: Votes, posterior: Floats) -> tuple[Floats, float]:
     correlation = _correlation(
         prior, evidence[:, item], chances, sizes[item], confusions.count[sampled]
     )
+    correlation = max(correlation, _undetectable_correlation(votes, sizes))
     evidence /= 1 + (sizes - 1) * correlation
     evidence += prior
     evidence -= evidence.max(axis=0)
@@ -104,6 +110,16 @@ def _sample(votes: Votes, sizes: Floats) -> np.ndarray:
     sampled = np.zeros(votes.items, dtype=bool)
     sampled[usable[:: int(step) + 1]] = True
     return sampled
+
+
+def _undetectable_correlation(votes: Votes, sizes: Floats) -> float:
+    given, size = votes.counts.sum(axis=1), sizes[votes.item]
+    chance = ((np.bincount(votes.label, given) / given.sum()) ** 2).sum()
+    if not (paired := given[size > 1].sum()) or chance == 1:
+        return 0.0
+    agreement = given @ ((given - 1) / np.maximum(size - 1, 1)) / paired
+    kappa = (agreement - chance) / (1 - chance)
+    return float(kappa / 2 * given[(size > 1) & (size <= _MOST_UNINFORMATIVE)].sum() / paired)
 
 
 def _correlation(

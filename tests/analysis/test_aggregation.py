@@ -102,6 +102,7 @@ def test_auto_keeps_up_with_the_majority(data, name):
         ({"labels": 2, "shares": [0.9, 0.1], "skill": (0.85, 0.85)}, 0),
         ({"labels": 2, "shares": [0.9, 0.1], "skill": (0.9, 0.98), "spam": 0.3, "per": 5}, 0.03),
         ({"labels": 2, "shares": [0.8, 0.2], "skill": (0.9, 0.98), "biased": 0.5, "per": 5}, 0.03),
+        ({"labels": 2, "shares": [0.9, 0.1], "skill": (0.55, 0.75), "per": 9}, 0.05),
         ({"labels": 2, "skill": (0.8, 0.8), "biased": 0.5, "per": 5}, 0.1),
         ({"labels": 10, "people": 300, "shares": [0.55] + [0.05] * 9}, 0.02),
         ({"people": 600}, -0.01),
@@ -115,6 +116,7 @@ def test_auto_keeps_up_with_the_majority(data, name):
         "rare, alike",
         "rare, spammers",
         "rare, biased",
+        "rare, careless",
         "only biased",
         "skewed",
         "few each",
@@ -150,6 +152,14 @@ def test_probabilities_are_calibrated_on_the_public_sets(data, name, method):
     assert -0.11 < probability.mean() - right.mean() < 0.07
     assert right[probability >= 0.9].mean() > 0.87
     assert (~right[probability >= 0.99]).sum() <= 0.01 * (probability >= 0.99).sum()
+
+
+@pytest.mark.parametrize("name", ["rte", "dog", "web", "weather"])
+def test_probabilities_are_calibrated_with_three_judgements_an_item(data, name):
+    """Bluebird misses by 11 points, as its annotators then have only eight judgements each."""
+    draws = [confidence(three_an_item(*public(data, name), seed)) for seed in range(5)]
+    probability, right = np.concatenate(draws, axis=1)
+    assert -0.03 < probability.mean() - right.mean() < 0.08
 
 
 def test_hard_items_that_mislead_everybody_lower_the_probability():
