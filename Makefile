@@ -26,7 +26,7 @@ lint: dev
 	$(BIN)/pip install --quiet --no-compile --editable .
 	@# Compiles the modules that are used. Compiling all of them would take 100 MB more.
 	PYTHONDONTWRITEBYTECODE= $(BIN)/manyvoices --help >/dev/null
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import manyvoices.wsgi, manyvoices.urls, matplotlib.figure, scipy.stats'
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import manyvoices_site.wsgi, manyvoices_site.urls, matplotlib.figure, scipy.stats'
 	touch $@
 
 .venv/.installed-dev: .venv/.installed requirements-dev.txt

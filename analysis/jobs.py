@@ -1,12 +1,12 @@
-from analysis import experiments
-from analysis.exports import keeping
-from analysis.final_labels import ANNOTATORS_LABELS
-from analysis.pyramids import bertlinks
+from analysis.exports import stored_exports
+from analysis.metric_checks.requests import MetricCheckRequest
+from analysis.quality.final_labels import ANNOTATORS_LABELS
 from analysis.quality.stage import CONDUCT, CONTESTED
-from analysis.reports import current_report
-from analysis.trust.orders import Order
-from analysis.trust.studies import make_check
-from projects.feedback import Feedback
+from analysis.stored_results.metric_checks import make_check
+from analysis.stored_results.reports import current_report
+from manyvoices.progress import ProgressReporter
+from methods.commonsense import experiments
+from methods.pyramids import bertscore_job
 from projects.jobs.queue import job
 from projects.models import Job
 
@@ -16,26 +16,26 @@ job(ANNOTATORS_LABELS.kind)(ANNOTATORS_LABELS.make)
 
 
 @job("report")
-def report_job(job: Job, feedback: Feedback) -> None:
+def report_job(job: Job, feedback: ProgressReporter) -> None:
     current_report(job.study, feedback)
 
 
 @job("export")
-def export_job(job: Job, feedback: Feedback) -> None:
-    keeping.make(job, feedback)
+def export_job(job: Job, feedback: ProgressReporter) -> None:
+    stored_exports.make(job, feedback)
 
 
 @job("metrics")
-def metrics_job(job: Job, feedback: Feedback) -> None:
-    make_check(job.study, Order(**job.arguments), feedback)
+def metrics_job(job: Job, feedback: ProgressReporter) -> None:
+    make_check(job.study, MetricCheckRequest(**job.arguments), feedback)
 
 
-@job(bertlinks.KIND)
-def alignment_job(job: Job, feedback: Feedback) -> None:
-    bertlinks.make(job, feedback)
+@job(bertscore_job.KIND)
+def alignment_job(job: Job, feedback: ProgressReporter) -> None:
+    bertscore_job.make(job, feedback)
 
 
 @job("rescoring")
 @job("validation")
-def experiment_job(job: Job, feedback: Feedback) -> None:
+def experiment_job(job: Job, feedback: ProgressReporter) -> None:
     experiments.conduct(job, feedback)

@@ -56,9 +56,9 @@ class MetricCheck(models.Model):
     """Some metrics set against one of a study's human scores."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="metric_checks")
-    # What the lead chose, as the fields of `analysis.trust.orders.Order`.
+    # What the lead chose, as the fields of `analysis.metric_checks.requests.MetricCheckRequest`.
     order = models.JSONField(encoder=ReadableJSON)
-    # What it was made from, as `analysis.sources.Sources.record` gives it.
+    # What it was made from, as `analysis.stored_results.sources.Sources.record` gives it.
     sources = models.JSONField(default=dict, encoder=ReadableJSON)
     page = models.JSONField(encoder=ReadableJSON)
     results = models.JSONField(encoder=ReadableJSON)

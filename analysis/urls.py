@@ -3,24 +3,24 @@ from django.urls import URLPattern, URLResolver, include, path
 from analysis.views import (
     adjudication,
     agreement,
-    aligning,
-    developing,
     exclusions,
-    experiments,
-    exporting,
+    exports,
     final_labels,
     formats,
     metrics,
     people,
-    planning,
     results,
+    sample_size,
 )
+from methods.codebooks.views import development
+from methods.commonsense import views as experiments
+from methods.pyramids import views
 
 _stage = [
     path("people/", people.overview, name="people"),
     path("people/<int:annotator_id>/", people.person, name="person"),
     path("people/<int:annotator_id>/erase/", people.erase, name="erase"),
-    path("codebook/develop/", developing.develop, name="develop"),
+    path("codebook/develop/", development.develop, name="develop"),
     path("final/", adjudication.queue, name="adjudication"),
     path("final/<int:item_id>/", adjudication.adjudicate, name="adjudicate"),
     path("final/<int:item_id>/own/", adjudication.own_answer, name="own_answer"),
@@ -28,7 +28,7 @@ _stage = [
 _study: list[URLPattern | URLResolver] = [
     path("results/", results.results, name="results"),
     path("results/<slug:stage_key>/<int:number>/", results.detail, name="detail"),
-    path("results/<slug:stage_key>/<int:number>/alignment/", aligning.page, name="alignment"),
+    path("results/<slug:stage_key>/<int:number>/alignment/", views.page, name="alignment"),
     path("results/<slug:stage_key>/chart.svg", results.chart, name="chart"),
     path("results/<slug:stage_key>/giveaways.csv", results.giveaways, name="giveaways"),
     path("results/<slug:stage_key>/labels/", final_labels.labels, name="final_labels"),
@@ -45,15 +45,15 @@ _study: list[URLPattern | URLResolver] = [
     path("stages/<slug:stage_key>/", include(_stage)),
     path("exclusions/", exclusions.overview, name="exclusions"),
     path("judgements/<int:judgement_id>/exclude/", exclusions.exclude, name="exclude"),
-    path("export/", exporting.overview, name="export"),
-    path("export/<int:job_id>.zip", exporting.download, name="exported"),
-    path("export/identities.csv", exporting.identities, name="identities"),
-    path("data.zip", exporting.tables, name="download"),
+    path("export/", exports.overview, name="export"),
+    path("export/<int:job_id>.zip", exports.download, name="exported"),
+    path("export/identities.csv", exports.identities, name="identities"),
+    path("data.zip", exports.tables, name="download"),
     path("ducview.zip", formats.ducview, name="ducview"),
     path("m2.zip", formats.m2, name="m2"),
 ]
 
 urlpatterns = [
     path("studies/<slug:key>/", include(_study)),
-    path("plan/", planning.plan, name="plan"),
+    path("plan/", sample_size.plan, name="plan"),
 ]

@@ -7,22 +7,22 @@ from random import Random
 from django.db.models import Sum
 from django.utils import timezone
 
-from annotation.advancing import advance
 from annotation.assignment import sql, turns
-from annotation.assignment.sql import Hold
-from annotation.codebooks import simulating
+from annotation.assignment.sql import HeldLease
 from annotation.models import Judgement, Lease, Stage
-from annotation.stages import has_judgements
+from annotation.stages.lifecycle import has_judgements
 from annotation.tasktypes.base import Hints
-from projects.errors import InputError
-from projects.feedback import Feedback
-from projects.files.records import cell_text
+from annotation.workflow.advance_stage import advance
+from manyvoices.errors import InputError
+from manyvoices.files.json_records import cell_text
+from manyvoices.progress import ProgressReporter
+from methods.codebooks import simulation
+from projects.database.transactions import writing
 from projects.models import Annotator, Study
 from projects.studies import editing
-from projects.transactions import writing
 
 # For types whose method has further steps, between which annotators fill the open places.
-METHODS = {"codebook": simulating.simulate}
+METHODS = {"codebook": simulation.simulate}
 # For a stage that goes in rounds.
 FURTHER_ROUNDS = 2
 # Answers saved in one transaction.
@@ -35,7 +35,7 @@ def has_real_judgements(study: Study) -> bool:
     return judgements.exclude(annotator__kind=Annotator.Kind.SIMULATED).exists()
 
 
-def simulate_study(study: Study, feedback: Feedback, seed: int = 0) -> None:
+def simulate_study(study: Study, feedback: ProgressReporter, seed: int = 0) -> None:
     """Needs no model. An interrupted simulation goes on from where it was."""
     with editing(study.key):
         if has_real_judgements(study):
@@ -59,7 +59,7 @@ def simulate_study(study: Study, feedback: Feedback, seed: int = 0) -> None:
                 fill()
 
 
-def _fill(stage: Stage, feedback: Feedback, seed: int) -> None:
+def _fill(stage: Stage, feedback: ProgressReporter, seed: int) -> None:
     with writing():  # A lead who had a look at the link may still hold a place.
         stage.round.leases.filter(state=Lease.State.HELD).update(expires=timezone.now())
     total = (stage.item_count - stage.resting) * stage.round.per_item
@@ -95,7 +95,7 @@ def _work(stage: Stage, annotator: Annotator, seed: int) -> tuple[bool, int]:
     return turn.hold is not None, turn.standing.answered
 
 
-def _hints(hold: Hold) -> Hints:
+def _hints(hold: HeldLease) -> Hints:
     """Simulated annotators give a known item its right answer, where that is values or a range."""
     gold = hold.expected["gold"] if hold.expected else {}
     values = [

@@ -11,9 +11,9 @@ from unittest.mock import patch
 import numpy as np
 from scipy.special import expit
 
-from annotation.preferences.adapting import PRIOR, next_pairs
-from annotation.preferences.fitting import POINTS, Contests, fit
-from annotation.preferences.votes import Floats, Ints, Votes
+from manyvoices.scoring.preferences.adaptive import PRIOR, next_pairs
+from manyvoices.scoring.preferences.bradley_terry import POINTS, Contests, fit
+from manyvoices.scoring.preferences.votes import Floats, Ints, Votes
 
 # From the votes so far and the size of a round to its two sides.
 Design = Callable[[Votes, int, np.random.Generator], Ints]
@@ -36,7 +36,9 @@ def adaptive(votes: Votes, number: int, random: np.random.Generator) -> Ints:
 
 def precise(votes: Votes, number: int, random: np.random.Generator) -> Ints:
     """The least variance of all differences alike, whether or not their sign is in doubt."""
-    with patch("annotation.preferences.adapting.doubts", lambda gaps, _: np.ones_like(gaps)):
+    with patch(
+        "manyvoices.scoring.preferences.adaptive.doubts", lambda gaps, _: np.ones_like(gaps)
+    ):
         return adaptive(votes, number, random)
 
 

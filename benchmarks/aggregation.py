@@ -51,7 +51,7 @@ def fit(options: argparse.Namespace) -> str:
         options.judgements, options.annotators, options.labels, seed=0
     )
     if program == "ours":
-        from analysis.stats import aggregation
+        from manyvoices.stats import aggregation
 
         aggregation.ITERATIONS = options.iterations
         if not options.converge:

@@ -27,14 +27,14 @@ def write_table(path: Path, judgements: int, annotators: int, continuous: bool) 
 
 
 def measure(path: str, level: str) -> str:
-    from analysis.agreement.tables import Layout, read_judgements
-    from analysis.stats.alpha import alpha
-    from analysis.stats.statistic import Statistic, intervals
-    from projects.feedback import Feedback
-    from projects.files.source import Source
+    from manyvoices.agreement.tables import Layout, read_judgements
+    from manyvoices.files.source import Source
+    from manyvoices.progress import ProgressReporter
+    from manyvoices.stats.alpha import alpha
+    from manyvoices.stats.statistic import Statistic, intervals
 
     times = [time.perf_counter()]
-    coded = read_judgements(Source.open(path), Layout(level=level), Feedback())
+    coded = read_judgements(Source.open(path), Layout(level=level), ProgressReporter())
     times.append(time.perf_counter())
     found = alpha(coded.codes)
     assert isinstance(found, Statistic)

@@ -19,15 +19,15 @@ from pathlib import Path
 
 import yaml
 
-from annotation.embeddings import SPELLING
+from manyvoices.text.embeddings import SPELLING
 from tests.support.installation import ROOT, Installation, eventually
 
 RECIPE = ROOT / "examples" / "codebook"
 
 LABEL = """
-from annotation.assistants import runs, working
+from annotation.model_annotators import runs, working
 from annotation.models import Stage
-from projects.feedback import Feedback
+from manyvoices.progress import Feedback
 
 feedback, stage = Feedback(), Stage.objects.get()
 feedback.progress = lambda step, done, total: print(step, done, "of", total, flush=True)

@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from analysis.corrections.maxmatch import choose, match
-from annotation.corrections.edits import extract
-from annotation.corrections.m2 import Block, read_lines, read_m2, write_m2
-from projects.feedback import Feedback
-from projects.files.source import Source
+from manyvoices.files.source import Source
+from manyvoices.progress import ProgressReporter
+from manyvoices.scoring.corrections.edits import extract
+from manyvoices.scoring.corrections.m2 import Block, read_lines, read_m2, write_m2
+from manyvoices.scoring.corrections.maxmatch import choose, match
 from tests.support.installation import Installation
 
 
@@ -28,7 +28,10 @@ def timed(work: Callable[[], object], runs: int) -> str:
 
 
 def counts(gold: Path, hypothesis: Path) -> list[int]:
-    blocks, lines = read_m2(Source.open(gold), Feedback()), read_lines(Source.open(hypothesis))
+    blocks, lines = (
+        read_m2(Source.open(gold), ProgressReporter()),
+        read_lines(Source.open(hypothesis)),
+    )
     chosen = choose(match(x.tokens, y.split(), x.golds) for x, y in zip(blocks, lines, strict=True))
     return [sum(column) for column in zip(*(x.counts for x in chosen), strict=True)]
 

@@ -16,7 +16,7 @@ from tests.support.visitor import Visitor
 PER_ITEM, CROWD = 10, 5000
 _ERASE = """
 import time
-from annotation.crowd.erasing import erase
+from annotation.erasure.erase_person import erase
 from projects.models import Annotator
 
 start = time.monotonic()
@@ -25,7 +25,7 @@ print(time.monotonic() - start)
 """
 _REBUILD = """
 import time
-from annotation.erasure.scrubbing import scrub
+from annotation.erasure.sqlite_files import scrub
 
 start = time.monotonic()
 scrub(alone=True)

@@ -7,9 +7,9 @@ from random import Random
 
 from analysis.quality.conduct import Showing, conduct_of
 from analysis.quality.flags import flags_of
-from annotation.assignment import mixing
-from annotation.crowd.terms import TermsOptions
-from annotation.records import ItemRecord, JudgementRecord, StageRecord
+from annotation.design import check_schedule
+from annotation.design.terms import TermsOptions
+from manyvoices.records import ItemRecord, JudgementRecord, StageRecord
 from tests.support import personas
 from tests.support.personas import Thing
 
@@ -21,12 +21,17 @@ def tasks_of(things: dict[str, Thing], tasks: int, random: Random) -> Iterator[t
     supply = {x: [y for y in things.values() if y.use == x] for x in ("", "attention", "gold")}
     supply = {use: random.sample(own, len(own)) for use, own in supply.items()}
     terms = TermsOptions.model_validate(personas.RATES)
-    mix, seed = mixing.mix_of(terms, {x: len(y) for x, y in supply.items()}), random.getrandbits(31)
+    mix, seed = (
+        check_schedule.mix_of(terms, {x: len(y) for x, y in supply.items()}),
+        random.getrandbits(31),
+    )
     work, supply["repeat"] = supply[""][:tasks], []
     for answered, thing in enumerate(work, 1):
         yield thing, ""
-        supply["repeat"] += work[answered - mixing.GAP - 1 : answered - mixing.GAP] * (answered > 3)
-        for use, _ in mixing.due(mix, seed, answered, 0):
+        supply["repeat"] += work[
+            answered - check_schedule.GAP - 1 : answered - check_schedule.GAP
+        ] * (answered > 3)
+        for use, _ in check_schedule.due(mix, seed, answered, 0):
             if supply[use]:
                 yield supply[use].pop(random.randrange(len(supply[use]))), use
 

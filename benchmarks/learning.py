@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from annotation.assistants.classifier import THRESHOLD, Classifier, Matrix, informative
-from annotation.commonsense.protoqa import read_reference
-from annotation.embeddings import load_embedder
-from projects.feedback import Feedback
-from projects.files.source import Source
-from projects.text import fold
+from annotation.model_annotators.classifier import THRESHOLD, Classifier, Matrix, informative
+from manyvoices.files.source import Source
+from manyvoices.progress import ProgressReporter
+from manyvoices.scoring.commonsense.protoqa import read_reference
+from manyvoices.text.embeddings import load_embedder
+from manyvoices.text.strings import fold
 
 SPLITS, TESTED, FIRST, FURTHER = 20, 400, 50, 100
 
@@ -23,7 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds protoqa/")
     reference = parser.parse_args().data / "protoqa" / "reference.jsonl"
-    questions = read_reference(Source.open(reference), Feedback())
+    questions = read_reference(Source.open(reference), ProgressReporter())
     given = [set(map(fold, question.answers)) for question in questions]
     texts = np.array(sorted(set().union(*given)))
     truth = np.array([[text in answers for answers in given] for text in texts])

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.stats.codes import Floats
-from analysis.trust.checking import Method, correlations
+from manyvoices.meta_evaluation.checking import Method, correlations
+from manyvoices.stats.codes import Floats
 
 
 def simulated(systems: int, inputs: int, seed: int = 0) -> tuple[Floats, Floats]:

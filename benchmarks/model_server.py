@@ -10,9 +10,9 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from annotation.records import JSON
-from projects.addresses import is_loopback
-from projects.chat.client import RESPONSE_FORMATS, Client
+from manyvoices.records import JSON
+from projects.model_servers.client import RESPONSE_FORMATS, ChatClient
+from projects.network_addresses import is_loopback
 from tests.support.installation import ROOT, Installation
 
 REVIEWS = ROOT / "examples" / "labelling" / "reviews.csv"
@@ -61,7 +61,7 @@ def main() -> None:
     options = parser.parse_args()
     if not is_loopback(options.url):
         parser.error("the server must be on this machine")
-    with Client(options.url.rstrip("/").removesuffix("/v1")) as client:
+    with ChatClient(options.url.rstrip("/").removesuffix("/v1")) as client:
         model = options.model or client.models()[0]
 
     with TemporaryDirectory() as folder, closing(Installation(Path(folder))) as site:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.assistants.prevalence import prevalence
-from analysis.results import Resampling
+from manyvoices.model_labels.prevalence import prevalence
+from manyvoices.results import Resampling
 
 # Each model's recall and precision.
 MODELS = ((0.7, 0.6), (0.9, 0.9), (0.85, 1.0), (0.97, 1.0))

@@ -4,14 +4,14 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from analysis.distributions.agreement import clusterer_agreement
-from analysis.distributions.matching import Matcher
-from analysis.results import Resampling, Result, mean_result
-from annotation.commonsense.predictions import read_predictions
-from annotation.commonsense.protoqa import read_reference
-from projects.feedback import Feedback
-from projects.files.source import Source
-from projects.text import fold
+from manyvoices.files.source import Source
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result, mean_result
+from manyvoices.scoring.commonsense.agreement import clusterer_agreement
+from manyvoices.scoring.commonsense.matching import Matcher
+from manyvoices.scoring.commonsense.predictions import read_predictions
+from manyvoices.scoring.commonsense.protoqa import read_reference
+from manyvoices.text.strings import fold
 
 
 def clustering_quality(reference: Path, matcher: Matcher) -> Result:
@@ -19,7 +19,7 @@ def clustering_quality(reference: Path, matcher: Matcher) -> Result:
     return clusterer_agreement(
         [
             replace(question, clusterings=[*question.clusterings, matcher.cluster(question)])
-            for question in read_reference(Source.open(reference), Feedback())
+            for question in read_reference(Source.open(reference), ProgressReporter())
         ]
     )
 
@@ -28,7 +28,7 @@ def matching_quality(reference: Path, matched: Path, matcher: Matcher) -> Result
     """Accuracy over the distinct predictions that no person gave. A tie earns its share."""
     [predictions] = read_predictions(Source.open(matched)).values()
     credit: dict[str, float] = {}
-    for question in read_reference(Source.open(reference), Feedback()):
+    for question in read_reference(Source.open(reference), ProgressReporter()):
         said = set(map(fold, question.answers))
         new = {fold(x.answer): x for x in predictions[question.id] if fold(x.answer) not in said}
         once = [replace(each, count=1) for each in new.values()]

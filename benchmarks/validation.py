@@ -12,18 +12,18 @@ from statistics import fmean
 
 import numpy as np
 
-from analysis.distributions.matching import Matcher
-from analysis.distributions.sampling import SAMPLERS
-from analysis.distributions.validation import DEFAULT, EXACT, pipelines, validate
-from analysis.results import Resampling, Result, mean_result
-from annotation.commonsense.predictions import read_predictions
-from annotation.commonsense.protoqa import read_reference
-from annotation.commonsense.questions import WRONG, Prediction, Predictions, Question
-from annotation.commonsense.wordnet import load_wordnet
-from annotation.embeddings import Embedder, Vectors, load_embedder
-from projects.feedback import Feedback
-from projects.files.source import Source
-from projects.text import fold
+from manyvoices.files.source import Source
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result, mean_result
+from manyvoices.scoring.commonsense.matching import Matcher
+from manyvoices.scoring.commonsense.predictions import read_predictions
+from manyvoices.scoring.commonsense.protoqa import read_reference
+from manyvoices.scoring.commonsense.questions import WRONG, Prediction, Predictions, Question
+from manyvoices.scoring.commonsense.sampling import SAMPLERS
+from manyvoices.scoring.commonsense.validation import DEFAULT, EXACT, pipelines, validate
+from manyvoices.scoring.commonsense.wordnet import load_wordnet
+from manyvoices.text.embeddings import Embedder, Vectors, load_embedder
+from manyvoices.text.strings import fold
 
 Data = tuple[Sequence[Question], Mapping[str, Predictions]]
 
@@ -32,14 +32,14 @@ HALVINGS = 200
 
 
 def protoqa(data: Path) -> Data:
-    questions = read_reference(Source.open(data / "protoqa/reference.jsonl"), Feedback())
+    questions = read_reference(Source.open(data / "protoqa/reference.jsonl"), ProgressReporter())
     return questions, read_predictions(Source.open(data / "protoqa/matched_predictions.csv"))
 
 
 def held_out(reference: Path) -> Data:
     """A third of people's answers stand in for a system's, matched where people clustered them."""
     questions, given = [], {}
-    for question in read_reference(Source.open(reference), Feedback()):
+    for question in read_reference(Source.open(reference), ProgressReporter()):
         answers, [clustering] = list(Counter(question.answers).elements()), question.clusterings
         Random(question.id).shuffle(answers)
         apart, kept = answers[: len(answers) // 3], Counter(answers[len(answers) // 3 :])
@@ -55,7 +55,9 @@ def held_out(reference: Path) -> Data:
 
 def default_pipeline(data: Data, matcher: Matcher, seed: int = 0) -> list[Result]:
     """Its correlation under each sampler."""
-    return validate(*data, [DEFAULT], matcher, Resampling(seed=seed), Feedback())[: len(SAMPLERS)]
+    return validate(*data, [DEFAULT], matcher, Resampling(seed=seed), ProgressReporter())[
+        : len(SAMPLERS)
+    ]
 
 
 def unseen(data: Data, matcher: Matcher) -> list[Result]:
@@ -105,9 +107,9 @@ def main() -> None:
     sets = {"ProtoQA": protoqa(options.data)}
     sets |= {f"CFC {x}": held_out(options.data / f"cfc/clusters_{x}.jsonl") for x in "ab"}
     for name, data in sets.items():
-        show(name, validate(*data, pipelines(), matcher, Resampling(), Feedback()))
+        show(name, validate(*data, pipelines(), matcher, Resampling(), ProgressReporter()))
     show("ProtoQA, settings chosen on other questions", unseen(sets["ProtoQA"], matcher))
-    given = *sets["ProtoQA"], [DEFAULT, EXACT], matcher, Resampling(), Feedback()
+    given = *sets["ProtoQA"], [DEFAULT, EXACT], matcher, Resampling(), ProgressReporter()
     show("ProtoQA, centred on the whole pool", validate(*given, around_pool=True))
     print("\nProtoQA, the default pipeline under ten seeds")
     seeds = [default_pipeline(sets["ProtoQA"], matcher, seed) for seed in range(10)]

@@ -7,11 +7,11 @@ from statistics import fmean
 
 from scipy.stats import spearmanr
 
-from analysis.wordgroups import measures
-from annotation.embeddings import load_embedder
-from annotation.tasktypes.grouping import TOPIC_THRESHOLD
-from annotation.wordgroups.files import read_games
-from projects.files.source import Source
+from manyvoices.files.source import Source
+from manyvoices.scoring.word_groups import measures
+from manyvoices.scoring.word_groups.files import read_games
+from manyvoices.text.embeddings import load_embedder
+from methods.word_groups.tasks.grouping import TOPIC_THRESHOLD
 
 
 def main() -> None:

@@ -1,5 +1,5 @@
 """The site: settings, URLs, the server and the command's entry point."""
 
-from projects.version import VERSION
+from manyvoices.version import VERSION
 
 __version__ = VERSION

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from projects.database.transactions import writing
 from projects.models import Annotator, Event
-from projects.transactions import writing
 
 _actor: ContextVar[Callable[[], str]] = ContextVar("actor", default=lambda: "a command or job")
 

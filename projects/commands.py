@@ -12,9 +12,9 @@ from django.db import DatabaseError
 from rich.console import Console
 from rich.progress import Progress
 
-from projects import installation
-from projects.errors import InputError
-from projects.feedback import Feedback
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from projects.database import installation
 
 
 class FileCommand(BaseCommand):
@@ -43,7 +43,7 @@ class FileCommand(BaseCommand):
             raise InputError(f"{error.filename or 'a file'}: {error.strerror}") from error
 
     @contextmanager
-    def feedback(self) -> Iterator[Feedback]:
+    def feedback(self) -> Iterator[ProgressReporter]:
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
             feedback = _TerminalFeedback(bar)
@@ -66,7 +66,7 @@ class DatabaseCommand(FileCommand):
             raise InputError(f"the database cannot be used: {error}") from error
 
 
-class _TerminalFeedback(Feedback):
+class _TerminalFeedback(ProgressReporter):
     def __init__(self, bar: Progress) -> None:
         super().__init__()
         self._bar, self._task = bar, bar.add_task("", visible=False)

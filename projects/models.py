@@ -72,7 +72,7 @@ class Study(models.Model):
     # Of the annotators' pages, with the team's own translations of their phrases.
     language = models.CharField(max_length=35, default="en")
     phrases = models.JSONField(default=dict, encoder=ReadableJSON)
-    # What an export says of it: see `annotation.releases.credits.Credits`.
+    # What an export says of it: see `annotation.design.credits.Credits`.
     credits = models.JSONField(default=dict, encoder=ReadableJSON)
     # Keys the pseudonyms that exports give to people whom a file named.
     salt = models.CharField(max_length=64, default=new_salt)
@@ -159,7 +159,7 @@ class Annotator(models.Model):
     attributes = models.JSONField(default=dict, encoder=ReadableJSON)
     withdrawn = models.DateTimeField(null=True)
     erased = models.DateTimeField(null=True)
-    # All that erasure leaves of their id: see `projects.identities`.
+    # All that erasure leaves of their id: see `projects.accounts.erased_ids`.
     id_hash = models.CharField(max_length=64, default="", db_default="")
 
     class Meta:

@@ -17,15 +17,15 @@ from django.db import connection
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from projects.database.transactions import exclusive, writing
+from projects.encryption import cipher
 from projects.models import Receipt
-from projects.sealing import cipher
-from projects.transactions import exclusive, writing
 
 LIFETIME = timedelta(days=30)
 
 
 @dataclass(frozen=True)
-class Reply:
+class StoredResponse:
     """What a request ended in. The status is 0 if it began to act and never finished."""
 
     lead_id: int | None
@@ -36,7 +36,7 @@ class Reply:
     session_hash: str = ""
 
 
-class Submission:
+class FormSubmission:
     """One request and its copies. Of the requests with one `name`, only the latest is kept."""
 
     def __init__(self, name: str, content: str, lifetime: timedelta = LIFETIME) -> None:
@@ -48,7 +48,7 @@ class Submission:
         """Makes a copy wait. Requests share 4,096 locks, since on SQLite each is a file."""
         return exclusive(f"receipt {self._key[:3]}")
 
-    def earlier(self) -> tuple[Reply, timedelta] | None:
+    def earlier(self) -> tuple[StoredResponse, timedelta] | None:
         """The reply to an earlier copy, and its age."""
         receipt = Receipt.objects.filter(key=self._key).first()
         if receipt is None or (age := timezone.now() - receipt.created) > self._lifetime:
@@ -57,7 +57,7 @@ class Submission:
             opened = self._cipher.decrypt(receipt.sealed_reply)
         except InvalidToken:  # It is for another request of the same name.
             return None
-        return Reply(**json.loads(zlib.decompress(opened))), age
+        return StoredResponse(**json.loads(zlib.decompress(opened))), age
 
     @contextmanager
     def watch_writes(self, lead_id: int | None) -> Iterator[None]:
@@ -69,13 +69,13 @@ class Submission:
         def before_query(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
             if not self.has_written and sql.lstrip().startswith(("INSERT", "UPDATE", "DELETE")):
                 self.has_written = True
-                self._save(Reply(lead_id))
+                self._save(StoredResponse(lead_id))
             return execute(sql, *rest)
 
         with connection.execute_wrapper(before_query):
             yield
 
-    def keep(self, reply: Reply) -> None:
+    def keep(self, reply: StoredResponse) -> None:
         with writing():
             Receipt.objects.filter(created__lt=timezone.now() - LIFETIME).delete()
             self._save(reply)
@@ -85,7 +85,7 @@ class Submission:
             with writing():
                 Receipt.objects.filter(key=self._key).delete()
 
-    def _save(self, reply: Reply) -> None:
+    def _save(self, reply: StoredResponse) -> None:
         sealed = self._cipher.encrypt(zlib.compress(json.dumps(asdict(reply)).encode()))
         Receipt.objects.bulk_create(
             [Receipt(key=self._key, sealed_reply=sealed.decode())],

@@ -7,11 +7,11 @@ from typing import Any
 
 from django.utils.text import slugify
 
-from projects.errors import InputError, quoted, suggestion
-from projects.keys import check_key
+from manyvoices.errors import InputError, quoted, suggestion
+from manyvoices.keys import check_key
+from manyvoices.text.strings import storable
+from projects.database.transactions import exclusive, writing
 from projects.models import Lead, Membership, Study
-from projects.text import storable
-from projects.transactions import exclusive, writing
 
 
 def find_study(key: str) -> Study:

@@ -1,8 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from projects.chat import views as chat
-from projects.views import accounts, jobs, media, members, profile
+from projects.views import accounts, jobs, media, members, model_servers, profile
 
 _study = [
     path("jobs/<int:job_id>/", jobs.job_progress, name="job"),
@@ -20,7 +19,7 @@ urlpatterns = [
     path("reset/<slug:token>/", accounts.reset, name="reset"),
     path("invitation/<slug:token>/", members.invitation, name="invitation"),
     path("account/", profile.profile, name="profile"),
-    path("account/models/", chat.account, name="model_servers"),
+    path("account/models/", model_servers.account, name="model_servers"),
     path("account/tokens/", profile.issue_token, name="issue_token"),
     path("account/tokens/<int:token_id>/revoke/", profile.revoke_token, name="revoke_token"),
     path("studies/<slug:key>/", include(_study)),

@@ -13,9 +13,9 @@ import pytest
 from django.core.management import call_command
 from hypothesis import settings as hypothesis_settings
 
-from annotation.embeddings import DEFAULT_MODEL, ModelUnavailable, load_embedder
 from annotation.models import Stage
-from projects import accounts
+from manyvoices.text.embeddings import DEFAULT_MODEL, ModelUnavailable, load_embedder
+from projects.accounts import leads
 from tests.support.installation import ROOT, Installation
 from tests.support.live import Live
 from tests.support.needs import lacking
@@ -95,7 +95,7 @@ class Output:
 @pytest.fixture
 def run(monkeypatch):
     """Runs a command in this process, on the test database."""
-    monkeypatch.setattr("projects.installation.prepare", lambda: None)
+    monkeypatch.setattr("projects.database.installation.prepare", lambda: None)
 
     def run(*arguments):
         out, err = io.StringIO(), io.StringIO()
@@ -149,7 +149,7 @@ def _own_storage(settings, tmp_path):
 @pytest.fixture
 def lead(db, client):
     """The operator, signed in to `client`."""
-    operator = accounts.set_up(accounts.setup_token(), "lead@lab.example", "a long password")
+    operator = leads.set_up(leads.setup_token(), "lead@lab.example", "a long password")
     client.force_login(operator)
     return operator
 
@@ -206,7 +206,9 @@ def _installation(folder, template=None):
 @pytest.fixture(scope="session")
 def _migrated(tmp_path_factory):
     with _installation(tmp_path_factory.mktemp("migrated")) as installation:
-        installation.run("shell", "-c", "from projects.installation import prepare; prepare()")
+        installation.run(
+            "shell", "-c", "from projects.database.installation import prepare; prepare()"
+        )
         yield installation
 
 

@@ -17,8 +17,8 @@ atexit.register(shutil.rmtree, os.environ["MANYVOICES_HOME"], ignore_errors=True
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.set_threshold(50_000)  # As the command does.
 
-from manyvoices.settings import *  # noqa: E402, F403
-from manyvoices.settings import DATABASES, HOME  # noqa: E402
+from manyvoices_site.settings import *  # noqa: E402, F403
+from manyvoices_site.settings import DATABASES, HOME  # noqa: E402
 
 if not os.environ["DATABASE_URL"]:
     # A file, as in production, so that threads can share it.

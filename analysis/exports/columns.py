@@ -3,20 +3,20 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from analysis.agreement.variables import gold_columns
-from analysis.exports.options import Options
-from analysis.ratings.grid import grid_columns
+from analysis.exports.options import ExportOptions
+from annotation.lineage.snapshots import protocol_settings
 from annotation.models import Stage
-from annotation.records import ItemRecord
-from annotation.snapshots import protocol_settings
 from annotation.tasktypes import TASK_TYPES
-from projects.errors import InputError, quoted, suggestion
+from manyvoices.agreement.variables import gold_columns
+from manyvoices.errors import InputError, quoted, suggestion
+from manyvoices.records import ItemRecord
+from manyvoices.text.strings import fold
+from methods.ratings.grid import grid_columns
 from projects.models import Study
-from projects.text import fold
 
 
 class Columns:
-    def __init__(self, stage: Stage, options: Options) -> None:
+    def __init__(self, stage: Stage, options: ExportOptions) -> None:
         self._kind = stage.task_type
         kinds = [TASK_TYPES[stage.type](x) for x in protocol_settings(stage)]
         # The items of a type that draws on another stage were made here, and not from a table.
@@ -53,7 +53,7 @@ def optional_columns(study: Study) -> list[str]:
     """The private columns that no result needs, which are published only if the lead says so."""
     found: dict[str, None] = {}
     for stage in study.stages.all():
-        columns, items = Columns(stage, Options()), stage.items.order_by("pk")
+        columns, items = Columns(stage, ExportOptions()), stage.items.order_by("pk")
         if stage.task_type.takes_any_columns:
             columns.published(ItemRecord("", dict(stage.columns)))
         elif not stage.task_type.source_types:

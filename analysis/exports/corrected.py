@@ -8,15 +8,15 @@ import math
 import re
 from dataclasses import dataclass
 
-from annotation.records import JSON
-from annotation.releases.reading import Release
+from annotation.export_format.reader import ExportReader
+from manyvoices.records import JSON
 
 # Embeddings differ by about 1e-7 between machines.
 TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
-class Correction:
+class CorrectedMethod:
     # The releases that had the fault.
     releases: tuple[str, ...]
     # Matches the start of today's signature, or of the export's if today gives no such result.
@@ -33,54 +33,54 @@ ADDED = re.compile(
     r"|(kl|spearman|pairwise_accuracy|disagreement_spearman)_(difference|p)$"
 )
 LANGUAGE = "the English embedding model is no longer used on other languages"
-CORRECTIONS: list[Correction] = [
-    Correction(
+CORRECTIONS: list[CorrectedMethod] = [
+    CorrectedMethod(
         FIRST,
         r".*\|scorer:maxmatch\|",
         "an edit that the corrector kept is right, outputs are tokenised as their sources are, "
         "and systems are compared on the same sentences, those not understood included",
     ),
-    Correction(FIRST, r".*\|items:common-", SAME_ITEMS),
-    Correction(FIRST, r"\w+_own_items\|", SAME_ITEMS),
-    Correction(FIRST, r"qa_model_", "a question that the model failed on is left out for all"),
-    Correction(
+    CorrectedMethod(FIRST, r".*\|items:common-", SAME_ITEMS),
+    CorrectedMethod(FIRST, r"\w+_own_items\|", SAME_ITEMS),
+    CorrectedMethod(FIRST, r"qa_model_", "a question that the model failed on is left out for all"),
+    CorrectedMethod(
         FIRST,
         r"prevalence",
         "an item that a model failed on no longer counts as having no code, and a corpus that "
         "people coded whole is used whole",
     ),
-    Correction(
+    CorrectedMethod(
         FIRST,
         r"(winning_rate|advantage)\|.*orders:both",
         "a model's verdict on a pair is now taken over both orders",
     ),
-    Correction(FIRST, r"(fleiss_kappa|gwet_ac1?)\|", "only items that can be paired are used"),
-    Correction(FIRST, r".*_p\|(.*\|)?test:paired-(t|bootstrap|jackknife)\|", ANNOTATORS),
-    Correction(
+    CorrectedMethod(FIRST, r"(fleiss_kappa|gwet_ac1?)\|", "only items that can be paired are used"),
+    CorrectedMethod(FIRST, r".*_p\|(.*\|)?test:paired-(t|bootstrap|jackknife)\|", ANNOTATORS),
+    CorrectedMethod(
         FIRST,
         r"p_groups_(lean|agree)\|",
         "a p is no longer below the least that the number of people allows",
     ),
-    Correction(
+    CorrectedMethod(
         FIRST, r"rank(_controlled)?\|", "ranks allow for annotators and for the number of pairs"
     ),
-    Correction(
+    CorrectedMethod(
         FIRST,
         r"(rating_controlled|style_coefficient|longer_share)\|",
         "an empty output no longer counts as a style",
     ),
-    Correction(
+    CorrectedMethod(
         FIRST, r"williams_p(_holm)?\|.*level:global", "Williams's test needs independent points"
     ),
-    Correction(FIRST, r".*sentence-transformers/paraphrase-multilingual", LANGUAGE),
+    CorrectedMethod(FIRST, r".*sentence-transformers/paraphrase-multilingual", LANGUAGE),
 ]
 ORPHANS = "work in later stages no longer counts once what it was made for has been taken out"
 
 
-class Corrections:
+class CorrectedFigures:
     """Those that bear on one export."""
 
-    def __init__(self, made_by: str, release: Release, model_loaded: bool) -> None:
+    def __init__(self, made_by: str, release: ExportReader, model_loaded: bool) -> None:
         # If the embedding model failed to load, its figures are missing for that reason.
         self._model_loaded = model_loaded
         self._own = [each for each in CORRECTIONS if made_by in each.releases]
@@ -104,7 +104,7 @@ class Corrections:
         return "; ".join([*reasons, *[ORPHANS] * (row["stage"] in self._traced)])
 
 
-def _stages_that_tracing_changes(release: Release) -> set[str]:
+def _stages_that_tracing_changes(release: ExportReader) -> set[str]:
     stored = {part.record.key: part for part in release.stored_parts()}
     return {part.record.key for part in release.parts() if part != stored[part.record.key]}
 

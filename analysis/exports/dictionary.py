@@ -4,40 +4,52 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from analysis.agreement.variables import variable_names
 from analysis.paper.splits import SPLIT
-from annotation.records import StageRecord
-from annotation.releases.opening import read_rows
-from annotation.releases.reading import fitting
-from annotation.releases.schema import PROTOCOL, STAGE, STUDY, TABLES, VARIABLE, Column, Table
+from annotation.export_format.archive import read_rows
+from annotation.export_format.reader import fitting
+from annotation.export_format.schema import (
+    PROTOCOL,
+    STAGE,
+    STUDY,
+    TABLES,
+    VARIABLE,
+    ExportColumn,
+    ExportTable,
+)
 from annotation.tasktypes import TASK_TYPES
-from projects.files.bundles import Folder
-from projects.files.writing import write_csv
+from manyvoices.agreement.variables import variable_names
+from manyvoices.files.bundles import Folder
+from manyvoices.files.writing import write_csv
+from manyvoices.records import StageRecord
 
-RESULTS = Table(
+RESULTS = ExportTable(
     "Each number that the study reports.",
     (
         STAGE,
-        Column("question", "text", "The question, where a stage asks several", True),
-        Column("measure", "text", "What was computed"),
-        Column("subject", "text", "The system, value or group that it is of, if any", True),
-        Column("value", "number", "The result; null if it is undefined", True),
-        Column("low", "number", "The lower end of its 95% interval, if it has one", True),
-        Column("high", "number", "The upper end of that interval", True),
-        Column("n", "integer", "The items or other cases that it rests on"),
-        Column("reason", "text", "Why it is undefined", True),
-        Column("signature", "text", "The settings, seed and version that it was computed with"),
-        Column("data", "text", "Says so if annotators were simulated, or some labels are models'"),
+        ExportColumn("question", "text", "The question, where a stage asks several", True),
+        ExportColumn("measure", "text", "What was computed"),
+        ExportColumn("subject", "text", "The system, value or group that it is of, if any", True),
+        ExportColumn("value", "number", "The result; null if it is undefined", True),
+        ExportColumn("low", "number", "The lower end of its 95% interval, if it has one", True),
+        ExportColumn("high", "number", "The upper end of that interval", True),
+        ExportColumn("n", "integer", "The items or other cases that it rests on"),
+        ExportColumn("reason", "text", "Why it is undefined", True),
+        ExportColumn(
+            "signature", "text", "The settings, seed and version that it was computed with"
+        ),
+        ExportColumn(
+            "data", "text", "Says so if annotators were simulated, or some labels are models'"
+        ),
     ),
 )
-VARIABLES = Table(
+VARIABLES = ExportTable(
     "What answers hold: a row for each labelled value of each variable, under each protocol.",
     (
         *(STAGE, PROTOCOL, VARIABLE),
-        Column("prompt", "text", "What was asked"),
-        Column("level", "text", "The level of measurement, as in codings"),
-        Column("value", "text", "A value as the tables have it; empty if none has a label"),
-        Column("label", "text", "The words for that value"),
+        ExportColumn("prompt", "text", "What was asked"),
+        ExportColumn("level", "text", "The level of measurement, as in codings"),
+        ExportColumn("value", "text", "A value as the tables have it; empty if none has a label"),
+        ExportColumn("label", "text", "The words for that value"),
     ),
 )
 

@@ -13,9 +13,7 @@ from typing import Any
 from django.db.models import Count, Max, Min, Q, QuerySet, Sum
 
 from analysis.exports import timing
-from annotation import sampling
-from annotation.crowd.known import USES
-from annotation.final_answers import final_answers
+from annotation.design.known_items import USES
 from annotation.models import (
     Bonus,
     Consent,
@@ -27,9 +25,11 @@ from annotation.models import (
     Stage,
     Visit,
 )
-from annotation.paying.money import total
-from annotation.paying.rates import hourly
-from annotation.records import JSON
+from annotation.payments.money import total
+from annotation.payments.rates import hourly
+from annotation.stages import sampling
+from annotation.stages.final_answers import final_answers
+from manyvoices.records import JSON
 
 
 def stage_facts(stage: Stage) -> JSON:

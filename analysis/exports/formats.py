@@ -5,22 +5,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
-from analysis.corrections.export import m2_files
-from analysis.distributions.chain import scored_questions
-from analysis.exports.material import Material
-from analysis.pyramids.ducview import ducview_files
-from analysis.sections import paths
-from annotation.codebooks.files import write_qdc, write_table
-from annotation.commonsense.protoqa import reference_record
-from annotation.commonsense.questions import Clustering, Question
-from annotation.records import JSON, Part, StageRecord
-from annotation.tasktypes.codebook import CodebookTask
-from annotation.tasktypes.pairwise import votes_in
-from projects.feedback import Feedback
-from projects.files.writing import json_line, write_rows
+from analysis.paper.sources import PaperSources
+from analysis.report.sections import paths
+from manyvoices.files.writing import json_line, write_rows
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, StageRecord, StudyStage
+from manyvoices.scoring.codebooks.files import write_qdc, write_table
+from manyvoices.scoring.commonsense.protoqa import reference_record
+from manyvoices.scoring.commonsense.questions import Clustering, Question
+from methods.codebooks.task import CodebookTask
+from methods.commonsense.report.chain import scored_questions
+from methods.corrections.exporters import m2_files
+from methods.preferences.tasks.pairwise import votes_in
+from methods.pyramids.exporters import ducview_files
 
 
-def files(material: Material) -> Iterator[tuple[str, str]]:
+def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     parts = material.parts
     yield from ((f"ducview/{name}", text) for name, text in ducview_files(parts))
     yield from ((f"m2/{name}", text) for name, text in m2_files(parts))
@@ -63,10 +63,10 @@ def _votes(record: StageRecord) -> Iterator[tuple[str, str]]:
         yield f"preferences/{record.key}/{key}.csv", table.getvalue()
 
 
-def _protoqa(path: list[Part], simulated: bool) -> Iterator[tuple[str, str]]:
+def _protoqa(path: list[StudyStage], simulated: bool) -> Iterator[tuple[str, str]]:
     """A file for each question's first clustering, another for its second, and so on."""
     groups = next((x.record for x in path if x.record.type == "cluster"), None)
-    questions = [x for x in scored_questions(path[0].record, groups, Feedback()) if x.raw]
+    questions = [x for x in scored_questions(path[0].record, groups, ProgressReporter()) if x.raw]
     for number in range(max([len(x.clusterings) or 1 for x in questions], default=0)):
         own = [x for x in questions if not number or len(x.clusterings) > number]
         lines = (json_line(_line(x, number, simulated)) for x in own)

@@ -6,8 +6,8 @@ from typing import Any
 
 from annotation.privacy.detector import Detector
 from annotation.privacy.known_ids import lowered
-from annotation.privacy.patterns import PLATFORM_ID, Finding
-from annotation.records import JSON
+from annotation.privacy.patterns import PLATFORM_ID, SensitiveSpan
+from manyvoices.records import JSON
 
 MOST_LISTED = 1000
 # A table, a stage and an item.
@@ -52,7 +52,7 @@ class Mask:
         counts = sorted(self._counts.items()) if self._redact else []
         return [{"table": table, "kind": kind, "texts": n} for (table, kind), n in counts]
 
-    def _text(self, text: str, findings: list[Finding], place: Place | None) -> str:
+    def _text(self, text: str, findings: list[SensitiveSpan], place: Place | None) -> str:
         typed, hidden = bool(place and place[0] not in _SUPPLIED), []
         for each in findings:
             found = text[each.start : each.end]

@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping
 
-from analysis.analysing import GRIDS, Analysis
-from analysis.metrics.alignment import same_unit
-from analysis.metrics.catalogue import METRICS
-from analysis.results import SIMULATED, Resampling
-from analysis.trust import orders
-from analysis.trust.grids import Grid
-from analysis.trust.orders import Column, Order
-from annotation.records import JSON
-from annotation.releases.metrics import METRICS_FILE, Check, Metrics, Scoring
-from projects.errors import InputError
-from projects.feedback import Feedback
+from analysis.metric_checks import requests
+from analysis.metric_checks.requests import MetricCheckRequest, MetricColumn
+from analysis.report.pipeline import GRIDS, Analysis
+from annotation.export_format.metrics import METRICS_FILE, Check, Metrics, Scoring
+from manyvoices.errors import InputError
+from manyvoices.meta_evaluation.grids import Grid
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from manyvoices.results import SIMULATED, Resampling
+from manyvoices.scoring.pyramids.alignment import same_unit
+from manyvoices.text_metrics.catalogue import METRICS
 
 
-def metric_results(metrics: Metrics, analysis: Analysis, feedback: Feedback) -> list[JSON]:
+def metric_results(metrics: Metrics, analysis: Analysis, feedback: ProgressReporter) -> list[JSON]:
     rows, uploaded = [], {scoring.name: scoring for scoring in metrics.uploaded}
     for check in metrics.checks:
         try:
@@ -31,30 +31,30 @@ def metric_results(metrics: Metrics, analysis: Analysis, feedback: Feedback) -> 
         result = same_unit("bertscore", each.shares, each.settings, Resampling())
         row = result.stamped(SIMULATED if simulated[each.section] else "").as_json()
         row |= {"stage": each.section, "question": None}
-        rows.append(orders.marked_behind(row) if each.behind else row)
+        rows.append(requests.marked_behind(row) if each.behind else row)
     return rows
 
 
 def _check_rows(
-    check: Check, uploaded: Mapping[str, Scoring], analysis: Analysis, feedback: Feedback
+    check: Check, uploaded: Mapping[str, Scoring], analysis: Analysis, feedback: ProgressReporter
 ) -> list[JSON]:
-    order = Order(**check.order.model_dump())
-    if not (outline := orders.offered(analysis.sections).get(order.score)):
+    order = MetricCheckRequest(**check.order.model_dump())
+    if not (outline := requests.offered(analysis.sections).get(order.score)):
         raise InputError("the data do not give the human score that it was set against.")
     grid = Grid.from_json(analysis.details[GRIDS][outline["number"] - 1])
 
-    def built_in(family: str) -> list[Column]:
+    def built_in(family: str) -> list[MetricColumn]:
         metric = METRICS[family]
         if not metric.needs:
-            return orders.of_side(orders.scored_family(grid, family, feedback), order.side)
+            return requests.of_side(requests.scored_family(grid, family, feedback), order.side)
         if family not in check.from_models:
             raise InputError(f"{metric.title} has not scored the outputs as they are now.")
         feedback.note(
             f"{metric.title} needs a model, so its check is computed from each output's score in "
             f"{METRICS_FILE}."
         )
-        return [Column.of(scoring, grid) for scoring in check.from_models[family]]
+        return [MetricColumn.of(scoring, grid) for scoring in check.from_models[family]]
 
-    columns = orders.chosen_columns(grid, order, uploaded, built_in)
-    results = orders.check_results(grid, columns, order, outline["simulated"], Feedback())
-    return orders.report_rows([result.as_json() for result in results], order, grid.title)
+    columns = requests.chosen_columns(grid, order, uploaded, built_in)
+    results = requests.check_results(grid, columns, order, outline["simulated"], ProgressReporter())
+    return requests.report_rows([result.as_json() for result in results], order, grid.title)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
-from annotation.declaring import Settings, setting
+from manyvoices.settings_schema import Settings, setting
 
 
 def _shares(value: Any) -> Any:
@@ -17,7 +17,7 @@ def _three(shares: list[float]) -> list[float]:
     return shares
 
 
-class Options(Settings):
+class ExportOptions(Settings):
     splits: Annotated[list[float], BeforeValidator(_shares), AfterValidator(_three)] = setting(
         [80, 10, 10], "Shares of the train, development and test splits"
     )

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from annotation.export_format.schema import FEWEST_HOLDERS, POOLED
 from annotation.models import Exclusion
 from annotation.privacy.study_ids import StudyIds
-from annotation.records import JSON
-from annotation.releases.schema import FEWEST_HOLDERS, POOLED
+from manyvoices.records import JSON
 from projects import audit
 from projects.models import Study
 

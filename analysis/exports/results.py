@@ -4,16 +4,16 @@ import io
 import json
 from collections.abc import Iterator, Mapping
 
-from analysis.analysing import AGREEMENT, Analysis, analyse
 from analysis.exports.masking import Mask
-from analysis.exports.material import Material
 from analysis.exports.metric_results import metric_results
-from analysis.results import Resampling
-from annotation.records import JSON
-from annotation.releases.metrics import read_metrics
-from annotation.releases.reading import Release
-from projects.feedback import Feedback
-from projects.files.writing import write_rows
+from analysis.paper.sources import PaperSources
+from analysis.report.pipeline import AGREEMENT, Analysis, analyse
+from annotation.export_format.metrics import read_metrics
+from annotation.export_format.reader import ExportReader
+from manyvoices.files.writing import write_rows
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from manyvoices.results import Resampling
 
 RESULTS = "results.json"
 # What the published data give, where something that the results rest on is withheld or masked.
@@ -21,7 +21,9 @@ RELEASED = "results-of-released-data.json"
 COLUMNS = ("stage", "question", "measure", "subject", "value", "low", "high", "n", "reason")
 
 
-def computed(release: Release, feedback: Feedback) -> tuple[Analysis, list[JSON] | None]:
+def computed(
+    release: ExportReader, feedback: ProgressReporter
+) -> tuple[Analysis, list[JSON] | None]:
     options = release.study["options"]
     resampling = Resampling(options["resamples"], options["seed"])
     wider = analyse(release.parts(True), resampling, feedback) if release.has_excluded else None
@@ -31,12 +33,12 @@ def computed(release: Release, feedback: Feedback) -> tuple[Analysis, list[JSON]
 
 
 def material(
-    release: Release,
-    whole: Release | None,
+    release: ExportReader,
+    whole: ExportReader | None,
     attributes: Mapping[str, JSON],
     mask: Mask,
-    feedback: Feedback,
-) -> Material:
+    feedback: ProgressReporter,
+) -> PaperSources:
     """`whole` has what `release` lacks, if it lacks more than the attributes."""
     parts, released = release.parts(), None
     if whole:
@@ -47,10 +49,10 @@ def material(
     if mask.changed:  # Results and figures are labelled with answers and other texts.
         analysis.details = {AGREEMENT: list(analysis.details.get(AGREEMENT, ()))}
         analysis, wider = Analysis(**mask.value(vars(analysis), None)), mask.value(wider, None)
-    return Material(release, parts, analysis, wider, released)
+    return PaperSources(release, parts, analysis, wider, released)
 
 
-def files(material: Material) -> Iterator[tuple[str, str]]:
+def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     rows, wider = material.analysis.results, material.with_excluded
     about = {"data": material.origin()}
     yield RESULTS, _json(about | {"results": rows, "with_excluded": wider})

@@ -12,9 +12,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from annotation.releases.schema import TABLES, Type
-from projects.files.records import cell_text
-from projects.files.writing import neutralised
+from annotation.export_format.schema import TABLES, Type
+from manyvoices.files.json_records import cell_text
+from manyvoices.files.writing import neutralised
 
 Rows = Sequence[Sequence[Any]]
 _NEEDS_QUOTES = re.compile('[,"\r\n]').search

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from analysis.exports.options import Options
-from analysis.exports.splitting import Member, Splitter, named_split
+from analysis.exports.options import ExportOptions
+from analysis.exports.splits import GroupMember, Splitter, named_split
 from annotation.models import Item, Review
-from annotation.records import ItemRecord
-from projects.errors import listed
-from projects.feedback import Feedback
+from manyvoices.errors import listed
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import ItemRecord
 from projects.models import Study
 
 
-def study_splitter(study: Study, options: Options, feedback: Feedback) -> Splitter:
+def study_splitter(study: Study, options: ExportOptions, feedback: ProgressReporter) -> Splitter:
     first = Item.objects.filter(stage__in=study.stages.filter(source=None), state=Item.State.ACTIVE)
     met = Review.objects.filter(run__stage__study=study).values_list("run__items", flat=True)
     taught = first.filter(pk__in=[x for own in met for x in own or ()]).values_list(
@@ -36,7 +36,7 @@ def _keys(study: Study) -> Iterator[str]:
             yield from items.values_list("key", flat=True).iterator()
 
 
-def _members(study: Study) -> Iterator[Member]:
+def _members(study: Study) -> Iterator[GroupMember]:
     """Withdrawn items too, as they are published and could give their twin away."""
     for stage in study.stages.filter(source=None, type="form"):
         column = stage.task_type.settings.group_column
@@ -44,4 +44,4 @@ def _members(study: Study) -> Iterator[Member]:
         rows = items.filter(fields__has_key=column).values_list("key", "fields", "private")
         for key, fields, private in rows.iterator():
             if group := fields[column].strip():
-                yield Member(key, group, named_split(private | fields))
+                yield GroupMember(key, group, named_split(private | fields))

@@ -6,32 +6,32 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from analysis.exports import describing
+from analysis.exports import study_json
 from analysis.exports.columns import Columns
 from analysis.exports.facts import stage_facts
 from analysis.exports.masking import Mask
-from analysis.exports.options import Options
+from analysis.exports.options import ExportOptions
 from analysis.exports.people import People
-from analysis.exports.relaying import relayed_sinks
 from analysis.exports.sinks import open_sinks
-from analysis.exports.streaming import Shared, Stream, moment
+from analysis.exports.stage_rows import ExportContext, StageWriter, moment
 from analysis.exports.study_splits import study_splitter
-from analysis.requested_results import metrics_for_export
+from analysis.exports.writer_process import relayed_sinks
+from analysis.stored_results.requested_results import metrics_for_export
+from annotation.export_format.metrics import METRICS_FILE
+from annotation.export_format.schema import FEWEST_HOLDERS, FORMAT, STUDY
 from annotation.models import Exclusion, Judgement, Stage
-from annotation.records import JSON, StageRecord
-from annotation.releases.metrics import METRICS_FILE
-from annotation.releases.schema import FEWEST_HOLDERS, FORMAT, STUDY
-from projects.errors import listed
-from projects.feedback import Feedback
+from manyvoices.errors import listed
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, StageRecord
 from projects.models import Study
-from projects.storage import open_media
+from projects.storage.study_files import open_media
 
 # From this many judgements, a second process repays its start.
 LARGE = 50_000
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenTables:
     # By pseudonym, with rare values pooled, whether or not they were written.
     attributes: dict[str, JSON]
     # Whether anything was held back that results may rest on, apart from attributes.
@@ -41,11 +41,16 @@ class Written:
 
 
 def write_tables(
-    study: Study, folder: Path, options: Options, people: People, mask: Mask, feedback: Feedback
-) -> Written:
+    study: Study,
+    folder: Path,
+    options: ExportOptions,
+    people: People,
+    mask: Mask,
+    feedback: ProgressReporter,
+) -> WrittenTables:
     """Call it within `reading()`, so that all is as of one moment."""
     stages = _sources_first(list(study.stages.select_related("source")))
-    unnamed = describing.unnamer(study, options.anonymous)
+    unnamed = study_json.unnamer(study, options.anonymous)
     exclusions = list(study.exclusions.order_by("pk"))
     reasons: dict[int | None, tuple[int | None, str]] = {None: (None, "")} | {
         x.pk: (n, mask.value(unnamed(people.reason(x)), ("exclusions", "", str(n))))
@@ -54,7 +59,7 @@ def write_tables(
     columns = {x.key: Columns(x, options) for x in stages}
     large = Judgement.objects.filter(round__stage__study=study)[LARGE:].exists()
     with (relayed_sinks if large else open_sinks)(folder) as sinks:
-        shared = Shared(
+        shared = ExportContext(
             *(sinks, people, mask, study_splitter(study, options, feedback), options.withhold_test),
             *(study.simulated, reasons, feedback, unnamed, columns),
         )
@@ -74,7 +79,7 @@ def write_tables(
             f"Items' ids are never masked, and these hold an id, name or code that the study "
             f"knows: {listed(shared.revealing)}."
         )
-    about = unnamed(describing.describe_study(study, options.anonymous))
+    about = unnamed(study_json.describe_study(study, options.anonymous))
     prose = ("title", "description", "ethics", "phrases")
     about |= {name: mask.value(about[name], ("study", "", "")) for name in prose}
     about |= {"format": FORMAT, "as_of": shared.latest or moment(study.created)}
@@ -84,12 +89,12 @@ def write_tables(
     write_json(folder / STUDY, about)
     _copy_media(study, folder / "media", shared.media, feedback)
     left_out = sorted({name for own in columns.values() for name in own.left_out})
-    return Written(attributes, mask.changed or any(shared.withheld.values()), left_out)
+    return WrittenTables(attributes, mask.changed or any(shared.withheld.values()), left_out)
 
 
-def _write_stage(stage: Stage, folder: Path, shared: Shared) -> JSON:
+def _write_stage(stage: Stage, folder: Path, shared: ExportContext) -> JSON:
     """Returns its part of `study.json`."""
-    Stream(stage, shared).run()
+    StageWriter(stage, shared).run()
     mask, sinks, unnamed = shared.mask.value, shared.sinks, shared.unnamed
     rename = shared.people.ids.rename
     for x in stage.protocols.order_by("version"):
@@ -104,7 +109,7 @@ def _write_stage(stage: Stage, folder: Path, shared: Shared) -> JSON:
         sinks["outputs"].write(
             [(stage.key, name, k, mask(v, ("outputs", stage.key, k))) for k, v in said]
         )
-    own: JSON = unnamed(describing.describe_stage(stage, shared.withheld[stage.key]))
+    own: JSON = unnamed(study_json.describe_stage(stage, shared.withheld[stage.key]))
     left_out = shared.columns[stage.key].left_out
     own["columns"] = [(name, kind) for name, kind in own["columns"] if name not in left_out]
     texts = ("title", "terms", "columns", "gold", "runs")
@@ -112,7 +117,9 @@ def _write_stage(stage: Stage, folder: Path, shared: Shared) -> JSON:
     return own | {"drawn_from": _snapshot(stage, folder, shared)}
 
 
-def _write_people(shared: Shared, exclusions: list[Exclusion], one_by_one: bool) -> dict[str, JSON]:
+def _write_people(
+    shared: ExportContext, exclusions: list[Exclusion], one_by_one: bool
+) -> dict[str, JSON]:
     """Returns their attributes."""
     people, sinks = shared.people, shared.sinks
     counted = {pk: n for pk, n in shared.counted.items() if pk}
@@ -152,9 +159,9 @@ def _sources_first(stages: list[Stage]) -> list[Stage]:
     return ordered
 
 
-def _snapshot(stage: Stage, folder: Path, shared: Shared) -> str | None:
+def _snapshot(stage: Stage, folder: Path, shared: ExportContext) -> str | None:
     withheld = shared.withheld[stage.source.key] if stage.source else ()
-    if not isinstance(found := describing.drawn_from(stage, shared.people, withheld), StageRecord):
+    if not isinstance(found := study_json.drawn_from(stage, shared.people, withheld), StageRecord):
         return found
     found = replace(found, items=list(map(shared.columns[found.key].published, found.items)))
     masked = shared.mask.value(found.as_json(), ("snapshots", stage.key, ""))
@@ -162,7 +169,7 @@ def _snapshot(stage: Stage, folder: Path, shared: Shared) -> str | None:
     return name
 
 
-def _copy_media(study: Study, folder: Path, names: set[str], feedback: Feedback) -> None:
+def _copy_media(study: Study, folder: Path, names: set[str], feedback: ProgressReporter) -> None:
     for done, name in enumerate(sorted(names)):
         feedback.progress("Copying pictures and sounds", done, len(names))
         folder.mkdir(exist_ok=True)

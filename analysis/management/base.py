@@ -10,16 +10,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from analysis.common_items import common_parts
-from analysis.distributions.matching import CLUSTERINGS, MATCHINGS, K, Matcher
-from analysis.pairing import compare
-from analysis.results import Resampling, Result
-from annotation.commonsense.space import CUT, THRESHOLD
-from annotation.commonsense.wordnet import VARIABLE, load_wordnet
-from annotation.embeddings import load_embedder
-from annotation.preferences.similarity import LABELS
+from manyvoices.inference.common_items import common_parts
+from manyvoices.inference.paired_tests import compare
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result
+from manyvoices.scoring.commonsense.embedding_space import CUT, THRESHOLD
+from manyvoices.scoring.commonsense.matching import CLUSTERINGS, MATCHINGS, K, Matcher
+from manyvoices.scoring.commonsense.wordnet import VARIABLE, load_wordnet
+from manyvoices.text.embeddings import load_embedder
+from manyvoices.text.similarity import LABELS
 from projects.commands import FileCommand, whole_number
-from projects.feedback import Feedback
 
 ADD_ROWS = "Add the missing rows to compare them on all."
 
@@ -55,7 +55,7 @@ def compared_means(
     noun: str,
     options: Mapping[str, Any],
     resampling: Resampling,
-    feedback: Feedback,
+    feedback: ProgressReporter,
 ) -> list[Result]:
     """Systems' means of one measure over their common items, and the pairs if those were asked."""
     common = common_parts(systems, noun)

@@ -4,8 +4,8 @@ from argparse import ArgumentParser
 from collections.abc import Mapping
 from typing import Any
 
-from analysis.agreement.tables import Layout
-from projects.errors import InputError
+from manyvoices.agreement.tables import Layout
+from manyvoices.errors import InputError
 
 
 def add_table_options(parser: ArgumentParser, *levels: str) -> None:

@@ -6,17 +6,17 @@ from typing import Any, get_args
 import numpy as np
 
 from analysis import charts
-from analysis.results import Resampling, Result
-from analysis.trust.bootstrap import Over
-from analysis.trust.checking import Method, comparisons, correlations
-from analysis.trust.levels import Coefficient, Level
-from analysis.trust.page import check_page
-from analysis.trust.significance import Swap
-from analysis.trust.tables import read_scores
-from projects.errors import InputError, quoted
-from projects.feedback import Feedback
-from projects.files.source import Source
-from projects.text import fold
+from analysis.metric_checks.page import check_page
+from manyvoices.errors import InputError, quoted
+from manyvoices.files.source import Source
+from manyvoices.meta_evaluation.bootstrap import Over
+from manyvoices.meta_evaluation.checking import Method, comparisons, correlations
+from manyvoices.meta_evaluation.levels import Coefficient, Level
+from manyvoices.meta_evaluation.significance import Swap
+from manyvoices.meta_evaluation.tables import read_scores
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result
+from manyvoices.text.strings import fold
 
 HELP = "How well automatic metrics track people's scores."
 _CHOICES = {
@@ -45,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def score(
-    options: Mapping[str, Any], resampling: Resampling, feedback: Feedback
+    options: Mapping[str, Any], resampling: Resampling, feedback: ProgressReporter
 ) -> Sequence[Result]:
     source, human, named = Source.open(options["table"]), fold(options["human"]), options["metric"]
     columns = read_scores(source, feedback, [human, *named], others=not named).columns

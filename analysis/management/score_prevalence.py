@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from analysis.assistants.prevalence import prevalence
-from analysis.assistants.tables import read_labels
-from analysis.results import Resampling, Result
-from projects.feedback import Feedback
-from projects.files.source import Source
+from manyvoices.files.source import Source
+from manyvoices.model_labels.prevalence import prevalence
+from manyvoices.model_labels.tables import read_labels
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result
 
 HELP = "How common a code is, from a model's labels corrected by a random sample of people's."
 
@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def score(
-    options: Mapping[str, Any], resampling: Resampling, feedback: Feedback
+    options: Mapping[str, Any], resampling: Resampling, feedback: ProgressReporter
 ) -> Sequence[Result]:
     labels = read_labels(
         Source.open(options["table"]), options["human"], options["model"], feedback

@@ -5,16 +5,16 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from analysis.agreement.tables import Layout, read_judgements
-from analysis.assistants.substitution import LEAST_ITEMS, substitution
 from analysis.management.base import finite
 from analysis.management.judgements import add_table_options, layout
-from analysis.results import Resampling, Result
-from analysis.stats.codes import ORDERED, Codes
-from projects.errors import InputError, listed, quoted
-from projects.feedback import Feedback
-from projects.files.source import Source
-from projects.text import counted
+from manyvoices.agreement.tables import Layout, read_judgements
+from manyvoices.errors import InputError, listed, quoted
+from manyvoices.files.source import Source
+from manyvoices.model_labels.substitution import LEAST_ITEMS, substitution
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result
+from manyvoices.stats.codes import ORDERED, Codes
+from manyvoices.text.strings import counted
 
 HELP = "Whether a model may stand in for an annotator."
 
@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def score(
-    options: Mapping[str, Any], resampling: Resampling, feedback: Feedback
+    options: Mapping[str, Any], resampling: Resampling, feedback: ProgressReporter
 ) -> Sequence[Result]:
     if not 0 <= options["epsilon"] <= 1:
         raise InputError("--epsilon must be from 0 to 1.")
@@ -57,7 +57,7 @@ def score(
     return results
 
 
-def _read(source: Source, layout: Layout, feedback: Feedback) -> Codes:
+def _read(source: Source, layout: Layout, feedback: ProgressReporter) -> Codes:
     codes = read_judgements(source, layout, feedback).codes
     if not len(codes.unit):
         raise source.error("holds no labels.")

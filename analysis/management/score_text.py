@@ -10,16 +10,16 @@ from analysis.management.base import (
     add_pairs_option,
     compared_means,
 )
-from analysis.metrics import rouge, systems
-from analysis.metrics.catalogue import METRICS, USUAL, Scored
-from analysis.metrics.tables import Text, read_texts
-from analysis.results import Resampling, Result
-from annotation.embeddings import load_embedder
-from projects.errors import InputError, listed
-from projects.feedback import Feedback
-from projects.files.source import Source
-from projects.files.writing import csv_rows, replacing
-from projects.text import fold
+from manyvoices.errors import InputError, listed
+from manyvoices.files.source import Source
+from manyvoices.files.writing import csv_rows, replacing
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result
+from manyvoices.text.embeddings import load_embedder
+from manyvoices.text.strings import fold
+from manyvoices.text_metrics import rouge, systems
+from manyvoices.text_metrics.catalogue import METRICS, USUAL, Scored
+from manyvoices.text_metrics.tables import CandidateText, read_texts
 
 HELP = "ROUGE, BLEU, chrF and other automatic scores of systems' texts against references."
 
@@ -43,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def score(
-    options: Mapping[str, Any], resampling: Resampling, feedback: Feedback
+    options: Mapping[str, Any], resampling: Resampling, feedback: ProgressReporter
 ) -> Sequence[Result]:
     families = dict.fromkeys(options["metric"] or USUAL)
     families |= {"rouge": None} if options["rouge"] else {}
@@ -75,7 +75,10 @@ def score(
 
 
 def _scored(
-    family: str, texts: Sequence[Text], options: Mapping[str, Any], feedback: Feedback
+    family: str,
+    texts: Sequence[CandidateText],
+    options: Mapping[str, Any],
+    feedback: ProgressReporter,
 ) -> list[Scored]:
     given = [x.candidate for x in texts], [x.references for x in texts]
     if family == "rouge":
@@ -84,7 +87,9 @@ def _scored(
     return METRICS[family].score(*given, feedback, model)
 
 
-def _write(path: Path, texts: Sequence[Text], keep: list[str], scored: Sequence[Scored]) -> None:
+def _write(
+    path: Path, texts: Sequence[CandidateText], keep: list[str], scored: Sequence[Scored]
+) -> None:
     names = [x.name for x in scored]
     if twice := [x for x in keep if x in map(fold, names)]:
         raise InputError(f"--keep: a metric's column has the name {listed(twice)} too. Rename it.")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import count
 
-from analysis.exports.material import Material
+from analysis.paper.sources import PaperSources
 
 
 def shortened(text: str, most: int) -> str:
@@ -21,7 +21,7 @@ class Caption:
 
 
 class Captions:
-    def __init__(self, material: Material) -> None:
+    def __init__(self, material: PaperSources) -> None:
         self._release, self._taken = material.release, set[str]()
         self._origins = {x: material.origin(x) for x in material.release.stages}
         self._simulated = "Simulated annotators, not people." * material.study["simulated"]

@@ -4,15 +4,15 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from analysis.exports.material import Material
 from analysis.paper import licences
 from analysis.paper.markdown import escape
 from analysis.paper.provenance import UNKNOWN, models, safeguards, tally, unsaid
+from analysis.paper.sources import PaperSources
 from analysis.paper.splits import SPLIT, split_items
-from annotation.records import JSON
-from annotation.releases.schema import TABLES, Table
-from projects.text import counted
-from projects.version import VERSION
+from annotation.export_format.schema import TABLES, ExportTable
+from manyvoices.records import JSON
+from manyvoices.text.strings import counted
+from manyvoices.version import VERSION
 
 _DTYPES = {"text": "string", "integer": "int64", "number": "float64", "boolean": "bool"}
 _DTYPES |= {"time": "timestamp[ms, tz=UTC]", "json": "json"}
@@ -75,7 +75,7 @@ manyvoices ingest path/to/folder --study copy
 ```"""
 
 
-def files(material: Material) -> Iterator[tuple[str, str]]:
+def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     study, configs = material.study, _configs(material)
     default = "judgements" if "judgements" in configs else next(iter(configs), "")
     blocks = [
@@ -93,7 +93,7 @@ def files(material: Material) -> Iterator[tuple[str, str]]:
     yield "README.md", "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _configs(material: Material) -> dict[str, tuple[Table, dict[str, str]]]:
+def _configs(material: PaperSources) -> dict[str, tuple[ExportTable, dict[str, str]]]:
     """Each with its files by split. `datasets` cannot load an empty file."""
     rows = material.study["rows"]
     found = {x: (table, {"train": f"{x}.jsonl"}) for x, table in TABLES.items() if rows[x]}
@@ -102,7 +102,7 @@ def _configs(material: Material) -> dict[str, tuple[Table, dict[str, str]]]:
 
 
 def _metadata(
-    material: Material, configs: dict[str, tuple[Table, dict[str, str]]], default: str
+    material: PaperSources, configs: dict[str, tuple[ExportTable, dict[str, str]]], default: str
 ) -> JSON:
     study, origin = material.study, material.origin()
     kinds = {x["annotator_kind"] for x in material.release.annotators}
@@ -133,7 +133,7 @@ def _metadata(
     }
 
 
-def _creators(material: Material) -> str:
+def _creators(material: PaperSources) -> str:
     """The record cannot tell whether people who came in other ways were experts or a crowd."""
     ways = {way for stage in material.study["stages"] for way in stage["facts"]["ways"] or ()}
     return "crowdsourced" if ways - {"own", "personal"} else "other"
@@ -162,7 +162,7 @@ def _yaml(values: JSON) -> str:
     return text.getvalue()
 
 
-def _warnings(material: Material) -> Iterator[str]:
+def _warnings(material: PaperSources) -> Iterator[str]:
     if not (origin := material.origin()):
         return
     yield f"> **{origin}** The column `annotator_kind` says where each judgement came from."
@@ -173,7 +173,7 @@ def _warnings(material: Material) -> Iterator[str]:
         )
 
 
-def _contents(material: Material) -> Iterator[str]:
+def _contents(material: PaperSources) -> Iterator[str]:
     study, release = material.study, material.release
     tallies = {key: tally(release, key) for key in release.stages}
     people = len({name for x in tallies.values() for name in x.people})
@@ -202,7 +202,7 @@ def _contents(material: Material) -> Iterator[str]:
     )
 
 
-def _guide(material: Material) -> Iterator[str]:
+def _guide(material: PaperSources) -> Iterator[str]:
     study = material.study
     endings = ", ".join(
         f"`.{x}`" for x in ["jsonl", "csv", *sorted({*study["options"]["formats"]})]

@@ -5,15 +5,15 @@ import json
 import re
 from collections.abc import Iterator
 
-from analysis.exports.material import Material
 from analysis.paper.licences import hub_id
 from analysis.paper.provenance import UNKNOWN, models, safeguards, tally, unsaid
-from annotation.records import JSON
-from annotation.releases.opening import read_rows
-from annotation.releases.schema import TABLES
-from projects.files.bundles import MAX_UNPACKED
-from projects.text import counted
-from projects.version import VERSION
+from analysis.paper.sources import PaperSources
+from annotation.export_format.archive import read_rows
+from annotation.export_format.schema import TABLES
+from manyvoices.files.bundles import MAX_UNPACKED
+from manyvoices.records import JSON
+from manyvoices.text.strings import counted
+from manyvoices.version import VERSION
 
 _CROISSANT = "http://mlcommons.org/croissant/"
 _TERMS = """arrayShape citeAs column containedIn equivalentProperty extract field fileObject
@@ -38,7 +38,7 @@ _TYPES = {"integer": "Integer", "number": "Float", "boolean": "Boolean", "time":
 _FOR_AUTHORS = ("dataLimitations", "dataBiases", "dataUseCases", "dataSocialImpact")
 
 
-def files(material: Material) -> Iterator[tuple[str, str]]:
+def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     study = material.study
     endings = [x for x in _MEDIA_TYPES if x in ("csv", "jsonl", *study["options"]["formats"])]
     # Croissant has no type for JSON of any shape, which these two hold as text.
@@ -73,7 +73,7 @@ def _licence(name: str) -> str:
     return name or UNKNOWN
 
 
-def _responsible(material: Material) -> JSON:
+def _responsible(material: PaperSources) -> JSON:
     study, release = material.study, material.release
     noun = "simulated annotator" if study["simulated"] else "annotator"
     tallies = {key: tally(release, key) for key in release.stages}
@@ -112,7 +112,7 @@ def _responsible(material: Material) -> JSON:
     }
 
 
-def _file(material: Material, table: str, ending: str) -> JSON:
+def _file(material: PaperSources, table: str, ending: str) -> JSON:
     content = material.release.files.read(name := f"{table}.{ending}", MAX_UNPACKED).content
     return {
         **{"@type": "cr:FileObject", "@id": name, "name": name, "contentUrl": name},

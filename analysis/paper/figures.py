@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from analysis import charts
-from analysis.analysing import AGREEMENT
-from analysis.codebooks import scores
-from analysis.exports.material import Material
 from analysis.paper.captions import Caption, Captions
 from analysis.paper.measures import SELECTED, may_rest_on_models, setting
-from analysis.results import Result
-from annotation.records import JSON
+from analysis.paper.sources import PaperSources
+from analysis.report.pipeline import AGREEMENT
+from manyvoices.records import JSON
+from manyvoices.results import Result
+from methods.codebooks.report import scores
 
 # More would not fit on a page.
 MOST_ROWS, MOST_MAPPED = 30, 12
@@ -30,7 +30,7 @@ class Figure:
     files: dict[str, bytes]
 
 
-def figures(material: Material, stage: str, captions: Captions) -> Iterator[Figure]:
+def figures(material: PaperSources, stage: str, captions: Captions) -> Iterator[Figure]:
     for section in (x for x in material.analysis.sections if x["key"] == stage):
         for kind, question, said, chart in _chosen(material, section):
             for part in chart.keys() & {"rows", "bars"}:
@@ -54,7 +54,7 @@ def figures(material: Material, stage: str, captions: Captions) -> Iterator[Figu
             )
 
 
-def _chosen(material: Material, section: JSON) -> Chosen:
+def _chosen(material: PaperSources, section: JSON) -> Chosen:
     summary, coded = section["summary"], section["type"] == "codebook"
     if _has_values(chart := summary.get("chart")):
         title = "Each code's share of the corpus" if coded else "Scores of the systems"
@@ -86,7 +86,7 @@ def _has_intervals(chart: JSON) -> bool:
     return any(x is not None for x in lows)
 
 
-def _published(material: Material, section: JSON, rows: list[JSON], part: str) -> list[JSON]:
+def _published(material: PaperSources, section: JSON, rows: list[JSON], part: str) -> list[JSON]:
     """The analysis has each label as it was typed, and the export may have masked it."""
     if not material.study["masked"]:
         return rows
@@ -97,7 +97,7 @@ def _published(material: Material, section: JSON, rows: list[JSON], part: str) -
     return [x if x[part] in labels else x | {part: "(masked)"} for x in rows]
 
 
-def _form(material: Material, section: JSON) -> Chosen:
+def _form(material: PaperSources, section: JSON) -> Chosen:
     summary = section["summary"]
     for own in summary["questions"]:
         if own["kind"] in CLOSED and own["items"] > 1:
@@ -124,7 +124,7 @@ def _preferences(summary: JSON) -> Chosen:
             yield kind, board["key"], said, summary["charts"][f"{kind}-{board['key']}"]
 
 
-def _settling(material: Material, stage: str) -> Chosen:
+def _settling(material: PaperSources, stage: str) -> Chosen:
     """Of the first question that has it."""
     pages = zip(material.analysis.agreements, material.analysis.details[AGREEMENT], strict=True)
     for about, page in pages:
@@ -135,7 +135,7 @@ def _settling(material: Material, stage: str) -> Chosen:
             return
 
 
-def _versions(material: Material, section: JSON) -> Chosen:
+def _versions(material: PaperSources, section: JSON) -> Chosen:
     """For each model that labelled the sealed sample under several."""
     stage = material.release.stages[section["key"]]
     models = {run["name"]: run["model"] for run in stage["runs"]}

@@ -2,7 +2,7 @@
 
 import re
 
-from annotation.records import JSON
+from manyvoices.records import JSON
 
 # From https://huggingface.co/docs/hub/repositories-licenses, without the licences of models.
 _IDS = """afl-3.0 agpl-3.0 apache-2.0 artistic-2.0 bsd bsd-2-clause bsd-3-clause bsd-3-clause-clear

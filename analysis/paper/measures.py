@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 
-from analysis.agreement import page
-from analysis.common_items import OWN_ITEMS
-from analysis.pyramids import table
-from analysis.qa import scores as qa
-from analysis.results import setting_of
-from analysis.rounding import split_role
-from analysis.stats.codes import ORDERED
-from annotation.records import JSON
+from analysis.report import agreement, summary_scores
+from manyvoices.inference.common_items import OWN_ITEMS
+from manyvoices.inference.rounding import split_role
+from manyvoices.records import JSON
+from manyvoices.results import setting_of
+from manyvoices.scoring.qa import scores
+from manyvoices.stats.codes import ORDERED
 
 # Each kind of table: its caption, what its rows are, and its measures. In the paper's order.
 KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
@@ -38,7 +37,7 @@ KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "pairwise_accuracy": "Pairwise accuracy",
             "pairwise_f1": "Pairwise F1",
             "disagreement_spearman": "Spearman, spreads",
-            **table.NAMES,
+            **summary_scores.NAMES,
         },
     ),
     "ranked": (
@@ -66,8 +65,8 @@ KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "giveaway_share": "Items given away",
         },
     ),
-    "qa": ("QAEval scores, from annotators' answers", "System", qa.names(qa.PEOPLE)),
-    "qa_model": ("QAEval scores, from a model's answers", "System", qa.names(qa.MODEL)),
+    "qa": ("QAEval scores, from annotators' answers", "System", scores.names(scores.PEOPLE)),
+    "qa_model": ("QAEval scores, from a model's answers", "System", scores.names(scores.MODEL)),
     "references": (
         "Scores against the references",
         "System",
@@ -187,7 +186,7 @@ KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
         "Agreement between annotators",
         "Coefficient",
         {
-            **page.NAMES,
+            **agreement.NAMES,
             "gwet_ac": "Gwet's AC1",
             "adjusted_rand": "Adjusted Rand index",
             "unit_f1": "F1 of content units",

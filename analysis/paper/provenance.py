@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from analysis.paper.measures import SELECTED
-from annotation.records import JSON
-from annotation.releases.reading import Release
-from annotation.releases.schema import FEWEST_HOLDERS, POOLED
+from annotation.export_format.reader import ExportReader
+from annotation.export_format.schema import FEWEST_HOLDERS, POOLED
+from manyvoices.records import JSON
 
 UNKNOWN = "[to be completed by the authors]"
 
 
 @dataclass(frozen=True)
-class Tally:
+class JudgementTotals:
     """Of the published judgements that count, apart from pilots."""
 
     items: int
@@ -24,14 +24,14 @@ class Tally:
     by_models: int
 
 
-def tally(release: Release, stage: str) -> Tally:
+def tally(release: ExportReader, stage: str) -> JudgementTotals:
     rows = release.rows("judgements", stage)
     rows = [x for x in rows if x["status"] == "counted" and x["round"] != "pilot"]
     own = [x for x in rows if x["annotator_kind"] != "model"]
     names, judged = [x["annotator"] for x in own], len({x["item"] for x in own})
     items = sum(x["state"] == "active" for x in release.rows("items", stage))
     people = set(filter(None, names))
-    return Tally(items, judged, people, len(own), names.count(None), len(rows) - len(own))
+    return JudgementTotals(items, judged, people, len(own), names.count(None), len(rows) - len(own))
 
 
 def models(study: JSON) -> list[str]:
@@ -43,7 +43,7 @@ def unsaid(study: JSON) -> str:
     return "[withheld for review]" if study["options"]["anonymous"] else UNKNOWN
 
 
-def safeguards(release: Release) -> Iterator[str]:
+def safeguards(release: ExportReader) -> Iterator[str]:
     """What is withheld, masked or pooled, in sentences that hold nobody's text."""
     study, options = release.study, release.study["options"]
     yield (

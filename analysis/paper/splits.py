@@ -3,34 +3,42 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from analysis.exports.material import Material
-from annotation.records import JSON
-from annotation.releases.opening import read_rows
-from annotation.releases.reading import Release
-from annotation.releases.schema import ITEM, SIMULATED, SPLITS, STAGE, TABLES, Column, Table
-from projects.files.writing import json_line
+from analysis.paper.sources import PaperSources
+from annotation.export_format.archive import read_rows
+from annotation.export_format.reader import ExportReader
+from annotation.export_format.schema import (
+    ITEM,
+    SIMULATED,
+    SPLITS,
+    STAGE,
+    TABLES,
+    ExportColumn,
+    ExportTable,
+)
+from manyvoices.files.writing import json_line
+from manyvoices.records import JSON
 
 _SHARE = ("variable", "unit", "value", "count", "n", "share")
 _LABEL = ("variable", "unit", "label", "method", "tied", "n")
-SPLIT = Table(
+SPLIT = ExportTable(
     "Each active item of each first stage, with what people said of it.",
     (
         *(STAGE, ITEM),
         *(x for x in TABLES["items"].columns if x.name in ("fields", "private", "media")),
-        Column("distribution", "json", "Its rows of distributions; null if withheld", True),
-        Column("labels", "json", "Its rows of final_labels; null if withheld", True),
+        ExportColumn("distribution", "json", "Its rows of distributions; null if withheld", True),
+        ExportColumn("labels", "json", "Its rows of final_labels; null if withheld", True),
         SIMULATED,
     ),
 )
 
 
-def split_items(release: Release) -> dict[str, list[JSON]]:
+def split_items(release: ExportReader) -> dict[str, list[JSON]]:
     first = (key for key, stage in release.stages.items() if not stage["from"])
     active = [x for key in first for x in release.rows("items", key) if x["state"] == "active"]
     return {split: [x for x in active if x["split"] == split] for split in SPLITS}
 
 
-def files(material: Material) -> Iterator[tuple[str, str]]:
+def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     release = material.release
     said = {
         "distribution": _by_item(release, "distributions", _SHARE),
@@ -48,7 +56,7 @@ def files(material: Material) -> Iterator[tuple[str, str]]:
 
 
 def _by_item(
-    release: Release, table: str, names: tuple[str, ...]
+    release: ExportReader, table: str, names: tuple[str, ...]
 ) -> dict[tuple[str, str], list[JSON]]:
     found = defaultdict(list)
     for row in read_rows(release.files, table):

@@ -8,12 +8,12 @@ from statistics import median
 
 import numpy as np
 
-from analysis.agreement.people import distances
-from analysis.agreement.variables import Coded, coded_variables
-from analysis.stats.alpha import why_undefined
-from analysis.stats.distances import distance_for
-from annotation.records import JSON, JudgementRecord, StageRecord
-from projects.text import canonical, fold
+from manyvoices.agreement.people import distances
+from manyvoices.agreement.variables import CodedVariable, coded_variables
+from manyvoices.records import JSON, JudgementRecord, StageRecord
+from manyvoices.stats.alpha import why_undefined
+from manyvoices.stats.distances import distance_for
+from manyvoices.text.strings import canonical, fold
 
 # An item's own median time is used once it rests on this many answers.
 TIMES_FOR_AN_ITEM = 5
@@ -34,7 +34,7 @@ class Showing:
 
 
 @dataclass
-class Tally:
+class CheckScore:
     right: int = 0
     of: int = 0
 
@@ -68,10 +68,10 @@ class Conduct:
     total_seconds: float = 0
     # Their time over the usual time for the same items.
     pace: float | None = None
-    attention: Tally = field(default_factory=Tally)
-    gold: Tally = field(default_factory=Tally)
+    attention: CheckScore = field(default_factory=CheckScore)
+    gold: CheckScore = field(default_factory=CheckScore)
     # A repeat is right if it is nearer to the first answer than half of what chance would give.
-    repeat: Tally = field(default_factory=Tally)
+    repeat: CheckScore = field(default_factory=CheckScore)
     # 1 for always the same as the others, 0 for no more than by chance.
     with_others: float | None = None
     commonest: Sameness = Sameness()
@@ -149,7 +149,7 @@ def _add_sameness(found: Mapping[str, Conduct], judgements: Sequence[JudgementRe
         own.longest_run = sameness(run)
 
 
-def _add_agreement(found: Mapping[str, Conduct], variables: Sequence[Coded]) -> None:
+def _add_agreement(found: Mapping[str, Conduct], variables: Sequence[CodedVariable]) -> None:
     """Each question's distances are in units of its own chance distance, so that they add up."""
     sums: defaultdict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
     again: defaultdict[tuple[str, str], list[float]] = defaultdict(list)

@@ -5,11 +5,11 @@ from statistics import fmean
 
 import numpy as np
 
-from analysis.agreement.people import distances
-from analysis.agreement.variables import coded_variables
-from analysis.stats.alpha import why_undefined
-from annotation.records import StageRecord
-from projects.text import canonical, fold
+from manyvoices.agreement.people import distances
+from manyvoices.agreement.variables import coded_variables
+from manyvoices.records import StageRecord
+from manyvoices.stats.alpha import why_undefined
+from manyvoices.text.strings import canonical, fold
 
 
 def contested(record: StageRecord) -> dict[str, float]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import log
 
 from analysis.quality.conduct import Conduct
-from projects.text import counted, duration
+from manyvoices.text.strings import counted, duration
 
 # How often somebody who guesses passes a check, and the most that is expected of anybody.
 GUESSING = 0.4

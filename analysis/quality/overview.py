@@ -7,11 +7,11 @@ from typing import Any
 
 from analysis.quality.conduct import Conduct
 from analysis.quality.stage import Profile
-from projects.text import duration
+from manyvoices.text.strings import duration
 
 
 @dataclass(frozen=True)
-class Column:
+class OverviewColumn:
     key: str
     heading: str
     meaning: str
@@ -32,34 +32,34 @@ def _time(own: Conduct) -> str:
     return f"{seconds:.1f} s" if seconds < 90 else duration(seconds)
 
 
-def _tally(key: str, heading: str, meaning: str) -> Column:
+def _tally(key: str, heading: str, meaning: str) -> OverviewColumn:
     def words(own: Conduct) -> str:
         return "{0.right:,} of {0.of:,}".format(getattr(own, key))
 
-    return Column(key, heading, meaning, f"{key}.share", words)
+    return OverviewColumn(key, heading, meaning, f"{key}.share", words)
 
 
 COLUMNS = (
-    Column("answers", "Answers", "Checks apart.", "answers", lambda x: f"{x.answers:,}"),
-    Column("seconds", "Time a task", "The median.", "median_seconds", _time),
+    OverviewColumn("answers", "Answers", "Checks apart.", "answers", lambda x: f"{x.answers:,}"),
+    OverviewColumn("seconds", "Time a task", "The median.", "median_seconds", _time),
     _tally("attention", "Attention", "Attention checks passed."),
     _tally("gold", "Gold", "Gold items right."),
     _tally("repeat", "Repeats", "Repeats answered much as the first time."),
-    Column(
+    OverviewColumn(
         "with_others",
         "With others",
         "1 if they always answer as the others do, 0 if only by chance. Never a flag.",
         "with_others",
         lambda x: f"{x.with_others:.2f}",
     ),
-    Column(
+    OverviewColumn(
         "same",
         "Same answer",
         "The share of their answers that are their commonest one.",
         "same_share",
         lambda x: f"{x.same_share:.0%}",
     ),
-    Column(
+    OverviewColumn(
         "pasted",
         "Pasted",
         "The share of their characters that were pasted and not typed.",

@@ -9,14 +9,14 @@ from django.db.models import Count
 from analysis.quality.conduct import Conduct, Showing, conduct_of
 from analysis.quality.contested import contested
 from analysis.quality.flags import Flag, flags_of
-from annotation import snapshots
 from annotation.crowd.repeat_visitors import probably_one_person
-from annotation.kept import Kept
+from annotation.lineage import snapshots
+from annotation.lineage.result_cache import CachedResult
 from annotation.models import Enrolment, Item, Judgement, Lease, Stage, Task, Visit
-from annotation.records import StageRecord
-from projects.feedback import Feedback
-from projects.text import counted
-from projects.transactions import reading
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import StageRecord
+from manyvoices.text.strings import counted
+from projects.database.transactions import reading
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def identity_flags(stage: Stage) -> dict[int, list[Flag]]:
     return flags
 
 
-def _conduct(stage: Stage, feedback: Feedback) -> dict[str, Conduct]:
+def _conduct(stage: Stage, feedback: ProgressReporter) -> dict[str, Conduct]:
     """From all their work, pilots and exclusions too, so that evidence outlasts a verdict."""
     with reading():
         feedback.progress("Reading the answers", 0, 3)
@@ -73,15 +73,15 @@ def _conduct(stage: Stage, feedback: Feedback) -> dict[str, Conduct]:
     return conduct_of(record, showings)
 
 
-def _contested(stage: Stage, feedback: Feedback) -> dict[str, float]:
+def _contested(stage: Stage, feedback: ProgressReporter) -> dict[str, float]:
     feedback.progress("Reading the answers", 0, 2)
     record = snapshots.read_stage(stage)
     feedback.progress("Comparing the answers", 1, 2)
     return contested(record)
 
 
-CONDUCT = Kept("conduct", "Looking at everybody's work", dict[str, Conduct], _conduct)
-CONTESTED = Kept("contested", "Finding the contested items", dict[str, float], _contested)
+CONDUCT = CachedResult("conduct", "Looking at everybody's work", dict[str, Conduct], _conduct)
+CONTESTED = CachedResult("contested", "Finding the contested items", dict[str, float], _contested)
 
 
 def _record(stage: Stage) -> StageRecord:

@@ -1,10 +1,10 @@
-"""Lets templates write a figure by the rule in `analysis.rounding`."""
+"""Lets templates write a figure by the rule in `manyvoices.inference.rounding`."""
 
 from django import template
 
-from analysis import rounding
-from analysis.results import Result
-from annotation.records import JSON
+from manyvoices.inference import rounding
+from manyvoices.records import JSON
+from manyvoices.results import Result
 
 register = template.Library()
 

@@ -14,23 +14,23 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_safe
 
 from analysis.quality.stage import CONTESTED
-from annotation.crowd import adjudicating
-from annotation.items import active_items
+from annotation.crowd import adjudication
 from annotation.languages import Language
 from annotation.models import Item, Judgement, Lease, Stage
-from annotation.outdated_answers import ProtocolChange, read_out_ruling, sort_rulings
 from annotation.privacy.quotations import changed_texts, requote
+from annotation.privacy.search import find_judgements
 from annotation.privacy.viewers import viewer_mask
-from annotation.records import JSON
-from annotation.searching import find_judgements
+from annotation.stages.items import active_items
+from annotation.stages.outdated_answers import ProtocolChange, read_out_ruling, sort_rulings
 from annotation.views import trial
-from annotation.views.browsing import fields_of, picture, read_out
-from annotation.views.frame import asking_stage, page_of, study_page
+from annotation.views.browse import fields_of, picture, read_out
+from annotation.views.page_context import asking_stage, page_of, study_page
 from annotation.views.work import page_context
-from projects.errors import InputError
-from projects.files.records import cell_text
+from manyvoices.errors import InputError
+from manyvoices.files.json_records import cell_text
+from manyvoices.records import JSON
+from manyvoices.text.strings import canonical, storable
 from projects.models import Membership
-from projects.text import canonical, storable
 from projects.views.access import Role, membership
 from projects.views.forms import cleaned, csv_download, json_object, line, numbers, reporting
 
@@ -66,7 +66,7 @@ def queue(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     figures = CONTESTED.shown(stage, request)
     apart = figures.value or {}
     undecided = set(active_items(stage).values_list("key", flat=True)).difference(final)
-    passed = [x for x in adjudicating.passed_over(stage, member) if x in undecided]
+    passed = [x for x in adjudication.passed_over(stage, member) if x in undecided]
     undecided.difference_update(passed)
     contested = sorted((x for x in apart if apart[x] > 1e-9), key=apart.__getitem__, reverse=True)
     waiting = [x for x in dict.fromkeys([*outdated, *contested]) if x in undecided]
@@ -111,18 +111,18 @@ def adjudicate(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
 
 def _decide(request: HttpRequest, member: Membership, stage: Stage, item: Item) -> HttpResponse:
     if "pass_over" in request.POST:
-        adjudicating.pass_over(item, member)
+        adjudication.pass_over(item, member)
         return redirect(_onward(stage))
     form, chosen = cleaned(request, RulingForm), None
     note, replacing = form["note"], form["replacing"]
     try:
         if "take_back" in request.POST:
-            adjudicating.rule(item, None, stage.protocol, replacing=replacing)
+            adjudication.rule(item, None, stage.protocol, replacing=replacing)
             return redirect(request.path)
         chosen = get_object_or_404(item.judgements, pk__in=numbers(request, "use")[:1])
-        adjudicating.rule(item, chosen.answer, chosen.protocol, note, replacing)
+        adjudication.rule(item, chosen.answer, chosen.protocol, note, replacing)
         return redirect(_onward(stage))
-    except adjudicating.AlreadyDecided as conflict:
+    except adjudication.AlreadyDecided as conflict:
         context: JSON = {"ruling": conflict.ruling, "said": read_out_ruling(stage, conflict.ruling)}
     context |= {"item": item, "fields": _public_fields(item), "onward": _onward(stage)}
     if chosen:
@@ -167,9 +167,9 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
             if not (form.is_valid() and storable(form.cleaned_data)):
                 raise InputError("The note must be text of at most 2,000 characters.")
             answer = kind.accept(item.record, layout, _unmasked(body["answer"], item))
-            adjudicating.rule(item, answer, stage.protocol, **form.cleaned_data)
+            adjudication.rule(item, answer, stage.protocol, **form.cleaned_data)
             return JsonResponse({"redirect": _onward(stage)})
-    except adjudicating.AlreadyDecided as conflict:
+    except adjudication.AlreadyDecided as conflict:
         ruling = conflict.ruling
         theirs = {"member": member, "ruling": ruling, "said": read_out_ruling(stage, ruling)}
         decided = {"id": ruling.pk, "html": render_to_string("crowd/ruling.html", theirs, request)}

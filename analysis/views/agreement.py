@@ -8,21 +8,21 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from analysis.agreement.consensus import consensus, item_rows
-from analysis.agreement.sidetables import read_gold
-from analysis.agreement.variables import coded_variables
-from analysis.analysing import AGREEMENT
-from analysis.reports import latest_report, report_status
-from analysis.stats.aggregation import METHODS
-from analysis.views.drawing import drawn
-from annotation.items import active_items
-from annotation.records import JSON
-from annotation.snapshots import read_stage
-from annotation.stages import set_gold
-from annotation.views.browsing import picture
-from annotation.views.frame import own_stage, study_page
+from analysis.report.pipeline import AGREEMENT
+from analysis.stored_results.reports import latest_report, report_status
+from analysis.views.chart_response import drawn
+from annotation.lineage.snapshots import read_stage
+from annotation.stages.items import active_items
+from annotation.stages.lifecycle import set_gold
+from annotation.views.browse import picture
+from annotation.views.page_context import own_stage, study_page
+from manyvoices.agreement.consensus import consensus, item_rows
+from manyvoices.agreement.side_tables import read_gold
+from manyvoices.agreement.variables import coded_variables
+from manyvoices.records import JSON
+from manyvoices.stats.aggregation import METHODS
+from manyvoices.text.strings import counted
 from projects.models import Membership
-from projects.text import counted
 from projects.views.access import membership
 from projects.views.forms import SourceField, cleaned, csv_download, reporting
 

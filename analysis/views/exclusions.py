@@ -11,14 +11,14 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from analysis.models import Report
-from analysis.reports import report_status
-from analysis.results import setting_of
-from annotation.crowd import excluding
+from analysis.stored_results.reports import report_status
+from annotation.crowd import exclusions
 from annotation.models import Enrolment, Judgement
-from annotation.records import JSON
-from annotation.stages import first_worked
-from annotation.views.frame import page_of, study_page
-from projects.text import counted
+from annotation.stages.lifecycle import first_worked
+from annotation.views.page_context import page_of, study_page
+from manyvoices.records import JSON
+from manyvoices.results import setting_of
+from manyvoices.text.strings import counted
 from projects.views.access import membership
 from projects.views.forms import cleaned, line, numbers, reporting
 
@@ -34,7 +34,7 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     if request.method == "POST":
         exclusion = get_object_or_404(study.exclusions, pk__in=numbers(request, "undo")[:1])
         with reporting(request):
-            back, surplus = excluding.undo(exclusion)
+            back, surplus = exclusions.undo(exclusion)
             taken = f" Others have taken the places of {surplus:,}, which are kept as surplus."
             text = f"Undone. Counting again: {counted(back, 'judgement')}.{taken * bool(surplus)}"
             messages.success(request, text)
@@ -60,7 +60,7 @@ def exclude(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
     own = Judgement.objects.filter(round__stage__study=membership(request, key).study)
     judgement = get_object_or_404(own, pk=judgement_id)
     with reporting(request):
-        excluding.exclude_judgement(judgement, cleaned(request, ReasonForm)["reason"])
+        exclusions.exclude_judgement(judgement, cleaned(request, ReasonForm)["reason"])
         messages.success(request, "Excluded. Its place is open again.")
     return redirect("judgement", key, judgement_id)
 

@@ -6,7 +6,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from analysis.final_labels import (
+from analysis.quality.final_labels import (
     ANNOTATORS_LABELS,
     FinalLabel,
     Label,
@@ -14,12 +14,12 @@ from analysis.final_labels import (
     count_labels,
     final_labels,
 )
-from annotation.items import active_items
-from annotation.kept import Figures
+from annotation.lineage.result_cache import Figures
 from annotation.models import Ruling, Stage
-from annotation.outdated_answers import read_out_ruling, sort_rulings
-from annotation.views.browsing import picture
-from annotation.views.frame import asking_stage, page_of, study_page
+from annotation.stages.items import active_items
+from annotation.stages.outdated_answers import read_out_ruling, sort_rulings
+from annotation.views.browse import picture
+from annotation.views.page_context import asking_stage, page_of, study_page
 from projects.models import Study
 from projects.views.access import membership
 

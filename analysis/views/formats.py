@@ -9,14 +9,14 @@ from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, Http404, HttpRequest
 from django.views.decorators.http import require_safe
 
-from analysis.corrections.export import m2_files
-from analysis.pyramids.ducview import ducview_files
+from annotation.lineage.snapshots import read_parts
 from annotation.privacy.viewers import already_masked, viewer_mask
-from annotation.records import Part
-from annotation.snapshots import read_parts
-from annotation.stages import has_pyramids
+from annotation.stages.lifecycle import has_pyramids
+from manyvoices.records import StudyStage
+from methods.corrections.exporters import m2_files
+from methods.pyramids.exporters import ducview_files
+from projects.database.transactions import reading
 from projects.models import Study
-from projects.transactions import reading
 from projects.views.access import membership
 
 
@@ -38,7 +38,7 @@ def m2(request: HttpRequest, key: str) -> FileResponse:
     return _zipped(f"{study.key}-m2.zip", m2_files(_parts(study, "correction")))
 
 
-def _parts(study: Study, first_type: str) -> list[Part]:
+def _parts(study: Study, first_type: str) -> list[StudyStage]:
     with reading():
         parts = read_parts(study, first_type=first_type)
     if (mask := viewer_mask()) is None:

@@ -11,18 +11,18 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from analysis import charts
-from analysis.metrics.catalogue import METRICS, USUAL
-from analysis.reports import latest_report, report_status
-from analysis.trust import studies
-from analysis.trust.orders import Order
-from analysis.trust.page import COEFFICIENTS
-from analysis.trust.uploads import add_metrics
-from analysis.views.drawing import drawn
-from annotation.records import JSON
-from annotation.views.frame import study_page
-from projects.errors import InputError, listed
+from analysis.metric_checks.page import COEFFICIENTS
+from analysis.metric_checks.requests import MetricCheckRequest
+from analysis.metric_checks.uploads import add_metrics
+from analysis.stored_results import metric_checks
+from analysis.stored_results.reports import latest_report, report_status
+from analysis.views.chart_response import drawn
+from annotation.views.page_context import study_page
+from manyvoices.errors import InputError, listed
+from manyvoices.records import JSON
+from manyvoices.text_metrics.catalogue import METRICS, USUAL
+from projects.database.transactions import writing
 from projects.models import Study
-from projects.transactions import writing
 from projects.views.access import Role, membership
 from projects.views.forms import SourceField, bound, cleaned, csv_download, numbers, reporting
 
@@ -64,8 +64,8 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key, changing=request.method == "POST")
     study = member.study
     report, stale, waiting = report_status(study, refresh="after" not in request.GET)
-    scores = studies.offered(report)
-    kept = dict(studies.kept_checks(study))
+    scores = metric_checks.offered(report)
+    kept = dict(metric_checks.kept_checks(study))
     checks = list(kept)
     asked = request.GET.get("score") or next((x.order["score"] for x in checks), "")
     asked = asked if asked in scores else next(iter(scores), "")
@@ -78,13 +78,15 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
         check = next((x for x in checks if str(x.pk) == request.GET.get("check")), None)
         check = check or next(iter(checks), None)
         options = _options(study, score)
-        usual = Order("system" if score["systems"] > 2 else "global", side=score["side"])
+        usual = MetricCheckRequest(
+            "system" if score["systems"] > 2 else "global", side=score["side"]
+        )
         initial = dict(check.order) if check else vars(usual) | {"metrics": _usual(options)}
         initial["metrics"] = [*initial["metrics"], *request.GET.getlist("with")]
         form = bound(request, CheckForm, initial=initial)
         form.fields["metrics"].choices = [(x["value"], "") for x in options if not x.get("lacking")]  # type: ignore[attr-defined]
         if form.is_valid():
-            studies.order_check(study, Order(score=asked, **form.cleaned_data))
+            metric_checks.order_check(study, MetricCheckRequest(score=asked, **form.cleaned_data))
             return redirect(_address(key, score=asked))
         context |= {"scores": scores, "asked": asked, "score": score, "options": options}
         # A check of which a source was taken out only fills in the form that redoes it.
@@ -107,9 +109,9 @@ def own(request: HttpRequest, key: str) -> HttpResponse:
                 study.own_metrics.filter(pk__in=numbers(request, "remove")).delete()
         else:
             sent, report = cleaned(request, UploadForm), latest_report(study)
-            if not report or not (outlines := studies.offered(report).values()):
+            if not report or not (outlines := metric_checks.offered(report).values()):
                 raise InputError("people have scored nothing yet for a metric to be set against.")
-            grids = [studies.grid_of(report, x) for x in outlines]
+            grids = [metric_checks.grid_of(report, x) for x in outlines]
             added = [
                 x.name for x in add_metrics(study, sent["file"], not sent["lower"], grids, feedback)
             ]
@@ -121,7 +123,7 @@ def own(request: HttpRequest, key: str) -> HttpResponse:
 @login_required
 @require_safe
 def download(request: HttpRequest, key: str, check_id: int, part: str) -> HttpResponse:
-    checks = studies.kept_checks(membership(request, key).study)
+    checks = metric_checks.kept_checks(membership(request, key).study)
     check = next((x for x, fresh in checks if x.pk == check_id and not fresh.taken_out), None)
     if check is None:
         raise Http404("This check is no longer here.")

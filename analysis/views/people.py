@@ -14,17 +14,19 @@ from analysis.quality.flags import flags_of
 from analysis.quality.overview import COLUMNS, in_order, table_rows
 from analysis.quality.stage import CONDUCT, Profile, identity_flags, profiles
 from analysis.views.exclusions import ReasonForm
-from annotation.crowd import erasing, excluding, known, pool
+from annotation.crowd import exclusions, pool, rewards
 from annotation.crowd.links import platform_name
+from annotation.design import known_items
+from annotation.erasure import erase_person
 from annotation.models import Enrolment, Stage
-from annotation.paying import bonuses, rewards
+from annotation.payments import bonuses
+from annotation.privacy.search import find_judgements
 from annotation.privacy.viewers import shown
-from annotation.searching import find_judgements
-from annotation.views.browsing import read_out
-from annotation.views.frame import asking_stage, page_of, study_page
-from projects.errors import InputError
+from annotation.views.browse import read_out
+from annotation.views.page_context import asking_stage, page_of, study_page
+from manyvoices.errors import InputError
+from manyvoices.text.strings import counted, duration
 from projects.models import Annotator
-from projects.text import counted, duration
 from projects.views.access import Role, membership
 from projects.views.forms import cleaned, csv_download, numbers, reporting
 
@@ -111,7 +113,7 @@ def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) ->
         "remarks": own.remarks.select_related("item").order_by("pk"),
         "events": who.events.order_by("-pk")[:50],
         "others": who.enrolment_set.exclude(pk=own.pk).select_related("stage"),
-        "must_erase_answers": excluding.wants_answers_removed(who),
+        "must_erase_answers": exclusions.wants_answers_removed(who),
     }
     return study_page(request, member, "crowd/person.html", stage=stage, **context)
 
@@ -125,7 +127,7 @@ def erase(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> 
     with reporting(request):
         if request.POST.get("confirm", "").strip() != who.pseudonym:
             raise InputError(f"to erase this person, type {who.pseudonym}.")
-        erasing.erase(who, "answers" in request.POST)
+        erase_person.erase(who, "answers" in request.POST)
         messages.success(
             request, "Erased. Copies that you downloaded or backed up still have them."
         )
@@ -144,7 +146,7 @@ def _exclude(request: HttpRequest, annotators: list[Annotator]) -> None:
     reason = cleaned(request, ReasonForm)["reason"]
     pay = request.POST.get("pay") != "no"
     unfinished = rewards.in_mid_work(annotators).values("annotator").distinct().count()
-    count = excluding.exclude_annotators(annotators, reason, pay)
+    count = exclusions.exclude_annotators(annotators, reason, pay)
     what = f"{counted(len(annotators), 'annotator')}, with {counted(count, 'judgement')}"
     verdict = "the whole reward" if pay else "no reward"
     settled = (
@@ -170,6 +172,6 @@ def _heading(key: str, text: str, sort: str) -> dict[str, str]:
 
 def _checks(stage: Stage, judgements: Any) -> list[dict[str, Any]]:
     return [
-        {"judgement": x, "use": known.USES[x.lease.use], "said": said}
+        {"judgement": x, "use": known_items.USES[x.lease.use], "said": said}
         for x, said in read_out(stage, judgements)
     ]

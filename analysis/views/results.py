@@ -11,14 +11,14 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
 from analysis.models import Report
-from analysis.ratings.page import TASKS
-from analysis.reports import latest_report, report_status, sorted_numbers
-from analysis.views.drawing import drawn
+from analysis.stored_results.reports import latest_report, report_status, sorted_numbers
+from analysis.views.chart_response import drawn
 from analysis.views.final_labels import adjudicated_stages
-from annotation.items import active_items
-from annotation.records import JSON
-from annotation.stages import has_pyramids
-from annotation.views.frame import page_of, study_page
+from annotation.stages.items import active_items
+from annotation.stages.lifecycle import has_pyramids
+from annotation.views.page_context import page_of, study_page
+from manyvoices.records import JSON
+from methods.ratings.page import TASKS
 from projects.models import Study
 from projects.views.access import membership
 from projects.views.forms import csv_download

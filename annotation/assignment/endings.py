@@ -1,11 +1,11 @@
 """Which outcome, and so which code, somebody has when they wait or leave."""
 
 from annotation.assignment import sql
-from annotation.assignment.sql import Desk, Standing
+from annotation.assignment.sql import EnrolmentState, WorkContext
 from annotation.assignment.states import Turn, at_limit
-from annotation.crowd.platforms import Outcome
+from annotation.crowd import rewards
+from annotation.design.platforms import Outcome
 from annotation.models import Reward
-from annotation.paying import rewards
 
 # For somebody who has answered nothing. Any other reason gives `left`.
 _WITHOUT_WORK: dict[str, Outcome] = {
@@ -19,7 +19,7 @@ _WITH_TASKS_LEFT = ("stopped", "withdrawn", "paused", "no_consent", "declined")
 TOOK_PART = "took_part"
 
 
-def done(desk: Desk, standing: Standing, reason: str) -> Turn:
+def done(desk: WorkContext, standing: EnrolmentState, reason: str) -> Turn:
     outcome = _outcome(desk, standing, reason)
     if outcome == "done":
         return _completed(desk, standing, Turn("done", standing, reason=reason, outcome=outcome))
@@ -28,21 +28,21 @@ def done(desk: Desk, standing: Standing, reason: str) -> Turn:
     return Turn("done", standing, reason=reason, outcome=outcome)
 
 
-def wait(desk: Desk, standing: Standing, reason: str = "") -> Turn:
+def wait(desk: WorkContext, standing: EnrolmentState, reason: str = "") -> Turn:
     """The reply has a code too, and somebody who is given the completion code may use it."""
     outcome = _outcome(desk, standing, reason or "held")
     turn = Turn("wait", standing, reason=reason, outcome=outcome)
     return _completed(desk, standing, turn) if outcome == "done" else turn
 
 
-def out_of_tasks(desk: Desk, standing: Standing) -> str:
+def out_of_tasks(desk: WorkContext, standing: EnrolmentState) -> str:
     """The reason for somebody who has met every task that has a free place."""
     if sql.skipped_with_places(desk) and _outcome(desk, standing, "finished") != "done":
         return "skipped"
     return "finished" if standing.worked else "nothing_left"
 
 
-def complete_if_finished(desk: Desk, standing: Standing) -> None:
+def complete_if_finished(desk: WorkContext, standing: EnrolmentState) -> None:
     """For somebody who is about to get a check, and who may have no task left after it."""
     if standing.outcome == "done" or not standing.worked:
         return
@@ -52,12 +52,12 @@ def complete_if_finished(desk: Desk, standing: Standing) -> None:
         earn(desk, standing, provisional=True)
 
 
-def earn(desk: Desk, standing: Standing, provisional: bool = False) -> None:
+def earn(desk: WorkContext, standing: EnrolmentState, provisional: bool = False) -> None:
     rewards.earn(desk.enrolment, desk.visit, provisional)
     standing.outcome = "done"
 
 
-def paid_already(desk: Desk, standing: Standing) -> Turn | None:
+def paid_already(desk: WorkContext, standing: EnrolmentState) -> Turn | None:
     """The ending for a submission in which more work could not be paid for."""
     if standing.outcome == "done":
         if rewards.is_other_submission(desk.enrolment, desk.visit):
@@ -70,7 +70,7 @@ def paid_already(desk: Desk, standing: Standing) -> Turn | None:
     return None
 
 
-def _outcome(desk: Desk, standing: Standing, reason: str) -> Outcome:
+def _outcome(desk: WorkContext, standing: EnrolmentState, reason: str) -> Outcome:
     if standing.outcome == "done":
         return "done"
     if standing.barred == "failed_checks":
@@ -91,7 +91,7 @@ def _outcome(desk: Desk, standing: Standing, reason: str) -> Outcome:
     return "done" if ran_out else "left"
 
 
-def _completed(desk: Desk, standing: Standing, turn: Turn) -> Turn:
+def _completed(desk: WorkContext, standing: EnrolmentState, turn: Turn) -> Turn:
     if standing.outcome != "done":
         earn(desk, standing)
     if desk.visit is None:  # A simulated annotator.

@@ -11,17 +11,17 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from annotation.assignment.driver import locking, moment, prefer_index_order
-from annotation.assignment.driver import run_often as run
-from annotation.assignment.helping import assisted_layout
-from annotation.records import JSON, ItemRecord
+from annotation.assignment.suggestions import assisted_layout
 from annotation.tasktypes import stored_task_type
 from annotation.tasktypes.base import TaskType
-from projects.text import canonical
+from manyvoices.records import JSON, ItemRecord
+from manyvoices.text.strings import canonical
+from projects.database.raw_sql import locking, moment, prefer_index_order
+from projects.database.raw_sql import run_often as run
 
 
 @dataclass(frozen=True)
-class Desk:
+class WorkContext:
     """One annotator at one stage, for the length of one request."""
 
     enrolment: int
@@ -48,7 +48,7 @@ class Desk:
 
 
 @dataclass
-class Standing:
+class EnrolmentState:
     """What an enrolment says under its lock. A turn keeps it up to date."""
 
     answered: int
@@ -69,7 +69,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Hold:
+class HeldLease:
     """A lease, with what is needed to show its task and to check an answer."""
 
     lease: int
@@ -105,7 +105,7 @@ _HOLD = """SELECT l.id, l.task_id, t.round_id, i.id, p.id, p.settings, l.layout,
     WHERE l.enrolment_id = %s AND """
 
 
-def find_desk(token: str, pass_key: str) -> Desk | None:
+def find_desk(token: str, pass_key: str) -> WorkContext | None:
     """Of the browser that has this pass to this link."""
     joins = """JOIN annotation_visit v ON v.link_id = k.id AND v.key = %s
         JOIN annotation_enrolment e ON e.id = v.enrolment_id
@@ -113,14 +113,14 @@ def find_desk(token: str, pass_key: str) -> Desk | None:
     return _desk("v.id", joins, pass_key, token)
 
 
-def simulated_desk(token: str, pseudonym: str) -> Desk | None:
+def simulated_desk(token: str, pseudonym: str) -> WorkContext | None:
     """Of an annotator who has no browser."""
     joins = """JOIN projects_annotator a ON a.study_id = s.study_id AND a.pseudonym = %s
         JOIN annotation_enrolment e ON e.annotator_id = a.id AND e.stage_id = s.id"""
     return _desk("NULL", joins, pseudonym, token)
 
 
-def _desk(visit: str, joins: str, who: str, token: str) -> Desk | None:
+def _desk(visit: str, joins: str, who: str, token: str) -> WorkContext | None:
     rows = run(
         f"""SELECT e.id, a.id, a.pseudonym, e.piloted, s.type, s.state, s.current_round_id,
             s.current_protocol_id,
@@ -136,25 +136,25 @@ def _desk(visit: str, joins: str, who: str, token: str) -> Desk | None:
         WHERE k.token = %s""",
         [now := moment(), now, who, token],
     )
-    return Desk(*[*rows[0][:-1], json.loads(rows[0][-1])]) if rows else None
+    return WorkContext(*[*rows[0][:-1], json.loads(rows[0][-1])]) if rows else None
 
 
-def find_lease(desk: Desk, lease: int) -> Hold | None:
+def find_lease(desk: WorkContext, lease: int) -> HeldLease | None:
     return _hold(desk, run(f"{_HOLD} l.id = %s", [desk.enrolment, lease]))
 
 
-def held_lease(desk: Desk) -> Hold | None:
+def held_lease(desk: WorkContext) -> HeldLease | None:
     return _hold(desk, run(f"{_HOLD} l.state = 'held'", [desk.enrolment]))
 
 
-def lock_enrolment(desk: Desk) -> Standing:
+def lock_enrolment(desk: WorkContext) -> EnrolmentState:
     sql = f"""SELECT answered, extras, mixed, cleared, halted, barred, outcome,
         invited_back, earlier_answers
         {prefer_index_order()} FROM annotation_enrolment WHERE id = %s {locking()}"""
-    return Standing(*run(sql, [desk.enrolment])[0][:9])
+    return EnrolmentState(*run(sql, [desk.enrolment])[0][:9])
 
 
-def note(desk: Desk, standing: Standing, **values: object) -> None:
+def note(desk: WorkContext, standing: EnrolmentState, **values: object) -> None:
     """Changes the enrolment, and the copy in hand."""
     vars(standing).update(values)
     columns = ", ".join(f"{name} = %s" for name in values)
@@ -164,7 +164,7 @@ def note(desk: Desk, standing: Standing, **values: object) -> None:
     )
 
 
-def expire_overdue(desk: Desk) -> None:
+def expire_overdue(desk: WorkContext) -> None:
     rows = run(
         f"""UPDATE annotation_lease SET state = 'expired' WHERE id IN (
             SELECT id FROM annotation_lease
@@ -176,20 +176,20 @@ def expire_overdue(desk: Desk) -> None:
         free_places(task, places)
 
 
-def lease_state(hold: Hold) -> tuple[str, Any, int | None]:
+def lease_state(hold: HeldLease) -> tuple[str, Any, int | None]:
     """Locks the lease, and returns its state, the answer last sent and the visit that wrote."""
     sql = f"SELECT state, sent, visit_id FROM annotation_lease WHERE id = %s {locking()}"
     state, sent, visit = run(sql, [hold.lease])[0]
     return state, sent and json.loads(sent), visit
 
 
-def end_lease(hold: Hold, state: str, sent: object = None) -> None:
+def end_lease(hold: HeldLease, state: str, sent: object = None) -> None:
     sql = "UPDATE annotation_lease SET state = %s, sent = %s WHERE id = %s"
     run(sql, [state, None if sent is None else canonical(sent), hold.lease])
 
 
 def answer_lease(
-    desk: Desk, hold: Hold, sent: object, passed: bool | None, typing: JSON | None
+    desk: WorkContext, hold: HeldLease, sent: object, passed: bool | None, typing: JSON | None
 ) -> None:
     sql = """UPDATE annotation_lease SET state = 'answered', sent = %s, passed = %s, typing = %s,
         draft = NULL, visit_id = %s WHERE id = %s"""
@@ -197,26 +197,26 @@ def answer_lease(
     run(sql, [canonical(sent), passed, counts, desk.visit, hold.lease])
 
 
-def keep_draft(desk: Desk, hold: Hold, draft: JSON) -> None:
+def keep_draft(desk: WorkContext, hold: HeldLease, draft: JSON) -> None:
     sql = "UPDATE annotation_lease SET draft = %s, visit_id = %s WHERE id = %s"
     run(sql, [canonical(draft), desk.visit, hold.lease])
 
 
-def renew(desk: Desk, hold: Hold, anew: bool) -> None:
+def renew(desk: WorkContext, hold: HeldLease, anew: bool) -> None:
     """The time of a lease that had lapsed starts `anew`, as the break was no work."""
     sql = """UPDATE annotation_lease SET state = 'held', expires = %s,
         claimed = CASE WHEN %s THEN %s ELSE claimed END WHERE id = %s"""
     run(sql, [moment(desk.lease_minutes), anew, moment(), hold.lease])
 
 
-def failed_attention_checks(desk: Desk) -> int:
+def failed_attention_checks(desk: WorkContext) -> int:
     sql = """SELECT COUNT(*) FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
         JOIN annotation_item i ON i.id = t.item_id
         WHERE l.enrolment_id = %s AND l.use = 'attention' AND NOT l.passed AND i.state = 'known'"""
     return int(run(sql, [desk.enrolment])[0][0])
 
 
-def has_trial(desk: Desk) -> bool:
+def has_trial(desk: WorkContext) -> bool:
     """Whether there is practice or a test."""
     sql = """SELECT 1 FROM annotation_task t JOIN annotation_item i ON i.id = t.item_id
         WHERE t.round_id = %s AND i.use IN ('practice', 'test') LIMIT 1"""
@@ -232,7 +232,9 @@ def take_place(task: int) -> bool:
     return bool(run(sql, [task]))
 
 
-def insert_judgement(desk: Desk, hold: Hold, answer: JSON, status: str, revision: int = 0) -> None:
+def insert_judgement(
+    desk: WorkContext, hold: HeldLease, answer: JSON, status: str, revision: int = 0
+) -> None:
     run(
         """INSERT INTO annotation_judgement (item_id, round_id, protocol_id, annotator_id,
             lease_id, repeat, revision, assisted, answer, status, created)
@@ -245,11 +247,11 @@ def insert_judgement(desk: Desk, hold: Hold, answer: JSON, status: str, revision
     )
 
 
-def set_piloted(desk: Desk, piloted: bool) -> None:
+def set_piloted(desk: WorkContext, piloted: bool) -> None:
     run("UPDATE annotation_enrolment SET piloted = %s WHERE id = %s", [piloted, desk.enrolment])
 
 
-def replace_outdated(desk: Desk, hold: Hold) -> None:
+def replace_outdated(desk: WorkContext, hold: HeldLease) -> None:
     """Supersedes a judgement of the item that waits for recoding: their own, or else the oldest."""
     run(
         f"""UPDATE annotation_judgement SET status = 'superseded' WHERE id = (
@@ -261,7 +263,7 @@ def replace_outdated(desk: Desk, hold: Hold) -> None:
     )
 
 
-def supersede(hold: Hold) -> tuple[str, int] | None:
+def supersede(hold: HeldLease) -> tuple[str, int] | None:
     """Supersedes the lease's judgement, and returns the status and revision that it had."""
     current = "lease_id = %s AND status <> 'superseded' AND outdated = 0"
     rows = run(f"SELECT status, revision FROM annotation_judgement WHERE {current}", [hold.lease])
@@ -269,7 +271,7 @@ def supersede(hold: Hold) -> tuple[str, int] | None:
     return (rows[0][0], rows[0][1]) if rows else None
 
 
-def claim(desk: Desk, lapsed_first: bool) -> Hold | None:
+def claim(desk: WorkContext, lapsed_first: bool) -> HeldLease | None:
     """Takes a place and leases it. With `lapsed_first`, prefers a task the annotator had begun."""
     sql = "SELECT id, task_id FROM annotation_lease WHERE enrolment_id = %s AND state = 'expired'"
     lapsed = run(sql, [desk.enrolment]) if lapsed_first else []
@@ -279,7 +281,7 @@ def claim(desk: Desk, lapsed_first: bool) -> Hold | None:
     return lease_task(desk, taken[0][0], taken[0][1], desk.round) if taken else None
 
 
-def claim_extra(desk: Desk, kind: str) -> Hold | None:
+def claim_extra(desk: WorkContext, kind: str) -> HeldLease | None:
     """Leases a known item that the annotator has not met, or their earliest task once more."""
     if kind == "repeat":
         sql = """SELECT t.id, t.item_id, t.round_id FROM annotation_lease l
@@ -302,8 +304,8 @@ def claim_extra(desk: Desk, kind: str) -> Hold | None:
 
 
 def lease_task(
-    desk: Desk, task: int, item_id: int, round_: int, use: str = "", repeat: int = 0
-) -> Hold | None:
+    desk: WorkContext, task: int, item_id: int, round_: int, use: str = "", repeat: int = 0
+) -> HeldLease | None:
     settings, expected, key, *parts = run(
         """SELECT p.settings, i.expected, i.key, i.fields, i.private, i.media
         FROM annotation_item i, annotation_protocol p WHERE i.id = %s AND p.id = %s""",
@@ -331,10 +333,10 @@ def lease_task(
     if protocol != desk.protocol or drafted or task_type.takes_suggestions:
         return find_lease(desk, lease)
     known = expected and json.loads(expected)
-    return Hold(lease, task, round_, item_id, protocol, task_type, item, layout, use, known)
+    return HeldLease(lease, task, round_, item_id, protocol, task_type, item, layout, use, known)
 
 
-def outlook(desk: Desk) -> tuple[bool, bool]:
+def outlook(desk: WorkContext) -> tuple[bool, bool]:
     """Whether a place that this annotator could take is free, and whether one is held."""
     free, held = run(
         f"""SELECT
@@ -347,17 +349,17 @@ def outlook(desk: Desk) -> tuple[bool, bool]:
     return bool(free), bool(held)
 
 
-def skipped_with_places(desk: Desk) -> int:
+def skipped_with_places(desk: WorkContext) -> int:
     """How many of the tasks that this annotator skipped still have a free place."""
     return int(run(f"SELECT COUNT(*) {_SKIPPED}", [desk.enrolment, desk.round])[0][0])
 
 
-def offer_skipped_again(desk: Desk) -> None:
+def offer_skipped_again(desk: WorkContext) -> None:
     sql = f"UPDATE annotation_lease SET state = 'expired' WHERE id IN (SELECT l.id {_SKIPPED})"
     run(sql, [desk.enrolment, desk.round])
 
 
-def _take(desk: Desk, which: str, *values: int) -> list[tuple[Any, ...]]:
+def _take(desk: WorkContext, which: str, *values: int) -> list[tuple[Any, ...]]:
     # Multiplying modulo a prime scrambles the order, and needs no random state.
     return run(
         f"""UPDATE annotation_task SET places = places - 1, draw = (draw + %s) * 48271 %% 2147483647
@@ -369,7 +371,7 @@ def _take(desk: Desk, which: str, *values: int) -> list[tuple[Any, ...]]:
     )
 
 
-def _hold(desk: Desk, rows: list[tuple[Any, ...]]) -> Hold | None:
+def _hold(desk: WorkContext, rows: list[tuple[Any, ...]]) -> HeldLease | None:
     if not rows:
         return None
     lease, task, round_, item_id, protocol, settings, layout, use, *rest = rows[0]
@@ -378,4 +380,4 @@ def _hold(desk: Desk, rows: list[tuple[Any, ...]]) -> Hold | None:
     task_type = stored_task_type(desk.type, settings)
     shown, known, kept = (x and json.loads(x) for x in (layout, expected, draft))
     ids = lease, task, round_, item_id, protocol
-    return Hold(*ids, task_type, item, shown, use, known, kept, visit)
+    return HeldLease(*ids, task_type, item, shown, use, known, kept, visit)

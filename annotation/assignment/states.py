@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from annotation.assignment.sql import Desk, Hold, Standing
-from annotation.crowd.platforms import Outcome
-from annotation.records import JSON
-from projects.errors import InputError
+from annotation.assignment.sql import EnrolmentState, HeldLease, WorkContext
+from annotation.design.platforms import Outcome
+from manyvoices.errors import InputError
+from manyvoices.records import JSON
 
 Step = Literal["consent", "warning", "questionnaire", "feedback", "retry"]
 
@@ -22,8 +22,8 @@ class Conflict(InputError):
 @dataclass(frozen=True)
 class Turn:
     state: Literal["task", "revise", "wait", "done"] | Step
-    standing: Standing
-    hold: Hold | None = None
+    standing: EnrolmentState
+    hold: HeldLease | None = None
     reason: str = ""
     # Whose code they get. Only `wait` and `done` have one.
     outcome: Outcome | None = None
@@ -31,5 +31,5 @@ class Turn:
     details: JSON = field(default_factory=dict)
 
 
-def at_limit(desk: Desk, standing: Standing) -> bool:
+def at_limit(desk: WorkContext, standing: EnrolmentState) -> bool:
     return desk.per_annotator is not None and standing.worked >= desk.per_annotator

@@ -4,22 +4,25 @@ They run inside a turn, under the enrolment's lock, and only until the enrolment
 """
 
 from annotation.assignment import sql
-from annotation.assignment.sql import Desk, Hold, Standing
+from annotation.assignment.sql import EnrolmentState, HeldLease, WorkContext
 from annotation.assignment.states import Step, Turn
-from annotation.crowd import known, pool
-from annotation.crowd.questionnaire import UNSAID, AnyAsked, screened_out
-from annotation.crowd.terms import TermsOptions
+from annotation.crowd import pool
+from annotation.design import known_items
+from annotation.design.questionnaire import UNSAID, AnyAsked, screened_out
+from annotation.design.terms import TermsOptions
 from annotation.models import Enrolment, Lease, Task
-from annotation.records import JSON
 from annotation.tasktypes.base import InvalidAnswer
-from projects.errors import InputError, quoted
-from projects.text import digest
+from manyvoices.errors import InputError, quoted
+from manyvoices.records import JSON
+from manyvoices.text.strings import digest
 
 Barred = Enrolment.Barred
 TRIES = 2
 
 
-def next_step(desk: Desk, standing: Standing, held: Hold | None, second_try: bool) -> Turn | None:
+def next_step(
+    desk: WorkContext, standing: EnrolmentState, held: HeldLease | None, second_try: bool
+) -> Turn | None:
     """With no step to show, the enrolment has been either cleared or barred."""
     own = _enrolment(desk)
     found = _find(desk, standing, own, held, second_try) if own.annotator.kind == "person" else ""
@@ -33,7 +36,7 @@ def next_step(desk: Desk, standing: Standing, held: Hold | None, second_try: boo
     return None
 
 
-def take(desk: Desk, standing: Standing, body: JSON) -> None:
+def take(desk: WorkContext, standing: EnrolmentState, body: JSON) -> None:
     """An answer to anything but the step that is due, such as one sent twice, changes nothing."""
     own = _enrolment(desk)
     step = None if standing.halted or standing.barred else _asked(own, standing)
@@ -53,10 +56,12 @@ def take(desk: Desk, standing: Standing, body: JSON) -> None:
             sql.note(desk, standing, barred=Barred.NO_CONSENT.value)
 
 
-def feedback(desk: Desk, standing: Standing, hold: Hold, passed: bool | None) -> Turn:
+def feedback(
+    desk: WorkContext, standing: EnrolmentState, hold: HeldLease, passed: bool | None
+) -> Turn:
     assert hold.expected is not None
     gold, kind = hold.expected["gold"], hold.task_type
-    right = kind.teach(hold.item, gold) or known.read_out(gold, kind.variables())
+    right = kind.teach(hold.item, gold) or known_items.read_out(gold, kind.variables())
     tasks, seen = _tasks(desk, "practice"), _seen(desk, "practice", 0)
     details = {"right": passed is not False, "expected": right, "text": hold.expected["feedback"]}
     return Turn("feedback", standing, details=details | _progress("practice", tasks, seen))
@@ -66,13 +71,17 @@ def unanswered(own: Enrolment) -> list[AnyAsked]:
     return [x for x in own.stage.terms.questionnaire if x.key not in own.told]
 
 
-def _enrolment(desk: Desk) -> Enrolment:
+def _enrolment(desk: WorkContext) -> Enrolment:
     related = ("stage__current_terms", "stage__current_protocol", "annotator")
     return Enrolment.objects.select_related(*related).get(pk=desk.enrolment)
 
 
 def _find(
-    desk: Desk, standing: Standing, own: Enrolment, held: Hold | None, second_try: bool
+    desk: WorkContext,
+    standing: EnrolmentState,
+    own: Enrolment,
+    held: HeldLease | None,
+    second_try: bool,
 ) -> Turn | str:
     """The step that is due, or else why the person is barred, if they are."""
     terms = own.stage.terms
@@ -105,7 +114,7 @@ def asked_steps(terms: TermsOptions, version: int, questions: list[AnyAsked]) ->
     return steps
 
 
-def _asked(own: Enrolment, standing: Standing) -> Turn | None:
+def _asked(own: Enrolment, standing: EnrolmentState) -> Turn | None:
     terms, version = own.stage.terms, own.stage.consent_version
     for state, details in asked_steps(terms, version, unanswered(own)).items():
         if state == "consent" and own.consents.filter(given=True, terms__consent_version=version):
@@ -144,7 +153,11 @@ def _tell(own: Enrolment, sent: object) -> None:
 
 
 def _trial(
-    desk: Desk, standing: Standing, own: Enrolment, held: Hold | None, second_try: bool
+    desk: WorkContext,
+    standing: EnrolmentState,
+    own: Enrolment,
+    held: HeldLease | None,
+    second_try: bool,
 ) -> Turn | str:
     """Practice, for those who have not begun, and then the test."""
 
@@ -180,13 +193,13 @@ def _trial(
     return Barred.FAILED_TEST.value
 
 
-def _tasks(desk: Desk, use: str) -> dict[int, int]:
+def _tasks(desk: WorkContext, use: str) -> dict[int, int]:
     """Each task's item, in the order of their table."""
     tasks = Task.objects.filter(round=desk.check_round, item__state="known", item__use=use)
     return dict(tasks.order_by("item").values_list("pk", "item"))
 
 
-def _seen(desk: Desk, use: str, tries: int) -> dict[int, bool | None]:
+def _seen(desk: WorkContext, use: str, tries: int) -> dict[int, bool | None]:
     leases = Lease.objects.filter(enrolment=desk.enrolment, use=use, repeat=tries)
     ended = leases.filter(state__in=(Lease.State.ANSWERED, Lease.State.SKIPPED))
     return dict(ended.values_list("task", "passed"))

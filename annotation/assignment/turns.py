@@ -4,37 +4,37 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from annotation.assignment import endings, mixing, sql, steps
-from annotation.assignment.sql import Desk, Hold, Standing
+from annotation.assignment import endings, sql, steps
+from annotation.assignment.sql import EnrolmentState, HeldLease, WorkContext
 from annotation.assignment.states import Conflict, NotYourLease, Turn, at_limit
-from annotation.crowd import known, visits
+from annotation.crowd import rewards, visits
+from annotation.design import check_schedule, known_items
 from annotation.models import Enrolment, Judgement, Lease, Stage
-from annotation.paying import rewards
-from annotation.records import JSON
 from annotation.tasktypes.base import InvalidAnswer
-from projects.batching import write_briefly
-from projects.text import is_plain
-from projects.transactions import writing
+from manyvoices.records import JSON
+from manyvoices.text.strings import is_plain
+from projects.database.group_commit import write_briefly
+from projects.database.transactions import writing
 
 # Does what the annotator asked, inside the transaction. It may decide what they see next.
-Act = Callable[[Standing], Turn | None]
+Act = Callable[[EnrolmentState], Turn | None]
 Barred = Enrolment.Barred
 _RUNNING = (Stage.State.OPEN, Stage.State.PAUSED)
 
 
-def resume(desk: Desk) -> Turn:
+def resume(desk: WorkContext) -> Turn:
     """The lease already held, the next step before the work, or a new lease."""
     return _turn(desk, None)
 
 
-def go_on(desk: Desk) -> Turn:
+def go_on(desk: WorkContext) -> Turn:
     """As `resume`, but also past an ending that the person can take back.
 
     Those are a pilot's end, a first try of the test, a refusal to consent, and having skipped
     every task that is left.
     """
 
-    def think_again(standing: Standing) -> Turn | None:
+    def think_again(standing: EnrolmentState) -> Turn | None:
         if desk.piloted:
             sql.set_piloted(desk, False)
         if standing.barred in (Barred.NO_CONSENT, Barred.DECLINED):
@@ -46,22 +46,22 @@ def go_on(desk: Desk) -> Turn:
     return _turn(replace(desk, piloted=False), think_again)
 
 
-def take_step(desk: Desk, body: JSON) -> Turn:
+def take_step(desk: WorkContext, body: JSON) -> Turn:
     """Answers the consent text, the content warning or the questionnaire."""
     return _turn(desk, lambda standing: steps.take(desk, standing, body))
 
 
 def submit(
-    desk: Desk, lease: int, sent: object, revise: bool = False, typing: JSON | None = None
+    desk: WorkContext, lease: int, sent: object, revise: bool = False, typing: JSON | None = None
 ) -> Turn:
     hold = _own(desk, lease)
     answer, passed = hold.task_type.accept(hold.item, hold.layout, sent), None
     if hold.expected:
         codings = hold.task_type.codings(hold.item, answer)
-        passed = known.is_right(hold.expected["gold"], hold.task_type.variables(), codings)
+        passed = known_items.is_right(hold.expected["gold"], hold.task_type.variables(), codings)
     pilot_ended = not hold.use and hold.round != desk.round
 
-    def save(standing: Standing) -> Turn | None:
+    def save(standing: EnrolmentState) -> Turn | None:
         state, before, visit = sql.lease_state(hold)
         if state == Lease.State.ANSWERED:
             # Even the same answer is refused, or a stranger could find it out by trying each.
@@ -84,7 +84,7 @@ def submit(
     return _turn(replace(desk, piloted=True) if pilot_ended else desk, save)
 
 
-def keep_working(desk: Desk, lease: int, draft: JSON | None) -> None:
+def keep_working(desk: WorkContext, lease: int, draft: JSON | None) -> None:
     """Renews a long task's lease, and keeps its draft. A lapsed one takes its place if it can."""
     hold = _own(desk, lease)
     if not (hold.task_type.keeps_drafts and is_plain(draft)):
@@ -107,14 +107,14 @@ def keep_working(desk: Desk, lease: int, draft: JSON | None) -> None:
         raise Conflict("This task was begun in another browser, so your draft stays in this one.")
 
 
-def skip(desk: Desk, lease: int) -> Turn:
+def skip(desk: WorkContext, lease: int) -> Turn:
     """Gives the place back. The task is not offered to this annotator again."""
     if (hold := _own(desk, lease)).use == "test":
         raise InvalidAnswer("This is part of the test, and cannot be skipped.")
     return _turn(desk, lambda _: _give_back(hold, Lease.State.SKIPPED))
 
 
-def stop(desk: Desk) -> Turn:
+def stop(desk: WorkContext) -> Turn:
     """Gives back the place held, and claims no other. The annotator may come back later."""
     with writing():
         standing = sql.lock_enrolment(desk)
@@ -126,7 +126,7 @@ def stop(desk: Desk) -> Turn:
         return endings.paid_already(desk, standing) or endings.done(desk, standing, reason)
 
 
-def leave_unchanged(desk: Desk, reason: str) -> Turn:
+def leave_unchanged(desk: WorkContext, reason: str) -> Turn:
     """A way out for a browser that has no say in where the person stands."""
     with writing():
         standing = sql.lock_enrolment(desk)
@@ -135,7 +135,7 @@ def leave_unchanged(desk: Desk, reason: str) -> Turn:
     return Turn("done", standing, reason=reason, outcome="left")
 
 
-def last_answer(desk: Desk) -> Turn:
+def last_answer(desk: WorkContext) -> Turn:
     """The task that this browser answered last, for revising."""
     first_answers = Judgement.objects.filter(
         annotator=desk.annotator,
@@ -144,7 +144,7 @@ def last_answer(desk: Desk) -> Turn:
         round__in=(desk.round, desk.check_round),
         revision=0,
         outdated=0,
-    ).exclude(lease__use__in=known.OPENLY)
+    ).exclude(lease__use__in=known_items.OPENLY)
     with writing():
         standing = sql.lock_enrolment(desk)
     last = first_answers.values_list("lease", "lease__sent").last()
@@ -153,7 +153,7 @@ def last_answer(desk: Desk) -> Turn:
     return Turn("revise", standing, _own(desk, last[0]), details={"answer": last[1]})
 
 
-def _turn(desk: Desk, act: Act | None) -> Turn:
+def _turn(desk: WorkContext, act: Act | None) -> Turn:
     if desk.overdue:
         # In a transaction of its own, because it locks many tasks.
         with writing():
@@ -172,7 +172,9 @@ def _turn(desk: Desk, act: Act | None) -> Turn:
     return turn
 
 
-def _next(desk: Desk, standing: Standing, resuming: bool, second_try: bool = False) -> Turn | None:
+def _next(
+    desk: WorkContext, standing: EnrolmentState, resuming: bool, second_try: bool = False
+) -> Turn | None:
     if not standing.halted and (ending := endings.paid_already(desk, standing)):
         return ending
     turn = _step_or_task(desk, standing, resuming, second_try)
@@ -182,11 +184,13 @@ def _next(desk: Desk, standing: Standing, resuming: bool, second_try: bool = Fal
     return turn
 
 
-def _step_or_task(desk: Desk, standing: Standing, resuming: bool, second_try: bool) -> Turn | None:
+def _step_or_task(
+    desk: WorkContext, standing: EnrolmentState, resuming: bool, second_try: bool
+) -> Turn | None:
     if reason := _shut_out(standing):
         return endings.done(desk, standing, reason)
     hold = sql.held_lease(desk) if standing.may_hold else None
-    if hold and hold.use not in known.OPENLY:
+    if hold and hold.use not in known_items.OPENLY:
         return Turn("task", standing, hold)
     reason = _stopper(desk, standing)
     # A check may follow the last task too, or that task would be known to be the last but one.
@@ -215,15 +219,17 @@ def _step_or_task(desk: Desk, standing: Standing, resuming: bool, second_try: bo
     return endings.done(desk, standing, reason)
 
 
-def _extra(desk: Desk, standing: Standing) -> Hold | None:
-    for kind, place in mixing.due(desk.mix, desk.seed, standing.answered, standing.mixed):
+def _extra(desk: WorkContext, standing: EnrolmentState) -> HeldLease | None:
+    for kind, place in check_schedule.due(desk.mix, desk.seed, standing.answered, standing.mixed):
         sql.note(desk, standing, mixed=place)
         if hold := sql.claim_extra(desk, kind):
             return hold
     return None
 
 
-def _save(desk: Desk, standing: Standing, hold: Hold, answer: JSON, late: bool) -> None:
+def _save(
+    desk: WorkContext, standing: EnrolmentState, hold: HeldLease, answer: JSON, late: bool
+) -> None:
     """A late answer takes its place if that is still free, and is otherwise kept as surplus."""
     free = not (late and (_shut_out(standing) or _stopper(replace(desk, piloted=False), standing)))
     counts = free and (not late or sql.take_place(hold.task))
@@ -244,10 +250,10 @@ def _save(desk: Desk, standing: Standing, hold: Hold, answer: JSON, late: bool) 
 
 
 def _save_extra(
-    desk: Desk, standing: Standing, hold: Hold, answer: JSON, passed: bool | None
+    desk: WorkContext, standing: EnrolmentState, hold: HeldLease, answer: JSON, passed: bool | None
 ) -> None:
     sql.insert_judgement(desk, hold, answer, Judgement.Status.CHECK)
-    if hold.use not in known.OPENLY:
+    if hold.use not in known_items.OPENLY:
         sql.note(desk, standing, extras=standing.extras + 1)
     most = hold.use == "attention" and passed is False and desk.mix["stop_after_failed"]
     if most and sql.failed_attention_checks(desk) >= most:
@@ -258,12 +264,12 @@ def _save_extra(
                 sql.note(desk, standing, outcome="failed_checks")
 
 
-def _shut_out(standing: Standing) -> str:
+def _shut_out(standing: EnrolmentState) -> str:
     """The rules are looked at anew each time, as the person may have come to meet them."""
     return standing.halted or (standing.barred if standing.barred != Barred.INELIGIBLE else "")
 
 
-def _stopper(desk: Desk, standing: Standing) -> str:
+def _stopper(desk: WorkContext, standing: EnrolmentState) -> str:
     """Why this annotator may take no further place, if so."""
     if desk.piloted:
         return "piloted"
@@ -272,15 +278,17 @@ def _stopper(desk: Desk, standing: Standing) -> str:
     return "closed" if desk.state not in _RUNNING else "revoked" if desk.revoked else ""
 
 
-def _own(desk: Desk, lease: int) -> Hold:
+def _own(desk: WorkContext, lease: int) -> HeldLease:
     hold = sql.find_lease(desk, lease) if 0 < lease < 2**63 else None
     if hold is None:
         raise NotYourLease("This task was not given to you. Reload the page to get your own.")
     return hold
 
 
-def _revise(desk: Desk, standing: Standing, hold: Hold, answer: JSON, asked: bool) -> None:
-    if not asked or hold.use in known.OPENLY:
+def _revise(
+    desk: WorkContext, standing: EnrolmentState, hold: HeldLease, answer: JSON, asked: bool
+) -> None:
+    if not asked or hold.use in known_items.OPENLY:
         raise Conflict("You have already given another answer to this task.")
     if desk.state not in _RUNNING or desk.revoked:
         raise Conflict("The study has closed, so your earlier answer stands.")
@@ -290,13 +298,13 @@ def _revise(desk: Desk, standing: Standing, hold: Hold, answer: JSON, asked: boo
     sql.insert_judgement(desk, hold, answer, before[0], before[1] + 1)
 
 
-def _let_go(desk: Desk) -> None:
+def _let_go(desk: WorkContext) -> None:
     """A check or a repeat holds no place, and waits for the annotator's return."""
     if (hold := sql.held_lease(desk)) and not hold.use:
         _give_back(hold, Lease.State.EXPIRED)
 
 
-def _give_back(hold: Hold, state: str) -> None:
+def _give_back(hold: HeldLease, state: str) -> None:
     before, *_ = sql.lease_state(hold)
     if before == Lease.State.ANSWERED:
         raise Conflict("You have already answered this task.")

@@ -7,13 +7,13 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.crowd.platforms import OUTCOMES, PLATFORMS, Ending, LinkOptions, Outcome, filled
+from annotation.design.platforms import OUTCOMES, PLATFORMS, Ending, LinkOptions, Outcome, filled
 from annotation.models import Link, Stage, Visit, new_code
+from manyvoices.errors import InputError, quoted
+from manyvoices.text.strings import counted
 from projects import audit
-from projects.errors import InputError, quoted
+from projects.database.transactions import writing
 from projects.models import Identity
-from projects.text import counted
-from projects.transactions import writing
 
 INVITATION = "invitation"
 

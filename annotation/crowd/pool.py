@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
 
-from annotation.crowd.preparing import owners, sister_studies
+from annotation.crowd import rewards
 from annotation.models import Enrolment, Exclusion, Judgement, Lease, Stage, Task
-from annotation.paying import rewards
+from annotation.stages.terms import owners, sister_studies
 from projects import audit
+from projects.database.transactions import writing
 from projects.models import Annotator, Identity, Lead, Membership, PoolEntry
-from projects.transactions import writing
 
 Halted = Enrolment.Halted
 OWN_CHOICE = (Enrolment.Barred.NO_CONSENT, Enrolment.Barred.DECLINED)

@@ -1,1 +1,1 @@
-"""The parts of erasing a person, which `annotation.crowd.erasing` puts together."""
+"""The parts of erasing a person, which `annotation.erasure.erase_person` puts together."""

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from django.db.models import F, QuerySet
 
-from annotation import snapshots
-from annotation.crowd import excluding, pool
-from annotation.crowd.preparing import retire
-from annotation.items import recount
+from annotation.crowd import exclusions, pool
+from annotation.lineage import snapshots
 from annotation.models import Item, Judgement, Lease, Ruling, Stage, Task, Vector
-from annotation.records import JSON, JudgementRecord, StageRecord
+from annotation.stages.items import recount
+from annotation.stages.terms import retire
 from annotation.tasktypes.base import Pruner
+from manyvoices.records import JSON, JudgementRecord, StageRecord
+from manyvoices.text.strings import fold
 from projects.models import Annotator
-from projects.text import fold
 
 
 def shared_texts(annotator: Annotator) -> dict[int, set[str]]:
@@ -94,7 +94,7 @@ def _texts(value: object) -> list[str]:
 def erase_answers(annotator: Annotator) -> dict[int, Pruner]:
     """Returns, by stage, what prunes the items that were derived from them."""
     touched = set(annotator.judgements.values_list("round__stage", flat=True))
-    excluding.free_places(annotator.judgements.all())
+    exclusions.free_places(annotator.judgements.all())
     annotator.judgements.all().delete()
     Lease.objects.filter(enrolment__annotator=annotator).delete()
     pruners = {}

@@ -8,14 +8,14 @@ from django.contrib.messages.storage.session import SessionStorage
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 
-from annotation import snapshots, uploads
 from annotation.erasure.masks import Masks
-from annotation.ingesting import parcels
+from annotation.lineage import snapshots
 from annotation.models import Snapshot, Upload
+from annotation.uploads import item_uploads, pending_uploads
+from projects.database.transactions import delete_in_chunks, writing
 from projects.jobs.queue import ACTIVE
 from projects.models import Job, Study
-from projects.storage import exports_folder, remove_folder
-from projects.transactions import delete_in_chunks, writing
+from projects.storage.study_files import exports_folder, remove_folder
 
 STOPPED = "Somebody was erased while these files waited, so they were dropped. Send them again."
 
@@ -37,8 +37,8 @@ def drop_files(study: Study) -> None:
     adding = study.jobs.filter(kind="items", state__in=ACTIVE).values_list("arguments", flat=True)
     waiting = Upload.objects.filter(stage__study=study)
     for upload in waiting.exclude(pk__in=[arguments["upload_id"] for arguments in adding]):
-        uploads.discard(upload)
-    parcels.discard_all(study)
+        item_uploads.discard(upload)
+    pending_uploads.discard_all(study)
 
 
 def drop_job_uploads(study: Study) -> None:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from annotation.records import ItemRecord
-from projects.text import fold
+from manyvoices.records import ItemRecord
+from manyvoices.text.strings import fold
 
 # An id with fewer characters than this cannot be told from any other word or number.
 SHORTEST = 3

@@ -14,7 +14,6 @@ from django.apps import apps
 from django.db.models import ForeignKey, JSONField, Model, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from annotation.commonsense.questions import Cluster, Clustering
 from annotation.erasure.masks import SHORTEST, Masks, finder, is_distinctive
 from annotation.models import (
     Item,
@@ -27,11 +26,12 @@ from annotation.models import (
     Vector,
     Visit,
 )
-from annotation.records import JSON, ItemRecord
-from annotation.tasktypes.pyramid import pyramid_of
+from manyvoices.records import JSON, ItemRecord
+from manyvoices.scoring.commonsense.questions import Cluster, Clustering
+from manyvoices.text.strings import fold
+from methods.pyramids.tasks.pyramid import pyramid_of
+from projects.database.transactions import CHUNK
 from projects.models import Annotator, PoolEntry, Study
-from projects.text import fold
-from projects.transactions import CHUNK
 
 # The numbers of the rows that hold an id, by model.
 Found = dict[type[Model], set[int]]

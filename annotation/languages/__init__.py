@@ -12,11 +12,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from projects.errors import InputError, listed, quoted, refuse
-from projects.feedback import Feedback
-from projects.files.source import Source
-from projects.files.tables import read_table
-from projects.text import counted
+from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.files.source import Source
+from manyvoices.progress import ProgressReporter
+from manyvoices.tables.reader import read_table
+from manyvoices.text.strings import counted
 
 FOLDER = Path(__file__).parent
 # Each table gives its language's own name as the translation of this.
@@ -71,7 +71,7 @@ def _plain(phrase: str) -> str:
     return " ".join(phrase.replace("’", "'").replace("…", "...").split())
 
 
-def read_phrases(source: Source, feedback: Feedback) -> dict[str, str]:
+def read_phrases(source: Source, feedback: ProgressReporter) -> dict[str, str]:
     """A phrase with no translation is passed over."""
     table = read_table(source, ("english", "translation"))
     english, translation = table.column("english"), table.column("translation")

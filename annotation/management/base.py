@@ -4,11 +4,11 @@ from django.conf import settings
 
 from annotation.crowd.links import live_links, path_of
 from annotation.models import Link, Stage
-from annotation.progress import progress_of
-from annotation.stages import join_path
+from annotation.stages.lifecycle import join_path
+from annotation.stages.progress import progress_of
+from manyvoices.text.strings import counted
 from projects.commands import DatabaseCommand
 from projects.models import Study
-from projects.text import counted
 
 
 class StudyCommand(DatabaseCommand):

@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation.crowd.platforms import OUTCOMES
+from annotation.design.platforms import OUTCOMES
 from annotation.models.work import Item, Protocol, Round, Stage, Task, new_seed
 from projects.fields import ReadableJSON
 from projects.models import Annotator

@@ -6,8 +6,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation.crowd.platforms import LinkOptions
-from annotation.crowd.terms import TermsOptions
+from annotation.design.platforms import LinkOptions
+from annotation.design.terms import TermsOptions
 from annotation.models.answering import Enrolment
 from annotation.models.work import Item, Protocol, Stage, new_token
 from projects.fields import ReadableJSON

@@ -8,10 +8,10 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation.crowd.terms import TermsOptions
-from annotation.records import ItemRecord
+from annotation.design.terms import TermsOptions
 from annotation.tasktypes import stored_task_type
 from annotation.tasktypes.base import TaskType
+from manyvoices.records import ItemRecord
 from projects.fields import ReadableJSON
 from projects.models import Annotator, Study
 

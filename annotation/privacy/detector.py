@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from annotation.privacy.known_ids import KnownIds, lowered
-from annotation.privacy.patterns import ADDRESS, PHONE, Finding, find_lookalikes
+from annotation.privacy.patterns import ADDRESS, PHONE, SensitiveSpan, find_lookalikes
 
 BLOCK = "█"
 _LONE_SIGN = re.compile(r"(?:^| )[@.+(_'-] ")
@@ -24,7 +24,7 @@ class Detector:
         """What only looks identifying is left alone if one of the `public` texts has it."""
         self.known, self._salt, self._public = KnownIds(known, is_ordinary), salt.encode(), public
 
-    def find(self, text: str) -> list[Finding]:
+    def find(self, text: str) -> list[SensitiveSpan]:
         """In order. Findings that overlap are joined."""
         if len(text) < 4:
             return []
@@ -37,7 +37,7 @@ class Detector:
                 found = [x for x in found if x.end <= each.start or x.start >= each.end]
         return list(_joined(found)) if len(found) > 1 else found
 
-    def find_tokenised(self, text: str) -> list[Finding]:
+    def find_tokenised(self, text: str) -> list[SensitiveSpan]:
         """Also finds what a tokeniser has spaced out, as in "kim @ post . example"."""
         if not _LONE_SIGN.search(text):
             return self.find(text)
@@ -59,7 +59,7 @@ class Detector:
         letters = iter("".join(chr(97 + x % 26) for x in tag).center(len(bare), BLOCK))
         return re.sub(r"\S", lambda _: next(letters), text)
 
-    def masked(self, text: str, findings: Iterable[Finding]) -> str:
+    def masked(self, text: str, findings: Iterable[SensitiveSpan]) -> str:
         parts, done = [], 0
         for start, end, *_ in findings:
             parts += [text[done:start], self.mask_for(text[start:end])]
@@ -73,7 +73,7 @@ class Detector:
         }
 
 
-def _joined(findings: list[Finding]) -> Iterator[Finding]:
+def _joined(findings: list[SensitiveSpan]) -> Iterator[SensitiveSpan]:
     current, *rest = sorted(findings, key=lambda x: (x.start, -x.end))
     for each in rest:
         if each.start >= current.end:

@@ -14,7 +14,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from annotation.privacy.patterns import Finding
+from annotation.privacy.patterns import SensitiveSpan
 
 KNOWN = "an id, name or code that this study knows"
 # Ids are looked up by so many of their first characters, so their number does not slow a search.
@@ -49,10 +49,10 @@ class KnownIds:
         elif len(text) >= 3 and (first := _WORD.search(text)):
             self._by_first_word[first[0]].add(text[first.start() :])
 
-    def find(self, text: str) -> Iterator[Finding]:
+    def find(self, text: str) -> Iterator[SensitiveSpan]:
         if self._in_capitals and not self._in_capitals.isdisjoint(_WORD.findall(text)):
             words = _WORD.finditer(text)
-            yield from (Finding(*x.span(), KNOWN) for x in words if x[0] in self._in_capitals)
+            yield from (SensitiveSpan(*x.span(), KNOWN) for x in words if x[0] in self._in_capitals)
         text = lowered(text)
         if self._by_prefix:
             yield from self._anywhere(text)
@@ -63,33 +63,33 @@ class KnownIds:
         """Whether it is an ordinary word, or a name made of such words, like input_id."""
         return all(x.isalpha() and self._is_ordinary(x) for x in known.split("_"))
 
-    def _anywhere(self, text: str) -> Iterator[Finding]:
+    def _anywhere(self, text: str) -> Iterator[SensitiveSpan]:
         for token in _LONG_TOKEN.finditer(text):
             for start in range(token.start(), token.end() - PREFIX + 1):
                 for known in self._by_prefix.get(text[start : start + PREFIX], ()):
                     # A page may have shortened the text in the middle of the id.
                     part = text[start : start + len(known)].partition("…")[0]
                     if part == known and not self._is_wording(known):
-                        yield Finding(start, start + len(known), KNOWN)
+                        yield SensitiveSpan(start, start + len(known), KNOWN)
                     elif known.startswith(part) and _alternates(part):
-                        yield Finding(start, start + len(part), KNOWN)
+                        yield SensitiveSpan(start, start + len(part), KNOWN)
 
-    def _whole_words(self, text: str) -> Iterator[Finding]:
+    def _whole_words(self, text: str) -> Iterator[SensitiveSpan]:
         for word in _WORD.finditer(text):
             for known in self._by_first_word.get(word[0], ()):
                 start, end = word.start(), word.start() + len(known)
                 if not text.startswith(known, start) or text[end : end + 1].isalnum():
                     continue
                 if _INTRODUCED.search(text[max(start - 20, 0) : start]):
-                    yield Finding(start, end, KNOWN)
+                    yield SensitiveSpan(start, end, KNOWN)
                 elif known.isdigit():
                     if len(known) >= 5 and _is_whole_number(text, start, end):
-                        yield Finding(start, end, KNOWN, certain=len(known) >= PREFIX)
+                        yield SensitiveSpan(start, end, KNOWN, certain=len(known) >= PREFIX)
                 elif known.isalpha():
                     if len(known) >= 6 and not self._is_ordinary(known):
-                        yield Finding(start, end, KNOWN, certain=False)
+                        yield SensitiveSpan(start, end, KNOWN, certain=False)
                 elif len(known) >= 4 and not self._is_wording(known):
-                    yield Finding(start, end, KNOWN, certain=len(known) >= 6)
+                    yield SensitiveSpan(start, end, KNOWN, certain=len(known) >= 6)
 
 
 def lowered(text: str) -> str:

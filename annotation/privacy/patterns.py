@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from projects.files.media import CONTENT_TYPES
+from projects.media.item_media import CONTENT_TYPES
 
 ADDRESS, PLATFORM_ID, PHONE = "an e-mail address", "a platform's id", "a phone number"
 
 
-class Finding(NamedTuple):
+class SensitiveSpan(NamedTuple):
     start: int
     end: int
     kind: str
@@ -51,17 +51,17 @@ _BARE_PHONE = re.compile(r"0[1-9]\d{8,9}|00[1-9]\d{9,12}|[2-9]\d{9}(?<!000)")
 _ANY_DIGIT = re.compile(r"\d")
 
 
-def find_lookalikes(text: str) -> Iterator[Finding]:
+def find_lookalikes(text: str) -> Iterator[SensitiveSpan]:
     if "@" in text:
-        yield from (Finding(*x.span(), ADDRESS) for x in _ADDRESS.finditer(text))
+        yield from (SensitiveSpan(*x.span(), ADDRESS) for x in _ADDRESS.finditer(text))
     if not _ANY_DIGIT.search(text):
         return
     for found in _HEXADECIMAL.finditer(text):
         if _alternations(found[0]) > 2 and not _is_stored_file(text, found.start()):
-            yield Finding(*found.span(), PLATFORM_ID)
+            yield SensitiveSpan(*found.span(), PLATFORM_ID)
     for found in _MTURK.finditer(text):
         if _is_mturk_id(found[0]):
-            yield Finding(*found.span(), PLATFORM_ID)
+            yield SensitiveSpan(*found.span(), PLATFORM_ID)
     for found in _DIGITS.finditer(text):
         yield from _phone(text, *found.span())
 
@@ -82,7 +82,7 @@ def _is_mturk_id(text: str) -> bool:
     return _alternations(text) > 4 and bool(re.search("[g-z]", text, re.IGNORECASE))
 
 
-def _phone(text: str, start: int, end: int) -> Iterator[Finding]:
+def _phone(text: str, start: int, end: int) -> Iterator[SensitiveSpan]:
     number, before = text[start:end], text[max(start - 30, 0) : start]
     groups = re.findall(r"\d+", number)
     digits = sum(map(len, groups))
@@ -91,11 +91,11 @@ def _phone(text: str, start: int, end: int) -> Iterator[Finding]:
     if number[0] == "(" and ")" not in number:
         start, number = start + 1, number[1:]
     if _ABOUT_PHONING.search(before):
-        yield Finding(start, end, PHONE)
+        yield SensitiveSpan(start, end, PHONE)
     elif digits < 9 or _NUMBER_GOES_ON.match(text, end):
         return
     elif number[0] == "+" or not re.search(r"(?:[0-9A-Za-z/$€£#-]|\d[.,:])$", before):
         if _PHONE_LAYOUT.fullmatch(number):
-            yield Finding(start, end, PHONE)
+            yield SensitiveSpan(start, end, PHONE)
         elif _BARE_PHONE.fullmatch(number):
-            yield Finding(start, end, PHONE, certain=digits > 10)
+            yield SensitiveSpan(start, end, PHONE, certain=digits > 10)

@@ -1,6 +1,6 @@
 """What a member of a study who is not an editor may see of a text.
 
-`manyvoices.viewer_responses` masks every response to them. Code needs `viewer_mask` only where
+`manyvoices_site.viewer_responses` masks every response to them. Code needs `viewer_mask` only where
 that comes too late: before it shortens, searches, draws or packs a text.
 """
 
@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from django.http import HttpRequest, HttpResponseBase
 
 from annotation.privacy.study_ids import StudyIds
-from annotation.records import StageRecord
+from manyvoices.records import StageRecord
 from projects.models import Lead, Study
 
 R = TypeVar("R", bound=HttpResponseBase)

@@ -5,25 +5,25 @@ from functools import lru_cache
 from typing import Any
 
 from annotation.tasktypes.base import TaskType
-from annotation.tasktypes.closest import ClosestTask
-from annotation.tasktypes.cluster import ClusterTask
-from annotation.tasktypes.codebook import CodebookTask
-from annotation.tasktypes.collect import CollectTask
-from annotation.tasktypes.correction import CorrectionTask
-from annotation.tasktypes.form import FormTask
-from annotation.tasktypes.grouping import GroupingTask
-from annotation.tasktypes.marking import MarkingTask
-from annotation.tasktypes.match import MatchTask
-from annotation.tasktypes.outputs import OutputsTask
-from annotation.tasktypes.pairwise import PairwiseTask
-from annotation.tasktypes.presence import PresenceTask
-from annotation.tasktypes.pyramid import PyramidTask
-from annotation.tasktypes.qa_answer import AnswerTask
-from annotation.tasktypes.qa_choose import ChooseTask
-from annotation.tasktypes.qa_verify import VerifyTask
-from annotation.tasktypes.qa_write import WriteTask
-from annotation.tasktypes.review import ReviewTask
-from annotation.tasktypes.words import WordsTask
+from annotation.tasktypes.form.task import FormTask
+from methods.codebooks.task import CodebookTask
+from methods.commonsense.tasks.cluster import ClusterTask
+from methods.commonsense.tasks.collect import CollectTask
+from methods.commonsense.tasks.match import MatchTask
+from methods.corrections.tasks.closest import ClosestTask
+from methods.corrections.tasks.correction import CorrectionTask
+from methods.corrections.tasks.review import ReviewTask
+from methods.preferences.tasks.outputs import OutputsTask
+from methods.preferences.tasks.pairwise import PairwiseTask
+from methods.pyramids.tasks.marking import MarkingTask
+from methods.pyramids.tasks.presence import PresenceTask
+from methods.pyramids.tasks.pyramid import PyramidTask
+from methods.qa.tasks.answer import AnswerTask
+from methods.qa.tasks.choose import ChooseTask
+from methods.qa.tasks.verify import VerifyTask
+from methods.qa.tasks.write import WriteTask
+from methods.word_groups.tasks.grouping import GroupingTask
+from methods.word_groups.tasks.words import WordsTask
 
 TASK_TYPES: dict[str, type[TaskType[Any, Any]]] = {
     "collect": CollectTask,

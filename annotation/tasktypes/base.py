@@ -8,17 +8,17 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from annotation.declaring import Settings
-from annotation.embeddings import SPELLING, Embedder, LanguageUnsupported
-from annotation.prompting import Prompter
-from annotation.records import JSON, Coding, ItemRecord, StageRecord, Variable
-from projects.errors import InputError, listed
-from projects.feedback import Feedback
-from projects.files.media import Media
-from projects.files.records import cell_text
-from projects.files.source import Source
-from projects.files.tables import Table, read_table
-from projects.text import storable
+from annotation.tasktypes.prompting import Prompter
+from manyvoices.errors import InputError, listed
+from manyvoices.files.json_records import cell_text
+from manyvoices.files.source import Source
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
+from manyvoices.settings_schema import Settings
+from manyvoices.tables.reader import Table, read_table
+from manyvoices.text.embeddings import SPELLING, Embedder, LanguageUnsupported
+from manyvoices.text.strings import storable
+from projects.media.item_media import Media
 
 # The rows of a study's `simulation` table, by their `item`.
 Hints = Mapping[str, Sequence[Mapping[str, str]]]
@@ -66,7 +66,7 @@ class Upstream:
     # This stage's items that somebody has begun. They stay, and must not be derived again.
     begun: Sequence[ItemRecord]
     embedder: Callable[[], Embedder]
-    feedback: Feedback
+    feedback: ProgressReporter
     # This stage's own data so far.
     own: Callable[[], StageRecord | None] = lambda: None
 
@@ -91,7 +91,7 @@ class SourceHistory:
 
 
 @dataclass(frozen=True)
-class Help:
+class StartingPoint:
     """What a coder could be given to start from."""
 
     # A model's stored answer, and the name of its run. A sealed item has none.
@@ -141,7 +141,7 @@ class TaskType(ABC, Generic[S, A]):
     takes_outputs: ClassVar[bool] = False
     outputs_help: ClassVar[str] = ""
     # The settings that a study file may give as a file's name, each with the reader of that file.
-    file_settings: ClassVar[Mapping[str, Callable[[Source, Feedback], Any]]] = {}
+    file_settings: ClassVar[Mapping[str, Callable[[Source, ProgressReporter], Any]]] = {}
     # Settings that grow on their own pages. A load applies them only if its file changed them.
     grown_settings: ClassVar[tuple[str, ...]] = ()
     # Whether showings are laid out by `assist`, and judgements can be queued for recoding.
@@ -253,7 +253,7 @@ class TaskType(ABC, Generic[S, A]):
         """How many of so many items are sealed, and how many others people get. None is all."""
         return 0, None
 
-    def assist(self, help_: Help, random: Random) -> JSON:
+    def assist(self, help_: StartingPoint, random: Random) -> JSON:
         """A layout. With a true `assisted`, the judgement is marked as made with a suggestion."""
         return {}
 

@@ -2,8 +2,8 @@
 
 from random import Random
 
-from annotation.records import JSON, Coding, ItemRecord, Variable
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, S, TaskType
+from manyvoices.records import JSON, Coding, ItemRecord, Variable
 
 
 class MaterialTask(TaskType[S, Answer]):

@@ -5,11 +5,11 @@ from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
-from annotation.forms.displays import Display
-from annotation.records import JSON, ItemRecord
 from annotation.tasktypes.base import A, S, TaskType
-from projects.errors import InputError, listed, quoted
-from projects.files.media import Media, kind_suggested_by
+from annotation.tasktypes.form.displays import Display
+from manyvoices.errors import InputError, listed, quoted
+from manyvoices.records import JSON, ItemRecord
+from projects.media.item_media import Media, kind_suggested_by
 
 _MEDIA_NAMES = ("image", "picture", "photo", "audio", "sound")
 

@@ -1,6 +1,6 @@
 from django import template
 
-from annotation.crowd.check_warnings import check_warnings
+from annotation.stages.check_warnings import check_warnings
 
 register = template.Library()
 register.simple_tag(check_warnings)

@@ -2,7 +2,7 @@
 
 from django import template
 
-from annotation.erasure.waiting import waiting_annotators
+from annotation.erasure.pending import waiting_annotators
 from projects.models import Membership
 
 register = template.Library()

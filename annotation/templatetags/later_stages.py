@@ -2,9 +2,9 @@ from dataclasses import dataclass
 
 from django import template
 
-from annotation.advancing import is_behind
+from annotation.lineage.orphans import judgements_set_aside
 from annotation.models import Stage
-from annotation.orphans import judgements_set_aside
+from annotation.workflow.advance_stage import is_behind
 from projects.models import Study
 
 register = template.Library()

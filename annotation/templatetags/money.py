@@ -2,7 +2,7 @@
 
 from django import template
 
-from annotation.paying.money import money
+from annotation.payments.money import money
 
 register = template.Library()
 register.filter(money)

@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 
 from annotation.models import Link
-from annotation.paying import screening
+from annotation.payments.prolific import screening
 
 register = template.Library()
 

@@ -8,23 +8,24 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from annotation import recipes, stages
-from annotation.crowd.preparing import sister_studies
-from annotation.crowd.terms import TermsOptions
-from annotation.declaring import InvalidSettings, checked
-from annotation.key_changes import KeyChanges, change_keys, keys_in_items, work_has_begun
-from annotation.markdown import to_html
+from annotation.design.options import StageOptions, WorkOptions
+from annotation.design.terms import TermsOptions
+from annotation.design.typed_settings import check_typed
 from annotation.models import Consent, Stage
-from annotation.options import StageOptions, WorkOptions
-from annotation.records import JSON
-from annotation.rounds import open_to_all
-from annotation.typed_settings import check_typed
-from annotation.versions import differences, keys_used
-from annotation.views.frame import asking_stage, study_page
-from projects.errors import InputError
-from projects.feedback import Feedback
-from projects.text import digest, storable
-from projects.transactions import writing
+from annotation.stages import lifecycle
+from annotation.stages.key_changes import KeyChanges, change_keys, keys_in_items, work_has_begun
+from annotation.stages.terms import sister_studies
+from annotation.stages.versions import differences, keys_used
+from annotation.studyfile import recipes
+from annotation.tasktypes.markdown import to_html
+from annotation.views.page_context import asking_stage, study_page
+from annotation.workflow.rounds import open_to_all
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from manyvoices.settings_schema import InvalidSettings, checked
+from manyvoices.text.strings import digest, storable
+from projects.database.transactions import writing
 from projects.views.access import Role, membership
 from projects.views.forms import json_object
 
@@ -81,7 +82,7 @@ def terms(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 def versions(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
     stage = asking_stage(member, stage_key)
-    counts = stages.judgements_by_version(stage)
+    counts = lifecycle.judgements_by_version(stage)
     protocols = list(stage.protocols.order_by("version"))
     rows = [
         (now, to_html(now.instructions), counts.get(now.version, 0), differences(before, now))
@@ -98,7 +99,7 @@ def versions(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
 
 def _values(stage: Stage) -> JSON:
-    values = stages.settings_of(stage)
+    values = lifecycle.settings_of(stage)
     return {"values": values, "base": digest(values), "recipes": recipes.placeholders()}
 
 
@@ -117,14 +118,14 @@ def _post(request: HttpRequest, stage: Stage, onward: str) -> HttpResponse:
     body = json_object(request)
     if isinstance(values := body.get("values"), dict):
         check_typed(values, StageOptions, stage.task_type.settings_model)
-    options, task_type = stages.read_settings(stage, values)
+    options, task_type = lifecycle.read_settings(stage, values)
     if body.get("then") not in ("save", "open"):
         return JsonResponse({"faults": []})
 
-    feedback, version = Feedback(), stage.protocol.version
+    feedback, version = ProgressReporter(), stage.protocol.version
     with writing():
-        stages.lock(stage)
-        if body.get("base") != digest(stages.settings_of(stage)):
+        lifecycle.lock(stage)
+        if body.get("base") != digest(lifecycle.settings_of(stage)):
             raise InputError(
                 "These settings were changed elsewhere after you opened this page, so yours are "
                 "not saved. Open the page in a new tab, and make your changes there."
@@ -132,12 +133,12 @@ def _post(request: HttpRequest, stage: Stage, onward: str) -> HttpResponse:
         keys = checked(KeyChanges, {"changes": body.get("key_changes")})
         if keys.changes and work_has_begun(stage):  # It began after the page was opened.
             settings = keys.reversed().applied_to(task_type.settings.model_dump(mode="json"))
-            options, task_type = stages.read_settings(stage, body["values"] | settings)
+            options, task_type = lifecycle.read_settings(stage, body["values"] | settings)
         elif keys.changes:
             change_keys(stage, keys)
         reason = str(body.get("reason") or "").strip()[:1000]
         reason = reason if reason and storable(reason) else "Edited in the builder."
-        stages.configure(stage, options, task_type, feedback, reason)
+        lifecycle.configure(stage, options, task_type, feedback, reason)
         if body["then"] == "open" and not stage.source_id:
             open_to_all(stage)
     now = stage.protocol.version

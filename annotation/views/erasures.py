@@ -4,10 +4,10 @@ from django.contrib.auth.decorators import login_required
 from django.db.models import Min
 from django.http import HttpRequest, HttpResponse
 
-from annotation.crowd.excluding import wants_answers_removed
-from annotation.erasure import scrubbing
-from annotation.erasure.waiting import debts, waiting_annotators
-from annotation.views.frame import page_of, study_page
+from annotation.crowd.exclusions import wants_answers_removed
+from annotation.erasure import sqlite_files
+from annotation.erasure.pending import debts, waiting_annotators
+from annotation.views.page_context import page_of, study_page
 from projects.views.access import Role, membership
 
 
@@ -17,5 +17,5 @@ def erasures(request: HttpRequest, key: str) -> HttpResponse:
     waiting = waiting_annotators().filter(study=member.study).order_by("withdrawn", "pk")
     page = page_of(request, waiting.annotate(stage_key=Min("enrolment__stage__key")))
     rows = [(person, wants_answers_removed(person), debts(person)) for person in page]
-    context = {"page": page, "rows": rows, "scrubbing": scrubbing.is_due()}
+    context = {"page": page, "rows": rows, "scrubbing": sqlite_files.is_due()}
     return study_page(request, member, "crowd/erasures.html", **context)

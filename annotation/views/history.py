@@ -8,11 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
-from annotation.crowd.remarks import mark_dealt_with
+from annotation.assignment.remarks import mark_dealt_with
 from annotation.models import Remark
-from annotation.searching import without_masked_matches
-from annotation.stages import first_worked
-from annotation.views.frame import asking_stage, page_of, study_page
+from annotation.privacy.search import without_masked_matches
+from annotation.stages.lifecycle import first_worked
+from annotation.views.page_context import asking_stage, page_of, study_page
 from projects.views.access import membership
 from projects.views.forms import csv_download, numbers
 

@@ -13,14 +13,14 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
 from annotation.crowd import links
-from annotation.crowd.platforms import OUTCOMES, PLATFORMS, LinkOptions
-from annotation.declaring import InvalidSettings, validated
+from annotation.design.platforms import OUTCOMES, PLATFORMS, LinkOptions
 from annotation.models import Link, Stage
-from annotation.views.frame import asking_stage, page_of, study_page
-from projects.addresses import is_loopback
+from annotation.views.page_context import asking_stage, page_of, study_page
+from manyvoices.settings_schema import InvalidSettings, validated
+from manyvoices.text.strings import counted
 from projects.models import Membership
+from projects.network_addresses import is_loopback
 from projects.prolific import service
-from projects.text import counted
 from projects.views.access import Role, membership, origin
 from projects.views.forms import LinesField, cleaned, csv_download, line, reporting
 
@@ -43,7 +43,7 @@ class ExpiryForm(forms.Form):
         return datetime.combine(day, time(23, 59, 59), UTC) if day else None
 
 
-class InviteForm(ExpiryForm):
+class AnnotatorInviteForm(ExpiryForm):
     names = LinesField(
         label="Names, one to a line",
         help_text="The same name is the same person in all your studies. No mail is sent.",
@@ -112,7 +112,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
             options = LinkOptions(key=links.free_key(stage, platform), platform=platform)
             return redirect("link", key, stage_key, links.set_platform(stage, options).pk)
         return redirect(request.path)
-    form = InviteForm(request.POST if request.method == "POST" else None)
+    form = AnnotatorInviteForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         new = links.invite(stage, **form.cleaned_data)
         had = len(form.cleaned_data["names"]) - new

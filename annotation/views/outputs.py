@@ -8,7 +8,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from annotation.outputs import add_outputs
+from annotation.workflow.system_outputs import add_outputs
 from projects.views.access import membership
 from projects.views.forms import SourceField, bound, line, reporting
 

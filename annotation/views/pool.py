@@ -7,14 +7,13 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.crowd import pool
+from annotation.crowd import pool, rewards
 from annotation.crowd.links import INVITATION, platform_name
-from annotation.crowd.platforms import PLATFORMS
-from annotation.paying import rewards
-from annotation.searching import Holds
-from annotation.views.frame import page_of
+from annotation.design.platforms import PLATFORMS
+from annotation.privacy.search import Holds
+from annotation.views.page_context import page_of
+from manyvoices.text.strings import counted
 from projects.models import PoolEntry
-from projects.text import counted
 from projects.views.access import signed_in
 from projects.views.forms import LinesField, bound, line
 

@@ -10,16 +10,23 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from annotation.models import Link, Payment
-from annotation.paying import completion_codes, listing, payments, proposing, reconciling, screening
-from annotation.paying.bonuses import people
-from annotation.paying.money import PENNY, total
-from annotation.views.frame import asking_stage, study_page
-from annotation.views.paying import history, numbers
+from annotation.payments.bonuses import people
+from annotation.payments.money import PENNY, total
+from annotation.payments.prolific import (
+    completion_codes,
+    listing,
+    payments,
+    proposals,
+    reconciliation,
+    screening,
+)
+from annotation.views.page_context import asking_stage, study_page
+from annotation.views.pay import history, numbers
 from annotation.views.prolific_forms import CodesForm, DraftForm, PlacesForm, SlotsForm
-from projects.errors import InputError
-from projects.feedback import Feedback
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
 from projects.models import Lead, Membership
-from projects.prolific import credentials, replies, service
+from projects.prolific import credentials, responses, service
 from projects.views.access import Role, membership, origin
 from projects.views.forms import cleaned, reporting
 
@@ -63,7 +70,9 @@ def prolific(request: HttpRequest, key: str, stage_key: str, link_id: int) -> Ht
     return _page(request, member, link, **context)
 
 
-def _act(request: HttpRequest, link: Link, lead: Lead, feedback: Feedback) -> Payment | None:
+def _act(
+    request: HttpRequest, link: Link, lead: Lead, feedback: ProgressReporter
+) -> Payment | None:
     """Returns a payment that is yet to be confirmed."""
     sent = request.POST
     if number := sent.get("paid") or sent.get("not_paid"):
@@ -76,20 +85,20 @@ def _act(request: HttpRequest, link: Link, lead: Lead, feedback: Feedback) -> Pa
     with credentials.client_for(lead) as client:
         match sent.get("do"):
             case "publish":
-                return proposing.publishing(link, client)
+                return proposals.publishing(link, client)
             case "places":
-                return proposing.more_places(link, client, cleaned(request, PlacesForm)["places"])
+                return proposals.more_places(link, client, cleaned(request, PlacesForm)["places"])
             case "slots":
-                return proposing.more_slots(link, client, cleaned(request, SlotsForm)["slots"])
+                return proposals.more_slots(link, client, cleaned(request, SlotsForm)["slots"])
             case "screen_out_bonus":
                 given = people(
-                    proposing.bonus_for_screen_outs(link, client, sent.get("amount", ""))
+                    proposals.bonus_for_screen_outs(link, client, sent.get("amount", ""))
                 )
                 messages.success(request, f"A bonus is due to {given}. Nothing has been paid yet.")
             case "approve":
-                return proposing.approving(link, client, sent.getlist("also"), feedback)
+                return proposals.approving(link, client, sent.getlist("also"), feedback)
             case "bonuses":
-                return proposing.paying_bonuses(link, client, feedback)
+                return proposals.paying_bonuses(link, client, feedback)
             case "pause" | "resume" as action:
                 listing.set_running(link, client, action == "resume")
             case "connect":
@@ -138,17 +147,20 @@ def _page(request: HttpRequest, member: Membership, link: Link, **context: Any) 
             if study.status == "unpublished":
                 context.setdefault("codes_form", _codes_form(link, study))
             else:
-                found = reconciling.reconcile(link, client)
+                found = reconciliation.reconcile(link, client)
                 context |= _submissions_context(link, study, found)
                 context["found"] = found if "reconcile" in request.GET else None
             for each in (x for x in unknown if str(x.pk) == request.GET.get("check")):
-                context |= {"checked": each, "evidence": reconciling.evidence(each, link, client)}
+                context |= {
+                    "checked": each,
+                    "evidence": reconciliation.evidence(each, link, client),
+                }
     return study_page(request, member, "paying/prolific.html", **context)
 
 
-def _study_context(link: Link, study: replies.Study) -> dict[str, Any]:
+def _study_context(link: Link, study: responses.ProlificStudy) -> dict[str, Any]:
     currency = study.currency or link.stage.terms.currency
-    everybody = reconciling.from_prolific(link).values()
+    everybody = reconciliation.from_prolific(link).values()
     owed = [amount for person in everybody if (amount := person.owed(currency))]
     return {
         "listed": study,
@@ -165,7 +177,7 @@ def _study_context(link: Link, study: replies.Study) -> dict[str, Any]:
     }
 
 
-def _codes_form(link: Link, study: replies.Study) -> CodesForm:
+def _codes_form(link: Link, study: responses.ProlificStudy) -> CodesForm:
     form = CodesForm(link.stage, places=study.places)
     if pay := screening.custom_screening(link, study):
         form.initial.update(screen_out_amount=f"{pay.amount:.2f}", slots=pay.slots)
@@ -175,7 +187,7 @@ def _codes_form(link: Link, study: replies.Study) -> CodesForm:
 
 
 def _submissions_context(
-    link: Link, study: replies.Study, found: reconciling.Reconciliation
+    link: Link, study: responses.ProlificStudy, found: reconciliation.Reconciliation
 ) -> dict[str, Any]:
     pay = screening.custom_screening(link, study)
     return {

@@ -7,10 +7,10 @@ from django import forms
 from django.http import QueryDict
 
 from annotation.models import Stage
-from annotation.paying import listing, screening
-from annotation.paying.money import money, read_amount
-from annotation.paying.screening import ScreenOutPay
-from projects.errors import InputError
+from annotation.payments.money import money, read_amount
+from annotation.payments.prolific import listing, screening
+from annotation.payments.prolific.screening import ScreenOutPay
+from manyvoices.errors import InputError
 from projects.views.forms import line
 
 MAX_PLACES = 100_000

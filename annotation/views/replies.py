@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from django.template.loader import render_to_string
 
-from annotation.assignment import mixing
-from annotation.assignment.sql import Desk, Hold
+from annotation.assignment.sql import HeldLease, WorkContext
 from annotation.assignment.states import Turn
 from annotation.crowd import visits
 from annotation.crowd.links import ending
+from annotation.design import check_schedule
 from annotation.languages import Language
-from annotation.markdown import to_html
 from annotation.models import Judgement, Protocol, Stage
-from annotation.records import JSON
 from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.markdown import to_html
+from manyvoices.records import JSON
 from projects.models import Study
 
 
@@ -21,7 +21,7 @@ def language_of(study: Study) -> Language:
     return Language(study.language, study.phrases)
 
 
-def desk_language(desk: Desk) -> Language:
+def desk_language(desk: WorkContext) -> Language:
     return language_of(Study.objects.get(stages=desk.stage))
 
 
@@ -42,14 +42,14 @@ def step_reply(state: str, details: JSON, language: Language) -> JSON:
     }
 
 
-def reply(desk: Desk, turn: Turn, media_url: str) -> JSON:
+def reply(desk: WorkContext, turn: Turn, media_url: str) -> JSON:
     # Checks and repeats count as tasks, or a bar that stood still would give them away.
     standing, tasks = turn.standing, desk.item_count
     if desk.per_annotator:
         tasks = min(tasks, standing.earlier_answers + desk.per_annotator)
     answered, most = (
         standing.answered + standing.extras,
-        tasks + mixing.planned(desk.mix, desk.seed, tasks),
+        tasks + check_schedule.planned(desk.mix, desk.seed, tasks),
     )
     sent: JSON = {
         "state": turn.state,
@@ -75,7 +75,7 @@ def reply(desk: Desk, turn: Turn, media_url: str) -> JSON:
     return sent | {name: x for name, x in (("reason", turn.reason), ("return_url", url)) if x}
 
 
-def _without_others_work(desk: Desk, hold: Hold) -> Hold:
+def _without_others_work(desk: WorkContext, hold: HeldLease) -> HeldLease:
     """A draft, or an earlier answer that is to be recoded, goes only to a browser that owns it."""
     if hold.draft is not None and not visits.owns(desk.annotator, desk.visit, hold.visit):
         hold = replace(hold, draft=None)

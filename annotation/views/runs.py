@@ -10,22 +10,22 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 
-from annotation import sampling
-from annotation.assistants import ordering, runs, samples
-from annotation.assistants.standing import standing_of
+from annotation.model_annotators import cost_estimates, runs, samples
+from annotation.model_annotators.run_progress import standing_of
 from annotation.models import Run, Stage
-from annotation.views.frame import asking_stage, page_of, study_page
-from projects.errors import InputError
+from annotation.stages import sampling
+from annotation.views.page_context import asking_stage, page_of, study_page
+from manyvoices.errors import InputError
+from manyvoices.text.strings import digest
 from projects.jobs.queue import ACTIVE
 from projects.studies import editing
-from projects.text import digest
 from projects.views.access import membership
 from projects.views.forms import bound, cleaned, csv_download, numbers, reporting
 
 
 class CapForm(forms.Form):
     cap = forms.IntegerField(
-        label="Most requests", min_value=0, max_value=ordering.MOST_REQUESTS, required=False
+        label="Most requests", min_value=0, max_value=cost_estimates.MOST_REQUESTS, required=False
     )
 
 
@@ -33,13 +33,13 @@ class OrderForm(CapForm):
     choice = forms.ChoiceField(label="Model")
     scope = forms.ChoiceField(label="Items")
     samples = forms.IntegerField(
-        label="Samples of each item", min_value=1, max_value=ordering.MOST_SAMPLES, initial=1
+        label="Samples of each item", min_value=1, max_value=cost_estimates.MOST_SAMPLES, initial=1
     )
     temperature = forms.FloatField(min_value=0, max_value=2, required=False)
     max_tokens = forms.IntegerField(
         label="Longest reply, in tokens",
         min_value=1,
-        max_value=ordering.MOST_TOKENS,
+        max_value=cost_estimates.MOST_TOKENS,
         required=False,
     )
     suggests = forms.BooleanField(label="Show its labels to coders as suggestions", required=False)
@@ -58,8 +58,8 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     if form.is_valid() and "back" not in request.POST:
         with reporting(request, form):
             values: dict[str, Any] = {"scope": Run.Scope.ALL} | form.cleaned_data
-            order = ordering.order_for(stage, **values)
-            if not (estimate := ordering.estimate(stage, order)).items:
+            order = cost_estimates.order_for(stage, **values)
+            if not (estimate := cost_estimates.estimate(stage, order)).items:
                 raise InputError("There are no such items to label.")
             # A second click finds the run that the first one made.
             seen = digest([estimate.destination, stage.protocol.pk, stage.runs.count()])
@@ -76,8 +76,8 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "rows": [standing_of(run) for run in page],
         "queued": _queued(stage),
         **(_prevalence_choices(stage) if stage.task_type.takes_suggestions else {}),
-        "offered": ordering.choices(stage),
-        "has_servers": ordering.choices(stage).keys() - {runs.CLASSIFIER},
+        "offered": cost_estimates.choices(stage),
+        "has_servers": cost_estimates.choices(stage).keys() - {runs.CLASSIFIER},
     }
     return study_page(request, member, "assistants/runs.html", stage=stage, form=form, **listing)
 
@@ -107,7 +107,7 @@ def one(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpResp
         "run": run,
         "standing": standing,
         "queued": _queued(stage),
-        "cap": max(run.cap, run.requests + ordering.cap_for(standing.total - standing.done)),
+        "cap": max(run.cap, run.requests + cost_estimates.cap_for(standing.total - standing.done)),
         "settings": _settings(run),
         "questions": stage.task_type_under(run.protocol).scored_questions(),
         "is_system": stage.systems.filter(name=run.annotator.pseudonym).exists(),
@@ -121,8 +121,8 @@ def one(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpResp
 def _order_form(request: HttpRequest, stage: Stage) -> OrderForm:
     form, task = bound(request, OrderForm), stage.task_type
     fields: dict[str, Any] = form.fields
-    fields["choice"].choices = list(ordering.choices(stage).items())
-    fields["scope"].choices = [(x.value, x.label) for x in ordering.scopes(stage)]
+    fields["choice"].choices = list(cost_estimates.choices(stage).items())
+    fields["scope"].choices = [(x.value, x.label) for x in cost_estimates.scopes(stage)]
     fields["temperature"].widget.attrs["placeholder"] = "0 or 1"
     if task.takes_models:
         fields["max_tokens"].widget.attrs["placeholder"] = task.prompter().max_tokens

@@ -11,18 +11,18 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from annotation.advancing import is_behind
-from annotation.erasure.waiting import waiting_annotators
+from annotation.erasure.pending import waiting_annotators
+from annotation.lineage.orphans import judgements_set_aside
 from annotation.models import Remark, Stage, System
-from annotation.orphans import judgements_set_aside
-from annotation.progress import Progress, pace_of, progress_of
-from annotation.rounds import may_pilot
 from annotation.simulation import has_real_judgements
-from annotation.stages import join_path
-from annotation.views import frame
+from annotation.stages.lifecycle import join_path
+from annotation.stages.progress import Progress, pace_of, progress_of
+from annotation.views import page_context
 from annotation.views.adjudicators import adjudicator_home
+from annotation.workflow.advance_stage import is_behind
+from annotation.workflow.rounds import may_pilot
+from manyvoices.text.strings import duration
 from projects.models import Job, Study
-from projects.text import duration
 from projects.views.access import Role, membership, origin, signed_in
 
 RECENT = timedelta(hours=1)
@@ -83,7 +83,7 @@ def study_page(request: HttpRequest, key: str) -> HttpResponse:
         "finished": rows and finished,
         "may_simulate": filled and not finished and not has_real_judgements(study),
     }
-    return frame.study_page(request, member, "studies/study.html", **context)
+    return page_context.study_page(request, member, "studies/study.html", **context)
 
 
 def _card(row: Progress, source: Progress | None, has_systems: bool, site: str) -> dict[str, Any]:

@@ -11,23 +11,23 @@ from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation import stages
-from annotation.advancing import foretaste
 from annotation.assignment.steps import accept_answers, asked_steps
-from annotation.crowd.questionnaire import screened_out
-from annotation.crowd.terms import TermsOptions
-from annotation.items import active_items
-from annotation.markdown import to_html
+from annotation.design.questionnaire import screened_out
+from annotation.design.terms import TermsOptions
 from annotation.models import Stage
-from annotation.records import JSON, ItemRecord
+from annotation.stages import lifecycle
+from annotation.stages.items import active_items
 from annotation.tasktypes.base import TaskType
-from annotation.views.frame import asking_stage
+from annotation.tasktypes.markdown import to_html
+from annotation.views.page_context import asking_stage
 from annotation.views.replies import instructions_html, language_of, step_reply
 from annotation.views.work import page_context
-from projects.errors import InputError
+from annotation.workflow.advance_stage import foretaste
+from manyvoices.errors import InputError
+from manyvoices.records import JSON, ItemRecord
 from projects.views.access import Role, membership
 from projects.views.forms import json_object
-from projects.views.policy import FRAMED_BY_SELF
+from projects.views.security_policy import FRAMED_BY_SELF
 
 
 @login_required
@@ -49,8 +49,8 @@ def next_task(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     language = language_of(stage.study)
     try:
         body = json_object(request)
-        options, task_type = stages.read_settings(
-            stage, body.get("draft") or stages.settings_of(stage)
+        options, task_type = lifecycle.read_settings(
+            stage, body.get("draft") or lifecycle.settings_of(stage)
         )
         spare = [] if stage.item_count else foretaste(stage, task_type)
         count = stage.item_count or len(spare)

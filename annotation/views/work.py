@@ -15,26 +15,26 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from annotation.assignment import sql, turns
-from annotation.assignment.sql import Desk
+from annotation.assignment.remarks import remark, report_unproven_withdrawal
+from annotation.assignment.sql import WorkContext
 from annotation.assignment.states import Conflict, NotYourLease, Turn
-from annotation.crowd import excluding, passes, visits
-from annotation.crowd.arriving import Revoked, arrive, issue_pass, welcome_back
+from annotation.crowd import exclusions, passes, visits
+from annotation.crowd.arrivals import Revoked, arrive, issue_pass, welcome_back
 from annotation.crowd.links import path_of
 from annotation.crowd.passes import Pass
-from annotation.crowd.remarks import remark, report_unproven_withdrawal
 from annotation.languages import Language, preferred
-from annotation.markdown import to_html
 from annotation.models import Link, Protocol, Stage
-from annotation.records import JSON
 from annotation.tasktypes.base import InvalidAnswer
-from annotation.tasktypes.collect import SLOT_QUESTIONS
+from annotation.tasktypes.markdown import to_html
 from annotation.views import replies
-from projects import pacing
-from projects.errors import InputError
+from manyvoices.errors import InputError
+from manyvoices.records import JSON
+from methods.commonsense.tasks.collect import SLOT_QUESTIONS
 from projects.models import Annotator, Study
+from projects.views import ratelimit
 from projects.views.access import client_address, origin
 from projects.views.media import serve_media
-from projects.views.policy import FRAMED_ANYWHERE
+from projects.views.security_policy import FRAMED_ANYWHERE
 
 log = logging.getLogger(__name__)
 
@@ -62,9 +62,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     refusal = partial(_refusal, request, stage)
     if stage.state == Stage.State.DRAFT or stage.task_type.asks_nobody:
         return refusal(403, "This study is not open yet", "Try the same link later.")
-    if wait := pacing.join_wait(request, token, held.browser if held else ""):
+    if wait := ratelimit.join_wait(request, token, held.browser if held else ""):
         advice = "This page will try again by itself."
-        return pacing.reload_in(wait, refusal(429, "This link is busy", advice))
+        return ratelimit.reload_in(wait, refusal(429, "This link is busy", advice))
     known_browser = passes.read_browser_id(request.COOKIES.get(BROWSER_COOKIE, ""))
     browser = held.browser if held else known_browser or passes.new_browser_id()
     try:
@@ -172,8 +172,8 @@ def next_task(request: HttpRequest, token: str) -> HttpResponse:
             language = _language(request, Study.objects.filter(stages__links__token=token).first())
             cause = "You are not signed in to this study. Open its link again."
             return _errors(403, language(cause))
-        if wait := pacing.ANSWERS.wait(desk.enrolment):
-            return pacing.too_fast(wait)
+        if wait := ratelimit.ANSWERS.wait(desk.enrolment):
+            return ratelimit.too_fast(wait)
         try:
             if (turn := _take_turn(desk, _body(request))) is None:
                 return _json({"state": "noted"})
@@ -193,7 +193,7 @@ def _pass(request: HttpRequest, token: str) -> Pass | None:
     return passes.read_pass(token, signed)
 
 
-def _desk(request: HttpRequest, token: str) -> Desk | None:
+def _desk(request: HttpRequest, token: str) -> WorkContext | None:
     """A page's first request is what makes somebody arrive."""
     if (held := _pass(request, token)) is None:
         return None
@@ -219,7 +219,7 @@ def _body(request: HttpRequest) -> JSON:
     return {key: value for key, value in body.items() if not (key in flags and value is False)}
 
 
-def _take_turn(desk: Desk, body: JSON) -> Turn | None:
+def _take_turn(desk: WorkContext, body: JSON) -> Turn | None:
     """None for a remark or a draft, which leaves the annotator where they are."""
     typing = _typing(body.pop("typing", None)) if "answer" in body else None
     match body:
@@ -250,13 +250,13 @@ def _take_turn(desk: Desk, body: JSON) -> Turn | None:
     raise InvalidAnswer(BODIES)
 
 
-def _withdraw(desk: Desk, with_answers: bool) -> Turn:
+def _withdraw(desk: WorkContext, with_answers: bool) -> Turn:
     """From a browser that cannot prove who it is, the wish only reaches the team as a message."""
     annotator = Annotator.objects.get(pk=desk.annotator)
     if annotator.erased:
         return turns.stop(desk)
     if visits.may_withdraw(desk.annotator, desk.visit):
-        excluding.withdraw(annotator, with_answers)
+        exclusions.withdraw(annotator, with_answers)
         return turns.stop(desk)
     report_unproven_withdrawal(desk, with_answers)
     return turns.leave_unchanged(desk, "withdrawal_requested")

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from analysis.stats.aggregation import aggregate
 from benchmarks.calibration.designs import Design, Trial
 from benchmarks.calibration.diagnoses import SHARES, labels
+from manyvoices.stats.aggregation import aggregate
 
 
 def check(design: Design, random: np.random.Generator) -> Iterator[Trial]:

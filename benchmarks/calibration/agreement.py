@@ -10,24 +10,24 @@ from functools import cache
 
 import numpy as np
 
-from analysis.agreement.coefficients import by_label, coefficients
-from analysis.agreement.groups import compare_groups
-from analysis.agreement.people import over_time
-from analysis.agreement.variables import Coded
-from analysis.estimating import Wanted, estimate, value_of
-from analysis.forms.means import question_results
-from analysis.forms.pooling import Pooled
-from analysis.results import Resampling, Result, setting_of
-from analysis.stats.codes import Codes, Floats, Ints
-from analysis.stats.distances import Nominal, Squared
-from analysis.stats.icc import iccs
-from analysis.stats.kappas import cohen_kappa
-from analysis.stats.statistic import Estimate
-from analysis.stats.unitizing import Text, unitizing_alpha
-from annotation.records import Variable
-from annotation.tasktypes.form import FormTask
+from analysis.report.forms.means import question_results
+from analysis.report.forms.pooling import PooledQuestion
+from annotation.tasktypes.form.task import FormTask
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
-from projects.feedback import Feedback
+from manyvoices.agreement.coefficients import by_label, coefficients
+from manyvoices.agreement.groups import compare_groups
+from manyvoices.agreement.people import over_time
+from manyvoices.agreement.variables import CodedVariable
+from manyvoices.inference.estimates import EstimateRequest, estimate, value_of
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import Variable
+from manyvoices.results import Resampling, Result, setting_of
+from manyvoices.stats.codes import Codes, Floats, Ints
+from manyvoices.stats.distances import Nominal, Squared
+from manyvoices.stats.icc import iccs
+from manyvoices.stats.kappas import cohen_kappa
+from manyvoices.stats.statistic import Estimate
+from manyvoices.stats.unitizing import MarkedText, unitizing_alpha
 
 ITEMS, ITEM_VARIANCE = 100, 0.45
 CUTS = [-1.2, -0.4, 0.4, 1.2]
@@ -90,14 +90,14 @@ def _figures(
     codes = _codes(who[rows, places % 3], np.hstack([ratings, again])[rows, places])
     codes = replace(codes, time=codes.unit.astype(float) + 1)
     groups = {name: {"group": "ab"[int(name) % 2]} for name in codes.annotators}
-    coded = Coded("rating", Variable("", "ordinal"), codes, attributes=groups)
+    coded = CodedVariable("rating", Variable("", "ordinal"), codes, attributes=groups)
     yield from (
         (NAMES[x.measure], x) for x in coefficients(coded, resampling) if x.measure in NAMES
     )
     yield "Alpha on one label", by_label(coded, resampling)[0]
     yield "Agreement in a period", over_time(coded, resampling)[0][1]
 
-    [comparison] = compare_groups(coded, resampling, Feedback())
+    [comparison] = compare_groups(coded, resampling, ProgressReporter())
     found = {(x.measure, x.subject): x for x in comparison.results}
     yield "A group's mean", found["mean", "a"]
     yield "Alpha within a group", found["alpha", "a"]
@@ -120,7 +120,9 @@ def _form(who: Ints, ratings: Ints, resampling: Resampling) -> Iterator[tuple[st
     ]
     for figure, question, answers in zip(figures, questions, scales, strict=True):
         given = {str(n): [answers[x] for x in row] for n, row in enumerate(ratings.tolist())}
-        pooled = Pooled(question.key, question, True, dict(question.categories), given, names)  # type: ignore[arg-type]
+        pooled = PooledQuestion(
+            question.key, question, True, dict(question.categories), given, names
+        )  # type: ignore[arg-type]
         yield figure, question_results(pooled, resampling)[0]
 
 
@@ -149,14 +151,14 @@ def _crossed(leanings: Floats, random: np.random.Generator) -> Iterator[Trial]:
         yield covers(f"Cohen's kappa{name}", _result(cohen_kappa(few, distance)), truth)
 
 
-def _marks(who: Ints, leanings: Floats, random: np.random.Generator) -> list[Text]:
+def _marks(who: Ints, leanings: Floats, random: np.random.Generator) -> list[MarkedText]:
     """One stretch in each text, which some people mark more readily than others."""
     starts = random.integers(5, 70, (len(who), 1)) + random.integers(-3, 4, who.shape)
     ends = starts + random.integers(8, 16, who.shape)
     levels = random.normal(0.5, ITEM_VARIANCE**0.5, (len(who), 1)) + leanings[who]
     rows = np.dstack([who, starts, ends, _rate(levels, random) > 1]).tolist()
     return [
-        Text(str(n), 100, {str(x): [(a, b, "")] if marks else [] for x, a, b, marks in row})
+        MarkedText(str(n), 100, {str(x): [(a, b, "")] if marks else [] for x, a, b, marks in row})
         for n, row in enumerate(rows)
     ]
 
@@ -174,4 +176,4 @@ def _codes(who: Ints, ratings: Ints) -> Codes:
 
 
 def _result(found: Estimate, resampling: Resampling = RESAMPLING) -> Result:
-    return estimate([Wanted("figure", None, found)], {}, resampling)[0]
+    return estimate([EstimateRequest("figure", None, found)], {}, resampling)[0]

@@ -8,17 +8,17 @@ from functools import cache
 
 import numpy as np
 
-from analysis.assistants.substitution import substitution
-from analysis.codebooks import scores
-from analysis.codebooks.agreement import by_code
-from analysis.codebooks.assistance import assistance
-from analysis.codebooks.corpus import prevalences
-from analysis.codebooks.readings import Readings
-from analysis.results import Resampling, Result
-from analysis.stats.codes import Floats, Ints
-from annotation.records import Assistance, ItemRecord, JudgementRecord, StageRecord
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers
-from projects.feedback import Feedback
+from manyvoices.model_labels.substitution import substitution
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import Assistance, ItemRecord, JudgementRecord, StageRecord
+from manyvoices.results import Resampling, Result
+from manyvoices.stats.codes import Floats, Ints
+from methods.codebooks.report import scores
+from methods.codebooks.report.agreement import by_code
+from methods.codebooks.report.assistance import assistance
+from methods.codebooks.report.corpus import prevalences
+from methods.codebooks.report.readings import Readings
 
 SEALED, UNCODED, ITEM_VARIANCE = 100, 200, 0.6
 NOISE = (1 - ITEM_VARIANCE - ANNOTATOR_VARIANCE) ** 0.5
@@ -105,7 +105,7 @@ def _results(
         *by_code(sealed, resampling)[0],
         *scores.curves(sealed, resampling)[0].points.values(),
         *scores.yardsticks(sealed, resampling),
-        *prevalences(sealed, resampling, Feedback())["a"],
+        *prevalences(sealed, resampling, ProgressReporter())["a"],
         *(assistance(suggested, resampling) or [[]])[0],
     ]
     return [x for x in results if x.measure in NAMES]

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.results import Result
-from analysis.stats.codes import Floats, Ints
+from manyvoices.results import Result
+from manyvoices.stats.codes import Floats, Ints
 
 # The share of a judgement's variance that comes from who gave it. Public ratings have 13 to 19%.
 ANNOTATOR_VARIANCE = 0.15

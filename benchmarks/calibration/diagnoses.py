@@ -5,20 +5,20 @@ from unittest.mock import patch
 
 import numpy as np
 
-from analysis.agreement.causes import APART, CONFUSED, VIEWS, causes
-from analysis.agreement.coefficients import alpha_of
-from analysis.agreement.people import people
-from analysis.agreement.variables import Coded
-from analysis.estimating import value_of
-from analysis.results import Result
-from analysis.stats.codes import Codes, Floats, Ints
-from annotation.records import Variable
 from benchmarks.calibration.designs import Design, Trial
+from manyvoices.agreement.causes import APART, CONFUSED, VIEWS, causes
+from manyvoices.agreement.coefficients import alpha_of
+from manyvoices.agreement.people import people
+from manyvoices.agreement.variables import CodedVariable
+from manyvoices.inference.estimates import value_of
+from manyvoices.records import Variable
+from manyvoices.results import Result
+from manyvoices.stats.codes import Codes, Floats, Ints
 
 SHARES = [0.5, 0.25, 0.15, 0.1]
 
 
-def coded(level: str, annotators: Ints, values: Ints) -> Coded:
+def coded(level: str, annotators: Ints, values: Ints) -> CodedVariable:
     """Both arguments are items × places."""
     items, places = annotators.shape
     present, annotator = np.unique(annotators.ravel(), return_inverse=True)
@@ -35,14 +35,14 @@ def coded(level: str, annotators: Ints, values: Ints) -> Coded:
         item,
         [""] * items,
     )
-    return Coded("label", Variable("label", level), codes)  # type: ignore[arg-type]
+    return CodedVariable("label", Variable("label", level), codes)  # type: ignore[arg-type]
 
 
-def diagnose(study: Coded) -> dict[str, tuple[str, str]]:
+def diagnose(study: CodedVariable) -> dict[str, tuple[str, str]]:
     """For each cause's title, whether there are signs of it, and the evidence."""
     alpha = Result("alpha", None, value_of(alpha_of(study)), None, None, study.codes.n, None, "")
     # Alpha without each annotator in turn takes most of the time, and no diagnosis reads it.
-    with patch("analysis.agreement.people.LEAVE_OUT_BUDGET", 0):
+    with patch("manyvoices.agreement.people.LEAVE_OUT_BUDGET", 0):
         found = causes(study, [alpha], people(study), [])
     return {title: (signs, evidence) for title, signs, evidence in found}
 

@@ -11,14 +11,14 @@ from functools import cache
 
 import numpy as np
 
-from analysis.distributions.agreement import clusterer_agreement
-from analysis.distributions.ranked import Limits
-from analysis.distributions.scoring import score_distributions
-from analysis.distributions.standings import BASELINE
-from analysis.results import Result
-from analysis.stats.codes import Floats, Ints
-from annotation.commonsense.questions import Cluster, Clustering, Prediction, Question
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
+from manyvoices.inference.standings import BASELINE
+from manyvoices.results import Result
+from manyvoices.scoring.commonsense.agreement import clusterer_agreement
+from manyvoices.scoring.commonsense.questions import Cluster, Clustering, Prediction, Question
+from manyvoices.scoring.commonsense.ranked import Limits
+from manyvoices.scoring.commonsense.scoring import score_distributions
+from manyvoices.stats.codes import Floats, Ints
 
 QUESTIONS, MANY_QUESTIONS = 20, 2000
 RESPONDENTS, ANSWERS_EACH, CLUSTERERS, SAMPLES = 3, 8, 2, 30

@@ -10,12 +10,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from analysis.preferences.biases import biases
-from analysis.preferences.ranking import MEAN, Board, leaderboard
-from analysis.results import Resampling
-from annotation.preferences.fitting import POINTS, Contests, fit
-from annotation.preferences.votes import STYLES, Floats, Votes
 from benchmarks.calibration.designs import Design, Trial, covers
+from manyvoices.results import Resampling
+from manyvoices.scoring.preferences.biases import biases
+from manyvoices.scoring.preferences.bradley_terry import POINTS, Contests, fit
+from manyvoices.scoring.preferences.ranking import MEAN, Board, leaderboard
+from manyvoices.scoring.preferences.votes import STYLES, Floats, Votes
 
 TASTE, SUITABILITY = 0.3, 0.5
 UNEQUAL = np.array([0.9, 0.3, -0.3, -0.9])

@@ -9,11 +9,11 @@ from typing import get_args
 
 import numpy as np
 
-from analysis.results import Resampling
-from analysis.stats.codes import Floats
-from analysis.trust.checking import Method, comparisons, correlations
-from analysis.trust.levels import Coefficient, Level, at_level
 from benchmarks.calibration.designs import Design, Trial, covers, rejects
+from manyvoices.meta_evaluation.checking import Method, comparisons, correlations
+from manyvoices.meta_evaluation.levels import Coefficient, Level, at_level
+from manyvoices.results import Resampling
+from manyvoices.stats.codes import Floats
 
 SYSTEMS, INPUTS = 12, 20
 # Fewer than the product's default, to keep the study short.

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from scipy.stats import spearmanr
 
-from analysis.preferences import separating
-from analysis.preferences.judges import agreement
-from analysis.results import Resampling
-from analysis.stats.codes import Floats, Ints
-from annotation.preferences.separability import Alignment
 from benchmarks.calibration.designs import Design, Trial, covers
+from manyvoices.results import Resampling
+from manyvoices.scoring.preferences import separability_results
+from manyvoices.scoring.preferences.separability import SampleAlignment
+from manyvoices.stats.codes import Floats, Ints
+from methods.preferences.report.judges import agreement
 
 INPUTS, PAIRS_EACH = 50, 3
 # So many simulated cases give a figure's true value.
@@ -69,12 +69,12 @@ def check(design: Design, random: np.random.Generator) -> Iterator[Trial]:
     drawn, who = random.beta(2, 4, INPUTS), design.assign(INPUTS, random)
     deltas = dict(zip(cases, drawn.tolist(), strict=True))
     rated = _by_annotator(cases, who, _consistency(drawn, care[who], random))
-    results += separating.relation(deltas, rated, {}, usual)
-    aligned = {case: Alignment(((1 + x) / 2,) * 2, (1 - x) / 2) for case, x in deltas.items()}
-    found = separating.alignment_results(aligned, ["a", "b"], {}, usual)
+    results += separability_results.relation(deltas, rated, {}, usual)
+    aligned = {case: SampleAlignment(((1 + x) / 2,) * 2, (1 - x) / 2) for case, x in deltas.items()}
+    found = separability_results.alignment_results(aligned, ["a", "b"], {}, usual)
     for result in [*results, *(x for x in found if x.subject != "b")]:
         yield covers(f"`{result.measure}`", result, truths[result.measure])
-    curve = separating.curve(deltas, rated, usual)
+    curve = separability_results.curve(deltas, rated, usual)
     assert curve
     *_, low, high = curve["points"][0]
     yield Trial(

@@ -10,14 +10,14 @@ from functools import cache
 
 import numpy as np
 
-from analysis.agreement.variables import Coded
-from analysis.distributions.standings import BASELINE
-from analysis.ratings.scoring import score_ratings
-from analysis.results import Resampling, Result
-from analysis.stats.codes import Codes, Floats, Ints
-from annotation.records import JSON, Variable
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
-from projects.feedback import Feedback
+from manyvoices.agreement.variables import CodedVariable
+from manyvoices.inference.standings import BASELINE
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, Variable
+from manyvoices.results import Resampling, Result
+from manyvoices.scoring.ratings.scoring import score_ratings
+from manyvoices.stats.codes import Codes, Floats, Ints
 
 ITEMS, MANY_ITEMS, PER_ITEM, SAMPLES = 60, 6000, 3, 10
 # The points of a five-point scale meet at these values.
@@ -83,6 +83,6 @@ def _scores(
         }
         for n, item in enumerate(items)
     }
-    coded = Coded("rating", Variable("", "ordinal", {}), codes)
-    results = score_ratings(coded, systems, Resampling(resamples), Feedback())
+    coded = CodedVariable("rating", Variable("", "ordinal", {}), codes)
+    results = score_ratings(coded, systems, Resampling(resamples), ProgressReporter())
     return {(x.measure, x.subject): x for x in results}

@@ -13,29 +13,28 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtr
 
-from analysis.choices import grouped
-from analysis.choices.giveaways import against_chance, giveaways
-from analysis.corrections import scores as corrections
-from analysis.corrections.maxmatch import Outcome, choose
-from analysis.judged_values import (
+from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
+from manyvoices.inference.judged_values import (
     JudgedValue,
     average_over_pairs,
     given_by,
     judged_mean,
     majority,
 )
-from analysis.metrics import rouge, sacre
-from analysis.metrics import systems as metrics
-from analysis.metrics.scored import Pooled, Scored
-from analysis.metrics.tables import Text
-from analysis.pairing import Pair, compare
-from analysis.pyramids import scores as pyramids
-from analysis.qa.scores import Reply, summary_scores
-from analysis.results import Resampling, Result
-from analysis.stats.codes import Floats
-from annotation.corrections.edits import Edit
-from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
-from projects.feedback import Feedback
+from manyvoices.inference.paired_tests import Pair, compare
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result
+from manyvoices.scoring.choices import grouped
+from manyvoices.scoring.choices.giveaways import against_chance, giveaways
+from manyvoices.scoring.corrections import scores as corrections
+from manyvoices.scoring.corrections.edits import Edit
+from manyvoices.scoring.corrections.maxmatch import SentenceMatch, choose
+from manyvoices.scoring.pyramids import scores as pyramids
+from manyvoices.scoring.qa.scores import SummaryAnswer, summary_scores
+from manyvoices.stats.codes import Floats
+from manyvoices.text_metrics import bleu_chrf, rouge, systems
+from manyvoices.text_metrics.scores import CorpusScore, MetricScores
+from manyvoices.text_metrics.tables import CandidateText
 
 SYSTEMS, RESAMPLING = ("a", "b"), Resampling(200)
 TASTE = 0.15
@@ -110,7 +109,7 @@ def _qa(crowd: Crowd) -> Figures:
         correct = bool(liked[system, document, 0, question] > -0.5)
         verdict = majority([(verifiers[system][document][0], correct)])
         replies.append(
-            Reply(
+            SummaryAnswer(
                 *(SYSTEMS[system], str(document), 0, question, "the red bus", answer),
                 verdict=correct,
                 annotator=readers[system][document][0],
@@ -150,9 +149,9 @@ def _corrections(crowd: Crowd) -> Figures:
 
 
 @cache
-def _outcome(counts: tuple[int, int, int]) -> Outcome:
+def _outcome(counts: tuple[int, int, int]) -> SentenceMatch:
     (correct, proposed, gold), edit = counts, Edit(0, 1, ("word",), "")
-    return Outcome([edit] * proposed, [n < correct for n in range(proposed)], [edit] * gold)
+    return SentenceMatch([edit] * proposed, [n < correct for n in range(proposed)], [edit] * gold)
 
 
 def _twins(crowd: Crowd) -> Figures:
@@ -202,17 +201,17 @@ def _texts(crowd: Crowd) -> Figures:
     kept = random.random(words.shape) < random.beta(7, 3, (inputs, 1))
     candidates = [" ".join(map(str, x)) for x in np.where(kept, words, words + 300)]
     references = [[" ".join(map(str, x))] for x in words]
-    texts = [Text("a", str(n), x, references[n], []) for n, x in enumerate(candidates)]
-    overlap = rouge.score(candidates, references, Feedback(), variants=["2"])[-1]
-    yield "Mean of a text metric (ROUGE-2)", metrics.means(overlap, texts, RESAMPLING)[0]
+    texts = [CandidateText("a", str(n), x, references[n], []) for n, x in enumerate(candidates)]
+    overlap = rouge.score(candidates, references, ProgressReporter(), variants=["2"])[-1]
+    yield "Mean of a text metric (ROUGE-2)", systems.means(overlap, texts, RESAMPLING)[0]
     tokens = random.integers(5, 40, inputs)
     losses = np.column_stack([tokens * random.gamma(16, 0.25, inputs), tokens])
-    pooled = Pooled(losses, lambda x: math.exp(x[0] / x[1]), {})
-    perplexity = Scored("perplexity", "Perplexity", np.ones(inputs), {}, False, pooled)
-    for scored in (sacre.bleu(candidates, references, Feedback())[0], perplexity):
+    pooled = CorpusScore(losses, lambda x: math.exp(x[0] / x[1]), {})
+    perplexity = MetricScores("perplexity", "Perplexity", np.ones(inputs), {}, False, pooled)
+    for scored in (bleu_chrf.bleu(candidates, references, ProgressReporter())[0], perplexity):
         yield (
             f"Corpus figure ({scored.title})",
-            metrics.corpus_figures(scored, texts, RESAMPLING)[0],
+            systems.corpus_figures(scored, texts, RESAMPLING)[0],
         )
 
 

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtr
 
-from analysis.pairing import compare
-from analysis.results import Resampling
-from analysis.wordgroups.measures import chance_f1
-from analysis.wordgroups.scoring import ANNOTATORS, Scores
-from annotation.embeddings import Embedder
-from annotation.wordgroups.games import Attempt, Game
-from annotation.wordgroups.groups import NO_LANGUAGE, Group
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
-from projects.feedback import Feedback
+from manyvoices.inference.paired_tests import compare
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling
+from manyvoices.scoring.word_groups.games import Attempt, Game
+from manyvoices.scoring.word_groups.groups import NO_LANGUAGE, WordGroup
+from manyvoices.scoring.word_groups.measures import chance_f1
+from manyvoices.scoring.word_groups.scoring import ANNOTATORS, PlayerScores
+from manyvoices.text.embeddings import Embedder
 
 GAMES, GAME_VARIANCE, EASE = 40, 0.3, 0.4
 SOLVED = float(ndtr(EASE))
@@ -48,7 +48,7 @@ def check(design: Design, random: np.random.Generator) -> Iterator[Trial]:
         "model": [_attempt(*each, "model") for each in zip(games, model_solved, strict=True)],
     }
     embedder = Embedder("random", lambda texts: random.normal(size=(len(texts), DIMENSIONS)))
-    scores = Scores(games, attempts, lambda: embedder, THRESHOLD, Feedback())
+    scores = PlayerScores(games, attempts, lambda: embedder, THRESHOLD, ProgressReporter())
     found = {(x.measure, x.subject): x for x in scores.results(Resampling())}
 
     subjects = {"people": ANNOTATORS, "people, one size": f"{ANNOTATORS}: size=2x2"}
@@ -64,10 +64,10 @@ def check(design: Design, random: np.random.Generator) -> Iterator[Trial]:
 
 def _game(number: int, count: int) -> Game:
     topics = [f"{number}.{group}" for group in range(count)]
-    return Game(str(number), NO_LANGUAGE, [Group(x, [f"{x}a", f"{x}b"]) for x in topics])
+    return Game(str(number), NO_LANGUAGE, [WordGroup(x, [f"{x}a", f"{x}b"]) for x in topics])
 
 
 def _attempt(game: Game, solved: bool, player: str) -> Attempt:
     neighbours = zip(game.groups, [*game.groups[1:], game.groups[0]], strict=True)
-    mixed = [Group("", [one.words[0], other.words[1]]) for one, other in neighbours]
+    mixed = [WordGroup("", [one.words[0], other.words[1]]) for one, other in neighbours]
     return Attempt(game.id, game.groups if solved else mixed, player)

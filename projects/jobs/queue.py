@@ -7,12 +7,12 @@ from typing import Any
 
 from django.conf import settings
 
-from projects.feedback import Feedback
+from manyvoices.progress import ProgressReporter
+from manyvoices.text.strings import digest
+from projects.database.transactions import writing
 from projects.models import Job, Study
-from projects.text import digest
-from projects.transactions import writing
 
-Work = Callable[[Job, Feedback], None]
+Work = Callable[[Job, ProgressReporter], None]
 _WORK: dict[str, Work] = {}
 ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
 

@@ -18,12 +18,12 @@ from django.db import Error, close_old_connections, connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from projects.errors import InputError
-from projects.feedback import Feedback
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from projects.database.outages import drop_dead_connection, outage_behind
+from projects.database.transactions import writing
 from projects.jobs.queue import ACTIVE, work_for
 from projects.models import Job
-from projects.outages import drop_dead_connection, outage_behind
-from projects.transactions import writing
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -136,7 +136,7 @@ def _freshen_connection() -> None:
     close_old_connections()
 
 
-class _Heartbeat(Feedback):
+class _Heartbeat(ProgressReporter):
     """Renews the lease and saves the progress from a thread, whatever the work is doing."""
 
     def __init__(self, job: Job) -> None:
@@ -154,7 +154,7 @@ class _Heartbeat(Feedback):
         if time.monotonic() - self._began > TURN_SECONDS and _due().exists():
             raise _GaveWay
 
-    def __enter__(self) -> Feedback:
+    def __enter__(self) -> ProgressReporter:
         self._thread.start()
         return self
 

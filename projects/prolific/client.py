@@ -12,9 +12,9 @@ import httpx
 from django.views.decorators.debug import sensitive_variables
 from pydantic import BaseModel, ValidationError
 
-from projects.addresses import is_loopback
-from projects.errors import InputError, quoted
-from projects.prolific import replies
+from manyvoices.errors import InputError, quoted
+from projects.network_addresses import is_loopback
+from projects.prolific import responses
 
 TIMEOUT = httpx.Timeout(30, connect=10)
 # The waits after each 429. A longer Retry-After is obeyed, up to LONGEST_WAIT.
@@ -28,7 +28,7 @@ MAX_BONUSES = 200
 R = TypeVar("R", bound=BaseModel)
 
 
-class Refused(InputError):
+class ProlificRefusal(InputError):
     """Prolific did not get the request, or turned it down. Nothing was done."""
 
     def __init__(self, cause: str, status: int = 0) -> None:
@@ -36,7 +36,7 @@ class Refused(InputError):
         self.status = status
 
 
-class Unanswered(InputError):
+class OutcomeUnknown(InputError):
     """Prolific may or may not have done what was asked."""
 
 
@@ -44,7 +44,7 @@ def connection(address: str) -> httpx.Client:
     return httpx.Client(timeout=TIMEOUT, follow_redirects=False, trust_env=not is_loopback(address))
 
 
-class Client:
+class ProlificClient:
     @sensitive_variables()
     def __init__(self, address: str, token: str) -> None:
         self._base, self._token = f"{address}/api/v1/", token
@@ -56,11 +56,11 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self._http.close()
 
-    def create_study(self, fields: Mapping[str, Any]) -> replies.Study:
-        return _read(replies.Study, self._send("POST", "studies/", fields, once=True))
+    def create_study(self, fields: Mapping[str, Any]) -> responses.ProlificStudy:
+        return _read(responses.ProlificStudy, self._send("POST", "studies/", fields, once=True))
 
-    def study(self, study: str) -> replies.Study:
-        return _read(replies.Study, self._send("GET", f"studies/{_id(study)}/"))
+    def study(self, study: str) -> responses.ProlificStudy:
+        return _read(responses.ProlificStudy, self._send("GET", f"studies/{_id(study)}/"))
 
     def delete_draft(self, study: str) -> None:
         self._send("DELETE", f"studies/{_id(study)}/")
@@ -77,22 +77,22 @@ class Client:
 
     def set_slots(self, study: str, code: str, slots: int) -> None:
         """Raises the number of people who may be screened out before a published study pauses."""
-        actions = [{"action": replies.SCREEN_OUT, "slots": slots}]
+        actions = [{"action": responses.SCREEN_OUT, "slots": slots}]
         body = {"completion_codes": [{"code": code, "actions": actions}]}
         self._send("PATCH", f"studies/{_id(study)}/", body)
 
-    def submission(self, submission: str) -> replies.Submission:
-        return _read(replies.Submission, self._send("GET", f"submissions/{_id(submission)}/"))
+    def submission(self, submission: str) -> responses.Submission:
+        return _read(responses.Submission, self._send("GET", f"submissions/{_id(submission)}/"))
 
-    def submissions(self, study: str) -> list[replies.Submission]:
+    def submissions(self, study: str) -> list[responses.Submission]:
         """All of them, by next links or else by page numbers. Never only a part."""
         numbered = f"submissions/?study={_id(study)}&page_size={PAGE_SIZE}&page="
-        found: dict[tuple[str, str], replies.Submission] = {}
+        found: dict[tuple[str, str], responses.Submission] = {}
         path, expected = f"{numbered}1", None
         for number in range(2, MAX_PAGES):
             try:
-                page = _read(replies.Page, self._send("GET", path))
-            except Refused as error:
+                page = _read(responses.ResultPage, self._send("GET", path))
+            except ProlificRefusal as error:
                 if found and error.status == 404 and path.startswith(numbered):
                     break  # The page after the last.
                 raise
@@ -120,11 +120,11 @@ class Client:
             chunk = submissions[start : start + MAX_APPROVALS]
             self._send("POST", "submissions/bulk-approve/", {"submission_ids": chunk})
 
-    def prepare_bonuses(self, study: str, amounts: Mapping[str, Decimal]) -> replies.Prepared:
+    def prepare_bonuses(self, study: str, amounts: Mapping[str, Decimal]) -> responses.Prepared:
         """Pays nothing. The amounts, by participant, are in major units, and the total in minor."""
         lines = "\n".join(f"{_id(person)},{amount:.2f}" for person, amount in amounts.items())
         body = {"study_id": study, "csv_bonuses": lines}
-        return _read(replies.Prepared, self._send("POST", "submissions/bonus-payments/", body))
+        return _read(responses.Prepared, self._send("POST", "submissions/bonus-payments/", body))
 
     def pay_bonuses(self, prepared: str) -> None:
         """A repeat would pay everybody again."""
@@ -138,11 +138,11 @@ class Client:
             try:
                 reply = self._http.request(method, self._base + path, json=body, headers=headers)
             except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL):
-                raise Refused("Prolific could not be reached. Try again later.") from None
+                raise ProlificRefusal("Prolific could not be reached. Try again later.") from None
             except httpx.TimeoutException:
-                raise Unanswered("Prolific did not answer in time.") from None
+                raise OutcomeUnknown("Prolific did not answer in time.") from None
             except httpx.HTTPError:
-                raise Unanswered("The connection to Prolific broke.") from None
+                raise OutcomeUnknown("The connection to Prolific broke.") from None
             if reply.is_success:
                 return reply.content
             if reply.status_code != 429 or (wait := next(waits, None)) is None:
@@ -156,18 +156,18 @@ class Client:
     def _error(self, reply: httpx.Response) -> InputError:
         status = reply.status_code
         if status == 401:
-            return Refused("Prolific does not accept your token. Enter a new one.", status)
+            return ProlificRefusal("Prolific does not accept your token. Enter a new one.", status)
         if status == 429:
-            return Refused("Prolific is busy. Try again in a few minutes.", status)
+            return ProlificRefusal("Prolific is busy. Try again in a few minutes.", status)
         said = _complaint(reply).replace(self._token, "[token]")[:400].rstrip(".")
         said = f" ({status}): {said}." if said else f" ({status})."
         if reply.is_client_error and status != 408:
-            return Refused(f"Prolific refused{said}", status)
-        return Unanswered(f"Prolific gave no usable answer{said}")
+            return ProlificRefusal(f"Prolific refused{said}", status)
+        return OutcomeUnknown(f"Prolific gave no usable answer{said}")
 
 
 def _id(value: str) -> str:
-    if not re.fullmatch(replies.ID, value):
+    if not re.fullmatch(responses.ID, value):
         raise InputError(f"{quoted(value)} is not one of Prolific's ids.")
     return value
 
@@ -177,9 +177,9 @@ def _read(model: type[R], content: bytes) -> R:
         return model.model_validate(json.loads(content, parse_float=Decimal))
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"])) or "content"
-        raise Unanswered(f"Prolific's answer has no usable {field}.") from None
+        raise OutcomeUnknown(f"Prolific's answer has no usable {field}.") from None
     except ValueError:
-        raise Unanswered("Prolific's answer is not JSON.") from None
+        raise OutcomeUnknown("Prolific's answer is not JSON.") from None
 
 
 def _complaint(reply: httpx.Response) -> str:

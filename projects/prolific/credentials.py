@@ -6,12 +6,12 @@ from cryptography.fernet import InvalidToken
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
-from projects.errors import InputError
+from manyvoices.errors import InputError
+from projects.database.transactions import writing
+from projects.encryption import cipher
 from projects.models import Lead, ProlificToken
 from projects.prolific import service
-from projects.prolific.client import Client
-from projects.sealing import cipher
-from projects.transactions import writing
+from projects.prolific.client import ProlificClient
 
 
 @sensitive_variables()
@@ -35,12 +35,12 @@ def has_token(lead: Lead) -> bool:
 
 
 @sensitive_variables()
-def client_for(lead: Lead) -> Client:
+def client_for(lead: Lead) -> ProlificClient:
     address, kept = service.address(), ProlificToken.objects.filter(lead=lead).first()
     if kept is None:
         raise InputError("Enter your Prolific token first, under Account.")
     try:
-        return Client(address, cipher("prolific").decrypt(kept.sealed).decode())
+        return ProlificClient(address, cipher("prolific").decrypt(kept.sealed).decode())
     except InvalidToken:
         cause = "This server's secret has changed. Enter your Prolific token again, under Account."
         raise InputError(cause) from None

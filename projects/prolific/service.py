@@ -3,10 +3,10 @@
 import os
 from urllib.parse import urlsplit
 
-from projects.addresses import is_loopback
-from projects.errors import InputError
+from manyvoices.errors import InputError
+from projects.database.transactions import writing
 from projects.models import Service
-from projects.transactions import writing
+from projects.network_addresses import is_loopback
 
 NAME = "prolific"
 LIVE = "https://api.prolific.com"

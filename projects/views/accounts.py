@@ -10,11 +10,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from projects import accounts, throttle
+from projects.accounts import leads, login_attempts
 from projects.models import OneTimeLink
 from projects.views.access import client_address
+from projects.views.error_pages import problem
 from projects.views.forms import bound
-from projects.views.problems import problem
 
 
 def new_password(label: str) -> forms.CharField:
@@ -46,26 +46,26 @@ class SignIn(LoginView):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         email = request.POST.get("username", "")
         try:
-            throttle.count_guess(email, client_address(request))
-        except throttle.TooManyGuesses as error:
+            login_attempts.count_guess(email, client_address(request))
+        except login_attempts.TooManyGuesses as error:
             cause = f"{error} The operator can also give you a link that sets a new one."
             response = problem(request, 429, "Signing in is paused", cause)
             response["Retry-After"] = error.seconds
             return response
         response = super().post(request, *args, **kwargs)
         if response.status_code == 302:
-            throttle.forgive(email)
+            login_attempts.forgive(email)
         return response
 
 
 @never_cache
 def setup(request: HttpRequest, token: str) -> HttpResponse:
-    if not accounts.is_live(token, OneTimeLink.Purpose.SETUP):
+    if not leads.is_live(token, OneTimeLink.Purpose.SETUP):
         return _spent(request)
     form = bound(request, AccountForm)
     if not form.is_valid():
         return render(request, "accounts/setup.html", {"form": form})
-    lead = accounts.set_up(token, **form.cleaned_data)
+    lead = leads.set_up(token, **form.cleaned_data)
     if lead is None:
         return _spent(request)
     login(request, lead)
@@ -74,15 +74,15 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 
 @never_cache
 def reset(request: HttpRequest, token: str) -> HttpResponse:
-    if not accounts.is_live(token, OneTimeLink.Purpose.RESET):
+    if not leads.is_live(token, OneTimeLink.Purpose.RESET):
         return _spent(request)
     form = bound(request, ResetForm)
     if not form.is_valid():
         return render(request, "accounts/reset.html", {"form": form})
-    lead = accounts.redeem(token, OneTimeLink.Purpose.RESET)
+    lead = leads.redeem(token, OneTimeLink.Purpose.RESET)
     if lead is None:
         return _spent(request)
-    accounts.set_password(lead, form.cleaned_data["password"])
+    leads.set_password(lead, form.cleaned_data["password"])
     login(request, lead)
     return redirect("studies")
 
@@ -90,7 +90,7 @@ def reset(request: HttpRequest, token: str) -> HttpResponse:
 @never_cache
 @require_GET
 def enter(request: HttpRequest, token: str) -> HttpResponse:
-    if lead := accounts.redeem(token, OneTimeLink.Purpose.SIGN_IN):
+    if lead := leads.redeem(token, OneTimeLink.Purpose.SIGN_IN):
         login(request, lead)
     elif not request.user.is_authenticated:
         return _spent(request)

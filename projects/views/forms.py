@@ -12,11 +12,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, RawPostDataException
 from django.utils.http import content_disposition_header
 
-from projects.errors import InputError, quoted
-from projects.feedback import Feedback
-from projects.files.source import Source
-from projects.files.writing import write_rows
-from projects.receiving import Received
+from manyvoices.errors import InputError, quoted
+from manyvoices.files.source import Source
+from manyvoices.files.writing import write_rows
+from manyvoices.progress import ProgressReporter
+from projects.storage.upload_handlers import ClosedUpload
 
 F = TypeVar("F", bound=forms.Form)
 _REFUSED = "manyvoices.refused"
@@ -27,12 +27,12 @@ class _Files(forms.FileInput):
 
 
 class _FilesField(forms.Field):
-    """Any number of files, as `Received`."""
+    """Any number of files, as `ClosedUpload`."""
 
     widget = _Files
     default_error_messages = {"required": "Choose a file first."}
 
-    def to_python(self, value: Any) -> list[Received]:
+    def to_python(self, value: Any) -> list[ClosedUpload]:
         return list(value or [])
 
 
@@ -109,12 +109,12 @@ def line(most: int = 200, **options: Any) -> forms.CharField:
 @contextmanager
 def reporting(
     request: HttpRequest, form: forms.Form | None = None, field: str | None = None
-) -> Iterator[Feedback]:
+) -> Iterator[ProgressReporter]:
     """Shows a refusal in the form, or else on the next page, and notes on the next page.
 
     After a refusal the view goes on below the block.
     """
-    feedback = Feedback()
+    feedback = ProgressReporter()
     try:
         yield feedback
     except InputError as error:

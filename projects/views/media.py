@@ -6,8 +6,8 @@ from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_safe
 
-from projects.files.media import content_type
-from projects.storage import open_media
+from projects.media.item_media import content_type
+from projects.storage.study_files import open_media
 from projects.views.access import Role, membership
 
 LARGEST_PART = 2**20

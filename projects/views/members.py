@@ -10,16 +10,16 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from projects import members
-from projects.members import Role
+from projects.accounts import members
+from projects.accounts.members import Role
 from projects.models import Lead
 from projects.views.access import membership, origin
 from projects.views.accounts import AccountForm
+from projects.views.error_pages import problem
 from projects.views.forms import bound, line, reporting
-from projects.views.problems import problem
 
 
-class InviteForm(forms.Form):
+class TeamInviteForm(forms.Form):
     note = line(100, label="Whom it is for", required=False, help_text="A reminder for you.")
     role = forms.ChoiceField(
         choices=[
@@ -35,10 +35,10 @@ class InviteForm(forms.Form):
 def team(request: HttpRequest, key: str) -> HttpResponse:
     posting = request.method == "POST"
     member = membership(request, key, Role.OWNER if posting else Role.VIEWER)
-    form, link = bound(request, InviteForm), ""
+    form, link = bound(request, TeamInviteForm), ""
     if form.is_valid():
         token = members.invite(member, **form.cleaned_data)
-        form, link = InviteForm(), origin(request) + reverse("invitation", args=[token])
+        form, link = TeamInviteForm(), origin(request) + reverse("invitation", args=[token])
     context = {
         "member": member,
         "study": member.study,

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from projects import accounts, throttle, tokens
-from projects.errors import InputError
+from manyvoices.errors import InputError
+from projects.accounts import api_tokens, leads, login_attempts
 from projects.views.access import client_address, signed_in
 from projects.views.accounts import new_password
 from projects.views.forms import bound, line, reporting
@@ -34,10 +34,10 @@ def profile(request: HttpRequest) -> HttpResponse:
     lead, form = signed_in(request), bound(request, PasswordForm)
     if form.is_valid():
         with reporting(request, form, "current"):
-            throttle.count_guess(lead.email, client_address(request))
+            login_attempts.count_guess(lead.email, client_address(request))
             if not lead.check_password(form.cleaned_data["current"]):
                 raise InputError("That is not your password.")
-            accounts.set_password(lead, form.cleaned_data["new"])
+            leads.set_password(lead, form.cleaned_data["new"])
             update_session_auth_hash(request, lead)
             messages.success(request, "Your password is changed. Other browsers are signed out.")
             return redirect("profile")
@@ -51,14 +51,14 @@ def issue_token(request: HttpRequest) -> HttpResponse:
     form = bound(request, TokenForm)
     if not form.is_valid():
         return _page(request, PasswordForm(), form)
-    secret = tokens.issue_token(signed_in(request), form.cleaned_data["name"])
+    secret = api_tokens.issue_token(signed_in(request), form.cleaned_data["name"])
     return _page(request, PasswordForm(), TokenForm(), secret)
 
 
 @login_required
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
-    tokens.revoke_token(get_object_or_404(signed_in(request).tokens, pk=token_id))
+    api_tokens.revoke_token(get_object_or_404(signed_in(request).tokens, pk=token_id))
     return redirect("profile")
 
 

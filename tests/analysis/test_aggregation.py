@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from analysis.stats import aggregation
-from analysis.stats.aggregation import METHODS, aggregate
 from benchmarks.aggregation import simulate
-from projects.errors import InputError
+from manyvoices.errors import InputError
+from manyvoices.stats import aggregation
+from manyvoices.stats.aggregation import METHODS, aggregate
 
 # Majority, crowd-kit's Dawid-Skene, and the authors' MACE.
 REFERENCE = {
@@ -293,5 +293,5 @@ def test_refusals():
 
 
 def test_django_is_not_imported():
-    code = "import sys, analysis.stats.aggregation; sys.exit('django' in sys.modules)"
+    code = "import sys, manyvoices.stats.aggregation; sys.exit('django' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], check=True)

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from projects.errors import InputError
+from manyvoices.errors import InputError
 
 
 def table(*annotators):

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from analysis.stats import distances
-from analysis.stats.alpha import alpha
-from analysis.stats.codes import Coder
-from analysis.stats.statistic import Undefined, intervals
-from analysis.stats.unitizing import Text, unitizing_alpha
+from manyvoices.stats import distances
+from manyvoices.stats.alpha import alpha
+from manyvoices.stats.codes import Coder
+from manyvoices.stats.statistic import Undefined, intervals
+from manyvoices.stats.unitizing import MarkedText, unitizing_alpha
 
 ICCS = {"1_1": 0.165742, "2_1": 0.289764, "3_1": 0.714841}
 ICCS |= {"1_k": 0.442797, "2_k": 0.620051, "3_k": 0.909316}
@@ -86,7 +86,7 @@ def test_marks_at_random_in_many_short_texts_agree_by_chance_only():
 
     lengths = random.integers(40, 120, 600).tolist()
     texts = [
-        Text(str(n), x, {who: marks(x) for who in "abcd"[: 2 + n % 3]})
+        MarkedText(str(n), x, {who: marks(x) for who in "abcd"[: 2 + n % 3]})
         for n, x in enumerate(lengths)
     ]
     assert abs(unitizing_alpha(texts, [""]).value) < 0.06
@@ -134,7 +134,7 @@ def test_the_way_for_many_distinct_values_gives_what_the_exact_one_does(level, m
     rows[:9, 0] = 0
     exact = alpha(coded(level, rows))
     for module in ("alpha", "distances"):
-        monkeypatch.setattr(f"analysis.stats.{module}.MOST_EXACT", 700)
+        monkeypatch.setattr(f"manyvoices.stats.{module}.MOST_EXACT", 700)
     codes = coded(level, rows)
     assert len(codes.values) > distances.MOST_EXACT
     value = alpha(codes).value

@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 import pytest
 
 from analysis import charts
-from analysis.agreement.page import agreement_page
-from analysis.agreement.variables import coded_variables
-from analysis.analysing import ANALYSES
-from analysis.results import Resampling
-from annotation import recipes
-from annotation.records import ItemRecord, JudgementRecord, StageRecord
+from analysis.report.agreement import agreement_page
+from analysis.report.pipeline import ANALYSES
+from annotation.studyfile import recipes
+from manyvoices.agreement.variables import coded_variables
+from manyvoices.records import ItemRecord, JudgementRecord, StageRecord
+from manyvoices.results import Resampling
 from projects.models import Annotator
 from tests.support.pages import do_jobs, upload
 from tests.support.studies import Person

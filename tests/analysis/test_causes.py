@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from analysis.agreement.causes import APART, CONFUSED, UNCLEAR, VIEWS, causes
-from analysis.results import Result
 from benchmarks.calibration.designs import Design
 from benchmarks.calibration.diagnoses import SHARES, coded, diagnose, labels, ratings
+from manyvoices.agreement.causes import APART, CONFUSED, UNCLEAR, VIEWS, causes
+from manyvoices.results import Result
 
 TEN = Design(10, busy=0)
 

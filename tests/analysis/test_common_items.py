@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from analysis.common_items import common_items
-from analysis.qa.scores import Reply, on_common_questions, summary_scores
+from manyvoices.inference.common_items import common_items
+from manyvoices.scoring.qa.scores import SummaryAnswer, on_common_questions, summary_scores
 from tests.support.pages import do_jobs
 from tests.support.studies import reference
 
@@ -135,7 +135,7 @@ def test_a_pyramid_study_ranks_on_the_documents_that_all_were_judged_on(db, run,
 def test_a_question_that_failed_for_one_summary_is_left_out_for_all():
     answers = {"a": ["x", "x", "wrong"], "b": ["x", "x", None], "c": ["x", None, None]}
     replies = [
-        Reply(system, "d", 1, number, "x", answer)
+        SummaryAnswer(system, "d", 1, number, "x", answer)
         for system, own in answers.items()
         for number, answer in enumerate(own)
     ]

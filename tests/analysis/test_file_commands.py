@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from analysis.stats.divergence import kl
-from projects.errors import InputError
+from manyvoices.errors import InputError
+from manyvoices.stats.divergence import kl
 from tests.support.studies import reference
 
 PEOPLE = [8, 3, 1, 0]

@@ -6,20 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from analysis.agreement.coefficients import coefficients
-from analysis.agreement.groups import between_groups
-from analysis.agreement.variables import Coded
-from analysis.assistants.prevalence import Votes, prevalence
-from analysis.forms.means import question_results
-from analysis.forms.pooling import pool
-from analysis.results import Resampling, setting_of
-from analysis.stats.alpha import alpha
-from analysis.stats.codes import Coder
-from analysis.stats.kappas import fleiss_kappa, gwet_ac
-from analysis.stats.leanings import leaning_test
-from analysis.stats.statistic import NO_VARIATION, TOO_FEW
-from analysis.stats.unitizing import Text, unitizing_alpha
-from annotation.records import JudgementRecord, StageRecord, Variable
+from analysis.report.forms.means import question_results
+from analysis.report.forms.pooling import pool
+from manyvoices.agreement.coefficients import coefficients
+from manyvoices.agreement.groups import between_groups
+from manyvoices.agreement.variables import CodedVariable
+from manyvoices.model_labels.prevalence import SampleLabels, prevalence
+from manyvoices.records import JudgementRecord, StageRecord, Variable
+from manyvoices.results import Resampling, setting_of
+from manyvoices.stats.alpha import alpha
+from manyvoices.stats.annotator_bias import leaning_test
+from manyvoices.stats.codes import Coder
+from manyvoices.stats.kappas import fleiss_kappa, gwet_ac
+from manyvoices.stats.statistic import NO_VARIATION, TOO_FEW
+from manyvoices.stats.unitizing import MarkedText, unitizing_alpha
 
 
 def form_results(rows, **question):
@@ -38,7 +38,7 @@ def codes_of(rows, level="nominal"):
 
 
 def measured(codes, named=True):
-    coded = Coded("q", Variable("", codes.level), codes, named=named)
+    coded = CodedVariable("q", Variable("", codes.level), codes, named=named)
     return {x.measure: x for x in coefficients(coded, Resampling(200))}
 
 
@@ -123,7 +123,7 @@ def test_an_annotators_influence_is_what_leaving_them_out_does(figure):
         starts = (20 + 2 * rows[:40]).astype(int).tolist()
         marks = [{f"{n:02}": [(x, x + 9, "")] for n, x in enumerate(own)} for own in starts]
         kept = [{k: v for k, v in own.items() if int(k) != left_out} for own in marks]
-        return unitizing_alpha([Text(str(n), 50, own) for n, own in enumerate(kept)], [""])
+        return unitizing_alpha([MarkedText(str(n), 50, own) for n, own in enumerate(kept)], [""])
 
     whole = without(-1)
     drops = np.array([whole.value - without(n).value for n in range(12)])
@@ -138,7 +138,7 @@ def test_coders_who_differ_widen_a_prevalence():
     given = ("a", human, (random.random(300) < 0.1 + 0.7 * human) * 1.0, human, {}, Resampling())
     fixed, sampled = (
         prevalence(*given),
-        prevalence(*given, votes=Votes(np.arange(300), coder, human)),
+        prevalence(*given, votes=SampleLabels(np.arange(300), coder, human)),
     )
     for narrow, wide in zip(fixed[:2], sampled[:2], strict=True):
         assert wide.value == narrow.value

@@ -3,8 +3,8 @@ from random import Random
 import pytest
 from scipy import stats
 
-from analysis.pairing import compare
-from analysis.results import Resampling, mean_result
+from manyvoices.inference.paired_tests import compare
+from manyvoices.results import Resampling, mean_result
 
 
 def system(name, parts):

@@ -7,10 +7,10 @@ import os
 import numpy as np
 import pytest
 
-from analysis.distributions.matching import Matcher
-from annotation.embeddings import Embedder
 from benchmarks.quality import clustering_quality, matching_quality
 from benchmarks.validation import default_pipeline, protoqa
+from manyvoices.scoring.commonsense.matching import Matcher
+from manyvoices.text.embeddings import Embedder
 
 SYSTEM = "matched_predictions"
 
@@ -29,7 +29,7 @@ def model(model, monkeypatch, tmp_path_factory, worker_id):
         return np.load(file)
 
     remembering = Embedder(model.name, encode)
-    monkeypatch.setattr("annotation.embeddings._load", {model.name: remembering}.__getitem__)
+    monkeypatch.setattr("manyvoices.text.embeddings._load", {model.name: remembering}.__getitem__)
     return remembering
 
 

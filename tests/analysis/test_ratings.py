@@ -3,10 +3,10 @@ import csv
 import numpy as np
 import pytest
 
-from analysis.ratings.page import scores_page
-from analysis.results import Result
-from analysis.stats.divergence import kl
-from projects.errors import InputError
+from manyvoices.errors import InputError
+from manyvoices.results import Result
+from manyvoices.stats.divergence import kl
+from methods.ratings.page import scores_page
 
 PEOPLE = {"a": "1112", "b": "2222", "c": "3331", "d": "3333"}
 REFERENCE = "item,annotator,label\n" + "".join(

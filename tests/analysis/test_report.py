@@ -1,9 +1,10 @@
 import pytest
 
 from analysis.models import Report
-from analysis.stats.divergence import kl
-from annotation import snapshots, stages
+from annotation.lineage import snapshots
 from annotation.models import Snapshot, Stage
+from annotation.stages import lifecycle
+from manyvoices.stats.divergence import kl
 from tests.support.studies import Person, reference
 
 TWO = {"a": ["make tea", "for tea", "cook pasta"], "b": ["kill germs"]}
@@ -41,7 +42,7 @@ def test_peoples_matches_give_the_score(study, run):
 
 
 def test_matchers_who_tie_split_the_count_and_a_majority_takes_it(study, run):
-    stages.set_per_item(Stage.objects.get(key="matches"), 3)
+    lifecycle.set_per_item(Stage.objects.get(key="matches"), 3)
     run("advance", "study", "matches")
     match("one", holding("cook pasta"))
     match("two", lambda clusters: "wrong")

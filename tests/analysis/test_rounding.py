@@ -1,6 +1,6 @@
 import pytest
 
-from analysis.rounding import rounded
+from manyvoices.inference.rounding import rounded
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.stats import entropy
 from sklearn.metrics import adjusted_rand_score
 
-from analysis.results import Resampling, mean_result
-from analysis.stats.divergence import kl, sampling_kl, uniform_kl
-from analysis.stats.partitions import adjusted_rand
+from manyvoices.results import Resampling, mean_result
+from manyvoices.stats.divergence import kl, sampling_kl, uniform_kl
+from manyvoices.stats.partitions import adjusted_rand
 
 
 @pytest.mark.parametrize(("smooth", "expected"), [(True, 0.478627), (False, 0.527426)])

@@ -5,22 +5,22 @@ import pytest
 from django.template.loader import render_to_string
 from scipy import stats
 
-from analysis.choices.grouped import Scorer
-from analysis.common_items import common_parts
-from analysis.corrections import scores as corrections
-from analysis.corrections.maxmatch import choose, match
-from analysis.judged_values import JudgedValue, average, given_by, majority
-from analysis.metrics import rouge, sacre, systems
-from analysis.metrics.tables import Text
-from analysis.pairing import compare
 from analysis.paper.prose.intervals import intervals
 from analysis.paper.prose.wording import as_markdown
-from analysis.pyramids import scores as pyramids
-from analysis.pyramids.table import systems_table
-from analysis.qa.scores import Reply, summary_scores
-from analysis.results import Resampling
-from annotation.corrections.edits import extract
-from projects.feedback import Feedback
+from analysis.report.summary_scores import systems_table
+from manyvoices.inference.common_items import common_parts
+from manyvoices.inference.judged_values import JudgedValue, average, given_by, majority
+from manyvoices.inference.paired_tests import compare
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling
+from manyvoices.scoring.choices.grouped import Scorer
+from manyvoices.scoring.corrections import scores as corrections
+from manyvoices.scoring.corrections.edits import extract
+from manyvoices.scoring.corrections.maxmatch import choose, match
+from manyvoices.scoring.pyramids import scores as pyramids
+from manyvoices.scoring.qa.scores import SummaryAnswer, summary_scores
+from manyvoices.text_metrics import bleu_chrf, rouge, systems
+from manyvoices.text_metrics.tables import CandidateText
 
 USUAL = Resampling()
 
@@ -82,7 +82,9 @@ def test_unanimous_and_tiny_samples_are_not_certain():
 def test_a_lenient_verifier_widens_the_interval_and_a_lone_one_does_not():
     def result(verifiers):
         replies = [
-            Reply("a", str(n), 0, q, "x", "x" * q, n % 3 > 0, None, f"reader{n}", {by: None})
+            SummaryAnswer(
+                "a", str(n), 0, q, "x", "x" * q, n % 3 > 0, None, f"reader{n}", {by: None}
+            )
             for n in range(60)
             for q in (0, 1)
             for by in [verifiers[n % 3]]
@@ -157,7 +159,7 @@ def pyramid_scores(outputs):
 
 def qa_scores(outputs):
     replies = [
-        Reply("s", str(n), 0, q, expected, answer, answer == expected)
+        SummaryAnswer("s", str(n), 0, q, expected, answer, answer == expected)
         for n, wanted in enumerate(WANTED)
         for q, expected in enumerate(wanted)
         for answer in ["".join(outputs[n][q : q + 1])]
@@ -186,9 +188,11 @@ def group_scores(outputs):
 
 def text_scores(outputs):
     given = [" ".join(x) for x in outputs], [[" ".join(x)] for x in WANTED]
-    texts = [Text("s", str(n), *own, []) for n, own in enumerate(zip(*given, strict=True))]
+    texts = [CandidateText("s", str(n), *own, []) for n, own in enumerate(zip(*given, strict=True))]
     metrics = [
-        x for metric in (rouge.score, sacre.bleu, sacre.chrf) for x in metric(*given, Feedback())
+        x
+        for metric in (rouge.score, bleu_chrf.bleu, bleu_chrf.chrf)
+        for x in metric(*given, ProgressReporter())
     ]
     figures = (systems.means, systems.corpus_figures)
     return [x.value for each in metrics for figure in figures for x in figure(each, texts, USUAL)]

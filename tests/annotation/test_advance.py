@@ -2,11 +2,12 @@ import json
 
 import pytest
 
-from annotation import advancing, snapshots
-from annotation.advancing import is_behind
-from annotation.items import active_items
+from annotation.lineage import snapshots
 from annotation.models import Judgement, Stage
-from projects.errors import InputError
+from annotation.stages.items import active_items
+from annotation.workflow import advance_stage
+from annotation.workflow.advance_stage import is_behind
+from manyvoices.errors import InputError
 from projects.models import Annotator
 from tests.support.studies import Person, reference
 
@@ -171,13 +172,13 @@ def test_a_board_let_go_or_taken_up_during_an_advance_stays(
     board, person = active_items(stage("groups")).get(), Person(stage("groups"), "c")
     if held_before:
         person.post()
-    real = getattr(advancing, step)
+    real = getattr(advance_stage, step)
 
     def meanwhile(*arguments, **options):
         person.post(stop=held_before)
         return real(*arguments, **options)
 
-    monkeypatch.setattr(advancing, step, meanwhile)
+    monkeypatch.setattr(advance_stage, step, meanwhile)
     run("advance", "study", "groups")
     assert list(stage("groups").items.values_list("pk", "state")) == [(board.pk, "active")]
     person.post(stop=True)

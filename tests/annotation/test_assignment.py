@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 from django.db import IntegrityError, transaction
 
-from annotation import stages
 from annotation.models import Judgement, Lease, Task
+from annotation.stages import lifecycle
 from tests.support.studies import Person, let_leases_lapse, statuses
 
 
@@ -153,7 +153,7 @@ def test_stopping_frees_the_place_and_completes_only_an_open_ended_stage(
 def test_closing_lets_a_held_task_be_finished_but_nothing_be_claimed_or_revised(make_stage):
     stage = make_stage(items=2)
     task = (person := Person(stage, "a")).post()
-    stages.set_state(stage, "closed")
+    lifecycle.set_state(stage, "closed")
     assert person.answer(task)["reason"] == "closed"
     revision = {"lease": task["lease"], "answer": {"answers": ["x"]}, "revise": True}
     assert person.send(revision).status_code == 409

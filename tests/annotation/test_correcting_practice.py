@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from annotation.crowd.preparing import make_known
 from annotation.models import Stage
+from annotation.stages.terms import make_known
 from projects.studies import set_language
 from tests.support.studies import Person
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from annotation.commonsense.questions import Cluster, Clustering, Question
-from annotation.commonsense.space import AnswerSpace
-from annotation.embeddings import DEFAULT_MODEL, Embedder, ModelUnavailable, load_embedder
+from manyvoices.scoring.commonsense.embedding_space import AnswerSpace
+from manyvoices.scoring.commonsense.questions import Cluster, Clustering, Question
+from manyvoices.text.embeddings import DEFAULT_MODEL, Embedder, ModelUnavailable, load_embedder
 from tests.support.installation import Installation
 from tests.support.needs import lacking
 from tests.support.studies import reference

@@ -3,10 +3,10 @@ from random import Random
 
 import pytest
 
-from annotation.records import ItemRecord
 from annotation.tasktypes.base import InvalidAnswer
-from annotation.tasktypes.form import FormTask
-from projects.errors import InputError
+from annotation.tasktypes.form.task import FormTask
+from manyvoices.errors import InputError
+from manyvoices.records import ItemRecord
 from tests.support.pages import HOSTILE, picture, sound
 from tests.support.studies import Person
 

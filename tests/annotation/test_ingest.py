@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.models import Judgement, Stage, System
-from projects.errors import InputError
+from manyvoices.errors import InputError
 from projects.models import Study
 from tests.support.studies import BOILED, CLUSTERS, Person, reference
 

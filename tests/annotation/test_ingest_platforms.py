@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from annotation.models import Item, Judgement, Stage, Task
-from projects.errors import InputError
+from manyvoices.errors import InputError
 from projects.models import Annotator, Identity, Study
 
 

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from annotation.models import Item, Judgement, Stage, Task
-from annotation.progress import progress_of
-from projects.errors import InputError
+from annotation.stages.progress import progress_of
+from manyvoices.errors import InputError
 from projects.models import Annotator, Study
 from tests.support.pages import do_jobs, upload
 from tests.support.studies import Person

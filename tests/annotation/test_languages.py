@@ -9,9 +9,9 @@ import pytest
 from annotation import languages
 from annotation.languages import Language, read_phrases
 from annotation.models import Stage
-from projects.errors import InputError
-from projects.feedback import Feedback
-from projects.files.source import Source
+from manyvoices.errors import InputError
+from manyvoices.files.source import Source
+from manyvoices.progress import ProgressReporter
 from projects.studies import set_language
 from tests.support import phrases
 from tests.support.pages import upload
@@ -29,7 +29,7 @@ def text_of(response):
 @pytest.fixture
 def read(write):
     def read(content, feedback=None):
-        return read_phrases(Source.open(write("own.csv", content)), feedback or Feedback())
+        return read_phrases(Source.open(write("own.csv", content)), feedback or ProgressReporter())
 
     return read
 
@@ -138,7 +138,7 @@ def test_a_downloaded_table_comes_back_whole_and_still_counts_as_a_models(read):
 
 
 def test_a_phrase_that_no_page_has_is_noted(read):
-    feedback = Feedback()
+    feedback = ProgressReporter()
     assert read(f"{HEADER}Skip,Passer\nSkipp,Sauter\n", feedback) == {"Skip": "Passer"}
     [note] = feedback.notes
     assert note.endswith("own.csv: passed over 1 phrase that no page has: 'Skipp'.")

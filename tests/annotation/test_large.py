@@ -6,14 +6,17 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from analysis.models import Report
-from analysis.views import exporting
-from annotation import kept, searching, snapshots, withdrawing
-from annotation.crowd import erasing, excluding
+from analysis.views import exports
+from annotation.crowd import exclusions
+from annotation.erasure import erase_person
+from annotation.lineage import result_cache, snapshots
 from annotation.models import Item, Judgement, Piece, Snapshot
-from annotation.paying.payroll import payees
-from annotation.paying.timesheets import Timesheet, kept_timesheet
+from annotation.payments.payroll import payees
+from annotation.payments.timesheets import Timesheet, kept_timesheet
+from annotation.privacy import search
+from annotation.workflow import withdraw_items
 from projects.models import Job
-from projects.storage import exports_folder
+from projects.storage.study_files import exports_folder
 from tests.support.pages import do_jobs, unzipped
 from tests.support.studies import Person, annotator
 
@@ -43,7 +46,7 @@ def test_kept_figures_are_those_of_a_small_stage_and_say_their_age(
 
     small = page().context
     assert not Job.objects.exists()
-    monkeypatch.setattr(kept, "LARGE", 4)
+    monkeypatch.setattr(result_cache, "LARGE", 4)
     assert "data-job" in page().text
     assert "Nobody has come" not in page().text
     do_jobs()
@@ -64,7 +67,7 @@ def test_kept_figures_are_those_of_a_small_stage_and_say_their_age(
 
 
 def test_a_person_can_be_excluded_and_erased_whatever_is_kept(stage, client, monkeypatch):
-    monkeypatch.setattr(kept, "LARGE", 4)
+    monkeypatch.setattr(result_cache, "LARGE", 4)
     who = annotator("c")
     path = f"{STAGE}people/{who.pk}/"
     assert client.get(path).context["measures"] == []
@@ -73,12 +76,12 @@ def test_a_person_can_be_excluded_and_erased_whatever_is_kept(stage, client, mon
     assert "with 3 judgements" in client.post(path, {"reason": "Spam"}, follow=True).text
     folder = exports_folder(stage.study_id)
     assert default_storage.listdir(folder)[1]
-    erasing.erase(who, with_answers=True)
+    erase_person.erase(who, with_answers=True)
     assert not default_storage.exists(folder)
 
 
 def test_pay_is_current_or_not_shown(stage, client, monkeypatch):
-    monkeypatch.setattr(kept, "LARGE", 4)
+    monkeypatch.setattr(result_cache, "LARGE", 4)
     waiting = client.get(f"{STAGE}pay/")
     assert "data-job" in waiting.text
     assert "rates" not in waiting.context
@@ -94,7 +97,7 @@ def test_pay_is_current_or_not_shown(stage, client, monkeypatch):
 
 
 def test_a_timesheet_may_end_in_the_middle_of_somebodys_work(stage, client, monkeypatch):
-    monkeypatch.setattr(kept, "LARGE", 8)
+    monkeypatch.setattr(result_cache, "LARGE", 8)
     assert "rates" in client.get(f"{STAGE}pay/").context
     do_jobs()
     assert kept_timesheet(stage).count == 8
@@ -106,7 +109,7 @@ def test_large_tables_are_left_to_a_job(stage, client, monkeypatch):
         return unzipped(client.get(path))["judgements.jsonl"]
 
     small = table(f"{STUDY}data.zip")
-    monkeypatch.setattr(exporting, "MOST_AT_ONCE", 8)
+    monkeypatch.setattr(exports, "MOST_AT_ONCE", 8)
     assert "data-job" in client.get(f"{STUDY}data.zip", follow=True).text
     reply = client.get(f"/api/v1{STUDY}data.zip")
     assert (reply.status_code, Job.objects.count()) == (202, 1)
@@ -128,7 +131,7 @@ def test_a_snapshot_in_pieces_is_read_whole_and_dropped_whole(stage, client, mon
     # As a crash leaves it.
     Snapshot.objects.update(digest="-1")
     first.pieces.last().delete()
-    erasing.erase(annotator("a"), with_answers=True)
+    erase_person.erase(annotator("a"), with_answers=True)
     assert not Piece.objects.exists()
 
     snapshots.freeze(stage, record)
@@ -139,14 +142,14 @@ def test_a_snapshot_in_pieces_is_read_whole_and_dropped_whole(stage, client, mon
 
 def test_filters_agree_with_what_each_row_says(stage):
     rate(stage, "d", "333")
-    withdrawing.withdraw(Item.objects.get(key="i1"), "")
-    excluding.exclude_judgement(Judgement.objects.filter(item__key="i2").first(), "Spam")
-    rows = list(searching.find_judgements(stage, {}))
+    withdraw_items.withdraw(Item.objects.get(key="i1"), "")
+    exclusions.exclude_judgement(Judgement.objects.filter(item__key="i2").first(), "Spam")
+    rows = list(search.find_judgements(stage, {}))
     for status, count in {"counted": 7, "excluded": 5, "surplus": 0}.items():
-        found = list(searching.find_judgements(stage, {"status": status}))
+        found = list(search.find_judgements(stage, {"status": status}))
         assert (found, len(found)) == ([x for x in rows if x.standing == status], count)
     for state, key in {"finished": "i3", "unfinished": "i2"}.items():
-        assert [x.key for x in searching.find_items(stage, {"state": state})] == [key]
+        assert [x.key for x in search.find_items(stage, {"state": state})] == [key]
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL keeps its own statistics")

@@ -1,9 +1,9 @@
 import pytest
 from django.apps import apps
 
-from annotation import items
 from annotation.models import Item, Stage, System
-from projects.errors import InputError
+from annotation.stages import items
+from manyvoices.errors import InputError
 from projects.models import Study
 from tests.support.studies import Person
 

@@ -7,16 +7,17 @@ from pathlib import Path
 import django
 import pytest
 
-from analysis.metrics import bertscore, perplexity
-from analysis.metrics.bertscore_layers import LAYERS
-from analysis.metrics.catalogue import METRICS
-from analysis.reports import report_status
-from annotation import hub
-from annotation.assistants import runs
-from annotation.assistants.choosing import ask_informative
-from annotation.assistants.classifying import label
-from annotation.assistants.working import work
-from annotation.embeddings import (
+from analysis.stored_results.reports import report_status
+from annotation.model_annotators import runs
+from annotation.model_annotators.active_learning import ask_informative
+from annotation.model_annotators.classifier_run import label
+from annotation.model_annotators.run_job import work
+from annotation.models import Stage
+from annotation.stages.items import active_items
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from manyvoices.text import model_revisions
+from manyvoices.text.embeddings import (
     DEFAULT_MODEL,
     HOW_TO_INSTALL,
     MULTILINGUAL_MODEL,
@@ -24,10 +25,9 @@ from annotation.embeddings import (
     are_english,
     load_embedder,
 )
-from annotation.items import active_items
-from annotation.models import Stage
-from projects.errors import InputError
-from projects.feedback import Feedback
+from manyvoices.text_metrics import bertscore, perplexity
+from manyvoices.text_metrics.bertscore_layers import LAYERS
+from manyvoices.text_metrics.catalogue import METRICS
 from projects.models import Study
 from tests.support.needs import lacking, need_the_extra
 from tests.support.pages import do_jobs
@@ -70,7 +70,7 @@ b,los planetas del sistema solar,carpintero|panadero
 
 @pytest.fixture
 def without_extra(model, monkeypatch):
-    monkeypatch.setattr("annotation.embeddings.has_models_extra", lambda: False)
+    monkeypatch.setattr("manyvoices.text.embeddings.has_models_extra", lambda: False)
 
 
 @pytest.fixture
@@ -175,28 +175,28 @@ def coding_stage(run, write):
 
 def test_without_the_extra_the_classifier_labels_and_picks_nothing(without_extra, db, run, write):
     stage = coding_stage(run, write)
-    own = runs.create(stage, runs.Order())
+    own = runs.create(stage, runs.RunOptions())
     with pytest.raises(LanguageUnsupported):
-        work(own, Feedback())
+        work(own, ProgressReporter())
     own.refresh_from_db()
     assert (own.state, own.round.judgements.count()) == ("stopped", 0)
     assert HOW_TO_INSTALL in own.note
     with pytest.raises(LanguageUnsupported, match=re.escape(HOW_TO_INSTALL)):
-        ask_informative(stage, 1, Feedback())
+        ask_informative(stage, 1, ProgressReporter())
 
 
 @pytest.mark.slow
 def test_with_the_extra_the_classifier_begins_and_resumes_in_the_language(
     with_extra, db, run, write
 ):
-    own = runs.create(coding_stage(run, write), runs.Order())
-    label(own, feedback := Feedback())
+    own = runs.create(coding_stage(run, write), runs.RunOptions())
+    label(own, feedback := ProgressReporter())
     assert (own.settings["embeddings"], own.settings["revision"], feedback.notes) == (
         MULTILINGUAL_MODEL,
         "e8f8c211226b",
         [],
     )
-    assert label(own, Feedback())
+    assert label(own, ProgressReporter())
 
 
 def word_groups(run, write):
@@ -228,7 +228,7 @@ def test_without_the_extra_texts_have_no_similarity_and_answers_no_clusters(
     without_extra, run, write, tmp_path
 ):
     with pytest.raises(LanguageUnsupported):
-        METRICS["embedding"].score(["ชงชา"], [["ต้มไข่"]], Feedback(), None)
+        METRICS["embedding"].score(["ชงชา"], [["ต้มไข่"]], ProgressReporter(), None)
     with pytest.raises(InputError, match="not English"):
         run("cluster", write("in.jsonl", reference("Spanish")), "--out", tmp_path / "out.jsonl")
 
@@ -269,21 +269,23 @@ def test_with_the_extra_off_topic_answers_lose_to_the_baseline(with_extra, run, 
 
 
 def test_a_report_rests_until_the_extra_is_installed(without_extra, db, run, monkeypatch):
-    monkeypatch.setattr("analysis.reports.has_models_extra", lambda: False)
+    monkeypatch.setattr("analysis.stored_results.reports.has_models_extra", lambda: False)
     run("load", ROOT / "examples/word-groups/study.yaml", "--open")
     study = Study.objects.get()
     report_status(study, refresh=True)
     do_jobs()
     report, stale, job = report_status(study, refresh=True)
     assert (report.final, stale, job) == (True, False, None)
-    monkeypatch.setattr("analysis.reports.has_models_extra", lambda: True)
+    monkeypatch.setattr("analysis.stored_results.reports.has_models_extra", lambda: True)
     assert report_status(study, refresh=False)[1]
 
 
 def test_every_model_that_is_chosen_or_offered_is_pinned():
     offered = {DEFAULT_MODEL, MULTILINGUAL_MODEL, perplexity.DEFAULT_MODEL, *bertscore.OFFERED}
-    assert all(re.fullmatch("[0-9a-f]{40}", hub.REVISIONS[model]) for model in offered)
-    assert hub.locate("roberta-large") == hub.locate("FacebookAI/roberta-large")
+    assert all(re.fullmatch("[0-9a-f]{40}", model_revisions.REVISIONS[model]) for model in offered)
+    assert model_revisions.locate("roberta-large") == model_revisions.locate(
+        "FacebookAI/roberta-large"
+    )
 
 
 def test_another_model_stays_at_the_commit_that_was_downloaded(tmp_path, monkeypatch):
@@ -292,7 +294,7 @@ def test_another_model_stays_at_the_commit_that_was_downloaded(tmp_path, monkeyp
         (folder / name).parent.mkdir(parents=True)
         (folder / name).write_text(text)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    assert hub.locate("encoder", owner="lab") == ("lab/encoder", commit)
+    assert model_revisions.locate("encoder", owner="lab") == ("lab/encoder", commit)
 
 
 def test_bertscore_takes_multilingual_bert_for_other_languages(model):

@@ -3,7 +3,7 @@
 import pytest
 
 from annotation.models import Item
-from annotation.withdrawing import withdraw
+from annotation.workflow.withdraw_items import withdraw
 from tests.support.pages import add_through_pages, picture, upload
 
 

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation import recipes
 from annotation.models import Stage
-from annotation.outputs import add_outputs
-from annotation.stages import set_gold, settings_of
-from projects.feedback import Feedback
-from projects.files.source import Source
-from projects.label_sets import join_labels, split_labels
+from annotation.stages.lifecycle import set_gold, settings_of
+from annotation.studyfile import recipes
+from annotation.workflow.system_outputs import add_outputs
+from manyvoices.files.source import Source
+from manyvoices.progress import ProgressReporter
+from manyvoices.tables.label_sets import join_labels, split_labels
 from tests.support.pages import edit
 from tests.support.studies import Person
 
@@ -103,7 +103,7 @@ def test_what_refers_to_a_key_follows_it(make_form, write, lead, client, opened)
     keys = {"known": "known.csv", "simulation": "hints.csv"}
     stage = make_form(1, opened=opened, questions=QUESTIONS, **keys)
     set_gold(stage, "tone", {"i1": "NEG"})
-    add_outputs(stage.study, Source("m.csv", b"item,tone\ni1,neg\n"), Feedback(), "model")
+    add_outputs(stage.study, Source("m.csv", b"item,tone\ni1,neg\n"), ProgressReporter(), "model")
     stage = retype(client)
     right = {"urgent": {"": ["Now"]}, "order": {"y": [1], "Refund": [2]}}
     assert stage.items.get(key="k").expected["gold"] == right

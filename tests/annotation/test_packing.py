@@ -1,8 +1,8 @@
 import pytest
 
-from annotation import recipes
 from annotation.models import Judgement, Stage
-from annotation.stages import settings_of
+from annotation.stages.lifecycle import settings_of
+from annotation.studyfile import recipes
 from projects.models import Study
 from tests.support.pages import (
     HOSTILE,

@@ -5,9 +5,9 @@ import csv
 import pytest
 from django.conf import settings
 
-from annotation import recipes
 from annotation.models import Item, Stage
-from annotation.stages import join_path
+from annotation.stages.lifecycle import join_path
+from annotation.studyfile import recipes
 from tests.support.pages import add_through_pages, upload
 
 

@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from annotation.models import Item, Judgement, Lease, Stage
-from projects.errors import InputError
+from manyvoices.errors import InputError
 from projects.models import Study
 from tests.support.pages import do_jobs, picture, unzipped
 from tests.support.studies import Person

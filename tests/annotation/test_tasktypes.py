@@ -10,15 +10,15 @@ from django.conf import settings
 from django.template.loader import get_template
 from pydantic import ValidationError
 
-from annotation import recipes
-from annotation.crowd.known import gold_of, read_out
-from annotation.embeddings import SPELLING
-from annotation.records import JudgementRecord, StageRecord
+from annotation.design.known_items import gold_of, read_out
+from annotation.studyfile import recipes
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import InvalidAnswer, Upstream
-from projects.errors import InputError
-from projects.feedback import Feedback
-from projects.text import fold, is_plain
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JudgementRecord, StageRecord
+from manyvoices.text.embeddings import SPELLING
+from manyvoices.text.strings import fold, is_plain
 from tests.support import damage
 
 ASKING = [name for name, kind in TASK_TYPES.items() if not kind.asks_nobody]
@@ -37,7 +37,7 @@ def samples():
         records = {}
         for stage in plan.stages:
             kind, source = stage.task_type, records.get(stage.source)
-            upstream = Upstream(source, [], lambda: SPELLING, Feedback())
+            upstream = Upstream(source, [], lambda: SPELLING, ProgressReporter())
             items = kind.derive(upstream) if source else stage.file.items
             judgements = [
                 JudgementRecord(item.key, kind.accept(item, *answered(kind, item, n, stage.hints)))

@@ -4,8 +4,8 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from projects import accounts
-from projects.errors import InputError
+from manyvoices.errors import InputError
+from projects.accounts import leads
 from projects.models import Guess, Lead, OneTimeLink
 from projects.studies import create_study
 
@@ -13,17 +13,17 @@ ACCOUNT = {"email": "Lead@Lab.example", "password": "a long password"}
 
 
 def test_the_setup_link_makes_the_operator_once_and_no_older_link_survives(db, client):
-    older, path = f"/setup/{accounts.setup_token()}/", f"/setup/{accounts.setup_token()}/"
+    older, path = f"/setup/{leads.setup_token()}/", f"/setup/{leads.setup_token()}/"
     assert client.get(path).status_code == 200
     assert client.post(path, ACCOUNT, follow=True).context["user"].is_operator
     for spent in (path, older):
         assert Client().post(spent, {**ACCOUNT, "email": "b@lab.example"}).status_code == 410
     assert Lead.objects.count() == 1
-    assert accounts.setup_token() is None
+    assert leads.setup_token() is None
 
 
 def test_there_is_no_sign_up_without_a_live_link(db, client):
-    token = accounts.setup_token()
+    token = leads.setup_token()
     OneTimeLink.objects.update(expires=timezone.now() - timedelta(seconds=1))
     for guess in (token, "guess"):
         assert client.post(f"/setup/{guess}/", ACCOUNT).status_code == 410
@@ -31,14 +31,14 @@ def test_there_is_no_sign_up_without_a_live_link(db, client):
 
 
 def test_a_weak_password_is_refused_and_the_link_still_works(db, client):
-    path = f"/setup/{accounts.setup_token()}/"
+    path = f"/setup/{leads.setup_token()}/"
     assert "too short" in client.post(path, {**ACCOUNT, "password": "abc"}).text
     assert client.post(path, ACCOUNT).status_code == 302
 
 
 def test_the_operator_owns_studies_made_by_command_before_and_after(db):
     create_study("before", "Before")
-    lead = accounts.set_up(accounts.setup_token(), **ACCOUNT)
+    lead = leads.set_up(leads.setup_token(), **ACCOUNT)
     create_study("after", "After")
     assert set(lead.memberships.values_list("study__key", "role")) == {
         ("before", "owner"),
@@ -53,11 +53,11 @@ def test_signing_in_ignores_the_case_of_the_address(lead):
 
 
 def test_the_demo_link_works_once_and_its_lead_can_become_the_real_one(db, client):
-    demo = accounts.demo_lead()
-    path = f"/enter/{accounts.sign_in_token(demo)}/"
+    demo = leads.demo_lead()
+    path = f"/enter/{leads.sign_in_token(demo)}/"
     assert client.get(path, follow=True).context["user"] == demo
     assert Client().get(path).status_code == 410
-    assert accounts.set_up(accounts.setup_token(), **ACCOUNT).pk == demo.pk
+    assert leads.set_up(leads.setup_token(), **ACCOUNT).pk == demo.pk
     assert client.get("/").status_code == 302
 
 
@@ -79,7 +79,7 @@ def test_ten_wrong_passwords_pause_an_account_for_a_while(lead, client):
 
 
 def test_one_address_cannot_try_many_accounts(lead, monkeypatch):
-    monkeypatch.setattr("projects.throttle.PER_ADDRESS", 3)
+    monkeypatch.setattr("projects.accounts.login_attempts.PER_ADDRESS", 3)
     codes = [Client().post("/sign-in/", {**SIGN_IN, "username": x}).status_code for x in "abcd"]
     assert codes == [200, 200, 200, 429]
     assert Client().post("/sign-in/", SIGN_IN, REMOTE_ADDR="10.0.0.1").status_code == 302

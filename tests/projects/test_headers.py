@@ -6,9 +6,9 @@ import random
 
 import pytest
 
-from projects.errors import InputError
-from projects.files.source import Source
-from projects.files.tables import read_table
+from manyvoices.errors import InputError
+from manyvoices.files.source import Source
+from manyvoices.tables.reader import read_table
 
 
 def read(text):

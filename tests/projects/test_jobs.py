@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from projects.errors import InputError
+from manyvoices.errors import InputError
 from projects.jobs.queue import enqueue, job
 from projects.jobs.runner import MAX_ATTEMPTS, run_job
 from projects.models import Job

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, PngImagePlugin
 
-from projects.errors import InputError
-from projects.files.bundles import Archive, Folder
-from projects.files.media import Media, clean
+from manyvoices.errors import InputError
+from manyvoices.files.bundles import Archive, Folder
+from projects.media.item_media import Media, clean
 from tests.support.pages import picture, sound, zipped
 
 SECRET = "Made by system B"

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from projects.errors import InputError
-from projects.files.records import read_records
-from projects.files.source import Source
-from projects.files.tables import is_table_name, read_table
-from projects.files.writing import json_line, neutralised, replacing, restored
+from manyvoices.errors import InputError
+from manyvoices.files.json_records import read_records
+from manyvoices.files.source import Source
+from manyvoices.files.writing import json_line, neutralised, replacing, restored
+from manyvoices.tables.reader import is_table_name, read_table
 
 CLEAN = 'id,text\n007,NA\n7,"Grüße, café"\nx,0\n'
 ROWS = [{"id": "007", "text": "NA"}, {"id": "7", "text": "Grüße, café"}, {"id": "x", "text": "0"}]

@@ -6,10 +6,10 @@ import openpyxl
 import pytest
 from openpyxl.styles import Font
 
-from projects.errors import InputError
-from projects.files.sheets import read_sheets
-from projects.files.source import Source
-from projects.files.tables import read_table
+from manyvoices.errors import InputError
+from manyvoices.files.source import Source
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.workbook_process import read_sheets
 
 
 def read(content):
@@ -160,7 +160,7 @@ def test_a_faulty_workbook_is_refused_with_its_cause(message):
 
 
 def test_what_unpacks_too_far_is_refused(monkeypatch):
-    monkeypatch.setattr("projects.files.extents.MAX_UNPACKED", 1000)
+    monkeypatch.setattr("manyvoices.tables.workbook_size.MAX_UNPACKED", 1000)
     with pytest.raises(InputError, match="unpacks to more than"):
         read(PLAIN)
 

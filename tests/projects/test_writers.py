@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connections
 
-from projects import locks
-from projects.batching import write_briefly
+from projects.database import locks
+from projects.database.group_commit import write_briefly
+from projects.database.transactions import reading, writing
 from projects.models import Study
-from projects.transactions import reading, writing
 from tests.support.installation import eventually
 
 
@@ -38,7 +38,7 @@ def test_a_writer_cannot_go_again_ahead_of_one_who_waits(lock, tmp_path, monkeyp
             self.lock.__exit__(*details)
 
     monkeypatch.setattr(locks, "file_lock", Watched)
-    queue = locks.Queue(tmp_path / "writers")
+    queue = locks.FairLock(tmp_path / "writers")
 
     def annotator():
         with queue.turn():

@@ -12,17 +12,18 @@ from pathlib import Path
 from django.core.management import call_command
 from django.test import Client
 
-from annotation.loading import load_study
+from annotation.lineage.snapshots import thaw
 from annotation.models import Item, Judgement, Run, Snapshot, Stage
-from annotation.snapshots import thaw
-from annotation.studyfile import read_study
+from annotation.studyfile.loader import load_study
+from annotation.studyfile.reader import read_study
 from annotation.tasktypes import TASK_TYPES
-from projects import accounts, installation, tokens
-from projects.feedback import Feedback
+from manyvoices.progress import ProgressReporter
+from projects.accounts import api_tokens, leads
+from projects.database import installation
+from projects.encryption import cipher
 from projects.models import Lead, ProlificToken, Study
 from projects.prolific.credentials import keep_token
-from projects.sealing import cipher
-from projects.storage import open_media
+from projects.storage.study_files import open_media
 from tests.support.studies import Person
 
 EMAIL, PASSWORD, SEALED = "lead@lab.example", "a made-up password", "a-made-up-prolific-token"
@@ -39,11 +40,11 @@ def run(*arguments):
 def furnish():
     """Every recipe simulated to its end, and one study with somebody in the middle of a task."""
     installation.prepare()
-    lead = accounts.set_up(accounts.setup_token(), EMAIL, PASSWORD)
+    lead = leads.set_up(leads.setup_token(), EMAIL, PASSWORD)
     keep_token(lead, SEALED)
     for folder in sorted(Path("studies").iterdir()):
-        plan = read_study(folder, Feedback())
-        load_study(replace(plan, key=folder.name), Feedback(), open_stages=True)
+        plan = read_study(folder, ProgressReporter())
+        load_study(replace(plan, key=folder.name), ProgressReporter(), open_stages=True)
         run("simulate", folder.name)
         run("report", folder.name)
     # Only a run that is resumed reads its classifier, and these would fill most of the fixtures.
@@ -52,14 +53,14 @@ def furnish():
         raise SystemExit(f"No recipe has the task types {sorted(unused)}.")
     run("export", EXPORTED, "--out", "export.zip", *FEW)
 
-    plan = replace(read_study(Path("studies/commonsense"), Feedback()), key="under-way")
-    stage = load_study(plan, Feedback(), open_stages=True).stages.first()
+    plan = replace(read_study(Path("studies/commonsense"), ProgressReporter()), key="under-way")
+    stage = load_study(plan, ProgressReporter(), open_stages=True).stages.first()
     person = Person(stage, "made-up-visitor")
     held = person.answer(person.post(), "a made-up answer")
     cookies = {name: cookie.value for name, cookie in person.client.cookies.items()}
     return {
         "annotator": {"path": person.path, "cookies": cookies, "lease": held["lease"]},
-        "token": tokens.issue_token(lead, "A made-up script"),
+        "token": api_tokens.issue_token(lead, "A made-up script"),
         "studies": {study.key: summary(study) for study in Study.objects.order_by("key")},
     }
 
@@ -98,7 +99,7 @@ def carry_on(expected, with_pages):
 
     lead = Client()
     assert lead.post("/sign-in/", {"username": EMAIL, "password": PASSWORD}).status_code == 302
-    assert tokens.lead_with(expected["token"]) == Lead.objects.get()
+    assert api_tokens.lead_with(expected["token"]) == Lead.objects.get()
     assert cipher("prolific").decrypt(ProlificToken.objects.get().sealed).decode() == SEALED
     for study in Study.objects.all() if with_pages else Study.objects.filter(key=EXPORTED):
         last = Judgement.objects.filter(round__stage__study=study).latest("pk")

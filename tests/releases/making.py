@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from projects.version import VERSION
+from manyvoices.version import VERSION
 from tests.support.installation import ROOT, Installation
 
 

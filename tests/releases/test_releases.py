@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from annotation.models import Judgement, Stage
-from projects.version import VERSION
+from manyvoices.version import VERSION
 from tests.conftest import NO_MODEL
 from tests.releases.contents import EXPORTED
 from tests.support.installation import Installation

@@ -50,10 +50,10 @@ class ChatServer(ThreadingHTTPServer):
 
     def connect(self, name: str = "mock", **settings: Any) -> str:
         """Sets it up as the operator would, and returns the choice of its first model."""
-        from projects.chat.servers import connect
-        from projects.feedback import Feedback
+        from manyvoices.progress import ProgressReporter
+        from projects.model_servers.servers import connect
 
-        connect(name, self.url, self.key, self.models, Feedback(), **settings)
+        connect(name, self.url, self.key, self.models, ProgressReporter(), **settings)
         return f"{name}/{self.models[0]}"
 
 

@@ -2,9 +2,9 @@
 
 import json
 
-from annotation.assistants import runs
-from annotation.items import active_items
+from annotation.model_annotators import runs
 from annotation.models import Stage
+from annotation.stages.items import active_items
 from tests.support.studies import Person
 
 CODES = [
@@ -41,7 +41,7 @@ def code_all(stage, name, codes=lambda text, shown: right(text), **more):
 
 def label_all(stage, codes=right, scope="all", **order):
     """A finished run with these labels, as if a model had given them."""
-    run = runs.create(stage, runs.Order(scope=scope, **order))
+    run = runs.create(stage, runs.RunOptions(scope=scope, **order))
     items = active_items(stage).filter(**{"pk__in": run.items} if run.items else {})
     runs.store(run, [(x.pk, 0, {"codes": codes(x.fields["text"])}) for x in items])
     runs.finish(run)

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.db import connection
 
+from projects.database.transactions import writing
 from projects.models import Job
-from projects.transactions import writing
 from tests.support.installation import Installation, eventually, free_port
 
 

@@ -9,8 +9,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from PIL import Image
 
-from projects.errors import InputError
-from projects.feedback import Feedback
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
 from projects.jobs.queue import work_for
 from projects.models import Job, Lead
 
@@ -19,7 +19,7 @@ HOSTILE = "<img src=x onerror=alert(1)>{{7*7}}$\\frac$"
 
 def do_jobs():
     for job in Job.objects.filter(state="queued"):
-        feedback, outcome = Feedback(), {"state": "done"}
+        feedback, outcome = ProgressReporter(), {"state": "done"}
         try:
             work_for(job.kind)(job, feedback)
         except InputError as error:

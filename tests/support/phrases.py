@@ -4,19 +4,19 @@ import ast
 import re
 
 from annotation.tasktypes import TASK_TYPES
-from annotation.tasktypes.collect import SLOT_QUESTIONS
+from methods.commonsense.tasks.collect import SLOT_QUESTIONS
 from tests.support.installation import ROOT
 
 # Every sentence that these raise is for an annotator.
 WHOLE = [
     "annotation/assignment/*.py",
-    "annotation/crowd/arriving.py",
-    "annotation/crowd/remarks.py",
-    "projects/prolific/signing.py",
+    "annotation/crowd/arrivals.py",
+    "annotation/assignment/remarks.py",
+    "projects/prolific/signed_links.py",
 ]
 # Here, those of the functions named.
 PARTLY = [
-    "annotation/crowd/questionnaire.py",
+    "annotation/design/questionnaire.py",
     "annotation/forms/*.py",
     "annotation/tasktypes/*.py",
     "annotation/views/work.py",

@@ -10,9 +10,9 @@ from urllib.parse import unquote
 
 import pyarrow.parquet
 
-from annotation.crowd import excluding, links, pool
+from annotation.crowd import exclusions, links, pool
 from annotation.models import Judgement, Stage
-from annotation.paying import bonuses
+from annotation.payments import bonuses
 from projects.models import Annotator, Study
 from tests.support.exports import contents
 from tests.support.studies import Person, annotator
@@ -74,7 +74,7 @@ def plant(lead, client, run, write):
         "imported",
     )
     wrong = Judgement.objects.filter(annotator__pseudonym=IMPORTED[3]).first()
-    excluding.exclude_judgement(wrong, f"{IMPORTED[3]} copied it from {IMPORTED[2]}.")
+    exclusions.exclude_judgement(wrong, f"{IMPORTED[3]} copied it from {IMPORTED[2]}.")
     Annotator.objects.update(attributes={"town": text("an attribute")})
     Study.objects.update(description=text("the description"))
     run("report", "study")
@@ -147,7 +147,7 @@ def _lead(stage, lead, client, text):
         assert client.post(pages + path, form).status_code == 302
     bonuses.give(stage, WORKERS[0], "0.50", text("a bonus's reason"), "batch")
     pool.keep(lead, annotator(WORKERS[0]).identity, text("a note in the pool"), [], False)
-    excluding.exclude_annotator(annotator(WORKERS[2]), text("the reason for excluding a person"))
+    exclusions.exclude_annotator(annotator(WORKERS[2]), text("the reason for excluding a person"))
 
 
 def texts_in(name, content):

@@ -4,17 +4,17 @@ import json
 
 from django.urls import get_resolver, reverse
 
-from analysis.exports import keeping
-from analysis.exports.options import Options
-from analysis.trust.orders import Order
-from analysis.trust.studies import make_check
-from annotation.assistants import ordering, runs
-from annotation.assistants.working import work
-from annotation.codebooks import developing
-from annotation.crowd import excluding, pool
+from analysis.exports import stored_exports
+from analysis.exports.options import ExportOptions
+from analysis.metric_checks.requests import MetricCheckRequest
+from analysis.stored_results.metric_checks import make_check
+from annotation.crowd import exclusions, pool
+from annotation.model_annotators import cost_estimates, runs
+from annotation.model_annotators.run_job import work
 from annotation.models import Judgement, Stage, System
-from projects import accounts, members, tokens
-from projects.feedback import Feedback
+from manyvoices.progress import ProgressReporter
+from methods.codebooks import development
+from projects.accounts import api_tokens, leads, members
 from projects.jobs.queue import enqueue
 from projects.models import Invitation, Study
 from tests.support.chat import chat_server
@@ -64,14 +64,16 @@ def furnish(lead, client, make_form, run, write):
     scores = upload("m.csv", f"item,{HOSTILE}\n{HOSTILE},1\n")
     client.post("/studies/study/metrics/own/", {"file": scores})
     metrics = (f"given:Ratings by {HOSTILE}", f"own:{stage.study.own_metrics.get().name}")
-    make_check(stage.study, Order(score="form/score", metrics=metrics), Feedback())
+    make_check(
+        stage.study, MetricCheckRequest(score="form/score", metrics=metrics), ProgressReporter()
+    )
     client.post("/studies/study/stages/form/add/", {"upload": upload("t.csv", table)})
-    tokens.issue_token(lead, HOSTILE)
+    api_tokens.issue_token(lead, HOSTILE)
 
     owner = lead.memberships.get()
     own_tokens = {
         "invitation": members.invite(owner, "viewer", HOSTILE),
-        "reset": accounts.reset_token(lead.email),
+        "reset": leads.reset_token(lead.email),
     }
     values = {
         **{"key": "study", "number": 1, "token": stage.token, "protocol": stage.protocol.pk},
@@ -85,7 +87,7 @@ def furnish(lead, client, make_form, run, write):
         **{"check_id": stage.study.metric_checks.get().pk, "part": "scores.csv"},
     }
     stage.study.jobs.update(state="failed", error=HOSTILE)
-    exported = keeping.order(owner, Options(data_only=True))
+    exported = stored_exports.order(owner, ExportOptions(data_only=True))
     do_jobs()
     paths = {}
     for name, ([(_, parameters)], *_) in get_resolver().reverse_dict.items():
@@ -113,7 +115,7 @@ def _add_coding(run, write):
         proposal = {"label": HOSTILE * 2, "definition": HOSTILE}
         Person(stage, given[:9]).give(codes=[given], memo=HOSTILE, proposal=proposal)
     label_all(stage, lambda _: [HOSTILE])
-    [own] = developing.begin(stage, lambda x, y: runs.Order(scope=x, items=y), 1, queue=False)
+    [own] = development.begin(stage, lambda x, y: runs.RunOptions(scope=x, items=y), 1, queue=False)
     runs.store(own, [(own.items[0], 0, {"codes": [HOSTILE], "reasons": {HOSTILE: HOSTILE}})])
     runs.finish(own)
 
@@ -135,8 +137,10 @@ def _add_run(stage):
     """With a valid reply and one that fails."""
     said = [{"pick": HOSTILE, "why": HOSTILE, "score": 1}, {"pick": f"not {HOSTILE}"}]
     with chat_server(lambda body: said.pop(), models=[HOSTILE]) as server:
-        run = runs.create(stage, ordering.order_for(stage, server.connect(), "all", samples=2))
-        work(run, Feedback())
+        run = runs.create(
+            stage, cost_estimates.order_for(stage, server.connect(), "all", samples=2)
+        )
+        work(run, ProgressReporter())
     return run
 
 
@@ -151,4 +155,4 @@ def _add_crowd(lead, client, stage, judgement):
     )
     pool.keep(lead, judgement.annotator.identity, HOSTILE, [HOSTILE], False)
     Person(stage, "excluded").give(pick=HOSTILE, why=HOSTILE, score=2)
-    excluding.exclude_annotator(annotator("excluded"), HOSTILE)
+    exclusions.exclude_annotator(annotator("excluded"), HOSTILE)

@@ -9,8 +9,8 @@ from django.apps import apps
 from django.conf import settings
 from django.contrib.sessions.models import Session
 
+from annotation.lineage.snapshots import thaw
 from annotation.models import Snapshot
-from annotation.snapshots import thaw
 
 
 def unpacked(content):

@@ -3,16 +3,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from analysis.agreement.consensus import consensus
-from analysis.agreement.sidetables import read_gold
-from analysis.agreement.tables import read_judgements
 from analysis.management.judgements import add_table_options, layout
-from analysis.results import Resampling, signature
-from analysis.stats.aggregation import METHODS
+from manyvoices.agreement.consensus import consensus
+from manyvoices.agreement.side_tables import read_gold
+from manyvoices.agreement.tables import read_judgements
+from manyvoices.files.source import Source
+from manyvoices.files.writing import write_csv
+from manyvoices.results import Resampling, signature
+from manyvoices.stats.aggregation import METHODS
+from manyvoices.text.strings import counted
 from projects.commands import FileCommand, whole_number
-from projects.files.source import Source
-from projects.files.writing import write_csv
-from projects.text import counted
 
 
 class Command(FileCommand):

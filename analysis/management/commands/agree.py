@@ -4,23 +4,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from analysis.agreement import people, sentences
-from analysis.agreement.causes import causes
-from analysis.agreement.coefficients import by_label, coefficients, stamp
-from analysis.agreement.consensus import item_rows
-from analysis.agreement.groups import Comparison, compare_groups
-from analysis.agreement.sidetables import read_keyed
-from analysis.agreement.tables import read_judgements
-from analysis.agreement.variables import Coded
 from analysis.management.base import add_result_options, print_results, resampling
 from analysis.management.judgements import add_table_options, layout
-from analysis.results import Resampling, Result, signature
+from manyvoices.agreement import people, sentences
+from manyvoices.agreement.causes import causes
+from manyvoices.agreement.coefficients import by_label, coefficients, stamp
+from manyvoices.agreement.consensus import item_rows
+from manyvoices.agreement.groups import GroupComparison, compare_groups
+from manyvoices.agreement.side_tables import read_keyed
+from manyvoices.agreement.tables import read_judgements
+from manyvoices.agreement.variables import CodedVariable
+from manyvoices.errors import listed
+from manyvoices.files.source import Source
+from manyvoices.files.writing import write_csv
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result, signature
+from manyvoices.text.strings import fold
 from projects.commands import FileCommand
-from projects.errors import listed
-from projects.feedback import Feedback
-from projects.files.source import Source
-from projects.files.writing import write_csv
-from projects.text import fold
 
 
 class Command(FileCommand):
@@ -66,7 +66,7 @@ class Command(FileCommand):
                 self.stdout.write(f"\n{title}? Signs of it: {signs}. {evidence}")
 
 
-def _with_groups(coded: Coded, source: Source, column: str) -> Coded:
+def _with_groups(coded: CodedVariable, source: Source, column: str) -> CodedVariable:
     attributes = read_keyed(source, fold(column), "annotator")
     if not attributes.keys() & set(coded.codes.annotators):
         theirs, ours = listed(attributes, 3), listed(coded.codes.annotators, 3)
@@ -74,7 +74,7 @@ def _with_groups(coded: Coded, source: Source, column: str) -> Coded:
     return replace(coded, attributes=attributes)
 
 
-def _by_group(comparisons: list[Comparison], feedback: Feedback) -> Iterator[Result]:
+def _by_group(comparisons: list[GroupComparison], feedback: ProgressReporter) -> Iterator[Result]:
     """With several attributes, each subject says which one it is about."""
     for each in comparisons:
         if each.least_p > 0.05:
@@ -86,7 +86,9 @@ def _by_group(comparisons: list[Comparison], feedback: Feedback) -> Iterator[Res
             yield replace(result, subject=subject) if len(comparisons) > 1 else result
 
 
-def _details(coded: Coded, everybody: list[people.Person], chance: Resampling) -> Iterator[Result]:
+def _details(
+    coded: CodedVariable, everybody: list[people.AnnotatorAgreement], chance: Resampling
+) -> Iterator[Result]:
     rows: list[tuple[str, str, float | None, int]] = []
     n = coded.codes.pairable.n
     rows += [("confusion", f"{a} / {b}", share, n) for a, b, share in people.confusions(coded)]

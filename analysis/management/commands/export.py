@@ -2,15 +2,15 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
-from analysis.exports.delivering import delivering
-from analysis.exports.exporting import Outcome, export_study
-from analysis.exports.options import Options
+from analysis.exports.delivery import delivering
+from analysis.exports.export import ExportSummary, export_study
+from analysis.exports.options import ExportOptions
 from analysis.exports.people import identity_rows
-from annotation.declaring import checked
+from manyvoices.errors import listed, quoted
+from manyvoices.files.writing import write_csv
+from manyvoices.settings_schema import checked
 from projects.commands import DatabaseCommand
-from projects.errors import listed, quoted
-from projects.files.writing import write_csv
-from projects.scratch import temporary_folder
+from projects.storage.temporary_folders import temporary_folder
 from projects.studies import find_study
 
 MOST_WARNINGS = 20
@@ -31,7 +31,7 @@ class Command(DatabaseCommand):
         what.add_argument(
             "--identities", type=Path, metavar="CSV", help="only write the key to the pseudonyms"
         )
-        for name, declared in Options.model_fields.items():
+        for name, declared in ExportOptions.model_fields.items():
             flag, about = f"--{name.replace('_', '-')}", str(declared.description).lower()
             if declared.default is True:
                 parser.add_argument(
@@ -59,7 +59,7 @@ class Command(DatabaseCommand):
 
     def handle(self, *args: Any, **given: Any) -> None:
         study = find_study(given["study"])
-        options = checked(Options, {name: given[name] for name in Options.model_fields})
+        options = checked(ExportOptions, {name: given[name] for name in ExportOptions.model_fields})
         if given["identities"]:
             write_csv(given["identities"], identity_rows(study))
             return
@@ -87,7 +87,7 @@ class Command(DatabaseCommand):
         self.stdout.write(f"{given['out']}: {len(found.files):,} files")
 
 
-def _lines(found: Outcome) -> list[str]:
+def _lines(found: ExportSummary) -> list[str]:
     lines = []
     for x in found.sightings:
         place = ", ".join(filter(None, x.place))

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from analysis.management.base import add_result_options, finite, print_results
-from analysis.planning import planned
+from manyvoices.inference.sample_size import planned
 from projects.commands import FileCommand, whole_number
 
 OPTIONS = ("categories", "epsilon", "delta", "items", "seconds", "hourly", "fee")

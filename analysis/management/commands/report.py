@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from analysis.management.base import add_result_options, print_results, resampling
-from analysis.reports import current_report
-from analysis.requested_results import requested_results
-from analysis.trust.studies import update_checks
+from analysis.stored_results.metric_checks import update_checks
+from analysis.stored_results.reports import current_report
+from analysis.stored_results.requested_results import requested_results
 from projects.commands import DatabaseCommand
 from projects.studies import find_study
 

@@ -3,11 +3,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from analysis.exports.verifying import verify
-from annotation.releases.opening import Export, find_export
+from analysis.exports.verify import verify
+from annotation.export_format.archive import Export, find_export
+from manyvoices.errors import InputError
+from manyvoices.text.strings import counted
 from projects.commands import FileCommand
-from projects.errors import InputError
-from projects.text import counted
 
 
 class Command(FileCommand):

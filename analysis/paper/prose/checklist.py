@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator
 
-from analysis.exports.material import Material
 from analysis.paper.prose import crowd, study, tasks
-from analysis.paper.prose.answering import Entry, sheet
 from analysis.paper.prose.intervals import intervals
 from analysis.paper.prose.models import models
-from analysis.paper.prose.record import Record, by_stage, records
+from analysis.paper.prose.question_form import Entry, sheet
+from analysis.paper.prose.record import ExportedStage, by_stage, records
 from analysis.paper.prose.wording import gap, paragraph
+from analysis.paper.sources import PaperSources
 
 NOBODY = "Not applicable: no person's judgement is in this study."
 
 
-def files(material: Material) -> Iterator[tuple[str, str]]:
+def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     about = "On the form itself, a yes must name a section of the paper, and a no needs a reason."
     parts = [("D. Human annotators", _annotators(material)), ("Related items", _related(material))]
     yield "paper/checklist.md", sheet(material, "Responsible NLP checklist", about, parts)
 
 
-def _annotators(material: Material) -> list[Entry]:
+def _annotators(material: PaperSources) -> list[Entry]:
     entries: list[Entry] = [
         (
             "D1",
@@ -50,7 +50,7 @@ def _annotators(material: Material) -> list[Entry]:
     return entries if people else [(number, asked, [NOBODY]) for number, asked, _ in entries]
 
 
-def _instructions(stage: Record) -> str:
+def _instructions(stage: ExportedStage) -> str:
     warned = any(x.warning.strip() for x in stage.all_terms)
     warning = "with the content warning" if warned else "and there was no content warning"
     return paragraph(
@@ -59,12 +59,12 @@ def _instructions(stage: Record) -> str:
     )
 
 
-def _pay(stage: Record) -> str:
+def _pay(stage: ExportedStage) -> str:
     told = (crowd.origin, crowd.recruitment, crowd.screening, crowd.time, crowd.pay)
     return paragraph(*(tell(stage) for tell in told), crowd.unknown(stage, "recruitment and pay"))
 
 
-def _consent(stage: Record) -> str:
+def _consent(stage: ExportedStage) -> str:
     return paragraph(
         crowd.consent(stage),
         "The consent text is in instructions.md." * bool(stage.facts["consents"]),
@@ -72,7 +72,7 @@ def _consent(stage: Record) -> str:
     )
 
 
-def _related(material: Material) -> list[Entry]:
+def _related(material: PaperSources) -> list[Entry]:
     about, licence = material.study, material.study["license"]
     masked = (
         "Text that looked like an e-mail address, a phone number or a platform's id was masked."

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from analysis.paper.prose import measures, scoring, tasks
-from analysis.paper.prose.answering import Entry
 from analysis.paper.prose.intervals import intervals
-from analysis.paper.prose.record import Record
+from analysis.paper.prose.question_form import Entry
+from analysis.paper.prose.record import ExportedStage
 from analysis.paper.prose.wording import gap, paragraph, quote, series
-from annotation.forms.base import Question
-from annotation.records import JSON, Variable
+from annotation.tasktypes.form.questions import FormQuestion
+from manyvoices.records import JSON, Variable
 
 _EDITING, _LABELLING = "post-editing or annotation", "classification or labelling"
 # By the kind of a form's question, or else by the task type.
@@ -30,9 +30,9 @@ _SUMMED = {
 }
 
 
-def criteria(stage: Record) -> Iterator[tuple[str, list[Entry]]]:
+def criteria(stage: ExportedStage) -> Iterator[tuple[str, list[Entry]]]:
     """With the questions that only an earlier version asked, as they were last asked."""
-    asked: dict[str, tuple[Variable, Question | None]] = {}
+    asked: dict[str, tuple[Variable, FormQuestion | None]] = {}
     for kind, version in zip(stage.kinds, stage.facts["versions"], strict=True):
         if version["judgements"] or kind is stage.kind:
             questions = {x.key: x for x in getattr(kind.settings, "questions", ())}
@@ -70,7 +70,9 @@ def _nature(kind: str) -> list[Entry]:
     ]
 
 
-def _asking(stage: Record, key: str, variable: Variable, question: Question | None) -> list[Entry]:
+def _asking(
+    stage: ExportedStage, key: str, variable: Variable, question: FormQuestion | None
+) -> list[Entry]:
     kind = question.kind if question else stage.about["type"]
     definition = question.definition.strip() if question else ""
     # Other types' labels are our words for what an answer amounts to, and nobody chose among them.

@@ -3,12 +3,12 @@
 from datetime import date
 from decimal import Decimal
 
-from analysis.paper.prose.record import Record
+from analysis.paper.prose.record import ExportedStage
 from analysis.paper.prose.wording import gap, paragraph, persons, series, was
-from annotation.crowd.platforms import PLATFORMS
-from annotation.paying.money import money
-from annotation.records import JSON
-from projects.text import counted, duration
+from annotation.design.platforms import PLATFORMS
+from annotation.payments.money import money
+from manyvoices.records import JSON
+from manyvoices.text.strings import counted, duration
 
 _WAYS = {key: f"from {x.name}" for key, x in PLATFORMS.items()} | {
     "own": "through an open link",
@@ -18,7 +18,7 @@ _WAYS = {key: f"from {x.name}" for key, x in PLATFORMS.items()} | {
 _KNOWN = {"attention": "attention check", "gold": "gold item"}
 
 
-def origin(stage: Record) -> str:
+def origin(stage: ExportedStage) -> str:
     if not stage.foreign:
         return ""
     if stage.facts["rebuilt"]:
@@ -29,12 +29,12 @@ def origin(stage: Record) -> str:
     return f"{some} collected elsewhere and imported."
 
 
-def unknown(stage: Record, what: str) -> str:
+def unknown(stage: ExportedStage, what: str) -> str:
     """A gap for what is known only of those who worked here."""
     return gap(what + ", for the imported judgements" * stage.live) if stage.foreign else ""
 
 
-def recruitment(stage: Record) -> str:
+def recruitment(stage: ExportedStage) -> str:
     if not stage.live:
         return ""
     people, ways = stage.facts["people"], stage.facts["ways"]
@@ -54,7 +54,7 @@ def recruitment(stage: Record) -> str:
     )
 
 
-def pay(stage: Record) -> str:
+def pay(stage: ExportedStage) -> str:
     if not stage.live:
         return ""
     paid, seconds = stage.facts["pay"], stage.facts["person_seconds"]
@@ -101,7 +101,7 @@ def _earned(offer: JSON) -> str:
     return f"{who} earned {money(reward, offer['currency'])}{at_median}"
 
 
-def time(stage: Record) -> str:
+def time(stage: ExportedStage) -> str:
     spans = {"a task": "task_seconds", "a person who completed": "person_seconds"}
     known = {what: stage.facts[x] for what, x in spans.items() if stage.facts[x] is not None}
     told = series(f"{_span(seconds)} for {what}" for what, seconds in known.items())
@@ -113,7 +113,7 @@ def _span(seconds: float) -> str:
     return duration(seconds) if seconds < 90 else counted(round(seconds / 60, 1), "minute")
 
 
-def consent(stage: Record) -> str:
+def consent(stage: ExportedStage) -> str:
     if not stage.live:
         return ""
     people, versions = stage.facts["people"], stage.facts["consents"]
@@ -135,7 +135,7 @@ def consent(stage: Record) -> str:
     )
 
 
-def screening(stage: Record) -> str:
+def screening(stage: ExportedStage) -> str:
     if not stage.live:
         return ""
     people, terms = stage.facts["people"], stage.terms
@@ -158,7 +158,7 @@ def screening(stage: Record) -> str:
     )
 
 
-def training(stage: Record) -> str:
+def training(stage: ExportedStage) -> str:
     known = {use: x["items"] for use, x in stage.facts["known"].items() if x["answers"]}
     practice, test, people = known.get("practice"), known.get("test"), stage.facts["people"]
     said = []
@@ -173,7 +173,7 @@ def training(stage: Record) -> str:
     return paragraph(*said)
 
 
-def checks(stage: Record) -> str:
+def checks(stage: ExportedStage) -> str:
     facts, limit = stage.facts, stage.terms.stop_after_failed
     known = {use: x for use, x in facts["known"].items() if use in _KNOWN and x["answers"]}
     mixed = series(

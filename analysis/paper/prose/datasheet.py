@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from analysis.exports.material import Material
 from analysis.paper.prose import crowd, study, tasks
-from analysis.paper.prose.answering import Entry, sheet
 from analysis.paper.prose.criteria import criteria
-from analysis.paper.prose.record import Record, by_stage, records
+from analysis.paper.prose.question_form import Entry, sheet
+from analysis.paper.prose.record import ExportedStage, by_stage, records
 from analysis.paper.prose.wording import gap, paragraph, quote, series
-from projects.text import counted
+from analysis.paper.sources import PaperSources
+from manyvoices.text.strings import counted
 
 
-def files(material: Material) -> Iterator[tuple[str, str]]:
+def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     parts = [
         ("Section 1: Paper and resources", _paper(material)),
         (
@@ -33,7 +33,7 @@ def _left(number: str, what: str) -> Entry:
     return number, f"{what[0].upper()}{what[1:]}", [gap(what)]
 
 
-def _paper(material: Material) -> list[Entry]:
+def _paper(material: PaperSources) -> list[Entry]:
     url, authors = material.study["url"], series(material.study["authors"])
     return [
         _left("1.1", "the paper, and which of its experiments this is"),
@@ -42,7 +42,7 @@ def _paper(material: Material) -> list[Entry]:
     ]
 
 
-def _sample(material: Material) -> list[Entry]:
+def _sample(material: PaperSources) -> list[Entry]:
     return [
         ("3.1.1", "Items for each system", by_stage(material, _items)),
         _left("3.1.2", "how the items were sampled"),
@@ -50,7 +50,7 @@ def _sample(material: Material) -> list[Entry]:
     ]
 
 
-def _items(stage: Record) -> str:
+def _items(stage: ExportedStage) -> str:
     sizes = Counter(x["system"] for x in stage.rows("outputs"))
     systems = series(f"{quote(name)} ({n:,})" for name, n in sizes.items())
     return paragraph(
@@ -59,20 +59,20 @@ def _items(stage: Record) -> str:
     )
 
 
-def _evaluators(material: Material) -> list[Entry]:
-    def of_people(stage: Record, told: str, what: str, otherwise: str = "") -> str:
+def _evaluators(material: PaperSources) -> list[Entry]:
+    def of_people(stage: ExportedStage, told: str, what: str, otherwise: str = "") -> str:
         if stage.simulated:
             return "Not applicable to simulated annotators."
         return paragraph(told or otherwise * stage.live, crowd.unknown(stage, what))
 
-    def paid(stage: Record) -> str:
+    def paid(stage: ExportedStage) -> str:
         return of_people(stage, crowd.pay(stage), "payment")
 
-    def recruited(stage: Record) -> str:
+    def recruited(stage: ExportedStage) -> str:
         told = paragraph(crowd.recruitment(stage), crowd.screening(stage), crowd.consent(stage))
         return of_people(stage, told, "recruitment")
 
-    def trained(stage: Record) -> str:
+    def trained(stage: ExportedStage) -> str:
         none = "The record has no practice or test, beyond the instructions."
         return of_people(stage, crowd.training(stage), "training", none)
 
@@ -90,9 +90,9 @@ def _evaluators(material: Material) -> list[Entry]:
     ]
 
 
-def _design(material: Material) -> list[Entry]:
+def _design(material: PaperSources) -> list[Entry]:
     def here(told: str, what: str) -> list[str]:
-        def tell(stage: Record) -> str:
+        def tell(stage: ExportedStage) -> str:
             if stage.simulated:
                 return "Not applicable: a program gave the answers."
             minutes = counted(stage.about["lease_minutes"], "minute")
@@ -100,7 +100,7 @@ def _design(material: Material) -> list[Entry]:
 
         return by_stage(material, tell)
 
-    def checked(stage: Record) -> str:
+    def checked(stage: ExportedStage) -> str:
         valid = "Each answer was checked automatically for its form before it was stored."
         return paragraph(
             valid * stage.live, crowd.checks(stage), crowd.unknown(stage, "quality assurance")
@@ -129,7 +129,7 @@ def _design(material: Material) -> list[Entry]:
     ]
 
 
-def _ethics(material: Material) -> list[Entry]:
+def _ethics(material: PaperSources) -> list[Entry]:
     return [
         ("5.1", "Approval by an ethics board", [study.ethics(material)]),
         _left("5.2", "whether the items or answers hold personal data"),

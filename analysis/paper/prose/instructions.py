@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from analysis.exports.material import Material
 from analysis.paper.markdown import escape, fenced
 from analysis.paper.prose import crowd, study
-from analysis.paper.prose.record import Record, records
+from analysis.paper.prose.record import ExportedStage, records
 from analysis.paper.prose.tasks import answer_form
 from analysis.paper.prose.wording import as_markdown, paragraph, quote, series
-from annotation.codebooks.codes import Code
-from annotation.crowd.terms import TermsOptions
-from annotation.forms.base import Question
-from annotation.forms.kinds import Scale
+from analysis.paper.sources import PaperSources
+from annotation.design.terms import TermsOptions
 from annotation.languages import Language
-from annotation.records import JSON
 from annotation.tasktypes.base import TaskType
-from annotation.tasktypes.codebook import CodebookTask
-from projects.text import counted
+from annotation.tasktypes.form.question_kinds import Scale
+from annotation.tasktypes.form.questions import FormQuestion
+from manyvoices.records import JSON
+from manyvoices.scoring.codebooks.codes import Code
+from manyvoices.text.strings import counted
+from methods.codebooks.task import CodebookTask
 
 # As in templates/work/steps/consent.html.
 TYPING = (
@@ -30,7 +30,7 @@ TYPING = (
 Shown = tuple[str, str]
 
 
-def files(material: Material) -> Iterator[tuple[str, str]]:
+def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     about = material.study
     language = Language(about["language"], about["phrases"])
     opening = paragraph(
@@ -61,7 +61,7 @@ def _set(shown: list[Shown], before: list[Shown]) -> Iterator[str]:
         yield "" if same else fenced(each[1].strip("\n"))
 
 
-def _protocols(stage: Record, language: Language) -> Iterator[str]:
+def _protocols(stage: ExportedStage, language: Language) -> Iterator[str]:
     before: list[Shown] = []
     versions = zip(stage.rows("protocols"), stage.kinds, stage.facts["versions"], strict=True)
     for row, kind, counts in versions:
@@ -110,7 +110,7 @@ def _lines(*lines: str) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _question(question: Question) -> str:
+def _question(question: FormQuestion) -> str:
     notes = [question.key, answer_form(question), "optional" * question.optional]
     limits = question.model_dump(include={"min", "max", "max_length"}, exclude_none=True)
     notes += ["shuffled" * getattr(question, "shuffle", False)]
@@ -137,7 +137,7 @@ def _code(code: Code, depth: int) -> str:
     return "\n".join("  " * depth + line for line in lines)
 
 
-def _terms(stage: Record, language: Language) -> Iterator[str]:
+def _terms(stage: ExportedStage, language: Language) -> Iterator[str]:
     """Versions that differ only in what nobody sees are told as one."""
     given = {x["version"]: x for x in stage.facts["consents"] or ()}
     versions = zip(stage.all_terms, stage.about["terms"], strict=True)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from analysis.paper.prose.wording import cite, paragraph, series
-from analysis.results import setting_of
-from annotation.records import JSON
-from projects.text import counted
+from manyvoices.records import JSON
+from manyvoices.results import setting_of
+from manyvoices.text.strings import counted
 
 _BOOTSTRAP = cite("efron1993bootstrap")
 # By a signature's `interval`. Each follows "are".

@@ -1,12 +1,12 @@
 """What the paper says of agreement between annotators."""
 
-from analysis.analysing import AGREEMENT
-from analysis.exports.material import Material
-from analysis.paper.prose.record import Record, records
+from analysis.paper.prose.record import ExportedStage, records
 from analysis.paper.prose.wording import cite, paragraph, quote, series
-from analysis.rounding import rounded
-from annotation.records import JSON
-from projects.text import counted
+from analysis.paper.sources import PaperSources
+from analysis.report.pipeline import AGREEMENT
+from manyvoices.inference.rounding import rounded
+from manyvoices.records import JSON
+from manyvoices.text.strings import counted
 
 ALPHA = f"Krippendorff's alpha {cite('krippendorff2004content')}"
 MASI = f"Sets were compared by the MASI distance {cite('passonneau2006measuring')}."
@@ -43,7 +43,7 @@ def level(name: str) -> str:
     return _LEVELS.get(name, name)
 
 
-def variables(stage: Record) -> list[JSON]:
+def variables(stage: ExportedStage) -> list[JSON]:
     """Those of the main round that agreement applies to, with their coefficients by measure."""
     found = stage.material.analysis
     return [
@@ -72,7 +72,7 @@ def undefined(result: JSON) -> str:
     return str(result["reason"][0].lower() + result["reason"][1:].rstrip("."))
 
 
-def agreement(stage: Record) -> str:
+def agreement(stage: ExportedStage) -> str:
     own = variables(stage)
     wider = {
         x["question"]: x["value"]
@@ -103,7 +103,7 @@ def agreement(stage: Record) -> str:
     )
 
 
-def further(material: Material) -> str:
+def further(material: PaperSources) -> str:
     stages = records(material)
     names = series(name for x, name in COEFFICIENTS.items() if any(y.has(x) for y in stages))
     return names and f"Besides alpha, the released results give {names}."

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from analysis.exports.material import Material
 from analysis.paper.latex import PREAMBLE
 from analysis.paper.prose import crowd, measures, scoring, study, tasks
 from analysis.paper.prose.intervals import intervals
 from analysis.paper.prose.models import models
-from analysis.paper.prose.record import Record, records
+from analysis.paper.prose.record import ExportedStage, records
 from analysis.paper.prose.references import bibliography
 from analysis.paper.prose.wording import (
     as_latex,
@@ -18,9 +17,10 @@ from analysis.paper.prose.wording import (
     quote,
     series,
 )
+from analysis.paper.sources import PaperSources
 
 
-def files(material: Material) -> Iterator[tuple[str, str]]:
+def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     opening, parts = _opening(material), [x for x in _parts(material) if x[1]]
     markdown = [f"## {as_markdown(title)}\n\n{as_markdown(text)}" for title, text in parts]
     latex = [rf"\paragraph{{{as_latex(title)}}}" + f"\n{as_latex(text)}" for title, text in parts]
@@ -29,7 +29,7 @@ def files(material: Material) -> Iterator[tuple[str, str]]:
     yield "paper/references.bib", bibliography(cited(paragraph(opening, *(x for _, x in parts))))
 
 
-def _opening(material: Material) -> str:
+def _opening(material: PaperSources) -> str:
     stages = records(material)
     here = any(x.live or x.simulated for x in stages) and not any(x.foreign for x in stages)
     titles = series(quote(x.title) for x in stages)
@@ -41,7 +41,7 @@ def _opening(material: Material) -> str:
     )
 
 
-def _parts(material: Material) -> Iterator[tuple[str, str]]:
+def _parts(material: PaperSources) -> Iterator[tuple[str, str]]:
     stages = records(material)
     yield from ((x.title, _stage(x)) for x in stages)
     if any(x.live or x.foreign for x in stages):
@@ -63,7 +63,7 @@ def _parts(material: Material) -> Iterator[tuple[str, str]]:
         yield "Analysis", paragraph(*told, measures.further(material), intervals(results))
 
 
-def _stage(stage: Record) -> str:
+def _stage(stage: ExportedStage) -> str:
     if stage.kind.asks_nobody:
         return tasks.items(stage)
     if not (stage.begun or stage.facts["model_labels"] or stage.facts["excluded"]):

@@ -1,12 +1,12 @@
 """What models did in a stage. Their labels are never told as people's."""
 
-from analysis.paper.prose.record import Record
+from analysis.paper.prose.record import ExportedStage
 from analysis.paper.prose.wording import cite, gap, paragraph, quote, series, was
-from annotation.records import JSON
-from projects.text import counted
+from manyvoices.records import JSON
+from manyvoices.text.strings import counted
 
 
-def models(stage: Record) -> str:
+def models(stage: ExportedStage) -> str:
     return paragraph(_pregrouping(stage), _runs(stage), _developing(stage), _suggestions(stage))
 
 
@@ -14,14 +14,14 @@ def _likeness(embeddings: str) -> str:
     return "spelling" if embeddings == "spelling" else f"the embeddings of {embeddings}"
 
 
-def _pregrouping(stage: Record) -> str:
+def _pregrouping(stage: ExportedStage) -> str:
     rows = stage.rows("items") if stage.about["type"] == "cluster" and stage.begun else []
     starts = sorted({x["fields"].get("pregrouped_by") or "" for x in rows} - {""})
     by = series(map(_likeness, starts))
     return by and f"Annotators started from groups that were made automatically, from {by}."
 
 
-def _name(run: JSON, stage: Record) -> str:
+def _name(run: JSON, stage: ExportedStage) -> str:
     settings, samples = run["settings"], stage.about["rounds"][run["round_number"] - 1]["per_item"]
     if not run["served"]:
         features = settings.get("embeddings")
@@ -32,7 +32,7 @@ def _name(run: JSON, stage: Record) -> str:
     return f"the model {quote(run['model'])} ({how})"
 
 
-def _runs(stage: Record) -> str:
+def _runs(stage: ExportedStage) -> str:
     runs, labels = stage.about["runs"], stage.facts["model_labels"]
     if not labels:
         return ""
@@ -48,7 +48,7 @@ def _runs(stage: Record) -> str:
     )
 
 
-def _developing(stage: Record) -> str:
+def _developing(stage: ExportedStage) -> str:
     if not (rounds := sum(bool((x["review"] or {}).get("outcome")) for x in stage.about["runs"])):
         return ""
     return (
@@ -57,7 +57,7 @@ def _developing(stage: Record) -> str:
     )
 
 
-def _suggestions(stage: Record) -> str:
+def _suggestions(stage: ExportedStage) -> str:
     if not (count := stage.facts["assisted"]):
         return ""
     share = getattr(stage.kind.settings, "blind_share", 0)

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from analysis.exports.material import Material
 from analysis.paper.prose.wording import quote
-from annotation.crowd.terms import TermsOptions
-from annotation.records import JSON
+from analysis.paper.sources import PaperSources
+from annotation.design.terms import TermsOptions
 from annotation.tasktypes.base import TaskType
+from manyvoices.records import JSON
 
 
 @dataclass(frozen=True)
-class Record:
-    material: Material
+class ExportedStage:
+    material: PaperSources
     # Its part of `study.json`.
     about: JSON
 
@@ -68,12 +68,12 @@ class Record:
         return bool(self.facts["judgements"] or self.live)
 
     @property
-    def source(self) -> "Record | None":
+    def source(self) -> "ExportedStage | None":
         key = self.about["from"]
-        return Record(self.material, self.material.release.stages[key]) if key else None
+        return ExportedStage(self.material, self.material.release.stages[key]) if key else None
 
     @property
-    def root(self) -> "Record":
+    def root(self) -> "ExportedStage":
         return source.root if (source := self.source) else self
 
     @cached_property
@@ -84,11 +84,11 @@ class Record:
         return any(x["measure"] == measure and x["value"] is not None for x in self.results)
 
 
-def records(material: Material) -> list[Record]:
-    return [Record(material, x) for x in material.study["stages"]]
+def records(material: PaperSources) -> list[ExportedStage]:
+    return [ExportedStage(material, x) for x in material.study["stages"]]
 
 
-def by_stage(material: Material, tell: Callable[[Record], str]) -> list[str]:
+def by_stage(material: PaperSources, tell: Callable[[ExportedStage], str]) -> list[str]:
     """What there is to say of the stages that were begun, once for all that it holds for."""
     begun = [x for x in records(material) if x.begun]
     said: dict[str, list[str]] = {}

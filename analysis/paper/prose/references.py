@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from projects.version import VERSION
+from manyvoices.version import VERSION
 
 SOFTWARE = "manyvoices"
 _OWN_ENTRY = f"""@misc{{{SOFTWARE},

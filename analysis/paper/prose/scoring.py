@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from analysis.paper.prose.wording import cite
-from analysis.results import setting_of
-from annotation.records import JSON
+from manyvoices.records import JSON
+from manyvoices.results import setting_of
 
 _RATINGS = cite("hou2025leveraging")
 _HOLM = f"Holm's correction {cite('holm1979simple')}"

@@ -2,21 +2,21 @@
 
 from collections import Counter, defaultdict
 
-from analysis.exports.material import Material
 from analysis.paper.prose.record import records
 from analysis.paper.prose.references import SOFTWARE
 from analysis.paper.prose.wording import cite, gap, paragraph, persons, quote, series
-from annotation.records import JSON
-from annotation.releases.opening import read_rows
-from annotation.releases.schema import FEWEST_HOLDERS, POOLED, SPLITS
-from projects.text import counted
-from projects.version import VERSION
+from analysis.paper.sources import PaperSources
+from annotation.export_format.archive import read_rows
+from annotation.export_format.schema import FEWEST_HOLDERS, POOLED, SPLITS
+from manyvoices.records import JSON
+from manyvoices.text.strings import counted
+from manyvoices.version import VERSION
 
 PROGRAM = f"Manyvoices {VERSION} {cite(SOFTWARE)}"
 MOST_REASONS = 8
 
 
-def simulation(material: Material) -> str:
+def simulation(material: PaperSources) -> str:
     if not material.study["simulated"]:
         return ""
     if any(x.live or x.foreign for x in records(material)):
@@ -27,7 +27,7 @@ def simulation(material: Material) -> str:
     )
 
 
-def exclusions(material: Material) -> str:
+def exclusions(material: PaperSources) -> str:
     standing = defaultdict(list)
     for row in (x for x in material.release.exclusions if not x["undone"]):
         standing[row["scope"]].append(row)
@@ -60,7 +60,7 @@ def _reasons(rows: list[JSON]) -> str:
     return "for these reasons: " + series(f"{quote(text)} ({n:,})" for text, n in counts)
 
 
-def attributes(material: Material) -> list[str]:
+def attributes(material: PaperSources) -> list[str]:
     """Totals for each attribute, and where it came from."""
     asked = {x.key: x for y in records(material) for z in y.all_terms for x in z.questionnaire}
     totals = defaultdict(list)
@@ -82,13 +82,13 @@ def attributes(material: Material) -> list[str]:
     return said
 
 
-def ethics(material: Material) -> str:
+def ethics(material: PaperSources) -> str:
     if said := material.study["ethics"].strip():
         return f"Ethics review: {said}{'.' * (said[-1] not in '.!?')}"
     return gap("whether an ethics board approved the study or found it exempt")
 
 
-def splits(material: Material) -> str:
+def splits(material: PaperSources) -> str:
     options = material.study["options"]
     first = (x for stage in records(material) if not stage.source for x in stage.rows("items"))
     sizes = Counter(x["split"] for x in first if x["state"] == "active")

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from analysis.paper.prose.record import Record
+from analysis.paper.prose.record import ExportedStage
 from analysis.paper.prose.wording import cite, gap, paragraph, quote, series, was
-from annotation.forms.base import Question
-from annotation.forms.kinds import Scale
-from projects.text import counted
+from annotation.tasktypes.form.question_kinds import Scale
+from annotation.tasktypes.form.questions import FormQuestion
+from manyvoices.text.strings import counted
 
 MOST_LISTED = 8
 _ASKED = {
@@ -20,7 +20,7 @@ _ASKED = {
 }
 
 
-def answer_form(question: Question) -> str:
+def answer_form(question: FormQuestion) -> str:
     if not isinstance(question, Scale):
         return _ASKED.get(question.kind, question.kind).format(n=len(question.categories))
     low, high = (
@@ -115,13 +115,13 @@ TASKS: dict[str, str | Callable[[Any], str]] = {
 }
 
 
-def task(stage: Record) -> str:
+def task(stage: ExportedStage) -> str:
     if not (told := TASKS.get(stage.about["type"])):
         return f"The task was {quote(stage.kind.title)}. {gap('what annotators did in it')}"
     return f"The task was to {told if isinstance(told, str) else told(stage.kind.settings)}."
 
 
-def items(stage: Record) -> str:
+def items(stage: ExportedStage) -> str:
     states, source = stage.facts["items"], stage.source
     count, gone = states.get("active", 0), states.get("withdrawn", 0)
     orphaned = states.get("orphaned", 0)
@@ -134,7 +134,7 @@ def items(stage: Record) -> str:
     )
 
 
-def judgements(stage: Record) -> str:
+def judgements(stage: ExportedStage) -> str:
     facts, noun = stage.facts, stage.kind.item_noun
     if not facts["judgements"]:
         return "No annotator's judgement counts towards the results."
@@ -154,7 +154,7 @@ def judgements(stage: Record) -> str:
     )
 
 
-def versions(stage: Record) -> str:
+def versions(stage: ExportedStage) -> str:
     used = [x for x in stage.facts["versions"] if x["judgements"]]
     if len(used) < 2:
         return ""
@@ -169,7 +169,7 @@ def versions(stage: Record) -> str:
     )
 
 
-def pilots(stage: Record) -> str:
+def pilots(stage: ExportedStage) -> str:
     held = [x for x in stage.facts["pilots"] if x["judgements"]]
     sizes = series(
         f"{counted(x['judgements'], 'judgement')} of {counted(x['items'], 'item')} by "
@@ -180,7 +180,7 @@ def pilots(stage: Record) -> str:
     return sizes and f"{name} ({sizes}) came first, and the results leave that work out."
 
 
-def rulings(stage: Record) -> str:
+def rulings(stage: ExportedStage) -> str:
     if not (count := stage.facts["final_answers"]):
         return ""
     return (

@@ -2,17 +2,17 @@ from argparse import ArgumentParser
 from collections.abc import Mapping
 from typing import Any
 
-from annotation.assistants import ordering, runs
-from annotation.assistants.standing import standing_of
-from annotation.assistants.working import work
+from annotation.model_annotators import cost_estimates, runs
+from annotation.model_annotators.run_job import work
+from annotation.model_annotators.run_progress import standing_of
 from annotation.models import Run, Stage
-from annotation.stages import find_stage
-from projects.chat.servers import find_server
+from annotation.stages.lifecycle import find_stage
+from manyvoices.errors import InputError, listed, quoted, suggestion
+from manyvoices.text.strings import counted
 from projects.commands import DatabaseCommand, whole_number
-from projects.errors import InputError, listed, quoted, suggestion
+from projects.model_servers.servers import find_server
 from projects.models import Study
 from projects.studies import editing, find_study
-from projects.text import counted
 
 
 class Command(DatabaseCommand):
@@ -25,10 +25,15 @@ class Command(DatabaseCommand):
         add("--model", required=True, metavar="NAME", help=f"a server's, or {runs.CLASSIFIER}")
         add("--server", metavar="NAME", help="if several have the model")
         add("--scope", choices=["all", "waiting", "sealed"], default="all")
-        add("--samples", type=whole_number(1, ordering.MOST_SAMPLES), metavar="N")
+        add("--samples", type=whole_number(1, cost_estimates.MOST_SAMPLES), metavar="N")
         add("--temperature", type=float, metavar="T", help="default: 0, or 1 for several samples")
-        add("--max-tokens", type=whole_number(1, ordering.MOST_TOKENS), metavar="N")
-        add("--cap", type=whole_number(0, ordering.MOST_REQUESTS), metavar="N", help="of requests")
+        add("--max-tokens", type=whole_number(1, cost_estimates.MOST_TOKENS), metavar="N")
+        add(
+            "--cap",
+            type=whole_number(0, cost_estimates.MOST_REQUESTS),
+            metavar="N",
+            help="of requests",
+        )
         add("--suggest", action="store_true", help="show its labels to coders")
         add("--estimate", action="store_true", help="print the estimate, and send nothing")
         add("--json", action="store_true")
@@ -37,8 +42,8 @@ class Command(DatabaseCommand):
         stage = _stage(find_study(options["study"]), options["stage"])
         given = {name: options[name] for name in ("samples", "temperature", "max_tokens", "cap")}
         choice, given["suggests"] = _choice(stage, options), options["suggest"]
-        order = ordering.order_for(stage, choice, options["scope"], **given)
-        estimate, run = ordering.estimate(stage, order), runs.unfinished(stage, order)
+        order = cost_estimates.order_for(stage, choice, options["scope"], **given)
+        estimate, run = cost_estimates.estimate(stage, order), runs.unfinished(stage, order)
         cap = run.cap if run and options["cap"] is None else order.cap
         facts = {x: getattr(estimate, x) for x in ("destination", "items", "requests", "tokens")}
         say = (self.stderr if options["json"] else self.stdout).write
@@ -107,7 +112,7 @@ def _choice(stage: Stage, options: Mapping[str, Any]) -> str:
         return f"{find_server(options['server']).name}/{model}"
     if not stage.task_type.takes_models:
         raise InputError(f"a model cannot take a {stage.type} stage.")
-    if not (names := {x: x.partition("/")[2] or x for x in ordering.choices(stage)}):
+    if not (names := {x: x.partition("/")[2] or x for x in cost_estimates.choices(stage)}):
         raise InputError("there is no model server yet. Add one with: manyvoices connect")
     if not (found := [choice for choice, name in names.items() if name == model]):
         hint = suggestion(model, names.values())

@@ -2,13 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.elsewhere.batch import LEVELS, Wishes
-from annotation.ingesting.files import ingest
+from annotation.export_format.archive import Export, find_export
+from annotation.export_format.rebuild_study import rebuild
+from annotation.importers.ingest import ingest
+from annotation.importers.readers.batch import LEVELS, ImportOptions
 from annotation.management.base import StudyCommand
-from annotation.releases.opening import Export, find_export
-from annotation.releases.rebuilding import rebuild
-from projects.errors import InputError
-from projects.files.source import Source
+from manyvoices.errors import InputError
+from manyvoices.files.source import Source
 
 
 class Command(StudyCommand):
@@ -32,7 +32,7 @@ class Command(StudyCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         level = options["level"] or ""
-        wishes = Wishes(options["item"], options["annotator"], options["label"], level)
+        wishes = ImportOptions(options["item"], options["annotator"], options["label"], level)
         exports = [x for path in options["files"] if (x := find_export(Path(path)))]
         if exports and (len(options["files"]) > 1 or options["stage"]):
             raise InputError("an export is a whole study. Bring it in alone, without --stage.")

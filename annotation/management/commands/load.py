@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.loading import load_study
 from annotation.management.base import StudyCommand
-from annotation.studyfile import read_study
+from annotation.studyfile.loader import load_study
+from annotation.studyfile.reader import read_study
 
 
 class Command(StudyCommand):

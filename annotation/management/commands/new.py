@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation import recipes
+from annotation.studyfile import recipes
 from projects.commands import FileCommand
 
 

@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.outputs import add_outputs
+from annotation.workflow.system_outputs import add_outputs
+from manyvoices.errors import listed
+from manyvoices.files.source import Source
 from projects.commands import DatabaseCommand
-from projects.errors import listed
-from projects.files.source import Source
 from projects.studies import find_study
 
 

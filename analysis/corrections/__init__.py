@@ -1,1 +1,0 @@
-"""Scores of corrections: MaxMatch counts, and the results made from them."""

@@ -1,1 +1,0 @@
-"""Scores systems against the distribution of people's answers. Imports no Django."""

@@ -1,0 +1,118 @@
+"""Makes a study's export. Its results are computed from its own tables, as `verify` does it."""
+
+import hashlib
+import platform
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from analysis.exports import formats, results
+from analysis.exports.columns import check_columns
+from analysis.exports.dictionary import write_dictionary
+from analysis.exports.masking import Mask, Sighting
+from analysis.exports.options import ExportOptions
+from analysis.exports.parquet_xlsx import check_formats, convert_tables
+from analysis.exports.people import People
+from analysis.exports.tables import write_json, write_tables
+from analysis.paper import card, croissant, documents, splits
+from analysis.paper.prose import checklist, datasheet, instructions, methods
+from analysis.paper.sources import PaperSources
+from analysis.stored_results.metric_checks import update_checks
+from annotation.export_format.reader import ExportReader
+from annotation.export_format.schema import FORMAT, MANIFEST
+from annotation.lineage.orphans import trace_study
+from manyvoices.files.bundles import Folder
+from manyvoices.progress import ProgressReporter
+from manyvoices.text.strings import counted
+from manyvoices.version import VERSION
+from projects.database.transactions import reading
+from projects.models import Study
+from projects.storage.temporary_folders import temporary_folder
+
+Files = Iterable[tuple[str, str | bytes]]
+# Each gives the paths and contents of some files.
+WRITERS: list[Callable[[PaperSources], Files]] = [
+    formats.files,
+    results.files,
+    splits.files,
+    croissant.files,
+    methods.files,
+    checklist.files,
+    datasheet.files,
+    instructions.files,
+    documents.files,
+    card.files,  # Last, as it lists the files that are there.
+]
+
+
+@dataclass(frozen=True)
+class ExportSummary:
+    """What the lead should look at before publishing. None of it is in the export."""
+
+    sightings: list[Sighting]
+    unlisted: int
+    files: list[str]
+    # The private columns that are not in it.
+    left_out: list[str]
+
+
+def export_study(
+    study: Study, folder: Path, options: ExportOptions, feedback: ProgressReporter
+) -> ExportSummary:
+    """Into an empty folder, while annotators go on working."""
+    check_formats(options.formats)
+    trace_study(study)
+    check_columns(study, options.keep_columns)
+    if not options.data_only:
+        update_checks(study, feedback)
+    with temporary_folder() as aside:
+        with reading():
+            study.refresh_from_db()
+            people = People(study)
+            mask = Mask(people.ids.detector, options.redact)
+            written = write_tables(study, folder, options, people, mask, feedback)
+            if whole := written.incomplete and not options.data_only:
+                plain = options.model_copy(update={"withhold_test": False})
+                write_tables(study, Path(aside), plain, people, Mask(redact=False), feedback)
+        if waiting := sum(not people.everybody[x].erased for x in people.removed if x):
+            feedback.note(
+                f"{counted(waiting, 'annotator')} asked for their answers to be removed. Items "
+                "that were derived from those hold them until you erase the person."
+            )
+        write_dictionary(folder)
+        convert_tables(folder, options.formats, feedback)
+        if not options.data_only:
+            release, everything = (
+                ExportReader(Folder(folder)),
+                ExportReader(Folder(Path(aside))) if whole else None,
+            )
+            material = results.material(release, everything, written.attributes, mask, feedback)
+            _write(material, folder, feedback)
+    files = _seal(study, folder, options)
+    return ExportSummary(list(mask.sightings.values()), mask.unlisted, files, written.left_out)
+
+
+def _write(material: PaperSources, folder: Path, feedback: ProgressReporter) -> None:
+    for done, writer in enumerate(WRITERS):
+        feedback.progress("Writing the paper's files", done, len(WRITERS))
+        for name, content in writer(material):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def _seal(study: Study, folder: Path, options: ExportOptions) -> list[str]:
+    def hashed(name: str) -> str:
+        with (folder / name).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    names = sorted(x.relative_to(folder).as_posix() for x in folder.rglob("*") if x.is_file())
+    with ThreadPoolExecutor(2) as pool:
+        hashes = dict(zip(names, pool.map(hashed, names), strict=True))
+    libraries = {name: version(name) for name in ("numpy", "scipy", "onnxruntime")}
+    manifest = {"program": "manyvoices", "format": FORMAT, "study": study.key}
+    versions = {"manyvoices": VERSION, "python": platform.python_version(), **libraries}
+    seeds = {"seed": options.seed, "resamples": options.resamples}
+    write_json(folder / MANIFEST, {**manifest, "versions": versions, **seeds, "files": hashes})
+    return [*hashes, MANIFEST]

@@ -1,0 +1,248 @@
+"""Streams one stage's items and judgements into the tables, a batch of items at a time.
+
+It reads in plain SQL, which is three times as fast as the ORM over a million rows.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import count
+from typing import Any
+
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
+
+from analysis.exports.columns import Columns
+from analysis.exports.masking import Mask
+from analysis.exports.people import People
+from analysis.exports.sinks import Sink
+from analysis.exports.splits import Splitter
+from analysis.exports.tidy_values import Tidier, Value, summed_up
+from annotation.lineage.snapshots import protocol_settings
+from annotation.models import Item, Judgement, Stage, seconds_taken
+from annotation.privacy.quotations import changed_texts, requote
+from annotation.stages.final_answers import final_answers
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, ItemRecord
+from projects.database import raw_sql
+
+# What the start and end of a mark count, in a field as exported.
+OFFSETS = "code points"
+BATCH = 2000
+_JUDGEMENTS = """SELECT j.item_id, j.id, j.annotator_id, j.round_id, j.protocol_id, j.answer,
+    j.status, j.revision, j.repeat, j.assisted, j.outdated, j.exclusion_id, j.took, {created},
+    {claimed}, l.passed
+    FROM annotation_judgement j LEFT JOIN annotation_lease l ON l.id = j.lease_id
+    WHERE j.item_id IN ({items}) AND j.status <> 'pending' ORDER BY j.item_id, j.id"""
+_parsed = datetime.fromisoformat
+_STANDING: dict[str, str] = {"withdrawn": "excluded", "orphaned": "excluded", "replaced": "surplus"}
+
+
+@dataclass
+class ExportContext:
+    """What all stages of one export have in common, and what they gather for its other files."""
+
+    sinks: dict[str, Sink]
+    people: People
+    mask: Mask
+    splitter: Splitter
+    withhold_test: bool
+    simulated: bool
+    # The number and the reason of each exclusion.
+    exclusions: dict[int | None, tuple[int | None, str]]
+    feedback: ProgressReporter
+    # Takes the team's names out of its own texts, in an anonymous export.
+    unnamed: Callable[[Any], Any]
+    # By the stage's key.
+    columns: dict[str, Columns]
+    # The judgements that count, for each annotator who has any judgement.
+    counted: Counter[int] = field(default_factory=Counter)
+    media: set[str] = field(default_factory=set)
+    withheld: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    # The ids of items that hold somebody's id. Tables are joined on them, so they are not masked.
+    revealing: list[str] = field(default_factory=list)
+    latest: str = ""
+
+
+def kept_items(stage: Stage) -> QuerySet[Item]:
+    judged = Exists(Judgement.objects.filter(item=OuterRef("pk")))
+    kept = Q(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN, Item.State.KNOWN])
+    gone = Q(judged, state__in=[Item.State.REPLACED, Item.State.ORPHANED, Item.State.RETIRED])
+    return stage.items.filter(kept | gone).order_by("pk")
+
+
+def moment(time: datetime) -> str:
+    return time.isoformat(timespec="milliseconds")[:23] + "+00:00"
+
+
+class StageWriter:
+    def __init__(self, stage: Stage, shared: ExportContext) -> None:
+        self.stage, self.shared = stage, shared
+        self.tidier = Tidier(stage.type, protocol_settings(stage), self._published)
+        self.rulings = final_answers(stage)
+        self.versions = dict(stage.protocols.values_list("pk", "version"))
+        rounds = stage.rounds.order_by("pk").values_list("pk", "purpose")
+        self.rounds = {pk: (purpose, n) for n, (pk, purpose) in enumerate(rounds, 1)}
+        self.judgements = Judgement.objects.filter(round__in=self.rounds)
+        self.first = self.judgements.aggregate(first=Min("pk", default=0))["first"] - 1
+        people = shared.people
+        self.who = {pk: (people.names[pk], x.kind) for pk, x in people.everybody.items()}
+        self.leads_on = stage.followers.exists()
+        # By protocol and text, as most answers have been given before.
+        self._answers: dict[tuple[int, str], tuple[JSON, list[Value]]] = {}
+        # What masking changed in the item that is being written.
+        self._masked_texts: dict[str, str] = {}
+        self._out: dict[str, list[Any]] = defaultdict(list)
+
+    def run(self) -> None:
+        total, done, versions = self.judgements.count(), 0, self._item_versions()
+        size = max(1, min(BATCH * (self.stage.item_count + 1) // (total + 1), 500))
+        times = {"created": raw_sql.as_text("j.created"), "claimed": raw_sql.as_text("l.claimed")}
+        for items in self._batches(size):
+            said = defaultdict(list)
+            for row in raw_sql.run(
+                _JUDGEMENTS.format(items=",".join(str(x[0]) for x in items), **times), []
+            ):
+                said[row[0]].append(row)
+            for pk, *columns in items:
+                self._item(pk, versions.get(pk, 1), said[pk], *columns)
+            for table, rows in self._out.items():
+                self.shared.sinks[table].write(rows)
+            self._out.clear()
+            done += sum(map(len, said.values()))
+            self.shared.feedback.progress(f"Writing: {self.stage.title}", done, total)
+
+    def _published(self, name: str) -> str:
+        """An option's name as the table of protocols has it."""
+        place = ("protocols", self.stage.key, "")
+        return str(self.shared.mask.value(self.shared.unnamed(name), place))
+
+    def _batches(self, size: int) -> Iterator[list[tuple[Any, ...]]]:
+        columns = ("pk", "state", "reason", "use", "expected", "pick__why")
+        rows = kept_items(self.stage).values_list(*columns, "key", "fields", "private", "media")
+        batch = []
+        for row in rows.iterator(500):
+            batch.append(row)
+            if len(batch) == size:
+                yield batch
+                batch = []
+        yield from [batch] if batch else ()
+
+    def _item_versions(self) -> dict[int, int]:
+        """A number for each of the items that have had one id in turn."""
+        gone = kept_items(self.stage).exclude(state=Item.State.ACTIVE).values("key")
+        counters: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
+        rows = kept_items(self.stage).filter(key__in=gone).values_list("pk", "key")
+        return {pk: next(counters[key]) for pk, key in rows}
+
+    def _item(self, pk: int, version: int, said: list[Any], *columns: Any) -> None:
+        state, reason, use, expected, pick, key, fields, private, media = columns
+        shared, stage, kind = self.shared, self.stage, self.tidier.kinds[-1]
+        origin = key.removesuffix(f" ({use})") if use else key
+        if stage.source_id:
+            # An origin that has left its table may have been a test item.
+            unknown = "test" if shared.withhold_test and not use else "train"
+            split = shared.splitter.of_derived(origin, unknown)
+        else:
+            group = kind.group_of(ItemRecord(origin, fields))
+            split = shared.splitter.of_item(group, private | fields, self.leads_on)
+        if any(x.certain for x in shared.people.ids.detector.known.find(key)):
+            shared.revealing.append(key)
+        kept = shared.columns[stage.key].published(ItemRecord(key, fields, private, media))
+        fields, private, media = kept.fields, kept.private, kept.media
+        hidden = kind.private_columns(kept)
+        hidden -= set() if kind.takes_any_columns else fields.keys()
+        if withheld := shared.withhold_test and split == "test":
+            shared.withheld[stage.key].add(key)
+            if stage.source_id or use:  # It is made of answers.
+                return
+            fields, private = {k: v for k, v in fields.items() if k not in hidden}, {}
+            hidden, media = set(), {k: v for k, v in media.items() if k in fields}
+
+        place = ("items", stage.key, key)
+        unmasked = fields
+        fields, private = (x and shared.mask.value(x, place) for x in (fields, private))
+        self._masked_texts = changed_texts(unmasked, fields)
+        if reason or expected:
+            reason, expected = shared.mask.value(
+                shared.unnamed([shared.people.ids.rename(reason), expected]), place
+            )
+        shared.media.update(media.values())
+        paths = {name: f"media/{file}" for name, file in media.items()}
+        self._out["items"].append(
+            (
+                *(
+                    stage.key,
+                    key,
+                    private | fields,
+                    sorted(shared.mask.value(x, None) for x in hidden),
+                ),
+                *(paths, state, state not in ("active", "known"), reason, version),
+                *(OFFSETS, use, expected, pick or "", split, shared.simulated),
+            )
+        )
+        if not withheld:
+            item = ItemRecord(key, fields, private, media)
+            self._sum_up(pk, item, self._judgements(item, state, version, said))
+
+    def _judgements(
+        self, item: ItemRecord, state: str, version: int, said: list[Any]
+    ) -> list[Value]:
+        """Returns the values of people's first judgements that count."""
+        shared, stage, key, given = self.shared, self.stage.key, item.key, list[Value]()
+        rows, codings, counted = self._out["judgements"], self._out["codings"], shared.counted
+        own_reading = self._masked_texts or self.tidier.kinds[-1].codings_need_item
+        if own_reading or len(self._answers) > 20_000:
+            self._answers.clear()
+        # The tuples are spelt out, as unpacking into them would double this loop's time.
+        # fmt: off
+        for (_, pk, person, round_, protocol, text, status, revision, repeat, assisted, outdated,
+             exclusion, seconds, created, claimed, passed) in said:
+            if person in shared.people.removed:
+                continue
+            name, kind = self.who.get(person) or (None, "person")
+            answer, values = self._answers.get((protocol, text)) or self._read(item, protocol, text)
+            status = _STANDING.get(state, status) if status == "counted" else status
+            (purpose, number), (held, why) = self.rounds[round_], shared.exclusions[exclusion]
+            if claimed:
+                seconds = seconds_taken(kind, revision, _parsed(claimed), _parsed(created))
+            created, pk = f"{created[:10]}T{created[11:23]}+00:00", pk - self.first
+            rows.append((stage, key, name, kind, answer, status, purpose, number,
+                         self.versions[protocol], revision, seconds, created, version, repeat,
+                         passed, held, why, assisted, outdated > 0, pk))
+            counts = status == "counted" and purpose != "pilot"
+            counted[person] += counts
+            for unit, variable, level, value, _, unit_name, words, _ in values if counts else ():
+                codings.append((stage, key, unit, variable, name, kind, value, level, assisted,
+                                repeat, pk, unit_name, words))
+            if counts and kind != "model" and not repeat:
+                given += values
+            if created > shared.latest:
+                shared.latest = created
+        # fmt: on
+        return given
+
+    def _read(self, item: ItemRecord, protocol: int, text: str) -> tuple[JSON, list[Value]]:
+        answer = json.loads(text)
+        if self._masked_texts:
+            answer = requote(answer, self._masked_texts)
+        answer = self.shared.mask.value(answer, ("judgements", self.stage.key, item.key))
+        # An erasure can leave an item with no fields.
+        values = self.tidier.values(item, self.versions[protocol], answer) if item.fields else []
+        if not self._masked_texts:
+            self._answers[protocol, text] = answer, values
+        return answer, values
+
+    def _sum_up(self, pk: int, item: ItemRecord, given: list[Value]) -> None:
+        shared, place, ruled = self.shared, (self.stage.key, item.key), []
+        if ruling := self.rulings.get(pk):
+            note = shared.unnamed(shared.people.ids.rename(ruling.note))
+            answer = requote(ruling.answer, self._masked_texts)
+            answer, note = shared.mask.value([answer, note], ("final_answers", *place))
+            ruled = self.tidier.values(item, ruling.protocol.version, answer)
+            about = (ruling.protocol.version, moment(ruling.created), shared.simulated)
+            self._out["final_answers"].append((*place, answer, note, *about))
+        kind = "simulated" if shared.simulated else "person"
+        for table, row in summed_up(given, ruled, kind):
+            self._out[table].append((*place, *row))

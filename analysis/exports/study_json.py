@@ -1,0 +1,151 @@
+"""`study.json`: what an export holds beside its tables, down to how each stage was run."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any
+
+from analysis.exports.people import People
+from analysis.exports.stage_rows import kept_items, moment
+from annotation.design.credits import Credits
+from annotation.lineage import snapshots
+from annotation.models import Review, Run, Stage
+from annotation.stages import sampling
+from manyvoices.records import JSON, Assistance, StageRecord
+from projects.models import Study
+
+WITHHELD = "[withheld for review]"
+_TITLE = re.compile(r"\b(prof|professor|dr|mr|mrs|ms)\b\.?", re.IGNORECASE)
+
+
+def describe_study(study: Study, anonymous: bool) -> JSON:
+    said = Credits.model_validate(study.credits).model_dump()
+    if anonymous:
+        said |= {"authors": [], "url": "", "ethics": WITHHELD if said["ethics"] else ""}
+    names = ("key", "title", "description", "language", "phrases", "simulated")
+    return {name: getattr(study, name) for name in names} | said
+
+
+def unnamer(study: Study, anonymous: bool) -> Callable[[Any], Any]:
+    """Takes the team's names and addresses out of the texts that the team wrote."""
+    contacts = {
+        x["contact"]
+        for y in study.stages.all()
+        for x in y.all_terms.values_list("settings", flat=True)
+    }
+    people = (_TITLE.sub("", x) for own in contacts for x in re.split(r"[,;<>()]", own))
+    names = {*study.credits.get("authors", ()), study.credits.get("url", ""), *contacts}
+    names |= {x for x in people if len(x.split()) > 1}
+    names |= set(study.memberships.values_list("lead__email", flat=True))
+    longest = sorted(filter(None, map(str.strip, names)), key=lambda x: (-len(x), x))
+    parts = [
+        *(r"(?<!\w)" + r"\s+".join(map(re.escape, x.split())) + r"(?!\w)" for x in longest),
+        r"(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)+",
+    ]
+    pattern = re.compile("|".join(parts), re.IGNORECASE)
+
+    def unnamed(value: Any, name: str = "") -> Any:
+        if isinstance(value, dict):
+            return {key: unnamed(each, key) for key, each in value.items()}
+        if isinstance(value, list):
+            return [unnamed(each, name) for each in value]
+        return pattern.sub(WITHHELD, value) if isinstance(value, str) and name in _PROSE else value
+
+    return unnamed if anonymous else lambda value: value
+
+
+# Keys and labels stay, as answers hold them.
+_PROSE = {"", "title", "description", "about", "contact", "consent", "warning", "system"}
+_PROSE |= {"prompt", "definition", "use_when", "not_when", "guidelines", "reason", "feedback"}
+
+
+def describe_stage(stage: Stage, withheld: Collection[str]) -> JSON:
+    names = ("key", "type", "title", "state", "per_annotator", "fill", "lease_minutes", "columns")
+    rounds = list(stage.rounds.order_by("pk"))
+    sealed = dict(sampling.sealed_items(stage).values_list("pk", "key"))
+    return {name: getattr(stage, name) for name in names} | {
+        "from": stage.source.key if stage.source else None,
+        "per_item": stage.round.per_item,
+        "rounds": [{"purpose": x.purpose, "per_item": x.per_item} for x in rounds],
+        "terms": [
+            {
+                "consent_version": x.consent_version,
+                "settings": x.settings,
+                "created": moment(x.created),
+            }
+            for x in stage.all_terms.order_by("version")
+        ],
+        "gold": {
+            name: {item: x for item, x in labels.items() if item not in withheld}
+            for name, labels in stage.gold.items()
+        },
+        "runs": [
+            _run(x, sealed, withheld) | {"round_number": rounds.index(x.round) + 1}
+            for x in stage.runs.select_related("annotator", "protocol", "round").defer("trained")
+        ],
+    }
+
+
+def _run(run: Run, sealed: dict[int, str], withheld: Collection[str]) -> JSON:
+    """Without its server's name and address."""
+    kept = kept_items(run.stage)
+    wanted = set(run.items or ())
+    keys = (
+        {pk: key for pk, key in kept.values_list("pk", "key").iterator() if pk in wanted}
+        if wanted
+        else {}
+    )
+    review = Review.objects.filter(run=run).select_related("outcome").first()
+    verdicts = review and review.verdicts
+    return {
+        **{"name": run.annotator.pseudonym, "model": run.model, "served": bool(run.server)},
+        **{
+            "scope": run.scope,
+            "protocol": run.protocol.version,
+            "done": run.state == Run.State.DONE,
+        },
+        **{"settings": run.settings, "brief": run.brief, "suggests": run.suggests},
+        "for_prevalence": run.for_prevalence,
+        "items": None if run.items is None else list(keys.values()),
+        "item_count": run.item_count,
+        "items_then": kept.filter(pk__lte=run.last_item).count(),
+        "unasked": [sealed[pk] for pk in run.lacks(sealed)] if run.scores else [],
+        "review": review
+        and {
+            "verdicts": verdicts
+            and {
+                keys[int(pk)]: x
+                for pk, x in verdicts.items()
+                if keys.get(int(pk), "") not in ("", *withheld)
+            },
+            "outcome": review.outcome and review.outcome.version,
+        },
+    }
+
+
+def drawn_from(stage: Stage, people: People, withheld: Collection[str]) -> StageRecord | str | None:
+    """The snapshot that its results need, or "current" if its source has not changed since."""
+    if stage.source is None or (then := snapshots.drawn_from(stage)) is None:
+        return None
+    now = snapshots.read_stage(stage.source)
+    if (then.items, then.judgements, then.final) == (now.items, now.judgements, now.final):
+        return "current"
+    gone = {people.everybody[pk].pseudonym for pk in people.removed if pk}
+    judgements, recoded = (
+        [
+            replace(x, annotator=people.renamed.get(x.annotator or ""))
+            for x in own
+            if x.item not in withheld and x.annotator not in gone
+        ]
+        for own in (then.judgements, then.recoded)
+    )
+    return replace(
+        then,
+        items=[x for x in then.items if x.key not in withheld],
+        judgements=judgements,
+        recoded=recoded,
+        final={key: x for key, x in then.final.items() if key not in withheld},
+        attributes={},
+        gold={},
+        assistance=Assistance(),
+    )

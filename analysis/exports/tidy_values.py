@@ -1,0 +1,118 @@
+"""From an item's answers to its codings, distributions and final labels. Imports no Django."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from statistics import median
+from typing import Any, NamedTuple
+
+from annotation.tasktypes import TASK_TYPES
+from manyvoices.agreement.variables import variable_names
+from manyvoices.files.json_records import cell_text
+from manyvoices.records import JSON, ItemRecord, StageRecord
+from manyvoices.tables.label_sets import join_labels
+from manyvoices.text.strings import canonical
+
+
+class Value(NamedTuple):
+    unit: str
+    variable: str
+    level: str
+    text: str
+    # What it adds to a distribution: itself, a set's members, or its marks.
+    members: tuple[str, ...]
+    # Today's names for the keys in `unit`, `text` and `members`.
+    unit_name: str
+    name: str
+    member_names: tuple[str, ...]
+
+
+class Tidier:
+    def __init__(
+        self, type_: str, protocols: Sequence[JSON], published: Callable[[str], str] = str
+    ) -> None:
+        """`published` turns a name that the team wrote into the one that may be exported."""
+        self.kinds = [TASK_TYPES[type_](settings) for settings in protocols]
+        self._names = variable_names(StageRecord("", type_, [], [], protocols=protocols))
+        self._published = cache(published)
+        self._labels: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        self._units: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        for version, kind in enumerate(self.kinds, 1):
+            for key, variable in kind.variables().items():
+                self._labels[self._names[version, key]] |= variable.labels
+                self._units[self._names[version, key]] |= variable.units
+
+    def values(self, item: ItemRecord, version: int, answer: JSON) -> list[Value]:
+        """A merged code is read as what it became, as in the results."""
+        found = []
+        for x in self.kinds[version - 1].codings(item, self.kinds[-1].carry(answer)):
+            variable = self._names[version, x.variable]
+            named = partial(self._name, self._labels[variable])
+            if x.level == "set":
+                members, names = tuple(x.value), tuple(map(named, x.value))
+                text, name = join_labels(members), join_labels(names)
+            elif x.level == "span":
+                text, members = canonical(x.value), tuple(map(canonical, x.value))
+                names = tuple(named(mark.get("label", "")) for mark in x.value)
+                name = join_labels(dict.fromkeys(filter(None, names)))
+            else:
+                text = x.value if isinstance(x.value, str) else cell_text(x.value)
+                name = "" if x.level == "text" else named(text)
+                members, names = (text,), (name,)
+            unit_name = self._name(self._units[variable], x.unit)
+            found.append(Value(x.unit, variable, x.level, text, members, unit_name, name, names))
+        return found
+
+    def _name(self, names: Mapping[str, str], key: str) -> str:
+        return self._published(names[key]) if key in names else key
+
+
+def summed_up(
+    given: Sequence[Value], ruled: Sequence[Value], annotator_kind: str
+) -> Iterator[tuple[str, tuple[Any, ...]]]:
+    """An item's rows of `distributions` and `final_labels`, from the column `unit` on.
+
+    Free text has neither, nor has a partition, whose names mean nothing outside one judgement.
+    """
+    groups: dict[tuple[str, str], list[Value]] = {}
+    for value in given:
+        groups.setdefault(value[:2], []).append(value)
+    experts = {value[:2]: value for value in ruled}
+    for place in {**groups, **experts}:
+        own = groups.get(place, [])
+        first = own[0] if own else experts[place]
+        if first.level in ("text", "partition"):
+            continue
+        n, counts = len(own), Counter([member for value in own for member in value.members])
+        names = {
+            member: name
+            for value in set(own)
+            for member, name in zip(value.members, value.member_names, strict=True)
+        }
+        ranked = sorted(counts.items(), key=lambda x: (-x[1], x[0]))
+        for text, count in ranked:
+            share = (text, count, n, count / n, annotator_kind)
+            yield "distributions", (*place, *share, first.unit_name, names[text])
+        if expert := experts.get(place):
+            label, name, method, tied = expert.text, expert.name, "expert", False
+        elif first.level != "span":
+            label, name, method, tied = _label(own, ranked, names)
+        else:
+            continue
+        row = (*place, label, method, tied, n, annotator_kind, first.unit_name, name)
+        yield "final_labels", row
+
+
+def _label(
+    own: list[Value], ranked: list[tuple[str, int]], names: Mapping[str, str]
+) -> tuple[str, str, str, bool]:
+    """The label, its name, the method, and whether another label had as many votes."""
+    if own[0].level == "set":
+        members = sorted(text for text, count in ranked if 2 * count > len(own))
+        tied = any(2 * count == len(own) for _, count in ranked)
+        return join_labels(members), join_labels(names[x] for x in members), "majority", tied
+    if own[0].level == "nominal":
+        tied = len(ranked) > 1 and ranked[1][1] == ranked[0][1]
+        return ranked[0][0], names[ranked[0][0]], "majority", tied
+    middle = cell_text(median([float(value.text) for value in own]))
+    return middle, names.get(middle, middle), "median", False

@@ -1,0 +1,54 @@
+"""Hands a large export's rows to a second process, which encodes and writes them meanwhile."""
+
+import os
+import pickle
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from subprocess import PIPE, Popen
+
+from analysis.exports.sinks import Rows, Sink, open_sinks
+from annotation.export_format.schema import TABLES
+
+# Rows go over together, or each table's would wait until the one before is written.
+_AT_ONCE = 6000
+
+
+@contextmanager
+def relayed_sinks(folder: Path) -> Iterator[dict[str, Sink]]:
+    """Gives the same files as `open_sinks`. A job runner may not use `multiprocessing`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    child = Popen([sys.executable, "-P", "-m", __name__, folder], stdin=PIPE, stderr=PIPE, env=env)
+    waiting: list[tuple[str, Rows]] = []
+
+    def relay(table: str, rows: Rows) -> None:
+        waiting.append((table, rows))
+        if child.stdin and sum(len(own) for _, own in waiting) >= _AT_ONCE:
+            child.stdin.write(pickle.dumps(waiting))
+            waiting.clear()
+
+    try:
+        with suppress(BrokenPipeError):  # The child says why.
+            yield {table: Sink(partial(relay, table)) for table in TABLES}
+    finally:
+        said = child.communicate(pickle.dumps(waiting))[1].decode(errors="replace").strip()
+    if child.returncode:
+        cause = said.rpartition("\n")[2] or f"status {child.returncode}"
+        message = f"the tables could not be written ({cause})"
+        number = re.search(r"\[Errno (\d+)\]", cause)  # So that a full disk is known for one.
+        raise OSError(int(number[1]), message) if number else OSError(message)
+
+
+def _write_what_comes(folder: Path) -> None:
+    with open_sinks(folder) as sinks, suppress(EOFError):
+        while True:
+            for table, rows in pickle.load(sys.stdin.buffer):
+                sinks[table].write(rows)
+
+
+if __name__ == "__main__":
+    _write_what_comes(Path(sys.argv[1]))

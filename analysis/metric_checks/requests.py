@@ -1,0 +1,149 @@
+"""From what a lead chose to a metric check's results, for a study or an export. No Django."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from analysis.metric_checks.page import COEFFICIENTS
+from annotation.export_format.metrics import Scoring
+from manyvoices.errors import InputError
+from manyvoices.meta_evaluation.checking import Method, comparisons, correlations
+from manyvoices.meta_evaluation.grids import Grid
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from manyvoices.results import SIMULATED, Resampling, Result
+from manyvoices.text.strings import fold
+from manyvoices.text_metrics.catalogue import METRICS
+from manyvoices.text_metrics.scores import SIDES
+
+# Tests grow with the square of the metrics, and each then needs more permutations.
+MOST_TESTED = 12
+# The column of people's scores in a check's table, which may come back with a metric added.
+PEOPLE = "people"
+
+
+@dataclass(frozen=True)
+class MetricCheckRequest(Method):
+    # A section's key and its grid's, with a slash between them.
+    score: str = ""
+    # Each is `built-in:` and a family, `given:` and a title, or `own:` and a name.
+    metrics: tuple[str, ...] = ()
+    side: str = "f1"
+
+    def named(self, kind: str) -> list[str]:
+        """The names of its metrics of one kind."""
+        return [x.partition(":")[2] for x in self.metrics if x.startswith(f"{kind}:")]
+
+
+@dataclass(frozen=True)
+class MetricColumn:
+    title: str
+    values: list[float | None]
+    higher_is_better: bool = True
+    # For its signature.
+    settings: str = ""
+
+    @classmethod
+    def of(cls, scoring: Scoring, grid: Grid) -> "MetricColumn":
+        values = grid.matching(scoring.scores)
+        return cls(scoring.name, values, scoring.higher_is_better, scoring.settings)
+
+
+def offered(sections: Sequence[JSON]) -> dict[str, JSON]:
+    """The outline of each human score, by what an order calls it."""
+    return {
+        f"{section['key']}/{x['key']}": x
+        | {"of": section["title"], "simulated": section["simulated"]}
+        for section in sections
+        for x in section.get("grids", [])
+    }
+
+
+def chosen_columns(
+    grid: Grid,
+    order: MetricCheckRequest,
+    uploaded: Mapping[str, Scoring],
+    built_in: Callable[[str], Sequence[MetricColumn]],
+) -> list[MetricColumn]:
+    """`built_in` gives a family's columns."""
+
+    def columns() -> Iterator[MetricColumn]:
+        for kind, _, name in (x.partition(":") for x in order.metrics):
+            if kind == "given" and name in grid.given:
+                yield MetricColumn(name, list(grid.given[name]))
+            elif kind == "own" and name in uploaded:
+                yield replace(MetricColumn.of(uploaded[name], grid), settings="|metric:uploaded")
+            elif kind == "built-in" and name in METRICS and grid.references:
+                yield from built_in(name)
+
+    if not (found := _distinct(list(columns()))):
+        raise InputError("none of the chosen metrics is there for this score. Choose others.")
+    return found
+
+
+def texts_of(grid: Grid) -> tuple[list[str], list[Sequence[str]]]:
+    return [x.text for x in grid.cells], [grid.references.get(x.item, []) for x in grid.cells]
+
+
+def scored_family(grid: Grid, family: str, feedback: ProgressReporter) -> list[tuple[str, JSON]]:
+    """The name and the `MetricColumn` of each of a family's scores, as they are stored."""
+    found = []
+    for scored in METRICS[family].score(*texts_of(grid), feedback):
+        values = [x if math.isfinite(x) else None for x in scored.values.tolist()]
+        stamp = "".join(f"|{name}:{value}" for name, value in scored.settings.items())
+        column = MetricColumn(scored.title, values, scored.higher_is_better, stamp)
+        found.append((scored.name, vars(column)))
+    return found
+
+
+def of_side(family: Sequence[tuple[str, JSON]], side: str) -> list[MetricColumn]:
+    """Of precision, recall and F1, only the one that was chosen."""
+    others = SIDES.keys() - {side}
+    return [MetricColumn(**x) for name, x in family if name.rpartition("_")[2] not in others]
+
+
+def check_results(
+    grid: Grid,
+    columns: Sequence[MetricColumn],
+    method: Method,
+    simulated: bool,
+    feedback: ProgressReporter,
+) -> list[Result]:
+    people = grid.table([x.score for x in grid.cells])
+    tables = {x.title: grid.table(x.values) * (1 if x.higher_is_better else -1) for x in columns}
+    for x in columns:
+        if lacking := x.values.count(None):
+            feedback.note(f"{x.title} has no score for {lacking:,} of {len(x.values):,} outputs.")
+        if not x.higher_is_better:
+            feedback.note(f"Lower is better for {x.title}, so its scores were negated.")
+    stamps = {x.title: f"|human:{grid.key}{x.settings}" for x in columns}
+    found = correlations(people, tables, method, Resampling(), feedback)
+    found = [x.stamped(stamps[x.subject or ""]) for x in found]
+    if len(tables) <= MOST_TESTED:
+        found += comparisons(people, tables, method, Resampling(), feedback)
+    else:
+        feedback.note(f"Choose up to {MOST_TESTED} metrics to have them tested against each other.")
+    return [x.stamped(SIMULATED if simulated else "") for x in found]
+
+
+def report_rows(results: Sequence[JSON], order: MetricCheckRequest, title: str) -> list[JSON]:
+    """As rows of a report. `title` is that of the human score."""
+    caption = f"{title}, {order.level} level, {COEFFICIENTS[order.coefficient]}"
+    return [x | {"stage": order.score.partition("/")[0], "question": caption} for x in results]
+
+
+def marked_behind(row: JSON) -> JSON:
+    """A result that was made before the study's latest data says so in its signature."""
+    stamp = row["signature"].removesuffix(SIMULATED)
+    return row | {"signature": f"{stamp}|data:behind{row['signature'].removeprefix(stamp)}"}
+
+
+def _distinct(columns: list[MetricColumn]) -> list[MetricColumn]:
+    """An uploaded metric may have the name of a built-in one."""
+    taken, found = {"system", "input", PEOPLE}, []
+    for column in columns:
+        while fold(column.title) in taken:
+            column = replace(column, title=f"{column.title} (yours)")
+        taken.add(fold(column.title))
+        found.append(column)
+    return found

@@ -1,0 +1,59 @@
+"""An export's tables and figures, a document that holds them all, and the report."""
+
+from collections.abc import Iterator, Sequence
+
+from analysis.paper.captions import Captions
+from analysis.paper.figures import figures
+from analysis.paper.html_report import Chapter, report
+from analysis.paper.latex import PREAMBLE, escape
+from analysis.paper.latex_tables import typeset
+from analysis.paper.sources import PaperSources
+from analysis.paper.tables import tables
+
+OPENING = r"""% In the export's folder: pdflatex paper/main, bibtex main, and pdflatex twice more.
+\documentclass[twocolumn]{article}
+\usepackage[a4paper,margin=2.5cm,columnsep=0.6cm]{geometry}
+\usepackage{booktabs,graphicx,url}
+\IfFileExists{lmodern.sty}{\usepackage[T1]{fontenc}\usepackage{lmodern}}{}
+% Nearly all of this document floats.
+\extrafloats{500}
+\setcounter{topnumber}{9}\setcounter{dbltopnumber}{9}\setcounter{totalnumber}{9}
+\renewcommand{\topfraction}{1}\renewcommand{\dbltopfraction}{1}\renewcommand{\textfraction}{0}
+\renewcommand{\floatpagefraction}{0.8}\renewcommand{\dblfloatpagefraction}{0.8}
+\makeatletter
+\setlength{\@fptop}{0pt}\setlength{\@fpsep}{20pt}
+\setlength{\@dblfptop}{0pt}\setlength{\@dblfpsep}{20pt}
+\makeatother
+\sloppy\raggedbottom"""
+METHODS = r"""\InputIfFileExists{paper/methods.tex}{}{}
+\IfFileExists{paper/references.bib}{\bibliographystyle{plain}\bibliography{paper/references}}{}"""
+
+
+def files(material: PaperSources) -> Iterator[tuple[str, str | bytes]]:
+    of_tables, of_figures = Captions(material), Captions(material)
+    chapters = [
+        Chapter(x, list(figures(material, key, of_figures)), list(tables(material, key, of_tables)))
+        for x in material.parts
+        if (key := x.record.key)
+    ]
+    for chapter in chapters:
+        yield from ((f"tables/{x.name}.tex", typeset(x)) for x in chapter.tables)
+        for figure in chapter.figures:
+            yield from ((f"figures/{figure.name}.{x}", figure.files[x]) for x in ("pdf", "png"))
+    yield "paper/main.tex", "\n".join(_document(material, chapters)) + "\n"
+    yield "report.html", report(material, chapters)
+
+
+def _document(material: PaperSources, chapters: Sequence[Chapter]) -> Iterator[str]:
+    yield from (OPENING, PREAMBLE)
+    yield rf"\title{{{escape(material.study['title'])}}}"
+    yield rf"\author{{}}\date{{{escape(material.origin())}}}"
+    yield from (r"\begin{document}", r"\maketitle", METHODS)
+    for chapter in chapters:
+        for figure in chapter.figures:
+            yield "\n" + r"\begin{figure}[tbp]"
+            yield rf"\includegraphics[width=\linewidth]{{figures/{figure.name}.pdf}}"
+            yield rf"\caption{{{escape(str(figure.caption))}}}"
+            yield from (rf"\label{{fig:{figure.name}}}", r"\end{figure}")
+        yield from (rf"\input{{tables/{x.name}.tex}}" for x in chapter.tables)
+    yield r"\end{document}"

@@ -1,1 +1,0 @@
-"""Rankings from votes on pairs, and what bears on them."""

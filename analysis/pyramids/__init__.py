@@ -1,1 +1,0 @@
-"""Scores of summaries by their content units. Imports no Django."""

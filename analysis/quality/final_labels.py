@@ -1,0 +1,127 @@
+"""A stage's final labels: an expert's where there is one, and else what most annotators said.
+
+They are the rows of the export's `final_labels`, made by the same functions.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from analysis.exports.tidy_values import Tidier, Value, summed_up
+from annotation.lineage import snapshots
+from annotation.lineage.result_cache import CachedResult
+from annotation.models import Ruling, Stage
+from annotation.stages.items import active_items
+from manyvoices.progress import ProgressReporter
+from manyvoices.tables.label_sets import split_labels
+
+# Other levels have too many values to count.
+_COUNTED = ("nominal", "ordinal", "set")
+
+
+@dataclass(frozen=True)
+class Label:
+    variable: str
+    # One name, or those of a set's members.
+    names: list[str]
+    # "expert", "majority" or "median".
+    method: str
+    tied: bool
+
+
+@dataclass(frozen=True)
+class FinalLabel:
+    prompt: str
+    label: Label
+    # What the annotators' answers alone come to. None if nobody's answer counts.
+    without_experts: Label | None
+
+    @property
+    def overrules(self) -> bool:
+        before = self.without_experts
+        return before is not None and sorted(before.names) != sorted(self.label.names)
+
+
+@dataclass
+class LabelCounts:
+    """How many items have each label of one question."""
+
+    prompt: str
+    items: int = 0
+    ties: int = 0
+    final: Counter[str] = field(default_factory=Counter)
+    without_experts: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def rows(self) -> list[tuple[str, int, int]]:
+        """Each label, with its count without the experts and with them. The commonest is first."""
+        names = sorted({*self.final, *self.without_experts}, key=lambda x: (-self.final[x], x))
+        return [(name, self.without_experts[name], self.final[name]) for name in names]
+
+
+def _labels(given: Sequence[Value], ruled: Sequence[Value]) -> Iterator[Label]:
+    """Only labels of the whole item. Those of its words or parts are left to the export."""
+    given, ruled = ([x for x in own if not x.unit and x.level != "span"] for own in (given, ruled))
+    levels = {value.variable: value.level for value in (*given, *ruled)}
+    for table, row in summed_up(given, ruled, ""):
+        if table == "final_labels":
+            _, variable, _, method, tied, *_, name = row
+            names = split_labels(name) if levels[variable] == "set" else [name]
+            yield Label(variable, names, method, tied)
+
+
+def _annotators_labels(stage: Stage, feedback: ProgressReporter) -> dict[str, list[Label]]:
+    feedback.progress("Reading the answers", 0, 2)
+    record = snapshots.read_stage(stage)
+    feedback.progress("Counting the answers", 1, 2)
+    tidier, labels = Tidier(stage.type, record.protocols), {}
+    for item, judgements in record.by_item():
+        # An erasure can leave an item with no fields.
+        own = [x for x in judgements if x.kind != "model" and not x.repeat and item.fields]
+        given = [value for x in own for value in tidier.values(item, x.protocol, x.answer)]
+        labels[item.key] = list(_labels(given, []))
+    return labels
+
+
+ANNOTATORS_LABELS = CachedResult(
+    "labels", "Finding each item's label", dict[str, list[Label]], _annotators_labels
+)
+
+
+def final_labels(
+    stage: Stage, by_annotators: Mapping[str, Sequence[Label]], rulings: Mapping[str, Ruling]
+) -> dict[str, list[FinalLabel]]:
+    """By item key, for the active items that have a label or a final answer."""
+    tidier, variables = (
+        Tidier(stage.type, snapshots.protocol_settings(stage)),
+        stage.task_type.variables(),
+    )
+    prompts = {key: variable.prompt for key, variable in variables.items() if variable.shared}
+    found = {}
+    for key in active_items(stage).order_by("pk").values_list("key", flat=True):
+        before = {label.variable: label for label in by_annotators.get(key, ())}
+        labels = dict(before)
+        if (ruling := rulings.get(key)) and ruling.item.fields:
+            ruled = tidier.values(ruling.item.record, ruling.protocol.version, ruling.answer or {})
+            labels |= {label.variable: label for label in _labels([], ruled)}
+        own = [FinalLabel(prompts[x], labels[x], before.get(x)) for x in prompts if x in labels]
+        if own or ruling:
+            found[key] = own
+    return found
+
+
+def count_labels(stage: Stage, labels: Mapping[str, Sequence[FinalLabel]]) -> list[LabelCounts]:
+    by_variable: defaultdict[str, list[FinalLabel]] = defaultdict(list)
+    for each in (each for own in labels.values() for each in own):
+        by_variable[each.label.variable].append(each)
+    found = []
+    for key, variable in stage.task_type.variables().items():
+        if variable.level in _COUNTED and (own := by_variable[key]):
+            counts = LabelCounts(variable.prompt, len(own), sum(x.label.tied for x in own))
+            for each in own:
+                counts.final.update(each.label.names)
+                counts.without_experts.update(
+                    each.without_experts.names if each.without_experts else ()
+                )
+            found.append(counts)
+    return found

@@ -1,0 +1,222 @@
+"""All that the page on one variable's agreement shows, as JSON."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from manyvoices.agreement import people, sentences
+from manyvoices.agreement.causes import causes
+from manyvoices.agreement.coefficients import by_label, coefficients
+from manyvoices.agreement.consensus import can_aggregate, consensus
+from manyvoices.agreement.groups import GroupComparison, compare_groups
+from manyvoices.agreement.variables import CodedVariable, as_text
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from manyvoices.results import Resampling, Result
+from manyvoices.stats.codes import Codes
+from manyvoices.stats.convergence import settling
+from manyvoices.stats.distribution_shape import Shapes, shapes
+
+MOST_CONTESTED = 8
+MOST_PEOPLE = 200
+MOST_BARS = 11
+NAMES = {
+    "alpha": "Krippendorff's alpha",
+    "raw_agreement": "Raw agreement",
+    "fleiss_kappa": "Fleiss's kappa",
+    "cohen_kappa": "Cohen's kappa",
+    "cohen_kappa_linear": "Cohen's kappa, linear",
+    "cohen_kappa_quadratic": "Cohen's kappa, quadratic",
+    "gwet_ac1": "Gwet's AC1",
+    **{f"icc_{model}_{unit}": f"ICC({model},{unit})" for model in "123" for unit in "1k"},
+    "split_half_mean": "Split-half reliability of means",
+    "split_half_spread": "Split-half reliability of spreads",
+    "self_alpha": "Alpha within a person, on repeats",
+    "self_agreement": "Raw agreement within a person",
+}
+
+
+def agreement_page(coded: CodedVariable, resampling: Resampling) -> tuple[list[Result], JSON]:
+    """The results to report, and the page."""
+    feedback, codes = ProgressReporter(), coded.codes
+    overall, found = coefficients(coded, resampling), shapes(codes)
+    comparisons = compare_groups(coded, resampling, feedback)
+    everybody = people.people(coded) if coded.named else []
+    names = NAMES | {"gwet_ac": "Gwet's AC2, quadratic" if codes.ordered else "Gwet's AC1"}
+    page = {
+        "coefficients": [x.as_json() | {"name": names[x.measure]} for x in overall],
+        "sentences": sentences.read_out(coded, overall),
+        "findings": causes(coded, overall, everybody, comparisons),
+        "shapes": dict(Counter(found.shape[found.shape != ""].tolist())),
+        "contested": [_unit(coded, found, unit) for unit in _contested(codes, found)],
+        **_labels(coded, resampling),
+        "groups": [_comparison(coded, each) for each in comparisons],
+        **_people(coded, everybody, resampling.seed, feedback),
+        "notes": feedback.notes,
+    }
+    charts = {"settling": _settling(codes), "time": _time(coded, resampling)}
+    if coded.named and (pairs := people.pairs(codes)):
+        about = {"kind": "map", "range": [-1, 1], "label": "Kappa"}
+        charts["pairs"] = about | {"names": pairs.names, "values": pairs.kappa}
+    page["charts"] = {name: chart for name, chart in charts.items() if chart}
+    grouped = [
+        replace(result, subject="=".join(filter(None, [each.attribute, result.subject])))
+        for each in comparisons
+        for result in each.results
+    ]
+    return [*overall, *grouped], page
+
+
+def _labels(coded: CodedVariable, resampling: Resampling) -> JSON:
+    if coded.of_codebook:
+        return {"labels": [], "confusions": [], "of_codebook": True}
+    return {
+        "labels": [
+            x.as_json() | {"name": coded.label(x.subject)} for x in by_label(coded, resampling)
+        ],
+        "confusions": [
+            {"one": a, "other": b, "percent": 100 * share}
+            for a, b, share in people.confusions(coded)
+        ],
+    }
+
+
+def _contested(codes: Codes, found: Shapes) -> list[int]:
+    """One unit for each item. A few answers count for less, as they differ by chance."""
+    apart = (found.apart * (codes.sizes - 1) / (codes.sizes + 1)).round(9)
+    order = np.argsort(-apart, kind="stable")
+    firsts = order[np.sort(np.unique(codes.item_of[order], return_index=True)[1])]
+    return [unit for unit in firsts[:MOST_CONTESTED].tolist() if apart[unit] > 0]
+
+
+def _unit(coded: CodedVariable, found: Shapes, unit: int) -> JSON:
+    spread = None if np.isnan(found.spread[unit]) else float(found.spread[unit])
+    figures = {
+        "shape": str(found.shape[unit]),
+        "entropy": float(found.entropy[unit]),
+        "spread": spread,
+    }
+    return _name(coded, unit) | figures | _distribution(coded, coded.codes.counts[[unit]])
+
+
+def _name(coded: CodedVariable, unit: int) -> JSON:
+    codes = coded.codes
+    part = codes.parts[unit]
+    return {"item": codes.items[codes.item_of[unit]], "part": coded.variable.units.get(part, part)}
+
+
+def _distribution(coded: CodedVariable, counts: np.ndarray) -> JSON:
+    """Of some units together: every point of a short scale, or else the commonest answers."""
+    codes, totals = coded.codes, counts.sum(axis=0)
+    whole = codes.is_scale and len(codes.values) <= MOST_BARS
+    few = whole or len(totals) <= 3
+    order = np.arange(len(totals)) if few else np.argsort(-totals, kind="stable")[:3]
+    bars = [
+        {
+            "label": coded.label(codes.values[n]),
+            "count": int(totals[n]),
+            "percent": 100 * totals[n] / totals.sum(),
+        }
+        for n in order
+        if totals.any() and (few or totals[n])
+    ]
+    mean = float(totals @ codes.values / totals.sum()) if codes.ordered and totals.any() else None
+    return {"n": int(totals.sum()), "bars": bars, "whole": whole, "mean": mean}
+
+
+def _group_distribution(
+    coded: CodedVariable, name: str, codes: Codes, results: Mapping[tuple[str, str | None], JSON]
+) -> JSON:
+    """A group's mean, or the shares of its commonest labels, are those that are reported."""
+    tally = _distribution(coded, codes.counts)
+    if ("mean", name) in results:
+        return tally | {"mean": results["mean", name]["value"]}
+    if not any(measure == "share" for measure, _ in results):
+        return tally
+    bars = [
+        {"label": coded.label(label), "count": int(count), "percent": 100 * share["value"]}
+        for label, count in zip(codes.labels, codes.counts.sum(0) @ codes.incidence, strict=True)
+        if (share := results.get(("share", f"{name}: {as_text(label)}")))
+        and share["value"] is not None
+    ]
+    if len(bars) > 3:
+        bars = sorted((x for x in bars if x["percent"]), key=lambda x: -x["percent"])[:3]
+    return tally | {"bars": bars}
+
+
+def _comparison(coded: CodedVariable, each: GroupComparison) -> JSON:
+    found = {(x.measure, x.subject): x.as_json() for x in each.results}
+    rows = [
+        {"name": name, "people": size, "alpha": found["alpha", name]}
+        | _group_distribution(coded, name, codes, found)
+        for name, size, codes in zip(each.names, each.people, each.codes, strict=True)
+    ]
+    dividing = [
+        _name(coded, unit)
+        | {
+            "groups": [
+                _distribution(coded, x.counts[[unit]]) | {"name": name}
+                for name, x in zip(each.names, each.codes, strict=True)
+            ]
+        }
+        for unit in each.dividing
+    ]
+    whole = {measure: result for (measure, subject), result in found.items() if subject is None}
+    return {
+        "attribute": each.attribute,
+        "rows": rows,
+        "dividing": dividing,
+        "least_p": each.least_p,
+        **whole,
+    }
+
+
+def _people(
+    coded: CodedVariable,
+    everybody: Sequence[people.AnnotatorAgreement],
+    seed: int,
+    feedback: ProgressReporter,
+) -> JSON:
+    competence, labels = {}, None
+    if can_aggregate(coded):
+        modelled = coded.named and coded.variable.shared and len(coded.codes.pairable.unit) > 0
+        labels = {"gold": 0, "modelled": modelled}
+        if modelled:
+            found = consensus(coded, "auto", seed, feedback)
+            labels["gold"] = found.gold
+            competence = dict(
+                zip(coded.codes.annotators, found.found.competence.tolist(), strict=True)
+            )
+    rows = [asdict(x) | {"competence": competence.get(x.name)} for x in everybody[:MOST_PEOPLE]]
+    return {"people": rows, "annotators": len(everybody), "consensus": labels}
+
+
+def _settling(codes: Codes) -> JSON | None:
+    of_mean = codes.ordered and not (codes.is_scale and len(codes.values) <= MOST_BARS)
+    if codes.of_marks or not (found := settling(codes, of_mean)) or not found.of_one:
+        return None
+    one = found.of_one * (1 if of_mean else 100)
+    ahead = np.geomspace(1, 2 * found.answers, 40)
+    return {
+        "kind": "line",
+        "x": "Answers for each item",
+        "y": "Error of the mean" if of_mean else "Error of the shares, in points",
+        "points": [(k, error * one / found.of_one, None, None) for k, error in found.observed],
+        "curve": list(zip(ahead.tolist(), (one / ahead**0.5).tolist(), strict=True)),
+        "now": (found.answers, one / found.answers**0.5),
+        "doubled": one / (2 * found.answers) ** 0.5,
+        "of_mean": of_mean,
+    }
+
+
+def _time(coded: CodedVariable, resampling: Resampling) -> JSON | None:
+    periods = [(at, x) for at, x in people.over_time(coded, resampling) if x.value is not None]
+    if len(periods) < 2:
+        return None
+    first, last = (f"{datetime.fromtimestamp(periods[n][0], UTC):%d %b %Y, %H:%M}" for n in (0, -1))
+    points = [(n, x.value, x.low, x.high) for n, (_, x) in enumerate(periods, 1)]
+    axes = {"x": "Periods with equally many answers", "y": "Agreement with others"}
+    return {"kind": "line", **axes, "points": points, "first": first, "last": last}

@@ -1,0 +1,112 @@
+"""The analysis of a `form` stage: the distribution of each question, overall and by item."""
+
+import math
+from collections.abc import Sequence
+
+from analysis.report.forms.means import question_results
+from analysis.report.forms.pooling import pool
+from analysis.report.forms.tallies import Tallier
+from analysis.report.sections import Finding, Section, Step
+from analysis.report.substitution import standings
+from annotation.tasktypes.form.task import FormTask
+from manyvoices.agreement.variables import CodedVariable
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, ItemRecord, StageRecord
+from manyvoices.results import Resampling, Result
+from manyvoices.scoring.ratings.scoring import score_ratings
+from manyvoices.stats.distribution_shape import shapes
+from manyvoices.text.strings import counted
+from methods.choices.report import choice_scores
+from methods.ratings.grid import rating_grid
+from methods.ratings.page import scores_page
+from projects.media.item_media import kind_of
+
+
+def analyse_form(
+    chain: Sequence[Step], resampling: Resampling, feedback: ProgressReporter
+) -> Section:
+    record = chain[0].record
+    if repeats := sum(x.repeat > 0 and x.kind != "model" for x in record.judgements):
+        feedback.note(f"Left out {counted(repeats, 'repeat')}: a person's first judgement counts.")
+    questions, task_type = pool(record), FormTask(record.protocols[-1])
+    talliers = [Tallier(pooled) for pooled in questions]
+    findings: list[Finding] = []
+    summaries = []
+    for pooled, tallier in zip(questions, talliers, strict=True):
+        results = question_results(pooled, resampling)
+        findings += [Finding(record.key, result, pooled.name) for result in results]
+        mean = next((x.as_json() for x in results if x.measure == "mean"), None)
+        about = {"current": pooled.current, "result": mean}
+        summaries.append(tallier.overall(results) | about)
+
+    scores, grids = [], []
+    for coded in chain[0].variables:
+        if scored := _scores(coded, record, resampling):
+            if coded.codes.ordered:
+                grids.append(rating_grid(coded, record.items, _systems(coded, record)))
+            findings += [Finding(record.key, result, coded.name) for result in scored[0]]
+            scores.append(scored[1])
+
+    details, described = [], {x.name: _shapes(x) for x in chain[0].variables}
+    for done, item in enumerate(record.items):
+        feedback.progress("Counting the answers", done, len(record.items))
+        answers = [pooled.by_item.get(item.key, []) for pooled in questions]
+        if any(answers):
+            tallies = [x.tally(y, item.fields) for x, y in zip(talliers, answers, strict=True)]
+            for tally in tallies:
+                tally |= described.get(tally["name"], {}).get(item.key, {})
+            details.append(_detail(item, task_type, tallies))
+    summary = {"questions": summaries, "items": len(record.items), "scores": scores}
+    summary["uneven"] = any(len(set(map(len, x.by_item.values()))) > 1 for x in questions)
+    standing, summary["standings"] = standings(record, resampling)
+    numbers = {detail["id"]: number for number, detail in enumerate(details, 1)}
+    of_choices, shown = choice_scores(record, numbers, resampling)
+    summary |= shown | {"systems": len(record.systems)}
+    return Section(findings + standing + of_choices, summary, details, grids)
+
+
+def _scores(
+    coded: CodedVariable, record: StageRecord, resampling: Resampling
+) -> tuple[list[Result], JSON] | None:
+    """Of a current question with one value for each item. With no system, nothing to report."""
+    if coded.codes.level == "set" or coded.codes.parts[0] or "@" in coded.name:
+        return None
+    systems, feedback = _systems(coded, record), ProgressReporter()
+    results = score_ratings(coded, systems, resampling, feedback)
+    about = {"name": coded.name, "prompt": coded.variable.prompt, "systems": len(systems)}
+    return results if systems else [], about | {
+        "tasks": scores_page(results),
+        "notes": feedback.notes,
+    }
+
+
+def _systems(coded: CodedVariable, record: StageRecord) -> dict[str, JSON]:
+    outputs = {
+        name: {item: own[coded.name] for item, own in items.items() if coded.name in own}
+        for name, items in record.systems.items()
+    }
+    return {name: own for name, own in outputs.items() if own}
+
+
+def _shapes(coded: CodedVariable) -> dict[str, JSON]:
+    if coded.codes.parts[0] or coded.texts:
+        return {}
+    found = shapes(coded.codes)
+    spreads = [None if math.isnan(x) else x for x in found.spread.tolist()]
+    rows = zip(
+        coded.codes.items, found.shape.tolist(), found.entropy.tolist(), spreads, strict=True
+    )
+    return {item: {"shape": a, "entropy": b, "spread": c} for item, a, b, c in rows}
+
+
+def _detail(item: ItemRecord, task_type: FormTask, tallies: list[JSON]) -> JSON:
+    files = [item.media[column] for column in task_type.columns if column in item.media]
+    return {
+        "id": item.key,
+        "text": task_type.summary(item),
+        "images": [name for name in files if kind_of(name) == "image"],
+        "sounds": [name for name in files if kind_of(name) == "audio"],
+        "tallies": tallies,
+        # What the list of items can be sorted by.
+        "order": [tally.get("mean") for tally in tallies],
+    }

@@ -1,0 +1,63 @@
+"""What an analysis is given, and what it gives back. Imports no Django."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from annotation.tasktypes import TASK_TYPES
+from manyvoices.agreement.variables import CodedVariable, coded_variables
+from manyvoices.meta_evaluation.grids import Grid
+from manyvoices.records import JSON, StageRecord, StudyStage
+from manyvoices.results import Result
+
+
+@dataclass(frozen=True)
+class Step:
+    """A stage in a chain: its data now, and its source's data when its items were derived."""
+
+    record: StageRecord
+    drawn_from: StageRecord | None = None
+
+    @cached_property
+    def variables(self) -> list[CodedVariable]:
+        return coded_variables(self.record)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A result, with the stage that it is about, and the question where a stage asks several."""
+
+    stage: str
+    result: Result
+    question: str | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    """The results of one chain of stages, and what its pages show."""
+
+    findings: Sequence[Finding]
+    summary: JSON
+    # One for each item, with its `id`: a row in the list, and a page of its own.
+    details: Sequence[JSON]
+    # People's scores that metrics can be checked against.
+    grids: Sequence[Grid] = ()
+
+
+def telling(parts: Sequence[StudyStage]) -> list[StudyStage]:
+    """Those with items, and those that wait to draw on material, which their settings analyse."""
+    kinds = {x.record.key: TASK_TYPES[x.record.type] for x in parts if x.record.items}
+    return [
+        x for x in parts if x.record.items or (x.source in kinds and kinds[x.source].asks_nobody)
+    ]
+
+
+def paths(parts: Sequence[StudyStage]) -> list[list[StudyStage]]:
+    """From a first stage to each stage that no other one with items draws on."""
+    filled = {x.record.key: x for x in telling(parts)}
+
+    def path(key: str | None) -> list[StudyStage]:
+        return [*path(filled[key].source), filled[key]] if key and key in filled else []
+
+    sources = {x.source for x in filled.values()}
+    return [path(key) for key in filled if key not in sources]

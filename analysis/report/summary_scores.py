@@ -1,0 +1,62 @@
+"""The systems' table, chart and comparisons, for the page."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from manyvoices.inference.paired_tests import Pair
+from manyvoices.records import JSON
+from manyvoices.results import Result
+from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL
+
+NAMES = {MODIFIED: "Modified score", ORIGINAL: "Original score", LITE: "Lite score"}
+
+
+def systems_table(
+    ranked: Sequence[Result],
+    results: Mapping[str, Sequence[Result]],
+    ceilings: Mapping[str, Result],
+    pairs: Sequence[Pair],
+    names: Mapping[str, str] = NAMES,
+) -> JSON:
+    measure = next(iter(results))
+    cells: dict[tuple[str | None, str | None], JSON] = {}
+    for pair in (x for x in pairs if x.difference.value is not None):
+        row = pair.difference.as_json()
+        own = {x: row[x] for x in ("value", "low", "high", "n")}
+        own |= {"p": pair.p, "clear": pair.told_apart}
+        turned = {
+            x: own[y] and -own[y] for x, y in (("value",) * 2, ("low", "high"), ("high", "low"))
+        }
+        cells[pair.first, pair.second], cells[pair.second, pair.first] = own, own | turned
+
+    found = {(x.measure, x.subject): x.as_json() for own in results.values() for x in own}
+    systems = []
+    for each in ranked:
+        others: list[JSON] = [
+            cells[key] | {"name": x.subject}
+            for x in ranked
+            if (key := (each.subject, x.subject)) in cells
+        ]
+        systems.append(
+            {"name": each.subject, "results": [found[x, each.subject] for x in results]}
+            | {"others": others, "ahead": sum(x["clear"] and x["value"] > 0 for x in others)}
+            | {"level_with": [x["name"] for x in others if not x["clear"]]}
+        )
+    tops = ceilings[measure].parts if ceilings else {}
+    rows = [
+        x.as_json()
+        | {
+            "name": x.subject,
+            "ceiling": fmean(top)
+            if (top := [tops[y] for y in x.parts if y in tops and x.n])
+            else None,
+        }
+        for x in ranked
+    ]
+    axis = {"x": f"{names[measure]} (higher covers more)", "lower_is_better": False}
+    return {
+        "chart": {"kind": "intervals", "rows": rows, "baseline": None, **axis},
+        "names": [names[x] for x in results],
+        "ceilings": [x.as_json() for x in ceilings.values()],
+        "systems": systems,
+    }

@@ -1,0 +1,132 @@
+"""Checks metrics against one of a study's human scores, and keeps the latest checks."""
+
+import os
+from collections.abc import Collection
+from dataclasses import asdict
+
+from django.utils import timezone
+
+from analysis.metric_checks import requests
+from analysis.metric_checks.page import check_page
+from analysis.metric_checks.requests import PEOPLE, MetricCheckRequest, MetricColumn
+from analysis.models import MetricCheck, Report
+from analysis.report.pipeline import GRIDS
+from analysis.stored_results.reports import current_report
+from analysis.stored_results.sources import Freshness, Sources, last_removal
+from annotation.export_format.metrics import Scoring
+from manyvoices.errors import InputError
+from manyvoices.meta_evaluation.grids import Grid
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from manyvoices.text.strings import digest
+from manyvoices.text_metrics.catalogue import METRICS
+from manyvoices.version import VERSION
+from projects.database.transactions import writing
+from projects.jobs.queue import enqueue
+from projects.models import Job, Study
+from projects.studies import changing
+
+KEPT = 6
+# In `MetricCheck.scored`: each output's scores from the metrics that need a model, for exports.
+FROM_MODELS = "from_models"
+Kept = tuple[MetricCheck, Freshness]
+
+
+def offered(report: Report | None) -> dict[str, JSON]:
+    return requests.offered(report.sections if report else [])
+
+
+def grid_of(report: Report, outline: JSON) -> Grid:
+    return Grid.from_json(report.details.get(section=GRIDS, number=outline["number"]).data)
+
+
+def kept_checks(study: Study) -> list[Kept]:
+    """Latest first, without their large fields. One with a source taken out is only its order."""
+    sources, checks = Sources(study), study.metric_checks.defer("results", "table", "scored")
+    return [(check, sources.freshness(check.sources, check.created)) for check in checks]
+
+
+def reported_checks(study: Study) -> list[Kept]:
+    """The latest check of each human score at each level and by each coefficient, oldest first."""
+    latest: dict[tuple[str, ...], Kept] = {}
+    for check, freshness in kept_checks(study):
+        kind = tuple(check.order[name] for name in ("score", "level", "coefficient"))
+        latest.setdefault(kind, (check, freshness))
+    return list(reversed(latest.values()))
+
+
+def update_checks(study: Study, feedback: ProgressReporter) -> None:
+    """Makes each reported check again if it is not of the data as they are now."""
+    for check, freshness in reported_checks(study):
+        if not freshness.current:
+            try:
+                make_check(study, MetricCheckRequest(**check.order), ProgressReporter())
+            except InputError as error:
+                feedback.note(f"A metric check could not be brought up to date: {error}")
+
+
+def order_check(study: Study, order: MetricCheckRequest) -> Job:
+    return enqueue(study, "metrics", "Checking the metrics", **asdict(order))
+
+
+def uploaded_scores(study: Study, names: Collection[str] | None = None) -> dict[str, Scoring]:
+    metrics = study.own_metrics.all() if names is None else study.own_metrics.filter(name__in=names)
+    return {
+        x.name: Scoring(name=x.name, higher_is_better=x.higher_is_better, scores=x.scores)
+        for x in metrics
+    }
+
+
+def make_check(study: Study, order: MetricCheckRequest, feedback: ProgressReporter) -> None:
+    with changing(study.key):
+        began, sources = timezone.now(), Sources(study).record(order.named("own"))
+        uploaded = uploaded_scores(study, order.named("own"))
+        report = current_report(study, feedback)
+        if not (outline := offered(report).get(order.score)):
+            raise InputError("the study no longer has that score. Choose another.")
+        grid = grid_of(report, outline)
+    scored: JSON = {FROM_MODELS: {}}
+    columns = requests.chosen_columns(
+        grid, order, uploaded, lambda name: _built_in(study, grid, name, order, scored, feedback)
+    )
+    results = requests.check_results(grid, columns, order, outline["simulated"], feedback)
+    page = check_page(results, order) | grid.outline()
+    page |= {"simulated": outline["simulated"], "notes": feedback.notes}
+    table = [["system", "input", PEOPLE, *(x.title for x in columns)]] + [
+        [x.system or "all", x.input, x.score, *(y.values[n] for y in columns)]
+        for n, x in enumerate(grid.cells)
+    ]
+    check = MetricCheck(study=study, order=asdict(order), sources=sources, page=page, created=began)
+    check.results, check.table, check.scored = [x.as_json() for x in results], table, scored
+    with changing(study.key), writing():
+        if last_removal(study) >= began:
+            raise InputError("answers were removed meanwhile. Check the metrics again.")
+        study.metric_checks.filter(order=check.order).delete()
+        check.save()
+        kept = list(study.metric_checks.values_list("pk", flat=True)[:KEPT])
+        study.metric_checks.exclude(pk__in=kept).delete()
+
+
+def _built_in(
+    study: Study,
+    grid: Grid,
+    family: str,
+    order: MetricCheckRequest,
+    scored: JSON,
+    feedback: ProgressReporter,
+) -> list[MetricColumn]:
+    """Also adds the family's scores to `scored`."""
+    model = os.environ.get("MANYVOICES_EMBEDDINGS", "")
+    mark = digest([VERSION, model, family, requests.texts_of(grid)])
+    earlier = study.metric_checks.filter(scored__has_key=mark).values_list("scored", flat=True)
+    scored[mark] = (earlier.first() or {}).get(mark) or requests.scored_family(
+        grid, family, feedback
+    )
+    columns = requests.of_side(scored[mark], order.side)
+    if METRICS[family].needs:
+        scored[FROM_MODELS][family] = [
+            {"name": x.title, "higher_is_better": x.higher_is_better, "settings": x.settings}
+            | {"scores": grid.by_output(x.values)}
+            for x in columns
+        ]
+    return columns

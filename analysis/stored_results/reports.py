@@ -1,0 +1,135 @@
+"""Computes a study's results from snapshots, and keeps the latest for its pages."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from itertools import zip_longest
+
+from analysis.models import Detail, Report
+from analysis.report.pipeline import Chain, analyse
+from analysis.report.sections import Step
+from annotation.export_format.reader import fitting
+from annotation.lineage import snapshots
+from annotation.models import Judgement, Round, Snapshot, Stage
+from manyvoices.memory import seldom_collecting
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from manyvoices.results import Resampling
+from manyvoices.text.embeddings import has_models_extra
+from manyvoices.text.strings import digest
+from manyvoices.version import VERSION
+from projects.database import raw_sql
+from projects.database.transactions import CHUNK, delete_in_chunks, reading, writing
+from projects.fields import ReadableJSON
+from projects.jobs.queue import enqueue
+from projects.models import Job, Study
+from projects.studies import changing
+
+_ORDER = "/order"
+
+
+def study_mark(study: Study, resampling: Resampling | None = None) -> str:
+    stages = [
+        (x.key, x.title, x.drawn_from_id, x.gold, x.protocol.settings, snapshots.mark(x))
+        for x in study.stages.select_related("current_protocol")
+    ]
+    model = os.environ.get("MANYVOICES_EMBEDDINGS", ""), has_models_extra()
+    return digest([VERSION, model, vars(resampling or Resampling()), stages])
+
+
+def latest_report(study: Study) -> Report | None:
+    return study.reports.exclude(mark="").defer("results").last()
+
+
+def report_status(study: Study, refresh: bool) -> tuple[Report | None, bool, Job | None]:
+    """The latest report, whether there are newer data, and a job that is running or has failed."""
+    # The job is read first: if it ends between the two reads, the caller looks once more.
+    job, report = study.jobs.filter(kind="report").last(), latest_report(study)
+    stale = report is None or report.mark != study_mark(study)
+    if refresh and (stale or not (report and report.final)):
+        job = enqueue(study, "report", "Computing the results")
+    return report, stale, job if job and (job.active or (stale and job.error)) else None
+
+
+def current_report(
+    study: Study, feedback: ProgressReporter, resampling: Resampling | None = None
+) -> Report:
+    """The report on the data as they are now. One with other resampling is not kept."""
+    resampling = resampling or Resampling()
+    with changing(study.key), seldom_collecting():
+        with reading():
+            mark = study_mark(study, resampling)
+            if kept := study.reports.filter(mark=mark, final=True).first():
+                return kept
+            stages = list(study.stages.all())
+            parts = snapshots.read_parts(study)
+            pilots = [x for stage in stages for x in _pilots(stage)]
+            excluded = Judgement.objects.filter(exclusion__study=study)
+            by_leads = excluded.exclude(exclusion__scope="withdrawal").exists()
+            wider = snapshots.read_parts(study, with_excluded=True) if by_leads else []
+
+        # Rebuilding cannot check all that the analyses ask of an edited export's items.
+        with fitting("What the study was rebuilt from") if study.rebuilt_from else nullcontext():
+            found = analyse(parts, resampling, feedback, pilots)
+        report = Report(study=study, mark=mark, final=found.final, results=found.results)
+        report.sections, report.agreements = found.sections, found.agreements
+        report.with_excluded = analyse(wider, resampling, feedback).results if wider else None
+        if resampling == Resampling():
+            frozen = [snapshots.freeze(x, y.record) for x, y in zip(stages, parts, strict=True)]
+            _keep(report, found.details | _orders(found.details), frozen)
+    return report
+
+
+def sorted_numbers(report: Report, section: str, figure: int, ascending: bool) -> list[int]:
+    """The numbers of a section's details, by one of their figures. Those without it go last."""
+    found = report.details.filter(section=section + _ORDER, number=figure + 1).first()
+    values: list[float | None] = found.data["values"] if found else []
+    known = {n: x for n, x in enumerate(values, 1) if x is not None}
+    blank = [n for n, x in enumerate(values, 1) if x is None]
+    return sorted(known, key=known.__getitem__, reverse=not ascending) + blank
+
+
+def _orders(details: Mapping[str, Sequence[JSON]]) -> dict[str, Sequence[JSON]]:
+    """Each figure that details can be sorted by in one row, so that sorting reads no others."""
+    return {
+        section + _ORDER: [{"values": x} for x in zip_longest(*(x.get("order", ()) for x in own))]
+        for section, own in details.items()
+    }
+
+
+def _pilots(stage: Stage) -> list[Chain]:
+    """Latest first. A stage's key cannot begin with _, so these keys are free."""
+    pilots = stage.rounds.filter(purpose=Round.Purpose.PILOT).order_by("pk")
+    records = [
+        (n, pilot.pk, snapshots.read_stage(stage, pilot)) for n, pilot in enumerate(pilots, 1)
+    ]
+    return [
+        Chain(f"_pilot-{n}-{stage.key}", f"Pilot {n} of “{stage.title}”", [Step(record)], pk)
+        for n, pk, record in reversed(records)
+        if record.judgements
+    ]
+
+
+def _keep(report: Report, details: Mapping[str, Sequence[JSON]], frozen: list[Snapshot]) -> None:
+    """Writes in chunks, so that annotators do not wait. Without its mark a report is unseen."""
+    mark, report.mark = report.mark, ""
+    with writing():
+        report.save()
+        report.snapshots.set(frozen)
+    for section, own in details.items():
+        for start in range(0, len(own), CHUNK):
+            # Encoded first, as that takes longer than the write.
+            some = enumerate(own[start : start + CHUNK], start + 1)
+            rows = [(report.pk, section, n, json.dumps(x, cls=ReadableJSON)) for n, x in some]
+            with writing():
+                raw_sql.insert(Detail._meta.db_table, "report_id, section, number, data", rows)
+    earlier = report.study.reports.exclude(pk=report.pk)
+    with writing():
+        report.mark = mark
+        report.save(update_fields=["mark"])
+        earlier.update(mark="")
+    delete_in_chunks(Detail.objects.filter(report__in=earlier))
+    with writing():
+        earlier.only("pk").delete()
+    snapshots.discard(Snapshot.objects.filter(stage__study=report.study, reports=None, users=None))

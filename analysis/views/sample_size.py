@@ -1,0 +1,31 @@
+"""The planner beside the builder."""
+
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import require_safe
+
+from manyvoices.errors import InputError
+from manyvoices.inference.sample_size import planned
+
+
+class PlanForm(forms.Form):
+    categories = forms.IntegerField()
+    epsilon = forms.FloatField()
+    delta = forms.FloatField()
+    items = forms.IntegerField(min_value=1, max_value=10**9)
+    seconds = forms.FloatField()
+    hourly = forms.FloatField()
+    fee = forms.FloatField()
+
+
+@login_required
+@require_safe
+def plan(request: HttpRequest) -> HttpResponse:
+    form = PlanForm(request.GET)
+    try:
+        if not form.is_valid():
+            raise InputError("every field needs a number.")
+        return JsonResponse({x.measure: x.value for x in planned(**form.cleaned_data)})
+    except InputError as error:
+        return JsonResponse({"errors": [str(error).capitalize()]}, status=400)

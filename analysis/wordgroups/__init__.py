@@ -1,1 +1,0 @@
-"""Scores and difficulty of word-grouping games. Imports no Django."""

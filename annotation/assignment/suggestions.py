@@ -1,0 +1,33 @@
+"""What a coder is given to start from: a model's suggestion, or their own earlier answer."""
+
+from random import Random
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation.models import Judgement, Lease, Pick, Round, Task
+from annotation.tasktypes.base import StartingPoint, TaskType
+from manyvoices.records import JSON
+
+
+def assisted_layout(
+    kind: TaskType[Any, Any], enrolment: int, annotator: int, task: int, use: str, random: Random
+) -> JSON:
+    if use:  # A repeat looks as it did the first time, and a known item like a blind one.
+        first = Lease.objects.filter(task=task, enrolment=enrolment, repeat=0, use="")
+        return first.order_by("pk").values_list("layout", flat=True).last() or {}
+    item, round_, why = Task.objects.values_list("item", "round", "item__pick__why").get(pk=task)
+    judgements = Judgement.objects.filter(item=item).order_by("pk")
+    own = judgements.filter(annotator=annotator, round=round_, repeat=0)
+    if earlier := own.values_list("answer", "assisted").last():
+        return kind.assist(StartingPoint(earlier=earlier[0], was_assisted=earlier[1]), random)
+    labels = suggestions(judgements)
+    found = why != Pick.Why.SEALED and labels.values_list("answer", "annotator__pseudonym").last()
+    return kind.assist(StartingPoint(*found) if found else StartingPoint(), random)
+
+
+def suggestions(judgements: QuerySet[Judgement]) -> QuerySet[Judgement]:
+    """The labels of the runs that coders are shown. An item's suggestion is the last of its own."""
+    return judgements.filter(
+        round__purpose=Round.Purpose.MODEL, round__run__suggests=True, status="counted", repeat=0
+    )

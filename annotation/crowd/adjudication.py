@@ -1,0 +1,74 @@
+"""Final answers for contested items. The judgements stay as they are."""
+
+from annotation.lineage.orphans import trace_soon
+from annotation.models import Deferral, Item, Protocol, Ruling, Stage
+from annotation.stages.outdated_answers import ProtocolChange
+from manyvoices.errors import InputError, quoted
+from manyvoices.records import JSON
+from projects import audit
+from projects.database.transactions import writing
+from projects.models import Membership
+
+
+class AlreadyDecided(InputError):
+    """Another expert's final answer would be replaced or taken back."""
+
+    def __init__(self, ruling: Ruling) -> None:
+        super().__init__("Another expert has given this item a final answer, which still stands.")
+        self.ruling = ruling
+
+
+def rule(
+    item: Item,
+    answer: JSON | None,
+    protocol: Protocol,
+    note: str = "",
+    replacing: int | None = None,
+) -> None:
+    """With no answer, takes the final one back. Sending the same again is harmless.
+
+    Another expert's answer gives way only if `replacing` is the number of their ruling.
+    """
+    answer = answer and item.stage.task_type_under(protocol).essence(answer)
+    if answer and (why := ProtocolChange(item.stage, protocol).why_outdated(item, answer)):
+        raise InputError(f"{why} Choose another answer, or give your own.")
+    with writing():
+        _lock(item)
+        before = item.rulings.select_related("protocol").last()
+        if (answer, note) == ((before.answer, before.note) if before else (None, "")):
+            return
+        if before and before.actor != audit.actor() and _holds(item, before):
+            if (answer, note) == (before.answer, ""):
+                return  # To agree with it changes nothing, and its note stays.
+            if replacing != before.pk:
+                raise AlreadyDecided(before)
+        item.rulings.create(answer=answer, protocol=protocol, note=note, actor=audit.actor())
+        item.deferrals.all().delete()
+        verb = "Took back the" if answer is None else "Recorded a"
+        audit.record(item.stage.study_id, f"{verb} final answer for {quoted(item.key)}.")
+    if item.stage.task_type.hands_on_final:
+        trace_soon(item.stage.study)
+
+
+def pass_over(item: Item, expert: Membership) -> None:
+    """Puts the item last among those that this expert has left for later."""
+    with writing():
+        _lock(item)
+        item.deferrals.filter(expert=expert).delete()
+        item.deferrals.create(expert=expert)
+
+
+def passed_over(stage: Stage, expert: Membership) -> list[str]:
+    """The keys of the items that this expert has left for later, the earliest first."""
+    own = Deferral.objects.filter(expert=expert, item__stage=stage, item__state=Item.State.ACTIVE)
+    return list(own.order_by("pk").values_list("item__key", flat=True))
+
+
+def _lock(item: Item) -> None:
+    """Two experts who decide at the same moment take turns, so the second sees the first."""
+    Item.objects.select_for_update(no_key=True).only("pk").get(pk=item.pk)
+
+
+def _holds(item: Item, ruling: Ruling) -> bool:
+    change = ProtocolChange(item.stage, ruling.protocol)
+    return ruling.answer is not None and not change.why_outdated(item, ruling.answer)

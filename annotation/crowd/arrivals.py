@@ -1,0 +1,220 @@
+"""Gives somebody who opens a link a pass, and makes them an annotator when their page uses it."""
+
+import re
+import secrets
+from collections.abc import Mapping
+
+from django.db import IntegrityError
+from django.db.models import F
+from django.utils.crypto import salted_hmac
+
+from annotation.crowd import exclusions, pool, visits
+from annotation.crowd.links import live_links
+from annotation.crowd.passes import Pass
+from annotation.design.platforms import LinkOptions
+from annotation.models import Enrolment, Link, Visit
+from manyvoices.errors import InputError
+from projects import audit
+from projects.accounts.erased_ids import find_erased
+from projects.database.transactions import writing
+from projects.models import Annotator, Identity
+from projects.prolific import signed_links
+
+_PLACEHOLDER = re.compile(r"\{.*\}|%\w+%|^\[.*\]$|^<[^<>=]*>$|^[xX]{4,}$")
+
+
+class Revoked(InputError):
+    pass
+
+
+def issue_pass(
+    link: Link, query: Mapping[str, str], held: Pass | None, browser: str, address: str
+) -> tuple[Pass, Annotator | None]:
+    """Also returns whom the pass stands for, if they have come before.
+
+    `held` is the pass that the browser has for this link already. `address` is the link's own.
+    """
+    issued = _pass_for(link, query, held, browser, address)
+    known = annotator_of(link, issued)
+    if issued.outside_id:
+        if known and not issued.verified and _came_signed(link, known):
+            raise InputError(signed_links.UNSIGNED)
+    elif not known and link.live and link.kind == Link.Kind.PLATFORM:
+        raise _unfilled(link.options.parameters[0])
+    elif not known and link.live and link.kind == Link.Kind.OWN and link.stage.has_rules:
+        raise InputError(
+            "This study can only admit people whom it can tell apart. Use the link that you were "
+            "invited with."
+        )
+    if not (link.live or (known and link.visits.filter(enrolment__annotator=known).exists())):
+        raise Revoked("Ask whoever sent it for a new one.")
+    return issued, known
+
+
+def welcome_back(link: Link, annotator: Annotator) -> Enrolment | None:
+    """Their enrolment, if they have one. Until they answer, they work under today's terms."""
+    stage = link.stage
+    enrolments = stage.enrolments.filter(annotator=annotator)
+    not_begun = enrolments.filter(answered=F("earlier_answers")).exclude(outcome="done")
+    if (outdated := not_begun.exclude(terms=stage.current_terms)).exists():
+        with writing():
+            outdated.update(terms=stage.current_terms)
+    enrolment = enrolments.select_related("terms").first()
+    # An owner may have joined the team since, with a pool in which they are blocked.
+    if enrolment and enrolment.halted != pool.why_halted(annotator):
+        with writing():
+            pool.halt(annotator)
+    return enrolment
+
+
+def arrive(link: Link, issued: Pass, client_address: str) -> None:
+    """Stores the visit that a pass stands for. Doing so twice is harmless."""
+    try:
+        _arrive(link, issued, client_address)
+    except IntegrityError:  # Another tab of the same person came first.
+        _arrive(link, issued, client_address)
+
+
+def annotator_of(link: Link, issued: Pass) -> Annotator | None:
+    study = link.stage.study
+    platform, outside_id = _identity_of(link, issued)
+    if outside_id:
+        # Somebody who was erased may have an identity again, from another study.
+        same_id = {"identity__platform": platform, "identity__outside_id": outside_id}
+        return study.annotators.filter(**same_id).first() or find_erased(
+            study, platform, outside_id
+        )
+    visit = link.visits.filter(key=issued.key)
+    if link.kind == Link.Kind.OWN and not visit.exists():
+        # The open link may have been replaced since this browser came.
+        visit = Visit.objects.filter(
+            link__in=link.stage.links.filter(kind=Link.Kind.OWN),
+            key=issued.key,
+            enrolment__annotator__identity=None,
+        )
+    return study.annotators.filter(pk__in=visit.values("enrolment__annotator")).first()
+
+
+def _arrive(link: Link, issued: Pass, client_address: str) -> None:
+    stage, annotator = link.stage, annotator_of(link, issued)
+    platform, outside_id = _identity_of(link, issued)
+    visit = Visit(
+        link=link,
+        key=issued.key,
+        browser=issued.browser,
+        outside_study=issued.outside_study,
+        session=issued.session,
+        verified=issued.verified,
+        network="" if outside_id else _network(link, client_address),
+    )
+    with writing():
+        if annotator:
+            _come_again(annotator, visit)
+            return
+        identity, is_new = None, True
+        if outside_id:
+            identities = Identity.objects
+            identity, is_new = identities.get_or_create(platform=platform, outside_id=outside_id)
+        pseudonym = f"p-{secrets.token_hex(6)}"
+        annotator = stage.study.annotators.create(identity=identity, pseudonym=pseudonym)
+        visit.enrolment = stage.enrolments.create(annotator=annotator, terms=stage.current_terms)
+        visit.save()
+        if not is_new:  # Only then can a pool have blocked them.
+            pool.halt(annotator)
+
+
+def _come_again(annotator: Annotator, visit: Visit) -> None:
+    """For somebody whom the study knows, in a new browser, session, link or stage."""
+    link, stage = visit.link, visit.link.stage
+    exclusions.lock(annotator)
+    if link.visits.filter(key=visit.key).exists():
+        return
+    if annotator.erased:
+        visit = Visit(link=link, key=visit.key)
+    visit.enrolment, _ = stage.enrolments.get_or_create(
+        annotator=annotator, defaults={"terms": stage.current_terms}
+    )
+    visit.save()
+    pool.halt(annotator)
+    if not annotator.erased:
+        _note_if_unproven(visit, annotator)
+
+
+def _note_if_unproven(visit: Visit, annotator: Annotator) -> None:
+    """Tells the lead of a browser that has nothing but the id of somebody who came before."""
+    everything = visits.visits_of(annotator.pk)
+    earlier = {x for x in everything if x.enrolment_id == visit.enrolment_id} - {visit}
+    if earlier and earlier.isdisjoint(visits.proven(everything, visit.pk)):
+        Visit.objects.filter(pk=visit.pk).update(unproven=True)
+        text = f"Another browser came with the id of {annotator.pseudonym}, and no proof."
+        audit.record(annotator.study_id, text, annotator, by="a visitor")
+
+
+def _network(link: Link, client_address: str) -> str:
+    """A keyed hash that says whether two visitors of one study came from the same address."""
+    key = f"manyvoices.network.{link.stage.study.salt}"
+    return client_address and salted_hmac(key, client_address, algorithm="sha256").hexdigest()[:16]
+
+
+def _identity_of(link: Link, issued: Pass) -> tuple[str, str]:
+    """The platform and the id. An invitation's name is the lead's, and stays out of the pass."""
+    if link.identity:
+        return link.identity.platform, link.identity.outside_id
+    return issued.platform, issued.outside_id
+
+
+def _pass_for(
+    link: Link, query: Mapping[str, str], held: Pass | None, browser: str, address: str
+) -> Pass:
+    if link.kind == Link.Kind.PERSONAL:
+        return Pass(browser)
+    options = link.options if link.settings else LinkOptions(key="own", platform="prolific")
+    # Sona's code stands for one sign-up, and another school may give out the same.
+    platform = f"sona:{link.stage_id}" if options.platform == "sona" else options.platform
+    if options.signed:
+        try:
+            token = query.get("prolific_token", "")
+            claims = signed_links.signed_parameters(token, address, options.workspace)
+        except InputError:
+            # A signature lasts two minutes. After that the cookie stands for the person.
+            if held and _ids(options, query)[0] in ("", _outside_id(link, held)):
+                return held
+            raise
+        return Pass(browser, platform, *_ids(options, claims), verified=True)
+    outside_id, study, session = _ids(options, query)
+    if held and (not outside_id or (outside_id == held.outside_id and not (study or session))):
+        return held
+    return Pass(browser, platform, outside_id, study, session) if outside_id else Pass(browser)
+
+
+def _outside_id(link: Link, held: Pass) -> str:
+    known = None if held.outside_id else annotator_of(link, held)
+    return known.identity.outside_id if known and known.identity else held.outside_id
+
+
+def _came_signed(link: Link, annotator: Annotator) -> bool:
+    """If so, their id alone must not get anybody in through another link of the stage."""
+    signed = live_links(link.stage).filter(settings__signed=True)
+    return signed.filter(visits__verified=True, visits__enrolment__annotator=annotator).exists()
+
+
+def _ids(options: LinkOptions, query: Mapping[str, str]) -> tuple[str, str, str]:
+    given = {name.lower(): value.strip() for name, value in query.items()}
+    person, study, session = (
+        given.get(name.lower()) if name else None for name in options.parameters
+    )
+    for name, value in zip(
+        options.parameters, (person, study or None, session or None), strict=True
+    ):
+        if value is not None and (
+            not value or len(value) > 200 or not value.isprintable() or _PLACEHOLDER.search(value)
+        ):
+            raise _unfilled(name)
+    return (person, study or "", session or "") if person else ("", "", "")
+
+
+def _unfilled(parameter: str) -> InputError:
+    return InputError(
+        f"The link should carry an id in {parameter}, but that was never filled in. Open the "
+        "study from the site where you were invited."
+    )

@@ -1,0 +1,198 @@
+"""Leaving a person or a judgement out of the results, and taking that back. No row is deleted."""
+
+from collections.abc import Sequence
+
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from annotation.crowd import journal, pool, rewards
+from annotation.lineage.orphans import trace_soon
+from annotation.models import Enrolment, Exclusion, Judgement, Lease, Task
+from manyvoices.errors import InputError, quoted
+from manyvoices.text.strings import counted
+from projects import audit
+from projects.database.transactions import writing
+from projects.models import Annotator, Study
+
+Scope, Status = Exclusion.Scope, Judgement.Status
+OWN_WISH = "They withdrew, and asked for their answers to be removed."
+
+
+def exclude_annotator(annotator: Annotator, reason: str, pay: bool = True) -> int:
+    return exclude_annotators([annotator], reason, pay)
+
+
+def exclude_annotators(annotators: Sequence[Annotator], reason: str, pay: bool = True) -> int:
+    """Also ends their work in the study, and `pay` says whether unfinished work earns its reward.
+
+    Returns how many judgements no longer count.
+    """
+    with writing():
+        count = sum(_exclude(annotator, reason, pay) for annotator in annotators)
+    trace_soon(annotators[0].study)
+    return count
+
+
+def _exclude(annotator: Annotator, reason: str, pay: bool) -> int:
+    lock(annotator)
+    if annotator.exclusions.filter(scope=Scope.ANNOTATOR, undone=None).exists():
+        return 0
+    exclusion = _exclusion(annotator.study, Scope.ANNOTATOR, annotator, reason)
+    rewards.cut_short(annotator, pay)
+    pool.halt(annotator)
+    count = _take_out(annotator.judgements.all(), exclusion)
+    text = f"Excluded {annotator.pseudonym}, with {counted(count, 'judgement')}: {reason}"
+    audit.record(annotator.study_id, text, annotator)
+    return count
+
+
+def exclude_judgement(judgement: Judgement, reason: str) -> None:
+    study, annotator = judgement.round.stage.study, judgement.annotator
+    with writing():
+        lock(annotator)
+        exclusion = _exclusion(study, Scope.JUDGEMENT, annotator, reason)
+        if not _take_out(Judgement.objects.filter(pk=judgement.pk), exclusion):
+            raise InputError("only a judgement that counts can be excluded.")
+        audit.record(study.pk, f"Excluded {_name(judgement)}: {reason}", annotator)
+    trace_soon(study)
+
+
+def withdraw(annotator: Annotator, with_answers: bool) -> None:
+    """At the person's own wish. Their id stays until an owner erases it, so that they are paid."""
+    with writing():
+        lock(annotator)
+        if not annotator.withdrawn:
+            annotator.withdrawn = timezone.now()
+            annotator.save(update_fields=["withdrawn"])
+            audit.record(annotator.study_id, "Withdrew.", annotator, by=annotator.pseudonym)
+        pool.halt(annotator)
+        if with_answers and not wants_answers_removed(annotator):
+            by = annotator.pseudonym
+            exclusion = _exclusion(annotator.study, Scope.WITHDRAWAL, annotator, OWN_WISH, by)
+            _take_out(annotator.judgements.all(), exclusion)
+            annotator.judgements.filter(status=Status.EXCLUDED).update(exclusion=exclusion)
+            audit.record(
+                annotator.study_id, "Asked for their answers to be removed.", annotator, by
+            )
+        journal.note_departure(annotator)
+    if with_answers:
+        trace_soon(annotator.study, wait=False)
+
+
+def wants_answers_removed(annotator: Annotator) -> bool:
+    return annotator.exclusions.filter(scope=Scope.WITHDRAWAL).exists()
+
+
+def undo(exclusion: Exclusion) -> tuple[int, int]:
+    """Returns how many judgements count again, and how many are surplus, their places retaken."""
+    if exclusion.scope == Scope.WITHDRAWAL:
+        raise InputError("they asked for this themselves, so it cannot be undone.")
+    annotator, back = exclusion.annotator, {Status.COUNTED: 0, Status.SURPLUS: 0}
+    with writing():
+        lock(annotator)
+        if not Exclusion.objects.filter(pk=exclusion.pk, undone=None).update(undone=timezone.now()):
+            return 0, 0
+        judgements = list(exclusion.judgements.select_related("item", "annotator").order_by("item"))
+        standing = Exclusion.objects.filter(annotator=annotator and annotator.pk, undone=None)
+        if wider := standing.exclude(scope=Scope.JUDGEMENT).first():
+            exclusion.judgements.update(exclusion=wider)
+        for judgement in judgements if not wider else ():
+            status = Status.COUNTED if _retake(judgement, exclusion) else Status.SURPLUS
+            Judgement.objects.filter(pk=judgement.pk).update(status=status, exclusion=None)
+            back[status] += 1
+        if annotator:
+            pool.halt(annotator)
+        whom = annotator.pseudonym if annotator else "an annotator"
+        what = _name(judgements[0]) if exclusion.scope == Scope.JUDGEMENT and judgements else whom
+        audit.record(exclusion.study_id, f"Undid the exclusion of {what}.", annotator)
+    trace_soon(exclusion.study)
+    return back[Status.COUNTED], back[Status.SURPLUS]
+
+
+def free_places(judgements: QuerySet[Judgement]) -> None:
+    """Of those among them that count."""
+    taking = judgements.filter(status=Status.COUNTED, repeat=0, outdated=0)
+    taking = taking.exclude(round__purpose="model")
+    for item, round_ in taking.order_by("item").values_list("item", "round"):
+        Task.objects.filter(item=item, round=round_).update(places=F("places") + 1)
+
+
+def _exclusion(
+    study: Study, scope: str, annotator: Annotator | None, reason: str, by: str = ""
+) -> Exclusion:
+    if not reason.strip():
+        raise InputError("an exclusion needs a reason.")
+    actor = by or audit.actor()
+    return study.exclusions.create(scope=scope, annotator=annotator, reason=reason, actor=actor)
+
+
+def _take_out(judgements: QuerySet[Judgement], exclusion: Exclusion) -> int:
+    free_places(judgements)
+    count = judgements.filter(status=Status.COUNTED).update(
+        status=Status.EXCLUDED, exclusion=exclusion
+    )
+    _promote_surplus(exclusion)
+    return count
+
+
+def _promote_surplus(exclusion: Exclusion) -> None:
+    """A place that has come free goes to an answer that is there already, before anybody new."""
+    freed = exclusion.judgements.filter(repeat=0, outdated=0).values("item")
+    waiting = Judgement.objects.filter(item__in=freed, status=Status.SURPLUS, repeat=0, outdated=0)
+    # Somebody who is excluded, or has withdrawn, keeps their surplus.
+    for judgement in waiting.exclude(lease__enrolment__halted__in=Enrolment.Halted).order_by("pk"):
+        task = Task.objects.filter(item=judgement.item_id, round=judgement.round_id)
+        if task.filter(places__gt=0).update(places=F("places") - 1):
+            judgement.status, judgement.promoted = Status.COUNTED, timezone.now()
+            judgement.save(update_fields=["status", "promoted"])
+
+
+def _retake(judgement: Judgement, exclusion: Exclusion) -> bool:
+    """An item that had more than its share before may have that again, but no more."""
+    tasks = Task.objects.select_for_update(no_key=True)
+    task = tasks.filter(item=judgement.item_id, round=judgement.round_id).first()
+    if task is None or judgement.repeat:
+        return True
+    if judgement.outdated:  # It has no place, and another may have been given in its stead.
+        return False
+    # It may have been out since an earlier exclusion, which was undone while this one held.
+    earlier = Exclusion.objects.filter(
+        annotator=judgement.annotator_id or 0, undone__gt=exclusion.created
+    )
+    out = min([exclusion.created, *earlier.values_list("created", flat=True)])
+    # Or it took the place of one that was out at the time, and has come back since.
+    placed = judgement.promoted or judgement.created
+    back = Exclusion.objects.filter(created__lt=placed, undone__gt=out)
+    counting = judgement.item.judgements.filter(
+        round=task.round_id, status=Status.COUNTED, repeat=0
+    )
+    later = Q(created__gt=out) | Q(promoted__gt=out) | Q(annotator__exclusions__in=back)
+    since = counting.filter(later).exists()
+    # Each judgement that waits to be recoded has freed a place for the one that will replace it.
+    owed = counting.filter(outdated__gt=0).count()
+    free = task.places % Task.HELD_BACK if task.places < -Task.HELD_BACK // 2 else task.places
+    free -= Task.HELD_BACK * (free >= Task.HELD_BACK // 2)
+    # Holding a place is not having filled it. If the holder still answers, that is the surplus.
+    held = list(task.leases.filter(use="", state=Lease.State.HELD).order_by("-claimed"))
+    if since and free + len(held) <= owed:
+        return False
+    if held and free <= owed:
+        pool.release(Lease.objects.filter(pk=held[0].pk))
+    Task.objects.filter(pk=task.pk).update(places=F("places") - 1)
+    return True
+
+
+def lock(annotator: Annotator | None) -> None:
+    """Waits for a request of theirs that is under way, and keeps the next one waiting."""
+    if annotator:
+        list(
+            Enrolment.objects.select_for_update(no_key=True)
+            .filter(annotator=annotator)
+            .order_by("pk")
+        )
+        annotator.refresh_from_db(from_queryset=Annotator.objects.select_for_update(no_key=True))
+
+
+def _name(judgement: Judgement) -> str:
+    whose = f" by {judgement.annotator.pseudonym}" if judgement.annotator else ""
+    return f"a judgement of {quoted(judgement.item.key)}{whose}"

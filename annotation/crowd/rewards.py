@@ -1,0 +1,148 @@
+"""Earning the reward for completing a stage: once, by work, and under the terms of that work.
+
+`Enrolment.outcome` is `done` exactly when the person has earned the reward that is on offer to
+them. A lead who invites them back puts another on offer.
+"""
+
+from collections.abc import Iterable
+
+from django.db.models import F, QuerySet
+
+from annotation.crowd import visits
+from annotation.models import Enrolment, Judgement, Reward, Stage, Visit
+from manyvoices.errors import InputError
+from projects import audit
+from projects.database.transactions import writing
+from projects.models import Annotator
+
+
+def earn(enrolment_id: int, visit_id: int | None = None, provisional: bool = False) -> None:
+    """Call it with the enrolment locked. `visit_id` is that of the request in hand, if any."""
+    enrolment = Enrolment.objects.select_related("terms").get(pk=enrolment_id)
+    if not Enrolment.objects.filter(pk=enrolment_id).exclude(outcome="done").update(outcome="done"):
+        return
+    last = _answers(enrolment_id).values_list("lease__visit", flat=True).last() or visit_id
+    if last is None or enrolment.terms is None:  # Simulated, so there is nobody to pay.
+        return
+    # A browser that did none of the work does not get to say where it is paid.
+    if visit_id is None or not visits.owns(enrolment.annotator_id, visit_id, last):
+        visit_id = last
+    offer = enrolment.terms.options
+    enrolment.rewards.create(
+        number=enrolment.invited_back,
+        visit_id=visit_id,
+        amount=offer.reward,
+        currency=offer.currency,
+        provisional=provisional,
+    )
+
+
+def has_worked_long_enough(enrolment_id: int) -> bool:
+    """Whether stopping earns the reward in a stage that sets no number of tasks for a person."""
+    enrolment = Enrolment.objects.select_related("terms").get(pk=enrolment_id)
+    minutes = enrolment.terms.options.minutes_to_earn if enrolment.terms else 0
+    if not minutes:
+        return True
+    times = _answers(enrolment_id).values_list("lease__claimed", "created", "lease__expires")
+    seconds = sum(
+        (min(answered, expires) - claimed).total_seconds()
+        for claimed, answered, expires in times[enrolment.earlier_answers :]
+    )
+    return seconds >= 60 * minutes
+
+
+def forfeit(enrolment_id: int, invited_back: int) -> bool:
+    """For failing the check that follows the last task. A code that was given is never undone."""
+    unclaimed = Reward.objects.filter(enrolment=enrolment_id, number=invited_back, provisional=True)
+    return bool(unclaimed.delete()[0])
+
+
+def reward_of(annotator_id: int, visit_id: int | None) -> Reward | None:
+    """The latest reward whose code this visit may be given.
+
+    That takes the same batch and platform session, and proof of having done some of the work.
+    """
+    proven = visits.proven(visits.visits_of(annotator_id), visit_id)
+    for current in (visit for visit in proven if visit.pk == visit_id):
+        same = [visit.pk for visit in proven if visit.submission == current.submission]
+        worked = _answers(current.enrolment_id).filter(lease__visit__in=same)
+        rewards = Reward.objects.filter(enrolment=current.enrolment_id)
+        for reward in rewards.select_related("visit__link").order_by("-number"):
+            in_batch = reward.visit.batch == current.batch
+            if reward.visit_id in same or (
+                in_batch and worked.filter(created__lte=reward.created).exists()
+            ):
+                return reward
+    return None
+
+
+def is_other_submission(enrolment_id: int, visit_id: int | None) -> bool:
+    """Whether their latest reward was earned in another batch or platform session than this."""
+    latest = Reward.objects.filter(enrolment=enrolment_id).select_related("visit__link").last()
+    visit = Visit.objects.select_related("link").filter(pk=visit_id or 0).first()
+    return bool(latest and visit and latest.visit.submission != visit.submission)
+
+
+def in_mid_work(annotators: Iterable[Annotator]) -> QuerySet[Enrolment]:
+    """Where they have answered towards a reward, and have been given no way out."""
+    working = Enrolment.objects.filter(annotator__in=annotators, outcome="", barred="", halted="")
+    return working.filter(answered__gt=F("earlier_answers"), annotator__kind=Annotator.Kind.PERSON)
+
+
+def cut_short(annotator: Annotator, pay: bool) -> None:
+    """Settles unfinished work that a lead ends, inside the transaction that ends it."""
+    unfinished = in_mid_work([annotator]).select_for_update(no_key=True, of=["self"])
+    for enrolment in list(unfinished.select_related("stage").order_by("pk")):
+        if pay:
+            earn(enrolment.pk)
+        else:
+            Enrolment.objects.filter(pk=enrolment.pk).update(outcome="left")
+        verdict = "earns the reward" if pay else "earns no reward"
+        text = f"The unfinished work of {annotator.pseudonym} in {enrolment.stage.key!r} {verdict}."
+        audit.record(annotator.study_id, text, annotator)
+
+
+def may_be_invited_back(enrolment: Enrolment) -> bool:
+    is_person = enrolment.annotator.kind == Annotator.Kind.PERSON
+    return is_person and enrolment.outcome == "done" and not (enrolment.barred or enrolment.halted)
+
+
+def invite_back(stage: Stage, annotator: Annotator | None = None) -> int:
+    """Offers another reward, for as much work again, to one or all of those who completed."""
+    chosen = stage.enrolments.filter(
+        outcome="done", barred="", halted="", annotator__kind=Annotator.Kind.PERSON
+    )
+    chosen = chosen.filter(annotator=annotator) if annotator else chosen
+    with writing():
+        Reward.objects.filter(enrolment__in=chosen).update(provisional=False)
+        count = chosen.update(
+            invited_back=F("invited_back") + 1,
+            earlier_answers=F("answered"),
+            outcome="",
+            piloted=False,
+            terms=stage.current_terms,
+        )
+        if not count:
+            raise InputError(
+                "only somebody who has completed, and may still work, can be invited back."
+            )
+        whom = annotator.pseudonym if annotator else f"everybody who had completed ({count:,})"
+        audit.record(stage.study_id, f"Invited {whom} back to {stage.key!r}.", annotator)
+    return count
+
+
+def state_missing(stage: Stage) -> int:
+    """Gives today's reward to those who completed while the terms named none."""
+    offer = stage.terms
+    with writing():
+        unstated = Reward.objects.filter(enrolment__stage=stage, amount=None)
+        if count := unstated.update(amount=offer.reward, currency=offer.currency):
+            text = f"Gave the present reward of {stage.key!r} to {count:,} who had none."
+            audit.record(stage.study_id, text)
+    return count
+
+
+def _answers(enrolment_id: int) -> QuerySet[Judgement]:
+    """First answers to tasks, without practice and checks, the earliest first."""
+    own = Judgement.objects.filter(lease__enrolment=enrolment_id, lease__use="", revision=0)
+    return own.order_by("pk")

@@ -1,0 +1,54 @@
+"""When a check or a repeat is due. Imports no Django.
+
+At a rate of 0.1, each run of ten tasks is followed somewhere by exactly one. Where, only the
+person's seed knows, and that never reaches a browser.
+"""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+
+from annotation.design.terms import TermsOptions
+from manyvoices.records import JSON
+
+# In the order in which they come after one task.
+KINDS = ("attention", "gold", "repeat")
+# Tasks between an answer and its repeat, at the least.
+GAP = 3
+
+
+def mix_of(terms: TermsOptions, known: Mapping[str, int]) -> JSON:
+    """Each kind's rate and supply, and what else a request needs of the terms."""
+    rates = (terms.attention_rate, terms.gold_rate, terms.repeat_rate)
+    supply = {"repeat": 10**9, **known}
+    return {
+        "kinds": {
+            x: [rate, supply[x]]
+            for x, rate in zip(KINDS, rates, strict=True)
+            if rate and x in supply
+        },
+        "stop_after_failed": terms.stop_after_failed,
+        "typing": bool(terms.agreed_to and terms.count_typing),
+    }
+
+
+def due(mix: JSON, seed: int, answered: int, dealt_with: int) -> Iterator[tuple[str, int]]:
+    """The kinds that follow this many answers, each with the value for `Enrolment.mixed`."""
+    for kind in (x for x in KINDS if x in mix["kinds"]):  # PostgreSQL reorders an object's keys.
+        rate, place = mix["kinds"][kind][0], answered * len(KINDS) + KINDS.index(kind)
+        if place > dealt_with and _so_far(kind, rate, seed, answered) > _so_far(
+            kind, rate, seed, answered - 1
+        ):
+            yield kind, place
+
+
+def planned(mix: JSON, seed: int, answers: int) -> int:
+    """How many go with this many answers."""
+    return sum(
+        min(_so_far(x, rate, seed, answers), most) for x, (rate, most) in mix["kinds"].items()
+    )
+
+
+def _so_far(kind: str, rate: float, seed: int, answered: int) -> int:
+    runs, part = divmod(round(max(answered - GAP * (kind == "repeat"), 0) * rate, 9), 1)
+    drawn = hashlib.blake2b(f"{seed} {kind} {runs}".encode(), digest_size=4).digest()
+    return int(runs) + (part > int.from_bytes(drawn) / 2**32)

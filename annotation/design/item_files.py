@@ -1,0 +1,108 @@
+"""Reads the tables that fill a stage: items with their files, and hints for simulation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from annotation.tasktypes.base import Hints, TaskType
+from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.files.source import Source
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import ItemRecord
+from manyvoices.tables.reader import Table, read_table
+from manyvoices.text.strings import counted
+from projects.media.item_media import Media
+
+MAX_ID = 200
+MAX_PROBLEMS = 50
+# Rows that decide what a column holds.
+SAMPLE = 500
+
+
+@dataclass(frozen=True)
+class ItemFile:
+    items: Sequence[ItemRecord]
+    media: Media = field(default_factory=Media)
+
+
+def sample_of(table: Table) -> dict[str, list[str]]:
+    """Cells from all through the table, by column."""
+    rows = table.rows[:: max(len(table.rows) // SAMPLE, 1)]
+    return {column: [row.cells[column] for row in rows] for column in table.columns}
+
+
+def read_items(
+    table: Table,
+    task_type: TaskType[Any, Any],
+    media: Media,
+    feedback: ProgressReporter,
+    id_column: str = "id",
+    known: Mapping[str, str] | None = None,
+    stored: Mapping[tuple[str, str], str] | None = None,
+) -> ItemFile:
+    """Every row as an item, or an error that lists the faulty rows.
+
+    `known` has what each column holds in the items that these rows join. `stored` has those
+    items' files by id and cell, for a corrected row whose file was not sent again.
+    """
+    table.column(id_column)
+    for note in table.notes:
+        feedback.note(note)
+    sample = {x: cells for x, cells in sample_of(table).items() if x != id_column}
+    kinds = task_type.media_columns(sample, media) | dict(known or {})
+    kinds = {x: kind for x, kind in kinds.items() if kind != "text" and x in sample}
+    try:
+        task_type.check_columns({x: kinds.get(x, "text") for x in table.columns})
+    except InputError as error:
+        raise InputError(f"{table.name}: {error}") from None
+
+    def take(key: str, cell: str, kind: str) -> str:
+        earlier = (stored or {}).get((key, cell))
+        return earlier if earlier and not media.has(cell) else media.take(cell, kind)
+
+    items, problems = [], []
+    first: dict[str, str] = {}
+    for done, row in enumerate(table.rows):
+        if kinds or not done % 1000:
+            feedback.progress("Checking the rows", done, len(table.rows))
+        cells = dict(row.cells)
+        key = cells.pop(id_column).strip()
+        try:
+            if not key or len(key) > MAX_ID:
+                raise InputError(f"the id is empty, or longer than {MAX_ID} characters.")
+            if key in first:
+                raise InputError(f"the id {quoted(key)} is also in {first[key]}.")
+            first[key] = row.place
+            item = task_type.read_item(key, cells)
+            if kinds:
+                files = {x: take(key, cells[x], kinds[x]) for x in kinds if cells[x].strip()}
+                item = replace(item, media=files)
+            items.append(item)
+        except InputError as error:
+            problems.append(table.problem(row, error))
+    if problems and not items and not kinds:
+        problems.insert(0, f"{table.name}: no row is usable. Found {listed(table.columns, 20)}.")
+    refuse(problems, MAX_PROBLEMS)
+    for column in kinds:
+        if bare := [item.key for item in items if column not in item.media]:
+            count = counted(len(bare), "item")
+            feedback.note(f"{table.name}: {count} with no file in {column!r}: {listed(bare, 5)}.")
+    return ItemFile(items, media)
+
+
+def read_hints(source: Source) -> Hints:
+    """Rows of `item` and `answer`, with how often it is given, its cluster and its question."""
+    table = read_table(source, ("item", "answer", "count", "cluster", "question"))
+    item, answer = table.column("item"), table.column("answer")
+    hints: dict[str, list[dict[str, str]]] = {}
+    for row in table.rows:
+        try:
+            count = table.number(row.cells.get("count") or "1")
+            if count <= 0:
+                raise InputError("must be above 0.")
+        except InputError as error:
+            raise InputError(table.problem(row, f"the count {error}")) from None
+        hint = {name: row.cells.get(name, "").strip() for name in ("cluster", "question")}
+        hint |= {"answer": row.cells[answer], "count": str(count)}
+        hints.setdefault(row.cells[item].strip(), []).append(hint)
+    return hints

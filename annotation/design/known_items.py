@@ -1,0 +1,278 @@
+"""Items whose answer is known: reading them from a table, and scoring. Imports no Django.
+
+A right answer is kept by variable, then by unit, as the list of values that are accepted.
+"""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+from annotation.design.item_files import MAX_PROBLEMS, read_items
+from annotation.tasktypes.base import TaskType
+from manyvoices.errors import InputError, listed, quoted, refuse, suggestion
+from manyvoices.files.json_records import cell_text
+from manyvoices.files.source import Source
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, Coding, ItemRecord, Variable
+from manyvoices.tables.label_sets import split_labels
+from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.text.strings import fold, storable
+from projects.media.item_media import Media
+
+USES = {
+    "attention": "Attention check",
+    "gold": "Gold item",
+    "practice": "Practice",
+    "test": "Qualification test",
+}
+# Those that come before the work, under their own name. The others are mixed in unannounced.
+OPENLY = ("practice", "test")
+MAX_KNOWN = 2000
+# An answer of several parts is right with this share of them.
+ENOUGH = 0.8
+Gold = dict[str, dict[str, list[Any]]]
+
+
+@dataclass(frozen=True)
+class KnownItem:
+    item: ItemRecord
+    use: str
+    gold: Gold
+    # Shown after a practice item.
+    feedback: str = ""
+
+    @property
+    def expected(self) -> JSON:
+        return {"gold": self.gold, "feedback": self.feedback}
+
+
+@dataclass(frozen=True)
+class KnownFile:
+    items: Sequence[KnownItem]
+    media: Media = field(default_factory=Media)
+
+
+def further_columns(task_type: TaskType[Any, Any]) -> list[str]:
+    """The names for the use and the feedback, which give way to columns that the items show."""
+    return [f"known_{x}" if x in task_type.columns else x for x in ("use", "feedback")]
+
+
+def known_table(source: Source, task_type: TaskType[Any, Any]) -> Table:
+    return read_table(source, ("id", "gold", *further_columns(task_type), *task_type.columns))
+
+
+def read_known(
+    table: Table, task_type: TaskType[Any, Any], media: Media, feedback: ProgressReporter
+) -> KnownFile:
+    """A table of items with the further columns `use`, `gold_<question>` and `feedback`."""
+    variables = task_type.variables()
+    columns = _gold_columns(table, variables)
+    if len(table.rows) > MAX_KNOWN:
+        raise InputError(f"{table.name}: has over {MAX_KNOWN:,} rows.")
+    for_use, for_feedback = further_columns(task_type)
+    table.column(for_use)
+    own = [x for x in table.columns if x not in (*columns, for_use, for_feedback)]
+    rows = [Row(row.place, {x: row.cells[x] for x in own}) for row in table.rows]
+    file = read_items(replace(table, columns=own, rows=rows), task_type, media, feedback)
+    found, problems = [], []
+    for row, item in zip(table.rows, file.items, strict=True):
+        try:
+            if (use := fold(row.cells[for_use])) not in USES:
+                raise InputError(f"{quoted(use)} is no use. {suggestion(use, USES)}")
+            gold = {
+                name: _accepted(row.cells[column].strip(), variables[name], table.number)
+                for column, name in columns.items()
+                if row.cells[column].strip()
+            }
+            if not gold:
+                raise InputError(f"has no right answer in {listed(columns)}.")
+            found.append(KnownItem(item, use, gold, row.cells.get(for_feedback, "").strip()))
+        except InputError as error:
+            problems.append(table.problem(row, error))
+    refuse(problems, MAX_PROBLEMS)
+    return KnownFile(found, media)
+
+
+def gold_of(codings: Sequence[Coding], names: Sequence[str]) -> Gold:
+    """Makes one answer the right one, for these variables."""
+    gold: Gold = {}
+    for coding in (x for x in codings if x.variable in names):
+        value = [x["text"] for x in coding.value] if coding.level == "span" else coding.value
+        gold.setdefault(coding.variable, {})[coding.unit] = [value]
+    return gold
+
+
+def is_right(gold: Gold, variables: Mapping[str, Variable], codings: list[Coding]) -> bool | None:
+    """None if the questions have changed so that nobody could give the right answer."""
+    given = {(x.variable, x.unit): x.value for x in codings}
+    shares: list[float] = []
+    for name, units in _carried(gold, variables).items():
+        if (variable := variables.get(name)) and variable.level == "partition":
+            shares.append(_alike(units, {unit: given.get((name, unit)) for unit in units}))
+        elif variable:
+            shares += [
+                any(_fits(given.get((name, unit)), each, variable) for each in accepted)
+                for unit, accepted in units.items()
+                if any(_possible(each, variable) for each in accepted)
+            ]
+    return fmean(shares) >= ENOUGH if shares else None
+
+
+def read_out(gold: Gold, variables: Mapping[str, Variable]) -> list[tuple[str, list[str]]]:
+    """Each question, with the answers that are accepted."""
+
+    def words(value: Any, variable: Variable) -> str:
+        if isinstance(value, dict):
+            return f"{value['from']:.15g} – {value['to']:.15g}"
+        if isinstance(value, list):
+            return ", ".join(words(each, variable) for each in value) or "–"
+        return variable.labels.get(_text(value), _text(value))
+
+    return [
+        (
+            f"{variable.prompt} ({variable.units.get(unit, unit)})" if unit else variable.prompt,
+            [words(x, variable) for x in y],
+        )
+        for name, units in _carried(gold, variables).items()
+        if (variable := variables.get(name))
+        for unit, y in units.items()
+    ]
+
+
+def _carried(gold: Gold, variables: Mapping[str, Variable]) -> Gold:
+    def now(value: Any, former: Mapping[str, str]) -> Any:
+        if isinstance(value, list):
+            return [now(each, former) for each in value]
+        return former.get(_text(value)) or value
+
+    return gold | {
+        name: {unit: now(accepted, x.former) for unit, accepted in gold[name].items()}
+        for name, x in variables.items()
+        if x.former and name in gold
+    }
+
+
+def _gold_columns(table: Table, variables: Mapping[str, Variable]) -> dict[str, str]:
+    names = {f"gold{gap}{fold(name)}": name for name in variables for gap in "_ "}
+    names |= {"gold": next(iter(variables))} if len(variables) == 1 else {}
+    wanted = [f"gold_{name}" for name in variables]
+    for column in table.columns:
+        if re.match(r"gold($|[_ ])", column) and column not in names:
+            hint = suggestion(column, wanted)
+            raise InputError(f"{table.name}: the column {quoted(column)} names no question. {hint}")
+    if not (found := {x: names[x] for x in table.columns if x in names}):
+        table.column(*wanted[:10])
+    return found
+
+
+def _accepted(
+    cell: str, variable: Variable, number: Callable[[str], float]
+) -> dict[str, list[Any]]:
+    if cell.startswith('{"'):
+        return _as_kept(cell)
+    options = variable.units or variable.labels
+    names = [*options, *options.values()]
+    parts = [cell] if fold(cell) in map(fold, names) else split_labels(cell, names)
+    if variable.units:
+        return {_key(part, options, number): [place] for place, part in enumerate(parts, 1)}
+    if variable.level == "span":
+        return {"": [parts]}
+    if variable.level == "set" and variable.shared:
+        return {"": [[_key(part, variable.labels, number) for part in parts]]}
+    if variable.level in ("ordinal", "interval", "ratio"):
+        return {"": [_amount(part, variable, number) for part in parts]}
+    return {"": [_key(x, variable.labels, number) if variable.labels else x for x in parts]}
+
+
+def _as_kept(cell: str) -> dict[str, list[Any]]:
+    """What a study's file holds for an answer that has parts."""
+
+    def plain(value: Any) -> bool:
+        if isinstance(value, dict):
+            return value.keys() == {"from", "to"} and {*map(type, value.values())} <= {int, float}
+        return (
+            all(isinstance(x, str) for x in value)
+            if isinstance(value, list)
+            else bool(value) or value == 0
+        )
+
+    try:
+        units = json.loads(cell, parse_constant=lambda _: None)
+        if storable(units) and all(
+            isinstance(x, list) and all(map(plain, x)) for x in units.values()
+        ):
+            return dict(units)
+    except (ValueError, RecursionError):
+        pass
+    raise InputError(f"{quoted(cell)} is not a right answer as a study's file writes it.")
+
+
+def _key(text: str, labels: Mapping[str, str], number: Callable[[str], float]) -> str:
+    """From a key or a label. A point of a scale is labelled as in `2 · fair`."""
+    keys = {fold(label.partition(" · ")[2]): key for key, label in labels.items()}
+    keys |= {fold(each): key for key, label in labels.items() for each in (label, key)}
+    if found := (text if text in labels else keys.get(fold(text))):
+        return found
+    if re.fullmatch(r"-?\d+[.,]0+", text) and _text(number(text)) in labels:
+        return _text(number(text))
+    raise InputError(f"the right answer {quoted(text)} is not one of {listed(labels, 20)}.")
+
+
+def _amount(text: str, variable: Variable, number: Callable[[str], float]) -> Any:
+    def one(part: str) -> float:
+        return float(_key(part, variable.labels, number)) if variable.labels else number(part)
+
+    if ends := re.fullmatch(r"(-?[\d.,]*\d) *(?:\.\.|to|–|-) *(-?[\d.,]+)", text):
+        return dict(zip(("from", "to"), sorted(map(one, ends.groups())), strict=True))
+    return one(text)
+
+
+def _text(value: Any) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else cell_text(value)
+
+
+def _possible(accepted: Any, variable: Variable) -> bool:
+    if not variable.labels or variable.level == "span":
+        return True
+    if isinstance(accepted, dict):
+        return variable.level == "ordinal" and any(
+            _fits(int(point), accepted, variable) for point in variable.labels
+        )
+    members = accepted if isinstance(accepted, list) else [accepted]
+    return all(x in variable.labels and x not in variable.former for x in map(_text, members))
+
+
+def _fits(value: Any, accepted: Any, variable: Variable) -> bool:
+    if value is None:
+        return False
+    if isinstance(accepted, dict):
+        return isinstance(value, int | float) and bool(accepted["from"] <= value <= accepted["to"])
+    given, wanted = (x if isinstance(x, list) else [x] for x in (value, accepted))
+    if variable.level == "span":
+        marked = {word for mark in given for word in fold(mark["text"]).split()}
+        return _overlap(marked, {word for x in wanted for word in fold(_text(x)).split()}) >= 0.5
+    if variable.exact:
+        return "".join(_text(value).split()) == "".join(_text(accepted).split())
+    if variable.labels:
+        return set(map(_text, given)) == set(map(_text, wanted))
+    return bool({_loose(x) for x in given} & {_loose(x) for x in wanted})
+
+
+def _loose(value: Any) -> str:
+    """A typed answer is not wrong for its capitals, quotation marks or full stop."""
+    return fold(_text(value)).strip(" .!。\"'“”‘’«»") if isinstance(value, str) else _text(value)
+
+
+def _alike(right: Mapping[str, list[Any]], given: Mapping[str, Any]) -> float:
+    """Of two partitions, by the pairs that each puts together."""
+    pairs = list(combinations(right, 2))
+    together = {(a, b) for a, b in pairs if given[a] is not None and given[a] == given[b]}
+    return _overlap(together, {(a, b) for a, b in pairs if right[a] == right[b]})
+
+
+def _overlap(one: set[Any], other: set[Any]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1

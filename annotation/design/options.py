@@ -1,0 +1,56 @@
+"""What a lead can change on a stage of any type. Imports no Django."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar
+
+from annotation.design.terms import TermsOptions
+from annotation.tasktypes.base import TaskType
+from manyvoices.settings_schema import (
+    InvalidSettings,
+    SettingError,
+    Settings,
+    WebAddress,
+    key_names,
+    setting,
+    validated,
+)
+from manyvoices.text.strings import storable
+
+MAX_PER_ITEM = 1_000_000
+MORE = {"more": True}
+
+
+class WorkOptions(Settings):
+    instructions: str = setting(
+        "", "Instructions", {"widget": "lines", "help": "In Markdown: **bold**, *italic*, - lists."}
+    )
+    per_item: int | None = setting(None, "People for each item", ge=1, le=MAX_PER_ITEM)
+    per_annotator: int | None = setting(
+        None, "Most tasks for one person", {"placeholder": "No limit"}, ge=1, le=10**9
+    )
+    title: str = setting("", "The stage's title, for your team", MORE)
+    fill: Literal["evenly", "one_by_one"] = setting("evenly", "Fill the items", MORE)
+    lease_minutes: float | None = setting(None, "Minutes a place is held", MORE, gt=0, le=525_600)
+    completion_code: str = setting("", "Completion code", MORE)
+    exit_code: str = setting("", "Code for leaving early", MORE)
+    return_url: WebAddress = setting("", "Address to return to on completing", MORE)
+
+
+class StageOptions(TermsOptions, WorkOptions):
+    pass
+
+
+Options = TypeVar("Options", bound=StageOptions)
+
+
+def read_options(
+    model: type[Options], kind: type[TaskType[Any, Any]], values: Mapping[str, Any]
+) -> tuple[Options, TaskType[Any, Any]]:
+    """Parts a stage's keys into `model`'s and its type's own. Raises InvalidSettings."""
+    if not storable(dict(values)):
+        cause = "A text holds a NUL or half of a Unicode surrogate pair."
+        raise InvalidSettings([SettingError((), cause, cause)])
+    own = key_names(kind.settings_model)
+    options = validated(model, {k: v for k, v in values.items() if k not in own}, own)
+    settings = validated(kind.settings_model, {k: v for k, v in values.items() if k in own})
+    return options, kind(settings.model_dump())

@@ -1,0 +1,138 @@
+"""A stage's terms: its first page, the steps before work, who may come, and the checks.
+
+Imports no Django.
+"""
+
+import math
+from decimal import Decimal
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, model_validator
+
+from annotation.design.questionnaire import AnyAsked
+from manyvoices.settings_schema import Names, SettingConflict, Settings, setting
+
+# The work that a reward pays for, when neither a number of tasks nor a time is stated.
+DEFAULT_MINUTES = 10
+
+
+def _currency(value: str) -> str:
+    value = {"£": "GBP", "$": "USD", "€": "EUR"}.get(value.strip(), value.strip().upper())
+    if value and not (len(value) == 3 and value.isascii() and value.isalpha()):
+        raise ValueError("it should be three letters, such as GBP or USD")
+    return value
+
+
+def _in(card: str, **page: Any) -> dict[str, Any]:
+    return {"card": card, **page}
+
+
+FIRST, BEFORE, WHO, CHECKS = "The first page", "Before the work", "Who may take part", "Checks"
+
+
+class TermsOptions(Settings):
+    about: str = setting("", "What the work is", _in(FIRST, widget="lines"), max_length=10_000)
+    minutes: float | None = setting(None, "Minutes it takes", _in(FIRST), gt=0, le=100_000)
+    reward: Decimal | None = setting(
+        None, "Pay for completing", _in(FIRST), ge=0, max_digits=9, decimal_places=2
+    )
+    currency: Annotated[str, AfterValidator(_currency)] = setting(
+        "", "Currency", _in(FIRST, widget="short", placeholder="GBP, USD, …")
+    )
+    contact: str = setting("", "Whom to contact", _in(FIRST), max_length=500)
+
+    consent: str = setting(
+        "",
+        "Consent text",
+        _in(BEFORE, widget="lines", help="In Markdown. After a change, everybody is asked again."),
+        max_length=100_000,
+    )
+    count_typing: bool = setting(
+        True,
+        "Count typed and pasted characters",
+        _in(BEFORE, help="Only with a consent text, which then gains a paragraph that says so."),
+    )
+    warning: str = setting("", "Content warning", _in(BEFORE, widget="lines"), max_length=10_000)
+    questionnaire: list[AnyAsked] = setting(
+        [],
+        "Questionnaire",
+        _in(
+            BEFORE,
+            noun="question",
+            help="Each question also offers “Prefer not to say”. Where a question screens, that "
+            "answer screens out too.",
+        ),
+        max_length=100,
+    )
+    pass_mark: float = setting(
+        0.8,
+        "Share of the test to get right",
+        _in(BEFORE, help="People have two tries."),
+        gt=0,
+        le=1,
+    )
+    grants: str = setting(
+        "",
+        "Qualification that passing grants",
+        _in(BEFORE, widget="short", help="Whoever has it skips practice and test."),
+        max_length=100,
+        pattern=r"^[^,]*$",
+    )
+
+    needs: Names = setting(
+        [], "Has these qualifications", _in(WHO, widget="names", help="Put commas between names.")
+    )
+    took_part_in: Names = setting([], "Took part in these studies", _in(WHO, widget="studies"))
+    not_in: Names = setting([], "Did not take part in these studies", _in(WHO, widget="studies"))
+    not_authors: bool = setting(
+        False,
+        "Did not write the answers being judged",
+        _in(WHO, help="Keeps out whoever answered in a stage that this one draws on."),
+    )
+
+    attention_rate: float = setting(0.1, "Rate of attention checks", _in(CHECKS), ge=0, le=1)
+    gold_rate: float = setting(0.1, "Rate of gold items", _in(CHECKS), ge=0, le=1)
+    repeat_rate: float = setting(0, "Rate of repeats", _in(CHECKS), ge=0, le=1)
+    stop_after_failed: int | None = setting(
+        None,
+        "Failed attention checks that end somebody's work",
+        _in(
+            CHECKS,
+            placeholder="Never",
+            help="A rate of 0.1 is one for every ten tasks. Prolific asks for two failed checks "
+            "in a study of five minutes or more. A missed gold item never counts as one.",
+        ),
+        ge=1,
+        le=1000,
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.reward and not self.currency:
+            raise SettingConflict("a reward needs its currency, such as GBP or USD", "currency")
+        keys = [question.key for question in self.questionnaire]
+        for number, key in enumerate(keys):
+            if key in keys[:number]:
+                raise SettingConflict(
+                    f"two questions have the key {key!r}", "questionnaire", number, "key"
+                )
+        if both := set(self.took_part_in) & set(self.not_in):
+            raise SettingConflict(f"{min(both)!r} is in took_part_in as well", "not_in")
+        return self
+
+    @property
+    def agreed_to(self) -> tuple[str, bool] | None:
+        """All that consent covers: the text, and whether typing is counted."""
+        return (self.consent.strip(), self.count_typing) if self.consent.strip() else None
+
+    @property
+    def minutes_to_earn(self) -> int:
+        """How long somebody must work before stopping earns the reward, with no limit on tasks.
+
+        It is half of the stated time, because that is an estimate and quick people must be paid.
+        """
+        return math.ceil((self.minutes or DEFAULT_MINUTES) / 2) if self.reward else 0
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self.needs or self.took_part_in or self.not_in or self.not_authors)

@@ -1,0 +1,54 @@
+"""Refuses what a lead typed in the builder where something else would be saved in its place.
+
+In a study file or the API a blank key takes its default, and 1.200 is a decimal. On a page, a box
+that was cleared must not fill itself, and a point may mark thousands. Imports no Django.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from manyvoices.records import JSON
+from manyvoices.settings_schema import InvalidSettings, SettingError, Settings
+from manyvoices.tables.ambiguous_numbers import two_readings
+
+# Left blank, these take the task type's default or keep their value.
+FILLED_IN = ("instructions", "per_item", "title", "lease_minutes", "completion_code", "exit_code")
+NEEDED = "This is needed."
+
+
+def check_typed(values: JSON, *models: type[Settings]) -> None:
+    """Raises InvalidSettings."""
+    blank = [name for name in FILLED_IN if name in values and _is_blank(values[name])]
+    faults = [SettingError((name,), NEEDED, NEEDED) for name in blank]
+    for model in models:
+        schema = model.model_json_schema()
+        faults += _faults(values, schema, schema.get("$defs", {}), ())
+    if faults:
+        raise InvalidSettings(faults)
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _faults(
+    value: Any, schema: JSON, defs: JSON, at: tuple[str | int, ...]
+) -> Iterator[SettingError]:
+    if isinstance(value, dict) and (tagged := schema.get("discriminator")):
+        kind = str(value.get(tagged["propertyName"]))
+        schema = {"$ref": tagged["mapping"][kind]} if kind in tagged["mapping"] else {}
+    if "$ref" in schema:
+        schema = defs[schema["$ref"].rpartition("/")[2]]
+    if isinstance(value, dict):
+        for name, declared in schema.get("properties", {}).items():
+            if name in value:
+                yield from _faults(value[name], declared, defs, (*at, name))
+    elif isinstance(value, list) and isinstance(schema.get("items"), dict):
+        for number, entry in enumerate(value):
+            yield from _faults(entry, schema["items"], defs, (*at, number))
+    elif {x.get("type") for x in schema.get("anyOf", [schema])} & {"integer", "number"}:
+        if value is None and schema.get("default", ...) is not None:
+            yield SettingError(at, NEEDED, NEEDED)
+        elif readings := two_readings(value):
+            cause = f"Do you mean {readings[0]} or {readings[1]}? Type it that way."
+            yield SettingError(at, cause, cause)

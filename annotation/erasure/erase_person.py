@@ -1,0 +1,112 @@
+"""Erasing who somebody is and, if asked, what they answered. This cannot be undone."""
+
+import re
+import secrets
+
+from django.utils import timezone
+
+from annotation.crowd import exclusions, journal, pool
+from annotation.crowd.visits import erase_visits
+from annotation.erasure import answers, leftovers, sqlite_files, stored_snapshots, typed_ids
+from annotation.erasure.masks import SHORTEST, pattern_for
+from annotation.lineage.orphans import trace_study
+from annotation.models import Lease, Link, Remark
+from annotation.payments import bonuses
+from annotation.stages.terms import owners
+from manyvoices.errors import InputError
+from manyvoices.text.strings import counted
+from projects import audit
+from projects.accounts.erased_ids import FROM_FILE, id_hash
+from projects.database.transactions import writing
+from projects.models import Annotator, Identity
+from projects.studies import changing
+
+
+def erase(annotator: Annotator, with_answers: bool) -> None:
+    """Results, stored exports and waiting uploads go first. The person then goes all at once."""
+    if annotator.kind != Annotator.Kind.PERSON:
+        raise InputError("only a person can be erased.")
+    with changing(annotator.study.key):
+        leftovers.drop_files(annotator.study)
+        erase_rows(annotator, with_answers)
+        trace_study(annotator.study)
+    sqlite_files.scrub()
+
+
+def erase_rows(annotator: Annotator, with_answers: bool) -> None:
+    """Touches no stored file. The searches come before the transaction, which others wait for."""
+    annotator.refresh_from_db()
+    study = annotator.study
+    leftovers.drop_results(study)
+    masks = typed_ids.masks_for(annotator)
+    found = typed_ids.find(study, masks)
+    with_answers |= exclusions.wants_answers_removed(annotator)
+    shared = answers.shared_texts(annotator) if with_answers else {}
+    imported = typed_ids.imported_name(annotator)
+    pseudonym = f"p-{secrets.token_hex(6)}" if imported else annotator.pseudonym
+    texts = answers.unique_texts(annotator, shared) if with_answers else set()
+    change = stored_snapshots.Change(
+        annotator.pseudonym, None if with_answers else pseudonym, texts, masks
+    )
+    prepared = stored_snapshots.prepare(study, change)
+    with writing():
+        exclusions.lock(annotator)
+        count, pruners = annotator.judgements.count(), {}
+        _erase_identity(annotator, pseudonym)
+        if with_answers:
+            answers.erase_copies(annotator, shared)
+            pruners = answers.erase_answers(annotator)
+        typed_ids.overwrite(study, masks, found)
+        stored_snapshots.replace_all(study, change, pruners, prepared)
+        leftovers.drop_job_uploads(study)
+        what = f"and {counted(count, 'judgement')}" if with_answers else "and kept the answers"
+        audit.record(study.pk, f"Erased the identity of {annotator.pseudonym}, {what}.", annotator)
+        journal.note_departure(annotator)
+        sqlite_files.schedule()
+    leftovers.mask_messages(masks)
+    # Somebody may have typed the id while the first search ran.
+    found = typed_ids.find(study, masks)
+    with writing():
+        typed_ids.overwrite(study, masks, found)
+        sqlite_files.schedule()
+
+
+def _erase_identity(annotator: Annotator, pseudonym: str) -> None:
+    identity, study, names = annotator.identity, annotator.study, typed_ids.own_names(annotator)
+    if imported := typed_ids.imported_name(annotator):
+        annotator.id_hash = id_hash(study, FROM_FILE, imported)
+        annotator.pseudonym = pseudonym
+    if identity:
+        annotator.id_hash = id_hash(study, identity.platform, identity.outside_id)
+    annotator.identity, annotator.attributes, annotator.erased = None, {}, timezone.now()
+    annotator.save()
+    pool.halt(annotator)
+    bonuses.erase(annotator)
+    annotator.enrolment_set.update(told={})
+    Lease.objects.filter(enrolment__annotator=annotator).update(draft=None)
+    Remark.objects.filter(enrolment__annotator=annotator).delete()
+    erase_visits(annotator)
+    if identity:
+        invited = Link.objects.filter(stage__study=study, identity=identity)
+        invited.update(identity=None, expires=timezone.now())
+        for lead in owners(study.pk):
+            if not pool.owned_annotators(lead).filter(identity=identity).exists():
+                lead.pool.filter(identity=identity).delete()
+        Identity.objects.filter(
+            pk=identity.pk, annotator=None, entries=None, invitations=None
+        ).delete()
+    for name in names:
+        _rename_in_log(annotator, name)
+
+
+def _rename_in_log(annotator: Annotator, name: str) -> None:
+    """In lines that are about them, even a short name or a common word stands for them."""
+    flags = re.IGNORECASE if len(name) >= SHORTEST else re.NOFLAG
+    # The log's own "with 1 judgement" is a count, whatever they were called.
+    whole = re.compile(rf"{pattern_for(name)}(?! judgement)", flags)
+    for event in annotator.events.all():
+        event.text = whole.sub(annotator.pseudonym, event.text)
+        event.save(update_fields=["text"])
+    for exclusion in annotator.exclusions.all():
+        exclusion.reason = whole.sub(annotator.pseudonym, exclusion.reason)
+        exclusion.save(update_fields=["reason"])

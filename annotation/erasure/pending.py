@@ -1,0 +1,47 @@
+"""The people who have withdrawn, and whom an owner has yet to erase."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotation.models import Exclusion, Judgement, Stage
+from annotation.payments.money import money
+from projects.models import Annotator
+
+
+def waiting_annotators() -> QuerySet[Annotator]:
+    """Also somebody whose identity was erased, and who then asked for their answers to go."""
+    wished = Exclusion.objects.filter(annotator=OuterRef("pk"), scope=Exclusion.Scope.WITHDRAWAL)
+    answered = Judgement.objects.filter(annotator=OuterRef("pk"))
+    withdrawn = Annotator.objects.exclude(withdrawn=None)
+    return withdrawn.filter(Q(erased=None) | Q(Exists(wished), Exists(answered)))
+
+
+@dataclass(frozen=True)
+class Debt:
+    """What somebody has earned in one stage. Whether a reward was paid, only the platform knows."""
+
+    stage: Stage
+    rewards: list[str]
+    bonuses_due: list[str]
+
+
+def debts(annotator: Annotator) -> list[Debt]:
+    found = []
+    for enrolment in annotator.enrolment_set.select_related("stage").order_by("stage__position"):
+        rewards = _totals(enrolment.rewards.exclude(amount=None))
+        due = _totals(enrolment.bonuses.filter(payment=None))
+        if rewards or due:
+            found.append(Debt(enrolment.stage, rewards, due))
+    return found
+
+
+def _totals(amounts: QuerySet[Any]) -> list[str]:
+    """One for each currency."""
+    sums: defaultdict[str, Decimal] = defaultdict(Decimal)
+    for currency, amount in amounts.values_list("currency", "amount"):
+        sums[currency] += amount
+    return [money(amount, currency) for currency, amount in sums.items()]

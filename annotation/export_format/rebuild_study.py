@@ -1,0 +1,145 @@
+"""Rebuilds a study from its export: every version, item and judgement, and so the same results.
+
+Its stages are closed, and have links and codes of their own. Who people were, their leases and
+their pay are not in an export, and so not in the rebuilt study.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from django.core.exceptions import ValidationError
+from django.db import DataError, IntegrityError
+
+from annotation import languages
+from annotation.design.credits import Credits
+from annotation.erasure.delete_study import empty, purge
+from annotation.export_format.archive import Export, find_export
+from annotation.export_format.metrics import read_metrics
+from annotation.export_format.reader import ExportReader, fitting
+from annotation.export_format.rebuild_stage import Restorer
+from annotation.export_format.schema import STUDY
+from annotation.models import Exclusion, Stage
+from manyvoices.errors import InputError, refuse
+from manyvoices.files.bundles import Archive
+from manyvoices.keys import check_key
+from manyvoices.progress import ProgressReporter
+from projects import audit
+from projects.database.transactions import CHUNK, writing
+from projects.jobs.queue import enqueue
+from projects.models import Annotator, Job, Lead, Study
+from projects.studies import create_study, editing, start_study, starting
+
+UPLOAD = "the zip"
+
+
+def rebuild(export: Export, key: str, feedback: ProgressReporter) -> Study:
+    """Into a new or empty study. Doing it again changes nothing, or ends what was cut off."""
+    refuse([f"{export.files.name}: {x}" for x in export.differences()])
+    with editing(check_key(key)):
+        found = Study.objects.filter(key=key).first()
+        if found and found.rebuilt_from == export.digest:
+            return found
+        if found and found.stages.exists() and not found.rebuilt_from.startswith("?"):
+            raise InputError(
+                f"the study {key} exists. An export needs a new one: choose another key."
+            )
+        release = ExportReader(export.files)
+        release.parts()
+        study = found or create_study(key, key)
+        _mark(study, f"?{export.digest}")
+        empty(study)
+        try:
+            with fitting(STUDY):
+                _fill(study, release, feedback)
+        except (InputError, ValidationError, IntegrityError, DataError) as error:
+            (empty if found else purge)(study)
+            if isinstance(error, InputError):
+                raise
+            if isinstance(error, ValidationError):
+                raise InputError(f"{export.files.name}: {' '.join(error.messages)}") from None
+            raise InputError(
+                f"{export.files.name}: its rows contradict each other ({error})."
+            ) from None
+        _mark(study, export.digest)
+        audit.record(study.pk, "Rebuilt the study from an export.")
+    return study
+
+
+def _mark(study: Study, text: str) -> None:
+    with writing():
+        study.rebuilt_from = text
+        study.save(update_fields=["rebuilt_from"])
+
+
+def _fill(study: Study, release: ExportReader, feedback: ProgressReporter) -> None:
+    about = release.study
+    if about["options"]["withhold_test"]:
+        feedback.note("The export withholds the test answers, so the results here will differ.")
+    if about["rows"]["attributes"] and not release.attributes:
+        feedback.note(
+            "The export has attributes only as totals, so groups cannot be compared here."
+        )
+    languages.check(about["language"], about["phrases"])
+    study.title = about["title"] if study.title == study.key else study.title
+    study.description, study.language = about["description"], about["language"]
+    study.phrases = about["phrases"]
+    study.credits = Credits.model_validate({x: about[x] for x in Credits.model_fields}).model_dump()
+    named = {
+        x["annotator"]: x["annotator_kind"] for x in [*release.exclusions, *release.annotators]
+    }
+    named |= {run["name"]: "model" for x in release.stages.values() for run in x["runs"]}
+    people = {
+        name: Annotator(
+            study=study,
+            pseudonym=name,
+            kind=Annotator.Kind(kind),
+            attributes=release.attributes.get(name, {}),
+        )
+        for name, kind in named.items()
+        if name is not None
+    }
+    with writing():
+        study.save()
+        Annotator.objects.bulk_create(people.values(), CHUNK)
+        exclusions = {
+            x["exclusion"]: study.exclusions.create(
+                scope=Exclusion.Scope(x["scope"]),
+                annotator=people.get(x["annotator"]),
+                actor="the original team",
+                **{name: x[name] for name in ("reason", "created", "undone")},
+            )
+            for x in release.exclusions
+        }
+    made: dict[str, Stage] = {}
+    for key, own in release.stages.items():
+        with fitting(f"the stage {key!r}"):
+            restorer = Restorer(study, release, own, made.get(own["from"]), feedback)
+            made[key] = restorer.restore(people, exclusions)
+    _restore_metrics(study, release)
+
+
+def _restore_metrics(study: Study, release: ExportReader) -> None:
+    """A check comes back as what was chosen for it. `report`, an export or the page redoes it."""
+    metrics = read_metrics(release.files)
+    with writing():
+        study.own_metrics.all().delete()
+        study.metric_checks.all().delete()
+        for scoring in metrics.uploaded:
+            study.own_metrics.create(**scoring.model_dump(exclude={"settings"}))
+        for check in metrics.checks:
+            order = check.order.model_dump()
+            study.metric_checks.create(order=order, page={}, results=[], table=[], scored={})
+
+
+def start_rebuilding(zips: Sequence[Path], owner: Lead) -> Job | None:
+    """If one of the zips is an export: a new study, with the job that fills it."""
+    for path in zips:
+        if files := find_export(Archive(UPLOAD, [path])):
+            export = Export(files)
+            refuse(export.differences())
+            with fitting(STUDY):
+                title = export.document(STUDY)["title"][:200]
+            with starting():
+                study = start_study(title, owner)
+                return enqueue(study, "rebuild", "Rebuilding the study", path.read_bytes())
+    return None

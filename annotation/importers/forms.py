@@ -1,0 +1,114 @@
+"""Brings a batch of judgements into a `form` stage."""
+
+from collections import Counter
+
+from django.db.models import Count
+
+from annotation.importers.new_rows import new_items, new_judgements
+from annotation.importers.people import describe, enrol, find_people, save_people
+from annotation.importers.readers.batch import ImportBatch
+from annotation.importers.readers.form_fit import Fitted, fit
+from annotation.models import Lease, Stage
+from annotation.stages import lifecycle
+from annotation.stages.items import Imported, ItemChanges, active_items, change_items
+from annotation.tasktypes.form.task import FormTask
+from manyvoices.errors import InputError, listed
+from manyvoices.progress import ProgressReporter
+from projects.database.transactions import writing
+from projects.models import Study
+from projects.studies import create_study
+
+# These mark the stages that an import made, whose questions follow the data.
+INSTRUCTIONS = "These judgements were collected elsewhere, under instructions that are not on file."
+
+
+def add_batch(
+    batch: ImportBatch, key: str, feedback: ProgressReporter, stage_key: str | None
+) -> None:
+    stage = find_form(key, stage_key)
+    grow = is_imported(stage)
+    fitted = fit(batch, feedback, stage.protocol.settings if stage else None, grow)
+    items = new_items(stage, batch, fitted, grow, feedback)
+    people = find_people(key, batch, feedback)
+    imported = new_judgements(stage, batch, fitted, people, feedback)
+    # Somebody whose every label is missing is no annotator.
+    active = {(entry.annotator, entry.by_model) for entry, _ in fitted.judgements}
+    people = {name: person for name, person in people.items() if name in active}
+
+    with writing():
+        study = Study.objects.filter(key=key).first() or create_study(key, key)
+        if stage is None:
+            settings = fitted.form.settings.model_dump(mode="json")
+            stage_key = stage_key or free_key(study)
+            stage = lifecycle.create_stage(study, stage_key, "form", None, INSTRUCTIONS, settings)
+            stage.title, stage.state = stage_key.capitalize(), Stage.State.CLOSED
+            stage.save(update_fields=["title", "state"])
+        if imported and grow:
+            _follow(stage, fitted, imported, feedback)
+    save_people(study, batch.platform, people)
+    change_items(stage, ItemChanges(items), feedback, imported)
+    worked_here = set(stage.enrolments.exclude(leases=None).values_list("annotator", flat=True))
+    enrol(stage, [x for x in people.values() if x.pk not in worked_here])
+    if batch.attributes:
+        describe(study, batch, feedback)
+
+
+def find_form(study: str, key: str | None) -> Stage | None:
+    existing = Stage.objects.filter(study__key=study)
+    found = list(existing.filter(key=key) if key else existing.filter(type="form"))
+    if len(found) > 1:
+        raise InputError(f"say with --stage which stage is meant: {listed(x.key for x in found)}.")
+    if found and found[0].type != "form":
+        raise InputError(f"the file has labels, but {key!r} is a {found[0].type} stage.")
+    return found[0] if found else None
+
+
+def is_imported(stage: Stage | None) -> bool:
+    """Also true of a stage that is yet to be made."""
+    return not stage or stage.protocols.filter(version=1, instructions=INSTRUCTIONS).exists()
+
+
+def free_key(study: Study) -> str:
+    taken = set(study.stages.values_list("key", flat=True))
+    keys = ["labels", *(f"labels-{n + 2}" for n in range(len(taken)))]
+    return next(x for x in keys if x not in taken)
+
+
+def _follow(
+    stage: Stage, fitted: Fitted, imported: list[Imported], feedback: ProgressReporter
+) -> None:
+    """Makes the stage's questions, and its number per item, those of all its data."""
+    shown = Lease.objects.filter(round__stage=stage).exists()
+    if not shown:
+        _widen_scales(stage, fitted.form)
+    version = stage.protocol.version
+    notes = fitted.form.changes_from(FormTask(stage.protocol.settings))
+    settings = fitted.form.settings.model_dump(mode="json")
+    lifecycle.set_protocol(stage, stage.protocol.instructions, settings)
+    if stage.protocol.version != version:
+        notes.append(
+            f"The file has answers that the stage did not allow for, so its questions are now "
+            f"at version {stage.protocol.version}."
+        )
+    for note in notes:
+        feedback.note(note)
+    if stage.state == Stage.State.CLOSED and not shown:
+        firsts = stage.round.judgements.filter(status="counted", repeat=0)
+        firsts = firsts.filter(item__in=active_items(stage))
+        counts = Counter(dict(firsts.values_list("item__key").annotate(Count("pk"))))
+        counts.update(x.item for x in imported if x.takes_a_place)
+        lifecycle.set_per_item(stage, min(counts.values(), default=1))
+
+
+def _widen_scales(stage: Stage, form: FormTask) -> None:
+    """A scale's ends were only a guess that nobody saw. Other ends would split the results."""
+    ends = {
+        x.key: {"min": x.min, "max": x.max} for x in form.settings.questions if x.kind == "scale"
+    }
+    for protocol in stage.protocols.all():
+        for question in protocol.settings["questions"]:
+            new = ends.get(question["key"]) if question["kind"] == "scale" else None
+            if new and new["min"] <= question["min"] and question["max"] <= new["max"]:
+                question |= new
+        protocol.save(update_fields=["settings"])
+    stage.protocol.refresh_from_db()

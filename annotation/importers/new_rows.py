@@ -1,0 +1,123 @@
+"""Works out which of a file's items and judgements a stage does not have yet. Writes nothing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from annotation.importers.people import Name, name_of
+from annotation.importers.readers.batch import MAX_ID, ImportBatch, pass_over, shortened
+from annotation.importers.readers.form_fit import OTHER_STAGE, Fitted
+from annotation.models import Item, Judgement, Round, Stage
+from annotation.stages.items import Imported, active_items
+from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import ItemRecord
+from manyvoices.text.strings import canonical, counted
+from projects.models import Annotator
+
+MAX_REPEATS = 10_000
+
+
+def new_items(
+    stage: Stage | None, batch: ImportBatch, fitted: Fitted, grow: bool, feedback: ProgressReporter
+) -> list[ItemRecord]:
+    """Also takes the judgements of withdrawn items out of `fitted`."""
+    if stage is None:
+        return [ItemRecord(*item) for item in fitted.items.items()]
+    known = dict(active_items(stage).values_list("key", "fields"))
+    _keep_splits_apart(fitted, known)
+    withdrawn = stage.items.filter(state=Item.State.WITHDRAWN).values_list("key", flat=True)
+    gone = (set(withdrawn) - known.keys()) & fitted.items.keys()
+    pass_over(feedback, batch.name, "items that were withdrawn", sorted(gone))
+    fitted.judgements[:] = [x for x in fitted.judgements if x[0].item not in gone]
+
+    places = {entry.item: entry for entry, _ in reversed(fitted.judgements)}
+    has_files = any(kind != "text" for _, kind in stage.columns)
+    new, problems, unstored = [], [], set()
+    for key, fields in ((x, y) for x, y in fitted.items.items() if x in places):
+        cause = ""
+        if key in known:
+            given = {x: y for x, y in fields.items() if y.strip()}
+            unstored |= {x for x in given if not known[key].get(x)}
+            if other := [x for x in given if known[key].get(x) not in (None, "", given[x])]:
+                cause = f"has another {listed(other)} in the stage. {OTHER_STAGE}"
+        elif grow or (not has_files and any(fields.get(x) for x in fitted.form.columns)):
+            new.append(ItemRecord(key, fields))
+        else:
+            cause = "is not in the stage. Add it there first."
+        if cause:
+            problems.append(batch.problem(places[key], f"the item {quoted(key)} {cause}"))
+    refuse(problems)
+    pass_over(feedback, batch.name, "new fields of items that the stage has", sorted(unstored))
+    return new
+
+
+def _keep_splits_apart(fitted: Fitted, known: Mapping[str, Any]) -> None:
+    """Each split of a data set may number its items from 1, so a later one gets ids like dev-1."""
+    renamed = {
+        key: shortened(f"{split}-{key}", MAX_ID)
+        for key, fields in fitted.items.items()
+        if (split := fields.get("split")) and known.get(key, {}).get("split", split) != split
+    }
+    for old, new in renamed.items():
+        fitted.items[new] = fitted.items.pop(old)
+    for entry, _ in fitted.judgements if renamed else ():
+        entry.item = renamed.get(entry.item, entry.item)
+
+
+def new_judgements(
+    stage: Stage | None,
+    batch: ImportBatch,
+    fitted: Fitted,
+    people: Mapping[Name, Annotator],
+    feedback: ProgressReporter,
+) -> list[Imported]:
+    """A judgement is known if the stage has one by that person, with that answer and time."""
+    stored = (
+        Judgement.objects.filter(item__in=active_items(stage))
+        if stage
+        else Judgement.objects.none()
+    )
+    stored = stored.exclude(status__in=("pending", "check")).exclude(
+        round__purpose=Round.Purpose.PILOT
+    )
+    known: dict[tuple[Any, ...], list[datetime]] = defaultdict(list)
+    judged: Counter[tuple[str, str | None]] = Counter()
+    columns = ("item__key", "annotator__pseudonym", "answer", "created", "repeat")
+    for item, who, answer, created, repeat in stored.values_list(*columns).iterator():
+        known[item, who, canonical(answer)].append(created)
+        judged[item, who] = max(judged[item, who], repeat + 1)
+    enrolled = stage.enrolments.exclude(leases=None) if stage else None
+    here = set(enrolled.values_list("annotator", flat=True)) if enrolled else set()
+
+    new, repeats = [], []
+    for entry, answer in fitted.judgements:
+        person = people.get(name_of(entry))
+        who = person.pseudonym if person else None
+        times = known.get((entry.item, who, canonical(answer))) if known else None
+        if times and (entry.time is None or entry.time in times):
+            times.remove(entry.time or times[-1])
+            continue
+        # Their link would offer them the item again, as only a lease marks it as seen.
+        if person and person.pk in here:
+            cause = f"{quoted(entry.annotator)} works in this stage through its link. {OTHER_STAGE}"
+            raise InputError(batch.problem(entry, cause))
+        if repeat := judged[entry.item, who] if person else 0:
+            repeats.append(entry.place)
+        if repeat > MAX_REPEATS:
+            cause = f"one person judged {quoted(entry.item)} over {MAX_REPEATS:,} times."
+            raise InputError(batch.problem(entry, cause))
+        judged[entry.item, who] += 1
+        new.append(Imported(entry.item, answer, person, repeat, entry.time))
+
+    if old := len(fitted.judgements) - len(new):
+        feedback.note(f"{batch.name}: the stage already has {counted(old, 'judgement')} of these.")
+    if repeats:
+        feedback.note(
+            f"{batch.name}: somebody judged an item again ({len(repeats):,}): {listed(repeats)}. "
+            "These are kept as repeats, and the first judgement counts."
+        )
+    if models := sum(entry.by_model for entry, _ in fitted.judgements):
+        feedback.note(f"{batch.name}: kept {counted(models, 'prediction')} apart, as a model's.")
+    return new

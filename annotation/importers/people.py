@@ -1,0 +1,105 @@
+"""The annotators that a file names: finding them, making them, and what is known about them."""
+
+import secrets
+from collections.abc import Collection
+
+from django.db.models import Count
+
+from annotation.importers.readers.batch import (
+    MAX_ID,
+    ImportBatch,
+    ImportedJudgement,
+    pass_over,
+    shortened,
+)
+from annotation.models import Enrolment, Judgement, Stage
+from manyvoices.errors import InputError, listed, quoted
+from manyvoices.progress import ProgressReporter
+from manyvoices.text.strings import fold
+from projects.database.transactions import CHUNK, writing
+from projects.models import Annotator, Identity, Study
+
+MAX_PSEUDONYM = 64
+# A name in a file, and whether it is a model's.
+Name = tuple[str, bool]
+
+
+def name_of(entry: ImportedJudgement) -> Name:
+    return entry.annotator, entry.by_model
+
+
+def find_people(key: str, batch: ImportBatch, feedback: ProgressReporter) -> dict[Name, Annotator]:
+    """Those whom the study lacks are not saved yet."""
+    everyone = list(Annotator.objects.filter(study__key=key).select_related("identity"))
+    by_pseudonym = {x.pseudonym: x for x in everyone}
+    by_id = {(x.identity.platform, x.identity.outside_id): x for x in everyone if x.identity}
+    people = {}
+    for name, by_model in dict.fromkeys(name_of(x) for x in batch.entries if x.annotator):
+        kind = Annotator.Kind.MODEL if by_model else Annotator.Kind.PERSON
+        if batch.platform and not by_model:
+            found = by_id.get((batch.platform, shortened(name, MAX_ID)))
+            pseudonym = f"p-{secrets.token_hex(6)}"
+        else:
+            found = by_pseudonym.get(pseudonym := shortened(name, MAX_PSEUDONYM))
+        if found and found.kind != kind:
+            raise InputError(f"{batch.name}: in this study {quoted(name)} is a {found.kind}.")
+        people[name, by_model] = found or Annotator(pseudonym=pseudonym, kind=kind)
+    names = [*by_pseudonym, *(x.pseudonym for x in people.values())]
+    feedback.note_lookalikes(batch.name, annotators=names, items=batch.items)
+    return people
+
+
+def save_people(study: Study, platform: str, people: dict[Name, Annotator]) -> None:
+    new = [(name, person) for (name, _), person in people.items() if person.pk is None]
+    for start in range(0, len(new), CHUNK):
+        chunk = new[start : start + CHUNK]
+        outside = {
+            shortened(name, MAX_ID): x for name, x in chunk if platform and x.kind != "model"
+        }
+        with writing():
+            identities = [Identity(platform=platform, outside_id=x) for x in outside]
+            Identity.objects.bulk_create(identities, ignore_conflicts=True)
+            for identity in Identity.objects.filter(platform=platform, outside_id__in=outside):
+                outside[identity.outside_id].identity = identity
+            for _, person in chunk:
+                person.study = study
+            Annotator.objects.bulk_create(person for _, person in chunk)
+
+
+def enrol(stage: Stage, people: Collection[Annotator]) -> None:
+    """A stage's progress counts its annotators by their enrolments."""
+    own = {x.pk for x in people}
+    imported = Judgement.objects.filter(round=stage.current_round_id, lease=None, status="counted")
+    counts = imported.values_list("annotator").annotate(Count("pk"))
+    with writing():
+        Enrolment.objects.bulk_create(
+            [Enrolment(stage=stage, annotator_id=pk, answered=n) for pk, n in counts if pk in own],
+            update_conflicts=True,
+            update_fields=["answered"],
+            unique_fields=["annotator", "stage"],
+        )
+
+
+def describe(study: Study, batch: ImportBatch, feedback: ProgressReporter) -> None:
+    """Adds to the annotators' attributes. They are found by pseudonym, or else by outside id."""
+    everyone = list(study.annotators.select_related("identity"))
+    exact = {x.identity.outside_id: x for x in everyone if x.identity}
+    exact |= {x.pseudonym: x for x in everyone}
+    # Names that came from a table's header have lost their capitals.
+    folded = {fold(name): x for name, x in exact.items()}
+    found, missing, changed = {}, [], set()
+    for name, attributes in batch.attributes.items():
+        short = shortened(name, MAX_PSEUDONYM)
+        if person := exact.get(name) or exact.get(short) or folded.get(fold(name)):
+            changed |= {x for x, y in attributes.items() if person.attributes.get(x, y) != y}
+            person.attributes |= attributes
+            found[person.pk] = person
+        else:
+            missing.append(name)
+    if not (found or batch.entries):
+        raise InputError(f"{batch.name}: the study has none of the annotators {listed(missing)}.")
+    pass_over(feedback, batch.name, "annotators who are not in the study", missing)
+    if changed:
+        feedback.note(f"{batch.name}: replaced earlier values of {listed(sorted(changed))}.")
+    with writing():
+        Annotator.objects.bulk_update(found.values(), ["attributes"], CHUNK)

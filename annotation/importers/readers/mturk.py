@@ -1,0 +1,138 @@
+"""Reads MTurk's batch results: a row for each assignment, with Input.* and Answer.* columns."""
+
+import json
+import re
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from annotation.importers.readers.batch import (
+    MAX_ID,
+    ImportBatch,
+    ImportedJudgement,
+    ImportedQuestion,
+    ImportOptions,
+    field_name,
+    pass_over,
+    read_time,
+    shortened,
+)
+from annotation.importers.readers.roles import ITEM, RoleGuess, texts_among
+from manyvoices.errors import InputError
+from manyvoices.files.json_records import cell_text
+from manyvoices.progress import ProgressReporter
+from manyvoices.tables.label_sets import join_labels
+from manyvoices.tables.reader import Row, Table
+from manyvoices.text.strings import fold
+
+# What a HIT's page sends along. Some of it would give away who the worker is.
+_TECHNICAL = re.compile(
+    r"submit.*|(worker|assignment|hit)_?id|turksubmitto|user_?agent|ip(_?address)?|e-?mail"
+    r"|(active|start|end|work|elapsed|total)_?time"
+)
+
+
+def is_mturk(table: Table) -> bool:
+    names = set(map(_own_name, table.columns))
+    if "hitid" not in names:  # Then only MTurk's own spelling tells it from any other table.
+        names = set(table.columns)
+    return "workerid" in names and any(x.startswith("answer.") for x in names)
+
+
+def _own_name(column: str) -> str:
+    """Statistics programs respell the names: worker_id, answer_label."""
+    if found := re.fullmatch(r"(input|answer)[ _.](.+)", column):
+        return f"{found[1]}.{found[2]}"
+    return re.sub("[ _]", "", column)
+
+
+def read_mturk(table: Table, wishes: ImportOptions, feedback: ProgressReporter) -> ImportBatch:
+    own = {x: _own_name(x) for x in table.columns}
+    respelled = [Row(row.place, {own[x]: row.cells[x] for x in own}) for row in table.rows]
+    table = replace(table, columns=list(own.values()), rows=respelled)
+    rejected = [x.place for x in table.rows if _is_rejected(x.cells)]
+    pass_over(feedback, table.name, "rejected assignments", rejected)
+    rows = [x for x in table.rows if not _is_rejected(x.cells)]
+    if not rows:
+        raise InputError(f"{table.name}: every assignment was rejected.")
+    answers = _grouped([_answers(table, row) for row in rows])
+    names = list(dict.fromkeys(name for each in answers for name in each))
+    workers = {row.cells["workerid"] for row in rows}
+    asked = [
+        name
+        for name in names
+        if not _TECHNICAL.fullmatch(name) and {x.get(name, "") for x in answers} - {"", *workers}
+    ]
+    if wishes.labels:
+        wanted = [fold(x).removeprefix("answer.") for x in wishes.labels]
+        asked = [Table(table.name, names, []).column(x) for x in wanted]
+    unused = [x for x in names if x not in asked]
+    pass_over(feedback, table.name, "empty, technical or unwanted answer columns", unused)
+
+    wanted = (
+        [_own_name(fold(wishes.item)), f"input.{fold(wishes.item)}"] if wishes.item else ["hitid"]
+    )
+    item = table.column(*wanted)
+    by_item = RoleGuess(table, {item: ITEM})
+    inputs = [x for x in table.columns if x.startswith("input.")]
+    varying = [x for x in inputs if not by_item.follows(x, ITEM)]
+    pass_over(feedback, table.name, "inputs that vary within an item", varying)
+    kept = {x: x.removeprefix("input.") for x in inputs if x not in varying}
+
+    batch = ImportBatch(
+        table.name, {x: ImportedQuestion() for x in asked}, platform="mturk", number=table.number
+    )
+    for row, given in zip(rows, answers, strict=True):
+        key, worker = shortened(row.cells[item].strip(), MAX_ID), row.cells["workerid"].strip()
+        if not (key and worker):
+            raise InputError(table.problem(row, f"{'workerid' if key else item!r} is empty."))
+        batch.items[key] = {field_name(name): row.cells[x] for x, name in kept.items()}
+        time = read_time(row.cells.get("submittime", ""))
+        values = {x: given[x] for x in asked if x in given}
+        batch.entries.append(ImportedJudgement(row.place, key, worker, values, time))
+    if "submittime" in table.columns:
+        timeless = [x.place for x in batch.entries if not x.time]
+        pass_over(feedback, table.name, "times that cannot be read", timeless)
+    batch.show = texts_among(batch.items)
+    return batch
+
+
+def _is_rejected(cells: dict[str, str]) -> bool:
+    """A requester rejects on the site, or by giving a reason under Reject."""
+    status = fold(cells.get("assignmentstatus", ""))
+    return status == "rejected" or (status != "approved" and bool(cells.get("reject", "").strip()))
+
+
+def _answers(table: Table, row: Row) -> dict[str, str]:
+    answers: dict[str, str] = {}
+    for column, cell in row.cells.items():
+        if column == "answer.taskanswers" and cell.strip():
+            try:
+                for form in json.loads(cell):
+                    answers |= _flat(form, "")
+            except (ValueError, TypeError, RecursionError):
+                raise InputError(table.problem(row, "Answer.taskAnswers is not JSON.")) from None
+        elif column.startswith("answer."):
+            # MTurk writes {} for a field that was left empty.
+            answers[column.removeprefix("answer.")] = "" if cell == "{}" else cell
+    return {re.sub(r"\.labels?$", "", name): cell for name, cell in answers.items()}
+
+
+def _flat(value: Any, name: str) -> dict[str, str]:
+    if not isinstance(value, dict):
+        return {name: cell_text(value)}
+    inner = (_flat(x, f"{name}.{fold(key)}".lstrip(".")) for key, x in value.items())
+    return {key: cell for each in inner for key, cell in each.items()}
+
+
+def _grouped(answers: list[dict[str, str]]) -> list[dict[str, str]]:
+    """Radio buttons and checkboxes come as a true or false `question.option` for each option."""
+    groups = defaultdict(list)
+    for name in dict.fromkeys(name for each in answers for name in each):
+        if "." in name and {fold(x.get(name, "")) for x in answers} <= {"true", "false", ""}:
+            groups[name.partition(".")[0]].append(name)
+    for question, names in groups.items():
+        for each in answers if len(names) > 1 else ():
+            ticked = [x.partition(".")[2] for x in names if fold(each.pop(x, "")) == "true"]
+            each[question] = join_labels(ticked)
+    return answers

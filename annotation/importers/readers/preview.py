@@ -1,0 +1,55 @@
+"""A plain table's columns as a lead sees them, with the roles that they are to confirm."""
+
+from collections.abc import Mapping
+
+from annotation.importers.readers.batch import LEVELS, ImportOptions
+from annotation.importers.readers.column_guesses import guess_roles
+from annotation.importers.readers.form_fit import known_question
+from annotation.importers.readers.roles import ANNOTATOR, KINDS, QUESTION, ROLES, THEIRS
+from manyvoices.errors import InputError
+from manyvoices.records import JSON
+from manyvoices.tables.reader import Table
+
+ROWS = 4
+# A form takes 1,000 fields.
+MAX_COLUMNS = 900
+
+
+class Preview:
+    def __init__(self, table: Table, prefix: str, settings: JSON | None) -> None:
+        """`settings` are those of the stage that the table is to join."""
+        self.table, self.prefix, self.level = table, prefix, ""
+        self.guess = guess = guess_roles(table, ImportOptions())
+        if len(table.columns) > MAX_COLUMNS:
+            cause = f"has over {MAX_COLUMNS} columns. Bring it in with the command `ingest`."
+            raise InputError(f"{table.name}: {cause}")
+        if guess.obstacle and len(table.rows) < 2:
+            raise InputError(f"{table.name}: is not a table of judgements or of annotators.")
+        self.kinds = {}
+        for name in (questions := guess.having(QUESTION)):
+            kind = (known_question(name, len(questions) == 1, settings) or {}).get("kind")
+            self.kinds[name] = kind if kind in KINDS else guess.labels(name).kind(name)
+        self.roles = guess.roles | self.kinds
+
+    @property
+    def unsure(self) -> bool:
+        """Whether nothing in the table says who judged."""
+        return not self.guess.having(ANNOTATOR)
+
+    @property
+    def columns(self) -> list[tuple[str, str, str, list[str]]]:
+        """Each one's field in the form, name, role and first cells."""
+        head = self.table.rows[:ROWS]
+        return [
+            (f"{self.prefix}-{n}", x, self.roles[x], [row.cells[x][:200] for row in head])
+            for n, x in enumerate(self.table.columns)
+        ]
+
+    def confirm(self, sent: Mapping[str, object]) -> ImportOptions:
+        for field, name, role, _ in self.columns:
+            self.roles[name] = str(sent[field]) if sent.get(field) in ROLES else role
+        level = str(sent.get(f"{self.prefix}-level"))
+        self.level = level if level in LEVELS and THEIRS in self.roles.values() else ""
+        # A kind that was left as guessed is read as leniently as the command reads it.
+        roles = {x: QUESTION if y == self.kinds.get(x) else y for x, y in self.roles.items()}
+        return ImportOptions(level=self.level, roles=roles)

@@ -1,1 +1,0 @@
-"""Brings files of judgements that were collected elsewhere into a study."""

@@ -1,0 +1,115 @@
+"""Keeps the stored items of later stages in step with `annotation.lineage.origins`.
+
+Results trace the items themselves, so they are never out of date. The stored state is what takes an
+orphan out of the queue, the progress figures and the export's tables. Nothing is deleted: when an
+origin comes back, so do its items and their judgements.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from django.db.models import F
+
+from annotation.lineage import origins, result_cache, snapshots
+from annotation.models import Item, Judgement, Stage, Task
+from annotation.stages.items import ItemChanges, begun_items, change_items, recount
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import ItemRecord, StageRecord
+from projects.database.transactions import CHUNK, reading, writing
+from projects.jobs.queue import enqueue
+from projects.models import Job, Study
+from projects.studies import changing
+
+JOB = "trace"
+ACTIVE, ORPHANED = Item.State.ACTIVE, Item.State.ORPHANED
+
+
+@dataclass
+class Tracing:
+    """What tracing found for one stage."""
+
+    orphaned: list[Item] = field(default_factory=list)
+    restored: list[Item] = field(default_factory=list)
+    # The items that stand, each as it reads now.
+    standing: dict[Item, ItemRecord] = field(default_factory=dict)
+
+
+def trace_soon(study: Study, wait: bool = True) -> None:
+    """Call it after taking something out or putting it back, outside that transaction.
+
+    It is left to a job if the caller cannot `wait`, the study is large, or a job has its lock.
+    """
+    if not study.stages.exclude(source=None).filter(items__state__in=[ACTIVE, ORPHANED]).exists():
+        return
+    judgements = Judgement.objects.filter(round__stage__study=study)
+    busy = study.jobs.filter(state=Job.State.RUNNING).exists()
+    items = sum(study.stages.values_list("item_count", flat=True))
+    if wait and not busy and not result_cache.has_more(judgements, result_cache.LARGE - items):
+        trace_study(study)
+    else:
+        # A job that is running may have read the data already, so each call is a job of its own.
+        queued = study.jobs.filter(kind=JOB, state=Job.State.QUEUED)
+        if not queued.exists():
+            latest = study.jobs.order_by("pk").values_list("pk", flat=True).last()
+            enqueue(study, JOB, "Updating the later stages", after=latest)
+
+
+def trace_study(study: Study) -> None:
+    with changing(study.key):
+        # A stage is always made after the one that it draws on.
+        for stage in study.stages.exclude(source=None).order_by("pk"):
+            assert stage.source is not None
+            if stage.items.filter(state__in=[ACTIVE, ORPHANED]).exists():
+                found = trace(stage, snapshots.read_stage(stage.source))
+                set_states(stage, found)
+                _renew_unbegun(stage, found)
+
+
+def trace(stage: Stage, source: StageRecord, updating: bool = False) -> Tracing:
+    """Changes nothing. `updating` asks what would stand if the stage drew on its source anew."""
+    with reading():
+        history = origins.history(source, snapshots.drawn_from(stage), updating)
+        # Active items come first, and keep their key from an orphan that had it before.
+        items = list(stage.items.filter(state__in=[ACTIVE, ORPHANED]).order_by("state", "pk"))
+    tracer, found, keys = stage.task_type.tracer(history), Tracing(), set()
+    for item in items:
+        record = None if item.key in keys else tracer(item.record)
+        if record:
+            keys.add(item.key)
+            found.standing[item] = record
+        if item.state == ACTIVE and not record:
+            found.orphaned.append(item)
+        elif item.state == ORPHANED and record:
+            found.restored.append(item)
+    return found
+
+
+def set_states(stage: Stage, found: Tracing) -> None:
+    _move(stage, found.orphaned, ORPHANED, -Task.HELD_BACK)
+    _move(stage, found.restored, ACTIVE, Task.HELD_BACK)
+
+
+def judgements_set_aside(stage: Stage) -> int:
+    orphans = stage.items.filter(state=ORPHANED)
+    return Judgement.objects.filter(item__in=orphans, status=Judgement.Status.COUNTED).count()
+
+
+def _move(stage: Stage, items: Sequence[Item], state: str, places: int) -> None:
+    for start in range(0, len(items), CHUNK):
+        ids = [item.pk for item in items[start : start + CHUNK]]
+        with writing():
+            Task.objects.filter(item__in=ids).update(places=F("places") + places)
+            stage.items.filter(pk__in=ids).update(state=state)
+            recount(stage)
+
+
+def _renew_unbegun(stage: Stage, found: Tracing) -> None:
+    """An item that has lost a part, such as a board an answer, is not handed out with it."""
+    smaller = {item: now for item, now in found.standing.items() if now.fields != item.fields}
+    for item in begun_items(stage).only("pk") if smaller else ():
+        smaller.pop(item, None)
+    if smaller:
+        changes = ItemChanges(list(smaller.values()), [item.pk for item in smaller])
+        change_items(stage, changes, ProgressReporter())
+        with writing():  # So that it is behind if the part comes back.
+            Stage.objects.filter(pk=stage.pk).exclude(drawn_mark="").update(drawn_mark="outdated")

@@ -1,0 +1,113 @@
+"""Figures that need all of a large stage's judgements. A job makes them, and storage keeps them.
+
+They lie among the study's exports, so an erasure drops them too.
+"""
+
+import io
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet, Sum
+from django.http import HttpRequest
+from django.utils import timezone
+from pydantic import TypeAdapter, ValidationError
+
+from annotation.lineage import snapshots
+from annotation.models import Judgement, Stage
+from annotation.stages.lifecycle import find_stage
+from manyvoices.memory import seldom_collecting
+from manyvoices.progress import ProgressReporter
+from manyvoices.text.strings import digest
+from projects.database.transactions import reading
+from projects.jobs.queue import enqueue
+from projects.models import Job
+from projects.storage.study_files import exports_folder, store
+from projects.studies import changing
+
+T = TypeVar("T")
+# Up to this many judgements and items, a page computes its own figures.
+LARGE = 8000
+# A page that is opened has outdated figures renewed once they are this old.
+RENEWED_AFTER = timedelta(minutes=10)
+
+
+def has_more(rows: QuerySet[Any], than: int) -> bool:
+    return rows[max(than, 0) :].exists()
+
+
+@dataclass(frozen=True)
+class Figures(Generic[T]):
+    """`value` is None until a job has made it. `made` is None for what was computed just now."""
+
+    value: T | None
+    made: datetime | None = None
+    stale: bool = False
+    # One that is under way, or has failed.
+    job: Job | None = None
+
+    @property
+    def version(self) -> str:
+        return f"{self.made:%Y%m%d%H%M%S%f}" if self.made else ""
+
+
+@dataclass(frozen=True)
+class CachedResult(Generic[T]):
+    """One kind of figures. Its `make` is the work of the jobs of that kind."""
+
+    kind: str
+    title: str
+    shape: Any
+    compute: Callable[[Stage, ProgressReporter], T]
+
+    def shown(self, stage: Stage, request: HttpRequest) -> Figures[T]:
+        """Current for a small stage. `?update=` names the version that is to be replaced."""
+        judgements = Judgement.objects.filter(round__in=stage.rounds.all())
+        if not has_more(judgements, LARGE - stage.item_count):
+            return Figures(self.compute(stage, ProgressReporter()))
+        # The job is read first: if it ends between the two reads, the page reloads once more.
+        job = self.latest_job(stage)
+        mark, made, value = self.read(stage) or ("", None, None)
+        stale, version = mark != _mark(stage), Figures(value, made).version
+        due = not made or made < timezone.now() - RENEWED_AFTER
+        if stale and "after" not in request.GET and (due or request.GET.get("update") == version):
+            job = self.order(stage)
+        return Figures(value, made, stale, job if job and stale and job.state != "done" else None)
+
+    def order(self, stage: Stage) -> Job:
+        return enqueue(stage.study, self.kind, self.title, stage=stage.key)
+
+    def latest_job(self, stage: Stage) -> Job | None:
+        return stage.study.jobs.filter(kind=self.kind, arguments__stage=stage.key).last()
+
+    def read(self, stage: Stage) -> tuple[str, datetime, T] | None:
+        """None also for a file that is half written, or that another release wrote otherwise."""
+        with suppress(FileNotFoundError, ValidationError):  # noqa: SIM117
+            with default_storage.open(self._file(stage)) as file:
+                return self._adapter.validate_json(file.read())
+        return None
+
+    def make(self, job: Job, feedback: ProgressReporter) -> None:
+        """Under the study's lock, so that an erasure cannot come between reading and storing."""
+        with changing(job.study.key):
+            stage, now = find_stage(job.study, job.arguments["stage"]), timezone.now()
+            with reading(), seldom_collecting():
+                made = _mark(stage), now, self.compute(stage, feedback)
+            store(self._file(stage), io.BytesIO(self._adapter.dump_json(made)))
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[tuple[str, datetime, T]]:
+        return TypeAdapter(tuple[str, datetime, self.shape])  # type: ignore[name-defined]
+
+    def _file(self, stage: Stage) -> str:
+        return f"{exports_folder(stage.study_id)}/{self.kind}-{stage.pk}.json"
+
+
+def _mark(stage: Stage) -> str:
+    checks = stage.enrolments.aggregate(Sum("extras"))
+    data = snapshots.mark(stage, with_systems=False, for_results=False)
+    return digest([data, checks, stage.protocol.settings])

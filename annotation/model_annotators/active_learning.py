@@ -1,0 +1,48 @@
+"""Asks people for the items that would teach the classifier most."""
+
+from datetime import datetime
+
+import numpy as np
+
+from annotation.model_annotators import runs
+from annotation.model_annotators.classifier import informative
+from annotation.model_annotators.training import train
+from annotation.model_annotators.vectors import ItemEncoder, find_embedder
+from annotation.models import Pick, Run, Stage
+from annotation.stages import lifecycle, sampling
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from projects.database.transactions import writing
+
+# The resting items that are looked at, and the most that can be picked from them at once.
+POOL, MOST_PICKS = 5000, 1000
+
+
+def ask_informative(
+    stage: Stage, number: int, feedback: ProgressReporter, use_model: bool = True
+) -> int:
+    """Returns how many were added to people's work."""
+    if not 1 <= number <= MOST_PICKS:
+        raise InputError(f"the classifier picks from 1 to {MOST_PICKS:,} items at a time.")
+    reader = ItemEncoder(
+        stage, stage.protocol, find_embedder(stage, stage.protocol, feedback, use_model)
+    )
+    resting = sampling.resting_items(stage).values_list("pk", flat=True)
+    if not (pool := sorted(sampling.drawn(resting.iterator(), POOL))):
+        raise InputError("people are already asked for every item.")
+    trained, _ = train(reader, feedback)
+    texts, chunks = reader.read(pool, feedback)
+    vectors = np.vstack(chunks, dtype=np.float32)
+    chances = trained.classifier.predict(vectors, texts, reader.kind.settings.multiple)
+    picked = [pool[row] for row in informative(vectors, chances, number)]
+    return sampling.ask_for(stage, picked, Pick.Why.INFORMATIVE)
+
+
+def suggest_once(stage: Stage, since: datetime) -> None:
+    """Starts a run for the items that wait, unless one has been started since then."""
+    order = runs.RunOptions(scope=Run.Scope.WAITING, suggests=True)
+    with writing():
+        lifecycle.lock(stage)
+        same = stage.runs.filter(server="", scope=order.scope, suggests=True, created__gte=since)
+        if not same.exists() and runs.items_for(stage, order).exists():
+            runs.start(stage, order)

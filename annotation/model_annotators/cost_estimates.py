@@ -1,0 +1,138 @@
+"""What a lead can ask of which model, and what it would take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from urllib.parse import urlsplit
+
+from annotation.model_annotators.requests import RequestBuilder, brief_for
+from annotation.model_annotators.runs import CLASSIFIER, RunOptions, Scope, items_for
+from annotation.models import Reply, Run, Stage
+from manyvoices.errors import InputError, quoted, suggestion
+from manyvoices.records import JSON
+from projects.model_servers.servers import find_server
+from projects.models import ModelServer
+from projects.network_addresses import is_loopback, is_public
+
+MOST_SAMPLES = 1000
+MOST_TOKENS = 1_000_000
+MOST_REQUESTS = 10**12
+# For the estimate: the items that it reads, and what text and pictures come to.
+MEASURED = 50
+CHARACTERS_A_TOKEN = 4
+TOKENS_A_PICTURE = 800
+
+
+@dataclass(frozen=True)
+class Estimate:
+    items: int
+    # Without retries, and without those that earlier runs have paid for.
+    requests: int
+    # Roughly, in all the requests. The replies come on top.
+    tokens: int
+    destination: str
+    reused: int = 0
+    # The system message, and the user's message for the first item.
+    system: str = ""
+    prompt: list[JSON] = field(default_factory=list)
+
+
+def choices(stage: Stage) -> dict[str, str]:
+    """The label of each model, by its value in a form."""
+    found = {CLASSIFIER: "The built-in classifier"} if stage.task_type.takes_suggestions else {}
+    servers = ModelServer.objects.all() if stage.task_type.takes_models else ()
+    return found | {f"{x.name}/{name}": f"{name} on {x.name}" for x in servers for name in x.names}
+
+
+def choice_of(run: Run) -> str:
+    return f"{run.server}/{run.model}" if run.server else CLASSIFIER
+
+
+def scopes(stage: Stage) -> list[Run.Scope]:
+    """Those that a lead can choose."""
+    sampled = stage.task_type.takes_suggestions
+    return [Scope.ALL, Scope.WAITING, Scope.SEALED] if sampled else [Scope.ALL]
+
+
+def order_for(
+    stage: Stage,
+    choice: str,
+    scope: str,
+    items: Sequence[int] = (),
+    *,
+    samples: int | None = None,
+    temperature: float | None = None,
+    max_tokens: int | None = None,
+    cap: int | None = None,
+    suggests: bool = False,
+) -> RunOptions:
+    """None stands for the default. The classifier ignores what is for a server's model."""
+    if choice not in (offered := choices(stage)):
+        hint = suggestion(choice, offered)
+        raise InputError(f"{quoted(choice)} is no model that can take {stage.key!r}. {hint}")
+    if scope not in (*scopes(stage), Scope.CHOSEN):
+        raise InputError(f"the stage {stage.key!r} has no scope {quoted(scope)}.")
+    if suggests and not stage.task_type.takes_suggestions:
+        raise InputError(f"a {stage.type} stage shows no suggestions.")
+    order = RunOptions(scope=scope, items=items, suggests=suggests)
+    if choice == CLASSIFIER:
+        return order
+    samples, (name, _, model) = samples or 1, choice.partition("/")
+    temperature = float(samples > 1 if temperature is None else temperature)
+    if not 0 <= temperature <= 2:
+        raise InputError("the temperature must be from 0 to 2.")
+    samples *= stage.task_type.prompter().orders
+    length = max_tokens or stage.task_type.prompter().max_tokens
+    settings = {"temperature": temperature, "max_tokens": length}
+    order = replace(
+        order, model=model, server=find_server(name), samples=samples, settings=settings
+    )
+    return replace(order, cap=cap_for(estimate(stage, order).requests) if cap is None else cap)
+
+
+def cap_for(requests: int) -> int:
+    """Leaves room for some retries."""
+    return requests + requests // 10 + 10
+
+
+def estimate(stage: Stage, order: RunOptions) -> Estimate:
+    count = (items := items_for(stage, order)).count()
+    if order.server is None:
+        return Estimate(count, 0, 0, "The classifier runs here, so nothing leaves this server.")
+    brief = brief_for(stage, stage.protocol)
+    composer = RequestBuilder(
+        stage, stage.protocol, brief, order.server, order.model, order.settings
+    )
+    prompts = [composer.request(item, 0).prompt for item in items[:MEASURED]] or [[]]
+    each = fmean(_tokens([{"text": brief["system"]}, *prompt]) for prompt in prompts)
+    paid = Reply.objects.filter(run__in=_alike(stage, order, composer), sample__lt=order.samples)
+    reused = paid.filter(item__in=items).exclude(digest="").values("item", "sample").distinct()
+    requests = count * order.samples - (free := reused.count())
+    where, tokens = destination(order.server.url), int(float(f"{requests * each:.2g}"))
+    return Estimate(count, requests, tokens, where, free, brief["system"], prompts[0])
+
+
+def destination(address: str) -> str:
+    url = urlsplit(address)
+    if is_loopback(address):
+        where = "the machine that Manyvoices runs on"
+    elif is_public(address):
+        where = "outside this machine and its network" + ", unencrypted" * (url.scheme == "http")
+    else:
+        where = "another machine on a private network"
+    sent = "The instructions, and the text and pictures that the items show,"
+    return f"{sent} will be sent to {url.netloc}, {where}."
+
+
+def _tokens(parts: Sequence[JSON]) -> float:
+    return sum(
+        len(x["text"]) / CHARACTERS_A_TOKEN if "text" in x else TOKENS_A_PICTURE for x in parts
+    )
+
+
+def _alike(stage: Stage, order: RunOptions, composer: RequestBuilder) -> list[int]:
+    """The earlier runs that asked the same, as far as one reply of each tells."""
+    runs = stage.runs.filter(model=order.model).values_list("pk", flat=True)
+    replies = Reply.objects.exclude(digest="").select_related("item").order_by("item", "sample")
+    firsts = filter(None, (replies.filter(run=run).first() for run in runs))
+    return [x.run_id for x in firsts if composer.request(x.item, x.sample).digest == x.digest]

@@ -1,0 +1,35 @@
+"""Does a run's work, for a job or a command."""
+
+from annotation.lineage.orphans import trace_soon
+from annotation.model_annotators import classifier_run, runs, samples, server_run
+from annotation.models import Run
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from projects.database.outages import outage_behind
+from projects.database.transactions import exclusive
+
+
+def work(run: Run, feedback: ProgressReporter) -> None:
+    """Goes on from where the run was. A fault stops it, and it can be resumed.
+
+    An outage leaves it running, for its job's next attempt.
+    """
+    with exclusive(f"run {run.pk}"):
+        run.refresh_from_db()
+        if not runs.is_running(run):
+            return
+        try:
+            complete = (server_run if run.server else classifier_run).label(run, feedback)
+        except InputError as error:
+            runs.stop(run, str(error))
+            samples.publish(run)
+            raise
+        except Exception as error:
+            if not outage_behind(error):
+                runs.stop(run, "An unexpected fault. The log has the details.")
+            raise
+        samples.publish(run)
+        if complete:
+            runs.finish(run)
+    if complete:  # Later stages may have drawn on the run that this one replaces.
+        trace_soon(run.stage.study)

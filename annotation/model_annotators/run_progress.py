@@ -1,0 +1,44 @@
+"""How far a run has come, for pages and the command."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, Sum
+
+from annotation.models import Run
+
+
+@dataclass(frozen=True)
+class RunProgress:
+    run: Run
+    labels: int
+    # How many replies gave no label, by cause, the commonest first.
+    failures: dict[str, int]
+    reused: int
+    tokens_in: int
+    tokens_out: int
+
+    @property
+    def failed(self) -> int:
+        return sum(self.failures.values())
+
+    @property
+    def done(self) -> int:
+        return self.labels + self.failed
+
+    @property
+    def total(self) -> int:
+        return self.run.item_count * self.run.round.per_item
+
+
+def standing_of(run: Run) -> RunProgress:
+    failures = run.replies.exclude(failure="").values_list("failure", flat=True)
+    causes = Counter(text.partition(":")[0] for text in failures.iterator())
+    sums = run.replies.aggregate(
+        copied=Count("pk", filter=Q(reused=True)),
+        sent=Sum("tokens_in", default=0),
+        got=Sum("tokens_out", default=0),
+    )
+    ordered = dict(sorted(causes.items(), key=lambda each: (-each[1], each[0])))
+    labels = run.round.judgements.count()
+    return RunProgress(run, labels, ordered, sums["copied"], sums["sent"], sums["got"])

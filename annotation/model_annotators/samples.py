@@ -1,0 +1,88 @@
+"""A run's labels as a system's outputs, and its labels and replies as files."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation.models import Item, Judgement, Run
+from manyvoices.files.json_records import cell_text
+from manyvoices.files.writing import json_line
+from manyvoices.records import JSON
+from manyvoices.tables.label_sets import join_labels
+from manyvoices.text.strings import digest
+from methods.codebooks.task import CodebookTask
+from projects.database.transactions import writing
+from projects.models import Annotator
+
+KIND = Annotator.Kind.MODEL.value
+_KEPT = ("sample", "prompt", "raw", "failure", "reused", "tokens_in", "tokens_out")
+
+
+def publish(run: Run) -> None:
+    """Makes the samples so far a system, which the results score against people."""
+    if run.stage.task_type.takes_outputs and (outputs := _outputs(run)):
+        values = {"outputs": outputs, "item_count": len(outputs), "digest": digest(outputs)}
+        with writing():
+            run.stage.systems.update_or_create(name=run.annotator.pseudonym, defaults=values)
+
+
+def table(run: Run, question: str = "") -> Iterator[Sequence[Any]]:
+    """The header and rows: those that `score` reads, for one question, or else every value."""
+    task, marks = run.stage.task_type_under(run.protocol), (run.annotator.pseudonym, KIND)
+    question = question or next(iter(task.scored_questions()), "")
+    outputs = task.write_outputs(_outputs(run)) if task.takes_outputs else ()
+    if rows := [x for x in outputs if x.get("question", "") == question]:
+        columns = [x for x in rows[0] if x not in ("question", "cluster")]
+        yield *columns, "system", "annotator_kind"
+        yield from ((*(row[x] for x in columns), *marks) for row in rows)
+        return
+    if isinstance(now := run.stage.task_type, CodebookTask):
+        yield from _codes_table(run, now, question)
+        return
+    yield "item", "sample", "question", "part", "label", "annotator", "annotator_kind"
+    for x in _labels(run).select_related("item").iterator():
+        for y in task.codings(x.item.record, x.answer):
+            if question in ("", y.variable):
+                label = join_labels(y.value) if y.level == "set" else cell_text(y.value)
+                yield x.item.key, x.repeat, y.variable, y.unit, label, *marks
+
+
+def _codes_table(run: Run, now: CodebookTask, question: str) -> Iterator[Sequence[Any]]:
+    """Codes have the names that they have now, and a merged code is what it became."""
+    task, name = run.stage.task_type_under(run.protocol), now.book.name
+    yield "item", "sample", "question", "part", "label", "annotator", "annotator_kind", "label_key"
+    marks = (run.annotator.pseudonym, KIND)
+    for label in _labels(run).select_related("item").iterator():
+        for coding in task.codings(label.item.record, now.carry(label.answer)):
+            if question not in ("", coding.variable):
+                continue
+            if coding.level == "span":
+                named = [mark | {"label": name(mark["label"])} for mark in coding.value]
+                names, keys = cell_text(named), cell_text(coding.value)
+            else:
+                codes = coding.value if coding.level == "set" else [coding.value]
+                names, keys = join_labels(map(name, codes)), join_labels(codes)
+            yield label.item.key, label.repeat, coding.variable, coding.unit, names, *marks, keys
+
+
+def reply_lines(run: Run) -> Iterator[str]:
+    same = {"annotator": run.annotator.pseudonym, "annotator_kind": KIND, "model": run.model}
+    rows = run.replies.order_by("item", "sample").values("item__key", "created", *_KEPT)
+    for row in rows.iterator(200):
+        own = {"item": row["item__key"], "created": row["created"].isoformat("T", "milliseconds")}
+        yield json_line(own | same | run.settings | {name: row[name] for name in _KEPT})
+
+
+def _labels(run: Run) -> QuerySet[Judgement]:
+    """With those that a later run has superseded."""
+    kept = run.round.judgements.filter(status__in=("counted", "superseded"))
+    return kept.filter(item__state=Item.State.ACTIVE).order_by("item", "repeat")
+
+
+def _outputs(run: Run) -> JSON:
+    output = run.stage.task_type_under(run.protocol).prompter().output
+    rows = _labels(run).values_list("item__key", "answer").iterator()
+    by_item = groupby(rows, lambda row: row[0])
+    return {key: x for key, own in by_item if (x := output([answer for _, answer in own]))}

@@ -1,0 +1,134 @@
+"""Trains the classifier on what a stage's coders and codebook say, and keeps the outcome."""
+
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotation.model_annotators.classifier import Classifier, Matrix, marks_of
+from annotation.model_annotators.vectors import ItemEncoder, plain
+from annotation.models import Judgement, Review
+from annotation.stages import sampling
+from annotation.stages.final_answers import final_answers
+from manyvoices.progress import ProgressReporter
+from manyvoices.scoring.codebooks.codes import Reading
+from methods.codebooks.task import CodebookTask
+from projects.database.transactions import reading
+from projects.models import Annotator
+
+# Beyond this many answered items, it learns from a random sample of them.
+MOST_ITEMS = 10_000
+SHORTENED = 160
+
+
+@dataclass(frozen=True)
+class Trained:
+    classifier: Classifier
+    # The texts that can be shown as examples: shortened, and with their marks, vectors and codes.
+    texts: NDArray[np.str_]
+    marks: NDArray[np.int64]
+    vectors: Matrix
+    positive: NDArray[np.bool_]
+
+    def similar(self, text: str, vector: Matrix, codes: Sequence[int]) -> dict[int, str]:
+        """The nearest other text with each of these codes, if there is one."""
+        others, likeness = self.marks != marks_of([text]), self.vectors @ vector
+        rows = {code: np.flatnonzero(self.positive[:, code] & others) for code in codes}
+        return {
+            code: str(self.texts[x[likeness[x].argmax()]]) for code, x in rows.items() if x.size
+        }
+
+    def to_bytes(self) -> bytes:
+        own = (self.texts, self.marks, self.vectors.astype(np.float16), self.positive)
+        file = io.BytesIO()
+        np.savez_compressed(file, self.classifier.weights, self.classifier.marks, *own)
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        weights, answered, texts, marks, vectors, positive = np.load(io.BytesIO(data)).values()
+        classifier = Classifier(weights, answered)
+        return cls(classifier, texts, marks, vectors.astype(np.float32), positive)
+
+
+def train(reader: ItemEncoder, feedback: ProgressReporter) -> tuple[Trained, int]:
+    """Also returns the number of items that it learnt from."""
+    book = reader.kind.book
+    with reading():
+        items = sorted(sampling.drawn({item for item, _ in _answers(reader)}, MOST_ITEMS))
+        answers: dict[int, list[Reading]] = {item: [] for item in items}
+        for item, answer in _answers(reader):
+            answers.get(item, []).append(answer)
+        worked = _worked(reader)
+    codes = [book.codes[key] for key in book.offered]
+    examples = [(x, code.key) for code in codes for x in code.examples]
+    about = [(x, c.key) for c in codes for x in (book.name(c.key), c.definition, c.use_when) if x]
+    written = [*worked, *((plain(x), book.read([key])) for x, key in [*examples, *about])]
+
+    texts, chunks = reader.read(items, feedback)
+    feedback.progress("Training the classifier", 0, 1)
+    texts += [text for text, _ in written]
+    vectors = np.vstack([*chunks, reader.embed(texts[len(items) :])], dtype=np.float32)
+    said = [*answers.values(), *([x] for _, x in written)]
+    column = {key: number for number, key in enumerate(book.offered)}
+    shares = np.array([_shares(each, column) for each in said])
+    classifier = Classifier.train(vectors, shares, texts[: len(items) + len(worked)])
+
+    shown = np.flatnonzero((shares[: -len(about)] >= 0.5).any(axis=1))
+    whole = [texts[row] for row in shown]
+    short = np.array([x if len(x) <= SHORTENED else x[: SHORTENED - 1] + "…" for x in whole], str)
+    trained = Trained(classifier, short, marks_of(whole), vectors[shown], shares[shown] >= 0.5)
+    return trained, len(items)
+
+
+def _answers(reader: ItemEncoder) -> Iterator[tuple[int, Reading]]:
+    """With each one's item. None is a model's, and none is for a sealed item."""
+    stage, book = reader.stage, reader.kind.book
+
+    @cache
+    def read(protocol: int, *codes: str) -> Reading:
+        return book.read(codes, unoffered(protocol))
+
+    @cache
+    def unoffered(protocol: int) -> frozenset[str]:
+        earlier = stage.task_type_under(stage.protocols.get(pk=protocol))
+        assert isinstance(earlier, CodebookTask)
+        return book.unoffered_by(earlier.book)
+
+    items, final = sampling.open_items(stage), final_answers(stage)
+    judgements = stage.round.judgements.filter(
+        item__in=items, status=Judgement.Status.COUNTED, repeat=0
+    ).exclude(annotator__kind=Annotator.Kind.MODEL)
+    rows = judgements.order_by("pk").values_list("item", "protocol", "answer")
+    for item, protocol, answer in rows.iterator():
+        if item not in final:
+            yield item, read(protocol, *answer["codes"])
+
+    experts = [(item, x.protocol_id, x.answer or {}) for item, x in final.items()]
+    reviews = Review.objects.filter(run__stage=stage).order_by("pk")
+    for protocol, verdicts in reviews.values_list("run__protocol", "verdicts"):
+        experts += [(int(item), protocol, answer) for item, answer in (verdicts or {}).items()]
+    for item, protocol, answer in experts:
+        if items.filter(pk=item).exists():
+            yield item, read(protocol, *answer["codes"])
+
+
+def _worked(reader: ItemEncoder) -> list[tuple[str, Reading]]:
+    """The item that one was made from may have been sealed since."""
+    worked = {plain(x.text): reader.kind.book.read(x.codes) for x in reader.kind.worked}
+    for item in sampling.sealed_items(reader.stage).iterator() if worked else ():
+        worked.pop(reader.text(item), None)
+    return list(worked.items())
+
+
+def _shares(answers: Sequence[Reading], column: dict[str, int]) -> Matrix:
+    """For each code, the share who gave it of those who could have. NaN if nobody could."""
+    given, able = np.zeros(len(column)), np.full(len(column), len(answers))
+    for answer in answers:
+        given[[column[key] for key in answer.present]] += 1
+        able[[column[key] for key in (answer.undecided | answer.unoffered) - answer.present]] -= 1
+    return np.where(able, given / np.maximum(able, 1), np.nan).astype(np.float32)

@@ -1,0 +1,108 @@
+"""The text that the classifier reads in an item, and its vector, which is computed only once."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from annotation.model_annotators.classifier import Matrix
+from annotation.models import Item, Protocol, Stage, Vector
+from annotation.stages.items import active_items
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from manyvoices.text.embeddings import (
+    SPELLING,
+    Embedder,
+    LanguageUnsupported,
+    ModelUnavailable,
+    load_embedder,
+)
+from manyvoices.text.strings import digest, fold
+from methods.codebooks.task import CodebookTask
+from projects.database.transactions import CHUNK, writing
+
+MOST_CHARACTERS = 5000
+# The language is told from at most so many items, spread evenly over the stage.
+LANGUAGE_SAMPLE = 900
+
+
+def find_embedder(
+    stage: Stage, protocol: Protocol, feedback: ProgressReporter, use_model: bool
+) -> Embedder:
+    """The model for the language of the stage's items. Raises LanguageUnsupported if it is missing.
+
+    Spelling stands in only when not even the default model can be loaded, as with no network.
+    """
+    if not use_model:
+        return SPELLING
+    reader = ItemEncoder(stage, protocol, SPELLING)
+    numbers = active_items(stage).order_by("pk").values_list("pk", flat=True)
+    sample = list(islice(numbers.iterator(), 0, None, numbers.count() // LANGUAGE_SAMPLE + 1))
+    try:
+        return load_embedder().for_texts(map(reader.text, Item.objects.filter(pk__in=sample)))
+    except LanguageUnsupported as error:
+        raise LanguageUnsupported(f"The classifier cannot read these items. {error}") from error
+    except ModelUnavailable as error:
+        feedback.note(f"The classifier goes by spelling, not meaning. {error}")
+        return SPELLING
+
+
+class ItemEncoder:
+    """Raises InputError for a stage that the classifier cannot work on."""
+
+    def __init__(self, stage: Stage, protocol: Protocol, embedder: Embedder) -> None:
+        kind, holds = stage.task_type_under(protocol), dict(stage.columns)
+        if not isinstance(kind, CodebookTask):
+            raise InputError(f"the classifier needs a codebook, and {stage.key!r} has none.")
+        if not kind.book.offered:
+            raise InputError(f"the classifier needs codes, and {stage.key!r} has none yet.")
+        self.stage, self.kind, self.embedder = stage, kind, embedder
+        self.columns = [x for x in kind.columns if holds.get(x) == "text"]
+        if not self.columns:
+            raise InputError(f"the classifier reads only text, and {stage.key!r} shows none.")
+        self._digest = digest([embedder.name, self.columns])[:16]
+
+    def text(self, item: Item) -> str:
+        return plain(" ".join(item.fields.get(column, "") for column in self.columns))
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        """As coarse as a stored vector, so that nothing depends on whether one was stored."""
+        read = list(map(fold, texts)) if self.embedder is SPELLING else texts
+        chunks = (read[at : at + CHUNK] for at in range(0, len(read), CHUNK))
+        return np.vstack([self.embedder(some).astype("<f2") for some in chunks])
+
+    def vectors(self, items: Sequence[Item]) -> Matrix:
+        """For one chunk of items, in order of their numbers."""
+        if self.embedder is SPELLING:
+            return self.embed(list(map(self.text, items)))
+        stored = Vector.objects.filter(item__in=items, digest=self._digest)
+        found = dict(stored.values_list("item", "data"))
+        if lacking := [item for item in items if item.pk not in found]:
+            rows = zip(lacking, self.embed(list(map(self.text, lacking))), strict=True)
+            new = {item.pk: vector.tobytes() for item, vector in rows}
+            with writing():
+                Vector.objects.bulk_create(
+                    [Vector(item_id=pk, digest=self._digest, data=x) for pk, x in new.items()],
+                    update_conflicts=True,
+                    update_fields=["digest", "data"],
+                    unique_fields=["item"],
+                )
+            found |= new
+        return np.array([np.frombuffer(found[item.pk], "<f2") for item in items])
+
+    def read(
+        self, numbers: Sequence[int], feedback: ProgressReporter
+    ) -> tuple[list[str], list[Matrix]]:
+        """The texts of the items with these ascending numbers, and their vectors by chunk."""
+        texts: list[str] = []
+        vectors = []
+        for at in range(0, len(numbers), CHUNK):
+            feedback.progress("Reading items", at, len(numbers))
+            items = list(Item.objects.filter(pk__in=numbers[at : at + CHUNK]).order_by("pk"))
+            texts += map(self.text, items)
+            vectors.append(self.vectors(items))
+        return texts, vectors
+
+
+def plain(text: str) -> str:
+    return " ".join(text.split())[:MOST_CHARACTERS]

@@ -1,0 +1,212 @@
+"""Finds a stage's items and judgements, for the lead's pages and the API.
+
+The filters are a fixed list. No name from a request ever reaches the ORM.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from django.db.models import (
+    BooleanField,
+    Case,
+    Count,
+    Exists,
+    F,
+    Func,
+    Model,
+    OuterRef,
+    Q,
+    QuerySet,
+    Value,
+    When,
+)
+from django.db.models.functions import Coalesce
+
+from annotation.models import Exclusion, Item, Judgement, Pick, Round, Stage
+from annotation.privacy.viewers import viewer_mask
+from manyvoices.errors import InputError, quoted, suggestion
+from manyvoices.text.strings import storable
+from projects.models import Annotator
+
+ITEM_STATES = ("unfinished", "finished", "withdrawn", "orphaned")
+STATUSES = ("counted", "surplus", "superseded", "excluded", "check")
+ROUNDS = tuple(Round.Purpose.values)
+BESIDE = ("item", "annotator", "protocol", "round", "lease")
+# What a judgement that counts stands as, by the state of its item.
+_STANDINGS = {
+    Item.State.WITHDRAWN: "excluded",
+    Item.State.ORPHANED: "excluded",
+    Item.State.REPLACED: "surplus",
+}
+Query = Mapping[str, Any]
+M = TypeVar("M", bound=Model)
+
+
+class Holds(Func):
+    """Whether any value in a JSON column holds a text, in any letter case. Keys do not count."""
+
+    output_field = BooleanField()
+
+    def __init__(self, column: str, text: str, whole: bool = False) -> None:
+        super().__init__(F(column))
+        self._text, self._pattern = text, "^{}$" if whole else "{}"
+        # Walking the JSON is slow, so LIKE first looks for what it stores of the text unchanged.
+        self._roughly = "%" + re.sub(r"[^ !#-\[\]-~]+", "%", text) + "%"
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        column, _ = compiler.compile(self.source_expressions[0])
+        # SQLite's LIKE knows the case of ASCII letters only. Its REGEXP is Python's.
+        sql = f"EXISTS (SELECT 1 FROM json_tree({column}) WHERE atom REGEXP %s)"
+        pattern = "(?i)" + self._pattern.format(re.escape(self._text))
+        return f"({column} LIKE %s AND {sql})", [self._roughly, pattern]
+
+    def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        column, _ = compiler.compile(self.source_expressions[0])
+        sql = f"""EXISTS (SELECT 1 FROM jsonb_path_query({column}, 'strict $.**') AS found
+            WHERE jsonb_typeof(found) NOT IN ('object', 'array') AND found #>> '{{}}' ~ %s)"""
+        # Spelt out, since what the database knows of case depends on its locale.
+        cases = [{x for x in (c, c.lower(), c.upper()) if len(x) == 1} for c in self._text]
+        escaped = ["".join(f"\\U{ord(x):08x}" for x in sorted(each)) for each in cases]
+        pattern = self._pattern.format("".join(f"[{each}]" for each in escaped))
+        rough = f'{column}::text COLLATE "C" ILIKE %s'
+        return f"({rough} AND {sql})", [self._roughly, pattern]
+
+
+def find_items(stage: Stage, query: Query) -> QuerySet[Item]:
+    """By `q` and `state`. Each has `judged`, its count in the main round, and `sealed`."""
+    own = Judgement.objects.filter(item=OuterRef("pk"), round=stage.main_round_id)
+    # A subquery, so that only the rows of one page are counted.
+    judged = _count(own.filter(status=Judgement.Status.COUNTED))
+    sealed = Pick.objects.filter(item=OuterRef("pk"), why=Pick.Why.SEALED)
+    items = stage.items.filter(
+        state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN, Item.State.ORPHANED]
+    )
+    items = items.annotate(judged=judged, sealed=Exists(sealed)).order_by("pk")
+    if text := _text(query, "q"):
+        items = items.filter(
+            Q(key__icontains=text) | Holds("fields", text) | Holds("private", text)
+        )
+        items = without_masked_matches(items, text, "key", "fields", "private")
+    state = _choice(query, "state", ITEM_STATES)
+    if state in ("withdrawn", "orphaned"):
+        return items.filter(state=state)
+    if state:
+        # All of an item's judgements are counted in an index. Few items have any that do not count.
+        others = set(Judgement.Status.values) - {Judgement.Status.COUNTED}
+        mixed = stage.round.judgements.filter(status__in=others).values("item")
+        items = items.alias(have=Case(When(pk__in=mixed, then="judged"), default=_count(own)))
+        enough = Q(have__gte=stage.round.per_item)
+        return items.filter(enough if state == "finished" else ~enough, state=Item.State.ACTIVE)
+    return items
+
+
+def _count(of_item: QuerySet[Judgement]) -> Coalesce:
+    return Coalesce(of_item.values("item").annotate(n=Count("*")).values("n"), 0)
+
+
+def _counted_of(stage: Stage, state: str) -> Q:
+    """Without a join, which counting a million judgements would pay for."""
+    return Q(status=Judgement.Status.COUNTED, item__in=stage.items.filter(state=state))
+
+
+def _standing_as(stage: Stage, standing: str) -> Q:
+    """The same as a filter on `standing`, in a form that indexes serve."""
+    found = Q(status=standing)
+    for state, becomes in _STANDINGS.items():
+        if standing in ("counted", becomes) and stage.items.filter(state=state).exists():
+            moved = _counted_of(stage, state)
+            found = found | moved if standing == becomes else found & ~moved
+    return found
+
+
+def judgements_of(stage: Stage) -> QuerySet[Judgement]:
+    """Each has `standing`: its status, once the state of its item is taken into account.
+
+    What somebody asked to have removed is in the database until it is erased, but is not here.
+    """
+    moved = [When(_counted_of(stage, x), then=Value(y)) for x, y in _STANDINGS.items()]
+    rounds = list(stage.rounds.values_list("pk", flat=True))
+    judgements = Judgement.objects.filter(round__in=rounds)
+    judgements = judgements.annotate(standing=Case(*moved, default=F("status")))
+    removed = Exclusion.objects.filter(study=stage.study_id, scope=Exclusion.Scope.WITHDRAWAL)
+    if people := list(removed.values_list("annotator", flat=True)):
+        judgements = judgements.exclude(annotator__in=people)
+    # Naming the statuses lets SQLite stop early in the index when it sorts for a page.
+    return judgements.filter(status__in=STATUSES).order_by("pk")
+
+
+def find_judgements(stage: Stage, query: Query) -> QuerySet[Judgement]:
+    """By `q`, `item`, `annotator`, `status`, `round` and `protocol`."""
+    found = judgements_of(stage).select_related(*BESIDE)
+    version = _text(query, "protocol")
+    if version and not re.fullmatch(r"[0-9]{1,9}", version):
+        raise InputError(f"the protocol {quoted(version)} is not a version's number.")
+    people = Annotator.objects.filter(study=stage.study_id)
+    filters: dict[str, tuple[QuerySet[Any], str, str]] = {
+        "item": (stage.items.all(), "key", _text(query, "item")),
+        "annotator": _called(people, _text(query, "annotator")),
+        "round": (stage.rounds.all(), "purpose", _choice(query, "round", ROUNDS)),
+        "protocol": (stage.protocols.all(), "version", version),
+    }
+    for name, (rows, field, value) in filters.items():
+        if value:
+            ids = rows.filter(**{field: value}).values_list("pk", flat=True)
+            found = found.filter(**{f"{name}__in": list(ids)})
+    if standing := _choice(query, "status", STATUSES):
+        found = found.filter(_standing_as(stage, standing))
+    if text := _text(query, "q"):
+        items = without_masked_matches(stage.items.filter(key__icontains=text), text, "key")
+        named = Q(item__in=items) | Q(annotator__in=_named(people, text))
+        kinds = [stage.task_type_under(x) for x in stage.protocols.all()]
+        if mask := viewer_mask():
+            kinds = [type(x)(mask.value(x.settings.model_dump(), keep_length=True)) for x in kinds]
+        for key in sorted({key for kind in kinds for key in kind.keys_labelled(text)})[:50]:
+            named |= Q(Holds("answer", key, whole=True))
+        holding = Q(Holds("answer", text))
+        if mask:
+            holding = Q(
+                pk__in=without_masked_matches(found.filter(holding), text, "answer").values("pk")
+            )
+        found = found.filter(named | holding)
+    return found
+
+
+def without_masked_matches(found: QuerySet[M], text: str, *columns: str) -> QuerySet[M]:
+    """Drops the rows in which a viewer's search found only what is hidden from them. They could
+    otherwise spell out an id, one character at a time."""
+    if (mask := viewer_mask()) is None:
+        return found
+    rows = found.values_list("pk", *columns).iterator()
+    return found.exclude(pk__in=[pk for pk, *values in rows if not mask.finds(text, values)])
+
+
+def _named(people: QuerySet[Annotator], text: str) -> QuerySet[Annotator]:
+    found = people.filter(pseudonym__icontains=text)
+    if (mask := viewer_mask()) is None:
+        return found
+    renamed = [name for name in mask.pseudonyms if mask.finds(text, name)]
+    visible = without_masked_matches(found, text, "pseudonym")
+    return people.filter(Q(pk__in=visible.values("pk")) | Q(pseudonym__in=renamed))
+
+
+def _called(people: QuerySet[Annotator], name: str) -> tuple[QuerySet[Annotator], str, str]:
+    """A viewer knows somebody whom a file named by their pseudonym, and not by that name."""
+    if mask := viewer_mask():
+        if name in mask.pseudonyms and mask.text(name) != name:
+            return people.none(), "pseudonym", name
+        name = next((x for x, pseudonym in mask.pseudonyms.items() if pseudonym == name), name)
+    return people, "pseudonym", name
+
+
+def _text(query: Query, name: str) -> str:
+    text = str(query.get(name, "")).strip()
+    if len(text) > 255 or not storable(text):
+        raise InputError(f"{name} must be text of at most 255 characters.")
+    return text
+
+
+def _choice(query: Query, name: str, allowed: tuple[str, ...]) -> str:
+    if (text := _text(query, name)) and text not in allowed:
+        raise InputError(f"{quoted(text)} is no {name}. {suggestion(text, allowed)}")
+    return text

@@ -1,0 +1,32 @@
+"""Warns a lead whose rates and numbers of tasks mean that the checks cannot do their job."""
+
+from math import ceil
+
+from annotation.models import Stage
+from manyvoices.text.strings import counted
+
+_NOUNS = {"attention": "attention check", "gold": "gold item"}
+
+
+def check_warnings(stage: Stage) -> list[str]:
+    """For the most tasks that one person can do in the stage."""
+    tasks = min(filter(None, [stage.per_annotator, stage.item_count - stage.resting]), default=0)
+    terms, warnings = stage.terms, []
+    rates = {"attention": terms.attention_rate, "gold": terms.gold_rate}
+    supplied = stage.items.filter(state="known", use__in=rates).values_list("use", flat=True)
+    for use in sorted(set(supplied)) if tasks else ():
+        noun, expected = _NOUNS[use], round(rates[use] * tasks, 9)
+        if expected < 1:
+            who = f"{1 - expected:.0%} of people meet no" if expected else "nobody meets any"
+            warnings.append(
+                f"At a rate of {rates[use]:g} and {counted(tasks, 'task')} a person, {who} {noun}. "
+                f"A rate of {ceil(100 / tasks) / 100:g} gives everybody one."
+            )
+    rate, supply = stage.mix["kinds"].get("attention", (0, 0))
+    most = min(ceil(round(rate * tasks, 9)), supply)
+    if tasks and (limit := terms.stop_after_failed) and most < limit:
+        warnings.append(
+            f"Work ends after {counted(limit, 'failed attention check')}, but nobody meets more "
+            f"than {most}. Raise the rate, or add attention checks."
+        )
+    return warnings

@@ -1,0 +1,23 @@
+"""What experts' final answers add to a stage's known labels. Imports no Django."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from annotation.tasktypes.base import TaskType
+from manyvoices.records import JSON, ItemRecord
+from manyvoices.tables.label_sets import join_labels
+
+
+def gold_with(
+    known: Mapping[str, JSON],
+    rulings: Iterable[tuple[TaskType[Any, Any], ItemRecord, JSON]],
+    latest: TaskType[Any, Any],
+) -> dict[str, JSON]:
+    """A final answer is a known label, where it is a label of the whole item."""
+    gold = {name: dict(labels) for name, labels in known.items()}
+    for kind, item, answer in rulings:
+        for x in kind.codings(item, answer and latest.carry(answer)):
+            if not x.unit and x.level in ("nominal", "ordinal", "set"):
+                text = join_labels(x.value) if x.level == "set" else str(x.value)
+                gold.setdefault(x.variable, {})[item.key] = text
+    return gold

@@ -1,0 +1,250 @@
+"""Adds items and imported judgements to a stage. The caller holds `studies.changing`.
+
+Rows are written in chunks, so annotators are never kept waiting long, and stay pending until one
+last transaction shows them all. What an interrupted write left pending is cleared by the next.
+"""
+
+import dataclasses
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from django.db import connection
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models.functions import Least
+from django.utils import timezone
+from pydantic_core import to_json
+
+from annotation.models import Item, Judgement, Lease, Round, Stage, Task
+from annotation.stages import sampling
+from manyvoices.errors import InputError, listed
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, ItemRecord
+from manyvoices.text.strings import canonical
+from projects.database import raw_sql
+from projects.database.transactions import CHUNK, delete_in_chunks, writing
+from projects.media.item_media import clean, kind_of, stored_name
+from projects.models import Annotator
+from projects.storage.study_files import open_media
+
+# Rows that are written in one statement, so that more of them fit a short transaction.
+INSERT_CHUNK = 2000
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Imported:
+    item: str
+    answer: JSON
+    annotator: Annotator | None = None
+    repeat: int = 0
+    created: datetime | None = None
+
+    @property
+    def by_model(self) -> bool:
+        return self.annotator is not None and self.annotator.kind == Annotator.Kind.MODEL
+
+    @property
+    def takes_a_place(self) -> bool:
+        return not (self.repeat or self.by_model)
+
+
+@dataclass(frozen=True)
+class ItemChanges:
+    """What turns a stage's items into the wanted ones. An item that somebody has begun stays."""
+
+    add: Sequence[ItemRecord]
+    replace: Sequence[int] = ()
+    # Keys of begun items that are wanted with other content, and that are not wanted at all.
+    altered: Sequence[str] = ()
+    unwanted: Sequence[str] = ()
+
+
+def active_items(stage: Stage) -> QuerySet[Item]:
+    return stage.items.filter(state=Item.State.ACTIVE).order_by("pk")
+
+
+def begun_items(stage: Stage) -> QuerySet[Item]:
+    judged = Judgement.objects.filter(item=OuterRef("pk")).exclude(status=Judgement.Status.PENDING)
+    held = Lease.objects.filter(
+        task__item=OuterRef("pk"), state=Lease.State.HELD, expires__gt=timezone.now()
+    )
+    return active_items(stage).filter(Exists(judged) | Exists(held))
+
+
+def is_same(stage: Stage, item: Item, other: ItemRecord | None) -> bool:
+    """A sound that was stored with its tags has another name than it would get today."""
+    if item.record.is_like(other):
+        return True
+    if other is None or not dataclasses.replace(item.record, media=other.media).is_like(other):
+        return False
+    return other.media == {field: _name_today(stage, file) for field, file in item.media.items()}
+
+
+def _name_today(stage: Stage, name: str) -> str:
+    if kind_of(name) == "audio":
+        with suppress(FileNotFoundError, InputError), open_media(stage.study_id, name) as file:
+            return stored_name(*clean(file.read()))
+    return name
+
+
+def without_withdrawn(stage: Stage, wanted: Sequence[ItemRecord]) -> dict[str, ItemRecord]:
+    """By key. What a lead withdrew does not come back with its file, unless it was corrected."""
+    add = {item.key: item for item in wanted}
+    for item in stage.items.filter(state=Item.State.WITHDRAWN).iterator():
+        if is_same(stage, item, add.get(item.key)):
+            del add[item.key]
+    return add
+
+
+def compare_items(
+    stage: Stage, wanted: Sequence[ItemRecord], keep: Sequence[Item] = ()
+) -> ItemChanges:
+    """Items in `keep` count as begun, even if their holders have since let go."""
+    add = without_withdrawn(stage, wanted)
+    begun = {*begun_items(stage).values_list("pk", flat=True), *(item.pk for item in keep)}
+    replace, altered, unwanted = [], [], []
+    for item in active_items(stage).iterator():
+        if is_same(stage, item, add.get(item.key)):
+            del add[item.key]
+        elif item.pk not in begun:
+            replace.append(item.pk)
+        elif add.pop(item.key, None):
+            altered.append(item.key)
+        else:
+            unwanted.append(item.key)
+    return ItemChanges(list(add.values()), replace, altered, unwanted)
+
+
+def change_items(
+    stage: Stage,
+    changes: ItemChanges,
+    feedback: ProgressReporter,
+    imported: Sequence[Imported] = (),
+    complete: bool = False,
+) -> None:
+    """With `complete`, an item that has an imported judgement is left with no free place."""
+    if not (changes.add or changes.replace or imported):
+        return
+    delete_in_chunks(_pending_judgements(stage))
+    delete_in_chunks(stage.items.filter(state=Item.State.PENDING))
+    for chunk in _chunks(changes.add, "Adding items", feedback, INSERT_CHUNK):
+        _write_items(stage, chunk)
+    live = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.PENDING]).order_by("pk")
+    ids = dict(live.values_list("key", "pk")) if imported else {}
+    now = timezone.now()
+    for judgements in _chunks(imported, "Adding judgements", feedback, INSERT_CHUNK):
+        _write_judgements(stage, judgements, ids, now)
+
+    can_ask = stage.task_type.can_ask
+    unasked, filled = [x.key for x in changes.add if not can_ask(x)], defaultdict(list)
+    for item, places in Counter(ids[x.item] for x in imported if x.takes_a_place).items():
+        filled[places].append(item)
+    with writing():
+        per_item = Round.objects.select_for_update(no_key=True).get(pk=stage.round.pk).per_item
+        tasks = Task.objects.filter(round=stage.round)
+        for replaced in _chunks(changes.replace):
+            _replace(stage, replaced, feedback)
+        _make_tasks(stage, per_item)
+        for places, items in filled.items():
+            for some in _chunks(items):
+                left = F("places") - places
+                tasks.filter(item__in=some).update(places=Least(left, 0) if complete else left)
+        for keys in _chunks(unasked):
+            new = stage.items.filter(state=Item.State.PENDING, key__in=keys)
+            tasks.filter(item__in=new).update(places=F("places") - Task.UNASKED)
+        stage.items.filter(state=Item.State.PENDING).update(state=Item.State.ACTIVE)
+        _pending_judgements(stage).update(status=Judgement.Status.COUNTED)
+        recount(stage)
+        stage.columns = _columns(stage, changes.add)
+        stage.save(update_fields=["columns"])
+        sampling.settle(stage)
+
+
+def recount(stage: Stage) -> None:
+    stage.item_count = active_items(stage).count()
+    stage.save(update_fields=["item_count"])
+    sampling.count_resting(stage)
+
+
+def _columns(stage: Stage, added: Sequence[ItemRecord]) -> list[tuple[str, str]]:
+    """The rows of one file have the same columns, but only some may name a picture."""
+    kinds = dict(stage.columns if stage.item_count > len(added) else [])
+    for item in added[:1]:
+        kinds = dict.fromkeys(item.fields | item.private, "text") | kinds
+    files = {name: file for item in added if item.media for name, file in item.media.items()}
+    return list((kinds | {name: kind_of(file) for name, file in files.items()}).items())
+
+
+def _replace(stage: Stage, ids: Sequence[int], feedback: ProgressReporter) -> None:
+    """An item that somebody began during the write stays, and its replacement goes."""
+    tasks = Task.objects.filter(item__in=ids)
+    tasks.update(places=F("places") - Task.HELD_BACK)  # First, since it locks out new claims.
+    if begun := dict(begun_items(stage).filter(pk__in=ids).values_list("pk", "key")):
+        tasks.filter(item__in=begun).update(places=F("places") + Task.HELD_BACK)
+        stage.items.filter(state=Item.State.PENDING, key__in=begun.values()).delete()
+        feedback.note(f"Left unchanged, as work on them has just begun: {listed(begun.values())}.")
+    stage.items.filter(pk__in=ids).exclude(pk__in=begun).update(state=Item.State.REPLACED)
+
+
+def _write_items(stage: Stage, records: Sequence[ItemRecord]) -> None:
+    pending = Item.State.PENDING.value
+    rows = [
+        (stage.pk, x.key, _json(x.fields), _json(x.private), _json(x.media), pending)
+        for x in records
+    ]
+    with writing():
+        raw_sql.insert("annotation_item", "stage_id, key, fields, private, media, state", rows)
+
+
+def _json(value: JSON) -> str:
+    return to_json(value).decode() if value else "{}"
+
+
+def _make_tasks(stage: Stage, places: int) -> None:
+    """One for each pending item. The draw scrambles their order, alike in every installation."""
+    raw_sql.run(
+        """INSERT INTO annotation_task (round_id, item_id, places, draw)
+        SELECT %s, id, %s, (n * n %% 2147483647 * 1103515245 + n * 1664525) %% 2147483647
+        FROM (SELECT id, ROW_NUMBER() OVER (ORDER BY id) AS n FROM annotation_item
+            WHERE stage_id = %s AND state = 'pending') AS pending""",
+        [stage.main_round_id, places, stage.pk],
+    )
+
+
+def _write_judgements(
+    stage: Stage, imported: Sequence[Imported], ids: dict[str, int], now: datetime
+) -> None:
+    columns = "item_id, round_id, protocol_id, annotator_id, repeat, answer, status, created"
+    moments = {
+        x: connection.ops.adapt_datetimefield_value(x or now) for x in {x.created for x in imported}
+    }
+    protocol, pending = stage.protocol.pk, Judgement.Status.PENDING.value
+    with writing():
+        rounds = {False: stage.round}
+        if any(x.by_model for x in imported):
+            rounds[True], _ = stage.rounds.get_or_create(purpose=Round.Purpose.MODEL, per_item=0)
+        rows = [
+            (
+                *(ids[x.item], rounds[x.by_model].pk, protocol, x.annotator and x.annotator.pk),
+                *(x.repeat, canonical(x.answer), pending, moments[x.created]),
+            )
+            for x in imported
+        ]
+        raw_sql.insert("annotation_judgement", columns, rows)
+
+
+def _pending_judgements(stage: Stage) -> QuerySet[Judgement]:
+    return Judgement.objects.filter(round__in=stage.rounds.all(), status=Judgement.Status.PENDING)
+
+
+def _chunks(
+    rows: Sequence[T], step: str = "", feedback: ProgressReporter | None = None, size: int = CHUNK
+) -> Iterator[Sequence[T]]:
+    for start in range(0, len(rows), size):
+        if feedback:
+            feedback.progress(step, start, len(rows))
+        yield rows[start : start + size]

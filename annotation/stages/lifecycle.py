@@ -1,0 +1,270 @@
+"""Making stages, and the changes that a lead can make to them."""
+
+from typing import Any
+
+from django.db.models import Count, F, Q
+from django.urls import reverse
+
+from annotation.design.options import StageOptions, WorkOptions, read_options
+from annotation.design.terms import TermsOptions
+from annotation.models import Judgement, Lease, Link, Round, Stage
+from annotation.stages import sampling
+from annotation.stages.items import active_items
+from annotation.stages.terms import check_rules, known_items, set_terms
+from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.base import TaskType
+from manyvoices.errors import InputError, quoted, suggestion
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from projects import audit
+from projects.database.transactions import writing
+from projects.models import Study
+
+
+def find_stage(study: Study, key: str) -> Stage:
+    stages = {stage.key: stage for stage in study.stages.all()}
+    if key not in stages:
+        raise InputError(f"{study.key} has no stage {quoted(key)}. {suggestion(key, stages)}")
+    return stages[key]
+
+
+def lock(stage: Stage) -> None:
+    """Reads the stage anew, and keeps other leads from changing it until the transaction ends."""
+    stage.refresh_from_db(from_queryset=Stage.objects.select_for_update(no_key=True))
+
+
+def create_stage(
+    study: Study,
+    key: str,
+    type_: str,
+    source: Stage | None = None,
+    instructions: str = "",
+    settings: JSON | None = None,
+) -> Stage:
+    """A draft stage, with its type's defaults for all that is not given."""
+    task_type = TASK_TYPES[type_](settings or {})
+    with writing():
+        stage = study.stages.create(
+            key=key,
+            type=type_,
+            source=source,
+            title=task_type.title,
+            position=study.stages.count(),
+            lease_minutes=task_type.lease_minutes,
+        )
+        stage.main_round = stage.current_round = stage.rounds.create(per_item=task_type.per_item)
+        stage.check_round = stage.rounds.create(purpose=Round.Purpose.CHECK, per_item=0)
+        stage.own_link = stage.links.create(kind=Link.Kind.OWN)
+        stage.save(update_fields=["main_round", "current_round", "check_round", "own_link"])
+        set_terms(stage, TermsOptions())
+        declared = task_type.settings.model_dump(mode="json")
+        set_protocol(stage, instructions or task_type.instructions, declared)
+    return stage
+
+
+def settings_of(stage: Stage) -> JSON:
+    """All that `configure` sets, by the keys of a study file."""
+    kept = {"instructions": stage.protocol.instructions, "per_item": stage.round.per_item}
+    options = {x: kept[x] if x in kept else getattr(stage, x) for x in WorkOptions.model_fields}
+    terms = stage.terms.model_dump(mode="json")
+    return {**options, **terms, **stage.task_type.settings.model_dump(mode="json")}
+
+
+def configure(
+    stage: Stage,
+    options: StageOptions,
+    task_type: TaskType[Any, Any],
+    feedback: ProgressReporter,
+    reason: str,
+) -> None:
+    """An option left empty takes the type's default, and an empty code stays as it is."""
+    values = {
+        "title": options.title or task_type.title,
+        "per_annotator": options.per_annotator,
+        "fill": options.fill,
+        "lease_minutes": options.lease_minutes or task_type.lease_minutes,
+        "completion_code": options.completion_code or stage.completion_code,
+        "exit_code": options.exit_code or stage.exit_code,
+        "return_url": options.return_url,
+    }
+    settings = task_type.settings.model_dump(mode="json")
+    with writing():
+        lock(stage)
+        before = settings_of(stage)
+        Stage.objects.filter(pk=stage.pk).update(**values)
+        stage.refresh_from_db()
+        if settings != stage.protocol.settings and has_judgements(stage):
+            for note in task_type.changes_from(stage.task_type):
+                feedback.note(note)
+        sampled = stage.task_type.sampling(stage.item_count)
+        reason = "" if is_untouched(stage) else reason
+        set_protocol(stage, options.instructions or task_type.instructions, settings, reason)
+        if sampled != task_type.sampling(stage.item_count):
+            sampling.settle(stage, anew=is_untouched(stage))
+        set_terms(stage, options)
+        set_per_item(stage, options.per_item or task_type.per_item)
+        changed = [x for x, now in settings_of(stage).items() if now != before.get(x)]
+        if changed := [x for x in changed if x != "per_item" and stage.state != Stage.State.DRAFT]:
+            audit.record(stage.study_id, f"Changed {', '.join(changed)} in {stage.key!r}.")
+    if options.stop_after_failed == 1 and (options.minutes or 5) >= 5:
+        feedback.note(
+            "One failed attention check ends somebody's work. Prolific asks for two in a study "
+            "of five minutes or more."
+        )
+
+
+def check_columns(stage: Stage, task_type: TaskType[Any, Any], name: str = "The stage") -> None:
+    """Refuses settings that name a column which the items lack, or that leave an item blank."""
+    place = name
+    try:
+        if stage.item_count:
+            task_type.check_columns(dict(stage.columns))
+        # Only a column that is no longer shown can leave an item blank.
+        if set(stage.task_type.columns) - set(task_type.columns):
+            for key, fields in active_items(stage).values_list("key", "fields").iterator():
+                place = f"{name}'s item {quoted(key)}"
+                task_type.read_item(key, fields)
+    except InputError as error:
+        raise InputError(f"{place} {error}") from None
+
+
+def check_known(stage: Stage, task_type: TaskType[Any, Any], name: str = "The stage") -> None:
+    """Refuses to show a column that a known item lacks, as the gap would give it away."""
+    if new := set(task_type.columns) - set(stage.task_type.columns):
+        for key, fields in known_items(stage).values_list("key", "fields"):
+            if missing := new - fields.keys():
+                raise InputError(
+                    f"{name}'s known item {quoted(key)} has no column {quoted(min(missing))}. "
+                    "Add it again with that column, or retire it."
+                )
+
+
+def read_settings(stage: Stage, values: object) -> tuple[StageOptions, TaskType[Any, Any]]:
+    """Checks what a page or a program sent for `configure`."""
+    if not isinstance(values, dict):
+        raise InputError("The settings must be a JSON object.")
+    options, task_type = read_options(StageOptions, TASK_TYPES[stage.type], values)
+    check_columns(stage, task_type)
+    check_known(stage, task_type)
+    named = [*stage.terms.took_part_in, *stage.terms.not_in]
+    check_rules(stage.study, options, stage.source_id is not None, named)
+    return options, task_type
+
+
+def judgements_by_version(stage: Stage) -> dict[int, int]:
+    """People's."""
+    rounds = stage.rounds.exclude(purpose=Round.Purpose.MODEL)
+    judgements = Judgement.objects.filter(round__in=rounds).exclude(status="pending")
+    return dict(judgements.values_list("protocol__version").annotate(Count("pk")))
+
+
+def has_judgements(stage: Stage) -> bool:
+    return Judgement.objects.filter(round__stage=stage).exists()
+
+
+def is_untouched(stage: Stage) -> bool:
+    """Whether neither people nor models can have seen it."""
+    unopened = Stage.objects.select_for_update(no_key=True).filter(state=Stage.State.DRAFT)
+    return bool(unopened.filter(pk=stage.pk).first()) and not (
+        has_judgements(stage) or stage.runs.exists()
+    )
+
+
+def has_pyramids(study: Study) -> bool:
+    """Whether any counts that has contributors, which a plain list of units lacks."""
+    return Judgement.objects.filter(
+        round__stage__in=study.stages.filter(type="pyramid"),
+        round__purpose="main",
+        status=Judgement.Status.COUNTED,
+        item__state="active",
+        answer__units__0__contributors__0__isnull=False,
+    ).exists()
+
+
+def set_protocol(stage: Stage, instructions: str, settings: JSON, reason: str = "") -> None:
+    """Makes a new version if anything differs. Leases and judgements keep the one they had.
+
+    A stage that was never open has shown its protocol to nobody, so there it is rewritten,
+    unless there is a reason to record.
+    """
+    current, instructions = stage.current_protocol, instructions.strip()
+    if current and (current.instructions, current.settings) == (instructions, settings):
+        return
+    with writing():
+        if current and not reason and is_untouched(stage):
+            current.instructions, current.settings = instructions, settings
+            current.save(update_fields=["instructions", "settings"])
+            return
+        stage.current_protocol = stage.protocols.create(
+            version=current.version + 1 if current else 1,
+            instructions=instructions,
+            settings=settings,
+            reason=reason,
+            actor=audit.actor(),
+        )
+        stage.save(update_fields=["current_protocol"])
+
+
+def set_per_item(stage: Stage, per_item: int) -> None:
+    """Places already held or filled stay so, even when fewer are now wanted."""
+    with writing():
+        before = Round.objects.select_for_update(no_key=True).get(pk=stage.round.pk).per_item
+        if per_item != before:
+            stage.round.tasks.update(places=F("places") + per_item - before)
+            stage.round.per_item = per_item
+            stage.round.save(update_fields=["per_item"])
+            drop_unreplaceable(stage)
+            if stage.state != Stage.State.DRAFT:
+                audit.record(stage.study_id, f"Asked for {per_item:,} an item in {stage.key!r}.")
+
+
+def drop_unreplaceable(stage: Stage) -> None:
+    """Supersedes the judgements that wait for recoding on items with no place left for it."""
+    waiting = stage.round.judgements.filter(status=Judgement.Status.COUNTED, outdated__gt=0)
+    tasks = stage.round.tasks.filter(item__in=waiting.values("item"))
+    held = Count("leases", filter=Q(leases__state=Lease.State.HELD, leases__round=stage.round))
+    rows = tasks.annotate(n=held).values_list("item", "places", "n")
+    room = {item: max(free, 0) + n for item, free, n in rows}
+    for pk, item in list(waiting.order_by("-pk").values_list("pk", "item")):
+        room[item] = room.get(item, 0) - 1
+        if room[item] < 0:
+            waiting.filter(pk=pk).update(status=Judgement.Status.SUPERSEDED)
+
+
+def set_gold(stage: Stage, variable: str, labels: dict[str, str]) -> None:
+    """Takes the place of the gold labels that were set for the variable before."""
+    with writing():
+        lock(stage)
+        stage.gold |= {variable: labels}
+        stage.save(update_fields=["gold"])
+
+
+def set_state(stage: Stage, state: Stage.State) -> None:
+    """Pausing and closing stop new claims. Whoever holds a task may finish it."""
+    with writing():
+        stage.state = state
+        stage.save(update_fields=["state"])
+        audit.record(stage.study_id, f"Set {stage.key!r} to {state}.")
+
+
+def change_state(stage: Stage, state: str) -> None:
+    """Pauses, resumes, closes or reopens a stage that has been opened. A pilot stays one."""
+    if state not in (later := Stage.State.values[1:]):
+        raise InputError(f"{quoted(state)} is no state. {suggestion(state, later)}")
+    if stage.state == Stage.State.DRAFT:
+        raise InputError(f"the stage {stage.key!r} has not been opened yet.")
+    set_state(stage, Stage.State(state))
+
+
+def first_worked(study: Study) -> Stage | None:
+    return next((x for x in study.stages.all() if not x.task_type.asks_nobody), None)
+
+
+def join_path(stage: Stage) -> str:
+    return reverse("join", args=[stage.token])
+
+
+def unused_key(study: Study, key: str) -> str:
+    while study.stages.filter(key=key).exists():
+        key = f"{key}-{study.stages.count()}"
+    return key

@@ -1,0 +1,153 @@
+"""Which of a stage's items people are asked for: a sealed random sample, and those picked.
+
+Every item has a rank that follows from its id alone. The sealed sample is always the first so many
+by rank, so it stays a simple random sample of the corpus when either of them grows.
+"""
+
+import hashlib
+import heapq
+from collections.abc import Iterable
+from random import Random
+
+from django.db.models import F, Q, QuerySet
+
+from annotation.models import Item, Judgement, Pick, Stage, Task
+from manyvoices.errors import InputError
+from manyvoices.text.strings import counted
+from projects import audit
+from projects.database.transactions import CHUNK, writing
+
+Why = Pick.Why
+# For the task of an active item.
+RESTING = Q(places__lt=-Task.UNASKED // 2)
+_LIVE = Q(places__gt=-Task.HELD_BACK // 2)
+
+
+def sealed_items(stage: Stage) -> QuerySet[Item]:
+    return _active(stage).filter(pick__why=Why.SEALED)
+
+
+def open_items(stage: Stage) -> QuerySet[Item]:
+    """Those that a model may learn from."""
+    return _active(stage).exclude(pick__why=Why.SEALED)
+
+
+def resting_items(stage: Stage) -> QuerySet[Item]:
+    return _active(stage).filter(pk__in=stage.round.tasks.filter(RESTING).values("item"))
+
+
+def settle(stage: Stage, anew: bool = False) -> None:
+    """Brings the picks and the tasks in line with the items and the settings.
+
+    Neither the sample nor people's work shrinks, unless `anew` draws them again.
+    """
+    if not stage.task_type.takes_suggestions:
+        return
+    with writing():
+        _lock(stage)
+        sealed, ask = stage.task_type.sampling(stage.item_count)
+        if anew:
+            stage.picks.all().delete()
+        _seal(stage, _first(stage, max(sealed, sealed_items(stage).count())))
+        if ask is not None:
+            unpicked = _active(stage).filter(pick=None).values_list("pk", flat=True)
+            leased = stage.round.leases.values("task__item")
+            met = Q(pk__in=leased) | Q(pk__in=stage.round.judgements.values("item"))
+            _pick(stage, unpicked.filter(met), Why.RANDOM)
+            if (lacking := ask - open_items(stage).exclude(pick=None).count()) > 0:
+                _pick(stage, drawn(unpicked, lacking), Why.RANDOM)
+        release(stage, everything=ask is None)
+
+
+def seal_more(stage: Stage, number: int) -> None:
+    """The caller holds `studies.changing`, so the items can be ranked before anybody waits."""
+    items = _first(stage, sealed_items(stage).count() + number)
+    with writing():
+        _lock(stage)
+        _seal(stage, items)
+        _wake(stage, items)
+        size = counted(len(items), "item")
+        audit.record(stage.study_id, f"Grew the sealed sample of {stage.key!r} to {size}.")
+
+
+def ask_for(stage: Stage, items: Iterable[int], why: Why) -> int:
+    """Adds resting items to people's work. Returns how many."""
+    with writing():
+        _lock(stage)
+        if not (new := _wake(stage, items)):
+            raise InputError("people are already asked for every item.")
+        _pick(stage, new, why)
+        audit.record(stage.study_id, f"Asked for {len(new):,} more {why} items in {stage.key!r}.")
+    return len(new)
+
+
+def drawn(numbers: Iterable[int], size: int) -> list[int]:
+    """At random, and alike for the same items in the same order."""
+    pool = sorted(numbers)
+    return Random(len(pool)).sample(pool, min(size, len(pool)))
+
+
+def _active(stage: Stage) -> QuerySet[Item]:
+    return stage.items.filter(state=Item.State.ACTIVE).order_by("pk")
+
+
+def _lock(stage: Stage) -> None:
+    stage.refresh_from_db(from_queryset=Stage.objects.select_for_update(no_key=True))
+
+
+def _first(stage: Stage, size: int) -> set[int]:
+    rows = _active(stage).values_list("key", "pk").iterator()
+    return {pk for _, pk in heapq.nsmallest(size, rows, lambda row: _rank(row[0]))}
+
+
+def _seal(stage: Stage, items: set[int]) -> None:
+    before = set(
+        stage.picks.filter(why=Why.SEALED, item__state="active").values_list("item", flat=True)
+    )
+    for some in _chunks(before ^ items):
+        stage.picks.filter(item__in=some).delete()
+    _pick(stage, items - before, Why.SEALED)
+    # Earlier runs are scored on these too, so labels that later ones superseded count again.
+    for some in _chunks(items - before):
+        labels = Judgement.objects.filter(item__in=some, round__purpose="model")
+        labels.filter(status="superseded").update(status="counted")
+
+
+def _wake(stage: Stage, items: Iterable[int]) -> list[int]:
+    """Returns those that were resting. It reads no task but theirs."""
+    woken: list[int] = []
+    for some in _chunks(items):
+        tasks = stage.round.tasks.filter(RESTING & _LIVE, item__in=some)
+        woken += tasks.values_list("item", flat=True)
+        tasks.update(places=F("places") + Task.UNASKED)
+    stage.resting -= len(woken)
+    stage.save(update_fields=["resting"])
+    return woken
+
+
+def _rank(key: str) -> bytes:
+    return hashlib.blake2b(key.encode(), digest_size=8, person=b"sealed").digest()
+
+
+def _pick(stage: Stage, items: Iterable[int], why: Why) -> None:
+    Pick.objects.bulk_create([Pick(stage=stage, item_id=x, why=why) for x in sorted(items)], CHUNK)
+
+
+def release(stage: Stage, everything: bool) -> None:
+    tasks = stage.round.tasks.filter(item__in=_active(stage))
+    wanted = Q() if everything else Q(item__in=stage.picks.values("item"))
+    tasks.filter(RESTING & wanted).update(places=F("places") + Task.UNASKED)
+    if not everything:
+        tasks.exclude(RESTING).exclude(wanted).update(places=F("places") - Task.UNASKED)
+    count_resting(stage)
+
+
+def count_resting(stage: Stage) -> None:
+    if stage.task_type.takes_suggestions:
+        stage.resting = stage.round.tasks.filter(RESTING & _LIVE).count()
+        stage.save(update_fields=["resting"])
+
+
+def _chunks(numbers: Iterable[int]) -> list[list[int]]:
+    ordered = sorted(numbers)
+    return [ordered[at : at + CHUNK] for at in range(0, len(ordered), CHUNK)]

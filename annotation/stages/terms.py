@@ -1,0 +1,133 @@
+"""Setting a stage's terms and its known items."""
+
+from collections.abc import Sequence
+
+from django.db.models import Count, Q, QuerySet
+
+from annotation.design.check_schedule import mix_of
+from annotation.design.known_items import MAX_KNOWN, USES, KnownFile, KnownItem, gold_of
+from annotation.design.terms import TermsOptions
+from annotation.models import Item, Stage, Task
+from annotation.stages.items import is_same
+from manyvoices.errors import InputError, listed, quoted, suggestion
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, ItemRecord
+from manyvoices.text.strings import counted
+from projects import audit
+from projects.database.transactions import writing
+from projects.models import Lead, Membership, Study
+from projects.storage.study_files import store_media
+
+
+def owners(study_id: int) -> QuerySet[Lead]:
+    return Lead.objects.filter(memberships__study=study_id, memberships__role=Membership.Role.OWNER)
+
+
+def sister_studies(study: Study | None) -> QuerySet[Study]:
+    """Those that a study's rules may name: its owners' others. A new study is the operator's."""
+    leads = owners(study.pk) if study else Lead.objects.filter(is_operator=True)
+    shared = Membership.objects.filter(lead__in=leads, role=Membership.Role.OWNER).values("study")
+    others = Study.objects.exclude(state=Study.State.DELETING).exclude(pk=study.pk if study else 0)
+    return others.filter(Q(pk__in=shared) if leads else Q(memberships=None)).order_by("-pk")
+
+
+def check_rules(
+    study: Study | None, terms: TermsOptions, derived: bool, before: Sequence[str] = ()
+) -> None:
+    """A rule that could keep nobody out is a mistake. Studies named `before` may have gone."""
+    if terms.not_authors and not derived:
+        raise InputError("not_authors is for a stage that draws on an earlier one.")
+    if named := [x for x in (*terms.took_part_in, *terms.not_in) if x not in before]:
+        keys = list(sister_studies(study).values_list("key", flat=True))
+        for key in (x for x in named if x not in keys):
+            cause = f"a rule names {quoted(key)}, which is no other study of this one's owners."
+            raise InputError(f"{cause} {suggestion(key, keys)}")
+
+
+def set_terms(stage: Stage, options: TermsOptions) -> None:
+    """Makes a new version if anything differs, and has everybody's steps looked at again."""
+    settings = options.model_dump(mode="json", include=set(TermsOptions.model_fields))
+    with writing():
+        current = stage.current_terms
+        if current and current.settings == settings:
+            return
+        unseen = current and stage.state == Stage.State.DRAFT
+        before = None if unseen else current
+        changed = options.agreed_to not in (None, before and before.options.agreed_to)
+        stage.current_terms, _ = stage.all_terms.update_or_create(
+            version=before.version + 1 if before else 1,
+            defaults={
+                "consent_version": (before.consent_version if before else 0) + changed,
+                "settings": settings,
+            },
+        )
+        stage.save(update_fields=["current_terms"])
+        renew(stage)
+
+
+def known_items(stage: Stage) -> QuerySet[Item]:
+    return stage.items.filter(state=Item.State.KNOWN).order_by("pk")
+
+
+def add_known(stage: Stage, file: KnownFile, feedback: ProgressReporter, only: bool = False) -> int:
+    """Returns how many are new. One takes the place of another with its id; with `only`, of all."""
+    store_media(stage.study_id, file.media, feedback)
+    new = {each.item.key: each for each in file.items}
+    with writing():
+        Stage.objects.select_for_update(no_key=True).filter(pk=stage.pk).first()
+        gone = []
+        for item in known_items(stage):
+            same = (each := new.get(item.key)) and is_same(stage, item, each.item)
+            if each and same and (item.use, item.expected) == (each.use, each.expected):
+                del new[item.key]
+            elif each or only:
+                gone.append(item.pk)
+        if not (new or gone):
+            return 0
+        stage.items.filter(pk__in=gone).update(state=Item.State.RETIRED)
+        if known_items(stage).count() + len(new) > MAX_KNOWN:
+            raise InputError(f"a stage can have {MAX_KNOWN:,} known items.")
+        assert stage.check_round is not None
+        items = Item.objects.bulk_create(_row(stage, each) for each in new.values())
+        Task.objects.bulk_create(
+            Task(round=stage.check_round, item=x, places=0, draw=x.pk**2 * 48271 % 2147483647)
+            for x in items
+        )
+        retired = f", and retired {len(gone):,}" if gone else ""
+        text = f"Added {counted(len(new), 'known item')} to {stage.key!r}{retired}."
+        audit.record(stage.study_id, text)
+        renew(stage)
+    return len(new)
+
+
+def make_known(item: Item, use: str, names: Sequence[str], answer: JSON, feedback: str) -> None:
+    """Adds a copy of an item, for which this answer to these questions is the right one."""
+    gold = gold_of(item.stage.task_type.codings(item.record, answer), names)
+    if use not in USES or not gold:
+        raise InputError(f"choose one of {listed(USES)}, and a question that this answer has.")
+    copy = ItemRecord(f"{item.key[:180]} ({use})", item.fields, item.private, item.media)
+    add_known(item.stage, KnownFile([KnownItem(copy, use, gold, feedback)]), ProgressReporter())
+
+
+def retire(item: Item) -> None:
+    """Nobody gets it any more, and what people answered no longer counts for or against them."""
+    with writing():
+        if known_items(item.stage).filter(pk=item.pk).update(state=Item.State.RETIRED):
+            audit.record(item.stage.study_id, f"Retired the known item {quoted(item.key)}.")
+            renew(item.stage)
+
+
+def _row(stage: Stage, known: KnownItem) -> Item:
+    item = known.item
+    parts = {"key": item.key, "fields": item.fields, "private": item.private, "media": item.media}
+    return Item(
+        stage=stage, state=Item.State.KNOWN, use=known.use, expected=known.expected, **parts
+    )
+
+
+def renew(stage: Stage) -> None:
+    counts = dict(known_items(stage).order_by().values_list("use").annotate(Count("pk")))
+    stage.mix = mix_of(stage.terms, counts)
+    stage.save(update_fields=["mix"])
+    # Every row, so as to wait for a request that is just clearing one under the earlier terms.
+    stage.enrolments.update(cleared=False)

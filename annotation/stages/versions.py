@@ -1,0 +1,43 @@
+"""What changed from one version of a protocol to the next."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from annotation.models import Protocol
+from manyvoices.files.json_records import cell_text
+
+
+def differences(before: Protocol | None, after: Protocol) -> list[tuple[str, str, str]]:
+    """Each setting that differs, with its old and new value. For the first version, all."""
+    under = after.stage.task_type_under
+    own = under(after).differences(under(before) if before else None)
+    old, new = (
+        dict(_flat({k: v for k, v in x.settings.items() if k not in own}, ())) if x else {}
+        for x in (before, after)
+    )
+    if before:
+        old["instructions"], new["instructions"] = before.instructions, after.instructions
+    places = [place for place in new | old if old.get(place, "") != new.get(place, "")]
+    rest = [(place, old.get(place, ""), new.get(place, "")) for place in places]
+    return [*(row for rows in own.values() for row in rows), *rest]
+
+
+def keys_used(protocols: Iterable[Protocol]) -> list[str]:
+    """The keys of all questions that were ever asked. A new one would inherit their answers."""
+    lists = [x for each in protocols for x in each.settings.values() if isinstance(x, list)]
+    return sorted({x["key"] for each in lists for x in each if isinstance(x, dict) and "key" in x})
+
+
+def _flat(value: Any, place: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """A list's entries go by their keys, so that one new entry does not shift all after it."""
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        entries = {str(x.get("key") or x.get("column")): x for x in value}
+        yield " › ".join(place), ", ".join(entries)
+        for name, entry in entries.items():
+            rest = {k: v for k, v in entry.items() if k == "prompt" or v not in (name, "auto")}
+            yield from _flat(rest, (*place, name))
+    elif isinstance(value, dict):
+        for name in sorted(value):
+            yield from _flat(value[name], (*place, name))
+    elif value is not False and value not in ("", None, []):
+        yield " › ".join(place), cell_text(value)

@@ -1,0 +1,159 @@
+"""Creates or updates a study from its plan. Loading the same plan again changes nothing."""
+
+from dataclasses import replace
+
+from annotation.crowd.links import load_platforms
+from annotation.erasure.delete_study import purge
+from annotation.lineage.orphans import trace_study
+from annotation.models import Stage
+from annotation.stages import lifecycle
+from annotation.stages.check_warnings import check_warnings
+from annotation.stages.items import ItemChanges, change_items, compare_items
+from annotation.stages.terms import add_known, check_rules
+from annotation.studyfile.reader import StagePlan, StudyPlan
+from annotation.workflow.advance_stage import advance, is_behind
+from annotation.workflow.rounds import open_to_all
+from annotation.workflow.system_outputs import check_system, load_systems
+from manyvoices.errors import InputError, listed
+from manyvoices.progress import ProgressReporter
+from manyvoices.text.strings import counted, digest
+from projects.database.transactions import writing
+from projects.models import Lead, Study
+from projects.storage.study_files import store_media
+from projects.studies import (
+    create_study,
+    credit_study,
+    describe_study,
+    editing,
+    set_language,
+    start_study,
+)
+
+
+def start_from(plan: StudyPlan, owner: Lead, feedback: ProgressReporter, key: str = "") -> Study:
+    """A new study, whose first stages may wait for their items."""
+    study = start_study(plan.title, owner, key)
+    try:
+        return load_study(replace(plan, key=study.key), feedback, needs_items=False)
+    except InputError:
+        purge(study)
+        raise
+
+
+def load_study(
+    plan: StudyPlan, feedback: ProgressReporter, open_stages: bool = False, needs_items: bool = True
+) -> Study:
+    with editing(plan.key):
+        # Everything that can be refused is checked before anything is written.
+        found = {stage.key: stage for stage in Stage.objects.filter(study__key=plan.key)}
+        for each in plan.stages if needs_items else ():
+            _check_has_items(each, found.get(each.keys.key))
+        for each in plan.stages:
+            _check_rules(plan, each, found.get(each.keys.key), feedback, needs_items)
+        changes = [_changes(each, found.get(each.keys.key), feedback) for each in plan.stages]
+        if absent := found.keys() - {each.keys.key for each in plan.stages}:
+            feedback.note(f"Stages that the file does not name are kept: {listed(sorted(absent))}.")
+
+        with writing():
+            study = Study.objects.filter(key=plan.key).first() or create_study(plan.key, plan.title)
+            describe_study(study, plan.title, plan.description)
+            credit_study(study, plan.credits)
+            set_language(study, plan.language, plan.phrases)
+            for position, each in enumerate(plan.stages):
+                found[each.keys.key] = _save_stage(study, each, position, found, feedback)
+
+        for each, change in zip(plan.stages, changes, strict=True):
+            stage = found[each.keys.key]
+            if each.file:
+                store_media(study.pk, each.file.media, feedback)
+            change_items(stage, change, feedback)
+            if each.known:
+                add_known(stage, each.known, feedback, only=True)
+            stage.refresh_from_db()
+            for warning in check_warnings(stage):
+                feedback.note(f"The stage {stage.key!r}: {warning}")
+            load_systems(stage, each.systems, feedback)
+            if open_stages and stage.source is None:
+                open_to_all(stage)
+            elif open_stages and stage.source and stage.source.task_type.asks_nobody:
+                # Advancing what is up to date would start another adaptive round.
+                stage.refresh_from_db()
+                if stage.state != Stage.State.OPEN or stage.piloting or is_behind(stage):
+                    advance(stage, feedback)
+        trace_study(study)
+    return study
+
+
+def _check_has_items(plan: StagePlan, stage: Stage | None) -> None:
+    if plan.file is None and plan.source is None and not (stage and stage.item_count):
+        raise InputError(
+            f"{plan.place}: the stage {plan.keys.key!r} needs 'items', the file that lists them."
+        )
+
+
+def _check_rules(
+    plan: StudyPlan, own: StagePlan, stage: Stage | None, feedback: ProgressReporter, strictly: bool
+) -> None:
+    """A study that is rebuilt or cloned may name studies that its new owner does not have."""
+    named = [*stage.terms.took_part_in, *stage.terms.not_in] if stage else []
+    try:
+        check_rules(Study.objects.filter(key=plan.key).first(), own.keys, bool(own.source), named)
+    except InputError as error:
+        if strictly:
+            raise InputError(f"{own.place}: {error}") from None
+        feedback.note(f"In the stage {own.keys.key!r}, {error}")
+
+
+def _changes(plan: StagePlan, stage: Stage | None, feedback: ProgressReporter) -> ItemChanges:
+    name = f"{plan.place}: the stage {plan.keys.key!r}"
+    for system, outputs in plan.systems.items():
+        check_system(stage, system, outputs)
+    if stage is None:
+        return ItemChanges(plan.file.items if plan.file else [])
+
+    if (stage.type, stage.source and stage.source.key) != (plan.keys.type, plan.source):
+        raise InputError(
+            f"{name} exists with another 'type' or 'from'. Give the new one a new key."
+        )
+    if plan.known is None:
+        lifecycle.check_known(stage, plan.task_type, name)
+    if plan.file is None:
+        lifecycle.check_columns(stage, plan.task_type, name)
+        return ItemChanges([])
+    changes = compare_items(stage, plan.file.items)
+    if changes.altered:
+        raise InputError(
+            f"{name}: work has begun on {listed(changes.altered)} in {plan.keys.items}, so their "
+            "content cannot change. Undo the edit, or add the new version under a new id."
+        )
+    if changes.unwanted:
+        feedback.note(
+            f"{counted(len(changes.unwanted), 'item')} not in {plan.keys.items} stayed, because "
+            f"work had begun: {listed(changes.unwanted)}."
+        )
+    return changes
+
+
+def _save_stage(
+    study: Study,
+    plan: StagePlan,
+    position: int,
+    found: dict[str, Stage],
+    feedback: ProgressReporter,
+) -> Stage:
+    keys, task_type = plan.keys, plan.task_type
+    settings = task_type.settings.model_dump(mode="json")
+    source = found[plan.source] if plan.source else None
+    stage = found.get(keys.key) or lifecycle.create_stage(
+        study, keys.key, keys.type, source, keys.instructions, settings
+    )
+    grown = {name: stage.protocol.settings[name] for name in task_type.grown_settings}
+    loaded = digest([settings[name] for name in grown])
+    if loaded == stage.loaded_digest and settings != settings | grown:
+        feedback.note(f"The stage {keys.key!r} keeps the codebook that was edited on its pages.")
+        task_type = type(task_type)(settings | grown)
+    lifecycle.configure(stage, keys, task_type, feedback, "Loaded from the study file.")
+    load_platforms(stage, keys.links)
+    stage.position, stage.simulation, stage.loaded_digest = position, plan.hints, loaded
+    stage.save(update_fields=["position", "simulation", "loaded_digest"])
+    return stage

@@ -1,0 +1,249 @@
+"""Reads a study file and the files that it names into a checked plan. Imports no Django."""
+
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from annotation import languages
+from annotation.design.credits import Credits
+from annotation.design.item_files import ItemFile, read_hints, read_items
+from annotation.design.known_items import KnownFile, known_table, read_known
+from annotation.design.options import StageOptions, read_options
+from annotation.design.platforms import LinkOptions
+from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.base import Hints, TaskType
+from manyvoices.errors import InputError, listed, quoted, suggestion
+from manyvoices.files.bundles import Archive, Bundle, Folder
+from manyvoices.files.source import Source
+from manyvoices.files.yamlfile import Location, YamlDocument, read_yaml
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from manyvoices.settings_schema import InvalidSettings, Key, OneOrMore, SettingConflict, validated
+from manyvoices.text.strings import fold
+from projects.format_versions import format_problem
+from projects.media.item_media import Media
+
+FORMAT = 1
+
+
+class StudyKeys(Credits):
+    # A file that does not say is of the first format, whatever the latest is.
+    format: int = 1
+    study: Key
+    title: str = ""
+    description: str = ""
+    language: languages.Code = "en"
+    translations: str = ""
+    stages: list[dict[str, Any]] = Field(min_length=1)
+
+
+class StageKeys(StageOptions):
+    """The keys of every stage. Any others are the settings of its task type."""
+
+    key: Key
+    type: str
+    items: str = ""
+    id_column: str = "id"
+    media: str = ""
+    source: str = Field("", alias="from")
+    outputs: OneOrMore = []
+    simulation: str = ""
+    known: str = ""
+    links: list[LinkOptions] = Field([], max_length=100)
+
+    @model_validator(mode="after")
+    def _distinct_links(self) -> Self:
+        keys = [link.key for link in self.links]
+        for number, key in enumerate(keys):
+            if key in keys[:number]:
+                raise SettingConflict(f"two links have the key {key!r}", "links", number)
+        return self
+
+
+FILE_KEYS = ("items", "media", "outputs", "simulation", "known")
+
+
+def settings_in_files(values: JSON) -> list[str]:
+    """Those of a stage's own settings for which it names a file."""
+    kind = TASK_TYPES.get(str(values.get("type")))
+    return [key for key in kind.file_settings if isinstance(values.get(key), str)] if kind else []
+
+
+@dataclass(frozen=True)
+class StagePlan:
+    keys: StageKeys
+    task_type: TaskType[Any, Any]
+    # The file and line of the stage, for errors that only the database reveals.
+    place: str
+    source: str | None = None
+    file: ItemFile | None = None
+    systems: dict[str, JSON] = field(default_factory=dict)
+    hints: Hints = field(default_factory=dict)
+    known: KnownFile | None = None
+
+
+@dataclass(frozen=True)
+class StudyPlan:
+    key: str
+    title: str
+    stages: Sequence[StagePlan]
+    description: str = ""
+    language: str = "en"
+    phrases: dict[str, str] = field(default_factory=dict)
+    # Those that the file gives.
+    credits: JSON = field(default_factory=dict)
+
+
+def read_study(path: Path, feedback: ProgressReporter, with_files: bool = True) -> StudyPlan:
+    """From a study file, its folder, or a zip of that folder."""
+    path = path / "study.yaml" if path.is_dir() else path
+    if path.is_file() and zipfile.is_zipfile(path):
+        return read_zipped_study(Archive.open(path), feedback)
+    files = Folder(path.parent, search=False) if with_files else None
+    return plan_study(read_yaml(Source.open(path)), files, feedback)
+
+
+def read_zipped_study(archive: Archive, feedback: ProgressReporter) -> StudyPlan:
+    found = [path for path in archive.paths() if path.lower().endswith((".yaml", ".yml"))]
+    if len(found) != 1:
+        have = f"It has {listed(found)}." if found else "It has none."
+        raise InputError(f"{archive.name}: needs one study file, such as study.yaml. {have}")
+    files = archive.within(str(PurePosixPath(found[0]).parent))
+    return plan_study(read_yaml(archive.read(found[0])), files, feedback)
+
+
+def plan_study(
+    document: YamlDocument, files: Bundle | None, feedback: ProgressReporter
+) -> StudyPlan:
+    """With no `files`, those that the document names are passed over."""
+    if not isinstance(document.value, dict):
+        raise InputError(document.problem((), "a study file needs the keys study and stages."))
+    given = document.value.get("format")
+    if given is not None and (problem := format_problem(given, FORMAT)):
+        raise InputError(document.problem(("format",), problem))
+    with _located(document, ()):
+        study = validated(StudyKeys, document.value)
+    plans: list[StagePlan] = []
+    for number, values in enumerate(study.stages):
+        reader = _StageReader(document, ("stages", number), feedback)
+        plans.append(reader.plan(values, plans, files))
+    try:
+        own = files and study.translations and files.read(study.translations)
+        phrases = languages.read_phrases(own, feedback) if own else {}
+        languages.check(study.language, phrases)
+    except InputError as cause:
+        key = "translations" if study.translations else "language"
+        raise InputError(document.problem((key,), str(cause))) from None
+    title = study.title or study.study
+    said = study.model_dump(include=set(Credits.model_fields), exclude_unset=True)
+    return StudyPlan(study.study, title, plans, study.description, study.language, phrases, said)
+
+
+@contextmanager
+def _located(document: YamlDocument, at: Location) -> Iterator[None]:
+    try:
+        yield
+    except InvalidSettings as error:
+        problems = [document.problem((*at, *x.at), x.sentence) for x in error.faults[:10]]
+        raise InputError("\n".join(problems)) from None
+
+
+@dataclass(frozen=True)
+class _StageReader:
+    document: YamlDocument
+    at: Location
+    feedback: ProgressReporter
+
+    def plan(self, values: JSON, earlier: list[StagePlan], files: Bundle | None) -> StagePlan:
+        name = values.get("type")
+        if name is not None and (not isinstance(name, str) or name not in TASK_TYPES):
+            hint = suggestion(str(name), TASK_TYPES)
+            raise self._error("type", f"{quoted(name)} is no task type. {hint}")
+        for key in settings_in_files(values):
+            read = TASK_TYPES[str(name)].file_settings[key]
+            source = self._open(files, key, values[key]) if files and values[key] else None
+            values = values | {key: source and read(source, self.feedback)}
+        with _located(self.document, self.at):
+            if name is None:
+                validated(StageKeys, values)
+            keys, task_type = read_options(StageKeys, TASK_TYPES[str(name)], values)
+        if any(plan.keys.key == keys.key for plan in earlier):
+            raise self._error("key", f"two stages have the key {keys.key!r}.")
+
+        place = self.document.problem(self.at, "").rstrip(": ")
+        if task_type.source_types:
+            return StagePlan(keys, task_type, place, self._source(keys, task_type, earlier))
+        if keys.source:
+            cause = f"a {keys.type} stage reads 'items' from a file, and has no 'from'."
+            raise self._error("from", cause)
+        if files is None:
+            return StagePlan(keys, task_type, place)
+        systems = self._systems(keys, task_type, files)
+        file = self._items(keys, task_type, files) if keys.items else None
+        try:
+            ids = [item.key for item in file.items] if file else []
+            systems = {x: task_type.place_outputs(x, y, ids) for x, y in systems.items()}
+        except InputError as cause:
+            raise self._error("outputs", str(cause)) from None
+        hints = (
+            read_hints(self._open(files, "simulation", keys.simulation)) if keys.simulation else {}
+        )
+        known = None
+        if keys.known:
+            table = known_table(self._open(files, "known", keys.known), task_type)
+            known = read_known(
+                table, task_type, self._media(keys, keys.known, files), self.feedback
+            )
+        return StagePlan(keys, task_type, place, None, file, systems, hints, known)
+
+    def _source(self, keys: StageKeys, kind: TaskType[Any, Any], earlier: list[StagePlan]) -> str:
+        for key in FILE_KEYS:
+            if getattr(keys, key):
+                cause = f"a {keys.type} stage draws on an earlier one, and has no {key!r}."
+                raise self._error(key, cause)
+        sources = [plan.keys.key for plan in earlier if plan.keys.type in kind.source_types]
+        if not sources or (keys.source and keys.source not in sources):
+            hint = f" {suggestion(keys.source, sources)}" if sources else ""
+            wrong = f", which {quoted(keys.source)} is not" if keys.source else ""
+            cause = (
+                f"'from' must be an earlier {' or '.join(kind.source_types)} stage{wrong}.{hint}"
+            )
+            raise self._error("from", cause)
+        return keys.source or sources[-1]
+
+    def _systems(self, keys: StageKeys, kind: TaskType[Any, Any], files: Bundle) -> dict[str, JSON]:
+        systems: dict[str, JSON] = {}
+        for name in keys.outputs:
+            read = kind.read_outputs(self._open(files, "outputs", name), None)
+            if twice := systems.keys() & read.keys():
+                raise self._error("outputs", f"two files hold the system {quoted(min(twice))}.")
+            systems |= read
+        return systems
+
+    def _items(self, keys: StageKeys, kind: TaskType[Any, Any], files: Bundle) -> ItemFile:
+        id_column = fold(keys.id_column)
+        table = kind.read_table(self._open(files, "items", keys.items), id_column)
+        return read_items(
+            table, kind, self._media(keys, keys.items, files), self.feedback, id_column
+        )
+
+    def _media(self, keys: StageKeys, table: str, files: Bundle) -> Media:
+        try:
+            beside = [files.within(str(Path(table).parent), search=False), files]
+            return Media(*[files.within(keys.media)] if keys.media else beside)
+        except InputError as cause:
+            raise self._error("media", str(cause)) from None
+
+    def _open(self, files: Bundle, key: str, name: str) -> Source:
+        try:
+            return files.read(name)
+        except InputError as cause:
+            raise self._error(key, str(cause)) from None
+
+    def _error(self, key: str, cause: str) -> InputError:
+        return InputError(self.document.problem((*self.at, key), cause))

@@ -1,0 +1,42 @@
+"""How a column of an item is shown."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, model_validator
+
+from annotation.tasktypes.markdown import to_html
+from manyvoices.records import JSON
+from manyvoices.settings_schema import Settings, setting
+from manyvoices.text.strings import fold
+
+
+def _column(name: str) -> str:
+    if not fold(name):
+        raise ValueError("it cannot be empty")
+    if fold(name) == "id":
+        raise ValueError("the id is never shown. Copy it into another column, and show that")
+    return fold(name)
+
+
+Column = Annotated[str, AfterValidator(_column)]
+
+
+class Display(Settings):
+    column: Column = setting(..., "Column", {"widget": "column"}, min_length=1)
+    style: Literal["auto", "text", "markdown", "image", "audio"] = setting(
+        "auto", "Shown as", alias="as"
+    )
+    label: str = setting("", "Heading", max_length=200)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"column": value} if isinstance(value, str) else value
+
+    def shown(self, value: str | JSON) -> JSON:
+        """`value` is the cell's text, or the kind and address of its file."""
+        if isinstance(value, dict):
+            return {"label": self.label, "as": value["kind"], "url": value["url"]}
+        if self.style == "markdown":
+            return {"label": self.label, "as": "markdown", "html": to_html(value)}
+        return {"label": self.label, "as": "text", "text": value}

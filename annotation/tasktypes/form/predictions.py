@@ -1,0 +1,135 @@
+"""Reads systems' ratings of items: samples, a stated level of disagreement, and direct choices.
+
+A system's output for an item holds, under each question's key: `counts` by answer, `disagreement`,
+and `against`, with how often it put the item above and below each other one.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from manyvoices.errors import InputError, listed, quoted, refuse, suggestion
+from manyvoices.files.source import Source
+from manyvoices.files.writing import restored
+from manyvoices.records import JSON, Variable
+from manyvoices.tables.reader import Table, read_table
+from manyvoices.text.strings import fold
+
+COLUMNS = ("item", "label", "answer", "count", "system", "question", "disagreement", "other")
+LEVELS = {"low": 1, "medium": 2, "middle": 2, "high": 3}
+
+
+def read_ratings(
+    source: Source,
+    variables: Mapping[str, Variable],
+    system: str | None = None,
+    item_column: str = "item",
+) -> dict[str, JSON]:
+    """By system and item. Answers are in a `label` column, or in one for each question."""
+    table = read_table(source, (*COLUMNS, *map(fold, variables)))
+    items = table.column(*dict.fromkeys([fold(item_column), "item", "id"]))
+    if not (wide := [key for key in variables if fold(key) in table.columns]):
+        table.column("label", "answer", "disagreement")
+        if len(variables) > 1 and "question" not in table.columns:
+            raise source.error(
+                f"does not say which question it is for: {listed(variables)}. Choose one "
+                "(--question), or give it a column of that name."
+            )
+    systems: dict[str, JSON] = {}
+    named, problems = any(row.cells.get("system", "").strip() for row in table.rows), []
+    for row in table.rows:
+        cells = {name: restored(cell).strip() for name, cell in row.cells.items()}
+        item, name = cells[items], cells.get("system", "")
+        try:
+            if not item or (named and not name):
+                raise InputError(f"the {'system' if item else 'item'} is empty.")
+            for key, label in _answers(cells, variables, wide):
+                own = systems.setdefault(name, {}).setdefault(item, {}).setdefault(key, {})
+                _add(own, table, cells | {"item": item, "label": label}, variables[key])
+        except InputError as error:
+            problems.append(table.problem(row, error))
+    refuse(problems)
+    if system and len(systems) > 1:
+        raise source.error(f"holds several systems ({listed(sorted(systems))}), so takes no name.")
+    if not systems:
+        raise source.error("holds no predictions.")
+    return {system or name or source.stem: outputs for name, outputs in systems.items()}
+
+
+def rating_rows(outputs: JSON) -> Iterator[JSON]:
+    for item, questions in outputs.items():
+        for key, own in questions.items():
+            row = {"item": item, "question": key}
+            yield from (row | {"label": x, "count": n} for x, n in own.get("counts", {}).items())
+            if "disagreement" in own:
+                yield row | {"disagreement": own["disagreement"]}
+            for other, counts in own.get("against", {}).items():
+                for label, count in zip(("first", "second"), counts, strict=True):
+                    yield row | {"other": other, "label": label, "count": count}
+
+
+def fits(row: JSON, variable: Variable | None) -> bool:
+    """Whether a row from `rating_rows` can be read for this variable."""
+    if variable is None or variable.level not in ("nominal", "ordinal", "interval", "ratio"):
+        return False
+    try:
+        return (
+            "other" in row
+            or "label" not in row
+            or bool(_key(Table("", [], []), row["label"], variable))
+        )
+    except InputError:
+        return False
+
+
+def _answers(
+    cells: dict[str, str], variables: Mapping[str, Variable], wide: list[str]
+) -> list[tuple[str, str]]:
+    """An empty label is missing."""
+    asked, label = cells.get("question"), cells.get("label") or cells.get("answer", "")
+    if asked in variables:
+        answers = [(str(asked), label)]
+    elif wide and not asked:
+        answers = [(key, cells[fold(key)]) for key in wide]
+    elif len(variables) == 1 and not asked:
+        answers = [(key, label) for key in variables]
+    else:
+        hint = suggestion(asked or "", variables)
+        raise InputError(f"{quoted(asked)} is no question that can be scored. {hint}")
+    return [(key, label) for key, label in answers if label or cells.get("disagreement")]
+
+
+def _add(own: JSON, table: Table, cells: dict[str, str], variable: Variable) -> None:
+    label, count = cells["label"], table.number(cells.get("count") or "1")
+    if not 0 <= count <= 1e9:
+        raise InputError(f"the count {quoted(cells['count'])} must be from 0 to 1,000,000,000.")
+    if stated := cells.get("disagreement"):
+        level = LEVELS.get(fold(stated)) or table.number(stated)
+        if own.setdefault("disagreement", level) != level:
+            raise InputError("the item has another disagreement further up.")
+    if other := cells.get("other"):
+        sides = {"first": 0, "second": 1, cells["item"]: 0, other: 1}
+        if label not in sides or other == cells["item"]:
+            raise InputError(f"between two items, the label must be one of {listed(sides)}.")
+        own.setdefault("against", {}).setdefault(other, [0, 0])[sides[label]] += count
+    elif label and count:
+        counts, key = own.setdefault("counts", {}), _key(table, label, variable)
+        counts[key] = counts.get(key, 0) + count
+
+
+def _key(table: Table, label: str, variable: Variable) -> str:
+    if variable.level == "nominal":
+        keys = {fold(text): key for key, words in variable.labels.items() for text in (words, key)}
+        if label not in variable.labels and fold(label) not in keys:
+            raise InputError(
+                f"the label {quoted(label)} is not one of {listed(variable.labels, 30)}."
+            )
+        return label if label in variable.labels else keys[fold(label)]
+    try:
+        number = table.number(label)
+    except InputError as error:
+        raise InputError(f"the label {error}") from None
+    points = [float(point) for point in variable.labels] or [-1e100, 1e100]
+    if not min(points) <= number <= max(points):
+        raise InputError(
+            f"the label {quoted(label)} is outside {min(points):g} to {max(points):g}."
+        )
+    return f"{number:.15g}"

@@ -1,0 +1,255 @@
+"""`form`: an item's text, pictures and sounds, and any questions about it."""
+
+from collections.abc import Iterator, Mapping
+from copy import copy
+from random import Random
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
+
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
+from annotation.tasktypes.form.displays import Display
+from annotation.tasktypes.form.predictions import fits, rating_rows, read_ratings
+from annotation.tasktypes.form.prompt import FormPrompter
+from annotation.tasktypes.form.question_kinds import Choice, Choices, Number, Rank, Scale, Text
+from annotation.tasktypes.form.questions import FormQuestion
+from annotation.tasktypes.form.spans import Spans
+from annotation.tasktypes.tabular import TabularTask
+from manyvoices.errors import InputError, listed, quoted, suggestion
+from manyvoices.files.source import Source
+from manyvoices.records import JSON, Coding, ItemRecord, Variable
+from manyvoices.settings_schema import Names, SettingConflict, Settings, setting
+from manyvoices.text.strings import fold
+
+AnyQuestion = Annotated[
+    Scale | Choice | Choices | Number | Text | Rank | Spans, Field(discriminator="kind")
+]
+
+
+class FormSettings(Settings):
+    show: list[Display] = setting(
+        [Display.model_validate("text")],
+        "Columns to show",
+        {"noun": "column", "help": "The other columns stay private."},
+        max_length=50,
+    )
+    questions: list[AnyQuestion] = setting(
+        ..., "Questions", {"noun": "question"}, min_length=1, max_length=200
+    )
+    group_column: Annotated[str, AfterValidator(fold)] = setting(
+        "group",
+        "Column that names an item's group",
+        {"more": True, "help": "With right answers, a group counts only if all of it is right."},
+    )
+    min_group_size: int = setting(1, "Fewest items in a scored group", {"more": True}, ge=1)
+    hide: Annotated[Names, AfterValidator(lambda names: [*map(fold, names)])] = setting(
+        [],
+        "Columns to hide, for an answer-only round",
+        {"widget": "names", "more": True, "help": "Answers are then tested against chance."},
+    )
+
+    @model_validator(mode="after")
+    def _hidden(self) -> Self:
+        marked = [x.column for x in self.questions if isinstance(x, Spans)]
+        if both := set(self.hide) & {*(x.column for x in self.show), *marked}:
+            raise SettingConflict(f"{listed(sorted(both))} cannot be both hidden and shown", "hide")
+        if self.hide and not any(isinstance(x, Choice) for x in self.questions):
+            raise SettingConflict(
+                "an answer-only round needs a question of the kind 'choice'", "hide"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        earlier: dict[str, FormQuestion] = {}
+        for number, question in enumerate(self.questions):
+            at = ("questions", number)
+            if question.key in earlier:
+                raise SettingConflict(f"two questions have the key {question.key!r}", *at, "key")
+            if when := question.when:
+                if when.question not in earlier:
+                    cause = f"{quoted(when.question)} is not an earlier question"
+                    raise SettingConflict(cause, *at, "when")
+                asked = earlier[when.question]
+                allowed = asked.categories if asked.branches else {}
+                if unknown := [value for value in when.values if value not in allowed]:
+                    have = f"It has {listed(allowed)}" if allowed else "Leave out 'is'"
+                    cause = f"{asked.key!r} has no answer {listed(unknown)}. {have}"
+                    raise SettingConflict(cause, *at, "when")
+            earlier[question.key] = question
+        return self
+
+
+class FormAnswer(Answer):
+    """Its keys are those of the stage's questions."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class FormTask(TabularTask[FormSettings, FormAnswer]):
+    settings_model = FormSettings
+    answer_model = FormAnswer
+    title = "Answer questions"
+    instructions = "Look at each item, then answer the questions about it. Give **your own** view."
+    per_item = 3
+    takes_models = True
+    takes_outputs = True
+    outputs_help = (
+        "Ratings: a table with a row for each sample, an item column, and a column named after "
+        "each question. Or the columns item, question and label. Both may have count and system."
+    )
+
+    @property
+    def displays(self) -> list[Display]:
+        return self.settings.show
+
+    @property
+    def marked_columns(self) -> list[str]:
+        return [x.column for x in self.settings.questions if isinstance(x, Spans)]
+
+    @property
+    def may_hide(self) -> bool:
+        """Whether an answer-only round can be made of it."""
+        choice = any(isinstance(x, Choice) for x in self.settings.questions)
+        return choice and len(self.displays) > 1 and not self.settings.hide
+
+    def needed_columns(self) -> set[str]:
+        return {*self.columns, *self.settings.hide, self.settings.group_column}
+
+    def check_columns(self, kinds: Mapping[str, str]) -> None:
+        super().check_columns(kinds)
+        named = {self.settings.group_column} - {"group", ""} | set(self.settings.hide)
+        if missing := sorted(named - (kinds.keys() - {"id"})):
+            raise InputError(
+                f"has no column {listed(missing)} to hide or group by. Found {listed(kinds, 20)}."
+            )
+
+    def showing(self, styles: Mapping[str, str]) -> Self:
+        styles = {x: style for x, style in styles.items() if x not in self.settings.hide}
+        texts = [column for column, style in styles.items() if style in ("text", "markdown")]
+        questions = []
+        for question in self.settings.questions:
+            if isinstance(question, Spans) and question.column not in texts:
+                if not texts:
+                    raise InputError(f"show a column as text, for “{question.prompt}” to mark.")
+                question = question.model_copy(update={"column": texts[-1]})
+            questions.append(question)
+        changed = {"show": self.displays_for(styles), "questions": questions}
+        return type(self)(dict(self.settings) | changed)
+
+    def read_outputs(
+        self, source: Source, system: str | None, question: str = ""
+    ) -> dict[str, JSON]:
+        scored, variables = self.scored_questions(), self.variables()
+        if not scored:
+            raise source.error("the stage has no scale, number or single choice to score it on.")
+        if question and question not in scored:
+            raise InputError(f"{quoted(question)} cannot be scored. {suggestion(question, scored)}")
+        return read_ratings(
+            source, {key: variables[key] for key in scored if question in (key, "")}, system
+        )
+
+    def scored_questions(self) -> list[str]:
+        return [x.key for x in self.settings.questions if isinstance(x, Scale | Choice | Number)]
+
+    def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
+        """Ratings that the questions as they now are could not take are left out."""
+        variables = self.variables()
+        return (row for row in rating_rows(outputs) if fits(row, variables.get(row["question"])))
+
+    def prompter(self) -> FormPrompter:
+        return FormPrompter(self)
+
+    def arrange(self, item: ItemRecord, random: Random) -> JSON:
+        return {x.key: order for x in self.settings.questions if (order := x.arrange(random))}
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        questions = self.settings.questions
+        # A text that the first question shows for marking need not stand just above it as well.
+        marked = {x.column for x in questions[:1] if isinstance(x, Spans)}
+        return {
+            "fields": self.shown_fields(fields, marked),
+            "questions": [x.shown(fields, layout.get(x.key)) for x in questions],
+        }
+
+    def check(self, fields: JSON, answer: FormAnswer) -> None:
+        keys = [question.key for question in self.settings.questions]
+        if unknown := [key for key in answer.model_extra or {} if key not in keys]:
+            raise InvalidAnswer(
+                f"{quoted(unknown[0])} is no question. {suggestion(unknown[0], keys)}"
+            )
+
+    def unblind(self, item: ItemRecord, layout: JSON, answer: FormAnswer) -> JSON:
+        """Each error starts with its question's key, by which the page puts it in place."""
+        sent, errors = answer.model_extra or {}, {}
+        stored: JSON = {}
+        for question in self.settings.questions:
+            value, when = sent.get(question.key), question.when
+            try:
+                value = None if value is None else question.accept(value, item.fields)
+                if when and not when.holds(stored):
+                    if value is not None and when.question not in errors:
+                        raise InputError(f"Not asked, given the answer to {when.question!r}.")
+                elif value is not None:
+                    stored[question.key] = value
+                elif not question.optional:
+                    raise InputError("This needs an answer.")
+            except InputError as error:
+                errors[question.key] = f"{question.key}: {error}"
+        if errors:
+            raise InvalidAnswer(*errors.values())
+        return stored
+
+    def variables(self) -> dict[str, Variable]:
+        return {question.key: question.variable for question in self.settings.questions}
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        return [c for x in self._answered(stored) for c in x.codings(stored[x.key])]
+
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        return [(x.prompt, x.read_out(stored[x.key])) for x in self._answered(stored)]
+
+    def worded_as(self, latest: Self) -> Self:
+        now = {question.key: question for question in latest.settings.questions}
+        questions = [x.worded_as(now.get(x.key, x)) for x in self.settings.questions]
+        # Not validated again, as a removed option may have the label that another has now.
+        reworded = copy(self)
+        reworded.settings = self.settings.model_copy(update={"questions": questions})
+        return reworded
+
+    def keys_labelled(self, text: str) -> set[str]:
+        options = [x for q in self.settings.questions for x in getattr(q, "options", ())]
+        return {option.key for option in options if fold(text) in fold(option.label)}
+
+    def changes_from(self, earlier: Self) -> list[str]:
+        notes = []
+        if set(self.settings.hide) != set(earlier.settings.hide):
+            notes.append("Other columns are now hidden, so earlier answers are no longer scored.")
+        before = {question.key: question for question in earlier.settings.questions}
+        for question in self.settings.questions:
+            old = before.get(question.key, question)
+            if old.shape != question.shape:
+                notes.append(
+                    f"{question.key!r} now takes other answers, so the results show its earlier "
+                    "ones apart."
+                )
+            elif gone := [key for key in old.categories if key not in question.categories]:
+                notes.append(
+                    f"{question.key!r} no longer offers {listed(gone)}. Earlier answers stay under "
+                    "that key. To rename an option instead, keep its key and change its label."
+                )
+        return notes
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        answer: JSON = {}
+        for question in self.settings.questions:
+            rows = [x for x in hints.get(item.key, []) if x.get("question") == question.key]
+            weights = {row["answer"]: float(row["count"]) for row in rows}
+            skipped = question.optional and random.random() < 0.5
+            if not skipped and (not question.when or question.when.holds(answer)):
+                of_item = Random(f"{item.key} {question.key}")
+                answer[question.key] = question.simulate(item.fields, weights, of_item, random)
+        return answer
+
+    def _answered(self, stored: JSON) -> list[FormQuestion]:
+        return [question for question in self.settings.questions if question.key in stored]

@@ -1,0 +1,161 @@
+"""Lists of a stage's items and judgements, and a page for each one."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_safe
+
+from annotation.design import known_items
+from annotation.models import Item, Judgement, Stage
+from annotation.privacy import search
+from annotation.stages import terms
+from annotation.tasktypes.markdown import to_html
+from annotation.views.page_context import own_stage, page_of, study_page
+from annotation.workflow import withdraw_items
+from manyvoices.files.json_records import cell_text
+from manyvoices.records import JSON
+from projects.media.item_media import kind_of
+from projects.models import Membership
+from projects.views.access import membership
+from projects.views.forms import cleaned, line, reporting
+
+
+class WithdrawForm(forms.Form):
+    reason = line(500, label="Reason", required=False)
+
+
+@login_required
+@require_safe
+def items(request: HttpRequest, key: str) -> HttpResponse:
+    member = membership(request, key)
+    context = _listing(request, member, search.find_items)
+    if stage := context["stage"]:
+        kind = stage.task_type
+        context["rows"] = [(x, kind.summary(x.record), picture(x.media)) for x in context["page"]]
+    return study_page(request, member, "data/items.html", states=search.ITEM_STATES, **context)
+
+
+@login_required
+@require_safe
+def judgements(request: HttpRequest, key: str) -> HttpResponse:
+    member = membership(request, key)
+    context = _listing(request, member, lambda *x: search.find_judgements(*x).reverse())
+    if stage := context["stage"]:
+        context["rows"] = read_out(stage, context["page"])
+        context["versions"] = range(1, stage.protocol.version + 1)
+        context["rounds"] = sorted(
+            set(stage.rounds.exclude(purpose="check").values_list("purpose", flat=True))
+        )
+    context["statuses"] = search.STATUSES
+    return study_page(request, member, "data/judgements.html", **context)
+
+
+@login_required
+def item(request: HttpRequest, key: str, item_id: int) -> HttpResponse:
+    member = membership(request, key)
+    kept = Item.objects.filter(stage__study=member.study).exclude(state=Item.State.PENDING)
+    found = get_object_or_404(kept.select_related("stage__current_protocol"), pk=item_id)
+    if request.method == "POST":
+        with reporting(request):
+            if "retire" in request.POST:
+                terms.retire(found)
+            elif "restore" in request.POST:
+                withdraw_items.restore(found)
+            else:
+                withdraw_items.withdraw(found, **cleaned(request, WithdrawForm))
+        return redirect(request.path)
+    page = page_of(request, search.find_judgements(found.stage, {}).filter(item=found))
+    context = {"item": found, "stage": found.stage, "fields": fields_of(found), "page": page}
+    context["remarks"] = found.remarks.select_related("enrolment__annotator").order_by("-pk")[:50]
+    context["ruled"] = found.rulings.values_list("answer", flat=True).last() is not None
+    if found.expected:
+        context["use"] = known_items.USES[found.use]
+        context["right"] = known_items.read_out(
+            found.expected["gold"], found.stage.task_type.variables()
+        )
+    return study_page(
+        request, member, "data/item.html", rows=read_out(found.stage, page), **context
+    )
+
+
+@login_required
+@require_safe
+def judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
+    member = membership(request, key)
+    own = Judgement.objects.filter(round__stage__study=member.study)
+    stage = get_object_or_404(own, pk=judgement_id).round.stage
+    of_stage = search.find_judgements(stage, {})
+    found = get_object_or_404(of_stage, pk=judgement_id)
+    others = of_stage.filter(lease=found.lease).exclude(pk=found.pk) if found.lease else []
+    context = {
+        "stage": stage,
+        "judgement": found,
+        "fields": fields_of(found.item),
+        "answer": read_out(stage, [found])[0][1],
+        "instructions": to_html(found.protocol.instructions),
+        "rows": read_out(stage, others),
+        "enrolled": stage.enrolments.filter(annotator=found.annotator_id).exists(),
+        "uses": known_items.USES,
+        "questions": _questions(stage, found),
+    }
+    return study_page(request, member, "data/judgement.html", **context)
+
+
+def picture(media: JSON) -> str | None:
+    return next((name for _, name in sorted(media.items()) if kind_of(name) == "image"), None)
+
+
+def _questions(stage: Stage, found: Judgement) -> list[tuple[str, str]]:
+    """Those that the answer could be made the right one for."""
+    if found.item.state != Item.State.ACTIVE or found.protocol != stage.protocol:
+        return []
+    given = {x.variable for x in stage.task_type.codings(found.item.record, found.answer)}
+    return [(name, x.prompt) for name, x in stage.task_type.variables().items() if name in given]
+
+
+def _listing(
+    request: HttpRequest, member: Membership, find: Callable[[Stage, Any], QuerySet[Any]]
+) -> dict[str, Any]:
+    stages = list(member.study.stages.all())
+    usual = [x for x in stages if x.item_count and not x.task_type.asks_nobody] or stages
+    key = request.GET.get("stage") or (usual[0].key if usual else "")
+    if key and key not in [stage.key for stage in stages]:
+        raise Http404
+    stage, found = own_stage(member, key) if key else None, Item.objects.none()
+    with reporting(request):
+        found = find(stage, request.GET) if stage else found
+    filtered = any(value for name, value in request.GET.items() if name not in ("stage", "page"))
+    # The page is found by ids alone. A search is dear, so it is run once for the count as well.
+    ids = found.values_list("pk", flat=True)
+    page = page_of(request, list(ids) if request.GET.get("q") or request.GET.get("state") else ids)
+    rows = (find(stage, {}) if stage else found).order_by().in_bulk(shown := list(page))
+    page.object_list = [rows[x] for x in shown if x in rows]
+    return {"stages": stages, "stage": stage, "page": page, "filtered": filtered}
+
+
+def read_out(stage: Stage, found: Any) -> list[tuple[Any, list[tuple[str, str]]]]:
+    """Each judgement or ruling, with its answer under today's names of questions and options."""
+    rows, latest = list(found), stage.task_type
+    kinds = {x: stage.task_type_under(x).worded_as(latest) for x in {row.protocol for row in rows}}
+    return [(x, kinds[x.protocol].read_out(x.item.record, x.answer)) for x in rows]
+
+
+def fields_of(item: Item) -> list[JSON]:
+    kind = item.stage.task_type
+    # An erasure can leave an item with no fields.
+    private, fields = (
+        kind.private_columns(item.record),
+        item.fields and kind.read_fields(item.record),
+    )
+    cells, known = item.private | fields, dict(item.stage.columns)
+    order = [*(x for x in fields if x not in known), *(x for x in known if x in cells)]
+    return [
+        {"name": name, "text": cell_text(cells[name]), "private": name in private}
+        | ({kind_of(file): file} if (file := item.media.get(name)) else {})
+        for name in dict.fromkeys([*order, *cells])
+    ]

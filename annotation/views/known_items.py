@@ -1,0 +1,93 @@
+"""A stage's known items: attention checks, gold items, practice and the test."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Count, F, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from annotation.design import known_items
+from annotation.models import Judgement, Stage
+from annotation.stages import terms
+from annotation.uploads import item_uploads
+from annotation.views.browse import picture
+from annotation.views.page_context import asking_stage, page_of, study_page
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from manyvoices.text.strings import counted
+from projects.media.item_media import Media
+from projects.storage.upload_handlers import ClosedUpload
+from projects.views.access import membership
+from projects.views.forms import FilesForm, bound, cleaned, csv_download, line, reporting
+
+
+class KnownForm(forms.Form):
+    use = forms.ChoiceField(label="Use", choices=known_items.USES)
+    feedback = line(2000, label="Feedback", required=False)
+
+
+@login_required
+def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    member = membership(request, key)
+    stage, form = asking_stage(member, stage_key), bound(request, FilesForm)
+    task_type, items = stage.task_type, terms.known_items(stage)
+    variables = task_type.variables()
+    columns = [x for x in task_type.columns if x in dict(stage.columns)] or task_type.columns[:1]
+    if "csv" in request.GET:
+        use, told = known_items.further_columns(task_type)
+        header = ["id", use, *columns, *(f"gold_{name}" for name in variables), told]
+        return csv_download(f"{key}-known.csv", iter([header]))
+    if form.is_valid():
+        with reporting(request, form, "upload") as feedback:
+            new = _add(stage, form.cleaned_data["upload"], feedback)
+            messages.success(request, f"Added {counted(new, 'known item')}.")
+            return redirect(request.path)
+
+    page = page_of(
+        request,
+        items.annotate(
+            met=Count("tasks__leases__passed"),
+            right=Count("tasks__leases", filter=Q(tasks__leases__passed=True)),
+        ).order_by("use", "pk"),
+    )
+    rows = [
+        {"item": x, "text": task_type.summary(x.record), "picture": picture(x.media)}
+        | {
+            "use": known_items.USES[x.use],
+            "right": known_items.read_out(x.expected["gold"], variables),
+        }
+        | {"unscored": known_items.is_right(x.expected["gold"], variables, []) is None}
+        for x in page
+    ]
+    counts = dict(items.order_by().values_list("use").annotate(Count("pk")))
+    context = {"page": page, "rows": rows, "counts": counts, "columns": columns}
+    context |= {"variables": variables}
+    return study_page(request, member, "crowd/known.html", stage=stage, form=form, **context)
+
+
+@login_required
+@require_POST
+def from_judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
+    own = Judgement.objects.filter(round__stage__study=membership(request, key).study)
+    found = get_object_or_404(
+        own.filter(item__state="active", protocol=F("item__stage__current_protocol")),
+        pk=judgement_id,
+    )
+    with reporting(request):
+        sent, names = cleaned(request, KnownForm), request.POST.getlist("question")
+        terms.make_known(found.item, sent["use"], names, found.answer, sent["feedback"])
+        messages.success(request, "Added a copy of the item, with that answer as the right one.")
+        return redirect("known", key, found.item.stage.key)
+    return redirect("judgement", key, judgement_id)
+
+
+def _add(stage: Stage, received: list[ClosedUpload], feedback: ProgressReporter) -> int:
+    with item_uploads.zipped(received) as zips:
+        delivery = item_uploads.sort_out(zips)
+        if delivery.source is None:
+            raise InputError("There is no table among these files: CSV, TSV, xlsx, ods or JSON.")
+        table = known_items.known_table(delivery.source, stage.task_type)
+        file = known_items.read_known(table, stage.task_type, Media(delivery.files), feedback)
+        return terms.add_known(stage, file, feedback)

@@ -1,0 +1,53 @@
+"""Starting a study: from a recipe, a study file or an export."""
+
+from dataclasses import replace
+
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation.export_format.rebuild_study import start_rebuilding
+from annotation.studyfile import recipes
+from annotation.studyfile.loader import start_from
+from annotation.studyfile.reader import read_zipped_study
+from annotation.uploads import item_uploads
+from manyvoices.files.bundles import Archive
+from projects.views.access import signed_in
+from projects.views.forms import FilesForm, bound, line, reporting
+
+
+class NewStudyForm(forms.Form):
+    recipe = forms.ChoiceField(choices=lambda: [(name, name) for name in recipes.names()])
+    title = line(help_text="Annotators see it too.")
+
+
+@login_required
+def new_study(request: HttpRequest) -> HttpResponse:
+    form = bound(request, NewStudyForm, initial={"recipe": "creativity"})
+    if form.is_valid():
+        with reporting(request, form) as feedback:
+            examples = "examples" in request.POST
+            plan = recipes.plan(form.cleaned_data["recipe"], examples)
+            plan = replace(plan, title=form.cleaned_data["title"], description="")
+            study = start_from(plan, signed_in(request), feedback)
+            asking = [x for x in plan.stages if not (examples and x.task_type.asks_nobody)]
+            return redirect("builder" if examples else "add_items", study.key, asking[0].keys.key)
+    shelves = {
+        heading: [(name, title, recipes.plan(name, False)) for name, title in shelf.items()]
+        for heading, shelf in recipes.shelves().items()
+    }
+    return render(request, "building/new.html", {"form": form, "shelves": shelves})
+
+
+@login_required
+def rebuild(request: HttpRequest) -> HttpResponse:
+    form = bound(request, FilesForm)
+    if form.is_valid():
+        with reporting(request, form, "upload") as feedback:
+            with item_uploads.zipped(form.cleaned_data["upload"]) as zips:
+                if job := start_rebuilding(zips, signed_in(request)):
+                    return redirect("study", job.study.key)
+                plan = read_zipped_study(Archive(item_uploads.NAME, zips), feedback)
+            return redirect("study", start_from(plan, signed_in(request), feedback).key)
+    return render(request, "building/rebuild.html", {"form": form})

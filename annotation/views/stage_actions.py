@@ -1,0 +1,102 @@
+"""The buttons of a study's progress page."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_http_methods, require_POST
+
+from annotation.design.options import MAX_PER_ITEM
+from annotation.models import System
+from annotation.stages import lifecycle
+from annotation.views.page_context import own_stage, study_page
+from annotation.workflow import rounds
+from annotation.workflow.advance_stage import preview_update
+from annotation.workflow.answer_only import add_answer_only
+from annotation.workflow.system_outputs import remove_system
+from projects.jobs.queue import enqueue
+from projects.views.access import Role, membership
+from projects.views.forms import cleaned, reporting
+
+
+class PerItemForm(forms.Form):
+    per_item = forms.IntegerField(label="People for each item", min_value=1, max_value=MAX_PER_ITEM)
+
+
+class PilotForm(PerItemForm):
+    items = forms.IntegerField(label="Items", min_value=1, max_value=rounds.MAX_PILOT_ITEMS)
+
+
+@login_required
+@require_http_methods(["GET", "POST"])
+def advance(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    """A GET shows what advancing again would keep, redo and cost."""
+    member = membership(request, key, Role.EDITOR, changing=True)
+    stage = own_stage(member, stage_key)
+    if request.method == "GET":
+        if stage.source:
+            with reporting(request):
+                context = {"stage": stage, "update": preview_update(stage)}
+                return study_page(request, member, "studies/update.html", **context)
+        return redirect("study", key)
+    with reporting(request):
+        rounds.open_soon(stage)
+    return redirect("study", key)
+
+
+@login_required
+@require_POST
+def change_state(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    stage = own_stage(membership(request, key), stage_key)
+    with reporting(request):
+        lifecycle.change_state(stage, request.POST.get("state", ""))
+    return redirect("study", key)
+
+
+@login_required
+@require_POST
+def pilot(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    stage = own_stage(membership(request, key), stage_key)
+    with reporting(request):
+        rounds.start_pilot(stage, **cleaned(request, PilotForm))
+    return redirect("study", key)
+
+
+@login_required
+@require_POST
+def answer_only(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    source = own_stage(membership(request, key), stage_key)
+    with reporting(request) as feedback:
+        stage = add_answer_only(source, request.POST.getlist("hide"), feedback)
+        messages.success(
+            request, f"Added “{stage.title}”. Try it, check its instructions and pay, and open it."
+        )
+    return redirect("study", key)
+
+
+@login_required
+@require_POST
+def per_item(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    stage = own_stage(membership(request, key), stage_key)
+    with reporting(request):
+        lifecycle.set_per_item(stage, **cleaned(request, PerItemForm))
+        messages.success(
+            request, f"“{stage.title}” now asks {stage.round.per_item:,} for each item."
+        )
+    return redirect("study", key)
+
+
+@login_required
+@require_POST
+def simulate(request: HttpRequest, key: str) -> HttpResponse:
+    enqueue(membership(request, key).study, "simulate", "Simulating annotators")
+    return redirect("study", key)
+
+
+@login_required
+@require_POST
+def remove(request: HttpRequest, key: str, system_id: int) -> HttpResponse:
+    systems = System.objects.filter(stage__study=membership(request, key).study).defer("outputs")
+    remove_system(get_object_or_404(systems, pk=system_id))
+    return redirect("study", key)

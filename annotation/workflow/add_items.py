@@ -1,0 +1,132 @@
+"""Adds a table's rows to a stage's items, from a page or the API."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from annotation.design.item_files import MAX_PROBLEMS, read_items
+from annotation.lineage.orphans import trace_study
+from annotation.models import Item, Stage, Upload
+from annotation.stages import lifecycle
+from annotation.stages.items import ItemChanges, change_items, compare_items
+from annotation.stages.row_matching import StoredItems
+from annotation.tasktypes.base import TaskType
+from annotation.uploads import item_uploads
+from annotation.workflow.column_roles import ID, ColumnRoles
+from annotation.workflow.system_outputs import load_systems
+from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.progress import ProgressReporter
+from manyvoices.tables.reader import Row, Table
+from manyvoices.text.strings import counted
+from projects.database.transactions import writing
+from projects.media.item_media import Media
+from projects.storage.study_files import store_media
+from projects.studies import editing
+
+
+def add_items(
+    stage: Stage, table: Table, media: Media, feedback: ProgressReporter, has_ids: bool = True
+) -> int:
+    """Returns how many are new.
+
+    Without `has_ids`, the stage's items are known by their content, and new rows are numbered.
+    """
+    with editing(stage.study.key):
+        stage.refresh_from_db()
+        if stage.source_id:
+            raise InputError(f"the stage {stage.key!r} draws its items from the one before it.")
+        table.column(ID)
+        stored = StoredItems(stage)
+        matched = stored.match(table, has_ids, media)
+        rows = [row for number, row in enumerate(table.rows) if number not in matched]
+        if not has_ids:
+            numbered = enumerate(rows, next_number(stage))
+            rows = [Row(row.place, row.cells | {ID: str(number)}) for number, row in numbered]
+        known, files = dict(stage.columns if stage.item_count else []), stored.files_by_id()
+        rest = replace(table, rows=rows)
+        items = read_items(rest, stage.task_type, media, feedback, known=known, stored=files).items
+        # What is left under an active item's id differs from it, or is in the table twice.
+        active = {item.key for item in stored.items if item.state == Item.State.ACTIVE}
+        places = {item.key: table.rows[number].place for number, item in matched.items()}
+        clash = "the stage has another item with the id {}. Withdraw that, or use a new id."
+        problems = [
+            table.problem(row, f"the id {quoted(x.key)} is also in {places[x.key]}.")
+            if x.key in places
+            else table.problem(row, clash.format(quoted(x.key)))
+            for row, x in zip(rows, items, strict=True)
+            if x.key in places or x.key in active
+        ]
+        refuse(problems, MAX_PROBLEMS)
+        if matched:
+            _note_matches(table, list(matched.values()), known, feedback)
+        if matched and items and not has_ids and (absent := sorted(active - places.keys())):
+            feedback.note(
+                f"The stage also has {counted(len(absent), 'item')} that this table lacks: "
+                f"{listed(absent, 5)}. If a new row corrects one, withdraw the old item."
+            )
+        if corrected := [item.key for item in items if item.key in stored.keys]:
+            feedback.note(
+                f"These differ from the withdrawn items with their ids, and were added as "
+                f"corrections: {listed(corrected, 5)}."
+            )
+        store_media(stage.study_id, media, feedback)
+        change_items(stage, ItemChanges(items), feedback)
+    return len(items)
+
+
+def _note_matches(
+    table: Table, matched: Sequence[Item], columns: Collection[str], feedback: ProgressReporter
+) -> None:
+    note = f"Passed over {counted(len(matched), 'row')} that the stage already has."
+    if withdrawn := [item.key for item in matched if item.state == Item.State.WITHDRAWN]:
+        note += f" What you withdrew stays withdrawn: {listed(withdrawn, 5)}."
+    if columns and (new := [x for x in table.columns if x != ID and x not in columns]):
+        note += f" Items never change, so only new ones have {listed(new, 5)}."
+    feedback.note(note)
+
+
+def may_replace(stage: Stage) -> bool:
+    """Whether the items and their columns can still be chosen anew."""
+    unopened = stage.state == Stage.State.DRAFT and not lifecycle.has_judgements(stage)
+    return unopened or not stage.item_count
+
+
+def next_number(stage: Stage) -> int:
+    """The id for the first of some rows that have none."""
+    keys = stage.items.exclude(state=Item.State.PENDING).values_list("key", flat=True)
+    return max((int(x) for x in keys.iterator() if x.isdecimal() and len(x) < 16), default=0) + 1
+
+
+def add_upload(upload: Upload, roles: Mapping[str, str], feedback: ProgressReporter) -> None:
+    """Safe to repeat, as rows that the stage has are passed over."""
+    stage = upload.stage
+    with editing(stage.study.key), item_uploads.opened(upload) as delivery:
+        stage.refresh_from_db()
+        casting = ColumnRoles(delivery.table(stage.task_type), stage.task_type, upload.replaces)
+        table, task_type = casting.cast(roles)
+        if upload.replaces:
+            _replace_items(stage, table, task_type, Media(delivery.files), feedback)
+        else:
+            add_items(stage, table, Media(delivery.files), feedback, ID in roles.values())
+    item_uploads.discard(upload)
+    trace_study(stage.study)
+
+
+def _replace_items(
+    stage: Stage,
+    table: Table,
+    task_type: TaskType[Any, Any],
+    media: Media,
+    feedback: ProgressReporter,
+) -> None:
+    if not may_replace(stage):
+        raise InputError("the stage has been opened meanwhile. Send the files again to add them.")
+    changes = compare_items(stage, read_items(table, task_type, media, feedback).items)
+    store_media(stage.study_id, media, feedback)
+    settings = task_type.settings.model_dump(mode="json")
+    lifecycle.set_protocol(stage, stage.protocol.instructions, settings)
+    change_items(stage, changes, feedback)
+    if changes.replace:  # What a recipe brought for its own items fits these no more.
+        load_systems(stage, {}, feedback)
+        with writing():
+            Stage.objects.filter(pk=stage.pk).update(simulation={})

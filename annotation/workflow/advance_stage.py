@@ -1,0 +1,163 @@
+"""Opens a stage, after deriving its items from the stage before it."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from django.db.models import Count
+
+from annotation.lineage import orphans, snapshots
+from annotation.models import Item, Judgement, Stage
+from annotation.stages.items import (
+    active_items,
+    begun_items,
+    change_items,
+    compare_items,
+    without_withdrawn,
+)
+from annotation.tasktypes.base import TaskType, Upstream
+from annotation.workflow.rounds import open_to_all
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import ItemRecord, StageRecord
+from manyvoices.text.embeddings import SPELLING, Embedder, ModelUnavailable, load_embedder
+from manyvoices.text.strings import counted, digest
+from projects.database.transactions import CHUNK, writing
+from projects.studies import editing
+
+# A preview is drawn again at every change in the builder, so it reads little.
+FORETASTE_ROWS, FORETASTE_GROUPS = 5000, 30
+
+
+@dataclass(frozen=True)
+class Update:
+    """What advancing a stage again would do."""
+
+    # Judgements that would go on counting, and that count now but would be set aside.
+    kept: int
+    set_aside: int
+    # The items of those that would be set aside.
+    orphans: list[str]
+    # Items that people have not been offered yet, and the judgements that they need.
+    new_items: int
+    new_judgements: int
+    # What that would take in rewards, where the stage says how much a person does for one.
+    cost: Decimal | None
+
+
+def advance(stage: Stage, feedback: ProgressReporter, use_model: bool = True) -> None:
+    """Safe to repeat: begun items stay while their origin does, and the rest are derived anew."""
+    with editing(stage.study.key):
+        stage.refresh_from_db()
+        if stage.source is not None:
+            orphans.trace_study(stage.study)
+            _derive(stage, stage.source, feedback, use_model)
+            orphans.trace_study(stage.study)
+        open_to_all(stage)
+
+
+def is_behind(stage: Stage) -> bool:
+    """Whether the stage's settings, or what it draws on, have changed since it was advanced."""
+    if stage.source is None or not stage.drawn_mark:
+        return False
+    return stage.drawn_mark != _mark(stage, stage.source)
+
+
+def preview_update(stage: Stage) -> Update:
+    """Changes nothing. Raises InputError if the stage cannot be advanced."""
+    assert stage.source is not None
+    record = snapshots.read_stage(stage.source)
+    found = orphans.trace(stage, record, updating=True)
+    counting = Judgement.objects.filter(round=stage.round, status=Judgement.Status.COUNTED)
+    counts = dict(counting.values_list("item").annotate(Count("pk")))
+    begun = {*begun_items(stage).values_list("pk", flat=True), *counts}
+    staying = [now for item, now in found.standing.items() if item.pk in begun]
+    upstream = Upstream(
+        record, staying, lambda: SPELLING, ProgressReporter(), lambda: snapshots.read_stage(stage)
+    )
+    derived = without_withdrawn(stage, stage.task_type.derive(upstream))
+    new_items = len(derived.keys() - {item.key for item in found.standing})
+    wanted, reward = new_items * stage.round.per_item, stage.terms.reward
+    return Update(
+        kept=sum(counts.get(item.pk, 0) for item in found.standing),
+        set_aside=sum(counts.get(item.pk, 0) for item in found.orphaned),
+        orphans=[item.key for item in found.orphaned if item.pk in counts],
+        new_items=new_items,
+        new_judgements=wanted,
+        cost=reward * -(-wanted // stage.per_annotator) if reward and stage.per_annotator else None,
+    )
+
+
+def foretaste(stage: Stage, task_type: TaskType[Any, Any]) -> list[ItemRecord]:
+    """For a preview: what advancing might derive from the start of a table of material."""
+    if (source := stage.source) is None or not source.task_type.asks_nobody:
+        return []
+    first = snapshots.item_records(active_items(source)[:FORETASTE_ROWS])
+    group_of = source.task_type.group_of
+    groups = set(list(dict.fromkeys(map(group_of, first)))[:FORETASTE_GROUPS])
+    record = StageRecord(source.key, source.type, [x for x in first if group_of(x) in groups], [])
+    try:
+        return task_type.derive(Upstream(record, [], lambda: SPELLING, ProgressReporter()))
+    except InputError:  # The whole table may yet be enough.
+        return []
+
+
+def _mark(stage: Stage, source: Stage) -> str:
+    return digest(
+        [
+            snapshots.mark(source, stage.task_type.judges_outputs, for_results=False),
+            stage.protocol.settings,
+        ]
+    )
+
+
+def _derive(stage: Stage, source: Stage, feedback: ProgressReporter, use_model: bool) -> None:
+    @cache
+    def embedder() -> Embedder:
+        if not use_model:
+            return SPELLING
+        try:
+            return load_embedder()
+        except ModelUnavailable as error:
+            feedback.note(f"Answers are arranged by spelling, not meaning. {error}")
+            return SPELLING
+
+    earlier = len(feedback.notes)
+    mark = _mark(stage, source)
+    record = snapshots.read_stage(source)
+    found = orphans.trace(stage, record, updating=True)
+    judged = stage.items.filter(judgements__isnull=False, state=Item.State.ORPHANED)
+    ids = {*begun_items(stage).values_list("pk", flat=True), *judged.values_list("pk", flat=True)}
+    begun = [item for item in found.standing if item.pk in ids]
+    reworded = [item for item in begun if item.private != found.standing[item].private]
+    for item in reworded:
+        item.private = found.standing[item].private
+    derived = stage.task_type.derive(
+        Upstream(
+            record,
+            [item.record for item in begun],
+            embedder,
+            feedback,
+            lambda: snapshots.read_stage(stage),
+        )
+    )
+    snapshot = snapshots.freeze(source, record)
+    before = orphans.judgements_set_aside(stage)
+    orphans.set_states(stage, found)
+    if (count := orphans.judgements_set_aside(stage) - before) > 0:
+        feedback.note(
+            f"Set aside, as what they were made for has changed: {counted(count, 'judgement')}. "
+            "They count again if you undo that change."
+        )
+    with writing():
+        Item.objects.bulk_update(reworded, ["private"], batch_size=CHUNK)
+        # Their tasks stay held back. If their origin returns, advancing derives them anew.
+        unjudged = stage.items.filter(state=Item.State.ORPHANED, judgements=None)
+        unjudged.update(state=Item.State.REPLACED)
+    change_items(stage, compare_items(stage, derived, keep=begun), feedback)
+    with writing():
+        stage.drawn_from, stage.drawn_mark, stage.notes = snapshot, mark, feedback.notes[earlier:]
+        stage.save(update_fields=["drawn_from", "drawn_mark", "notes"])
+        if stage.keeps_authors_out:  # Somebody who was admitted may have written answers since.
+            stage.enrolments.update(cleared=False)

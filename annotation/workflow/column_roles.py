@@ -1,0 +1,156 @@
+"""The part that each column of a lead's table plays: guessed first, then confirmed by them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from annotation.design.item_files import sample_of
+from annotation.tasktypes.base import TaskType
+from annotation.tasktypes.tabular import media_kind
+from manyvoices.errors import InputError, listed
+from manyvoices.tables.reader import Row, Table
+
+if TYPE_CHECKING:  # Reading a file's columns must work without Django.
+    from annotation.stages.row_matching import StoredItems
+
+ID, PRIVATE = "id", "private"
+STYLES = {
+    "text": "Show as text",
+    "markdown": "Show as Markdown",
+    "image": "Show as a picture",
+    "audio": "Play as a sound",
+}
+_ID_NAMES = re.compile(r"(.*[ _-])?(id|key|no|nr|number|index)\.?|item|name|#")
+_TEXT_NAMES = re.compile(
+    r"text|title|headline|caption|sentence|content|body|message|slogan|review|question|prompt"
+)
+
+
+@dataclass(frozen=True)
+class ColumnRoles:
+    table: Table
+    task_type: TaskType[Any, Any]
+    # False once the stage has items: more of them must fit the columns that it shows.
+    first: bool
+
+    @property
+    def free(self) -> bool:
+        return self.first and self.task_type.takes_any_columns
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The label of each role."""
+        named = {f"as {name}": f"Use as “{name}”" for name in self.task_type.columns}
+        return {ID: "The item's id", **(STYLES if self.free else named), PRIVATE: "Keep private"}
+
+    def guess(self) -> dict[str, str]:
+        """What is in doubt stays private, as it may give away a system or a gold answer."""
+        sample = sample_of(self.table)
+        roles = {column: self._guess(column, cells) for column, cells in sample.items()}
+        unused = [column for column, role in roles.items() if role == PRIVATE]
+        for column in sorted(filter(_ID_NAMES.fullmatch, unused), key=lambda x: x != ID):
+            if column == ID or len({x.cells[column] for x in self.table.rows}) == len(
+                self.table.rows
+            ):
+                roles[column] = ID
+                unused.remove(column)
+                break
+        wanted = ["text"] if self.free else [f"as {name}" for name in self.task_type.columns]
+        if len(unused) == 1 and wanted and set(roles.values()) <= {ID, PRIVATE}:
+            roles[unused[0]] = wanted[0]
+        return roles
+
+    def recall(self, stored: StoredItems) -> dict[str, str]:
+        """The guess for more rows, mended by what the stage's items tell of the earlier choice."""
+        roles, kept = self.guess(), dict(stored.stage.columns)
+        if not stored.items:
+            return roles
+        # A column that got a role was stored under the role's name, and not under its own.
+        renamed = [x for x in roles if x not in kept and f"{x} (as uploaded)" not in kept]
+        for name in () if self.free else self.task_type.columns:
+            absent = name not in roles or f"{name} (as uploaded)" in kept
+            if absent and (column := stored.column_holding(name, self.table, renamed)):
+                roles = _assigned(roles, f"as {name}", column)
+                renamed.remove(column)
+        unused = [x for x in renamed if roles[x] in (ID, PRIVATE)]
+        recalled = _assigned(roles, ID, self._id_column(stored, roles, unused))
+        # A table that replaces the items may have nothing to do with them.
+        return roles if self.first and not self.count_known(stored, recalled) else recalled
+
+    def _id_column(
+        self, stored: StoredItems, roles: Mapping[str, str], columns: list[str]
+    ) -> str | None:
+        """The one that holds the items' ids, or None if they were numbered for want of one."""
+        cells = {x: {row.cells[x].strip() for row in self.table.rows} for x in columns}
+        distinct = [x for x in columns if x == ID or len(cells[x] - {""}) == len(self.table.rows)]
+        numbered = all(key.isdecimal() for key in stored.keys)
+        known = {
+            x: self.count_known(stored, _assigned(roles, ID, x))
+            for x in distinct
+            if cells[x] & stored.keys
+        }
+        best = max(known, key=known.__getitem__, default=None)
+        most = known[best] if best else 0
+        by_content = self.count_known(stored, _assigned(roles, ID, None)) if numbered else 0
+        if by_content > max(most, len(stored.items) / 2):
+            return None
+        if most or (best and not numbered):
+            return best
+        named = next((x for x in distinct if roles[x] == ID), None)
+        return named or (distinct[0] if len(distinct) == 1 and not numbered else None)
+
+    def count_known(self, stored: StoredItems, roles: Mapping[str, str]) -> int:
+        """How many rows have the text of an item, when the columns play these roles."""
+        try:
+            return len(stored.match(self.cast(roles)[0], ID in roles.values()))
+        except InputError:
+            return 0
+
+    def check(self, roles: Mapping[str, str]) -> None:
+        if roles.keys() != set(self.table.columns) or not set(roles.values()) <= self.roles.keys():
+            raise InputError("the stage has changed since these columns were chosen. Choose again.")
+        for role, times in Counter(roles.values()).items():
+            if times > 1 and role not in (PRIVATE, *STYLES):
+                both = listed(column for column in roles if roles[column] == role)
+                raise InputError(f"only one of {both} can have the role “{self.roles[role]}”.")
+        if set(roles.values()) <= {ID, PRIVATE}:
+            raise InputError("annotators would see nothing. Choose a column to show.")
+
+    def cast(self, roles: Mapping[str, str]) -> tuple[Table, TaskType[Any, Any]]:
+        """The table under the names that the type reads, and the type set to show it.
+
+        With no column for the id, rows are numbered.
+        """
+        self.check(roles)
+        names = {column: self._name(column, roles[column]) for column in self.table.columns}
+        columns, rows = list(names.values()), self.table.rows
+        if ID not in columns or any(old != new for old, new in names.items()):
+            rows = [
+                Row(row.place, {ID: str(number)} | {names[k]: v for k, v in row.cells.items()})
+                for number, row in enumerate(rows, 1)
+            ]
+        table = replace(self.table, columns=list(dict.fromkeys([ID, *columns])), rows=rows)
+        styles = {names[x]: roles[x] for x in self.table.columns if roles[x] in STYLES}
+        return table, self.task_type.showing(styles) if self.free else self.task_type
+
+    def _guess(self, column: str, cells: list[str]) -> str:
+        kind = media_kind(column, cells) if column != ID else None
+        if self.free:
+            known = column in self.task_type.columns and column != ID
+            return kind or ("text" if known or _TEXT_NAMES.fullmatch(column) else PRIVATE)
+        return f"as {column}" if column in self.task_type.columns else PRIVATE
+
+    def _name(self, column: str, role: str) -> str:
+        if role == ID or role.startswith("as "):
+            return role.removeprefix("as ")
+        reserved = (ID,) if self.free else (ID, *self.task_type.columns)
+        return f"{column} (as uploaded)" if column in reserved else column
+
+
+def _assigned(roles: Mapping[str, str], role: str, column: str | None) -> dict[str, str]:
+    """Gives the role to this column alone, or to none."""
+    return {x: role if x == column else PRIVATE if own == role else own for x, own in roles.items()}

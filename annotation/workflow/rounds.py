@@ -1,0 +1,86 @@
+"""Opening a stage: to a small pilot first, or to everybody."""
+
+from random import Random
+
+from django.db.models import F
+
+from annotation.crowd import rewards
+from annotation.crowd.pool import release
+from annotation.models import Lease, Round, Stage, Task
+from annotation.stages import lifecycle, sampling
+from annotation.stages.items import active_items
+from manyvoices.errors import InputError
+from projects import audit
+from projects.database.transactions import CHUNK, writing
+from projects.jobs.queue import enqueue
+from projects.models import Job
+
+MAX_PILOT_ITEMS = CHUNK
+
+
+def may_pilot(stage: Stage) -> bool:
+    unopened = stage.state == Stage.State.DRAFT or stage.piloting
+    return unopened and stage.source_id is None and stage.item_count > 0
+
+
+def start_pilot(stage: Stage, items: int, per_item: int) -> None:
+    """Opens the link to a random few of the items. A pilot that is running ends."""
+    unasked = stage.round.tasks.filter(places__lt=-Task.UNASKED // 2).values("item")
+    ids = list(active_items(stage).exclude(pk__in=unasked).values_list("pk", flat=True))
+    if stage.task_type.takes_suggestions:  # A pilot's lessons go into the codebook.
+        ids = list(sampling.open_items(stage).values_list("pk", flat=True)) or ids
+    with writing():
+        lifecycle.lock(stage)
+        if not may_pilot(stage):
+            raise InputError(
+                "a pilot needs a stage that has items of its own, and was never open to everybody."
+            )
+        pilot = stage.rounds.create(purpose=Round.Purpose.PILOT, per_item=per_item)
+        random = Random(f"{stage.key} {stage.rounds.count()}")
+        drawn = active_items(stage).filter(pk__in=random.sample(ids, min(items, len(ids))))
+        Task.objects.bulk_create(
+            Task(round=pilot, item_id=pk, places=per_item, draw=random.getrandbits(31))
+            for pk in drawn.values_list("pk", flat=True)
+        )
+        _open(stage, pilot)
+
+
+def open_soon(stage: Stage) -> Job | None:
+    """For a request: deriving items can take long, so a stage that must is opened by a job."""
+    if stage.source_id:
+        return enqueue(stage.study, "advance", f"Opening “{stage.title}”", stage=stage.key)
+    open_to_all(stage)
+    return None
+
+
+def open_to_all(stage: Stage) -> None:
+    """Opens the main round, and ends a pilot."""
+    with writing():
+        lifecycle.lock(stage)
+        if stage.source_id is None and not stage.item_count:
+            raise InputError(f"the stage {stage.key!r} has no items.")
+        _open(stage, stage.round)
+
+
+def _open(stage: Stage, round_: Round) -> None:
+    if stage.current_round_id != round_.pk:
+        # In the order in which an annotator's request takes its locks.
+        _end_pilot(stage)
+        release(Lease.objects.filter(round=stage.current_round_id))
+    if (stage.current_round_id, stage.state) != (round_.pk, Stage.State.OPEN):
+        what = "a pilot of " if round_.purpose == Round.Purpose.PILOT else ""
+        audit.record(stage.study_id, f"Opened {what}{stage.key!r}.")
+    stage.current_round, stage.state = round_, Stage.State.OPEN
+    stage.save(update_fields=["current_round", "state"])
+
+
+def _end_pilot(stage: Stage) -> None:
+    """Whoever was still at work in it has completed."""
+    answered = stage.enrolments.filter(answered__gt=0)
+    list(answered.select_for_update(no_key=True).order_by("pk"))
+    at_work = rewards.in_mid_work(stage.study.annotators.all()).filter(stage=stage)
+    for enrolment in list(at_work.values_list("pk", flat=True)):
+        rewards.earn(enrolment)
+    # Somebody who was invited back, and has not come yet, is still expected.
+    answered.filter(answered__gt=F("earlier_answers")).update(piloted=True)
+    answered.update(answered=0, earlier_answers=0, extras=0, mixed=0)

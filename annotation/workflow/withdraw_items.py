@@ -1,0 +1,35 @@
+"""Taking a faulty item out of a study, and putting it back. Its judgements are kept."""
+
+from django.db.models import F
+
+from annotation.lineage.orphans import trace_soon
+from annotation.models import Item, Task
+from annotation.stages.items import active_items, recount
+from manyvoices.errors import InputError, quoted
+from projects import audit
+from projects.database.transactions import writing
+from projects.studies import editing
+
+
+def withdraw(item: Item, reason: str) -> None:
+    """Whoever holds the item may still answer it, and has that counted as their work."""
+    with editing(item.stage.study.key), writing():
+        _move(item, Item.State.ACTIVE, Item.State.WITHDRAWN, reason, -Task.HELD_BACK)
+    trace_soon(item.stage.study)
+
+
+def restore(item: Item) -> None:
+    with editing(item.stage.study.key), writing():
+        if active_items(item.stage).filter(key=item.key).exclude(pk=item.pk).exists():
+            raise InputError(f"another item now has the id {quoted(item.key)}. Withdraw it first.")
+        _move(item, Item.State.WITHDRAWN, Item.State.ACTIVE, "", Task.HELD_BACK)
+    trace_soon(item.stage.study)
+
+
+def _move(item: Item, before: str, after: str, reason: str, places: int) -> None:
+    if Item.objects.filter(pk=item.pk, state=before).update(state=after, reason=reason):
+        item.tasks.update(places=F("places") + places)
+        recount(item.stage)
+        verb = "Restored" if after == Item.State.ACTIVE else "Withdrew"
+        audit.record(item.stage.study_id, f"{verb} the item {quoted(item.key)}. {reason}".strip())
+    item.refresh_from_db(fields=["state", "reason"])

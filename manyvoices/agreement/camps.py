@@ -1,0 +1,55 @@
+"""Finds two camps of annotators, who agree among themselves and differ from each other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from manyvoices.agreement.groups import between_groups
+from manyvoices.inference.estimates import value_of
+from manyvoices.stats import annotator_bias
+from manyvoices.stats.alpha import alpha
+from manyvoices.stats.codes import Codes
+from manyvoices.stats.distances import disagreement, distance_for
+
+# Each camp must agree this much better within than across, on this many items.
+LEAST_GAP, FEWEST_ITEMS = 0.15, 25
+
+
+@dataclass(frozen=True)
+class Camps:
+    people: tuple[int, int]
+    within: tuple[float, float]
+    between: float
+
+
+def find_camps(codes: Codes, level: float) -> Camps | None:
+    """Two sides are sought on half of the items and tested on the rest, at this level."""
+    sought = np.random.default_rng(0).random(len(codes.items))[codes.item_of[codes.unit]] < 0.5
+    if (side := annotator_bias.sides(codes.only(sought))) is None:
+        return None
+    rest = codes.only(~sought & (side[codes.annotator] >= 0))
+    own = [rest.only(side[rest.annotator] == n) for n in (0, 1)]
+    measured = [*map(alpha, own), between_groups(rest, own)]
+    one, other, between = map(value_of, measured)
+    if one is None or other is None or between is None:
+        return None
+    if min(x.n for x in measured) < FEWEST_ITEMS or min(one, other) - between < LEAST_GAP:
+        return None
+    people = int((side == 0).sum()), int((side == 1).sum())
+    return Camps(people, (one, other), between) if _p_value(rest, own) < level else None
+
+
+def _p_value(codes: Codes, camps: list[Codes]) -> float:
+    """Tests that pairs across the camps are further apart than those within, in both camps."""
+    distance, sums = distance_for(codes), []
+    for each in (codes, *camps):
+        pairs = each.sizes * (each.sizes - 1) / np.maximum(codes.sizes - 1, 1)
+        by_unit = pairs * disagreement(each, distance), pairs
+        sums.append(np.array([np.bincount(codes.item_of, x) for x in by_unit]))
+    means, influences = [], []
+    for apart, pairs in (sums[0] - sums[1] - sums[2], *sums[1:]):
+        means.append(apart.sum() / pairs.sum())
+        influences.append((apart - means[-1] * pairs) / pairs.sum())
+    errors = [np.linalg.norm(influences[0] - within) + 1e-12 for within in influences[1:]]
+    return float(ndtr((np.array(means[1:]) - means[0]) / errors).max())

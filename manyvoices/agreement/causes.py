@@ -1,0 +1,148 @@
+"""Weighs causes of low agreement: a few people, real differences, the question, two labels.
+
+A cause is named only if it is large enough to matter and passes a test that allows for the search.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from manyvoices.agreement.camps import find_camps
+from manyvoices.agreement.coefficients import alpha_of
+from manyvoices.agreement.groups import GroupComparison
+from manyvoices.agreement.people import AnnotatorAgreement
+from manyvoices.agreement.sentences import RELIABLE, TENTATIVE
+from manyvoices.agreement.variables import CodedVariable
+from manyvoices.inference.estimates import value_of
+from manyvoices.inference.rounding import rounded
+from manyvoices.results import Result
+from manyvoices.stats.annotator_bias import leaning_share
+from manyvoices.stats.annotator_tests import leanings_p_value, outliers
+from manyvoices.stats.codes import MOST_LABELS
+from manyvoices.stats.confused_labels import most_confused
+from manyvoices.text.strings import counted
+
+APART = "A few people stand apart"
+VIEWS = "People hold different views"
+UNCLEAR = "The question is unclear"
+CONFUSED = "Two labels get confused"
+FEWEST_TO_JUDGE = 10
+# Each cause may be named wrongly in 5% of studies. Most tests are run at a stricter level, since
+# they are approximate. Camps, leanings and groups are signs of one cause, and share its 5%.
+LEVEL, LEVEL_OF_GROUPS, LEVEL_OF_LABELS = 0.01, 0.03, 0.05
+LEAST_LEANING = 0.15
+# A title, whether there are signs of it (yes, no or unknown), and the evidence.
+Finding = tuple[str, str, str]
+
+
+def causes(
+    coded: CodedVariable,
+    overall: Sequence[Result],
+    people: Sequence[AnnotatorAgreement],
+    groups: Sequence[GroupComparison],
+) -> list[Finding]:
+    if (alpha := overall[0].value) is None or alpha >= RELIABLE:
+        return []
+    again = next((result for result in overall if result.measure == "self_alpha"), None)
+    found = [_apart(coded, alpha, people), _opinion(coded, groups), _clarity(alpha, again)]
+    return found + _confusion(coded)
+
+
+def _apart(coded: CodedVariable, alpha: float, people: Sequence[AnnotatorAgreement]) -> Finding:
+    """Somebody is always last, so only those count who are further off than chance explains."""
+    title, names = APART, coded.codes.annotators
+    judged = [x for x in people if x.judgements >= FEWEST_TO_JUDGE and x.with_others is not None]
+    if len(judged) < 3:
+        need = f"three known people with {FEWEST_TO_JUDGE} answers or more each"
+        return title, "unknown", f"That needs {need}."
+    tested = np.isin(names, [x.name for x in judged])
+    far = {names[n] for n in np.flatnonzero(outliers(coded.codes, tested, LEVEL)).tolist()}
+    worst = {*[x.name for x in judged if x.name in far][: max(len(judged) // 5, 1)]}
+    if not worst:
+        return (
+            title,
+            "no",
+            "Nobody is further from the others than chance and ordinary leanings explain.",
+        )
+    kept = np.array([name not in worst for name in names])
+    # Alpha is undefined when the rest all gave one label, and then they agree fully.
+    without = value_of(alpha_of(coded, kept))
+    who = f"Without the {counted(len(worst), 'annotator')} whose answers lie furthest from the rest"
+    change = "the rest all agree"
+    if without is not None:
+        change = f"alpha goes from {_written(alpha)} to {_written(without)}"
+    if without is None or without - alpha >= (1 - alpha) / 3:
+        advice = "Read their answers: they may be careless, or a sincere minority."
+        return title, "yes", f"{who}, {change}. {advice}"
+    return title, "no", f"{who}, {change}. Most of the disagreement would remain."
+
+
+def _opinion(coded: CodedVariable, comparisons: Sequence[GroupComparison]) -> Finding:
+    """From people, not from items: mere noise also splits many an item in two."""
+    personal = coded.named and coded.variable.shared
+    leaning = leaning_share(coded.codes) if personal else None
+    camps = find_camps(coded.codes, LEVEL) if personal else None
+    said, real = [], camps is not None
+    if camps:
+        said.append(
+            f"They fall into two camps, of {camps.people[0]} and {camps.people[1]} people, with an "
+            f"alpha of {_written(camps.within[0])} and {_written(camps.within[1])} within and "
+            f"{_written(camps.between)} across."
+        )
+    if leaning is not None and leanings_p_value(coded.codes) < LEVEL:
+        real |= leaning >= LEAST_LEANING
+        said.append(f"People's steady leanings account for {leaning:.0%} of the disagreement.")
+    elif leaning is not None:
+        said.append("People's steady leanings cannot be told apart from chance.")
+    tests = [
+        (x.attribute, r.value) for x in comparisons for r in x.results if r.measure.startswith("p_")
+    ]
+    # Bonferroni's correction, as every attribute gets two tests.
+    level = LEVEL_OF_GROUPS / max(len(tests), 1)
+    if differing := sorted({name for name, p in tests if p is not None and p <= level}):
+        real = True
+        said.append(f"Groups by {', '.join(differing)} differ by more than chance.")
+    if not said:
+        need = "people who each judged several items with the same labels"
+        return VIEWS, "unknown", f"That needs {need}."
+    return VIEWS, "yes" if real else "no", " ".join(said)
+
+
+def _confusion(coded: CodedVariable) -> list[Finding]:
+    """Only for unordered labels, since neighbours on a scale are always confused most."""
+    codes = coded.codes
+    comparable = codes.level == "nominal" and coded.variable.shared and not coded.of_codebook
+    if not comparable or len(codes.values) > MOST_LABELS or not (pair := most_confused(codes)):
+        return []
+    if pair.p >= LEVEL_OF_LABELS:
+        return [(CONFUSED, "no", "No pair is confused more than chance would make some pair.")]
+    one, other = (coded.label(codes.values[n]) for n in pair.values)
+    evidence = (
+        f"“{one}” against “{other}” makes up {pair.share:.0%} of the disagreements, which is more "
+        "than their frequencies explain. Say how they differ, or merge them."
+    )
+    return [(CONFUSED, "yes", evidence)]
+
+
+def _written(alpha: float) -> str:
+    return rounded("alpha", alpha)
+
+
+def _clarity(alpha: float, again: Result | None) -> Finding:
+    title = UNCLEAR
+    if again is None or again.value is None or again.n < FEWEST_TO_JUDGE:
+        few = (
+            f"Only {counted(again.n, 'item')} had a repeat"
+            if again
+            else "There are no repeats to compare"
+        )
+        return title, "unknown", f"{few}, so it is not known whether people agree with themselves."
+    figures = (
+        f"On repeats, people agree with themselves at {_written(again.value)} "
+        f"(others: {_written(alpha)})."
+    )
+    if again.high is not None and again.high < TENTATIVE:
+        return title, "yes", f"{figures} People who contradict themselves are unsure what is asked."
+    if again.value < TENTATIVE:
+        return title, "unknown", f"{figures} That is low, but no interval rules out chance."
+    return title, "no", f"{figures} Each person knows their own mind."

@@ -1,0 +1,151 @@
+"""The coefficients that fit a variable, with their intervals."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from manyvoices.agreement.variables import CodedVariable
+from manyvoices.inference.estimates import EstimateRequest, estimate
+from manyvoices.results import Resampling, Result
+from manyvoices.stats.alpha import alpha
+from manyvoices.stats.codes import MOST_LABELS, Codes, Ints
+from manyvoices.stats.distances import MOST_EXACT, Absolute, Nominal, Squared
+from manyvoices.stats.icc import iccs
+from manyvoices.stats.kappas import cohen_kappa, fleiss_kappa, gwet_ac, raw_agreement
+from manyvoices.stats.sampling_error import Influences
+from manyvoices.stats.split_half import split_halves
+from manyvoices.stats.statistic import Estimate, Statistic, Undefined
+from manyvoices.stats.unitizing import unitizing_alpha
+
+
+def stamp(coded: CodedVariable) -> dict[str, object]:
+    codes = coded.codes
+    settings: dict[str, object] = {"level": coded.variable.level}
+    if codes.is_scale:
+        settings["scale"] = f"{codes.values[0]:g}..{codes.values[-1]:g}"
+    return settings | {"repeats": "all" if coded.count_repeats else "first"}
+
+
+def alpha_of(coded: CodedVariable, annotators: np.ndarray | None = None) -> Estimate:
+    """The variable's own kind of alpha, among all annotators or those marked True."""
+    codes = coded.codes
+    if coded.variable.level != "span":
+        return alpha(codes if annotators is None else codes.only(annotators[codes.annotator]))
+    texts = coded.texts
+    if annotators is not None:
+        kept = {codes.annotators[n] for n in np.flatnonzero(annotators).tolist()}
+        texts = [replace(x, marks={k: v for k, v in x.marks.items() if k in kept}) for x in texts]
+    return unitizing_alpha(texts, _span_labels(coded))
+
+
+def coefficients(coded: CodedVariable, resampling: Resampling) -> list[Result]:
+    """Alpha comes first."""
+    if resampling not in coded.measured:
+        coded.measured[resampling] = _coefficients(coded, resampling)
+    return list(coded.measured[resampling])
+
+
+def _coefficients(coded: CodedVariable, resampling: Resampling) -> list[Result]:
+    wanted = [EstimateRequest(name, None, each) for name, each in _fitting(coded, resampling.seed)]
+    found = estimate(wanted, stamp(coded), resampling, coded.named)
+    if coded.everything.is_repeat.any() and coded.variable.level != "span":
+        again, person = _with_themselves(coded.everything)
+        own = [
+            EstimateRequest("self_alpha", None, _within_people(alpha, again, person)),
+            EstimateRequest("self_agreement", None, _within_people(raw_agreement, again, person)),
+        ]
+        found += estimate(own, stamp(coded), resampling, coded.named)
+    return found
+
+
+def by_label(coded: CodedVariable, resampling: Resampling) -> list[Result]:
+    """Alpha on whether each label was given. The subject is the label's key."""
+    codes = coded.codes
+    if coded.variable.level == "span":
+        wanted = [(x, unitizing_alpha(coded.texts, [x])) for x in _span_labels(coded) if x]
+    elif coded.variable.shared and len(codes.labels) <= MOST_LABELS:
+        has = codes.incidence.toarray().astype(np.int32)
+        wanted = [
+            (
+                label,
+                alpha(replace(codes, level="nominal", value=has[codes.value, n], values=[0, 1])),
+            )
+            for n, label in enumerate(codes.labels)
+            if has[codes.value, n].any()
+        ]
+    else:
+        return []
+    rows = [
+        EstimateRequest("alpha_label", f"{x:g}" if codes.ordered else x, each) for x, each in wanted
+    ]
+    return estimate(rows, stamp(coded), resampling, coded.named)
+
+
+def _fitting(coded: CodedVariable, seed: int) -> Iterator[tuple[str, Estimate]]:
+    codes = coded.codes
+    yield "alpha", alpha_of(coded)
+    if coded.variable.level == "span":
+        return
+    yield "raw_agreement", raw_agreement(codes)
+    if (
+        codes.level == "nominal" and len(codes.values) <= MOST_EXACT and coded.variable.shared
+    ) or codes.is_scale:
+        yield from _categorical(codes, coded.named and len(codes.annotators) == 2)
+    if codes.ordered:
+        unnamed = Undefined("It is not known who gave which rating.")
+        for name, each in (correlations := iccs(codes)).items():
+            yield name, each if coded.named or name.startswith("icc_1") else unnamed
+        halves = split_halves(codes, seed)
+        of_means, like = halves.mean, correlations["icc_1_k"]
+        if isinstance(of_means, Statistic) and isinstance(like, Statistic):
+            of_means = replace(of_means, like=like)
+        yield from (("split_half_mean", of_means), ("split_half_spread", halves.spread))
+
+
+def _categorical(codes: Codes, two: bool) -> Iterator[tuple[str, Estimate]]:
+    yield "fleiss_kappa", fleiss_kappa(codes)
+    if two:
+        yield "cohen_kappa", cohen_kappa(codes, Nominal(len(codes.values)))
+    if two and codes.ordered:
+        yield "cohen_kappa_linear", cohen_kappa(codes, Absolute(codes.values))
+        yield "cohen_kappa_quadratic", cohen_kappa(codes, Squared(codes.values))
+    yield "gwet_ac", gwet_ac(codes, quadratic=codes.ordered)
+    if codes.ordered:
+        yield "gwet_ac1", gwet_ac(codes)
+
+
+def _span_labels(coded: CodedVariable) -> list[str]:
+    return sorted({mark[2] for x in coded.texts for marks in x.marks.values() for mark in marks})
+
+
+def _within_people(
+    coefficient: Callable[[Codes], Estimate], again: Codes, person: Ints
+) -> Estimate:
+    """The coefficient of repeats. Leaving a person out takes their units away whole."""
+    units = np.arange(len(person), dtype=np.int32)
+    found = coefficient(again)
+    by_unit = coefficient(replace(again, items=[""] * len(units), item_of=units))
+    if isinstance(found, Undefined) or isinstance(by_unit, Undefined):
+        return found
+    parts, weight = by_unit.parts, np.full(len(units), 1 / len(units))
+    return replace(
+        found, influences=lambda slopes: Influences(again.item_of, person, parts @ slopes, weight)
+    )
+
+
+def _with_themselves(codes: Codes) -> tuple[Codes, Ints]:
+    """Each person's judgements of a unit as a unit of their own, and whose each such unit is.
+
+    Each turn stands for an annotator.
+    """
+    starts = np.flatnonzero(~codes.is_repeat)
+    unit = (np.cumsum(~codes.is_repeat) - 1).astype(np.int32)
+    turn = (np.arange(len(unit)) - starts[unit]).astype(np.int32)
+    again = np.bincount(unit) > 1
+    keep, number = again[unit], (np.cumsum(again) - 1).astype(np.int32)
+    items, item_of = np.unique(codes.item_of[codes.unit[starts[again]]], return_inverse=True)
+    names = [codes.items[n] for n in items]
+    entries = number[unit[keep]], turn[keep], codes.value[keep]
+    turns = Codes(codes.level, *entries, codes.values, [], names, item_of.astype(np.int32), [])
+    return turns, codes.annotator[starts[again]]

@@ -1,0 +1,182 @@
+"""Compares groups of annotators: what each says, how well they agree, and what divides them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from manyvoices.agreement.coefficients import alpha_of, stamp
+from manyvoices.agreement.variables import CodedVariable, as_text
+from manyvoices.errors import listed
+from manyvoices.inference.estimates import EstimateRequest, estimate
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result, signature
+from manyvoices.stats import annotator_bias
+from manyvoices.stats.alpha import expected_disagreement, why_undefined
+from manyvoices.stats.codes import MOST_LABELS, Codes, Floats, Ints
+from manyvoices.stats.distances import disagreement, distance_for, distance_to_some
+from manyvoices.stats.means import mean_over_judgements
+from manyvoices.stats.sampling_error import UNBOUNDED, Influences
+from manyvoices.stats.statistic import SHARE, Estimate, Statistic, Undefined
+from manyvoices.text.strings import counted, lookalikes
+
+MOST_GROUPS = 20
+MOST_DIVIDING = 5
+
+
+@dataclass(frozen=True)
+class GroupComparison:
+    attribute: str
+    names: list[str]
+    people: list[int]
+    # Each group's values.
+    codes: list[Codes]
+    # The subject is a group, a group and a label, or None for the attribute as a whole.
+    results: list[Result]
+    least_p: float
+    dividing: list[int]
+
+
+def compare_groups(
+    coded: CodedVariable, resampling: Resampling, feedback: ProgressReporter
+) -> list[GroupComparison]:
+    """One comparison for each attribute that parts the annotators into a few groups."""
+    annotators = coded.codes.annotators
+    of: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    for number, annotator in enumerate(annotators):
+        for attribute, value in coded.attributes.get(annotator, {}).items():
+            if value:
+                of[attribute][number] = value
+    found = []
+    for attribute, values in sorted(of.items()):
+        names = sorted(set(values.values()))
+        if not 2 <= len(names) <= min(MOST_GROUPS, len(values) - 1):
+            spread = f"{counted(len(names), 'value')} among {counted(len(values), 'annotator')}"
+            feedback.note(f"{attribute!r} is not compared: it has {spread}.")
+            continue
+        if lacking := len(annotators) - len(values):
+            feedback.note(f"By {attribute!r}, left out {counted(lacking, 'annotator')} without it.")
+        for alike in lookalikes(names):
+            feedback.note(f"These count as different groups: {listed(alike)}.")
+        group = np.array(
+            [names.index(values[n]) if n in values else -1 for n in range(len(annotators))],
+            np.int32,
+        )
+        found.append(_compare(coded, attribute, names, group, resampling))
+    return found
+
+
+def _compare(
+    coded: CodedVariable, attribute: str, names: list[str], group: Ints, resampling: Resampling
+) -> GroupComparison:
+    known = coded.codes.only(group[coded.codes.annotator] >= 0)
+    own = [known.only(group[known.annotator] == n) for n in range(len(names))]
+    wanted = [
+        EstimateRequest("alpha", name, alpha_of(coded, group == n)) for n, name in enumerate(names)
+    ]
+    if not coded.texts:
+        wanted.append(EstimateRequest("alpha_between_groups", None, between_groups(known, own)))
+    for name, codes in zip(names, own, strict=True):
+        wanted += _distribution(coded, name, codes)
+    settings = stamp(coded) | {"groups": attribute}
+    results = estimate(wanted, settings, resampling, coded.named)
+
+    tests = {
+        "p_groups_lean": annotator_bias.leaning_test,
+        "p_groups_agree": annotator_bias.agreement_test,
+    }
+    floors = []
+    for measure, run in tests.items():
+        reason = _why_untestable(known, own, measure)
+        test = (
+            None
+            if reason
+            else run(known, np.maximum(group, 0), resampling.resamples, resampling.seed)
+        )
+        reason = None if test else reason or "No item was judged by two people of one group."
+        mark = signature(measure, settings | {"permuted": "annotators"}, resampling)
+        p = test.p if test else None
+        results.append(Result(measure, None, p, None, None, known.pairable.n, reason, mark))
+        floors += [test.least] if test else []
+    people = np.bincount(group[group >= 0]).tolist()
+    least = min(floors, default=0)
+    return GroupComparison(attribute, names, people, own, results, least, _dividing(known, own))
+
+
+def _why_untestable(known: Codes, own: list[Codes], measure: str) -> str | None:
+    if isinstance(between := between_groups(known, own), Undefined):
+        return between.reason
+    if measure == "p_groups_lean" and known.profiles() is None:
+        return "The answers have no few labels or numbers to lean towards."
+    return None
+
+
+def _distribution(coded: CodedVariable, name: str, codes: Codes) -> list[EstimateRequest]:
+    """Over the group's judgements."""
+    if codes.ordered:
+        # Only a scale has ends. The least and greatest of some numbers are merely those seen.
+        is_scale = codes.level == "ordinal" and codes.is_scale
+        ends = (float(codes.values[0]), float(codes.values[-1])) if is_scale else UNBOUNDED
+        return [EstimateRequest("mean", name, mean_over_judgements(codes, codes.values, ends))]
+    if len(codes.labels) > MOST_LABELS or coded.texts or not coded.variable.shared:
+        return []
+    shares = zip(codes.labels, codes.incidence.toarray().T, strict=True)
+    return [
+        EstimateRequest(
+            "share", f"{name}: {as_text(label)}", mean_over_judgements(codes, has, SHARE)
+        )
+        for label, has in shares
+    ]
+
+
+def between_groups(known: Codes, own: list[Codes]) -> Estimate:
+    """As alpha, from only the pairs of people in different groups."""
+    if undefined := why_undefined(known):
+        return undefined
+    distance = distance_for(known)
+    apart, pairs = np.zeros(len(known.sizes)), np.zeros(len(known.sizes))
+    for sign, codes in ((1, known), *((-1, each) for each in own)):
+        pairs += sign * codes.sizes * (codes.sizes - 1)
+        apart += sign * codes.sizes * (codes.sizes - 1) * disagreement(codes, distance)
+    if not pairs.any():
+        return Undefined("No item was judged by two groups.")
+    weight, chance = 1 / np.maximum(known.sizes - 1, 1), expected_disagreement(known, distance)
+    paired = known.pairable
+    # Each value's mean distance to all, through which chance is followed to first order.
+    from_all = distance.against(paired.counts.sum(axis=0)[:, None])[:, 0] / (len(paired.unit) - 1)
+    of_units = (apart * weight, pairs * weight, paired.counts @ from_all, paired.sizes)
+
+    def influences(slopes: Floats) -> Influences:
+        unit, size = paired.unit, paired.sizes[paired.unit]
+        # For each entry, its pairs with other groups, and the sum of their distances.
+        own_pairs, own_apart = np.zeros(len(unit)), np.zeros(len(unit))
+        for codes in own:
+            member = np.isin(paired.annotator, codes.annotator)
+            own_pairs[member] = (size - codes.sizes[unit])[member]
+            own_apart[member] = distance_to_some(paired, distance, ~member)[member]
+        after = (
+            (apart[unit] - 2 * own_apart) / np.maximum(size - 2, 1),
+            (pairs[unit] - 2 * own_pairs) / np.maximum(size - 2, 1),
+            of_units[2][unit] - from_all[paired.value],
+            size - 1,
+        )
+        lost = np.array([a[unit] - b * (size > 2) for a, b in zip(of_units, after, strict=True)])
+        return paired.influences(slopes @ lost, lost[1] / of_units[1].sum())
+
+    return Statistic(
+        known.by_item(*of_units),
+        lambda x: 1 - x[0] / x[1] / (2 * x[2] / x[3] - chance),
+        len(np.unique(known.item_of[pairs > 0])),
+        influences=influences,
+    )
+
+
+def _dividing(known: Codes, own: list[Codes]) -> list[int]:
+    """The units with the largest sum of squares between groups that gave two values or more."""
+    if (profiles := known.profiles()) is None:
+        return []
+    sizes = [np.where(codes.sizes > 1, codes.sizes, 0)[:, None] for codes in own]
+    sums = [(codes.counts @ profiles) * (n > 0) for codes, n in zip(own, sizes, strict=True)]
+    squares = sum(x**2 / np.maximum(n, 1) for x, n in zip(sums, sizes, strict=True))
+    between = np.sum(squares - sum(sums) ** 2 / np.maximum(sum(sizes), 1), axis=1).round(9)
+    return [int(n) for n in np.argsort(-between, kind="stable")[:MOST_DIVIDING] if between[n] > 0]

@@ -1,0 +1,171 @@
+"""Agreement person by person, pair by pair, label against label, and over time."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from manyvoices.agreement.coefficients import alpha_of, stamp
+from manyvoices.agreement.variables import CodedVariable
+from manyvoices.inference.estimates import EstimateRequest, estimate, value_of
+from manyvoices.results import Resampling, Result
+from manyvoices.stats.alpha import why_undefined
+from manyvoices.stats.codes import MOST_LABELS, Codes, Floats
+from manyvoices.stats.distances import MOST_EXACT, dissent, distance_for, distance_to_some
+from manyvoices.stats.sampling_error import Influences
+from manyvoices.stats.statistic import Statistic
+
+# Alpha is computed anew for each annotator left out. This many values are gone through for that.
+LEAVE_OUT_BUDGET = 10_000_000
+MAP_SIZE = 45
+FEWEST_SHARED = 5
+PERIODS = 8
+
+
+@dataclass(frozen=True)
+class AnnotatorAgreement:
+    name: str
+    judgements: int
+    # Like kappa against everybody else, so 0 for somebody who always gives the commonest label.
+    with_others: float | None
+    alpha_without: float | None
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Cohen's kappa at the variable's distance. Alike annotators are next to each other."""
+
+    names: list[str]
+    kappa: list[list[float | None]]
+    shared: list[list[int]]
+
+
+def distances(codes: Codes) -> tuple[Floats, Floats]:
+    """For each pairable entry, its mean distance to the others of its unit, and to all values."""
+    codes, distance = codes.pairable, distance_for(codes)
+    to_all = distance.against(codes.counts.sum(axis=0)[:, None])[:, 0] / (len(codes.unit) - 1)
+    return dissent(codes, distance), to_all[codes.value]
+
+
+def people(coded: CodedVariable) -> list[AnnotatorAgreement]:
+    """Those who agree least come first. In a vast study, only the busiest are left out in turn."""
+    codes, size = coded.codes, len(coded.codes.annotators)
+    given = np.bincount(codes.annotator, minlength=size)
+    if why_undefined(codes):
+        return [
+            AnnotatorAgreement(codes.annotators[n], int(given[n]), None, None) for n in range(size)
+        ]
+    paired, (own, to_all) = codes.pairable, distances(codes)
+    near, chance = (np.bincount(paired.annotator, x, size) for x in (own, to_all))
+    # Marks cost far more than labels, and any call has a cost of its own.
+    each = (len(codes.unit) + 5000) * (20 if coded.texts else 1)
+    busiest = np.argsort(-given, kind="stable")[: LEAVE_OUT_BUDGET // each]
+    without = {n: value_of(alpha_of(coded, np.arange(size) != n)) for n in busiest.tolist()}
+    found = [
+        AnnotatorAgreement(
+            name,
+            int(given[n]),
+            1 - near[n] / chance[n] if chance[n] else None,
+            without.get(n),
+        )
+        for n, name in enumerate(codes.annotators)
+    ]
+    return sorted(found, key=lambda x: (x.with_others is None, x.with_others))
+
+
+def pairs(codes: Codes) -> Pairs | None:
+    if why_undefined(codes) or (len(codes.values) > MOST_EXACT and codes.level in ("set", "ratio")):
+        return None
+    distance, firsts = distance_for(codes), codes.only(~codes.is_repeat).pairable
+    given = np.bincount(firsts.annotator, minlength=len(codes.annotators))
+    busiest = np.sort(np.argsort(-given, kind="stable")[: min(MAP_SIZE, np.count_nonzero(given))])
+    own = [
+        (firsts.unit[mine], firsts.value[mine]) for mine in (firsts.annotator == n for n in busiest)
+    ]
+    kappa, shared = np.full((len(own),) * 2, np.nan), np.zeros((len(own),) * 2, dtype=int)
+    for a, b in zip(*np.triu_indices(len(own), 1), strict=True):
+        _, one, other = np.intersect1d(own[a][0], own[b][0], True, True)
+        shared[a, b] = shared[b, a] = len(one)
+        if len(one) >= FEWEST_SHARED:
+            x, y = own[a][1][one], own[b][1][other]
+            totals = np.bincount(y, minlength=len(codes.values))[:, None].astype(float)
+            if (chance := distance.against(totals)[x].sum() / len(x)) > 1e-12:
+                kappa[a, b] = kappa[b, a] = 1 - distance.between(x, y).sum() / chance
+    if np.isnan(kappa).all():
+        return None
+    shown = np.flatnonzero(~np.isnan(kappa).all(axis=0))
+    order = shown[_alike_together(kappa[shown][:, shown])]
+    cells = [[None if np.isnan(x) else float(x) for x in row] for row in kappa[order][:, order]]
+    return Pairs(
+        [codes.annotators[n] for n in busiest[order]], cells, shared[order][:, order].tolist()
+    )
+
+
+def _alike_together(kappa: Floats) -> np.ndarray:
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    apart = 1 - np.where(np.isnan(kappa), np.nanmean(kappa), kappa)
+    tree = linkage(apart[np.triu_indices(len(apart), 1)].clip(0), "average", optimal_ordering=True)
+    return np.asarray(leaves_list(tree))
+
+
+def confusions(coded: CodedVariable, most: int = 6) -> list[tuple[str, str, float]]:
+    """The pairs of labels that differing annotators gave, with their share of all such pairs."""
+    codes = coded.codes
+    if coded.texts or len(codes.values) < 3 or (codes.ordered and len(codes.values) > MOST_LABELS):
+        return []
+    first, second = codes.pairs()
+    low, high = np.sort([codes.value[first], codes.value[second]], axis=0).astype(np.int64)
+    # As in alpha, a unit weighs by its values and not by its pairs.
+    weights = (low != high) / (codes.sizes[codes.unit[first]] - 1)
+    keys, place = np.unique(low * len(codes.values) + high, return_inverse=True)
+    sums = np.bincount(place, weights, len(keys))
+    return [
+        (
+            *(coded.label(codes.values[x]) for x in divmod(keys[n], len(codes.values))),
+            sums[n] / sums.sum(),
+        )  # type: ignore[misc]
+        for n in np.argsort(-sums, kind="stable")[:most]
+        if sums[n]
+    ]
+
+
+def over_time(coded: CodedVariable, resampling: Resampling) -> list[tuple[float, Result]]:
+    """Agreement with others, in periods of equally many values. Each has its middle time."""
+    codes = coded.codes.pairable
+    periods = min(PERIODS, len(codes.unit) // 20)
+    if why_undefined(codes) or periods < 2 or codes.time is None or len(np.unique(codes.time)) < 16:
+        return []
+    edges = np.quantile(codes.time, np.linspace(0, 1, periods + 1)[1:-1])
+    period, apart = np.searchsorted(edges, codes.time), np.array(distances(codes))
+    item, shape = codes.item_of[codes.unit], (len(codes.items), 2)
+    wanted, times = list[EstimateRequest](), []
+    for number in np.unique(period):
+        mine = period == number
+        rows, columns = np.tile(item[mine], 2), np.repeat([0, 1], mine.sum())
+        parts = sparse.csr_array((apart[:, mine].ravel(), (rows, columns)), shape)
+        mean = Statistic(
+            parts,
+            lambda sums: 1 - sums[0] / sums[1],
+            len(np.unique(item[mine])),
+            influences=partial(_influences_in_period, codes, apart, mine),
+        )
+        wanted.append(EstimateRequest("agreement_in_period", str(len(wanted) + 1), mean))
+        times.append(float(np.median(codes.time[mine])))
+    return list(zip(times, estimate(wanted, stamp(coded), resampling, coded.named), strict=True))
+
+
+def _influences_in_period(
+    codes: Codes, apart: Floats, in_period: np.ndarray, slopes: Floats
+) -> Influences:
+    """An entry counts if it is in the period, and also as one of the others for those that are."""
+    size, own = codes.sizes[codes.unit], apart * in_period
+    before = np.array([np.bincount(codes.unit, x)[codes.unit] for x in own])
+    after = before - own
+    to_period = distance_to_some(codes, distance_for(codes), in_period)
+    after[0] = (after[0] * (size - 1) - to_period) / np.maximum(size - 2, 1)
+    lost = before - after * (size > 2)
+    found = codes.influences(slopes @ lost, lost[1] / own[1].sum())
+    touched = before[1] > 0
+    return Influences(*(x[touched] for x in vars(found).values()))

@@ -1,0 +1,195 @@
+"""Many files that came together, as a folder or as zips, and finding one by the name in a cell."""
+
+import io
+import os
+import re
+import zipfile
+import zlib
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from manyvoices.errors import InputError, listed, quoted
+from manyvoices.files.source import MAX_BYTES, Source
+from manyvoices.text.strings import fold
+
+MAX_FILES = 500_000
+MAX_UNPACKED = 8 * 2**30
+
+
+def parts_of(name: str) -> list[str]:
+    """The folders and file in a name as Windows or anyone else writes it."""
+    return [part for part in re.split(r"[\\/]", name.strip()) if part not in ("", ".")]
+
+
+def is_litter(path: str) -> bool:
+    """What operating systems leave in folders and zips."""
+    litter = ("__MACOSX", "Thumbs.db", "desktop.ini")
+    return any(part.startswith((".", "~$")) or part in litter for part in parts_of(path))
+
+
+class Bundle(ABC):
+    name: str
+
+    @abstractmethod
+    def paths(self) -> Iterable[str]: ...
+
+    @abstractmethod
+    def read(self, path: str, limit: int = MAX_BYTES) -> Source: ...
+
+    @abstractmethod
+    def within(self, name: str, search: bool = True) -> "Bundle":
+        """The files of a folder or zip that a study file names."""
+
+    def find(self, name: str) -> str:
+        """The one file that a cell means.
+
+        Letter case and the extension may be left out, and either side may name more of the
+        folders above. Folders that both name must agree, so b/1.png never finds a/1.png.
+        """
+        if re.match(r"\s*([a-z][a-z+]+://|data:)", name, re.IGNORECASE):
+            raise InputError(
+                f"{quoted(name)} is a web address, and the server fetches nothing. Download the "
+                "file, and bring it along."
+            )
+        wanted = parts_of(name)
+        if ".." in wanted:
+            raise InputError(f"{quoted(name)} leads out of {self.name}.")
+        if exact := self._exactly("/".join(wanted)):
+            return exact
+        folders = [fold(part) for part in reversed(wanted[:-1])]
+        found = [
+            path
+            for path in self._by_name.get(fold(wanted[-1]) if wanted else "", [])
+            if all(a == fold(b) for a, b in zip(folders, path.split("/")[-2::-1], strict=False))
+        ]
+        if len(found) > 1:
+            raise InputError(f"{quoted(name)} could be {listed(found, 3)}. Name its folder too.")
+        if not found:
+            raise InputError(f"{quoted(name)} is not in {self.name}.")
+        return found[0]
+
+    @abstractmethod
+    def _exactly(self, path: str) -> str | None: ...
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for path in self.paths():
+            file = PurePosixPath(fold(path))
+            for name in {file.name, file.stem}:
+                index[name].append(path)
+        return index
+
+
+class Folder(Bundle):
+    """With `search` off, only exact names are found: the folder may be somebody's whole home."""
+
+    def __init__(self, path: Path, search: bool = True) -> None:
+        self._path, self._search = path, search
+        self.name = f"the folder {path.resolve()}"
+
+    def paths(self) -> list[str]:
+        found: list[str] = []
+        for folder, _, names in os.walk(self._path) if self._search else ():
+            inside = Path(folder).relative_to(self._path)
+            found += filter(self._exactly, ((inside / name).as_posix() for name in names))
+            if len(found) > MAX_FILES:
+                raise InputError(f"{self.name} holds more than {MAX_FILES:,} files.")
+        return sorted(path for path in found if not is_litter(path))
+
+    def read(self, path: str, limit: int = MAX_BYTES) -> Source:
+        file = self._path / path
+        if file.is_file() and file.stat().st_size > limit:
+            raise InputError(f"{file}: is larger than the limit of {limit >> 20} MB.")
+        return Source.open(file, limit)
+
+    def within(self, name: str, search: bool = True) -> Bundle:
+        path = self._path / name
+        return Folder(path, search) if path.is_dir() else Archive.open(path)
+
+    def _exactly(self, path: str) -> str | None:
+        try:
+            file = (self._path / path).resolve()
+            return path if file.is_relative_to(self._path.resolve()) and file.is_file() else None
+        except (OSError, RuntimeError, ValueError):
+            return None
+
+
+class Archive(Bundle):
+    """The files of any number of zips. Nothing is ever unpacked under the name that it has."""
+
+    def __init__(self, name: str, files: Sequence[IO[bytes] | Path] = ()) -> None:
+        self.name = name
+        self._entries: dict[str, tuple[zipfile.ZipFile, zipfile.ZipInfo]] = {}
+        try:
+            for archive in map(zipfile.ZipFile, files):
+                self._add(archive)
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+            raise InputError(f"{name}: cannot be read as a zip.") from None
+        if len(self._entries) > MAX_FILES:
+            raise InputError(f"{name}: holds more than {MAX_FILES:,} files.")
+        if sum(entry.file_size for _, entry in self._entries.values()) > MAX_UNPACKED:
+            raise InputError(f"{name}: unpacks to more than {MAX_UNPACKED >> 30} GB.")
+
+    @classmethod
+    def open(cls, path: Path) -> "Archive":
+        try:
+            return cls(str(path), [path])
+        except OSError as error:
+            raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+
+    def paths(self) -> list[str]:
+        return sorted(self._entries)
+
+    def read(self, path: str, limit: int = MAX_BYTES) -> Source:
+        if not (exact := self._exactly("/".join(parts_of(path)))):
+            raise InputError(f"{quoted(path)} is not in {self.name}.")
+        archive, entry = self._entries[exact]
+        if entry.file_size > limit:
+            raise InputError(f"{path}: is larger than the limit of {limit >> 20} MB.")
+        if entry.flag_bits & 1:
+            raise InputError(f"{path}: is locked with a password. Zip it again without one.")
+        # Other methods unpack without bound, whatever size the zip declares.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(f"{path}: is packed in an unusual way. Zip it again with Deflate.")
+        try:
+            with archive.open(entry) as file:
+                return Source(path, file.read(entry.file_size + 1))
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError):
+            raise InputError(f"{path}: is damaged in {self.name}.") from None
+
+    def within(self, name: str, search: bool = True) -> "Archive":
+        if self._exactly("/".join(parts_of(name))):
+            return Archive(name, [io.BytesIO(self.read(name).content)])
+        prefix, inner = "".join(f"{part}/" for part in parts_of(name)), Archive(self.name)
+        inner._entries = {
+            path.removeprefix(prefix): entry
+            for path, entry in self._entries.items()
+            if path.startswith(prefix)
+        }
+        return inner
+
+    def _exactly(self, path: str) -> str | None:
+        return path if path in self._entries else None
+
+    def _add(self, archive: zipfile.ZipFile) -> None:
+        for entry in archive.infolist():
+            path = "/".join(parts_of(_entry_name(entry)))
+            if path and not (entry.is_dir() or is_litter(path)):
+                if path in self._entries and self._entries[path][1].CRC != entry.CRC:
+                    raise InputError(f"{self.name}: two different files are called {quoted(path)}.")
+                self._entries[path] = archive, entry
+
+
+def _entry_name(entry: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without saying so."""
+    try:
+        return (
+            entry.filename if entry.flag_bits & 0x800 else entry.filename.encode("cp437").decode()
+        )
+    except UnicodeError:
+        return entry.filename

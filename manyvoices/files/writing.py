@@ -1,0 +1,77 @@
+"""Writes files whole or not at all, and CSV that a spreadsheet shows as text."""
+
+import csv
+import json
+import re
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from manyvoices.errors import InputError
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """A UTF-8 file that takes the place of `path` only once it is complete."""
+    try:
+        if path.exists() and not path.is_file():  # Such as /dev/stdout, which must stay.
+            with path.open("w", encoding="utf-8", newline="") as file:
+                yield file
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+        try:
+            with partial.open("w", encoding="utf-8", newline="") as file:
+                yield file
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+
+
+def json_line(value: object) -> str:
+    """Text stays readable, but for the separators at which some readers would break the line."""
+    line = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
+
+
+def csv_rows(file: TextIO, columns: Sequence[str]) -> Callable[[Iterable[object]], None]:
+    """Writes the header, and returns the function that writes a row."""
+    writer = csv.writer(file)
+
+    def write(row: Iterable[object]) -> None:
+        writer.writerow(map(neutralised, row))
+
+    write(columns)
+    return write
+
+
+def write_rows(file: TextIO, rows: Iterator[Sequence[Any]]) -> None:
+    """The first row is the header."""
+    write = csv_rows(file, next(rows))
+    for row in rows:
+        write(row)
+
+
+def write_csv(path: Path, rows: Iterator[Sequence[Any]]) -> None:
+    with replacing(path) as file:
+        write_rows(file, rows)
+
+
+def neutralised(cell: object) -> object:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
+
+
+def restored(cell: str) -> str:
+    """Undoes `neutralised`."""
+    return cell[1:] if cell.startswith("'") and neutralised(cell[1:]) == cell else cell

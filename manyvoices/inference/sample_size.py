@@ -1,0 +1,33 @@
+"""The planner's results, for the command and the builder. Imports no Django."""
+
+from manyvoices.errors import InputError
+from manyvoices.results import Result
+from manyvoices.stats.sample_size import cost, plan
+from manyvoices.version import VERSION
+
+
+def planned(
+    categories: int,
+    epsilon: float,
+    delta: float,
+    items: int = 1,
+    seconds: float | None = None,
+    hourly: float | None = None,
+    fee: float = 0,
+) -> list[Result]:
+    found = plan(categories, epsilon, delta)
+    values: dict[str, float] = {"answers_needed": found.answers_needed}
+    values |= {f"answers_{name}": answers for name, answers in vars(found).items()}
+    values["judgements"] = judgements = found.answers_needed * items
+    if (seconds is None) != (hourly is None) or not all(
+        0 <= (x or 0) < 1e12 for x in (seconds, hourly, fee)
+    ):
+        raise InputError("a cost needs both seconds and hourly, and no number below 0.")
+    settings = {"categories": categories, "epsilon": epsilon, "delta": delta}
+    if seconds is not None and hourly is not None:
+        values["cost"] = cost(judgements, seconds, hourly, fee)
+        settings |= {"seconds": seconds, "hourly": hourly, "fee": fee}
+    mark = "|".join(["plan", *(f"{k}:{v:g}" for k, v in settings.items()), f"version:{VERSION}"])
+    return [
+        Result(name, None, value, None, None, items, None, mark) for name, value in values.items()
+    ]

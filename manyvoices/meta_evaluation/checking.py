@@ -1,0 +1,208 @@
+"""Each metric's correlation with people, and the tests between metrics, as results."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from manyvoices.inference.paired_tests import holm
+from manyvoices.meta_evaluation.bootstrap import Over, Progress, resampled
+from manyvoices.meta_evaluation.levels import Coefficient, Level, at_level, correlate, shared
+from manyvoices.meta_evaluation.significance import Swap, permutation, swaps, williams
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result, signature
+from manyvoices.stats.codes import Floats
+from manyvoices.text.strings import counted
+
+# Permutations for each test in a family, so that a corrected p can be as low as 0.02.
+PER_TEST = 50
+FEW_SYSTEMS = 10
+# With fewer systems than this, resampling them gives too narrow a system-level interval.
+LEAST_SYSTEMS = 4
+# With fewer inputs than this, the noise in the systems' means pulls their correlation far down.
+FEW_INPUTS = 10
+_POINTS = {"system": "systems", "summary": "inputs", "global": "cells"}
+
+
+@dataclass(frozen=True)
+class Method:
+    level: Level = "system"
+    coefficient: Coefficient = "kendall"
+    # What the bootstrap draws, and what the permutation test swaps.
+    resample: Over = "both"
+    swap: Swap = "auto"
+
+
+def correlations(
+    people: Floats,
+    metrics: Mapping[str, Floats],
+    method: Method = Method(),
+    resampling: Resampling = Resampling(),  # noqa: B008
+    feedback: ProgressReporter | None = None,
+) -> list[Result]:
+    """`correlation` and, unless at global level, `misorder_rate` for each metric.
+
+    The tables are systems × inputs, with NaN for a missing cell.
+    """
+    feedback, found = feedback or ProgressReporter(), list[Result]()
+    if method.level == "system" and 2 < len(people) < FEW_SYSTEMS:
+        feedback.note(f"With {len(people)} systems, a system-level correlation says little.")
+    for done, (name, table) in enumerate(metrics.items()):
+        tables = shared(table, people)
+        progress = _share(feedback, "Resampling", done, len(metrics))
+        found.append(own := _correlation(name, tables, method, resampling, progress))
+        if method.level != "global":
+            if method.coefficient != "kendall":
+                by_pairs = replace(method, coefficient="kendall")
+                own = _correlation(name, tables, by_pairs, resampling, progress)
+            value, low, high = (
+                None if x is None else (1 - x) / 2 for x in (own.value, own.high, own.low)
+            )
+            stamp = own.signature.replace("correlation", "misorder_rate", 1)
+            found.append(Result("misorder_rate", name, value, low, high, own.n, own.reason, stamp))
+    return found
+
+
+def comparisons(
+    people: Floats,
+    metrics: Mapping[str, Floats],
+    method: Method = Method(),
+    resampling: Resampling = Resampling(),  # noqa: B008
+    feedback: ProgressReporter | None = None,
+) -> list[Result]:
+    """For each two metrics in both orders, as `a > b`, on the cells that the two share.
+
+    `correlation_difference`, `permutation_p` and, for Pearson, `williams_p`. Each p has a
+    twin ending in `_holm`, corrected for all the ordered pairs.
+    """
+    feedback, found = feedback or ProgressReporter(), list[Result]()
+    pairs = list(combinations(metrics, 2))
+    if resampling.resamples:
+        enough = max(resampling.resamples, PER_TEST * 2 * len(pairs))
+        resampling = replace(resampling, resamples=enough)
+    if pairs and resampling.resamples:
+        _note_limits(method, np.shape(people), 2 * len(pairs), feedback)
+    for done, (a, b) in enumerate(pairs):
+        progress = _share(feedback, "Comparing the metrics", done, len(pairs))
+        found += _pair(a, b, shared(metrics[a], metrics[b], people), method, resampling, progress)
+    for measure in ("permutation_p", "williams_p"):
+        own, name = [x for x in found if x.measure == measure], f"{measure}_holm"
+        found += [
+            replace(x, measure=name, value=p, signature=x.signature.replace(measure, name, 1))
+            for x, p in zip(own, holm([x.value for x in own]), strict=True)
+        ]
+    return found
+
+
+def _note_limits(
+    method: Method, shape: tuple[int, ...], tests: int, feedback: ProgressReporter
+) -> None:
+    swapped = swaps(method.swap, method.level, *shape)
+    if "systems" not in swapped and shape[0] > 1:
+        feedback.note(
+            f"Tests that swap {method.swap} hold for these systems only. With other systems, "
+            "the metric that leads here may well not."
+        )
+    elif "systems" in swapped and tests / 2 ** shape[0] >= 0.05:
+        feedback.note(
+            f"With {counted(shape[0], 'system')}, no lead can be told from chance. To compare the "
+            "metrics on these systems only, have the tests swap whole inputs."
+        )
+
+
+def _share(feedback: ProgressReporter, step: str, done: int, total: int) -> Progress:
+    return lambda share: feedback.progress(step, int(100 * (done + share) / total), 100)
+
+
+def _part(progress: Progress, done: int, total: int) -> Progress:
+    return lambda share: progress((done + share) / total)
+
+
+def _point(x: Floats, y: Floats, method: Method) -> tuple[float | None, int, str | None]:
+    """The correlation, its n, and why it is undefined."""
+    level, cells = method.level, int(np.isfinite(x).sum())
+    if not cells:
+        return None, 0, "No output has a score from both the metric and people."
+    n = len(x) if level == "system" else cells
+    if level == "summary":
+        n = int(np.isfinite(correlate(x, y, "pearson")).sum())
+        if not n:
+            return None, 0, "On no input do the systems differ for both the metric and people."
+    elif n < 3:
+        return None, n, f"Fewer than three {_POINTS[level]} have both scores."
+    if np.isnan(value := at_level(x, y, level, method.coefficient)):
+        whose = "People's" if np.isnan(at_level(y, y, level, "pearson")) else "The metric's"
+        return None, n, f"{whose} score is the same for all {_POINTS[level]}."
+    return float(value), n, None
+
+
+def _correlation(
+    name: str, tables: list[Floats], method: Method, resampling: Resampling, progress: Progress
+) -> Result:
+    (x, y), low, high = tables, None, None
+    value, n, reason = _point(x, y, method)
+    if value is not None and resampling.resamples:
+        found = _interval(x, y, value, method, resampling, progress)
+        (low, high), reason = ((None, None), found) if isinstance(found, str) else (found, None)
+    settings = {
+        "level": method.level,
+        "coefficient": method.coefficient,
+        "resampled": method.resample,
+    }
+    stamp = signature("correlation", settings, resampling)
+    return Result("correlation", name, value, low, high, n, reason, stamp)
+
+
+def _interval(
+    x: Floats, y: Floats, value: float, method: Method, resampling: Resampling, progress: Progress
+) -> tuple[float, float] | str:
+    """The percentile bootstrap's, or why there is none."""
+    (systems, inputs), of_means = x.shape, method.level == "system"
+    if of_means and method.resample != "inputs" and systems < LEAST_SYSTEMS:
+        return f"An interval needs at least {LEAST_SYSTEMS} systems."
+    drawn = resampled(x, y, method.level, method.coefficient, method.resample, resampling, progress)
+    drawn = drawn[np.isfinite(drawn)].clip(-1, 1)
+    low, middle, high = np.percentile(drawn, [2.5, 50, 97.5]) if len(drawn) else (0, 0, 0)
+    if high - low < 1e-9:
+        return "The resamples are all alike, so the data cannot say how uncertain it is."
+    if of_means and method.resample != "systems" and 1 < inputs < FEW_INPUTS:
+        # Noise pulls the resamples below the value about as far as it pulls that below the truth.
+        shift = 2 * (value - middle)
+        low, high = max(min(low, low + shift), -1), min(max(high, high + shift), 1)
+    return float(low), float(high)
+
+
+def _pair(
+    a: str, b: str, tables: list[Floats], method: Method, resampling: Resampling, progress: Progress
+) -> Iterator[Result]:
+    level, coefficient = method.level, method.coefficient
+    (first, n, one), (second, m, other) = (_point(x, tables[2], method) for x in tables[:2])
+    gaps = permuted = by_formula = None
+    swapped = swaps(method.swap, level, *tables[0].shape)
+    # Outputs that share a system or an input are not the independent points that Williams needs.
+    independent = level == "system" or (level == "global" and 1 in tables[0].shape)
+    if first is not None and second is not None:
+        gaps = first - second, second - first
+        if resampling.resamples:
+            tests = [
+                permutation(
+                    tables, level, coefficient, x, resampling, _part(progress, done, len(swapped))
+                )
+                for done, x in enumerate(swapped)
+            ]
+            permuted = max(p for p, _ in tests), max(p for _, p in tests)
+        if coefficient == "pearson" and independent:
+            by_formula = williams(tables, level, n)
+    measures = {
+        "correlation_difference": (gaps, {}, ""),
+        "permutation_p": (permuted, {"swap": "+".join(swapped), "sides": 1}, "It needs resamples."),
+    }
+    if coefficient == "pearson":
+        lack = "Williams's test needs four independent points or more, such as systems' means."
+        measures["williams_p"] = by_formula, {"sides": 1}, lack
+    for measure, (values, own, lack) in measures.items():
+        stamp = signature(measure, {"level": level, "coefficient": coefficient, **own}, resampling)
+        reason = None if values else one or other or lack
+        for subject, value in zip((f"{a} > {b}", f"{b} > {a}"), values or [None] * 2, strict=True):
+            yield Result(measure, subject, value, None, None, min(n, m), reason, stamp)

@@ -1,0 +1,92 @@
+"""A human score for each output in a study, with what metrics need to score the same outputs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from manyvoices.records import JSON
+from manyvoices.results import Result
+from manyvoices.stats.codes import Floats
+
+
+class GridCell(NamedTuple):
+    # "" where the items are nobody's outputs.
+    system: str
+    input: str
+    # The key of the item that has its references.
+    item: str
+    score: float
+    text: str = ""
+
+    @property
+    def names(self) -> list[tuple[str, str]]:
+        """The systems and keys by which a table of scores may name it."""
+        return [(self.system, self.input), (self.system, self.item), ("", self.item)]
+
+
+@dataclass(frozen=True)
+class Grid:
+    # Unique in its section.
+    key: str
+    title: str
+    cells: Sequence[GridCell]
+    # By item. Empty if the texts are unknown.
+    references: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Automatic scores that the study already has, by title, in the order of the cells.
+    given: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
+    # Which of a metric's precision, recall and F1 is most like this score.
+    side: str = "f1"
+
+    @classmethod
+    def from_json(cls, data: JSON) -> Self:
+        values: JSON = data | {"cells": [GridCell(*x) for x in data["cells"]]}
+        return cls(**values)
+
+    def outline(self) -> JSON:
+        """What a page needs to offer it."""
+        return {
+            **{"key": self.key, "title": self.title, "side": self.side, "given": [*self.given]},
+            **{"cells": len(self.cells), "systems": len({x.system for x in self.cells})},
+            **{"inputs": len({x.input for x in self.cells}), "texts": bool(self.references)},
+        }
+
+    def matching(self, scores: Mapping[str, Mapping[str, float]]) -> list[float | None]:
+        """Each cell's score, from scores by system and then by input or item."""
+
+        def score(cell: GridCell) -> float | None:
+            found = (scores.get(system, {}).get(key) for system, key in cell.names)
+            return next((x for x in found if x is not None), None)
+
+        return [score(cell) for cell in self.cells]
+
+    def by_output(self, values: Sequence[float | None]) -> dict[str, dict[str, float]]:
+        """The reverse of `matching`."""
+        scores: dict[str, dict[str, float]] = {}
+        for cell, value in zip(self.cells, values, strict=True):
+            if value is not None:
+                scores.setdefault(cell.system, {})[cell.input] = value
+        return scores
+
+    def table(self, values: Sequence[float | None]) -> Floats:
+        """Systems × inputs, both sorted, from a value for each cell."""
+        rows = _places([x.system for x in self.cells])
+        columns = _places([x.input for x in self.cells])
+        table = np.full((max(rows) + 1, max(columns) + 1), np.nan)
+        table[rows, columns] = np.array(values, float)
+        return table
+
+
+def cells_of(results: Sequence[Result], texts: Mapping[str, Mapping[str, str]]) -> list[GridCell]:
+    """From each system's result, whose parts are by item, and its texts."""
+    return [
+        GridCell(x.subject or "", item, item, score, texts.get(x.subject or "", {}).get(item, ""))
+        for x in results
+        for item, score in x.parts.items()
+    ]
+
+
+def _places(names: Sequence[str]) -> list[int]:
+    place = {name: n for n, name in enumerate(sorted(set(names)))}
+    return [place[name] for name in names]

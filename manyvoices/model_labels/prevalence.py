@@ -1,0 +1,203 @@
+"""A code's share of a corpus, from a model's labels and a random sample of people's.
+
+The estimate is PPI++ (Angelopoulos, Duchi and Zrnic, 2023). Labels that are missing may be missing
+because of what they would have been, so intervals allow for any value that they could have.
+Imports no Django.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaincinv, ndtri
+
+from manyvoices.results import Resampling, Result, signature
+from manyvoices.stats.codes import Floats, Ints
+from manyvoices.stats.sampling_error import Influences, sampling_error
+from manyvoices.stats.statistic import TOO_FEW
+
+_Z = float(ndtri(0.975))
+# The normal interval needs this many sampled items with the code, and as many without.
+LEAST_EACH_WAY = 5
+# People's labels for the whole corpus are considered once they cover this share of it.
+NEARLY_ALL = 0.9
+NO_SAMPLE = "No item of the random sample has a person's label."
+NO_LABELS = "The model has labelled no item."
+
+
+class SampleLabels(NamedTuple):
+    """The single labels that people's values are the means of. Each array has one entry a label."""
+
+    # A place among the values.
+    item: Ints
+    # -1 where it is not known.
+    annotator: Ints
+    value: Floats
+
+
+class _Found(NamedTuple):
+    method: str
+    value: float | None
+    n: int
+    interval: str = "none"
+    bounds: tuple[float, float] | None = None
+    # How many of the items have a person's label, and how many lack a label that the method reads.
+    from_people: int = 0
+    missing: int = 0
+    random: str = "items"
+
+    @property
+    def width(self) -> float:
+        return _share(self.bounds[1]) - _share(self.bounds[0]) if self.bounds else math.inf
+
+
+def prevalence(
+    subject: str | None,
+    human: Floats,
+    model: Floats,
+    rest: Floats,
+    settings: Mapping[str, object],
+    resampling: Resampling,
+    corpus: Floats | None = None,
+    votes: SampleLabels | None = None,
+    corpus_votes: SampleLabels | None = None,
+) -> list[Result]:
+    """`prevalence`, `prevalence_people` and `prevalence_uncorrected`, in that order.
+
+    `human` and `model` are for the same random sample, and `rest` is the model's for all other
+    items. Each is from 0 to 1, and the model's is NaN for an item that it gave no label.
+    `corpus` is people's for every item, with NaN for those that nobody has labelled.
+    Without the `votes` behind `human`, and those behind `corpus`, annotators are taken as fixed.
+    """
+
+    def result(measure: str, found: _Found, lack: str) -> Result:
+        low = high = None
+        if found.bounds and resampling.resamples and found.from_people > 1:
+            low, high = map(_share, found.bounds)
+        own = {"method": found.method, "random": found.random}
+        own["interval"] = "none" if low is None else found.interval
+        missing = {"missing": found.missing} if found.missing else {}
+        stamp = signature(measure, {**settings, **own, **missing}, resampling)
+        too_few = found.bounds and resampling.resamples and low is None
+        reason = lack if found.value is None else TOO_FEW if too_few else None
+        return Result(measure, subject, found.value, low, high, found.n, reason, stamp)
+
+    labels = np.concatenate([model, rest])
+    labels = labels[~np.isnan(labels)]
+    people = _people(human, votes) if len(human) else _Found("people", None, 0)
+    best = (_corrected(human, model, rest, votes) if len(labels) else None) or people
+    if corpus is not None and (whole := _whole_corpus(corpus, corpus_votes)):
+        best = whole if not whole.missing or whole.width <= best.width else best
+    uncorrected = _Found("model", float(labels.mean()) if len(labels) else None, len(labels))
+    return [
+        result("prevalence", best, NO_SAMPLE),
+        result("prevalence_people", people, NO_SAMPLE),
+        result("prevalence_uncorrected", uncorrected, NO_LABELS),
+    ]
+
+
+def _widening(values: Floats, votes: SampleLabels | None, variance: float) -> tuple[float, str]:
+    """How many times wider annotators make the interval of a mean, and what is then random.
+
+    `values` move one for one with people's, and `variance` is the estimate's over items.
+    """
+    if votes is None or (n := len(values)) < 2:
+        return 1, "items"
+    sizes = np.bincount(votes.item)[votes.item]
+    off = votes.value - np.bincount(votes.item, votes.value)[votes.item] / sizes
+    alone, known = sizes == 1, votes.annotator >= 0
+    effects = (values - values.mean()) / n
+    effect = np.where(alone, effects[votes.item], off / np.maximum(sizes - 1, 1) / n)
+    named = Influences(votes.item[known], votes.annotator[known], effect[known], alone[known] / n)
+    error = sampling_error(effects, named)
+    if not error.of_annotators:
+        return 1, error.random
+    error = replace(error, of_items=variance)
+    return error.margin / replace(error, of_annotators=0).margin, error.random
+
+
+def _people(human: Floats, votes: SampleLabels | None) -> _Found:
+    n, value, have = len(human), float(human.mean()), float(human.sum())
+    if _varies(human):
+        wider, random = _widening(human, votes, human.var() / n)
+        reach = wider * _Z * math.sqrt(human.var() / n)
+        return _Found("people", value, n, "normal", (value - reach, value + reach), n, 0, random)
+    # The exact interval is that of single labels, whose variance this is.
+    wider, random = _widening(human, votes, value * (1 - value) / n)
+    low = betaincinv(have, n - have + 1, 0.025) if have > 0 else 0
+    high = betaincinv(have + 1, n - have, 0.975) if have < n else 1
+    low, high = (value + wider * (end - value) for end in (low, high))
+    return _Found("people", value, n, "clopper-pearson", (low, high), n, 0, random)
+
+
+def _whole_corpus(corpus: Floats, votes: SampleLabels | None) -> _Found | None:
+    """The interval reaches from none of the unlabelled items having the code to all having it."""
+    known = corpus[~np.isnan(corpus)]
+    if not len(known) or (covered := len(known) / len(corpus)) < NEARLY_ALL:
+        return None
+    place = np.cumsum(~np.isnan(corpus), dtype=np.int32) - 1
+    found = _people(known, votes._replace(item=place[votes.item]) if votes else None)
+    low, high = (covered * end for end in found.bounds or (0, 1))
+    missing = len(corpus) - len(known)
+    return found._replace(method="all-coded", bounds=(low, high + (1 - covered)), missing=missing)
+
+
+def _corrected(
+    human: Floats, model: Floats, rest: Floats, votes: SampleLabels | None
+) -> _Found | None:
+    """None where the model's labels add nothing to people's.
+
+    An item with no label takes the mean label. That could bias the estimate, since requests need
+    not fail alike within the sample and outside it, so the interval grows by the most that it can.
+    """
+    if not (len(human) and len(rest)):
+        return None
+    n, filler = len(human), float(np.nanmean(np.concatenate([model, rest])))
+    failed = np.isnan(model), np.isnan(rest)
+    inside, outside = (float(each.mean()) for each in failed)
+    model, rest = (np.nan_to_num(each, nan=filler) for each in (model, rest))
+    if not (weight := _weight(human, model, rest, (inside + outside) / 2)):
+        return None
+    gaps = human - weight * model
+    value = _share(weight * rest.mean() + gaps.mean())
+    variance = float(np.var(weight * rest) / len(rest) + gaps.var() / n)
+    wider, random = _widening(gaps, votes, variance)
+    reach = wider * _Z * math.sqrt(variance)
+    trusted = _varies(human) and np.ptp((human - model)[~failed[0]]) >= 0.5
+    if not trusted:
+        # To be off by d takes errors on a share d of the items, which the sample has missed. They
+        # would add d / n to the variance, so this solves d² = z² (SE² + d / n), as Wilson does.
+        unseen = _Z**2 / (2 * n)
+        reach = unseen + math.hypot(reach, unseen)
+    low = value - reach - weight * (outside * filler + inside * (1 - filler))
+    high = value + reach + weight * (outside * (1 - filler) + inside * filler)
+    interval, missing = "normal" if trusted else "widened", sum(int(x.sum()) for x in failed)
+    return _Found("ppi++", value, n + len(rest), interval, (low, high), n, missing, random)
+
+
+def _weight(human: Floats, model: Floats, rest: Floats, failures: float) -> float:
+    """λ, how far the model's labels are relied on. At 0 they add nothing to people's.
+
+    It makes the interval narrowest, which reaches z SE + λ `failures` to each side on average.
+    With no failures, that is the λ of PPI++.
+    """
+    n = len(human)
+    if not (np.ptp(human) and np.ptp(model)):
+        return 0
+    # SE² is var(Y) / n − 2 λ linear + λ² quadratic.
+    linear = np.mean((human - human.mean()) * (model - model.mean())) / n
+    quadratic = np.concatenate([model, rest]).var(ddof=1) * (1 / n + 1 / len(rest))
+    if (room := _Z**2 * quadratic - failures**2) <= 0:
+        return 0
+    least_variance = max(human.var() / n - linear**2 / quadratic, 0)
+    return _share(linear / quadratic - failures * math.sqrt(least_variance / (quadratic * room)))
+
+
+def _varies(human: Floats) -> bool:
+    return bool(np.ptp(human) and min(human.sum(), len(human) - human.sum()) >= LEAST_EACH_WAY)
+
+
+def _share(value: float) -> float:
+    return float(min(max(value, 0), 1))

@@ -1,0 +1,144 @@
+"""Reads a table with a model's label for every item, and people's for a sample."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+import numpy as np
+
+from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.files.source import Source
+from manyvoices.files.writing import restored
+from manyvoices.progress import ProgressReporter
+from manyvoices.scoring.codebooks.codes import MOST_CODES, NONE
+from manyvoices.stats.codes import Floats
+from manyvoices.tables.label_sets import split_labels
+from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.text.strings import fold
+
+_TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_MISSING = ("na", "n/a", "#n/a", "nan", "null")
+_OUTSIDE = "For an item outside the sample, leave the person's cell empty."
+
+
+class _Column:
+    """Keeps each different cell once, with the place where it first stands."""
+
+    def __init__(self, name: str) -> None:
+        self.name = fold(name)
+        self.firsts: dict[str, tuple[int, str]] = {}
+        self.rows: list[int] = []
+
+    def add(self, row: Row) -> None:
+        cell = restored(row.cells.get(self.name, "")).strip()
+        self.rows.append(self.firsts.setdefault(cell, (len(self.firsts), row.place))[0])
+
+    def values(self, by_cell: Mapping[str, float]) -> Floats:
+        return np.array([by_cell.get(cell, 0) for cell in self.firsts], dtype=float)[self.rows]
+
+    def problem(self, table: Table, cell: str, cause: str) -> str:
+        shown = quoted(cell) if cell else "empty"
+        return f"{table.name}, {self.firsts[cell][1]}: {quoted(self.name)} is {shown}, {cause}"
+
+
+def read_labels(
+    source: Source, human: str, model: str, feedback: ProgressReporter
+) -> Iterator[tuple[str | None, Floats, Floats, Floats]]:
+    """For each code, or for None: people's values, the model's beside them, and its others."""
+    columns = people, its = _Column(human), _Column(model)
+
+    def take(table: Table, row: Row) -> None:
+        people.add(row)
+        its.add(row)
+
+    table = read_table(source, [x.name for x in columns], take)
+    for column in columns:
+        table.column(column.name)
+    sampled = people.values({cell: bool(cell) for cell in people.firsts}) > 0
+    for code, by_cell in _meanings(table, people, its, feedback):
+        labels = its.values(by_cell)
+        yield code, people.values(by_cell)[sampled], labels[sampled], labels[~sampled]
+
+
+def _meanings(
+    table: Table, people: _Column, model: _Column, feedback: ProgressReporter
+) -> Iterator[tuple[str | None, Mapping[str, float]]]:
+    """Shares, if one column or all rows but one (of totals, say) hold only those. Else codes."""
+    cells = (people.firsts | model.firsts).keys() - {""}
+    shares = {x: share for x in cells if (share := _share(table, x)) is not None}
+    filled = [x.firsts.keys() - {""} for x in (people, model)]
+    if not filled[1]:
+        raise InputError(f"{table.name}: the column {quoted(model.name)} is empty.")
+    others = dict.fromkeys(cells - shares.keys(), 1)
+    stray = shares and np.count_nonzero(people.values(others) + model.values(others)) == 1
+    if stray or any(own and own <= shares.keys() for own in filled):
+        cause = "which is not 1 or 0, true or false, yes or no, or a share from 0 to 1."
+        refuse(
+            [
+                people.problem(table, x, f"{cause} {_OUTSIDE}")
+                for x in people.firsts
+                if x and x not in shares
+            ]
+            + [model.problem(table, x, cause) for x in model.firsts if x not in shares]
+        )
+        yield None, shares
+    else:
+        yield from _codes(table, people, model, feedback)
+
+
+def _codes(
+    table: Table, people: _Column, model: _Column, feedback: ProgressReporter
+) -> Iterator[tuple[str, Mapping[str, float]]]:
+    if "" not in people.firsts:
+        cause = f"which would count as a code. {_OUTSIDE}"
+        refuse([people.problem(table, x, cause) for x in people.firsts if fold(x) in _MISSING])
+    failed = _failures(table, people, model, feedback)
+    holders = _holders(table, {*people.firsts, *model.firsts} - failed)
+    theirs, its = (
+        {code for code, own in holders.items() if own & x.firsts.keys()} for x in (people, model)
+    )
+    if theirs and its and not theirs & its:
+        raise InputError(
+            f"{table.name}: people's codes ({listed(sorted(theirs), 3)}) and the model's "
+            f"({listed(sorted(its), 3)}) have none in common."
+        )
+    if unused := sorted(theirs - its):
+        feedback.note(f"{table.name}: the model never gives people's {listed(unused)}.")
+    feedback.note_lookalikes(table.name, codes=holders)
+    for code, own in holders.items():
+        yield code, dict.fromkeys(own, 1.0) | dict.fromkeys(failed, np.nan)
+
+
+def _failures(
+    table: Table, people: _Column, model: _Column, feedback: ProgressReporter
+) -> set[str]:
+    """The model's cells that stand for no label: `NA`, or an empty one if it also has `(none)`."""
+    failed = {x for x in model.firsts if fold(x) in _MISSING and x not in people.firsts}
+    if "" in model.firsts and NONE in model.firsts:
+        failed.add("")
+    elif "" in model.firsts:
+        cause = "which is taken for no code, there and below. Write NA where the model failed."
+        feedback.note(model.problem(table, "", cause))
+    for cell in sorted(failed):
+        feedback.note(model.problem(table, cell, "which is taken for a failure of the model."))
+    return failed
+
+
+def _share(table: Table, cell: str) -> float | None:
+    with suppress(InputError):
+        return number if 0 <= (number := table.number(cell)) <= 1 else None
+    return _TRUTHS.get(fold(cell))
+
+
+def _holders(table: Table, cells: set[str]) -> dict[str, set[str]]:
+    """The cells that hold each code. If all codes are numbers, 1 equals 1.0."""
+    parts = {cell: set(split_labels(cell)) - {NONE} for cell in cells}
+    names = {x: x for own in parts.values() for x in own}
+    if not 0 < len(names) <= MOST_CODES:
+        raise InputError(f"{table.name}: has {len(names):,} codes, and needs 1 to {MOST_CODES:,}.")
+    with suppress(InputError):
+        names = {x: str(table.number(x)).removesuffix(".0") for x in names}
+    holders: dict[str, set[str]] = {name: set() for name in sorted(names.values())}
+    for cell, own in parts.items():
+        for part in own:
+            holders[names[part]].add(cell)
+    return holders

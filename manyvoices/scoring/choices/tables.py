@@ -1,0 +1,50 @@
+"""Reads a table of groups, right answers and predictions."""
+
+import re
+from collections import Counter, defaultdict
+from functools import lru_cache
+
+from manyvoices.errors import listed, refuse
+from manyvoices.files.source import Source
+from manyvoices.files.writing import restored
+from manyvoices.progress import ProgressReporter
+from manyvoices.tables.reader import read_table
+from manyvoices.text.strings import counted, fold
+
+COLUMNS = ("group", "gold", "prediction")
+WHO = ("system", "annotator")
+# By system, or None in a table that names none, and by group: each right answer and prediction.
+Predictions = dict[str | None, dict[str, list[tuple[str, str]]]]
+
+
+@lru_cache(4096)
+def plain(answer: str) -> str:
+    """The form in which answers are compared. A column with a gap may have 1.0 for 1."""
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", fold(restored(answer)))
+
+
+def read_predictions(source: Source, feedback: ProgressReporter) -> Predictions:
+    table = read_table(source, (*COLUMNS, *WHO))
+    group, gold, prediction = map(table.column, COLUMNS)
+    who = next((x for x in WHO if x in table.columns), None)
+    systems: Predictions = defaultdict(lambda: defaultdict(list))
+    problems, golds, said = [], set(), Counter[str]()
+    for row in table.rows:
+        if empty := [x for x in (who, group, gold) if x and not row.cells[x].strip()]:
+            problems.append(table.problem(row, f"has no {empty[0]}."))
+        pair = plain(row.cells[gold]), plain(row.cells[prediction])
+        system = who and restored(row.cells[who]).strip()
+        systems[system][restored(row.cells[group]).strip()].append(pair)
+        golds.add(pair[0])
+        said[pair[1]] += 1
+    refuse(problems)
+
+    if unanswered := said.pop("", 0):
+        rows = counted(unanswered, "row")
+        feedback.note(f"{table.name}: {rows} without a prediction counted as wrong.")
+    if strange := sorted(said.keys() - golds):
+        known = listed(sorted(golds))
+        feedback.note(f"{table.name}: no gold is {listed(strange)}. The golds are {known}.")
+    groups = (x for own in systems.values() for x in own)
+    feedback.note_lookalikes(table.name, systems=filter(None, systems), groups=groups)
+    return systems

@@ -1,0 +1,19 @@
+"""A list of texts as one text: parted by a mark, or as JSON where that would lose something."""
+
+import json
+from contextlib import suppress
+
+from manyvoices.text.strings import storable
+
+
+def joined(texts: list[str], mark: str = "\n") -> str:
+    plain = mark.join(texts)
+    return plain if parted(plain, mark) == texts else json.dumps(texts, ensure_ascii=False)
+
+
+def parted(text: str, mark: str = "\n") -> list[str]:
+    with suppress(ValueError, RecursionError):
+        texts = json.loads(text)
+        if isinstance(texts, list) and all(isinstance(x, str) for x in texts) and storable(texts):
+            return texts
+    return [x.strip() for x in text.split(mark) if x.strip()]

@@ -1,0 +1,118 @@
+"""What a question's score would be without each annotator, from which intervals allow for them.
+
+The annotators of a question are those who answered it, clustered it, or matched answers to it.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from manyvoices.results import LeftOut
+from manyvoices.scoring.commonsense.questions import UNKNOWN_AUTHOR, Clustering, Question
+from manyvoices.stats.codes import Floats
+from manyvoices.stats.divergence import kl, kl_by_row
+from manyvoices.text.strings import fold
+
+# Bounds the memory of one block of respondents.
+_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class Score:
+    """A score against one clustering of one question."""
+
+    clustering: Clustering
+    value: float
+    # The score without each of the question's `respondents`, in their order. NaN if there is none.
+    without_respondent: Floats | None = None
+    # The score without each annotator who matched answers. None if there is none.
+    without_matcher: Mapping[str, float | None] = field(default_factory=dict)
+
+
+def answers_by_respondent(question: Question, clustering: Clustering) -> sparse.csr_array:
+    """Respondents × categories, the last of which is `wrong`."""
+    columns = {key: number for number, key in enumerate(clustering.keys)}
+    cells = [
+        (row, columns[home])
+        for row, texts in enumerate(question.respondents.values())
+        for text in texts
+        if (home := clustering.placement.get(fold(text)))
+    ]
+    places = np.array(cells, dtype=int).reshape(-1, 2).T
+    shape = (len(question.respondents), len(columns) + 1)
+    return sparse.csr_array((np.ones(len(cells)), tuple(places)), shape)
+
+
+def divergence(
+    clustering: Clustering, people: ArrayLike, system: ArrayLike, answers: sparse.csr_array
+) -> Score:
+    """The others' answers are scaled up to the whole, or smoothing would hide the change."""
+    counts, smooth = np.asarray(people, float), not clustering.automatic
+    without, step = np.full(answers.shape[0], np.nan), max(_CELLS // len(counts), 1)
+    for start in range(0, len(without), step):
+        block = answers if step >= len(without) else answers[start : start + step]
+        others = counts - block.toarray()
+        totals = others.sum(axis=1, keepdims=True)
+        rows = np.flatnonzero(totals)
+        scaled = others[rows] * counts.sum() / totals[rows]
+        without[start + rows] = kl_by_row(scaled, system, smooth)
+    return Score(clustering, kl(people, system, smooth), without)
+
+
+def means_and_left_out(
+    questions: Sequence[Question], scores: Mapping[str, Sequence[Score]]
+) -> tuple[dict[str, float], LeftOut]:
+    """Each question's mean over its clusterings, and what that would be without each annotator."""
+    means = {key: fmean(x.value for x in own) for key, own in scores.items()}
+    found: dict[tuple[str, str], float | None] = {}
+    for question in (x for x in questions if x.id in scores):
+        own, mean = scores[question.id], means[question.id]
+        for name, value in _without_respondents(question, own, mean).items():
+            found[question.id, name] = value
+        for name, value in _without_coders(own).items():
+            # Somebody who also answered the question has both effects.
+            answered = found.get((question.id, name), mean)
+            found[question.id, name] = (
+                None if value is None or answered is None else value + answered - mean
+            )
+    # Somebody without whom no question has a score cannot be treated as one of a sample.
+    lost: defaultdict[str, int] = defaultdict(int)
+    for (_, name), value in found.items():
+        lost[name] += value is None
+    return means, {key: x for key, x in found.items() if lost[key[1]] < len(means)}
+
+
+def clusterer_of(clustering: Clustering) -> str | None:
+    known = not clustering.automatic and clustering.author not in ("", UNKNOWN_AUTHOR)
+    return clustering.author if known else None
+
+
+def _without_respondents(
+    question: Question, scores: Sequence[Score], mean: float
+) -> dict[str, float | None]:
+    known = [x.without_respondent for x in scores if x.without_respondent is not None]
+    if not known or not question.respondents:
+        return {}
+    values = np.mean(known, axis=0)
+    # Any smaller sample shifts a divergence. As in a jackknife, only the spread about that counts.
+    if (defined := np.isfinite(values)).any():
+        values += mean - values[defined].mean()
+    rows = zip(question.respondents, values.tolist(), defined, strict=True)
+    return {name: value if has_score else None for name, value, has_score in rows}
+
+
+def _without_coders(scores: Sequence[Score]) -> dict[str, float | None]:
+    """Without each of those who clustered or matched."""
+    names = {name for x in scores for name in [clusterer_of(x.clustering), *x.without_matcher]}
+    found = {}
+    for name in filter(None, names):
+        others = [x for x in scores if clusterer_of(x.clustering) != name]
+        values = [x.without_matcher.get(name, x.value) for x in others]
+        defined = [value for value in values if value is not None]
+        found[name] = fmean(defined) if defined else None
+    return found

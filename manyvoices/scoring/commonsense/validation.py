@@ -1,0 +1,248 @@
+"""How well each automatic pipeline tracks the score that people's clusters and matches give.
+
+For each question, sets of answers are drawn and scored both ways, and the two series of KL are
+correlated (Cheng et al., ACL 2024). All pipelines score the same sets.
+"""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+
+from manyvoices.errors import InputError, listed
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result, mean_result
+from manyvoices.scoring.commonsense.agreement import shared_rand
+from manyvoices.scoring.commonsense.comparisons import fitting
+from manyvoices.scoring.commonsense.matching import CLUSTERINGS, MATCHINGS, METHODS, Matcher
+from manyvoices.scoring.commonsense.model_choice import suited_matcher
+from manyvoices.scoring.commonsense.questions import (
+    WRONG,
+    Clustering,
+    Prediction,
+    Predictions,
+    Question,
+)
+from manyvoices.scoring.commonsense.sampling import SAMPLERS, Pool
+from manyvoices.scoring.commonsense.wordnet import WordNetUnavailable
+from manyvoices.stats.codes import Floats
+from manyvoices.stats.divergence import kl_by_row
+from manyvoices.stats.ranks import ranked
+from manyvoices.text.embeddings import ModelUnavailable
+from manyvoices.text.strings import counted
+
+SETS = 50
+# In place of a clustering's name: people's own clusters, to see what the matching alone loses.
+PEOPLE = "people"
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    clustering: str
+    matching: str
+
+    def __str__(self) -> str:
+        return f"{self.clustering}+{self.matching}"
+
+
+DEFAULT, EXACT = Pipeline("agglomerative", "embeddings"), Pipeline("exact", "exact")
+
+
+def pipelines(
+    clusterings: Sequence[str] | None = None, matchings: Sequence[str] | None = None
+) -> list[Pipeline]:
+    """Each clustering with each matching, by default all, and last exact matching alone."""
+    clusterings = clusterings or [*(x for x in CLUSTERINGS if x != "exact"), PEOPLE]
+    chosen = [Pipeline(x, y) for x in clusterings for y in matchings or MATCHINGS]
+    return [*dict.fromkeys(x for x in chosen if x != EXACT), EXACT]
+
+
+def validate(
+    questions: Sequence[Question],
+    systems: Mapping[str, Predictions],
+    wanted: Sequence[Pipeline],
+    matcher: Matcher,
+    resampling: Resampling,
+    feedback: ProgressReporter,
+    sets: int = SETS,
+    around_pool: bool = False,
+) -> list[Result]:
+    """Pipelines whose model or WordNet cannot be had are left out, with a note.
+
+    `around_pool` centres sets on the whole pool, people's answers included.
+    """
+    usable = _clustered_by_people(questions, feedback)
+    matcher = suited_matcher(matcher, usable)
+    stamps = _available(wanted, matcher, feedback)
+    # By measure and subject, then question: a value for each of its clusterers.
+    found: defaultdict[tuple[str, str], dict[str, list[float]]] = defaultdict(dict)
+    pooled: set[str] = set()
+    for done, question in enumerate(usable):
+        feedback.progress("Scoring sets of answers", done, len(usable))
+        made = {x: matcher.cluster(question, x) for x in {x.clustering for x in stamps} - {PEOPLE}}
+        for clustering in question.clusterings:
+            matched = {
+                name: own
+                for name, given in systems.items()
+                if (own := _by_people(question, clustering, given, matcher))
+            }
+            pooled.update(matched)
+            # Seeded by question, so that no value depends on which others are there.
+            random = np.random.default_rng([resampling.seed, zlib.crc32(question.id.encode())])
+            trial = _Trial(question, made | {PEOPLE: clustering}, matcher)
+            predictions = [x for own in matched.values() for x in own]
+            pool = Pool.of(question, clustering, predictions, random, around_pool)
+            for key, value in trial.run(pool, list(stamps), sets, random):
+                found[key].setdefault(question.id, []).append(value)
+
+    if not pooled:
+        feedback.note(
+            "People have matched no system's answers, so the sets hold only people's own. Every "
+            "matching finds those, so this tests the clusters alone."
+        )
+    elif unused := [name for name in systems if name not in pooled]:
+        feedback.note(
+            f"Left out for lack of people's matches on these questions: {listed(unused)}."
+        )
+    parts = {key: {q: fmean(x) for q, x in own.items()} for key, own in found.items()}
+    drawing = {"pool": "predictions+reference" if pooled else "reference", "sets": sets}
+    drawing["centre"] = "predictions" if pooled and not around_pool else "pool"
+    return list(_results(parts, stamps, drawing, matcher, resampling))
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """One question, as one person clustered it."""
+
+    question: Question
+    clusterings: Mapping[str, Clustering]
+    matcher: Matcher
+
+    def run(
+        self,
+        pool: Pool,
+        wanted: Sequence[Pipeline],
+        sets: int,
+        random: np.random.Generator,
+    ) -> Iterator[tuple[tuple[str, str], float]]:
+        theirs = self.clusterings[PEOPLE]
+        drawn = {sampler: pool.draw(sampler, sets, random) for sampler in SAMPLERS}
+        given = np.eye(len(pool.people))[pool.categories]
+        truth = {sampler: kl_by_row(pool.people, x @ given) for sampler, x in drawn.items()}
+        for pipeline in wanted:
+            clustering = self.clusterings[pipeline.clustering]
+            shares = self._shares(pool.answers, pipeline)
+            people = [*self.question.counts(clustering), 0]
+            for sampler, counts in drawn.items():
+                scores = kl_by_row(people, counts @ shares, not clustering.automatic)
+                if (value := _spearman(truth[sampler], scores)) is not None:
+                    yield (f"spearman_{sampler}", str(pipeline)), value
+            new = [bool(x) and x not in theirs.placement for x in pool.answers]
+            if clustering is theirs and any(new):
+                accuracy = (shares * given).sum(axis=1)[new].mean()
+                yield ("match_accuracy", pipeline.matching), float(accuracy)
+        for name, clustering in self.clusterings.items():
+            value = shared_rand(self.question, theirs, clustering)
+            if name != PEOPLE and value is not None:
+                yield ("adjusted_rand", name), value
+
+    def _shares(self, answers: Sequence[str], pipeline: Pipeline) -> Floats:
+        """For answers × categories: the share of the answer that the pipeline puts there."""
+        clustering, how = self.clusterings[pipeline.clustering], METHODS[pipeline.matching]
+        rows = {text: n for n, text in enumerate(dict.fromkeys(answers))}
+        columns = {key: n for n, key in enumerate([*clustering.keys, WRONG])}
+        shares = np.zeros((len(rows), len(columns)))
+        for each in self.matcher.match(self.question, clustering, [*map(Prediction, rows)], how):
+            shares[rows[each.answer], columns[each.cluster or WRONG]] = each.count
+        return shares[[rows[text] for text in answers]]
+
+
+def _spearman(people: Floats, automatic: Floats) -> float | None:
+    """A pipeline that ties sets which people tell apart gets 0, as leaving it out would flatter."""
+    x, y = ranked(people), ranked(automatic)
+    if not x.any():
+        return None
+    return float(np.clip(x @ y / np.sqrt((x @ x) * (y @ y)), -1, 1)) if y.any() else 0.0
+
+
+def _clustered_by_people(
+    questions: Sequence[Question], feedback: ProgressReporter
+) -> list[Question]:
+    kept = [
+        replace(q, clusterings=[x for x in q.clusterings if not x.automatic and any(q.counts(x))])
+        for q in questions
+    ]
+    bare = [question.id for question in kept if not question.clusterings]
+    if len(bare) == len(kept):
+        raise InputError("No question has clusters made by people to check the pipelines against.")
+    if bare:
+        which = f"{counted(len(bare), 'question')} ({listed(bare, 5)})"
+        feedback.note(f"Left out for lack of people's clusters: {which}.")
+    return [question for question in kept if question.clusterings]
+
+
+def _available(
+    wanted: Sequence[Pipeline], matcher: Matcher, feedback: ProgressReporter
+) -> dict[Pipeline, dict[str, object]]:
+    """Each pipeline that can run, with its settings."""
+    stamps, refusal = {}, ""
+    # A model that fails to load is not remembered, and each try may wait for the network.
+    for each in wanted:
+        embeds = each.clustering not in (PEOPLE, "exact") or each.matching == "embeddings"
+        if refusal and embeds:
+            continue
+        try:
+            how = METHODS[each.matching]
+            own = {} if each.clustering == PEOPLE else matcher.cluster_settings(each.clustering)
+            origin = PEOPLE if each.clustering == PEOPLE else "automatic"
+            stamps[each] = {"clusters": origin, **own, "matches": how} | matcher.match_settings(how)
+        except ModelUnavailable as error:
+            feedback.note(refusal := f"Pipelines that embed are left out. {error}")
+        except WordNetUnavailable as error:
+            feedback.note(f"Pipelines with WordNet are left out. {error}")
+    return stamps
+
+
+def _by_people(
+    question: Question, clustering: Clustering, given: Predictions, matcher: Matcher
+) -> list[Prediction]:
+    """A system's answers as people matched them to this clustering, if they matched them all."""
+    own = given.get(question.id, [])
+    if any(each.cluster for each in own):
+        suits = any(x.fingerprint == clustering.fingerprint for x in fitting(question, own))
+        return list(own) if suits else []
+    decided, asked = matcher.coverage([replace(question, clusterings=[clustering])], given)
+    return matcher.match(question, clustering, own, "people") if decided == asked > 0 else []
+
+
+def _results(
+    parts: Mapping[tuple[str, str], Mapping[str, float]],
+    stamps: Mapping[Pipeline, Mapping[str, object]],
+    drawing: Mapping[str, object],
+    matcher: Matcher,
+    resampling: Resampling,
+) -> Iterator[Result]:
+    reason = "On every question, people's clusters give all the sets the same score."
+    for measure in (f"spearman_{sampler}" for sampler in SAMPLERS):
+        exact, gains = parts.get((measure, str(EXACT)), {}), []
+        for pipeline, own in stamps.items():
+            name, stamp = str(pipeline), {**own, **drawing}
+            values = parts.get((measure, name), {})
+            yield mean_result(measure, name, values, stamp, resampling, reason)
+            if pipeline != EXACT and EXACT in stamps:
+                gaps = {key: value - exact[key] for key, value in values.items()}
+                gains.append(mean_result(f"{measure}_gain", name, gaps, stamp, resampling, reason))
+        yield from gains
+    for name in dict.fromkeys(x.clustering for x in stamps if x.clustering != PEOPLE):
+        stamp = matcher.cluster_settings(name) | {"unit": "response"}
+        reason = "On every question, the answers that people placed allow no disagreement."
+        values = parts.get(("adjusted_rand", name), {})
+        yield mean_result("adjusted_rand", name, values, stamp, resampling, reason)
+    for name in (x.matching for x in stamps if x.clustering == PEOPLE):
+        stamp = {"matches": METHODS[name], **matcher.match_settings(METHODS[name])}
+        reason = "People have matched no answer that is not among their own."
+        values = parts.get(("match_accuracy", name), {})
+        yield mean_result("match_accuracy", name, values, stamp, resampling, reason)

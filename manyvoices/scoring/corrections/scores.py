@@ -1,0 +1,171 @@
+"""Precision, recall and F0.5 of counts pooled over sentences, with jackknife intervals."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from manyvoices.inference.paired_tests import Pair, interval_of_difference, paired_p
+from manyvoices.results import Resampling, Result, signature
+from manyvoices.scoring.corrections.maxmatch import Counts
+from manyvoices.stats.codes import Floats
+from manyvoices.stats.sampling_error import Influences, SamplingError, sampling_error
+from manyvoices.stats.statistic import SHARE, Interval, interval_of_mean
+
+MEASURES = ("precision", "recall", "f0.5")
+# By sentence and then by corrector, the counts without that person's golds. None if none is left.
+Without = Mapping[str, Mapping[str, Counts | None]]
+# By sentence and corrector, how much lower a figure would be without that person's golds.
+_Effects = dict[tuple[str, str], float]
+_NO_EDITS = "An interval needs two sentences with edits."
+
+
+def measured(counts: ArrayLike) -> Floats:
+    """The last axis of counts becomes one of MEASURES. Each is 1 on a zero denominator."""
+    above, below = _fractions(counts)
+    return np.where(below > 0, above / np.maximum(below, 1), 1.0)
+
+
+def without_each(golds: Mapping[str, Sequence[tuple[str | None, Counts]]]) -> Without:
+    """From the counts against each gold of each sentence, with the person who made the gold."""
+    if not golds:
+        return {}
+    # The gold that raises the corpus's F0.5 most depends on about how high that is.
+    rough = measured(np.sum([max(x for _, x in own) for own in golds.values()], axis=0))[-1]
+
+    def merit(counts: Counts) -> float:
+        return float(5 * counts[0] - rough * (4 * counts[1] + counts[2]))
+
+    return {
+        sentence: {
+            name: max((x for author, x in own if author != name), key=merit, default=None)
+            for name, _ in own
+            if name
+        }
+        for sentence, own in golds.items()
+    }
+
+
+def results(
+    subject: str | None,
+    counts: Mapping[str, Counts],
+    settings: Mapping[str, object],
+    resampling: Resampling,
+    prefix: str = "",
+    without: Without | None = None,
+) -> list[Result]:
+    """One for each of MEASURES, from the counts by sentence."""
+    found = []
+    for column, name in enumerate(prefix + x for x in MEASURES):
+        value, interval = None, Interval(None, "There are no sentences to score.")
+        if counts:
+            value, interval = float(measured(_rows(counts).sum(axis=0))[column]), Interval(None)
+        if value is not None and resampling.resamples:
+            # A sentence that adds nothing to the denominator says nothing about the figure.
+            used = _fractions(_rows(counts))[1][:, column] > 0
+            effects = _corrector_effects(counts, without or {}, column)
+            error = _error(_sentence_effects(counts, column)[used], effects)
+            interval = interval_of_mean(value, error, SHARE)
+            interval = interval if error else replace(interval, reason=_NO_EDITS)
+        found.append(_result(name, subject, value, interval, len(counts), settings, resampling))
+    return found
+
+
+def difference(
+    measure: str,
+    names: tuple[str, str],
+    one: Mapping[str, Counts],
+    other: Mapping[str, Counts],
+    settings: Mapping[str, object],
+    resampling: Resampling,
+    without: tuple[Without, Without] = ({}, {}),
+) -> Pair:
+    """`{measure}_difference`: F0.5 of one less the other, on the sentences that they share.
+
+    Its p has yet to be `corrected`.
+    """
+    name, subject = f"{measure.removesuffix('_difference')}_difference", " − ".join(names)
+    shared = one.keys() & other.keys()
+    one, other = ({key: own[key] for key in shared} for own in (one, other))
+    value, p, interval = None, None, Interval(None, "The two share no sentence.")
+    if shared:
+        value = float(np.subtract(*(measured(_rows(x).sum(axis=0))[-1] for x in (one, other))))
+        first, second = map(_corrector_effects, (one, other), without)
+        effects = {key: first.get(key, 0) - second.get(key, 0) for key in first | second}
+        used = (_rows(one) + _rows(other)).any(axis=1)
+        error = _error((_sentence_effects(one) - _sentence_effects(other))[used], effects)
+        p = paired_p(value, error, sum(one[key] != other[key] for key in shared))
+        interval = interval_of_difference(value, error, SHARE)
+        interval = interval if resampling.resamples else Interval(None)
+    found = _result(name, subject, value, interval, len(shared), settings, resampling)
+    return Pair(*names, found, p, "paired-jackknife")
+
+
+def _fractions(counts: ArrayLike) -> tuple[Floats, Floats]:
+    correct, proposed, gold = np.moveaxis(np.asarray(counts, dtype=float), -1, 0)
+    above = np.stack([correct, correct, 5 * correct], axis=-1)
+    return above, np.stack([proposed, gold, 4 * proposed + gold], axis=-1)
+
+
+def _rows(counts: Mapping[str, Counts]) -> Floats:
+    """In order, so that the order of the input does not move the last digits."""
+    return np.array([counts[key] for key in sorted(counts)], dtype=float)
+
+
+def _changes(total: Floats, others: Floats, column: int) -> Floats:
+    """How much lower the figure is with each of the other totals. 0 where it is undefined."""
+    lower = measured(total)[column] - measured(others)[:, column]
+    return np.where(_fractions(others)[1][:, column] > 0, lower, 0)
+
+
+def _sentence_effects(counts: Mapping[str, Counts], column: int = -1) -> Floats:
+    rows = _rows(counts)
+    return _changes(rows.sum(axis=0), rows.sum(axis=0) - rows, column)
+
+
+def _corrector_effects(
+    counts: Mapping[str, Counts], without: Without, column: int = -1
+) -> _Effects:
+    cells = [(key, name) for key in sorted(counts) for name in without.get(key, ())]
+    if not cells:
+        return {}
+    after, total = [without[key][name] for key, name in cells], _rows(counts).sum(axis=0)
+    swapped = np.array([x or (0, 0, 0) for x in after]) - [counts[key] for key, _ in cells]
+    effects, gone = _changes(total, total + swapped, column), np.array([x is None for x in after])
+    # Any further gold raises a score, whoever made it. Only what is beyond that is the person's.
+    kind = np.where(gone, 0, [len(without[key]) for key, _ in cells])
+    effects -= (np.bincount(kind, effects) / np.maximum(np.bincount(kind), 1))[kind]
+    # The more sentences go with a corrector, the more each of them counts among those left.
+    person = np.unique([name for _, name in cells], return_inverse=True)[1]
+    left = 1 - np.bincount(person, gone) / len(counts)
+    if not left.all():
+        return {}
+    return dict(zip(cells, (effects / left[person]).tolist(), strict=True))
+
+
+def _error(of_sentences: Floats, of_correctors: _Effects) -> SamplingError | None:
+    if (count := len(of_sentences)) < 2:
+        return None
+    cells = sorted(of_correctors)
+    sentence, person = (
+        np.unique([cell[n] for cell in cells], return_inverse=True)[1].astype(np.int32)
+        for n in (0, 1)
+    )
+    influences = Influences(sentence, person, np.array([of_correctors[cell] for cell in cells]))
+    return sampling_error(of_sentences * (count - 1) / count, influences)
+
+
+def _result(
+    measure: str,
+    subject: str | None,
+    value: float | None,
+    interval: Interval,
+    n: int,
+    settings: Mapping[str, object],
+    resampling: Resampling,
+) -> Result:
+    method = {"variance": "jackknife", **interval.settings} if n else {}
+    low, high = interval.bounds or (None, None)
+    stamp = signature(measure, {**settings, **method}, resampling)
+    return Result(measure, subject, value, low, high, n, interval.reason, stamp)

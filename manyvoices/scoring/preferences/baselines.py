@@ -1,0 +1,37 @@
+"""Outputs that are made from a system's own samples. Imports no Django."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from manyvoices.text.segmentation import sentences
+from manyvoices.text.similarity import Similarity
+
+# A sample expresses a sentence if one of its own is at least this similar to it.
+ALIKE = 0.5
+
+
+def minimum_risk(samples: Sequence[str], similar: Similarity) -> str:
+    """The sample that is most similar to the others. The first wins a tie, and no blank one."""
+    matrix = similar(samples)
+    gains = (matrix.sum(axis=1) - matrix.diagonal()).round(9)
+    best = max(range(len(samples)), key=lambda n: (bool(samples[n].strip()), gains[n]))
+    return samples[best] if samples[best].strip() else ""
+
+
+def consensus(samples: Sequence[str], similar: Similarity, share: float) -> str:
+    """The sentences that this share of the samples express, each once and in its usual place."""
+    cut = [[text[slice(*span)] for span in sentences(text)] for text in samples]
+    if not (texts := [text for own in cut for text in own]):
+        return ""
+    sample = np.array([n for n, own in enumerate(cut) for _ in own])
+    place = np.array([n / len(own) for own in cut for n in range(len(own))])
+    matrix = similar(texts)
+    alike, kept = matrix >= ALIKE, list[int]()
+    support = [len(set(sample[row])) for row in alike]
+    for n in sorted(
+        range(len(texts)), key=lambda n: (-support[n], -round(matrix[n, alike[n]].sum(), 9))
+    ):
+        if support[n] >= share * len(samples) - 1e-9 and not alike[n, kept].any():
+            kept.append(n)
+    return " ".join(texts[n].strip() for n in sorted(kept, key=lambda n: place[alike[n]].mean()))

@@ -1,0 +1,122 @@
+"""The Bradley–Terry fit, by Newton's method.
+
+The log-odds that left wins are its strength less right's, plus the features' weighted sum.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from manyvoices.scoring.preferences.votes import Floats, Ints
+
+# Points of rating for one unit of log-odds.
+POINTS = 400 / math.log(10)
+# The fit ends with a step that moves nothing by more than this, in log-odds.
+TOLERANCE = 1e-6
+# With no finite fit, the log-odds grow by about 1 a step. After 36, rounding would hide that.
+MOST_STEPS = 30
+
+
+@dataclass(frozen=True)
+class Contests:
+    """Rows of two systems, with how often the left one won and lost."""
+
+    size: int
+    left: Ints
+    right: Ints
+    won: Floats
+    lost: Floats
+    # Features × rows.
+    features: Floats
+
+    @classmethod
+    def of(cls, wins: Floats) -> Self:
+        """A row for each pair that met."""
+        left, right = np.nonzero(np.triu(wins + wins.T, 1))
+        won, lost = wins[left, right], wins[right, left]
+        return cls(len(wins), left, right, won, lost, np.empty((0, len(left))))
+
+    def among(self, members: NDArray[np.bool_]) -> Self:
+        """Only these systems, numbered anew."""
+        rows, places = members[self.left] & members[self.right], np.cumsum(members) - 1
+        sides = places[self.left[rows]], places[self.right[rows]]
+        size = int(members.sum())
+        return type(self)(size, *sides, self.won[rows], self.lost[rows], self.features[:, rows])
+
+    def odds(self, values: Floats) -> Floats:
+        return values[self.left] - values[self.right] + values[self.size :] @ self.features
+
+    def totals(self, weights: Floats) -> Floats:
+        """For each system, the weights of its rows on the left less those on the right."""
+        ours, theirs = (np.bincount(x, weights, self.size) for x in (self.left, self.right))
+        return (ours - theirs).astype(float)
+
+    def information(self, weights: Floats) -> Floats:
+        """XᵀWX. Only differences in strength are known, so a constant is added to pin the mean."""
+        size = self.size
+        met = np.bincount(self.left * size + self.right, weights, size**2).reshape(size, size)
+        matrix = np.empty((size + len(self.features),) * 2)
+        matrix[:size, :size] = laplacian((met + met.T).astype(float)) + 1 / size
+        for n, weighted in enumerate(self.features * weights, size):
+            matrix[n] = matrix[:, n] = np.append(self.totals(weighted), self.features @ weighted)
+        return matrix
+
+    def groups(self) -> Ints:
+        """Each system's group. Chains of wins or ties lead from every member to every other."""
+        from scipy import sparse
+        from scipy.sparse.csgraph import connected_components
+
+        beat = np.zeros((self.size, self.size), bool)
+        won, lost = self.won > 0, self.lost > 0
+        beat[self.left[won], self.right[won]] = beat[self.right[lost], self.left[lost]] = True
+        # Where one system both beat and lost to every other, the search can be spared.
+        if (beat & beat.T).sum(axis=0).max(initial=0) == self.size - 1:
+            return np.zeros(self.size, np.intp)
+        return np.asarray(connected_components(sparse.csr_array(beat), connection="strong")[1])
+
+
+def laplacian(weights: Floats) -> Floats:
+    return np.asarray(np.diag(weights.sum(axis=1)) - weights)
+
+
+def fit(
+    contests: Contests, start: Floats | None = None, prior: float = 0, tolerance: float = TOLERANCE
+) -> Floats | None:
+    """Strengths in log-odds with mean 0, then the features' weights. None if it does not converge.
+
+    `prior` is the precision of a normal prior on each. Without one, a finite fit needs all the
+    systems to be in one group.
+    """
+    from scipy.special import expit  # Not at the top, where every command would wait for it.
+
+    size, won, lost = contests.size, contests.won, contests.lost
+    values = np.zeros(size + len(contests.features)) if start is None else start.copy()
+    values[:size] -= values[:size].mean()
+
+    def loss(at: Floats) -> float:
+        odds = contests.odds(at)
+        return float((won + lost) @ np.logaddexp(0, odds) - won @ odds + prior * at @ at / 2)
+
+    for _ in range(MOST_STEPS):
+        odds = contests.odds(values)
+        chance, against = expit(odds), expit(-odds)
+        surplus = won * against - lost * chance
+        slope = np.append(contests.totals(surplus), contests.features @ surplus) - prior * values
+        curve = contests.information((won + lost) * chance * against)
+        curve.flat[:: len(curve) + 1] += prior
+        try:
+            step: Floats = np.linalg.solve(curve, slope).astype(float)
+        except np.linalg.LinAlgError:
+            return None
+        if not np.isfinite(longest := np.abs(step).max()):
+            return None
+        if longest < tolerance:
+            return values + step
+        # A step that moves no row's log-odds by more than 1 is sure to improve the fit.
+        while np.abs(contests.odds(step)).max(initial=0) > 1 and loss(values + step) > loss(values):
+            step /= 2
+        values += step
+    return None

@@ -1,0 +1,118 @@
+"""The sampling error of a Bradley–Terry fit, with inputs and annotators both a sample.
+
+It is the sandwich estimate, clustered two ways (Cameron, Gelbach and Miller, 2011). A fit is drawn
+towards a cluster that holds much of a system's votes, so that cluster's residual is scaled up, as
+in Bell and McCaffrey (2002). The degrees of freedom come from how many clusters really count.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit, ndtri, stdtrit
+
+from manyvoices.scoring.preferences.bradley_terry import Contests
+from manyvoices.scoring.preferences.units import Units
+from manyvoices.scoring.preferences.votes import Floats, Ints
+
+# Below this, a number is rounding error.
+_NOTHING = 1e-9
+
+
+@dataclass(frozen=True)
+class Clustered:
+    """What one way of grouping the votes says about the values of the fit."""
+
+    covariance: Floats
+    # For each value, how many equally large clusters its votes amount to.
+    clusters: Floats
+
+    @property
+    def lone(self) -> NDArray[np.bool_]:
+        """The values whose votes are all in one cluster."""
+        return self.clusters < 1 + _NOTHING
+
+    def of(self, first: Ints, second: Ints | None) -> tuple[Floats, Floats]:
+        """The variance and degrees of freedom of some values, or of their leads over others."""
+        variance, clusters = self.covariance[first, first], self.clusters[first]
+        if second is not None:
+            variance += self.covariance[second, second] - 2 * self.covariance[first, second]
+            clusters = np.minimum(clusters, self.clusters[second])
+        return np.maximum(variance, 0), np.maximum(clusters - 1, 1)
+
+
+@dataclass(frozen=True)
+class FitError:
+    # If every vote were independent.
+    of_model: Clustered
+    of_items: Clustered
+    # By annotator, and by annotator and item together, which both of the others count.
+    of_annotators: tuple[Clustered, Clustered] | None
+
+    @property
+    def varies(self) -> bool:
+        """False if every vote is a tie."""
+        return bool(self.of_model.covariance.any())
+
+    def margins(self, first: Ints, second: Ints | None = None, alpha: float = 0.05) -> Floats:
+        """Half the width of each interval, for some values or for their leads over others."""
+        level = 1 - alpha / 2
+        variance, freedom = self.of_items.of(first, second)
+        margin = stdtrit(freedom, level) * np.sqrt(variance)
+        if self.of_annotators:
+            (whole, theirs), (shared, _) = (x.of(first, second) for x in self.of_annotators)
+            total = variance + np.maximum(whole - shared, 0)
+            noise = variance**2 / freedom + whole**2 / theirs
+            pooled = np.clip(
+                total**2 / np.maximum(noise, 1e-300), np.minimum(freedom, theirs), freedom
+            )
+            margin = np.maximum(margin, stdtrit(pooled, level) * np.sqrt(total))
+        # A few clusters can agree by chance, which is no reason to be surer than the model is.
+        return np.asarray(
+            np.maximum(margin, ndtri(level) * np.sqrt(self.of_model.of(first, second)[0]))
+        )
+
+
+def fit_error(contests: Contests, values: Floats, units: Units) -> FitError:
+    """`contests` has a row for each vote, and `values` is its fit."""
+    size, chance = contests.size, expit(contests.odds(values))
+    residuals, weights = contests.won - chance, chance * (1 - chance)
+    inverse = np.linalg.inv(contests.information(weights))
+    inverse[:size, :size] -= 1 / size  # This takes out the constant that pins the mean.
+    design = _design(contests)
+    squares = sparse.csr_array((design.data**2, design.indices, design.indptr), design.shape)
+
+    def clustered(cluster: Ints) -> Clustered:
+        places = cluster.astype(np.int32), np.arange(len(cluster), dtype=np.int32)
+        scores = sparse.csr_array((residuals, places)) @ design
+        shares = sparse.csr_array((weights, places)) @ squares
+        shares.data /= shares.sum(axis=0)[shares.indices]
+        clusters = 1 / np.bincount(shares.indices, shares.data**2, len(values))
+        shares.data = np.maximum(1 - shares.data, _NOTHING) ** -0.5
+        scores = scores.multiply(shares)
+        return Clustered(inverse @ (scores.T @ scores).toarray() @ inverse, clusters)
+
+    # Ties vary less than the wins and losses that the model expects.
+    ties = np.mean(contests.won == 0.5)
+    dispersion = 0 if ties == 1 else min((residuals @ residuals + 1) / (weights.sum() + 1), 1)
+    of_model, of_items = (
+        Clustered(dispersion * inverse, np.full(len(values), np.inf)),
+        clustered(units.items),
+    )
+    if units.annotators is None:
+        return FitError(of_model, of_items, None)
+    cells = units.items * (units.annotators.max() + 1) + units.annotators
+    shared = clustered(np.unique(cells, return_inverse=True)[1]) if units.by_input else of_items
+    return FitError(of_model, of_items, (clustered(units.annotators), shared))
+
+
+def _design(contests: Contests) -> sparse.csr_array:
+    """Votes × values: 1 for the left system, -1 for the right one, and then the features."""
+    count = len(contests.left)
+    sides = np.column_stack([contests.left, contests.right]).ravel().astype(np.int32)
+    entries = np.tile([1.0, -1.0], count), sides, np.arange(0, 2 * count + 1, 2, dtype=np.int32)
+    systems = sparse.csr_array(entries, (count, contests.size))
+    if not len(contests.features):
+        return systems
+    return sparse.hstack([systems, sparse.csr_array(contests.features.T)], format="csr")

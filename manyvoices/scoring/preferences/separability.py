@@ -1,0 +1,76 @@
+"""How far two systems' samples for an input can be told apart. Imports no Django."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
+from statistics import fmean
+
+from manyvoices.text.similarity import Similarity
+
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class SampleAlignment:
+    # Each system's mean similarity over distinct pairs of its own samples, if it has two.
+    own: tuple[float | None, float | None]
+    cross: float
+
+    @property
+    def separability(self) -> float:
+        return max(x for x in self.own if x is not None) - self.cross
+
+
+def alignments(
+    samples: Mapping[str, Sequence[str]], pairs: Iterable[Pair], similar: Similarity
+) -> dict[Pair, SampleAlignment]:
+    """For one input, and those pairs of which a system has two samples or more."""
+    wanted = [
+        x for x in pairs if min(sizes := [len(samples.get(y, ())) for y in x]) and max(sizes) > 1
+    ]
+    if not (names := sorted({name for pair in wanted for name in pair})):
+        return {}
+    matrix = similar([text for name in names for text in samples[name]])
+    ends = list(accumulate(len(samples[name]) for name in names))
+    rows = {x: slice(end - len(samples[x]), end) for x, end in zip(names, ends, strict=True)}
+
+    @cache
+    def own(name: str) -> float | None:
+        block, size = matrix[rows[name], rows[name]], len(samples[name])
+        return float(block.sum() - block.trace()) / (size * (size - 1)) if size > 1 else None
+
+    return {
+        (a, b): SampleAlignment((own(a), own(b)), float(matrix[rows[a], rows[b]].mean()))
+        for a, b in wanted
+    }
+
+
+def scaled(
+    found: Mapping[str, Mapping[Pair, SampleAlignment]],
+) -> dict[str, dict[Pair, SampleAlignment]]:
+    """By one range over all inputs, from the least alignment to the greatest."""
+    values = [
+        v
+        for own in found.values()
+        for x in own.values()
+        for v in (*x.own, x.cross)
+        if v is not None
+    ]
+    low, high = min(values, default=0), max(values, default=0)
+    width = high - low if high - low > 1e-9 else 1
+
+    def scale(x: SampleAlignment) -> SampleAlignment:
+        one, other = (None if v is None else (v - low) / width for v in x.own)
+        return SampleAlignment((one, other), (x.cross - low) / width)
+
+    return {key: {pair: scale(x) for pair, x in own.items()} for key, own in found.items()}
+
+
+def of_input(found: Mapping[Pair, SampleAlignment]) -> float:
+    return fmean(x.separability for x in found.values())
+
+
+def consistency(answers: Collection[int]) -> float:
+    """Of one rater's answers for an input's pairs of samples, each -1, 0 or 1."""
+    return 0 if {-1, 1} <= set(answers) else fmean(map(abs, answers))

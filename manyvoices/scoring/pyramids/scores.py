@@ -1,0 +1,111 @@
+"""The original, modified and lite pyramid scores, of a summary and of a system."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import Literal
+
+from manyvoices.inference.judged_values import JudgedValue, Vote, average, judged_mean, majority
+from manyvoices.results import Resampling, Result, mean_result
+from manyvoices.scoring.pyramids.units import Pyramid
+from manyvoices.stats.sampling_error import Bounds
+from manyvoices.stats.statistic import SHARE
+
+Way = Literal["ducview", "sacrerouge"]
+# A system, a document, and the score of that summary against one pyramid or reference.
+Score = tuple[str, str, JudgedValue]
+ORIGINAL, MODIFIED, LITE = "pyramid_original", "pyramid_modified", "lite_pyramid"
+
+
+def original(weights: Mapping[str, int], pieces: Sequence[str | None]) -> float:
+    """`pieces` has the unit of each of the candidate's pieces, or None where none matches."""
+    return _found(weights, pieces) / (_most(weights, len(pieces)) or 1)
+
+
+def modified(
+    weights: Mapping[str, int], pieces: Sequence[str | None], units: float, way: Way = "ducview"
+) -> float:
+    """`units` is the mean number of units in a reference."""
+    size = math.floor(units) if way == "ducview" else math.ceil(units)
+    score = _found(weights, pieces) / (_most(weights, max(size, 1)) or 1)
+    return min(score, 1.0) if way == "ducview" else score
+
+
+def is_present(votes: Sequence[bool]) -> bool:
+    """By the majority. A tie is absent."""
+    return 2 * sum(votes) > len(votes)
+
+
+def lite(votes: Iterable[Sequence[Vote]]) -> JudgedValue:
+    """From the votes on each unit."""
+    return average(map(majority, votes))
+
+
+def reference_scores(pyramid: Pyramid, way: Way = "ducview") -> list[dict[str, float]]:
+    """Each reference's scores against the pyramid of the others, by measure."""
+    scores = []
+    for number in range(len(pyramid.references)):
+        own = [x.key for x in pyramid.units if number in [y.reference for y in x.contributors]]
+        weights = {x.key: n for x in pyramid.units if (n := len(x.contributors) - (x.key in own))}
+        if weights:
+            units = sum(weights.values()) / (len(pyramid.references) - 1)
+            scores.append(
+                {
+                    ORIGINAL: original(weights, own),
+                    MODIFIED: modified(weights, own, units, way),
+                    LITE: len(weights.keys() & own) / len(weights),
+                }
+            )
+    return scores
+
+
+def system_results(
+    measure: str,
+    scores: Iterable[Score],
+    settings: Mapping[str, object],
+    resampling: Resampling,
+    systems: Iterable[str] = (),
+) -> list[Result]:
+    """Means within a document, then over documents. `systems` have a result even with no score."""
+    own: dict[str, defaultdict[str, list[JudgedValue]]] = {x: defaultdict(list) for x in systems}
+    for system, document, score in scores:
+        own.setdefault(system, defaultdict(list))[document].append(score)
+    reason = "None of the system's summaries has been judged in full."
+    means = {name: {x: average(y) for x, y in own[name].items()} for name in sorted(own)}
+    return [
+        judged_mean(measure, name, values, settings, resampling, reason, _bounds(settings))
+        for name, values in means.items()
+    ]
+
+
+def ceiling(
+    measure: str,
+    pyramids: Mapping[str, Sequence[Pyramid]],
+    settings: Mapping[str, object],
+    resampling: Resampling,
+    way: Way = "ducview",
+) -> Result:
+    """The references' own score, from each document's pyramids."""
+    scores = {
+        document: [x[measure] for pyramid in own for x in reference_scores(pyramid, way)]
+        for document, own in pyramids.items()
+    }
+    parts = {document: fmean(own) for document, own in scores.items() if own}
+    reason = "It needs a pyramid that was built from two references or more."
+    return mean_result(
+        f"{measure}_ceiling", None, parts, settings, resampling, reason, _bounds(settings)
+    )
+
+
+def _bounds(settings: Mapping[str, object]) -> Bounds:
+    """SacreROUGE does not cap the modified score."""
+    return (0, math.inf) if settings.get("way") == "sacrerouge" else SHARE
+
+
+def _found(weights: Mapping[str, int], pieces: Sequence[str | None]) -> int:
+    return sum(weights.get(key or "", 0) for key in set(pieces))
+
+
+def _most(weights: Mapping[str, int], size: int) -> int:
+    return sum(sorted(weights.values(), reverse=True)[:size])

@@ -1,0 +1,141 @@
+"""A pyramid of content units, and a candidate summary marked against one.
+
+Offsets count Unicode code points, in one reference or in the candidate.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from manyvoices.records import JSON
+from manyvoices.text.strings import digest, is_rewording
+
+# Stretches of one text, in order and apart from each other.
+Parts = tuple[tuple[int, int], ...]
+
+
+def joined(stretches: Iterable[tuple[int, int]]) -> Parts:
+    """In order, with those that overlap made one."""
+    parts: list[tuple[int, int]] = []
+    for start, end in sorted(stretches):
+        if parts and start < parts[-1][1]:
+            start, end = parts[-1][0], max(parts.pop()[1], end)
+        parts.append((start, end))
+    return tuple(parts)
+
+
+def quote(text: str, parts: Parts) -> str:
+    return " … ".join(text[start:end] for start, end in parts)
+
+
+def parts_json(text: str, parts: Parts) -> list[JSON]:
+    return [{"start": start, "end": end, "text": text[start:end]} for start, end in parts]
+
+
+def parts_from(stored: Sequence[JSON]) -> Parts:
+    return joined((part["start"], part["end"]) for part in stored)
+
+
+def letter(reference: int) -> str:
+    return (letter(reference // 26 - 1) if reference >= 26 else "") + chr(65 + reference % 26)
+
+
+@dataclass(frozen=True)
+class Contributor:
+    # Its place among the pyramid's references. Each contributes to a unit once.
+    reference: int
+    parts: Parts
+
+
+@dataclass(frozen=True)
+class Unit:
+    key: str
+    label: str
+    # None for a unit from a plain list.
+    contributors: Sequence[Contributor] = ()
+
+    @property
+    def weight(self) -> int:
+        return len(self.contributors) or 1
+
+
+@dataclass(frozen=True)
+class Pyramid:
+    references: Sequence[str]
+    units: Sequence[Unit]
+
+    @classmethod
+    def from_answer(cls, references: Sequence[str], stored: JSON) -> Self:
+        def unit(each: JSON) -> Unit:
+            own = [
+                Contributor(x["reference"], parts_from(x["parts"])) for x in each["contributors"]
+            ]
+            return Unit(each["key"], each["label"], own)
+
+        return cls(references, list(map(unit, stored["units"])))
+
+    def as_answer(self) -> JSON:
+        def contributor(each: Contributor) -> JSON:
+            parts = parts_json(self.references[each.reference], each.parts)
+            return {"reference": each.reference, "parts": parts}
+
+        return {
+            "units": [
+                {
+                    "key": x.key,
+                    "label": x.label,
+                    "contributors": [*map(contributor, x.contributors)],
+                }
+                for x in self.units
+            ]
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.as_answer())[:12]
+
+    @cached_property
+    def content(self) -> str:
+        """The same for the same units in any order."""
+        return digest(sorted(map(digest, self.as_answer()["units"])))
+
+    def is_rewording_of(self, other: "Pyramid") -> bool:
+        """The same units on the same words. Of a unit in a plain list, only the name tells."""
+        theirs = {unit.key: unit for unit in other.units}
+        return theirs.keys() == self.weights.keys() and all(
+            list(unit.contributors) == list(theirs[unit.key].contributors)
+            and bool(unit.contributors or is_rewording(unit.label, theirs[unit.key].label))
+            for unit in self.units
+        )
+
+    @property
+    def weights(self) -> dict[str, int]:
+        return {unit.key: unit.weight for unit in self.units}
+
+    @property
+    def average(self) -> float:
+        """The mean number of units in a reference. A plain list counts as one reference."""
+        sizes = Counter(x.reference for unit in self.units for x in unit.contributors)
+        return sizes.total() / len(self.references) if sizes else len(self.units)
+
+    def examples(self, unit: Unit) -> list[str]:
+        return [quote(self.references[x.reference], x.parts) for x in unit.contributors]
+
+
+@dataclass(frozen=True)
+class MarkedPiece:
+    """A stretch of a candidate that says one thing: a unit of the pyramid, or with None no unit."""
+
+    unit: str | None
+    parts: Parts
+
+
+def pieces_from(stored: JSON) -> list[MarkedPiece]:
+    return [MarkedPiece(x["unit"], parts_from(x["parts"])) for x in stored["pieces"]]
+
+
+def pieces_answer(text: str, pieces: Iterable[MarkedPiece]) -> JSON:
+    ordered = sorted(pieces, key=lambda x: (x.parts, x.unit or ""))
+    return {"pieces": [{"unit": x.unit, "parts": parts_json(text, x.parts)} for x in ordered]}

@@ -1,0 +1,131 @@
+"""Reads the tables of a lite pyramid: plain lists of units, and votes on them."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.files.source import Source
+from manyvoices.files.writing import restored
+from manyvoices.progress import ProgressReporter
+from manyvoices.scoring.pyramids.units import Unit
+from manyvoices.summaries.documents import DOCUMENT, TEXT, checked
+from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.text.strings import counted, fold
+
+# The names that each column goes by.
+UNIT = ("unit", "unit_id", "scu", "scu_id")
+ANNOTATOR = ("annotator", "annotator_id", "worker", "worker_id", "rater")
+# Beside another name for the document, `id` is the row's own.
+DOCUMENT_FIRST = sorted(DOCUMENT, key=lambda x: x in ("id", "item"))
+VOTE_COLUMNS = ("system", "label", *DOCUMENT, *UNIT, *ANNOTATOR)
+LABELS = dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "present"), True)
+LABELS |= dict.fromkeys(("0", "0.0", "0,0", "false", "no", "absent"), False)
+
+
+class UnitVote(NamedTuple):
+    unit: str
+    # Empty if the table does not say.
+    annotator: str
+    present: bool
+
+
+# By document and system, in the order of the table.
+Votes = dict[tuple[str, str], list[UnitVote]]
+
+
+def read_votes(given: Source | Table, feedback: ProgressReporter) -> Votes:
+    """Where somebody voted twice on a unit of a summary, the first vote counts."""
+    votes: Votes = defaultdict(list)
+    problems, again, columns, width = list[str](), list[str](), list[str](), 0
+    seen: set[tuple[str, str, str, str]] = set()
+
+    def take(table: Table, row: Row) -> None:
+        nonlocal columns, width
+        cells = row.cells
+        if len(cells) != width:  # In JSON, a later record may bring a column.
+            columns, width = _vote_columns(replace(table, columns=list(cells))), len(cells)
+        try:
+            document, system = _summary(cells[columns[0]], cells[columns[1]])
+            vote = _vote(cells[columns[2]], cells.get(columns[3], ""), cells[columns[4]])
+        except InputError as error:
+            problems.append(table.problem(row, error))
+            return
+        if vote.annotator:
+            if (once := (document, system, vote.unit, vote.annotator)) in seen:
+                again.append(row.place)
+                return
+            seen.add(once)
+        votes[document, system].append(vote)
+
+    # Of a file, no rows are kept.
+    table = given if isinstance(given, Table) else read_table(given, VOTE_COLUMNS, take)
+    for row in table.rows:
+        take(table, row)
+    refuse(problems)
+    if again:
+        feedback.note(
+            f"{table.name}: passed over {counted(len(again), 'vote')} by somebody who had voted "
+            f"on that unit already: {listed(again)}."
+        )
+    documents, systems = [x[0] for x in votes], [x[1] for x in votes]
+    feedback.note_lookalikes(table.name, documents=documents, systems=systems)
+    _note_uneven(table.name, votes, feedback)
+    return dict(votes)
+
+
+def _note_uneven(name: str, votes: Votes, feedback: ProgressReporter) -> None:
+    """A unit's id that is spelled in two ways shows here, and so do missing rows."""
+    lists = defaultdict[str, set[frozenset[str]]](set)
+    for (document, _), own in votes.items():
+        lists[document].add(frozenset(x.unit for x in own))
+    if uneven := [document for document, own in lists.items() if len(own) > 1]:
+        feedback.note(
+            f"{name}: the summaries of {listed(uneven)} do not all have votes on the same units. "
+            "Each is scored on those that it has."
+        )
+
+
+def read_units(table: Table) -> dict[str, list[Unit]]:
+    """By document."""
+    of, unit, text = (table.column(*names) for names in (DOCUMENT_FIRST, UNIT, TEXT))
+    lists: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    problems = []
+    for row in table.rows:
+        try:
+            document, key = _name(row.cells[of], "document"), _name(row.cells[unit], "unit")
+            if not (label := checked(row.cells[text]).strip()):
+                raise InputError(f"has no {text}.")
+            if lists[document].setdefault(key, label) != label:
+                raise InputError(f"{quoted(document)} has another unit {quoted(key)} above.")
+        except InputError as error:
+            problems.append(table.problem(row, error))
+    refuse(problems)
+    return {document: [Unit(*x) for x in own.items()] for document, own in lists.items()}
+
+
+def _vote_columns(table: Table) -> list[str]:
+    who = next((x for x in ANNOTATOR if x in table.columns), "")
+    named = table.column(*DOCUMENT_FIRST), table.column("system"), table.column(*UNIT)
+    return [*named, who, table.column("label")]
+
+
+@lru_cache(4096)
+def _summary(document: str, system: str) -> tuple[str, str]:
+    return _name(document, "document"), _name(system, "system")
+
+
+@lru_cache(4096)
+def _vote(unit: str, annotator: str, label: str) -> UnitVote:
+    if (present := LABELS.get(fold(label))) is None:
+        raise InputError(
+            f"the label {quoted(label)} is not 1 or 0, true or false, yes or no, present or absent."
+        )
+    return UnitVote(_name(unit, "unit"), restored(annotator).strip(), present)
+
+
+def _name(cell: str, what: str) -> str:
+    if not (name := restored(cell).strip()):
+        raise InputError(f"has no {what}.")
+    return name

@@ -1,0 +1,53 @@
+"""Reads a table of answers to QAEval's questions."""
+
+from pathlib import PurePath
+
+from manyvoices.errors import quoted, refuse
+from manyvoices.files.source import Source
+from manyvoices.files.writing import restored
+from manyvoices.progress import ProgressReporter
+from manyvoices.scoring.pyramids.votes import DOCUMENT_FIRST, LABELS
+from manyvoices.scoring.qa.scores import SummaryAnswer, on_common_questions
+from manyvoices.tables.reader import read_table
+from manyvoices.text.strings import counted, fold
+
+EXPECTED, ANSWER = ("expected", "expected_answer", "gold"), ("answer", "prediction")
+OPTIONAL = ("system", "reference", "question", "verdict")
+VERDICTS = LABELS | {"correct": True, "incorrect": False, "": None}
+
+
+def read_replies(source: Source, feedback: ProgressReporter) -> list[SummaryAnswer]:
+    """With no `question` column, each row is a question of its own."""
+    table = read_table(source, (*DOCUMENT_FIRST, *EXPECTED, *ANSWER, *OPTIONAL))
+    columns = {x: x for x in OPTIONAL if x in table.columns} | {
+        "document": table.column(*DOCUMENT_FIRST),
+        "expected": table.column(*EXPECTED),
+        "answer": table.column(*ANSWER),
+    }
+    replies, problems = [], []
+    for row in table.rows:
+        own = {name: restored(row.cells.get(x, "")).strip() for name, x in columns.items()}
+        if blank := [x for x in own if not own[x] and x not in ("answer", "verdict")]:
+            problems.append(table.problem(row, f"has no {columns[blank[0]]}."))
+        elif (verdict := fold(own.get("verdict", ""))) not in VERDICTS:
+            cause = "is not correct or incorrect, 1 or 0, true or false, yes or no."
+            problems.append(table.problem(row, f"the verdict {quoted(own['verdict'])} {cause}"))
+        else:
+            system = own.get("system", PurePath(table.name).stem)
+            question = own.get("question", row.place), own["expected"]
+            place = system, own["document"], own.get("reference"), question
+            replies.append(SummaryAnswer(*place, own["expected"], own["answer"], VERDICTS[verdict]))
+    refuse(problems)
+    if not any(x.answer for x in replies):
+        feedback.note(f"{table.name}: the column {quoted(columns['answer'])} is empty throughout.")
+    systems, documents = [x.system for x in replies], [x.document for x in replies]
+    feedback.note_lookalikes(table.name, systems=systems, documents=documents)
+    if "question" not in columns:
+        return replies
+    shared = on_common_questions(replies)
+    if left_out := len(replies) - sum(x.answer is not None for x in shared):
+        feedback.note(
+            f"{table.name}: left out {counted(left_out, 'row')}, so that a document's summaries "
+            "are scored on the same questions. Add the rows that other systems lack."
+        )
+    return shared

@@ -1,0 +1,209 @@
+"""The values that annotators gave for one variable, as the arrays that all statistics take."""
+
+from array import array
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from manyvoices.stats.sampling_error import Floats, Influences, Ints
+
+ORDERED = ("ordinal", "interval", "ratio")
+# With more labels than this, nothing is worked out label by label.
+MOST_LABELS = 50
+# Whole numbers that span no more than this are taken for the points of a scale.
+MOST_POINTS = 101
+
+
+class Mark(NamedTuple):
+    """A set of these is one person's value for a text."""
+
+    item: str
+    start: int
+    end: int
+    label: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Codes:
+    """One entry a value, in the order of units, and within a unit of annotators.
+
+    A unit is what gets a value: an item, or a part of one. Intervals resample whole items.
+    """
+
+    level: str
+    unit: Ints
+    annotator: Ints
+    value: Ints
+    # Numbers in rising order, or texts, or frozen sets of texts. Some may be unused.
+    values: Any
+    annotators: Sequence[str]
+    items: Sequence[str]
+    # For each unit, its item and which part of it.
+    item_of: Ints
+    parts: Sequence[str]
+    time: Floats | None = None
+
+    @cached_property
+    def counts(self) -> Any:
+        """Sparse, units × values."""
+        shape = (len(self.item_of), len(self.values))
+        return sparse.csr_array((np.ones(len(self.unit)), (self.unit, self.value)), shape)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return np.bincount(self.unit, minlength=len(self.item_of)).astype(float)
+
+    @property
+    def ordered(self) -> bool:
+        return self.level in ORDERED
+
+    @property
+    def of_marks(self) -> bool:
+        return self.level == "set" and bool(self.labels) and isinstance(self.labels[0], Mark)
+
+    @property
+    def is_scale(self) -> bool:
+        steps = np.diff(self.values) if self.ordered else np.zeros(1)
+        return 0 < len(self.values) <= MOST_POINTS and bool(
+            (steps == 1).all() and not self.values[0] % 1
+        )
+
+    def on_scale(self, ends: tuple[float, float] | None = None) -> Self:
+        """With the points that nobody used, if the values are whole numbers close together."""
+        if not self.ordered or not len(self.values) or (self.values % 1).any():
+            return self
+        low, high = ends or self.values[[0, -1]]
+        if high - low >= MOST_POINTS or max(-low, high) >= 2**31:
+            return self
+        value = (self.values[self.value] - low).astype(np.int32)
+        return replace(self, values=np.arange(low, high + 1, dtype=float), value=value)
+
+    @cached_property
+    def is_repeat(self) -> NDArray[np.bool_]:
+        """Whether the entry's annotator has given an earlier value for the same unit."""
+        same = (np.diff(self.unit) == 0) & (np.diff(self.annotator) == 0)
+        return np.concatenate([[False], same])[: len(self.unit)]
+
+    def only(self, keep: NDArray[np.bool_]) -> Self:
+        if keep.all():
+            return self
+        time = None if self.time is None else self.time[keep]
+        unit, annotator, value = self.unit[keep], self.annotator[keep], self.value[keep]
+        return replace(self, unit=unit, annotator=annotator, value=value, time=time)
+
+    @cached_property
+    def pairable(self) -> "Codes":
+        """Without the units that have only one value."""
+        return self.only(self.sizes[self.unit] > 1)
+
+    @property
+    def n(self) -> int:
+        """The items that have a value."""
+        return len(np.unique(self.item_of[self.sizes > 0]))
+
+    def by_item(self, *columns: Any) -> Any:
+        """Sums vectors and sparse matrices over each item's units, side by side."""
+        blocks = [x if sparse.issparse(x) else sparse.csr_array(x[:, None]) for x in columns]
+        joined = sparse.hstack(blocks, format="csr")
+        if len(self.item_of) == len(self.items):
+            return joined
+        units = np.arange(len(self.item_of))
+        shape = (len(self.items), len(units))
+        return sparse.csr_array((np.ones(len(units)), (self.item_of, units)), shape) @ joined
+
+    def influences(self, effect: Floats, weight: Floats | None = None) -> Influences:
+        """From what each entry does to a statistic."""
+        return Influences(self.item_of[self.unit], self.annotator, effect, weight)
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        """What a value is made of: the members of sets, or else the values themselves."""
+        return sorted(set().union(*self.values)) if self.level == "set" else self.values
+
+    @cached_property
+    def incidence(self) -> Any:
+        """Sparse, values × labels."""
+        if self.level != "set":
+            return sparse.eye_array(len(self.values), format="csr")
+        number = {label: n for n, label in enumerate(self.labels)}
+        cells = [(row, number[x]) for row, value in enumerate(self.values) for x in value]
+        rows, columns = np.array(cells, dtype=int).reshape(-1, 2).T
+        return sparse.csr_array(
+            (np.ones(len(cells)), (rows, columns)), (len(self.values), len(number))
+        )
+
+    def profiles(self) -> Floats | None:
+        """Each value as a vector that can be averaged: its number, or a 1 for each label."""
+        if self.ordered:
+            return np.asarray(self.values, dtype=float)[:, None]
+        few = len(self.labels) <= MOST_LABELS and not self.of_marks
+        return self.incidence.toarray() if few else None
+
+    def pairs(self, most: int = 3_000_000) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Each two entries of a unit, the earlier first. Beyond `most`, of a seeded sample."""
+        total = (self.sizes * (self.sizes - 1) / 2).sum()
+        share = min(most / max(total, 1), 1)
+        kept = np.flatnonzero(np.random.default_rng(0).random(len(self.unit)) < share**0.5)
+        unit = self.unit[kept]
+        later = np.searchsorted(unit, unit, "right") - np.arange(len(unit)) - 1
+        first = np.repeat(np.arange(len(unit)), later)
+        second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(later) - later, later)
+        return kept[first], kept[second]
+
+
+class Coder:
+    """Gathers values one by one. The codes do not depend on their order, but for repeats."""
+
+    def __init__(self, level: str) -> None:
+        self.level = level
+        self._units: dict[Any, int] = {}
+        self._annotators: dict[str, int] = {}
+        self._values: dict[Hashable, int] = {}
+        self._unit, self._annotator = array("i"), array("i")
+        self._value, self._time = array("d"), array("d")
+
+    def add(self, item: str, annotator: str, value: Any, part: str = "", time: float = 0) -> None:
+        units, annotators, values = self._units, self._annotators, self._values
+        self._unit.append(units.setdefault((item, part) if part else item, len(units)))
+        self._annotator.append(annotators.setdefault(annotator, len(annotators)))
+        # Numbers are not looked up, so that a million different ones cost no more than five.
+        self._value.append(
+            value if self.level in ORDERED else values.setdefault(value, len(values))
+        )
+        if time:
+            self._time.append(time)
+
+    def codes(self, declared: Iterable[Any] = ()) -> Codes:
+        """`declared` values come first, in their order, whether or not anybody gave them."""
+        names = [key if isinstance(key, tuple) else (key, "") for key in self._units]
+        units, unit = _sorted(names, self._unit)
+        annotators, annotator = _sorted(list(self._annotators), self._annotator)
+        values, value = self._coded(list(declared))
+        items = list(dict.fromkeys(item for item, _ in units))
+        starts = [n == 0 or units[n - 1][0] != item for n, (item, _) in enumerate(units)]
+        item_of = np.cumsum(starts, dtype=np.int32) - 1
+        order = np.lexsort((annotator, unit))
+        time = np.asarray(self._time)[order] if 0 < len(self._time) == len(order) else None
+        entries = unit[order], annotator[order], value[order].astype(np.int32)
+        parts = [part for _, part in units]
+        return Codes(self.level, *entries, values, annotators, items, item_of, parts, time)
+
+    def _coded(self, declared: list[Any]) -> tuple[Any, NDArray[Any]]:
+        if self.level in ORDERED:
+            values = np.union1d(declared, self._value)
+            return values, np.searchsorted(values, self._value)
+        others = sorted(self._values.keys() - declared, key=sorted if self.level == "set" else None)  # type: ignore[arg-type,type-var]
+        number = {value: n for n, value in enumerate([*declared, *others])}
+        renumbered = np.array([number[value] for value in self._values], dtype=np.int32)
+        return list(number), renumbered[np.asarray(self._value, dtype=int)]
+
+
+def _sorted(names: list[Any], numbers: Sequence[int]) -> tuple[list[Any], Ints]:
+    order = sorted(range(len(names)), key=names.__getitem__)
+    return [names[n] for n in order], np.argsort(order).astype(np.int32)[np.asarray(numbers, int)]

@@ -1,0 +1,93 @@
+"""Raw agreement, and the coefficients of the form (agreement - chance) / (1 - chance).
+
+With gaps, agreement and the labels' shares π are both means over the units with two values or more.
+Shares that took in the other units would not be those of the agreement that they correct.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from manyvoices.stats.alpha import why_undefined
+from manyvoices.stats.codes import Codes, Floats
+from manyvoices.stats.distances import (
+    Distance,
+    Nominal,
+    Squared,
+    disagreement,
+    disagreement_without_each,
+)
+from manyvoices.stats.sampling_error import Influences
+from manyvoices.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, Undefined
+
+
+def raw_agreement(codes: Codes) -> Estimate:
+    """The chance that two people who judged a unit gave the very same value."""
+    if undefined := why_undefined(codes, needs_variety=False):
+        return undefined
+    codes, distance = codes.pairable, Nominal(len(codes.values))
+    parts = codes.by_item(disagreement(codes, distance), (codes.sizes > 1) * 1.0)
+    influences = partial(_influences, codes, distance)
+    return Statistic(parts, lambda x: 1 - x[0] / x[1], codes.n, SHARE, influences, is_mean=True)
+
+
+def fleiss_kappa(codes: Codes) -> Estimate:
+    """Chance is Σ π² (Fleiss, 1971)."""
+    return _corrected(codes, Nominal(len(codes.values)), lambda shares: (shares**2).sum(axis=0))
+
+
+def gwet_ac(codes: Codes, quadratic: bool = False) -> Estimate:
+    """AC1, or AC2 with quadratic weights. Chance is Σ weights / (q (q - 1)) × Σ π (1 - π)."""
+    q = len(codes.values)
+    if undefined := why_undefined(codes):
+        return undefined
+    distance = Squared(codes.values / np.ptp(codes.values)) if quadratic else Nominal(q)
+    scale = (q * q - distance.against(np.ones((q, 1))).sum()) / (q * (q - 1))
+    return _corrected(codes, distance, lambda shares: scale * (shares * (1 - shares)).sum(axis=0))
+
+
+def _corrected(codes: Codes, distance: Distance, chance: Callable[[Floats], Floats]) -> Estimate:
+    if undefined := why_undefined(codes):
+        return undefined
+
+    def finish(sums: Floats) -> Floats:
+        return np.asarray(1 - sums[0] / sums[1] / (1 - chance(sums[2:] / sums[2:].sum(axis=0))))
+
+    codes = codes.pairable
+    shares = sparse.diags_array(1 / np.maximum(codes.sizes, 1)) @ codes.counts
+    parts = codes.by_item(disagreement(codes, distance), (codes.sizes > 1) * 1.0, shares)
+    return Statistic(parts, finish, codes.n, influences=partial(_influences, codes, distance))
+
+
+def _influences(codes: Codes, distance: Distance, slopes: Floats) -> Influences:
+    """For sums of the disagreement, of the units and, if there are more, of each label's share."""
+    size = codes.sizes[codes.unit]
+    pair = size == 2  # The unit goes with either of its values.
+    before = disagreement(codes, distance)[codes.unit]
+    effect = slopes[0] * (before - disagreement_without_each(codes, distance)) + slopes[1] * pair
+    if len(of_label := slopes[2:]):
+        mean = (codes.counts @ of_label)[codes.unit] / size
+        effect += np.where(pair, mean, (of_label[codes.value] - mean) / (size - 1))
+    return codes.influences(effect, pair / np.count_nonzero(codes.sizes))
+
+
+def cohen_kappa(codes: Codes, distance: Distance) -> Estimate:
+    """For two annotators, on the units that both judged (Cohen, 1960 and 1968)."""
+    if undefined := why_undefined(codes):
+        return undefined
+    firsts = codes.only(~codes.is_repeat).pairable
+    if undefined := why_undefined(firsts):
+        return Undefined(undefined.reason.replace("twice", "by both"), undefined.n)
+    q, is_first = len(codes.values), firsts.annotator == firsts.annotator.min()
+
+    def finish(sums: Floats) -> Floats:
+        one, other = sums[1 : q + 1], sums[q + 1 :]
+        return np.asarray(
+            1 - sums[0] * one.sum(axis=0) / (one * distance.against(other)).sum(axis=0)
+        )
+
+    own = (firsts.only(is_first).counts, firsts.only(~is_first).counts)
+    parts = firsts.by_item(disagreement(firsts, distance), *own)
+    return Statistic(parts, finish, firsts.n, CORRELATION)

@@ -1,0 +1,27 @@
+"""Allows for annotators in a statistic whose sums are worked out item by item."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from manyvoices.stats.sampling_error import Floats, Influences
+from manyvoices.stats.statistic import Statistic
+
+# An item's row, an annotator, and what that row would be without the annotator's judgement.
+RowWithout = tuple[int, str, Sequence[float]]
+
+
+def with_annotators(statistic: Statistic, rows: Callable[[], Iterable[RowWithout]]) -> Statistic:
+    """The statistic's parts must be dense. `rows` is called only if an interval is wanted."""
+
+    def influences(slopes: Floats) -> Influences:
+        found, parts = list(rows()), statistic.parts
+        item = np.array([row[0] for row in found], dtype=np.int32)
+        annotator = np.unique([row[1] for row in found], return_inverse=True)[1].astype(np.int32)
+        after = np.array([row[2] for row in found], dtype=float).reshape(-1, len(slopes))
+        gone = parts[item].any(axis=1) & ~after.any(axis=1)
+        weight = gone / np.count_nonzero(parts.any(axis=1))
+        return Influences(item, annotator, (parts[item] - after) @ slopes, weight)
+
+    return replace(statistic, influences=influences)

@@ -1,0 +1,45 @@
+"""Hovy, Berg-Kirkpatrick, Vaswani and Hovy (2013), Learning whom to trust with MACE.
+
+Annotator a copies the true label with chance t[a], and otherwise guesses l with chance g[a, l]:
+
+    P(the item is k) ∝ the product over its judgements (a, l) of t[a] [l = k] + (1 − t[a]) g[a, l]
+
+The fit is variational Bayes, with a symmetric Beta prior on t and a Dirichlet one on g. The model
+assumes one true label an item, all labels equally likely beforehand, independent judgements, and
+errors that do not depend on the true label.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import digamma
+
+from manyvoices.stats.label_counts import Floats, LabelCounts
+
+
+def chances(votes: LabelCounts, trust: float, guess: float) -> Iterator[Floats]:
+    """The candidates' posteriors after each iteration, without end.
+
+    `trust` and `guess` are the priors' pseudo-counts. Dividing the product by that of the guesses
+    leaves 1 for every label that nobody gave the item, so only candidates need computing.
+    """
+    who, given = votes.annotator, votes.counts.sum(axis=0)
+    candidates = np.bincount(votes.item)
+    others = votes.labels - candidates
+    chance, copying = votes.start(), np.full(len(who), 0.5)
+    while True:
+        copied = (votes.counts.T @ chance) * copying
+        copies, guesses = np.bincount(who, copied), np.bincount(who, given - copied)
+        copy = digamma(copies + trust) - digamma(guesses + trust)
+        habit = digamma(given - copied + guess) - digamma(guesses + guess * votes.labels)[who]
+        odds = np.exp(copy[who] - habit)
+        copying = odds / (1 + odds)
+
+        score = votes.counts @ np.log1p(odds)
+        top = np.zeros(votes.items)
+        np.maximum.at(top, votes.item, score)
+        score -= top[votes.item]
+        np.exp(score, out=score)
+        score /= (np.bincount(votes.item, score) + others * np.exp(-top))[votes.item]
+        chance = votes.fix_gold(score)
+        yield chance

@@ -1,0 +1,41 @@
+"""Means and shares of what annotators gave, as statistics that know who gave it."""
+
+import numpy as np
+
+from manyvoices.stats.codes import Codes, Floats
+from manyvoices.stats.sampling_error import UNBOUNDED, Bounds, Influences
+from manyvoices.stats.statistic import Statistic
+
+
+def mean_over_items(codes: Codes, per_value: Floats, bounds: Bounds = UNBOUNDED) -> Statistic:
+    """Each unit weighs the same. `per_value` has a number for each of `codes.values`."""
+    sizes, used = codes.sizes, (codes.sizes > 0) * 1.0
+    means = codes.counts @ per_value / np.maximum(sizes, 1)
+
+    def influences(slopes: Floats) -> Influences:
+        size, mean, value = sizes[codes.unit], means[codes.unit], per_value[codes.value]
+        alone = size == 1
+        change = np.where(alone, mean, (value - mean) / np.maximum(size - 1, 1))
+        return codes.influences(slopes[0] * change + slopes[1] * alone, alone / used.sum())
+
+    return Statistic(codes.by_item(means, used), _ratio, codes.n, bounds, influences, is_mean=True)
+
+
+def mean_over_judgements(codes: Codes, per_value: Floats, bounds: Bounds = UNBOUNDED) -> Statistic:
+    """Each judgement weighs the same."""
+
+    def influences(slopes: Floats) -> Influences:
+        # Against the unit's other judgements, since a unit's own level is the items' variation.
+        size, value = codes.sizes[codes.unit], per_value[codes.value]
+        others = (totals[codes.unit] - value) / np.maximum(size - 1, 1)
+        alone = size == 1
+        effect = np.where(alone, slopes[0] * value + slopes[1], slopes[0] * (value - others))
+        return codes.influences(effect, alone / len(value))
+
+    totals = codes.counts @ per_value
+    parts = codes.by_item(totals, codes.sizes)
+    return Statistic(parts, _ratio, codes.n, bounds, influences, is_mean=True)
+
+
+def _ratio(sums: Floats) -> Floats:
+    return np.asarray(sums[0] / sums[1])

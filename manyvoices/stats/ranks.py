@@ -1,0 +1,72 @@
+"""How well one series of numbers follows the order of another. NaN stands for a missing number."""
+
+import numpy as np
+
+from manyvoices.stats.codes import Floats
+from manyvoices.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, Undefined
+
+_BLOCK = 2_000_000
+
+
+def ranked(values: Floats) -> Floats:
+    """Mid-ranks, of numbers rounded first so that equal ones tie. Scaled to lie around 0."""
+    _, place, counts = np.unique(values.round(9), return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - counts / 2)[place] / len(values) - 0.5)
+
+
+def moments(a: Floats, b: Floats) -> Floats:
+    """What each item adds to the correlation. Resamples keep the ranks of the whole sample."""
+    both, parts = np.isfinite(a) & np.isfinite(b), np.zeros((len(a), 6))
+    x, y = ranked(a[both]), ranked(b[both])
+    parts[both] = np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y])
+    return parts
+
+
+def correlation(sums: Floats) -> Floats:
+    x, y, xx, yy, xy = sums[1:] / sums[0]
+    spreads = (xx - x * x) * (yy - y * y)
+    return np.where(
+        spreads > 1e-12 * xx * yy, np.clip((xy - x * y) / np.sqrt(spreads), -1, 1), np.nan
+    )
+
+
+def spearman(people: Floats, system: Floats, what: str) -> Estimate:
+    parts = moments(people, system)
+    n = int(parts[:, 0].sum())
+    if n < 3:
+        return Undefined(
+            f"Fewer than three items have a {what} from both people and the system.", n
+        )
+    for whose, squares in (("People's", parts[:, 3]), ("The system's", parts[:, 4])):
+        if not squares.any():
+            return Undefined(f"{whose} {what} is the same for every item.", n)
+    return Statistic(parts, correlation, n, CORRELATION)
+
+
+def ordered_pairs(people: Floats, system: Floats, gap: float) -> Floats:
+    """For each item: the others that people put more than `gap` away, and how many of those the
+    system puts on the same side, a tie counting half."""
+    both, parts = np.isfinite(people) & np.isfinite(system), np.zeros((len(people), 2))
+    points = np.column_stack([people, system])[both].round(9)
+    points, place, times = np.unique(points, axis=0, return_inverse=True, return_counts=True)
+    sums, step = np.zeros((len(points), 2)), max(_BLOCK // max(len(points), 1), 1)
+    for start in range(0, len(points), step):
+        ours, theirs = (points[start : start + step, n, None] - points[:, n] for n in (0, 1))
+        clear = abs(ours) > gap + 1e-8
+        right = clear * (np.sign(ours) * np.sign(theirs) + 1) / 2
+        sums[start : start + step] = np.column_stack([clear @ times, right @ times])
+    parts[both] = sums[place.ravel()]
+    return parts
+
+
+def pair_share(parts: Floats, reason: str) -> Estimate:
+    """The share of pairs that are right, from each item's pairs and right ones. n is the pairs.
+
+    A pair depends on two items, so to first order a resample moves the share twice as far as it
+    moves the sums (Hoeffding, 1948).
+    """
+    pairs, right = parts.sum(axis=0)
+    if not pairs:
+        return Undefined(reason)
+    share = right / pairs
+    return Statistic(parts, lambda x: 2 * x[1] / x[0] - share, round(pairs / 2), SHARE)

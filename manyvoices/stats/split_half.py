@@ -1,0 +1,82 @@
+"""Split-half reliability: how well half of each item's ratings agree with the other half.
+
+The rank correlation r is averaged over seeded splits, and stepped up to all the ratings by
+Spearman and Brown's 2r / (1 + r). No system can be expected to correlate with a measure by more
+than the root of its reliability.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from manyvoices.stats.codes import Codes, Floats
+from manyvoices.stats.distribution_shape import means_and_spreads
+from manyvoices.stats.ranks import correlation, moments, ordered_pairs, pair_share
+from manyvoices.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, Undefined
+
+MOST_SPLITS = 200
+# Many items make each split precise, so fewer are needed.
+_RATINGS = 4_000_000
+
+
+@dataclass(frozen=True)
+class SplitHalf:
+    mean: Estimate
+    spread: Estimate
+    # How often one half orders a pair of items as the other does, where that one is clear.
+    pairs: Estimate
+
+
+def split_halves(codes: Codes, seed: int, gap: float | None = None) -> SplitHalf:
+    units, random = len(codes.sizes), np.random.default_rng(seed)
+    splits = min(max(_RATINGS // max(len(codes.unit), 1), 4), MOST_SPLITS)
+    of_means, of_spreads, of_pairs = (
+        np.zeros((units, 6)),
+        np.zeros((units, 6)),
+        np.zeros((units, 2)),
+    )
+    x = codes.values[codes.value]
+    x = x[np.lexsort((x, codes.unit))]
+    has_spreads = codes.sizes.max(initial=0) >= 4  # Each half needs two ratings.
+    for split in range(splits):
+        shuffled = x[np.argsort(codes.unit + random.random(len(x)))]
+        first = (np.arange(len(x)) + split) % 2 == 0
+        one, other = (means_and_spreads(codes.unit[h], shuffled[h], units) for h in (first, ~first))
+        of_means += moments(one[0], other[0]) / splits
+        if has_spreads:
+            of_spreads += moments(one[1], other[1]) / splits
+        if gap is not None and split < 20:
+            of_pairs += ordered_pairs(one[0], other[0], gap) / min(splits, 20)
+    reason = "Half of the ratings put no two items far enough apart."
+    return SplitHalf(
+        _reliability(codes, of_means, "two", "mean"),
+        _reliability(codes, of_spreads, "four", "spread"),
+        pair_share(of_pairs, reason),
+    )
+
+
+def ceiling(reliability: Estimate) -> Estimate:
+    if isinstance(reliability, Undefined):
+        return reliability
+    if not reliability.value > 0:
+        reason = "Two halves of the people do not agree on it, so no system can be expected to."
+        return Undefined(reason, reliability.n)
+    finish = reliability.finish
+    return replace(
+        reliability, finish=lambda sums: np.sqrt(np.maximum(finish(sums), 0)), bounds=SHARE
+    )
+
+
+def _reliability(codes: Codes, parts: Floats, needed: str, what: str) -> Estimate:
+    n = int(np.count_nonzero(parts[:, 0]))
+    if n < 3:
+        return Undefined(f"Fewer than three items have {needed} ratings or more.", n)
+    if not parts[:, 3].any() or not parts[:, 4].any():
+        return Undefined(f"The {what} is the same for every item.", n)
+
+    def stepped_up(sums: Floats) -> Floats:
+        # The formula has no meaning below 0, where it would run off to minus infinity.
+        r = correlation(sums)
+        return np.where(r > 0, 2 * r / (1 + r), r)
+
+    return Statistic(codes.by_item(*parts.T), stepped_up, n, CORRELATION)

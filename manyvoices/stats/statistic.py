@@ -1,0 +1,206 @@
+"""A statistic as a function of sums over items, which makes resampling them a matrix product."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtr, stdtrit
+
+from manyvoices.stats.codes import Floats
+from manyvoices.stats.sampling_error import (
+    UNBOUNDED,
+    Bounds,
+    Influences,
+    SamplingError,
+    sampling_error,
+)
+
+# Bounds the memory of one block of resamples.
+_CELLS = 2_000_000
+_PIVOTS = 10_000
+# With more undefined resamples than this share, the rest would give a misleading interval.
+_MOST_UNDEFINED = 0.2
+# With more items than this, a statistic is near enough normal, and is not resampled.
+MOST_RESAMPLED = 5000
+# Resamples of fewer items than this are too much alike to show what other items might give.
+FEWEST_RESAMPLED = 5
+TOO_FEW = "An interval needs more items."
+NO_VARIATION = "An interval needs results that vary."
+SHARE, CORRELATION = (0, 1), (-1, 1)
+
+
+@dataclass(frozen=True)
+class Statistic:
+    # Items × sums, sparse or dense.
+    parts: Any
+    # From sums × resamples to a value for each resample.
+    finish: Callable[[Floats], Floats]
+    n: int
+    # What the value can be at all. Most are coefficients of agreement.
+    bounds: Bounds = (-math.inf, 1)
+    # From the statistic's slope along each sum to what each judgement does to it. Without this,
+    # the annotators are taken as fixed.
+    influences: Callable[[Floats], Influences] | None = None
+    # A mean needs no resampling.
+    is_mean: bool = False
+    # For one without `influences`: another estimate of the same thing, whose annotators are taken
+    # to add the same share of variance.
+    like: "Statistic | None" = None
+    # Draws so many values of a generalised pivot, which allows for items and annotators at once.
+    pivot: Callable[[np.random.Generator, int], Floats] | None = None
+
+    @property
+    def value(self) -> float:
+        with np.errstate(all="ignore"):
+            return float(self.finish(np.asarray(self.parts.sum(axis=0)).reshape(-1, 1))[0])
+
+    def sampling_error(self, of_annotators: bool = True) -> SamplingError | None:
+        """To first order. None with under two items, or at the very edge of being undefined."""
+        parts, slopes = sparse.csr_array(self.parts), self._slopes()
+        used = np.flatnonzero(abs(parts).sum(axis=1))
+        if min(self.n, len(used)) < 2 or not np.isfinite(slopes).all():
+            return None
+        influences = self.influences(slopes) if self.influences and of_annotators else None
+        error = sampling_error((parts @ slopes)[used], influences)
+        other = self.like.sampling_error() if self.like and of_annotators else None
+        if other and other.of_items:
+            scale = error.of_items / other.of_items
+            added = (scale * other.of_annotators, scale * other.jackknife, other.annotators)
+            error = SamplingError(error.of_items, error.items, *added)
+        return replace(error, items=min(self.n, error.items))
+
+    def _slopes(self) -> Floats:
+        sums = np.asarray(self.parts.sum(axis=0), dtype=float).reshape(-1, 1)
+        steps = np.maximum(np.asarray(abs(self.parts).sum(axis=0)).ravel(), 1e-3) * 1e-6
+        slopes, count = np.empty(len(steps)), len(steps)
+        for block in np.array_split(np.arange(count), 1 + count**2 // _CELLS):
+            moves = np.where(np.arange(count)[:, None] == block, steps[:, None], 0)
+            with np.errstate(all="ignore"):
+                rise = self.finish(sums + moves) - self.finish(sums - moves)
+            slopes[block] = rise / (2 * steps[block])
+        return slopes
+
+
+@dataclass(frozen=True)
+class Interval:
+    """95%, or else the reason why there is none."""
+
+    bounds: Bounds | None
+    reason: str | None = None
+    # For the signature: what was treated as a sample, and how the interval was found.
+    random: str = "items"
+    method: str = "t"
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return {"random": self.random, "interval": self.method}
+
+
+@dataclass(frozen=True)
+class Undefined:
+    reason: str
+    n: int = 0
+
+
+Estimate = Statistic | Undefined
+
+
+def mean_of(values: Floats, weights: Floats | None = None, bounds: Bounds = UNBOUNDED) -> Statistic:
+    """`bounds` are the ends of the scale, and not the least and most that were seen."""
+    weights = np.ones(len(values)) if weights is None else weights.astype(float)
+    parts = np.column_stack([values * weights, weights])
+    count = int(np.count_nonzero(weights))
+    return Statistic(parts, lambda sums: sums[0] / sums[1], count, bounds, is_mean=True)
+
+
+def interval_of_mean(value: float, error: SamplingError | None, bounds: Bounds) -> Interval:
+    method = "wilson" if all(map(math.isfinite, bounds)) else "t"
+    if error is None:
+        return Interval(None, TOO_FEW, method=method)
+    found = error.interval(value, bounds)
+    return Interval(found, None if found else NO_VARIATION, error.random, method)
+
+
+def intervals(
+    statistics: Sequence[Statistic], resamples: int, seed: int, of_annotators: bool = True
+) -> list[Interval]:
+    """The statistics are over the same items, and share the resamples. 0 asks for no interval."""
+    if not resamples:
+        return [Interval(None)] * len(statistics)
+    resampled = [x for x in statistics if not (x.is_mean or x.pivot) and 1 < x.n <= MOST_RESAMPLED]
+    drawn = dict(zip(map(id, resampled), _resample(resampled, resamples, seed), strict=True))
+    return [
+        _pivotal(x, x.pivot(np.random.default_rng(seed), _PIVOTS))
+        if x.pivot
+        else _interval(x, x.sampling_error(of_annotators), drawn.get(id(x)))
+        for x in statistics
+    ]
+
+
+def _pivotal(statistic: Statistic, drawn: Floats) -> Interval:
+    random, method = "items+annotators", "generalised"
+    defined = drawn[np.isfinite(drawn)]
+    if statistic.n < FEWEST_RESAMPLED or len(defined) < (1 - _MOST_UNDEFINED) * len(drawn):
+        return Interval(None, TOO_FEW, random, method)
+    low, high = np.percentile(defined, [2.5, 97.5]).tolist()
+    if high - low < 1e-9:
+        return Interval(None, NO_VARIATION, random, method)
+    return Interval((min(low, statistic.value), max(high, statistic.value)), None, random, method)
+
+
+def _interval(statistic: Statistic, error: SamplingError | None, drawn: Floats | None) -> Interval:
+    value = statistic.value
+    if statistic.is_mean:
+        return interval_of_mean(value, error, statistic.bounds)
+    if min(statistic.n, statistic.parts.shape[0]) < FEWEST_RESAMPLED:
+        return Interval(None, TOO_FEW, method="centred-t")
+    if error and not error.varies:
+        # The ends of a scale limit what unseen items can do to a mean, but not to a coefficient.
+        return Interval(None, NO_VARIATION, error.random, "centred-t")
+    if drawn is None:
+        return interval_of_mean(value, error, statistic.bounds)
+    if (over_items := _percentiles(statistic, drawn)) is None:
+        return Interval(None, TOO_FEW, method="centred-t")
+    # The resamples give the interval its shape, and the annotators make it wider in proportion.
+    wider = error.margin / replace(error, of_annotators=0).margin if error and error.of_items else 1
+    low, high = (value + (end - value) * wider for end in over_items)
+    least, most = statistic.bounds
+    found = (max(low, least), min(high, most)) if high - low > 1e-9 else None
+    random = error.random if error else "items"
+    return Interval(found, None if found else NO_VARIATION, random, "centred-t")
+
+
+def _resample(statistics: Sequence[Statistic], resamples: int, seed: int) -> list[Floats]:
+    if not statistics:
+        return []
+    parts = [sparse.csr_array(each.parts.T) for each in statistics]
+    items, random = parts[0].shape[1], np.random.default_rng(seed)
+    block = max(1, _CELLS // max(items, *(each.shape[0] for each in parts)))
+    found: list[list[Floats]] = [[] for _ in statistics]
+    for start in range(0, resamples, block):
+        weights = np.empty((items, min(block, resamples - start)))
+        for column in weights.T:
+            column[:] = np.bincount(random.integers(items, size=items, dtype=np.int32), None, items)
+        with np.errstate(all="ignore"):
+            for statistic, own, values in zip(statistics, parts, found, strict=True):
+                values.append(statistic.finish(own @ weights))
+    return [np.concatenate(values) for values in found]
+
+
+def _percentiles(statistic: Statistic, values: Floats) -> Bounds | None:
+    """Percentiles, with two corrections without which few items give too narrow and low a range.
+
+    They are widened as by Student's t (Hesterberg, 2015). And as an item drawn twice raises the
+    agreement expected by chance, they are moved until the resamples' median is the value itself.
+    """
+    defined = values[np.isfinite(values)]
+    if len(defined) < (1 - _MOST_UNDEFINED) * len(values):
+        return None
+    n = min(statistic.n, statistic.parts.shape[0])
+    tail = 100 * ndtr(stdtrit(n - 1, 0.025) * np.sqrt(n / (n - 1)))
+    low, middle, high = np.percentile(defined, [tail, 50, 100 - tail])
+    shift = statistic.value - middle
+    return float(low + shift), float(high + shift)

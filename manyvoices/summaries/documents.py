@@ -1,0 +1,112 @@
+"""Reads references and systems' summaries from tables."""
+
+import json
+import re
+from collections import defaultdict
+from pathlib import PurePath
+
+from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.files.source import Source
+from manyvoices.files.writing import restored
+from manyvoices.records import JSON
+from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.text.strings import canonical, storable
+
+# The names that each column goes by.
+DOCUMENT = ("document", "id", "item", "doc", "doc_id", "document_id", "instance_id", "topic")
+TEXT = ("text", "summary", "candidate", "output")
+REFERENCE_COLUMNS = ("references", "reference", *DOCUMENT, *TEXT)
+SUMMARY_COLUMNS = ("system", *DOCUMENT, *TEXT)
+MAX_REFERENCES, MAX_LENGTH = 26, 20_000
+ONE_OF_SEVERAL = re.compile(r"ref(erence)?[ _-]?(\d+|[a-z](?<!s))")
+
+
+def one_newline(text: str) -> str:
+    """Offsets are over the text in this form, whatever file it came from."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def gather_references(table: Table, id_column: str = "id") -> Table:
+    """A row for each document, with its `references` as a JSON list.
+
+    The table has that already, or a column for each reference, or a row for each.
+    """
+    document = next((x for x in (id_column, *DOCUMENT) if x in table.columns), None)
+    text = next((x for x in (*TEXT, "reference") if x in table.columns), None)
+    wide = [x for x in table.columns if ONE_OF_SEVERAL.fullmatch(x)]
+    if "references" in table.columns:
+        texts, groups = [], [[row] for row in table.rows]
+    elif wide:
+        texts, groups = wide, [[row] for row in table.rows]
+    elif text and document:
+        alike: defaultdict[str, list[Row]] = defaultdict(list)
+        for row in table.rows:
+            alike[row.cells[document].strip()].append(row)
+        texts, groups = [text], list(alike.values())
+    else:
+        raise InputError(
+            f"{table.name}: needs the columns document and text, with a row for each reference, "
+            f"or id, reference_1, reference_2 and so on. Found {listed(table.columns, 20)}."
+        )
+
+    def gathered(rows: list[Row]) -> Row:
+        cells = {id_column: rows[0].cells[document]} if document else {}
+        if texts:
+            given = [row.cells[x] for row in rows for x in texts]
+            cells["references"] = canonical([x for x in given if x.strip()])
+        for name in (x for x in table.columns if x not in (document, *texts)):
+            cells[name] = " | ".join(dict.fromkeys(row.cells[name] for row in rows))
+        return Row(rows[0].place, cells)
+
+    rows = list(map(gathered, groups))
+    return Table(table.name, list(rows[0].cells), rows, table.separator, table.header)
+
+
+def references_in(cell: str | list[str]) -> list[str]:
+    """From a JSON list, or one reference as it is. Raises InputError with the cause alone."""
+    try:
+        texts = json.loads(cell) if isinstance(cell, str) else cell
+    except (ValueError, RecursionError):
+        texts = None
+    if not isinstance(texts, list):
+        texts = [cell]
+    if not (all(isinstance(x, str) for x in texts) and storable(texts)):
+        raise InputError("its references must be a list of texts.")
+    if len(texts := [checked(x) for x in texts if x.strip()]) > MAX_REFERENCES:
+        raise InputError(f"has {len(texts):,} references, and {MAX_REFERENCES} is the most.")
+    return texts
+
+
+def checked(text: str) -> str:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"has a text of {len(text):,} characters; the most is {MAX_LENGTH:,}.")
+    return one_newline(text)
+
+
+def read_summaries(source: Source, system: str | None = None) -> dict[str, JSON]:
+    """Each system's summary by document. It is named by `system`, its column, or else the file."""
+    return summaries_in(read_table(source, SUMMARY_COLUMNS), system)
+
+
+def summaries_in(table: Table, system: str | None = None) -> dict[str, JSON]:
+    document, text = table.column(*DOCUMENT), table.column(*TEXT)
+    names = {row.cells.get("system", "").strip() for row in table.rows}
+    if system and len(names) > 1:
+        cause = f"holds several systems ({listed(sorted(names))}), so takes no name."
+        raise InputError(f"{table.name}: {cause}")
+    systems: dict[str, JSON] = {}
+    problems = []
+    for row in table.rows:
+        name, key = (restored(row.cells.get(x, "")).strip() for x in ("system", document))
+        try:
+            if not key or (len(names) > 1 and not name):
+                raise InputError(f"has no {'system' if key else document}.")
+            own = systems.setdefault(name := system or name or PurePath(table.name).stem, {})
+            if own.setdefault(key, summary := checked(row.cells[text])) != summary:
+                raise InputError(f"{quoted(name)} has another summary of {quoted(key)} above.")
+        except InputError as error:
+            problems.append(table.problem(row, error))
+    refuse(problems)
+    if len(table.rows) > 1 and not any(row.cells[text].strip() for row in table.rows):
+        raise InputError(f"{table.name}: the column {quoted(text)} is empty.")
+    return systems

@@ -1,0 +1,235 @@
+"""Turns texts into unit vectors. Imports no Django, and loads a model only when asked."""
+
+import json
+import logging
+import os
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from manyvoices.errors import InputError
+from manyvoices.text import model_revisions
+from manyvoices.text.english import is_english
+
+Vectors = NDArray[np.float64]
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_FILES = ("tokenizer.json", "onnx/model.onnx")
+_MAX_TOKENS = 256
+_BATCH = 64
+
+HOW_TO_SUPPLY = (
+    f"To supply the model from a folder, download {' and '.join(_FILES)} from "
+    f"huggingface.co/{DEFAULT_MODEL} into it, and set MANYVOICES_EMBEDDINGS to that folder."
+)
+_HOW_TO_SUPPLY_MULTILINGUAL = (
+    f"To supply the model from a folder, download huggingface.co/{MULTILINGUAL_MODEL} into it, "
+    "and set MANYVOICES_EMBEDDINGS to that folder."
+)
+HOW_TO_INSTALL = "For other languages, install the multilingual model: pip install '.[models]'"
+
+
+class ModelUnavailable(InputError):
+    """The embedding model cannot be had. The message says why, and what to do."""
+
+
+class LanguageUnsupported(ModelUnavailable):
+    """The texts are not English, and the English model is the only one to be had."""
+
+
+@dataclass(frozen=True)
+class Embedder:
+    name: str
+    encode: Callable[[list[str]], Vectors]
+    # The commit that was downloaded. A model from a folder has none.
+    revision: str | None = None
+    # Nobody named a model, so this is the English one, and other languages need another.
+    by_default: bool = False
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """For a signature."""
+        return model_revisions.model_settings(self.name, self.revision)
+
+    def for_texts(self, texts: Iterable[str]) -> "Embedder":
+        """The model for the language of these texts. Raises LanguageUnsupported."""
+        return load_multilingual() if self.by_default and not are_english(texts) else self
+
+    def __call__(self, texts: Sequence[str]) -> Vectors:
+        """One unit vector for each of one or more texts."""
+        # Texts of like length share a batch, so that little of it is padding.
+        distinct = sorted(set(texts), key=lambda text: (len(text), text))
+        batches = [
+            self.encode(distinct[at : at + _BATCH]) for at in range(0, len(distinct), _BATCH)
+        ]
+        row = {text: number for number, text in enumerate(distinct)}
+        return unit(np.vstack(batches).astype(np.float64))[[row[text] for text in texts]]
+
+
+def unit(vectors: Vectors) -> Vectors:
+    """Rows scaled to length one. A row that is zero but for rounding stays zero."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    scaled: Vectors = np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 1e-5)
+    return scaled
+
+
+def load_embedder(model: str | None = None) -> Embedder:
+    """The model of this name or in this folder; by default MANYVOICES_EMBEDDINGS, else MiniLM.
+
+    Call `for_texts` on it before embedding users' texts, which may be in any language.
+    """
+    if named := model or os.environ.get("MANYVOICES_EMBEDDINGS"):
+        return _load(named)
+    return replace(_load(DEFAULT_MODEL), by_default=True)
+
+
+def load_multilingual() -> Embedder:
+    if not has_models_extra():
+        raise LanguageUnsupported(
+            "Some of the texts are not English, which is all that the default embedding model "
+            f"reads. {HOW_TO_INSTALL}"
+        )
+    try:
+        return _load(MULTILINGUAL_MODEL)
+    except ModelUnavailable as error:
+        raise LanguageUnsupported(f"Some of the texts are not English. {error}") from error
+
+
+def has_models_extra() -> bool:
+    return find_spec("sentence_transformers") is not None
+
+
+def are_english(texts: Iterable[str]) -> bool:
+    """By the vocabulary of the English model. Raises OSError if that cannot be downloaded."""
+    return is_english(texts, _english_vocabulary())
+
+
+@cache
+def _english_vocabulary() -> frozenset[str]:
+    return frozenset(json.loads(_download("tokenizer.json").read_bytes())["model"]["vocab"])
+
+
+@cache
+def _load(model: str) -> Embedder:
+    os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    folder = Path(model).expanduser()
+    try:
+        if model == DEFAULT_MODEL:
+            return Embedder(model, _onnx(*map(_download, _FILES)), model_revisions.REVISIONS[model])
+        if not folder.is_dir():
+            if folder.is_absolute() or model.startswith("."):
+                raise FileNotFoundError("there is no such folder")
+            return _from_hub(model)
+        if (folder / "modules.json").is_file():
+            return Embedder(folder.resolve().name, _sentence_transformer(str(folder)))
+        files = _find(folder, "tokenizer.json"), _find(folder, "model.onnx")
+        return Embedder(folder.resolve().name, _onnx(*files))
+    except Exception as error:  # Hubs and runtimes raise many kinds, with no common base.
+        advice = _HOW_TO_SUPPLY_MULTILINGUAL if model == MULTILINGUAL_MODEL else HOW_TO_SUPPLY
+        raise ModelUnavailable(
+            f"The embedding model {model} cannot be loaded ({cause_of(error)}). {advice}"
+        ) from error
+
+
+def is_about_missing_model(note: str) -> bool:
+    """Whether the note says that a model is missing, which the operator can put right."""
+    return is_about_failed_load(note) or HOW_TO_INSTALL in note
+
+
+def is_about_failed_load(note: str) -> bool:
+    """Whether the note says that a model could not be loaded, which another try may mend."""
+    return HOW_TO_SUPPLY in note or _HOW_TO_SUPPLY_MULTILINGUAL in note
+
+
+def cause_of(error: Exception) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200].rstrip(".")
+
+
+def _download(file: str) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    revision = model_revisions.REVISIONS[DEFAULT_MODEL]
+    cached = try_to_load_from_cache(DEFAULT_MODEL, file, revision=revision)
+    if isinstance(cached, str):
+        return Path(cached)
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        return Path(hf_hub_download(DEFAULT_MODEL, file, revision=revision))
+    except Exception as error:
+        raise OSError("it is not on this machine, and downloading it failed") from error
+
+
+def _find(folder: Path, name: str) -> Path:
+    for path in (folder / name, folder / "onnx" / name):
+        if path.is_file():
+            return path
+    raise FileNotFoundError(f"the folder has no {name}")
+
+
+def _onnx(vocabulary: Path, weights: Path) -> Callable[[list[str]], Vectors]:
+    import onnxruntime
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(vocabulary))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(_MAX_TOKENS)
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(str(weights), options, ["CPUExecutionProvider"])
+
+    def encode(texts: list[str]) -> Vectors:
+        encoded = [tokenizer.encode(text) for text in texts]
+        for each in encoded:
+            each.pad(max(map(len, encoded)))
+        ids = np.array([each.ids for each in encoded], dtype=np.int64)
+        mask = np.array([each.attention_mask for each in encoded], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        tokens = session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()})
+        pooled: Vectors = (tokens[0] * mask[..., None]).sum(axis=1)
+        return pooled
+
+    return encode
+
+
+def _from_hub(model: str) -> Embedder:
+    _require_extra()
+    full_name, revision = model_revisions.locate(model, owner="sentence-transformers")
+    return Embedder(model, _sentence_transformer(full_name, revision), revision)
+
+
+def _require_extra() -> None:
+    if not has_models_extra():
+        raise ImportError("models other than the default need: pip install '.[models]'")
+
+
+def _sentence_transformer(
+    model: str, revision: str | None = None
+) -> Callable[[list[str]], Vectors]:
+    _require_extra()
+    import transformers
+    from sentence_transformers import SentenceTransformer
+
+    transformers.logging.disable_progress_bar()
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    loaded = SentenceTransformer(model, revision=revision)
+    return lambda texts: np.asarray(loaded.encode(texts, show_progress_bar=False))
+
+
+def _trigrams(texts: list[str]) -> Vectors:
+    vectors = np.zeros((len(texts), 2048))
+    for vector, text in zip(vectors, texts, strict=True):
+        padded = f" {text} "
+        for at in range(len(padded) - 2):
+            vector[zlib.crc32(padded[at : at + 3].encode()) % len(vector)] = 1
+    return vectors
+
+
+# Likeness of spelling. With no model it gives annotators a start; it is never used for a score.
+SPELLING = Embedder("spelling", _trigrams)

@@ -1,0 +1,128 @@
+"""BERTScore (Zhang et al., 2020), with no idf weights and no rescaling. Needs the models extra."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from manyvoices.progress import ProgressReporter
+from manyvoices.text.embeddings import ModelUnavailable, Vectors, are_english, unit
+from manyvoices.text.model_revisions import model_settings
+from manyvoices.text.segmentation import Stretch
+from manyvoices.text_metrics import neural
+from manyvoices.text_metrics.bertscore_layers import LAYERS
+from manyvoices.text_metrics.scores import MetricScores, References, by_references, sides, with_f1
+
+VARIABLE = "MANYVOICES_BERTSCORE"
+MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
+# What a page offers. The first is the default, as it is in the bert-score package and so in papers.
+OFFERED = {
+    "FacebookAI/roberta-large": "English, as in most papers (1.4 GB)",
+    MULTILINGUAL: "104 languages (710 MB)",
+    "distilbert/distilbert-base-uncased": "English, small and fast (270 MB)",
+}
+# Candidates whose vectors are held at once.
+_HELD = 64
+
+
+def default_model() -> str:
+    return os.environ.get(VARIABLE) or next(iter(OFFERED))
+
+
+def model_for(references: References) -> str:
+    """As in the bert-score package, other languages than English get multilingual BERT."""
+    if named := os.environ.get(VARIABLE):
+        return named
+    try:
+        english = are_english({text for own in references for text in own})
+    except OSError as error:
+        raise ModelUnavailable(
+            "BERTScore cannot tell the language of the texts with no network. Set "
+            f"{VARIABLE} to a model's name or folder."
+        ) from error
+    return default_model() if english else MULTILINGUAL
+
+
+@dataclass(frozen=True)
+class Encoded:
+    vectors: Vectors
+    # Where each token is in the text. The marks that a model puts around a text are at (0, 0).
+    places: list[Stretch]
+    # The numbers of the tokens that are not such marks.
+    own: list[int]
+
+
+class Encoder:
+    """`model` is a name or a folder, and may end in the layer, as in `roberta-base@9`."""
+
+    def __init__(self, model: str | None, feedback: ProgressReporter) -> None:
+        model, layer = model or default_model(), None
+        if found := re.fullmatch(r"(.+)@([0-9]{1,3})", model):
+            model, layer = found[1], int(found[2])
+        name, self._feedback = neural.name_of(model), feedback
+        feedback.progress("Loading BERTScore's model", 0, 1)
+        with neural.loading("BERTScore", model, VARIABLE) as (transformers, source, revision):
+            config = transformers.AutoConfig.from_pretrained(source, revision=revision)
+            depth = config.num_hidden_layers
+            if layer is None and (layer := LAYERS.get(name.rpartition("/")[2])) is None:
+                feedback.note(f"BERTScore uses the last layer of {name}. Add @N for another.")
+                layer = depth
+            if config.is_encoder_decoder:
+                raise ValueError("it has a decoder, and only an encoder such as BERT will do")
+            if not 0 < layer <= depth:
+                raise ValueError(f"its layers are 1 to {depth}")
+            config.num_hidden_layers = layer
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(source, revision=revision)
+            network = transformers.AutoModel.from_pretrained(
+                source, config=config, revision=revision
+            )
+            self._network = network.float()
+        self._most = neural.most_tokens(self._tokenizer, config)
+        self.settings = model_settings(name, revision) | {
+            "layer": layer,
+            "idf": "no",
+            "rescaled": "no",
+        }
+
+    def __call__(self, texts: Sequence[str]) -> list[Encoded]:
+        stripped = [x.strip() for x in texts]
+        cut = self._tokenizer(stripped, truncation=True, max_length=self._most).encodings
+        if any(x.overflowing for x in cut):
+            self._feedback.note(f"BERTScore read only the first {self._most} tokens of some texts.")
+        states = dict(neural.outputs(self._network, [x.ids or [0] for x in cut]))
+        found = []
+        for n, (text, tokens) in enumerate(zip(texts, cut, strict=True)):
+            lead, marks = len(text) - len(text.lstrip()), tokens.special_tokens_mask
+            places = [(a + lead, b + lead) if b else (0, 0) for a, b in tokens.offsets]
+            own = [at for at, mark in enumerate(marks) if not mark]
+            found.append(Encoded(unit(states[n].numpy()), places, own))
+        return found
+
+
+def compare(candidate: Encoded, reference: Encoded) -> tuple[float, float, float]:
+    """The marks around a text can be matched, but seek no match themselves."""
+    if not (candidate.own and reference.own):
+        return 0, 0, 0
+    near = candidate.vectors @ reference.vectors.T
+    precision, recall = near.max(axis=1)[candidate.own], near.max(axis=0)[reference.own]
+    return with_f1(float(precision.mean()), float(recall.mean()))
+
+
+def score(
+    candidates: Sequence[str],
+    references: References,
+    feedback: ProgressReporter,
+    model: str | None = None,
+) -> list[MetricScores]:
+    """Of several references, each of the three figures takes its own best."""
+    neural.require_extra("BERTScore")
+    encode = Encoder(model or model_for(references), feedback)
+    found = np.full((len(candidates), 3), np.nan)
+    for texts, rows in by_references(references, "BERTScore", feedback):
+        wanted = encode(texts)
+        for some in (rows[at : at + _HELD] for at in range(0, len(rows), _HELD)):
+            for row, own in zip(some, encode([candidates[x] for x in some]), strict=True):
+                found[row] = np.max([compare(own, x) for x in wanted], axis=0)
+    return sides("bertscore", "BERTScore", found, {**encode.settings, "references": "best"})

@@ -1,0 +1,73 @@
+"""What a metric gives for some candidates."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from manyvoices.progress import ProgressReporter
+from manyvoices.stats.sampling_error import UNBOUNDED, Bounds
+
+Values = NDArray[np.float64]
+# For each candidate, its references.
+References = Sequence[Sequence[str]]
+SIDES = {"precision": "precision", "recall": "recall", "f1": "F1"}
+
+
+@dataclass(frozen=True)
+class CorpusScore:
+    """A corpus's figure that is no mean: a function of the sum of its candidates' counts."""
+
+    counts: Values
+    of: Callable[[Values], float]
+    settings: Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class MetricScores:
+    name: str
+    title: str
+    # One for each candidate, and NaN where it is undefined.
+    values: Values
+    settings: dict[str, object]
+    higher_is_better: bool = True
+    pooled: CorpusScore | None = None
+    # The ends of the scale.
+    bounds: Bounds = UNBOUNDED
+    # False if a text would score the same whichever input it was written for.
+    depends_on_input: bool = True
+
+
+def sides(
+    name: str, title: str, rows: Values, settings: Mapping[str, object], bounds: Bounds = (-1, 1)
+) -> list[MetricScores]:
+    """From rows of precision, recall and F1. The default `bounds` are those of a cosine."""
+    return [
+        MetricScores(
+            f"{name}_{side}", f"{title} {label}", rows[:, n], dict(settings), bounds=bounds
+        )
+        for n, (side, label) in enumerate(SIDES.items())
+    ]
+
+
+def with_f1(precision: float, recall: float) -> tuple[float, float, float]:
+    total = precision + recall
+    return precision, recall, 2 * precision * recall / total if total else 0.0
+
+
+def by_references(
+    references: References, step: str, feedback: ProgressReporter
+) -> Iterator[tuple[tuple[str, ...], list[int]]]:
+    """Each set of references with the rows that have it, so that it is prepared once.
+
+    A blank reference is none, and rows with none are left out.
+    """
+    groups: dict[tuple[str, ...], list[int]] = {}
+    for row, own in enumerate(references):
+        if texts := tuple(x for x in own if x.strip()):
+            groups.setdefault(texts, []).append(row)
+    for done, group in enumerate(groups.items()):
+        feedback.progress(step, done, len(groups))
+        yield group
+    feedback.progress(step, len(groups), len(groups))

@@ -1,0 +1,154 @@
+"""Each system's figure on a metric, from its texts' scores. The inputs are the sample."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+
+import numpy as np
+
+from manyvoices.inference.common_items import common_items
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result, mean_result, signature
+from manyvoices.stats.sampling_error import Bounds, sampling_error
+from manyvoices.stats.statistic import Interval, interval_of_mean
+from manyvoices.text.embeddings import Embedder
+from manyvoices.text.strings import fold
+from manyvoices.text_metrics import mauve
+from manyvoices.text_metrics.scores import CorpusScore, MetricScores, Values
+from manyvoices.text_metrics.tables import CandidateText
+
+NOTHING = "None of the system's texts could be scored."
+CONSTANT = (
+    "The system gave the same text for most inputs. This metric ignores the input, so one fluent "
+    "sentence would beat real systems."
+)
+IGNORES_INPUT = (
+    "{} does not check that a text suits its input: shuffling a system's texts leaves it "
+    "unchanged. It describes the texts, and cannot say which system is best."
+)
+# MAUVE makes a bucket for every ten texts, and its authors advise thousands of texts.
+FEWEST, ADVISED = 20, 1000
+
+
+def rows_by_system(texts: Sequence[CandidateText]) -> dict[str, list[int]]:
+    """In the order of the names, so that the order of a file's rows changes nothing."""
+    found = defaultdict(list)
+    for row in sorted(range(len(texts)), key=lambda n: (texts[n].system, texts[n].input)):
+        found[texts[row].system].append(row)
+    return found
+
+
+def _scorable(
+    scored: MetricScores, texts: Sequence[CandidateText]
+) -> tuple[Values, dict[str, str]]:
+    """The scores that count for their systems, and each system's reason should it have none."""
+    values, reasons = scored.values.copy(), {}
+    for system, rows in rows_by_system(texts).items():
+        reasons[system] = NOTHING
+        if not scored.depends_on_input and _is_constant([texts[n].candidate for n in rows]):
+            values[rows], reasons[system] = np.nan, CONSTANT
+    return values, reasons
+
+
+def _is_constant(candidates: Sequence[str]) -> bool:
+    given = Counter(fold(text) for text in candidates if text.strip())
+    return max(given.values(), default=0) > max(given.total() / 2, 1)
+
+
+def means(
+    scored: MetricScores, texts: Sequence[CandidateText], resampling: Resampling
+) -> list[Result]:
+    """Where a metric has a corpus figure, that has the plain name, as it is what papers report."""
+    measure = f"{scored.name}_mean" if scored.pooled else scored.name
+    values, reasons = _scorable(scored, texts)
+    return [
+        mean_result(
+            measure, system, parts, scored.settings, resampling, reasons[system], scored.bounds
+        )
+        for system, rows in rows_by_system(texts).items()
+        for parts in [{texts[n].input: float(values[n]) for n in rows if np.isfinite(values[n])}]
+    ]
+
+
+def corpus_figures(
+    scored: MetricScores, texts: Sequence[CandidateText], resampling: Resampling
+) -> list[Result]:
+    """Over the inputs that the systems have in common."""
+    if not (pooled := scored.pooled):
+        return []
+    values, reasons = _scorable(scored, texts)
+
+    def figure(system: str, rows: list[int]) -> list[Result]:
+        counts, value, interval = pooled.counts[rows], None, Interval(None, reasons[system])
+        if rows:
+            value, interval = pooled.of(counts.sum(axis=0)), Interval(None)
+        if rows and resampling.resamples:
+            interval = _interval(pooled, counts, scored.bounds)
+        settings = {**pooled.settings, "variance": "jackknife", **interval.settings}
+        stamp = signature(scored.name, settings, resampling)
+        low, high = interval.bounds or (None, None)
+        return [Result(scored.name, system, value, low, high, len(rows), interval.reason, stamp)]
+
+    return _on_common_inputs(texts, np.isfinite(values).tolist(), figure)
+
+
+def _on_common_inputs(
+    texts: Sequence[CandidateText],
+    usable: Sequence[bool],
+    figure: Callable[[str, list[int]], list[Result]],
+) -> list[Result]:
+    """`figure` gives a system's results on some of its rows."""
+    rows = {name: [n for n in own if usable[n]] for name, own in rows_by_system(texts).items()}
+    common = common_items({name: [texts[n].input for n in own] for name, own in rows.items()})
+    found = []
+    for system, own in rows.items():
+        shared = [n for n in own if texts[n].input in common.items]
+        found += common.results(system, figure(system, own), partial(figure, system, shared))
+    return found
+
+
+def _interval(pooled: CorpusScore, counts: Values, bounds: Bounds) -> Interval:
+    """From a jackknife over the inputs. Perplexity, which has no upper end, is taken as its log."""
+    total, size = counts.sum(axis=0), len(counts)
+    value = pooled.of(total)
+    if size < 2:
+        return interval_of_mean(value, None, bounds)
+    others = np.array([pooled.of(total - row) for row in counts])
+    if math.isfinite(bounds[1]):
+        return interval_of_mean(value, sampling_error(others * (size - 1) / size), bounds)
+    error = sampling_error(np.log(others) * (size - 1) / size)
+    found = interval_of_mean(math.log(value), error, (0, math.inf))
+    ends = found.bounds and (math.exp(found.bounds[0]), math.exp(found.bounds[1]))
+    return replace(found, bounds=ends, method="log-t")
+
+
+def mauves(
+    texts: Sequence[CandidateText], embedder: Embedder, seed: int, feedback: ProgressReporter
+) -> list[Result]:
+    """A system's texts against the references of the same inputs.
+
+    There is no interval: a resample repeats texts, which lowers MAUVE.
+    """
+    embedder = embedder.for_texts({reference for text in texts for reference in text.references})
+    systems = list(rows_by_system(texts))
+    feedback.note(IGNORES_INPUT.format("MAUVE"))
+    embedded = lru_cache(maxsize=2)(lambda references: embedder(list(references)))
+
+    def figure(system: str, rows: list[int]) -> list[Result]:
+        feedback.progress("MAUVE", systems.index(system), len(systems))
+        own = [texts[n] for n in rows]
+        wanted = tuple(y for x in own for y in x.references)
+        value, reason = None, None
+        if len(own) < FEWEST:
+            reason = f"MAUVE needs {FEWEST} texts or more from a system."
+        else:
+            value = mauve.mauve(embedder([x.candidate for x in own]), embedded(wanted), seed)
+            if len(own) < ADVISED:
+                feedback.note(f"With under {ADVISED:,} texts, MAUVE tends to be high and unsteady.")
+        settings = embedder.settings | {"buckets": mauve.buckets(len(own), len(wanted))}
+        stamp = signature("mauve", settings, Resampling(0, seed))
+        return [Result("mauve", system, value, None, None, len(own), reason, stamp)]
+
+    return _on_common_inputs(texts, [bool(x.references) for x in texts], figure)

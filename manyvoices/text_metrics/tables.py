@@ -1,0 +1,122 @@
+"""Reads a table of systems' texts, with their references in it or in a table of their own."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.files.source import Source
+from manyvoices.files.writing import restored
+from manyvoices.progress import ProgressReporter
+from manyvoices.summaries import documents
+from manyvoices.summaries.documents import ONE_OF_SEVERAL, checked, references_in
+from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.text.strings import counted, fold
+
+INPUT = ("input", "input_id", *documents.DOCUMENT)
+CANDIDATE = ("candidate", "output", "hypothesis", "prediction", "summary", "text")
+REFERENCE = ("reference", "references")
+
+
+@dataclass(frozen=True)
+class CandidateText:
+    system: str
+    input: str
+    candidate: str
+    references: list[str]
+    # The cells of the columns that were asked to be kept.
+    kept: list[str]
+
+
+def read_texts(
+    source: Source,
+    references: Source | None,
+    feedback: ProgressReporter,
+    keep: Sequence[str] = (),
+    need_references: bool = True,
+) -> list[CandidateText]:
+    """Rows that repeat a system, an input and its text add references to it."""
+    table = read_table(source, ("system", *INPUT, *CANDIDATE, *REFERENCE))
+    candidate, kept = table.column(*CANDIDATE), [table.column(fold(x)) for x in keep]
+    key = table.column(*INPUT) if references or {*INPUT} & {*table.columns} else ""
+    apart, columns = _read_references(references) if references else {}, _reference_columns(table)
+    if references and columns:
+        raise source.error(f"has references of its own in {listed(columns)}. Give them once.")
+    if need_references and not (references or columns):
+        raise source.error(
+            "needs a column reference (or reference_1, reference_2 and so on), or else "
+            f"--references. Found {listed(table.columns, 20)}."
+        )
+    found, problems, seen = dict[tuple[str, str], CandidateText](), [], Counter[str]()
+    for row in table.rows:
+        try:
+            system = (
+                _name(row, "system") if "system" in table.columns else PurePath(table.name).stem
+            )
+            seen[system] += 1
+            name = _name(row, key) if key else str(seen[system])
+            text = checked(restored(row.cells[candidate]))
+            new = CandidateText(system, name, text, [], [restored(row.cells[x]) for x in kept])
+            if (own := found.setdefault((system, name), new)).candidate != text:
+                raise InputError(f"{quoted(system)} has another text for {quoted(name)} above.")
+            _add(own.references, apart.get(name, []) + _references(row, columns))
+        except InputError as error:
+            problems.append(table.problem(row, error))
+    refuse(problems)
+    texts = list(found.values())
+    if not any(x.candidate.strip() for x in texts):
+        raise source.error(f"the column {quoted(candidate)} is empty.")
+    if not key and len({*seen.values()}) > 1:
+        raise source.error("its systems have unequal numbers of rows, so it needs a column input.")
+    if need_references and not any(x.references for x in texts):
+        ids = f" Its inputs are {listed(dict.fromkeys(x.input for x in texts), 3)}." * bool(apart)
+        raise source.error(f"no text has a reference.{ids}")
+    for note in _doubts(texts, need_references):
+        feedback.note(f"{table.name}: {note}.")
+    feedback.note_lookalikes(table.name, systems=seen)
+    return texts
+
+
+def _read_references(source: Source) -> dict[str, list[str]]:
+    table = read_table(source, (*INPUT, *REFERENCE, *documents.TEXT))
+    key = table.column(*INPUT)
+    columns = _reference_columns(table) or [table.column("reference", "text", "summary")]
+    found, problems = dict[str, list[str]](), []
+    for row in table.rows:
+        try:
+            _add(found.setdefault(_name(row, key), []), _references(row, columns))
+        except InputError as error:
+            problems.append(table.problem(row, error))
+    refuse(problems)
+    return found
+
+
+def _reference_columns(table: Table) -> list[str]:
+    return [x for x in table.columns if x in (*REFERENCE, "ref") or ONE_OF_SEVERAL.fullmatch(x)]
+
+
+def _references(row: Row, columns: Sequence[str]) -> list[str]:
+    """Only the column `references` may hold a list: a reference may itself be JSON."""
+    cells = ((x, restored(row.cells[x])) for x in columns)
+    return [y for x, cell in cells for y in references_in(cell if x == "references" else [cell])]
+
+
+def _add(references: list[str], more: Sequence[str]) -> None:
+    references[:] = dict.fromkeys([*references, *more])
+
+
+def _name(row: Row, column: str) -> str:
+    if not (name := restored(row.cells[column]).strip()):
+        raise InputError(f"has no {column}.")
+    return name
+
+
+def _doubts(texts: Sequence[CandidateText], need_references: bool) -> list[str]:
+    notes = []
+    if need_references and (bare := [x.input for x in texts if not x.references]):
+        inputs = listed(dict.fromkeys(bare))
+        notes.append(f"left out {counted(len(bare), 'text')} with no reference, for {inputs}")
+    if empty := sum(not x.candidate.strip() for x in texts):
+        notes.append(f"has {counted(empty, 'empty text')}. Such a text matches nothing")
+    return notes

@@ -1,0 +1,61 @@
+"""The view that every route of the API is, and how a route describes itself."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework.generics import GenericAPIView
+from rest_framework.response import Response
+
+from annotation.models import Stage
+from annotation.stages.progress import progress_of
+from annotation.views.page_context import own_stage
+from manyvoices_site.api import serializers
+from projects.models import Membership
+from projects.views.access import Role, membership
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def route(name: str, summary: str, gives: Any, takes: Any = None, **more: Any) -> Callable[[F], F]:
+    """`gives` is the reply's shape, or several by their status."""
+    replies = (gives if isinstance(gives, dict) else {200: gives}) | {"4XX": serializers.Errors}
+    return extend_schema(
+        operation_id=name, summary=summary, responses=replies, request=takes, **more
+    )
+
+
+class View(GenericAPIView[Any]):
+    member: Membership | None = None
+
+    def join(self, role: Role | None = None) -> Membership:
+        self.member = membership(self.request, self.kwargs["key"], role)
+        return self.member
+
+    def stage(self) -> Stage:
+        return own_stage(self.join(), self.kwargs["stage_key"])
+
+    def taken(self, shape: type[serializers.In]) -> dict[str, Any]:
+        sent = shape(data=self.request.data)
+        sent.is_valid(raise_exception=True)
+        return dict(sent.validated_data)
+
+    def reply(
+        self, shape: type[serializers.Out], value: Any, status: int = 200, **more: Any
+    ) -> Response:
+        context = {"request": self.request, "member": self.member, **more}
+        return Response(shape(value, many=isinstance(value, list), context=context).data, status)
+
+    def page(self, shape: type[serializers.Out], rows: QuerySet[Any]) -> Response:
+        return self.get_paginated_response(self.reply(shape, self.paginate_queryset(rows)).data)
+
+    def study_reply(self, member: Membership, status: int = 200) -> Response:
+        self.member = member
+        member.progress = progress_of(member.study.stages.all())  # type: ignore[attr-defined]
+        return self.reply(serializers.StudyOut, member, status)
+
+    def stage_reply(self, stage: Stage, notes: list[str] | None = None) -> Response:
+        [progress] = progress_of(Stage.objects.filter(pk=stage.pk))
+        shape = serializers.StageOut if notes is None else serializers.ChangedStage
+        return self.reply(shape, progress, notes=notes)

@@ -1,0 +1,292 @@
+"""What the API takes and gives. These also make its OpenAPI document."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.urls import reverse
+from rest_framework import serializers as s
+
+from annotation.design.options import MAX_PER_ITEM
+from annotation.models import Item, Judgement
+from annotation.privacy import search
+from annotation.privacy.viewers import description_for
+from annotation.stages import lifecycle
+from annotation.stages.progress import Progress, pace_of
+from annotation.workflow.rounds import MAX_PILOT_ITEMS
+from manyvoices.errors import quoted, suggestion
+from projects.models import Job, Membership
+from projects.views.access import origin
+
+Out = s.Serializer[Any]
+
+
+class In(s.Serializer[Any]):
+    """A misspelt key is refused, not passed over."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        for name in data if isinstance(data, Mapping) else ():
+            if name not in self.fields:
+                cause = f"{quoted(name)} is not a key here. {suggestion(name, self.fields.keys())}"
+                raise s.ValidationError({"non_field_errors": [cause]})
+        return super().to_internal_value(data)
+
+
+def address(shape: Out, name: str, *parts: object) -> str:
+    return origin(shape.context["request"]) + reverse(f"api_{name}", args=parts)
+
+
+class Errors(Out):
+    errors = s.ListField(child=s.CharField())  # type: ignore[assignment]
+
+
+class NewStudy(In):
+    title = s.CharField(max_length=200)
+    study = s.CharField(required=False, help_text="Its key. Without one, it follows the title.")
+    description = s.CharField(max_length=1000, allow_blank=True, default="")
+    recipe = s.CharField(required=False, help_text="Takes the stages from a recipe.")
+    examples = s.BooleanField(default=False, help_text="With a recipe, also takes its items.")
+    stages = s.ListField(
+        child=s.DictField(),
+        required=False,
+        help_text="In place of a recipe: the stages as in a study file, without their files.",
+    )
+
+
+class StudyChange(In):
+    title = s.CharField(max_length=200, required=False)
+    description = s.CharField(max_length=1000, allow_blank=True, required=False)
+    archived = s.BooleanField(required=False, help_text="For owners.")
+
+
+class Title(In):
+    title = s.CharField(max_length=200)
+
+
+class StateChange(In):
+    state = s.ChoiceField(["open", "paused", "closed"])
+
+
+class Pilot(In):
+    items = s.IntegerField(min_value=1, max_value=MAX_PILOT_ITEMS)
+    per_item = s.IntegerField(min_value=1, max_value=MAX_PER_ITEM)
+
+
+class ItemFiles(In):
+    files = s.ListField(
+        child=s.FileField(allow_empty_file=True),
+        min_length=1,
+        help_text="A table with an id column, and any media that it names, loose or in zips.",
+    )
+
+
+class ItemChange(In):
+    withdrawn = s.BooleanField()
+    reason = s.CharField(max_length=500, allow_blank=True, default="")
+
+
+class Outputs(In):
+    file = s.FileField()
+    system = s.CharField(max_length=200, required=False)
+    question = s.CharField(default="", help_text="A form's, if the file does not say.")
+    replace = s.BooleanField(default=False)
+
+
+class Added(Out):
+    added = s.IntegerField()
+    notes = s.ListField(child=s.CharField())
+
+
+class StageProgress(Out):
+    status = s.CharField(help_text="draft, open, paused, complete or closed")
+    pilot = s.BooleanField(
+        source="stage.piloting", help_text="Whether these are a pilot's figures."
+    )
+    places = s.IntegerField()
+    filled = s.IntegerField()
+    judgements = s.IntegerField()
+    recoding = s.IntegerField(help_text="How many of the judgements are queued for recoding.")
+    annotators = s.IntegerField()
+    simulated = s.IntegerField(help_text="How many of the annotators are simulated.")
+    working = s.IntegerField()
+    median_seconds = s.FloatField(allow_null=True, default=None)
+    finish = s.DateTimeField(allow_null=True, default=None)
+
+    def to_representation(self, instance: Progress) -> dict[str, Any]:
+        return super().to_representation(instance) | vars(pace_of(instance))
+
+
+class StageOut(Out):
+    url = s.SerializerMethodField()
+    key = s.CharField(source="stage.key")
+    type = s.CharField(source="stage.type")
+    state = s.CharField(source="stage.state")
+    items = s.IntegerField(source="stage.item_count")
+    protocol = s.IntegerField(source="stage.protocol.version")
+    join_path = s.SerializerMethodField(help_text="Null for viewers.")
+    join_url = s.SerializerMethodField(help_text="The link to send out. Null for viewers.")
+    items_url = s.SerializerMethodField()
+    judgements_url = s.SerializerMethodField()
+    progress = StageProgress(source="*")
+    settings = s.SerializerMethodField(help_text="By the keys of a study file. Null for viewers.")
+
+    def get_url(self, row: Progress) -> str:
+        return address(self, "stage", row.stage.study.key, row.stage.key)
+
+    def get_items_url(self, row: Progress) -> str:
+        return address(self, "items", row.stage.study.key, row.stage.key)
+
+    def get_judgements_url(self, row: Progress) -> str:
+        return address(self, "judgements", row.stage.study.key, row.stage.key)
+
+    def get_join_path(self, row: Progress) -> str | None:
+        return lifecycle.join_path(row.stage) if self.context["member"].is_editor else None
+
+    def get_join_url(self, row: Progress) -> str | None:
+        return (path := self.get_join_path(row)) and origin(self.context["request"]) + path
+
+    def get_settings(self, row: Progress) -> dict[str, Any] | None:
+        return lifecycle.settings_of(row.stage) if self.context["member"].is_editor else None
+
+
+class ChangedStage(StageOut):
+    notes = s.SerializerMethodField(help_text="What the change means for earlier answers.")
+
+    def get_notes(self, row: Progress) -> list[str]:
+        return list(self.context["notes"])
+
+
+class StudyBrief(Out):
+    url = s.SerializerMethodField()
+    study = s.CharField(source="study.key")
+    title = s.CharField(source="study.title")
+    description = s.CharField(source="study.description")
+    archived = s.BooleanField(source="study.archived")
+    role = s.CharField()
+
+    def get_url(self, member: Membership) -> str:
+        return address(self, "study", member.study.key)
+
+    def to_representation(self, instance: Membership) -> dict[str, Any]:
+        row = super().to_representation(instance)
+        return row | {"description": description_for(instance.study, instance.lead)}
+
+
+class StudyOut(StudyBrief):
+    results_url = s.SerializerMethodField()
+    data_url = s.SerializerMethodField()
+    stages = StageOut(many=True, source="progress")
+
+    def get_results_url(self, member: Membership) -> str:
+        return address(self, "results", member.study.key)
+
+    def get_data_url(self, member: Membership) -> str:
+        return address(self, "data", member.study.key)
+
+
+class JobOut(Out):
+    url = s.SerializerMethodField()
+    study = s.CharField(source="study.key")
+    title = s.CharField()
+    state = s.ChoiceField(Job.State.values)
+    done = s.IntegerField()
+    total = s.IntegerField()
+    notes = s.ListField(child=s.CharField())
+    error = s.CharField()
+
+    def get_url(self, job: Job) -> str:
+        return address(self, "job", job.study.key, job.pk)
+
+
+class NewExport(In):
+    splits = s.CharField(required=False, help_text="Three shares, as in 80/10/10.")
+    seed = s.IntegerField(required=False)
+    resamples = s.IntegerField(required=False)
+    withhold_test = s.BooleanField(required=False)
+    anonymous = s.BooleanField(required=False)
+    redact = s.BooleanField(default=True, help_text="Mask addresses, phone numbers, ids and codes.")
+    keep_columns = s.ListField(
+        child=s.CharField(), required=False, help_text="Private columns to publish."
+    )
+    all_columns = s.BooleanField(required=False, help_text="Publish every private column.")
+    attributes = s.BooleanField(required=False, help_text="For owners only.")
+    formats = s.ListField(child=s.ChoiceField(["parquet", "xlsx"]), required=False)
+    data_only = s.BooleanField(required=False)
+
+
+class SightingSerializer(Out):
+    kind = s.CharField()
+    text = s.CharField()
+    place = s.ListField(child=s.CharField(), help_text="The table, the stage and the item.")
+    masked = s.BooleanField()
+
+
+class ExportOut(Out):
+    url = s.SerializerMethodField()
+    job = JobOut()
+    review = SightingSerializer(
+        many=True,
+        source="made.sightings",
+        allow_null=True,
+        help_text="Text that could identify somebody, and whether it is masked. Empty for viewers.",
+    )
+    download = s.SerializerMethodField(help_text="Null until it is ready, and once it has gone.")
+
+    def get_url(self, export: dict[str, Any]) -> str:
+        return address(self, "export", export["job"].study.key, export["job"].pk)
+
+    def get_download(self, export: dict[str, Any]) -> str | None:
+        job = export["job"]
+        return address(self, "exported", job.study.key, job.pk) if export["made"] else None
+
+
+class ItemOut(Out):
+    url = s.SerializerMethodField()
+    item = s.CharField(source="key", help_text="The id as imported.")
+    fields = s.SerializerMethodField("cells")  # type: ignore[assignment]
+    judgements = s.IntegerField(source="judged", help_text="Those that count, pilots apart.")
+    withdrawn = s.SerializerMethodField()
+    reason = s.CharField()
+
+    def get_url(self, item: Item) -> str:
+        return address(self, "item", item.stage.study.key, item.stage.key, item.pk)
+
+    def get_withdrawn(self, item: Item) -> bool:
+        return item.state == Item.State.WITHDRAWN
+
+    def cells(self, item: Item) -> dict[str, Any]:
+        return dict(item.private | item.fields)
+
+
+class JudgementOut(Out):
+    item = s.CharField(source="item.key")
+    annotator = s.CharField(source="annotator.pseudonym", allow_null=True)
+    annotator_kind = s.SerializerMethodField()
+    answer = s.JSONField()
+    status = s.ChoiceField(search.STATUSES, source="standing")
+    round = s.ChoiceField(search.ROUNDS, source="round.purpose")
+    protocol = s.IntegerField(source="protocol.version")
+    revision = s.IntegerField()
+    assisted = s.BooleanField(help_text="A model's suggestion was shown.")
+    seconds = s.FloatField(allow_null=True)
+    created = s.DateTimeField()
+
+    def get_annotator_kind(self, judgement: Judgement) -> str:
+        return judgement.annotator.kind if judgement.annotator else "person"
+
+
+class Results(Out):
+    current = s.BooleanField(
+        help_text="False while there are newer data. Follow `job`, then ask again."
+    )
+    job = JobOut(allow_null=True)
+    results = s.ListField(child=s.DictField(), help_text="As `report --json` prints them.")
+
+
+class RecipeSerializer(Out):
+    name = s.CharField()
+    description = s.CharField()
+
+
+class TaskTypeOut(Out):
+    name = s.CharField()
+    settings = s.DictField(help_text="The JSON Schema of its own settings.")

@@ -1,0 +1,176 @@
+"""The API's routes for one stage, its items and its judgements."""
+
+from collections.abc import Sequence
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.privacy import search
+from annotation.stages import lifecycle
+from annotation.uploads import item_uploads
+from annotation.workflow import rounds, withdraw_items
+from annotation.workflow.add_items import add_items
+from annotation.workflow.system_outputs import add_outputs
+from manyvoices.errors import InputError
+from manyvoices.files.bundles import Archive
+from manyvoices.files.source import MAX_BYTES, Source
+from manyvoices.progress import ProgressReporter
+from manyvoices_site.api import serializers
+from manyvoices_site.api.base import View, route
+from projects.database.transactions import writing
+from projects.media.item_media import Media
+
+ROWS = {"type": "array", "items": {"type": "object", "required": ["id"]}}
+
+
+def _filter(name: str, about: str, allowed: Sequence[str] | None = None) -> OpenApiParameter:
+    return OpenApiParameter(name, description=about, enum=allowed)
+
+
+class StageView(View):
+    @route("read_stage", "Read a stage's progress and settings", serializers.StageOut)
+    def get(self, request: Request, key: str, stage_key: str) -> Response:
+        return self.stage_reply(self.stage())
+
+    @route(
+        "change_stage",
+        "Change a stage's settings",
+        serializers.ChangedStage,
+        OpenApiTypes.OBJECT,
+        description="Takes any of the keys in its `settings`. The others stay as they are.",
+    )
+    def patch(self, request: Request, key: str, stage_key: str) -> Response:
+        stage, feedback = self.stage(), ProgressReporter()
+        if type(sent := request.data) is not dict:
+            raise InputError("send a JSON object.")
+        with writing():
+            lifecycle.lock(stage)
+            settings = lifecycle.read_settings(stage, lifecycle.settings_of(stage) | sent)
+            lifecycle.configure(stage, *settings, feedback, "Changed through the API.")
+        return self.stage_reply(stage, feedback.notes)
+
+
+class AdvanceView(View):
+    @route(
+        "advance_stage",
+        "Open a stage to everybody",
+        {200: serializers.StageOut, 202: serializers.JobOut},
+        description="Ends a pilot. A stage that draws on another is opened by a job.",
+    )
+    def post(self, request: Request, key: str, stage_key: str) -> Response:
+        if job := rounds.open_soon(stage := self.stage()):
+            return self.reply(serializers.JobOut, job, 202)
+        return self.stage_reply(stage)
+
+
+class PilotView(View):
+    @route("start_pilot", "Open a stage to a small pilot", serializers.StageOut, serializers.Pilot)
+    def post(self, request: Request, key: str, stage_key: str) -> Response:
+        rounds.start_pilot(stage := self.stage(), **self.taken(serializers.Pilot))
+        return self.stage_reply(stage)
+
+
+class StateView(View):
+    @route(
+        "change_state",
+        "Pause, resume or close a stage",
+        serializers.StageOut,
+        serializers.StateChange,
+    )
+    def post(self, request: Request, key: str, stage_key: str) -> Response:
+        lifecycle.change_state(stage := self.stage(), **self.taken(serializers.StateChange))
+        return self.stage_reply(stage)
+
+
+class ItemsView(View):
+    @route(
+        "list_items",
+        "List a stage's items",
+        serializers.ItemOut(many=True),
+        parameters=[
+            _filter("q", "Text in the id or any field."),
+            _filter("state", "Finished items have all their judgements.", search.ITEM_STATES),
+        ],
+    )
+    def get(self, request: Request, key: str, stage_key: str) -> Response:
+        return self.page(serializers.ItemOut, search.find_items(self.stage(), request.query_params))
+
+    @route(
+        "add_items",
+        "Add items",
+        {201: serializers.Added},
+        {"application/json": ROWS, "multipart/form-data": serializers.ItemFiles},
+        description="Send files, or the table itself as the body. With any faulty row nothing is "
+        "added. Rows that the stage already has are passed over, so sending again is safe.",
+    )
+    def post(self, request: Request, key: str, stage_key: str) -> Response:
+        stage, feedback = self.stage(), ProgressReporter()
+        if request.content_type.startswith("multipart/"):
+            with item_uploads.zipped(self.taken(serializers.ItemFiles)["files"]) as zips:
+                delivery = item_uploads.sort_out(zips)
+                table = delivery.table(stage.task_type)
+                added = add_items(stage, table, Media(delivery.files), feedback)
+        else:
+            if len(body := request._request.read(MAX_BYTES + 1)) > MAX_BYTES:
+                raise InputError(f"the body is larger than {MAX_BYTES >> 20} MB.")
+            table = stage.task_type.read_table(Source("the body", body))
+            added = add_items(stage, table, Media(Archive("the request")), feedback)
+        return self.reply(serializers.Added, {"added": added, "notes": feedback.notes}, 201)
+
+
+class ItemView(View):
+    @route("read_item", "Read an item", serializers.ItemOut)
+    def get(self, request: Request, key: str, stage_key: str, item_id: int) -> Response:
+        item = get_object_or_404(search.find_items(self.stage(), {}), pk=item_id)
+        return self.reply(serializers.ItemOut, item)
+
+    @route(
+        "change_item", "Withdraw or restore an item", serializers.ItemOut, serializers.ItemChange
+    )
+    def put(self, request: Request, key: str, stage_key: str, item_id: int) -> Response:
+        item = get_object_or_404(search.find_items(self.stage(), {}), pk=item_id)
+        values = self.taken(serializers.ItemChange)
+        if values["withdrawn"]:
+            withdraw_items.withdraw(item, values["reason"])
+        else:
+            withdraw_items.restore(item)
+        return self.reply(serializers.ItemOut, item)
+
+
+class JudgementsView(View):
+    @route(
+        "list_judgements",
+        "List a stage's judgements, the earliest first",
+        serializers.JudgementOut(many=True),
+        parameters=[
+            _filter("q", "Text in the answer, the item's id or the pseudonym."),
+            _filter("item", "An item's id."),
+            _filter("annotator", "A pseudonym."),
+            _filter("status", "As in the export.", search.STATUSES),
+            _filter("round", "The round's purpose.", search.ROUNDS),
+            _filter("protocol", "A version's number."),
+        ],
+    )
+    def get(self, request: Request, key: str, stage_key: str) -> Response:
+        found = search.find_judgements(self.stage(), request.query_params)
+        # Joined, they would be read for every judgement before the page is cut.
+        found = found.select_related(None).prefetch_related(*search.BESIDE)
+        return self.page(serializers.JudgementOut, found)
+
+
+class OutputsView(View):
+    @route(
+        "add_outputs",
+        "Add systems' outputs to be scored",
+        {201: serializers.Added},
+        {"multipart/form-data": serializers.Outputs},
+    )
+    def post(self, request: Request, key: str, stage_key: str) -> Response:
+        stage, values, feedback = self.stage(), self.taken(serializers.Outputs), ProgressReporter()
+        source, system = values["file"].source(), values.get("system")
+        options = (system, stage.key, values["replace"], values["question"])
+        names = add_outputs(stage.study, source, feedback, *options)
+        return self.reply(serializers.Added, {"added": len(names), "notes": feedback.notes}, 201)

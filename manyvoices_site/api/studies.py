@@ -1,0 +1,207 @@
+"""The API's routes for a study as a whole."""
+
+from dataclasses import replace
+
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis.exports import stored_exports
+from analysis.exports.columns import check_columns
+from analysis.exports.options import ExportOptions
+from analysis.stored_results.reports import report_status
+from analysis.stored_results.requested_results import requested_results
+from analysis.views import exports
+from annotation.erasure import delete_study
+from annotation.studyfile import recipes, writer
+from annotation.studyfile.loader import start_from
+from annotation.studyfile.reader import FILE_KEYS, StudyPlan, plan_study, settings_in_files
+from annotation.tasktypes import TASK_TYPES
+from annotation.views.manage import packed
+from manyvoices.errors import InputError
+from manyvoices.files.yamlfile import YamlDocument
+from manyvoices.progress import ProgressReporter
+from manyvoices.settings_schema import checked
+from manyvoices_site.api import serializers
+from manyvoices_site.api.base import View, route
+from projects.studies import describe_study
+from projects.views.access import Role, membership, signed_in
+
+ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}
+
+
+class StudiesView(View):
+    @route("list_studies", "List your studies", serializers.StudyBrief(many=True))
+    def get(self, request: Request) -> Response:
+        return self.page(
+            serializers.StudyBrief, signed_in(request).memberships.select_related("study")
+        )
+
+    @route("create_study", "Create a study", {201: serializers.StudyOut}, serializers.NewStudy)
+    def post(self, request: Request) -> Response:
+        values = self.taken(serializers.NewStudy)
+        if ("recipe" in values) == ("stages" in values):
+            raise InputError("give either recipe or stages.")
+        recipe = values.get("recipe")
+        plan = recipes.plan(recipe, values["examples"]) if recipe else _plan(values["stages"])
+        plan = replace(plan, title=values["title"], description=values["description"])
+        study = start_from(plan, signed_in(request), ProgressReporter(), values.get("study", ""))
+        return self.study_reply(membership(request, study.key), 201)
+
+
+class StudyView(View):
+    @route("read_study", "Read a study, with each stage's progress and link", serializers.StudyOut)
+    def get(self, request: Request, key: str) -> Response:
+        return self.study_reply(self.join())
+
+    @route(
+        "change_study",
+        "Rename, archive or restore a study",
+        serializers.StudyOut,
+        serializers.StudyChange,
+    )
+    def patch(self, request: Request, key: str) -> Response:
+        member, values = self.join(Role.EDITOR), self.taken(serializers.StudyChange)
+        archived = values.pop("archived", None)
+        if archived is not None:
+            self.join(Role.OWNER)
+        if archived is False:
+            delete_study.set_archived(member.study, False)
+        if values:
+            self.join()
+            before = {"title": member.study.title, "description": member.study.description}
+            describe_study(member.study, **before | values)
+        if archived:
+            delete_study.set_archived(member.study, True)
+        return self.study_reply(member)
+
+    @route(
+        "delete_study",
+        "Delete a study for good",
+        {204: None},
+        parameters=[OpenApiParameter("confirm", required=True, description="The study's key.")],
+    )
+    def delete(self, request: Request, key: str) -> Response:
+        delete_study.delete_study(
+            self.join(Role.OWNER).study, request.query_params.get("confirm", "")
+        )
+        return Response(status=204)
+
+
+class CloneView(View):
+    @route(
+        "clone_study",
+        "Clone a study, without judgements",
+        {202: serializers.JobOut},
+        serializers.Title,
+    )
+    def post(self, request: Request, key: str) -> Response:
+        member = self.join(Role.EDITOR)
+        clone = writer.start_clone(
+            member.study, self.taken(serializers.Title)["title"], member.lead
+        )
+        return self.reply(serializers.JobOut, clone.jobs.get(), 202)
+
+
+class ResultsView(View):
+    @route(
+        "read_results", "Read the results, and have them updated if need be", serializers.Results
+    )
+    def get(self, request: Request, key: str) -> Response:
+        report, stale, job = report_status(study := self.join().study, refresh=True)
+        results = report.results + requested_results(study) if report else []
+        return self.reply(
+            serializers.Results, {"current": not stale, "job": job, "results": results}
+        )
+
+
+class DataView(View):
+    @route(
+        "export_data",
+        "Download the tables as they are now",
+        ZIP | {202: serializers.ExportOut},
+        description=f"Above {exports.MOST_AT_ONCE:,} judgements, it gives an export to follow.",
+    )
+    def get(self, request: Request, key: str) -> FileResponse | Response:
+        if exports.is_large((member := self.join()).study):
+            job = stored_exports.order(member, exports.own_tables(member))
+            return self.reply(serializers.ExportOut, {"job": job, "made": None}, 202)
+        return exports.tables_now(member)
+
+
+class ExportsView(View):
+    @route(
+        "make_export",
+        "Have the export for a paper made",
+        {202: serializers.ExportOut},
+        serializers.NewExport,
+    )
+    def post(self, request: Request, key: str) -> Response:
+        member = self.join(Role.EDITOR)
+        options = checked(ExportOptions, self.taken(serializers.NewExport))
+        check_columns(member.study, options.keep_columns)
+        job = stored_exports.order(member, options)
+        return self.reply(serializers.ExportOut, {"job": job, "made": None}, 202)
+
+
+class ExportView(View):
+    @route("read_export", "Follow an export, and read what to check in it", serializers.ExportOut)
+    def get(self, request: Request, key: str, job_id: int) -> Response:
+        job = exports.export_job(member := self.join(), job_id)
+        return self.reply(serializers.ExportOut, {"job": job, "made": exports.review(member, job)})
+
+
+class ExportFile(View):
+    @route("download_export", "Download an export", ZIP)
+    def get(self, request: Request, key: str, job_id: int) -> FileResponse:
+        return exports.stored(self.join(), job_id)
+
+
+class StudyFile(View):
+    @route("export_study_file", "Download the files that rebuild the study", ZIP)
+    def get(self, request: Request, key: str) -> FileResponse:
+        return packed(self.join(Role.EDITOR).study)
+
+
+class JobView(View):
+    @route("read_job", "Follow a job", serializers.JobOut)
+    def get(self, request: Request, key: str, job_id: int) -> Response:
+        jobs = self.join().study.jobs.defer("upload")
+        return self.reply(serializers.JobOut, get_object_or_404(jobs, pk=job_id))
+
+
+class RecipesView(View):
+    pagination_class = None
+
+    @route("list_recipes", "List the recipes", serializers.RecipeSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        about = {name: recipes.plan(name, False).description for name in recipes.names()}
+        return self.reply(
+            serializers.RecipeSerializer, [{"name": k, "description": v} for k, v in about.items()]
+        )
+
+
+class TaskTypes(View):
+    pagination_class = None
+
+    @route(
+        "list_task_types",
+        "List the task types, with their settings",
+        serializers.TaskTypeOut(many=True),
+    )
+    def get(self, request: Request) -> Response:
+        schemas = {name: x.settings_model.model_json_schema() for name, x in TASK_TYPES.items()}
+        return self.reply(
+            serializers.TaskTypeOut, [{"name": k, "settings": v} for k, v in schemas.items()]
+        )
+
+
+def _plan(stages: list[dict[str, object]]) -> StudyPlan:
+    if named := [key for x in stages for key in (*FILE_KEYS, *settings_in_files(x)) if x.get(key)]:
+        raise InputError(f"stages: {named[0]!r} names a file. Send files to the stage afterwards.")
+    return plan_study(
+        YamlDocument("the study", {"study": "new", "stages": stages}, {}), None, ProgressReporter()
+    )

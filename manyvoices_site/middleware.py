@@ -1,0 +1,109 @@
+import gzip
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.urls import resolve
+from django.views.decorators.csrf import csrf_protect
+from whitenoise.middleware import WhiteNoiseMiddleware
+
+from annotation.views.work import next_task
+from projects import audit
+from projects.views.error_pages import problem
+from projects.views.security_policy import NEVER_FRAMED
+
+View = Callable[[HttpRequest], HttpResponse]
+
+_NEXT = re.compile(r"/join/[-\w]{1,100}/next/", re.ASCII)
+_compressed, _resolved = cache(gzip.compress), lru_cache(256)(resolve)
+
+
+class StaticFiles(WhiteNoiseMiddleware):  # type: ignore[misc]
+    """Compresses each file on first use, as there is no build step that could."""
+
+    @staticmethod
+    def serve(static_file: Any, request: HttpRequest) -> Any:
+        response = WhiteNoiseMiddleware.serve(static_file, request)
+        response["Vary"] = "Accept-Encoding"
+        whole = request.method == "GET" and response.status_code == 200
+        if whole and "gzip" in request.headers.get("Accept-Encoding", ""):
+            content = _compressed(response.getvalue())
+            response.streaming_content = [content]
+            response["Content-Encoding"], response["Content-Length"] = "gzip", len(content)
+        return response
+
+
+def content_security_policy(get_response: View) -> View:
+    """Allows nothing inline or from elsewhere. A view may set a policy of its own."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.headers.setdefault("Content-Security-Policy", NEVER_FRAMED)
+        return response
+
+    return middleware
+
+
+def answers_first(get_response: View) -> View:
+    """Takes an annotator's request past the middleware below, which is for leads and costs as
+    much as saving the answer."""
+    view = csrf_protect(next_task)
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        path = request.path_info
+        small = _declared_size(request) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if not (request.method == "POST" and _NEXT.fullmatch(path) and small):
+            return get_response(request)
+        request.get_host()  # Refuses one that is not ours.
+        request.resolver_match = _resolved(path)
+        with audit.acting(lambda: "a visitor"):
+            response = view(request, **request.resolver_match.kwargs)
+        response["Content-Length"] = len(response.content)
+        return response
+
+    return middleware
+
+
+def audited(get_response: View) -> View:
+    """The API, too, leaves the lead whom a token stands for in `request.user`."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        with audit.acting(lambda: getattr(request.user, "email", "a visitor")):
+            return get_response(request)
+
+    return middleware
+
+
+def size_limit(get_response: View) -> View:
+    """Refuses an upload by the size that it declares, before any of it is read.
+
+    Only a lead may send a large one, since files go to disk before a view decides anything. The
+    API looks at its token before it reads.
+    """
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        size = _declared_size(request)
+        if size > settings.MAX_UPLOAD_BYTES:
+            cause = f"The limit is {settings.MAX_UPLOAD_BYTES >> 30} GB. Add the items in batches."
+            return problem(request, 413, "The upload is too large", cause)
+        if size > settings.DATA_UPLOAD_MAX_MEMORY_SIZE and not (
+            request.path_info.startswith("/api/v1/") or request.user.is_authenticated
+        ):
+            return too_large(request)
+        return get_response(request)
+
+    return middleware
+
+
+def _declared_size(request: HttpRequest) -> int:
+    declared = request.META.get("CONTENT_LENGTH") or ""
+    return int(declared) if declared.isdecimal() else 0
+
+
+def too_large(request: HttpRequest) -> HttpResponse:
+    limit = f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20:g} MB"
+    cause = f"The limit is {limit}, except for files from a lead who is signed in."
+    return problem(request, 413, "The request is too large", cause)

@@ -1,0 +1,103 @@
+"""The processes of `serve`: granian's web workers, and the job runner beside them."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+import time
+from typing import Any
+
+import django
+from django.conf import settings
+from django.db import connections
+
+from manyvoices.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def check_port(host: str, port: int) -> None:
+    """Fails if the port is taken. granian would share it with another server in silence."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        raise InputError(
+            f"cannot listen on {host}, port {port}: {cause}. Choose with --host and --port."
+        ) from None
+
+
+def serve(host: str, port: int, processes: int) -> None:
+    from granian import Granian
+    from granian.constants import Interfaces
+    from granian.log import LogLevels
+
+    connections.close_all()  # A forked worker must not share its parent's connection.
+    threading.Thread(target=_keep_runner_alive, daemon=True).start()
+    Granian(
+        "manyvoices_site.wsgi:application",
+        address=host if ":" in host else socket.gethostbyname(host),
+        port=port,
+        interface=Interfaces.WSGI,
+        workers=processes,
+        blocking_threads=4,
+        # This caps open connections, and every annotator's browser keeps one.
+        backpressure=4096,
+        backlog=4096,
+        websockets=False,
+        respawn_failed_workers=True,
+        workers_kill_timeout=3,
+        log_level=LogLevels.error,
+        log_dictconfig={"loggers": {}},  # Its lines then go through our formatter.
+    ).serve(target_loader=_web_worker, wrap_loader=False)
+
+
+def _web_worker() -> Any:
+    _exit_with_parent()
+    from manyvoices_site.wsgi import application
+
+    return application
+
+
+def _keep_runner_alive() -> None:
+    while True:
+        time.sleep(0.5)  # Lets the web workers fork first, and paces a crash loop.
+        runner = multiprocessing.get_context("spawn").Process(target=_job_runner, daemon=True)
+        try:
+            runner.start()
+        except OSError as error:
+            log.warning("The job runner cannot start: %s", error)
+        else:
+            runner.join()
+
+
+def _job_runner() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends this.
+    _exit_with_parent()
+    django.setup()
+    from annotation.erasure.sqlite_files import scrub_forever
+    from projects.jobs import runner
+
+    threading.Thread(target=scrub_forever, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(5)  # Annotators come before analysis.
+    if settings.REDIS_URL:
+        from manyvoices_site.celery import send
+
+        runner.dispatch_forever(send)
+    runner.dispatch_forever(runner.run_job)
+
+
+def _exit_with_parent() -> None:
+    """Without this, children of a killed server would go on holding its port."""
+    parent = multiprocessing.parent_process()
+    if parent is not None:
+
+        def watch() -> None:
+            parent.join()
+            os._exit(1)
+
+        threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,17 @@
+from django.urls import include, path
+
+from manyvoices_site import views
+
+urlpatterns = [
+    path("healthz", views.healthz, name="healthz"),
+    path("", include("projects.urls")),
+    path("", include("annotation.urls")),
+    path("", include("annotation.views.payment_urls")),
+    path("", include("analysis.urls")),
+    path("api/", include("manyvoices_site.api.urls")),
+]
+
+handler400 = views.bad_request
+handler403 = views.forbidden
+handler404 = views.not_found
+handler500 = views.server_error

@@ -1,0 +1,99 @@
+from argparse import ArgumentParser
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from analysis.management.base import ADD_ROWS, add_pairs_option
+from manyvoices.errors import quoted, suggestion
+from manyvoices.files.source import Source
+from manyvoices.inference.common_items import common_items
+from manyvoices.inference.paired_tests import compare
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result
+from manyvoices.scoring.choices.grouped import Scorer, yes_among
+from manyvoices.scoring.choices.tables import plain, read_predictions
+from manyvoices.text.strings import counted
+from projects.commands import whole_number
+
+HELP = "Accuracy on groups of items, such as twins, which count only if all are right."
+# With more different golds than this, each item probably has options of its own.
+MOST_SHARED = 10
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("table", help="group, gold, prediction, and optionally system")
+    about = "leave out groups with fewer items (2 for the paired score)"
+    parser.add_argument(
+        "--min-size", type=whole_number(1, 10**9), default=1, metavar="N", help=about
+    )
+    about = "the answer to take F1 on (default yes or true, where the golds are of that kind)"
+    parser.add_argument("--positive", metavar="LABEL", help=about)
+    about = "how many options an item has, for chance (default the number of different golds)"
+    parser.add_argument("--choices", type=whole_number(2, 10**9), metavar="K", help=about)
+    add_pairs_option(parser)
+
+
+def score(
+    options: Mapping[str, Any], resampling: Resampling, feedback: ProgressReporter
+) -> Sequence[Result]:
+    systems = read_predictions(source := Source.open(options["table"]), feedback)
+    golds = {
+        name: {key: sorted(gold for gold, _ in rows) for key, rows in own.items()}
+        for name, own in systems.items()
+    }
+    labels = {x for own in golds.values() for group in own.values() for x in group}
+    positive = yes_among(labels) if options["positive"] is None else plain(options["positive"])
+    if options["positive"] is not None and positive not in labels:
+        hint = suggestion(positive or "", labels)
+        raise source.error(f"no gold is {quoted(options['positive'])} (--positive). {hint}")
+    if len(labels) > MOST_SHARED and not options["choices"]:
+        feedback.note(
+            f"Chance is a guess among all {len(labels):,} golds. If an item has fewer options, "
+            "give their number with --choices."
+        )
+    least = options["min_size"]
+    if small := {x for own in golds.values() for x, group in own.items() if len(group) < least}:
+        feedback.note(f"Left out {counted(len(small), 'group')} of fewer than {least:,} items.")
+
+    scorer = Scorer(options["choices"] or max(len(labels), 2), positive, least, resampling)
+    # A system lacks a group if another has more rows for it: the missing twin may be the hard one.
+    sizes = Counter[str]()
+    for own in golds.values():
+        sizes |= Counter({key: len(group) for key, group in own.items()})
+    whole = {
+        name or "": [key for key, group in own.items() if len(group) == sizes[key] >= least]
+        for name, own in golds.items()
+    }
+    common = common_items(whole, "group")
+    common.note(feedback, ADD_ROWS)
+
+    def scores(name: str | None, keys: Iterable[str]) -> list[Result]:
+        own = systems[name]
+        return scorer.scores({x: [(gold, {said: 1}) for gold, said in own[x]] for x in keys}, name)
+
+    scored = [
+        common.results(
+            name or "", scores(name, whole[name or ""]), partial(scores, name, common.items)
+        )
+        for name in systems
+    ]
+    golds = {
+        name: {key: own[key] for key in common.items}
+        for name, own in golds.items()
+        if common.items <= set(whole[name or ""])
+    }
+    first, *others = golds.values()
+    if any(own != first for own in others):
+        feedback.note("The systems' golds differ, so each has a baseline of its own.")
+    else:
+        golds = {None: first}
+    results = [x for own in scored for x in own]
+    results += [
+        x.stamped(common.stamp) for name, own in golds.items() for x in scorer.chance(own, name)
+    ]
+    # A paired test weighs groups alike, which the accuracy on items does not.
+    for measure in ("group_accuracy", "positive_f1") if options["pairs"] else ():
+        pairs = compare([x for x in results if x.measure == measure], resampling)
+        results += [x for pair in pairs for x in pair.results]
+    return results

@@ -1,0 +1,253 @@
+"""A form's choices that have right answers: grouped scores, and an answer-only round's."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from analysis.report.forms.pooling import PooledQuestion, pool
+from analysis.report.sections import Finding
+from annotation.tasktypes.form.task import FormTask
+from manyvoices.agreement.variables import gold_cell, variable_names
+from manyvoices.errors import listed
+from manyvoices.inference.common_items import common_items
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, StageRecord
+from manyvoices.results import Resampling, Result, mean_result
+from manyvoices.scoring.choices.giveaways import LEVEL, against_chance, giveaways
+from manyvoices.scoring.choices.grouped import (
+    Group,
+    Scorer,
+    Shares,
+    Without,
+    commonest,
+    shares,
+    without_each,
+    yes_among,
+)
+from manyvoices.scoring.choices.tables import plain
+from manyvoices.text.strings import counted
+
+PEOPLE, MAJORITY = "One person for each item", "The majority of people"
+
+
+def choice_scores(
+    record: StageRecord, numbers: Mapping[str, int], resampling: Resampling
+) -> tuple[list[Finding], JSON]:
+    """`numbers` has the page of each item that was answered."""
+    form, findings = FormTask(record.protocols[-1]), []
+    summary: JSON = {"grouped": [], "answer_only": [], "charts": {}}
+    column = form.settings.group_column
+    grouped = any(item.fields.get(column, "").strip() for item in record.items)
+    for pooled in pool(record := _alike(record)) if grouped or form.settings.hide else ():
+        if pooled.current and pooled.question.kind == "choice":
+            own, results = _Choice(record, form, pooled, resampling), list[Result]()
+            about = {"name": pooled.name, "prompt": pooled.question.prompt}
+            if own.has_gold and grouped:
+                results, page = own.grouped()
+                summary["charts"][f"grouped-{pooled.name}"] = _chart(page)
+                summary["grouped"].append(page | about)
+            if form.settings.hide:
+                more, page = own.answer_only(numbers)
+                results += more
+                summary["answer_only"].append(page | about)
+            findings += [Finding(record.key, result, pooled.name) for result in results]
+    return findings, summary
+
+
+def _alike(record: StageRecord) -> StageRecord:
+    """Without the answers and runs from when other columns were hidden."""
+    hidden = [set(x.get("hide", ())) for x in record.protocols]
+    other = {version for version, own in enumerate(hidden, 1) if own != hidden[-1]}
+    runs = {x["name"] for x in record.assistance.runs if x["protocol"] in other}
+    judgements = [x for x in record.judgements if x.protocol not in other]
+    systems = {name: own for name, own in record.systems.items() if name not in runs}
+    return replace(record, judgements=judgements, systems=systems)
+
+
+def _answers(record: StageRecord, name: str) -> dict[str, list[tuple[str | None, str]]]:
+    """By item, people's first answers to the question, each with its annotator."""
+    names, found = variable_names(record), defaultdict(list)
+    for judgement in (x for x in record.judgements if x.kind != "model" and not x.repeat):
+        for key, answer in judgement.answer.items():
+            if names[judgement.protocol, key] == name:
+                found[judgement.item].append((judgement.annotator, answer))
+    return dict(found)
+
+
+class _Choice:
+    def __init__(
+        self, record: StageRecord, form: FormTask, pooled: PooledQuestion, resampling: Resampling
+    ) -> None:
+        self._record, self._form, self._resampling = record, form, resampling
+        self._options, self._feedback = pooled.question.categories, ProgressReporter()
+        self._gold = self._golds(pooled.name)
+        self._people = {item: Counter(own) for item, own in pooled.by_item.items()}
+        self._answers = _answers(record, pooled.name)
+        said = {
+            name: {x: commonest(y.get(pooled.name, {}).get("counts", {})) for x, y in own.items()}
+            for name, own in record.systems.items()
+        }
+        self._systems = {name: own for name, own in said.items() if any(own.values())}
+        # An item with no group stands alone. No stored text has a NUL.
+        self._groups: dict[str, list[str]] = defaultdict(list)
+        for item in record.items:
+            name = item.fields.get(form.settings.group_column, "").strip()
+            self._groups[name or f"\0{item.key}"].append(item.key)
+
+    @property
+    def has_gold(self) -> bool:
+        return bool(self._gold or self._feedback.notes)
+
+    def _golds(self, name: str) -> dict[str, str]:
+        """As the keys of options, which a gold may name by their labels too."""
+        alone = sum(x.kind == "choice" for x in self._form.settings.questions) == 1
+        added = self._record.gold.get(name, {})
+        cells = {x.key: added.get(x.key) or gold_cell(x, name, alone) for x in self._record.items}
+        keys = {plain(label): key for key, label in self._options.items()}
+        keys |= {plain(key): key for key in self._options}
+        found = {x: y if y in self._options else keys.get(plain(y)) for x, y in cells.items() if y}
+        if strange := sorted({cells[item] for item, key in found.items() if key is None}):
+            self._feedback.note(f"These right answers are not options: {listed(strange)}.")
+        return {item: key for item, key in found.items() if key is not None}
+
+    def _answered(
+        self, groups: Mapping[str, Sequence[str]], said: Mapping[str, Shares]
+    ) -> dict[str, Group]:
+        return {
+            name: [(self._gold[x], said.get(x, {})) for x in items if x in self._gold]
+            for name, items in groups.items()
+        }
+
+    def _without(
+        self, groups: Mapping[str, Sequence[str]], rule: Callable[[Mapping[str, float]], Shares]
+    ) -> Without:
+        known = self._gold.keys() & self._answers.keys()
+        return {
+            name: without_each(
+                [(self._gold[x], self._answers[x]) for x in items if x in known], rule
+            )
+            for name, items in groups.items()
+        }
+
+    def grouped(self) -> tuple[list[Result], JSON]:
+        settings, notes = self._form.settings, list(self._feedback.notes)
+        labels = {label: key for key, label in self._options.items()}
+        positive = yes_among(self._options) or labels.get(yes_among(labels) or "")
+        scorer = Scorer(len(self._options), positive, settings.min_group_size, self._resampling)
+        large = {x: y for x, y in self._groups.items() if len(y) >= scorer.min_size}
+        groups = {x: y for x, y in large.items() if all(item in self._gold for item in y)}
+        judged = {x: y for x, y in groups.items() if all(item in self._people for item in y)}
+        if small := len(self._groups) - len(large):
+            notes.append(f"Left out {counted(small, 'group')} of under {scorer.min_size:,} items.")
+        if lacking := len(large) - len(groups):
+            notes.append(f"Left out {counted(lacking, 'group')} with a right answer missing.")
+        if 0 < (singles := sum(len(x) == 1 for x in groups.values())) < len(groups):
+            notes.append(
+                f"The score includes {counted(singles, 'group')} of one item. For the paired "
+                "score, set the fewest items in a group to 2."
+            )
+
+        stamp: JSON = {"question": "hidden"} if settings.hide else {}
+        rows = []
+        for name, said in self._systems.items():
+            rows.append((name, scorer.scores(self._answered(groups, said), name, **stamp)))
+            if gaps := sum(not said.get(x) for items in groups.values() for x in items):
+                notes.append(f"{name}: {counted(gaps, 'unanswered item')} counted as wrong.")
+        rows.sort(key=lambda row: -(row[1][0].value or 0))
+        drawn, voted = (
+            self._answered(judged, {x: rule(own) for x, own in self._people.items()})
+            for rule in (shares, commonest)
+        )
+        people = [
+            (
+                MAJORITY,
+                scorer.scores(
+                    voted,
+                    None,
+                    "ceiling",
+                    self._without(judged, commonest),
+                    ceiling="majority",
+                    **stamp,
+                ),
+            ),
+            (
+                PEOPLE,
+                scorer.scores(
+                    drawn, None, "", self._without(judged, shares), people="one-an-item", **stamp
+                ),
+            ),
+        ]
+        chance = scorer.chance({x: [self._gold[k] for k in y] for x, y in groups.items()}, **stamp)
+        every = [*people, *rows, ("Chance", chance)]
+        page = {
+            "rows": [{"name": x, "scores": [each.as_json() for each in y]} for x, y in every],
+            "positive": positive and self._options[positive],
+            "notes": notes,
+        }
+        return [result for _, own in every for result in own], page
+
+    def answer_only(self, numbers: Mapping[str, int]) -> tuple[list[Result], JSON]:
+        options, resampling = list(self._options), self._resampling
+        people = {item: shares(own) for item, own in self._people.items()}
+
+        def tested(name: str | None, said: Mapping[str, Shares]) -> list[Result]:
+            without = self._without(self._groups, shares) if name is None else None
+            groups = self._answered(self._groups, said)
+            return against_chance(groups, options, name, resampling, without)
+
+        answered = {
+            name: [item for item in self._gold if said.get(item)]
+            for name, said in self._systems.items()
+        }
+        common, rows = common_items(answered), [tested(None, people)]
+        for name, said in self._systems.items():
+            shared = {item: said[item] for item in common.items & said.keys()}
+            rows.append(common.results(name, tested(name, said), partial(tested, name, shared)))
+        common.note(self._feedback, "Add the missing outputs to compare them on every item.")
+        chance = mean_result(
+            "answer_only_accuracy_baseline",
+            None,
+            dict.fromkeys(self._gold, 1 / len(options)),
+            {"baseline": "chance", "options": len(options)},
+            replace(resampling, resamples=0),
+            "No item has a right answer.",
+        )
+        counts = {
+            x: (y[self._gold[x]], y.total()) for x, y in self._people.items() if x in self._gold
+        }
+        votes = {x: [(by, said == self._gold[x]) for by, said in self._answers[x]] for x in counts}
+        found, (share, by_luck) = giveaways(votes, len(options), resampling)
+        items: list[JSON] = [
+            {"id": x.key, "number": numbers[x.key], "text": self._shown(x.fields)}
+            | {"gold": self._options[self._gold[x.key]], "p": found[x.key]}
+            | {"right": counts[x.key][0], "answers": counts[x.key][1]}
+            for x in self._record.items
+            if x.key in found
+        ]
+        page = {
+            "rows": [
+                {"accuracy": a.as_json(), "p": p.value, "commonest": usual.value}
+                | {"above": p.value is not None and p.value <= LEVEL}
+                for a, p, usual, *_ in rows
+            ],
+            "chance": chance.value,
+            "hidden": self._form.settings.hide,
+            "share": share.as_json(),
+            "by_luck": by_luck.n * (by_luck.value or 0),
+            "giveaways": sorted(items, key=lambda x: x["p"]),
+            "notes": self._feedback.notes,
+        }
+        return [*(x for row in rows for x in row), chance, share, by_luck], page
+
+    def _shown(self, fields: JSON) -> str:
+        return " · ".join(filter(None, (fields.get(x, "")[:300] for x in self._form.columns)))
+
+
+def _chart(page: JSON) -> JSON:
+    *rows, chance = ({"name": x["name"], "ceiling": None} | x["scores"][0] for x in page["rows"])
+    return {
+        **{"kind": "intervals", "x": "Share of groups with every item right", "rows": rows},
+        **{"baseline": chance["value"], "lower_is_better": False},
+        "legend": ["Score", "", "Chance"],
+    }

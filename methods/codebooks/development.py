@@ -1,0 +1,122 @@
+"""Rounds in which an expert corrects a model on a few items, and writes the next version.
+
+A round never draws on the sealed sample, which scores the versions.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from annotation.model_annotators import runs
+from annotation.model_annotators.runs import RunOptions, Scope
+from annotation.models import Item, Review, Run, Stage
+from annotation.stages import lifecycle, sampling
+from manyvoices.errors import InputError, quoted
+from manyvoices.records import JSON
+from methods.codebooks.revisions import coding, revise
+from methods.codebooks.task import CodebookTask
+from projects import audit
+from projects.database.transactions import writing
+
+MOST_ITEMS = 20
+# From a scope and its items to what is asked of the model.
+Ordering = Callable[[str, Sequence[int]], RunOptions]
+
+
+@dataclass(frozen=True)
+class ExpertVerdict:
+    codes: list[str]
+    # Better reasoning than the model's, and a rule for items like this one.
+    reason: str = ""
+    guideline: str = ""
+
+
+def reviews(stage: Stage) -> list[Review]:
+    found = Review.objects.filter(run__stage=stage).defer("run__trained")
+    return list(found.select_related("run__annotator", "run__protocol", "outcome"))
+
+
+def open_review(stage: Stage) -> Review | None:
+    return next((x for x in reviews(stage) if x.verdicts is None), None)
+
+
+def begin(stage: Stage, ordering: Ordering, size: int, queue: bool = True) -> list[Run]:
+    """The round's run, and one that scores the present version if none has."""
+    met = {pk for each in reviews(stage) for pk in each.run.items or ()}
+    # Coders see worked examples, so these come from items that they are not asked for.
+    pools = (sampling.resting_items(stage), sampling.open_items(stage))
+    unmet = (set(pool.values_list("pk", flat=True)) - met for pool in pools)
+    items = sampling.drawn(next(filter(None, unmet), set()), size)
+    with writing():
+        lifecycle.lock(stage)
+        if open_review(stage):
+            raise InputError("finish the round that is under way first.")
+        if not coding(stage).book.offered:
+            raise InputError("the codebook needs a code first. Its name is enough to begin with.")
+        if not items:
+            raise InputError("every item outside the sealed sample has been in a round.")
+        own = Review.objects.create(run=runs.create(stage, ordering(Scope.CHOSEN, items))).run
+        return _started([own, *_scoring(stage, ordering)], queue)
+
+
+def score(stage: Stage, ordering: Ordering, queue: bool = True) -> list[Run]:
+    """Has the model label the sealed sample under the present version, unless it has."""
+    with writing():
+        lifecycle.lock(stage)
+        return _started(_scoring(stage, ordering), queue)
+
+
+def labels(review: Review) -> list[tuple[Item, JSON | None]]:
+    """The round's items, each with the model's answer if it gave one. Any since sealed are out."""
+    said = dict(review.run.round.judgements.filter(repeat=0).values_list("item", "answer"))
+    items = sampling.open_items(review.run.stage).filter(pk__in=review.run.items or ())
+    return [(item, said.get(item.pk)) for item in items]
+
+
+def finish(stage: Stage, review: Review, base: int, verdicts: Mapping[int, ExpertVerdict]) -> bool:
+    """Returns whether it made a version. An item with no verdict is passed over."""
+    with writing():
+        lifecycle.lock(stage)
+        review.refresh_from_db()
+        if review.verdicts is not None:
+            raise InputError("this round has already been finished.")
+        judged = [(x, said, verdicts[x.pk]) for x, said in labels(review) if x.pk in verdicts]
+        number = [x.pk for x in reviews(stage)].index(review.pk) + 1
+        reason = f"Round {number} of developing, with {review.run.annotator.pseudonym}."
+        changed = revise(stage, base, reason, lambda kind: _taught(kind, judged))
+        review.verdicts = {str(item.pk): vars(verdict) for item, _, verdict in judged}
+        review.outcome = stage.protocol if changed else None
+        review.save()
+        runs.stop(review.run, "Its round was finished first.")
+        audit.record(stage.study_id, f"Finished round {number} of developing {stage.key!r}.")
+    return changed
+
+
+def _taught(kind: CodebookTask, judged: list[tuple[Item, JSON | None, ExpertVerdict]]) -> JSON:
+    worked = [x.model_dump() for x in kind.settings.worked]
+    for item, said, verdict in judged:
+        if len(kind.book.in_order(verdict.codes)) != len(verdict.codes):
+            raise InputError(f"{quoted(item.key)} has a code that is not in the codebook.")
+        if len(verdict.codes) > 1 and not kind.settings.multiple:
+            raise InputError(f"{quoted(item.key)} can have one code at most.")
+        wrong = said is None or set(kind.carry(said)["codes"]) != set(verdict.codes)
+        if (wrong or verdict.reason) and (text := kind.summary(item.record)):
+            worked.append({"text": text[:2000], "codes": verdict.codes, "reason": verdict.reason})
+    rules = [*kind.settings.guidelines, *(x.guideline for *_, x in judged if x.guideline)]
+    return {"guidelines": list(dict.fromkeys(rules)), "worked": worked}
+
+
+def _scoring(stage: Stage, ordering: Ordering) -> list[Run]:
+    if not (sealed := set(sampling.sealed_items(stage).values_list("pk", flat=True))):
+        return []
+    order = ordering(Scope.SEALED, ())
+    same = stage.runs.filter(
+        protocol=stage.protocol, model=order.model, server=order.server.name if order.server else ""
+    )
+    done = any(x.scores and not x.lacks(sealed) for x in same.exclude(state=Run.State.STOPPED))
+    return [] if done else [runs.create(stage, order)]
+
+
+def _started(made: list[Run], queue: bool) -> list[Run]:
+    for run in made if queue else ():
+        runs.queue(run)
+    return made

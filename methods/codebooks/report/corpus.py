@@ -1,0 +1,165 @@
+"""Each code's share of the corpus, from people's codes and a model's labels."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+
+from manyvoices.model_labels.prevalence import NEARLY_ALL, SampleLabels, prevalence
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result
+from manyvoices.scoring.codebooks.codes import Reading
+from manyvoices.stats.codes import Floats
+from manyvoices.text.strings import counted
+from methods.codebooks.report.readings import CoderReading, Readings
+
+
+class _Ballots:
+    """Some items' codings as arrays, so that each different reading is read once for a code."""
+
+    def __init__(self, items: Sequence[Sequence[CoderReading]]) -> None:
+        readings: dict[Reading, int] = {}
+        coders: dict[str | None, int] = {None: -1}
+        rows = [
+            (
+                place,
+                coders.setdefault(coder, len(coders) - 1),
+                readings.setdefault(reading, len(readings)),
+            )
+            for place, own in enumerate(items)
+            for coder, reading in own
+        ]
+        self._item, self._coder, self._reading = np.array(rows, np.int32).reshape(-1, 3).T
+        self._readings, self._items = list(readings), len(items)
+
+    def votes(self, family: frozenset[str]) -> SampleLabels:
+        """Without the codings that leave the code open."""
+        value = np.array([x.value(family) for x in self._readings], float)[self._reading]
+        known = ~np.isnan(value)
+        return SampleLabels(self._item[known], self._coder[known], value[known])
+
+    def whole(self, family: frozenset[str]) -> tuple[Floats, SampleLabels] | tuple[None, None]:
+        """Each item's share, NaN if nobody coded it, and the votes behind the shares."""
+        votes = self.votes(family)
+        # Items that wait for recoding are the likeliest to have the code, so none can be left out.
+        if len(votes.item) < len(self._item):
+            return None, None
+        sums, sizes = (np.bincount(votes.item, x, self._items) for x in (votes.value, None))
+        return sums / np.where(sizes, sizes, np.nan), votes
+
+
+def prevalences(
+    readings: Readings, resampling: Resampling, feedback: ProgressReporter
+) -> dict[str, list[Result]]:
+    """By code, with all that is below it. One run gives the labels in the sample and outside it."""
+    run, items = readings.corpus_run, readings.record.items
+    said = readings.models.get(run["name"], {}) if run else {}
+    codings = {
+        x.key: readings.true_codings(x.key) or readings.codings(x.key, assisted=True) for x in items
+    }
+    coded = {item: [x.reading for x in own] for item, own in codings.items() if own}
+    sample = {item: coded[item] for item in sorted(readings.sealed) if item in coded}
+    labels = Counter(tuple(said.get(item.key, ())) for item in items) if run else Counter()
+    nearly_all = len(coded) / max(len(items), 1) >= NEARLY_ALL
+    of_corpus = _Ballots([*codings.values()]) if nearly_all else None
+    stamp = {"model": run["name"], "model_codebook": run["protocol"]} if run else {}
+    stamp |= {"run": "chosen"} if run and run.get("for_prevalence") else {}
+    recoded, found = any(x.item in sample for x in readings.record.recoded), {}
+    for key, family in readings.book.families.items():
+        human = {item: x for item, own in sample.items() if (x := _share(own, family)) is not None}
+        own = [tuple(said.get(item, ())) for item in human]
+        model = np.array([_label(x, family) for x in own])
+        others = _spread(labels - Counter(own), family)
+        corpus, corpus_votes = of_corpus.whole(family) if of_corpus else (None, None)
+        votes = _Ballots([codings[item] for item in human]).votes(family)
+        people = np.array([*human.values()])
+        results = prevalence(
+            key, people, model, others, stamp, resampling, corpus, votes, corpus_votes
+        )
+
+        if waiting := sum(any(_undecided(x, family) for x in own) for own in sample.values()):
+            reason = f"{counted(waiting, 'sealed item')} must first be recoded after a split."
+            results[:2] = [_undefined(x, reason) for x in results[:2]]
+        elif recoded and (lacking := len(sample) - len(human)):
+            # Recoding goes by an item's codes, so those that say something are no random sample.
+            reason = f"{counted(lacking, 'sealed item')} must first be recoded with this on offer."
+            results[:2] = [_undefined(x, reason) for x in results[:2]]
+        if not run:
+            results[2] = _undefined(results[2], "No model has labelled every item.")
+        elif any(x.value(family) is None for each in labels for x in each):
+            results[2] = _undefined(results[2], "The model labelled the corpus without this code.")
+        found[key] = results
+    if any(method_of(own[0]) == "all-coded" for own in found.values()):
+        _corpus_caveats(readings, coded, feedback)
+    else:
+        _sample_caveats(readings, sample, feedback)
+    _run_caveats(readings, feedback)
+    return found
+
+
+def method_of(result: Result) -> str:
+    """`ppi++`, `people` for the sealed sample alone, or `all-coded`. Empty if it has no value."""
+    method = result.signature.rpartition("|method:")[2].partition("|")[0]
+    return "" if result.value is None else method
+
+
+def _spread(tally: Counter[tuple[Reading, ...]], family: frozenset[str]) -> Floats:
+    """A value for each item, from how many items have each set of readings."""
+    return np.repeat([_label(given, family) for given in tally], list(tally.values()))
+
+
+def _label(given: tuple[Reading, ...], family: frozenset[str]) -> float:
+    """NaN for an item with no answer. An answer that leaves the code open counts as 0."""
+    return (_share(given, family) or 0.0) if given else np.nan
+
+
+def _share(given: tuple[Reading, ...] | list[Reading], family: frozenset[str]) -> float | None:
+    known = [value for x in given if (value := x.value(family)) is not None]
+    return fmean(known) if known else None
+
+
+def _undecided(reading: Reading, family: frozenset[str]) -> bool:
+    return bool(family & reading.undecided) and not family & reading.present
+
+
+def _undefined(result: Result, reason: str) -> Result:
+    return replace(result, value=None, low=None, high=None, reason=reason)
+
+
+def _corpus_caveats(readings: Readings, coded: Iterable[str], feedback: ProgressReporter) -> None:
+    if helped := sum(not readings.truth(item) for item in coded):
+        feedback.note(
+            f"People coded {counted(helped, 'item')} only with a suggestion in sight, which may "
+            "pull the figures towards the model. The sealed sample shows how far."
+        )
+
+
+def _sample_caveats(
+    readings: Readings, sample: Collection[str], feedback: ProgressReporter
+) -> None:
+    if sample and len(sample) < len(readings.sealed):
+        feedback.note(
+            f"People have coded {len(sample):,} of {len(readings.sealed):,} sealed items. Until "
+            "they have done all, items that were added late weigh too little."
+        )
+    if helped := sum(not readings.truth(item) for item in sample):
+        feedback.note(
+            f"{counted(helped, 'item')} joined the sealed sample after being coded with "
+            "suggestions only, which may pull the figures towards the model."
+        )
+
+
+def _run_caveats(readings: Readings, feedback: ProgressReporter) -> None:
+    run, whole = readings.corpus_run, readings.whole_runs
+    if whole and not run:
+        feedback.note("Items were added after a model labelled the corpus. Run it again.")
+    elif run and any(x.get("for_prevalence") and x is not run for x in whole):
+        feedback.note("Items were added after the run that was chosen, so the latest run is used.")
+    if unlabelled := readings.unlabelled:
+        feedback.note(
+            f"The model's run has no label for {counted(unlabelled, 'item')}. Its own share leaves "
+            "them out, and its F1 counts them as misses. An estimate that uses the run allows for "
+            "any labels that they could have had."
+        )

@@ -1,0 +1,102 @@
+"""A stage's judgements, all read in the terms of its latest codebook. Imports no Django."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from manyvoices.records import JSON, JudgementRecord, StageRecord
+from manyvoices.scoring.codebooks.codes import Reading
+from methods.codebooks.task import CodebookTask
+
+
+@dataclass(frozen=True, slots=True)
+class Given:
+    judgement: JudgementRecord
+    reading: Reading
+
+
+class CoderReading(NamedTuple):
+    # None for a model, an expert's final answer, and a person whom an import did not name.
+    coder: str | None
+    reading: Reading
+
+
+class Readings:
+    def __init__(self, record: StageRecord) -> None:
+        self.record = record
+        self.kinds = [CodebookTask(settings) for settings in record.protocols]
+        self.kind, self.book = self.kinds[-1], self.kinds[-1].book
+        self.sealed = set(record.assistance.sealed)
+        self._unoffered = [self.book.unoffered_by(kind.book) for kind in self.kinds]
+        self._read: dict[tuple[object, ...], Reading] = {}
+
+    def read(self, codes: Sequence[str], version: int) -> Reading:
+        """Equal answers share one reading, as a model gives a corpus few different ones."""
+        if (key := (version, *codes)) not in self._read:
+            self._read[key] = self.book.read(codes, self._unoffered[version - 1])
+        return self._read[key]
+
+    @cached_property
+    def people(self) -> dict[str, list[Given]]:
+        """First judgements, by item."""
+        found = defaultdict(list)
+        for x in self.record.judgements:
+            if x.kind != "model" and not x.repeat:
+                found[x.item].append(Given(x, self.read(x.answer["codes"], x.protocol)))
+        return dict(found)
+
+    @cached_property
+    def models(self) -> dict[str, dict[str, list[Reading]]]:
+        """Every sample, by run and item."""
+        found: dict[str, dict[str, list[Reading]]] = defaultdict(dict)
+        for x in (x for x in self.record.judgements if x.kind == "model"):
+            own = found[x.annotator or ""].setdefault(x.item, [])
+            own.append(self.read(x.answer["codes"], x.protocol))
+        return found
+
+    def blind(self, item: str) -> list[Reading]:
+        return [x.reading for x in self.codings(item, assisted=False)]
+
+    def codings(self, item: str, assisted: bool) -> list[CoderReading]:
+        own = (x for x in self.people.get(item, []) if x.judgement.assisted == assisted)
+        return [CoderReading(x.judgement.annotator, x.reading) for x in own]
+
+    def truth(self, item: str) -> list[Reading]:
+        return [x.reading for x in self.true_codings(item)]
+
+    def true_codings(self, item: str) -> list[CoderReading]:
+        """An expert's final answer unless the item was recoded since, or else the blind codings."""
+        ruling = self.record.assistance.rulings.get(item)
+        latest = max((x.judgement.protocol for x in self.people.get(item, [])), default=0)
+        if ruling and ruling["protocol"] >= latest:
+            return [CoderReading(None, self.read(ruling["codes"], ruling["protocol"]))]
+        return self.codings(item, assisted=False)
+
+    @cached_property
+    def held_out(self) -> dict[str, list[Reading]]:
+        """The truth for each sealed item that has one, and that no model was taught with."""
+        untaught = sorted(self.sealed.difference(self.record.assistance.reviewed))
+        return {item: truth for item in untaught if (truth := self.truth(item))}
+
+    def unasked(self, run: str) -> list[str]:
+        """The sealed items that were not among a run's."""
+        return next(list(x["unasked"]) for x in self.record.assistance.runs if x["name"] == run)
+
+    @cached_property
+    def whole_runs(self) -> list[JSON]:
+        """The finished runs over every item, oldest first."""
+        return [x for x in self.record.assistance.runs if x["done"] and x["scope"] == "all"]
+
+    @cached_property
+    def corpus_run(self) -> JSON | None:
+        """The one that a lead chose, or else the latest. It must cover the sealed sample."""
+        chosen = [x for x in self.whole_runs if x.get("for_prevalence")]
+        return next((x for x in [*chosen, *self.whole_runs[-1:]] if not x["unasked"]), None)
+
+    @cached_property
+    def unlabelled(self) -> int:
+        """How many items that run failed on, or came too early for."""
+        run = self.corpus_run
+        return len(self.record.items) - len(self.models.get(run["name"], {})) if run else 0

@@ -1,0 +1,139 @@
+"""The analysis of a `codebook` stage, and all that its pages show."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from analysis.report.sections import Finding, Section, Step
+from analysis.report.substitution import standings
+from manyvoices.inference.estimates import EstimateRequest, estimate
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, ItemRecord
+from manyvoices.results import Resampling, Result
+from methods.codebooks.report import agreement, scores
+from methods.codebooks.report.assistance import assistance
+from methods.codebooks.report.corpus import method_of, prevalences
+from methods.codebooks.report.readings import Readings
+from projects.media.item_media import kind_of
+
+MOST_CHARTED = 40
+
+
+def analyse_codebook(
+    chain: Sequence[Step], resampling: Resampling, feedback: ProgressReporter
+) -> Section:
+    readings = Readings(record := chain[0].record)
+    feedback.progress("Estimating each code's share", 0, 3)
+    shares = prevalences(readings, resampling, feedback)
+    accuracy, of_model = _accuracy(readings, resampling)
+    feedback.progress("Measuring agreement on each code", 1, 3)
+    alphas, by_code = agreement.by_code(readings, resampling)
+    effects, of_suggestions = assistance(readings, resampling) or ([], None)
+    feedback.progress("Comparing models with people", 2, 3)
+    standing, of_standing = standings(record, resampling)
+
+    results = [*(x for own in shares.values() for x in own), *accuracy, *alphas, *effects]
+    rows = _rows(readings, shares, {x.subject: x for x in accuracy if x.measure == "f1_code"})
+    estimated = [row for row in rows if row["corrected"]["value"] is not None]
+    methods = Counter(row["method"] for row in estimated)
+    summary = {
+        "items": len(record.items),
+        "sealed": len(readings.sealed),
+        "run": readings.corpus_run,
+        "unlabelled": readings.unlabelled,
+        "uncoded": len(record.items) - len({*readings.people, *record.assistance.rulings}),
+        # What most of the estimates rest on. A row says so where its own differs.
+        "method": max(methods, key=methods.__getitem__, default=""),
+        "with_sample": bool(readings.sealed and methods.keys() - {"people"}),
+        "version": len(record.protocols),
+        "rows": rows,
+        "top": max((x for x in estimated if x["codable"]), key=_value, default=None),
+        "chart": _chart([x for x in estimated if x["codable"]]),
+        "model": of_model,
+        "agreement": by_code,
+        "confusions": agreement.confusions(readings),
+        "suggestions": of_suggestions,
+        "standings": of_standing,
+    }
+    findings = [*(Finding(record.key, result, "codes") for result in results), *standing]
+    details = [_detail(readings, item) for item in record.items if item.key in readings.people]
+    return Section(findings, summary, details)
+
+
+def _accuracy(readings: Readings, resampling: Resampling) -> tuple[list[Result], JSON | None]:
+    if not (curves := scores.curves(readings, resampling)):
+        return [], None
+    ceiling, baseline = scores.yardsticks(readings, resampling)
+    results = [*(x for curve in curves for x in curve.points.values()), ceiling, baseline]
+    if run := readings.corpus_run:
+        wanted = [
+            EstimateRequest("f1_code", key, scores.model_f1(readings, run["name"], {key}))
+            for key in readings.book.offered
+        ]
+        results += estimate(wanted, {"on": "sealed", "model": run["name"]}, resampling)
+    latest = [(max(x.points), x.points[max(x.points)].as_json()) for x in curves]
+    return results, {"latest": latest, "ceiling": ceiling.as_json(), "baseline": baseline.as_json()}
+
+
+def _rows(
+    readings: Readings, shares: dict[str, list[Result]], f1s: dict[str | None, Result]
+) -> list[JSON]:
+    book, parts = readings.book, ("corrected", "people", "model")
+    return [
+        {"name": book.name(code.key), "label": code.label, "depth": min(depth, 4)}
+        | {"codable": code.codable, "colour": book.colour(code.key)}
+        | {name: x.as_json() for name, x in zip(parts, shares[code.key], strict=True)}
+        | {"method": method_of(shares[code.key][0])}
+        | {"f1": f1s[code.key].as_json() if code.key in f1s else None}
+        for code, depth in book.tree
+        if code.key in shares
+    ]
+
+
+def _value(row: JSON) -> float:
+    return float(row["corrected"]["value"])
+
+
+def _chart(rows: list[JSON]) -> JSON | None:
+    def percent(value: float | None) -> float | None:
+        return None if value is None else 100 * value
+
+    return (
+        {
+            "kind": "intervals",
+            "x": "Share of the corpus, in percent",
+            "rows": [
+                {"name": row["name"], "ceiling": percent(row["model"]["value"])}
+                | {part: percent(row["corrected"][part]) for part in ("value", "low", "high")}
+                for row in sorted(rows, key=_value, reverse=True)[:MOST_CHARTED]
+            ],
+            "legend": ("Estimate", "Model-labelled", ""),
+            "baseline": None,
+            "lower_is_better": True,
+        }
+        if rows
+        else None
+    )
+
+
+def _detail(readings: Readings, item: ItemRecord) -> JSON:
+    given, name, run = readings.people[item.key], readings.book.name, readings.corpus_run
+    tally = Counter(
+        x for each in given for x in readings.kind.carry(each.judgement.answer)["codes"]
+    )
+    said = readings.models.get(run["name"], {}).get(item.key) if run else None
+    files = [item.media[column] for column in readings.kind.columns if column in item.media]
+    sets = Counter(x.reading.present for x in given)
+    return {
+        "id": item.key,
+        "text": readings.kind.summary(item),
+        "images": [file for file in files if kind_of(file) == "image"],
+        "sealed": item.key in readings.sealed,
+        "n": len(given),
+        "assisted": sum(x.judgement.assisted for x in given),
+        "bars": [
+            {"label": name(key), "count": n, "percent": 100 * n / len(given)}
+            for key, n in sorted(tally.items(), key=lambda x: (-x[1], x[0]))
+        ],
+        "model": said and readings.kind.names(readings.book.in_order(said[0].present)),
+        "order": [1 - max(sets.values()) / len(given)],
+    }

@@ -1,0 +1,135 @@
+"""Making a codebook's next version, and queueing for recoding the judgements that it affects."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from typing import cast
+
+from django.db.models import F, QuerySet
+
+from annotation.models import Enrolment, Item, Judgement, Lease, Pick, Stage, Task
+from annotation.stages import lifecycle
+from manyvoices.errors import InputError
+from manyvoices.records import JSON
+from manyvoices.scoring.codebooks import changes
+from manyvoices.settings_schema import InvalidSettings, validated
+from manyvoices.text.strings import counted, storable
+from methods.codebooks.task import CodebookSettings, CodebookTask
+from projects import audit
+from projects.database.transactions import CHUNK, writing
+
+
+@dataclass(frozen=True)
+class Use:
+    """A judgement that counts, and is not waiting to be recoded."""
+
+    judgement: int
+    item: int
+    version: int
+    codes: list[str]
+    sealed: bool
+
+
+def coding(stage: Stage) -> CodebookTask:
+    return cast(CodebookTask, stage.task_type)
+
+
+def spent_keys(stage: Stage) -> set[str]:
+    return {x["key"] for each in stage.protocols.all() for x in each.settings["codes"]}
+
+
+def revise(stage: Stage, base: int, reason: str, change: Callable[[CodebookTask], JSON]) -> bool:
+    """`change` gives the settings that differ from version `base`. Returns whether any does."""
+    with writing():
+        lifecycle.lock(stage)
+        if stage.protocol.version != base:
+            raise InputError(
+                f"the codebook became version {stage.protocol.version} after you opened this page, "
+                "so your change is not saved. Check it against that version, and send it again."
+            )
+        if not reason.strip():
+            raise InputError("a change needs a reason.")
+        values = stage.protocol.settings | change(coding(stage))
+        if lifecycle.is_untouched(stage):
+            values["codes"] = changes.without_retired(values["codes"])
+        if not storable([values, reason]):
+            raise InputError("a text holds a NUL or half of a Unicode surrogate pair.")
+        try:
+            settings = validated(CodebookSettings, values).model_dump(mode="json")
+        except InvalidSettings as error:
+            fault = error.faults[0]
+            of_a_code = isinstance(fault.at[-1], int)
+            raise InputError(fault.cause if of_a_code else fault.sentence) from None
+        lifecycle.set_protocol(stage, stage.protocol.instructions, settings, reason.strip())
+        if changed := stage.protocol.version != base:
+            audit.record(stage.study_id, f"Made version {base + 1} of {stage.key!r}: {reason}")
+    return changed
+
+
+def people_said(stage: Stage) -> QuerySet[Judgement]:
+    counting = stage.round.judgements.filter(status=Judgement.Status.COUNTED, repeat=0)
+    return counting.filter(item__state=Item.State.ACTIVE).order_by("pk")
+
+
+def uses(stage: Stage) -> Iterator[Use]:
+    columns = ("pk", "item", "protocol__version", "answer", "item__pick__why")
+    for pk, item, version, answer, why in (
+        people_said(stage).filter(outdated=0).values_list(*columns)
+    ):
+        yield Use(pk, item, version, answer["codes"], why == Pick.Why.SEALED)
+
+
+def holding(stage: Stage, keys: Collection[str]) -> list[Use]:
+    """Those that have one of these codes, or a code that has since been merged into one."""
+    heir = coding(stage).book.heir
+    return [x for x in uses(stage) if any(key in keys or heir(key) in keys for key in x.codes)]
+
+
+def unreadable(stage: Stage) -> list[Use]:
+    """Those that have a code which has been split or retired."""
+    heir = coding(stage).book.heir
+    return [x for x in uses(stage) if not all(map(heir, x.codes))]
+
+
+def predating(stage: Stage) -> list[Use]:
+    """Those of the sealed sample whose coders were not offered some of the present codes."""
+    book = coding(stage).book
+    books = {x.version: CodebookTask(x.settings).book for x in stage.protocols.all()}
+    lacking = {version for version, own in books.items() if book.unoffered_by(own)}
+    return [x for x in uses(stage) if x.sealed and x.version in lacking]
+
+
+def queue_recoding(stage: Stage, affected: Collection[Use]) -> int:
+    """Frees their places, for their own coders or others. Each counts until it is replaced.
+
+    Returns the number of items.
+    """
+    numbers, items = sorted(x.judgement for x in affected), set[int]()
+    for at in range(0, len(numbers), CHUNK):
+        with writing():
+            items |= _queue(stage, numbers[at : at + CHUNK])
+    if items:
+        with writing():
+            lifecycle.drop_unreplaceable(stage)
+        what = counted(len(items), "item")
+        audit.record(stage.study_id, f"Queued {what} of {stage.key!r} for recoding.")
+    return len(items)
+
+
+def _queue(stage: Stage, numbers: list[int]) -> set[int]:
+    """Takes its locks in the order in which an annotator's request does."""
+    wanted = people_said(stage).filter(pk__in=numbers, outdated=0)
+    enrolments = Enrolment.objects.select_for_update(no_key=True).filter(stage=stage)
+    list(enrolments.filter(annotator__in=wanted.values("annotator")).order_by("pk"))
+    rows = list(wanted.values_list("pk", "item", "annotator"))
+    for pk, item, annotator in rows:
+        own = stage.round.judgements.filter(item=item, annotator=annotator, outdated=0)
+        leases = Lease.objects.filter(pk__in=own.values("lease"))
+        leases.update(outdated=F("pk"))
+        own.filter(status=Judgement.Status.SUPERSEDED).update(outdated=-F("pk"))
+        (own if annotator else own.filter(pk=pk)).update(outdated=F("pk"))
+    for annotator, number in Counter(x[2] for x in rows if x[2]).items():
+        stage.enrolments.filter(annotator=annotator).update(recodes=F("recodes") + number)
+    for item, number in sorted(Counter(x[1] for x in rows).items()):
+        Task.objects.filter(item=item, round=stage.round).update(places=F("places") + number)
+    return {x[1] for x in rows}

@@ -1,0 +1,343 @@
+"""`codebook`: codes from a nested codebook, given to a whole item or to stretches of its text."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from random import Random
+from typing import Any, Self
+
+from pydantic import Field
+
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, StartingPoint, some_of
+from annotation.tasktypes.form.displays import Display
+from annotation.tasktypes.form.questions import Option
+from annotation.tasktypes.form.spans import Spans
+from annotation.tasktypes.tabular import TabularTask
+from manyvoices.errors import InputError, listed, quoted
+from manyvoices.records import JSON, Coding, ItemRecord, Variable
+from manyvoices.scoring.codebooks import changes
+from manyvoices.scoring.codebooks.codes import MOST_CODES, NONE, Codebook, Codes, Text
+from manyvoices.scoring.codebooks.files import read_codebook
+from manyvoices.settings_schema import OneOrMore, Settings, setting
+from manyvoices.text.strings import fold
+from methods.codebooks.prompt import CodebookPrompter
+
+ELSEWHERE = {"widget": "hidden"}
+# How often a simulated coder lets a suggestion stand against their own view.
+_SIMULATED_SWAY = 0.25
+
+
+class WorkedExample(Settings):
+    """An item with the codes that an expert gave it, and why."""
+
+    text: str = setting(..., "Text", max_length=10_000)
+    codes: OneOrMore = setting([], "Its codes")
+    reason: Text = setting("", "Why", max_length=10_000)
+
+
+class CodebookSettings(Settings):
+    show: list[Display] = setting(
+        [Display.model_validate("text")],
+        "Columns to show",
+        {"noun": "column", "help": "The other columns stay private."},
+        min_length=1,
+        max_length=50,
+    )
+    codes: Codes = setting([], "Codes", ELSEWHERE, max_length=MOST_CODES)
+    guidelines: OneOrMore = setting([], "Guidelines", ELSEWHERE, max_length=500)
+    worked: list[WorkedExample] = setting([], "Worked examples", ELSEWHERE, max_length=500)
+    multiple: bool = setting(True, "An item may have several codes")
+    spans: bool = setting(False, "Codes go on stretches of the last text shown")
+    sealed: int | None = setting(
+        None,
+        "Items in the sealed sample",
+        {
+            "placeholder": "A fifth, up to 200",
+            "help": "Drawn at random and coded without suggestions. Models are held to them.",
+        },
+        ge=0,
+        le=100_000,
+    )
+    ask: int | None = setting(
+        None,
+        "Further items for people to begin with",
+        {"placeholder": "All", "help": "A model can label the rest. You can ask for more later."},
+        ge=0,
+        le=10**9,
+    )
+    blind_share: float = setting(
+        0.25,
+        "Share of suggestions that are withheld",
+        {"help": "Those tasks show what suggestions save, and what they cost."},
+        ge=0,
+        le=1,
+    )
+    target_f1: float = setting(
+        0.8, "The F1 at which developing may stop", {"more": True}, ge=0, le=1
+    )
+    most_rounds: int = setting(20, "Most rounds of developing", {"more": True}, ge=1, le=500)
+
+
+class Proposal(Answer):
+    label: str = Field(max_length=200)
+    definition: str = Field("", max_length=2000)
+
+
+class CodebookAnswer(Answer):
+    codes: list[str] = Field(max_length=MOST_CODES)
+    spans: list[Any] = []
+    memo: str = Field("", max_length=5000)
+    proposal: Proposal | None = None
+
+
+class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
+    settings_model = CodebookSettings
+    answer_model = CodebookAnswer
+    file_settings = {"codes": read_codebook}
+    title = "Code the texts"
+    instructions = (
+        "Read each item, and give it the codes that apply. Go by the **definitions**, and leave a "
+        "memo where they do not settle it."
+    )
+    per_item = 2
+    takes_models = True
+    takes_suggestions = True
+    grown_settings = ("codes", "guidelines", "worked")
+
+    @cached_property
+    def book(self) -> Codebook:
+        return Codebook(self.settings.codes)
+
+    @property
+    def displays(self) -> list[Display]:
+        return self.settings.show
+
+    @property
+    def marked_columns(self) -> list[str]:
+        texts = [x.column for x in self.displays if x.style not in ("image", "audio")]
+        return (texts or [self.displays[-1].column])[-1:] if self.settings.spans else []
+
+    @cached_property
+    def _marks(self) -> Spans:
+        """Not validated, as a codebook may have more codes than a question has options."""
+        options = [Option.model_construct(key=key, label=key) for key in self.book.offered]
+        return Spans.model_construct(kind="spans", column=self.marked_columns[0], options=options)
+
+    def showing(self, styles: Mapping[str, str]) -> Self:
+        if not styles:
+            raise InputError("show at least one column, for people to code.")
+        return type(self)(self.settings.model_dump() | {"show": self.displays_for(styles)})
+
+    def prompter(self) -> CodebookPrompter:
+        return CodebookPrompter(self)
+
+    def sampling(self, items: int) -> tuple[int, int | None]:
+        sealed = self.settings.sealed
+        return min(items // 5, 200) if sealed is None else sealed, self.settings.ask
+
+    def assist(self, help_: StartingPoint, random: Random) -> JSON:
+        if help_.earlier is not None:
+            gone = {"gone": [key for key in help_.earlier["codes"] if not self.book.heir(key)]}
+            return {"earlier": self._start(help_.earlier), "assisted": help_.was_assisted} | gone
+        if help_.suggestion is None or not self.can_suggest(help_.suggestion["codes"]):
+            return {}
+        withheld = random.random() < self.settings.blind_share
+        suggestion = self._start(help_.suggestion) | {"by": help_.model}
+        return {"suggestion": suggestion, "assisted": not withheld}
+
+    def can_suggest(self, codes: Iterable[str]) -> bool:
+        """A label with a code that has since been split or retired is not shown to coders."""
+        return all(map(self.book.heir, codes))
+
+    def _gone(self, keys: Iterable[str]) -> list[JSON]:
+        """Each code that was split or retired, by its name, with the codes that it became."""
+        book = self.book
+        return [
+            {"name": book.name(key), "into": book.in_order(book.heirs(key))}
+            for key in dict.fromkeys(map(book.after_merges, keys))
+            if not book.heir(key)
+        ]
+
+    def _start(self, stored: JSON) -> JSON:
+        """What of an answer under any version a coder can start from now."""
+        heir, carried = self.book.heir, self.carry(stored)
+        start: JSON = {"codes": self.book.in_order(carried["codes"])}
+        if not self.settings.multiple:
+            start["codes"] = start["codes"][:1]
+        if self.settings.spans:
+            start["spans"] = [x for x in carried.get("spans", []) if x["label"] in start["codes"]]
+        for name in ("reasons", "similar", "probabilities"):
+            if own := {
+                heir(x): y for x, y in stored.get(name, {}).items() if heir(x) in start["codes"]
+            }:
+                start[name] = own
+        return start
+
+    def carry(self, stored: JSON) -> JSON:
+        """A merged code is read as what it became. One that was split or retired stays itself."""
+        now = {key: self.book.heir(key) or key for key in stored["codes"]}
+        if list(now) == list(now.values()):
+            return stored
+        marks = {(x["start"], x["end"], now[x["label"]]): x for x in stored.get("spans", [])}
+        spans = [x | {"label": label} for (*_, label), x in marks.items()]
+        codes = {"codes": list(dict.fromkeys(now.values()))}
+        return stored | codes | ({"spans": spans} if "spans" in stored else {})
+
+    def essence(self, stored: JSON) -> JSON:
+        return {name: stored[name] for name in ("codes", "spans") if name in stored}
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        marked = self.marked_columns
+        shown: JSON = {"fields": self.shown_fields(fields, marked), **self._codebook}
+        if marked:
+            shown["text"] = self._marks.text(fields)
+        # A repeat has its first task's layout, which may be that of an earlier version.
+        if "earlier" in layout:
+            shown["earlier"] = self._start(layout["earlier"])
+            if gone := self._gone(layout.get("gone", ())):
+                shown["gone"] = gone
+        elif layout.get("assisted"):
+            shown["suggestion"] = self._start(layout["suggestion"])
+        return shown
+
+    @cached_property
+    def _codebook(self) -> JSON:
+        book, taken = self.book, {code.hotkey for code, _ in self.book.tree}
+        free = (x for x in "123456789abcdefghijklmnopqrstuvwxy" if x not in taken)
+        codes = [
+            code.model_dump(exclude={"retired", "into", "guid"})
+            | {"depth": depth, "name": book.name(code.key), "colour": book.colour(code.key)}
+            | {"hotkey": (code.hotkey or next(free, "")) if code.codable else ""}
+            for code, depth in book.tree
+        ]
+        return {
+            "codes": codes,
+            "multiple": self.settings.multiple,
+            "guidelines": self.settings.guidelines,
+            "worked": [x.model_dump() for x in self.worked],
+        }
+
+    @cached_property
+    def worked(self) -> list[WorkedExample]:
+        """Those whose codes all still have one meaning."""
+        return [
+            x.model_copy(update={"codes": self.book.in_order(map(self.book.heir, x.codes))})
+            for x in self.settings.worked
+            if all(map(self.book.heir, x.codes))
+        ]
+
+    def check(self, fields: JSON, answer: CodebookAnswer) -> None:
+        if unknown := set(answer.codes) - self.book.offered.keys():
+            raise InvalidAnswer(f"These are not in the codebook: {some_of(unknown)}")
+        if len(set(answer.codes)) > 1 and not self.settings.multiple:
+            raise InvalidAnswer("Choose one code at most.")
+        if answer.spans and not self.settings.spans:
+            raise InvalidAnswer("spans: codes go on the whole item here.")
+        if answer.proposal and not fold(answer.proposal.label):
+            raise InvalidAnswer("Give the code that you propose a name.")
+
+    def unblind(self, item: ItemRecord, layout: JSON, answer: CodebookAnswer) -> JSON:
+        stored: JSON = {"codes": self.book.in_order(answer.codes)}
+        if self.settings.spans:
+            try:
+                stored["spans"] = self._marks.accept(answer.spans, item.fields)
+            except InputError as error:
+                raise InvalidAnswer(f"spans: {error}") from None
+            marked = {span.get("label") for span in stored["spans"]}
+            if bare := set(answer.codes) - marked:
+                names = some_of([self.book.name(key) for key in bare])
+                raise InvalidAnswer(f"Mark the words for these codes, or remove them: {names}")
+            if marked - set(answer.codes):
+                raise InvalidAnswer("codes: must list the code of every mark.")
+        if fold(answer.memo):
+            stored["memo"] = answer.memo
+        if answer.proposal:
+            stored["proposal"] = answer.proposal.model_dump()
+        if suggestion := layout.get("suggestion"):
+            stored |= {"suggested": suggestion["codes"], "suggested_by": suggestion["by"]}
+        return stored | ({"recoded": True} if "earlier" in layout else {})
+
+    def variables(self) -> dict[str, Variable]:
+        names = {key: self.book.name(key) for key in [*self.book.offered, *self.book.codes]}
+        labels = {key: x for key, x in names.items() if self.book.codes[key].codable}
+        labels = {key: x for key, x in labels.items() if self.book.heir(key) in (key, "")}
+        if self.settings.multiple:
+            codes = Variable("Which codes apply?", "set", labels)
+        else:
+            codes = Variable("Which code applies?", "nominal", labels | {NONE: NONE})
+        former = {key: self.book.heir(key) for key in names if key not in self.book.offered}
+        found = {"codes": replace(codes, former=former)}
+        for column in self.marked_columns:
+            shape = ("spans", column)
+            found["spans"] = Variable("Where do they apply?", "span", labels, shape, column=column)
+        return found
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        if self.settings.multiple:
+            found = [Coding("", "codes", stored["codes"], "set")]
+        else:
+            found = [Coding("", "codes", next(iter(stored["codes"]), NONE), "nominal")]
+        if self.settings.spans and "spans" in stored:
+            found.append(Coding("", "spans", stored["spans"], "span"))
+        return found
+
+    def names(self, keys: list[str]) -> str:
+        return ", ".join(map(self.book.name, keys)) or "No code"
+
+    def worded_as(self, latest: Self) -> Self:
+        """The latest codebook keeps retired codes too, unless a study file has dropped them."""
+        return latest if self.book.codes.keys() <= latest.book.codes.keys() else self
+
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        name, proposal = self.book.name, stored.get("proposal")
+        said = [("codes", self.names(stored["codes"]))]
+        said += [(name(x["label"]), f"“{x['text']}”") for x in stored.get("spans", [])]
+        said += [(f"why {name(key)}", text) for key, text in stored.get("reasons", {}).items()]
+        said += [("memo", stored["memo"])] if "memo" in stored else []
+        return said + (
+            [("proposes", ": ".join(filter(None, proposal.values())))] if proposal else []
+        )
+
+    def keys_labelled(self, text: str) -> set[str]:
+        return {code.key for code in self.settings.codes if fold(text) in fold(code.label)}
+
+    def differences(self, earlier: Self | None) -> dict[str, list[tuple[str, str, str]]]:
+        earlier = earlier or type(self)({})
+        found = {"codes": list(changes.differences(earlier.book, self.book))}
+        for name, noun in (("guidelines", "A guideline"), ("worked", "A worked example")):
+            old, new = getattr(earlier.settings, name), getattr(self.settings, name)
+            found[name] = [(noun, earlier._wording(x), "") for x in old if x not in new]
+            found[name] += [(noun, "", self._wording(x)) for x in new if x not in old]
+        return found
+
+    def _wording(self, rule: str | WorkedExample) -> str:
+        if isinstance(rule, str):
+            return rule
+        return f"“{rule.text}”\n{self.names(rule.codes)}. {rule.reason}"
+
+    def changes_from(self, earlier: Self) -> list[str]:
+        gone = [key for key in earlier.book.offered if key not in self.book.codes]
+        if not gone:
+            return []
+        return [
+            f"The codebook no longer has {listed(map(earlier.book.name, gone))}. Earlier answers "
+            f"stay under keys such as {quoted(gone[0])}. To rename a code instead, keep its key."
+        ]
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        """A hint's count is the chance, from 0 to 1, that a coder gives that code."""
+        keys, of_item = list(self.book.offered), Random(item.key)
+        chances = {self.book.heir(x["answer"]): float(x["count"]) for x in hints.get(item.key, [])}
+        if not chances:
+            chances = dict(zip(of_item.sample(keys, min(len(keys), 2)), (0.9, 0.4), strict=False))
+        chosen = {key for key, chance in chances.items() if random.random() < chance}
+        if layout.get("assisted") and "suggestion" in layout and random.random() < _SIMULATED_SWAY:
+            chosen = set(layout["suggestion"]["codes"])
+        codes = sorted(self.book.in_order(chosen), key=lambda key: -chances.get(key, 0))
+        answer: JSON = {"codes": codes if self.settings.multiple else codes[:1]}
+        if self.settings.spans:
+            text = self._marks.text(item.fields)
+            whole = {"start": 0, "end": len(text), "text": text}
+            answer["codes"] = answer["codes"] if text else []
+            answer["spans"] = [whole | {"label": key} for key in answer["codes"]]
+        return answer

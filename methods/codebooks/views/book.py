@@ -1,0 +1,101 @@
+"""A stage's codebook as a whole: its codes, its files and its guidelines."""
+
+from collections import Counter
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+
+from annotation.models import Stage
+from annotation.views.page_context import coding_stage, study_page
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from manyvoices.scoring.codebooks import changes
+from manyvoices.scoring.codebooks.files import guid_for, read_codebook, write_qdc, write_table
+from manyvoices.text.strings import counted
+from methods.codebooks import revisions
+from methods.codebooks.memos import proposals
+from methods.codebooks.task import CodebookTask
+from methods.codebooks.views.changes import form_for, saved
+from methods.codebooks.views.forms import ImportForm, RulesForm, lines
+from projects.views.access import membership
+from projects.views.forms import numbers
+
+STALE = {"unreadable": revisions.unreadable, "predating": revisions.predating}
+
+
+@login_required
+def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    member = membership(request, key)
+    stage = coding_stage(member, stage_key)
+    kind, seed = revisions.coding(stage), f"{key}/{stage_key}"
+    if "qdc" in request.GET and kind.book.tree:
+        return _download(f"{key}.qdc", write_qdc(kind.settings.codes, seed), "application/xml")
+    if "csv" in request.GET:
+        return _download(f"{key}-codebook.csv", write_table(kind.settings.codes), "text/csv")
+    if stale := STALE.get(request.POST.get("recode", "")):
+        items = revisions.queue_recoding(stage, stale(stage))
+        messages.success(request, f"Coders get {counted(items, 'item')} again.")
+        return redirect(request.path)
+
+    form, feedback = form_for(request, stage, ImportForm, "import"), ProgressReporter()
+
+    def take_in(now: CodebookTask) -> JSON:
+        codes = read_codebook(form.cleaned_data["file"], feedback)
+        guids = {x.key: x.guid or guid_for(seed, x.key) for x in now.settings.codes}
+        spent, only = revisions.spent_keys(stage), form.cleaned_data["only"]
+        return {"codes": changes.take_in(now.book, codes, guids, spent, only)}
+
+    if saved(request, stage, form, take_in):
+        for note in feedback.notes:
+            messages.warning(request, note)
+        return redirect(request.path)
+    return study_page(request, member, "codebooks/book.html", form=form, **_book(stage, kind))
+
+
+@login_required
+def rules(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    member = membership(request, key, changing=True)
+    stage = coding_stage(member, stage_key)
+    kind = revisions.coding(stage)
+    text = "\n".join(" ".join(each.split()) for each in kind.settings.guidelines)
+    form = form_for(request, stage, RulesForm, "save", guidelines=text)
+
+    def rewrite(now: CodebookTask) -> JSON:
+        dropped = numbers(request, "drop")
+        worked = [x.model_dump() for n, x in enumerate(now.settings.worked) if n not in dropped]
+        return {"guidelines": lines(form.cleaned_data["guidelines"]), "worked": worked}
+
+    if saved(request, stage, form, rewrite):
+        return redirect("codebook", key, stage_key)
+    worked = [(x, kind.names(x.codes)) for x in kind.settings.worked]
+    context = {"stage": stage, "form": form, "worked": worked}
+    return study_page(request, member, "codebooks/rules.html", **context)
+
+
+def _book(stage: Stage, kind: CodebookTask) -> JSON:
+    book = kind.book
+    said = revisions.people_said(stage)
+    items = {
+        (item, book.heir(key) or key)
+        for item, answer in said.values_list("item", "answer")
+        for key in answer["codes"]
+    }
+    tally = Counter(key for _, key in items)
+    return {
+        "stage": stage,
+        "kind": kind,
+        "codes": [(x, min(depth, 4), book.colour(x.key), tally[x.key]) for x, depth in book.tree],
+        "retired": [(x, [*map(book.name, x.into)]) for x in book.codes.values() if x.retired],
+        "worked": [(x, kind.names(x.codes)) for x in kind.worked],
+        "waiting": said.filter(outdated__gt=0).values("item").order_by().distinct().count(),
+        "proposed": len(proposals(stage)),
+        **{name: len({x.item for x in find(stage)}) for name, find in STALE.items()},
+    }
+
+
+def _download(name: str, text: str, kind: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return HttpResponse(text, f"{kind}; charset=utf-8", headers=headers)

@@ -1,0 +1,48 @@
+"""What the pages that change a codebook share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.contrib import messages
+from django.http import HttpRequest
+
+from annotation.models import Stage
+from manyvoices.records import JSON
+from manyvoices.text.strings import counted
+from methods.codebooks import revisions
+from methods.codebooks.task import CodebookTask
+from methods.codebooks.views.forms import ChangeForm
+from projects.database.transactions import writing
+from projects.views.forms import reporting
+
+F = TypeVar("F", bound=ChangeForm)
+
+
+def form_for(
+    request: HttpRequest, stage: Stage, form: type[F], name: str, key: str = "", **initial: Any
+) -> F:
+    """Bound if its button, which is called `name`, was pressed."""
+    data = (request.POST, request.FILES) if name in request.POST else ()
+    initial["base"] = stage.protocol.version
+    book = revisions.coding(stage).book
+    return form(*data, book=book, key=key, initial=initial, auto_id=f"{name}-%s")
+
+
+def saved(
+    request: HttpRequest, stage: Stage, form: ChangeForm, change: Callable[[CodebookTask], JSON]
+) -> bool:
+    """Makes the version and queues the recoding, or else leaves the cause in the form."""
+    if not form.is_valid():
+        return False
+    sent = form.cleaned_data
+    with reporting(request, form), writing():
+        affected = revisions.holding(stage, [form.key]) if sent.get("recode") else []
+        if revisions.revise(stage, sent["base"], sent["reason"], change):
+            items = revisions.queue_recoding(stage, affected)
+            queued = f" Coders get {counted(items, 'item')} again." if items else ""
+            messages.success(request, f"This is version {stage.protocol.version}.{queued}")
+        else:
+            messages.info(request, "Nothing differed, so there is no new version.")
+        return True
+    form.data = {**request.POST.dict(), "base": stage.protocol.version}
+    return False

@@ -1,0 +1,85 @@
+"""The page of one code: adding or editing it, and merging, splitting, retiring or restoring it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from annotation.models import Stage
+from annotation.views.page_context import coding_stage, study_page
+from manyvoices.records import JSON
+from manyvoices.scoring.codebooks import changes as changing
+from manyvoices.scoring.codebooks.codes import COLOURS, Code, Codebook
+from methods.codebooks import revisions
+from methods.codebooks.memos import memos
+from methods.codebooks.views import forms
+from methods.codebooks.views.changes import form_for, saved
+from projects.views.access import membership
+
+# By the name of each button: its form, and what it makes of the codebook.
+Changes = dict[str, tuple[forms.ChangeForm, Callable[[Codebook, JSON], changing.Draft]]]
+
+
+@login_required
+def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    member = membership(request, key, changing=True)
+    stage = coding_stage(member, stage_key)
+    book = revisions.coding(stage).book
+    if "key" in request.GET and request.GET["key"] not in book.codes:
+        raise Http404("The codebook has no such code.")
+    code = book.codes.get(request.GET.get("key", ""))
+    changes = _of_code(request, stage, code) if code else _of_new(request, stage)
+    items = len({x.item for x in revisions.holding(stage, [code.key])}) if code else 0
+    for form, make in changes.values():
+        if not items:
+            form.fields.pop("recode", None)
+        if saved(request, stage, form, lambda now: {"codes": make(now.book, form.cleaned_data)}):  # noqa: B023
+            return redirect("codebook", key, stage_key)
+    shown = {name: form for name, (form, _) in changes.items()}
+    context = {"stage": stage, "code": code, "forms": shown, "items": items}
+    return study_page(request, member, "codebooks/code.html", **context)
+
+
+def _of_new(request: HttpRequest, stage: Stage) -> Changes:
+    number = request.GET.get("proposal", "")
+    found = (
+        memos(stage).filter(pk=number).first() if number.isdecimal() and len(number) < 18 else None
+    )
+    initial: dict[str, Any] = {"colour": COLOURS[0], "reason": "A new code."}
+    if found and "proposal" in found.answer:
+        initial |= found.answer["proposal"] | {"reason": "A coder proposed it."}
+    form = form_for(request, stage, forms.CodeForm, "save", **initial)
+    spent = revisions.spent_keys(stage)
+    return {"save": (form, lambda book, _: changing.add(book, form.values(), spent))}
+
+
+def _of_code(request: HttpRequest, stage: Stage, code: Code) -> Changes:
+    key, spent = code.key, revisions.spent_keys(stage)
+
+    def form(kind: type[forms.ChangeForm], name: str, **initial: Any) -> forms.ChangeForm:
+        return form_for(request, stage, kind, name, key, **initial)
+
+    # An edit from before it was retired is refused in its own form, which keeps what was typed.
+    if code.retired and (request.method != "POST" or "restore" in request.POST):
+        return {
+            "restore": (form(forms.ChangeForm, "restore"), lambda x, _: changing.restore(x, key))
+        }
+    initial = code.model_dump(exclude={"key"}) | {"examples": "\n".join(code.examples)}
+    initial |= {"colour": revisions.coding(stage).book.colour(key), "heading": not code.codable}
+    own = form_for(request, stage, forms.CodeForm, "save", key, **initial)
+    changes: Changes = {
+        "save": (own, lambda book, _: changing.edit(book, key, own.values())),
+        "retire": (form(forms.RetireForm, "retire"), lambda book, _: changing.retire(book, key)),
+    }
+    if code.codable:
+        changes["merge"] = (
+            form(forms.MergeForm, "merge", target=request.GET.get("into")),
+            lambda book, sent: changing.merge(book, key, sent["target"], sent["label"]),
+        )
+        changes["split"] = (
+            form(forms.SplitForm, "split"),
+            lambda book, sent: changing.split(book, key, sent["parts"], spent),
+        )
+    return changes

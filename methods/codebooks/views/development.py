@@ -1,0 +1,159 @@
+"""The page on which a codebook is developed, round by round, beside its F1 by version."""
+
+from functools import partial
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from analysis.views.chart_response import drawn
+from annotation.lineage.snapshots import read_stage
+from annotation.model_annotators import cost_estimates
+from annotation.models import Item, Review, Run, Stage
+from annotation.views.browse import fields_of
+from annotation.views.page_context import coding_stage, study_page
+from manyvoices.errors import InputError
+from manyvoices.records import JSON
+from manyvoices.results import Resampling
+from manyvoices.text.strings import digest
+from methods.codebooks import development
+from methods.codebooks.development import ExpertVerdict
+from methods.codebooks.report import scores
+from methods.codebooks.report.readings import Readings
+from methods.codebooks.revisions import coding
+from methods.codebooks.views.forms import Paragraphs
+from projects.views.access import membership
+from projects.views.forms import cleaned, numbers, reporting
+
+
+class RoundForm(forms.Form):
+    model = forms.CharField(label="Model")
+    size = forms.IntegerField(label="Items", min_value=1, max_value=development.MOST_ITEMS)
+
+
+class VerdictForm(forms.Form):
+    codes = forms.MultipleChoiceField(required=False)
+    reason = Paragraphs("Better reasoning", 2000)
+    guideline = Paragraphs("A guideline for items like this", 2000)
+    skip = forms.BooleanField(label="Pass over this item", required=False)
+
+
+@login_required
+def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    member = membership(request, key)
+    stage = coding_stage(member, stage_key)
+    reviews = development.reviews(stage)
+    if "chart" in request.GET:
+        return drawn(request, _progress(request, stage, len(reviews))["chart"])
+    review = next((x for x in reviews if x.verdicts is None), None)
+    cards = _cards(request, stage, review) if review else []
+    if request.method == "POST":
+        with reporting(request):
+            _act(request, stage, review, cards)
+            return redirect(request.path)
+
+    jobs = member.study.jobs.filter(kind="run").defer("upload").order_by("-pk")[:10]
+    last = stage.runs.defer("trained").last()
+    rounds = [(n, x) for n, x in enumerate(reviews, 1) if x.verdicts is not None]
+    context = {
+        "stage": stage,
+        "jobs": [job for job in jobs if job.active][::-1],
+        "stopped": last if last and last.state == Run.State.STOPPED and last.scores else None,
+        "review": review,
+        "cards": cards,
+        "rounds": rounds[::-1],
+        "number": len(reviews) + (review is None),
+        "models": [_offer(stage, *each) for each in cost_estimates.choices(stage).items()],
+        "usual": cost_estimates.choice_of(reviews[-1].run) if reviews else "",
+        "kind": coding(stage),
+        "sealed": stage.picks.filter(why="sealed", item__state="active").count(),
+    }
+    progress = _progress(request, stage, len(rounds))
+    return study_page(request, member, "codebooks/develop.html", **context, **progress)
+
+
+def _act(request: HttpRequest, stage: Stage, review: Review | None, cards: list[JSON]) -> None:
+    if "finish" not in request.POST:
+        sent = cleaned(request, RoundForm)
+        order = partial(cost_estimates.order_for, stage, sent["model"])
+        if "score" not in request.POST:
+            development.begin(stage, order, sent["size"])
+        elif not development.score(stage, order):
+            messages.info(request, "This model has already labelled the sealed sample.")
+        return
+    if review is None or numbers(request, "finish") != [review.pk]:
+        raise InputError("this round has already been finished.")
+    verdicts = {}
+    for card in cards:
+        if not (form := card["form"]).is_valid():
+            raise InputError(f"{card['item'].key}: {next(iter(form.errors.values()))[0]}")
+        if not (sent := form.cleaned_data)["skip"]:
+            codes = [*filter(None, sent["codes"])]
+            verdicts[card["item"].pk] = ExpertVerdict(codes, sent["reason"], sent["guideline"])
+    if not development.finish(stage, review, [*numbers(request, "base"), 0][0], verdicts):
+        messages.success(request, "You changed nothing, so the version stays as it is.")
+        return
+    messages.success(request, f"This is version {stage.protocol.version}.")
+    with reporting(request):
+        development.score(
+            stage, partial(cost_estimates.order_for, stage, cost_estimates.choice_of(review.run))
+        )
+
+
+def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[JSON]:
+    kind = coding(stage)
+
+    def card(item: Item, said: JSON | None) -> JSON:
+        given = kind.book.in_order(kind.carry(said)["codes"]) if said else []
+        data = request.POST if "finish" in request.POST else None
+        form = VerdictForm(data, prefix=str(item.pk), initial={"codes": given})
+        choices = [
+            *kind.book.offered.items(),
+            *([] if kind.settings.multiple else [("", "No code")]),
+        ]
+        form.fields["codes"] = forms.MultipleChoiceField(choices=choices, required=False)
+        chosen = form["codes"].value() or [""]
+        return {
+            "item": item,
+            "fields": [x for x in fields_of(item) if not x["private"]],
+            "form": form,
+            "options": [(key, name, key in chosen) for key, name in choices],
+            "answered": said is not None,
+            "said": [
+                (kind.book.name(key), _why(said or {}, key))
+                for key in (said or {}).get("codes", ())
+            ],
+        }
+
+    return [card(*each) for each in development.labels(review)]
+
+
+def _why(said: JSON, key: str) -> str:
+    like = said.get("similar", {}).get(key)
+    return str(said.get("reasons", {}).get(key) or (f"Most like: “{like}”" if like else ""))
+
+
+def _offer(stage: Stage, choice: str, label: str) -> JSON:
+    """A model that cannot take the stage as it is, such as one with sounds, has the reason."""
+    try:
+        order = cost_estimates.order_for(stage, choice, Run.Scope.SEALED)
+        return {"value": choice, "label": label, "estimate": cost_estimates.estimate(stage, order)}
+    except InputError as error:
+        return {"value": choice, "label": label, "refusal": str(error)}
+
+
+def _progress(request: HttpRequest, stage: Stage, rounds: int) -> JSON:
+    """Only the sealed sample is read, so this is quick in any corpus."""
+    readings, settings = Readings(read_stage(stage, only_sealed=True)), coding(stage).settings
+    curves = scores.curves(readings, Resampling())
+    curve = max(curves, key=lambda x: x.model == request.GET.get("model"), default=None)
+    if curve is None:
+        return {"chart": None, "coded": len(readings.held_out)}
+    ceiling, baseline = scores.yardsticks(readings, Resampling())
+    chart = scores.chart(curve, settings.target_f1, ceiling.value)
+    stop, advice = scores.advice(curve, settings.target_f1, rounds, settings.most_rounds)
+    about = {"curves": curves, "curve": curve, "ceiling": ceiling, "baseline": baseline}
+    about |= {"coded": len(readings.held_out), "stop": stop, "advice": advice}
+    return about | {"chart": chart, "drawing": digest(chart)[:8]}

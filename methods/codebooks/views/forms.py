@@ -1,0 +1,108 @@
+"""The forms that change a codebook. Each says which version it changes, and why."""
+
+from typing import Any
+
+from django import forms
+
+from manyvoices.records import JSON
+from manyvoices.scoring.codebooks.codes import Codebook
+from projects.views.forms import SourceField, line
+
+
+class Paragraphs(forms.CharField):
+    def __init__(self, label: str, most: int = 10_000, **options: Any) -> None:
+        box = forms.Textarea({"dir": "auto", "rows": 3, "class": "low"})
+        options.setdefault("required", False)
+        super().__init__(label=label, max_length=most, widget=box, **options)
+
+    def to_python(self, value: Any) -> str:
+        return str(super().to_python(value)).replace("\r\n", "\n")
+
+
+def lines(text: str) -> list[str]:
+    return [each.strip() for each in text.split("\n") if each.strip()]
+
+
+class ChangeForm(forms.Form):
+    base = forms.IntegerField(widget=forms.HiddenInput)
+    reason = line(
+        1000, label="Why", help_text="It stands beside the change in the list of versions."
+    )
+
+    def __init__(self, *data: Any, book: Codebook, key: str = "", **options: Any) -> None:
+        super().__init__(*data, **options)
+        self.book, self.key = book, key
+        self.fields["reason"] = self.fields.pop("reason")
+
+
+def _recode(**options: Any) -> forms.BooleanField:
+    return forms.BooleanField(label="Queue its items for recoding", required=False, **options)
+
+
+class CodeForm(ChangeForm):
+    label = line(label="Name")
+    parent = forms.ChoiceField(label="Below", required=False)
+    definition = Paragraphs("Definition")
+    use_when = Paragraphs("Use it when")
+    not_when = Paragraphs("Do not use it when")
+    examples = Paragraphs(
+        "Examples", 50_000, help_text="One to a line. Take none from sealed items."
+    )
+    colour = forms.CharField(label="Colour", widget=forms.ColorInput, required=False)
+    hotkey = line(
+        1, label="Hotkey", required=False, help_text="Without one it gets the next free key."
+    )
+    heading = forms.BooleanField(label="It is a heading, which only groups codes", required=False)
+    recode = _recode()
+
+    def __init__(self, *data: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        parents = [("", "Nothing: it is at the top")] + [
+            (code.key, "\u2003" * depth + code.label)
+            for code, depth in self.book.tree
+            if all(above.key != self.key for above in self.book.path(code.key))
+        ]
+        self.fields["parent"] = forms.ChoiceField(label="Below", required=False, choices=parents)
+
+    def values(self) -> JSON:
+        """A colour that was left as shown stays one that follows from the code's place."""
+        sent = self.cleaned_data
+        names = ["label", "parent", "definition", "use_when", "not_when", "hotkey"]
+        names += ["colour"] if "colour" in self.changed_data else []
+        more = {"examples": lines(sent["examples"])} if "examples" in self.changed_data else {}
+        return {name: sent[name] for name in names} | more | {"codable": not sent["heading"]}
+
+
+class MergeForm(ChangeForm):
+    target = forms.ChoiceField()
+    label = line(label="A new name for the two together", required=False)
+    recode = _recode(initial=True)
+
+    def __init__(self, *data: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        others = [(key, name) for key, name in self.book.offered.items() if key != self.key]
+        self.fields["target"] = forms.ChoiceField(label="Merge it into", choices=others)
+
+
+class SplitForm(ChangeForm):
+    parts = Paragraphs(
+        "The new codes", required=True, help_text="One to a line, as “Name” or “Name: definition”."
+    )
+    recode = _recode(initial=True)
+
+    def clean_parts(self) -> list[JSON]:
+        parts = (each.partition(": ") for each in lines(self.cleaned_data["parts"]))
+        return [{"label": label, "definition": definition} for label, _, definition in parts]
+
+
+class RetireForm(ChangeForm):
+    recode = _recode(initial=True)
+
+
+class ImportForm(ChangeForm):
+    file = SourceField(label="A .qdc file, or a table with a row for each code")
+    only = forms.BooleanField(label="Retire the codes that the file does not have", required=False)
+
+
+class RulesForm(ChangeForm):
+    guidelines = Paragraphs("Guidelines", 200_000, help_text="One to a line.")

@@ -1,0 +1,94 @@
+"""The page on which items people code, and whether they see suggestions."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Count, Max, OuterRef, Subquery
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from annotation.assignment.suggestions import suggestions
+from annotation.model_annotators.active_learning import MOST_PICKS
+from annotation.models import Judgement, Pick, Stage
+from annotation.stages import sampling
+from annotation.views.page_context import coding_stage, study_page
+from manyvoices.records import JSON
+from manyvoices.text.strings import counted
+from methods.codebooks.revisions import coding, people_said
+from projects.jobs.queue import enqueue
+from projects.studies import editing
+from projects.views.access import membership
+from projects.views.forms import cleaned, reporting
+
+
+class MoreForm(forms.Form):
+    why = forms.ChoiceField(label="Which", choices=Pick.Why.choices)
+    number = forms.IntegerField(label="Items", min_value=1, max_value=MOST_PICKS)
+    suggest = forms.BooleanField(required=False)
+
+
+@login_required
+def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
+    member = membership(request, key)
+    stage = coding_stage(member, stage_key)
+    if request.method == "POST":
+        with reporting(request):
+            _ask(request, stage, **cleaned(request, MoreForm))
+        return redirect(request.path)
+    jobs = member.study.jobs.filter(kind__in=("informative", "run")).defer("upload").order_by("-pk")
+    shown = [job for number, job in enumerate(jobs[:5]) if job.active or (job.error and not number)]
+    context = {"stage": stage, "jobs": shown, "kind": coding(stage), **_figures(stage)}
+    return study_page(request, member, "codebooks/sample.html", **context)
+
+
+def _ask(request: HttpRequest, stage: Stage, why: str, number: int, suggest: bool) -> None:
+    if why == Pick.Why.INFORMATIVE:
+        arguments = {"stage": stage.key, "number": number, "resting": stage.resting}
+        enqueue(stage.study, why, "Picking informative items", suggest=suggest, **arguments)  # type: ignore[arg-type]
+        return
+    with editing(stage.study.key):
+        if why == Pick.Why.SEALED:
+            sampling.seal_more(stage, number)
+            size = sampling.sealed_items(stage).count()
+            messages.success(request, f"The sealed sample has {counted(size, 'item')}.")
+        else:
+            resting = sampling.resting_items(stage).values_list("pk", flat=True)
+            added = sampling.ask_for(stage, sampling.drawn(resting, number), Pick.Why.RANDOM)
+            messages.success(request, f"People are asked for {counted(added, 'more item')}.")
+
+
+def _figures(stage: Stage) -> JSON:
+    picks = stage.picks.filter(item__state="active").order_by()
+    sizes = dict(picks.values_list("why").annotate(Count("pk")))
+    said = people_said(stage).order_by()
+    coded = dict(said.values_list("item__pick__why").annotate(Count("item", distinct=True)))
+    others = stage.item_count - stage.resting - sizes.get("sealed", 0) - sizes.get("informative", 0)
+    suggesting = stage.runs.filter(suggests=True)
+    return {
+        "asked": stage.item_count - stage.resting,
+        "sizes": sizes | {"random": others},
+        "coded": coded | {"random": coded.get("random", 0) + coded.get(None, 0)},
+        **_suggestions(stage),
+        "suggesting": suggesting.select_related("annotator").defer("trained").reverse()[:5],
+    }
+
+
+def _suggestions(stage: Stage) -> JSON:
+    """Of the unsealed items that wait for a coder, how many have a suggestion that can be shown.
+
+    A place that recoding has freed is left out, as its coder starts from their earlier codes.
+    """
+    kind = coding(stage)
+    queued = people_said(stage).filter(outdated__gt=0, item=OuterRef("item")).order_by()
+    recodes = Coalesce(Subquery(queued.values("item").annotate(n=Count("pk")).values("n")), 0)
+    tasks = stage.round.tasks.filter(places__gt=0, item__in=sampling.open_items(stage))
+    waiting = tasks.filter(places__gt=recodes).values("item")
+    labels = suggestions(Judgement.objects.filter(round__stage=stage, item__in=waiting))
+    latest = Judgement.objects.filter(
+        pk__in=labels.values("item").annotate(last=Max("pk")).values("last")
+    )
+    earlier = latest.exclude(protocol=stage.protocol).values_list("answer__codes", flat=True)
+    outdated = sum(not kind.can_suggest(codes) for codes in earlier.iterator())
+    suggested = latest.count() - outdated if kind.settings.blind_share < 1 else 0
+    return {"waiting": waiting.count(), "suggested": suggested, "outdated": outdated}

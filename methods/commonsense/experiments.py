@@ -1,0 +1,74 @@
+"""Jobs that score a commonsense study in another way, or validate its pipelines."""
+
+from dataclasses import replace
+
+from analysis.report.sections import Step
+from analysis.stored_results.job_results import file_of, store_json
+from analysis.stored_results.sources import Sources
+from annotation.lineage import snapshots
+from annotation.models import Stage
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from manyvoices.results import SIMULATED, Resampling
+from manyvoices.scoring.commonsense.ranked import Limits
+from manyvoices.scoring.commonsense.scoring import score_distributions
+from manyvoices.scoring.commonsense.validation import pipelines, validate
+from manyvoices.scoring.commonsense.wordnet import wordnet_is_set
+from manyvoices.text.embeddings import SPELLING
+from methods.commonsense.report.chain import chain_material
+from projects.database.transactions import reading
+from projects.models import Job, Study
+from projects.studies import changing
+
+
+def chains(study: Study) -> dict[str, list[Stage]]:
+    """From a `collect` stage to each stage that ends its chain, by the key of that last one."""
+    stages = {x.pk: x for x in study.stages.filter(type__in=("collect", "cluster", "match"))}
+
+    def path(pk: int | None) -> list[Stage]:
+        return [*path(stages[pk].source_id), stages[pk]] if pk in stages else []
+
+    sources = {x.source_id for x in stages.values()}
+    return {x.key: path(pk) for pk, x in stages.items() if pk not in sources}
+
+
+def conduct(job: Job, feedback: ProgressReporter) -> None:
+    """Under the study's lock, so that an erasure cannot come between reading and storing."""
+    study, asked = job.study, job.arguments
+    with changing(study.key):
+        with reading():
+            sources, stages = Sources(study).record(), chains(study).get(asked["section"])
+            if not stages:
+                raise InputError("The study's stages have changed. Start it again.")
+            parts = {x.record.key: x for x in snapshots.read_parts(study, first_type="collect")}
+            steps = [Step(parts[x.key].record, parts[x.key].drawn_from) for x in stages]
+        questions, systems, matcher = chain_material(steps, feedback)
+        matcher, resampling = replace(matcher, k=asked["k"]), Resampling(seed=asked["seed"])
+        if job.kind == "validation":
+            boards = [
+                x for step in steps if step.record.type == "cluster" for x in step.record.items
+            ]
+            if any(x.private["pregrouped_by"] not in (None, SPELLING.name) for x in boards):
+                feedback.note(
+                    "The clusterers started from groups that the default pipeline suggested, "
+                    "which favours it."
+                )
+            wanted = [x for x in pipelines() if x.matching != "wordnet" or wordnet_is_set()]
+            results = validate(
+                questions, systems, wanted, matcher, resampling, feedback, asked["sets"]
+            )
+        elif systems:
+            matcher = replace(matcher, clustering=asked["clustering"], matching=asked["matching"])
+            limits = Limits(asked["max_answers"], asked["max_incorrect"])
+            scores = score_distributions(questions, systems, matcher, resampling, feedback, limits)
+            results = list(scores.results)
+        else:
+            raise InputError("No system has outputs yet. Add some on the study's page.")
+        simulated = any(x.kind == "simulated" for step in steps for x in step.record.judgements)
+        found: JSON = {
+            "results": [x.stamped(SIMULATED * simulated).as_json() for x in results],
+            "parts": [x.parts for x in results],
+        }
+        found |= {"notes": feedback.notes, "simulated": simulated, "sources": sources}
+        store_json(file_of(job), found)

@@ -1,0 +1,112 @@
+"""Arranges the results of a scoring or a validation as their pages show them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from manyvoices.inference.common_items import OWN_ITEMS
+from manyvoices.inference.standings import has_too_few, leader, place, ranking_measure, tested_pairs
+from manyvoices.records import JSON
+from manyvoices.results import setting_of
+from manyvoices.scoring.commonsense.matching import CLUSTERINGS, MATCHINGS
+from manyvoices.scoring.commonsense.sampling import SAMPLERS
+from manyvoices.scoring.commonsense.validation import DEFAULT, EXACT, PEOPLE
+
+_CLUSTERS = CLUSTERINGS | {PEOPLE: "People's clusters"}
+
+
+def divergence_table(results: Sequence[JSON]) -> JSON:
+    """What templates/results/collect/standings.html shows."""
+    subjects, measure = _by_subject(results), ranking_measure(results)
+    baseline, is_rescaled = subjects[None]["kl_baseline"], measure != "kl"
+    scores = sorted((x for x in results if x["measure"] == measure), key=place)
+    systems = [_system(score, subjects[score["subject"]]) for score in scores]
+    rows = [
+        x["score"] | {"name": x["name"], "ceiling": None if is_rescaled else x["ceiling"]["value"]}
+        for x in systems
+        if not x["too_few"]
+    ]
+    axis = f"{'Rescaled KL' if is_rescaled else 'KL'} divergence from people (lower is closer)"
+    chart = {"kind": "intervals", "rows": rows, "x": axis, "lower_is_better": True}
+    return {
+        "systems": systems,
+        "rescaled": is_rescaled,
+        "baseline": baseline,
+        "leader": leader(scores, results),
+        "pairs": tested_pairs(measure, results),
+        "chart": chart | {"baseline": baseline["value"]},
+    }
+
+
+def _system(score: JSON, own: JSON) -> JSON:
+    return {
+        "name": score["subject"],
+        "matches": setting_of(score["signature"], "matches"),
+        "score": score,
+        "kl": own["kl"],
+        "ceiling": own["kl_ceiling"],
+        "too_few": has_too_few(score),
+        "own_items": "kl" + OWN_ITEMS in own,
+    }
+
+
+def rescoring_tables(results: Sequence[JSON]) -> JSON:
+    table, subjects = divergence_table(results), _by_subject(results)
+    columns = [
+        [result for measure, result in subjects[system["name"]].items() if _is_list(measure)]
+        for system in table["systems"]
+    ]
+    lists = [(x[0]["measure"].replace("_", " ").title(), x) for x in zip(*columns, strict=True)]
+    return {"table": table, "lists": lists, "chart": table["leader"] and table["chart"]}
+
+
+def _is_list(measure: str) -> bool:
+    return "@" in measure and not measure.endswith(OWN_ITEMS)
+
+
+def validation_tables(results: Sequence[JSON]) -> JSON:
+    rows = {
+        str(key): _pipeline(str(key), own)
+        for key, own in _by_subject(results).items()
+        if "spearman_diverse" in own
+    }
+    points = [
+        x["spearman_diverse"] | {"name": x["name"], "ceiling": x["spearman_centered"]["value"]}
+        for x in rows.values()
+    ]
+    chart: JSON = {"kind": "intervals", "rows": points, "baseline": None, "lower_is_better": False}
+    chart |= {"x": "Spearman with people's scores", "legend": ("Diverse", "Centered", "")}
+    defined = [x for x in rows.values() if all(y["value"] is not None for y, _ in x["samplers"])]
+    automatic = [x for x in defined if not x["assisted"]]
+    return {
+        "rows": list(rows.values()),
+        "default": next((x for x in defined if x["default"]), None),
+        "exact": rows[str(EXACT)],
+        "best": max(
+            automatic, key=lambda x: sum(y["value"] for y, _ in x["samplers"]), default=None
+        ),
+        "chart": bool(defined) and chart,
+        "clusters": _named(results, "adjusted_rand", _CLUSTERS),
+        "matches": _named(results, "match_accuracy", MATCHINGS),
+    }
+
+
+def _pipeline(key: str, own: JSON) -> JSON:
+    clustering, matching = key.split("+")
+    name = f"{_CLUSTERS[clustering]} + {MATCHINGS[matching]}"
+    return own | {
+        "name": "Exact matching, no clusters" if key == str(EXACT) else name,
+        "default": key == str(DEFAULT),
+        "assisted": clustering == PEOPLE,
+        "samplers": [(own[f"spearman_{x}"], own.get(f"spearman_{x}_gain")) for x in SAMPLERS],
+    }
+
+
+def _named(results: Sequence[JSON], measure: str, names: dict[str, str]) -> list[JSON]:
+    return [x | {"name": names[x["subject"]]} for x in results if x["measure"] == measure]
+
+
+def _by_subject(results: Sequence[JSON]) -> dict[str | None, JSON]:
+    found: defaultdict[str | None, JSON] = defaultdict(dict)
+    for result in results:
+        found[result["subject"]][result["measure"]] = result
+    return found

@@ -1,0 +1,247 @@
+"""`cluster`: sort one question's distinct answers into groups that mean the same."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from random import Random
+
+from pydantic import Field
+
+from annotation.tasktypes.base import (
+    Answer,
+    Hints,
+    InvalidAnswer,
+    Pruner,
+    SourceHistory,
+    TaskType,
+    Tracer,
+    Upstream,
+    some_of,
+)
+from manyvoices.errors import InputError, listed
+from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
+from manyvoices.scoring.commonsense.embedding_space import AnswerSpace
+from manyvoices.scoring.commonsense.predictions import check_given_clusters
+from manyvoices.scoring.commonsense.questions import (
+    Cluster,
+    Clustering,
+    Question,
+    keyed_by_size,
+    still_given,
+)
+from manyvoices.scoring.commonsense.wording import question_texts
+from manyvoices.settings_schema import Settings, setting
+from manyvoices.text.embeddings import SPELLING, Embedder, LanguageUnsupported
+from manyvoices.text.strings import counted, fold
+from methods.commonsense.tasks.collect import collected_questions, stored_predictions
+
+
+class ClusterSettings(Settings):
+    pregroup: bool = setting(True, "Start from groups suggested by embeddings")
+
+
+class AnswerGroup(Answer):
+    name: str = Field("", max_length=100)
+    answers: list[str] = Field(min_length=1)
+
+
+class ClusterAnswer(Answer):
+    clusters: list[AnswerGroup]
+    discarded: list[str] = []
+
+
+class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
+    settings_model = ClusterSettings
+    answer_model = ClusterAnswer
+    title = "Group the answers"
+    item_noun = "question"
+    instructions = (
+        "People gave these answers to one question. Put answers that mean **the same kind of "
+        "thing** into one group, and keep different things apart. Discard only what does not "
+        "answer the question at all. Naming a group is optional."
+    )
+    lease_minutes = 60
+    keeps_drafts = True
+    source_types = ("collect",)
+
+    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+        questions = [each for each in collected_questions(upstream.source) if each.raw]
+        if not questions:
+            raise InputError(f"the stage {upstream.source.key!r} has no answers to group yet.")
+        begun = {item.key: _question(item).answers for item in upstream.begun}
+        if late := [x.id for x in questions if begun.get(x.id, x.answers) != x.answers]:
+            upstream.feedback.note(
+                f"Answers that arrived after grouping began are left out of "
+                f"{counted(len(late), 'question')}: {listed(late)}."
+            )
+        items, is_new = [], any(question.id not in begun for question in questions)
+        embedder = _embedder(upstream, questions) if self.settings.pregroup and is_new else None
+        for done, question in enumerate(questions):
+            upstream.feedback.progress("Preparing the boards", done, len(questions))
+            if question.id not in begun:
+                start = AnswerSpace(question, embedder).cluster() if embedder else None
+                items.append(board(question, start))
+        return items
+
+    def tracer(self, source: SourceHistory) -> Tracer:
+        """A board stands with those of its answers that people still give."""
+        prune, questions = self.pruner(source.now), {item.key for item in source.now.items}
+
+        def trace(item: ItemRecord) -> ItemRecord | None:
+            pruned = prune(item, []) if item.key in questions else None
+            return pruned[0] if pruned else None
+
+        return trace
+
+    def pruner(self, source: StageRecord) -> Pruner:
+        questions = {each.id: each for each in collected_questions(source)}
+
+        def prune(item: ItemRecord, answers: list[JSON]) -> tuple[ItemRecord, list[JSON]] | None:
+            before = _question(item)
+            if (kept := still_given(before, questions.get(item.key, before))) == before.answers:
+                return item, answers
+
+            def of(texts: Sequence[str]) -> list[str]:
+                return [text for text in texts if text in kept]
+
+            fields = item.fields | {
+                "answers": [{"text": text, "count": count} for text, count in kept.items()],
+                "groups": list(filter(None, map(of, item.fields["groups"]))),
+            }
+            # An emptied cluster keeps its key, which matches may name, but not its name.
+            pruned = [
+                {
+                    "clusters": [
+                        x
+                        | {
+                            "answers": of(x["answers"]),
+                            "name": x["name"] if of(x["answers"]) else "",
+                        }
+                        for x in answer["clusters"]
+                    ],
+                    "discarded": of(answer["discarded"]),
+                }
+                for answer in answers
+            ]
+            return (replace(item, fields=fields), pruned) if kept else None
+
+        return prune
+
+    def example(self) -> ItemRecord:
+        answers = {"make tea": 7, "for tea": 3, "cook pasta": 4, "pasta": 2, "kill germs": 2}
+        question = Question("", "Why?", answers, "They boiled the water.")
+        start = AnswerSpace(question, SPELLING).cluster() if self.settings.pregroup else None
+        return board(question, start)
+
+    def check_outputs(self, record: StageRecord, name: str, outputs: JSON) -> None:
+        check_given_clusters(clustered_questions(record), name, stored_predictions(outputs))
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        return fields
+
+    def check(self, fields: JSON, answer: ClusterAnswer) -> None:
+        shown = {each["text"] for each in fields["answers"]}
+        placed = Counter(text for group in answer.clusters for text in group.answers)
+        placed.update(answer.discarded)
+        if extra := placed.keys() - shown:
+            raise InvalidAnswer(f"These were not on the board: {some_of(extra)}.")
+        if twice := [text for text, times in placed.items() if times > 1]:
+            raise InvalidAnswer(f"These are in two places: {some_of(twice)}.")
+        if loose := shown - placed.keys():
+            raise InvalidAnswer(f"Group or discard every answer. Still loose: {some_of(loose)}.")
+
+    def unblind(self, item: ItemRecord, layout: JSON, answer: ClusterAnswer) -> JSON:
+        question = _question(item)
+        groups = [(group.name, group.answers) for group in answer.clusters]
+        return stored_answer(question, keyed_by_size(question, groups))
+
+    def variables(self) -> dict[str, Variable]:
+        labels = {"together": "In one group", "apart": "In different groups"}
+        return {"cluster": Variable("Whether two answers belong together", "partition", labels)}
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        return [
+            Coding(fold(text), "cluster", cluster["key"], "partition")
+            for cluster in stored["clusters"]
+            for text in cluster["answers"]
+        ]
+
+    def read_fields(self, item: ItemRecord) -> JSON:
+        answers = ", ".join(f"{x['text']} ({x['count']})" for x in item.fields["answers"])
+        return {x: item.fields[x] for x in ("context", "question")} | {"answers": answers}
+
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        groups = [(x["name"] or x["key"], x["answers"]) for x in stored["clusters"]]
+        groups.append(("discarded", stored["discarded"]))
+        return [(name, ", ".join(texts)) for name, texts in groups if texts]
+
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        groups: dict[str, list[str]] = {}
+        for text, key in gold["cluster"].items():
+            groups.setdefault(str(key), []).append(text)
+        return [("", [", ".join(texts) for texts in groups.values()])]
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        """Follows the hints, or else spelling, and misplaces some of the rarer answers."""
+        question = _question(item)
+        names = {fold(row["answer"]): row["cluster"] for row in hints.get(item.key, [])}
+        guess = AnswerSpace(question, SPELLING).cluster()
+        homes = {x: names.get(fold(x)) or guess.placement[fold(x)] for x in question.answers}
+        choices = sorted(set(homes.values()))
+        groups: dict[str, list[str]] = {}
+        for text, count in question.answers.items():
+            slips = random.random() < 0.2 / count
+            groups.setdefault(random.choice(choices) if slips else homes[text], []).append(text)
+        return {
+            "discarded": groups.pop("wrong", []),
+            "clusters": [
+                {"name": "" if name in guess.keys else name[:100], "answers": texts}
+                for name, texts in groups.items()
+            ],
+        }
+
+
+def _embedder(upstream: Upstream, questions: Sequence[Question]) -> Embedder | None:
+    try:
+        return upstream.embedder().for_texts(question_texts(questions))
+    except LanguageUnsupported as error:
+        upstream.feedback.note(f"The boards start with no suggested groups. {error}")
+        return None
+
+
+def board(question: Question, start: Clustering | None = None) -> ItemRecord:
+    """The item for a question. It records what suggested its first groups, if anything did."""
+    fields = {
+        "context": question.context,
+        "question": question.text,
+        "answers": [{"text": text, "count": count} for text, count in question.answers.items()],
+        "groups": [list(cluster.answers) for cluster in start.clusters] if start else [],
+    }
+    return ItemRecord(question.id, fields, {"pregrouped_by": start.author if start else None})
+
+
+def stored_answer(question: Question, clusters: Sequence[Cluster]) -> JSON:
+    placed = {text for cluster in clusters for text in cluster.answers}
+    discarded = [text for text in question.answers if text not in placed]
+    return {"clusters": list(map(asdict, clusters)), "discarded": discarded}
+
+
+def clustered_questions(record: StageRecord) -> list[Question]:
+    """A `cluster` stage's questions. A model's clusters count only while nobody has made any."""
+    automatic = all(judgement.kind == "model" for judgement in record.judgements)
+    return [
+        replace(
+            _question(item),
+            clusterings=[
+                Clustering([Cluster(**x) for x in each.answer["clusters"]], automatic, author)
+                for each in judgements
+                if (each.kind == "model") == automatic and (author := each.annotator or "unknown")
+            ],
+        )
+        for item, judgements in record.by_item()
+    ]
+
+
+def _question(item: ItemRecord) -> Question:
+    raw = {each["text"]: each["count"] for each in item.fields["answers"]}
+    return Question(item.key, item.fields["question"], raw, item.fields["context"])

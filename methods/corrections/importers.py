@@ -1,0 +1,41 @@
+"""Brings an M2 file into a study, as the sentences and references of a `correction` stage."""
+
+from annotation.design.item_files import read_items
+from annotation.models import Stage
+from annotation.stages import lifecycle
+from annotation.stages.items import ItemChanges, active_items, change_items, without_withdrawn
+from manyvoices.errors import InputError, listed
+from manyvoices.progress import ProgressReporter
+from manyvoices.tables.reader import Table
+from methods.corrections.tasks.correction import CorrectionTask
+from projects.database.transactions import writing
+from projects.media.item_media import Media
+from projects.models import Study
+from projects.studies import create_study
+
+
+def add_sentences(
+    table: Table, key: str, feedback: ProgressReporter, stage_key: str | None
+) -> None:
+    """A new stage is closed, as it has its references, and is followed by a `closest` stage."""
+    items = read_items(table, CorrectionTask({}), Media(), feedback).items
+    existing = Stage.objects.filter(study__key=key)
+    found = existing.filter(key=stage_key) if stage_key else existing.filter(type="correction")
+    if (stage := found.first()) and stage.type != "correction":
+        raise InputError(f"{table.name}: has sentences, but {stage.key!r} is a {stage.type} stage.")
+    if stage is None:
+        with writing():
+            study = Study.objects.filter(key=key).first() or create_study(key, key)
+            stage = lifecycle.create_stage(
+                study, stage_key or lifecycle.unused_key(study, "sources"), "correction"
+            )
+            lifecycle.set_state(stage, Stage.State.CLOSED)
+            lifecycle.create_stage(study, lifecycle.unused_key(study, "outputs"), "closest", stage)
+    new = without_withdrawn(stage, items)
+    known = [x for x in active_items(stage).iterator() if x.key in new]
+    if others := [x.key for x in known if not x.record.is_like(new.pop(x.key))]:
+        raise InputError(
+            f"{table.name}: the stage {stage.key!r} has other sentences or edits under the numbers "
+            f"{listed(others)}. Bring the file into a new stage."
+        )
+    change_items(stage, ItemChanges(list(new.values())), feedback)

@@ -1,0 +1,379 @@
+"""The analysis of a `correction` stage, and of the `closest` and `review` stages after it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations
+
+from analysis.report.sections import Finding, Section, Step
+from annotation.tasktypes import TASK_TYPES
+from manyvoices.errors import listed
+from manyvoices.inference.common_items import CommonItems
+from manyvoices.inference.judged_values import average_over_pairs, judged_mean
+from manyvoices.inference.paired_tests import Pair, corrected
+from manyvoices.meta_evaluation.grids import Grid, GridCell
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, StageRecord
+from manyvoices.results import Resampling, Result
+from manyvoices.scoring.corrections import scores
+from manyvoices.scoring.corrections.edits import Edit, apply
+from manyvoices.scoring.corrections.maxmatch import SentenceMatch, choose, match
+from manyvoices.scoring.corrections.scores import Without
+from manyvoices.text.strings import counted
+from methods.corrections.report.coverage import Coverage, coverage_of
+from methods.corrections.report.details import sentence_detail
+from methods.corrections.report.golds import Sentence, gather
+from methods.corrections.tasks.base import CorrectingTask
+
+SETTINGS = {"scorer": "maxmatch", "edits": "lcs", "tokens": "aligned"}
+CLOSEST_SETTINGS = SETTINGS | {"kept": "right", "unclear": "wrong"}
+FILL_GAPS = (
+    "Add any missing outputs or references, advance the stage that corrects the outputs, "
+    "and have them corrected."
+)
+Outcomes = dict[str, SentenceMatch]
+Counts = dict[str, tuple[int, int, int]]
+
+
+@dataclass(frozen=True)
+class RankedOutputs:
+    """One system at one rank. By sentence, it has an outcome for each gold of either kind."""
+
+    name: str
+    by_references: dict[str, list[SentenceMatch]]
+    by_closest: dict[str, list[SentenceMatch]]
+
+    def on(self, sentences: Sequence[Sentence]) -> "ScoredOutputs":
+        reference, closest = (
+            _chosen({x.id: found[x.id] for x in sentences if found.get(x.id)})
+            for found in (self.by_references, self.by_closest)
+        )
+        without = {
+            "reference": _without(
+                self.by_references, {x.id: x.correctors for x in sentences if x.id in reference}
+            ),
+            "closest": _without(
+                self.by_closest,
+                {x.id: x.outputs[self.name].correctors for x in sentences if x.id in closest},
+            ),
+        }
+        return ScoredOutputs(self.name, reference, closest, without)
+
+
+@dataclass(frozen=True)
+class ScoredOutputs:
+    """A run on some sentences, with the gold of each kind that was chosen for each."""
+
+    name: str
+    reference: Outcomes
+    closest: Outcomes
+    # By the kind of gold.
+    without: Mapping[str, Without]
+
+
+def analyse_corrections(
+    chain: Sequence[Step], resampling: Resampling, feedback: ProgressReporter
+) -> Section:
+    records, last = [step.record for step in chain], chain[-1].record.key
+    sentences = gather(records)
+    coverage = coverage_of(sentences)
+    common, runs = coverage.common, _runs(sentences, list(coverage.own), feedback)
+    _note_gaps(sentences, coverage, feedback)
+    compared = {run.name: run.on(coverage.scored(run.name)) for run in runs}
+    reported, rows = list[Result](), list[JSON]()
+    for run in runs:
+        own = _results(run.on(coverage.own[run.name]), resampling)
+        found = common.results(run.name, own, partial(_results, compared[run.name], resampling))
+        reported += found
+        rows.append(_row(run.name, found, coverage))
+    rows.sort(key=_rank)
+    ranked = [compared[row["name"]] for row in rows if row["ranked"]]
+    pairs = {x: _pairs(ranked, x, common, resampling) for x in ("reference", "closest")}
+    reported += [y for own in pairs.values() for x in own for y in x.results]
+    findings = [Finding(last, result) for result in reported]
+
+    shared = [x for x in sentences if x.id in common.items or not common.items]
+    baseline, ceiling = (f(shared, resampling).stamped(common.stamp) for f in (_baseline, _ceiling))
+    agreements = {x.type: _agreement(x, resampling) for x in records if x.type != "review"}
+    findings += [Finding(records[0].key, baseline), Finding(records[0].key, ceiling)]
+    findings += [Finding(x.key, agreements[x.type]) for x in records if x.type in agreements]
+
+    # A sentence that is left out of the comparison still has its own page.
+    shown = {run.name: _with_rest(compared[run.name], run.on(sentences)) for run in runs}
+    in_order = [shown[row["name"]] for row in rows]
+    details = [
+        sentence_detail(
+            x,
+            {
+                run.name: (run.reference.get(x.id), run.closest.get(x.id))
+                for run in in_order
+                if run.name in x.outputs
+            },
+        )
+        for x in sentences
+    ]
+    has_closest = any(run.closest for run in compared.values())
+    edits = [edit for x in details for output in x["outputs"] for edit in output["edits"]]
+    summary = {
+        "rows": rows,
+        "has_closest": has_closest,
+        "has_references": any(run.reference for run in compared.values()),
+        "common": common.for_page(FILL_GAPS, reported, "closest_f0.5" if has_closest else "f0.5"),
+        "chart": _chart(rows, baseline),
+        "pairs": _pair_rows(pairs),
+        "leader": _leader(pairs["closest" if has_closest else "reference"]),
+        "baseline": baseline.as_json(),
+        "ceiling": ceiling.as_json(),
+        "agreement": {name: x.as_json() for name, x in agreements.items()},
+        "made": sum(x["verdict"] != "missed" for x in edits),
+        "punished": sum(x["punished"] for x in details),
+        "kinds": Counter(x["kind"] for x in edits if x["verdict"] == "punished").most_common(),
+    }
+    return Section(findings, summary, details, [_grid(sentences, list(shown.values()))])
+
+
+def _grid(sentences: Sequence[Sentence], runs: Sequence[ScoredOutputs]) -> Grid:
+    """Each sentence's own F0.5. That against the references is one of the metrics."""
+
+    def f(outcome: SentenceMatch) -> float:
+        return float(scores.measured(outcome.counts)[-1])
+
+    judged = [(run, x) for run in runs for x in sentences if x.id in run.closest]
+    cells = [
+        GridCell(run.name, x.id, x.id, f(run.closest[x.id]), " ".join(x.outputs[run.name].tokens))
+        for run, x in judged
+    ]
+    usual = [f(run.reference[x.id]) if x.id in run.reference else None for run, x in judged]
+    given = {"F0.5 against references": usual} if usual.count(None) < len(usual) else {}
+    references = {
+        x.id: [" ".join(apply(x.tokens, y)) for y in x.references]
+        for x in sentences
+        if x.references
+    }
+    return Grid("closest_f0.5", "F0.5 against closest golds", cells, references, given)
+
+
+def _runs(
+    sentences: Sequence[Sentence], names: Sequence[str], feedback: ProgressReporter
+) -> list[RankedOutputs]:
+    runs = []
+    for done, name in enumerate(names):
+        feedback.progress("Scoring", done, len(names))
+        runs.append(run := RankedOutputs(name, {}, {}))
+        for sentence in sentences:
+            if (output := sentence.outputs.get(name)) and (sentence.references or output.closest):
+                golds = [*sentence.references, *output.closest]
+                outcomes = match(sentence.tokens, output.tokens, golds)
+                run.by_references[sentence.id] = outcomes[: len(sentence.references)]
+                run.by_closest[sentence.id] = outcomes[len(sentence.references) :]
+    return runs
+
+
+def _chosen(outcomes: Mapping[str, Sequence[SentenceMatch]]) -> Outcomes:
+    return dict(zip(outcomes, choose(outcomes.values()), strict=True))
+
+
+def _without(
+    outcomes: Mapping[str, Sequence[SentenceMatch]], correctors: Mapping[str, Sequence[str | None]]
+) -> Without:
+    return scores.without_each(
+        {
+            key: [(by, x.counts) for by, x in zip(own, outcomes[key], strict=True)]
+            for key, own in correctors.items()
+        }
+    )
+
+
+def _with_rest(scored: ScoredOutputs, rest: ScoredOutputs) -> ScoredOutputs:
+    return replace(
+        scored, reference=rest.reference | scored.reference, closest=rest.closest | scored.closest
+    )
+
+
+def _note_gaps(
+    sentences: Sequence[Sentence], coverage: Coverage, feedback: ProgressReporter
+) -> None:
+    coverage.common.note(feedback, FILL_GAPS)
+    scorable = coverage.common.all_items
+    if scorable and (waiting := [x.id for x in sentences if x.outputs and x.id not in scorable]):
+        feedback.note(
+            f"No system is scored on {counted(len(waiting), 'sentence')} ({listed(waiting, 3)}), "
+            f"for lack of a reference or a closest gold. {FILL_GAPS}"
+        )
+    for name, count in Counter(name for x in sentences for name in x.unsegmented).items():
+        feedback.note(
+            f"{name} is not cut into words as the sources are, so its text for "
+            f"{counted(count, 'sentence')} is not used. Cut it with the segmenter that cut the "
+            "sources, and add it again."
+        )
+    for name in coverage.own:
+        if unclear := sum(x.outputs[name].unclear for x in coverage.scored(name)):
+            feedback.note(
+                f"People could not understand {counted(unclear, 'output')} of {name}. Against "
+                "closest golds, such an output has no right edit and misses those that were needed."
+            )
+
+
+def _results(run: ScoredOutputs, resampling: Resampling) -> list[Result]:
+    """P, R and F0.5 against the references, the same against closest golds, and the gain."""
+    reference, closest = _counts(run.reference), _counts(run.closest)
+    without = run.without["closest"], run.without["reference"]
+    gap = scores.difference(
+        "f0.5", (run.name, ""), closest, reference, CLOSEST_SETTINGS, resampling, without
+    )
+    stamp = gap.difference.signature.replace(gap.difference.measure, "f0.5_gain", 1)
+    return [
+        *scores.results(run.name, reference, SETTINGS, resampling, "", without[1]),
+        *scores.results(run.name, closest, CLOSEST_SETTINGS, resampling, "closest_", without[0]),
+        replace(gap.difference, measure="f0.5_gain", subject=run.name, signature=stamp),
+    ]
+
+
+def _row(name: str, results: Sequence[Result], coverage: Coverage) -> JSON:
+    by_measure = {result.measure: result for result in results}
+    reference = [by_measure[measure] for measure in scores.MEASURES]
+    closest = [by_measure[f"closest_{measure}"] for measure in scores.MEASURES]
+    return {
+        "name": name,
+        "ranked": name not in coverage.common.unranked,
+        "n": len(coverage.scored(name)),
+        "unclear": sum(x.outputs[name].unclear for x in coverage.scored(name)),
+        "reference": _named(reference),
+        "closest": _named(closest),
+        "gain": by_measure["f0.5_gain"].as_json(),
+    }
+
+
+def _rank(row: JSON) -> list[float]:
+    """By closest golds, then by references. No score comes after a score of 0."""
+    values = (row[kind]["f"]["value"] for kind in ("closest", "reference"))
+    return [1 if value is None else -value for value in values]
+
+
+def _counts(outcomes: Outcomes) -> Counts:
+    return {key: outcome.counts for key, outcome in outcomes.items()}
+
+
+def _named(results: Sequence[Result]) -> JSON:
+    return {name: x.as_json() for name, x in zip("prf", results, strict=True)}
+
+
+def _f(
+    measure: str,
+    counts: Counts,
+    resampling: Resampling,
+    reason: str,
+    without: Without | None = None,
+) -> Result:
+    found = scores.results(None, counts, SETTINGS, resampling, without=without)[2]
+    stamp = found.signature.replace(found.measure, measure, 1)
+    return replace(
+        found, measure=measure, signature=stamp, reason=found.reason if counts else reason
+    )
+
+
+def _baseline(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
+    """Of doing nothing. The source's own closest gold is a reference, so there is only one."""
+    own = [x for x in sentences if x.references]
+    chosen = choose(match(x.tokens, x.tokens, x.references) for x in own)
+    counts = {x.id: outcome.counts for x, outcome in zip(own, chosen, strict=True)}
+    return _f("f0.5_baseline", counts, resampling, "No sentence has a reference.")
+
+
+def _ceiling(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
+    """Each reference against the others of its sentence, all pooled."""
+    turns = [(x, n) for x in sentences if len(x.references) > 1 for n in range(len(x.references))]
+    outcomes = [
+        match(x.tokens, apply(x.tokens, x.references[n]), x.references[:n] + x.references[n + 1 :])
+        for x, n in turns
+    ]
+    others = {
+        str(turn): x.correctors[:n] + x.correctors[n + 1 :] for turn, (x, n) in enumerate(turns)
+    }
+    of_turns = _without(dict(zip(others, outcomes, strict=True)), others)
+    counts: Counts = {}
+    without: dict[str, dict[str, tuple[int, int, int] | None]] = {}
+    for turn, (sentence, n), outcome in zip(others, turns, choose(outcomes), strict=True):
+        counts[sentence.id] = _added(counts.get(sentence.id), outcome.counts)
+        own = without.setdefault(sentence.id, dict.fromkeys(filter(None, sentence.correctors)))
+        for name in own.keys() - {sentence.correctors[n]}:
+            if rest := of_turns[turn][name]:
+                own[name] = _added(own[name], rest)
+    return _f("f0.5_ceiling", counts, resampling, "No sentence has two references.", without)
+
+
+def _added(so_far: tuple[int, int, int] | None, more: tuple[int, int, int]) -> tuple[int, int, int]:
+    (a, b, c), (d, e, f) = so_far or (0, 0, 0), more
+    return a + d, b + e, c + f
+
+
+def _agreement(record: StageRecord, resampling: Resampling) -> Result:
+    """The F1 of two people's edits to the same text. It is 1 if neither made any."""
+    kind, parts = TASK_TYPES[record.type](record.protocols[-1]), {}
+    assert isinstance(kind, CorrectingTask)
+    for item, judgements in record.by_item():
+        own = [x for x in judgements if x.kind != "model" and x.answer["text"]]
+        if len(own) > 1:
+            made = [(x.annotator, set(kind.edits(item, x.answer["text"])[1])) for x in own]
+            parts[item.key] = average_over_pairs(made, _f1)
+    reason = "No text has been corrected by two people."
+    return judged_mean("corrector_f1", None, parts, {"edits": "lcs"}, resampling, reason)
+
+
+def _f1(one: set[Edit], other: set[Edit]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1
+
+
+def _pairs(
+    runs: Sequence[ScoredOutputs], kind: str, common: CommonItems, resampling: Resampling
+) -> list[Pair]:
+    counts = {x.name: _counts(own) for x in runs if (own := getattr(x, kind))}
+    without = {x.name: x.without[kind] for x in runs}
+    measure, settings = (
+        ("closest_f0.5", CLOSEST_SETTINGS) if kind == "closest" else ("f0.5", SETTINGS)
+    )
+    pairs = (
+        scores.difference(
+            measure, (a, b), counts[a], counts[b], settings, resampling, (without[a], without[b])
+        )
+        for a, b in combinations(counts, 2)
+    )
+    return corrected(replace(x, difference=x.difference.stamped(common.stamp)) for x in pairs)
+
+
+def _leader(pairs: Sequence[Pair]) -> JSON | None:
+    """How the first system stands against the others, for results/first_place.html."""
+    own = [x for x in pairs if x.first == pairs[0].first]
+    level = [x.second for x in own if not x.told_apart]
+    return {"name": own[0].first, "level_with": level} if own else None
+
+
+def _pair_rows(pairs: Mapping[str, Sequence[Pair]]) -> list[JSON]:
+    rows: dict[tuple[str, str], JSON] = {}
+    for kind, own in pairs.items():
+        for x in own:
+            row = rows.setdefault((x.first, x.second), {"first": x.first, "second": x.second})
+            row[kind] = x.difference.as_json() | {"p": x.p}
+            row[kind]["clear"] = x.told_apart
+    return list(rows.values())
+
+
+def _chart(rows: Sequence[JSON], baseline: Result) -> JSON:
+    """Each score against closest golds beside that against references, or else the latter alone."""
+    both = any(x["closest"]["f"]["n"] for x in rows)
+    points = [
+        x["closest" if both else "reference"]["f"]
+        | {"name": x["name"], "ceiling": x["reference"]["f"]["value"] if both else None}
+        for x in rows
+        if x["ranked"]
+    ]
+    legend = ["Closest golds" if both else "References", "References", "Doing nothing"]
+    axis = {"x": "F0.5 (higher is better)", "lower_is_better": False}
+    return {
+        "kind": "intervals",
+        "rows": points,
+        "baseline": baseline.value,
+        "legend": legend,
+        **axis,
+    }

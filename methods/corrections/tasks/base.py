@@ -1,0 +1,125 @@
+"""What the types share in which somebody corrects a text as little as possible."""
+
+from random import Random
+from typing import TypeVar
+
+from pydantic import Field
+
+from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer, TaskType
+from manyvoices.records import JSON, Coding, ItemRecord, Variable
+from manyvoices.scoring.corrections.edits import Edit, extract
+from manyvoices.scoring.corrections.files import MAX_LENGTH
+from manyvoices.scoring.corrections.tokens import tokens
+from manyvoices.settings_schema import Settings
+
+VERDICTS = {"correct": "Already correct", "edited": "Edited", "unclear": "Cannot be understood"}
+S = TypeVar("S", bound=Settings)
+
+
+class Correction(Answer):
+    # None if it cannot be understood.
+    text: str | None = Field(max_length=2 * MAX_LENGTH)
+
+
+class CorrectingTask(TaskType[S, Correction]):
+    """An item has the `source`, the `text` to correct, and whether they are `tokenised`."""
+
+    answer_model = Correction
+    item_noun = "sentence"
+
+    def texts(self, fields: JSON) -> JSON:
+        return fields
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        return self.texts(fields)
+
+    def check(self, fields: JSON, answer: Correction) -> None:
+        if answer.text is not None and not answer.text.strip():
+            raise InvalidAnswer("Write the sentence, or say that it cannot be understood.")
+
+    def unblind(self, item: ItemRecord, layout: JSON, answer: Correction) -> JSON:
+        """On one line. With no edit, it is exactly the text that was shown."""
+        if answer.text is None:
+            return {"text": None}
+        own = self.texts(item.fields)
+        before, after = tokens(own["text"], own["tokenised"]), corrected(own, answer.text)
+        text = " ".join(after if own["tokenised"] else answer.text.split())
+        return {"text": own["text"] if before == after else text}
+
+    def edits(self, item: ItemRecord, text: str) -> tuple[list[str], list[Edit]]:
+        """The tokens of the text that was shown, and the edits to them."""
+        own = self.texts(item.fields)
+        before = tokens(own["text"], own["tokenised"])
+        return before, extract(before, tokens(text, own["tokenised"]))
+
+    def variables(self) -> dict[str, Variable]:
+        changed = {"kept": "Kept", "changed": "Changed"}
+        return {
+            "verdict": Variable("Whether the sentence needs correcting", "nominal", VERDICTS),
+            "tokens": Variable(
+                "Whether a token changes, or gets one before it", "nominal", changed
+            ),
+            "text": Variable("The correction", "text", exact=True),
+        }
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        if (text := stored["text"]) is None:
+            return [Coding("", "verdict", "unclear", "nominal")]
+        before, edits = self.edits(item, text)
+        touched = {n for x in edits for n in range(x.start, max(x.end, x.start + 1))}
+        return [
+            Coding("", "verdict", "edited" if edits else "correct", "nominal"),
+            Coding("", "text", text, "text"),
+            *(
+                Coding(
+                    f"{n + 1} {token}", "tokens", "changed" if n in touched else "kept", "nominal"
+                )
+                for n, token in enumerate([*before, "(end)"])
+            ),
+        ]
+
+    def summary(self, item: ItemRecord) -> str:
+        own = self.texts(item.fields)
+        return str(own["text"] or own["source"])
+
+    def read_fields(self, item: ItemRecord) -> JSON:
+        return {name: value for name, value in item.fields.items() if name != "tokenised"}
+
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        if (text := stored["text"]) is None:
+            return [("verdict", VERDICTS["unclear"])]
+        before, edits = self.edits(item, text)
+        return [("correction" if edits else VERDICTS["correct"].lower(), text)] + [
+            (x.kind, f"{' '.join(before[x.start : x.end]) or '∅'} → {x.alternatives[0] or '∅'}")
+            for x in edits
+        ]
+
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        """A right correction, or else the tokens that need one, or else the verdict."""
+        verdicts = gold.get("verdict", {}).get("")
+        if (texts := gold.get("text", {}).get("")) and verdicts != ["correct"]:
+            return [("", list(map(str, texts)))]
+        marked = [x for x, values in gold.get("tokens", {}).items() if "changed" in values]
+        if marked:
+            words = [x.partition(" ")[2].replace("(end)", "…") for x in marked]
+            return [(Heading("Where a change is needed"), words)]
+        headings = {
+            "correct": Heading("Already correct"),
+            "edited": Heading("This needs correcting"),
+            "unclear": Heading("Cannot be understood"),
+        }
+        right = [heading for x, heading in headings.items() if x in (verdicts or ["correct"])]
+        return [(heading, [self.summary(item)]) for heading in right]
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        """Takes the hinted sentence that needs the fewest edits, and now and then the next."""
+        rows = hints.get(item.private.get("sentence", item.key), [])
+        right = sorted((x["answer"] for x in rows), key=lambda x: len(self.edits(item, x)[1]))
+        text = right[random.random() < 0.1 and len(right) > 1] if right else self.summary(item)
+        return {"text": text if text.strip() else None}
+
+
+def corrected(fields: JSON, text: str) -> list[str]:
+    """The tokens of what somebody typed."""
+    known = {*fields["source"].split(), *fields["text"].split()}
+    return tokens(text, fields["tokenised"], known)

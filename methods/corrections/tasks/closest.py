@@ -1,0 +1,78 @@
+"""`closest`: correct a system's output as little as possible. That text is its closest gold."""
+
+from annotation.tasktypes.base import SourceHistory, Tracer, Upstream
+from manyvoices.errors import InputError
+from manyvoices.records import JSON, ItemRecord, StageRecord
+from manyvoices.scoring.corrections.files import is_reference
+from manyvoices.scoring.corrections.tokens import tokens
+from manyvoices.settings_schema import Settings
+from manyvoices.text.strings import digest
+from methods.corrections.tasks.base import CorrectingTask
+from methods.corrections.tasks.correction import CorrectionTask
+
+
+class ClosestSettings(Settings):
+    pass
+
+
+class ClosestTask(CorrectingTask[ClosestSettings]):
+    settings_model = ClosestSettings
+    title = "Correct the outputs"
+    instructions = (
+        "Somebody has tried to correct the original. Finish their work with **as few changes as "
+        "you can**, so that the sentence is correct and means what the original does. Keep their "
+        "changes wherever those are right."
+    )
+    source_types = ("correction",)
+    judges_outputs = True
+    needs_judgements = False
+
+    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+        """An output that several systems or ranks gave is one item."""
+        record, items = upstream.source, dict[str, ItemRecord]()
+        if not (systems := [x for name, x in record.systems.items() if not is_reference(name)]):
+            raise InputError("there is nothing to correct yet. Add a system's outputs first.")
+        for item, own in zip(record.items, sentences_of(record), strict=True):
+            for text in (x for each in systems for x in each.get(item.key, {}).values()):
+                fields = own | {"text": text}
+                key = output_key(item.key, fields)
+                items[key] = items.get(key) or ItemRecord(key, fields, {"sentence": item.key})
+        begun = {item.key for item in upstream.begun}
+        # Sorting by hash mixes the systems and ranks, so a task's place gives none away.
+        return [items[key] for key in sorted(items.keys() - begun, key=digest)]
+
+    def tracer(self, source: SourceHistory) -> Tracer:
+        """A task stands while some system gives its text for its sentence."""
+        record = source.now
+        systems = [own for name, own in record.systems.items() if not is_reference(name)]
+        given = {
+            output_key(item.key, sentence | {"text": text})
+            for item, sentence in zip(record.items, sentences_of(record), strict=True)
+            for system in systems
+            for text in system.get(item.key, {}).values()
+        }
+        return lambda item: (
+            item if output_key(item.private["sentence"], item.fields) in given else None
+        )
+
+    def can_ask(self, item: ItemRecord) -> bool:
+        return bool(self.summary(item))
+
+    def example(self) -> ItemRecord:
+        texts = {
+            "source": "She have finished it yesterday.",
+            "text": "She has finished it yesterday.",
+        }
+        return ItemRecord("", texts | {"tokenised": False})
+
+
+def sentences_of(record: StageRecord) -> list[JSON]:
+    """A `correction` stage's items, as its latest settings read them."""
+    kind = CorrectionTask(record.protocols[-1] if record.protocols else {})
+    return [kind.texts(item.fields) for item in record.items]
+
+
+def output_key(sentence: str, fields: JSON) -> str:
+    """The same for outputs that differ only in their spaces."""
+    cut = [tokens(fields[name], fields["tokenised"]) for name in ("source", "text")]
+    return f"{sentence}/{digest(cut)[:10]}"

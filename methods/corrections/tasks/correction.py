@@ -1,0 +1,70 @@
+"""`correction`: correct a source sentence. These make references, and systems' outputs join it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from manyvoices.files.source import Source
+from manyvoices.records import JSON, ItemRecord
+from manyvoices.scoring.corrections import files
+from manyvoices.settings_schema import Settings, setting
+from manyvoices.tables.reader import Table
+from methods.corrections.prompt import CorrectionPrompter
+from methods.corrections.tasks.base import CorrectingTask
+
+
+class CorrectionSettings(Settings):
+    tokenised: bool = setting(False, "The texts are tokenised: cut them at spaces alone")
+
+
+class CorrectionTask(CorrectingTask[CorrectionSettings]):
+    settings_model = CorrectionSettings
+    title = "Correct the sources"
+    items_help = (
+        "It has the column source, and optionally id and reference. An M2 file, or a text file "
+        "with a sentence a line, does too. Systems' corrections come later."
+    )
+    instructions = (
+        "Make each sentence correct, with **as few changes as you can**. Keep its meaning, and "
+        "leave alone what is merely not how you would put it."
+    )
+    takes_models = True
+    takes_outputs = True
+    outputs_help = (
+        "Corrected sentences: a text file with a line for each sentence, or a table with the "
+        "columns id and text, and optionally system and rank. A system named reference, ref1 or "
+        "the like is taken as a reference."
+    )
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return "source", "references", "edits"
+
+    def read_table(self, source: Source, id_column: str = "id") -> Table:
+        return files.sentence_table(source, id_column)
+
+    def read_item(self, key: str, cells: Mapping[str, str]) -> ItemRecord:
+        return files.sentence_item(key, cells)
+
+    def can_ask(self, item: ItemRecord) -> bool:
+        return bool(item.fields["source"])
+
+    def example(self) -> ItemRecord:
+        return ItemRecord("", {"source": "She have finished it yesterday.", "tokenised": False})
+
+    def texts(self, fields: JSON) -> JSON:
+        tokenised = fields["tokenised"] or self.settings.tokenised
+        return {"source": fields["source"], "text": fields["source"], "tokenised": tokenised}
+
+    def prompter(self) -> CorrectionPrompter:
+        return CorrectionPrompter(self)
+
+    def read_outputs(
+        self, source: Source, system: str | None, question: str = ""
+    ) -> dict[str, JSON]:
+        return files.read_hypotheses(source, system)
+
+    def place_outputs(self, name: str, outputs: JSON, keys: Sequence[str]) -> JSON:
+        return files.placed(name, outputs, keys)
+
+    def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
+        for key, ranked in outputs.items():
+            yield from ({"id": key, "rank": rank, "text": text} for rank, text in ranked.items())

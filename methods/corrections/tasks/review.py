@@ -1,0 +1,65 @@
+"""`review`: accept somebody's correction, or amend it."""
+
+from annotation.tasktypes.base import Pruner, SourceHistory, Tracer, Upstream
+from manyvoices.errors import InputError
+from manyvoices.records import JSON, ItemRecord, StageRecord
+from manyvoices.settings_schema import Settings
+from manyvoices.text.strings import digest
+from methods.corrections.tasks.base import CorrectingTask
+from methods.corrections.tasks.closest import sentences_of
+
+
+class ReviewSettings(Settings):
+    pass
+
+
+class ReviewTask(CorrectingTask[ReviewSettings]):
+    settings_model = ReviewSettings
+    title = "Review the corrections"
+    instructions = (
+        "Somebody has corrected this sentence. Accept it if it is now correct, means what the "
+        "original does, and has **no needless change**. Otherwise amend it."
+    )
+    source_types = ("closest", "correction")
+
+    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+        if not (items := _items(upstream.source)):
+            raise InputError(f"the stage {upstream.source.key!r} has no corrections yet.")
+        begun = {item.key for item in upstream.begun}
+        return [item for key, item in items.items() if key not in begun]
+
+    def tracer(self, source: SourceHistory) -> Tracer:
+        """A review stands while the correction that it is of counts."""
+        given = {(judgement.item, judgement.answer["text"]) for judgement in source.now.judgements}
+        return lambda item: (
+            item if (item.key.rpartition("/")[0], item.fields["text"]) in given else None
+        )
+
+    def pruner(self, source: StageRecord) -> Pruner:
+        kept = {review_key(x.item, x.answer["text"]) for x in source.judgements}
+        return lambda item, answers: (item, answers) if item.key in kept else None
+
+    def example(self) -> ItemRecord:
+        texts = {"source": "She have finished it yesterday.", "text": "She finished it yesterday."}
+        return ItemRecord(
+            "", texts | {"before": "She has finished it yesterday.", "tokenised": False}
+        )
+
+
+def review_key(item: str, text: str | None) -> str:
+    return f"{item}/{digest(text)[:10]}"
+
+
+def _items(record: StageRecord) -> dict[str, ItemRecord]:
+    """One for each different correction. `before` is the text that its corrector began from."""
+    shown: list[JSON] = [x.fields for x in record.items]
+    shown = sentences_of(record) if record.type == "correction" else shown
+    items = {}
+    for (item, judgements), own in zip(record.by_item(), shown, strict=True):
+        private = {"sentence": item.private.get("sentence", item.key)}
+        for text in (x.answer["text"] for x in judgements if x.kind != "model"):
+            if text is not None:
+                fields = own | {"before": own["text"], "text": text}
+                key = review_key(item.key, text)
+                items[key] = ItemRecord(key, fields, private)
+    return items

@@ -1,0 +1,63 @@
+"""Reads systems' outputs, and people's votes on them, for the commands that need no study."""
+
+from collections.abc import Mapping
+
+from annotation.design.item_files import read_items, sample_of
+from manyvoices.errors import listed, refuse
+from manyvoices.files.source import Source
+from manyvoices.files.writing import restored
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import StageRecord
+from manyvoices.scoring.preferences.tables import ANNOTATOR, PROMPT, SIDES, read_preferences
+from manyvoices.scoring.preferences.votes import Vote
+from manyvoices.tables.reader import read_table
+from manyvoices.text.strings import counted
+from methods.preferences.tasks.outputs import OutputsTask
+from methods.preferences.tasks.samples import Input
+from projects.media.item_media import Media
+
+
+def read_outputs(source: Source, feedback: ProgressReporter) -> StageRecord:
+    """As an `outputs` stage would hold them. The files that inputs name are not needed."""
+    kind = OutputsTask({})
+    table = kind.read_table(source)
+    if "output" in kind.media_columns(sample_of(table), Media()):
+        raise source.error("its outputs name pictures or sounds, and only texts can be compared.")
+    items = read_items(table, kind, Media(), feedback, known={"input": "text"}).items
+    return StageRecord("outputs", "outputs", items, [])
+
+
+def read_cast(
+    source: Source, inputs: Mapping[str, Input], feedback: ProgressReporter
+) -> list[tuple[str, Vote]]:
+    """Each vote on these inputs' outputs, with who cast it. A prompt is an input's id or text."""
+    votes = read_preferences(source, feedback)
+    table = read_table(source, (*SIDES, *SIDES.values(), "winner", *PROMPT, *ANNOTATOR))
+    left = table.column(*SIDES)
+    columns = table.column(*ANNOTATOR), table.column(*PROMPT), left, SIDES[left]
+    ids = {x.content.text.strip(): key for key, x in inputs.items()} | {x: x for x in inputs}
+    cast, problems, strange = [], [], []
+    scores = iter(votes.score.tolist())
+    for row in table.rows:
+        rater, prompt, *sides = (restored(row.cells[x]).strip() for x in columns)
+        if sides[0] == sides[1]:  # It has no score among the votes.
+            continue
+        vote = Vote(sides[0], sides[1], next(scores), key := ids.get(prompt))
+        if not (rater and prompt):
+            problems.append(table.problem(row, f"the {columns[bool(rater)]} is empty."))
+        elif key and inputs[key].samples.keys() >= {*sides}:
+            cast.append((rater, vote))
+        else:
+            strange.append(row.place)
+    refuse(problems)
+    if not cast:
+        raise source.error(
+            "no vote has a prompt and two systems that are among the outputs, whose inputs have "
+            f"the ids {listed(inputs, 3)}."
+        )
+    if strange:
+        feedback.note(
+            f"{table.name}: left out {counted(len(strange), 'vote')} whose prompt or system is not "
+            f"among the outputs: {listed(strange)}."
+        )
+    return cast

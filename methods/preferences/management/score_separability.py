@@ -1,0 +1,57 @@
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from analysis.management.base import add_similarity_options
+from manyvoices.files.source import Source
+from manyvoices.files.writing import csv_rows, replacing
+from manyvoices.progress import ProgressReporter
+from manyvoices.results import Resampling, Result
+from manyvoices.scoring.preferences import separability_results
+from manyvoices.text.embeddings import load_embedder
+from methods.preferences.management.output_files import read_cast, read_outputs
+from methods.preferences.tasks.pairs import Field
+from methods.preferences.tasks.settings import PairwiseSettings
+
+HELP = "How far systems' samples can be told apart, and whether people's votes are then steadier."
+COLUMNS = (
+    *("input_id", "system_a", "system_b", "self_alignment_a", "self_alignment_b"),
+    *("cross_alignment", "separability", "consistency"),
+)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("table", help="input_id or input, system, output; a row for each sample")
+    add_similarity_options(parser)
+    parser.add_argument("--scale", action="store_true", help="to the range over all inputs")
+    parser.add_argument("--votes", metavar="TABLE", help="annotator, prompt, left, right, winner")
+    parser.add_argument("--out", type=Path, metavar="CSV", help="for each input and two systems")
+
+
+def score(
+    options: Mapping[str, Any], resampling: Resampling, feedback: ProgressReporter
+) -> Sequence[Result]:
+    source, embedder = Source.open(options["table"]), partial(load_embedder, options["model"])
+    settings = PairwiseSettings(similarity=options["similarity"], scale=options["scale"])
+    field = Field(read_outputs(source, feedback), settings, embedder, feedback)
+    if all(len(x.samples) < 2 for x in field.inputs.values()):
+        raise source.error("no two systems have outputs for the same input. Check the inputs' ids.")
+    votes = options["votes"]
+    cast = read_cast(Source.open(votes), field.inputs, feedback) if votes else []
+
+    stamp = field.stamp
+    cases = {(key, pair): x for key, own in field.alignments.items() for pair, x in own.items()}
+    rated = separability_results.consistencies(cast)
+    steady = separability_results.by_case(rated)
+    results = separability_results.alignment_results(cases, field.systems, stamp, resampling)
+    if cast:
+        deltas = {case: x.separability for case, x in cases.items()}
+        results += separability_results.relation(deltas, rated, stamp, resampling)
+    if options["out"]:
+        with replacing(options["out"]) as file:
+            write = csv_rows(file, COLUMNS)
+            for (key, pair), x in cases.items():
+                write([key, *pair, *x.own, x.cross, x.separability, steady.get((key, pair))])
+    return results

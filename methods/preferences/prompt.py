@@ -1,0 +1,48 @@
+"""Puts a pair to a model, in both orders."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from annotation.tasktypes.prompting import STRING, Prompter, as_json, field_parts, record_of
+from manyvoices.errors import InputError
+from manyvoices.records import JSON, ItemRecord
+
+if TYPE_CHECKING:
+    from methods.preferences.tasks.pairwise import PairwiseTask  # noqa: F401
+
+
+class PairwisePrompter(Prompter["PairwiseTask"]):
+    max_tokens = 500
+    orders = 2
+
+    def layout(self, item: ItemRecord, sample: int) -> JSON:
+        return {"left": "ab"[sample % 2]}
+
+    def guidance(self) -> Iterator[str]:
+        criteria = self.task.settings.criteria
+        yield "You get an input and two outputs for it, called Left and Right. Answer:"
+        yield "\n".join(f"- {x.key}: {x.prompt} {x.definition}".rstrip() for x in criteria)
+        form = {"reason": "…", "choices": {x.key: "…" for x in criteria}}
+        yield (
+            f"Reply with one JSON object alone, as in {as_json(form)}. Give your reason first. "
+            f"Each choice is one of {as_json(self.task.choices)}."
+        )
+
+    def schema(self) -> JSON:
+        choice = STRING | {"enum": self.task.choices}
+        choices = record_of({x.key: choice for x in self.task.settings.criteria})
+        return record_of({"reason": STRING, "choices": choices})
+
+    def parts(self, shown: JSON) -> Iterator[str | JSON]:
+        named = [
+            shown[x] | {"label": x.capitalize()} for x in ("input", "left", "right") if shown[x]
+        ]
+        return field_parts(named)
+
+    def accept(self, item: ItemRecord, layout: JSON, said: JSON) -> JSON:
+        """Its reason is kept even where people are not asked for one."""
+        if not isinstance(reason := said.get("reason", ""), str):
+            raise InputError("the reason must be text.")
+        asked = self.task.settings.reason != "off"
+        stored = self.task.accept(item, layout, said | {"reason": reason[:2000] if asked else ""})
+        return stored | ({"reason": reason} if reason.strip() else {})

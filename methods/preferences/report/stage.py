@@ -1,0 +1,230 @@
+"""The analysis of a `pairwise` stage, and all that its pages show."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from analysis.report.sections import Finding, Section, Step
+from analysis.report.substitution import standings
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, JudgementRecord, StageRecord
+from manyvoices.results import Resampling, Result, mean_result
+from manyvoices.scoring.preferences import separability_results
+from manyvoices.scoring.preferences.biases import biases
+from manyvoices.scoring.preferences.elo import elo, separability_weights
+from manyvoices.scoring.preferences.ranking import leaderboard, win_rates
+from manyvoices.scoring.preferences.separability import Pair, SampleAlignment
+from manyvoices.scoring.preferences.separability_results import Case, case_of
+from manyvoices.scoring.preferences.votes import Vote, Votes
+from manyvoices.text.embeddings import load_embedder
+from manyvoices.text.similarity import LABELS
+from methods.preferences.report.judges import judge
+from methods.preferences.tasks.pairs import Field
+from methods.preferences.tasks.pairwise import votes_in
+from methods.preferences.tasks.settings import PairwiseSettings
+from projects.media.item_media import kind_of
+
+MOST_MAPPED, MOST_PAIRS_SHOWN = 60, 45
+
+
+def analyse_preferences(
+    chain: Sequence[Step], resampling: Resampling, feedback: ProgressReporter
+) -> Section:
+    record = chain[-1].record
+    versions = [PairwiseSettings.model_validate(x) for x in record.protocols]
+    field, aligned = _field(chain[0].record, settings := versions[-1], feedback)
+    deltas = {
+        (key, pair): x.separability for key, own in aligned.items() for pair, x in own.items()
+    }
+    stamp, by_input = field.stamp if aligned else {}, separability_results.by_input(deltas)
+    mean = mean_result(
+        "separability",
+        None,
+        by_input,
+        stamp,
+        resampling,
+        separability_results.NO_SAMPLES,
+        separability_results.SEPARABILITY,
+    )
+
+    people = [x for x in record.judgements if x.kind != "model" and not x.repeat]
+    criteria: dict[str, str] = {}
+    for each in (x for version in reversed(versions) for x in version.criteria):
+        criteria.setdefault(each.key, each.prompt)
+    findings = [Finding(record.key, mean)] if aligned else []
+    boards, charts = list[JSON](), dict[str, JSON]()
+    for key, prompt in criteria.items():
+        if any(key in x.answer["choices"] for x in record.judgements):
+            feedback.progress("Ranking", len(boards), len(criteria))
+            results, board, drawn = _criterion(record, people, key, deltas, stamp, resampling)
+            findings += [Finding(record.key, result, key) for result in results]
+            boards.append(board | {"key": key, "prompt": prompt})
+            charts |= {f"{name}-{key}": chart for name, chart in drawn.items() if chart}
+    standing, rows = standings(record, resampling)
+
+    tallies: dict[str, list[Vote]] = defaultdict(list)
+    for _, vote in votes_in(record, people, settings.criteria[0].key):
+        tallies[str(vote.input)].append(vote)
+    asked = {x.private["input_id"] for x in record.items}
+    order = sorted(field.inputs, key=lambda x: -by_input.get(x, -np.inf))
+    summary = {
+        "boards": boards,
+        "charts": charts,
+        "standings": rows,
+        "systems": len(field.systems),
+        "inputs": len(field.inputs),
+        "asked": len(asked),
+        "selected": any(x.private["selected_by"] for x in record.items),
+        "rounds": max((x.private["round"] for x in record.items), default=0),
+        "adaptive": any(x.pairs == "adaptive" for x in versions),
+        "separability": mean.as_json() | {"similarity": LABELS[settings.similarity]},
+        "histogram": separability_results.histogram(list(by_input.values())) if by_input else [],
+        "criterion": settings.criteria[0].prompt,
+    }
+    details = [
+        _detail(key, field, aligned.get(key, {}), tallies[key])
+        | {"separability": by_input.get(key), "asked": key in asked}
+        for key in order
+    ]
+    return Section(findings + standing, summary, details)
+
+
+def _field(
+    source: StageRecord, settings: PairwiseSettings, feedback: ProgressReporter
+) -> tuple[Field, Mapping[str, Mapping[Pair, SampleAlignment]]]:
+    """The votes can be ranked even if the settings name a system that has gone."""
+    try:
+        return (field := Field(source, settings, load_embedder, feedback)), field.alignments
+    except InputError as error:
+        feedback.note(f"Separability is not measured: {error}")
+        return Field(source, PairwiseSettings(), load_embedder, feedback), {}
+
+
+def _criterion(
+    record: StageRecord,
+    people: list[JudgementRecord],
+    key: str,
+    deltas: Mapping[Case, float],
+    stamp: JSON,
+    resampling: Resampling,
+) -> tuple[list[Result], JSON, dict[str, JSON | None]]:
+    cast = list(votes_in(record, people, key))
+    votes = Votes.of([vote for _, vote in cast])
+    board = leaderboard(votes, resampling)
+    styled = leaderboard(votes, resampling, controlled=True) if votes.styles is not None else None
+    plain = elo(votes)
+    known = np.array([deltas.get(case_of(vote), np.nan) for _, vote in cast])
+    weighted = (
+        elo(votes, weights=separability_weights(known), measure="elo_separability")
+        if np.isfinite(known).any()
+        else []
+    )
+    leanings = biases(votes, None, resampling)
+    rated = separability_results.consistencies([(x.annotator, vote) for x, vote in cast])
+    related = separability_results.relation(deltas, rated, stamp, resampling) if rated else []
+    models = dict.fromkeys(x.annotator for x in record.judgements if x.kind == "model")
+    judges = {x: judge(record, x, people, key, resampling) for x in models if x}
+
+    controlled = styled.ratings if styled else []
+    others = [*controlled, *plain, *weighted]
+    results = [
+        *board.ratings,
+        *board.rank_results(),
+        *others,
+        *(styled.effects if styled else ()),
+        *leanings,
+        *related,
+    ]
+    results += [x for own in judges.values() for x in own]
+    cells = {(x.subject, x.measure): x.as_json() for x in others}
+    rows = [
+        {"name": x.subject, "rank": board.ranks[str(x.subject)], "rating": x.as_json()}
+        | {
+            name: cells.get((x.subject, name))
+            for name in ("rating_controlled", "elo", "elo_separability")
+        }
+        for x in board.ratings
+    ]
+    page = {
+        **{"rows": rows, "votes": len(cast), "notes": board.notes, "weighted": bool(weighted)},
+        "unrated": None in board.ranks.values(),
+        "ranked": sum(map(bool, board.ranks.values())),
+        "unbeaten": _unbeaten(votes, board.ratings),
+        "leaders": [x["name"] for x in rows if x["rank"] == 1],
+        "styled": styled and {"notes": [x for x in styled.notes if x not in board.notes]},
+        "people": _by_measure([*leanings, *related]),
+        "judges": [_by_measure(own) | {"name": name} for name, own in judges.items()],
+    }
+    charts = {"ratings": _ratings(board.ratings), "wins": _wins(votes, board.ratings)}
+    charts["consistency"] = separability_results.curve(deltas, rated, resampling)
+    return results, page | {"charts": [name for name in charts if charts[name]]}, charts
+
+
+def _unbeaten(votes: Votes, ratings: Sequence[Result]) -> JSON | None:
+    """The system that is listed first, if it alone won every one of its votes."""
+    wins = votes.wins()
+    names = [votes.systems[int(n)] for n in np.flatnonzero(wins.any(axis=1) & ~wins.any(axis=0))]
+    alone = len(names) == 1 and names[0] == ratings[0].subject
+    return {"name": names[0], "votes": ratings[0].n} if alone else None
+
+
+def _by_measure(results: Sequence[Result]) -> JSON:
+    return {x.measure: x.as_json() for x in results}
+
+
+def _ratings(ratings: Sequence[Result]) -> JSON | None:
+    rows = [
+        x.as_json() | {"name": x.subject, "ceiling": None} for x in ratings if x.value is not None
+    ]
+    about = {
+        "x": "Bradley–Terry rating",
+        "baseline": None,
+        "lower_is_better": False,
+        "unbounded": True,
+    }
+    return {"kind": "intervals", "rows": rows, **about} if rows else None
+
+
+def _wins(votes: Votes, ratings: Sequence[Result]) -> JSON | None:
+    names = [str(x.subject) for x in ratings[:MOST_MAPPED]]
+    if len(names) < 2:
+        return None
+    order = [votes.systems.index(name) for name in names]
+    shares = win_rates(votes)[0][np.ix_(order, order)].tolist()
+    values = [[None if np.isnan(x) else x for x in row] for row in shares]
+    return {"kind": "map", "names": names, "values": values, "range": [0, 1], "label": "Row wins"}
+
+
+def _detail(
+    key: str, field: Field, aligned: Mapping[Pair, SampleAlignment], votes: list[Vote]
+) -> JSON:
+    def shown(text: str, file: str) -> JSON:
+        return {kind_of(file): file} if file else {"text": text}
+
+    each, won = field.inputs[key], Counter[tuple[Pair, str]]()
+    for vote in votes:
+        won[case_of(vote)[1], {1.0: vote.left, 0.0: vote.right}.get(vote.score, "")] += 1
+    pairs = sorted(
+        {*aligned, *(pair for pair, _ in won)},
+        key=lambda x: (-aligned[x].separability if x in aligned else np.inf, x),
+    )
+    return {
+        "id": key,
+        "input": shown(*each.content),
+        "votes": len(votes),
+        "systems": [
+            {"name": x, "samples": [shown(*y) for y in own]}
+            for x, own in sorted(each.samples.items())
+        ],
+        "pairs": [
+            {"names": pair, "wins": [won[pair, x] for x in (pair[0], "", pair[1])]}
+            | (
+                vars(aligned[pair]) | {"separability": aligned[pair].separability}
+                if pair in aligned
+                else {}
+            )
+            for pair in pairs[:MOST_PAIRS_SHOWN]
+        ],
+    }

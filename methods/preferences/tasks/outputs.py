@@ -1,0 +1,134 @@
+"""`outputs`: a table of what systems gave for some inputs. A `pairwise` stage draws on it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from annotation.tasktypes.material import MaterialTask
+from annotation.tasktypes.tabular import media_kind
+from manyvoices.errors import InputError, listed
+from manyvoices.files.source import Source
+from manyvoices.files.writing import restored
+from manyvoices.records import ItemRecord
+from manyvoices.settings_schema import Settings
+from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.text.strings import counted, digest, lookalikes
+from projects.media.item_media import Media, kind_suggested_by
+
+# What each column may be called. An `id` that repeats is the input's.
+NAMES = {
+    "input_id": ("input_id", "prompt_id", "question_id", "item"),
+    "input": ("input", "prompt", "instruction", "question", "source"),
+    "system": ("system", "model"),
+    "output": ("output", "response", "completion", "answer", "summary", "text", "image"),
+}
+
+
+class OutputsSettings(Settings):
+    pass
+
+
+class OutputsTask(MaterialTask[OutputsSettings]):
+    settings_model = OutputsSettings
+    title = "Systems' outputs"
+    item_noun = "output"
+    items_help = (
+        "It has the columns input, system and output, and optionally input_id. Further rows of one "
+        "system for one input are its samples. Inputs and outputs may name pictures, which you add "
+        "as a folder or a zip."
+    )
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(NAMES)
+
+    def read_table(self, source: Source, id_column: str = "id") -> Table:
+        table = read_table(source, [id_column, *(x for own in NAMES.values() for x in own)])
+        spelled = {_letters(x): x for x in table.columns}
+        found = {
+            name: next((spelled[x] for x in map(_letters, own) if x in spelled), name)
+            for name, own in NAMES.items()
+        }
+        distinct = len({row.cells.get(id_column) for row in table.rows}) == len(table.rows)
+        if id_column in table.columns and not distinct and found["input_id"] not in table.columns:
+            found["input_id"] = id_column
+        names = {old: new for new, old in found.items()}
+        rows = [
+            Row(x.place, {names.get(k, k): restored(v) for k, v in x.cells.items()})
+            for x in table.rows
+        ]
+        columns = [names.get(x, x) for x in table.columns]
+        if not (distinct and id_column in columns):
+            seen = Counter[str]()
+            for row in rows:
+                stem = f"{_input_id(row.cells)[:100]}/{row.cells.get('system', '').strip()[:80]}"
+                seen[stem] += 1
+                row.cells[id_column] = f"{stem}/{seen[stem]}"
+            columns = list(dict.fromkeys([id_column, *columns]))
+        notes = tuple(f"{table.name}: {note}" for note in _oddities(rows))
+        return replace(table, columns=columns, rows=rows, notes=notes)
+
+    def check_columns(self, kinds: Mapping[str, str]) -> None:
+        for wanted in (["system"], ["output"], ["input", "input_id"]):
+            if not kinds.keys() & wanted:
+                found = listed((x for x in kinds if x != "id"), 20)  # We may have added that.
+                raise InputError(f"has no column {' or '.join(map(repr, wanted))}. Found {found}.")
+
+    def media_columns(self, sample: Mapping[str, Sequence[str]], media: Media) -> dict[str, str]:
+        return {x: kind for x in ("input", "output") if (kind := media_kind(x, sample.get(x, [])))}
+
+    def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:
+        if not (system := cells["system"].strip()) or len(system) > 200:
+            raise InputError("the system's name is empty, or longer than 200 characters.")
+        if not (input_id := _input_id(cells)) or len(input_id) > 200:
+            raise InputError("needs an input, or an input_id of up to 200 characters.")
+        fields = {"input_id": input_id, "input": cells.get("input", ""), "system": system}
+        others = {name: cell for name, cell in cells.items() if name not in NAMES}
+        return ItemRecord(key, fields | {"output": cells["output"]}, others)
+
+    def group_of(self, item: ItemRecord) -> str:
+        return str(item.fields["input_id"])
+
+    def summary(self, item: ItemRecord) -> str:
+        return "" if "output" in item.media else str(item.fields["output"][:2000])
+
+    def example(self) -> ItemRecord:
+        return self.read_item("", {"input": "Name a fruit.", "system": "mine", "output": "A fig."})
+
+
+def _oddities(rows: Sequence[Row]) -> Iterator[str]:
+    texts, others = dict[str, str](), list[str]()
+    for row in rows:
+        text = row.cells.get("input", "").strip()
+        if text and texts.setdefault(_input_id(row.cells), text) != text:
+            others.append(row.place)
+    if others:
+        yield f"an id's first input is used, and these rows have another: {listed(others)}."
+    if blank := [x.place for x in rows if not x.cells.get("output", "?").strip()]:
+        yield f"{counted(len(blank), 'empty output')} kept among the samples: {listed(blank)}."
+    said = (
+        (x.place, *(x.cells.get(y, "").strip().lower() for y in ("system", "output"))) for x in rows
+    )
+    if named := [
+        place
+        for place, system, output in said
+        if len(system) > 2
+        and re.search(rf"(?<!\w){re.escape(system)}(?!\w)", output)
+        and not kind_suggested_by(output)
+    ]:
+        yield f"annotators will see the system's name in its own output: {listed(named)}."
+    systems = dict.fromkeys(x.cells.get("system", "").strip() for x in rows)
+    stopped = [[x[:-1], x] for x in systems if x.endswith(".") and x[:-1] in systems]
+    if groups := lookalikes(systems) + stopped:
+        yield f"these count as different systems: {'; '.join(map(listed, groups[:5]))}."
+
+
+def _letters(column: str) -> str:
+    """The same for `input_id`, `input id` and `inputid`."""
+    return re.sub("[ _-]", "", column)
+
+
+def _input_id(cells: Mapping[str, str]) -> str:
+    text = cells.get("input", "").strip()
+    return cells.get("input_id", "").strip() or (text and digest(text)[:10])

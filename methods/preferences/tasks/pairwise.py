@@ -1,0 +1,222 @@
+"""`pairwise`: two outputs for one input, blind, and which is better."""
+
+import math
+from collections.abc import Iterator
+from random import Random
+from typing import Literal, Self
+
+from pydantic import Field as Limited
+
+from annotation.tasktypes.base import (
+    Answer,
+    Hints,
+    InvalidAnswer,
+    Pruner,
+    SourceHistory,
+    TaskType,
+    Tracer,
+    Upstream,
+    some_of,
+)
+from annotation.tasktypes.form.displays import Display
+from manyvoices.records import JSON, Coding, ItemRecord, JudgementRecord, StageRecord, Variable
+from manyvoices.scoring.preferences.votes import Vote, Votes
+from manyvoices.text.strings import fold
+from methods.preferences.prompt import PairwisePrompter
+from methods.preferences.tasks.pairs import Field
+from methods.preferences.tasks.samples import Content, inputs_of
+from methods.preferences.tasks.settings import PairwiseSettings
+
+OTHER = {"a": "b", "b": "a"}
+LABELS = {"a": "A", "b": "B", "tie": "Tie", "both_bad": "Both bad"}
+
+
+class PairwiseAnswer(Answer):
+    choices: dict[str, Literal["left", "right", "tie", "both_bad"]]
+    reason: str = Limited("", max_length=2000)
+
+
+class PairwiseTask(TaskType[PairwiseSettings, PairwiseAnswer]):
+    settings_model = PairwiseSettings
+    answer_model = PairwiseAnswer
+    title = "Compare the outputs"
+    instructions = (
+        "Read the input and both outputs, then say which is better. Judge **what they say**, and "
+        "not their length or their side."
+    )
+    item_noun = "pair"
+    per_item = 3
+    source_types = ("outputs", "collect")
+    needs_judgements = False
+    takes_models = True
+    codings_need_item = False
+    keeps_authors_out = True
+
+    @property
+    def choices(self) -> list[str]:
+        return ["left", "right", *(["tie", "both_bad"] if self.settings.ties else [])]
+
+    @property
+    def in_rounds(self) -> bool:
+        return self.settings.pairs == "adaptive"
+
+    def prompter(self) -> PairwisePrompter:
+        return PairwisePrompter(self)
+
+    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+        field = Field(upstream.source, self.settings, upstream.embedder, upstream.feedback)
+        own = upstream.own() if self.in_rounds else None
+        people = [x for x in own.judgements if x.kind != "model" and not x.repeat] if own else []
+        cast = votes_in(own, people, self.settings.criteria[0].key) if own else ()
+        return field.items(upstream.begun, Votes.of([vote for _, vote in cast]))
+
+    def tracer(self, source: SourceHistory) -> Tracer:
+        """A pair stands while both systems still have the outputs that it shows."""
+        inputs = inputs_of(source.now)
+
+        def trace(item: ItemRecord) -> ItemRecord | None:
+            own = inputs.get(item.private["input_id"])
+            shown = (Content(item.fields[side], item.media.get(side, "")) for side in "ab")
+            sides = zip(item.private["systems"], shown, strict=True)
+            return item if own and all(own.gives(*side) for side in sides) else None
+
+        return trace
+
+    def pruner(self, source: StageRecord) -> Pruner:
+        """A pair goes with an answer in it, or with one that its baseline may be made from."""
+        texts = {
+            (key, y.text)
+            for key, x in inputs_of(source).items()
+            for own in x.samples.values()
+            for y in own
+        }
+        others = {x + made for x in source.systems for made in ("", " (MBR)", " (consensus)")}
+
+        def stays(item: ItemRecord) -> bool:
+            sides = zip(item.private["systems"], (item.fields["a"], item.fields["b"]), strict=True)
+            return all(
+                name in others or (item.private["input_id"], text) in texts for name, text in sides
+            )
+
+        return lambda item, answers: (item, answers) if stays(item) else None
+
+    def example(self) -> ItemRecord:
+        texts = {
+            "input": "How do I keep bread fresh?",
+            "a": "Wrap it in a cloth, and keep it out of the fridge.",
+            "b": "Slice it and freeze it. Toast each slice as you need it.",
+        }
+        return ItemRecord("", texts, {"systems": ["one", "another"]})
+
+    def arrange(self, item: ItemRecord, random: Random) -> JSON:
+        return {"left": random.choice("ab")}
+
+    def show(self, fields: JSON, layout: JSON) -> JSON:
+        settings, left = self.settings, layout["left"]
+        display = Display.model_validate(
+            {"column": "text", "as": "markdown" if settings.markdown else "text"}
+        )
+        return {
+            "input": display.shown(fields["input"]) if fields["input"] else None,
+            "left": display.shown(fields[left]),
+            "right": display.shown(fields[OTHER[left]]),
+            "criteria": [criterion.model_dump() for criterion in settings.criteria],
+            "choices": self.choices,
+            "reason": settings.reason,
+        }
+
+    def check(self, fields: JSON, answer: PairwiseAnswer) -> None:
+        keys = {criterion.key for criterion in self.settings.criteria}
+        if unknown := answer.choices.keys() - keys:
+            raise InvalidAnswer(f"These were not asked: {some_of(unknown)}.")
+        if keys - answer.choices.keys() or not set(answer.choices.values()) <= set(self.choices):
+            raise InvalidAnswer("Choose an answer to each question.")
+        if self.settings.reason == "required" and not fold(answer.reason):
+            raise InvalidAnswer("Say why.")
+        if self.settings.reason == "off" and answer.reason:
+            raise InvalidAnswer(f"These were not asked: {some_of(['reason'])}.")
+
+    def unblind(self, item: ItemRecord, layout: JSON, answer: PairwiseAnswer) -> JSON:
+        sides = {"left": layout["left"], "right": OTHER[layout["left"]]}
+        choices = {key: sides.get(choice, choice) for key, choice in answer.choices.items()}
+        reason = {"reason": answer.reason} if fold(answer.reason) else {}
+        return {"choices": choices, "left": layout["left"], **reason}
+
+    def essence(self, stored: JSON) -> JSON:
+        return {"choices": stored["choices"]}
+
+    def variables(self) -> dict[str, Variable]:
+        labels = {key: x for key, x in LABELS.items() if self.settings.ties or key in OTHER}
+        return {x.key: Variable(x.prompt, "nominal", labels) for x in self.settings.criteria}
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        return [
+            Coding("", x.key, stored["choices"][x.key], "nominal") for x in self.settings.criteria
+        ]
+
+    def summary(self, item: ItemRecord) -> str:
+        return " | ".join(
+            item.fields[x][:700]
+            for x in ("input", "a", "b")
+            if item.fields[x] and x not in item.media
+        )
+
+    def read_fields(self, item: ItemRecord) -> JSON:
+        return {name: item.fields[name] for name in ("input", "a", "b")}
+
+    def worded_as(self, latest: Self) -> Self:
+        now = {criterion.key: criterion for criterion in latest.settings.criteria}
+        criteria = [now.get(criterion.key, criterion) for criterion in self.settings.criteria]
+        return type(self)(dict(self.settings) | {"criteria": criteria})
+
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        said = [(x.prompt, LABELS[stored["choices"][x.key]]) for x in self.settings.criteria]
+        said += [("on the left", LABELS[stored["left"]])] if "left" in stored else []
+        return said + ([("reason", stored["reason"])] if "reason" in stored else [])
+
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        """By the outputs' own words, as the sides differ from one person to the next."""
+        a, b = ("▣" if x in item.media else f"“{item.fields[x][:120]}”" for x in "ab")
+        words = {
+            "a": f"{a} > {b}",
+            "b": f"{b} > {a}",
+            "tie": f"{a} = {b}",
+            "both_bad": f"✗ {a}, ✗ {b}",
+        }
+        asked = (x for x in self.settings.criteria if x.key in gold)
+        return [(x.prompt, [words[value] for value in gold[x.key].get("", [])]) for x in asked]
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        """A hint for the item `strength` names a system, and its count is its odds of winning."""
+        given = {row["answer"]: math.log(float(row["count"])) for row in hints.get("strength", [])}
+        a, b = (
+            given.get(name, Random(name.partition(" (")[0]).gauss(0, 0.7))
+            + Random(item.fields[x]).gauss(0, 0.8)
+            for name, x in zip(item.private["systems"], "ab", strict=True)
+        )
+        lead = a - b if layout["left"] == "a" else b - a
+        choices = {}
+        for criterion in self.settings.criteria:
+            felt = lead + Random(f"{item.key} {criterion.key}").gauss(0, 0.4) + random.gauss(0, 0.9)
+            close = self.settings.ties and abs(felt) < 0.35
+            choices[criterion.key] = "tie" if close else "left" if felt > 0 else "right"
+        return {"choices": choices} | (
+            {"reason": "Simulated."} if self.settings.reason == "required" else {}
+        )
+
+
+def votes_in(
+    record: StageRecord, judgements: list[JudgementRecord], criterion: str
+) -> Iterator[tuple[JudgementRecord, Vote]]:
+    """With the sides as they were shown."""
+    items = {item.key: item for item in record.items}
+    for each in (x for x in judgements if criterion in x.answer["choices"]):
+        item, choice = items[each.item], each.answer["choices"][criterion]
+        left, right = each.answer["left"], OTHER[each.answer["left"]]
+        systems = dict(zip("ab", item.private["systems"], strict=True))
+        texts = (
+            (None, None) if item.media.keys() & OTHER else (item.fields[left], item.fields[right])
+        )
+        score = {left: 1.0, right: 0.0}.get(choice, 0.5)
+        vote = Vote(systems[left], systems[right], score, item.private["input_id"], *texts)
+        yield each, vote._replace(annotator=each.annotator or None)

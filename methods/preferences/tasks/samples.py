@@ -1,0 +1,69 @@
+"""Each input with its systems' samples, from the stage that is drawn on. Imports no Django."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from manyvoices.records import StageRecord
+
+# The system whose samples are the answers that were collected.
+PEOPLE = "people"
+
+
+class Content(NamedTuple):
+    text: str
+    # The stored name of the picture or sound that the text names.
+    file: str = ""
+
+
+@dataclass
+class Input:
+    content: Content
+    samples: dict[str, list[Content]] = field(default_factory=dict)
+
+    @property
+    def texts(self) -> dict[str, list[str]]:
+        """Of the systems whose samples are all text."""
+        written = ((x, own) for x, own in self.samples.items() if not any(y.file for y in own))
+        return {system: [x.text for x in own] for system, own in written}
+
+    def gives(self, system: str, output: Content) -> bool:
+        """Also of a baseline, which is one of a system's samples or is made of their sentences."""
+        if system in self.samples:
+            return output in self.samples[system]
+        name, _, method = system.rpartition(" ")
+        samples = self.samples.get(name, [])
+        if method == "(consensus)" and samples:
+            return set(output.text.split()) <= {word for x in samples for word in x.text.split()}
+        return method == "(MBR)" and output in samples
+
+
+def inputs_of(source: StageRecord) -> dict[str, Input]:
+    found: dict[str, Input] = {}
+    if source.type == "outputs":
+        for item in source.items:
+            own, output = (
+                Content(item.fields[x], item.media.get(x, "")) for x in ("input", "output")
+            )
+            each = found.setdefault(item.fields["input_id"], Input(own))
+            each.content = each.content if each.content.text else own
+            each.samples.setdefault(item.fields["system"], []).append(output)
+        return found
+    for item, judgements in source.by_item():
+        asked = "\n\n".join(filter(None, [item.fields["context"], item.fields["question"]]))
+        said = {
+            name: [x["answer"] for x in own.get(item.key, ())]
+            for name, own in source.systems.items()
+        }
+        written = [text for x in judgements if x.kind != "model" for text in x.answer["answers"]]
+        said[people_in(source)] = written
+        found[item.key] = Input(
+            Content(asked), {x: list(map(Content, y)) for x, y in said.items() if y}
+        )
+    return found
+
+
+def people_in(source: StageRecord) -> str:
+    """A name that no system has, and that does not pass simulated annotators off as people."""
+    simulated = any(x.kind == "simulated" for x in source.judgements)
+    name = "simulated annotators" if simulated else PEOPLE
+    return f"{name} (collected here)" if name in source.systems else name

@@ -1,0 +1,103 @@
+"""BERTScore's alignments for a study, which a job makes when a lead asks and keeps in storage.
+
+The links depend on the texts alone, so new markings do not call for the model again.
+"""
+
+from functools import cache
+
+from analysis.stored_results.job_results import file_of, outcome, read_json, store_json
+from analysis.stored_results.reports import current_report
+from analysis.stored_results.sources import Freshness, Sources
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from manyvoices.results import SIMULATED, Resampling
+from manyvoices.scoring.pyramids import alignment
+from manyvoices.scoring.pyramids.alignment import AlignedDocument, TokenLink
+from manyvoices.text.strings import digest
+from manyvoices.text_metrics.bertscore import Encoder
+from methods.pyramids.report.alignment import document_of
+from projects.jobs.queue import enqueue
+from projects.models import Job, Study
+from projects.storage.study_files import study_folder
+from projects.studies import changing
+
+KIND = "alignment"
+Links = dict[tuple[str, str], list[TokenLink]]
+
+
+def order(study: Study, section: str, model: str) -> Job:
+    return enqueue(study, KIND, "Aligning with BERTScore", section=section, model=model)
+
+
+def make(job: Job, feedback: ProgressReporter) -> None:
+    study, section, model = job.study, job.arguments["section"], job.arguments["model"]
+    with changing(study.key):
+        sources, report = Sources(study).record(), current_report(study, feedback)
+        details = report.details.filter(section=section).order_by("number")
+        documents = [document_of(x) for x in details.values_list("data", flat=True)]
+    documents = [document for document in documents if document.has_spans]
+    encoder, shares, settings = cache(lambda: Encoder(model, feedback)), [], dict[str, object]()
+    for done, document in enumerate(documents):
+        texts, name = alignment.texts_of(document), _links_name(study, model, document)
+        if (kept := read_json(name)) is None:
+            linked = alignment.bertscore_links(encoder(), *texts)
+            kept = {"settings": encoder().settings, "links": [linked[x] for x in _pairs(document)]}
+            _write(study, name, kept)
+            feedback.give_way()
+        align, settings = alignment.looking_up(_links(kept, document)), kept["settings"]
+        shares.append((document.key, alignment.document_share(document, align)))
+        feedback.progress("Aligning the documents", done + 1, len(documents))
+    result = alignment.same_unit("bertscore", shares, settings, Resampling())
+    simulated = any(x["simulated"] for x in report.sections if x["key"] == section)
+    result = result.stamped(SIMULATED * simulated)
+    found: JSON = {"model": model, "result": result.as_json(), "sources": sources}
+    _write(study, file_of(job), found | {"shares": shares, "settings": settings})
+
+
+def latest(study: Study, section: str) -> tuple[JSON | None, Freshness | None]:
+    """The last finished job's `result` and `model`, and the `shares` and `settings` behind it."""
+    done = study.jobs.filter(kind=KIND, arguments__section=section, state=Job.State.DONE)
+    return outcome(last) if (last := done.order_by("pk").last()) else (None, None)
+
+
+def standing(study: Study) -> dict[str, tuple[JSON, Freshness]]:
+    """The latest outcome of each section that has one with its documents' shares."""
+    sections = {
+        x["section"] for x in study.jobs.filter(kind=KIND).values_list("arguments", flat=True)
+    }
+    found = {section: latest(study, section) for section in sorted(sections)}
+    return {
+        key: (made, fresh)
+        for key, (made, fresh) in found.items()
+        if made and fresh and "shares" in made
+    }
+
+
+def links(study: Study, model: str, document: AlignedDocument) -> Links | None:
+    """None if the document has texts that no job has aligned."""
+    kept = read_json(_links_name(study, model, document))
+    return None if kept is None else _links(kept, document)
+
+
+def _links(kept: JSON, document: AlignedDocument) -> Links:
+    return {
+        pair: [TokenLink((a[0], a[1]), (b[0], b[1]), weight) for a, b, weight in own]
+        for pair, own in zip(_pairs(document), kept["links"], strict=True)
+    }
+
+
+def _pairs(document: AlignedDocument) -> list[tuple[str, str]]:
+    references, summaries = alignment.texts_of(document)
+    return [(x, y) for x in references for y in summaries]
+
+
+def _links_name(study: Study, model: str, document: AlignedDocument) -> str:
+    name = digest([model, alignment.texts_of(document)])
+    return f"{study_folder(study.pk)}/alignments/{name}.json"
+
+
+def _write(study: Study, name: str, content: JSON) -> None:
+    """Under the study's lock, so that nothing is left behind by a study that is being deleted."""
+    with changing(study.key):
+        if Study.objects.filter(pk=study.pk).exists():
+            store_json(name, content)

@@ -1,0 +1,112 @@
+"""Recognises and reads the files of the Pyramid method."""
+
+import re
+from dataclasses import dataclass, field
+
+from annotation.importers.readers.batch import ImportOptions, pass_over
+from annotation.importers.readers.column_guesses import guess_roles
+from annotation.importers.readers.roles import LABELS as LABEL_NAMES
+from manyvoices.errors import InputError, refuse
+from manyvoices.files.source import Source
+from manyvoices.files.writing import restored
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON
+from manyvoices.scoring.pyramids.ducview.reader import DucFile, is_ducview, read_ducview, unzipped
+from manyvoices.scoring.pyramids.units import Unit
+from manyvoices.scoring.pyramids.votes import (
+    ANNOTATOR,
+    DOCUMENT_FIRST,
+    LABELS,
+    UNIT,
+    Votes,
+    read_units,
+    read_votes,
+)
+from manyvoices.summaries import documents
+from manyvoices.summaries.documents import TEXT
+from manyvoices.tables.reader import Table
+from manyvoices.text.strings import fold
+
+EXPECTED = {"system", "document", "unit"}
+_REFERENCE = re.compile(r"ref(erences?)?[ _-]?(\d+|[a-z]|id)?")
+
+
+@dataclass(frozen=True)
+class PyramidFile:
+    """What one file holds. All are by document, but the summaries, which are by system first."""
+
+    name: str
+    ducview: list[DucFile] = field(default_factory=list)
+    references: dict[str, list[str]] = field(default_factory=dict)
+    units: dict[str, list[Unit]] = field(default_factory=dict)
+    summaries: dict[str, JSON] = field(default_factory=dict)
+    votes: Votes = field(default_factory=dict)
+
+
+def ducview_material(source: Source, feedback: ProgressReporter) -> PyramidFile | None:
+    sources = unzipped(source, feedback) or ([source] if is_ducview(source) else [])
+    return (
+        PyramidFile(source.name, [read_ducview(x, feedback) for x in sources]) if sources else None
+    )
+
+
+def table_material(table: Table, expected: bool, feedback: ProgressReporter) -> PyramidFile | None:
+    """Apart from votes, a table whose further columns can be read as judgements is not taken.
+
+    Unless such files are `expected`, a table of texts needs the very names `document` and `text`.
+    """
+    # A first column with no name is a data frame's index.
+    columns = set(table.columns) - {"column 1"}
+    document, unit, text = (
+        next((x for x in names if x in columns), None) for names in (DOCUMENT_FIRST, UNIT, TEXT)
+    )
+    if not document or (document in ("id", "item") and not expected):
+        return None
+    if unit and {"system", "label"} <= columns and _holds_votes(table):
+        return PyramidFile(table.name, votes=read_votes(table, feedback))
+    rest, plain = columns - {document, text}, {"document", "text"} <= columns
+    further = {x for x in rest - {unit, "system"} if not _REFERENCE.fullmatch(x)}
+    if further and plain and (expected or unit) and not _may_be_judgements(table):
+        pass_over(feedback, table.name, "columns", sorted(further))
+        rest -= further
+    if text and unit and rest == {unit}:
+        return PyramidFile(table.name, units=read_units(table))
+    if not (expected or plain):
+        return None
+    if text and rest == {"system"}:
+        return PyramidFile(table.name, summaries=documents.summaries_in(table))
+    if (text or rest) and all(map(_REFERENCE.fullmatch, rest)):
+        return PyramidFile(table.name, references=_references(table))
+    return None
+
+
+def _may_be_judgements(table: Table) -> bool:
+    named = any(re.fullmatch(LABEL_NAMES, x) for x in table.columns)
+    return named or not guess_roles(table, ImportOptions()).obstacle
+
+
+def _holds_votes(table: Table) -> bool:
+    """With annotators and other labels, it is an ordinary table of judgements."""
+    if "item" in table.columns:
+        return False
+    if not any(x in table.columns for x in ANNOTATOR):
+        return True
+    labels = {fold(x) for x in {row.cells["label"] for row in table.rows}} - {""}
+    others = labels - LABELS.keys()
+    return len(others) < len(labels) / 2 and not any(x.lstrip("-").isdecimal() for x in others)
+
+
+def _references(table: Table) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    problems = []
+    for row in documents.gather_references(table).rows:
+        try:
+            texts = documents.references_in(row.cells["references"])
+            if not (key := restored(row.cells["id"]).strip()) or not texts:
+                raise InputError(f"has no {'reference' if key else 'document'}.")
+            if found.setdefault(key, texts) != texts:
+                raise InputError("its document has other references above.")
+        except InputError as error:
+            problems.append(table.problem(row, error))
+    refuse(problems)
+    return found

@@ -1,0 +1,83 @@
+"""A pyramid's marked texts as an alignment takes them, and one alignment laid out for a page."""
+
+from collections.abc import Mapping, Sequence
+
+from manyvoices.records import JSON
+from manyvoices.scoring.pyramids.alignment import AlignedDocument, Marked, TokenLink, is_same
+from manyvoices.scoring.pyramids.units import MarkedPiece, Pyramid
+from manyvoices.text.segmentation import Stretch
+
+
+def contributions(pyramid: Pyramid, reference: int) -> list[MarkedPiece]:
+    return [
+        MarkedPiece(unit.key, each.parts)
+        for unit in pyramid.units
+        for each in unit.contributors
+        if each.reference == reference
+    ]
+
+
+def spans(pieces: Sequence[MarkedPiece], numbers: Mapping[str, int]) -> list[list[int]]:
+    """With each unit's number for its key. A piece of no unit has none."""
+    return [[*part, n] for x in pieces if (n := numbers.get(x.unit or "")) for part in x.parts]
+
+
+def document_from(
+    key: str, pyramid: Pyramid, text: str, pieces: Sequence[MarkedPiece]
+) -> AlignedDocument:
+    """With one marked summary."""
+    numbers = {x.key: n for n, x in enumerate(pyramid.units, 1)}
+    references = [
+        Marked(x, spans(contributions(pyramid, n), numbers))
+        for n, x in enumerate(pyramid.references)
+    ]
+    return AlignedDocument(key, references, [[Marked(text, spans(pieces, numbers))]])
+
+
+def document_of(detail: JSON) -> AlignedDocument:
+    """From the report's page on it."""
+    summaries = [list(map(_marked, x["markings"])) for x in detail["systems"]]
+    return AlignedDocument(detail["id"], list(map(_marked, detail["references"])), summaries)
+
+
+def _marked(shown: JSON) -> Marked:
+    return Marked("".join(x["text"] for x in shown["runs"]), shown.get("spans", []))
+
+
+def drawing(
+    reference: Marked,
+    summary: Marked,
+    links: Sequence[TokenLink],
+    words: Sequence[Sequence[Stretch]],
+    units: Sequence[JSON],
+) -> JSON:
+    """Two columns with a row for each of their `words`, and a line for each link between rows."""
+    columns, rows = [], []
+    for side, (text, places) in enumerate(zip((reference, summary), words, strict=True)):
+        linked = {place for x in links if (place := (x.reference, x.summary)[side])[1]}
+        # Where a metric's tokens are not words, they take the place of the words that they cover.
+        covered = {at for place in linked for at in range(*place)}
+        rest = {piece for place in places for piece in _outside(place, covered)}
+        rows.append({place: n for n, place in enumerate(sorted(linked | rest))})
+        columns.append(
+            [
+                {"text": text.text[slice(*place)], "linked": place in linked}
+                | {"units": [units[n - 1] for n in sorted(text.units(place))]}
+                for place in rows[-1]
+            ]
+        )
+    lines = [
+        {"left": rows[0][x.reference], "right": rows[1][x.summary], "weight": x.weight}
+        | {"words": (reference.text[slice(*x.reference)], summary.text[slice(*x.summary)])}
+        | {"same": is_same(x, reference, summary)}
+        for x in links
+        if x.reference in rows[0] and x.summary in rows[1]
+    ]
+    return {"columns": columns, "lines": lines, "rows": max(*map(len, columns), 1)}
+
+
+def _outside(place: Stretch, covered: set[int]) -> list[Stretch]:
+    found: list[Stretch] = []
+    for at in (x for x in range(*place) if x not in covered):
+        found.append((found.pop()[0] if found and found[-1][1] == at else at, at + 1))
+    return found

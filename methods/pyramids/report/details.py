@@ -1,0 +1,98 @@
+"""The page on one document: its pyramid, the map of systems and units, and the coloured texts."""
+
+from collections.abc import Mapping, Sequence
+from itertools import count, groupby, pairwise
+from statistics import fmean
+
+from manyvoices.records import JSON
+from manyvoices.scoring.pyramids.scores import LITE, is_present
+from manyvoices.scoring.pyramids.units import MarkedPiece, Pyramid, Unit, letter
+from methods.pyramids.report.alignment import contributions, spans
+from methods.pyramids.report.judged import JudgedSummary
+
+COLOURS = 6
+
+
+def document_detail(
+    document: str,
+    pyramid: Pyramid,
+    summaries: Sequence[JudgedSummary],
+    texts: Mapping[str, str],
+    measure: str,
+) -> JSON:
+    """`summaries` are scored, and in the order of their systems. `texts` are those by system."""
+    ordered = sorted(pyramid.units, key=lambda x: -x.weight)
+    if not ordered:  # Votes came without their list of units.
+        ordered = [
+            Unit(*x) for x in {k: v for own in summaries for k, v in own.labels.items()}.items()
+        ]
+    marks = {x.key: {"number": n + 1, "colour": n % COLOURS} for n, x in enumerate(ordered)}
+    units: list[JSON] = [
+        marks[x.key]
+        | {"label": x.label or f"Unit {x.key}", "weight": x.weight, "examples": pyramid.examples(x)}
+        | _found([[said for _, said in own.votes.get(x.key, [])] for own in summaries], measure)
+        for x in ordered
+    ]
+    numbers, counter = {key: x["number"] for key, x in marks.items()}, count(1)
+
+    def marked(text: str, pieces: Sequence[MarkedPiece]) -> JSON:
+        return {"runs": runs(text, pieces, marks), "spans": spans(pieces, numbers)}
+
+    references = [
+        {"name": letter(n)} | marked(text, contributions(pyramid, n))
+        for n, text in enumerate(pyramid.references)
+    ]
+    systems = [
+        {"name": own.candidate.system, "score": own.scores[measure].value}
+        | {"scores": {name: score.value for name, score in own.scores.items()}}
+        | {"text": (text := own.candidate.text or texts.get(own.candidate.system, ""))}
+        | {
+            "markings": [
+                {"by": by, "number": next(counter)} | marked(text, x) for by, x in own.markings
+            ]
+        }
+        for own in summaries
+    ]
+    return {
+        "id": document,
+        "text": "".join([*pyramid.references, *(x.label for x in ordered)][:1])[:200],
+        "weighted": any(unit.contributors for unit in ordered),
+        "tiers": [
+            {"weight": weight, "numbers": [x["number"] for x in own]}
+            for weight, own in groupby(units, lambda x: x["weight"])
+        ],
+        "units": units,
+        "references": references,
+        "systems": systems,
+        "missed": (missed := sum(x["missed"] for x in units)),
+        "mean": (mean := fmean(x.scores[measure].value for x in summaries) if summaries else None),
+        "order": [len(units), missed, mean or 0],
+    }
+
+
+def runs(text: str, pieces: Sequence[MarkedPiece], marks: Mapping[str, JSON]) -> list[JSON]:
+    """The text cut wherever a part begins or ends, with the units that end after each run."""
+    parts = [(*x, marks.get(piece.unit or "", {})) for piece in pieces for x in piece.parts]
+    cuts = sorted({0, len(text), *(at for start, end, _ in parts for at in (start, end))})
+    found = []
+    for start, end in pairwise(cuts):
+        # The shortest decides the colour, or it would be lost inside a longer one.
+        over = sorted(
+            (x for x in parts if x[0] <= start and end <= x[1]), key=lambda x: x[1] - x[0]
+        )
+        run: JSON = {"text": text[start:end]}
+        if over:
+            run |= {"depth": len(over), "colour": over[0][2].get("colour")}
+            run["ends"] = [mark.get("number") for _, last, mark in over if last == end]
+        found.append(run)
+    return found
+
+
+def _found(votes: Sequence[Sequence[bool]], measure: str) -> JSON:
+    """For each system, how many found the unit. It is missed if it adds to nobody's score."""
+    counts = any(map(is_present if measure == LITE else any, votes))
+    states = ["present" if is_present(x) else "doubted" if any(x) else "absent" for x in votes]
+    cells = [
+        {"found": sum(x), "of": len(x), "state": y} for x, y in zip(votes, states, strict=True)
+    ]
+    return {"cells": cells, "missed": any(votes) and not counts}

@@ -1,0 +1,72 @@
+"""The summaries that a `marking` or `presence` stage has judged, with their scores."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from manyvoices.inference.judged_values import JudgedValue, Vote, average, given_by
+from manyvoices.records import ItemRecord, JudgementRecord, StageRecord
+from manyvoices.scoring.pyramids import scores
+from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL, Way
+from manyvoices.scoring.pyramids.units import MarkedPiece, pieces_from
+from methods.pyramids.tasks.candidates import Candidate
+
+
+@dataclass
+class JudgedSummary:
+    """One system's summary of one document, against one pyramid."""
+
+    candidate: Candidate
+    labels: dict[str, str] = field(default_factory=dict)
+    # For each unit, whether each annotator found it.
+    votes: dict[str, list[Vote]] = field(default_factory=dict)
+    # Each marker, and their pieces.
+    markings: list[tuple[str | None, list[MarkedPiece]]] = field(default_factory=list)
+    # By measure. Empty until every unit has been judged.
+    scores: dict[str, JudgedValue] = field(default_factory=dict)
+
+
+def judged_summaries(record: StageRecord, way: Way) -> list[JudgedSummary]:
+    found: dict[Candidate, JudgedSummary] = {}
+    marks: defaultdict[Candidate, list[tuple[ItemRecord, JudgementRecord]]] = defaultdict(list)
+    # Votes that came without their text or pyramid join those that were asked for later.
+    whole = {
+        (x.document, x.system): x for x in map(Candidate.of, record.items) if x.text and x.pyramid
+    }
+    for item, judgements in record.by_item():
+        candidate = Candidate.of(item)
+        fuller = whole.get((candidate.document, candidate.system), candidate)
+        if candidate.text in ("", fuller.text) and candidate.pyramid in ("", fuller.pyramid):
+            candidate = fuller
+        own = found.setdefault(candidate, JudgedSummary(candidate))
+        for unit in item.fields["units"]:
+            own.labels[unit["key"]] = unit["label"]
+            own.votes.setdefault(unit["key"], [])
+        for judgement in (x for x in judgements if x.kind != "model"):
+            if record.type == "presence":
+                for key, present in judgement.answer["present"].items():
+                    own.votes[key].append((judgement.annotator, present))
+            else:
+                marks[candidate].append((item, judgement))
+
+    for own in found.values():
+        if marked := marks.get(own.candidate):
+            _score_markings(own, marked, way)
+        elif own.votes and all(own.votes.values()):
+            own.scores[LITE] = scores.lite(own.votes.values())
+    return list(found.values())
+
+
+def _score_markings(
+    own: JudgedSummary, marked: Sequence[tuple[ItemRecord, JudgementRecord]], way: Way
+) -> None:
+    each = []
+    for item, judgement in marked:
+        own.markings.append((judgement.annotator, pieces := pieces_from(judgement.answer)))
+        weights = {unit["key"]: unit["weight"] for unit in item.fields["units"]}
+        keys, units = [piece.unit for piece in pieces], item.private["average"]
+        values = scores.original(weights, keys), scores.modified(weights, keys, units, way)
+        each.append([given_by(value, judgement.annotator) for value in values])
+        for key, votes in own.votes.items():
+            votes.append((judgement.annotator, key in keys))
+    own.scores[ORIGINAL], own.scores[MODIFIED] = map(average, zip(*each, strict=True))

@@ -1,0 +1,155 @@
+"""What the types that judge a system's summary against a pyramid share."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
+
+from annotation.tasktypes.base import A, Pruner, SourceHistory, TaskType, Tracer, Upstream
+from manyvoices.errors import InputError, listed
+from manyvoices.records import JSON, ItemRecord, StageRecord, Variable
+from manyvoices.scoring.pyramids.units import Pyramid
+from manyvoices.settings_schema import Settings, setting
+from manyvoices.text.strings import counted, digest
+from methods.pyramids.tasks.pyramid import built_pyramids, pyramid_of
+
+PRESENCE = Variable(
+    "Whether the summary has the unit", "nominal", {"present": "Present", "absent": "Absent"}
+)
+
+
+class CandidateSettings(Settings):
+    pyramids: Literal["first", "all"] = setting(
+        "first",
+        "Of a document's pyramids, use",
+        {
+            "labels": {
+                "first": "The final one, or else the first",
+                "all": "The final one, or else all",
+            }
+        },
+    )
+
+
+S = TypeVar("S", bound=CandidateSettings)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    document: str
+    system: str
+    text: str
+    # The pyramid's fingerprint.
+    pyramid: str
+
+    @classmethod
+    def of(cls, item: ItemRecord) -> "Candidate":
+        own = item.private
+        return cls(own["document"], own["system"], item.fields["text"], own["pyramid"])
+
+    def item(self, fields: JSON, **private: object) -> ItemRecord:
+        mark = digest([vars(self), [unit["key"] for unit in fields["units"]]])[:10]
+        names = {"document": self.document, "system": self.system, "pyramid": self.pyramid}
+        key = f"{self.document}/{mark}"
+        return ItemRecord(key, {"text": self.text} | fields, names | private)
+
+
+def asked_of(items: Iterable[ItemRecord]) -> set[tuple[Candidate, str]]:
+    """Each candidate with the key of each unit that it is judged on."""
+    return {(Candidate.of(x), unit["key"]) for x in items for unit in x.fields["units"]}
+
+
+def is_asked(asked: set[tuple[Candidate, str]], candidate: Candidate, unit: str) -> bool:
+    """Votes that were imported without their summary's text, or their pyramid, stand for any."""
+    return any(
+        (Candidate(candidate.document, candidate.system, text, pyramid), unit) in asked
+        for text in (candidate.text, "")
+        for pyramid in (candidate.pyramid, "")
+    )
+
+
+def frozen_pyramids(source: StageRecord, settings: JSON) -> dict[str, list[Pyramid]]:
+    """By document, those that candidates are judged against. A final one is the only one."""
+    most = None if settings.get("pyramids") == "all" else 1
+    final = {
+        x.key: [pyramid_of(x, source.final[x.key])] for x in source.items if x.key in source.final
+    }
+    return {
+        document: list({x.pyramid.fingerprint: x.pyramid for x in built[:most]}.values())
+        for document, built in built_pyramids(source).items()
+        if built
+    } | final
+
+
+class CandidateTask(TaskType[S, A]):
+    source_types = ("pyramid",)
+    judges_outputs = True
+    scored_on_snapshot = True
+
+    def candidates(self, upstream: Upstream) -> Iterator[tuple[Pyramid, list[Candidate]]]:
+        """An empty summary scores 0 with nobody's help, and is left out."""
+        source = upstream.source
+        if not (pyramids := frozen_pyramids(source, self.settings.model_dump())):
+            raise InputError(f"the stage {source.key!r} has no pyramids yet.")
+        if not source.systems:
+            raise InputError("there is nothing to judge yet. Add a system's summaries first.")
+        if bare := sorted({x for own in source.systems.values() for x in own} - pyramids.keys()):
+            count = counted(len(bare), "document")
+            upstream.feedback.note(
+                f"Left for later, as they have no pyramid: {count}, {listed(bare)}."
+            )
+        for done, (document, own) in enumerate(pyramids.items()):
+            upstream.feedback.progress("Preparing the summaries", done, len(pyramids))
+            texts = {name: x[document] for name, x in source.systems.items() if document in x}
+            for pyramid in own:
+                found = [Candidate(document, *x, pyramid.fingerprint) for x in texts.items()]
+                # Sorting by hash mixes the systems, so a task's place gives none away.
+                yield (
+                    pyramid,
+                    sorted((x for x in found if x.text.strip()), key=lambda x: digest(vars(x))),
+                )
+
+    def tracer(self, source: SourceHistory) -> Tracer:
+        """A task stands while its summary and its pyramid do, under any names for the units."""
+        settings, built = self.settings.model_dump(), built_pyramids(source.now)
+        now, then, kept = (
+            frozen_pyramids(record, settings) if record else {}
+            for record in (source.now, source.then, source.kept)
+        )
+        finals = (source.kept or source.now).final
+
+        def trace(item: ItemRecord) -> ItemRecord | None:
+            own = Candidate.of(item)
+            text = source.now.systems.get(own.system, {}).get(own.document)
+            # Imported votes may lack their summary's text, or their pyramid.
+            if own.document not in built or own.text not in ("", text):
+                return None
+            builders = [each.pyramid for each in built[own.document]]
+            chosen = [*kept.get(own.document, []), *now.get(own.document, [])]
+            standing = chosen if own.document in finals else chosen + builders
+            if own.pyramid in ("", *(pyramid.fingerprint for pyramid in standing)):
+                return item
+            earlier = {x.fingerprint: x for x in then.get(own.document, []) + builders}
+            for pyramid in chosen if own.pyramid in earlier else ():
+                if pyramid.is_rewording_of(earlier[own.pyramid]):
+                    return replace(item, private=item.private | {"pyramid": pyramid.fingerprint})
+            return None
+
+        return trace
+
+    def pruner(self, source: StageRecord) -> Pruner:
+        """A task whose pyramid has been erased is all in its builder's words."""
+        kept = {x.pyramid.fingerprint for own in built_pyramids(source).values() for x in own}
+        return lambda item, answers: (
+            (item, answers) if item.private["pyramid"] in {"", *kept} else None
+        )
+
+    def summary(self, item: ItemRecord) -> str:
+        return str(item.fields["text"])
+
+    def read_fields(self, item: ItemRecord) -> JSON:
+        return {"text": item.fields["text"], "units": "\n".join(unit_names(item).values())}
+
+
+def unit_names(item: ItemRecord) -> dict[str, str]:
+    """What each unit is called among an answer's codings."""
+    return {x["key"]: f"{x['key']}. {x['label']}".removesuffix(". ") for x in item.fields["units"]}

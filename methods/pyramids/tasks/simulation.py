@@ -1,0 +1,42 @@
+"""What simulated annotators find in a text. They follow the hints, or else spelling."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from random import Random
+
+from manyvoices.scoring.pyramids.units import Parts
+from manyvoices.text.embeddings import SPELLING
+from manyvoices.text.segmentation import sentences, words
+from manyvoices.text.strings import fold
+
+# Each has a stretch of text as its `answer`, and as its `cluster` the label of the unit it states.
+Rows = Sequence[Mapping[str, str]]
+ALIKE = 0.45
+
+
+def hinted(text: str, rows: Rows) -> Iterator[tuple[str, Parts]]:
+    """The parts of one stretch are written with … between them."""
+    for row in rows:
+        pattern = ".*?".join(f"({re.escape(x.strip())})" for x in row["answer"].split("…")[:4])
+        if row["answer"].strip(" …") and (found := re.search(pattern, text)):
+            yield row["cluster"], tuple(x for x in found.regs[1:] if x[0] < x[1])
+
+
+def by_spelling(text: str, labels: Sequence[str]) -> Iterator[tuple[str | None, Parts]]:
+    """Each sentence, with the label that it is spelt most like, if any is near."""
+    for start, end in sentences(text):
+        vectors = SPELLING([fold(x) for x in (text[start:end], *labels)])
+        best = max(zip(vectors[1:] @ vectors[0], labels, strict=True), default=(0, ""))
+        yield best[1] if best[0] >= ALIKE else None, ((start, end),)
+
+
+def found_in(text: str, labels: Sequence[str], rows: Rows) -> list[tuple[str | None, Parts]]:
+    found = [(label if label in labels else None, parts) for label, parts in hinted(text, rows)]
+    return found or list(by_spelling(text, labels))
+
+
+def frayed(text: str, parts: Parts, random: Random) -> Parts:
+    """Now and then without its first word."""
+    (start, end), inside = parts[0], words(text[slice(*parts[0])])
+    start += inside[1][0] if len(inside) > 3 and random.random() < 0.25 else 0
+    return ((start, end), *parts[1:])

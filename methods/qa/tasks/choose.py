@@ -1,0 +1,92 @@
+"""`qa_choose`: mark the phrases of a document's references that questions will ask for."""
+
+from random import Random
+from typing import Annotated
+
+from pydantic import Field
+
+from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.prompting import located
+from annotation.tasktypes.quoted_spans import QuotedSpan, checked_parts
+from annotation.tasktypes.reference_documents import ReferencesTask
+from manyvoices.records import JSON, Coding, ItemRecord, Variable
+from manyvoices.scoring.pyramids.units import letter
+from manyvoices.text.segmentation import words
+from methods.qa.probes import made
+from methods.qa.prompt import ChoosePrompter
+from methods.qa.tasks.step import QASettings
+
+MAX_ANSWERS = 500
+
+
+class Chosen(Answer):
+    # For each reference. A draft has null for one that is still to do.
+    answers: list[Annotated[list[QuotedSpan], Field(max_length=MAX_ANSWERS)] | None]
+
+
+class ChooseTask(ReferencesTask[QASettings, Chosen]):
+    settings_model = QASettings
+    answer_model = Chosen
+    title = "Choose the answers"
+    instructions = (
+        "Mark each **noun phrase** that carries information: a person, thing, place, time or "
+        "amount. Somebody will write a question for each. Leave out pronouns."
+    )
+    takes_models = True
+    hands_on_final = True
+    hands_on_runs = True
+
+    def prompter(self) -> ChoosePrompter:
+        return ChoosePrompter(self)
+
+    def check(self, fields: JSON, answer: Chosen) -> None:
+        if len(answer.answers) != len(fields["references"]) or None in answer.answers:
+            raise InvalidAnswer("Mark the answers in every reference.")
+
+    def unblind(self, item: ItemRecord, layout: JSON, answer: Chosen) -> JSON:
+        """In the order of the text. One phrase may lie within another."""
+        answers = []
+        for text, parts in zip(item.fields["references"], answer.answers, strict=True):
+            places = {checked_parts([x], text, "answers")[0] for x in parts or ()}
+            answers.append([{"start": a, "end": b, "text": text[a:b]} for a, b in sorted(places)])
+        return {"answers": answers}
+
+    def variables(self) -> dict[str, Variable]:
+        labels = {"chosen": "Chosen", "left": "Left"}
+        return {"chosen": Variable("Whether a word is in a chosen answer", "nominal", labels)}
+
+    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+        chosen = made("qa_choose", item, stored)
+        return [
+            Coding(
+                f"{letter(number)}{place} {text[start:end]}",
+                "chosen",
+                "chosen"
+                if any(x.number == number and x.start < end and start < x.end for x in chosen)
+                else "left",
+                "nominal",
+            )
+            for number, text in enumerate(item.fields["references"])
+            for place, (start, end) in enumerate(words(text), 1)
+        ]
+
+    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+        return [
+            (f"Reference {letter(n)}", ", ".join(f"“{x['text']}”" for x in own) or "Nothing")
+            for n, own in enumerate(stored["answers"])
+        ]
+
+    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+        chosen = [x.partition(" ")[2] for x, own in gold["chosen"].items() if "chosen" in own]
+        return [(Heading("The words to mark"), [" ".join(chosen)])]
+
+    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+        """Takes the hinted answers, or else the longest words, and overlooks one in ten."""
+        answers = []
+        for text in item.fields["references"]:
+            named = [x["answer"] for x in hints.get(item.key, []) if x["answer"].strip()]
+            longest = sorted((text[a:b] for a, b in words(text)), key=len, reverse=True)[:3]
+            found = dict.fromkeys([x for x in named if x in text] or longest)
+            kept = [(x, "") for n, x in enumerate(found) if not n or random.random() > 0.1]
+            answers.append(located(text, kept))
+        return {"answers": answers}

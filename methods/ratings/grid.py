@@ -1,0 +1,63 @@
+"""People's mean rating of each item, for metrics to be checked against."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+
+from manyvoices.agreement.variables import CodedVariable
+from manyvoices.meta_evaluation.grids import Grid, GridCell
+from manyvoices.records import JSON, ItemRecord
+from manyvoices.stats.distribution_shape import means_and_spreads
+
+# The items' columns that have these meanings, in order of preference.
+SYSTEM = ("system", "model")
+INPUT = ("input_id", "document_id", "input", "document", "source", "prompt")
+OUTPUT = ("output", "candidate", "summary", "translation", "response", "text")
+
+
+def rating_grid(
+    coded: CodedVariable, items: Sequence[ItemRecord], systems: Mapping[str, Mapping[str, JSON]]
+) -> Grid:
+    """`systems` predict the ratings, so each one's mean is a metric."""
+    codes, rows = coded.codes, {x.key: x.private | x.fields for x in items}
+    means = means_and_spreads(codes.unit, codes.values[codes.value], len(codes.sizes))[0]
+    cells = [
+        GridCell(
+            _first(rows[x], SYSTEM), _first(rows[x], INPUT) or x, x, y, _first(rows[x], OUTPUT)
+        )
+        for x, y, size in zip(codes.items, means.tolist(), codes.sizes, strict=True)
+        if size
+    ]
+    if len({x[:2] for x in cells}) < len(cells):  # Several samples: none stands for its input.
+        cells = [x._replace(input=x.item) for x in cells]
+    references = {x.item: own for x in cells if (own := _references(rows[x.item]))}
+    if not (references and any(x.text for x in cells)):
+        cells, references = [x._replace(text="") for x in cells], {}
+    given = {
+        f"Ratings by {name}": [_mean(own.get(x.item, {}).get("counts")) for x in cells]
+        for name, own in systems.items()
+    }
+    return Grid(coded.name, f"Mean rating of {coded.name}", cells, references, given)
+
+
+def grid_columns(columns: Iterable[str]) -> list[str]:
+    """Those of a form's columns that `rating_grid` may read."""
+    return [x for x in columns if x in (*SYSTEM, *INPUT, *OUTPUT) or _is_reference(x)]
+
+
+def _is_reference(column: str) -> bool:
+    return column.startswith("reference") and not column.endswith("id")
+
+
+def _first(row: JSON, columns: Sequence[str]) -> str:
+    return next((str(row[x]) for x in columns if row.get(x)), "")
+
+
+def _references(row: JSON) -> list[str]:
+    found = [y for x, y in row.items() if _is_reference(x)]
+    return [x for x in found if isinstance(x, str) and x.strip()]
+
+
+def _mean(counts: Mapping[str, float] | None) -> float | None:
+    if not counts or not any(counts.values()):
+        return None
+    return fmean([float(x) for x in counts], list(counts.values()))

@@ -1,0 +1,67 @@
+"""What the page of systems' scores on one question shows, as JSON."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from manyvoices.inference.common_items import OWN_ITEMS
+from manyvoices.inference.standings import has_too_few, leader, place, ranking_measure, tested_pairs
+from manyvoices.records import JSON
+from manyvoices.results import Result
+
+# Each score's heading, its axis, and what guessing gets, where that needs no data.
+TASKS = {
+    "kl": ("Does it give people's distribution?", "KL divergence (lower is closer)", None),
+    "spearman": ("Does it order the items as people do?", "Spearman correlation of means", 0.0),
+    "pairwise_accuracy": ("Of two items, does it pick the higher?", "Pairwise accuracy", 0.5),
+    "disagreement_spearman": (
+        "Does it know where people disagree?",
+        "Spearman correlation of spreads",
+        0.0,
+    ),
+}
+
+
+def scores_page(results: Sequence[Result]) -> JSON:
+    """By measure. Each is also the description of its chart."""
+    found = {(result.measure, result.subject): result for result in results}
+    everything, tasks = [result.as_json() for result in results], {}
+
+    def value(measure: str, name: str | None) -> float | None:
+        return found[measure, name].value if (measure, name) in found else None
+
+    for task, (heading, axis, chance) in TASKS.items():
+        shared, baseline = (found.get((f"{task}_{x}", None)) for x in ("ceiling", "baseline"))
+        if not (shared or baseline):
+            continue
+        measure = ranking_measure(everything) if task == "kl" else task
+        systems: list[JSON] = [
+            result.as_json()
+            | {
+                "name": name,
+                "ceiling": shared.value if shared else value(f"{measure}_ceiling", name),
+                "f1": value("pairwise_f1", name) if task == "pairwise_accuracy" else None,
+                "kl": value("kl", name) if measure != task else None,
+                "too_few": has_too_few(result.as_json()),
+                "own_items": (x := found.get((measure + OWN_ITEMS, name))) and x.as_json(),
+                "own_baseline": value(f"{task}_baseline", name),
+            }
+            for (own, name), result in found.items()
+            if own == measure
+        ]
+        systems.sort(key=partial(place, lower_is_better=task == "kl"))
+        uneven = len({x["n"] for x in systems if x["value"] is not None}) > 1
+        tasks[task] = {
+            "kind": "intervals",
+            "heading": heading,
+            "x": axis if measure == task else f"Rescaled {axis}",
+            "rescaled": measure != task,
+            "systems": systems,
+            "rows": [x for x in systems if not x["too_few"]],
+            "baseline": baseline.value if baseline else chance,
+            "lower_is_better": task == "kl",
+            "uneven": uneven,
+            "leader": leader(systems[:1] if uneven else systems, everything),
+            "pairs": tested_pairs(measure, everything),
+            "ceiling": shared and shared.as_json(),
+        }
+    return tasks

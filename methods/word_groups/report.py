@@ -1,0 +1,127 @@
+"""The analysis of a `grouping` stage, and all that its pages show."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from analysis.report.sections import Finding, Section, Step
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, StageRecord
+from manyvoices.results import Resampling
+from manyvoices.scoring.word_groups.games import Attempt, Game
+from manyvoices.scoring.word_groups.groups import WordGroup
+from manyvoices.scoring.word_groups.scoring import (
+    ANNOTATORS,
+    DIFFICULTY,
+    PlayerScores,
+    ScoredAttempt,
+    Slice,
+)
+from manyvoices.text.embeddings import load_embedder
+from manyvoices.text.strings import counted
+from methods.word_groups.tasks.grouping import GroupingTask
+
+FILL_GAPS = "Have people or the model play those games to compare them on all."
+# More would not make a picture.
+MOST_DRAWN = 40
+Found = Mapping[tuple[str, str | None], JSON]
+
+
+def analyse_grouping(
+    chain: Sequence[Step], resampling: Resampling, feedback: ProgressReporter
+) -> Section:
+    record = chain[-1].record
+    threshold = GroupingTask(record.protocols[-1]).settings.topic_threshold
+    games, players = list(map(Game.of_item, record.items)), _players(record)
+    scores = PlayerScores(games, players, load_embedder, threshold, feedback)
+    for name in (x for x in players if x != ANNOTATORS):
+        if missed := len(games) - len({x.game for x in players[name]}):
+            feedback.note(
+                f"{name} has no valid attempt at {missed:,} of {counted(len(games), 'game')}. "
+                "Its scores leave those out."
+            )
+    scores.common.note(feedback, FILL_GAPS)
+    results = scores.results(resampling)
+    found = {(x.measure, x.subject): x.as_json() for x in results}
+    rows = [_row(part, scores, found) for part in scores.slices]
+    tables = {by: [x for x in rows if x["by"] == by] for by in ("language", "size", "tag")}
+    charts = {by: _chart(own, len(players) > 1) for by, own in tables.items()}
+    summary = {
+        "all": rows[0],
+        "common": scores.common.for_page(FILL_GAPS, results, "group_f1"),
+        "played": bool(players),
+        "threshold": threshold,
+        "rows": rows,
+        "tables": [{"by": by, "rows": own} for by, own in tables.items() if own],
+        "charts": {by: x for by, x in charts.items() if 1 < len(x["rows"]) <= MOST_DRAWN},
+    }
+    findings = [Finding(record.key, x) for x in results]
+    return Section(findings, summary, [_detail(game, scores) for game in games])
+
+
+def _players(record: StageRecord) -> dict[str, list[Attempt]]:
+    """People's first attempts are pooled. A model's repeats are its samples, and all count."""
+    found: dict[str, list[Attempt]] = {ANNOTATORS: []}
+    for x in record.judgements:
+        if x.kind == "model" or not x.repeat:
+            player = x.annotator or "model" if x.kind == "model" else ANNOTATORS
+            groups = [WordGroup(each["name"], each["words"]) for each in x.answer["groups"]]
+            found.setdefault(player, []).append(Attempt(x.item, groups, x.annotator or ""))
+    return {x: found[x] for x in sorted(found, key=lambda x: (x != ANNOTATORS, x)) if found[x]}
+
+
+def _row(part: Slice, scores: PlayerScores, found: Found) -> JSON:
+    players: list[JSON] = [
+        {"name": "Annotators" if x == ANNOTATORS else x, "model": x != ANNOTATORS}
+        | {measure: found[measure, part.subject(x)] for measure in ("group_f1", "topic_achieved")}
+        for x in scores.players
+        if ("group_f1", part.subject(x)) in found
+    ]
+    players.sort(key=lambda player: player["group_f1"]["value"] is None)
+    hardness = {measure: found[measure, part.subject()] for measure in DIFFICULTY}
+    return {"by": part.by, "name": part.value, "players": players} | hardness
+
+
+def _chart(rows: Sequence[JSON], several: bool) -> JSON:
+    points = [
+        x["group_f1"]
+        | {"name": row["name"] + f" · {x['name']}" * (several or x["model"])}
+        | {"ceiling": row["group_f1_baseline"]["value"]}
+        for row in rows
+        for x in row["players"]
+    ]
+    axis = {"x": "Group F1", "lower_is_better": False, "legend": ["Group F1", "Chance", ""]}
+    return {"kind": "intervals", "rows": points, "baseline": None} | axis
+
+
+def _detail(game: Game, scores: PlayerScores) -> JSON:
+    hardness, attempts = scores.difficulty[game.id], scores.attempts[game.id]
+    shown = [_attempt(x, scores) for x in attempts]
+    # People's, or until they have played any game the models'.
+    counting = [x["f1"] for x in shown if not x["model"] or ANNOTATORS not in scores.players]
+    f1 = fmean(counting) if counting else None
+    figures = {x: hardness.get(x) for x in DIFFICULTY}
+    return {
+        "id": game.id,
+        "language": game.language,
+        "text": " · ".join(x.topic for x in game.groups),
+        "groups": [vars(x) for x in game.groups],
+        "attempts": shown,
+        "f1": f1,
+        "order": [f1, figures["embedding_ari"], figures["overlap"]],
+    } | figures
+
+
+def _attempt(scored: ScoredAttempt, scores: PlayerScores) -> JSON:
+    groups = [
+        {
+            "name": x.attempted.topic,
+            "words": [{"text": y, "stray": y not in x.true.words} for y in x.attempted.words],
+            "topic": x.true.topic,
+            "f1": x.f1,
+            "similarity": x.similarity,
+            "achieved": x.achieves(scores.threshold),
+        }
+        for x in scored.of_attempted
+    ]
+    who = {"annotator": scored.attempt.annotator, "model": scored.player != ANNOTATORS}
+    return who | {"f1": fmean(x.f1 for x in scored.of_attempted), "groups": groups}

@@ -1,0 +1,39 @@
+"""Tokens for the API. One acts as its lead. Only its hash is kept."""
+
+import secrets
+from datetime import timedelta
+
+from django.utils import timezone
+
+from manyvoices.text.strings import digest
+from projects.database.transactions import writing
+from projects.models import ApiToken, Lead
+
+# The time of last use is only this exact, so that reading does not mean writing.
+USE_PRECISION = timedelta(hours=1)
+
+
+def issue_token(lead: Lead, name: str) -> str:
+    secret = f"mv_{secrets.token_urlsafe(30)}"
+    with writing():
+        lead.tokens.create(name=name, token_hash=digest(secret))
+    return secret
+
+
+def revoke_token(token: ApiToken) -> None:
+    with writing():
+        token.delete()
+
+
+def bearer_secret(authorization: str) -> str | None:
+    """None for another scheme: a proxy may add a Basic header to a browser's request."""
+    scheme, _, secret = authorization.partition(" ")
+    return secret.strip() if scheme.lower() in ("bearer", "token") else None
+
+
+def lead_with(secret: str) -> Lead | None:
+    token = ApiToken.objects.filter(token_hash=digest(secret)).select_related("lead").first()
+    if token and not (token.used and token.used > timezone.now() - USE_PRECISION):
+        with writing():
+            ApiToken.objects.filter(pk=token.pk).update(used=timezone.now())
+    return token.lead if token else None

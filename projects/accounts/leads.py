@@ -1,0 +1,105 @@
+"""Leads' accounts, and the one-time links that lead to them."""
+
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from manyvoices.errors import InputError, quoted, suggestion
+from manyvoices.text.strings import digest
+from projects.accounts import login_attempts
+from projects.database.transactions import writing
+from projects.models import Lead, Membership, OneTimeLink, Study
+
+LINK_LIFETIME = timedelta(days=7)
+DEMO_EMAIL = "demo@manyvoices.invalid"
+Purpose = OneTimeLink.Purpose
+
+
+def setup_token() -> str | None:
+    """A token that makes the first account, or None once the operator has a password."""
+    operator = Lead.objects.filter(is_operator=True)
+    if operator.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists():
+        return None
+    return _issue(None, Purpose.SETUP)
+
+
+def sign_in_token(lead: Lead) -> str:
+    return _issue(lead, Purpose.SIGN_IN)
+
+
+def reset_token(email: str) -> str:
+    leads = {lead.email: lead for lead in Lead.objects.all()}
+    if email.lower() not in leads:
+        raise InputError(f"no lead has the email {quoted(email)}. {suggestion(email, leads)}")
+    return _issue(leads[email.lower()], Purpose.RESET)
+
+
+def is_live(token: str, purpose: Purpose) -> bool:
+    return _links(token, purpose).exists()
+
+
+def set_up(token: str, email: str, password: str) -> Lead | None:
+    """Makes the operator's account, or returns None if the token is spent."""
+    hashed = make_password(password)
+    with writing():
+        spent, _ = _links(token, Purpose.SETUP).delete()
+        if not spent:
+            return None
+        OneTimeLink.objects.all().delete()
+        return _save_operator(email.lower(), hashed)
+
+
+def redeem(token: str, purpose: Purpose) -> Lead | None:
+    with writing():
+        link = _links(token, purpose).select_for_update().first()
+        if link is None:
+            return None
+        link.delete()
+        return link.lead
+
+
+def set_password(lead: Lead, password: str) -> None:
+    """Signs the lead out everywhere, and ends the links that would let somebody in as them."""
+    lead.set_password(password)
+    with writing():
+        lead.save(update_fields=["password"])
+        OneTimeLink.objects.filter(lead=lead).delete()
+        if lead.is_operator:
+            OneTimeLink.objects.filter(purpose=Purpose.SETUP).delete()
+        login_attempts.forgive(lead.email)
+
+
+def demo_lead() -> Lead:
+    """The operator. If there is none, one without a password, which `set_up` can take over."""
+    with writing():
+        operator = Lead.objects.filter(is_operator=True).first()
+        return operator or _save_operator(DEMO_EMAIL, make_password(None))
+
+
+def _save_operator(email: str, password: str) -> Lead:
+    lead, _ = Lead.objects.update_or_create(
+        is_operator=True, defaults={"email": email, "password": password}
+    )
+    Membership.objects.bulk_create(
+        Membership(study=study, lead=lead, role=Membership.Role.OWNER)
+        for study in Study.objects.filter(memberships=None).exclude(state=Study.State.DELETING)
+    )
+    return lead
+
+
+def _issue(lead: Lead | None, purpose: Purpose) -> str:
+    token = secrets.token_urlsafe(24)
+    with writing():
+        expires = timezone.now() + LINK_LIFETIME
+        OneTimeLink.objects.create(
+            token_hash=digest(token), purpose=purpose, lead=lead, expires=expires
+        )
+    return token
+
+
+def _links(token: str, purpose: Purpose) -> QuerySet[OneTimeLink]:
+    live = OneTimeLink.objects.filter(purpose=purpose, expires__gt=timezone.now())
+    return live.filter(token_hash=digest(token))

@@ -1,1 +1,0 @@
-"""Model servers that speak OpenAI's chat completions."""

@@ -1,0 +1,56 @@
+"""Makes and migrates the installation on first use."""
+
+import sqlite3
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from manyvoices.errors import InputError
+from projects.database.locks import file_lock
+from projects.database.transactions import exclusive
+
+
+def prepare() -> None:
+    check_sqlite()
+    try:
+        str(settings.SECRET_KEY)  # Reading the secret makes the folder and the secret.
+    except OSError as error:
+        raise InputError(
+            f"cannot keep data in {settings.HOME}: {error.strerror}. "
+            "Set MANYVOICES_HOME to a folder that you can write to."
+        ) from None
+    # Two processes that both switch a new SQLite file to WAL would refuse each other.
+    with file_lock(settings.HOME / "locks" / "connect"):
+        connection.ensure_connection()
+    with exclusive("migrations"):
+        refuse_half_restored()
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def check_sqlite() -> None:
+    if connection.vendor == "sqlite" and sqlite3.sqlite_version_info < (3, 35):
+        raise InputError(f"SQLite 3.35 or later is needed; Python has {sqlite3.sqlite_version}.")
+
+
+def place() -> str:
+    """Where the database is, for a message."""
+    name = connection.settings_dict["NAME"]
+    return str(settings.HOME) if connection.vendor == "sqlite" else f"the database {name!r}"
+
+
+def restore_mark() -> Path:
+    """Exists while the rows, the stored files and the secret may not belong together."""
+    return Path(settings.HOME, "restoring")
+
+
+def refuse_half_restored() -> None:
+    if restore_mark().exists():
+        raise InputError(
+            f"a restore into {settings.HOME} has not finished. If it was cut off, run it again: "
+            "manyvoices restore FILE --overwrite"
+        )

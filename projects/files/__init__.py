@@ -1,1 +1,0 @@
-"""Reads files as people save them. Imports no Django."""

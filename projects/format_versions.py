@@ -1,0 +1,18 @@
+"""The versions of study files, exports and backups. A release reads its own and all before it."""
+
+import re
+
+from manyvoices.errors import quoted
+from manyvoices.version import VERSION
+
+
+def format_problem(found: object, latest: int) -> str:
+    """Empty if it can be read. Ask before all else, as a newer format may have any other keys."""
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", str(found)):
+        return f"{quoted(found)} is no version of the format. The latest is {latest}."
+    if int(str(found)) > latest:
+        return (
+            f"the format {found} is newer than Manyvoices {VERSION} reads, which is up to "
+            f"{latest}. Update Manyvoices."
+        )
+    return ""

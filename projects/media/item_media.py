@@ -1,0 +1,129 @@
+"""Pictures and sounds for items. A file's type comes from its content, and so does its name."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from manyvoices.errors import InputError, quoted
+from manyvoices.files.bundles import Bundle, parts_of
+from manyvoices.text.strings import fold
+from projects.media.images import clean_image
+from projects.media.sounds import clean_sound
+
+MAX_BYTES = 100 * 2**20
+CONTENT_TYPES = {
+    **{"jpg": "image/jpeg", "png": "image/png", "webp": "image/webp"},
+    **{"mp3": "audio/mpeg", "wav": "audio/wav", "ogg": "audio/ogg", "flac": "audio/flac"},
+    **{"m4a": "audio/mp4", "weba": "audio/webm"},
+}
+_EXTENSIONS = {
+    "image": "jpg|jpeg|jfif|png|gif|webp|bmp|tif|tiff|avif|heic|svg",
+    "audio": "mp3|wav|ogg|oga|opus|flac|m4a|weba",
+}
+
+
+def content_type(name: str) -> str:
+    return CONTENT_TYPES[name.rpartition(".")[2]]
+
+
+def kind_of(name: str) -> str:
+    """`image` or `audio`, for a name that `Media` gave."""
+    return content_type(name).partition("/")[0]
+
+
+def kind_suggested_by(cell: str) -> str | None:
+    """`image` or `audio`, if a cell looks like the name of such a file."""
+    ending = cell[-6:].rstrip().lower()
+    return next((k for k, x in _EXTENSIONS.items() if re.search(rf"\.({x})$", ending)), None)
+
+
+def clean(content: bytes) -> tuple[bytes, str]:
+    """The file as it is stored, and its extension. Raises InputError with the cause alone."""
+    if cleaned := clean_sound(content) or clean_image(content):
+        return cleaned
+    if b"<svg" in content[:4096]:
+        raise InputError("is an SVG drawing, which can hold a script. Save it as PNG.")
+    if content[4:11] == b"ftyphei":
+        raise InputError("is a HEIC photograph, which most browsers cannot show. Save it as JPEG.")
+    raise InputError(
+        "is neither an image (JPEG, PNG, WebP, GIF, BMP, TIFF, AVIF) nor a sound (MP3, WAV, Ogg, "
+        "FLAC, M4A, WebM)."
+    )
+
+
+def stored_name(content: bytes, extension: str) -> str:
+    return f"{hashlib.sha256(content).hexdigest()[:32]}.{extension}"
+
+
+class Media:
+    """The files that a table names, cleaned and put aside until every row has been checked."""
+
+    def __init__(self, *bundles: Bundle) -> None:
+        self._bundles = bundles
+        # By bundle and path: the folders in the cell that first named it, and the name given.
+        self._taken: dict[tuple[int, str], tuple[list[str], str]] = {}
+
+    def take(self, cell: str, kind: str | None = None) -> str:
+        """The stored name of the file that a cell names."""
+        found = self._find(cell)
+        folders = [fold(part) for part in reversed(parts_of(cell)[:-1])]
+        if found not in self._taken:
+            self._taken[found] = folders, self._put_aside(self._bundles[found[0]], found[1])
+        earlier, name = self._taken[found]
+        if any(a != b for a, b in zip(folders, earlier, strict=False)):
+            raise InputError(
+                f"{quoted(cell)} and a name in another folder both lead to {quoted(found[1])}. "
+                "Bring the files in their folders."
+            )
+        if kind and kind_of(name) != kind:
+            raise InputError(f"{quoted(cell)} is not {'an image' if kind == 'image' else kind}.")
+        return name
+
+    def has(self, cell: str) -> bool:
+        """Whether the cell names one of the files."""
+        try:
+            return bool(self._find(cell))
+        except InputError:
+            return False
+
+    def kind_found(self, cells: Sequence[str]) -> str | None:
+        """`image` or `audio`, if these all name files, and the first is of that kind."""
+        try:
+            found = [self._find(cell) for cell in cells]
+            content = self._bundles[found[0][0]].read(found[0][1], MAX_BYTES).content
+            return kind_of(clean(content)[1])
+        except (InputError, IndexError):
+            return None
+
+    def files(self) -> Iterator[Path]:
+        names = {name for _, name in self._taken.values()}
+        return (Path(self._folder.name, name) for name in sorted(names))
+
+    @cached_property
+    def _folder(self) -> TemporaryDirectory[str]:
+        # Imported here because it needs Django, which the rest of this module does not.
+        from projects.storage.temporary_folders import temporary_folder
+
+        return temporary_folder()
+
+    def _find(self, cell: str) -> tuple[int, str]:
+        errors = []
+        for number, bundle in enumerate(self._bundles):
+            try:
+                return number, bundle.find(cell)
+            except InputError as error:
+                errors.append(error)
+        raise errors[0]
+
+    def _put_aside(self, bundle: Bundle, path: str) -> str:
+        original = bundle.read(path, MAX_BYTES).content
+        try:
+            content, extension = clean(original)
+        except InputError as error:
+            raise InputError(f"{quoted(path)} {error}") from None
+        name = stored_name(content, extension)
+        Path(self._folder.name, name).write_bytes(content)
+        return name

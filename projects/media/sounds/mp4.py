@@ -1,0 +1,89 @@
+"""An M4A file's tags become empty boxes of the same size, as it points at its audio by position."""
+
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from projects.media.sounds.edits import ByteEdit, overwrite
+
+_NEEDED_AT_TOP = (b"ftyp", b"moov", b"mdat", b"moof", b"mfra", b"sidx", b"ssix", b"styp")
+_CONTAINERS = (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"moof", b"traf")
+_TAGS = (b"udta", b"meta", b"uuid", b"free", b"skip")
+# The place of a track's name in its handler box, and of the track's kind.
+_HANDLER_NAME, _HANDLER_KIND = 24, 8
+
+
+class _Box(NamedTuple):
+    kind: bytes
+    start: int
+    body: int
+    end: int
+
+
+def mp4_edits(content: bytes, start: int, end: int) -> Iterator[ByteEdit]:
+    for edit in _file_edits(content[start:end]):
+        yield edit._replace(start=start + edit.start, end=start + edit.end)
+
+
+def _file_edits(content: bytes) -> Iterator[ByteEdit]:
+    boxes = list(_boxes(content, 0, len(content)))
+    if not any(box.kind == b"moov" for box in boxes):
+        raise ValueError("there is no audio")
+    for box in boxes:
+        yield from _edits(content, box) if box.kind in _NEEDED_AT_TOP else [_emptied(box)]
+
+
+def _boxes(content: bytes, at: int, end: int) -> Iterator[_Box]:
+    while at + 8 <= end:
+        (size, kind), body = struct.unpack_from(">I4s", content, at), at + 8
+        if size == 1:
+            size, body = struct.unpack_from(">Q", content, body)[0], body + 8
+        following = min(at + size, end) if size else end
+        if following < body:
+            raise ValueError("a box is smaller than its header")
+        yield _Box(kind, at, body, following)
+        at = following
+
+
+def _inside(content: bytes, box: _Box) -> dict[bytes, _Box]:
+    return {inner.kind: inner for inner in _boxes(content, box.body, box.end)}
+
+
+def _emptied(box: _Box) -> ByteEdit:
+    return overwrite(box.start, box.end, struct.pack(">I4s", box.end - box.start, b"free"))
+
+
+def _edits(content: bytes, box: _Box) -> Iterator[ByteEdit]:
+    if box.kind in _TAGS:
+        yield _emptied(box)
+    elif box.kind == b"hdlr":
+        yield overwrite(box.body + _HANDLER_NAME, box.end)
+    elif box.kind in _CONTAINERS:
+        for inner in _boxes(content, box.body, box.end):
+            yield from _edits(content, inner)
+    if box.kind == b"mdia":
+        parts = _inside(content, box)
+        if content.startswith(b"text", parts[b"hdlr"].body + _HANDLER_KIND):
+            tables = _inside(content, _inside(content, parts[b"minf"])[b"stbl"])
+            yield from _chapter_titles(content, tables)
+
+
+def _chapter_titles(content: bytes, tables: dict[bytes, _Box]) -> Iterator[ByteEdit]:
+    """They are the samples of a track of text, which lie in chunks among the audio."""
+
+    def rows(kind: bytes, layout: str, header: int = 8) -> list[tuple[int, ...]]:
+        return list(
+            struct.iter_unpack(layout, content[tables[kind].body + header : tables[kind].end])
+        )
+
+    [same_size] = struct.unpack_from(">I", content, tables[b"stsz"].body + 4)
+    sizes = rows(b"stsz", ">I", 12)
+    chunks = rows(b"stco", ">I") if b"stco" in tables else rows(b"co64", ">Q")
+    counts_from = {first_chunk: count for first_chunk, count, _ in rows(b"stsc", ">III")}
+    done = count = 0
+    for number, (at,) in enumerate(chunks, 1):
+        count = counts_from.get(number, count)
+        length = same_size * count or sum(size for (size,) in sizes[done : done + count])
+        done += count
+        if at + length <= len(content):
+            yield overwrite(at, at + length)

@@ -1,0 +1,81 @@
+"""The page under a lead's account: the model servers, which only the operator changes."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
+
+from projects.model_servers import servers
+from projects.model_servers.client import LENGTH_FIELDS, RESPONSE_FORMATS
+from projects.models import ModelServer
+from projects.views.access import signed_in
+from projects.views.forms import LinesField, bound, line, reporting
+
+
+class ServerForm(forms.Form):
+    name = line(64, help_text="Leads see it beside each model.")
+    url = line(500, label="Address", help_text="Such as http://localhost:11434 for Ollama.")
+    key = forms.CharField(
+        label="API key",
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="It is stored encrypted, and never shown again.",
+    )
+    forget = forms.BooleanField(label="Remove the key that it has", required=False)
+    models = LinesField(
+        required=False,
+        widget=forms.Textarea({"class": "short"}),
+        help_text="One to a line. Leave it empty to offer all that the server lists.",
+    )
+    concurrency = forms.IntegerField(
+        label="Requests at once", min_value=1, max_value=servers.MOST_CONCURRENCY, initial=4
+    )
+    length_field = forms.ChoiceField(
+        label="Name of the length limit",
+        choices=[(x, x) for x in LENGTH_FIELDS],
+        help_text="OpenAI's reasoning models need the second.",
+    )
+    response_format = forms.ChoiceField(
+        choices=[(x, x) for x in RESPONSE_FORMATS],
+        help_text="The first that the server takes. Replies are checked here in any case.",
+    )
+
+
+@sensitive_post_parameters()
+@sensitive_variables()
+@login_required
+def account(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST" and not signed_in(request).is_operator:
+        raise PermissionDenied("Only the server's operator can do that.")
+    if "remove" in request.POST:
+        with reporting(request):
+            servers.remove(servers.find_server(request.POST["remove"]))
+            messages.success(request, "The server is removed. Its runs and their replies stay.")
+        return redirect("model_servers")
+    listed = list(ModelServer.objects.all())
+    edited = next((x for x in listed if x.name == request.GET.get("edit")), None)
+    form = _form(request, edited)
+    if form.is_valid():
+        with reporting(request, form) as feedback:
+            values = dict(form.cleaned_data)
+            forget = values.pop("forget", False)
+            values["key"] = values["key"] or ("" if forget else None)
+            server = servers.connect(feedback=feedback, **values)
+            messages.success(request, f"Leads can now use the models of {server.name}.")
+            return redirect("model_servers")
+    context = {"servers": listed, "edited": edited, "form": form}
+    return render(request, "accounts/servers.html", context)
+
+
+def _form(request: HttpRequest, edited: ModelServer | None) -> ServerForm:
+    initial = vars(edited) | {"models": "\n".join(edited.names)} if edited else {}
+    form = bound(request, ServerForm, initial=initial)
+    form.fields["name"].disabled = edited is not None
+    if edited and edited.sealed_key:
+        form.fields["key"].help_text = "Leave it empty to keep the key, unless the address changes."
+    else:
+        del form.fields["forget"]
+    return form

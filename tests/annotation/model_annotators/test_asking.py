@@ -1,0 +1,173 @@
+import threading
+from contextlib import suppress
+
+import pytest
+
+from annotation.model_annotators import cost_estimates, runs, server_run
+from annotation.model_annotators.run_job import work
+from annotation.model_annotators.run_progress import standing_of
+from annotation.models import Judgement, Reply, Run
+from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
+from projects.models import ModelServer
+from tests.support.chat import Fault, user_text
+
+TEA = {"answers": ["tea"]}
+
+
+def resumed(cap=None):
+    runs.reopen(run := Run.objects.last(), cap)
+    work(run, ProgressReporter())
+    return Run.objects.last()
+
+
+def test_each_sample_is_a_request_and_only_a_valid_reply_is_a_label(make_stage, chat, ask):
+    chat.faults = [
+        Fault(content='{"answers": ["tea"]}', finish_reason="length"),
+        None,
+        Fault(content=" "),
+        Fault(content='Sure! {"answers": ["tea"]}'),
+        Fault(content='{"answers": ["tea", "pasta"]}'),
+        Fault(content='```json\n{"answers": ["pasta"]}\n```'),
+    ]
+    run = ask(stage := make_stage(), samples=6)
+    assert (run.state, run.requests) == ("done", 6)
+    assert all("n" not in x and x["temperature"] == 1 and x["max_tokens"] for x in chat.requests)
+    assert standing_of(run).failures == {"Cut off": 1, "Empty": 1, "Invalid": 1, "Not JSON": 1}
+    labels = list(Judgement.objects.order_by("pk").values_list("repeat", "answer"))
+    assert labels == [(0, TEA), (1, {"answers": ["pasta"]})]
+
+    order = cost_estimates.order_for(stage, "mock/tiny", "all", samples=7)
+    assert cost_estimates.estimate(stage, order).requests == 1
+    again = standing_of(ask(stage, samples=7))
+    assert (again.reused, again.labels, again.failed, len(chat.requests)) == (6, 3, 4, 7)
+    assert ask(stage, samples=2, temperature=0.5).requests == 2
+
+
+def test_the_servers_settings_shape_the_request(make_stage, chat, ask):
+    stage = make_stage()
+    ask(stage)
+    chat.connect(length_field="max_completion_tokens", response_format="json_object")
+    ask(stage, max_tokens=9)
+    chat.connect(response_format="text")
+    ask(stage)
+    first, second, third = chat.requests
+    assert (first["temperature"], first["response_format"]["json_schema"]["name"]) == (0, "answer")
+    assert (second["max_completion_tokens"], "max_tokens" in second) == (9, False)
+    assert (second["response_format"], "response_format" in third) == (
+        {"type": "json_object"},
+        False,
+    )
+
+
+def test_retries_count_towards_the_cap_and_a_higher_one_resumes(make_stage, chat, ask):
+    chat.faults = [
+        Fault(429, {"Retry-After": "0"}),
+        Fault(429),
+        Fault(503),
+        None,
+        Fault(drops=True),
+    ]
+    run = ask(make_stage(3), cap=5)
+    assert (run.state, len(chat.requests), run.replies.count()) == ("stopped", 5, 1)
+    assert run.note.startswith("It reached its cap of 5 requests.")
+    assert (resumed().state, len(chat.requests)) == ("stopped", 5)
+    assert (resumed(7).state, len(chat.requests), Judgement.objects.count()) == ("done", 7, 3)
+
+
+def test_what_got_no_reply_is_asked_again_on_resuming(make_stage, chat, ask):
+    chat.faults = [Fault(503)] * 4
+    with pytest.raises(InputError, match=r"no reply.*503: Not now"):
+        ask(make_stage(3))
+    assert (Run.objects.get().state, Reply.objects.count()) == ("stopped", 2)
+    assert resumed().state == "done"
+    assert [user_text(x) for x in chat.requests[4:]] == [f"Question {n}?" for n in (2, 3, 1)]
+
+
+def test_a_request_that_was_turned_down_is_a_failure_that_a_new_run_repeats(make_stage, chat, ask):
+    chat.faults = [Fault(400, body={"error": "The context is too short"})]
+    run = ask(stage := make_stage(2))
+    assert (run.state, standing_of(run).failures) == ("done", {"Rejected": 1})
+    assert (ask(stage).requests, len(chat.requests)) == (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause", "requests"),
+    [
+        (Fault(401), "does not accept its key", 1),
+        (Fault(404), "answered 404", 1),
+        (Fault(503), "5 items in a row got no reply", 20),
+        (Fault(content="no"), "20 replies in a row gave no label. Not JSON", 20),
+    ],
+)
+def test_a_hopeless_run_stops_early_with_the_cause(make_stage, chat, ask, fault, cause, requests):
+    chat.reply = lambda body: fault
+    with pytest.raises(InputError, match=cause):
+        ask(make_stage(8), samples=10)
+    assert cause in Run.objects.get(state="stopped").note
+    assert len(chat.requests) == requests
+
+
+def test_so_many_requests_are_open_at_once_and_no_more(make_stage, chat, ask):
+    together = threading.Barrier(3, timeout=60)
+    chat.reply = lambda body: (together.wait(), TEA)[1]
+    assert standing_of(ask(make_stage(4), concurrency=3, samples=3)).labels == 12
+    assert chat.most_at_once == 3
+
+
+class GaveWay(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("how", ["stop", "give way", "stop and resume"])
+def test_replies_under_way_are_kept_when_the_work_is_cut_short(make_stage, chat, ask, how):
+    cut = threading.Event()
+    chat.reply = lambda body: (user_text(body) == "Question 1?" or cut.wait(60)) and TEA
+
+    class Cutting(ProgressReporter):
+        def give_way(self):
+            if not cut.is_set():
+                cut.set()
+                if how == "give way":
+                    raise GaveWay
+                runs.stop(Run.objects.get(), "Enough.")
+
+        def progress(self, step, done, total):
+            if how == "stop and resume" and done == 3:
+                runs.reopen(Run.objects.get())
+
+    with suppress(GaveWay):
+        ask(make_stage(6), concurrency=3, feedback=Cutting())
+    kept = 6 if how == "stop and resume" else 3
+    assert (len(chat.requests), Judgement.objects.count()) == (kept, kept)
+    assert (resumed().state, len(chat.requests), Judgement.objects.count()) == ("done", 6, 6)
+
+
+def test_a_stop_ends_a_long_wait_for_a_retry(make_stage, chat, ask, monkeypatch):
+    monkeypatch.setattr(server_run, "POLL_SECONDS", 0.01)
+    chat.faults = [Fault(429, {"Retry-After": "100"})]
+
+    class Stopping(ProgressReporter):
+        def progress(self, step, done, total):
+            if not chat.faults:
+                runs.stop(Run.objects.get(), "Enough.")
+
+    assert ask(make_stage(), feedback=Stopping()).requests == 1
+
+
+def test_a_reply_is_never_saved_without_its_label(make_stage, ask, monkeypatch):
+    monkeypatch.setattr(runs, "store", None)
+    with pytest.raises(TypeError):
+        ask(make_stage())
+    assert (Reply.objects.count(), Run.objects.get().state) == (0, "stopped")
+
+
+def test_a_run_goes_only_to_the_address_that_it_began_with(make_stage, chat, ask):
+    ask(make_stage(2), cap=1)
+    ModelServer.objects.update(url=f"{chat.url}/other")
+    with pytest.raises(InputError, match="another address"):
+        resumed(9)
+    ModelServer.objects.all().delete()
+    with pytest.raises(InputError, match="removed"):
+        resumed(9)
+    assert len(chat.requests) == 1
