@@ -5,8 +5,6 @@ from analysis.quality.stage import CONDUCT, CONTESTED
 from analysis.stored_results.metric_checks import make_check
 from analysis.stored_results.reports import current_report
 from manyvoices.progress import ProgressReporter
-from methods.commonsense import experiments
-from methods.pyramids import bertscore_job
 from projects.jobs.queue import job
 from projects.models import Job
 
@@ -28,14 +26,3 @@ def export_job(job: Job, feedback: ProgressReporter) -> None:
 @job("metrics")
 def metrics_job(job: Job, feedback: ProgressReporter) -> None:
     make_check(job.study, MetricCheckRequest(**job.arguments), feedback)
-
-
-@job(bertscore_job.KIND)
-def alignment_job(job: Job, feedback: ProgressReporter) -> None:
-    bertscore_job.make(job, feedback)
-
-
-@job("rescoring")
-@job("validation")
-def experiment_job(job: Job, feedback: ProgressReporter) -> None:
-    experiments.conduct(job, feedback)

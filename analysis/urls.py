@@ -6,21 +6,16 @@ from analysis.views import (
     exclusions,
     exports,
     final_labels,
-    formats,
     metrics,
     people,
     results,
     sample_size,
 )
-from methods.codebooks.views import development
-from methods.commonsense import views as experiments
-from methods.pyramids import views
 
 _stage = [
     path("people/", people.overview, name="people"),
     path("people/<int:annotator_id>/", people.person, name="person"),
     path("people/<int:annotator_id>/erase/", people.erase, name="erase"),
-    path("codebook/develop/", development.develop, name="develop"),
     path("final/", adjudication.queue, name="adjudication"),
     path("final/<int:item_id>/", adjudication.adjudicate, name="adjudicate"),
     path("final/<int:item_id>/own/", adjudication.own_answer, name="own_answer"),
@@ -28,16 +23,11 @@ _stage = [
 _study: list[URLPattern | URLResolver] = [
     path("results/", results.results, name="results"),
     path("results/<slug:stage_key>/<int:number>/", results.detail, name="detail"),
-    path("results/<slug:stage_key>/<int:number>/alignment/", views.page, name="alignment"),
     path("results/<slug:stage_key>/chart.svg", results.chart, name="chart"),
-    path("results/<slug:stage_key>/giveaways.csv", results.giveaways, name="giveaways"),
     path("results/<slug:stage_key>/labels/", final_labels.labels, name="final_labels"),
-    path("systems/", results.systems, name="systems"),
     path("metrics/", metrics.overview, name="metrics"),
     path("metrics/own/", metrics.own, name="own_metrics"),
     path("metrics/<int:check_id>/<str:part>", metrics.download, name="metric_check"),
-    path("pipelines/", experiments.rescoring, name="rescoring"),
-    path("pipelines/validation/", experiments.validation, name="validation"),
     path("agreement/", agreement.agreement, name="agreement"),
     path("agreement/<int:number>/<slug:chart>.svg", agreement.chart, name="agreement_chart"),
     path("agreement/table.csv", agreement.table, name="agreement_table"),
@@ -49,8 +39,6 @@ _study: list[URLPattern | URLResolver] = [
     path("export/<int:job_id>.zip", exports.download, name="exported"),
     path("export/identities.csv", exports.identities, name="identities"),
     path("data.zip", exports.tables, name="download"),
-    path("ducview.zip", formats.ducview, name="ducview"),
-    path("m2.zip", formats.m2, name="m2"),
 ]
 
 urlpatterns = [

@@ -44,7 +44,6 @@ _stage: list[URLPattern | URLResolver] = [
     path("links/", links.overview, name="links"),
     path("links/<int:link_id>/", links.one, name="link"),
     path("known/", known_items.overview, name="known"),
-    path("codebook/", include("methods.codebooks.urls")),
     path("messages/", history.remarks, name="remarks"),
 ]
 _study: list[URLPattern | URLResolver] = [

@@ -22,7 +22,7 @@ import yaml
 from manyvoices.text.embeddings import SPELLING
 from tests.support.installation import ROOT, Installation, eventually
 
-RECIPE = ROOT / "examples" / "codebook"
+RECIPE = ROOT / "methods/codebooks/recipes/codebook"
 
 LABEL = """
 from annotation.model_annotators import runs, working

@@ -15,7 +15,7 @@ from projects.model_servers.client import RESPONSE_FORMATS, ChatClient
 from projects.network_addresses import is_loopback
 from tests.support.installation import ROOT, Installation
 
-REVIEWS = ROOT / "examples" / "labelling" / "reviews.csv"
+REVIEWS = ROOT / "methods/labelling/recipes/labelling/reviews.csv"
 CODES = [
     {"label": "Quality", "definition": "How well the product is made, or works."},
     {"label": "Price", "definition": "What it cost, or whether it was worth that."},
@@ -42,7 +42,7 @@ STUDIES = [*STAGES, "labelling", "commonsense"]
 
 
 def load(site: Installation, study: str) -> None:
-    file = ROOT / "examples" / study / "study.yaml"
+    file = next(ROOT.glob(f"methods/*/recipes/{study}/study.yaml"))
     if study in STAGES:
         (site.folder / REVIEWS.name).write_bytes(REVIEWS.read_bytes())
         stage = {"key": study, "items": REVIEWS.name} | STAGES[study]

@@ -1,4 +1,4 @@
-"""The site: settings, URLs, the server and the command's entry point."""
+"""The library beneath the site: file readers, statistics and scoring. It imports no Django."""
 
 from manyvoices.version import VERSION
 

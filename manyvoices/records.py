@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any, Literal, Self
 
-from projects.media.item_media import kind_of
+from manyvoices.files.media_types import kind_of
 
 JSON = dict[str, Any]
 # Free text is coded so that it can be exported, but has no measure of agreement.

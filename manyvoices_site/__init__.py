@@ -1,0 +1,1 @@
+"""The site: settings, URLs, the REST API, the server, backups and the command."""

@@ -8,6 +8,7 @@ from difflib import get_close_matches
 
 from manyvoices import __version__
 from manyvoices.errors import InputError
+from manyvoices.registry import installed_methods
 
 COMMANDS = {
     "Running the site": ["serve", "worker", "check", "backup", "restore", "password", "connect"],
@@ -16,14 +17,9 @@ COMMANDS = {
         *("report", "export"),
     ],
     "Files (no study or database needed)": [
-        "agree",
-        "aggregate",
-        "plan",
-        "cluster",
-        "match",
-        "baselines",
-        "score",
-        "verify",
+        *("agree", "aggregate", "plan"),
+        *(name for method in installed_methods().values() for name in method.file_commands),
+        *("score", "verify"),
     ],
 }
 

@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Mapping
 from typing import Any
 
-OURS = ("manyvoices", "analysis", "annotation", "projects")
+OURS = ("manyvoices_site", "methods", "analysis", "annotation", "projects", "manyvoices")
 _METHODS = {"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"}
 # The first line of these is about the code or a service, and never about the data.
 _TELLING = {"OperationalError", "InterfaceError", "ImportError", "NameError"}

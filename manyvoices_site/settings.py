@@ -4,6 +4,7 @@ from pathlib import Path
 
 from django.utils.functional import lazy
 
+from manyvoices.registry import installed_methods, package_of
 from manyvoices.version import VERSION
 from manyvoices_site import environment, logs
 
@@ -14,10 +15,9 @@ SECRET_KEY = lazy(environment.secret, str)(HOME)
 # Then it comes from MANYVOICES_SECRET, and the file `secret` in the home folder is not used.
 SECRET_IS_GIVEN = bool(environment.given_secret())
 
-# A wheel carries templates/, static/ and examples/ in this package; a checkout has them beside it.
+# A wheel carries templates/ and static/ in this package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent
 _assets = _package if (_package / "templates").is_dir() else _package.parent
-EXAMPLES = _assets / "examples"
 
 _url = environment.public_url()
 PUBLIC_ORIGIN = f"{_url.scheme}://{_url.netloc.lower()}" if _url else ""
@@ -33,7 +33,8 @@ PROXIES = environment.proxies()
 CSRF_FAILURE_VIEW = "manyvoices_site.views.csrf_failure"
 
 INSTALLED_APPS = [
-    "manyvoices",
+    "manyvoices_site",
+    *map(package_of, installed_methods()),
     "analysis",
     "annotation",
     "projects",
@@ -62,6 +63,7 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
                 "django.template.context_processors.request",
@@ -72,6 +74,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "annotation.templatetags.translation",
                 "annotation.templatetags.masking",
+                "annotation.templatetags.method_slots",
                 "analysis.templatetags.figures",
             ],
         },
@@ -136,6 +139,7 @@ TIME_ZONE = "UTC"
 
 # Modules whose functions are marked with `projects.jobs.queue.job`.
 JOB_MODULES = ["annotation.jobs", "analysis.jobs"]
+JOB_MODULES += [method.jobs for method in installed_methods().values() if method.jobs]
 JOB_LEASE_SECONDS = 15
 
 LOGGING = {

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from manyvoices.registry import installed_methods
 from manyvoices_site import views
 
 urlpatterns = [
@@ -8,6 +9,11 @@ urlpatterns = [
     path("", include("annotation.urls")),
     path("", include("annotation.views.payment_urls")),
     path("", include("analysis.urls")),
+    *(
+        path("studies/<slug:key>/", include(method.urls))
+        for method in installed_methods().values()
+        if method.urls
+    ),
     path("api/", include("manyvoices_site.api.urls")),
 ]
 

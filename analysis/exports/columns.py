@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from analysis.exports.options import ExportOptions
+from analysis.metric_checks.form_columns import grid_columns
 from annotation.lineage.snapshots import protocol_settings
 from annotation.models import Stage
 from annotation.tasktypes import TASK_TYPES
@@ -11,7 +12,6 @@ from manyvoices.agreement.variables import gold_columns
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.records import ItemRecord
 from manyvoices.text.strings import fold
-from methods.ratings.grid import grid_columns
 from projects.models import Study
 
 

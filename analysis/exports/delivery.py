@@ -9,7 +9,7 @@ from typing import IO
 
 from annotation.export_format.archive import Export, find_export
 from manyvoices.errors import InputError, listed
-from projects.storage.temporary_folders import temporary_folder_in
+from projects.temporary_folders import temporary_folder_in
 
 
 def write_zip(folder: Path, file: IO[bytes] | Path) -> None:

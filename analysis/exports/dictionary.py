@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from analysis.paper.splits import SPLIT
+from analysis.report.variables import variable_names
 from annotation.export_format.archive import read_rows
 from annotation.export_format.reader import fitting
 from annotation.export_format.schema import (
@@ -17,7 +18,6 @@ from annotation.export_format.schema import (
     ExportTable,
 )
 from annotation.tasktypes import TASK_TYPES
-from manyvoices.agreement.variables import variable_names
 from manyvoices.files.bundles import Folder
 from manyvoices.files.writing import write_csv
 from manyvoices.records import StageRecord

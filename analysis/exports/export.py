@@ -29,7 +29,7 @@ from manyvoices.text.strings import counted
 from manyvoices.version import VERSION
 from projects.database.transactions import reading
 from projects.models import Study
-from projects.storage.temporary_folders import temporary_folder
+from projects.temporary_folders import temporary_folder
 
 Files = Iterable[tuple[str, str | bytes]]
 # Each gives the paths and contents of some files.

@@ -18,7 +18,7 @@ from analysis.exports.masking import Mask
 from analysis.exports.people import People
 from analysis.exports.sinks import Sink
 from analysis.exports.splits import Splitter
-from analysis.exports.tidy_values import Tidier, Value, summed_up
+from analysis.report.tidy_values import Tidier, Value, summed_up
 from annotation.lineage.snapshots import protocol_settings
 from annotation.models import Item, Judgement, Stage, seconds_taken
 from annotation.privacy.quotations import changed_texts, requote

@@ -24,8 +24,8 @@ from projects import audit
 from projects.jobs.queue import enqueue
 from projects.models import Job, Membership, Study
 from projects.storage.study_files import exports_folder, remove_folder, store
-from projects.storage.temporary_folders import temporary_folder
 from projects.studies import changing
+from projects.temporary_folders import temporary_folder
 
 KEPT = 3
 ZIP, REPORT = "export.zip", "report.html"

@@ -36,7 +36,7 @@ def median_task(stage: Stage) -> float | None:
 
 
 def by_enrolment(stage: Stage) -> Iterator[tuple[int, float]]:
-    """Each person's seconds by the rule of `annotation.payments.payroll`. A test holds them equal."""
+    """Each person's seconds by the rule of `payments.payroll`. A test holds them equal."""
     for pk, answers in groupby(_rows(_ANSWERS, stage.pk), itemgetter(0)):
         steps = pairwise([(pk, 0, 0), *sorted(answers)])
         yield pk, sum(min(end - start, held) for (_, start, _), (_, end, held) in steps)

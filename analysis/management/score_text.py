@@ -6,7 +6,7 @@ from typing import Any
 
 from analysis.management.base import (
     add_bertscore_option,
-    add_model_options,
+    add_model_option,
     add_pairs_option,
     compared_means,
 )
@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--metric", choices=[*METRICS, "mauve"], help=about, **several)
     about = f"of 1 to 9, L, W, S, SU, S4, SU4 and the like (default: {' '.join(rouge.USUAL)})"
     parser.add_argument("--rouge", type=str.upper, metavar="KIND", help=about, **several)
-    add_model_options(parser)
+    add_model_option(parser)
     add_bertscore_option(parser)
     about = "a name or folder (default gpt2)"
     parser.add_argument("--perplexity-model", metavar="MODEL", help=about)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
-from analysis.report import agreement, summary_scores
+from analysis.report import agreement
 from manyvoices.inference.common_items import OWN_ITEMS
 from manyvoices.inference.rounding import split_role
 from manyvoices.records import JSON
 from manyvoices.results import setting_of
 from manyvoices.scoring.qa import scores
 from manyvoices.stats.codes import ORDERED
+from methods.pyramids.report.chain import NAMES
 
 # Each kind of table: its caption, what its rows are, and its measures. In the paper's order.
 KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
@@ -37,7 +38,7 @@ KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "pairwise_accuracy": "Pairwise accuracy",
             "pairwise_f1": "Pairwise F1",
             "disagreement_spearman": "Spearman, spreads",
-            **summary_scores.NAMES,
+            **NAMES,
         },
     ),
     "ranked": (

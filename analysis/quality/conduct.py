@@ -8,8 +8,9 @@ from statistics import median
 
 import numpy as np
 
+from analysis.report.variables import coded_variables
 from manyvoices.agreement.people import distances
-from manyvoices.agreement.variables import CodedVariable, coded_variables
+from manyvoices.agreement.variables import CodedVariable
 from manyvoices.records import JSON, JudgementRecord, StageRecord
 from manyvoices.stats.alpha import why_undefined
 from manyvoices.stats.distances import distance_for

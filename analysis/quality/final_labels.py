@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from analysis.exports.tidy_values import Tidier, Value, summed_up
+from analysis.report.tidy_values import Tidier, Value, summed_up
 from annotation.lineage import snapshots
 from annotation.lineage.result_cache import CachedResult
 from annotation.models import Ruling, Stage

@@ -1,36 +1,22 @@
 """From a study's records to its results, for its pages and for an export. Imports no Django."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from analysis.report.agreement import agreement_page
-from analysis.report.forms.stage import analyse_form
-from analysis.report.sections import Finding, Section, Step, paths, telling
+from analysis.report.sections import ChainAnalysis, Finding, Step, paths, telling
 from annotation.tasktypes import TASK_TYPES
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord, StudyStage
+from manyvoices.registry import Registry
 from manyvoices.results import SIMULATED, Resampling
 from manyvoices.text.embeddings import is_about_failed_load
-from methods.codebooks.report.stage import analyse_codebook
-from methods.commonsense.report.chain import analyse_chain
-from methods.corrections.report.chain import analyse_corrections
-from methods.preferences.report.stage import analyse_preferences
-from methods.pyramids.report.chain import analyse_pyramids
-from methods.qa.report.chain import analyse_qa
-from methods.word_groups.report import analyse_grouping
 
 # By the type of `Chain.analysed`. Its templates are in templates/results/<type>/.
-ANALYSES: dict[str, Callable[[Sequence[Step], Resampling, ProgressReporter], Section]] = {
-    "collect": analyse_chain,
-    "form": analyse_form,
-    "pyramid": analyse_pyramids,
-    "qa_choose": analyse_qa,
-    "correction": analyse_corrections,
-    "codebook": analyse_codebook,
-    "pairwise": analyse_preferences,
-    "grouping": analyse_grouping,
-}
+ANALYSES: Registry[ChainAnalysis] = Registry(
+    lambda method: method.analyses, core={"form": "analysis.report.forms.stage:analyse_form"}
+)
 
 # The section of the details on agreement. No stage can have this key.
 AGREEMENT = "_agreement"

@@ -1,14 +1,16 @@
 """What an analysis is given, and what it gives back. Imports no Django."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from analysis.report.variables import coded_variables
 from annotation.tasktypes import TASK_TYPES
-from manyvoices.agreement.variables import CodedVariable, coded_variables
+from manyvoices.agreement.variables import CodedVariable
 from manyvoices.meta_evaluation.grids import Grid
+from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord, StudyStage
-from manyvoices.results import Result
+from manyvoices.results import Resampling, Result
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,12 @@ class Section:
     details: Sequence[JSON]
     # People's scores that metrics can be checked against.
     grids: Sequence[Grid] = ()
+
+
+# Computes the results of a chain of stages, given from the first to the last.
+ChainAnalysis = Callable[[Sequence[Step], Resampling, ProgressReporter], Section]
+# Returns a form's results with a method's own added to them.
+FormAnalysis = Callable[[Step, Section, Resampling], Section]
 
 
 def telling(parts: Sequence[StudyStage]) -> list[StudyStage]:

@@ -7,8 +7,8 @@ from statistics import fmean, mode
 from typing import Any
 
 from analysis.report.sections import Finding
+from analysis.report.variables import variable_names
 from annotation.tasktypes import TASK_TYPES
-from manyvoices.agreement.variables import variable_names
 from manyvoices.model_labels.substitution import substitution
 from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling

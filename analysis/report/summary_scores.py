@@ -6,9 +6,6 @@ from statistics import fmean
 from manyvoices.inference.paired_tests import Pair
 from manyvoices.records import JSON
 from manyvoices.results import Result
-from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL
-
-NAMES = {MODIFIED: "Modified score", ORIGINAL: "Original score", LITE: "Lite score"}
 
 
 def systems_table(
@@ -16,7 +13,7 @@ def systems_table(
     results: Mapping[str, Sequence[Result]],
     ceilings: Mapping[str, Result],
     pairs: Sequence[Pair],
-    names: Mapping[str, str] = NAMES,
+    names: Mapping[str, str],
 ) -> JSON:
     measure = next(iter(results))
     cells: dict[tuple[str | None, str | None], JSON] = {}

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from analysis.report.pipeline import AGREEMENT
+from analysis.report.variables import coded_variables
 from analysis.stored_results.reports import latest_report, report_status
 from analysis.views.chart_response import drawn
 from annotation.lineage.snapshots import read_stage
@@ -18,7 +19,6 @@ from annotation.views.browse import picture
 from annotation.views.page_context import own_stage, study_page
 from manyvoices.agreement.consensus import consensus, item_rows
 from manyvoices.agreement.side_tables import read_gold
-from manyvoices.agreement.variables import coded_variables
 from manyvoices.records import JSON
 from manyvoices.stats.aggregation import METHODS
 from manyvoices.text.strings import counted

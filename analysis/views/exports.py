@@ -22,14 +22,13 @@ from annotation.design.credits import Credits
 from annotation.lineage.result_cache import has_more
 from annotation.models import Judgement
 from annotation.privacy.viewers import already_masked
-from annotation.stages.lifecycle import has_pyramids
 from annotation.views.page_context import study_page
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.settings_schema import checked
 from projects.models import Job, Membership, Study
-from projects.storage.temporary_folders import temporary_folder
 from projects.studies import credit_study
+from projects.temporary_folders import temporary_folder
 from projects.views.access import Role, membership
 from projects.views.forms import LinesField, csv_download, line, reporting
 
@@ -116,7 +115,7 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     context["large"] = is_large(study)
     if found:
         context["unmasked"] = sum(not x["masked"] for x in found["sightings"])
-    return study_page(request, member, "exports/page.html", pyramids=has_pyramids(study), **context)
+    return study_page(request, member, "exports/page.html", **context)
 
 
 @login_required

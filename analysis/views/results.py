@@ -15,13 +15,10 @@ from analysis.stored_results.reports import latest_report, report_status, sorted
 from analysis.views.chart_response import drawn
 from analysis.views.final_labels import adjudicated_stages
 from annotation.stages.items import active_items
-from annotation.stages.lifecycle import has_pyramids
 from annotation.views.page_context import page_of, study_page
 from manyvoices.records import JSON
-from methods.ratings.page import TASKS
 from projects.models import Study
 from projects.views.access import membership
-from projects.views.forms import csv_download
 
 
 @login_required
@@ -39,8 +36,6 @@ def results(request: HttpRequest, key: str) -> HttpResponse:
     if report and section:
         context["page"] = _page(request, report, section)
     if not (section and section["pilot"]):
-        # Asked of the data as they are now, as the download is, since the report may be older.
-        context["pyramids"] = has_pyramids(member.study)
         context["adjudicated"] = adjudicated_stages(request, member.study)
     return study_page(request, member, "results/page.html", job=job, **context)
 
@@ -50,7 +45,7 @@ def results(request: HttpRequest, key: str) -> HttpResponse:
 def detail(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpResponse:
     member = membership(request, key)
     try:
-        report, section = _section(member.study, stage_key)
+        report, section = report_section(member.study, stage_key)
     except Http404:  # An earlier link: the chain has since grown, or has no report yet.
         return redirect("results", key)
     data = get_object_or_404(report.details, section=stage_key, number=number).data
@@ -70,49 +65,13 @@ def detail(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpR
 @login_required
 @require_safe
 def chart(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
-    summary = _section(membership(request, key).study, stage_key)[1]["summary"]
+    summary = report_section(membership(request, key).study, stage_key)[1]["summary"]
     for question in summary.get("scores", []):
         if question["name"] == request.GET.get("of"):
             return drawn(request, question["tasks"].get(request.GET.get("measure")))
     if "name" in request.GET:
         return drawn(request, summary.get("charts", {}).get(request.GET["name"]))
     return drawn(request, summary.get("chart"))
-
-
-@login_required
-@require_safe
-def giveaways(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
-    summary = _section(membership(request, key).study, stage_key)[1]["summary"]
-    columns = ["id", "gold", "right", "answers", "p"]
-    rows = [
-        [question["name"], *(item[x] for x in columns)]
-        for question in summary.get("answer_only", [])
-        for item in question["giveaways"]
-    ]
-    return csv_download(f"{key}-giveaways.csv", iter([["question", *columns], *rows]))
-
-
-@login_required
-@require_safe
-def systems(request: HttpRequest, key: str) -> HttpResponse:
-    member = membership(request, key)
-    report, stale, job = report_status(member.study, refresh="after" not in request.GET)
-    sections = [x for x in report.sections if not x["pilot"]] if report else []
-    questions = [(x, each) for x in sections for each in x["summary"].get("scores", [])]
-    context = {"report": report, "stale": stale, "job": job, "questions": questions}
-    if questions:
-        asked = [request.GET.get(name) for name in ("section", "of")]
-        section, question = max(
-            questions,
-            key=lambda x: (
-                x[0]["key"] == asked[0],
-                x[1]["name"] == asked[1],
-                bool(x[1]["systems"]),
-            ),
-        )
-        tasks = [(name, question["tasks"][name]) for name in TASKS if name in question["tasks"]]
-        context |= {"section": section, "question": question, "tasks": tasks}
-    return study_page(request, member, "results/systems.html", **context)
 
 
 def _page(request: HttpRequest, report: Report, section: JSON) -> Page[Any]:
@@ -126,7 +85,7 @@ def _page(request: HttpRequest, report: Report, section: JSON) -> Page[Any]:
     return page
 
 
-def _section(study: Study, stage_key: str) -> tuple[Report, JSON]:
+def report_section(study: Study, stage_key: str) -> tuple[Report, JSON]:
     report = latest_report(study)
     for section in report.sections if report else []:
         if report and section["key"] == stage_key:

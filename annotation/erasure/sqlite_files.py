@@ -21,8 +21,8 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from annotation.models import Enrolment, Lease
+from projects import temporary_folders
 from projects.database.transactions import writers_turn
-from projects.storage import temporary_folders
 
 log = logging.getLogger(__name__)
 

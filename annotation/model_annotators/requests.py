@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from annotation.models import Item, Protocol, Stage
 from annotation.tasktypes.prompting import NO_SOUND
 from manyvoices.errors import InputError, quoted
+from manyvoices.files.media_types import content_type
 from manyvoices.records import JSON
 from manyvoices.text.strings import digest
-from projects.media.item_media import content_type
 from projects.models import ModelServer
 from projects.storage.study_files import open_media
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from projects.media.item_media import CONTENT_TYPES
+from manyvoices.files.media_types import CONTENT_TYPES
 
 ADDRESS, PLATFORM_ID, PHONE = "an e-mail address", "a platform's id", "a phone number"
 

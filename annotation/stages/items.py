@@ -21,12 +21,13 @@ from pydantic_core import to_json
 from annotation.models import Item, Judgement, Lease, Round, Stage, Task
 from annotation.stages import sampling
 from manyvoices.errors import InputError, listed
+from manyvoices.files.media_types import kind_of
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.text.strings import canonical
 from projects.database import raw_sql
 from projects.database.transactions import CHUNK, delete_in_chunks, writing
-from projects.media.item_media import clean, kind_of, stored_name
+from projects.media.item_media import clean, stored_name
 from projects.models import Annotator
 from projects.storage.study_files import open_media
 

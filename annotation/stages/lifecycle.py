@@ -170,17 +170,6 @@ def is_untouched(stage: Stage) -> bool:
     )
 
 
-def has_pyramids(study: Study) -> bool:
-    """Whether any counts that has contributors, which a plain list of units lacks."""
-    return Judgement.objects.filter(
-        round__stage__in=study.stages.filter(type="pyramid"),
-        round__purpose="main",
-        status=Judgement.Status.COUNTED,
-        item__state="active",
-        answer__units__0__contributors__0__isnull=False,
-    ).exists()
-
-
 def set_protocol(stage: Stage, instructions: str, settings: JSON, reason: str = "") -> None:
     """Makes a new version if anything differs. Leases and judgements keep the one they had.
 

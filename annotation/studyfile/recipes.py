@@ -1,4 +1,4 @@
-"""The ready studies in examples/."""
+"""The ready studies that the installed methods offer."""
 
 import shutil
 from collections.abc import Iterator
@@ -6,50 +6,41 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
-
 from annotation.studyfile.reader import StudyPlan, read_study
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.files.source import Source
 from manyvoices.files.yamlfile import read_yaml
+from manyvoices.method import Recipe
 from manyvoices.progress import ProgressReporter
+from manyvoices.registry import folder_of, installed_methods
 
-# As New study offers them, each with its title.
-SHELVES = {
-    "Ask about your items": {
-        "creativity": "Creativity ratings",
-        "labelling": "Labelling",
-        "crowd": "Crowd study",
-        "codebook": "Codebook coding",
-    },
-    "Build a benchmark": {
-        "commonsense": "Commonsense answers",
-        "explanations": "Explanations",
-        "twins": "Twin sentences",
-        "word-groups": "Word grouping",
-    },
-    "Judge systems' outputs": {
-        "preference": "Preferences",
-        "pyramid": "Pyramids",
-        "qa": "QAEval",
-        "closest-gold": "Closest gold",
-    },
-}
+
+@cache
+def _offered() -> dict[str, tuple[Recipe, Path]]:
+    """Each recipe and its folder, by name."""
+    methods = installed_methods()
+    return {
+        recipe.name: (recipe, folder_of(name) / "recipes" / recipe.name)
+        for name, method in methods.items()
+        for recipe in method.recipes
+        if methods.keys() >= set(recipe.needs)
+    }
 
 
 def names() -> list[str]:
-    return sorted(path.parent.name for path in settings.EXAMPLES.glob("*/study.yaml"))
+    return sorted(_offered())
 
 
-def shelves() -> dict[str, dict[str, str]]:
-    """Every recipe. One that `SHELVES` does not place comes last, under its folder's name."""
-    placed = {name for shelf in SHELVES.values() for name in shelf}
-    others = {x: x.replace("-", " ").capitalize() for x in names() if x not in placed}
-    return SHELVES | ({"More": others} if others else {})
+def groups() -> dict[str, dict[str, str]]:
+    """The recipes' titles by their names, under the headings of the New study page."""
+    grouped: dict[str, dict[str, str]] = {}
+    for recipe, _ in _offered().values():
+        grouped.setdefault(recipe.group, {})[recipe.name] = recipe.title
+    return grouped
 
 
 def plan(name: str, with_examples: bool = True) -> StudyPlan:
-    return read_study(_folder(name), ProgressReporter(), with_examples)
+    return read_study(folder(name), ProgressReporter(), with_examples)
 
 
 @cache
@@ -58,7 +49,7 @@ def placeholders() -> dict[str, list[str]]:
     entries = [
         entry
         for name in names()
-        for entry in _mappings(read_yaml(Source.open(_folder(name) / "study.yaml")).value)
+        for entry in _mappings(read_yaml(Source.open(folder(name) / "study.yaml")).value)
     ]
     return {
         "keys": sorted({x["key"] for x in entries if "key" in x and "prompt" in x}),
@@ -76,18 +67,18 @@ def _mappings(value: Any) -> Iterator[dict[str, Any]]:
 
 def copy(name: str, target: Path) -> None:
     """Overwrites nothing."""
-    folder = _folder(name)
+    source = folder(name)
     if target.exists() and not target.is_dir():
         raise InputError(f"{target}: is a file, not a folder.")
-    for path in folder.iterdir():
+    for path in source.iterdir():
         if (target / path.name).exists():
             raise InputError(f"{target / path.name}: already exists. Choose another folder.")
     target.mkdir(parents=True, exist_ok=True)
-    for path in folder.iterdir():
+    for path in source.iterdir():
         (shutil.copytree if path.is_dir() else shutil.copyfile)(path, target / path.name)
 
 
-def _folder(name: str) -> Path:
+def folder(name: str) -> Path:
     if name not in names():
         raise InputError(f"there is no recipe {quoted(name)}. {suggestion(name, names())}")
-    return settings.EXAMPLES / name
+    return _offered()[name][1]

@@ -115,6 +115,8 @@ class TaskType(ABC, Generic[S, A]):
     # What an item is called on the lead's pages.
     item_noun: ClassVar[str] = "item"
     items_help: ClassVar[str] = ""
+    # Questions in our own words that its items may hold, which the annotator's page translates.
+    stock_questions: ClassVar[Collection[str]] = ()
     # For a stage that only holds material for later ones.
     asks_nobody: ClassVar[bool] = False
     # Whether those who answered in its source are kept out, whatever its terms say.

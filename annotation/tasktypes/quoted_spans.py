@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from annotation.tasktypes.base import Answer, InvalidAnswer
 from manyvoices.errors import quoted
-from manyvoices.scoring.pyramids.units import Parts
+from manyvoices.text.segmentation import Parts
 
 MAX_PARTS = 50
 

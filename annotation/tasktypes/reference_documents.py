@@ -6,8 +6,8 @@ from annotation.tasktypes.base import A, S, TaskType
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
 from manyvoices.records import JSON, ItemRecord
-from manyvoices.scoring.pyramids.units import letter
 from manyvoices.summaries import documents
+from manyvoices.summaries.documents import letter
 from manyvoices.tables.reader import Table, read_table
 
 

@@ -20,8 +20,8 @@ from manyvoices.tables.reader import Row, Table, is_table_name
 from projects.database.transactions import writing
 from projects.media.item_media import kind_suggested_by
 from projects.storage.study_files import remove_folder, store, study_folder
-from projects.storage.temporary_folders import temporary_folder
 from projects.storage.upload_handlers import ClosedUpload
+from projects.temporary_folders import temporary_folder
 
 KEPT_FOR = timedelta(days=7)
 NAME = "the files that you sent"

@@ -18,8 +18,8 @@ from annotation.tasktypes.markdown import to_html
 from annotation.views.page_context import own_stage, page_of, study_page
 from annotation.workflow import withdraw_items
 from manyvoices.files.json_records import cell_text
+from manyvoices.files.media_types import kind_of
 from manyvoices.records import JSON
-from projects.media.item_media import kind_of
 from projects.models import Membership
 from projects.views.access import membership
 from projects.views.forms import cleaned, line, reporting

@@ -34,8 +34,8 @@ def new_study(request: HttpRequest) -> HttpResponse:
             asking = [x for x in plan.stages if not (examples and x.task_type.asks_nobody)]
             return redirect("builder" if examples else "add_items", study.key, asking[0].keys.key)
     shelves = {
-        heading: [(name, title, recipes.plan(name, False)) for name, title in shelf.items()]
-        for heading, shelf in recipes.shelves().items()
+        heading: [(name, title, recipes.plan(name, False)) for name, title in group.items()]
+        for heading, group in recipes.groups().items()
     }
     return render(request, "building/new.html", {"form": form, "shelves": shelves})
 

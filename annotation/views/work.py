@@ -29,7 +29,6 @@ from annotation.tasktypes.markdown import to_html
 from annotation.views import replies
 from manyvoices.errors import InputError
 from manyvoices.records import JSON
-from methods.commonsense.tasks.collect import SLOT_QUESTIONS
 from projects.models import Annotator, Study
 from projects.views import ratelimit
 from projects.views.access import client_address, origin
@@ -138,7 +137,7 @@ def _language(request: HttpRequest, study: Study | None) -> Language:
 
 def page_context(stage: Stage) -> JSON:
     language = replies.language_of(stage.study)
-    usual = {x: language(x) for x in SLOT_QUESTIONS.values() if language(x) != x}
+    usual = {x: language(x) for x in stage.task_type.stock_questions if language(x) != x}
     return {
         "stage": stage,
         "terms": stage.terms,

@@ -32,6 +32,7 @@ from manyvoices.scoring.corrections.maxmatch import SentenceMatch, choose
 from manyvoices.scoring.pyramids import scores as pyramids
 from manyvoices.scoring.qa.scores import SummaryAnswer, summary_scores
 from manyvoices.stats.codes import Floats
+from manyvoices.summaries.system_scores import SummaryScore, system_results
 from manyvoices.text_metrics import bleu_chrf, rouge, systems
 from manyvoices.text_metrics.scores import CorpusScore, MetricScores
 from manyvoices.text_metrics.tables import CandidateText
@@ -70,8 +71,8 @@ class Crowd:
         return who.astype(str).tolist(), content + shift[..., None] + noise
 
 
-def _compared(figure: str, scores: list[pyramids.Score]) -> Figures:
-    results = pyramids.system_results("score", scores, {}, RESAMPLING)
+def _compared(figure: str, scores: list[SummaryScore]) -> Figures:
+    results = system_results("score", scores, {}, RESAMPLING)
     yield figure, results[0]
     yield figure, compare(results, RESAMPLING)[0]
 

@@ -1,26 +1,18 @@
-"""A stage's judgements as variables, through the codings of its task type."""
+"""One variable with every value that annotators gave it, from a study or from a table."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
-from random import Random
 from typing import Any
 
 import numpy as np
 
-from annotation.tasktypes import TASK_TYPES
-from manyvoices.records import Coding, ItemRecord, JudgementRecord, StageRecord, Variable
+from manyvoices.records import ItemRecord, Variable
 from manyvoices.results import Resampling, Result
-from manyvoices.stats.codes import Coder, Codes, Mark
+from manyvoices.stats.codes import Codes, Mark
 from manyvoices.stats.unitizing import MarkedText
 from manyvoices.tables.label_sets import join_labels
 from manyvoices.text.strings import fold
-
-# Of a partition, at most this many pairs of an item's parts are compared.
-MOST_PAIRS = 2000
-Given = tuple[JudgementRecord, list[Coding]]
 
 
 @dataclass(frozen=True)
@@ -64,131 +56,6 @@ def as_text(value: Any) -> str:
     if isinstance(value, frozenset):
         return join_labels(sorted(value))
     return f"{value:.15g}" if isinstance(value, float | np.floating) else str(value)
-
-
-def variable_names(record: StageRecord) -> dict[tuple[int, str], str]:
-    """What each version's variables are pooled under: the key, or `key@version` once it changed."""
-    names: dict[tuple[int, str], str] = {}
-    of_shape: dict[tuple[object, ...], str] = {}
-    for version, settings in reversed(list(enumerate(record.protocols, 1))):
-        for key, variable in TASK_TYPES[record.type](settings).variables().items():
-            name = f"{key}@{version}" if key in of_shape.values() else key
-            names[version, key] = of_shape.setdefault(
-                (key, *(variable.shape or [variable.level])), name
-            )
-    return names
-
-
-def coded_variables(record: StageRecord, assisted_apart: bool = True) -> list[CodedVariable]:
-    """Those that people answered, in the order asked. Free text has no measure, and is left out.
-
-    People who saw the same suggestion agree through it, so their values make a variable apart.
-    """
-    kinds = [TASK_TYPES[record.type](settings) for settings in record.protocols]
-    names, items = variable_names(record), {item.key: item for item in record.items}
-    given: dict[tuple[str, bool], list[Given]] = {
-        (name, assisted): [] for assisted in (False, True) for name in names.values()
-    }
-    for judgement in sorted(record.judgements, key=lambda each: each.repeat):
-        if judgement.kind != "model":
-            own = defaultdict(list)
-            answer = kinds[-1].carry(judgement.answer)
-            for coding in kinds[judgement.protocol - 1].codings(items[judgement.item], answer):
-                own[names[judgement.protocol, coding.variable]].append(coding)
-            for name, codings in own.items():
-                given[name, assisted_apart and judgement.assisted].append((judgement, codings))
-
-    declared: dict[str, list[Variable]] = defaultdict(list)
-    for (version, key), name in names.items():
-        declared[name].append(kinds[version - 1].variables()[key])
-    alone = len(kinds[-1].variables()) == 1 if kinds else False
-    found = [
-        (_coded(name, _merged(declared[name]), said, items, record, alone), assisted)
-        for (name, assisted), said in given.items()
-        if said and declared[name][0].level != "text"
-    ]
-    return [replace(x, name=f"{x.name}, assisted") if assisted else x for x, assisted in found]
-
-
-def _merged(versions: list[Variable]) -> Variable:
-    """The latest, with the labels that only earlier versions had.
-
-    Levels differ only where a number was once no ratio, and so may have been negative.
-    """
-    labels, levels = dict(versions[0].labels), {each.level for each in versions}
-    for earlier in versions:
-        labels |= {key: label for key, label in earlier.labels.items() if key not in labels}
-    return replace(
-        versions[0], labels=labels, level=versions[0].level if len(levels) == 1 else "interval"
-    )
-
-
-def _coded(
-    name: str,
-    variable: Variable,
-    given: list[Given],
-    items: dict[str, ItemRecord],
-    record: StageRecord,
-    alone: bool,
-) -> CodedVariable:
-    level = {"partition": "nominal", "span": "set"}.get(variable.level, variable.level)
-    coder, unknown = Coder(level), Counter[str]()
-    marks: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    parts = _parts(given) if variable.level == "partition" else {}
-    for judgement, codings in given:
-        unknown[judgement.item] += judgement.annotator is None
-        who = judgement.annotator or f"unknown {unknown[judgement.item]}"
-        for part, value in _values(
-            judgement.item, variable, codings, parts.get(judgement.item, [])
-        ):
-            coder.add(judgement.item, who, value, part, judgement.time)
-        if variable.level == "span":
-            spans = [(x["start"], x["end"], x.get("label", "")) for x in codings[0].value]
-            marks[judgement.item].setdefault(who, spans)
-
-    texts = [
-        MarkedText(x, len(items[x].fields.get(variable.column, "")), marks[x])
-        for x in sorted(marks)
-    ]
-    labels = [] if level == "set" or variable.level == "partition" else list(variable.labels)
-    codes = coder.codes(map(float, labels) if level == "ordinal" else labels).on_scale()
-    gold = {x: found for x in codes.items if (found := gold_cell(items[x], name, alone))}
-    return CodedVariable(
-        name,
-        variable,
-        codes,
-        False,
-        2 * unknown.total() < len(given),
-        texts,
-        record.attributes,
-        gold | record.gold.get(name, {}),
-        record.type == "codebook" and variable.level != "span",
-    )
-
-
-def _values(
-    item: str, variable: Variable, codings: list[Coding], pairs: list[tuple[str, str]]
-) -> Iterator[tuple[str, Any]]:
-    """A partition is read as a yes or no for each pair of parts, so its names do not matter."""
-    if variable.level == "partition":
-        home = {coding.unit: coding.value for coding in codings}
-        for a, b in pairs:
-            if a in home and b in home:
-                yield f"{a} · {b}", "together" if home[a] == home[b] else "apart"
-    elif variable.level == "span":
-        marks = [(x["start"], x["end"], x.get("label", ""), x["text"]) for x in codings[0].value]
-        yield "", frozenset(Mark(item, *mark) for mark in marks)
-    else:
-        for coding in codings:
-            yield coding.unit, frozenset(coding.value) if variable.level == "set" else coding.value
-
-
-def _parts(given: list[Given]) -> dict[str, list[tuple[str, str]]]:
-    parts: defaultdict[str, set[str]] = defaultdict(set)
-    for judgement, codings in given:
-        parts[judgement.item] |= {coding.unit for coding in codings}
-    pairs = {item: list(combinations(sorted(own), 2)) for item, own in parts.items()}
-    return {item: Random(0).sample(x, min(len(x), MOST_PAIRS)) for item, x in pairs.items()}
 
 
 def gold_columns(name: str, alone: bool) -> list[str]:

@@ -110,3 +110,13 @@ def summaries_in(table: Table, system: str | None = None) -> dict[str, JSON]:
     if len(table.rows) > 1 and not any(row.cells[text].strip() for row in table.rows):
         raise InputError(f"{table.name}: the column {quoted(text)} is empty.")
     return systems
+
+
+def letter(reference: int) -> str:
+    return (letter(reference // 26 - 1) if reference >= 26 else "") + chr(65 + reference % 26)
+
+
+# Beside another name for the document, `id` is the row's own.
+DOCUMENT_FIRST = sorted(DOCUMENT, key=lambda x: x in ("id", "item"))
+LABELS = dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "present"), True)
+LABELS |= dict.fromkeys(("0", "0.0", "0,0", "false", "no", "absent"), False)

@@ -43,3 +43,8 @@ def _rejoined(pieces: list[str], known: set[str], most_pieces: int) -> list[str]
         labels.append("|".join(pieces[start : ends[start]]))
         start = ends[start]
     return labels
+
+
+MOST_CODES = 2000
+# The value of an item that has no code, where there must be one value.
+NONE = "(none)"

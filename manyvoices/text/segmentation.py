@@ -28,3 +28,7 @@ def sentences(text: str) -> list[Stretch]:
 def _abbreviates(text: str, end: re.Match[str]) -> bool:
     before = text[max(end.start() - 4, 0) : end.start()]
     return end[0] == ". " and bool(re.search(r"\b(?:[A-Z][a-z]?|Mrs)$", before))
+
+
+# Stretches of one text, in order and apart from each other.
+Parts = tuple[tuple[int, int], ...]

@@ -8,8 +8,6 @@ from importlib.util import find_spec
 from manyvoices.progress import ProgressReporter
 from manyvoices.text_metrics.scores import MetricScores, References
 
-__all__ = ["METRICS", "USUAL", "Metric", "Scored"]
-
 USUAL = ("rouge", "bleu", "chrf")
 EXTRA = "It needs the models extra (pip install '.[models]')"
 

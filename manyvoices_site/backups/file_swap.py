@@ -18,7 +18,7 @@ from manyvoices_site.backups.archive import Backup
 from manyvoices_site.environment import given_secret
 from projects.database import installation
 from projects.storage.study_files import files_in, store
-from projects.storage.temporary_folders import temporary_folder
+from projects.temporary_folders import temporary_folder
 
 
 @dataclass(frozen=True)

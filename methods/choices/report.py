@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from analysis.report.forms.pooling import PooledQuestion, pool
-from analysis.report.sections import Finding
+from analysis.report.sections import Finding, Section, Step
+from analysis.report.variables import variable_names
 from annotation.tasktypes.form.task import FormTask
-from manyvoices.agreement.variables import gold_cell, variable_names
+from manyvoices.agreement.variables import gold_cell
 from manyvoices.errors import listed
 from manyvoices.inference.common_items import common_items
 from manyvoices.progress import ProgressReporter
@@ -31,11 +32,11 @@ from manyvoices.text.strings import counted
 PEOPLE, MAJORITY = "One person for each item", "The majority of people"
 
 
-def choice_scores(
-    record: StageRecord, numbers: Mapping[str, int], resampling: Resampling
-) -> tuple[list[Finding], JSON]:
-    """`numbers` has the page of each item that was answered."""
-    form, findings = FormTask(record.protocols[-1]), []
+def add_choice_scores(step: Step, section: Section, resampling: Resampling) -> Section:
+    record = step.record
+    # The number of the page of each item that was answered.
+    numbers = {detail["id"]: number for number, detail in enumerate(section.details, 1)}
+    form, findings = FormTask(record.protocols[-1]), list(section.findings)
     summary: JSON = {"grouped": [], "answer_only": [], "charts": {}}
     column = form.settings.group_column
     grouped = any(item.fields.get(column, "").strip() for item in record.items)
@@ -52,7 +53,7 @@ def choice_scores(
                 results += more
                 summary["answer_only"].append(page | about)
             findings += [Finding(record.key, result, pooled.name) for result in results]
-    return findings, summary
+    return replace(section, findings=findings, summary=section.summary | summary)
 
 
 def _alike(record: StageRecord) -> StageRecord:

@@ -16,9 +16,10 @@ from annotation.tasktypes.tabular import TabularTask
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.scoring.codebooks import changes
-from manyvoices.scoring.codebooks.codes import MOST_CODES, NONE, Codebook, Codes, Text
+from manyvoices.scoring.codebooks.codes import Codebook, Codes, Text
 from manyvoices.scoring.codebooks.files import read_codebook
 from manyvoices.settings_schema import OneOrMore, Settings, setting
+from manyvoices.tables.label_sets import MOST_CODES, NONE
 from manyvoices.text.strings import fold
 from methods.codebooks.prompt import CodebookPrompter
 

@@ -1,11 +1,14 @@
-from django.urls import path
+from django.urls import include, path
 
-from methods.codebooks.views import book, code, memos, sample
+from methods.codebooks.views import book, code, development, memos, sample
 
-urlpatterns = [
+_codebook = [
     path("", book.overview, name="codebook"),
     path("code/", code.edit, name="code"),
     path("guidelines/", book.rules, name="rules"),
     path("memos/", memos.overview, name="memos"),
     path("sample/", sample.overview, name="sample"),
+    path("develop/", development.develop, name="develop"),
 ]
+
+urlpatterns = [path("stages/<slug:stage_key>/codebook/", include(_codebook))]

@@ -1,0 +1,1 @@
+"""Corrections: people correct sources and systems' outputs, which gives closest golds."""

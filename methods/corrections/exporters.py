@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from analysis.paper.sources import PaperSources
 from analysis.report.sections import paths
 from manyvoices.records import StudyStage
 from manyvoices.scoring.corrections.m2 import Block, write_m2
@@ -11,6 +12,10 @@ from manyvoices.scoring.corrections.maxmatch import match
 from manyvoices.text.strings import digest
 from methods.corrections.report.coverage import coverage_of
 from methods.corrections.report.golds import Sentence, gather
+
+
+def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
+    return ((f"m2/{name}", text) for name, text in m2_files(sources.parts))
 
 
 def m2_files(parts: Sequence[StudyStage]) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,1 @@
+"""Preferences: people compare systems' outputs in blind pairs, which gives a leaderboard."""

@@ -1,0 +1,1 @@
+"""Pyramids: people find content units in references, and mark summaries against them."""

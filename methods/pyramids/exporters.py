@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from analysis.paper.sources import PaperSources
 from manyvoices.records import JudgementRecord, StageRecord, StudyStage
 from manyvoices.scoring.pyramids.ducview.file_names import file_name
 from manyvoices.scoring.pyramids.ducview.parser import Extras
@@ -13,6 +14,10 @@ from methods.pyramids.tasks.candidates import Candidate
 from methods.pyramids.tasks.pyramid import pyramid_of
 
 File = tuple[Pyramid, Peer | None, Extras]
+
+
+def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
+    return ((f"ducview/{name}", text) for name, text in ducview_files(sources.parts))
 
 
 def ducview_files(parts: Sequence[StudyStage]) -> Iterator[tuple[str, str]]:

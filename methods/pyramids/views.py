@@ -3,11 +3,12 @@
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_safe
 
 from analysis.stored_results.reports import latest_report
+from analysis.views.formats import visible_stages, zip_download
 from annotation.views.page_context import study_page
 from manyvoices.records import JSON
 from manyvoices.scoring.pyramids import alignment
@@ -15,7 +16,9 @@ from manyvoices.scoring.pyramids.alignment import Align, AlignedDocument
 from manyvoices.text_metrics import bertscore, neural
 from manyvoices.text_metrics.catalogue import METRICS
 from methods.pyramids import bertscore_job
+from methods.pyramids.exporters import ducview_files
 from methods.pyramids.report.alignment import document_of, drawing
+from methods.pyramids.templatetags.pyramids import has_pyramids
 from projects.views.access import membership
 
 
@@ -88,3 +91,12 @@ def _shown(
         "title": alignment.TITLES[metric],
         "share": alignment.share([reference], summary, align),
     }
+
+
+@login_required
+@require_safe
+def ducview(request: HttpRequest, key: str) -> FileResponse:
+    study = membership(request, key).study
+    if not has_pyramids(study):
+        raise Http404("The study has no pyramid that was built from references.")
+    return zip_download(f"{study.key}-ducview.zip", ducview_files(visible_stages(study, "pyramid")))

@@ -6,7 +6,7 @@ from typing import Any
 from annotation.tasktypes.prompting import STRING, Prompter, entries, key_named, located, record_of
 from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord
-from manyvoices.scoring.pyramids.units import letter
+from manyvoices.summaries.documents import letter
 
 _OR_NULL = {"anyOf": [STRING, {"type": "null"}]}
 

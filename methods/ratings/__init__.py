@@ -1,0 +1,1 @@
+"""Ratings: scores systems against the distribution of people's answers on a form."""

@@ -1,17 +1,13 @@
 """People's mean rating of each item, for metrics to be checked against."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from analysis.metric_checks.form_columns import INPUT, OUTPUT, SYSTEM, is_reference
 from manyvoices.agreement.variables import CodedVariable
 from manyvoices.meta_evaluation.grids import Grid, GridCell
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.stats.distribution_shape import means_and_spreads
-
-# The items' columns that have these meanings, in order of preference.
-SYSTEM = ("system", "model")
-INPUT = ("input_id", "document_id", "input", "document", "source", "prompt")
-OUTPUT = ("output", "candidate", "summary", "translation", "response", "text")
 
 
 def rating_grid(
@@ -39,21 +35,12 @@ def rating_grid(
     return Grid(coded.name, f"Mean rating of {coded.name}", cells, references, given)
 
 
-def grid_columns(columns: Iterable[str]) -> list[str]:
-    """Those of a form's columns that `rating_grid` may read."""
-    return [x for x in columns if x in (*SYSTEM, *INPUT, *OUTPUT) or _is_reference(x)]
-
-
-def _is_reference(column: str) -> bool:
-    return column.startswith("reference") and not column.endswith("id")
-
-
 def _first(row: JSON, columns: Sequence[str]) -> str:
     return next((str(row[x]) for x in columns if row.get(x)), "")
 
 
 def _references(row: JSON) -> list[str]:
-    found = [y for x, y in row.items() if _is_reference(x)]
+    found = [y for x, y in row.items() if is_reference(x)]
     return [x for x in found if isinstance(x, str) and x.strip()]
 
 

@@ -9,29 +9,16 @@ from tempfile import TemporaryDirectory
 
 from manyvoices.errors import InputError, quoted
 from manyvoices.files.bundles import Bundle, parts_of
+from manyvoices.files.media_types import kind_of
 from manyvoices.text.strings import fold
 from projects.media.images import clean_image
 from projects.media.sounds import clean_sound
 
 MAX_BYTES = 100 * 2**20
-CONTENT_TYPES = {
-    **{"jpg": "image/jpeg", "png": "image/png", "webp": "image/webp"},
-    **{"mp3": "audio/mpeg", "wav": "audio/wav", "ogg": "audio/ogg", "flac": "audio/flac"},
-    **{"m4a": "audio/mp4", "weba": "audio/webm"},
-}
 _EXTENSIONS = {
     "image": "jpg|jpeg|jfif|png|gif|webp|bmp|tif|tiff|avif|heic|svg",
     "audio": "mp3|wav|ogg|oga|opus|flac|m4a|weba",
 }
-
-
-def content_type(name: str) -> str:
-    return CONTENT_TYPES[name.rpartition(".")[2]]
-
-
-def kind_of(name: str) -> str:
-    """`image` or `audio`, for a name that `Media` gave."""
-    return content_type(name).partition("/")[0]
 
 
 def kind_suggested_by(cell: str) -> str | None:
@@ -105,7 +92,7 @@ class Media:
     @cached_property
     def _folder(self) -> TemporaryDirectory[str]:
         # Imported here because it needs Django, which the rest of this module does not.
-        from projects.storage.temporary_folders import temporary_folder
+        from projects.temporary_folders import temporary_folder
 
         return temporary_folder()
 

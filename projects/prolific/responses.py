@@ -29,7 +29,7 @@ Time = Annotated[datetime, AfterValidator(lambda x: x if x.tzinfo else x.replace
 
 
 class Action(BaseModel, extra="allow"):
-    """Unknown fields are kept, here and in `CompletionCode`, so that a code can be sent back as it came."""
+    """Unknown fields are kept, here and in its code, so that it can be sent back as it came."""
 
     action: Text = ""
     return_reason: str | None = None

@@ -7,8 +7,9 @@ from typing import IO
 from django.core.files import File
 from django.core.files.storage import default_storage
 
+from manyvoices.files.media_types import CONTENT_TYPES, kind_of
 from manyvoices.progress import ProgressReporter
-from projects.media.item_media import CONTENT_TYPES, Media, kind_of
+from projects.media.item_media import Media
 from projects.storage.stored_sounds import open_sound
 
 _NAME = re.compile(rf"[0-9a-f]{{32}}\.({'|'.join(CONTENT_TYPES)})")

@@ -12,7 +12,7 @@ from django.core.files.uploadhandler import FileUploadHandler
 
 from manyvoices.files.source import MAX_BYTES, Source
 from manyvoices.text.strings import storable
-from projects.storage.temporary_folders import temporary_folder
+from projects.temporary_folders import temporary_folder
 
 
 class ClosedUpload(UploadedFile):

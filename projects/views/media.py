@@ -6,7 +6,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_safe
 
-from projects.media.item_media import content_type
+from manyvoices.files.media_types import content_type
 from projects.storage.study_files import open_media
 from projects.views.access import Role, membership
 

@@ -9,8 +9,8 @@ import pytest
 from analysis import charts
 from analysis.report.agreement import agreement_page
 from analysis.report.pipeline import ANALYSES
+from analysis.report.variables import coded_variables
 from annotation.studyfile import recipes
-from manyvoices.agreement.variables import coded_variables
 from manyvoices.records import ItemRecord, JudgementRecord, StageRecord
 from manyvoices.results import Resampling
 from projects.models import Annotator

@@ -19,6 +19,7 @@ from manyvoices.scoring.corrections.edits import extract
 from manyvoices.scoring.corrections.maxmatch import choose, match
 from manyvoices.scoring.pyramids import scores as pyramids
 from manyvoices.scoring.qa.scores import SummaryAnswer, summary_scores
+from manyvoices.summaries.system_scores import system_results
 from manyvoices.text_metrics import bleu_chrf, rouge, systems
 from manyvoices.text_metrics.tables import CandidateText
 
@@ -31,7 +32,7 @@ def scored(**by_system):
         for system, own in by_system.items()
         for n, x in enumerate(own)
     ]
-    return pyramids.system_results(pyramids.LITE, scores, {}, USUAL)
+    return system_results(pyramids.LITE, scores, {}, USUAL)
 
 
 def test_an_average_knows_its_value_without_each_annotator():
@@ -89,7 +90,7 @@ def test_a_lenient_verifier_widens_the_interval_and_a_lone_one_does_not():
             for q in (0, 1)
             for by in [verifiers[n % 3]]
         ]
-        return pyramids.system_results("qa", summary_scores(replies, "verdict")[0], {}, USUAL)[0]
+        return system_results("qa", summary_scores(replies, "verdict")[0], {}, USUAL)[0]
 
     three, one = result("pqr"), result("ppp")
     assert three.value == one.value == pytest.approx(1 / 3)
@@ -165,7 +166,7 @@ def qa_scores(outputs):
         for answer in ["".join(outputs[n][q : q + 1])]
     ]
     checks = (summary_scores(replies, x)[0] for x in ("exact_match", "f1", "verdict"))
-    return [pyramids.system_results("qa", x, {}, USUAL)[0].value for x in checks]
+    return [system_results("qa", x, {}, USUAL)[0].value for x in checks]
 
 
 def correction_scores(outputs):

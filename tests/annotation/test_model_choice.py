@@ -270,7 +270,7 @@ def test_with_the_extra_off_topic_answers_lose_to_the_baseline(with_extra, run, 
 
 def test_a_report_rests_until_the_extra_is_installed(without_extra, db, run, monkeypatch):
     monkeypatch.setattr("analysis.stored_results.reports.has_models_extra", lambda: False)
-    run("load", ROOT / "examples/word-groups/study.yaml", "--open")
+    run("load", ROOT / "methods/word_groups/recipes/word-groups/study.yaml", "--open")
     study = Study.objects.get()
     report_status(study, refresh=True)
     do_jobs()

@@ -3,7 +3,6 @@
 import csv
 
 import pytest
-from django.conf import settings
 
 from annotation.models import Item, Stage
 from annotation.stages.lifecycle import join_path
@@ -29,7 +28,7 @@ def test_new_study_offers_every_recipe_even_one_on_no_shelf(lead, client, monkey
 
 
 def test_the_columns_that_a_recipe_shows_are_shown_again_and_in_their_order(lead, client):
-    table = (settings.EXAMPLES / "twins" / "twins.csv").read_bytes()
+    table = (recipes.folder("twins") / "twins.csv").read_bytes()
     add_through_pages(client, start(client, "twins"), upload("twins.csv", table))
     kind = Stage.objects.get(key="twins").task_type
     assert kind.columns == ("start", "ending", "option1", "option2")
@@ -39,7 +38,7 @@ def test_the_columns_that_a_recipe_shows_are_shown_again_and_in_their_order(lead
 
 def test_pairs_are_previewed_from_the_table_before_the_stage_is_advanced(lead, client):
     start(client, "preference", examples="")
-    with (settings.EXAMPLES / "preference" / "outputs.csv").open(encoding="utf-8") as file:
+    with (recipes.folder("preference") / "outputs.csv").open(encoding="utf-8") as file:
         outputs = {row["output"] for row in csv.DictReader(file)}
     first, second = (preview(client, "pairs", lease=n) for n in (1, 2))
     assert first != second

@@ -17,7 +17,8 @@ from tests.support.installation import ROOT, Installation
 
 
 def make(target: Path, work: Path) -> None:
-    shutil.copytree(ROOT / "examples", work / "studies")
+    for recipe in ROOT.glob("methods/*/recipes/*"):
+        shutil.copytree(recipe, work / "studies" / recipe.name)
     for path in (work / "studies").rglob("*.png"):
         with Image.open(path) as image:
             image.convert("RGB").resize((16, 12)).save(path)

@@ -10,8 +10,8 @@ from manyvoices.errors import listed, quoted
 from manyvoices.files.writing import write_csv
 from manyvoices.settings_schema import checked
 from projects.commands import DatabaseCommand
-from projects.storage.temporary_folders import temporary_folder
 from projects.studies import find_study
+from projects.temporary_folders import temporary_folder
 
 MOST_WARNINGS = 20
 

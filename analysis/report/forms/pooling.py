@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from analysis.report.variables import variable_names
 from annotation.tasktypes.form.questions import FormQuestion
 from annotation.tasktypes.form.task import FormTask
-from manyvoices.agreement.variables import variable_names
 from manyvoices.records import StageRecord
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from analysis.report.forms.means import question_results
 from analysis.report.forms.pooling import pool
@@ -10,16 +11,13 @@ from analysis.report.sections import Finding, Section, Step
 from analysis.report.substitution import standings
 from annotation.tasktypes.form.task import FormTask
 from manyvoices.agreement.variables import CodedVariable
+from manyvoices.files.media_types import kind_of
 from manyvoices.progress import ProgressReporter
-from manyvoices.records import JSON, ItemRecord, StageRecord
-from manyvoices.results import Resampling, Result
-from manyvoices.scoring.ratings.scoring import score_ratings
+from manyvoices.records import JSON, ItemRecord
+from manyvoices.registry import load_all
+from manyvoices.results import Resampling
 from manyvoices.stats.distribution_shape import shapes
 from manyvoices.text.strings import counted
-from methods.choices.report import choice_scores
-from methods.ratings.grid import rating_grid
-from methods.ratings.page import scores_page
-from projects.media.item_media import kind_of
 
 
 def analyse_form(
@@ -39,14 +37,6 @@ def analyse_form(
         about = {"current": pooled.current, "result": mean}
         summaries.append(tallier.overall(results) | about)
 
-    scores, grids = [], []
-    for coded in chain[0].variables:
-        if scored := _scores(coded, record, resampling):
-            if coded.codes.ordered:
-                grids.append(rating_grid(coded, record.items, _systems(coded, record)))
-            findings += [Finding(record.key, result, coded.name) for result in scored[0]]
-            scores.append(scored[1])
-
     details, described = [], {x.name: _shapes(x) for x in chain[0].variables}
     for done, item in enumerate(record.items):
         feedback.progress("Counting the answers", done, len(record.items))
@@ -56,36 +46,13 @@ def analyse_form(
             for tally in tallies:
                 tally |= described.get(tally["name"], {}).get(item.key, {})
             details.append(_detail(item, task_type, tallies))
-    summary = {"questions": summaries, "items": len(record.items), "scores": scores}
+    summary = {"questions": summaries, "items": len(record.items)}
     summary["uneven"] = any(len(set(map(len, x.by_item.values()))) > 1 for x in questions)
     standing, summary["standings"] = standings(record, resampling)
-    numbers = {detail["id"]: number for number, detail in enumerate(details, 1)}
-    of_choices, shown = choice_scores(record, numbers, resampling)
-    summary |= shown | {"systems": len(record.systems)}
-    return Section(findings + standing + of_choices, summary, details, grids)
-
-
-def _scores(
-    coded: CodedVariable, record: StageRecord, resampling: Resampling
-) -> tuple[list[Result], JSON] | None:
-    """Of a current question with one value for each item. With no system, nothing to report."""
-    if coded.codes.level == "set" or coded.codes.parts[0] or "@" in coded.name:
-        return None
-    systems, feedback = _systems(coded, record), ProgressReporter()
-    results = score_ratings(coded, systems, resampling, feedback)
-    about = {"name": coded.name, "prompt": coded.variable.prompt, "systems": len(systems)}
-    return results if systems else [], about | {
-        "tasks": scores_page(results),
-        "notes": feedback.notes,
-    }
-
-
-def _systems(coded: CodedVariable, record: StageRecord) -> dict[str, JSON]:
-    outputs = {
-        name: {item: own[coded.name] for item, own in items.items() if coded.name in own}
-        for name, items in record.systems.items()
-    }
-    return {name: own for name, own in outputs.items() if own}
+    section = Section(findings, summary | {"systems": len(record.systems)}, details)
+    for add_results in load_all(lambda method: method.form_analyses):
+        section = add_results(chain[0], section, resampling)
+    return replace(section, findings=[*section.findings, *standing])
 
 
 def _shapes(coded: CodedVariable) -> dict[str, JSON]:

@@ -11,13 +11,11 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from manyvoices.errors import quoted, suggestion
 from manyvoices.settings_schema import OneOrMore, SettingConflict, Settings, setting
+from manyvoices.tables.label_sets import NONE
 from manyvoices.text.strings import fold
 
-MOST_CODES = 2000
 MOST_DEPTH = 10
 MOST_SUCCESSIONS = 100
-# The value of an item that has no code, where there must be one value.
-NONE = "(none)"
 # Okabe and Ito's, which colour-blind eyes tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a7a00")
 

@@ -10,8 +10,9 @@ from typing import Any
 from manyvoices.errors import listed, refuse
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
-from manyvoices.scoring.codebooks.codes import MOST_CODES, NONE, Code, check_codes
+from manyvoices.scoring.codebooks.codes import Code, check_codes
 from manyvoices.settings_schema import InvalidSettings, SettingConflict, validated
+from manyvoices.tables.label_sets import MOST_CODES, NONE
 from manyvoices.text.strings import fold
 
 TOO_MANY = f"has more than {MOST_CODES:,} codes."

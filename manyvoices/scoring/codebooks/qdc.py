@@ -11,9 +11,10 @@ from manyvoices.errors import InputError, quoted
 from manyvoices.files.source import Source
 from manyvoices.files.xmlfile import NOT_IN_XML, read_xml
 from manyvoices.progress import ProgressReporter
-from manyvoices.scoring.codebooks.codes import MOST_CODES, MOST_DEPTH, Code, Codebook
+from manyvoices.scoring.codebooks.codes import MOST_DEPTH, Code, Codebook
 from manyvoices.scoring.codebooks.drafts import TOO_MANY, Draft
 from manyvoices.scoring.codebooks.lists import joined, parted
+from manyvoices.tables.label_sets import MOST_CODES
 from manyvoices.version import VERSION
 
 NAMESPACE = "urn:QDA-XML:codebook:1.0"

@@ -8,9 +8,10 @@ from manyvoices.errors import InputError, listed, quoted, refuse, suggestion
 from manyvoices.files.source import Source
 from manyvoices.files.writing import csv_rows, restored
 from manyvoices.progress import ProgressReporter
-from manyvoices.scoring.codebooks.codes import MOST_CODES, Code
+from manyvoices.scoring.codebooks.codes import Code
 from manyvoices.scoring.codebooks.drafts import TOO_MANY, Draft
 from manyvoices.scoring.codebooks.lists import joined, parted
+from manyvoices.tables.label_sets import MOST_CODES
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import fold
 

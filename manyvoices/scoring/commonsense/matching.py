@@ -12,6 +12,7 @@ from manyvoices.scoring.commonsense.embedding_space import CUT, THRESHOLD, Answe
 from manyvoices.scoring.commonsense.questions import (
     WRONG,
     Clustering,
+    Decisions,
     Prediction,
     Predictions,
     Question,
@@ -22,7 +23,6 @@ from manyvoices.scoring.commonsense.questions import (
 from manyvoices.scoring.commonsense.wordnet import WordNet, load_wordnet
 from manyvoices.text.embeddings import Embedder, load_embedder
 from manyvoices.text.strings import fold
-from methods.commonsense.tasks.match import Decisions
 
 # given: a cluster column. exact: only equal answers match. people: a match stage. automatic: by
 # embeddings.

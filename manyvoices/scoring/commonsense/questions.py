@@ -113,3 +113,7 @@ def keyed_by_size(question: Question, groups: Sequence[tuple[str, Sequence[str]]
     ordered = [(name, sorted(texts, key=rank.__getitem__)) for name, texts in groups]
     ordered.sort(key=lambda group: (-sum(map(question.answers.__getitem__, group[1])), group[1]))
     return [Cluster(f"{question.id}.{n}", texts, name) for n, (name, texts) in enumerate(ordered)]
+
+
+# By question id, clustering's fingerprint and folded answer: the clusters with the most votes.
+Decisions = dict[tuple[str, str, str], list[str]]

@@ -1,20 +1,16 @@
 """The original, modified and lite pyramid scores, of a summary and of a system."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Literal
 
-from manyvoices.inference.judged_values import JudgedValue, Vote, average, judged_mean, majority
+from manyvoices.inference.judged_values import JudgedValue, Vote, average, majority
 from manyvoices.results import Resampling, Result, mean_result
 from manyvoices.scoring.pyramids.units import Pyramid
-from manyvoices.stats.sampling_error import Bounds
-from manyvoices.stats.statistic import SHARE
+from manyvoices.summaries.system_scores import score_bounds
 
 Way = Literal["ducview", "sacrerouge"]
-# A system, a document, and the score of that summary against one pyramid or reference.
-Score = tuple[str, str, JudgedValue]
 ORIGINAL, MODIFIED, LITE = "pyramid_original", "pyramid_modified", "lite_pyramid"
 
 
@@ -60,25 +56,6 @@ def reference_scores(pyramid: Pyramid, way: Way = "ducview") -> list[dict[str, f
     return scores
 
 
-def system_results(
-    measure: str,
-    scores: Iterable[Score],
-    settings: Mapping[str, object],
-    resampling: Resampling,
-    systems: Iterable[str] = (),
-) -> list[Result]:
-    """Means within a document, then over documents. `systems` have a result even with no score."""
-    own: dict[str, defaultdict[str, list[JudgedValue]]] = {x: defaultdict(list) for x in systems}
-    for system, document, score in scores:
-        own.setdefault(system, defaultdict(list))[document].append(score)
-    reason = "None of the system's summaries has been judged in full."
-    means = {name: {x: average(y) for x, y in own[name].items()} for name in sorted(own)}
-    return [
-        judged_mean(measure, name, values, settings, resampling, reason, _bounds(settings))
-        for name, values in means.items()
-    ]
-
-
 def ceiling(
     measure: str,
     pyramids: Mapping[str, Sequence[Pyramid]],
@@ -94,13 +71,8 @@ def ceiling(
     parts = {document: fmean(own) for document, own in scores.items() if own}
     reason = "It needs a pyramid that was built from two references or more."
     return mean_result(
-        f"{measure}_ceiling", None, parts, settings, resampling, reason, _bounds(settings)
+        f"{measure}_ceiling", None, parts, settings, resampling, reason, score_bounds(settings)
     )
-
-
-def _bounds(settings: Mapping[str, object]) -> Bounds:
-    """SacreROUGE does not cap the modified score."""
-    return (0, math.inf) if settings.get("way") == "sacrerouge" else SHARE
 
 
 def _found(weights: Mapping[str, int], pieces: Sequence[str | None]) -> int:

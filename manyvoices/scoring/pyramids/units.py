@@ -10,10 +10,8 @@ from functools import cached_property
 from typing import Self
 
 from manyvoices.records import JSON
+from manyvoices.text.segmentation import Parts
 from manyvoices.text.strings import digest, is_rewording
-
-# Stretches of one text, in order and apart from each other.
-Parts = tuple[tuple[int, int], ...]
 
 
 def joined(stretches: Iterable[tuple[int, int]]) -> Parts:
@@ -36,10 +34,6 @@ def parts_json(text: str, parts: Parts) -> list[JSON]:
 
 def parts_from(stored: Sequence[JSON]) -> Parts:
     return joined((part["start"], part["end"]) for part in stored)
-
-
-def letter(reference: int) -> str:
-    return (letter(reference // 26 - 1) if reference >= 26 else "") + chr(65 + reference % 26)
 
 
 @dataclass(frozen=True)

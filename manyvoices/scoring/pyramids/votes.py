@@ -10,18 +10,14 @@ from manyvoices.files.source import Source
 from manyvoices.files.writing import restored
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.pyramids.units import Unit
-from manyvoices.summaries.documents import DOCUMENT, TEXT, checked
+from manyvoices.summaries.documents import DOCUMENT, DOCUMENT_FIRST, LABELS, TEXT, checked
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import counted, fold
 
 # The names that each column goes by.
 UNIT = ("unit", "unit_id", "scu", "scu_id")
 ANNOTATOR = ("annotator", "annotator_id", "worker", "worker_id", "rater")
-# Beside another name for the document, `id` is the row's own.
-DOCUMENT_FIRST = sorted(DOCUMENT, key=lambda x: x in ("id", "item"))
 VOTE_COLUMNS = ("system", "label", *DOCUMENT, *UNIT, *ANNOTATOR)
-LABELS = dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "present"), True)
-LABELS |= dict.fromkeys(("0", "0.0", "0,0", "false", "no", "absent"), False)
 
 
 class UnitVote(NamedTuple):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from manyvoices.inference.common_items import common_items
 from manyvoices.inference.judged_values import JudgedValue, average, given_by
-from manyvoices.scoring.pyramids.scores import Score
 from manyvoices.scoring.qa.overlap import exact_match, f1
+from manyvoices.summaries.system_scores import SummaryScore
 from manyvoices.text.strings import fold
 
 # A measure's name is who answered, and then how the answers were checked.
@@ -78,7 +78,7 @@ def _question_key(reply: SummaryAnswer) -> str:
     return fold(repr((reply.reference, reply.question)))
 
 
-def summary_scores(replies: Sequence[SummaryAnswer], check: str) -> tuple[list[Score], int]:
+def summary_scores(replies: Sequence[SummaryAnswer], check: str) -> tuple[list[SummaryScore], int]:
     """Each reference's score for each summary, and how many summaries lack a value for one."""
     values = defaultdict[tuple[str, str], list[tuple[SummaryAnswer, JudgedValue]]](list)
     waiting, usual = set(), _usual_verdicts(replies) if check == "verdict" else {}

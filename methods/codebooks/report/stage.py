@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from analysis.report.sections import Finding, Section, Step
 from analysis.report.substitution import standings
+from manyvoices.files.media_types import kind_of
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
@@ -13,7 +14,6 @@ from methods.codebooks.report import agreement, scores
 from methods.codebooks.report.assistance import assistance
 from methods.codebooks.report.corpus import method_of, prevalences
 from methods.codebooks.report.readings import Readings
-from projects.media.item_media import kind_of
 
 MOST_CHARTED = 40
 

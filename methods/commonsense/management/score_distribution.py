@@ -2,7 +2,6 @@ from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from analysis.management.base import add_pipeline_options, matcher
 from manyvoices.errors import quoted
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
@@ -12,6 +11,7 @@ from manyvoices.scoring.commonsense.protoqa import read_reference
 from manyvoices.scoring.commonsense.questions import Predictions, Question
 from manyvoices.scoring.commonsense.ranked import ANSWERS, INCORRECT, MOST, Limits
 from manyvoices.scoring.commonsense.scoring import score_distributions
+from methods.commonsense.management.options import add_pipeline_options, matcher
 from projects.commands import whole_number
 
 HELP = "How far systems' answer distributions are from people's."

@@ -2,13 +2,13 @@ from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from analysis.management.base import add_model_options, matcher
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.commonsense.matching import CLUSTERINGS, MATCHINGS
 from manyvoices.scoring.commonsense.protoqa import read_reference
 from manyvoices.scoring.commonsense.validation import PEOPLE, SETS, pipelines, validate
+from methods.commonsense.management.options import add_model_options, matcher
 from methods.commonsense.management.score_distribution import read_systems
 from projects.commands import whole_number
 

@@ -12,7 +12,7 @@ from manyvoices.records import JSON, JudgementRecord, StageRecord
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.commonsense.agreement import clusterer_agreement
 from manyvoices.scoring.commonsense.matching import Matcher
-from manyvoices.scoring.commonsense.questions import Predictions, Question, still_given
+from manyvoices.scoring.commonsense.questions import Decisions, Predictions, Question, still_given
 from manyvoices.scoring.commonsense.ranked import ANSWERS, INCORRECT, Limits
 from manyvoices.scoring.commonsense.scoring import (
     FILL_GAPS,
@@ -25,7 +25,7 @@ from methods.commonsense.report.details import question_detail
 from methods.commonsense.report.tables import divergence_table
 from methods.commonsense.tasks.cluster import clustered_questions
 from methods.commonsense.tasks.collect import collected_questions, stored_predictions
-from methods.commonsense.tasks.match import Decisions, decisions
+from methods.commonsense.tasks.match import decisions
 
 
 def chain_material(

@@ -33,7 +33,11 @@ from manyvoices.scoring.commonsense.wording import question_texts
 from manyvoices.settings_schema import Settings, setting
 from manyvoices.text.embeddings import SPELLING, Embedder, LanguageUnsupported
 from manyvoices.text.strings import counted, fold
-from methods.commonsense.tasks.collect import collected_questions, stored_predictions
+from methods.commonsense.tasks.collect import (
+    SLOT_QUESTIONS,
+    collected_questions,
+    stored_predictions,
+)
 
 
 class ClusterSettings(Settings):
@@ -54,6 +58,7 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
     settings_model = ClusterSettings
     answer_model = ClusterAnswer
     title = "Group the answers"
+    stock_questions = SLOT_QUESTIONS.values()
     item_noun = "question"
     instructions = (
         "People gave these answers to one question. Put answers that mean **the same kind of "

@@ -54,6 +54,7 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
     settings_model = CollectSettings
     answer_model = CollectAnswer
     title = "Collect answers"
+    stock_questions = SLOT_QUESTIONS.values()
     item_noun = "question"
     items_help = "It has the column question, and optionally id and context."
     instructions = (

@@ -25,6 +25,7 @@ from manyvoices.scoring.commonsense.questions import (
     WRONG,
     Cluster,
     Clustering,
+    Decisions,
     Question,
     distinct,
     is_matched,
@@ -34,10 +35,7 @@ from manyvoices.settings_schema import Settings, setting
 from manyvoices.text.embeddings import SPELLING
 from manyvoices.text.strings import digest, fold
 from methods.commonsense.tasks.cluster import clustered_questions
-from methods.commonsense.tasks.collect import stored_predictions
-
-# By question id, clustering's fingerprint and folded answer: the clusters with the most votes.
-Decisions = dict[tuple[str, str, str], list[str]]
+from methods.commonsense.tasks.collect import SLOT_QUESTIONS, stored_predictions
 
 
 class MatchSettings(Settings):
@@ -53,6 +51,7 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
     settings_model = MatchSettings
     answer_model = MatchAnswer
     title = "Match systems' answers"
+    stock_questions = SLOT_QUESTIONS.values()
     item_noun = "task"
     instructions = (
         "Each new answer was given to the question shown. Choose the group of answers that means "

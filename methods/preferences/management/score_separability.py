@@ -4,13 +4,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from analysis.management.base import add_similarity_options
 from manyvoices.files.source import Source
 from manyvoices.files.writing import csv_rows, replacing
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.preferences import separability_results
 from manyvoices.text.embeddings import load_embedder
+from methods.preferences.management.options import add_similarity_options
 from methods.preferences.management.output_files import read_cast, read_outputs
 from methods.preferences.tasks.pairs import Field
 from methods.preferences.tasks.settings import PairwiseSettings

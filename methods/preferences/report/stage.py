@@ -8,6 +8,7 @@ import numpy as np
 from analysis.report.sections import Finding, Section, Step
 from analysis.report.substitution import standings
 from manyvoices.errors import InputError
+from manyvoices.files.media_types import kind_of
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, JudgementRecord, StageRecord
 from manyvoices.results import Resampling, Result, mean_result
@@ -24,7 +25,6 @@ from methods.preferences.report.judges import judge
 from methods.preferences.tasks.pairs import Field
 from methods.preferences.tasks.pairwise import votes_in
 from methods.preferences.tasks.settings import PairwiseSettings
-from projects.media.item_media import kind_of
 
 MOST_MAPPED, MOST_PAIRS_SHOWN = 60, 45
 

@@ -15,6 +15,7 @@ from manyvoices.scoring.pyramids import scores
 from manyvoices.scoring.pyramids.votes import read_votes
 from manyvoices.stats.alpha import alpha
 from manyvoices.stats.codes import Codes
+from manyvoices.summaries.system_scores import system_results
 
 HELP = "Lite pyramid scores, from votes on whether each summary has each unit."
 
@@ -35,7 +36,7 @@ def score(
             units[unit].append((annotator, present))
         found.append((system, document, scores.lite(units.values())))
         documents[document] += units.values()
-    systems = scores.system_results(
+    systems = system_results(
         scores.LITE, found, {"votes": "majority", "ties": "absent"}, resampling
     )
     named = all(vote.annotator for own in votes.values() for vote in own)

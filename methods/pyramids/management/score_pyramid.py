@@ -14,6 +14,7 @@ from manyvoices.scoring.pyramids import alignment, scores
 from manyvoices.scoring.pyramids.ducview.file_names import names_of
 from manyvoices.scoring.pyramids.ducview.reader import read_ducview, unzipped
 from manyvoices.scoring.pyramids.units import Pyramid
+from manyvoices.summaries.system_scores import system_results
 from manyvoices.text.strings import digest
 from manyvoices.text_metrics.bertscore import Encoder
 from methods.pyramids.report.alignment import document_from
@@ -83,7 +84,7 @@ def score(
         (scores.ORIGINAL, original, {}),
         (scores.MODIFIED, modified, {"way": way}),
     ):
-        systems = scores.system_results(measure, found, settings, resampling)
+        systems = system_results(measure, found, settings, resampling)
         # Where each file is a row of its own, no systems are compared.
         common = common_parts(systems if pattern else [], "document")
         common.note(feedback, "Add the missing files to compare them on all.")

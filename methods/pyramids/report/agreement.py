@@ -14,7 +14,8 @@ from manyvoices.inference.judged_values import (
     judged_mean,
 )
 from manyvoices.results import Resampling, Result
-from manyvoices.scoring.pyramids.units import MarkedPiece, Parts, Pyramid
+from manyvoices.scoring.pyramids.units import MarkedPiece, Pyramid
+from manyvoices.text.segmentation import Parts
 from methods.pyramids.report.judged import JudgedSummary
 from methods.pyramids.tasks.pyramid import Built, units_by_word
 

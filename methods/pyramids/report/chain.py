@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from analysis.report.sections import Finding, Section, Step
-from analysis.report.summary_scores import NAMES, systems_table
+from analysis.report.summary_scores import systems_table
 from manyvoices.agreement.coefficients import coefficients
 from manyvoices.inference.common_items import common_items, comparable
 from manyvoices.inference.judged_values import JudgedValue
@@ -18,6 +18,7 @@ from manyvoices.scoring.pyramids import scores
 from manyvoices.scoring.pyramids.alignment import rouge_result
 from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL, Way
 from manyvoices.scoring.pyramids.units import Pyramid
+from manyvoices.summaries.system_scores import system_results
 from manyvoices.text.segmentation import words
 from methods.pyramids.report import agreement
 from methods.pyramids.report.alignment import document_of
@@ -56,7 +57,7 @@ def analyse_pyramids(
         method = {LITE: {"votes": "majority", "ties": "absent"}, MODIFIED: {"way": str(way)}}.get(
             measure, {}
         )
-        everything[measure] = scores.system_results(measure, own, method, resampling, systems)
+        everything[measure] = system_results(measure, own, method, resampling, systems)
         results[measure] = common.means(everything[measure], resampling)
         ceiling = scores.ceiling(measure, pyramids, method, resampling, way)
         ceilings[measure] = common.reference(ceiling, resampling)
@@ -72,7 +73,7 @@ def analyse_pyramids(
     rouge_share, alignment = _alignment(details, resampling)
     reported += [rouge_share] if alignment["spans"] else []
     findings = [Finding(root.key, builders), *(Finding(last.record.key, x) for x in reported)]
-    summary = systems_table(ranked, results, ceilings, pairs) | {
+    summary = systems_table(ranked, results, ceilings, pairs, NAMES) | {
         "common": common.for_page(FILL_GAPS, reported, measures[0]),
         "type": last.record.type,
         "way": way,
@@ -197,3 +198,6 @@ def _details(
             detail = document_detail(item.key, pyramid, judged, texts, measure)
             details.append(detail | {"which": own.index(pyramid) + 1 if len(own) > 1 else 0})
     return details
+
+
+NAMES = {MODIFIED: "Modified score", ORIGINAL: "Original score", LITE: "Lite score"}

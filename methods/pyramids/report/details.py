@@ -6,7 +6,8 @@ from statistics import fmean
 
 from manyvoices.records import JSON
 from manyvoices.scoring.pyramids.scores import LITE, is_present
-from manyvoices.scoring.pyramids.units import MarkedPiece, Pyramid, Unit, letter
+from manyvoices.scoring.pyramids.units import MarkedPiece, Pyramid, Unit
+from manyvoices.summaries.documents import letter
 from methods.pyramids.report.alignment import contributions, spans
 from methods.pyramids.report.judged import JudgedSummary
 

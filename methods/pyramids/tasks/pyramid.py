@@ -11,9 +11,10 @@ from annotation.tasktypes.quoted_spans import MAX_PARTS, QuotedSpan, checked_par
 from annotation.tasktypes.reference_documents import ReferencesTask
 from manyvoices.errors import quoted
 from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
-from manyvoices.scoring.pyramids.units import Contributor, Parts, Pyramid, Unit, letter, quote
+from manyvoices.scoring.pyramids.units import Contributor, Pyramid, Unit, quote
 from manyvoices.settings_schema import Settings
-from manyvoices.text.segmentation import words
+from manyvoices.summaries.documents import letter
+from manyvoices.text.segmentation import Parts, words
 from methods.pyramids.tasks import simulation
 
 MAX_UNITS, MAX_LABEL = 500, 500

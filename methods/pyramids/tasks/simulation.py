@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 
-from manyvoices.scoring.pyramids.units import Parts
 from manyvoices.text.embeddings import SPELLING
-from manyvoices.text.segmentation import sentences, words
+from manyvoices.text.segmentation import Parts, sentences, words
 from manyvoices.text.strings import fold
 
 # Each has a stretch of text as its `answer`, and as its `cluster` the label of the unit it states.

@@ -6,9 +6,9 @@ from analysis.management.base import add_pairs_option, compared_means
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
-from manyvoices.scoring.pyramids.scores import system_results
 from manyvoices.scoring.qa.scores import METHOD, PEOPLE, summary_scores
 from manyvoices.scoring.qa.tables import read_replies
+from manyvoices.summaries.system_scores import system_results
 
 HELP = "QAEval scores, from the answers that systems' summaries gave to questions."
 

@@ -12,7 +12,6 @@ from manyvoices.meta_evaluation.grids import Grid, cells_of
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result
-from manyvoices.scoring.pyramids.scores import system_results
 from manyvoices.scoring.qa.scores import (
     CHECKS,
     METHOD,
@@ -22,6 +21,7 @@ from manyvoices.scoring.qa.scores import (
     on_common_questions,
     summary_scores,
 )
+from manyvoices.summaries.system_scores import system_results
 from manyvoices.text.strings import counted
 from methods.qa.probes import last_run
 from methods.qa.report.details import document_details

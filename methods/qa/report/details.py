@@ -7,8 +7,8 @@ from statistics import fmean
 
 from manyvoices.records import JSON
 from manyvoices.results import Result
-from manyvoices.scoring.pyramids.units import letter
 from manyvoices.scoring.qa.scores import CHECKS, MODEL, SummaryAnswer
+from manyvoices.summaries.documents import letter
 from methods.qa.probes import PEOPLE, Probe
 from methods.qa.report.replies import Work
 

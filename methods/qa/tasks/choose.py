@@ -10,7 +10,7 @@ from annotation.tasktypes.prompting import located
 from annotation.tasktypes.quoted_spans import QuotedSpan, checked_parts
 from annotation.tasktypes.reference_documents import ReferencesTask
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
-from manyvoices.scoring.pyramids.units import letter
+from manyvoices.summaries.documents import letter
 from manyvoices.text.segmentation import words
 from methods.qa.probes import made
 from methods.qa.prompt import ChoosePrompter

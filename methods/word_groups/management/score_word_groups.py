@@ -5,7 +5,7 @@ from typing import Any
 
 from analysis.management.base import (
     ADD_ROWS,
-    add_model_options,
+    add_model_option,
     add_pairs_option,
     finite,
     with_pairs,
@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--attempts", nargs="+", default=[], metavar="TABLE", help=about)
     about = "the similarity at which a name achieves a topic (default %(default)s)"
     parser.add_argument("--threshold", type=finite, default=TOPIC_THRESHOLD, help=about)
-    add_model_options(parser)
+    add_model_option(parser)
     add_pairs_option(parser)
 
 

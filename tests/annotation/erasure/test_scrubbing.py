@@ -7,7 +7,7 @@ from django.db.models import F
 from annotation.erasure import sqlite_files
 from annotation.erasure.erase_person import erase
 from annotation.models import Enrolment, Lease
-from projects.storage import temporary_folders
+from projects import temporary_folders
 from tests.support.studies import Person, annotator
 
 

@@ -15,18 +15,9 @@ from manyvoices.files.xmlfile import MAX_BYTES
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.pyramids.ducview.parser import Extras, parse
 from manyvoices.scoring.pyramids.ducview.references import split
-from manyvoices.scoring.pyramids.units import (
-    Contributor,
-    MarkedPiece,
-    Parts,
-    Pyramid,
-    Unit,
-    joined,
-    letter,
-    quote,
-)
-from manyvoices.summaries.documents import checked
-from manyvoices.text.segmentation import Stretch
+from manyvoices.scoring.pyramids.units import Contributor, MarkedPiece, Pyramid, Unit, joined, quote
+from manyvoices.summaries.documents import checked, letter
+from manyvoices.text.segmentation import Parts, Stretch
 
 NO_UNIT = "0"
 MAX_UNZIPPED, MAX_PROBLEMS = 512 * 2**20, 100

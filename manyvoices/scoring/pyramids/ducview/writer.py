@@ -8,7 +8,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from manyvoices.files.xmlfile import NOT_IN_XML
 from manyvoices.scoring.pyramids.ducview.parser import TARGET, Extras
 from manyvoices.scoring.pyramids.ducview.reader import NO_UNIT, Peer
-from manyvoices.scoring.pyramids.units import Parts, Pyramid, letter
+from manyvoices.scoring.pyramids.units import Pyramid
+from manyvoices.summaries.documents import letter
+from manyvoices.text.segmentation import Parts
 
 _LABELLED = "label CDATA #REQUIRED comment CDATA #IMPLIED"
 # Each element's content and attributes.

@@ -2,13 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from analysis.management.base import add_pipeline_options, matcher
 from manyvoices.files.source import Source
 from manyvoices.files.writing import json_line, replacing
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.commonsense.model_choice import suited_matcher
 from manyvoices.scoring.commonsense.protoqa import read_reference, reference_record
 from manyvoices.text.strings import counted
+from methods.commonsense.management.options import add_pipeline_options, matcher
 from projects.commands import FileCommand
 
 

@@ -2,7 +2,6 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from analysis.management.base import add_pipeline_options, matcher
 from manyvoices.errors import listed
 from manyvoices.files.json_records import cell_text
 from manyvoices.files.source import Source
@@ -12,6 +11,7 @@ from manyvoices.scoring.commonsense.model_choice import suited_matcher
 from manyvoices.scoring.commonsense.predictions import read_predictions
 from manyvoices.scoring.commonsense.protoqa import read_reference
 from manyvoices.text.strings import counted
+from methods.commonsense.management.options import add_pipeline_options, matcher
 from projects.commands import FileCommand
 
 

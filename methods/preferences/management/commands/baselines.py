@@ -3,12 +3,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from analysis.management.base import add_similarity_options, finite
+from analysis.management.base import finite
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
 from manyvoices.files.writing import write_csv
 from manyvoices.text.embeddings import load_embedder
 from manyvoices.text.strings import counted
+from methods.preferences.management.options import add_similarity_options
 from methods.preferences.management.output_files import read_outputs
 from methods.preferences.tasks.outputs import NAMES
 from methods.preferences.tasks.pairs import Field

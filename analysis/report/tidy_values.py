@@ -6,8 +6,8 @@ from functools import cache, partial
 from statistics import median
 from typing import Any, NamedTuple
 
+from analysis.report.variables import variable_names
 from annotation.tasktypes import TASK_TYPES
-from manyvoices.agreement.variables import variable_names
 from manyvoices.files.json_records import cell_text
 from manyvoices.records import JSON, ItemRecord, StageRecord
 from manyvoices.tables.label_sets import join_labels

@@ -1,0 +1,17 @@
+"""The columns in which a form's items name a system, its input, its output and references."""
+
+from collections.abc import Iterable
+
+# The items' columns that have these meanings, in order of preference.
+SYSTEM = ("system", "model")
+INPUT = ("input_id", "document_id", "input", "document", "source", "prompt")
+OUTPUT = ("output", "candidate", "summary", "translation", "response", "text")
+
+
+def grid_columns(columns: Iterable[str]) -> list[str]:
+    """Those of a form's columns that `rating_grid` may read."""
+    return [x for x in columns if x in (*SYSTEM, *INPUT, *OUTPUT) or is_reference(x)]
+
+
+def is_reference(column: str) -> bool:
+    return column.startswith("reference") and not column.endswith("id")

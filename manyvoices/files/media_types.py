@@ -1,0 +1,16 @@
+"""The kinds of picture and sound that items can have, by the extension of a stored file."""
+
+CONTENT_TYPES = {
+    **{"jpg": "image/jpeg", "png": "image/png", "webp": "image/webp"},
+    **{"mp3": "audio/mpeg", "wav": "audio/wav", "ogg": "audio/ogg", "flac": "audio/flac"},
+    **{"m4a": "audio/mp4", "weba": "audio/webm"},
+}
+
+
+def content_type(name: str) -> str:
+    return CONTENT_TYPES[name.rpartition(".")[2]]
+
+
+def kind_of(name: str) -> str:
+    """`image` or `audio`, for a name that `Media` gave."""
+    return content_type(name).partition("/")[0]

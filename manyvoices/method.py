@@ -1,0 +1,53 @@
+"""The declaration with which a method, ours or anybody's, says what it brings.
+
+Code is named by its import path, as in Django's settings, and is imported only when it is first
+used. So a declaration costs nothing to load, and a file command never imports a method's pages.
+`docs/contributing.md` shows how to write a method.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+# The groups in which the New study page lists our recipes.
+ASK, BUILD, JUDGE = "Ask about your items", "Build a benchmark", "Judge systems' outputs"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A study that is ready to run, in the folder `recipes/<name>/` beside the declaration."""
+
+    name: str
+    title: str
+    # The heading under which the New study page lists it.
+    group: str = "More"
+    # Other methods whose task types it uses. It is offered only if they are installed.
+    needs: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class AnnotationMethod:
+    """An object is named as "package.module:name", and a module as "package.module".
+
+    The package that holds the declaration is installed as a Django app, so its `templates/`,
+    `static/`, `templatetags/` and `management/commands/` are found without being declared.
+    """
+
+    # Subclasses of `annotation.tasktypes.base.TaskType`, by the `type` in a study file.
+    task_types: Mapping[str, str] = field(default_factory=dict)
+    # Each is an `analysis.report.sections.ChainAnalysis`, by the type of stage that it starts at.
+    analyses: Mapping[str, str] = field(default_factory=dict)
+    # Each is an `analysis.report.sections.FormAnalysis`, which adds to the results of a form.
+    form_analyses: Sequence[str] = ()
+    # Each is an `analysis.exports.formats.Exporter`, which adds files to an export.
+    exporters: Sequence[str] = ()
+    # Modules by the word after `manyvoices score`. See `analysis.management.commands.score`.
+    score_commands: Mapping[str, str] = field(default_factory=dict)
+    # The app's management commands that `manyvoices --help` lists among those for files.
+    file_commands: Sequence[str] = ()
+    recipes: Sequence[Recipe] = ()
+    # A module with `urlpatterns`, which are served below /studies/<key>/.
+    urls: str = ""
+    # A module whose functions are marked with `projects.jobs.queue.job`.
+    jobs: str = ""
+    # Methods with a lower position come first, in menus and in results.
+    position: int = 1000

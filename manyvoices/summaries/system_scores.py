@@ -1,0 +1,37 @@
+"""Averages the scores of single summaries into a score for each system."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from manyvoices.inference.judged_values import JudgedValue, average, judged_mean
+from manyvoices.results import Resampling, Result
+from manyvoices.stats.sampling_error import Bounds
+from manyvoices.stats.statistic import SHARE
+
+# A system, a document, and the score of that summary against one pyramid or reference.
+SummaryScore = tuple[str, str, JudgedValue]
+
+
+def system_results(
+    measure: str,
+    scores: Iterable[SummaryScore],
+    settings: Mapping[str, object],
+    resampling: Resampling,
+    systems: Iterable[str] = (),
+) -> list[Result]:
+    """Means within a document, then over documents. `systems` have a result even with no score."""
+    own: dict[str, defaultdict[str, list[JudgedValue]]] = {x: defaultdict(list) for x in systems}
+    for system, document, score in scores:
+        own.setdefault(system, defaultdict(list))[document].append(score)
+    reason = "None of the system's summaries has been judged in full."
+    means = {name: {x: average(y) for x, y in own[name].items()} for name in sorted(own)}
+    return [
+        judged_mean(measure, name, values, settings, resampling, reason, score_bounds(settings))
+        for name, values in means.items()
+    ]
+
+
+def score_bounds(settings: Mapping[str, object]) -> Bounds:
+    """SacreROUGE does not cap the modified score."""
+    return (0, math.inf) if settings.get("way") == "sacrerouge" else SHARE

@@ -1,0 +1,9 @@
+from manyvoices.method import BUILD, AnnotationMethod, Recipe
+
+METHOD = AnnotationMethod(
+    form_analyses=["methods.choices.report:add_choice_scores"],
+    score_commands={"groups": "methods.choices.management.score_groups"},
+    recipes=[Recipe("twins", "Twin sentences", BUILD)],
+    urls="methods.choices.urls",
+    position=60,
+)

@@ -1,0 +1,16 @@
+"""Writes each codebook into an export, as a REFI-QDA file and as a table."""
+
+from collections.abc import Iterator
+
+from analysis.paper.sources import PaperSources
+from manyvoices.scoring.codebooks.files import write_qdc, write_table
+from methods.codebooks.task import CodebookTask
+
+
+def codebook_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
+    for record in (stage.record for stage in sources.parts if stage.source is None):
+        task_type = sources.release.kinds(record.key)[-1]
+        if isinstance(task_type, CodebookTask) and task_type.book.tree:
+            seed = f"{sources.study['key']}/{record.key}"
+            yield f"codebooks/{record.key}.qdc", write_qdc(task_type.settings.codes, seed)
+            yield f"codebooks/{record.key}.csv", write_table(task_type.settings.codes)

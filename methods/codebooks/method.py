@@ -1,0 +1,10 @@
+from manyvoices.method import ASK, AnnotationMethod, Recipe
+
+METHOD = AnnotationMethod(
+    task_types={"codebook": "methods.codebooks.task:CodebookTask"},
+    analyses={"codebook": "methods.codebooks.report.stage:analyse_codebook"},
+    exporters=["methods.codebooks.exporters:codebook_files"],
+    recipes=[Recipe("codebook", "Codebook coding", ASK)],
+    urls="methods.codebooks.urls",
+    position=30,
+)

@@ -1,0 +1,21 @@
+from manyvoices.method import BUILD, AnnotationMethod, Recipe
+
+METHOD = AnnotationMethod(
+    task_types={
+        "collect": "methods.commonsense.tasks.collect:CollectTask",
+        "cluster": "methods.commonsense.tasks.cluster:ClusterTask",
+        "match": "methods.commonsense.tasks.match:MatchTask",
+    },
+    analyses={"collect": "methods.commonsense.report.chain:analyse_chain"},
+    exporters=["methods.commonsense.exporters:protoqa_files"],
+    score_commands={
+        "distribution": "methods.commonsense.management.score_distribution",
+        "clusters": "methods.commonsense.management.score_clusters",
+        "pipelines": "methods.commonsense.management.score_pipelines",
+    },
+    file_commands=["cluster", "match"],
+    recipes=[Recipe("commonsense", "Commonsense answers", BUILD)],
+    urls="methods.commonsense.urls",
+    jobs="methods.commonsense.jobs",
+    position=40,
+)

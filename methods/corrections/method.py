@@ -1,0 +1,15 @@
+from manyvoices.method import JUDGE, AnnotationMethod, Recipe
+
+METHOD = AnnotationMethod(
+    task_types={
+        "correction": "methods.corrections.tasks.correction:CorrectionTask",
+        "closest": "methods.corrections.tasks.closest:ClosestTask",
+        "review": "methods.corrections.tasks.review:ReviewTask",
+    },
+    analyses={"correction": "methods.corrections.report.chain:analyse_corrections"},
+    exporters=["methods.corrections.exporters:export_files"],
+    score_commands={"corrections": "methods.corrections.management.score_corrections"},
+    recipes=[Recipe("closest-gold", "Closest gold", JUDGE)],
+    urls="methods.corrections.urls",
+    position=100,
+)

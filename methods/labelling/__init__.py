@@ -1,0 +1,1 @@
+"""Labelling: recipes that need nothing but a form."""

@@ -1,0 +1,6 @@
+from manyvoices.method import ASK, AnnotationMethod, Recipe
+
+METHOD = AnnotationMethod(
+    recipes=[Recipe("labelling", "Labelling", ASK), Recipe("crowd", "Crowd study", ASK)],
+    position=20,
+)

@@ -1,0 +1,36 @@
+"""Writes people's votes into an export, in the layout that `score preferences` reads."""
+
+import io
+from collections.abc import Iterator
+from itertools import chain
+
+from analysis.paper.sources import PaperSources
+from manyvoices.files.writing import write_rows
+from manyvoices.records import StageRecord
+from methods.preferences.tasks.pairwise import votes_in
+
+
+def vote_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
+    for stage in sources.parts:
+        if stage.record.type == "pairwise":
+            yield from _votes(stage.record)
+
+
+def _votes(record: StageRecord) -> Iterator[tuple[str, str]]:
+    """People's, for each criterion, as `score preferences` reads them."""
+    people = [x for x in record.judgements if x.kind != "model" and not x.repeat]
+    header = ("left", "right", "winner", "prompt", "annotator", "annotator_kind")
+    for key in dict.fromkeys(key for x in people for key in x.answer["choices"]):
+        rows = (
+            (
+                x.left,
+                x.right,
+                ("right", "tie", "left")[round(2 * x.score)],
+                x.input,
+                by.annotator,
+                by.kind,
+            )
+            for by, x in votes_in(record, people, key)
+        )
+        write_rows(table := io.StringIO(), chain([header], rows))
+        yield f"preferences/{record.key}/{key}.csv", table.getvalue()

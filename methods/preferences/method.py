@@ -1,0 +1,20 @@
+from manyvoices.method import BUILD, JUDGE, AnnotationMethod, Recipe
+
+METHOD = AnnotationMethod(
+    task_types={
+        "outputs": "methods.preferences.tasks.outputs:OutputsTask",
+        "pairwise": "methods.preferences.tasks.pairwise:PairwiseTask",
+    },
+    analyses={"pairwise": "methods.preferences.report.stage:analyse_preferences"},
+    exporters=["methods.preferences.exporters:vote_files"],
+    score_commands={
+        "preferences": "methods.preferences.management.score_preferences",
+        "separability": "methods.preferences.management.score_separability",
+    },
+    file_commands=["baselines"],
+    recipes=[
+        Recipe("explanations", "Explanations", BUILD, needs=["commonsense"]),
+        Recipe("preference", "Preferences", JUDGE),
+    ],
+    position=50,
+)

@@ -1,0 +1,19 @@
+from manyvoices.method import JUDGE, AnnotationMethod, Recipe
+
+METHOD = AnnotationMethod(
+    task_types={
+        "pyramid": "methods.pyramids.tasks.pyramid:PyramidTask",
+        "marking": "methods.pyramids.tasks.marking:MarkingTask",
+        "presence": "methods.pyramids.tasks.presence:PresenceTask",
+    },
+    analyses={"pyramid": "methods.pyramids.report.chain:analyse_pyramids"},
+    exporters=["methods.pyramids.exporters:export_files"],
+    score_commands={
+        "pyramid": "methods.pyramids.management.score_pyramid",
+        "presence": "methods.pyramids.management.score_presence",
+    },
+    recipes=[Recipe("pyramid", "Pyramids", JUDGE)],
+    urls="methods.pyramids.urls",
+    jobs="methods.pyramids.jobs",
+    position=80,
+)

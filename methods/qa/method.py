@@ -1,0 +1,14 @@
+from manyvoices.method import JUDGE, AnnotationMethod, Recipe
+
+METHOD = AnnotationMethod(
+    task_types={
+        "qa_choose": "methods.qa.tasks.choose:ChooseTask",
+        "qa_write": "methods.qa.tasks.write:WriteTask",
+        "qa_answer": "methods.qa.tasks.answer:AnswerTask",
+        "qa_verify": "methods.qa.tasks.verify:VerifyTask",
+    },
+    analyses={"qa_choose": "methods.qa.report.chain:analyse_qa"},
+    score_commands={"qa": "methods.qa.management.score_qa"},
+    recipes=[Recipe("qa", "QAEval", JUDGE)],
+    position=90,
+)

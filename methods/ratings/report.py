@@ -1,0 +1,48 @@
+"""Scores systems against people's answers to the questions of a form."""
+
+from dataclasses import replace
+
+from analysis.report.sections import Finding, Section, Step
+from manyvoices.agreement.variables import CodedVariable
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, StageRecord
+from manyvoices.results import Resampling, Result
+from manyvoices.scoring.ratings.scoring import score_ratings
+from methods.ratings.grid import rating_grid
+from methods.ratings.page import scores_page
+
+
+def add_system_scores(step: Step, section: Section, resampling: Resampling) -> Section:
+    record, findings, pages, grids = step.record, list(section.findings), [], list(section.grids)
+    for coded in step.variables:
+        if scored := _scores(coded, record, resampling):
+            results, page = scored
+            if coded.codes.ordered:
+                grids.append(rating_grid(coded, record.items, _systems(coded, record)))
+            findings += [Finding(record.key, result, coded.name) for result in results]
+            pages.append(page)
+    summary = section.summary | {"scores": pages}
+    return replace(section, findings=findings, summary=summary, grids=grids)
+
+
+def _scores(
+    coded: CodedVariable, record: StageRecord, resampling: Resampling
+) -> tuple[list[Result], JSON] | None:
+    """Of a current question with one value for each item. With no system, nothing to report."""
+    if coded.codes.level == "set" or coded.codes.parts[0] or "@" in coded.name:
+        return None
+    systems, feedback = _systems(coded, record), ProgressReporter()
+    results = score_ratings(coded, systems, resampling, feedback)
+    about = {"name": coded.name, "prompt": coded.variable.prompt, "systems": len(systems)}
+    return results if systems else [], about | {
+        "tasks": scores_page(results),
+        "notes": feedback.notes,
+    }
+
+
+def _systems(coded: CodedVariable, record: StageRecord) -> dict[str, JSON]:
+    outputs = {
+        name: {item: own[coded.name] for item, own in items.items() if coded.name in own}
+        for name, items in record.systems.items()
+    }
+    return {name: own for name, own in outputs.items() if own}

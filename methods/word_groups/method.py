@@ -1,0 +1,12 @@
+from manyvoices.method import BUILD, AnnotationMethod, Recipe
+
+METHOD = AnnotationMethod(
+    task_types={
+        "words": "methods.word_groups.tasks.words:WordsTask",
+        "grouping": "methods.word_groups.tasks.grouping:GroupingTask",
+    },
+    analyses={"grouping": "methods.word_groups.report:analyse_grouping"},
+    score_commands={"word-groups": "methods.word_groups.management.score_word_groups"},
+    recipes=[Recipe("word-groups", "Word grouping", BUILD)],
+    position=70,
+)
