@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from manyvoices.meta_evaluation.checking import Method, correlations
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 
 
 def simulated(systems: int, inputs: int, seed: int = 0) -> tuple[Floats, Floats]:

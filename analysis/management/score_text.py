@@ -18,7 +18,8 @@ from manyvoices.results import Resampling, Result
 from manyvoices.text.embeddings import load_embedder
 from manyvoices.text.strings import fold
 from manyvoices.text_metrics import rouge, systems
-from manyvoices.text_metrics.catalogue import METRICS, USUAL, Scored
+from manyvoices.text_metrics.catalogue import METRICS, USUAL
+from manyvoices.text_metrics.scores import MetricScores
 from manyvoices.text_metrics.tables import CandidateText, read_texts
 
 HELP = "ROUGE, BLEU, chrF and other automatic scores of systems' texts against references."
@@ -79,7 +80,7 @@ def _scored(
     texts: Sequence[CandidateText],
     options: Mapping[str, Any],
     feedback: ProgressReporter,
-) -> list[Scored]:
+) -> list[MetricScores]:
     given = [x.candidate for x in texts], [x.references for x in texts]
     if family == "rouge":
         return rouge.score(*given, feedback, variants=options["rouge"] or rouge.USUAL)
@@ -88,7 +89,7 @@ def _scored(
 
 
 def _write(
-    path: Path, texts: Sequence[CandidateText], keep: list[str], scored: Sequence[Scored]
+    path: Path, texts: Sequence[CandidateText], keep: list[str], scored: Sequence[MetricScores]
 ) -> None:
     names = [x.name for x in scored]
     if twice := [x for x in keep if x in map(fold, names)]:

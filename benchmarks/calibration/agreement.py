@@ -22,7 +22,8 @@ from manyvoices.inference.estimates import EstimateRequest, estimate, value_of
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import Variable
 from manyvoices.results import Resampling, Result, setting_of
-from manyvoices.stats.codes import Codes, Floats, Ints
+from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.codes import Codes
 from manyvoices.stats.distances import Nominal, Squared
 from manyvoices.stats.icc import iccs
 from manyvoices.stats.kappas import cohen_kappa
@@ -121,8 +122,13 @@ def _form(who: Ints, ratings: Ints, resampling: Resampling) -> Iterator[tuple[st
     for figure, question, answers in zip(figures, questions, scales, strict=True):
         given = {str(n): [answers[x] for x in row] for n, row in enumerate(ratings.tolist())}
         pooled = PooledQuestion(
-            question.key, question, True, dict(question.categories), given, names
-        )  # type: ignore[arg-type]
+            question.key,
+            question,
+            True,
+            dict(question.categories),
+            given,
+            names,  # type: ignore[arg-type]
+        )
         yield figure, question_results(pooled, resampling)[0]
 
 

@@ -13,7 +13,7 @@ from manyvoices.model_labels.substitution import substitution
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import Assistance, ItemRecord, JudgementRecord, StageRecord
 from manyvoices.results import Resampling, Result
-from manyvoices.stats.codes import Floats, Ints
+from manyvoices.stats.arrays import Floats, Ints
 from methods.codebooks.report import scores
 from methods.codebooks.report.agreement import by_code
 from methods.codebooks.report.assistance import assistance

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from manyvoices.results import Result
-from manyvoices.stats.codes import Floats, Ints
+from manyvoices.stats.arrays import Floats, Ints
 
 # The share of a judgement's variance that comes from who gave it. Public ratings have 13 to 19%.
 ANNOTATOR_VARIANCE = 0.15

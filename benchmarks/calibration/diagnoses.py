@@ -13,7 +13,8 @@ from manyvoices.agreement.variables import CodedVariable
 from manyvoices.inference.estimates import value_of
 from manyvoices.records import Variable
 from manyvoices.results import Result
-from manyvoices.stats.codes import Codes, Floats, Ints
+from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.codes import Codes
 
 SHARES = [0.5, 0.25, 0.15, 0.1]
 

@@ -18,7 +18,7 @@ from manyvoices.scoring.commonsense.agreement import clusterer_agreement
 from manyvoices.scoring.commonsense.questions import Cluster, Clustering, Prediction, Question
 from manyvoices.scoring.commonsense.ranked import Limits
 from manyvoices.scoring.commonsense.scoring import score_distributions
-from manyvoices.stats.codes import Floats, Ints
+from manyvoices.stats.arrays import Floats, Ints
 
 QUESTIONS, MANY_QUESTIONS = 20, 2000
 RESPONDENTS, ANSWERS_EACH, CLUSTERERS, SAMPLES = 3, 8, 2, 30

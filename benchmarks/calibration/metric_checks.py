@@ -13,7 +13,7 @@ from benchmarks.calibration.designs import Design, Trial, covers, rejects
 from manyvoices.meta_evaluation.checking import Method, comparisons, correlations
 from manyvoices.meta_evaluation.levels import Coefficient, Level, at_level
 from manyvoices.results import Resampling
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 
 SYSTEMS, INPUTS = 12, 20
 # Fewer than the product's default, to keep the study short.

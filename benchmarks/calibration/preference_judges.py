@@ -13,7 +13,7 @@ from benchmarks.calibration.designs import Design, Trial, covers
 from manyvoices.results import Resampling
 from manyvoices.scoring.preferences import separability_results
 from manyvoices.scoring.preferences.separability import SampleAlignment
-from manyvoices.stats.codes import Floats, Ints
+from manyvoices.stats.arrays import Floats, Ints
 from methods.preferences.report.judges import agreement
 
 INPUTS, PAIRS_EACH = 50, 3

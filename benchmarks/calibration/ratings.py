@@ -17,7 +17,8 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, Variable
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.ratings.scoring import score_ratings
-from manyvoices.stats.codes import Codes, Floats, Ints
+from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.codes import Codes
 
 ITEMS, MANY_ITEMS, PER_ITEM, SAMPLES = 60, 6000, 3, 10
 # The points of a five-point scale meet at these values.

@@ -31,7 +31,7 @@ from manyvoices.scoring.corrections.edits import Edit
 from manyvoices.scoring.corrections.maxmatch import SentenceMatch, choose
 from manyvoices.scoring.pyramids import scores as pyramids
 from manyvoices.scoring.qa.scores import SummaryAnswer, summary_scores
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.summaries.system_scores import SummaryScore, system_results
 from manyvoices.text_metrics import bleu_chrf, rouge, systems
 from manyvoices.text_metrics.scores import CorpusScore, MetricScores

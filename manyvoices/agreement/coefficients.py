@@ -9,7 +9,8 @@ from manyvoices.agreement.variables import CodedVariable
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.results import Resampling, Result
 from manyvoices.stats.alpha import alpha
-from manyvoices.stats.codes import MOST_LABELS, Codes, Ints
+from manyvoices.stats.arrays import Ints
+from manyvoices.stats.codes import MOST_LABELS, Codes
 from manyvoices.stats.distances import MOST_EXACT, Absolute, Nominal, Squared
 from manyvoices.stats.icc import iccs
 from manyvoices.stats.kappas import cohen_kappa, fleiss_kappa, gwet_ac, raw_agreement

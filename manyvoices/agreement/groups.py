@@ -13,7 +13,8 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result, signature
 from manyvoices.stats import annotator_bias
 from manyvoices.stats.alpha import expected_disagreement, why_undefined
-from manyvoices.stats.codes import MOST_LABELS, Codes, Floats, Ints
+from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.codes import MOST_LABELS, Codes
 from manyvoices.stats.distances import disagreement, distance_for, distance_to_some
 from manyvoices.stats.means import mean_over_judgements
 from manyvoices.stats.sampling_error import UNBOUNDED, Influences

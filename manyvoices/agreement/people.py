@@ -11,7 +11,8 @@ from manyvoices.agreement.variables import CodedVariable
 from manyvoices.inference.estimates import EstimateRequest, estimate, value_of
 from manyvoices.results import Resampling, Result
 from manyvoices.stats.alpha import why_undefined
-from manyvoices.stats.codes import MOST_LABELS, Codes, Floats
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.codes import MOST_LABELS, Codes
 from manyvoices.stats.distances import MOST_EXACT, dissent, distance_for, distance_to_some
 from manyvoices.stats.sampling_error import Influences
 from manyvoices.stats.statistic import Statistic

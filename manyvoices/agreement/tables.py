@@ -82,8 +82,11 @@ def read_judgements(source: Source, layout: Layout, feedback: ProgressReporter) 
     _remark(source.name, codes, layout, feedback)
     labels = {str(n): word for n, word in enumerate(layout.order, 1)}
     return CodedVariable(
-        layout.label, Variable(layout.label, level, labels), codes, layout.count_repeats
-    )  # type: ignore[arg-type]
+        layout.label,
+        Variable(layout.label, level, labels),
+        codes,
+        layout.count_repeats,  # type: ignore[arg-type]
+    )
 
 
 def _moment(cell: str) -> float:

@@ -14,7 +14,7 @@ from typing import TypeVar
 import numpy as np
 
 from manyvoices.results import LeftOut, Resampling, Result, mean_result
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.sampling_error import Bounds, Influences
 from manyvoices.stats.statistic import SHARE, Statistic, mean_of
 

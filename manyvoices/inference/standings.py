@@ -15,7 +15,7 @@ from manyvoices.errors import listed
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import Result, setting_of
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 
 RESCALED_TOTAL = 20
 # Fewer answers than this on the median item are too few to show a distribution.

@@ -18,7 +18,7 @@ from manyvoices.meta_evaluation.levels import (
     signs,
 )
 from manyvoices.results import Resampling
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 
 Over = Literal["both", "systems", "inputs"]
 # Is told the share of the work that is done.

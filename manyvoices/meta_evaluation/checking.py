@@ -12,7 +12,7 @@ from manyvoices.meta_evaluation.levels import Coefficient, Level, at_level, corr
 from manyvoices.meta_evaluation.significance import Swap, permutation, swaps, williams
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result, signature
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.text.strings import counted
 
 # Permutations for each test in a family, so that a corrected p can be as low as 0.02.

@@ -8,7 +8,7 @@ import numpy as np
 
 from manyvoices.records import JSON
 from manyvoices.results import Result
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 
 
 class GridCell(NamedTuple):

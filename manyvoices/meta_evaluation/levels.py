@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 
 Level = Literal["system", "summary", "global"]
 Coefficient = Literal["kendall", "spearman", "pearson"]

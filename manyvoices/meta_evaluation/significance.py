@@ -11,7 +11,7 @@ import numpy as np
 from manyvoices.meta_evaluation.bootstrap import Progress
 from manyvoices.meta_evaluation.levels import BLOCK, Coefficient, Level, at_level
 from manyvoices.results import Resampling
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 
 Swap = Literal["auto", "systems", "inputs", "cells"]
 

@@ -11,7 +11,7 @@ from manyvoices.errors import InputError, quoted, refuse
 from manyvoices.files.source import Source
 from manyvoices.files.writing import restored
 from manyvoices.progress import ProgressReporter
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import fold
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import betaincinv, ndtri
 
 from manyvoices.results import Resampling, Result, signature
-from manyvoices.stats.codes import Floats, Ints
+from manyvoices.stats.arrays import Floats, Ints
 from manyvoices.stats.sampling_error import Influences, sampling_error
 from manyvoices.stats.statistic import TOO_FEW
 

@@ -15,7 +15,8 @@ from scipy.special import stdtr
 
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.results import Resampling, Result, signature
-from manyvoices.stats.codes import ORDERED, Floats
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.codes import ORDERED
 from manyvoices.stats.sampling_error import Influences
 from manyvoices.stats.statistic import SHARE, Estimate, Statistic, Undefined
 

@@ -9,7 +9,7 @@ from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
 from manyvoices.files.writing import restored
 from manyvoices.progress import ProgressReporter
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.tables.label_sets import MOST_CODES, NONE, split_labels
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import fold

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.stats import dawid_skene, equal_annotators, mace
-from manyvoices.stats.label_counts import Floats, LabelCounts
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.label_counts import LabelCounts
 from manyvoices.stats.label_probability import calibrated
 
 METHODS = ("auto", "majority", "dawid-skene", "mace")

@@ -9,7 +9,8 @@ very many distinct values they take the expected disagreement to first order.
 
 import numpy as np
 
-from manyvoices.stats.codes import Codes, Floats
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.codes import Codes
 from manyvoices.stats.distances import (
     MOST_EXACT,
     Distance,

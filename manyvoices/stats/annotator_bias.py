@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from manyvoices.stats.codes import Codes, Floats, Ints
+from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.codes import Codes
 from manyvoices.stats.distances import distance_for
 
 # Up to this many annotators, every arrangement is tried.

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, ndtr, stdtr
 
 from manyvoices.stats.annotator_bias import residuals
-from manyvoices.stats.codes import Codes, Floats
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.codes import Codes
 from manyvoices.stats.distances import dissent, distance_for
 
 _SWEEPS = 10

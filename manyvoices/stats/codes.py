@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from manyvoices.stats.sampling_error import Floats, Influences, Ints
+from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.sampling_error import Influences
 
 ORDERED = ("ordinal", "interval", "ratio")
 # With more labels than this, nothing is worked out label by label.

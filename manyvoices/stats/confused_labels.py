@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr
 
-from manyvoices.stats.codes import Codes, Floats
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.codes import Codes
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from manyvoices.stats.label_counts import Floats, LabelCounts, Numbers
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.label_counts import LabelCounts, Numbers
 
 # An iteration holds about four tables of this size.
 _MOST_CELLS = 10_000_000

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from manyvoices.stats.codes import Codes, Floats
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.codes import Codes
 
 MOST_EXACT = 1500
 _BLOCK = 1_000_000

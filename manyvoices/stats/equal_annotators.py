@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from manyvoices.stats.label_counts import Floats, LabelCounts, Numbers
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.label_counts import LabelCounts, Numbers
 
 _MOST_TESTED_LABELS = 10
 

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from manyvoices.stats.alpha import why_undefined
-from manyvoices.stats.codes import Codes, Floats
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.codes import Codes
 from manyvoices.stats.sampling_error import Influences
 from manyvoices.stats.statistic import Estimate, Statistic, Undefined
 

@@ -11,7 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from manyvoices.stats.alpha import why_undefined
-from manyvoices.stats.codes import Codes, Floats
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.codes import Codes
 from manyvoices.stats.distances import (
     Distance,
     Nominal,

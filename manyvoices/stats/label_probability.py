@@ -22,7 +22,8 @@ r, a share r × e of items mislead the whole crowd. That much of the probability
 import numpy as np
 from scipy.special import softmax
 
-from manyvoices.stats.label_counts import Floats, LabelCounts, Numbers
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.label_counts import LabelCounts, Numbers
 
 _CORRELATIONS = np.linspace(0, 1, 21) ** 2
 # The correlation is estimated on a sample of items, with about this many judgements × labels.

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from manyvoices.stats.sampling_error import Floats, Influences
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.sampling_error import Influences
 from manyvoices.stats.statistic import Statistic
 
 # An item's row, an annotator, and what that row would be without the annotator's judgement.

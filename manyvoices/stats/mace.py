@@ -14,7 +14,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import digamma
 
-from manyvoices.stats.label_counts import Floats, LabelCounts
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.label_counts import LabelCounts
 
 
 def chances(votes: LabelCounts, trust: float, guess: float) -> Iterator[Floats]:

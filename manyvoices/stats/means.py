@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from manyvoices.stats.codes import Codes, Floats
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.codes import Codes
 from manyvoices.stats.sampling_error import UNBOUNDED, Bounds, Influences
 from manyvoices.stats.statistic import Statistic
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, Undefined
 
 _BLOCK = 2_000_000

@@ -9,12 +9,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import stdtr, stdtrit
 
-Ints = NDArray[np.int32]
-Floats = NDArray[np.float64]
+from manyvoices.stats.arrays import Floats, Ints
+
 Bounds = tuple[float, float]
 UNBOUNDED: Bounds = (-math.inf, math.inf)
 # Below this, a standard error is rounding and not variation.

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from manyvoices.stats.codes import Codes, Floats
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.codes import Codes
 from manyvoices.stats.distribution_shape import means_and_spreads
 from manyvoices.stats.ranks import correlation, moments, ordered_pairs, pair_share
 from manyvoices.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, Undefined

@@ -20,7 +20,7 @@ from itertools import pairwise, permutations
 import numpy as np
 from scipy import sparse
 
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.sampling_error import Influences
 from manyvoices.stats.statistic import Estimate, Statistic, Undefined
 

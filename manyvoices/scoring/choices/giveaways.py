@@ -10,7 +10,7 @@ from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.inference.judged_values import Vote, at_least, judged_mean, weighted_share
 from manyvoices.results import Resampling, Result, mean_result, signature
 from manyvoices.scoring.choices.grouped import Group, Without, judged_groups, share_right
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.statistic import Estimate, Undefined
 
 LEVEL = 0.05

@@ -16,7 +16,7 @@ import numpy as np
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.inference.judged_values import JudgedValue, centred, left_out, weighted_share
 from manyvoices.results import Resampling, Result
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.statistic import SHARE, Estimate, Undefined
 from manyvoices.text.strings import fold
 

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from manyvoices.results import LeftOut
 from manyvoices.scoring.commonsense.questions import UNKNOWN_AUTHOR, Clustering, Question
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.divergence import kl, kl_by_row
 from manyvoices.text.strings import fold
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from manyvoices.scoring.commonsense.comparisons import SystemComparison, SystemScore
 from manyvoices.scoring.commonsense.leave_one_out import Score
 from manyvoices.scoring.commonsense.questions import Prediction, Predictions, Question
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.text.strings import fold
 
 # The values of k that ProtoQA reports.

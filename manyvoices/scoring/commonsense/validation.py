@@ -28,7 +28,7 @@ from manyvoices.scoring.commonsense.questions import (
 )
 from manyvoices.scoring.commonsense.sampling import SAMPLERS, Pool
 from manyvoices.scoring.commonsense.wordnet import WordNetUnavailable
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.divergence import kl_by_row
 from manyvoices.stats.ranks import ranked
 from manyvoices.text.embeddings import ModelUnavailable

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from manyvoices.inference.paired_tests import Pair, interval_of_difference, paired_p
 from manyvoices.results import Resampling, Result, signature
 from manyvoices.scoring.corrections.maxmatch import Counts
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.sampling_error import Influences, SamplingError, sampling_error
 from manyvoices.stats.statistic import SHARE, Interval, interval_of_mean
 

@@ -10,7 +10,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from manyvoices.stats.codes import Codes, Floats, Ints
+from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.codes import Codes
 from manyvoices.stats.sampling_error import Influences
 from manyvoices.stats.statistic import Estimate, Statistic, Undefined
 

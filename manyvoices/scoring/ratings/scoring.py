@@ -25,7 +25,8 @@ from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.ratings.influences import Omissions
 from manyvoices.scoring.ratings.paired import paired_tests
-from manyvoices.stats.codes import Codes, Floats, Ints
+from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.codes import Codes
 from manyvoices.stats.distribution_shape import means_and_spreads
 from manyvoices.stats.divergence import kl_by_row, sampling_kl
 from manyvoices.stats.ranks import moments, ordered_pairs, pair_share, spearman

@@ -11,7 +11,7 @@ from manyvoices.model_labels.prevalence import NEARLY_ALL, SampleLabels, prevale
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.codebooks.codes import Reading
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.text.strings import counted
 from methods.codebooks.report.readings import CoderReading, Readings
 

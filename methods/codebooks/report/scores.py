@@ -11,7 +11,7 @@ from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.codebooks.codes import Reading
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.leave_one_out import RowWithout, with_annotators
 from manyvoices.stats.statistic import SHARE, Estimate, Statistic, Undefined
 from methods.codebooks.report.readings import CoderReading, Readings
