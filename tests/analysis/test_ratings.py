@@ -166,6 +166,31 @@ def test_a_single_a_constant_and_a_shuffled_rating_rank_below_real_ones(run, wri
     assert tasks["kl"]["leader"]["result"]["measure"] == "kl_rescaled"
 
 
+def test_no_trivial_system_predicts_disagreement_better_than_a_real_one(run, write):
+    random = np.random.default_rng(0)
+    spread = random.uniform(0.2, 1.5, (40, 1))
+    people, real = random.normal(3, spread, (2, 40, 15)).round().clip(1, 5)
+    tables = {
+        "real": real,
+        "single": np.full((40, 1), 3),
+        "constant": np.tile(real[0], (40, 1)),
+        "shuffled": np.roll(real, 7, axis=0),
+    }
+    rows = [f"i{item},p{n},{x:g}" for (item, n), x in np.ndenumerate(people)]
+    reference = write("r.csv", "item,annotator,label\n" + "\n".join(rows))
+    rows = [
+        f"{name},i{item},{x:g}"
+        for name, table in tables.items()
+        for (item, _), x in np.ndenumerate(table)
+    ]
+    predictions = write("m.csv", "system,item,label\n" + "\n".join(rows))
+    files = "--reference", reference, "--predictions", predictions
+    printed = run("score", "ratings", *files, "--json")
+    found = {name: printed.result("disagreement_spearman", name)["value"] for name in tables}
+    assert (found["single"], found["constant"]) == (None, None)
+    assert found["shuffled"] < 0.5 < found["real"]
+
+
 def test_two_samples_of_one_system_cannot_be_told_apart(run, write):
     printed = simulated_scores(run, write, lambda rated: {x: rated(np.zeros(10)) for x in "ab"})
     assert [len(task["leader"]["tied"]) for task in page_of(printed).values()] == [1] * 4

@@ -60,6 +60,36 @@ def test_an_empty_constant_or_shuffled_system_ranks_below_a_real_one(junk, count
     assert values["max_answers@1", "junk"] <= values["max_answers@1", "real"]
 
 
+@pytest.mark.parametrize("junk", ["empty", "constant", "shuffled"])
+def test_a_trivial_list_covers_less_than_a_real_one(junk):
+    """Each question has answers of its own, so another question's list fits no cluster."""
+    texts = {f"q{n}": [f"{text} {n}" for text in TEXTS] for n in range(5)}
+    questions = [
+        Question(
+            key,
+            "",
+            dict(zip(own, COUNTS[0], strict=True)),
+            clusterings=[Clustering([Cluster(text, [text]) for text in own])],
+        )
+        for key, own in texts.items()
+    ]
+    real = [[Prediction(text, 1) for text in (*own[:3], "wrong")] for own in texts.values()]
+    lists = {
+        "empty": [[Prediction("", 1)]] * 5,
+        "constant": real[:1] * 5,
+        "shuffled": real[1:] + real[:1],
+    }
+    systems = {
+        name: dict(zip(texts, own, strict=True))
+        for name, own in (("real", real), ("junk", lists[junk]))
+    }
+    matcher, limits = Matcher(matching="exact"), Limits([1, 3], [1, 3])
+    scores = score_distributions(questions, systems, matcher, limits=limits)
+    values = {(x.measure, x.subject): x.value for x in scores.results}
+    for measure in ("max_answers@1", "max_answers@3", "max_incorrect@1", "max_incorrect@3"):
+        assert values[measure, "junk"] < values[measure, "real"]
+
+
 def test_one_empty_answer_wins_on_kl_and_so_is_left_unranked():
     table = divergence_table(results_of(empty=always("", 1), real=sampled(1, wrong=60)))
     real, empty = table["systems"]
