@@ -73,6 +73,7 @@ TEMPLATES = [
                 "annotation.templatetags.saying",
                 "annotation.templatetags.masking",
                 "analysis.templatetags.figures",
+                "analysis.templatetags.footnotes",
             ],
         },
     }

@@ -143,7 +143,7 @@ def advice(curve: Curve, target: float, rounds: int, most_rounds: int) -> tuple[
     if before and max(values.values()) < max(before) + LEAST_GAIN:
         return True, (
             f"You can stop: the last {PATIENCE} versions gained nothing, and version "
-            f"{max(values, key=values.__getitem__)} did best. Another model may do better."
+            f"{max(values, key=values.__getitem__)} scored highest. Another model may do better."
         )
     return False, f"Go on: version {max(values)} is below the target of {target:g}."
 

@@ -71,8 +71,8 @@ def test_the_steps_lead_from_a_reference_to_scores(live, visit, visit_as_lead, r
 
     lead = visit_as_lead("/studies/study/results/", phone=True)
     cells = lead.get_by_role("row", name="zebrawood").locator("td")
-    scores = [f"{x} An interval needs more items." for x in ("0.500", "0.000", "0.333")]
-    expect(cells).to_have_text([*scores, "1"])
+    expect(cells).to_have_text(["0.500†", "0.000†", "0.333†", "1"])
+    expect(lead.get_by_text("† An interval needs more items.")).to_have_count(1)
     lead.get_by_role("link", name="final").click()
     expect(lead.get_by_role("heading", name=f"Who lost? {HOSTILE}")).to_be_visible()
     expect(lead.get_by_role("row", name="Roger Federer")).to_contain_text("0.67")
