@@ -7,7 +7,7 @@ from itertools import combinations
 
 from analysis.results import LeftOut, Resampling, Result, error_of_mean, mean_result, setting_of
 from analysis.stats.sampling_error import UNBOUNDED, Bounds, SamplingError
-from analysis.stats.statistic import Interval, interval_of_mean
+from analysis.stats.statistic import NO_VARIATION, Interval, interval_of_mean
 
 SIGNIFICANT = 0.05
 # Below this, a gap is rounding.
@@ -90,9 +90,26 @@ def with_settings(signature: str, settings: Mapping[str, str]) -> str:
 
 
 def corrected(pairs: Iterable[Pair]) -> list[Pair]:
-    """With each p raised by Holm's correction for all of them."""
+    """With each p raised by Holm's correction for all of them, and intervals that agree with it."""
     pairs = list(pairs)
-    return [replace(x, p=p) for x, p in zip(pairs, holm([x.p for x in pairs]), strict=True)]
+    ps = holm([x.p for x in pairs])
+    return [_reconciled(replace(pair, p=p)) for pair, p in zip(pairs, ps, strict=True)]
+
+
+def _reconciled(pair: Pair) -> Pair:
+    """Makes the interval hold 0 exactly when the test cannot tell the two systems apart.
+
+    The test is stricter than the t interval when few items differ or many pairs are tested.
+    """
+    found = pair.difference
+    if pair.p is None or found.low is None or found.high is None:
+        return pair
+    if not pair.told_apart:
+        found = replace(found, low=min(found.low, 0.0), high=max(found.high, 0.0))
+    elif found.low <= 0 <= found.high:
+        # Every item has the same gap. Its sign is then sure, but nothing shows how it varies.
+        found = replace(found, low=None, high=None, reason=NO_VARIATION)
+    return replace(pair, difference=found)
 
 
 def holm(ps: Sequence[float | None]) -> list[float | None]:

@@ -5,6 +5,7 @@ from scipy import stats
 
 from analysis.pairing import compare
 from analysis.results import Resampling, mean_result
+from analysis.stats.statistic import NO_VARIATION
 
 
 def system(name, parts):
@@ -38,3 +39,32 @@ def test_too_little_to_go_on_is_never_a_clear_gap(other, p):
     [pair] = compare([system("a", {"1": 1, "2": 1}), system("b", other)], Resampling())
     assert pair.p == p
     assert (pair.results[1].reason is None) == (p is not None)
+
+
+def holds_zero(pair):
+    return pair.difference.low <= 0 <= pair.difference.high
+
+
+def test_five_items_give_no_interval_that_the_test_contradicts():
+    ahead = {str(n): 1 + n / 100 for n in range(5)}
+    [pair] = compare([system("a", ahead), system("b", dict.fromkeys(ahead, 0))], Resampling())
+    assert pair.p == 1 / 16
+    assert (pair.difference.low, pair.difference.high) == pytest.approx((0, 1.0396), abs=1e-4)
+
+
+def test_an_interval_holds_zero_exactly_when_the_corrected_test_cannot_tell():
+    random = Random(0)
+    parts = [{str(n): random.gauss(gain / 5, 1) for n in range(30)} for gain in range(8)]
+    pairs = compare([system(str(n), own) for n, own in enumerate(parts)], Resampling())
+    assert {pair.told_apart for pair in pairs} == {True, False}
+    assert all(holds_zero(pair) != pair.told_apart for pair in pairs)
+
+
+def test_the_same_small_gap_on_every_item_has_a_test_and_no_interval():
+    a, b = (
+        mean_result("score", str(x), dict.fromkeys("abcdefgh", x), {}, Resampling(), "", (0, 1))
+        for x in (0.6, 0.5)
+    )
+    [pair] = compare([a, b], Resampling())
+    assert pair.told_apart
+    assert (pair.difference.low, pair.difference.reason) == (None, NO_VARIATION)
