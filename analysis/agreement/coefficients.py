@@ -15,7 +15,7 @@ from analysis.stats.halves import split_halves
 from analysis.stats.icc import iccs
 from analysis.stats.kappas import cohen_kappa, fleiss_kappa, gwet_ac, raw_agreement
 from analysis.stats.sampling_error import Influences
-from analysis.stats.statistic import Estimate, Statistic, Undefined
+from analysis.stats.statistic import Estimate, Undefined
 from analysis.stats.unitizing import unitizing_alpha
 
 
@@ -92,13 +92,10 @@ def _fitting(coded: Coded, seed: int) -> Iterator[tuple[str, Estimate]]:
         yield from _categorical(codes, coded.named and len(codes.annotators) == 2)
     if codes.ordered:
         unnamed = Undefined("It is not known who gave which rating.")
-        for name, each in (correlations := iccs(codes)).items():
+        for name, each in iccs(codes).items():
             yield name, each if coded.named or name.startswith("icc_1") else unnamed
         halves = split_halves(codes, seed)
-        of_means, like = halves.mean, correlations["icc_1_k"]
-        if isinstance(of_means, Statistic) and isinstance(like, Statistic):
-            of_means = replace(of_means, like=like)
-        yield from (("split_half_mean", of_means), ("split_half_spread", halves.spread))
+        yield from (("split_half_mean", halves.mean), ("split_half_spread", halves.spread))
 
 
 def _categorical(codes: Codes, two: bool) -> Iterator[tuple[str, Estimate]]:

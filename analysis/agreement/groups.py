@@ -15,7 +15,7 @@ from analysis.stats.codes import MOST_LABELS, Codes, Floats, Ints
 from analysis.stats.distances import disagreement, distance_for, distance_to_some
 from analysis.stats.means import mean_over_judgements
 from analysis.stats.sampling_error import UNBOUNDED, Influences
-from analysis.stats.statistic import SHARE, Estimate, Statistic, Undefined
+from analysis.stats.statistic import NOT_NEGATIVE, SHARE, Estimate, Statistic, Undefined
 from projects.errors import listed
 from projects.feedback import Feedback
 from projects.text import counted, lookalikes
@@ -109,7 +109,8 @@ def _distribution(coded: Coded, name: str, codes: Codes) -> list[Wanted]:
     if codes.ordered:
         # Only a scale has ends. The least and greatest of some numbers are merely those seen.
         is_scale = codes.level == "ordinal" and codes.is_scale
-        ends = (float(codes.values[0]), float(codes.values[-1])) if is_scale else UNBOUNDED
+        open_ended = NOT_NEGATIVE if codes.level == "ratio" else UNBOUNDED
+        ends = (float(codes.values[0]), float(codes.values[-1])) if is_scale else open_ended
         return [Wanted("mean", name, mean_over_judgements(codes, codes.values, ends))]
     if len(codes.labels) > MOST_LABELS or coded.texts or not coded.variable.shared:
         return []
@@ -152,7 +153,7 @@ def between_groups(known: Codes, own: list[Codes]) -> Estimate:
             size - 1,
         )
         lost = np.array([a[unit] - b * (size > 2) for a, b in zip(of_units, after, strict=True)])
-        return paired.influences(slopes @ lost, lost[1] / of_units[1].sum())
+        return paired.influences(slopes @ lost, lost[1] / of_units[1].sum(), errs_wide=True)
 
     return Statistic(
         known.by_item(*of_units),

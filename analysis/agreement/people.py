@@ -1,6 +1,6 @@
 """Agreement person by person, pair by pair, label against label, and over time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -166,4 +166,6 @@ def _influences_in_period(
     lost = before - after * (size > 2)
     found = codes.influences(slopes @ lost, lost[1] / own[1].sum())
     touched = before[1] > 0
-    return Influences(*(x[touched] for x in vars(found).values()))
+    weight = None if found.weight is None else found.weight[touched]
+    item, annotator, effect = found.item[touched], found.annotator[touched], found.effect[touched]
+    return replace(found, item=item, annotator=annotator, effect=effect, weight=weight)

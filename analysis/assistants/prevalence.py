@@ -112,10 +112,7 @@ def _widening(values: Floats, votes: Votes | None, variance: float) -> tuple[flo
     effect = np.where(alone, effects[votes.item], off / np.maximum(sizes - 1, 1) / n)
     named = Influences(votes.item[known], votes.annotator[known], effect[known], alone[known] / n)
     error = sampling_error(effects, named)
-    if not error.of_annotators:
-        return 1, error.random
-    error = replace(error, of_items=variance)
-    return error.margin / replace(error, of_annotators=0).margin, error.random
+    return replace(error, of_items=variance).widening, error.random
 
 
 def _people(human: Floats, votes: Votes | None) -> _Found:

@@ -7,6 +7,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import sub
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,8 @@ from analysis.stats.statistic import SHARE, Estimate, Statistic, Undefined
 LEAST_ITEMS = 30
 FALSE_DISCOVERIES = 0.05
 PASS_MARK = 0.5
+# A lead below this is rounding.
+_TIE = 1e-9
 
 Likeness = Callable[[Any, Any], float]
 # Summed over the others' labels, each orders two labels as the score that it is named for does.
@@ -79,7 +83,9 @@ def substitution(
         for person, own, p in zip(tested, gaps, ps, strict=True)
     ]
 
-    wins: Estimate = _advantage(list(tested.values())) if rows else Undefined(_lack(leads))
+    wins: Estimate = Undefined(_lack(leads))
+    if rows:
+        wins = _advantage(tested, people, model, likeness)
     settings = {"level": level, "score": score, **(stamp or {})}
     [advantage] = estimate([Wanted("advantage", name, wins)], settings, resampling)
     rate = sum(x.rejected for x in rows) / len(rows) if rows else None
@@ -95,12 +101,17 @@ def _leads(given: Mapping[str, Any], label: Any, likeness: Likeness) -> dict[str
     """1 for a person who is nearer to the others than the model is, -1 if further, 0 for a tie."""
     counts, leads = Counter(given.values()), {}
     for own in counts:
-        theirs, its = (
-            math.fsum((times - (x == own)) * likeness(value, x) for x, times in counts.items())
-            for value in (own, label)
-        )
+        theirs, its = _likenesses(counts, own, label, likeness)
         leads[own] = 0 if math.isclose(theirs, its) else 1 if theirs > its else -1
     return {person: leads[value] for person, value in given.items()}
+
+
+def _likenesses(counts: Counter[Any], own: Any, label: Any, likeness: Likeness) -> list[float]:
+    """How like the other people's values a person's own is, and how like them the model's is."""
+    return [
+        math.fsum((times - (x == own)) * likeness(value, x) for x, times in counts.items())
+        for value in (own, label)
+    ]
 
 
 def _p(gaps: Floats, epsilon: float) -> float:
@@ -117,8 +128,14 @@ def _highest_rejected(ps: Sequence[float]) -> float:
     return max((p for rank, p in ranked if p <= FALSE_DISCOVERIES * rank / scale), default=-1)
 
 
-def _advantage(tested: Sequence[Mapping[str, int]]) -> Statistic:
+def _advantage(
+    leads: Mapping[str, Mapping[str, int]],
+    people: Mapping[str, Mapping[str, Any]],
+    model: Mapping[str, Any],
+    likeness: Likeness,
+) -> Statistic:
     """Each person has two sums over items: the model's wins against them, and their items."""
+    tested = list(leads.values())
     place = {item: n for n, item in enumerate(sorted(set().union(*tested)))}
     cells = [(place[x], n, lead <= 0) for n, own in enumerate(tested) for x, lead in own.items()]
     item, person, won = np.array(cells).T
@@ -128,11 +145,48 @@ def _advantage(tested: Sequence[Mapping[str, int]]) -> Statistic:
         wins, items = np.split(sums, 2)
         return np.asarray(np.mean(wins / items, axis=0))
 
-    # Each person weighs the same, and shares that weight among their items.
-    weight = 1 / (len(tested) * np.bincount(person)[person])
-    influences = Influences(item, person, (won - won @ weight) * weight, weight)
+    def influences(_: Floats) -> Influences:
+        """A person counts twice: as the model's rival, and as part of the others' yardstick."""
+        # Each person weighs the same, and shares that weight among their items.
+        weights = {name: 1 / (len(leads) * len(own)) for name, own in leads.items()}
+        rates = dict(zip(leads, np.bincount(person, won) / np.bincount(person), strict=True))
+        overall, numbers, rows = fmean(rates.values()), dict[str, int](), []
+        for key, row in place.items():
+            given = people[key]
+            wins = {name: leads[name][key] <= 0 for name in given if name in leads}
+            if len(given) > 2:
+                effects = _yardstick_effects(given, model[key], likeness, weights)
+            else:  # Without either person, the other has nobody to be measured against.
+                own = {x: weights[x] * (wins[x] - rates[x]) for x in wins}
+                effects = {name: sum(own.values()) - own.get(name, 0) for name in given}
+            for name, effect in sorted(effects.items()):
+                weight = weights.get(name, 0)
+                effect += weight * (wins.get(name, 0) - overall)
+                rows.append((row, numbers.setdefault(name, len(numbers)), effect, weight))
+        return Influences(*map(np.array, zip(*rows, strict=True)))
+
     parts = sparse.hstack(blocks, format="csr")
-    return Statistic(parts, finish, len(place), SHARE, lambda _: influences, is_mean=True)
+    return Statistic(parts, finish, len(place), SHARE, influences, is_mean=True)
+
+
+def _yardstick_effects(
+    given: Mapping[str, Any], label: Any, likeness: Likeness, weights: Mapping[str, float]
+) -> dict[str, float]:
+    """For each of an item's three or more people, what they add to the wins over the others."""
+    counts, weight_of = Counter(given.values()), defaultdict[Any, float](float)
+    for name, value in given.items():
+        weight_of[value] += weights.get(name, 0)
+    margins = {own: sub(*_likenesses(counts, own, label, likeness)) for own in counts}
+
+    def gained(own: Any, gone: Any) -> int:
+        without = margins[own] - likeness(own, gone) + likeness(label, gone)
+        return int(margins[own] < _TIE) - int(without < _TIE)
+
+    totals = {x: sum(weight_of[own] * gained(own, x) for own in counts) for x in counts}
+    effects = {name: totals[x] - weights.get(name, 0) * gained(x, x) for name, x in given.items()}
+    # Any smaller yardstick shifts the wins. As in a jackknife, only the spread about that counts.
+    shift = fmean(effects.values())
+    return {name: effect - shift for name, effect in effects.items()}
 
 
 def _lack(leads: Mapping[str, Mapping[str, int]]) -> str:

@@ -11,7 +11,7 @@ from analysis.estimating import Wanted, estimate
 from analysis.results import Resampling, Result
 from analysis.stats.codes import Floats
 from analysis.stats.left_out import RowWithout, with_annotators
-from analysis.stats.statistic import Estimate, Statistic, Undefined
+from analysis.stats.statistic import CORRELATION, Estimate, Statistic, Undefined
 from annotation.codebooks.codes import Reading
 from annotation.records import JSON
 
@@ -84,7 +84,7 @@ def _alpha(items: Sequence[Sequence[Coding]], code: frozenset[str]) -> Estimate:
                     yield row, coding.coder, _sums(with_code - value, others - (not value))
 
     parts = np.array([_sums(*row) for row in counts.tolist()])
-    return with_annotators(Statistic(parts, finish, int(paired.sum())), without_each)
+    return with_annotators(Statistic(parts, finish, int(paired.sum()), CORRELATION), without_each)
 
 
 def _sums(yes: float, no: float) -> tuple[float, float, float]:

@@ -125,15 +125,24 @@ def _smoothed(counts: Floats, totals: Floats) -> Floats:
     return np.asarray((counts + 1) / (totals + counts.shape[1]))
 
 
+def pool_slopes(people: Floats, scored: Floats) -> Floats:
+    """What one more rating of each value in the pool does to the mean KL from it."""
+    pool = people.sum(axis=0)
+    shares = scored @ _smoothed(people, people.sum(axis=1, keepdims=True)) / max(scored.sum(), 1)
+    slopes = -shares / (pool + 1)
+    return np.asarray(slopes - pool @ slopes / max(pool.sum(), 1))
+
+
 def difference(first: Statistic, second: Statistic) -> Statistic:
     """The first score less the second, on the same items and ratings."""
-    width = first.parts.shape[1]
+    width, span = first.parts.shape[1], first.bounds[1] - first.bounds[0]
 
     def influences(slopes: Floats) -> Influences:
         assert first.influences
         assert second.influences
         one, other = first.influences(slopes[:width]), second.influences(slopes[width:])
-        columns = zip(vars(one).values(), vars(other).values(), strict=True)
+        arrays = ((x.item, x.annotator, x.effect, x.weight) for x in (one, other))
+        columns = zip(*arrays, strict=True)
         item, annotator, effect, weight = map(np.concatenate, columns)
         return Influences(item, annotator, effect, weight / 2)
 
@@ -141,8 +150,6 @@ def difference(first: Statistic, second: Statistic) -> Statistic:
         np.hstack([first.parts, second.parts]),
         lambda sums: first.finish(sums[:width]) - second.finish(sums[width:]),
         min(first.n, second.n),
-        (-np.inf, np.inf),
+        (-span, span),
         influences,
-        # So that its interval is the t interval, which agrees with its test.
-        is_mean=True,
     )

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-import numpy as np
-
 from analysis.estimating import Wanted, estimate
-from analysis.pairing import Pair, corrected, paired_p
+from analysis.pairing import Pair, corrected, interval_of_difference, paired_p, with_settings
 from analysis.ratings.influences import difference
 from analysis.results import Resampling, Result
 from analysis.stats.statistic import Statistic
@@ -35,11 +33,14 @@ def _pairs(
         wanted = replace(
             one, measure=f"{one.measure}_difference", subject=" − ".join(names), estimate=gap
         )
-        (result,) = estimate([wanted], settings, resampling, named)
-        yield Pair(*names, result, _p_value(gap, named))
-
-
-def _p_value(gap: Statistic, named: bool) -> float | None:
-    if not np.isfinite(gap.value) or (error := gap.sampling_error(named)) is None:
-        return None
-    return paired_p(gap.value, error, error.items)
+        (result,) = estimate([wanted], settings, replace(resampling, resamples=0), named)
+        p, stamp = None, {"resamples": str(resampling.resamples)}
+        if result.value is not None:
+            error = gap.sampling_error(named)
+            p = paired_p(result.value, error, error.items if error else 0)
+            if resampling.resamples:
+                interval = interval_of_difference(result.value, error, first.bounds)
+                low, high = interval.bounds or (None, None)
+                result = replace(result, low=low, high=high, reason=interval.reason)
+                stamp |= interval.settings
+        yield Pair(*names, replace(result, signature=with_settings(result.signature, stamp)), p)

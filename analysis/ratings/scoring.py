@@ -19,7 +19,7 @@ from analysis.agreement.variables import Coded, as_text
 from analysis.common_items import CommonItems, common_items
 from analysis.distributions.standings import BASELINE, RESCALED_TOTAL, Ranking, rescaled
 from analysis.estimating import Wanted, estimate
-from analysis.ratings.influences import Omissions
+from analysis.ratings.influences import Omissions, pool_slopes
 from analysis.ratings.paired import paired_tests
 from analysis.results import Resampling, Result
 from analysis.stats.codes import Codes, Floats, Ints
@@ -27,7 +27,7 @@ from analysis.stats.divergence import kl_by_row, sampling_kl
 from analysis.stats.halves import ceiling, split_halves
 from analysis.stats.ranks import moments, ordered_pairs, pair_share, spearman
 from analysis.stats.shapes import means_and_spreads
-from analysis.stats.statistic import Estimate, Statistic, Undefined, mean_of
+from analysis.stats.statistic import NOT_NEGATIVE, Estimate, Statistic, Undefined, mean_of
 from annotation.records import JSON
 from projects.errors import listed
 from projects.feedback import Feedback
@@ -192,7 +192,7 @@ def _references(
 def _with_parts(result: Result, wanted: Wanted, codes: Codes) -> Result:
     if not (result.measure.startswith("kl") and isinstance(wanted.estimate, Statistic)):
         return result
-    rows = zip(codes.items, wanted.estimate.parts.tolist(), strict=True)
+    rows = zip(codes.items, wanted.estimate.parts[:, :2].tolist(), strict=True)
     return replace(result, parts={item: value for item, (value, has) in rows if has})
 
 
@@ -230,12 +230,28 @@ def _scores(
 
 def _divergence(omissions: Omissions, people: Floats, counts: Floats, scored: Floats) -> Estimate:
     terms = partial(omissions.divergence, people, counts, scored)
-    return omissions.applied(mean_of(kl_by_row(people, counts), scored), terms)
+    return omissions.applied(mean_of(kl_by_row(people, counts), scored, NOT_NEGATIVE), terms)
 
 
 def _baseline(omissions: Omissions, people: Floats, name: str | None, scored: Floats) -> Wanted:
+    """The pool is made of the same ratings, so it would move with other items and annotators."""
     pooled = np.broadcast_to(people.sum(axis=0), people.shape)
-    found = _divergence(omissions, people, pooled, scored)
+    fixed = mean_of(kl_by_row(people, pooled), scored, NOT_NEGATIVE)
+    slopes = pool_slopes(people, scored)
+    # The last column sums to 0. It is what each item does to the score through the pool.
+    moving = replace(
+        fixed,
+        parts=np.column_stack([fixed.parts, people @ slopes]),
+        finish=lambda sums: sums[0] / sums[1] + sums[2],
+    )
+
+    def terms() -> Floats:
+        rest = (people @ slopes)[omissions.item] - slopes[omissions.value]
+        sizes = omissions.codes.sizes[omissions.item]
+        in_pool = rest * sizes / np.maximum(sizes - 1, 1)
+        return np.column_stack([omissions.divergence(people, pooled, scored), in_pool])
+
+    found = omissions.applied(moving, terms)
     return Wanted("kl_baseline", name, found, {"baseline": "pooled"})
 
 
@@ -256,7 +272,7 @@ def _divergences(
     cases, place = np.unique(cases, axis=0, return_inverse=True)
     best = np.array([sampling_kl(case[:-1], int(case[-1]), random) for case in cases])
     terms = partial(omissions.ceiling, people, sizes, scored)
-    reachable = omissions.applied(mean_of(best[place.ravel()], scored), terms)
+    reachable = omissions.applied(mean_of(best[place.ravel()], scored, NOT_NEGATIVE), terms)
     yield Wanted("kl_ceiling", name, reachable, {"ceiling": "resampled"})
     if not sizes.all():
         yield _baseline(omissions, people, name, scored)

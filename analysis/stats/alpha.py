@@ -18,7 +18,7 @@ from analysis.stats.distances import (
     distance_for,
 )
 from analysis.stats.sampling_error import Influences
-from analysis.stats.statistic import Estimate, Statistic, Undefined
+from analysis.stats.statistic import CORRELATION, Estimate, Statistic, Undefined
 
 
 def why_undefined(codes: Codes, needs_variety: bool = True) -> Undefined | None:
@@ -49,7 +49,7 @@ def alpha(codes: Codes) -> Estimate:
         gone = observed[codes.unit] - disagreement_without_each(codes, distance) * (size - 1)
         values = np.where(pair, (codes.counts @ of_value)[codes.unit], of_value[codes.value])
         effect = slopes[0] * gone + slopes[1] * (1 + pair) + values
-        return codes.influences(effect, (1 + pair) / len(size))
+        return codes.influences(effect, (1 + pair) / len(size), errs_wide=True)
 
     def exactly(sums: Floats) -> Floats:
         totals = sums[2:]
@@ -57,7 +57,7 @@ def alpha(codes: Codes) -> Estimate:
 
     if len(codes.values) <= MOST_EXACT:
         parts = codes.by_item(observed, codes.sizes, codes.counts)
-        return Statistic(parts, exactly, codes.n, influences=lambda x: influences(x, x[2:]))
+        return Statistic(parts, exactly, codes.n, CORRELATION, lambda x: influences(x, x[2:]))
 
     from_all = distance.against(codes.counts.sum(axis=0)[:, None])[:, 0]
     apart = codes.counts @ from_all
@@ -69,7 +69,7 @@ def alpha(codes: Codes) -> Estimate:
 
     parts = codes.by_item(observed, codes.sizes, apart)
     return Statistic(
-        parts, to_first_order, codes.n, influences=lambda x: influences(x, x[2] * from_all)
+        parts, to_first_order, codes.n, CORRELATION, lambda x: influences(x, x[2] * from_all)
     )
 
 

@@ -119,9 +119,11 @@ class Codes:
         shape = (len(self.items), len(units))
         return sparse.csr_array((np.ones(len(units)), (self.item_of, units)), shape) @ joined
 
-    def influences(self, effect: Floats, weight: Floats | None = None) -> Influences:
+    def influences(
+        self, effect: Floats, weight: Floats | None = None, errs_wide: bool = False
+    ) -> Influences:
         """From what each entry does to a statistic."""
-        return Influences(self.item_of[self.unit], self.annotator, effect, weight)
+        return Influences(self.item_of[self.unit], self.annotator, effect, weight, errs_wide)
 
     @cached_property
     def labels(self) -> list[Any]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.stats.codes import Codes, Floats
+from analysis.stats.icc import one_way_iccs
 from analysis.stats.ranks import correlation, moments, ordered_pairs, pair_share
 from analysis.stats.shapes import means_and_spreads
 from analysis.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, Undefined
@@ -48,11 +49,19 @@ def split_halves(codes: Codes, seed: int, gap: float | None = None) -> Halves:
         if gap is not None and split < 20:
             of_pairs += ordered_pairs(one[0], other[0], gap) / min(splits, 20)
     reason = "Half of the ratings put no two items far enough apart."
+    # How well two halves agree on means follows from how well single ratings agree.
+    single = one_way_iccs(codes)["icc_1_1"]
     return Halves(
-        _reliability(codes, of_means, "two", "mean"),
+        _with_annotators_of(single, _reliability(codes, of_means, "two", "mean")),
         _reliability(codes, of_spreads, "four", "spread"),
-        pair_share(of_pairs, reason),
+        _with_annotators_of(single, pair_share(of_pairs, reason)),
     )
+
+
+def _with_annotators_of(model: Estimate, figure: Estimate) -> Estimate:
+    if isinstance(model, Statistic) and isinstance(figure, Statistic):
+        return replace(figure, like=model)
+    return figure
 
 
 def ceiling(reliability: Estimate) -> Estimate:

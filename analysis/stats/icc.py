@@ -7,6 +7,7 @@ ICC(2, ·) rests on the variance between what may be very few annotators, so it 
 interval of Tian and Cappelleri (2004). ICC(3, ·) takes the annotators as fixed by definition.
 """
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,11 +18,15 @@ from scipy import sparse
 from analysis.stats.alpha import why_undefined
 from analysis.stats.codes import Codes, Floats
 from analysis.stats.sampling_error import Influences
-from analysis.stats.statistic import Estimate, Statistic, Undefined
+from analysis.stats.statistic import CORRELATION, Estimate, Statistic, Undefined
+
+
+def one_way_iccs(codes: Codes) -> dict[str, Estimate]:
+    return _iccs(codes.pairable, "1", why_undefined(codes))
 
 
 def iccs(codes: Codes) -> dict[str, Estimate]:
-    found = _iccs(codes.pairable, "1", why_undefined(codes))
+    found = one_way_iccs(codes)
     firsts, people = codes.only(~codes.is_repeat), len(np.unique(codes.annotator))
     complete = firsts.only(firsts.sizes[firsts.unit] == people)
     undefined = why_undefined(codes)
@@ -49,22 +54,27 @@ def _iccs(codes: Codes, models: str, undefined: Undefined | None) -> dict[str, E
         after = _columns(sizes[unit] - 1, sums[unit] - x, squares[unit] - x * x)
         stays = sizes[unit] > 2  # Or the other rating goes with it.
         effect = sum(g * (a - b * stays) for g, a, b in zip(slopes, before, after, strict=True))
-        return codes.influences(np.asarray(effect), (2 - stays) / len(unit))
+        return codes.influences(np.asarray(effect), (2 - stays) / len(unit), errs_wide=True)
 
     if models != "1":
         people = np.unique(codes.annotator, return_inverse=True)[1]
         columns.append(sparse.csr_array((x, (codes.unit, people)), (len(sizes), people.max() + 1)))
     parts = codes.by_item(*columns)
-    return {
+    found = {
         f"icc_{model}_{unit}": Statistic(
             parts,
             partial(_icc, model, unit == "k"),
             codes.n,
-            influences=influences if model == "1" else None,
+            CORRELATION if unit == "1" and model != "2" else (-np.inf, 1),
+            influences=influences if (model, unit) == ("1", "1") else None,
             pivot=partial(_pivot, parts, unit == "k") if model == "2" else None,
         )
         for model, unit in names
     }
+    if models == "1":
+        # Leaving an annotator out lowers k, and so ICC(1,k), however alike the annotators are.
+        found["icc_1_k"] = replace(found["icc_1_k"], like=found["icc_1_1"])
+    return {**found}
 
 
 def _columns(sizes: Floats, sums: NDArray[Any], squares: NDArray[Any]) -> list[Any]:

@@ -58,7 +58,9 @@ def _corrected(codes: Codes, distance: Distance, chance: Callable[[Floats], Floa
     codes = codes.pairable
     shares = sparse.diags_array(1 / np.maximum(codes.sizes, 1)) @ codes.counts
     parts = codes.by_item(disagreement(codes, distance), (codes.sizes > 1) * 1.0, shares)
-    return Statistic(parts, finish, codes.n, influences=partial(_influences, codes, distance))
+    # With weights, the chance term can be so high that the coefficient falls below -1.
+    bounds = CORRELATION if isinstance(distance, Nominal) else (-np.inf, 1)
+    return Statistic(parts, finish, codes.n, bounds, partial(_influences, codes, distance))
 
 
 def _influences(codes: Codes, distance: Distance, slopes: Floats) -> Influences:
@@ -70,7 +72,9 @@ def _influences(codes: Codes, distance: Distance, slopes: Floats) -> Influences:
     if len(of_label := slopes[2:]):
         mean = (codes.counts @ of_label)[codes.unit] / size
         effect += np.where(pair, mean, (of_label[codes.value] - mean) / (size - 1))
-    return codes.influences(effect, pair / np.count_nonzero(codes.sizes))
+    # AC2 rests almost wholly on how far people lean apart, which a few people show badly.
+    errs_wide = isinstance(distance, Nominal)
+    return codes.influences(effect, pair / np.count_nonzero(codes.sizes), errs_wide)
 
 
 def cohen_kappa(codes: Codes, distance: Distance) -> Estimate:

@@ -14,6 +14,16 @@ def ranked(values: Floats) -> Floats:
     return np.asarray((np.cumsum(counts) - counts / 2)[place] / len(values) - 0.5)
 
 
+def spearman_by_row(a: Floats, b: Floats) -> Floats:
+    """0 where a row of `b` is constant, and NaN where one of `a` is or a number is missing."""
+    from scipy.stats import rankdata  # It is slow to import.
+
+    x, y = (rankdata(each.round(9), axis=-1) - (each.shape[-1] + 1) / 2 for each in (a, b))
+    xx, yy, xy = ((one * other).sum(axis=-1) for one, other in ((x, x), (y, y), (x, y)))
+    with np.errstate(all="ignore"):
+        return np.where(xx > 0, np.where(yy == 0, 0, (xy / np.sqrt(xx * yy)).clip(-1, 1)), np.nan)
+
+
 def moments(a: Floats, b: Floats) -> Floats:
     """What each item adds to the correlation. Resamples keep the ranks of the whole sample."""
     both, parts = np.isfinite(a) & np.isfinite(b), np.zeros((len(a), 6))

@@ -3,10 +3,13 @@
 The variance is clustered two ways (Cameron, Gelbach and Miller, 2011): that over items, plus what
 a jackknife over annotators has above the variance of single judgements, which the items' share
 holds already. The degrees of freedom are Satterthwaite's (1946).
+
+A few annotators often look alike by chance, and Satterthwaite's rule then trusts the variance too
+much. So the interval that is clustered on annotators alone is a floor.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +34,9 @@ class Influences:
     effect: Floats
     # The share of the figure's denominator that would go with it.
     weight: Floats | None = None
+    # A jackknife counts a pair of judgements once for each of its people (Efron and Stein, 1981).
+    # Where that leaves an interval wide enough already, it needs no floor for few annotators.
+    errs_wide: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,32 @@ class SamplingError:
     jackknife: float = 0
     # How many equally busy annotators there would be. 0 if they cannot be treated as a sample.
     annotators: float = 0
+    # How many annotators there are. 0 if the interval needs no floor.
+    people: int = 0
+    # What the jackknife would be if the annotators were all alike.
+    singles: float = 0
+
+    @property
+    def over_items(self) -> "SamplingError":
+        """With the annotators taken as fixed."""
+        return SamplingError(self.of_items, self.items)
+
+    @property
+    def widening(self) -> float:
+        """How many times wider the annotators make the interval."""
+        return self.margin / self.over_items.margin if self.of_items else 1
+
+    def scaled_to(self, of_items: float, items: int) -> "SamplingError":
+        """For another figure, to whose variance the annotators add in the same proportion."""
+        scale = of_items / self.of_items
+        return replace(
+            self,
+            of_items=of_items,
+            items=items,
+            of_annotators=scale * self.of_annotators,
+            jackknife=scale * self.jackknife,
+            singles=scale * self.singles,
+        )
 
     @property
     def random(self) -> str:
@@ -56,18 +88,25 @@ class SamplingError:
     def degrees_of_freedom(self) -> float:
         if not self.of_annotators:
             return self.items - 1
-        noise = self.of_items**2 / (self.items - 1) + self.jackknife**2 / max(
-            self.annotators - 1, 1
-        )
-        return min(max(self.standard_error**4 / noise, 1), self.items - 1)
+        # A sum of two variances is never known less well than the worse known of them.
+        fewest = max(self.annotators - 1, 1)
+        noise = self.of_items**2 / (self.items - 1) + self.jackknife**2 / fewest
+        return min(max(self.standard_error**4 / noise, fewest), self.items - 1)
 
     @property
-    def critical_value(self) -> float:
-        return float(stdtrit(self.degrees_of_freedom, 0.975))
+    def _t_distributions(self) -> list[tuple[float, float]]:
+        """Degrees of freedom and standard errors: of both ways, and of annotators alone."""
+        found = [(self.degrees_of_freedom, self.standard_error)]
+        if self.people > 1 and self.jackknife and self.of_items:
+            # Leaving out one of an item's few judgements can overstate the noise, which in truth
+            # is no more than the variance over items.
+            alone = self.jackknife * self.of_items / max(self.singles, self.of_items)
+            found.append((self.people - 1, min(math.sqrt(alone), self.standard_error)))
+        return found
 
     @property
     def margin(self) -> float:
-        return self.critical_value * self.standard_error
+        return max(float(stdtrit(df, 0.975)) * error for df, error in self._t_distributions)
 
     @property
     def varies(self) -> bool:
@@ -75,7 +114,9 @@ class SamplingError:
 
     def p_value(self, difference: float) -> float:
         """Two-sided, against no difference. It needs a figure that `varies`."""
-        return float(2 * stdtr(self.degrees_of_freedom, -abs(difference) / self.standard_error))
+        return max(
+            float(2 * stdtr(df, -abs(difference) / error)) for df, error in self._t_distributions
+        )
 
     def interval(self, value: float, bounds: Bounds = UNBOUNDED) -> Bounds | None:
         """95%. Between two ends it is Wilson's, for the sample size that gives this variance.
@@ -104,20 +145,30 @@ def sampling_error(item_effects: Floats, influences: Influences | None = None) -
     of_items = float(np.sum((item_effects - item_effects.mean()) ** 2)) * items / (items - 1)
     if influences is None or not len(influences.effect):
         return SamplingError(of_items, items)
-    return SamplingError(of_items, items, *_of_annotators(influences))
+    return SamplingError(of_items, items, *_of_annotators(influences, of_items))
 
 
-def _of_annotators(influences: Influences) -> tuple[float, float, float]:
+def _of_annotators(
+    influences: Influences, of_items: float
+) -> tuple[float, float, float, int, float]:
     """Nothing where one annotator is all that the figure has, as when two are compared."""
     annotator, effect = influences.annotator, influences.effect
     loads = np.bincount(annotator).astype(float)
     count = int(np.count_nonzero(loads))
     lost = 0 if influences.weight is None else np.bincount(annotator, influences.weight)
     if count < 2 or np.max(lost) > 1 - _NOTHING:
-        return 0, 0, 0
+        return 0, 0, 0, 0, 0
     # Summing within an item first counts one person's several values for it as one judgement.
     cells = sparse.csr_array((effect, (annotator, influences.item)))
     scale = (count - 1) / count / (1 - lost) ** 2
     jackknife = float(np.sum(scale * cells.sum(axis=1) ** 2))
-    singles = float(np.sum(scale * cells.power(2).sum(axis=1)))
-    return max(jackknife - singles, 0), jackknife, float(np.sum(loads**2) ** 2 / np.sum(loads**4))
+    # Effects are measured from the whole sample's figure, which an annotator's own items help to
+    # set. So the part of their sum that comes from items shrinks by the share that they hold.
+    squares = cells.power(2).sum(axis=1)
+    from_items = min(of_items * np.sum(lost) / squares.sum(), 1) if squares.any() else 0
+    singles = float(np.sum(scale * (1 - lost * from_items) * squares))
+    # Somebody who moves nothing adds no noise to the jackknife, however much they judged.
+    moving = loads[np.bincount(annotator, abs(effect)) > _NOTHING]
+    equally_busy = max(float(np.sum(x**2) ** 2 / np.sum(x**4)) for x in (loads, moving) if len(x))
+    people = 0 if influences.errs_wide else count
+    return max(jackknife - singles, 0), jackknife, equally_busy, people, singles

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import ndtr, stdtrit
+from scipy.special import expit, logit, ndtr, stdtrit
 
 from analysis.stats.codes import Floats
 from analysis.stats.sampling_error import (
@@ -29,7 +29,7 @@ MOST_RESAMPLED = 5000
 FEWEST_RESAMPLED = 5
 TOO_FEW = "An interval needs more items."
 NO_VARIATION = "An interval needs results that vary."
-SHARE, CORRELATION = (0, 1), (-1, 1)
+SHARE, CORRELATION, NOT_NEGATIVE = (0, 1), (-1, 1), (0, math.inf)
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,7 @@ class Statistic:
         error = sampling_error((parts @ slopes)[used], influences)
         other = self.like.sampling_error() if self.like and of_annotators else None
         if other and other.of_items:
-            scale = error.of_items / other.of_items
-            added = (scale * other.of_annotators, scale * other.jackknife, other.annotators)
-            error = SamplingError(error.of_items, error.items, *added)
+            error = other.scaled_to(error.of_items, error.items)
         return replace(error, items=min(self.n, error.items))
 
     def _slopes(self) -> Floats:
@@ -145,7 +143,7 @@ def _pivotal(statistic: Statistic, drawn: Floats) -> Interval:
     defined = drawn[np.isfinite(drawn)]
     if statistic.n < FEWEST_RESAMPLED or len(defined) < (1 - _MOST_UNDEFINED) * len(drawn):
         return Interval(None, TOO_FEW, random, method)
-    low, high = np.percentile(defined, [2.5, 97.5]).tolist()
+    low, high = np.percentile(defined, [2.5, 97.5]).clip(*statistic.bounds).tolist()
     if high - low < 1e-9:
         return Interval(None, NO_VARIATION, random, method)
     return Interval((min(low, statistic.value), max(high, statistic.value)), None, random, method)
@@ -165,12 +163,21 @@ def _interval(statistic: Statistic, error: SamplingError | None, drawn: Floats |
     if (over_items := _percentiles(statistic, drawn)) is None:
         return Interval(None, TOO_FEW, method="centred-t")
     # The resamples give the interval its shape, and the annotators make it wider in proportion.
-    wider = error.margin / replace(error, of_annotators=0).margin if error and error.of_items else 1
-    low, high = (value + (end - value) * wider for end in over_items)
-    least, most = statistic.bounds
-    found = (max(low, least), min(high, most)) if high - low > 1e-9 else None
+    wider = error.widening if error else 1
+    low, high = (_widened(value, end, wider, statistic.bounds) for end in over_items)
+    found = (low, high) if high - low > 1e-9 else None
     random = error.random if error else "items"
     return Interval(found, None if found else NO_VARIATION, random, "centred-t")
+
+
+def _widened(value: float, end: float, times: float, bounds: Bounds) -> float:
+    """Between two bounds it moves on Fisher's scale, so that it slows as it nears either."""
+    least, most = bounds
+    span = most - least
+    if times > 1 and math.isfinite(span) and least < min(value, end) <= max(value, end) < most:
+        start, stop = (logit((x - least) / span) for x in (value, end))
+        return float(least + span * expit(start + (stop - start) * times))
+    return min(max(value + (end - value) * times, min(least, value)), max(most, value))
 
 
 def _resample(statistics: Sequence[Statistic], resamples: int, seed: int) -> list[Floats]:

@@ -155,5 +155,5 @@ def test_95_percent_intervals_cover_about_95_percent(level):
         return np.where(random.random((60, 3)) < 0.5**0.5, truth[:, :1], guess)
 
     # In both models, alpha is one half.
-    found = [intervals([alpha(coded(level, sample().tolist()))], 300, n)[0] for n in range(300)]
+    found = [intervals([alpha(coded(level, sample().tolist()))], 300, n)[0] for n in range(600)]
     assert 0.92 <= np.mean([low <= 0.5 <= high for low, high in (x.bounds for x in found)]) <= 0.98
