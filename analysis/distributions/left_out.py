@@ -4,13 +4,14 @@ The annotators of a question are those who answered it, clustered it, or matched
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from scipy.special import xlogy
 
 from analysis.results import LeftOut
 from analysis.stats.codes import Floats
@@ -33,6 +34,18 @@ class Score:
     # The score without each annotator who matched answers. None if there is none.
     without_matcher: Mapping[str, float | None] = field(default_factory=dict)
 
+    def less(self, other: "Score") -> "Score":
+        """The difference from another score against the same clustering."""
+        ours, theirs = self.without_respondent, other.without_respondent
+        matchers = {
+            name: None
+            if value is None or (base := other.without_matcher[name]) is None
+            else value - base
+            for name, value in self.without_matcher.items()
+        }
+        respondents = None if ours is None or theirs is None else ours - theirs
+        return Score(self.clustering, self.value - other.value, respondents, matchers)
+
 
 def answers_by_respondent(question: Question, clustering: Clustering) -> sparse.csr_array:
     """Respondents × categories, the last of which is `wrong`."""
@@ -51,17 +64,39 @@ def answers_by_respondent(question: Question, clustering: Clustering) -> sparse.
 def divergence(
     clustering: Clustering, people: ArrayLike, system: ArrayLike, answers: sparse.csr_array
 ) -> Score:
-    """The others' answers are scaled up to the whole, or smoothing would hide the change."""
-    counts, smooth = np.asarray(people, float), not clustering.automatic
-    without, step = np.full(answers.shape[0], np.nan), max(_CELLS // len(counts), 1)
-    for start in range(0, len(without), step):
-        block = answers if step >= len(without) else answers[start : start + step]
+    smooth, without = not clustering.automatic, np.full(answers.shape[0], np.nan)
+    for rows, counts in _counts_without_each(people, answers):
+        without[rows] = kl_by_row(counts, system, smooth)
+    return Score(clustering, kl(people, system, smooth), without)
+
+
+def divergences_without_each(question: Question, clustering: Clustering, systems: Floats) -> Floats:
+    """Respondents × rows of `systems`: the KL without that respondent. NaN if nobody is left."""
+    people, answers = [*question.counts(clustering), 0], answers_by_respondent(question, clustering)
+    log_q = np.log((systems + 1) / (systems + 1).sum(axis=1, keepdims=True))
+    without = np.full((answers.shape[0], len(systems)), np.nan)
+    for rows, counts in _counts_without_each(people, answers):
+        p = counts + (not clustering.automatic)
+        p /= p.sum(axis=1, keepdims=True)
+        without[rows] = xlogy(p, p).sum(axis=1, keepdims=True) - p @ log_q.T
+    return without
+
+
+def _counts_without_each(
+    people: ArrayLike, answers: sparse.csr_array
+) -> Iterator[tuple[NDArray[np.intp], Floats]]:
+    """Blocks of respondents, and people's counts without each of them.
+
+    The others' answers are scaled up to the whole, or smoothing would hide the change.
+    """
+    counts, respondents = np.asarray(people, float), answers.shape[0]
+    step = max(_CELLS // len(counts), 1)
+    for start in range(0, respondents, step):
+        block = answers if step >= respondents else answers[start : start + step]
         others = counts - block.toarray()
         totals = others.sum(axis=1, keepdims=True)
         rows = np.flatnonzero(totals)
-        scaled = others[rows] * counts.sum() / totals[rows]
-        without[start + rows] = kl_by_row(scaled, system, smooth)
-    return Score(clustering, kl(people, system, smooth), without)
+        yield start + rows, others[rows] * counts.sum() / totals[rows]
 
 
 def means_and_left_out(
@@ -106,13 +141,23 @@ def _without_respondents(
     return {name: value if has_score else None for name, value, has_score in rows}
 
 
+def _without_matchers(score: Score) -> Mapping[str, float | None]:
+    """Any smaller majority shifts a score. As in a jackknife, only the spread about that counts."""
+    defined = {name: x for name, x in score.without_matcher.items() if x is not None}
+    if len(defined) < 2:
+        return score.without_matcher
+    shift = score.value - fmean(defined.values())
+    return {**score.without_matcher, **{name: x + shift for name, x in defined.items()}}
+
+
 def _without_coders(scores: Sequence[Score]) -> dict[str, float | None]:
     """Without each of those who clustered or matched."""
     names = {name for x in scores for name in [clusterer_of(x.clustering), *x.without_matcher]}
-    found = {}
+    found, matchers = {}, [(x, _without_matchers(x)) for x in scores]
     for name in filter(None, names):
-        others = [x for x in scores if clusterer_of(x.clustering) != name]
-        values = [x.without_matcher.get(name, x.value) for x in others]
+        values = [
+            own.get(name, x.value) for x, own in matchers if clusterer_of(x.clustering) != name
+        ]
         defined = [value for value in values if value is not None]
         found[name] = fmean(defined) if defined else None
     return found

@@ -22,8 +22,7 @@ from analysis.distributions.ranked import Limits, ranked_measures
 from analysis.distributions.standings import BASELINE, RESCALED_TOTAL, Ranking, rescaled
 from analysis.pairing import compare
 from analysis.results import Resampling, Result, mean_result
-from analysis.stats.sampling_error import UNBOUNDED
-from analysis.stats.statistic import SHARE
+from analysis.stats.statistic import NOT_NEGATIVE, SHARE
 from annotation.commonsense.questions import (
     Predictions,
     Question,
@@ -92,7 +91,7 @@ def score_distributions(
         measure: str, subject: str | None, found: ByQuestion, own: Settings, reason: str
     ) -> Result:
         parts, left_out = means_and_left_out(usable, found)
-        bounds = SHARE if "@" in measure else UNBOUNDED
+        bounds = SHARE if "@" in measure else NOT_NEGATIVE
         own = own | ({"total": RESCALED_TOTAL} if measure == "kl_rescaled" else {})
         return mean_result(measure, subject, parts, own, resampling, reason, bounds, left_out)
 

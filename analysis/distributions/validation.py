@@ -6,21 +6,24 @@ correlated (Cheng et al., ACL 2024). All pipelines score the same sets.
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
 
 import numpy as np
 
 from analysis.distributions.agreement import shared_rand
 from analysis.distributions.comparisons import fitting
+from analysis.distributions.left_out import Score, divergences_without_each, means_and_left_out
 from analysis.distributions.matching import CLUSTERINGS, MATCHINGS, METHODS, Matcher
 from analysis.distributions.model_choice import suited_matcher
 from analysis.distributions.sampling import SAMPLERS, Pool
+from analysis.distributions.scoring import ByQuestion
 from analysis.results import Resampling, Result, mean_result
 from analysis.stats.codes import Floats
 from analysis.stats.divergence import kl_by_row
-from analysis.stats.ranks import ranked
+from analysis.stats.ranks import ranked, spearman_by_row
+from analysis.stats.sampling_error import Bounds
+from analysis.stats.statistic import CORRELATION, SHARE
 from annotation.commonsense.questions import (
     WRONG,
     Clustering,
@@ -32,7 +35,7 @@ from annotation.commonsense.wordnet import WordNetUnavailable
 from annotation.embeddings import ModelUnavailable
 from projects.errors import InputError, listed
 from projects.feedback import Feedback
-from projects.text import counted
+from projects.text import counted, fold
 
 SETS = 50
 # In place of a clustering's name: people's own clusters, to see what the matching alone loses.
@@ -77,8 +80,8 @@ def validate(
     usable = _clustered_by_people(questions, feedback)
     matcher = suited_matcher(matcher, usable)
     stamps = _available(wanted, matcher, feedback)
-    # By measure and subject, then question: a value for each of its clusterers.
-    found: defaultdict[tuple[str, str], dict[str, list[float]]] = defaultdict(dict)
+    # By measure and subject, then question: a score for each of its clusterers.
+    found: defaultdict[tuple[str, str], dict[str, list[Score]]] = defaultdict(dict)
     pooled: set[str] = set()
     for done, question in enumerate(usable):
         feedback.progress("Scoring sets of answers", done, len(usable))
@@ -92,7 +95,8 @@ def validate(
             pooled.update(matched)
             # Seeded by question, so that no value depends on which others are there.
             random = np.random.default_rng([resampling.seed, zlib.crc32(question.id.encode())])
-            trial = _Trial(question, made | {PEOPLE: clustering}, matcher)
+            rematched = _without_each_matcher(question, clustering, systems, matched, matcher)
+            trial = _Trial(question, made | {PEOPLE: clustering}, matcher, rematched)
             predictions = [x for own in matched.values() for x in own]
             pool = Pool.of(question, clustering, predictions, random, around_pool)
             for key, value in trial.run(pool, list(stamps), sets, random):
@@ -107,10 +111,9 @@ def validate(
         feedback.note(
             f"Left out for lack of people's matches on these questions: {listed(unused)}."
         )
-    parts = {key: {q: fmean(x) for q, x in own.items()} for key, own in found.items()}
     drawing = {"pool": "predictions+reference" if pooled else "reference", "sets": sets}
     drawing["centre"] = "predictions" if pooled and not around_pool else "pool"
-    return list(_results(parts, stamps, drawing, matcher, resampling))
+    return list(_results(usable, found, stamps, drawing, matcher, resampling))
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,8 @@ class _Trial:
     question: Question
     clusterings: Mapping[str, Clustering]
     matcher: Matcher
+    # The systems' answers as matched without each matcher. None if one then lacks a match.
+    without_matcher: Mapping[str, Sequence[Prediction] | None]
 
     def run(
         self,
@@ -127,27 +132,49 @@ class _Trial:
         wanted: Sequence[Pipeline],
         sets: int,
         random: np.random.Generator,
-    ) -> Iterator[tuple[tuple[str, str], float]]:
+    ) -> Iterator[tuple[tuple[str, str], Score]]:
         theirs = self.clusterings[PEOPLE]
         drawn = {sampler: pool.draw(sampler, sets, random) for sampler in SAMPLERS}
         given = np.eye(len(pool.people))[pool.categories]
         truth = {sampler: kl_by_row(pool.people, x @ given) for sampler, x in drawn.items()}
+        fewer = {
+            sampler: divergences_without_each(self.question, theirs, x @ given)
+            for sampler, x in drawn.items()
+        }
+        regiven = {
+            name: None if own is None else _rematched(pool, theirs, own)
+            for name, own in self.without_matcher.items()
+        }
         for pipeline in wanted:
             clustering = self.clusterings[pipeline.clustering]
             shares = self._shares(pool.answers, pipeline)
             people = [*self.question.counts(clustering), 0]
             for sampler, counts in drawn.items():
                 scores = kl_by_row(people, counts @ shares, not clustering.automatic)
-                if (value := _spearman(truth[sampler], scores)) is not None:
-                    yield (f"spearman_{sampler}", str(pipeline)), value
+                if (value := _spearman(truth[sampler], scores)) is None:
+                    continue
+                # The sets and the automatic clusters stay as they are when somebody is left out.
+                others = divergences_without_each(self.question, clustering, counts @ shares)
+                matchers = {
+                    name: None
+                    if x is None
+                    else _spearman(kl_by_row(pool.people, counts @ x), scores)
+                    for name, x in regiven.items()
+                }
+                score = Score(theirs, value, spearman_by_row(fewer[sampler], others), matchers)
+                yield (f"spearman_{sampler}", str(pipeline)), score
             new = [bool(x) and x not in theirs.placement for x in pool.answers]
             if clustering is theirs and any(new):
-                accuracy = (shares * given).sum(axis=1)[new].mean()
-                yield ("match_accuracy", pipeline.matching), float(accuracy)
+                matchers = {
+                    name: None if x is None else _accuracy(shares[new], x[new])
+                    for name, x in regiven.items()
+                }
+                score = Score(theirs, _accuracy(shares[new], given[new]), None, matchers)
+                yield ("match_accuracy", pipeline.matching), score
         for name, clustering in self.clusterings.items():
             value = shared_rand(self.question, theirs, clustering)
             if name != PEOPLE and value is not None:
-                yield ("adjusted_rand", name), value
+                yield ("adjusted_rand", name), Score(theirs, value)
 
     def _shares(self, answers: Sequence[str], pipeline: Pipeline) -> Floats:
         """For answers × categories: the share of the answer that the pipeline puts there."""
@@ -158,6 +185,35 @@ class _Trial:
         for each in self.matcher.match(self.question, clustering, [*map(Prediction, rows)], how):
             shares[rows[each.answer], columns[each.cluster or WRONG]] = each.count
         return shares[[rows[text] for text in answers]]
+
+
+def _accuracy(automatic: Floats, people: Floats) -> float:
+    return float((automatic * people).sum(axis=1).mean())
+
+
+def _without_each_matcher(
+    question: Question,
+    clustering: Clustering,
+    systems: Mapping[str, Predictions],
+    pooled: Iterable[str],
+    matcher: Matcher,
+) -> dict[str, list[Prediction] | None]:
+    """Nobody is known to have made the matches that come in a cluster column."""
+    given = [x for name in pooled for x in systems[name][question.id] if not x.cluster]
+    return matcher.match_without_each(question, clustering, given) if given else {}
+
+
+def _rematched(pool: Pool, clustering: Clustering, matched: Sequence[Prediction]) -> Floats:
+    """For the pool's entries × categories: the share that other matches put there."""
+    columns = {key: n for n, key in enumerate([*clustering.keys, WRONG])}
+    homes: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(columns)))
+    for each in matched:
+        homes[fold(each.answer)][columns[each.cluster or WRONG]] += each.count
+    shares = np.eye(len(columns))[pool.categories]
+    for row, answer in enumerate(pool.answers):
+        if answer in homes and homes[answer].any():
+            shares[row] = homes[answer] / homes[answer].sum()
+    return shares
 
 
 def _spearman(people: Floats, automatic: Floats) -> float | None:
@@ -217,30 +273,43 @@ def _by_people(
 
 
 def _results(
-    parts: Mapping[tuple[str, str], Mapping[str, float]],
+    questions: Sequence[Question],
+    found: Mapping[tuple[str, str], ByQuestion],
     stamps: Mapping[Pipeline, Mapping[str, object]],
     drawing: Mapping[str, object],
     matcher: Matcher,
     resampling: Resampling,
 ) -> Iterator[Result]:
+    def mean(
+        measure: str,
+        name: str,
+        scores: ByQuestion,
+        stamp: Mapping[str, object],
+        reason: str,
+        bounds: Bounds = CORRELATION,
+    ) -> Result:
+        parts, left_out = means_and_left_out(questions, scores)
+        result = mean_result(measure, name, parts, stamp, resampling, reason, bounds, left_out)
+        return replace(result, left_out={})
+
     reason = "On every question, people's clusters give all the sets the same score."
     for measure in (f"spearman_{sampler}" for sampler in SAMPLERS):
-        exact, gains = parts.get((measure, str(EXACT)), {}), []
+        exact, gains = found.get((measure, str(EXACT)), {}), []
         for pipeline, own in stamps.items():
             name, stamp = str(pipeline), {**own, **drawing}
-            values = parts.get((measure, name), {})
-            yield mean_result(measure, name, values, stamp, resampling, reason)
+            values = found.get((measure, name), {})
+            yield mean(measure, name, values, stamp, reason)
             if pipeline != EXACT and EXACT in stamps:
-                gaps = {key: value - exact[key] for key, value in values.items()}
-                gains.append(mean_result(f"{measure}_gain", name, gaps, stamp, resampling, reason))
+                gaps = {key: [*map(Score.less, x, exact[key])] for key, x in values.items()}
+                gains.append(mean(f"{measure}_gain", name, gaps, stamp, reason, (-2, 2)))
         yield from gains
     for name in dict.fromkeys(x.clustering for x in stamps if x.clustering != PEOPLE):
         stamp = matcher.cluster_settings(name) | {"unit": "response"}
         reason = "On every question, the answers that people placed allow no disagreement."
-        values = parts.get(("adjusted_rand", name), {})
-        yield mean_result("adjusted_rand", name, values, stamp, resampling, reason)
+        values = found.get(("adjusted_rand", name), {})
+        yield mean("adjusted_rand", name, values, stamp, reason)
     for name in (x.matching for x in stamps if x.clustering == PEOPLE):
         stamp = {"matches": METHODS[name], **matcher.match_settings(METHODS[name])}
         reason = "People have matched no answer that is not among their own."
-        values = parts.get(("match_accuracy", name), {})
-        yield mean_result("match_accuracy", name, values, stamp, resampling, reason)
+        values = found.get(("match_accuracy", name), {})
+        yield mean("match_accuracy", name, values, stamp, reason, SHARE)

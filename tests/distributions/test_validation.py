@@ -7,14 +7,18 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
+from analysis.distributions.matching import Matcher
 from analysis.distributions.sampling import SAMPLERS, Pool
-from analysis.distributions.validation import _spearman
+from analysis.distributions.validation import EXACT, _spearman
+from analysis.distributions.validation import validate as validate_pipelines
+from analysis.results import Resampling, setting_of
 from analysis.stats.divergence import kl
 from annotation.commonsense.questions import Cluster, Clustering, Prediction, Question
 from annotation.commonsense.wordnet import VARIABLE
 from annotation.crowd.excluding import withdraw
 from annotation.models import Stage
 from projects.errors import InputError
+from projects.feedback import Feedback
 from projects.models import Job, Study
 from tests.support.pages import HOSTILE, colleague, do_jobs
 from tests.support.studies import reference
@@ -172,3 +176,27 @@ def test_matches_from_a_match_stage_are_validated_and_simulation_is_marked(
     [first, *_] = client.get(f"{VALIDATION}?download=json").json()["results"]
     assert "pool:predictions+reference" in first["signature"]
     assert first["signature"].endswith("|annotators:simulated")
+
+
+def test_pipelines_allow_for_the_people_who_clustered_and_answered():
+    def checked(authors, respondents):
+        raw = {"tea": 6, "chai": 3, "soup": 4, "stew": 1}
+        fine = [Cluster(text, [text]) for text in ("tea", "chai")]
+        coarse = [Cluster("hot", ["tea", "chai"])]
+        clusterings = [
+            Clustering([*own, Cluster("food", ["soup", "stew"])], author=author)
+            for own, author in zip((fine, coarse), authors, strict=True)
+        ]
+        questions = [
+            Question(f"q{n}", "?", raw | {"tea": 6 + n}, "", clusterings, respondents=respondents)
+            for n in range(6)
+        ]
+        found = validate_pipelines(questions, {}, [EXACT], Matcher(), Resampling(), Feedback(), 8)
+        return {x.measure: x for x in found}
+
+    unknown, known = checked(("", ""), {}), checked(("p", "q"), {})
+    assert known["adjusted_rand"].value == unknown["adjusted_rand"].value
+    assert -1 <= known["adjusted_rand"].low < unknown["adjusted_rand"].low - 0.3
+    answered = checked(("", ""), {"r": ["tea"] * 5, "s": ["soup"] * 4, "t": ["chai"] * 3})
+    for found, random in ((unknown, "items"), (answered, "items+annotators")):
+        assert setting_of(found["spearman_diverse"].signature, "random") == random
