@@ -1,7 +1,7 @@
 """A number that can be reported: with its n, its interval and its signature, or a reason."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Self
@@ -15,6 +15,7 @@ from analysis.stats.sampling_error import (
     SamplingError,
     sampling_error,
 )
+from analysis.stats.shared_members import with_shared_members
 from analysis.stats.statistic import Interval, interval_of_mean
 from projects.version import VERSION
 
@@ -23,6 +24,8 @@ SIMULATED = "|annotators:simulated"
 # By item and annotator, what the item's value would be without that annotator's judgement of it.
 # None if it would have no value.
 LeftOut = Mapping[tuple[str, str], float | None]
+# By item, the parts of it that other items may have too, such as the word groups of a game.
+Members = Mapping[str, Collection[str]]
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,10 @@ class Result:
     left_out: LeftOut = field(default_factory=dict, repr=False)
     # The ends of the scale.
     bounds: Bounds = field(default=UNBOUNDED, repr=False)
+    members: Members = field(default_factory=dict, repr=False)
 
     def as_json(self) -> dict[str, Any]:
-        unreported = ("parts", "left_out", "bounds")
+        unreported = ("parts", "left_out", "bounds", "members")
         return {name: x for name, x in vars(self).items() if name not in unreported}
 
     def stamped(self, more: str) -> Self:
@@ -76,6 +80,7 @@ def mean_result(
     reason: str,
     bounds: Bounds = UNBOUNDED,
     left_out: LeftOut | None = None,
+    members: Members | None = None,
 ) -> Result:
     """The mean over items. With no items it is undefined, for the reason given.
 
@@ -86,14 +91,16 @@ def mean_result(
         return Result(measure, subject, None, None, None, 0, reason, stamp)
     value, left_out, interval = fmean(parts.values()), left_out or {}, Interval(None)
     if resampling.resamples:
-        interval = interval_of_mean(value, error_of_mean(parts, left_out), bounds)
+        interval = interval_of_mean(value, error_of_mean(parts, left_out, members), bounds)
     low, high = interval.bounds or (None, None)
     stamp = signature(measure, {**settings, **interval.settings}, resampling)
     found = Result(measure, subject, value, low, high, len(parts), interval.reason, stamp)
-    return replace(found, parts=parts, left_out=left_out, bounds=bounds)
+    return replace(found, parts=parts, left_out=left_out, bounds=bounds, members=members or {})
 
 
-def error_of_mean(parts: Mapping[str, float], left_out: LeftOut) -> SamplingError | None:
+def error_of_mean(
+    parts: Mapping[str, float], left_out: LeftOut, members: Members | None = None
+) -> SamplingError | None:
     """None with fewer than two items."""
     if (count := len(parts)) < 2:
         return None
@@ -108,7 +115,8 @@ def error_of_mean(parts: Mapping[str, float], left_out: LeftOut) -> SamplingErro
     gone = np.isnan(after)
     effect = (values[item] - np.where(gone, values.mean(), after)) / count
     influences = Influences(item, annotator.astype(np.int32), effect, gone / count)
-    return sampling_error((values - values.mean()) / count, influences)
+    error = sampling_error((values - values.mean()) / count, influences)
+    return with_shared_members(error, values, [members[x] for x in items]) if members else error
 
 
 def left_out_of_means(judgements: Iterable[tuple[str, str | None, float]]) -> LeftOut:

@@ -3,13 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from analysis.common_items import common_items
-from analysis.results import Resampling, Result, left_out_of_means, mean_result
+from analysis.results import Resampling, Result, error_of_mean, left_out_of_means, mean_result
 from analysis.stats.sampling_error import UNBOUNDED, Bounds
-from analysis.stats.statistic import SHARE
+from analysis.stats.statistic import SHARE, interval_of_mean
 from analysis.wordgroups import measures
 from analysis.wordgroups.measures import Match, Space
 from annotation.embeddings import (
@@ -23,6 +23,7 @@ from annotation.wordgroups.games import Attempt, Game
 from annotation.wordgroups.groups import NO_LANGUAGE
 from projects.errors import listed
 from projects.feedback import Feedback
+from projects.text import fold
 
 # The subject of all who are not models. A model's is the name of its run.
 ANNOTATORS = "annotators"
@@ -90,6 +91,11 @@ class Scores:
         played = {player: [x.game for x in own] for player, own in players.items()}
         self.common = common_items(played, "game", always=ANNOTATORS)
         self.slices = _slices(games)
+        # Games that are dealt from one table have groups in common, and so are not independent.
+        self.groups = {
+            game.id: {f"{game.language}/{fold(group.topic)}" for group in game.groups}
+            for game in games
+        }
         # `unread` are the games in a language that the model does not know.
         model, self.unread = _model(games, embedder, feedback)
         read = [game for game in games if game.id not in self.unread]
@@ -171,7 +177,9 @@ class Scores:
             several = len({annotator for _, annotator, _ in rows}) > 1
             left_out = left_out_of_means(rows) if several else None
             subject = part.subject(player)
-            return mean_result(measure, subject, means, stamp, resampling, lack, SHARE, left_out)
+            return mean_result(
+                measure, subject, means, stamp, resampling, lack, SHARE, left_out, self.groups
+            )
 
         yield result("group_f1", attempts, lambda x: x.f1, "")
         read = [x for x in attempts if self.space and x.attempt.game not in self.unread]
@@ -192,7 +200,10 @@ class Scores:
             values = {x.id: self.difficulty[x.id][measure] for x in own}
             stamp = self._stamp(measure, own)
             bounds = BOUNDS.get(measure, UNBOUNDED)
-            yield mean_result(measure, part.subject(), values, stamp, resampling, lack, bounds)
+            found = mean_result(
+                measure, part.subject(), values, stamp, resampling, lack, bounds, None, self.groups
+            )
+            yield _as_share_of_pairs(found, own) if measure == "topic_achieved_baseline" else found
 
     def _stamp(self, measure: str, games: Sequence[Game] = ()) -> dict[str, object]:
         model = self.space.settings if self.space else {"model": "none"}
@@ -204,6 +215,22 @@ class Scores:
         if measure == "embedding_ari":
             return model | {"clustering": "ward"}
         return model | {"threshold": self.threshold} if "topic" in measure else {}
+
+
+def _as_share_of_pairs(result: Result, games: Sequence[Game]) -> Result:
+    """Makes the interval at least as wide as if each pair of a game's topics were a coin's toss.
+
+    Few pairs pass, so the games often show less variance than even that would give.
+    """
+    error = error_of_mean(result.parts, {}, result.members)
+    if result.value is None or result.low is None or error is None:
+        return result
+    weights = sum(1 / math.comb(len(game.groups), 2) for game in games) / len(games) ** 2
+    error = replace(
+        error, of_items=max(error.of_items, result.value * (1 - result.value) * weights)
+    )
+    low, high = interval_of_mean(result.value, error, SHARE).bounds or (None, None)
+    return replace(result, low=low, high=high)
 
 
 def _slices(games: Sequence[Game]) -> dict[Slice, list[Game]]:

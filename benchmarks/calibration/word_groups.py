@@ -5,21 +5,26 @@ solves as often as the average person. The embeddings are random, so the difficu
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtr
 
 from analysis.pairing import compare
-from analysis.results import Resampling
+from analysis.results import Resampling, Result
+from analysis.stats.codes import Floats
 from analysis.wordgroups.measures import chance_f1
 from analysis.wordgroups.scoring import ANNOTATORS, Scores
 from annotation.embeddings import Embedder
 from annotation.wordgroups.games import Attempt, Game
-from annotation.wordgroups.groups import NO_LANGUAGE, Group
+from annotation.wordgroups.groups import Group
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
 from projects.feedback import Feedback
 
 GAMES, GAME_VARIANCE, EASE = 40, 0.3, 0.4
+# The groups in a table that games are dealt from.
+TABLE = 24
+Found = dict[tuple[str, str | None], Result]
 SOLVED = float(ndtr(EASE))
 # The cosine of two random vectors in five dimensions has the density 3/4 (1 - x²).
 DIMENSIONS, THRESHOLD = 5, 0.7
@@ -34,9 +39,38 @@ DIFFICULTY = {
 
 
 def check(design: Design, random: np.random.Generator) -> Iterator[Trial]:
-    games = [_game(number, count) for number, count in enumerate(random.integers(2, 4, GAMES))]
-    ease = random.normal(EASE, GAME_VARIANCE**0.5, GAMES)
-    players = design.assign(GAMES, random)
+    games = [
+        _game(number, [f"{number}.{group}" for group in range(count)])
+        for number, count in enumerate(random.integers(2, 4, GAMES))
+    ]
+    found = _played(games, random.normal(size=GAMES), design, random)
+    subjects = {
+        "people": ANNOTATORS,
+        "people, one size": f"{ANNOTATORS}: size=2x2",
+        "people, one language": f"{ANNOTATORS}: language=en",
+        "people, one tag": f"{ANNOTATORS}: tag=food",
+        "a model": "model",
+    }
+    yield from _scores(found, subjects, "")
+    for measure, truth in DIFFICULTY.items():
+        yield covers(f"Games' `{measure}`", found[measure, None], truth)
+
+    # The games are now dealt from one table, and a game is as easy as its groups make it.
+    dealt = np.argsort(random.random((GAMES, TABLE)))[:, :3]
+    games = [_game(2 * number, list(map(str, own))) for number, own in enumerate(dealt)]
+    ease = random.normal(size=TABLE)[dealt].sum(axis=1) / 3**0.5
+    found = _played(games, ease, design, random)
+    yield from _scores(found, {"people": ANNOTATORS, "a model": "model"}, ", shared groups")
+    for measure in ("embedding_ari", "topic_achieved_baseline"):
+        yield covers(
+            f"Games' `{measure}`, shared groups", found[measure, None], DIFFICULTY[measure]
+        )
+
+
+def _played(
+    games: list[Game], standard_ease: Floats, design: Design, random: np.random.Generator
+) -> Found:
+    ease, players = EASE + GAME_VARIANCE**0.5 * standard_ease, design.assign(GAMES, random)
     luck = random.normal(0, (1 - GAME_VARIANCE - ANNOTATOR_VARIANCE) ** 0.5, players.shape)
     solved = ease[:, None] + design.leanings(random)[players] + luck > 0
     model_solved = random.normal(ease, (1 - GAME_VARIANCE) ** 0.5) > 0
@@ -49,22 +83,23 @@ def check(design: Design, random: np.random.Generator) -> Iterator[Trial]:
     }
     embedder = Embedder("random", lambda texts: random.normal(size=(len(texts), DIMENSIONS)))
     scores = Scores(games, attempts, lambda: embedder, THRESHOLD, Feedback())
-    found = {(x.measure, x.subject): x for x in scores.results(Resampling())}
-
-    subjects = {"people": ANNOTATORS, "people, one size": f"{ANNOTATORS}: size=2x2"}
-    for name, subject in (subjects | {"a model": "model"}).items():
-        yield covers(f"Group F1, {name}", found["group_f1", subject], (1 + SOLVED) / 2)
-        yield covers(f"Topic achieved, {name}", found["topic_achieved", subject], SOLVED)
-    [pair] = compare([found["group_f1", player] for player in attempts], Resampling())
-    yield covers("Group F1, people less a model", pair.difference, 0)
-    yield rejects("Group F1, people against a model", pair.p)
-    for measure, truth in DIFFICULTY.items():
-        yield covers(f"Games' `{measure}`", found[measure, None], truth)
+    return {(x.measure, x.subject): x for x in scores.results(Resampling())}
 
 
-def _game(number: int, count: int) -> Game:
-    topics = [f"{number}.{group}" for group in range(count)]
-    return Game(str(number), NO_LANGUAGE, [Group(x, [f"{x}a", f"{x}b"]) for x in topics])
+def _scores(found: Found, subjects: dict[str, str], about: str) -> Iterator[Trial]:
+    for name, subject in subjects.items():
+        yield covers(f"Group F1, {name}{about}", found["group_f1", subject], (1 + SOLVED) / 2)
+        yield covers(f"Topic achieved, {name}{about}", found["topic_achieved", subject], SOLVED)
+    [pair] = compare([found["group_f1", player] for player in (ANNOTATORS, "model")], Resampling())
+    yield covers(f"Group F1, people less a model{about}", pair.difference, 0)
+    yield rejects(f"Group F1, people against a model{about}", pair.p)
+
+
+def _game(number: int, topics: list[str]) -> Game:
+    """The languages take turns, and two games in five have a group with a tag."""
+    groups = [Group(topic, [f"{topic}a", f"{topic}b"]) for topic in topics]
+    groups[0] = replace(groups[0], tags=["food"] if number % 5 < 2 else [])
+    return Game(str(number), "de" if number % 2 else "en", groups)
 
 
 def _attempt(game: Game, solved: bool, player: str) -> Attempt:

@@ -4,8 +4,10 @@ import json
 from itertools import permutations
 from statistics import fmean
 
+import numpy as np
 import pytest
 
+from analysis.stats.sampling_error import sampling_error
 from analysis.wordgroups import measures
 from annotation.embeddings import HOW_TO_SUPPLY
 from annotation.wordgroups.games import Game
@@ -140,3 +142,20 @@ def test_systems_annotators_and_attempts_that_break_the_rules(score):
 def test_a_faulty_file_is_refused(score, games, attempts, cause):
     with pytest.raises(InputError, match=cause):
         score(games, attempts)
+
+
+def test_games_that_repeat_the_same_groups_give_a_wider_interval(score):
+    def result(name):
+        """Eight kinds of game, ten times each, of which every other kind is solved."""
+        games, attempts = ["game,topic,words"], ["game,name,words"]
+        for game in range(80):
+            games += [f"{game},{name(game)} red,a|b", f"{game},{name(game)} sea,c|d"]
+            attempts += [f"{game},,{x}" for x in (("a|b", "c|d") if game % 2 else ("a|c", "b|d"))]
+        return score("\n".join(games), "\n".join(attempts)).result("group_f1", "mine")
+
+    apart, shared = result(lambda game: game), result(lambda game: game % 8)
+    assert apart["value"] == shared["value"] == 0.75
+    # The interval is that of eight games, half of which score 0.5 and half 1.
+    eight = sampling_error(np.array([0.5, 1] * 4) / 8).interval(0.75, (0, 1))
+    assert (shared["low"], shared["high"]) == pytest.approx(eight)
+    assert shared["low"] < apart["low"] - 0.1
