@@ -27,6 +27,8 @@ class Clustered:
     covariance: Floats
     # For each value, how many equally large clusters its votes amount to.
     clusters: Floats
+    # For each value, how many clusters have any of its votes.
+    counts: Floats
 
     @property
     def lone(self) -> NDArray[np.bool_]:
@@ -68,6 +70,11 @@ class FitError:
                 total**2 / np.maximum(noise, 1e-300), np.minimum(freedom, theirs), freedom
             )
             margin = np.maximum(margin, stdtrit(pooled, level) * np.sqrt(total))
+            # A few annotators often look alike by chance, and the pooled degrees of freedom are
+            # then too many. So the margin is at least that of clustering on annotators alone.
+            counts = self.of_annotators[0].counts
+            people = counts[first] if second is None else np.minimum(counts[first], counts[second])
+            margin = np.maximum(margin, stdtrit(np.maximum(people - 1, 1), level) * np.sqrt(whole))
         # A few clusters can agree by chance, which is no reason to be surer than the model is.
         return np.asarray(
             np.maximum(margin, ndtri(level) * np.sqrt(self.of_model.of(first, second)[0]))
@@ -89,17 +96,16 @@ def fit_error(contests: Contests, values: Floats, units: Units) -> FitError:
         shares = sparse.csr_array((weights, places)) @ squares
         shares.data /= shares.sum(axis=0)[shares.indices]
         clusters = 1 / np.bincount(shares.indices, shares.data**2, len(values))
+        counts = np.bincount(shares.indices, shares.data > 0, len(values)).astype(float)
         shares.data = np.maximum(1 - shares.data, _NOTHING) ** -0.5
         scores = scores.multiply(shares)
-        return Clustered(inverse @ (scores.T @ scores).toarray() @ inverse, clusters)
+        return Clustered(inverse @ (scores.T @ scores).toarray() @ inverse, clusters, counts)
 
     # Ties vary less than the wins and losses that the model expects.
     ties = np.mean(contests.won == 0.5)
     dispersion = 0 if ties == 1 else min((residuals @ residuals + 1) / (weights.sum() + 1), 1)
-    of_model, of_items = (
-        Clustered(dispersion * inverse, np.full(len(values), np.inf)),
-        clustered(units.items),
-    )
+    endless = np.full(len(values), np.inf)
+    of_model, of_items = Clustered(dispersion * inverse, endless, endless), clustered(units.items)
     if units.annotators is None:
         return FitError(of_model, of_items, None)
     cells = units.items * (units.annotators.max() + 1) + units.annotators
