@@ -14,7 +14,10 @@ HELP = "QAEval scores, from the answers that systems' summaries gave to question
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    about = "document, expected, answer, and optionally system, reference, question and verdict"
+    about = (
+        "document, expected, answer, and optionally system, reference, question, verdict, "
+        "annotator and verifier"
+    )
     parser.add_argument("table", help=about)
     add_pairs_option(parser)
 

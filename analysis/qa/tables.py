@@ -1,9 +1,10 @@
 """Reads a table of answers to QAEval's questions."""
 
+from dataclasses import replace
 from pathlib import PurePath
 
 from analysis.qa.scores import Reply, on_common_questions
-from annotation.pyramids.votes import DOCUMENT_FIRST, LABELS
+from annotation.pyramids.votes import ANNOTATOR, DOCUMENT_FIRST, LABELS
 from projects.errors import quoted, refuse
 from projects.feedback import Feedback
 from projects.files.source import Source
@@ -12,22 +13,25 @@ from projects.files.writing import restored
 from projects.text import counted, fold
 
 EXPECTED, ANSWER = ("expected", "expected_answer", "gold"), ("answer", "prediction")
-OPTIONAL = ("system", "reference", "question", "verdict")
+OPTIONAL = ("system", "reference", "question", "verdict", "verifier")
+MAY_BE_EMPTY = ("answer", "verdict", "annotator", "verifier")
 VERDICTS = LABELS | {"correct": True, "incorrect": False, "": None}
 
 
 def read_replies(source: Source, feedback: Feedback) -> list[Reply]:
     """With no `question` column, each row is a question of its own."""
-    table = read_table(source, (*DOCUMENT_FIRST, *EXPECTED, *ANSWER, *OPTIONAL))
+    table = read_table(source, (*DOCUMENT_FIRST, *EXPECTED, *ANSWER, *ANNOTATOR, *OPTIONAL))
     columns = {x: x for x in OPTIONAL if x in table.columns} | {
         "document": table.column(*DOCUMENT_FIRST),
         "expected": table.column(*EXPECTED),
         "answer": table.column(*ANSWER),
     }
+    if any(name in table.columns for name in ANNOTATOR):
+        columns["annotator"] = table.column(*ANNOTATOR)
     replies, problems = [], []
     for row in table.rows:
         own = {name: restored(row.cells.get(x, "")).strip() for name, x in columns.items()}
-        if blank := [x for x in own if not own[x] and x not in ("answer", "verdict")]:
+        if blank := [x for x in own if not own[x] and x not in MAY_BE_EMPTY]:
             problems.append(table.problem(row, f"has no {columns[blank[0]]}."))
         elif (verdict := fold(own.get("verdict", ""))) not in VERDICTS:
             cause = "is not correct or incorrect, 1 or 0, true or false, yes or no."
@@ -36,7 +40,11 @@ def read_replies(source: Source, feedback: Feedback) -> list[Reply]:
             system = own.get("system", PurePath(table.name).stem)
             question = own.get("question", row.place), own["expected"]
             place = system, own["document"], own.get("reference"), question
-            replies.append(Reply(*place, own["expected"], own["answer"], VERDICTS[verdict]))
+            reply = Reply(*place, own["expected"], own["answer"], VERDICTS[verdict])
+            verifiers = {name: None for name in [own.get("verifier")] if name and verdict}
+            replies.append(
+                replace(reply, annotator=own.get("annotator"), verdict_without=verifiers)
+            )
     refuse(problems)
     if not any(x.answer for x in replies):
         feedback.note(f"{table.name}: the column {quoted(columns['answer'])} is empty throughout.")

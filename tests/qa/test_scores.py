@@ -76,3 +76,16 @@ def test_means_go_by_question_then_reference_then_document(score):
 def test_a_faulty_table_is_refused_with_its_cause(score, table, cause):
     with pytest.raises(InputError, match=cause):
         score(table)
+
+
+@pytest.mark.parametrize(("column", "measure"), [("worker", "qa_f1"), ("verifier", "qa_verdict")])
+def test_intervals_allow_for_the_people_that_a_table_names(score, column, measure):
+    def interval(heading):
+        # One of the three people fails every answer, and the others pass them all.
+        rows = [f"d{n},yes,{'yes,1' if n % 3 else 'no,0'},p{n % 3}\n" for n in range(60)]
+        score(f"document,expected,answer,verdict,{heading}\n" + "".join(rows))
+        return score.said.result(measure, "mine")
+
+    unnamed, named = interval("remark"), interval(column)
+    assert named["low"] < 0.2 < 0.5 < unnamed["low"]
+    assert "|random:items+annotators|" in named["signature"]
