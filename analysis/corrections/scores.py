@@ -1,7 +1,8 @@
 """Precision, recall and F0.5 of counts pooled over sentences, with jackknife intervals."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,9 +17,22 @@ from analysis.stats.statistic import SHARE, Interval, interval_of_mean
 MEASURES = ("precision", "recall", "f0.5")
 # By sentence and then by corrector, the counts without that person's golds. None if none is left.
 Without = Mapping[str, Mapping[str, Counts | None]]
-# By sentence and corrector, how much lower a figure would be without that person's golds.
-_Effects = dict[tuple[str, str], float]
 _NO_EDITS = "An interval needs two sentences with edits."
+
+
+@dataclass(frozen=True)
+class _Effects:
+    # By sentence and corrector, how much lower a figure would be without that person's golds.
+    lower: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    # By corrector, the share of the figure's denominator that would go with them.
+    lost: Mapping[str, float] = field(default_factory=dict)
+
+    def __sub__(self, other: "_Effects") -> "_Effects":
+        cells, names = {*self.lower, *other.lower}, {*self.lost, *other.lost}
+        return _Effects(
+            {cell: self.lower.get(cell, 0) - other.lower.get(cell, 0) for cell in cells},
+            {name: max(self.lost.get(name, 0), other.lost.get(name, 0)) for name in names},
+        )
 
 
 def measured(counts: ArrayLike) -> Floats:
@@ -92,9 +106,8 @@ def difference(
     if shared:
         value = float(np.subtract(*(measured(_rows(x).sum(axis=0))[-1] for x in (one, other))))
         first, second = map(_corrector_effects, (one, other), without)
-        effects = {key: first.get(key, 0) - second.get(key, 0) for key in first | second}
         used = (_rows(one) + _rows(other)).any(axis=1)
-        error = _error((_sentence_effects(one) - _sentence_effects(other))[used], effects)
+        error = _error((_sentence_effects(one) - _sentence_effects(other))[used], first - second)
         p = paired_p(value, error, sum(one[key] != other[key] for key in shared))
         interval = interval_of_difference(value, error, SHARE)
         interval = interval if resampling.resamples else Interval(None)
@@ -129,30 +142,36 @@ def _corrector_effects(
 ) -> _Effects:
     cells = [(key, name) for key in sorted(counts) for name in without.get(key, ())]
     if not cells:
-        return {}
+        return _Effects()
     after, total = [without[key][name] for key, name in cells], _rows(counts).sum(axis=0)
     swapped = np.array([x or (0, 0, 0) for x in after]) - [counts[key] for key, _ in cells]
     effects, gone = _changes(total, total + swapped, column), np.array([x is None for x in after])
     # Any further gold raises a score, whoever made it. Only what is beyond that is the person's.
     kind = np.where(gone, 0, [len(without[key]) for key, _ in cells])
     effects -= (np.bincount(kind, effects) / np.maximum(np.bincount(kind), 1))[kind]
-    # The more sentences go with a corrector, the more each of them counts among those left.
-    person = np.unique([name for _, name in cells], return_inverse=True)[1]
-    left = 1 - np.bincount(person, gone) / len(counts)
-    if not left.all():
-        return {}
-    return dict(zip(cells, (effects / left[person]).tolist(), strict=True))
+    names, person = np.unique([name for _, name in cells], return_inverse=True)
+    sizes = _fractions([counts[key] for key, _ in cells])[1][:, column]
+    lost = np.bincount(person, gone * sizes) / max(_fractions(total)[1][column], 1)
+    if lost.max() == 1:
+        return _Effects()
+    return _Effects(
+        dict(zip(cells, effects.tolist(), strict=True)),
+        dict(zip(names.tolist(), lost.tolist(), strict=True)),
+    )
 
 
 def _error(of_sentences: Floats, of_correctors: _Effects) -> SamplingError | None:
     if (count := len(of_sentences)) < 2:
         return None
-    cells = sorted(of_correctors)
+    cells = sorted(of_correctors.lower)
     sentence, person = (
         np.unique([cell[n] for cell in cells], return_inverse=True)[1].astype(np.int32)
         for n in (0, 1)
     )
-    influences = Influences(sentence, person, np.array([of_correctors[cell] for cell in cells]))
+    loads = Counter(name for _, name in cells)
+    effects = np.array([of_correctors.lower[cell] for cell in cells])
+    weights = np.array([of_correctors.lost[name] / loads[name] for _, name in cells])
+    influences = Influences(sentence, person, effects, weights)
     return sampling_error(of_sentences * (count - 1) / count, influences)
 
 
