@@ -35,6 +35,11 @@ def given_by(value: float, *annotators: str | None) -> JudgedValue:
     return JudgedValue(value, dict.fromkeys(filter(None, annotators)))
 
 
+def also_needing(judged: JudgedValue, annotator: str | None) -> JudgedValue:
+    """For a value that rests on this annotator's earlier work too, as a score does on a pyramid."""
+    return JudgedValue(judged.value, {**judged.without, annotator: None}) if annotator else judged
+
+
 def average(values: Iterable[JudgedValue]) -> JudgedValue:
     total, count = 0.0, 0
     change, gone = defaultdict[str, float](float), Counter[str]()

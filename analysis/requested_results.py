@@ -37,6 +37,9 @@ def metrics_for_export(study: Study, withheld: Collection[str]) -> Metrics:
         Alignment(
             section=section,
             shares=[(item, share) for item, share in made["shares"] if item not in withheld],
+            without={
+                item: x for item, x in made.get("without", {}).items() if item not in withheld
+            },
             settings=made["settings"],
             behind=freshness.behind,
         )

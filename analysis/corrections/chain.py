@@ -13,11 +13,11 @@ from analysis.corrections.details import sentence_detail
 from analysis.corrections.golds import Sentence, gather
 from analysis.corrections.maxmatch import Outcome, choose, match
 from analysis.corrections.scores import Without
-from analysis.judged_values import average_over_pairs, judged_mean
+from analysis.judged_values import average_over_pairs, centred, judged_mean
 from analysis.pairing import Pair, corrected
 from analysis.results import Resampling, Result
 from analysis.sections import Finding, Section, Step
-from analysis.trust.grids import Cell, Grid
+from analysis.trust.grids import Cell, Grid, left_out_lists
 from annotation.corrections.edits import Edit, apply
 from annotation.records import JSON, StageRecord
 from annotation.tasktypes import TASK_TYPES
@@ -94,7 +94,9 @@ def analyse_corrections(
     findings = [Finding(last, result) for result in reported]
 
     shared = [x for x in sentences if x.id in common.items or not common.items]
-    baseline, ceiling = (f(shared, resampling).stamped(common.stamp) for f in (_baseline, _ceiling))
+    baseline, ceiling = (
+        f(shared, resampling).stamped(common.stamp) for f in (baseline_of, ceiling_of)
+    )
     agreements = {x.type: _agreement(x, resampling) for x in records if x.type != "review"}
     findings += [Finding(records[0].key, baseline), Finding(records[0].key, ceiling)]
     findings += [Finding(x.key, agreements[x.type]) for x in records if x.type in agreements]
@@ -151,7 +153,21 @@ def _grid(sentences: Sequence[Sentence], runs: Sequence[Scored]) -> Grid:
         for x in sentences
         if x.references
     }
-    return Grid("closest_f0.5", "F0.5 against closest golds", cells, references, given)
+    left_out = left_out_lists(
+        (place, name, score)
+        for place, (run, x) in enumerate(judged)
+        for name, score in _f_without(run.closest[x.id], run.without["closest"][x.id]).items()
+    )
+    title = "F0.5 against closest golds"
+    return Grid("closest_f0.5", title, cells, references, given, left_out=left_out)
+
+
+def _f_without(
+    outcome: Outcome, without: Mapping[str, tuple[int, int, int] | None]
+) -> Mapping[str, float | None]:
+    """By corrector, a sentence's F0.5 without their gold."""
+    others = {name: x and float(scores.measured(x)[-1]) for name, x in without.items()}
+    return centred(float(scores.measured(outcome.counts)[-1]), others).without
 
 
 def _runs(sentences: Sequence[Sentence], names: Sequence[str], feedback: Feedback) -> list[Run]:
@@ -185,7 +201,10 @@ def _without(
 
 def _with_rest(scored: Scored, rest: Scored) -> Scored:
     return replace(
-        scored, reference=rest.reference | scored.reference, closest=rest.closest | scored.closest
+        scored,
+        reference=rest.reference | scored.reference,
+        closest=rest.closest | scored.closest,
+        without={kind: {**rest.without[kind], **own} for kind, own in scored.without.items()},
     )
 
 
@@ -269,7 +288,7 @@ def _f(
     )
 
 
-def _baseline(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
+def baseline_of(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
     """Of doing nothing. The source's own closest gold is a reference, so there is only one."""
     own = [x for x in sentences if x.references]
     chosen = choose(match(x.tokens, x.tokens, x.references) for x in own)
@@ -277,7 +296,7 @@ def _baseline(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
     return _f("f0.5_baseline", counts, resampling, "No sentence has a reference.")
 
 
-def _ceiling(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
+def ceiling_of(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
     """Each reference against the others of its sentence, all pooled."""
     turns = [(x, n) for x in sentences if len(x.references) > 1 for n in range(len(x.references))]
     outcomes = [

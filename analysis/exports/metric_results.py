@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from analysis.analysing import GRIDS, Analysis
+from analysis.judged_values import JudgedValue
 from analysis.metrics.alignment import same_unit
 from analysis.metrics.catalogue import METRICS
 from analysis.results import SIMULATED, Resampling
@@ -28,7 +29,11 @@ def metric_results(metrics: Metrics, analysis: Analysis, feedback: Feedback) -> 
             "BERTScore's links need its model, so bertscore_same_unit is computed from each "
             f"document's share in {METRICS_FILE}."
         )
-        result = same_unit("bertscore", each.shares, each.settings, Resampling())
+        shares = [
+            (key, None if share is None else JudgedValue(share, each.without.get(key, {})))
+            for key, share in each.shares
+        ]
+        result = same_unit("bertscore", shares, each.settings, Resampling())
         row = result.stamped(SIMULATED if simulated[each.section] else "").as_json()
         row |= {"stage": each.section, "question": None}
         rows.append(orders.marked_behind(row) if each.behind else row)

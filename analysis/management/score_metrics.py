@@ -7,8 +7,7 @@ import numpy as np
 
 from analysis import charts
 from analysis.results import Resampling, Result
-from analysis.trust.bootstrap import Over
-from analysis.trust.checking import Method, comparisons, correlations
+from analysis.trust.checking import Method, Resample, comparisons, correlations
 from analysis.trust.levels import Coefficient, Level
 from analysis.trust.page import check_page
 from analysis.trust.significance import Swap
@@ -22,7 +21,7 @@ HELP = "How well automatic metrics track people's scores."
 _CHOICES = {
     "level": (Level, "of the correlation"),
     "coefficient": (Coefficient, "Kendall's is tau-b"),
-    "resample": (Over, "what the intervals resample"),
+    "resample": (Resample, "auto is a jackknife; the others are what a bootstrap draws"),
     "swap": (
         Swap,
         "what the permutation test swaps; auto is systems, and at global level inputs too",

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
 from typing import NamedTuple
 
+from analysis.judged_values import JudgedValue, also_needing, average, given_by, judged_mean
 from analysis.metrics.bertscore import Encoder
-from analysis.results import Resampling, Result, mean_result
+from analysis.results import Resampling, Result
 from annotation.preferences.similarity import words
 from annotation.pyramids import text as cutting
 from annotation.pyramids.text import Stretch
@@ -28,6 +28,8 @@ Spans = Sequence[Sequence[int]]
 class Marked:
     text: str
     spans: Spans
+    # Who marked a summary, if that is known.
+    marker: str | None = None
 
     def units(self, place: Sequence[int]) -> set[int]:
         """Those that have any part of a token."""
@@ -59,6 +61,8 @@ class Document:
     references: Sequence[Marked]
     # For each system, its summary as each marker marked it.
     summaries: Sequence[Sequence[Marked]]
+    # Who marked the references, if that is known.
+    builder: str | None = None
 
     @property
     def has_spans(self) -> bool:
@@ -113,16 +117,20 @@ def share(references: Sequence[Marked], summary: Marked, align: Align) -> float 
     return sum(weight for weight, same in links if same) / total if total else None
 
 
-def document_share(document: Document, align: Align) -> float | None:
+def document_share(document: Document, align: Align) -> JudgedValue | None:
     """The mean over markers, and then over systems."""
-    return _mean(
-        _mean(share(document.references, x, align) for x in own) for own in document.summaries
-    )
+
+    def marked_share(summary: Marked) -> JudgedValue | None:
+        value = share(document.references, summary, align)
+        return None if value is None else given_by(value, summary.marker)
+
+    found = _mean(_mean(map(marked_share, own)) for own in document.summaries)
+    return found and also_needing(found, document.builder)
 
 
 def same_unit(
     metric: str,
-    shares: Sequence[tuple[str, float | None]],
+    shares: Sequence[tuple[str, JudgedValue | None]],
     settings: Mapping[str, object],
     resampling: Resampling,
 ) -> Result:
@@ -131,8 +139,8 @@ def same_unit(
     for key, value in shares:
         if value is not None:
             found[key].append(value)
-    parts, reason = {key: fmean(x) for key, x in found.items()}, NO_LINKS if shares else NO_SPANS
-    return mean_result(f"{metric}_same_unit", None, parts, settings, resampling, reason, (0, 1))
+    parts, reason = {key: average(x) for key, x in found.items()}, NO_LINKS if shares else NO_SPANS
+    return judged_mean(f"{metric}_same_unit", None, parts, settings, resampling, reason)
 
 
 def rouge_result(documents: Iterable[Document], resampling: Resampling) -> Result:
@@ -162,6 +170,6 @@ def looking_up(links: Mapping[tuple[str, str], list[Link]]) -> Align:
     return lambda reference, summary: links[reference.text, summary.text]
 
 
-def _mean(values: Iterable[float | None]) -> float | None:
+def _mean(values: Iterable[JudgedValue | None]) -> JudgedValue | None:
     known = [x for x in values if x is not None]
-    return fmean(known) if known else None
+    return average(known) if known else None

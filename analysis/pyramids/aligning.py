@@ -35,11 +35,14 @@ def document_from(key: str, pyramid: Pyramid, text: str, pieces: Sequence[Piece]
 def document_of(detail: JSON) -> Document:
     """From the report's page on it."""
     summaries = [list(map(_marked, x["markings"])) for x in detail["systems"]]
-    return Document(detail["id"], list(map(_marked, detail["references"])), summaries)
+    references = list(map(_marked, detail["references"]))
+    return Document(detail["id"], references, summaries, detail.get("builder"))
 
 
 def _marked(shown: JSON) -> Marked:
-    return Marked("".join(x["text"] for x in shown["runs"]), shown.get("spans", []))
+    return Marked(
+        "".join(x["text"] for x in shown["runs"]), shown.get("spans", []), shown.get("by")
+    )
 
 
 def drawing(

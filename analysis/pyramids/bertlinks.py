@@ -3,6 +3,7 @@
 The links depend on the texts alone, so new markings do not call for the model again.
 """
 
+from collections import defaultdict
 from functools import cache
 
 from analysis.metrics import alignment
@@ -11,7 +12,7 @@ from analysis.metrics.bertscore import Encoder
 from analysis.outcomes import file_of, outcome, read_json, store_json
 from analysis.pyramids.aligning import document_of
 from analysis.reports import current_report
-from analysis.results import SIMULATED, Resampling
+from analysis.results import SIMULATED, Resampling, Result
 from analysis.sources import Freshness, Sources
 from annotation.records import JSON
 from projects.feedback import Feedback
@@ -51,7 +52,18 @@ def make(job: Job, feedback: Feedback) -> None:
     simulated = any(x["simulated"] for x in report.sections if x["key"] == section)
     result = result.stamped(SIMULATED * simulated)
     found: JSON = {"model": model, "result": result.as_json(), "sources": sources}
-    _write(study, file_of(job), found | {"shares": shares, "settings": settings})
+    found["shares"] = [(key, share and share.value) for key, share in shares]
+    _write(study, file_of(job), found | {"without": _numbered(result), "settings": settings})
+
+
+def _numbered(result: Result) -> dict[str, dict[str, float | None]]:
+    """By document, its share without each annotator. They are numbered, as this is exported."""
+    names = sorted({name for _, name in result.left_out})
+    numbers = {name: str(number).zfill(len(str(len(names)))) for number, name in enumerate(names)}
+    found = defaultdict[str, dict[str, float | None]](dict)
+    for (document, name), share in result.left_out.items():
+        found[document][numbers[name]] = share
+    return found
 
 
 def latest(study: Study, section: str) -> tuple[JSON | None, Freshness | None]:

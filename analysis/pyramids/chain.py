@@ -6,18 +6,18 @@ from statistics import fmean
 
 from analysis.agreement.coefficients import coefficients
 from analysis.common_items import common_items, comparable
-from analysis.judged_values import JudgedValue
+from analysis.judged_values import JudgedValue, also_needing
 from analysis.metrics.alignment import rouge_result
 from analysis.pairing import compare
 from analysis.pyramids import agreement, scores
 from analysis.pyramids.aligning import document_of
 from analysis.pyramids.details import document_detail
 from analysis.pyramids.judged import Judged, judged_summaries
-from analysis.pyramids.scores import LITE, MODIFIED, ORIGINAL, Way
+from analysis.pyramids.scores import LITE, MODIFIED, ORIGINAL, Builders, Way
 from analysis.pyramids.table import NAMES, systems_table
 from analysis.results import Resampling, Result
 from analysis.sections import Finding, Section, Step
-from analysis.trust.grids import Grid, cells_of
+from analysis.trust.grids import Grid, cells_of, left_out_of
 from annotation.pyramids.text import words
 from annotation.pyramids.units import Pyramid
 from annotation.records import JSON, StageRecord
@@ -38,7 +38,7 @@ def analyse_pyramids(chain: Sequence[Step], resampling: Resampling, feedback: Fe
     settings, measures = last.record.protocols[-1], MEASURES[last.record.type]
     way: Way = settings.get("modified", "ducview")
     judged = judged_summaries(last.record, way) if len(chain) > 1 else []
-    pyramids = _pyramids(root, last, judged)
+    pyramids, built_by = _pyramids(root, last, judged), _builders(root, last)
     summaries = _scored(root, judged, pyramids, measures, feedback) if len(chain) > 1 else []
 
     systems = [*root.systems, *(x.candidate.system for x in summaries)] if len(chain) > 1 else []
@@ -49,13 +49,13 @@ def analyse_pyramids(chain: Sequence[Step], resampling: Resampling, feedback: Fe
     common.note(feedback, FILL_GAPS)
     everything, results, ceilings = {}, {}, {}
     for measure in measures:
-        own = [(x.candidate.system, x.candidate.document, x.scores[measure]) for x in summaries]
+        own = [_score(summary, measure, built_by) for summary in summaries]
         method = {LITE: {"votes": "majority", "ties": "absent"}, MODIFIED: {"way": str(way)}}.get(
             measure, {}
         )
         everything[measure] = scores.system_results(measure, own, method, resampling, systems)
         results[measure] = common.means(everything[measure], resampling)
-        ceiling = scores.ceiling(measure, pyramids, method, resampling, way)
+        ceiling = scores.ceiling(measure, pyramids, method, resampling, way, built_by)
         ceilings[measure] = common.reference(ceiling, resampling)
     ranked = sorted(comparable(results[measures[0]]), key=lambda x: (-x.n, -(x.value or 0)))
     pairs = compare([x for x in ranked if x.value is not None], resampling)
@@ -65,7 +65,7 @@ def analyse_pyramids(chain: Sequence[Step], resampling: Resampling, feedback: Fe
     reported = [x for own in (*results.values(), ceilings.values()) for x in own]
     reported += [y for x in pairs for y in x.results] + [alike[x] for x in alike.keys() & {"spans"}]
 
-    details = _details(root, pyramids, summaries, ranked, measures[0])
+    details = _details(root, pyramids, built_by, summaries, ranked, measures[0])
     rouge_share, alignment = _alignment(details, resampling)
     reported += [rouge_share] if alignment["spans"] else []
     findings = [Finding(root.key, builders), *(Finding(last.record.key, x) for x in reported)]
@@ -81,7 +81,7 @@ def analyse_pyramids(chain: Sequence[Step], resampling: Resampling, feedback: Fe
     }
     references = {x.key: x.fields["references"] for x in root.items}
     grids = [
-        Grid(x, NAMES[x], cells_of(own, root.systems), references, side="recall")
+        Grid(x, NAMES[x], cells_of(own, root.systems), references, {}, "recall", left_out_of(own))
         for x, own in everything.items()
     ]
     return Section(findings, summary, details, grids)
@@ -107,6 +107,22 @@ def _pyramids(root: StageRecord, last: Step, judged: Sequence[Judged]) -> Pyrami
         own = frozen.get(document, []) + others or now.get(document, [])
         found[document] = list({x.fingerprint: x for x in own}.values())
     return found
+
+
+def _builders(root: StageRecord, last: Step) -> Builders:
+    """A pyramid that several people built alike depends on none of them."""
+    authors = defaultdict[tuple[str, str], set[str | None]](set)
+    for record in filter(None, (root, last.drawn_from)):
+        for document, own in built_pyramids(record).items() if record.type == root.type else ():
+            for built in own:
+                authors[document, built.pyramid.fingerprint].add(built.author)
+    return {key: name for key, own in authors.items() if len(own) == 1 and (name := own.pop())}
+
+
+def _score(summary: Judged, measure: str, builders: Builders) -> scores.Score:
+    own = summary.candidate
+    builder = builders.get((own.document, own.pyramid))
+    return own.system, own.document, also_needing(summary.scores[measure], builder)
 
 
 def _scored(
@@ -174,6 +190,7 @@ def _markers(last: Step, summaries: Sequence[Judged], resampling: Resampling) ->
 def _details(
     root: StageRecord,
     pyramids: Pyramids,
+    builders: Builders,
     summaries: Sequence[Judged],
     ranked: Sequence[Result],
     measure: str,
@@ -190,5 +207,6 @@ def _details(
         for pyramid in (own := pyramids[item.key]) or [Pyramid(item.fields["references"], [])]:
             judged = against[item.key, pyramid.fingerprint if own else ""]
             detail = document_detail(item.key, pyramid, judged, texts, measure)
+            detail["builder"] = builders.get((item.key, pyramid.fingerprint))
             details.append(detail | {"which": own.index(pyramid) + 1 if len(own) > 1 else 0})
     return details

@@ -3,11 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
 from typing import Literal
 
-from analysis.judged_values import JudgedValue, Vote, average, judged_mean, majority
-from analysis.results import Resampling, Result, mean_result
+from analysis.judged_values import JudgedValue, Vote, average, given_by, judged_mean, majority
+from analysis.results import Resampling, Result
 from analysis.stats.sampling_error import Bounds
 from analysis.stats.statistic import SHARE
 from annotation.pyramids.units import Pyramid
@@ -15,6 +14,8 @@ from annotation.pyramids.units import Pyramid
 Way = Literal["ducview", "sacrerouge"]
 # A system, a document, and the score of that summary against one pyramid or reference.
 Score = tuple[str, str, JudgedValue]
+# By document and fingerprint, who built a pyramid.
+Builders = Mapping[tuple[str, str], str]
 ORIGINAL, MODIFIED, LITE = "pyramid_original", "pyramid_modified", "lite_pyramid"
 
 
@@ -85,15 +86,21 @@ def ceiling(
     settings: Mapping[str, object],
     resampling: Resampling,
     way: Way = "ducview",
+    builders: Builders | None = None,
 ) -> Result:
     """The references' own score, from each document's pyramids."""
+    builders = builders or {}
     scores = {
-        document: [x[measure] for pyramid in own for x in reference_scores(pyramid, way)]
+        document: [
+            given_by(x[measure], builders.get((document, pyramid.fingerprint)))
+            for pyramid in own
+            for x in reference_scores(pyramid, way)
+        ]
         for document, own in pyramids.items()
     }
-    parts = {document: fmean(own) for document, own in scores.items() if own}
+    parts = {document: average(own) for document, own in scores.items() if own}
     reason = "It needs a pyramid that was built from two references or more."
-    return mean_result(
+    return judged_mean(
         f"{measure}_ceiling", None, parts, settings, resampling, reason, _bounds(settings)
     )
 

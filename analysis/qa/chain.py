@@ -21,7 +21,7 @@ from analysis.qa.scores import (
 )
 from analysis.results import Resampling, Result
 from analysis.sections import Finding, Section, Step
-from analysis.trust.grids import Grid, cells_of
+from analysis.trust.grids import Grid, cells_of, left_out_of
 from annotation.qa.probes import last_run
 from annotation.records import JSON
 from projects.feedback import Feedback
@@ -85,7 +85,8 @@ def _grid(work: Work, judged: Scored, tracks: Sequence[Scored]) -> Grid:
             given[title] = [parts[x.system].get(x.item) for x in cells]
     title = CHECKS["verdict"] + " on a model's answers" * (judged.answerer == MODEL)
     references = {x.key: x.fields["references"] for x in work.root.items}
-    return Grid(f"{judged.answerer}verdict", title, cells, references, given, "recall")
+    left_out = left_out_of(judged.results["verdict"])
+    return Grid(f"{judged.answerer}verdict", title, cells, references, given, "recall", left_out)
 
 
 def _scored(work: Work, answerer: str, resampling: Resampling, feedback: Feedback) -> Scored:

@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
+import numpy as np
+
 from analysis.agreement.variables import Coded
+from analysis.stats.codes import Codes, Floats
 from analysis.stats.shapes import means_and_spreads
 from analysis.trust.grids import Cell, Grid
 from annotation.records import JSON, ItemRecord
@@ -34,7 +37,16 @@ def rating_grid(
         f"Ratings by {name}": [_mean(own.get(x.item, {}).get("counts")) for x in cells]
         for name, own in systems.items()
     }
-    return Grid(coded.name, f"Mean rating of {coded.name}", cells, references, given)
+    title, left_out = f"Mean rating of {coded.name}", _left_out(codes, means)
+    return Grid(coded.name, title, cells, references, given, left_out=left_out)
+
+
+def _left_out(codes: Codes, means: Floats) -> list[list[float | None]]:
+    """Each item's mean without each of its ratings, as a grid keeps them."""
+    sizes, cell = codes.sizes[codes.unit], np.cumsum(codes.sizes > 0)[codes.unit] - 1
+    others = (means[codes.unit] * sizes - codes.values[codes.value]) / np.maximum(sizes - 1, 1)
+    without = [x if size > 1 else None for x, size in zip(others.tolist(), sizes, strict=True)]
+    return [cell.tolist(), codes.annotator.tolist(), without]
 
 
 def grid_columns(columns: Iterable[str]) -> list[str]:

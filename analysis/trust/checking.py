@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 
 from analysis.pairing import holm
 from analysis.results import Resampling, Result, signature
 from analysis.stats.codes import Floats
+from analysis.stats.statistic import Interval
 from analysis.trust.bootstrap import Over, Progress, resampled
+from analysis.trust.influence import Judgements, effects, widening
+from analysis.trust.jackknife import jackknife_interval
 from analysis.trust.levels import Coefficient, Level, at_level, correlate, shared
 from analysis.trust.significance import Swap, permutation, swaps, williams
 from projects.feedback import Feedback
@@ -22,6 +26,7 @@ FEW_SYSTEMS = 10
 LEAST_SYSTEMS = 4
 # With fewer inputs than this, the noise in the systems' means pulls their correlation far down.
 FEW_INPUTS = 10
+Resample = Literal["auto", Over]
 _POINTS = {"system": "systems", "summary": "inputs", "global": "cells"}
 
 
@@ -29,8 +34,9 @@ _POINTS = {"system": "systems", "summary": "inputs", "global": "cells"}
 class Method:
     level: Level = "system"
     coefficient: Coefficient = "kendall"
-    # What the bootstrap draws, and what the permutation test swaps.
-    resample: Over = "both"
+    # What the bootstrap draws. With "auto", the interval comes from a jackknife instead.
+    resample: Resample = "auto"
+    # What the permutation test swaps.
     swap: Swap = "auto"
 
 
@@ -40,6 +46,7 @@ def correlations(
     method: Method = Method(),
     resampling: Resampling = Resampling(),  # noqa: B008
     feedback: Feedback | None = None,
+    judgements: Judgements | None = None,
 ) -> list[Result]:
     """`correlation` and, unless at global level, `misorder_rate` for each metric.
 
@@ -49,13 +56,13 @@ def correlations(
     if method.level == "system" and 2 < len(people) < FEW_SYSTEMS:
         feedback.note(f"With {len(people)} systems, a system-level correlation says little.")
     for done, (name, table) in enumerate(metrics.items()):
-        tables = shared(table, people)
+        tables, judged = _shared([table, people], judgements)
         progress = _share(feedback, "Resampling", done, len(metrics))
-        found.append(own := _correlation(name, tables, method, resampling, progress))
+        found.append(own := _correlation(name, tables, judged, method, resampling, progress))
         if method.level != "global":
             if method.coefficient != "kendall":
                 by_pairs = replace(method, coefficient="kendall")
-                own = _correlation(name, tables, by_pairs, resampling, progress)
+                own = _correlation(name, tables, judged, by_pairs, resampling, progress)
             value, low, high = (
                 None if x is None else (1 - x) / 2 for x in (own.value, own.high, own.low)
             )
@@ -70,6 +77,7 @@ def comparisons(
     method: Method = Method(),
     resampling: Resampling = Resampling(),  # noqa: B008
     feedback: Feedback | None = None,
+    judgements: Judgements | None = None,
 ) -> list[Result]:
     """For each two metrics in both orders, as `a > b`, on the cells that the two share.
 
@@ -85,7 +93,8 @@ def comparisons(
         _note_limits(method, np.shape(people), 2 * len(pairs), feedback)
     for done, (a, b) in enumerate(pairs):
         progress = _share(feedback, "Comparing the metrics", done, len(pairs))
-        found += _pair(a, b, shared(metrics[a], metrics[b], people), method, resampling, progress)
+        tables, judged = _shared([metrics[a], metrics[b], people], judgements)
+        found += _pair(a, b, tables, judged, method, resampling, progress)
     for measure in ("permutation_p", "williams_p"):
         own, name = [x for x in found if x.measure == measure], f"{measure}_holm"
         found += [
@@ -93,6 +102,17 @@ def comparisons(
             for x, p in zip(own, holm([x.value for x in own]), strict=True)
         ]
     return found
+
+
+def _shared(
+    tables: list[Floats], judgements: Judgements | None
+) -> tuple[list[Floats], Judgements | None]:
+    """The cells that all the tables have, and the judgements of those. People's table is last."""
+    found = shared(*tables)
+    if judgements is None or not np.nan_to_num(found[-1]).any():
+        return found, None
+    there = np.logical_and.reduce([np.isfinite(table) for table in tables])
+    return found, judgements.among(there, np.nanmax(abs(found[-1])) / abs(tables[-1][there]).max())
 
 
 def _note_limits(method: Method, shape: tuple[int, ...], tests: int, feedback: Feedback) -> None:
@@ -136,43 +156,70 @@ def _point(x: Floats, y: Floats, method: Method) -> tuple[float | None, int, str
 
 
 def _correlation(
-    name: str, tables: list[Floats], method: Method, resampling: Resampling, progress: Progress
+    name: str,
+    tables: list[Floats],
+    judgements: Judgements | None,
+    method: Method,
+    resampling: Resampling,
+    progress: Progress,
 ) -> Result:
-    (x, y), low, high = tables, None, None
+    (x, y), level, coefficient, over = tables, method.level, method.coefficient, method.resample
     value, n, reason = _point(x, y, method)
-    if value is not None and resampling.resamples:
-        found = _interval(x, y, value, method, resampling, progress)
-        (low, high), reason = ((None, None), found) if isinstance(found, str) else (found, None)
-    settings = {
-        "level": method.level,
-        "coefficient": method.coefficient,
-        "resampled": method.resample,
-    }
-    stamp = signature("correlation", settings, resampling)
-    return Result("correlation", name, value, low, high, n, reason, stamp)
+    if value is None or not resampling.resamples:
+        interval = Interval(None, reason)
+    elif level == "system" and over != "inputs" and n < LEAST_SYSTEMS:
+        interval = Interval(None, f"An interval needs at least {LEAST_SYSTEMS} systems.")
+    elif over == "auto":
+        interval = jackknife_interval(x, y, value, level, coefficient, judgements, progress)
+    else:
+        drawn = resampled(x, y, level, coefficient, over, resampling, progress)
+        noisy = level == "system" and over != "systems" and 1 < x.shape[1] < FEW_INPUTS
+        interval = _percentiles(drawn, value, noisy)
+    settings = {"level": level, "coefficient": coefficient, "resampled": over}
+    stamp = signature(
+        "correlation",
+        settings | (interval.settings if over == "auto" and interval.bounds else {}),
+        resampling,
+    )
+    low, high = interval.bounds or (None, None)
+    return Result("correlation", name, value, low, high, n, interval.reason, stamp)
 
 
-def _interval(
-    x: Floats, y: Floats, value: float, method: Method, resampling: Resampling, progress: Progress
-) -> tuple[float, float] | str:
-    """The percentile bootstrap's, or why there is none."""
-    (systems, inputs), of_means = x.shape, method.level == "system"
-    if of_means and method.resample != "inputs" and systems < LEAST_SYSTEMS:
-        return f"An interval needs at least {LEAST_SYSTEMS} systems."
-    drawn = resampled(x, y, method.level, method.coefficient, method.resample, resampling, progress)
+def _percentiles(drawn: Floats, value: float, noisy: bool) -> Interval:
+    """The bootstrap's interval. The systems' means are `noisy` if they rest on few inputs."""
     drawn = drawn[np.isfinite(drawn)].clip(-1, 1)
     low, middle, high = np.percentile(drawn, [2.5, 50, 97.5]) if len(drawn) else (0, 0, 0)
     if high - low < 1e-9:
-        return "The resamples are all alike, so the data cannot say how uncertain it is."
-    if of_means and method.resample != "systems" and 1 < inputs < FEW_INPUTS:
+        reason = "The resamples are all alike, so the data cannot say how uncertain it is."
+        return Interval(None, reason)
+    if noisy:
         # Noise pulls the resamples below the value about as far as it pulls that below the truth.
         shift = 2 * (value - middle)
         low, high = max(min(low, low + shift), -1), min(max(high, high + shift), 1)
-    return float(low), float(high)
+    return Interval((float(low), float(high)))
+
+
+def _for_annotators(
+    tables: list[Floats], judgements: Judgements | None, level: Level
+) -> tuple[float, dict[str, str]]:
+    """How many times less sure annotators make a lead, and the signature's setting for that."""
+    if judgements is None:
+        return 1, {}
+    first, second = (effects(table, tables[2], level) for table in tables[:2])
+    if len(first.of_members) < 2:
+        return 1, {}
+    error = (first - second).annotators_error(judgements)
+    return widening(error), {"random": error.random}
 
 
 def _pair(
-    a: str, b: str, tables: list[Floats], method: Method, resampling: Resampling, progress: Progress
+    a: str,
+    b: str,
+    tables: list[Floats],
+    judgements: Judgements | None,
+    method: Method,
+    resampling: Resampling,
+    progress: Progress,
 ) -> Iterator[Result]:
     level, coefficient = method.level, method.coefficient
     (first, n, one), (second, m, other) = (_point(x, tables[2], method) for x in tables[:2])
@@ -180,25 +227,27 @@ def _pair(
     swapped = swaps(method.swap, level, *tables[0].shape)
     # Outputs that share a system or an input are not the independent points that Williams needs.
     independent = level == "system" or (level == "global" and 1 in tables[0].shape)
+    sampled: dict[str, str] = {}
     if first is not None and second is not None:
+        wider, sampled = _for_annotators(tables, judgements, level)
         gaps = first - second, second - first
         if resampling.resamples:
             tests = [
-                permutation(
-                    tables, level, coefficient, x, resampling, _part(progress, done, len(swapped))
-                )
-                for done, x in enumerate(swapped)
+                permutation(tables, level, coefficient, swap, resampling, part, wider)
+                for done, swap in enumerate(swapped)
+                for part in [_part(progress, done, len(swapped))]
             ]
             permuted = max(p for p, _ in tests), max(p for _, p in tests)
         if coefficient == "pearson" and independent:
-            by_formula = williams(tables, level, n)
+            by_formula = williams(tables, level, n, wider)
+    test = {"sides": 1, **sampled}
     measures = {
         "correlation_difference": (gaps, {}, ""),
-        "permutation_p": (permuted, {"swap": "+".join(swapped), "sides": 1}, "It needs resamples."),
+        "permutation_p": (permuted, {"swap": "+".join(swapped), **test}, "It needs resamples."),
     }
     if coefficient == "pearson":
         lack = "Williams's test needs four independent points or more, such as systems' means."
-        measures["williams_p"] = by_formula, {"sides": 1}, lack
+        measures["williams_p"] = by_formula, test, lack
     for measure, (values, own, lack) in measures.items():
         stamp = signature(measure, {"level": level, "coefficient": coefficient, **own}, resampling)
         reason = None if values else one or other or lack

@@ -1,6 +1,6 @@
 """A human score for each output in a study, with what metrics need to score the same outputs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.results import Result
 from analysis.stats.codes import Floats
+from analysis.trust.influence import Judgements
 from annotation.records import JSON
 
 
@@ -38,6 +39,9 @@ class Grid:
     given: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
     # Which of a metric's precision, recall and F1 is most like this score.
     side: str = "f1"
+    # Three lists with an entry for each cell and annotator: the cell's place, a number for the
+    # annotator, and the cell's score without them, which is None if it would have none.
+    left_out: Sequence[Sequence[float | None]] = ()
 
     @classmethod
     def from_json(cls, data: JSON) -> Self:
@@ -76,6 +80,34 @@ class Grid:
         table = np.full((max(rows) + 1, max(columns) + 1), np.nan)
         table[rows, columns] = np.array(values, float)
         return table
+
+    def judgements(self) -> Judgements | None:
+        """Placed as in `table`. None if no annotator is known."""
+        if not self.left_out:
+            return None
+        cell, annotator = np.array(self.left_out[:2], np.int32)
+        rows = np.array(_places([x.system for x in self.cells]), np.int32)
+        columns = np.array(_places([x.input for x in self.cells]), np.int32)
+        change = np.array([x.score for x in self.cells])[cell] - np.array(self.left_out[2], float)
+        return Judgements(rows[cell], columns[cell], annotator, change)
+
+
+def left_out_lists(rows: Iterable[tuple[int, str, float | None]]) -> list[list[float | None]]:
+    """A grid's `left_out`, from each cell's place, an annotator and the score without them."""
+    numbers: dict[str, int] = {}
+    numbered = ((cell, numbers.setdefault(name, len(numbers)), x) for cell, name, x in rows)
+    return list(map(list, zip(*numbered, strict=True)))
+
+
+def left_out_of(results: Sequence[Result]) -> list[list[float | None]]:
+    """For the cells that `cells_of` makes of these results."""
+    keys = ((system, item) for system, result in enumerate(results) for item in result.parts)
+    places = {key: place for place, key in enumerate(keys)}
+    return left_out_lists(
+        (places[system, item], annotator, score)
+        for system, result in enumerate(results)
+        for (item, annotator), score in result.left_out.items()
+    )
 
 
 def cells_of(results: Sequence[Result], texts: Mapping[str, Mapping[str, str]]) -> list[Cell]:

@@ -113,10 +113,11 @@ def check_results(
         if not x.higher_is_better:
             feedback.note(f"Lower is better for {x.title}, so its scores were negated.")
     stamps = {x.title: f"|human:{grid.key}{x.settings}" for x in columns}
-    found = correlations(people, tables, method, Resampling(), feedback)
+    judgements = grid.judgements()
+    found = correlations(people, tables, method, Resampling(), feedback, judgements)
     found = [x.stamped(stamps[x.subject or ""]) for x in found]
     if len(tables) <= MOST_TESTED:
-        found += comparisons(people, tables, method, Resampling(), feedback)
+        found += comparisons(people, tables, method, Resampling(), feedback, judgements)
     else:
         feedback.note(f"Choose up to {MOST_TESTED} metrics to have them tested against each other.")
     return [x.stamped(SIMULATED if simulated else "") for x in found]

@@ -36,8 +36,12 @@ def permutation(
     swap: Swap,
     resampling: Resampling,
     progress: Progress,
+    wider: float = 1,
 ) -> tuple[float, float]:
-    """The p that the first is better, and that the second is. People's table is the third."""
+    """The p that the first is better, and that the second is. People's table is the third.
+
+    Swapping keeps people's scores as they are. Other annotators would spread a lead `wider`.
+    """
     a, b, people = (((x - np.nanmean(x)) / np.nanstd(x))[..., None] for x in tables)
 
     def gap(one: Floats, other: Floats) -> Floats:
@@ -46,7 +50,7 @@ def permutation(
 
     shape = 1 if swap == "inputs" else a.shape[0], 1 if swap == "systems" else a.shape[1]
     random, total = np.random.default_rng(resampling.seed), resampling.resamples
-    size, seen, above, below = max(BLOCK // 4 // a.size, 1), gap(a, b), 0, 0
+    size, seen, above, below = max(BLOCK // 4 // a.size, 1), gap(a, b) / wider, 0, 0
     for start in range(0, total, size):
         progress(start / total)
         swapped = random.integers(0, 2, (*shape, min(size, total - start)), bool)
@@ -57,7 +61,9 @@ def permutation(
     return (1 + above) / (1 + total), (1 + below) / (1 + total)
 
 
-def williams(tables: list[Floats], level: Level, n: int) -> tuple[float, float] | None:
+def williams(
+    tables: list[Floats], level: Level, n: int, wider: float = 1
+) -> tuple[float, float] | None:
     """As `permutation`, for Pearson's r over n points (Williams, 1959). None with too few."""
     from scipy.special import stdtr
 
@@ -69,5 +75,5 @@ def williams(tables: list[Floats], level: Level, n: int) -> tuple[float, float] 
     det = max(1 - first**2 - second**2 - between**2 + 2 * first * second * between, 0)
     spread = 2 * det * (n - 1) / (n - 3) + ((first + second) / 2) ** 2 * (1 - between) ** 3
     gap = first - second if abs(first - second) > 1e-12 else 0
-    t = gap * math.sqrt((n - 1) * (1 + between) / max(spread, 1e-300))
+    t = gap / wider * math.sqrt((n - 1) * (1 + between) / max(spread, 1e-300))
     return float(stdtr(n - 3, -t)), float(stdtr(n - 3, t))

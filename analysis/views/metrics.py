@@ -40,8 +40,13 @@ class CheckForm(forms.Form):
         choices={"recall": "Recall", "precision": "Precision", "f1": "F1"},
     )
     resample = forms.ChoiceField(
-        label="Intervals resample",
-        choices={"both": "Systems and inputs", "systems": "Systems", "inputs": "Inputs"},
+        label="Intervals",
+        choices={
+            "auto": "Jackknife, with annotators",
+            "both": "Bootstrap of systems and inputs",
+            "systems": "Bootstrap of systems",
+            "inputs": "Bootstrap of inputs",
+        },
     )
     swap = forms.ChoiceField(
         label="Tests swap",

@@ -34,7 +34,7 @@ class Choices(_Part):
     metrics: list[str]
     level: Literal["system", "summary", "global"]
     coefficient: Literal["kendall", "spearman", "pearson"]
-    resample: Literal["both", "systems", "inputs"]
+    resample: Literal["auto", "both", "systems", "inputs"]
     swap: Literal["auto", "cells", "systems", "inputs"]
     side: Literal["precision", "recall", "f1"]
 
@@ -50,6 +50,8 @@ class Alignment(_Part):
 
     section: str
     shares: list[tuple[str, float | None]]
+    # By document and then by a number for each annotator, the share without their work.
+    without: dict[str, dict[str, float | None]] = {}
     settings: JSON
     behind: bool
 

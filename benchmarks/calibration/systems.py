@@ -7,7 +7,7 @@ truth is its value in one large study in which nobody judges two items.
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -16,6 +16,8 @@ from scipy.special import ndtr
 from analysis.choices import grouped
 from analysis.choices.giveaways import against_chance, giveaways
 from analysis.corrections import scores as corrections
+from analysis.corrections.chain import baseline_of, ceiling_of
+from analysis.corrections.golds import Sentence
 from analysis.corrections.maxmatch import Outcome, choose
 from analysis.judged_values import (
     JudgedValue,
@@ -24,9 +26,10 @@ from analysis.judged_values import (
     judged_mean,
     majority,
 )
-from analysis.metrics import rouge, sacre
+from analysis.metrics import alignment, rouge, sacre
 from analysis.metrics import systems as metrics
-from analysis.metrics.scored import Pooled, Scored
+from analysis.metrics.alignment import Document, Link, Marked
+from analysis.metrics.scored import Pooled, Scored, sides, with_f1
 from analysis.metrics.tables import Text
 from analysis.pairing import Pair, compare
 from analysis.pyramids import scores as pyramids
@@ -34,6 +37,7 @@ from analysis.qa.scores import Reply, summary_scores
 from analysis.results import Resampling, Result
 from analysis.stats.codes import Floats
 from annotation.corrections.edits import Edit
+from annotation.pyramids.units import Contributor, Pyramid, Unit
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
 from projects.feedback import Feedback
 
@@ -96,6 +100,58 @@ def _pyramids(crowd: Crowd) -> Figures:
     yield figure, judged_mean("f1", None, agreement, {}, RESAMPLING, "")
 
 
+def _built_pyramids(crowd: Crowd) -> Figures:
+    """One person builds each document's pyramid of four references, and one marks each summary."""
+    documents, size = crowd.size(30), 6
+    (builders, joined), (markers, found) = (crowd.judge(documents, n, 1) for n in (3 * size, size))
+    built, built_by, scores = {}, {}, []
+    for number, said in enumerate((joined[0, :, 0] > 0).reshape(-1, size, 3).tolist()):
+        # Each unit comes from one reference, and the builder may find it in the other three.
+        units = [
+            Unit(str(unit), "", [Contributor((unit + n) % 4, ()) for n in range(4) if own[n]])
+            for unit, own in enumerate([True, *others] for others in said)
+        ]
+        key, pyramid, builder = str(number), Pyramid([""] * 4, units), builders[0][number][0]
+        built[key], built_by[key, pyramid.fingerprint] = [pyramid], builder
+        for place, system in enumerate(SYSTEMS):
+            keys = [str(unit) for unit in np.flatnonzero(found[place, number, 0] > 0)]
+            score = pyramids.original(pyramid.weights, [*keys, None])
+            scores.append((system, key, given_by(score, builder, markers[place][number][0])))
+    yield from _compared("Original pyramid score, one builder and marker", scores)
+    for measure in (pyramids.ORIGINAL, pyramids.MODIFIED, pyramids.LITE):
+        ceiling = pyramids.ceiling(measure, built, {}, RESAMPLING, builders=built_by)
+        yield f"`{ceiling.measure}`", ceiling
+
+
+def _same_unit(crowd: Crowd) -> Figures:
+    """Texts have the same six words. BERTScore's links have simulated weights."""
+    count, text = crowd.size(30), "a b c d e f"
+    (builders, chosen), (markers, found) = (crowd.judge(count, 6, 1) for _ in range(2))
+
+    def marked(opinions: Floats, name: str) -> Marked:
+        return Marked(text, [(2 * n, 2 * n + 1, n) for n in range(6) if opinions[n] > -0.3], name)
+
+    def weighted(reference: Marked, summary: Marked) -> list[Link]:
+        return [link._replace(weight=crowd.random.beta(6, 3)) for link in links]
+
+    documents = [
+        Document(
+            str(n),
+            [marked(chosen[0, n, 0], builders[0][n][0])],
+            [[marked(found[system, n, 0], markers[system][n][0])] for system in (0, 1)],
+            builders[0][n][0],
+        )
+        for n in range(count)
+    ]
+    links = alignment.rouge_links(Marked(text, []), Marked(text, []))
+    for metric, align in (
+        ("rouge1", alignment.looking_up({(text, text): links})),
+        ("bertscore", weighted),
+    ):
+        shares = [(each.key, alignment.document_share(each, align)) for each in documents]
+        yield f"`{metric}_same_unit`", alignment.same_unit(metric, shares, {}, RESAMPLING)
+
+
 def _f1(one: set[str], other: set[str]) -> float:
     return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1
 
@@ -147,6 +203,32 @@ def _corrections(crowd: Crowd) -> Figures:
             figure,
             corrections.difference("f", SYSTEMS, counts[0], counts[1], {}, RESAMPLING, both),
         )
+
+
+def _gain(crowd: Crowd) -> Figures:
+    """A closest gold accepts more of a system's edits than a reference by somebody else does."""
+    names, opinions = crowd.judge(sentences := crowd.size(80), 5, 1)
+    made, counts, without = crowd.random.integers(4, size=(sentences, 1)), [], []
+    for panels, own, least in zip(names, opinions[:, :, 0], (-0.6, 0.2), strict=True):
+        right = ((own[:, :3] > least) & (np.arange(3) < made)).sum(axis=1)
+        rows = np.column_stack([right, made, right + (own[:, 3:] < 0).sum(axis=1)]).tolist()
+        counts.append({str(n): (row[0], row[1], row[2]) for n, row in enumerate(rows)})
+        golds = {key: [(panels[int(key)][0], row)] for key, row in counts[-1].items()}
+        without.append(corrections.without_each(golds))
+    both = without[0], without[1]
+    gain = corrections.difference("f", SYSTEMS, counts[0], counts[1], {}, RESAMPLING, both)
+    yield "`f0.5_gain`", gain.difference
+
+
+def _references(crowd: Crowd) -> Figures:
+    """Two people correct each sentence, which has three doubtful words."""
+    names, opinions = crowd.judge(crowd.size(40), 3, 2)
+    words, sentences = list("abcde"), []
+    for number, (panel, said) in enumerate(zip(names[0], opinions[0] > 0, strict=True)):
+        golds = [[Edit(2 * n, 2 * n + 1, ("x",), "") for n in range(3) if own[n]] for own in said]
+        sentences.append(Sentence(str(number), " ".join(words), words, golds, {}, [], [*panel]))
+    yield "`f0.5_baseline`", baseline_of(sentences, RESAMPLING)
+    yield "`f0.5_ceiling`", ceiling_of(sentences, RESAMPLING)
 
 
 @cache
@@ -209,11 +291,29 @@ def _texts(crowd: Crowd) -> Figures:
     losses = np.column_stack([tokens * random.gamma(16, 0.25, inputs), tokens])
     pooled = Pooled(losses, lambda x: math.exp(x[0] / x[1]), {})
     perplexity = Scored("perplexity", "Perplexity", np.ones(inputs), {}, False, pooled)
-    for scored in (sacre.bleu(candidates, references, Feedback())[0], perplexity):
+    bleu, chrf = (
+        score(candidates, references, Feedback())[0] for score in (sacre.bleu, sacre.chrf)
+    )
+    yield "Mean of a text metric (chrF)", metrics.means(chrf, texts, RESAMPLING)[0]
+    for scored in (bleu, chrf, perplexity):
         yield (
             f"Corpus figure ({scored.title})",
             metrics.corpus_figures(scored, texts, RESAMPLING)[0],
         )
+
+
+def _cosines(crowd: Crowd) -> Figures:
+    """The scores are simulated, so no model is loaded. Like real ones, they trail off downwards."""
+    inputs, random = crowd.size(20), crowd.random
+    texts = [Text(system, str(n), "", [], []) for system in SYSTEMS for n in range(inputs)]
+    distance = np.tile(random.gamma(4, 0.25, inputs), 2)
+    rows = 1 - distance[:, None] * random.gamma(9, 0.012, (2 * inputs, 2))
+    bertscore = sides("bertscore", "BERTScore", np.array([with_f1(*row) for row in rows]), {})[-1]
+    cosines = np.maximum(1 - distance * random.gamma(4, 0.06, 2 * inputs), -1)
+    for scored in (bertscore, replace(bertscore, title="Embedding similarity", values=cosines)):
+        results = metrics.means(scored, texts, RESAMPLING)
+        yield scored.title, results[0]
+        yield scored.title, compare(results, RESAMPLING)[0]
 
 
 def _few_documents(crowd: Crowd) -> Figures:
@@ -226,7 +326,19 @@ def _few_documents(crowd: Crowd) -> Figures:
     yield from _compared("A score on four documents", scores)
 
 
-STUDIES = (_pyramids, _qa, _corrections, _twins, _texts, _few_documents)
+STUDIES = (
+    _pyramids,
+    _built_pyramids,
+    _same_unit,
+    _qa,
+    _corrections,
+    _gain,
+    _references,
+    _twins,
+    _texts,
+    _cosines,
+    _few_documents,
+)
 
 
 @cache

@@ -80,6 +80,20 @@ def test_marking_gives_the_original_and_modified_scores_and_their_ceiling(run, m
     assert Item.objects.filter(stage__key="marks").count() == 2
 
 
+def test_figures_that_rest_on_pyramids_allow_for_their_builders(run, make_pyramids):
+    documents = {"one": REFERENCES["doc"], "two": ["a b c", "a b d", "b e"]}
+    stage = make_pyramids(documents, {"good": {"one": "a b", "two": "a x"}}, per_item=1)
+    people = [Person(stage, name) for name in ("first", "second")]
+    for person, task in [(person, person.post()) for person in people]:
+        person.post(lease=task["lease"], answer={"units": units_of(task["shown"]["references"])})
+    run("advance", "study", "marks")
+    judge("marks", "marker")
+    rows = run("report", "study", "--json").json["results"]
+    signatures = {x["measure"]: x["signature"] for x in rows if x["stage"] == "marks"}
+    for measure in ("pyramid_modified", "pyramid_modified_ceiling", "rouge1_same_unit"):
+        assert "|random:items+annotators|" in signatures[measure]
+
+
 def test_the_lite_score_goes_by_the_majority_and_a_tie_is_absent(run, make_pyramids):
     build(make_pyramids(REFERENCES, SUMMARIES))
     run("advance", "study", "lite")

@@ -65,6 +65,23 @@ def test_built_in_metrics_are_set_against_ratings_and_the_command_agrees(rated, 
     assert client.get(f"{files}forest.exe").status_code == 404
 
 
+def test_a_check_allows_for_the_people_who_rated(lead, client, make_form):
+    rows = [
+        f"{s}{d},s{s},d{d},{' '.join(WORDS[: 1 + (s + s * d) % 5])},{' '.join(WORDS)}\n"
+        for s in range(1, 5)
+        for d in range(2)
+    ]
+    questions = [{"key": "score", "kind": "scale", "max": 5}]
+    table = "id,system,input,text,reference\n" + "".join(rows)
+    stage = make_form(table, show=["text"], questions=questions, per_item=2)
+    Person(stage, "a").rate(lambda text: len(text.split()))
+    Person(stage, "b").rate(lambda text: 1 + len(text) % 5)
+    opened(client)
+    row = checked(client, "built-in:chrf", level="global", resample="auto")[0]["chrF"]
+    assert row["low"] < row["value"] < row["high"]
+    assert "|random:items+annotators|interval:fisher-t|" in row["signature"]
+
+
 def test_scores_are_computed_once_and_each_check_is_kept(rated, client, monkeypatch):
     checked(client, "built-in:rouge")
     monkeypatch.delattr("analysis.metrics.rouge.score")

@@ -7,6 +7,7 @@ from scipy import stats
 from analysis.results import Resampling
 from analysis.trust import bootstrap, levels
 from analysis.trust.checking import Method, comparisons, correlations
+from analysis.trust.influence import Judgements
 from analysis.trust.page import check_page
 from analysis.trust.tables import read_scores
 from projects.feedback import Feedback
@@ -68,9 +69,10 @@ def test_the_published_tables_give_their_correlations(data, tables):
         ("global", (0.084, 0.237), 0.01),
     ],
 )
-def test_summeval_has_its_intervals(tables, level, interval, within):
+def test_the_bootstrap_gives_summevals_published_intervals(tables, level, interval, within):
     own = tables["summeval"]
-    found = correlations(own["expert_relevance"], {"m": own["qaeval_f1"]}, Method(level))[0]
+    method = Method(level, resample="both")
+    found = correlations(own["expert_relevance"], {"m": own["qaeval_f1"]}, method)[0]
     assert (found.low, found.high) == pytest.approx(interval, abs=within)
 
 
@@ -191,3 +193,40 @@ def test_many_metrics_get_enough_permutations_to_survive_the_correction():
     found = comparisons(people, metrics, Method("global", "pearson"))
     clear = {x.subject for x in found if x.measure == "permutation_p_holm" and x.value < 0.05}
     assert clear == {f"good > noise{n}" for n in range(7)}
+
+
+def test_the_default_interval_is_the_jackknifes_on_fishers_z():
+    people, noise = np.random.default_rng(0).normal(size=(2, 15))
+    metric = people + noise
+    others = [stats.pearsonr(*np.delete([metric, people], n, 1))[0] for n in range(15)]
+    r = stats.pearsonr(metric, people)[0]
+    margin = stats.t.ppf(0.975, 14) * np.sqrt(14 * np.var(others)) / (1 - r**2)
+    found = correlations(people[:, None], {"m": metric[:, None]}, Method("system", "pearson"))[0]
+    assert found.low == pytest.approx(np.tanh(np.arctanh(r) - margin))
+    assert found.high == pytest.approx(np.tanh(np.arctanh(r) + margin))
+    assert "|random:items|interval:fisher-t|" in found.signature
+
+
+def test_the_default_interval_counts_the_noise_of_cells_once():
+    found = [
+        correlations(people, {"m": people + noise}, Method("global", "pearson"))[0]
+        for people, noise in np.random.default_rng(0).normal(size=(15, 2, 30, 40))
+    ]
+    # For independent normal cells, the standard error of r is (1 - r²) / √n.
+    expected = 2 * 1.96 * 0.5 / np.sqrt(1200)
+    assert np.median([x.high - x.low for x in found]) == pytest.approx(expected, rel=0.25)
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_annotators_who_side_with_different_metrics_leave_a_lead_in_doubt(level):
+    random = np.random.default_rng(0)
+    first, second = random.normal(size=(2, 30, 1)) + random.normal(size=(2, 30, 20))
+    said = np.stack([first, first, second], axis=-1) + random.normal(0, 0.3, (30, 20, 3))
+    people, metrics = said.mean(axis=-1), {"a": first, "b": second}
+    places = np.indices(said.shape, np.int32).reshape(3, -1)
+    judgements = Judgements(*places, (said - people[..., None]).ravel() / 2)
+    given = people, metrics, Method(level, "pearson"), Resampling(100), None
+    fixed, sampled = correlations(*given)[0], correlations(*given, judgements)[0]
+    assert sampled.low < fixed.low - 0.2
+    assert "|random:items+annotators|" in sampled.signature
+    assert comparisons(*given)[2].value < 0.05 < comparisons(*given, judgements)[2].value

@@ -17,6 +17,8 @@ METHODS = {
     "centred-t": f"percentile bootstrap intervals {_BOOTSTRAP}, widened as by Student's t "
     f"{cite('hesterberg2015teachers')} and centred on the estimate",
     "percentile": f"percentile bootstrap intervals {_BOOTSTRAP}",
+    "fisher-t": "Student's t intervals of Fisher's z, from a jackknife that allows for both the "
+    "systems and the inputs",
     "sandwich-t": "Student's t intervals from the Bradley–Terry fit's sandwich variance",
     "normal": "from the normal approximation",
     "widened": "from the normal approximation, widened for errors that the sample may have missed",

@@ -1,0 +1,127 @@
+"""What each cell and each judgement does to Pearson's correlation of two tables, to first order.
+
+The shares of variance that follow from this are used for the rank coefficients too. These move in
+steps, so a small change to a table says little about them.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from analysis.stats.sampling_error import Floats, Influences, Ints, SamplingError, sampling_error
+from analysis.trust.levels import Level, mean, ratio
+
+
+@dataclass(frozen=True)
+class Judgements:
+    """Who is behind people's scores. Each array has an entry for each cell and annotator."""
+
+    system: Ints
+    input: Ints
+    annotator: Ints
+    # How much lower the cell's score would be without them. NaN if it would have no score.
+    change: Floats
+
+    def among(self, there: np.ndarray, scale: float) -> Self:
+        """For the tables that `shared` makes of the cells that are `there`."""
+        kept = there[self.system, self.input]
+        rows, columns = ((np.cumsum(there.any(axis)) - 1).astype(np.int32) for axis in (1, 0))
+        places = rows[self.system[kept]], columns[self.input[kept]]
+        return type(self)(*places, self.annotator[kept], self.change[kept] * scale)
+
+
+@dataclass(frozen=True)
+class Effects:
+    """On one correlation, or on the difference of two. The tables are systems × inputs."""
+
+    # The axis whose members are the main sample, and how much lower it is without each of them.
+    axis: int
+    of_members: Floats
+    # How much lower it is without each cell, beyond what that cell's member does.
+    of_cells: Floats
+    # How fast it rises with people's score in each cell.
+    slopes: Floats
+    there: np.ndarray
+
+    def __sub__(self, other: Self) -> Self:
+        return replace(
+            self,
+            of_members=self.of_members - other.of_members,
+            of_cells=self.of_cells - other.of_cells,
+            slopes=self.slopes - other.slopes,
+        )
+
+    def crossed_error(self) -> SamplingError:
+        """With the other axis as the second sample, in the place of annotators."""
+        places = [index.astype(np.int32) for index in np.nonzero(self.there)]
+        weights = np.full(len(places[0]), 1 / len(places[0]))
+        members, others = places[self.axis], places[1 - self.axis]
+        influences = Influences(members, others, self.of_cells[self.there], weights)
+        return sampling_error(self.of_members, influences)
+
+    def annotators_error(self, judgements: Judgements) -> SamplingError:
+        cells, gone = (judgements.system, judgements.input), np.isnan(judgements.change)
+        effects = np.where(gone, self.of_cells[cells], self.slopes[cells] * judgements.change)
+        # An annotator's judgements of different cells are not independent merely because the
+        # cells share a system or an input, so each cell is an item here.
+        item = np.ravel_multi_index(cells, self.there.shape).astype(np.int32)
+        influences = Influences(item, judgements.annotator, effects, gone / self.there.sum())
+        return sampling_error(self.of_members, influences)
+
+
+def main_axis(level: Level, shape: tuple[int, ...]) -> int:
+    """0 for systems and 1 for inputs. At global level it is whichever are more."""
+    return int(shape[1] >= shape[0] if level == "global" else level == "summary")
+
+
+def effects(metric: Floats, people: Floats, level: Level) -> Effects:
+    there, axis = np.isfinite(metric), main_axis(level, metric.shape)
+    if level == "system":
+        means = (mean(table, 1)[:, None] for table in (metric, people))
+        _, of_members, by_metric, by_people = _of_points(*means)
+        weights = there / there.sum(axis=1, keepdims=True)
+        of_cells = weights * (by_metric * residuals(metric) + by_people * residuals(people))
+        return Effects(axis, of_members[:, 0], of_cells, weights * by_people, there)
+    if level == "summary":
+        correlations, of_cells, _, slopes = _of_points(metric, people)
+        count = np.isfinite(correlations).sum()
+        of_members = np.nan_to_num(correlations - mean(correlations, 0)) / count
+        return Effects(axis, of_members, of_cells / count, slopes / count, there)
+    _, of_cells, _, slopes = _of_points(metric.reshape(-1, 1), people.reshape(-1, 1))
+    of_cells, slopes = of_cells.reshape(there.shape), slopes.reshape(there.shape)
+    of_members = of_cells.sum(axis=1 - axis)
+    return Effects(axis, of_members, residuals_along(of_cells, there, 1 - axis), slopes, there)
+
+
+def widening(*errors: SamplingError) -> float:
+    """How many times wider further samples make an interval. The errors share their main sample."""
+    alone = SamplingError(errors[0].of_items, errors[0].items)
+    if not alone.varies:
+        return 1
+    return math.sqrt(1 + sum(max((error.margin / alone.margin) ** 2 - 1, 0) for error in errors))
+
+
+def residuals(table: Floats) -> Floats:
+    """What is left of each score after its system's mean and its input's. 0 if it is missing."""
+    there = np.isfinite(table)
+    return residuals_along(residuals_along(table, there, 1), there, 0)
+
+
+def residuals_along(table: Floats, there: np.ndarray, axis: int) -> Floats:
+    means = np.expand_dims(mean(np.where(there, table, np.nan), axis), axis)
+    return np.where(there, table - means, 0)
+
+
+def _of_points(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each column's correlation, each point's effect on it, and its slopes along x and along y."""
+    there = np.isfinite(x)
+    # Less its own least value, a constant column is exactly 0.
+    a, b = (residuals_along(z - np.fmin.reduce(z, axis=0), there, 0) for z in (x, y))
+    x_size, y_size = (np.sqrt((z * z).sum(axis=0)) for z in (a, b))
+    a, b = ratio(a, x_size), ratio(b, y_size)
+    r = (a * b).sum(axis=0)
+    effect = a * b - r * (a * a + b * b) / 2
+    by_x, by_y = ratio(b - r * a, x_size), ratio(a - r * b, y_size)
+    return r, np.nan_to_num(effect), np.nan_to_num(by_x), np.nan_to_num(by_y)

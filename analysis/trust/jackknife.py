@@ -1,0 +1,107 @@
+"""The default interval of a metric's correlation: Student's t on Fisher's z, from a jackknife.
+
+A bootstrap of both systems and inputs counts the noise of single cells three times (Owen, 2007).
+Here the jackknife is over one of the two. The other, and the annotators, add only what their own
+variance has above that of single cells, as in `analysis.stats.sampling_error`.
+"""
+
+import math
+
+import numpy as np
+
+from analysis.stats.sampling_error import Bounds, Floats, SamplingError, sampling_error
+from analysis.stats.statistic import Interval
+from analysis.trust.bootstrap import Progress
+from analysis.trust.influence import Judgements, effects, main_axis, residuals, widening
+from analysis.trust.levels import Coefficient, Level, at_level, correlate, mean
+
+METHOD = "fisher-t"
+# More systems or inputs than this are left out in so many groups, which bounds the time.
+MOST_GROUPS = 100
+ALIKE = "The systems and inputs are all alike, so the data cannot say how uncertain it is."
+
+
+def jackknife_interval(
+    metric: Floats,
+    people: Floats,
+    value: float,
+    level: Level,
+    coefficient: Coefficient,
+    judgements: Judgements | None,
+    progress: Progress,
+) -> Interval:
+    """`value` is the correlation of the two tables, which are NaN in the same cells."""
+    error = _main_error(metric, people, level, coefficient, progress)
+    if error is None:
+        noun = ("systems", "inputs")[main_axis(level, metric.shape)]
+        return Interval(None, f"An interval needs more {noun} whose scores differ.", method=METHOD)
+    if not error.varies or abs(value) > 1 - 1e-9:
+        return Interval(None, ALIKE, method=METHOD)
+    own = effects(metric, people, level)
+    further = [own.crossed_error(), *([own.annotators_error(judgements)] if judgements else [])]
+    margin = error.margin / (1 - value**2) * widening(*further)
+    centres = [value]
+    if level == "system" and metric.shape[1] > 1:
+        centres += _without_noise(metric, people, value, coefficient)
+    with np.errstate(divide="ignore"):
+        least, most = np.arctanh([min(centres), max(centres)])
+    low, high = math.tanh(least - margin), math.tanh(most + margin)
+    return Interval((low, high), None, further[-1].random if judgements else "items", METHOD)
+
+
+def _main_error(
+    metric: Floats, people: Floats, level: Level, coefficient: Coefficient, progress: Progress
+) -> SamplingError | None:
+    """None if too few of the main sample have a part in the correlation."""
+    if level == "summary":
+        each = correlate(metric, people, coefficient)
+        each = each[np.isfinite(each)]
+        return sampling_error(each / len(each)) if len(each) > 1 else None
+    if level == "system":
+        metric, people = mean(metric, 1)[:, None], mean(people, 1)[:, None]
+    axis = main_axis(level, metric.shape)
+    size = metric.shape[axis]
+    count, others = min(size, MOST_GROUPS), []
+    # Shuffled, as neighbours in the order of names are often alike.
+    groups = np.random.default_rng(0).permutation(size) % count
+    for group in range(count):
+        progress(group / count)
+        x, y = (table.compress(groups != group, axis) for table in (metric, people))
+        others.append(at_level(x, y, level, coefficient))
+    if not np.isfinite(others).all():
+        return None
+    return sampling_error(np.array(others) * (count - 1) / count)
+
+
+def _without_noise(
+    metric: Floats, people: Floats, value: float, coefficient: Coefficient
+) -> Bounds:
+    """Where a system-level correlation would lie with endless inputs.
+
+    The noise that few inputs leave in the systems' means is taken out of their covariances
+    (Spearman, 1904). If the systems differ by no more than that noise, it could be anywhere.
+    """
+    sizes = np.isfinite(metric).sum(axis=1)
+    freedom = sizes.sum() - sum(metric.shape) + 1
+    if freedom < 1:
+        return value, value
+    left = np.stack([residuals(table).ravel() for table in (metric, people)])
+    seen = np.cov(mean(metric, 1), mean(people, 1))
+    true = seen - left @ left.T / freedom * np.mean(1 / sizes)
+    if true.diagonal().min() <= 0:
+        return -1, 1
+    before, after = (
+        _from_pearson(x[0, 1] / math.sqrt(x[0, 0] * x[1, 1]), coefficient) for x in (seen, true)
+    )
+    moved = min(max(value + after - before, -1), 1)
+    return moved, moved
+
+
+def _from_pearson(r: float, coefficient: Coefficient) -> float:
+    """The coefficient that normal scores with this Pearson's correlation have."""
+    r = min(max(r, -1), 1)
+    if coefficient == "pearson":
+        return r
+    return (
+        2 / math.pi * math.asin(r) if coefficient == "kendall" else 6 / math.pi * math.asin(r / 2)
+    )
