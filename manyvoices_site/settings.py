@@ -73,6 +73,7 @@ TEMPLATES = [
                 "annotation.templatetags.translation",
                 "annotation.templatetags.masking",
                 "analysis.templatetags.figures",
+                "analysis.templatetags.footnotes",
             ],
         },
     }

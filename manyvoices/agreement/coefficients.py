@@ -15,7 +15,7 @@ from manyvoices.stats.icc import iccs
 from manyvoices.stats.kappas import cohen_kappa, fleiss_kappa, gwet_ac, raw_agreement
 from manyvoices.stats.sampling_error import Influences
 from manyvoices.stats.split_half import split_halves
-from manyvoices.stats.statistic import Estimate, Statistic, Undefined
+from manyvoices.stats.statistic import Estimate, Undefined
 from manyvoices.stats.unitizing import unitizing_alpha
 
 
@@ -94,13 +94,10 @@ def _fitting(coded: CodedVariable, seed: int) -> Iterator[tuple[str, Estimate]]:
         yield from _categorical(codes, coded.named and len(codes.annotators) == 2)
     if codes.ordered:
         unnamed = Undefined("It is not known who gave which rating.")
-        for name, each in (correlations := iccs(codes)).items():
+        for name, each in iccs(codes).items():
             yield name, each if coded.named or name.startswith("icc_1") else unnamed
         halves = split_halves(codes, seed)
-        of_means, like = halves.mean, correlations["icc_1_k"]
-        if isinstance(of_means, Statistic) and isinstance(like, Statistic):
-            of_means = replace(of_means, like=like)
-        yield from (("split_half_mean", of_means), ("split_half_spread", halves.spread))
+        yield from (("split_half_mean", halves.mean), ("split_half_spread", halves.spread))
 
 
 def _categorical(codes: Codes, two: bool) -> Iterator[tuple[str, Estimate]]:

@@ -17,7 +17,7 @@ from manyvoices.stats.codes import MOST_LABELS, Codes, Floats, Ints
 from manyvoices.stats.distances import disagreement, distance_for, distance_to_some
 from manyvoices.stats.means import mean_over_judgements
 from manyvoices.stats.sampling_error import UNBOUNDED, Influences
-from manyvoices.stats.statistic import SHARE, Estimate, Statistic, Undefined
+from manyvoices.stats.statistic import NOT_NEGATIVE, SHARE, Estimate, Statistic, Undefined
 from manyvoices.text.strings import counted, lookalikes
 
 MOST_GROUPS = 20
@@ -116,7 +116,8 @@ def _distribution(coded: CodedVariable, name: str, codes: Codes) -> list[Estimat
     if codes.ordered:
         # Only a scale has ends. The least and greatest of some numbers are merely those seen.
         is_scale = codes.level == "ordinal" and codes.is_scale
-        ends = (float(codes.values[0]), float(codes.values[-1])) if is_scale else UNBOUNDED
+        open_ended = NOT_NEGATIVE if codes.level == "ratio" else UNBOUNDED
+        ends = (float(codes.values[0]), float(codes.values[-1])) if is_scale else open_ended
         return [EstimateRequest("mean", name, mean_over_judgements(codes, codes.values, ends))]
     if len(codes.labels) > MOST_LABELS or coded.texts or not coded.variable.shared:
         return []
@@ -161,7 +162,7 @@ def between_groups(known: Codes, own: list[Codes]) -> Estimate:
             size - 1,
         )
         lost = np.array([a[unit] - b * (size > 2) for a, b in zip(of_units, after, strict=True)])
-        return paired.influences(slopes @ lost, lost[1] / of_units[1].sum())
+        return paired.influences(slopes @ lost, lost[1] / of_units[1].sum(), errs_wide=True)
 
     return Statistic(
         known.by_item(*of_units),

@@ -30,8 +30,7 @@ from manyvoices.scoring.commonsense.questions import (
     is_matched,
 )
 from manyvoices.scoring.commonsense.ranked import Limits, ranked_measures
-from manyvoices.stats.sampling_error import UNBOUNDED
-from manyvoices.stats.statistic import SHARE
+from manyvoices.stats.statistic import NOT_NEGATIVE, SHARE
 from manyvoices.text.embeddings import ModelUnavailable
 from manyvoices.text.strings import counted
 
@@ -92,7 +91,7 @@ def score_distributions(
         measure: str, subject: str | None, found: ByQuestion, own: Settings, reason: str
     ) -> Result:
         parts, left_out = means_and_left_out(usable, found)
-        bounds = SHARE if "@" in measure else UNBOUNDED
+        bounds = SHARE if "@" in measure else NOT_NEGATIVE
         own = own | ({"total": RESCALED_TOTAL} if measure == "kl_rescaled" else {})
         return mean_result(measure, subject, parts, own, resampling, reason, bounds, left_out)
 

@@ -12,7 +12,7 @@ from manyvoices.results import Resampling, Result
 from manyvoices.scoring.codebooks.codes import Reading
 from manyvoices.stats.codes import Floats
 from manyvoices.stats.leave_one_out import RowWithout, with_annotators
-from manyvoices.stats.statistic import Estimate, Statistic, Undefined
+from manyvoices.stats.statistic import CORRELATION, Estimate, Statistic, Undefined
 from methods.codebooks.report.readings import CoderReading, Readings
 
 MOST_VERSIONS = 4
@@ -84,7 +84,7 @@ def _alpha(items: Sequence[Sequence[CoderReading]], code: frozenset[str]) -> Est
                     yield row, coding.coder, _sums(with_code - value, others - (not value))
 
     parts = np.array([_sums(*row) for row in counts.tolist()])
-    return with_annotators(Statistic(parts, finish, int(paired.sum())), without_each)
+    return with_annotators(Statistic(parts, finish, int(paired.sum()), CORRELATION), without_each)
 
 
 def _sums(yes: float, no: float) -> tuple[float, float, float]:

@@ -10,9 +10,9 @@ from analysis.report.sections import Finding, Section, Step
 from annotation.tasktypes import TASK_TYPES
 from manyvoices.errors import listed
 from manyvoices.inference.common_items import CommonItems
-from manyvoices.inference.judged_values import average_over_pairs, judged_mean
+from manyvoices.inference.judged_values import average_over_pairs, centred, judged_mean
 from manyvoices.inference.paired_tests import Pair, corrected
-from manyvoices.meta_evaluation.grids import Grid, GridCell
+from manyvoices.meta_evaluation.grids import Grid, GridCell, left_out_lists
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling, Result
@@ -94,7 +94,9 @@ def analyse_corrections(
     findings = [Finding(last, result) for result in reported]
 
     shared = [x for x in sentences if x.id in common.items or not common.items]
-    baseline, ceiling = (f(shared, resampling).stamped(common.stamp) for f in (_baseline, _ceiling))
+    baseline, ceiling = (
+        f(shared, resampling).stamped(common.stamp) for f in (baseline_of, ceiling_of)
+    )
     agreements = {x.type: _agreement(x, resampling) for x in records if x.type != "review"}
     findings += [Finding(records[0].key, baseline), Finding(records[0].key, ceiling)]
     findings += [Finding(x.key, agreements[x.type]) for x in records if x.type in agreements]
@@ -151,7 +153,21 @@ def _grid(sentences: Sequence[Sentence], runs: Sequence[ScoredOutputs]) -> Grid:
         for x in sentences
         if x.references
     }
-    return Grid("closest_f0.5", "F0.5 against closest golds", cells, references, given)
+    left_out = left_out_lists(
+        (place, name, score)
+        for place, (run, x) in enumerate(judged)
+        for name, score in _f_without(run.closest[x.id], run.without["closest"][x.id]).items()
+    )
+    title = "F0.5 against closest golds"
+    return Grid("closest_f0.5", title, cells, references, given, left_out=left_out)
+
+
+def _f_without(
+    outcome: SentenceMatch, without: Mapping[str, tuple[int, int, int] | None]
+) -> Mapping[str, float | None]:
+    """By corrector, a sentence's F0.5 without their gold."""
+    others = {name: x and float(scores.measured(x)[-1]) for name, x in without.items()}
+    return centred(float(scores.measured(outcome.counts)[-1]), others).without
 
 
 def _runs(
@@ -187,7 +203,10 @@ def _without(
 
 def _with_rest(scored: ScoredOutputs, rest: ScoredOutputs) -> ScoredOutputs:
     return replace(
-        scored, reference=rest.reference | scored.reference, closest=rest.closest | scored.closest
+        scored,
+        reference=rest.reference | scored.reference,
+        closest=rest.closest | scored.closest,
+        without={kind: {**rest.without[kind], **own} for kind, own in scored.without.items()},
     )
 
 
@@ -273,7 +292,7 @@ def _f(
     )
 
 
-def _baseline(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
+def baseline_of(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
     """Of doing nothing. The source's own closest gold is a reference, so there is only one."""
     own = [x for x in sentences if x.references]
     chosen = choose(match(x.tokens, x.tokens, x.references) for x in own)
@@ -281,7 +300,7 @@ def _baseline(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
     return _f("f0.5_baseline", counts, resampling, "No sentence has a reference.")
 
 
-def _ceiling(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
+def ceiling_of(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
     """Each reference against the others of its sentence, all pooled."""
     turns = [(x, n) for x in sentences if len(x.references) > 1 for n in range(len(x.references))]
     outcomes = [

@@ -8,15 +8,15 @@ from analysis.report.sections import Finding, Section, Step
 from analysis.report.summary_scores import NAMES, systems_table
 from manyvoices.agreement.coefficients import coefficients
 from manyvoices.inference.common_items import common_items, comparable
-from manyvoices.inference.judged_values import JudgedValue
+from manyvoices.inference.judged_values import JudgedValue, also_needing
 from manyvoices.inference.paired_tests import compare
-from manyvoices.meta_evaluation.grids import Grid, cells_of
+from manyvoices.meta_evaluation.grids import Grid, cells_of, left_out_of
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.pyramids import scores
 from manyvoices.scoring.pyramids.alignment import rouge_result
-from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL, Way
+from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL, Builders, Way
 from manyvoices.scoring.pyramids.units import Pyramid
 from manyvoices.text.segmentation import words
 from methods.pyramids.report import agreement
@@ -41,7 +41,7 @@ def analyse_pyramids(
     settings, measures = last.record.protocols[-1], MEASURES[last.record.type]
     way: Way = settings.get("modified", "ducview")
     judged = judged_summaries(last.record, way) if len(chain) > 1 else []
-    pyramids = _pyramids(root, last, judged)
+    pyramids, built_by = _pyramids(root, last, judged), _builders(root, last)
     summaries = _scored(root, judged, pyramids, measures, feedback) if len(chain) > 1 else []
 
     systems = [*root.systems, *(x.candidate.system for x in summaries)] if len(chain) > 1 else []
@@ -52,13 +52,13 @@ def analyse_pyramids(
     common.note(feedback, FILL_GAPS)
     everything, results, ceilings = {}, {}, {}
     for measure in measures:
-        own = [(x.candidate.system, x.candidate.document, x.scores[measure]) for x in summaries]
+        own = [_score(summary, measure, built_by) for summary in summaries]
         method = {LITE: {"votes": "majority", "ties": "absent"}, MODIFIED: {"way": str(way)}}.get(
             measure, {}
         )
         everything[measure] = scores.system_results(measure, own, method, resampling, systems)
         results[measure] = common.means(everything[measure], resampling)
-        ceiling = scores.ceiling(measure, pyramids, method, resampling, way)
+        ceiling = scores.ceiling(measure, pyramids, method, resampling, way, built_by)
         ceilings[measure] = common.reference(ceiling, resampling)
     ranked = sorted(comparable(results[measures[0]]), key=lambda x: (-x.n, -(x.value or 0)))
     pairs = compare([x for x in ranked if x.value is not None], resampling)
@@ -68,7 +68,7 @@ def analyse_pyramids(
     reported = [x for own in (*results.values(), ceilings.values()) for x in own]
     reported += [y for x in pairs for y in x.results] + [alike[x] for x in alike.keys() & {"spans"}]
 
-    details = _details(root, pyramids, summaries, ranked, measures[0])
+    details = _details(root, pyramids, built_by, summaries, ranked, measures[0])
     rouge_share, alignment = _alignment(details, resampling)
     reported += [rouge_share] if alignment["spans"] else []
     findings = [Finding(root.key, builders), *(Finding(last.record.key, x) for x in reported)]
@@ -84,7 +84,7 @@ def analyse_pyramids(
     }
     references = {x.key: x.fields["references"] for x in root.items}
     grids = [
-        Grid(x, NAMES[x], cells_of(own, root.systems), references, side="recall")
+        Grid(x, NAMES[x], cells_of(own, root.systems), references, {}, "recall", left_out_of(own))
         for x, own in everything.items()
     ]
     return Section(findings, summary, details, grids)
@@ -110,6 +110,22 @@ def _pyramids(root: StageRecord, last: Step, judged: Sequence[JudgedSummary]) ->
         own = frozen.get(document, []) + others or now.get(document, [])
         found[document] = list({x.fingerprint: x for x in own}.values())
     return found
+
+
+def _builders(root: StageRecord, last: Step) -> Builders:
+    """A pyramid that several people built alike depends on none of them."""
+    authors = defaultdict[tuple[str, str], set[str | None]](set)
+    for record in filter(None, (root, last.drawn_from)):
+        for document, own in built_pyramids(record).items() if record.type == root.type else ():
+            for built in own:
+                authors[document, built.pyramid.fingerprint].add(built.author)
+    return {key: name for key, own in authors.items() if len(own) == 1 and (name := own.pop())}
+
+
+def _score(summary: JudgedSummary, measure: str, builders: Builders) -> scores.Score:
+    own = summary.candidate
+    builder = builders.get((own.document, own.pyramid))
+    return own.system, own.document, also_needing(summary.scores[measure], builder)
 
 
 def _scored(
@@ -179,6 +195,7 @@ def _markers(
 def _details(
     root: StageRecord,
     pyramids: Pyramids,
+    builders: Builders,
     summaries: Sequence[JudgedSummary],
     ranked: Sequence[Result],
     measure: str,
@@ -195,5 +212,6 @@ def _details(
         for pyramid in (own := pyramids[item.key]) or [Pyramid(item.fields["references"], [])]:
             judged = against[item.key, pyramid.fingerprint if own else ""]
             detail = document_detail(item.key, pyramid, judged, texts, measure)
+            detail["builder"] = builders.get((item.key, pyramid.fingerprint))
             details.append(detail | {"which": own.index(pyramid) + 1 if len(own) > 1 else 0})
     return details
