@@ -76,6 +76,7 @@ TEMPLATES = [
                 "annotation.templatetags.masking",
                 "annotation.templatetags.method_slots",
                 "analysis.templatetags.figures",
+                "analysis.templatetags.footnotes",
             ],
         },
     }

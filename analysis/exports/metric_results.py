@@ -7,6 +7,7 @@ from analysis.metric_checks.requests import MetricCheckRequest, MetricColumn
 from analysis.report.pipeline import GRIDS, Analysis
 from annotation.export_format.metrics import METRICS_FILE, Check, Metrics, Scoring
 from manyvoices.errors import InputError
+from manyvoices.inference.judged_values import JudgedValue
 from manyvoices.meta_evaluation.grids import Grid
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
@@ -28,7 +29,11 @@ def metric_results(metrics: Metrics, analysis: Analysis, feedback: ProgressRepor
             "BERTScore's links need its model, so bertscore_same_unit is computed from each "
             f"document's share in {METRICS_FILE}."
         )
-        result = same_unit("bertscore", each.shares, each.settings, Resampling())
+        shares = [
+            (key, None if share is None else JudgedValue(share, each.without.get(key, {})))
+            for key, share in each.shares
+        ]
+        result = same_unit("bertscore", shares, each.settings, Resampling())
         row = result.stamped(SIMULATED if simulated[each.section] else "").as_json()
         row |= {"stage": each.section, "question": None}
         rows.append(requests.marked_behind(row) if each.behind else row)

@@ -9,8 +9,7 @@ from analysis import charts
 from analysis.metric_checks.page import check_page
 from manyvoices.errors import InputError, quoted
 from manyvoices.files.source import Source
-from manyvoices.meta_evaluation.bootstrap import Over
-from manyvoices.meta_evaluation.checking import Method, comparisons, correlations
+from manyvoices.meta_evaluation.checking import Method, Resample, comparisons, correlations
 from manyvoices.meta_evaluation.levels import Coefficient, Level
 from manyvoices.meta_evaluation.significance import Swap
 from manyvoices.meta_evaluation.tables import read_scores
@@ -22,7 +21,7 @@ HELP = "How well automatic metrics track people's scores."
 _CHOICES = {
     "level": (Level, "of the correlation"),
     "coefficient": (Coefficient, "Kendall's is tau-b"),
-    "resample": (Over, "what the intervals resample"),
+    "resample": (Resample, "auto is a jackknife; the others are what a bootstrap draws"),
     "swap": (
         Swap,
         "what the permutation test swaps; auto is systems, and at global level inputs too",

@@ -12,6 +12,7 @@ import numpy as np
 from manyvoices.stats.arrays import Floats
 from manyvoices.stats.codes import Codes
 from manyvoices.stats.distribution_shape import means_and_spreads
+from manyvoices.stats.icc import one_way_iccs
 from manyvoices.stats.ranks import correlation, moments, ordered_pairs, pair_share
 from manyvoices.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, Undefined
 
@@ -49,11 +50,19 @@ def split_halves(codes: Codes, seed: int, gap: float | None = None) -> SplitHalf
         if gap is not None and split < 20:
             of_pairs += ordered_pairs(one[0], other[0], gap) / min(splits, 20)
     reason = "Half of the ratings put no two items far enough apart."
+    # How well two halves agree on means follows from how well single ratings agree.
+    single = one_way_iccs(codes)["icc_1_1"]
     return SplitHalf(
-        _reliability(codes, of_means, "two", "mean"),
+        _with_annotators_of(single, _reliability(codes, of_means, "two", "mean")),
         _reliability(codes, of_spreads, "four", "spread"),
-        pair_share(of_pairs, reason),
+        _with_annotators_of(single, pair_share(of_pairs, reason)),
     )
+
+
+def _with_annotators_of(model: Estimate, figure: Estimate) -> Estimate:
+    if isinstance(model, Statistic) and isinstance(figure, Statistic):
+        return replace(figure, like=model)
+    return figure
 
 
 def ceiling(reliability: Estimate) -> Estimate:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from analysis.paper.sources import PaperSources
-from manyvoices.scoring.codebooks.files import write_qdc, write_table
+from manyvoices.scoring.codebooks.qdc import write_qdc
+from manyvoices.scoring.codebooks.table import write_table
 from methods.codebooks.task import CodebookTask
 
 

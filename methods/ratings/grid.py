@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+import numpy as np
+
 from analysis.metric_checks.form_columns import INPUT, OUTPUT, SYSTEM, is_reference
 from manyvoices.agreement.variables import CodedVariable
 from manyvoices.meta_evaluation.grids import Grid, GridCell
 from manyvoices.records import JSON, ItemRecord
+from manyvoices.stats.codes import Codes, Floats
 from manyvoices.stats.distribution_shape import means_and_spreads
 
 
@@ -32,7 +35,16 @@ def rating_grid(
         f"Ratings by {name}": [_mean(own.get(x.item, {}).get("counts")) for x in cells]
         for name, own in systems.items()
     }
-    return Grid(coded.name, f"Mean rating of {coded.name}", cells, references, given)
+    title, left_out = f"Mean rating of {coded.name}", _left_out(codes, means)
+    return Grid(coded.name, title, cells, references, given, left_out=left_out)
+
+
+def _left_out(codes: Codes, means: Floats) -> list[list[float | None]]:
+    """Each item's mean without each of its ratings, as a grid keeps them."""
+    sizes, cell = codes.sizes[codes.unit], np.cumsum(codes.sizes > 0)[codes.unit] - 1
+    others = (means[codes.unit] * sizes - codes.values[codes.value]) / np.maximum(sizes - 1, 1)
+    without = [x if size > 1 else None for x, size in zip(others.tolist(), sizes, strict=True)]
+    return [cell.tolist(), codes.annotator.tolist(), without]
 
 
 def _first(row: JSON, columns: Sequence[str]) -> str:

@@ -23,7 +23,7 @@ from manyvoices.inference.standings import BASELINE, RESCALED_TOTAL, Ranking, re
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result
-from manyvoices.scoring.ratings.influences import Omissions
+from manyvoices.scoring.ratings.influences import Omissions, pool_slopes
 from manyvoices.scoring.ratings.paired import paired_tests
 from manyvoices.stats.arrays import Floats, Ints
 from manyvoices.stats.codes import Codes
@@ -31,7 +31,7 @@ from manyvoices.stats.distribution_shape import means_and_spreads
 from manyvoices.stats.divergence import kl_by_row, sampling_kl
 from manyvoices.stats.ranks import moments, ordered_pairs, pair_share, spearman
 from manyvoices.stats.split_half import ceiling, split_halves
-from manyvoices.stats.statistic import Estimate, Statistic, Undefined, mean_of
+from manyvoices.stats.statistic import NOT_NEGATIVE, Estimate, Statistic, Undefined, mean_of
 from manyvoices.text.strings import counted
 
 # Two items are a pair when people's means are further apart than this.
@@ -193,7 +193,7 @@ def _references(
 def _with_parts(result: Result, wanted: EstimateRequest, codes: Codes) -> Result:
     if not (result.measure.startswith("kl") and isinstance(wanted.estimate, Statistic)):
         return result
-    rows = zip(codes.items, wanted.estimate.parts.tolist(), strict=True)
+    rows = zip(codes.items, wanted.estimate.parts[:, :2].tolist(), strict=True)
     return replace(result, parts={item: value for item, (value, has) in rows if has})
 
 
@@ -231,14 +231,30 @@ def _scores(
 
 def _divergence(omissions: Omissions, people: Floats, counts: Floats, scored: Floats) -> Estimate:
     terms = partial(omissions.divergence, people, counts, scored)
-    return omissions.applied(mean_of(kl_by_row(people, counts), scored), terms)
+    return omissions.applied(mean_of(kl_by_row(people, counts), scored, NOT_NEGATIVE), terms)
 
 
 def _baseline(
     omissions: Omissions, people: Floats, name: str | None, scored: Floats
 ) -> EstimateRequest:
+    """The pool is made of the same ratings, so it would move with other items and annotators."""
     pooled = np.broadcast_to(people.sum(axis=0), people.shape)
-    found = _divergence(omissions, people, pooled, scored)
+    fixed = mean_of(kl_by_row(people, pooled), scored, NOT_NEGATIVE)
+    slopes = pool_slopes(people, scored)
+    # The last column sums to 0. It is what each item does to the score through the pool.
+    moving = replace(
+        fixed,
+        parts=np.column_stack([fixed.parts, people @ slopes]),
+        finish=lambda sums: sums[0] / sums[1] + sums[2],
+    )
+
+    def terms() -> Floats:
+        rest = (people @ slopes)[omissions.item] - slopes[omissions.value]
+        sizes = omissions.codes.sizes[omissions.item]
+        in_pool = rest * sizes / np.maximum(sizes - 1, 1)
+        return np.column_stack([omissions.divergence(people, pooled, scored), in_pool])
+
+    found = omissions.applied(moving, terms)
     return EstimateRequest("kl_baseline", name, found, {"baseline": "pooled"})
 
 
@@ -259,7 +275,7 @@ def _divergences(
     cases, place = np.unique(cases, axis=0, return_inverse=True)
     best = np.array([sampling_kl(case[:-1], int(case[-1]), random) for case in cases])
     terms = partial(omissions.ceiling, people, sizes, scored)
-    reachable = omissions.applied(mean_of(best[place.ravel()], scored), terms)
+    reachable = omissions.applied(mean_of(best[place.ravel()], scored, NOT_NEGATIVE), terms)
     yield EstimateRequest("kl_ceiling", name, reachable, {"ceiling": "resampled"})
     if not sizes.all():
         yield _baseline(omissions, people, name, scored)

@@ -13,7 +13,9 @@ from annotation.views.page_context import coding_stage, study_page
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.scoring.codebooks import changes
-from manyvoices.scoring.codebooks.files import guid_for, read_codebook, write_qdc, write_table
+from manyvoices.scoring.codebooks.files import read_codebook
+from manyvoices.scoring.codebooks.qdc import guid_for, write_qdc
+from manyvoices.scoring.codebooks.table import write_table
 from manyvoices.text.strings import counted
 from methods.codebooks import revisions
 from methods.codebooks.memos import proposals

@@ -8,7 +8,7 @@ from analysis.report.sections import Finding, Section, Step
 from analysis.report.summary_scores import systems_table
 from manyvoices.inference.common_items import common_parts, comparable
 from manyvoices.inference.paired_tests import compare
-from manyvoices.meta_evaluation.grids import Grid, cells_of
+from manyvoices.meta_evaluation.grids import Grid, cells_of, left_out_of
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result
@@ -87,7 +87,8 @@ def _grid(work: Work, judged: ScoredAnswers, tracks: Sequence[ScoredAnswers]) ->
             given[title] = [parts[x.system].get(x.item) for x in cells]
     title = CHECKS["verdict"] + " on a model's answers" * (judged.answerer == MODEL)
     references = {x.key: x.fields["references"] for x in work.root.items}
-    return Grid(f"{judged.answerer}verdict", title, cells, references, given, "recall")
+    left_out = left_out_of(judged.results["verdict"])
+    return Grid(f"{judged.answerer}verdict", title, cells, references, given, "recall", left_out)
 
 
 def _scored(

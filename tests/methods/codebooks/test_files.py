@@ -13,7 +13,9 @@ from manyvoices.errors import InputError
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.codebooks.codes import Code
-from manyvoices.scoring.codebooks.files import guid_for, read_codebook, write_qdc, write_table
+from manyvoices.scoring.codebooks.files import read_codebook
+from manyvoices.scoring.codebooks.qdc import guid_for, write_qdc
+from manyvoices.scoring.codebooks.table import write_table
 from manyvoices_site.api.studies import _plan
 
 GUID = "0A1B2C3D-0000-4000-8000-00000000000F"
