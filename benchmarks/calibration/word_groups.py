@@ -18,7 +18,7 @@ from manyvoices.scoring.word_groups.games import Attempt, Game
 from manyvoices.scoring.word_groups.groups import WordGroup
 from manyvoices.scoring.word_groups.measures import chance_f1
 from manyvoices.scoring.word_groups.scoring import ANNOTATORS, PlayerScores
-from manyvoices.stats.codes import Floats
+from manyvoices.stats.arrays import Floats
 from manyvoices.text.embeddings import Embedder
 
 GAMES, GAME_VARIANCE, EASE = 40, 0.3, 0.4

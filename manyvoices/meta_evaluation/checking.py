@@ -16,7 +16,6 @@ from manyvoices.meta_evaluation.significance import Swap, permutation, swaps, wi
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result, signature
 from manyvoices.stats.arrays import Floats
-from manyvoices.stats.codes import Floats
 from manyvoices.stats.statistic import Interval
 from manyvoices.text.strings import counted
 

@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 
 from manyvoices.meta_evaluation.levels import Level, mean, ratio
-from manyvoices.stats.sampling_error import Floats, Influences, Ints, SamplingError, sampling_error
+from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.sampling_error import Influences, SamplingError, sampling_error
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ import numpy as np
 from manyvoices.meta_evaluation.bootstrap import Progress
 from manyvoices.meta_evaluation.influence import Judgements, effects, main_axis, residuals, widening
 from manyvoices.meta_evaluation.levels import Coefficient, Level, at_level, correlate, mean
-from manyvoices.stats.sampling_error import Bounds, Floats, SamplingError, sampling_error
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.sampling_error import Bounds, SamplingError, sampling_error
 from manyvoices.stats.statistic import Interval
 
 METHOD = "fisher-t"

@@ -11,7 +11,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from manyvoices.stats.sampling_error import Floats, SamplingError
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.sampling_error import SamplingError
 
 
 def with_shared_members(

@@ -9,7 +9,8 @@ from analysis.metric_checks.form_columns import INPUT, OUTPUT, SYSTEM, is_refere
 from manyvoices.agreement.variables import CodedVariable
 from manyvoices.meta_evaluation.grids import Grid, GridCell
 from manyvoices.records import JSON, ItemRecord
-from manyvoices.stats.codes import Codes, Floats
+from manyvoices.stats.arrays import Floats
+from manyvoices.stats.codes import Codes
 from manyvoices.stats.distribution_shape import means_and_spreads
 
 

@@ -7,7 +7,6 @@ from manyvoices.errors import quoted, refuse
 from manyvoices.files.source import Source
 from manyvoices.files.writing import restored
 from manyvoices.progress import ProgressReporter
-from manyvoices.scoring.pyramids.votes import ANNOTATOR, LABELS
 from manyvoices.scoring.qa.scores import SummaryAnswer, on_common_questions
 from manyvoices.summaries.documents import DOCUMENT_FIRST, LABELS
 from manyvoices.tables.reader import read_table

@@ -18,7 +18,7 @@ from manyvoices.scoring.pyramids import scores
 from manyvoices.scoring.pyramids.alignment import rouge_result
 from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL, Builders, Way
 from manyvoices.scoring.pyramids.units import Pyramid
-from manyvoices.summaries.system_scores import system_results
+from manyvoices.summaries.system_scores import SummaryScore, system_results
 from manyvoices.text.segmentation import words
 from methods.pyramids.report import agreement
 from methods.pyramids.report.alignment import document_of
@@ -123,7 +123,7 @@ def _builders(root: StageRecord, last: Step) -> Builders:
     return {key: name for key, own in authors.items() if len(own) == 1 and (name := own.pop())}
 
 
-def _score(summary: JudgedSummary, measure: str, builders: Builders) -> scores.Score:
+def _score(summary: JudgedSummary, measure: str, builders: Builders) -> SummaryScore:
     own = summary.candidate
     builder = builders.get((own.document, own.pyramid))
     return own.system, own.document, also_needing(summary.scores[measure], builder)
