@@ -5,6 +5,7 @@ import secrets
 import shutil
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,11 +15,12 @@ from django.core.management import call_command
 from hypothesis import settings as hypothesis_settings
 
 from annotation.models import Stage
+from manyvoices.registry import installed_methods
 from manyvoices.text.embeddings import DEFAULT_MODEL, ModelUnavailable, load_embedder
 from projects.accounts import leads
 from tests.support.installation import ROOT, Installation
 from tests.support.live import Live
-from tests.support.needs import lacking
+from tests.support.needs import lacking, needs_method
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -26,6 +28,18 @@ hypothesis_settings.load_profile("seeded")
 pytest_plugins = ["tests.support.chromium"]
 
 NO_MODEL = str(ROOT / "no-such-model")
+
+
+def pytest_ignore_collect(collection_path):
+    """A method's own tests go with it, so that the others pass in a copy that has deleted it."""
+    if collection_path.parent == ROOT / "tests" / "methods" and collection_path.is_dir():
+        return collection_path.name not in installed_methods() or None
+    return None
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("method"):
+        needs_method(*mark.args)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -108,6 +122,7 @@ def run(monkeypatch):
 @pytest.fixture
 def make_stage(db, run, write):
     """Loads and opens a study of numbered questions, and returns its `collect` stage."""
+    needs_method("commonsense")
 
     def make_stage(items=1, study="study", then=(), **keys):
         rows = "".join(f"q{n},Question {n}?\n" for n in range(1, items + 1))
@@ -213,9 +228,12 @@ def _migrated(tmp_path_factory):
 
 
 @pytest.fixture
-def site(tmp_path: Path, _migrated):
+def site(tmp_path: Path, _migrated, request):
     """An empty installation of its own, on the kind of database that this run tests."""
     with _installation(tmp_path, _migrated) as installation:
+        if "browser" in request.fixturenames:
+            # One web process starts sooner, and is enough for a few browsers.
+            installation.serve = partial(installation.serve, "--processes", "1")
         yield installation
 
 
@@ -229,6 +247,7 @@ def new_site(tmp_path: Path):
 @pytest.fixture
 def make_pyramids(db, run, write):
     """Opens a `pyramid` stage on references by document, before `marks` and `lite`."""
+    needs_method("pyramids")
 
     def make_pyramids(references, summaries=None, later=None, **keys):
         rows = [{"id": key, "references": texts} for key, texts in references.items()]

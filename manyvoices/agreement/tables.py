@@ -83,9 +83,9 @@ def read_judgements(source: Source, layout: Layout, feedback: ProgressReporter) 
     labels = {str(n): word for n, word in enumerate(layout.order, 1)}
     return CodedVariable(
         layout.label,
-        Variable(layout.label, level, labels),
+        Variable(layout.label, level, labels),  # type: ignore[arg-type]
         codes,
-        layout.count_repeats,  # type: ignore[arg-type]
+        layout.count_repeats,
     )
 
 

@@ -120,3 +120,5 @@ def letter(reference: int) -> str:
 DOCUMENT_FIRST = sorted(DOCUMENT, key=lambda x: x in ("id", "item"))
 LABELS = dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "present"), True)
 LABELS |= dict.fromkeys(("0", "0.0", "0,0", "false", "no", "absent"), False)
+
+ANNOTATOR = ("annotator", "annotator_id", "worker", "worker_id", "rater")

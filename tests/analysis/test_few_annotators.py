@@ -13,7 +13,7 @@ from manyvoices.scoring.ratings.scoring import score_ratings
 from manyvoices.stats.alpha import alpha
 from manyvoices.stats.icc import iccs
 from manyvoices.stats.statistic import intervals
-from tests.analysis.test_intervals import codes_of
+from tests.manyvoices.test_intervals import codes_of
 
 
 def ratings(leanings, seed=0, items=60):

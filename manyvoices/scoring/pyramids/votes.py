@@ -10,13 +10,19 @@ from manyvoices.files.source import Source
 from manyvoices.files.writing import restored
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.pyramids.units import Unit
-from manyvoices.summaries.documents import DOCUMENT, DOCUMENT_FIRST, LABELS, TEXT, checked
+from manyvoices.summaries.documents import (
+    ANNOTATOR,
+    DOCUMENT,
+    DOCUMENT_FIRST,
+    LABELS,
+    TEXT,
+    checked,
+)
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import counted, fold
 
 # The names that each column goes by.
 UNIT = ("unit", "unit_id", "scu", "scu_id")
-ANNOTATOR = ("annotator", "annotator_id", "worker", "worker_id", "rater")
 VOTE_COLUMNS = ("system", "label", *DOCUMENT, *UNIT, *ANNOTATOR)
 
 

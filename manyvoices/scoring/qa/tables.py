@@ -8,7 +8,7 @@ from manyvoices.files.source import Source
 from manyvoices.files.writing import restored
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.qa.scores import SummaryAnswer, on_common_questions
-from manyvoices.summaries.documents import DOCUMENT_FIRST, LABELS
+from manyvoices.summaries.documents import ANNOTATOR, DOCUMENT_FIRST, LABELS
 from manyvoices.tables.reader import read_table
 from manyvoices.text.strings import counted, fold
 

@@ -13,9 +13,9 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.scoring.pyramids.ducview.reader import DucFile, is_ducview, read_ducview, unzipped
 from manyvoices.scoring.pyramids.units import Unit
-from manyvoices.scoring.pyramids.votes import ANNOTATOR, UNIT, Votes, read_units, read_votes
+from manyvoices.scoring.pyramids.votes import UNIT, Votes, read_units, read_votes
 from manyvoices.summaries import documents
-from manyvoices.summaries.documents import DOCUMENT_FIRST, LABELS, TEXT
+from manyvoices.summaries.documents import ANNOTATOR, DOCUMENT_FIRST, LABELS, TEXT
 from manyvoices.tables.reader import Table
 from manyvoices.text.strings import fold
 

@@ -6,7 +6,7 @@ from django.apps import apps
 from analysis.models import MetricCheck, OwnMetric
 from annotation.crowd import exclusions
 from annotation.erasure import erase_person
-from tests.support.installation import ROOT
+from annotation.studyfile import recipes
 from tests.support.pages import do_jobs, upload
 from tests.support.studies import Person, annotator
 
@@ -143,7 +143,7 @@ def test_answers_that_are_taken_back_or_erased_take_the_checks_that_hold_them(ra
     ],
 )
 def test_a_recipes_human_score_is_offered(lead, client, run, recipe, metric, title):
-    run("load", ROOT / "examples" / recipe / "study.yaml")
+    run("load", recipes.folder(recipe) / "study.yaml")
     run("simulate", recipe)
     path = f"/studies/{recipe}/metrics/"
     assert opened(client, path).context["score"]["title"] == title

@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from annotation.models import Judgement, Lease, Stage
 from annotation.stages.lifecycle import join_path
+from tests.methods.commonsense.test_board_in_browser import board, chip, holds, home, keys  # noqa: F401
 from tests.support.browsing import agree, check
 from tests.support.studies import reference
-from tests.system.browser.test_board import board, chip, holds, home, keys  # noqa: F401
 
 # ruff: noqa: F811 (the fixture `board` is imported)
 
