@@ -11,7 +11,6 @@ from django.views.decorators.csrf import csrf_protect
 from whitenoise.middleware import WhiteNoiseMiddleware
 
 from annotation.views.work import next_task
-from manyvoices.registry import folder_of, installed_methods
 from projects import audit
 from projects.views.error_pages import problem
 from projects.views.security_policy import NEVER_FRAMED
@@ -24,12 +23,6 @@ _compressed, _resolved = cache(gzip.compress), lru_cache(256)(resolve)
 
 class StaticFiles(WhiteNoiseMiddleware):  # type: ignore[misc]
     """Compresses each file on first use, as there is no build step that could."""
-
-    def __init__(self, get_response: View) -> None:
-        super().__init__(get_response)
-        for folder in (folder_of(name) / "static" for name in installed_methods()):
-            if folder.is_dir():
-                self.add_files(folder, prefix=self.static_prefix)
 
     @staticmethod
     def serve(static_file: Any, request: HttpRequest) -> Any:

@@ -83,7 +83,8 @@ TEMPLATES = [
 ]
 
 # Static files are served from where they lie, so there is no collectstatic step.
-STATIC_ROOT = _assets / "static"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
 STATIC_URL = f"{FORCE_SCRIPT_NAME or ''}/static/"
 
 # With a bucket nothing is in MEDIA_ROOT, so reach stored files through `default_storage` alone.

@@ -3,10 +3,11 @@
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 import pytest
-from django.conf import settings
+from django.contrib.staticfiles.finders import find
 from django.template.loader import get_template
 from pydantic import ValidationError
 
@@ -65,9 +66,7 @@ def sample(request, samples):
 @pytest.mark.parametrize("name", ASKING)
 def test_a_type_has_a_template_a_script_and_described_strict_settings(name):
     assert get_template(f"work/{name}.html")
-    assert "export function mount" in (settings.STATIC_ROOT / f"js/tasks/{name}.js").read_text(
-        "utf-8"
-    )
+    assert "export function mount" in Path(find(f"js/tasks/{name}.js")).read_text("utf-8")
     model = TASK_TYPES[name].settings_model
     assert all(field.description for field in model.model_fields.values())
     with pytest.raises(ValidationError, match="unheard_of"):

@@ -94,13 +94,14 @@ def test_an_installed_copy_runs_from_any_folder(tmp_path, origin):
     (work / "analysis.py").write_text("raise SystemExit('shadowed')", encoding="utf-8")
     site = Installation(work, PYTHONPATH=os.fspath(tmp_path / "lib"))
     site.command = [sys.executable, str(tmp_path / "lib" / "bin" / "manyvoices")]
-    where = "from django.conf import settings as s; print(s.STATIC_ROOT)"
+    where = "from django.conf import settings as s; print(s.STATICFILES_DIRS)"
     assert str(tmp_path / "lib") in site.run("shell", "--command", where)
     site.run("new", "commonsense", "mine")
     link = site.run("load", "mine/study.yaml", "--open").split()
     try:
         site.serve()
         paths = [next(word for word in link if word.startswith("/join/")), "/static/js/runner.js"]
-        assert [site.status(path) for path in paths] == [200, 200]
+        paths.append("/static/js/tasks/collect.js")
+        assert [site.status(path) for path in paths] == [200, 200, 200]
     finally:
         site.close()
