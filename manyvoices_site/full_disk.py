@@ -67,7 +67,7 @@ def _stand_in(host: str, port: int) -> None:
         start_response("503 Service Unavailable", list(response.items()))
         return [response.content]
 
-    pages = WhiteNoise(apologise, settings.STATIC_ROOT, "static")
+    pages = WhiteNoise(apologise, settings.STATICFILES_DIRS[0], "static")
 
     def application(environ: Any, start_response: Any) -> Any:
         environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(settings.FORCE_SCRIPT_NAME or "")
