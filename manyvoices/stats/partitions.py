@@ -2,6 +2,9 @@
 
 It counts the pairs of elements that both put together, rescaled so that chance is 0 and identical
 partitions are 1. An element with weight w stands for w elements that always stay together.
+
+This is not scikit-learn's `adjusted_rand_score`, to which a test holds it equal. That takes no
+weights, and takes 30 times as long on 50 elements, which leaving out each annotator multiplies.
 """
 
 from collections import Counter

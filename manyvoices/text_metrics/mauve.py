@@ -13,14 +13,19 @@ def buckets(one: int, other: int) -> int:
 
 def mauve(one: Vectors, other: Vectors, seed: int) -> float:
     """Of two sets of unit vectors, in any order."""
-    from scipy.cluster.vq import kmeans, vq
+    from sklearn.cluster import KMeans
+    from sklearn.decomposition import PCA
 
     both = np.vstack([one, other])
+    count = min(buckets(len(one), len(other)), len(np.unique(both.round(5), axis=0)))
+    if count == 1:
+        return 1.0
+    # Sorted, so that the random starts do not depend on the order of the texts.
     order = np.lexsort(both.round(5).T)
-    points = _reduced(both[order])
-    centres, _ = kmeans(points, buckets(len(one), len(other)), STARTS, seed=seed % 2**32)
-    labels, first = vq(points, centres)[0], order < len(one)
-    p, q = (np.bincount(labels[x], minlength=len(centres)) / x.sum() for x in (first, ~first))
+    points = PCA(VARIANCE, svd_solver="full").fit_transform(both[order])
+    labels = KMeans(count, n_init=STARTS, random_state=seed % 2**32).fit_predict(points)
+    first = order < len(one)
+    p, q = (np.bincount(labels[x], minlength=count) / x.sum() for x in (first, ~first))
     return area(p, q)
 
 
@@ -32,12 +37,3 @@ def area(p: Vectors, q: Vectors) -> float:
     mixed = weights * p + (1 - weights) * q
     x, y = (np.exp(-SCALE * rel_entr(own, mixed).sum(axis=1)) for own in (q, p))
     return min(float(np.trapezoid([1, *y[::-1], 0], [0, *x[::-1], 1])), 1.0)
-
-
-def _reduced(vectors: Vectors) -> Vectors:
-    """The fewest principal components that hold enough of the variance."""
-    centred = vectors - vectors.mean(axis=0)
-    variances, axes = np.linalg.eigh(centred.T @ centred)
-    held = np.cumsum(variances[::-1])
-    kept: Vectors = centred @ axes[:, ::-1][:, : np.argmax(held >= VARIANCE * held[-1]) + 1]
-    return kept

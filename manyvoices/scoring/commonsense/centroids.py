@@ -21,14 +21,11 @@ DIMENSIONS = 5
 CRITICAL = 0.787
 # X-means stops looking once it has this many groups, or half as many as there are points.
 MOST = 20
-_MOST_STEPS = 100
 
 
 def k_means(points: Vectors, k: int) -> list[Rows]:
     """The tightest of some seeded starts by k-means++. Fewer than k if fewer points differ."""
-    random = np.random.default_rng(0)
-    found = [_settle(points, _start(points, k, random)) for _ in range(STARTS)]
-    return min(found, key=lambda groups: round(_scatter(points, groups), 9))
+    return _fit(points, min(k, len(np.unique(points.round(5), axis=0))), "k-means++", STARTS)
 
 
 def g_means(points: Vectors) -> list[Rows]:
@@ -59,8 +56,11 @@ def x_means(points: Vectors) -> list[Rows]:
 
 
 def _principal(points: Vectors) -> Vectors:
-    left, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
-    return np.asarray((left * lengths)[:, :DIMENSIONS])
+    from sklearn.decomposition import PCA
+
+    if not np.ptp(points, axis=0).any():
+        return points
+    return np.asarray(PCA(min(DIMENSIONS, *points.shape), svd_solver="full").fit_transform(points))
 
 
 def _splits(
@@ -74,7 +74,7 @@ def _splits(
 def _split(points: Vectors, groups: list[Rows], halves: dict[int, list[Rows]]) -> list[Rows]:
     """After the splits, all the centres settle together."""
     parts = [rows[x] for n, rows in enumerate(groups) for x in halves.get(n, [_all(points[rows])])]
-    return _settle(points, _centres(points, parts))
+    return _fit(points, len(parts), _centres(points, parts), 1)
 
 
 def _non_normality(points: Vectors, halves: list[Rows]) -> float:
@@ -94,26 +94,11 @@ def _bic(points: Vectors, groups: list[Rows]) -> float:
     return float(likelihood - d * (n - k) / 2 - k * (d + 1) / 2 * np.log(n))
 
 
-def _start(points: Vectors, k: int, random: np.random.Generator) -> Vectors:
-    chosen, far = [int(random.integers(len(points)))], np.full(len(points), np.inf)
-    while len(chosen) < k:
-        far = np.minimum(far, ((points - points[chosen[-1]]) ** 2).sum(axis=1))
-        if far.max() < 1e-10:
-            break
-        chosen.append(int(random.choice(len(points), p=far / far.sum())))
-    return points[chosen]
+def _fit(points: Vectors, k: int, start: str | Vectors, starts: int) -> list[Rows]:
+    from sklearn.cluster import KMeans
 
-
-def _settle(points: Vectors, centres: Vectors) -> list[Rows]:
-    """Lloyd's algorithm. A centre that loses all its points is dropped."""
-    labels = np.full(len(points), -1)
-    for _ in range(_MOST_STEPS):
-        before, labels = labels, ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
-        groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-        if (labels == before).all():
-            break
-        centres = _centres(points, groups)
-    return groups
+    labels = KMeans(k, init=start, n_init=starts, tol=0, random_state=0).fit_predict(points)
+    return [np.flatnonzero(labels == label) for label in np.unique(labels)]
 
 
 def _all(points: Vectors) -> Rows:
