@@ -3,7 +3,7 @@ import io
 from annotation.erasure.delete_study import purge
 from annotation.export_format.archive import Export, find_export
 from annotation.export_format.rebuild_study import UPLOAD, rebuild
-from annotation.importers.ingest import ingest
+from annotation.importers.ingest import ingest, parameters_in
 from annotation.importers.readers.batch import ImportOptions
 from annotation.lineage import orphans
 from annotation.model_annotators import active_learning
@@ -40,7 +40,7 @@ def trace_job(job: Job, feedback: ProgressReporter) -> None:
 def ingest_job(job: Job, feedback: ProgressReporter) -> None:
     wishes = [ImportOptions(**each) for each in job.arguments["wishes"]]
     files = list(zip(unpack(bytes(job.upload)), wishes, strict=True))
-    ingest(files, job.study.key, feedback, job.arguments["stage"], job.arguments.get("pattern", ""))
+    ingest(files, job.study.key, job.arguments["stage"], parameters_in(job.arguments), feedback)
 
 
 @job("simulate")

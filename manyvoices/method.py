@@ -38,6 +38,8 @@ class AnnotationMethod:
     analyses: Mapping[str, str] = field(default_factory=dict)
     # Each is an `analysis.report.sections.FormAnalysis`, which adds to the results of a form.
     form_analyses: Sequence[str] = ()
+    # Subclasses of `annotation.importers.base.Importer`, each of which `ingest` offers its files.
+    importers: Sequence[str] = ()
     # Each is an `analysis.exports.formats.Exporter`, which adds files to an export.
     exporters: Sequence[str] = ()
     # Modules by the word after `manyvoices score`. See `analysis.management.commands.score`.

@@ -2,9 +2,11 @@
 
 import secrets
 from collections.abc import Collection
+from functools import cache
 
 from django.db.models import Count
 
+from annotation.importers.base import IsErased
 from annotation.importers.readers.batch import (
     MAX_ID,
     ImportBatch,
@@ -16,6 +18,7 @@ from annotation.models import Enrolment, Judgement, Stage
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import fold
+from projects.accounts.erased_ids import FROM_FILE, id_hash
 from projects.database.transactions import CHUNK, writing
 from projects.models import Annotator, Identity, Study
 
@@ -47,6 +50,24 @@ def find_people(key: str, batch: ImportBatch, feedback: ProgressReporter) -> dic
     names = [*by_pseudonym, *(x.pseudonym for x in people.values())]
     feedback.note_lookalikes(batch.name, annotators=names, items=batch.items)
     return people
+
+
+def erased_people(study_key: str) -> IsErased | None:
+    """A test for the people whom the study has erased, or None if it has erased nobody."""
+    study = Study.objects.filter(key=study_key).first()
+    if study is None or not study.annotators.exclude(erased=None).exists():
+        return None
+    hashes = set(study.annotators.exclude(id_hash="").values_list("id_hash", flat=True))
+    erased_at = dict(study.annotators.values_list("pseudonym", "erased"))
+
+    @cache
+    def is_erased(platform: str, name: str) -> bool:
+        stored = shortened(name, MAX_PSEUDONYM if platform == FROM_FILE else MAX_ID)
+        if platform == FROM_FILE and stored in erased_at:
+            return erased_at[stored] is not None
+        return id_hash(study, platform, stored) in hashes
+
+    return is_erased
 
 
 def save_people(study: Study, platform: str, people: dict[Name, Annotator]) -> None:

@@ -13,7 +13,6 @@ from django.core.files.storage import default_storage
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import is_litter
 from manyvoices.files.source import MAX_BYTES, Source
-from manyvoices.scoring.pyramids.ducview.reader import is_ducview_name
 from projects.models import Lead, Study
 from projects.storage.study_files import files_in, store
 from projects.storage.upload_handlers import ClosedUpload
@@ -24,10 +23,9 @@ KEPT_SECONDS = 86_400
 FOLDER = "imports"
 
 
-def pack(received: Sequence[ClosedUpload]) -> bytes:
+def pack(received: Sequence[ClosedUpload], folder_suffixes: tuple[str, ...]) -> bytes:
     files = [x for x in received if not is_litter(x.sent_name)]
-    # DUCView has a file for each summary, so a folder of them is one thing to send.
-    others = sum(not is_ducview_name(x.sent_name) for x in files)
+    others = sum(not x.sent_name.lower().endswith(folder_suffixes) for x in files)
     if not files or others > MAX_FILES or sum(x.size or 0 for x in files) > MAX_BYTES:
         raise InputError(f"Send 1 to {MAX_FILES} files, of up to {MAX_BYTES >> 20} MB in all.")
     with zipfile.ZipFile(parcel := io.BytesIO(), "w") as archive:

@@ -10,18 +10,14 @@ from django.views.decorators.http import require_safe
 
 from annotation.export_format.rebuild_study import start_rebuilding
 from annotation.importers.forms import free_key
-from annotation.importers.ingest import check
+from annotation.importers.ingest import dry_run, importer_classes, parameters_in, recognise
 from annotation.importers.readers.batch import ImportOptions
-from annotation.importers.readers.formats import recognise
 from annotation.importers.readers.preview import Preview
 from annotation.importers.readers.roles import ROLES
 from annotation.models import Stage
 from annotation.uploads import pending_uploads
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
-from manyvoices.tables.reader import Table
-from methods.pyramids.importers.reader import PyramidFile
-from methods.pyramids.importers.stages import KEYS, has_chain
 from projects.jobs.queue import enqueue
 from projects.models import Study
 from projects.studies import start_study, starting
@@ -47,18 +43,12 @@ def import_study(request: HttpRequest) -> HttpResponse:
 @login_required
 def ingest(request: HttpRequest, key: str) -> HttpResponse:
     study, form = membership(request, key, changing=True).study, bound(request, FilesForm)
-    if choices := [(x.key, x.title) for x in study.stages.filter(type__in=["form", "collect"])]:
+    importers = [importer for importer in importer_classes() if importer.stage_field == "stage"]
+    stages = study.stages.filter(type__in={type_ for x in importers for type_ in x.stage_types})
+    if choices := [(stage.key, stage.title) for stage in stages]:
         choices.append((free_key(study), "A new stage"))
         form.fields["stage"] = forms.ChoiceField(
             label="Add them to", label_suffix="", choices=choices, required=False
-        )
-    ours = list(study.stages.filter(type__in=KEYS))
-    if len({x.type for x in ours}) < len(ours):
-        form.fields["pyramids"] = forms.ChoiceField(
-            label="Add pyramids, markings and votes to",
-            label_suffix="",
-            choices=[(x.key, f"{x.title} ({x.key})") for x in ours],
-            required=False,
         )
     return _page(request, form, study)
 
@@ -76,11 +66,8 @@ def outcome(request: HttpRequest, key: str, job_id: int) -> HttpResponse:
 
 def _page(request: HttpRequest, form: forms.Form, study: Study | None) -> HttpResponse:
     form.fields["upload"].required = not request.POST.get("ticket")
-    form.fields["pattern"] = line(
-        label="Pattern for the system",
-        required=False,
-        help_text="A regular expression, for other names. ^[^_]+ finds gpt in gpt_bridge.pan.",
-    )
+    for importer in importer_classes():
+        form.fields.update(importer.form_fields(study))
     if form.is_valid():
         with reporting(request, form, "upload"):
             return _receive(request, form, study)
@@ -93,21 +80,24 @@ def _receive(request: HttpRequest, form: forms.Form, study: Study | None) -> Htt
     zips = [x.path for x in values["upload"] if x.sent_name.lower().endswith(".zip")]
     if job := start_rebuilding(zips, lead):
         return redirect("study", job.study.key)
+    suffixes = tuple(x for importer in importer_classes() for x in importer.folder_suffixes)
     parcel = (
-        pending_uploads.fetch(lead, ticket) if ticket else pending_uploads.pack(values["upload"])
+        pending_uploads.fetch(lead, ticket)
+        if ticket
+        else pending_uploads.pack(values["upload"], suffixes)
     )
     sources, stage_key = pending_uploads.unpack(parcel), values.get("stage") or None
     stage = Stage.objects.filter(study=study, key=stage_key, type="form").first()
     key = study.key if study else ""
-    found = recognise([(x, ImportOptions()) for x in sources], has_chain(key), ProgressReporter())
+    parameters = parameters_in(values)
+    found = recognise([(x, ImportOptions()) for x in sources], key, parameters, ProgressReporter())
     previews = {
-        n: Preview(x, f"role-{n}", stage.protocol.settings if stage else None)
+        n: Preview(x.contents, f"role-{n}", stage.protocol.settings if stage else None)
         for n, x in enumerate(found)
-        if isinstance(x, Table)
+        if x.is_plain_table
     }
-    if all(isinstance(x, PyramidFile) for x in found):
-        stage_key = values.get("pyramids") or None
-    pattern = values["pattern"]
+    if len(stage_fields := {file.importer.stage_field for file in found}) == 1:
+        stage_key = values.get(stage_fields.pop()) or None
     sent, error = request.POST.dict(), ""
     if ticket or not previews:
         wishes = [
@@ -115,12 +105,7 @@ def _receive(request: HttpRequest, form: forms.Form, study: Study | None) -> Htt
             for n in range(len(sources))
         ]
         try:
-            check(
-                list(zip(sources, wishes, strict=True)),
-                key,
-                stage_key,
-                pattern,
-            )
+            dry_run(list(zip(sources, wishes, strict=True)), key, stage_key, parameters)
         except InputError as refusal:
             if not previews:
                 raise
@@ -131,7 +116,7 @@ def _receive(request: HttpRequest, form: forms.Form, study: Study | None) -> Htt
             with starting():
                 study = study or start_study(values["title"], lead)
                 job = enqueue(
-                    study, "ingest", title, parcel, wishes=said, stage=stage_key, pattern=pattern
+                    study, "ingest", title, parcel, wishes=said, stage=stage_key, **parameters
                 )
             if ticket:
                 pending_uploads.release(lead, ticket)

@@ -6,15 +6,21 @@ one clusterer's judgements in a `cluster` stage, so a second file adds a second 
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from annotation.importers.base import Importer, refuse_options
+from annotation.importers.readers.batch import ImportOptions
+from annotation.importers.readers.roles import EXPECTED
 from annotation.lineage.snapshots import read_stage
 from annotation.models import Stage
 from annotation.stages import lifecycle
 from annotation.stages.items import Imported, ItemChanges, active_items, change_items, compare_items
 from manyvoices.errors import InputError, listed
+from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord
+from manyvoices.scoring.commonsense.protoqa import read_reference
 from manyvoices.scoring.commonsense.questions import Question
 from manyvoices.text.strings import digest, fold
 from methods.commonsense.tasks.cluster import board, clustered_questions, stored_answer
@@ -24,13 +30,37 @@ from projects.models import Annotator, Study
 from projects.studies import create_study
 
 
-def add_questions(
-    source: Source,
-    questions: list[Question],
-    key: str,
-    feedback: ProgressReporter,
-    stage_key: str | None,
+class ProtoQAFile(NamedTuple):
+    source: Source
+    questions: list[Question]
+
+
+class ProtoQAImporter(Importer[ProtoQAFile]):
+    tools = ("ProtoQA",)
+    stage_types = ("collect",)
+
+    def read_json(
+        self, source: Source, records: Sequence[JsonRecord], options: ImportOptions
+    ) -> ProtoQAFile | None:
+        keys = records[0].values.keys()
+        # A table of judgements may have a column called `metadata` too.
+        if "answers" in keys or ("metadata" in keys and not EXPECTED & keys):
+            refuse_options(source.name, options)
+            return ProtoQAFile(source, read_reference(source, self.feedback))
+        return None
+
+    def count_answers(self, contents: ProtoQAFile) -> int:
+        return sum(sum(question.raw.values()) for question in contents.questions)
+
+    def write(self, files: Sequence[ProtoQAFile], stage_key: str | None) -> None:
+        for file in files:
+            _add_file(file, self.study_key, self.feedback, stage_key)
+
+
+def _add_file(
+    file: ProtoQAFile, key: str, feedback: ProgressReporter, stage_key: str | None
 ) -> None:
+    source, questions = file
     answers, groups = _find_stages(key, stage_key)
     _check_same(source, questions, answers, groups)
     with writing():

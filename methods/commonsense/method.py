@@ -7,6 +7,7 @@ METHOD = AnnotationMethod(
         "match": "methods.commonsense.tasks.match:MatchTask",
     },
     analyses={"collect": "methods.commonsense.report.chain:analyse_chain"},
+    importers=["methods.commonsense.importers:ProtoQAImporter"],
     exporters=["methods.commonsense.exporters:protoqa_files"],
     score_commands={
         "distribution": "methods.commonsense.management.score_distribution",

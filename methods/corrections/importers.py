@@ -1,11 +1,18 @@
 """Brings an M2 file into a study, as the sentences and references of a `correction` stage."""
 
+from collections.abc import Sequence
+
 from annotation.design.item_files import read_items
+from annotation.importers.base import Importer, refuse_options
+from annotation.importers.readers.batch import ImportOptions
 from annotation.models import Stage
 from annotation.stages import lifecycle
 from annotation.stages.items import ItemChanges, active_items, change_items, without_withdrawn
 from manyvoices.errors import InputError, listed
+from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
+from manyvoices.scoring.corrections.files import sentence_table
+from manyvoices.scoring.corrections.m2 import is_m2
 from manyvoices.tables.reader import Table
 from methods.corrections.tasks.correction import CorrectionTask
 from projects.database.transactions import writing
@@ -14,7 +21,22 @@ from projects.models import Study
 from projects.studies import create_study
 
 
-def add_sentences(
+class M2Importer(Importer[Table]):
+    def read_file(self, source: Source, options: ImportOptions) -> Table | None:
+        if not is_m2(source):
+            return None
+        refuse_options(source.name, options)
+        return sentence_table(source, "id")
+
+    def count_answers(self, contents: Table) -> int:
+        return len(contents.rows)
+
+    def write(self, files: Sequence[Table], stage_key: str | None) -> None:
+        for table in files:
+            _add_sentences(table, self.study_key, self.feedback, stage_key)
+
+
+def _add_sentences(
     table: Table, key: str, feedback: ProgressReporter, stage_key: str | None
 ) -> None:
     """A new stage is closed, as it has its references, and is followed by a `closest` stage."""

@@ -7,6 +7,7 @@ METHOD = AnnotationMethod(
         "review": "methods.corrections.tasks.review:ReviewTask",
     },
     analyses={"correction": "methods.corrections.report.chain:analyse_corrections"},
+    importers=["methods.corrections.importers:M2Importer"],
     exporters=["methods.corrections.exporters:export_files"],
     score_commands={"corrections": "methods.corrections.management.score_corrections"},
     recipes=[Recipe("closest-gold", "Closest gold", JUDGE)],

@@ -7,6 +7,7 @@ METHOD = AnnotationMethod(
         "presence": "methods.pyramids.tasks.presence:PresenceTask",
     },
     analyses={"pyramid": "methods.pyramids.report.chain:analyse_pyramids"},
+    importers=["methods.pyramids.importers.importer:PyramidImporter"],
     exporters=["methods.pyramids.exporters:export_files"],
     score_commands={
         "pyramid": "methods.pyramids.management.score_pyramid",

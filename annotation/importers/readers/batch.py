@@ -36,6 +36,10 @@ class ImportOptions:
     # Every column's role, as a lead confirmed it.
     roles: Mapping[str, str] = field(default_factory=dict)
 
+    def __bool__(self) -> bool:
+        """Whether the user gave any option."""
+        return any(vars(self).values())
+
 
 @dataclass(slots=True)
 class ImportedJudgement:
@@ -81,6 +85,13 @@ class ImportBatch:
     previewed: bool = False
     level: str = ""
     number: Callable[[str], float] = Table("", [], []).number
+
+    def set_level(self, level: str) -> None:
+        """Applies the level of measurement that the user chose to every question that has one."""
+        self.level = level
+        for question in self.questions.values():
+            if question.kind not in ("spans", "text"):
+                question.kind, question.chosen = LEVELS[level], True
 
     def problem(self, entry: ImportedJudgement, cause: object) -> str:
         return f"{self.name}, {entry.place}: {cause}"

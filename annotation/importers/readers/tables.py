@@ -40,7 +40,15 @@ from manyvoices.text.strings import fold
 _WITHHELD = {"", "CONSENT_REVOKED", "DATA_EXPIRED"}
 
 
-def settle_roles(
+def read_plain_table(
+    table: Table, options: ImportOptions, feedback: ProgressReporter
+) -> ImportBatch:
+    batch = TableReader(table, _column_roles(table, options, feedback)).read()
+    batch.previewed = QUESTION in options.roles.values()
+    return batch
+
+
+def _column_roles(
     table: Table, wishes: ImportOptions, feedback: ProgressReporter
 ) -> Mapping[str, str]:
     last = table.rows[-1]

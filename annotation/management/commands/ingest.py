@@ -4,7 +4,7 @@ from typing import Any
 
 from annotation.export_format.archive import Export, find_export
 from annotation.export_format.rebuild_study import rebuild
-from annotation.importers.ingest import ingest
+from annotation.importers.ingest import importer_classes, ingest, parameters_in
 from annotation.importers.readers.batch import LEVELS, ImportOptions
 from annotation.management.base import StudyCommand
 from manyvoices.errors import InputError
@@ -15,8 +15,9 @@ class Command(StudyCommand):
     help = "Bring in judgements that were collected elsewhere."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        about = "an export, a table, or from MTurk, Label Studio, LeWiDi, ProtoQA or DUCView"
-        parser.add_argument("files", nargs="+", metavar="FILE", help=about)
+        *tools, last = (tool for importer in importer_classes() for tool in importer.tools)
+        formats = f"an export, a table, or from {', '.join(tools)} or {last}"
+        parser.add_argument("files", nargs="+", metavar="FILE", help=formats)
         parser.add_argument("--study", required=True, metavar="KEY", help="made if need be")
         parser.add_argument("--stage", metavar="KEY", help="made if need be")
         parser.add_argument("--item", default="", metavar="COLUMN", help="names the item")
@@ -26,13 +27,13 @@ class Command(StudyCommand):
         ):
             parser.add_argument(option, action="append", default=[], metavar="COLUMN", help=text)
         parser.add_argument("--level", choices=LEVELS, help="of the labels; guessed if left out")
-        about = "finds the system in the name of a .pan file (default: after the last dot)"
-        parser.add_argument("--system-pattern", default="", metavar="REGEX", help=about)
+        for importer in importer_classes():
+            importer.add_arguments(parser)
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         level = options["level"] or ""
-        wishes = ImportOptions(options["item"], options["annotator"], options["label"], level)
+        columns = ImportOptions(options["item"], options["annotator"], options["label"], level)
         exports = [x for path in options["files"] if (x := find_export(Path(path)))]
         if exports and (len(options["files"]) > 1 or options["stage"]):
             raise InputError("an export is a whole study. Bring it in alone, without --stage.")
@@ -40,8 +41,8 @@ class Command(StudyCommand):
             if exports:
                 study = rebuild(Export(exports[0]), options["study"], feedback)
             else:
-                files = [(Source.open(path), wishes) for path in options["files"]]
+                files = [(Source.open(path), columns) for path in options["files"]]
                 study = ingest(
-                    files, options["study"], feedback, options["stage"], options["system_pattern"]
+                    files, options["study"], options["stage"], parameters_in(options), feedback
                 )
         self.print_study(study, options["json"])

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
@@ -25,13 +24,6 @@ OUTPUT = ("text", "output", "hypothesis", "correction")
 _BY_LINE = ""
 _TABLES = {"", ".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson"}
 _REFERENCE = re.compile(r"ref(erence)?[ _-]?\d*")
-
-
-@dataclass(frozen=True)
-class Sentences:
-    """An M2 file, as `sentence_table` gives it."""
-
-    table: Table
 
 
 def is_reference(name: str) -> bool:

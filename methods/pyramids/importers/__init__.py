@@ -1,1 +1,0 @@
-"""Brings the files of the Pyramid method into a study: plans everything, and then writes."""

@@ -19,7 +19,6 @@ from manyvoices.summaries.documents import ANNOTATOR, DOCUMENT_FIRST, LABELS, TE
 from manyvoices.tables.reader import Table
 from manyvoices.text.strings import fold
 
-EXPECTED = {"system", "document", "unit"}
 _REFERENCE = re.compile(r"ref(erences?)?[ _-]?(\d+|[a-z]|id)?")
 
 
@@ -35,14 +34,16 @@ class PyramidFile:
     votes: Votes = field(default_factory=dict)
 
 
-def ducview_material(source: Source, feedback: ProgressReporter) -> PyramidFile | None:
+def read_ducview_file(source: Source, feedback: ProgressReporter) -> PyramidFile | None:
     sources = unzipped(source, feedback) or ([source] if is_ducview(source) else [])
     return (
         PyramidFile(source.name, [read_ducview(x, feedback) for x in sources]) if sources else None
     )
 
 
-def table_material(table: Table, expected: bool, feedback: ProgressReporter) -> PyramidFile | None:
+def read_pyramid_table(
+    table: Table, expected: bool, feedback: ProgressReporter
+) -> PyramidFile | None:
     """Apart from votes, a table whose further columns can be read as judgements is not taken.
 
     Unless such files are `expected`, a table of texts needs the very names `document` and `text`.

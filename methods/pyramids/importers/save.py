@@ -1,4 +1,6 @@
-"""Writes a plan. The caller holds `studies.editing`. An interrupted write is ended by the next."""
+"""Writes an import of pyramids. If it is interrupted, importing the files again completes it."""
+
+from dataclasses import dataclass
 
 from django.db.models import F
 
@@ -11,21 +13,40 @@ from manyvoices.records import ItemRecord
 from manyvoices.text.strings import digest
 from methods.pyramids.importers.corpus import Corpus
 from methods.pyramids.importers.judgements import PlannedJudgements
-from methods.pyramids.importers.plan import ImportPlan
-from methods.pyramids.importers.stages import complete
 from methods.pyramids.tasks.candidates import asked_of, is_asked
 from projects.database.transactions import writing
 from projects.models import Study
 from projects.studies import create_study
 
+DEFAULT_STAGE_KEYS = {"pyramid": "pyramids", "marking": "marks", "presence": "lite"}
 
-def save_plan(plan: ImportPlan, key: str, feedback: ProgressReporter) -> None:
+
+@dataclass(frozen=True)
+class ImportPlan:
+    """All that the files change in a study, worked out and checked before anything is written."""
+
+    stage_key: str | None
+    # The stages that exist already, by their type.
+    stages: dict[str, Stage]
+    corpus: Corpus
+    markings: PlannedJudgements
+    votes: PlannedJudgements
+
+
+def save_plan(plan: ImportPlan, study_key: str, feedback: ProgressReporter) -> None:
+    stages = dict(plan.stages)
     with writing():
-        study = Study.objects.filter(key=key).first() or create_study(key, key)
-        chain = complete(study, plan.chain, plan.stage_key)
-    _save_corpus(chain["pyramid"], plan.corpus, feedback)
-    _save_judged(chain["marking"], plan.markings, feedback)
-    _save_judged(chain["presence"], plan.votes, feedback)
+        study = Study.objects.filter(key=study_key).first() or create_study(study_key, study_key)
+        for type_, default_key in DEFAULT_STAGE_KEYS.items():
+            if type_ not in stages:
+                wanted = (plan.stage_key if type_ == "pyramid" else None) or default_key
+                taken = set(study.stages.values_list("key", flat=True))
+                keys = [wanted, *(f"{wanted}-{n + 2}" for n in range(len(taken)))]
+                key = next(key for key in keys if key not in taken)
+                stages[type_] = lifecycle.create_stage(study, key, type_, stages.get("pyramid"))
+    _save_corpus(stages["pyramid"], plan.corpus, feedback)
+    _save_judged(stages["marking"], plan.markings, feedback)
+    _save_judged(stages["presence"], plan.votes, feedback)
 
 
 def _save_corpus(stage: Stage, corpus: Corpus, feedback: ProgressReporter) -> None:

@@ -1,0 +1,98 @@
+"""The contract between `ingest` and the importers that the core and the methods declare."""
+
+from abc import ABC, abstractmethod
+from argparse import ArgumentParser
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from django import forms
+
+from annotation.importers.readers.batch import ImportOptions
+from manyvoices.errors import InputError
+from manyvoices.files.json_records import JsonRecord
+from manyvoices.files.source import Source
+from manyvoices.progress import ProgressReporter
+from manyvoices.tables.reader import Table
+from projects.models import Study
+
+# What an importer makes of one file.
+Contents = TypeVar("Contents")
+# Takes a platform and a name from a file, and says whether the study has erased that person.
+IsErased = Callable[[str, str], bool]
+
+
+class Importer(ABC, Generic[Contents]):
+    """Recognises, checks and writes the files of a format. Each import makes its own instances.
+
+    A file is offered to every importer as bytes, then as JSON records, and then as a table. An
+    importer returns the file's contents if it is sure of the format, and otherwise None. A method
+    lists its formats on the import page through the template slot `import_formats`.
+    """
+
+    # The programs or data sets that the help of the `ingest` command names.
+    tools: ClassVar[Sequence[str]] = ()
+    # Names of columns that help to find the header of a table with notes above it.
+    column_names: ClassVar[Sequence[str]] = ()
+    # Endings of file names that come by the folder, so that a page does not limit their number.
+    folder_suffixes: ClassVar[tuple[str, ...]] = ()
+    # The types of stage that a lead may choose for its files, and the form's field for that.
+    stage_types: ClassVar[Sequence[str]] = ()
+    stage_field: ClassVar[str] = "stage"
+    # Its own text options. Each needs an argument of the command and a field of the same name.
+    parameter_names: ClassVar[Sequence[str]] = ()
+    # Set this if its files refer to each other. They are then written together, before any others.
+    combines_files: ClassVar[bool] = False
+
+    def __init__(
+        self, study_key: str, parameters: Mapping[str, str], feedback: ProgressReporter
+    ) -> None:
+        self.study_key, self.parameters, self.feedback = study_key, parameters, feedback
+
+    @classmethod
+    def add_arguments(cls, parser: ArgumentParser) -> None:
+        """Adds its options to the `ingest` command."""
+        return
+
+    @classmethod
+    def form_fields(cls, study: Study | None) -> dict[str, forms.Field]:
+        """Fields of the import page, for the slots `import_stage` and `import_options` to show."""
+        return {}
+
+    def read_file(self, source: Source, options: ImportOptions) -> Contents | None:
+        return None
+
+    def read_json(
+        self, source: Source, records: Sequence[JsonRecord], options: ImportOptions
+    ) -> Contents | None:
+        """There is at least one record."""
+        return None
+
+    def read_table(self, table: Table, options: ImportOptions) -> Contents | None:
+        return None
+
+    def read_companion_table(self, table: Table, options: ImportOptions) -> Contents | None:
+        """Offers a table that nobody recognised again, if it came with a file of this importer."""
+        return None
+
+    @abstractmethod
+    def count_answers(self, contents: Contents) -> int: ...
+
+    def remove_erased(self, contents: Contents, is_erased: IsErased) -> set[str]:
+        """Takes out the erased people and returns their names. Needed if a format names people."""
+        return set()
+
+    def check(self, files: Sequence[Contents], stage_key: str | None) -> None:
+        """Raises the InputError that `write` would raise, as far as it can. It makes no notes."""
+        return
+
+    @abstractmethod
+    def write(self, files: Sequence[Contents], stage_key: str | None) -> None:
+        """Creates the study and stages if need be. Writing a file again must change nothing."""
+
+
+def refuse_options(file_name: str, *options: object) -> None:
+    """Refuses options that name columns, for a format that leaves no choice about them."""
+    if any(options):
+        raise InputError(
+            f"{file_name}: its format says what its parts are, so leave out the options for that."
+        )
