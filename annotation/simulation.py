@@ -44,17 +44,17 @@ def simulate_study(study: Study, feedback: ProgressReporter, seed: int = 0) -> N
                 "Load its file under another study key, and simulate that."
             )
         for stage in study.stages.all():
-            if stage.task_type.judges_outputs and not stage.root.systems.exists():
+            if stage.judges_outputs and not stage.root.systems.exists():
                 feedback.note(f"The stage {stage.key!r} is left for when a system has outputs.")
                 continue
-            if not ((began := has_judgements(stage)) and stage.task_type.in_rounds):
+            if not ((began := has_judgements(stage)) and stage.in_rounds):
                 advance(stage, feedback, use_model=False)
             fill = partial(_fill, stage, feedback, seed)
             if stage.type in METHODS:
                 METHODS[stage.type](stage, fill, feedback)
-            elif not stage.task_type.asks_nobody:
+            elif not stage.asks_nobody:
                 fill()
-            for _ in range(FURTHER_ROUNDS if stage.task_type.in_rounds and not began else 0):
+            for _ in range(FURTHER_ROUNDS if stage.in_rounds and not began else 0):
                 advance(stage, feedback, use_model=False)
                 fill()
 

@@ -8,6 +8,8 @@ from analysis.metric_checks.form_columns import grid_columns
 from annotation.lineage.snapshots import protocol_settings
 from annotation.models import Stage
 from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.capabilities import ReadsTable
+from annotation.tasktypes.tabular import TabularTask
 from manyvoices.agreement.variables import gold_columns
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.records import ItemRecord
@@ -20,14 +22,14 @@ class Columns:
         self._kind = stage.task_type
         kinds = [TASK_TYPES[stage.type](x) for x in protocol_settings(stage)]
         # The items of a type that draws on another stage were made here, and not from a table.
-        derived = self._kind.source_types and not self._kind.takes_any_columns
-        self._all = options.all_columns or bool(derived)
-        self._kept = {"id", "split", *(name for kind in kinds for name in kind.needed_columns())}
+        self._all = options.all_columns or not isinstance(self._kind, ReadsTable)
+        self._kept = {"id", "split"}
         for kind in kinds:
+            self._kept.update(kind.needed_columns() if isinstance(kind, ReadsTable) else ())
             self._kept.update(*(gold_columns(name, alone=True) for name in kind.variables()))
         # A check of metrics reads whose output a form's item is, its text and its references.
         checks = stage.study.metric_checks.filter(order__score__startswith=f"{stage.key}/")
-        if self._kind.takes_any_columns and (checks.exists() or stage.study.own_metrics.exists()):
+        if stage.takes_any_columns and (checks.exists() or stage.study.own_metrics.exists()):
             self._kept.update(grid_columns(name for name, _ in stage.columns))
         self._ticked = set(map(fold, options.keep_columns))
         # Those that have been left out so far.
@@ -45,7 +47,7 @@ class Columns:
             for part in (item.fields, item.private, item.media)
         )
         # The outputs and sentences of some types have a field under a private column's name.
-        shown = fields if self._kind.takes_any_columns else item.fields
+        shown = fields if isinstance(self._kind, TabularTask) else item.fields
         return replace(item, fields=shown, private=own, media=media)
 
 
@@ -54,9 +56,9 @@ def optional_columns(study: Study) -> list[str]:
     found: dict[str, None] = {}
     for stage in study.stages.all():
         columns, items = Columns(stage, ExportOptions()), stage.items.order_by("pk")
-        if stage.task_type.takes_any_columns:
+        if stage.takes_any_columns:
             columns.published(ItemRecord("", dict(stage.columns)))
-        elif not stage.task_type.source_types:
+        elif not stage.source_id:
             names = {x for own in items.values_list("private", flat=True).iterator() for x in own}
             columns.published(ItemRecord("", {}, dict.fromkeys(names)))
         found |= dict.fromkeys(sorted(columns.left_out))

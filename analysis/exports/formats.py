@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from analysis.paper.sources import PaperSources
+from annotation.tasktypes.capabilities import output_rows
 from manyvoices.files.writing import json_line
 from manyvoices.registry import load_all
 
@@ -19,10 +20,6 @@ def files(sources: PaperSources) -> Iterator[tuple[str, str]]:
 def _system_outputs(sources: PaperSources) -> Iterator[tuple[str, str]]:
     for record in (stage.record for stage in sources.parts if stage.source is None):
         task_type = sources.release.kinds(record.key)[-1]
-        rows = (
-            {"system": system} | row
-            for system, outputs in record.systems.items()
-            for row in task_type.write_outputs(outputs)
-        )
+        rows = output_rows(task_type, record.systems.items())
         if lines := "".join(map(json_line, rows)):
             yield f"systems/{record.key}.jsonl", lines

@@ -23,6 +23,8 @@ from annotation.lineage.snapshots import protocol_settings
 from annotation.models import Item, Judgement, Stage, seconds_taken
 from annotation.privacy.quotations import changed_texts, requote
 from annotation.stages.final_answers import final_answers
+from annotation.tasktypes.material import MaterialTask
+from annotation.tasktypes.tabular import TabularTask
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from projects.database import raw_sql
@@ -145,14 +147,18 @@ class StageWriter:
             unknown = "test" if shared.withhold_test and not use else "train"
             split = shared.splitter.of_derived(origin, unknown)
         else:
-            group = kind.group_of(ItemRecord(origin, fields))
+            group = (
+                kind.group_of(ItemRecord(origin, fields))
+                if isinstance(kind, MaterialTask)
+                else origin
+            )
             split = shared.splitter.of_item(group, private | fields, self.leads_on)
         if any(x.certain for x in shared.people.ids.detector.known.find(key)):
             shared.revealing.append(key)
         kept = shared.columns[stage.key].published(ItemRecord(key, fields, private, media))
         fields, private, media = kept.fields, kept.private, kept.media
         hidden = kind.private_columns(kept)
-        hidden -= set() if kind.takes_any_columns else fields.keys()
+        hidden -= set() if isinstance(kind, TabularTask) else fields.keys()
         if withheld := shared.withhold_test and split == "test":
             shared.withheld[stage.key].add(key)
             if stage.source_id or use:  # It is made of answers.

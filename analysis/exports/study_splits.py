@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from analysis.exports.options import ExportOptions
 from analysis.exports.splits import GroupMember, Splitter, named_split
 from annotation.models import Item, Review
+from annotation.tasktypes.material import MaterialTask
 from manyvoices.errors import listed
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord
@@ -29,7 +30,7 @@ def study_splitter(study: Study, options: ExportOptions, feedback: ProgressRepor
 def _keys(study: Study) -> Iterator[str]:
     for stage in study.stages.filter(source=None):
         items, kind = stage.items.filter(state=Item.State.ACTIVE), stage.task_type
-        if kind.asks_nobody:
+        if isinstance(kind, MaterialTask):
             rows = items.values_list("key", "fields").iterator()
             yield from (kind.group_of(ItemRecord(*row)) for row in rows)
         else:

@@ -7,6 +7,7 @@ from functools import cached_property
 from analysis.report.agreement import agreement_page
 from analysis.report.sections import ChainAnalysis, Finding, Step, paths, telling
 from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.tabular import TabularTask
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord, StudyStage
 from manyvoices.registry import Registry
@@ -125,7 +126,7 @@ def _add_agreements(
 def _asks_several(record: StageRecord) -> bool:
     """The questions of a form or a codebook have names even when there is only one."""
     kind = TASK_TYPES[record.type](record.protocols[-1])
-    return kind.takes_any_columns or len(kind.variables()) > 1
+    return isinstance(kind, TabularTask) or len(kind.variables()) > 1
 
 
 def _add_findings(found: Analysis, findings: Sequence[Finding], chain: Chain) -> None:

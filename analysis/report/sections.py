@@ -6,6 +6,7 @@ from functools import cached_property
 
 from analysis.report.variables import coded_variables
 from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.material import MaterialTask
 from manyvoices.agreement.variables import CodedVariable
 from manyvoices.meta_evaluation.grids import Grid
 from manyvoices.progress import ProgressReporter
@@ -54,10 +55,9 @@ FormAnalysis = Callable[[Step, Section, Resampling], Section]
 
 def telling(parts: Sequence[StudyStage]) -> list[StudyStage]:
     """Those with items, and those that wait to draw on material, which their settings analyse."""
-    kinds = {x.record.key: TASK_TYPES[x.record.type] for x in parts if x.record.items}
-    return [
-        x for x in parts if x.record.items or (x.source in kinds and kinds[x.source].asks_nobody)
-    ]
+    filled = (x.record for x in parts if x.record.items)
+    material = {x.key for x in filled if issubclass(TASK_TYPES[x.type], MaterialTask)}
+    return [x for x in parts if x.record.items or x.source in material]
 
 
 def paths(parts: Sequence[StudyStage]) -> list[list[StudyStage]]:

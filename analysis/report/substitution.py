@@ -39,7 +39,7 @@ def standings(record: StageRecord, resampling: Resampling) -> tuple[list[Finding
     lefts: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     paired = record.type == "pairwise"
     for each in (x for x in [*blind, *labels] if x.item in judged and x.annotator):
-        answer, who = kinds[-1].carry(each.answer), str(each.annotator)
+        answer, who = kinds[-1].migrate_answer(each.answer), str(each.annotator)
         for coding in kinds[each.protocol - 1].codings(items[each.item], answer):
             if not coding.unit and coding.level in ("nominal", "set", *ORDERED):
                 name = names[each.protocol, coding.variable]

@@ -45,7 +45,7 @@ class Tidier:
     def values(self, item: ItemRecord, version: int, answer: JSON) -> list[Value]:
         """A merged code is read as what it became, as in the results."""
         found = []
-        for x in self.kinds[version - 1].codings(item, self.kinds[-1].carry(answer)):
+        for x in self.kinds[version - 1].codings(item, self.kinds[-1].migrate_answer(answer)):
             variable = self._names[version, x.variable]
             named = partial(self._name, self._labels[variable])
             if x.level == "set":

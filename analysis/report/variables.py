@@ -44,7 +44,7 @@ def coded_variables(record: StageRecord, assisted_apart: bool = True) -> list[Co
     for judgement in sorted(record.judgements, key=lambda each: each.repeat):
         if judgement.kind != "model":
             own = defaultdict(list)
-            answer = kinds[-1].carry(judgement.answer)
+            answer = kinds[-1].migrate_answer(judgement.answer)
             for coding in kinds[judgement.protocol - 1].codings(items[judgement.item], answer):
                 own[names[judgement.protocol, coding.variable]].append(coding)
             for name, codings in own.items():

@@ -160,7 +160,7 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
         task__item=item, protocol=stage.protocol, judgements__status="counted"
     )
     start = next((x for x in leases if str(x.pk) == request.GET.get("from")), None)
-    layout = start.layout if start else kind.arrange(item.record, Random(item.pk))
+    layout = start.layout if start else kind.draw_layout(item.record, Random(item.pk))
     try:
         if "answer" in (body := json_object(request)):
             form = RulingForm({name: body.get(name) for name in RulingForm.base_fields})
@@ -208,7 +208,7 @@ def _answers(stage: Stage, item: Item) -> JSON:
     alike: defaultdict[str, list[Judgement]] = defaultdict(list)
     for each in find_judgements(stage, {"status": "counted"}).filter(item=item):
         if each.round.purpose != "pilot":
-            alike[canonical(stage.task_type.essence(each.answer))].append(each)
+            alike[canonical(stage.task_type.comparable_answer(each.answer))].append(each)
     groups = sorted(alike.values(), key=len, reverse=True)
     read = read_out(stage, [x[0] for x in groups[:MOST_ANSWERS]])
     answers = [

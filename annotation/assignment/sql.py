@@ -14,6 +14,7 @@ from typing import Any
 from annotation.assignment.suggestions import assisted_layout
 from annotation.tasktypes import stored_task_type
 from annotation.tasktypes.base import TaskType
+from annotation.tasktypes.capabilities import Assisted
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.text.strings import canonical
 from projects.database.raw_sql import locking, moment, prefer_index_order
@@ -88,7 +89,7 @@ class HeldLease:
 
     @property
     def assisted(self) -> bool:
-        return self.task_type.takes_suggestions and bool(self.layout.get("assisted"))
+        return isinstance(self.task_type, Assisted) and bool(self.layout.get("assisted"))
 
 
 # A scalar subquery, because PostgreSQL plans NOT EXISTS here as a join over all leases.
@@ -314,8 +315,8 @@ def lease_task(
     task_type = stored_task_type(desk.type, settings)
     item = ItemRecord(key, *map(json.loads, parts))
     random = Random(zlib.crc32(f"{desk.pseudonym} {key}".encode()) + repeat)
-    layout = task_type.arrange(item, random)
-    if task_type.takes_suggestions:
+    layout = task_type.draw_layout(item, random)
+    if isinstance(task_type, Assisted):
         layout = assisted_layout(task_type, desk.enrolment, desk.annotator, task, use, random)
     lease, protocol, drafted = run(
         """INSERT INTO annotation_lease
@@ -330,7 +331,7 @@ def lease_task(
         ],
     )[0]
     # A lease that is taken up again keeps what it first showed, and its draft.
-    if protocol != desk.protocol or drafted or task_type.takes_suggestions:
+    if protocol != desk.protocol or drafted or isinstance(task_type, Assisted):
         return find_lease(desk, lease)
     known = expected and json.loads(expected)
     return HeldLease(lease, task, round_, item_id, protocol, task_type, item, layout, use, known)

@@ -61,7 +61,7 @@ def feedback(
 ) -> Turn:
     assert hold.expected is not None
     gold, kind = hold.expected["gold"], hold.task_type
-    right = kind.teach(hold.item, gold) or known_items.read_out(gold, kind.variables())
+    right = kind.practice_feedback(hold.item, gold) or known_items.read_out(gold, kind.variables())
     tasks, seen = _tasks(desk, "practice"), _seen(desk, "practice", 0)
     details = {"right": passed is not False, "expected": right, "text": hold.expected["feedback"]}
     return Turn("feedback", standing, details=details | _progress("practice", tasks, seen))

@@ -1,17 +1,16 @@
 """What a coder is given to start from: a model's suggestion, or their own earlier answer."""
 
 from random import Random
-from typing import Any
 
 from django.db.models import QuerySet
 
 from annotation.models import Judgement, Lease, Pick, Round, Task
-from annotation.tasktypes.base import StartingPoint, TaskType
+from annotation.tasktypes.capabilities import Assisted, StartingPoint
 from manyvoices.records import JSON
 
 
 def assisted_layout(
-    kind: TaskType[Any, Any], enrolment: int, annotator: int, task: int, use: str, random: Random
+    kind: Assisted, enrolment: int, annotator: int, task: int, use: str, random: Random
 ) -> JSON:
     if use:  # A repeat looks as it did the first time, and a known item like a blind one.
         first = Lease.objects.filter(task=task, enrolment=enrolment, repeat=0, use="")
@@ -20,10 +19,12 @@ def assisted_layout(
     judgements = Judgement.objects.filter(item=item).order_by("pk")
     own = judgements.filter(annotator=annotator, round=round_, repeat=0)
     if earlier := own.values_list("answer", "assisted").last():
-        return kind.assist(StartingPoint(earlier=earlier[0], was_assisted=earlier[1]), random)
+        return kind.assisted_layout(
+            StartingPoint(earlier=earlier[0], was_assisted=earlier[1]), random
+        )
     labels = suggestions(judgements)
     found = why != Pick.Why.SEALED and labels.values_list("answer", "annotator__pseudonym").last()
-    return kind.assist(StartingPoint(*found) if found else StartingPoint(), random)
+    return kind.assisted_layout(StartingPoint(*found) if found else StartingPoint(), random)
 
 
 def suggestions(judgements: QuerySet[Judgement]) -> QuerySet[Judgement]:

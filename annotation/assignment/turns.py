@@ -11,6 +11,7 @@ from annotation.crowd import rewards, visits
 from annotation.design import check_schedule, known_items
 from annotation.models import Enrolment, Judgement, Lease, Stage
 from annotation.tasktypes.base import InvalidAnswer
+from annotation.tasktypes.capabilities import Assisted
 from manyvoices.records import JSON
 from manyvoices.text.strings import is_plain
 from projects.database.group_commit import write_briefly
@@ -235,7 +236,7 @@ def _save(
     counts = free and (not late or sql.take_place(hold.task))
     status = Judgement.Status.COUNTED if counts else Judgement.Status.SURPLUS
     sql.insert_judgement(desk, hold, answer, status)
-    if counts and hold.task_type.takes_suggestions:
+    if counts and isinstance(hold.task_type, Assisted):
         sql.replace_outdated(desk, hold)
     if hold.round != desk.round:
         sql.set_piloted(desk, True)

@@ -29,7 +29,7 @@ def rule(
 
     Another expert's answer gives way only if `replacing` is the number of their ruling.
     """
-    answer = answer and item.stage.task_type_under(protocol).essence(answer)
+    answer = answer and item.stage.task_type_under(protocol).comparable_answer(answer)
     if answer and (why := ProtocolChange(item.stage, protocol).why_outdated(item, answer)):
         raise InputError(f"{why} Choose another answer, or give your own.")
     with writing():
@@ -46,7 +46,7 @@ def rule(
         item.deferrals.all().delete()
         verb = "Took back the" if answer is None else "Recorded a"
         audit.record(item.stage.study_id, f"{verb} final answer for {quoted(item.key)}.")
-    if item.stage.task_type.hands_on_final:
+    if item.stage.task_type.passes_on_final_answers:
         trace_soon(item.stage.study)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from annotation.tasktypes.base import Hints, TaskType
+from annotation.tasktypes.capabilities import ReadsTable
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
@@ -45,14 +46,15 @@ def read_items(
     `known` has what each column holds in the items that these rows join. `stored` has those
     items' files by id and cell, for a corrected row whose file was not sent again.
     """
+    reader = ReadsTable.of(task_type)
     table.column(id_column)
     for note in table.notes:
         feedback.note(note)
     sample = {x: cells for x, cells in sample_of(table).items() if x != id_column}
-    kinds = task_type.media_columns(sample, media) | dict(known or {})
+    kinds = reader.media_columns(sample, media) | dict(known or {})
     kinds = {x: kind for x, kind in kinds.items() if kind != "text" and x in sample}
     try:
-        task_type.check_columns({x: kinds.get(x, "text") for x in table.columns})
+        reader.check_columns({x: kinds.get(x, "text") for x in table.columns})
     except InputError as error:
         raise InputError(f"{table.name}: {error}") from None
 
@@ -73,7 +75,7 @@ def read_items(
             if key in first:
                 raise InputError(f"the id {quoted(key)} is also in {first[key]}.")
             first[key] = row.place
-            item = task_type.read_item(key, cells)
+            item = reader.read_item(key, cells)
             if kinds:
                 files = {x: take(key, cells[x], kinds[x]) for x in kinds if cells[x].strip()}
                 item = replace(item, media=files)

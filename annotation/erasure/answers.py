@@ -10,7 +10,7 @@ from annotation.lineage import snapshots
 from annotation.models import Item, Judgement, Lease, Ruling, Stage, Task, Vector
 from annotation.stages.items import recount
 from annotation.stages.terms import retire
-from annotation.tasktypes.base import Pruner
+from annotation.tasktypes.capabilities import DerivesItems, Pruner
 from manyvoices.records import JSON, JudgementRecord, StageRecord
 from manyvoices.text.strings import fold
 from projects.models import Annotator
@@ -49,7 +49,7 @@ def erase_copies(annotator: Annotator, shared: Mapping[int, set[str]]) -> None:
     """Of free text that only they wrote, in final answers and known items."""
     for stage in annotator.study.stages.all():
         theirs = _own(stage, annotator)
-        if stage.task_type.hands_on_final:  # Then an answer is all in its author's words.
+        if stage.task_type.passes_on_final_answers:  # Then an answer is all in its author's words.
             for each in theirs:
                 each.item.rulings.filter(pk__in=_taken_from(each)).update(answer=None)
         if not (own := {text for each in theirs for text in _written(stage, each)}):
@@ -101,7 +101,9 @@ def erase_answers(annotator: Annotator) -> dict[int, Pruner]:
     for stage in annotator.study.stages.order_by("pk"):
         if stage.source and stage.source_id in touched:
             touched.add(stage.pk)
-            pruners[stage.pk] = stage.task_type.pruner(_all_of(stage.source))
+            pruners[stage.pk] = DerivesItems.of(stage.task_type).erasure_pruner(
+                _all_of(stage.source)
+            )
             for item in stage.items.exclude(fields={}).iterator():
                 _prune(item, pruners[stage.pk])
             recount(stage)
@@ -116,7 +118,7 @@ def _all_of(stage: Stage) -> StageRecord:
     states = [Item.State.WITHDRAWN, Item.State.ORPHANED, Item.State.ACTIVE]
     items = stage.items.filter(state__in=states).order_by("-state")
     judgements = snapshots.judgement_records(Judgement.objects.filter(item__in=items))
-    if stage.task_type.hands_on_final:
+    if stage.task_type.passes_on_final_answers:
         rulings = Ruling.objects.filter(item__in=items).exclude(answer=None)
         judgements += [JudgementRecord(x.item.key, x.answer or {}) for x in rulings]
     systems: dict[str, JSON] = {name: {} for name in stage.systems.values_list("name", flat=True)}

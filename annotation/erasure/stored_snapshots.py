@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from annotation.erasure.masks import Masks
 from annotation.lineage import snapshots
 from annotation.models import Snapshot
-from annotation.tasktypes.base import Pruner
+from annotation.tasktypes.capabilities import Pruner
 from manyvoices.records import ItemRecord, JudgementRecord, StageRecord
 from manyvoices.tables.label_sets import split_labels
 from projects.models import Study

@@ -17,6 +17,8 @@ from annotation.lineage.origins import without_orphans
 from annotation.stages.final_labels import gold_with
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import TaskType
+from annotation.tasktypes.capabilities import Assisted
+from annotation.tasktypes.tabular import TabularTask
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import MAX_UNPACKED, Bundle
 from manyvoices.records import (
@@ -71,7 +73,7 @@ class ExportReader:
 
     def item(self, row: JSON) -> ItemRecord:
         media = {name: path.rpartition("/")[2] for name, path in row["media"].items()}
-        if TASK_TYPES[self.stages[row["stage"]]["type"]].takes_any_columns:
+        if issubclass(TASK_TYPES[self.stages[row["stage"]]["type"]], TabularTask):
             return ItemRecord(row["item"], row["fields"], {}, media)
         fields = {k: v for k, v in row["fields"].items() if k not in row["private"]}
         return ItemRecord(row["item"], fields, {k: row["fields"][k] for k in row["private"]}, media)
@@ -153,8 +155,12 @@ class ExportReader:
             [x["settings"] for x in self.rows("protocols", key)],
             self.attributes,
             gold_with(stage["gold"], ruled, kinds[-1]),
-            {x["item"]: x["answer"] for x in rulings if kinds[-1].hands_on_final and x["answer"]},
-            _assistance(stage, active, rulings if kinds[-1].takes_suggestions else []),
+            {
+                x["item"]: x["answer"]
+                for x in rulings
+                if kinds[-1].passes_on_final_answers and x["answer"]
+            },
+            _assistance(stage, active, rulings if isinstance(kinds[-1], Assisted) else []),
             [_judgement(x) for x in recoded if not x["repeat"] and x["annotator"] not in out],
         )
 

@@ -26,6 +26,7 @@ from annotation.models import (
 from annotation.stages import lifecycle, sampling
 from annotation.stages.items import recount
 from annotation.stages.terms import renew
+from annotation.tasktypes.capabilities import Assisted, output_rows
 from manyvoices.keys import check_key
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
@@ -62,8 +63,8 @@ class Restorer:
         with writing():
             self._beside(people)
             recount(self.stage)
-            if self.kinds[-1].takes_suggestions:
-                sampling.release(self.stage, self.kinds[-1].sampling(0)[1] is None)
+            if isinstance(latest := self.kinds[-1], Assisted):
+                sampling.release(self.stage, latest.sample_sizes(0)[1] is None)
             renew(self.stage)
         own = {x["annotator"] for x in self._rows("judgements")}
         enrol(self.stage, [x for name, x in people.items() if name in own and x.kind != "model"])
@@ -111,7 +112,7 @@ class Restorer:
             record = self.release.item(row)
             files = {name: media.take(path) for name, path in row["media"].items()}
             if record.fields:  # What the pages will ask of it.
-                kind.summary(record), kind.read_fields(record)
+                kind.summary(record), kind.readable_fields(record)
             self.items[row["item"], row["item_version"]] = Item(
                 stage=self.stage,
                 state=Item.State(row["state"]),
@@ -140,7 +141,10 @@ class Restorer:
             )
             if item.fields:
                 kind = self.kinds[row["protocol"] - 1]
-                kind.codings(item.record, row["answer"]), kind.read_out(item.record, row["answer"])
+                (
+                    kind.codings(item.record, row["answer"]),
+                    kind.readable_answer(item.record, row["answer"]),
+                )
             # A withdrawn item's judgements are exported as excluded, but count once it is restored.
             status = row["status"] if row["exclusion"] or row["status"] != "excluded" else "counted"
             # A revision from before a recoding has the same numbers as one from after it.
@@ -191,7 +195,7 @@ class Restorer:
                 **{x: row[x] for x in ("answer", "note", "created")},
             )
         for name, outputs in self.release.systems(stage.key).items() if not stage.source else ():
-            list(self.kinds[-1].write_outputs(outputs))
+            list(output_rows(self.kinds[-1], [(name, outputs)]))
             stage.systems.create(
                 name=name, outputs=outputs, item_count=len(outputs), digest=digest(outputs)
             )

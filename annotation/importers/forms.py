@@ -82,7 +82,7 @@ def _follow(
     if not shown:
         _widen_scales(stage, fitted.form)
     version = stage.protocol.version
-    notes = fitted.form.changes_from(FormTask(stage.protocol.settings))
+    notes = fitted.form.change_warnings(FormTask(stage.protocol.settings))
     settings = fitted.form.settings.model_dump(mode="json")
     lifecycle.set_protocol(stage, stage.protocol.instructions, settings)
     if stage.protocol.version != version:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from annotation.tasktypes import TASK_TYPES
-from annotation.tasktypes.base import SourceHistory
+from annotation.tasktypes.capabilities import DerivesItems, SourceHistory
 from manyvoices.records import ItemRecord, JudgementRecord, StageRecord, StudyStage
 from manyvoices.text.strings import canonical
 
@@ -45,7 +45,7 @@ def with_items(record: StageRecord, items: Sequence[ItemRecord]) -> StageRecord:
 def _traced(record: StageRecord, source: SourceHistory) -> StageRecord:
     if not record.items:
         return record
-    trace = TASK_TYPES[record.type](record.protocols[-1]).tracer(source)
+    trace = DerivesItems.of(TASK_TYPES[record.type](record.protocols[-1])).origin_tracer(source)
     items = [traced for item in record.items if (traced := trace(item))]
     return record if items == record.items else with_items(record, items)
 

@@ -13,6 +13,7 @@ from django.db.models import F
 from annotation.lineage import origins, result_cache, snapshots
 from annotation.models import Item, Judgement, Stage, Task
 from annotation.stages.items import ItemChanges, begun_items, change_items, recount
+from annotation.tasktypes.capabilities import DerivesItems
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord, StageRecord
 from projects.database.transactions import CHUNK, reading, writing
@@ -71,7 +72,7 @@ def trace(stage: Stage, source: StageRecord, updating: bool = False) -> Tracing:
         history = origins.history(source, snapshots.drawn_from(stage), updating)
         # Active items come first, and keep their key from an orphan that had it before.
         items = list(stage.items.filter(state__in=[ACTIVE, ORPHANED]).order_by("state", "pk"))
-    tracer, found, keys = stage.task_type.tracer(history), Tracing(), set()
+    tracer, found, keys = DerivesItems.of(stage.task_type).origin_tracer(history), Tracing(), set()
     for item in items:
         record = None if item.key in keys else tracer(item.record)
         if record:

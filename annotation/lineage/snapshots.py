@@ -27,6 +27,7 @@ from annotation.stages import sampling
 from annotation.stages.final_answers import final_answers
 from annotation.stages.final_labels import gold_with
 from annotation.stages.items import active_items
+from annotation.tasktypes.capabilities import DerivesItems
 from manyvoices.records import (
     JSON,
     Assistance,
@@ -112,8 +113,9 @@ def _with_orphans(stage: Stage) -> QuerySet[Item]:
 
 
 def drawn_from(stage: Stage) -> StageRecord | None:
-    wanted = stage.task_type.scored_on_snapshot and stage.drawn_from
-    return thaw(wanted) if wanted else None
+    task_type = stage.task_type
+    wanted = isinstance(task_type, DerivesItems) and task_type.scored_on_snapshot
+    return thaw(stage.drawn_from) if wanted and stage.drawn_from else None
 
 
 def item_records(items: QuerySet[Item]) -> list[ItemRecord]:
@@ -157,7 +159,7 @@ def _gold(stage: Stage) -> dict[str, JSON]:
 
 
 def _final(stage: Stage) -> dict[str, JSON]:
-    rulings = final_answers(stage).values() if stage.task_type.hands_on_final else ()
+    rulings = final_answers(stage).values() if stage.task_type.passes_on_final_answers else ()
     return {x.item.key: x.answer for x in rulings if x.answer}
 
 
@@ -171,7 +173,7 @@ def _assistance(stage: Stage) -> Assistance:
         | {"for_prevalence": x.for_prevalence}
         for x in found
     ]
-    if not stage.task_type.takes_suggestions:
+    if not stage.takes_suggestions:
         return Assistance(runs=runs)
     rulings = {
         x.item.key: {"codes": x.answer["codes"], "protocol": x.protocol.version}
@@ -184,7 +186,7 @@ def _assistance(stage: Stage) -> Assistance:
 
 
 def _recoded(stage: Stage) -> list[JudgementRecord]:
-    if not stage.task_type.takes_suggestions:
+    if not stage.takes_suggestions:
         return []
     out = Exclusion.objects.filter(study=stage.study_id, undone=None).exclude(annotator=None)
     old = stage.round.judgements.filter(status=Status.SUPERSEDED, outdated__gt=0, repeat=0)
@@ -241,7 +243,7 @@ def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> s
     """Changes whenever a snapshot of the stage would, at a small part of the cost."""
     # Few later stages draw on a run's labels, other than as a system's outputs.
     drawn_on = Q(run=None)
-    if stage.task_type.hands_on_runs:
+    if stage.task_type.passes_on_model_runs:
         drawn_on |= Q(run__state=Run.State.DONE)
     rounds = stage.rounds.all() if for_results else stage.rounds.filter(drawn_on)
     own = Judgement.objects.filter(round__in=[*rounds.values_list("pk", flat=True)])
@@ -263,5 +265,5 @@ def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> s
     systems = list(stage.root.systems.values_list("name", "digest")) if with_systems else []
     rulings = Ruling.objects.filter(item__stage=stage)
     beside = [_attributes(stage), rulings.count(), vars(_assistance(stage))] if for_results else []
-    beside += [rulings.count()] if stage.task_type.hands_on_final else []
+    beside += [rulings.count()] if stage.task_type.passes_on_final_answers else []
     return digest([str(judgements), items, systems, beside])

@@ -30,7 +30,7 @@ class StudyCommand(DatabaseCommand):
         for progress in progress_of(study.stages.all()):
             stage = progress.stage
             facts = [progress.status, counted(stage.item_count, "item")]
-            facts += [counted(progress.judgements, "judgement")] * (not stage.task_type.asks_nobody)
+            facts += [counted(progress.judgements, "judgement")] * (not stage.asks_nobody)
             if progress.recoding:
                 facts.append(f"{progress.recoding:,} queued for recoding")
             if progress.by_models:

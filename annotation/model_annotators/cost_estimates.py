@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from annotation.model_annotators.requests import RequestBuilder, brief_for
 from annotation.model_annotators.runs import CLASSIFIER, RunOptions, Scope, items_for
 from annotation.models import Reply, Run, Stage
+from annotation.tasktypes.capabilities import Promptable
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.records import JSON
 from projects.model_servers.servers import find_server
@@ -39,8 +40,8 @@ class Estimate:
 
 def choices(stage: Stage) -> dict[str, str]:
     """The label of each model, by its value in a form."""
-    found = {CLASSIFIER: "The built-in classifier"} if stage.task_type.takes_suggestions else {}
-    servers = ModelServer.objects.all() if stage.task_type.takes_models else ()
+    found = {CLASSIFIER: "The built-in classifier"} if stage.takes_suggestions else {}
+    servers = ModelServer.objects.all() if stage.takes_models else ()
     return found | {f"{x.name}/{name}": f"{name} on {x.name}" for x in servers for name in x.names}
 
 
@@ -50,7 +51,7 @@ def choice_of(run: Run) -> str:
 
 def scopes(stage: Stage) -> list[Run.Scope]:
     """Those that a lead can choose."""
-    sampled = stage.task_type.takes_suggestions
+    sampled = stage.takes_suggestions
     return [Scope.ALL, Scope.WAITING, Scope.SEALED] if sampled else [Scope.ALL]
 
 
@@ -72,7 +73,7 @@ def order_for(
         raise InputError(f"{quoted(choice)} is no model that can take {stage.key!r}. {hint}")
     if scope not in (*scopes(stage), Scope.CHOSEN):
         raise InputError(f"the stage {stage.key!r} has no scope {quoted(scope)}.")
-    if suggests and not stage.task_type.takes_suggestions:
+    if suggests and not stage.takes_suggestions:
         raise InputError(f"a {stage.type} stage shows no suggestions.")
     order = RunOptions(scope=scope, items=items, suggests=suggests)
     if choice == CLASSIFIER:
@@ -81,9 +82,9 @@ def order_for(
     temperature = float(samples > 1 if temperature is None else temperature)
     if not 0 <= temperature <= 2:
         raise InputError("the temperature must be from 0 to 2.")
-    samples *= stage.task_type.prompter().orders
-    length = max_tokens or stage.task_type.prompter().max_tokens
-    settings = {"temperature": temperature, "max_tokens": length}
+    prompter = Promptable.of(stage.task_type).prompter()
+    samples *= prompter.orders
+    settings = {"temperature": temperature, "max_tokens": max_tokens or prompter.max_tokens}
     order = replace(
         order, model=model, server=find_server(name), samples=samples, settings=settings
     )

@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass
 
 from annotation.models import Item, Protocol, Stage
+from annotation.tasktypes.capabilities import Promptable
 from annotation.tasktypes.prompting import NO_SOUND
 from manyvoices.errors import InputError, quoted
 from manyvoices.files.media_types import content_type
@@ -28,7 +29,7 @@ class ModelRequest:
 def brief_for(stage: Stage, protocol: Protocol) -> JSON:
     """The schema is text, because PostgreSQL would reorder its properties."""
     task = stage.task_type_under(protocol)
-    prompter = task.prompter()
+    prompter = Promptable.of(task).prompter()
     if any(kind == "audio" and name in task.columns for name, kind in stage.columns):
         raise InputError(NO_SOUND)
     schema = json.dumps(prompter.schema(), ensure_ascii=False, indent=2)
@@ -46,7 +47,7 @@ class RequestBuilder:
         settings: JSON,
     ) -> None:
         self._study_id, self._system = stage.study_id, brief["system"]
-        self.prompter = stage.task_type_under(protocol).prompter()
+        self.prompter = Promptable.of(stage.task_type_under(protocol)).prompter()
         self._same: JSON = {
             "model": model,
             "temperature": float(settings.get("temperature", 0)),

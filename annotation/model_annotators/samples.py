@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.models import Item, Judgement, Run
+from annotation.tasktypes.capabilities import Promptable, TakesOutputs
 from manyvoices.files.json_records import cell_text
 from manyvoices.files.writing import json_line
 from manyvoices.records import JSON
@@ -22,7 +23,7 @@ _KEPT = ("sample", "prompt", "raw", "failure", "reused", "tokens_in", "tokens_ou
 
 def publish(run: Run) -> None:
     """Makes the samples so far a system, which the results score against people."""
-    if run.stage.task_type.takes_outputs and (outputs := _outputs(run)):
+    if run.stage.takes_outputs and (outputs := _outputs(run)):
         values = {"outputs": outputs, "item_count": len(outputs), "digest": digest(outputs)}
         with writing():
             run.stage.systems.update_or_create(name=run.annotator.pseudonym, defaults=values)
@@ -31,13 +32,14 @@ def publish(run: Run) -> None:
 def table(run: Run, question: str = "") -> Iterator[Sequence[Any]]:
     """The header and rows: those that `score` reads, for one question, or else every value."""
     task, marks = run.stage.task_type_under(run.protocol), (run.annotator.pseudonym, KIND)
-    question = question or next(iter(task.scored_questions()), "")
-    outputs = task.write_outputs(_outputs(run)) if task.takes_outputs else ()
-    if rows := [x for x in outputs if x.get("question", "") == question]:
-        columns = [x for x in rows[0] if x not in ("question", "cluster")]
-        yield *columns, "system", "annotator_kind"
-        yield from ((*(row[x] for x in columns), *marks) for row in rows)
-        return
+    if isinstance(task, TakesOutputs):
+        question = question or next(iter(task.scored_questions()), "")
+        outputs = task.write_outputs(_outputs(run))
+        if rows := [x for x in outputs if x.get("question", "") == question]:
+            columns = [x for x in rows[0] if x not in ("question", "cluster")]
+            yield *columns, "system", "annotator_kind"
+            yield from ((*(row[x] for x in columns), *marks) for row in rows)
+            return
     if isinstance(now := run.stage.task_type, CodebookTask):
         yield from _codes_table(run, now, question)
         return
@@ -55,7 +57,7 @@ def _codes_table(run: Run, now: CodebookTask, question: str) -> Iterator[Sequenc
     yield "item", "sample", "question", "part", "label", "annotator", "annotator_kind", "label_key"
     marks = (run.annotator.pseudonym, KIND)
     for label in _labels(run).select_related("item").iterator():
-        for coding in task.codings(label.item.record, now.carry(label.answer)):
+        for coding in task.codings(label.item.record, now.migrate_answer(label.answer)):
             if question not in ("", coding.variable):
                 continue
             if coding.level == "span":
@@ -82,7 +84,7 @@ def _labels(run: Run) -> QuerySet[Judgement]:
 
 
 def _outputs(run: Run) -> JSON:
-    output = run.stage.task_type_under(run.protocol).prompter().output
+    output = Promptable.of(run.stage.task_type_under(run.protocol)).prompter().output
     rows = _labels(run).values_list("item__key", "answer").iterator()
     by_item = groupby(rows, lambda row: row[0])
     return {key: x for key, own in by_item if (x := output([answer for _, answer in own]))}

@@ -9,8 +9,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation.design.terms import TermsOptions
-from annotation.tasktypes import stored_task_type
+from annotation.tasktypes import TASK_TYPES, stored_task_type
 from annotation.tasktypes.base import TaskType
+from annotation.tasktypes.capabilities import Assisted, DerivesItems, Promptable, TakesOutputs
+from annotation.tasktypes.material import MaterialTask
+from annotation.tasktypes.tabular import TabularTask
 from manyvoices.records import ItemRecord
 from projects.fields import ReadableJSON
 from projects.models import Annotator, Study
@@ -76,7 +79,7 @@ class Stage(models.Model):
     return_url = models.TextField(default="")
     # Known labels that came apart from the items: by variable, then by item.
     gold = models.JSONField(default=dict, encoder=ReadableJSON)
-    # Stands for the `grown_settings` that its study file last gave.
+    # Stands for the `scheme_settings` that its study file last gave.
     loaded_digest = models.CharField(max_length=64, default="")
     simulation = models.JSONField(default=dict, encoder=ReadableJSON)
 
@@ -110,7 +113,9 @@ class Stage(models.Model):
 
     @property
     def keeps_authors_out(self) -> bool:
-        if self.terms.not_authors or not self.task_type.keeps_authors_out:
+        task_type = TASK_TYPES[self.type]
+        by_type = issubclass(task_type, DerivesItems) and task_type.keeps_authors_out
+        if self.terms.not_authors or not by_type:
             return self.terms.not_authors
         earlier = Round.objects.filter(stage=self.source_id)
         return earlier.filter(judgements__annotator__kind=Annotator.Kind.PERSON).exists()
@@ -129,6 +134,36 @@ class Stage(models.Model):
 
     def task_type_under(self, protocol: "Protocol") -> TaskType[Any, Any]:
         return stored_task_type(self.type, json.dumps(protocol.settings))
+
+    # Which capabilities the task type has, for templates and for code that only asks.
+
+    @property
+    def asks_nobody(self) -> bool:
+        return issubclass(TASK_TYPES[self.type], MaterialTask)
+
+    @property
+    def takes_any_columns(self) -> bool:
+        return issubclass(TASK_TYPES[self.type], TabularTask)
+
+    @property
+    def takes_outputs(self) -> bool:
+        return issubclass(TASK_TYPES[self.type], TakesOutputs)
+
+    @property
+    def takes_models(self) -> bool:
+        return issubclass(TASK_TYPES[self.type], Promptable)
+
+    @property
+    def takes_suggestions(self) -> bool:
+        return issubclass(TASK_TYPES[self.type], Assisted)
+
+    @property
+    def judges_outputs(self) -> bool:
+        return isinstance(task_type := self.task_type, DerivesItems) and task_type.judges_outputs
+
+    @property
+    def in_rounds(self) -> bool:
+        return isinstance(task_type := self.task_type, DerivesItems) and task_type.in_rounds
 
     @property
     def root(self) -> "Stage":

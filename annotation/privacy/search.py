@@ -25,6 +25,7 @@ from django.db.models.functions import Coalesce
 
 from annotation.models import Exclusion, Item, Judgement, Pick, Round, Stage
 from annotation.privacy.viewers import viewer_mask
+from annotation.tasktypes.capabilities import HasOptions
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.text.strings import storable
 from projects.models import Annotator
@@ -161,7 +162,8 @@ def find_judgements(stage: Stage, query: Query) -> QuerySet[Judgement]:
         kinds = [stage.task_type_under(x) for x in stage.protocols.all()]
         if mask := viewer_mask():
             kinds = [type(x)(mask.value(x.settings.model_dump(), keep_length=True)) for x in kinds]
-        for key in sorted({key for kind in kinds for key in kind.keys_labelled(text)})[:50]:
+        with_options = [x for x in kinds if isinstance(x, HasOptions)]
+        for key in sorted({key for x in with_options for key in x.option_keys_matching(text)})[:50]:
             named |= Q(Holds("answer", key, whole=True))
         holding = Q(Holds("answer", text))
         if mask:

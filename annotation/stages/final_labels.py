@@ -16,7 +16,7 @@ def gold_with(
     """A final answer is a known label, where it is a label of the whole item."""
     gold = {name: dict(labels) for name, labels in known.items()}
     for kind, item, answer in rulings:
-        for x in kind.codings(item, answer and latest.carry(answer)):
+        for x in kind.codings(item, answer and latest.migrate_answer(answer)):
             if not x.unit and x.level in ("nominal", "ordinal", "set"):
                 text = join_labels(x.value) if x.level == "set" else str(x.value)
                 gold.setdefault(x.variable, {})[item.key] = text

@@ -13,6 +13,7 @@ from annotation.stages.items import active_items
 from annotation.stages.terms import check_rules, known_items, set_terms
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import TaskType
+from annotation.tasktypes.capabilities import Assisted, HasOptions, ReadsTable
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
@@ -93,14 +94,16 @@ def configure(
         before = settings_of(stage)
         Stage.objects.filter(pk=stage.pk).update(**values)
         stage.refresh_from_db()
-        if settings != stage.protocol.settings and has_judgements(stage):
-            for note in task_type.changes_from(stage.task_type):
+        earlier, differs = stage.task_type, settings != stage.protocol.settings
+        if isinstance(task_type, HasOptions) and differs and has_judgements(stage):
+            for note in task_type.change_warnings(task_type.of(earlier)):
                 feedback.note(note)
-        sampled = stage.task_type.sampling(stage.item_count)
         reason = "" if is_untouched(stage) else reason
         set_protocol(stage, options.instructions or task_type.instructions, settings, reason)
-        if sampled != task_type.sampling(stage.item_count):
-            sampling.settle(stage, anew=is_untouched(stage))
+        if isinstance(task_type, Assisted):
+            sizes = Assisted.of(earlier).sample_sizes(stage.item_count)
+            if sizes != task_type.sample_sizes(stage.item_count):
+                sampling.settle(stage, anew=is_untouched(stage))
         set_terms(stage, options)
         set_per_item(stage, options.per_item or task_type.per_item)
         changed = [x for x, now in settings_of(stage).items() if now != before.get(x)]
@@ -115,6 +118,8 @@ def configure(
 
 def check_columns(stage: Stage, task_type: TaskType[Any, Any], name: str = "The stage") -> None:
     """Refuses settings that name a column which the items lack, or that leave an item blank."""
+    if not isinstance(task_type, ReadsTable):
+        return
     place = name
     try:
         if stage.item_count:
@@ -246,7 +251,7 @@ def change_state(stage: Stage, state: str) -> None:
 
 
 def first_worked(study: Study) -> Stage | None:
-    return next((x for x in study.stages.all() if not x.task_type.asks_nobody), None)
+    return next((x for x in study.stages.all() if not x.asks_nobody), None)
 
 
 def join_path(stage: Stage) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from django.db.models import Max
 
 from annotation.models import Item, Protocol, Ruling, Stage
-from annotation.tasktypes.form.task import FormTask
+from annotation.tasktypes.capabilities import HasOptions, HasScheme
 from manyvoices.records import JSON, Coding
 from methods.codebooks.task import CodebookTask
 
@@ -43,7 +43,7 @@ class ProtocolChange:
                 yield f"The code “{name}” was split into {now.names(parts)}."
             else:
                 yield f"The code “{name}” is no longer in use."
-        if len(now.carry(answer)["codes"]) > 1 and not now.settings.multiple:
+        if len(now.migrate_answer(answer)["codes"]) > 1 and not now.settings.multiple:
             yield "An item may now have one code at most."
 
     def _of_coding(self, coding: Coding) -> Iterator[str]:
@@ -76,16 +76,18 @@ def sort_rulings(stage: Stage) -> tuple[dict[int, Ruling], dict[str, str]]:
     protocols = {ruling.protocol_id: ruling.protocol for ruling in latest.values()}
     changes = {pk: ProtocolChange(stage, protocol) for pk, protocol in protocols.items()}
     holding, outdated, kind = {}, {}, stage.task_type
-    coded_under = _latest_versions(stage) if latest and kind.takes_suggestions else {}
+    coded_under = _latest_versions(stage) if latest and isinstance(kind, HasScheme) else {}
     for item, ruling in latest.items():
         if ruling.answer is None:
             continue
         if why := changes[ruling.protocol_id].why_outdated(ruling.item, ruling.answer):
             outdated[ruling.item.key] = why
         elif coded_under.get(item, 0) > ruling.protocol.version:
-            outdated[ruling.item.key] = "It has been coded under a later version of the codebook."
+            outdated[ruling.item.key] = (
+                f"It has been coded under a later version of the {HasScheme.of(kind).scheme_noun}."
+            )
         else:
-            ruling.answer = kind.carry(ruling.answer)
+            ruling.answer = kind.migrate_answer(ruling.answer)
             holding[item] = ruling
     return holding, outdated
 
@@ -100,7 +102,5 @@ def _latest_versions(stage: Stage) -> dict[int, int]:
 def read_out_ruling(stage: Stage, ruling: Ruling) -> list[tuple[str, str]]:
     """A final answer that holds, with the names that its codes and options have now."""
     now = stage.task_type
-    kind = (
-        now if isinstance(now, CodebookTask | FormTask) else stage.task_type_under(ruling.protocol)
-    )
-    return kind.read_out(ruling.item.record, now.carry(ruling.answer or {}))
+    kind = now if isinstance(now, HasOptions) else stage.task_type_under(ruling.protocol)
+    return kind.readable_answer(ruling.item.record, now.migrate_answer(ruling.answer or {}))

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotation.models import Enrolment, Judgement, Lease, Round, Stage, Task
 from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.capabilities import Assisted
 from projects.models import Annotator
 
 # The pace is that of this many latest answers, or of those in this long.
@@ -53,7 +54,7 @@ class Progress:
     @property
     def status(self) -> str:
         """draft, open, paused, complete or closed."""
-        held = self.stage.task_type.asks_nobody and self.items
+        held = self.stage.asks_nobody and self.items
         if held or (self.stage.state != Stage.State.DRAFT and not self.unfilled):
             return "complete"
         return self.stage.state
@@ -89,7 +90,9 @@ def progress_of(stages: QuerySet[Stage]) -> list[Progress]:
         all=Count("pk"),
         simulated=Count("pk", filter=Q(annotator__kind=Annotator.Kind.SIMULATED)),
     )
-    recodable = stages.filter(type__in=[x for x, y in TASK_TYPES.items() if y.takes_suggestions])
+    recodable = stages.filter(
+        type__in=[x for x, y in TASK_TYPES.items() if issubclass(y, Assisted)]
+    )
     queued = counted.filter(round__in=recodable.values("current_round"), outdated__gt=0)
     recoding = by(queued.exclude(item__in=gone), "round", all=Count("pk"))
     held, working = _leases(Lease.objects.filter(round__in=current, state=Lease.State.HELD))

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from annotation.models import Item, Stage
 from annotation.stages.items import is_same
+from annotation.tasktypes.capabilities import ReadsTable
 from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.tables.reader import Table
@@ -73,7 +74,7 @@ class StoredItems:
         return max((x for x in shared if shared[x]), key=shared.__getitem__, default=None)
 
     def _records(self, table: Table) -> Iterator[tuple[int, ItemRecord]]:
-        read_item = self.stage.task_type.read_item
+        read_item = ReadsTable.of(self.stage.task_type).read_item
         for number, row in enumerate(table.rows if self.items else ()):
             cells = dict(row.cells)
             with suppress(InputError):  # It is reported when the new rows are read.

@@ -12,6 +12,7 @@ from random import Random
 from django.db.models import F, Q, QuerySet
 
 from annotation.models import Item, Judgement, Pick, Stage, Task
+from annotation.tasktypes.capabilities import Assisted
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted
 from projects import audit
@@ -41,11 +42,11 @@ def settle(stage: Stage, anew: bool = False) -> None:
 
     Neither the sample nor people's work shrinks, unless `anew` draws them again.
     """
-    if not stage.task_type.takes_suggestions:
+    if not stage.takes_suggestions:
         return
     with writing():
         _lock(stage)
-        sealed, ask = stage.task_type.sampling(stage.item_count)
+        sealed, ask = Assisted.of(stage.task_type).sample_sizes(stage.item_count)
         if anew:
             stage.picks.all().delete()
         _seal(stage, _first(stage, max(sealed, sealed_items(stage).count())))
@@ -143,7 +144,7 @@ def release(stage: Stage, everything: bool) -> None:
 
 
 def count_resting(stage: Stage) -> None:
-    if stage.task_type.takes_suggestions:
+    if stage.takes_suggestions:
         stage.resting = stage.round.tasks.filter(RESTING & _LIVE).count()
         stage.save(update_fields=["resting"])
 

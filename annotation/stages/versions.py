@@ -4,13 +4,16 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from annotation.models import Protocol
+from annotation.tasktypes.capabilities import HasScheme
 from manyvoices.files.json_records import cell_text
 
 
 def differences(before: Protocol | None, after: Protocol) -> list[tuple[str, str, str]]:
     """Each setting that differs, with its old and new value. For the first version, all."""
     under = after.stage.task_type_under
-    own = under(after).differences(under(before) if before else None)
+    own = {}
+    if isinstance(task_type := under(after), HasScheme):
+        own = task_type.scheme_changes(task_type.of(under(before)) if before else None)
     old, new = (
         dict(_flat({k: v for k, v in x.settings.items() if k not in own}, ())) if x else {}
         for x in (before, after)

@@ -11,6 +11,7 @@ from annotation.stages.check_warnings import check_warnings
 from annotation.stages.items import ItemChanges, change_items, compare_items
 from annotation.stages.terms import add_known, check_rules
 from annotation.studyfile.reader import StagePlan, StudyPlan
+from annotation.tasktypes.capabilities import HasScheme
 from annotation.workflow.advance_stage import advance, is_behind
 from annotation.workflow.rounds import open_to_all
 from annotation.workflow.system_outputs import check_system, load_systems
@@ -75,7 +76,7 @@ def load_study(
             load_systems(stage, each.systems, feedback)
             if open_stages and stage.source is None:
                 open_to_all(stage)
-            elif open_stages and stage.source and stage.source.task_type.asks_nobody:
+            elif open_stages and stage.source and stage.source.asks_nobody:
                 # Advancing what is up to date would start another adaptive round.
                 stage.refresh_from_db()
                 if stage.state != Stage.State.OPEN or stage.piloting or is_behind(stage):
@@ -147,11 +148,13 @@ def _save_stage(
     stage = found.get(keys.key) or lifecycle.create_stage(
         study, keys.key, keys.type, source, keys.instructions, settings
     )
-    grown = {name: stage.protocol.settings[name] for name in task_type.grown_settings}
-    loaded = digest([settings[name] for name in grown])
-    if loaded == stage.loaded_digest and settings != settings | grown:
-        feedback.note(f"The stage {keys.key!r} keeps the codebook that was edited on its pages.")
-        task_type = type(task_type)(settings | grown)
+    names = task_type.scheme_settings if isinstance(task_type, HasScheme) else ()
+    scheme = {name: stage.protocol.settings[name] for name in names}
+    loaded = digest([settings[name] for name in names])
+    if loaded == stage.loaded_digest and settings != settings | scheme:
+        noun = HasScheme.of(task_type).scheme_noun
+        feedback.note(f"The stage {keys.key!r} keeps the {noun} that was edited on its pages.")
+        task_type = type(task_type)(settings | scheme)
     lifecycle.configure(stage, keys, task_type, feedback, "Loaded from the study file.")
     load_platforms(stage, keys.links)
     stage.position, stage.simulation, stage.loaded_digest = position, plan.hints, loaded

@@ -1,7 +1,7 @@
 """Reads a study file and the files that it names into a checked plan. Imports no Django."""
 
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -17,6 +17,7 @@ from annotation.design.options import StageOptions, read_options
 from annotation.design.platforms import LinkOptions
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import Hints, TaskType
+from annotation.tasktypes.capabilities import DerivesItems, HasScheme, ReadsTable, TakesOutputs
 from manyvoices.errors import InputError, listed, quoted, suggestion
 from manyvoices.files.bundles import Archive, Bundle, Folder
 from manyvoices.files.source import Source
@@ -68,10 +69,11 @@ class StageKeys(StageOptions):
 FILE_KEYS = ("items", "media", "outputs", "simulation", "known")
 
 
-def settings_in_files(values: JSON) -> list[str]:
-    """Those of a stage's own settings for which it names a file."""
+def settings_in_files(values: JSON) -> dict[str, Callable[[Source, ProgressReporter], Any]]:
+    """Those of a stage's own settings for which it names a file, each with the file's reader."""
     kind = TASK_TYPES.get(str(values.get("type")))
-    return [key for key in kind.file_settings if isinstance(values.get(key), str)] if kind else []
+    readers = kind.file_settings if kind and issubclass(kind, HasScheme) else {}
+    return {key: read for key, read in readers.items() if isinstance(values.get(key), str)}
 
 
 @dataclass(frozen=True)
@@ -164,8 +166,7 @@ class _StageReader:
         if name is not None and (not isinstance(name, str) or name not in TASK_TYPES):
             hint = suggestion(str(name), TASK_TYPES)
             raise self._error("type", f"{quoted(name)} is no task type. {hint}")
-        for key in settings_in_files(values):
-            read = TASK_TYPES[str(name)].file_settings[key]
+        for key, read in settings_in_files(values).items():
             source = self._open(files, key, values[key]) if files and values[key] else None
             values = values | {key: source and read(source, self.feedback)}
         with _located(self.document, self.at):
@@ -176,7 +177,7 @@ class _StageReader:
             raise self._error("key", f"two stages have the key {keys.key!r}.")
 
         place = self.document.problem(self.at, "").rstrip(": ")
-        if task_type.source_types:
+        if isinstance(task_type, DerivesItems):
             return StagePlan(keys, task_type, place, self._source(keys, task_type, earlier))
         if keys.source:
             cause = f"a {keys.type} stage reads 'items' from a file, and has no 'from'."
@@ -187,7 +188,10 @@ class _StageReader:
         file = self._items(keys, task_type, files) if keys.items else None
         try:
             ids = [item.key for item in file.items] if file else []
-            systems = {x: task_type.place_outputs(x, y, ids) for x, y in systems.items()}
+            systems = {
+                x: TakesOutputs.of(task_type).assign_item_keys(x, y, ids)
+                for x, y in systems.items()
+            }
         except InputError as cause:
             raise self._error("outputs", str(cause)) from None
         hints = (
@@ -201,7 +205,7 @@ class _StageReader:
             )
         return StagePlan(keys, task_type, place, None, file, systems, hints, known)
 
-    def _source(self, keys: StageKeys, kind: TaskType[Any, Any], earlier: list[StagePlan]) -> str:
+    def _source(self, keys: StageKeys, kind: DerivesItems, earlier: list[StagePlan]) -> str:
         for key in FILE_KEYS:
             if getattr(keys, key):
                 cause = f"a {keys.type} stage draws on an earlier one, and has no {key!r}."
@@ -219,7 +223,8 @@ class _StageReader:
     def _systems(self, keys: StageKeys, kind: TaskType[Any, Any], files: Bundle) -> dict[str, JSON]:
         systems: dict[str, JSON] = {}
         for name in keys.outputs:
-            read = kind.read_outputs(self._open(files, "outputs", name), None)
+            source = self._open(files, "outputs", name)
+            read = TakesOutputs.of(kind).read_outputs(source, None)
             if twice := systems.keys() & read.keys():
                 raise self._error("outputs", f"two files hold the system {quoted(min(twice))}.")
             systems |= read
@@ -227,7 +232,7 @@ class _StageReader:
 
     def _items(self, keys: StageKeys, kind: TaskType[Any, Any], files: Bundle) -> ItemFile:
         id_column = fold(keys.id_column)
-        table = kind.read_table(self._open(files, "items", keys.items), id_column)
+        table = ReadsTable.of(kind).read_table(self._open(files, "items", keys.items), id_column)
         return read_items(
             table, kind, self._media(keys, keys.items, files), self.feedback, id_column
         )

@@ -20,6 +20,7 @@ from annotation.stages.lifecycle import settings_of
 from annotation.stages.terms import known_items
 from annotation.studyfile.loader import load_study
 from annotation.studyfile.reader import FORMAT, read_zipped_study
+from annotation.tasktypes.capabilities import output_rows
 from manyvoices.files.bundles import Archive, is_litter, parts_of
 from manyvoices.files.writing import json_line
 from manyvoices.progress import ProgressReporter
@@ -74,11 +75,11 @@ def _pack_stage(stage: Stage, archive: zipfile.ZipFile) -> JSON:
     else:
         files: dict[str, str] = {}
         systems = stage.systems.values_list("name", "outputs")
-        write, hints = stage.task_type.write_outputs, stage.simulation.items()
+        hints = stage.simulation.items()
         tables = {
             "items": _item_rows(stage, active_items(stage), files),
             "known": _item_rows(stage, known_items(stage), files),
-            "outputs": ({"system": name} | row for name, x in systems for row in write(x)),
+            "outputs": output_rows(stage.task_type, systems),
             "simulation": ({"item": item} | row for item, rows in hints for row in rows),
         }
         for key, rows in tables.items():
@@ -103,7 +104,7 @@ def _item_rows(stage: Stage, items: QuerySet[Item], files: dict[str, str]) -> It
     """Adds to `files` the stored name of each path that the rows name."""
     asked, (use, feedback) = stage.task_type.variables().keys(), further_columns(stage.task_type)
     can_ask = stage.task_type.can_ask
-    for item in (x for x in items.iterator() if can_ask(x.record) or stage.task_type.asks_nobody):
+    for item in (x for x in items.iterator() if can_ask(x.record) or stage.asks_nobody):
         if item.expected and not asked & item.expected["gold"].keys():
             continue  # None of the questions that it scores is asked any more.
         cells = item.private | item.fields

@@ -1,15 +1,20 @@
 """The base of task types that only hold material for a later stage."""
 
+from abc import abstractmethod
 from random import Random
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, S, TaskType
+from annotation.tasktypes.capabilities import ReadsTable
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 
 
-class MaterialTask(TaskType[S, Answer]):
+class MaterialTask(ReadsTable, TaskType[S, Answer]):
     answer_model = Answer
     instructions = ""
-    asks_nobody = True
+
+    @abstractmethod
+    def group_of(self, item: ItemRecord) -> str:
+        """Items of one group share a split. The keys of items derived from it begin with it."""
 
     def can_ask(self, item: ItemRecord) -> bool:
         return False

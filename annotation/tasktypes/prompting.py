@@ -44,7 +44,7 @@ class Prompter(ABC, Generic[T]):
         """A model writes the properties in this order."""
 
     def layout(self, item: ItemRecord, sample: int) -> JSON:
-        return self.task.arrange(item, Random(f"{item.key} {sample}"))
+        return self.task.draw_layout(item, Random(f"{item.key} {sample}"))
 
     def message(self, item: ItemRecord, layout: JSON) -> list[JSON]:
         """Made from what a browser would get, and so from nothing private."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from annotation.tasktypes.base import A, S, TaskType
+from annotation.tasktypes.capabilities import ReadsTable, TakesOutputs
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
 from manyvoices.records import JSON, ItemRecord
@@ -11,13 +12,12 @@ from manyvoices.summaries.documents import letter
 from manyvoices.tables.reader import Table, read_table
 
 
-class ReferencesTask(TaskType[S, A]):
+class ReferencesTask(ReadsTable, TakesOutputs, TaskType[S, A]):
     item_noun = "document"
     items_help = (
         "It has the columns id, reference_1, reference_2 and so on. Or give each reference summary "
         "a row, with the columns document and text. Systems' summaries come later."
     )
-    takes_outputs = True
     outputs_help = "Summaries: a table with the columns document and text, and optionally system."
 
     @property
@@ -58,5 +58,5 @@ class ReferencesTask(TaskType[S, A]):
     def summary(self, item: ItemRecord) -> str:
         return "".join(item.fields["references"][:1])
 
-    def read_fields(self, item: ItemRecord) -> JSON:
+    def readable_fields(self, item: ItemRecord) -> JSON:
         return {f"reference {letter(n)}": x for n, x in enumerate(item.fields["references"])}

@@ -4,8 +4,10 @@ import re
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from typing import Self
 
 from annotation.tasktypes.base import A, S, TaskType
+from annotation.tasktypes.capabilities import ReadsTable
 from annotation.tasktypes.form.displays import Display
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.records import JSON, ItemRecord
@@ -14,8 +16,7 @@ from projects.media.item_media import Media, kind_suggested_by
 _MEDIA_NAMES = ("image", "picture", "photo", "audio", "sound")
 
 
-class TabularTask(TaskType[S, A]):
-    takes_any_columns = True
+class TabularTask(ReadsTable, TaskType[S, A]):
     codings_need_item = False
 
     @property
@@ -27,6 +28,10 @@ class TabularTask(TaskType[S, A]):
     @abstractmethod
     def marked_columns(self) -> list[str]:
         """Those in which stretches are marked."""
+
+    @abstractmethod
+    def with_columns_shown(self, styles: Mapping[str, str]) -> Self:
+        """This type, set to show these columns as text, markdown, image or audio."""
 
     @cached_property
     def columns(self) -> tuple[str, ...]:

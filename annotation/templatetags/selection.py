@@ -4,7 +4,6 @@ from typing import Any
 from django import template
 
 from annotation.models import Stage
-from annotation.tasktypes import TASK_TYPES
 
 register = template.Library()
 
@@ -24,5 +23,4 @@ def first_of_type(stages: Iterable[Stage], name: str) -> Stage | None:
 
 @register.filter
 def first_asking(stages: Iterable[Stage]) -> Stage | None:
-    silent = {name for name, kind in TASK_TYPES.items() if kind.asks_nobody}
-    return next((stage for stage in stages if stage.type not in silent), None)
+    return next((stage for stage in stages if not stage.asks_nobody), None)

@@ -13,6 +13,8 @@ from django.utils import timezone
 
 from annotation.models import Stage, Upload
 from annotation.tasktypes.base import TaskType
+from annotation.tasktypes.capabilities import ReadsTable
+from annotation.tasktypes.tabular import TabularTask
 from manyvoices.errors import InputError, listed
 from manyvoices.files.bundles import Archive, is_litter, parts_of
 from manyvoices.files.source import Source
@@ -34,9 +36,9 @@ class Delivery:
 
     def table(self, task_type: TaskType[Any, Any]) -> Table:
         if self.source:
-            return task_type.read_table(self.source)
+            return ReadsTable.of(task_type).read_table(self.source)
         kinds = {x: kind for x in self.files.paths() if (kind := kind_suggested_by(x))}
-        if not kinds or not task_type.takes_any_columns:
+        if not kinds or not isinstance(task_type, TabularTask):
             raise InputError("There is no table among these files: CSV, TSV, xlsx, ods or JSON.")
         blank = dict.fromkeys(sorted(set(kinds.values())), "")
         rows = [Row(path, {"id": path} | blank | {kind: path}) for path, kind in kinds.items()]

@@ -97,12 +97,12 @@ def _onward(request: HttpRequest, stage: Stage, job: Job | None) -> HttpResponse
         messages.error(request, "Those files are no longer here. Send them again.")
         return redirect("add_items", stage.study.key, stage.key)
     # Such a stage has no builder, so this is read on the page of the next.
-    name = f"“{stage.title}”" if stage.task_type.asks_nobody else "The stage"
+    name = f"“{stage.title}”" if stage.asks_nobody else "The stage"
     total = counted(stage.item_count, stage.task_type.item_noun)
     messages.success(request, f"{name} now has {total}.")
     for note in job.notes:
         messages.warning(request, note)
-    stage = (stage.task_type.asks_nobody and stage.followers.first()) or stage
+    stage = (stage.asks_nobody and stage.followers.first()) or stage
     if stage.state == Stage.State.DRAFT:
         return redirect("builder", stage.study.key, stage.key)
     return redirect("study", stage.study.key)

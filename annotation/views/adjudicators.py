@@ -10,7 +10,7 @@ from projects.models import Membership
 def adjudicator_home(request: HttpRequest, member: Membership) -> HttpResponse:
     """Leads to the queue of the first stage that has answers, or else of the first that asks."""
     study = member.study
-    asking = [stage for stage in study.stages.all() if not stage.task_type.asks_nobody]
+    asking = [stage for stage in study.stages.all() if not stage.asks_nobody]
     if not asking:
         return render(request, "crowd/adjudicator.html", {"member": member, "study": study})
     answered = (stage for stage in asking if Judgement.objects.filter(round__stage=stage).exists())

@@ -122,7 +122,7 @@ def _listing(
     request: HttpRequest, member: Membership, find: Callable[[Stage, Any], QuerySet[Any]]
 ) -> dict[str, Any]:
     stages = list(member.study.stages.all())
-    usual = [x for x in stages if x.item_count and not x.task_type.asks_nobody] or stages
+    usual = [x for x in stages if x.item_count and not x.asks_nobody] or stages
     key = request.GET.get("stage") or (usual[0].key if usual else "")
     if key and key not in [stage.key for stage in stages]:
         raise Http404
@@ -141,8 +141,10 @@ def _listing(
 def read_out(stage: Stage, found: Any) -> list[tuple[Any, list[tuple[str, str]]]]:
     """Each judgement or ruling, with its answer under today's names of questions and options."""
     rows, latest = list(found), stage.task_type
-    kinds = {x: stage.task_type_under(x).worded_as(latest) for x in {row.protocol for row in rows}}
-    return [(x, kinds[x.protocol].read_out(x.item.record, x.answer)) for x in rows]
+    kinds = {
+        x: stage.task_type_under(x).with_wording_of(latest) for x in {row.protocol for row in rows}
+    }
+    return [(x, kinds[x.protocol].readable_answer(x.item.record, x.answer)) for x in rows]
 
 
 def fields_of(item: Item) -> list[JSON]:
@@ -150,7 +152,7 @@ def fields_of(item: Item) -> list[JSON]:
     # An erasure can leave an item with no fields.
     private, fields = (
         kind.private_columns(item.record),
-        item.fields and kind.read_fields(item.record),
+        item.fields and kind.readable_fields(item.record),
     )
     cells, known = item.private | fields, dict(item.stage.columns)
     order = [*(x for x in fields if x not in known), *(x for x in known if x in cells)]

@@ -11,6 +11,7 @@ from annotation.export_format.rebuild_study import start_rebuilding
 from annotation.studyfile import recipes
 from annotation.studyfile.loader import start_from
 from annotation.studyfile.reader import read_zipped_study
+from annotation.tasktypes.material import MaterialTask
 from annotation.uploads import item_uploads
 from manyvoices.files.bundles import Archive
 from projects.views.access import signed_in
@@ -31,7 +32,9 @@ def new_study(request: HttpRequest) -> HttpResponse:
             plan = recipes.plan(form.cleaned_data["recipe"], examples)
             plan = replace(plan, title=form.cleaned_data["title"], description="")
             study = start_from(plan, signed_in(request), feedback)
-            asking = [x for x in plan.stages if not (examples and x.task_type.asks_nobody)]
+            asking = [
+                x for x in plan.stages if not (examples and isinstance(x.task_type, MaterialTask))
+            ]
             return redirect("builder" if examples else "add_items", study.key, asking[0].keys.key)
     shelves = {
         heading: [(name, title, recipes.plan(name, False)) for name, title in group.items()]

@@ -8,6 +8,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from annotation.tasktypes.capabilities import TakesOutputs
 from annotation.workflow.system_outputs import add_outputs
 from projects.views.access import membership
 from projects.views.forms import SourceField, bound, line, reporting
@@ -26,14 +27,13 @@ class OutputsForm(forms.Form):
 @login_required
 def outputs(request: HttpRequest, key: str) -> HttpResponse:
     study, form = membership(request, key, changing=True).study, bound(request, OutputsForm)
-    stages = [stage for stage in study.stages.all() if stage.task_type.takes_outputs]
-    form.fields["file"].help_text = " ".join(
-        dict.fromkeys(x.task_type.outputs_help for x in stages)
-    )
+    stages = [stage for stage in study.stages.all() if stage.takes_outputs]
+    task_types = [TakesOutputs.of(stage.task_type) for stage in stages]
+    form.fields["file"].help_text = " ".join(dict.fromkeys(x.outputs_help for x in task_types))
     if len(stages) > 1:
         choices = [(stage.key, stage.title) for stage in stages]
         form.fields["stage"] = forms.ChoiceField(label="For the items of", choices=choices)
-    if len(questions := {x: x for stage in stages for x in stage.task_type.scored_questions()}) > 1:
+    if len(questions := {x: x for each in task_types for x in each.scored_questions()}) > 1:
         asked = {"": "Those that the file names"} | questions
         form.fields["question"] = forms.ChoiceField(label="Question", choices=asked, required=False)
     form.order_fields(["file", "stage", "question"])

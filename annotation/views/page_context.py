@@ -19,7 +19,7 @@ _OF_RESULTS = ("results", "detail", "systems", "alignment", "metrics", "rescorin
 
 
 def asking_stage(member: Membership, key: str) -> Stage:
-    if (stage := own_stage(member, key)).task_type.asks_nobody:
+    if (stage := own_stage(member, key)).asks_nobody:
         raise Http404("This stage only holds material for a later one.")
     return stage
 

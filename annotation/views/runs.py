@@ -14,6 +14,7 @@ from annotation.model_annotators import cost_estimates, runs, samples
 from annotation.model_annotators.run_progress import standing_of
 from annotation.models import Run, Stage
 from annotation.stages import sampling
+from annotation.tasktypes.capabilities import Promptable, TakesOutputs
 from annotation.views.page_context import asking_stage, page_of, study_page
 from manyvoices.errors import InputError
 from manyvoices.text.strings import digest
@@ -49,7 +50,7 @@ class OrderForm(CapForm):
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
     stage = asking_stage(member, stage_key)
-    if "prevalence" in request.POST and stage.task_type.takes_suggestions:
+    if "prevalence" in request.POST and stage.takes_suggestions:
         with reporting(request):
             _choose_for_prevalence(request, stage)
         return redirect(request.path)
@@ -75,7 +76,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "page": page,
         "rows": [standing_of(run) for run in page],
         "queued": _queued(stage),
-        **(_prevalence_choices(stage) if stage.task_type.takes_suggestions else {}),
+        **(_prevalence_choices(stage) if stage.takes_suggestions else {}),
         "offered": cost_estimates.choices(stage),
         "has_servers": cost_estimates.choices(stage).keys() - {runs.CLASSIFIER},
     }
@@ -101,7 +102,7 @@ def one(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpResp
         kind = "application/jsonl; charset=utf-8"
         return StreamingHttpResponse(samples.reply_lines(run), kind, headers=headers)
     replies = run.replies.select_related("item").order_by("item", "sample")
-    standing = standing_of(run)
+    standing, task_type = standing_of(run), stage.task_type_under(run.protocol)
     context = {
         "stage": stage,
         "run": run,
@@ -109,7 +110,7 @@ def one(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpResp
         "queued": _queued(stage),
         "cap": max(run.cap, run.requests + cost_estimates.cap_for(standing.total - standing.done)),
         "settings": _settings(run),
-        "questions": stage.task_type_under(run.protocol).scored_questions(),
+        "questions": task_type.scored_questions() if isinstance(task_type, TakesOutputs) else [],
         "is_system": stage.systems.filter(name=run.annotator.pseudonym).exists(),
         "page": page_of(
             request, replies.exclude(failure="") if "failed" in request.GET else replies
@@ -124,9 +125,9 @@ def _order_form(request: HttpRequest, stage: Stage) -> OrderForm:
     fields["choice"].choices = list(cost_estimates.choices(stage).items())
     fields["scope"].choices = [(x.value, x.label) for x in cost_estimates.scopes(stage)]
     fields["temperature"].widget.attrs["placeholder"] = "0 or 1"
-    if task.takes_models:
+    if isinstance(task, Promptable):
         fields["max_tokens"].widget.attrs["placeholder"] = task.prompter().max_tokens
-    if not task.takes_suggestions:
+    if not stage.takes_suggestions:
         del fields["scope"], fields["suggests"]
     return form
 
@@ -157,7 +158,7 @@ def _change(request: HttpRequest, run: Run) -> None:
         runs.stop(run, "A lead stopped it.")
     elif "resume" in request.POST:
         runs.resume(run, cleaned(request, CapForm)["cap"])
-    elif "suggest" in request.POST and run.stage.task_type.takes_suggestions:
+    elif "suggest" in request.POST and run.stage.takes_suggestions:
         runs.set_suggesting(run, request.POST["suggest"] == "on")
 
 

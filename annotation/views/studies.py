@@ -17,6 +17,7 @@ from annotation.models import Remark, Stage, System
 from annotation.simulation import has_real_judgements
 from annotation.stages.lifecycle import join_path
 from annotation.stages.progress import Progress, pace_of, progress_of
+from annotation.tasktypes.capabilities import DerivesItems
 from annotation.views import page_context
 from annotation.views.adjudicators import adjudicator_home
 from annotation.workflow.advance_stage import is_behind
@@ -78,7 +79,7 @@ def study_page(request: HttpRequest, key: str) -> HttpResponse:
     context = {
         "cards": cards,
         "systems": systems,
-        "takes_outputs": any(x.task_type.takes_outputs and x.item_count for x in stages),
+        "takes_outputs": any(x.takes_outputs and x.item_count for x in stages),
         "jobs": jobs,
         "finished": rows and finished,
         "may_simulate": filled and not finished and not has_real_judgements(study),
@@ -105,16 +106,18 @@ def _card(row: Progress, source: Progress | None, has_systems: bool, site: str) 
 
 def _obstacle(stage: Stage, source: Progress | None, has_systems: bool) -> str:
     """Why the stage cannot be advanced yet, if so."""
-    needed = stage.task_type.needs_judgements
+    if source is None:
+        return ""
+    needed = DerivesItems.of(stage.task_type).needs_judgements
     # Automatic clusters can be built on, but a model's samples only where their type says so.
-    kind = source.stage.task_type if source and source.by_models else None
-    automatic = kind and (kind.hands_on_runs or not kind.takes_models)
-    if source and needed and (source.stage.piloting or not (source.judgements or automatic)):
+    usable = source.stage.task_type.passes_on_model_runs or not source.stage.takes_models
+    automatic = source.by_models and usable
+    if needed and (source.stage.piloting or not (source.judgements or automatic)):
         past = ", after its pilot" if source.stage.piloting else ""
         return f"Waits for the first judgements in “{source.stage.title}”{past}."
-    if source and not source.stage.item_count and source.stage.task_type.asks_nobody:
+    if not source.stage.item_count and source.stage.asks_nobody:
         return f"Waits for “{source.stage.title}”."
-    if stage.task_type.judges_outputs and not has_systems:
+    if stage.judges_outputs and not has_systems:
         return "Waits for a system's outputs. Add them below."
     return ""
 

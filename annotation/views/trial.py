@@ -123,4 +123,4 @@ def _task(
     """`spare` stands in for the items of a stage that has none yet."""
     found = active_items(stage)[number - 1 : number].first()
     item = found.record if found else spare[number - 1] if spare else task_type.example()
-    return item, task_type.arrange(item, Random(number))
+    return item, task_type.draw_layout(item, Random(number))

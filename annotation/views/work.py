@@ -59,7 +59,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if request.method == "POST":
         return _start_as_new_person(link, held)
     refusal = partial(_refusal, request, stage)
-    if stage.state == Stage.State.DRAFT or stage.task_type.asks_nobody:
+    if stage.state == Stage.State.DRAFT or stage.asks_nobody:
         return refusal(403, "This study is not open yet", "Try the same link later.")
     if wait := ratelimit.join_wait(request, token, held.browser if held else ""):
         advice = "This page will try again by itself."

@@ -16,7 +16,9 @@ from annotation.stages.items import (
     compare_items,
     without_withdrawn,
 )
-from annotation.tasktypes.base import TaskType, Upstream
+from annotation.tasktypes.base import TaskType
+from annotation.tasktypes.capabilities import DerivesItems, Upstream
+from annotation.tasktypes.material import MaterialTask
 from annotation.workflow.rounds import open_to_all
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
@@ -76,7 +78,7 @@ def preview_update(stage: Stage) -> Update:
     upstream = Upstream(
         record, staying, lambda: SPELLING, ProgressReporter(), lambda: snapshots.read_stage(stage)
     )
-    derived = without_withdrawn(stage, stage.task_type.derive(upstream))
+    derived = without_withdrawn(stage, DerivesItems.of(stage.task_type).derive_items(upstream))
     new_items = len(derived.keys() - {item.key for item in found.standing})
     wanted, reward = new_items * stage.round.per_item, stage.terms.reward
     return Update(
@@ -91,14 +93,17 @@ def preview_update(stage: Stage) -> Update:
 
 def foretaste(stage: Stage, task_type: TaskType[Any, Any]) -> list[ItemRecord]:
     """For a preview: what advancing might derive from the start of a table of material."""
-    if (source := stage.source) is None or not source.task_type.asks_nobody:
+    if (source := stage.source) is None or not isinstance(
+        material := source.task_type, MaterialTask
+    ):
         return []
     first = snapshots.item_records(active_items(source)[:FORETASTE_ROWS])
-    group_of = source.task_type.group_of
+    group_of = material.group_of
     groups = set(list(dict.fromkeys(map(group_of, first)))[:FORETASTE_GROUPS])
     record = StageRecord(source.key, source.type, [x for x in first if group_of(x) in groups], [])
     try:
-        return task_type.derive(Upstream(record, [], lambda: SPELLING, ProgressReporter()))
+        upstream = Upstream(record, [], lambda: SPELLING, ProgressReporter())
+        return DerivesItems.of(task_type).derive_items(upstream)
     except InputError:  # The whole table may yet be enough.
         return []
 
@@ -106,7 +111,7 @@ def foretaste(stage: Stage, task_type: TaskType[Any, Any]) -> list[ItemRecord]:
 def _mark(stage: Stage, source: Stage) -> str:
     return digest(
         [
-            snapshots.mark(source, stage.task_type.judges_outputs, for_results=False),
+            snapshots.mark(source, stage.judges_outputs, for_results=False),
             stage.protocol.settings,
         ]
     )
@@ -133,7 +138,7 @@ def _derive(stage: Stage, source: Stage, feedback: ProgressReporter, use_model: 
     reworded = [item for item in begun if item.private != found.standing[item].private]
     for item in reworded:
         item.private = found.standing[item].private
-    derived = stage.task_type.derive(
+    derived = DerivesItems.of(stage.task_type).derive_items(
         Upstream(
             record,
             [item.record for item in begun],

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from annotation.design.item_files import sample_of
 from annotation.tasktypes.base import TaskType
-from annotation.tasktypes.tabular import media_kind
+from annotation.tasktypes.tabular import TabularTask, media_kind
 from manyvoices.errors import InputError, listed
 from manyvoices.tables.reader import Row, Table
 
@@ -39,7 +39,7 @@ class ColumnRoles:
 
     @property
     def free(self) -> bool:
-        return self.first and self.task_type.takes_any_columns
+        return self.first and isinstance(self.task_type, TabularTask)
 
     @property
     def roles(self) -> dict[str, str]:
@@ -135,7 +135,9 @@ class ColumnRoles:
             ]
         table = replace(self.table, columns=list(dict.fromkeys([ID, *columns])), rows=rows)
         styles = {names[x]: roles[x] for x in self.table.columns if roles[x] in STYLES}
-        return table, self.task_type.showing(styles) if self.free else self.task_type
+        if self.first and isinstance(self.task_type, TabularTask):
+            return table, self.task_type.with_columns_shown(styles)
+        return table, self.task_type
 
     def _guess(self, column: str, cells: list[str]) -> str:
         kind = media_kind(column, cells) if column != ID else None

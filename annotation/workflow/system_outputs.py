@@ -7,6 +7,7 @@ from annotation.lineage.snapshots import read_stage
 from annotation.models import Item, Stage, System
 from annotation.stages.items import active_items
 from annotation.stages.lifecycle import find_stage
+from annotation.tasktypes.capabilities import ChecksOutputs, TakesOutputs
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
@@ -51,7 +52,7 @@ def add_outputs(
             except InputError as error:
                 raise source.error(str(error)) from None
             before = stored.get(name, {})
-            if question in stage.task_type.scored_questions():
+            if question in TakesOutputs.of(stage.task_type).scored_questions():
                 others = {
                     k: {q: x for q, x in v.items() if q != question} for k, v in before.items()
                 }
@@ -75,7 +76,8 @@ def check_system(stage: Stage | None, name: str, outputs: JSON) -> None:
     if len(name) > 200 or not storable(name):
         raise InputError(f"{quoted(name)} cannot name a system: use up to 200 characters of text.")
     for follower in stage.followers.all() if stage else ():
-        follower.task_type.check_outputs(read_stage(follower), name, outputs)
+        if isinstance(task_type := follower.task_type, ChecksOutputs):
+            task_type.check_outputs(read_stage(follower), name, outputs)
 
 
 def load_systems(stage: Stage, systems: dict[str, JSON], feedback: ProgressReporter) -> None:
@@ -97,12 +99,13 @@ def remove_system(system: System) -> None:
 
 
 def _read(stage: Stage, source: Source, system: str | None, question: str) -> dict[str, JSON]:
-    systems, kind = stage.task_type.read_outputs(source, system, question), stage.task_type
+    kind = TakesOutputs.of(stage.task_type)
+    systems = kind.read_outputs(source, system, question)
     # A file's lines are for all the items that were added, those since withdrawn too.
     added = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN]).order_by("pk")
     keys = list(dict.fromkeys(added.values_list("key", flat=True)))
     try:
-        return {name: kind.place_outputs(name, own, keys) for name, own in systems.items()}
+        return {name: kind.assign_item_keys(name, own, keys) for name, own in systems.items()}
     except InputError as error:
         raise source.error(str(error)) from None
 
@@ -130,7 +133,7 @@ def _known(outputs: JSON, keys: set[str]) -> JSON:
 
 def _stage_for(study: Study, source: Source, system: str | None, question: str) -> Stage:
     """The one stage that takes outputs, or the one that can read these and has their items."""
-    stages = [stage for stage in study.stages.all() if stage.task_type.takes_outputs]
+    stages = [stage for stage in study.stages.all() if stage.takes_outputs]
     if not stages:
         raise InputError(f"{study.key} has no stage that takes outputs.")
     fitting = [x for x in stages if len(stages) == 1 or _fits(x, source, system, question)]

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from annotation.privacy import search
 from annotation.stages import lifecycle
+from annotation.tasktypes.capabilities import ReadsTable
 from annotation.uploads import item_uploads
 from annotation.workflow import rounds, withdraw_items
 from annotation.workflow.add_items import add_items
@@ -116,7 +117,7 @@ class ItemsView(View):
         else:
             if len(body := request._request.read(MAX_BYTES + 1)) > MAX_BYTES:
                 raise InputError(f"the body is larger than {MAX_BYTES >> 20} MB.")
-            table = stage.task_type.read_table(Source("the body", body))
+            table = ReadsTable.of(stage.task_type).read_table(Source("the body", body))
             added = add_items(stage, table, Media(Archive("the request")), feedback)
         return self.reply(serializers.Added, {"added": added, "notes": feedback.notes}, 201)
 

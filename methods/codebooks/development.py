@@ -98,7 +98,7 @@ def _taught(kind: CodebookTask, judged: list[tuple[Item, JSON | None, ExpertVerd
             raise InputError(f"{quoted(item.key)} has a code that is not in the codebook.")
         if len(verdict.codes) > 1 and not kind.settings.multiple:
             raise InputError(f"{quoted(item.key)} can have one code at most.")
-        wrong = said is None or set(kind.carry(said)["codes"]) != set(verdict.codes)
+        wrong = said is None or set(kind.migrate_answer(said)["codes"]) != set(verdict.codes)
         if (wrong or verdict.reason) and (text := kind.summary(item.record)):
             worked.append({"text": text[:2000], "codes": verdict.codes, "reason": verdict.reason})
     rules = [*kind.settings.guidelines, *(x.guideline for *_, x in judged if x.guideline)]

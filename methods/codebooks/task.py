@@ -8,7 +8,15 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, StartingPoint, some_of
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, some_of
+from annotation.tasktypes.capabilities import (
+    Assisted,
+    Change,
+    HasOptions,
+    HasScheme,
+    Promptable,
+    StartingPoint,
+)
 from annotation.tasktypes.form.displays import Display
 from annotation.tasktypes.form.questions import Option
 from annotation.tasktypes.form.spans import Spans
@@ -91,19 +99,20 @@ class CodebookAnswer(Answer):
     proposal: Proposal | None = None
 
 
-class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
+class CodebookTask(
+    Promptable, Assisted, HasOptions, HasScheme, TabularTask[CodebookSettings, CodebookAnswer]
+):
     settings_model = CodebookSettings
     answer_model = CodebookAnswer
-    file_settings = {"codes": read_codebook}
     title = "Code the texts"
     instructions = (
         "Read each item, and give it the codes that apply. Go by the **definitions**, and leave a "
         "memo where they do not settle it."
     )
     per_item = 2
-    takes_models = True
-    takes_suggestions = True
-    grown_settings = ("codes", "guidelines", "worked")
+    scheme_noun = "codebook"
+    file_settings = {"codes": read_codebook}
+    scheme_settings = ("codes", "guidelines", "worked")
 
     @cached_property
     def book(self) -> Codebook:
@@ -124,7 +133,7 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
         options = [Option.model_construct(key=key, label=key) for key in self.book.offered]
         return Spans.model_construct(kind="spans", column=self.marked_columns[0], options=options)
 
-    def showing(self, styles: Mapping[str, str]) -> Self:
+    def with_columns_shown(self, styles: Mapping[str, str]) -> Self:
         if not styles:
             raise InputError("show at least one column, for people to code.")
         return type(self)(self.settings.model_dump() | {"show": self.displays_for(styles)})
@@ -132,18 +141,18 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
     def prompter(self) -> CodebookPrompter:
         return CodebookPrompter(self)
 
-    def sampling(self, items: int) -> tuple[int, int | None]:
+    def sample_sizes(self, items: int) -> tuple[int, int | None]:
         sealed = self.settings.sealed
         return min(items // 5, 200) if sealed is None else sealed, self.settings.ask
 
-    def assist(self, help_: StartingPoint, random: Random) -> JSON:
-        if help_.earlier is not None:
-            gone = {"gone": [key for key in help_.earlier["codes"] if not self.book.heir(key)]}
-            return {"earlier": self._start(help_.earlier), "assisted": help_.was_assisted} | gone
-        if help_.suggestion is None or not self.can_suggest(help_.suggestion["codes"]):
+    def assisted_layout(self, start: StartingPoint, random: Random) -> JSON:
+        if start.earlier is not None:
+            gone = {"gone": [key for key in start.earlier["codes"] if not self.book.heir(key)]}
+            return {"earlier": self._start(start.earlier), "assisted": start.was_assisted} | gone
+        if start.suggestion is None or not self.can_suggest(start.suggestion["codes"]):
             return {}
         withheld = random.random() < self.settings.blind_share
-        suggestion = self._start(help_.suggestion) | {"by": help_.model}
+        suggestion = self._start(start.suggestion) | {"by": start.model}
         return {"suggestion": suggestion, "assisted": not withheld}
 
     def can_suggest(self, codes: Iterable[str]) -> bool:
@@ -161,7 +170,7 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
 
     def _start(self, stored: JSON) -> JSON:
         """What of an answer under any version a coder can start from now."""
-        heir, carried = self.book.heir, self.carry(stored)
+        heir, carried = self.book.heir, self.migrate_answer(stored)
         start: JSON = {"codes": self.book.in_order(carried["codes"])}
         if not self.settings.multiple:
             start["codes"] = start["codes"][:1]
@@ -174,7 +183,7 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
                 start[name] = own
         return start
 
-    def carry(self, stored: JSON) -> JSON:
+    def migrate_answer(self, stored: JSON) -> JSON:
         """A merged code is read as what it became. One that was split or retired stays itself."""
         now = {key: self.book.heir(key) or key for key in stored["codes"]}
         if list(now) == list(now.values()):
@@ -184,7 +193,7 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
         codes = {"codes": list(dict.fromkeys(now.values()))}
         return stored | codes | ({"spans": spans} if "spans" in stored else {})
 
-    def essence(self, stored: JSON) -> JSON:
+    def comparable_answer(self, stored: JSON) -> JSON:
         return {name: stored[name] for name in ("codes", "spans") if name in stored}
 
     def show(self, fields: JSON, layout: JSON) -> JSON:
@@ -237,7 +246,7 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
         if answer.proposal and not fold(answer.proposal.label):
             raise InvalidAnswer("Give the code that you propose a name.")
 
-    def unblind(self, item: ItemRecord, layout: JSON, answer: CodebookAnswer) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: CodebookAnswer) -> JSON:
         stored: JSON = {"codes": self.book.in_order(answer.codes)}
         if self.settings.spans:
             try:
@@ -285,11 +294,11 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
     def names(self, keys: list[str]) -> str:
         return ", ".join(map(self.book.name, keys)) or "No code"
 
-    def worded_as(self, latest: Self) -> Self:
+    def with_wording_of(self, latest: Self) -> Self:
         """The latest codebook keeps retired codes too, unless a study file has dropped them."""
         return latest if self.book.codes.keys() <= latest.book.codes.keys() else self
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         name, proposal = self.book.name, stored.get("proposal")
         said = [("codes", self.names(stored["codes"]))]
         said += [(name(x["label"]), f"“{x['text']}”") for x in stored.get("spans", [])]
@@ -299,10 +308,10 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
             [("proposes", ": ".join(filter(None, proposal.values())))] if proposal else []
         )
 
-    def keys_labelled(self, text: str) -> set[str]:
+    def option_keys_matching(self, text: str) -> set[str]:
         return {code.key for code in self.settings.codes if fold(text) in fold(code.label)}
 
-    def differences(self, earlier: Self | None) -> dict[str, list[tuple[str, str, str]]]:
+    def scheme_changes(self, earlier: Self | None) -> dict[str, list[Change]]:
         earlier = earlier or type(self)({})
         found = {"codes": list(changes.differences(earlier.book, self.book))}
         for name, noun in (("guidelines", "A guideline"), ("worked", "A worked example")):
@@ -316,7 +325,7 @@ class CodebookTask(TabularTask[CodebookSettings, CodebookAnswer]):
             return rule
         return f"“{rule.text}”\n{self.names(rule.codes)}. {rule.reason}"
 
-    def changes_from(self, earlier: Self) -> list[str]:
+    def change_warnings(self, earlier: Self) -> list[str]:
         gone = [key for key in earlier.book.offered if key not in self.book.codes]
         if not gone:
             return []

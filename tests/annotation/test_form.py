@@ -40,7 +40,7 @@ def test_each_kind_stores_its_answer_and_can_simulate_one(question, sent, stored
     for seed in range(20):
         answer = kind.accept(ITEM, {}, kind.simulate(ITEM, {}, {}, Random(seed)))
         assert kind.codings(ITEM, answer)
-        assert kind.read_out(ITEM, answer)[0][1]
+        assert kind.readable_answer(ITEM, answer)[0][1]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,9 @@ from pydantic import ValidationError
 from annotation.design.known_items import gold_of, read_out
 from annotation.studyfile import recipes
 from annotation.tasktypes import TASK_TYPES
-from annotation.tasktypes.base import InvalidAnswer, Upstream
+from annotation.tasktypes.base import InvalidAnswer
+from annotation.tasktypes.capabilities import Promptable, Upstream
+from annotation.tasktypes.material import MaterialTask
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JudgementRecord, StageRecord
@@ -22,11 +24,11 @@ from manyvoices.text.embeddings import SPELLING
 from manyvoices.text.strings import fold, is_plain
 from tests.support import damage
 
-ASKING = [name for name, kind in TASK_TYPES.items() if not kind.asks_nobody]
+ASKING = [name for name, kind in TASK_TYPES.items() if not issubclass(kind, MaterialTask)]
 
 
 def answered(task_type, item, seed=0, hints=None):
-    layout = task_type.arrange(item, Random(seed))
+    layout = task_type.draw_layout(item, Random(seed))
     return layout, task_type.simulate(item, layout, hints or {}, Random(seed))
 
 
@@ -39,11 +41,11 @@ def samples():
         for stage in plan.stages:
             kind, source = stage.task_type, records.get(stage.source)
             upstream = Upstream(source, [], lambda: SPELLING, ProgressReporter())
-            items = kind.derive(upstream) if source else stage.file.items
+            items = kind.derive_items(upstream) if source else stage.file.items
             judgements = [
                 JudgementRecord(item.key, kind.accept(item, *answered(kind, item, n, stage.hints)))
                 for item in items
-                if not kind.asks_nobody
+                if not isinstance(kind, MaterialTask)
                 for n in range(1 if source else 15)
             ]
             systems = source.systems if source else stage.systems
@@ -84,7 +86,7 @@ def test_items_are_json_with_distinct_keys_that_are_never_shown(sample):
     for item in items:
         assert json.loads(json.dumps(item.fields)) == item.fields
         assert item.key not in json.dumps(
-            kind.show(item.visible("/"), kind.arrange(item, Random(0)))
+            kind.show(item.visible("/"), kind.draw_layout(item, Random(0)))
         )
 
 
@@ -103,15 +105,15 @@ def test_the_example_can_be_shown_answered_and_read_out(sample):
     layout, sent = answered(kind, item)
     assert kind.show(item.visible("/"), layout)
     assert kind.summary(item)
-    assert all(isinstance(x, str) for x in kind.read_fields(item).values())
-    assert all(said for _, said in kind.read_out(item, kind.accept(item, layout, sent)))
+    assert all(isinstance(x, str) for x in kind.readable_fields(item).values())
+    assert all(said for _, said in kind.readable_answer(item, kind.accept(item, layout, sent)))
 
 
 def test_a_right_answer_is_taught_in_words_that_the_annotator_was_shown(sample):
     kind, (item, *_) = sample
     layout, sent = answered(kind, item)
     gold = gold_of(kind.codings(item, kind.accept(item, layout, sent)), list(kind.variables()))
-    taught = kind.teach(item, gold) or read_out(gold, kind.variables())
+    taught = kind.practice_feedback(item, gold) or read_out(gold, kind.variables())
     seen = fold(json.dumps([kind.show(item.visible("/"), layout), sent], ensure_ascii=False))
     words = re.findall(r"\w+", fold(" ".join(x for _, answers in taught for x in answers)))
     assert words
@@ -128,7 +130,7 @@ def test_an_unknown_key_is_refused(sample):
 def used(kind, item, stored):
     """Does to an accepted answer what the database, the results and the lead's pages will."""
     assert is_plain(stored)
-    kind.codings(item, stored), kind.read_out(item, stored), kind.essence(stored)
+    kind.codings(item, stored), kind.readable_answer(item, stored), kind.comparable_answer(stored)
 
 
 def test_a_damaged_answer_is_refused_with_a_message_or_can_be_used(sample):
@@ -159,7 +161,7 @@ def fitting(schema, words, random):
     return others.get(schema["type"], schema.get("minimum", 1))
 
 
-@pytest.mark.parametrize("name", [x for x in ASKING if TASK_TYPES[x].takes_models])
+@pytest.mark.parametrize("name", [x for x in ASKING if issubclass(TASK_TYPES[x], Promptable)])
 def test_a_models_damaged_reply_is_refused_with_a_cause_or_can_be_used(samples, name):
     (kind, items), taken = samples[name], []
     prompter = kind.prompter()

@@ -4,6 +4,7 @@ import ast
 import re
 
 from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.material import MaterialTask
 from methods.commonsense.tasks.collect import SLOT_QUESTIONS
 from tests.support.installation import ROOT
 
@@ -62,7 +63,7 @@ def in_templates() -> list[str]:
 def in_tasks() -> list[str]:
     sources = "".join(x.read_text("utf-8") for x in sorted(ROOT.glob("annotation/tasktypes/*.py")))
     headings = re.findall(r'Heading\("([^"]+)"', sources)
-    instructions = [x.instructions for x in TASK_TYPES.values() if not x.asks_nobody]
+    instructions = [x.instructions for x in TASK_TYPES.values() if not issubclass(x, MaterialTask)]
     return [*instructions, *SLOT_QUESTIONS.values(), *headings]
 
 

@@ -13,6 +13,7 @@ from analysis.paper.sources import PaperSources
 from annotation.design.terms import TermsOptions
 from annotation.languages import Language
 from annotation.tasktypes.base import TaskType
+from annotation.tasktypes.capabilities import HasScheme
 from annotation.tasktypes.form.question_kinds import Scale
 from annotation.tasktypes.form.questions import FormQuestion
 from manyvoices.records import JSON
@@ -102,7 +103,8 @@ def _asked(kind: TaskType[Any, Any]) -> Iterator[Shown]:
             for x in kind.worked
         )
         yield "Worked examples", "\n\n".join(cases)
-    rest = settings.model_dump(exclude={"show", "questions", *kind.grown_settings})
+    scheme = kind.scheme_settings if isinstance(kind, HasScheme) else ()
+    rest = settings.model_dump(exclude={"show", "questions", *scheme})
     yield "Settings", "\n".join(f"[{name}: {x}]" for name, x in rest.items() if x is not None)
 
 

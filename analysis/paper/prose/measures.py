@@ -4,6 +4,7 @@ from analysis.paper.prose.record import ExportedStage, records
 from analysis.paper.prose.wording import cite, paragraph, quote, series
 from analysis.paper.sources import PaperSources
 from analysis.report.pipeline import AGREEMENT
+from annotation.tasktypes.tabular import TabularTask
 from manyvoices.inference.rounding import rounded
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted
@@ -48,7 +49,7 @@ def variables(stage: ExportedStage) -> list[JSON]:
     found = stage.material.analysis
     return [
         x
-        | {"asked": stage.kind.takes_any_columns or stage.about["type"] == "pairwise"}
+        | {"asked": isinstance(stage.kind, TabularTask) or stage.about["type"] == "pairwise"}
         | {row["measure"]: row for row in page["coefficients"]}
         for x, page in zip(found.agreements, found.details[AGREEMENT], strict=True)
         if x["stage"] == stage.about["key"] and not x["pilot"]
@@ -81,7 +82,9 @@ def agreement(stage: ExportedStage) -> str:
     }
     between, within, lacking = [], [], dict[str, list[str]]()
     for x in own:
-        obvious = len(own) == len(stage.kind.variables()) == 1 and stage.kind.takes_any_columns
+        obvious = len(own) == len(stage.kind.variables()) == 1 and isinstance(
+            stage.kind, TabularTask
+        )
         of = "" if obvious and x["name"] in stage.kind.variables() else f" for {subject(x, own)}"
         if x["alpha"]["value"] is None:
             lacking.setdefault(undefined(x["alpha"]), []).append(of.removeprefix(" for "))

@@ -18,6 +18,7 @@ from analysis.paper.prose.wording import (
     series,
 )
 from analysis.paper.sources import PaperSources
+from annotation.tasktypes.material import MaterialTask
 
 
 def files(material: PaperSources) -> Iterator[tuple[str, str]]:
@@ -64,7 +65,7 @@ def _parts(material: PaperSources) -> Iterator[tuple[str, str]]:
 
 
 def _stage(stage: ExportedStage) -> str:
-    if stage.kind.asks_nobody:
+    if isinstance(stage.kind, MaterialTask):
         return tasks.items(stage)
     if not (stage.begun or stage.facts["model_labels"] or stage.facts["excluded"]):
         return paragraph("This stage has no judgements in its main round.", tasks.pilots(stage))

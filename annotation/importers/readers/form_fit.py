@@ -141,7 +141,7 @@ def _stored(
         if id(answer) not in stored:
             item, stored[id(answer)] = ItemRecord(entry.item, batch.items[entry.item]), {}
             try:
-                stored[id(answer)] = form.unblind(item, {}, FormAnswer.model_validate(answer))
+                stored[id(answer)] = form.to_stored(item, {}, FormAnswer.model_validate(answer))
             except InvalidAnswer as error:
                 problems.append(batch.problem(entry, " ".join(error.args)))
     refuse(problems)

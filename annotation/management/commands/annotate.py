@@ -98,7 +98,7 @@ class Command(DatabaseCommand):
 def _stage(study: Study, key: str | None) -> Stage:
     if key:
         return find_stage(study, key)
-    stages = [stage for stage in study.stages.all() if stage.task_type.takes_models]
+    stages = [stage for stage in study.stages.all() if stage.takes_models]
     if not stages:
         raise InputError(f"{study.key} has no stage that a model can take.")
     if len(stages) > 1:
@@ -110,7 +110,7 @@ def _choice(stage: Stage, options: Mapping[str, Any]) -> str:
     model = options["model"]
     if options["server"]:
         return f"{find_server(options['server']).name}/{model}"
-    if not stage.task_type.takes_models:
+    if not stage.takes_models:
         raise InputError(f"a model cannot take a {stage.type} stage.")
     if not (names := {x: x.partition("/")[2] or x for x in cost_estimates.choices(stage)}):
         raise InputError("there is no model server yet. Add one with: manyvoices connect")

@@ -93,7 +93,7 @@ class FormQuestion(Settings):
     def variable(self) -> Variable:
         return Variable(self.prompt, self.level, self.categories, self.shape)
 
-    def worded_as(self, latest: "FormQuestion") -> Self:
+    def with_wording_of(self, latest: "FormQuestion") -> Self:
         """With the words of a later version, unless that one takes other answers."""
         if isinstance(latest, type(self)) and latest.shape == self.shape:
             return self.model_copy(update=self._wording(latest))

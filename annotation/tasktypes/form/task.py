@@ -8,6 +8,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
+from annotation.tasktypes.capabilities import HasOptions, Promptable, TakesOutputs
 from annotation.tasktypes.form.displays import Display
 from annotation.tasktypes.form.predictions import fits, rating_rows, read_ratings
 from annotation.tasktypes.form.prompt import FormPrompter
@@ -86,14 +87,12 @@ class FormAnswer(Answer):
     model_config = ConfigDict(extra="allow")
 
 
-class FormTask(TabularTask[FormSettings, FormAnswer]):
+class FormTask(TakesOutputs, Promptable, HasOptions, TabularTask[FormSettings, FormAnswer]):
     settings_model = FormSettings
     answer_model = FormAnswer
     title = "Answer questions"
     instructions = "Look at each item, then answer the questions about it. Give **your own** view."
     per_item = 3
-    takes_models = True
-    takes_outputs = True
     outputs_help = (
         "Ratings: a table with a row for each sample, an item column, and a column named after "
         "each question. Or the columns item, question and label. Both may have count and system."
@@ -124,7 +123,7 @@ class FormTask(TabularTask[FormSettings, FormAnswer]):
                 f"has no column {listed(missing)} to hide or group by. Found {listed(kinds, 20)}."
             )
 
-    def showing(self, styles: Mapping[str, str]) -> Self:
+    def with_columns_shown(self, styles: Mapping[str, str]) -> Self:
         styles = {x: style for x, style in styles.items() if x not in self.settings.hide}
         texts = [column for column, style in styles.items() if style in ("text", "markdown")]
         questions = []
@@ -160,7 +159,7 @@ class FormTask(TabularTask[FormSettings, FormAnswer]):
     def prompter(self) -> FormPrompter:
         return FormPrompter(self)
 
-    def arrange(self, item: ItemRecord, random: Random) -> JSON:
+    def draw_layout(self, item: ItemRecord, random: Random) -> JSON:
         return {x.key: order for x in self.settings.questions if (order := x.arrange(random))}
 
     def show(self, fields: JSON, layout: JSON) -> JSON:
@@ -179,7 +178,7 @@ class FormTask(TabularTask[FormSettings, FormAnswer]):
                 f"{quoted(unknown[0])} is no question. {suggestion(unknown[0], keys)}"
             )
 
-    def unblind(self, item: ItemRecord, layout: JSON, answer: FormAnswer) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: FormAnswer) -> JSON:
         """Each error starts with its question's key, by which the page puts it in place."""
         sent, errors = answer.model_extra or {}, {}
         stored: JSON = {}
@@ -206,22 +205,22 @@ class FormTask(TabularTask[FormSettings, FormAnswer]):
     def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
         return [c for x in self._answered(stored) for c in x.codings(stored[x.key])]
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         return [(x.prompt, x.read_out(stored[x.key])) for x in self._answered(stored)]
 
-    def worded_as(self, latest: Self) -> Self:
+    def with_wording_of(self, latest: Self) -> Self:
         now = {question.key: question for question in latest.settings.questions}
-        questions = [x.worded_as(now.get(x.key, x)) for x in self.settings.questions]
+        questions = [x.with_wording_of(now.get(x.key, x)) for x in self.settings.questions]
         # Not validated again, as a removed option may have the label that another has now.
         reworded = copy(self)
         reworded.settings = self.settings.model_copy(update={"questions": questions})
         return reworded
 
-    def keys_labelled(self, text: str) -> set[str]:
+    def option_keys_matching(self, text: str) -> set[str]:
         options = [x for q in self.settings.questions for x in getattr(q, "options", ())]
         return {option.key for option in options if fold(text) in fold(option.label)}
 
-    def changes_from(self, earlier: Self) -> list[str]:
+    def change_warnings(self, earlier: Self) -> list[str]:
         notes = []
         if set(self.settings.hide) != set(earlier.settings.hide):
             notes.append("Other columns are now hidden, so earlier answers are no longer scored.")

@@ -118,7 +118,7 @@ def _chart(rows: list[JSON]) -> JSON | None:
 def _detail(readings: Readings, item: ItemRecord) -> JSON:
     given, name, run = readings.people[item.key], readings.book.name, readings.corpus_run
     tally = Counter(
-        x for each in given for x in readings.kind.carry(each.judgement.answer)["codes"]
+        x for each in given for x in readings.kind.migrate_answer(each.judgement.answer)["codes"]
     )
     said = readings.models.get(run["name"], {}).get(item.key) if run else None
     files = [item.media[column] for column in readings.kind.columns if column in item.media]

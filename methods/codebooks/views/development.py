@@ -106,7 +106,7 @@ def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[JSON]:
     kind = coding(stage)
 
     def card(item: Item, said: JSON | None) -> JSON:
-        given = kind.book.in_order(kind.carry(said)["codes"]) if said else []
+        given = kind.book.in_order(kind.migrate_answer(said)["codes"]) if said else []
         data = request.POST if "finish" in request.POST else None
         form = VerdictForm(data, prefix=str(item.pk), initial={"codes": given})
         choices = [

@@ -7,16 +7,14 @@ from random import Random
 
 from pydantic import Field
 
-from annotation.tasktypes.base import (
-    Answer,
-    Hints,
-    InvalidAnswer,
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType, some_of
+from annotation.tasktypes.capabilities import (
+    ChecksOutputs,
+    DerivesItems,
     Pruner,
     SourceHistory,
-    TaskType,
     Tracer,
     Upstream,
-    some_of,
 )
 from manyvoices.errors import InputError, listed
 from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
@@ -54,7 +52,7 @@ class ClusterAnswer(Answer):
     discarded: list[str] = []
 
 
-class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
+class ClusterTask(DerivesItems, ChecksOutputs, TaskType[ClusterSettings, ClusterAnswer]):
     settings_model = ClusterSettings
     answer_model = ClusterAnswer
     title = "Group the answers"
@@ -69,7 +67,7 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
     keeps_drafts = True
     source_types = ("collect",)
 
-    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+    def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
         questions = [each for each in collected_questions(upstream.source) if each.raw]
         if not questions:
             raise InputError(f"the stage {upstream.source.key!r} has no answers to group yet.")
@@ -88,9 +86,9 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
                 items.append(board(question, start))
         return items
 
-    def tracer(self, source: SourceHistory) -> Tracer:
+    def origin_tracer(self, source: SourceHistory) -> Tracer:
         """A board stands with those of its answers that people still give."""
-        prune, questions = self.pruner(source.now), {item.key for item in source.now.items}
+        prune, questions = self.erasure_pruner(source.now), {item.key for item in source.now.items}
 
         def trace(item: ItemRecord) -> ItemRecord | None:
             pruned = prune(item, []) if item.key in questions else None
@@ -98,7 +96,7 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
 
         return trace
 
-    def pruner(self, source: StageRecord) -> Pruner:
+    def erasure_pruner(self, source: StageRecord) -> Pruner:
         questions = {each.id: each for each in collected_questions(source)}
 
         def prune(item: ItemRecord, answers: list[JSON]) -> tuple[ItemRecord, list[JSON]] | None:
@@ -138,8 +136,8 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
         start = AnswerSpace(question, SPELLING).cluster() if self.settings.pregroup else None
         return board(question, start)
 
-    def check_outputs(self, record: StageRecord, name: str, outputs: JSON) -> None:
-        check_given_clusters(clustered_questions(record), name, stored_predictions(outputs))
+    def check_outputs(self, record: StageRecord, system: str, outputs: JSON) -> None:
+        check_given_clusters(clustered_questions(record), system, stored_predictions(outputs))
 
     def show(self, fields: JSON, layout: JSON) -> JSON:
         return fields
@@ -155,7 +153,7 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
         if loose := shown - placed.keys():
             raise InvalidAnswer(f"Group or discard every answer. Still loose: {some_of(loose)}.")
 
-    def unblind(self, item: ItemRecord, layout: JSON, answer: ClusterAnswer) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: ClusterAnswer) -> JSON:
         question = _question(item)
         groups = [(group.name, group.answers) for group in answer.clusters]
         return stored_answer(question, keyed_by_size(question, groups))
@@ -171,16 +169,16 @@ class ClusterTask(TaskType[ClusterSettings, ClusterAnswer]):
             for text in cluster["answers"]
         ]
 
-    def read_fields(self, item: ItemRecord) -> JSON:
+    def readable_fields(self, item: ItemRecord) -> JSON:
         answers = ", ".join(f"{x['text']} ({x['count']})" for x in item.fields["answers"])
         return {x: item.fields[x] for x in ("context", "question")} | {"answers": answers}
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         groups = [(x["name"] or x["key"], x["answers"]) for x in stored["clusters"]]
         groups.append(("discarded", stored["discarded"]))
         return [(name, ", ".join(texts)) for name, texts in groups if texts]
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+    def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         groups: dict[str, list[str]] = {}
         for text, key in gold["cluster"].items():
             groups.setdefault(str(key), []).append(text)

@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import model_validator
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
+from annotation.tasktypes.capabilities import Promptable, ReadsTable, TakesOutputs
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.files.source import Source
 from manyvoices.records import JSON, Coding, ItemRecord, Level, StageRecord, Variable
@@ -50,7 +51,7 @@ class CollectAnswer(Answer):
     answers: list[str]
 
 
-class CollectTask(TaskType[CollectSettings, CollectAnswer]):
+class CollectTask(ReadsTable, TakesOutputs, Promptable, TaskType[CollectSettings, CollectAnswer]):
     settings_model = CollectSettings
     answer_model = CollectAnswer
     title = "Collect answers"
@@ -63,8 +64,6 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
     )
     per_item = 100
     codings_need_item = False
-    takes_models = True
-    takes_outputs = True
     outputs_help = (
         "Free answers: a table with the columns item and answer, and optionally count, system and "
         "cluster. Or ProtoQA's JSON, which lists the answers for each question's id."
@@ -130,10 +129,10 @@ class CollectTask(TaskType[CollectSettings, CollectAnswer]):
             return [Coding("", "answer", folded[0], "nominal")]
         return [Coding("", "answer", folded, "set")]
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         return [("answer", text) for text in stored["answers"]]
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+    def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         accepted = gold["answer"].get("", [])
         return [("", [", ".join(x) if isinstance(x, list) else str(x) for x in accepted])]
 

@@ -7,17 +7,8 @@ from random import Random
 
 import numpy as np
 
-from annotation.tasktypes.base import (
-    Answer,
-    Hints,
-    InvalidAnswer,
-    Pruner,
-    SourceHistory,
-    TaskType,
-    Tracer,
-    Upstream,
-    some_of,
-)
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType, some_of
+from annotation.tasktypes.capabilities import DerivesItems, Pruner, SourceHistory, Tracer, Upstream
 from manyvoices.errors import InputError, listed
 from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from manyvoices.scoring.commonsense.embedding_space import AnswerSpace
@@ -47,7 +38,7 @@ class MatchAnswer(Answer):
     matches: dict[str, str]
 
 
-class MatchTask(TaskType[MatchSettings, MatchAnswer]):
+class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer]):
     settings_model = MatchSettings
     answer_model = MatchAnswer
     title = "Match systems' answers"
@@ -63,7 +54,7 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
     judges_outputs = True
     scored_on_snapshot = True
 
-    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+    def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
         questions = [each for each in clustered_questions(upstream.source) if each.clusterings]
         if not questions:
             raise InputError(f"the stage {upstream.source.key!r} has no clusters yet.")
@@ -110,7 +101,7 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
             key = f"{question.id}/{mark}/{digest([each['text'] for each in batch])[:8]}"
             yield ItemRecord(key, _fields(question, clustering) | {"answers": batch}, private)
 
-    def tracer(self, source: SourceHistory) -> Tracer:
+    def origin_tracer(self, source: SourceHistory) -> Tracer:
         """A task stands while its clusters do, and some system still gives one of its answers."""
         clusterings = {
             (question.id, clustering.fingerprint)
@@ -134,7 +125,7 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
 
         return trace
 
-    def pruner(self, source: StageRecord) -> Pruner:
+    def erasure_pruner(self, source: StageRecord) -> Pruner:
         questions = {each.id: each for each in clustered_questions(source)}
 
         def prune(item: ItemRecord, answers: list[JSON]) -> tuple[ItemRecord, list[JSON]] | None:
@@ -164,7 +155,7 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
         texts = ["brew coffee", "it was wet", "soup"]
         return next(self._items(AnswerSpace(question, SPELLING), Clustering(clusters), texts))
 
-    def arrange(self, item: ItemRecord, random: Random) -> JSON:
+    def draw_layout(self, item: ItemRecord, random: Random) -> JSON:
         size = len(item.fields["answers"])
         return {"order": random.sample(range(size), size)}
 
@@ -181,7 +172,7 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
         if unknown := set(answer.matches.values()).difference(allowed):
             raise InvalidAnswer(f"{listed(sorted(unknown))} is not one of {listed(allowed, 30)}.")
 
-    def unblind(self, item: ItemRecord, layout: JSON, answer: MatchAnswer) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: MatchAnswer) -> JSON:
         keys = {_blind(number): key for number, key in enumerate(item.private["keys"])}
         return {"matches": {text: keys.get(key, WRONG) for text, key in answer.matches.items()}}
 
@@ -192,7 +183,7 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
         matches = sorted(stored["matches"].items())
         return [Coding(fold(text), "cluster", key, "nominal") for text, key in matches]
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+    def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         """An answer that belongs in no cluster has an empty list."""
         shown = {x["key"]: x["name"] or x["answers"][0] for x in item.fields["clusters"]}
         names = {key: shown.get(_blind(n)) for n, key in enumerate(item.private["keys"])}
@@ -201,7 +192,7 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
             for text, keys in gold["cluster"].items()
         ]
 
-    def read_fields(self, item: ItemRecord) -> JSON:
+    def readable_fields(self, item: ItemRecord) -> JSON:
         own = item.fields
         groups = [
             ": ".join(filter(None, [x["name"], ", ".join(x["answers"])])) for x in own["clusters"]
@@ -209,7 +200,7 @@ class MatchTask(TaskType[MatchSettings, MatchAnswer]):
         answers = "\n".join(x["text"] for x in own["answers"])
         return own | {"clusters": "\n".join(groups), "answers": answers}
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         keys = {_blind(number): key for number, key in enumerate(item.private["keys"])}
         names = {keys[x["key"]]: x["name"] or x["answers"][0] for x in item.fields["clusters"]}
         return [(text, names.get(key, key)) for text, key in sorted(stored["matches"].items())]

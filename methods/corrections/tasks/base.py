@@ -37,7 +37,7 @@ class CorrectingTask(TaskType[S, Correction]):
         if answer.text is not None and not answer.text.strip():
             raise InvalidAnswer("Write the sentence, or say that it cannot be understood.")
 
-    def unblind(self, item: ItemRecord, layout: JSON, answer: Correction) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: Correction) -> JSON:
         """On one line. With no edit, it is exactly the text that was shown."""
         if answer.text is None:
             return {"text": None}
@@ -82,10 +82,10 @@ class CorrectingTask(TaskType[S, Correction]):
         own = self.texts(item.fields)
         return str(own["text"] or own["source"])
 
-    def read_fields(self, item: ItemRecord) -> JSON:
+    def readable_fields(self, item: ItemRecord) -> JSON:
         return {name: value for name, value in item.fields.items() if name != "tokenised"}
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         if (text := stored["text"]) is None:
             return [("verdict", VERDICTS["unclear"])]
         before, edits = self.edits(item, text)
@@ -94,7 +94,7 @@ class CorrectingTask(TaskType[S, Correction]):
             for x in edits
         ]
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+    def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         """A right correction, or else the tokens that need one, or else the verdict."""
         verdicts = gold.get("verdict", {}).get("")
         if (texts := gold.get("text", {}).get("")) and verdicts != ["correct"]:

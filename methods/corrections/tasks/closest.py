@@ -1,6 +1,6 @@
 """`closest`: correct a system's output as little as possible. That text is its closest gold."""
 
-from annotation.tasktypes.base import SourceHistory, Tracer, Upstream
+from annotation.tasktypes.capabilities import DerivesItems, SourceHistory, Tracer, Upstream
 from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord, StageRecord
 from manyvoices.scoring.corrections.files import is_reference
@@ -15,7 +15,7 @@ class ClosestSettings(Settings):
     pass
 
 
-class ClosestTask(CorrectingTask[ClosestSettings]):
+class ClosestTask(DerivesItems, CorrectingTask[ClosestSettings]):
     settings_model = ClosestSettings
     title = "Correct the outputs"
     instructions = (
@@ -27,7 +27,7 @@ class ClosestTask(CorrectingTask[ClosestSettings]):
     judges_outputs = True
     needs_judgements = False
 
-    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+    def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
         """An output that several systems or ranks gave is one item."""
         record, items = upstream.source, dict[str, ItemRecord]()
         if not (systems := [x for name, x in record.systems.items() if not is_reference(name)]):
@@ -41,7 +41,7 @@ class ClosestTask(CorrectingTask[ClosestSettings]):
         # Sorting by hash mixes the systems and ranks, so a task's place gives none away.
         return [items[key] for key in sorted(items.keys() - begun, key=digest)]
 
-    def tracer(self, source: SourceHistory) -> Tracer:
+    def origin_tracer(self, source: SourceHistory) -> Tracer:
         """A task stands while some system gives its text for its sentence."""
         record = source.now
         systems = [own for name, own in record.systems.items() if not is_reference(name)]

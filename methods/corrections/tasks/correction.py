@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from annotation.tasktypes.capabilities import Promptable, ReadsTable, TakesOutputs
 from manyvoices.files.source import Source
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.scoring.corrections import files
@@ -15,7 +16,7 @@ class CorrectionSettings(Settings):
     tokenised: bool = setting(False, "The texts are tokenised: cut them at spaces alone")
 
 
-class CorrectionTask(CorrectingTask[CorrectionSettings]):
+class CorrectionTask(ReadsTable, TakesOutputs, Promptable, CorrectingTask[CorrectionSettings]):
     settings_model = CorrectionSettings
     title = "Correct the sources"
     items_help = (
@@ -26,8 +27,6 @@ class CorrectionTask(CorrectingTask[CorrectionSettings]):
         "Make each sentence correct, with **as few changes as you can**. Keep its meaning, and "
         "leave alone what is merely not how you would put it."
     )
-    takes_models = True
-    takes_outputs = True
     outputs_help = (
         "Corrected sentences: a text file with a line for each sentence, or a table with the "
         "columns id and text, and optionally system and rank. A system named reference, ref1 or "
@@ -62,8 +61,8 @@ class CorrectionTask(CorrectingTask[CorrectionSettings]):
     ) -> dict[str, JSON]:
         return files.read_hypotheses(source, system)
 
-    def place_outputs(self, name: str, outputs: JSON, keys: Sequence[str]) -> JSON:
-        return files.placed(name, outputs, keys)
+    def assign_item_keys(self, system: str, outputs: JSON, keys: Sequence[str]) -> JSON:
+        return files.placed(system, outputs, keys)
 
     def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
         for key, ranked in outputs.items():

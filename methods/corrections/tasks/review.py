@@ -1,6 +1,6 @@
 """`review`: accept somebody's correction, or amend it."""
 
-from annotation.tasktypes.base import Pruner, SourceHistory, Tracer, Upstream
+from annotation.tasktypes.capabilities import DerivesItems, Pruner, SourceHistory, Tracer, Upstream
 from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord, StageRecord
 from manyvoices.settings_schema import Settings
@@ -13,7 +13,7 @@ class ReviewSettings(Settings):
     pass
 
 
-class ReviewTask(CorrectingTask[ReviewSettings]):
+class ReviewTask(DerivesItems, CorrectingTask[ReviewSettings]):
     settings_model = ReviewSettings
     title = "Review the corrections"
     instructions = (
@@ -22,20 +22,20 @@ class ReviewTask(CorrectingTask[ReviewSettings]):
     )
     source_types = ("closest", "correction")
 
-    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+    def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
         if not (items := _items(upstream.source)):
             raise InputError(f"the stage {upstream.source.key!r} has no corrections yet.")
         begun = {item.key for item in upstream.begun}
         return [item for key, item in items.items() if key not in begun]
 
-    def tracer(self, source: SourceHistory) -> Tracer:
+    def origin_tracer(self, source: SourceHistory) -> Tracer:
         """A review stands while the correction that it is of counts."""
         given = {(judgement.item, judgement.answer["text"]) for judgement in source.now.judgements}
         return lambda item: (
             item if (item.key.rpartition("/")[0], item.fields["text"]) in given else None
         )
 
-    def pruner(self, source: StageRecord) -> Pruner:
+    def erasure_pruner(self, source: StageRecord) -> Pruner:
         kept = {review_key(x.item, x.answer["text"]) for x in source.judgements}
         return lambda item, answers: (item, answers) if item.key in kept else None
 

@@ -7,16 +7,14 @@ from typing import Literal, Self
 
 from pydantic import Field as Limited
 
-from annotation.tasktypes.base import (
-    Answer,
-    Hints,
-    InvalidAnswer,
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType, some_of
+from annotation.tasktypes.capabilities import (
+    DerivesItems,
+    Promptable,
     Pruner,
     SourceHistory,
-    TaskType,
     Tracer,
     Upstream,
-    some_of,
 )
 from annotation.tasktypes.form.displays import Display
 from manyvoices.records import JSON, Coding, ItemRecord, JudgementRecord, StageRecord, Variable
@@ -36,7 +34,7 @@ class PairwiseAnswer(Answer):
     reason: str = Limited("", max_length=2000)
 
 
-class PairwiseTask(TaskType[PairwiseSettings, PairwiseAnswer]):
+class PairwiseTask(DerivesItems, Promptable, TaskType[PairwiseSettings, PairwiseAnswer]):
     settings_model = PairwiseSettings
     answer_model = PairwiseAnswer
     title = "Compare the outputs"
@@ -48,7 +46,6 @@ class PairwiseTask(TaskType[PairwiseSettings, PairwiseAnswer]):
     per_item = 3
     source_types = ("outputs", "collect")
     needs_judgements = False
-    takes_models = True
     codings_need_item = False
     keeps_authors_out = True
 
@@ -63,14 +60,14 @@ class PairwiseTask(TaskType[PairwiseSettings, PairwiseAnswer]):
     def prompter(self) -> PairwisePrompter:
         return PairwisePrompter(self)
 
-    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+    def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
         field = Field(upstream.source, self.settings, upstream.embedder, upstream.feedback)
         own = upstream.own() if self.in_rounds else None
         people = [x for x in own.judgements if x.kind != "model" and not x.repeat] if own else []
         cast = votes_in(own, people, self.settings.criteria[0].key) if own else ()
         return field.items(upstream.begun, Votes.of([vote for _, vote in cast]))
 
-    def tracer(self, source: SourceHistory) -> Tracer:
+    def origin_tracer(self, source: SourceHistory) -> Tracer:
         """A pair stands while both systems still have the outputs that it shows."""
         inputs = inputs_of(source.now)
 
@@ -82,7 +79,7 @@ class PairwiseTask(TaskType[PairwiseSettings, PairwiseAnswer]):
 
         return trace
 
-    def pruner(self, source: StageRecord) -> Pruner:
+    def erasure_pruner(self, source: StageRecord) -> Pruner:
         """A pair goes with an answer in it, or with one that its baseline may be made from."""
         texts = {
             (key, y.text)
@@ -108,7 +105,7 @@ class PairwiseTask(TaskType[PairwiseSettings, PairwiseAnswer]):
         }
         return ItemRecord("", texts, {"systems": ["one", "another"]})
 
-    def arrange(self, item: ItemRecord, random: Random) -> JSON:
+    def draw_layout(self, item: ItemRecord, random: Random) -> JSON:
         return {"left": random.choice("ab")}
 
     def show(self, fields: JSON, layout: JSON) -> JSON:
@@ -136,13 +133,13 @@ class PairwiseTask(TaskType[PairwiseSettings, PairwiseAnswer]):
         if self.settings.reason == "off" and answer.reason:
             raise InvalidAnswer(f"These were not asked: {some_of(['reason'])}.")
 
-    def unblind(self, item: ItemRecord, layout: JSON, answer: PairwiseAnswer) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: PairwiseAnswer) -> JSON:
         sides = {"left": layout["left"], "right": OTHER[layout["left"]]}
         choices = {key: sides.get(choice, choice) for key, choice in answer.choices.items()}
         reason = {"reason": answer.reason} if fold(answer.reason) else {}
         return {"choices": choices, "left": layout["left"], **reason}
 
-    def essence(self, stored: JSON) -> JSON:
+    def comparable_answer(self, stored: JSON) -> JSON:
         return {"choices": stored["choices"]}
 
     def variables(self) -> dict[str, Variable]:
@@ -161,20 +158,20 @@ class PairwiseTask(TaskType[PairwiseSettings, PairwiseAnswer]):
             if item.fields[x] and x not in item.media
         )
 
-    def read_fields(self, item: ItemRecord) -> JSON:
+    def readable_fields(self, item: ItemRecord) -> JSON:
         return {name: item.fields[name] for name in ("input", "a", "b")}
 
-    def worded_as(self, latest: Self) -> Self:
+    def with_wording_of(self, latest: Self) -> Self:
         now = {criterion.key: criterion for criterion in latest.settings.criteria}
         criteria = [now.get(criterion.key, criterion) for criterion in self.settings.criteria]
         return type(self)(dict(self.settings) | {"criteria": criteria})
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         said = [(x.prompt, LABELS[stored["choices"][x.key]]) for x in self.settings.criteria]
         said += [("on the left", LABELS[stored["left"]])] if "left" in stored else []
         return said + ([("reason", stored["reason"])] if "reason" in stored else [])
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+    def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         """By the outputs' own words, as the sides differ from one person to the next."""
         a, b = ("▣" if x in item.media else f"“{item.fields[x][:120]}”" for x in "ab")
         words = {

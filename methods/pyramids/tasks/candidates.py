@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
-from annotation.tasktypes.base import A, Pruner, SourceHistory, TaskType, Tracer, Upstream
+from annotation.tasktypes.base import A, TaskType
+from annotation.tasktypes.capabilities import DerivesItems, Pruner, SourceHistory, Tracer, Upstream
 from manyvoices.errors import InputError, listed
 from manyvoices.records import JSON, ItemRecord, StageRecord, Variable
 from manyvoices.scoring.pyramids.units import Pyramid
@@ -80,7 +81,7 @@ def frozen_pyramids(source: StageRecord, settings: JSON) -> dict[str, list[Pyram
     } | final
 
 
-class CandidateTask(TaskType[S, A]):
+class CandidateTask(DerivesItems, TaskType[S, A]):
     source_types = ("pyramid",)
     judges_outputs = True
     scored_on_snapshot = True
@@ -108,7 +109,7 @@ class CandidateTask(TaskType[S, A]):
                     sorted((x for x in found if x.text.strip()), key=lambda x: digest(vars(x))),
                 )
 
-    def tracer(self, source: SourceHistory) -> Tracer:
+    def origin_tracer(self, source: SourceHistory) -> Tracer:
         """A task stands while its summary and its pyramid do, under any names for the units."""
         settings, built = self.settings.model_dump(), built_pyramids(source.now)
         now, then, kept = (
@@ -136,7 +137,7 @@ class CandidateTask(TaskType[S, A]):
 
         return trace
 
-    def pruner(self, source: StageRecord) -> Pruner:
+    def erasure_pruner(self, source: StageRecord) -> Pruner:
         """A task whose pyramid has been erased is all in its builder's words."""
         kept = {x.pyramid.fingerprint for own in built_pyramids(source).values() for x in own}
         return lambda item, answers: (
@@ -146,7 +147,7 @@ class CandidateTask(TaskType[S, A]):
     def summary(self, item: ItemRecord) -> str:
         return str(item.fields["text"])
 
-    def read_fields(self, item: ItemRecord) -> JSON:
+    def readable_fields(self, item: ItemRecord) -> JSON:
         return {"text": item.fields["text"], "units": "\n".join(unit_names(item).values())}
 
 

@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer, Upstream
+from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.capabilities import Upstream
 from annotation.tasktypes.quoted_spans import MAX_PARTS, QuotedSpan, checked_parts
 from manyvoices.errors import listed, quoted
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
@@ -68,7 +69,7 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer]):
     lease_minutes = 30
     keeps_drafts = True
 
-    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+    def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
         begun, items = set(map(Candidate.of, upstream.begun)), []
         pyramids = list(self.candidates(upstream))
         references = [text for pyramid, _ in pyramids for text in pyramid.references]
@@ -94,7 +95,7 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer]):
         if not answer.pieces:
             raise InvalidAnswer("Mark the summary first. A fact that matches nothing is No unit.")
 
-    def unblind(self, item: ItemRecord, layout: JSON, answer: MarkingAnswer) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: MarkingAnswer) -> JSON:
         pieces = [_piece(item.fields, number, x) for number, x in enumerate(answer.pieces, 1)]
         if len(set(pieces)) < len(pieces):
             raise InvalidAnswer("The same mark is there twice.")
@@ -119,13 +120,13 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer]):
             for key, name in unit_names(item).items()
         ] + [Coding("", "spans", marks, "span")]
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         names, text = unit_names(item), item.fields["text"]
         return [
             (names.get(x.unit or "", "No unit"), quote(text, x.parts)) for x in pieces_from(stored)
         ]
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+    def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         taught: list[tuple[str, list[str]]] = []
         if said := gold.get("presence"):
             names = [x for x in unit_names(item).values() if "present" in said.get(x, ())]

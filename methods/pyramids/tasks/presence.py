@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from random import Random
 
-from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer, Upstream
+from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.capabilities import Upstream
 from manyvoices.errors import listed
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.scoring.pyramids.units import Unit
@@ -41,7 +42,7 @@ class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer]):
     )
     per_item = 3
 
-    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+    def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
         asked = asked_of(upstream.begun)
         items = []
         for pyramid, candidates in self.candidates(upstream):
@@ -82,7 +83,7 @@ class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer]):
             if key in said
         ]
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+    def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         names, said = unit_names(item), gold["presence"]
         lists: list[tuple[str, list[str]]] = [
             (

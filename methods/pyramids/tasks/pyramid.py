@@ -49,7 +49,7 @@ class PyramidTask(ReferencesTask[PyramidSettings, PyramidAnswer]):
     )
     lease_minutes = 30
     keeps_drafts = True
-    hands_on_final = True
+    passes_on_final_answers = True
 
     def check(self, fields: JSON, answer: PyramidAnswer) -> None:
         if not answer.units:
@@ -57,7 +57,7 @@ class PyramidTask(ReferencesTask[PyramidSettings, PyramidAnswer]):
         if not all(unit.label.strip() for unit in answer.units):
             raise InvalidAnswer("Give every unit a name.")
 
-    def unblind(self, item: ItemRecord, layout: JSON, answer: PyramidAnswer) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: PyramidAnswer) -> JSON:
         """The heaviest units come first, and are numbered in that order."""
         units = [_unit(item.fields["references"], sent) for sent in answer.units]
         units.sort(key=lambda x: (-x.weight, x.contributors[0].reference, x.contributors[0].parts))
@@ -76,11 +76,11 @@ class PyramidTask(ReferencesTask[PyramidSettings, PyramidAnswer]):
             for word, units in units_by_word(pyramid).items()
         ]
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         pyramid = pyramid_of(item, stored)
         return [(f"Unit {x.key}, weight {x.weight}", x.label) for x in pyramid.units]
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+    def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         """The stretches that more than one reference has, by weight."""
         weights = {word.partition(" ")[0]: own[0] for word, own in gold["weight"].items()}
         tiers: dict[float, list[str]] = {}

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from random import Random
 
-from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer, Upstream
+from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.capabilities import Upstream
 from annotation.tasktypes.prompting import located
 from annotation.tasktypes.quoted_spans import QuotedSpan, checked_parts
 from manyvoices.errors import InputError
@@ -61,10 +62,10 @@ class AnswerTask(StepTask[Answered]):
         said = " ".join(tokens(stored["answer"]["text"])) if stored["answer"] else NO_ANSWER
         return [Coding("", "answer", said, "nominal")]
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         return [("answer", stored["answer"]["text"] if stored["answer"] else NO_ANSWER)]
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+    def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         if (accepted := gold["answer"][""]) == [NO_ANSWER]:
             return [(Heading("The summary does not answer this"), [item.fields["question"]])]
         return [(Heading("The words to mark"), [x for x in accepted if x != NO_ANSWER])]

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.capabilities import Promptable
 from annotation.tasktypes.prompting import located
 from annotation.tasktypes.quoted_spans import QuotedSpan, checked_parts
 from annotation.tasktypes.reference_documents import ReferencesTask
@@ -24,7 +25,7 @@ class Chosen(Answer):
     answers: list[Annotated[list[QuotedSpan], Field(max_length=MAX_ANSWERS)] | None]
 
 
-class ChooseTask(ReferencesTask[QASettings, Chosen]):
+class ChooseTask(Promptable, ReferencesTask[QASettings, Chosen]):
     settings_model = QASettings
     answer_model = Chosen
     title = "Choose the answers"
@@ -32,9 +33,8 @@ class ChooseTask(ReferencesTask[QASettings, Chosen]):
         "Mark each **noun phrase** that carries information: a person, thing, place, time or "
         "amount. Somebody will write a question for each. Leave out pronouns."
     )
-    takes_models = True
-    hands_on_final = True
-    hands_on_runs = True
+    passes_on_final_answers = True
+    passes_on_model_runs = True
 
     def prompter(self) -> ChoosePrompter:
         return ChoosePrompter(self)
@@ -43,7 +43,7 @@ class ChooseTask(ReferencesTask[QASettings, Chosen]):
         if len(answer.answers) != len(fields["references"]) or None in answer.answers:
             raise InvalidAnswer("Mark the answers in every reference.")
 
-    def unblind(self, item: ItemRecord, layout: JSON, answer: Chosen) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: Chosen) -> JSON:
         """In the order of the text. One phrase may lie within another."""
         answers = []
         for text, parts in zip(item.fields["references"], answer.answers, strict=True):
@@ -70,13 +70,13 @@ class ChooseTask(ReferencesTask[QASettings, Chosen]):
             for place, (start, end) in enumerate(words(text), 1)
         ]
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         return [
             (f"Reference {letter(n)}", ", ".join(f"“{x['text']}”" for x in own) or "Nothing")
             for n, own in enumerate(stored["answers"])
         ]
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+    def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         chosen = [x.partition(" ")[2] for x, own in gold["chosen"].items() if "chosen" in own]
         return [(Heading("The words to mark"), [" ".join(chosen)])]
 

@@ -5,7 +5,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import ClassVar
 
-from annotation.tasktypes.base import A, Pruner, SourceHistory, TaskType, Tracer, Upstream
+from annotation.tasktypes.base import A, TaskType
+from annotation.tasktypes.capabilities import (
+    DerivesItems,
+    Promptable,
+    Pruner,
+    SourceHistory,
+    Tracer,
+    Upstream,
+)
 from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord, StageRecord
 from manyvoices.settings_schema import Settings
@@ -22,10 +30,9 @@ class QASettings(Settings):
     pass
 
 
-class StepTask(TaskType[QASettings, A]):
+class StepTask(DerivesItems, Promptable, TaskType[QASettings, A]):
     settings_model = QASettings
-    takes_models = True
-    hands_on_runs = True
+    passes_on_model_runs = True
     # The parts of a probe that annotators see.
     shown: ClassVar[tuple[str, ...]]
 
@@ -36,7 +43,7 @@ class StepTask(TaskType[QASettings, A]):
         """An item's probe as the step before made it."""
         return probe
 
-    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+    def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
         source = upstream.source
         if not any(people or model for _, people, model in by_author(source)):
             raise InputError(
@@ -48,7 +55,7 @@ class StepTask(TaskType[QASettings, A]):
         # Sorting by hash mixes the systems, so a task's place gives none away.
         return sorted(items, key=lambda x: digest(x.key))
 
-    def tracer(self, source: SourceHistory) -> Tracer:
+    def origin_tracer(self, source: SourceHistory) -> Tracer:
         """A task stands while the step before still makes it, be it with a reworded question."""
         questions = defaultdict(list)
         for probe in sorted(authors(source.now)):
@@ -68,7 +75,7 @@ class StepTask(TaskType[QASettings, A]):
 
         return trace
 
-    def pruner(self, source: StageRecord) -> Pruner:
+    def erasure_pruner(self, source: StageRecord) -> Pruner:
         items = {x.key: x for x in source.items}
         kept = {y for x in source.judgements for y in made(source.type, items[x.item], x.answer)}
         return lambda item, answers: (
@@ -87,9 +94,9 @@ class StepTask(TaskType[QASettings, A]):
         return shown
 
     def summary(self, item: ItemRecord) -> str:
-        own = self.read_fields(item)
+        own = self.readable_fields(item)
         return " · ".join(own[x] for x in ("question", "expected", "answer", "text") if x in own)
 
-    def read_fields(self, item: ItemRecord) -> JSON:
+    def readable_fields(self, item: ItemRecord) -> JSON:
         texts = {name: x for name, x in item.fields.items() if isinstance(x, str)}
         return texts | ({"expected": Probe.of(item).expected} if "reference" in texts else {})

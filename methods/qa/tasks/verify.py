@@ -42,7 +42,7 @@ class VerifyTask(StepTask[Verified]):
     def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
         return [Coding("", "verdict", stored["verdict"], "nominal")]
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+    def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         right = "correct" in gold["verdict"][""]
         return [(Heading("Correct") if right else Heading("Incorrect"), [item.fields["answer"]])]
 

@@ -27,7 +27,7 @@ class WriteTask(StepTask[WrittenQuestion]):
         "who has not read this text, and must not contain its answer."
     )
     source_types = ("qa_choose",)
-    hands_on_final = True
+    passes_on_final_answers = True
     shown = ("reference", "start", "end")
 
     def prompter(self) -> WritePrompter:
@@ -49,7 +49,7 @@ class WriteTask(StepTask[WrittenQuestion]):
     def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
         return [Coding("", "question", stored["question"] or "", "text")]
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         return [("question", stored["question"] or "No good question can be written")]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:

@@ -8,15 +8,13 @@ from random import Random
 from pydantic import Field, field_validator
 
 from annotation.design.options import MORE
-from annotation.tasktypes.base import (
-    Answer,
-    Hints,
-    InvalidAnswer,
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType, some_of
+from annotation.tasktypes.capabilities import (
+    DerivesItems,
+    Promptable,
     SourceHistory,
-    TaskType,
     Tracer,
     Upstream,
-    some_of,
 )
 from manyvoices.errors import InputError, listed, quoted, suggestion
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
@@ -67,7 +65,7 @@ class GroupingAnswer(Answer):
     groups: list[NamedGroup]
 
 
-class GroupingTask(TaskType[GroupingSettings, GroupingAnswer]):
+class GroupingTask(DerivesItems, Promptable, TaskType[GroupingSettings, GroupingAnswer]):
     settings_model = GroupingSettings
     answer_model = GroupingAnswer
     title = "Group the words"
@@ -79,13 +77,12 @@ class GroupingTask(TaskType[GroupingSettings, GroupingAnswer]):
     per_item = 3
     source_types = ("words",)
     needs_judgements = False
-    takes_models = True
     codings_need_item = False
 
     def prompter(self) -> GroupingPrompter:
         return GroupingPrompter(self)
 
-    def derive(self, upstream: Upstream) -> list[ItemRecord]:
+    def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
         settings, pools = self.settings, defaultdict[str, list[WordGroup]](list)
         for x in upstream.source.items:
             group = WordGroup(x.private["topic"], x.private["words"], x.fields["tags"])
@@ -111,7 +108,7 @@ class GroupingTask(TaskType[GroupingSettings, GroupingAnswer]):
             upstream.feedback.note(f"Too few groups or words for {asked} in {listed(short)}.")
         return [game.as_item() for game in games if game.id not in begun]
 
-    def tracer(self, source: SourceHistory) -> Tracer:
+    def origin_tracer(self, source: SourceHistory) -> Tracer:
         """A game stands while the table has each of its groups, under whatever topic."""
         groups_with = defaultdict(set)
         for number, row in enumerate(source.now.items):
@@ -136,7 +133,7 @@ class GroupingTask(TaskType[GroupingSettings, GroupingAnswer]):
         own = [WordGroup(topic, words.split()[:length]) for topic, words in groups.items()]
         return Game("", "en", own[:count]).as_item()
 
-    def arrange(self, item: ItemRecord, random: Random) -> JSON:
+    def draw_layout(self, item: ItemRecord, random: Random) -> JSON:
         places = range(len(item.fields["words"]))
         return {"order": random.sample(places, len(places))}
 
@@ -159,7 +156,7 @@ class GroupingTask(TaskType[GroupingSettings, GroupingAnswer]):
         if not all(fold(group.name) for group in answer.groups):
             raise InvalidAnswer("Give each group a name.")
 
-    def unblind(self, item: ItemRecord, layout: JSON, answer: GroupingAnswer) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: GroupingAnswer) -> JSON:
         """With the words as the game spells them, and in one order."""
         spelled = {fold(word): word for word in item.fields["words"]}
         groups = [(sorted(spelled[fold(y)] for y in x.words), x.name) for x in answer.groups]
@@ -179,15 +176,15 @@ class GroupingTask(TaskType[GroupingSettings, GroupingAnswer]):
     def summary(self, item: ItemRecord) -> str:
         return ", ".join(item.fields["words"])
 
-    def read_fields(self, item: ItemRecord) -> JSON:
+    def readable_fields(self, item: ItemRecord) -> JSON:
         lines = (f"{x['topic']}: {', '.join(x['words'])}" for x in item.private.get("groups", ()))
         words = {"words": self.summary(item), "groups": "\n".join(lines)}
         return {"language": item.fields["language"]} | words
 
-    def read_out(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
         return [(x["name"], ", ".join(x["words"])) for x in stored["groups"]]
 
-    def teach(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
+    def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         homes = gold["group"]
         keys = sorted(set(map(str, homes.values())))
         return [("", [", ".join(x for x in homes if str(homes[x]) == key) for key in keys])]

@@ -64,7 +64,7 @@ class WordsTask(MaterialTask[WordsSettings]):
     def summary(self, item: ItemRecord) -> str:
         return f"{item.private.get('topic', '')}: {', '.join(item.private.get('words', ()))}"
 
-    def read_fields(self, item: ItemRecord) -> JSON:
+    def readable_fields(self, item: ItemRecord) -> JSON:
         lists = {"words": item.private.get("words", ()), "tags": item.fields["tags"]}
         return item.fields | {name: ", ".join(own) for name, own in lists.items()}
 

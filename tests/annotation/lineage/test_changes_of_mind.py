@@ -13,7 +13,7 @@ from annotation.models import Item, Judgement
 from annotation.simulation import simulate_study
 from annotation.stages import lifecycle
 from annotation.studyfile import recipes
-from annotation.tasktypes.base import Upstream
+from annotation.tasktypes.capabilities import Upstream
 from annotation.workflow import withdraw_items
 from annotation.workflow.advance_stage import advance, is_behind, preview_update
 from manyvoices.errors import InputError
@@ -130,7 +130,7 @@ def check_queues(study):
     for stage in study.stages.filter(type__in=SAME_IDS):
         source, derived = snapshots.read_stage(stage.source), []
         with suppress(InputError):
-            derived = stage.task_type.derive(
+            derived = stage.task_type.derive_items(
                 Upstream(source, [], lambda: SPELLING, ProgressReporter())
             )
         assert {x.key for x in stage.items.filter(state="active")} <= {x.key for x in derived}

@@ -37,7 +37,7 @@ def read(prompter, said):
 def test_every_kind_of_question_is_put_and_read_as_for_people():
     task = TASK_TYPES["form"]({"questions": QUESTIONS})
     prompter = task.prompter()
-    [part] = prompter.message(ITEM, layout := task.arrange(ITEM, Random(1)))
+    [part] = prompter.message(ITEM, layout := task.draw_layout(ITEM, Random(1)))
     assert "\n".join(f'- "{x}"' for x in layout["some"]) in part["text"]
     assert 'only if your answer to "pick" is "Yes"' in part["text"]
     assert "- 5: Glad" in part["text"]

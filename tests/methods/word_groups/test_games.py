@@ -11,7 +11,8 @@ from annotation.model_annotators import cost_estimates, runs
 from annotation.model_annotators.run_job import work
 from annotation.models import Stage
 from annotation.stages.items import active_items
-from annotation.tasktypes.base import InvalidAnswer, Upstream
+from annotation.tasktypes.base import InvalidAnswer
+from annotation.tasktypes.capabilities import Upstream
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
@@ -42,7 +43,7 @@ def groups_in(path):
 def derived(items, begun=(), feedback=None, **settings):
     source = StageRecord("words", "words", items, [])
     upstream = Upstream(source, begun, lambda: SPELLING, feedback or ProgressReporter())
-    return GroupingTask(settings).derive(upstream)
+    return GroupingTask(settings).derive_items(upstream)
 
 
 def solved(words, name="Mine"):

@@ -1,0 +1,243 @@
+"""The optional parts of the task-type contract. A type inherits those that it has.
+
+Every type has either `ReadsTable` or `DerivesItems`. Callers ask with `isinstance`, or with `of`
+where they cannot go on without the capability.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any, ClassVar, Self
+
+from annotation.tasktypes.prompting import Prompter
+from manyvoices.errors import InputError, listed
+from manyvoices.files.source import Source
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, ItemRecord, StageRecord
+from manyvoices.tables.reader import Table, read_table
+from manyvoices.text.embeddings import SPELLING, Embedder, LanguageUnsupported
+from projects.media.item_media import Media
+
+# Takes an item and its stored answers, and returns what is left of them, or None if nothing is.
+Pruner = Callable[[ItemRecord, list[Any]], tuple[ItemRecord, list[Any]] | None]
+# Takes a derived item and returns it as it reads now, or None if its origin has been taken out.
+Tracer = Callable[[ItemRecord], ItemRecord | None]
+# What changed between two versions, with its old and its new value.
+Change = tuple[str, str, str]
+
+
+class Capability:
+    # The error for a lead who asks this of a type that lacks it.
+    refusal: ClassVar[str] = "this type of stage cannot do that."
+
+    @classmethod
+    def of(cls, task_type: object) -> Self:
+        """Returns the task type itself. Raises InputError if it lacks this capability."""
+        if not isinstance(task_type, cls):
+            raise InputError(cls.refusal)
+        return task_type
+
+
+class ReadsTable(Capability, ABC):
+    """The items come from the rows of a lead's table."""
+
+    refusal = "this type of stage derives its items, and reads none from a file."
+    # Describes the table on the page that takes it.
+    items_help: ClassVar[str] = ""
+
+    @property
+    @abstractmethod
+    def columns(self) -> tuple[str, ...]:
+        """The columns that `read_item` knows."""
+
+    @abstractmethod
+    def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:
+        """Makes an item from a row. Raises InputError with the cause; the caller adds the place."""
+
+    def read_table(self, source: Source, id_column: str = "id") -> Table:
+        """Returns a table with one row for each item."""
+        return read_table(source, (id_column, *self.columns))
+
+    def check_columns(self, kinds: Mapping[str, str]) -> None:
+        """Raises InputError unless these columns of text, image or audio suit the settings."""
+        if self.columns and not kinds.keys() & self.columns:
+            wanted = " or ".join(map(repr, self.columns))
+            raise InputError(f"has no column {wanted}. Found {listed(kinds, 20)}.")
+
+    def media_columns(self, sample: Mapping[str, Sequence[str]], media: Media) -> dict[str, str]:
+        """`image` or `audio` for each column that names files, judged by a sample of its cells."""
+        return {}
+
+    def needed_columns(self) -> set[str]:
+        """The columns that the task or its results read. Exports publish them even if private."""
+        return set(self.columns)
+
+
+@dataclass(frozen=True)
+class Upstream:
+    """What a stage derives its items from."""
+
+    source: StageRecord
+    # This stage's items that somebody has begun. They stay, and must not be derived again.
+    begun: Sequence[ItemRecord]
+    embedder: Callable[[], Embedder]
+    feedback: ProgressReporter
+    # This stage's own data so far.
+    own: Callable[[], StageRecord | None] = lambda: None
+
+    def embedder_for_ordering(self, texts: Iterable[str]) -> Embedder:
+        """For putting the likeliest choices first. Spelling will do where no model can."""
+        try:
+            return self.embedder().for_texts(texts)
+        except LanguageUnsupported as error:
+            self.feedback.note(f"Choices are ordered by spelling, not meaning. {error}")
+            return SPELLING
+
+
+@dataclass(frozen=True)
+class SourceHistory:
+    """The stage that items were derived from. `then` and `kept` need `scored_on_snapshot`."""
+
+    now: StageRecord
+    # As it was when the items were derived.
+    then: StageRecord | None = None
+    # The same, without what has been taken out since. None while the stage is being updated.
+    kept: StageRecord | None = None
+
+
+class DerivesItems(Capability, ABC):
+    """The items are made from an earlier stage, which is called the source."""
+
+    refusal = "this type of stage reads its items from a file."
+    # The types that the source may have.
+    source_types: ClassVar[tuple[str, ...]]
+    # Whether deriving must wait for judgements in the source, and for systems' outputs.
+    needs_judgements: ClassVar[bool] = True
+    judges_outputs: ClassVar[bool] = False
+    # Whether the results also need the source as it was when the items were derived.
+    scored_on_snapshot: ClassVar[bool] = False
+    # Whether people who answered in the source are kept out, whatever the stage's terms say.
+    keeps_authors_out: ClassVar[bool] = False
+
+    @property
+    def in_rounds(self) -> bool:
+        """Whether advancing again adds items, chosen by the judgements so far."""
+        return False
+
+    @abstractmethod
+    def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
+        """Returns the items, apart from those that are already begun."""
+
+    @abstractmethod
+    def origin_tracer(self, source: SourceHistory) -> Tracer:
+        """Tells which items still have their origin. One whose origin was only reworded does."""
+
+    def erasure_pruner(self, source: StageRecord) -> Pruner:
+        """After an erasure, takes out of the items what `source` no longer holds."""
+        return lambda item, answers: (item, answers)
+
+
+class TakesOutputs(Capability, ABC):
+    """Systems' outputs for the items can be added."""
+
+    refusal = "this type of stage takes no outputs."
+    # Describes the file on the page that takes it.
+    outputs_help: ClassVar[str]
+
+    @abstractmethod
+    def read_outputs(
+        self, source: Source, system: str | None, question: str = ""
+    ) -> dict[str, JSON]:
+        """Returns the outputs by system, and then by item key."""
+
+    @abstractmethod
+    def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
+        """One system's outputs as rows that `read_outputs` reads, without the system's name."""
+
+    def assign_item_keys(self, system: str, outputs: JSON, keys: Sequence[str]) -> JSON:
+        """Gives keys to outputs that came in the items' order with none. Raises InputError."""
+        return outputs
+
+    def scored_questions(self) -> list[str]:
+        """The questions that outputs can be for, where a stage asks several."""
+        return []
+
+
+def output_rows(task_type: object, systems: Iterable[tuple[str, JSON]]) -> Iterator[JSON]:
+    """Takes each system's name and outputs, and gives the rows of one table for them all."""
+    if isinstance(task_type, TakesOutputs):
+        for name, outputs in systems:
+            yield from ({"system": name} | row for row in task_type.write_outputs(outputs))
+
+
+class ChecksOutputs(Capability, ABC):
+    """The outputs that are added to the source stage may refer to this stage's answers."""
+
+    @abstractmethod
+    def check_outputs(self, record: StageRecord, system: str, outputs: JSON) -> None:
+        """Raises InputError if the outputs contradict this stage's data."""
+
+
+class Promptable(Capability, ABC):
+    """A language model can do the task."""
+
+    refusal = "a model cannot take this type of stage."
+
+    @abstractmethod
+    def prompter(self) -> Prompter[Any]:
+        """Gives a model the messages and the schema, and turns its reply into an answer."""
+
+
+@dataclass(frozen=True)
+class StartingPoint:
+    """What an annotator could be given to start from."""
+
+    # A model's stored answer, and the name of its run. A sealed item has none.
+    suggestion: Any = None
+    model: str = ""
+    # Their own stored answer, if they are to do the item again, and whether they had help then.
+    earlier: Any = None
+    was_assisted: bool = False
+
+
+class Assisted(Capability, ABC):
+    """Annotators may start from a model's suggestion, or be asked to redo their own answer.
+
+    A random sample of the items is sealed. It gets no suggestions, and models are scored on it.
+    """
+
+    @abstractmethod
+    def sample_sizes(self, items: int) -> tuple[int, int | None]:
+        """How many of so many items are sealed, and how many others people get. None is all."""
+
+    @abstractmethod
+    def assisted_layout(self, start: StartingPoint, random: Random) -> JSON:
+        """Takes the place of `draw_layout`. A true `assisted` in it marks the judgement as such."""
+
+
+class HasOptions(Capability, ABC):
+    """Answers hold the keys of options, which a later version may rename or remove."""
+
+    @abstractmethod
+    def option_keys_matching(self, text: str) -> set[str]:
+        """The keys of the options whose label has this text, for a search of the answers."""
+
+    @abstractmethod
+    def change_warnings(self, earlier: Self) -> list[str]:
+        """What these settings mean for answers that were given under the earlier ones."""
+
+
+class HasScheme(Capability, ABC):
+    """Some settings make up an annotation scheme, which leads develop on the method's own pages."""
+
+    # What the scheme is called in messages.
+    scheme_noun: ClassVar[str]
+    # Its settings. Loading a study file applies them only if the file has changed them.
+    scheme_settings: ClassVar[tuple[str, ...]]
+    # Those that a study file may give as a file's name, each with the reader of that file.
+    file_settings: ClassVar[Mapping[str, Callable[[Source, ProgressReporter], Any]]]
+
+    @abstractmethod
+    def scheme_changes(self, earlier: Self | None) -> dict[str, list[Change]]:
+        """By setting, for the list of versions."""
