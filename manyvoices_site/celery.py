@@ -1,4 +1,4 @@
-"""Celery carries only a job's id. The job's row is the record, so a lost message loses nothing."""
+"""Sends jobs through Celery. The job itself is in the database, so a lost message loses nothing."""
 
 from celery import Celery
 from django.conf import settings
@@ -15,9 +15,9 @@ app.conf.update(
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
     broker_transport_options={
-        # A worker whose receipt cannot reach Redis would never take another message.
+        # With emulation on, a worker whose acknowledgement is lost never takes another message.
         "ack_emulation": False,
-        # Or a Redis whose machine has gone would be waited for without end.
+        # Without these, a client would wait for ever for a Redis whose machine has gone.
         "socket_connect_timeout": 10,
         "socket_timeout": 30,
         "socket_keepalive": True,
@@ -48,6 +48,6 @@ def send(job_id: int) -> None:
 def work(concurrency: int) -> None:
     # Threads work on every platform, and leave no orphans when the worker is killed.
     pool = ["--pool=threads", f"--concurrency={concurrency}"]
-    # Workers have nothing to tell each other, so there is less to set up again after a break.
+    # Workers need not talk to each other, and without that they reconnect faster.
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["worker", *pool, *alone])

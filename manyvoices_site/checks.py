@@ -73,7 +73,7 @@ def _database() -> Iterator[CheckFinding]:
         if connection.vendor == "postgresql":
             yield from _postgresql()
         yield from _accounts()
-        yield from _sharing()
+        yield from _shared_state()
 
 
 def _postgresql() -> Iterator[CheckFinding]:
@@ -102,7 +102,7 @@ def _accounts() -> Iterator[CheckFinding]:
         yield CheckFinding(NOTE, what, remedy)
 
 
-def _sharing() -> Iterator[CheckFinding]:
+def _shared_state() -> Iterator[CheckFinding]:
     """Whether this machine has the secret and the files that the database was filled with."""
     session = Session.objects.order_by("expire_date").last()
     if session and not session.get_decoded():
@@ -157,7 +157,7 @@ def _probe() -> Iterator[str]:
 
 def _exposure(name: str) -> Iterator[CheckFinding]:
     if folder := _folder():
-        yield from _kept_from_others(folder, "the stored files")
+        yield from _check_permissions(folder, "the stored files")
         return
     bucket: Any = storages["default"]
     if bucket.is_public(name):
@@ -209,14 +209,14 @@ def broker_exposure(url: str) -> Iterator[CheckFinding]:
 def _home() -> Iterator[CheckFinding]:
     if not settings.HOME.is_dir():
         return
-    yield from _kept_from_others(settings.HOME, "the home folder")
+    yield from _check_permissions(settings.HOME, "the home folder")
     if (free := shutil.disk_usage(settings.HOME).free) < LEAST_FREE_BYTES:
         what = f"The home folder's disk has only {free >> 20} MB free."
         yield CheckFinding(UNSAFE, what, "Free at least 1 GB. On a full disk nothing can be saved.")
 
 
-def _kept_from_others(folder: Path, name: str) -> Iterator[CheckFinding]:
-    """It is enough that one of the folders above keeps them out."""
+def _check_permissions(folder: Path, name: str) -> Iterator[CheckFinding]:
+    """Warns if other users can enter the folder. One closed parent is enough to keep them out."""
     if sys.platform != "win32" and all(x.stat().st_mode & 0o001 for x in (folder, *folder.parents)):
         what = f"Other users of this machine can read {name}."
         yield CheckFinding(UNSAFE, what, f"Run: chmod o-rwx {folder}")

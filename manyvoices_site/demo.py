@@ -17,7 +17,7 @@ TO_TRY = "The same study with places left. Open a stage's link, and answer as an
 
 
 def load_demo(feedback: ProgressReporter) -> None:
-    # The list of studies has the newest first, and is to read as New study does.
+    # Studies are listed newest first, so loading them in reverse gives the order of New study.
     names = [name for group in recipes.groups().values() for name in group][::-1]
     within = ProgressReporter()  # One bar for the whole wait, and not one for each stage.
     for done, name in enumerate(names):

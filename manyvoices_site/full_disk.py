@@ -1,4 +1,4 @@
-"""On a full disk the server says so to whoever comes, and starts once there is room."""
+"""While the disk is full, `serve` answers with an error page, and starts once there is space."""
 
 import io
 import socket
@@ -12,31 +12,31 @@ from django.db import connections
 
 from manyvoices.errors import InputError
 from manyvoices_site.server import check_port
-from projects.database.outages import Outage, outage_behind
+from projects.database.outages import Outage, find_outage
 
 T = TypeVar("T")
 RETRY_SECONDS = 2
 
 
-def once_there_is_room(start: Callable[[], T], host: str, port: int) -> T:
-    """Even to read, SQLite needs room for the index of its log."""
-    _outlive_the_log()
-    said = False
+def wait_for_disk_space(start: Callable[[], T], host: str, port: int) -> T:
+    """Retries `start` until the disk has space, which SQLite needs even to read."""
+    _ignore_output_errors()
+    warned = False
     while True:
         try:
             return start()
         except InputError as error:
-            if outage_behind(error) is not Outage.DISK:
+            if find_outage(error) is not Outage.DISK:
                 raise
-            if not said:
+            if not warned:
                 print(f"{Outage.DISK}, so it waits for room ({error}).", file=sys.stderr)
-                said = True
+                warned = True
         connections.close_all()
         check_port(host, port)
-        _stand_in(host, port)
+        _serve_unavailable_page(host, port)
 
 
-class _Lossy(io.FileIO):
+class _LossyOutput(io.FileIO):
     def write(self, data: Any) -> int:
         try:
             return super().write(data)
@@ -44,16 +44,16 @@ class _Lossy(io.FileIO):
             return len(data)
 
 
-def _outlive_the_log() -> None:
-    """Drops what cannot be printed. Python starts no process while it has output left to flush."""
+def _ignore_output_errors() -> None:
+    """Drops output that cannot be written, which would otherwise stop Python starting processes."""
     for name in ("stdout", "stderr"):
         if (stream := getattr(sys, name)) and not stream.isatty():
-            raw = _Lossy(stream.fileno(), "w", closefd=False)
+            raw = _LossyOutput(stream.fileno(), "w", closefd=False)
             text = io.TextIOWrapper(raw, "utf-8", "backslashreplace", line_buffering=True)
             setattr(sys, name, text)
 
 
-def _stand_in(host: str, port: int) -> None:
+def _serve_unavailable_page(host: str, port: int) -> None:
     """Answers every request with a 503 for a while. It opens no database and starts no thread."""
     from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 
@@ -62,12 +62,12 @@ def _stand_in(host: str, port: int) -> None:
 
     from manyvoices_site.views import unavailable
 
-    def apologise(environ: Any, start_response: Any) -> Iterable[bytes]:
+    def error_page(environ: Any, start_response: Any) -> Iterable[bytes]:
         response = unavailable(WSGIRequest(environ), Outage.DISK)
         start_response("503 Service Unavailable", list(response.items()))
         return [response.content]
 
-    pages = WhiteNoise(apologise, settings.STATICFILES_DIRS[0], "static")
+    pages = WhiteNoise(error_page, settings.STATICFILES_DIRS[0], "static")
 
     def application(environ: Any, start_response: Any) -> Any:
         environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(settings.FORCE_SCRIPT_NAME or "")
@@ -77,14 +77,14 @@ def _stand_in(host: str, port: int) -> None:
         timeout = 1  # Browsers open connections ahead of need.
 
         def log_message(self, format: str, *args: Any) -> None:
-            """Paths hold join links."""
+            """Logs nothing, because a path can hold the token of a join link."""
 
     class Server(WSGIServer):
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         request_queue_size, timeout = 1024, 0.2
 
         def handle_error(self, request: Any, client_address: Any) -> None:
-            """A visitor has left, or said nothing."""
+            """Ignores a visitor who disconnects or times out."""
 
     with Server((host, port), Handler) as server:
         server.set_app(application)

@@ -12,9 +12,9 @@ from typing import Any
 
 OURS = ("manyvoices_site", "methods", "analysis", "annotation", "projects", "manyvoices")
 _METHODS = {"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"}
-# The first line of these is about the code or a service, and never about the data.
-_TELLING = {"OperationalError", "InterfaceError", "ImportError", "NameError"}
-_PRINTED = "Traceback (most recent call last)"
+# The first line of these errors is safe to log: it is about code or a service, not about data.
+_SAFE_TO_QUOTE = {"OperationalError", "InterfaceError", "ImportError", "NameError"}
+_TRACEBACK = "Traceback (most recent call last)"
 _FRAME_OR_TYPE = re.compile(r'^  File ".*", line \d+, in \S+$|^[\w.]+(?:Error|Exception)\b', re.M)
 
 
@@ -23,14 +23,14 @@ class Formatter(logging.Formatter):
         error = record.exc_info[1] if record.exc_info else None
         line = f"{self.formatTime(record)} {record.levelname} {record.name}: {_message(record)}"
         if error and record.name.startswith("django.security"):
-            return f"{line}: {describe(error)}"  # The visitor's fault, so no line of ours matters.
+            return f"{line}: {describe(error)}"  # A bad request needs no traceback.
         return "\n".join([line, *_trace(error)])
 
 
 def describe(error: BaseException) -> str:
-    """Its type, with its cause where that cannot hold anybody's data."""
+    """The error's type, with its message where that cannot hold anybody's data."""
     cause = None
-    if _TELLING & {kind.__name__ for kind in type(error).__mro__}:
+    if _SAFE_TO_QUOTE & {kind.__name__ for kind in type(error).__mro__}:
         cause = str(error).partition("\n")[0]
     elif isinstance(error, OSError):
         cause = error.strerror
@@ -50,7 +50,7 @@ def _message(record: logging.LogRecord) -> str:
 
 
 def _text(record: logging.LogRecord, ours: bool) -> str:
-    """Of the values in another library's line, only numbers are known to be harmless."""
+    """Formats the message. In another library's messages, all values but numbers are redacted."""
 
     def safe(value: Any) -> Any:
         if isinstance(value, BaseException):
@@ -66,7 +66,7 @@ def _text(record: logging.LogRecord, ours: bool) -> str:
     elif record.args:
         text %= tuple(map(safe, record.args))
     # granian sends a traceback as text.
-    before, printed, trace = text.partition(_PRINTED)
+    before, printed, trace = text.partition(_TRACEBACK)
     return "\n".join([before.rstrip(), *_FRAME_OR_TYPE.findall(trace)]) if printed else text
 
 
@@ -76,6 +76,6 @@ def _trace(error: BaseException | None) -> list[str]:
         chain.append(error)
         error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
     return [
-        "".join([f"{_PRINTED}:\n", *traceback.format_tb(x.__traceback__), describe(x)])
+        "".join([f"{_TRACEBACK}:\n", *traceback.format_tb(x.__traceback__), describe(x)])
         for x in reversed(chain)
     ]

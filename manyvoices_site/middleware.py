@@ -1,3 +1,5 @@
+"""The site's own middleware: static files, security headers, upload limits and the audit log."""
+
 import gzip
 import re
 from collections.abc import Callable
@@ -12,7 +14,7 @@ from whitenoise.middleware import WhiteNoiseMiddleware
 
 from annotation.views.work import next_task
 from projects import audit
-from projects.views.error_pages import problem
+from projects.views.error_pages import error_response
 from projects.views.security_policy import NEVER_FRAMED
 
 View = Callable[[HttpRequest], HttpResponse]
@@ -47,9 +49,11 @@ def content_security_policy(get_response: View) -> View:
     return middleware
 
 
-def answers_first(get_response: View) -> View:
-    """Takes an annotator's request past the middleware below, which is for leads and costs as
-    much as saving the answer."""
+def annotator_fast_path(get_response: View) -> View:
+    """Calls the view for an annotator's answer directly.
+
+    The middleware below this one serves only leads, and would cost as much as saving the answer.
+    """
     view = csrf_protect(next_task)
 
     def middleware(request: HttpRequest) -> HttpResponse:
@@ -57,9 +61,9 @@ def answers_first(get_response: View) -> View:
         small = _declared_size(request) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if not (request.method == "POST" and _NEXT.fullmatch(path) and small):
             return get_response(request)
-        request.get_host()  # Refuses one that is not ours.
+        request.get_host()  # Raises for a host that is not in ALLOWED_HOSTS.
         request.resolver_match = _resolved(path)
-        with audit.acting(lambda: "a visitor"):
+        with audit.set_actor(lambda: "a visitor"):
             response = view(request, **request.resolver_match.kwargs)
         response["Content-Length"] = len(response.content)
         return response
@@ -67,28 +71,28 @@ def answers_first(get_response: View) -> View:
     return middleware
 
 
-def audited(get_response: View) -> View:
-    """The API, too, leaves the lead whom a token stands for in `request.user`."""
+def audit_actor(get_response: View) -> View:
+    """Credits audit events to `request.user`, which the API also sets when it accepts a token."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        with audit.acting(lambda: getattr(request.user, "email", "a visitor")):
+        with audit.set_actor(lambda: getattr(request.user, "email", "a visitor")):
             return get_response(request)
 
     return middleware
 
 
 def size_limit(get_response: View) -> View:
-    """Refuses an upload by the size that it declares, before any of it is read.
+    """Refuses an upload by its Content-Length, before any of it is read.
 
-    Only a lead may send a large one, since files go to disk before a view decides anything. The
-    API looks at its token before it reads.
+    Only a lead may send a large one, since files go to disk before a view can refuse them. The API
+    is exempt because it checks its token before it reads the body.
     """
 
     def middleware(request: HttpRequest) -> HttpResponse:
         size = _declared_size(request)
         if size > settings.MAX_UPLOAD_BYTES:
             cause = f"The limit is {settings.MAX_UPLOAD_BYTES >> 30} GB. Add the items in batches."
-            return problem(request, 413, "The upload is too large", cause)
+            return error_response(request, 413, "The upload is too large", cause)
         if size > settings.DATA_UPLOAD_MAX_MEMORY_SIZE and not (
             request.path_info.startswith("/api/v1/") or request.user.is_authenticated
         ):
@@ -106,4 +110,4 @@ def _declared_size(request: HttpRequest) -> int:
 def too_large(request: HttpRequest) -> HttpResponse:
     limit = f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20:g} MB"
     cause = f"The limit is {limit}, except for files from a lead who is signed in."
-    return problem(request, 413, "The request is too large", cause)
+    return error_response(request, 413, "The request is too large", cause)

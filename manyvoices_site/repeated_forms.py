@@ -1,8 +1,8 @@
-"""Makes a form that is sent again act once, and gives each copy the reply that the first got.
+"""Makes POST requests idempotent: a repeat does not run, and gets the response to the first.
 
-Django masks the CSRF token anew for each page that it renders. So two requests with the same
-token, address, fields and files are copies, and a form needs no mark of its own. A request that is
-not a form says which are copies with an `Idempotency-Key` header.
+Django masks the CSRF token differently on each page that it renders. So two requests with the same
+token, address, fields and files are the same submission, and forms need no id of their own. Other
+requests identify their repeats with an `Idempotency-Key` header.
 """
 
 import hashlib
@@ -21,24 +21,24 @@ from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.utils.crypto import constant_time_compare
 
 from manyvoices.text.strings import digest
-from projects.accounts.api_tokens import bearer_secret, lead_with
+from projects.accounts.api_tokens import bearer_secret, lead_for_token
 from projects.models import Lead
 from projects.receipts import FormSubmission, StoredResponse
 from projects.storage.upload_handlers import ClosedUpload
-from projects.views.error_pages import problem
+from projects.views.error_pages import error_response
 from projects.views.forms import was_refused
 
 log = logging.getLogger(__name__)
 
 FORM_TYPES = ("application/x-www-form-urlencoded", "multipart/form-data")
-# A copy that comes this soon is a double click, and needs no explaining.
+# A repeat within this time is a double click, so the lead is not told about it.
 DOUBLE_CLICK = timedelta(seconds=2)
-# A copy that comes this soon is taken for a retry, where there is no surer way to tell.
+# A repeat within this time counts as a retry, where there is no surer way to tell.
 RETRY = timedelta(minutes=1)
 
 
-class ActOnce:
-    """Goes below the middleware for CSRF, sessions and messages."""
+class IdempotencyMiddleware:
+    """It must come after the middleware for CSRF, sessions and messages."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self._get_response = get_response
@@ -59,7 +59,7 @@ class ActOnce:
 
 
 class _Attempt:
-    """One copy of a request, from before its view until after it."""
+    """The state of one request, from before its view runs until its response is stored."""
 
     def __init__(self, request: HttpRequest, held: ExitStack) -> None:
         self._request, self._held, self._watching = request, held, ExitStack()
@@ -80,7 +80,7 @@ class _Attempt:
         return None
 
     def finish(self, response: HttpResponseBase) -> None:
-        """Keeps the reply if the request acted. One that was refused may be sent again."""
+        """Stores the response if the request changed something. A refused one may be sent again."""
         if (submission := self._submission) is None:
             return
         self._watching.close()
@@ -113,11 +113,12 @@ class _Attempt:
         content = self._content()
         if len(token) == CSRF_TOKEN_LENGTH:
             return FormSubmission(digest([token, content]), content)
-        # A script sends the cookie's token with every form, and may pause, resume and pause again.
+        # A script sends the same unmasked token every time, and may really mean to pause, resume
+        # and pause again. So only its latest request counts, and only for a short time.
         return FormSubmission(token, content, RETRY)
 
     def _content(self) -> str:
-        """A digest of all that was sent. Each multipart copy has another boundary between parts."""
+        """A digest of the request. A multipart body is parsed first, as its boundary is random."""
         request, address = self._request, self._request.get_full_path()
         if request.content_type == "multipart/form-data":
             files = [
@@ -148,13 +149,13 @@ class _Attempt:
             _sign_in_again(request, reply)
         if reply.lead_id != _lead_id(request):
             cause = "It was not carried out again. Sign in to see what it did."
-            return problem(request, 409, "This was sent before", cause)
+            return error_response(request, 409, "This was sent before", cause)
         if not reply.status:
             cause = (
                 "The server was interrupted while carrying it out, so it was not started again. "
                 "Look at what was done. If anything is missing, send it anew from a reloaded page."
             )
-            return problem(request, 409, "This was sent before", cause)
+            return error_response(request, 409, "This was sent before", cause)
         if "Location" not in reply.headers:
             return HttpResponse(reply.text, status=reply.status, headers=reply.headers)
         if age > DOUBLE_CLICK:
@@ -165,7 +166,7 @@ class _Attempt:
 def _lead_id(request: HttpRequest) -> int | None:
     secret = bearer_secret(request.headers.get("Authorization", ""))
     by_token = secret is not None and request.path_info.startswith("/api/")
-    lead = lead_with(secret or "") if by_token else request.user
+    lead = lead_for_token(secret or "") if by_token else request.user
     return lead.pk if lead else None
 
 
@@ -175,7 +176,10 @@ def _file_digest(upload: ClosedUpload) -> list[str]:
 
 
 def _sign_in_again(request: HttpRequest, reply: StoredResponse) -> None:
-    """The cookie of the new session was lost with the first reply. The copy has the password."""
+    """Signs in again, as the session cookie was lost with the first response.
+
+    This is safe because the repeat holds the same password.
+    """
     for lead in Lead.objects.filter(pk__in=[reply.lead_id]):
         if constant_time_compare(lead.get_session_auth_hash(), reply.session_hash):
             login(request, lead)

@@ -65,7 +65,7 @@ def _web_worker() -> Any:
 def _keep_runner_alive() -> None:
     while True:
         time.sleep(0.5)  # Lets the web workers fork first, and paces a crash loop.
-        runner = multiprocessing.get_context("spawn").Process(target=_job_runner, daemon=True)
+        runner = multiprocessing.get_context("spawn").Process(target=_run_jobs, daemon=True)
         try:
             runner.start()
         except OSError as error:
@@ -74,7 +74,7 @@ def _keep_runner_alive() -> None:
             runner.join()
 
 
-def _job_runner() -> None:
+def _run_jobs() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends this.
     _exit_with_parent()
     django.setup()
@@ -83,7 +83,7 @@ def _job_runner() -> None:
 
     threading.Thread(target=scrub_forever, daemon=True).start()
     if hasattr(os, "nice"):
-        os.nice(5)  # Annotators come before analysis.
+        os.nice(5)  # Annotators' requests take priority over jobs.
     if settings.REDIS_URL:
         from manyvoices_site.celery import send
 

@@ -12,7 +12,7 @@ HOME = environment.home()
 REDIS_URL = environment.redis_url()
 DATABASES = {"default": environment.database(HOME)}
 SECRET_KEY = lazy(environment.secret, str)(HOME)
-# Then it comes from MANYVOICES_SECRET, and the file `secret` in the home folder is not used.
+# True if MANYVOICES_SECRET is set. The file `secret` in the home folder is then not used.
 SECRET_IS_GIVEN = bool(environment.given_secret())
 
 # A wheel carries templates/ and static/ in this package; a checkout has them beside it.
@@ -46,15 +46,15 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "manyvoices_site.middleware.StaticFiles",
     "manyvoices_site.middleware.content_security_policy",
-    "manyvoices_site.middleware.answers_first",
+    "manyvoices_site.middleware.annotator_fast_path",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "manyvoices_site.middleware.size_limit",
-    "manyvoices_site.middleware.audited",
+    "manyvoices_site.middleware.audit_actor",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "manyvoices_site.repeated_forms.ActOnce",
+    "manyvoices_site.repeated_forms.IdempotencyMiddleware",
     # Last, so that a reply is masked before it is kept for a repeated request.
     "manyvoices_site.viewer_responses.mask_for_viewers",
 ]
@@ -94,7 +94,7 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 FILE_UPLOAD_HANDLERS = ["projects.storage.upload_handlers.DiskUploadHandler"]
-# All of a request but its files.
+# This limits a request's body apart from its files.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 5 * 2**19
 # A form may have a tick box for everybody in a launch.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = DATA_UPLOAD_MAX_NUMBER_FILES = 50_000

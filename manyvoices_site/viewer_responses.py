@@ -15,7 +15,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 
 from annotation.privacy.viewers import ViewerMask, answering, viewer_mask
 from manyvoices.errors import quoted
-from projects.views.error_pages import problem
+from projects.views.error_pages import error_response
 
 View = Callable[[HttpRequest], HttpResponseBase]
 
@@ -29,7 +29,7 @@ _ATTRIBUTE = re.compile(r'([\w:-]+)="([^"]*)"')
 _FOR_READING = re.compile(r"value|title|alt|label|placeholder|content|aria-label|data-.*")
 _CELL = re.compile(r'"(?P<quoted>(?:[^"]++|"")*+)"|[^,\r\n]+')
 _ADDRESSES = ("href", "src", "action")
-# Marks and corrections may begin or end in the middle of an id.
+# Highlights and corrections can split an id, so text is masked across these tags.
 _WITHIN_WORDS = re.compile(r"(</?(?:mark|ins|del)\b[^>]*>)")
 _MARKED_TEXT = re.compile(r"(?<=>)[^<]*+(?:</?(?:mark|ins|del)\b[^>]*>[^<]*+)+")
 
@@ -40,13 +40,13 @@ def mask_for_viewers(get_response: View) -> View:
             response = get_response(request)
             if getattr(response, "already_masked", False) or not (mask := viewer_mask()):
                 return response
-        return _masked(request, response, _Content(mask, request))
+        return _masked(request, response, _ContentMasker(mask, request))
 
     return middleware
 
 
 def _masked(
-    request: HttpRequest, response: HttpResponseBase, content: "_Content"
+    request: HttpRequest, response: HttpResponseBase, content: "_ContentMasker"
 ) -> HttpResponseBase:
     kind = response.get("Content-Type", "").partition(";")[0]
     rewrite = {
@@ -67,12 +67,18 @@ def _masked(
         lines = response.streaming_content
         response.streaming_content = (content.lines(x.decode()) for x in lines)  # type: ignore[union-attr]
     elif not kind.startswith(("image/", "audio/", "video/")):
-        return problem(request, 403, "This file is for editors", "It may hold annotators' ids.")
+        return error_response(
+            request, 403, "This file is for editors", "It may hold annotators' ids."
+        )
     return response
 
 
-class _Content:
-    """What the viewer typed comes back as it is, since masking a right guess would confirm it."""
+class _ContentMasker:
+    """Masks each type of content.
+
+    Text that the viewer typed into the query is left as it is, because masking it would confirm
+    that they had guessed an id.
+    """
 
     def __init__(self, mask: ViewerMask, request: HttpRequest) -> None:
         self._mask, self._query = mask, request.GET

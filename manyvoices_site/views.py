@@ -12,8 +12,8 @@ from django.utils.log import log_response
 
 from annotation.languages import Language, preferred
 from manyvoices_site.middleware import too_large
-from projects.database.outages import Outage, outage_behind
-from projects.views.error_pages import problem
+from projects.database.outages import Outage, find_outage
+from projects.views.error_pages import error_response
 
 log = logging.getLogger(__name__)
 
@@ -40,34 +40,34 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
         cause = "This site needs cookies. Allow them, then reload the page."
     else:
         cause = "The page was out of date. Reload it and try again."
-    return problem(request, 403, "The request was refused", cause)
+    return error_response(request, 403, "The request was refused", cause)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if outage := outage_behind(exception):  # Django blames the request for a session not saved.
+    if outage := find_outage(exception):  # Django blames the request for a session not saved.
         return unavailable(request, outage)
     if isinstance(exception, RequestDataTooBig):
         return too_large(request)
     cause = "The request was malformed or too large."
     if isinstance(exception, DisallowedHost):
         cause = "This address is not the one that the operator set in MANYVOICES_URL."
-    return problem(request, 400, "The request was refused", cause)
+    return error_response(request, 400, "The request was refused", cause)
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return problem(request, 403, "You cannot do that", str(exception))
+    return error_response(request, 403, "You cannot do that", str(exception))
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     cause = "The address may be incomplete, or belong to a study that you are not part of."
-    return problem(request, 404, "There is no such page", cause)
+    return error_response(request, 404, "There is no such page", cause)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    if outage := outage_behind(sys.exception()):
+    if outage := find_outage(sys.exception()):
         return unavailable(request, outage)
     cause = "Nothing that was saved before is lost. Try again; the server's log has the details."
-    return problem(request, 500, "Something went wrong on the server", cause)
+    return error_response(request, 500, "Something went wrong on the server", cause)
 
 
 def unavailable(request: HttpRequest, outage: Outage) -> HttpResponse:
@@ -84,7 +84,9 @@ def unavailable(request: HttpRequest, outage: Outage) -> HttpResponse:
             advice = "This page tries again by itself."
         else:
             advice = "Your browser still has what you entered: reload this page to send it again."
-        response = problem(request, 503, outage, f"Nothing that was saved before is lost. {advice}")
+        response = error_response(
+            request, 503, outage, f"Nothing that was saved before is lost. {advice}"
+        )
     response["Retry-After"] = RETRY_SECONDS
     if reading:
         response["Refresh"] = RETRY_SECONDS

@@ -1,1 +1,1 @@
-"""Who: leads, studies, members, annotators and jobs, and reading the files they bring."""
+"""Accounts, studies and their teams, background jobs, storage and outside services."""

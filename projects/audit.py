@@ -1,4 +1,4 @@
-"""The audit log. Verbs record what they do, and the request in hand tells who asked for it."""
+"""A study's audit log. Middleware sets the actor, so code that records an event need not."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,8 +11,8 @@ _actor: ContextVar[Callable[[], str]] = ContextVar("actor", default=lambda: "a c
 
 
 @contextmanager
-def acting(name: Callable[[], str]) -> Iterator[None]:
-    """The name is asked for only when needed: most requests change nothing."""
+def set_actor(name: Callable[[], str]) -> Iterator[None]:
+    """Credits events to `name()`, which is called lazily because most requests record nothing."""
     before = _actor.set(name)
     try:
         yield
@@ -25,6 +25,6 @@ def actor() -> str:
 
 
 def record(study_id: int, text: str, annotator: Annotator | None = None, by: str = "") -> None:
-    """Call it inside the verb's transaction. `text` must hold no outside id, token or link."""
+    """Call it in the transaction of the change. `text` must hold no outside id, token or link."""
     with writing():
         Event.objects.create(study_id=study_id, actor=by or actor(), text=text, annotator=annotator)

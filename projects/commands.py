@@ -46,7 +46,7 @@ class FileCommand(BaseCommand):
     def feedback(self) -> Iterator[ProgressReporter]:
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-            feedback = _TerminalFeedback(bar)
+            feedback = _TerminalProgress(bar)
             yield feedback
         for note in feedback.notes:
             self.stderr.write(f"Warning: {note}", self.style.WARNING)
@@ -56,7 +56,7 @@ class FileCommand(BaseCommand):
 
 
 class DatabaseCommand(FileCommand):
-    """A command on the installation, which it makes and migrates if need be."""
+    """A command that uses the database, which it first creates and migrates if need be."""
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
@@ -66,7 +66,7 @@ class DatabaseCommand(FileCommand):
             raise InputError(f"the database cannot be used: {error}") from error
 
 
-class _TerminalFeedback(ProgressReporter):
+class _TerminalProgress(ProgressReporter):
     def __init__(self, bar: Progress) -> None:
         super().__init__()
         self._bar, self._task = bar, bar.add_task("", visible=False)
@@ -76,6 +76,8 @@ class _TerminalFeedback(ProgressReporter):
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:
+    """An argparse type for an integer within these bounds."""
+
     def parse(text: str) -> int:
         if not (text.isdecimal() and least <= int(text) <= most):
             raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")

@@ -7,7 +7,10 @@ from manyvoices.version import VERSION
 
 
 def format_problem(found: object, latest: int) -> str:
-    """Empty if it can be read. Ask before all else, as a newer format may have any other keys."""
+    """Why this version cannot be read, or "" if it can.
+
+    Check it before anything else in the file, because a newer format may have different keys.
+    """
     if not re.fullmatch(r"[1-9][0-9]{0,8}", str(found)):
         return f"{quoted(found)} is no version of the format. The latest is {latest}."
     if int(str(found)) > latest:

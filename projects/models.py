@@ -14,6 +14,8 @@ class LeadManager(BaseUserManager["Lead"]):
 
 
 class Lead(AbstractBaseUser):
+    """Somebody with an account, who runs studies. The operator also administers the server."""
+
     email = models.EmailField(unique=True)
     is_operator = models.BooleanField(default=False)
 
@@ -40,12 +42,15 @@ class OneTimeLink(models.Model):
     expires = models.DateTimeField()
 
 
-class Guess(models.Model):
+class LoginAttempt(models.Model):
     """A recent attempt at a password that was wrong, or is still being checked."""
 
     account = models.CharField(max_length=64, db_index=True)
     address = models.CharField(max_length=64, db_index=True)
     made = models.DateTimeField(db_index=True)
+
+    class Meta:
+        db_table = "projects_guess"
 
 
 class ApiToken(models.Model):
@@ -69,14 +74,14 @@ class Study(models.Model):
     key = models.SlugField(max_length=64, unique=True)
     title = models.TextField()
     description = models.TextField(default="")
-    # Of the annotators' pages, with the team's own translations of their phrases.
+    # The language of annotators' pages, and the team's own translations by message id.
     language = models.CharField(max_length=35, default="en")
     phrases = models.JSONField(default=dict, encoder=ReadableJSON)
-    # What an export says of it: see `annotation.design.credits.Credits`.
+    # The credits that an export gives: see `annotation.design.credits.Credits`.
     credits = models.JSONField(default=dict, encoder=ReadableJSON)
-    # Keys the pseudonyms that exports give to people whom a file named.
+    # Salts the pseudonyms that exports give to people who were named in an imported file.
     salt = models.CharField(max_length=64, default=new_salt)
-    # The digest of the export that it was rebuilt from, after a "?" until that is complete.
+    # The digest of the export that it was rebuilt from. It starts with "?" during the rebuild.
     rebuilt_from = models.CharField(max_length=65, default="")
     state = models.CharField(max_length=16, choices=State, default=State.ACTIVE)
     created = models.DateTimeField(default=timezone.now)
@@ -134,7 +139,7 @@ class Invitation(models.Model):
 
 
 class Identity(models.Model):
-    """Who a person is outside, across studies. Deleting the row leaves only pseudonyms."""
+    """A person's id on a platform, shared by all studies. Deleting it leaves only pseudonyms."""
 
     platform = models.CharField(max_length=32)
     outside_id = models.CharField(max_length=200)
@@ -146,6 +151,8 @@ class Identity(models.Model):
 
 
 class Annotator(models.Model):
+    """A person or model within one study, known there by a pseudonym."""
+
     class Kind(models.TextChoices):
         PERSON = "person"
         SIMULATED = "simulated"
@@ -159,7 +166,7 @@ class Annotator(models.Model):
     attributes = models.JSONField(default=dict, encoder=ReadableJSON)
     withdrawn = models.DateTimeField(null=True)
     erased = models.DateTimeField(null=True)
-    # All that erasure leaves of their id: see `projects.accounts.erased_ids`.
+    # After an erasure only this hash of their id remains: see `projects.accounts.erased_ids`.
     id_hash = models.CharField(max_length=64, default="", db_default="")
 
     class Meta:
@@ -173,7 +180,7 @@ class Annotator(models.Model):
 
 
 class PoolEntry(models.Model):
-    """What a lead keeps on a person across studies. It holds in every study that they own."""
+    """A lead's notes on a person, which apply in every study that the lead owns."""
 
     lead = models.ForeignKey(Lead, models.CASCADE, related_name="pool")
     identity = models.ForeignKey(Identity, models.CASCADE, related_name="entries")
@@ -186,7 +193,7 @@ class PoolEntry(models.Model):
 
 
 class Event(models.Model):
-    """A line of a study's audit log. It names annotators by pseudonym only, to outlast erasure."""
+    """A line of a study's audit log. It uses only pseudonyms, so it can stay after an erasure."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="events")
     actor = models.TextField()
@@ -212,7 +219,7 @@ class Job(models.Model):
     fingerprint = models.CharField(max_length=64)
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
     attempts = models.PositiveIntegerField(default=0)
-    # While running, the runner's lease. Once it has passed, anyone may run the job.
+    # When the job may next be started. A runner keeps moving it ahead, as a lease on the job.
     due = models.DateTimeField(default=timezone.now)
     step = models.TextField(default="")
     done = models.PositiveBigIntegerField(default=0)
@@ -237,7 +244,7 @@ class Job(models.Model):
 
 
 class Receipt(models.Model):
-    """What a form or an API request that acted ended in: see `projects.receipts`."""
+    """The stored response to a form or an API request: see `projects.receipts`."""
 
     key = models.CharField(max_length=64, unique=True)
     sealed_reply = models.TextField()
@@ -261,7 +268,7 @@ class ModelServer(models.Model):
     sealed_key = models.TextField(default="")
     # The models that leads may use.
     names = models.JSONField(default=list, encoder=ReadableJSON)
-    # Requests that one run has under way at once.
+    # How many requests one run may send at the same time.
     concurrency = models.PositiveSmallIntegerField(default=4)
     length_field = models.CharField(max_length=32, default="max_tokens")
     # The `response_format` that it takes: json_schema, json_object or text.

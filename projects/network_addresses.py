@@ -1,4 +1,4 @@
-"""What the spelling of an address tells about where it is."""
+"""Tells local, private and public addresses apart from the URL alone, with no DNS lookup."""
 
 import ipaddress
 from urllib.parse import urlsplit
@@ -15,7 +15,7 @@ def is_loopback(url: str) -> bool:
 
 
 def is_public(url: str) -> bool:
-    """Whether people elsewhere could reach it, as far as its spelling tells."""
+    """Whether the host looks reachable from the internet."""
     host = (urlsplit(url).hostname or "").rstrip(".")
     try:
         return ipaddress.ip_address(host).is_global

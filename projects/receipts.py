@@ -1,7 +1,7 @@
-"""Receipts for requests that have acted, so that a repeat can be answered without acting.
+"""Stores the response to a request that changed something, so that a repeat need not run again.
 
-A reply can hold a link that is shown once, or people's ids. So it is encrypted with a key made
-from the request, which is not stored: only the sender of the same request can have it opened.
+A response can hold a link that is shown once, or people's ids. So it is encrypted with a key
+derived from the request, which is not stored: only the same request can decrypt it.
 """
 
 import json
@@ -26,7 +26,7 @@ LIFETIME = timedelta(days=30)
 
 @dataclass(frozen=True)
 class StoredResponse:
-    """What a request ended in. The status is 0 if it began to act and never finished."""
+    """A request's response. The status is 0 if the request began to write and never finished."""
 
     lead_id: int | None
     status: int = 0
@@ -37,7 +37,7 @@ class StoredResponse:
 
 
 class FormSubmission:
-    """One request and its copies. Of the requests with one `name`, only the latest is kept."""
+    """A request and its repeats. Only the latest receipt is kept for each `name`."""
 
     def __init__(self, name: str, content: str, lifetime: timedelta = LIFETIME) -> None:
         self._key = salted_hmac("manyvoices.receipt", name, algorithm="sha256").hexdigest()
@@ -45,11 +45,11 @@ class FormSubmission:
         self.has_written = False
 
     def lock(self) -> AbstractContextManager[None]:
-        """Makes a copy wait. Requests share 4,096 locks, since on SQLite each is a file."""
+        """Makes a repeat wait. Requests share 4,096 locks, since on SQLite each lock is a file."""
         return exclusive(f"receipt {self._key[:3]}")
 
     def earlier(self) -> tuple[StoredResponse, timedelta] | None:
-        """The reply to an earlier copy, and its age."""
+        """The response that this request got before, and its age."""
         receipt = Receipt.objects.filter(key=self._key).first()
         if receipt is None or (age := timezone.now() - receipt.created) > self._lifetime:
             return None
@@ -63,7 +63,7 @@ class FormSubmission:
     def watch_writes(self, lead_id: int | None) -> Iterator[None]:
         """Adds an unfinished receipt to the request's first transaction that writes.
 
-        If the process is killed, there is then a receipt just if something was changed.
+        If the process is killed, a receipt then exists exactly when something was changed.
         """
 
         def before_query(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Finding and making studies."""
+"""Finds, creates, edits and locks studies."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -24,7 +24,7 @@ def find_study(key: str) -> Study:
 
 
 def create_study(key: str, title: str, owner: Lead | None = None) -> Study:
-    """With no owner given, the study is the operator's, now or when that account is made."""
+    """With no owner given, the operator owns the study, as soon as that account exists."""
     with writing():
         study = Study.objects.create(key=check_key(key), title=title)
         if owner := owner or Lead.objects.filter(is_operator=True).first():
@@ -45,7 +45,7 @@ def start_study(title: str, owner: Lead, key: str = "") -> Study:
 
 @contextmanager
 def starting() -> Iterator[None]:
-    """Makes a study and queues the job that fills it, or neither. Sending again then makes one."""
+    """Wraps creating a study and queueing the job that fills it, so both happen or neither does."""
     with exclusive("study keys"), writing():
         yield
 
@@ -56,9 +56,9 @@ def describe_study(study: Study, title: str, description: str) -> None:
         study.save(update_fields=["title", "description"])
 
 
-def credit_study(study: Study, said: dict[str, Any]) -> None:
+def credit_study(study: Study, credits: dict[str, Any]) -> None:
     with writing():
-        study.credits = study.credits | said
+        study.credits = study.credits | credits
         study.save(update_fields=["credits"])
 
 
@@ -69,13 +69,13 @@ def set_language(study: Study, language: str, phrases: dict[str, str]) -> None:
 
 
 def changing(key: str) -> AbstractContextManager[None]:
-    """One load, import or advance at a time for a study. Annotators never wait for this."""
+    """Allows one load, import or advance at a time in a study. Annotators never wait for it."""
     return exclusive(f"study {key}")
 
 
 @contextmanager
 def editing(key: str) -> Iterator[None]:
-    """`changing`, for work that an archived study refuses."""
+    """Takes `study_lock`, and raises InputError if the study is archived or being deleted."""
     with changing(key):
         if study := Study.objects.filter(key=key).exclude(state=Study.State.ACTIVE).first():
             raise InputError(

@@ -5,7 +5,7 @@ from annotation.model_annotators import classifier_run, runs, samples, server_ru
 from annotation.models import Run
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
-from projects.database.outages import outage_behind
+from projects.database.outages import find_outage
 from projects.database.transactions import exclusive
 
 
@@ -25,7 +25,7 @@ def work(run: Run, feedback: ProgressReporter) -> None:
             samples.publish(run)
             raise
         except Exception as error:
-            if not outage_behind(error):
+            if not find_outage(error):
                 runs.stop(run, "An unexpected fault. The log has the details.")
             raise
         samples.publish(run)

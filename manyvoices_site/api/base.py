@@ -1,4 +1,4 @@
-"""The view that every route of the API is, and how a route describes itself."""
+"""The base class of the API's views, and the decorator that describes a route for OpenAPI."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -19,7 +19,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def route(name: str, summary: str, gives: Any, takes: Any = None, **more: Any) -> Callable[[F], F]:
-    """`gives` is the reply's shape, or several by their status."""
+    """`takes` is the request's serializer, and `gives` the response's, or several by status."""
     replies = (gives if isinstance(gives, dict) else {200: gives}) | {"4XX": serializers.Errors}
     return extend_schema(
         operation_id=name, summary=summary, responses=replies, request=takes, **more
@@ -36,19 +36,23 @@ class View(GenericAPIView[Any]):
     def stage(self) -> Stage:
         return own_stage(self.join(), self.kwargs["stage_key"])
 
-    def taken(self, shape: type[serializers.In]) -> dict[str, Any]:
-        sent = shape(data=self.request.data)
+    def taken(self, serializer: type[serializers.In]) -> dict[str, Any]:
+        sent = serializer(data=self.request.data)
         sent.is_valid(raise_exception=True)
         return dict(sent.validated_data)
 
     def reply(
-        self, shape: type[serializers.Out], value: Any, status: int = 200, **more: Any
+        self, serializer: type[serializers.Out], value: Any, status: int = 200, **more: Any
     ) -> Response:
         context = {"request": self.request, "member": self.member, **more}
-        return Response(shape(value, many=isinstance(value, list), context=context).data, status)
+        return Response(
+            serializer(value, many=isinstance(value, list), context=context).data, status
+        )
 
-    def page(self, shape: type[serializers.Out], rows: QuerySet[Any]) -> Response:
-        return self.get_paginated_response(self.reply(shape, self.paginate_queryset(rows)).data)
+    def page(self, serializer: type[serializers.Out], rows: QuerySet[Any]) -> Response:
+        return self.get_paginated_response(
+            self.reply(serializer, self.paginate_queryset(rows)).data
+        )
 
     def study_reply(self, member: Membership, status: int = 200) -> Response:
         self.member = member
@@ -57,5 +61,5 @@ class View(GenericAPIView[Any]):
 
     def stage_reply(self, stage: Stage, notes: list[str] | None = None) -> Response:
         [progress] = progress_of(Stage.objects.filter(pk=stage.pk))
-        shape = serializers.StageOut if notes is None else serializers.ChangedStage
-        return self.reply(shape, progress, notes=notes)
+        serializer = serializers.StageOut if notes is None else serializers.ChangedStage
+        return self.reply(serializer, progress, notes=notes)

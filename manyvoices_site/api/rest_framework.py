@@ -17,7 +17,7 @@ from rest_framework.response import Response
 from rest_framework.utils.encoders import JSONEncoder
 
 from manyvoices.errors import InputError
-from projects.accounts.api_tokens import bearer_secret, lead_with
+from projects.accounts.api_tokens import bearer_secret, lead_for_token
 from projects.models import Lead
 from projects.views.access import origin
 
@@ -26,7 +26,7 @@ class BearerToken(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[Lead, None] | None:
         if (secret := bearer_secret(request.headers.get("Authorization", ""))) is None:
             return None
-        if (lead := lead_with(secret)) is None:
+        if (lead := lead_for_token(secret)) is None:
             raise exceptions.AuthenticationFailed("This token is unknown, or has been revoked.")
         return lead, None
 

@@ -1,4 +1,4 @@
-"""What the API takes and gives. These also make its OpenAPI document."""
+"""The API's request and response bodies. Their names and docstrings are in its OpenAPI document."""
 
 from collections.abc import Mapping
 from typing import Any

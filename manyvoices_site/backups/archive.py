@@ -27,7 +27,7 @@ from projects.format_versions import format_problem
 
 FORMAT = 1
 MANIFEST, SECRET = "backup.json", "secret"
-# The folder of the storage that lasts. The rest holds files for the length of one form.
+# The only folder of the storage that is backed up. The others hold temporary uploads.
 STORED = "studies"
 BLOCK = 2**20
 MAX_MANIFEST, MAX_SECRET = 2**29, 2**12
@@ -91,7 +91,7 @@ def blocks(file: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: file.read(BLOCK), b"")
 
 
-def measured(content: Iterable[bytes], copy: IO[bytes] | None = None) -> ArchivedFile:
+def checksum(content: Iterable[bytes], copy: IO[bytes] | None = None) -> ArchivedFile:
     size, digest = 0, hashlib.sha256()
     for block in content:
         size += len(block)
@@ -103,7 +103,7 @@ def measured(content: Iterable[bytes], copy: IO[bytes] | None = None) -> Archive
 
 @contextmanager
 def private_file(path: Path) -> Iterator[IO[bytes]]:
-    """A file for its owner alone, which takes the place of `path` once it is whole and on disk."""
+    """Writes a file that only its owner can read, and renames it to `path` once it is on disk."""
     descriptor, name = tempfile.mkstemp(".partial", f".{path.name[:40]}.", path.parent)
     try:
         with os.fdopen(descriptor, "wb") as file:
@@ -122,12 +122,12 @@ def private_file(path: Path) -> Iterator[IO[bytes]]:
 
 
 def add(archive: zipfile.ZipFile, name: str, content: Iterable[bytes]) -> ArchivedFile:
-    """Stored files are mostly pictures, sounds and zips, which would not shrink."""
+    """Adds a member. Stored files are not compressed, as most are pictures, sounds or zips."""
     entry = zipfile.ZipInfo(name, time.localtime()[:6])
     if not name.startswith(file_member("")):
         entry.compress_type = zipfile.ZIP_DEFLATED
     with archive.open(entry, "w", force_zip64=True) as member:
-        return measured(content, member)
+        return checksum(content, member)
 
 
 def is_backup(path: Path) -> bool:
@@ -160,7 +160,7 @@ class Backup:
         for name, expected in members.items():
             feedback.progress("Checking the backup", done, total)
             with self._reading(name, expected.size) as file:
-                found = measured(blocks(file))
+                found = checksum(blocks(file))
             if (found.size, found.sha256) != (expected.size, expected.sha256):
                 raise self.error(f"is damaged: {quoted(name)} differs from its hash.")
             done += found.size
@@ -219,6 +219,6 @@ class Backup:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Backup]:
+def open_backup(path: Path) -> Iterator[Backup]:
     with path.open("rb") as file:
         yield Backup(path, file)

@@ -1,4 +1,4 @@
-"""Puts a backup's files and secret in place, so that it can be undone until the rows are too."""
+"""Puts a backup's files and secret in place, in a way that can be undone until the rows commit."""
 
 import os
 import shutil
@@ -42,7 +42,7 @@ def changes_for(backup: Backup, feedback: ProgressReporter) -> StorageChanges:
     for done, name in enumerate(both):
         feedback.progress("Comparing the stored files", done, len(both))
         with default_storage.open(name) as file:
-            if archive.measured(archive.blocks(file)) != wanted[name]:
+            if archive.checksum(archive.blocks(file)) != wanted[name]:
                 replaced.append(name)
     return StorageChanges(
         sorted(wanted.keys() - present), replaced, sorted(present - set(both)), secret
@@ -64,35 +64,35 @@ def _new_secret(backup: Backup) -> str:
 
 
 @contextmanager
-def undoable() -> Iterator["Replacer"]:
-    """Goes around the transaction. If that is rolled back, so is all that the replacer did."""
+def swap_files() -> Iterator["FileSwap"]:
+    """Wrap the restore's transaction in this. If that is rolled back, so are the files."""
     with temporary_folder() as folder, ExitStack() as undo:
-        replacer = Replacer(Path(folder), undo)
+        swap = FileSwap(Path(folder), undo)
         try:
-            yield replacer
+            yield swap
         except BaseException as error:
             # After Ctrl-C or a lost connection the commit may have happened, so the mark stays.
             refused = isinstance(error, DatabaseError) and connection.is_usable()
-            if replacer.applied and not refused:
+            if swap.applied and not refused:
                 undo.pop_all()
             raise
         undo.pop_all()
 
 
-class Replacer:
+class FileSwap:
     def __init__(self, folder: Path, undo: ExitStack) -> None:
         self._folder, self._undo = folder, undo
         self._intact, self.applied = True, False
 
     def apply(self, backup: Backup, changes: StorageChanges, feedback: ProgressReporter) -> None:
-        """What only adds comes first: a kill during that leaves the old installation whole."""
+        """New files go first, so a kill during that step leaves the old installation whole."""
         total = len(changes.added) + len(changes.replaced)
         for done, name in enumerate(changes.added):
             feedback.progress("Storing the files", done, total)
             self._undo.callback(default_storage.delete, name)
             self._store(backup, name)
 
-        if not (mark := installation.restore_mark()).exists():
+        if not (mark := installation.restore_marker()).exists():
             self._undo.callback(self._unmark)
             with archive.private_file(mark):
                 pass
@@ -121,7 +121,7 @@ class Replacer:
 
     def _unmark(self) -> None:
         if self._intact:
-            installation.restore_mark().unlink(missing_ok=True)
+            installation.restore_marker().unlink(missing_ok=True)
 
     def _put_back(self, copy: Path, name: str) -> None:
         intact, self._intact = self._intact, False

@@ -33,17 +33,17 @@ class History:
     """What this home folder and its database know to have happened."""
 
     entries: list[Entry]
-    # The numbers that the overwritten database gave to studies which it no longer has.
+    # The ids of studies that have been deleted from the overwritten database.
     missing_studies: set[int] = field(default_factory=set)
     # The tags of the studies that the overwritten database has.
     studies: set[str] = field(default_factory=set)
 
 
 @dataclass
-class Replayed:
+class ReplaySummary:
     # How many of each were applied: "withdrawal", "erasure" and "payment".
     counts: Counter[str] = field(default_factory=Counter)
-    # The keys of the studies that were left out, by their numbers.
+    # The keys of the studies that were left out, by their ids.
     deleted: dict[int, str] = field(default_factory=dict)
     erased_in: set[Study] = field(default_factory=set)
     # Whether the database or the journal knew any of the backup's studies.
@@ -51,13 +51,13 @@ class Replayed:
     journal_knew: bool = False
 
 
-def gather(same_installation: bool, feedback: ProgressReporter) -> History:
+def load_history(same_installation: bool, feedback: ProgressReporter) -> History:
     """Copies what only the database knows into the journal, before the database is replaced."""
     entries, damaged = journal.read()
     if damaged:
         feedback.note(f"{journal.path()} has damaged lines ({damaged:,}), which were passed over.")
     history = History(entries)
-    if Study._meta.db_table not in schema.present():
+    if Study._meta.db_table not in schema.existing_tables():
         return history
     try:
         with transaction.atomic():
@@ -79,15 +79,15 @@ def gather(same_installation: bool, feedback: ProgressReporter) -> History:
     return History(entries + new, missing, {study_tag(salt) for _, salt, _ in studies})
 
 
-def apply(history: History, undelete: Collection[str], feedback: ProgressReporter) -> Replayed:
+def apply(history: History, undelete: Collection[str], feedback: ProgressReporter) -> ReplaySummary:
     """Call it inside the restore's transaction. It touches no stored file."""
-    replayed = Replayed()
+    replayed = ReplaySummary()
     studies = {study_tag(x.salt): x for x in Study.objects.exclude(state=Study.State.DELETING)}
     for key in sorted(set(undelete) - {study.key for study in studies.values()}):
         raise InputError(f"the backup has no study {quoted(key)}. Nothing was changed.")
     replayed.database_knew = not history.studies.isdisjoint(studies)
     replayed.journal_knew = any(entry.study in studies for entry in history.entries)
-    with audit.acting(lambda: "a restore"):
+    with audit.set_actor(lambda: "a restore"):
         _delete_studies(studies, history, undelete, replayed)
         # Payments come first, because an erasure drops the bonuses that are still due.
         for sent in _latest_payments(history.entries):
@@ -99,7 +99,7 @@ def apply(history: History, undelete: Collection[str], feedback: ProgressReporte
     return replayed
 
 
-def remove_files(replayed: Replayed) -> None:
+def remove_files(replayed: ReplaySummary) -> None:
     """Call it once the rows are committed."""
     for number in replayed.deleted:
         remove_folder(study_folder(number))
@@ -108,9 +108,9 @@ def remove_files(replayed: Replayed) -> None:
 
 
 def _delete_studies(
-    studies: dict[str, Study], history: History, undelete: Collection[str], replayed: Replayed
+    studies: dict[str, Study], history: History, undelete: Collection[str], replayed: ReplaySummary
 ) -> None:
-    """Also takes them out of `studies`."""
+    """Deletes the studies that were deleted after the backup, and removes them from `studies`."""
     deleted = {x.study: not x.undone for x in history.entries if isinstance(x, Deletion)}
     for tag, study in list(studies.items()):
         if not deleted.get(tag, study.pk in history.missing_studies):
@@ -126,7 +126,7 @@ def _delete_studies(
 
 
 def _latest_payments(entries: Iterable[Entry]) -> list[SentPayment]:
-    """Each in its furthest state, with every bonus that any of its entries names."""
+    """Merges each payment's entries into one, with its latest state and all of its bonuses."""
     latest: dict[object, SentPayment] = {}
     for sent in (x for x in entries if isinstance(x, SentPayment)):
         earlier = latest.get(key := (sent.study, sent.stage, sent.created), sent)
@@ -168,7 +168,10 @@ def _pay(study: Study, sent: SentPayment, feedback: ProgressReporter) -> bool:
 
 
 def _mark_bonuses(stage: Stage, payment: Payment, sent: SentPayment) -> int:
-    """Adds those given after the backup, or a top-up would be offered again. Counts the rest."""
+    """Marks a payment's bonuses as paid, and returns how many went to people not in the backup.
+
+    Bonuses given after the backup are created, or else their top-up would be offered again.
+    """
     absent = 0
     for paid in sent.bonuses:
         if Enrolment.objects.filter(stage=stage, pk=paid.enrolment, created=paid.enrolled).exists():
@@ -184,7 +187,7 @@ def _mark_bonuses(stage: Stage, payment: Payment, sent: SentPayment) -> int:
 
 
 def _merged_departures(entries: Iterable[Entry]) -> list[Departure]:
-    """One for each person. Nothing in a departure can be taken back, so their entries add up."""
+    """Merges each person's entries. No withdrawal or erasure can be undone, so they accumulate."""
     merged: dict[object, Departure] = {}
     for entry in (x for x in entries if isinstance(x, Departure)):
         earlier = merged.get(key := (entry.study, entry.annotator, entry.enrolled), entry)
@@ -192,7 +195,7 @@ def _merged_departures(entries: Iterable[Entry]) -> list[Departure]:
     return list(merged.values())
 
 
-def _depart(study: Study, departure: Departure, replayed: Replayed) -> None:
+def _depart(study: Study, departure: Departure, replayed: ReplaySummary) -> None:
     numbered = study.annotators.filter(pk=departure.annotator)
     annotator = numbered.annotate(enrolled=Min("enrolment__created")).first()
     if annotator is None or annotator.enrolled != departure.enrolled:

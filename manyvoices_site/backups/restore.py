@@ -1,4 +1,4 @@
-"""Makes the installation that of a backup, or else leaves it as it was.
+"""Replaces the installation with a backup, or on any error leaves it as it was.
 
 One transaction drops the tables, makes them as they were at the backup, fills them, and migrates
 them to this release. It then applies the erasures and payments that are known to have come later.
@@ -25,7 +25,7 @@ from projects.database import installation
 from projects.database.locks import file_lock
 from projects.database.transactions import exclusive
 
-# For the connections of a server that has only just been stopped.
+# How long to wait for a server that has just been stopped to close its connections.
 WAIT_SECONDS = 1
 _IN_USE = "{} is in use. Stop every server, worker and command that uses it, then restore."
 
@@ -33,40 +33,40 @@ Tables = dict[str, type[Model]]
 
 
 def check(path: Path, feedback: ProgressReporter) -> Manifest:
-    with archive.opened(path) as backup:
-        _checked(backup, feedback)
+    with archive.open_backup(path) as backup:
+        _validate(backup, feedback)
         return backup.manifest
 
 
 def restore(
     path: Path, overwrite: bool, feedback: ProgressReporter, undelete: Collection[str] = ()
-) -> tuple[Manifest, replay.Replayed]:
+) -> tuple[Manifest, replay.ReplaySummary]:
     """`undelete` has the keys of studies that are wanted back although they were deleted."""
-    with archive.opened(path) as backup:
-        tables = _checked(backup, feedback)
+    with archive.open_backup(path) as backup:
+        tables = _validate(backup, feedback)
         installation.check_sqlite()
-        with _alone():
+        with _exclusive_access():
             changes = file_swap.changes_for(backup, feedback)
             if not overwrite:
                 _refuse_losses(changes)
             # After a restore that was cut off, the secret may not be the database's own.
-            same_installation = not (changes.secret or installation.restore_mark().exists())
-            history = replay.gather(same_installation, feedback)
+            same_installation = not (changes.secret or installation.restore_marker().exists())
+            history = replay.load_history(same_installation, feedback)
             settings.SECRET_KEY = backup.secret()  # A migration may need it for the stored keys.
-            with file_swap.undoable() as replacer, transaction.atomic():
+            with file_swap.swap_files() as swap, transaction.atomic():
                 _replace_tables(backup, tables, feedback)
                 feedback.progress("Applying what happened after the backup", 0, 1)
                 replayed = replay.apply(history, undelete, feedback)
-                replacer.apply(backup, changes, feedback)
+                swap.apply(backup, changes, feedback)
             for name in changes.removed:
                 default_storage.delete(name)
             replay.remove_files(replayed)
-            installation.restore_mark().unlink()
+            installation.restore_marker().unlink()
         sqlite_files.scrub(alone=True)
         return backup.manifest, replayed
 
 
-def _checked(backup: Backup, feedback: ProgressReporter) -> Tables:
+def _validate(backup: Backup, feedback: ProgressReporter) -> Tables:
     manifest = backup.manifest
     try:
         tables = schema.tables_of(schema.models_at(manifest.migrations))
@@ -75,7 +75,7 @@ def _checked(backup: Backup, feedback: ProgressReporter) -> Tables:
             f"was made by Manyvoices {manifest.version}, with the migration {quoted(str(error))}, "
             f"which {VERSION} does not have. Update Manyvoices."
         ) from None
-    expected = {name: sorted(rows.kinds_of(model)) for name, model in tables.items()}
+    expected = {name: sorted(rows.column_types(model)) for name, model in tables.items()}
     found = {name: sorted(table.columns) for name, table in manifest.tables.items()}
     if not expected:
         raise backup.error("is damaged: it names no migrations.")
@@ -89,7 +89,7 @@ def _checked(backup: Backup, feedback: ProgressReporter) -> Tables:
 def _refuse_losses(changes: file_swap.StorageChanges) -> None:
     beside = settings.HOME / "manyvoices.sqlite3"
     if schema.holds_data():
-        what = f"{installation.place()} already holds an installation"
+        what = f"{installation.location()} already holds an installation"
     elif changes.replaced or changes.removed:
         name = min(changes.replaced + changes.removed)
         what = f"the storage holds files that the backup does not, such as {quoted(name, 80)}"
@@ -126,10 +126,11 @@ def _replace_tables(backup: Backup, tables: Tables, feedback: ProgressReporter) 
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
-    """A running server would go on with the old secret, and acknowledge answers that are lost.
+def _exclusive_access() -> Iterator[None]:
+    """Makes sure that nothing else uses the installation during the restore.
 
-    One that starts meanwhile waits at these locks, the first of which guards reading the secret.
+    A running server would keep the old secret, and acknowledge answers that are then lost. One that
+    starts meanwhile waits at these locks, before it reads the secret.
     """
     settings.HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
     with file_lock(settings.HOME / "locks" / "secret"), exclusive("migrations"):
@@ -148,7 +149,7 @@ def _alone() -> Iterator[None]:
 
 
 def _lock_sqlite() -> None:
-    """Leaving WAL fails if anybody else has the file open. It also spares writing all twice."""
+    """Leaves WAL mode, which fails if the file is open elsewhere, and also halves the writing."""
     try:
         with connection.cursor() as cursor:
             cursor.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
@@ -156,7 +157,7 @@ def _lock_sqlite() -> None:
             cursor.execute("PRAGMA journal_mode = DELETE")
     except OperationalError as error:
         if "locked" in str(error):
-            raise InputError(_IN_USE.format(installation.place())) from None
+            raise InputError(_IN_USE.format(installation.location())) from None
         raise
 
 
@@ -170,4 +171,4 @@ def _refuse_other_connections() -> None:
             if not cursor.fetchone():
                 return
         time.sleep(0.1)
-    raise InputError(_IN_USE.format(installation.place()))
+    raise InputError(_IN_USE.format(installation.location()))

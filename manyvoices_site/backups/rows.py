@@ -1,7 +1,7 @@
-"""Streams a table's rows out and in, in one form for SQLite and PostgreSQL.
+"""Streams a table's rows out and in, in one format for SQLite and PostgreSQL.
 
-Values pass by the ORM, so that none is parsed and written anew: JSON, decimals and times are the
-database's own text, the last in UTC, and bytes are Base64.
+The ORM is bypassed, so that no value is changed by being parsed and written again. JSON, decimals
+and times (in UTC) are the database's own text, and bytes are Base64.
 """
 
 import json
@@ -19,46 +19,52 @@ from manyvoices_site.backups.schema import sql_names
 
 
 @dataclass(frozen=True)
-class Kind:
-    """The type that PostgreSQL sends, what each database selects, and the way to JSON and back."""
+class ColumnType:
+    """How a column is copied: its type in COPY, each database's SQL, and its JSON conversions."""
 
     sent_as: str
     postgresql: str = "{}"
     sqlite: str = "{}"
-    out: Callable[[Any], Any] | None = None
-    back: Callable[[Any], Any] | None = None
+    to_json: Callable[[Any], Any] | None = None
+    from_json: Callable[[Any], Any] | None = None
 
 
-_WHOLE, _TEXT = Kind("int8", "{}::int8"), Kind("text", "{}::text", "CAST({} AS TEXT)")
+_WHOLE, _TEXT = ColumnType("int8", "{}::int8"), ColumnType("text", "{}::text", "CAST({} AS TEXT)")
 KINDS = {
     **dict.fromkeys(("AutoField", "BigAutoField", "IntegerField", "BigIntegerField"), _WHOLE),
     **dict.fromkeys((f"Positive{x}IntegerField" for x in ("", "Small", "Big")), _WHOLE),
     **dict.fromkeys(("CharField", "SlugField", "TextField", "JSONField", "DecimalField"), _TEXT),
-    "BooleanField": Kind("bool"),
-    "FloatField": Kind("float8"),
-    "BinaryField": Kind("bytea", out=lambda x: b64encode(x).decode(), back=b64decode),
+    "BooleanField": ColumnType("bool"),
+    "FloatField": ColumnType("float8"),
+    "BinaryField": ColumnType(
+        "bytea", to_json=lambda x: b64encode(x).decode(), from_json=b64decode
+    ),
     # SQLite compares times as text, so they must be spelled as the ORM spells them.
-    "DateTimeField": Kind("timestamp", "{} AT TIME ZONE 'UTC'", "CAST({} AS TEXT)", out=str),
+    "DateTimeField": ColumnType(
+        "timestamp", "{} AT TIME ZONE 'UTC'", "CAST({} AS TEXT)", to_json=str
+    ),
 }
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
-def kinds_of(model: type[Model]) -> dict[str, Kind]:
-    """By column."""
+def column_types(model: type[Model]) -> dict[str, ColumnType]:
+    """The type of each column, by its name."""
     return {str(field.column): _kind(field) for field in model._meta.local_fields}
 
 
-def _kind(field: "Field[Any, Any]") -> Kind:
+def _kind(field: "Field[Any, Any]") -> ColumnType:
     target = getattr(field, "target_field", None)
     return _kind(target) if target else KINDS[field.get_internal_type()]
 
 
 def dump(model: type[Model]) -> Iterator[tuple[int, bytes]]:
     """Blocks of lines, each with its number of rows."""
-    outs = [(n, kind.out) for n, kind in enumerate(kinds_of(model).values()) if kind.out]
+    encoders = [
+        (n, kind.to_json) for n, kind in enumerate(column_types(model).values()) if kind.to_json
+    ]
     lines, size = [], 0
     for row in _selected(model):
-        lines.append(line := _encode(_converted(list(row), outs)))
+        lines.append(line := _encode(_converted(list(row), encoders)))
         if (size := size + len(line)) >= BLOCK:
             yield len(lines), "\n".join([*lines, ""]).encode()
             lines, size = [], 0
@@ -67,14 +73,16 @@ def dump(model: type[Model]) -> Iterator[tuple[int, bytes]]:
 
 def load(model: type[Model], columns: list[str], lines: Iterable[bytes]) -> int:
     """Returns the number of rows."""
-    kinds = kinds_of(model)
-    backs = [(n, back) for n, name in enumerate(columns) if (back := kinds[name].back)]
+    kinds = column_types(model)
+    decoders = [
+        (n, from_json) for n, name in enumerate(columns) if (from_json := kinds[name].from_json)
+    ]
     into = f"{sql_names([model._meta.db_table])} ({sql_names(columns)})"
 
     def parsed(line: bytes) -> list[Any]:
         if not isinstance(row := json.loads(line.decode()), list) or len(row) != len(columns):
             raise ValueError("a row has other columns than its table")
-        return _converted(row, backs)
+        return _converted(row, decoders)
 
     with connection.wrap_database_errors:
         cursor = connection.connection.cursor()
@@ -90,7 +98,7 @@ def load(model: type[Model], columns: list[str], lines: Iterable[bytes]) -> int:
 
 @contextmanager
 def keys_checked_after(tables: list[str]) -> Iterator[None]:
-    """Lets tables be filled in any order. One check of a whole table is far the quickest."""
+    """Defers the checks of foreign keys, so that tables can be filled quickly and in any order."""
     if connection.vendor == "sqlite":
         yield
         connection.check_constraints(tables)
@@ -124,7 +132,7 @@ def last_id(model: type[Model]) -> int:
 
 
 def set_last_id(model: type[Model], last: int) -> None:
-    """So that no id is given out twice: they name folders, and stand in people's addresses."""
+    """Restores the id sequence. Ids name folders and appear in URLs, so none may be used twice."""
     meta = model._meta
     if not isinstance(meta.pk, AutoField):
         return
@@ -141,7 +149,7 @@ def set_last_id(model: type[Model], last: int) -> None:
 
 
 def _selected(model: type[Model]) -> Iterator[tuple[Any, ...]]:
-    kinds, meta = kinds_of(model), model._meta
+    kinds, meta = column_types(model), model._meta
     values = [getattr(x, connection.vendor).format(sql_names([name])) for name, x in kinds.items()]
     table = sql_names([meta.db_table])
     key = f"{table}.{sql_names([str(meta.pk.column)])}"

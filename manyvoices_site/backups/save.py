@@ -1,4 +1,4 @@
-"""Makes a backup while people work. It changes nothing, and so does not migrate either."""
+"""Makes a backup while the server runs. It changes nothing, so it does not migrate either."""
 
 import time
 import zipfile
@@ -31,14 +31,14 @@ PAUSE_SECONDS = 1
 
 
 class _FilesChanged(Exception):
-    """Files that the rows name were not there, or not as they are now."""
+    """Files that the rows refer to were missing, or changed while they were copied."""
 
     def __init__(self, absent: set[str]) -> None:
         self.absent = absent
 
 
 def back_up(path: Path, feedback: ProgressReporter) -> Manifest:
-    """The storage has no transactions. If it changes under the rows, all is begun again."""
+    """The storage has no transactions, so the backup starts again if files change meanwhile."""
     installation.refuse_half_restored()
     if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
         raise _no_installation()
@@ -67,8 +67,8 @@ def back_up(path: Path, feedback: ProgressReporter) -> Manifest:
 
 
 def _write(zipped: zipfile.ZipFile, absent: set[str], feedback: ProgressReporter) -> Manifest:
-    with _one_moment():
-        created, migrations = timezone.now(), schema.applied()
+    with _snapshot():
+        created, migrations = timezone.now(), schema.applied_migrations()
         if not migrations:
             raise _no_installation()
         try:
@@ -96,11 +96,11 @@ def _write(zipped: zipfile.ZipFile, absent: set[str], feedback: ProgressReporter
 
 
 @contextmanager
-def _one_moment() -> Iterator[None]:
-    present = schema.present()
+def _snapshot() -> Iterator[None]:
+    present = schema.existing_tables()
     with reading():
         if present and connection.vendor == "postgresql":
-            # Only a migration waits for this. A table that it rewrote would look empty from here.
+            # This lock blocks only migrations. A table that one rewrote would look empty here.
             with connection.cursor() as cursor:
                 cursor.execute(f"LOCK {schema.sql_names(present)} IN ACCESS SHARE MODE")
         yield
@@ -115,14 +115,14 @@ def _write_table(zipped: zipfile.ZipFile, model: type[Model]) -> ArchivedTable:
             yield block
 
     member = archive.add(zipped, archive.table_member(model._meta.db_table), content())
-    columns, last_id = list(rows.kinds_of(model)), rows.last_id(model)
+    columns, last_id = list(rows.column_types(model)), rows.last_id(model)
     return ArchivedTable(**member.model_dump(), columns=columns, rows=sum(counts), last_id=last_id)
 
 
 def _write_files(
     zipped: zipfile.ZipFile, named: set[str], absent_before: set[str], feedback: ProgressReporter
 ) -> dict[str, ArchivedFile]:
-    """A file that is named and absent in two attempts running was lost before the backup."""
+    """Copies the stored files. One that is missing in two attempts was lost before the backup."""
     present = set(files_in(archive.STORED))
     if (absent := named - present) - absent_before:
         raise _FilesChanged(absent)
@@ -149,7 +149,7 @@ def _write_files(
 
 
 def _named_files(models: Apps) -> Iterator[str]:
-    """Those that rows cannot do without. Pages make any other again, such as a kept export."""
+    """The files that rows refer to. Any others, such as cached exports, can be made again."""
 
     def of_kept_studies(model: str) -> QuerySet[Any]:
         every: QuerySet[Any] = models.get_model("annotation", model)._default_manager.all()
@@ -164,6 +164,6 @@ def _named_files(models: Apps) -> Iterator[str]:
 
 def _no_installation() -> InputError:
     return InputError(
-        f"there is no installation in {installation.place()} to back up. "
+        f"there is no installation in {installation.location()} to back up. "
         "Give this command the server's MANYVOICES_HOME and DATABASE_URL."
     )

@@ -1,4 +1,4 @@
-"""The tables as some migrations left them, which need not be as today's models have them."""
+"""The database's tables as of a given set of migrations, which may be older than the models."""
 
 from collections.abc import Collection, Iterable
 
@@ -11,9 +11,9 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
 Migration = tuple[str, str]
-# Django's own, which hold nothing of an installation.
+# These apps of Django's are installed, but hold none of our data.
 UNUSED_APPS = ("auth", "contenttypes")
-# Rows that an installation has before anybody has put anything in it.
+# Rows in these tables do not count as data that a restore would overwrite.
 _INCIDENTAL = {
     *("auth_permission", "django_content_type", "django_migrations", "django_session"),
     *("projects_guess", "projects_onetimelink"),
@@ -24,7 +24,7 @@ class UnknownMigration(Exception):
     pass
 
 
-def applied() -> list[Migration]:
+def applied_migrations() -> list[Migration]:
     return sorted(
         x for x in MigrationRecorder(connection).applied_migrations() if x[0] not in UNUSED_APPS
     )
@@ -47,12 +47,12 @@ def tables_of(models: Apps) -> dict[str, type[Model]]:
 def migrate(only: Collection[Migration] | None = None) -> None:
     """Applies what is not yet applied, inside the caller's transaction."""
 
-    def settle(action: str, *_: object) -> None:
+    def check_keys(action: str, *_: object) -> None:
         # PostgreSQL alters no table whose rows still wait for their keys to be checked.
         if action == "apply_success" and connection.vendor == "postgresql":
             connection.check_constraints()
 
-    executor = MigrationExecutor(connection, settle)
+    executor = MigrationExecutor(connection, check_keys)
     targets = executor.loader.graph.leaf_nodes()
     plan = executor.migration_plan(targets)
     if only is not None:
@@ -62,15 +62,15 @@ def migrate(only: Collection[Migration] | None = None) -> None:
         executor.migrate(targets, plan)
 
 
-def present() -> list[str]:
-    """Those of any release of Manyvoices. Others that share the database are left alone."""
+def existing_tables() -> list[str]:
+    """The tables of any release of Manyvoices, without those of other programs in the database."""
     ours = ("django_", *(f"{app.label}_" for app in apps.get_app_configs()))
     return [name for name in connection.introspection.table_names() if name.startswith(ours)]
 
 
 def holds_data() -> bool:
     with connection.cursor() as cursor:
-        for name in sorted(set(present()) - _INCIDENTAL):
+        for name in sorted(set(existing_tables()) - _INCIDENTAL):
             cursor.execute(f"SELECT 1 FROM {sql_names([name])} LIMIT 1")
             if cursor.fetchone():
                 return True
@@ -80,7 +80,7 @@ def holds_data() -> bool:
 def drop() -> None:
     cascade = " CASCADE" * (connection.vendor == "postgresql")
     with connection.cursor() as cursor:
-        for name in present():
+        for name in existing_tables():
             cursor.execute(f"DROP TABLE {sql_names([name])}{cascade}")
 
 

@@ -60,7 +60,7 @@ def _develop(stage: Stage, feedback: ProgressReporter) -> None:
         for item, _ in development.labels(review):
             said = kind.simulate(item.record, {}, stage.simulation, Random(item.key))
             verdicts[item.pk] = development.ExpertVerdict(said["codes"])
-        with audit.acting(lambda: "a simulated expert"):
+        with audit.set_actor(lambda: "a simulated expert"):
             development.finish(stage, review, stage.protocol.version, verdicts)
     catch_up()
 

@@ -1,0 +1,1 @@
+"""Leads' accounts, their API tokens and their membership of studies."""

@@ -1,4 +1,4 @@
-"""Tokens for the API. One acts as its lead. Only its hash is kept."""
+"""API tokens. A token has all the rights of its lead, and only its hash is stored."""
 
 import secrets
 from datetime import timedelta
@@ -9,7 +9,7 @@ from manyvoices.text.strings import digest
 from projects.database.transactions import writing
 from projects.models import ApiToken, Lead
 
-# The time of last use is only this exact, so that reading does not mean writing.
+# A token's time of last use is updated only this often, so that most reads cause no write.
 USE_PRECISION = timedelta(hours=1)
 
 
@@ -26,12 +26,12 @@ def revoke_token(token: ApiToken) -> None:
 
 
 def bearer_secret(authorization: str) -> str | None:
-    """None for another scheme: a proxy may add a Basic header to a browser's request."""
+    """The token in the header, or None for another scheme, such as a proxy's Basic."""
     scheme, _, secret = authorization.partition(" ")
     return secret.strip() if scheme.lower() in ("bearer", "token") else None
 
 
-def lead_with(secret: str) -> Lead | None:
+def lead_for_token(secret: str) -> Lead | None:
     token = ApiToken.objects.filter(token_hash=digest(secret)).select_related("lead").first()
     if token and not (token.used and token.used > timezone.now() - USE_PRECISION):
         with writing():

@@ -1,4 +1,4 @@
-"""Recognising the id of somebody who was erased, without keeping the id."""
+"""Recognises the id of somebody who was erased, without keeping the id."""
 
 from django.utils.crypto import salted_hmac
 

@@ -1,4 +1,4 @@
-"""Leads' accounts, and the one-time links that lead to them."""
+"""Leads' accounts, and the one-time links that set one up, sign in or reset a password."""
 
 import secrets
 from datetime import timedelta
@@ -69,7 +69,7 @@ def set_password(lead: Lead, password: str) -> None:
         OneTimeLink.objects.filter(lead=lead).delete()
         if lead.is_operator:
             OneTimeLink.objects.filter(purpose=Purpose.SETUP).delete()
-        login_attempts.forgive(lead.email)
+        login_attempts.clear_attempts(lead.email)
 
 
 def demo_lead() -> Lead:

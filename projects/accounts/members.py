@@ -41,7 +41,7 @@ def revoke(invitation: Invitation) -> None:
 
 
 def accept(invitation: Invitation, lead: Lead) -> None:
-    """A member keeps their role, and leaves the link for the person whom it was meant for."""
+    """If the lead is already a member, their role stays and the invitation is not used up."""
     with writing():
         study, role = invitation.sender.study, {"role": invitation.role}
         _, new = Membership.objects.get_or_create(study=study, lead=lead, defaults=role)

@@ -1,0 +1,1 @@
+"""Transactions, locks and raw SQL that behave alike on SQLite and PostgreSQL."""

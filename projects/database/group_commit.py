@@ -17,31 +17,31 @@ from django.db import connections, transaction
 from projects.database.transactions import writing
 
 T = TypeVar("T")
-Waiting = SimpleQueue[tuple[Callable[[], Any], Future[Any]]]
+WriteQueue = SimpleQueue[tuple[Callable[[], Any], Future[Any]]]
 
 MAX_BATCH = 32
 
 
 def write_briefly(work: Callable[[], T]) -> T:
-    """Does `work` atomically. It may run in another thread, so must only use the database."""
+    """Runs `work` atomically. It may run in another thread, so it must only use the database."""
     database = connections["default"]
     if database.vendor != "sqlite" or database.in_atomic_block:
         with writing():
             return work()
     result: Future[T] = Future()
-    _waiting(os.getpid()).put((work, result))
+    _write_queue(os.getpid()).put((work, result))
     return result.result()
 
 
 @cache
-def _waiting(process: int) -> Waiting:
-    """By process id, because a forked child inherits the queue but not its thread."""
-    waiting: Waiting = SimpleQueue()
+def _write_queue(process: int) -> WriteQueue:
+    """Starts the writer thread, once for each process id, as a forked child inherits no thread."""
+    waiting: WriteQueue = SimpleQueue()
     threading.Thread(target=_write_forever, args=[waiting], daemon=True).start()
     return waiting
 
 
-def _write_forever(waiting: Waiting) -> NoReturn:
+def _write_forever(waiting: WriteQueue) -> NoReturn:
     while True:
         batch, replies = [waiting.get()], []
         try:

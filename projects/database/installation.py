@@ -1,4 +1,4 @@
-"""Makes and migrates the installation on first use."""
+"""Creates the home folder and the database on first use, and migrates the database."""
 
 import sqlite3
 from pathlib import Path
@@ -37,19 +37,19 @@ def check_sqlite() -> None:
         raise InputError(f"SQLite 3.35 or later is needed; Python has {sqlite3.sqlite_version}.")
 
 
-def place() -> str:
+def location() -> str:
     """Where the database is, for a message."""
     name = connection.settings_dict["NAME"]
     return str(settings.HOME) if connection.vendor == "sqlite" else f"the database {name!r}"
 
 
-def restore_mark() -> Path:
-    """Exists while the rows, the stored files and the secret may not belong together."""
+def restore_marker() -> Path:
+    """This file exists while a restore is under way, when rows, files and secret may not match."""
     return Path(settings.HOME, "restoring")
 
 
 def refuse_half_restored() -> None:
-    if restore_mark().exists():
+    if restore_marker().exists():
         raise InputError(
             f"a restore into {settings.HOME} has not finished. If it was cut off, run it again: "
             "manyvoices restore FILE --overwrite"

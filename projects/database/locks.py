@@ -22,7 +22,7 @@ else:
 
     @contextmanager
     def file_lock(path: Path) -> Iterator[None]:
-        """Waits in the kernel, so the next holder starts at once."""
+        """Blocks in the kernel and does not poll, so the next holder starts at once."""
         try:
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
         except FileNotFoundError:

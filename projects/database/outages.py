@@ -1,4 +1,4 @@
-"""Tells a database or disk that is away, and may come back, from a fault of the work itself."""
+"""Recognises errors that come from a passing outage of the database or disk, and not from a bug."""
 
 import errno
 import sqlite3
@@ -6,11 +6,11 @@ from enum import StrEnum
 
 from django.db import OperationalError, connections
 
-_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
-# SQLite reports a quota, and no room for its index of the log, as errors of input or output.
+_DISK_FULL = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+# SQLite reports an exceeded quota, or no space for its WAL index, as an I/O error.
 _SQLITE_DISK = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN}
 # A lost connection, a deadlock, too many clients, and a server that is stopping or starting.
-_POSTGRESQL_AWAY = ("08", "40", "53300", "57P")
+_POSTGRESQL_UNAVAILABLE = ("08", "40", "53300", "57P")
 
 
 class Outage(StrEnum):
@@ -19,11 +19,11 @@ class Outage(StrEnum):
 
 
 class LockLost(OperationalError):
-    """PostgreSQL's locks end with the connection that took them."""
+    """The connection to PostgreSQL was lost, which released the advisory locks that it held."""
 
 
-def outage_behind(error: BaseException | None) -> Outage | None:
-    """Looks through the errors that led to this one, as clearing up after an outage fails too."""
+def find_outage(error: BaseException | None) -> Outage | None:
+    """Follows the chain of causes, because cleaning up after an outage raises errors of its own."""
     while error is not None:
         if outage := _outage(error):
             return outage
@@ -34,17 +34,17 @@ def outage_behind(error: BaseException | None) -> Outage | None:
 def _outage(error: BaseException) -> Outage | None:
     if isinstance(error, OSError):
         # Python finds its temporary folder by writing to each candidate.
-        full = error.errno in _NO_ROOM or "No usable temporary directory" in str(error)
+        full = error.errno in _DISK_FULL or "No usable temporary directory" in str(error)
         return Outage.DISK if full else None
     if isinstance(error, sqlite3.OperationalError):
         if (code := getattr(error, "sqlite_errorcode", 0) & 0xFF) == sqlite3.SQLITE_BUSY:
             return Outage.DATABASE
         return Outage.DISK if code in _SQLITE_DISK else None
     if isinstance(error, OperationalError) and hasattr(error.__cause__, "sqlstate"):
-        # With no state, no server has answered.
+        # An error with no SQLSTATE means that no server answered.
         if (state := getattr(error.__cause__, "sqlstate", None) or "08") == "53100":
             return Outage.DISK
-        return Outage.DATABASE if state.startswith(_POSTGRESQL_AWAY) else None
+        return Outage.DATABASE if state.startswith(_POSTGRESQL_UNAVAILABLE) else None
     return Outage.DATABASE if isinstance(error, LockLost) else None
 
 
@@ -54,7 +54,7 @@ def drop_dead_connection() -> None:
     if database.vendor == "postgresql" and database.connection is not None:
         try:
             with database.wrap_database_errors:
-                database.connection.pgconn.consume_input()  # The server's last words,
-                database.connection.pgconn.consume_input()  # and then the end of the stream.
+                database.connection.pgconn.consume_input()  # Reads the server's last message.
+                database.connection.pgconn.consume_input()  # Raises at the end of the stream.
         except OperationalError:
             database.close()

@@ -1,4 +1,4 @@
-"""Runs plain SQL on Django's connection, and spells what the two databases spell differently.
+"""Runs raw SQL on Django's connection, and covers the differences between the two dialects.
 
 Statements go straight to the driver. Django's cursor wrappers cost as much as the statements
 themselves, and on SQLite that time is spent holding the write lock.
@@ -26,7 +26,7 @@ def run(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
 
 
 def run_often(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
-    """As `run`, but PostgreSQL keeps the plan, which costs more to make than to follow."""
+    """Like `run`, but as a prepared statement on PostgreSQL, where planning is most of the cost."""
     if not _postgresql():
         return run(sql, values)
     from psycopg import Cursor
@@ -36,7 +36,8 @@ def run_often(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
         database.ensure_connection()
     # Django turns this off. Its own cursors never prepare a statement, whatever the threshold.
     database.connection.prepare_threshold = 0
-    # A plan for a nearly empty table must not outlive a launch, so the text changes with time.
+    # A plan made for a nearly empty table is slow once the table fills. Changing the statement's
+    # text every few seconds makes PostgreSQL plan it again.
     sql = f"{sql} -- {time.monotonic() // PLAN_SECONDS}"
     with database.wrap_database_errors:
         cursor = Cursor(database.connection).execute(sql, values)
@@ -52,28 +53,29 @@ def insert(table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
                 for row in rows:
                     copy.write_row(row)
         else:
-            # One statement, as each one also writes the table's counter of ids.
+            # All rows go in one statement, because each statement also updates sqlite_sequence.
             marks = ",".join([f"({','.join('?' * len(rows[0]))})"] * len(rows))
             values = list(chain.from_iterable(rows))
             database.connection.execute(f"INSERT INTO {table} ({columns}) VALUES {marks}", values)
 
 
 def moment(minutes_ahead: float = 0) -> datetime | str:
-    """A time as the ORM stores it."""
+    """The present time, or a later one, in the form in which the ORM stores it."""
     then = datetime.now(UTC) + timedelta(minutes=minutes_ahead)
     return then if _postgresql() else str(then.replace(tzinfo=None))
 
 
 def locking(option: str = "") -> str:
-    """Locks the selected rows. SQLite has no need to, as its writers take turns."""
+    """The clause that locks selected rows. SQLite needs none, as it has one writer at a time."""
     return f"FOR NO KEY UPDATE {option}" if _postgresql() else ""
 
 
 def prefer_index_order() -> str:
-    """An extra column that makes this transaction's claim walk the index of open tasks.
+    """Extra columns for a SELECT, which make PostgreSQL claim tasks in the order of their index.
 
-    With no statistics on a new round, PostgreSQL would sort all its tasks at every claim. A query
-    that cannot do without a sort then looks so costly that it would be compiled, every time.
+    With no statistics on a new round, PostgreSQL would sort all its tasks at every claim, so
+    sorting is switched off for the transaction. JIT is too: a query that must sort would now look
+    so costly that it would be compiled every time.
     """
     both = ", set_config('enable_sort', 'off', true), set_config('jit', 'off', true)"
     return both if _postgresql() else ""

@@ -1,4 +1,4 @@
-"""The transactions and locks that verbs use, the same on SQLite and PostgreSQL."""
+"""Transactions and named locks that behave alike on SQLite and PostgreSQL."""
 
 import threading
 import zlib
@@ -26,13 +26,13 @@ def _writers() -> FairLock:
 
 
 def writers_turn() -> AbstractContextManager[None]:
-    """Keeps SQLite's writers waiting in their queue, for work that cannot be in a transaction."""
+    """Holds back SQLite's other writers. Use it directly for work that cannot be a transaction."""
     return _writers().turn()
 
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """A transaction that writes. On SQLite, whose own busy time-out starves, writers queue."""
+    """On SQLite, writers queue for a fair lock, because its own busy timeout can starve one."""
     database = connections["default"]
     queued = database.vendor == "sqlite" and not database.in_atomic_block
     with writers_turn() if queued else nullcontext(), transaction.atomic():
@@ -51,7 +51,7 @@ def delete_in_chunks(rows: QuerySet[Any]) -> None:
 
 @contextmanager
 def reading() -> Iterator[None]:
-    """Shows the database as of one moment, and holds no writer up."""
+    """Reads a consistent snapshot of the database, without blocking writers."""
     database: Any = connections["default"]
     if database.in_atomic_block:
         yield
@@ -71,7 +71,7 @@ def reading() -> Iterator[None]:
 
 @contextmanager
 def exclusive(name: str) -> Iterator[None]:
-    """Keeps others out of work that spans several transactions. A thread may nest it."""
+    """A lock across processes, for work that spans several transactions. It is re-entrant."""
     names: set[str] = _held.__dict__.setdefault("names", set())
     if name in names:
         yield
@@ -92,7 +92,7 @@ def _lock(number: int) -> AbstractContextManager[None]:
 
 @contextmanager
 def _advisory_lock(number: int) -> Iterator[None]:
-    """If the lock was lost on the way, the next write raises, or else the unlocking does."""
+    """If the connection is lost meanwhile, the next write raises, or else the unlocking does."""
     database, outer = connections["default"], getattr(_held, "connection", None)
     with database.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_lock(%s)", [number])

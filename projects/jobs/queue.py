@@ -1,4 +1,4 @@
-"""Declaring and queueing jobs. A job may be run twice, so it must be safe to."""
+"""Declares and queues jobs. A job may be run twice, so it must be idempotent."""
 
 import hashlib
 from collections.abc import Callable
@@ -18,7 +18,7 @@ ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
 
 
 def job(kind: str) -> Callable[[Work], Work]:
-    """Registers the work for a kind. The kind is stored, so it outlives the function's name."""
+    """Registers a job's function. Queued jobs store `kind`, so it must never be renamed."""
 
     def register(work: Work) -> Work:
         _WORK[kind] = work

@@ -1,6 +1,6 @@
-"""Runs jobs under a lease. When a runner dies its lease passes, and the job is run again.
+"""Runs jobs under a lease. When a runner dies its lease expires, and the job is run again.
 
-A job that meets an outage has not failed. It goes back into the queue, and says what it waits for.
+A job that meets an outage has not failed. It goes back into the queue, with the outage as its step.
 """
 
 import logging
@@ -20,7 +20,7 @@ from django.utils import timezone
 
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
-from projects.database.outages import drop_dead_connection, outage_behind
+from projects.database.outages import drop_dead_connection, find_outage
 from projects.database.transactions import writing
 from projects.jobs.queue import ACTIVE, work_for
 from projects.models import Job
@@ -31,7 +31,7 @@ T = TypeVar("T")
 MAX_ATTEMPTS = 5
 POLL_SECONDS = 0.25
 HEARTBEAT_SECONDS = 0.5
-# A job that gives way has had at least this long.
+# A job runs for at least this long before it yields to another that is waiting.
 TURN_SECONDS = 10
 RETRY_SECONDS = 1
 # The pause doubles up to this, since a job may itself be what fills the disk.
@@ -40,43 +40,43 @@ LONGEST_PAUSE_SECONDS = 300
 _outages: Counter[int] = Counter()
 
 
-class _GaveWay(BaseException):
-    """No `except Exception` of the work may catch it."""
+class _Preempted(BaseException):
+    """The job has yielded to another. A BaseException, so that the job's code cannot swallow it."""
 
 
 def dispatch_forever(send: Callable[[int], None]) -> NoReturn:
-    """Hands each due job to `send`, and again each lease period until somebody takes it."""
+    """Passes each due job to `send`, and again after each lease period until a runner takes it."""
     sent: dict[tuple[int, datetime], float] = {}
-    trouble = ""
+    last_error = ""
     while True:
         try:
-            _freshen_connection()
+            _refresh_connection()
             recently = time.monotonic() - settings.JOB_LEASE_SECONDS
             sent = {job: at for job, at in sent.items() if at > recently}
             for job in _due().order_by("due", "pk").values_list("pk", "due"):
                 if job not in sent:
                     send(job[0])
                     sent[job] = time.monotonic()
-            trouble = ""
+            last_error = ""
         except Exception as error:  # The database or the broker is away, and may come back.
-            if trouble != (trouble := str(error) or type(error).__name__):
+            if last_error != (last_error := str(error) or type(error).__name__):
                 log.warning("Jobs are waiting: %s", error)
-        time.sleep(RETRY_SECONDS if trouble else POLL_SECONDS)
+        time.sleep(RETRY_SECONDS if last_error else POLL_SECONDS)
 
 
 def run_job(job_id: int) -> None:
     """Runs the job, unless it is finished or somebody else is running it."""
-    if job := _patiently(partial(_take, job_id)):
+    if job := _retry_through_outage(partial(_claim, job_id)):
         log.info("Job %s (%s) starts, attempt %s", job.pk, job.kind, job.attempts)
         outcome = _attempt(job)
         if outcome["state"] not in ACTIVE:
             ending = "ends with an error" if "error" in outcome else "is done"
             log.info("Job %s (%s) %s", job.pk, job.kind, ending)
             outcome["upload"] = b""  # It may name people, and nothing reads it again.
-        _patiently(partial(_update, job, **outcome))
+        _retry_through_outage(partial(_update, job, **outcome))
 
 
-def _take(job_id: int) -> Job | None:
+def _claim(job_id: int) -> Job | None:
     with writing():
         taken = _due().filter(pk=job_id)
         running = {"state": Job.State.RUNNING, "step": "", "due": _lease_end()}
@@ -94,10 +94,10 @@ def _attempt(job: Job) -> dict[str, Any]:
     try:
         with _Heartbeat(job) as feedback:
             work_for(job.kind)(job, feedback)
-    except _GaveWay:
+    except _Preempted:
         return {"state": Job.State.QUEUED, "attempts": 0, "due": timezone.now()}
     except Exception as error:
-        if outage := outage_behind(error):
+        if outage := find_outage(error):
             log.warning("Job %s (%s) will be run again. %s.", job.pk, job.kind, outage)
             _outages[job.pk] = outages + 1
             pause = timedelta(seconds=min(RETRY_SECONDS * 2**outages, LONGEST_PAUSE_SECONDS))
@@ -116,22 +116,22 @@ def _attempt(job: Job) -> dict[str, Any]:
     return {"state": Job.State.DONE, "notes": feedback.notes}
 
 
-def _patiently(write: Callable[[], T]) -> T:
-    """Waits out an outage. No job could run meanwhile, and finished work is not done twice."""
+def _retry_through_outage(write: Callable[[], T]) -> T:
+    """Retries a write until the outage is over, so that finished work is not done a second time."""
     logged = None
     while True:
         try:
-            _freshen_connection()
+            _refresh_connection()
             return write()
         except Exception as error:
-            if not (outage := outage_behind(error)):
+            if not (outage := find_outage(error)):
                 raise
             if logged != (logged := outage):
                 log.warning("Jobs are waiting: %s.", outage)
         time.sleep(RETRY_SECONDS)
 
 
-def _freshen_connection() -> None:
+def _refresh_connection() -> None:
     drop_dead_connection()
     close_old_connections()
 
@@ -152,7 +152,7 @@ class _Heartbeat(ProgressReporter):
 
     def give_way(self) -> None:
         if time.monotonic() - self._began > TURN_SECONDS and _due().exists():
-            raise _GaveWay
+            raise _Preempted
 
     def __enter__(self) -> ProgressReporter:
         self._thread.start()
@@ -173,8 +173,8 @@ class _Heartbeat(ProgressReporter):
 
 def _update(job: Job, **values: Any) -> None:
     """Writes only while this attempt is the latest, so a runner that stalled overwrites nothing."""
-    # A heartbeat is one statement, outside the writers' queue. In a transaction its thread would
-    # keep SQLite's lock while it waited for the work's thread to let Python run it.
+    # A heartbeat is a single statement that skips the writers' queue. In a transaction, its thread
+    # would hold SQLite's write lock while it waited for the job's thread to release the GIL.
     with writing() if "state" in values else nullcontext():
         Job.objects.filter(pk=job.pk, attempts=job.attempts).update(**values)
 

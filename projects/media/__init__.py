@@ -1,0 +1,1 @@
+"""Checks the pictures and sounds of items, and removes their metadata."""

@@ -107,7 +107,7 @@ def _jpeg(content: bytes) -> bytes:
         kind, start = marker[0][1], marker.start()
         end = marker.end() + struct.unpack_from(">H", content, marker.end())[0]
         describes = kind == 0xFE or 0xE0 <= kind <= 0xEF
-        # These two say what the colours mean.
+        # These two segments define the colour space, so they must stay.
         colours = content.startswith((b"ICC_PROFILE\0", b"Adobe"), start + 4) and kind != 0xFE
         kept.append(content[at : start if describes and not colours else end])
         at = end

@@ -46,7 +46,7 @@ def stored_name(content: bytes, extension: str) -> str:
 
 
 class Media:
-    """The files that a table names, cleaned and put aside until every row has been checked."""
+    """The files that a table names, cleaned and staged until every row has been checked."""
 
     def __init__(self, *bundles: Bundle) -> None:
         self._bundles = bundles
@@ -58,7 +58,7 @@ class Media:
         found = self._find(cell)
         folders = [fold(part) for part in reversed(parts_of(cell)[:-1])]
         if found not in self._taken:
-            self._taken[found] = folders, self._put_aside(self._bundles[found[0]], found[1])
+            self._taken[found] = folders, self._stage(self._bundles[found[0]], found[1])
         earlier, name = self._taken[found]
         if any(a != b for a, b in zip(folders, earlier, strict=False)):
             raise InputError(
@@ -105,7 +105,7 @@ class Media:
                 errors.append(error)
         raise errors[0]
 
-    def _put_aside(self, bundle: Bundle, path: str) -> str:
+    def _stage(self, bundle: Bundle, path: str) -> str:
         original = bundle.read(path, MAX_BYTES).content
         try:
             content, extension = clean(original)

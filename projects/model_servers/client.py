@@ -17,11 +17,11 @@ from projects.network_addresses import is_public
 
 # A server with no GPU may queue a request for minutes.
 TIMEOUT_SECONDS = 300.0
-MOST_BYTES = 2**21
+MAX_BYTES = 2**21
 ATTEMPTS = 4
 FIRST_WAIT = 1.0
 LONGEST_WAIT = 120
-# A shorter key is a placeholder, and may well be a word of an answer.
+# A shorter key is a placeholder. It is not redacted, as it could be a word of an answer.
 SHORTEST_SECRET = 8
 LENGTH_FIELDS = ("max_tokens", "max_completion_tokens")
 RESPONSE_FORMATS = ("json_schema", "json_object", "text")
@@ -30,7 +30,7 @@ RESPONSE_FORMATS = ("json_schema", "json_object", "text")
 @dataclass(frozen=True)
 class Completion:
     text: str
-    # Why the text is no answer: a cause, and after a colon its details.
+    # Why the text cannot be used as an answer, in the form "Cause: details".
     failure: str = ""
     tokens_in: int = 0
     tokens_out: int = 0
@@ -38,8 +38,8 @@ class Completion:
     final: bool = True
 
 
-class UnusableReply(InputError):
-    """No request can succeed until somebody puts this right."""
+class ServerMisconfigured(InputError):
+    """No request can succeed until somebody corrects the server's address, key or settings."""
 
 
 class ServerUnavailable(InputError):
@@ -50,7 +50,7 @@ class ServerUnavailable(InputError):
         self.asked = asked
 
     def wait(self, attempts: int) -> float | None:
-        """Seconds until the next attempt, after so many. None if there is to be none."""
+        """Seconds to wait after this many attempts, or None if it is time to give up."""
         if attempts >= ATTEMPTS:
             return None
         backing_off: float = FIRST_WAIT * 2 ** (attempts - 1) * random.uniform(0.75, 1)
@@ -83,14 +83,14 @@ class ChatClient:
         match _parsed(content):
             case {"data": [_, *_] as listed} if status == 200:
                 ids = (x.get("id") for x in listed if isinstance(x, dict))
-                return [self._scrubbed(x) for x in ids if isinstance(x, str)]
+                return [self._redacted(x) for x in ids if isinstance(x, str)]
         return []
 
     def complete(self, body: Mapping[str, Any]) -> Completion:
-        """Raises Unanswered or Unusable."""
+        """Raises ServerUnavailable or ServerMisconfigured."""
         status, content = self._send("POST", "chat/completions", json=body)
-        if len(content) > MOST_BYTES:
-            return Completion("", f"Too large: the reply is over {MOST_BYTES // 2**20} MB.")
+        if len(content) > MAX_BYTES:
+            return Completion("", f"Too large: the reply is over {MAX_BYTES // 2**20} MB.")
         match reply := _parsed(content):
             case {"choices": [{"message": dict(message)} as choice, *_]} if status == 200:
                 usage = reply["usage"] if isinstance(reply.get("usage"), dict) else {}
@@ -99,8 +99,8 @@ class ChatClient:
                 text = message.get("content") or message.get("refusal")
                 text = text if isinstance(text, str) else ""
                 failure = _failure(text, message, choice.get("finish_reason"))
-                return Completion(self._scrubbed(text), failure, sent, got)
-        cause = self._said(status, content) if status != 200 else "sent no chat completion."
+                return Completion(self._redacted(text), failure, sent, got)
+        cause = self._error_text(status, content) if status != 200 else "sent no chat completion."
         return Completion("", f"Rejected: the server {cause}", final=False)
 
     def _send(self, method: str, path: str, **options: Any) -> tuple[int, bytes]:
@@ -109,7 +109,7 @@ class ChatClient:
             with self._http.stream(method, path, **options) as reply:
                 for part in reply.iter_raw():
                     content += part
-                    if len(content) > MOST_BYTES:
+                    if len(content) > MAX_BYTES:
                         break
                     if time.monotonic() > deadline:
                         raise httpx.ReadTimeout("")
@@ -125,20 +125,22 @@ class ChatClient:
     def _check(self, status: int, headers: Mapping[str, str], content: bytes) -> None:
         if status == 401:  # Its text may quote a part of the key.
             cause = "does not accept its key" if self._key else "needs a key"
-            raise UnusableReply(
+            raise ServerMisconfigured(
                 f"The server {cause} (401). The operator can enter one under Account."
             )
         if 300 <= status < 400:
-            raise UnusableReply(f"The server redirects ({status}). It needs its final address.")
+            raise ServerMisconfigured(
+                f"The server redirects ({status}). It needs its final address."
+            )
         if status in (402, 403, 404, 405):
-            raise UnusableReply(f"The server {self._said(status, content)}")
+            raise ServerMisconfigured(f"The server {self._error_text(status, content)}")
         if status in (408, 409, 429) or status >= 500:
-            cause, asked = f"The server {self._said(status, content)}", _retry_after(headers)
+            cause, asked = f"The server {self._error_text(status, content)}", _retry_after(headers)
             if asked and asked > LONGEST_WAIT:
-                raise UnusableReply(f"{cause} It asks for a wait of {duration(asked)}.")
+                raise ServerMisconfigured(f"{cause} It asks for a wait of {duration(asked)}.")
             raise ServerUnavailable(cause, asked)
 
-    def _said(self, status: int, content: bytes) -> str:
+    def _error_text(self, status: int, content: bytes) -> str:
         match _parsed(content):
             case {"error": {"message": str(said)}} | {"error": str(said)} | {"message": str(said)}:
                 said = said.replace(self._key, "[key]") if self._key else said
@@ -146,7 +148,7 @@ class ChatClient:
                 return f"answered {status}: {said}."
         return f"answered {status}."
 
-    def _scrubbed(self, text: str) -> str:
+    def _redacted(self, text: str) -> str:
         secret = len(self._key) >= SHORTEST_SECRET
         return made_storable(text.replace(self._key, "[key]") if secret else text)
 

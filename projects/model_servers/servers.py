@@ -1,4 +1,4 @@
-"""The operator's model servers. A key goes in, and comes out only inside a client."""
+"""Stores the operator's model servers. A key is decrypted only to make a client."""
 
 import re
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from projects.model_servers.client import ChatClient
 from projects.models import ModelServer
 from projects.network_addresses import is_public
 
-MOST_CONCURRENCY = 64
+MAX_CONCURRENCY = 64
 
 
 def find_server(name: str) -> ModelServer:
@@ -37,14 +37,14 @@ def connect(
     feedback: ProgressReporter,
     **settings: Any,
 ) -> ModelServer:
-    """Adds or changes a server. With None for a key, it keeps its own while its address stays."""
+    """Adds or changes a server. If `key` is None the old key stays, unless the address changes."""
     url = _address(url)
     server = ModelServer.objects.filter(name=check_key(name)).first() or ModelServer(name=name)
     if key is None and server.sealed_key and server.url != url:
         feedback.note("The address changed, so the key was removed. Enter it again if need be.")
         key = ""
     if key is not None:
-        server.sealed_key = _sealed(key.strip().removeprefix("Bearer "), url)
+        server.sealed_key = _encrypted_key(key.strip().removeprefix("Bearer "), url)
     server.url = url
     if not models:
         with client_for(server) as client:
@@ -74,7 +74,7 @@ def client_for(server: ModelServer) -> ChatClient:
 
 
 @sensitive_variables()
-def _sealed(key: str, url: str) -> str:
+def _encrypted_key(key: str, url: str) -> str:
     if not key:
         return ""
     if not re.fullmatch(r"[!-~]{1,4000}", key):
@@ -85,7 +85,7 @@ def _sealed(key: str, url: str) -> str:
 
 
 def _address(typed: str) -> str:
-    """The error does not quote it, as it may hold a password."""
+    """Normalises a typed address. The error does not quote it, as it may hold a password."""
     value = typed.strip().rstrip("/").removesuffix("/chat/completions").removesuffix("/v1")
     try:
         url, plain = urlsplit(value), value.isprintable() and not re.search(r"[\s?#@\\]", value)

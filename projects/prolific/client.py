@@ -40,7 +40,7 @@ class OutcomeUnknown(InputError):
     """Prolific may or may not have done what was asked."""
 
 
-def connection(address: str) -> httpx.Client:
+def http_client(address: str) -> httpx.Client:
     return httpx.Client(timeout=TIMEOUT, follow_redirects=False, trust_env=not is_loopback(address))
 
 
@@ -48,7 +48,7 @@ class ProlificClient:
     @sensitive_variables()
     def __init__(self, address: str, token: str) -> None:
         self._base, self._token = f"{address}/api/v1/", token
-        self._http = connection(address)
+        self._http = http_client(address)
 
     def __enter__(self) -> Self:
         return self
@@ -85,7 +85,7 @@ class ProlificClient:
         return _read(responses.Submission, self._send("GET", f"submissions/{_id(submission)}/"))
 
     def submissions(self, study: str) -> list[responses.Submission]:
-        """All of them, by next links or else by page numbers. Never only a part."""
+        """Follows next links, or else page numbers. Raises InputError if the list is incomplete."""
         numbered = f"submissions/?study={_id(study)}&page_size={PAGE_SIZE}&page="
         found: dict[tuple[str, str], responses.Submission] = {}
         path, expected = f"{numbered}1", None
@@ -120,14 +120,14 @@ class ProlificClient:
             chunk = submissions[start : start + MAX_APPROVALS]
             self._send("POST", "submissions/bulk-approve/", {"submission_ids": chunk})
 
-    def prepare_bonuses(self, study: str, amounts: Mapping[str, Decimal]) -> responses.Prepared:
-        """Pays nothing. The amounts, by participant, are in major units, and the total in minor."""
+    def prepare_bonuses(self, study: str, amounts: Mapping[str, Decimal]) -> responses.BonusBatch:
+        """Creates bonuses without paying. `amounts` is in major units, the total in minor ones."""
         lines = "\n".join(f"{_id(person)},{amount:.2f}" for person, amount in amounts.items())
         body = {"study_id": study, "csv_bonuses": lines}
-        return _read(responses.Prepared, self._send("POST", "submissions/bonus-payments/", body))
+        return _read(responses.BonusBatch, self._send("POST", "submissions/bonus-payments/", body))
 
     def pay_bonuses(self, prepared: str) -> None:
-        """A repeat would pay everybody again."""
+        """This is never retried, because a repeat would pay everybody again."""
         self._send("POST", f"bulk-bonus-payments/{_id(prepared)}/pay/", {}, once=True)
 
     @sensitive_variables()
@@ -159,11 +159,11 @@ class ProlificClient:
             return ProlificRefusal("Prolific does not accept your token. Enter a new one.", status)
         if status == 429:
             return ProlificRefusal("Prolific is busy. Try again in a few minutes.", status)
-        said = _complaint(reply).replace(self._token, "[token]")[:400].rstrip(".")
-        said = f" ({status}): {said}." if said else f" ({status})."
+        detail = _error_text(reply).replace(self._token, "[token]")[:400].rstrip(".")
+        detail = f" ({status}): {detail}." if detail else f" ({status})."
         if reply.is_client_error and status != 408:
-            return ProlificRefusal(f"Prolific refused{said}", status)
-        return OutcomeUnknown(f"Prolific gave no usable answer{said}")
+            return ProlificRefusal(f"Prolific refused{detail}", status)
+        return OutcomeUnknown(f"Prolific gave no usable answer{detail}")
 
 
 def _id(value: str) -> str:
@@ -182,8 +182,8 @@ def _read(model: type[R], content: bytes) -> R:
         raise OutcomeUnknown("Prolific's answer is not JSON.") from None
 
 
-def _complaint(reply: httpx.Response) -> str:
-    """From {"error": {"title", "detail"}} or {"message", "detail"}."""
+def _error_text(reply: httpx.Response) -> str:
+    """The text of an error, from {"error": {"title", "detail"}} or {"message", "detail"}."""
     try:
         body = reply.json()
     except ValueError:

@@ -1,4 +1,4 @@
-"""A lead's token for Prolific. It goes in, and comes out only inside a client."""
+"""Stores a lead's Prolific token encrypted. It is decrypted only to make a client."""
 
 import re
 
@@ -15,7 +15,7 @@ from projects.prolific.client import ProlificClient
 
 
 @sensitive_variables()
-def keep_token(lead: Lead, token: str) -> None:
+def save_token(lead: Lead, token: str) -> None:
     token = token.strip().removeprefix("Token ")
     if not re.fullmatch(r"[!-~]{16,1000}", token):
         raise InputError("That is not a whole token. Copy it again from Prolific.")

@@ -1,4 +1,4 @@
-"""What Prolific's API answers, under one set of names. Money is in minor units."""
+"""The responses of Prolific's API as pydantic models. Money is in minor units, such as pence."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -15,25 +15,25 @@ PAID = ("approved", "partially approved")
 REVIEW_PERIOD = timedelta(days=21)
 
 
-def spelled(status: str) -> str:
+def normalise_status(status: str) -> str:
     """AWAITING REVIEW, AWAITING_REVIEW and TIMED-OUT become `awaiting review` and `timed out`."""
     return re.sub(r"[^a-z]+", " ", status.lower()).strip()[:32]
 
 
 Id = Annotated[str, Field(pattern=f"^{ID}$")]
-Status = Annotated[str, AfterValidator(spelled)]
+Status = Annotated[str, AfterValidator(normalise_status)]
 Text = Annotated[str, BeforeValidator(lambda x: x or "")]
 # Fees can leave a fraction of a penny.
-Minor = Annotated[int, BeforeValidator(lambda x: round(x) if isinstance(x, Decimal) else x)]
+MinorUnits = Annotated[int, BeforeValidator(lambda x: round(x) if isinstance(x, Decimal) else x)]
 Time = Annotated[datetime, AfterValidator(lambda x: x if x.tzinfo else x.replace(tzinfo=UTC))]
 
 
 class Action(BaseModel, extra="allow"):
-    """Unknown fields are kept, here and in its code, so that it can be sent back as it came."""
+    """Keeps unknown fields, as CompletionCode does, so that both can be sent back unchanged."""
 
     action: Text = ""
     return_reason: str | None = None
-    fixed_screen_out_reward: Minor | None = None
+    fixed_screen_out_reward: MinorUnits | None = None
     slots: int | None = None
 
 
@@ -49,7 +49,7 @@ class ProlificStudy(BaseModel):
     id: Id
     name: Text = ""
     status: Status
-    reward: Minor
+    reward: MinorUnits
     places: int = Field(validation_alias="total_available_places")
     minutes: Decimal | None = Field(None, validation_alias="estimated_completion_time")
     url: Text = Field("", validation_alias="external_study_url")
@@ -76,7 +76,7 @@ class Submission(BaseModel):
     code: Text = Field("", validation_alias=AliasChoices("study_code", "entered_code"))
     started_at: Time | None = None
     completed_at: Time | None = None
-    bonus_payments: Annotated[list[Minor], BeforeValidator(lambda x: x or [])] = []
+    bonus_payments: Annotated[list[MinorUnits], BeforeValidator(lambda x: x or [])] = []
 
     @property
     def auto_approval(self) -> datetime | None:
@@ -92,6 +92,6 @@ class ResultPage(BaseModel):
     next: Text = Field("", validation_alias=AliasPath("_links", "next", "href"))
 
 
-class Prepared(BaseModel):
+class BonusBatch(BaseModel):
     id: Id
-    total: Minor = Field(validation_alias="total_amount")
+    total: MinorUnits = Field(validation_alias="total_amount")

@@ -13,7 +13,7 @@ import jwt
 
 from manyvoices.errors import InputError
 from projects.prolific import service
-from projects.prolific.client import connection
+from projects.prolific.client import http_client
 
 ISSUER = "https://www.prolific.com"
 LEEWAY = 30
@@ -105,7 +105,7 @@ def _key(kid: str) -> jwt.PyJWK:
 
 def _published(api: str) -> dict[str | None, jwt.PyJWK]:
     try:
-        with connection(api) as http:
+        with http_client(api) as http:
             reply = http.get(f"{api}/.well-known/study/jwks.json", timeout=5).raise_for_status()
         keys = jwt.PyJWKSet(reply.json()["keys"]).keys
     except (httpx.HTTPError, jwt.PyJWTError, ValueError, LookupError, TypeError):

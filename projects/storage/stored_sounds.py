@@ -23,9 +23,10 @@ def open_sound(path: str) -> "File[bytes]":
 
 @lru_cache(256)
 def _edits(path: str, size: int) -> list[ByteEdit]:
-    """Kept, since a browser asks for a long sound in many parts.
+    """The edits that remove the tags, cached because a browser asks for a long sound in parts.
 
-    A file is named after its content. Only a write that was cut off gives a path two sizes.
+    A file is named after its content, so the cache stays valid. The size is in the key because an
+    interrupted write leaves a shorter file under the same path.
     """
     with default_storage.open(path) as file:
         try:

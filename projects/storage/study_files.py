@@ -1,4 +1,4 @@
-"""A study's files in Django's storage. Each study has a folder, which nobody else can name."""
+"""A study's files in Django's storage. Each study has a folder, which is named after its id."""
 
 import re
 from collections.abc import Iterator
@@ -52,7 +52,7 @@ def store(name: str, file: IO[bytes]) -> None:
 
 
 def files_in(folder: str) -> Iterator[str]:
-    """At any depth."""
+    """The names of the files in this folder and in all folders below it."""
     try:
         folders, files = default_storage.listdir(folder)
     except FileNotFoundError:
@@ -63,7 +63,7 @@ def files_in(folder: str) -> Iterator[str]:
 
 
 def remove_folder(folder: str) -> None:
-    if hasattr(default_storage, "delete_folder"):  # A bucket's, which is far faster.
+    if hasattr(default_storage, "delete_folder"):  # A bucket can delete in bulk.
         default_storage.delete_folder(folder)
         return
     try:

@@ -1,4 +1,4 @@
-"""Receives uploads: each file goes to disk and is closed, so a folder of thousands fits."""
+"""Writes each uploaded file to disk and closes it, so thousands do not exhaust the file handles."""
 
 import os
 import tempfile
@@ -16,7 +16,7 @@ from projects.temporary_folders import temporary_folder
 
 
 class ClosedUpload(UploadedFile):
-    """An uploaded file. Its folder on disk goes when the request's last file does."""
+    """An uploaded file. It refers to its temporary folder, to keep that from being removed."""
 
     def __init__(self, folder: object, path: Path, sent_name: str, size: int) -> None:
         super().__init__(None, "upload", size=size)

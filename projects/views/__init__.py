@@ -1,0 +1,1 @@
+"""The pages for accounts and teams, and the helpers that all views share."""

@@ -1,4 +1,4 @@
-"""Every page and API route of a study starts from the lead's membership of it."""
+"""Access control. Every page and API route of a study starts by calling `membership`."""
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
@@ -19,17 +19,18 @@ def signed_in(request: HttpRequest) -> Lead:
 def membership(
     request: HttpRequest, key: str, role: Role | None = None, changing: bool = False
 ) -> Membership:
-    """A study that is not the lead's looks like one that does not exist.
+    """The lead's membership of the study. Raises 404 for a non-member, so keys cannot be probed.
 
-    With no least `role` named, viewers may read, and editors may change what is not archived.
-    A page that exists only to change things says so with `changing`.
+    `role` is the lowest role that may enter. Without it, viewers may read, and editors may change a
+    study that is not archived. `changing` treats even a GET as a change, for pages that only edit.
 
-    An adjudicator is refused unless the page names that role. Such a page is open to viewers too,
-    unless it is `changing`, which admits adjudicators and editors alone.
+    An adjudicator is refused unless `role` is ADJUDICATOR. Such a page is open to viewers too,
+    unless it is `changing`, which admits only adjudicators and editors.
     """
     memberships = signed_in(request).memberships.select_related("study")
     member = get_object_or_404(memberships, study__key=key)
-    # For the middleware that masks responses. The API's own request shares only its META.
+    # The middleware that masks responses reads this. It goes in META, which is all that the API's
+    # request object shares with Django's.
     request.META.setdefault("manyvoices.memberships", {})[key] = member
     changing |= role is None and request.method not in ("GET", "HEAD", "OPTIONS")
     if member.is_adjudicator and role != Role.ADJUDICATOR:
@@ -44,12 +45,12 @@ def membership(
 
 
 def origin(request: HttpRequest) -> str:
-    """For links to send out. The public address, where one is set, wins over the request's."""
+    """The scheme and host for absolute links: the public address if set, or else the request's."""
     return settings.PUBLIC_ORIGIN or f"{request.scheme}://{request.get_host()}"
 
 
 def client_address(request: HttpRequest) -> str:
-    """Only the entries that the operator's own proxies add are believed. Others can be made up."""
+    """Trusts only what the operator's own proxies add to X-Forwarded-For, which can be forged."""
     passed = [x.strip() for x in request.headers.get("X-Forwarded-For", "").split(",") if x.strip()]
     hops = [*passed, str(request.META.get("REMOTE_ADDR", ""))]
     return hops[-settings.PROXIES - 1 :][0]

@@ -1,4 +1,4 @@
-"""Getting in: the first account, signing in, and the one-time links."""
+"""The pages for making the first account, signing in and following a one-time link."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET
 from projects.accounts import leads, login_attempts
 from projects.models import OneTimeLink
 from projects.views.access import client_address
-from projects.views.error_pages import problem
+from projects.views.error_pages import error_response
 from projects.views.forms import bound
 
 
@@ -46,28 +46,28 @@ class SignIn(LoginView):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         email = request.POST.get("username", "")
         try:
-            login_attempts.count_guess(email, client_address(request))
-        except login_attempts.TooManyGuesses as error:
+            login_attempts.record_attempt(email, client_address(request))
+        except login_attempts.TooManyAttempts as error:
             cause = f"{error} The operator can also give you a link that sets a new one."
-            response = problem(request, 429, "Signing in is paused", cause)
+            response = error_response(request, 429, "Signing in is paused", cause)
             response["Retry-After"] = error.seconds
             return response
         response = super().post(request, *args, **kwargs)
         if response.status_code == 302:
-            login_attempts.forgive(email)
+            login_attempts.clear_attempts(email)
         return response
 
 
 @never_cache
 def setup(request: HttpRequest, token: str) -> HttpResponse:
     if not leads.is_live(token, OneTimeLink.Purpose.SETUP):
-        return _spent(request)
+        return _expired_link(request)
     form = bound(request, AccountForm)
     if not form.is_valid():
         return render(request, "accounts/setup.html", {"form": form})
     lead = leads.set_up(token, **form.cleaned_data)
     if lead is None:
-        return _spent(request)
+        return _expired_link(request)
     login(request, lead)
     return redirect("studies")
 
@@ -75,13 +75,13 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 @never_cache
 def reset(request: HttpRequest, token: str) -> HttpResponse:
     if not leads.is_live(token, OneTimeLink.Purpose.RESET):
-        return _spent(request)
+        return _expired_link(request)
     form = bound(request, ResetForm)
     if not form.is_valid():
         return render(request, "accounts/reset.html", {"form": form})
     lead = leads.redeem(token, OneTimeLink.Purpose.RESET)
     if lead is None:
-        return _spent(request)
+        return _expired_link(request)
     leads.set_password(lead, form.cleaned_data["password"])
     login(request, lead)
     return redirect("studies")
@@ -93,13 +93,13 @@ def enter(request: HttpRequest, token: str) -> HttpResponse:
     if lead := leads.redeem(token, OneTimeLink.Purpose.SIGN_IN):
         login(request, lead)
     elif not request.user.is_authenticated:
-        return _spent(request)
+        return _expired_link(request)
     return redirect("studies")
 
 
-def _spent(request: HttpRequest) -> HttpResponse:
+def _expired_link(request: HttpRequest) -> HttpResponse:
     cause = (
         "It works once, and for a week. If you have an account and its password, sign in. "
         "Otherwise the operator can get a new link from the command that printed this one."
     )
-    return problem(request, 410, "This link is no longer valid", cause)
+    return error_response(request, 410, "This link is no longer valid", cause)

@@ -2,8 +2,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 
-def problem(request: HttpRequest, status: int, title: str, cause: str) -> HttpResponse:
-    """Says why a request cannot be served: as a page, or as JSON to a program."""
+def error_response(request: HttpRequest, status: int, title: str, cause: str) -> HttpResponse:
+    """Says why a request cannot be served, as a page to a browser and as JSON to a program."""
     if request.content_type == "application/json" or request.path_info.startswith("/api/v1/"):
         return JsonResponse({"errors": [f"{title}. {cause}"]}, status=status)
     # Rendered without the request, so that it works when the database does not.

@@ -1,4 +1,4 @@
-"""What the lead's forms share."""
+"""Fields and helpers that the forms on leads' pages share."""
 
 import io
 import json
@@ -37,7 +37,7 @@ class _FilesField(forms.Field):
 
 
 class FilesForm(forms.Form):
-    """For templates/parts/drop.html."""
+    """The form of the drop zone in templates/parts/drop.html."""
 
     upload = _FilesField()
 
@@ -92,7 +92,7 @@ def cleaned(request: HttpRequest, form: type[forms.Form]) -> dict[str, Any]:
 
 
 def numbers(request: HttpRequest, name: str) -> list[int]:
-    """The rows that a form's buttons or boxes name."""
+    """The ids that were posted under this name. Anything that is not a number is ignored."""
     return [int(x) for x in request.POST.getlist(name) if re.fullmatch("[0-9]{1,18}", x)]
 
 
@@ -102,7 +102,7 @@ def bound(request: HttpRequest, form: type[F], **options: Any) -> F:
 
 
 def line(most: int = 200, **options: Any) -> forms.CharField:
-    """One line of the user's own text."""
+    """A field for one line of text, in any writing direction."""
     return forms.CharField(max_length=most, widget=forms.TextInput({"dir": "auto"}), **options)
 
 
@@ -110,9 +110,10 @@ def line(most: int = 200, **options: Any) -> forms.CharField:
 def reporting(
     request: HttpRequest, form: forms.Form | None = None, field: str | None = None
 ) -> Iterator[ProgressReporter]:
-    """Shows a refusal in the form, or else on the next page, and notes on the next page.
+    """Catches an InputError and shows it in the form, or with no form as a flash message.
 
-    After a refusal the view goes on below the block.
+    After an error, the view continues below the `with` block. After success, the reporter's notes
+    are flashed as warnings.
     """
     feedback = ProgressReporter()
     try:
@@ -129,5 +130,5 @@ def reporting(
 
 
 def was_refused(request: HttpRequest) -> bool:
-    """Whether `reporting` has shown a refusal, which the reply's status does not tell."""
+    """Whether `show_errors` caught an error, which the response's status does not reveal."""
     return _REFUSED in request.META

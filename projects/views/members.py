@@ -15,7 +15,7 @@ from projects.accounts.members import Role
 from projects.models import Lead
 from projects.views.access import membership, origin
 from projects.views.accounts import AccountForm
-from projects.views.error_pages import problem
+from projects.views.error_pages import error_response
 from projects.views.forms import bound, line, reporting
 
 
@@ -54,7 +54,7 @@ def team(request: HttpRequest, key: str) -> HttpResponse:
 @login_required
 @require_POST
 def change_member(request: HttpRequest, key: str, member_id: int) -> HttpResponse:
-    """Anybody may leave. All else is for owners."""
+    """Any member may remove themselves. Every other change needs an owner."""
     own, role = membership(request, key, Role.ADJUDICATOR), request.POST.get("role")
     leaving = "remove" in request.POST
     if not (leaving and member_id == own.pk):
@@ -83,7 +83,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
     found = members.find_invitation(token)
     if found is None:
         cause = "It works once, and for a week. Ask the study's owner for a new one."
-        return problem(request, 410, "This invitation is no longer valid", cause)
+        return error_response(request, 410, "This invitation is no longer valid", cause)
     lead = request.user if isinstance(request.user, Lead) else None
     form = bound(request, forms.Form if lead else AccountForm)
     if form.is_valid():

@@ -1,4 +1,4 @@
-"""The page under a lead's account: the model servers, which only the operator changes."""
+"""The page that lists the model servers. Only the operator can change them."""
 
 from django import forms
 from django.contrib import messages
@@ -31,7 +31,7 @@ class ServerForm(forms.Form):
         help_text="One to a line. Leave it empty to offer all that the server lists.",
     )
     concurrency = forms.IntegerField(
-        label="Requests at once", min_value=1, max_value=servers.MOST_CONCURRENCY, initial=4
+        label="Requests at once", min_value=1, max_value=servers.MAX_CONCURRENCY, initial=4
     )
     length_field = forms.ChoiceField(
         label="Name of the length limit",

@@ -34,7 +34,7 @@ def profile(request: HttpRequest) -> HttpResponse:
     lead, form = signed_in(request), bound(request, PasswordForm)
     if form.is_valid():
         with reporting(request, form, "current"):
-            login_attempts.count_guess(lead.email, client_address(request))
+            login_attempts.record_attempt(lead.email, client_address(request))
             if not lead.check_password(form.cleaned_data["current"]):
                 raise InputError("That is not your password.")
             leads.set_password(lead, form.cleaned_data["new"])

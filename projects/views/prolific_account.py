@@ -1,4 +1,4 @@
-"""The page under a lead's account: the operator's switch, and the lead's own token."""
+"""The page where the operator switches Prolific on, and each lead enters their token for it."""
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -35,6 +35,6 @@ def account(request: HttpRequest) -> HttpResponse:
             messages.success(request, "Your token is removed. Revoke it on Prolific too.")
         else:
             service.address()
-            credentials.keep_token(lead, request.POST.get("token", ""))
+            credentials.save_token(lead, request.POST.get("token", ""))
             messages.success(request, "Your token is saved.")
     return redirect("prolific_account")

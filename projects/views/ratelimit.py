@@ -1,4 +1,4 @@
-"""Limits how fast annotators join and answer, to stop a runaway script and nobody else.
+"""Rate limits for annotators, set so high that only a runaway script reaches them.
 
 Each web process counts by itself, in memory, so that a request costs no query.
 """
@@ -20,19 +20,19 @@ class TokenBucket:
 
     def __init__(self, burst: int, per_second: float) -> None:
         self.burst, self.per_second = burst, per_second
-        # When each key will have its whole allowance again. The longest unused comes first.
-        self._whole: dict[Hashable, float] = {}
+        # The time at which each key's bucket is full again, with the least recently used first.
+        self._full_at: dict[Hashable, float] = {}
         self._lock = threading.Lock()
 
     def wait(self, key: Hashable) -> int:
         """Counts a request and returns 0, or else the seconds until one will be let through."""
         with self._lock:
             now, cost = time.monotonic(), 1 / self.per_second
-            owed = max(self._whole.pop(key, now) - now, 0)
+            owed = max(self._full_at.pop(key, now) - now, 0)
             seconds = math.ceil(max(owed - (self.burst - 1) * cost, 0))
-            self._whole[key] = now + owed + (0 if seconds else cost)
-            if len(self._whole) > self.MOST_KEYS:
-                self._whole = dict(list(self._whole.items())[self.MOST_KEYS // 2 :])
+            self._full_at[key] = now + owed + (0 if seconds else cost)
+            if len(self._full_at) > self.MOST_KEYS:
+                self._full_at = dict(list(self._full_at.items())[self.MOST_KEYS // 2 :])
         return seconds
 
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from manyvoices.errors import InputError
 from projects.accounts import leads
-from projects.models import Guess, Lead, OneTimeLink
+from projects.models import Lead, LoginAttempt, OneTimeLink
 from projects.studies import create_study
 
 ACCOUNT = {"email": "Lead@Lab.example", "password": "a long password"}
@@ -73,9 +73,9 @@ def test_ten_wrong_passwords_pause_an_account_for_a_while(lead, client):
     assert 0 < int(refused["Retry-After"]) <= 900
     assert client.get("/").status_code == 200
 
-    Guess.objects.update(made=timezone.now() - timedelta(minutes=16))
+    LoginAttempt.objects.update(made=timezone.now() - timedelta(minutes=16))
     assert Client().post("/sign-in/", SIGN_IN).status_code == 302
-    assert not Guess.objects.exists()
+    assert not LoginAttempt.objects.exists()
 
 
 def test_one_address_cannot_try_many_accounts(lead, monkeypatch):

@@ -22,7 +22,7 @@ from projects.accounts import api_tokens, leads
 from projects.database import installation
 from projects.encryption import cipher
 from projects.models import Lead, ProlificToken, Study
-from projects.prolific.credentials import keep_token
+from projects.prolific.credentials import save_token
 from projects.storage.study_files import open_media
 from tests.support.studies import Person
 
@@ -41,7 +41,7 @@ def furnish():
     """Every recipe simulated to its end, and one study with somebody in the middle of a task."""
     installation.prepare()
     lead = leads.set_up(leads.setup_token(), EMAIL, PASSWORD)
-    keep_token(lead, SEALED)
+    save_token(lead, SEALED)
     for folder in sorted(Path("studies").iterdir()):
         plan = read_study(folder, ProgressReporter())
         load_study(replace(plan, key=folder.name), ProgressReporter(), open_stages=True)
@@ -99,7 +99,7 @@ def carry_on(expected, with_pages):
 
     lead = Client()
     assert lead.post("/sign-in/", {"username": EMAIL, "password": PASSWORD}).status_code == 302
-    assert api_tokens.lead_with(expected["token"]) == Lead.objects.get()
+    assert api_tokens.lead_for_token(expected["token"]) == Lead.objects.get()
     assert cipher("prolific").decrypt(ProlificToken.objects.get().sealed).decode() == SEALED
     for study in Study.objects.all() if with_pages else Study.objects.filter(key=EXPORTED):
         last = Judgement.objects.filter(round__stage__study=study).latest("pk")

@@ -1,0 +1,1 @@
+"""The commands with which an operator runs, checks and backs up the site."""

@@ -23,7 +23,7 @@ class Command(DatabaseCommand):
             metavar="NAME",
             help="default: all that it lists",
         )
-        most = whole_number(1, servers.MOST_CONCURRENCY)
+        most = whole_number(1, servers.MAX_CONCURRENCY)
         parser.add_argument("--concurrency", type=most, metavar="N", help="requests at once")
         parser.add_argument("--length-field", choices=LENGTH_FIELDS)
         parser.add_argument("--response-format", choices=RESPONSE_FORMATS)

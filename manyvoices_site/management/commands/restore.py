@@ -8,7 +8,7 @@ from annotation.crowd import journal
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted
 from manyvoices_site.backups import restore
-from manyvoices_site.backups.replay import Replayed
+from manyvoices_site.backups.replay import ReplaySummary
 from projects.commands import FileCommand
 from projects.database import installation
 
@@ -41,7 +41,7 @@ class Command(FileCommand):
                     manifest, replayed = restore.restore(
                         path, options["overwrite"], feedback, options["undelete"]
                     )
-                    outcome = f"Restored into {installation.place()}"
+                    outcome = f"Restored into {installation.location()}"
         except DatabaseError as error:
             damaged = connection.vendor == "sqlite" and type(error) is DatabaseError
             advice = ". Move the damaged manyvoices.sqlite3* away, then restore." * damaged
@@ -50,7 +50,7 @@ class Command(FileCommand):
         if replayed:
             self._say_what_came_later(replayed)
 
-    def _say_what_came_later(self, replayed: Replayed) -> None:
+    def _say_what_came_later(self, replayed: ReplaySummary) -> None:
         if replayed.counts:
             applied = ", ".join(counted(n, kind) for kind, n in sorted(replayed.counts.items()))
             self.stdout.write(f"Applied what happened after the backup: {applied}.")

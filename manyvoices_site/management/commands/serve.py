@@ -11,7 +11,7 @@ from django.urls import reverse
 from manyvoices import __version__
 from manyvoices_site import server
 from manyvoices_site.demo import load_demo
-from manyvoices_site.full_disk import once_there_is_room
+from manyvoices_site.full_disk import wait_for_disk_space
 from projects.accounts import leads
 from projects.commands import DatabaseCommand, whole_number
 
@@ -38,7 +38,7 @@ class Command(DatabaseCommand):
         def start() -> str | None:
             return super(Command, self).execute(*args, **options | {"stdout": sys.stdout})
 
-        return once_there_is_room(start, options["host"], options["port"])
+        return wait_for_disk_space(start, options["host"], options["port"])
 
     def handle(self, *args: Any, **options: Any) -> None:
         host, port = options["host"], options["port"]

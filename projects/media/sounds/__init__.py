@@ -17,7 +17,7 @@ from projects.media.sounds.wav import wav_edits
 from projects.media.sounds.webm import webm_edits
 from projects.media.sounds.xiph import flac_edits, ogg_edits
 
-# By extension: how such a file begins, and what finds its edits between two places.
+# For each extension, the format's signature and the function that finds its tags.
 _FORMATS: dict[str, tuple[bytes, Callable[[bytes, int, int], Iterator[ByteEdit]]]] = {
     "mp3": (rb"\xff[\xe2\xe3\xf1-\xf5\xf9-\xfd]", mp3_edits),
     "wav": (rb"RIFF.{4}WAVE", wav_edits),
@@ -69,7 +69,7 @@ def _recognise(content: bytes) -> tuple[int, str] | None:
 
 
 def _effective(content: bytes, edits: Iterable[ByteEdit]) -> list[ByteEdit]:
-    """Those that change something, in order. Raises ValueError if they overlap."""
+    """The edits that change something, in order. Raises ValueError if they overlap."""
     kept, covered = [], 0
     for edit in edits:
         if (covered := covered + edit.end - edit.start) > len(content):

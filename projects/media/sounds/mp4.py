@@ -1,4 +1,4 @@
-"""An M4A file's tags become empty boxes of the same size, as it points at its audio by position."""
+"""Overwrites an M4A file's tags with free boxes, because its index of offsets must stay valid."""
 
 import struct
 from collections.abc import Iterator
@@ -69,7 +69,7 @@ def _edits(content: bytes, box: _Box) -> Iterator[ByteEdit]:
 
 
 def _chapter_titles(content: bytes, tables: dict[bytes, _Box]) -> Iterator[ByteEdit]:
-    """They are the samples of a track of text, which lie in chunks among the audio."""
+    """Blanks chapter titles, which are a text track's samples and lie among the audio."""
 
     def rows(kind: bytes, layout: str, header: int = 8) -> list[tuple[int, ...]]:
         return list(

@@ -1,4 +1,4 @@
-"""A WebM file's tags become Void elements of the same size, as it has an index of positions."""
+"""Overwrites a WebM file's tags with Void elements, so that its index of offsets stays valid."""
 
 from collections.abc import Iterator
 

@@ -13,7 +13,7 @@ NO_VORBIS_COMMENTS = b"\x03vorbis" + NO_COMMENTS + b"\x01"
 
 _LAST_BLOCK, _STREAM_INFO, _SEEK_TABLE = 0x80, 0, 3
 _OGG_FLAC = b"\x7fFLAC"
-# By the start of a stream's first packet, its second packet with no comments.
+# Maps the start of a stream's first packet to an empty comment packet for that codec.
 _EMPTY_PACKETS = {
     b"\x01vorbis": NO_VORBIS_COMMENTS,
     b"OpusHead": b"OpusTags" + NO_COMMENTS,
@@ -81,7 +81,7 @@ def ogg_edits(content: bytes, start: int, end: int) -> Iterator[ByteEdit]:
 
 
 def _pages(content: bytes, at: int, end: int) -> Iterator[Any]:
-    """As a player does, passes over whatever is no whole page."""
+    """Yields the Ogg pages, and skips any that are incomplete, as a player does."""
     from mutagen.ogg import OggPage, error
 
     file = io.BytesIO(content)

@@ -5,10 +5,10 @@ import pytest
 
 from projects.model_servers.client import (
     ATTEMPTS,
-    MOST_BYTES,
+    MAX_BYTES,
     ChatClient,
+    ServerMisconfigured,
     ServerUnavailable,
-    UnusableReply,
 )
 from tests.support.chat import Fault, chat_server
 
@@ -33,7 +33,7 @@ def test_the_wait_is_the_one_asked_for_or_else_backs_off(chat, monkeypatch):
         *some, last = waits(status, retry_after="soon")
         assert all(0.75 * x <= y <= x for x, y in zip((1, 2, 4), some, strict=True))
         assert last is None
-    with pytest.raises(UnusableReply, match="a wait of 60 minutes"):
+    with pytest.raises(ServerMisconfigured, match="a wait of 60 minutes"):
         waits(429, retry_after="3600")
 
 
@@ -46,7 +46,7 @@ def test_silence_and_a_broken_connection_can_be_retried(chat, monkeypatch):
 
 
 def test_a_redirect_is_not_followed(chat):
-    with chat_server(str) as other, pytest.raises(UnusableReply, match="redirects"):
+    with chat_server(str) as other, pytest.raises(ServerMisconfigured, match="redirects"):
         complete(chat, Fault(307, {"Location": f"{other.url}/v1/chat/completions"}))
     assert other.headers == []
 
@@ -56,14 +56,14 @@ def test_the_key_is_taken_out_of_whatever_the_server_says(chat):
     assert complete(chat, Fault(400, body=echo)).failure.endswith("x [key].")
     assert complete(chat, Fault(content=f"It is {chat.key}")).text == "It is [key]"
     for status in (401, 403, 500):
-        with pytest.raises((UnusableReply, ServerUnavailable)) as caught:
+        with pytest.raises((ServerMisconfigured, ServerUnavailable)) as caught:
             complete(chat, Fault(status, body=echo))
         assert "sk-" not in str(caught.value)
 
 
 def test_odd_replies_are_failures_with_a_cause(chat):
     odd = [
-        ("Too large", Fault(content="x" * MOST_BYTES)),
+        ("Too large", Fault(content="x" * MAX_BYTES)),
         ("Rejected", Fault(body=b"<html>Sign in to the network</html>")),
         ("Rejected", Fault(body={"choices": []})),
         ("Empty", Fault(body={"choices": [{"message": {"content": 5}}], "usage": 1})),

@@ -6,7 +6,7 @@ import pytest
 
 from manyvoices.errors import InputError
 from projects.prolific.client import OutcomeUnknown, ProlificClient, ProlificRefusal
-from projects.prolific.responses import spelled
+from projects.prolific.responses import normalise_status
 from tests.support.prolific import Prolific
 
 
@@ -68,7 +68,11 @@ def test_names_and_spellings_are_made_one(prolific, api, study):
     [listed], single = api.submissions(study), api.submission(row["id"])
     for each in (listed, single):
         assert (each.participant, each.code, each.status) == ("a", "C1", "timed out")
-    assert spelled("AWAITING_REVIEW") == spelled("AWAITING REVIEW") == "awaiting review"
+    assert (
+        normalise_status("AWAITING_REVIEW")
+        == normalise_status("AWAITING REVIEW")
+        == "awaiting review"
+    )
 
 
 def test_bonuses_go_out_in_major_units_and_come_back_in_minor(prolific, api, study):

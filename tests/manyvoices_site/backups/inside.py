@@ -121,7 +121,7 @@ def fail_to_restore(backup, *spoiled):
     commit = connection.commit
 
     def full_disk():
-        if installation.restore_mark().exists():
+        if installation.restore_marker().exists():
             raise OperationalError("database or disk is full")
         commit()
 

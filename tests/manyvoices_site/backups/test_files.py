@@ -69,7 +69,7 @@ def test_other_files_are_named_for_what_they_are(made, run, write, tmp_path):
 
 def test_a_changed_byte_is_noticed_or_changes_nothing(made, write):
     def read(path):
-        with archive.opened(path) as backup:
+        with archive.open_backup(path) as backup:
             backup.check(ProgressReporter())
             return backup.manifest
 
@@ -87,7 +87,7 @@ def test_a_changed_byte_is_noticed_or_changes_nothing(made, write):
 def test_every_column_has_a_form_in_a_backup():
     """A new type of field needs its line in `rows.KINDS`."""
     for model in schema.tables_of(apps).values():
-        assert rows.kinds_of(model)
+        assert rows.column_types(model)
 
 
 def test_a_study_file_of_a_newer_format_is_refused_before_its_keys(write):

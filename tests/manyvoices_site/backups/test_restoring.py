@@ -62,7 +62,7 @@ def test_a_later_release_with_other_models_restores_it(made, new_site, write):
 
 
 def test_another_secret_in_the_environment_is_refused(made, monkeypatch):
-    with archive.opened(made.path) as backup:
+    with archive.open_backup(made.path) as backup:
         monkeypatch.setenv("MANYVOICES_SECRET", made.held["secret"])
         assert not file_swap.changes_for(backup, ProgressReporter()).secret
         monkeypatch.setenv("MANYVOICES_SECRET", "another made-up secret, 0123456789")

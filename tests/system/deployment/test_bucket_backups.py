@@ -16,13 +16,16 @@ def test_files_go_from_a_bucket_into_a_backup_and_back(bucket, make_form, write,
         return {name: bucket.open(name).read() for name in files_in("studies")}
 
     def put_back(failure=None):
-        with archive.opened(tmp_path / "backup.zip") as backup, file_swap.undoable() as replacer:
+        with (
+            archive.open_backup(tmp_path / "backup.zip") as backup,
+            file_swap.swap_files() as replacer,
+        ):
             replacer.apply(
                 backup, file_swap.changes_for(backup, ProgressReporter()), ProgressReporter()
             )
             if failure:
                 raise failure
-        installation.restore_mark().unlink()
+        installation.restore_marker().unlink()
 
     str(settings.SECRET_KEY)
     write("a.png", picture())

@@ -55,7 +55,7 @@ def test_many_keys_push_out_only_the_idle_ones(allow):
     answers = allow("ANSWERS", 1)
     answers.MOST_KEYS = 10
     assert [answers.wait(n) or answers.wait("busy") for n in range(30)] == [0] + [1] * 29
-    assert len(answers._whole) <= 10
+    assert len(answers._full_at) <= 10
 
 
 def test_an_answer_that_came_too_fast_is_saved_once_on_its_retry(make_stage, allow, clock):

@@ -15,7 +15,7 @@ from analysis.exports.writer_process import relayed_sinks
 from annotation.model_annotators import cost_estimates, runs
 from annotation.model_annotators.run_job import work
 from manyvoices.progress import ProgressReporter
-from projects.database.outages import LockLost, Outage, outage_behind
+from projects.database.outages import LockLost, Outage, find_outage
 from projects.database.transactions import exclusive, writing
 from projects.jobs.queue import enqueue, job
 from projects.jobs.runner import MAX_ATTEMPTS, run_job
@@ -67,7 +67,7 @@ def test_a_database_with_no_room_to_grow_is_a_full_disk(transactional_db):
             create_study("study", "long " * 10**7)
     finally:
         connection.close()
-    assert outage_behind(caught.value) is Outage.DISK
+    assert find_outage(caught.value) is Outage.DISK
 
 
 def test_nothing_is_written_under_a_lock_that_went_with_its_connection(transactional_db):
@@ -81,7 +81,7 @@ def test_nothing_is_written_under_a_lock_that_went_with_its_connection(transacti
 
     with pytest.raises(OperationalError) as caught:
         go_on_regardless()
-    assert outage_behind(caught.value) is Outage.DATABASE
+    assert find_outage(caught.value) is Outage.DATABASE
     with exclusive("study"):
         create_study("guarded", "Study")
     assert [x.key for x in Study.objects.all()] == ["guarded"]
@@ -138,4 +138,4 @@ def test_the_second_process_of_an_export_reports_a_full_disk(tmp_path, monkeypat
     monkeypatch.setattr("analysis.exports.writer_process.Popen", limited)
     with pytest.raises(OSError, match="too large") as caught, relayed_sinks(tmp_path) as sinks:
         sinks["attributes"].write([("age", "30", 1, "person")])
-    assert outage_behind(caught.value) is Outage.DISK
+    assert find_outage(caught.value) is Outage.DISK
