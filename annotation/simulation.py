@@ -17,9 +17,9 @@ from manyvoices.errors import InputError
 from manyvoices.files.json_records import cell_text
 from manyvoices.progress import ProgressReporter
 from methods.codebooks import simulation
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Annotator, Study
-from projects.studies import editing
+from projects.studies import active_study_lock
 
 # For types whose method has further steps, between which annotators fill the open places.
 METHODS = {"codebook": simulation.simulate}
@@ -37,7 +37,7 @@ def has_real_judgements(study: Study) -> bool:
 
 def simulate_study(study: Study, feedback: ProgressReporter, seed: int = 0) -> None:
     """Needs no model. An interrupted simulation goes on from where it was."""
-    with editing(study.key):
+    with active_study_lock(study.key):
         if has_real_judgements(study):
             raise InputError(
                 f"{study.key} has real judgements, and simulated ones must not mix with them. "
@@ -60,11 +60,11 @@ def simulate_study(study: Study, feedback: ProgressReporter, seed: int = 0) -> N
 
 
 def _fill(stage: Stage, feedback: ProgressReporter, seed: int) -> None:
-    with writing():  # A lead who had a look at the link may still hold a place.
+    with write_transaction():  # A lead who had a look at the link may still hold a place.
         stage.round.leases.filter(state=Lease.State.HELD).update(expires=timezone.now())
     total = (stage.item_count - stage.resting) * stage.round.per_item
     for number in count(1):
-        with writing():
+        with write_transaction():
             annotator, new = stage.study.annotators.get_or_create(
                 pseudonym=f"simulated-{stage.key[:40]}-{number}", kind=Annotator.Kind.SIMULATED
             )
@@ -82,7 +82,7 @@ def _fill(stage: Stage, feedback: ProgressReporter, seed: int) -> None:
 def _work(stage: Stage, annotator: Annotator, seed: int) -> tuple[bool, int]:
     """Answers one batch. Returns whether there is more to do, and the annotator's count."""
     hints = stage.root.simulation
-    with writing():
+    with write_transaction():
         desk = sql.simulated_desk(stage.token, annotator.pseudonym)
         assert desk is not None
         turn = turns.resume(desk)

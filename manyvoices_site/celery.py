@@ -4,7 +4,7 @@ from celery import Celery
 from django.conf import settings
 from kombu.exceptions import OperationalError
 
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.jobs.runner import run_job
 from projects.models import Job
 
@@ -36,12 +36,12 @@ def send(job_id: int) -> None:
     try:
         _task.apply_async([job_id], retry=False)
     except OperationalError:
-        with writing():
+        with write_transaction():
             Job.objects.filter(state=Job.State.QUEUED).exclude(step=NO_BROKER).update(
                 step=NO_BROKER
             )
         raise
-    with writing():
+    with write_transaction():
         Job.objects.filter(pk=job_id, step=NO_BROKER).update(step="")
 
 

@@ -9,7 +9,7 @@ from annotation.studyfile import recipes
 from annotation.studyfile.loader import load_study
 from annotation.studyfile.reader import StudyPlan
 from manyvoices.progress import ProgressReporter
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Study
 
 PLACES_FOR_VISITORS = 3
@@ -38,7 +38,7 @@ def _simulate(plan: StudyPlan, spare_places: int, feedback: ProgressReporter) ->
         return study
     study = load_study(plan, feedback, open_stages=True)
     simulate_study(study, feedback)
-    with writing():
+    with write_transaction():
         for stage in study.stages.all():
             lifecycle.set_per_item(stage, stage.round.per_item + spare_places)
     return study

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Annotator, Event
 
 _actor: ContextVar[Callable[[], str]] = ContextVar("actor", default=lambda: "a command or job")
@@ -26,5 +26,5 @@ def actor() -> str:
 
 def record(study_id: int, text: str, annotator: Annotator | None = None, by: str = "") -> None:
     """Call it in the transaction of the change. `text` must hold no outside id, token or link."""
-    with writing():
+    with write_transaction():
         Event.objects.create(study_id=study_id, actor=by or actor(), text=text, annotator=annotator)

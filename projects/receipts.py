@@ -17,7 +17,7 @@ from django.db import connection
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from projects.database.transactions import exclusive, writing
+from projects.database.transactions import named_lock, write_transaction
 from projects.encryption import cipher
 from projects.models import Receipt
 
@@ -46,7 +46,7 @@ class FormSubmission:
 
     def lock(self) -> AbstractContextManager[None]:
         """Makes a repeat wait. Requests share 4,096 locks, since on SQLite each lock is a file."""
-        return exclusive(f"receipt {self._key[:3]}")
+        return named_lock(f"receipt {self._key[:3]}")
 
     def earlier(self) -> tuple[StoredResponse, timedelta] | None:
         """The response that this request got before, and its age."""
@@ -76,13 +76,13 @@ class FormSubmission:
             yield
 
     def keep(self, reply: StoredResponse) -> None:
-        with writing():
+        with write_transaction():
             Receipt.objects.filter(created__lt=timezone.now() - LIFETIME).delete()
             self._save(reply)
 
     def forget(self) -> None:
         if self.has_written:
-            with writing():
+            with write_transaction():
                 Receipt.objects.filter(key=self._key).delete()
 
     def _save(self, reply: StoredResponse) -> None:

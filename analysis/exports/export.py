@@ -27,7 +27,7 @@ from manyvoices.files.bundles import Folder
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import counted
 from manyvoices.version import VERSION
-from projects.database.transactions import reading
+from projects.database.transactions import read_transaction
 from projects.models import Study
 from projects.temporary_folders import temporary_folder
 
@@ -68,7 +68,7 @@ def export_study(
     if not options.data_only:
         update_checks(study, feedback)
     with temporary_folder() as aside:
-        with reading():
+        with read_transaction():
             study.refresh_from_db()
             people = People(study)
             mask = Mask(people.ids.detector, options.redact)

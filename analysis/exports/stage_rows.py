@@ -100,7 +100,10 @@ class StageWriter:
     def run(self) -> None:
         total, done, versions = self.judgements.count(), 0, self._item_versions()
         size = max(1, min(BATCH * (self.stage.item_count + 1) // (total + 1), 500))
-        times = {"created": raw_sql.as_text("j.created"), "claimed": raw_sql.as_text("l.claimed")}
+        times = {
+            "created": raw_sql.timestamp_as_text("j.created"),
+            "claimed": raw_sql.timestamp_as_text("l.claimed"),
+        }
         for items in self._batches(size):
             said = defaultdict(list)
             for row in raw_sql.run(

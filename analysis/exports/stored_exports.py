@@ -24,7 +24,7 @@ from projects import audit
 from projects.jobs.queue import enqueue
 from projects.models import Job, Membership, Study
 from projects.storage.study_files import exports_folder, remove_folder, store
-from projects.studies import changing
+from projects.studies import study_lock
 from projects.temporary_folders import temporary_folder
 
 KEPT = 3
@@ -49,7 +49,7 @@ def exports(study: Study, data_only: bool) -> QuerySet[Job]:
 def make(job: Job, feedback: ProgressReporter) -> None:
     """Under the study's lock, so that an erasure cannot come between reading and storing."""
     study, options = job.study, ExportOptions.model_validate(job.arguments["options"])
-    with changing(study.key), temporary_folder() as work:
+    with study_lock(study.key), temporary_folder() as work:
         trace_study(study)
         sources = Sources(study).record(list(study.own_metrics.values_list("name", flat=True)))
         folder, requests = Path(work, "files"), _requests(study)

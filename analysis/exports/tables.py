@@ -48,7 +48,7 @@ def write_tables(
     mask: Mask,
     feedback: ProgressReporter,
 ) -> WrittenTables:
-    """Call it within `reading()`, so that all is as of one moment."""
+    """Call it within `read_transaction()`, so that all is as of one moment."""
     stages = _sources_first(list(study.stages.select_related("source")))
     unnamed = study_json.unnamer(study, options.anonymous)
     exclusions = list(study.exclusions.order_by("pk"))

@@ -11,7 +11,7 @@ from manyvoices.files.source import Source
 from manyvoices.meta_evaluation.grids import Grid
 from manyvoices.meta_evaluation.tables import read_scores
 from manyvoices.progress import ProgressReporter
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Study
 
 MOST = 50
@@ -52,7 +52,7 @@ def add_metrics(
             f"{_named(unknown[0])}."
         )
     names = {x.name for x in found}
-    with writing():
+    with write_transaction():
         if study.own_metrics.exclude(name__in=names).count() + len(names) > MOST:
             raise source.error(f"a study holds up to {MOST} metrics. This adds {listed(names)}.")
         return [

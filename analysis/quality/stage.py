@@ -16,7 +16,7 @@ from annotation.models import Enrolment, Item, Judgement, Lease, Stage, Task, Vi
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import StageRecord
 from manyvoices.text.strings import counted
-from projects.database.transactions import reading
+from projects.database.transactions import read_transaction
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def identity_flags(stage: Stage) -> dict[int, list[Flag]]:
 
 def _conduct(stage: Stage, feedback: ProgressReporter) -> dict[str, Conduct]:
     """From all their work, pilots and exclusions too, so that evidence outlasts a verdict."""
-    with reading():
+    with read_transaction():
         feedback.progress("Reading the answers", 0, 3)
         record = _record(stage)
         feedback.progress("Reading the times", 1, 3)

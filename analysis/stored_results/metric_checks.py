@@ -21,10 +21,10 @@ from manyvoices.records import JSON
 from manyvoices.text.strings import digest
 from manyvoices.text_metrics.catalogue import METRICS
 from manyvoices.version import VERSION
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.jobs.queue import enqueue
 from projects.models import Job, Study
-from projects.studies import changing
+from projects.studies import study_lock
 
 KEPT = 6
 # In `MetricCheck.scored`: each output's scores from the metrics that need a model, for exports.
@@ -78,7 +78,7 @@ def uploaded_scores(study: Study, names: Collection[str] | None = None) -> dict[
 
 
 def make_check(study: Study, order: MetricCheckRequest, feedback: ProgressReporter) -> None:
-    with changing(study.key):
+    with study_lock(study.key):
         began, sources = timezone.now(), Sources(study).record(order.named("own"))
         uploaded = uploaded_scores(study, order.named("own"))
         report = current_report(study, feedback)
@@ -98,7 +98,7 @@ def make_check(study: Study, order: MetricCheckRequest, feedback: ProgressReport
     ]
     check = MetricCheck(study=study, order=asdict(order), sources=sources, page=page, created=began)
     check.results, check.table, check.scored = [x.as_json() for x in results], table, scored
-    with changing(study.key), writing():
+    with study_lock(study.key), write_transaction():
         if last_removal(study) >= began:
             raise InputError("answers were removed meanwhile. Check the metrics again.")
         study.metric_checks.filter(order=check.order).delete()

@@ -20,11 +20,16 @@ from manyvoices.text.embeddings import has_models_extra
 from manyvoices.text.strings import digest
 from manyvoices.version import VERSION
 from projects.database import raw_sql
-from projects.database.transactions import CHUNK, delete_in_chunks, reading, writing
+from projects.database.transactions import (
+    CHUNK,
+    delete_in_chunks,
+    read_transaction,
+    write_transaction,
+)
 from projects.fields import ReadableJSON
 from projects.jobs.queue import enqueue
 from projects.models import Job, Study
-from projects.studies import changing
+from projects.studies import study_lock
 
 _ORDER = "/order"
 
@@ -57,8 +62,8 @@ def current_report(
 ) -> Report:
     """The report on the data as they are now. One with other resampling is not kept."""
     resampling = resampling or Resampling()
-    with changing(study.key), seldom_collecting():
-        with reading():
+    with study_lock(study.key), seldom_collecting():
+        with read_transaction():
             mark = study_mark(study, resampling)
             if kept := study.reports.filter(mark=mark, final=True).first():
                 return kept
@@ -114,7 +119,7 @@ def _pilots(stage: Stage) -> list[Chain]:
 def _keep(report: Report, details: Mapping[str, Sequence[JSON]], frozen: list[Snapshot]) -> None:
     """Writes in chunks, so that annotators do not wait. Without its mark a report is unseen."""
     mark, report.mark = report.mark, ""
-    with writing():
+    with write_transaction():
         report.save()
         report.snapshots.set(frozen)
     for section, own in details.items():
@@ -122,14 +127,14 @@ def _keep(report: Report, details: Mapping[str, Sequence[JSON]], frozen: list[Sn
             # Encoded first, as that takes longer than the write.
             some = enumerate(own[start : start + CHUNK], start + 1)
             rows = [(report.pk, section, n, json.dumps(x, cls=ReadableJSON)) for n, x in some]
-            with writing():
+            with write_transaction():
                 raw_sql.insert(Detail._meta.db_table, "report_id, section, number, data", rows)
     earlier = report.study.reports.exclude(pk=report.pk)
-    with writing():
+    with write_transaction():
         report.mark = mark
         report.save(update_fields=["mark"])
         earlier.update(mark="")
     delete_in_chunks(Detail.objects.filter(report__in=earlier))
-    with writing():
+    with write_transaction():
         earlier.only("pk").delete()
     snapshots.discard(Snapshot.objects.filter(stage__study=report.study, reports=None, users=None))

@@ -32,13 +32,20 @@ from manyvoices.records import JSON
 from manyvoices.text.strings import canonical, storable
 from projects.models import Membership
 from projects.views.access import Role, membership
-from projects.views.forms import cleaned, csv_download, json_object, line, numbers, reporting
+from projects.views.forms import (
+    clean_form,
+    csv_download,
+    json_object,
+    line_field,
+    posted_ids,
+    show_errors,
+)
 
 MOST_ANSWERS = 60
 
 
 class RulingForm(forms.Form):
-    note = line(2000, label="Note", required=False)
+    note = line_field(2000, label="Note", required=False)
     replacing = forms.IntegerField(required=False)
 
 
@@ -97,7 +104,7 @@ def adjudicate(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
     member = membership(request, key, Role.ADJUDICATOR, changing=request.method == "POST")
     stage, item = _item(member, stage_key, item_id)
     if request.method == "POST":
-        with reporting(request):
+        with show_errors(request):
             return _decide(request, member, stage, item)
         return redirect(request.path)
     context = {"item": item, "fields": _public_fields(item), **_answers(stage, item)}
@@ -113,13 +120,13 @@ def _decide(request: HttpRequest, member: Membership, stage: Stage, item: Item) 
     if "pass_over" in request.POST:
         adjudication.pass_over(item, member)
         return redirect(_onward(stage))
-    form, chosen = cleaned(request, RulingForm), None
+    form, chosen = clean_form(request, RulingForm), None
     note, replacing = form["note"], form["replacing"]
     try:
         if "take_back" in request.POST:
             adjudication.rule(item, None, stage.protocol, replacing=replacing)
             return redirect(request.path)
-        chosen = get_object_or_404(item.judgements, pk__in=numbers(request, "use")[:1])
+        chosen = get_object_or_404(item.judgements, pk__in=posted_ids(request, "use")[:1])
         adjudication.rule(item, chosen.answer, chosen.protocol, note, replacing)
         return redirect(_onward(stage))
     except adjudication.AlreadyDecided as conflict:

@@ -24,7 +24,7 @@ from manyvoices.stats.aggregation import METHODS
 from manyvoices.text.strings import counted
 from projects.models import Membership
 from projects.views.access import membership
-from projects.views.forms import SourceField, cleaned, csv_download, reporting
+from projects.views.forms import SourceField, clean_form, csv_download, show_errors
 
 
 @login_required
@@ -65,7 +65,7 @@ def table(request: HttpRequest, key: str) -> HttpResponse:
     stage = own_stage(member, question["stage"])
     record = read_stage(stage, stage.rounds.filter(pk=question["pilot"]).first())
     for coded in (x for x in coded_variables(record) if x.name == question["name"]):
-        with reporting(request) as feedback:
+        with show_errors(request) as feedback:
             if name == "items":
                 rows = item_rows(coded)
             else:
@@ -85,9 +85,9 @@ def gold(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key)
     question = _question(member, request.POST.get("of"))
     stage = own_stage(member, question["stage"])
-    with reporting(request):
+    with show_errors(request):
         items = list(active_items(stage).values_list("key", flat=True))
-        labels = read_gold(cleaned(request, GoldForm)["file"], items, "item", question["name"])
+        labels = read_gold(clean_form(request, GoldForm)["file"], items, "item", question["name"])
         set_gold(stage, question["name"], labels)
         messages.success(request, f"Took the gold labels of {counted(len(labels), 'item')}.")
     return redirect(reverse("agreement", args=[key], query={"of": question["key"]}))

@@ -20,11 +20,11 @@ from manyvoices.records import JSON
 from manyvoices.results import setting_of
 from manyvoices.text.strings import counted
 from projects.views.access import membership
-from projects.views.forms import cleaned, line, numbers, reporting
+from projects.views.forms import clean_form, line_field, posted_ids, show_errors
 
 
 class ReasonForm(forms.Form):
-    reason = line(1000, label="Reason")
+    reason = line_field(1000, label="Reason")
 
 
 @login_required
@@ -32,8 +32,8 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key)
     study = member.study
     if request.method == "POST":
-        exclusion = get_object_or_404(study.exclusions, pk__in=numbers(request, "undo")[:1])
-        with reporting(request):
+        exclusion = get_object_or_404(study.exclusions, pk__in=posted_ids(request, "undo")[:1])
+        with show_errors(request):
             back, surplus = exclusions.undo(exclusion)
             taken = f" Others have taken the places of {surplus:,}, which are kept as surplus."
             text = f"Undone. Counting again: {counted(back, 'judgement')}.{taken * bool(surplus)}"
@@ -59,8 +59,8 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
 def exclude(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
     own = Judgement.objects.filter(round__stage__study=membership(request, key).study)
     judgement = get_object_or_404(own, pk=judgement_id)
-    with reporting(request):
-        exclusions.exclude_judgement(judgement, cleaned(request, ReasonForm)["reason"])
+    with show_errors(request):
+        exclusions.exclude_judgement(judgement, clean_form(request, ReasonForm)["reason"])
         messages.success(request, "Excluded. Its place is open again.")
     return redirect("judgement", key, judgement_id)
 

@@ -27,10 +27,10 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.settings_schema import checked
 from projects.models import Job, Membership, Study
-from projects.studies import credit_study
+from projects.studies import set_credits
 from projects.temporary_folders import temporary_folder
 from projects.views.access import Role, membership
-from projects.views.forms import LinesField, csv_download, line, reporting
+from projects.views.forms import LinesField, csv_download, line_field, show_errors
 
 MOST_AT_ONCE = 100_000
 REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
@@ -49,7 +49,7 @@ class ExportForm(forms.Form):
     attributes = _tick("attributes")
     xlsx = forms.BooleanField(label="Also write the tables for Excel", required=False)
     parquet = forms.BooleanField(label="Also write them as Parquet", required=False)
-    splits = line(50, label="Train, development and test", initial="80/10/10")
+    splits = line_field(50, label="Train, development and test", initial="80/10/10")
     seed = forms.IntegerField(min_value=0, initial=0)
 
     def offer(self, columns: list[str]) -> None:
@@ -66,9 +66,11 @@ class ExportForm(forms.Form):
 
 class CreditsForm(forms.Form):
     authors = LinesField(required=False, help_text="One to a line.")
-    license = line(label="Licence of the data", required=False, help_text="Such as cc-by-4.0.")
-    url = line(1000, label="Where the data will be published", required=False)
-    ethics = line(
+    license = line_field(
+        label="Licence of the data", required=False, help_text="Such as cc-by-4.0."
+    )
+    url = line_field(1000, label="Where the data will be published", required=False)
+    ethics = line_field(
         2000,
         label="Ethics review",
         required=False,
@@ -93,13 +95,13 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
         stored_exports.order(member, before.model_copy(update={"redact": True}))
         return redirect(request.path)
     if form.is_valid():
-        with reporting(request, form):
+        with show_errors(request, form):
             stored_exports.order(member, form.options())
             return redirect(request.path)
     if crediting.is_valid():
-        with reporting(request, crediting):
+        with show_errors(request, crediting):
             membership(request, key, changing=True)
-            credit_study(study, checked(Credits, crediting.cleaned_data).model_dump())
+            set_credits(study, checked(Credits, crediting.cleaned_data).model_dump())
             messages.success(request, "Saved. The next export has these details.")
             return redirect(request.path)
 

@@ -10,12 +10,12 @@ from django.http import FileResponse
 from annotation.lineage.snapshots import read_parts
 from annotation.privacy.viewers import already_masked, viewer_mask
 from manyvoices.records import StudyStage
-from projects.database.transactions import reading
+from projects.database.transactions import read_transaction
 from projects.models import Study
 
 
 def visible_stages(study: Study, first_type: str) -> list[StudyStage]:
-    with reading():
+    with read_transaction():
         parts = read_parts(study, first_type=first_type)
     if (mask := viewer_mask()) is None:
         return parts

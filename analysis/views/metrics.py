@@ -21,10 +21,17 @@ from annotation.views.page_context import study_page
 from manyvoices.errors import InputError, listed
 from manyvoices.records import JSON
 from manyvoices.text_metrics.catalogue import METRICS, USUAL
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Study
 from projects.views.access import Role, membership
-from projects.views.forms import SourceField, bound, cleaned, csv_download, numbers, reporting
+from projects.views.forms import (
+    SourceField,
+    bind_form,
+    clean_form,
+    csv_download,
+    posted_ids,
+    show_errors,
+)
 
 
 class CheckForm(forms.Form):
@@ -88,7 +95,7 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
         )
         initial = dict(check.order) if check else vars(usual) | {"metrics": _usual(options)}
         initial["metrics"] = [*initial["metrics"], *request.GET.getlist("with")]
-        form = bound(request, CheckForm, initial=initial)
+        form = bind_form(request, CheckForm, initial=initial)
         form.fields["metrics"].choices = [(x["value"], "") for x in options if not x.get("lacking")]  # type: ignore[attr-defined]
         if form.is_valid():
             metric_checks.order_check(study, MetricCheckRequest(score=asked, **form.cleaned_data))
@@ -108,12 +115,12 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
 def own(request: HttpRequest, key: str) -> HttpResponse:
     """Adds a lead's own metrics, or removes one."""
     study, added = membership(request, key, Role.EDITOR, changing=True).study, []
-    with reporting(request) as feedback:
+    with show_errors(request) as feedback:
         if "remove" in request.POST:
-            with writing():
-                study.own_metrics.filter(pk__in=numbers(request, "remove")).delete()
+            with write_transaction():
+                study.own_metrics.filter(pk__in=posted_ids(request, "remove")).delete()
         else:
-            sent, report = cleaned(request, UploadForm), latest_report(study)
+            sent, report = clean_form(request, UploadForm), latest_report(study)
             if not report or not (outlines := metric_checks.offered(report).values()):
                 raise InputError("people have scored nothing yet for a metric to be set against.")
             grids = [metric_checks.grid_of(report, x) for x in outlines]

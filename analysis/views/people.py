@@ -28,7 +28,7 @@ from manyvoices.errors import InputError
 from manyvoices.text.strings import counted, duration
 from projects.models import Annotator
 from projects.views.access import Role, membership
-from projects.views.forms import cleaned, csv_download, numbers, reporting
+from projects.views.forms import clean_form, csv_download, posted_ids, show_errors
 
 MOST_CHECKS = 100
 
@@ -38,8 +38,8 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
     stage = asking_stage(member, stage_key)
     if request.method == "POST":
-        with reporting(request):
-            chosen = member.study.annotators.filter(pk__in=numbers(request, "annotator"))
+        with show_errors(request):
+            chosen = member.study.annotators.filter(pk__in=posted_ids(request, "annotator"))
             _exclude(request, list(chosen.order_by("pk")))
         return redirect(request.get_full_path())
 
@@ -76,7 +76,7 @@ def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) ->
     own = _enrolment(stage, annotator_id)
     who = own.annotator
     if request.method == "POST":
-        with reporting(request):
+        with show_errors(request):
             if "readmit" in request.POST:
                 pool.readmit(own)
                 messages.success(request, "They can go on when they open their link again.")
@@ -124,7 +124,7 @@ def erase(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> 
     """Also in an archived study: a person's right to it does not end."""
     stage = asking_stage(membership(request, key, Role.OWNER), stage_key)
     who = _enrolment(stage, annotator_id).annotator
-    with reporting(request):
+    with show_errors(request):
         if request.POST.get("confirm", "").strip() != who.pseudonym:
             raise InputError(f"to erase this person, type {who.pseudonym}.")
         erase_person.erase(who, "answers" in request.POST)
@@ -143,7 +143,7 @@ def _enrolment(stage: Stage, annotator_id: int) -> Enrolment:
 def _exclude(request: HttpRequest, annotators: list[Annotator]) -> None:
     if not annotators:
         raise InputError("tick the people to exclude first.")
-    reason = cleaned(request, ReasonForm)["reason"]
+    reason = clean_form(request, ReasonForm)["reason"]
     pay = request.POST.get("pay") != "no"
     unfinished = rewards.in_mid_work(annotators).values("annotator").distinct().count()
     count = exclusions.exclude_annotators(annotators, reason, pay)

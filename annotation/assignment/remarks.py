@@ -6,7 +6,7 @@ from annotation.assignment.states import NotYourLease
 from annotation.models import Enrolment, Remark
 from annotation.tasktypes.base import InvalidAnswer
 from manyvoices.text.strings import storable
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 
 MAX_LENGTH = 2000
 MAX_REMARKS = 500
@@ -21,7 +21,7 @@ def remark(desk: WorkContext, text: object, lease: int | None = None) -> None:
     hold = sql.find_lease(desk, lease) if lease and 0 < lease < 2**63 else None
     if lease is not None and hold is None:
         raise NotYourLease("This task was not given to you. Reload the page to get your own.")
-    with writing():
+    with write_transaction():
         sql.lock_enrolment(desk)
         own = Remark.objects.filter(enrolment=desk.enrolment)
         if own.count() >= MAX_REMARKS or Enrolment.objects.filter(pk=desk.enrolment).exclude(
@@ -43,5 +43,5 @@ def report_unproven_withdrawal(desk: WorkContext, with_answers: bool) -> None:
 
 
 def mark_dealt_with(remark: Remark, dealt_with: bool) -> None:
-    with writing():
+    with write_transaction():
         Remark.objects.filter(pk=remark.pk).update(dealt_with=dealt_with)

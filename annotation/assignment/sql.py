@@ -17,8 +17,7 @@ from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.capabilities import Assisted
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.text.strings import canonical
-from projects.database.raw_sql import locking, moment, prefer_index_order
-from projects.database.raw_sql import run_often as run
+from projects.database.raw_sql import for_update, prefer_index_order, run_prepared, timestamp
 
 
 @dataclass(frozen=True)
@@ -122,7 +121,7 @@ def simulated_desk(token: str, pseudonym: str) -> WorkContext | None:
 
 
 def _desk(visit: str, joins: str, who: str, token: str) -> WorkContext | None:
-    rows = run(
+    rows = run_prepared(
         f"""SELECT e.id, a.id, a.pseudonym, e.piloted, s.type, s.state, s.current_round_id,
             s.current_protocol_id,
             CASE WHEN s.current_round_id = s.main_round_id
@@ -135,43 +134,43 @@ def _desk(visit: str, joins: str, who: str, token: str) -> WorkContext | None:
             s.id, k.id, COALESCE(k.expires <= %s, FALSE), s.check_round_id, e.seed, {visit}, s.mix
         FROM annotation_link k JOIN annotation_stage s ON s.id = k.stage_id {joins}
         WHERE k.token = %s""",
-        [now := moment(), now, who, token],
+        [now := timestamp(), now, who, token],
     )
     return WorkContext(*[*rows[0][:-1], json.loads(rows[0][-1])]) if rows else None
 
 
 def find_lease(desk: WorkContext, lease: int) -> HeldLease | None:
-    return _hold(desk, run(f"{_HOLD} l.id = %s", [desk.enrolment, lease]))
+    return _hold(desk, run_prepared(f"{_HOLD} l.id = %s", [desk.enrolment, lease]))
 
 
 def held_lease(desk: WorkContext) -> HeldLease | None:
-    return _hold(desk, run(f"{_HOLD} l.state = 'held'", [desk.enrolment]))
+    return _hold(desk, run_prepared(f"{_HOLD} l.state = 'held'", [desk.enrolment]))
 
 
 def lock_enrolment(desk: WorkContext) -> EnrolmentState:
     sql = f"""SELECT answered, extras, mixed, cleared, halted, barred, outcome,
         invited_back, earlier_answers
-        {prefer_index_order()} FROM annotation_enrolment WHERE id = %s {locking()}"""
-    return EnrolmentState(*run(sql, [desk.enrolment])[0][:9])
+        {prefer_index_order()} FROM annotation_enrolment WHERE id = %s {for_update()}"""
+    return EnrolmentState(*run_prepared(sql, [desk.enrolment])[0][:9])
 
 
 def note(desk: WorkContext, standing: EnrolmentState, **values: object) -> None:
     """Changes the enrolment, and the copy in hand."""
     vars(standing).update(values)
     columns = ", ".join(f"{name} = %s" for name in values)
-    run(
+    run_prepared(
         f"UPDATE annotation_enrolment SET {columns} WHERE id = %s",
         [*values.values(), desk.enrolment],
     )
 
 
 def expire_overdue(desk: WorkContext) -> None:
-    rows = run(
+    rows = run_prepared(
         f"""UPDATE annotation_lease SET state = 'expired' WHERE id IN (
             SELECT id FROM annotation_lease
-            WHERE round_id = %s AND state = 'held' AND expires <= %s {locking("SKIP LOCKED")})
+            WHERE round_id = %s AND state = 'held' AND expires <= %s {for_update("SKIP LOCKED")})
         RETURNING task_id""",
-        [desk.round, moment()],
+        [desk.round, timestamp()],
     )
     for task, places in sorted(Counter(task for (task,) in rows).items()):
         free_places(task, places)
@@ -179,14 +178,14 @@ def expire_overdue(desk: WorkContext) -> None:
 
 def lease_state(hold: HeldLease) -> tuple[str, Any, int | None]:
     """Locks the lease, and returns its state, the answer last sent and the visit that wrote."""
-    sql = f"SELECT state, sent, visit_id FROM annotation_lease WHERE id = %s {locking()}"
-    state, sent, visit = run(sql, [hold.lease])[0]
+    sql = f"SELECT state, sent, visit_id FROM annotation_lease WHERE id = %s {for_update()}"
+    state, sent, visit = run_prepared(sql, [hold.lease])[0]
     return state, sent and json.loads(sent), visit
 
 
 def end_lease(hold: HeldLease, state: str, sent: object = None) -> None:
     sql = "UPDATE annotation_lease SET state = %s, sent = %s WHERE id = %s"
-    run(sql, [state, None if sent is None else canonical(sent), hold.lease])
+    run_prepared(sql, [state, None if sent is None else canonical(sent), hold.lease])
 
 
 def answer_lease(
@@ -195,71 +194,73 @@ def answer_lease(
     sql = """UPDATE annotation_lease SET state = 'answered', sent = %s, passed = %s, typing = %s,
         draft = NULL, visit_id = %s WHERE id = %s"""
     counts = canonical(typing) if typing else None
-    run(sql, [canonical(sent), passed, counts, desk.visit, hold.lease])
+    run_prepared(sql, [canonical(sent), passed, counts, desk.visit, hold.lease])
 
 
 def keep_draft(desk: WorkContext, hold: HeldLease, draft: JSON) -> None:
     sql = "UPDATE annotation_lease SET draft = %s, visit_id = %s WHERE id = %s"
-    run(sql, [canonical(draft), desk.visit, hold.lease])
+    run_prepared(sql, [canonical(draft), desk.visit, hold.lease])
 
 
 def renew(desk: WorkContext, hold: HeldLease, anew: bool) -> None:
     """The time of a lease that had lapsed starts `anew`, as the break was no work."""
     sql = """UPDATE annotation_lease SET state = 'held', expires = %s,
         claimed = CASE WHEN %s THEN %s ELSE claimed END WHERE id = %s"""
-    run(sql, [moment(desk.lease_minutes), anew, moment(), hold.lease])
+    run_prepared(sql, [timestamp(desk.lease_minutes), anew, timestamp(), hold.lease])
 
 
 def failed_attention_checks(desk: WorkContext) -> int:
     sql = """SELECT COUNT(*) FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
         JOIN annotation_item i ON i.id = t.item_id
         WHERE l.enrolment_id = %s AND l.use = 'attention' AND NOT l.passed AND i.state = 'known'"""
-    return int(run(sql, [desk.enrolment])[0][0])
+    return int(run_prepared(sql, [desk.enrolment])[0][0])
 
 
 def has_trial(desk: WorkContext) -> bool:
     """Whether there is practice or a test."""
     sql = """SELECT 1 FROM annotation_task t JOIN annotation_item i ON i.id = t.item_id
         WHERE t.round_id = %s AND i.use IN ('practice', 'test') LIMIT 1"""
-    return bool(run(sql, [desk.check_round]))
+    return bool(run_prepared(sql, [desk.check_round]))
 
 
 def free_places(task: int, places: int = 1) -> None:
-    run("UPDATE annotation_task SET places = places + %s WHERE id = %s", [places, task])
+    run_prepared("UPDATE annotation_task SET places = places + %s WHERE id = %s", [places, task])
 
 
 def take_place(task: int) -> bool:
     sql = "UPDATE annotation_task SET places = places - 1 WHERE id = %s AND places > 0 RETURNING id"
-    return bool(run(sql, [task]))
+    return bool(run_prepared(sql, [task]))
 
 
 def insert_judgement(
     desk: WorkContext, hold: HeldLease, answer: JSON, status: str, revision: int = 0
 ) -> None:
-    run(
+    run_prepared(
         """INSERT INTO annotation_judgement (item_id, round_id, protocol_id, annotator_id,
             lease_id, repeat, revision, assisted, answer, status, created)
         SELECT %s, %s, protocol_id, %s, id, repeat, %s, %s, %s, %s, %s
         FROM annotation_lease WHERE id = %s""",
         [
             *(hold.item_id, hold.round, desk.annotator, revision, hold.assisted),
-            *(canonical(answer), status, moment(), hold.lease),
+            *(canonical(answer), status, timestamp(), hold.lease),
         ],
     )
 
 
 def set_piloted(desk: WorkContext, piloted: bool) -> None:
-    run("UPDATE annotation_enrolment SET piloted = %s WHERE id = %s", [piloted, desk.enrolment])
+    run_prepared(
+        "UPDATE annotation_enrolment SET piloted = %s WHERE id = %s", [piloted, desk.enrolment]
+    )
 
 
 def replace_outdated(desk: WorkContext, hold: HeldLease) -> None:
     """Supersedes a judgement of the item that waits for recoding: their own, or else the oldest."""
-    run(
+    run_prepared(
         f"""UPDATE annotation_judgement SET status = 'superseded' WHERE id = (
             SELECT id FROM annotation_judgement
             WHERE item_id = %s AND round_id = %s AND outdated > 0 AND status = 'counted'
             ORDER BY COALESCE(annotator_id = %s, FALSE) DESC, id
-            LIMIT 1 {locking("SKIP LOCKED")})""",
+            LIMIT 1 {for_update("SKIP LOCKED")})""",
         [hold.item_id, hold.round, desk.annotator],
     )
 
@@ -267,15 +268,19 @@ def replace_outdated(desk: WorkContext, hold: HeldLease) -> None:
 def supersede(hold: HeldLease) -> tuple[str, int] | None:
     """Supersedes the lease's judgement, and returns the status and revision that it had."""
     current = "lease_id = %s AND status <> 'superseded' AND outdated = 0"
-    rows = run(f"SELECT status, revision FROM annotation_judgement WHERE {current}", [hold.lease])
-    run(f"UPDATE annotation_judgement SET status = 'superseded' WHERE {current}", [hold.lease])
+    rows = run_prepared(
+        f"SELECT status, revision FROM annotation_judgement WHERE {current}", [hold.lease]
+    )
+    run_prepared(
+        f"UPDATE annotation_judgement SET status = 'superseded' WHERE {current}", [hold.lease]
+    )
     return (rows[0][0], rows[0][1]) if rows else None
 
 
 def claim(desk: WorkContext, lapsed_first: bool) -> HeldLease | None:
     """Takes a place and leases it. With `lapsed_first`, prefers a task the annotator had begun."""
     sql = "SELECT id, task_id FROM annotation_lease WHERE enrolment_id = %s AND state = 'expired'"
-    lapsed = run(sql, [desk.enrolment]) if lapsed_first else []
+    lapsed = run_prepared(sql, [desk.enrolment]) if lapsed_first else []
     # With an order, PostgreSQL would walk all the open tasks to find that one.
     taken = lapsed and _take(desk, "AND t.id = %s", max(lapsed)[1])
     taken = taken or _take(desk, f"ORDER BY {_ORDER[desk.fill]}")
@@ -292,13 +297,13 @@ def claim_extra(desk: WorkContext, kind: str) -> HeldLease | None:
             AND (SELECT 1 FROM annotation_lease again WHERE again.repeat = 1
                 AND again.task_id = l.task_id AND again.enrolment_id = l.enrolment_id) IS NULL
             ORDER BY l.id LIMIT 1"""
-        found = run(sql, [desk.enrolment, desk.round])
+        found = run_prepared(sql, [desk.enrolment, desk.round])
     else:
         sql = f"""SELECT t.id, t.item_id, t.round_id FROM annotation_task t
             JOIN annotation_item i ON i.id = t.item_id
             WHERE t.round_id = %s AND i.state = 'known' AND i.use = %s AND {_UNSEEN}
             ORDER BY (t.draw + 1) * %s %% 2147483647 LIMIT 1"""
-        found = run(sql, [desk.check_round, kind, desk.enrolment, desk.seed + 1])
+        found = run_prepared(sql, [desk.check_round, kind, desk.enrolment, desk.seed + 1])
     for task, item_id, round_ in found:
         return lease_task(desk, task, item_id, round_, kind, int(kind == "repeat"))
     return None
@@ -307,7 +312,7 @@ def claim_extra(desk: WorkContext, kind: str) -> HeldLease | None:
 def lease_task(
     desk: WorkContext, task: int, item_id: int, round_: int, use: str = "", repeat: int = 0
 ) -> HeldLease | None:
-    settings, expected, key, *parts = run(
+    settings, expected, key, *parts = run_prepared(
         """SELECT p.settings, i.expected, i.key, i.fields, i.private, i.media
         FROM annotation_item i, annotation_protocol p WHERE i.id = %s AND p.id = %s""",
         [item_id, desk.protocol],
@@ -318,7 +323,7 @@ def lease_task(
     layout = task_type.draw_layout(item, random)
     if isinstance(task_type, Assisted):
         layout = assisted_layout(task_type, desk.enrolment, desk.annotator, task, use, random)
-    lease, protocol, drafted = run(
+    lease, protocol, drafted = run_prepared(
         """INSERT INTO annotation_lease
             (task_id, enrolment_id, round_id, protocol_id, layout, use, repeat, state, claimed,
             expires) VALUES (%s, %s, %s, %s, %s, %s, %s, 'held', %s, %s)
@@ -327,7 +332,7 @@ def lease_task(
         RETURNING id, protocol_id, draft IS NOT NULL""",
         [
             *(task, desk.enrolment, desk.check_round if use else round_, desk.protocol),
-            *(canonical(layout), use, repeat, moment(), moment(desk.lease_minutes)),
+            *(canonical(layout), use, repeat, timestamp(), timestamp(desk.lease_minutes)),
         ],
     )[0]
     # A lease that is taken up again keeps what it first showed, and its draft.
@@ -339,7 +344,7 @@ def lease_task(
 
 def outlook(desk: WorkContext) -> tuple[bool, bool]:
     """Whether a place that this annotator could take is free, and whether one is held."""
-    free, held = run(
+    free, held = run_prepared(
         f"""SELECT
             EXISTS (SELECT 1 FROM annotation_task t
                 WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN}),
@@ -352,21 +357,21 @@ def outlook(desk: WorkContext) -> tuple[bool, bool]:
 
 def skipped_with_places(desk: WorkContext) -> int:
     """How many of the tasks that this annotator skipped still have a free place."""
-    return int(run(f"SELECT COUNT(*) {_SKIPPED}", [desk.enrolment, desk.round])[0][0])
+    return int(run_prepared(f"SELECT COUNT(*) {_SKIPPED}", [desk.enrolment, desk.round])[0][0])
 
 
 def offer_skipped_again(desk: WorkContext) -> None:
     sql = f"UPDATE annotation_lease SET state = 'expired' WHERE id IN (SELECT l.id {_SKIPPED})"
-    run(sql, [desk.enrolment, desk.round])
+    run_prepared(sql, [desk.enrolment, desk.round])
 
 
 def _take(desk: WorkContext, which: str, *values: int) -> list[tuple[Any, ...]]:
     # Multiplying modulo a prime scrambles the order, and needs no random state.
-    return run(
+    return run_prepared(
         f"""UPDATE annotation_task SET places = places - 1, draw = (draw + %s) * 48271 %% 2147483647
         WHERE id = (SELECT t.id FROM annotation_task t
             WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN} {which}
-            LIMIT 1 {locking("SKIP LOCKED")})
+            LIMIT 1 {for_update("SKIP LOCKED")})
         RETURNING id, item_id""",
         [zlib.crc32(desk.pseudonym.encode()), desk.round, desk.enrolment, *values],
     )

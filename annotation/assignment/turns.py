@@ -14,8 +14,8 @@ from annotation.tasktypes.base import InvalidAnswer
 from annotation.tasktypes.capabilities import Assisted
 from manyvoices.records import JSON
 from manyvoices.text.strings import is_plain
-from projects.database.group_commit import write_briefly
-from projects.database.transactions import writing
+from projects.database.group_commit import run_in_group_commit
+from projects.database.transactions import write_transaction
 
 # Does what the annotator asked, inside the transaction. It may decide what they see next.
 Act = Callable[[EnrolmentState], Turn | None]
@@ -90,7 +90,7 @@ def keep_working(desk: WorkContext, lease: int, draft: JSON | None) -> None:
     hold = _own(desk, lease)
     if not (hold.task_type.keeps_drafts and is_plain(draft)):
         raise InvalidAnswer("This task keeps no such draft.")
-    with writing():
+    with write_transaction():
         standing, (state, _, visit) = sql.lock_enrolment(desk), sql.lease_state(hold)
         if state not in (Lease.State.HELD, Lease.State.EXPIRED) or standing.halted:
             return
@@ -117,7 +117,7 @@ def skip(desk: WorkContext, lease: int) -> Turn:
 
 def stop(desk: WorkContext) -> Turn:
     """Gives back the place held, and claims no other. The annotator may come back later."""
-    with writing():
+    with write_transaction():
         standing = sql.lock_enrolment(desk)
         _let_go(desk)
         reason = standing.halted or standing.barred or _stopper(desk, standing)
@@ -129,7 +129,7 @@ def stop(desk: WorkContext) -> Turn:
 
 def leave_unchanged(desk: WorkContext, reason: str) -> Turn:
     """A way out for a browser that has no say in where the person stands."""
-    with writing():
+    with write_transaction():
         standing = sql.lock_enrolment(desk)
         if standing.outcome == "done":
             return replace(endings.done(desk, standing, reason), reason=reason)
@@ -146,7 +146,7 @@ def last_answer(desk: WorkContext) -> Turn:
         revision=0,
         outdated=0,
     ).exclude(lease__use__in=known_items.OPENLY)
-    with writing():
+    with write_transaction():
         standing = sql.lock_enrolment(desk)
     last = first_answers.values_list("lease", "lease__sent").last()
     if last is None or standing.halted:
@@ -157,7 +157,7 @@ def last_answer(desk: WorkContext) -> Turn:
 def _turn(desk: WorkContext, act: Act | None) -> Turn:
     if desk.overdue:
         # In a transaction of its own, because it locks many tasks.
-        with writing():
+        with write_transaction():
             sql.expire_overdue(desk)
     resuming = act is None
 
@@ -165,7 +165,7 @@ def _turn(desk: WorkContext, act: Act | None) -> Turn:
         standing = sql.lock_enrolment(desk)
         return (act and act(standing)) or _next(desk, standing, resuming)
 
-    while (turn := write_briefly(work)) is None:
+    while (turn := run_in_group_commit(work)) is None:
         # The only free places are in rows that other requests have locked. Waiting for them
         # inside the transaction could deadlock, so the work is committed and we look again.
         act = None

@@ -6,7 +6,7 @@ from annotation.stages.outdated_answers import ProtocolChange
 from manyvoices.errors import InputError, quoted
 from manyvoices.records import JSON
 from projects import audit
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Membership
 
 
@@ -32,7 +32,7 @@ def rule(
     answer = answer and item.stage.task_type_under(protocol).comparable_answer(answer)
     if answer and (why := ProtocolChange(item.stage, protocol).why_outdated(item, answer)):
         raise InputError(f"{why} Choose another answer, or give your own.")
-    with writing():
+    with write_transaction():
         _lock(item)
         before = item.rulings.select_related("protocol").last()
         if (answer, note) == ((before.answer, before.note) if before else (None, "")):
@@ -52,7 +52,7 @@ def rule(
 
 def pass_over(item: Item, expert: Membership) -> None:
     """Puts the item last among those that this expert has left for later."""
-    with writing():
+    with write_transaction():
         _lock(item)
         item.deferrals.filter(expert=expert).delete()
         item.deferrals.create(expert=expert)

@@ -16,7 +16,7 @@ from annotation.models import Enrolment, Link, Visit
 from manyvoices.errors import InputError
 from projects import audit
 from projects.accounts.erased_ids import find_erased
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Annotator, Identity
 from projects.prolific import signed_links
 
@@ -57,12 +57,12 @@ def welcome_back(link: Link, annotator: Annotator) -> Enrolment | None:
     enrolments = stage.enrolments.filter(annotator=annotator)
     not_begun = enrolments.filter(answered=F("earlier_answers")).exclude(outcome="done")
     if (outdated := not_begun.exclude(terms=stage.current_terms)).exists():
-        with writing():
+        with write_transaction():
             outdated.update(terms=stage.current_terms)
     enrolment = enrolments.select_related("terms").first()
     # An owner may have joined the team since, with a pool in which they are blocked.
     if enrolment and enrolment.halted != pool.why_halted(annotator):
-        with writing():
+        with write_transaction():
             pool.halt(annotator)
     return enrolment
 
@@ -107,7 +107,7 @@ def _arrive(link: Link, issued: Pass, client_address: str) -> None:
         verified=issued.verified,
         network="" if outside_id else _network(link, client_address),
     )
-    with writing():
+    with write_transaction():
         if annotator:
             _come_again(annotator, visit)
             return

@@ -11,7 +11,7 @@ from annotation.models import Enrolment, Exclusion, Judgement, Lease, Task
 from manyvoices.errors import InputError, quoted
 from manyvoices.text.strings import counted
 from projects import audit
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Annotator, Study
 
 Scope, Status = Exclusion.Scope, Judgement.Status
@@ -27,7 +27,7 @@ def exclude_annotators(annotators: Sequence[Annotator], reason: str, pay: bool =
 
     Returns how many judgements no longer count.
     """
-    with writing():
+    with write_transaction():
         count = sum(_exclude(annotator, reason, pay) for annotator in annotators)
     trace_soon(annotators[0].study)
     return count
@@ -48,7 +48,7 @@ def _exclude(annotator: Annotator, reason: str, pay: bool) -> int:
 
 def exclude_judgement(judgement: Judgement, reason: str) -> None:
     study, annotator = judgement.round.stage.study, judgement.annotator
-    with writing():
+    with write_transaction():
         lock(annotator)
         exclusion = _exclusion(study, Scope.JUDGEMENT, annotator, reason)
         if not _take_out(Judgement.objects.filter(pk=judgement.pk), exclusion):
@@ -59,7 +59,7 @@ def exclude_judgement(judgement: Judgement, reason: str) -> None:
 
 def withdraw(annotator: Annotator, with_answers: bool) -> None:
     """At the person's own wish. Their id stays until an owner erases it, so that they are paid."""
-    with writing():
+    with write_transaction():
         lock(annotator)
         if not annotator.withdrawn:
             annotator.withdrawn = timezone.now()
@@ -88,7 +88,7 @@ def undo(exclusion: Exclusion) -> tuple[int, int]:
     if exclusion.scope == Scope.WITHDRAWAL:
         raise InputError("they asked for this themselves, so it cannot be undone.")
     annotator, back = exclusion.annotator, {Status.COUNTED: 0, Status.SURPLUS: 0}
-    with writing():
+    with write_transaction():
         lock(annotator)
         if not Exclusion.objects.filter(pk=exclusion.pk, undone=None).update(undone=timezone.now()):
             return 0, 0

@@ -12,7 +12,7 @@ from annotation.models import Link, Stage, Visit, new_code
 from manyvoices.errors import InputError, quoted
 from manyvoices.text.strings import counted
 from projects import audit
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Identity
 
 INVITATION = "invitation"
@@ -49,7 +49,7 @@ def set_platform(stage: Stage, options: LinkOptions, link: Link | None = None) -
         raise InputError(f"two outcomes of the link {quoted(options.key)} have the same code.")
     if link and link.options.platform != options.platform:
         raise InputError(f"the link {quoted(link.key)} is for another platform. Use a new key.")
-    with writing():
+    with write_transaction():
         if link is None:
             link = stage.links.create(kind=Link.Kind.PLATFORM, key=options.key, settings=settings)
             audit.record(stage.study_id, f"Added the link {link.key!r} to {stage.key!r}.")
@@ -74,7 +74,7 @@ def free_key(stage: Stage, platform: str) -> str:
 
 def invite(stage: Stage, names: Sequence[str], expires: datetime | None = None) -> int:
     """Returns how many are new. The same name is the same person, in any stage or study."""
-    with writing():
+    with write_transaction():
         invited = set(live_links(stage).values_list("identity__outside_id", flat=True))
         new = [name for name in dict.fromkeys(names) if name not in invited]
         for name in new:
@@ -88,7 +88,7 @@ def invite(stage: Stage, names: Sequence[str], expires: datetime | None = None) 
 
 
 def set_expiry(link: Link, expires: datetime | None) -> None:
-    with writing():
+    with write_transaction():
         if live_links(link.stage).filter(pk=link.pk).update(expires=expires):
             when = f"on {expires:%Y-%m-%d %H:%M} UTC" if expires else "never"
             audit.record(link.stage.study_id, f"Set {_name(link)} to expire {when}.")
@@ -100,7 +100,7 @@ def revoke(link: Link, replace: bool = False) -> None:
     A stage always has a link of its own, so that one is always replaced.
     """
     stage = link.stage
-    with writing():
+    with write_transaction():
         Stage.objects.select_for_update(no_key=True).filter(pk=stage.pk).first()
         if live_links(stage).filter(pk=link.pk).update(expires=timezone.now()):
             audit.record(stage.study_id, f"Revoked {_name(link)}.")

@@ -9,7 +9,7 @@ from annotation.crowd import rewards
 from annotation.models import Enrolment, Exclusion, Judgement, Lease, Stage, Task
 from annotation.stages.terms import owners, sister_studies
 from projects import audit
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Annotator, Identity, Lead, Membership, PoolEntry
 
 Halted = Enrolment.Halted
@@ -34,7 +34,7 @@ def keep(
 
     `pay` says whether work that a block cuts short earns its reward.
     """
-    with writing():
+    with write_transaction():
         entry, _ = lead.pool.get_or_create(identity=identity)
         changed = entry.blocked != blocked
         if set(names) != set(entry.qualifications):  # The rules are put to them again.
@@ -54,7 +54,7 @@ def enlist(
     lead: Lead, platform: str, ids: Sequence[str], qualification: str, blocked: bool
 ) -> None:
     """Adds to what the pool has on each, whether or not they have come yet."""
-    with writing():
+    with write_transaction():
         for name in ids:
             identity, _ = Identity.objects.get_or_create(platform=platform, outside_id=name)
             entry = lead.pool.filter(identity=identity).first() or PoolEntry()
@@ -139,7 +139,7 @@ def release(leases: QuerySet[Lease]) -> None:
 
 def readmit(enrolment: Enrolment) -> None:
     """Waives the rules, the screening, the test and failed checks. Consent is theirs alone."""
-    with writing():
+    with write_transaction():
         barred = Enrolment.objects.filter(pk=enrolment.pk).exclude(barred__in=("", *OWN_CHOICE))
         outcome = Case(When(outcome="done", then=F("outcome")), default=Value(""))
         waiver = {"readmitted": True, "waived": F("barred"), "outcome": outcome}

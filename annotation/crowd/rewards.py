@@ -12,7 +12,7 @@ from annotation.crowd import visits
 from annotation.models import Enrolment, Judgement, Reward, Stage, Visit
 from manyvoices.errors import InputError
 from projects import audit
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Annotator
 
 
@@ -113,7 +113,7 @@ def invite_back(stage: Stage, annotator: Annotator | None = None) -> int:
         outcome="done", barred="", halted="", annotator__kind=Annotator.Kind.PERSON
     )
     chosen = chosen.filter(annotator=annotator) if annotator else chosen
-    with writing():
+    with write_transaction():
         Reward.objects.filter(enrolment__in=chosen).update(provisional=False)
         count = chosen.update(
             invited_back=F("invited_back") + 1,
@@ -134,7 +134,7 @@ def invite_back(stage: Stage, annotator: Annotator | None = None) -> int:
 def state_missing(stage: Stage) -> int:
     """Gives today's reward to those who completed while the terms named none."""
     offer = stage.terms
-    with writing():
+    with write_transaction():
         unstated = Reward.objects.filter(enrolment__stage=stage, amount=None)
         if count := unstated.update(amount=offer.reward, currency=offer.currency):
             text = f"Gave the present reward of {stage.key!r} to {count:,} who had none."

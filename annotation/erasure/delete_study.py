@@ -7,16 +7,16 @@ from annotation.models import Item, Judgement, Lease, Link, Snapshot, Stage, Tas
 from annotation.uploads import pending_uploads
 from manyvoices.errors import InputError, quoted
 from projects import audit
-from projects.database.transactions import delete_in_chunks, writing
+from projects.database.transactions import delete_in_chunks, write_transaction
 from projects.jobs.queue import enqueue
 from projects.models import Identity, Job, Study
 from projects.storage.study_files import remove_folder, study_folder
-from projects.studies import changing
+from projects.studies import study_lock
 
 
 def set_archived(study: Study, archived: bool) -> None:
     """Archiving closes every stage, and restoring opens none."""
-    with changing(study.key), writing():
+    with study_lock(study.key), write_transaction():
         if archived:
             study.stages.exclude(state=Stage.State.DRAFT).update(state=Stage.State.CLOSED)
         study.state = Study.State.ARCHIVED if archived else Study.State.ACTIVE
@@ -30,7 +30,7 @@ def delete_study(study: Study, typed: str) -> None:
     if typed.strip() != study.key:
         raise InputError(f"to delete the study, confirm with its key, {quoted(study.key)}.")
     pending_uploads.discard_all(study)
-    with writing():
+    with write_transaction():
         study.state = Study.State.DELETING
         study.save(update_fields=["state"])
         study.memberships.all().delete()
@@ -53,17 +53,17 @@ def _delete_contents(study: Study) -> None:
         delete_in_chunks(model.objects.filter(round__stage__study=study))
     delete_in_chunks(Item.objects.filter(stage__study=study))
     delete_in_chunks(study.annotators.all())
-    with writing():
+    with write_transaction():
         study.stages.update(source=None, drawn_from=None)
     snapshots.discard(Snapshot.objects.filter(stage__study=study))
-    with writing():
+    with write_transaction():
         for rows in (study.reports, study.exclusions, study.stages):
             rows.all().delete()
 
 
 def purge(study: Study) -> None:
     """Deletes in chunks, so that other studies' annotators are never kept waiting long."""
-    with changing(study.key):
+    with study_lock(study.key):
         remove_folder(study_folder(study.pk))
         purge_rows(study)
     sqlite_files.scrub()
@@ -73,6 +73,6 @@ def purge_rows(study: Study) -> None:
     """The study's own row goes last, since its job goes with it and could not be run again."""
     _delete_contents(study)
     delete_in_chunks(Identity.objects.filter(annotator=None, entries=None, invitations=None))
-    with writing():
+    with write_transaction():
         study.delete()
         sqlite_files.schedule()

@@ -17,16 +17,16 @@ from manyvoices.errors import InputError
 from manyvoices.text.strings import counted
 from projects import audit
 from projects.accounts.erased_ids import FROM_FILE, id_hash
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Annotator, Identity
-from projects.studies import changing
+from projects.studies import study_lock
 
 
 def erase(annotator: Annotator, with_answers: bool) -> None:
     """Results, stored exports and waiting uploads go first. The person then goes all at once."""
     if annotator.kind != Annotator.Kind.PERSON:
         raise InputError("only a person can be erased.")
-    with changing(annotator.study.key):
+    with study_lock(annotator.study.key):
         leftovers.drop_files(annotator.study)
         erase_rows(annotator, with_answers)
         trace_study(annotator.study)
@@ -49,7 +49,7 @@ def erase_rows(annotator: Annotator, with_answers: bool) -> None:
         annotator.pseudonym, None if with_answers else pseudonym, texts, masks
     )
     prepared = stored_snapshots.prepare(study, change)
-    with writing():
+    with write_transaction():
         exclusions.lock(annotator)
         count, pruners = annotator.judgements.count(), {}
         _erase_identity(annotator, pseudonym)
@@ -66,7 +66,7 @@ def erase_rows(annotator: Annotator, with_answers: bool) -> None:
     leftovers.mask_messages(masks)
     # Somebody may have typed the id while the first search ran.
     found = typed_ids.find(study, masks)
-    with writing():
+    with write_transaction():
         typed_ids.overwrite(study, masks, found)
         sqlite_files.schedule()
 

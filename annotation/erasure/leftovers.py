@@ -12,7 +12,7 @@ from annotation.erasure.masks import Masks
 from annotation.lineage import snapshots
 from annotation.models import Snapshot, Upload
 from annotation.uploads import item_uploads, pending_uploads
-from projects.database.transactions import delete_in_chunks, writing
+from projects.database.transactions import delete_in_chunks, write_transaction
 from projects.jobs.queue import ACTIVE
 from projects.models import Job, Study
 from projects.storage.study_files import exports_folder, remove_folder
@@ -22,11 +22,11 @@ STOPPED = "Somebody was erased while these files waited, so they were dropped. S
 
 def drop_results(study: Study) -> None:
     """In small transactions, so that nobody waits. Hold the study's lock."""
-    with writing():
+    with write_transaction():
         study.reports.update(mark="")  # A report without its mark is not shown.
         study.metric_checks.all().delete()
     delete_in_chunks(apps.get_model("analysis", "Detail").objects.filter(report__study=study))
-    with writing():
+    with write_transaction():
         study.reports.only("pk").delete()
     snapshots.discard(Snapshot.objects.filter(stage__study=study, users=None))
 
@@ -55,5 +55,5 @@ def mask_messages(masks: Masks) -> None:
         content = store.decode(session.session_data)
         if key in content and (masked := masks.text(content[key])) != content[key]:
             unchanged = Session.objects.filter(pk=session.pk, session_data=session.session_data)
-            with writing():
+            with write_transaction():
                 unchanged.update(session_data=store.encode(content | {key: masked}))

@@ -22,7 +22,7 @@ from django.utils import timezone
 
 from annotation.models import Enrolment, Lease
 from projects import temporary_folders
-from projects.database.transactions import writers_turn
+from projects.database.transactions import sqlite_write_lock
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +86,7 @@ def _scrub_database(alone: bool) -> None:
 
 
 def _rebuild(database: sqlite3.Connection) -> None:
-    with writers_turn():
+    with sqlite_write_lock():
         if _marker(_REBUILD).exists():  # Another process may have come first.
             database.execute("VACUUM")
             _marker(_REBUILD).replace(_marker(_EMPTY_LOG))
@@ -94,7 +94,7 @@ def _rebuild(database: sqlite3.Connection) -> None:
 
 def _empty_log(database: sqlite3.Connection) -> bool:
     database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
-    with writers_turn():
+    with sqlite_write_lock():
         [(busy, _, _)] = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
         if not busy:
             _marker(_EMPTY_LOG).unlink(missing_ok=True)

@@ -31,7 +31,7 @@ from manyvoices.keys import check_key
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.strings import digest
-from projects.database.transactions import CHUNK, writing
+from projects.database.transactions import CHUNK, write_transaction
 from projects.media.item_media import Media
 from projects.models import Annotator, Study
 from projects.storage.study_files import store_media
@@ -56,11 +56,11 @@ class Restorer:
     def restore(
         self, people: Mapping[str, Annotator], exclusions: Mapping[int, Exclusion]
     ) -> Stage:
-        with writing():
+        with write_transaction():
             self._settings()
         self._items()
         self._judgements(people, exclusions)
-        with writing():
+        with write_transaction():
             self._beside(people)
             recount(self.stage)
             if isinstance(latest := self.kinds[-1], Assisted):
@@ -238,5 +238,5 @@ class Restorer:
         for start in range(0, len(rows), CHUNK):
             if step:
                 self.feedback.progress(f"{step}: {self.stage.title}", start, len(rows))
-            with writing():
+            with write_transaction():
                 type(rows[0]).objects.bulk_create(rows[start : start + CHUNK])

@@ -24,10 +24,10 @@ from manyvoices.files.bundles import Archive
 from manyvoices.keys import check_key
 from manyvoices.progress import ProgressReporter
 from projects import audit
-from projects.database.transactions import CHUNK, writing
+from projects.database.transactions import CHUNK, write_transaction
 from projects.jobs.queue import enqueue
 from projects.models import Annotator, Job, Lead, Study
-from projects.studies import create_study, editing, start_study, starting
+from projects.studies import active_study_lock, create_study, new_study_transaction, start_study
 
 UPLOAD = "the zip"
 
@@ -35,7 +35,7 @@ UPLOAD = "the zip"
 def rebuild(export: Export, key: str, feedback: ProgressReporter) -> Study:
     """Into a new or empty study. Doing it again changes nothing, or ends what was cut off."""
     refuse([f"{export.files.name}: {x}" for x in export.differences()])
-    with editing(check_key(key)):
+    with active_study_lock(check_key(key)):
         found = Study.objects.filter(key=key).first()
         if found and found.rebuilt_from == export.digest:
             return found
@@ -66,7 +66,7 @@ def rebuild(export: Export, key: str, feedback: ProgressReporter) -> Study:
 
 
 def _mark(study: Study, text: str) -> None:
-    with writing():
+    with write_transaction():
         study.rebuilt_from = text
         study.save(update_fields=["rebuilt_from"])
 
@@ -98,7 +98,7 @@ def _fill(study: Study, release: ExportReader, feedback: ProgressReporter) -> No
         for name, kind in named.items()
         if name is not None
     }
-    with writing():
+    with write_transaction():
         study.save()
         Annotator.objects.bulk_create(people.values(), CHUNK)
         exclusions = {
@@ -121,7 +121,7 @@ def _fill(study: Study, release: ExportReader, feedback: ProgressReporter) -> No
 def _restore_metrics(study: Study, release: ExportReader) -> None:
     """A check comes back as what was chosen for it. `report`, an export or the page redoes it."""
     metrics = read_metrics(release.files)
-    with writing():
+    with write_transaction():
         study.own_metrics.all().delete()
         study.metric_checks.all().delete()
         for scoring in metrics.uploaded:
@@ -139,7 +139,7 @@ def start_rebuilding(zips: Sequence[Path], owner: Lead) -> Job | None:
             refuse(export.differences())
             with fitting(STUDY):
                 title = export.document(STUDY)["title"][:200]
-            with starting():
+            with new_study_transaction():
                 study = start_study(title, owner)
                 return enqueue(study, "rebuild", "Rebuilding the study", path.read_bytes())
     return None

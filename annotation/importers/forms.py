@@ -14,7 +14,7 @@ from annotation.stages.items import Imported, ItemChanges, active_items, change_
 from annotation.tasktypes.form.task import FormTask
 from manyvoices.errors import InputError, listed
 from manyvoices.progress import ProgressReporter
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Study
 from projects.studies import create_study
 
@@ -35,7 +35,7 @@ def add_batch(
     active = {(entry.annotator, entry.by_model) for entry, _ in fitted.judgements}
     people = {name: person for name, person in people.items() if name in active}
 
-    with writing():
+    with write_transaction():
         study = Study.objects.filter(key=key).first() or create_study(key, key)
         if stage is None:
             settings = fitted.form.settings.model_dump(mode="json")

@@ -19,7 +19,7 @@ from manyvoices.registry import load_all
 from manyvoices.tables.reader import Table, read_table
 from manyvoices.text.strings import counted, fold
 from projects.models import Annotator, Study
-from projects.studies import editing, find_study
+from projects.studies import active_study_lock, find_study
 
 MAX_JUDGEMENTS = 5_000_000
 Files = Sequence[tuple[Source, ImportOptions]]
@@ -71,7 +71,7 @@ def ingest(
     for key in filter(None, (study_key, stage_key)):
         check_key(key)
     read = _read(recognise(files, study_key, parameters, feedback), study_key, feedback)
-    with editing(study_key):
+    with active_study_lock(study_key):
         if Annotator.objects.filter(study__key=study_key, kind=Annotator.Kind.SIMULATED).exists():
             cause = f"{study_key} has simulated judgements. Bring this into another study."
             raise files[0][0].error(cause)

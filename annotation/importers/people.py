@@ -19,7 +19,7 @@ from manyvoices.errors import InputError, listed, quoted
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import fold
 from projects.accounts.erased_ids import FROM_FILE, id_hash
-from projects.database.transactions import CHUNK, writing
+from projects.database.transactions import CHUNK, write_transaction
 from projects.models import Annotator, Identity, Study
 
 MAX_PSEUDONYM = 64
@@ -77,7 +77,7 @@ def save_people(study: Study, platform: str, people: dict[Name, Annotator]) -> N
         outside = {
             shortened(name, MAX_ID): x for name, x in chunk if platform and x.kind != "model"
         }
-        with writing():
+        with write_transaction():
             identities = [Identity(platform=platform, outside_id=x) for x in outside]
             Identity.objects.bulk_create(identities, ignore_conflicts=True)
             for identity in Identity.objects.filter(platform=platform, outside_id__in=outside):
@@ -92,7 +92,7 @@ def enrol(stage: Stage, people: Collection[Annotator]) -> None:
     own = {x.pk for x in people}
     imported = Judgement.objects.filter(round=stage.current_round_id, lease=None, status="counted")
     counts = imported.values_list("annotator").annotate(Count("pk"))
-    with writing():
+    with write_transaction():
         Enrolment.objects.bulk_create(
             [Enrolment(stage=stage, annotator_id=pk, answered=n) for pk, n in counts if pk in own],
             update_conflicts=True,
@@ -122,5 +122,5 @@ def describe(study: Study, batch: ImportBatch, feedback: ProgressReporter) -> No
     pass_over(feedback, batch.name, "annotators who are not in the study", missing)
     if changed:
         feedback.note(f"{batch.name}: replaced earlier values of {listed(sorted(changed))}.")
-    with writing():
+    with write_transaction():
         Annotator.objects.bulk_update(found.values(), ["attributes"], CHUNK)

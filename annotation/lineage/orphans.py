@@ -16,10 +16,10 @@ from annotation.stages.items import ItemChanges, begun_items, change_items, reco
 from annotation.tasktypes.capabilities import DerivesItems
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord, StageRecord
-from projects.database.transactions import CHUNK, reading, writing
+from projects.database.transactions import CHUNK, read_transaction, write_transaction
 from projects.jobs.queue import enqueue
 from projects.models import Job, Study
-from projects.studies import changing
+from projects.studies import study_lock
 
 JOB = "trace"
 ACTIVE, ORPHANED = Item.State.ACTIVE, Item.State.ORPHANED
@@ -56,7 +56,7 @@ def trace_soon(study: Study, wait: bool = True) -> None:
 
 
 def trace_study(study: Study) -> None:
-    with changing(study.key):
+    with study_lock(study.key):
         # A stage is always made after the one that it draws on.
         for stage in study.stages.exclude(source=None).order_by("pk"):
             assert stage.source is not None
@@ -68,7 +68,7 @@ def trace_study(study: Study) -> None:
 
 def trace(stage: Stage, source: StageRecord, updating: bool = False) -> Tracing:
     """Changes nothing. `updating` asks what would stand if the stage drew on its source anew."""
-    with reading():
+    with read_transaction():
         history = origins.history(source, snapshots.drawn_from(stage), updating)
         # Active items come first, and keep their key from an orphan that had it before.
         items = list(stage.items.filter(state__in=[ACTIVE, ORPHANED]).order_by("state", "pk"))
@@ -98,7 +98,7 @@ def judgements_set_aside(stage: Stage) -> int:
 def _move(stage: Stage, items: Sequence[Item], state: str, places: int) -> None:
     for start in range(0, len(items), CHUNK):
         ids = [item.pk for item in items[start : start + CHUNK]]
-        with writing():
+        with write_transaction():
             Task.objects.filter(item__in=ids).update(places=F("places") + places)
             stage.items.filter(pk__in=ids).update(state=state)
             recount(stage)
@@ -112,5 +112,5 @@ def _renew_unbegun(stage: Stage, found: Tracing) -> None:
     if smaller:
         changes = ItemChanges(list(smaller.values()), [item.pk for item in smaller])
         change_items(stage, changes, ProgressReporter())
-        with writing():  # So that it is behind if the part comes back.
+        with write_transaction():  # So that it is behind if the part comes back.
             Stage.objects.filter(pk=stage.pk).exclude(drawn_mark="").update(drawn_mark="outdated")

@@ -23,11 +23,11 @@ from annotation.stages.lifecycle import find_stage
 from manyvoices.memory import seldom_collecting
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import digest
-from projects.database.transactions import reading
+from projects.database.transactions import read_transaction
 from projects.jobs.queue import enqueue
 from projects.models import Job
 from projects.storage.study_files import exports_folder, store
-from projects.studies import changing
+from projects.studies import study_lock
 
 T = TypeVar("T")
 # Up to this many judgements and items, a page computes its own figures.
@@ -93,9 +93,9 @@ class CachedResult(Generic[T]):
 
     def make(self, job: Job, feedback: ProgressReporter) -> None:
         """Under the study's lock, so that an erasure cannot come between reading and storing."""
-        with changing(job.study.key):
+        with study_lock(job.study.key):
             stage, now = find_stage(job.study, job.arguments["stage"]), timezone.now()
-            with reading(), seldom_collecting():
+            with read_transaction(), seldom_collecting():
                 made = _mark(stage), now, self.compute(stage, feedback)
             store(self._file(stage), io.BytesIO(self._adapter.dump_json(made)))
 

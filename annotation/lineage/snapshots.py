@@ -37,7 +37,7 @@ from manyvoices.records import (
     StudyStage,
 )
 from manyvoices.text.strings import canonical, digest
-from projects.database.transactions import reading, writing
+from projects.database.transactions import read_transaction, write_transaction
 from projects.models import Annotator, Study
 
 FORMAT = 1
@@ -60,7 +60,7 @@ def read_stage(
     if with_excluded:
         by_leads = stage.study.exclusions.exclude(scope=Exclusion.Scope.WITHDRAWAL)
         wanted |= Q(exclusion__in=by_leads)
-    with reading():
+    with read_transaction():
         active = active_items(stage).filter(tasks__round=pilot) if pilot else active_items(stage)
         rows = Judgement.objects.filter(wanted, round__in=rounds, item__state=Item.State.ACTIVE)
         if with_excluded and stage.source_id:
@@ -208,12 +208,12 @@ def freeze(stage: Stage, record: StageRecord) -> Snapshot:
     if stored := stage.snapshots.defer("data").filter(digest=name).first():
         return stored
     data = zlib.compress(content, 3)
-    with writing():
+    with write_transaction():
         snapshot = stage.snapshots.create(digest=_unfinished(), data=data[:PIECE])
     for start in range(PIECE, len(data), PIECE):
-        with writing():
+        with write_transaction():
             snapshot.pieces.create(data=data[start : start + PIECE])
-    with writing():
+    with write_transaction():
         snapshot.digest = name
         snapshot.save(update_fields=["digest"])
     return snapshot
@@ -226,12 +226,12 @@ def thaw(snapshot: Snapshot) -> StageRecord:
 
 def discard(unwanted: QuerySet[Snapshot]) -> None:
     for snapshot in unwanted.only("pk"):
-        with writing():
+        with write_transaction():
             Snapshot.objects.filter(pk=snapshot.pk).update(digest=_unfinished())
         for piece in snapshot.pieces.values_list("pk", flat=True):
-            with writing():
+            with write_transaction():
                 snapshot.pieces.filter(pk=piece).delete()
-        with writing():
+        with write_transaction():
             snapshot.delete()
 
 

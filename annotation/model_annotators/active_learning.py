@@ -12,7 +12,7 @@ from annotation.models import Pick, Run, Stage
 from annotation.stages import lifecycle, sampling
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 
 # The resting items that are looked at, and the most that can be picked from them at once.
 POOL, MOST_PICKS = 5000, 1000
@@ -41,7 +41,7 @@ def ask_informative(
 def suggest_once(stage: Stage, since: datetime) -> None:
     """Starts a run for the items that wait, unless one has been started since then."""
     order = runs.RunOptions(scope=Run.Scope.WAITING, suggests=True)
-    with writing():
+    with write_transaction():
         lifecycle.lock(stage)
         same = stage.runs.filter(server="", scope=order.scope, suggests=True, created__gte=since)
         if not same.exists() and runs.items_for(stage, order).exists():

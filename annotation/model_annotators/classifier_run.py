@@ -15,7 +15,7 @@ from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.embeddings import MULTILINGUAL_MODEL, SPELLING, load_embedder
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 
 
 def label(run: Run, feedback: ProgressReporter) -> bool:
@@ -41,7 +41,7 @@ def _begin(run: Run, feedback: ProgressReporter) -> ItemEncoder:
     run.settings = run.settings | {"embeddings": embedder.name, "trained_on": items}
     if embedder.revision:
         run.settings["revision"] = embedder.settings["revision"]
-    with writing():
+    with write_transaction():
         run.save(update_fields=["trained", "settings"])
     return reader
 

@@ -10,7 +10,7 @@ from annotation.model_annotators.requests import ModelRequest, RequestBuilder
 from annotation.models import Item, Judgement, Reply, Run
 from manyvoices.errors import InputError
 from manyvoices.text.strings import made_storable
-from projects.database.transactions import CHUNK, writing
+from projects.database.transactions import CHUNK, write_transaction
 from projects.model_servers.client import Completion
 
 
@@ -79,7 +79,7 @@ class ReplyStore:
                     tokens_out=said.tokens_out,
                 )
             )
-        with writing():
+        with write_transaction():
             Reply.objects.bulk_create(replies)
             if labels:
                 runs.store(self.run, labels)

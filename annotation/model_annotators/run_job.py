@@ -6,7 +6,7 @@ from annotation.models import Run
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from projects.database.outages import find_outage
-from projects.database.transactions import exclusive
+from projects.database.transactions import named_lock
 
 
 def work(run: Run, feedback: ProgressReporter) -> None:
@@ -14,7 +14,7 @@ def work(run: Run, feedback: ProgressReporter) -> None:
 
     An outage leaves it running, for its job's next attempt.
     """
-    with exclusive(f"run {run.pk}"):
+    with named_lock(f"run {run.pk}"):
         run.refresh_from_db()
         if not runs.is_running(run):
             return

@@ -14,7 +14,7 @@ from manyvoices.records import JSON
 from manyvoices.text.strings import canonical, counted
 from projects import audit
 from projects.database import raw_sql
-from projects.database.transactions import CHUNK, writing
+from projects.database.transactions import CHUNK, write_transaction
 from projects.jobs.queue import enqueue
 from projects.models import Annotator, Job, ModelServer
 
@@ -49,7 +49,7 @@ def items_for(stage: Stage, order: RunOptions) -> QuerySet[Item]:
 
 def create(stage: Stage, order: RunOptions) -> Run:
     """A run that has yet to be queued or worked on."""
-    with writing():
+    with write_transaction():
         lifecycle.lock(stage)
         items = items_for(stage, order)
         if not (count := items.count()):
@@ -92,26 +92,26 @@ def queue(run: Run) -> Job:
 
 
 def start(stage: Stage, order: RunOptions) -> Run:
-    with writing():
+    with write_transaction():
         queue(run := create(stage, order))
     return run
 
 
 def stop(run: Run, note: str) -> None:
     """Its job notices, keeps the replies that are under way, and ends."""
-    with writing():
+    with write_transaction():
         Run.objects.filter(pk=run.pk, state=State.RUNNING).update(state=State.STOPPED, note=note)
 
 
 def reopen(run: Run, cap: int | None = None) -> None:
-    with writing():
+    with write_transaction():
         undone = Run.objects.filter(pk=run.pk).exclude(state=State.DONE)
         undone.update(state=State.RUNNING, note="", cap=run.cap if cap is None else cap)
     run.refresh_from_db()
 
 
 def resume(run: Run, cap: int | None = None) -> None:
-    with writing():
+    with write_transaction():
         reopen(run, cap)
         if run.state == State.RUNNING:
             queue(run)
@@ -140,7 +140,7 @@ def is_running(run: Run) -> bool:
 
 
 def set_suggesting(run: Run, suggests: bool) -> None:
-    with writing():
+    with write_transaction():
         Run.objects.filter(pk=run.pk).update(suggests=suggests)
         verb = "Began" if suggests else "Stopped"
         audit.record(run.stage.study_id, f"{verb} showing the labels of {run.annotator.pseudonym}.")
@@ -159,15 +159,15 @@ def batch_after(run: Run, after: int, size: int = CHUNK) -> list[Item]:
 def store(run: Run, labels: Sequence[tuple[int, int, JSON]]) -> None:
     """Each is an item's number, how many labels the run gave it before, and a stored answer."""
     columns = "item_id, repeat, answer, round_id, protocol_id, annotator_id, status, created"
-    same = (run.round_id, run.protocol_id, run.annotator_id, "counted", raw_sql.moment())
-    with writing():
+    same = (run.round_id, run.protocol_id, run.annotator_id, "counted", raw_sql.timestamp())
+    with write_transaction():
         rows = [(item, repeat, canonical(answer), *same) for item, repeat, answer in labels]
         raw_sql.insert("annotation_judgement", columns, rows)
 
 
 def finish(run: Run) -> None:
     _supersede(run, run.stage.runs.all())
-    with writing():
+    with write_transaction():
         Run.objects.filter(pk=run.pk).update(state=State.DONE, note="")
 
 
@@ -189,7 +189,7 @@ def use_for_prevalence(stage: Stage, run: Run | None) -> None:
                 "items were added after that run. Have the model label them all again."
             )
         _set_status(run.round.judgements.filter(status=Status.SUPERSEDED), Status.COUNTED)
-    with writing():
+    with write_transaction():
         lifecycle.lock(stage)
         before = list(stage.runs.filter(for_prevalence=True).values_list("pk", flat=True))
         stage.runs.update(for_prevalence=False)
@@ -219,5 +219,5 @@ def _supersede(run: Run, among: QuerySet[Run]) -> None:
 def _set_status(labels: QuerySet[Judgement], status: str) -> None:
     """In short transactions, so that annotators do not wait. `labels` must exclude the status."""
     while some := list(labels.values_list("pk", flat=True)[:2000]):
-        with writing():
+        with write_transaction():
             Judgement.objects.filter(pk__in=some).update(status=status)

@@ -14,7 +14,7 @@ from manyvoices.records import JSON
 from manyvoices.tables.label_sets import join_labels
 from manyvoices.text.strings import digest
 from methods.codebooks.task import CodebookTask
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Annotator
 
 KIND = Annotator.Kind.MODEL.value
@@ -25,7 +25,7 @@ def publish(run: Run) -> None:
     """Makes the samples so far a system, which the results score against people."""
     if run.stage.takes_outputs and (outputs := _outputs(run)):
         values = {"outputs": outputs, "item_count": len(outputs), "digest": digest(outputs)}
-        with writing():
+        with write_transaction():
             run.stage.systems.update_or_create(name=run.annotator.pseudonym, defaults=values)
 
 

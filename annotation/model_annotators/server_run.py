@@ -15,7 +15,7 @@ from manyvoices.errors import InputError, quoted
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.model_servers.client import ChatClient, Completion, ServerUnavailable
 from projects.model_servers.servers import client_for
 from projects.models import ModelServer
@@ -123,7 +123,7 @@ class _Pass:
         """The request is counted on disk before it goes."""
         server_of(self.run)
         body = self.composer.body(request)
-        with writing():
+        with write_transaction():
             if not runs.is_running(self.run):
                 return False
             room = Run.objects.filter(pk=self.run.pk, requests__lt=F("cap"))

@@ -17,7 +17,7 @@ from annotation.stages.final_answers import final_answers
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.codebooks.codes import Reading
 from methods.codebooks.task import CodebookTask
-from projects.database.transactions import reading
+from projects.database.transactions import read_transaction
 from projects.models import Annotator
 
 # Beyond this many answered items, it learns from a random sample of them.
@@ -58,7 +58,7 @@ class Trained:
 def train(reader: ItemEncoder, feedback: ProgressReporter) -> tuple[Trained, int]:
     """Also returns the number of items that it learnt from."""
     book = reader.kind.book
-    with reading():
+    with read_transaction():
         items = sorted(sampling.drawn({item for item, _ in _answers(reader)}, MOST_ITEMS))
         answers: dict[int, list[Reading]] = {item: [] for item in items}
         for item, answer in _answers(reader):

@@ -19,7 +19,7 @@ from manyvoices.text.embeddings import (
 )
 from manyvoices.text.strings import digest, fold
 from methods.codebooks.task import CodebookTask
-from projects.database.transactions import CHUNK, writing
+from projects.database.transactions import CHUNK, write_transaction
 
 MOST_CHARACTERS = 5000
 # The language is told from at most so many items, spread evenly over the stage.
@@ -80,7 +80,7 @@ class ItemEncoder:
         if lacking := [item for item in items if item.pk not in found]:
             rows = zip(lacking, self.embed(list(map(self.text, lacking))), strict=True)
             new = {item.pk: vector.tobytes() for item, vector in rows}
-            with writing():
+            with write_transaction():
                 Vector.objects.bulk_create(
                     [Vector(item_id=pk, digest=self._digest, data=x) for pk, x in new.items()],
                     update_conflicts=True,

@@ -16,13 +16,13 @@ from annotation.payments.rates import currencies, lacking
 from manyvoices.errors import InputError, quoted, refuse
 from manyvoices.text.strings import digest, fold
 from projects import audit
-from projects.database.transactions import exclusive, writing
+from projects.database.transactions import named_lock, write_transaction
 from projects.models import Annotator
 
 
 def paying(stage: Stage) -> AbstractContextManager[None]:
     """One thing at a time happens to a stage's money, so a second click waits for the first."""
-    return exclusive(f"pay {stage.pk}")
+    return named_lock(f"pay {stage.pk}")
 
 
 def people(count: int) -> str:
@@ -77,7 +77,7 @@ def top_up(stage: Stage, pay: str, currency: str = "") -> None:
 
 def take_back(stage: Stage, batch: str) -> None:
     """Of those given together, the ones that are still due."""
-    with paying(stage), writing():
+    with paying(stage), write_transaction():
         _drop(stage.study_id, due(stage).filter(batch=batch), "Took back")
 
 
@@ -115,7 +115,7 @@ def _add(
     erased = {x.enrolment.pk for x in everyone if x.enrolment.annotator.erased}
     if not (amounts := {own: x for own, x in amounts.items() if own not in erased}):
         raise InputError("there is nobody to give it to.")
-    with writing():
+    with write_transaction():
         Bonus.objects.bulk_create(
             Bonus(enrolment_id=own, amount=amount, currency=currency, **values)
             for own, amount in amounts.items()

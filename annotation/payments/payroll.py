@@ -7,7 +7,7 @@ from decimal import Decimal
 from annotation.models import Bonus, Enrolment, Reward, Stage, Visit
 from annotation.payments.money import total
 from annotation.payments.timesheets import Timesheet, kept_timesheet, time_worked
-from projects.database.transactions import reading
+from projects.database.transactions import read_transaction
 from projects.models import Annotator
 
 
@@ -85,7 +85,7 @@ def payees(stage: Stage, sheet: Timesheet | None = None) -> list[Payee]:
     """Those who completed come first."""
     visits_of, rewards, bonuses = defaultdict(list), defaultdict(list), defaultdict(list)
     people = stage.enrolments.filter(annotator__kind=Annotator.Kind.PERSON).order_by("pk")
-    with reading():
+    with read_transaction():
         enrolments = list(people.select_related("annotator__identity"))
         links = stage.links.in_bulk()
         visits = Visit.objects.filter(link__stage=stage).order_by("pk").in_bulk()

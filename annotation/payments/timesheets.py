@@ -41,7 +41,7 @@ def later_judgements(stage: Stage, sheet: Timesheet) -> QuerySet[Judgement]:
 
 
 def time_worked(stage: Stage, sheet: Timesheet) -> dict[int, TimeWorked]:
-    """By enrolment. Call it within `reading()`. It uses the sheet up."""
+    """By enrolment. Call it within `read_transaction()`. It uses the sheet up."""
     return _add(stage, sheet.by_enrolment, later_judgements(stage, sheet))
 
 

@@ -26,7 +26,7 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.text.strings import canonical
 from projects.database import raw_sql
-from projects.database.transactions import CHUNK, delete_in_chunks, writing
+from projects.database.transactions import CHUNK, delete_in_chunks, write_transaction
 from projects.media.item_media import clean, stored_name
 from projects.models import Annotator
 from projects.storage.study_files import open_media
@@ -144,7 +144,7 @@ def change_items(
     unasked, filled = [x.key for x in changes.add if not can_ask(x)], defaultdict(list)
     for item, places in Counter(ids[x.item] for x in imported if x.takes_a_place).items():
         filled[places].append(item)
-    with writing():
+    with write_transaction():
         per_item = Round.objects.select_for_update(no_key=True).get(pk=stage.round.pk).per_item
         tasks = Task.objects.filter(round=stage.round)
         for replaced in _chunks(changes.replace):
@@ -197,7 +197,7 @@ def _write_items(stage: Stage, records: Sequence[ItemRecord]) -> None:
         (stage.pk, x.key, _json(x.fields), _json(x.private), _json(x.media), pending)
         for x in records
     ]
-    with writing():
+    with write_transaction():
         raw_sql.insert("annotation_item", "stage_id, key, fields, private, media, state", rows)
 
 
@@ -224,7 +224,7 @@ def _write_judgements(
         x: connection.ops.adapt_datetimefield_value(x or now) for x in {x.created for x in imported}
     }
     protocol, pending = stage.protocol.pk, Judgement.Status.PENDING.value
-    with writing():
+    with write_transaction():
         rounds = {False: stage.round}
         if any(x.by_model for x in imported):
             rounds[True], _ = stage.rounds.get_or_create(purpose=Round.Purpose.MODEL, per_item=0)

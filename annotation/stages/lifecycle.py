@@ -18,7 +18,7 @@ from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from projects import audit
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Study
 
 
@@ -44,7 +44,7 @@ def create_stage(
 ) -> Stage:
     """A draft stage, with its type's defaults for all that is not given."""
     task_type = TASK_TYPES[type_](settings or {})
-    with writing():
+    with write_transaction():
         stage = study.stages.create(
             key=key,
             type=type_,
@@ -89,7 +89,7 @@ def configure(
         "return_url": options.return_url,
     }
     settings = task_type.settings.model_dump(mode="json")
-    with writing():
+    with write_transaction():
         lock(stage)
         before = settings_of(stage)
         Stage.objects.filter(pk=stage.pk).update(**values)
@@ -184,7 +184,7 @@ def set_protocol(stage: Stage, instructions: str, settings: JSON, reason: str = 
     current, instructions = stage.current_protocol, instructions.strip()
     if current and (current.instructions, current.settings) == (instructions, settings):
         return
-    with writing():
+    with write_transaction():
         if current and not reason and is_untouched(stage):
             current.instructions, current.settings = instructions, settings
             current.save(update_fields=["instructions", "settings"])
@@ -201,7 +201,7 @@ def set_protocol(stage: Stage, instructions: str, settings: JSON, reason: str = 
 
 def set_per_item(stage: Stage, per_item: int) -> None:
     """Places already held or filled stay so, even when fewer are now wanted."""
-    with writing():
+    with write_transaction():
         before = Round.objects.select_for_update(no_key=True).get(pk=stage.round.pk).per_item
         if per_item != before:
             stage.round.tasks.update(places=F("places") + per_item - before)
@@ -227,7 +227,7 @@ def drop_unreplaceable(stage: Stage) -> None:
 
 def set_gold(stage: Stage, variable: str, labels: dict[str, str]) -> None:
     """Takes the place of the gold labels that were set for the variable before."""
-    with writing():
+    with write_transaction():
         lock(stage)
         stage.gold |= {variable: labels}
         stage.save(update_fields=["gold"])
@@ -235,7 +235,7 @@ def set_gold(stage: Stage, variable: str, labels: dict[str, str]) -> None:
 
 def set_state(stage: Stage, state: Stage.State) -> None:
     """Pausing and closing stop new claims. Whoever holds a task may finish it."""
-    with writing():
+    with write_transaction():
         stage.state = state
         stage.save(update_fields=["state"])
         audit.record(stage.study_id, f"Set {stage.key!r} to {state}.")

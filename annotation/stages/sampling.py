@@ -16,7 +16,7 @@ from annotation.tasktypes.capabilities import Assisted
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted
 from projects import audit
-from projects.database.transactions import CHUNK, writing
+from projects.database.transactions import CHUNK, write_transaction
 
 Why = Pick.Why
 # For the task of an active item.
@@ -44,7 +44,7 @@ def settle(stage: Stage, anew: bool = False) -> None:
     """
     if not stage.takes_suggestions:
         return
-    with writing():
+    with write_transaction():
         _lock(stage)
         sealed, ask = Assisted.of(stage.task_type).sample_sizes(stage.item_count)
         if anew:
@@ -63,7 +63,7 @@ def settle(stage: Stage, anew: bool = False) -> None:
 def seal_more(stage: Stage, number: int) -> None:
     """The caller holds `studies.changing`, so the items can be ranked before anybody waits."""
     items = _first(stage, sealed_items(stage).count() + number)
-    with writing():
+    with write_transaction():
         _lock(stage)
         _seal(stage, items)
         _wake(stage, items)
@@ -73,7 +73,7 @@ def seal_more(stage: Stage, number: int) -> None:
 
 def ask_for(stage: Stage, items: Iterable[int], why: Why) -> int:
     """Adds resting items to people's work. Returns how many."""
-    with writing():
+    with write_transaction():
         _lock(stage)
         if not (new := _wake(stage, items)):
             raise InputError("people are already asked for every item.")

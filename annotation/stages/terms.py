@@ -14,7 +14,7 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.text.strings import counted
 from projects import audit
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Lead, Membership, Study
 from projects.storage.study_files import store_media
 
@@ -47,7 +47,7 @@ def check_rules(
 def set_terms(stage: Stage, options: TermsOptions) -> None:
     """Makes a new version if anything differs, and has everybody's steps looked at again."""
     settings = options.model_dump(mode="json", include=set(TermsOptions.model_fields))
-    with writing():
+    with write_transaction():
         current = stage.current_terms
         if current and current.settings == settings:
             return
@@ -73,7 +73,7 @@ def add_known(stage: Stage, file: KnownFile, feedback: ProgressReporter, only: b
     """Returns how many are new. One takes the place of another with its id; with `only`, of all."""
     store_media(stage.study_id, file.media, feedback)
     new = {each.item.key: each for each in file.items}
-    with writing():
+    with write_transaction():
         Stage.objects.select_for_update(no_key=True).filter(pk=stage.pk).first()
         gone = []
         for item in known_items(stage):
@@ -111,7 +111,7 @@ def make_known(item: Item, use: str, names: Sequence[str], answer: JSON, feedbac
 
 def retire(item: Item) -> None:
     """Nobody gets it any more, and what people answered no longer counts for or against them."""
-    with writing():
+    with write_transaction():
         if known_items(item.stage).filter(pk=item.pk).update(state=Item.State.RETIRED):
             audit.record(item.stage.study_id, f"Retired the known item {quoted(item.key)}.")
             renew(item.stage)

@@ -18,14 +18,14 @@ from annotation.workflow.system_outputs import check_system, load_systems
 from manyvoices.errors import InputError, listed
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import counted, digest
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Lead, Study
 from projects.storage.study_files import store_media
 from projects.studies import (
+    active_study_lock,
     create_study,
-    credit_study,
     describe_study,
-    editing,
+    set_credits,
     set_language,
     start_study,
 )
@@ -44,7 +44,7 @@ def start_from(plan: StudyPlan, owner: Lead, feedback: ProgressReporter, key: st
 def load_study(
     plan: StudyPlan, feedback: ProgressReporter, open_stages: bool = False, needs_items: bool = True
 ) -> Study:
-    with editing(plan.key):
+    with active_study_lock(plan.key):
         # Everything that can be refused is checked before anything is written.
         found = {stage.key: stage for stage in Stage.objects.filter(study__key=plan.key)}
         for each in plan.stages if needs_items else ():
@@ -55,10 +55,10 @@ def load_study(
         if absent := found.keys() - {each.keys.key for each in plan.stages}:
             feedback.note(f"Stages that the file does not name are kept: {listed(sorted(absent))}.")
 
-        with writing():
+        with write_transaction():
             study = Study.objects.filter(key=plan.key).first() or create_study(plan.key, plan.title)
             describe_study(study, plan.title, plan.description)
-            credit_study(study, plan.credits)
+            set_credits(study, plan.credits)
             set_language(study, plan.language, plan.phrases)
             for position, each in enumerate(plan.stages):
                 found[each.keys.key] = _save_stage(study, each, position, found, feedback)

@@ -26,18 +26,18 @@ from manyvoices.files.writing import json_line
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.strings import canonical
-from projects.database.transactions import reading
+from projects.database.transactions import read_transaction
 from projects.jobs.queue import enqueue
 from projects.models import Lead, Study
 from projects.storage.study_files import open_media
-from projects.studies import start_study, starting
+from projects.studies import new_study_transaction, start_study
 
 CODES = ("completion_code", "exit_code")
 
 
 def pack(study: Study, file: IO[bytes], with_codes: bool = True) -> None:
     """Tables are JSON Lines, which no spreadsheet alters and which need no quoting of formulas."""
-    with reading(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with read_transaction(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         stages = [_pack_stage(stage, archive) for stage in study.stages.all()]
         for keys in stages if not with_codes else ():
             keys |= dict.fromkeys(CODES, "")
@@ -54,7 +54,7 @@ def pack(study: Study, file: IO[bytes], with_codes: bool = True) -> None:
 
 
 def start_clone(study: Study, title: str, owner: Lead) -> Study:
-    with starting():
+    with new_study_transaction():
         clone = start_study(title, owner)
         enqueue(clone, "clone", f"Copying “{study.title}”", original=study.pk)
     return clone

@@ -19,7 +19,7 @@ from manyvoices.errors import InputError, listed
 from manyvoices.files.bundles import Archive, is_litter, parts_of
 from manyvoices.files.source import Source
 from manyvoices.tables.reader import Row, Table, is_table_name
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.media.item_media import kind_suggested_by
 from projects.storage.study_files import remove_folder, store, study_folder
 from projects.storage.upload_handlers import ClosedUpload
@@ -84,7 +84,7 @@ def keep(stage: Stage, received: Sequence[ClosedUpload], replaces: bool) -> Uplo
     with zipped(received) as zips:
         delivery = sort_out(zips)
         delivery.table(stage.task_type)
-        with writing():
+        with write_transaction():
             name = delivery.source.name if delivery.source else ""
             upload = stage.uploads.create(table_name=name, archives=len(zips), replaces=replaces)
         for number, path in enumerate(zips):
@@ -103,7 +103,7 @@ def opened(upload: Upload) -> Iterator[Delivery]:
 
 def discard(upload: Upload) -> None:
     folder = _folder(upload)
-    with writing():
+    with write_transaction():
         upload.delete()
     remove_folder(folder)
 

@@ -20,16 +20,16 @@ from projects.jobs.queue import enqueue
 from projects.media.item_media import kind_suggested_by
 from projects.models import Job
 from projects.views.access import Role, membership
-from projects.views.forms import FilesForm, bound, reporting
+from projects.views.forms import FilesForm, bind_form, show_errors
 
 PREVIEW_ROWS = 4
 
 
 @login_required
 def files(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
-    stage, form = _stage(request, key, stage_key), bound(request, FilesForm)
+    stage, form = _stage(request, key, stage_key), bind_form(request, FilesForm)
     if form.is_valid():
-        with reporting(request, form, "upload"):
+        with show_errors(request, form, "upload"):
             replaces = not stage.item_count or ("replace" in request.POST and may_replace(stage))
             upload = item_uploads.keep(stage, form.cleaned_data["upload"], replaces)
             return redirect("columns", key, stage_key, upload.pk)
@@ -62,7 +62,7 @@ def columns(request: HttpRequest, key: str, stage_key: str, upload_id: int) -> H
     roles = choice.recall(stored) | (job.arguments["roles"] if job else {})
     if request.method == "POST":
         roles = {name: request.POST.get(field, "") for field, name in fields.items()}
-        with reporting(request):
+        with show_errors(request):
             _confirm(upload, choice, roles)
             return redirect(request.path)
     head = choice.table.rows[:PREVIEW_ROWS]

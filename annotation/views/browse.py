@@ -22,11 +22,11 @@ from manyvoices.files.media_types import kind_of
 from manyvoices.records import JSON
 from projects.models import Membership
 from projects.views.access import membership
-from projects.views.forms import cleaned, line, reporting
+from projects.views.forms import clean_form, line_field, show_errors
 
 
 class WithdrawForm(forms.Form):
-    reason = line(500, label="Reason", required=False)
+    reason = line_field(500, label="Reason", required=False)
 
 
 @login_required
@@ -61,13 +61,13 @@ def item(request: HttpRequest, key: str, item_id: int) -> HttpResponse:
     kept = Item.objects.filter(stage__study=member.study).exclude(state=Item.State.PENDING)
     found = get_object_or_404(kept.select_related("stage__current_protocol"), pk=item_id)
     if request.method == "POST":
-        with reporting(request):
+        with show_errors(request):
             if "retire" in request.POST:
                 terms.retire(found)
             elif "restore" in request.POST:
                 withdraw_items.restore(found)
             else:
-                withdraw_items.withdraw(found, **cleaned(request, WithdrawForm))
+                withdraw_items.withdraw(found, **clean_form(request, WithdrawForm))
         return redirect(request.path)
     page = page_of(request, search.find_judgements(found.stage, {}).filter(item=found))
     context = {"item": found, "stage": found.stage, "fields": fields_of(found), "page": page}
@@ -127,7 +127,7 @@ def _listing(
     if key and key not in [stage.key for stage in stages]:
         raise Http404
     stage, found = own_stage(member, key) if key else None, Item.objects.none()
-    with reporting(request):
+    with show_errors(request):
         found = find(stage, request.GET) if stage else found
     filtered = any(value for name, value in request.GET.items() if name not in ("stage", "page"))
     # The page is found by ids alone. A search is dear, so it is run once for the count as well.

@@ -25,7 +25,7 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.settings_schema import InvalidSettings, checked
 from manyvoices.text.strings import digest, storable
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.views.access import Role, membership
 from projects.views.forms import json_object
 
@@ -123,7 +123,7 @@ def _post(request: HttpRequest, stage: Stage, onward: str) -> HttpResponse:
         return JsonResponse({"faults": []})
 
     feedback, version = ProgressReporter(), stage.protocol.version
-    with writing():
+    with write_transaction():
         lifecycle.lock(stage)
         if body.get("base") != digest(lifecycle.settings_of(stage)):
             raise InputError(

@@ -14,7 +14,7 @@ from annotation.privacy.search import without_masked_matches
 from annotation.stages.lifecycle import first_worked
 from annotation.views.page_context import asking_stage, page_of, study_page
 from projects.views.access import membership
-from projects.views.forms import csv_download, numbers
+from projects.views.forms import csv_download, posted_ids
 
 
 @login_required
@@ -23,7 +23,7 @@ def remarks(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     stage = asking_stage(member, stage_key)
     found = Remark.objects.filter(enrolment__stage=stage).order_by("dealt_with", "-pk")
     if request.method == "POST":
-        remark = get_object_or_404(found, pk__in=numbers(request, "remark")[:1])
+        remark = get_object_or_404(found, pk__in=posted_ids(request, "remark")[:1])
         mark_dealt_with(remark, "reopen" not in request.POST)
         return redirect(request.get_full_path())
     if "csv" in request.GET:

@@ -20,9 +20,9 @@ from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from projects.jobs.queue import enqueue
 from projects.models import Study
-from projects.studies import start_study, starting
-from projects.views.access import Role, membership, signed_in
-from projects.views.forms import FilesForm, bound, line, reporting
+from projects.studies import new_study_transaction, start_study
+from projects.views.access import Role, current_lead, membership
+from projects.views.forms import FilesForm, bind_form, line_field, show_errors
 
 LEVELS = {
     "": "Whatever they look like",
@@ -35,14 +35,14 @@ LEVELS = {
 
 @login_required
 def import_study(request: HttpRequest) -> HttpResponse:
-    form = bound(request, FilesForm)
-    form.fields["title"] = line()
+    form = bind_form(request, FilesForm)
+    form.fields["title"] = line_field()
     return _page(request, form, None)
 
 
 @login_required
 def ingest(request: HttpRequest, key: str) -> HttpResponse:
-    study, form = membership(request, key, changing=True).study, bound(request, FilesForm)
+    study, form = membership(request, key, changing=True).study, bind_form(request, FilesForm)
     importers = [importer for importer in importer_classes() if importer.stage_field == "stage"]
     stages = study.stages.filter(type__in={type_ for x in importers for type_ in x.stage_types})
     if choices := [(stage.key, stage.title) for stage in stages]:
@@ -69,14 +69,14 @@ def _page(request: HttpRequest, form: forms.Form, study: Study | None) -> HttpRe
     for importer in importer_classes():
         form.fields.update(importer.form_fields(study))
     if form.is_valid():
-        with reporting(request, form, "upload"):
+        with show_errors(request, form, "upload"):
             return _receive(request, form, study)
     return render(request, "studies/import.html", {"form": form, "study": study})
 
 
 def _receive(request: HttpRequest, form: forms.Form, study: Study | None) -> HttpResponse:
     """Shows the preview until the tables' columns are confirmed and fit, then starts the job."""
-    lead, values, ticket = signed_in(request), form.cleaned_data, request.POST.get("ticket")
+    lead, values, ticket = current_lead(request), form.cleaned_data, request.POST.get("ticket")
     zips = [x.path for x in values["upload"] if x.sent_name.lower().endswith(".zip")]
     if job := start_rebuilding(zips, lead):
         return redirect("study", job.study.key)
@@ -113,7 +113,7 @@ def _receive(request: HttpRequest, form: forms.Form, study: Study | None) -> Htt
         else:
             title = f"Bringing in {', '.join(x.name for x in sources[: pending_uploads.MAX_FILES])}"
             said = [asdict(x) for x in wishes]
-            with starting():
+            with new_study_transaction():
                 study = study or start_study(values["title"], lead)
                 job = enqueue(
                     study, "ingest", title, parcel, wishes=said, stage=stage_key, **parameters

@@ -20,18 +20,25 @@ from manyvoices.text.strings import counted
 from projects.media.item_media import Media
 from projects.storage.upload_handlers import ClosedUpload
 from projects.views.access import membership
-from projects.views.forms import FilesForm, bound, cleaned, csv_download, line, reporting
+from projects.views.forms import (
+    FilesForm,
+    bind_form,
+    clean_form,
+    csv_download,
+    line_field,
+    show_errors,
+)
 
 
 class KnownForm(forms.Form):
     use = forms.ChoiceField(label="Use", choices=known_items.USES)
-    feedback = line(2000, label="Feedback", required=False)
+    feedback = line_field(2000, label="Feedback", required=False)
 
 
 @login_required
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage, form = asking_stage(member, stage_key), bound(request, FilesForm)
+    stage, form = asking_stage(member, stage_key), bind_form(request, FilesForm)
     task_type, items = stage.task_type, terms.known_items(stage)
     variables = task_type.variables()
     columns = [x for x in task_type.columns if x in dict(stage.columns)] or task_type.columns[:1]
@@ -40,7 +47,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         header = ["id", use, *columns, *(f"gold_{name}" for name in variables), told]
         return csv_download(f"{key}-known.csv", iter([header]))
     if form.is_valid():
-        with reporting(request, form, "upload") as feedback:
+        with show_errors(request, form, "upload") as feedback:
             new = _add(stage, form.cleaned_data["upload"], feedback)
             messages.success(request, f"Added {counted(new, 'known item')}.")
             return redirect(request.path)
@@ -75,8 +82,8 @@ def from_judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpRes
         own.filter(item__state="active", protocol=F("item__stage__current_protocol")),
         pk=judgement_id,
     )
-    with reporting(request):
-        sent, names = cleaned(request, KnownForm), request.POST.getlist("question")
+    with show_errors(request):
+        sent, names = clean_form(request, KnownForm), request.POST.getlist("question")
         terms.make_known(found.item, sent["use"], names, found.answer, sent["feedback"])
         messages.success(request, "Added a copy of the item, with that answer as the right one.")
         return redirect("known", key, found.item.stage.key)

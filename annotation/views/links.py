@@ -22,7 +22,7 @@ from projects.models import Membership
 from projects.network_addresses import is_loopback
 from projects.prolific import service
 from projects.views.access import Role, membership, origin
-from projects.views.forms import LinesField, cleaned, csv_download, line, reporting
+from projects.views.forms import LinesField, clean_form, csv_download, line_field, show_errors
 
 _PARAMETERS = {
     "id_parameter": "For the person",
@@ -76,7 +76,7 @@ class PlatformForm(forms.Form):
             self._add("workspace", "The workspace's id", 200, "Any")
 
     def _add(self, name: str, label: str, most: int, placeholder: str) -> None:
-        self.fields[name] = line(most, label=label, required=False)
+        self.fields[name] = line_field(most, label=label, required=False)
         self.fields[name].widget.attrs |= {"placeholder": placeholder, "spellcheck": "false"}
 
     def parameters(self) -> list[forms.BoundField]:
@@ -107,8 +107,8 @@ class PlatformForm(forms.Form):
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member, stage = _stage(request, key, stage_key)
     if "platform" in request.POST:
-        with reporting(request):
-            platform = cleaned(request, NewLinkForm)["platform"]
+        with show_errors(request):
+            platform = clean_form(request, NewLinkForm)["platform"]
             options = LinkOptions(key=links.free_key(stage, platform), platform=platform)
             return redirect("link", key, stage_key, links.set_platform(stage, options).pk)
         return redirect(request.path)
@@ -149,15 +149,15 @@ def one(request: HttpRequest, key: str, stage_key: str, link_id: int) -> HttpRes
         messages.success(request, "That link admits nobody new. Those who used it keep their code.")
         return redirect("links", key, stage_key)
     if action == "expire":
-        with reporting(request):
-            links.set_expiry(link, **cleaned(request, ExpiryForm))
+        with show_errors(request):
+            links.set_expiry(link, **clean_form(request, ExpiryForm))
             messages.success(request, "Saved.")
         return redirect(request.path)
     form = None
     if link.kind == Link.Kind.PLATFORM:
         form = PlatformForm(link.options, request.POST if action == "save" else None)
         if form.is_valid():
-            with reporting(request, form):
+            with show_errors(request, form):
                 links.set_platform(stage, form.options, link)
                 messages.success(request, "Saved.")
                 return redirect(request.path)

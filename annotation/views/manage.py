@@ -18,15 +18,24 @@ from annotation.views.replies import language_of
 from projects.models import Study
 from projects.studies import describe_study, set_language
 from projects.views.access import Role, membership
-from projects.views.forms import SourceField, bound, cleaned, csv_download, line, reporting
+from projects.views.forms import (
+    SourceField,
+    bind_form,
+    clean_form,
+    csv_download,
+    line_field,
+    show_errors,
+)
 
 
 class TitleForm(forms.Form):
-    title = line(help_text="Annotators see it too.")
+    title = line_field(help_text="Annotators see it too.")
 
 
 class AboutForm(TitleForm):
-    description = line(1000, required=False, help_text="For your team, in the list of studies.")
+    description = line_field(
+        1000, required=False, help_text="For your team, in the list of studies."
+    )
 
 
 class CodeField(forms.CharField):
@@ -48,7 +57,7 @@ class LanguageForm(forms.Form):
 @login_required
 def manage(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key)
-    form = bound(request, AboutForm, initial=vars(member.study))
+    form = bind_form(request, AboutForm, initial=vars(member.study))
     if form.is_valid():
         describe_study(member.study, **form.cleaned_data)
         messages.success(request, "Saved.")
@@ -65,8 +74,8 @@ def language(request: HttpRequest, key: str) -> HttpResponse:
     study = membership(request, key).study
     if request.method != "POST":
         return csv_download(f"phrases-{study.language}.csv", language_of(study).rows())
-    with reporting(request) as feedback:
-        sent = cleaned(request, LanguageForm)
+    with show_errors(request) as feedback:
+        sent = clean_form(request, LanguageForm)
         code = sent["code"] or sent["language"]
         phrases = study.phrases if code == study.language and not sent["shipped"] else {}
         phrases = languages.read_phrases(sent["file"], feedback) if sent["file"] else phrases
@@ -80,8 +89,8 @@ def language(request: HttpRequest, key: str) -> HttpResponse:
 @require_POST
 def clone(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key, Role.EDITOR)
-    with reporting(request):
-        title = cleaned(request, TitleForm)["title"]
+    with show_errors(request):
+        title = clean_form(request, TitleForm)["title"]
         return redirect("study", writer.start_clone(member.study, title, member.lead).key)
     return redirect("manage", key)
 
@@ -112,7 +121,7 @@ def archive(request: HttpRequest, key: str) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, key: str) -> HttpResponse:
     study = membership(request, key, Role.OWNER).study
-    with reporting(request):
+    with show_errors(request):
         delete_study.delete_study(study, request.POST.get("confirm", ""))
         messages.success(request, f"“{study.title}” is deleted.")
         return redirect("studies")

@@ -14,24 +14,24 @@ from annotation.studyfile.reader import read_zipped_study
 from annotation.tasktypes.material import MaterialTask
 from annotation.uploads import item_uploads
 from manyvoices.files.bundles import Archive
-from projects.views.access import signed_in
-from projects.views.forms import FilesForm, bound, line, reporting
+from projects.views.access import current_lead
+from projects.views.forms import FilesForm, bind_form, line_field, show_errors
 
 
 class NewStudyForm(forms.Form):
     recipe = forms.ChoiceField(choices=lambda: [(name, name) for name in recipes.names()])
-    title = line(help_text="Annotators see it too.")
+    title = line_field(help_text="Annotators see it too.")
 
 
 @login_required
 def new_study(request: HttpRequest) -> HttpResponse:
-    form = bound(request, NewStudyForm, initial={"recipe": "creativity"})
+    form = bind_form(request, NewStudyForm, initial={"recipe": "creativity"})
     if form.is_valid():
-        with reporting(request, form) as feedback:
+        with show_errors(request, form) as feedback:
             examples = "examples" in request.POST
             plan = recipes.plan(form.cleaned_data["recipe"], examples)
             plan = replace(plan, title=form.cleaned_data["title"], description="")
-            study = start_from(plan, signed_in(request), feedback)
+            study = start_from(plan, current_lead(request), feedback)
             asking = [
                 x for x in plan.stages if not (examples and isinstance(x.task_type, MaterialTask))
             ]
@@ -45,12 +45,12 @@ def new_study(request: HttpRequest) -> HttpResponse:
 
 @login_required
 def rebuild(request: HttpRequest) -> HttpResponse:
-    form = bound(request, FilesForm)
+    form = bind_form(request, FilesForm)
     if form.is_valid():
-        with reporting(request, form, "upload") as feedback:
+        with show_errors(request, form, "upload") as feedback:
             with item_uploads.zipped(form.cleaned_data["upload"]) as zips:
-                if job := start_rebuilding(zips, signed_in(request)):
+                if job := start_rebuilding(zips, current_lead(request)):
                     return redirect("study", job.study.key)
                 plan = read_zipped_study(Archive(item_uploads.NAME, zips), feedback)
-            return redirect("study", start_from(plan, signed_in(request), feedback).key)
+            return redirect("study", start_from(plan, current_lead(request), feedback).key)
     return render(request, "building/rebuild.html", {"form": form})

@@ -11,12 +11,12 @@ from django.shortcuts import redirect, render
 from annotation.tasktypes.capabilities import TakesOutputs
 from annotation.workflow.system_outputs import add_outputs
 from projects.views.access import membership
-from projects.views.forms import SourceField, bound, line, reporting
+from projects.views.forms import SourceField, bind_form, line_field, show_errors
 
 
 class OutputsForm(forms.Form):
     file = SourceField(label="Outputs")
-    system = line(
+    system = line_field(
         label="System's name",
         required=False,
         help_text="Leave it empty to use the system column, or else the file's name.",
@@ -26,7 +26,7 @@ class OutputsForm(forms.Form):
 
 @login_required
 def outputs(request: HttpRequest, key: str) -> HttpResponse:
-    study, form = membership(request, key, changing=True).study, bound(request, OutputsForm)
+    study, form = membership(request, key, changing=True).study, bind_form(request, OutputsForm)
     stages = [stage for stage in study.stages.all() if stage.takes_outputs]
     task_types = [TakesOutputs.of(stage.task_type) for stage in stages]
     form.fields["file"].help_text = " ".join(dict.fromkeys(x.outputs_help for x in task_types))
@@ -39,7 +39,7 @@ def outputs(request: HttpRequest, key: str) -> HttpResponse:
     form.order_fields(["file", "stage", "question"])
 
     if form.is_valid():
-        with reporting(request, form, "file") as feedback:
+        with show_errors(request, form, "file") as feedback:
             values: dict[str, Any] = {"stage": None, "question": ""} | form.cleaned_data
             options = [values[name] for name in ("system", "stage", "replace", "question")]
             names = add_outputs(study, values["file"], feedback, *options)

@@ -25,7 +25,7 @@ from annotation.views.page_context import asking_stage, page_of, study_page
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from projects.views.access import Role, membership
-from projects.views.forms import SourceField, cleaned, csv_download, line, reporting
+from projects.views.forms import SourceField, clean_form, csv_download, line_field, show_errors
 
 
 class BonusForm(forms.Form):
@@ -42,7 +42,7 @@ class BonusForm(forms.Form):
         widget=forms.Textarea({"dir": "auto", "placeholder": "Everybody who completed"}),
         help_text="A pseudonym or id a line. A line may have its own amount, after a comma.",
     )
-    reason = line(help_text="For your team. Annotators do not see it.")
+    reason = line_field(help_text="For your team. Annotators do not see it.")
     batch = forms.SlugField(max_length=64, widget=forms.HiddenInput)
 
     def offer(self, currencies: list[str]) -> None:
@@ -79,12 +79,12 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     )
     if request.method == "POST" and "batch" in request.POST:
         if (form := BonusForm(request.POST)).is_valid():
-            with reporting(request, form):
+            with show_errors(request, form):
                 bonuses.give(stage, **form.cleaned_data)
                 messages.success(request, "The bonuses are due. Nothing has been paid yet.")
                 return redirect("pay", key, stage_key)
     elif request.method == "POST":
-        with reporting(request) as feedback:
+        with show_errors(request) as feedback:
             messages.success(request, _act(request, stage, feedback))
         return redirect("pay", key, stage_key)
 
@@ -104,7 +104,7 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     rates, completed = all_rates[0], sum(x.completed for x in people)
     targets = [[*each.minimums, *each.recommended] for each in all_rates]
     if rates.known and (wanted := request.GET.get("rate")):
-        with reporting(request):
+        with show_errors(request):
             targets[0].append(rates.target("Your rate", read_amount(wanted, rates.currency)))
     form.offer(paid_in := [each.currency for each in all_rates if each.currency])
     page = page_of(request, people)
@@ -151,6 +151,6 @@ def _act(request: HttpRequest, stage: Stage, feedback: ProgressReporter) -> str:
         case {"not_paid": str(number)}:
             payments.settle(stage, numbers(number)[0], paid=False)
             return "Those bonuses are due again."
-    source = cleaned(request, DemographicsForm)["demographics"]
+    source = clean_form(request, DemographicsForm)["demographics"]
     count = join_demographics(stage.study, source, feedback)
     return f"Joined the demographics of {bonuses.people(count)}."

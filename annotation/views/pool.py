@@ -14,8 +14,8 @@ from annotation.privacy.search import Holds
 from annotation.views.page_context import page_of
 from manyvoices.text.strings import counted
 from projects.models import PoolEntry
-from projects.views.access import signed_in
-from projects.views.forms import LinesField, bound, line
+from projects.views.access import current_lead
+from projects.views.forms import LinesField, bind_form, line_field
 
 
 class NamesField(forms.CharField):
@@ -45,7 +45,7 @@ class ListForm(forms.Form):
         | {INVITATION: "Invited by name"}
     )
     ids = LinesField(label="Ids, one to a line")
-    qualification = line(100, label="Give them this qualification", required=False)
+    qualification = line_field(100, label="Give them this qualification", required=False)
     blocked = forms.BooleanField(
         label="Block them",
         required=False,
@@ -60,7 +60,7 @@ class ListForm(forms.Form):
 
 @login_required
 def overview(request: HttpRequest) -> HttpResponse:
-    lead, form = signed_in(request), bound(request, ListForm)
+    lead, form = current_lead(request), bind_form(request, ListForm)
     if form.is_valid():
         pool.enlist(lead, **form.cleaned_data)
         messages.success(request, f"Listed {counted(len(form.cleaned_data['ids']), 'id')}.")
@@ -81,10 +81,10 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 @login_required
 def one(request: HttpRequest, identity_id: int) -> HttpResponse:
-    lead = signed_in(request)
+    lead = current_lead(request)
     identity = get_object_or_404(pool.people_of(lead), pk=identity_id)
     entry = lead.pool.filter(identity=identity).first() or PoolEntry()
-    form = bound(request, EntryForm, initial=vars(entry))
+    form = bind_form(request, EntryForm, initial=vars(entry))
     if form.is_valid():
         sent, pay = form.cleaned_data, request.POST.get("pay") != "no"
         pool.keep(lead, identity, sent["note"], sent["qualifications"], sent["blocked"], pay)

@@ -28,7 +28,7 @@ from manyvoices.progress import ProgressReporter
 from projects.models import Lead, Membership
 from projects.prolific import credentials, responses, service
 from projects.views.access import Role, membership, origin
-from projects.views.forms import cleaned, reporting
+from projects.views.forms import clean_form, show_errors
 
 Kind, State = Payment.Kind, Payment.State
 _ACCEPTED: dict[str, str] = {
@@ -52,18 +52,18 @@ def prolific(request: HttpRequest, key: str, stage_key: str, link_id: int) -> Ht
     if "create" in request.POST:
         context["form"] = form = DraftForm(stage, request.POST)
         if form.is_valid():
-            with reporting(request, form), credentials.client_for(member.lead) as client:
+            with show_errors(request, form), credentials.client_for(member.lead) as client:
                 listing.create(link, client, origin(request), **form.cleaned_data)
                 return redirect(here)
     elif "update_codes" in request.POST:
         context["codes_form"] = codes_form = CodesForm(stage, request.POST)
         if codes_form.is_valid():
-            with reporting(request), credentials.client_for(member.lead) as client:
+            with show_errors(request), credentials.client_for(member.lead) as client:
                 listing.update_codes(link, client, **codes_form.cleaned_data)
                 messages.success(request, "The draft's codes are updated.")
                 return redirect(here)
     elif request.method == "POST":
-        with reporting(request) as feedback:
+        with show_errors(request) as feedback:
             if proposed := _act(request, link, member.lead, feedback):
                 return redirect(f"{here}?confirm={proposed.pk}")
         return redirect(here)
@@ -87,9 +87,11 @@ def _act(
             case "publish":
                 return proposals.publishing(link, client)
             case "places":
-                return proposals.more_places(link, client, cleaned(request, PlacesForm)["places"])
+                return proposals.more_places(
+                    link, client, clean_form(request, PlacesForm)["places"]
+                )
             case "slots":
-                return proposals.more_slots(link, client, cleaned(request, SlotsForm)["slots"])
+                return proposals.more_slots(link, client, clean_form(request, SlotsForm)["slots"])
             case "screen_out_bonus":
                 given = people(
                     proposals.bonus_for_screen_outs(link, client, sent.get("amount", ""))
@@ -141,7 +143,7 @@ def _page(request: HttpRequest, member: Membership, link: Link, **context: Any) 
     if not context["connected"]:
         context.setdefault("form", DraftForm(stage))
     elif context["ready"]:
-        with reporting(request), credentials.client_for(member.lead) as client:
+        with show_errors(request), credentials.client_for(member.lead) as client:
             study = listing.study_of(link, client)
             context |= _study_context(link, study)
             if study.status == "unpublished":

@@ -11,7 +11,7 @@ from annotation.payments.money import money, read_amount
 from annotation.payments.prolific import listing, screening
 from annotation.payments.prolific.screening import ScreenOutPay
 from manyvoices.errors import InputError
-from projects.views.forms import line
+from projects.views.forms import line_field
 
 MAX_PLACES = 100_000
 
@@ -80,13 +80,13 @@ class CodesForm(forms.Form):
 
 
 class DraftForm(CodesForm, PlacesForm):
-    name = line(help_text="Participants see it in their list of studies.")
+    name = line_field(help_text="Participants see it in their list of studies.")
     description = forms.CharField(
         max_length=10_000,
         widget=forms.Textarea({"dir": "auto"}),
         help_text="In Markdown. Prolific shows links and tables as plain text.",
     )
-    project = line(label="Id of the project on Prolific", required=False)
+    project = line_field(label="Id of the project on Prolific", required=False)
 
     def __init__(self, stage: Stage, data: QueryDict | None = None) -> None:
         super().__init__(stage, data)

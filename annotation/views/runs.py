@@ -19,9 +19,9 @@ from annotation.views.page_context import asking_stage, page_of, study_page
 from manyvoices.errors import InputError
 from manyvoices.text.strings import digest
 from projects.jobs.queue import ACTIVE
-from projects.studies import editing
+from projects.studies import active_study_lock
 from projects.views.access import membership
-from projects.views.forms import bound, cleaned, csv_download, numbers, reporting
+from projects.views.forms import bind_form, clean_form, csv_download, posted_ids, show_errors
 
 
 class CapForm(forms.Form):
@@ -51,13 +51,13 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
     stage = asking_stage(member, stage_key)
     if "prevalence" in request.POST and stage.takes_suggestions:
-        with reporting(request):
+        with show_errors(request):
             _choose_for_prevalence(request, stage)
         return redirect(request.path)
     form = _order_form(request, stage)
     form.initial = {x: request.GET[x] for x in ("scope", "suggests") if x in request.GET}
     if form.is_valid() and "back" not in request.POST:
-        with reporting(request, form):
+        with show_errors(request, form):
             values: dict[str, Any] = {"scope": Run.Scope.ALL} | form.cleaned_data
             order = cost_estimates.order_for(stage, **values)
             if not (estimate := cost_estimates.estimate(stage, order)).items:
@@ -89,7 +89,7 @@ def one(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpResp
     stage = asking_stage(member, stage_key)
     run = get_object_or_404(_runs(stage), pk=run_id)
     if request.method == "POST":
-        with reporting(request):
+        with show_errors(request):
             _change(request, run)
         if "list" in request.GET:
             return redirect("runs", key, stage_key)
@@ -120,7 +120,7 @@ def one(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpResp
 
 
 def _order_form(request: HttpRequest, stage: Stage) -> OrderForm:
-    form, task = bound(request, OrderForm), stage.task_type
+    form, task = bind_form(request, OrderForm), stage.task_type
     fields: dict[str, Any] = form.fields
     fields["choice"].choices = list(cost_estimates.choices(stage).items())
     fields["scope"].choices = [(x.value, x.label) for x in cost_estimates.scopes(stage)]
@@ -146,8 +146,8 @@ def _prevalence_choices(stage: Stage) -> dict[str, Any]:
 def _choose_for_prevalence(request: HttpRequest, stage: Stage) -> None:
     run = None
     if request.POST["prevalence"] != "latest":
-        run = get_object_or_404(_runs(stage), pk__in=numbers(request, "prevalence")[:1])
-    with editing(stage.study.key):
+        run = get_object_or_404(_runs(stage), pk__in=posted_ids(request, "prevalence")[:1])
+    with active_study_lock(stage.study.key):
         runs.use_for_prevalence(stage, run)
     name = run.annotator.pseudonym if run else "the latest run over every item"
     messages.success(request, f"Prevalence now uses {name}.")
@@ -157,7 +157,7 @@ def _change(request: HttpRequest, run: Run) -> None:
     if "stop" in request.POST:
         runs.stop(run, "A lead stopped it.")
     elif "resume" in request.POST:
-        runs.resume(run, cleaned(request, CapForm)["cap"])
+        runs.resume(run, clean_form(request, CapForm)["cap"])
     elif "suggest" in request.POST and run.stage.takes_suggestions:
         runs.set_suggesting(run, request.POST["suggest"] == "on")
 

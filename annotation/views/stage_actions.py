@@ -17,7 +17,7 @@ from annotation.workflow.answer_only import add_answer_only
 from annotation.workflow.system_outputs import remove_system
 from projects.jobs.queue import enqueue
 from projects.views.access import Role, membership
-from projects.views.forms import cleaned, reporting
+from projects.views.forms import clean_form, show_errors
 
 
 class PerItemForm(forms.Form):
@@ -36,11 +36,11 @@ def advance(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     stage = own_stage(member, stage_key)
     if request.method == "GET":
         if stage.source:
-            with reporting(request):
+            with show_errors(request):
                 context = {"stage": stage, "update": preview_update(stage)}
                 return study_page(request, member, "studies/update.html", **context)
         return redirect("study", key)
-    with reporting(request):
+    with show_errors(request):
         rounds.open_soon(stage)
     return redirect("study", key)
 
@@ -49,7 +49,7 @@ def advance(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @require_POST
 def change_state(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     stage = own_stage(membership(request, key), stage_key)
-    with reporting(request):
+    with show_errors(request):
         lifecycle.change_state(stage, request.POST.get("state", ""))
     return redirect("study", key)
 
@@ -58,8 +58,8 @@ def change_state(request: HttpRequest, key: str, stage_key: str) -> HttpResponse
 @require_POST
 def pilot(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     stage = own_stage(membership(request, key), stage_key)
-    with reporting(request):
-        rounds.start_pilot(stage, **cleaned(request, PilotForm))
+    with show_errors(request):
+        rounds.start_pilot(stage, **clean_form(request, PilotForm))
     return redirect("study", key)
 
 
@@ -67,7 +67,7 @@ def pilot(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @require_POST
 def answer_only(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     source = own_stage(membership(request, key), stage_key)
-    with reporting(request) as feedback:
+    with show_errors(request) as feedback:
         stage = add_answer_only(source, request.POST.getlist("hide"), feedback)
         messages.success(
             request, f"Added “{stage.title}”. Try it, check its instructions and pay, and open it."
@@ -79,8 +79,8 @@ def answer_only(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @require_POST
 def per_item(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     stage = own_stage(membership(request, key), stage_key)
-    with reporting(request):
-        lifecycle.set_per_item(stage, **cleaned(request, PerItemForm))
+    with show_errors(request):
+        lifecycle.set_per_item(stage, **clean_form(request, PerItemForm))
         messages.success(
             request, f"“{stage.title}” now asks {stage.round.per_item:,} for each item."
         )

@@ -24,7 +24,7 @@ from annotation.workflow.advance_stage import is_behind
 from annotation.workflow.rounds import may_pilot
 from manyvoices.text.strings import duration
 from projects.models import Job, Study
-from projects.views.access import Role, membership, origin, signed_in
+from projects.views.access import Role, current_lead, membership, origin
 
 RECENT = timedelta(hours=1)
 
@@ -32,13 +32,13 @@ RECENT = timedelta(hours=1)
 @login_required
 @require_safe
 def study_list(request: HttpRequest) -> HttpResponse:
-    mine = Study.objects.filter(memberships__lead=signed_in(request)).order_by("-pk")
+    mine = Study.objects.filter(memberships__lead=current_lead(request)).order_by("-pk")
     active = mine.filter(state=Study.State.ACTIVE)
-    adjudicated = signed_in(request).memberships.filter(role=Role.ADJUDICATOR).values("study")
+    adjudicated = current_lead(request).memberships.filter(role=Role.ADJUDICATOR).values("study")
     stages = Stage.objects.filter(study__in=active).exclude(study__in=adjudicated)
     rows = progress_of(stages.order_by("study", "position"))
     by_study = {key: list(group) for key, group in groupby(rows, lambda row: row.stage.study_id)}
-    owned = signed_in(request).memberships.filter(role=Role.OWNER).values("study")
+    owned = current_lead(request).memberships.filter(role=Role.OWNER).values("study")
     waiting = waiting_annotators().filter(study__in=owned)
     to_erase = dict(waiting.values_list("study").annotate(Count("pk")))
     studies = [

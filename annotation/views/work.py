@@ -172,7 +172,7 @@ def next_task(request: HttpRequest, token: str) -> HttpResponse:
             cause = "You are not signed in to this study. Open its link again."
             return _errors(403, language(cause))
         if wait := ratelimit.ANSWERS.wait(desk.enrolment):
-            return ratelimit.too_fast(wait)
+            return ratelimit.too_many_requests(wait)
         try:
             if (turn := _take_turn(desk, _body(request))) is None:
                 return _json({"state": "noted"})

@@ -18,10 +18,10 @@ from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.reader import Row, Table
 from manyvoices.text.strings import counted
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.media.item_media import Media
 from projects.storage.study_files import store_media
-from projects.studies import editing
+from projects.studies import active_study_lock
 
 
 def add_items(
@@ -31,7 +31,7 @@ def add_items(
 
     Without `has_ids`, the stage's items are known by their content, and new rows are numbered.
     """
-    with editing(stage.study.key):
+    with active_study_lock(stage.study.key):
         stage.refresh_from_db()
         if stage.source_id:
             raise InputError(f"the stage {stage.key!r} draws its items from the one before it.")
@@ -100,7 +100,7 @@ def next_number(stage: Stage) -> int:
 def add_upload(upload: Upload, roles: Mapping[str, str], feedback: ProgressReporter) -> None:
     """Safe to repeat, as rows that the stage has are passed over."""
     stage = upload.stage
-    with editing(stage.study.key), item_uploads.opened(upload) as delivery:
+    with active_study_lock(stage.study.key), item_uploads.opened(upload) as delivery:
         stage.refresh_from_db()
         casting = ColumnRoles(delivery.table(stage.task_type), stage.task_type, upload.replaces)
         table, task_type = casting.cast(roles)
@@ -128,5 +128,5 @@ def _replace_items(
     change_items(stage, changes, feedback)
     if changes.replace:  # What a recipe brought for its own items fits these no more.
         load_systems(stage, {}, feedback)
-        with writing():
+        with write_transaction():
             Stage.objects.filter(pk=stage.pk).update(simulation={})

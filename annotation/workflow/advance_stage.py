@@ -25,8 +25,8 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord, StageRecord
 from manyvoices.text.embeddings import SPELLING, Embedder, ModelUnavailable, load_embedder
 from manyvoices.text.strings import counted, digest
-from projects.database.transactions import CHUNK, writing
-from projects.studies import editing
+from projects.database.transactions import CHUNK, write_transaction
+from projects.studies import active_study_lock
 
 # A preview is drawn again at every change in the builder, so it reads little.
 FORETASTE_ROWS, FORETASTE_GROUPS = 5000, 30
@@ -50,7 +50,7 @@ class Update:
 
 def advance(stage: Stage, feedback: ProgressReporter, use_model: bool = True) -> None:
     """Safe to repeat: begun items stay while their origin does, and the rest are derived anew."""
-    with editing(stage.study.key):
+    with active_study_lock(stage.study.key):
         stage.refresh_from_db()
         if stage.source is not None:
             orphans.trace_study(stage.study)
@@ -155,13 +155,13 @@ def _derive(stage: Stage, source: Stage, feedback: ProgressReporter, use_model: 
             f"Set aside, as what they were made for has changed: {counted(count, 'judgement')}. "
             "They count again if you undo that change."
         )
-    with writing():
+    with write_transaction():
         Item.objects.bulk_update(reworded, ["private"], batch_size=CHUNK)
         # Their tasks stay held back. If their origin returns, advancing derives them anew.
         unjudged = stage.items.filter(state=Item.State.ORPHANED, judgements=None)
         unjudged.update(state=Item.State.REPLACED)
     change_items(stage, compare_items(stage, derived, keep=begun), feedback)
-    with writing():
+    with write_transaction():
         stage.drawn_from, stage.drawn_mark, stage.notes = snapshot, mark, feedback.notes[earlier:]
         stage.save(update_fields=["drawn_from", "drawn_mark", "notes"])
         if stage.keeps_authors_out:  # Somebody who was admitted may have written answers since.

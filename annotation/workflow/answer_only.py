@@ -11,9 +11,9 @@ from annotation.tasktypes.form.task import FormTask
 from manyvoices.errors import InputError, listed
 from manyvoices.progress import ProgressReporter
 from projects import audit
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.jobs.queue import enqueue
-from projects.studies import editing
+from projects.studies import active_study_lock
 
 TITLE = "Answer without the question"
 INSTRUCTIONS = (
@@ -47,7 +47,7 @@ def add_answer_only(source: Stage, hide: Sequence[str], feedback: ProgressReport
     }
     options, task_type = read_options(StageOptions, FormTask, values)
     lifecycle.check_columns(source, task_type)
-    with editing(study.key), writing():
+    with active_study_lock(study.key), write_transaction():
         empty = study.stages.filter(type="form", item_count=0, state=Stage.State.DRAFT)
         stage = next(
             (x for x in empty if x.task_type.settings.hide), None
@@ -66,5 +66,5 @@ def add_answer_only(source: Stage, hide: Sequence[str], feedback: ProgressReport
 
 
 def copy_items(source: Stage, stage: Stage, feedback: ProgressReporter) -> None:
-    with editing(stage.study.key):
+    with active_study_lock(stage.study.key):
         change_items(stage, compare_items(stage, item_records(active_items(source))), feedback)

@@ -11,7 +11,7 @@ from annotation.stages import lifecycle, sampling
 from annotation.stages.items import active_items
 from manyvoices.errors import InputError
 from projects import audit
-from projects.database.transactions import CHUNK, writing
+from projects.database.transactions import CHUNK, write_transaction
 from projects.jobs.queue import enqueue
 from projects.models import Job
 
@@ -29,7 +29,7 @@ def start_pilot(stage: Stage, items: int, per_item: int) -> None:
     ids = list(active_items(stage).exclude(pk__in=unasked).values_list("pk", flat=True))
     if stage.takes_suggestions:  # A pilot's lessons go into the codebook.
         ids = list(sampling.open_items(stage).values_list("pk", flat=True)) or ids
-    with writing():
+    with write_transaction():
         lifecycle.lock(stage)
         if not may_pilot(stage):
             raise InputError(
@@ -55,7 +55,7 @@ def open_soon(stage: Stage) -> Job | None:
 
 def open_to_all(stage: Stage) -> None:
     """Opens the main round, and ends a pilot."""
-    with writing():
+    with write_transaction():
         lifecycle.lock(stage)
         if stage.source_id is None and not stage.item_count:
             raise InputError(f"the stage {stage.key!r} has no items.")

@@ -13,9 +13,9 @@ from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted, digest, lookalikes, storable
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Study
-from projects.studies import editing
+from projects.studies import active_study_lock
 
 
 def add_outputs(
@@ -31,7 +31,7 @@ def add_outputs(
 
     Outputs for one `question` join those that the system has for others.
     """
-    with editing(study.key):
+    with active_study_lock(study.key):
         stage = (
             find_stage(study, stage_key).root
             if stage_key
@@ -65,7 +65,7 @@ def add_outputs(
                     "or choose to replace them (--replace)."
                 )
         usable = _usable(stage, systems, feedback)
-        with writing():
+        with write_transaction():
             for name, values in usable.items():
                 stage.systems.update_or_create(name=name, defaults=values)
     trace_soon(study)
@@ -83,7 +83,7 @@ def check_system(stage: Stage | None, name: str, outputs: JSON) -> None:
 def load_systems(stage: Stage, systems: dict[str, JSON], feedback: ProgressReporter) -> None:
     """Follows the study file where it has changed. Systems added in other ways are left alone."""
     usable = _usable(stage, systems, feedback)
-    with writing():
+    with write_transaction():
         stage.systems.exclude(name__in=usable).filter(digest=F("loaded_digest")).delete()
         for name, values in usable.items():
             if not stage.systems.filter(name=name, loaded_digest=values["digest"]).exists():
@@ -93,7 +93,7 @@ def load_systems(stage: Stage, systems: dict[str, JSON], feedback: ProgressRepor
 
 def remove_system(system: System) -> None:
     """People's matches of its answers stay, and serve again if it comes back."""
-    with writing():
+    with write_transaction():
         system.delete()
     trace_soon(system.stage.study)
 

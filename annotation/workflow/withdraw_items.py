@@ -7,19 +7,19 @@ from annotation.models import Item, Task
 from annotation.stages.items import active_items, recount
 from manyvoices.errors import InputError, quoted
 from projects import audit
-from projects.database.transactions import writing
-from projects.studies import editing
+from projects.database.transactions import write_transaction
+from projects.studies import active_study_lock
 
 
 def withdraw(item: Item, reason: str) -> None:
     """Whoever holds the item may still answer it, and has that counted as their work."""
-    with editing(item.stage.study.key), writing():
+    with active_study_lock(item.stage.study.key), write_transaction():
         _move(item, Item.State.ACTIVE, Item.State.WITHDRAWN, reason, -Task.HELD_BACK)
     trace_soon(item.stage.study)
 
 
 def restore(item: Item) -> None:
-    with editing(item.stage.study.key), writing():
+    with active_study_lock(item.stage.study.key), write_transaction():
         if active_items(item.stage).filter(key=item.key).exclude(pk=item.pk).exists():
             raise InputError(f"another item now has the id {quoted(item.key)}. Withdraw it first.")
         _move(item, Item.State.WITHDRAWN, Item.State.ACTIVE, "", Task.HELD_BACK)

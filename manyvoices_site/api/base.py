@@ -26,7 +26,7 @@ def route(name: str, summary: str, gives: Any, takes: Any = None, **more: Any) -
     )
 
 
-class View(GenericAPIView[Any]):
+class ApiView(GenericAPIView[Any]):
     member: Membership | None = None
 
     def join(self, role: Role | None = None) -> Membership:
@@ -36,20 +36,26 @@ class View(GenericAPIView[Any]):
     def stage(self) -> Stage:
         return own_stage(self.join(), self.kwargs["stage_key"])
 
-    def taken(self, serializer: type[serializers.In]) -> dict[str, Any]:
+    def taken(self, serializer: type[serializers.RequestSerializer]) -> dict[str, Any]:
         sent = serializer(data=self.request.data)
         sent.is_valid(raise_exception=True)
         return dict(sent.validated_data)
 
     def reply(
-        self, serializer: type[serializers.Out], value: Any, status: int = 200, **more: Any
+        self,
+        serializer: type[serializers.ResponseSerializer],
+        value: Any,
+        status: int = 200,
+        **more: Any,
     ) -> Response:
         context = {"request": self.request, "member": self.member, **more}
         return Response(
             serializer(value, many=isinstance(value, list), context=context).data, status
         )
 
-    def page(self, serializer: type[serializers.Out], rows: QuerySet[Any]) -> Response:
+    def page(
+        self, serializer: type[serializers.ResponseSerializer], rows: QuerySet[Any]
+    ) -> Response:
         return self.get_paginated_response(
             self.reply(serializer, self.paginate_queryset(rows)).data
         )

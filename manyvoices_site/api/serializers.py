@@ -17,10 +17,10 @@ from manyvoices.errors import quoted, suggestion
 from projects.models import Job, Membership
 from projects.views.access import origin
 
-Out = s.Serializer[Any]
+ResponseSerializer = s.Serializer[Any]
 
 
-class In(s.Serializer[Any]):
+class RequestSerializer(s.Serializer[Any]):
     """A misspelt key is refused, not passed over."""
 
     def to_internal_value(self, data: Any) -> Any:
@@ -31,15 +31,15 @@ class In(s.Serializer[Any]):
         return super().to_internal_value(data)
 
 
-def address(shape: Out, name: str, *parts: object) -> str:
+def address(shape: ResponseSerializer, name: str, *parts: object) -> str:
     return origin(shape.context["request"]) + reverse(f"api_{name}", args=parts)
 
 
-class Errors(Out):
+class Errors(ResponseSerializer):
     errors = s.ListField(child=s.CharField())  # type: ignore[assignment]
 
 
-class NewStudy(In):
+class NewStudy(RequestSerializer):
     title = s.CharField(max_length=200)
     study = s.CharField(required=False, help_text="Its key. Without one, it follows the title.")
     description = s.CharField(max_length=1000, allow_blank=True, default="")
@@ -52,26 +52,26 @@ class NewStudy(In):
     )
 
 
-class StudyChange(In):
+class StudyChange(RequestSerializer):
     title = s.CharField(max_length=200, required=False)
     description = s.CharField(max_length=1000, allow_blank=True, required=False)
     archived = s.BooleanField(required=False, help_text="For owners.")
 
 
-class Title(In):
+class Title(RequestSerializer):
     title = s.CharField(max_length=200)
 
 
-class StateChange(In):
+class StateChange(RequestSerializer):
     state = s.ChoiceField(["open", "paused", "closed"])
 
 
-class Pilot(In):
+class Pilot(RequestSerializer):
     items = s.IntegerField(min_value=1, max_value=MAX_PILOT_ITEMS)
     per_item = s.IntegerField(min_value=1, max_value=MAX_PER_ITEM)
 
 
-class ItemFiles(In):
+class ItemFiles(RequestSerializer):
     files = s.ListField(
         child=s.FileField(allow_empty_file=True),
         min_length=1,
@@ -79,24 +79,24 @@ class ItemFiles(In):
     )
 
 
-class ItemChange(In):
+class ItemChange(RequestSerializer):
     withdrawn = s.BooleanField()
     reason = s.CharField(max_length=500, allow_blank=True, default="")
 
 
-class Outputs(In):
+class Outputs(RequestSerializer):
     file = s.FileField()
     system = s.CharField(max_length=200, required=False)
     question = s.CharField(default="", help_text="A form's, if the file does not say.")
     replace = s.BooleanField(default=False)
 
 
-class Added(Out):
+class Added(ResponseSerializer):
     added = s.IntegerField()
     notes = s.ListField(child=s.CharField())
 
 
-class StageProgress(Out):
+class StageProgress(ResponseSerializer):
     status = s.CharField(help_text="draft, open, paused, complete or closed")
     pilot = s.BooleanField(
         source="stage.piloting", help_text="Whether these are a pilot's figures."
@@ -115,7 +115,7 @@ class StageProgress(Out):
         return super().to_representation(instance) | vars(pace_of(instance))
 
 
-class StageOut(Out):
+class StageOut(ResponseSerializer):
     url = s.SerializerMethodField()
     key = s.CharField(source="stage.key")
     type = s.CharField(source="stage.type")
@@ -155,7 +155,7 @@ class ChangedStage(StageOut):
         return list(self.context["notes"])
 
 
-class StudyBrief(Out):
+class StudyBrief(ResponseSerializer):
     url = s.SerializerMethodField()
     study = s.CharField(source="study.key")
     title = s.CharField(source="study.title")
@@ -183,7 +183,7 @@ class StudyOut(StudyBrief):
         return address(self, "data", member.study.key)
 
 
-class JobOut(Out):
+class JobOut(ResponseSerializer):
     url = s.SerializerMethodField()
     study = s.CharField(source="study.key")
     title = s.CharField()
@@ -197,7 +197,7 @@ class JobOut(Out):
         return address(self, "job", job.study.key, job.pk)
 
 
-class NewExport(In):
+class NewExport(RequestSerializer):
     splits = s.CharField(required=False, help_text="Three shares, as in 80/10/10.")
     seed = s.IntegerField(required=False)
     resamples = s.IntegerField(required=False)
@@ -213,14 +213,14 @@ class NewExport(In):
     data_only = s.BooleanField(required=False)
 
 
-class SightingSerializer(Out):
+class SightingSerializer(ResponseSerializer):
     kind = s.CharField()
     text = s.CharField()
     place = s.ListField(child=s.CharField(), help_text="The table, the stage and the item.")
     masked = s.BooleanField()
 
 
-class ExportOut(Out):
+class ExportOut(ResponseSerializer):
     url = s.SerializerMethodField()
     job = JobOut()
     review = SightingSerializer(
@@ -239,7 +239,7 @@ class ExportOut(Out):
         return address(self, "exported", job.study.key, job.pk) if export["made"] else None
 
 
-class ItemOut(Out):
+class ItemOut(ResponseSerializer):
     url = s.SerializerMethodField()
     item = s.CharField(source="key", help_text="The id as imported.")
     fields = s.SerializerMethodField("cells")  # type: ignore[assignment]
@@ -257,7 +257,7 @@ class ItemOut(Out):
         return dict(item.private | item.fields)
 
 
-class JudgementOut(Out):
+class JudgementOut(ResponseSerializer):
     item = s.CharField(source="item.key")
     annotator = s.CharField(source="annotator.pseudonym", allow_null=True)
     annotator_kind = s.SerializerMethodField()
@@ -274,7 +274,7 @@ class JudgementOut(Out):
         return judgement.annotator.kind if judgement.annotator else "person"
 
 
-class Results(Out):
+class Results(ResponseSerializer):
     current = s.BooleanField(
         help_text="False while there are newer data. Follow `job`, then ask again."
     )
@@ -282,11 +282,11 @@ class Results(Out):
     results = s.ListField(child=s.DictField(), help_text="As `report --json` prints them.")
 
 
-class RecipeSerializer(Out):
+class RecipeSerializer(ResponseSerializer):
     name = s.CharField()
     description = s.CharField()
 
 
-class TaskTypeOut(Out):
+class TaskTypeOut(ResponseSerializer):
     name = s.CharField()
     settings = s.DictField(help_text="The JSON Schema of its own settings.")

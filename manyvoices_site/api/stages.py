@@ -20,8 +20,8 @@ from manyvoices.files.bundles import Archive
 from manyvoices.files.source import MAX_BYTES, Source
 from manyvoices.progress import ProgressReporter
 from manyvoices_site.api import serializers
-from manyvoices_site.api.base import View, route
-from projects.database.transactions import writing
+from manyvoices_site.api.base import ApiView, route
+from projects.database.transactions import write_transaction
 from projects.media.item_media import Media
 
 ROWS = {"type": "array", "items": {"type": "object", "required": ["id"]}}
@@ -31,7 +31,7 @@ def _filter(name: str, about: str, allowed: Sequence[str] | None = None) -> Open
     return OpenApiParameter(name, description=about, enum=allowed)
 
 
-class StageView(View):
+class StageView(ApiView):
     @route("read_stage", "Read a stage's progress and settings", serializers.StageOut)
     def get(self, request: Request, key: str, stage_key: str) -> Response:
         return self.stage_reply(self.stage())
@@ -47,14 +47,14 @@ class StageView(View):
         stage, feedback = self.stage(), ProgressReporter()
         if type(sent := request.data) is not dict:
             raise InputError("send a JSON object.")
-        with writing():
+        with write_transaction():
             lifecycle.lock(stage)
             settings = lifecycle.read_settings(stage, lifecycle.settings_of(stage) | sent)
             lifecycle.configure(stage, *settings, feedback, "Changed through the API.")
         return self.stage_reply(stage, feedback.notes)
 
 
-class AdvanceView(View):
+class AdvanceView(ApiView):
     @route(
         "advance_stage",
         "Open a stage to everybody",
@@ -67,14 +67,14 @@ class AdvanceView(View):
         return self.stage_reply(stage)
 
 
-class PilotView(View):
+class PilotView(ApiView):
     @route("start_pilot", "Open a stage to a small pilot", serializers.StageOut, serializers.Pilot)
     def post(self, request: Request, key: str, stage_key: str) -> Response:
         rounds.start_pilot(stage := self.stage(), **self.taken(serializers.Pilot))
         return self.stage_reply(stage)
 
 
-class StateView(View):
+class StateView(ApiView):
     @route(
         "change_state",
         "Pause, resume or close a stage",
@@ -86,7 +86,7 @@ class StateView(View):
         return self.stage_reply(stage)
 
 
-class ItemsView(View):
+class ItemsView(ApiView):
     @route(
         "list_items",
         "List a stage's items",
@@ -122,7 +122,7 @@ class ItemsView(View):
         return self.reply(serializers.Added, {"added": added, "notes": feedback.notes}, 201)
 
 
-class ItemView(View):
+class ItemView(ApiView):
     @route("read_item", "Read an item", serializers.ItemOut)
     def get(self, request: Request, key: str, stage_key: str, item_id: int) -> Response:
         item = get_object_or_404(search.find_items(self.stage(), {}), pk=item_id)
@@ -141,7 +141,7 @@ class ItemView(View):
         return self.reply(serializers.ItemOut, item)
 
 
-class JudgementsView(View):
+class JudgementsView(ApiView):
     @route(
         "list_judgements",
         "List a stage's judgements, the earliest first",
@@ -162,7 +162,7 @@ class JudgementsView(View):
         return self.page(serializers.JudgementOut, found)
 
 
-class OutputsView(View):
+class OutputsView(ApiView):
     @route(
         "add_outputs",
         "Add systems' outputs to be scored",

@@ -26,18 +26,18 @@ from manyvoices.files.yamlfile import YamlDocument
 from manyvoices.progress import ProgressReporter
 from manyvoices.settings_schema import checked
 from manyvoices_site.api import serializers
-from manyvoices_site.api.base import View, route
+from manyvoices_site.api.base import ApiView, route
 from projects.studies import describe_study
-from projects.views.access import Role, membership, signed_in
+from projects.views.access import Role, current_lead, membership
 
 ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}
 
 
-class StudiesView(View):
+class StudiesView(ApiView):
     @route("list_studies", "List your studies", serializers.StudyBrief(many=True))
     def get(self, request: Request) -> Response:
         return self.page(
-            serializers.StudyBrief, signed_in(request).memberships.select_related("study")
+            serializers.StudyBrief, current_lead(request).memberships.select_related("study")
         )
 
     @route("create_study", "Create a study", {201: serializers.StudyOut}, serializers.NewStudy)
@@ -48,11 +48,11 @@ class StudiesView(View):
         recipe = values.get("recipe")
         plan = recipes.plan(recipe, values["examples"]) if recipe else _plan(values["stages"])
         plan = replace(plan, title=values["title"], description=values["description"])
-        study = start_from(plan, signed_in(request), ProgressReporter(), values.get("study", ""))
+        study = start_from(plan, current_lead(request), ProgressReporter(), values.get("study", ""))
         return self.study_reply(membership(request, study.key), 201)
 
 
-class StudyView(View):
+class StudyView(ApiView):
     @route("read_study", "Read a study, with each stage's progress and link", serializers.StudyOut)
     def get(self, request: Request, key: str) -> Response:
         return self.study_reply(self.join())
@@ -91,7 +91,7 @@ class StudyView(View):
         return Response(status=204)
 
 
-class CloneView(View):
+class CloneView(ApiView):
     @route(
         "clone_study",
         "Clone a study, without judgements",
@@ -106,7 +106,7 @@ class CloneView(View):
         return self.reply(serializers.JobOut, clone.jobs.get(), 202)
 
 
-class ResultsView(View):
+class ResultsView(ApiView):
     @route(
         "read_results", "Read the results, and have them updated if need be", serializers.Results
     )
@@ -118,7 +118,7 @@ class ResultsView(View):
         )
 
 
-class DataView(View):
+class DataView(ApiView):
     @route(
         "export_data",
         "Download the tables as they are now",
@@ -132,7 +132,7 @@ class DataView(View):
         return exports.tables_now(member)
 
 
-class ExportsView(View):
+class ExportsView(ApiView):
     @route(
         "make_export",
         "Have the export for a paper made",
@@ -147,33 +147,33 @@ class ExportsView(View):
         return self.reply(serializers.ExportOut, {"job": job, "made": None}, 202)
 
 
-class ExportView(View):
+class ExportView(ApiView):
     @route("read_export", "Follow an export, and read what to check in it", serializers.ExportOut)
     def get(self, request: Request, key: str, job_id: int) -> Response:
         job = exports.export_job(member := self.join(), job_id)
         return self.reply(serializers.ExportOut, {"job": job, "made": exports.review(member, job)})
 
 
-class ExportFile(View):
+class ExportFile(ApiView):
     @route("download_export", "Download an export", ZIP)
     def get(self, request: Request, key: str, job_id: int) -> FileResponse:
         return exports.stored(self.join(), job_id)
 
 
-class StudyFile(View):
+class StudyFile(ApiView):
     @route("export_study_file", "Download the files that rebuild the study", ZIP)
     def get(self, request: Request, key: str) -> FileResponse:
         return packed(self.join(Role.EDITOR).study)
 
 
-class JobView(View):
+class JobView(ApiView):
     @route("read_job", "Follow a job", serializers.JobOut)
     def get(self, request: Request, key: str, job_id: int) -> Response:
         jobs = self.join().study.jobs.defer("upload")
         return self.reply(serializers.JobOut, get_object_or_404(jobs, pk=job_id))
 
 
-class RecipesView(View):
+class RecipesView(ApiView):
     pagination_class = None
 
     @route("list_recipes", "List the recipes", serializers.RecipeSerializer(many=True))
@@ -184,7 +184,7 @@ class RecipesView(View):
         )
 
 
-class TaskTypes(View):
+class TaskTypes(ApiView):
     pagination_class = None
 
     @route(

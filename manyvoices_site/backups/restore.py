@@ -23,7 +23,7 @@ from manyvoices_site.backups import archive, file_swap, replay, rows, schema
 from manyvoices_site.backups.archive import Backup, Manifest
 from projects.database import installation
 from projects.database.locks import file_lock
-from projects.database.transactions import exclusive
+from projects.database.transactions import named_lock
 
 # How long to wait for a server that has just been stopped to close its connections.
 WAIT_SECONDS = 1
@@ -133,7 +133,7 @@ def _exclusive_access() -> Iterator[None]:
     starts meanwhile waits at these locks, before it reads the secret.
     """
     settings.HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with file_lock(settings.HOME / "locks" / "secret"), exclusive("migrations"):
+    with file_lock(settings.HOME / "locks" / "secret"), named_lock("migrations"):
         if connection.vendor == "postgresql":
             _refuse_other_connections()
             yield

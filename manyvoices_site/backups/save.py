@@ -23,7 +23,7 @@ from manyvoices_site.backups.archive import ArchivedFile, ArchivedTable, Manifes
 from manyvoices_site.backups.file_swap import secret_file
 from manyvoices_site.environment import given_secret
 from projects.database import installation
-from projects.database.transactions import reading
+from projects.database.transactions import read_transaction
 from projects.storage.study_files import files_in, study_folder
 
 ATTEMPTS = 5
@@ -98,7 +98,7 @@ def _write(zipped: zipfile.ZipFile, absent: set[str], feedback: ProgressReporter
 @contextmanager
 def _snapshot() -> Iterator[None]:
     present = schema.existing_tables()
-    with reading():
+    with read_transaction():
         if present and connection.vendor == "postgresql":
             # This lock blocks only migrations. A table that one rewrote would look empty here.
             with connection.cursor() as cursor:

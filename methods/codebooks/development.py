@@ -15,7 +15,7 @@ from manyvoices.records import JSON
 from methods.codebooks.revisions import coding, revise
 from methods.codebooks.task import CodebookTask
 from projects import audit
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 
 MOST_ITEMS = 20
 # From a scope and its items to what is asked of the model.
@@ -46,7 +46,7 @@ def begin(stage: Stage, ordering: Ordering, size: int, queue: bool = True) -> li
     pools = (sampling.resting_items(stage), sampling.open_items(stage))
     unmet = (set(pool.values_list("pk", flat=True)) - met for pool in pools)
     items = sampling.drawn(next(filter(None, unmet), set()), size)
-    with writing():
+    with write_transaction():
         lifecycle.lock(stage)
         if open_review(stage):
             raise InputError("finish the round that is under way first.")
@@ -60,7 +60,7 @@ def begin(stage: Stage, ordering: Ordering, size: int, queue: bool = True) -> li
 
 def score(stage: Stage, ordering: Ordering, queue: bool = True) -> list[Run]:
     """Has the model label the sealed sample under the present version, unless it has."""
-    with writing():
+    with write_transaction():
         lifecycle.lock(stage)
         return _started(_scoring(stage, ordering), queue)
 
@@ -74,7 +74,7 @@ def labels(review: Review) -> list[tuple[Item, JSON | None]]:
 
 def finish(stage: Stage, review: Review, base: int, verdicts: Mapping[int, ExpertVerdict]) -> bool:
     """Returns whether it made a version. An item with no verdict is passed over."""
-    with writing():
+    with write_transaction():
         lifecycle.lock(stage)
         review.refresh_from_db()
         if review.verdicts is not None:

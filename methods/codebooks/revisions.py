@@ -16,7 +16,7 @@ from manyvoices.settings_schema import InvalidSettings, validated
 from manyvoices.text.strings import counted, storable
 from methods.codebooks.task import CodebookSettings, CodebookTask
 from projects import audit
-from projects.database.transactions import CHUNK, writing
+from projects.database.transactions import CHUNK, write_transaction
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def spent_keys(stage: Stage) -> set[str]:
 
 def revise(stage: Stage, base: int, reason: str, change: Callable[[CodebookTask], JSON]) -> bool:
     """`change` gives the settings that differ from version `base`. Returns whether any does."""
-    with writing():
+    with write_transaction():
         lifecycle.lock(stage)
         if stage.protocol.version != base:
             raise InputError(
@@ -106,10 +106,10 @@ def queue_recoding(stage: Stage, affected: Collection[Use]) -> int:
     """
     numbers, items = sorted(x.judgement for x in affected), set[int]()
     for at in range(0, len(numbers), CHUNK):
-        with writing():
+        with write_transaction():
             items |= _queue(stage, numbers[at : at + CHUNK])
     if items:
-        with writing():
+        with write_transaction():
             lifecycle.drop_unreplaceable(stage)
         what = counted(len(items), "item")
         audit.record(stage.study_id, f"Queued {what} of {stage.key!r} for recoding.")

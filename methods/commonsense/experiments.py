@@ -17,9 +17,9 @@ from manyvoices.scoring.commonsense.validation import pipelines, validate
 from manyvoices.scoring.commonsense.wordnet import wordnet_is_set
 from manyvoices.text.embeddings import SPELLING
 from methods.commonsense.report.chain import chain_material
-from projects.database.transactions import reading
+from projects.database.transactions import read_transaction
 from projects.models import Job, Study
-from projects.studies import changing
+from projects.studies import study_lock
 
 
 def chains(study: Study) -> dict[str, list[Stage]]:
@@ -36,8 +36,8 @@ def chains(study: Study) -> dict[str, list[Stage]]:
 def conduct(job: Job, feedback: ProgressReporter) -> None:
     """Under the study's lock, so that an erasure cannot come between reading and storing."""
     study, asked = job.study, job.arguments
-    with changing(study.key):
-        with reading():
+    with study_lock(study.key):
+        with read_transaction():
             sources, stages = Sources(study).record(), chains(study).get(asked["section"])
             if not stages:
                 raise InputError("The study's stages have changed. Start it again.")

@@ -25,7 +25,7 @@ from manyvoices.scoring.commonsense.questions import Question
 from manyvoices.text.strings import digest, fold
 from methods.commonsense.tasks.cluster import board, clustered_questions, stored_answer
 from methods.commonsense.tasks.collect import collected_questions
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Annotator, Study
 from projects.studies import create_study
 
@@ -63,7 +63,7 @@ def _add_file(
     source, questions = file
     answers, groups = _find_stages(key, stage_key)
     _check_same(source, questions, answers, groups)
-    with writing():
+    with write_transaction():
         study = Study.objects.filter(key=key).first() or create_study(key, key)
         if answers is None:
             answers = _new_stage(study, stage_key or "answers", "collect", None)
@@ -168,5 +168,5 @@ def _clusterer(study: Study, questions: Sequence[Question], automatic: bool) -> 
     """Named after the clusters themselves, so the same file is the same clusterer."""
     name = digest([automatic, {x.id: x.clusterings[0].fingerprint for x in questions}])[:8]
     kind = Annotator.Kind.MODEL if automatic else Annotator.Kind.PERSON
-    with writing():
+    with write_transaction():
         return study.annotators.get_or_create(pseudonym=f"imported-{name}", kind=kind)[0]

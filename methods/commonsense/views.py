@@ -23,7 +23,7 @@ from methods.commonsense.report.tables import rescoring_tables, validation_table
 from projects.jobs.queue import enqueue
 from projects.models import Job
 from projects.views.access import membership
-from projects.views.forms import bound, csv_download
+from projects.views.forms import bind_form, csv_download
 
 LISTED = 10
 
@@ -110,7 +110,7 @@ def _page(
             return drawn(request, tables(found["results"])["chart"])
         return _download(f"{key}-{kind}", found, request.GET["download"])
 
-    form = bound(request, form_class, initial=shown.arguments if shown else {})
+    form = bind_form(request, form_class, initial=shown.arguments if shown else {})
     if section and form.is_valid():
         enqueue(study, kind, title, section=section, **form.cleaned_data)
         return redirect(f"{request.path}?section={section}")

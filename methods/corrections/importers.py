@@ -15,7 +15,7 @@ from manyvoices.scoring.corrections.files import sentence_table
 from manyvoices.scoring.corrections.m2 import is_m2
 from manyvoices.tables.reader import Table
 from methods.corrections.tasks.correction import CorrectionTask
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.media.item_media import Media
 from projects.models import Study
 from projects.studies import create_study
@@ -46,7 +46,7 @@ def _add_sentences(
     if (stage := found.first()) and stage.type != "correction":
         raise InputError(f"{table.name}: has sentences, but {stage.key!r} is a {stage.type} stage.")
     if stage is None:
-        with writing():
+        with write_transaction():
             study = Study.objects.filter(key=key).first() or create_study(key, key)
             stage = lifecycle.create_stage(
                 study, stage_key or lifecycle.unused_key(study, "sources"), "correction"

@@ -20,7 +20,7 @@ from methods.pyramids.report.alignment import document_of
 from projects.jobs.queue import enqueue
 from projects.models import Job, Study
 from projects.storage.study_files import study_folder
-from projects.studies import changing
+from projects.studies import study_lock
 
 KIND = "alignment"
 Links = dict[tuple[str, str], list[TokenLink]]
@@ -32,7 +32,7 @@ def order(study: Study, section: str, model: str) -> Job:
 
 def make(job: Job, feedback: ProgressReporter) -> None:
     study, section, model = job.study, job.arguments["section"], job.arguments["model"]
-    with changing(study.key):
+    with study_lock(study.key):
         sources, report = Sources(study).record(), current_report(study, feedback)
         details = report.details.filter(section=section).order_by("number")
         documents = [document_of(x) for x in details.values_list("data", flat=True)]
@@ -110,6 +110,6 @@ def _links_name(study: Study, model: str, document: AlignedDocument) -> str:
 
 def _write(study: Study, name: str, content: JSON) -> None:
     """Under the study's lock, so that nothing is left behind by a study that is being deleted."""
-    with changing(study.key):
+    with study_lock(study.key):
         if Study.objects.filter(pk=study.pk).exists():
             store_json(name, content)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from manyvoices.text.strings import digest
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import ApiToken, Lead
 
 # A token's time of last use is updated only this often, so that most reads cause no write.
@@ -15,13 +15,13 @@ USE_PRECISION = timedelta(hours=1)
 
 def issue_token(lead: Lead, name: str) -> str:
     secret = f"mv_{secrets.token_urlsafe(30)}"
-    with writing():
+    with write_transaction():
         lead.tokens.create(name=name, token_hash=digest(secret))
     return secret
 
 
 def revoke_token(token: ApiToken) -> None:
-    with writing():
+    with write_transaction():
         token.delete()
 
 
@@ -34,6 +34,6 @@ def bearer_secret(authorization: str) -> str | None:
 def lead_for_token(secret: str) -> Lead | None:
     token = ApiToken.objects.filter(token_hash=digest(secret)).select_related("lead").first()
     if token and not (token.used and token.used > timezone.now() - USE_PRECISION):
-        with writing():
+        with write_transaction():
             ApiToken.objects.filter(pk=token.pk).update(used=timezone.now())
     return token.lead if token else None

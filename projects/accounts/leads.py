@@ -10,7 +10,7 @@ from django.utils import timezone
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.text.strings import digest
 from projects.accounts import login_attempts
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Lead, Membership, OneTimeLink, Study
 
 LINK_LIFETIME = timedelta(days=7)
@@ -44,7 +44,7 @@ def is_live(token: str, purpose: Purpose) -> bool:
 def set_up(token: str, email: str, password: str) -> Lead | None:
     """Makes the operator's account, or returns None if the token is spent."""
     hashed = make_password(password)
-    with writing():
+    with write_transaction():
         spent, _ = _links(token, Purpose.SETUP).delete()
         if not spent:
             return None
@@ -53,7 +53,7 @@ def set_up(token: str, email: str, password: str) -> Lead | None:
 
 
 def redeem(token: str, purpose: Purpose) -> Lead | None:
-    with writing():
+    with write_transaction():
         link = _links(token, purpose).select_for_update().first()
         if link is None:
             return None
@@ -64,7 +64,7 @@ def redeem(token: str, purpose: Purpose) -> Lead | None:
 def set_password(lead: Lead, password: str) -> None:
     """Signs the lead out everywhere, and ends the links that would let somebody in as them."""
     lead.set_password(password)
-    with writing():
+    with write_transaction():
         lead.save(update_fields=["password"])
         OneTimeLink.objects.filter(lead=lead).delete()
         if lead.is_operator:
@@ -74,7 +74,7 @@ def set_password(lead: Lead, password: str) -> None:
 
 def demo_lead() -> Lead:
     """The operator. If there is none, one without a password, which `set_up` can take over."""
-    with writing():
+    with write_transaction():
         operator = Lead.objects.filter(is_operator=True).first()
         return operator or _save_operator(DEMO_EMAIL, make_password(None))
 
@@ -92,7 +92,7 @@ def _save_operator(email: str, password: str) -> Lead:
 
 def _issue(lead: Lead | None, purpose: Purpose) -> str:
     token = secrets.token_urlsafe(24)
-    with writing():
+    with write_transaction():
         expires = timezone.now() + LINK_LIFETIME
         OneTimeLink.objects.create(
             token_hash=digest(token), purpose=purpose, lead=lead, expires=expires

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted, digest, fold
-from projects.database.transactions import exclusive, writing
+from projects.database.transactions import named_lock, write_transaction
 from projects.models import LoginAttempt
 
 WINDOW = timedelta(minutes=15)
@@ -26,7 +26,7 @@ class TooManyAttempts(InputError):
 def record_attempt(email: str, address: str) -> None:
     """Call it before checking the password, so that simultaneous attempts are all counted."""
     keys, now = {"account": _account(email), "address": digest(address)}, timezone.now()
-    with exclusive("guesses"), writing():
+    with named_lock("guesses"), write_transaction():
         LoginAttempt.objects.filter(made__lte=now - WINDOW).delete()
         for field, limit in (("account", PER_ACCOUNT), ("address", PER_ADDRESS)):
             latest = LoginAttempt.objects.filter(**{field: keys[field]}).order_by("-made")
@@ -36,7 +36,7 @@ def record_attempt(email: str, address: str) -> None:
 
 
 def clear_attempts(email: str) -> None:
-    with writing():
+    with write_transaction():
         LoginAttempt.objects.filter(account=_account(email)).delete()
 
 

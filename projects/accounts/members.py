@@ -11,7 +11,7 @@ from manyvoices.errors import InputError
 from manyvoices.text.strings import digest
 from projects import audit
 from projects.accounts.leads import LINK_LIFETIME
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Invitation, Lead, Membership, Study
 
 Role = Membership.Role
@@ -20,7 +20,7 @@ Role = Membership.Role
 def invite(member: Membership, role: str, note: str = "") -> str:
     """Returns the token. Only its hash is kept, so it can be shown just this once."""
     token = secrets.token_urlsafe(24)
-    with writing():
+    with write_transaction():
         member.invitations.create(
             role=role, note=note, token_hash=digest(token), expires=timezone.now() + LINK_LIFETIME
         )
@@ -36,13 +36,13 @@ def find_invitation(token: str) -> Invitation | None:
 
 
 def revoke(invitation: Invitation) -> None:
-    with writing():
+    with write_transaction():
         invitation.delete()
 
 
 def accept(invitation: Invitation, lead: Lead) -> None:
     """If the lead is already a member, their role stays and the invitation is not used up."""
-    with writing():
+    with write_transaction():
         study, role = invitation.sender.study, {"role": invitation.role}
         _, new = Membership.objects.get_or_create(study=study, lead=lead, defaults=role)
         if new and not _live().filter(pk=invitation.pk).delete()[0]:
@@ -54,7 +54,7 @@ def accept(invitation: Invitation, lead: Lead) -> None:
 def accept_as_new(invitation: Invitation, email: str, password: str) -> Lead:
     hashed = make_password(password)
     try:
-        with writing():
+        with write_transaction():
             lead = Lead.objects.create(email=email.lower(), password=hashed)
             accept(invitation, lead)
     except IntegrityError:
@@ -64,7 +64,7 @@ def accept_as_new(invitation: Invitation, email: str, password: str) -> Lead:
 
 def set_role(member: Membership, role: str | None) -> None:
     """With no role, removes the member. Their unused invitations go when they stop being owner."""
-    with writing():
+    with write_transaction():
         owners = member.study.memberships.select_for_update().filter(role=Role.OWNER)
         if role != Role.OWNER:
             if list(owners) == [member]:

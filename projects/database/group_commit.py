@@ -14,7 +14,7 @@ from typing import Any, NoReturn, TypeVar
 
 from django.db import connections, transaction
 
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 
 T = TypeVar("T")
 WriteQueue = SimpleQueue[tuple[Callable[[], Any], Future[Any]]]
@@ -22,11 +22,11 @@ WriteQueue = SimpleQueue[tuple[Callable[[], Any], Future[Any]]]
 MAX_BATCH = 32
 
 
-def write_briefly(work: Callable[[], T]) -> T:
+def run_in_group_commit(work: Callable[[], T]) -> T:
     """Runs `work` atomically. It may run in another thread, so it must only use the database."""
     database = connections["default"]
     if database.vendor != "sqlite" or database.in_atomic_block:
-        with writing():
+        with write_transaction():
             return work()
     result: Future[T] = Future()
     _write_queue(os.getpid()).put((work, result))
@@ -45,7 +45,7 @@ def _write_forever(waiting: WriteQueue) -> NoReturn:
     while True:
         batch, replies = [waiting.get()], []
         try:
-            with writing():
+            with write_transaction():
                 for work, result in batch:
                     replies.append(_attempt(work, result))
                     if len(batch) < MAX_BATCH and not waiting.empty():

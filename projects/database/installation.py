@@ -10,7 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from manyvoices.errors import InputError
 from projects.database.locks import file_lock
-from projects.database.transactions import exclusive
+from projects.database.transactions import named_lock
 
 
 def prepare() -> None:
@@ -25,7 +25,7 @@ def prepare() -> None:
     # Two processes that both switch a new SQLite file to WAL would refuse each other.
     with file_lock(settings.HOME / "locks" / "connect"):
         connection.ensure_connection()
-    with exclusive("migrations"):
+    with named_lock("migrations"):
         refuse_half_restored()
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):

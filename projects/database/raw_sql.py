@@ -25,7 +25,7 @@ def run(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
         return cursor.fetchall() if cursor.description else []
 
 
-def run_often(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
+def run_prepared(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
     """Like `run`, but as a prepared statement on PostgreSQL, where planning is most of the cost."""
     if not _postgresql():
         return run(sql, values)
@@ -59,13 +59,13 @@ def insert(table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
             database.connection.execute(f"INSERT INTO {table} ({columns}) VALUES {marks}", values)
 
 
-def moment(minutes_ahead: float = 0) -> datetime | str:
+def timestamp(minutes_ahead: float = 0) -> datetime | str:
     """The present time, or a later one, in the form in which the ORM stores it."""
     then = datetime.now(UTC) + timedelta(minutes=minutes_ahead)
     return then if _postgresql() else str(then.replace(tzinfo=None))
 
 
-def locking(option: str = "") -> str:
+def for_update(option: str = "") -> str:
     """The clause that locks selected rows. SQLite needs none, as it has one writer at a time."""
     return f"FOR NO KEY UPDATE {option}" if _postgresql() else ""
 
@@ -91,7 +91,7 @@ def _qmark(sql: str) -> str:
     return sql.replace("%s", "?").replace("%%", "%")
 
 
-def as_text(column: str) -> str:
+def timestamp_as_text(column: str) -> str:
     """A column of times as `2026-01-31 12:00:00.123456` in UTC, which saves parsing them."""
     if _postgresql():
         return f"to_char({column} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US')"

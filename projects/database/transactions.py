@@ -25,17 +25,17 @@ def _writers() -> FairLock:
     return FairLock(settings.HOME / "locks" / "writers")
 
 
-def writers_turn() -> AbstractContextManager[None]:
+def sqlite_write_lock() -> AbstractContextManager[None]:
     """Holds back SQLite's other writers. Use it directly for work that cannot be a transaction."""
     return _writers().turn()
 
 
 @contextmanager
-def writing() -> Iterator[None]:
+def write_transaction() -> Iterator[None]:
     """On SQLite, writers queue for a fair lock, because its own busy timeout can starve one."""
     database = connections["default"]
     queued = database.vendor == "sqlite" and not database.in_atomic_block
-    with writers_turn() if queued else nullcontext(), transaction.atomic():
+    with sqlite_write_lock() if queued else nullcontext(), transaction.atomic():
         # Django reconnects in silence, and somebody else may have taken the lock since.
         if getattr(_held, "connection", None) not in (None, database.connection):
             raise LockLost("the connection was lost, and with it a lock")
@@ -45,12 +45,12 @@ def writing() -> Iterator[None]:
 def delete_in_chunks(rows: QuerySet[Any]) -> None:
     ids = list(rows.values_list("pk", flat=True))
     for start in range(0, len(ids), CHUNK):
-        with writing():
+        with write_transaction():
             rows.filter(pk__in=ids[start : start + CHUNK]).only("pk").delete()
 
 
 @contextmanager
-def reading() -> Iterator[None]:
+def read_transaction() -> Iterator[None]:
     """Reads a consistent snapshot of the database, without blocking writers."""
     database: Any = connections["default"]
     if database.in_atomic_block:
@@ -70,7 +70,7 @@ def reading() -> Iterator[None]:
 
 
 @contextmanager
-def exclusive(name: str) -> Iterator[None]:
+def named_lock(name: str) -> Iterator[None]:
     """A lock across processes, for work that spans several transactions. It is re-entrant."""
     names: set[str] = _held.__dict__.setdefault("names", set())
     if name in names:

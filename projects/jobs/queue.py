@@ -9,7 +9,7 @@ from django.conf import settings
 
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import digest
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Job, Study
 
 Work = Callable[[Job, ProgressReporter], None]
@@ -36,7 +36,7 @@ def work_for(kind: str) -> Work:
 def enqueue(study: Study, kind: str, title: str, upload: bytes = b"", **arguments: Any) -> Job:
     """Queues a job, or returns the same one if it is already waiting or running."""
     fingerprint = digest([kind, arguments, hashlib.sha256(upload).hexdigest()])
-    with writing():
+    with write_transaction():
         queued, _ = Job.objects.filter(state__in=ACTIVE).get_or_create(
             study=study,
             fingerprint=fingerprint,

@@ -21,7 +21,7 @@ from django.utils import timezone
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from projects.database.outages import drop_dead_connection, find_outage
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.jobs.queue import ACTIVE, work_for
 from projects.models import Job
 
@@ -77,7 +77,7 @@ def run_job(job_id: int) -> None:
 
 
 def _claim(job_id: int) -> Job | None:
-    with writing():
+    with write_transaction():
         taken = _due().filter(pk=job_id)
         running = {"state": Job.State.RUNNING, "step": "", "due": _lease_end()}
         if taken.update(attempts=F("attempts") + 1, **running):
@@ -175,7 +175,7 @@ def _update(job: Job, **values: Any) -> None:
     """Writes only while this attempt is the latest, so a runner that stalled overwrites nothing."""
     # A heartbeat is a single statement that skips the writers' queue. In a transaction, its thread
     # would hold SQLite's write lock while it waited for the job's thread to release the GIL.
-    with writing() if "state" in values else nullcontext():
+    with write_transaction() if "state" in values else nullcontext():
         Job.objects.filter(pk=job.pk, attempts=job.attempts).update(**values)
 
 

@@ -12,7 +12,7 @@ from django.views.decorators.debug import sensitive_variables
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.keys import check_key
 from manyvoices.progress import ProgressReporter
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.encryption import cipher
 from projects.model_servers.client import ChatClient
 from projects.models import ModelServer
@@ -53,13 +53,13 @@ def connect(
     if odd := [x for x in models if not (x.strip() and x.isprintable() and len(x) <= 200)]:
         raise InputError(f"{quoted(odd[0])} cannot name a model: use up to 200 characters of text.")
     values = {"url": url, "sealed_key": server.sealed_key, "names": list(dict.fromkeys(models))}
-    with writing():
+    with write_transaction():
         return ModelServer.objects.update_or_create(name=name, defaults=values | settings)[0]
 
 
 def remove(server: ModelServer) -> None:
     """Its runs and their replies stay."""
-    with writing():
+    with write_transaction():
         server.delete()
 
 

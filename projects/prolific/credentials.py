@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
 from manyvoices.errors import InputError
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.encryption import cipher
 from projects.models import Lead, ProlificToken
 from projects.prolific import service
@@ -21,12 +21,12 @@ def save_token(lead: Lead, token: str) -> None:
         raise InputError("That is not a whole token. Copy it again from Prolific.")
     sealed = cipher("prolific").encrypt(token.encode()).decode()
     values = {"sealed": sealed, "created": timezone.now()}
-    with writing():
+    with write_transaction():
         ProlificToken.objects.update_or_create(lead=lead, defaults=values)
 
 
 def remove_token(lead: Lead) -> None:
-    with writing():
+    with write_transaction():
         ProlificToken.objects.filter(lead=lead).delete()
 
 

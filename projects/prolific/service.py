@@ -4,7 +4,7 @@ import os
 from urllib.parse import urlsplit
 
 from manyvoices.errors import InputError
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Service
 from projects.network_addresses import is_loopback
 
@@ -22,7 +22,7 @@ def is_on() -> bool:
 
 
 def switch(on: bool) -> None:
-    with writing():
+    with write_transaction():
         if on:
             Service.objects.get_or_create(name=NAME, defaults={"url": LIVE})
         else:

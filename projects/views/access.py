@@ -10,7 +10,7 @@ from projects.models import Lead, Membership
 Role = Membership.Role
 
 
-def signed_in(request: HttpRequest) -> Lead:
+def current_lead(request: HttpRequest) -> Lead:
     if not isinstance(request.user, Lead):
         raise PermissionDenied("Sign in first.")
     return request.user
@@ -27,7 +27,7 @@ def membership(
     An adjudicator is refused unless `role` is ADJUDICATOR. Such a page is open to viewers too,
     unless it is `changing`, which admits only adjudicators and editors.
     """
-    memberships = signed_in(request).memberships.select_related("study")
+    memberships = current_lead(request).memberships.select_related("study")
     member = get_object_or_404(memberships, study__key=key)
     # The middleware that masks responses reads this. It goes in META, which is all that the API's
     # request object shares with Django's.

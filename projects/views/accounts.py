@@ -14,7 +14,7 @@ from projects.accounts import leads, login_attempts
 from projects.models import OneTimeLink
 from projects.views.access import client_address
 from projects.views.error_pages import error_response
-from projects.views.forms import bound
+from projects.views.forms import bind_form
 
 
 def new_password(label: str) -> forms.CharField:
@@ -62,7 +62,7 @@ class SignIn(LoginView):
 def setup(request: HttpRequest, token: str) -> HttpResponse:
     if not leads.is_live(token, OneTimeLink.Purpose.SETUP):
         return _expired_link(request)
-    form = bound(request, AccountForm)
+    form = bind_form(request, AccountForm)
     if not form.is_valid():
         return render(request, "accounts/setup.html", {"form": form})
     lead = leads.set_up(token, **form.cleaned_data)
@@ -76,7 +76,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 def reset(request: HttpRequest, token: str) -> HttpResponse:
     if not leads.is_live(token, OneTimeLink.Purpose.RESET):
         return _expired_link(request)
-    form = bound(request, ResetForm)
+    form = bind_form(request, ResetForm)
     if not form.is_valid():
         return render(request, "accounts/reset.html", {"form": form})
     lead = leads.redeem(token, OneTimeLink.Purpose.RESET)

@@ -83,7 +83,7 @@ def json_object(request: HttpRequest) -> dict[str, Any]:
     return body
 
 
-def cleaned(request: HttpRequest, form: type[forms.Form]) -> dict[str, Any]:
+def clean_form(request: HttpRequest, form: type[forms.Form]) -> dict[str, Any]:
     """The values of a small form that has no page of its own. Raises InputError."""
     sent = form(request.POST, request.FILES)
     if not sent.is_valid():
@@ -91,23 +91,23 @@ def cleaned(request: HttpRequest, form: type[forms.Form]) -> dict[str, Any]:
     return sent.cleaned_data
 
 
-def numbers(request: HttpRequest, name: str) -> list[int]:
+def posted_ids(request: HttpRequest, name: str) -> list[int]:
     """The ids that were posted under this name. Anything that is not a number is ignored."""
     return [int(x) for x in request.POST.getlist(name) if re.fullmatch("[0-9]{1,18}", x)]
 
 
-def bound(request: HttpRequest, form: type[F], **options: Any) -> F:
+def bind_form(request: HttpRequest, form: type[F], **options: Any) -> F:
     data = (request.POST, request.FILES) if request.method == "POST" else ()
     return form(*data, **options)
 
 
-def line(most: int = 200, **options: Any) -> forms.CharField:
+def line_field(most: int = 200, **options: Any) -> forms.CharField:
     """A field for one line of text, in any writing direction."""
     return forms.CharField(max_length=most, widget=forms.TextInput({"dir": "auto"}), **options)
 
 
 @contextmanager
-def reporting(
+def show_errors(
     request: HttpRequest, form: forms.Form | None = None, field: str | None = None
 ) -> Iterator[ProgressReporter]:
     """Catches an InputError and shows it in the form, or with no form as a flash message.

@@ -16,11 +16,11 @@ from projects.models import Lead
 from projects.views.access import membership, origin
 from projects.views.accounts import AccountForm
 from projects.views.error_pages import error_response
-from projects.views.forms import bound, line, reporting
+from projects.views.forms import bind_form, line_field, show_errors
 
 
 class TeamInviteForm(forms.Form):
-    note = line(100, label="Whom it is for", required=False, help_text="A reminder for you.")
+    note = line_field(100, label="Whom it is for", required=False, help_text="A reminder for you.")
     role = forms.ChoiceField(
         choices=[
             (Role.EDITOR, "Editor: builds and runs the study"),
@@ -35,7 +35,7 @@ class TeamInviteForm(forms.Form):
 def team(request: HttpRequest, key: str) -> HttpResponse:
     posting = request.method == "POST"
     member = membership(request, key, Role.OWNER if posting else Role.VIEWER)
-    form, link = bound(request, TeamInviteForm), ""
+    form, link = bind_form(request, TeamInviteForm), ""
     if form.is_valid():
         token = members.invite(member, **form.cleaned_data)
         form, link = TeamInviteForm(), origin(request) + reverse("invitation", args=[token])
@@ -62,7 +62,7 @@ def change_member(request: HttpRequest, key: str, member_id: int) -> HttpRespons
     member = get_object_or_404(own.study.memberships, pk=member_id)
     if not leaving and role not in Role.values:
         raise BadRequest
-    with reporting(request):
+    with show_errors(request):
         members.set_role(member, None if leaving else role)
         if leaving and member_id == own.pk:
             return redirect("studies")
@@ -85,9 +85,9 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         cause = "It works once, and for a week. Ask the study's owner for a new one."
         return error_response(request, 410, "This invitation is no longer valid", cause)
     lead = request.user if isinstance(request.user, Lead) else None
-    form = bound(request, forms.Form if lead else AccountForm)
+    form = bind_form(request, forms.Form if lead else AccountForm)
     if form.is_valid():
-        with reporting(request, form):
+        with show_errors(request, form):
             if lead:
                 members.accept(found, lead)
             else:

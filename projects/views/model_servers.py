@@ -11,13 +11,13 @@ from django.views.decorators.debug import sensitive_post_parameters, sensitive_v
 from projects.model_servers import servers
 from projects.model_servers.client import LENGTH_FIELDS, RESPONSE_FORMATS
 from projects.models import ModelServer
-from projects.views.access import signed_in
-from projects.views.forms import LinesField, bound, line, reporting
+from projects.views.access import current_lead
+from projects.views.forms import LinesField, bind_form, line_field, show_errors
 
 
 class ServerForm(forms.Form):
-    name = line(64, help_text="Leads see it beside each model.")
-    url = line(500, label="Address", help_text="Such as http://localhost:11434 for Ollama.")
+    name = line_field(64, help_text="Leads see it beside each model.")
+    url = line_field(500, label="Address", help_text="Such as http://localhost:11434 for Ollama.")
     key = forms.CharField(
         label="API key",
         required=False,
@@ -48,10 +48,10 @@ class ServerForm(forms.Form):
 @sensitive_variables()
 @login_required
 def account(request: HttpRequest) -> HttpResponse:
-    if request.method == "POST" and not signed_in(request).is_operator:
+    if request.method == "POST" and not current_lead(request).is_operator:
         raise PermissionDenied("Only the server's operator can do that.")
     if "remove" in request.POST:
-        with reporting(request):
+        with show_errors(request):
             servers.remove(servers.find_server(request.POST["remove"]))
             messages.success(request, "The server is removed. Its runs and their replies stay.")
         return redirect("model_servers")
@@ -59,7 +59,7 @@ def account(request: HttpRequest) -> HttpResponse:
     edited = next((x for x in listed if x.name == request.GET.get("edit")), None)
     form = _form(request, edited)
     if form.is_valid():
-        with reporting(request, form) as feedback:
+        with show_errors(request, form) as feedback:
             values = dict(form.cleaned_data)
             forget = values.pop("forget", False)
             values["key"] = values["key"] or ("" if forget else None)
@@ -72,7 +72,7 @@ def account(request: HttpRequest) -> HttpResponse:
 
 def _form(request: HttpRequest, edited: ModelServer | None) -> ServerForm:
     initial = vars(edited) | {"models": "\n".join(edited.names)} if edited else {}
-    form = bound(request, ServerForm, initial=initial)
+    form = bind_form(request, ServerForm, initial=initial)
     form.fields["name"].disabled = edited is not None
     if edited and edited.sealed_key:
         form.fields["key"].help_text = "Leave it empty to keep the key, unless the address changes."

@@ -11,9 +11,9 @@ from django.views.decorators.http import require_POST
 
 from manyvoices.errors import InputError
 from projects.accounts import api_tokens, leads, login_attempts
-from projects.views.access import client_address, signed_in
+from projects.views.access import client_address, current_lead
 from projects.views.accounts import new_password
-from projects.views.forms import bound, line, reporting
+from projects.views.forms import bind_form, line_field, show_errors
 
 
 class PasswordForm(forms.Form):
@@ -26,14 +26,14 @@ class PasswordForm(forms.Form):
 
 
 class TokenForm(forms.Form):
-    name = line(100, label="What a new token is for")
+    name = line_field(100, label="What a new token is for")
 
 
 @login_required
 def profile(request: HttpRequest) -> HttpResponse:
-    lead, form = signed_in(request), bound(request, PasswordForm)
+    lead, form = current_lead(request), bind_form(request, PasswordForm)
     if form.is_valid():
-        with reporting(request, form, "current"):
+        with show_errors(request, form, "current"):
             login_attempts.record_attempt(lead.email, client_address(request))
             if not lead.check_password(form.cleaned_data["current"]):
                 raise InputError("That is not your password.")
@@ -48,17 +48,17 @@ def profile(request: HttpRequest) -> HttpResponse:
 @require_POST
 @never_cache
 def issue_token(request: HttpRequest) -> HttpResponse:
-    form = bound(request, TokenForm)
+    form = bind_form(request, TokenForm)
     if not form.is_valid():
         return _page(request, PasswordForm(), form)
-    secret = api_tokens.issue_token(signed_in(request), form.cleaned_data["name"])
+    secret = api_tokens.issue_token(current_lead(request), form.cleaned_data["name"])
     return _page(request, PasswordForm(), TokenForm(), secret)
 
 
 @login_required
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
-    api_tokens.revoke_token(get_object_or_404(signed_in(request).tokens, pk=token_id))
+    api_tokens.revoke_token(get_object_or_404(current_lead(request).tokens, pk=token_id))
     return redirect("profile")
 
 
@@ -66,5 +66,5 @@ def _page(
     request: HttpRequest, password: PasswordForm, token: TokenForm, secret: str = ""
 ) -> HttpResponse:
     context = {"password_form": password, "token_form": token, "secret": secret}
-    listed = signed_in(request).tokens.order_by("pk")
+    listed = current_lead(request).tokens.order_by("pk")
     return render(request, "accounts/profile.html", context | {"tokens": listed})

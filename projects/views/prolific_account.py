@@ -9,15 +9,15 @@ from django.views.decorators.debug import sensitive_post_parameters, sensitive_v
 
 from projects.models import ProlificToken
 from projects.prolific import credentials, service
-from projects.views.access import signed_in
-from projects.views.forms import reporting
+from projects.views.access import current_lead
+from projects.views.forms import show_errors
 
 
 @sensitive_post_parameters()
 @sensitive_variables()
 @login_required
 def account(request: HttpRequest) -> HttpResponse:
-    lead = signed_in(request)
+    lead = current_lead(request)
     if request.method != "POST":
         context = {
             "on": service.is_on(),
@@ -25,7 +25,7 @@ def account(request: HttpRequest) -> HttpResponse:
             "entered": ProlificToken.objects.filter(lead=lead).values("created").first(),
         }
         return render(request, "paying/account.html", context)
-    with reporting(request):
+    with show_errors(request):
         if "switch" in request.POST:
             if not lead.is_operator:
                 raise PermissionDenied("Only the server's operator can do that.")

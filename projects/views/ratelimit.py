@@ -55,6 +55,6 @@ def reload_in(seconds: int, page: HttpResponse) -> HttpResponse:
     return page
 
 
-def too_fast(seconds: int) -> HttpResponse:
+def too_many_requests(seconds: int) -> HttpResponse:
     errors = ["Too many requests. Nothing was saved, so wait and send it again."]
     return JsonResponse({"errors": errors}, status=429, headers={"Retry-After": str(seconds)})

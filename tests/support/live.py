@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.db import connection
 
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Job
 from tests.support.installation import Installation, eventually, free_port
 
@@ -45,6 +45,6 @@ class Live(Installation):
 
     def settle(self) -> None:
         """Leaves no job that could write into the next test."""
-        with writing():
+        with write_transaction():
             Job.objects.filter(state=Job.State.QUEUED).delete()
         eventually(lambda: not Job.objects.filter(state=Job.State.RUNNING).exists())

@@ -12,7 +12,7 @@ from manyvoices.text.strings import counted
 from projects.commands import DatabaseCommand, whole_number
 from projects.model_servers.servers import find_server
 from projects.models import Study
-from projects.studies import editing, find_study
+from projects.studies import active_study_lock, find_study
 
 
 class Command(DatabaseCommand):
@@ -57,7 +57,7 @@ class Command(DatabaseCommand):
             if options["json"]:
                 self.write_json(facts | {"cap": cap})
             return
-        with editing(stage.study.key):
+        with active_study_lock(stage.study.key):
             if run:
                 say(f"Resuming {run.annotator.pseudonym}.", str)
                 runs.reopen(run, cap)

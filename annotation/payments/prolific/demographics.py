@@ -10,7 +10,7 @@ from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.reader import read_table
 from projects import audit
-from projects.database.transactions import CHUNK, writing
+from projects.database.transactions import CHUNK, write_transaction
 from projects.models import Annotator, Study
 
 _WHO = ("participant id", "participant_id", "prolific id", "prolific_pid")
@@ -58,7 +58,7 @@ def join_demographics(study: Study, source: Source, feedback: ProgressReporter) 
     found = read_demographics(source)
     asked = {x.key for stage in study.stages.all() for x in stage.terms.questionnaire}
     ours = study.annotators.filter(identity__platform="prolific").select_related("identity")
-    with writing():
+    with write_transaction():
         locked = ours.select_for_update(no_key=True, of=["self"]).order_by("pk")
         known = {x.identity.outside_id.lower(): x for x in locked if x.identity}
         if not (matched := {name: x for name, x in known.items() if name in found}):

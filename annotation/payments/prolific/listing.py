@@ -16,7 +16,7 @@ from annotation.payments.rates import hourly
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted
 from projects import audit
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.network_addresses import is_loopback, is_public
 from projects.prolific import responses, service
 from projects.prolific.client import OutcomeUnknown, ProlificClient, ProlificRefusal
@@ -154,7 +154,7 @@ def connect(link: Link, client: ProlificClient, given: str) -> None:
 
 def disconnect(link: Link) -> None:
     """Changes nothing on Prolific."""
-    with paying(link.stage), writing():
+    with paying(link.stage), write_transaction():
         link.payments.filter(state=Payment.State.PROPOSED).delete()
         if Listing.objects.filter(link=link).delete()[0]:
             _log(link, "Disconnected the study")
@@ -245,7 +245,7 @@ def doubts(link: Link, study: responses.ProlificStudy) -> list[str]:
 
 
 def _keep(link: Link, study: responses.ProlificStudy, what: str) -> None:
-    with writing():
+    with write_transaction():
         Listing.objects.create(link=link, outside_id=study.id)
         _log(link, what)
 

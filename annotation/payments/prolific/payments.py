@@ -15,7 +15,7 @@ from annotation.payments.prolific.reconciliation import reconcile
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted
 from projects import audit
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.prolific.client import OutcomeUnknown, ProlificClient, ProlificRefusal
 
 Kind, State = Payment.Kind, Payment.State
@@ -46,7 +46,7 @@ def send(link: Link, number: int, client: ProlificClient) -> Payment:
         if payment is None or payment.created < timezone.now() - LASTS:
             raise InputError("that confirmation has lapsed, so nothing was sent. Start again.")
         request = _checked(payment, link, client)
-        with writing():
+        with write_transaction():
             proposed = link.payments.filter(pk=number, state=State.PROPOSED)
             if not proposed.update(state=State.UNKNOWN, plan={}, created=timezone.now()):
                 raise InputError(_CHANGED)
@@ -83,7 +83,7 @@ def settle(stage: Stage, number: int, paid: bool) -> None:
 
 def mark_paid(stage: Stage, bonuses: Sequence[int]) -> None:
     """Those that the lead was shown, and has paid on the platform's site or in some other way."""
-    with paying(stage), writing():
+    with paying(stage), write_transaction():
         rows = list(due(stage).filter(pk__in=bonuses))
         if not rows or len(rows) < len(bonuses):
             raise InputError("some of those bonuses are no longer due, so nothing was marked.")
@@ -139,7 +139,7 @@ def _take(payment: Payment, bonuses: Sequence[int]) -> None:
 
 
 def _close(payment: Payment, state: Payment.State, verb: str) -> None:
-    with writing():
+    with write_transaction():
         payment.state = state
         payment.save(update_fields=["state"])
         if state == State.FAILED:

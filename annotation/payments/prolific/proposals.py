@@ -12,7 +12,7 @@ from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from projects import audit
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.prolific import responses
 from projects.prolific.client import MAX_APPROVALS, MAX_BONUSES, ProlificClient
 
@@ -141,7 +141,7 @@ def _propose(
     """With no `cost`, as an amount and its fees, it is the reward for each."""
     amount, fees = cost or (count * study.reward * PENNY, None)
     currency = listing.checked_currency(link.stage, study)
-    with writing():
+    with write_transaction():
         link.payments.filter(state=Payment.State.PROPOSED, actor=audit.actor()).delete()
         return link.payments.create(
             stage=link.stage,

@@ -23,7 +23,7 @@ from methods.codebooks.task import CodebookTask
 from methods.codebooks.views.changes import form_for, saved
 from methods.codebooks.views.forms import ImportForm, RulesForm, lines
 from projects.views.access import membership
-from projects.views.forms import numbers
+from projects.views.forms import posted_ids
 
 STALE = {"unreadable": revisions.unreadable, "predating": revisions.predating}
 
@@ -66,7 +66,7 @@ def rules(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     form = form_for(request, stage, RulesForm, "save", guidelines=text)
 
     def rewrite(now: CodebookTask) -> JSON:
-        dropped = numbers(request, "drop")
+        dropped = posted_ids(request, "drop")
         worked = [x.model_dump() for n, x in enumerate(now.settings.worked) if n not in dropped]
         return {"guidelines": lines(form.cleaned_data["guidelines"]), "worked": worked}
 

@@ -12,8 +12,8 @@ from manyvoices.text.strings import counted
 from methods.codebooks import revisions
 from methods.codebooks.task import CodebookTask
 from methods.codebooks.views.forms import ChangeForm
-from projects.database.transactions import writing
-from projects.views.forms import reporting
+from projects.database.transactions import write_transaction
+from projects.views.forms import show_errors
 
 F = TypeVar("F", bound=ChangeForm)
 
@@ -35,7 +35,7 @@ def saved(
     if not form.is_valid():
         return False
     sent = form.cleaned_data
-    with reporting(request, form), writing():
+    with show_errors(request, form), write_transaction():
         affected = revisions.holding(stage, [form.key]) if sent.get("recode") else []
         if revisions.revise(stage, sent["base"], sent["reason"], change):
             items = revisions.queue_recoding(stage, affected)

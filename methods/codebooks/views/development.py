@@ -25,7 +25,7 @@ from methods.codebooks.report.readings import Readings
 from methods.codebooks.revisions import coding
 from methods.codebooks.views.forms import Paragraphs
 from projects.views.access import membership
-from projects.views.forms import cleaned, numbers, reporting
+from projects.views.forms import clean_form, posted_ids, show_errors
 
 
 class RoundForm(forms.Form):
@@ -50,7 +50,7 @@ def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     review = next((x for x in reviews if x.verdicts is None), None)
     cards = _cards(request, stage, review) if review else []
     if request.method == "POST":
-        with reporting(request):
+        with show_errors(request):
             _act(request, stage, review, cards)
             return redirect(request.path)
 
@@ -76,14 +76,14 @@ def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
 def _act(request: HttpRequest, stage: Stage, review: Review | None, cards: list[JSON]) -> None:
     if "finish" not in request.POST:
-        sent = cleaned(request, RoundForm)
+        sent = clean_form(request, RoundForm)
         order = partial(cost_estimates.order_for, stage, sent["model"])
         if "score" not in request.POST:
             development.begin(stage, order, sent["size"])
         elif not development.score(stage, order):
             messages.info(request, "This model has already labelled the sealed sample.")
         return
-    if review is None or numbers(request, "finish") != [review.pk]:
+    if review is None or posted_ids(request, "finish") != [review.pk]:
         raise InputError("this round has already been finished.")
     verdicts = {}
     for card in cards:
@@ -92,11 +92,11 @@ def _act(request: HttpRequest, stage: Stage, review: Review | None, cards: list[
         if not (sent := form.cleaned_data)["skip"]:
             codes = [*filter(None, sent["codes"])]
             verdicts[card["item"].pk] = ExpertVerdict(codes, sent["reason"], sent["guideline"])
-    if not development.finish(stage, review, [*numbers(request, "base"), 0][0], verdicts):
+    if not development.finish(stage, review, [*posted_ids(request, "base"), 0][0], verdicts):
         messages.success(request, "You changed nothing, so the version stays as it is.")
         return
     messages.success(request, f"This is version {stage.protocol.version}.")
-    with reporting(request):
+    with show_errors(request):
         development.score(
             stage, partial(cost_estimates.order_for, stage, cost_estimates.choice_of(review.run))
         )

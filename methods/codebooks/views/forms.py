@@ -6,7 +6,7 @@ from django import forms
 
 from manyvoices.records import JSON
 from manyvoices.scoring.codebooks.codes import Codebook
-from projects.views.forms import SourceField, line
+from projects.views.forms import SourceField, line_field
 
 
 class Paragraphs(forms.CharField):
@@ -25,7 +25,7 @@ def lines(text: str) -> list[str]:
 
 class ChangeForm(forms.Form):
     base = forms.IntegerField(widget=forms.HiddenInput)
-    reason = line(
+    reason = line_field(
         1000, label="Why", help_text="It stands beside the change in the list of versions."
     )
 
@@ -40,7 +40,7 @@ def _recode(**options: Any) -> forms.BooleanField:
 
 
 class CodeForm(ChangeForm):
-    label = line(label="Name")
+    label = line_field(label="Name")
     parent = forms.ChoiceField(label="Below", required=False)
     definition = Paragraphs("Definition")
     use_when = Paragraphs("Use it when")
@@ -49,7 +49,7 @@ class CodeForm(ChangeForm):
         "Examples", 50_000, help_text="One to a line. Take none from sealed items."
     )
     colour = forms.CharField(label="Colour", widget=forms.ColorInput, required=False)
-    hotkey = line(
+    hotkey = line_field(
         1, label="Hotkey", required=False, help_text="Without one it gets the next free key."
     )
     heading = forms.BooleanField(label="It is a heading, which only groups codes", required=False)
@@ -75,7 +75,7 @@ class CodeForm(ChangeForm):
 
 class MergeForm(ChangeForm):
     target = forms.ChoiceField()
-    label = line(label="A new name for the two together", required=False)
+    label = line_field(label="A new name for the two together", required=False)
     recode = _recode(initial=True)
 
     def __init__(self, *data: Any, **options: Any) -> None:

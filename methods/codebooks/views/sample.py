@@ -17,9 +17,9 @@ from manyvoices.records import JSON
 from manyvoices.text.strings import counted
 from methods.codebooks.revisions import coding, people_said
 from projects.jobs.queue import enqueue
-from projects.studies import editing
+from projects.studies import active_study_lock
 from projects.views.access import membership
-from projects.views.forms import cleaned, reporting
+from projects.views.forms import clean_form, show_errors
 
 
 class MoreForm(forms.Form):
@@ -33,8 +33,8 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
     stage = coding_stage(member, stage_key)
     if request.method == "POST":
-        with reporting(request):
-            _ask(request, stage, **cleaned(request, MoreForm))
+        with show_errors(request):
+            _ask(request, stage, **clean_form(request, MoreForm))
         return redirect(request.path)
     jobs = member.study.jobs.filter(kind__in=("informative", "run")).defer("upload").order_by("-pk")
     shown = [job for number, job in enumerate(jobs[:5]) if job.active or (job.error and not number)]
@@ -47,7 +47,7 @@ def _ask(request: HttpRequest, stage: Stage, why: str, number: int, suggest: boo
         arguments = {"stage": stage.key, "number": number, "resting": stage.resting}
         enqueue(stage.study, why, "Picking informative items", suggest=suggest, **arguments)  # type: ignore[arg-type]
         return
-    with editing(stage.study.key):
+    with active_study_lock(stage.study.key):
         if why == Pick.Why.SEALED:
             sampling.seal_more(stage, number)
             size = sampling.sealed_items(stage).count()

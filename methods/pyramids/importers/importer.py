@@ -18,7 +18,7 @@ from methods.pyramids.importers.reader import PyramidFile, read_ducview_file, re
 from methods.pyramids.importers.save import DEFAULT_STAGE_KEYS, ImportPlan, save_plan
 from projects.accounts.erased_ids import FROM_FILE
 from projects.models import Study
-from projects.views.forms import line
+from projects.views.forms import line_field
 
 
 class PyramidImporter(Importer[PyramidFile]):
@@ -41,7 +41,7 @@ class PyramidImporter(Importer[PyramidFile]):
     def form_fields(cls, study: Study | None) -> dict[str, forms.Field]:
         text = "A regular expression, for other names. ^[^_]+ finds gpt in gpt_bridge.pan."
         fields: dict[str, forms.Field] = {
-            "pattern": line(label="Pattern for the system", required=False, help_text=text)
+            "pattern": line_field(label="Pattern for the system", required=False, help_text=text)
         }
         stages = list(study.stages.filter(type__in=cls.stage_types)) if study else []
         # There is a choice to make only if two stages have the same type.

@@ -14,7 +14,7 @@ from manyvoices.text.strings import digest
 from methods.pyramids.importers.corpus import Corpus
 from methods.pyramids.importers.judgements import PlannedJudgements
 from methods.pyramids.tasks.candidates import asked_of, is_asked
-from projects.database.transactions import writing
+from projects.database.transactions import write_transaction
 from projects.models import Study
 from projects.studies import create_study
 
@@ -35,7 +35,7 @@ class ImportPlan:
 
 def save_plan(plan: ImportPlan, study_key: str, feedback: ProgressReporter) -> None:
     stages = dict(plan.stages)
-    with writing():
+    with write_transaction():
         study = Study.objects.filter(key=study_key).first() or create_study(study_key, study_key)
         for type_, default_key in DEFAULT_STAGE_KEYS.items():
             if type_ not in stages:
@@ -59,7 +59,7 @@ def _save_corpus(stage: Stage, corpus: Corpus, feedback: ProgressReporter) -> No
         if key not in corpus.before
     ]
     change_items(stage, ItemChanges(new), feedback, corpus.built)
-    with writing():
+    with write_transaction():
         for name in (x for x in corpus.systems if x in corpus.changed_systems):
             own = corpus.systems[name]
             values = {"outputs": own, "item_count": len(own), "digest": digest(own)}
@@ -71,7 +71,7 @@ def _save_corpus(stage: Stage, corpus: Corpus, feedback: ProgressReporter) -> No
 
 def _fill_in(bare: Item, references: list[str]) -> None:
     """An item never changes, so one with the references takes over its place and its lists."""
-    with writing():
+    with write_transaction():
         Item.objects.filter(pk=bare.pk).update(state=Item.State.REPLACED)
         full = bare.stage.items.create(
             key=bare.key, fields={"references": references}, private={}, state=Item.State.ACTIVE

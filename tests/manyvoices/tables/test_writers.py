@@ -5,8 +5,8 @@ import pytest
 from django.db import connections
 
 from projects.database import locks
-from projects.database.group_commit import write_briefly
-from projects.database.transactions import reading, writing
+from projects.database.group_commit import run_in_group_commit
+from projects.database.transactions import read_transaction, write_transaction
 from projects.models import Study
 from tests.support.installation import eventually
 
@@ -61,7 +61,7 @@ def test_a_write_that_fails_takes_no_other_with_it(transactional_db):
             return 1 // (number % 2)
 
         try:
-            return write_briefly(work)
+            return run_in_group_commit(work)
         except ZeroDivisionError:
             return 0
 
@@ -71,10 +71,10 @@ def test_a_write_that_fails_takes_no_other_with_it(transactional_db):
 
 def test_a_reader_sees_one_moment_and_holds_no_writer_up(transactional_db):
     def add(key):
-        with writing():
+        with write_transaction():
             Study.objects.create(key=key)
 
-    with reading():
+    with read_transaction():
         assert Study.objects.count() == 0
         in_threads(add, ["meanwhile"])
         assert Study.objects.count() == 0

@@ -16,7 +16,7 @@ from annotation.model_annotators import cost_estimates, runs
 from annotation.model_annotators.run_job import work
 from manyvoices.progress import ProgressReporter
 from projects.database.outages import LockLost, Outage, find_outage
-from projects.database.transactions import exclusive, writing
+from projects.database.transactions import named_lock, write_transaction
 from projects.jobs.queue import enqueue, job
 from projects.jobs.runner import MAX_ATTEMPTS, run_job
 from projects.models import Job, Study
@@ -74,15 +74,15 @@ def test_nothing_is_written_under_a_lock_that_went_with_its_connection(transacti
     only_on("postgresql")
 
     def go_on_regardless():
-        with exclusive("study"):
+        with named_lock("study"):
             connection.close()
-            with pytest.raises(LockLost), writing():
+            with pytest.raises(LockLost), write_transaction():
                 create_study("unguarded", "Study")
 
     with pytest.raises(OperationalError) as caught:
         go_on_regardless()
     assert find_outage(caught.value) is Outage.DATABASE
-    with exclusive("study"):
+    with named_lock("study"):
         create_study("guarded", "Study")
     assert [x.key for x in Study.objects.all()] == ["guarded"]
 
