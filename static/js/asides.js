@@ -36,5 +36,8 @@ export function mountAsides(ui, withdraw, lease) {
     withdraw({ withdraw: true, remove_answers: event.target.elements.answers.checked });
   });
   ui.shared?.querySelector("button").addEventListener("click", () => ui.handover.showModal());
-  ui.handover?.addEventListener("submit", (event) => event.submitter.formMethod === "dialog" || forgetStudy());
+  ui.handover?.addEventListener(
+    "submit",
+    (event) => event.submitter.formMethod === "dialog" || forgetStudy(),
+  );
 }

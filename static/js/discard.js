@@ -7,16 +7,21 @@ export function askBeforeDiscarding(dialog, hasWork) {
   const confirm = dialog.querySelector(".danger");
   let pressed, agreed;
 
-  addEventListener("click", (event) => {
-    const button = event.target.closest("[data-discards]");
-    if (!button || agreed || !hasWork()) return;
-    event.stopPropagation();
-    pressed = button;
-    for (const warning of dialog.querySelectorAll("[data-warning]")) warning.hidden = warning.dataset.warning !== button.dataset.discards;
-    confirm.textContent = button.textContent;
-    dialog.showModal();
-    movedOn();
-  }, true);
+  addEventListener(
+    "click",
+    (event) => {
+      const button = event.target.closest("[data-discards]");
+      if (!button || agreed || !hasWork()) return;
+      event.stopPropagation();
+      pressed = button;
+      for (const warning of dialog.querySelectorAll("[data-warning]"))
+        warning.hidden = warning.dataset.warning !== button.dataset.discards;
+      confirm.textContent = button.textContent;
+      dialog.showModal();
+      movedOn();
+    },
+    true,
+  );
 
   confirm.addEventListener("click", () => {
     dialog.close();

@@ -25,8 +25,12 @@ export function fill(sentence, values) {
 /** A key's name in lower case: by its place on keyboards of other scripts, and mirrored from right to left. */
 export function keyOf({ key, code, shiftKey }) {
   const place = /^(?:Key|Digit)(.)$/.exec(code)?.[1];
-  const name = (place && (/[^ -~]/.test(key) || (/\d/.test(place) && !shiftKey)) ? place : key).toLowerCase();
-  return (document.dir === "rtl" && { arrowleft: "arrowright", arrowright: "arrowleft" }[name]) || name;
+  const name = (
+    place && (/[^ -~]/.test(key) || (/\d/.test(place) && !shiftKey)) ? place : key
+  ).toLowerCase();
+  return (
+    (document.dir === "rtl" && { arrowleft: "arrowright", arrowright: "arrowleft" }[name]) || name
+  );
 }
 
 /** Whether its point or comma could mark either thousands or decimals, as in 1.200. */
@@ -35,14 +39,19 @@ export const isAmbiguous = (text) => /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/.test(text);
 /** In Latin, Arabic or Devanagari digits. Anything else stays text, and the server says what is wrong or asks what is meant. */
 export function toNumber(typed) {
   const digit = (x, hindi) => (x.charCodeAt(0) - (hindi ? 6 : 0)) % 16;
-  const latin = typed.normalize("NFKC").trim().replace("−", "-").replace(/[٠-٩۰-۹]|([०-९])/g, digit);
+  const latin = typed
+    .normalize("NFKC")
+    .trim()
+    .replace("−", "-")
+    .replace(/[٠-٩۰-۹]|([०-९])/g, digit);
   if (isAmbiguous(latin)) return latin;
   const plain = latin.replace(/[,٫]/, ".");
   return /^[+-]?(\d+\.?\d*|\.\d+)$/.test(plain) ? Number(plain) : plain ? typed : undefined;
 }
 
 /** A value to put back in a box. The number 1.234 gains a zero, so that it is not asked about again. */
-export const toTyped = (value) => (typeof value === "number" && isAmbiguous(value) ? `${value}0` : (value ?? ""));
+export const toTyped = (value) =>
+  typeof value === "number" && isAmbiguous(value) ? `${value}0` : (value ?? "");
 
 /** Makes each button with data-copy put the text of the element with that id on the clipboard. */
 export function enableCopyButtons() {

@@ -19,15 +19,24 @@ function isSecondTap({ x, y }) {
 
 // The press is dropped with its click, so that the focus stays where the page has put it.
 for (const name of ["mousedown", "click"]) {
-  addEventListener(name, (event) => {
-    if (!event.detail) return; // A key or a script made this click.
-    if (isSecondTap(event)) {
-      event.preventDefault();
-      event.stopImmediatePropagation();
-    } else if (name === "click") {
-      lastTap = { x: event.x, y: event.y, button: event.target.closest("button"), at: performance.now() };
-    }
-  }, true);
+  addEventListener(
+    name,
+    (event) => {
+      if (!event.detail) return; // A key or a script made this click.
+      if (isSecondTap(event)) {
+        event.preventDefault();
+        event.stopImmediatePropagation();
+      } else if (name === "click") {
+        lastTap = {
+          x: event.x,
+          y: event.y,
+          button: event.target.closest("button"),
+          at: performance.now(),
+        };
+      }
+    },
+    true,
+  );
 }
 // Whoever has typed since has seen what is there.
 for (const name of ["keydown", "input"]) addEventListener(name, () => (lastTap = null), true);

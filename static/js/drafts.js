@@ -27,7 +27,9 @@ export function save(what, value) {
 export function forgetStudy() {
   quietly((store) => {
     const linkOf = (key) => key.split(" ")[1];
-    const inStudy = (link) => link === location.pathname || store.getItem(`${PREFIX}${link} study`) === document.body.dataset.study;
+    const inStudy = (link) =>
+      link === location.pathname ||
+      store.getItem(`${PREFIX}${link} study`) === document.body.dataset.study;
     const keys = Object.keys(store).filter((key) => key.startsWith(PREFIX) && inStudy(linkOf(key)));
     for (const key of keys) store.removeItem(key);
   });

@@ -75,6 +75,8 @@ export function enableDrag(root, { handles, targets, label, drop }) {
 
   addEventListener("pointercancel", end);
   root.addEventListener("click", (event) => justDropped && event.stopImmediatePropagation(), true);
-  root.addEventListener("touchmove", (event) => drag?.ghost && event.preventDefault(), { passive: false });
+  root.addEventListener("touchmove", (event) => drag?.ghost && event.preventDefault(), {
+    passive: false,
+  });
   root.addEventListener("contextmenu", (event) => drag?.touch && event.preventDefault());
 }

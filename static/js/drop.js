@@ -33,10 +33,11 @@ function show() {
 }
 
 async function walk(entry) {
-  if (entry.isFile) return add(await new Promise((resolve) => entry.file(resolve)), entry.fullPath.slice(1));
+  if (entry.isFile)
+    return add(await new Promise((resolve) => entry.file(resolve)), entry.fullPath.slice(1));
   // A folder is read in batches, until one comes back empty.
   const reader = entry.createReader();
-  for (let batch; (batch = await new Promise((resolve) => reader.readEntries(resolve))).length; ) {
+  for (let batch; (batch = await new Promise((resolve) => reader.readEntries(resolve))).length;) {
     await Promise.all(batch.map(walk));
   }
 }
@@ -59,7 +60,12 @@ addEventListener("dragleave", () => zone.classList.remove("over"));
 addEventListener("drop", async (event) => {
   event.preventDefault();
   zone.classList.remove("over");
-  const dropped = [...event.dataTransfer.items].map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
-  await Promise.all(dropped.map(([entry, file]) => (entry ? walk(entry) : file && add(file, file.name))));
+  const dropped = [...event.dataTransfer.items].map((item) => [
+    item.webkitGetAsEntry(),
+    item.getAsFile(),
+  ]);
+  await Promise.all(
+    dropped.map(([entry, file]) => (entry ? walk(entry) : file && add(file, file.name))),
+  );
   show();
 });

@@ -21,7 +21,10 @@ export async function exchange({ next, pass }, body, onTrouble) {
       const response = await post(next, pass, body());
       if (response.status === 403 && !signedInAgain) {
         // The cookies are gone or stale, and the link gives new ones to whoever has the page's pass.
-        const page = await fetch(location.href, { headers: { "X-Pass": pass }, signal: AbortSignal.timeout(TIMEOUT) });
+        const page = await fetch(location.href, {
+          headers: { "X-Pass": pass },
+          signal: AbortSignal.timeout(TIMEOUT),
+        });
         signedInAgain = page.status < 500;
         if (signedInAgain) continue;
       } else if (response.status < 500 && response.status !== 429) {

@@ -27,7 +27,9 @@ export function keepOnServer(status, task, value) {
     if (!active && now === kept) return;
     active = false;
     const { next, pass } = document.body.dataset;
-    const response = await post(next, pass, { lease, draft: now === kept ? null : value() }).catch(() => null);
+    const response = await post(next, pass, { lease, draft: now === kept ? null : value() }).catch(
+      () => null,
+    );
     if (now === kept || task()?.lease !== lease) return;
     if (response?.ok) kept = now;
     if (kept === changes) drafts.forget(lease);
@@ -37,7 +39,8 @@ export function keepOnServer(status, task, value) {
   // One at a time, so that an older draft never arrives after a newer one.
   const flush = () => (sending = sending.then(send));
 
-  for (const name of ["pointerdown", "keydown", "scroll"]) addEventListener(name, () => (active = true), { capture: true, passive: true });
+  for (const name of ["pointerdown", "keydown", "scroll"])
+    addEventListener(name, () => (active = true), { capture: true, passive: true });
   addEventListener("online", flush);
   document.addEventListener("visibilitychange", flush);
   return {

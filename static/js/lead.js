@@ -8,9 +8,14 @@ const TIMEOUT = 20_000;
 // A page that has been open this long may hold much typing, and its server may have gone.
 const LONG_OPEN = 30_000;
 
-const warning = (textContent) => make("p", { className: "notice warning", role: "alert", textContent });
-const stale = warning("The server is not answering, so this page may be out of date. We keep trying.");
-const unsent = warning("Not sent: the server is not answering. What you entered is kept here. Try again in a moment.");
+const warning = (textContent) =>
+  make("p", { className: "notice warning", role: "alert", textContent });
+const stale = warning(
+  "The server is not answering, so this page may be out of date. We keep trying.",
+);
+const unsent = warning(
+  "Not sent: the server is not answering. What you entered is kept here. Try again in a moment.",
+);
 
 /** The text at an address, or null. While the server cannot be reached, the page says so. */
 async function ask(address) {
@@ -32,7 +37,9 @@ async function watch(card) {
   const { bar, step } = parts(card);
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, POLL));
-    const job = await ask(card.dataset.job).then(JSON.parse).catch(() => null);
+    const job = await ask(card.dataset.job)
+      .then(JSON.parse)
+      .catch(() => null);
     if (job?.state === "done" || job?.state === "failed") break;
     if (job?.total) Object.assign(bar, { max: job.total, value: job.done });
     if (job) step.textContent = job.step || step.dataset[job.state];
@@ -88,7 +95,9 @@ addEventListener("submit", (event) => {
   const { textContent } = submitter;
   Object.assign(submitter, { disabled: true, textContent: "Sending…" });
   // Whoever comes back from an error page finds the form as they left it.
-  addEventListener("pageshow", () => Object.assign(submitter, { disabled: false, textContent }), { once: true });
+  addEventListener("pageshow", () => Object.assign(submitter, { disabled: false, textContent }), {
+    once: true,
+  });
 });
 
 // The server knows a repeated form by its page's token. On Back, a browser may fetch the page anew

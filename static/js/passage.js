@@ -6,7 +6,11 @@ const toPoints = (text, offset) => [...text.slice(0, offset)].length;
 export const toUnits = (text, offset) => [...text].slice(0, offset).join("").length;
 
 /** A stretch as the server takes it. */
-export const quoted = (text, { start, end }) => ({ start: toPoints(text, start), end: toPoints(text, end), text: text.slice(start, end) });
+export const quoted = (text, { start, end }) => ({
+  start: toPoints(text, start),
+  end: toPoints(text, end),
+  text: text.slice(start, end),
+});
 
 /** Words, and each other visible character on its own. None splits a grapheme. */
 export function wordsOf(text) {
@@ -31,20 +35,34 @@ export function passage(element, text, { chosen, begun, held, speak }) {
   // The pieces on screen, each a plain span of text, so nothing drawn can shift an offset.
   let pieces = [];
 
-  const open = () => (anchor === null ? null : { start: words[Math.min(anchor, cursor)].start, end: words[Math.max(anchor, cursor)].end });
+  const open = () =>
+    anchor === null
+      ? null
+      : { start: words[Math.min(anchor, cursor)].start, end: words[Math.max(anchor, cursor)].end };
 
   /** `wrap(over, start)` makes the element for a piece under these marks. It must hold no text. */
   function draw(marks, wrap) {
-    const cuts = [...new Set([0, text.length, ...[...words, ...marks].flatMap(({ start, end }) => [start, end])])].sort((a, b) => a - b);
+    const cuts = [
+      ...new Set([
+        0,
+        text.length,
+        ...[...words, ...marks].flatMap(({ start, end }) => [start, end]),
+      ]),
+    ].sort((a, b) => a - b);
     let word = 0;
     pieces = cuts.slice(1).map((end, n) => {
       const start = cuts[n];
       while (words[word]?.end <= start) word += 1;
-      const piece = wrap(marks.filter((mark) => mark.start <= start && end <= mark.end), start);
+      const piece = wrap(
+        marks.filter((mark) => mark.start <= start && end <= mark.end),
+        start,
+      );
       piece.append(text.slice(start, end));
       return Object.assign(piece, { start, end, word: words[word]?.start <= start ? word : null });
     });
-    element.replaceChildren(pieces.reduce((all, piece) => (all.append(piece), all), new DocumentFragment()));
+    element.replaceChildren(
+      pieces.reduce((all, piece) => (all.append(piece), all), new DocumentFragment()),
+    );
     point();
   }
 
@@ -96,7 +114,10 @@ export function passage(element, text, { chosen, begun, held, speak }) {
     const quote = text.slice(start, end);
     if (!quote.trim()) return null;
     const last = graphemes.containing(start + quote.trimEnd().length - 1);
-    return { start: graphemes.containing(end - quote.trimStart().length).index, end: last.index + last.segment.length };
+    return {
+      start: graphemes.containing(end - quote.trimStart().length).index,
+      end: last.index + last.segment.length,
+    };
   }
 
   function takeSelection(event) {
@@ -114,7 +135,8 @@ export function passage(element, text, { chosen, begun, held, speak }) {
   element.addEventListener("mousedown", (down) => {
     if (down.button !== 0) return;
     // A double click is two taps on one word. A click with Shift is a tap too, as no caret outlasts a drawing.
-    if (down.detail > 1 || down.shiftKey) down.preventDefault(), element.focus({ preventScroll: true });
+    if (down.detail > 1 || down.shiftKey)
+      (down.preventDefault(), element.focus({ preventScroll: true }));
     const release = (up) => {
       const word = element.contains(up.target) ? up.target.word : null;
       if (!takeSelection(up) && Number.isInteger(word)) touch(word, up);
@@ -129,7 +151,14 @@ export function passage(element, text, { chosen, begun, held, speak }) {
   element.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || !words.length) return;
     const forward = element.matches(":dir(rtl)") ? -1 : 1;
-    const step = { ArrowRight: forward, ArrowLeft: -forward, ArrowDown: 10, ArrowUp: -10, End: Infinity, Home: -Infinity }[event.key];
+    const step = {
+      ArrowRight: forward,
+      ArrowLeft: -forward,
+      ArrowDown: 10,
+      ArrowUp: -10,
+      End: Infinity,
+      Home: -Infinity,
+    }[event.key];
     if (step) {
       if (event.shiftKey) anchor ??= cursor;
       cursor = Math.min(Math.max(cursor + step, 0), words.length - 1);

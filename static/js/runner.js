@@ -31,16 +31,28 @@ const ui = parts(page);
 // In a lead's trial the server keeps nothing, so each request says where the trial stands.
 const trial = "trial" in page.dataset ? { step: page.dataset.trial ? [] : null } : null;
 // Names of drafts that only this pass may send: the next person at the computer has another.
-const [UNCONFIRMED, WITHDRAWAL] = ["unconfirmed", "withdrawal"].map((name) => `${name} ${page.dataset.pass?.slice(-12)}`);
+const [UNCONFIRMED, WITHDRAWAL] = ["unconfirmed", "withdrawal"].map(
+  (name) => `${name} ${page.dataset.pass?.slice(-12)}`,
+);
 let current = null;
-const keeper = ui.kept && (await import("./keeping.js")).keepOnServer(ui.kept, () => current, () => widget.value());
+const keeper =
+  ui.kept &&
+  (await import("./keeping.js")).keepOnServer(
+    ui.kept,
+    () => current,
+    () => widget.value(),
+  );
 const { mount } = await import(page.dataset.widget);
-const widget = mount(ui.widget, () => {
-  if (current?.lease && !trial) drafts.save(current.lease, widget.value());
-  keeper?.changed();
-  last = null;
-  say([]);
-}, submit);
+const widget = mount(
+  ui.widget,
+  () => {
+    if (current?.lease && !trial) drafts.save(current.lease, widget.value());
+    keeper?.changed();
+    last = null;
+    say([]);
+  },
+  submit,
+);
 
 // The questions that stand for a slot are ours and not the lead's, so they have translations.
 const questions = new Map(JSON.parse(ui.widget.dataset.questions));
@@ -66,7 +78,8 @@ async function send(body, { settles = "", mustSend = false, changedSince = () =>
   while (underWay && mustSend) await underWay;
   if (underWay) return;
   // The second half of a double click must not submit or skip a task that nobody has seen.
-  if (last?.action === settles && performance.now() - last.at < DOUBLE_PRESS) return (current.lease ? widget : steps).focus();
+  if (last?.action === settles && performance.now() - last.at < DOUBLE_PRESS)
+    return (current.lease ? widget : steps).focus();
   let finish;
   underWay = new Promise((resolve) => (finish = resolve));
   clearTimeout(poll);
@@ -85,15 +98,19 @@ async function send(body, { settles = "", mustSend = false, changedSince = () =>
   if (status === 200) {
     if (settles) drafts.drop(lease);
     await render(reply).catch(reportError); // Stop must still work, as it leads to a code.
-    last = settles && (state === "task" || (ASKED.includes(state) && reply.state === "warning")) ? { action: settles, at: performance.now() } : null;
+    last =
+      settles && (state === "task" || (ASKED.includes(state) && reply.state === "warning"))
+        ? { action: settles, at: performance.now() }
+        : null;
   }
   underWay = null;
   finish();
   page.ariaBusy = null;
   // Another tab has dealt with this task, or it belongs to somebody else: move on, and say so.
   if ((status === 404 || status === 409) && !polling) await resume();
-  if (status === 403 && !trial && cookieless()) (ui.cookieless.hidden = false), scrollTo(0, 0);
-  else if (status !== 200) say((status === 400 && (lease ? widget : steps).refuse?.(reply.errors)) || reply.errors);
+  if (status === 403 && !trial && cookieless()) ((ui.cookieless.hidden = false), scrollTo(0, 0));
+  else if (status !== 200)
+    say((status === 400 && (lease ? widget : steps).refuse?.(reply.errors)) || reply.errors);
   if (status !== 200) dispatchEvent(new CustomEvent("refused", { detail: reply }));
   return status;
 }
@@ -118,7 +135,9 @@ async function submit() {
     task.sent = JSON.stringify(answer);
     if (!trial) drafts.save(UNCONFIRMED, { lease: task.lease, answer });
     // A page may have fields of its own that go with the answer, such as an expert's note.
-    const extras = Object.fromEntries(new FormData(document.getElementById("with-answer") ?? undefined));
+    const extras = Object.fromEntries(
+      new FormData(document.getElementById("with-answer") ?? undefined),
+    );
     return { ...extras, lease: task.lease, answer, revise: task.revise, typing: typing() };
   };
   // The first answer to practice or the test stands.
@@ -139,14 +158,23 @@ async function start() {
   const [wish, unconfirmed] = [drafts.load(WITHDRAWAL), drafts.load(UNCONFIRMED)];
   const draft = unconfirmed && drafts.load(unconfirmed.lease);
   if (wish) {
-    if (unconfirmed) await exchange(page.dataset, () => unconfirmed, () => {});
+    if (unconfirmed)
+      await exchange(
+        page.dataset,
+        () => unconfirmed,
+        () => {},
+      );
     return withdraw(wish);
   }
   await resume();
   if (!unconfirmed || !current || current.lease === unconfirmed.lease) return;
   // The answer was saved after all, or its task has lapsed. Either way the latest edit must count.
   const answer = draft ?? unconfirmed.answer;
-  await exchange(page.dataset, () => ({ lease: unconfirmed.lease, answer, revise: true }), () => {});
+  await exchange(
+    page.dataset,
+    () => ({ lease: unconfirmed.lease, answer, revise: true }),
+    () => {},
+  );
   drafts.drop(unconfirmed.lease);
   drafts.forget(UNCONFIRMED);
 }
@@ -159,31 +187,52 @@ async function render(reply) {
   const { answered, most } = reply.progress;
   const working = Boolean(reply.lease);
   const asking = ASKED.includes(reply.state);
-  if (trial) [trial.step, ui.intro.innerHTML, ui.prose.innerHTML] = [reply.step, reply.intro, reply.instructions]; // Cleaned by the server.
+  if (trial)
+    [trial.step, ui.intro.innerHTML, ui.prose.innerHTML] = [
+      reply.step,
+      reply.intro,
+      reply.instructions,
+    ]; // Cleaned by the server.
   else if (working) await showProtocol(reply.protocol);
   // The instructions may hold what a content warning is about, so they wait for the steps.
   ui.prose.hidden = asking;
   ui.help.hidden = asking && !ui.intro.children.length;
-  if (asking) showInstructions(!ui.help.hidden && (!before || (before.state === reply.state && !ui.instructions.hidden)));
+  if (asking)
+    showInstructions(
+      !ui.help.hidden && (!before || (before.state === reply.state && !ui.instructions.hidden)),
+    );
   else if (ASKED.includes(before?.state) || reply.state === "retry") showInstructions(true);
   else if (before ? reply.lease !== before.lease : answered > 0) showInstructions(false);
 
   say([]);
-  Object.assign(ui.bar, { max: most || 1, value: reply.completed && reply.state === "done" ? most : answered });
-  ui.count.textContent = fill(ui.count.dataset[reply.phase ?? (working ? "working" : reply.html ? "asking" : "ended")], { answered, most });
+  Object.assign(ui.bar, {
+    max: most || 1,
+    value: reply.completed && reply.state === "done" ? most : answered,
+  });
+  ui.count.textContent = fill(
+    ui.count.dataset[reply.phase ?? (working ? "working" : reply.html ? "asking" : "ended")],
+    { answered, most },
+  );
   for (const part of page.querySelectorAll("[data-state]")) {
     part.hidden = !part.dataset.state.split(" ").includes(reply.state);
   }
   ui.widget.inert = !working; // A practice task stays in sight beneath its feedback.
-  ui.back.hidden ||= Boolean(trial) || answered === 0 || Boolean(reply.phase) || !MAY_GO_BACK.includes(reply.reason);
+  ui.back.hidden ||=
+    Boolean(trial) || answered === 0 || Boolean(reply.phase) || !MAY_GO_BACK.includes(reply.reason);
   ui.skip.hidden ||= reply.phase === "test" || Boolean(reply.only);
   ui.stop.hidden ||= Boolean(reply.only);
   if (!trial) ui.leave.hidden ||= ["withdrawn", "withdrawal_requested"].includes(reply.reason);
   // Whoever answers is taken to have seen the offer. The last page has it again, for the next person.
-  if (ui.shared) ui.shared.hidden = !(reply.state === "done" || (!before && "returning" in ui.shared.dataset));
+  if (ui.shared)
+    ui.shared.hidden = !(reply.state === "done" || (!before && "returning" in ui.shared.dataset));
 
   // A setting that leaves the task as it was leaves a lead's trial answers too.
-  if (trial && working && JSON.stringify([before?.lease, before?.shown]) === JSON.stringify([reply.lease, reply.shown])) return;
+  if (
+    trial &&
+    working &&
+    JSON.stringify([before?.lease, before?.shown]) === JSON.stringify([reply.lease, reply.shown])
+  )
+    return;
   if (working || reply.html) {
     if (working) showTask(reply);
     else steps.show(reply);
@@ -220,7 +269,8 @@ function hasUnsentWork() {
 
 function showEnding(reply) {
   showInstructions(false);
-  for (const part of page.querySelectorAll("[data-reason]")) part.hidden = !part.dataset.reason.split(" ").includes(reply.reason);
+  for (const part of page.querySelectorAll("[data-reason]"))
+    part.hidden = !part.dataset.reason.split(" ").includes(reply.reason);
   if (reply.reason === "withdrawn") drafts.forgetStudy();
   ui.completed.hidden = !reply.completed;
   ui.saved.hidden = ["withdrawn", "excluded"].includes(reply.reason);
@@ -258,14 +308,23 @@ function say(errors) {
 
 function onKey(event) {
   // The Enter that confirms an input method's candidate is not ours. Safari only gives it away by 229.
-  if (event.isComposing || event.keyCode === 229 || event.defaultPrevented || event.target.closest(".aside")) return;
+  if (
+    event.isComposing ||
+    event.keyCode === 229 ||
+    event.defaultPrevented ||
+    event.target.closest(".aside")
+  )
+    return;
   const writing = event.target.matches("input:not([type=radio], [type=checkbox]), textarea");
   const onControl = event.target.matches("button, a, summary, textarea, audio");
   if (event.key === "F1" || (/^[?؟？]$/.test(event.key) && !writing)) {
     toggleInstructions();
   } else if (!current?.lease || (event.repeat && event.key === "Enter")) {
     return;
-  } else if (event.key === "Enter" && (event.ctrlKey || event.metaKey || !(onControl || widget.long))) {
+  } else if (
+    event.key === "Enter" &&
+    (event.ctrlKey || event.metaKey || !(onControl || widget.long))
+  ) {
     submit();
   } else if (writing || !widget.key?.(event)) {
     return;

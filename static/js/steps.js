@@ -5,7 +5,9 @@ import { toNumber } from "./dom.js";
 const BODIES = {
   consent: (form, yes, { version }) => ({ consent: yes, version }),
   warning: (form, yes) => ({ warning: yes }),
-  questionnaire: (form) => ({ questionnaire: Object.fromEntries([...form.querySelectorAll("fieldset")].map(answer)) }),
+  questionnaire: (form) => ({
+    questionnaire: Object.fromEntries([...form.querySelectorAll("fieldset")].map(answer)),
+  }),
   feedback: () => ({}),
   retry: () => ({ go_on: true }),
 };
@@ -23,7 +25,9 @@ export function mountSteps(form, send) {
   let current;
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    send(() => BODIES[current.state](form, event.submitter?.value === "yes", current), { settles: "step" });
+    send(() => BODIES[current.state](form, event.submitter?.value === "yes", current), {
+      settles: "step",
+    });
   });
   // An answer and "prefer not to say" undo each other.
   form.addEventListener("input", ({ target }) => {
@@ -45,7 +49,8 @@ export function mountSteps(form, send) {
     refuse(errors) {
       const faulty = [...form.querySelectorAll("fieldset")].filter((fieldset) => {
         const [start, note] = [`${fieldset.dataset.key}: `, fieldset.querySelector(".error")];
-        note.textContent = errors.find((error) => error.startsWith(start))?.slice(start.length) ?? "";
+        note.textContent =
+          errors.find((error) => error.startsWith(start))?.slice(start.length) ?? "";
         return !(note.hidden = !note.textContent);
       });
       faulty[0]?.querySelector("input").focus();

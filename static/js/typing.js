@@ -6,12 +6,18 @@ import * as drafts from "./drafts.js";
 export function countTyping(root, lease) {
   // Counts outlast a reload, as the draft does.
   const counts = () => (lease() && drafts.load(`${lease()} typing`)) || undefined;
-  const add = (name, n) => n > 0 && lease() && drafts.save(`${lease()} typing`, { ...counts(), [name]: (counts()?.[name] ?? 0) + n });
+  const add = (name, n) =>
+    n > 0 &&
+    lease() &&
+    drafts.save(`${lease()} typing`, { ...counts(), [name]: (counts()?.[name] ?? 0) + n });
   let before = null;
 
   // By lengths and not by keys, so that input methods, dictation and prediction count as typing.
   root.addEventListener("beforeinput", ({ target }) => {
-    before = { length: target.value?.length, selected: target.selectionEnd - target.selectionStart };
+    before = {
+      length: target.value?.length,
+      selected: target.selectionEnd - target.selectionStart,
+    };
   });
   root.addEventListener("input", ({ target, inputType }) => {
     if (!inputType || !before || inputType.startsWith("history")) return;

@@ -18,13 +18,18 @@ let count = 0;
 /** The schema behind a reference, or behind "this or null". */
 export function resolve(schema, defs) {
   const inner = schema.anyOf?.find((each) => each.type !== "null") ?? schema;
-  return { ...(inner.$ref ? defs[inner.$ref.split("/").pop()] : inner), ...(inner === schema && !inner.$ref ? {} : schema) };
+  return {
+    ...(inner.$ref ? defs[inner.$ref.split("/").pop()] : inner),
+    ...(inner === schema && !inner.$ref ? {} : schema),
+  };
 }
 
 export function labelled(schema, control, className = "") {
   control.id = `field-${++count}`;
   const label = make("label", { htmlFor: control.id, textContent: schema.description });
-  const help = schema.help ? [make("p", { className: "quiet small", textContent: schema.help })] : [];
+  const help = schema.help
+    ? [make("p", { className: "quiet small", textContent: schema.help })]
+    : [];
   return make("div", { className: `field ${className}` }, label, control, ...help);
 }
 
@@ -45,40 +50,86 @@ function field(schema, holder, name, context) {
   const value = holder[name];
   const words = (each) => each[0].toUpperCase() + each.slice(1).replaceAll("_", " ");
 
-  const special = { points, condition, studies }[schema.widget] ?? (schema.type === "array" && schema.widget !== "names" && list);
+  const special =
+    { points, condition, studies }[schema.widget] ??
+    (schema.type === "array" && schema.widget !== "names" && list);
   if (special) return special(schema, holder, name, context);
   if (schema.widget === "column") {
     if (!context.columns.includes(value)) holder[name] = context.columns[0] ?? value;
-    return bind(select(context.columns.map((each) => [each, each]), holder[name]), (x) => x.value, "short");
+    return bind(
+      select(
+        context.columns.map((each) => [each, each]),
+        holder[name],
+      ),
+      (x) => x.value,
+      "short",
+    );
   }
-  if (schema.enum) return bind(select(schema.enum.map((each) => [each, schema.labels?.[each] ?? words(each)]), value), (x) => x.value, "short");
-  if (schema.type === "boolean") return bind(make("input", { type: "checkbox", checked: value }), (x) => x.checked, "check");
+  if (schema.enum)
+    return bind(
+      select(
+        schema.enum.map((each) => [each, schema.labels?.[each] ?? words(each)]),
+        value,
+      ),
+      (x) => x.value,
+      "short",
+    );
+  if (schema.type === "boolean")
+    return bind(make("input", { type: "checkbox", checked: value }), (x) => x.checked, "check");
   if (schema.type === "integer" || schema.type === "number") {
     // Text, so that the server gets what was typed and can say what is wrong with it.
-    const input = make("input", { value: toTyped(value), placeholder: schema.placeholder ?? "", autocomplete: "off" });
+    const input = make("input", {
+      value: toTyped(value),
+      placeholder: schema.placeholder ?? "",
+      autocomplete: "off",
+    });
     const read = (text) => (isAmbiguous(text) ? text : text.replace(",", ".")) || null;
     return bind(input, (x) => read(x.value.trim()), "short amount");
   }
   const text = Array.isArray(value) ? value.join(", ") : (value ?? "");
-  const box = make(schema.widget === "lines" ? "textarea" : "input", { value: text, placeholder: schema.placeholder ?? "", dir: "auto", autocomplete: "off" });
+  const box = make(schema.widget === "lines" ? "textarea" : "input", {
+    value: text,
+    placeholder: schema.placeholder ?? "",
+    dir: "auto",
+    autocomplete: "off",
+  });
   return bind(box, (x) => x.value, { key: "short key", short: "short amount" }[schema.widget]);
 }
 
 /** A box to tick for each of the lead's other studies. */
 function studies(schema, holder, name, context) {
-  const boxes = context.studies.map(([value]) => make("input", { type: "checkbox", value, checked: holder[name].includes(value) }));
-  const picks = boxes.map((box, n) => make("label", { className: "row tick" }, box, make("bdi", { textContent: context.studies[n][1] })));
-  const body = picks.length ? make("div", { className: "ticks" }, ...picks) : make("p", { className: "quiet small", textContent: "You have no other study yet." });
+  const boxes = context.studies.map(([value]) =>
+    make("input", { type: "checkbox", value, checked: holder[name].includes(value) }),
+  );
+  const picks = boxes.map((box, n) =>
+    make(
+      "label",
+      { className: "row tick" },
+      box,
+      make("bdi", { textContent: context.studies[n][1] }),
+    ),
+  );
+  const body = picks.length
+    ? make("div", { className: "ticks" }, ...picks)
+    : make("p", { className: "quiet small", textContent: "You have no other study yet." });
   body.addEventListener("input", ({ target }) => {
     holder[name] = boxes.filter((box) => box.checked).map((box) => box.value);
     context.changed(target);
   });
-  return make("fieldset", { className: "field" }, make("legend", { textContent: schema.description }), body);
+  return make(
+    "fieldset",
+    { className: "field" },
+    make("legend", { textContent: schema.description }),
+    body,
+  );
 }
 
 /** `given` holds elements that stand in for some of the properties. */
 export function objectFields(schema, holder, context, given = {}) {
-  const [element, more] = [make("div", { className: "fields-of" }), make("div", { className: "fields-of" })];
+  const [element, more] = [
+    make("div", { className: "fields-of" }),
+    make("div", { className: "fields-of" }),
+  ];
   const children = new Map();
   for (const [name, declared] of Object.entries(schema.properties)) {
     const own = resolve(declared, context.defs);
@@ -87,6 +138,9 @@ export function objectFields(schema, holder, context, given = {}) {
     children.get(name).dataset.setting = name;
     (own.more ? more : element).append(children.get(name));
   }
-  if (more.children.length) element.append(make("details", { className: "more" }, make("summary", { textContent: "More" }), more));
+  if (more.children.length)
+    element.append(
+      make("details", { className: "more" }, make("summary", { textContent: "More" }), more),
+    );
   return Object.assign(element, { child: (name) => children.get(name) });
 }

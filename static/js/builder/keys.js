@@ -8,11 +8,23 @@ const settled = new WeakSet();
 const stored = new WeakMap();
 
 function slug(text) {
-  const words = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? [];
-  return words.filter((word) => !FILLERS.test(word)).slice(0, 3).join("_").slice(0, 40) || "question";
+  const words =
+    text
+      .normalize("NFKD")
+      .replace(/\p{M}/gu, "")
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
+  return (
+    words
+      .filter((word) => !FILLERS.test(word))
+      .slice(0, 3)
+      .join("_")
+      .slice(0, 40) || "question"
+  );
 }
 
-const questionsIn = (values) => [values.questions, values.criteria, values.questionnaire].flatMap((list) => list ?? []);
+const questionsIn = (values) =>
+  [values.questions, values.criteria, values.questionnaire].flatMap((list) => list ?? []);
 
 export const settle = (entry) => settled.add(entry);
 
@@ -20,7 +32,10 @@ export const settle = (entry) => settled.add(entry);
 export function rememberKeys({ values, answered, pinned = [], recipes }) {
   for (const question of questionsIn(values)) {
     const { key, prompt, options = [] } = question;
-    const automatic = key === prompt || recipes.keys.includes(key) || [key, key.replace(/_\d+$/, "")].includes(slug(prompt));
+    const automatic =
+      key === prompt ||
+      recipes.keys.includes(key) ||
+      [key, key.replace(/_\d+$/, "")].includes(slug(prompt));
     for (const entry of [question, ...options]) {
       stored.set(entry, entry.key);
       if (answered || pinned.includes(key)) settle(entry);
@@ -41,8 +56,12 @@ export function follow(entry, text, isQuestion, taken) {
 export function keyChanges(values) {
   const isChanged = (entry) => stored.has(entry) && stored.get(entry) !== entry.key;
   return questionsIn(values).flatMap((question) => {
-    const options = (question.options ?? []).filter(isChanged).map((option) => [stored.get(option), option.key]);
+    const options = (question.options ?? [])
+      .filter(isChanged)
+      .map((option) => [stored.get(option), option.key]);
     const changed = isChanged(question) || (stored.has(question) && options.length > 0);
-    return changed ? [{ old: stored.get(question), new: question.key, options: Object.fromEntries(options) }] : [];
+    return changed
+      ? [{ old: stored.get(question), new: question.key, options: Object.fromEntries(options) }]
+      : [];
   });
 }

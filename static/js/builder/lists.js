@@ -4,15 +4,23 @@ import { make } from "../dom.js";
 import { labelled, objectFields, resolve, select } from "./fields.js";
 import { follow, settle } from "./keys.js";
 
-const wordsOf = (text) => text.toLowerCase().replace(/[\p{P}\s]+/gu, " ").trim();
+const wordsOf = (text) =>
+  text
+    .toLowerCase()
+    .replace(/[\p{P}\s]+/gu, " ")
+    .trim();
 
 /** An entry with its defaults. A list that needs entries gets blank ones. */
 function blank(schema, defs, kept = {}) {
   const entry = {};
   for (const [name, declared] of Object.entries(schema.properties)) {
     const own = resolve(declared, defs);
-    entry[name] = own.const ?? kept[name] ?? structuredClone(own.default === undefined ? (own.type === "array" ? [] : "") : own.default);
-    while (entry[name]?.length < own.minItems) entry[name].push(blank(resolve(own.items, defs), defs));
+    entry[name] =
+      own.const ??
+      kept[name] ??
+      structuredClone(own.default === undefined ? (own.type === "array" ? [] : "") : own.default);
+    while (entry[name]?.length < own.minItems)
+      entry[name].push(blank(resolve(own.items, defs), defs));
   }
   return entry;
 }
@@ -22,7 +30,8 @@ export function list(schema, holder, name, context) {
   const entries = holder[name];
   const kinds = schema.items.oneOf?.map((each) => resolve(each, defs));
   const tag = schema.items.discriminator?.propertyName;
-  const schemaOf = (entry) => kinds?.find((kind) => kind.properties[tag].const === entry[tag]) ?? resolve(schema.items, defs);
+  const schemaOf = (entry) =>
+    kinds?.find((kind) => kind.properties[tag].const === entry[tag]) ?? resolve(schema.items, defs);
   const box = make("ol", { className: `bare ${kinds ? "cards" : "rows"}` });
   const noun = schema.noun ?? "entry";
 
@@ -48,13 +57,20 @@ export function list(schema, holder, name, context) {
       if (name === "definition") borrowed = false;
       if (name === first) {
         rekey(entry, entry[first]);
-        if (borrowed) entry.definition = wordsOf(entry[first]) === wordsOf(before.text) ? before.definition : "";
+        if (borrowed)
+          entry.definition =
+            wordsOf(entry[first]) === wordsOf(before.text) ? before.definition : "";
         ["key", "definition"].forEach(show);
       }
       item.retitle();
     };
     const given = kinds ? { [tag]: kindField(entry, item) } : {};
-    const fields = objectFields(schemaOf(entry), entry, { ...context, edited, siblings: entries }, given);
+    const fields = objectFields(
+      schemaOf(entry),
+      entry,
+      { ...context, edited, siblings: entries },
+      given,
+    );
     // Annotators read a definition, so the lead should see it while rewording what it defines.
     if (entry.definition) fields.querySelector(":scope > .more").open = true;
     item.child = fields.child;
@@ -67,7 +83,10 @@ export function list(schema, holder, name, context) {
   }
 
   function kindField(entry, item) {
-    const control = select(kinds.map((kind) => [kind.properties[tag].const, kind.title]), entry[tag]);
+    const control = select(
+      kinds.map((kind) => [kind.properties[tag].const, kind.title]),
+      entry[tag],
+    );
     control.addEventListener("input", () => {
       // By label, and for as long as the page is open.
       const typed = (item.typed ??= new Map());
@@ -75,7 +94,10 @@ export function list(schema, holder, name, context) {
       const [before, after] = [schemaOf(entry), schemaOf({ [tag]: control.value })];
       const worded = (kind, name) => kind.properties[name].description;
       for (const name of Object.keys(entry)) typed.set(worded(before, name), entry[name]);
-      const kept = Object.keys(after.properties).map((name) => [name, typed.get(worded(after, name))]);
+      const kept = Object.keys(after.properties).map((name) => [
+        name,
+        typed.get(worded(after, name)),
+      ]);
       const fresh = blank(after, defs, Object.fromEntries(kept));
       for (const name of Object.keys(entry)) delete entry[name];
       Object.assign(entry, fresh);
@@ -102,15 +124,33 @@ export function list(schema, holder, name, context) {
       adder.focus();
       context.changed(adder);
     };
-    const actions = [["↑", `Move this ${noun} up`, move(-1)], ["↓", `Move this ${noun} down`, move(1)], ["✕", `Remove this ${noun}`, remove]];
-    const buttons = actions.map(([textContent, title, onclick]) => make("button", { type: "button", className: "plain", textContent, title, ariaLabel: title, onclick }));
+    const actions = [
+      ["↑", `Move this ${noun} up`, move(-1)],
+      ["↓", `Move this ${noun} down`, move(1)],
+      ["✕", `Remove this ${noun}`, remove],
+    ];
+    const buttons = actions.map(([textContent, title, onclick]) =>
+      make("button", {
+        type: "button",
+        className: "plain",
+        textContent,
+        title,
+        ariaLabel: title,
+        onclick,
+      }),
+    );
     return make("div", { className: "tools-of" }, ...buttons);
   }
 
   function build(entry, open) {
     const item = make("li");
     const fields = fieldsOf(entry, item);
-    const summary = make("summary", {}, make("b", { dir: "auto" }), make("span", { className: "quiet small" }));
+    const summary = make(
+      "summary",
+      {},
+      make("b", { dir: "auto" }),
+      make("span", { className: "quiet small" }),
+    );
     item.append(kinds ? make("details", { open }, summary, fields) : fields, tools(entry, item));
     item.retitle();
     return item;
@@ -129,7 +169,8 @@ export function list(schema, holder, name, context) {
 
   // In a list of options, Enter begins the next, and pasted lines become one each.
   if (schemaOf({}).properties?.key?.widget === "hidden") {
-    const place = (input) => [...box.children].findIndex((item) => item.querySelector("input") === input);
+    const place = (input) =>
+      [...box.children].findIndex((item) => item.querySelector("input") === input);
     box.addEventListener("keydown", (event) => {
       const at = place(event.target);
       if (event.key !== "Enter" || event.isComposing || event.keyCode === 229 || at < 0) return;
@@ -138,7 +179,11 @@ export function list(schema, holder, name, context) {
       else add(at + 1);
     });
     box.addEventListener("paste", (event) => {
-      const lines = event.clipboardData.getData("text").split(/[\r\n]+/).map((line) => line.trim()).filter(Boolean);
+      const lines = event.clipboardData
+        .getData("text")
+        .split(/[\r\n]+/)
+        .map((line) => line.trim())
+        .filter(Boolean);
       let at = place(event.target);
       if (lines.length < 2 || at < 0) return;
       event.preventDefault();
@@ -152,9 +197,23 @@ export function list(schema, holder, name, context) {
     });
   }
 
-  const adder = make("button", { type: "button", className: "add", textContent: `Add ${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`, onclick: () => add() });
+  const adder = make("button", {
+    type: "button",
+    className: "add",
+    textContent: `Add ${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`,
+    onclick: () => add(),
+  });
   box.append(...entries.map((entry, n) => build(entry, n === 0)));
-  const help = schema.help ? [make("p", { className: "quiet small", textContent: schema.help })] : [];
-  const element = make("fieldset", { className: `field ${noun}-list` }, make("legend", { textContent: schema.description }), ...help, box, adder);
+  const help = schema.help
+    ? [make("p", { className: "quiet small", textContent: schema.help })]
+    : [];
+  const element = make(
+    "fieldset",
+    { className: `field ${noun}-list` },
+    make("legend", { textContent: schema.description }),
+    ...help,
+    box,
+    adder,
+  );
   return Object.assign(element, { child: (number) => box.children[number] });
 }

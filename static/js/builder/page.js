@@ -17,7 +17,14 @@ rememberKeys(editor);
 const context = { ...editor, defs: editor.own.$defs, changed };
 const cards = (editor.common ? taskCards() : namedCards()).map(([title, properties]) => {
   const card = objectFields({ properties }, values, context);
-  ui.fields.append(make("div", { className: "card stack" }, ...(title ? [make("h2", { textContent: title })] : []), card));
+  ui.fields.append(
+    make(
+      "div",
+      { className: "card stack" },
+      ...(title ? [make("h2", { textContent: title })] : []),
+      card,
+    ),
+  );
   return card;
 });
 let saved = JSON.stringify(values);
@@ -25,7 +32,9 @@ let saved = JSON.stringify(values);
 /** In the order in which an annotator meets them, and then how the work is shared out. */
 function taskCards() {
   const { instructions, ...rest } = editor.common.properties;
-  const own = Object.entries(editor.own.properties).filter(([, schema]) => schema.widget !== "hidden");
+  const own = Object.entries(editor.own.properties).filter(
+    ([, schema]) => schema.widget !== "hidden",
+  );
   const groups = [{ instructions }, ...own.map(([name, schema]) => ({ [name]: schema }))];
   const isList = ({ type, more }) => type === "array" && !more;
   const lists = groups.filter((group) => group.instructions || isList(Object.values(group)[0]));
@@ -35,12 +44,14 @@ function taskCards() {
 
 function namedCards() {
   const named = {};
-  for (const [name, schema] of Object.entries(editor.own.properties)) (named[schema.card] ??= {})[name] = schema;
+  for (const [name, schema] of Object.entries(editor.own.properties))
+    (named[schema.card] ??= {})[name] = schema;
   return Object.entries(named);
 }
 
 function changed(source) {
-  for (const part of ui.fields.querySelectorAll(".follows")) if (!part.contains(source)) part.refresh();
+  for (const part of ui.fields.querySelectorAll(".follows"))
+    if (!part.contains(source)) part.refresh();
   clearTimeout(timer);
   timer = setTimeout(check, PAUSE);
 }
@@ -49,14 +60,29 @@ function changed(source) {
 const pageKey = ui.form.csrfmiddlewaretoken.value;
 
 async function post(then) {
-  const headers = { "Content-Type": "application/json", "X-CSRFToken": ui.form.csrfmiddlewaretoken.value };
+  const headers = {
+    "Content-Type": "application/json",
+    "X-CSRFToken": ui.form.csrfmiddlewaretoken.value,
+  };
   if (then) headers["Idempotency-Key"] = pageKey;
   const changes = editor.common && !editor.answered ? keyChanges(values) : [];
-  const body = JSON.stringify({ values, key_changes: changes, base: editor.base, then, reason: ui.reason?.value });
-  const response = await fetch(location.pathname, { method: "POST", headers, body }).catch(() => null);
+  const body = JSON.stringify({
+    values,
+    key_changes: changes,
+    base: editor.base,
+    then,
+    reason: ui.reason?.value,
+  });
+  const response = await fetch(location.pathname, { method: "POST", headers, body }).catch(
+    () => null,
+  );
   const reply = await response?.json().catch(() => null);
   const signedOut = "You are signed out. Sign in in another tab, then save here again.";
-  const cause = reply?.errors?.[0] ?? (response?.redirected ? signedOut : "The server is not answering. Your changes are still here.");
+  const cause =
+    reply?.errors?.[0] ??
+    (response?.redirected
+      ? signedOut
+      : "The server is not answering. Your changes are still here.");
   // Signing in again changes the token.
   ui.form.csrfmiddlewaretoken.value = document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
   return reply?.faults ? reply : { faults: [{ at: [], cause }] };
@@ -69,10 +95,11 @@ function mark(faults, insist) {
   const fields = faults.flatMap(({ at, cause }) => {
     let field = cards.map((card) => card.child(at[0])).find(Boolean);
     for (const part of at.slice(1)) field = field?.child?.(part) ?? field;
-    if (!field) return loose.push(cause), [];
+    if (!field) return (loose.push(cause), []);
     // A field that is still empty or being typed in is not scolded before saving.
     const box = field.querySelector(":scope > input");
-    if (insist || !(box?.value === "")) field.append(make("p", { className: "fault small", textContent: cause }));
+    if (insist || !(box?.value === ""))
+      field.append(make("p", { className: "fault small", textContent: cause }));
     return [field];
   });
   if (insist && fields.length) loose.push("Not saved yet. See what is marked above.");
@@ -109,17 +136,30 @@ async function save({ currentTarget: button }) {
   fields[0]?.querySelector("input, select, textarea")?.focus();
 }
 
-for (const button of ui.form.querySelectorAll(".saving button")) button.addEventListener("click", save);
+for (const button of ui.form.querySelectorAll(".saving button"))
+  button.addEventListener("click", save);
 // The preview scrolls to the question that is being edited, or else to its top.
 ui.fields.addEventListener("focusin", ({ target }) => {
   if (!editor.common) return;
   const card = target.closest(".cards > li");
   const frame = ui.frame.contentWindow;
-  const entry = card && frame.document.querySelectorAll("[data-entry]")[[...card.parentElement.children].indexOf(card)];
-  if (!entry?.hidden) frame.scrollTo({ top: entry ? frame.scrollY + entry.getBoundingClientRect().top - 120 : 0, behavior: "smooth" });
+  const entry =
+    card &&
+    frame.document.querySelectorAll("[data-entry]")[[...card.parentElement.children].indexOf(card)];
+  if (!entry?.hidden)
+    frame.scrollTo({
+      top: entry ? frame.scrollY + entry.getBoundingClientRect().top - 120 : 0,
+      behavior: "smooth",
+    });
 });
 ui.form.addEventListener("submit", (event) => event.preventDefault());
-ui.phone.addEventListener("click", () => (ui.phone.ariaPressed = String(ui.frame.classList.toggle("phone"))));
+ui.phone.addEventListener(
+  "click",
+  () => (ui.phone.ariaPressed = String(ui.frame.classList.toggle("phone"))),
+);
 addEventListener("message", (event) => event.source === ui.frame.contentWindow && preview());
-addEventListener("beforeunload", (event) => JSON.stringify(values) !== saved && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => JSON.stringify(values) !== saved && event.preventDefault(),
+);
 mark([], false);

@@ -9,12 +9,17 @@ let latest = 0;
 
 async function ask() {
   const mine = ++latest;
-  const given = Object.fromEntries([...planner.querySelectorAll("input")].map(({ name, value }) => [name, value]));
+  const given = Object.fromEntries(
+    [...planner.querySelectorAll("input")].map(({ name, value }) => [name, value]),
+  );
   const reply = await fetch(`${planner.dataset.planner}?${new URLSearchParams(given)}`)
     .then((response) => response.json())
     .catch(() => ({ errors: ["The server is not answering."] }));
   if (mine !== latest) return;
-  const figures = Object.entries({ items: given.items, ...reply }).map(([name, x]) => [name, Math.ceil(x).toLocaleString("en")]);
+  const figures = Object.entries({ items: given.items, ...reply }).map(([name, x]) => [
+    name,
+    Math.ceil(x).toLocaleString("en"),
+  ]);
   said.textContent = reply.errors?.[0] ?? fill(said.dataset.sentence, Object.fromEntries(figures));
   needed = reply.answers_needed;
   use.disabled = !needed;

@@ -7,12 +7,15 @@ const MOST_LABELS = 11;
 
 function pointsOf(question) {
   const [min, max] = [question.min, question.max].map((bound) => Number(bound ?? NaN));
-  return Number.isInteger(min) && max > min && max - min <= 100 ? Array.from({ length: max - min + 1 }, (_, n) => min + n) : [];
+  return Number.isInteger(min) && max > min && max - min <= 100
+    ? Array.from({ length: max - min + 1 }, (_, n) => min + n)
+    : [];
 }
 
 function following(schema, parts) {
   const element = make("fieldset", { className: "field follows" });
-  element.refresh = () => element.replaceChildren(make("legend", { textContent: schema.description }), ...parts());
+  element.refresh = () =>
+    element.replaceChildren(make("legend", { textContent: schema.description }), ...parts());
   element.refresh();
   return element;
 }
@@ -20,17 +23,36 @@ function following(schema, parts) {
 export function points(schema, question, name, context) {
   // Labels outside the range are not sent, but are kept for when it grows again.
   const typed = question[name].typed ?? { ...question[name] };
-  question[name] = { typed, toJSON: () => Object.fromEntries(pointsOf(question).filter((n) => typed[n]).map((n) => [n, typed[n]])) };
+  question[name] = {
+    typed,
+    toJSON: () =>
+      Object.fromEntries(
+        pointsOf(question)
+          .filter((n) => typed[n])
+          .map((n) => [n, typed[n]]),
+      ),
+  };
   return following(schema, () => {
     const all = pointsOf(question);
-    const offered = all.filter((point, n) => all.length <= MOST_LABELS || n === 0 || n === all.length - 1 || typed[point]);
+    const offered = all.filter(
+      (point, n) => all.length <= MOST_LABELS || n === 0 || n === all.length - 1 || typed[point],
+    );
     return offered.map((point) => {
-      const input = make("input", { value: typed[point] ?? "", dir: "auto", ariaLabel: `Label of point ${point}` });
+      const input = make("input", {
+        value: typed[point] ?? "",
+        dir: "auto",
+        ariaLabel: `Label of point ${point}`,
+      });
       input.addEventListener("input", () => {
         typed[point] = input.value;
         context.changed(input);
       });
-      return make("label", { className: "point-label" }, make("span", { textContent: point }), input);
+      return make(
+        "label",
+        { className: "point-label" },
+        make("span", { textContent: point }),
+        input,
+      );
     });
   });
 }
@@ -59,15 +81,31 @@ export function condition(schema, question, name, context) {
   const { siblings } = context;
   const stored = question[name];
   if (stored && !(stored instanceof Condition)) {
-    const when = new Condition(siblings.find(({ key }) => key === stored.question), []);
-    question[name] = new Condition(when.question, when.answers.filter((each) => stored.is.includes(keyOf(each))));
+    const when = new Condition(
+      siblings.find(({ key }) => key === stored.question),
+      [],
+    );
+    question[name] = new Condition(
+      when.question,
+      when.answers.filter((each) => stored.is.includes(keyOf(each))),
+    );
   }
 
   const element = following(schema, () => {
     const when = question[name];
-    const offered = [...new Set([...siblings.slice(0, siblings.indexOf(question)), ...(when ? [when.question] : [])])];
-    const choices = [[-1, "Always"], ...offered.map((each, n) => [n, `After an answer to: ${each.prompt || each.key}`])];
-    const control = Object.assign(select(choices, offered.indexOf(when?.question)), { ariaLabel: schema.description });
+    const offered = [
+      ...new Set([
+        ...siblings.slice(0, siblings.indexOf(question)),
+        ...(when ? [when.question] : []),
+      ]),
+    ];
+    const choices = [
+      [-1, "Always"],
+      ...offered.map((each, n) => [n, `After an answer to: ${each.prompt || each.key}`]),
+    ];
+    const control = Object.assign(select(choices, offered.indexOf(when?.question)), {
+      ariaLabel: schema.description,
+    });
     control.addEventListener("input", () => {
       question[name] = control.value < 0 ? null : new Condition(offered[control.value], []);
       element.refresh();
@@ -83,8 +121,13 @@ export function condition(schema, question, name, context) {
       });
       return labelled({ description: answer.label ?? answer }, box, "check");
     });
-    const help = make("p", { className: "quiet small", textContent: "Only after these answers. With none ticked, after any." });
-    return boxes.length ? [control, make("div", { className: "fields-of" }, ...boxes), help] : [control];
+    const help = make("p", {
+      className: "quiet small",
+      textContent: "Only after these answers. With none ticked, after any.",
+    });
+    return boxes.length
+      ? [control, make("div", { className: "fields-of" }, ...boxes), help]
+      : [control];
   });
   return element;
 }

@@ -25,11 +25,22 @@ function scale(question, ui, changed) {
     const own = parts(element);
     own.number.textContent = min + n;
     own.label.textContent = labels[min + n] ?? "";
-    return { element, value: min + n, input: Object.assign(element.querySelector("input"), { name: id }) };
+    return {
+      element,
+      value: min + n,
+      input: Object.assign(element.querySelector("input"), { name: id }),
+    };
   });
-  const element = make("div", { className: "points", onchange: changed }, ...points.map((point) => point.element));
+  const element = make(
+    "div",
+    { className: "points", onchange: changed },
+    ...points.map((point) => point.element),
+  );
   // With labels at the ends only, a phone has room for one row.
-  element.classList.toggle("wordy", points.length > 3 && points.slice(1, -1).some((point) => labels[point.value]));
+  element.classList.toggle(
+    "wordy",
+    points.length > 3 && points.slice(1, -1).some((point) => labels[point.value]),
+  );
   element.classList.toggle("many", points.length > 5);
   const set = (value) => points.forEach((point) => (point.input.checked = point.value === value));
   return {
@@ -39,7 +50,7 @@ function scale(question, ui, changed) {
     digit(digit, sign) {
       const find = (wanted) => points.find(({ value }) => value === wanted);
       const point = find(sign * digit) ?? (digit === 0 && find(10));
-      if (point) set(point.value), changed();
+      if (point) (set(point.value), changed());
       return Boolean(point);
     },
   };
@@ -48,18 +59,21 @@ function scale(question, ui, changed) {
 function slider({ min, max, labels, id }, ui, changed) {
   const element = copy(ui.slider);
   const { input, low, high, chosen } = parts(element);
-  const named = (point) => (labels[point] ? `\u2066${point}\u2069 · ${labels[point]}` : `\u2066${point}\u2069`);
+  const named = (point) =>
+    labels[point] ? `\u2066${point}\u2069 · ${labels[point]}` : `\u2066${point}\u2069`;
   let value;
   function set(given) {
     value = given;
     input.value = given ?? (min + max) / 2;
-    input.ariaValueText = chosen.textContent = given === undefined ? element.dataset.unset : named(given);
+    input.ariaValueText = chosen.textContent =
+      given === undefined ? element.dataset.unset : named(given);
     element.classList.toggle("unset", given === undefined);
   }
   Object.assign(input, { min, max }).setAttribute("aria-labelledby", id);
   [low.textContent, high.textContent] = [named(min), named(max)];
   // A click on the middle, where an unset slider rests, makes no input event.
-  for (const name of ["input", "click"]) input.addEventListener(name, () => (set(Number(input.value)), changed()));
+  for (const name of ["input", "click"])
+    input.addEventListener(name, () => (set(Number(input.value)), changed()));
   return { element, set, get: () => value, target: input };
 }
 
@@ -67,9 +81,14 @@ function picks({ options, id }, ui, changed, type) {
   const rows = options.map((option, number) => row(ui.pick, option, number));
   for (const { input } of rows) Object.assign(input, { type, name: id });
   return {
-    element: make("div", { className: "stack tight", onchange: changed }, ...rows.map((each) => each.element)),
+    element: make(
+      "div",
+      { className: "stack tight", onchange: changed },
+      ...rows.map((each) => each.element),
+    ),
     keys: () => rows.filter(({ input }) => input.checked).map(({ key }) => key),
-    set: (value) => rows.forEach(({ input, key }) => (input.checked = [value].flat().includes(key))),
+    set: (value) =>
+      rows.forEach(({ input, key }) => (input.checked = [value].flat().includes(key))),
     digit(digit) {
       nth(rows, digit)?.input.click();
       return type === "radio" && Boolean(nth(rows, digit));
@@ -86,7 +105,11 @@ function choices(question, ui, changed) {
   const { min, max, optional } = question;
   const control = picks(question, ui, changed, "checkbox");
   const hint = max ? (min === max ? "exactly" : "between") : min > 1 ? "least" : "choices";
-  return { ...control, hint, get: () => (control.keys().length || (min === 0 && !optional) ? control.keys() : undefined) };
+  return {
+    ...control,
+    hint,
+    get: () => (control.keys().length || (min === 0 && !optional) ? control.keys() : undefined),
+  };
 }
 
 /** Nothing is ranked at first, so that the order shown is never taken for an answer. */
@@ -119,7 +142,12 @@ function rank({ options }, ui, changed) {
 }
 
 function text({ long, id }, ui, changed) {
-  const element = make(long ? "textarea" : "input", { dir: "auto", placeholder: " ", autocomplete: "off", oninput: changed });
+  const element = make(long ? "textarea" : "input", {
+    dir: "auto",
+    placeholder: " ",
+    autocomplete: "off",
+    oninput: changed,
+  });
   element.setAttribute("aria-labelledby", id);
   return {
     element,
@@ -133,7 +161,11 @@ function number(question, ui, changed) {
   const { min, max, whole } = question;
   const control = text(question, ui, changed);
   // A phone's number pad has no minus sign.
-  Object.assign(control.element, { className: "amount", dir: "ltr", inputMode: min === null || min < 0 ? "text" : whole ? "numeric" : "decimal" });
+  Object.assign(control.element, {
+    className: "amount",
+    dir: "ltr",
+    inputMode: min === null || min < 0 ? "text" : whole ? "numeric" : "decimal",
+  });
   return {
     ...control,
     hint: min !== null ? (max !== null ? "range" : "from") : max !== null && "to",

@@ -13,10 +13,16 @@ export function mountFields(ui) {
   /** Keeps the point at the middle of the pane in place. */
   function zoom(to) {
     const { pane } = ui;
-    const middle = [(pane.scrollLeft + pane.clientWidth / 2) / scale, (pane.scrollTop + pane.clientHeight / 2) / scale];
+    const middle = [
+      (pane.scrollLeft + pane.clientWidth / 2) / scale,
+      (pane.scrollTop + pane.clientHeight / 2) / scale,
+    ];
     scale = Math.min(Math.max(to, 1), LARGEST);
     ui.zoom.style.setProperty("--scale", scale);
-    pane.scrollTo(middle[0] * scale - pane.clientWidth / 2, middle[1] * scale - pane.clientHeight / 2);
+    pane.scrollTo(
+      middle[0] * scale - pane.clientWidth / 2,
+      middle[1] * scale - pane.clientHeight / 2,
+    );
   }
 
   function enlarge(image) {
@@ -52,7 +58,8 @@ export function mountFields(ui) {
     if (field.label) label.textContent = field.label;
     else label.remove();
     if (field.as === "text") element.textContent = field.text;
-    else if (field.as === "markdown") element.innerHTML = field.html; // Rendered and cleaned by the server.
+    else if (field.as === "markdown")
+      element.innerHTML = field.html; // Rendered and cleaned by the server.
     else file(element, field);
     frame.append(element);
     return frame;

@@ -10,7 +10,13 @@ export function spans({ text, options, id, single }, ui, changed) {
   const element = copy(ui.spans);
   const own = parts(element);
   const labels = options.map((option, number) => row(ui.pick, option, number));
-  const colour = (label) => `colour-${Math.max(options.findIndex(({ key }) => key === label), 0) % COLOURS}`;
+  const colour = (label) =>
+    `colour-${
+      Math.max(
+        options.findIndex(({ key }) => key === label),
+        0,
+      ) % COLOURS
+    }`;
   let marks = [];
   const view = passage(own.text, text, {
     chosen: add,
@@ -19,7 +25,13 @@ export function spans({ text, options, id, single }, ui, changed) {
   });
 
   function draw() {
-    view.draw(marks, (over) => (over.length ? make("mark", { className: `${colour(over.at(-1).label)}${over.length > 1 ? " twice" : ""}` }) : make("span")));
+    view.draw(marks, (over) =>
+      over.length
+        ? make("mark", {
+            className: `${colour(over.at(-1).label)}${over.length > 1 ? " twice" : ""}`,
+          })
+        : make("span"),
+    );
     own.marks.replaceChildren(...marks.map(listed));
     own.nothing.hidden = marks.length > 0;
   }
@@ -27,7 +39,10 @@ export function spans({ text, options, id, single }, ui, changed) {
   function listed(mark) {
     const entry = copy(ui.mark);
     const { quote, label, remove } = parts(entry);
-    Object.assign(quote, { textContent: text.slice(mark.start, mark.end), className: colour(mark.label) });
+    Object.assign(quote, {
+      textContent: text.slice(mark.start, mark.end),
+      className: colour(mark.label),
+    });
     label.textContent = options.find(({ key }) => key === mark.label)?.label ?? "";
     remove.ariaLabel = fill(remove.dataset.name, { text: quote.textContent });
     remove.addEventListener("click", () => {
@@ -47,7 +62,12 @@ export function spans({ text, options, id, single }, ui, changed) {
   function add({ start, end }) {
     const label = labels.find(({ input }) => input.checked)?.key;
     own.spoken.textContent = fill(own.spoken.dataset.marked, { text: text.slice(start, end) });
-    update([...marks.filter((mark) => !single && !(mark.start === start && mark.end === end && mark.label === label)), { start, end, label }]);
+    update([
+      ...marks.filter(
+        (mark) => !single && !(mark.start === start && mark.end === end && mark.label === label),
+      ),
+      { start, end, label },
+    ]);
   }
 
   own.selection.addEventListener("pointerdown", (event) => event.preventDefault());
@@ -74,7 +94,11 @@ export function spans({ text, options, id, single }, ui, changed) {
     hint: "spans",
     target: own.text,
     set(value) {
-      marks = (Array.isArray(value) ? value : []).map(({ start, end, label }) => ({ start: toUnits(text, start), end: toUnits(text, end), label }));
+      marks = (Array.isArray(value) ? value : []).map(({ start, end, label }) => ({
+        start: toUnits(text, start),
+        end: toUnits(text, end),
+        label,
+      }));
       own.none.checked = value?.length === 0;
       draw();
     },

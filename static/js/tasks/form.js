@@ -44,7 +44,8 @@ export function mount(root, changed) {
       answers();
       changed();
     });
-    for (const name of ["focusin", "pointerdown"]) element.addEventListener(name, () => activate(ask));
+    for (const name of ["focusin", "pointerdown"])
+      element.addEventListener(name, () => activate(ask));
     control.set(Object.hasOwn(value, question.key) ? value[question.key] : undefined);
     return ask;
   }
@@ -54,10 +55,14 @@ export function mount(root, changed) {
     const given = new Map();
     for (const { question, element, control, own } of asks) {
       const { when, key, optional, kind } = question;
-      const earlier = when && given.has(when.question) && [given.get(when.question)].flat().map(String);
-      element.hidden = Boolean(when) && !(earlier && (!when.is.length || earlier.some((x) => when.is.includes(x))));
+      const earlier =
+        when && given.has(when.question) && [given.get(when.question)].flat().map(String);
+      element.hidden =
+        Boolean(when) &&
+        !(earlier && (!when.is.length || earlier.some((x) => when.is.includes(x))));
       if (!element.hidden && control.get() !== undefined) given.set(key, control.get());
-      own.clear.hidden = !given.has(key) || !(kind === "rank" || (optional && ["scale", "choice"].includes(kind)));
+      own.clear.hidden =
+        !given.has(key) || !(kind === "rank" || (optional && ["scale", "choice"].includes(kind)));
     }
     return Object.fromEntries(given);
   }
@@ -82,7 +87,8 @@ export function mount(root, changed) {
   // Enter goes on to the next open question. After the last, it is left to submit.
   root.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.isComposing || event.keyCode === 229) return;
-    if (event.ctrlKey || event.metaKey || event.target.matches("button, a, textarea, audio")) return;
+    if (event.ctrlKey || event.metaKey || event.target.matches("button, a, textarea, audio"))
+      return;
     const next = after(active).find((ask) => ask.control.get() === undefined);
     if (next || ui.zoom.open) event.preventDefault();
     if (next && !ui.zoom.open) focus(next);
@@ -109,11 +115,15 @@ export function mount(root, changed) {
       if (sign < 0) return true;
       if (digit && active.control.digit) {
         // A key that is held down must not run through the questions.
-        if (!event.repeat && active.control.digit(Number(digit), before)) focus(after(active)[0] ?? active);
+        if (!event.repeat && active.control.digit(Number(digit), before))
+          focus(after(active)[0] ?? active);
         return true;
       }
       const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-      const beside = step && event.target.matches("fieldset, [type=checkbox], .pick") && asked()[asked().indexOf(active) + step];
+      const beside =
+        step &&
+        event.target.matches("fieldset, [type=checkbox], .pick") &&
+        asked()[asked().indexOf(active) + step];
       if (beside) focus(beside);
       return Boolean(beside);
     },

@@ -42,7 +42,9 @@ export function marking(ui, text, codes, add, changed) {
 
   function wrap(over) {
     const labels = over.filter((each) => each !== stretch).map(({ label }) => codes.get(label));
-    const piece = labels.length ? tinted(make("mark", { className: labels.length > 1 ? "twice" : "" }), labels.at(-1)) : make("span");
+    const piece = labels.length
+      ? tinted(make("mark", { className: labels.length > 1 ? "twice" : "" }), labels.at(-1))
+      : make("span");
     piece.classList.toggle("selected", over.includes(stretch));
     return piece;
   }
@@ -69,7 +71,9 @@ export function marking(ui, text, codes, add, changed) {
       view.draw(stretch ? [...marks, stretch] : marks, wrap);
       // The style sheet draws these names, so that they never count as text.
       for (const piece of own.text.querySelectorAll("mark")) {
-        const names = marks.filter(({ end }) => end === piece.end).map(({ label }) => codes.get(label).name);
+        const names = marks
+          .filter(({ end }) => end === piece.end)
+          .map(({ label }) => codes.get(label).name);
         if (names.length) piece.dataset.names = names.join(", ");
       }
     },

@@ -3,13 +3,23 @@
 export function mountNotes(ui, changed) {
   const { memo, newLabel, newDefinition } = ui;
   for (const box of [memo, newLabel, newDefinition]) box.addEventListener("input", changed);
-  for (const [details, box] of [[ui.noting, memo], [ui.proposing, newLabel]]) {
+  for (const [details, box] of [
+    [ui.noting, memo],
+    [ui.proposing, newLabel],
+  ]) {
     details.firstElementChild.addEventListener("click", (event) => {
-      if (!details.open) event.preventDefault(), open(box);
+      if (!details.open) (event.preventDefault(), open(box));
     });
   }
   newLabel.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.isComposing || event.keyCode === 229 || event.ctrlKey || event.metaKey) return;
+    if (
+      event.key !== "Enter" ||
+      event.isComposing ||
+      event.keyCode === 229 ||
+      event.ctrlKey ||
+      event.metaKey
+    )
+      return;
     event.preventDefault();
     newDefinition.focus();
   });
@@ -29,12 +39,19 @@ export function mountNotes(ui, changed) {
     /** After a refusal. */
     askForName: () => newDefinition.value.trim() && !newLabel.value.trim() && open(newLabel),
     set(value) {
-      [memo.value, newLabel.value, newDefinition.value] = [value?.memo ?? "", value?.proposal?.label ?? "", value?.proposal?.definition ?? ""];
+      [memo.value, newLabel.value, newDefinition.value] = [
+        value?.memo ?? "",
+        value?.proposal?.label ?? "",
+        value?.proposal?.definition ?? "",
+      ];
       [ui.noting.open, ui.proposing.open] = [Boolean(memo.value), Boolean(value?.proposal)];
     },
     get() {
       const proposal = { label: newLabel.value.trim(), definition: newDefinition.value.trim() };
-      return { ...(memo.value && { memo: memo.value }), ...((proposal.label || proposal.definition) && { proposal }) };
+      return {
+        ...(memo.value && { memo: memo.value }),
+        ...((proposal.label || proposal.definition) && { proposal }),
+      };
     },
   };
 }

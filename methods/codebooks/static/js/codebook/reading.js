@@ -13,7 +13,8 @@ export function tinted(element, code) {
 }
 
 /** A code's swatch and name. */
-export const named = (code, name = code.name) => tinted(make("span", { className: "named" }, written("span", name)), code);
+export const named = (code, name = code.name) =>
+  tinted(make("span", { className: "named" }, written("span", name)), code);
 
 export function definition(ui, code) {
   const element = copy(ui.definition);
@@ -26,8 +27,16 @@ export function definition(ui, code) {
 
 export function showGuidance(ui, { guidelines, worked }, codes) {
   const example = ({ text, codes: keys, reason }) => {
-    const names = keys.length ? keys.map((key) => named(codes.get(key))) : [ui.noneName.textContent];
-    return make("li", { className: "stack tight" }, written("blockquote", text), make("b", { className: "row" }, ...names), written("p", reason, "quiet"));
+    const names = keys.length
+      ? keys.map((key) => named(codes.get(key)))
+      : [ui.noneName.textContent];
+    return make(
+      "li",
+      { className: "stack tight" },
+      written("blockquote", text),
+      make("b", { className: "row" }, ...names),
+      written("p", reason, "quiet"),
+    );
   };
   ui.rules.replaceChildren(...guidelines.map((text) => make("li", {}, written("p", text))));
   ui.cases.replaceChildren(...worked.map(example));

@@ -9,15 +9,27 @@ export function mountTree(ui, press, leave) {
   let rows = new Map();
   let built, search, best, inHand;
 
-  const usable = () => [...rows.values()].filter(({ code, element }) => code.codable && !element.hidden);
+  const usable = () =>
+    [...rows.values()].filter(({ code, element }) => code.codable && !element.hidden);
 
   function build(code, type) {
     const element = copy(ui.code);
     const row = { code, element, ...parts(element) };
     const { entry, choice, input, hotkey, about } = row;
     input.after(named(code, code.label));
-    Object.assign(input, { type, name: "code", tabIndex: type === "radio" ? 0 : -1, ariaLabel: code.name, ariaDescription: code.definition || null, ariaKeyShortcuts: code.hotkey || null });
-    Object.assign(about, { tabIndex: code.codable ? -1 : 0, ariaLabel: fill(about.dataset.name, { text: code.name }), disabled: !isDefined(code) });
+    Object.assign(input, {
+      type,
+      name: "code",
+      tabIndex: type === "radio" ? 0 : -1,
+      ariaLabel: code.name,
+      ariaDescription: code.definition || null,
+      ariaKeyShortcuts: code.hotkey || null,
+    });
+    Object.assign(about, {
+      tabIndex: code.codable ? -1 : 0,
+      ariaLabel: fill(about.dataset.name, { text: code.name }),
+      disabled: !isDefined(code),
+    });
     hotkey.textContent = code.hotkey;
     if (!code.codable) choice.replaceWith(make("b", {}, input.nextSibling));
     input.addEventListener("click", () => press(code.key));
@@ -32,14 +44,18 @@ export function mountTree(ui, press, leave) {
 
   function unfold(row, open) {
     row.unfolded?.remove();
-    row.unfolded = open ? row.entry.insertAdjacentElement("afterend", definition(ui, row.code)) : null;
+    row.unfolded = open
+      ? row.entry.insertAdjacentElement("afterend", definition(ui, row.code))
+      : null;
     row.about.ariaExpanded = String(open);
   }
 
   function take(row) {
     if (row === inHand) return;
     inHand = row;
-    ui.atHand.replaceChildren(...(row ? [make("h2", {}, named(row.code)), definition(ui, row.code)] : [ui.pointing]));
+    ui.atHand.replaceChildren(
+      ...(row ? [make("h2", {}, named(row.code)), definition(ui, row.code)] : [ui.pointing]),
+    );
     ui.atHand.scrollTop = 0;
   }
 
@@ -54,7 +70,8 @@ export function mountTree(ui, press, leave) {
   function filter(query) {
     const found = query.trim() ? search(query) : null;
     const kept = new Set();
-    for (const code of found ?? []) for (let row = rows.get(code.key); row; row = rows.get(row.code.parent)) kept.add(row);
+    for (const code of found ?? [])
+      for (let row = rows.get(code.key); row; row = rows.get(row.code.parent)) kept.add(row);
     best = rows.get(found?.find((code) => code.codable)?.key);
     for (const row of rows.values()) {
       row.element.hidden = Boolean(found) && !kept.has(row);
@@ -75,8 +92,13 @@ export function mountTree(ui, press, leave) {
   /** Moves the focus by this many codes. "No code applies" comes last, and the search box first. */
   function move(step) {
     const stops = [ui.search, ...usable().map(({ input }) => input), ui.none];
-    const at = stops.findIndex((stop) => stop.closest(".entry, .search").contains(document.activeElement));
-    const next = at <= 0 && step > 0 && best ? best.input : stops[Math.min(Math.max(at + step, at === 1 && step === -1 ? 0 : 1), stops.length - 1)];
+    const at = stops.findIndex((stop) =>
+      stop.closest(".entry, .search").contains(document.activeElement),
+    );
+    const next =
+      at <= 0 && step > 0 && best
+        ? best.input
+        : stops[Math.min(Math.max(at + step, at === 1 && step === -1 ? 0 : 1), stops.length - 1)];
     next.focus({ preventScroll: true });
     next.parentElement.scrollIntoView({ block: "nearest" });
   }
@@ -86,9 +108,9 @@ export function mountTree(ui, press, leave) {
     if (event.isComposing || event.keyCode === 229 || event.ctrlKey || event.metaKey) return;
     const key = best?.code.key;
     if (event.key === "ArrowDown") move(1);
-    else if (event.key === "Escape") clear(), leave();
+    else if (event.key === "Escape") (clear(), leave());
     else if (event.key !== "Enter") return;
-    else if (key) clear(), press(key);
+    else if (key) (clear(), press(key));
     // In an empty box Enter submits, but a phone's keyboard has it for "done".
     else if (matchMedia("(pointer: coarse)").matches) leave();
     else if (!ui.search.value) return;
@@ -107,7 +129,8 @@ export function mountTree(ui, press, leave) {
         ui.coding.classList.toggle("defined", codes.some(isDefined));
         take(null);
       }
-      for (const [key, row] of rows) (row.tag.hidden = !suggested.includes(key)), unfold(row, false);
+      for (const [key, row] of rows)
+        ((row.tag.hidden = !suggested.includes(key)), unfold(row, false));
       clear();
       ui.tree.scrollTop = ui.item.scrollTop = 0;
     },
@@ -120,13 +143,20 @@ export function mountTree(ui, press, leave) {
     define: (key) => take(rows.get(key)),
     key(key, event) {
       const inList = ui.tree.contains(event.target) || event.target === ui.none;
-      const step = { arrowdown: 1, arrowup: -1, ...(inList && { pagedown: 10, pageup: -10, end: Infinity, home: -Infinity }) }[key];
+      const step = {
+        arrowdown: 1,
+        arrowup: -1,
+        ...(inList && { pagedown: 10, pageup: -10, end: Infinity, home: -Infinity }),
+      }[key];
       const row = inList && [...rows.values()].find(({ entry }) => entry.contains(event.target));
       const { target } = event;
-      const needsArrows = target.matches("audio") || (target.matches("section, ol, ul") && target.scrollHeight > target.clientHeight);
+      const needsArrows =
+        target.matches("audio") ||
+        (target.matches("section, ol, ul") && target.scrollHeight > target.clientHeight);
       if (step && !needsArrows) move(step);
       else if (row && ["arrowright", "arrowleft"].includes(key)) unfold(row, key === "arrowright");
-      else if (key === "/" || (event.code === "Slash" && !event.shiftKey)) ui.search.focus(), ui.search.select();
+      else if (key === "/" || (event.code === "Slash" && !event.shiftKey))
+        (ui.search.focus(), ui.search.select());
       else return false;
       return true;
     },

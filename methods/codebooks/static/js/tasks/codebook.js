@@ -25,8 +25,15 @@ export function mount(root, changed) {
   const openSplit = () => (none ? undefined : offers.undecided(keys()));
 
   function entriesOf(answer) {
-    const marks = () => answer?.spans?.map(({ start, end, label }) => ({ start: toUnits(shown.text, start), end: toUnits(shown.text, end), label }));
-    return ((text ? marks() : (answer?.codes ?? answer?.unfinished)?.map((label) => ({ label }))) ?? []).filter(({ label }) => codes.get(label)?.codable);
+    const marks = () =>
+      answer?.spans?.map(({ start, end, label }) => ({
+        start: toUnits(shown.text, start),
+        end: toUnits(shown.text, end),
+        label,
+      }));
+    return (
+      (text ? marks() : (answer?.codes ?? answer?.unfinished)?.map((label) => ({ label }))) ?? []
+    ).filter(({ label }) => codes.get(label)?.codable);
   }
 
   function focus() {
@@ -41,7 +48,10 @@ export function mount(root, changed) {
     const code = codes.get(entry.label);
     remove.append(named(code), ...words.map((each) => written("q", each)));
     remove.ariaLabel = fill(remove.dataset.name, { text: [code.name, ...words].join(": ") });
-    remove.addEventListener("click", () => (update(entries.filter((other) => other !== entry)), focus()));
+    remove.addEventListener(
+      "click",
+      () => (update(entries.filter((other) => other !== entry)), focus()),
+    );
     return element;
   }
 
@@ -69,9 +79,15 @@ export function mount(root, changed) {
   }
 
   function add(...added) {
-    const others = given().filter((old) => !added.some((each) => ["label", "start", "end"].every((name) => old[name] === each[name])));
+    const others = given().filter(
+      (old) =>
+        !added.some((each) => ["label", "start", "end"].every((name) => old[name] === each[name])),
+    );
     // A stray key must not cost anybody their marks, so it is for the server to refuse a second code.
-    update([...(shown.multiple || text ? others : []), ...added], fill(ui.spoken.dataset.added, { text: codes.get(added[0].label).name }));
+    update(
+      [...(shown.multiple || text ? others : []), ...added],
+      fill(ui.spoken.dataset.added, { text: codes.get(added[0].label).name }),
+    );
     ui.given.scrollTop = ui.given.scrollHeight;
   }
 
@@ -99,9 +115,17 @@ export function mount(root, changed) {
   ui.jump.addEventListener("click", () => ui.codes.scrollIntoView());
   ui.propose.addEventListener("click", () => (notes.propose(ui.search.value.trim()), tree.clear()));
   root.addEventListener("keydown", (event) => {
-    if (event.isComposing || event.keyCode === 229 || event.defaultPrevented || event.ctrlKey || event.metaKey) return;
-    if (event.key === "Escape" && !ui.zoom.open) tree.clear(), text?.cancel(), focus();
-    if (event.key !== "Enter" || event.target.matches("button, a, summary, textarea, audio")) return;
+    if (
+      event.isComposing ||
+      event.keyCode === 229 ||
+      event.defaultPrevented ||
+      event.ctrlKey ||
+      event.metaKey
+    )
+      return;
+    if (event.key === "Escape" && !ui.zoom.open) (tree.clear(), text?.cancel(), focus());
+    if (event.key !== "Enter" || event.target.matches("button, a, summary, textarea, audio"))
+      return;
     // Words that wait for their code would be lost by submitting.
     if (text?.words) ui.search.focus();
     if (text?.words || ui.zoom.open) event.preventDefault();
@@ -111,15 +135,22 @@ export function mount(root, changed) {
     show(task, value) {
       shown = task;
       fields.show(shown.fields);
-      const all = shown.codes.map((code) => (code.hotkey === "z" && !ui.zoomKey.hidden ? { ...code, hotkey: "" } : code));
+      const all = shown.codes.map((code) =>
+        code.hotkey === "z" && !ui.zoomKey.hidden ? { ...code, hotkey: "" } : code,
+      );
       codes = new Map(all.map((code) => [code.key, code]));
       text = "text" in shown ? marking(ui, shown.text, codes, add, draw) : null;
       ui.marked.replaceChildren(text?.element ?? "");
       ui.marked.hidden = ui.selection.hidden = ui.jump.hidden = !text;
-      ui.rule.textContent = shown.multiple && text ? "" : ui.rule.dataset[shown.multiple ? "several" : "one"];
+      ui.rule.textContent =
+        shown.multiple && text ? "" : ui.rule.dataset[shown.multiple ? "several" : "one"];
       tree.show(all, shown.multiple && !text ? "checkbox" : "radio", shown.suggestion?.codes ?? []);
       showGuidance(ui, shown, codes);
-      offers = showOffers(ui, shown, codes, { toggle: toggleOffer, mark: press, changed: () => (draw(), changed()) });
+      offers = showOffers(ui, shown, codes, {
+        toggle: toggleOffer,
+        mark: press,
+        changed: () => (draw(), changed()),
+      });
       if (value?.codes) offers.settle();
       notes.set(value);
       entries = entriesOf(value ?? shown.suggestion ?? shown.earlier);
@@ -132,14 +163,17 @@ export function mount(root, changed) {
       codes: none || (entries.length && !openSplit()) ? keys() : null,
       // A draft keeps the other codes while a split is still open.
       ...(openSplit() && { unfinished: keys() }),
-      ...(text && { spans: given().map((mark) => ({ ...quoted(shown.text, mark), label: mark.label })) }),
+      ...(text && {
+        spans: given().map((mark) => ({ ...quoted(shown.text, mark), label: mark.label })),
+      }),
       ...notes.get(),
     }),
     focus,
     key(event) {
       if (event.ctrlKey || event.metaKey || event.altKey) return false;
       const key = keyOf(event);
-      if (ui.zoom.open || (key === "z" && !ui.zoomKey.hidden)) return fields.key(key === "z" ? key : event.key);
+      if (ui.zoom.open || (key === "z" && !ui.zoomKey.hidden))
+        return fields.key(key === "z" ? key : event.key);
       const code = [...codes.values()].find(({ hotkey }) => hotkey && hotkey === key);
       if (!code && tree.key(key, event)) return true;
       if (event.repeat) return false;
@@ -153,8 +187,13 @@ export function mount(root, changed) {
       return true;
     },
     refuse(errors) {
-      if (openSplit()) return ui.gone.scrollIntoView({ block: "center" }), [fill(ui.gone.dataset.undecided, { text: openSplit().name })];
-      if (!none && !entries.length) return focus(), [ui.coding.dataset[text ? "unmarked" : "undecided"]];
+      if (openSplit())
+        return (
+          ui.gone.scrollIntoView({ block: "center" }),
+          [fill(ui.gone.dataset.undecided, { text: openSplit().name })]
+        );
+      if (!none && !entries.length)
+        return (focus(), [ui.coding.dataset[text ? "unmarked" : "undecided"]]);
       notes.askForName();
       return errors;
     },

@@ -48,7 +48,11 @@ export function mount(root, changed) {
       inputs().forEach((input, n) => (input.value = answers[n] ?? ""));
       offerBox();
     },
-    value: () => ({ answers: inputs().map((input) => input.value).filter((text) => text.trim()) }),
+    value: () => ({
+      answers: inputs()
+        .map((input) => input.value)
+        .filter((text) => text.trim()),
+    }),
     focus: () => inputs()[0].focus({ preventScroll: true }),
   };
 }

@@ -17,7 +17,10 @@ export function mount(root, changed) {
   function draw() {
     const { text, nearest } = answers[position];
     ui.candidate.textContent = text;
-    ui.place.textContent = fill(ui.place.dataset.sentence, { n: position + 1, all: answers.length });
+    ui.place.textContent = fill(ui.place.dataset.sentence, {
+      n: position + 1,
+      all: answers.length,
+    });
     ui.steps.replaceChildren(...answers.map(drawStep));
     ui.options.replaceChildren(...nearest.map(drawOption));
     for (const option of options()) option.ariaPressed = String(matches.get(text) === option.value);
@@ -66,7 +69,9 @@ export function mount(root, changed) {
 
   function moveFocus(by) {
     const at = options().indexOf(document.activeElement);
-    options().at(at < 0 ? Math.min(by, 0) : (at + by) % options().length).focus();
+    options()
+      .at(at < 0 ? Math.min(by, 0) : (at + by) % options().length)
+      .focus();
   }
 
   function toggleMembers() {
@@ -96,7 +101,10 @@ export function mount(root, changed) {
       answers = shown.answers;
       clusters = new Map(shown.clusters.map((cluster) => [cluster.key, cluster]));
       matches = new Map(Object.entries(value?.matches ?? {}));
-      position = Math.max(0, answers.findIndex(({ text }) => !matches.has(text)));
+      position = Math.max(
+        0,
+        answers.findIndex(({ text }) => !matches.has(text)),
+      );
       draw();
     },
     value: () => ({ matches: Object.fromEntries(matches) }),

@@ -15,14 +15,17 @@ export function difference(from, to, edits = extract(from.tokens, to.tokens)) {
   return weave(from, edits, (edit) => {
     const { a, b, c, d } = edit;
     if (a < b) return change(from, to, edit);
-    const gap = (n) => (n > 0 && n < to.tokens.length ? to.text.slice(to.ends[n - 1], to.starts[n]) : "");
+    const gap = (n) =>
+      n > 0 && n < to.tokens.length ? to.text.slice(to.ends[n - 1], to.starts[n]) : "";
     return [gap(c), ...change(from, to, edit), a ? "" : gap(d)];
   });
 }
 
 /** The first sentence as it is, marked where the second differs. An empty mark is an insertion. */
 export function marked(from, to) {
-  return weave(from, extract(from.tokens, to.tokens), ({ a, b }) => [make("mark", {}, quote(from, a, b))]);
+  return weave(from, extract(from.tokens, to.tokens), ({ a, b }) => [
+    make("mark", {}, quote(from, a, b)),
+  ]);
 }
 
 function weave({ text, starts, ends }, edits, draw) {
@@ -39,8 +42,11 @@ function weave({ text, starts, ends }, edits, draw) {
 /** The second text without one edit. The spaces beside it come back too, and all others stay. */
 export function without(from, to, { a, b, c, d }, cut) {
   const old = from.text.slice(from.ends[a - 1] ?? 0, from.starts[b]);
-  const around = (middle) => to.text.slice(0, to.ends[c - 1] ?? 0) + middle + to.text.slice(to.starts[d] ?? Infinity);
+  const around = (middle) =>
+    to.text.slice(0, to.ends[c - 1] ?? 0) + middle + to.text.slice(to.starts[d] ?? Infinity);
   const wanted = [...to.tokens.slice(0, c), ...from.tokens.slice(a, b), ...to.tokens.slice(d)];
   // Beside a hyphen whose other space has gone, the old spacing would join two words.
-  return cut(around(old)).tokens.join(" ") === wanted.join(" ") ? around(old) : around(` ${old.trim()} `).trim();
+  return cut(around(old)).tokens.join(" ") === wanted.join(" ")
+    ? around(old)
+    : around(` ${old.trim()} `).trim();
 }

@@ -40,9 +40,17 @@ export function mountEditor(root, changed, submit) {
     const button = copy(ui.edit);
     const [old, fresh] = [quote(given, edit.a, edit.b), quote(typed, edit.c, edit.d)];
     parts(button).words.append(...change(given, typed, edit));
-    button.title = button.ariaLabel = fill(button.dataset[old && fresh ? "replaced" : old ? "deleted" : "inserted"], { old, new: fresh });
+    button.title = button.ariaLabel = fill(
+      button.dataset[old && fresh ? "replaced" : old ? "deleted" : "inserted"],
+      { old, new: fresh },
+    );
     button.classList.toggle("large", large);
-    button.addEventListener("click", () => undo(without(given, typed, edit, (text) => cutTyped(shown, text)), typed.starts[edit.c]));
+    button.addEventListener("click", () =>
+      undo(
+        without(given, typed, edit, (text) => cutTyped(shown, text)),
+        typed.starts[edit.c],
+      ),
+    );
     return button;
   }
 
@@ -81,7 +89,8 @@ export function mountEditor(root, changed, submit) {
   }
 
   function key(event) {
-    if (!KEYS[event.key] || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return false;
+    if (!KEYS[event.key] || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey)
+      return false;
     if (!event.repeat) ui[KEYS[event.key]].click();
     return true;
   }
@@ -91,7 +100,10 @@ export function mountEditor(root, changed, submit) {
     if (event.key === "Enter" || key(event)) event.preventDefault();
     if (event.key === "Enter" && !event.repeat) submit();
   });
-  box.addEventListener("beforeinput", (event) => event.inputType === "insertLineBreak" && event.preventDefault());
+  box.addEventListener(
+    "beforeinput",
+    (event) => event.inputType === "insertLineBreak" && event.preventDefault(),
+  );
   box.addEventListener("input", () => {
     if (box.value.includes("\n")) write(box.value, box.selectionEnd); // Pasted or dropped.
     edited();
@@ -108,7 +120,9 @@ export function mountEditor(root, changed, submit) {
   return {
     show(task, value) {
       shown = task;
-      const [source, before] = [shown.source, shown.before ?? shown.text].map((text) => cut(text, shown.tokenised));
+      const [source, before] = [shown.source, shown.before ?? shown.text].map((text) =>
+        cut(text, shown.tokenised),
+      );
       given = cut(shown.text, shown.tokenised);
       const same = source.tokens.join(" ") === before.tokens.join(" ");
       ui.original.hidden = same;

@@ -6,7 +6,13 @@ const ALIKE = 0.7;
 
 /** Each edit puts the target's tokens from `c` up to `d` in the place of the source's from `a` up to `b`. */
 export function extract(source, target) {
-  const edit = (a, b, c, d) => ({ a, b, c, d, kind: kindOf(source.slice(a, b), target.slice(c, d)) });
+  const edit = (a, b, c, d) => ({
+    a,
+    b,
+    c,
+    d,
+    kind: kindOf(source.slice(a, b), target.slice(c, d)),
+  });
   const joined = [];
   for (const [a, b, c, d] of runs(source, target)) {
     const last = joined.at(-1);
@@ -44,7 +50,8 @@ function* runs(source, target) {
   const rest = Array.from({ length: source.length + 1 }, () => new Uint16Array(target.length + 1));
   for (let i = source.length - 1; i >= 0; i--) {
     const [row, below] = [rest[i], rest[i + 1]];
-    for (let j = target.length - 1; j >= 0; j--) row[j] = source[i] === target[j] ? below[j + 1] + 1 : Math.max(below[j], row[j + 1]);
+    for (let j = target.length - 1; j >= 0; j--)
+      row[j] = source[i] === target[j] ? below[j + 1] + 1 : Math.max(below[j], row[j + 1]);
   }
   let [i, j, start, first] = [0, 0, 0, 0];
   while (i < source.length && j < target.length) {
@@ -54,5 +61,6 @@ function* runs(source, target) {
     } else if (rest[i + 1][j] >= rest[i][j + 1]) i++;
     else j++;
   }
-  if (start < source.length || first < target.length) yield [start, source.length, first, target.length];
+  if (start < source.length || first < target.length)
+    yield [start, source.length, first, target.length];
 }

@@ -5,7 +5,8 @@ export function ratio(one, other) {
   const places = new Map();
   b.forEach((letter, j) => places.get(letter)?.push(j) ?? places.set(letter, [j]));
   // In a very long word, no match begins with a common letter.
-  for (const [letter, own] of places) if (b.length >= 200 && own.length > Math.floor(b.length / 100) + 1) places.delete(letter);
+  for (const [letter, own] of places)
+    if (b.length >= 200 && own.length > Math.floor(b.length / 100) + 1) places.delete(letter);
 
   /** The longest stretch in common, and then the same on either side of it. */
   function matched(aFrom, aTo, bFrom, bTo) {
@@ -13,11 +14,12 @@ export function ratio(one, other) {
     for (let x = aFrom; x < aTo; x++) {
       const row = {};
       for (const y of places.get(a[x]) ?? []) {
-        if (y >= bFrom && y < bTo && (row[y] = (above[y - 1] ?? 0) + 1) > size) [i, j, size] = [x - row[y] + 1, y - row[y] + 1, row[y]];
+        if (y >= bFrom && y < bTo && (row[y] = (above[y - 1] ?? 0) + 1) > size)
+          [i, j, size] = [x - row[y] + 1, y - row[y] + 1, row[y]];
       }
       above = row;
     }
-    while (i > aFrom && j > bFrom && a[i - 1] === b[j - 1]) i--, j--, size++;
+    while (i > aFrom && j > bFrom && a[i - 1] === b[j - 1]) (i--, j--, size++);
     while (i + size < aTo && j + size < bTo && a[i + size] === b[j + size]) size++;
     return size && size + matched(aFrom, i, bFrom, j) + matched(i + size, aTo, j + size, bTo);
   }

@@ -2,7 +2,10 @@
 
 export const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/u;
 const LETTERS = String.raw`(?:(?!${UNSPACED.source})[\p{L}\p{N}]\p{M}*)+`;
-const WORD = new RegExp(String.raw`${LETTERS}(?:(?:['’ʼ-]|(?<=\p{Nd})[.,](?=\p{Nd}))${LETTERS})*`, "uy");
+const WORD = new RegExp(
+  String.raw`${LETTERS}(?:(?:['’ʼ-]|(?<=\p{Nd})[.,](?=\p{Nd}))${LETTERS})*`,
+  "uy",
+);
 // Python's spaces, which are not quite those of \s.
 const CHUNK = /[^\p{White_Space}\x1c-\x1f]+/gu;
 const CLITIC = /^['’]\p{L}+$/u;
@@ -14,7 +17,7 @@ export function cut(typed, tokenised = false, known = null) {
   const [starts, ends] = [[], []];
   for (const { 0: chunk, index } of text.matchAll(CHUNK)) {
     const whole = tokenised && (!known || known.has(chunk) || CLITIC.test(chunk));
-    for (let at = 0; at < chunk.length; ) {
+    for (let at = 0; at < chunk.length;) {
       starts.push(index + at);
       at = whole ? chunk.length : tokenEnd(chunk, at);
       ends.push(index + at);
@@ -29,7 +32,8 @@ export function cutTyped({ source, text, tokenised }, typed) {
 }
 
 /** The tokens from one up to another, as they were written. */
-export const quote = ({ text, starts, ends }, from, to) => (from < to ? text.slice(starts[from], ends[to - 1]) : "");
+export const quote = ({ text, starts, ends }, from, to) =>
+  from < to ? text.slice(starts[from], ends[to - 1]) : "";
 
 function tokenEnd(chunk, at) {
   WORD.lastIndex = at;

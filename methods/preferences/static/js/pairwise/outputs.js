@@ -14,7 +14,11 @@ export function mountOutputs(ui, fields) {
 
   function build(field, name) {
     const empty = !(field.url ?? field.html ?? field.text).trim();
-    const frame = fields.build({ ...field, ...(empty && { as: "text", text: words.empty }), label: words[name] });
+    const frame = fields.build({
+      ...field,
+      ...(empty && { as: "text", text: words.empty }),
+      label: words[name],
+    });
     frame.classList.toggle("quiet", empty);
     for (const table of frame.querySelectorAll("table")) table.tabIndex = 0; // A wide one scrolls.
     return frame;
@@ -27,14 +31,18 @@ export function mountOutputs(ui, fields) {
   }
 
   function measure() {
-    ui.fields.classList.toggle("long", SIDES.some((side) => ui[side].firstChild?.offsetHeight > LONG * innerHeight));
+    ui.fields.classList.toggle(
+      "long",
+      SIDES.some((side) => ui[side].firstChild?.offsetHeight > LONG * innerHeight),
+    );
     const text = ui.input.querySelector(".passage");
     ui.fold.hidden = !text || text.scrollHeight < 8 * parseFloat(getComputedStyle(text).lineHeight);
     unfold(ui.fold.ariaExpanded === "true");
   }
 
   const past = (name) => ui.jumps.offsetHeight - ui[name].getBoundingClientRect().top;
-  const inSight = () => ["verdict", "right"].find((name) => past(name) > -innerHeight / 2) ?? "left";
+  const inSight = () =>
+    ["verdict", "right"].find((name) => past(name) > -innerHeight / 2) ?? "left";
 
   ui.fold.addEventListener("click", () => {
     unfold(ui.fold.ariaExpanded !== "true");
@@ -49,9 +57,18 @@ export function mountOutputs(ui, fields) {
       scrollBy(0, (read[to] ?? 0) - past(to));
     });
   }
-  addEventListener("scroll", () => jumps.forEach((button) => (button.ariaCurrent = String(button.value === inSight()))), { passive: true });
+  addEventListener(
+    "scroll",
+    () => jumps.forEach((button) => (button.ariaCurrent = String(button.value === inSight()))),
+    { passive: true },
+  );
   // Two sounds are never heard at once.
-  ui.fields.addEventListener("play", ({ target }) => ui.fields.querySelectorAll("audio").forEach((each) => each === target || each.pause()), true);
+  ui.fields.addEventListener(
+    "play",
+    ({ target }) =>
+      ui.fields.querySelectorAll("audio").forEach((each) => each === target || each.pause()),
+    true,
+  );
   new ResizeObserver(() => requestAnimationFrame(measure)).observe(ui.fields);
 
   return {
@@ -72,7 +89,9 @@ export function mountOutputs(ui, fields) {
     /** Marks a side with the names of what it has won. */
     mark(side, names) {
       ui[side].classList.toggle("chosen", names.length > 0);
-      ui[side].querySelector(".won").replaceChildren(...names.map((textContent) => make("span", { textContent, dir: "auto" })));
+      ui[side]
+        .querySelector(".won")
+        .replaceChildren(...names.map((textContent) => make("span", { textContent, dir: "auto" })));
     },
   };
 }

@@ -25,11 +25,13 @@ export function mount(root, changed, submit) {
     // The default question is ours and not the lead's, so it has translations.
     own.prompt.textContent = prompt === USUAL ? words.usual : prompt;
     own.definition.textContent = definition;
-    const inputs = Object.keys(KEYS).filter((choice) => choices.includes(choice)).map((value) => {
-      const { input, name, hotkey } = parts(own.choices.appendChild(copy(ui.choice)));
-      [name.textContent, hotkey.textContent] = [words[value], KEYS[value]];
-      return Object.assign(input, { name: `criterion-${n}`, value, checked: value === chosen });
-    });
+    const inputs = Object.keys(KEYS)
+      .filter((choice) => choices.includes(choice))
+      .map((value) => {
+        const { input, name, hotkey } = parts(own.choices.appendChild(copy(ui.choice)));
+        [name.textContent, hotkey.textContent] = [words[value], KEYS[value]];
+        return Object.assign(input, { name: `criterion-${n}`, value, checked: value === chosen });
+      });
     element.addEventListener("focusin", () => point(n));
     element.addEventListener("change", () => {
       own.fault.hidden = true;
@@ -43,7 +45,10 @@ export function mount(root, changed, submit) {
   function mark() {
     for (const side of ["left", "right"]) {
       const won = criteria.filter((each) => choiceOf(each) === side);
-      outputs.mark(side, won.map(({ prompt }) => (criteria.length > 1 ? prompt : words.chosen)));
+      outputs.mark(
+        side,
+        won.map(({ prompt }) => (criteria.length > 1 ? prompt : words.chosen)),
+      );
     }
   }
 
@@ -86,7 +91,9 @@ export function mount(root, changed, submit) {
   return {
     show(shown, value) {
       outputs.show(shown);
-      criteria = shown.criteria.map((each, n) => build(each, n, shown.choices, value?.choices?.[each.key]));
+      criteria = shown.criteria.map((each, n) =>
+        build(each, n, shown.choices, value?.choices?.[each.key]),
+      );
       ui.criteria.replaceChildren(...criteria.map(({ element }) => element));
       ui.why.hidden = ui.reasonKey.hidden = shown.reason === "off";
       ui.optional.hidden = ui.reason.required = shown.reason === "required";
@@ -97,7 +104,9 @@ export function mount(root, changed, submit) {
       mark();
     },
     value: () => ({
-      choices: Object.fromEntries(criteria.filter(choiceOf).map((each) => [each.key, choiceOf(each)])),
+      choices: Object.fromEntries(
+        criteria.filter(choiceOf).map((each) => [each.key, choiceOf(each)]),
+      ),
       reason: ui.why.hidden ? "" : ui.reason.value,
     }),
     focus: () => go(position, false),

@@ -4,13 +4,23 @@ import { keyOf } from "../dom.js";
 
 /** `actions` go by their buttons' data-part, and `escape` is one too. Returns the widget's `key`. */
 export function mountCommands(root, ui, actions, picker) {
-  for (const [name, action] of Object.entries(actions)) ui[name]?.addEventListener("click", () => action());
+  for (const [name, action] of Object.entries(actions))
+    ui[name]?.addEventListener("click", () => action());
 
   // A stray Enter must not hand in half an hour's work, so that takes Ctrl+Enter.
   document.addEventListener("keydown", (event) => {
     const { target } = event;
-    if (event.key !== "Enter" || event.ctrlKey || event.metaKey || event.defaultPrevented || event.isComposing || event.keyCode === 229) return;
-    if (target.matches("button, summary") || !(root.contains(target) || target === document.body)) return;
+    if (
+      event.key !== "Enter" ||
+      event.ctrlKey ||
+      event.metaKey ||
+      event.defaultPrevented ||
+      event.isComposing ||
+      event.keyCode === 229
+    )
+      return;
+    if (target.matches("button, summary") || !(root.contains(target) || target === document.body))
+      return;
     event.preventDefault();
     if (target.matches("input")) target.click();
     else picker.search();
@@ -19,8 +29,11 @@ export function mountCommands(root, ui, actions, picker) {
   return (event) => {
     const key = keyOf(event);
     if (event.altKey) return false;
-    if (event.ctrlKey || event.metaKey) return key === "z" && (ui[event.shiftKey ? "redo" : "undo"].click(), true);
-    const button = [...root.querySelectorAll("[aria-keyshortcuts]")].find((each) => each.ariaKeyShortcuts.toLowerCase().split(" ").includes(key));
+    if (event.ctrlKey || event.metaKey)
+      return key === "z" && (ui[event.shiftKey ? "redo" : "undo"].click(), true);
+    const button = [...root.querySelectorAll("[aria-keyshortcuts]")].find((each) =>
+      each.ariaKeyShortcuts.toLowerCase().split(" ").includes(key),
+    );
     if (button) (event.repeat && !["u", "y"].includes(key)) || button.click();
     else if (key === "escape") actions.escape();
     else if (key === "f" || key === "/") picker.search();

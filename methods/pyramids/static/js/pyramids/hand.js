@@ -16,7 +16,10 @@ export function mountHand(ui, { rename, remove, visit, take, leave }) {
     const row = copy(ui.contributor);
     const { tick, source, quotes, drop } = parts(row);
     const name = letter(own[0].reference);
-    Object.assign(tick, { value: own[0].reference, ariaLabel: fill(tick.ariaLabel, { letter: name }) });
+    Object.assign(tick, {
+      value: own[0].reference,
+      ariaLabel: fill(tick.ariaLabel, { letter: name }),
+    });
     source.textContent = name;
     button(drop, { text: quote(texts, own) }, () => remove(own));
     for (const part of own) {
@@ -46,7 +49,14 @@ export function mountHand(ui, { rename, remove, visit, take, leave }) {
   // An emptied name falls back on the unit's words, which the placeholder shows.
   ui.name.addEventListener("blur", () => (ui.name.value = ui.name.placeholder));
   ui.name.addEventListener("keydown", (event) => {
-    if (event.isComposing || event.keyCode === 229 || event.ctrlKey || event.metaKey || !["Enter", "Escape"].includes(event.key)) return;
+    if (
+      event.isComposing ||
+      event.keyCode === 229 ||
+      event.ctrlKey ||
+      event.metaKey ||
+      !["Enter", "Escape"].includes(event.key)
+    )
+      return;
     event.preventDefault();
     leave();
   });
@@ -62,8 +72,13 @@ export function mountHand(ui, { rename, remove, visit, take, leave }) {
       ui.offers.replaceChildren(...offers.map((part, place) => drawOffer(texts, part, place)));
       if (drawn === unit) return; // The ticks stay.
       drawn = unit;
-      ui.contributors.replaceChildren(...referencesOf(unit.parts).map((reference) => drawContributor(texts, within(unit.parts, reference))));
+      ui.contributors.replaceChildren(
+        ...referencesOf(unit.parts).map((reference) =>
+          drawContributor(texts, within(unit.parts, reference)),
+        ),
+      );
     },
-    ticked: () => [...ui.contributors.querySelectorAll(":checked")].map(({ value }) => Number(value)),
+    ticked: () =>
+      [...ui.contributors.querySelectorAll(":checked")].map(({ value }) => Number(value)),
   };
 }

@@ -8,33 +8,45 @@ export const overlap = (a, b) => a.reference === b.reference && a.start < b.end 
 export const within = (parts, reference) => parts.filter((part) => part.reference === reference);
 export const referencesOf = (parts) => [...new Set(parts.map((part) => part.reference))];
 export const inOrder = (a, b) => a.reference - b.reference || a.start - b.start || a.end - b.end;
-export const quote = (texts, parts) => parts.map(({ reference, start, end }) => texts[reference].slice(start, end)).join(" … ");
+export const quote = (texts, parts) =>
+  parts.map(({ reference, start, end }) => texts[reference].slice(start, end)).join(" … ");
 
 /** In order, with those that overlap or have only spaces between them made one. */
 export function joined(texts, parts) {
   const found = [];
   for (const { reference, start, end } of parts.toSorted(inOrder)) {
     const last = found.at(-1);
-    if (last?.reference === reference && !texts[reference].slice(last.end, start).trim()) last.end = Math.max(last.end, end);
+    if (last?.reference === reference && !texts[reference].slice(last.end, start).trim())
+      last.end = Math.max(last.end, end);
     else found.push({ reference, start, end });
   }
   return found;
 }
 
-export const writeParts = (texts, parts) => parts.map((part) => quoted(texts[part.reference], part));
+export const writeParts = (texts, parts) =>
+  parts.map((part) => quoted(texts[part.reference], part));
 
 /** Those of a draft's parts that quote the text truly. */
 export function readParts(texts, reference, sent) {
   const text = Number.isInteger(reference) && texts[reference];
   return list(text && sent)
-    .filter((part) => [part?.start, part?.end].every((offset) => Number.isInteger(offset) && offset >= 0))
-    .map((part) => ({ reference, start: toUnits(text, part.start), end: toUnits(text, part.end), said: part.text }))
+    .filter((part) =>
+      [part?.start, part?.end].every((offset) => Number.isInteger(offset) && offset >= 0),
+    )
+    .map((part) => ({
+      reference,
+      start: toUnits(text, part.start),
+      end: toUnits(text, part.end),
+      said: part.text,
+    }))
     .filter(({ start, end, said }) => start < end && text.slice(start, end) === said);
 }
 
 /** Without punctuation and emoji. */
 export function wordsIn(text, reference) {
-  return wordsOf(text).filter(({ start, end }) => /[\p{L}\p{N}]/u.test(text.slice(start, end))).map((word) => ({ reference, ...word }));
+  return wordsOf(text)
+    .filter(({ start, end }) => /[\p{L}\p{N}]/u.test(text.slice(start, end)))
+    .map((word) => ({ reference, ...word }));
 }
 
 /** From the first to the last word of each run. `groupOf(word)` names a word's run, or is null. */

@@ -13,11 +13,15 @@ function badge({ tag, id, title, kind }) {
 
 function wrap(over, start) {
   const owned = over.filter((mark) => mark.tag);
-  const piece = make(owned.length ? "mark" : "span", { className: over.map(({ kind }) => kind).join(" ") });
+  const piece = make(owned.length ? "mark" : "span", {
+    className: over.map(({ kind }) => kind).join(" "),
+  });
   piece.classList.toggle("twice", owned.length > 1);
-  if (owned.length) piece.style.setProperty("--share", Math.max(...owned.map(({ share }) => share)));
+  if (owned.length)
+    piece.style.setProperty("--share", Math.max(...owned.map(({ share }) => share)));
   const starting = owned.filter((mark) => mark.start === start);
-  if (starting.length) piece.append(make("span", { className: "badges", ariaHidden: "true" }, ...starting.map(badge)));
+  if (starting.length)
+    piece.append(make("span", { className: "badges", ariaHidden: "true" }, ...starting.map(badge)));
   return piece;
 }
 
@@ -40,7 +44,8 @@ export function mountTexts(ui, { selected, picked }) {
 
     function take(stretch, event) {
       const part = { reference, ...stretch };
-      if (event?.ctrlKey || event?.metaKey) kept = latest && !overlap(latest, part) ? selection() : kept;
+      if (event?.ctrlKey || event?.metaKey)
+        kept = latest && !overlap(latest, part) ? selection() : kept;
       [latest, active] = [part, view];
       for (const other of views) if (other !== view) other.cancel();
       selected();
@@ -48,18 +53,27 @@ export function mountTexts(ui, { selected, picked }) {
     }
 
     function held(stretch) {
-      if (stretch) return (holding = view), view.cancel(), take(stretch);
-      if (holding === view) (holding = null), paint(view);
+      if (stretch) return ((holding = view), view.cancel(), take(stretch));
+      if (holding === view) ((holding = null), paint(view));
     }
 
     const speak = (word) => (ui.spoken.textContent = word);
-    const view = { ...passage(own.text, text, { chosen: take, begun: take, held, speak }), element, own, reference, words: wordsIn(text, reference) };
+    const view = {
+      ...passage(own.text, text, { chosen: take, begun: take, held, speak }),
+      element,
+      own,
+      reference,
+      words: wordsIn(text, reference),
+    };
     own.text.addEventListener("focus", () => (active = view));
     return view;
   }
 
   function paint(view) {
-    const own = within([...marks, ...selection().map((part) => ({ ...part, kind: "selected" }))], view.reference);
+    const own = within(
+      [...marks, ...selection().map((part) => ({ ...part, kind: "selected" }))],
+      view.reference,
+    );
     if (view === holding || view.painted === JSON.stringify(own)) return;
     view.painted = JSON.stringify(own);
     view.draw(own, wrap);
@@ -80,10 +94,16 @@ export function mountTexts(ui, { selected, picked }) {
     [kept, latest, holding] = [chosen.slice(0, -1), chosen.at(-1), null];
     for (const view of views) view.cancel();
     if (latest) (active = views[latest.reference]).moveTo(latest.start);
-    else if (before) views[before.reference].moveTo(views[before.reference].words.find(({ start }) => start >= before.end)?.start ?? before.end);
+    else if (before)
+      views[before.reference].moveTo(
+        views[before.reference].words.find(({ start }) => start >= before.end)?.start ?? before.end,
+      );
   }
 
-  ui.texts.addEventListener("click", ({ target }) => target.badgeOf !== undefined && picked(target.badgeOf));
+  ui.texts.addEventListener(
+    "click",
+    ({ target }) => target.badgeOf !== undefined && picked(target.badgeOf),
+  );
 
   return {
     selection,

@@ -13,8 +13,11 @@ export class Units extends History {
     super([]);
     this.texts = texts;
     for (const sent of list(answer?.units)) {
-      const parts = list(sent?.contributors).flatMap((each) => readParts(texts, each?.reference, each?.parts));
-      if (parts.length) this.now.push(this.#make(parts, typeof sent.label === "string" ? sent.label : ""));
+      const parts = list(sent?.contributors).flatMap((each) =>
+        readParts(texts, each?.reference, each?.parts),
+      );
+      if (parts.length)
+        this.now.push(this.#make(parts, typeof sent.label === "string" ? sent.label : ""));
     }
   }
 
@@ -39,29 +42,52 @@ export class Units extends History {
 
   /** A unit goes with its last part. */
   remove(unit, parts) {
-    this.set(this.#with(unit, unit.parts.filter((part) => !parts.includes(part))));
+    this.set(
+      this.#with(
+        unit,
+        unit.parts.filter((part) => !parts.includes(part)),
+      ),
+    );
   }
 
   rename(unit, label, series) {
-    this.set(this.now.map((each) => (each === unit ? this.#make(unit.parts, label, unit.number) : each)), series);
+    this.set(
+      this.now.map((each) => (each === unit ? this.#make(unit.parts, label, unit.number) : each)),
+      series,
+    );
   }
 
   /** A name that somebody wrote outlasts one that is only a quote. */
   merge(one, other) {
-    const [kept, gone] = this.#namesake(one) !== undefined && this.#namesake(other) === undefined ? [other, one] : [one, other];
+    const [kept, gone] =
+      this.#namesake(one) !== undefined && this.#namesake(other) === undefined
+        ? [other, one]
+        : [one, other];
     this.set(this.#with(kept, [...kept.parts, ...gone.parts]).filter((unit) => unit !== gone));
     return kept.number;
   }
 
   split(unit, references) {
     const leaving = unit.parts.filter((part) => references.includes(part.reference));
-    this.set([...this.#with(unit, unit.parts.filter((part) => !leaving.includes(part))), this.#make(leaving)]);
+    this.set([
+      ...this.#with(
+        unit,
+        unit.parts.filter((part) => !leaving.includes(part)),
+      ),
+      this.#make(leaving),
+    ]);
     return this.now.at(-1).number;
   }
 
   toAnswer() {
-    const contributors = (parts) => referencesOf(parts).map((reference) => ({ reference, parts: writeParts(this.texts, within(parts, reference)) }));
-    return { units: this.now.map(({ label, parts }) => ({ label, contributors: contributors(parts) })) };
+    const contributors = (parts) =>
+      referencesOf(parts).map((reference) => ({
+        reference,
+        parts: writeParts(this.texts, within(parts, reference)),
+      }));
+    return {
+      units: this.now.map(({ label, parts }) => ({ label, contributors: contributors(parts) })),
+    };
   }
 
   #make(given, label = "", number = (this.now.at(-1)?.number ?? 0) + 1) {
@@ -70,7 +96,9 @@ export class Units extends History {
   }
 
   #name(parts, reference) {
-    return [...quote(this.texts, within(parts, reference)).replace(/\s+/g, " ")].slice(0, MAX_LABEL).join("");
+    return [...quote(this.texts, within(parts, reference)).replace(/\s+/g, " ")]
+      .slice(0, MAX_LABEL)
+      .join("");
   }
 
   /** The reference whose words a unit is named by, unless it has been renamed. */
@@ -81,7 +109,10 @@ export class Units extends History {
   /** The units, with these parts for one of them. A name that is a quote follows its contributor. */
   #with(unit, parts) {
     const namesake = this.#namesake(unit);
-    const label = namesake === undefined ? unit.label : this.#name(joined(this.texts, parts), namesake);
-    return this.now.flatMap((each) => (each !== unit ? [each] : parts.length ? [this.#make(parts, label, unit.number)] : []));
+    const label =
+      namesake === undefined ? unit.label : this.#name(joined(this.texts, parts), namesake);
+    return this.now.flatMap((each) =>
+      each !== unit ? [each] : parts.length ? [this.#make(parts, label, unit.number)] : [],
+    );
   }
 }

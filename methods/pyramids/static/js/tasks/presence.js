@@ -7,7 +7,11 @@ export function mount(root, changed) {
   let statements, position;
 
   const answered = ({ present, absent }) => present.checked || absent.checked;
-  const firstOpen = () => Math.max(statements.findIndex((each) => !answered(each)), 0);
+  const firstOpen = () =>
+    Math.max(
+      statements.findIndex((each) => !answered(each)),
+      0,
+    );
 
   function build({ key, label }, n, said) {
     const element = copy(ui.statement);
@@ -50,7 +54,11 @@ export function mount(root, changed) {
       ui.statements.replaceChildren(...statements.map(({ element }) => element));
       point(firstOpen());
     },
-    value: () => ({ present: Object.fromEntries(statements.filter(answered).map(({ key, present }) => [key, present.checked])) }),
+    value: () => ({
+      present: Object.fromEntries(
+        statements.filter(answered).map(({ key, present }) => [key, present.checked]),
+      ),
+    }),
     focus: () => go(position, false),
     key(event) {
       const key = keyOf(event);

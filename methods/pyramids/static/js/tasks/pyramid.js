@@ -20,9 +20,13 @@ export function mount(root, changed) {
 
   const held = () => units.get(inHand);
   const wordings = (unit) => [unit.label, ...units.examples(unit)];
-  const say = (sentence, n = inHand) => (ui.status.textContent = fill(ui.status.dataset[sentence], { n }));
+  const say = (sentence, n = inHand) =>
+    (ui.status.textContent = fill(ui.status.dataset[sentence], { n }));
 
-  const texts = mountTexts(ui, { selected: () => ((merging = false), say("selected"), draw()), picked: choose });
+  const texts = mountTexts(ui, {
+    selected: () => ((merging = false), say("selected"), draw()),
+    picked: choose,
+  });
   const picker = mountPicker(ui, {
     choose(number) {
       const browsing = !merging && !texts.selection().length;
@@ -42,15 +46,26 @@ export function mount(root, changed) {
   function draw() {
     const [unit, selection] = [held(), texts.selection()];
     offers = unit ? similar.offers(wordings(unit), referencesOf(unit.parts)) : [];
-    texts.draw([...units.now.flatMap(marksOf), ...offers.map((part) => ({ ...part, kind: "offered" }))]);
+    texts.draw([
+      ...units.now.flatMap(marksOf),
+      ...offers.map((part) => ({ ...part, kind: "offered" })),
+    ]);
     hand.draw(references, unit, offers);
     drawShape();
     const sought = merging ? unit.label : quote(references, selection);
-    const listed = units.now.filter((each) => !merging || each !== unit).sort((a, b) => weight(b) - weight(a));
-    picker.draw(listed.map(entryOf), sought && (({ label, examples }) => similar.likeness(sought, [label, ...examples])));
+    const listed = units.now
+      .filter((each) => !merging || each !== unit)
+      .sort((a, b) => weight(b) - weight(a));
+    picker.draw(
+      listed.map(entryOf),
+      sought && (({ label, examples }) => similar.likeness(sought, [label, ...examples])),
+    );
 
     ui.desk.classList.toggle("choosing", Boolean(sought));
-    ui.heading.textContent = fill(ui.heading.dataset[merging ? "merging" : sought ? "adding" : "all"], { n: merging ? inHand : units.now.length });
+    ui.heading.textContent = fill(
+      ui.heading.dataset[merging ? "merging" : sought ? "adding" : "all"],
+      { n: merging ? inHand : units.now.length },
+    );
     ui.target.textContent = unit?.number ?? "";
     ui.picker.hidden = units.now.length === 0;
     ui.create.disabled = ui.keep.disabled = !selection.length;
@@ -67,32 +82,52 @@ export function mount(root, changed) {
 
   function marksOf(unit) {
     const { number, label } = unit;
-    const mark = { id: number, tag: number, title: label, share: weight(unit) / references.length, kind: number === inHand ? "held" : "" };
+    const mark = {
+      id: number,
+      tag: number,
+      title: label,
+      share: weight(unit) / references.length,
+      kind: number === inHand ? "held" : "",
+    };
     return unit.parts.map((part) => ({ ...part, ...mark }));
   }
 
   function entryOf(unit) {
     const note = referencesOf(unit.parts).map(letter).join("");
-    return { id: unit.number, label: unit.label, examples: units.examples(unit), note, current: unit.number === inHand };
+    return {
+      id: unit.number,
+      label: unit.label,
+      examples: units.examples(unit),
+      note,
+      current: unit.number === inHand,
+    };
   }
 
   function drawShape() {
-    const tiers = references.map((_, n) => references.length - n).flatMap((n) => {
-      const own = units.now.filter((unit) => weight(unit) === n);
-      if (!own.length && references.length > FEW) return [];
-      const tier = copy(ui.tier);
-      const { level, blocks, size } = parts(tier);
-      tier.title = tier.ariaLabel = fill(tier.ariaLabel, { n });
-      tier.style.setProperty("--share", n / references.length);
-      [level.textContent, size.textContent] = [`×${n}`, own.length];
-      blocks.append(...own.map(drawBlock));
-      return [tier];
-    });
+    const tiers = references
+      .map((_, n) => references.length - n)
+      .flatMap((n) => {
+        const own = units.now.filter((unit) => weight(unit) === n);
+        if (!own.length && references.length > FEW) return [];
+        const tier = copy(ui.tier);
+        const { level, blocks, size } = parts(tier);
+        tier.title = tier.ariaLabel = fill(tier.ariaLabel, { n });
+        tier.style.setProperty("--share", n / references.length);
+        [level.textContent, size.textContent] = [`×${n}`, own.length];
+        blocks.append(...own.map(drawBlock));
+        return [tier];
+      });
     ui.shape.replaceChildren(...tiers);
   }
 
   function drawBlock({ number, label }) {
-    const block = make("button", { type: "button", tabIndex: -1, textContent: number, title: label, ariaCurrent: String(number === inHand) });
+    const block = make("button", {
+      type: "button",
+      tabIndex: -1,
+      textContent: number,
+      title: label,
+      ariaCurrent: String(number === inHand),
+    });
     block.addEventListener("click", () => choose(number));
     return block;
   }
@@ -131,7 +166,14 @@ export function mount(root, changed) {
     create: () => apply("made", () => units.create(texts.selection())),
     add: () => choose(inHand),
     keep: () => (texts.keep(), say("keeping"), draw(), texts.focus()),
-    next: () => visit(offers[(offers.findIndex((offer) => texts.selection().some((part) => overlap(part, offer))) + 1) % offers.length]),
+    next: () =>
+      visit(
+        offers[
+          (offers.findIndex((offer) => texts.selection().some((part) => overlap(part, offer))) +
+            1) %
+            offers.length
+        ],
+      ),
     rename: () => (ui.name.focus(), ui.name.select()),
     merge() {
       if (merging) return settle("holding");
@@ -143,7 +185,8 @@ export function mount(root, changed) {
     },
     split() {
       const ticked = hand.ticked();
-      if (ticked.length && ticked.length < weight(held())) return apply("made", () => units.split(held(), ticked));
+      if (ticked.length && ticked.length < weight(held()))
+        return apply("made", () => units.split(held(), ticked));
       settle("splitting");
       ui.contributors.querySelector("input").focus();
     },
@@ -159,7 +202,12 @@ export function mount(root, changed) {
   return {
     show(shown, value) {
       references = shown.references;
-      [units, similar, inHand, merging] = [new Units(references, value), offersIn(references), null, false];
+      [units, similar, inHand, merging] = [
+        new Units(references, value),
+        offersIn(references),
+        null,
+        false,
+      ];
       texts.show(references);
       picker.reset();
       say("start");

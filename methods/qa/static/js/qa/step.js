@@ -15,10 +15,17 @@ export function mountStep(root, changed, { form, toForm = (x) => x, fromForm = (
     show(shown, value) {
       const { fields = [], questions } = form(shown, ui.words.dataset);
       const complete = (question) => ({ definition: "", options: [], ...question });
-      widget.show({ fields: fields.map(([label, text]) => ({ label, text, as: "text" })), questions: questions.map(complete) }, value && toForm(value));
+      widget.show(
+        {
+          fields: fields.map(([label, text]) => ({ label, text, as: "text" })),
+          questions: questions.map(complete),
+        },
+        value && toForm(value),
+      );
       ui.fields.querySelectorAll(".passage").forEach((element, n) => {
         const text = fields[n][1];
-        if (Array.isArray(text)) element.replaceChildren(text[0], make("mark", {}, text[1]), text[2]);
+        if (Array.isArray(text))
+          element.replaceChildren(text[0], make("mark", {}, text[1]), text[2]);
       });
     },
     value: () => fromForm(widget.value()),

@@ -7,7 +7,14 @@ export function mount(root, changed) {
     form(shown, words) {
       references = shown.references;
       const prompt = (n) => fill(words.reference, { letter: String.fromCharCode(65 + n) });
-      return { questions: references.map((text, n) => ({ key: `${n}`, kind: "spans", prompt: prompt(n), text })) };
+      return {
+        questions: references.map((text, n) => ({
+          key: `${n}`,
+          kind: "spans",
+          prompt: prompt(n),
+          text,
+        })),
+      };
     },
     toForm: ({ answers }) => ({ ...answers }),
     fromForm: (said) => ({ answers: references.map((_, n) => said[n] ?? null) }),

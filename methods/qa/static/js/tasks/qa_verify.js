@@ -12,7 +12,18 @@ export function mount(root, changed) {
         [words.reference, reference],
         [words.summary, text],
       ],
-      questions: [{ key: "verdict", kind: "choice", prompt: words.prompt, options: ["correct", "incorrect"].map((key) => ({ key, label: words[key], definition: "" })) }],
+      questions: [
+        {
+          key: "verdict",
+          kind: "choice",
+          prompt: words.prompt,
+          options: ["correct", "incorrect"].map((key) => ({
+            key,
+            label: words[key],
+            definition: "",
+          })),
+        },
+      ],
     }),
   });
   return {

@@ -7,7 +7,10 @@ export function mount(root, changed) {
   return mountStep(root, () => ((impossible.checked = false), changed()), {
     form({ reference }, words) {
       impossible.checked = false;
-      return { fields: [[words.reference, reference]], questions: [{ key: "question", kind: "text", prompt: words.prompt }] };
+      return {
+        fields: [[words.reference, reference]],
+        questions: [{ key: "question", kind: "text", prompt: words.prompt }],
+      };
     },
     toForm: (value) => ((impossible.checked = value.question === null), value),
     fromForm: ({ question = "" }) => ({ question: impossible.checked ? null : question }),
