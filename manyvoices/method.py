@@ -42,6 +42,10 @@ class AnnotationMethod:
     importers: Sequence[str] = ()
     # Each is an `analysis.exports.formats.Exporter`, which adds files to an export.
     exporters: Sequence[str] = ()
+    # An `analysis.paper.contract.MethodPaper`, with what the paper says of its tasks and measures.
+    paper: str = ""
+    # Subclasses of `annotation.export_format.metrics.RequestedResult`, by a key in `metrics.json`.
+    requested_results: Mapping[str, str] = field(default_factory=dict)
     # Modules by the word after `manyvoices score`. See `analysis.management.commands.score`.
     score_commands: Mapping[str, str] = field(default_factory=dict)
     # The app's management commands that `manyvoices --help` lists among those for files.

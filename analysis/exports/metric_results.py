@@ -1,22 +1,22 @@
-"""An export's metric checks and BERTScore's share, from its own files. Imports no Django."""
+"""An export's metric checks and other requested results, from its own files. Imports no Django."""
 
 from collections.abc import Mapping
 
 from analysis.metric_checks import requests
 from analysis.metric_checks.requests import MetricCheckRequest, MetricColumn
 from analysis.report.pipeline import GRIDS, Analysis
+from analysis.report.rows import ResultRow, result_row
 from annotation.export_format.metrics import METRICS_FILE, Check, Metrics, Scoring
 from manyvoices.errors import InputError
-from manyvoices.inference.judged_values import JudgedValue
 from manyvoices.meta_evaluation.grids import Grid
 from manyvoices.progress import ProgressReporter
-from manyvoices.records import JSON
-from manyvoices.results import SIMULATED, Resampling
-from manyvoices.scoring.pyramids.alignment import same_unit
+from manyvoices.results import SIMULATED
 from manyvoices.text_metrics.catalogue import METRICS
 
 
-def metric_results(metrics: Metrics, analysis: Analysis, feedback: ProgressReporter) -> list[JSON]:
+def metric_results(
+    metrics: Metrics, analysis: Analysis, feedback: ProgressReporter
+) -> list[ResultRow]:
     rows, uploaded = [], {scoring.name: scoring for scoring in metrics.uploaded}
     for check in metrics.checks:
         try:
@@ -24,25 +24,16 @@ def metric_results(metrics: Metrics, analysis: Analysis, feedback: ProgressRepor
         except InputError as error:
             feedback.note(f"A metric check is left out: {error}")
     simulated = {section["key"]: section["simulated"] for section in analysis.sections}
-    for each in (x for x in metrics.alignments if x.section in simulated):
-        feedback.note(
-            "BERTScore's links need its model, so bertscore_same_unit is computed from each "
-            f"document's share in {METRICS_FILE}."
-        )
-        shares = [
-            (key, None if share is None else JudgedValue(share, each.without.get(key, {})))
-            for key, share in each.shares
-        ]
-        result = same_unit("bertscore", shares, each.settings, Resampling())
-        row = result.stamped(SIMULATED if simulated[each.section] else "").as_json()
-        row |= {"stage": each.section, "question": None}
-        rows.append(requests.marked_behind(row) if each.behind else row)
+    for entry in (x for x in metrics.requested if x.section in simulated):
+        result = entry.recompute(feedback).stamped(SIMULATED if simulated[entry.section] else "")
+        row = result_row(result, entry.section)
+        rows.append(requests.marked_behind(row) if entry.behind else row)
     return rows
 
 
 def _check_rows(
     check: Check, uploaded: Mapping[str, Scoring], analysis: Analysis, feedback: ProgressReporter
-) -> list[JSON]:
+) -> list[ResultRow]:
     order = MetricCheckRequest(**check.order.model_dump())
     if not (outline := requests.offered(analysis.sections).get(order.score)):
         raise InputError("the data do not give the human score that it was set against.")
@@ -62,4 +53,4 @@ def _check_rows(
 
     columns = requests.chosen_columns(grid, order, uploaded, built_in)
     results = requests.check_results(grid, columns, order, outline["simulated"], ProgressReporter())
-    return requests.report_rows([result.as_json() for result in results], order, grid.title)
+    return requests.report_rows(results, order, grid.title)

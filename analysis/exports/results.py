@@ -3,11 +3,13 @@
 import io
 import json
 from collections.abc import Iterator, Mapping
+from operator import itemgetter
 
 from analysis.exports.masking import Mask
 from analysis.exports.metric_results import metric_results
 from analysis.paper.sources import PaperSources
 from analysis.report.pipeline import AGREEMENT, Analysis, analyse
+from analysis.report.rows import ResultRow
 from annotation.export_format.metrics import read_metrics
 from annotation.export_format.reader import ExportReader
 from manyvoices.files.writing import write_rows
@@ -19,11 +21,12 @@ RESULTS = "results.json"
 # What the published data give, where something that the results rest on is withheld or masked.
 RELEASED = "results-of-released-data.json"
 COLUMNS = ("stage", "question", "measure", "subject", "value", "low", "high", "n", "reason")
+_cells = itemgetter(*COLUMNS, "signature")
 
 
 def computed(
     release: ExportReader, feedback: ProgressReporter
-) -> tuple[Analysis, list[JSON] | None]:
+) -> tuple[Analysis, list[ResultRow] | None]:
     options = release.study["options"]
     resampling = Resampling(options["resamples"], options["seed"])
     wider = analyse(release.parts(True), resampling, feedback) if release.has_excluded else None
@@ -61,7 +64,7 @@ def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     origins = {x: material.origin(x) for x in material.release.stages}
     for name, own in (("results.csv", rows), ("results-with-excluded.csv", wider)):
         if own is not None:
-            cells = ([*(x[c] for c in COLUMNS), x["signature"], origins[x["stage"]]] for x in own)
+            cells = ([*_cells(x), origins[x["stage"]]] for x in own)
             write_rows(table := io.StringIO(), iter([(*COLUMNS, "signature", "data"), *cells]))
             yield name, table.getvalue()
 

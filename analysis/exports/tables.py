@@ -72,7 +72,7 @@ def write_tables(
         attributes = _write_people(shared, exclusions, options.attributes)
 
     withheld = {key for own in shared.withheld.values() for key in own}
-    if any((metrics := metrics_for_export(study, withheld).model_dump()).values()):
+    if any((metrics := metrics_for_export(study, withheld)).values()):
         write_json(folder / METRICS_FILE, mask.value(metrics, None))
     if shared.revealing and options.redact:
         feedback.note(

@@ -4,9 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from analysis.exports.corrected import TOLERANCE, CorrectedFigures
 from analysis.exports.results import RELEASED, RESULTS, computed
+from analysis.report.rows import ResultRow
 from annotation.export_format.archive import Export
 from annotation.export_format.reader import ExportReader, fitting
 from annotation.export_format.schema import STUDY
@@ -15,8 +17,8 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.embeddings import HOW_TO_SUPPLY
 
-FIGURES = ("value", "low", "high", "n")
-Named = dict[str, JSON]
+FIGURES: tuple[Literal["value", "low", "high", "n"], ...] = ("value", "low", "high", "n")
+Named = dict[str, ResultRow]
 
 
 @dataclass
@@ -93,19 +95,19 @@ def _named(document: JSON) -> Named:
     )
 
 
-def _names(rows: Sequence[JSON], ending: str) -> Iterator[tuple[str, JSON]]:
+def _names(rows: Sequence[ResultRow], ending: str) -> Iterator[tuple[str, ResultRow]]:
     seen = Counter[str]()
     for row in rows:
-        parts = (row[x] for x in ("stage", "question", "measure", "subject"))
+        parts = (row["stage"], row["question"], row["measure"], row["subject"])
         seen[name := " · ".join(x for x in parts if x is not None)] += 1
         yield name + f" ({seen[name]})" * (seen[name] > 1) + ending, row
 
 
-def _of_groups(row: JSON) -> bool:
+def _of_groups(row: ResultRow) -> bool:
     return "|groups:" in row["signature"]
 
 
-def _difference(then: JSON | None, now: JSON | None) -> str:
+def _difference(then: ResultRow | None, now: ResultRow | None) -> str:
     if then is None or now is None:
         return "the data do not give it." if then else "the data give it, but it is not published."
     return " ".join(

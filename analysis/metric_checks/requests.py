@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from analysis.metric_checks.page import COEFFICIENTS
+from analysis.report.rows import ReportSection, ResultRow, result_row
 from annotation.export_format.metrics import Scoring
 from manyvoices.errors import InputError
 from manyvoices.meta_evaluation.checking import Method, comparisons, correlations
@@ -49,7 +50,7 @@ class MetricColumn:
         return cls(scoring.name, values, scoring.higher_is_better, scoring.settings)
 
 
-def offered(sections: Sequence[JSON]) -> dict[str, JSON]:
+def offered(sections: Sequence[ReportSection]) -> dict[str, JSON]:
     """The outline of each human score, by what an order calls it."""
     return {
         f"{section['key']}/{x['key']}": x
@@ -127,13 +128,15 @@ def check_results(
     return [x.stamped(SIMULATED if simulated else "") for x in found]
 
 
-def report_rows(results: Sequence[JSON], order: MetricCheckRequest, title: str) -> list[JSON]:
+def report_rows(
+    results: Sequence[Result], order: MetricCheckRequest, title: str
+) -> list[ResultRow]:
     """As rows of a report. `title` is that of the human score."""
     caption = f"{title}, {order.level} level, {COEFFICIENTS[order.coefficient]}"
-    return [x | {"stage": order.score.partition("/")[0], "question": caption} for x in results]
+    return [result_row(result, order.score.partition("/")[0], caption) for result in results]
 
 
-def marked_behind(row: JSON) -> JSON:
+def marked_behind(row: ResultRow) -> ResultRow:
     """A result that was made before the study's latest data says so in its signature."""
     stamp = row["signature"].removesuffix(SIMULATED)
     return row | {"signature": f"{stamp}|data:behind{row['signature'].removeprefix(stamp)}"}

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from analysis.paper import licences
+from analysis.paper.contract import method_papers
 from analysis.paper.markdown import escape
 from analysis.paper.provenance import UNKNOWN, models, safeguards, tally, unsaid
 from analysis.paper.sources import PaperSources
@@ -17,8 +18,8 @@ from manyvoices.version import VERSION
 _DTYPES = {"text": "string", "integer": "int64", "number": "float64", "boolean": "bool"}
 _DTYPES |= {"time": "timestamp[ms, tz=UTC]", "json": "json"}
 _SIZES = ("1K", "10K", "100K", "1M", "10M", "100M", "1B")
-# Those that an export has are listed.
-_GUIDE = {
+# The card lists those that the export has, with the files of methods between these two groups.
+_MAIN_FILES = {
     "dictionary.csv": "What each column holds.",
     "variables.csv": "What was asked, with the words for each value.",
     "splits/": f"Train, development and test files. {SPLIT.about}",
@@ -31,10 +32,8 @@ _GUIDE = {
     "tables/": "The results as LaTeX tables.",
     "figures/": "The figures, sized for a paper.",
     "paper/": "Drafts of the methods paragraph and the checklists, with references.",
-    "protoqa/": "The answers and their clusters in ProtoQA's format.",
-    "ducview/": "The pyramids and marked summaries in DUCView's format.",
-    "m2/": "The corrections as M2.",
-    "codebooks/": "Each codebook as REFI-QDA and as a table.",
+}
+_SUPPORTING_FILES = {
     "systems/": "The systems' outputs, as they can be added to another study.",
     "metrics.json": "Uploaded scores of metrics, and which metrics were checked.",
     "snapshots/": "An earlier stage as it was when a later one drew on it.",
@@ -87,7 +86,7 @@ def files(material: PaperSources) -> Iterator[tuple[str, str]]:
         *_guide(material),
         _USE.format(configs=", ".join(f"`{x}`" for x in configs), default=default),
         "## What is withheld, masked or pooled",
-        _list(safeguards(material.release)),
+        _list(safeguards(material)),
         *_credits(study),
     ]
     yield "README.md", "\n\n".join(filter(None, blocks)) + "\n"
@@ -212,7 +211,9 @@ def _guide(material: PaperSources) -> Iterator[str]:
     yield f"Each table comes as {endings}."
     tables = ((f"`{x}`", f"{study['rows'][x]:,}", table.about) for x, table in TABLES.items())
     yield _table(("Table", "Rows", "Holds"), tables)
-    yield _table(("File", "Holds"), ((f"`{x}`", y) for x, y in _GUIDE.items() if x in present))
+    of_methods = {path: text for paper in method_papers() for path, text in paper.files.items()}
+    guide = _MAIN_FILES | of_methods | _SUPPORTING_FILES
+    yield _table(("File", "Holds"), ((f"`{x}`", y) for x, y in guide.items() if x in present))
 
 
 def _credits(study: JSON) -> Iterator[str]:

@@ -107,7 +107,7 @@ def _responsible(material: PaperSources) -> JSON:
             for x in read_rows(release.files, "attributes")
         ],
         "machineAnnotationTools": models(study),
-        "personalSensitiveInformation": [*safeguards(release), f"In the items: {UNKNOWN}"],
+        "personalSensitiveInformation": [*safeguards(material), f"In the items: {UNKNOWN}"],
         **dict.fromkeys(_FOR_AUTHORS, UNKNOWN),
     }
 

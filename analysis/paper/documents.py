@@ -7,6 +7,7 @@ from analysis.paper.figures import figures
 from analysis.paper.html_report import Chapter, report
 from analysis.paper.latex import PREAMBLE, escape
 from analysis.paper.latex_tables import typeset
+from analysis.paper.prose.record import records
 from analysis.paper.sources import PaperSources
 from analysis.paper.tables import tables
 
@@ -32,9 +33,8 @@ METHODS = r"""\InputIfFileExists{paper/methods.tex}{}{}
 def files(material: PaperSources) -> Iterator[tuple[str, str | bytes]]:
     of_tables, of_figures = Captions(material), Captions(material)
     chapters = [
-        Chapter(x, list(figures(material, key, of_figures)), list(tables(material, key, of_tables)))
-        for x in material.parts
-        if (key := x.record.key)
+        Chapter(part, list(figures(stage, of_figures)), list(tables(stage, of_tables)))
+        for part, stage in zip(material.parts, records(material), strict=True)
     ]
     for chapter in chapters:
         yield from ((f"tables/{x.name}.tex", typeset(x)) for x in chapter.tables)

@@ -1,153 +1,102 @@
 """Chooses a stage's figures, none of which shows a single item or person. Imports no Django."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from analysis import charts
 from analysis.paper.captions import Caption, Captions
-from analysis.paper.measures import SELECTED, may_rest_on_models, setting
-from analysis.paper.sources import PaperSources
+from analysis.paper.contract import FigureSpec, method_papers
+from analysis.paper.prose.record import ExportedStage
 from analysis.report.pipeline import AGREEMENT
+from analysis.report.rows import ReportSection
 from manyvoices.records import JSON
-from manyvoices.results import Result
-from methods.codebooks.report import scores
 
 # More would not fit on a page.
-MOST_ROWS, MOST_MAPPED = 30, 12
-# The bars of other questions are of what people wrote or marked, or are no shares.
-CLOSED = ("choice", "choices", "scale", "number")
+MAX_ROWS, MAX_HEATMAP_ROWS = 30, 12
+# For other kinds of question, the bars would show what people wrote or marked, or are not shares.
+CLOSED_QUESTIONS = ("choice", "choices", "scale", "number")
+# A caption drops these sentences if its chart turns out to have no intervals.
 INTERVALS, BAND = "Bars are 95% intervals.", "The band is a 95% interval."
-# Its kind, its question, the title and the rest of its caption, and its description.
-Chosen = Iterator[tuple[str, str, list[str], JSON]]
+SYSTEM_SCORES = ("Scores of the systems", INTERVALS)
 
 
 @dataclass(frozen=True)
 class Figure:
     name: str
     caption: Caption
-    # By format.
+    # The file's content in each format.
     files: dict[str, bytes]
 
 
-def figures(material: PaperSources, stage: str, captions: Captions) -> Iterator[Figure]:
-    for section in (x for x in material.analysis.sections if x["key"] == stage):
-        for kind, question, said, chart in _chosen(material, section):
-            for part in chart.keys() & {"rows", "bars"}:
-                if len(chart[part]) > MOST_ROWS:
-                    said = [*said, f"It shows the first {MOST_ROWS} of {len(chart[part]):,}."]
-                    chart = chart | {part: chart[part][:MOST_ROWS]}
-            if chart["kind"] == "map" and len(names := chart["names"]) > MOST_MAPPED:
-                said = [*said, f"It shows the first {MOST_MAPPED}."]
-                values = [row[:MOST_MAPPED] for row in chart["values"][:MOST_MAPPED]]
-                chart = chart | {"names": names[:MOST_MAPPED], "values": values}
-            if not _has_intervals(chart):
-                said = [x for x in said if x not in (INTERVALS, BAND)]
-            results = (x for x in material.analysis.results if x["stage"] == stage)
-            # The figure of versions is a model's F1, unlike the table of that name.
-            modelled = kind == "versions" or may_rest_on_models(kind, results)
-            origin = captions.origin(stage, modelled)
-            yield Figure(
-                captions.name(stage, kind, question),
-                captions.caption(stage, question, origin, *said),
-                charts.for_paper(chart, origin),
-            )
-
-
-def _chosen(material: PaperSources, section: JSON) -> Chosen:
-    summary, coded = section["summary"], section["type"] == "codebook"
-    if _has_values(chart := summary.get("chart")):
-        title = "Each code's share of the corpus" if coded else "Scores of the systems"
-        chart = (
-            chart | {"rows": _published(material, section, chart["rows"], "name")}
-            if coded
-            else chart
+def figures(stage: ExportedStage, captions: Captions) -> Iterator[Figure]:
+    for kind, caption, chart, question, may_use_model_labels in _specs(stage):
+        for part in chart.keys() & {"rows", "bars"}:
+            if len(chart[part]) > MAX_ROWS:
+                caption = [*caption, f"It shows the first {MAX_ROWS} of {len(chart[part]):,}."]
+                chart = chart | {part: chart[part][:MAX_ROWS]}
+        if chart["kind"] == "map" and len(names := chart["names"]) > MAX_HEATMAP_ROWS:
+            caption = [*caption, f"It shows the first {MAX_HEATMAP_ROWS}."]
+            values = [row[:MAX_HEATMAP_ROWS] for row in chart["values"][:MAX_HEATMAP_ROWS]]
+            chart = chart | {"names": names[:MAX_HEATMAP_ROWS], "values": values}
+        if not _has_intervals(chart):
+            caption = [sentence for sentence in caption if sentence not in (INTERVALS, BAND)]
+        origin = captions.origin(stage.key, may_use_model_labels)
+        yield Figure(
+            captions.name(stage.key, kind, question),
+            captions.caption(stage.key, question, origin, *caption),
+            charts.for_paper(chart, origin),
         )
-        yield "prevalence" if coded else "systems", "", [title, INTERVALS], chart
-    if coded:
-        yield from _versions(material, section)
-    if section["type"] == "pairwise":
-        yield from _preferences(summary)
-    if section["type"] == "grouping":
-        for by, chart in summary["charts"].items():
-            yield f"by-{by}", "", [f"Group F1 by {by}", INTERVALS], chart
-    if section["type"] == "form":
-        yield from _form(material, section)
-        if not summary["systems"]:  # Then the paper is about the annotations themselves.
-            yield from _settling(material, section["key"])
 
 
-def _has_values(chart: JSON | None) -> bool:
-    return any(x["value"] is not None for x in (chart or {}).get("rows", ()))
+def _specs(stage: ExportedStage) -> Iterator[FigureSpec]:
+    for section in stage.sections:
+        if section["type"] == "form":
+            yield from _form_figures(stage, section)
+        choosers = [paper.figures for paper in method_papers(section["type"]) if paper.figures]
+        for choose in choosers:
+            yield from choose(stage, section)
+        if not choosers and has_values(section["summary"].get("chart")):
+            yield FigureSpec("systems", SYSTEM_SCORES, section["summary"]["chart"])
+
+
+def has_values(chart: JSON | None) -> bool:
+    return any(row["value"] is not None for row in (chart or {}).get("rows", ()))
 
 
 def _has_intervals(chart: JSON) -> bool:
     lows = [x["low"] for x in chart.get("rows", ())] + [x[2] for x in chart.get("points", ())]
-    return any(x is not None for x in lows)
+    return any(low is not None for low in lows)
 
 
-def _published(material: PaperSources, section: JSON, rows: list[JSON], part: str) -> list[JSON]:
-    """The analysis has each label as it was typed, and the export may have masked it."""
-    if not material.study["masked"]:
+def with_masked_labels(stage: ExportedStage, rows: list[JSON], field: str) -> list[JSON]:
+    """The analysis has each label as it was typed, so hide any that the export has masked."""
+    if not stage.material.study["masked"]:
         return rows
-    variables = (
-        x for own in material.release.kinds(section["key"]) for x in own.variables().values()
-    )
-    labels = {label for x in variables for label in x.labels.values()}
-    return [x if x[part] in labels else x | {part: "(masked)"} for x in rows]
+    variables = (x for task_type in stage.kinds for x in task_type.variables().values())
+    published = {label for variable in variables for label in variable.labels.values()}
+    return [row if row[field] in published else row | {field: "(masked)"} for row in rows]
 
 
-def _form(material: PaperSources, section: JSON) -> Chosen:
-    summary = section["summary"]
-    for own in summary["questions"]:
-        if own["kind"] in CLOSED and own["items"] > 1:
-            numbers, bars = own["kind"] == "number", own["bars"]
-            bars = bars if numbers else _published(material, section, bars, "label")
+def _form_figures(stage: ExportedStage, section: ReportSection) -> Iterator[FigureSpec]:
+    for question in section["summary"]["questions"]:
+        if question["kind"] in CLOSED_QUESTIONS and question["items"] > 1:
+            bars = question["bars"]
+            if question["kind"] != "number":
+                bars = with_masked_labels(stage, bars, "label")
             chart = {"kind": "bars", "bars": bars, "x": "Share of answers"}
-            title = f"Distribution of all {own['n']:,} answers to {own['items']:,} items"
-            yield "answers", own["name"], [title, "Each item weighs the same."], chart
-    for own in summary["scores"]:
-        # The first score only, since the table has them all.
-        if chart := next(filter(_has_values, own["tasks"].values()), {}):
-            yield "systems", own["name"], ["Scores of the systems", INTERVALS], chart
+            title = f"Distribution of all {question['n']:,} answers to {question['items']:,} items"
+            caption = [title, "Each item weighs the same."]
+            yield FigureSpec("answers", caption, chart, question["name"], False)
+    if not section["summary"]["systems"]:  # Then the paper is about the annotations themselves.
+        yield from _convergence_figure(stage)
 
 
-def _preferences(summary: JSON) -> Chosen:
-    captions = {
-        "ratings": ["Bradley–Terry ratings", INTERVALS],
-        "wins": ["The share of votes that each row's system won", "A tie is half a win."],
-        "consistency": ["Rating consistency against separability", BAND],
-    }
-    for board in summary["boards"]:
-        for kind in board["charts"]:
-            said = captions[kind] + [SELECTED] * summary["selected"]
-            yield kind, board["key"], said, summary["charts"][f"{kind}-{board['key']}"]
-
-
-def _settling(material: PaperSources, stage: str) -> Chosen:
-    """Of the first question that has it."""
-    pages = zip(material.analysis.agreements, material.analysis.details[AGREEMENT], strict=True)
-    for about, page in pages:
-        if about["stage"] == stage and (chart := page["charts"].get("settling")):
+def _convergence_figure(stage: ExportedStage) -> Iterator[FigureSpec]:
+    """For the first question that has one."""
+    analysis = stage.material.analysis
+    for variable, page in zip(analysis.agreements, analysis.details[AGREEMENT], strict=True):
+        if variable["stage"] == stage.key and (chart := page["charts"].get("settling")):
             title = "How the error of an item's estimate falls as answers are added"
             y = "Error of the mean" if chart["of_mean"] else "Error of shares (points)"
-            yield "settling", about["name"], [title], chart | {"y": y}
+            yield FigureSpec("settling", [title], chart | {"y": y}, variable["name"], False)
             return
-
-
-def _versions(material: PaperSources, section: JSON) -> Chosen:
-    """For each model that labelled the sealed sample under several."""
-    stage = material.release.stages[section["key"]]
-    models = {run["name"]: run["model"] for run in stage["runs"]}
-    points: defaultdict[str, dict[int, Result]] = defaultdict(dict)
-    for x in material.analysis.results:
-        if (x["stage"], x["measure"]) == (stage["key"], "f1") and x["subject"] in models:
-            own = {name: x[name] for name in x.keys() - {"stage", "question"}}
-            points[models[x["subject"]]][int(setting(x, "codebook"))] = Result(**own)
-    target = material.release.kinds(stage["key"])[-1].settings.target_f1
-    for curve in (scores.Curve(*each) for each in points.items()):
-        chart = scores.chart(curve, target, section["summary"]["model"]["ceiling"]["value"])
-        if chart and len(curve.defined) > 1:
-            title = f"F1 of “{curve.model}” under each version of the codebook"
-            said = [title, "It is measured on the sealed sample.", INTERVALS]
-            yield "versions", "", said, chart | {"y": "F1"}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from django.template.loader import render_to_string
 
+from analysis.paper.contract import method_papers
 from analysis.paper.figures import Figure
 from analysis.paper.sources import PaperSources
 from analysis.paper.tables import PaperTable
@@ -52,8 +53,8 @@ def _stage(material: PaperSources, chapter: Chapter, names: Set[str]) -> JSON:
         "system": 0 if chapter.part.source else len(record.systems),
     }
     sections = [x for x in material.analysis.sections if x["key"] == record.key]
-    scored = [y for x in sections if x["type"] == "form" for y in x["summary"]["scores"]]
-    notes = dict.fromkeys(note for x in [*sections, *scored] for note in x["notes"])
+    of_methods = [y for x in sections for paper in method_papers(x["type"]) for y in paper.notes(x)]
+    notes = dict.fromkeys([*(note for x in sections for note in x["notes"]), *of_methods])
     shown = [x for x in notes if _is_general(x, names)]
     return {
         "key": record.key,

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
-from analysis.paper.measures import SELECTED
+from analysis.paper.contract import task_description
+from analysis.paper.prose.record import records
+from analysis.paper.sources import PaperSources
 from annotation.export_format.reader import ExportReader
 from annotation.export_format.schema import FEWEST_HOLDERS, POOLED
 from manyvoices.records import JSON
@@ -43,9 +46,9 @@ def unsaid(study: JSON) -> str:
     return "[withheld for review]" if study["options"]["anonymous"] else UNKNOWN
 
 
-def safeguards(release: ExportReader) -> Iterator[str]:
+def safeguards(material: PaperSources) -> Iterator[str]:
     """What is withheld, masked or pooled, in sentences that hold nobody's text."""
-    study, options = release.study, release.study["options"]
+    release, study, options = material.release, material.study, material.study["options"]
     yield (
         "Annotators go by pseudonyms that hold in this study only. The key to their identities "
         "is not part of the data."
@@ -56,9 +59,8 @@ def safeguards(release: ExportReader) -> Iterator[str]:
             f"Annotators' attributes are given {how}. A value that fewer than {FEWEST_HOLDERS} "
             f"hold is replaced by {POOLED}."
         )
-    paired = (key for key, x in release.stages.items() if x["type"] == "pairwise")
-    if any(x["fields"].get("selected_by") for key in paired for x in release.rows("items", key)):
-        yield SELECTED
+    notes = (task_description(stage.type).data_notes(stage) for stage in records(material))
+    yield from dict.fromkeys(chain.from_iterable(notes))
     if study["masked"]:
         yield (
             "Text that could identify somebody is masked with █, at its own length. study.json "

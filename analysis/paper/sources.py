@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analysis.report.pipeline import Analysis
+from analysis.report.rows import ResultRow
 from annotation.export_format.reader import ExportReader
 from manyvoices.records import JSON, StudyStage
 
@@ -16,7 +17,7 @@ class PaperSources:
     # Of all the data. Nothing about a single item or person may be published from it.
     analysis: Analysis
     # The results with the judgements that leads excluded, if there are any.
-    with_excluded: list[JSON] | None
+    with_excluded: list[ResultRow] | None
     # Both again, from the published data alone, if answers are withheld or masked.
     released: JSON | None = None
 

@@ -7,12 +7,14 @@ from itertools import count
 from statistics import mode
 
 from analysis.paper.captions import Caption, Captions
-from analysis.paper.measures import KINDS, REMARKS, SELECTED, may_rest_on_models, setting
-from analysis.paper.sources import PaperSources
-from analysis.paper.table_layout import Place, placed
+from analysis.paper.contract import CellPosition, method_papers
+from analysis.paper.measures import MeasureCatalogue, rounded, setting
+from analysis.paper.prose.record import ExportedStage
+from analysis.paper.table_layout import TableLayout
+from analysis.report.rows import ResultRow
 from annotation.export_format.schema import FEWEST_HOLDERS
-from manyvoices.inference.rounding import rounded
-from manyvoices.records import JSON
+
+Cells = dict[CellPosition, ResultRow]
 
 
 @dataclass(frozen=True)
@@ -48,63 +50,65 @@ class PaperTable:
         return self.rows[-1].band < 2
 
 
-def tables(material: PaperSources, stage: str, captions: Captions) -> Iterator[PaperTable]:
-    found: defaultdict[tuple[str, str, str], dict[Place, JSON]] = defaultdict(dict)
-    for place, result in placed(material, stage):
-        cells = found[place.kind, place.question, place.of]
+def tables(stage: ExportedStage, captions: Captions) -> Iterator[PaperTable]:
+    layout = TableLayout(stage)
+    found: defaultdict[tuple[str, str, str], Cells] = defaultdict(dict)
+    for place, result in layout.cells():
+        cells = found[place.table, place.question, place.measure]
         # Two options may have one label, and two results may differ only in their signatures.
         labels = (f"{place.row} ({n})" if n > 1 else place.row for n in count(1))
         cells[next(x for row in labels if (x := replace(place, row=row)) not in cells)] = result
-    for kind, question, of in sorted(found, key=lambda x: list(KINDS).index(x[0])):
-        cells, (title, corner, _) = found[kind, question, of], KINDS[kind]
-        title += f": {of}" * bool(of)
+    catalogue = layout.catalogue
+    for key, question, measure in sorted(found, key=lambda x: list(catalogue.tables).index(x[0])):
+        cells, kind = found[key, question, measure], catalogue.tables[key]
+        title = f"{kind.caption}: {measure}" if measure else kind.caption
         columns, rows, notes = _pivot(cells)
-        origin = captions.origin(stage, may_rest_on_models(kind, cells.values()))
-        caption = captions.caption(stage, question, origin, title, *_remarks(kind, cells))
+        origin = captions.origin(stage.key, catalogue.may_use_model_labels(key, cells.values()))
+        remarks = _remarks(key, cells, stage.type, catalogue)
+        caption = captions.caption(stage.key, question, origin, title, *remarks)
         signatures = list(dict.fromkeys(x["signature"] for x in cells.values()))
-        name = captions.name(stage, kind, question)
-        yield PaperTable(name, caption, corner, columns, rows, notes, signatures)
+        name = captions.name(stage.key, key, question)
+        yield PaperTable(name, caption, kind.row_heading, columns, rows, notes, signatures)
 
 
-def _remarks(kind: str, cells: dict[Place, JSON]) -> Iterator[str]:
+def _remarks(
+    table: str, cells: Cells, stage_type: str, catalogue: MeasureCatalogue
+) -> Iterator[str]:
     levels = {x.column: setting(y, "level") for x, y in cells.items() if y["measure"] == "alpha"}
-    if kind == "agreement" and levels:
+    if table == "agreement" and levels:
         each = ", ".join(f"{level} for {name}" for name, level in levels.items())
         same = set(levels.values())
         yield f"The level of measurement is {same.pop() if len(same) == 1 else each}."
     defined = [x for x in cells.values() if x["value"] is not None]
-    if kind == "pairs" and any(setting(x, "correction") == "holm" for x in defined):
+    if table == "pairs" and any(setting(x, "correction") == "holm" for x in defined):
         yield "Each p is corrected by Holm's method."
         yield "Two systems with a p of 0.05 or more cannot be told apart."
-    if any(setting(x, "inputs").startswith("most-separable") for x in cells.values()):
-        yield SELECTED
-    if kind == "groups":
+    for paper in method_papers(stage_type):
+        yield from paper.caption_remarks(list(cells.values()))
+    if table == "groups":
         yield f"Only groups of {FEWEST_HOLDERS} or more are shown."
         yield "Each of a group's judgements weighs the same."
-    yield from (
-        text for name, text in REMARKS.items() if any(x["measure"] == name for x in defined)
-    )
+    present = {result["measure"] for result in defined}
+    yield from (x.remark for key, x in catalogue.measures.items() if x.remark and key in present)
     if any(setting(x, "ranked_by") for x in defined):
         yield "The systems gave different numbers of answers, so only the rescaled KL compares."
-    if any(setting(x, "method") == "ppi++" for x in defined):
-        yield "Estimates correct a model's labels on the sealed sample, by PPI++."
     if any(setting(x, "items").startswith("common-") for x in defined):
         yield "Systems are scored on the items that they have in common."
     if any(x["low"] is not None for x in cells.values()):
         yield "Brackets hold 95% intervals."
 
 
-def _pivot(cells: dict[Place, JSON]) -> tuple[list[str], list[PaperRow], dict[str, str]]:
+def _pivot(cells: Cells) -> tuple[list[str], list[PaperRow], dict[str, str]]:
     """n is a last column or a last row, whichever leaves fewer exceptions."""
-    across: defaultdict[tuple[bool, str], dict[str, JSON]] = defaultdict(dict)
-    down: defaultdict[str, list[JSON]] = defaultdict(list)
+    across: defaultdict[tuple[bool, str], dict[str, ResultRow]] = defaultdict(dict)
+    down: defaultdict[str, list[ResultRow]] = defaultdict(list)
     for place, result in cells.items():
-        across[place.below, place.row][place.column] = result
+        across[place.below_rule, place.row][place.column] = result
         down[place.column].append(result)
     of_row = {key: _usual(list(own.values())) for key, own in across.items()}
     of_column = {key: _usual(own) for key, own in down.items()}
     defined = [(x, y["n"]) for x, y in cells.items() if y["value"] is not None]
-    odd_across = sum(n != of_row[x.below, x.row] for x, n in defined)
+    odd_across = sum(n != of_row[x.below_rule, x.row] for x, n in defined)
     odd_down = sum(n != of_column[x.column] for x, n in defined)
     at_foot = (odd_down, len(down)) < (odd_across, len(across))
 
@@ -120,11 +124,11 @@ def _pivot(cells: dict[Place, JSON]) -> tuple[list[str], list[PaperRow], dict[st
     return [*down, *["n"] * (not at_foot)], rows, {mark: text for text, mark in marks.items()}
 
 
-def _usual(results: Sequence[JSON]) -> int:
+def _usual(results: Sequence[ResultRow]) -> int:
     return int(mode(x["n"] for x in [x for x in results if x["value"] is not None] or results))
 
 
-def _cell(result: JSON | None, n: int, marks: dict[str, str]) -> PaperCell:
+def _cell(result: ResultRow | None, n: int, marks: dict[str, str]) -> PaperCell:
     def mark(note: str) -> str:
         turns, letter = divmod(len(marks), 26)
         return marks.setdefault(note, chr(ord("a") + letter) * (turns + 1))
@@ -132,11 +136,11 @@ def _cell(result: JSON | None, n: int, marks: dict[str, str]) -> PaperCell:
     if result is None:
         return PaperCell()
     if result["value"] is None:
-        return PaperCell("–", mark=mark(result["reason"]))
+        return PaperCell("–", mark=mark(result["reason"] or ""))
     value, *ends = (
         rounded(result["measure"], x)
-        for end in ("value", "low", "high")
-        if (x := result[end]) is not None
+        for x in (result["value"], result["low"], result["high"])
+        if x is not None
     )
     interval = f"[{', '.join(ends)}]".replace("%", "") if ends else ""
     notes = [f"n = {result['n']:,}."] if result["n"] != n else []

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from analysis.report.agreement import agreement_page
+from analysis.report.rows import ReportSection, ResultRow, result_row
 from analysis.report.sections import ChainAnalysis, Finding, Step, paths, telling
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.tabular import TabularTask
@@ -46,8 +47,8 @@ class Chain:
 
 @dataclass
 class Analysis:
-    results: list[JSON] = field(default_factory=list)
-    sections: list[JSON] = field(default_factory=list)
+    results: list[ResultRow] = field(default_factory=list)
+    sections: list[ReportSection] = field(default_factory=list)
     # A line on each variable whose agreement has a page, which is one of the details.
     agreements: list[JSON] = field(default_factory=list)
     # By section, then in order.
@@ -90,11 +91,19 @@ def _add_section(
     explanation = (section.summary.get("common") or {}).get("explanation")
     notes = [note for note in feedback.notes if note != explanation]
     found.sections.append(
-        {"key": chain.key, "title": chain.title, "type": first.type, "stage": first.key}
-        | {"pilot": bool(chain.pilot), "simulated": "simulated" in chain.kinds}
-        | {"answered": bool(chain.kinds), "notes": notes}
-        | {"summary": section.summary, "details": len(section.details)}
-        | {"grids": [x.outline() | {"number": n} for n, x in enumerate(grids, len(kept) + 1)]}
+        ReportSection(
+            key=chain.key,
+            title=chain.title,
+            type=first.type,
+            stage=first.key,
+            pilot=bool(chain.pilot),
+            simulated="simulated" in chain.kinds,
+            answered=bool(chain.kinds),
+            notes=notes,
+            summary=section.summary,
+            details=len(section.details),
+            grids=[x.outline() | {"number": n} for n, x in enumerate(grids, len(kept) + 1)],
+        )
     )
     found.details[chain.key] = section.details
 
@@ -135,10 +144,7 @@ def _add_findings(found: Analysis, findings: Sequence[Finding], chain: Chain) ->
     ways = {x.private["selected_by"] for x in record.items} if record.type == "pairwise" else {""}
     selected = "".join(f"|inputs:most-separable-by-{x}" for x in sorted(ways - {""}))
     for finding in findings:
-        row: JSON = finding.result.as_json() | {
-            "stage": finding.stage,
-            "question": finding.question,
-        }
+        row = result_row(finding.result, finding.stage, finding.question)
         # Separability is that of all inputs, and selection inflates what people's votes give.
         row["signature"] += selected * (row["measure"] != "separability") + stamp
         if row not in found.results:

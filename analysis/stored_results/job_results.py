@@ -1,37 +1,33 @@
-"""What a job found, kept beside the exports so that an erasure takes it with them."""
+"""Keeps a job's result with a record of its sources, and gives it back while those still stand."""
 
-import io
-import json
-
-from django.core.files.storage import default_storage
-
-from analysis.stored_results.sources import REMOVED, Freshness, Sources
+from analysis.stored_results.sources import REMOVED, Freshness, SourceRecord, Sources
+from annotation.lineage.result_files import read_result, result_path, write_result
 from manyvoices.records import JSON
-from projects.models import Job
-from projects.storage.study_files import exports_folder, store
-
-OUTCOME = "outcome.json"
+from projects.models import Job, Study
 
 
-def file_of(job: Job, name: str = OUTCOME) -> str:
-    return f"{exports_folder(job.study_id)}/{job.pk}/{name}"
+def job_file(job: Job, name: str = "outcome.json") -> str:
+    return result_path(job.study_id, f"{job.pk}/{name}")
 
 
-def outcome(job: Job) -> tuple[JSON | None, Freshness]:
-    """None if it has gone, or if one of its sources was taken out."""
-    if (found := read_json(file_of(job))) is None:
+def save_job_result(job: Job, sources: SourceRecord, content: JSON) -> None:
+    write_result(job.study, job_file(job), content | {"sources": sources})
+
+
+def load_job_result(job: Job | None) -> tuple[JSON | None, Freshness | None]:
+    """The result is None if its file has gone, or if one of its sources was taken out."""
+    if job is None or job.state != Job.State.DONE:
+        return None, None
+    if (content := read_result(job_file(job))) is None:
         return None, Freshness(taken_out=REMOVED)
-    freshness = Sources(job.study).freshness(found.pop("sources", found), job.created)
-    return None if freshness.taken_out else found, freshness
+    # The first release kept only the study's fingerprint, among the result's own keys.
+    freshness = Sources(job.study).freshness(content.pop("sources", content), job.created)
+    return None if freshness.taken_out else content, freshness
 
 
-def store_json(name: str, content: JSON) -> None:
-    store(name, io.BytesIO(json.dumps(content).encode()))
-
-
-def read_json(name: str) -> JSON | None:
-    try:
-        with default_storage.open(name) as file:
-            return dict(json.load(file))
-    except (FileNotFoundError, ValueError):  # A write that was cut off leaves a short file.
-        return None
+def latest_job_result(
+    study: Study, kind: str, section: str
+) -> tuple[JSON | None, Freshness | None]:
+    """Of the last job of this kind that finished for a section of the report."""
+    done = study.jobs.filter(kind=kind, arguments__section=section, state=Job.State.DONE)
+    return load_job_result(done.order_by("pk").last())

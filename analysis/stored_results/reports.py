@@ -1,7 +1,6 @@
 """Computes a study's results from snapshots, and keeps the latest for its pages."""
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from itertools import zip_longest
@@ -9,6 +8,7 @@ from itertools import zip_longest
 from analysis.models import Detail, Report
 from analysis.report.pipeline import Chain, analyse
 from analysis.report.sections import Step
+from analysis.stored_results.sources import study_fingerprint
 from annotation.export_format.reader import fitting
 from annotation.lineage import snapshots
 from annotation.models import Judgement, Round, Snapshot, Stage
@@ -16,9 +16,6 @@ from manyvoices.memory import seldom_collecting
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import Resampling
-from manyvoices.text.embeddings import has_models_extra
-from manyvoices.text.strings import digest
-from manyvoices.version import VERSION
 from projects.database import raw_sql
 from projects.database.transactions import (
     CHUNK,
@@ -34,15 +31,6 @@ from projects.studies import study_lock
 _ORDER = "/order"
 
 
-def study_mark(study: Study, resampling: Resampling | None = None) -> str:
-    stages = [
-        (x.key, x.title, x.drawn_from_id, x.gold, x.protocol.settings, snapshots.mark(x))
-        for x in study.stages.select_related("current_protocol")
-    ]
-    model = os.environ.get("MANYVOICES_EMBEDDINGS", ""), has_models_extra()
-    return digest([VERSION, model, vars(resampling or Resampling()), stages])
-
-
 def latest_report(study: Study) -> Report | None:
     return study.reports.exclude(mark="").defer("results").last()
 
@@ -51,7 +39,7 @@ def report_status(study: Study, refresh: bool) -> tuple[Report | None, bool, Job
     """The latest report, whether there are newer data, and a job that is running or has failed."""
     # The job is read first: if it ends between the two reads, the caller looks once more.
     job, report = study.jobs.filter(kind="report").last(), latest_report(study)
-    stale = report is None or report.mark != study_mark(study)
+    stale = report is None or report.mark != study_fingerprint(study)
     if refresh and (stale or not (report and report.final)):
         job = enqueue(study, "report", "Computing the results")
     return report, stale, job if job and (job.active or (stale and job.error)) else None
@@ -64,7 +52,7 @@ def current_report(
     resampling = resampling or Resampling()
     with study_lock(study.key), seldom_collecting():
         with read_transaction():
-            mark = study_mark(study, resampling)
+            mark = study_fingerprint(study, resampling)
             if kept := study.reports.filter(mark=mark, final=True).first():
                 return kept
             stages = list(study.stages.all())

@@ -1,32 +1,46 @@
-"""The results that a lead asks for beside the report: metric checks and BERTScore's share."""
+"""The results that a lead asks for beside the report: metric checks, and those of methods."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from pydantic import ValidationError
 
 from analysis.metric_checks import requests
+from analysis.report.rows import ResultRow, result_row
 from analysis.stored_results import metric_checks
-from annotation.export_format.metrics import Check, Metrics, StoredAlignment
+from analysis.stored_results.job_results import latest_job_result
+from annotation.export_format.metrics import REQUESTED_RESULTS, Check, Metrics, RequestedResult
 from manyvoices.records import JSON
-from methods.pyramids import bertscore_job
+from manyvoices.results import Result
+from manyvoices.text.strings import digest
 from projects.models import Study
 
 
-def requested_results(study: Study) -> list[JSON]:
-    """As rows of the report, without those of which a source was taken out."""
-    rows: list[JSON] = []
+def requested_results(study: Study) -> list[ResultRow]:
+    """As rows of the report. A result is left out if one of its sources was taken out."""
+    rows: list[ResultRow] = []
     for check, freshness in metric_checks.reported_checks(study):
         if not freshness.taken_out:
-            own = requests.report_rows(
-                check.results, requests.MetricCheckRequest(**check.order), check.page["title"]
-            )
+            request = requests.MetricCheckRequest(**check.order)
+            results = [Result(**fields) for fields in check.results]
+            own = requests.report_rows(results, request, check.page["title"])
             rows += map(requests.marked_behind, own) if freshness.behind else own
-    for section, (made, freshness) in bertscore_job.standing(study).items():
-        row = made["result"] | {"stage": section, "question": None}
-        rows.append(requests.marked_behind(row) if freshness.behind else row)
+    for _, entry, fields in _method_results(study):
+        row = result_row(Result(**fields), entry.section)
+        rows.append(requests.marked_behind(row) if entry.behind else row)
     return rows
 
 
-def metrics_for_export(study: Study, withheld: Collection[str]) -> Metrics:
-    """All that those results need beside an export's tables. `withheld` are items' keys."""
+def request_fingerprints(study: Study) -> list[str]:
+    """One for each thing that leads have added. An export that lacks any of them is behind."""
+    checks = [check.order for check, _ in metric_checks.reported_checks(study)]
+    results = [fields for *_, fields in _method_results(study)]
+    uploads = study.own_metrics.values_list("name", flat=True)
+    return [digest(each) for each in (*checks, *results, *uploads)]
+
+
+def metrics_for_export(study: Study, withheld_items: Collection[str]) -> JSON:
+    """The content of `metrics.json`: all that these results need beside an export's tables."""
     checks = [
         Check(
             order=check.order,
@@ -36,17 +50,23 @@ def metrics_for_export(study: Study, withheld: Collection[str]) -> Metrics:
         )
         for check, freshness in metric_checks.reported_checks(study)
     ]
-    alignments = [
-        StoredAlignment(
-            section=section,
-            shares=[(item, share) for item, share in made["shares"] if item not in withheld],
-            without={
-                item: x for item, x in made.get("without", {}).items() if item not in withheld
-            },
-            settings=made["settings"],
-            behind=freshness.behind,
-        )
-        for section, (made, freshness) in bertscore_job.standing(study).items()
-    ]
     uploaded = list(metric_checks.uploaded_scores(study).values())
-    return Metrics(uploaded=uploaded, checks=checks, alignments=alignments)
+    content = Metrics(uploaded=uploaded, checks=checks).model_dump()
+    content |= {key: [] for key in REQUESTED_RESULTS}
+    for key, entry, _ in _method_results(study):
+        fields = entry.without_items(withheld_items).model_dump(exclude={"behind"})
+        content[key].append(fields | {"behind": entry.behind})
+    return content
+
+
+def _method_results(study: Study) -> Iterator[tuple[str, RequestedResult, JSON]]:
+    """The latest of each kind and section: its key, its entry and the fields of its `Result`."""
+    for key, model in REQUESTED_RESULTS.items():
+        jobs = study.jobs.filter(kind=model.job_kind).values_list("arguments", flat=True)
+        for section in sorted({arguments["section"] for arguments in jobs}):
+            content, freshness = latest_job_result(study, model.job_kind, section)
+            if content and freshness:
+                # A job of an earlier release may have kept too little to recompute its result.
+                with suppress(ValidationError):
+                    status = {"section": section, "behind": freshness.behind}
+                    yield key, model.model_validate(content | status), content["result"]

@@ -1,22 +1,28 @@
 """What a stored result was made from, and whether that still stands.
 
-A metric check, a job's outcome and an export each keep the record that `Sources.record` gives.
-If anything in it has since been taken out, the result is no longer shown. If the study has only
-grown or been reworded, the result stays and is behind. Undoing a change brings the result back.
+A metric check, a job's result and an export each keep a `SourceRecord`. If anything in it has since
+been taken out, the result is no longer shown. If the study has only grown or been reworded, the
+result stays and is marked as behind. Undoing a change brings the result back.
+
+The report keeps only the study's fingerprint, because it is computed again after any change.
 """
 
+import os
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import TypedDict
 
 from django.db.models import Exists, Max, OuterRef, Q
 
-from analysis.stored_results.reports import study_mark
+from annotation.lineage import snapshots
 from annotation.models import Exclusion, Item, Judgement, System
 from manyvoices.errors import quoted
-from manyvoices.records import JSON
+from manyvoices.results import Resampling
+from manyvoices.text.embeddings import has_models_extra
 from manyvoices.text.strings import digest
+from manyvoices.version import VERSION
 from projects.models import Study
 
 REMOVED = "somebody has since been erased or taken back their answers"
@@ -33,6 +39,31 @@ class Freshness:
         return not (self.behind or self.taken_out)
 
 
+class SourceRecord(TypedDict):
+    # The study's fingerprint.
+    mark: str
+    # Ids only rise, so the highest id in any study tells which rows existed at the time.
+    last_item: int
+    last_judgement: int
+    # The ids of the stages, of the items that were already out, and of the exclusions in force.
+    stages: list[int]
+    items_out: list[int]
+    exclusions: list[int]
+    # A hash of each system's outputs, and of the scores of each uploaded metric that was read.
+    systems: dict[str, str]
+    uploads: dict[str, str]
+
+
+def study_fingerprint(study: Study, resampling: Resampling | None = None) -> str:
+    """A hash that changes whenever the study's results could."""
+    stages = [
+        (x.key, x.title, x.drawn_from_id, x.gold, x.protocol.settings, snapshots.mark(x))
+        for x in study.stages.select_related("current_protocol")
+    ]
+    model = os.environ.get("MANYVOICES_EMBEDDINGS", ""), has_models_extra()
+    return digest([VERSION, model, vars(resampling or Resampling()), stages])
+
+
 def last_removal(study: Study) -> datetime:
     """When somebody was last erased, or took back their answers. Nothing older may be shown."""
     withdrawals = study.exclusions.filter(scope=Exclusion.Scope.WITHDRAWAL)
@@ -47,11 +78,10 @@ class Sources:
         self._study = study
         self._items = Item.objects.filter(stage__study=study)
 
-    def record(self, uploads: Collection[str] = ()) -> JSON:
-        """Take it before reading the data. `uploads` names the uploaded metrics that are read."""
-        # Ids only rise, so the highest of any study tells what came before this moment.
+    def record(self, uploads: Collection[str] = ()) -> SourceRecord:
+        """Call this before reading the data. `uploads` names the uploaded metrics that are read."""
         return {
-            "mark": self._mark,
+            "mark": self._fingerprint,
             "last_item": Item.objects.aggregate(last=Max("pk", default=0))["last"],
             "last_judgement": Judgement.objects.aggregate(last=Max("pk", default=0))["last"],
             "stages": list(self._study.stages.values_list("pk", flat=True)),
@@ -61,18 +91,19 @@ class Sources:
             "uploads": self._uploads(uploads),
         }
 
-    def freshness(self, record: JSON, made: datetime) -> Freshness:
+    def freshness(self, record: SourceRecord, made: datetime) -> Freshness:
         if made <= self._last_removal:
             return Freshness(taken_out=REMOVED)
-        behind = record.get("mark") != self._mark
+        behind = record.get("mark") != self._fingerprint
         if not record:
             return Freshness(taken_out="it was made before an upgrade, or on another server")
-        if "last_item" not in record:  # With only a mark, growth cannot be told from removal.
+        # The first release kept only a fingerprint, which cannot tell growth from removal.
+        if record.get("last_item") is None:
             return Freshness(taken_out="the study has changed" if behind else "")
         cause = self._changed_upload(record) or (self._taken_out(record) if behind else "")
         return Freshness(behind, cause)
 
-    def _changed_upload(self, record: JSON) -> str:
+    def _changed_upload(self, record: SourceRecord) -> str:
         now = self._uploads(record["uploads"])
         for name, content in record["uploads"].items():
             if now.get(name) != content:
@@ -80,7 +111,7 @@ class Sources:
                 return f"the scores of {quoted(name)} have been {change}"
         return ""
 
-    def _taken_out(self, record: JSON) -> str:
+    def _taken_out(self, record: SourceRecord) -> str:
         exclusions = set(self._exclusions) - set(record["exclusions"])
         excluded = Judgement.objects.filter(exclusion__in=exclusions)
         if excluded.filter(pk__lte=record["last_judgement"]).exists():
@@ -101,8 +132,8 @@ class Sources:
         return {x.name: digest([x.higher_is_better, x.scores]) for x in metrics.iterator(1)}
 
     @cached_property
-    def _mark(self) -> str:
-        return study_mark(self._study)
+    def _fingerprint(self) -> str:
+        return study_fingerprint(self._study)
 
     @cached_property
     def _last_removal(self) -> datetime:

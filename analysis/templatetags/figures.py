@@ -2,7 +2,7 @@
 
 from django import template
 
-from manyvoices.inference import rounding
+from analysis.paper import measures
 from manyvoices.records import JSON
 from manyvoices.results import Result
 
@@ -12,7 +12,7 @@ register = template.Library()
 @register.filter
 def rounded(value: float | str | None, measure: str) -> str:
     """As in `{{ row.baseline|rounded:"kl" }}`. A value that is missing is a dash."""
-    return rounding.rounded(measure, value) if isinstance(value, int | float) else "–"
+    return measures.rounded(measure, value) if isinstance(value, int | float) else "–"
 
 
 @register.filter

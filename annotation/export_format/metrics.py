@@ -1,12 +1,18 @@
 """`metrics.json`: a study's uploaded scores, and what it checked. Imports no Django."""
 
-from typing import Literal
+from abc import abstractmethod
+from collections.abc import Collection
+from types import GenericAlias
+from typing import ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import MAX_UNPACKED, Bundle
+from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
+from manyvoices.registry import Registry
+from manyvoices.results import Result
 
 METRICS_FILE = "metrics.json"
 # By system, then by input. Scores by item alone are under the system "".
@@ -45,29 +51,50 @@ class Check(_Part):
     from_models: dict[str, list[Scoring]] = {}
 
 
-class StoredAlignment(_Part):
-    """BERTScore's share for each document of a pyramid study."""
+class RequestedResult(_Part):
+    """The data behind a method's result that is too costly for the report, so a lead asks for it.
+
+    The method's job takes the argument `section`, and saves the subclass's own fields together
+    with a `result`. The core then adds the latest such result to reports and to exports.
+    """
+
+    job_kind: ClassVar[str]
 
     section: str
-    shares: list[tuple[str, float | None]]
-    # By document and then by a number for each annotator, the share without their work.
-    without: dict[str, dict[str, float | None]] = {}
-    settings: JSON
     behind: bool
+
+    @abstractmethod
+    def without_items(self, keys: Collection[str]) -> Self:
+        """A copy that tells nothing of these items, whose answers the export withholds."""
+
+    @abstractmethod
+    def recompute(self, feedback: ProgressReporter) -> Result:
+        """From these fields alone, as whoever verifies an export has nothing else."""
+
+
+# By the key under which `metrics.json` lists them.
+REQUESTED_RESULTS: Registry[type[RequestedResult]] = Registry(
+    lambda method: method.requested_results, core={}
+)
 
 
 class Metrics(_Part):
     uploaded: list[Scoring] = []
     # Oldest first.
     checks: list[Check] = []
-    alignments: list[StoredAlignment] = []
+
+    @property
+    def requested(self) -> list[RequestedResult]:
+        return [entry for key in REQUESTED_RESULTS for entry in getattr(self, key, ())]
 
 
 def read_metrics(files: Bundle) -> Metrics:
     if METRICS_FILE not in files.paths():
         return Metrics()
+    fields: JSON = {key: (GenericAlias(list, x), []) for key, x in REQUESTED_RESULTS.items()}
+    model: type[Metrics] = create_model("Metrics", __base__=Metrics, **fields)
     try:
-        return Metrics.model_validate_json(files.read(METRICS_FILE, MAX_UNPACKED).content)
+        return model.model_validate_json(files.read(METRICS_FILE, MAX_UNPACKED).content)
     except ValidationError as error:
         first = error.errors()[0]
         place = "".join(f"{part}: " for part in first["loc"])

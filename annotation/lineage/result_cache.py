@@ -1,23 +1,17 @@
-"""Figures that need all of a large stage's judgements. A job makes them, and storage keeps them.
+"""Caches the figures that need all of a large stage's judgements, which a job computes."""
 
-They lie among the study's exports, so an erasure drops them too.
-"""
-
-import io
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
+from types import GenericAlias
 from typing import Any, Generic, TypeVar
 
-from django.core.files.storage import default_storage
 from django.db.models import QuerySet, Sum
 from django.http import HttpRequest
 from django.utils import timezone
-from pydantic import TypeAdapter, ValidationError
 
 from annotation.lineage import snapshots
+from annotation.lineage.result_files import read_result, result_path, write_result
 from annotation.models import Judgement, Stage
 from annotation.stages.lifecycle import find_stage
 from manyvoices.memory import seldom_collecting
@@ -26,7 +20,6 @@ from manyvoices.text.strings import digest
 from projects.database.transactions import read_transaction
 from projects.jobs.queue import enqueue
 from projects.models import Job
-from projects.storage.study_files import exports_folder, store
 from projects.studies import study_lock
 
 T = TypeVar("T")
@@ -85,11 +78,9 @@ class CachedResult(Generic[T]):
         return stage.study.jobs.filter(kind=self.kind, arguments__stage=stage.key).last()
 
     def read(self, stage: Stage) -> tuple[str, datetime, T] | None:
-        """None also for a file that is half written, or that another release wrote otherwise."""
-        with suppress(FileNotFoundError, ValidationError):  # noqa: SIM117
-            with default_storage.open(self._file(stage)) as file:
-                return self._adapter.validate_json(file.read())
-        return None
+        """The stage's fingerprint when the figures were made, the time, and the figures."""
+        stored: tuple[str, datetime, T] | None = read_result(self._file(stage), self._stored_shape)
+        return stored
 
     def make(self, job: Job, feedback: ProgressReporter) -> None:
         """Under the study's lock, so that an erasure cannot come between reading and storing."""
@@ -97,14 +88,14 @@ class CachedResult(Generic[T]):
             stage, now = find_stage(job.study, job.arguments["stage"]), timezone.now()
             with read_transaction(), seldom_collecting():
                 made = _mark(stage), now, self.compute(stage, feedback)
-            store(self._file(stage), io.BytesIO(self._adapter.dump_json(made)))
+            write_result(stage.study, self._file(stage), made, self._stored_shape)
 
-    @cached_property
-    def _adapter(self) -> TypeAdapter[tuple[str, datetime, T]]:
-        return TypeAdapter(tuple[str, datetime, self.shape])  # type: ignore[name-defined]
+    @property
+    def _stored_shape(self) -> GenericAlias:
+        return GenericAlias(tuple, (str, datetime, self.shape))
 
     def _file(self, stage: Stage) -> str:
-        return f"{exports_folder(stage.study_id)}/{self.kind}-{stage.pk}.json"
+        return result_path(stage.study_id, f"{self.kind}-{stage.pk}.json")
 
 
 def _mark(stage: Stage) -> str:

@@ -1,25 +1,33 @@
 """The one rule by which a figure is written on a page, in a table, on a chart and in a sentence.
 
-The rule depends on the measure alone. Imports no Django.
+The format depends on the measure alone. Methods declare the formats of their own measures.
 """
 
 import re
+from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import NamedTuple
 
 from manyvoices.inference.common_items import OWN_ITEMS
 
+
+class NumberFormat(NamedTuple):
+    places: int
+    percent: bool = False
+
+
+PERCENT = NumberFormat(1, percent=True)
+WHOLE = NumberFormat(0)
+# For scores in which systems often differ only in the third place.
+THREE_PLACES = NumberFormat(3)
+# By a pattern that matches a whole measure.
+_FORMATS = {
+    "(.*_)?share|(raw|self)_agreement|misorder_rate": PERCENT,
+    "kl(_rescaled)?": THREE_PLACES,
+    "seconds.*": NumberFormat(1),
+}
 # The endings of measures that are about another measure.
 _ROLES = ("baseline", "ceiling", "difference", "p")
-_SHARES = re.compile(
-    r"(.*_)?share|prevalence(_.*)?|(raw|self|judge)_agreement|order_consistency|topic_achieved"
-    r"|(group|item|answer_only)_accuracy|positive_f1|misorder_rate|.*_same_unit"
-)
-# Systems often differ only in the third place of these scores.
-_FINE = re.compile(
-    r"kl(_rescaled)?|max_(answers|incorrect).*|pyramid_.*|lite_pyramid|qa_.*"
-    r"|(closest_)?(precision|recall|f0\.5)(_gain)?"
-)
-_WHOLE = re.compile(r"rating(_controlled)?|elo(_separability)?|rank")
 # Enough digits for the largest float.
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
 
@@ -30,18 +38,18 @@ def split_role(measure: str) -> tuple[str, str]:
     return (base, role) if base and role in _ROLES else (measure, "")
 
 
-def rounded(measure: str, value: float) -> str:
+def rounded(measure: str, value: float, formats: Mapping[str, NumberFormat] = {}) -> str:
     """A share is written in percent, with its sign. A half is rounded away from zero."""
     base, _ = split_role(measure.removesuffix(OWN_ITEMS))
     if "p" in measure.split("_"):
         return "<0.001" if value < 0.001 else _to_places(value, 3)
-    if _SHARES.fullmatch(base):
-        return _to_places(100 * value, 1) + "%"
-    if _WHOLE.fullmatch(base):
+    matching = (x for pattern, x in {**_FORMATS, **formats}.items() if re.fullmatch(pattern, base))
+    places, percent = next(matching, NumberFormat(2))
+    if percent:
+        return _to_places(100 * value, places) + "%"
+    if not places:
         return _to_places(value, 0).replace(",", "")
-    if abs(value) >= 1000:
-        return _to_places(value, 0)
-    return _to_places(value, 3 if _FINE.fullmatch(base) else 1 if base.startswith("seconds") else 2)
+    return _to_places(value, 0 if abs(value) >= 1000 else places)
 
 
 def _to_places(value: float, places: int) -> str:

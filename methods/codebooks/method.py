@@ -4,6 +4,7 @@ METHOD = AnnotationMethod(
     task_types={"codebook": "methods.codebooks.task:CodebookTask"},
     analyses={"codebook": "methods.codebooks.report.stage:analyse_codebook"},
     exporters=["methods.codebooks.exporters:codebook_files"],
+    paper="methods.codebooks.paper:PAPER",
     recipes=[Recipe("codebook", "Codebook coding", ASK)],
     urls="methods.codebooks.urls",
     position=30,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from analysis.report.sections import Step
-from analysis.stored_results.job_results import file_of, store_json
+from analysis.stored_results.job_results import save_job_result
 from analysis.stored_results.sources import Sources
 from annotation.lineage import snapshots
 from annotation.models import Stage
@@ -70,5 +70,4 @@ def conduct(job: Job, feedback: ProgressReporter) -> None:
             "results": [x.stamped(SIMULATED * simulated).as_json() for x in results],
             "parts": [x.parts for x in results],
         }
-        found |= {"notes": feedback.notes, "simulated": simulated, "sources": sources}
-        store_json(file_of(job), found)
+        save_job_result(job, sources, found | {"notes": feedback.notes, "simulated": simulated})

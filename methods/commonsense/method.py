@@ -15,6 +15,7 @@ METHOD = AnnotationMethod(
         "pipelines": "methods.commonsense.management.score_pipelines",
     },
     file_commands=["cluster", "match"],
+    paper="methods.commonsense.paper:PAPER",
     recipes=[Recipe("commonsense", "Commonsense answers", BUILD)],
     urls="methods.commonsense.urls",
     jobs="methods.commonsense.jobs",

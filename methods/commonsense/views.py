@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 
-from analysis.stored_results.job_results import outcome
+from analysis.stored_results.job_results import load_job_result
 from analysis.views.chart_response import drawn
 from annotation.views.page_context import study_page
 from manyvoices.records import JSON
@@ -102,7 +102,7 @@ def _page(
     done = jobs.filter(state=Job.State.DONE)
     run = request.GET.get("run", "")
     shown = (done.filter(pk=run) if re.fullmatch("[0-9]{1,18}", run) else done).first()
-    found, freshness = outcome(shown) if shown else (None, None)
+    found, freshness = load_job_result(shown)
     if request.method == "GET" and {"download", "chart"} & request.GET.keys():
         if not found:
             raise Http404("This outcome is not ready, or is no longer here.")

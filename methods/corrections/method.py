@@ -10,6 +10,7 @@ METHOD = AnnotationMethod(
     importers=["methods.corrections.importers:M2Importer"],
     exporters=["methods.corrections.exporters:export_files"],
     score_commands={"corrections": "methods.corrections.management.score_corrections"},
+    paper="methods.corrections.paper:PAPER",
     recipes=[Recipe("closest-gold", "Closest gold", JUDGE)],
     urls="methods.corrections.urls",
     position=100,

@@ -12,6 +12,7 @@ METHOD = AnnotationMethod(
         "separability": "methods.preferences.management.score_separability",
     },
     file_commands=["baselines"],
+    paper="methods.preferences.paper:PAPER",
     recipes=[
         Recipe("explanations", "Explanations", BUILD, needs=["commonsense"]),
         Recipe("preference", "Preferences", JUDGE),

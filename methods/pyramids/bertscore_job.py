@@ -6,9 +6,10 @@ The links depend on the texts alone, so new markings do not call for the model a
 from collections import defaultdict
 from functools import cache
 
-from analysis.stored_results.job_results import file_of, outcome, read_json, store_json
+from analysis.stored_results.job_results import save_job_result
 from analysis.stored_results.reports import current_report
-from analysis.stored_results.sources import Freshness, Sources
+from analysis.stored_results.sources import Sources
+from annotation.lineage.result_files import read_result, write_result
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import SIMULATED, Resampling, Result
@@ -16,13 +17,14 @@ from manyvoices.scoring.pyramids import alignment
 from manyvoices.scoring.pyramids.alignment import AlignedDocument, TokenLink
 from manyvoices.text.strings import digest
 from manyvoices.text_metrics.bertscore import Encoder
+from methods.pyramids.bertscore_result import BertScoreShares
 from methods.pyramids.report.alignment import document_of
 from projects.jobs.queue import enqueue
 from projects.models import Job, Study
 from projects.storage.study_files import study_folder
 from projects.studies import study_lock
 
-KIND = "alignment"
+KIND = BertScoreShares.job_kind
 Links = dict[tuple[str, str], list[TokenLink]]
 
 
@@ -40,10 +42,10 @@ def make(job: Job, feedback: ProgressReporter) -> None:
     encoder, shares, settings = cache(lambda: Encoder(model, feedback)), [], dict[str, object]()
     for done, document in enumerate(documents):
         texts, name = alignment.texts_of(document), _links_name(study, model, document)
-        if (kept := read_json(name)) is None:
+        if (kept := read_result(name)) is None:
             linked = alignment.bertscore_links(encoder(), *texts)
             kept = {"settings": encoder().settings, "links": [linked[x] for x in _pairs(document)]}
-            _write(study, name, kept)
+            write_result(study, name, kept)
             feedback.give_way()
         align, settings = alignment.looking_up(_links(kept, document)), kept["settings"]
         shares.append((document.key, alignment.document_share(document, align)))
@@ -51,9 +53,9 @@ def make(job: Job, feedback: ProgressReporter) -> None:
     result = alignment.same_unit("bertscore", shares, settings, Resampling())
     simulated = any(x["simulated"] for x in report.sections if x["key"] == section)
     result = result.stamped(SIMULATED * simulated)
-    found: JSON = {"model": model, "result": result.as_json(), "sources": sources}
+    found: JSON = {"model": model, "result": result.as_json()}
     found["shares"] = [(key, share and share.value) for key, share in shares]
-    _write(study, file_of(job), found | {"without": _numbered(result), "settings": settings})
+    save_job_result(job, sources, found | {"without": _numbered(result), "settings": settings})
 
 
 def _numbered(result: Result) -> dict[str, dict[str, float | None]]:
@@ -66,28 +68,9 @@ def _numbered(result: Result) -> dict[str, dict[str, float | None]]:
     return found
 
 
-def latest(study: Study, section: str) -> tuple[JSON | None, Freshness | None]:
-    """The last finished job's `result` and `model`, and the `shares` and `settings` behind it."""
-    done = study.jobs.filter(kind=KIND, arguments__section=section, state=Job.State.DONE)
-    return outcome(last) if (last := done.order_by("pk").last()) else (None, None)
-
-
-def standing(study: Study) -> dict[str, tuple[JSON, Freshness]]:
-    """The latest outcome of each section that has one with its documents' shares."""
-    sections = {
-        x["section"] for x in study.jobs.filter(kind=KIND).values_list("arguments", flat=True)
-    }
-    found = {section: latest(study, section) for section in sorted(sections)}
-    return {
-        key: (made, fresh)
-        for key, (made, fresh) in found.items()
-        if made and fresh and "shares" in made
-    }
-
-
 def links(study: Study, model: str, document: AlignedDocument) -> Links | None:
     """None if the document has texts that no job has aligned."""
-    kept = read_json(_links_name(study, model, document))
+    kept = read_result(_links_name(study, model, document))
     return None if kept is None else _links(kept, document)
 
 
@@ -106,10 +89,3 @@ def _pairs(document: AlignedDocument) -> list[tuple[str, str]]:
 def _links_name(study: Study, model: str, document: AlignedDocument) -> str:
     name = digest([model, alignment.texts_of(document)])
     return f"{study_folder(study.pk)}/alignments/{name}.json"
-
-
-def _write(study: Study, name: str, content: JSON) -> None:
-    """Under the study's lock, so that nothing is left behind by a study that is being deleted."""
-    with study_lock(study.key):
-        if Study.objects.filter(pk=study.pk).exists():
-            store_json(name, content)

@@ -13,6 +13,8 @@ METHOD = AnnotationMethod(
         "pyramid": "methods.pyramids.management.score_pyramid",
         "presence": "methods.pyramids.management.score_presence",
     },
+    paper="methods.pyramids.paper:PAPER",
+    requested_results={"alignments": "methods.pyramids.bertscore_result:BertScoreShares"},
     recipes=[Recipe("pyramid", "Pyramids", JUDGE)],
     urls="methods.pyramids.urls",
     jobs="methods.pyramids.jobs",

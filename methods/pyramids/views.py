@@ -7,6 +7,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_http_methods, require_safe
 
+from analysis.stored_results.job_results import latest_job_result
 from analysis.stored_results.reports import latest_report
 from analysis.views.formats import visible_stages, zip_download
 from annotation.views.page_context import study_page
@@ -42,7 +43,8 @@ def page(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpRes
         bertscore_job.order(study, stage_key, model)
         return redirect(request.get_full_path())
 
-    document, (made, freshness) = document_of(item), bertscore_job.latest(study, stage_key)
+    document = document_of(item)
+    made, freshness = latest_job_result(study, bertscore_job.KIND, stage_key)
     aligners: dict[str, Align] = {"rouge1": alignment.rouge_links}
     if made and (links := bertscore_job.links(study, made["model"], document)):
         aligners["bertscore"] = alignment.looking_up(links)

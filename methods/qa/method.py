@@ -9,6 +9,7 @@ METHOD = AnnotationMethod(
     },
     analyses={"qa_choose": "methods.qa.report.chain:analyse_qa"},
     score_commands={"qa": "methods.qa.management.score_qa"},
+    paper="methods.qa.paper:PAPER",
     recipes=[Recipe("qa", "QAEval", JUDGE)],
     position=90,
 )

@@ -3,6 +3,7 @@ from manyvoices.method import ASK, AnnotationMethod, Recipe
 METHOD = AnnotationMethod(
     form_analyses=["methods.ratings.report:add_system_scores"],
     score_commands={"ratings": "methods.ratings.management.score_ratings"},
+    paper="methods.ratings.paper:PAPER",
     recipes=[Recipe("creativity", "Creativity ratings", ASK)],
     urls="methods.ratings.urls",
     position=10,

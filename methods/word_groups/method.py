@@ -7,6 +7,7 @@ METHOD = AnnotationMethod(
     },
     analyses={"grouping": "methods.word_groups.report:analyse_grouping"},
     score_commands={"word-groups": "methods.word_groups.management.score_word_groups"},
+    paper="methods.word_groups.paper:PAPER",
     recipes=[Recipe("word-groups", "Word grouping", BUILD)],
     position=70,
 )

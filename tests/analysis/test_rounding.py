@@ -1,6 +1,6 @@
 import pytest
 
-from manyvoices.inference.rounding import rounded
+from analysis.paper.measures import rounded
 
 
 @pytest.mark.parametrize(

@@ -269,14 +269,14 @@ def test_with_the_extra_off_topic_answers_lose_to_the_baseline(with_extra, run, 
 
 
 def test_a_report_rests_until_the_extra_is_installed(without_extra, db, run, monkeypatch):
-    monkeypatch.setattr("analysis.stored_results.reports.has_models_extra", lambda: False)
+    monkeypatch.setattr("analysis.stored_results.sources.has_models_extra", lambda: False)
     run("load", ROOT / "methods/word_groups/recipes/word-groups/study.yaml", "--open")
     study = Study.objects.get()
     report_status(study, refresh=True)
     do_jobs()
     report, stale, job = report_status(study, refresh=True)
     assert (report.final, stale, job) == (True, False, None)
-    monkeypatch.setattr("analysis.stored_results.reports.has_models_extra", lambda: True)
+    monkeypatch.setattr("analysis.stored_results.sources.has_models_extra", lambda: True)
     assert report_status(study, refresh=False)[1]
 
 

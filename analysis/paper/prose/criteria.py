@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from analysis.paper.contract import DIRECT, EDITING, LABELLING, RELATIVE, task_description
 from analysis.paper.prose import measures, scoring, tasks
 from analysis.paper.prose.intervals import intervals
 from analysis.paper.prose.question_form import Entry
@@ -10,19 +11,14 @@ from analysis.paper.prose.wording import gap, paragraph, quote, series
 from annotation.tasktypes.form.questions import FormQuestion
 from manyvoices.records import JSON, Variable
 
-_EDITING, _LABELLING = "post-editing or annotation", "classification or labelling"
-# By the kind of a form's question, or else by the task type.
-ELICITATION = {
-    **dict.fromkeys(("scale", "number"), "direct quality estimation"),
-    **dict.fromkeys(("rank", "pairwise"), "relative quality estimation"),
-    "text": "qualitative feedback",
-    "grouping": _LABELLING,
-    **dict.fromkeys(("spans", "pyramid", "marking", "correction", "closest", "review"), _EDITING),
-    **dict.fromkeys(("choice", "choices", "codebook", "cluster", "match", "presence"), _LABELLING),
-    **dict.fromkeys(("qa_choose", "qa_write", "qa_answer"), _EDITING),
-    "qa_verify": _LABELLING,
-}
 # By the kind of a form's question.
+_ELICITATION = {
+    **dict.fromkeys(("scale", "number"), DIRECT),
+    **dict.fromkeys(("choice", "choices"), LABELLING),
+    "rank": RELATIVE,
+    "text": "qualitative feedback",
+    "spans": EDITING,
+}
 _SUMMED = {
     **dict.fromkeys(("scale", "number"), "The mean for each item, and the mean of those."),
     **dict.fromkeys(("choice", "choices"), "Each option's share for each item, and its mean."),
@@ -41,7 +37,7 @@ def criteria(stage: ExportedStage) -> Iterator[tuple[str, list[Entry]]]:
     for key, (variable, question) in asked.items():
         own = [x for x in measured if _variable_key(x["name"]) == key]
         entries = [
-            *_nature(question.kind if question else stage.about["type"]),
+            *_nature(_elicitation(stage, question)),
             *_asking(stage, key, variable, question),
             *_agreement(own),
         ]
@@ -53,8 +49,14 @@ def _variable_key(name: str) -> str:
     return name.split(",")[0].split("@")[0]
 
 
-def _nature(kind: str) -> list[Entry]:
-    relative = kind in ("rank", "pairwise")
+def _elicitation(stage: ExportedStage, question: FormQuestion | None) -> str:
+    if question:
+        return _ELICITATION.get(question.kind, "")
+    return task_description(stage.type).elicitation
+
+
+def _nature(elicitation: str) -> list[Entry]:
+    relative = elicitation == RELATIVE
     suggested = f"Suggested: {'relative' if relative else 'absolute'}, and intrinsic."
     return [
         (
@@ -73,21 +75,21 @@ def _nature(kind: str) -> list[Entry]:
 def _asking(
     stage: ExportedStage, key: str, variable: Variable, question: FormQuestion | None
 ) -> list[Entry]:
-    kind = question.kind if question else stage.about["type"]
+    kind, description = question.kind if question else "", task_description(stage.type)
     definition = question.definition.strip() if question else ""
     # Other types' labels are our words for what an answer amounts to, and nobody chose among them.
-    offered = list(variable.labels.values()) if question or kind in ("codebook", "pairwise") else []
+    offered = list(variable.labels.values()) if question or description.shows_labels else []
     if question and kind == "rank":
         offered = list(question.categories.values())
     scale = f"The {len(offered):,} values were {series(map(quote, offered))}." if offered else ""
     task = f"The answer was {tasks.answer_form(question)}." if question else tasks.task(stage)
     shuffled = "The options were shuffled for each task." * getattr(question, "shuffle", False)
-    worded = question or kind == "pairwise"
+    worded = question or description.shows_prompts
     prompt = quote(variable.prompt) if worded else "The instructions are in instructions.md."
-    form = ELICITATION.get(kind)
+    form = _elicitation(stage, question)
     results = [x for x in stage.results if _variable_key(x["question"] or key) == key]
-    summed = paragraph(_SUMMED.get(kind, ""), *scoring.scores(results))
-    tests = scoring.tests(results)
+    summed = paragraph(_SUMMED.get(kind, ""), *scoring.scores(stage.material, results))
+    tests = scoring.tests(stage.material, results)
     unsaid = gap(f"any {'further ' * bool(tests)}effect sizes and tests")
     return [
         (

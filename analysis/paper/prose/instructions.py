@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from analysis.paper.contract import task_description
 from analysis.paper.markdown import escape, fenced
 from analysis.paper.prose import crowd, study
 from analysis.paper.prose.record import ExportedStage, records
 from analysis.paper.prose.tasks import answer_form
-from analysis.paper.prose.wording import as_markdown, paragraph, quote, series
+from analysis.paper.prose.wording import as_markdown, lines, paragraph, quote, series
 from analysis.paper.sources import PaperSources
 from annotation.design.terms import TermsOptions
 from annotation.languages import Language
@@ -17,9 +18,7 @@ from annotation.tasktypes.capabilities import HasScheme
 from annotation.tasktypes.form.question_kinds import Scale
 from annotation.tasktypes.form.questions import FormQuestion
 from manyvoices.records import JSON
-from manyvoices.scoring.codebooks.codes import Code
 from manyvoices.text.strings import counted
-from methods.codebooks.task import CodebookTask
 
 # As in templates/work/steps/consent.html.
 TYPING = (
@@ -75,7 +74,7 @@ def _protocols(stage: ExportedStage, language: Language) -> Iterator[str]:
         why = row["reason"].strip() and f"The reason for it: {quote(row['reason'])}."
         yield f"### The task, version {row['protocol']}"
         yield escape(paragraph(f"Made on {row['created'][:10]}.", used, why))
-        shown = [_instructions(row["instructions"], kind, language), *_asked(kind)]
+        shown = [_instructions(row["instructions"], kind, language), *_asked(kind, stage.type)]
         yield from _set(shown, before)
         before = shown
 
@@ -88,28 +87,15 @@ def _instructions(text: str, kind: TaskType[Any, Any], language: Language) -> Sh
     return f"Instructions (the program's own{', translated' * (shown != kind.instructions)})", shown
 
 
-def _asked(kind: TaskType[Any, Any]) -> Iterator[Shown]:
+def _asked(kind: TaskType[Any, Any], stage_type: str) -> Iterator[Shown]:
     settings = kind.settings
     displays = getattr(settings, "show", ())
     yield "Columns shown", "\n".join(paragraph(x.label, f"[{x.column}]") for x in displays)
     yield "Questions", "\n\n".join(map(_question, getattr(settings, "questions", ())))
-    if isinstance(kind, CodebookTask):
-        yield "Codebook", "\n".join(_code(*x) for x in kind.book.tree)
-        yield "Guidelines", "\n".join(f"{n}. {x}" for n, x in enumerate(settings.guidelines, 1))
-        cases = (
-            _lines(
-                x.text, f"[codes] {', '.join(map(kind.book.name, x.codes)) or '[none]'}", x.reason
-            )
-            for x in kind.worked
-        )
-        yield "Worked examples", "\n\n".join(cases)
+    yield from task_description(stage_type).instructions(kind)
     scheme = kind.scheme_settings if isinstance(kind, HasScheme) else ()
     rest = settings.model_dump(exclude={"show", "questions", *scheme})
     yield "Settings", "\n".join(f"[{name}: {x}]" for name, x in rest.items() if x is not None)
-
-
-def _lines(*lines: str) -> str:
-    return "\n".join(filter(None, lines))
 
 
 def _question(question: FormQuestion) -> str:
@@ -128,15 +114,7 @@ def _question(question: FormQuestion) -> str:
     else:
         notes += [f"{name} {x:.15g}" for name, x in limits.items()]
     note = f"[{'; '.join(filter(None, notes))}]"
-    return _lines(note, question.prompt, question.definition, *options)
-
-
-def _code(code: Code, depth: int) -> str:
-    about = [("definition", code.definition), ("use", code.use_when), ("do not use", code.not_when)]
-    about += [("example", x) for x in code.examples]
-    lines = [f"- {code.label}{' [a heading]' * (not code.codable)}"]
-    lines += [f"  [{name}] {text}" for name, text in about if text]
-    return "\n".join("  " * depth + line for line in lines)
+    return lines(note, question.prompt, question.definition, *options)
 
 
 def _terms(stage: ExportedStage, language: Language) -> Iterator[str]:
@@ -163,10 +141,10 @@ def _before_work(terms: TermsOptions, about: JSON, language: Language) -> list[S
         "Pay": terms.reward is not None and reward,
         "Contact": terms.contact,
     }
-    first = _lines(terms.about, *(f"{language(name)}: {x}" for name, x in offer.items() if x))
+    first = lines(terms.about, *(f"{language(name)}: {x}" for name, x in offer.items() if x))
     typing = f"\n\n{language(TYPING)}" * bool(terms.agreed_to and terms.count_typing)
     asked = (
-        _lines(
+        lines(
             f"[{x.key}; {x.kind}{'; screens' * x.screens}]",
             x.prompt,
             *(f"- {y.label}{' [screens out]' * y.screens_out}" for y in getattr(x, "options", ())),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from analysis.paper.prose.wording import cite, paragraph, series
-from manyvoices.records import JSON
+from analysis.report.rows import ResultRow
 from manyvoices.results import setting_of
 from manyvoices.text.strings import counted
 
@@ -33,7 +33,7 @@ _TWO_WAY = (
 )
 
 
-def intervals(results: Iterable[JSON]) -> str:
+def intervals(results: Iterable[ResultRow]) -> str:
     """How the intervals that these results have were computed."""
     signatures = sorted({x["signature"] for x in results if x["low"] is not None})
     if not signatures:

@@ -1,5 +1,6 @@
 """What the paper says of agreement between annotators."""
 
+from analysis.paper.contract import task_description
 from analysis.paper.prose.record import ExportedStage, records
 from analysis.paper.prose.wording import cite, paragraph, quote, series
 from analysis.paper.sources import PaperSources
@@ -47,10 +48,11 @@ def level(name: str) -> str:
 def variables(stage: ExportedStage) -> list[JSON]:
     """Those of the main round that agreement applies to, with their coefficients by measure."""
     found = stage.material.analysis
+    shows_prompts = (
+        isinstance(stage.kind, TabularTask) or task_description(stage.type).shows_prompts
+    )
     return [
-        x
-        | {"asked": isinstance(stage.kind, TabularTask) or stage.about["type"] == "pairwise"}
-        | {row["measure"]: row for row in page["coefficients"]}
+        x | {"asked": shows_prompts} | {row["measure"]: row for row in page["coefficients"]}
         for x, page in zip(found.agreements, found.details[AGREEMENT], strict=True)
         if x["stage"] == stage.about["key"] and not x["pilot"]
     ]

@@ -60,7 +60,7 @@ def _parts(material: PaperSources) -> Iterator[tuple[str, str]]:
     if any(x.begun for x in stages):
         yield "Exclusions", study.exclusions(material)
     if results := [x for x in material.analysis.results if x["value"] is not None]:
-        told = scoring.scores(results) + scoring.tests(results)
+        told = scoring.scores(material, results) + scoring.tests(material, results)
         yield "Analysis", paragraph(*told, measures.further(material), intervals(results))
 
 

@@ -1,5 +1,6 @@
 """What models did in a stage. Their labels are never told as people's."""
 
+from analysis.paper.contract import task_description
 from analysis.paper.prose.record import ExportedStage
 from analysis.paper.prose.wording import cite, gap, paragraph, quote, series, was
 from manyvoices.records import JSON
@@ -7,18 +8,12 @@ from manyvoices.text.strings import counted
 
 
 def models(stage: ExportedStage) -> str:
-    return paragraph(_pregrouping(stage), _runs(stage), _developing(stage), _suggestions(stage))
+    other_uses = task_description(stage.type).model_use(stage)
+    return paragraph(_runs(stage), *other_uses, _suggestions(stage))
 
 
-def _likeness(embeddings: str) -> str:
+def similarity_source(embeddings: str) -> str:
     return "spelling" if embeddings == "spelling" else f"the embeddings of {embeddings}"
-
-
-def _pregrouping(stage: ExportedStage) -> str:
-    rows = stage.rows("items") if stage.about["type"] == "cluster" and stage.begun else []
-    starts = sorted({x["fields"].get("pregrouped_by") or "" for x in rows} - {""})
-    by = series(map(_likeness, starts))
-    return by and f"Annotators started from groups that were made automatically, from {by}."
 
 
 def _name(run: JSON, stage: ExportedStage) -> str:
@@ -26,7 +21,7 @@ def _name(run: JSON, stage: ExportedStage) -> str:
     if not run["served"]:
         features = settings.get("embeddings")
         return "a logistic regression classifier" + (
-            f" on {_likeness(features)}" if features else ""
+            f" on {similarity_source(features)}" if features else ""
         )
     how = f"temperature {settings.get('temperature', 0):g}, {counted(samples, 'sample')} an item"
     return f"the model {quote(run['model'])} ({how})"
@@ -45,15 +40,6 @@ def _runs(stage: ExportedStage) -> str:
         "" if runs else gap("which models, and how they were prompted"),
         f"Models were scored on a sealed random sample of {counted(sealed, 'item')}, against "
         "judgements made without suggestions." * stage.has("f1"),
-    )
-
-
-def _developing(stage: ExportedStage) -> str:
-    if not (rounds := sum(bool((x["review"] or {}).get("outcome")) for x in stage.about["runs"])):
-        return ""
-    return (
-        f"The codebook was revised in {counted(rounds, 'round')} of correcting a model's labels "
-        f"for a few items {cite('ranjit2025uncovering')}."
     )
 
 

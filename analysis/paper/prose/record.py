@@ -7,6 +7,7 @@ from typing import Any
 
 from analysis.paper.prose.wording import quote
 from analysis.paper.sources import PaperSources
+from analysis.report.rows import ReportSection, ResultRow
 from annotation.design.terms import TermsOptions
 from annotation.tasktypes.base import TaskType
 from manyvoices.records import JSON
@@ -19,6 +20,14 @@ class ExportedStage:
     about: JSON
 
     @property
+    def key(self) -> str:
+        return str(self.about["key"])
+
+    @property
+    def type(self) -> str:
+        return str(self.about["type"])
+
+    @property
     def title(self) -> str:
         return str(self.about["title"])
 
@@ -28,11 +37,11 @@ class ExportedStage:
         return dict(self.about["facts"])
 
     def rows(self, table: str) -> list[JSON]:
-        return self.material.release.rows(table, self.about["key"])
+        return self.material.release.rows(table, self.key)
 
     @cached_property
     def kinds(self) -> list[TaskType[Any, Any]]:
-        return self.material.release.kinds(self.about["key"])
+        return self.material.release.kinds(self.key)
 
     @cached_property
     def kind(self) -> TaskType[Any, Any]:
@@ -76,9 +85,13 @@ class ExportedStage:
     def root(self) -> "ExportedStage":
         return source.root if (source := self.source) else self
 
+    @property
+    def sections(self) -> list[ReportSection]:
+        return [x for x in self.material.analysis.sections if x["key"] == self.key]
+
     @cached_property
-    def results(self) -> list[JSON]:
-        return [x for x in self.material.analysis.results if x["stage"] == self.about["key"]]
+    def results(self) -> list[ResultRow]:
+        return [x for x in self.material.analysis.results if x["stage"] == self.key]
 
     def has(self, measure: str) -> bool:
         return any(x["measure"] == measure and x["value"] is not None for x in self.results)

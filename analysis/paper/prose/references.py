@@ -1,10 +1,11 @@
-"""The works that a draft can cite. They are in `library.bib`, with a field on each line."""
+"""The works that a draft can cite: those in `references.bib` here, and in each method's."""
 
 import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from manyvoices.registry import folder_of, installed_methods
 from manyvoices.version import VERSION
 
 SOFTWARE = "manyvoices"
@@ -13,12 +14,18 @@ _OWN_ENTRY = f"""@misc{{{SOFTWARE},
   title = {{{{Manyvoices}}}},
   howpublished = {{Software, version {VERSION}}}
 }}"""
+# An entry starts at the beginning of a line, and ends where the next one starts.
+_ENTRY = re.compile(r"^@\w+\{([^,\s]+),.*?(?=^@|\Z)", re.MULTILINE | re.DOTALL)
+_AUTHORS = re.compile(r'\bauthor\s*=\s*[{"](.*?)[}"]\s*(?:,\s*\w+\s*=|,?\s*\}\Z)', re.I | re.DOTALL)
+_YEAR = re.compile(r'\byear\s*=\s*[{"]?(\d+)', re.I)
 
 
 @cache
 def library() -> dict[str, str]:
-    entries = Path(__file__).with_name("library.bib").read_text("utf-8").strip().split("\n\n")
-    return {x[x.index("{") + 1 : x.index(",")]: x for x in [*entries, _OWN_ENTRY]}
+    folders = [Path(__file__).parent, *map(folder_of, installed_methods())]
+    files = filter(Path.exists, (folder / "references.bib" for folder in folders))
+    text = "\n".join([*(file.read_text("utf-8") for file in files), _OWN_ENTRY])
+    return {entry[1]: entry[0].strip() for entry in _ENTRY.finditer(text)}
 
 
 def bibliography(keys: Iterable[str]) -> str:
@@ -27,9 +34,11 @@ def bibliography(keys: Iterable[str]) -> str:
 
 def short(key: str) -> str:
     """As in "Shrout and Fleiss, 1979". Empty for a work with no author."""
-    fields = dict(re.findall(r"(\w+) = \{(.*)\}", library()[key]))
-    if "author" not in fields:
+    if not (authors := _AUTHORS.search(entry := library()[key])):
         return ""
-    names = [x.partition(",")[0] for x in fields["author"].split(" and ")]
-    many = len(names) > 2 or "others" in names
-    return f"{names[0] + ' et al.' if many else ' and '.join(names)}, {fields['year']}"
+    names = [
+        author.partition(",")[0] if "," in author else author.split()[-1]
+        for author in re.split(r"\s+and\s+", authors[1])
+    ]
+    who = f"{names[0]} et al." if len(names) > 2 or "others" in names else " and ".join(names)
+    return f"{who}, {year[1]}" if (year := _YEAR.search(entry)) else who

@@ -1,10 +1,10 @@
 """What a stage asked for, of which items, and under which versions."""
 
-from collections.abc import Callable
 from typing import Any
 
+from analysis.paper.contract import task_description
 from analysis.paper.prose.record import ExportedStage
-from analysis.paper.prose.wording import cite, gap, paragraph, quote, series, was
+from analysis.paper.prose.wording import gap, paragraph, quote, series, was
 from annotation.tasktypes.form.question_kinds import Scale
 from annotation.tasktypes.form.questions import FormQuestion
 from manyvoices.text.strings import counted
@@ -41,84 +41,10 @@ def _form(settings: Any) -> str:
     return f"answer {counted(len(asked), 'question')} about each item{hidden}{listed}"
 
 
-def _collect(settings: Any) -> str:
-    low, high = settings.min_answers, settings.max_answers
-    many = f"{low} to {high}" if low < high else "one" if high == 1 else high
-    return f"give {many} short free-text answer{'s' * (high > 1)} to each question"
-
-
-def _codebook(settings: Any) -> str:
-    codes = counted(sum(x.offered for x in settings.codes), "code")
-    to = "stretches of each text" if settings.spans else "each item"
-    return f"give {to} {'any' if settings.multiple else 'at most one'} of a codebook's {codes}"
-
-
-def _pairwise(settings: Any) -> str:
-    asked = series(quote(x.prompt) for x in settings.criteria)
-    made = {
-        "all": "Every two systems were paired",
-        "baseline": f"Each system was paired with {quote(settings.baseline)}",
-        "adaptive": "Systems were paired in rounds, where the ranking was least certain",
-    }
-    selected = (
-        f", on the {counted(settings.most_separable, 'most separable input')} only "
-        f"{cite('ghosh2024compare')}, so the results do not stand for all the inputs"
-        if settings.most_separable
-        else ""
-    )
-    return (
-        f"compare two outputs for one input on {asked}, blind to the systems and with the sides "
-        f"shuffled, {'with' if settings.ties else 'without'} ties. {made[settings.pairs]}{selected}"
-    )
-
-
-def _grouping(settings: Any) -> str:
-    sizes = series(x.replace("x", " groups of ") for x in settings.sizes)
-    return (
-        "sort shuffled words into groups of equal size and name each group, as in GlobalGroup "
-        f"{cite('guerrasolano2025think')}. Games of {sizes} words were drawn at random within "
-        f"each language (seed {settings.seed}), with no word twice in a game"
-    )
-
-
-_PYRAMID = cite("nenkova2004evaluating")
-# By type, from its settings: what follows "The task was to". Other types get their own title.
-TASKS: dict[str, str | Callable[[Any], str]] = {
-    "form": _form,
-    "collect": _collect,
-    "codebook": _codebook,
-    "pairwise": _pairwise,
-    "grouping": _grouping,
-    "cluster": "sort the distinct answers to each question into groups of like meaning, "
-    "discarding those that did not answer it",
-    "match": lambda x: (
-        "assign each of the systems' answers to the group that means the same, or to none, for up "
-        f"to {counted(x.answers_per_task, 'answer')} a task"
-    ),
-    "pyramid": "break each document's reference summaries into content units, following the "
-    f"Pyramid method {_PYRAMID}",
-    "marking": "mark the stretches of a system's summary that express each content unit of the "
-    f"document's pyramid {_PYRAMID}",
-    "presence": "say for each content unit whether a system's summary expresses it, as in the "
-    f"lightweight Pyramid method {cite('shapira2019crowdsourcing')}",
-    "qa_choose": "mark the noun phrases of each reference summary, as the answers that QAEval "
-    f"asks for {cite('deutsch2021towards')}",
-    "qa_write": "write a question for each answer that was marked in a reference, or to say that "
-    "no good one can be written",
-    "qa_answer": "mark the words of a system's summary that answer a question, or to say that none "
-    "do, without being shown the system's name, the reference or the expected answer",
-    "qa_verify": "say whether an answer from a summary means the same as the expected answer",
-    "correction": "correct each source sentence with as few changes as possible",
-    "closest": "correct a system's output with as few changes as possible, which gives its "
-    f"closest gold reference {cite('rozovskaya2021good')}",
-    "review": "accept or amend each correction",
-}
-
-
 def task(stage: ExportedStage) -> str:
-    if not (told := TASKS.get(stage.about["type"])):
+    if not (words := _form if stage.type == "form" else task_description(stage.type).task):
         return f"The task was {quote(stage.kind.title)}. {gap('what annotators did in it')}"
-    return f"The task was to {told if isinstance(told, str) else told(stage.kind.settings)}."
+    return f"The task was to {words if isinstance(words, str) else words(stage.kind.settings)}."
 
 
 def items(stage: ExportedStage) -> str:

@@ -11,7 +11,7 @@ from analysis.paper import latex, markdown
 from analysis.paper.prose.references import short
 
 GAP = "to be completed by the authors"
-_MARKED = re.compile(r" ?\0cite (\w+)\0|\0gap ([^\0]*)\0")
+_MARKED = re.compile(r" ?\0cite ([^\0]+)\0|\0gap ([^\0]*)\0")
 
 
 def cite(key: str) -> str:
@@ -41,6 +41,11 @@ def series(parts: Iterable[str], last: str = "and") -> str:
 def paragraph(*sentences: str) -> str:
     """Leaves out empty ones, and the full stop after a quotation that has its own."""
     return " ".join(re.sub(r"(?<=[.?!]”)\.$", "", x) for x in sentences if x)
+
+
+def lines(*texts: str) -> str:
+    """Leaves out empty ones."""
+    return "\n".join(filter(None, texts))
 
 
 def persons(count: int) -> str:

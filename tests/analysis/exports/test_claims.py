@@ -5,7 +5,7 @@ import re
 import pytest
 from huggingface_hub import DatasetCard
 
-from analysis.paper.table_layout import Placer
+from analysis.paper.table_layout import TableLayout
 from analysis.stored_results.reports import current_report
 from annotation.crowd import exclusions
 from annotation.models import Judgement
@@ -86,13 +86,13 @@ def test_a_measure_with_no_wording_is_not_called_a_systems_score(
 ):
     make_form()
     run("simulate", "study")
-    known, unknown = Placer.results, ("word_length", "word_length_p")
+    known, unknown = TableLayout.results, ("word_length", "word_length_p")
 
-    def with_another(placer):
-        first, *rest = known(placer)
+    def with_another(layout):
+        first, *rest = known(layout)
         return [first, *rest, *(first | {"measure": x, "subject": "nouns"} for x in unknown)]
 
-    monkeypatch.setattr(Placer, "results", with_another)
+    monkeypatch.setattr(TableLayout, "results", with_another)
     out = export(*QUICK)
     assert caption(out, "form-by-subject-score").startswith("Further results")
     assert "systems" not in text_of(out, "tables/*.tex")

@@ -16,6 +16,7 @@ from analysis import charts
 from analysis.paper.captions import Captions
 from analysis.paper.latex import escape
 from analysis.paper.latex_tables import typeset
+from analysis.paper.prose.record import ExportedStage
 from analysis.paper.tables import PaperCell, tables
 from analysis.report.pipeline import AGREEMENT, Analysis
 from tests.support.exports import contents
@@ -113,7 +114,12 @@ def pivoted(*results):
     analysis = Analysis([usual | x for x in results], details={AGREEMENT: []})
     material = SimpleNamespace(release=release, analysis=analysis, origin=lambda _: "")
     material.study = {"simulated": False}
-    return list(tables(material, "s", Captions(material)))
+    return list(tables(ExportedStage(material, {"key": "s", "type": "new"}), Captions(material)))
+
+
+def test_a_methods_words_are_not_used_for_another_methods_measure_of_the_same_name():
+    [table] = pivoted({"measure": "recall", "subject": "one"})
+    assert (table.name, table.columns) == ("s-by-subject", ["Recall", "n"])
 
 
 def test_a_measure_that_nobody_named_gets_its_table():

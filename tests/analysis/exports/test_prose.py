@@ -13,7 +13,8 @@ from markdown_it import MarkdownIt
 from analysis.exports.facts import stage_facts
 from analysis.exports.timing import by_enrolment, median_of
 from analysis.paper import markdown
-from analysis.paper.prose import instructions, measures, references, tasks, wording
+from analysis.paper.contract import Measure, MethodPaper, TaskDescription, method_papers
+from analysis.paper.prose import instructions, measures, references, wording
 from annotation.crowd import exclusions
 from annotation.languages import Language, phrases
 from annotation.models import Bonus, Judgement, Link, Payment
@@ -21,6 +22,7 @@ from annotation.payments.payroll import payees
 from annotation.payments.rates import Rates
 from annotation.tasktypes import TASK_TYPES
 from annotation.workflow import rounds
+from manyvoices.registry import folder_of, installed_methods
 from tests.support.exports import document
 from tests.support.needs import lacking
 from tests.support.paid import TERMS, Participant, enrolment, work
@@ -185,14 +187,42 @@ def test_a_pilot_is_told_apart_from_a_main_round_that_has_not_begun(make_form, e
 
 
 def test_a_later_task_type_gets_a_general_paragraph(make_stage, export, monkeypatch):
-    monkeypatch.delitem(tasks.TASKS, "collect")
+    monkeypatch.delitem(method_papers("collect")[0].tasks, "collect")
     Person(make_stage()).finish()
     methods = paper(export(*QUICK))["methods.md"]
     assert f"The task was “Collect answers”. **[{wording.GAP}: what annotators did" in methods
 
 
+def test_a_method_that_gives_only_a_sentence_a_name_and_a_citation_gets_a_paper(
+    make_stage, export, monkeypatch, tmp_path
+):
+    (tmp_path / "references.bib").write_text(
+        '@misc{first-etal-2020,\n  Author = "A. First and\n    B. Second",\n\n  year = 2020\n}\n'
+    )
+    monkeypatch.setattr(references, "folder_of", lambda name: tmp_path)
+    monkeypatch.setattr(references, "library", references.library.__wrapped__)
+    own = MethodPaper(
+        tasks={"collect": TaskDescription(f"list things {wording.cite('first-etal-2020')}")},
+        measures={"raw_agreement": Measure("Overlap of lists")},
+    )
+    for name, value in vars(own).items():
+        monkeypatch.setitem(vars(method_papers("collect")[0]), name, value)
+    stage = make_stage()
+    Person(stage).finish()
+    Person(stage).finish()
+    folder = export(*QUICK)
+    texts = paper(folder)
+    assert "The task was to list things (First and Second, 2020)." in texts["methods.md"]
+    assert r"list things~\cite{first-etal-2020}." in texts["methods.tex"]
+    assert "@misc{first-etal-2020," in texts["references.bib"]
+    [table] = folder.glob("tables/*-others.tex")
+    assert "Overlap of lists" in table.read_text("utf-8")
+
+
 def test_the_library_holds_what_the_texts_cite_and_no_more():
-    sources = (x.read_text("utf-8") for x in Path(measures.__file__).parent.glob("*.py"))
+    files = [*Path(measures.__file__).parent.glob("*.py")]
+    files += [x for name in installed_methods() for x in folder_of(name).glob("paper.py")]
+    sources = (x.read_text("utf-8") for x in files)
     keys = {key for text in sources for key in re.findall(r"cite\(['\"](\w+)", text)}
     assert keys == references.library().keys() - {references.SOFTWARE}
     assert references.short("ranjit2024oath") == "Ranjit et al., 2024"

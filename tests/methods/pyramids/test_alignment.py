@@ -5,8 +5,8 @@ import sys
 import pytest
 from django.test import Client
 
-from analysis.stored_results.job_results import store_json
 from analysis.stored_results.reports import latest_report
+from annotation.lineage.result_files import write_result
 from annotation.models import Item
 from annotation.workflow import withdraw_items
 from manyvoices.progress import ProgressReporter
@@ -99,7 +99,7 @@ def test_bertscores_share_is_reported_and_exported_until_its_document_is_withdra
     marked = document_of(latest_report(own).details.get(section="marks").data)
     links = [alignment.rouge_links(x, marked.summaries[0][0]) for x in marked.references]
     kept = {"settings": {"model": "stored"}, "links": links}
-    store_json(bertscore_job._links_name(own, "stored", marked), kept)
+    write_result(own, bertscore_job._links_name(own, "stored", marked), kept)
     bertscore_job.order(own, "marks", "stored")
     do_jobs()
     reported = run("report", "study", "--json").result("bertscore_same_unit")

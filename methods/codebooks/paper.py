@@ -1,0 +1,216 @@
+"""What a paper says of codebooks, their prevalence and the models that apply them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from analysis.paper.contract import (
+    LABELLING,
+    CellPosition,
+    Erratum,
+    FigureSpec,
+    Measure,
+    MethodPaper,
+    TableKind,
+    TaskDescription,
+)
+from analysis.paper.figures import INTERVALS, has_values, with_masked_labels
+from analysis.paper.measures import setting
+from analysis.paper.prose.record import ExportedStage
+from analysis.paper.prose.wording import cite, lines
+from analysis.report.rows import ReportSection, ResultRow, result_of
+from manyvoices.inference.rounding import PERCENT
+from manyvoices.results import Result
+from manyvoices.scoring.codebooks.codes import Code, Codebook
+from manyvoices.text.strings import counted
+from methods.codebooks.report import scores
+from methods.codebooks.task import CodebookTask
+
+
+def _task(settings: Any) -> str:
+    codes = counted(sum(x.offered for x in settings.codes), "code")
+    to = "stretches of each text" if settings.spans else "each item"
+    return f"give {to} {'any' if settings.multiple else 'at most one'} of a codebook's {codes}"
+
+
+def _instructions(task_type: CodebookTask) -> Iterator[tuple[str, str]]:
+    book, guidelines = task_type.book, task_type.settings.guidelines
+    yield "Codebook", "\n".join(_code_entry(code, depth) for code, depth in book.tree)
+    yield "Guidelines", "\n".join(f"{n}. {text}" for n, text in enumerate(guidelines, 1))
+    examples = (
+        lines(x.text, f"[codes] {', '.join(map(book.name, x.codes)) or '[none]'}", x.reason)
+        for x in task_type.worked
+    )
+    yield "Worked examples", "\n\n".join(examples)
+
+
+def _code_entry(code: Code, depth: int) -> str:
+    notes = [("definition", code.definition), ("use", code.use_when), ("do not use", code.not_when)]
+    notes += [("example", example) for example in code.examples]
+    entry = [f"- {code.label}" if code.codable else f"- {code.label} [a heading]"]
+    entry += [f"  [{name}] {text}" for name, text in notes if text]
+    return "\n".join("  " * depth + line for line in entry)
+
+
+def _revision_rounds(stage: ExportedStage) -> Iterator[str]:
+    if rounds := sum(bool((run["review"] or {}).get("outcome")) for run in stage.about["runs"]):
+        yield (
+            f"The codebook was revised in {counted(rounds, 'round')} of correcting a model's "
+            f"labels for a few items {cite('ranjit2025uncovering')}."
+        )
+
+
+def _prevalence_methods(results: Sequence[ResultRow]) -> set[str]:
+    """Each code's prevalence is estimated in its own way, so one study can have several."""
+    estimates = (x for x in results if x["measure"] == "prevalence" and x["value"] is not None)
+    return {setting(estimate, "method") for estimate in estimates}
+
+
+def _scoring_remarks(results: Sequence[ResultRow]) -> Iterator[str]:
+    if len(_prevalence_methods(results)) > 1:
+        yield "The method of estimating prevalence differs by code, and each signature names it."
+
+
+def _caption_remarks(results: Sequence[ResultRow]) -> Iterator[str]:
+    if "ppi++" in _prevalence_methods(results):
+        yield "Estimates correct a model's labels on the sealed sample, by PPI++."
+
+
+def _book(stage: ExportedStage) -> Codebook:
+    task_type = stage.kinds[-1]
+    assert isinstance(task_type, CodebookTask)
+    return task_type.book
+
+
+def _prevalence_cell(
+    position: CellPosition, result: ResultRow, stage: ExportedStage
+) -> CellPosition | None:
+    if not setting(result, "model"):
+        estimates = (x for x in stage.results if x["measure"] == "prevalence")
+        if result["measure"] == "prevalence_uncorrected" or (
+            result["measure"] == "prevalence_people"
+            and all(setting(estimate, "method") == "people" for estimate in estimates)
+        ):
+            return None  # No model was run, or the column would repeat the estimates.
+    book, code = _book(stage), position.row
+    is_parent = len(book.families.get(code, ())) > 1
+    return replace(position, row=book.name(code) + (" (in all)" if is_parent else ""))
+
+
+def _code_cell(position: CellPosition, result: ResultRow, stage: ExportedStage) -> CellPosition:
+    position = replace(position, row=_book(stage).name(position.row))
+    if (version := setting(result, "codebook")).isdigit():
+        return replace(position, table="versions", column=f"Version {version}")
+    return position
+
+
+def _run_cell(position: CellPosition, result: ResultRow, stage: ExportedStage) -> CellPosition:
+    if result["subject"] is None:
+        return position
+    return replace(position, row=f"{position.row}, v{setting(result, 'codebook')}")
+
+
+def _figures(stage: ExportedStage, section: ReportSection) -> Iterator[FigureSpec]:
+    if has_values(chart := section["summary"]["chart"]):
+        chart = chart | {"rows": with_masked_labels(stage, chart["rows"], "name")}
+        uses_model = any(setting(result, "model") for result in stage.results)
+        yield FigureSpec("prevalence", [_PREVALENCE, INTERVALS], chart, "", uses_model)
+    yield from _version_figures(stage, section)
+
+
+def _version_figures(stage: ExportedStage, section: ReportSection) -> Iterator[FigureSpec]:
+    """One for each model that labelled the sealed sample under several versions."""
+    models = {run["name"]: run["model"] for run in stage.about["runs"]}
+    points: defaultdict[str, dict[int, Result]] = defaultdict(dict)
+    for row in stage.results:
+        if row["measure"] == "f1" and row["subject"] in models:
+            points[models[row["subject"]]][int(setting(row, "codebook"))] = result_of(row)
+    target = stage.kinds[-1].settings.target_f1
+    for curve in (scores.Curve(*each) for each in points.items()):
+        chart = scores.chart(curve, target, section["summary"]["model"]["ceiling"]["value"])
+        if chart and len(curve.defined) > 1:
+            title = f"F1 of “{curve.model}” under each version of the codebook"
+            caption = [title, "It is measured on the sealed sample.", INTERVALS]
+            yield FigureSpec("versions", caption, chart | {"y": "F1"})
+
+
+_PREVALENCE = "Each code's share of the corpus"
+PAPER = MethodPaper(
+    tasks={
+        "codebook": TaskDescription(
+            _task,
+            LABELLING,
+            shows_labels=True,
+            instructions=_instructions,
+            value_label=lambda task_type, key: task_type.book.name(key),
+            model_use=_revision_rounds,
+        )
+    },
+    measures={
+        "prevalence": Measure("Estimate", "prevalence"),
+        "prevalence_people": Measure("Sealed sample", "prevalence"),
+        "prevalence_uncorrected": Measure("Model-labelled", "prevalence"),
+        "f1": Measure("F1", "models"),
+        "f1_code": Measure(
+            "Model's F1", "codes", "The model's F1 is measured on the sealed sample."
+        ),
+        "alpha_code": Measure("Alpha, blind", "codes"),
+        "alpha_code_assisted": Measure("Alpha, assisted", "codes"),
+        "seconds_blind": Measure("Seconds, blind", "suggestions"),
+        "seconds_assisted": Measure("Seconds, assisted", "suggestions"),
+        "speed_up": Measure("Speed-up", "suggestions"),
+        "f1_blind": Measure("F1 with others, blind", "suggestions"),
+        "f1_assisted": Measure("F1 with others, assisted", "suggestions"),
+        "f1_loss": Measure("Loss in F1", "suggestions"),
+        "suggestion_f1_assisted": Measure("F1 with suggestion, shown", "suggestions"),
+        "suggestion_f1_blind": Measure("F1 with suggestion, withheld", "suggestions"),
+        "sway": Measure("Sway", "suggestions"),
+    },
+    tables={
+        "prevalence": TableKind(_PREVALENCE, "Code", 15, "signed", arrange=_prevalence_cell),
+        "models": TableKind(
+            "Micro-averaged F1 of models on the sealed sample", "Run", 80, arrange=_run_cell
+        ),
+        "codes": TableKind(
+            "Krippendorff's alpha among the coders, on each code",
+            "Code",
+            80,
+            "signed",
+            arrange=_code_cell,
+        ),
+        "versions": TableKind(
+            "Krippendorff's alpha on each code, by version of the codebook", "Code", 80, "never"
+        ),
+        "suggestions": TableKind(
+            "The effects of a model's suggestions, which chance showed or withheld", "Measure", 80
+        ),
+    },
+    baselines={"f1_baseline": "commonest code", "f1_ceiling": "another coder"},
+    rounding={"prevalence(_.*)?": PERCENT},
+    scoring={
+        r"prevalence\|.*method:ppi\+\+": "A code's prevalence was estimated from a model's labels, "
+        f"corrected on the sealed sample by PPI++ {cite('angelopoulos2023ppi')}.",
+        r"prevalence\|(?=.*run:chosen).*method:ppi": "We chose which of the runs to take labels "
+        "from.",
+        r"prevalence\|(?=.*missing:).*method:ppi": "The model gave some items no label, and the "
+        "intervals were widened to allow for any labels that those could have had.",
+        r"prevalence\|.*method:people": "A code's prevalence was estimated from the annotators' "
+        "judgements of a sealed random sample alone.",
+        r"prevalence\|.*method:all-coded": "A code's prevalence was taken as its share among all "
+        "the items that annotators coded.",
+        r"prevalence\|(?=.*missing:).*method:all-coded": "Nobody coded some items, and the "
+        "intervals were widened to allow for any codes that those could have had.",
+    },
+    scoring_remarks=_scoring_remarks,
+    caption_remarks=_caption_remarks,
+    figures=_figures,
+    files={"codebooks/": "Each codebook as REFI-QDA and as a table."},
+    errata=[
+        Erratum(
+            "prevalence",
+            "an item that a model failed on no longer counts as having no code, and a corpus that "
+            "people coded whole is used whole",
+        )
+    ],
+)
