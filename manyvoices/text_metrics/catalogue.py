@@ -47,12 +47,12 @@ METRICS = {
     "bleu": Metric(
         "BLEU",
         "The share of the text's runs of one to four words that a reference has, by sacreBLEU.",
-        ("sacre", "bleu"),
+        ("bleu_chrf", "bleu"),
     ),
     "chrf": Metric(
         "chrF",
         "Runs of one to six characters shared with a reference, by sacreBLEU.",
-        ("sacre", "chrf"),
+        ("bleu_chrf", "chrf"),
     ),
     "embedding": Metric(
         "Embedding similarity",
