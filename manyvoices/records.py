@@ -93,7 +93,7 @@ class Assistance:
     # Oldest first. Each has its annotator's `name`, `model`, `scope`, `protocol` and `done`, and
     # as `unasked` the sealed items that came after it.
     runs: Sequence[JSON] = field(default_factory=list)
-    # Experts' final codes by item, as `codes` and `protocol`.
+    # Experts' final answers by item, each with its version as `protocol`.
     rulings: Mapping[str, JSON] = field(default_factory=dict)
 
 

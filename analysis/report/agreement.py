@@ -71,8 +71,8 @@ def agreement_page(coded: CodedVariable, resampling: Resampling) -> tuple[list[R
 
 
 def _labels(coded: CodedVariable, resampling: Resampling) -> JSON:
-    if coded.of_codebook:
-        return {"labels": [], "confusions": [], "of_codebook": True}
+    if coded.of_scheme:
+        return {"labels": [], "confusions": [], "of_scheme": True}
     return {
         "labels": [
             x.as_json() | {"name": coded.label(x.subject)} for x in by_label(coded, resampling)

@@ -1,8 +1,7 @@
 """Whether each of a stage's models may stand in for an annotator. Imports no Django."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from fractions import Fraction
+from collections.abc import Callable, Sequence
 from statistics import fmean, mode
 from typing import Any
 
@@ -16,12 +15,19 @@ from manyvoices.stats.codes import ORDERED
 
 # How much worse a model may be, for what it saves: against crowd workers, and against experts.
 EPSILONS = (0.1, 0.2)
-# The verdict of a model whose choice changes with the order. It equals no person's answer.
-CONTRADICTION = "contradiction"
+# Makes a model's one label for an item from its samples, each a value and the answer that it is
+# from. None leaves the item out.
+Verdict = Callable[[Sequence[tuple[Any, JSON]]], Any]
 
 
-def standings(record: StageRecord, resampling: Resampling) -> tuple[list[Finding], list[JSON]]:
-    """For each model's last run, on blind first judgements of items it was not taught with."""
+def standings(
+    record: StageRecord, resampling: Resampling, verdict: Verdict | None = None, **stamp: str
+) -> tuple[list[Finding], list[JSON]]:
+    """For each model's last run, on blind first judgements of items it was not taught with.
+
+    With no `verdict`, a model's label is the mean or mode of its samples. `stamp` is added to the
+    results' signatures.
+    """
     runs = record.assistance.runs
     latest = {x["model"]: x["name"] for x in runs if x["done"] and x["scope"] in ("all", "sealed")}
     passed_over = {x["name"] for x in runs} - set(latest.values())
@@ -35,9 +41,6 @@ def standings(record: StageRecord, resampling: Resampling) -> tuple[list[Finding
     items, names = {x.key: x for x in record.items if x.key in judged}, variable_names(record)
     people: dict[str, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
     models: dict[tuple[str, str], dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    # For pairs, the side on the left in each of those samples.
-    lefts: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-    paired = record.type == "pairwise"
     for each in (x for x in [*blind, *labels] if x.item in judged and x.annotator):
         answer, who = kinds[-1].migrate_answer(each.answer), str(each.annotator)
         for coding in kinds[each.protocol - 1].codings(items[each.item], answer):
@@ -45,43 +48,26 @@ def standings(record: StageRecord, resampling: Resampling) -> tuple[list[Finding
                 name = names[each.protocol, coding.variable]
                 value = frozenset(coding.value) if coding.level == "set" else coding.value
                 if each.kind == "model":
-                    models[who, name][each.item].append(value)
-                    if paired:
-                        lefts[who, name, each.item].append(each.answer["left"])
+                    models[who, name][each.item].append((value, each.answer))
                 else:
                     people[name][each.item][who] = value
 
     findings, rows, variables = [], [], kinds[-1].variables()
     for (model, name), samples in sorted(x for x in models.items() if x[0][1] in variables):
         level = variables[name].level
-        if paired:
-            both = {x: _verdict(own, lefts[model, name, x]) for x, own in samples.items()}
-            said: dict[str, Any] = {x: verdict for x, verdict in both.items() if verdict}
-        else:
-            said = {x: fmean(own) if level in ORDERED else mode(own) for x, own in samples.items()}
-        stamp = {"orders": "both"} if paired else {}
-        verdicts = [
+        said = {}
+        for item, own in samples.items():
+            values = [value for value, _ in own]
+            label = verdict(own) if verdict else fmean(values) if level in ORDERED else mode(values)
+            if label is not None:
+                said[item] = label
+        tests = [
             substitution(model, people[name], said, level, x, resampling, stamp) for x in EPSILONS
         ]
-        findings += [Finding(record.key, result, name) for result in verdicts[0].results]
-        rates = [x.results[0].as_json() | {"passes": x.passes} for x in verdicts]
+        findings += [Finding(record.key, result, name) for result in tests[0].results]
+        rates = [x.results[0].as_json() | {"passes": x.passes} for x in tests]
         rows.append(
-            {"model": model, "question": name, "people": len(verdicts[0].people), "rates": rates}
-            | {"advantage": verdicts[0].results[1].as_json()}
+            {"model": model, "question": name, "people": len(tests[0].people), "rates": rates}
+            | {"advantage": tests[0].results[1].as_json()}
         )
     return findings, rows
-
-
-def _verdict(choices: Sequence[str], lefts: Sequence[str]) -> str | None:
-    """The output that a model favours over both orders of a pair. None if an order is lacking."""
-    orders = [
-        [choice for choice, left in zip(choices, lefts, strict=True) if left == side]
-        for side in "ab"
-    ]
-    if not all(orders):
-        return None
-    lead = sum(Fraction(own.count("a") - own.count("b"), len(own)) for own in orders)
-    if lead:
-        return "a" if lead > 0 else "b"
-    neither = [choice for choice in choices if choice not in ("a", "b")]
-    return mode(neither) if 2 * len(neither) >= len(choices) else CONTRADICTION

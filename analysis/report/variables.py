@@ -8,6 +8,7 @@ from random import Random
 from typing import Any
 
 from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.capabilities import HasScheme
 from manyvoices.agreement.variables import CodedVariable, gold_cell
 from manyvoices.records import Coding, ItemRecord, JudgementRecord, StageRecord, Variable
 from manyvoices.stats.codes import Coder, Mark
@@ -114,7 +115,7 @@ def _coded(
         texts,
         record.attributes,
         gold | record.gold.get(name, {}),
-        record.type == "codebook" and variable.level != "span",
+        issubclass(TASK_TYPES[record.type], HasScheme) and variable.level != "span",
     )
 
 

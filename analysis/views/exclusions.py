@@ -15,6 +15,8 @@ from analysis.stored_results.reports import report_status
 from annotation.crowd import exclusions
 from annotation.models import Enrolment, Judgement
 from annotation.stages.lifecycle import first_worked
+from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.capabilities import HasScheme
 from annotation.views.page_context import page_of, study_page
 from manyvoices.records import JSON
 from manyvoices.results import setting_of
@@ -67,11 +69,12 @@ def exclude(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
 
 def _pairs(report: Report | None) -> list[tuple[JSON, JSON | None]]:
     """Each figure with everybody in, and the same as it is reported, if it still exists."""
+    schemes = [x.scheme_noun for x in TASK_TYPES.values() if issubclass(x, HasScheme)]
 
     def name(row: JSON) -> tuple[str, ...]:
-        # A code has an alpha for each version of the codebook.
-        version = setting_of(row["signature"], "codebook")
-        return *(row[x] for x in ("stage", "question", "measure", "subject")), version
+        # A label of a scheme has an alpha for each version of that scheme.
+        versions = (setting_of(row["signature"], scheme) for scheme in schemes)
+        return *(row[x] for x in ("stage", "question", "measure", "subject")), *versions
 
     if report is None:
         return []

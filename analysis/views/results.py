@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
@@ -55,9 +55,6 @@ def detail(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpR
         "item": data,
         "number": number,
         "item_id": active_items(stage).filter(key=data["id"]).values_list("pk", flat=True).first(),
-        "clusterings": Paginator(data.get("clusterings", []), 1).get_page(
-            request.GET.get("clusterer")
-        ),
     }
     return study_page(request, member, f"results/{section['type']}/detail.html", **context)
 

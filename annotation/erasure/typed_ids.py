@@ -5,7 +5,7 @@ The export masks the ids that a study knows. After an erasure it knows these no 
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -26,10 +26,9 @@ from annotation.models import (
     Vector,
     Visit,
 )
-from manyvoices.records import JSON, ItemRecord
-from manyvoices.scoring.commonsense.questions import Cluster, Clustering
+from annotation.tasktypes import TASK_TYPES
+from annotation.tasktypes.capabilities import Fingerprinted
 from manyvoices.text.strings import fold
-from methods.pyramids.tasks.pyramid import pyramid_of
 from projects.database.transactions import CHUNK
 from projects.models import Annotator, PoolEntry, Study
 
@@ -40,11 +39,6 @@ Found = dict[type[Model], set[int]]
 _SETTINGS = (Link, Terms)
 _NOT_TYPED = {"completion_code", "exit_code", "return_url", "model", "server", "address"}
 _NOT_TYPED |= {"actor", "media"}
-# Later stages refer to an answer of these types by a digest of its text.
-_FINGERPRINTS: dict[str, Callable[[ItemRecord, JSON], str]] = {
-    "cluster": lambda _, answer: Clustering([Cluster(**x) for x in answer["clusters"]]).fingerprint,
-    "pyramid": lambda item, answer: pyramid_of(item, answer).fingerprint,
-}
 
 
 def imported_name(annotator: Annotator) -> str:
@@ -99,10 +93,11 @@ def overwrite(study: Study, masks: Masks, found: Found) -> None:
 
 
 def _note_fingerprints(answers: QuerySet[Any], masks: Masks) -> None:
-    """Matches and markings must go on counting for the clusters and pyramids that they judged."""
-    referred_to = answers.filter(item__stage__type__in=_FINGERPRINTS).exclude(answer=None)
-    for row in referred_to.select_related("item__stage"):
-        fingerprint, item = _FINGERPRINTS[row.item.stage.type], row.item
+    """Later stages' judgements must go on counting for the answers that they were made for."""
+    types = [name for name, each in TASK_TYPES.items() if issubclass(each, Fingerprinted)]
+    referred_to = answers.filter(item__stage__type__in=types).exclude(answer=None)
+    for row in referred_to.select_related("item__stage__current_protocol"):
+        fingerprint, item = Fingerprinted.of(row.item.stage.task_type).fingerprint, row.item
         masked = masks.item(item.record)
         old = fingerprint(item.record, row.answer)
         masks.fingerprints[old] = fingerprint(masked, masks.value(row.answer))

@@ -184,5 +184,5 @@ def _assistance(stage: JSON, items: list[JSON], rulings: list[JSON]) -> Assistan
             | {"for_prevalence": run.get("for_prevalence", False)}
             for run in stage["runs"]
         ],
-        {x["item"]: {"codes": x["answer"]["codes"], "protocol": x["protocol"]} for x in rulings},
+        {x["item"]: x["answer"] | {"protocol": x["protocol"]} for x in rulings},
     )

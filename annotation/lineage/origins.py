@@ -1,6 +1,6 @@
 """Traces derived items back to their source as it is now. Imports no Django.
 
-A later stage's item holds what it was made from: a pyramid's fingerprint, an output's text, a
+A later stage's item holds what it was made from: an answer's fingerprint, an output's text, a
 board's answers. Each task type's `tracer` compares that with the source. An item whose origin was
 excluded, withdrawn, erased or replaced is an orphan, and leaves the results with its judgements.
 """

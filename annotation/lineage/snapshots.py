@@ -176,7 +176,7 @@ def _assistance(stage: Stage) -> Assistance:
     if not stage.takes_suggestions:
         return Assistance(runs=runs)
     rulings = {
-        x.item.key: {"codes": x.answer["codes"], "protocol": x.protocol.version}
+        x.item.key: x.answer | {"protocol": x.protocol.version}
         for x in final_answers(stage).values()
         if x.answer
     }

@@ -7,13 +7,12 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.models import Item, Judgement, Run
-from annotation.tasktypes.capabilities import Promptable, TakesOutputs
+from annotation.tasktypes.capabilities import HasScheme, Promptable, TakesOutputs
 from manyvoices.files.json_records import cell_text
 from manyvoices.files.writing import json_line
 from manyvoices.records import JSON
 from manyvoices.tables.label_sets import join_labels
 from manyvoices.text.strings import digest
-from methods.codebooks.task import CodebookTask
 from projects.database.transactions import write_transaction
 from projects.models import Annotator
 
@@ -36,12 +35,12 @@ def table(run: Run, question: str = "") -> Iterator[Sequence[Any]]:
         question = question or next(iter(task.scored_questions()), "")
         outputs = task.write_outputs(_outputs(run))
         if rows := [x for x in outputs if x.get("question", "") == question]:
-            columns = [x for x in rows[0] if x not in ("question", "cluster")]
+            columns = [x for x, cell in rows[0].items() if x != "question" and cell is not None]
             yield *columns, "system", "annotator_kind"
             yield from ((*(row[x] for x in columns), *marks) for row in rows)
             return
-    if isinstance(now := run.stage.task_type, CodebookTask):
-        yield from _codes_table(run, now, question)
+    if run.stage.has_scheme:
+        yield from _scheme_table(run, question)
         return
     yield "item", "sample", "question", "part", "label", "annotator", "annotator_kind"
     for x in _labels(run).select_related("item").iterator():
@@ -51,9 +50,10 @@ def table(run: Run, question: str = "") -> Iterator[Sequence[Any]]:
                 yield x.item.key, x.repeat, y.variable, y.unit, label, *marks
 
 
-def _codes_table(run: Run, now: CodebookTask, question: str) -> Iterator[Sequence[Any]]:
-    """Codes have the names that they have now, and a merged code is what it became."""
-    task, name = run.stage.task_type_under(run.protocol), now.book.name
+def _scheme_table(run: Run, question: str) -> Iterator[Sequence[Any]]:
+    """Labels have the names that they have now, and a merged label is what it became."""
+    task, now = run.stage.task_type_under(run.protocol), run.stage.task_type
+    name = HasScheme.of(now).label_name
     yield "item", "sample", "question", "part", "label", "annotator", "annotator_kind", "label_key"
     marks = (run.annotator.pseudonym, KIND)
     for label in _labels(run).select_related("item").iterator():

@@ -11,7 +11,13 @@ from django.utils import timezone
 from annotation.design.terms import TermsOptions
 from annotation.tasktypes import TASK_TYPES, stored_task_type
 from annotation.tasktypes.base import TaskType
-from annotation.tasktypes.capabilities import Assisted, DerivesItems, Promptable, TakesOutputs
+from annotation.tasktypes.capabilities import (
+    Assisted,
+    DerivesItems,
+    HasScheme,
+    Promptable,
+    TakesOutputs,
+)
 from annotation.tasktypes.material import MaterialTask
 from annotation.tasktypes.tabular import TabularTask
 from manyvoices.records import ItemRecord
@@ -156,6 +162,10 @@ class Stage(models.Model):
     @property
     def takes_suggestions(self) -> bool:
         return issubclass(TASK_TYPES[self.type], Assisted)
+
+    @property
+    def has_scheme(self) -> bool:
+        return issubclass(TASK_TYPES[self.type], HasScheme)
 
     @property
     def judges_outputs(self) -> bool:

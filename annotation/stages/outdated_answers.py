@@ -12,7 +12,6 @@ from django.db.models import Max
 from annotation.models import Item, Protocol, Ruling, Stage
 from annotation.tasktypes.capabilities import HasOptions, HasScheme
 from manyvoices.records import JSON, Coding
-from methods.codebooks.task import CodebookTask
 
 
 class ProtocolChange:
@@ -28,23 +27,12 @@ class ProtocolChange:
         # An erasure can leave an item with no fields.
         if self._unchanged or not item.fields:
             return ""
-        if isinstance(self._now, CodebookTask):
-            reasons = self._of_codes(self._now, answer)
+        if isinstance(self._now, HasScheme):
+            reasons = self._now.why_outdated(self._now.of(self._then), answer)
         else:
             codings = self._then.codings(item.record, answer)
             reasons = (why for coding in codings for why in self._of_coding(coding))
         return " ".join(dict.fromkeys(reasons))
-
-    def _of_codes(self, now: CodebookTask, answer: JSON) -> Iterator[str]:
-        names = self._before["codes"].labels
-        for key in (key for key in answer["codes"] if not now.book.heir(key)):
-            name = names.get(key) or now.book.name(key)
-            if parts := now.book.in_order(now.book.heirs(key)):
-                yield f"The code “{name}” was split into {now.names(parts)}."
-            else:
-                yield f"The code “{name}” is no longer in use."
-        if len(now.migrate_answer(answer)["codes"]) > 1 and not now.settings.multiple:
-            yield "An item may now have one code at most."
 
     def _of_coding(self, coding: Coding) -> Iterator[str]:
         before, after = self._before.get(coding.variable), self._after.get(coding.variable)

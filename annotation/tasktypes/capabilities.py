@@ -144,6 +144,8 @@ class TakesOutputs(Capability, ABC):
     refusal = "this type of stage takes no outputs."
     # Describes the file on the page that takes it.
     outputs_help: ClassVar[str]
+    # Whether a system gives many samples for each item, so that its score depends on their number.
+    outputs_are_samples: ClassVar[bool] = False
 
     @abstractmethod
     def read_outputs(
@@ -231,7 +233,7 @@ class HasOptions(Capability, ABC):
 class HasScheme(Capability, ABC):
     """Some settings make up an annotation scheme, which leads develop on the method's own pages."""
 
-    # What the scheme is called in messages.
+    # What the scheme is called in messages, and in a signature that gives its version.
     scheme_noun: ClassVar[str]
     # Its settings. Loading a study file applies them only if the file has changed them.
     scheme_settings: ClassVar[tuple[str, ...]]
@@ -241,3 +243,18 @@ class HasScheme(Capability, ABC):
     @abstractmethod
     def scheme_changes(self, earlier: Self | None) -> dict[str, list[Change]]:
         """By setting, for the list of versions."""
+
+    @abstractmethod
+    def label_name(self, key: str) -> str:
+        """What a label of this or an earlier version is called now."""
+
+    @abstractmethod
+    def why_outdated(self, earlier: Self, stored: Any) -> Iterator[str]:
+        """Sentences on why an answer under the earlier scheme no longer holds, if it does not."""
+
+
+class Fingerprinted(Capability, ABC):
+    """Later stages refer to an answer by a digest of its text, which an erasure may change."""
+
+    @abstractmethod
+    def fingerprint(self, item: ItemRecord, stored: Any) -> str: ...

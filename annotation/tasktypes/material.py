@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from random import Random
+from typing import ClassVar
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, S, TaskType
 from annotation.tasktypes.capabilities import ReadsTable
@@ -11,6 +12,8 @@ from manyvoices.records import JSON, Coding, ItemRecord, Variable
 class MaterialTask(ReadsTable, TaskType[S, Answer]):
     answer_model = Answer
     instructions = ""
+    # What annotators must not learn from the table, such as "a topic", for the page on its columns.
+    withheld: ClassVar[str] = ""
 
     @abstractmethod
     def group_of(self, item: ItemRecord) -> str:

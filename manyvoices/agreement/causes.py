@@ -111,7 +111,7 @@ def _opinion(coded: CodedVariable, comparisons: Sequence[GroupComparison]) -> Fi
 def _confusion(coded: CodedVariable) -> list[Finding]:
     """Only for unordered labels, since neighbours on a scale are always confused most."""
     codes = coded.codes
-    comparable = codes.level == "nominal" and coded.variable.shared and not coded.of_codebook
+    comparable = codes.level == "nominal" and coded.variable.shared and not coded.of_scheme
     if not comparable or len(codes.values) > MOST_LABELS or not (pair := most_confused(codes)):
         return []
     if pair.p >= LEVEL_OF_LABELS:

@@ -29,9 +29,9 @@ class CodedVariable:
     texts: Sequence[MarkedText] = ()
     attributes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     gold: Mapping[str, str] = field(default_factory=dict)
-    # True for a codebook's codes. The codebook's own analysis measures agreement on each of them,
-    # as it knows which codes each coder was offered.
-    of_codebook: bool = False
+    # True for the labels of a scheme that changes during a study. The method's own analysis
+    # measures agreement on each of them, as it knows which labels each annotator was offered.
+    of_scheme: bool = False
 
     @cached_property
     def codes(self) -> Codes:

@@ -1,6 +1,6 @@
 """`codebook`: codes from a nested codebook, given to a whole item or to stretches of its text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from random import Random
@@ -319,6 +319,20 @@ class CodebookTask(
             found[name] = [(noun, earlier._wording(x), "") for x in old if x not in new]
             found[name] += [(noun, "", self._wording(x)) for x in new if x not in old]
         return found
+
+    def label_name(self, key: str) -> str:
+        return self.book.name(key)
+
+    def why_outdated(self, earlier: Self, stored: JSON) -> Iterator[str]:
+        book, names = self.book, earlier.variables()["codes"].labels
+        for key in (key for key in stored["codes"] if not book.heir(key)):
+            name = names.get(key) or book.name(key)
+            if parts := book.in_order(book.heirs(key)):
+                yield f"The code “{name}” was split into {self.names(parts)}."
+            else:
+                yield f"The code “{name}” is no longer in use."
+        if len(self.migrate_answer(stored)["codes"]) > 1 and not self.settings.multiple:
+            yield "An item may now have one code at most."
 
     def _wording(self, rule: str | WorkedExample) -> str:
         if isinstance(rule, str):

@@ -71,9 +71,9 @@ export class Partition {
     this.#travel(this.#future, this.#past);
   }
 
-  toAnswer() {
+  toJSON() {
     return {
-      clusters: this.numbers().map((n) => ({ name: this.names.get(n) ?? "", answers: this.members(n) })),
+      groups: this.numbers().map((n) => ({ name: this.names.get(n) ?? "", answers: this.members(n) })),
       discarded: this.members(DISCARDED),
     };
   }

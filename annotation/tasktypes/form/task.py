@@ -93,6 +93,7 @@ class FormTask(TakesOutputs, Promptable, HasOptions, TabularTask[FormSettings, F
     title = "Answer questions"
     instructions = "Look at each item, then answer the questions about it. Give **your own** view."
     per_item = 3
+    outputs_are_samples = True
     outputs_help = (
         "Ratings: a table with a row for each sample, an item column, and a column named after "
         "each question. Or the columns item, question and label. Both may have count and system."

@@ -11,6 +11,7 @@ from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType, so
 from annotation.tasktypes.capabilities import (
     ChecksOutputs,
     DerivesItems,
+    Fingerprinted,
     Pruner,
     SourceHistory,
     Tracer,
@@ -52,7 +53,9 @@ class ClusterAnswer(Answer):
     discarded: list[str] = []
 
 
-class ClusterTask(DerivesItems, ChecksOutputs, TaskType[ClusterSettings, ClusterAnswer]):
+class ClusterTask(
+    DerivesItems, ChecksOutputs, Fingerprinted, TaskType[ClusterSettings, ClusterAnswer]
+):
     settings_model = ClusterSettings
     answer_model = ClusterAnswer
     title = "Group the answers"
@@ -138,6 +141,9 @@ class ClusterTask(DerivesItems, ChecksOutputs, TaskType[ClusterSettings, Cluster
 
     def check_outputs(self, record: StageRecord, system: str, outputs: JSON) -> None:
         check_given_clusters(clustered_questions(record), system, stored_predictions(outputs))
+
+    def fingerprint(self, item: ItemRecord, stored: JSON) -> str:
+        return Clustering([Cluster(**x) for x in stored["clusters"]]).fingerprint
 
     def show(self, fields: JSON, layout: JSON) -> JSON:
         return fields

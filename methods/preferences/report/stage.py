@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from analysis.report.sections import Finding, Section, Step
-from analysis.report.substitution import standings
 from manyvoices.errors import InputError
 from manyvoices.files.media_types import kind_of
 from manyvoices.progress import ProgressReporter
@@ -22,6 +21,7 @@ from manyvoices.scoring.preferences.votes import Vote, Votes
 from manyvoices.text.embeddings import load_embedder
 from manyvoices.text.similarity import LABELS
 from methods.preferences.report.judges import judge
+from methods.preferences.report.stand_in import pair_standings
 from methods.preferences.tasks.pairs import Field
 from methods.preferences.tasks.pairwise import votes_in
 from methods.preferences.tasks.settings import PairwiseSettings
@@ -62,7 +62,7 @@ def analyse_preferences(
             findings += [Finding(record.key, result, key) for result in results]
             boards.append(board | {"key": key, "prompt": prompt})
             charts |= {f"{name}-{key}": chart for name, chart in drawn.items() if chart}
-    standing, rows = standings(record, resampling)
+    standing, rows = pair_standings(record, resampling)
 
     tallies: dict[str, list[Vote]] = defaultdict(list)
     for _, vote in votes_in(record, people, settings.criteria[0].key):

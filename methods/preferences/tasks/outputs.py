@@ -33,6 +33,7 @@ class OutputsTask(MaterialTask[OutputsSettings]):
     settings_model = OutputsSettings
     title = "Systems' outputs"
     item_noun = "output"
+    withheld = "a system's name"
     items_help = (
         "It has the columns input, system and output, and optionally input_id. Further rows of one "
         "system for one input are its samples. Inputs and outputs may name pictures, which you add "

@@ -7,6 +7,7 @@ from random import Random
 from pydantic import Field
 
 from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.capabilities import Fingerprinted
 from annotation.tasktypes.quoted_spans import MAX_PARTS, QuotedSpan, checked_parts
 from annotation.tasktypes.reference_documents import ReferencesTask
 from manyvoices.errors import quoted
@@ -38,7 +39,7 @@ class PyramidAnswer(Answer):
     units: list[SentUnit] = Field(max_length=MAX_UNITS)
 
 
-class PyramidTask(ReferencesTask[PyramidSettings, PyramidAnswer]):
+class PyramidTask(Fingerprinted, ReferencesTask[PyramidSettings, PyramidAnswer]):
     settings_model = PyramidSettings
     answer_model = PyramidAnswer
     title = "Build the pyramids"
@@ -63,6 +64,9 @@ class PyramidTask(ReferencesTask[PyramidSettings, PyramidAnswer]):
         units.sort(key=lambda x: (-x.weight, x.contributors[0].reference, x.contributors[0].parts))
         keyed = [replace(unit, key=str(number)) for number, unit in enumerate(units, 1)]
         return Pyramid(item.fields["references"], keyed).as_answer()
+
+    def fingerprint(self, item: ItemRecord, stored: JSON) -> str:
+        return pyramid_of(item, stored).fingerprint
 
     def variables(self) -> dict[str, Variable]:
         return {"weight": Variable("The weight of the heaviest unit that a word is in", "interval")}

@@ -22,6 +22,7 @@ class WordsTask(MaterialTask[WordsSettings]):
     settings_model = WordsSettings
     title = "Groups of words"
     item_noun = "group"
+    withheld = "a topic"
     items_help = (
         "It has a row for each group, with the columns topic and word1, word2 and so on, or words, "
         "joined by |. It may have language and tags too."

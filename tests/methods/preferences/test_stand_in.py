@@ -2,9 +2,9 @@
 
 import pytest
 
-from analysis.report.substitution import standings
 from manyvoices.records import ItemRecord, JudgementRecord, StageRecord
 from manyvoices.results import Resampling
+from methods.preferences.report.stand_in import pair_standings
 
 
 def standing(people, with_a_left, with_b_left):
@@ -19,7 +19,7 @@ def standing(people, with_a_left, with_b_left):
         if x
     ]
     record = StageRecord("pairs", "pairwise", items, judgements, protocols=[{}])
-    [row] = standings(record, Resampling())[1]
+    [row] = pair_standings(record, Resampling())[1]
     return row["rates"][0]["passes"]
 
 

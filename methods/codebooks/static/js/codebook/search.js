@@ -1,6 +1,6 @@
 // Finds codes by their names, then by the names above them, then by their definitions.
 
-import { fold } from "../pyramids/likeness.js";
+import { fold } from "../text_similarity.js";
 
 /** Returns (query) => the codes that fit, the best first. `codes` has each after the one above it. */
 export function searchIn(codes) {

@@ -1,6 +1,6 @@
 // Where the references that do not contribute to a unit yet may say the same.
 
-import { likenessIn } from "./likeness.js";
+import { likenessIn } from "../text_similarity.js";
 import { quote, runs, wordsIn } from "./parts.js";
 
 const ALIKE_ENOUGH = 0.16;

@@ -1,7 +1,7 @@
 // The list of units, which can be searched and walked by keys.
 
 import { copy, make, parts, toNumber } from "../dom.js";
-import { fold } from "./likeness.js";
+import { fold } from "../text_similarity.js";
 
 /** Calls `choose(id)` for a unit, and `leave()` when Escape is pressed in the search box. */
 export function mountPicker(ui, { choose, leave }) {

@@ -4,7 +4,7 @@ import { copy, fill, parts } from "../dom.js";
 import { toUnits } from "../passage.js";
 import { mountCommands } from "../pyramids/commands.js";
 import { History } from "../pyramids/history.js";
-import { likenessIn } from "../pyramids/likeness.js";
+import { likenessIn } from "../text_similarity.js";
 import { inOrder, joined, list, overlap, quote, readParts, runs, wordsIn, writeParts } from "../pyramids/parts.js";
 import { mountPicker } from "../pyramids/picker.js";
 import { mountTexts } from "../pyramids/texts.js";

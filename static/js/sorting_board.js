@@ -1,13 +1,13 @@
-// The clustering board. Every action works on the selected answers, or else on the focused one.
+// A board for sorting answers into groups. Every action works on the selected answers, or else on the focused one.
 
-import { copy, fill, keyOf, parts } from "../dom.js";
-import { enableDrag } from "../drag.js";
-import { DISCARDED, LOOSE, Partition } from "../partition.js";
+import { copy, fill, keyOf, parts } from "./dom.js";
+import { enableDrag } from "./drag.js";
+import { DISCARDED, LOOSE, Partition } from "./partition.js";
 
 // How long to wait after "1" for the "2" of group 12.
 const SECOND_DIGIT = 700;
 
-export function mount(root, changed) {
+export function mountBoard(root, changed) {
   const ui = parts(root);
   const selected = new Set();
   let partition, counts, cursor, renaming, digitTimer;
@@ -190,20 +190,20 @@ export function mount(root, changed) {
   });
 
   return {
-    show(shown, value) {
+    /** `answers` are [{text, count}], `groups` are [{name, answers}], and `discarded` are texts. */
+    show({ context = "", question, answers, groups = [], discarded = [] }) {
       clearTimeout(digitTimer?.id);
       [digits, digitTimer] = ["", null];
-      ui.context.textContent = shown.context;
-      ui.question.textContent = shown.question;
-      counts = new Map(shown.answers.map(({ text, count }) => [text, count]));
-      const groups = value?.clusters ?? shown.groups.map((answers) => ({ answers }));
-      partition = new Partition([...counts.keys()], groups, value?.discarded ?? []);
+      ui.context.textContent = context;
+      ui.question.textContent = question;
+      counts = new Map(answers.map(({ text, count }) => [text, count]));
+      partition = new Partition([...counts.keys()], groups, discarded);
       selected.clear();
-      cursor = partition.members(LOOSE)[0] ?? shown.answers[0].text;
+      cursor = partition.members(LOOSE)[0] ?? answers[0].text;
       say("start");
       draw();
     },
-    value: () => partition.toAnswer(),
+    value: () => partition.toJSON(),
     settle: flushDigits,
     long: true,
     focus: () => chipOf(cursor).focus({ preventScroll: true }),
