@@ -20,7 +20,7 @@ def report_job(job: Job, feedback: ProgressReporter) -> None:
 
 @job("export")
 def export_job(job: Job, feedback: ProgressReporter) -> None:
-    stored_exports.make(job, feedback)
+    stored_exports.run_export_job(job, feedback)
 
 
 @job("metrics")

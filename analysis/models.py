@@ -58,7 +58,7 @@ class MetricCheck(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="metric_checks")
     # What the lead chose, as the fields of `analysis.metric_checks.requests.MetricCheckRequest`.
     order = models.JSONField(encoder=ReadableJSON)
-    # What it was made from, as `analysis.stored_results.sources.Sources.record` gives it.
+    # What it was made from, as `analysis.stored_results.sources.StudyState.record` gives it.
     sources = models.JSONField(default=dict, encoder=ReadableJSON)
     page = models.JSONField(encoder=ReadableJSON)
     results = models.JSONField(encoder=ReadableJSON)

@@ -1,7 +1,7 @@
 import io
 
 from annotation.erasure.delete_study import purge
-from annotation.export_format.archive import Export, find_export
+from annotation.export_format.archive import ExportArchive, find_export
 from annotation.export_format.rebuild_study import UPLOAD, rebuild
 from annotation.importers.ingest import ingest, parameters_in
 from annotation.importers.readers.batch import ImportOptions
@@ -87,7 +87,7 @@ def clone_job(job: Job, feedback: ProgressReporter) -> None:
 @job("rebuild")
 def rebuild_job(job: Job, feedback: ProgressReporter) -> None:
     if files := find_export(Archive(UPLOAD, [io.BytesIO(bytes(job.upload))])):
-        rebuild(Export(files), job.study.key, feedback)
+        rebuild(ExportArchive(files), job.study.key, feedback)
 
 
 @job("delete")

@@ -17,7 +17,7 @@ from manyvoices.text.strings import fold
 from projects.models import Study
 
 
-class Columns:
+class ColumnFilter:
     def __init__(self, stage: Stage, options: ExportOptions) -> None:
         self._kind = stage.task_type
         kinds = [TASK_TYPES[stage.type](x) for x in protocol_settings(stage)]
@@ -55,7 +55,7 @@ def optional_columns(study: Study) -> list[str]:
     """The private columns that no result needs, which are published only if the lead says so."""
     found: dict[str, None] = {}
     for stage in study.stages.all():
-        columns, items = Columns(stage, ExportOptions()), stage.items.order_by("pk")
+        columns, items = ColumnFilter(stage, ExportOptions()), stage.items.order_by("pk")
         if stage.takes_any_columns:
             columns.published(ItemRecord("", dict(stage.columns)))
         elif not stage.source_id:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from annotation.export_format.archive import Export, find_export
+from annotation.export_format.archive import ExportArchive, find_export
 from manyvoices.errors import InputError, listed
 from projects.temporary_folders import temporary_folder_in
 
@@ -27,7 +27,7 @@ def write_zip(folder: Path, file: IO[bytes] | Path) -> None:
 
 
 @contextmanager
-def delivering(target: Path) -> Iterator[Path]:
+def export_destination(target: Path) -> Iterator[Path]:
     """A folder to fill. Its files then replace an earlier export's, and no others."""
     zipped = target.suffix.lower() == ".zip" and not target.is_dir()
     if target.exists() and not (zipped or target.is_dir()):
@@ -48,7 +48,7 @@ def _move(folder: Path, target: Path) -> None:
     earlier, new = set[Path](), _files(folder)
     with suppress(InputError):
         if files := find_export(target):
-            listing = {*Export(files).hashes, "manifest.json"}
+            listing = {*ExportArchive(files).hashes, "manifest.json"}
             earlier = {Path(x) for x in files.paths() if x in listing}
     if others := [str(x) for x in new if x not in earlier and (target / x).exists()]:
         raise InputError(

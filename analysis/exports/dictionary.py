@@ -7,7 +7,7 @@ from pathlib import Path
 from analysis.paper.splits import SPLIT
 from analysis.report.variables import variable_names
 from annotation.export_format.archive import read_rows
-from annotation.export_format.reader import fitting
+from annotation.export_format.reader import as_input_error
 from annotation.export_format.schema import (
     PROTOCOL,
     STAGE,
@@ -74,7 +74,7 @@ def _variables(folder: Path) -> Iterator[Sequence[object]]:
     for stage in json.loads((folder / STUDY).read_bytes())["stages"]:
         key, type_ = stage["key"], stage["type"]
         versions = [x["settings"] for x in protocols if x["stage"] == key]
-        with fitting(f"protocols.jsonl, stage {key!r}"):
+        with as_input_error(f"protocols.jsonl, stage {key!r}"):
             names = variable_names(StageRecord(key, type_, [], [], protocols=versions))
         for version, settings in enumerate(versions, 1):
             for name, x in TASK_TYPES[type_](settings).variables().items():

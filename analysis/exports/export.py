@@ -11,13 +11,13 @@ from pathlib import Path
 from analysis.exports import formats, results
 from analysis.exports.columns import check_columns
 from analysis.exports.dictionary import write_dictionary
-from analysis.exports.masking import Mask, Sighting
+from analysis.exports.masking import Redactor, SensitiveText
 from analysis.exports.options import ExportOptions
 from analysis.exports.parquet_xlsx import check_formats, convert_tables
-from analysis.exports.people import People
+from analysis.exports.people import ExportedAnnotators
 from analysis.exports.tables import write_json, write_tables
 from analysis.paper import card, croissant, documents, splits
-from analysis.paper.prose import checklist, datasheet, instructions, methods
+from analysis.paper.prose import checklist, datasheet, instructions, methods_section
 from analysis.paper.sources import PaperSources
 from analysis.stored_results.metric_checks import update_checks
 from annotation.export_format.reader import ExportReader
@@ -38,7 +38,7 @@ WRITERS: list[Callable[[PaperSources], Files]] = [
     results.files,
     splits.files,
     croissant.files,
-    methods.files,
+    methods_section.files,
     checklist.files,
     datasheet.files,
     instructions.files,
@@ -51,7 +51,7 @@ WRITERS: list[Callable[[PaperSources], Files]] = [
 class ExportSummary:
     """What the lead should look at before publishing. None of it is in the export."""
 
-    sightings: list[Sighting]
+    sightings: list[SensitiveText]
     unlisted: int
     files: list[str]
     # The private columns that are not in it.
@@ -70,12 +70,12 @@ def export_study(
     with temporary_folder() as aside:
         with read_transaction():
             study.refresh_from_db()
-            people = People(study)
-            mask = Mask(people.ids.detector, options.redact)
+            people = ExportedAnnotators(study)
+            mask = Redactor(people.ids.detector, options.redact)
             written = write_tables(study, folder, options, people, mask, feedback)
             if whole := written.incomplete and not options.data_only:
                 plain = options.model_copy(update={"withhold_test": False})
-                write_tables(study, Path(aside), plain, people, Mask(redact=False), feedback)
+                write_tables(study, Path(aside), plain, people, Redactor(redact=False), feedback)
         if waiting := sum(not people.everybody[x].erased for x in people.removed if x):
             feedback.note(
                 f"{counted(waiting, 'annotator')} asked for their answers to be removed. Items "

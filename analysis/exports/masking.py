@@ -17,7 +17,7 @@ _SUPPLIED = ("items", "outputs", "protocols", "snapshots")
 
 
 @dataclass(frozen=True)
-class Sighting:
+class SensitiveText:
     kind: str
     text: str
     # Where it was first seen.
@@ -25,7 +25,7 @@ class Sighting:
     masked: bool
 
 
-class Mask:
+class Redactor:
     def __init__(self, detector: Detector | None = None, redact: bool = True) -> None:
         """Without `redact` it only lists what it finds."""
         self._detector, self._redact = detector or Detector(), redact
@@ -34,7 +34,7 @@ class Mask:
         self._doubtful: dict[str, bool] = {}
         self._seen: set[str] = set()
         self._counts: Counter[tuple[str, str]] = Counter()
-        self.sightings: dict[str, Sighting] = {}
+        self.sightings: dict[str, SensitiveText] = {}
         self.unlisted = 0
         self.changed = False
 
@@ -73,6 +73,6 @@ class Mask:
         self._seen.add(lowered(text))
         self._counts[place[0], kind] += 1
         if len(self.sightings) < MOST_LISTED:
-            self.sightings[text] = Sighting(kind, text, place, self._redact)
+            self.sightings[text] = SensitiveText(kind, text, place, self._redact)
         else:
             self.unlisted += 1

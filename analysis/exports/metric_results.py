@@ -6,7 +6,7 @@ from analysis.metric_checks import requests
 from analysis.metric_checks.requests import MetricCheckRequest, MetricColumn
 from analysis.report.pipeline import GRIDS, Analysis
 from analysis.report.rows import ResultRow, result_row
-from annotation.export_format.metrics import METRICS_FILE, Check, Metrics, Scoring
+from annotation.export_format.metrics import METRICS_FILE, ExportedCheck, MetricScores, MetricsFile
 from manyvoices.errors import InputError
 from manyvoices.meta_evaluation.grids import Grid
 from manyvoices.progress import ProgressReporter
@@ -15,7 +15,7 @@ from manyvoices.text_metrics.catalogue import METRICS
 
 
 def metric_results(
-    metrics: Metrics, analysis: Analysis, feedback: ProgressReporter
+    metrics: MetricsFile, analysis: Analysis, feedback: ProgressReporter
 ) -> list[ResultRow]:
     rows, uploaded = [], {scoring.name: scoring for scoring in metrics.uploaded}
     for check in metrics.checks:
@@ -32,17 +32,20 @@ def metric_results(
 
 
 def _check_rows(
-    check: Check, uploaded: Mapping[str, Scoring], analysis: Analysis, feedback: ProgressReporter
+    check: ExportedCheck,
+    uploaded: Mapping[str, MetricScores],
+    analysis: Analysis,
+    feedback: ProgressReporter,
 ) -> list[ResultRow]:
     order = MetricCheckRequest(**check.order.model_dump())
-    if not (outline := requests.offered(analysis.sections).get(order.score)):
+    if not (outline := requests.human_scores(analysis.sections).get(order.score)):
         raise InputError("the data do not give the human score that it was set against.")
     grid = Grid.from_json(analysis.details[GRIDS][outline["number"] - 1])
 
     def built_in(family: str) -> list[MetricColumn]:
         metric = METRICS[family]
         if not metric.needs:
-            return requests.of_side(requests.scored_family(grid, family, feedback), order.side)
+            return requests.side_columns(requests.score_family(grid, family, feedback), order.side)
         if family not in check.from_models:
             raise InputError(f"{metric.title} has not scored the outputs as they are now.")
         feedback.note(

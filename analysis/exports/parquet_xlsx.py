@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from annotation.export_format.schema import TABLES, Type
+from annotation.export_format.schema import TABLES, ColumnType
 from manyvoices.errors import InputError
 from manyvoices.files.json_records import cell_text
 from manyvoices.files.writing import neutralised
@@ -102,7 +102,7 @@ def _xlsx(path: Path, batches: Iterator[list[JSON]], feedback: ProgressReporter)
         )
 
 
-def _typed(value: Any, type_: Type) -> Any:
+def _typed(value: Any, type_: ColumnType) -> Any:
     if value is None or type_ not in ("json", "time"):
         return value
     return to_json(value).decode() if type_ == "json" else datetime.fromisoformat(value)

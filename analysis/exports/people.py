@@ -13,7 +13,7 @@ from projects import audit
 from projects.models import Study
 
 
-class People:
+class ExportedAnnotators:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.everybody = {
@@ -68,7 +68,7 @@ class People:
 def identity_rows(study: Study) -> Iterator[Sequence[str]]:
     """For owners alone. The first row is the header."""
     audit.record(study.pk, "Downloaded the key to annotators' identities.")
-    people = People(study)
+    people = ExportedAnnotators(study)
     yield "annotator", "platform", "id"
     for pk, each in sorted(people.everybody.items(), key=lambda x: people.names[x[0]]):
         if each.identity:

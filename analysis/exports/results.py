@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from operator import itemgetter
 
-from analysis.exports.masking import Mask
+from analysis.exports.masking import Redactor
 from analysis.exports.metric_results import metric_results
 from analysis.paper.sources import PaperSources
 from analysis.report.pipeline import AGREEMENT, Analysis, analyse
@@ -24,7 +24,7 @@ COLUMNS = ("stage", "question", "measure", "subject", "value", "low", "high", "n
 _cells = itemgetter(*COLUMNS, "signature")
 
 
-def computed(
+def compute_results(
     release: ExportReader, feedback: ProgressReporter
 ) -> tuple[Analysis, list[ResultRow] | None]:
     options = release.study["options"]
@@ -39,16 +39,16 @@ def material(
     release: ExportReader,
     whole: ExportReader | None,
     attributes: Mapping[str, JSON],
-    mask: Mask,
+    mask: Redactor,
     feedback: ProgressReporter,
 ) -> PaperSources:
     """`whole` has what `release` lacks, if it lacks more than the attributes."""
     parts, released = release.parts(), None
     if whole:
-        analysis, wider = computed(release, feedback)
+        analysis, wider = compute_results(release, feedback)
         released = {"results": analysis.results, "with_excluded": wider}
     (whole or release).attributes = attributes
-    analysis, wider = computed(whole or release, feedback)
+    analysis, wider = compute_results(whole or release, feedback)
     if mask.changed:  # Results and figures are labelled with answers and other texts.
         analysis.details = {AGREEMENT: list(analysis.details.get(AGREEMENT, ()))}
         analysis, wider = Analysis(**mask.value(vars(analysis), None)), mask.value(wider, None)

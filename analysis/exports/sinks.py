@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from annotation.export_format.schema import TABLES, Type
+from annotation.export_format.schema import TABLES, ColumnType
 from manyvoices.files.json_records import cell_text
 from manyvoices.files.writing import neutralised
 
@@ -42,7 +42,7 @@ def _other(value: Any) -> tuple[str, str]:
     return (text := _json(value)), "" if value is None else _quoted(text)
 
 
-def _column(type_: Type, cells: Sequence[Any]) -> tuple[str | Iterable[Any], ...]:
+def _column(type_: ColumnType, cells: Sequence[Any]) -> tuple[str | Iterable[Any], ...]:
     """Its cells for JSON and for CSV: one text if all are the same, or else one for each."""
     keys = list(map(id, cells)) if type_ == "json" else cells
     distinct = dict(zip(keys, cells, strict=True)) if type_ == "json" else set(cells)
@@ -71,7 +71,7 @@ def _lines(
     ).encode()
 
 
-class Sink:
+class TableSink:
     """Counts a table's rows on their way. They must not be changed afterwards."""
 
     def __init__(self, write: Callable[[Rows], None]) -> None:
@@ -100,7 +100,7 @@ class _Files:
 
 
 @contextmanager
-def open_sinks(folder: Path) -> Iterator[dict[str, Sink]]:
+def open_sinks(folder: Path) -> Iterator[dict[str, TableSink]]:
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as files:
-        yield {table: Sink(_Files(folder, table, files).write) for table in TABLES}
+        yield {table: TableSink(_Files(folder, table, files).write) for table in TABLES}

@@ -13,10 +13,10 @@ from typing import Any
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
-from analysis.exports.columns import Columns
-from analysis.exports.masking import Mask
-from analysis.exports.people import People
-from analysis.exports.sinks import Sink
+from analysis.exports.columns import ColumnFilter
+from analysis.exports.masking import Redactor
+from analysis.exports.people import ExportedAnnotators
+from analysis.exports.sinks import TableSink
 from analysis.exports.splits import Splitter
 from analysis.report.tidy_values import Tidier, Value, summed_up
 from annotation.lineage.snapshots import protocol_settings
@@ -45,9 +45,9 @@ _STANDING: dict[str, str] = {"withdrawn": "excluded", "orphaned": "excluded", "r
 class ExportContext:
     """What all stages of one export have in common, and what they gather for its other files."""
 
-    sinks: dict[str, Sink]
-    people: People
-    mask: Mask
+    sinks: dict[str, TableSink]
+    people: ExportedAnnotators
+    mask: Redactor
     splitter: Splitter
     withhold_test: bool
     simulated: bool
@@ -57,7 +57,7 @@ class ExportContext:
     # Takes the team's names out of its own texts, in an anonymous export.
     unnamed: Callable[[Any], Any]
     # By the stage's key.
-    columns: dict[str, Columns]
+    columns: dict[str, ColumnFilter]
     # The judgements that count, for each annotator who has any judgement.
     counted: Counter[int] = field(default_factory=Counter)
     media: set[str] = field(default_factory=set)
@@ -67,14 +67,14 @@ class ExportContext:
     latest: str = ""
 
 
-def kept_items(stage: Stage) -> QuerySet[Item]:
+def exported_items(stage: Stage) -> QuerySet[Item]:
     judged = Exists(Judgement.objects.filter(item=OuterRef("pk")))
     kept = Q(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN, Item.State.KNOWN])
     gone = Q(judged, state__in=[Item.State.REPLACED, Item.State.ORPHANED, Item.State.RETIRED])
     return stage.items.filter(kept | gone).order_by("pk")
 
 
-def moment(time: datetime) -> str:
+def iso_time(time: datetime) -> str:
     return time.isoformat(timespec="milliseconds")[:23] + "+00:00"
 
 
@@ -125,7 +125,7 @@ class StageWriter:
 
     def _batches(self, size: int) -> Iterator[list[tuple[Any, ...]]]:
         columns = ("pk", "state", "reason", "use", "expected", "pick__why")
-        rows = kept_items(self.stage).values_list(*columns, "key", "fields", "private", "media")
+        rows = exported_items(self.stage).values_list(*columns, "key", "fields", "private", "media")
         batch = []
         for row in rows.iterator(500):
             batch.append(row)
@@ -136,9 +136,9 @@ class StageWriter:
 
     def _item_versions(self) -> dict[int, int]:
         """A number for each of the items that have had one id in turn."""
-        gone = kept_items(self.stage).exclude(state=Item.State.ACTIVE).values("key")
+        gone = exported_items(self.stage).exclude(state=Item.State.ACTIVE).values("key")
         counters: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
-        rows = kept_items(self.stage).filter(key__in=gone).values_list("pk", "key")
+        rows = exported_items(self.stage).filter(key__in=gone).values_list("pk", "key")
         return {pk: next(counters[key]) for pk, key in rows}
 
     def _item(self, pk: int, version: int, said: list[Any], *columns: Any) -> None:
@@ -250,7 +250,7 @@ class StageWriter:
             answer = requote(ruling.answer, self._masked_texts)
             answer, note = shared.mask.value([answer, note], ("final_answers", *place))
             ruled = self.tidier.values(item, ruling.protocol.version, answer)
-            about = (ruling.protocol.version, moment(ruling.created), shared.simulated)
+            about = (ruling.protocol.version, iso_time(ruling.created), shared.simulated)
             self._out["final_answers"].append((*place, answer, note, *about))
         kind = "simulated" if shared.simulated else "person"
         for table, row in summed_up(given, ruled, kind):

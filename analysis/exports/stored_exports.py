@@ -14,7 +14,7 @@ from analysis.exports.options import ExportOptions
 from analysis.exports.parquet_xlsx import check_formats
 from analysis.stored_results.job_results import job_file, load_job_result, save_job_result
 from analysis.stored_results.requested_results import request_fingerprints
-from analysis.stored_results.sources import Freshness, Sources
+from analysis.stored_results.sources import Freshness, StudyState
 from annotation.lineage.orphans import trace_study
 from annotation.lineage.result_files import result_path
 from manyvoices.progress import ProgressReporter
@@ -30,7 +30,7 @@ KEPT = 3
 ZIP, REPORT = "export.zip", "report.html"
 
 
-def order(member: Membership, options: ExportOptions) -> Job:
+def enqueue_export(member: Membership, options: ExportOptions) -> Job:
     if options.attributes and not member.is_owner:
         raise PermissionDenied("Only an owner can release each annotator's attributes.")
     check_formats(options.formats)
@@ -40,17 +40,17 @@ def order(member: Membership, options: ExportOptions) -> Job:
     return enqueue(member.study, "export", title, options=options.model_dump())
 
 
-def exports(study: Study, data_only: bool) -> QuerySet[Job]:
+def export_jobs(study: Study, data_only: bool) -> QuerySet[Job]:
     """The jobs of one sort, so that the tables never displace an export for a paper."""
     return study.jobs.filter(kind="export", arguments__options__data_only=data_only).order_by("pk")
 
 
-def make(job: Job, feedback: ProgressReporter) -> None:
+def run_export_job(job: Job, feedback: ProgressReporter) -> None:
     """Under the study's lock, so that an erasure cannot come between reading and storing."""
     study, options = job.study, ExportOptions.model_validate(job.arguments["options"])
     with study_lock(study.key), temporary_folder() as work:
         trace_study(study)
-        sources = Sources(study).record(list(study.own_metrics.values_list("name", flat=True)))
+        sources = StudyState(study).record(list(study.own_metrics.values_list("name", flat=True)))
         folder, requests = Path(work, "files"), request_fingerprints(study)
         made = export_study(study, folder, options, feedback)
         feedback.progress("Packing", 0, 1)
@@ -60,12 +60,12 @@ def make(job: Job, feedback: ProgressReporter) -> None:
                 store(job_file(job, path.name), file)
         about = {"requests": requests, "size": Path(work, ZIP).stat().st_size}
         save_job_result(job, sources, asdict(made) | about)
-        earlier = exports(study, options.data_only).filter(pk__lte=job.pk).reverse()
+        earlier = export_jobs(study, options.data_only).filter(pk__lte=job.pk).reverse()
         for pk in earlier.values_list("pk", flat=True)[KEPT : 10 * KEPT]:
             remove_folder(result_path(study.pk, str(pk)))
 
 
-def kept(member: Membership, job: Job, name: str) -> "File[bytes] | None":
+def open_export_file(member: Membership, job: Job, name: str) -> "File[bytes] | None":
     """None if it has gone, or holds something that has since been taken out."""
     try:
         return default_storage.open(job_file(job, name)) if review(member, job) else None
@@ -74,10 +74,10 @@ def kept(member: Membership, job: Job, name: str) -> "File[bytes] | None":
 
 
 def review(member: Membership, job: Job) -> JSON | None:
-    return state(member, job)[0]
+    return load_summary(member, job)[0]
 
 
-def state(member: Membership, job: Job) -> tuple[JSON | None, Freshness | None]:
+def load_summary(member: Membership, job: Job) -> tuple[JSON | None, Freshness | None]:
     """What to check in a finished export, unless it holds something that was taken out."""
     if job.arguments["options"]["attributes"] and not member.is_owner:
         return None, None

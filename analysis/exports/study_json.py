@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
-from analysis.exports.people import People
-from analysis.exports.stage_rows import kept_items, moment
+from analysis.exports.people import ExportedAnnotators
+from analysis.exports.stage_rows import exported_items, iso_time
 from annotation.design.credits import Credits
 from annotation.lineage import snapshots
 from annotation.models import Review, Run, Stage
@@ -26,7 +26,7 @@ def describe_study(study: Study, anonymous: bool) -> JSON:
     return {name: getattr(study, name) for name in names} | said
 
 
-def unnamer(study: Study, anonymous: bool) -> Callable[[Any], Any]:
+def team_anonymiser(study: Study, anonymous: bool) -> Callable[[Any], Any]:
     """Takes the team's names and addresses out of the texts that the team wrote."""
     contacts = {
         x["contact"]
@@ -71,7 +71,7 @@ def describe_stage(stage: Stage, withheld: Collection[str]) -> JSON:
             {
                 "consent_version": x.consent_version,
                 "settings": x.settings,
-                "created": moment(x.created),
+                "created": iso_time(x.created),
             }
             for x in stage.all_terms.order_by("version")
         ],
@@ -88,7 +88,7 @@ def describe_stage(stage: Stage, withheld: Collection[str]) -> JSON:
 
 def _run(run: Run, sealed: dict[int, str], withheld: Collection[str]) -> JSON:
     """Without its server's name and address."""
-    kept = kept_items(run.stage)
+    kept = exported_items(run.stage)
     wanted = set(run.items or ())
     keys = (
         {pk: key for pk, key in kept.values_list("pk", "key").iterator() if pk in wanted}
@@ -123,7 +123,9 @@ def _run(run: Run, sealed: dict[int, str], withheld: Collection[str]) -> JSON:
     }
 
 
-def drawn_from(stage: Stage, people: People, withheld: Collection[str]) -> StageRecord | str | None:
+def drawn_from(
+    stage: Stage, people: ExportedAnnotators, withheld: Collection[str]
+) -> StageRecord | str | None:
     """The snapshot that its results need, or "current" if its source has not changed since."""
     if stage.source is None or (then := snapshots.drawn_from(stage)) is None:
         return None

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from analysis.exports import study_json
-from analysis.exports.columns import Columns
-from analysis.exports.facts import stage_facts
-from analysis.exports.masking import Mask
+from analysis.exports.columns import ColumnFilter
+from analysis.exports.masking import Redactor
 from analysis.exports.options import ExportOptions
-from analysis.exports.people import People
+from analysis.exports.people import ExportedAnnotators
 from analysis.exports.sinks import open_sinks
-from analysis.exports.stage_rows import ExportContext, StageWriter, moment
+from analysis.exports.stage_rows import ExportContext, StageWriter, iso_time
+from analysis.exports.stage_totals import stage_facts
 from analysis.exports.study_splits import study_splitter
-from analysis.exports.writer_process import relayed_sinks
+from analysis.exports.writer_process import subprocess_sinks
 from analysis.stored_results.requested_results import metrics_for_export
 from annotation.export_format.metrics import METRICS_FILE
 from annotation.export_format.schema import FEWEST_HOLDERS, FORMAT, STUDY
@@ -44,21 +44,21 @@ def write_tables(
     study: Study,
     folder: Path,
     options: ExportOptions,
-    people: People,
-    mask: Mask,
+    people: ExportedAnnotators,
+    mask: Redactor,
     feedback: ProgressReporter,
 ) -> WrittenTables:
     """Call it within `read_transaction()`, so that all is as of one moment."""
     stages = _sources_first(list(study.stages.select_related("source")))
-    unnamed = study_json.unnamer(study, options.anonymous)
+    unnamed = study_json.team_anonymiser(study, options.anonymous)
     exclusions = list(study.exclusions.order_by("pk"))
     reasons: dict[int | None, tuple[int | None, str]] = {None: (None, "")} | {
         x.pk: (n, mask.value(unnamed(people.reason(x)), ("exclusions", "", str(n))))
         for n, x in enumerate(exclusions, 1)
     }
-    columns = {x.key: Columns(x, options) for x in stages}
+    columns = {x.key: ColumnFilter(x, options) for x in stages}
     large = Judgement.objects.filter(round__stage__study=study)[LARGE:].exists()
-    with (relayed_sinks if large else open_sinks)(folder) as sinks:
+    with (subprocess_sinks if large else open_sinks)(folder) as sinks:
         shared = ExportContext(
             *(sinks, people, mask, study_splitter(study, options, feedback), options.withhold_test),
             *(study.simulated, reasons, feedback, unnamed, columns),
@@ -82,7 +82,7 @@ def write_tables(
     about = unnamed(study_json.describe_study(study, options.anonymous))
     prose = ("title", "description", "ethics", "phrases")
     about |= {name: mask.value(about[name], ("study", "", "")) for name in prose}
-    about |= {"format": FORMAT, "as_of": shared.latest or moment(study.created)}
+    about |= {"format": FORMAT, "as_of": shared.latest or iso_time(study.created)}
     about |= {"options": options.model_dump(), "masked": mask.changed}
     about["masked_texts"] = mask.totals()
     about |= {"rows": {table: sink.count for table, sink in sinks.items()}, "stages": described}
@@ -102,7 +102,7 @@ def _write_stage(stage: Stage, folder: Path, shared: ExportContext) -> JSON:
             unnamed([x.instructions, x.settings, rename(x.reason)]), ("protocols", stage.key, "")
         )
         sinks["protocols"].write(
-            [(stage.key, x.version, *texts, moment(x.created), shared.simulated)]
+            [(stage.key, x.version, *texts, iso_time(x.created), shared.simulated)]
         )
     for name, outputs in stage.systems.order_by("name").values_list("name", "outputs").iterator(1):
         said = sorted(outputs.items())
@@ -140,7 +140,7 @@ def _write_people(
             shared.exclusions[x.pk],
         )
         who = (people.names[person.pk], person.kind) if person else (None, "person")
-        times = moment(x.created), x.undone and moment(x.undone)
+        times = iso_time(x.created), x.undone and iso_time(x.undone)
         sinks["exclusions"].write([(number, x.scope, *who, reason, x.judgements.count(), *times)])
     return attributes
 

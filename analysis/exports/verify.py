@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from analysis.exports.corrected import TOLERANCE, CorrectedFigures
-from analysis.exports.results import RELEASED, RESULTS, computed
+from analysis.exports.errata import TOLERANCE, ExportErrata
+from analysis.exports.results import RELEASED, RESULTS, compute_results
 from analysis.report.rows import ResultRow
-from annotation.export_format.archive import Export
-from annotation.export_format.reader import ExportReader, fitting
+from annotation.export_format.archive import ExportArchive
+from annotation.export_format.reader import ExportReader, as_input_error
 from annotation.export_format.schema import STUDY
 from manyvoices.errors import InputError, listed
 from manyvoices.progress import ProgressReporter
@@ -32,7 +32,7 @@ class Verification:
     corrected: list[tuple[str, str, str]] = field(default_factory=list)
 
 
-def verify(export: Export, feedback: ProgressReporter) -> Verification:
+def verify(export: ExportArchive, feedback: ProgressReporter) -> Verification:
     verdict = Verification(len(export.hashes), export.differences())
     if unlisted := export.unlisted():
         feedback.note(
@@ -45,24 +45,24 @@ def verify(export: Export, feedback: ProgressReporter) -> Verification:
     return verdict
 
 
-def _recompute(export: Export, verdict: Verification, feedback: ProgressReporter) -> None:
+def _recompute(export: ExportArchive, verdict: Verification, feedback: ProgressReporter) -> None:
     release = ExportReader(export.files)
-    with fitting(STUDY):
+    with as_input_error(STUDY):
         options, masked = release.study["options"], release.study["masked"]
         if options["data_only"] and RESULTS not in export.hashes:
             feedback.note("This export has only tables, and so no results to recompute.")
             return
         partial = (options["withhold_test"] or masked) and RELEASED in export.hashes
-    with fitting("The data"):
-        analysis, wider = computed(release, feedback)
+    with as_input_error("The data"):
+        analysis, wider = compute_results(release, feedback)
     if not analysis.final:
         feedback.note(f"Some results need the embedding model. {HOW_TO_SUPPLY}")
     now = _named({"results": analysis.results, "with_excluded": wider})
-    with fitting(RESULTS):
+    with as_input_error(RESULTS):
         published = _named(export.document(RESULTS))
         expected = _named(export.document(RELEASED)) if partial else published
         made_by = export.manifest["versions"]["manyvoices"]
-        corrections = CorrectedFigures(made_by, release, model_loaded=analysis.final)
+        corrections = ExportErrata(made_by, release, model_loaded=analysis.final)
         for name in {**expected, **now}:
             then = expected.get(name)
             if then and name not in now and _of_groups(then) and not options["attributes"]:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from subprocess import PIPE, Popen
 
-from analysis.exports.sinks import Rows, Sink, open_sinks
+from analysis.exports.sinks import Rows, TableSink, open_sinks
 from annotation.export_format.schema import TABLES
 
 # Rows go over together, or each table's would wait until the one before is written.
@@ -18,7 +18,7 @@ _AT_ONCE = 6000
 
 
 @contextmanager
-def relayed_sinks(folder: Path) -> Iterator[dict[str, Sink]]:
+def subprocess_sinks(folder: Path) -> Iterator[dict[str, TableSink]]:
     """Gives the same files as `open_sinks`. A job runner may not use `multiprocessing`."""
     folder.mkdir(parents=True, exist_ok=True)
     env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
@@ -33,7 +33,7 @@ def relayed_sinks(folder: Path) -> Iterator[dict[str, Sink]]:
 
     try:
         with suppress(BrokenPipeError):  # The child says why.
-            yield {table: Sink(partial(relay, table)) for table in TABLES}
+            yield {table: TableSink(partial(relay, table)) for table in TABLES}
     finally:
         said = child.communicate(pickle.dumps(waiting))[1].decode(errors="replace").strip()
     if child.returncode:

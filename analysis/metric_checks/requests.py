@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from analysis.metric_checks.page import COEFFICIENTS
 from analysis.report.rows import ReportSection, ResultRow, result_row
-from annotation.export_format.metrics import Scoring
+from annotation.export_format.metrics import MetricScores
 from manyvoices.errors import InputError
 from manyvoices.meta_evaluation.checking import Method, comparisons, correlations
 from manyvoices.meta_evaluation.grids import Grid
@@ -45,12 +45,12 @@ class MetricColumn:
     settings: str = ""
 
     @classmethod
-    def of(cls, scoring: Scoring, grid: Grid) -> "MetricColumn":
+    def of(cls, scoring: MetricScores, grid: Grid) -> "MetricColumn":
         values = grid.matching(scoring.scores)
         return cls(scoring.name, values, scoring.higher_is_better, scoring.settings)
 
 
-def offered(sections: Sequence[ReportSection]) -> dict[str, JSON]:
+def human_scores(sections: Sequence[ReportSection]) -> dict[str, JSON]:
     """The outline of each human score, by what an order calls it."""
     return {
         f"{section['key']}/{x['key']}": x
@@ -63,7 +63,7 @@ def offered(sections: Sequence[ReportSection]) -> dict[str, JSON]:
 def chosen_columns(
     grid: Grid,
     order: MetricCheckRequest,
-    uploaded: Mapping[str, Scoring],
+    uploaded: Mapping[str, MetricScores],
     built_in: Callable[[str], Sequence[MetricColumn]],
 ) -> list[MetricColumn]:
     """`built_in` gives a family's columns."""
@@ -86,7 +86,7 @@ def texts_of(grid: Grid) -> tuple[list[str], list[Sequence[str]]]:
     return [x.text for x in grid.cells], [grid.references.get(x.item, []) for x in grid.cells]
 
 
-def scored_family(grid: Grid, family: str, feedback: ProgressReporter) -> list[tuple[str, JSON]]:
+def score_family(grid: Grid, family: str, feedback: ProgressReporter) -> list[tuple[str, JSON]]:
     """The name and the `MetricColumn` of each of a family's scores, as they are stored."""
     found = []
     for scored in METRICS[family].score(*texts_of(grid), feedback):
@@ -97,7 +97,7 @@ def scored_family(grid: Grid, family: str, feedback: ProgressReporter) -> list[t
     return found
 
 
-def of_side(family: Sequence[tuple[str, JSON]], side: str) -> list[MetricColumn]:
+def side_columns(family: Sequence[tuple[str, JSON]], side: str) -> list[MetricColumn]:
     """Of precision, recall and F1, only the one that was chosen."""
     others = SIDES.keys() - {side}
     return [MetricColumn(**x) for name, x in family if name.rpartition("_")[2] not in others]

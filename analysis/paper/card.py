@@ -7,7 +7,13 @@ from typing import Any
 from analysis.paper import licences
 from analysis.paper.contract import method_papers
 from analysis.paper.markdown import escape
-from analysis.paper.provenance import UNKNOWN, models, safeguards, tally, unsaid
+from analysis.paper.provenance import (
+    UNKNOWN,
+    authors_placeholder,
+    judgement_totals,
+    model_names,
+    privacy_notes,
+)
 from analysis.paper.sources import PaperSources
 from analysis.paper.splits import SPLIT, split_items
 from annotation.export_format.schema import TABLES, ExportTable
@@ -86,7 +92,7 @@ def files(material: PaperSources) -> Iterator[tuple[str, str]]:
         *_guide(material),
         _USE.format(configs=", ".join(f"`{x}`" for x in configs), default=default),
         "## What is withheld, masked or pooled",
-        _list(safeguards(material)),
+        _list(privacy_notes(material)),
         *_credits(study),
     ]
     yield "README.md", "\n\n".join(filter(None, blocks)) + "\n"
@@ -165,7 +171,7 @@ def _warnings(material: PaperSources) -> Iterator[str]:
     if not (origin := material.origin()):
         return
     yield f"> **{origin}** The column `annotator_kind` says where each judgement came from."
-    if names := models(material.study):
+    if names := model_names(material.study):
         yield (
             f"Models that were run: {escape(', '.join(names))}. Their labels are in no "
             "distribution or final label."
@@ -174,7 +180,7 @@ def _warnings(material: PaperSources) -> Iterator[str]:
 
 def _contents(material: PaperSources) -> Iterator[str]:
     study, release = material.study, material.release
-    tallies = {key: tally(release, key) for key in release.stages}
+    tallies = {key: judgement_totals(release, key) for key in release.stages}
     people = len({name for x in tallies.values() for name in x.people})
     noun = "simulated annotator" if study["simulated"] else "annotator"
     given = counted(sum(x.judgements for x in tallies.values()), "judgement")
@@ -218,8 +224,8 @@ def _guide(material: PaperSources) -> Iterator[str]:
 
 def _credits(study: JSON) -> Iterator[str]:
     said = {
-        "Authors": escape(", ".join(study["authors"])) or unsaid(study),
-        "Published at": escape(study["url"]) or unsaid(study),
+        "Authors": escape(", ".join(study["authors"])) or authors_placeholder(study),
+        "Published at": escape(study["url"]) or authors_placeholder(study),
         "Licence": escape(study["license"]),
         "Ethics review": escape(study["ethics"]),
     }

@@ -11,7 +11,7 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
-from analysis.paper.prose.record import ExportedStage
+from analysis.paper.exported_stage import ExportedStage
 from analysis.report.rows import ReportSection, ResultRow
 from manyvoices.inference.rounding import NumberFormat
 from manyvoices.records import JSON

@@ -6,7 +6,13 @@ import re
 from collections.abc import Iterator
 
 from analysis.paper.licences import hub_id
-from analysis.paper.provenance import UNKNOWN, models, safeguards, tally, unsaid
+from analysis.paper.provenance import (
+    UNKNOWN,
+    authors_placeholder,
+    judgement_totals,
+    model_names,
+    privacy_notes,
+)
 from analysis.paper.sources import PaperSources
 from annotation.export_format.archive import read_rows
 from annotation.export_format.schema import TABLES
@@ -52,8 +58,11 @@ def files(material: PaperSources) -> Iterator[tuple[str, str]]:
         "alternateName": study["title"],
         "description": " ".join(about),
         "license": _licence(study["license"]),
-        "url": study["url"] or unsaid(study),
-        "creator": [{"@type": "sc:Person", "name": x} for x in study["authors"] or [unsaid(study)]],
+        "url": study["url"] or authors_placeholder(study),
+        "creator": [
+            {"@type": "sc:Person", "name": x}
+            for x in study["authors"] or [authors_placeholder(study)]
+        ],
         "citeAs": UNKNOWN,
         "datePublished": study["as_of"][:10],
         "version": "1.0.0",
@@ -76,7 +85,7 @@ def _licence(name: str) -> str:
 def _responsible(material: PaperSources) -> JSON:
     study, release = material.study, material.release
     noun = "simulated annotator" if study["simulated"] else "annotator"
-    tallies = {key: tally(release, key) for key in release.stages}
+    tallies = {key: judgement_totals(release, key) for key in release.stages}
     times = [x["created"] for key in tallies for x in release.rows("judgements", key)]
     measures = sorted({x["measure"] for x in material.analysis.results if x["value"] is not None})
     return {
@@ -106,8 +115,8 @@ def _responsible(material: PaperSources) -> JSON:
             f"{x['attribute']}: {x['value']} ({counted(x['count'], noun)})"
             for x in read_rows(release.files, "attributes")
         ],
-        "machineAnnotationTools": models(study),
-        "personalSensitiveInformation": [*safeguards(material), f"In the items: {UNKNOWN}"],
+        "machineAnnotationTools": model_names(study),
+        "personalSensitiveInformation": [*privacy_notes(material), f"In the items: {UNKNOWN}"],
         **dict.fromkeys(_FOR_AUTHORS, UNKNOWN),
     }
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from analysis.paper.captions import Captions
+from analysis.paper.exported_stage import exported_stages
 from analysis.paper.figures import figures
 from analysis.paper.html_report import Chapter, report
 from analysis.paper.latex import PREAMBLE, escape
 from analysis.paper.latex_tables import typeset
-from analysis.paper.prose.record import records
 from analysis.paper.sources import PaperSources
 from analysis.paper.tables import tables
 
@@ -34,7 +34,7 @@ def files(material: PaperSources) -> Iterator[tuple[str, str | bytes]]:
     of_tables, of_figures = Captions(material), Captions(material)
     chapters = [
         Chapter(part, list(figures(stage, of_figures)), list(tables(stage, of_tables)))
-        for part, stage in zip(material.parts, records(material), strict=True)
+        for part, stage in zip(material.parts, exported_stages(material), strict=True)
     ]
     for chapter in chapters:
         yield from ((f"tables/{x.name}.tex", typeset(x)) for x in chapter.tables)

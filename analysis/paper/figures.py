@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from analysis import charts
 from analysis.paper.captions import Caption, Captions
 from analysis.paper.contract import FigureSpec, method_papers
-from analysis.paper.prose.record import ExportedStage
+from analysis.paper.exported_stage import ExportedStage
 from analysis.report.pipeline import AGREEMENT
 from analysis.report.rows import ReportSection
 from manyvoices.records import JSON

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from analysis.paper.contract import task_description
-from analysis.paper.prose.record import records
+from analysis.paper.exported_stage import exported_stages
 from analysis.paper.sources import PaperSources
 from annotation.export_format.reader import ExportReader
 from annotation.export_format.schema import FEWEST_HOLDERS, POOLED
@@ -27,7 +27,7 @@ class JudgementTotals:
     by_models: int
 
 
-def tally(release: ExportReader, stage: str) -> JudgementTotals:
+def judgement_totals(release: ExportReader, stage: str) -> JudgementTotals:
     rows = release.rows("judgements", stage)
     rows = [x for x in rows if x["status"] == "counted" and x["round"] != "pilot"]
     own = [x for x in rows if x["annotator_kind"] != "model"]
@@ -37,16 +37,16 @@ def tally(release: ExportReader, stage: str) -> JudgementTotals:
     return JudgementTotals(items, judged, people, len(own), names.count(None), len(rows) - len(own))
 
 
-def models(study: JSON) -> list[str]:
+def model_names(study: JSON) -> list[str]:
     return sorted({run["model"] for stage in study["stages"] for run in stage["runs"]} - {""})
 
 
-def unsaid(study: JSON) -> str:
+def authors_placeholder(study: JSON) -> str:
     """What stands in place of the authors or their address."""
     return "[withheld for review]" if study["options"]["anonymous"] else UNKNOWN
 
 
-def safeguards(material: PaperSources) -> Iterator[str]:
+def privacy_notes(material: PaperSources) -> Iterator[str]:
     """What is withheld, masked or pooled, in sentences that hold nobody's text."""
     release, study, options = material.release, material.study, material.study["options"]
     yield (
@@ -59,7 +59,7 @@ def safeguards(material: PaperSources) -> Iterator[str]:
             f"Annotators' attributes are given {how}. A value that fewer than {FEWEST_HOLDERS} "
             f"hold is replaced by {POOLED}."
         )
-    notes = (task_description(stage.type).data_notes(stage) for stage in records(material))
+    notes = (task_description(stage.type).data_notes(stage) for stage in exported_stages(material))
     yield from dict.fromkeys(chain.from_iterable(notes))
     if study["masked"]:
         yield (

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from analysis.paper.contract import CellPosition, task_description
+from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.measures import MeasureCatalogue, setting, spelt_out
-from analysis.paper.prose.record import ExportedStage
 from analysis.report.pipeline import AGREEMENT
 from analysis.report.rows import ResultRow
 from annotation.export_format.schema import FEWEST_HOLDERS

@@ -8,8 +8,8 @@ from statistics import mode
 
 from analysis.paper.captions import Caption, Captions
 from analysis.paper.contract import CellPosition, method_papers
+from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.measures import MeasureCatalogue, rounded, setting
-from analysis.paper.prose.record import ExportedStage
 from analysis.paper.table_layout import TableLayout
 from analysis.report.rows import ResultRow
 from annotation.export_format.schema import FEWEST_HOLDERS

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from analysis.report.tidy_values import Tidier, Value, summed_up
 from annotation.lineage import snapshots
-from annotation.lineage.result_cache import CachedResult
+from annotation.lineage.result_cache import ResultCache
 from annotation.models import Ruling, Stage
 from annotation.stages.items import active_items
 from manyvoices.progress import ProgressReporter
@@ -83,7 +83,7 @@ def _annotators_labels(stage: Stage, feedback: ProgressReporter) -> dict[str, li
     return labels
 
 
-ANNOTATORS_LABELS = CachedResult(
+ANNOTATORS_LABELS = ResultCache(
     "labels", "Finding each item's label", dict[str, list[Label]], _annotators_labels
 )
 

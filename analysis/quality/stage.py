@@ -11,7 +11,7 @@ from analysis.quality.contested import contested
 from analysis.quality.flags import Flag, flags_of
 from annotation.crowd.repeat_visitors import probably_one_person
 from annotation.lineage import snapshots
-from annotation.lineage.result_cache import CachedResult
+from annotation.lineage.result_cache import ResultCache
 from annotation.models import Enrolment, Item, Judgement, Lease, Stage, Task, Visit
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import StageRecord
@@ -80,8 +80,8 @@ def _contested(stage: Stage, feedback: ProgressReporter) -> dict[str, float]:
     return contested(record)
 
 
-CONDUCT = CachedResult("conduct", "Looking at everybody's work", dict[str, Conduct], _conduct)
-CONTESTED = CachedResult("contested", "Finding the contested items", dict[str, float], _contested)
+CONDUCT = ResultCache("conduct", "Looking at everybody's work", dict[str, Conduct], _conduct)
+CONTESTED = ResultCache("contested", "Finding the contested items", dict[str, float], _contested)
 
 
 def _record(stage: Stage) -> StageRecord:

@@ -1,6 +1,6 @@
 """Keeps a job's result with a record of its sources, and gives it back while those still stand."""
 
-from analysis.stored_results.sources import REMOVED, Freshness, SourceRecord, Sources
+from analysis.stored_results.sources import REMOVED, Freshness, SourceRecord, StudyState
 from annotation.lineage.result_files import read_result, result_path, write_result
 from manyvoices.records import JSON
 from projects.models import Job, Study
@@ -21,7 +21,7 @@ def load_job_result(job: Job | None) -> tuple[JSON | None, Freshness | None]:
     if (content := read_result(job_file(job))) is None:
         return None, Freshness(taken_out=REMOVED)
     # The first release kept only the study's fingerprint, among the result's own keys.
-    freshness = Sources(job.study).freshness(content.pop("sources", content), job.created)
+    freshness = StudyState(job.study).freshness(content.pop("sources", content), job.created)
     return None if freshness.taken_out else content, freshness
 
 

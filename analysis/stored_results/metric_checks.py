@@ -12,8 +12,8 @@ from analysis.metric_checks.requests import PEOPLE, MetricCheckRequest, MetricCo
 from analysis.models import MetricCheck, Report
 from analysis.report.pipeline import GRIDS
 from analysis.stored_results.reports import current_report
-from analysis.stored_results.sources import Freshness, Sources, last_removal
-from annotation.export_format.metrics import Scoring
+from analysis.stored_results.sources import Freshness, StudyState, last_removal
+from annotation.export_format.metrics import MetricScores
 from manyvoices.errors import InputError
 from manyvoices.meta_evaluation.grids import Grid
 from manyvoices.progress import ProgressReporter
@@ -29,27 +29,27 @@ from projects.studies import study_lock
 KEPT = 6
 # In `MetricCheck.scored`: each output's scores from the metrics that need a model, for exports.
 FROM_MODELS = "from_models"
-Kept = tuple[MetricCheck, Freshness]
+StoredCheck = tuple[MetricCheck, Freshness]
 
 
-def offered(report: Report | None) -> dict[str, JSON]:
-    return requests.offered(report.sections if report else [])
+def report_scores(report: Report | None) -> dict[str, JSON]:
+    return requests.human_scores(report.sections if report else [])
 
 
 def grid_of(report: Report, outline: JSON) -> Grid:
     return Grid.from_json(report.details.get(section=GRIDS, number=outline["number"]).data)
 
 
-def kept_checks(study: Study) -> list[Kept]:
+def stored_checks(study: Study) -> list[StoredCheck]:
     """Latest first, without their large fields. One with a source taken out is only its order."""
-    sources, checks = Sources(study), study.metric_checks.defer("results", "table", "scored")
+    sources, checks = StudyState(study), study.metric_checks.defer("results", "table", "scored")
     return [(check, sources.freshness(check.sources, check.created)) for check in checks]
 
 
-def reported_checks(study: Study) -> list[Kept]:
+def reported_checks(study: Study) -> list[StoredCheck]:
     """The latest check of each human score at each level and by each coefficient, oldest first."""
-    latest: dict[tuple[str, ...], Kept] = {}
-    for check, freshness in kept_checks(study):
+    latest: dict[tuple[str, ...], StoredCheck] = {}
+    for check, freshness in stored_checks(study):
         kind = tuple(check.order[name] for name in ("score", "level", "coefficient"))
         latest.setdefault(kind, (check, freshness))
     return list(reversed(latest.values()))
@@ -65,24 +65,24 @@ def update_checks(study: Study, feedback: ProgressReporter) -> None:
                 feedback.note(f"A metric check could not be brought up to date: {error}")
 
 
-def order_check(study: Study, order: MetricCheckRequest) -> Job:
+def enqueue_check(study: Study, order: MetricCheckRequest) -> Job:
     return enqueue(study, "metrics", "Checking the metrics", **asdict(order))
 
 
-def uploaded_scores(study: Study, names: Collection[str] | None = None) -> dict[str, Scoring]:
+def uploaded_scores(study: Study, names: Collection[str] | None = None) -> dict[str, MetricScores]:
     metrics = study.own_metrics.all() if names is None else study.own_metrics.filter(name__in=names)
     return {
-        x.name: Scoring(name=x.name, higher_is_better=x.higher_is_better, scores=x.scores)
+        x.name: MetricScores(name=x.name, higher_is_better=x.higher_is_better, scores=x.scores)
         for x in metrics
     }
 
 
 def make_check(study: Study, order: MetricCheckRequest, feedback: ProgressReporter) -> None:
     with study_lock(study.key):
-        began, sources = timezone.now(), Sources(study).record(order.named("own"))
+        began, sources = timezone.now(), StudyState(study).record(order.named("own"))
         uploaded = uploaded_scores(study, order.named("own"))
         report = current_report(study, feedback)
-        if not (outline := offered(report).get(order.score)):
+        if not (outline := report_scores(report).get(order.score)):
             raise InputError("the study no longer has that score. Choose another.")
         grid = grid_of(report, outline)
     scored: JSON = {FROM_MODELS: {}}
@@ -119,10 +119,10 @@ def _built_in(
     model = os.environ.get("MANYVOICES_EMBEDDINGS", "")
     mark = digest([VERSION, model, family, requests.texts_of(grid)])
     earlier = study.metric_checks.filter(scored__has_key=mark).values_list("scored", flat=True)
-    scored[mark] = (earlier.first() or {}).get(mark) or requests.scored_family(
+    scored[mark] = (earlier.first() or {}).get(mark) or requests.score_family(
         grid, family, feedback
     )
-    columns = requests.of_side(scored[mark], order.side)
+    columns = requests.side_columns(scored[mark], order.side)
     if METRICS[family].needs:
         scored[FROM_MODELS][family] = [
             {"name": x.title, "higher_is_better": x.higher_is_better, "settings": x.settings}

@@ -9,7 +9,7 @@ from analysis.models import Detail, Report
 from analysis.report.pipeline import Chain, analyse
 from analysis.report.sections import Step
 from analysis.stored_results.sources import study_fingerprint
-from annotation.export_format.reader import fitting
+from annotation.export_format.reader import as_input_error
 from annotation.lineage import snapshots
 from annotation.models import Judgement, Round, Snapshot, Stage
 from manyvoices.memory import seldom_collecting
@@ -63,7 +63,11 @@ def current_report(
             wider = snapshots.read_parts(study, with_excluded=True) if by_leads else []
 
         # Rebuilding cannot check all that the analyses ask of an edited export's items.
-        with fitting("What the study was rebuilt from") if study.rebuilt_from else nullcontext():
+        with (
+            as_input_error("What the study was rebuilt from")
+            if study.rebuilt_from
+            else nullcontext()
+        ):
             found = analyse(parts, resampling, feedback, pilots)
         report = Report(study=study, mark=mark, final=found.final, results=found.results)
         report.sections, report.agreements = found.sections, found.agreements

@@ -9,7 +9,12 @@ from analysis.metric_checks import requests
 from analysis.report.rows import ResultRow, result_row
 from analysis.stored_results import metric_checks
 from analysis.stored_results.job_results import latest_job_result
-from annotation.export_format.metrics import REQUESTED_RESULTS, Check, Metrics, RequestedResult
+from annotation.export_format.metrics import (
+    REQUESTED_RESULTS,
+    ExportedCheck,
+    MetricsFile,
+    RequestedResult,
+)
 from manyvoices.records import JSON
 from manyvoices.results import Result
 from manyvoices.text.strings import digest
@@ -42,7 +47,7 @@ def request_fingerprints(study: Study) -> list[str]:
 def metrics_for_export(study: Study, withheld_items: Collection[str]) -> JSON:
     """The content of `metrics.json`: all that these results need beside an export's tables."""
     checks = [
-        Check(
+        ExportedCheck(
             order=check.order,
             from_models={}
             if freshness.taken_out
@@ -51,7 +56,7 @@ def metrics_for_export(study: Study, withheld_items: Collection[str]) -> JSON:
         for check, freshness in metric_checks.reported_checks(study)
     ]
     uploaded = list(metric_checks.uploaded_scores(study).values())
-    content = Metrics(uploaded=uploaded, checks=checks).model_dump()
+    content = MetricsFile(uploaded=uploaded, checks=checks).model_dump()
     content |= {key: [] for key in REQUESTED_RESULTS}
     for key, entry, _ in _method_results(study):
         fields = entry.without_items(withheld_items).model_dump(exclude={"behind"})

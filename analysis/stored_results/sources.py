@@ -71,7 +71,7 @@ def last_removal(study: Study) -> datetime:
     return max((x["at"] for x in times if x["at"]), default=datetime.min.replace(tzinfo=UTC))
 
 
-class Sources:
+class StudyState:
     """A study as it is now. Each part is read once, however many records are compared with it."""
 
     def __init__(self, study: Study) -> None:

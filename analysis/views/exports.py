@@ -83,7 +83,7 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     """An archived study can be exported too."""
     member = membership(request, key, Role.EDITOR if request.method == "POST" else None)
     study, posted = member.study, request.POST if request.method == "POST" else None
-    job = stored_exports.exports(study, data_only=False).last()
+    job = stored_exports.export_jobs(study, data_only=False).last()
     before = ExportOptions.model_validate(job.arguments["options"] if job else {})
     initial = before.model_dump() | dict.fromkeys(before.formats, True)
     initial["splits"] = "/".join(f"{x:g}" for x in before.splits)
@@ -92,11 +92,11 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     said = study.credits | {"authors": "\n".join(study.credits.get("authors", ()))}
     crediting = CreditsForm(posted if "credit" in request.POST else None, initial=said)
     if "mask" in request.POST:
-        stored_exports.order(member, before.model_copy(update={"redact": True}))
+        stored_exports.enqueue_export(member, before.model_copy(update={"redact": True}))
         return redirect(request.path)
     if form.is_valid():
         with show_errors(request, form):
-            stored_exports.order(member, form.options())
+            stored_exports.enqueue_export(member, form.options())
             return redirect(request.path)
     if crediting.is_valid():
         with show_errors(request, crediting):
@@ -110,8 +110,8 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     found = job and review(member, job)
     context: JSON = {"form": form, "crediting": crediting, "job": job, "made": found}
     context["chosen"] = before
-    context["freshness"] = stored_exports.state(member, job)[1] if job else None
-    own = stored_exports.exports(study, data_only=True)
+    context["freshness"] = stored_exports.load_summary(member, job)[1] if job else None
+    own = stored_exports.export_jobs(study, data_only=True)
     if tables_job := own.filter(arguments__options__redact=not member.is_editor).last():
         context |= {"tables_job": tables_job, "tables": review(member, tables_job)}
     context["large"] = is_large(study)
@@ -127,7 +127,9 @@ def download(request: HttpRequest, key: str, job_id: int) -> FileResponse:
     if "report" not in request.GET:
         return stored(member, job_id)
     if (
-        file := stored_exports.kept(member, export_job(member, job_id), stored_exports.REPORT)
+        file := stored_exports.open_export_file(
+            member, export_job(member, job_id), stored_exports.REPORT
+        )
     ) is None:
         raise Http404("This export is no longer here.")
     headers = {"Content-Security-Policy": REPORT_POLICY}
@@ -141,7 +143,7 @@ def download(request: HttpRequest, key: str, job_id: int) -> FileResponse:
 def tables(request: HttpRequest, key: str) -> HttpResponseBase:
     member = membership(request, key)
     if is_large(member.study):
-        stored_exports.order(member, own_tables(member))
+        stored_exports.enqueue_export(member, own_tables(member))
         return redirect(reverse("export", args=[key], fragment="tables"))
     return tables_now(member)
 
@@ -179,7 +181,9 @@ def own_tables(member: Membership) -> ExportOptions:
 
 def stored(member: Membership, job_id: int) -> FileResponse:
     if (
-        file := stored_exports.kept(member, export_job(member, job_id), stored_exports.ZIP)
+        file := stored_exports.open_export_file(
+            member, export_job(member, job_id), stored_exports.ZIP
+        )
     ) is None:
         raise Http404("This export is not ready, or is no longer here.")
     return already_masked(

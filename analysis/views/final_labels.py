@@ -14,7 +14,7 @@ from analysis.quality.final_labels import (
     count_labels,
     final_labels,
 )
-from annotation.lineage.result_cache import Figures
+from annotation.lineage.result_cache import CachedValue
 from annotation.models import Ruling, Stage
 from annotation.stages.items import active_items
 from annotation.stages.outdated_answers import read_out_ruling, sort_rulings
@@ -32,7 +32,7 @@ class StageLabels:
     labels: dict[str, list[FinalLabel]]
     outdated: int
     counts: list[LabelCounts]
-    figures: Figures[dict[str, list[Label]]]
+    figures: CachedValue[dict[str, list[Label]]]
 
     @property
     def overruled(self) -> int:

@@ -76,8 +76,8 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key, changing=request.method == "POST")
     study = member.study
     report, stale, waiting = report_status(study, refresh="after" not in request.GET)
-    scores = metric_checks.offered(report)
-    kept = dict(metric_checks.kept_checks(study))
+    scores = metric_checks.report_scores(report)
+    kept = dict(metric_checks.stored_checks(study))
     checks = list(kept)
     asked = request.GET.get("score") or next((x.order["score"] for x in checks), "")
     asked = asked if asked in scores else next(iter(scores), "")
@@ -98,7 +98,7 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
         form = bind_form(request, CheckForm, initial=initial)
         form.fields["metrics"].choices = [(x["value"], "") for x in options if not x.get("lacking")]  # type: ignore[attr-defined]
         if form.is_valid():
-            metric_checks.order_check(study, MetricCheckRequest(score=asked, **form.cleaned_data))
+            metric_checks.enqueue_check(study, MetricCheckRequest(score=asked, **form.cleaned_data))
             return redirect(_address(key, score=asked))
         context |= {"scores": scores, "asked": asked, "score": score, "options": options}
         # A check of which a source was taken out only fills in the form that redoes it.
@@ -121,7 +121,7 @@ def own(request: HttpRequest, key: str) -> HttpResponse:
                 study.own_metrics.filter(pk__in=posted_ids(request, "remove")).delete()
         else:
             sent, report = clean_form(request, UploadForm), latest_report(study)
-            if not report or not (outlines := metric_checks.offered(report).values()):
+            if not report or not (outlines := metric_checks.report_scores(report).values()):
                 raise InputError("people have scored nothing yet for a metric to be set against.")
             grids = [metric_checks.grid_of(report, x) for x in outlines]
             added = [
@@ -135,7 +135,7 @@ def own(request: HttpRequest, key: str) -> HttpResponse:
 @login_required
 @require_safe
 def download(request: HttpRequest, key: str, check_id: int, part: str) -> HttpResponse:
-    checks = metric_checks.kept_checks(membership(request, key).study)
+    checks = metric_checks.stored_checks(membership(request, key).study)
     check = next((x for x, fresh in checks if x.pk == check_id and not fresh.taken_out), None)
     if check is None:
         raise Http404("This check is no longer here.")

@@ -35,7 +35,7 @@ def find_export(place: Path | Archive) -> Bundle | None:
     return place.within(str(min(found, key=lambda x: len(x.parts)).parent)) if found else None
 
 
-class Export:
+class ExportArchive:
     def __init__(self, files: Bundle) -> None:
         self.files = files
         manifest = self.document(MANIFEST)

@@ -23,7 +23,7 @@ class _Part(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
 
-class Scoring(_Part):
+class MetricScores(_Part):
     """One metric's score for each output."""
 
     name: str = Field(max_length=200)
@@ -45,10 +45,10 @@ class MetricCheckOptions(_Part):
     side: Literal["precision", "recall", "f1"]
 
 
-class Check(_Part):
+class ExportedCheck(_Part):
     order: MetricCheckOptions
     # What each family of metrics that needs a model gave, so that a reviewer need not run it.
-    from_models: dict[str, list[Scoring]] = {}
+    from_models: dict[str, list[MetricScores]] = {}
 
 
 class RequestedResult(_Part):
@@ -78,21 +78,21 @@ REQUESTED_RESULTS: Registry[type[RequestedResult]] = Registry(
 )
 
 
-class Metrics(_Part):
-    uploaded: list[Scoring] = []
+class MetricsFile(_Part):
+    uploaded: list[MetricScores] = []
     # Oldest first.
-    checks: list[Check] = []
+    checks: list[ExportedCheck] = []
 
     @property
     def requested(self) -> list[RequestedResult]:
         return [entry for key in REQUESTED_RESULTS for entry in getattr(self, key, ())]
 
 
-def read_metrics(files: Bundle) -> Metrics:
+def read_metrics(files: Bundle) -> MetricsFile:
     if METRICS_FILE not in files.paths():
-        return Metrics()
+        return MetricsFile()
     fields: JSON = {key: (GenericAlias(list, x), []) for key, x in REQUESTED_RESULTS.items()}
-    model: type[Metrics] = create_model("Metrics", __base__=Metrics, **fields)
+    model: type[MetricsFile] = create_model("Metrics", __base__=MetricsFile, **fields)
     try:
         return model.model_validate_json(files.read(METRICS_FILE, MAX_UNPACKED).content)
     except ValidationError as error:

@@ -34,7 +34,7 @@ BY_STAGE = ("items", "judgements", "final_answers", "protocols", "outputs")
 
 
 @contextmanager
-def fitting(place: str) -> Iterator[None]:
+def as_input_error(place: str) -> Iterator[None]:
     """An export that was edited can fail in any way once its contents are used."""
     try:
         yield
@@ -46,7 +46,7 @@ def fitting(place: str) -> Iterator[None]:
 class ExportReader:
     def __init__(self, files: Bundle) -> None:
         self.files = files
-        with fitting(STUDY):
+        with as_input_error(STUDY):
             self.study: JSON = self._document(STUDY)
             self.stages: dict[str, JSON] = {x["key"]: x for x in self.study["stages"]}
         self.annotators = list(read_rows(files, "annotators"))
@@ -67,7 +67,7 @@ class ExportReader:
 
     def kinds(self, stage: str) -> list[TaskType[Any, Any]]:
         """The task type under each version."""
-        with fitting(f"protocols.jsonl, stage {stage!r}"):
+        with as_input_error(f"protocols.jsonl, stage {stage!r}"):
             kind = TASK_TYPES[self.stages[stage]["type"]]
             return [kind(x["settings"]) for x in self.rows("protocols", stage)]
 
@@ -89,13 +89,13 @@ class ExportReader:
     def parts(self, with_excluded: bool = False) -> list[StudyStage]:
         """The stages as results may use them."""
         stored = self.stored_parts(with_excluded)
-        with fitting("the later stages' items"):
+        with as_input_error("the later stages' items"):
             return without_orphans(stored)
 
     def stored_parts(self, with_excluded: bool = False) -> list[StudyStage]:
         records, found = dict[str, StageRecord](), []
         for key, stage in self.stages.items():
-            with fitting(f"the stage {key!r}"):
+            with as_input_error(f"the stage {key!r}"):
                 if stage["from"] and stage["from"] not in records:
                     raise ValueError("it draws on no earlier stage")
                 records[key] = self._record(stage, with_excluded)

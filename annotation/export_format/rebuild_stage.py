@@ -39,7 +39,7 @@ from projects.storage.study_files import store_media
 _ACTOR = "the original team"
 
 
-class Restorer:
+class StageRebuilder:
     def __init__(
         self,
         study: Study,

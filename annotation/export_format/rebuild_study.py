@@ -13,10 +13,10 @@ from django.db import DataError, IntegrityError
 from annotation import languages
 from annotation.design.credits import Credits
 from annotation.erasure.delete_study import empty, purge
-from annotation.export_format.archive import Export, find_export
+from annotation.export_format.archive import ExportArchive, find_export
 from annotation.export_format.metrics import read_metrics
-from annotation.export_format.reader import ExportReader, fitting
-from annotation.export_format.rebuild_stage import Restorer
+from annotation.export_format.reader import ExportReader, as_input_error
+from annotation.export_format.rebuild_stage import StageRebuilder
 from annotation.export_format.schema import STUDY
 from annotation.models import Exclusion, Stage
 from manyvoices.errors import InputError, refuse
@@ -32,7 +32,7 @@ from projects.studies import active_study_lock, create_study, new_study_transact
 UPLOAD = "the zip"
 
 
-def rebuild(export: Export, key: str, feedback: ProgressReporter) -> Study:
+def rebuild(export: ExportArchive, key: str, feedback: ProgressReporter) -> Study:
     """Into a new or empty study. Doing it again changes nothing, or ends what was cut off."""
     refuse([f"{export.files.name}: {x}" for x in export.differences()])
     with active_study_lock(check_key(key)):
@@ -49,7 +49,7 @@ def rebuild(export: Export, key: str, feedback: ProgressReporter) -> Study:
         _mark(study, f"?{export.digest}")
         empty(study)
         try:
-            with fitting(STUDY):
+            with as_input_error(STUDY):
                 _fill(study, release, feedback)
         except (InputError, ValidationError, IntegrityError, DataError) as error:
             (empty if found else purge)(study)
@@ -112,8 +112,8 @@ def _fill(study: Study, release: ExportReader, feedback: ProgressReporter) -> No
         }
     made: dict[str, Stage] = {}
     for key, own in release.stages.items():
-        with fitting(f"the stage {key!r}"):
-            restorer = Restorer(study, release, own, made.get(own["from"]), feedback)
+        with as_input_error(f"the stage {key!r}"):
+            restorer = StageRebuilder(study, release, own, made.get(own["from"]), feedback)
             made[key] = restorer.restore(people, exclusions)
     _restore_metrics(study, release)
 
@@ -135,9 +135,9 @@ def start_rebuilding(zips: Sequence[Path], owner: Lead) -> Job | None:
     """If one of the zips is an export: a new study, with the job that fills it."""
     for path in zips:
         if files := find_export(Archive(UPLOAD, [path])):
-            export = Export(files)
+            export = ExportArchive(files)
             refuse(export.differences())
-            with fitting(STUDY):
+            with as_input_error(STUDY):
                 title = export.document(STUDY)["title"][:200]
             with new_study_transaction():
                 study = start_study(title, owner)

@@ -9,13 +9,13 @@ SPLITS = ("train", "development", "test")
 POOLED = "(pooled)"
 # A value that fewer people hold is published as POOLED.
 FEWEST_HOLDERS = 5
-Type = Literal["text", "integer", "number", "boolean", "time", "json"]
+ColumnType = Literal["text", "integer", "number", "boolean", "time", "json"]
 
 
 @dataclass(frozen=True)
 class ExportColumn:
     name: str
-    type: Type
+    type: ColumnType
     about: str
     nullable: bool = False
 

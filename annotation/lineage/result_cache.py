@@ -34,7 +34,7 @@ def has_more(rows: QuerySet[Any], than: int) -> bool:
 
 
 @dataclass(frozen=True)
-class Figures(Generic[T]):
+class CachedValue(Generic[T]):
     """`value` is None until a job has made it. `made` is None for what was computed just now."""
 
     value: T | None
@@ -49,7 +49,7 @@ class Figures(Generic[T]):
 
 
 @dataclass(frozen=True)
-class CachedResult(Generic[T]):
+class ResultCache(Generic[T]):
     """One kind of figures. Its `make` is the work of the jobs of that kind."""
 
     kind: str
@@ -57,19 +57,21 @@ class CachedResult(Generic[T]):
     shape: Any
     compute: Callable[[Stage, ProgressReporter], T]
 
-    def shown(self, stage: Stage, request: HttpRequest) -> Figures[T]:
+    def shown(self, stage: Stage, request: HttpRequest) -> CachedValue[T]:
         """Current for a small stage. `?update=` names the version that is to be replaced."""
         judgements = Judgement.objects.filter(round__in=stage.rounds.all())
         if not has_more(judgements, LARGE - stage.item_count):
-            return Figures(self.compute(stage, ProgressReporter()))
+            return CachedValue(self.compute(stage, ProgressReporter()))
         # The job is read first: if it ends between the two reads, the page reloads once more.
         job = self.latest_job(stage)
         mark, made, value = self.read(stage) or ("", None, None)
-        stale, version = mark != _mark(stage), Figures(value, made).version
+        stale, version = mark != _mark(stage), CachedValue(value, made).version
         due = not made or made < timezone.now() - RENEWED_AFTER
         if stale and "after" not in request.GET and (due or request.GET.get("update") == version):
             job = self.order(stage)
-        return Figures(value, made, stale, job if job and stale and job.state != "done" else None)
+        return CachedValue(
+            value, made, stale, job if job and stale and job.state != "done" else None
+        )
 
     def order(self, stage: Stage) -> Job:
         return enqueue(stage.study, self.kind, self.title, stage=stage.key)

@@ -74,6 +74,6 @@ def _extended(stage: Stage, feedback: ProgressReporter) -> Timesheet:
     return sheet
 
 
-TIMESHEET: result_cache.CachedResult[Timesheet] = result_cache.CachedResult(
+TIMESHEET: result_cache.ResultCache[Timesheet] = result_cache.ResultCache(
     "timesheet", "Adding up the time worked", Timesheet, _extended
 )

@@ -97,7 +97,7 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
             job = TIMESHEET.order(stage)
         # Amounts are current or not shown.
         if result_cache.has_more(later, 2 * result_cache.LARGE):
-            figures = result_cache.Figures[None](None, stale=True, job=job)
+            figures = result_cache.CachedValue[None](None, stale=True, job=job)
             return study_page(request, member, "paying/waiting.html", stage=stage, figures=figures)
     people = payees(stage, sheet)
     all_rates = [Rates(stage, people, currency) for currency in currencies(stage, people)]

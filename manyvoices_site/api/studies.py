@@ -127,7 +127,7 @@ class DataView(ApiView):
     )
     def get(self, request: Request, key: str) -> FileResponse | Response:
         if exports.is_large((member := self.join()).study):
-            job = stored_exports.order(member, exports.own_tables(member))
+            job = stored_exports.enqueue_export(member, exports.own_tables(member))
             return self.reply(serializers.ExportOut, {"job": job, "made": None}, 202)
         return exports.tables_now(member)
 
@@ -143,7 +143,7 @@ class ExportsView(ApiView):
         member = self.join(Role.EDITOR)
         options = checked(ExportOptions, self.taken(serializers.NewExport))
         check_columns(member.study, options.keep_columns)
-        job = stored_exports.order(member, options)
+        job = stored_exports.enqueue_export(member, options)
         return self.reply(serializers.ExportOut, {"job": job, "made": None}, 202)
 
 

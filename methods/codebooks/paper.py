@@ -15,9 +15,9 @@ from analysis.paper.contract import (
     TableKind,
     TaskDescription,
 )
+from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.figures import INTERVALS, has_values, with_masked_labels
 from analysis.paper.measures import setting
-from analysis.paper.prose.record import ExportedStage
 from analysis.paper.prose.wording import cite, lines
 from analysis.report.rows import ReportSection, ResultRow, result_of
 from manyvoices.inference.rounding import PERCENT

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from analysis.report.sections import Step
 from analysis.stored_results.job_results import save_job_result
-from analysis.stored_results.sources import Sources
+from analysis.stored_results.sources import StudyState
 from annotation.lineage import snapshots
 from annotation.models import Stage
 from manyvoices.errors import InputError
@@ -38,7 +38,7 @@ def conduct(job: Job, feedback: ProgressReporter) -> None:
     study, asked = job.study, job.arguments
     with study_lock(study.key):
         with read_transaction():
-            sources, stages = Sources(study).record(), chains(study).get(asked["section"])
+            sources, stages = StudyState(study).record(), chains(study).get(asked["section"])
             if not stages:
                 raise InputError("The study's stages have changed. Start it again.")
             parts = {x.record.key: x for x in snapshots.read_parts(study, first_type="collect")}

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from analysis.paper.contract import LABELLING, Measure, MethodPaper, TableKind, TaskDescription
+from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.prose.models import similarity_source
-from analysis.paper.prose.record import ExportedStage
 from analysis.paper.prose.scoring import RESCALED_KL
 from analysis.paper.prose.wording import cite, series
 from manyvoices.inference.rounding import THREE_PLACES

@@ -14,9 +14,9 @@ from analysis.paper.contract import (
     TableKind,
     TaskDescription,
 )
+from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.figures import BAND, INTERVALS
 from analysis.paper.measures import setting
-from analysis.paper.prose.record import ExportedStage
 from analysis.paper.prose.wording import cite, quote, series
 from analysis.report.rows import ReportSection, ResultRow
 from manyvoices.inference.rounding import PERCENT, WHOLE

@@ -8,7 +8,7 @@ from functools import cache
 
 from analysis.stored_results.job_results import save_job_result
 from analysis.stored_results.reports import current_report
-from analysis.stored_results.sources import Sources
+from analysis.stored_results.sources import StudyState
 from annotation.lineage.result_files import read_result, write_result
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
@@ -35,7 +35,7 @@ def order(study: Study, section: str, model: str) -> Job:
 def make(job: Job, feedback: ProgressReporter) -> None:
     study, section, model = job.study, job.arguments["section"], job.arguments["model"]
     with study_lock(study.key):
-        sources, report = Sources(study).record(), current_report(study, feedback)
+        sources, report = StudyState(study).record(), current_report(study, feedback)
         details = report.details.filter(section=section).order_by("number")
         documents = [document_of(x) for x in details.values_list("data", flat=True)]
     documents = [document for document in documents if document.has_spans]

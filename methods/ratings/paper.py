@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from analysis.paper.contract import FigureSpec, Measure, MethodPaper
+from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.figures import SYSTEM_SCORES, has_values
-from analysis.paper.prose.record import ExportedStage
 from analysis.paper.prose.scoring import RESCALED_KL
 from analysis.paper.prose.wording import cite
 from analysis.report.rows import ReportSection

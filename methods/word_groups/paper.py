@@ -12,9 +12,9 @@ from analysis.paper.contract import (
     TableKind,
     TaskDescription,
 )
+from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.figures import INTERVALS
 from analysis.paper.measures import MeasureCatalogue
-from analysis.paper.prose.record import ExportedStage
 from analysis.paper.prose.wording import cite, series
 from analysis.report.rows import ReportSection, ResultRow
 from manyvoices.inference.rounding import PERCENT, split_role

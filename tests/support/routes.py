@@ -87,7 +87,7 @@ def furnish(lead, client, make_form, run, write):
         **{"check_id": stage.study.metric_checks.get().pk, "part": "scores.csv"},
     }
     stage.study.jobs.update(state="failed", error=HOSTILE)
-    exported = stored_exports.order(owner, ExportOptions(data_only=True))
+    exported = stored_exports.enqueue_export(owner, ExportOptions(data_only=True))
     do_jobs()
     paths = {}
     for name, ([(_, parameters)], *_) in get_resolver().reverse_dict.items():

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
-from analysis.exports.delivery import delivering
+from analysis.exports.delivery import export_destination
 from analysis.exports.export import ExportSummary, export_study
 from analysis.exports.options import ExportOptions
 from analysis.exports.people import identity_rows
@@ -73,7 +73,7 @@ class Command(DatabaseCommand):
                     or "Nothing looks like an address, a phone number or an id."
                 )
                 return
-            with delivering(given["out"]) as place:
+            with export_destination(given["out"]) as place:
                 found = export_study(study, place, options, feedback)
             for line in (lines := _lines(found))[:MOST_WARNINGS]:
                 feedback.note(line)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.exports.verify import verify
-from annotation.export_format.archive import Export, find_export
+from annotation.export_format.archive import ExportArchive, find_export
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted
 from projects.commands import FileCommand
@@ -21,7 +21,7 @@ class Command(FileCommand):
         if (files := find_export(options["export"])) is None:
             raise InputError(f"{options['export']}: is no export, as it has no manifest.json.")
         with self.feedback() as feedback:
-            verdict = verify(Export(files), feedback)
+            verdict = verify(ExportArchive(files), feedback)
         if options["json"]:
             self.write_json(asdict(verdict))
         else:

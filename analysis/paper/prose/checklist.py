@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from analysis.paper.exported_stage import ExportedStage, by_stage, exported_stages
 from analysis.paper.prose import crowd, study, tasks
 from analysis.paper.prose.intervals import intervals
 from analysis.paper.prose.models import models
-from analysis.paper.prose.question_form import Entry, sheet
-from analysis.paper.prose.record import ExportedStage, by_stage, records
+from analysis.paper.prose.question_form import FormEntry, render_form
 from analysis.paper.prose.wording import gap, paragraph
 from analysis.paper.sources import PaperSources
 
@@ -16,11 +16,11 @@ NOBODY = "Not applicable: no person's judgement is in this study."
 def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     about = "On the form itself, a yes must name a section of the paper, and a no needs a reason."
     parts = [("D. Human annotators", _annotators(material)), ("Related items", _related(material))]
-    yield "paper/checklist.md", sheet(material, "Responsible NLP checklist", about, parts)
+    yield "paper/checklist.md", render_form(material, "Responsible NLP checklist", about, parts)
 
 
-def _annotators(material: PaperSources) -> list[Entry]:
-    entries: list[Entry] = [
+def _annotators(material: PaperSources) -> list[FormEntry]:
+    entries: list[FormEntry] = [
         (
             "D1",
             "Are the instructions given in full, with any warning of risks?",
@@ -46,7 +46,7 @@ def _annotators(material: PaperSources) -> list[Entry]:
             ],
         ),
     ]
-    people = any(x.live or x.foreign for x in records(material))
+    people = any(x.live or x.foreign for x in exported_stages(material))
     return entries if people else [(number, asked, [NOBODY]) for number, asked, _ in entries]
 
 
@@ -72,7 +72,7 @@ def _consent(stage: ExportedStage) -> str:
     )
 
 
-def _related(material: PaperSources) -> list[Entry]:
+def _related(material: PaperSources) -> list[FormEntry]:
     about, licence = material.study, material.study["license"]
     masked = (
         "Text that looked like an e-mail address, a phone number or a platform's id was masked."
@@ -102,7 +102,7 @@ def _related(material: PaperSources) -> list[Entry]:
             "Are the data documented?",
             [
                 f"The language of the annotators' pages was set to {about['language']}."
-                * any(x.live for x in records(material)),
+                * any(x.live for x in exported_stages(material)),
                 gap("the domain and language of the items, and whom they represent"),
             ],
         ),

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from analysis.paper.contract import DIRECT, EDITING, LABELLING, RELATIVE, task_description
-from analysis.paper.prose import measures, scoring, tasks
+from analysis.paper.exported_stage import ExportedStage
+from analysis.paper.prose import agreement, scoring, tasks
 from analysis.paper.prose.intervals import intervals
-from analysis.paper.prose.question_form import Entry
-from analysis.paper.prose.record import ExportedStage
+from analysis.paper.prose.question_form import FormEntry
 from analysis.paper.prose.wording import gap, paragraph, quote, series
 from annotation.tasktypes.form.questions import FormQuestion
 from manyvoices.records import JSON, Variable
@@ -26,14 +26,14 @@ _SUMMED = {
 }
 
 
-def criteria(stage: ExportedStage) -> Iterator[tuple[str, list[Entry]]]:
+def criteria(stage: ExportedStage) -> Iterator[tuple[str, list[FormEntry]]]:
     """With the questions that only an earlier version asked, as they were last asked."""
     asked: dict[str, tuple[Variable, FormQuestion | None]] = {}
     for kind, version in zip(stage.kinds, stage.facts["versions"], strict=True):
         if version["judgements"] or kind is stage.kind:
             questions = {x.key: x for x in getattr(kind.settings, "questions", ())}
             asked |= {key: (x, questions.get(key)) for key, x in kind.variables().items()}
-    measured = measures.variables(stage)
+    measured = agreement.variables(stage)
     for key, (variable, question) in asked.items():
         own = [x for x in measured if _variable_key(x["name"]) == key]
         entries = [
@@ -55,7 +55,7 @@ def _elicitation(stage: ExportedStage, question: FormQuestion | None) -> str:
     return task_description(stage.type).elicitation
 
 
-def _nature(elicitation: str) -> list[Entry]:
+def _nature(elicitation: str) -> list[FormEntry]:
     relative = elicitation == RELATIVE
     suggested = f"Suggested: {'relative' if relative else 'absolute'}, and intrinsic."
     return [
@@ -74,7 +74,7 @@ def _nature(elicitation: str) -> list[Entry]:
 
 def _asking(
     stage: ExportedStage, key: str, variable: Variable, question: FormQuestion | None
-) -> list[Entry]:
+) -> list[FormEntry]:
     kind, description = question.kind if question else "", task_description(stage.type)
     definition = question.definition.strip() if question else ""
     # Other types' labels are our words for what an answer amounts to, and nobody chose among them.
@@ -122,17 +122,17 @@ def _asking(
     ]
 
 
-def _agreement(own: list[JSON]) -> list[Entry]:
+def _agreement(own: list[JSON]) -> list[FormEntry]:
     def told(measure: str) -> list[str]:
         return [
-            f"{measures.subject(x, own)}: " * (len(own) > 1)
+            f"{agreement.subject(x, own)}: " * (len(own) > 1)
             + (
-                f"Undefined: {measures.undefined(x[measure])}."
+                f"Undefined: {agreement.undefined(x[measure])}."
                 if x[measure]["value"] is None
-                else f"{measures.ALPHA} was "
-                f"{measures.figure(x[measure], measures.level(x['level']))}."
+                else f"{agreement.ALPHA} was "
+                f"{agreement.figure(x[measure], agreement.level(x['level']))}."
             )
-            + f" {measures.MASI}" * (x["level"] == "set")
+            + f" {agreement.MASI}" * (x["level"] == "set")
             for x in own
             if measure in x
         ] or ["Not measured."]

@@ -3,7 +3,7 @@
 from datetime import date
 from decimal import Decimal
 
-from analysis.paper.prose.record import ExportedStage
+from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.prose.wording import gap, paragraph, persons, series, was
 from annotation.design.platforms import PLATFORMS
 from annotation.payments.money import money

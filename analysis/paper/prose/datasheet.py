@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from analysis.paper.exported_stage import ExportedStage, by_stage, exported_stages
 from analysis.paper.prose import crowd, study, tasks
 from analysis.paper.prose.criteria import criteria
-from analysis.paper.prose.question_form import Entry, sheet
-from analysis.paper.prose.record import ExportedStage, by_stage, records
+from analysis.paper.prose.question_form import FormEntry, render_form
 from analysis.paper.prose.wording import gap, paragraph, quote, series
 from analysis.paper.sources import PaperSources
 from manyvoices.text.strings import counted
@@ -22,18 +22,21 @@ def files(material: PaperSources) -> Iterator[tuple[str, str]]:
         ("Section 3.1: Sample", _sample(material)),
         ("Section 3.2: Evaluators", _evaluators(material)),
         ("Section 3.3: Design", _design(material)),
-        *(x for stage in records(material) if stage.begun for x in criteria(stage)),
+        *(x for stage in exported_stages(material) if stage.begun for x in criteria(stage)),
         ("Section 5: Ethics", _ethics(material)),
     ]
     about = "Section 4 is repeated for each question."
-    yield "paper/datasheet.md", sheet(material, "Human Evaluation Datasheet 3.0", about, parts)
+    yield (
+        "paper/datasheet.md",
+        render_form(material, "Human Evaluation Datasheet 3.0", about, parts),
+    )
 
 
-def _left(number: str, what: str) -> Entry:
+def _left(number: str, what: str) -> FormEntry:
     return number, f"{what[0].upper()}{what[1:]}", [gap(what)]
 
 
-def _paper(material: PaperSources) -> list[Entry]:
+def _paper(material: PaperSources) -> list[FormEntry]:
     url, authors = material.study["url"], series(material.study["authors"])
     return [
         _left("1.1", "the paper, and which of its experiments this is"),
@@ -42,7 +45,7 @@ def _paper(material: PaperSources) -> list[Entry]:
     ]
 
 
-def _sample(material: PaperSources) -> list[Entry]:
+def _sample(material: PaperSources) -> list[FormEntry]:
     return [
         ("3.1.1", "Items for each system", by_stage(material, _items)),
         _left("3.1.2", "how the items were sampled"),
@@ -59,7 +62,7 @@ def _items(stage: ExportedStage) -> str:
     )
 
 
-def _evaluators(material: PaperSources) -> list[Entry]:
+def _evaluators(material: PaperSources) -> list[FormEntry]:
     def of_people(stage: ExportedStage, told: str, what: str, otherwise: str = "") -> str:
         if stage.simulated:
             return "Not applicable to simulated annotators."
@@ -90,7 +93,7 @@ def _evaluators(material: PaperSources) -> list[Entry]:
     ]
 
 
-def _design(material: PaperSources) -> list[Entry]:
+def _design(material: PaperSources) -> list[FormEntry]:
     def here(told: str, what: str) -> list[str]:
         def tell(stage: ExportedStage) -> str:
             if stage.simulated:
@@ -129,7 +132,7 @@ def _design(material: PaperSources) -> list[Entry]:
     ]
 
 
-def _ethics(material: PaperSources) -> list[Entry]:
+def _ethics(material: PaperSources) -> list[FormEntry]:
     return [
         ("5.1", "Approval by an ethics board", [study.ethics(material)]),
         _left("5.2", "whether the items or answers hold personal data"),

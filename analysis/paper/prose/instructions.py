@@ -5,9 +5,9 @@ from itertools import groupby
 from typing import Any
 
 from analysis.paper.contract import task_description
+from analysis.paper.exported_stage import ExportedStage, exported_stages
 from analysis.paper.markdown import escape, fenced
 from analysis.paper.prose import crowd, study
-from analysis.paper.prose.record import ExportedStage, records
 from analysis.paper.prose.tasks import answer_form
 from analysis.paper.prose.wording import as_markdown, lines, paragraph, quote, series
 from analysis.paper.sources import PaperSources
@@ -45,7 +45,7 @@ def files(material: PaperSources) -> Iterator[tuple[str, str]]:
         * language.model_made,
     )
     blocks = ["# Instructions", as_markdown(opening)]
-    for stage in records(material):
+    for stage in exported_stages(material):
         note = paragraph(
             crowd.origin(stage), crowd.unknown(stage, "whether annotators saw these texts")
         )

@@ -1,7 +1,7 @@
 """What models did in a stage. Their labels are never told as people's."""
 
 from analysis.paper.contract import task_description
-from analysis.paper.prose.record import ExportedStage
+from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.prose.wording import cite, gap, paragraph, quote, series, was
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted

@@ -7,11 +7,11 @@ from analysis.paper.prose.wording import GAP, as_markdown, gap, quote
 from analysis.paper.sources import PaperSources
 
 # Its number, the question in our words, and the paragraphs that answer it.
-Entry = tuple[str, str, Sequence[str]]
+FormEntry = tuple[str, str, Sequence[str]]
 
 
-def sheet(
-    material: PaperSources, title: str, about: str, parts: Iterable[tuple[str, list[Entry]]]
+def render_form(
+    material: PaperSources, title: str, about: str, parts: Iterable[tuple[str, list[FormEntry]]]
 ) -> str:
     opening = (
         f"For the study {quote(material.study['title'])}. {about} The numbers are the form's own, "

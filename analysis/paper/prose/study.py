@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from analysis.paper.prose.record import records
+from analysis.paper.exported_stage import exported_stages
 from analysis.paper.prose.references import SOFTWARE
 from analysis.paper.prose.wording import cite, gap, paragraph, persons, quote, series
 from analysis.paper.sources import PaperSources
@@ -19,7 +19,7 @@ MOST_REASONS = 8
 def simulation(material: PaperSources) -> str:
     if not material.study["simulated"]:
         return ""
-    if any(x.live or x.foreign for x in records(material)):
+    if any(x.live or x.foreign for x in exported_stages(material)):
         return "Some annotators in this study were simulated by a program, and are not people."
     return (
         "The annotators in this study were simulated by a program: nobody was recruited, asked "
@@ -34,7 +34,7 @@ def exclusions(material: PaperSources) -> str:
     people, removed = standing["annotator"], standing["withdrawal"]
     single = [x for x in standing["judgement"] if x["judgements"]]
     theirs = counted(sum(x["judgements"] for x in people), "judgement")
-    foreign = any(x.foreign and not x.facts["rebuilt"] for x in records(material))
+    foreign = any(x.foreign and not x.facts["rebuilt"] for x in exported_stages(material))
     return paragraph(
         f"We excluded {counted(len(people), 'annotator')}, with {theirs}, {_reasons(people)}."
         if people
@@ -62,7 +62,9 @@ def _reasons(rows: list[JSON]) -> str:
 
 def attributes(material: PaperSources) -> list[str]:
     """Totals for each attribute, and where it came from."""
-    asked = {x.key: x for y in records(material) for z in y.all_terms for x in z.questionnaire}
+    asked = {
+        x.key: x for y in exported_stages(material) for z in y.all_terms for x in z.questionnaire
+    }
     totals = defaultdict(list)
     for row in read_rows(material.release.files, "attributes"):
         totals[row["attribute"]].append((row["value"], row["count"]))
@@ -90,7 +92,9 @@ def ethics(material: PaperSources) -> str:
 
 def splits(material: PaperSources) -> str:
     options = material.study["options"]
-    first = (x for stage in records(material) if not stage.source for x in stage.rows("items"))
+    first = (
+        x for stage in exported_stages(material) if not stage.source for x in stage.rows("items")
+    )
     sizes = Counter(x["split"] for x in first if x["state"] == "active")
     return paragraph(
         f"The items are split into {series(f'{x} ({sizes[x]:,})' for x in SPLITS)}, with the seed "

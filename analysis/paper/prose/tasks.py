@@ -3,7 +3,7 @@
 from typing import Any
 
 from analysis.paper.contract import task_description
-from analysis.paper.prose.record import ExportedStage
+from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.prose.wording import gap, paragraph, quote, series, was
 from annotation.tasktypes.form.question_kinds import Scale
 from annotation.tasktypes.form.questions import FormQuestion

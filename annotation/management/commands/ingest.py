@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.export_format.archive import Export, find_export
+from annotation.export_format.archive import ExportArchive, find_export
 from annotation.export_format.rebuild_study import rebuild
 from annotation.importers.ingest import importer_classes, ingest, parameters_in
 from annotation.importers.readers.batch import LEVELS, ImportOptions
@@ -39,7 +39,7 @@ class Command(StudyCommand):
             raise InputError("an export is a whole study. Bring it in alone, without --stage.")
         with self.feedback() as feedback:
             if exports:
-                study = rebuild(Export(exports[0]), options["study"], feedback)
+                study = rebuild(ExportArchive(exports[0]), options["study"], feedback)
             else:
                 files = [(Source.open(path), columns) for path in options["files"]]
                 study = ingest(

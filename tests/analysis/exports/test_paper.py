@@ -14,9 +14,9 @@ from PIL import Image
 
 from analysis import charts
 from analysis.paper.captions import Captions
+from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.latex import escape
 from analysis.paper.latex_tables import typeset
-from analysis.paper.prose.record import ExportedStage
 from analysis.paper.tables import PaperCell, tables
 from analysis.report.pipeline import AGREEMENT, Analysis
 from tests.support.exports import contents

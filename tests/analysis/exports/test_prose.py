@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from analysis.exports.facts import stage_facts
+from analysis.exports.stage_totals import stage_facts
 from analysis.exports.timing import by_enrolment, median_of
 from analysis.paper import markdown
 from analysis.paper.contract import Measure, MethodPaper, TaskDescription, method_papers
-from analysis.paper.prose import instructions, measures, references, wording
+from analysis.paper.prose import agreement, instructions, references, wording
 from annotation.crowd import exclusions
 from annotation.languages import Language, phrases
 from annotation.models import Bonus, Judgement, Link, Payment
@@ -220,7 +220,7 @@ def test_a_method_that_gives_only_a_sentence_a_name_and_a_citation_gets_a_paper(
 
 
 def test_the_library_holds_what_the_texts_cite_and_no_more():
-    files = [*Path(measures.__file__).parent.glob("*.py")]
+    files = [*Path(agreement.__file__).parent.glob("*.py")]
     files += [x for name in installed_methods() for x in folder_of(name).glob("paper.py")]
     sources = (x.read_text("utf-8") for x in files)
     keys = {key for text in sources for key in re.findall(r"cite\(['\"](\w+)", text)}

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.exports.sinks import open_sinks
-from analysis.exports.writer_process import relayed_sinks
+from analysis.exports.writer_process import subprocess_sinks
 from manyvoices.files.json_records import cell_text
 from manyvoices.files.writing import neutralised
 from tests.support import exports
@@ -120,5 +120,5 @@ def test_a_second_process_writes_the_same_files(simulated, export, monkeypatch):
 
 def test_a_second_process_that_cannot_write_says_why(tmp_path):
     (tmp_path / "items.csv").mkdir()
-    with pytest.raises(OSError, match="Is a directory"), relayed_sinks(tmp_path) as sinks:
+    with pytest.raises(OSError, match="Is a directory"), subprocess_sinks(tmp_path) as sinks:
         sinks["attributes"].write([("age", str(n), 1, "person") for n in range(20_000)])

@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 from django.db.models import F
 
-from analysis.exports.facts import stage_facts
+from analysis.exports.stage_totals import stage_facts
 from annotation.crowd import links
 from annotation.design.platforms import LinkOptions
 from annotation.models import Lease, Reward

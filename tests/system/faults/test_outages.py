@@ -11,7 +11,7 @@ from django.core.files.storage import default_storage
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from analysis.exports.writer_process import relayed_sinks
+from analysis.exports.writer_process import subprocess_sinks
 from annotation.model_annotators import cost_estimates, runs
 from annotation.model_annotators.run_job import work
 from manyvoices.progress import ProgressReporter
@@ -136,6 +136,6 @@ def test_the_second_process_of_an_export_reports_a_full_disk(tmp_path, monkeypat
         return subprocess.Popen(*arguments, **options, preexec_fn=limit)
 
     monkeypatch.setattr("analysis.exports.writer_process.Popen", limited)
-    with pytest.raises(OSError, match="too large") as caught, relayed_sinks(tmp_path) as sinks:
+    with pytest.raises(OSError, match="too large") as caught, subprocess_sinks(tmp_path) as sinks:
         sinks["attributes"].write([("age", "30", 1, "person")])
     assert find_outage(caught.value) is Outage.DISK

@@ -24,7 +24,7 @@ def real(lead, make_form):
     """What the paths name."""
     stage = make_form()
     Person(stage, "a").give(score=1)
-    job = stored_exports.order(lead.memberships.get(), ExportOptions(data_only=True))
+    job = stored_exports.enqueue_export(lead.memberships.get(), ExportOptions(data_only=True))
     do_jobs()
     item = stage.items.first()
     return {"key": "study", "stage_key": "form", "item_id": item.pk, "job_id": job.pk}

@@ -11,9 +11,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from analysis.exports.facts import stage_facts
+from analysis.exports.stage_totals import stage_facts
+from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.prose import crowd
-from analysis.paper.prose.record import ExportedStage
 from annotation.crowd import links
 from annotation.models import Enrolment, Link
 from annotation.stages.terms import set_terms

@@ -1,7 +1,7 @@
 """What the paper says of agreement between annotators."""
 
 from analysis.paper.contract import task_description
-from analysis.paper.prose.record import ExportedStage, records
+from analysis.paper.exported_stage import ExportedStage, exported_stages
 from analysis.paper.prose.wording import cite, paragraph, quote, series
 from analysis.paper.sources import PaperSources
 from analysis.report.pipeline import AGREEMENT
@@ -109,6 +109,6 @@ def agreement(stage: ExportedStage) -> str:
 
 
 def further(material: PaperSources) -> str:
-    stages = records(material)
+    stages = exported_stages(material)
     names = series(name for x, name in COEFFICIENTS.items() if any(y.has(x) for y in stages))
     return names and f"Besides alpha, the released results give {names}."

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from analysis.paper.exported_stage import ExportedStage, exported_stages
 from analysis.paper.latex import PREAMBLE
-from analysis.paper.prose import crowd, measures, scoring, study, tasks
+from analysis.paper.prose import agreement, crowd, scoring, study, tasks
 from analysis.paper.prose.intervals import intervals
 from analysis.paper.prose.models import models
-from analysis.paper.prose.record import ExportedStage, records
 from analysis.paper.prose.references import bibliography
 from analysis.paper.prose.wording import (
     as_latex,
@@ -31,7 +31,7 @@ def files(material: PaperSources) -> Iterator[tuple[str, str]]:
 
 
 def _opening(material: PaperSources) -> str:
-    stages = records(material)
+    stages = exported_stages(material)
     here = any(x.live or x.simulated for x in stages) and not any(x.foreign for x in stages)
     titles = series(quote(x.title) for x in stages)
     return paragraph(
@@ -43,7 +43,7 @@ def _opening(material: PaperSources) -> str:
 
 
 def _parts(material: PaperSources) -> Iterator[tuple[str, str]]:
-    stages = records(material)
+    stages = exported_stages(material)
     yield from ((x.title, _stage(x)) for x in stages)
     if any(x.live or x.foreign for x in stages):
         known = study.attributes(material)
@@ -61,7 +61,7 @@ def _parts(material: PaperSources) -> Iterator[tuple[str, str]]:
         yield "Exclusions", study.exclusions(material)
     if results := [x for x in material.analysis.results if x["value"] is not None]:
         told = scoring.scores(material, results) + scoring.tests(material, results)
-        yield "Analysis", paragraph(*told, measures.further(material), intervals(results))
+        yield "Analysis", paragraph(*told, agreement.further(material), intervals(results))
 
 
 def _stage(stage: ExportedStage) -> str:
@@ -73,6 +73,6 @@ def _stage(stage: ExportedStage) -> str:
         *(tasks.task, tasks.items, tasks.pilots, tasks.judgements, tasks.versions, crowd.origin),
         lambda x: crowd.unknown(x, "recruitment, consent, pay, instructions and checks"),
         *(crowd.recruitment, crowd.consent, crowd.screening, crowd.training, crowd.checks),
-        *(crowd.time, crowd.pay, models, tasks.rulings, measures.agreement),
+        *(crowd.time, crowd.pay, models, tasks.rulings, agreement.agreement),
     )
     return paragraph(*(tell(stage) for tell in told))

@@ -97,13 +97,13 @@ class ExportedStage:
         return any(x["measure"] == measure and x["value"] is not None for x in self.results)
 
 
-def records(material: PaperSources) -> list[ExportedStage]:
+def exported_stages(material: PaperSources) -> list[ExportedStage]:
     return [ExportedStage(material, x) for x in material.study["stages"]]
 
 
 def by_stage(material: PaperSources, tell: Callable[[ExportedStage], str]) -> list[str]:
     """What there is to say of the stages that were begun, once for all that it holds for."""
-    begun = [x for x in records(material) if x.begun]
+    begun = [x for x in exported_stages(material) if x.begun]
     said: dict[str, list[str]] = {}
     for stage in begun:
         said.setdefault(tell(stage), []).append(quote(stage.title))

@@ -34,7 +34,7 @@ _ERRATA = [
 ORPHANS = "work in later stages no longer counts once what it was made for has been taken out"
 
 
-class CorrectedFigures:
+class ExportErrata:
     """Those that bear on one export."""
 
     def __init__(self, made_by: str, release: ExportReader, model_loaded: bool) -> None:

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from analysis.exports.corrected import LANGUAGE, CorrectedFigures
+from analysis.exports.errata import LANGUAGE, ExportErrata
 
 NO_STAGES = SimpleNamespace(stored_parts=list, parts=list)
 EMBEDDED = {
@@ -29,4 +29,4 @@ EMBEDDED = {
 def test_only_a_figure_that_lost_its_texts_is_put_down_to_their_language(
     made_by, model_loaded, now, why
 ):
-    assert CorrectedFigures(made_by, NO_STAGES, model_loaded).why(EMBEDDED, now) == why
+    assert ExportErrata(made_by, NO_STAGES, model_loaded).why(EMBEDDED, now) == why
