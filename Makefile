@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install dev demo test lint
+.PHONY: install dev demo test lint translations
 
 install: .venv/.installed
 
@@ -19,6 +19,11 @@ lint: dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	DATABASE_URL= MANYVOICES_HOME=.venv $(BIN)/manyvoices makemigrations --check --dry-run
+
+# Compiles every gettext catalogue. The .mo files are committed, so installing needs no build step.
+translations: dev
+	$(BIN)/python -c 'import sys, polib; [polib.pofile(po).save_as_mofile(po[:-2] + "mo") for po in sys.argv[1:]]' \
+		$(wildcard annotation/locale/*/*/*.po methods/*/locale/*/*/*.po)
 
 .venv/.installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Manyvoices needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'

@@ -1,9 +1,44 @@
-from collections.abc import Iterable, Sequence
+"""Errors that a user can put right, and helpers for wording them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from typing import Self
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+class Message(str):
+    """An English text that keeps its gettext message id and values, to be translated when shown.
+
+    For example, `Message("Choose at most {max}.", max=3)` is the string "Choose at most 3.".
+    """
+
+    id: str
+    values: Mapping[str, object]
+
+    def __new__(cls, msgid: str, /, **values: object) -> Self:
+        text = PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), msgid)
+        message = super().__new__(cls, text)
+        message.id, message.values = msgid, values
+        return message
+
+    @classmethod
+    def plural(cls, singular: str, plural: str, n: int) -> Self:
+        """The id is always `plural`, because a translation has one form for all numbers."""
+        message = cls(singular if n == 1 else plural, n=f"{n:,}")
+        message.id = plural
+        return message
 
 
 class InputError(Exception):
     """Something that the user can put right. The message is shown to them as it is."""
+
+    @property
+    def message(self) -> str:
+        """The text as it was raised. Unlike `str(error)`, a `Message` keeps its id and values."""
+        message: str = self.args[0]
+        return message
 
 
 def refuse(problems: Sequence[str], most: int = 10) -> None:

@@ -5,6 +5,7 @@ from annotation.assignment.sql import WorkContext
 from annotation.assignment.states import NotYourLease
 from annotation.models import Enrolment, Remark
 from annotation.tasktypes.base import InvalidAnswer
+from manyvoices.errors import Message
 from manyvoices.text.strings import storable
 from projects.database.transactions import write_transaction
 
@@ -17,7 +18,7 @@ def remark(desk: WorkContext, text: object, lease: int | None = None) -> None:
     if not isinstance(text, str) or not text.strip() or not storable(text):
         raise InvalidAnswer("Write something first.")
     if len(text) > MAX_LENGTH:
-        raise InvalidAnswer(f"Keep it to {MAX_LENGTH:,} characters.")
+        raise InvalidAnswer(Message("Keep it to {n} characters.", n=f"{MAX_LENGTH:,}"))
     hold = sql.find_lease(desk, lease) if lease and 0 < lease < 2**63 else None
     if lease is not None and hold is None:
         raise NotYourLease("This task was not given to you. Reload the page to get your own.")

@@ -128,7 +128,7 @@ def accept_answers(questions: list[AnyAsked], sent: object) -> JSON:
     """Raises InvalidAnswer. Each error starts with its question's key."""
     if not isinstance(sent, dict):
         raise InvalidAnswer(f"{quoted(sent)} is not an object of answers by their questions' keys.")
-    told, errors = {}, []
+    told, errors = {}, {}
     for question in questions:
         try:
             if question.key not in sent:
@@ -136,9 +136,9 @@ def accept_answers(questions: list[AnyAsked], sent: object) -> JSON:
             value = sent[question.key]
             told[question.key] = None if value is None else question.accept(value)
         except InputError as error:
-            errors.append(f"{question.key}: {error}")
+            errors[question.key] = error
     if errors:
-        raise InvalidAnswer(*errors)
+        raise InvalidAnswer(by_question=errors)
     return told
 
 

@@ -13,7 +13,7 @@ from annotation.crowd.links import live_links
 from annotation.crowd.passes import Pass
 from annotation.design.platforms import LinkOptions
 from annotation.models import Enrolment, Link, Visit
-from manyvoices.errors import InputError
+from manyvoices.errors import InputError, Message
 from projects import audit
 from projects.accounts.erased_ids import find_erased
 from projects.database.transactions import write_transaction
@@ -214,7 +214,8 @@ def _ids(options: LinkOptions, query: Mapping[str, str]) -> tuple[str, str, str]
 
 
 def _unfilled(parameter: str) -> InputError:
-    return InputError(
-        f"The link should carry an id in {parameter}, but that was never filled in. Open the "
+    cause = (
+        "The link should carry an id in {parameter}, but that was never filled in. Open the "
         "study from the site where you were invited."
     )
+    return InputError(Message(cause, parameter=parameter))

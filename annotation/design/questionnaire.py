@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from annotation.tasktypes.form.questions import Option, distinct_options
-from manyvoices.errors import InputError, listed, quoted
+from manyvoices.errors import InputError, Message, listed, quoted
 from manyvoices.records import JSON
 from manyvoices.settings_schema import Key, SettingConflict, Settings, setting
 from manyvoices.tables.ambiguous_numbers import two_readings
@@ -41,7 +41,7 @@ class Asked(Settings):
         if not isinstance(value, str) or not value.strip() or not storable(value):
             raise InputError("This needs an answer.")
         if len(value) > MAX_TEXT:
-            raise InputError(f"Keep it to {MAX_TEXT} characters.")
+            raise InputError(Message("Keep it to {n} characters.", n=MAX_TEXT))
         return value.strip()
 
     def admits(self, value: Any) -> bool:
@@ -118,7 +118,8 @@ class Amount(Asked):
 
     def accept(self, value: Any) -> float:
         if readings := two_readings(value):
-            raise InputError(f"Do you mean {readings[0]} or {readings[1]}? Type it that way.")
+            cause = "Do you mean {whole} or {decimal}? Type it that way."
+            raise InputError(Message(cause, whole=readings[0], decimal=readings[1]))
         if type(value) not in (int, float) or not abs(value) < 1e15:
             raise InputError("Give a number in digits, with no mark between the thousands.")
         return float(value) if value % 1 else int(value)

@@ -4,7 +4,7 @@ What only some types do, such as reading a table or prompting a model, is in `ca
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from random import Random
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -20,18 +20,6 @@ from manyvoices.text.strings import storable
 Hints = Mapping[str, Sequence[Mapping[str, str]]]
 
 
-class Heading(str):
-    """A heading of ours in `practice_feedback`. It is translated, and all its answers are due."""
-
-    phrase: str
-    n: str
-
-    def __new__(cls, phrase: str, n: str = "") -> Self:
-        heading = super().__new__(cls, phrase.format(n=n))
-        heading.phrase, heading.n = phrase, n
-        return heading
-
-
 class Answer(BaseModel):
     """An answer as a browser sends it. Nothing is converted, trimmed or ignored."""
 
@@ -39,9 +27,16 @@ class Answer(BaseModel):
 
 
 class InvalidAnswer(InputError):
-    def __init__(self, *errors: str) -> None:
-        super().__init__(" ".join(errors))
-        self.errors = list(errors)
+    """`by_question` holds the errors that the page shows beside a question, by its key."""
+
+    def __init__(self, *messages: str, by_question: Mapping[str, InputError] | None = None) -> None:
+        self._messages, self._by_question = messages, by_question or {}
+        self.errors = self.translated(str)
+        super().__init__(" ".join(self.errors))
+
+    def translated(self, translate: Callable[[str], str]) -> list[str]:
+        keyed = (f"{key}: {translate(error.message)}" for key, error in self._by_question.items())
+        return [*map(translate, self._messages), *keyed]
 
 
 def some_of(texts: Collection[str], most: int = 8) -> str:
@@ -173,5 +168,8 @@ class TaskType(ABC, Generic[S, A]):
         return self
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]] | None:
-        """A practice item's right answers by heading. With None, the variables' labels are used."""
+        """A practice item's right answers by heading. With None, the variables' labels are used.
+
+        A heading that is a `Message` is translated, and its answers are listed as all being due.
+        """
         return None

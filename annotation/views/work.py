@@ -70,9 +70,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         address = origin(request) + path_of(link)
         issued, annotator = issue_pass(link, request.GET.dict(), held, browser, address)
     except Revoked as error:
-        return refusal(410, "This link no longer works", str(error))
+        return refusal(410, "This link no longer works", error.message)
     except InputError as error:
-        return refusal(400, "This link cannot be used", str(error))
+        return refusal(400, "This link cannot be used", error.message)
 
     enrolment = annotator and welcome_back(link, annotator)
     by_cookie = link.kind == Link.Kind.OWN and link.live and not request.GET.get("PROLIFIC_PID")
@@ -178,8 +178,10 @@ def next_task(request: HttpRequest, token: str) -> HttpResponse:
                 return _json({"state": "noted"})
         except (InvalidAnswer, NotYourLease, Conflict) as error:
             status = {InvalidAnswer: 400, NotYourLease: 404, Conflict: 409}[type(error)]
-            errors = getattr(error, "errors", [str(error)])
-            return _errors(status, *map(replies.desk_language(desk).message, errors))
+            translate = replies.desk_language(desk).message
+            if isinstance(error, InvalidAnswer):
+                return _errors(status, *error.translated(translate))
+            return _errors(status, translate(error.message))
         return _json(replies.reply(desk, turn, f"{request.path.removesuffix('next/')}media/"))
     except OperationalError as error:
         log.warning("An annotator's request met a database error: %s", error)

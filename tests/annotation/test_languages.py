@@ -4,20 +4,24 @@ import io
 import json
 import re
 
+import polib
 import pytest
 
 from annotation import languages
 from annotation.languages import Language, read_phrases
 from annotation.models import Stage
-from manyvoices.errors import InputError
+from annotation.tasktypes.base import InvalidAnswer
+from manyvoices.errors import InputError, Message
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from projects.studies import set_language
 from tests.support import phrases
+from tests.support.installation import ROOT
 from tests.support.pages import upload
 from tests.support.studies import Person
 
 SHIPPED = ["ar", "es", "hi", "ru", "zh"]
+PACKAGES = [phrases.CORE, *sorted(x.parent for x in ROOT.glob("methods/*/method.py"))]
 MARK = "An AI model translated this page's buttons and messages."
 HEADER = "english,translation\n"
 
@@ -47,32 +51,84 @@ def load(db, run, write):
     return load
 
 
-def test_the_tables_hold_the_phrases_in_use_and_no_others():
-    exact = {*phrases.in_templates(), *phrases.in_tasks()}
-    assert exact - set(languages.phrases()) == set()
-    used = set(map(phrases.shape, exact)) | set(phrases.in_errors()) - phrases.FOR_PROGRAMS
-    assert set(map(phrases.shape, languages.phrases())) == used
+@pytest.mark.parametrize("package", PACKAGES, ids=lambda path: path.name)
+def test_a_packages_catalogues_hold_the_phrases_that_it_uses_and_no_others(package):
+    used = phrases.used_by(package)
+    if package == phrases.CORE:
+        used.add(languages.OWN_NAME)
+    else:  # A method may use the core's phrases, but no other method's.
+        used -= languages.read_catalogues(languages.CORE_LOCALE)["es"].keys()
+    catalogues = languages.read_catalogues(package / "locale")
+    assert list(catalogues) == (SHIPPED if used else [])
+    for code, catalogue in catalogues.items():
+        assert catalogue.keys() == used, code
+        for phrase, text in catalogue.items():
+            assert text.strip() not in ("", phrase)
+            marks = [sorted(re.findall(r"\{\w*\}?|\*\*", x)) for x in (phrase, text)]
+            assert marks[0] == marks[1], phrase
+            assert languages.shipped()[code][phrase] == text, "Another method words it otherwise."
 
 
-@pytest.mark.parametrize("code", SHIPPED)
-def test_every_phrase_is_translated_with_its_blanks_and_emphasis(code):
-    assert sorted(languages.shipped()) == SHIPPED
-    for phrase in languages.phrases():
-        text = languages.shipped()[code][phrase]
-        assert text.strip() not in ("", phrase)
-        marks = [sorted(re.findall(r"\{\w*\}?|\*\*", x)) for x in (phrase, text)]
-        assert marks[0] == marks[1], phrase
+@pytest.mark.parametrize("package", PACKAGES, ids=lambda path: path.name)
+def test_the_compiled_catalogues_match_their_sources(package):
+    sources = {
+        path.parts[-3]: {x.msgid: x.msgstr for x in polib.pofile(path).translated_entries()}
+        for path in package.glob("locale/*/LC_MESSAGES/manyvoices.po")
+    }
+    assert languages.read_catalogues(package / "locale") == sources, "Run: make translations"
 
 
-def test_every_finished_error_finds_its_phrase():
-    russian = Language("ru")
-    for error in set(phrases.in_errors()) - phrases.FOR_PROGRAMS:
-        if error.endswith("."):
-            said = russian.message("age: " + error.replace("{}", "12"))
-            assert re.match("age: [А-Я]", said), error
-            assert said.count("12") == error.count("{}")
-    assert russian.message("Give at least 1 answer.") == "Нужно ответов: не меньше 1."
-    assert russian.message("Nobody wrote this.") == "Nobody wrote this."
+def test_a_message_is_given_a_value_for_each_placeholder():
+    given = [call for package in PACKAGES for call in phrases.messages(package)]
+    assert given
+    for phrase, names in given:
+        assert set(re.findall(r"\{(\w+)\}", phrase)) == names, phrase
+
+
+def test_an_error_is_english_until_it_is_shown():
+    too_few = Message.plural("Give at least {n} answer.", "Give at least {n} answers.", 1)
+    error = InvalidAnswer("Nobody wrote {this}.", by_question={"age": InputError(too_few)})
+    assert str(error) == "Nobody wrote {this}. age: Give at least 1 answer."
+    assert error.translated(Language().message) == error.errors
+    assert error.translated(Language("ru").message) == [
+        "Nobody wrote {this}.",
+        "age: Нужно ответов: не меньше 1.",
+    ]
+
+
+def test_a_value_stays_as_it_was_typed():
+    message = Message("Remove {text}", text="{text} {0} \\1")
+    assert message == "Remove {text} {0} \\1"
+    assert Language("es").message(message) == "Quitar {text} {0} \\1"
+
+
+def test_a_method_in_another_package_brings_its_own_catalogues(tmp_path, monkeypatch, read):
+    for code, text in (("es", "Rima"), ("fr", "Rime")):
+        catalogue = polib.POFile()
+        catalogue.metadata = {"Content-Type": "text/plain; charset=UTF-8"}
+        catalogue += [polib.POEntry(msgid=x, msgstr=text) for x in ("Rhyme", "Skip")]
+        (folder := tmp_path / "locale" / code / "LC_MESSAGES").mkdir(parents=True)
+        catalogue.save_as_mofile(folder / "manyvoices.mo")
+    monkeypatch.setattr(languages, "installed_methods", lambda: ["rhymes"])
+    monkeypatch.setattr(languages, "folder_of", lambda name: tmp_path)
+    for name in ("shipped", "phrases"):  # Without their caches.
+        monkeypatch.setattr(languages, name, getattr(languages, name).__wrapped__)
+    assert [Language("es")(x) for x in ("Rhyme", "Skip")] == ["Rima", "Omitir"]
+    assert read(f"{HEADER}Rhyme,Reim\n") == {"Rhyme": "Reim"}
+    assert "fr" not in languages.names()
+    french = Language("fr", {"Back": "Retour"})
+    assert (french("Rhyme"), french.model_made) == ("Rime", False)
+
+
+def test_a_forms_error_keeps_its_questions_key(make_form):
+    stage = make_form(questions=[{"key": "age", "kind": "number", "prompt": "Age?", "min": -5}])
+    set_language(stage.study, "ar", {})
+    person = Person(stage, "a")
+    refused = person.send({"lease": person.post()["lease"], "answer": {"age": -6}})
+    [error] = refused.json()["errors"]
+    assert error == "age: " + Language("ar")("Give a number of at least {min}.", min=-5)
+    # The isolates keep the minus on the left of the number.
+    assert "\u2068-5\u2069" in error
 
 
 @pytest.mark.parametrize(
@@ -81,10 +137,6 @@ def test_every_finished_error_finds_its_phrase():
 )
 def test_direction_goes_by_the_script(code, direction):
     assert Language(code).direction == direction
-
-
-def test_values_keep_their_order_from_right_to_left():
-    assert "\u2068-5\u2069" in Language("ar").message("Give a number of at least -5.")
 
 
 @pytest.mark.parametrize("code", SHIPPED)

@@ -1,30 +1,24 @@
-"""Finds what annotators can read in the sources. A blank is `{}`, whatever its name."""
+"""Finds, in the sources of the core or of one method, the phrases that annotators can read."""
 
 import ast
 import re
+from collections.abc import Iterator
+from pathlib import Path
 
 from annotation.tasktypes import TASK_TYPES
-from annotation.tasktypes.material import MaterialTask
-from methods.commonsense.tasks.collect import SLOT_QUESTIONS
+from annotation.views.work import BODIES
 from tests.support.installation import ROOT
 
-# Every sentence that these raise is for an annotator.
-WHOLE = [
-    "annotation/assignment/*.py",
-    "annotation/crowd/arrivals.py",
-    "annotation/assignment/remarks.py",
-    "projects/prolific/signed_links.py",
-]
-# Here, those of the functions named.
-PARTLY = [
-    "annotation/design/questionnaire.py",
-    "annotation/forms/*.py",
-    "annotation/tasktypes/*.py",
-    "annotation/views/work.py",
-]
-FUNCTIONS = {"accept", "check", "unblind", "join", "next_task"}
-CALLS = {"InputError", "InvalidAnswer", "Conflict", "NotYourLease", "Revoked"}
-CALLS |= {"refusal", "_refusal", "_errors", "language"}
+CORE = ROOT / "annotation"
+# The first argument of each of these is shown to annotators, wherever it is called.
+CALLS = {"Message", "InvalidAnswer", "Conflict", "NotYourLease", "Revoked"}
+# So is an InputError that these functions or these files raise.
+FUNCTIONS = {"accept", "accept_answers", "to_stored"}
+FILES = {"arrivals.py", "signed_links.py"}
+# These have an `accept` of their own, for an invitation or for a model's reply.
+OTHER_FILES = {"members.py", "prompt.py"}
+# In annotation/views/work.py, so is every argument of these.
+VIEW_CALLS = {"refusal", "_refusal", "_errors", "language"}
 # No page shows these. They answer requests that only somebody's own program could send.
 FOR_PROGRAMS = {
     "The answer holds a NUL or half of a Unicode surrogate pair.",
@@ -48,56 +42,71 @@ FOR_PROGRAMS = {
     "{} is not one of {}.",
     "{} is not text.",
     "{} must be true or false.",
+    "{}: a part must start before it ends, within 0 to {}.",
+    "{}: reference {} contributes twice.",
+    "{}: references count from 0 to {}.",
+    "{}: two of its parts overlap.",
+    "{}: {} to {} is {}, not {}. Offsets count Unicode code points.",
+    BODIES,
+    f"The body is not a JSON object. {BODIES}",
 }
 
 
-def shape(phrase: str) -> str:
-    return re.sub(r"\{\w+\}", "{}", phrase)
+def used_by(package: Path) -> set[str]:
+    """What an f-string fills in is given as `{}`, so that no catalogue can hold it."""
+    folders = [CORE, ROOT / "projects", ROOT / "templates"] if package == CORE else [package]
+    found = set()
+    for folder in folders:
+        for path in folder.rglob("*.html"):
+            found.update(re.findall(r'\{%\s+t\s+"([^"]+)"', path.read_text("utf-8")))
+        for path in folder.rglob("*.py"):
+            found.update(_in_module(path) if path.name not in OTHER_FILES else ())
+    for task_type in TASK_TYPES.values():
+        if (ROOT / task_type.__module__.replace(".", "/")).is_relative_to(package):
+            found.update([task_type.instructions, *task_type.stock_questions])
+    return {phrase for phrase in found if re.search("[a-z]", phrase)} - FOR_PROGRAMS
 
 
-def in_templates() -> list[str]:
-    paths = sorted((ROOT / "templates").rglob("*.html"))
-    return [x for path in paths for x in re.findall(r'\{% t "([^"]+)"', path.read_text("utf-8"))]
+def messages(package: Path) -> Iterator[tuple[str, set[str]]]:
+    """The id of each `Message` that is made, and the names of the values that it is given."""
+    for path in package.rglob("*.py"):
+        for _, call, names in _calls(path):
+            if ast.unparse(call.func) == "Message":
+                yield _text(call.args[0], names), {keyword.arg for keyword in call.keywords}
 
 
-def in_tasks() -> list[str]:
-    sources = "".join(x.read_text("utf-8") for x in sorted(ROOT.glob("annotation/tasktypes/*.py")))
-    headings = re.findall(r'Heading\("([^"]+)"', sources)
-    instructions = [x.instructions for x in TASK_TYPES.values() if not issubclass(x, MaterialTask)]
-    return [*instructions, *SLOT_QUESTIONS.values(), *headings]
+def _in_module(path: Path) -> Iterator[str]:
+    for function, call, names in _calls(path):
+        name, arguments = ast.unparse(call.func), []
+        if name in CALLS or (
+            name == "InputError" and (function in FUNCTIONS or path.name in FILES)
+        ):
+            arguments = call.args[:1]
+        elif name == "Message.plural":
+            arguments = call.args[1:2]
+        elif name in VIEW_CALLS and path == CORE / "views" / "work.py":
+            arguments = call.args
+        yield from (_text(argument, names) for argument in arguments)
 
 
-def in_errors() -> list[str]:
-    found = []
-    for pattern in WHOLE + PARTLY:
-        for path in sorted(ROOT.glob(pattern)):
-            module = ast.parse(path.read_text("utf-8"))
-            for function in ast.walk(module):
-                if isinstance(function, ast.FunctionDef) and (
-                    pattern in WHOLE or function.name in FUNCTIONS
-                ):
-                    found += _said(function, module)
-    return list(dict.fromkeys(x for x in found if re.search("[a-z]", x)))
+def _calls(path: Path) -> Iterator[tuple[str, ast.Call, dict[str, ast.expr]]]:
+    """Each call, with the name of the function that makes it and the variables that it can see."""
+    module = ast.parse(path.read_text("utf-8"))
+    for function in (x for x in ast.walk(module) if isinstance(x, ast.FunctionDef)):
+        nodes = list(ast.walk(function))
+        assigned = [x for x in (*module.body, *nodes) if isinstance(x, ast.Assign)]
+        names = {ast.unparse(x.targets[0]): x.value for x in assigned}
+        yield from ((function.name, x, names) for x in nodes if isinstance(x, ast.Call))
 
 
-def _said(function: ast.FunctionDef, module: ast.Module) -> list[str]:
-    nodes = list(ast.walk(function))
-    assigned = [x for x in (*module.body, *nodes) if isinstance(x, ast.Assign)]
-    names = {ast.unparse(x.targets[0]): x.value for x in assigned}
-
-    def text(node: ast.AST) -> str:
-        match node:
-            case ast.Constant(str(value)):
-                return value
-            case ast.JoinedStr(parts):
-                return "".join(map(text, parts))
-            case ast.FormattedValue(value):
-                return text(value)
-            case ast.Name(name) if name in names:
-                return text(names[name])
-            case ast.Call(ast.Name("counted"), [_, ast.Constant(noun)]):
-                return f"{{}} {noun}s"
-        return "{}"
-
-    calls = [x for x in nodes if isinstance(x, ast.Call) and ast.unparse(x.func) in CALLS]
-    return [text(argument) for call in calls for argument in call.args]
+def _text(node: ast.AST, names: dict[str, ast.expr]) -> str:
+    match node:
+        case ast.Constant(str(value)):
+            return value
+        case ast.JoinedStr(parts):
+            return "".join(_text(part, names) for part in parts)
+        case ast.FormattedValue(value):
+            return _text(value, names)
+        case ast.Name(name) if name in names:
+            return _text(names[name], names)
+    return "{}"

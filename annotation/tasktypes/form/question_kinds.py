@@ -7,11 +7,11 @@ from typing import Any, Literal, Self
 from pydantic import ConfigDict, model_validator
 
 from annotation.tasktypes.form.questions import FormQuestion, Weights, WithOptions
-from manyvoices.errors import InputError, listed, quoted
+from manyvoices.errors import InputError, Message, listed, quoted
 from manyvoices.records import JSON, Coding, Variable
 from manyvoices.settings_schema import SettingConflict, setting
 from manyvoices.tables.ambiguous_numbers import two_readings
-from manyvoices.text.strings import counted, fold
+from manyvoices.text.strings import fold
 
 MAX_POINTS = 101
 # Beyond this a browser's numbers are no longer exact.
@@ -129,9 +129,9 @@ class Choices(WithOptions):
         if not chosen and self.min:
             return None
         if len(chosen) < self.min:
-            raise InputError(f"Choose at least {self.min}.")
+            raise InputError(Message("Choose at least {min}.", min=self.min))
         if self.max and len(chosen) > self.max:
-            raise InputError(f"Choose at most {self.max}.")
+            raise InputError(Message("Choose at most {max}.", max=self.max))
         return [key for key in self.categories if key in chosen]
 
     def read_out(self, value: Any) -> str:
@@ -159,7 +159,7 @@ class Rank(WithOptions):
 
     def accept(self, value: Any, fields: JSON) -> list[str] | None:
         if 0 < len(ranked := self._keys(value)) < len(self.options):
-            raise InputError(f"Put all {len(self.options)} in order.")
+            raise InputError(Message("Put all {n} in order.", n=len(self.options)))
         return ranked or None
 
     def codings(self, value: Any) -> list[Coding]:
@@ -204,13 +204,14 @@ class Number(FormQuestion):
     def accept(self, value: Any, fields: JSON) -> float:
         low, high = self._bounds
         if readings := two_readings(value):
-            raise InputError(f"Do you mean {readings[0]} or {readings[1]}? Type it that way.")
+            cause = "Do you mean {whole} or {decimal}? Type it that way."
+            raise InputError(Message(cause, whole=readings[0], decimal=readings[1]))
         if type(value) not in (int, float) or value != value:
             raise InputError("Give a number in digits, with no mark between the thousands.")
         if value < low:
-            raise InputError(f"Give a number of at least {low:.15g}.")
+            raise InputError(Message("Give a number of at least {min}.", min=f"{low:.15g}"))
         if value > high:
-            raise InputError(f"Give a number of at most {high:.15g}.")
+            raise InputError(Message("Give a number of at most {max}.", max=f"{high:.15g}"))
         if self.whole and value % 1:
             raise InputError("Give a whole number.")
         return float(value) if value % 1 else int(value)
@@ -235,7 +236,11 @@ class Text(FormQuestion):
         if not isinstance(value, str):
             raise InputError(f"{quoted(value)} is not text.")
         if len(value) > self.max_length:
-            raise InputError(f"Keep it to {counted(self.max_length, 'character')}.")
+            raise InputError(
+                Message.plural(
+                    "Keep it to {n} character.", "Keep it to {n} characters.", self.max_length
+                )
+            )
         return value if fold(value) else None
 
     def simulate(self, fields: JSON, weights: Weights, item: Random, person: Random) -> str:

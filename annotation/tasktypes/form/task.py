@@ -195,9 +195,9 @@ class FormTask(TakesOutputs, Promptable, HasOptions, TabularTask[FormSettings, F
                 elif not question.optional:
                     raise InputError("This needs an answer.")
             except InputError as error:
-                errors[question.key] = f"{question.key}: {error}"
+                errors[question.key] = error
         if errors:
-            raise InvalidAnswer(*errors.values())
+            raise InvalidAnswer(by_question=errors)
         return stored
 
     def variables(self) -> dict[str, Variable]:

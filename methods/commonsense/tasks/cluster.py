@@ -17,7 +17,7 @@ from annotation.tasktypes.capabilities import (
     Tracer,
     Upstream,
 )
-from manyvoices.errors import InputError, listed
+from manyvoices.errors import InputError, Message, listed
 from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from manyvoices.scoring.commonsense.embedding_space import AnswerSpace
 from manyvoices.scoring.commonsense.predictions import check_given_clusters
@@ -157,7 +157,8 @@ class ClusterTask(
         if twice := [text for text, times in placed.items() if times > 1]:
             raise InvalidAnswer(f"These are in two places: {some_of(twice)}.")
         if loose := shown - placed.keys():
-            raise InvalidAnswer(f"Group or discard every answer. Still loose: {some_of(loose)}.")
+            cause = "Group or discard every answer. Still loose: {answers}."
+            raise InvalidAnswer(Message(cause, answers=some_of(loose)))
 
     def to_stored(self, item: ItemRecord, layout: JSON, answer: ClusterAnswer) -> JSON:
         question = _question(item)

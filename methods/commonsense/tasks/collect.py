@@ -10,13 +10,13 @@ from pydantic import model_validator
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
 from annotation.tasktypes.capabilities import Promptable, ReadsTable, TakesOutputs
-from manyvoices.errors import InputError, quoted, suggestion
+from manyvoices.errors import InputError, Message, quoted, suggestion
 from manyvoices.files.source import Source
 from manyvoices.records import JSON, Coding, ItemRecord, Level, StageRecord, Variable
 from manyvoices.scoring.commonsense.predictions import read_predictions
 from manyvoices.scoring.commonsense.questions import Prediction, Predictions, Question
 from manyvoices.settings_schema import Settings, setting
-from manyvoices.text.strings import counted, fold
+from manyvoices.text.strings import fold
 from methods.commonsense.prompt import CollectPrompter
 
 SLOT_QUESTIONS = {
@@ -110,15 +110,29 @@ class CollectTask(ReadsTable, TakesOutputs, Promptable, TaskType[CollectSettings
     def check(self, fields: JSON, answer: CollectAnswer) -> None:
         limits, folded = self.settings, [fold(text) for text in answer.answers]
         if len(folded) < limits.min_answers:
-            raise InvalidAnswer(f"Give at least {counted(limits.min_answers, 'answer')}.")
+            raise InvalidAnswer(
+                Message.plural(
+                    "Give at least {n} answer.", "Give at least {n} answers.", limits.min_answers
+                )
+            )
         if len(folded) > limits.max_answers:
-            raise InvalidAnswer(f"Give at most {counted(limits.max_answers, 'answer')}.")
+            raise InvalidAnswer(
+                Message.plural(
+                    "Give at most {n} answer.", "Give at most {n} answers.", limits.max_answers
+                )
+            )
         if not all(folded):
             raise InvalidAnswer("An answer cannot be blank.")
         if len(set(folded)) < len(folded):
             raise InvalidAnswer("Two of your answers are the same.")
         if max(map(len, answer.answers)) > limits.max_length:
-            raise InvalidAnswer(f"Keep each answer to {counted(limits.max_length, 'character')}.")
+            raise InvalidAnswer(
+                Message.plural(
+                    "Keep each answer to {n} character.",
+                    "Keep each answer to {n} characters.",
+                    limits.max_length,
+                )
+            )
 
     def variables(self) -> dict[str, Variable]:
         level: Level = "nominal" if self.settings.max_answers == 1 else "set"

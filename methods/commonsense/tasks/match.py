@@ -9,7 +9,7 @@ import numpy as np
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType, some_of
 from annotation.tasktypes.capabilities import DerivesItems, Pruner, SourceHistory, Tracer, Upstream
-from manyvoices.errors import InputError, listed
+from manyvoices.errors import InputError, Message, listed
 from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from manyvoices.scoring.commonsense.embedding_space import AnswerSpace
 from manyvoices.scoring.commonsense.questions import (
@@ -166,7 +166,8 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer]):
         shown = {each["text"] for each in fields["answers"]}
         allowed = [*(cluster["key"] for cluster in fields["clusters"]), WRONG]
         if missing := shown - set(answer.matches):
-            raise InvalidAnswer(f"Match every answer. Still open: {some_of(missing)}.")
+            cause = "Match every answer. Still open: {answers}."
+            raise InvalidAnswer(Message(cause, answers=some_of(missing)))
         if extra := set(answer.matches) - shown:
             raise InvalidAnswer(f"These were not asked: {some_of(extra)}.")
         if unknown := set(answer.matches.values()).difference(allowed):

@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer, TaskType
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
+from manyvoices.errors import Message
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.scoring.corrections.edits import Edit, extract
 from manyvoices.scoring.corrections.files import MAX_LENGTH
@@ -102,11 +103,11 @@ class CorrectingTask(TaskType[S, Correction]):
         marked = [x for x, values in gold.get("tokens", {}).items() if "changed" in values]
         if marked:
             words = [x.partition(" ")[2].replace("(end)", "…") for x in marked]
-            return [(Heading("Where a change is needed"), words)]
+            return [(Message("Where a change is needed"), words)]
         headings = {
-            "correct": Heading("Already correct"),
-            "edited": Heading("This needs correcting"),
-            "unclear": Heading("Cannot be understood"),
+            "correct": Message("Already correct"),
+            "edited": Message("This needs correcting"),
+            "unclear": Message("Cannot be understood"),
         }
         right = [heading for x, heading in headings.items() if x in (verdicts or ["correct"])]
         return [(heading, [self.summary(item)]) for heading in right]

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
 from annotation.tasktypes.capabilities import Upstream
 from annotation.tasktypes.quoted_spans import MAX_PARTS, QuotedSpan, checked_parts
-from manyvoices.errors import listed, quoted
+from manyvoices.errors import Message, listed, quoted
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.scoring.pyramids.units import (
     Contributor,
@@ -130,9 +130,9 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer]):
         taught: list[tuple[str, list[str]]] = []
         if said := gold.get("presence"):
             names = [x for x in unit_names(item).values() if "present" in said.get(x, ())]
-            taught.append((Heading("The units that the summary has"), names))
+            taught.append((Message("The units that the summary has"), names))
         if "spans" in gold:
-            taught.append((Heading("The words to mark"), gold["spans"][""][0]))
+            taught.append((Message("The words to mark"), gold["spans"][""][0]))
         return taught
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from random import Random
 
-from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
 from annotation.tasktypes.capabilities import Upstream
-from manyvoices.errors import listed
+from manyvoices.errors import Message, listed
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.scoring.pyramids.units import Unit
 from manyvoices.settings_schema import setting
@@ -94,7 +94,7 @@ class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer]):
                     if value in said.get(names[x["key"]], ())
                 ],
             )
-            for value, title in (("present", Heading("Present")), ("absent", Heading("Absent")))
+            for value, title in (("present", Message("Present")), ("absent", Message("Absent")))
         ]
         return [(title, labels) for title, labels in lists if labels]
 

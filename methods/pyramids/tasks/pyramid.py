@@ -6,11 +6,11 @@ from random import Random
 
 from pydantic import Field
 
-from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
 from annotation.tasktypes.capabilities import Fingerprinted
 from annotation.tasktypes.quoted_spans import MAX_PARTS, QuotedSpan, checked_parts
 from annotation.tasktypes.reference_documents import ReferencesTask
-from manyvoices.errors import quoted
+from manyvoices.errors import Message, quoted
 from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from manyvoices.scoring.pyramids.units import Contributor, Pyramid, Unit, quote
 from manyvoices.settings_schema import Settings
@@ -97,7 +97,7 @@ class PyramidTask(Fingerprinted, ReferencesTask[PyramidSettings, PyramidAnswer])
                 own = [word for _, word in run]
                 tiers.setdefault(weight, []).append(text[own[0][0] : own[-1][1]])
         heavy = [x for x in sorted(tiers, reverse=True) if x > 1] or sorted(tiers)[-1:]
-        return [(Heading("Words in units of weight {n}", f"{x:g}"), tiers[x]) for x in heavy]
+        return [(Message("Words in units of weight {n}", n=f"{x:g}"), tiers[x]) for x in heavy]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Overlooks one contributor in twenty."""

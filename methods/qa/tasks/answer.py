@@ -3,11 +3,11 @@
 from dataclasses import replace
 from random import Random
 
-from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
 from annotation.tasktypes.capabilities import Upstream
 from annotation.tasktypes.prompting import located
 from annotation.tasktypes.quoted_spans import QuotedSpan, checked_parts
-from manyvoices.errors import InputError
+from manyvoices.errors import InputError, Message
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.scoring.qa.overlap import tokens
 from methods.qa.probes import Probe, handed_on
@@ -67,8 +67,8 @@ class AnswerTask(StepTask[Answered]):
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         if (accepted := gold["answer"][""]) == [NO_ANSWER]:
-            return [(Heading("The summary does not answer this"), [item.fields["question"]])]
-        return [(Heading("The words to mark"), [x for x in accepted if x != NO_ANSWER])]
+            return [(Message("The summary does not answer this"), [item.fields["question"]])]
+        return [(Message("The words to mark"), [x for x in accepted if x != NO_ANSWER])]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Looks for the expected answer or a hinted one, and overlooks one in fifteen."""

@@ -5,11 +5,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
 from annotation.tasktypes.capabilities import Promptable
 from annotation.tasktypes.prompting import located
 from annotation.tasktypes.quoted_spans import QuotedSpan, checked_parts
 from annotation.tasktypes.reference_documents import ReferencesTask
+from manyvoices.errors import Message
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.summaries.documents import letter
 from manyvoices.text.segmentation import words
@@ -78,7 +79,7 @@ class ChooseTask(Promptable, ReferencesTask[QASettings, Chosen]):
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         chosen = [x.partition(" ")[2] for x, own in gold["chosen"].items() if "chosen" in own]
-        return [(Heading("The words to mark"), [" ".join(chosen)])]
+        return [(Message("The words to mark"), [" ".join(chosen)])]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Takes the hinted answers, or else the longest words, and overlooks one in ten."""

@@ -3,7 +3,8 @@
 from random import Random
 from typing import Literal
 
-from annotation.tasktypes.base import Answer, Heading, Hints, InvalidAnswer
+from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
+from manyvoices.errors import Message
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.scoring.qa.overlap import f1
 from methods.qa.probes import Probe
@@ -44,7 +45,7 @@ class VerifyTask(StepTask[Verified]):
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         right = "correct" in gold["verdict"][""]
-        return [(Heading("Correct") if right else Heading("Incorrect"), [item.fields["answer"]])]
+        return [(Message("Correct") if right else Message("Incorrect"), [item.fields["answer"]])]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
         """Follows the hints, or else F1, and errs on one answer in fifteen."""

@@ -3,9 +3,10 @@
 from random import Random
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
+from manyvoices.errors import Message
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.scoring.qa.overlap import gives_away
-from manyvoices.text.strings import counted, fold
+from manyvoices.text.strings import fold
 from methods.qa.probes import Probe
 from methods.qa.prompt import WritePrompter
 from methods.qa.tasks.step import StepTask
@@ -39,7 +40,7 @@ class WriteTask(StepTask[WrittenQuestion]):
         if not fold(answer.question):
             raise InvalidAnswer("Write something first.")
         if len(answer.question) > MAX_QUESTION:
-            raise InvalidAnswer(f"Keep it to {counted(MAX_QUESTION, 'character')}.")
+            raise InvalidAnswer(Message("Keep it to {n} characters.", n=MAX_QUESTION))
         if gives_away(answer.question, fields["reference"][fields["start"] : fields["end"]]):
             raise InvalidAnswer("The question must not contain its answer.")
 

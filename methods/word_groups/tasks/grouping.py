@@ -16,7 +16,7 @@ from annotation.tasktypes.capabilities import (
     Tracer,
     Upstream,
 )
-from manyvoices.errors import InputError, listed, quoted, suggestion
+from manyvoices.errors import InputError, Message, listed, quoted, suggestion
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.scoring.word_groups.games import COUNTS, Game, draw_games
 from manyvoices.scoring.word_groups.groups import MAX_LENGTH, WordGroup, repeated
@@ -150,9 +150,13 @@ class GroupingTask(DerivesItems, Promptable, TaskType[GroupingSettings, Grouping
         if twice := repeated(placed):
             raise InvalidAnswer(f"These are in two places: {some_of([twice])}.")
         if loose := [shown[x] for x in shown.keys() - map(fold, placed)]:
-            raise InvalidAnswer(f"Put every word in a group. Still loose: {some_of(loose)}.")
+            raise InvalidAnswer(
+                Message("Put every word in a group. Still loose: {words}.", words=some_of(loose))
+            )
         if any(len(group.words) * count != len(shown) for group in answer.groups):
-            raise InvalidAnswer(f"Make {count} groups of {len(shown) // count} words.")
+            raise InvalidAnswer(
+                Message("Make {n} groups of {size} words.", n=count, size=len(shown) // count)
+            )
         if not all(fold(group.name) for group in answer.groups):
             raise InvalidAnswer("Give each group a name.")
 
