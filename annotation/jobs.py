@@ -6,7 +6,6 @@ from annotation.export_format.rebuild_study import UPLOAD, rebuild
 from annotation.importers.ingest import ingest, parameters_in
 from annotation.importers.readers.batch import ImportOptions
 from annotation.lineage import orphans
-from annotation.model_annotators import active_learning
 from annotation.model_annotators.run_job import work
 from annotation.models import Run, Upload
 from annotation.payments.timesheets import TIMESHEET
@@ -20,6 +19,7 @@ from annotation.workflow.answer_only import copy_items
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import Archive
 from manyvoices.progress import ProgressReporter
+from methods.codebooks.classifier import active_learning
 from projects.jobs.queue import job
 from projects.models import Job, Study
 

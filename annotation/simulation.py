@@ -1,5 +1,6 @@
 """Takes a study to its end with simulated annotators, through the same turns as people."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import count
 from random import Random
@@ -16,13 +17,15 @@ from annotation.workflow.advance_stage import advance
 from manyvoices.errors import InputError
 from manyvoices.files.json_records import cell_text
 from manyvoices.progress import ProgressReporter
-from methods.codebooks import simulation
+from manyvoices.registry import Registry
 from projects.database.transactions import write_transaction
 from projects.models import Annotator, Study
 from projects.studies import active_study_lock
 
-# For types whose method has further steps, between which annotators fill the open places.
-METHODS = {"codebook": simulation.simulate}
+# Takes a stage through its method's steps. Between them it calls the function that it is given,
+# which has simulated annotators fill the open places.
+Simulation = Callable[[Stage, Callable[[], None], ProgressReporter], None]
+SIMULATIONS: Registry[Simulation] = Registry(lambda method: method.simulations, core={})
 # For a stage that goes in rounds.
 FURTHER_ROUNDS = 2
 # Answers saved in one transaction.
@@ -50,8 +53,8 @@ def simulate_study(study: Study, feedback: ProgressReporter, seed: int = 0) -> N
             if not ((began := has_judgements(stage)) and stage.in_rounds):
                 advance(stage, feedback, use_model=False)
             fill = partial(_fill, stage, feedback, seed)
-            if stage.type in METHODS:
-                METHODS[stage.type](stage, fill, feedback)
+            if stage.type in SIMULATIONS:
+                SIMULATIONS[stage.type](stage, fill, feedback)
             elif not stage.asks_nobody:
                 fill()
             for _ in range(FURTHER_ROUNDS if stage.in_rounds and not began else 0):

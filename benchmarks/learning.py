@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from annotation.model_annotators.classifier import THRESHOLD, Classifier, Matrix, informative
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.commonsense.protoqa import read_reference
 from manyvoices.text.embeddings import load_embedder
 from manyvoices.text.strings import fold
+from methods.codebooks.classifier.model import THRESHOLD, Classifier, Matrix, informative
 
 SPLITS, TESTED, FIRST, FURTHER = 20, 400, 50, 100
 

@@ -38,6 +38,10 @@ class AnnotationMethod:
     analyses: Mapping[str, str] = field(default_factory=dict)
     # Each is an `analysis.report.sections.FormAnalysis`, which adds to the results of a form.
     form_analyses: Sequence[str] = ()
+    # Each is an `annotation.model_annotators.runs.Classifier`, by the type of stage that it labels.
+    classifiers: Mapping[str, str] = field(default_factory=dict)
+    # Each is an `annotation.simulation.Simulation`, for a type whose stages take several steps.
+    simulations: Mapping[str, str] = field(default_factory=dict)
     # Subclasses of `annotation.importers.base.Importer`, each of which `ingest` offers its files.
     importers: Sequence[str] = ()
     # Each is an `analysis.exports.formats.Exporter`, which adds files to an export.
@@ -53,6 +57,8 @@ class AnnotationMethod:
     recipes: Sequence[Recipe] = ()
     # A module with `urlpatterns`, which are served below /studies/<key>/.
     urls: str = ""
+    # By type of stage, the name of the route that scores its systems, if the results page does not.
+    systems_routes: Mapping[str, str] = field(default_factory=dict)
     # A module whose functions are marked with `projects.jobs.queue.job`.
     jobs: str = ""
     # Methods with a lower position come first, in menus and in results.

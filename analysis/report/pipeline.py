@@ -6,7 +6,7 @@ from functools import cached_property
 
 from analysis.report.agreement import agreement_page
 from analysis.report.rows import ReportSection, ResultRow, result_row
-from analysis.report.sections import ChainAnalysis, Finding, Step, paths, telling
+from analysis.report.sections import ChainAnalysis, Finding, Section, Step, paths, telling
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.tabular import TabularTask
 from manyvoices.progress import ProgressReporter
@@ -69,20 +69,22 @@ def analyse(
         Chain(path[-1].record.key, path[-1].title, [steps[x.record.key] for x in path])
         for path in paths(parts)
     ]
+    sections: dict[str, Section] = {}
     for chain in [*chains, *pilots]:
         if chain.analysed.type in ANALYSES:
-            _add_section(found, chain, resampling, feedback)
+            section = _add_section(found, chain, resampling, feedback)
+            sections.setdefault(chain.analysed.key, section)
     own = [Chain(x.record.key, x.title, [steps[x.record.key]]) for x in parts]
-    _add_agreements(found, [*own, *pilots], resampling, feedback)
+    _add_agreements(found, [*own, *pilots], sections, resampling, feedback)
     return found
 
 
 def _add_section(
     found: Analysis, chain: Chain, resampling: Resampling, outer: ProgressReporter
-) -> None:
+) -> Section:
     feedback, first = _OwnNotes(outer), chain.analysed
     section = ANALYSES[first.type](chain.steps, resampling, feedback)
-    _add_findings(found, [] if chain.pilot else section.findings, chain)
+    _add_findings(found, [] if chain.pilot else section.findings, chain, section)
     found.final &= not any(map(is_about_failed_load, feedback.notes))
     kept = list(found.details.get(GRIDS, []))
     grids = [x for x in section.grids if x.cells and not chain.pilot]
@@ -106,10 +108,15 @@ def _add_section(
         )
     )
     found.details[chain.key] = section.details
+    return section
 
 
 def _add_agreements(
-    found: Analysis, parts: list[Chain], resampling: Resampling, feedback: ProgressReporter
+    found: Analysis,
+    parts: list[Chain],
+    sections: dict[str, Section],
+    resampling: Resampling,
+    feedback: ProgressReporter,
 ) -> None:
     """For each stage and pilot on its own, whatever its type."""
     asked = [(part, coded) for part in parts for coded in part.steps[0].variables]
@@ -121,7 +128,8 @@ def _add_agreements(
         record = part.steps[0].record
         question = coded.name if _asks_several(record) else None
         if not part.pilot:
-            _add_findings(found, [Finding(record.key, x, question) for x in results], part)
+            findings = [Finding(record.key, x, question) for x in results]
+            _add_findings(found, findings, part, sections.get(record.key))
         title = " · ".join(filter(None, [part.title if several or not question else "", question]))
         found.agreements.append(
             {"number": number, "key": f"{part.key}/{coded.name}", "title": title}
@@ -133,20 +141,19 @@ def _add_agreements(
 
 
 def _asks_several(record: StageRecord) -> bool:
-    """The questions of a form or a codebook have names even when there is only one."""
+    """Questions about a lead's own table have names even when there is only one."""
     kind = TASK_TYPES[record.type](record.protocols[-1])
     return isinstance(kind, TabularTask) or len(kind.variables()) > 1
 
 
-def _add_findings(found: Analysis, findings: Sequence[Finding], chain: Chain) -> None:
+def _add_findings(
+    found: Analysis, findings: Sequence[Finding], chain: Chain, section: Section | None
+) -> None:
     stamp = SIMULATED if "simulated" in chain.kinds else ""
-    record = chain.analysed
-    ways = {x.private["selected_by"] for x in record.items} if record.type == "pairwise" else {""}
-    selected = "".join(f"|inputs:most-separable-by-{x}" for x in sorted(ways - {""}))
+    suffix = section and section.signature_suffix
     for finding in findings:
         row = result_row(finding.result, finding.stage, finding.question)
-        # Separability is that of all inputs, and selection inflates what people's votes give.
-        row["signature"] += selected * (row["measure"] != "separability") + stamp
+        row["signature"] += (suffix(row["measure"]) if suffix else "") + stamp
         if row not in found.results:
             found.results.append(row)
 

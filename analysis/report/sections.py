@@ -45,6 +45,9 @@ class Section:
     details: Sequence[JSON]
     # People's scores that metrics can be checked against.
     grids: Sequence[Grid] = ()
+    # Takes a measure's name, and returns what to add to its signatures for this stage. It covers
+    # the stage's agreement too, which the core computes.
+    signature_suffix: Callable[[str], str] | None = None
 
 
 # Computes the results of a chain of stages, given from the first to the last.

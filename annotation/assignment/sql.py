@@ -12,6 +12,8 @@ from random import Random
 from typing import Any
 
 from annotation.assignment.suggestions import assisted_layout
+from annotation.design.check_schedule import Mix
+from annotation.design.known_items import Expected
 from annotation.tasktypes import stored_task_type
 from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.capabilities import Assisted
@@ -44,7 +46,7 @@ class WorkContext:
     seed: int
     # None for a simulated annotator.
     visit: int | None
-    mix: JSON
+    mix: Mix
 
 
 @dataclass
@@ -81,7 +83,7 @@ class HeldLease:
     item: ItemRecord
     layout: JSON
     use: str = ""
-    expected: JSON | None = None
+    expected: Expected | None = None
     draft: JSON | None = None
     # The visit that answered it, or else wrote its draft.
     visit: int | None = None

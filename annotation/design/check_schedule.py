@@ -6,9 +6,9 @@ person's seed knows, and that never reaches a browser.
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from typing import TypedDict
 
 from annotation.design.terms import TermsOptions
-from manyvoices.records import JSON
 
 # In the order in which they come after one task.
 KINDS = ("attention", "gold", "repeat")
@@ -16,13 +16,22 @@ KINDS = ("attention", "gold", "repeat")
 GAP = 3
 
 
-def mix_of(terms: TermsOptions, known: Mapping[str, int]) -> JSON:
-    """Each kind's rate and supply, and what else a request needs of the terms."""
+class Mix(TypedDict):
+    """What an annotator's request needs to know of the stage's terms."""
+
+    # For each kind of check that is in use, its rate and how many there are to give.
+    kinds: dict[str, tuple[float, int]]
+    stop_after_failed: int | None
+    # Whether keystrokes and pastes are counted.
+    typing: bool
+
+
+def mix_of(terms: TermsOptions, known: Mapping[str, int]) -> Mix:
     rates = (terms.attention_rate, terms.gold_rate, terms.repeat_rate)
     supply = {"repeat": 10**9, **known}
     return {
         "kinds": {
-            x: [rate, supply[x]]
+            x: (rate, supply[x])
             for x, rate in zip(KINDS, rates, strict=True)
             if rate and x in supply
         },
@@ -31,7 +40,7 @@ def mix_of(terms: TermsOptions, known: Mapping[str, int]) -> JSON:
     }
 
 
-def due(mix: JSON, seed: int, answered: int, dealt_with: int) -> Iterator[tuple[str, int]]:
+def due(mix: Mix, seed: int, answered: int, dealt_with: int) -> Iterator[tuple[str, int]]:
     """The kinds that follow this many answers, each with the value for `Enrolment.mixed`."""
     for kind in (x for x in KINDS if x in mix["kinds"]):  # PostgreSQL reorders an object's keys.
         rate, place = mix["kinds"][kind][0], answered * len(KINDS) + KINDS.index(kind)
@@ -41,7 +50,7 @@ def due(mix: JSON, seed: int, answered: int, dealt_with: int) -> Iterator[tuple[
             yield kind, place
 
 
-def planned(mix: JSON, seed: int, answers: int) -> int:
+def planned(mix: Mix, seed: int, answers: int) -> int:
     """How many go with this many answers."""
     return sum(
         min(_so_far(x, rate, seed, answers), most) for x, (rate, most) in mix["kinds"].items()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from statistics import fmean
-from typing import Any
+from typing import Any, TypedDict
 
 from annotation.design.item_files import MAX_PROBLEMS, read_items
 from annotation.tasktypes.base import TaskType
@@ -17,7 +17,7 @@ from manyvoices.errors import InputError, listed, quoted, refuse, suggestion
 from manyvoices.files.json_records import cell_text
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
-from manyvoices.records import JSON, Coding, ItemRecord, Variable
+from manyvoices.records import Coding, ItemRecord, Variable
 from manyvoices.tables.label_sets import split_labels
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import fold, storable
@@ -37,6 +37,13 @@ ENOUGH = 0.8
 Gold = dict[str, dict[str, list[Any]]]
 
 
+class Expected(TypedDict):
+    """What is stored with a known item: its right answer, and the feedback after practice."""
+
+    gold: Gold
+    feedback: str
+
+
 @dataclass(frozen=True)
 class KnownItem:
     item: ItemRecord
@@ -46,7 +53,7 @@ class KnownItem:
     feedback: str = ""
 
     @property
-    def expected(self) -> JSON:
+    def expected(self) -> Expected:
         return {"gold": self.gold, "feedback": self.feedback}
 
 

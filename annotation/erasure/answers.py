@@ -60,7 +60,7 @@ def erase_copies(annotator: Annotator, shared: Mapping[int, set[str]]) -> None:
                 ruling.answer = None
                 ruling.save(update_fields=["answer"])
         for item in stage.items.exclude(expected=None):
-            units = (item.expected or {})["gold"].values()
+            units = item.expected["gold"].values() if item.expected else ()
             if _original_key(item) != item.key and own.intersection(
                 _texts([list(x.values()) for x in units])
             ):

@@ -6,7 +6,7 @@ from statistics import fmean
 from urllib.parse import urlsplit
 
 from annotation.model_annotators.requests import RequestBuilder, brief_for
-from annotation.model_annotators.runs import CLASSIFIER, RunOptions, Scope, items_for
+from annotation.model_annotators.runs import CLASSIFIER, CLASSIFIERS, RunOptions, Scope, items_for
 from annotation.models import Reply, Run, Stage
 from annotation.tasktypes.capabilities import Promptable
 from manyvoices.errors import InputError, quoted, suggestion
@@ -40,7 +40,7 @@ class Estimate:
 
 def choices(stage: Stage) -> dict[str, str]:
     """The label of each model, by its value in a form."""
-    found = {CLASSIFIER: "The built-in classifier"} if stage.takes_suggestions else {}
+    found = {CLASSIFIER: "The built-in classifier"} if stage.type in CLASSIFIERS else {}
     servers = ModelServer.objects.all() if stage.takes_models else ()
     return found | {f"{x.name}/{name}": f"{name} on {x.name}" for x in servers for name in x.names}
 

@@ -1,7 +1,7 @@
 """Does a run's work, for a job or a command."""
 
 from annotation.lineage.orphans import trace_soon
-from annotation.model_annotators import classifier_run, runs, samples, server_run
+from annotation.model_annotators import runs, samples, server_run
 from annotation.models import Run
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
@@ -19,7 +19,8 @@ def work(run: Run, feedback: ProgressReporter) -> None:
         if not runs.is_running(run):
             return
         try:
-            complete = (server_run if run.server else classifier_run).label(run, feedback)
+            label = server_run.label if run.server else runs.CLASSIFIERS[run.stage.type]
+            complete = label(run, feedback)
         except InputError as error:
             runs.stop(run, str(error))
             samples.publish(run)

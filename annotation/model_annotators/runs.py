@@ -1,6 +1,6 @@
 """Starting, stopping and resuming a model's run, and storing its labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from django.db.models import Max, QuerySet
@@ -10,7 +10,9 @@ from annotation.models import Item, Judgement, Round, Run, Stage
 from annotation.stages import lifecycle, sampling
 from annotation.stages.items import active_items
 from manyvoices.errors import InputError
+from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
+from manyvoices.registry import Registry
 from manyvoices.text.strings import canonical, counted
 from projects import audit
 from projects.database import raw_sql
@@ -19,6 +21,9 @@ from projects.jobs.queue import enqueue
 from projects.models import Annotator, Job, ModelServer
 
 CLASSIFIER = "classifier"
+# Labels a run's items with no server, and returns whether it has dealt with them all.
+Classifier = Callable[[Run, ProgressReporter], bool]
+CLASSIFIERS: Registry[Classifier] = Registry(lambda method: method.classifiers, core={})
 Scope, State, Status = Run.Scope, Run.State, Judgement.Status
 
 

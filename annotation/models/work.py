@@ -8,6 +8,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from annotation.design.check_schedule import Mix
+from annotation.design.known_items import Expected
 from annotation.design.terms import TermsOptions
 from annotation.tasktypes import TASK_TYPES, stored_task_type
 from annotation.tasktypes.base import TaskType
@@ -21,6 +23,7 @@ from annotation.tasktypes.capabilities import (
 from annotation.tasktypes.material import MaterialTask
 from annotation.tasktypes.tabular import TabularTask
 from manyvoices.records import ItemRecord
+from manyvoices.registry import installed_methods
 from projects.fields import ReadableJSON
 from projects.models import Annotator, Study
 
@@ -77,8 +80,8 @@ class Stage(models.Model):
     per_annotator = models.PositiveIntegerField(null=True)
     fill = models.CharField(max_length=16, default="evenly")
     lease_minutes = models.FloatField()
-    # The rates of its terms and the numbers of its known items, as `assignment.mixing` reads them.
-    mix = models.JSONField(default=dict)
+    # The rates of its terms and the numbers of its known items, as a `check_schedule.Mix`.
+    mix: "models.JSONField[Mix, Mix]" = models.JSONField(default=dict)
     # Those of the stage's own link and of invitations. A platform's link has its own.
     completion_code = models.TextField(default=new_code)
     exit_code = models.TextField(default=new_code)
@@ -176,6 +179,12 @@ class Stage(models.Model):
         return isinstance(task_type := self.task_type, DerivesItems) and task_type.in_rounds
 
     @property
+    def systems_route(self) -> str | None:
+        """The name of the route that scores the stage's systems, if a method has one for that."""
+        routes = (method.systems_routes.get(self.type) for method in installed_methods().values())
+        return next(filter(None, routes), None)
+
+    @property
     def root(self) -> "Stage":
         """The first stage of this one's chain, which holds the systems and simulation hints."""
         return self.source.root if self.source else self
@@ -220,7 +229,9 @@ class Item(models.Model):
     reason = models.TextField(db_default="")
     # For a known item: one of `crowd.known.USES`, and its `Expected` answer.
     use = models.CharField(max_length=16, db_default="")
-    expected = models.JSONField(null=True, encoder=ReadableJSON)
+    expected: "models.JSONField[Expected | None, Expected | None]" = models.JSONField(
+        null=True, encoder=ReadableJSON
+    )
 
     class Meta:
         indexes = [models.Index(fields=["stage", "state", "id"], name="items_by_state")]

@@ -100,6 +100,7 @@ def change_keys(stage: Stage, changes: KeyChanges) -> None:
     stage.save(update_fields=["gold", "simulation"])
     known = list(stage.items.filter(state=Item.State.KNOWN))
     for item in known:
+        assert item.expected is not None
         item.expected["gold"] = moved(item.expected["gold"], _References.right_answers)
     Item.objects.bulk_update(known, ["expected"], batch_size=500)
     for system in stage.systems.iterator(1):

@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from annotation.model_annotators import runs
-from annotation.model_annotators.active_learning import ask_informative
 from annotation.model_annotators.run_job import work
-from annotation.model_annotators.vectors import ItemEncoder
 from annotation.models import Pick, Run, Stage
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.embeddings import SPELLING
 from methods.codebooks import development
+from methods.codebooks.classifier.active_learning import ask_informative
+from methods.codebooks.classifier.vectors import ItemEncoder
 from projects import audit
 
 INFORMATIVE_ITEMS = 40

@@ -6,5 +6,6 @@ METHOD = AnnotationMethod(
     paper="methods.ratings.paper:PAPER",
     recipes=[Recipe("creativity", "Creativity ratings", ASK)],
     urls="methods.ratings.urls",
+    systems_routes={"form": "systems"},
     position=10,
 )

@@ -9,8 +9,6 @@ import pytest
 
 from analysis.stored_results.reports import report_status
 from annotation.model_annotators import runs
-from annotation.model_annotators.active_learning import ask_informative
-from annotation.model_annotators.classifier_run import label
 from annotation.model_annotators.run_job import work
 from annotation.models import Stage
 from annotation.stages.items import active_items
@@ -28,6 +26,8 @@ from manyvoices.text.embeddings import (
 from manyvoices.text_metrics import bertscore, perplexity
 from manyvoices.text_metrics.bertscore_layers import LAYERS
 from manyvoices.text_metrics.catalogue import METRICS
+from methods.codebooks.classifier.active_learning import ask_informative
+from methods.codebooks.classifier.run import label
 from projects.models import Study
 from tests.support.needs import lacking, need_the_extra
 from tests.support.pages import do_jobs

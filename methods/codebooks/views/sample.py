@@ -9,12 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.assignment.suggestions import suggestions
-from annotation.model_annotators.active_learning import MOST_PICKS
 from annotation.models import Judgement, Pick, Stage
 from annotation.stages import sampling
 from annotation.views.page_context import coding_stage, study_page
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted
+from methods.codebooks.classifier.active_learning import MOST_PICKS
 from methods.codebooks.revisions import coding, people_said
 from projects.jobs.queue import enqueue
 from projects.studies import active_study_lock

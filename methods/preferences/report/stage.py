@@ -88,7 +88,14 @@ def analyse_preferences(
         | {"separability": by_input.get(key), "asked": key in asked}
         for key in order
     ]
-    return Section(findings + standing, summary, details)
+    ways = sorted({x.private["selected_by"] for x in record.items} - {""})
+    selected = "".join(f"|inputs:most-separable-by-{way}" for way in ways)
+
+    def suffix(measure: str) -> str:
+        """Selecting inputs inflates what people's votes give. Separability is of all inputs."""
+        return "" if measure == "separability" else selected
+
+    return Section(findings + standing, summary, details, signature_suffix=suffix)
 
 
 def _field(

@@ -5,13 +5,13 @@ from datetime import datetime
 import numpy as np
 
 from annotation.model_annotators import runs
-from annotation.model_annotators.classifier import informative
-from annotation.model_annotators.training import train
-from annotation.model_annotators.vectors import ItemEncoder, find_embedder
 from annotation.models import Pick, Run, Stage
 from annotation.stages import lifecycle, sampling
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
+from methods.codebooks.classifier.model import informative
+from methods.codebooks.classifier.training import train
+from methods.codebooks.classifier.vectors import ItemEncoder, find_embedder
 from projects.database.transactions import write_transaction
 
 # The resting items that are looked at, and the most that can be picked from them at once.

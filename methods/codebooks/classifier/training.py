@@ -9,13 +9,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from annotation.model_annotators.classifier import Classifier, Matrix, marks_of
-from annotation.model_annotators.vectors import ItemEncoder, plain
 from annotation.models import Judgement, Review
 from annotation.stages import sampling
 from annotation.stages.final_answers import final_answers
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.codebooks.codes import Reading
+from methods.codebooks.classifier.model import Classifier, Matrix, marks_of
+from methods.codebooks.classifier.vectors import ItemEncoder, plain
 from methods.codebooks.task import CodebookTask
 from projects.database.transactions import read_transaction
 from projects.models import Annotator

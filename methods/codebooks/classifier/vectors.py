@@ -5,7 +5,6 @@ from itertools import islice
 
 import numpy as np
 
-from annotation.model_annotators.classifier import Matrix
 from annotation.models import Item, Protocol, Stage, Vector
 from annotation.stages.items import active_items
 from manyvoices.errors import InputError
@@ -18,6 +17,7 @@ from manyvoices.text.embeddings import (
     load_embedder,
 )
 from manyvoices.text.strings import digest, fold
+from methods.codebooks.classifier.model import Matrix
 from methods.codebooks.task import CodebookTask
 from projects.database.transactions import CHUNK, write_transaction
 

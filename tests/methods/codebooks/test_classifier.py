@@ -6,8 +6,6 @@ import pytest
 
 from annotation.crowd.adjudication import rule
 from annotation.model_annotators import runs
-from annotation.model_annotators.active_learning import ask_informative
-from annotation.model_annotators.classifier import Classifier, chosen, informative
 from annotation.model_annotators.run_job import work
 from annotation.models import Judgement, Pick, Review, Run, Stage, Vector
 from annotation.simulation import has_real_judgements, simulate_study
@@ -15,6 +13,8 @@ from annotation.stages import lifecycle, sampling
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.embeddings import SPELLING, Embedder
+from methods.codebooks.classifier.active_learning import ask_informative
+from methods.codebooks.classifier.model import Classifier, chosen, informative
 from projects.jobs.queue import enqueue, work_for
 
 # Made up. Each text is about one subject, which the codes' names do not give away.
@@ -165,8 +165,10 @@ class Interrupting(ProgressReporter):
 def test_a_stopped_run_goes_on_with_the_same_classifier_and_stored_vectors(make, monkeypatch):
     stage, seen, batch_after = make(), [], runs.batch_after
     embedder = Embedder("toy", lambda texts: seen.extend(texts) or SPELLING(texts))
-    for module in ("vectors", "classifying"):
-        monkeypatch.setattr(f"annotation.model_annotators.{module}.load_embedder", lambda: embedder)
+    for module in ("vectors", "run"):
+        monkeypatch.setattr(
+            f"methods.codebooks.classifier.{module}.load_embedder", lambda: embedder
+        )
     monkeypatch.setattr(runs, "batch_after", lambda run, after: batch_after(run, after, 10))
     code(stage, stage.items.all())
     whole = labels(classify(stage, settings={}))

@@ -6,15 +6,15 @@ import numpy as np
 from django.db.models import Count, Max
 
 from annotation.model_annotators import runs
-from annotation.model_annotators.classifier import chosen
-from annotation.model_annotators.training import Trained, train
-from annotation.model_annotators.vectors import ItemEncoder, find_embedder
 from annotation.models import Item, Run
 from annotation.stages import sampling
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.embeddings import MULTILINGUAL_MODEL, SPELLING, load_embedder
+from methods.codebooks.classifier.model import chosen
+from methods.codebooks.classifier.training import Trained, train
+from methods.codebooks.classifier.vectors import ItemEncoder, find_embedder
 from projects.database.transactions import write_transaction
 
 
