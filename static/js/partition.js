@@ -12,7 +12,8 @@ export class Partition {
     // `homes` maps each text to a group's number, LOOSE or DISCARDED; `names` a number to a name.
     this.homes = new Map(texts.map((text) => [text, LOOSE]));
     this.names = new Map(groups.map((group, n) => [n + 1, group.name ?? ""]));
-    const settle = (members, home) => members.forEach((x) => this.homes.has(x) && this.homes.set(x, home));
+    const settle = (members, home) =>
+      members.forEach((x) => this.homes.has(x) && this.homes.set(x, home));
     groups.forEach((group, n) => settle(group.answers, n + 1));
     settle(discarded, DISCARDED);
   }
@@ -29,7 +30,9 @@ export class Partition {
   /** Moves texts to a home, or with no home to a new group. Returns the home. */
   move(texts, home) {
     this.#remember();
-    const sources = this.numbers().filter((n) => this.members(n).every((text) => texts.includes(text)));
+    const sources = this.numbers().filter((n) =>
+      this.members(n).every((text) => texts.includes(text)),
+    );
     const name = sources.map((n) => this.names.get(n)).find(Boolean);
     const to = this.#place(texts, home);
     // A group that moves whole takes its name along, unless the place has a name already.
@@ -73,7 +76,10 @@ export class Partition {
 
   toJSON() {
     return {
-      groups: this.numbers().map((n) => ({ name: this.names.get(n) ?? "", answers: this.members(n) })),
+      groups: this.numbers().map((n) => ({
+        name: this.names.get(n) ?? "",
+        answers: this.members(n),
+      })),
       discarded: this.members(DISCARDED),
     };
   }

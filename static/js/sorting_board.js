@@ -21,7 +21,8 @@ export function mountBoard(root, changed) {
   };
   const focused = () => document.activeElement.answer;
   const chosen = () => (selected.size ? [...selected] : focused() === undefined ? [] : [focused()]);
-  const say = (sentence, values = {}) => (ui.status.textContent = fill(ui.status.dataset[sentence], values));
+  const say = (sentence, values = {}) =>
+    (ui.status.textContent = fill(ui.status.dataset[sentence], values));
 
   function draw() {
     ui.groups.replaceChildren(...partition.numbers().map(drawGroup), ui.fresh);
@@ -43,7 +44,10 @@ export function mountBoard(root, changed) {
 
   function drawMembers(group, home) {
     const texts = partition.members(home);
-    group.querySelector(".size").textContent = texts.reduce((sum, text) => sum + counts.get(text), 0);
+    group.querySelector(".size").textContent = texts.reduce(
+      (sum, text) => sum + counts.get(text),
+      0,
+    );
     group.querySelector(".chips").replaceChildren(...texts.map(drawChip));
   }
 
@@ -91,7 +95,10 @@ export function mountBoard(root, changed) {
     if (!texts.length) return;
     apply(() => {
       const to = partition.move(texts, home);
-      say(to === DISCARDED ? "discarded" : to === LOOSE ? "start" : "moved", { n: texts.length, to });
+      say(to === DISCARDED ? "discarded" : to === LOOSE ? "start" : "moved", {
+        n: texts.length,
+        to,
+      });
     }, texts);
   }
 
@@ -123,7 +130,9 @@ export function mountBoard(root, changed) {
       if (partition.numbers().includes(Number(typed))) move(texts, Number(typed));
     };
     clearTimeout(digitTimer?.id);
-    const longer = partition.numbers().some((n) => String(n).startsWith(typed) && String(n) !== typed);
+    const longer = partition
+      .numbers()
+      .some((n) => String(n).startsWith(typed) && String(n) !== typed);
     if (longer) digitTimer = { finish, id: setTimeout(finish, SECOND_DIGIT) };
     else finish();
   }
@@ -157,7 +166,8 @@ export function mountBoard(root, changed) {
   enableDrag(root, {
     handles: ".chip, .handle",
     targets: "[data-home]",
-    label: (handle) => carried(handle)[0] + (carried(handle).length > 1 ? ` +${carried(handle).length - 1}` : ""),
+    label: (handle) =>
+      carried(handle)[0] + (carried(handle).length > 1 ? ` +${carried(handle).length - 1}` : ""),
     drop: (handle, target) => move(carried(handle), homeOf(target)),
   });
 
@@ -212,7 +222,7 @@ export function mountBoard(root, changed) {
       const command = event.ctrlKey || event.metaKey;
       // A key that is held down must not run through the answers.
       if (event.repeat && !command && /^(\d|n|d|delete)$/.test(key)) return true;
-      if (/^\d$/.test(key) && !command && !event.altKey) return typeDigit(key), true;
+      if (/^\d$/.test(key) && !command && !event.altKey) return (typeDigit(key), true);
       flushDigits();
       const undoing = key === "z" && (event.shiftKey ? actions.redo : actions.undo);
       const action = command ? undoing : !event.altKey && keys[key];

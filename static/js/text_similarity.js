@@ -4,24 +4,35 @@
 const DENSE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/u;
 
 /** Without case and accents. */
-export const fold = (text) => text.normalize("NFKD").replace(/\p{Mn}/gu, "").toLowerCase();
+export const fold = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/\p{Mn}/gu, "")
+    .toLowerCase();
 
 function grams(text) {
   return (fold(text).match(/[\p{L}\p{M}\p{N}]+/gu) ?? []).flatMap((word) => {
     const [letters, sizes] = DENSE.test(word) ? [[...word], [1, 2]] : [[...` ${word} `], [3, 4]];
-    return sizes.flatMap((size) => letters.slice(size - 1).map((_, at) => letters.slice(at, at + size).join("")));
+    return sizes.flatMap((size) =>
+      letters.slice(size - 1).map((_, at) => letters.slice(at, at + size).join("")),
+    );
   });
 }
 
 /** What is common in `corpus` counts for little. Returns (text, wordings) => the best likeness, 0 to 1. */
 export function likenessIn(corpus) {
   const [spread, vectors] = [new Map(), new Map()];
-  for (const text of corpus) for (const gram of new Set(grams(text))) spread.set(gram, (spread.get(gram) ?? 0) + 1);
+  for (const text of corpus)
+    for (const gram of new Set(grams(text))) spread.set(gram, (spread.get(gram) ?? 0) + 1);
 
   function vector(text) {
     if (!vectors.has(text)) {
       const weights = new Map();
-      for (const gram of grams(text)) weights.set(gram, (weights.get(gram) ?? 0) + Math.log(1 + corpus.length / (spread.get(gram) ?? 1)));
+      for (const gram of grams(text))
+        weights.set(
+          gram,
+          (weights.get(gram) ?? 0) + Math.log(1 + corpus.length / (spread.get(gram) ?? 1)),
+        );
       vectors.set(text, { weights, length: Math.hypot(...weights.values()) || 1 });
     }
     return vectors.get(text);
@@ -33,5 +44,6 @@ export function likenessIn(corpus) {
     return sum / a.length / b.length;
   }
 
-  return (text, wordings) => Math.max(0, ...wordings.map((wording) => cosine(vector(text), vector(wording))));
+  return (text, wordings) =>
+    Math.max(0, ...wordings.map((wording) => cosine(vector(text), vector(wording))));
 }

@@ -9,14 +9,30 @@ export function searchIn(codes) {
     const label = fold(code.label);
     const path = `${paths.get(code.parent) ?? ""} ${label}`;
     paths.set(code.key, path);
-    return { code, label, path, all: fold([path, code.definition, code.use_when, ...code.examples].join(" ")) };
+    return {
+      code,
+      label,
+      path,
+      all: fold([path, code.definition, code.use_when, ...code.examples].join(" ")),
+    };
   });
 
   return (query) => {
     const words = fold(query).trim().split(/\s+/);
     const phrase = words.join(" ");
     const within = (text) => words.every((word) => text.includes(word));
-    const rank = ({ label, path }) => [label === phrase, label.startsWith(phrase), label.includes(` ${phrase}`), within(label), within(path), true].indexOf(true);
-    return entries.filter(({ all }) => within(all)).sort((a, b) => rank(a) - rank(b)).map(({ code }) => code);
+    const rank = ({ label, path }) =>
+      [
+        label === phrase,
+        label.startsWith(phrase),
+        label.includes(` ${phrase}`),
+        within(label),
+        within(path),
+        true,
+      ].indexOf(true);
+    return entries
+      .filter(({ all }) => within(all))
+      .sort((a, b) => rank(a) - rank(b))
+      .map(({ code }) => code);
   };
 }

@@ -18,15 +18,21 @@ function stretchesOf(text, reference) {
 }
 
 export function offersIn(texts) {
-  const stretches = texts.map((text, reference) => stretchesOf(text, reference).map((part) => ({ part, text: quote(texts, [part]) })));
+  const stretches = texts.map((text, reference) =>
+    stretchesOf(text, reference).map((part) => ({ part, text: quote(texts, [part]) })),
+  );
   const likeness = likenessIn(stretches.flat().map(({ text }) => text));
-  const best = (scored) => scored.filter(({ score }) => score >= ALIKE_ENOUGH).sort((a, b) => b.score - a.score);
+  const best = (scored) =>
+    scored.filter(({ score }) => score >= ALIKE_ENOUGH).sort((a, b) => b.score - a.score);
   return {
     likeness,
     /** One part at most for each reference but those `taken`, the likeliest first. */
     offers(wordings, taken) {
-      const nearest = (own) => best(own.map(({ part, text }) => ({ part, score: likeness(text, wordings) }))).slice(0, 1);
-      return best(stretches.filter((_, reference) => !taken.includes(reference)).flatMap(nearest)).map(({ part }) => part);
+      const nearest = (own) =>
+        best(own.map(({ part, text }) => ({ part, score: likeness(text, wordings) }))).slice(0, 1);
+      return best(
+        stretches.filter((_, reference) => !taken.includes(reference)).flatMap(nearest),
+      ).map(({ part }) => part);
     },
   };
 }

@@ -13,8 +13,11 @@ export function mountPicker(ui, { choose, leave }) {
   function found() {
     const typed = ui.search.value.trim();
     const words = fold(typed).split(/\s+/);
-    const numbered = entries.filter(({ id }) => [typed, String(toNumber(typed))].includes(String(id)));
-    const fits = ({ label, examples }) => words.every((word) => fold([label, ...examples].join(" ")).includes(word));
+    const numbered = entries.filter(({ id }) =>
+      [typed, String(toNumber(typed))].includes(String(id)),
+    );
+    const fits = ({ label, examples }) =>
+      words.every((word) => fold([label, ...examples].join(" ")).includes(word));
     return typed ? [...new Set([...numbered, ...entries.filter(fits)])] : entries;
   }
 
@@ -23,7 +26,9 @@ export function mountPicker(ui, { choose, leave }) {
     ui.units.replaceChildren(...found().map(drawEntry));
     buttons()[focused]?.focus();
     ui.nothing.hidden = !ui.search.value || ui.units.children.length > 0;
-    ui.wordings.ariaPressed = String(entries.length > 0 && entries.every(({ id }) => opened.has(id)));
+    ui.wordings.ariaPressed = String(
+      entries.length > 0 && entries.every(({ id }) => opened.has(id)),
+    );
   }
 
   function drawEntry({ id, label, examples, note, current }, place) {
@@ -57,7 +62,7 @@ export function mountPicker(ui, { choose, leave }) {
     if (event.key === "ArrowDown") all[Math.min(at + 1, all.length - 1)]?.focus();
     else if (event.key === "ArrowUp") (all[at - 1] ?? ui.search).focus();
     else if (event.key === "Enter" && searching) event.repeat || all[0]?.click();
-    else if (event.key === "Escape" && searching) (ui.search.value = ""), draw(), leave();
+    else if (event.key === "Escape" && searching) ((ui.search.value = ""), draw(), leave());
     else return;
     event.preventDefault();
   });
@@ -65,7 +70,9 @@ export function mountPicker(ui, { choose, leave }) {
   return {
     /** An entry is {id, label, examples, note, current}. With `score`, the likeliest come first. */
     draw(now, score) {
-      entries = score ? now.map((entry) => ({ ...entry, score: score(entry) })).sort((a, b) => b.score - a.score) : now;
+      entries = score
+        ? now.map((entry) => ({ ...entry, score: score(entry) })).sort((a, b) => b.score - a.score)
+        : now;
       draw();
       if (score) ui.units.scrollTop = 0;
     },

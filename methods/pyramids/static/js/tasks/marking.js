@@ -5,7 +5,17 @@ import { toUnits } from "../passage.js";
 import { mountCommands } from "../pyramids/commands.js";
 import { History } from "../pyramids/history.js";
 import { likenessIn } from "../text_similarity.js";
-import { inOrder, joined, list, overlap, quote, readParts, runs, wordsIn, writeParts } from "../pyramids/parts.js";
+import {
+  inOrder,
+  joined,
+  list,
+  overlap,
+  quote,
+  readParts,
+  runs,
+  wordsIn,
+  writeParts,
+} from "../pyramids/parts.js";
 import { mountPicker } from "../pyramids/picker.js";
 import { mountTexts } from "../pyramids/texts.js";
 
@@ -15,7 +25,9 @@ const NO_UNIT = "∅";
 
 /** In the order of the text, and each once. */
 function tidy(pieces) {
-  return [...new Map(pieces.map((piece) => [JSON.stringify(piece), piece])).values()].sort((a, b) => inOrder(a.parts[0], b.parts[0]));
+  return [...new Map(pieces.map((piece) => [JSON.stringify(piece), piece])).values()].sort((a, b) =>
+    inOrder(a.parts[0], b.parts[0]),
+  );
 }
 
 export function mount(root, changed) {
@@ -23,9 +35,11 @@ export function mount(root, changed) {
   // `changing` is the piece that the next choice replaces, for as long as the selection touches it.
   let summary, words, units, sentences, likeness, pieces, changing;
 
-  const say = (sentence, text) => (ui.status.textContent = fill(ui.status.dataset[sentence], { text }));
+  const say = (sentence, text) =>
+    (ui.status.textContent = fill(ui.status.dataset[sentence], { text }));
   const labelOf = (unit) => units.get(unit)?.label ?? ui.pieces.dataset.none;
-  const selecting = (parts) => texts.selection().some((part) => parts.some((other) => overlap(part, other)));
+  const selecting = (parts) =>
+    texts.selection().some((part) => parts.some((other) => overlap(part, other)));
 
   const texts = mountTexts(ui, {
     selected() {
@@ -40,7 +54,11 @@ export function mount(root, changed) {
   /** The unmarked stretches of words. None runs on into the next sentence. */
   function leftovers() {
     const marked = pieces.now.flatMap((piece) => piece.parts);
-    return runs(words, (word) => (marked.some((part) => overlap(part, word)) ? null : sentences.findIndex((each) => overlap(each, word))));
+    return runs(words, (word) =>
+      marked.some((part) => overlap(part, word))
+        ? null
+        : sentences.findIndex((each) => overlap(each, word)),
+    );
   }
 
   function draw() {
@@ -49,7 +67,9 @@ export function mount(root, changed) {
     ui.pieces.replaceChildren(...pieces.now.map(drawPiece));
     picker.draw([...units.values()].map(entryOf), selection.length && scorer(selection));
     ui.desk.classList.toggle("choosing", selection.length > 0);
-    ui.heading.textContent = fill(ui.heading.dataset[selection.length ? "adding" : "all"], { n: units.size });
+    ui.heading.textContent = fill(ui.heading.dataset[selection.length ? "adding" : "all"], {
+      n: units.size,
+    });
     ui.marked.hidden = pieces.now.length === 0;
     ui.none.disabled = ui.keep.disabled = ui.escape.disabled = !selection.length;
     ui.keep.ariaPressed = String(texts.keeping());
@@ -58,16 +78,38 @@ export function mount(root, changed) {
   }
 
   function marksOf({ unit, parts }, id) {
-    return parts.map((part) => ({ ...part, id, tag: unit ?? NO_UNIT, title: labelOf(unit), share: 0.6, kind: unit === null ? "none" : "" }));
+    return parts.map((part) => ({
+      ...part,
+      id,
+      tag: unit ?? NO_UNIT,
+      title: labelOf(unit),
+      share: 0.6,
+      kind: unit === null ? "none" : "",
+    }));
   }
 
   function entryOf({ key, label, examples }) {
-    return { id: key, label, examples, note: pieces.now.some(({ unit }) => unit === key) ? "✓" : "", current: changing?.unit === key };
+    return {
+      id: key,
+      label,
+      examples,
+      note: pieces.now.some(({ unit }) => unit === key) ? "✓" : "",
+      current: changing?.unit === key,
+    };
   }
 
   function scorer(selection) {
-    const [said, around] = [quote(summary, selection), sentences.filter((each) => selecting([each]))];
-    const prior = (key) => Math.max(0, ...around.map(({ likely }) => (likely.includes(key) ? FIRST_CHOICE / (1 + likely.indexOf(key) / 2) : 0)));
+    const [said, around] = [
+      quote(summary, selection),
+      sentences.filter((each) => selecting([each])),
+    ];
+    const prior = (key) =>
+      Math.max(
+        0,
+        ...around.map(({ likely }) =>
+          likely.includes(key) ? FIRST_CHOICE / (1 + likely.indexOf(key) / 2) : 0,
+        ),
+      );
     return ({ id, label, examples }) => prior(id) + likeness(said, [label, ...examples]);
   }
 
@@ -76,12 +118,17 @@ export function mount(root, changed) {
     const own = parts(row);
     own.number.textContent = piece.unit ?? NO_UNIT;
     own.number.classList.toggle("none", piece.unit === null);
-    [own.words.textContent, own.label.textContent] = [quote(summary, piece.parts), labelOf(piece.unit)];
+    [own.words.textContent, own.label.textContent] = [
+      quote(summary, piece.parts),
+      labelOf(piece.unit),
+    ];
     own.change.ariaCurrent = String(piece === changing);
     own.change.addEventListener("click", () => change(piece));
     own.drop.title = own.drop.ariaLabel = fill(own.drop.ariaLabel, { text: own.words.textContent });
     if (piece === changing) own.drop.ariaKeyShortcuts = "D Delete";
-    own.drop.addEventListener("click", () => apply("removed", () => pieces.set(pieces.now.filter((other) => other !== piece))));
+    own.drop.addEventListener("click", () =>
+      apply("removed", () => pieces.set(pieces.now.filter((other) => other !== piece))),
+    );
     return row;
   }
 
@@ -109,7 +156,9 @@ export function mount(root, changed) {
   function mark(unit) {
     const piece = { unit, parts: texts.selection() };
     if (!piece.parts.length) return say("start");
-    apply("start", () => pieces.set(tidy([...pieces.now.filter((other) => other !== changing), piece])));
+    apply("start", () =>
+      pieces.set(tidy([...pieces.now.filter((other) => other !== changing), piece])),
+    );
     say("marked", labelOf(unit));
   }
 
@@ -120,7 +169,12 @@ export function mount(root, changed) {
       const [all, from] = [leftovers(), texts.selection().at(-1)?.end ?? 0];
       settle("selected", [all.find(({ start }) => start >= from) ?? all[0]]);
     },
-    rest: () => apply("complete", () => pieces.set(tidy([...pieces.now, ...leftovers().map((part) => ({ unit: null, parts: [part] }))]))),
+    rest: () =>
+      apply("complete", () =>
+        pieces.set(
+          tidy([...pieces.now, ...leftovers().map((part) => ({ unit: null, parts: [part] }))]),
+        ),
+      ),
     undo: () => apply("undone", () => pieces.undo()),
     redo: () => apply("redone", () => pieces.redo()),
     escape: () => settle("start"),
@@ -130,16 +184,30 @@ export function mount(root, changed) {
     show(shown, value) {
       [summary, words, changing] = [[shown.text], wordsIn(shown.text, 0), null];
       units = new Map(shown.units.map((unit) => [unit.key, unit]));
-      sentences = shown.sentences.map(({ start, end, likely }) => ({ reference: 0, start: toUnits(shown.text, start), end: toUnits(shown.text, end), likely }));
-      likeness = likenessIn(shown.units.map(({ label, examples }) => [label, ...examples].join(" ")));
-      const sent = list(value?.pieces).map((piece) => ({ unit: piece?.unit, parts: joined(summary, readParts(summary, 0, piece?.parts)) }));
-      pieces = new History(tidy(sent.filter(({ unit, parts }) => parts.length && (unit === null || units.has(unit)))));
+      sentences = shown.sentences.map(({ start, end, likely }) => ({
+        reference: 0,
+        start: toUnits(shown.text, start),
+        end: toUnits(shown.text, end),
+        likely,
+      }));
+      likeness = likenessIn(
+        shown.units.map(({ label, examples }) => [label, ...examples].join(" ")),
+      );
+      const sent = list(value?.pieces).map((piece) => ({
+        unit: piece?.unit,
+        parts: joined(summary, readParts(summary, 0, piece?.parts)),
+      }));
+      pieces = new History(
+        tidy(sent.filter(({ unit, parts }) => parts.length && (unit === null || units.has(unit)))),
+      );
       texts.show(summary);
       picker.reset();
       say("start");
       draw();
     },
-    value: () => ({ pieces: pieces.now.map(({ unit, parts }) => ({ unit, parts: writeParts(summary, parts) })) }),
+    value: () => ({
+      pieces: pieces.now.map(({ unit, parts }) => ({ unit, parts: writeParts(summary, parts) })),
+    }),
     focus: texts.focus,
     long: true,
     key: mountCommands(root, ui, actions, picker),

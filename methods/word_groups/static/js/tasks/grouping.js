@@ -14,7 +14,9 @@ export function mount(root, changed) {
       const groups = value?.groups.map(({ name, words }) => ({ name, answers: words }));
       board.show({ question: fill(goal, { n, size }), answers, groups });
     },
-    value: () => ({ groups: board.value().groups.map(({ name, answers }) => ({ name, words: answers })) }),
+    value: () => ({
+      groups: board.value().groups.map(({ name, answers }) => ({ name, words: answers })),
+    }),
     key: (event) => !["d", "delete"].includes(keyOf(event)) && board.key(event),
   };
 }
