@@ -1,0 +1,8 @@
+from manyvoices.method import AnnotationMethod, Recipe
+
+METHOD = AnnotationMethod(
+    task_types={"cloze": "manyvoices_cloze.task:ClozeTask"},
+    analyses={"cloze": "manyvoices_cloze.report:analyse"},
+    paper="manyvoices_cloze.report:PAPER",
+    recipes=[Recipe("cloze", "Cloze")],
+)
