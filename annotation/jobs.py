@@ -1,4 +1,4 @@
-import io
+from typing import IO
 
 from annotation.erasure.delete_study import purge
 from annotation.export_format.archive import ExportArchive, find_export
@@ -12,7 +12,8 @@ from annotation.payments.timesheets import TIMESHEET
 from annotation.simulation import simulate_study
 from annotation.stages.lifecycle import find_stage
 from annotation.studyfile.writer import fill_clone
-from annotation.uploads.pending_uploads import unpack
+from annotation.uploads.import_uploads import unzip_sources
+from annotation.uploads.storage import consume_upload
 from annotation.workflow.add_items import add_upload
 from annotation.workflow.advance_stage import advance
 from annotation.workflow.answer_only import copy_items
@@ -38,9 +39,12 @@ def trace_job(job: Job, feedback: ProgressReporter) -> None:
 
 @job("ingest")
 def ingest_job(job: Job, feedback: ProgressReporter) -> None:
-    wishes = [ImportOptions(**each) for each in job.arguments["wishes"]]
-    files = list(zip(unpack(bytes(job.upload)), wishes, strict=True))
-    ingest(files, job.study.key, job.arguments["stage"], parameters_in(job.arguments), feedback)
+    def read(file: IO[bytes]) -> None:
+        options = [ImportOptions(**each) for each in job.arguments["wishes"]]
+        files = list(zip(unzip_sources(file), options, strict=True))
+        ingest(files, job.study.key, job.arguments["stage"], parameters_in(job.arguments), feedback)
+
+    consume_upload(job, read)
 
 
 @job("simulate")
@@ -86,8 +90,11 @@ def clone_job(job: Job, feedback: ProgressReporter) -> None:
 
 @job("rebuild")
 def rebuild_job(job: Job, feedback: ProgressReporter) -> None:
-    if files := find_export(Archive(UPLOAD, [io.BytesIO(bytes(job.upload))])):
-        rebuild(ExportArchive(files), job.study.key, feedback)
+    def read(file: IO[bytes]) -> None:
+        if files := find_export(Archive(UPLOAD, [file])):
+            rebuild(ExportArchive(files), job.study.key, feedback)
+
+    consume_upload(job, read)
 
 
 @job("delete")

@@ -213,9 +213,7 @@ class Job(models.Model):
     kind = models.CharField(max_length=64)
     title = models.TextField()
     arguments = models.JSONField(default=dict, encoder=ReadableJSON)
-    # An uploaded file that the job works on; emptied when the job is done.
-    upload = models.BinaryField(default=b"")
-    # A hash of kind, arguments and upload, so that a double click starts one job.
+    # A hash of the kind and the arguments, so that a double click starts one job.
     fingerprint = models.CharField(max_length=64)
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
     attempts = models.PositiveIntegerField(default=0)

@@ -4,7 +4,7 @@ from annotation.crowd import journal
 from annotation.erasure import sqlite_files
 from annotation.lineage import snapshots
 from annotation.models import Item, Judgement, Lease, Link, Snapshot, Stage, Task, new_token
-from annotation.uploads import pending_uploads
+from annotation.uploads.storage import discard, discard_unqueued
 from manyvoices.errors import InputError, quoted
 from projects import audit
 from projects.database.transactions import delete_in_chunks, write_transaction
@@ -29,7 +29,7 @@ def delete_study(study: Study, typed: str) -> None:
     """Puts the study out of everybody's reach at once, and leaves its rows to a job."""
     if typed.strip() != study.key:
         raise InputError(f"to delete the study, confirm with its key, {quoted(study.key)}.")
-    pending_uploads.discard_all(study)
+    discard_unqueued(study)
     with write_transaction():
         study.state = Study.State.DELETING
         study.save(update_fields=["state"])
@@ -64,6 +64,7 @@ def _delete_contents(study: Study) -> None:
 def purge(study: Study) -> None:
     """Deletes in chunks, so that other studies' annotators are never kept waiting long."""
     with study_lock(study.key):
+        discard(study.uploads.all())
         remove_folder(study_folder(study.pk))
         purge_rows(study)
     sqlite_files.scrub()

@@ -58,7 +58,6 @@ def erase_rows(annotator: Annotator, with_answers: bool) -> None:
             pruners = answers.erase_answers(annotator)
         typed_ids.overwrite(study, masks, found)
         stored_snapshots.replace_all(study, change, pruners, prepared)
-        leftovers.drop_job_uploads(study)
         what = f"and {counted(count, 'judgement')}" if with_answers else "and kept the answers"
         audit.record(study.pk, f"Erased the identity of {annotator.pseudonym}, {what}.", annotator)
         journal.note_departure(annotator)

@@ -10,8 +10,8 @@ from django.contrib.sessions.models import Session
 
 from annotation.erasure.masks import Masks
 from annotation.lineage import snapshots
-from annotation.models import Snapshot, Upload
-from annotation.uploads import item_uploads, pending_uploads
+from annotation.models import Snapshot
+from annotation.uploads.storage import discard_unqueued
 from projects.database.transactions import delete_in_chunks, write_transaction
 from projects.jobs.queue import ACTIVE
 from projects.models import Job, Study
@@ -34,18 +34,10 @@ def drop_results(study: Study) -> None:
 def drop_files(study: Study) -> None:
     """An upload stays only if a job is about to turn it into items, and will then remove it."""
     remove_folder(exports_folder(study.pk))
-    adding = study.jobs.filter(kind="items", state__in=ACTIVE).values_list("arguments", flat=True)
-    waiting = Upload.objects.filter(stage__study=study)
-    for upload in waiting.exclude(pk__in=[arguments["upload_id"] for arguments in adding]):
-        item_uploads.discard(upload)
-    pending_uploads.discard_all(study)
-
-
-def drop_job_uploads(study: Study) -> None:
-    """Call it inside a transaction."""
-    holding = study.jobs.exclude(upload=b"")
-    holding.filter(state__in=ACTIVE).update(state=Job.State.FAILED, error=STOPPED)
-    holding.update(upload=b"")
+    with write_transaction():
+        imports = study.jobs.filter(kind__in=("ingest", "rebuild"), state__in=ACTIVE)
+        imports.update(state=Job.State.FAILED, error=STOPPED)
+    discard_unqueued(study)
 
 
 def mask_messages(masks: Masks) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from annotation.design.options import WorkOptions
 from annotation.design.terms import TermsOptions
 from annotation.export_format.reader import ExportReader
-from annotation.importers.people import enrol
+from annotation.importers.annotators import enrol
 from annotation.lineage import snapshots
 from annotation.models import (
     Exclusion,

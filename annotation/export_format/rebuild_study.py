@@ -19,13 +19,13 @@ from annotation.export_format.reader import ExportReader, as_input_error
 from annotation.export_format.rebuild_stage import StageRebuilder
 from annotation.export_format.schema import STUDY
 from annotation.models import Exclusion, Stage
+from annotation.uploads.storage import enqueue_upload, save_upload
 from manyvoices.errors import InputError, refuse
 from manyvoices.files.bundles import Archive
 from manyvoices.keys import check_key
 from manyvoices.progress import ProgressReporter
 from projects import audit
 from projects.database.transactions import CHUNK, write_transaction
-from projects.jobs.queue import enqueue
 from projects.models import Annotator, Job, Lead, Study
 from projects.studies import active_study_lock, create_study, new_study_transaction, start_study
 
@@ -139,7 +139,8 @@ def start_rebuilding(zips: Sequence[Path], owner: Lead) -> Job | None:
             refuse(export.differences())
             with as_input_error(STUDY):
                 title = export.document(STUDY)["title"][:200]
+            upload = save_upload([path])
             with new_study_transaction():
                 study = start_study(title, owner)
-                return enqueue(study, "rebuild", "Rebuilding the study", path.read_bytes())
+                return enqueue_upload(upload, study, "rebuild", "Rebuilding the study")
     return None

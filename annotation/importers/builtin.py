@@ -6,13 +6,13 @@ To support another annotation tool, subclass `FormImporter` and read its files a
 from collections.abc import Sequence
 
 from annotation.design.platforms import PLATFORMS
+from annotation.importers.annotators import save_attributes
 from annotation.importers.base import Importer, IsErased, refuse_options
-from annotation.importers.forms import add_batch, find_form, is_imported
-from annotation.importers.people import describe
+from annotation.importers.form_stages import find_form_stage, made_by_import, save_batch
 from annotation.importers.readers import labelstudio, lewidi, mturk
 from annotation.importers.readers.batch import ImportBatch, ImportOptions
-from annotation.importers.readers.form_fit import fit
-from annotation.importers.readers.roles import EXPECTED
+from annotation.importers.readers.form_fit import fit_to_form
+from annotation.importers.readers.roles import HEADER_NAMES
 from manyvoices.errors import InputError, listed
 from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
@@ -26,37 +26,39 @@ from projects.studies import find_study
 class FormImporter(Importer[ImportBatch]):
     """It recognises nothing itself, but gets the tables that no other importer recognises."""
 
-    column_names = tuple(EXPECTED)
+    column_names = tuple(HEADER_NAMES)
     stage_types = ("form",)
 
     def count_answers(self, contents: ImportBatch) -> int:
-        return len(contents.entries)
+        return len(contents.judgements)
 
     def remove_erased(self, contents: ImportBatch, is_erased: IsErased) -> set[str]:
-        names = {x.annotator for x in contents.entries if x.annotator and not x.by_model}
+        names = {x.annotator for x in contents.judgements if x.annotator and not x.by_model}
         erased = {name for name in names if is_erased(contents.platform or FROM_FILE, name)}
         # A table of annotators may name them by their id on any platform.
         for name in contents.attributes.keys() - names:
             if any(is_erased(platform, name) for platform in (FROM_FILE, "mturk", *PLATFORMS)):
                 erased.add(name)
-        contents.entries = [x for x in contents.entries if x.by_model or x.annotator not in erased]
+        contents.judgements = [
+            x for x in contents.judgements if x.by_model or x.annotator not in erased
+        ]
         for name in erased:
             contents.attributes.pop(name, None)
         return erased
 
     def check(self, files: Sequence[ImportBatch], stage_key: str | None) -> None:
         for batch in files:
-            if batch.entries:
-                stage = find_form(self.study_key, stage_key)
+            if batch.judgements:
+                stage = find_form_stage(self.study_key, stage_key)
                 settings = stage.protocol.settings if stage else None
-                fit(batch, ProgressReporter(), settings, is_imported(stage))
+                fit_to_form(batch, ProgressReporter(), settings, made_by_import(stage))
 
     def write(self, files: Sequence[ImportBatch], stage_key: str | None) -> None:
         for batch in files:
-            if batch.entries:
-                add_batch(batch, self.study_key, self.feedback, stage_key)
+            if batch.judgements:
+                save_batch(batch, self.study_key, self.feedback, stage_key)
             else:
-                describe(find_study(self.study_key), batch, self.feedback)
+                save_attributes(find_study(self.study_key), batch, self.feedback)
 
 
 class MTurkImporter(FormImporter):

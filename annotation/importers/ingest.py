@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
+from annotation.importers.annotators import erased_people
 from annotation.importers.base import Importer
 from annotation.importers.builtin import BUILT_IN, FormImporter
-from annotation.importers.people import erased_people
 from annotation.importers.readers.batch import ImportBatch, ImportOptions
 from annotation.importers.readers.tables import read_plain_table
 from annotation.models import Stage
@@ -51,7 +51,7 @@ class RecognisedFile:
 
     @property
     def has_no_judgements(self) -> bool:
-        return isinstance(self.contents, ImportBatch) and not self.contents.entries
+        return isinstance(self.contents, ImportBatch) and not self.contents.judgements
 
 
 class _Step(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from annotation.importers.people import Name, name_of
-from annotation.importers.readers.batch import MAX_ID, ImportBatch, pass_over, shortened
-from annotation.importers.readers.form_fit import OTHER_STAGE, Fitted
+from annotation.importers.annotators import AnnotatorName, name_of
+from annotation.importers.readers.batch import MAX_ID, ImportBatch, note_skipped, shortened
+from annotation.importers.readers.form_fit import OTHER_STAGE, FittedBatch
 from annotation.models import Item, Judgement, Round, Stage
 from annotation.stages.items import Imported, active_items
 from manyvoices.errors import InputError, listed, quoted, refuse
@@ -20,19 +20,23 @@ MAX_REPEATS = 10_000
 
 
 def new_items(
-    stage: Stage | None, batch: ImportBatch, fitted: Fitted, grow: bool, feedback: ProgressReporter
+    stage: Stage | None,
+    batch: ImportBatch,
+    fitted: FittedBatch,
+    grow: bool,
+    feedback: ProgressReporter,
 ) -> list[ItemRecord]:
-    """Also takes the judgements of withdrawn items out of `fitted`."""
+    """The items to add. It also removes the judgements of withdrawn items from `fitted`."""
     if stage is None:
         return [ItemRecord(*item) for item in fitted.items.items()]
     known = dict(active_items(stage).values_list("key", "fields"))
     _keep_splits_apart(fitted, known)
     withdrawn = stage.items.filter(state=Item.State.WITHDRAWN).values_list("key", flat=True)
-    gone = (set(withdrawn) - known.keys()) & fitted.items.keys()
-    pass_over(feedback, batch.name, "items that were withdrawn", sorted(gone))
-    fitted.judgements[:] = [x for x in fitted.judgements if x[0].item not in gone]
+    skipped = (set(withdrawn) - known.keys()) & fitted.items.keys()
+    note_skipped(feedback, batch.name, "items that were withdrawn", sorted(skipped))
+    fitted.judgements[:] = [x for x in fitted.judgements if x[0].item not in skipped]
 
-    places = {entry.item: entry for entry, _ in reversed(fitted.judgements)}
+    places = {judgement.item: judgement for judgement, _ in reversed(fitted.judgements)}
     has_files = any(kind != "text" for _, kind in stage.columns)
     new, problems, unstored = [], [], set()
     for key, fields in ((x, y) for x, y in fitted.items.items() if x in places):
@@ -49,11 +53,11 @@ def new_items(
         if cause:
             problems.append(batch.problem(places[key], f"the item {quoted(key)} {cause}"))
     refuse(problems)
-    pass_over(feedback, batch.name, "new fields of items that the stage has", sorted(unstored))
+    note_skipped(feedback, batch.name, "new fields of items that the stage has", sorted(unstored))
     return new
 
 
-def _keep_splits_apart(fitted: Fitted, known: Mapping[str, Any]) -> None:
+def _keep_splits_apart(fitted: FittedBatch, known: Mapping[str, Any]) -> None:
     """Each split of a data set may number its items from 1, so a later one gets ids like dev-1."""
     renamed = {
         key: shortened(f"{split}-{key}", MAX_ID)
@@ -62,15 +66,15 @@ def _keep_splits_apart(fitted: Fitted, known: Mapping[str, Any]) -> None:
     }
     for old, new in renamed.items():
         fitted.items[new] = fitted.items.pop(old)
-    for entry, _ in fitted.judgements if renamed else ():
-        entry.item = renamed.get(entry.item, entry.item)
+    for judgement, _ in fitted.judgements if renamed else ():
+        judgement.item = renamed.get(judgement.item, judgement.item)
 
 
 def new_judgements(
     stage: Stage | None,
     batch: ImportBatch,
-    fitted: Fitted,
-    people: Mapping[Name, Annotator],
+    fitted: FittedBatch,
+    people: Mapping[AnnotatorName, Annotator],
     feedback: ProgressReporter,
 ) -> list[Imported]:
     """A judgement is known if the stage has one by that person, with that answer and time."""
@@ -89,27 +93,29 @@ def new_judgements(
         known[item, who, canonical(answer)].append(created)
         judged[item, who] = max(judged[item, who], repeat + 1)
     enrolled = stage.enrolments.exclude(leases=None) if stage else None
-    here = set(enrolled.values_list("annotator", flat=True)) if enrolled else set()
+    working_here = set(enrolled.values_list("annotator", flat=True)) if enrolled else set()
 
     new, repeats = [], []
-    for entry, answer in fitted.judgements:
-        person = people.get(name_of(entry))
+    for judgement, answer in fitted.judgements:
+        person = people.get(name_of(judgement))
         who = person.pseudonym if person else None
-        times = known.get((entry.item, who, canonical(answer))) if known else None
-        if times and (entry.time is None or entry.time in times):
-            times.remove(entry.time or times[-1])
+        times = known.get((judgement.item, who, canonical(answer))) if known else None
+        if times and (judgement.time is None or judgement.time in times):
+            times.remove(judgement.time or times[-1])
             continue
-        # Their link would offer them the item again, as only a lease marks it as seen.
-        if person and person.pk in here:
-            cause = f"{quoted(entry.annotator)} works in this stage through its link. {OTHER_STAGE}"
-            raise InputError(batch.problem(entry, cause))
-        if repeat := judged[entry.item, who] if person else 0:
-            repeats.append(entry.place)
+        # Only a lease marks an item as seen, so this person would be offered the item again.
+        if person and person.pk in working_here:
+            cause = (
+                f"{quoted(judgement.annotator)} works in this stage through its link. {OTHER_STAGE}"
+            )
+            raise InputError(batch.problem(judgement, cause))
+        if repeat := judged[judgement.item, who] if person else 0:
+            repeats.append(judgement.place)
         if repeat > MAX_REPEATS:
-            cause = f"one person judged {quoted(entry.item)} over {MAX_REPEATS:,} times."
-            raise InputError(batch.problem(entry, cause))
-        judged[entry.item, who] += 1
-        new.append(Imported(entry.item, answer, person, repeat, entry.time))
+            cause = f"one person judged {quoted(judgement.item)} over {MAX_REPEATS:,} times."
+            raise InputError(batch.problem(judgement, cause))
+        judged[judgement.item, who] += 1
+        new.append(Imported(judgement.item, answer, person, repeat, judgement.time))
 
     if old := len(fitted.judgements) - len(new):
         feedback.note(f"{batch.name}: the stage already has {counted(old, 'judgement')} of these.")
@@ -118,6 +124,6 @@ def new_judgements(
             f"{batch.name}: somebody judged an item again ({len(repeats):,}): {listed(repeats)}. "
             "These are kept as repeats, and the first judgement counts."
         )
-    if models := sum(entry.by_model for entry, _ in fitted.judgements):
+    if models := sum(judgement.by_model for judgement, _ in fitted.judgements):
         feedback.note(f"{batch.name}: kept {counted(models, 'prediction')} apart, as a model's.")
     return new

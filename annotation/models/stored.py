@@ -1,10 +1,11 @@
-"""What a stage keeps beside its work: systems' outputs, snapshots and uploads."""
+"""What is kept beside the annotators' work: systems' outputs, snapshots and uploads."""
 
 from django.db import models
 from django.utils import timezone
 
 from annotation.models.work import Stage
 from projects.fields import ReadableJSON
+from projects.models import Lead, Study
 
 
 class System(models.Model):
@@ -44,12 +45,22 @@ class Piece(models.Model):
 
 
 class Upload(models.Model):
-    """Files that a lead has sent for a stage, kept in storage until they become its items."""
+    """Zips that a lead has sent, kept in storage until a job has read them."""
 
-    stage = models.ForeignKey(Stage, models.CASCADE, related_name="uploads")
-    # Empty if only pictures or sounds came, which then make one item each.
-    table_name = models.TextField()
+    folder = models.TextField()
     archives = models.PositiveIntegerField()
-    # Whether these take the place of the stage's items, so that its columns are chosen anew.
-    replaces = models.BooleanField()
+    # An import has only its sender, and gets a study when its job is queued.
+    sender = models.ForeignKey(Lead, models.SET_NULL, related_name="+", null=True)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="uploads", null=True)
     created = models.DateTimeField(default=timezone.now)
+
+    # The remaining fields are for files that are to become a stage's items.
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="uploads", null=True)
+    # Empty if only pictures or sounds came, which then make one item each.
+    table_name = models.TextField(default="")
+    # Whether these take the place of the stage's items, so that its columns are chosen anew.
+    replaces = models.BooleanField(default=False)
+
+    @property
+    def file_names(self) -> list[str]:
+        return [f"{self.folder}/{number}.zip" for number in range(self.archives)]

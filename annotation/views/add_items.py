@@ -8,9 +8,10 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from annotation.models import Stage, Upload
+from annotation.models import Stage
 from annotation.stages.row_matching import StoredItems
-from annotation.uploads import item_uploads
+from annotation.uploads.item_uploads import open_item_upload, save_item_upload
+from annotation.uploads.storage import GONE
 from annotation.views.page_context import own_stage
 from annotation.workflow.add_items import may_replace
 from annotation.workflow.column_roles import ColumnRoles
@@ -27,11 +28,11 @@ PREVIEW_ROWS = 4
 
 @login_required
 def files(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
-    stage, form = _stage(request, key, stage_key), bind_form(request, FilesForm)
+    stage, form = _first_stage(request, key, stage_key), bind_form(request, FilesForm)
     if form.is_valid():
         with show_errors(request, form, "upload"):
             replaces = not stage.item_count or ("replace" in request.POST and may_replace(stage))
-            upload = item_uploads.keep(stage, form.cleaned_data["upload"], replaces)
+            upload = save_item_upload(stage, form.cleaned_data["upload"], replaces)
             return redirect("columns", key, stage_key, upload.pk)
     context = {
         "study": stage.study,
@@ -44,59 +45,56 @@ def files(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
 @login_required
 def columns(request: HttpRequest, key: str, stage_key: str, upload_id: int) -> HttpResponse:
-    stage = _stage(request, key, stage_key)
-    # The job is read first: if it ends between the two reads, the page reloads once more.
+    stage = _first_stage(request, key, stage_key)
+    # The job is read before the upload. If it ends in between, the page merely reloads again.
     jobs = stage.study.jobs.filter(kind="items", arguments__upload_id=upload_id)
     job, upload = jobs.last(), stage.uploads.filter(pk=upload_id).first()
     context: dict[str, Any] = {"study": stage.study, "stage": stage, "job": job}
     if job and job.active:
         return render(request, "building/columns.html", context)
     if upload is None:
-        return _onward(request, stage, job)
+        return _redirect_after_job(request, stage, job)
 
-    with item_uploads.opened(upload) as delivery:
-        choice = ColumnRoles(delivery.table(stage.task_type), stage.task_type, upload.replaces)
-        context["media"] = sum(map(bool, map(kind_suggested_by, delivery.files.paths())))
-    fields = {f"role-{n}": name for n, name in enumerate(choice.table.columns)}
+    with open_item_upload(upload) as uploaded:
+        column_roles = ColumnRoles(
+            uploaded.table(stage.task_type), stage.task_type, upload.replaces
+        )
+        context["media"] = sum(map(bool, map(kind_suggested_by, uploaded.files.paths())))
+    fields = {f"role-{n}": name for n, name in enumerate(column_roles.table.columns)}
     stored = StoredItems(stage)
-    roles = choice.recall(stored) | (job.arguments["roles"] if job else {})
+    roles = column_roles.recall(stored) | (job.arguments["roles"] if job else {})
     if request.method == "POST":
         roles = {name: request.POST.get(field, "") for field, name in fields.items()}
         with show_errors(request):
-            _confirm(upload, choice, roles)
+            column_roles.check(roles)
+            enqueue(stage.study, "items", "Adding the items", upload_id=upload.pk, roles=roles)
             return redirect(request.path)
-    head = choice.table.rows[:PREVIEW_ROWS]
-    shown = [
+    head = column_roles.table.rows[:PREVIEW_ROWS]
+    preview = [
         (field, name, roles[name], [row.cells[name][:200] for row in head])
         for field, name in fields.items()
     ]
-    context |= {"table": choice.table, "columns": shown, "roles": choice.roles}
+    context |= {"table": column_roles.table, "columns": preview, "roles": column_roles.roles}
     if not upload.replaces:
-        known = context["known"] = choice.count_known(stored, roles)
-        with suppress(InputError):  # The roles are not yet complete.
-            context["lookalikes"] = stored.count_lookalikes(choice.cast(roles)[0]) - known
+        known = context["known"] = column_roles.count_known(stored, roles)
+        with suppress(InputError):  # The guessed roles may not be valid yet.
+            context["lookalikes"] = stored.count_lookalikes(column_roles.cast(roles)[0]) - known
     return render(request, "building/columns.html", context)
 
 
-def _stage(request: HttpRequest, key: str, stage_key: str) -> Stage:
+def _first_stage(request: HttpRequest, key: str, stage_key: str) -> Stage:
+    """A stage that draws its items from another takes no files."""
     stage = own_stage(membership(request, key, Role.EDITOR, changing=True), stage_key)
     if stage.source_id:
         raise Http404
     return stage
 
 
-def _confirm(upload: Upload, choice: ColumnRoles, roles: dict[str, str]) -> None:
-    stage = upload.stage
-    choice.check(roles)
-    arguments: dict[str, Any] = {"upload_id": upload.pk, "roles": roles}
-    enqueue(stage.study, "items", "Adding the items", **arguments)
-
-
-def _onward(request: HttpRequest, stage: Stage, job: Job | None) -> HttpResponse:
+def _redirect_after_job(request: HttpRequest, stage: Stage, job: Job | None) -> HttpResponse:
     if job is None or job.error:
-        messages.error(request, "Those files are no longer here. Send them again.")
+        messages.error(request, GONE)
         return redirect("add_items", stage.study.key, stage.key)
-    # Such a stage has no builder, so this is read on the page of the next.
+    # A stage that asks nobody has no builder. The lead lands on the next stage's, so it is named.
     name = f"“{stage.title}”" if stage.asks_nobody else "The stage"
     total = counted(stage.item_count, stage.task_type.item_noun)
     messages.success(request, f"{name} now has {total}.")

@@ -91,10 +91,10 @@ def from_judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpRes
 
 
 def _add(stage: Stage, received: list[ClosedUpload], feedback: ProgressReporter) -> int:
-    with item_uploads.zipped(received) as zips:
-        delivery = item_uploads.sort_out(zips)
-        if delivery.source is None:
+    with item_uploads.as_zips(received) as zips:
+        uploaded = item_uploads.find_table(zips)
+        if uploaded.source is None:
             raise InputError("There is no table among these files: CSV, TSV, xlsx, ods or JSON.")
-        table = known_items.known_table(delivery.source, stage.task_type)
-        file = known_items.read_known(table, stage.task_type, Media(delivery.files), feedback)
+        table = known_items.known_table(uploaded.source, stage.task_type)
+        file = known_items.read_known(table, stage.task_type, Media(uploaded.files), feedback)
         return terms.add_known(stage, file, feedback)

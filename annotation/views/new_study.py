@@ -32,15 +32,15 @@ def new_study(request: HttpRequest) -> HttpResponse:
             plan = recipes.plan(form.cleaned_data["recipe"], examples)
             plan = replace(plan, title=form.cleaned_data["title"], description="")
             study = start_from(plan, current_lead(request), feedback)
-            asking = [
+            to_edit = [
                 x for x in plan.stages if not (examples and isinstance(x.task_type, MaterialTask))
             ]
-            return redirect("builder" if examples else "add_items", study.key, asking[0].keys.key)
-    shelves = {
+            return redirect("builder" if examples else "add_items", study.key, to_edit[0].keys.key)
+    groups = {
         heading: [(name, title, recipes.plan(name, False)) for name, title in group.items()]
         for heading, group in recipes.groups().items()
     }
-    return render(request, "building/new.html", {"form": form, "shelves": shelves})
+    return render(request, "building/new.html", {"form": form, "shelves": groups})
 
 
 @login_required
@@ -48,7 +48,7 @@ def rebuild(request: HttpRequest) -> HttpResponse:
     form = bind_form(request, FilesForm)
     if form.is_valid():
         with show_errors(request, form, "upload") as feedback:
-            with item_uploads.zipped(form.cleaned_data["upload"]) as zips:
+            with item_uploads.as_zips(form.cleaned_data["upload"]) as zips:
                 if job := start_rebuilding(zips, current_lead(request)):
                     return redirect("study", job.study.key)
                 plan = read_zipped_study(Archive(item_uploads.NAME, zips), feedback)

@@ -125,7 +125,7 @@ def _obstacle(stage: Stage, source: Progress | None, has_systems: bool) -> str:
 def _jobs_to_show(study: Study) -> list[Job]:
     """Work in progress, and the latest job if it left something to read."""
     on_own_pages = ("report", "export", "conduct", "contested", "labels", "timesheet")
-    jobs = list(study.jobs.exclude(kind__in=on_own_pages).defer("upload").order_by("-pk")[:10])
+    jobs = list(study.jobs.exclude(kind__in=on_own_pages).order_by("-pk")[:10])
     told_elsewhere = ("advance", "items")
     said = [job for job in jobs[:1] if job.error or (job.notes and job.kind not in told_elsewhere)]
     recent = [job for job in said if job.due > timezone.now() - RECENT]

@@ -11,7 +11,8 @@ from annotation.stages import lifecycle
 from annotation.stages.items import ItemChanges, change_items, compare_items
 from annotation.stages.row_matching import StoredItems
 from annotation.tasktypes.base import TaskType
-from annotation.uploads import item_uploads
+from annotation.uploads.item_uploads import open_item_upload
+from annotation.uploads.storage import discard
 from annotation.workflow.column_roles import ID, ColumnRoles
 from annotation.workflow.system_outputs import load_systems
 from manyvoices.errors import InputError, listed, quoted, refuse
@@ -100,15 +101,16 @@ def next_number(stage: Stage) -> int:
 def add_upload(upload: Upload, roles: Mapping[str, str], feedback: ProgressReporter) -> None:
     """Safe to repeat, as rows that the stage has are passed over."""
     stage = upload.stage
-    with active_study_lock(stage.study.key), item_uploads.opened(upload) as delivery:
+    assert stage
+    with active_study_lock(stage.study.key), open_item_upload(upload) as uploaded:
         stage.refresh_from_db()
-        casting = ColumnRoles(delivery.table(stage.task_type), stage.task_type, upload.replaces)
+        casting = ColumnRoles(uploaded.table(stage.task_type), stage.task_type, upload.replaces)
         table, task_type = casting.cast(roles)
         if upload.replaces:
-            _replace_items(stage, table, task_type, Media(delivery.files), feedback)
+            _replace_items(stage, table, task_type, Media(uploaded.files), feedback)
         else:
-            add_items(stage, table, Media(delivery.files), feedback, ID in roles.values())
-    item_uploads.discard(upload)
+            add_items(stage, table, Media(uploaded.files), feedback, ID in roles.values())
+    discard(stage.uploads.filter(pk=upload.pk))
     trace_study(stage.study)
 
 

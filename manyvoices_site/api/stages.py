@@ -110,10 +110,10 @@ class ItemsView(ApiView):
     def post(self, request: Request, key: str, stage_key: str) -> Response:
         stage, feedback = self.stage(), ProgressReporter()
         if request.content_type.startswith("multipart/"):
-            with item_uploads.zipped(self.taken(serializers.ItemFiles)["files"]) as zips:
-                delivery = item_uploads.sort_out(zips)
-                table = delivery.table(stage.task_type)
-                added = add_items(stage, table, Media(delivery.files), feedback)
+            with item_uploads.as_zips(self.taken(serializers.ItemFiles)["files"]) as zips:
+                uploaded = item_uploads.find_table(zips)
+                table = uploaded.table(stage.task_type)
+                added = add_items(stage, table, Media(uploaded.files), feedback)
         else:
             if len(body := request._request.read(MAX_BYTES + 1)) > MAX_BYTES:
                 raise InputError(f"the body is larger than {MAX_BYTES >> 20} MB.")

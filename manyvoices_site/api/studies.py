@@ -169,7 +169,7 @@ class StudyFile(ApiView):
 class JobView(ApiView):
     @route("read_job", "Follow a job", serializers.JobOut)
     def get(self, request: Request, key: str, job_id: int) -> Response:
-        jobs = self.join().study.jobs.defer("upload")
+        jobs = self.join().study.jobs.all()
         return self.reply(serializers.JobOut, get_object_or_404(jobs, pk=job_id))
 
 

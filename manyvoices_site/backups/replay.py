@@ -14,8 +14,9 @@ from annotation.crowd import exclusions, journal
 from annotation.crowd.journal import Deletion, Departure, Entry, SentPayment, study_tag
 from annotation.erasure import erase_person, leftovers
 from annotation.erasure.delete_study import purge_rows
-from annotation.models import Bonus, Enrolment, Link, Payment, Stage
+from annotation.models import Bonus, Enrolment, Link, Payment, Stage, Upload
 from annotation.payments.money import money
+from annotation.uploads.storage import discard
 from manyvoices.errors import InputError, quoted
 from manyvoices.progress import ProgressReporter
 from manyvoices_site.backups import rows, schema
@@ -103,6 +104,8 @@ def remove_files(replayed: ReplaySummary) -> None:
     """Call it once the rows are committed."""
     for number in replayed.deleted:
         remove_folder(study_folder(number))
+    # Unconfirmed imports are not backed up. This also removes the uploads of deleted studies.
+    discard(Upload.objects.filter(study=None))
     for study in replayed.erased_in:
         leftovers.drop_files(study)
 

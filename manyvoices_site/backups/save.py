@@ -14,6 +14,7 @@ from django.db import connection
 from django.db.models import Model, QuerySet
 from django.utils import timezone
 
+from annotation.uploads.storage import UPLOADS_FOLDER
 from manyvoices.errors import InputError, quoted
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import counted
@@ -123,7 +124,8 @@ def _write_files(
     zipped: zipfile.ZipFile, named: set[str], absent_before: set[str], feedback: ProgressReporter
 ) -> dict[str, ArchivedFile]:
     """Copies the stored files. One that is missing in two attempts was lost before the backup."""
-    present = set(files_in(archive.STORED))
+    stored = files_in(archive.STORED)
+    present = {name for name in stored if name in named or not name.startswith(UPLOADS_FOLDER)}
     if (absent := named - present) - absent_before:
         raise _FilesChanged(absent)
     files = {}
@@ -158,8 +160,14 @@ def _named_files(models: Apps) -> Iterator[str]:
     items = of_kept_studies("Item").exclude(media={})
     for study, media in items.values_list("stage__study", "media").iterator():
         yield from (f"{study_folder(study)}/media/{name}" for name in media.values())
-    for study, pk, count in of_kept_studies("Upload").values_list("stage__study", "pk", "archives"):
-        yield from (f"{study_folder(study)}/uploads/{pk}/{n}.zip" for n in range(count))
+    for upload in of_kept_studies("Upload"):
+        if not hasattr(upload, "folder"):  # The database has yet to be migrated.
+            folder = f"{study_folder(upload.stage.study_id)}/uploads/{upload.pk}"
+        elif upload.study_id:
+            folder = upload.folder
+        else:  # An import that nobody has confirmed is no study's data.
+            continue
+        yield from (f"{folder}/{number}.zip" for number in range(upload.archives))
 
 
 def _no_installation() -> InputError:

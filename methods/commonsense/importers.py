@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from annotation.importers.base import Importer, refuse_options
 from annotation.importers.readers.batch import ImportOptions
-from annotation.importers.readers.roles import EXPECTED
+from annotation.importers.readers.roles import HEADER_NAMES
 from annotation.lineage.snapshots import read_stage
 from annotation.models import Stage
 from annotation.stages import lifecycle
@@ -44,7 +44,7 @@ class ProtoQAImporter(Importer[ProtoQAFile]):
     ) -> ProtoQAFile | None:
         keys = records[0].values.keys()
         # A table of judgements may have a column called `metadata` too.
-        if "answers" in keys or ("metadata" in keys and not EXPECTED & keys):
+        if "answers" in keys or ("metadata" in keys and not HEADER_NAMES & keys):
             refuse_options(source.name, options)
             return ProtoQAFile(source, read_reference(source, self.feedback))
         return None
@@ -62,7 +62,7 @@ def _add_file(
 ) -> None:
     source, questions = file
     answers, groups = _find_stages(key, stage_key)
-    _check_same(source, questions, answers, groups)
+    _refuse_conflicts(source, questions, answers, groups)
     with write_transaction():
         study = Study.objects.filter(key=key).first() or create_study(key, key)
         if answers is None:
@@ -93,10 +93,10 @@ def _find_stages(study: str, key: str | None) -> tuple[Stage | None, Stage | Non
     return stage, stage.followers.filter(type="cluster").first()
 
 
-def _check_same(
+def _refuse_conflicts(
     source: Source, questions: Sequence[Question], answers: Stage | None, groups: Stage | None
 ) -> None:
-    """An id that the study has must be the same question, with the same answers if it has any."""
+    """A question whose id the study has must have the same wording, and the same answers."""
     known = collected_questions(read_stage(answers)) if answers else []
     worded = {question.id: _wordings(question) for question in questions}
     if others := [x.id for x in known if x.id in worded and not worded[x.id] & _wordings(x)]:
@@ -149,14 +149,14 @@ def _add_clusters(stage: Stage, questions: Sequence[Question], feedback: Progres
 
     imported = []
     for automatic in (False, True):
-        theirs = [x for x in questions if x.clusterings[0].automatic == automatic]
-        if theirs:
-            clusterer = _clusterer(stage.study, theirs, automatic)
+        clustered = [x for x in questions if x.clusterings[0].automatic == automatic]
+        if clustered:
+            clusterer = _clusterer(stage.study, clustered, automatic)
             judgements = clusterer.judgements.filter(item__stage=stage, status="counted")
             done = set(judgements.values_list("item__key", flat=True))
             imported += [
                 Imported(x.id, stored_answer(x, x.clusterings[0].clusters), clusterer)
-                for x in theirs
+                for x in clustered
                 if x.id not in done
             ]
     change_items(stage, ItemChanges(changes.add, replace), feedback, imported)
@@ -165,7 +165,7 @@ def _add_clusters(stage: Stage, questions: Sequence[Question], feedback: Progres
 
 
 def _clusterer(study: Study, questions: Sequence[Question], automatic: bool) -> Annotator:
-    """Named after the clusters themselves, so the same file is the same clusterer."""
+    """The name is a hash of the clusters, so importing a file again adds no second clusterer."""
     name = digest([automatic, {x.id: x.clusterings[0].fingerprint for x in questions}])[:8]
     kind = Annotator.Kind.MODEL if automatic else Annotator.Kind.PERSON
     with write_transaction():

@@ -98,7 +98,7 @@ def _page(
     member = membership(request, key)
     study, paths, asked = member.study, chains(member.study), request.GET.get("section")
     section = max(paths, key=lambda x: any(y.key == asked for y in paths[x]), default="")
-    jobs = study.jobs.filter(kind=kind, arguments__section=section).defer("upload").order_by("-pk")
+    jobs = study.jobs.filter(kind=kind, arguments__section=section).order_by("-pk")
     done = jobs.filter(state=Job.State.DONE)
     run = request.GET.get("run", "")
     shown = (done.filter(pk=run) if re.fullmatch("[0-9]{1,18}", run) else done).first()

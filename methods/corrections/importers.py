@@ -39,7 +39,7 @@ class M2Importer(Importer[Table]):
 def _add_sentences(
     table: Table, key: str, feedback: ProgressReporter, stage_key: str | None
 ) -> None:
-    """A new stage is closed, as it has its references, and is followed by a `closest` stage."""
+    """A new stage starts closed, since the file has its references. A `closest` stage follows."""
     items = read_items(table, CorrectionTask({}), Media(), feedback).items
     existing = Stage.objects.filter(study__key=key)
     found = existing.filter(key=stage_key) if stage_key else existing.filter(type="correction")

@@ -1,6 +1,5 @@
 """Declares and queues jobs. A job may be run twice, so it must be idempotent."""
 
-import hashlib
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -33,13 +32,13 @@ def work_for(kind: str) -> Work:
     return _WORK[kind]
 
 
-def enqueue(study: Study, kind: str, title: str, upload: bytes = b"", **arguments: Any) -> Job:
+def enqueue(study: Study, kind: str, title: str, **arguments: Any) -> Job:
     """Queues a job, or returns the same one if it is already waiting or running."""
-    fingerprint = digest([kind, arguments, hashlib.sha256(upload).hexdigest()])
+    fingerprint = digest([kind, arguments])
     with write_transaction():
         queued, _ = Job.objects.filter(state__in=ACTIVE).get_or_create(
             study=study,
             fingerprint=fingerprint,
-            defaults={"kind": kind, "title": title, "arguments": arguments, "upload": upload},
+            defaults={"kind": kind, "title": title, "arguments": arguments},
         )
     return queued

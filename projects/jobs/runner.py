@@ -72,7 +72,6 @@ def run_job(job_id: int) -> None:
         if outcome["state"] not in ACTIVE:
             ending = "ends with an error" if "error" in outcome else "is done"
             log.info("Job %s (%s) %s", job.pk, job.kind, ending)
-            outcome["upload"] = b""  # It may name people, and nothing reads it again.
         _retry_through_outage(partial(_update, job, **outcome))
 
 

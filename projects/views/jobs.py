@@ -14,7 +14,7 @@ from projects.views.access import Role, membership
 @never_cache
 def job_progress(request: HttpRequest, key: str, job_id: int) -> HttpResponse:
     member = membership(request, key, Role.ADJUDICATOR)
-    jobs = member.study.jobs.defer("upload")
+    jobs = member.study.jobs.all()
     # An adjudicator waits only for the job that fills a large stage's queue.
     jobs = jobs.filter(kind="contested") if member.is_adjudicator else jobs
     job = get_object_or_404(jobs, pk=job_id)

@@ -1,1 +1,1 @@
-"""Reads judgements that were collected elsewhere. Imports no Django."""
+"""Parsers for tables of judgements and other tools' exports. They import no Django."""

@@ -1,4 +1,4 @@
-"""What every reader makes of its file, and what a user can say about how to read one."""
+"""The common form into which every reader puts its file, and the user's options for reading."""
 
 import re
 import unicodedata
@@ -13,6 +13,7 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.tables.reader import Table
 from manyvoices.text.strings import digest
 
+# The kind of question that each level of measurement becomes.
 LEVELS = {
     "nominal": "choice",
     "ordinal": "scale",
@@ -21,13 +22,15 @@ LEVELS = {
     "set": "choices",
 }
 MAX_ID = 200
-# Beside ISO 8601. The first is MTurk's: "Wed Jan 24 09:49:26 PST 2018".
+# These are accepted as well as ISO 8601. The first is MTurk's: "Wed Jan 24 09:49:26 PST 2018".
 _TIME_FORMS = ("%a %b %d %H:%M:%S %z %Y", "%d.%m.%Y %H:%M:%S", "%d.%m.%Y %H:%M", "%d.%m.%Y")
 _ZONES = {"PST": "-0800", "PDT": "-0700", "UTC": "+0000", "GMT": "+0000"}
 
 
 @dataclass(frozen=True)
 class ImportOptions:
+    """How to read one file. Queued jobs store these fields under their names."""
+
     item: str = ""
     # One column that names the annotator, or several that each hold one annotator's labels.
     annotators: Sequence[str] = ()
@@ -45,6 +48,7 @@ class ImportOptions:
 class ImportedJudgement:
     """What one annotator said about one item."""
 
+    # Where it is in the file, such as "row 3".
     place: str
     item: str
     # Empty if the file does not say.
@@ -61,29 +65,34 @@ class ImportedQuestion:
 
     # Empty, if it is to be guessed.
     kind: str = ""
-    # The user chose the kind, so nothing that does not fit it is let through.
+    # True if the user chose the kind. A label that does not fit it is then an error.
     chosen: bool = False
     # Points that its scale has, even if nobody used them.
     points: Sequence[int] = ()
-    # The field that its spans mark.
+    # For a question of spans, the item's field that holds the marked text.
     column: str = ""
 
 
 @dataclass
 class ImportBatch:
+    """The judgements, items and annotators of one file."""
+
     name: str
     questions: dict[str, ImportedQuestion] = field(default_factory=dict)
-    entries: list[ImportedJudgement] = field(default_factory=list)
+    judgements: list[ImportedJudgement] = field(default_factory=list)
     items: dict[str, dict[str, str]] = field(default_factory=dict)
+    # The items' fields that annotators are to see.
     show: list[str] = field(default_factory=list)
+    # What the file says about each annotator, such as their age.
     attributes: dict[str, dict[str, str]] = field(default_factory=dict)
-    # Where the annotators' names are outside identities, the platform that they belong to.
+    # If annotators are named by their ids on a platform such as MTurk, the platform's key.
     platform: str = ""
-    # A table's only column of labels has the key `label`, whatever it is called.
+    # If true, a file's only question gets the key `label`, whatever its column is called.
     plain: bool = False
-    # The lead has seen the guessed kinds in a preview.
+    # True if the lead has seen the guessed kinds in a preview, so that no note repeats them.
     previewed: bool = False
     level: str = ""
+    # Parses a number with the file's own decimal mark.
     number: Callable[[str], float] = Table("", [], []).number
 
     def set_level(self, level: str) -> None:
@@ -97,29 +106,29 @@ class ImportBatch:
         return f"{self.name}, {entry.place}: {cause}"
 
 
-def pass_over(feedback: ProgressReporter, name: str, what: str, cases: Sequence[str]) -> None:
+def note_skipped(feedback: ProgressReporter, name: str, what: str, cases: Sequence[str]) -> None:
     if cases:
         feedback.note(f"{name}: passed over {what} ({len(cases):,}): {listed(cases)}.")
 
 
 def shortened(text: str, most: int) -> str:
-    """Different texts stay different."""
+    """A text that is cut ends in a hash, so that different texts stay different."""
     return text if len(text) <= most else f"{text[: most - 9]}-{digest(text)[:8]}"
 
 
-def key_for(name: str) -> str:
+def question_key(name: str) -> str:
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
     key = re.sub(r"[^\w-]+", "_", plain, flags=re.ASCII).strip("_-")
     return shortened(key or f"q-{digest(name)[:8]}", 60)
 
 
 def field_name(column: str) -> str:
-    """`id` stands for the item's key wherever items are shown or exported."""
+    """Renames a column called `id`, because pages and exports use that for the item's key."""
     return "id (as uploaded)" if column == "id" else column
 
 
 def read_time(cell: str) -> datetime | None:
-    """With no zone it is UTC. 01/02/2024 could be two days, so it is no time."""
+    """A time with no zone is taken as UTC. An ambiguous date such as 01/02/2024 gives None."""
     text = re.sub("|".join(_ZONES), lambda x: _ZONES[x[0]], cell.strip())
     if found := re.fullmatch(r"(1\d{9})(\d{3})?(\.\d+)?", text):
         return datetime.fromtimestamp(float(text) / (1000 if found[2] else 1), UTC)

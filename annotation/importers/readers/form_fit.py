@@ -6,9 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from annotation.importers.readers.batch import ImportBatch, ImportedJudgement, key_for, pass_over
-from annotation.importers.readers.questions import QuestionColumn
-from annotation.importers.readers.roles import GOLD, LABELS
+from annotation.importers.readers.batch import (
+    ImportBatch,
+    ImportedJudgement,
+    note_skipped,
+    question_key,
+)
+from annotation.importers.readers.question_columns import QuestionColumn
+from annotation.importers.readers.roles import GOLD_NAMES, LABEL_NAMES
 from annotation.tasktypes.base import InvalidAnswer
 from annotation.tasktypes.form.task import FormAnswer, FormSettings, FormTask
 from manyvoices.errors import InputError, listed, quoted, refuse
@@ -22,29 +27,34 @@ OTHER_STAGE = "Bring the file into a new stage."
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedBatch:
     form: FormTask
-    # Each with its answer as it is stored.
+    # Each judgement comes with its answer in the form in which it is stored.
     judgements: list[tuple[ImportedJudgement, JSON]]
     items: dict[str, dict[str, str]]
 
 
 def known_question(name: str, alone: bool, settings: JSON | None) -> JSON | None:
-    """A lone column with a name such as `label` answers a lone question, whatever its key."""
+    """The stage's question that a column answers. `alone` says that it is the file's only one.
+
+    Such a column, with a name like `label`, answers a stage's only question whatever its key.
+    """
     questions: list[JSON] = settings["questions"] if settings else []
     found = [x for x in questions if fold(x["prompt"]) == fold(name)]
-    found += [x for x in questions if fold(x["key"]) == fold(key_for(name))]
+    found += [x for x in questions if fold(x["key"]) == fold(question_key(name))]
     if alone and len(questions) == 1:
         found += (
-            questions if re.fullmatch(LABELS, name) or questions[0]["prompt"] == "label" else []
+            questions
+            if re.fullmatch(LABEL_NAMES, name) or questions[0]["prompt"] == "label"
+            else []
         )
     return found[0] if found else None
 
 
-def fit(
+def fit_to_form(
     batch: ImportBatch, feedback: ProgressReporter, settings: JSON | None = None, grow: bool = True
-) -> Fitted:
-    """With `grow`, the form takes on the questions, options and points that it lacks."""
+) -> FittedBatch:
+    """`settings` are the stage's. With `grow`, missing questions, options and points are added."""
     columns = _columns(batch, settings, grow, feedback)
     questions = {x["key"]: x for x in settings["questions"]} if settings else {}
     if grow:
@@ -59,9 +69,9 @@ def fit(
     if not judged:
         raise InputError(f"{batch.name}: holds no judgements by people.")
     unjudged = [x for x in batch.items if x not in judged]
-    pass_over(feedback, batch.name, "items that nobody judged", unjudged)
+    note_skipped(feedback, batch.name, "items that nobody judged", unjudged)
     items = _items(batch, judged, columns, feedback)
-    show = [x for x in batch.show if not re.fullmatch(GOLD, x)][:MAX_SHOWN]
+    show = [x for x in batch.show if not re.fullmatch(GOLD_NAMES, x)][:MAX_SHOWN]
     if not all(any(fields.get(x, "").strip() for x in show) for fields in items.values()):
         show = []
     try:
@@ -73,17 +83,21 @@ def fit(
     guessed = [
         key for key, x in columns.items() if not (x.known or x.asked.kind or batch.previewed)
     ]
-    if said := [_described(x.model_dump()) for x in form.settings.questions if x.key in guessed]:
-        feedback.note(f"{batch.name}: guessed that {'; '.join(said)}.")
+    if descriptions := [
+        _describe_question(x.model_dump()) for x in form.settings.questions if x.key in guessed
+    ]:
+        feedback.note(f"{batch.name}: guessed that {'; '.join(descriptions)}.")
     for column in columns.values():
-        column.remark(feedback)
-    return Fitted(form, _stored(batch, form, [x for x in sent if x[0].item in judged]), items)
+        column.add_notes(feedback)
+    return FittedBatch(
+        form, _stored_answers(batch, form, [x for x in sent if x[0].item in judged]), items
+    )
 
 
 def _columns(
     batch: ImportBatch, settings: JSON | None, grow: bool, feedback: ProgressReporter
 ) -> dict[str, QuestionColumn]:
-    """By the question's key."""
+    """The file's questions that the form asks or will ask, by their keys in the form."""
     columns: dict[str, QuestionColumn] = {}
     alone, unused = len(batch.questions) == 1, []
     taken = {x["key"] for x in settings["questions"]} if settings else set()
@@ -91,7 +105,7 @@ def _columns(
         known = known_question(name, alone, settings)
         known = None if known and known["key"] in columns else known
         column = QuestionColumn(batch, name, known)
-        key = known["key"] if known else "label" if alone and batch.plain else key_for(name)
+        key = known["key"] if known else "label" if alone and batch.plain else question_key(name)
         if not known and (key in columns or key in taken):
             key = f"{key[:50]}-{digest(name)[:8]}"
         if known or (grow and column.labels.filled):
@@ -103,19 +117,19 @@ def _columns(
             f"{batch.name}: answers {listed(batch.questions)}, but the stage asks "
             f"{listed(sorted(taken))}. {OTHER_STAGE}"
         )
-    pass_over(feedback, batch.name, "questions that are unanswered or not asked", unused)
+    note_skipped(feedback, batch.name, "questions that are unanswered or not asked", unused)
     return columns
 
 
 def _answers(
     batch: ImportBatch, columns: Mapping[str, QuestionColumn]
 ) -> list[tuple[ImportedJudgement, JSON]]:
-    """Entries with the same labels share one answer, which is then checked only once."""
+    """Judgements with the same labels share one answer, which is then checked only once."""
     names = [x.name for x in columns.values()]
     by_item = any(x.kind == "spans" for x in columns.values())
     answers: dict[tuple[Any, ...], JSON] = {}
     sent, problems = [], []
-    for entry in batch.entries:
+    for entry in batch.judgements:
         values = (by_item and entry.item, *map(entry.values.get, names))
         if values not in answers:
             answer = {}
@@ -132,7 +146,7 @@ def _answers(
     return sent
 
 
-def _stored(
+def _stored_answers(
     batch: ImportBatch, form: FormTask, sent: list[tuple[ImportedJudgement, JSON]]
 ) -> list[tuple[ImportedJudgement, JSON]]:
     stored: dict[int, JSON] = {}
@@ -154,12 +168,14 @@ def _items(
     columns: Mapping[str, QuestionColumn],
     feedback: ProgressReporter,
 ) -> dict[str, dict[str, str]]:
-    """All with the same fields, and with gold answers spelled as people's are."""
+    """Gives all items the same fields, and spells gold answers as the annotators' are spelled."""
     names = list(dict.fromkeys(name for fields in batch.items.values() for name in fields))
     items = {x: dict.fromkeys(names, "") | y for x, y in batch.items.items() if x in judged}
-    for name in [x for x in names if re.fullmatch(GOLD, x)]:
+    for name in [x for x in names if re.fullmatch(GOLD_NAMES, x)]:
         about = re.sub(r"^(gold|(ground.?)?truth|true)[ _.-]?|[ _.-](gold|truth)$", "", name)
-        about = "label" if re.fullmatch(f"{LABELS}|", about) and about not in columns else about
+        about = (
+            "label" if re.fullmatch(f"{LABEL_NAMES}|", about) and about not in columns else about
+        )
         keys = [key for key, x in columns.items() if about in (fold(key), fold(x.name))]
         keys = keys or list(columns if about == "label" else ())
         gold = "gold" if len(columns) == 1 else f"gold {fold(keys[0])}" if keys else ""
@@ -168,18 +184,18 @@ def _items(
             continue
         names.append(gold)
         for fields in items.values():
-            fields[gold] = _spelled(fields.pop(name).strip(), columns[keys[0]])
+            fields[gold] = _normalise_gold(fields.pop(name).strip(), columns[keys[0]])
     return items
 
 
-def _spelled(gold: str, column: QuestionColumn) -> str:
+def _normalise_gold(gold: str, column: QuestionColumn) -> str:
     with suppress(InputError):
         if column.labels.numeric:
             return str(int(x) if (x := column.batch.number(gold)).is_integer() else x)
     return gold
 
 
-def _described(question: JSON) -> str:
+def _describe_question(question: JSON) -> str:
     options = listed((x["key"] for x in question.get("options", ())), 4)
     what = {
         "scale": f"a scale from {question.get('min')} to {question.get('max')}",

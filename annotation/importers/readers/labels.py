@@ -1,4 +1,4 @@
-"""Looks at the labels that one question got: what they are, and what kind of question it was."""
+"""Counts the labels that one question got, and guesses from them what kind of question it was."""
 
 import json
 import re
@@ -15,14 +15,14 @@ from manyvoices.tables.label_sets import split_labels
 from manyvoices.text.strings import fold
 
 MAX_OPTIONS = 500
-# The most points of a scale that is guessed.
-SMALL_RANGE = 11
+# Whole numbers are taken for a scale only if they span at most this many points.
+MAX_GUESSED_POINTS = 11
 # How statistics programs and spreadsheets write that there is no value.
 NO_VALUE = {"na", "n/a", "#n/a", "#div/0!", "#value!", "nan", "null", ".", "-"}
 _REMARKS = re.compile(r"(.*[ _.-])?(comment|why|explanation|feedback|note|rationale|remark)s?")
 
 
-def parts(value: Any, known: Collection[str] = ()) -> list[str]:
+def split_set(value: Any, known: Collection[str] = ()) -> list[str]:
     """The labels of a set, which a cell joins by | or lists as JSON."""
     if isinstance(value, str):
         cell = value
@@ -42,7 +42,7 @@ def is_prose(counts: Counter[str]) -> bool:
     return (varied > 0.6 and (len(counts) > 20 or words >= 3)) or (varied > 0.2 and words > 12)
 
 
-class Labels:
+class LabelCounts:
     def __init__(self, values: Iterable[Any], number: Callable[[str], float]) -> None:
         self.counts = Counter(values)
         self.filled = [x for x in self.counts if (x.strip() if isinstance(x, str) else x)]
@@ -53,14 +53,14 @@ class Labels:
         found = {}
         for value in self.filled:
             with suppress(InputError):
-                # A longer one is a code, which a float would round.
+                # A larger number is likely to be a code, and a float would round it.
                 if isinstance(value, str) and abs(number := self._number(value)) <= LARGEST:
                     found[value] = int(number) if number.is_integer() else number
         return found
 
     @cached_property
     def words(self) -> list[Any]:
-        """Those that are not numbers. `1,200` is one, though it is refused as ambiguous."""
+        """The labels that are not numbers. `1,200` is an ambiguous number, and not a word."""
         return [
             x
             for x in self.filled
@@ -86,13 +86,17 @@ class Labels:
                 return "number"
             if len(points) < 3:
                 return "choice"
-            return "scale" if self.whole and max(points) - min(points) < SMALL_RANGE else "number"
+            return (
+                "scale"
+                if self.whole and max(points) - min(points) < MAX_GUESSED_POINTS
+                else "number"
+            )
         if any(isinstance(x, tuple) for x in self.filled):
             return "choices"
         counts: Counter[str] = Counter()
         for value in self.filled:
-            for part in parts(value):
+            for part in split_set(value):
                 counts[part] += self.counts[value]
         if is_prose(counts) or _REMARKS.fullmatch(name):
             return "text"
-        return "choices" if any(parts(x) != [x] for x in self.filled) else "choice"
+        return "choices" if any(split_set(x) != [x] for x in self.filled) else "choice"

@@ -14,7 +14,7 @@ from annotation.importers.readers.batch import (
     ImportedQuestion,
     ImportOptions,
     field_name,
-    pass_over,
+    note_skipped,
     read_time,
     shortened,
 )
@@ -27,7 +27,7 @@ from manyvoices.records import JSON
 from manyvoices.tables.reader import Table
 from manyvoices.text.strings import fold
 
-# A flat export does not say what made a plain cell, so that has no type.
+# Our kind of question for each of Label Studio's types. A flat export's plain cells have no type.
 _KINDS = {"choices": "choice", "taxonomy": "choice", "rating": "scale", "number": "number"}
 _KINDS |= {"textarea": "text", "labels": "spans", "": ""}
 _BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement", "updated_by")
@@ -45,7 +45,7 @@ def is_flat_export(table: Table) -> bool:
 class TaskReader:
     def __init__(self, name: str) -> None:
         self.batch = ImportBatch(name, platform="labelstudio")
-        self.passed: dict[str, list[str]] = defaultdict(list)
+        self.skipped: dict[str, list[str]] = defaultdict(list)
 
     def read(self, tasks: Sequence[JsonRecord], feedback: ProgressReporter) -> ImportBatch:
         batch, problems = self.batch, []
@@ -57,15 +57,15 @@ class TaskReader:
             except (AttributeError, KeyError, TypeError):
                 problems.append(f"{batch.name}, {task.place}: is not a task of Label Studio's.")
         refuse(problems)
-        if not batch.questions and self.passed:
+        if not batch.questions and self.skipped:
             raise InputError(
-                f"{batch.name}: has only {', '.join(self.passed)}. What can be read are choices, "
+                f"{batch.name}: has only {', '.join(self.skipped)}. What can be read are choices, "
                 "taxonomies, ratings, numbers, text areas and labels on a text."
             )
-        for what, places in self.passed.items():
-            pass_over(feedback, batch.name, what, places)
+        for what, places in self.skipped.items():
+            note_skipped(feedback, batch.name, what, places)
         for name, asked in batch.questions.items():
-            for entry in batch.entries if asked.kind == "spans" else ():
+            for entry in batch.judgements if asked.kind == "spans" else ():
                 # An annotation with no mark says that there is none. A model may not have looked.
                 if not entry.by_model:
                     entry.values.setdefault(name, ())
@@ -82,15 +82,15 @@ class TaskReader:
             raise InputError(f"another task has the id {key!r}.")
         for each in task.get("annotations") or task.get("completions") or []:
             if each.get("was_cancelled") or each.get("skipped"):
-                self.passed["cancelled annotations"].append(place)
+                self.skipped["cancelled annotations"].append(place)
             elif each.get("last_action") == "rejected":
-                self.passed["annotations that a reviewer rejected"].append(place)
+                self.skipped["annotations that a reviewer rejected"].append(place)
             else:
                 self._add(
                     ImportedJudgement(place, key, _person(each.get("completed_by")), {}), each, data
                 )
         if task.get("drafts"):
-            self.passed["drafts"].append(place)
+            self.skipped["drafts"].append(place)
         for each in task.get("predictions") or []:
             if isinstance(each, dict):  # Some exports have only their ids.
                 model = cell_text(each.get("model_version")).strip() or "predictions"
@@ -104,7 +104,7 @@ class TaskReader:
             on_text = type(value.get("start")) is int and "channel" not in value
             if type_ not in _KINDS or (not on_text if type_ == "labels" else of_region):
                 where = " on regions" if type_ in _KINDS else ""
-                self.passed[f"results of the type {type_!r}{where}"].append(entry.place)
+                self.skipped[f"results of the type {type_!r}{where}"].append(entry.place)
                 continue
             name = cell_text(result["from_name"])
             asked = self.batch.questions.setdefault(name, ImportedQuestion(_KINDS[type_]))
@@ -117,7 +117,7 @@ class TaskReader:
                 entry.values[name] = (*entry.values.get(name, ()), *marks)
             else:
                 entry.values[name] = _answer(type_, value, asked)
-        self.batch.entries.append(entry)
+        self.batch.judgements.append(entry)
 
 
 def _person(user: Any) -> str:
@@ -137,15 +137,15 @@ def _answer(type_: str, value: JSON, asked: ImportedQuestion) -> Any:
     return "\n".join(texts)
 
 
-def flat_tasks(table: Table, wishes: ImportOptions) -> list[JsonRecord]:
+def flat_tasks(table: Table, options: ImportOptions) -> list[JsonRecord]:
     """Each row as a task with one annotation. Data and answers are told apart as in any table."""
     columns = [x for x in table.columns if x not in _BOOKKEEPING]
     results = [{x: _results(x, row.cells[x]) for x in columns} for row in table.rows]
     typed = [x for x in columns if any(y["type"] for each in results for y in each[x])]
     plain = Table(table.name, [x for x in columns if x not in typed], table.rows)
     guess = guess_roles(plain, ImportOptions("id", ["annotator"]))
-    data = [x for x in guess.having(roles.SHOWN) + guess.having(roles.FIELD) if x != "label"]
-    asked = [table.column(fold(x)) for x in wishes.labels]
+    data = [x for x in guess.with_role(roles.SHOWN) + guess.with_role(roles.FIELD) if x != "label"]
+    asked = [table.column(fold(x)) for x in options.labels]
     asked = asked or [x for x in columns if x not in ("id", "annotator", *data)]
     tasks = []
     for row, found in zip(table.rows, results, strict=True):

@@ -9,7 +9,7 @@ from manyvoices.records import JSON
 
 
 def locate(mark: JSON, data: JSON, likely: str, certain: bool) -> tuple[str, int, int]:
-    """The field, start and end. An export names the tag that showed a text, but not its field."""
+    """The mark's field, start and end. An export does not name the field, so all are searched."""
     texts = {name: text for name, text in data.items() if isinstance(text, str)}
     quote = mark.get("text")
     if certain or (quote is None and likely in texts):

@@ -89,7 +89,7 @@ def _read_item(batch: ImportBatch, key: str, item: Any) -> None:
     with suppress(ValueError, TypeError):
         batch.questions["label"].points = [int(x) for x in item.get("soft_label", ())]
     batch.items[key] = fields
-    batch.entries += entries
+    batch.judgements += entries
 
 
 def _split(value: Any) -> list[str]:

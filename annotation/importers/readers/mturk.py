@@ -13,7 +13,7 @@ from annotation.importers.readers.batch import (
     ImportedQuestion,
     ImportOptions,
     field_name,
-    pass_over,
+    note_skipped,
     read_time,
     shortened,
 )
@@ -25,7 +25,7 @@ from manyvoices.tables.label_sets import join_labels
 from manyvoices.tables.reader import Row, Table
 from manyvoices.text.strings import fold
 
-# What a HIT's page sends along. Some of it would give away who the worker is.
+# Fields that a HIT's page submits beside the answers. Some would reveal who the worker is.
 _TECHNICAL = re.compile(
     r"submit.*|(worker|assignment|hit)_?id|turksubmitto|user_?agent|ip(_?address)?|e-?mail"
     r"|(active|start|end|work|elapsed|total)_?time"
@@ -33,25 +33,27 @@ _TECHNICAL = re.compile(
 
 
 def is_mturk(table: Table) -> bool:
-    names = set(map(_own_name, table.columns))
-    if "hitid" not in names:  # Then only MTurk's own spelling tells it from any other table.
+    names = set(map(_mturk_name, table.columns))
+    if "hitid" not in names:  # Then only MTurk's exact spelling tells it from any other table.
         names = set(table.columns)
     return "workerid" in names and any(x.startswith("answer.") for x in names)
 
 
-def _own_name(column: str) -> str:
-    """Statistics programs respell the names: worker_id, answer_label."""
+def _mturk_name(column: str) -> str:
+    """Restores MTurk's spelling of names that a statistics program changed, as in worker_id."""
     if found := re.fullmatch(r"(input|answer)[ _.](.+)", column):
         return f"{found[1]}.{found[2]}"
     return re.sub("[ _]", "", column)
 
 
-def read_mturk(table: Table, wishes: ImportOptions, feedback: ProgressReporter) -> ImportBatch:
-    own = {x: _own_name(x) for x in table.columns}
-    respelled = [Row(row.place, {own[x]: row.cells[x] for x in own}) for row in table.rows]
-    table = replace(table, columns=list(own.values()), rows=respelled)
+def read_mturk(table: Table, options: ImportOptions, feedback: ProgressReporter) -> ImportBatch:
+    mturk_names = {x: _mturk_name(x) for x in table.columns}
+    respelled = [
+        Row(row.place, {mturk_names[x]: row.cells[x] for x in mturk_names}) for row in table.rows
+    ]
+    table = replace(table, columns=list(mturk_names.values()), rows=respelled)
     rejected = [x.place for x in table.rows if _is_rejected(x.cells)]
-    pass_over(feedback, table.name, "rejected assignments", rejected)
+    note_skipped(feedback, table.name, "rejected assignments", rejected)
     rows = [x for x in table.rows if not _is_rejected(x.cells)]
     if not rows:
         raise InputError(f"{table.name}: every assignment was rejected.")
@@ -63,20 +65,22 @@ def read_mturk(table: Table, wishes: ImportOptions, feedback: ProgressReporter) 
         for name in names
         if not _TECHNICAL.fullmatch(name) and {x.get(name, "") for x in answers} - {"", *workers}
     ]
-    if wishes.labels:
-        wanted = [fold(x).removeprefix("answer.") for x in wishes.labels]
+    if options.labels:
+        wanted = [fold(x).removeprefix("answer.") for x in options.labels]
         asked = [Table(table.name, names, []).column(x) for x in wanted]
     unused = [x for x in names if x not in asked]
-    pass_over(feedback, table.name, "empty, technical or unwanted answer columns", unused)
+    note_skipped(feedback, table.name, "empty, technical or unwanted answer columns", unused)
 
     wanted = (
-        [_own_name(fold(wishes.item)), f"input.{fold(wishes.item)}"] if wishes.item else ["hitid"]
+        [_mturk_name(fold(options.item)), f"input.{fold(options.item)}"]
+        if options.item
+        else ["hitid"]
     )
     item = table.column(*wanted)
     by_item = RoleGuess(table, {item: ITEM})
     inputs = [x for x in table.columns if x.startswith("input.")]
-    varying = [x for x in inputs if not by_item.follows(x, ITEM)]
-    pass_over(feedback, table.name, "inputs that vary within an item", varying)
+    varying = [x for x in inputs if not by_item.is_constant_within(x, ITEM)]
+    note_skipped(feedback, table.name, "inputs that vary within an item", varying)
     kept = {x: x.removeprefix("input.") for x in inputs if x not in varying}
 
     batch = ImportBatch(
@@ -89,10 +93,10 @@ def read_mturk(table: Table, wishes: ImportOptions, feedback: ProgressReporter) 
         batch.items[key] = {field_name(name): row.cells[x] for x, name in kept.items()}
         time = read_time(row.cells.get("submittime", ""))
         values = {x: given[x] for x in asked if x in given}
-        batch.entries.append(ImportedJudgement(row.place, key, worker, values, time))
+        batch.judgements.append(ImportedJudgement(row.place, key, worker, values, time))
     if "submittime" in table.columns:
-        timeless = [x.place for x in batch.entries if not x.time]
-        pass_over(feedback, table.name, "times that cannot be read", timeless)
+        timeless = [x.place for x in batch.judgements if not x.time]
+        note_skipped(feedback, table.name, "times that cannot be read", timeless)
     batch.show = texts_among(batch.items)
     return batch
 

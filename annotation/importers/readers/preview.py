@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from annotation.importers.readers.batch import LEVELS, ImportOptions
 from annotation.importers.readers.column_guesses import guess_roles
 from annotation.importers.readers.form_fit import known_question
-from annotation.importers.readers.roles import ANNOTATOR, KINDS, QUESTION, ROLES, THEIRS
+from annotation.importers.readers.roles import ANNOTATOR, ANNOTATOR_LABELS, KINDS, QUESTION, ROLES
 from manyvoices.errors import InputError
 from manyvoices.records import JSON
 from manyvoices.tables.reader import Table
 
 ROWS = 4
-# A form takes 1,000 fields.
+# Each column is a field of the form, and Django accepts 1,000 fields in a request.
 MAX_COLUMNS = 900
 
 
@@ -23,10 +23,10 @@ class Preview:
         if len(table.columns) > MAX_COLUMNS:
             cause = f"has over {MAX_COLUMNS} columns. Bring it in with the command `ingest`."
             raise InputError(f"{table.name}: {cause}")
-        if guess.obstacle and len(table.rows) < 2:
+        if guess.error and len(table.rows) < 2:
             raise InputError(f"{table.name}: is not a table of judgements or of annotators.")
         self.kinds = {}
-        for name in (questions := guess.having(QUESTION)):
+        for name in (questions := guess.with_role(QUESTION)):
             kind = (known_question(name, len(questions) == 1, settings) or {}).get("kind")
             self.kinds[name] = kind if kind in KINDS else guess.labels(name).kind(name)
         self.roles = guess.roles | self.kinds
@@ -34,11 +34,11 @@ class Preview:
     @property
     def unsure(self) -> bool:
         """Whether nothing in the table says who judged."""
-        return not self.guess.having(ANNOTATOR)
+        return not self.guess.with_role(ANNOTATOR)
 
     @property
     def columns(self) -> list[tuple[str, str, str, list[str]]]:
-        """Each one's field in the form, name, role and first cells."""
+        """For each column: the name of its form field, its own name, its role and first cells."""
         head = self.table.rows[:ROWS]
         return [
             (f"{self.prefix}-{n}", x, self.roles[x], [row.cells[x][:200] for row in head])
@@ -49,7 +49,7 @@ class Preview:
         for field, name, role, _ in self.columns:
             self.roles[name] = str(sent[field]) if sent.get(field) in ROLES else role
         level = str(sent.get(f"{self.prefix}-level"))
-        self.level = level if level in LEVELS and THEIRS in self.roles.values() else ""
+        self.level = level if level in LEVELS and ANNOTATOR_LABELS in self.roles.values() else ""
         # A kind that was left as guessed is read as leniently as the command reads it.
         roles = {x: QUESTION if y == self.kinds.get(x) else y for x, y in self.roles.items()}
         return ImportOptions(level=self.level, roles=roles)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 
-from annotation.importers.readers.batch import pass_over
+from annotation.importers.readers.batch import note_skipped
 from annotation.payments.bonuses import people
 from manyvoices.errors import listed
 from manyvoices.files.source import Source
@@ -74,7 +74,7 @@ def join_demographics(study: Study, source: Source, feedback: ProgressReporter) 
         Annotator.objects.bulk_update(matched.values(), ["attributes"], CHUNK)
         audit.record(study.pk, f"Joined Prolific's demographics of {people(len(matched))}.")
     strangers = [x for x in found if x not in known]
-    pass_over(feedback, source.name, "participants who did not come to this study", strangers)
+    note_skipped(feedback, source.name, "participants who did not come to this study", strangers)
     if gone := sum(None in found[name].values() for name in matched):
         feedback.note(f"Nothing is kept on {people(gone)} who revoked their consent on Prolific.")
     return len(matched)

@@ -54,7 +54,7 @@ def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
             _act(request, stage, review, cards)
             return redirect(request.path)
 
-    jobs = member.study.jobs.filter(kind="run").defer("upload").order_by("-pk")[:10]
+    jobs = member.study.jobs.filter(kind="run").order_by("-pk")[:10]
     last = stage.runs.defer("trained").last()
     rounds = [(n, x) for n, x in enumerate(reviews, 1) if x.verdicts is not None]
     context = {

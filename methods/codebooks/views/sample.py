@@ -36,7 +36,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         with show_errors(request):
             _ask(request, stage, **clean_form(request, MoreForm))
         return redirect(request.path)
-    jobs = member.study.jobs.filter(kind__in=("informative", "run")).defer("upload").order_by("-pk")
+    jobs = member.study.jobs.filter(kind__in=("informative", "run")).order_by("-pk")
     shown = [job for number, job in enumerate(jobs[:5]) if job.active or (job.error and not number)]
     context = {"stage": stage, "jobs": shown, "kind": coding(stage), **_figures(stage)}
     return study_page(request, member, "codebooks/sample.html", **context)
@@ -45,7 +45,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 def _ask(request: HttpRequest, stage: Stage, why: str, number: int, suggest: bool) -> None:
     if why == Pick.Why.INFORMATIVE:
         arguments = {"stage": stage.key, "number": number, "resting": stage.resting}
-        enqueue(stage.study, why, "Picking informative items", suggest=suggest, **arguments)  # type: ignore[arg-type]
+        enqueue(stage.study, why, "Picking informative items", suggest=suggest, **arguments)
         return
     with active_study_lock(stage.study.key):
         if why == Pick.Why.SEALED:

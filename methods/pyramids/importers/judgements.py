@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from annotation.importers.people import Name, find_people
+from annotation.importers.annotators import AnnotatorName, find_annotators
 from annotation.importers.readers.batch import ImportBatch, ImportedJudgement
 from annotation.importers.readers.form_fit import OTHER_STAGE
 from annotation.models import Item, Judgement, Stage
@@ -28,7 +28,7 @@ from projects.models import Annotator
 class PlannedJudgements:
     items: dict[str, ItemRecord] = field(default_factory=dict)
     judgements: list[Imported] = field(default_factory=list)
-    people: dict[Name, Annotator] = field(default_factory=dict)
+    people: dict[AnnotatorName, Annotator] = field(default_factory=dict)
 
     def add(self, item: ItemRecord, answer: JSON, annotator: Annotator | None = None) -> None:
         self.items[item.key] = item
@@ -38,8 +38,8 @@ class PlannedJudgements:
 def new_markings(
     stage: Stage | None, corpus: Corpus, feedback: ProgressReporter
 ) -> PlannedJudgements:
-    """Markings name nobody, so only those are new that exceed the equal ones in the stage."""
-    stored = _stored(stage if corpus.markings else None)
+    """Markings are anonymous, so one is new only if the files hold more copies than the stage."""
+    stored = _stored_judgements(stage if corpus.markings else None)
     known, new = (
         Counter((item.key, canonical(answer)) for item, _, answer in stored),
         PlannedJudgements(),
@@ -62,54 +62,55 @@ def new_votes(
     files: Sequence[PyramidFile],
     feedback: ProgressReporter,
 ) -> PlannedJudgements:
-    """A named person votes once on a unit. Other votes are new if they exceed the equal ones."""
+    """A named person votes once on a unit. Anonymous votes are compared by their number."""
     new, known = PlannedJudgements(), defaultdict[tuple[str, str], Counter[UnitVote]](Counter)
     earlier: dict[tuple[str, str], Candidate] = {}
-    for item, who, answer in _stored(stage if files else None):
+    for item, who, answer in _stored_judgements(stage if files else None):
         own = Candidate.of(item)
         earlier.setdefault(summary := (own.document, own.system), own)
         known[summary].update(UnitVote(unit, who or "", x) for unit, x in answer["present"].items())
     for file in files:
-        people = _people(study, stage, file, new.people, feedback)
+        people = _voters(study, stage, file, new.people, feedback)
         by_pseudonym = {x.pseudonym: x for x in people.values()}
-        old, strays = 0, []
+        old, unknown_units_in = 0, []
         for summary, given in file.votes.items():
             if (document := summary[0]) in corpus.withdrawn:
                 continue
             votes = [
                 UnitVote(a, people[b].pseudonym, c) if b else UnitVote(a, b, c) for a, b, c in given
             ]
-            fresh = list(_beyond(votes, known[summary].copy()))
-            old += len(votes) - len(fresh)
-            if not fresh:
+            added = list(_unknown_votes(votes, known[summary].copy()))
+            old += len(votes) - len(added)
+            if not added:
                 continue
             returning = {x.annotator for x in known[summary]} - {""}
-            known[summary].update(fresh)
-            voted = {x.unit for x in fresh}
+            known[summary].update(added)
+            voted = {x.unit for x in added}
             pyramid = next(
                 (x for x in corpus.pyramids[document] if voted <= x.weights.keys()), None
             )
             if corpus.pyramids[document] and not pyramid:
-                strays.append(document)
-            candidate, units = _asked(corpus, summary, pyramid, voted, earlier.get(summary))
+                unknown_units_in.append(document)
+            candidate, units = _item_parts(corpus, summary, pyramid, voted, earlier.get(summary))
             whole = presence_item(candidate, units)
-            for name, present in _answers(fresh):
-                # Somebody who has judged this summary before may have judged this very item.
-                theirs = [x for x in units if x.key in present]
-                item = presence_item(candidate, theirs) if name in returning else whole
+            for name, present in _answers(added):
+                # Somebody who has voted on this summary before gets an item of only their new
+                # units, because they may have judged the whole item already.
+                voted_units = [x for x in units if x.key in present]
+                item = presence_item(candidate, voted_units) if name in returning else whole
                 new.add(item, {"present": present}, by_pseudonym.get(name))
         if old:
             feedback.note(f"{file.name}: the study already has {counted(old, 'vote')} of these.")
-        if strays:
+        if unknown_units_in:
             feedback.note(
                 f"{file.name}: has votes on units that are not in the pyramids of "
-                f"{listed(dict.fromkeys(strays))}. They count all the same."
+                f"{listed(dict.fromkeys(unknown_units_in))}. They count all the same."
             )
     return new
 
 
-def _stored(stage: Stage | None) -> Iterator[tuple[ItemRecord, str | None, JSON]]:
-    """What a lead has excluded or withdrawn is among them, so that it does not come back."""
+def _stored_judgements(stage: Stage | None) -> Iterator[tuple[ItemRecord, str | None, JSON]]:
+    """Includes what a lead has excluded or withdrawn, so that an import cannot bring it back."""
     if stage:
         kept = stage.items.filter(state__in=(Item.State.ACTIVE, Item.State.WITHDRAWN))
         items = {x.pk: x.record for x in kept}
@@ -121,27 +122,29 @@ def _stored(stage: Stage | None) -> Iterator[tuple[ItemRecord, str | None, JSON]
                 yield items[item], who, answer
 
 
-def _people(
+def _voters(
     study: str,
     stage: Stage | None,
     file: PyramidFile,
-    everyone: dict[Name, Annotator],
+    everyone: dict[AnnotatorName, Annotator],
     feedback: ProgressReporter,
 ) -> dict[str, Annotator]:
-    """By their names in the file. They are added to `everyone`."""
+    """The file's voters by their names in it. They are also added to `everyone`."""
     names = dict.fromkeys(x.annotator for own in file.votes.values() for x in own)
-    batch = ImportBatch(file.name, entries=[ImportedJudgement("", "", name, {}) for name in names])
-    found = find_people(study, batch, feedback)
+    batch = ImportBatch(
+        file.name, judgements=[ImportedJudgement("", "", name, {}) for name in names]
+    )
+    found = find_annotators(study, batch, feedback)
     people = {name[0]: everyone.setdefault(name, x) for name, x in found.items()}
     working = stage.enrolments.exclude(leases=None) if stage else None
-    here = set(working.values_list("annotator", flat=True)) if working else set()
-    for name in (name for name, x in people.items() if x.pk in here):
+    working_here = set(working.values_list("annotator", flat=True)) if working else set()
+    for name in (name for name, x in people.items() if x.pk in working_here):
         cause = f"{quoted(name)} works in this stage through its link. {OTHER_STAGE}"
         raise InputError(f"{file.name}: {cause}")
     return people
 
 
-def _beyond(votes: Sequence[UnitVote], known: Counter[UnitVote]) -> Iterator[UnitVote]:
+def _unknown_votes(votes: Sequence[UnitVote], known: Counter[UnitVote]) -> Iterator[UnitVote]:
     for vote in votes:
         if vote.annotator and (vote in known or vote._replace(present=not vote.present) in known):
             continue
@@ -152,7 +155,7 @@ def _beyond(votes: Sequence[UnitVote], known: Counter[UnitVote]) -> Iterator[Uni
 
 
 def _answers(votes: Sequence[UnitVote]) -> list[tuple[str, Mapping[str, bool]]]:
-    """One for each named person. Of the other votes, the k-th on each unit make the k-th."""
+    """One answer for each named voter. The k-th anonymous votes on the units form one too."""
     answers, times = defaultdict[tuple[str, int], dict[str, bool]](dict), dict[str, int]()
     for unit, who, present in votes:
         if not who:
@@ -161,14 +164,17 @@ def _answers(votes: Sequence[UnitVote]) -> list[tuple[str, Mapping[str, bool]]]:
     return [(who, present) for (who, _), present in answers.items()]
 
 
-def _asked(
+def _item_parts(
     corpus: Corpus,
     summary: tuple[str, str],
     pyramid: Pyramid | None,
     keys: set[str],
     earlier: Candidate | None,
 ) -> tuple[Candidate, list[Unit]]:
-    """What earlier votes on the summary came without stays empty, so that all are pooled."""
+    """The summary and units of the item that the votes answer.
+
+    If earlier votes came without a text or a pyramid, so do these, so that all are pooled.
+    """
     document, system = summary
     text = "" if earlier and not earlier.text else corpus.systems.get(system, {}).get(document, "")
     if pyramid is None or (earlier and not earlier.pyramid):

@@ -3,14 +3,13 @@
 import re
 from dataclasses import dataclass, field
 
-from annotation.importers.readers.batch import ImportOptions, pass_over
+from annotation.importers.readers.batch import ImportOptions, note_skipped
 from annotation.importers.readers.column_guesses import guess_roles
-from annotation.importers.readers.roles import LABELS as LABEL_NAMES
+from annotation.importers.readers.roles import LABEL_NAMES
 from manyvoices.errors import InputError, refuse
 from manyvoices.files.source import Source
 from manyvoices.files.writing import restored
 from manyvoices.progress import ProgressReporter
-from manyvoices.records import JSON
 from manyvoices.scoring.pyramids.ducview.reader import DucFile, is_ducview, read_ducview, unzipped
 from manyvoices.scoring.pyramids.units import Unit
 from manyvoices.scoring.pyramids.votes import UNIT, Votes, read_units, read_votes
@@ -24,13 +23,13 @@ _REFERENCE = re.compile(r"ref(erences?)?[ _-]?(\d+|[a-z]|id)?")
 
 @dataclass(frozen=True)
 class PyramidFile:
-    """What one file holds. All are by document, but the summaries, which are by system first."""
+    """What one file holds, by document. Summaries are by system and then by document."""
 
     name: str
     ducview: list[DucFile] = field(default_factory=list)
     references: dict[str, list[str]] = field(default_factory=dict)
     units: dict[str, list[Unit]] = field(default_factory=dict)
-    summaries: dict[str, JSON] = field(default_factory=dict)
+    summaries: dict[str, dict[str, str]] = field(default_factory=dict)
     votes: Votes = field(default_factory=dict)
 
 
@@ -44,9 +43,9 @@ def read_ducview_file(source: Source, feedback: ProgressReporter) -> PyramidFile
 def read_pyramid_table(
     table: Table, expected: bool, feedback: ProgressReporter
 ) -> PyramidFile | None:
-    """Apart from votes, a table whose further columns can be read as judgements is not taken.
+    """Reads votes, units, summaries or references, but no table that may hold other judgements.
 
-    Unless such files are `expected`, a table of texts needs the very names `document` and `text`.
+    Unless such files are `expected`, a table of texts must call its columns `document` and `text`.
     """
     # A first column with no name is a data frame's index.
     columns = set(table.columns) - {"column 1"}
@@ -60,7 +59,7 @@ def read_pyramid_table(
     rest, plain = columns - {document, text}, {"document", "text"} <= columns
     further = {x for x in rest - {unit, "system"} if not _REFERENCE.fullmatch(x)}
     if further and plain and (expected or unit) and not _may_be_judgements(table):
-        pass_over(feedback, table.name, "columns", sorted(further))
+        note_skipped(feedback, table.name, "columns", sorted(further))
         rest -= further
     if text and unit and rest == {unit}:
         return PyramidFile(table.name, units=read_units(table))
@@ -75,11 +74,11 @@ def read_pyramid_table(
 
 def _may_be_judgements(table: Table) -> bool:
     named = any(re.fullmatch(LABEL_NAMES, x) for x in table.columns)
-    return named or not guess_roles(table, ImportOptions()).obstacle
+    return named or not guess_roles(table, ImportOptions()).error
 
 
 def _holds_votes(table: Table) -> bool:
-    """With annotators and other labels, it is an ordinary table of judgements."""
+    """A table with annotators whose labels are not yes or no holds ordinary judgements."""
     if "item" in table.columns:
         return False
     if not any(x in table.columns for x in ANNOTATOR):

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import F
 
-from annotation.importers.people import enrol, save_people
+from annotation.importers.annotators import enrol, save_annotators
+from annotation.importers.form_stages import free_stage_key
 from annotation.models import Item, Judgement, Ruling, Stage, Task
 from annotation.stages import lifecycle
 from annotation.stages.items import ItemChanges, active_items, begun_items, change_items
@@ -40,19 +41,17 @@ def save_plan(plan: ImportPlan, study_key: str, feedback: ProgressReporter) -> N
         for type_, default_key in DEFAULT_STAGE_KEYS.items():
             if type_ not in stages:
                 wanted = (plan.stage_key if type_ == "pyramid" else None) or default_key
-                taken = set(study.stages.values_list("key", flat=True))
-                keys = [wanted, *(f"{wanted}-{n + 2}" for n in range(len(taken)))]
-                key = next(key for key in keys if key not in taken)
+                key = free_stage_key(study, wanted)
                 stages[type_] = lifecycle.create_stage(study, key, type_, stages.get("pyramid"))
     _save_corpus(stages["pyramid"], plan.corpus, feedback)
-    _save_judged(stages["marking"], plan.markings, feedback)
-    _save_judged(stages["presence"], plan.votes, feedback)
+    _save_judgements(stages["marking"], plan.markings, feedback)
+    _save_judgements(stages["presence"], plan.votes, feedback)
 
 
 def _save_corpus(stage: Stage, corpus: Corpus, feedback: ProgressReporter) -> None:
     for key, before in corpus.before.items():
         if corpus.references[key] != before:
-            _fill_in(active_items(stage).get(key=key), corpus.references[key])
+            _add_references(active_items(stage).get(key=key), corpus.references[key])
     new = [
         ItemRecord(key, {"references": references})
         for key, references in corpus.references.items()
@@ -61,43 +60,43 @@ def _save_corpus(stage: Stage, corpus: Corpus, feedback: ProgressReporter) -> No
     change_items(stage, ItemChanges(new), feedback, corpus.built)
     with write_transaction():
         for name in (x for x in corpus.systems if x in corpus.changed_systems):
-            own = corpus.systems[name]
-            values = {"outputs": own, "item_count": len(own), "digest": digest(own)}
+            outputs = corpus.systems[name]
+            values = {"outputs": outputs, "item_count": len(outputs), "digest": digest(outputs)}
             stage.systems.update_or_create(name=name, defaults=values)
-    # References alone stay a draft, for people to build pyramids from.
+    # If only references came, the stage stays a draft so that people can build the pyramids.
     if corpus.built or (new and not any(corpus.references.values())):
         _close(stage)
 
 
-def _fill_in(bare: Item, references: list[str]) -> None:
-    """An item never changes, so one with the references takes over its place and its lists."""
+def _add_references(old: Item, references: list[str]) -> None:
+    """Items never change, so a new one with the references takes over the tasks and judgements."""
     with write_transaction():
-        Item.objects.filter(pk=bare.pk).update(state=Item.State.REPLACED)
-        full = bare.stage.items.create(
-            key=bare.key, fields={"references": references}, private={}, state=Item.State.ACTIVE
+        Item.objects.filter(pk=old.pk).update(state=Item.State.REPLACED)
+        new = old.stage.items.create(
+            key=old.key, fields={"references": references}, private={}, state=Item.State.ACTIVE
         )
-        bare.tasks.update(item=full, places=F("places") + Task.UNASKED)
+        old.tasks.update(item=new, places=F("places") + Task.UNASKED)
         for model in (Judgement, Ruling):
-            model.objects.filter(item=bare).update(item=full)
+            model.objects.filter(item=old).update(item=new)
 
 
-def _save_judged(stage: Stage, judged: PlannedJudgements, feedback: ProgressReporter) -> None:
-    """Tasks that nobody has begun go, if the files answer all that they ask."""
-    if not judged.judgements:
+def _save_judgements(stage: Stage, planned: PlannedJudgements, feedback: ProgressReporter) -> None:
+    """Also removes the items that nobody has begun, if the files answer all that they ask."""
+    if not planned.judgements:
         return
     states = dict(stage.items.filter(state=Item.State.WITHDRAWN).values_list("key", "state"))
     states |= dict(active_items(stage).values_list("key", "state"))
-    judgements = [x for x in judged.judgements if states.get(x.item) != Item.State.WITHDRAWN]
-    answered = asked_of(judged.items.values())
-    needless = [
+    judgements = [x for x in planned.judgements if states.get(x.item) != Item.State.WITHDRAWN]
+    answered = asked_of(planned.items.values())
+    redundant = [
         x.pk
         for x in active_items(stage).exclude(pk__in=begun_items(stage)).iterator()
-        if x.key not in judged.items and all(is_asked(answered, *y) for y in asked_of([x.record]))
+        if x.key not in planned.items and all(is_asked(answered, *y) for y in asked_of([x.record]))
     ]
-    save_people(stage.study, "", judged.people)
-    new = [item for key, item in judged.items.items() if key not in states]
-    change_items(stage, ItemChanges(new, needless), feedback, judgements, complete=True)
-    enrol(stage, judged.people.values())
+    save_annotators(stage.study, "", planned.people)
+    new = [item for key, item in planned.items.items() if key not in states]
+    change_items(stage, ItemChanges(new, redundant), feedback, judgements, complete=True)
+    enrol(stage, planned.people.values())
     _close(stage)
 
 

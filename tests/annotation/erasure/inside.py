@@ -12,9 +12,10 @@ from annotation.crowd import adjudication, exclusions
 from annotation.models import Bonus, Judgement, Lease, Payment, Stage
 from annotation.payments import bonuses
 from annotation.payments.prolific import payments
+from annotation.uploads.storage import enqueue_upload, save_upload
 from projects.accounts import leads
 from projects.database import installation
-from projects.jobs.queue import ACTIVE, enqueue
+from projects.jobs.queue import ACTIVE
 from projects.models import Annotator, Job, Lead, Study
 from tests.releases.contents import run
 from tests.support.installation import eventually
@@ -102,7 +103,8 @@ def plant():
     # Files that wait on a page, a job that failed on its file, and an export.
     client.post("/studies/study/ingest/", {"upload": upload("again.csv", table)})
     client.post(f"{base}/add/", {"upload": upload("more.csv", f"id,question\nq2,{typed}\n")})
-    failed = enqueue(stage.study, "rebuild", f"Bringing in {NAME}.csv", table.encode())
+    unread = save_upload([Path("labels.csv")])
+    failed = enqueue_upload(unread, stage.study, "rebuild", f"Bringing in {NAME}.csv")
     Job.objects.filter(pk=failed.pk).update(state="failed", error=typed, notes=[typed])
     client.post("/studies/study/export/", {"splits": "80/10/10", "seed": 0})
     wait_for_jobs()

@@ -2,12 +2,15 @@ import io
 import json
 import random
 import zipfile
+from datetime import timedelta
 
 import pytest
 
-from annotation.models import Stage
-from annotation.uploads import pending_uploads
+from annotation.models import Stage, Upload
+from annotation.uploads.import_uploads import resume, save_sources
+from annotation.uploads.storage import discard
 from manyvoices.errors import InputError
+from manyvoices.files.source import Source
 from manyvoices_site import environment
 from projects.storage import s3
 from projects.storage.study_files import remove_folder, store
@@ -55,12 +58,15 @@ def test_a_folder_goes_without_its_namesakes_and_a_missing_one_is_no_error(bucke
 
 
 def test_an_import_waits_in_the_bucket_and_old_ones_go(bucket, lead):
-    store(f"{pending_uploads.FOLDER}/1-old.zip", io.BytesIO(b"old"))
-    ticket = pending_uploads.hold(lead, b"new")
-    assert (pending_uploads.fetch(lead, ticket), len(bucket.stored())) == (b"new", 1)
-    pending_uploads.release(lead, ticket)
+    old = save_sources([Source("old.csv", b"old")], lead)
+    Upload.objects.update(created=old.created - timedelta(days=2))
+    ticket = str(save_sources([Source("new.csv", b"new")], lead).pk)
+    [source] = resume(ticket, lead)[1]
+    assert (source.name, source.content, len(bucket.stored())) == ("new.csv", b"new", 1)
+    discard(Upload.objects.all())
+    assert bucket.stored() == []
     with pytest.raises(InputError, match="no longer here"):
-        pending_uploads.fetch(lead, ticket)
+        resume(ticket, lead)
 
 
 def test_only_the_parts_that_are_read_are_fetched_and_each_once(bucket, monkeypatch):

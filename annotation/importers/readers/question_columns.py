@@ -3,7 +3,7 @@
 from typing import Any
 
 from annotation.importers.readers.batch import ImportBatch
-from annotation.importers.readers.labels import MAX_OPTIONS, Labels, parts
+from annotation.importers.readers.labels import MAX_OPTIONS, LabelCounts, split_set
 from annotation.tasktypes.form.question_kinds import MAX_POINTS
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.progress import ProgressReporter
@@ -13,7 +13,7 @@ from manyvoices.text.strings import lookalikes
 
 # A choice needs two options, even if everybody gave the same answer.
 FILLER = "(another answer)"
-LONGEST = 100_000
+MAX_TEXT_LENGTH = 100_000
 
 
 class QuestionColumn:
@@ -22,8 +22,8 @@ class QuestionColumn:
     def __init__(self, batch: ImportBatch, name: str, known: JSON | None) -> None:
         self.batch, self.name, self.known = batch, name, known or {}
         self.asked = asked = batch.questions[name]
-        given = (x.values[name] for x in batch.entries if name in x.values)
-        self.labels = labels = Labels(given, batch.number)
+        given = (x.values[name] for x in batch.judgements if name in x.values)
+        self.labels = labels = LabelCounts(given, batch.number)
         self.kind = self.known.get("kind") or asked.kind or labels.kind(name)
         if not known and asked.kind == "scale" and not (labels.whole and self._fits_a_scale()):
             self.kind = "number"
@@ -32,14 +32,14 @@ class QuestionColumn:
         fits = asked.kind == self.kind or (asked.kind, self.kind) == ("scale", "number")
         if known and asked.chosen and not fits:
             raise self._error(f"is of the kind {self.kind} in the stage, and not {asked.kind}.")
-        # Among numbers, NA is no answer. A level that the user chose is taken at its word.
+        # Among numbers, NA means that there is no answer, unless the user chose the kind.
         self.gaps = set(labels.gaps if labels.numeric and not asked.chosen else ())
         options = self.known.get("options", [])
         self._keys: dict[str, str] = {
             x[part]: x["key"] for part in ("label", "key") for x in options
         }
         self.gaps -= self._keys.keys()
-        # The options that tell a `|` within a label from one between two, if any has one.
+        # If an option contains a `|`, the options are needed to split a set at the right places.
         self._piped = list(self._keys) if any("|" in x for x in self._keys) else []
 
     def _points(self) -> list[float]:
@@ -55,7 +55,7 @@ class QuestionColumn:
         return InputError(f"{self.batch.name}: {quoted(self.name)} {cause}")
 
     def answer(self, value: Any, fields: JSON) -> Any:
-        """As an annotator's page would send it, or None. Raises InputError."""
+        """The answer as an annotator's page would send it, or None if the cell holds none."""
         if self.kind == "spans":
             if self.asked.kind != "spans":
                 raise InputError(f"{quoted(value)} is not a list of marks.")
@@ -71,7 +71,7 @@ class QuestionColumn:
         if value in self.gaps:
             return None
         if self.kind in ("choices", "rank"):
-            return list(dict.fromkeys(map(self._option, parts(value, self._piped))))
+            return list(dict.fromkeys(map(self._option, split_set(value, self._piped))))
         text = value if isinstance(value, str) else join_labels(value)
         if not text.strip():
             return None
@@ -92,7 +92,7 @@ class QuestionColumn:
         if self.kind == "choice":
             # A set among single choices is a fault, and not one more option.
             return [x for x in filled if isinstance(x, str) and not (self.known and "|" in x)]
-        return [part for value in filled for part in parts(value, self._piped)]
+        return [part for value in filled for part in split_set(value, self._piped)]
 
     def question(self, key: str) -> JSON:
         """The known question or a new one, with room for all of these labels."""
@@ -103,7 +103,7 @@ class QuestionColumn:
         elif self.kind == "number" and self.batch.level == "ratio" and not self.known:
             question |= {"min": 0, "ratio": True}
         elif self.kind == "text":
-            longest = min(max(map(len, self.labels.filled), default=0), LONGEST)
+            longest = min(max(map(len, self.labels.filled), default=0), MAX_TEXT_LENGTH)
             question["max_length"] = max(longest, self.known.get("max_length", 2000))
         elif self.kind in ("choice", "choices", "spans"):
             options = list(self.known.get("options", []))
@@ -122,7 +122,7 @@ class QuestionColumn:
             question["column"] = self.asked.column
         return question
 
-    def remark(self, feedback: ProgressReporter) -> None:
+    def add_notes(self, feedback: ProgressReporter) -> None:
         def say(text: str) -> None:
             feedback.note(f"{self.batch.name}: in {quoted(self.name)}, {text}")
 
@@ -146,6 +146,8 @@ class QuestionColumn:
         numbers = sum(labels.counts[x] for x in labels.numbers)
         mostly = numbers > sum(labels.counts[x] for x in labels.words)
         if (odd := labels.words if mostly else labels.gaps) and not self.asked.chosen:
-            place = next(x.place for x in self.batch.entries if x.values.get(self.name) == odd[0])
+            place = next(
+                x.place for x in self.batch.judgements if x.values.get(self.name) == odd[0]
+            )
             among = ", so the numbers are options too" if mostly else ", and not as a gap"
             say(f"{listed(odd)} (first in {place}) counts as an option{among}.")

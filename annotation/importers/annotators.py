@@ -1,4 +1,4 @@
-"""The annotators that a file names: finding them, making them, and what is known about them."""
+"""Finds and saves the annotators that a file names, and their attributes."""
 
 import secrets
 from collections.abc import Collection
@@ -11,7 +11,7 @@ from annotation.importers.readers.batch import (
     MAX_ID,
     ImportBatch,
     ImportedJudgement,
-    pass_over,
+    note_skipped,
     shortened,
 )
 from annotation.models import Enrolment, Judgement, Stage
@@ -24,20 +24,22 @@ from projects.models import Annotator, Identity, Study
 
 MAX_PSEUDONYM = 64
 # A name in a file, and whether it is a model's.
-Name = tuple[str, bool]
+AnnotatorName = tuple[str, bool]
 
 
-def name_of(entry: ImportedJudgement) -> Name:
-    return entry.annotator, entry.by_model
+def name_of(judgement: ImportedJudgement) -> AnnotatorName:
+    return judgement.annotator, judgement.by_model
 
 
-def find_people(key: str, batch: ImportBatch, feedback: ProgressReporter) -> dict[Name, Annotator]:
-    """Those whom the study lacks are not saved yet."""
+def find_annotators(
+    key: str, batch: ImportBatch, feedback: ProgressReporter
+) -> dict[AnnotatorName, Annotator]:
+    """The batch's annotators. Those who are new to the study are returned unsaved."""
     everyone = list(Annotator.objects.filter(study__key=key).select_related("identity"))
     by_pseudonym = {x.pseudonym: x for x in everyone}
     by_id = {(x.identity.platform, x.identity.outside_id): x for x in everyone if x.identity}
     people = {}
-    for name, by_model in dict.fromkeys(name_of(x) for x in batch.entries if x.annotator):
+    for name, by_model in dict.fromkeys(name_of(x) for x in batch.judgements if x.annotator):
         kind = Annotator.Kind.MODEL if by_model else Annotator.Kind.PERSON
         if batch.platform and not by_model:
             found = by_id.get((batch.platform, shortened(name, MAX_ID)))
@@ -70,7 +72,7 @@ def erased_people(study_key: str) -> IsErased | None:
     return is_erased
 
 
-def save_people(study: Study, platform: str, people: dict[Name, Annotator]) -> None:
+def save_annotators(study: Study, platform: str, people: dict[AnnotatorName, Annotator]) -> None:
     new = [(name, person) for (name, _), person in people.items() if person.pk is None]
     for start in range(0, len(new), CHUNK):
         chunk = new[start : start + CHUNK]
@@ -88,25 +90,29 @@ def save_people(study: Study, platform: str, people: dict[Name, Annotator]) -> N
 
 
 def enrol(stage: Stage, people: Collection[Annotator]) -> None:
-    """A stage's progress counts its annotators by their enrolments."""
-    own = {x.pk for x in people}
+    """Gives imported annotators enrolments, because a stage's progress is counted from those."""
+    wanted = {x.pk for x in people}
     imported = Judgement.objects.filter(round=stage.current_round_id, lease=None, status="counted")
     counts = imported.values_list("annotator").annotate(Count("pk"))
     with write_transaction():
         Enrolment.objects.bulk_create(
-            [Enrolment(stage=stage, annotator_id=pk, answered=n) for pk, n in counts if pk in own],
+            [
+                Enrolment(stage=stage, annotator_id=pk, answered=n)
+                for pk, n in counts
+                if pk in wanted
+            ],
             update_conflicts=True,
             update_fields=["answered"],
             unique_fields=["annotator", "stage"],
         )
 
 
-def describe(study: Study, batch: ImportBatch, feedback: ProgressReporter) -> None:
+def save_attributes(study: Study, batch: ImportBatch, feedback: ProgressReporter) -> None:
     """Adds to the annotators' attributes. They are found by pseudonym, or else by outside id."""
     everyone = list(study.annotators.select_related("identity"))
     exact = {x.identity.outside_id: x for x in everyone if x.identity}
     exact |= {x.pseudonym: x for x in everyone}
-    # Names that came from a table's header have lost their capitals.
+    # A name from a table's header was put in lower case, so case is ignored if nothing else fits.
     folded = {fold(name): x for name, x in exact.items()}
     found, missing, changed = {}, [], set()
     for name, attributes in batch.attributes.items():
@@ -117,9 +123,9 @@ def describe(study: Study, batch: ImportBatch, feedback: ProgressReporter) -> No
             found[person.pk] = person
         else:
             missing.append(name)
-    if not (found or batch.entries):
+    if not (found or batch.judgements):
         raise InputError(f"{batch.name}: the study has none of the annotators {listed(missing)}.")
-    pass_over(feedback, batch.name, "annotators who are not in the study", missing)
+    note_skipped(feedback, batch.name, "annotators who are not in the study", missing)
     if changed:
         feedback.note(f"{batch.name}: replaced earlier values of {listed(sorted(changed))}.")
     with write_transaction():

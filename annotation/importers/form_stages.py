@@ -1,13 +1,13 @@
-"""Brings a batch of judgements into a `form` stage."""
+"""Writes an `ImportBatch` into a `form` stage, which it makes or extends if need be."""
 
 from collections import Counter
 
 from django.db.models import Count
 
+from annotation.importers.annotators import enrol, find_annotators, save_annotators, save_attributes
 from annotation.importers.new_rows import new_items, new_judgements
-from annotation.importers.people import describe, enrol, find_people, save_people
 from annotation.importers.readers.batch import ImportBatch
-from annotation.importers.readers.form_fit import Fitted, fit
+from annotation.importers.readers.form_fit import FittedBatch, fit_to_form
 from annotation.models import Lease, Stage
 from annotation.stages import lifecycle
 from annotation.stages.items import Imported, ItemChanges, active_items, change_items
@@ -18,42 +18,42 @@ from projects.database.transactions import write_transaction
 from projects.models import Study
 from projects.studies import create_study
 
-# These mark the stages that an import made, whose questions follow the data.
+# These instructions mark a stage that an import made. Only such a stage gains new questions.
 INSTRUCTIONS = "These judgements were collected elsewhere, under instructions that are not on file."
 
 
-def add_batch(
+def save_batch(
     batch: ImportBatch, key: str, feedback: ProgressReporter, stage_key: str | None
 ) -> None:
-    stage = find_form(key, stage_key)
-    grow = is_imported(stage)
-    fitted = fit(batch, feedback, stage.protocol.settings if stage else None, grow)
+    stage = find_form_stage(key, stage_key)
+    grow = made_by_import(stage)
+    fitted = fit_to_form(batch, feedback, stage.protocol.settings if stage else None, grow)
     items = new_items(stage, batch, fitted, grow, feedback)
-    people = find_people(key, batch, feedback)
-    imported = new_judgements(stage, batch, fitted, people, feedback)
-    # Somebody whose every label is missing is no annotator.
-    active = {(entry.annotator, entry.by_model) for entry, _ in fitted.judgements}
-    people = {name: person for name, person in people.items() if name in active}
+    annotators = find_annotators(key, batch, feedback)
+    imported = new_judgements(stage, batch, fitted, annotators, feedback)
+    # Somebody whose labels are all missing does not become an annotator.
+    active = {(judgement.annotator, judgement.by_model) for judgement, _ in fitted.judgements}
+    annotators = {name: annotator for name, annotator in annotators.items() if name in active}
 
     with write_transaction():
         study = Study.objects.filter(key=key).first() or create_study(key, key)
         if stage is None:
             settings = fitted.form.settings.model_dump(mode="json")
-            stage_key = stage_key or free_key(study)
+            stage_key = stage_key or free_stage_key(study)
             stage = lifecycle.create_stage(study, stage_key, "form", None, INSTRUCTIONS, settings)
             stage.title, stage.state = stage_key.capitalize(), Stage.State.CLOSED
             stage.save(update_fields=["title", "state"])
         if imported and grow:
-            _follow(stage, fitted, imported, feedback)
-    save_people(study, batch.platform, people)
+            _extend_stage(stage, fitted, imported, feedback)
+    save_annotators(study, batch.platform, annotators)
     change_items(stage, ItemChanges(items), feedback, imported)
     worked_here = set(stage.enrolments.exclude(leases=None).values_list("annotator", flat=True))
-    enrol(stage, [x for x in people.values() if x.pk not in worked_here])
+    enrol(stage, [x for x in annotators.values() if x.pk not in worked_here])
     if batch.attributes:
-        describe(study, batch, feedback)
+        save_attributes(study, batch, feedback)
 
 
-def find_form(study: str, key: str | None) -> Stage | None:
+def find_form_stage(study: str, key: str | None) -> Stage | None:
     existing = Stage.objects.filter(study__key=study)
     found = list(existing.filter(key=key) if key else existing.filter(type="form"))
     if len(found) > 1:
@@ -63,21 +63,21 @@ def find_form(study: str, key: str | None) -> Stage | None:
     return found[0] if found else None
 
 
-def is_imported(stage: Stage | None) -> bool:
+def made_by_import(stage: Stage | None) -> bool:
     """Also true of a stage that is yet to be made."""
     return not stage or stage.protocols.filter(version=1, instructions=INSTRUCTIONS).exists()
 
 
-def free_key(study: Study) -> str:
+def free_stage_key(study: Study, stem: str = "labels") -> str:
     taken = set(study.stages.values_list("key", flat=True))
-    keys = ["labels", *(f"labels-{n + 2}" for n in range(len(taken)))]
-    return next(x for x in keys if x not in taken)
+    keys = [stem, *(f"{stem}-{n + 2}" for n in range(len(taken)))]
+    return next(key for key in keys if key not in taken)
 
 
-def _follow(
-    stage: Stage, fitted: Fitted, imported: list[Imported], feedback: ProgressReporter
+def _extend_stage(
+    stage: Stage, fitted: FittedBatch, imported: list[Imported], feedback: ProgressReporter
 ) -> None:
-    """Makes the stage's questions, and its number per item, those of all its data."""
+    """Updates the stage's questions and its judgements per item to cover the new data."""
     shown = Lease.objects.filter(round__stage=stage).exists()
     if not shown:
         _widen_scales(stage, fitted.form)
@@ -93,15 +93,18 @@ def _follow(
     for note in notes:
         feedback.note(note)
     if stage.state == Stage.State.CLOSED and not shown:
-        firsts = stage.round.judgements.filter(status="counted", repeat=0)
-        firsts = firsts.filter(item__in=active_items(stage))
-        counts = Counter(dict(firsts.values_list("item__key").annotate(Count("pk"))))
+        first_judgements = stage.round.judgements.filter(status="counted", repeat=0)
+        first_judgements = first_judgements.filter(item__in=active_items(stage))
+        counts = Counter(dict(first_judgements.values_list("item__key").annotate(Count("pk"))))
         counts.update(x.item for x in imported if x.takes_a_place)
         lifecycle.set_per_item(stage, min(counts.values(), default=1))
 
 
 def _widen_scales(stage: Stage, form: FormTask) -> None:
-    """A scale's ends were only a guess that nobody saw. Other ends would split the results."""
+    """Widens guessed scales in every version of the protocol. No annotator has seen them.
+
+    A new version with other ends would split the question's results in two.
+    """
     ends = {
         x.key: {"min": x.min, "max": x.max} for x in form.settings.questions if x.kind == "scale"
     }
