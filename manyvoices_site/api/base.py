@@ -29,14 +29,14 @@ def route(name: str, summary: str, gives: Any, takes: Any = None, **more: Any) -
 class ApiView(GenericAPIView[Any]):
     member: Membership | None = None
 
-    def join(self, role: Role | None = None) -> Membership:
+    def require_member(self, role: Role | None = None) -> Membership:
         self.member = membership(self.request, self.kwargs["key"], role)
         return self.member
 
     def stage(self) -> Stage:
-        return own_stage(self.join(), self.kwargs["stage_key"])
+        return own_stage(self.require_member(), self.kwargs["stage_key"])
 
-    def taken(self, serializer: type[serializers.RequestSerializer]) -> dict[str, Any]:
+    def validated_body(self, serializer: type[serializers.RequestSerializer]) -> dict[str, Any]:
         sent = serializer(data=self.request.data)
         sent.is_valid(raise_exception=True)
         return dict(sent.validated_data)

@@ -70,7 +70,7 @@ class AdvanceView(ApiView):
 class PilotView(ApiView):
     @route("start_pilot", "Open a stage to a small pilot", serializers.StageOut, serializers.Pilot)
     def post(self, request: Request, key: str, stage_key: str) -> Response:
-        rounds.start_pilot(stage := self.stage(), **self.taken(serializers.Pilot))
+        rounds.start_pilot(stage := self.stage(), **self.validated_body(serializers.Pilot))
         return self.stage_reply(stage)
 
 
@@ -82,7 +82,9 @@ class StateView(ApiView):
         serializers.StateChange,
     )
     def post(self, request: Request, key: str, stage_key: str) -> Response:
-        lifecycle.change_state(stage := self.stage(), **self.taken(serializers.StateChange))
+        lifecycle.change_state(
+            stage := self.stage(), **self.validated_body(serializers.StateChange)
+        )
         return self.stage_reply(stage)
 
 
@@ -110,7 +112,7 @@ class ItemsView(ApiView):
     def post(self, request: Request, key: str, stage_key: str) -> Response:
         stage, feedback = self.stage(), ProgressReporter()
         if request.content_type.startswith("multipart/"):
-            with item_uploads.as_zips(self.taken(serializers.ItemFiles)["files"]) as zips:
+            with item_uploads.as_zips(self.validated_body(serializers.ItemFiles)["files"]) as zips:
                 uploaded = item_uploads.find_table(zips)
                 table = uploaded.table(stage.task_type)
                 added = add_items(stage, table, Media(uploaded.files), feedback)
@@ -133,7 +135,7 @@ class ItemView(ApiView):
     )
     def put(self, request: Request, key: str, stage_key: str, item_id: int) -> Response:
         item = get_object_or_404(search.find_items(self.stage(), {}), pk=item_id)
-        values = self.taken(serializers.ItemChange)
+        values = self.validated_body(serializers.ItemChange)
         if values["withdrawn"]:
             withdraw_items.withdraw(item, values["reason"])
         else:
@@ -157,7 +159,7 @@ class JudgementsView(ApiView):
     )
     def get(self, request: Request, key: str, stage_key: str) -> Response:
         found = search.find_judgements(self.stage(), request.query_params)
-        # Joined, they would be read for every judgement before the page is cut.
+        # With a join, these would be read for every judgement and not only for this page.
         found = found.select_related(None).prefetch_related(*search.BESIDE)
         return self.page(serializers.JudgementOut, found)
 
@@ -170,7 +172,11 @@ class OutputsView(ApiView):
         {"multipart/form-data": serializers.Outputs},
     )
     def post(self, request: Request, key: str, stage_key: str) -> Response:
-        stage, values, feedback = self.stage(), self.taken(serializers.Outputs), ProgressReporter()
+        stage, values, feedback = (
+            self.stage(),
+            self.validated_body(serializers.Outputs),
+            ProgressReporter(),
+        )
         source, system = values["file"].source(), values.get("system")
         options = (system, stage.key, values["replace"], values["question"])
         names = add_outputs(stage.study, source, feedback, *options)

@@ -42,7 +42,7 @@ class StudiesView(ApiView):
 
     @route("create_study", "Create a study", {201: serializers.StudyOut}, serializers.NewStudy)
     def post(self, request: Request) -> Response:
-        values = self.taken(serializers.NewStudy)
+        values = self.validated_body(serializers.NewStudy)
         if ("recipe" in values) == ("stages" in values):
             raise InputError("give either recipe or stages.")
         recipe = values.get("recipe")
@@ -55,7 +55,7 @@ class StudiesView(ApiView):
 class StudyView(ApiView):
     @route("read_study", "Read a study, with each stage's progress and link", serializers.StudyOut)
     def get(self, request: Request, key: str) -> Response:
-        return self.study_reply(self.join())
+        return self.study_reply(self.require_member())
 
     @route(
         "change_study",
@@ -64,14 +64,17 @@ class StudyView(ApiView):
         serializers.StudyChange,
     )
     def patch(self, request: Request, key: str) -> Response:
-        member, values = self.join(Role.EDITOR), self.taken(serializers.StudyChange)
+        member, values = (
+            self.require_member(Role.EDITOR),
+            self.validated_body(serializers.StudyChange),
+        )
         archived = values.pop("archived", None)
         if archived is not None:
-            self.join(Role.OWNER)
+            self.require_member(Role.OWNER)
         if archived is False:
             delete_study.set_archived(member.study, False)
         if values:
-            self.join()
+            self.require_member()
             before = {"title": member.study.title, "description": member.study.description}
             describe_study(member.study, **before | values)
         if archived:
@@ -86,7 +89,7 @@ class StudyView(ApiView):
     )
     def delete(self, request: Request, key: str) -> Response:
         delete_study.delete_study(
-            self.join(Role.OWNER).study, request.query_params.get("confirm", "")
+            self.require_member(Role.OWNER).study, request.query_params.get("confirm", "")
         )
         return Response(status=204)
 
@@ -99,9 +102,9 @@ class CloneView(ApiView):
         serializers.Title,
     )
     def post(self, request: Request, key: str) -> Response:
-        member = self.join(Role.EDITOR)
+        member = self.require_member(Role.EDITOR)
         clone = writer.start_clone(
-            member.study, self.taken(serializers.Title)["title"], member.lead
+            member.study, self.validated_body(serializers.Title)["title"], member.lead
         )
         return self.reply(serializers.JobOut, clone.jobs.get(), 202)
 
@@ -111,7 +114,7 @@ class ResultsView(ApiView):
         "read_results", "Read the results, and have them updated if need be", serializers.Results
     )
     def get(self, request: Request, key: str) -> Response:
-        report, stale, job = report_status(study := self.join().study, refresh=True)
+        report, stale, job = report_status(study := self.require_member().study, refresh=True)
         results = report.results + requested_results(study) if report else []
         return self.reply(
             serializers.Results, {"current": not stale, "job": job, "results": results}
@@ -126,7 +129,7 @@ class DataView(ApiView):
         description=f"Above {exports.MOST_AT_ONCE:,} judgements, it gives an export to follow.",
     )
     def get(self, request: Request, key: str) -> FileResponse | Response:
-        if exports.is_large((member := self.join()).study):
+        if exports.is_large((member := self.require_member()).study):
             job = stored_exports.enqueue_export(member, exports.own_tables(member))
             return self.reply(serializers.ExportOut, {"job": job, "made": None}, 202)
         return exports.tables_now(member)
@@ -140,8 +143,8 @@ class ExportsView(ApiView):
         serializers.NewExport,
     )
     def post(self, request: Request, key: str) -> Response:
-        member = self.join(Role.EDITOR)
-        options = checked(ExportOptions, self.taken(serializers.NewExport))
+        member = self.require_member(Role.EDITOR)
+        options = checked(ExportOptions, self.validated_body(serializers.NewExport))
         check_columns(member.study, options.keep_columns)
         job = stored_exports.enqueue_export(member, options)
         return self.reply(serializers.ExportOut, {"job": job, "made": None}, 202)
@@ -150,26 +153,26 @@ class ExportsView(ApiView):
 class ExportView(ApiView):
     @route("read_export", "Follow an export, and read what to check in it", serializers.ExportOut)
     def get(self, request: Request, key: str, job_id: int) -> Response:
-        job = exports.export_job(member := self.join(), job_id)
+        job = exports.export_job(member := self.require_member(), job_id)
         return self.reply(serializers.ExportOut, {"job": job, "made": exports.review(member, job)})
 
 
 class ExportFile(ApiView):
     @route("download_export", "Download an export", ZIP)
     def get(self, request: Request, key: str, job_id: int) -> FileResponse:
-        return exports.stored(self.join(), job_id)
+        return exports.stored(self.require_member(), job_id)
 
 
 class StudyFile(ApiView):
     @route("export_study_file", "Download the files that rebuild the study", ZIP)
     def get(self, request: Request, key: str) -> FileResponse:
-        return packed(self.join(Role.EDITOR).study)
+        return packed(self.require_member(Role.EDITOR).study)
 
 
 class JobView(ApiView):
     @route("read_job", "Follow a job", serializers.JobOut)
     def get(self, request: Request, key: str, job_id: int) -> Response:
-        jobs = self.join().study.jobs.all()
+        jobs = self.require_member().study.jobs.all()
         return self.reply(serializers.JobOut, get_object_or_404(jobs, pk=job_id))
 
 
