@@ -14,6 +14,12 @@ from manyvoices.settings_schema import Names, SettingConflict, Settings, setting
 
 # The work that a reward pays for, when neither a number of tasks nor a time is stated.
 DEFAULT_MINUTES = 10
+# Follows the consent text in a stage that counts typing.
+TYPING_NOTICE = (
+    "While you answer, we count how many characters you type, paste and delete, and how often you "
+    "copy text or leave the page. We keep only these counts, never your keystrokes or your "
+    "clipboard."
+)
 
 
 def _currency(value: str) -> str:

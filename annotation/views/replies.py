@@ -9,6 +9,7 @@ from annotation.assignment.states import Turn
 from annotation.crowd import visits
 from annotation.crowd.links import ending
 from annotation.design import check_schedule
+from annotation.design.terms import TYPING_NOTICE
 from annotation.languages import Language
 from annotation.models import Judgement, Protocol, Stage
 from annotation.tasktypes import TASK_TYPES
@@ -35,6 +36,7 @@ def instructions_html(stage: Stage, text: Protocol | str) -> str:
 def step_reply(state: str, details: JSON, language: Language) -> JSON:
     """Its facts for a program, and the same as a form for the page."""
     context = details | {"language": language, "prose": to_html(details.get("text", ""))}
+    context["typing_notice"] = TYPING_NOTICE
     return {
         "state": state,
         **details,

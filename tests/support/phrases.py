@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from annotation.design.terms import TYPING_NOTICE
 from annotation.tasktypes import TASK_TYPES
 from annotation.views.work import BODIES
 from tests.support.installation import ROOT
@@ -55,7 +56,7 @@ FOR_PROGRAMS = {
 def used_by(package: Path) -> set[str]:
     """What an f-string fills in is given as `{}`, so that no catalogue can hold it."""
     folders = [CORE, ROOT / "projects", ROOT / "templates"] if package == CORE else [package]
-    found = set()
+    found = {TYPING_NOTICE} if package == CORE else set()
     for folder in folders:
         for path in folder.rglob("*.html"):
             found.update(re.findall(r'\{%\s+t\s+"([^"]+)"', path.read_text("utf-8")))
