@@ -19,36 +19,38 @@ from projects.models import Study
 
 class ColumnFilter:
     def __init__(self, stage: Stage, options: ExportOptions) -> None:
-        self._kind = stage.task_type
-        kinds = [TASK_TYPES[stage.type](x) for x in protocol_settings(stage)]
-        # The items of a type that draws on another stage were made here, and not from a table.
-        self._all = options.all_columns or not isinstance(self._kind, ReadsTable)
+        self._task_type = stage.task_type
+        task_types = [TASK_TYPES[stage.type](x) for x in protocol_settings(stage)]
+        # Derived items were made by this program and not read from a lead's table, so they hold no
+        # private columns of the lead's.
+        self._all = options.all_columns or not isinstance(self._task_type, ReadsTable)
         self._kept = {"id", "split"}
-        for kind in kinds:
-            self._kept.update(kind.needed_columns() if isinstance(kind, ReadsTable) else ())
-            self._kept.update(*(gold_columns(name, alone=True) for name in kind.variables()))
-        # A check of metrics reads whose output a form's item is, its text and its references.
+        for task_type in task_types:
+            self._kept.update(
+                task_type.needed_columns() if isinstance(task_type, ReadsTable) else ()
+            )
+            self._kept.update(*(gold_columns(name, alone=True) for name in task_type.variables()))
+        # A metric check needs the columns with an item's system, output and references.
         checks = stage.study.metric_checks.filter(order__score__startswith=f"{stage.key}/")
         if stage.takes_any_columns and (checks.exists() or stage.study.own_metrics.exists()):
             self._kept.update(grid_columns(name for name, _ in stage.columns))
-        self._ticked = set(map(fold, options.keep_columns))
-        # Those that have been left out so far.
+        self._chosen = set(map(fold, options.keep_columns))
+        # The columns that `published` has left out so far.
         self.left_out: set[str] = set()
 
     def published(self, item: ItemRecord) -> ItemRecord:
-        private = () if self._all else self._kind.private_columns(item)
-        if not (
-            gone := {x for x in private if x not in self._kept and fold(x) not in self._ticked}
-        ):
+        hidden = () if self._all else self._task_type.private_columns(item)
+        gone = {x for x in hidden if x not in self._kept and fold(x) not in self._chosen}
+        if not gone:
             return item
         self.left_out |= gone
-        fields, own, media = (
+        fields, private, media = (
             {name: x for name, x in part.items() if name not in gone}
             for part in (item.fields, item.private, item.media)
         )
-        # The outputs and sentences of some types have a field under a private column's name.
-        shown = fields if isinstance(self._kind, TabularTask) else item.fields
-        return replace(item, fields=shown, private=own, media=media)
+        # Some task types show a field that has the same name as a private column. It must stay.
+        shown = fields if isinstance(self._task_type, TabularTask) else item.fields
+        return replace(item, fields=shown, private=private, media=media)
 
 
 def optional_columns(study: Study) -> list[str]:
@@ -59,14 +61,15 @@ def optional_columns(study: Study) -> list[str]:
         if stage.takes_any_columns:
             columns.published(ItemRecord("", dict(stage.columns)))
         elif not stage.source_id:
-            names = {x for own in items.values_list("private", flat=True).iterator() for x in own}
+            rows = items.values_list("private", flat=True).iterator()
+            names = {name for row in rows for name in row}
             columns.published(ItemRecord("", {}, dict.fromkeys(names)))
         found |= dict.fromkeys(sorted(columns.left_out))
     return list(found)
 
 
 def check_columns(study: Study, names: Collection[str]) -> None:
-    """A misspelt name would leave its column out without a word."""
+    """Refuses unknown names, as a misspelt one would silently leave its column out."""
     if not names:
         return
     optional = optional_columns(study)

@@ -13,7 +13,7 @@ from projects.temporary_folders import temporary_folder_in
 
 
 def write_zip(folder: Path, file: IO[bytes] | Path) -> None:
-    """With no times in it, so that the same files make the same zip."""
+    """Stores no timestamps, so that the same files always make the same zip."""
     with zipfile.ZipFile(file, "w") as archive:
         for path in _files(folder):
             entry = zipfile.ZipInfo(path.as_posix())
@@ -28,7 +28,7 @@ def write_zip(folder: Path, file: IO[bytes] | Path) -> None:
 
 @contextmanager
 def export_destination(target: Path) -> Iterator[Path]:
-    """A folder to fill. Its files then replace an earlier export's, and no others."""
+    """Yields a folder to fill. Its files then replace an earlier export's, but never others."""
     zipped = target.suffix.lower() == ".zip" and not target.is_dir()
     if target.exists() and not (zipped or target.is_dir()):
         raise InputError(f"{target}: is a file, not a folder.")
@@ -49,7 +49,7 @@ def _move(folder: Path, target: Path) -> None:
     with suppress(InputError):
         if files := find_export(target):
             listing = {*ExportArchive(files).hashes, "manifest.json"}
-            earlier = {Path(x) for x in files.paths() if x in listing}
+            earlier = {Path(path) for path in files.paths() if path in listing}
     if others := [str(x) for x in new if x not in earlier and (target / x).exists()]:
         raise InputError(
             f"{target}: already has {listed(others)}, which no export made. Choose another folder."
@@ -65,4 +65,4 @@ def _move(folder: Path, target: Path) -> None:
 
 
 def _files(folder: Path) -> list[Path]:
-    return sorted(x.relative_to(folder) for x in folder.rglob("*") if x.is_file())
+    return sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())

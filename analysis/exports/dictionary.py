@@ -55,7 +55,7 @@ VARIABLES = ExportTable(
 
 
 def write_dictionary(folder: Path) -> None:
-    """Beside the tables and `study.json`."""
+    """The folder must already hold the tables and `study.json`."""
     write_csv(folder / "dictionary.csv", _columns())
     write_csv(folder / "variables.csv", _variables(folder))
 
@@ -73,7 +73,7 @@ def _variables(folder: Path) -> Iterator[Sequence[object]]:
     protocols = list(read_rows(Folder(folder), "protocols"))
     for stage in json.loads((folder / STUDY).read_bytes())["stages"]:
         key, type_ = stage["key"], stage["type"]
-        versions = [x["settings"] for x in protocols if x["stage"] == key]
+        versions = [protocol["settings"] for protocol in protocols if protocol["stage"] == key]
         with as_input_error(f"protocols.jsonl, stage {key!r}"):
             names = variable_names(StageRecord(key, type_, [], [], protocols=versions))
         for version, settings in enumerate(versions, 1):

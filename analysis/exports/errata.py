@@ -1,7 +1,7 @@
-"""The methods that have been corrected since a release, for checking that release's exports.
+"""Explains why an older release's export gives other figures today. Imports no Django.
 
-An earlier method is not kept. Where it gave another figure, `verify` says why and gives both.
-Imports no Django.
+The code of a corrected computation is not kept. Where it gave another figure, `verify` reports both
+figures and the reason.
 """
 
 import math
@@ -35,7 +35,7 @@ ORPHANS = "work in later stages no longer counts once what it was made for has b
 
 
 class ExportErrata:
-    """Those that bear on one export."""
+    """The corrections that apply to one export, given the release that made it."""
 
     def __init__(self, made_by: str, release: ExportReader, model_loaded: bool) -> None:
         # If the embedding model failed to load, its figures are missing for that reason.
@@ -50,15 +50,20 @@ class ExportErrata:
         """Whether the export's release did not have this measure."""
         return self._is_older and any(re.match(x, result["measure"]) for x in self._new)
 
-    def why(self, then: ResultRow | None, now: ResultRow | None) -> str:
+    def why(self, exported: ResultRow | None, now: ResultRow | None) -> str:
         """Why a result of the export and today's may differ. Empty if they must not."""
-        row = now or then
+        row = now or exported
         assert row, "a result is in the export, or in today's results, or in both"
-        if self._is_older and then and not now and row["measure"] == "kl_baseline":
+        if self._is_older and exported and not now and row["measure"] == "kl_baseline":
             return SAME_ITEMS  # A system that had its own items had its own baseline too.
-        if self._is_older and then and now and _only_intervals_differ(then, now):
+        if self._is_older and exported and now and _only_intervals_differ(exported, now):
             return ANNOTATORS
-        if self._is_older and self._model_loaded and then and _lost_its_embeddings(then, now):
+        if (
+            self._is_older
+            and self._model_loaded
+            and exported
+            and _lost_its_embeddings(exported, now)
+        ):
             return LANGUAGE
         reasons = [x.reason for x in self._errata if re.match(x.signatures, row["signature"])]
         return "; ".join([*reasons, *[ORPHANS] * (row["stage"] in self._traced)])
@@ -69,15 +74,15 @@ def _stages_that_tracing_changes(release: ExportReader) -> set[str]:
     return {part.record.key for part in release.parts() if part != stored[part.record.key]}
 
 
-def _only_intervals_differ(then: ResultRow, now: ResultRow) -> bool:
-    if then["value"] is None or now["value"] is None:
+def _only_intervals_differ(exported: ResultRow, now: ResultRow) -> bool:
+    if exported["value"] is None or now["value"] is None:
         return False
-    same = math.isclose(then["value"], now["value"], rel_tol=TOLERANCE, abs_tol=TOLERANCE)
-    return same and then["n"] == now["n"]
+    same = math.isclose(exported["value"], now["value"], rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+    return same and exported["n"] == now["n"]
 
 
-def _lost_its_embeddings(then: ResultRow, now: ResultRow | None) -> bool:
+def _lost_its_embeddings(exported: ResultRow, now: ResultRow | None) -> bool:
     """Without the multilingual model, texts that are not English get no figure at all."""
-    if "all-MiniLM-L6-v2" not in then["signature"] or then["value"] is None:
+    if "all-MiniLM-L6-v2" not in exported["signature"] or exported["value"] is None:
         return False
-    return now is None or now["value"] is None or now["n"] < then["n"]
+    return now is None or now["value"] is None or now["n"] < exported["n"]

@@ -32,7 +32,7 @@ from projects.models import Study
 from projects.temporary_folders import temporary_folder
 
 Files = Iterable[tuple[str, str | bytes]]
-# Each gives the paths and contents of some files.
+# Each writer yields the path and the content of its files.
 WRITERS: list[Callable[[PaperSources], Files]] = [
     formats.files,
     results.files,
@@ -61,13 +61,13 @@ class ExportSummary:
 def export_study(
     study: Study, folder: Path, options: ExportOptions, feedback: ProgressReporter
 ) -> ExportSummary:
-    """Into an empty folder, while annotators go on working."""
+    """Writes the export into an empty folder. Annotators can go on working meanwhile."""
     check_formats(options.formats)
     trace_study(study)
     check_columns(study, options.keep_columns)
     if not options.data_only:
         update_checks(study, feedback)
-    with temporary_folder() as aside:
+    with temporary_folder() as unmasked_folder:
         with read_transaction():
             study.refresh_from_db()
             people = ExportedAnnotators(study)
@@ -75,7 +75,9 @@ def export_study(
             written = write_tables(study, folder, options, people, mask, feedback)
             if whole := written.incomplete and not options.data_only:
                 plain = options.model_copy(update={"withhold_test": False})
-                write_tables(study, Path(aside), plain, people, Redactor(redact=False), feedback)
+                write_tables(
+                    study, Path(unmasked_folder), plain, people, Redactor(redact=False), feedback
+                )
         if waiting := sum(not people.everybody[x].erased for x in people.removed if x):
             feedback.note(
                 f"{counted(waiting, 'annotator')} asked for their answers to be removed. Items "
@@ -86,23 +88,23 @@ def export_study(
         if not options.data_only:
             release, everything = (
                 ExportReader(Folder(folder)),
-                ExportReader(Folder(Path(aside))) if whole else None,
+                ExportReader(Folder(Path(unmasked_folder))) if whole else None,
             )
-            material = results.material(release, everything, written.attributes, mask, feedback)
-            _write(material, folder, feedback)
-    files = _seal(study, folder, options)
+            sources = results.paper_sources(release, everything, written.attributes, mask, feedback)
+            _write_paper(sources, folder, feedback)
+    files = _write_manifest(study, folder, options)
     return ExportSummary(list(mask.sightings.values()), mask.unlisted, files, written.left_out)
 
 
-def _write(material: PaperSources, folder: Path, feedback: ProgressReporter) -> None:
+def _write_paper(sources: PaperSources, folder: Path, feedback: ProgressReporter) -> None:
     for done, writer in enumerate(WRITERS):
         feedback.progress("Writing the paper's files", done, len(WRITERS))
-        for name, content in writer(material):
+        for name, content in writer(sources):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def _seal(study: Study, folder: Path, options: ExportOptions) -> list[str]:
+def _write_manifest(study: Study, folder: Path, options: ExportOptions) -> list[str]:
     def hashed(name: str) -> str:
         with (folder / name).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

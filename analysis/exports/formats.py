@@ -18,8 +18,8 @@ def files(sources: PaperSources) -> Iterator[tuple[str, str]]:
 
 
 def _system_outputs(sources: PaperSources) -> Iterator[tuple[str, str]]:
-    for record in (stage.record for stage in sources.parts if stage.source is None):
-        task_type = sources.release.kinds(record.key)[-1]
+    for record in (stage.record for stage in sources.stages if stage.source is None):
+        task_type = sources.release.task_types(record.key)[-1]
         rows = output_rows(task_type, record.systems.items())
         if lines := "".join(map(json_line, rows)):
             yield f"systems/{record.key}.jsonl", lines

@@ -12,7 +12,7 @@ from manyvoices.records import JSON
 MOST_LISTED = 1000
 # A table, a stage and an item.
 Place = tuple[str, str, str]
-# What the team supplied, as opposed to what somebody typed while the study ran.
+# The tables whose text the team supplied, as opposed to what annotators typed.
 _SUPPLIED = ("items", "outputs", "protocols", "snapshots")
 
 
@@ -29,8 +29,8 @@ class Redactor:
     def __init__(self, detector: Detector | None = None, redact: bool = True) -> None:
         """Without `redact` it only lists what it finds."""
         self._detector, self._redact = detector or Detector(), redact
-        # Whether each doubtful text is hidden. It is so everywhere or nowhere, so that answers
-        # go on matching the items that they quote and the items that were derived from them.
+        # Whether each text that might be an id is masked. It is masked everywhere or nowhere, so
+        # that answers still match the items that they quote and the items derived from them.
         self._doubtful: dict[str, bool] = {}
         self._seen: set[str] = set()
         self._counts: Counter[tuple[str, str]] = Counter()
@@ -39,7 +39,7 @@ class Redactor:
         self.changed = False
 
     def value(self, value: Any, place: Place | None) -> Any:
-        """With no `place`, the value was computed from others, and nothing in it is listed."""
+        """Masks every text in a value. Without a `place`, what is found in it is not listed."""
         if isinstance(value, str):
             found = self._detector.find(value)
             return self._text(value, found, place) if found else value
@@ -48,7 +48,7 @@ class Redactor:
         return [self.value(x, place) for x in value] if isinstance(value, list | tuple) else value
 
     def totals(self) -> list[JSON]:
-        """How many different texts were masked. Unlike the sightings, this can be published."""
+        """How many different texts were masked. Unlike the texts, these can be published."""
         counts = sorted(self._counts.items()) if self._redact else []
         return [{"table": table, "kind": kind, "texts": n} for (table, kind), n in counts]
 

@@ -37,15 +37,17 @@ def _check_rows(
     analysis: Analysis,
     feedback: ProgressReporter,
 ) -> list[ResultRow]:
-    order = MetricCheckRequest(**check.order.model_dump())
-    if not (outline := requests.human_scores(analysis.sections).get(order.score)):
+    request = MetricCheckRequest(**check.order.model_dump())
+    if not (outline := requests.human_scores(analysis.sections).get(request.score)):
         raise InputError("the data do not give the human score that it was set against.")
     grid = Grid.from_json(analysis.details[GRIDS][outline["number"] - 1])
 
     def built_in(family: str) -> list[MetricColumn]:
         metric = METRICS[family]
         if not metric.needs:
-            return requests.side_columns(requests.score_family(grid, family, feedback), order.side)
+            return requests.side_columns(
+                requests.score_family(grid, family, feedback), request.side
+            )
         if family not in check.from_models:
             raise InputError(f"{metric.title} has not scored the outputs as they are now.")
         feedback.note(
@@ -54,6 +56,8 @@ def _check_rows(
         )
         return [MetricColumn.of(scoring, grid) for scoring in check.from_models[family]]
 
-    columns = requests.chosen_columns(grid, order, uploaded, built_in)
-    results = requests.check_results(grid, columns, order, outline["simulated"], ProgressReporter())
-    return requests.report_rows(results, order, grid.title)
+    columns = requests.chosen_columns(grid, request, uploaded, built_in)
+    results = requests.check_results(
+        grid, columns, request, outline["simulated"], ProgressReporter()
+    )
+    return requests.report_rows(results, request, grid.title)

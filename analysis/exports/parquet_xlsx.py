@@ -17,7 +17,7 @@ from manyvoices.records import JSON
 from manyvoices.text.strings import counted
 
 BATCH_BYTES = 4 * 2**20
-# Below the header.
+# The rows that a sheet holds below its header.
 SHEET_ROWS = 2**20 - 1
 _NUMERIC = ("ordinal", "interval", "ratio")
 # What XlsxWriter returns for a text that it had to cut.
@@ -72,7 +72,7 @@ def _xlsx(path: Path, batches: Iterator[list[JSON]], feedback: ProgressReporter)
     table, cut = TABLES[path.stem], 0
     settings = {"constant_memory": True, "use_zip64": True, "remove_timezone": True}
     with Workbook(path, settings | {"default_date_format": "yyyy-mm-dd hh:mm:ss"}) as book:
-        book.set_properties({"created": datetime(1980, 1, 1)})  # Or it would read the clock.
+        book.set_properties({"created": datetime(1980, 1, 1)})  # For identical files each time.
 
         def new_sheet(ending: str = "") -> Any:
             sheet = book.add_worksheet(path.stem + ending)

@@ -25,14 +25,14 @@ class ExportedAnnotators:
             for pk, x in self.everybody.items()
         }
         self.renamed = {x.pseudonym: self.names[pk] for pk, x in self.everybody.items()}
-        self._standing = list(
+        self._exclusions = list(
             study.exclusions.filter(undone=None).values_list("scope", "annotator")
         )
         # Those who asked for their answers to be removed.
-        self.removed = {x for scope, x in self._standing if scope == Exclusion.Scope.WITHDRAWAL}
+        self.removed = {x for scope, x in self._exclusions if scope == Exclusion.Scope.WITHDRAWAL}
 
     def reason(self, exclusion: Exclusion) -> str:
-        """A lead may have written the person's id or name into it."""
+        """The reason, with pseudonyms in place of any ids or names that a lead wrote in it."""
         text, person = exclusion.reason, self.everybody.get(exclusion.annotator_id or 0)
         for name in (
             (person.pseudonym, person.identity and person.identity.outside_id) if person else ()
@@ -42,7 +42,7 @@ class ExportedAnnotators:
         return self.ids.rename(text)
 
     def attributes(self, among: Mapping[int, int]) -> dict[str, JSON]:
-        """Of those who have a judgement, with rare values pooled."""
+        """The attributes of those who have a judgement, by pseudonym. Rare values are pooled."""
         held = {pk: {k: v for k, v in self.everybody[pk].attributes.items() if v} for pk in among}
         counts = Counter(pair for own in held.values() for pair in own.items())
         return {
@@ -56,8 +56,8 @@ class ExportedAnnotators:
     def rows(
         self, counted: Mapping[int, int], attributes: Mapping[str, JSON]
     ) -> Sequence[Sequence[Any]]:
-        """In the order of their pseudonyms, which tells nothing of when they came."""
-        out = {x for scope, x in self._standing if scope == Exclusion.Scope.ANNOTATOR}
+        """Sorted by pseudonym, so that the order does not reveal when each person came."""
+        out = {x for scope, x in self._exclusions if scope == Exclusion.Scope.ANNOTATOR}
         return sorted(
             (name, self.everybody[pk].kind, n, pk in out, attributes.get(name))
             for pk, n in counted.items()
@@ -66,7 +66,7 @@ class ExportedAnnotators:
 
 
 def identity_rows(study: Study) -> Iterator[Sequence[str]]:
-    """For owners alone. The first row is the header."""
+    """Each pseudonym's real id, after a header row. Only owners may download this."""
     audit.record(study.pk, "Downloaded the key to annotators' identities.")
     people = ExportedAnnotators(study)
     yield "annotator", "platform", "id"

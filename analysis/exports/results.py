@@ -29,40 +29,43 @@ def compute_results(
 ) -> tuple[Analysis, list[ResultRow] | None]:
     options = release.study["options"]
     resampling = Resampling(options["resamples"], options["seed"])
-    wider = analyse(release.parts(True), resampling, feedback) if release.has_excluded else None
+    with_excluded = (
+        analyse(release.parts(True), resampling, feedback) if release.has_excluded else None
+    )
     analysis = analyse(release.parts(), resampling, feedback)
     analysis.results += metric_results(read_metrics(release.files), analysis, feedback)
-    return analysis, wider.results if wider else None
+    return analysis, with_excluded.results if with_excluded else None
 
 
-def material(
+def paper_sources(
     release: ExportReader,
     whole: ExportReader | None,
     attributes: Mapping[str, JSON],
     mask: Redactor,
     feedback: ProgressReporter,
 ) -> PaperSources:
-    """`whole` has what `release` lacks, if it lacks more than the attributes."""
+    """`whole` is the same export with nothing withheld or masked, if that would differ."""
     parts, released = release.parts(), None
     if whole:
-        analysis, wider = compute_results(release, feedback)
-        released = {"results": analysis.results, "with_excluded": wider}
+        analysis, with_excluded = compute_results(release, feedback)
+        released = {"results": analysis.results, "with_excluded": with_excluded}
     (whole or release).attributes = attributes
-    analysis, wider = compute_results(whole or release, feedback)
+    analysis, with_excluded = compute_results(whole or release, feedback)
     if mask.changed:  # Results and figures are labelled with answers and other texts.
         analysis.details = {AGREEMENT: list(analysis.details.get(AGREEMENT, ()))}
-        analysis, wider = Analysis(**mask.value(vars(analysis), None)), mask.value(wider, None)
-    return PaperSources(release, parts, analysis, wider, released)
+        analysis = Analysis(**mask.value(vars(analysis), None))
+        with_excluded = mask.value(with_excluded, None)
+    return PaperSources(release, parts, analysis, with_excluded, released)
 
 
-def files(material: PaperSources) -> Iterator[tuple[str, str]]:
-    rows, wider = material.analysis.results, material.with_excluded
-    about = {"data": material.origin()}
-    yield RESULTS, _json(about | {"results": rows, "with_excluded": wider})
-    if material.released:
-        yield RELEASED, _json(about | material.released)
-    origins = {x: material.origin(x) for x in material.release.stages}
-    for name, own in (("results.csv", rows), ("results-with-excluded.csv", wider)):
+def files(sources: PaperSources) -> Iterator[tuple[str, str]]:
+    rows, with_excluded = sources.analysis.results, sources.with_excluded
+    about = {"data": sources.origin()}
+    yield RESULTS, _json(about | {"results": rows, "with_excluded": with_excluded})
+    if sources.released:
+        yield RELEASED, _json(about | sources.released)
+    origins = {stage: sources.origin(stage) for stage in sources.release.stages}
+    for name, own in (("results.csv", rows), ("results-with-excluded.csv", with_excluded)):
         if own is not None:
             cells = ([*_cells(x), origins[x["stage"]]] for x in own)
             write_rows(table := io.StringIO(), iter([(*COLUMNS, "signature", "data"), *cells]))

@@ -19,7 +19,7 @@ from manyvoices.files.writing import neutralised
 Rows = Sequence[Sequence[Any]]
 _NEEDS_QUOTES = re.compile('[,"\r\n]').search
 _PLAIN = re.compile(r"[0-9A-Za-z][ !#-+\--\[\]-~]*").fullmatch
-# Some readers would break the line at these.
+# Some readers of JSON Lines would take these characters for the end of a line.
 _SEPARATORS = {ord(x): f"\\u{ord(x):04x}" for x in "\x85\u2028\u2029"}
 
 
@@ -43,7 +43,7 @@ def _other(value: Any) -> tuple[str, str]:
 
 
 def _column(type_: ColumnType, cells: Sequence[Any]) -> tuple[str | Iterable[Any], ...]:
-    """Its cells for JSON and for CSV: one text if all are the same, or else one for each."""
+    """Encodes a column for JSON and for CSV: as one text if all cells are equal, or else each."""
     keys = list(map(id, cells)) if type_ == "json" else cells
     distinct = dict(zip(keys, cells, strict=True)) if type_ == "json" else set(cells)
     if len(distinct) > 1 and None not in distinct:
@@ -63,16 +63,16 @@ def _column(type_: ColumnType, cells: Sequence[Any]) -> tuple[str | Iterable[Any
 def _lines(
     columns: Sequence[str | Iterable[Any]], before: Sequence[str], end: str, n: int
 ) -> bytes:
-    parts = (x.replace("%", "%%") if isinstance(x, str) else "%s" for x in columns)
+    parts = (column.replace("%", "%%") if isinstance(column, str) else "%s" for column in columns)
     template = "".join(a + b for a, b in zip(before, parts, strict=True)) + end
-    varying = [x for x in columns if not isinstance(x, str)]
+    varying = [column for column in columns if not isinstance(column, str)]
     return "".join(
         map(template.__mod__, zip(*varying, strict=True) if varying else [()] * n)
     ).encode()
 
 
 class TableSink:
-    """Counts a table's rows on their way. They must not be changed afterwards."""
+    """Counts rows and passes them on. They may be written later, so do not change them."""
 
     def __init__(self, write: Callable[[Rows], None]) -> None:
         self._write, self.count = write, 0

@@ -11,7 +11,7 @@ import numpy as np
 from annotation.export_format.schema import SPLITS
 from manyvoices.records import JSON
 
-_NAMES = {x: x for x in SPLITS} | {"dev": "development", "validation": "development"}
+_NAMES = {split: split for split in SPLITS} | {"dev": "development", "validation": "development"}
 
 
 class GroupMember(NamedTuple):
@@ -39,16 +39,16 @@ class Splitter:
         keys: Iterable[str],
         shares: Sequence[float],
         seed: int,
-        taught: Collection[str] = (),
+        development_items: Collection[str] = (),
         members: Iterable[GroupMember] = (),
     ) -> None:
-        """Items that a protocol was `taught` with are in the train split, as it shows them."""
-        self._seed, self._taught = str(seed).encode(), taught
+        """`development_items` were used to revise the instructions, so they go in train."""
+        self._seed, self._development_items = str(seed).encode(), development_items
         members = list(members)
         self._groups = _joined_groups(members)
         named: defaultdict[str, set[str]] = defaultdict(set)
         for member in members:
-            if split := "train" if member.key in taught else member.split:
+            if split := "train" if member.key in development_items else member.split:
                 named[self._groups[member.key]].add(split)
         self._of_group = {group: max(own, key=SPLITS.index) for group, own in named.items()}
         # The groups whose items name different splits themselves.
@@ -65,21 +65,22 @@ class Splitter:
         self._bounds[0] = self._bounds[0] if shares[0] else 0
         self._origins: dict[str, str] = {}
 
-    def of_item(self, key: str, cells: JSON, keep: bool) -> str:
-        """Unless it was taught, its own `split` column decides, or else that of its group.
+    def of_item(self, key: str, cells: JSON, remember: bool) -> str:
+        """An item's own `split` column decides, then its group's, and then its rank.
 
-        `keep` the answer for the items that are derived from it.
+        Items that were used to revise the instructions are always in the train split. With
+        `remember`, the split is stored for the items that are derived from this one.
         """
         own = named_split(cells) or self._of_group.get(self._groups.get(key, ""))
         drawn = SPLITS[bisect_right(self._bounds, self._rank(key))]
-        split = "train" if key in self._taught else own or drawn
-        if keep and self._origins.get(key) != "test":
+        split = "train" if key in self._development_items else own or drawn
+        if remember and self._origins.get(key) != "test":
             self._origins[key] = split
         return split
 
     def of_derived(self, key: str, unknown: str = "train") -> str:
-        """A derived item's id begins with its origin's. Where several could be that, test wins."""
-        found = {self._origins[x] for x in _starts(key) if x in self._origins}
+        """A derived item's id begins with its origin's. If several origins fit, test wins."""
+        found = {self._origins[x] for x in _prefixes(key) if x in self._origins}
         return max(found, key=SPLITS.index, default=unknown)
 
     def _rank(self, key: str) -> int:
@@ -93,14 +94,14 @@ def _joined_groups(members: Sequence[GroupMember]) -> dict[str, str]:
     """Each item's group. Where stages put one id in different groups, those count as one."""
     from scipy.cluster.hierarchy import DisjointSet
 
-    joined, first = DisjointSet(x.group for x in members), dict[str, str]()
+    joined, first = DisjointSet(member.group for member in members), dict[str, str]()
     for member in members:
         joined.merge(member.group, first.setdefault(member.key, member.group))
     names = {joined[name]: name for name in map(min, joined.subsets())}
     return {key: names[joined[group]] for key, group in first.items()}
 
 
-def _starts(key: str) -> Iterator[str]:
+def _prefixes(key: str) -> Iterator[str]:
     while key:
         yield key
         key = key.rpartition("/")[0]

@@ -29,7 +29,7 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from projects.database import raw_sql
 
-# What the start and end of a mark count, in a field as exported.
+# The unit of the start and end offsets of a marked span.
 OFFSETS = "code points"
 BATCH = 2000
 _JUDGEMENTS = """SELECT j.item_id, j.id, j.annotator_id, j.round_id, j.protocol_id, j.answer,
@@ -38,7 +38,8 @@ _JUDGEMENTS = """SELECT j.item_id, j.id, j.annotator_id, j.round_id, j.protocol_
     FROM annotation_judgement j LEFT JOIN annotation_lease l ON l.id = j.lease_id
     WHERE j.item_id IN ({items}) AND j.status <> 'pending' ORDER BY j.item_id, j.id"""
 _parsed = datetime.fromisoformat
-_STANDING: dict[str, str] = {"withdrawn": "excluded", "orphaned": "excluded", "replaced": "surplus"}
+# The status that a counted judgement is exported with, if its item is no longer active.
+_STATUS_BY_ITEM_STATE = {"withdrawn": "excluded", "orphaned": "excluded", "replaced": "surplus"}
 
 
 @dataclass
@@ -54,15 +55,15 @@ class ExportContext:
     # The number and the reason of each exclusion.
     exclusions: dict[int | None, tuple[int | None, str]]
     feedback: ProgressReporter
-    # Takes the team's names out of its own texts, in an anonymous export.
-    unnamed: Callable[[Any], Any]
+    # Removes the team's names from the texts that it wrote, if the export is anonymous.
+    anonymise: Callable[[Any], Any]
     # By the stage's key.
     columns: dict[str, ColumnFilter]
     # The judgements that count, for each annotator who has any judgement.
     counted: Counter[int] = field(default_factory=Counter)
     media: set[str] = field(default_factory=set)
     withheld: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    # The ids of items that hold somebody's id. Tables are joined on them, so they are not masked.
+    # Item ids that contain a person's id. They cannot be masked, as the tables are joined on them.
     revealing: list[str] = field(default_factory=list)
     latest: str = ""
 
@@ -79,19 +80,19 @@ def iso_time(time: datetime) -> str:
 
 
 class StageWriter:
-    def __init__(self, stage: Stage, shared: ExportContext) -> None:
-        self.stage, self.shared = stage, shared
+    def __init__(self, stage: Stage, context: ExportContext) -> None:
+        self.stage, self.context = stage, context
         self.tidier = Tidier(stage.type, protocol_settings(stage), self._published)
-        self.rulings = final_answers(stage)
+        self.final_answers = final_answers(stage)
         self.versions = dict(stage.protocols.values_list("pk", "version"))
         rounds = stage.rounds.order_by("pk").values_list("pk", "purpose")
         self.rounds = {pk: (purpose, n) for n, (pk, purpose) in enumerate(rounds, 1)}
         self.judgements = Judgement.objects.filter(round__in=self.rounds)
         self.first = self.judgements.aggregate(first=Min("pk", default=0))["first"] - 1
-        people = shared.people
+        people = context.people
         self.who = {pk: (people.names[pk], x.kind) for pk, x in people.everybody.items()}
-        self.leads_on = stage.followers.exists()
-        # By protocol and text, as most answers have been given before.
+        self.has_followers = stage.followers.exists()
+        # Parsed answers by protocol and JSON text. Most answers repeat, so this saves time.
         self._answers: dict[tuple[int, str], tuple[JSON, list[Value]]] = {}
         # What masking changed in the item that is being written.
         self._masked_texts: dict[str, str] = {}
@@ -105,23 +106,23 @@ class StageWriter:
             "claimed": raw_sql.timestamp_as_text("l.claimed"),
         }
         for items in self._batches(size):
-            said = defaultdict(list)
+            judgement_rows = defaultdict(list)
             for row in raw_sql.run(
-                _JUDGEMENTS.format(items=",".join(str(x[0]) for x in items), **times), []
+                _JUDGEMENTS.format(items=",".join(str(item[0]) for item in items), **times), []
             ):
-                said[row[0]].append(row)
+                judgement_rows[row[0]].append(row)
             for pk, *columns in items:
-                self._item(pk, versions.get(pk, 1), said[pk], *columns)
+                self._item(pk, versions.get(pk, 1), judgement_rows[pk], *columns)
             for table, rows in self._out.items():
-                self.shared.sinks[table].write(rows)
+                self.context.sinks[table].write(rows)
             self._out.clear()
-            done += sum(map(len, said.values()))
-            self.shared.feedback.progress(f"Writing: {self.stage.title}", done, total)
+            done += sum(map(len, judgement_rows.values()))
+            self.context.feedback.progress(f"Writing: {self.stage.title}", done, total)
 
     def _published(self, name: str) -> str:
         """An option's name as the table of protocols has it."""
         place = ("protocols", self.stage.key, "")
-        return str(self.shared.mask.value(self.shared.unnamed(name), place))
+        return str(self.context.mask.value(self.context.anonymise(name), place))
 
     def _batches(self, size: int) -> Iterator[list[tuple[Any, ...]]]:
         columns = ("pk", "state", "reason", "use", "expected", "pick__why")
@@ -135,49 +136,49 @@ class StageWriter:
         yield from [batch] if batch else ()
 
     def _item_versions(self) -> dict[int, int]:
-        """A number for each of the items that have had one id in turn."""
+        """Numbers the items that have had the same id, as a corrected item takes over its id."""
         gone = exported_items(self.stage).exclude(state=Item.State.ACTIVE).values("key")
         counters: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
         rows = exported_items(self.stage).filter(key__in=gone).values_list("pk", "key")
         return {pk: next(counters[key]) for pk, key in rows}
 
-    def _item(self, pk: int, version: int, said: list[Any], *columns: Any) -> None:
+    def _item(self, pk: int, version: int, judgement_rows: list[Any], *columns: Any) -> None:
         state, reason, use, expected, pick, key, fields, private, media = columns
-        shared, stage, kind = self.shared, self.stage, self.tidier.kinds[-1]
+        context, stage, kind = self.context, self.stage, self.tidier.kinds[-1]
         origin = key.removesuffix(f" ({use})") if use else key
         if stage.source_id:
-            # An origin that has left its table may have been a test item.
-            unknown = "test" if shared.withhold_test and not use else "train"
-            split = shared.splitter.of_derived(origin, unknown)
+            # If the origin is gone, it may have been a test item, so the derived item is withheld.
+            unknown = "test" if context.withhold_test and not use else "train"
+            split = context.splitter.of_derived(origin, unknown)
         else:
             group = (
                 kind.group_of(ItemRecord(origin, fields))
                 if isinstance(kind, MaterialTask)
                 else origin
             )
-            split = shared.splitter.of_item(group, private | fields, self.leads_on)
-        if any(x.certain for x in shared.people.ids.detector.known.find(key)):
-            shared.revealing.append(key)
-        kept = shared.columns[stage.key].published(ItemRecord(key, fields, private, media))
+            split = context.splitter.of_item(group, private | fields, self.has_followers)
+        if any(x.certain for x in context.people.ids.detector.known.find(key)):
+            context.revealing.append(key)
+        kept = context.columns[stage.key].published(ItemRecord(key, fields, private, media))
         fields, private, media = kept.fields, kept.private, kept.media
         hidden = kind.private_columns(kept)
         hidden -= set() if isinstance(kind, TabularTask) else fields.keys()
-        if withheld := shared.withhold_test and split == "test":
-            shared.withheld[stage.key].add(key)
-            if stage.source_id or use:  # It is made of answers.
+        if withheld := context.withhold_test and split == "test":
+            context.withheld[stage.key].add(key)
+            if stage.source_id or use:  # Its fields would reveal answers.
                 return
             fields, private = {k: v for k, v in fields.items() if k not in hidden}, {}
             hidden, media = set(), {k: v for k, v in media.items() if k in fields}
 
         place = ("items", stage.key, key)
         unmasked = fields
-        fields, private = (x and shared.mask.value(x, place) for x in (fields, private))
+        fields, private = (x and context.mask.value(x, place) for x in (fields, private))
         self._masked_texts = changed_texts(unmasked, fields)
         if reason or expected:
-            reason, expected = shared.mask.value(
-                shared.unnamed([shared.people.ids.rename(reason), expected]), place
+            reason, expected = context.mask.value(
+                context.anonymise([context.people.ids.rename(reason), expected]), place
             )
-        shared.media.update(media.values())
+        context.media.update(media.values())
         paths = {name: f"media/{file}" for name, file in media.items()}
         self._out["items"].append(
             (
@@ -185,35 +186,35 @@ class StageWriter:
                     stage.key,
                     key,
                     private | fields,
-                    sorted(shared.mask.value(x, None) for x in hidden),
+                    sorted(context.mask.value(x, None) for x in hidden),
                 ),
                 *(paths, state, state not in ("active", "known"), reason, version),
-                *(OFFSETS, use, expected, pick or "", split, shared.simulated),
+                *(OFFSETS, use, expected, pick or "", split, context.simulated),
             )
         )
         if not withheld:
             item = ItemRecord(key, fields, private, media)
-            self._sum_up(pk, item, self._judgements(item, state, version, said))
+            self._aggregate(pk, item, self._judgements(item, state, version, judgement_rows))
 
     def _judgements(
-        self, item: ItemRecord, state: str, version: int, said: list[Any]
+        self, item: ItemRecord, state: str, version: int, judgement_rows: list[Any]
     ) -> list[Value]:
         """Returns the values of people's first judgements that count."""
-        shared, stage, key, given = self.shared, self.stage.key, item.key, list[Value]()
-        rows, codings, counted = self._out["judgements"], self._out["codings"], shared.counted
+        context, stage, key, given = self.context, self.stage.key, item.key, list[Value]()
+        rows, codings, counted = self._out["judgements"], self._out["codings"], context.counted
         own_reading = self._masked_texts or self.tidier.kinds[-1].codings_need_item
         if own_reading or len(self._answers) > 20_000:
             self._answers.clear()
         # The tuples are spelt out, as unpacking into them would double this loop's time.
         # fmt: off
         for (_, pk, person, round_, protocol, text, status, revision, repeat, assisted, outdated,
-             exclusion, seconds, created, claimed, passed) in said:
-            if person in shared.people.removed:
+             exclusion, seconds, created, claimed, passed) in judgement_rows:
+            if person in context.people.removed:
                 continue
             name, kind = self.who.get(person) or (None, "person")
             answer, values = self._answers.get((protocol, text)) or self._read(item, protocol, text)
-            status = _STANDING.get(state, status) if status == "counted" else status
-            (purpose, number), (held, why) = self.rounds[round_], shared.exclusions[exclusion]
+            status = _STATUS_BY_ITEM_STATE.get(state, status) if status == "counted" else status
+            (purpose, number), (held, why) = self.rounds[round_], context.exclusions[exclusion]
             if claimed:
                 seconds = seconds_taken(kind, revision, _parsed(claimed), _parsed(created))
             created, pk = f"{created[:10]}T{created[11:23]}+00:00", pk - self.first
@@ -227,8 +228,8 @@ class StageWriter:
                                 repeat, pk, unit_name, words))
             if counts and kind != "model" and not repeat:
                 given += values
-            if created > shared.latest:
-                shared.latest = created
+            if created > context.latest:
+                context.latest = created
         # fmt: on
         return given
 
@@ -236,22 +237,22 @@ class StageWriter:
         answer = json.loads(text)
         if self._masked_texts:
             answer = requote(answer, self._masked_texts)
-        answer = self.shared.mask.value(answer, ("judgements", self.stage.key, item.key))
+        answer = self.context.mask.value(answer, ("judgements", self.stage.key, item.key))
         # An erasure can leave an item with no fields.
         values = self.tidier.values(item, self.versions[protocol], answer) if item.fields else []
         if not self._masked_texts:
             self._answers[protocol, text] = answer, values
         return answer, values
 
-    def _sum_up(self, pk: int, item: ItemRecord, given: list[Value]) -> None:
-        shared, place, ruled = self.shared, (self.stage.key, item.key), []
-        if ruling := self.rulings.get(pk):
-            note = shared.unnamed(shared.people.ids.rename(ruling.note))
+    def _aggregate(self, pk: int, item: ItemRecord, given: list[Value]) -> None:
+        context, place, ruled = self.context, (self.stage.key, item.key), []
+        if ruling := self.final_answers.get(pk):
+            note = context.anonymise(context.people.ids.rename(ruling.note))
             answer = requote(ruling.answer, self._masked_texts)
-            answer, note = shared.mask.value([answer, note], ("final_answers", *place))
+            answer, note = context.mask.value([answer, note], ("final_answers", *place))
             ruled = self.tidier.values(item, ruling.protocol.version, answer)
-            about = (ruling.protocol.version, iso_time(ruling.created), shared.simulated)
+            about = (ruling.protocol.version, iso_time(ruling.created), context.simulated)
             self._out["final_answers"].append((*place, answer, note, *about))
-        kind = "simulated" if shared.simulated else "person"
+        kind = "simulated" if context.simulated else "person"
         for table, row in summed_up(given, ruled, kind):
             self._out[table].append((*place, *row))

@@ -38,39 +38,39 @@ def stage_facts(stage: Stage) -> JSON:
         stage.study.exclusions.filter(scope="withdrawal").values_list("annotator", flat=True)
     )
     groups = _groups(stage)
-    here = [x for x in groups if x.leased]
-    own = [x for x in groups if x.annotator__kind != "model" and x.annotator not in gone]
-    main = [x for x in own if x.round == stage.main_round_id]
-    active = [x for x in main if x.item__state == "active"]
-    counting = [x for x in active if x.status == "counted" and not x.repeat]
-    repeats = (x for x in active if x.repeat and x.status in ("counted", "check"))
-    workers = {x.annotator for x in here if x.round != stage.check_round_id}
+    leased = [group for group in groups if group.leased]
+    by_people = [x for x in groups if x.annotator__kind != "model" and x.annotator not in gone]
+    main = [x for x in by_people if x.round == stage.main_round_id]
+    active = [group for group in main if group.item__state == "active"]
+    counting = [row for row in active if row.status == "counted" and not row.repeat]
+    repeats = (row for row in active if row.repeat and row.status in ("counted", "check"))
+    workers = {x.annotator for x in leased if x.round != stage.check_round_id}
     return {
         "rebuilt": bool(stage.study.rebuilt_from),
         "items": dict(stage.items.values_list("state").annotate(Count("pk")).order_by("state")),
         "sealed": sampling.sealed_items(stage).count(),
         **_size(counting),
         "per_item": _per_item(stage),
-        "simulated": sum(x.n for x in counting if x.annotator__kind == "simulated"),
-        "imported": sum(x.n - x.leased for x in counting),
-        "unattributed": sum(x.n for x in counting if x.annotator is None),
-        "assisted": sum(x.n for x in counting if x.assisted),
-        "excluded": sum(x.n for x in main if x.status == "excluded"),
-        "model_labels": sum(x.n for x in groups if x.annotator__kind == "model"),
+        "simulated": sum(group.n for group in counting if group.annotator__kind == "simulated"),
+        "imported": sum(group.n - group.leased for group in counting),
+        "unattributed": sum(group.n for group in counting if group.annotator is None),
+        "assisted": sum(group.n for group in counting if group.assisted),
+        "excluded": sum(group.n for group in main if group.status == "excluded"),
+        "model_labels": sum(group.n for group in groups if group.annotator__kind == "model"),
         "repeats": sum(x.n for x in repeats),
         "final_answers": len(final_answers(stage)),
-        "versions": _versions(stage, own, counting),
-        "first": min((x.first.date().isoformat() for x in here), default=None),
-        "last": max((x.last.date().isoformat() for x in here), default=None),
+        "versions": _versions(stage, by_people, counting),
+        "first": min((x.first.date().isoformat() for x in leased), default=None),
+        "last": max((x.last.date().isoformat() for x in leased), default=None),
         "task_seconds": timing.median_task(stage),
-        "known": _known(stage),
-        "pilots": _pilots(stage, own),
+        "known": _known_items(stage),
+        "pilots": _pilots(stage, by_people),
         **_visitors(stage, workers),
     }
 
 
 def _groups(stage: Stage) -> list[Any]:
-    """One pass over the judgements, with a few rows for each annotator."""
+    """Counts the judgements in one query, which gives a few rows for each annotator."""
     by = ["round", "protocol", "annotator", "annotator__kind", "item__state"]
     by += ["status", "assisted", "repeat"]
     rows = Judgement.objects.filter(round__stage=stage).exclude(status="pending").values(*by)
@@ -80,12 +80,12 @@ def _groups(stage: Stage) -> list[Any]:
 
 
 def _size(groups: list[Any]) -> JSON:
-    people = {x.annotator for x in groups} - {None}
-    return {"judgements": sum(x.n for x in groups), "annotators": len(people)}
+    people = {group.annotator for group in groups} - {None}
+    return {"judgements": sum(group.n for group in groups), "annotators": len(people)}
 
 
 def _per_item(stage: Stage) -> JSON:
-    """Of the items that have a judgement that counts."""
+    """The spread of judgements per item, over the items that have one that counts."""
     rows = stage.round.judgements.filter(status="counted", repeat=0, item__state="active")
     sizes = rows.exclude(annotator__kind="model").values("item").annotate(n=Count("pk"))
     found = Counter(sizes.values_list("n", flat=True).iterator())
@@ -93,23 +93,23 @@ def _per_item(stage: Stage) -> JSON:
     return {"items": found.total(), **ends, "median": timing.median_of(found)}
 
 
-def _versions(stage: Stage, own: list[Any], counting: list[Any]) -> list[JSON]:
+def _versions(stage: Stage, by_people: list[Any], counting: list[Any]) -> list[JSON]:
     """`answers` include pilots, checks and whatever no longer counts."""
     return [
         {
             "version": version,
-            "answers": sum(x.n for x in own if x.protocol == pk),
-            "judgements": sum(x.n for x in counting if x.protocol == pk),
+            "answers": sum(x.n for x in by_people if x.protocol == pk),
+            "judgements": sum(group.n for group in counting if group.protocol == pk),
         }
         for pk, version in stage.protocols.order_by("version").values_list("pk", "version")
     ]
 
 
-def _known(stage: Stage) -> JSON:
-    """By use, and without retired items."""
+def _known_items(stage: Stage) -> JSON:
+    """Totals for attention checks, gold, practice and test items. Retired ones are left out."""
     items = dict(stage.items.filter(state="known").values_list("use").annotate(Count("pk")))
-    said = Judgement.objects.filter(round=stage.check_round_id, item__state="known", revision=0)
-    rows = said.values_list("item__use").annotate(
+    first = Judgement.objects.filter(round=stage.check_round_id, item__state="known", revision=0)
+    rows = first.values_list("item__use").annotate(
         Count("pk"), scored=Count("lease__passed"), right=Count("pk", Q(lease__passed=True))
     )
     found = {
@@ -119,8 +119,8 @@ def _known(stage: Stage) -> JSON:
     return {use: {"items": items[use]} | found.get(use, none) for use in USES if use in items}
 
 
-def _pilots(stage: Stage, own: list[Any]) -> list[JSON]:
-    first = [x for x in own if x.status == "counted" and not x.repeat]
+def _pilots(stage: Stage, by_people: list[Any]) -> list[JSON]:
+    first = [x for x in by_people if x.status == "counted" and not x.repeat]
     return [
         {"items": pilot.judgements.values("item").distinct().count()}
         | _size([x for x in first if x.round == pilot.pk])
@@ -129,8 +129,8 @@ def _pilots(stage: Stage, own: list[Any]) -> list[JSON]:
 
 
 def _visitors(stage: Stage, workers: Collection[int]) -> JSON:
-    """Of those who came through a link. `workers` are the annotators who answered a task."""
-    links = {x.pk: _way(x) for x in stage.links.all()}
+    """Totals for people who came through a link. `workers` are those who answered a task."""
+    links = {link.pk: _route(link) for link in stage.links.all()}
     visits = Visit.objects.filter(link__stage=stage, enrolment__annotator__kind="person")
     # Somebody who came in several ways counts under the first.
     ways = dict(visits.order_by("-created", "-pk").values_list("enrolment", "link").iterator())
@@ -144,7 +144,7 @@ def _visitors(stage: Stage, workers: Collection[int]) -> JSON:
         answered = x.annotator_id in workers
         came = {"arrived": 1, "answered": int(answered)}
         by_way[links[ways[x.pk]]].update(came)
-        # Somebody whom a lead let in had failed all the same.
+        # Somebody whom a lead readmitted still counts as having failed.
         people.update(came | {x.barred: 1, x.waived: 1})
         people["withdrew"] += bool(x.annotator.withdrawn)
         people["readmitted"] += x.readmitted
@@ -165,24 +165,24 @@ def _visitors(stage: Stage, workers: Collection[int]) -> JSON:
 
 
 def _consents(consents: QuerySet[Consent]) -> list[JSON]:
-    """By version of the text. Somebody who refused and then agreed has agreed."""
-    said = consents.order_by("pk").values_list("terms__consent_version", "enrolment", "given")
-    last_word = {(version, enrolment): given for version, enrolment, given in said.iterator()}
-    counts = Counter((version, given) for (version, _), given in last_word.items())
+    """Totals for each version of the text. Only a person's last answer to it counts."""
+    rows = consents.order_by("pk").values_list("terms__consent_version", "enrolment", "given")
+    last_answer = {(version, enrolment): given for version, enrolment, given in rows.iterator()}
+    counts = Counter((version, given) for (version, _), given in last_answer.items())
     return [
         {"version": version, "given": counts[version, True], "refused": counts[version, False]}
         for version in sorted({version for version, _ in counts})
     ]
 
 
-def _way(link: Link) -> str:
+def _route(link: Link) -> str:
     return link.options.platform if link.kind == Link.Kind.PLATFORM else link.kind
 
 
 def _pay(stage: Stage, rewards: Sequence[Reward], seconds: int | None) -> JSON:
-    """A rate is at the median time of those who completed, or until then at the lead's estimate.
+    """Hourly rates use the median time of those who completed, or else the lead's estimate.
 
-    `earned` has each reward that somebody worked for. The keys beside it are of the commonest.
+    `earned` lists each reward that somebody worked for. The other keys are of the commonest one.
     """
     terms = stage.terms
     time = Decimal(seconds or (max(round(terms.minutes * 60), 1) if terms.minutes else 0))
@@ -199,12 +199,12 @@ def _pay(stage: Stage, rewards: Sequence[Reward], seconds: int | None) -> JSON:
     bonuses = Bonus.objects.filter(enrolment__stage=stage)
     paid = bonuses.filter(payment__state=Payment.State.DONE)
     sums = paid.values_list("currency").annotate(Sum("amount"), Count("enrolment", distinct=True))
-    own = dict(paid.filter(currency=currency).values_list("enrolment").annotate(Sum("amount")))
+    extra = dict(paid.filter(currency=currency).values_list("enrolment").annotate(Sum("amount")))
     amounts = defaultdict(list)
     for reward in rewards:
         if reward.currency == currency and reward.amount is not None:
             amounts[reward.enrolment_id].append(reward.amount)
-    pay = [(total(each) + own.get(pk, 0)) / len(each) for pk, each in amounts.items()]
+    pay = [(total(each) + extra.get(pk, 0)) / len(each) for pk, each in amounts.items()]
     return offer(amount, currency) | {
         "hourly_with_bonuses": str(hourly(median(pay), time)) if amount and pay and time else None,
         "earned": [offer(*each) | {"people": count} for each, count in earned.items()],

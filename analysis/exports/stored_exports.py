@@ -34,19 +34,19 @@ def enqueue_export(member: Membership, options: ExportOptions) -> Job:
     if options.attributes and not member.is_owner:
         raise PermissionDenied("Only an owner can release each annotator's attributes.")
     check_formats(options.formats)
-    detail = ", with each annotator's attributes" * options.attributes
+    detail = ", with each annotator's attributes" if options.attributes else ""
     audit.record(member.study_id, f"Asked for an export{detail}.")
     title = "Writing the tables" if options.data_only else "Making the export"
     return enqueue(member.study, "export", title, options=options.model_dump())
 
 
 def export_jobs(study: Study, data_only: bool) -> QuerySet[Job]:
-    """The jobs of one sort, so that the tables never displace an export for a paper."""
+    """Either full exports or downloads of the tables, so that one never displaces the other."""
     return study.jobs.filter(kind="export", arguments__options__data_only=data_only).order_by("pk")
 
 
 def run_export_job(job: Job, feedback: ProgressReporter) -> None:
-    """Under the study's lock, so that an erasure cannot come between reading and storing."""
+    """Holds the study's lock, so that nobody is erased between reading and storing."""
     study, options = job.study, ExportOptions.model_validate(job.arguments["options"])
     with study_lock(study.key), temporary_folder() as work:
         trace_study(study)
@@ -66,15 +66,11 @@ def run_export_job(job: Job, feedback: ProgressReporter) -> None:
 
 
 def open_export_file(member: Membership, job: Job, name: str) -> "File[bytes] | None":
-    """None if it has gone, or holds something that has since been taken out."""
+    """None if the file has gone, or holds something that has since been taken out."""
     try:
-        return default_storage.open(job_file(job, name)) if review(member, job) else None
+        return default_storage.open(job_file(job, name)) if load_summary(member, job)[0] else None
     except FileNotFoundError:
         return None
-
-
-def review(member: Membership, job: Job) -> JSON | None:
-    return load_summary(member, job)[0]
 
 
 def load_summary(member: Membership, job: Job) -> tuple[JSON | None, Freshness | None]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from analysis.exports.people import ExportedAnnotators
@@ -19,15 +20,15 @@ _TITLE = re.compile(r"\b(prof|professor|dr|mr|mrs|ms)\b\.?", re.IGNORECASE)
 
 
 def describe_study(study: Study, anonymous: bool) -> JSON:
-    said = Credits.model_validate(study.credits).model_dump()
+    credits = Credits.model_validate(study.credits).model_dump()
     if anonymous:
-        said |= {"authors": [], "url": "", "ethics": WITHHELD if said["ethics"] else ""}
+        credits |= {"authors": [], "url": "", "ethics": WITHHELD if credits["ethics"] else ""}
     names = ("key", "title", "description", "language", "phrases", "simulated")
-    return {name: getattr(study, name) for name in names} | said
+    return {name: getattr(study, name) for name in names} | credits
 
 
 def team_anonymiser(study: Study, anonymous: bool) -> Callable[[Any], Any]:
-    """Takes the team's names and addresses out of the texts that the team wrote."""
+    """Returns a function that removes the team's names and addresses from the texts it wrote."""
     contacts = {
         x["contact"]
         for y in study.stages.all()
@@ -44,17 +45,17 @@ def team_anonymiser(study: Study, anonymous: bool) -> Callable[[Any], Any]:
     ]
     pattern = re.compile("|".join(parts), re.IGNORECASE)
 
-    def unnamed(value: Any, name: str = "") -> Any:
+    def anonymise(value: Any, name: str = "") -> Any:
         if isinstance(value, dict):
-            return {key: unnamed(each, key) for key, each in value.items()}
+            return {key: anonymise(each, key) for key, each in value.items()}
         if isinstance(value, list):
-            return [unnamed(each, name) for each in value]
+            return [anonymise(each, name) for each in value]
         return pattern.sub(WITHHELD, value) if isinstance(value, str) and name in _PROSE else value
 
-    return unnamed if anonymous else lambda value: value
+    return anonymise if anonymous else lambda value: value
 
 
-# Keys and labels stay, as answers hold them.
+# The settings that hold prose. Keys and labels are not anonymised, because answers refer to them.
 _PROSE = {"", "title", "description", "about", "contact", "consent", "warning", "system"}
 _PROSE |= {"prompt", "definition", "use_when", "not_when", "guidelines", "reason", "feedback"}
 
@@ -66,28 +67,28 @@ def describe_stage(stage: Stage, withheld: Collection[str]) -> JSON:
     return {name: getattr(stage, name) for name in names} | {
         "from": stage.source.key if stage.source else None,
         "per_item": stage.round.per_item,
-        "rounds": [{"purpose": x.purpose, "per_item": x.per_item} for x in rounds],
+        "rounds": [{"purpose": round_.purpose, "per_item": round_.per_item} for round_ in rounds],
         "terms": [
             {
-                "consent_version": x.consent_version,
-                "settings": x.settings,
-                "created": iso_time(x.created),
+                "consent_version": terms.consent_version,
+                "settings": terms.settings,
+                "created": iso_time(terms.created),
             }
-            for x in stage.all_terms.order_by("version")
+            for terms in stage.all_terms.order_by("version")
         ],
         "gold": {
             name: {item: x for item, x in labels.items() if item not in withheld}
             for name, labels in stage.gold.items()
         },
         "runs": [
-            _run(x, sealed, withheld) | {"round_number": rounds.index(x.round) + 1}
-            for x in stage.runs.select_related("annotator", "protocol", "round").defer("trained")
+            _run(run, sealed, withheld) | {"round_number": rounds.index(run.round) + 1}
+            for run in stage.runs.select_related("annotator", "protocol", "round").defer("trained")
         ],
     }
 
 
 def _run(run: Run, sealed: dict[int, str], withheld: Collection[str]) -> JSON:
-    """Without its server's name and address."""
+    """Describes a model's run, but not its server, whose name and address are private."""
     kept = exported_items(run.stage)
     wanted = set(run.items or ())
     keys = (
@@ -126,11 +127,12 @@ def _run(run: Run, sealed: dict[int, str], withheld: Collection[str]) -> JSON:
 def drawn_from(
     stage: Stage, people: ExportedAnnotators, withheld: Collection[str]
 ) -> StageRecord | str | None:
-    """The snapshot that its results need, or "current" if its source has not changed since."""
-    if stage.source is None or (then := snapshots.drawn_from(stage)) is None:
+    """The snapshot of its source that a stage's results need, or "current" if that is unchanged."""
+    if stage.source is None or (snapshot := snapshots.drawn_from(stage)) is None:
         return None
     now = snapshots.read_stage(stage.source)
-    if (then.items, then.judgements, then.final) == (now.items, now.judgements, now.final):
+    data_of = attrgetter("items", "judgements", "final")
+    if data_of(snapshot) == data_of(now):
         return "current"
     gone = {people.everybody[pk].pseudonym for pk in people.removed if pk}
     judgements, recoded = (
@@ -139,14 +141,14 @@ def drawn_from(
             for x in own
             if x.item not in withheld and x.annotator not in gone
         ]
-        for own in (then.judgements, then.recoded)
+        for own in (snapshot.judgements, snapshot.recoded)
     )
     return replace(
-        then,
-        items=[x for x in then.items if x.key not in withheld],
+        snapshot,
+        items=[item for item in snapshot.items if item.key not in withheld],
         judgements=judgements,
         recoded=recoded,
-        final={key: x for key, x in then.final.items() if key not in withheld},
+        final={key: x for key, x in snapshot.final.items() if key not in withheld},
         attributes={},
         gold={},
         assistance=Assistance(),

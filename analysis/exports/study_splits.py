@@ -14,11 +14,10 @@ from projects.models import Study
 
 def study_splitter(study: Study, options: ExportOptions, feedback: ProgressReporter) -> Splitter:
     first = Item.objects.filter(stage__in=study.stages.filter(source=None), state=Item.State.ACTIVE)
-    met = Review.objects.filter(run__stage__study=study).values_list("run__items", flat=True)
-    taught = first.filter(pk__in=[x for own in met for x in own or ()]).values_list(
-        "key", flat=True
-    )
-    splitter = Splitter(_keys(study), options.splits, options.seed, set(taught), _members(study))
+    reviewed = Review.objects.filter(run__stage__study=study).values_list("run__items", flat=True)
+    reviewed_ids = [pk for items in reviewed for pk in items or ()]
+    development = set(first.filter(pk__in=reviewed_ids).values_list("key", flat=True))
+    splitter = Splitter(_keys(study), options.splits, options.seed, development, _members(study))
     if splitter.divided:
         feedback.note(
             "The items' own split column puts these groups in several splits, and it was "
@@ -29,16 +28,16 @@ def study_splitter(study: Study, options: ExportOptions, feedback: ProgressRepor
 
 def _keys(study: Study) -> Iterator[str]:
     for stage in study.stages.filter(source=None):
-        items, kind = stage.items.filter(state=Item.State.ACTIVE), stage.task_type
-        if isinstance(kind, MaterialTask):
+        items, task_type = stage.items.filter(state=Item.State.ACTIVE), stage.task_type
+        if isinstance(task_type, MaterialTask):
             rows = items.values_list("key", "fields").iterator()
-            yield from (kind.group_of(ItemRecord(*row)) for row in rows)
+            yield from (task_type.group_of(ItemRecord(*row)) for row in rows)
         else:
             yield from items.values_list("key", flat=True).iterator()
 
 
 def _members(study: Study) -> Iterator[GroupMember]:
-    """Withdrawn items too, as they are published and could give their twin away."""
+    """Includes withdrawn items, as they are published and could reveal their group's answer."""
     for stage in study.stages.filter(source=None, type="form"):
         column = stage.task_type.settings.group_column
         items = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN])

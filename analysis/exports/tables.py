@@ -26,7 +26,7 @@ from manyvoices.records import JSON, StageRecord
 from projects.models import Study
 from projects.storage.study_files import open_media
 
-# From this many judgements, a second process repays its start.
+# Above this many judgements, a second process saves more time than it takes to start.
 LARGE = 50_000
 
 
@@ -48,96 +48,97 @@ def write_tables(
     mask: Redactor,
     feedback: ProgressReporter,
 ) -> WrittenTables:
-    """Call it within `read_transaction()`, so that all is as of one moment."""
+    """Call this inside `read_transaction()`, so that all tables show the same moment."""
     stages = _sources_first(list(study.stages.select_related("source")))
-    unnamed = study_json.team_anonymiser(study, options.anonymous)
+    anonymise = study_json.team_anonymiser(study, options.anonymous)
     exclusions = list(study.exclusions.order_by("pk"))
     reasons: dict[int | None, tuple[int | None, str]] = {None: (None, "")} | {
-        x.pk: (n, mask.value(unnamed(people.reason(x)), ("exclusions", "", str(n))))
+        x.pk: (n, mask.value(anonymise(people.reason(x)), ("exclusions", "", str(n))))
         for n, x in enumerate(exclusions, 1)
     }
-    columns = {x.key: ColumnFilter(x, options) for x in stages}
+    columns = {stage.key: ColumnFilter(stage, options) for stage in stages}
     large = Judgement.objects.filter(round__stage__study=study)[LARGE:].exists()
     with (subprocess_sinks if large else open_sinks)(folder) as sinks:
-        shared = ExportContext(
+        context = ExportContext(
             *(sinks, people, mask, study_splitter(study, options, feedback), options.withhold_test),
-            *(study.simulated, reasons, feedback, unnamed, columns),
+            *(study.simulated, reasons, feedback, anonymise, columns),
         )
-        described = [_write_stage(stage, folder, shared) for stage in stages]
+        described = [_write_stage(stage, folder, context) for stage in stages]
         if not options.data_only:
             described = [
-                x | {"facts": unnamed(stage_facts(y))}
+                x | {"facts": anonymise(stage_facts(y))}
                 for x, y in zip(described, stages, strict=True)
             ]
-        attributes = _write_people(shared, exclusions, options.attributes)
+        attributes = _write_people(context, exclusions, options.attributes)
 
-    withheld = {key for own in shared.withheld.values() for key in own}
+    withheld = {key for own in context.withheld.values() for key in own}
     if any((metrics := metrics_for_export(study, withheld)).values()):
         write_json(folder / METRICS_FILE, mask.value(metrics, None))
-    if shared.revealing and options.redact:
+    if context.revealing and options.redact:
         feedback.note(
             f"Items' ids are never masked, and these hold an id, name or code that the study "
-            f"knows: {listed(shared.revealing)}."
+            f"knows: {listed(context.revealing)}."
         )
-    about = unnamed(study_json.describe_study(study, options.anonymous))
+    about = anonymise(study_json.describe_study(study, options.anonymous))
     prose = ("title", "description", "ethics", "phrases")
     about |= {name: mask.value(about[name], ("study", "", "")) for name in prose}
-    about |= {"format": FORMAT, "as_of": shared.latest or iso_time(study.created)}
+    about |= {"format": FORMAT, "as_of": context.latest or iso_time(study.created)}
     about |= {"options": options.model_dump(), "masked": mask.changed}
     about["masked_texts"] = mask.totals()
     about |= {"rows": {table: sink.count for table, sink in sinks.items()}, "stages": described}
     write_json(folder / STUDY, about)
-    _copy_media(study, folder / "media", shared.media, feedback)
+    _copy_media(study, folder / "media", context.media, feedback)
     left_out = sorted({name for own in columns.values() for name in own.left_out})
-    return WrittenTables(attributes, mask.changed or any(shared.withheld.values()), left_out)
+    return WrittenTables(attributes, mask.changed or any(context.withheld.values()), left_out)
 
 
-def _write_stage(stage: Stage, folder: Path, shared: ExportContext) -> JSON:
+def _write_stage(stage: Stage, folder: Path, context: ExportContext) -> JSON:
     """Returns its part of `study.json`."""
-    StageWriter(stage, shared).run()
-    mask, sinks, unnamed = shared.mask.value, shared.sinks, shared.unnamed
-    rename = shared.people.ids.rename
+    StageWriter(stage, context).run()
+    mask, sinks, anonymise = context.mask.value, context.sinks, context.anonymise
+    rename = context.people.ids.rename
     for x in stage.protocols.order_by("version"):
         texts = mask(
-            unnamed([x.instructions, x.settings, rename(x.reason)]), ("protocols", stage.key, "")
+            anonymise([x.instructions, x.settings, rename(x.reason)]), ("protocols", stage.key, "")
         )
         sinks["protocols"].write(
-            [(stage.key, x.version, *texts, iso_time(x.created), shared.simulated)]
+            [(stage.key, x.version, *texts, iso_time(x.created), context.simulated)]
         )
     for name, outputs in stage.systems.order_by("name").values_list("name", "outputs").iterator(1):
-        said = sorted(outputs.items())
+        by_item = sorted(outputs.items())
         sinks["outputs"].write(
-            [(stage.key, name, k, mask(v, ("outputs", stage.key, k))) for k, v in said]
+            [(stage.key, name, k, mask(v, ("outputs", stage.key, k))) for k, v in by_item]
         )
-    own: JSON = unnamed(study_json.describe_stage(stage, shared.withheld[stage.key]))
-    left_out = shared.columns[stage.key].left_out
+    own: JSON = anonymise(study_json.describe_stage(stage, context.withheld[stage.key]))
+    left_out = context.columns[stage.key].left_out
     own["columns"] = [(name, kind) for name, kind in own["columns"] if name not in left_out]
     texts = ("title", "terms", "columns", "gold", "runs")
     own |= {name: mask(own[name], ("study", stage.key, "")) for name in texts}
-    return own | {"drawn_from": _snapshot(stage, folder, shared)}
+    return own | {"drawn_from": _snapshot(stage, folder, context)}
 
 
 def _write_people(
-    shared: ExportContext, exclusions: list[Exclusion], one_by_one: bool
+    context: ExportContext, exclusions: list[Exclusion], one_by_one: bool
 ) -> dict[str, JSON]:
     """Returns their attributes."""
-    people, sinks = shared.people, shared.sinks
-    counted = {pk: n for pk, n in shared.counted.items() if pk}
-    pooled = shared.mask.value(people.attributes(counted), ("attributes", "", ""))
+    people, sinks = context.people, context.sinks
+    counted = {pk: n for pk, n in context.counted.items() if pk}
+    pooled = context.mask.value(people.attributes(counted), ("attributes", "", ""))
     totals = Counter(pair for own in pooled.values() for pair in own.items())
-    # A pool that is itself too small is only counted: its results would be those of its people.
+    # If even the pooled group is too small, it is only counted, because its results would be those
+    # of single people.
     attributes = {
         name: kept
         for name, own in pooled.items()
         if (kept := {k: v for k, v in own.items() if totals[k, v] >= FEWEST_HOLDERS})
     }
     sinks["annotators"].write(people.rows(counted, attributes if one_by_one else {}))
-    kind = "simulated" if shared.simulated else "person"
+    kind = "simulated" if context.simulated else "person"
     sinks["attributes"].write([(*pair, n, kind) for pair, n in sorted(totals.items())])
     for x in exclusions:
         person, (number, reason) = (
             people.everybody.get(x.annotator_id or 0),
-            shared.exclusions[x.pk],
+            context.exclusions[x.pk],
         )
         who = (people.names[person.pk], person.kind) if person else (None, "person")
         times = iso_time(x.created), x.undone and iso_time(x.undone)
@@ -159,12 +160,12 @@ def _sources_first(stages: list[Stage]) -> list[Stage]:
     return ordered
 
 
-def _snapshot(stage: Stage, folder: Path, shared: ExportContext) -> str | None:
-    withheld = shared.withheld[stage.source.key] if stage.source else ()
-    if not isinstance(found := study_json.drawn_from(stage, shared.people, withheld), StageRecord):
+def _snapshot(stage: Stage, folder: Path, context: ExportContext) -> str | None:
+    withheld = context.withheld[stage.source.key] if stage.source else ()
+    if not isinstance(found := study_json.drawn_from(stage, context.people, withheld), StageRecord):
         return found
-    found = replace(found, items=list(map(shared.columns[found.key].published, found.items)))
-    masked = shared.mask.value(found.as_json(), ("snapshots", stage.key, ""))
+    found = replace(found, items=list(map(context.columns[found.key].published, found.items)))
+    masked = context.mask.value(found.as_json(), ("snapshots", stage.key, ""))
     write_json(folder / (name := f"snapshots/{stage.key}.json"), masked)
     return name
 

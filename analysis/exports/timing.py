@@ -15,7 +15,8 @@ _TASKS = """SELECT ROUND(10 * COALESCE(j.took, {answered} - {claimed})), COUNT(*
     LEFT JOIN annotation_lease l ON l.id = j.lease_id
     WHERE j.round_id = %s AND j.status = 'counted' AND j.revision = 0 AND a.kind = 'person'
     GROUP BY 1"""
-# With + 0 no index gives the order. Reading rows as they lie and sorting them is faster.
+# Adding 0 stops the database from sorting by an index. Reading the rows in their stored order and
+# then sorting them is faster.
 _ANSWERS = """SELECT e.id, {answered} - {arrived}, {expires} - {claimed}
     FROM annotation_judgement j JOIN annotation_lease l ON l.id = j.lease_id
     JOIN annotation_enrolment e ON e.id = l.enrolment_id
@@ -30,7 +31,7 @@ _TIMES = {
 
 
 def median_task(stage: Stage) -> float | None:
-    """In seconds, to a tenth, over people's first answers that count."""
+    """The median time of people's first answers that count, in seconds to one decimal place."""
     tenths = _rows(_TASKS, stage.round.pk)
     return median_of({float(x) / 10: n for x, n in tenths if x is not None})
 
@@ -43,7 +44,7 @@ def by_enrolment(stage: Stage) -> Iterator[tuple[int, float]]:
 
 
 def median_of(counts: Mapping[Any, int]) -> float | None:
-    """Of values that are given with how often each occurs."""
+    """The median of values that are given with the number of times that each occurs."""
     if not (values := sorted(counts)):
         return None
     ends = list(accumulate(counts[x] for x in values))

@@ -18,7 +18,7 @@ from manyvoices.records import JSON
 from manyvoices.text.embeddings import HOW_TO_SUPPLY
 
 FIGURES: tuple[Literal["value", "low", "high", "n"], ...] = ("value", "low", "high", "n")
-Named = dict[str, ResultRow]
+ResultsByName = dict[str, ResultRow]
 
 
 @dataclass
@@ -33,19 +33,21 @@ class Verification:
 
 
 def verify(export: ExportArchive, feedback: ProgressReporter) -> Verification:
-    verdict = Verification(len(export.hashes), export.differences())
+    verification = Verification(len(export.hashes), export.differences())
     if unlisted := export.unlisted():
         feedback.note(
             f"These files are not part of the export, and were not checked: {listed(unlisted)}."
         )
     try:
-        _recompute(export, verdict, feedback)
+        _recompute(export, verification, feedback)
     except InputError as error:
-        verdict.differences.append(f"The results cannot be recomputed: {error}")
-    return verdict
+        verification.differences.append(f"The results cannot be recomputed: {error}")
+    return verification
 
 
-def _recompute(export: ExportArchive, verdict: Verification, feedback: ProgressReporter) -> None:
+def _recompute(
+    export: ExportArchive, verification: Verification, feedback: ProgressReporter
+) -> None:
     release = ExportReader(export.files)
     with as_input_error(STUDY):
         options, masked = release.study["options"], release.study["masked"]
@@ -54,42 +56,49 @@ def _recompute(export: ExportArchive, verdict: Verification, feedback: ProgressR
             return
         partial = (options["withhold_test"] or masked) and RELEASED in export.hashes
     with as_input_error("The data"):
-        analysis, wider = compute_results(release, feedback)
+        analysis, with_excluded = compute_results(release, feedback)
     if not analysis.final:
         feedback.note(f"Some results need the embedding model. {HOW_TO_SUPPLY}")
-    now = _named({"results": analysis.results, "with_excluded": wider})
+    now = _by_name({"results": analysis.results, "with_excluded": with_excluded})
     with as_input_error(RESULTS):
-        published = _named(export.document(RESULTS))
-        expected = _named(export.document(RELEASED)) if partial else published
+        published = _by_name(export.document(RESULTS))
+        expected = _by_name(export.document(RELEASED)) if partial else published
         made_by = export.manifest["versions"]["manyvoices"]
-        corrections = ExportErrata(made_by, release, model_loaded=analysis.final)
+        errata = ExportErrata(made_by, release, model_loaded=analysis.final)
         for name in {**expected, **now}:
-            then = expected.get(name)
-            if then and name not in now and _of_groups(then) and not options["attributes"]:
+            exported = expected.get(name)
+            if (
+                exported
+                and name not in now
+                and _is_about_groups(exported)
+                and not options["attributes"]
+            ):
                 continue
-            if then is None and corrections.is_newer(now[name]):
+            if exported is None and errata.is_newer(now[name]):
                 continue
-            if not (found := _difference(then, now.get(name))):
+            if not (found := _difference(exported, now.get(name))):
                 continue
-            if why := corrections.why(then, now.get(name)):
-                verdict.corrected.append((name, why, found))
+            if why := errata.why(exported, now.get(name)):
+                verification.corrected.append((name, why, found))
             else:
-                verdict.differences.append(f"{name}: {found}")
+                verification.differences.append(f"{name}: {found}")
         for name, row in published.items():
             if not _difference(row, now.get(name)):
-                verdict.recomputed += 1
-            elif _of_groups(row) and not options["attributes"]:
-                verdict.withheld.append((name, "annotators' attributes are published as totals"))
+                verification.recomputed += 1
+            elif _is_about_groups(row) and not options["attributes"]:
+                verification.withheld.append(
+                    (name, "annotators' attributes are published as totals")
+                )
             elif partial:
                 why = (
                     "the test answers are withheld"
                     if options["withhold_test"]
                     else "text is masked"
                 )
-                verdict.withheld.append((name, why))
+                verification.withheld.append((name, why))
 
 
-def _named(document: JSON) -> Named:
+def _by_name(document: JSON) -> ResultsByName:
     return dict(_names(document["results"], "")) | dict(
         _names(document["with_excluded"] or [], ", with excluded judgements")
     )
@@ -99,21 +108,23 @@ def _names(rows: Sequence[ResultRow], ending: str) -> Iterator[tuple[str, Result
     seen = Counter[str]()
     for row in rows:
         parts = (row["stage"], row["question"], row["measure"], row["subject"])
-        seen[name := " · ".join(x for x in parts if x is not None)] += 1
-        yield name + f" ({seen[name]})" * (seen[name] > 1) + ending, row
+        seen[name := " · ".join(part for part in parts if part is not None)] += 1
+        yield name + (f" ({seen[name]})" if seen[name] > 1 else "") + ending, row
 
 
-def _of_groups(row: ResultRow) -> bool:
+def _is_about_groups(row: ResultRow) -> bool:
     return "|groups:" in row["signature"]
 
 
-def _difference(then: ResultRow | None, now: ResultRow | None) -> str:
-    if then is None or now is None:
-        return "the data do not give it." if then else "the data give it, but it is not published."
+def _difference(exported: ResultRow | None, now: ResultRow | None) -> str:
+    if exported is None or now is None:
+        return (
+            "the data do not give it." if exported else "the data give it, but it is not published."
+        )
     return " ".join(
-        f"{name} is {_shown(then[name])} in the export, and {_shown(now[name])} from its data."
+        f"{name} is {_shown(exported[name])} in the export, and {_shown(now[name])} from its data."
         for name in FIGURES
-        if not _equal(then[name], now[name])
+        if not _equal(exported[name], now[name])
     )
 
 

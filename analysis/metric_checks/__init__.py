@@ -1,0 +1,1 @@
+"""Checks how well automatic metrics track the scores that annotators gave."""

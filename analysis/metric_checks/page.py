@@ -12,7 +12,7 @@ SIGNIFICANT = 0.05
 
 def check_page(results: Sequence[Result], method: Method) -> JSON:
     """A row for each metric, best first, with a cell against each other one."""
-    found = {(x.measure, x.subject): x for x in results}
+    found = {(result.measure, result.subject): result for result in results}
 
     def value(measure: str, subject: str) -> float | None:
         return found[measure, subject].value if (measure, subject) in found else None
@@ -28,15 +28,15 @@ def check_page(results: Sequence[Result], method: Method) -> JSON:
         }
         return own | {"name": b, "clear": own["p"] is not None and own["p"] < SIGNIFICANT}
 
-    ranked = [x for x in results if x.measure == "correlation"]
+    ranked = [result for result in results if result.measure == "correlation"]
     ranked.sort(key=lambda x: (x.value is None, -(x.value or 0)))
-    names = [x.subject or "" for x in ranked if x.value is not None]
+    names = [result.subject or "" for result in ranked if result.value is not None]
     rows: list[JSON] = [
-        x.as_json()
-        | {"name": x.subject, "ceiling": None}
-        | {"misorder": (own := found.get(("misorder_rate", x.subject))) and own.as_json()}
-        | {"against": [cell(x.subject or "", y) for y in names if x.value is not None]}
-        for x in ranked
+        result.as_json()
+        | {"name": result.subject, "ceiling": None}
+        | {"misorder": (own := found.get(("misorder_rate", result.subject))) and own.as_json()}
+        | {"against": [cell(result.subject or "", y) for y in names if result.value is not None]}
+        for result in ranked
     ]
     axis = f"{COEFFICIENTS[method.coefficient]} with people, {method.level} level"
     charts: JSON = {}
@@ -53,7 +53,7 @@ def check_page(results: Sequence[Result], method: Method) -> JSON:
         "rows": rows,
         "names": names,
         "charts": charts,
-        "best_is_clear": bool(others) and all(x["clear"] for x in others),
+        "best_is_clear": bool(others) and all(other["clear"] for other in others),
         # Those that were tested against the first, and that it did not clearly beat.
         "rivals": [x["name"] for x in others if x["p"] is not None and not x["clear"]],
     }

@@ -1,4 +1,4 @@
-"""From what a lead chose to a metric check's results, for a study or an export. No Django."""
+"""Computes a metric check from a lead's choices, for a study or an export. Imports no Django."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,9 +17,10 @@ from manyvoices.text.strings import fold
 from manyvoices.text_metrics.catalogue import METRICS
 from manyvoices.text_metrics.scores import SIDES
 
-# Tests grow with the square of the metrics, and each then needs more permutations.
+# The number of tests grows with the square of the metrics, and each then needs more permutations.
 MOST_TESTED = 12
-# The column of people's scores in a check's table, which may come back with a metric added.
+# The column of people's scores in a check's table. A lead may upload that table again with a metric
+# added, so this column is not read as a metric.
 PEOPLE = "people"
 
 
@@ -51,7 +52,7 @@ class MetricColumn:
 
 
 def human_scores(sections: Sequence[ReportSection]) -> dict[str, JSON]:
-    """The outline of each human score, by what an order calls it."""
+    """The outline of each human score, by the key that a request has in `score`."""
     return {
         f"{section['key']}/{x['key']}": x
         | {"of": section["title"], "simulated": section["simulated"]}
@@ -62,14 +63,14 @@ def human_scores(sections: Sequence[ReportSection]) -> dict[str, JSON]:
 
 def chosen_columns(
     grid: Grid,
-    order: MetricCheckRequest,
+    request: MetricCheckRequest,
     uploaded: Mapping[str, MetricScores],
     built_in: Callable[[str], Sequence[MetricColumn]],
 ) -> list[MetricColumn]:
-    """`built_in` gives a family's columns."""
+    """The scores of the requested metrics. `built_in` gives those of a built-in metric."""
 
     def columns() -> Iterator[MetricColumn]:
-        for kind, _, name in (x.partition(":") for x in order.metrics):
+        for kind, _, name in (metric.partition(":") for metric in request.metrics):
             if kind == "given" and name in grid.given:
                 yield MetricColumn(name, list(grid.given[name]))
             elif kind == "own" and name in uploaded:
@@ -83,7 +84,7 @@ def chosen_columns(
 
 
 def texts_of(grid: Grid) -> tuple[list[str], list[Sequence[str]]]:
-    return [x.text for x in grid.cells], [grid.references.get(x.item, []) for x in grid.cells]
+    return [cell.text for cell in grid.cells], [grid.references.get(x.item, []) for x in grid.cells]
 
 
 def score_family(grid: Grid, family: str, feedback: ProgressReporter) -> list[tuple[str, JSON]]:
@@ -110,7 +111,7 @@ def check_results(
     simulated: bool,
     feedback: ProgressReporter,
 ) -> list[Result]:
-    people = grid.table([x.score for x in grid.cells])
+    people = grid.table([cell.score for cell in grid.cells])
     tables = {x.title: grid.table(x.values) * (1 if x.higher_is_better else -1) for x in columns}
     for x in columns:
         if lacking := x.values.count(None):
@@ -129,11 +130,11 @@ def check_results(
 
 
 def report_rows(
-    results: Sequence[Result], order: MetricCheckRequest, title: str
+    results: Sequence[Result], request: MetricCheckRequest, title: str
 ) -> list[ResultRow]:
-    """As rows of a report. `title` is that of the human score."""
-    caption = f"{title}, {order.level} level, {COEFFICIENTS[order.coefficient]}"
-    return [result_row(result, order.score.partition("/")[0], caption) for result in results]
+    """The results as rows of a report. `title` is that of the human score."""
+    caption = f"{title}, {request.level} level, {COEFFICIENTS[request.coefficient]}"
+    return [result_row(result, request.score.partition("/")[0], caption) for result in results]
 
 
 def marked_behind(row: ResultRow) -> ResultRow:
@@ -143,7 +144,7 @@ def marked_behind(row: ResultRow) -> ResultRow:
 
 
 def _distinct(columns: list[MetricColumn]) -> list[MetricColumn]:
-    """An uploaded metric may have the name of a built-in one."""
+    """Renames any column whose title is taken, as an upload may have a built-in metric's name."""
     taken, found = {"system", "input", PEOPLE}, []
     for column in columns:
         while fold(column.title) in taken:

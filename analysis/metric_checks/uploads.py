@@ -24,7 +24,7 @@ def add_metrics(
     grids: Sequence[Grid],
     feedback: ProgressReporter,
 ) -> list[OwnMetric]:
-    """One for each column of numbers. It replaces an earlier one of the same name."""
+    """Stores a metric for each column of numbers, replacing any earlier one of the same name."""
     read, found = read_scores(source, feedback), []
     for name, table in read.columns.items():
         scores: dict[str, dict[str, float]] = {}

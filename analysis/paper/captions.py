@@ -7,8 +7,8 @@ from itertools import count
 from analysis.paper.sources import PaperSources
 
 
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+def shortened(text: str, max_length: int) -> str:
+    return text if len(text) <= max_length else text[: max_length - 1].rstrip() + "…"
 
 
 @dataclass(frozen=True)
@@ -21,32 +21,32 @@ class Caption:
 
 
 class Captions:
-    def __init__(self, material: PaperSources) -> None:
-        self._release, self._taken = material.release, set[str]()
-        self._origins = {x: material.origin(x) for x in material.release.stages}
-        self._simulated = "Simulated annotators, not people." * material.study["simulated"]
+    def __init__(self, sources: PaperSources) -> None:
+        self._release, self._taken = sources.release, set[str]()
+        self._origins = {stage: sources.origin(stage) for stage in sources.release.stages}
+        self._simulated = "Simulated annotators, not people." if sources.study["simulated"] else ""
 
     def name(self, stage: str, kind: str, question: str = "") -> str:
-        """No two are the same. A question that is not named by a plain key gets a number."""
+        """A unique file name. A question whose key is not safe in one gets a number instead."""
         keys = (x for x in (stage, kind, question) if re.fullmatch(r"[\w-]{1,64}", x, re.ASCII))
         stem = "-".join(keys).lower()
         names = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
         self._taken.add(name := next(x for x in names if x not in self._taken))
         return name
 
-    def origin(self, stage: str, modelled: bool) -> str:
-        """A stage's model-labelled data are named only where the figures can be `modelled`."""
-        return self._origins[stage] if modelled else self._simulated
+    def origin(self, stage: str, may_use_model_labels: bool) -> str:
+        """A caption's warning of simulated annotators, and of models if their labels may count."""
+        return self._origins[stage] if may_use_model_labels else self._simulated
 
     def caption(self, stage: str, question: str, origin: str, title: str, *remarks: str) -> Caption:
-        """It says which stage or question it is of, where there are several."""
-        stages, about = self._release.stages, []
-        variables = self._release.kinds(stage)[-1].variables()
+        """The title names the stage or the question if the study has several."""
+        stages, qualifiers = self._release.stages, []
+        variables = self._release.task_types(stage)[-1].variables()
         if len(stages) > 1:
-            about.append(f"“{shortened(stages[stage]['title'], 100)}”")
+            qualifiers.append(f"“{shortened(stages[stage]['title'], 100)}”")
         if question and list(variables) != [question]:
-            about.append(question)
+            qualifiers.append(question)
         if question in variables and stages[stage]["type"] == "form":
             remarks = (f"Asked: “{shortened(variables[question].prompt, 160)}”", *remarks)
-        title += f" ({', '.join(about)})" if about else ""
+        title += f" ({', '.join(qualifiers)})" if qualifiers else ""
         return Caption(title, " ".join([*remarks, origin]).strip())

@@ -46,7 +46,7 @@ _SUPPORTING_FILES = {
     "study.json": "The study's stages and terms, and the options of this export.",
     "croissant.json": "Croissant metadata.",
 }
-_USE = """## Using the data
+_USAGE = """## Using the data
 
 With `datasets` 4.7 or later, give this folder's path and a configuration: {configs}.
 Earlier versions fail on the columns that hold JSON.
@@ -80,44 +80,44 @@ manyvoices ingest path/to/folder --study copy
 ```"""
 
 
-def files(material: PaperSources) -> Iterator[tuple[str, str]]:
-    study, configs = material.study, _configs(material)
+def files(sources: PaperSources) -> Iterator[tuple[str, str]]:
+    study, configs = sources.study, _configs(sources)
     default = "judgements" if "judgements" in configs else next(iter(configs), "")
     blocks = [
-        f"---\n{_yaml(_metadata(material, configs, default))}---",
+        f"---\n{_yaml(_metadata(sources, configs, default))}---",
         f"# {escape(study['title'])}",
-        *_warnings(material),
+        *_warnings(sources),
         escape(study["description"]),
-        *_contents(material),
-        *_guide(material),
-        _USE.format(configs=", ".join(f"`{x}`" for x in configs), default=default),
+        *_contents(sources),
+        *_file_guide(sources),
+        _USAGE.format(configs=", ".join(f"`{x}`" for x in configs), default=default),
         "## What is withheld, masked or pooled",
-        _list(privacy_notes(material)),
+        _list(privacy_notes(sources)),
         *_credits(study),
     ]
     yield "README.md", "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _configs(material: PaperSources) -> dict[str, tuple[ExportTable, dict[str, str]]]:
-    """Each with its files by split. `datasets` cannot load an empty file."""
-    rows = material.study["rows"]
+def _configs(sources: PaperSources) -> dict[str, tuple[ExportTable, dict[str, str]]]:
+    """The configurations, with their files by split. `datasets` cannot load an empty file."""
+    rows = sources.study["rows"]
     found = {x: (table, {"train": f"{x}.jsonl"}) for x, table in TABLES.items() if rows[x]}
-    splits = {x: f"splits/{x}.jsonl" for x, own in split_items(material.release).items() if own}
+    splits = {x: f"splits/{x}.jsonl" for x, items in split_items(sources.release).items() if items}
     return found | ({"splits": (SPLIT, splits)} if splits else {})
 
 
 def _metadata(
-    material: PaperSources, configs: dict[str, tuple[ExportTable, dict[str, str]]], default: str
+    sources: PaperSources, configs: dict[str, tuple[ExportTable, dict[str, str]]], default: str
 ) -> JSON:
-    study, origin = material.study, material.origin()
-    kinds = {x["annotator_kind"] for x in material.release.annotators}
+    study, origin = sources.study, sources.origin()
+    kinds = {annotator["annotator_kind"] for annotator in sources.release.annotators}
     people = not study["simulated"] and kinds != {"model"}
     return {
         "pretty_name": study["title"],
         **licences.card_fields(study["license"]),
         "language": [study["language"].partition("-")[0].lower()],
         **({"language_details": study["language"]} if "-" in study["language"] else {}),
-        "annotations_creators": [_creators(material)] * people
+        "annotations_creators": [_creators(sources)] * people
         + ["machine-generated"] * bool(origin),
         "size_categories": [_size(study["rows"].get(default, 0))],
         "tags": ["manyvoices", *["human-annotation"] * people, *["synthetic"] * bool(origin)],
@@ -127,7 +127,8 @@ def _metadata(
             | {"data_files": [{"split": x, "path": path} for x, path in paths.items()]}
             for name, (_, paths) in configs.items()
         ],
-        # Left to guess, `datasets` would give a column of nulls no type, and merge all answers'.
+        # If `datasets` had to guess the types, it would give a column of nulls none, and would
+        # merge the shapes of all answers into one.
         "dataset_info": [
             {
                 "config_name": name,
@@ -138,9 +139,9 @@ def _metadata(
     }
 
 
-def _creators(material: PaperSources) -> str:
-    """The record cannot tell whether people who came in other ways were experts or a crowd."""
-    ways = {way for stage in material.study["stages"] for way in stage["facts"]["ways"] or ()}
+def _creators(sources: PaperSources) -> str:
+    """Only a recruiting platform shows that annotators were a crowd. Others may be experts."""
+    ways = {way for stage in sources.study["stages"] for way in stage["facts"]["ways"] or ()}
     return "crowdsourced" if ways - {"own", "personal"} else "other"
 
 
@@ -150,7 +151,7 @@ def _size(rows: int) -> str:
 
 
 def _yaml(values: JSON) -> str:
-    """With every string quoted, or the language `no` would be read as false."""
+    """Quotes every string, because YAML 1.1 would read the language code `no` as false."""
     from ruamel.yaml import YAML
     from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
@@ -167,19 +168,19 @@ def _yaml(values: JSON) -> str:
     return text.getvalue()
 
 
-def _warnings(material: PaperSources) -> Iterator[str]:
-    if not (origin := material.origin()):
+def _warnings(sources: PaperSources) -> Iterator[str]:
+    if not (origin := sources.origin()):
         return
     yield f"> **{origin}** The column `annotator_kind` says where each judgement came from."
-    if names := model_names(material.study):
+    if names := model_names(sources.study):
         yield (
             f"Models that were run: {escape(', '.join(names))}. Their labels are in no "
             "distribution or final label."
         )
 
 
-def _contents(material: PaperSources) -> Iterator[str]:
-    study, release = material.study, material.release
+def _contents(sources: PaperSources) -> Iterator[str]:
+    study, release = sources.study, sources.release
     tallies = {key: judgement_totals(release, key) for key in release.stages}
     people = len({name for x in tallies.values() for name in x.people})
     noun = "simulated annotator" if study["simulated"] else "annotator"
@@ -188,18 +189,23 @@ def _contents(material: PaperSources) -> Iterator[str]:
     yield "## The study"
     yield (
         f"As of {study['as_of'][:10]}, these files hold {given} from {counted(people, noun)}"
-        + f", with no annotator named for {unnamed:,} of the judgements" * bool(unnamed)
+        + (f", with no annotator named for {unnamed:,} of the judgements" if unnamed else "")
         + ". That leaves out pilots, checks, models, and whatever is excluded, superseded or "
         f"withheld. They were exported from Manyvoices {VERSION}."
     )
     header = ("Stage", "Title", "Task type", "Draws on", "Items", f"{noun.capitalize()}s")
     rows = (
         [escape(x or "") for x in (key, stage["title"], stage["type"], stage["from"])]
-        + [f"{n:,}" for n in (own.items, len(own.people), own.judgements, own.by_models)]
-        for (key, stage), own in zip(release.stages.items(), tallies.values(), strict=True)
+        + [
+            f"{n:,}"
+            for n in (totals.items, len(totals.people), totals.judgements, totals.by_models)
+        ]
+        for (key, stage), totals in zip(release.stages.items(), tallies.values(), strict=True)
     )
     yield _table((*header, "Their judgements", "Models' judgements"), rows)
-    sizes = ", ".join(f"{len(own):,} for {x}" for x, own in split_items(release).items())
+    sizes = ", ".join(
+        f"{len(items):,} for {split}" for split, items in split_items(release).items()
+    )
     yield (
         f"The first stages' items are split with the seed {study['options']['seed']}, unless they "
         f"came with a split: {sizes}. The items of a group share a split, and a derived item is "
@@ -207,12 +213,12 @@ def _contents(material: PaperSources) -> Iterator[str]:
     )
 
 
-def _guide(material: PaperSources) -> Iterator[str]:
-    study = material.study
+def _file_guide(sources: PaperSources) -> Iterator[str]:
+    study = sources.study
     endings = ", ".join(
         f"`.{x}`" for x in ["jsonl", "csv", *sorted({*study["options"]["formats"]})]
     )
-    present = {"".join(x.partition("/")[:2]) for x in material.release.files.paths()}
+    present = {"".join(path.partition("/")[:2]) for path in sources.release.files.paths()}
     yield "## Files"
     yield f"Each table comes as {endings}."
     tables = ((f"`{x}`", f"{study['rows'][x]:,}", table.about) for x, table in TABLES.items())
@@ -223,16 +229,16 @@ def _guide(material: PaperSources) -> Iterator[str]:
 
 
 def _credits(study: JSON) -> Iterator[str]:
-    said = {
+    fields = {
         "Authors": escape(", ".join(study["authors"])) or authors_placeholder(study),
         "Published at": escape(study["url"]) or authors_placeholder(study),
         "Licence": escape(study["license"]),
         "Ethics review": escape(study["ethics"]),
     }
-    said |= dict.fromkeys(("Source of the items", "Intended uses", "Biases and limitations"), "")
+    fields |= dict.fromkeys(("Source of the items", "Intended uses", "Biases and limitations"), "")
     yield "## From the authors"
     yield _list(
-        f"**{name}:** {text or UNKNOWN}" for name, text in (said | {"Citation": ""}).items()
+        f"**{name}:** {text or UNKNOWN}" for name, text in (fields | {"Citation": ""}).items()
     )
 
 

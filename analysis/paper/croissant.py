@@ -44,12 +44,12 @@ _TYPES = {"integer": "Integer", "number": "Float", "boolean": "Boolean", "time":
 _FOR_AUTHORS = ("dataLimitations", "dataBiases", "dataUseCases", "dataSocialImpact")
 
 
-def files(material: PaperSources) -> Iterator[tuple[str, str]]:
-    study = material.study
+def files(sources: PaperSources) -> Iterator[tuple[str, str]]:
+    study = sources.study
     endings = [x for x in _MEDIA_TYPES if x in ("csv", "jsonl", *study["options"]["formats"])]
-    # Croissant has no type for JSON of any shape, which these two hold as text.
+    # Croissant has no type for JSON of any shape, and these two formats hold it as text.
     source = "parquet" if "parquet" in endings else "csv"
-    about = filter(None, [material.origin(), study["description"] or study["title"]])
+    about = filter(None, [sources.origin(), study["description"] or study["title"]])
     dataset = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -69,9 +69,9 @@ def files(material: PaperSources) -> Iterator[tuple[str, str]]:
         "inLanguage": study["language"],
         "prov:wasDerivedFrom": UNKNOWN,
         "prov:wasGeneratedBy": f"Manyvoices {VERSION}",
-        **{f"rai:{name}": x for name, x in _responsible(material).items() if x not in ("", [])},
-        "distribution": [_file(material, table, x) for table in TABLES for x in endings],
-        "recordSet": [_records(table, f"{table}.{source}") for table in TABLES],
+        **{f"rai:{name}": x for name, x in _rai_fields(sources).items() if x not in ("", [])},
+        "distribution": [_file(sources, table, x) for table in TABLES for x in endings],
+        "recordSet": [_record_set(table, f"{table}.{source}") for table in TABLES],
     }
     yield "croissant.json", json.dumps(dataset, ensure_ascii=False, indent=1) + "\n"
 
@@ -82,19 +82,23 @@ def _licence(name: str) -> str:
     return name or UNKNOWN
 
 
-def _responsible(material: PaperSources) -> JSON:
-    study, release = material.study, material.release
+def _rai_fields(sources: PaperSources) -> JSON:
+    study, release = sources.study, sources.release
     noun = "simulated annotator" if study["simulated"] else "annotator"
     tallies = {key: judgement_totals(release, key) for key in release.stages}
     times = [x["created"] for key in tallies for x in release.rows("judgements", key)]
-    measures = sorted({x["measure"] for x in material.analysis.results if x["value"] is not None})
+    measures = sorted({x["measure"] for x in sources.analysis.results if x["value"] is not None})
     return {
-        "hasSyntheticData": bool(material.origin()),
+        "hasSyntheticData": bool(sources.origin()),
         "dataCollection": " ".join(
             f"The stage {key} ({release.stages[key]['type']}) has {counted(x.items, 'item')} and "
             f"{counted(x.judgements, 'judgement')} from {counted(len(x.people), noun)}"
-            + f", with no annotator named for {x.unnamed:,} of the judgements" * bool(x.unnamed)
-            + f", and {counted(x.by_models, 'judgement')} from models" * bool(x.by_models)
+            + (
+                f", with no annotator named for {x.unnamed:,} of the judgements"
+                if x.unnamed
+                else ""
+            )
+            + (f", and {counted(x.by_models, 'judgement')} from models" if x.by_models else "")
             + "."
             for key, x in tallies.items()
         ),
@@ -116,13 +120,13 @@ def _responsible(material: PaperSources) -> JSON:
             for x in read_rows(release.files, "attributes")
         ],
         "machineAnnotationTools": model_names(study),
-        "personalSensitiveInformation": [*privacy_notes(material), f"In the items: {UNKNOWN}"],
+        "personalSensitiveInformation": [*privacy_notes(sources), f"In the items: {UNKNOWN}"],
         **dict.fromkeys(_FOR_AUTHORS, UNKNOWN),
     }
 
 
-def _file(material: PaperSources, table: str, ending: str) -> JSON:
-    content = material.release.files.read(name := f"{table}.{ending}", MAX_UNPACKED).content
+def _file(sources: PaperSources, table: str, ending: str) -> JSON:
+    content = sources.release.files.read(name := f"{table}.{ending}", MAX_UNPACKED).content
     return {
         **{"@type": "cr:FileObject", "@id": name, "name": name, "contentUrl": name},
         "encodingFormat": _MEDIA_TYPES[ending],
@@ -131,11 +135,11 @@ def _file(material: PaperSources, table: str, ending: str) -> JSON:
     }
 
 
-def _records(table: str, file: str) -> JSON:
+def _record_set(table: str, file: str) -> JSON:
     fields = [
         {
             **{"@type": "cr:Field", "@id": f"{table}/{x.name}", "name": x.name},
-            "description": x.about + " (as JSON)" * (x.type == "json"),
+            "description": x.about + (" (as JSON)" if x.type == "json" else ""),
             "dataType": f"sc:{_TYPES.get(x.type, 'Text')}",
             "source": {"fileObject": {"@id": file}, "extract": {"column": x.name}},
         }

@@ -30,24 +30,24 @@ METHODS = r"""\InputIfFileExists{paper/methods.tex}{}{}
 \IfFileExists{paper/references.bib}{\bibliographystyle{plain}\bibliography{paper/references}}{}"""
 
 
-def files(material: PaperSources) -> Iterator[tuple[str, str | bytes]]:
-    of_tables, of_figures = Captions(material), Captions(material)
+def files(sources: PaperSources) -> Iterator[tuple[str, str | bytes]]:
+    of_tables, of_figures = Captions(sources), Captions(sources)
     chapters = [
         Chapter(part, list(figures(stage, of_figures)), list(tables(stage, of_tables)))
-        for part, stage in zip(material.parts, exported_stages(material), strict=True)
+        for part, stage in zip(sources.stages, exported_stages(sources), strict=True)
     ]
     for chapter in chapters:
         yield from ((f"tables/{x.name}.tex", typeset(x)) for x in chapter.tables)
         for figure in chapter.figures:
             yield from ((f"figures/{figure.name}.{x}", figure.files[x]) for x in ("pdf", "png"))
-    yield "paper/main.tex", "\n".join(_document(material, chapters)) + "\n"
-    yield "report.html", report(material, chapters)
+    yield "paper/main.tex", "\n".join(_document(sources, chapters)) + "\n"
+    yield "report.html", report(sources, chapters)
 
 
-def _document(material: PaperSources, chapters: Sequence[Chapter]) -> Iterator[str]:
+def _document(sources: PaperSources, chapters: Sequence[Chapter]) -> Iterator[str]:
     yield from (OPENING, PREAMBLE)
-    yield rf"\title{{{escape(material.study['title'])}}}"
-    yield rf"\author{{}}\date{{{escape(material.origin())}}}"
+    yield rf"\title{{{escape(sources.study['title'])}}}"
+    yield rf"\author{{}}\date{{{escape(sources.origin())}}}"
     yield from (r"\begin{document}", r"\maketitle", METHODS)
     for chapter in chapters:
         for figure in chapter.figures:

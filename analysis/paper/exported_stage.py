@@ -1,4 +1,4 @@
-"""A stage as an export records it, with what the texts ask about it again and again."""
+"""A stage as an export records it, with the properties that the paper's writers often need."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from manyvoices.records import JSON
 
 @dataclass(frozen=True)
 class ExportedStage:
-    material: PaperSources
+    sources: PaperSources
     # Its part of `study.json`.
     about: JSON
 
@@ -33,25 +33,25 @@ class ExportedStage:
 
     @property
     def facts(self) -> JSON:
-        """Counts come from here, as the tables may lack the test split."""
+        """Take counts from these totals and not from the tables, which may lack the test split."""
         return dict(self.about["facts"])
 
     def rows(self, table: str) -> list[JSON]:
-        return self.material.release.rows(table, self.key)
+        return self.sources.release.rows(table, self.key)
 
     @cached_property
-    def kinds(self) -> list[TaskType[Any, Any]]:
-        return self.material.release.kinds(self.key)
+    def task_types(self) -> list[TaskType[Any, Any]]:
+        return self.sources.release.task_types(self.key)
 
     @cached_property
-    def kind(self) -> TaskType[Any, Any]:
-        """Under the last version that has judgements, if any has."""
-        used = [x["version"] for x in self.facts["versions"] if x["judgements"]]
-        return self.kinds[max(used, default=0) - 1]
+    def task_type(self) -> TaskType[Any, Any]:
+        """The task type under the last version that has judgements, or else under the latest."""
+        used = [version["version"] for version in self.facts["versions"] if version["judgements"]]
+        return self.task_types[max(used, default=0) - 1]
 
     @cached_property
     def all_terms(self) -> list[TermsOptions]:
-        """Unchecked, as withholding a name can take a text beyond its limit."""
+        """Their texts are not validated, as anonymising one can make it longer than its limit."""
         return [_terms(x["settings"]) for x in self.about["terms"]]
 
     @property
@@ -59,57 +59,53 @@ class ExportedStage:
         return self.all_terms[-1]
 
     @property
-    def live(self) -> bool:
-        """Whether people worked on it here, and so met its terms."""
+    def worked_here(self) -> bool:
+        """Whether people worked on it on this installation, and so were shown its terms."""
         return bool(self.facts["people"] and self.facts["people"]["answered"])
 
     @property
     def simulated(self) -> bool:
-        return bool(self.facts["simulated"]) and not self.live
+        return bool(self.facts["simulated"]) and not self.worked_here
 
     @property
-    def foreign(self) -> bool:
+    def has_imports(self) -> bool:
         """Whether it has judgements by people of whom the record knows nothing."""
         return bool(self.facts["imported"]) and not self.simulated
 
     @property
     def begun(self) -> bool:
-        return bool(self.facts["judgements"] or self.live)
+        return bool(self.facts["judgements"] or self.worked_here)
 
     @property
     def source(self) -> "ExportedStage | None":
         key = self.about["from"]
-        return ExportedStage(self.material, self.material.release.stages[key]) if key else None
-
-    @property
-    def root(self) -> "ExportedStage":
-        return source.root if (source := self.source) else self
+        return ExportedStage(self.sources, self.sources.release.stages[key]) if key else None
 
     @property
     def sections(self) -> list[ReportSection]:
-        return [x for x in self.material.analysis.sections if x["key"] == self.key]
+        return [section for section in self.sources.analysis.sections if section["key"] == self.key]
 
     @cached_property
     def results(self) -> list[ResultRow]:
-        return [x for x in self.material.analysis.results if x["stage"] == self.key]
+        return [result for result in self.sources.analysis.results if result["stage"] == self.key]
 
     def has(self, measure: str) -> bool:
         return any(x["measure"] == measure and x["value"] is not None for x in self.results)
 
 
-def exported_stages(material: PaperSources) -> list[ExportedStage]:
-    return [ExportedStage(material, x) for x in material.study["stages"]]
+def exported_stages(sources: PaperSources) -> list[ExportedStage]:
+    return [ExportedStage(sources, stage) for stage in sources.study["stages"]]
 
 
-def by_stage(material: PaperSources, tell: Callable[[ExportedStage], str]) -> list[str]:
-    """What there is to say of the stages that were begun, once for all that it holds for."""
-    begun = [x for x in exported_stages(material) if x.begun]
-    said: dict[str, list[str]] = {}
+def by_stage(sources: PaperSources, describe: Callable[[ExportedStage], str]) -> list[str]:
+    """A paragraph for each stage that was begun. Stages with the same text share one."""
+    begun = [stage for stage in exported_stages(sources) if stage.begun]
+    titles_by_text: dict[str, list[str]] = {}
     for stage in begun:
-        said.setdefault(tell(stage), []).append(quote(stage.title))
-    if len(said) == 1:
-        return list(filter(None, said))
-    return [f"{', '.join(titles)}: {text}" for text, titles in said.items() if text]
+        titles_by_text.setdefault(describe(stage), []).append(quote(stage.title))
+    if len(titles_by_text) == 1:
+        return list(filter(None, titles_by_text))
+    return [f"{', '.join(titles)}: {text}" for text, titles in titles_by_text.items() if text]
 
 
 def _terms(settings: JSON) -> TermsOptions:

@@ -70,9 +70,9 @@ def _has_intervals(chart: JSON) -> bool:
 
 def with_masked_labels(stage: ExportedStage, rows: list[JSON], field: str) -> list[JSON]:
     """The analysis has each label as it was typed, so hide any that the export has masked."""
-    if not stage.material.study["masked"]:
+    if not stage.sources.study["masked"]:
         return rows
-    variables = (x for task_type in stage.kinds for x in task_type.variables().values())
+    variables = (x for task_type in stage.task_types for x in task_type.variables().values())
     published = {label for variable in variables for label in variable.labels.values()}
     return [row if row[field] in published else row | {field: "(masked)"} for row in rows]
 
@@ -93,7 +93,7 @@ def _form_figures(stage: ExportedStage, section: ReportSection) -> Iterator[Figu
 
 def _convergence_figure(stage: ExportedStage) -> Iterator[FigureSpec]:
     """For the first question that has one."""
-    analysis = stage.material.analysis
+    analysis = stage.sources.analysis
     for variable, page in zip(analysis.agreements, analysis.details[AGREEMENT], strict=True):
         if variable["stage"] == stage.key and (chart := page["charts"].get("settling")):
             title = "How the error of an item's estimate falls as answers are added"

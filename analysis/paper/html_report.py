@@ -15,8 +15,8 @@ from manyvoices.records import JSON, StudyStage
 from manyvoices.text.embeddings import is_about_missing_model
 from manyvoices.version import VERSION
 
-# A note puts the items, people and answers that it names in quotes.
-_NAMING = re.compile(r"""(?<!\w)['"“‘]""")
+# Notes put quotes around the items, people and answers that they name.
+_OPENING_QUOTE = re.compile(r"""(?<!\w)['"“‘]""")
 
 
 @dataclass(frozen=True)
@@ -26,36 +26,36 @@ class Chapter:
     tables: Sequence[PaperTable]
 
 
-def report(material: PaperSources, chapters: Sequence[Chapter]) -> str:
-    people = {x["annotator"] for x in material.release.annotators}
-    items = {item.key for x in material.parts for item in x.record.items}
+def report(sources: PaperSources, chapters: Sequence[Chapter]) -> str:
+    people = {annotator["annotator"] for annotator in sources.release.annotators}
+    items = {item.key for x in sources.stages for item in x.record.items}
     names = {x for x in people | items if not x.isdigit()}
     context = {
-        "study": material.study,
-        "origin": material.origin(),
-        "stages": [_stage(material, x, names) for x in chapters],
-        "partial": material.released is not None,
-        "has_excluded": material.with_excluded is not None,
+        "study": sources.study,
+        "origin": sources.origin(),
+        "stages": [_stage_context(sources, chapter, names) for chapter in chapters],
+        "partial": sources.released is not None,
+        "has_excluded": sources.with_excluded is not None,
         "version": VERSION,
     }
     return render_to_string("paper/report.html", context)
 
 
-def _stage(material: PaperSources, chapter: Chapter, names: Set[str]) -> JSON:
+def _stage_context(sources: PaperSources, chapter: Chapter, names: Set[str]) -> JSON:
     record = chapter.part.record
-    own = [x for x in record.judgements if x.kind != "model" and not x.repeat]
-    who = "simulated annotator" if material.study["simulated"] else "annotator"
+    judgements = [x for x in record.judgements if x.kind != "model" and not x.repeat]
+    who = "simulated annotator" if sources.study["simulated"] else "annotator"
     counts = {
         "item": len(record.items),
-        "judgement": len(own),
-        who: len({x.annotator for x in own if x.annotator}),
-        "model label": sum(x.kind == "model" for x in record.judgements),
+        "judgement": len(judgements),
+        who: len({judgement.annotator for judgement in judgements if judgement.annotator}),
+        "model label": sum(judgement.kind == "model" for judgement in record.judgements),
         "system": 0 if chapter.part.source else len(record.systems),
     }
-    sections = [x for x in material.analysis.sections if x["key"] == record.key]
+    sections = [section for section in sources.analysis.sections if section["key"] == record.key]
     of_methods = [y for x in sections for paper in method_papers(x["type"]) for y in paper.notes(x)]
     notes = dict.fromkeys([*(note for x in sections for note in x["notes"]), *of_methods])
-    shown = [x for x in notes if _is_general(x, names)]
+    shown = [note for note in notes if _is_general(note, names)]
     return {
         "key": record.key,
         "title": chapter.part.title,
@@ -68,6 +68,6 @@ def _stage(material: PaperSources, chapter: Chapter, names: Set[str]) -> JSON:
 
 
 def _is_general(note: str, names: Set[str]) -> bool:
-    """Whether it names no item, no person and nothing on this machine."""
+    """Whether a note can be published: it names no item, no person and no path on the server."""
     words = {word.strip(".,:;()") for word in note.split()}
-    return not (_NAMING.search(note) or words & names or is_about_missing_model(note))
+    return not (_OPENING_QUOTE.search(note) or words & names or is_about_missing_model(note))

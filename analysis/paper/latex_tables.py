@@ -10,41 +10,44 @@ from analysis.paper.captions import shortened
 from analysis.paper.latex import PREAMBLE, escape
 from analysis.paper.tables import PaperCell, PaperRow, PaperTable
 
-# In points, for the ACL's template: a column, the page, a letter, and what parts two columns.
+# The widths of a column, the page, an average letter and the gap between two table columns, in
+# points, in the ACL's template.
 COLUMN, PAGE, LETTER, GAP = 218, 455, 4.4, 8
-# A longer label is wrapped, in a table of one column and of two.
+# A row's label is wrapped beyond this many letters, depending on the width of its table.
 LABELS = {COLUMN: 28, PAGE: 40}
-MOST_COLUMNS, MOST_LINES = 6, 44
-# The widths in order of choice, and whether each interval stands below its value.
+MAX_COLUMNS, MAX_LINES = 6, 44
+# The layouts in order of preference: a width, and whether each interval stands below its value.
 LAYOUTS = ((COLUMN, False), (COLUMN, True), (PAGE, False), (PAGE, True))
 
 
 def typeset(table: PaperTable) -> str:
     floats: list[str] = []
-    for part in _by_columns(table):
-        room, stacked = next((x for x in LAYOUTS if _width(part, *x) <= x[0]), LAYOUTS[-1])
-        for rows in _by_rows(part.rows, room, stacked):
-            floats.append(_float(replace(part, rows=rows), room, stacked, len(floats)))
+    for part in _split_columns(table):
+        max_width, stacked = next((x for x in LAYOUTS if _width(part, *x) <= x[0]), LAYOUTS[-1])
+        for rows in _split_rows(part.rows, max_width, stacked):
+            floats.append(_float(replace(part, rows=rows), max_width, stacked, len(floats)))
     return "\n".join([r"% Needs \usepackage{booktabs,graphicx}", PREAMBLE, *floats])
 
 
-def _by_columns(table: PaperTable) -> Iterator[PaperTable]:
-    """In parts of about the same size, each with n and without the rows that it leaves empty."""
+def _split_columns(table: PaperTable) -> Iterator[PaperTable]:
+    """Splits a wide table evenly. Each part repeats n, and drops the rows that are empty in it."""
     size = len(table.columns) - table.has_sizes
-    parts = -(-size // MOST_COLUMNS)
+    parts = -(-size // MAX_COLUMNS)
     for start, end in pairwise(size * n // parts for n in range(parts + 1)):
         kept = [*range(start, end), *range(size, len(table.columns))]
-        filled = (x for x in table.rows if any(cell.text for cell in x.cells[start:end]))
+        filled = (row for row in table.rows if any(cell.text for cell in row.cells[start:end]))
         rows = [replace(x, cells=[x.cells[n] for n in kept]) for x in filled]
         yield replace(table, columns=[table.columns[n] for n in kept], rows=rows)
 
 
-def _by_rows(rows: Sequence[PaperRow], room: int, stacked: bool) -> Iterator[list[PaperRow]]:
-    """Each part repeats the rows below the rule."""
-    foot, part, lines = [x for x in rows if x.band], list[PaperRow](), 0.0
-    for row in (x for x in rows if not x.band):
-        lines += (height := -(-_length(row.label) // LABELS[room]) + 1.2 * stacked)
-        if part and lines > MOST_LINES:
+def _split_rows(
+    rows: Sequence[PaperRow], max_width: int, stacked: bool
+) -> Iterator[list[PaperRow]]:
+    """Splits a long table. Each part repeats the baselines and other rows below the rule."""
+    foot, part, lines = [row for row in rows if row.band], list[PaperRow](), 0.0
+    for row in (row for row in rows if not row.band):
+        lines += (height := -(-_length(row.label) // LABELS[max_width]) + 1.2 * stacked)
+        if part and lines > MAX_LINES:
             yield part + foot
             part, lines = [], height
         part.append(row)
@@ -52,7 +55,7 @@ def _by_rows(rows: Sequence[PaperRow], room: int, stacked: bool) -> Iterator[lis
 
 
 def _length(text: str) -> int:
-    """In letters. pdfTeX prints a code point for a character that it lacks."""
+    """The printed width in letters. pdfTeX prints a code point for a character that it lacks."""
     return len(re.sub("[^\0-\u017f\u2010-\u2212]", "[U+0000]", shortened(text, 120)))
 
 
@@ -60,30 +63,30 @@ def _heading(name: str) -> list[str]:
     return textwrap.wrap(shortened(name, 48), 14, break_on_hyphens=False) or [""]
 
 
-def _width(table: PaperTable, room: int, stacked: bool) -> float:
-    letters: float = min(max(_length(x.label) for x in table.rows), LABELS[room])
+def _width(table: PaperTable, max_width: int, stacked: bool) -> float:
+    letters: float = min(max(_length(row.label) for row in table.rows), LABELS[max_width])
     for n, name in enumerate(table.columns):
-        value = max(len(x.cells[n].text) for x in table.rows)
-        interval = 0.78 * max(len(x.cells[n].interval) for x in table.rows)
+        value = max(len(row.cells[n].text) for row in table.rows)
+        interval = 0.78 * max(len(row.cells[n].interval) for row in table.rows)
         cells = max(value, interval) if stacked else value + interval + 1
         letters += max(cells, *map(_length, _heading(name)))
     return LETTER * letters + GAP * len(table.columns)
 
 
-def _float(table: PaperTable, room: int, stacked: bool, number: int) -> str:
-    kind = "table" if room == COLUMN else "table*"
-    long = max(_length(x.label) for x in table.rows) > LABELS[room]
-    wrap = LABELS[room] * LETTER if long else 0
+def _float(table: PaperTable, max_width: int, stacked: bool, number: int) -> str:
+    kind = "table" if max_width == COLUMN else "table*"
+    long = max(_length(row.label) for row in table.rows) > LABELS[max_width]
+    wrap = LABELS[max_width] * LETTER if long else 0
     # Inline intervals have a column of their own, so that the values line up.
     inline = [
-        not stacked and any(x.cells[n].interval for x in table.rows)
+        not stacked and any(row.cells[n].interval for row in table.rows)
         for n in range(len(table.columns))
     ]
     columns = "".join("r@{\\,\\,}l" if x else "c" if stacked else "r" for x in inline)
-    names = (_stack([_text(line) for line in _heading(x)], "b") for x in table.columns)
+    names = (_stack([_text(line) for line in _heading(column)], "b") for column in table.columns)
     headings = [
-        rf"\multicolumn{{2}}{{c}}{{{x}}}" if both else x
-        for x, both in zip(names, inline, strict=True)
+        rf"\multicolumn{{2}}{{c}}{{{x}}}" if is_inline else x
+        for x, is_inline in zip(names, inline, strict=True)
     ]
     body = []
     for n, row in enumerate(table.rows):
@@ -127,11 +130,11 @@ def _line(row: PaperRow, inline: Sequence[bool], stacked: bool, wrap: float) -> 
     if wrap:
         label = rf"\parbox[t]{{{wrap:.0f}pt}}{{\raggedright\hangindent1em {label}\strut}}"
     cells = []
-    for cell, both in zip(row.cells, inline, strict=True):
+    for cell, is_inline in zip(row.cells, inline, strict=True):
         value = escape(cell.text) + (rf"\textsuperscript{{{cell.mark}}}" if cell.mark else "")
         if stacked and cell.interval:
             value = _stack([value, _interval(cell)], "t")
-        cells += [value, _interval(cell)] if both else [value]
+        cells += [value, _interval(cell)] if is_inline else [value]
     return " & ".join([label, *cells]) + r" \\"
 
 

@@ -12,12 +12,12 @@ _IDS = """afl-3.0 agpl-3.0 apache-2.0 artistic-2.0 bsd bsd-2-clause bsd-3-clause
     ecl-2.0 epl-1.0 epl-2.0 etalab-2.0 eupl-1.1 gfdl gpl gpl-2.0 gpl-3.0 isc lgpl lgpl-2.1 lgpl-3.0
     lgpl-lr lppl-1.3c mit mpl-2.0 ms-pl ncsa odbl odc-by ofl-1.1 openrail openrail++ osl-3.0 pddl
     postgresql unknown unlicense wtfpl zlib"""
-# CC0 has only one version. The Hub gives these three without theirs.
+# CC0 has only one version, and the Hub lists the other three without a version number.
 _OTHER_NAMES = {"cc0": "cc0-1.0", "odbl-1.0": "odbl", "odc-by-1.0": "odc-by", "pddl-1.0": "pddl"}
 
 
 def hub_id(name: str) -> str | None:
-    """Also from the usual spellings, such as "CC BY 4.0". A version is never guessed."""
+    """Accepts the usual spellings too, such as "CC BY 4.0". It never guesses a version."""
     spelt = _hyphenated(name)
     return spelt if spelt in _IDS.split() else _OTHER_NAMES.get(spelt)
 

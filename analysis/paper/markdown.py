@@ -1,4 +1,4 @@
-"""Keeps people's text as text in a Markdown file. Imports no Django."""
+"""Escapes users' text, so that a Markdown reader shows it as it was typed."""
 
 import re
 
@@ -11,7 +11,7 @@ _MARKUP = re.compile(
 
 
 def escape(text: str) -> str:
-    """On one line, and safe at the start of a line, in a heading and in a table's cell."""
+    """Returns one line that is safe at the start of a line, in a heading and in a table's cell."""
     line = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
     line = re.sub(r"^(\d+)([.)](?: |$))", r"\1\\\2", line)
     return line.replace("<", "&lt;").replace(">", "&gt;")

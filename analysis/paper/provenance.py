@@ -16,11 +16,12 @@ UNKNOWN = "[to be completed by the authors]"
 
 @dataclass(frozen=True)
 class JudgementTotals:
-    """Of the published judgements that count, apart from pilots."""
+    """The totals of a stage's published judgements that count, apart from pilots."""
 
     items: int
     judged: int
-    # Simulated ones too. An import may not have said who gave an answer.
+    # The annotators' names, including simulated ones. `unnamed` counts the imported judgements that
+    # name no annotator.
     people: set[str]
     judgements: int
     unnamed: int
@@ -29,12 +30,14 @@ class JudgementTotals:
 
 def judgement_totals(release: ExportReader, stage: str) -> JudgementTotals:
     rows = release.rows("judgements", stage)
-    rows = [x for x in rows if x["status"] == "counted" and x["round"] != "pilot"]
-    own = [x for x in rows if x["annotator_kind"] != "model"]
-    names, judged = [x["annotator"] for x in own], len({x["item"] for x in own})
-    items = sum(x["state"] == "active" for x in release.rows("items", stage))
+    rows = [row for row in rows if row["status"] == "counted" and row["round"] != "pilot"]
+    by_people = [row for row in rows if row["annotator_kind"] != "model"]
+    names, judged = [x["annotator"] for x in by_people], len({x["item"] for x in by_people})
+    items = sum(row["state"] == "active" for row in release.rows("items", stage))
     people = set(filter(None, names))
-    return JudgementTotals(items, judged, people, len(own), names.count(None), len(rows) - len(own))
+    return JudgementTotals(
+        items, judged, people, len(by_people), names.count(None), len(rows) - len(by_people)
+    )
 
 
 def model_names(study: JSON) -> list[str]:
@@ -42,13 +45,13 @@ def model_names(study: JSON) -> list[str]:
 
 
 def authors_placeholder(study: JSON) -> str:
-    """What stands in place of the authors or their address."""
+    """The text that replaces missing or withheld authors, or their address."""
     return "[withheld for review]" if study["options"]["anonymous"] else UNKNOWN
 
 
-def privacy_notes(material: PaperSources) -> Iterator[str]:
-    """What is withheld, masked or pooled, in sentences that hold nobody's text."""
-    release, study, options = material.release, material.study, material.study["options"]
+def privacy_notes(sources: PaperSources) -> Iterator[str]:
+    """Sentences on what is withheld, masked or pooled. They quote no user's text."""
+    release, study, options = sources.release, sources.study, sources.study["options"]
     yield (
         "Annotators go by pseudonyms that hold in this study only. The key to their identities "
         "is not part of the data."
@@ -59,7 +62,7 @@ def privacy_notes(material: PaperSources) -> Iterator[str]:
             f"Annotators' attributes are given {how}. A value that fewer than {FEWEST_HOLDERS} "
             f"hold is replaced by {POOLED}."
         )
-    notes = (task_description(stage.type).data_notes(stage) for stage in exported_stages(material))
+    notes = (task_description(stage.type).data_notes(stage) for stage in exported_stages(sources))
     yield from dict.fromkeys(chain.from_iterable(notes))
     if study["masked"]:
         yield (

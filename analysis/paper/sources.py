@@ -13,12 +13,13 @@ from manyvoices.records import JSON, StudyStage
 class PaperSources:
     # The tables and the records as they are published, and so without anything withheld.
     release: ExportReader
-    parts: Sequence[StudyStage]
-    # Of all the data. Nothing about a single item or person may be published from it.
+    stages: Sequence[StudyStage]
+    # Computed from all the data, withheld answers included. So nothing about a single item or
+    # person may be published from it.
     analysis: Analysis
     # The results with the judgements that leads excluded, if there are any.
     with_excluded: list[ResultRow] | None
-    # Both again, from the published data alone, if answers are withheld or masked.
+    # If answers are withheld or masked, both lists of results as the published data give them.
     released: JSON | None = None
 
     @property
@@ -26,9 +27,9 @@ class PaperSources:
         return self.release.study
 
     def origin(self, stage: str = "") -> str:
-        """What a table or figure must say of its data, if any are not people's."""
+        """The warning that a table or figure needs if any of its data did not come from people."""
         stages = [x for x in self.study["stages"] if stage in ("", x["key"])]
-        rows = (x for own in stages for x in self.release.rows("judgements", own["key"]))
-        modelled = any(x["annotator_kind"] == "model" for x in rows)
-        said = ["Simulated annotators, not people."] * self.study["simulated"]
-        return " ".join(said + ["Includes model-labelled data."] * modelled)
+        rows = (x for each in stages for x in self.release.rows("judgements", each["key"]))
+        has_model_labels = any(row["annotator_kind"] == "model" for row in rows)
+        warnings = ["Simulated annotators, not people."] * self.study["simulated"]
+        return " ".join(warnings + ["Includes model-labelled data."] * has_model_labels)

@@ -35,21 +35,24 @@ SPLIT = ExportTable(
 def split_items(release: ExportReader) -> dict[str, list[JSON]]:
     first = (key for key, stage in release.stages.items() if not stage["from"])
     active = [x for key in first for x in release.rows("items", key) if x["state"] == "active"]
-    return {split: [x for x in active if x["split"] == split] for split in SPLITS}
+    return {split: [row for row in active if row["split"] == split] for split in SPLITS}
 
 
-def files(material: PaperSources) -> Iterator[tuple[str, str]]:
-    release = material.release
-    said = {
+def files(sources: PaperSources) -> Iterator[tuple[str, str]]:
+    release = sources.release
+    answers = {
         "distribution": _by_item(release, "distributions", _SHARE),
         "labels": _by_item(release, "final_labels", _LABEL),
     }
     for split, items in split_items(release).items():
-        withheld = split == "test" and material.study["options"]["withhold_test"]
+        withheld = split == "test" and sources.study["options"]["withhold_test"]
         rows = (
-            x
-            | {name: None if withheld else own[x["stage"], x["item"]] for name, own in said.items()}
-            for x in items
+            item
+            | {
+                name: None if withheld else by_item[item["stage"], item["item"]]
+                for name, by_item in answers.items()
+            }
+            for item in items
         )
         lines = (json_line({name: row[name] for name in SPLIT.names}) for row in rows)
         yield f"splits/{split}.jsonl", "".join(lines)

@@ -15,7 +15,7 @@ from manyvoices.records import JSON, Variable
 
 class TableLayout:
     def __init__(self, stage: ExportedStage) -> None:
-        self._stage, self._analysis = stage, stage.material.analysis
+        self._stage, self._analysis = stage, stage.sources.analysis
         self.catalogue = MeasureCatalogue(stage.type)
 
     def cells(self) -> Iterator[tuple[CellPosition, ResultRow]]:
@@ -29,7 +29,7 @@ class TableLayout:
     def results(self) -> Iterator[ResultRow]:
         """A chain's baseline and ceiling go to the stage in which its systems are scored."""
         everything, sections = self._analysis.results, self._analysis.sections
-        scored = {(x["stage"], x["measure"]) for x in everything}
+        scored = {(result["stage"], result["measure"]) for result in everything}
         for result in everything:
             (base, role), home = split_role(result["measure"]), result["stage"]
             ends = [x["key"] for x in sections if x["stage"] == home and (x["key"], base) in scored]
@@ -99,10 +99,10 @@ class TableLayout:
 
     @cached_property
     def _variables(self) -> dict[str, Variable]:
-        return self._stage.kinds[-1].variables()
+        return self._stage.task_types[-1].variables()
 
     def _label(self, question: str, key: str) -> str:
         if value_label := task_description(self._stage.type).value_label:
-            return value_label(self._stage.kinds[-1], key)
+            return value_label(self._stage.task_types[-1], key)
         variable = self._variables.get(question)
         return (variable.units or variable.labels).get(key, key) if variable else key

@@ -21,7 +21,7 @@ Cells = dict[CellPosition, ResultRow]
 class PaperCell:
     text: str = ""
     interval: str = ""
-    # The letter of the note that gives its reason, or its n where that is an exception.
+    # The letter of a footnote, which says why the value is missing or gives an unusual n.
     mark: str = ""
 
 
@@ -29,7 +29,7 @@ class PaperCell:
 class PaperRow:
     label: str
     cells: Sequence[PaperCell]
-    # A rule parts rows of different bands: results, baselines and ceilings, and n.
+    # Rules separate the bands: 0 for results, 1 for baselines and ceilings, and 2 for n.
     band: int = 0
 
 
@@ -40,7 +40,7 @@ class PaperTable:
     corner: str
     columns: Sequence[str]
     rows: Sequence[PaperRow]
-    # By mark.
+    # The footnotes, by their letters.
     notes: dict[str, str]
     signatures: Sequence[str]
 
@@ -53,11 +53,11 @@ class PaperTable:
 def tables(stage: ExportedStage, captions: Captions) -> Iterator[PaperTable]:
     layout = TableLayout(stage)
     found: defaultdict[tuple[str, str, str], Cells] = defaultdict(dict)
-    for place, result in layout.cells():
-        cells = found[place.table, place.question, place.measure]
+    for position, result in layout.cells():
+        cells = found[position.table, position.question, position.measure]
         # Two options may have one label, and two results may differ only in their signatures.
-        labels = (f"{place.row} ({n})" if n > 1 else place.row for n in count(1))
-        cells[next(x for row in labels if (x := replace(place, row=row)) not in cells)] = result
+        labels = (f"{position.row} ({n})" if n > 1 else position.row for n in count(1))
+        cells[next(x for row in labels if (x := replace(position, row=row)) not in cells)] = result
     catalogue = layout.catalogue
     for key, question, measure in sorted(found, key=lambda x: list(catalogue.tables).index(x[0])):
         cells, kind = found[key, question, measure], catalogue.tables[key]
@@ -66,7 +66,7 @@ def tables(stage: ExportedStage, captions: Captions) -> Iterator[PaperTable]:
         origin = captions.origin(stage.key, catalogue.may_use_model_labels(key, cells.values()))
         remarks = _remarks(key, cells, stage.type, catalogue)
         caption = captions.caption(stage.key, question, origin, title, *remarks)
-        signatures = list(dict.fromkeys(x["signature"] for x in cells.values()))
+        signatures = list(dict.fromkeys(result["signature"] for result in cells.values()))
         name = captions.name(stage.key, key, question)
         yield PaperTable(name, caption, kind.row_heading, columns, rows, notes, signatures)
 
@@ -79,8 +79,8 @@ def _remarks(
         each = ", ".join(f"{level} for {name}" for name, level in levels.items())
         same = set(levels.values())
         yield f"The level of measurement is {same.pop() if len(same) == 1 else each}."
-    defined = [x for x in cells.values() if x["value"] is not None]
-    if table == "pairs" and any(setting(x, "correction") == "holm" for x in defined):
+    defined = [result for result in cells.values() if result["value"] is not None]
+    if table == "pairs" and any(setting(result, "correction") == "holm" for result in defined):
         yield "Each p is corrected by Holm's method."
         yield "Two systems with a p of 0.05 or more cannot be told apart."
     for paper in method_papers(stage_type):
@@ -90,41 +90,45 @@ def _remarks(
         yield "Each of a group's judgements weighs the same."
     present = {result["measure"] for result in defined}
     yield from (x.remark for key, x in catalogue.measures.items() if x.remark and key in present)
-    if any(setting(x, "ranked_by") for x in defined):
+    if any(setting(result, "ranked_by") for result in defined):
         yield "The systems gave different numbers of answers, so only the rescaled KL compares."
-    if any(setting(x, "items").startswith("common-") for x in defined):
+    if any(setting(result, "items").startswith("common-") for result in defined):
         yield "Systems are scored on the items that they have in common."
-    if any(x["low"] is not None for x in cells.values()):
+    if any(result["low"] is not None for result in cells.values()):
         yield "Brackets hold 95% intervals."
 
 
 def _pivot(cells: Cells) -> tuple[list[str], list[PaperRow], dict[str, str]]:
-    """n is a last column or a last row, whichever leaves fewer exceptions."""
-    across: defaultdict[tuple[bool, str], dict[str, ResultRow]] = defaultdict(dict)
-    down: defaultdict[str, list[ResultRow]] = defaultdict(list)
-    for place, result in cells.items():
-        across[place.below_rule, place.row][place.column] = result
-        down[place.column].append(result)
-    of_row = {key: _usual(list(own.values())) for key, own in across.items()}
-    of_column = {key: _usual(own) for key, own in down.items()}
+    """Returns columns, rows and footnotes. n is a column or a row, whichever needs fewer notes."""
+    by_row: defaultdict[tuple[bool, str], dict[str, ResultRow]] = defaultdict(dict)
+    by_column: defaultdict[str, list[ResultRow]] = defaultdict(list)
+    for position, result in cells.items():
+        by_row[position.below_rule, position.row][position.column] = result
+        by_column[position.column].append(result)
+    n_of_row = {key: _commonest_n(list(own.values())) for key, own in by_row.items()}
+    n_of_column = {key: _commonest_n(own) for key, own in by_column.items()}
     defined = [(x, y["n"]) for x, y in cells.items() if y["value"] is not None]
-    odd_across = sum(n != of_row[x.below_rule, x.row] for x, n in defined)
-    odd_down = sum(n != of_column[x.column] for x, n in defined)
-    at_foot = (odd_down, len(down)) < (odd_across, len(across))
+    exceptions_by_row = sum(n != n_of_row[x.below_rule, x.row] for x, n in defined)
+    exceptions_by_column = sum(n != n_of_column[x.column] for x, n in defined)
+    n_is_row = (exceptions_by_column, len(by_column)) < (exceptions_by_row, len(by_row))
 
     marks: dict[str, str] = {}
     rows = []
-    for key in sorted(across, key=lambda x: (x[0], x[1] * x[0])):
+    # Results keep their order. The baselines and ceilings below them are sorted by name.
+    for key in sorted(by_row, key=lambda x: (x[0], x[1] if x[0] else "")):
         own = [
-            _cell(across[key].get(x), of_column[x] if at_foot else of_row[key], marks) for x in down
+            _cell(by_row[key].get(x), n_of_column[x] if n_is_row else n_of_row[key], marks)
+            for x in by_column
         ]
-        rows.append(PaperRow(key[1], own + [PaperCell(f"{of_row[key]:,}")] * (not at_foot), key[0]))
-    if at_foot:
-        rows.append(PaperRow("n", [PaperCell(f"{n:,}") for n in of_column.values()], 2))
-    return [*down, *["n"] * (not at_foot)], rows, {mark: text for text, mark in marks.items()}
+        rows.append(
+            PaperRow(key[1], own + [PaperCell(f"{n_of_row[key]:,}")] * (not n_is_row), key[0])
+        )
+    if n_is_row:
+        rows.append(PaperRow("n", [PaperCell(f"{n:,}") for n in n_of_column.values()], 2))
+    return [*by_column, *["n"] * (not n_is_row)], rows, {mark: text for text, mark in marks.items()}
 
 
-def _usual(results: Sequence[ResultRow]) -> int:
+def _commonest_n(results: Sequence[ResultRow]) -> int:
     return int(mode(x["n"] for x in [x for x in results if x["value"] is not None] or results))
 
 

@@ -41,7 +41,7 @@ def grid_of(report: Report, outline: JSON) -> Grid:
 
 
 def stored_checks(study: Study) -> list[StoredCheck]:
-    """Latest first, without their large fields. One with a source taken out is only its order."""
+    """Latest first, without their large fields. Do not show one whose source was taken out."""
     sources, checks = StudyState(study), study.metric_checks.defer("results", "table", "scored")
     return [(check, sources.freshness(check.sources, check.created)) for check in checks]
 
@@ -65,8 +65,8 @@ def update_checks(study: Study, feedback: ProgressReporter) -> None:
                 feedback.note(f"A metric check could not be brought up to date: {error}")
 
 
-def enqueue_check(study: Study, order: MetricCheckRequest) -> Job:
-    return enqueue(study, "metrics", "Checking the metrics", **asdict(order))
+def enqueue_check(study: Study, request: MetricCheckRequest) -> Job:
+    return enqueue(study, "metrics", "Checking the metrics", **asdict(request))
 
 
 def uploaded_scores(study: Study, names: Collection[str] | None = None) -> dict[str, MetricScores]:
@@ -77,26 +77,31 @@ def uploaded_scores(study: Study, names: Collection[str] | None = None) -> dict[
     }
 
 
-def make_check(study: Study, order: MetricCheckRequest, feedback: ProgressReporter) -> None:
+def make_check(study: Study, request: MetricCheckRequest, feedback: ProgressReporter) -> None:
     with study_lock(study.key):
-        began, sources = timezone.now(), StudyState(study).record(order.named("own"))
-        uploaded = uploaded_scores(study, order.named("own"))
+        began, sources = timezone.now(), StudyState(study).record(request.named("own"))
+        uploaded = uploaded_scores(study, request.named("own"))
         report = current_report(study, feedback)
-        if not (outline := report_scores(report).get(order.score)):
+        if not (outline := report_scores(report).get(request.score)):
             raise InputError("the study no longer has that score. Choose another.")
         grid = grid_of(report, outline)
     scored: JSON = {FROM_MODELS: {}}
     columns = requests.chosen_columns(
-        grid, order, uploaded, lambda name: _built_in(study, grid, name, order, scored, feedback)
+        grid,
+        request,
+        uploaded,
+        lambda name: _built_in(study, grid, name, request, scored, feedback),
     )
-    results = requests.check_results(grid, columns, order, outline["simulated"], feedback)
-    page = check_page(results, order) | grid.outline()
+    results = requests.check_results(grid, columns, request, outline["simulated"], feedback)
+    page = check_page(results, request) | grid.outline()
     page |= {"simulated": outline["simulated"], "notes": feedback.notes}
-    table = [["system", "input", PEOPLE, *(x.title for x in columns)]] + [
+    table = [["system", "input", PEOPLE, *(column.title for column in columns)]] + [
         [x.system or "all", x.input, x.score, *(y.values[n] for y in columns)]
         for n, x in enumerate(grid.cells)
     ]
-    check = MetricCheck(study=study, order=asdict(order), sources=sources, page=page, created=began)
+    check = MetricCheck(
+        study=study, order=asdict(request), sources=sources, page=page, created=began
+    )
     check.results, check.table, check.scored = [x.as_json() for x in results], table, scored
     with study_lock(study.key), write_transaction():
         if last_removal(study) >= began:
@@ -111,18 +116,16 @@ def _built_in(
     study: Study,
     grid: Grid,
     family: str,
-    order: MetricCheckRequest,
+    request: MetricCheckRequest,
     scored: JSON,
     feedback: ProgressReporter,
 ) -> list[MetricColumn]:
-    """Also adds the family's scores to `scored`."""
+    """A built-in metric's columns. Its scores are added to `scored`, for later checks to reuse."""
     model = os.environ.get("MANYVOICES_EMBEDDINGS", "")
-    mark = digest([VERSION, model, family, requests.texts_of(grid)])
-    earlier = study.metric_checks.filter(scored__has_key=mark).values_list("scored", flat=True)
-    scored[mark] = (earlier.first() or {}).get(mark) or requests.score_family(
-        grid, family, feedback
-    )
-    columns = requests.side_columns(scored[mark], order.side)
+    key = digest([VERSION, model, family, requests.texts_of(grid)])
+    earlier = study.metric_checks.filter(scored__has_key=key).values_list("scored", flat=True)
+    scored[key] = (earlier.first() or {}).get(key) or requests.score_family(grid, family, feedback)
+    columns = requests.side_columns(scored[key], request.side)
     if METRICS[family].needs:
         scored[FROM_MODELS][family] = [
             {"name": x.title, "higher_is_better": x.higher_is_better, "settings": x.settings}

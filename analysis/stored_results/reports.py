@@ -48,7 +48,7 @@ def report_status(study: Study, refresh: bool) -> tuple[Report | None, bool, Job
 def current_report(
     study: Study, feedback: ProgressReporter, resampling: Resampling | None = None
 ) -> Report:
-    """The report on the data as they are now. One with other resampling is not kept."""
+    """The report on the data as they are now. It is stored only with the default resampling."""
     resampling = resampling or Resampling()
     with study_lock(study.key), seldom_collecting():
         with read_transaction():
@@ -60,35 +60,41 @@ def current_report(
             pilots = [x for stage in stages for x in _pilots(stage)]
             excluded = Judgement.objects.filter(exclusion__study=study)
             by_leads = excluded.exclude(exclusion__scope="withdrawal").exists()
-            wider = snapshots.read_parts(study, with_excluded=True) if by_leads else []
+            with_excluded = snapshots.read_parts(study, with_excluded=True) if by_leads else []
 
-        # Rebuilding cannot check all that the analyses ask of an edited export's items.
+        # An edited export can hold items that pass the checks of rebuilding and still break an
+        # analysis.
         with (
             as_input_error("What the study was rebuilt from")
             if study.rebuilt_from
             else nullcontext()
         ):
-            found = analyse(parts, resampling, feedback, pilots)
-        report = Report(study=study, mark=mark, final=found.final, results=found.results)
-        report.sections, report.agreements = found.sections, found.agreements
-        report.with_excluded = analyse(wider, resampling, feedback).results if wider else None
+            analysis = analyse(parts, resampling, feedback, pilots)
+        report = Report(study=study, mark=mark, final=analysis.final, results=analysis.results)
+        report.sections, report.agreements = analysis.sections, analysis.agreements
+        report.with_excluded = (
+            analyse(with_excluded, resampling, feedback).results if with_excluded else None
+        )
         if resampling == Resampling():
             frozen = [snapshots.freeze(x, y.record) for x, y in zip(stages, parts, strict=True)]
-            _keep(report, found.details | _orders(found.details), frozen)
+            _store(report, analysis.details | _sort_keys(analysis.details), frozen)
     return report
 
 
 def sorted_numbers(report: Report, section: str, figure: int, ascending: bool) -> list[int]:
     """The numbers of a section's details, by one of their figures. Those without it go last."""
-    found = report.details.filter(section=section + _ORDER, number=figure + 1).first()
-    values: list[float | None] = found.data["values"] if found else []
+    row = report.details.filter(section=section + _ORDER, number=figure + 1).first()
+    values: list[float | None] = row.data["values"] if row else []
     known = {n: x for n, x in enumerate(values, 1) if x is not None}
     blank = [n for n, x in enumerate(values, 1) if x is None]
     return sorted(known, key=known.__getitem__, reverse=not ascending) + blank
 
 
-def _orders(details: Mapping[str, Sequence[JSON]]) -> dict[str, Sequence[JSON]]:
-    """Each figure that details can be sorted by in one row, so that sorting reads no others."""
+def _sort_keys(details: Mapping[str, Sequence[JSON]]) -> dict[str, Sequence[JSON]]:
+    """For each figure that details can be sorted by, one row with all its values.
+
+    Sorting then reads that row and no others.
+    """
     return {
         section + _ORDER: [{"values": x} for x in zip_longest(*(x.get("order", ()) for x in own))]
         for section, own in details.items()
@@ -96,7 +102,7 @@ def _orders(details: Mapping[str, Sequence[JSON]]) -> dict[str, Sequence[JSON]]:
 
 
 def _pilots(stage: Stage) -> list[Chain]:
-    """Latest first. A stage's key cannot begin with _, so these keys are free."""
+    """The stage's pilots, latest first. Their keys begin with _, which no stage's key can."""
     pilots = stage.rounds.filter(purpose=Round.Purpose.PILOT).order_by("pk")
     records = [
         (n, pilot.pk, snapshots.read_stage(stage, pilot)) for n, pilot in enumerate(pilots, 1)
@@ -108,8 +114,8 @@ def _pilots(stage: Stage) -> list[Chain]:
     ]
 
 
-def _keep(report: Report, details: Mapping[str, Sequence[JSON]], frozen: list[Snapshot]) -> None:
-    """Writes in chunks, so that annotators do not wait. Without its mark a report is unseen."""
+def _store(report: Report, details: Mapping[str, Sequence[JSON]], frozen: list[Snapshot]) -> None:
+    """Writes in chunks, so that annotators do not wait. Pages ignore it until its mark is set."""
     mark, report.mark = report.mark, ""
     with write_transaction():
         report.save()

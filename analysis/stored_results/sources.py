@@ -145,7 +145,7 @@ class StudyState:
 
     @cached_property
     def _items_out(self) -> list[int]:
-        """Advancing replaces the items that nobody has begun, which takes nothing out."""
+        """Replaced items that nobody judged do not count, as no result rested on them."""
         judged = Exists(Judgement.objects.filter(item=OuterRef("pk")))
         set_aside = Q(judged, state__in=[Item.State.REPLACED, Item.State.ORPHANED])
         out = self._items.filter(Q(state=Item.State.WITHDRAWN) | set_aside)

@@ -164,7 +164,7 @@ def export_job(member: Membership, job_id: int) -> Job:
 
 def review(member: Membership, job: Job) -> JSON | None:
     """The texts that an export masked are listed for editors alone."""
-    found = stored_exports.review(member, job) if _may_have(member, job) else None
+    found = stored_exports.load_summary(member, job)[0] if _may_have(member, job) else None
     return found if member.is_editor else found and found | {"sightings": [], "unlisted": 0}
 
 

@@ -23,7 +23,7 @@ _OBJECTS = ("fields", "media", "expected", "attributes", "settings")
 
 
 def find_export(place: Path | Archive) -> Bundle | None:
-    """Its files, if this is an export's folder or zip, or its manifest."""
+    """The export's files, if `place` is an export's folder, zip or manifest."""
     if isinstance(place, Path):
         place = place.parent if place.name == MANIFEST and place.is_file() else place
         if place.is_dir():
@@ -31,7 +31,7 @@ def find_export(place: Path | Archive) -> Bundle | None:
         if not (place.is_file() and zipfile.is_zipfile(place)):
             return None
         place = Archive.open(place)
-    found = [PurePosixPath(x) for x in place.paths() if PurePosixPath(x).name == MANIFEST]
+    found = [PurePosixPath(path) for path in place.paths() if PurePosixPath(path).name == MANIFEST]
     return place.within(str(min(found, key=lambda x: len(x.parts)).parent)) if found else None
 
 
@@ -72,8 +72,8 @@ class ExportArchive:
 
 def read_rows(files: Bundle, table: str) -> Iterator[JSON]:
     name, columns = f"{table}.jsonl", TABLES[table].columns
-    allowed = [(x, x.name, _types(x)) for x in columns]
-    times = [x.name for x in columns if x.type == "time"]
+    allowed = [(column, column.name, _types(column)) for column in columns]
+    times = [column.name for column in columns if column.type == "time"]
     for number, line in enumerate(files.read(name, MAX_UNPACKED).content.splitlines(), 1):
         if not line.strip():
             continue

@@ -29,7 +29,7 @@ class MetricScores(_Part):
     name: str = Field(max_length=200)
     higher_is_better: bool
     scores: Scores
-    # For the signature.
+    # Settings that are appended to the signatures of its results.
     settings: str = ""
 
 

@@ -35,7 +35,7 @@ BY_STAGE = ("items", "judgements", "final_answers", "protocols", "outputs")
 
 @contextmanager
 def as_input_error(place: str) -> Iterator[None]:
-    """An export that was edited can fail in any way once its contents are used."""
+    """Turns any error that an edited export can cause into an InputError that names `place`."""
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
@@ -48,7 +48,7 @@ class ExportReader:
         self.files = files
         with as_input_error(STUDY):
             self.study: JSON = self._document(STUDY)
-            self.stages: dict[str, JSON] = {x["key"]: x for x in self.study["stages"]}
+            self.stages: dict[str, JSON] = {stage["key"]: stage for stage in self.study["stages"]}
         self.annotators = list(read_rows(files, "annotators"))
         self.exclusions = list(read_rows(files, "exclusions"))
         self._rows: dict[tuple[str, str], list[JSON]] = defaultdict(list)
@@ -65,11 +65,11 @@ class ExportReader:
         """Judgements are in the order in which they came."""
         return self._rows[table, stage]
 
-    def kinds(self, stage: str) -> list[TaskType[Any, Any]]:
+    def task_types(self, stage: str) -> list[TaskType[Any, Any]]:
         """The task type under each version."""
         with as_input_error(f"protocols.jsonl, stage {stage!r}"):
-            kind = TASK_TYPES[self.stages[stage]["type"]]
-            return [kind(x["settings"]) for x in self.rows("protocols", stage)]
+            task_type = TASK_TYPES[self.stages[stage]["type"]]
+            return [task_type(row["settings"]) for row in self.rows("protocols", stage)]
 
     def item(self, row: JSON) -> ItemRecord:
         media = {name: path.rpartition("/")[2] for name, path in row["media"].items()}
@@ -87,7 +87,7 @@ class ExportReader:
         return dict(sorted(found.items()))
 
     def parts(self, with_excluded: bool = False) -> list[StudyStage]:
-        """The stages as results may use them."""
+        """The stages without derived items whose origin was taken out, which results leave out."""
         stored = self.stored_parts(with_excluded)
         with as_input_error("the later stages' items"):
             return without_orphans(stored)
@@ -100,11 +100,13 @@ class ExportReader:
                     raise ValueError("it draws on no earlier stage")
                 records[key] = self._record(stage, with_excluded)
                 found.append(
-                    StudyStage(stage["title"], records[key], stage["from"], self.drawn(key))
+                    StudyStage(
+                        stage["title"], records[key], stage["from"], self.source_snapshot(key)
+                    )
                 )
         return found
 
-    def drawn(self, key: str) -> StageRecord | None:
+    def source_snapshot(self, key: str) -> StageRecord | None:
         stage = self.stages[key]
         if stage["drawn_from"] == "current":
             return self._record(self.stages[stage["from"]], False)
@@ -120,47 +122,47 @@ class ExportReader:
         return dict(json.loads(self.files.read(name, MAX_UNPACKED).content))
 
     def _record(self, stage: JSON, with_excluded: bool) -> StageRecord:
-        key, kinds = stage["key"], self.kinds(stage["key"])
-        active = [x for x in self.rows("items", key) if x["state"] == "active"]
+        key, task_types = stage["key"], self.task_types(stage["key"])
+        active = [row for row in self.rows("items", key) if row["state"] == "active"]
         if with_excluded:  # One item for each id: the active one, or else the latest orphan.
-            orphans = [x for x in self.rows("items", key) if x["state"] == "orphaned"]
+            orphans = [row for row in self.rows("items", key) if row["state"] == "orphaned"]
             chosen = {x["item"]: x for x in orphans + active}
-            active = [x for x in self.rows("items", key) if chosen.get(x["item"]) is x]
-        items = {x["item"]: self.item(x) for x in active}
-        live = {(x["item"], x["item_version"]) for x in active}
+            active = [row for row in self.rows("items", key) if chosen.get(row["item"]) is row]
+        items = {row["item"]: self.item(row) for row in active}
+        live = {(row["item"], row["item_version"]) for row in active}
         rows = [
-            x
-            for x in self.rows("judgements", key)
-            if x["round"] in ("main", "model") and (x["item"], x["item_version"]) in live
+            row
+            for row in self.rows("judgements", key)
+            if row["round"] in ("main", "model") and (row["item"], row["item_version"]) in live
         ]
         counting = [
-            x
-            for x in rows
-            if x["status"] == "counted"
-            or (x["status"] == "check" and not x["outdated"])
+            row
+            for row in rows
+            if row["status"] == "counted"
+            or (row["status"] == "check" and not row["outdated"])
             # An orphan's judgements are exported as excluded, with no exclusion of their own.
-            or (with_excluded and x["status"] == "excluded")
+            or (with_excluded and row["status"] == "excluded")
         ]
-        firsts = {(x["item"], x["annotator"]) for x in counting if not x["repeat"]}
-        out = {x["annotator"] for x in self.annotators if x["excluded"]}
-        recoded = (x for x in rows if x["status"] == "superseded" and x["outdated"])
+        firsts = {(row["item"], row["annotator"]) for row in counting if not row["repeat"]}
+        out = {annotator["annotator"] for annotator in self.annotators if annotator["excluded"]}
+        recoded = (row for row in rows if row["status"] == "superseded" and row["outdated"])
         rulings = self.rows("final_answers", key)
-        ruled = [(kinds[x["protocol"] - 1], items[x["item"]], x["answer"]) for x in rulings]
+        ruled = [(task_types[x["protocol"] - 1], items[x["item"]], x["answer"]) for x in rulings]
         return StageRecord(
             key,
             stage["type"],
             list(items.values()),
             [_judgement(x) for x in counting if (x["item"], x["annotator"]) in firsts],
             self.systems(key),
-            [x["settings"] for x in self.rows("protocols", key)],
+            [row["settings"] for row in self.rows("protocols", key)],
             self.attributes,
-            gold_with(stage["gold"], ruled, kinds[-1]),
+            gold_with(stage["gold"], ruled, task_types[-1]),
             {
-                x["item"]: x["answer"]
-                for x in rulings
-                if kinds[-1].passes_on_final_answers and x["answer"]
+                ruling["item"]: ruling["answer"]
+                for ruling in rulings
+                if task_types[-1].passes_on_final_answers and ruling["answer"]
             },
-            _assistance(stage, active, rulings if isinstance(kinds[-1], Assisted) else []),
+            _assistance(stage, active, rulings if isinstance(task_types[-1], Assisted) else []),
             [_judgement(x) for x in recoded if not x["repeat"] and x["annotator"] not in out],
         )
 
@@ -174,15 +176,15 @@ def _judgement(row: JSON) -> JudgementRecord:
 
 
 def _assistance(stage: JSON, items: list[JSON], rulings: list[JSON]) -> Assistance:
-    met = {key for run in stage["runs"] for key in (run["review"] or {}).get("verdicts") or ()}
+    reviewed = {key for run in stage["runs"] for key in (run["review"] or {}).get("verdicts") or ()}
     names = ("name", "model", "scope", "protocol", "done", "unasked")
     return Assistance(
-        [x["item"] for x in items if x["pick"] == "sealed"],
-        [x["item"] for x in items if x["item"] in met],
+        [item["item"] for item in items if item["pick"] == "sealed"],
+        [item["item"] for item in items if item["item"] in reviewed],
         [
             {name: run[name] for name in names}
             | {"for_prevalence": run.get("for_prevalence", False)}
             for run in stage["runs"]
         ],
-        {x["item"]: x["answer"] | {"protocol": x["protocol"]} for x in rulings},
+        {ruling["item"]: ruling["answer"] | {"protocol": ruling["protocol"]} for ruling in rulings},
     )

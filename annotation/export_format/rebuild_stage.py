@@ -49,8 +49,8 @@ class StageRebuilder:
         feedback: ProgressReporter,
     ) -> None:
         self.release, self.about, self.feedback = release, about, feedback
-        self.kinds = release.kinds(key := check_key(about["key"]))
-        settings = self.kinds[0].settings.model_dump(mode="json")
+        self.task_types = release.task_types(key := check_key(about["key"]))
+        settings = self.task_types[0].settings.model_dump(mode="json")
         self.stage = lifecycle.create_stage(study, key, about["type"], source, "", settings)
 
     def restore(
@@ -61,9 +61,9 @@ class StageRebuilder:
         self._items()
         self._judgements(people, exclusions)
         with write_transaction():
-            self._beside(people)
+            self._outputs_and_runs(people)
             recount(self.stage)
-            if isinstance(latest := self.kinds[-1], Assisted):
+            if isinstance(latest := self.task_types[-1], Assisted):
                 sampling.release(self.stage, latest.sample_sizes(0)[1] is None)
             renew(self.stage)
         own = {x["annotator"] for x in self._rows("judgements")}
@@ -77,15 +77,15 @@ class StageRebuilder:
         stage, about = self.stage, self.about
         names = ("title", "per_annotator", "fill", "lease_minutes")
         options = WorkOptions.model_validate({x: about[x] for x in (*names, "per_item")})
-        vars(stage).update({x: getattr(options, x) for x in names})
+        vars(stage).update({name: getattr(options, name) for name in names})
         stage.state = Stage.State.DRAFT if about["state"] == "draft" else Stage.State.CLOSED
         stage.gold, stage.columns = about["gold"], list(dict(about["columns"]).items())
         self.protocols = {}
-        for number, (row, kind) in enumerate(
-            zip(self._rows("protocols"), self.kinds, strict=True), 1
+        for number, (row, task_type) in enumerate(
+            zip(self._rows("protocols"), self.task_types, strict=True), 1
         ):
             values = {x: row[x] for x in ("instructions", "reason", "created")}
-            values |= {"settings": kind.settings.model_dump(mode="json"), "actor": _ACTOR}
+            values |= {"settings": task_type.settings.model_dump(mode="json"), "actor": _ACTOR}
             stage.current_protocol, _ = stage.protocols.update_or_create(
                 version=number, defaults=values
             )
@@ -98,7 +98,7 @@ class StageRebuilder:
             )
         stage.save()
         lifecycle.set_per_item(stage, options.per_item or 1)
-        made = {x.purpose: x for x in stage.rounds.all()}
+        made = {round_.purpose: round_ for round_ in stage.rounds.all()}
         self.rounds = {
             number: made.get(x["purpose"])
             or stage.rounds.create(purpose=Round.Purpose(x["purpose"]), per_item=x["per_item"])
@@ -106,13 +106,13 @@ class StageRebuilder:
         }
 
     def _items(self) -> None:
-        media, kind = Media(self.release.files), self.kinds[-1]
+        media, task_type = Media(self.release.files), self.task_types[-1]
         self.items: dict[tuple[str, int], Item] = {}
         for row in self._rows("items"):
             record = self.release.item(row)
             files = {name: media.take(path) for name, path in row["media"].items()}
-            if record.fields:  # What the pages will ask of it.
-                kind.summary(record), kind.readable_fields(record)
+            if record.fields:  # Pages make these calls, so a malformed item must fail now.
+                task_type.summary(record), task_type.readable_fields(record)
             self.items[row["item"], row["item_version"]] = Item(
                 stage=self.stage,
                 state=Item.State(row["state"]),
@@ -140,14 +140,15 @@ class StageRebuilder:
                 self.rounds[row["round_number"]],
             )
             if item.fields:
-                kind = self.kinds[row["protocol"] - 1]
+                task_type = self.task_types[row["protocol"] - 1]
                 (
-                    kind.codings(item.record, row["answer"]),
-                    kind.readable_answer(item.record, row["answer"]),
+                    task_type.codings(item.record, row["answer"]),
+                    task_type.readable_answer(item.record, row["answer"]),
                 )
             # A withdrawn item's judgements are exported as excluded, but count once it is restored.
             status = row["status"] if row["exclusion"] or row["status"] != "excluded" else "counted"
-            # A revision from before a recoding has the same numbers as one from after it.
+            # Revisions from before and after a recoding have the same numbers, so `outdated` must
+            # tell them apart.
             outdated = number if row["outdated"] else -number if status == "superseded" else 0
             made.append(
                 Judgement(
@@ -177,7 +178,7 @@ class StageRebuilder:
                 )
                 continue
             held = Task.HELD_BACK * (item.state != Item.State.ACTIVE)
-            held += Task.UNASKED * (not (item.fields and self.kinds[-1].can_ask(item.record)))
+            held += Task.UNASKED * (not (item.fields and self.task_types[-1].can_ask(item.record)))
             for round_ in [stage.round, *(x for x in pilots if (item.pk, x.pk) in taken)]:
                 places = round_.per_item - taken[item.pk, round_.pk] - held
                 tasks.append(
@@ -185,7 +186,7 @@ class StageRebuilder:
                 )
         self._create(tasks)
 
-    def _beside(self, people: Mapping[str, Annotator]) -> None:
+    def _outputs_and_runs(self, people: Mapping[str, Annotator]) -> None:
         stage = self.stage
         for row in self._rows("final_answers"):
             Ruling.objects.create(
@@ -195,13 +196,13 @@ class StageRebuilder:
                 **{x: row[x] for x in ("answer", "note", "created")},
             )
         for name, outputs in self.release.systems(stage.key).items() if not stage.source else ():
-            list(output_rows(self.kinds[-1], [(name, outputs)]))
+            list(output_rows(self.task_types[-1], [(name, outputs)]))
             stage.systems.create(
                 name=name, outputs=outputs, item_count=len(outputs), digest=digest(outputs)
             )
         for run in self.about["runs"]:
             self._run(run, people[run["name"]])
-        if stage.source and (drawn := self.release.drawn(stage.key)):
+        if stage.source and (drawn := self.release.source_snapshot(stage.key)):
             current = self.about["drawn_from"] == "current"
             drawn = snapshots.read_stage(stage.source) if current else drawn
             stage.drawn_from = snapshots.freeze(stage.source, drawn)
@@ -227,11 +228,11 @@ class StageRebuilder:
             **{x: about[x] for x in ("model", "settings", "brief", "suggests", "item_count")},
         )
         if review := about["review"]:
-            said = review["verdicts"] and {
+            verdicts = review["verdicts"] and {
                 str(ids[key]): x for key, x in review["verdicts"].items()
             }
             Review.objects.create(
-                run=run, verdicts=said, outcome=self.protocols.get(review["outcome"])
+                run=run, verdicts=verdicts, outcome=self.protocols.get(review["outcome"])
             )
 
     def _create(self, rows: Sequence[Any], step: str = "") -> None:

@@ -25,7 +25,7 @@ from projects.studies import study_lock
 T = TypeVar("T")
 # Up to this many judgements and items, a page computes its own figures.
 LARGE = 8000
-# A page that is opened has outdated figures renewed once they are this old.
+# Opening a page renews its outdated figures if they are at least this old.
 RENEWED_AFTER = timedelta(minutes=10)
 
 
@@ -35,12 +35,12 @@ def has_more(rows: QuerySet[Any], than: int) -> bool:
 
 @dataclass(frozen=True)
 class CachedValue(Generic[T]):
-    """`value` is None until a job has made it. `made` is None for what was computed just now."""
+    """`value` is None until a job has computed it. `made` is None if it was computed just now."""
 
     value: T | None
     made: datetime | None = None
     stale: bool = False
-    # One that is under way, or has failed.
+    # The job that renews the value, if it is under way or has failed.
     job: Job | None = None
 
     @property
@@ -50,7 +50,7 @@ class CachedValue(Generic[T]):
 
 @dataclass(frozen=True)
 class ResultCache(Generic[T]):
-    """One kind of figures. Its `make` is the work of the jobs of that kind."""
+    """The cache of one kind of figure. Register `make` as the job of that kind."""
 
     kind: str
     title: str
@@ -58,14 +58,17 @@ class ResultCache(Generic[T]):
     compute: Callable[[Stage, ProgressReporter], T]
 
     def shown(self, stage: Stage, request: HttpRequest) -> CachedValue[T]:
-        """Current for a small stage. `?update=` names the version that is to be replaced."""
+        """A small stage's figures are computed at once, and a large one's come from the cache.
+
+        The query parameter `update` names the cached version that the lead wants replaced.
+        """
         judgements = Judgement.objects.filter(round__in=stage.rounds.all())
         if not has_more(judgements, LARGE - stage.item_count):
             return CachedValue(self.compute(stage, ProgressReporter()))
         # The job is read first: if it ends between the two reads, the page reloads once more.
         job = self.latest_job(stage)
-        mark, made, value = self.read(stage) or ("", None, None)
-        stale, version = mark != _mark(stage), CachedValue(value, made).version
+        fingerprint, made, value = self.read(stage) or ("", None, None)
+        stale, version = fingerprint != _fingerprint(stage), CachedValue(value, made).version
         due = not made or made < timezone.now() - RENEWED_AFTER
         if stale and "after" not in request.GET and (due or request.GET.get("update") == version):
             job = self.order(stage)
@@ -85,11 +88,11 @@ class ResultCache(Generic[T]):
         return stored
 
     def make(self, job: Job, feedback: ProgressReporter) -> None:
-        """Under the study's lock, so that an erasure cannot come between reading and storing."""
+        """Holds the study's lock, so that nobody is erased between reading and storing."""
         with study_lock(job.study.key):
             stage, now = find_stage(job.study, job.arguments["stage"]), timezone.now()
             with read_transaction(), seldom_collecting():
-                made = _mark(stage), now, self.compute(stage, feedback)
+                made = _fingerprint(stage), now, self.compute(stage, feedback)
             write_result(stage.study, self._file(stage), made, self._stored_shape)
 
     @property
@@ -100,7 +103,7 @@ class ResultCache(Generic[T]):
         return result_path(stage.study_id, f"{self.kind}-{stage.pk}.json")
 
 
-def _mark(stage: Stage) -> str:
+def _fingerprint(stage: Stage) -> str:
     checks = stage.enrolments.aggregate(Sum("extras"))
     data = snapshots.mark(stage, with_systems=False, for_results=False)
     return digest([data, checks, stage.protocol.settings])

@@ -9,8 +9,8 @@ from methods.codebooks.task import CodebookTask
 
 
 def codebook_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
-    for record in (stage.record for stage in sources.parts if stage.source is None):
-        task_type = sources.release.kinds(record.key)[-1]
+    for record in (stage.record for stage in sources.stages if stage.source is None):
+        task_type = sources.release.task_types(record.key)[-1]
         if isinstance(task_type, CodebookTask) and task_type.book.tree:
             seed = f"{sources.study['key']}/{record.key}"
             yield f"codebooks/{record.key}.qdc", write_qdc(task_type.settings.codes, seed)

@@ -29,7 +29,7 @@ from methods.codebooks.task import CodebookTask
 
 
 def _task(settings: Any) -> str:
-    codes = counted(sum(x.offered for x in settings.codes), "code")
+    codes = counted(sum(code.offered for code in settings.codes), "code")
     to = "stretches of each text" if settings.spans else "each item"
     return f"give {to} {'any' if settings.multiple else 'at most one'} of a codebook's {codes}"
 
@@ -53,7 +53,13 @@ def _code_entry(code: Code, depth: int) -> str:
     return "\n".join("  " * depth + line for line in entry)
 
 
-def _revision_rounds(stage: ExportedStage) -> Iterator[str]:
+def _model_use(stage: ExportedStage) -> Iterator[str]:
+    if stage.facts["model_labels"] and stage.has("f1"):
+        sample = counted(stage.facts["sealed"], "item")
+        yield (
+            f"Models were scored on a sealed random sample of {sample}, against judgements made "
+            "without suggestions."
+        )
     if rounds := sum(bool((run["review"] or {}).get("outcome")) for run in stage.about["runs"]):
         yield (
             f"The codebook was revised in {counted(rounds, 'round')} of correcting a model's "
@@ -78,7 +84,7 @@ def _caption_remarks(results: Sequence[ResultRow]) -> Iterator[str]:
 
 
 def _book(stage: ExportedStage) -> Codebook:
-    task_type = stage.kinds[-1]
+    task_type = stage.task_types[-1]
     assert isinstance(task_type, CodebookTask)
     return task_type.book
 
@@ -87,7 +93,7 @@ def _prevalence_cell(
     position: CellPosition, result: ResultRow, stage: ExportedStage
 ) -> CellPosition | None:
     if not setting(result, "model"):
-        estimates = (x for x in stage.results if x["measure"] == "prevalence")
+        estimates = (result for result in stage.results if result["measure"] == "prevalence")
         if result["measure"] == "prevalence_uncorrected" or (
             result["measure"] == "prevalence_people"
             and all(setting(estimate, "method") == "people" for estimate in estimates)
@@ -126,7 +132,7 @@ def _version_figures(stage: ExportedStage, section: ReportSection) -> Iterator[F
     for row in stage.results:
         if row["measure"] == "f1" and row["subject"] in models:
             points[models[row["subject"]]][int(setting(row, "codebook"))] = result_of(row)
-    target = stage.kinds[-1].settings.target_f1
+    target = stage.task_types[-1].settings.target_f1
     for curve in (scores.Curve(*each) for each in points.items()):
         chart = scores.chart(curve, target, section["summary"]["model"]["ceiling"]["value"])
         if chart and len(curve.defined) > 1:
@@ -144,7 +150,7 @@ PAPER = MethodPaper(
             shows_labels=True,
             instructions=_instructions,
             value_label=lambda task_type, key: task_type.book.name(key),
-            model_use=_revision_rounds,
+            model_use=_model_use,
         )
     },
     measures={

@@ -14,7 +14,7 @@ from methods.commonsense.report.chain import scored_questions
 
 
 def protoqa_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
-    for path in paths(sources.parts):
+    for path in paths(sources.stages):
         if path[0].record.type == "collect":
             yield from _protoqa(path, sources.study["simulated"])
 

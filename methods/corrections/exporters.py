@@ -15,7 +15,7 @@ from methods.corrections.report.golds import Sentence, gather
 
 
 def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
-    return ((f"m2/{name}", text) for name, text in m2_files(sources.parts))
+    return ((f"m2/{name}", text) for name, text in m2_files(sources.stages))
 
 
 def m2_files(parts: Sequence[StudyStage]) -> Iterator[tuple[str, str]]:

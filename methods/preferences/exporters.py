@@ -11,7 +11,7 @@ from methods.preferences.tasks.pairwise import votes_in
 
 
 def vote_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
-    for stage in sources.parts:
+    for stage in sources.stages:
         if stage.record.type == "pairwise":
             yield from _votes(stage.record)
 

@@ -31,7 +31,7 @@ _FIGURE_CAPTIONS = {
 
 
 def _task(settings: Any) -> str:
-    asked = series(quote(x.prompt) for x in settings.criteria)
+    asked = series(quote(criterion.prompt) for criterion in settings.criteria)
     pairing = {
         "all": "Every two systems were paired",
         "baseline": f"Each system was paired with {quote(settings.baseline)}",

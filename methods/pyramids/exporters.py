@@ -17,7 +17,7 @@ File = tuple[Pyramid, Peer | None, Extras]
 
 
 def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
-    return ((f"ducview/{name}", text) for name, text in ducview_files(sources.parts))
+    return ((f"ducview/{name}", text) for name, text in ducview_files(sources.stages))
 
 
 def ducview_files(parts: Sequence[StudyStage]) -> Iterator[tuple[str, str]]:

@@ -1,1 +1,1 @@
-"""The texts of a paper, drafted from the record. They claim nothing that it does not hold."""
+"""Drafts a paper's texts from an export. They claim nothing that the export does not show."""

@@ -46,28 +46,28 @@ def level(name: str) -> str:
 
 
 def variables(stage: ExportedStage) -> list[JSON]:
-    """Those of the main round that agreement applies to, with their coefficients by measure."""
-    found = stage.material.analysis
+    """The main round's variables that have figures of agreement, each with its coefficients."""
+    analysis = stage.sources.analysis
     shows_prompts = (
-        isinstance(stage.kind, TabularTask) or task_description(stage.type).shows_prompts
+        isinstance(stage.task_type, TabularTask) or task_description(stage.type).shows_prompts
     )
     return [
         x | {"asked": shows_prompts} | {row["measure"]: row for row in page["coefficients"]}
-        for x, page in zip(found.agreements, found.details[AGREEMENT], strict=True)
-        if x["stage"] == stage.about["key"] and not x["pilot"]
+        for x, page in zip(analysis.agreements, analysis.details[AGREEMENT], strict=True)
+        if x["stage"] == stage.key and not x["pilot"]
     ]
 
 
 def subject(variable: JSON, among: list[JSON]) -> str:
-    """Its prompt, with its name where that alone tells it from another."""
+    """Names a variable by its prompt, and adds its key if another has the same prompt."""
     name, assisted, _ = variable["name"].partition(", assisted")
     (key, _, version), prompt = name.partition("@"), variable["prompt"]
     shared = {x["name"].split(",")[0].split("@")[0] for x in among if x["prompt"] == prompt}
     return (
         (quote(prompt) if variable["asked"] else prompt[0].lower() + prompt[1:])
-        + f" ({key})" * (len(shared) > 1)
-        + f" as asked until version {version}" * bool(version)
-        + " with a suggestion in sight" * bool(assisted)
+        + (f" ({key})" if len(shared) > 1 else "")
+        + (f" as asked until version {version}" if version else "")
+        + (" with a suggestion in sight" if assisted else "")
     )
 
 
@@ -76,39 +76,41 @@ def undefined(result: JSON) -> str:
 
 
 def agreement(stage: ExportedStage) -> str:
-    own = variables(stage)
-    wider = {
+    measured = variables(stage)
+    with_excluded = {
         x["question"]: x["value"]
-        for x in stage.material.with_excluded or ()
-        if (x["stage"], x["measure"], x["subject"]) == (stage.about["key"], "alpha", None)
+        for x in stage.sources.with_excluded or ()
+        if (x["stage"], x["measure"], x["subject"]) == (stage.key, "alpha", None)
     }
-    between, within, lacking = [], [], dict[str, list[str]]()
-    for x in own:
-        obvious = len(own) == len(stage.kind.variables()) == 1 and isinstance(
-            stage.kind, TabularTask
-        )
-        of = "" if obvious and x["name"] in stage.kind.variables() else f" for {subject(x, own)}"
-        if x["alpha"]["value"] is None:
-            lacking.setdefault(undefined(x["alpha"]), []).append(of.removeprefix(" for "))
+    asked = stage.task_type.variables()
+    # A form with a single question need not say which question a figure is for.
+    only_question = len(measured) == len(asked) == 1 and isinstance(stage.task_type, TabularTask)
+    between, within, undefined_by_reason, has_sets = [], [], dict[str, list[str]](), False
+    for variable in measured:
+        name, alpha = variable["name"], variable["alpha"]
+        which = "" if only_question and name in asked else f" for {subject(variable, measured)}"
+        if alpha["value"] is None:
+            undefined_by_reason.setdefault(undefined(alpha), []).append(which.removeprefix(" for "))
             continue
-        notes = [level(x["level"])]
-        if stage.facts["excluded"] and (other := wider.get(x["name"], wider.get(None))) is not None:
+        notes, other = [level(variable["level"])], with_excluded.get(name, with_excluded.get(None))
+        if stage.facts["excluded"] and other is not None:
             notes.append(f"{rounded('alpha', other)} with the excluded judgements")
-        between.append(figure(x["alpha"], *notes) + of)
-        if x.get("self_alpha", {}).get("value") is not None:
-            within.append(figure(x["self_alpha"]) + of)
-    return paragraph(
-        f"{ALPHA} was {series(between)}." * bool(between),
-        MASI * any(x["level"] == "set" and x["alpha"]["value"] is not None for x in own),
-        f"Within annotators, on the repeats, it was {series(within)}." * bool(within),
-        *(
-            f"Agreement is undefined{f' for {series(names)}' * (len(names) < len(own))}: {why}."
-            for why, names in lacking.items()
-        ),
-    )
+        between.append(figure(alpha, *notes) + which)
+        has_sets |= variable["level"] == "set"
+        if variable.get("self_alpha", {}).get("value") is not None:
+            within.append(figure(variable["self_alpha"]) + which)
+    sentences = [
+        f"{ALPHA} was {series(between)}." if between else "",
+        MASI if has_sets else "",
+        f"Within annotators, on the repeats, it was {series(within)}." if within else "",
+    ]
+    for reason, names in undefined_by_reason.items():
+        which = f" for {series(names)}" if len(names) < len(measured) else ""
+        sentences.append(f"Agreement is undefined{which}: {reason}.")
+    return paragraph(*sentences)
 
 
-def further(material: PaperSources) -> str:
-    stages = exported_stages(material)
+def further(sources: PaperSources) -> str:
+    stages = exported_stages(sources)
     names = series(name for x, name in COEFFICIENTS.items() if any(y.has(x) for y in stages))
     return names and f"Besides alpha, the released results give {names}."

@@ -13,67 +13,71 @@ from analysis.paper.sources import PaperSources
 NOBODY = "Not applicable: no person's judgement is in this study."
 
 
-def files(material: PaperSources) -> Iterator[tuple[str, str]]:
+def files(sources: PaperSources) -> Iterator[tuple[str, str]]:
     about = "On the form itself, a yes must name a section of the paper, and a no needs a reason."
-    parts = [("D. Human annotators", _annotators(material)), ("Related items", _related(material))]
-    yield "paper/checklist.md", render_form(material, "Responsible NLP checklist", about, parts)
+    parts = [("D. Human annotators", _annotators(sources)), ("Related items", _related(sources))]
+    yield "paper/checklist.md", render_form(sources, "Responsible NLP checklist", about, parts)
 
 
-def _annotators(material: PaperSources) -> list[FormEntry]:
+def _annotators(sources: PaperSources) -> list[FormEntry]:
     entries: list[FormEntry] = [
         (
             "D1",
             "Are the instructions given in full, with any warning of risks?",
-            [*by_stage(material, _instructions), gap("screenshots of the task")],
+            [*by_stage(sources, _instructions), gap("screenshots of the task")],
         ),
         (
             "D2",
             "How were people recruited and paid, and was the pay adequate?",
-            [*by_stage(material, _pay), gap("why the pay is fair where the annotators live")],
+            [*by_stage(sources, _pay), gap("why the pay is fair where the annotators live")],
         ),
         (
             "D3",
             "Did people consent, knowing how their data would be used?",
-            [*by_stage(material, _consent), gap("how the use of the data was explained")],
+            [*by_stage(sources, _consent), gap("how the use of the data was explained")],
         ),
-        ("D4", "Did an ethics board approve or exempt the study?", [study.ethics(material)]),
+        ("D4", "Did an ethics board approve or exempt the study?", [study.ethics(sources)]),
         (
             "D5",
             "Who were the annotators, and where do they live?",
             [
-                *(study.attributes(material) or ["The record has no attributes of annotators."]),
+                *(study.attributes(sources) or ["The record has no attributes of annotators."]),
                 gap("further demographics, geography, and whether any of it is protected data"),
             ],
         ),
     ]
-    people = any(x.live or x.foreign for x in exported_stages(material))
+    people = any(stage.worked_here or stage.has_imports for stage in exported_stages(sources))
     return entries if people else [(number, asked, [NOBODY]) for number, asked, _ in entries]
 
 
 def _instructions(stage: ExportedStage) -> str:
-    warned = any(x.warning.strip() for x in stage.all_terms)
+    warned = any(terms.warning.strip() for terms in stage.all_terms)
     warning = "with the content warning" if warned else "and there was no content warning"
     return paragraph(
-        f"Every version of the instructions is in instructions.md, {warning}." * stage.live,
+        f"Every version of the instructions is in instructions.md, {warning}."
+        if stage.worked_here
+        else "",
         crowd.unknown(stage, "the instructions and warnings that annotators saw"),
     )
 
 
 def _pay(stage: ExportedStage) -> str:
-    told = (crowd.origin, crowd.recruitment, crowd.screening, crowd.time, crowd.pay)
-    return paragraph(*(tell(stage) for tell in told), crowd.unknown(stage, "recruitment and pay"))
+    parts = (crowd.origin, crowd.recruitment, crowd.screening, crowd.time, crowd.pay)
+    return paragraph(
+        *(describe(stage) for describe in parts), crowd.unknown(stage, "recruitment and pay")
+    )
 
 
 def _consent(stage: ExportedStage) -> str:
     return paragraph(
         crowd.consent(stage),
-        "The consent text is in instructions.md." * bool(stage.facts["consents"]),
+        "The consent text is in instructions.md." if stage.facts["consents"] else "",
         crowd.unknown(stage, "whether and how consent was obtained"),
     )
 
 
-def _related(material: PaperSources) -> list[FormEntry]:
-    about, licence = material.study, material.study["license"]
+def _related(sources: PaperSources) -> list[FormEntry]:
+    about, licence = sources.study, sources.study["license"]
     masked = (
         "Text that looked like an e-mail address, a phone number or a platform's id was masked."
     )
@@ -92,7 +96,7 @@ def _related(material: PaperSources) -> list[FormEntry]:
             [
                 paragraph(
                     "Annotators appear under pseudonyms that hold in this study only.",
-                    masked * about["options"]["redact"],
+                    masked if about["options"]["redact"] else "",
                     gap("how the items and free-text answers were checked"),
                 )
             ],
@@ -102,19 +106,20 @@ def _related(material: PaperSources) -> list[FormEntry]:
             "Are the data documented?",
             [
                 f"The language of the annotators' pages was set to {about['language']}."
-                * any(x.live for x in exported_stages(material)),
+                if any(stage.worked_here for stage in exported_stages(sources))
+                else "",
                 gap("the domain and language of the items, and whom they represent"),
             ],
         ),
         (
             "B6",
             "How many data are there, and how are they split?",
-            [*by_stage(material, tasks.judgements), study.splits(material)],
+            [*by_stage(sources, tasks.judgements), study.splits(sources)],
         ),
         (
             "C3",
             "Do the results have error bars, and of what kind?",
-            [intervals(material.analysis.results)],
+            [intervals(sources.analysis.results)],
         ),
         (
             "C4",
@@ -127,6 +132,6 @@ def _related(material: PaperSources) -> list[FormEntry]:
         (
             "E1",
             "Were AI assistants used?",
-            [*by_stage(material, models), gap("any use in research, programming or writing")],
+            [*by_stage(sources, models), gap("any use in research, programming or writing")],
         ),
     ]

@@ -19,7 +19,7 @@ _ELICITATION = {
     "text": "qualitative feedback",
     "spans": EDITING,
 }
-_SUMMED = {
+_AGGREGATION = {
     **dict.fromkeys(("scale", "number"), "The mean for each item, and the mean of those."),
     **dict.fromkeys(("choice", "choices"), "Each option's share for each item, and its mean."),
     "rank": "Each option's mean place for each item, and the mean of those.",
@@ -27,25 +27,25 @@ _SUMMED = {
 
 
 def criteria(stage: ExportedStage) -> Iterator[tuple[str, list[FormEntry]]]:
-    """With the questions that only an earlier version asked, as they were last asked."""
+    """Includes the questions that a later version dropped, worded as they were last asked."""
     asked: dict[str, tuple[Variable, FormQuestion | None]] = {}
-    for kind, version in zip(stage.kinds, stage.facts["versions"], strict=True):
-        if version["judgements"] or kind is stage.kind:
-            questions = {x.key: x for x in getattr(kind.settings, "questions", ())}
-            asked |= {key: (x, questions.get(key)) for key, x in kind.variables().items()}
+    for task_type, version in zip(stage.task_types, stage.facts["versions"], strict=True):
+        if version["judgements"] or task_type is stage.task_type:
+            questions = {x.key: x for x in getattr(task_type.settings, "questions", ())}
+            asked |= {key: (x, questions.get(key)) for key, x in task_type.variables().items()}
     measured = agreement.variables(stage)
     for key, (variable, question) in asked.items():
-        own = [x for x in measured if _variable_key(x["name"]) == key]
+        variables = [x for x in measured if _variable_key(x["name"]) == key]
         entries = [
-            *_nature(_elicitation(stage, question)),
-            *_asking(stage, key, variable, question),
-            *_agreement(own),
+            *_quality_entries(_elicitation(stage, question)),
+            *_elicitation_entries(stage, key, variable, question),
+            *_agreement_entries(variables),
         ]
         yield f"Section 4: {stage.title}, {quote(key)}", entries
 
 
 def _variable_key(name: str) -> str:
-    """Without what marks an earlier version, or the judgements made with suggestions."""
+    """Strips the suffixes that mark an earlier version, or judgements made with suggestions."""
     return name.split(",")[0].split("@")[0]
 
 
@@ -55,7 +55,7 @@ def _elicitation(stage: ExportedStage, question: FormQuestion | None) -> str:
     return task_description(stage.type).elicitation
 
 
-def _nature(elicitation: str) -> list[FormEntry]:
+def _quality_entries(elicitation: str) -> list[FormEntry]:
     relative = elicitation == RELATIVE
     suggested = f"Suggested: {'relative' if relative else 'absolute'}, and intrinsic."
     return [
@@ -72,25 +72,28 @@ def _nature(elicitation: str) -> list[FormEntry]:
     ]
 
 
-def _asking(
+def _elicitation_entries(
     stage: ExportedStage, key: str, variable: Variable, question: FormQuestion | None
 ) -> list[FormEntry]:
     kind, description = question.kind if question else "", task_description(stage.type)
     definition = question.definition.strip() if question else ""
-    # Other types' labels are our words for what an answer amounts to, and nobody chose among them.
+    # The labels of most task types are our own words for what an answer amounts to. Annotators
+    # never chose among those, so they are not listed as a scale.
     offered = list(variable.labels.values()) if question or description.shows_labels else []
     if question and kind == "rank":
         offered = list(question.categories.values())
     scale = f"The {len(offered):,} values were {series(map(quote, offered))}." if offered else ""
     task = f"The answer was {tasks.answer_form(question)}." if question else tasks.task(stage)
-    shuffled = "The options were shuffled for each task." * getattr(question, "shuffle", False)
+    shuffled = (
+        "The options were shuffled for each task." if getattr(question, "shuffle", False) else ""
+    )
     worded = question or description.shows_prompts
     prompt = quote(variable.prompt) if worded else "The instructions are in instructions.md."
     form = _elicitation(stage, question)
     results = [x for x in stage.results if _variable_key(x["question"] or key) == key]
-    summed = paragraph(_SUMMED.get(kind, ""), *scoring.scores(stage.material, results))
-    tests = scoring.tests(stage.material, results)
-    unsaid = gap(f"any {'further ' * bool(tests)}effect sizes and tests")
+    aggregation = paragraph(_AGGREGATION.get(kind, ""), *scoring.scores(stage.sources, results))
+    tests = scoring.tests(stage.sources, results)
+    missing = gap(f"any {'further ' * bool(tests)}effect sizes and tests")
     return [
         (
             "4.3.1",
@@ -106,38 +109,42 @@ def _asking(
         (
             "4.3.7",
             "The exact prompt",
-            [gap("the prompt that annotators saw") if stage.foreign else prompt],
+            [gap("the prompt that annotators saw") if stage.has_imports else prompt],
         ),
         (
             "4.3.8",
             "The form of elicitation",
             [f"Suggested: {form}." if form else gap("the form of elicitation")],
         ),
-        ("4.3.9", "How answers are aggregated", [summed or gap("how answers were aggregated")]),
+        (
+            "4.3.9",
+            "How answers are aggregated",
+            [aggregation or gap("how answers were aggregated")],
+        ),
         (
             "4.3.10",
             "Effect sizes and significance",
-            [paragraph(intervals(results), *tests, unsaid)],
+            [paragraph(intervals(results), *tests, missing)],
         ),
     ]
 
 
-def _agreement(own: list[JSON]) -> list[FormEntry]:
-    def told(measure: str) -> list[str]:
+def _agreement_entries(variables: list[JSON]) -> list[FormEntry]:
+    def sentences(measure: str) -> list[str]:
         return [
-            f"{agreement.subject(x, own)}: " * (len(own) > 1)
+            (f"{agreement.subject(x, variables)}: " if len(variables) > 1 else "")
             + (
                 f"Undefined: {agreement.undefined(x[measure])}."
                 if x[measure]["value"] is None
                 else f"{agreement.ALPHA} was "
                 f"{agreement.figure(x[measure], agreement.level(x['level']))}."
             )
-            + f" {agreement.MASI}" * (x["level"] == "set")
-            for x in own
+            + (f" {agreement.MASI}" if x["level"] == "set" else "")
+            for x in variables
             if measure in x
         ] or ["Not measured."]
 
     return [
-        ("4.3.11", "Agreement between annotators", told("alpha")),
-        ("4.3.12", "Agreement of annotators with themselves", told("self_alpha")),
+        ("4.3.11", "Agreement between annotators", sentences("alpha")),
+        ("4.3.12", "Agreement of annotators with themselves", sentences("self_alpha")),
     ]

@@ -1,4 +1,8 @@
-"""Who took part in a stage, and on what terms. Only what people met here is told as a fact."""
+"""Sentences on who took part in a stage, and on what terms.
+
+Terms are stated as facts only for people who worked on this installation. For imported judgements
+the draft leaves a gap for the authors.
+"""
 
 from datetime import date
 from decimal import Decimal
@@ -10,7 +14,7 @@ from annotation.payments.money import money
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted, duration
 
-_WAYS = {key: f"from {x.name}" for key, x in PLATFORMS.items()} | {
+_ROUTES = {key: f"from {x.name}" for key, x in PLATFORMS.items()} | {
     "own": "through an open link",
     "personal": "by personal invitation",
     "other": "from a recruiting platform",
@@ -19,7 +23,7 @@ _KNOWN = {"attention": "attention check", "gold": "gold item"}
 
 
 def origin(stage: ExportedStage) -> str:
-    if not stage.foreign:
+    if not stage.has_imports:
         return ""
     if stage.facts["rebuilt"]:
         return "This record was rebuilt from an export, and does not say how its annotators came."
@@ -30,15 +34,19 @@ def origin(stage: ExportedStage) -> str:
 
 
 def unknown(stage: ExportedStage, what: str) -> str:
-    """A gap for what is known only of those who worked here."""
-    return gap(what + ", for the imported judgements" * stage.live) if stage.foreign else ""
+    """A gap for the authors if the stage has imported judgements, of which this is not known."""
+    if not stage.has_imports:
+        return ""
+    return gap(f"{what}, for the imported judgements" if stage.worked_here else what)
 
 
 def recruitment(stage: ExportedStage) -> str:
-    if not stage.live:
+    if not stage.worked_here:
         return ""
     people, ways = stage.facts["people"], stage.facts["ways"]
-    how = series(f"{x['arrived']:,} " * (len(ways) > 1) + _WAYS[way] for way, x in ways.items())
+    how = series(
+        (f"{x['arrived']:,} " if len(ways) > 1 else "") + _ROUTES[way] for way, x in ways.items()
+    )
     days = (date.fromisoformat(stage.facts[x]) for x in ("first", "last"))
     first, last = (f"{x.day} {x:%B %Y}" for x in days)
     when = f"on {first}" if first == last else f"between {first} and {last}"
@@ -55,7 +63,7 @@ def recruitment(stage: ExportedStage) -> str:
 
 
 def pay(stage: ExportedStage) -> str:
-    if not stage.live:
+    if not stage.worked_here:
         return ""
     paid, seconds = stage.facts["pay"], stage.facts["person_seconds"]
     bonuses = series(
@@ -86,7 +94,8 @@ def pay(stage: ExportedStage) -> str:
         reward,
         bonuses and f"We paid bonuses totalling {bonuses}{rate}.",
         gap("bonuses that were granted and are not recorded as paid")
-        * bool(paid["bonuses_unpaid"]),
+        if paid["bonuses_unpaid"]
+        else "",
     )
 
 
@@ -104,22 +113,22 @@ def _earned(offer: JSON) -> str:
 def time(stage: ExportedStage) -> str:
     spans = {"a task": "task_seconds", "a person who completed": "person_seconds"}
     known = {what: stage.facts[x] for what, x in spans.items() if stage.facts[x] is not None}
-    told = series(f"{_span(seconds)} for {what}" for what, seconds in known.items())
-    return told and f"The median time was {told}."
+    times = series(f"{_duration_text(seconds)} for {what}" for what, seconds in known.items())
+    return times and f"The median time was {times}."
 
 
-def _span(seconds: float) -> str:
+def _duration_text(seconds: float) -> str:
     """Exact enough for a reader to check the hourly rate."""
     return duration(seconds) if seconds < 90 else counted(round(seconds / 60, 1), "minute")
 
 
 def consent(stage: ExportedStage) -> str:
-    if not stage.live:
+    if not stage.worked_here:
         return ""
     people, versions = stage.facts["people"], stage.facts["consents"]
     answers = series(
         f"{x['given']:,} agreed and {x['refused'] or 'none'} refused"
-        + f" (version {x['version']})" * (len(versions) > 1)
+        + (f" (version {x['version']})" if len(versions) > 1 else "")
         for x in versions
     )
     unasked, withdrew = people["answered_unconsented"], people["withdrew"]
@@ -128,49 +137,52 @@ def consent(stage: ExportedStage) -> str:
         answers and f"People were shown a consent text before the work: {answers}.",
         f"{lacking} {gap('whether and how they gave consent')}" if unasked else "",
         "The text said that typed and pasted characters would be counted."
-        * any(x.agreed_to and x.count_typing for x in stage.all_terms),
+        if any(terms.agreed_to and terms.count_typing for terms in stage.all_terms)
+        else "",
         f"A content warning was shown, at which {people['declined'] or 'nobody'} left."
-        * any(x.warning.strip() for x in stage.all_terms),
-        f"Later, {persons(withdrew)} withdrew from the study." * bool(withdrew),
+        if any(terms.warning.strip() for terms in stage.all_terms)
+        else "",
+        f"Later, {persons(withdrew)} withdrew from the study." if withdrew else "",
     )
 
 
 def screening(stage: ExportedStage) -> str:
-    if not stage.live:
+    if not stage.worked_here:
         return ""
     people, terms = stage.facts["people"], stage.terms
     rules = series(
         [
-            "to hold a qualification" * bool(terms.needs),
-            "to have taken part in an earlier study" * bool(terms.took_part_in),
-            "not to have taken part in certain other studies" * bool(terms.not_in),
-            "not to have written the answers being judged" * terms.not_authors,
+            "to hold a qualification" if terms.needs else "",
+            "to have taken part in an earlier study" if terms.took_part_in else "",
+            "not to have taken part in certain other studies" if terms.not_in else "",
+            "not to have written the answers being judged" if terms.not_authors else "",
         ]
     )
     out = {x: persons(n) if n else "nobody" for x, n in people.items()}
     screens = any(x.screens for each in stage.all_terms for x in each.questionnaire)
     return paragraph(
-        f"People had {rules}." * bool(rules),
+        f"People had {rules}." if rules else "",
         f"Rules on who may take part kept out {out['ineligible']}."
-        * bool(rules or people["ineligible"]),
-        f"A screening questionnaire turned away {out['screened_out']}." * screens,
-        f"We readmitted {out['readmitted']} who had been barred." * bool(people["readmitted"]),
+        if rules or people["ineligible"]
+        else "",
+        f"A screening questionnaire turned away {out['screened_out']}." if screens else "",
+        f"We readmitted {out['readmitted']} who had been barred." if people["readmitted"] else "",
     )
 
 
 def training(stage: ExportedStage) -> str:
     known = {use: x["items"] for use, x in stage.facts["known"].items() if x["answers"]}
     practice, test, people = known.get("practice"), known.get("test"), stage.facts["people"]
-    said = []
+    sentences = []
     if practice:
-        said.append(f"Newcomers practised on {counted(practice, 'item')} with feedback.")
+        sentences.append(f"Newcomers practised on {counted(practice, 'item')} with feedback.")
     if test:
-        failed = f", and {people['failed_test'] or 'nobody'} failed" if stage.live else ""
-        said.append(
+        failed = f", and {people['failed_test'] or 'nobody'} failed" if stage.worked_here else ""
+        sentences.append(
             f"A test of {counted(test, 'item')} had a pass mark of {stage.terms.pass_mark:.0%} and "
             f"allowed two tries{failed}."
         )
-    return paragraph(*said)
+    return paragraph(*sentences)
 
 
 def checks(stage: ExportedStage) -> str:
@@ -181,17 +193,17 @@ def checks(stage: ExportedStage) -> str:
         + ("" if x["passed"] is None else f" ({x['passed']:,} of {x['answers']:,} answers right)")
         for use, x in known.items()
     )
-    said = [mixed and f"Mixed in with the tasks were checks, drawn from {mixed}."]
-    stopped = facts["people"]["failed_checks"] if stage.live else 0
-    if stopped or (limit and stage.live and "attention" in known):
-        # The limit may have been lifted since.
+    sentences = [mixed and f"Mixed in with the tasks were checks, drawn from {mixed}."]
+    stopped = facts["people"]["failed_checks"] if stage.worked_here else 0
+    if stopped or (limit and stage.worked_here and "attention" in known):
+        # People may have been stopped under a limit that has since been removed.
         failing = counted(limit, "attention check") if limit else "attention checks"
-        said.append(
+        sentences.append(
             f"Failing {failing} ended a person's work, which happened to "
             f"{persons(stopped) if stopped else 'nobody'}."
         )
-        said.append("Their answers count unless they were excluded." * bool(stopped))
+        sentences.append("Their answers count unless they were excluded." if stopped else "")
     if count := facts["repeats"]:
         again = f"Another {counted(count, 'judgement')}"
-        said.append(f"{again} repeated an item that the same annotator had judged before.")
-    return paragraph(*said)
+        sentences.append(f"{again} repeated an item that the same annotator had judged before.")
+    return paragraph(*sentences)

@@ -26,26 +26,29 @@ TYPING = (
     "copy text or leave the page. We keep only these counts, never your keystrokes or your "
     "clipboard."
 )
-# A caption, and a text that is set verbatim under it unless it is empty.
-Shown = tuple[str, str]
+# A heading, and the text that is printed verbatim under it. An empty text is left out.
+TextBlock = tuple[str, str]
 
 
-def files(material: PaperSources) -> Iterator[tuple[str, str]]:
-    about = material.study
+def files(sources: PaperSources) -> Iterator[tuple[str, str]]:
+    about = sources.study
     language = Language(about["language"], about["phrases"])
     opening = paragraph(
-        study.simulation(material),
+        study.simulation(sources),
         f"The texts of the study {quote(about['title'])} stand here word for word. Pages rendered "
         "the Markdown in instructions, first pages, consent texts and warnings. Notes in square "
         "brackets were not shown.",
-        "The team's names and addresses are withheld for review." * about["options"]["anonymous"],
-        "Text that could identify somebody may be masked." * about["masked"],
-        f"The pages' language was set to {language.code}." * (language.code != "en"),
+        "The team's names and addresses are withheld for review."
+        if about["options"]["anonymous"]
+        else "",
+        "Text that could identify somebody may be masked." if about["masked"] else "",
+        f"The pages' language was set to {language.code}." if language.code != "en" else "",
         "An AI model translated the program's own phrases, and the pages said so."
-        * language.model_made,
+        if language.model_made
+        else "",
     )
     blocks = ["# Instructions", as_markdown(opening)]
-    for stage in exported_stages(material):
+    for stage in exported_stages(sources):
         note = paragraph(
             crowd.origin(stage), crowd.unknown(stage, "whether annotators saw these texts")
         )
@@ -54,7 +57,7 @@ def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     yield "paper/instructions.md", "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _set(shown: list[Shown], before: list[Shown]) -> Iterator[str]:
+def _render(shown: list[TextBlock], before: list[TextBlock]) -> Iterator[str]:
     for each in (x for x in shown if x[1].strip()):
         same = each in before
         yield f"**{each[0]}**{': as in the version before.' * same}"
@@ -62,9 +65,9 @@ def _set(shown: list[Shown], before: list[Shown]) -> Iterator[str]:
 
 
 def _protocols(stage: ExportedStage, language: Language) -> Iterator[str]:
-    before: list[Shown] = []
-    versions = zip(stage.rows("protocols"), stage.kinds, stage.facts["versions"], strict=True)
-    for row, kind, counts in versions:
+    before: list[TextBlock] = []
+    versions = zip(stage.rows("protocols"), stage.task_types, stage.facts["versions"], strict=True)
+    for row, task_type, counts in versions:
         used = "No annotator answered under it."
         if counts["answers"]:
             used = (
@@ -74,34 +77,38 @@ def _protocols(stage: ExportedStage, language: Language) -> Iterator[str]:
         why = row["reason"].strip() and f"The reason for it: {quote(row['reason'])}."
         yield f"### The task, version {row['protocol']}"
         yield escape(paragraph(f"Made on {row['created'][:10]}.", used, why))
-        shown = [_instructions(row["instructions"], kind, language), *_asked(kind, stage.type)]
-        yield from _set(shown, before)
+        shown = [
+            _instructions(row["instructions"], task_type, language),
+            *_task_texts(task_type, stage.type),
+        ]
+        yield from _render(shown, before)
         before = shown
 
 
-def _instructions(text: str, kind: TaskType[Any, Any], language: Language) -> Shown:
-    """By the rule of `annotation.views.replies.instructions_html`."""
-    if text.strip() not in (kind.instructions, ""):
+def _instructions(text: str, task_type: TaskType[Any, Any], language: Language) -> TextBlock:
+    """Chooses the text as `annotation.views.replies.instructions_html` does for annotators."""
+    if text.strip() not in (task_type.instructions, ""):
         return "Instructions", text
-    shown = language(kind.instructions)
-    return f"Instructions (the program's own{', translated' * (shown != kind.instructions)})", shown
+    shown = language(task_type.instructions)
+    translated = ", translated" if shown != task_type.instructions else ""
+    return f"Instructions (the program's own{translated})", shown
 
 
-def _asked(kind: TaskType[Any, Any], stage_type: str) -> Iterator[Shown]:
-    settings = kind.settings
+def _task_texts(task_type: TaskType[Any, Any], stage_type: str) -> Iterator[TextBlock]:
+    settings = task_type.settings
     displays = getattr(settings, "show", ())
     yield "Columns shown", "\n".join(paragraph(x.label, f"[{x.column}]") for x in displays)
     yield "Questions", "\n\n".join(map(_question, getattr(settings, "questions", ())))
-    yield from task_description(stage_type).instructions(kind)
-    scheme = kind.scheme_settings if isinstance(kind, HasScheme) else ()
+    yield from task_description(stage_type).instructions(task_type)
+    scheme = task_type.scheme_settings if isinstance(task_type, HasScheme) else ()
     rest = settings.model_dump(exclude={"show", "questions", *scheme})
     yield "Settings", "\n".join(f"[{name}: {x}]" for name, x in rest.items() if x is not None)
 
 
 def _question(question: FormQuestion) -> str:
-    notes = [question.key, answer_form(question), "optional" * question.optional]
+    notes = [question.key, answer_form(question), "optional" if question.optional else ""]
     limits = question.model_dump(include={"min", "max", "max_length"}, exclude_none=True)
-    notes += ["shuffled" * getattr(question, "shuffle", False)]
+    notes += ["shuffled" if getattr(question, "shuffle", False) else ""]
     if when := question.when:
         notes += [f"only if {when.question} is {series(when.values, 'or') or 'answered'}"]
     options = [
@@ -118,21 +125,21 @@ def _question(question: FormQuestion) -> str:
 
 
 def _terms(stage: ExportedStage, language: Language) -> Iterator[str]:
-    """Versions that differ only in what nobody sees are told as one."""
+    """Versions that differ only in settings that annotators cannot see are shown as one."""
     given = {x["version"]: x for x in stage.facts["consents"] or ()}
     versions = zip(stage.all_terms, stage.about["terms"], strict=True)
-    before: list[Shown] = []
+    before: list[TextBlock] = []
     for shown, same in groupby(versions, lambda x: _before_work(x[0], x[1], language)):
         terms, about = next(same)
         if before or any(text.strip() for _, text in shown):
             yield f"### Before the work, from {about['created'][:16].replace('T', ' ')} UTC"
             if terms.agreed_to and (x := given.pop(about["consent_version"], None)):
                 yield f"To this consent text, {x['given']} agreed and {x['refused']} refused."
-            yield from list(_set(shown, before)) or ["Nothing was shown."]
+            yield from list(_render(shown, before)) or ["Nothing was shown."]
             before = shown
 
 
-def _before_work(terms: TermsOptions, about: JSON, language: Language) -> list[Shown]:
+def _before_work(terms: TermsOptions, about: JSON, language: Language) -> list[TextBlock]:
     # Django's `floatformat` gives one decimal, and none for a whole number.
     minutes = terms.minutes and f"{terms.minutes:.{int(terms.minutes % 1 > 0)}f}"
     reward = f"{terms.reward:.2f} {terms.currency}" if terms.reward else language("Unpaid")
@@ -142,7 +149,7 @@ def _before_work(terms: TermsOptions, about: JSON, language: Language) -> list[S
         "Contact": terms.contact,
     }
     first = lines(terms.about, *(f"{language(name)}: {x}" for name, x in offer.items() if x))
-    typing = f"\n\n{language(TYPING)}" * bool(terms.agreed_to and terms.count_typing)
+    typing = f"\n\n{language(TYPING)}" if terms.agreed_to and terms.count_typing else ""
     asked = (
         lines(
             f"[{x.key}; {x.kind}{'; screens' * x.screens}]",

@@ -8,7 +8,7 @@ from manyvoices.results import setting_of
 from manyvoices.text.strings import counted
 
 _BOOTSTRAP = cite("efron1993bootstrap")
-# By a signature's `interval`. Each follows "are".
+# The words that follow "They are", by the `interval` in a signature.
 METHODS = {
     "t": "Student's t intervals",
     "wilson": f"Wilson's score intervals {cite('wilson1927probable')} between the ends of the "
@@ -24,8 +24,8 @@ METHODS = {
     "widened": "from the normal approximation, widened for errors that the sample may have missed",
     "clopper-pearson": "Clopper–Pearson intervals",
 }
-_DRAWN = ("centred-t", "percentile")
-# What a signature's `resampled` says was drawn, where that is no plain noun.
+_BOOTSTRAPPED = ("centred-t", "percentile")
+# Words for the values of `resampled` in a signature that are not plain nouns.
 _RESAMPLED = {"both": "systems and inputs", "": "items"}
 _TWO_WAY = (
     f"the variance was clustered by item and by annotator {cite('cameron2011robust')}, with "
@@ -35,30 +35,31 @@ _TWO_WAY = (
 
 def intervals(results: Iterable[ResultRow]) -> str:
     """How the intervals that these results have were computed."""
-    signatures = sorted({x["signature"] for x in results if x["low"] is not None})
+    signatures = sorted({result["signature"] for result in results if result["low"] is not None})
     if not signatures:
         return "No intervals were computed."
-    grouped = any(setting_of(x, "resampled") == "groups" for x in signatures)
-    jackknifed = any(setting_of(x, "variance") == "jackknife" for x in signatures)
+    grouped = any(setting_of(signature, "resampled") == "groups" for signature in signatures)
+    jackknifed = any(setting_of(signature, "variance") == "jackknife" for signature in signatures)
     return paragraph(
         "Intervals are at the 95% level.",
         _sampling(signatures),
-        "For scores on groups of items, whole groups were the sample." * grouped,
+        "For scores on groups of items, whole groups were the sample." if grouped else "",
         _methods(set(map(_method, signatures))),
         "The variance of a figure that pools counts over a corpus came from a jackknife."
-        * jackknifed,
-        _resamples([x for x in signatures if _method(x) in _DRAWN]),
+        if jackknifed
+        else "",
+        _resamples([signature for signature in signatures if _method(signature) in _BOOTSTRAPPED]),
     )
 
 
 def _method(signature: str) -> str:
-    """A check of metrics says only what it resampled."""
+    """The signature of a metric check names no method if it used the percentile bootstrap."""
     resampled = "percentile" if setting_of(signature, "resampled") else ""
     return setting_of(signature, "interval") or resampled
 
 
 def _sampling(signatures: Sequence[str]) -> str:
-    both = ["annotators" in setting_of(x, "random") for x in signatures]
+    both = ["annotators" in setting_of(signature, "random") for signature in signatures]
     if all(both):
         return f"They treat both the items and the annotators as samples: {_TWO_WAY}."
     if any(both):
@@ -81,7 +82,7 @@ def _methods(kinds: set[str]) -> str:
 
 def _resamples(signatures: Sequence[str]) -> str:
     def settings(name: str) -> list[str]:
-        return sorted({setting_of(x, name) for x in signatures})
+        return sorted({setting_of(signature, name) for signature in signatures})
 
     if not signatures:
         return ""

@@ -21,8 +21,8 @@ from analysis.paper.sources import PaperSources
 from annotation.tasktypes.material import MaterialTask
 
 
-def files(material: PaperSources) -> Iterator[tuple[str, str]]:
-    opening, parts = _opening(material), [x for x in _parts(material) if x[1]]
+def files(sources: PaperSources) -> Iterator[tuple[str, str]]:
+    opening, parts = _opening(sources), [x for x in _parts(sources) if x[1]]
     markdown = [f"## {as_markdown(title)}\n\n{as_markdown(text)}" for title, text in parts]
     latex = [rf"\paragraph{{{as_latex(title)}}}" + f"\n{as_latex(text)}" for title, text in parts]
     yield "paper/methods.md", "\n\n".join(["# Methods", as_markdown(opening), *markdown]) + "\n"
@@ -30,23 +30,24 @@ def files(material: PaperSources) -> Iterator[tuple[str, str]]:
     yield "paper/references.bib", bibliography(cited(paragraph(opening, *(x for _, x in parts))))
 
 
-def _opening(material: PaperSources) -> str:
-    stages = exported_stages(material)
-    here = any(x.live or x.simulated for x in stages) and not any(x.foreign for x in stages)
-    titles = series(quote(x.title) for x in stages)
+def _opening(sources: PaperSources) -> str:
+    stages = exported_stages(sources)
+    here = any(stage.worked_here or stage.simulated for stage in stages)
+    imported = any(stage.has_imports for stage in stages)
+    verb = "run and analysed" if here and not imported else "analysed"
+    titles = series(quote(stage.title) for stage in stages)
     return paragraph(
-        study.simulation(material),
-        f"The study {quote(material.study['title'])} was {'run and ' * here}analysed with "
-        f"{study.PROGRAM}.",
-        f"It had {len(stages)} stages: {titles}." * (len(stages) > 1),
+        study.simulation(sources),
+        f"The study {quote(sources.study['title'])} was {verb} with {study.PROGRAM}.",
+        f"It had {len(stages)} stages: {titles}." if len(stages) > 1 else "",
     )
 
 
-def _parts(material: PaperSources) -> Iterator[tuple[str, str]]:
-    stages = exported_stages(material)
-    yield from ((x.title, _stage(x)) for x in stages)
-    if any(x.live or x.foreign for x in stages):
-        known = study.attributes(material)
+def _parts(sources: PaperSources) -> Iterator[tuple[str, str]]:
+    stages = exported_stages(sources)
+    yield from ((stage.title, _stage(stage)) for stage in stages)
+    if any(stage.worked_here or stage.has_imports for stage in stages):
+        known = study.attributes(sources)
         yield (
             "Annotators and ethics",
             paragraph(
@@ -54,25 +55,25 @@ def _parts(material: PaperSources) -> Iterator[tuple[str, str]]:
                 if known
                 else gap("the annotators' demographics, and where they live"),
                 *known,
-                study.ethics(material),
+                study.ethics(sources),
             ),
         )
-    if any(x.begun for x in stages):
-        yield "Exclusions", study.exclusions(material)
-    if results := [x for x in material.analysis.results if x["value"] is not None]:
-        told = scoring.scores(material, results) + scoring.tests(material, results)
-        yield "Analysis", paragraph(*told, agreement.further(material), intervals(results))
+    if any(stage.begun for stage in stages):
+        yield "Exclusions", study.exclusions(sources)
+    if results := [result for result in sources.analysis.results if result["value"] is not None]:
+        sentences = scoring.scores(sources, results) + scoring.tests(sources, results)
+        yield "Analysis", paragraph(*sentences, agreement.further(sources), intervals(results))
 
 
 def _stage(stage: ExportedStage) -> str:
-    if isinstance(stage.kind, MaterialTask):
+    if isinstance(stage.task_type, MaterialTask):
         return tasks.items(stage)
     if not (stage.begun or stage.facts["model_labels"] or stage.facts["excluded"]):
         return paragraph("This stage has no judgements in its main round.", tasks.pilots(stage))
-    told = (
+    parts = (
         *(tasks.task, tasks.items, tasks.pilots, tasks.judgements, tasks.versions, crowd.origin),
         lambda x: crowd.unknown(x, "recruitment, consent, pay, instructions and checks"),
         *(crowd.recruitment, crowd.consent, crowd.screening, crowd.training, crowd.checks),
         *(crowd.time, crowd.pay, models, tasks.rulings, agreement.agreement),
     )
-    return paragraph(*(tell(stage) for tell in told))
+    return paragraph(*(describe(stage) for describe in parts))

@@ -1,4 +1,4 @@
-"""What models did in a stage. Their labels are never told as people's."""
+"""Sentences on what models did in a stage. Their labels are never described as people's."""
 
 from analysis.paper.contract import task_description
 from analysis.paper.exported_stage import ExportedStage
@@ -31,25 +31,23 @@ def _runs(stage: ExportedStage) -> str:
     runs, labels = stage.about["runs"], stage.facts["model_labels"]
     if not labels:
         return ""
-    names = series(dict.fromkeys(_name(x, stage) for x in runs))
+    names = series(dict.fromkeys(_name(run, stage) for run in runs))
     by = f"In {counted(len(runs), 'run')}, {names} gave" if runs else "Models gave"
-    sealed = stage.facts["sealed"]
     return paragraph(
         f"{by} {counted(labels, 'label')}, which are marked as a model's and left out of the "
         "counts of judgements and of agreement.",
         "" if runs else gap("which models, and how they were prompted"),
-        f"Models were scored on a sealed random sample of {counted(sealed, 'item')}, against "
-        "judgements made without suggestions." * stage.has("f1"),
     )
 
 
 def _suggestions(stage: ExportedStage) -> str:
     if not (count := stage.facts["assisted"]):
         return ""
-    share = getattr(stage.kind.settings, "blind_share", 0)
+    share = getattr(stage.task_type.settings, "blind_share", 0)
     return paragraph(
         f"Of the judgements, {count:,} {was(count)} made with a model's suggestion in sight "
         f"{cite('ranjit2024oath')}.",
         f"Each suggestion was withheld with a probability of {share:g}, for comparison."
-        * bool(share),
+        if share
+        else "",
     )

@@ -13,13 +13,13 @@ from manyvoices.text.strings import counted
 from manyvoices.version import VERSION
 
 PROGRAM = f"Manyvoices {VERSION} {cite(SOFTWARE)}"
-MOST_REASONS = 8
+MAX_REASONS = 8
 
 
-def simulation(material: PaperSources) -> str:
-    if not material.study["simulated"]:
+def simulation(sources: PaperSources) -> str:
+    if not sources.study["simulated"]:
         return ""
-    if any(x.live or x.foreign for x in exported_stages(material)):
+    if any(stage.worked_here or stage.has_imports for stage in exported_stages(sources)):
         return "Some annotators in this study were simulated by a program, and are not people."
     return (
         "The annotators in this study were simulated by a program: nobody was recruited, asked "
@@ -27,48 +27,51 @@ def simulation(material: PaperSources) -> str:
     )
 
 
-def exclusions(material: PaperSources) -> str:
-    standing = defaultdict(list)
-    for row in (x for x in material.release.exclusions if not x["undone"]):
-        standing[row["scope"]].append(row)
-    people, removed = standing["annotator"], standing["withdrawal"]
-    single = [x for x in standing["judgement"] if x["judgements"]]
+def exclusions(sources: PaperSources) -> str:
+    by_scope = defaultdict(list)
+    for row in (exclusion for exclusion in sources.release.exclusions if not exclusion["undone"]):
+        by_scope[row["scope"]].append(row)
+    people, removed = by_scope["annotator"], by_scope["withdrawal"]
+    single = [x for x in by_scope["judgement"] if x["judgements"]]
     theirs = counted(sum(x["judgements"] for x in people), "judgement")
-    foreign = any(x.foreign and not x.facts["rebuilt"] for x in exported_stages(material))
+    has_imports = any(x.has_imports and not x.facts["rebuilt"] for x in exported_stages(sources))
     return paragraph(
         f"We excluded {counted(len(people), 'annotator')}, with {theirs}, {_reasons(people)}."
         if people
-        else "No annotator was excluded." * bool(single),
+        else ("No annotator was excluded." if single else ""),
         f"We excluded {counted(len(single), 'single judgement')}, {_reasons(single)}."
         if single
         else "",
-        "No annotator or judgement was excluded." * (not (people or single)),
+        "No annotator or judgement was excluded." if not (people or single) else "",
         "The released data keep the excluded judgements, and the results are given both with and "
-        "without them." * material.release.has_excluded,
+        "without them."
+        if sources.release.has_excluded
+        else "",
         f"The answers of {persons(len(removed))} who withdrew were removed at their wish."
-        * bool(removed),
-        gap("any exclusions before the judgements were imported") * foreign,
+        if removed
+        else "",
+        gap("any exclusions before the judgements were imported") if has_imports else "",
     )
 
 
 def _reasons(rows: list[JSON]) -> str:
-    counts = Counter(x["reason"].strip() for x in rows).most_common()
-    if len(counts) > MOST_REASONS:
+    counts = Counter(row["reason"].strip() for row in rows).most_common()
+    if len(counts) > MAX_REASONS:
         return f"for {len(counts):,} different reasons, which the released data list"
     if len(counts) == 1:
         return f"for the reason {quote(counts[0][0])}"
     return "for these reasons: " + series(f"{quote(text)} ({n:,})" for text, n in counts)
 
 
-def attributes(material: PaperSources) -> list[str]:
+def attributes(sources: PaperSources) -> list[str]:
     """Totals for each attribute, and where it came from."""
     asked = {
-        x.key: x for y in exported_stages(material) for z in y.all_terms for x in z.questionnaire
+        x.key: x for y in exported_stages(sources) for z in y.all_terms for x in z.questionnaire
     }
     totals = defaultdict(list)
-    for row in read_rows(material.release.files, "attributes"):
+    for row in read_rows(sources.release.files, "attributes"):
         totals[row["attribute"]].append((row["value"], row["count"]))
-    said = []
+    sentences = []
     for name, counts in totals.items():
         labels = {x.key: x.label for x in getattr(asked.get(name), "options", ())}
         values = [f"{quote(labels.get(x) or x)} ({n:,})" for x, n in counts if x != POOLED]
@@ -80,25 +83,26 @@ def attributes(material: PaperSources) -> list[str]:
         what = f"{quote(name)}, which came from a platform or a file"
         if name in asked:
             what = f"{quote(asked[name].prompt)}, self-reported"
-        said.append(f"{what}: {series(values)}.")
-    return said
+        sentences.append(f"{what}: {series(values)}.")
+    return sentences
 
 
-def ethics(material: PaperSources) -> str:
-    if said := material.study["ethics"].strip():
-        return f"Ethics review: {said}{'.' * (said[-1] not in '.!?')}"
+def ethics(sources: PaperSources) -> str:
+    if text := sources.study["ethics"].strip():
+        return f"Ethics review: {text}{'.' * (text[-1] not in '.!?')}"
     return gap("whether an ethics board approved the study or found it exempt")
 
 
-def splits(material: PaperSources) -> str:
-    options = material.study["options"]
+def splits(sources: PaperSources) -> str:
+    options = sources.study["options"]
     first = (
-        x for stage in exported_stages(material) if not stage.source for x in stage.rows("items")
+        x for stage in exported_stages(sources) if not stage.source for x in stage.rows("items")
     )
     sizes = Counter(x["split"] for x in first if x["state"] == "active")
     return paragraph(
         f"The items are split into {series(f'{x} ({sizes[x]:,})' for x in SPLITS)}, with the seed "
         f"{options['seed']}, unless they came with a split.",
-        "The answers to the test split are withheld from the release, and the results include "
-        "them." * options["withhold_test"],
+        "The answers to the test split are withheld from the release, and the results include them."
+        if options["withhold_test"]
+        else "",
     )

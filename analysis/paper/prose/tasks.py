@@ -9,8 +9,8 @@ from annotation.tasktypes.form.question_kinds import Scale
 from annotation.tasktypes.form.questions import FormQuestion
 from manyvoices.text.strings import counted
 
-MOST_LISTED = 8
-_ASKED = {
+MAX_LISTED = 8
+_ANSWER_FORMS = {
     "choice": "one of {n} options",
     "choices": "any of {n} options",
     "rank": "a ranking of {n} options",
@@ -22,7 +22,7 @@ _ASKED = {
 
 def answer_form(question: FormQuestion) -> str:
     if not isinstance(question, Scale):
-        return _ASKED.get(question.kind, question.kind).format(n=len(question.categories))
+        return _ANSWER_FORMS.get(question.kind, question.kind).format(n=len(question.categories))
     low, high = (
         f"{x}, {quote(question.labels[x])}" if question.labels.get(x) else str(x)
         for x in (question.min, question.max)
@@ -36,15 +36,17 @@ def _form(settings: Any) -> str:
         f"{'; depending on an earlier answer' * bool(x.when)})"
         for x in settings.questions
     ]
-    listed = f": {series(asked)}" if len(asked) <= MOST_LISTED else ""
-    hidden = f", with its {series(map(quote, settings.hide))} hidden" * bool(settings.hide)
+    listed = f": {series(asked)}" if len(asked) <= MAX_LISTED else ""
+    hidden = f", with its {series(map(quote, settings.hide))} hidden" if settings.hide else ""
     return f"answer {counted(len(asked), 'question')} about each item{hidden}{listed}"
 
 
 def task(stage: ExportedStage) -> str:
     if not (words := _form if stage.type == "form" else task_description(stage.type).task):
-        return f"The task was {quote(stage.kind.title)}. {gap('what annotators did in it')}"
-    return f"The task was to {words if isinstance(words, str) else words(stage.kind.settings)}."
+        return f"The task was {quote(stage.task_type.title)}. {gap('what annotators did in it')}"
+    return (
+        f"The task was to {words if isinstance(words, str) else words(stage.task_type.settings)}."
+    )
 
 
 def items(stage: ExportedStage) -> str:
@@ -53,7 +55,7 @@ def items(stage: ExportedStage) -> str:
     orphaned = states.get("orphaned", 0)
     drawn = f", derived from the stage {quote(source.title)}" if source else ""
     return paragraph(
-        f"There {was(count)} {counted(count, stage.kind.item_noun)}{drawn}.",
+        f"There {was(count)} {counted(count, stage.task_type.item_noun)}{drawn}.",
         f"Another {gone:,} {was(gone)} withdrawn from the study." if gone else "",
         f"We set aside {orphaned:,} more, whose origin had been taken out." if orphaned else "",
         "" if source else gap("where the items came from, and how they were chosen"),
@@ -61,7 +63,7 @@ def items(stage: ExportedStage) -> str:
 
 
 def judgements(stage: ExportedStage) -> str:
-    facts, noun = stage.facts, stage.kind.item_noun
+    facts, noun = stage.facts, stage.task_type.item_noun
     if not facts["judgements"]:
         return "No annotator's judgement counts towards the results."
     each, unnamed = facts["per_item"], facts["unattributed"]
@@ -81,10 +83,10 @@ def judgements(stage: ExportedStage) -> str:
 
 
 def versions(stage: ExportedStage) -> str:
-    used = [x for x in stage.facts["versions"] if x["judgements"]]
+    used = [version for version in stage.facts["versions"] if version["judgements"]]
     if len(used) < 2:
         return ""
-    reasons = {x["protocol"]: x["reason"].strip() for x in stage.rows("protocols")}
+    reasons = {row["protocol"]: row["reason"].strip() for row in stage.rows("protocols")}
     shares = series(f"{x['judgements']:,} under version {x['version']}" for x in used)
     later = range(used[0]["version"] + 1, used[-1]["version"] + 1)
     why = series(f"{quote(reasons[n])} (version {n})" for n in later if reasons[n])
@@ -96,7 +98,7 @@ def versions(stage: ExportedStage) -> str:
 
 
 def pilots(stage: ExportedStage) -> str:
-    held = [x for x in stage.facts["pilots"] if x["judgements"]]
+    held = [pilot for pilot in stage.facts["pilots"] if pilot["judgements"]]
     sizes = series(
         f"{counted(x['judgements'], 'judgement')} of {counted(x['items'], 'item')} by "
         f"{counted(x['annotators'], 'annotator')}"

@@ -1,7 +1,7 @@
-"""Text that is written once, and set in Markdown or in LaTeX.
+"""Helps to write a sentence once and render it in both Markdown and LaTeX.
 
-All of it is plain, and is escaped as it is set. Only citations and gaps are marked, between NULs,
-which no stored text can hold.
+Sentences are plain text, which is escaped when it is rendered. Citations and gaps for the authors
+are marked between NUL characters, because no stored text can contain one.
 """
 
 import re
@@ -31,20 +31,20 @@ def quote(text: str) -> str:
 
 
 def series(parts: Iterable[str], last: str = "and") -> str:
-    """Leaves out empty parts."""
-    *most, final = [x for x in parts if x] or [""]
+    """Joins the parts as "a, b and c", and leaves out empty ones."""
+    *most, final = [part for part in parts if part] or [""]
     if any(", " in x for x in most):
         return f"{'; '.join(most)}; {last} {final}"
     return f"{', '.join(most)} {last} {final}" if most else final
 
 
 def paragraph(*sentences: str) -> str:
-    """Leaves out empty ones, and the full stop after a quotation that has its own."""
-    return " ".join(re.sub(r"(?<=[.?!]”)\.$", "", x) for x in sentences if x)
+    """Skips empty sentences, and drops the full stop after a quotation that ends in its own."""
+    return " ".join(re.sub(r"(?<=[.?!]”)\.$", "", sentence) for sentence in sentences if sentence)
 
 
 def lines(*texts: str) -> str:
-    """Leaves out empty ones."""
+    """Joins the texts that are not empty, one to a line."""
     return "\n".join(filter(None, texts))
 
 
@@ -60,14 +60,16 @@ def as_markdown(text: str) -> str:
     def citation(key: str) -> str:
         return short(key) and f" ({short(key)})"
 
-    return _set(text, markdown.escape, citation, "**[{}]**")
+    return _render(text, markdown.escape, citation, "**[{}]**")
 
 
 def as_latex(text: str) -> str:
-    return _set(text, latex.escape, lambda key: rf"~\cite{{{key}}}", r"\textbf{{[{}]}}")
+    return _render(text, latex.escape, lambda key: rf"~\cite{{{key}}}", r"\textbf{{[{}]}}")
 
 
-def _set(text: str, escape: Callable[[str], str], citation: Callable[[str], str], bold: str) -> str:
+def _render(
+    text: str, escape: Callable[[str], str], citation: Callable[[str], str], bold: str
+) -> str:
     def plain(piece: str) -> str:
         return re.sub(r"\S(.*\S)?", lambda x: escape(x[0]), piece)
 

@@ -109,12 +109,12 @@ def pivoted(*results):
     usual = {"stage": "s", "question": None, "subject": None, "value": 0.5, "low": 0.25}
     usual |= {"high": 0.75, "n": 9, "reason": None, "signature": ""}
     release = SimpleNamespace(
-        stages={"s": {"type": "new"}}, kinds=lambda _: [SimpleNamespace(variables=dict)]
+        stages={"s": {"type": "new"}}, task_types=lambda _: [SimpleNamespace(variables=dict)]
     )
     analysis = Analysis([usual | x for x in results], details={AGREEMENT: []})
-    material = SimpleNamespace(release=release, analysis=analysis, origin=lambda _: "")
-    material.study = {"simulated": False}
-    return list(tables(ExportedStage(material, {"key": "s", "type": "new"}), Captions(material)))
+    sources = SimpleNamespace(release=release, analysis=analysis, origin=lambda _: "")
+    sources.study = {"simulated": False}
+    return list(tables(ExportedStage(sources, {"key": "s", "type": "new"}), Captions(sources)))
 
 
 def test_a_methods_words_are_not_used_for_another_methods_measure_of_the_same_name():
