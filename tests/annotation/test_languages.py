@@ -157,6 +157,17 @@ def test_pages_steps_errors_and_refusals_follow_the_study(make_stage, code):
     assert "never filled in" not in refusal
 
 
+def test_a_stored_translation_of_the_typing_notice_is_shown_with_the_consent_text(make_stage):
+    released_id = (
+        "While you answer, we count how many characters you type, paste and delete, and how often "
+        "you copy text or leave the page. We keep only these counts, never your keystrokes or your "
+        "clipboard."
+    )
+    stage = make_stage(consent="Agreed?", count_typing=True)
+    set_language(stage.study, "fr", {released_id: "Nous comptons vos frappes."})
+    assert "<p>Nous comptons vos frappes.</p>" in Person(stage, "a").post()["html"]
+
+
 def test_a_link_to_no_study_speaks_the_browsers_language(db, client):
     page = client.get("/join/nothing/", headers={"Accept-Language": "fr-CH, es;q=0.8, en;q=0.5"})
     assert "Este enlace no lleva a ningún estudio" in text_of(page)
