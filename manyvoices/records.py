@@ -3,13 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypedDict
 
 from manyvoices.files.media_types import kind_of
 
 JSON = dict[str, Any]
 # Free text is coded so that it can be exported, but has no measure of agreement.
 Level = Literal["nominal", "ordinal", "interval", "ratio", "set", "span", "partition", "text"]
+
+
+class StoredSpan(TypedDict):
+    """A stretch of a text in a stored answer. Offsets count Unicode code points."""
+
+    start: int
+    end: int
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +78,8 @@ class Variable:
 @dataclass(frozen=True, slots=True)
 class JudgementRecord:
     item: str
-    answer: JSON
+    # A JSON object, in the shape that its task type stores.
+    answer: Any
     annotator: str | None = None
     kind: str = "person"
     protocol: int = 1
@@ -113,7 +122,7 @@ class StageRecord:
     # Known labels, by variable and item, beside any in the items' own columns.
     gold: Mapping[str, JSON] = field(default_factory=dict)
     # Experts' final answers by item, for a type whose later stages build on them.
-    final: Mapping[str, JSON] = field(default_factory=dict)
+    final: Mapping[str, Any] = field(default_factory=dict)
     assistance: Assistance = field(default_factory=Assistance)
     # Judgements that recoding has replaced. They show how people agreed under their own version.
     recoded: Sequence[JudgementRecord] = field(default_factory=list)

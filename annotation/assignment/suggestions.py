@@ -1,17 +1,17 @@
 """What a coder is given to start from: a model's suggestion, or their own earlier answer."""
 
 from random import Random
+from typing import Any
 
 from django.db.models import QuerySet
 
 from annotation.models import Judgement, Lease, Pick, Round, Task
 from annotation.tasktypes.capabilities import Assisted, StartingPoint
-from manyvoices.records import JSON
 
 
 def assisted_layout(
     kind: Assisted, enrolment: int, annotator: int, task: int, use: str, random: Random
-) -> JSON:
+) -> Any:
     if use:  # A repeat looks as it did the first time, and a known item like a blind one.
         first = Lease.objects.filter(task=task, enrolment=enrolment, repeat=0, use="")
         return first.order_by("pk").values_list("layout", flat=True).last() or {}

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Exists, F, OuterRef, QuerySet
@@ -39,7 +39,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Imported:
     item: str
-    answer: JSON
+    answer: Any
     annotator: Annotator | None = None
     repeat: int = 0
     created: datetime | None = None

@@ -6,9 +6,10 @@ What only some types do, such as reading a table or prompting a model, is in `ca
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from random import Random
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from typing_extensions import TypeVar
 
 from manyvoices.errors import InputError, listed
 from manyvoices.files.json_records import cell_text
@@ -44,11 +45,15 @@ def some_of(texts: Collection[str], most: int = 8) -> str:
     return listed(sorted(texts)[:most], most) + ", …" * (len(texts) > most)
 
 
-S = TypeVar("S", bound=Settings)
-A = TypeVar("A", bound=Answer)
+# A type's settings, and its answer as a browser sends it. Both are checked by pydantic.
+S = TypeVar("S", bound=Settings, default=Any)
+A = TypeVar("A", bound=Answer, default=Any)
+# Its answer as it is stored, and its layout. Both are JSON objects, best described by a TypedDict.
+Stored = TypeVar("Stored", default=Any)
+Layout = TypeVar("Layout", default=Any)
 
 
-class TaskType(ABC, Generic[S, A]):
+class TaskType(ABC, Generic[S, A, Stored, Layout]):
     settings_model: type[S]
     answer_model: type[A]
 
@@ -93,15 +98,15 @@ class TaskType(ABC, Generic[S, A]):
 
     # From an item to a stored answer
 
-    def draw_layout(self, item: ItemRecord, random: Random) -> JSON:
+    def draw_layout(self, item: ItemRecord, random: Random) -> Layout:
         """What chance decides about one showing, such as order or sides. The lease keeps it."""
-        return {}
+        return cast(Layout, {})
 
     @abstractmethod
-    def show(self, fields: JSON, layout: JSON) -> JSON:
+    def show(self, fields: JSON, layout: Layout) -> JSON:
         """All that the browser gets. It is given `ItemRecord.visible`, and so nothing private."""
 
-    def accept(self, item: ItemRecord, layout: JSON, sent: object) -> JSON:
+    def accept(self, item: ItemRecord, layout: Layout, sent: object) -> Stored:
         """The answer to store for what was sent. Raises InvalidAnswer."""
         if not storable(sent):
             raise InvalidAnswer("The answer holds a NUL or half of a Unicode surrogate pair.")
@@ -121,12 +126,12 @@ class TaskType(ABC, Generic[S, A]):
     def check(self, fields: JSON, answer: A) -> None:
         """Raises InvalidAnswer if a well-formed answer does not fit the item or the settings."""
 
-    def to_stored(self, item: ItemRecord, layout: JSON, answer: A) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: Layout, answer: A) -> Stored:
         """The answer in the study's own terms, free of how it happened to be shown."""
-        return answer.model_dump()
+        return cast(Stored, answer.model_dump())
 
     @abstractmethod
-    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+    def simulate(self, item: ItemRecord, layout: Layout, hints: Hints, random: Random) -> JSON:
         """An answer that a browser might send."""
 
     # From a stored answer to the results
@@ -136,14 +141,14 @@ class TaskType(ABC, Generic[S, A]):
         """By the names that the codings have. They give every type its pages on agreement."""
 
     @abstractmethod
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: Stored) -> list[Coding]:
         """The values in a stored answer."""
 
-    def migrate_answer(self, stored: JSON) -> JSON:
+    def migrate_answer(self, stored: Stored) -> Stored:
         """An answer under an earlier version of the settings, in the terms of this one."""
         return stored
 
-    def comparable_answer(self, stored: JSON) -> JSON:
+    def comparable_answer(self, stored: Stored) -> Stored:
         """An answer without what only tells how it came about, to compare it or make it final."""
         return stored
 
@@ -159,7 +164,7 @@ class TaskType(ABC, Generic[S, A]):
         """The fields for the lead to read, with lines of text in place of lists and objects."""
         return item.fields
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: Stored) -> list[tuple[str, str]]:
         """A stored answer for the lead to read: pairs of what was asked and what was said."""
         return [(x.unit or x.variable, cell_text(x.value)) for x in self.codings(item, stored)]
 

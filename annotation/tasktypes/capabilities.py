@@ -214,7 +214,7 @@ class Assisted(Capability, ABC):
         """How many of so many items are sealed, and how many others people get. None is all."""
 
     @abstractmethod
-    def assisted_layout(self, start: StartingPoint, random: Random) -> JSON:
+    def assisted_layout(self, start: StartingPoint, random: Random) -> Any:
         """Takes the place of `draw_layout`. A true `assisted` in it marks the judgement as such."""
 
 

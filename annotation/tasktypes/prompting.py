@@ -43,10 +43,10 @@ class Prompter(ABC, Generic[T]):
     def schema(self) -> JSON:
         """A model writes the properties in this order."""
 
-    def layout(self, item: ItemRecord, sample: int) -> JSON:
+    def layout(self, item: ItemRecord, sample: int) -> Any:
         return self.task.draw_layout(item, Random(f"{item.key} {sample}"))
 
-    def message(self, item: ItemRecord, layout: JSON) -> list[JSON]:
+    def message(self, item: ItemRecord, layout: Any) -> list[JSON]:
         """Made from what a browser would get, and so from nothing private."""
         parts: list[JSON] = []
         for part in filter(None, self.parts(self.task.show(item.visible(""), layout))):
@@ -60,7 +60,7 @@ class Prompter(ABC, Generic[T]):
     def parts(self, shown: JSON) -> Iterator[str | JSON]:
         """Paragraphs and pictures."""
 
-    def read(self, item: ItemRecord, layout: JSON, raw: str) -> JSON:
+    def read(self, item: ItemRecord, layout: Any, raw: str) -> Any:
         """The answer to store. Raises InputError with a cause, and after a colon its details."""
         fenced = _FENCED.fullmatch(raw.strip())
         try:
@@ -74,7 +74,7 @@ class Prompter(ABC, Generic[T]):
         except InputError as error:
             raise InputError(f"Invalid: {error}") from None
 
-    def accept(self, item: ItemRecord, layout: JSON, said: JSON) -> JSON:
+    def accept(self, item: ItemRecord, layout: Any, said: JSON) -> Any:
         """Through the same checks as people's answers. Raises InputError."""
         return self.task.accept(item, layout, said)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from annotation.tasktypes.base import A, S, TaskType
+from annotation.tasktypes.base import A, S, Stored, TaskType
 from annotation.tasktypes.capabilities import ReadsTable, TakesOutputs
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
@@ -12,7 +12,7 @@ from manyvoices.summaries.documents import letter
 from manyvoices.tables.reader import Table, read_table
 
 
-class ReferencesTask(ReadsTable, TakesOutputs, TaskType[S, A]):
+class ReferencesTask(ReadsTable, TakesOutputs, TaskType[S, A, Stored]):
     item_noun = "document"
     items_help = (
         "It has the columns id, reference_1, reference_2 and so on. Or give each reference summary "

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Self
 
-from annotation.tasktypes.base import A, S, TaskType
+from annotation.tasktypes.base import A, Layout, S, Stored, TaskType
 from annotation.tasktypes.capabilities import ReadsTable
 from annotation.tasktypes.form.displays import Display
 from manyvoices.errors import InputError, listed, quoted
@@ -16,7 +16,7 @@ from projects.media.item_media import Media, kind_suggested_by
 _MEDIA_NAMES = ("image", "picture", "photo", "audio", "sound")
 
 
-class TabularTask(ReadsTable, TaskType[S, A]):
+class TabularTask(ReadsTable, TaskType[S, A, Stored, Layout]):
     codings_need_item = False
 
     @property

@@ -13,7 +13,7 @@ from annotation.stages import lifecycle, sampling
 from manyvoices.errors import InputError, quoted
 from manyvoices.records import JSON
 from methods.codebooks.revisions import coding, revise
-from methods.codebooks.task import CodebookTask
+from methods.codebooks.task import CodebookTask, StoredCodes
 from projects import audit
 from projects.database.transactions import write_transaction
 
@@ -65,7 +65,7 @@ def score(stage: Stage, ordering: Ordering, queue: bool = True) -> list[Run]:
         return _started(_scoring(stage, ordering), queue)
 
 
-def labels(review: Review) -> list[tuple[Item, JSON | None]]:
+def labels(review: Review) -> list[tuple[Item, StoredCodes | None]]:
     """The round's items, each with the model's answer if it gave one. Any since sealed are out."""
     said = dict(review.run.round.judgements.filter(repeat=0).values_list("item", "answer"))
     items = sampling.open_items(review.run.stage).filter(pk__in=review.run.items or ())
@@ -91,7 +91,7 @@ def finish(stage: Stage, review: Review, base: int, verdicts: Mapping[int, Exper
     return changed
 
 
-def _taught(kind: CodebookTask, judged: list[tuple[Item, JSON | None, ExpertVerdict]]) -> JSON:
+def _taught(kind: CodebookTask, judged: list[tuple[Item, StoredCodes | None, ExpertVerdict]]) -> JSON:
     worked = [x.model_dump() for x in kind.settings.worked]
     for item, said, verdict in judged:
         if len(kind.book.in_order(verdict.codes)) != len(verdict.codes):

@@ -11,7 +11,7 @@ from manyvoices.records import JSON, ItemRecord
 from manyvoices.scoring.codebooks.codes import Code
 
 if TYPE_CHECKING:
-    from methods.codebooks.task import CodebookTask  # noqa: F401
+    from methods.codebooks.task import CodebookTask, CodingLayout, StoredCodes  # noqa: F401
 
 
 class CodebookPrompter(Prompter["CodebookTask"]):
@@ -81,7 +81,7 @@ class CodebookPrompter(Prompter["CodebookTask"]):
         if "text" in shown:
             yield f"The text to mark:\n{shown['text']}"
 
-    def accept(self, item: ItemRecord, layout: JSON, said: JSON) -> JSON:
+    def accept(self, item: ItemRecord, layout: "CodingLayout", said: JSON) -> "StoredCodes":
         if said.keys() != {"codes"}:
             raise InputError("the reply must have 'codes', and nothing else.")
         given = prompting.entries(said["codes"], list(self._entry))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from random import Random
-from typing import Any, Self
+from typing import Any, Final, NotRequired, Self, TypedDict, cast
 
 from pydantic import Field
 
@@ -22,7 +22,7 @@ from annotation.tasktypes.form.questions import Option
 from annotation.tasktypes.form.spans import Spans
 from annotation.tasktypes.tabular import TabularTask
 from manyvoices.errors import InputError, listed, quoted
-from manyvoices.records import JSON, Coding, ItemRecord, Variable
+from manyvoices.records import JSON, Coding, ItemRecord, StoredSpan, Variable
 from manyvoices.scoring.codebooks import changes
 from manyvoices.scoring.codebooks.codes import Codebook, Codes, Text
 from manyvoices.scoring.codebooks.files import read_codebook
@@ -34,6 +34,8 @@ from methods.codebooks.prompt import CodebookPrompter
 ELSEWHERE = {"widget": "hidden"}
 # How often a simulated coder lets a suggestion stand against their own view.
 _SIMULATED_SWAY = 0.25
+# The parts of a model's answer that give its grounds for each code.
+_GROUNDS: Final = ("reasons", "similar", "probabilities")
 
 
 class WorkedExample(Settings):
@@ -99,8 +101,43 @@ class CodebookAnswer(Answer):
     proposal: Proposal | None = None
 
 
+class CodedSpan(StoredSpan):
+    label: str
+
+
+class StoredCodes(TypedDict):
+    codes: list[str]
+    spans: NotRequired[list[CodedSpan]]
+    # What a coder added.
+    memo: NotRequired[str]
+    proposal: NotRequired[dict[str, str]]
+    # What the coder's layout held, whether or not it was shown.
+    suggested: NotRequired[list[str]]
+    suggested_by: NotRequired[str]
+    recoded: NotRequired[bool]
+    # What a model added, by code.
+    reasons: NotRequired[dict[str, Any]]
+    similar: NotRequired[dict[str, Any]]
+    probabilities: NotRequired[dict[str, Any]]
+    # In a layout's suggestion, the run that it is from.
+    by: NotRequired[str]
+
+
+class CodingLayout(TypedDict, total=False):
+    suggestion: StoredCodes
+    # Whether the suggestion is shown, or one was shown for the earlier answer.
+    assisted: bool
+    # For recoding: the coder's own answer, and those of its codes that are no longer in use.
+    earlier: StoredCodes
+    gone: list[str]
+
+
 class CodebookTask(
-    Promptable, Assisted, HasOptions, HasScheme, TabularTask[CodebookSettings, CodebookAnswer]
+    Promptable,
+    Assisted,
+    HasOptions,
+    HasScheme,
+    TabularTask[CodebookSettings, CodebookAnswer, StoredCodes, CodingLayout],
 ):
     settings_model = CodebookSettings
     answer_model = CodebookAnswer
@@ -145,10 +182,11 @@ class CodebookTask(
         sealed = self.settings.sealed
         return min(items // 5, 200) if sealed is None else sealed, self.settings.ask
 
-    def assisted_layout(self, start: StartingPoint, random: Random) -> JSON:
+    def assisted_layout(self, start: StartingPoint, random: Random) -> CodingLayout:
         if start.earlier is not None:
-            gone = {"gone": [key for key in start.earlier["codes"] if not self.book.heir(key)]}
-            return {"earlier": self._start(start.earlier), "assisted": start.was_assisted} | gone
+            earlier = self._start(start.earlier)
+            gone = [key for key in start.earlier["codes"] if not self.book.heir(key)]
+            return {"earlier": earlier, "assisted": start.was_assisted, "gone": gone}
         if start.suggestion is None or not self.can_suggest(start.suggestion["codes"]):
             return {}
         withheld = random.random() < self.settings.blind_share
@@ -168,35 +206,35 @@ class CodebookTask(
             if not book.heir(key)
         ]
 
-    def _start(self, stored: JSON) -> JSON:
+    def _start(self, stored: StoredCodes) -> StoredCodes:
         """What of an answer under any version a coder can start from now."""
-        heir, carried = self.book.heir, self.migrate_answer(stored)
-        start: JSON = {"codes": self.book.in_order(carried["codes"])}
+        heir, migrated = self.book.heir, self.migrate_answer(stored)
+        start: StoredCodes = {"codes": self.book.in_order(migrated["codes"])}
         if not self.settings.multiple:
             start["codes"] = start["codes"][:1]
         if self.settings.spans:
-            start["spans"] = [x for x in carried.get("spans", []) if x["label"] in start["codes"]]
-        for name in ("reasons", "similar", "probabilities"):
-            if own := {
-                heir(x): y for x, y in stored.get(name, {}).items() if heir(x) in start["codes"]
-            }:
+            start["spans"] = [x for x in migrated.get("spans", []) if x["label"] in start["codes"]]
+        for name in _GROUNDS:
+            grounds = stored[name].items() if name in stored else ()
+            if own := {heir(x): y for x, y in grounds if heir(x) in start["codes"]}:
                 start[name] = own
         return start
 
-    def migrate_answer(self, stored: JSON) -> JSON:
+    def migrate_answer(self, stored: StoredCodes) -> StoredCodes:
         """A merged code is read as what it became. One that was split or retired stays itself."""
         now = {key: self.book.heir(key) or key for key in stored["codes"]}
         if list(now) == list(now.values()):
             return stored
         marks = {(x["start"], x["end"], now[x["label"]]): x for x in stored.get("spans", [])}
         spans = [x | {"label": label} for (*_, label), x in marks.items()]
-        codes = {"codes": list(dict.fromkeys(now.values()))}
-        return stored | codes | ({"spans": spans} if "spans" in stored else {})
+        merged = stored | {"codes": list(dict.fromkeys(now.values()))}
+        return merged | {"spans": spans} if "spans" in stored else merged
 
-    def comparable_answer(self, stored: JSON) -> JSON:
-        return {name: stored[name] for name in ("codes", "spans") if name in stored}
+    def comparable_answer(self, stored: StoredCodes) -> StoredCodes:
+        codes = StoredCodes(codes=stored["codes"])
+        return codes | {"spans": stored["spans"]} if "spans" in stored else codes
 
-    def show(self, fields: JSON, layout: JSON) -> JSON:
+    def show(self, fields: JSON, layout: CodingLayout) -> JSON:
         marked = self.marked_columns
         shown: JSON = {"fields": self.shown_fields(fields, marked), **self._codebook}
         if marked:
@@ -246,11 +284,15 @@ class CodebookTask(
         if answer.proposal and not fold(answer.proposal.label):
             raise InvalidAnswer("Give the code that you propose a name.")
 
-    def to_stored(self, item: ItemRecord, layout: JSON, answer: CodebookAnswer) -> JSON:
-        stored: JSON = {"codes": self.book.in_order(answer.codes)}
+    def to_stored(
+        self, item: ItemRecord, layout: CodingLayout, answer: CodebookAnswer
+    ) -> StoredCodes:
+        stored: StoredCodes = {"codes": self.book.in_order(answer.codes)}
         if self.settings.spans:
             try:
-                stored["spans"] = self._marks.accept(answer.spans, item.fields)
+                stored["spans"] = cast(
+                    list[CodedSpan], self._marks.accept(answer.spans, item.fields)
+                )
             except InputError as error:
                 raise InvalidAnswer(f"spans: {error}") from None
             marked = {span.get("label") for span in stored["spans"]}
@@ -265,7 +307,7 @@ class CodebookTask(
             stored["proposal"] = answer.proposal.model_dump()
         if suggestion := layout.get("suggestion"):
             stored |= {"suggested": suggestion["codes"], "suggested_by": suggestion["by"]}
-        return stored | ({"recoded": True} if "earlier" in layout else {})
+        return stored | {"recoded": True} if "earlier" in layout else stored
 
     def variables(self) -> dict[str, Variable]:
         names = {key: self.book.name(key) for key in [*self.book.offered, *self.book.codes]}
@@ -282,7 +324,7 @@ class CodebookTask(
             found["spans"] = Variable("Where do they apply?", "span", labels, shape, column=column)
         return found
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredCodes) -> list[Coding]:
         if self.settings.multiple:
             found = [Coding("", "codes", stored["codes"], "set")]
         else:
@@ -298,7 +340,7 @@ class CodebookTask(
         """The latest codebook keeps retired codes too, unless a study file has dropped them."""
         return latest if self.book.codes.keys() <= latest.book.codes.keys() else self
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: StoredCodes) -> list[tuple[str, str]]:
         name, proposal = self.book.name, stored.get("proposal")
         said = [("codes", self.names(stored["codes"]))]
         said += [(name(x["label"]), f"“{x['text']}”") for x in stored.get("spans", [])]
@@ -323,7 +365,7 @@ class CodebookTask(
     def label_name(self, key: str) -> str:
         return self.book.name(key)
 
-    def why_outdated(self, earlier: Self, stored: JSON) -> Iterator[str]:
+    def why_outdated(self, earlier: Self, stored: StoredCodes) -> Iterator[str]:
         book, names = self.book, earlier.variables()["codes"].labels
         for key in (key for key in stored["codes"] if not book.heir(key)):
             name = names.get(key) or book.name(key)
@@ -348,7 +390,9 @@ class CodebookTask(
             f"stay under keys such as {quoted(gone[0])}. To rename a code instead, keep its key."
         ]
 
-    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+    def simulate(
+        self, item: ItemRecord, layout: CodingLayout, hints: Hints, random: Random
+    ) -> JSON:
         """A hint's count is the chance, from 0 to 1, that a coder gives that code."""
         keys, of_item = list(self.book.offered), Random(item.key)
         chances = {self.book.heir(x["answer"]): float(x["count"]) for x in hints.get(item.key, [])}

@@ -8,7 +8,7 @@ from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord
 
 if TYPE_CHECKING:
-    from methods.preferences.tasks.pairwise import PairwiseTask  # noqa: F401
+    from methods.preferences.tasks.pairwise import PairLayout, PairwiseTask, StoredChoices  # noqa: F401
 
 
 class PairwisePrompter(Prompter["PairwiseTask"]):
@@ -39,10 +39,10 @@ class PairwisePrompter(Prompter["PairwiseTask"]):
         ]
         return field_parts(named)
 
-    def accept(self, item: ItemRecord, layout: JSON, said: JSON) -> JSON:
+    def accept(self, item: ItemRecord, layout: "PairLayout", said: JSON) -> "StoredChoices":
         """Its reason is kept even where people are not asked for one."""
         if not isinstance(reason := said.get("reason", ""), str):
             raise InputError("the reason must be text.")
         asked = self.task.settings.reason != "off"
         stored = self.task.accept(item, layout, said | {"reason": reason[:2000] if asked else ""})
-        return stored | ({"reason": reason} if reason.strip() else {})
+        return stored | {"reason": reason} if reason.strip() else stored

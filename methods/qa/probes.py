@@ -1,8 +1,8 @@
 """What passes from step to step, and whose work it is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 from manyvoices.records import JSON, ItemRecord, JudgementRecord, StageRecord
 from manyvoices.text.strings import digest
@@ -52,7 +52,7 @@ class Probe:
         return ItemRecord(key, {name: getattr(self, name) for name in shown}, private)
 
 
-def made(type_: str, item: ItemRecord, stored: JSON) -> list[Probe]:
+def made(type_: str, item: ItemRecord, stored: Mapping[str, Any]) -> list[Probe]:
     """What one judgement gives the next step."""
     if type_ == "qa_choose":
         return [

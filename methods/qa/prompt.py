@@ -35,7 +35,7 @@ class StepPrompter(Prompter[Any]):
         labels = {"text": "Summary", "question": "Question", "answer": "Answer from the summary"}
         yield from (f"{label}:\n{shown[x]}" for x, label in labels.items() if x in shown)
 
-    def accept(self, item: ItemRecord, layout: JSON, said: JSON) -> JSON:
+    def accept(self, item: ItemRecord, layout: Any, said: JSON) -> Any:
         if self.key not in said:
             raise InputError(f'the reply has no "{self.key}".')
         return super().accept(item, layout, said | {self.key: self.sent(item, said[self.key])})

@@ -87,7 +87,13 @@ class FormAnswer(Answer):
     model_config = ConfigDict(extra="allow")
 
 
-class FormTask(TakesOutputs, Promptable, HasOptions, TabularTask[FormSettings, FormAnswer]):
+# The order of each question's options, by its key. A stored answer is by the questions' keys too.
+OptionOrders = dict[str, list[str]]
+
+
+class FormTask(
+    TakesOutputs, Promptable, HasOptions, TabularTask[FormSettings, FormAnswer, JSON, OptionOrders]
+):
     settings_model = FormSettings
     answer_model = FormAnswer
     title = "Answer questions"
@@ -160,10 +166,10 @@ class FormTask(TakesOutputs, Promptable, HasOptions, TabularTask[FormSettings, F
     def prompter(self) -> FormPrompter:
         return FormPrompter(self)
 
-    def draw_layout(self, item: ItemRecord, random: Random) -> JSON:
+    def draw_layout(self, item: ItemRecord, random: Random) -> OptionOrders:
         return {x.key: order for x in self.settings.questions if (order := x.arrange(random))}
 
-    def show(self, fields: JSON, layout: JSON) -> JSON:
+    def show(self, fields: JSON, layout: OptionOrders) -> JSON:
         questions = self.settings.questions
         # A text that the first question shows for marking need not stand just above it as well.
         marked = {x.column for x in questions[:1] if isinstance(x, Spans)}
@@ -179,7 +185,7 @@ class FormTask(TakesOutputs, Promptable, HasOptions, TabularTask[FormSettings, F
                 f"{quoted(unknown[0])} is no question. {suggestion(unknown[0], keys)}"
             )
 
-    def to_stored(self, item: ItemRecord, layout: JSON, answer: FormAnswer) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: OptionOrders, answer: FormAnswer) -> JSON:
         """Each error starts with its question's key, by which the page puts it in place."""
         sent, errors = answer.model_extra or {}, {}
         stored: JSON = {}
@@ -240,7 +246,9 @@ class FormTask(TakesOutputs, Promptable, HasOptions, TabularTask[FormSettings, F
                 )
         return notes
 
-    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+    def simulate(
+        self, item: ItemRecord, layout: OptionOrders, hints: Hints, random: Random
+    ) -> JSON:
         answer: JSON = {}
         for question in self.settings.questions:
             rows = [x for x in hints.get(item.key, []) if x.get("question") == question.key]

@@ -7,11 +7,35 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypedDict
 
-from manyvoices.records import JSON
+from manyvoices.records import StoredSpan
 from manyvoices.text.segmentation import Parts
 from manyvoices.text.strings import digest, is_rewording
+
+
+class StoredContributor(TypedDict):
+    reference: int
+    parts: list[StoredSpan]
+
+
+class StoredUnit(TypedDict):
+    key: str
+    label: str
+    contributors: list[StoredContributor]
+
+
+class StoredPyramid(TypedDict):
+    units: list[StoredUnit]
+
+
+class StoredPiece(TypedDict):
+    unit: str | None
+    parts: list[StoredSpan]
+
+
+class StoredMarking(TypedDict):
+    pieces: list[StoredPiece]
 
 
 def joined(stretches: Iterable[tuple[int, int]]) -> Parts:
@@ -28,11 +52,11 @@ def quote(text: str, parts: Parts) -> str:
     return " … ".join(text[start:end] for start, end in parts)
 
 
-def parts_json(text: str, parts: Parts) -> list[JSON]:
+def parts_json(text: str, parts: Parts) -> list[StoredSpan]:
     return [{"start": start, "end": end, "text": text[start:end]} for start, end in parts]
 
 
-def parts_from(stored: Sequence[JSON]) -> Parts:
+def parts_from(stored: Sequence[StoredSpan]) -> Parts:
     return joined((part["start"], part["end"]) for part in stored)
 
 
@@ -61,8 +85,8 @@ class Pyramid:
     units: Sequence[Unit]
 
     @classmethod
-    def from_answer(cls, references: Sequence[str], stored: JSON) -> Self:
-        def unit(each: JSON) -> Unit:
+    def from_answer(cls, references: Sequence[str], stored: StoredPyramid) -> Self:
+        def unit(each: StoredUnit) -> Unit:
             own = [
                 Contributor(x["reference"], parts_from(x["parts"])) for x in each["contributors"]
             ]
@@ -70,8 +94,8 @@ class Pyramid:
 
         return cls(references, list(map(unit, stored["units"])))
 
-    def as_answer(self) -> JSON:
-        def contributor(each: Contributor) -> JSON:
+    def as_answer(self) -> StoredPyramid:
+        def contributor(each: Contributor) -> StoredContributor:
             parts = parts_json(self.references[each.reference], each.parts)
             return {"reference": each.reference, "parts": parts}
 
@@ -126,10 +150,10 @@ class MarkedPiece:
     parts: Parts
 
 
-def pieces_from(stored: JSON) -> list[MarkedPiece]:
+def pieces_from(stored: StoredMarking) -> list[MarkedPiece]:
     return [MarkedPiece(x["unit"], parts_from(x["parts"])) for x in stored["pieces"]]
 
 
-def pieces_answer(text: str, pieces: Iterable[MarkedPiece]) -> JSON:
+def pieces_answer(text: str, pieces: Iterable[MarkedPiece]) -> StoredMarking:
     ordered = sorted(pieces, key=lambda x: (x.parts, x.unit or ""))
     return {"pieces": [{"unit": x.unit, "parts": parts_json(text, x.parts)} for x in ordered]}

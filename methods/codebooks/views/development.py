@@ -23,6 +23,7 @@ from methods.codebooks.development import ExpertVerdict
 from methods.codebooks.report import scores
 from methods.codebooks.report.readings import Readings
 from methods.codebooks.revisions import coding
+from methods.codebooks.task import StoredCodes
 from methods.codebooks.views.forms import Paragraphs
 from projects.views.access import membership
 from projects.views.forms import clean_form, posted_ids, show_errors
@@ -105,7 +106,7 @@ def _act(request: HttpRequest, stage: Stage, review: Review | None, cards: list[
 def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[JSON]:
     kind = coding(stage)
 
-    def card(item: Item, said: JSON | None) -> JSON:
+    def card(item: Item, said: StoredCodes | None) -> JSON:
         given = kind.book.in_order(kind.migrate_answer(said)["codes"]) if said else []
         data = request.POST if "finish" in request.POST else None
         form = VerdictForm(data, prefix=str(item.pk), initial={"codes": given})
@@ -130,7 +131,7 @@ def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[JSON]:
     return [card(*each) for each in development.labels(review)]
 
 
-def _why(said: JSON, key: str) -> str:
+def _why(said: StoredCodes, key: str) -> str:
     like = said.get("similar", {}).get(key)
     return str(said.get("reasons", {}).get(key) or (f"Most like: “{like}”" if like else ""))
 

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from random import Random
+from typing import TypedDict
 
 from pydantic import Field
 
@@ -53,8 +54,22 @@ class ClusterAnswer(Answer):
     discarded: list[str] = []
 
 
+class StoredCluster(TypedDict):
+    key: str
+    answers: Sequence[str]
+    name: str
+
+
+class StoredClusters(TypedDict):
+    clusters: list[StoredCluster]
+    discarded: list[str]
+
+
 class ClusterTask(
-    DerivesItems, ChecksOutputs, Fingerprinted, TaskType[ClusterSettings, ClusterAnswer]
+    DerivesItems,
+    ChecksOutputs,
+    Fingerprinted,
+    TaskType[ClusterSettings, ClusterAnswer, StoredClusters],
 ):
     settings_model = ClusterSettings
     answer_model = ClusterAnswer
@@ -142,7 +157,7 @@ class ClusterTask(
     def check_outputs(self, record: StageRecord, system: str, outputs: JSON) -> None:
         check_given_clusters(clustered_questions(record), system, stored_predictions(outputs))
 
-    def fingerprint(self, item: ItemRecord, stored: JSON) -> str:
+    def fingerprint(self, item: ItemRecord, stored: StoredClusters) -> str:
         return Clustering([Cluster(**x) for x in stored["clusters"]]).fingerprint
 
     def show(self, fields: JSON, layout: JSON) -> JSON:
@@ -160,7 +175,7 @@ class ClusterTask(
             cause = "Group or discard every answer. Still loose: {answers}."
             raise InvalidAnswer(Message(cause, answers=some_of(loose)))
 
-    def to_stored(self, item: ItemRecord, layout: JSON, answer: ClusterAnswer) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: ClusterAnswer) -> StoredClusters:
         question = _question(item)
         groups = [(group.name, group.answers) for group in answer.clusters]
         return stored_answer(question, keyed_by_size(question, groups))
@@ -169,7 +184,7 @@ class ClusterTask(
         labels = {"together": "In one group", "apart": "In different groups"}
         return {"cluster": Variable("Whether two answers belong together", "partition", labels)}
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredClusters) -> list[Coding]:
         return [
             Coding(fold(text), "cluster", cluster["key"], "partition")
             for cluster in stored["clusters"]
@@ -180,7 +195,7 @@ class ClusterTask(
         answers = ", ".join(f"{x['text']} ({x['count']})" for x in item.fields["answers"])
         return {x: item.fields[x] for x in ("context", "question")} | {"answers": answers}
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: StoredClusters) -> list[tuple[str, str]]:
         groups = [(x["name"] or x["key"], x["answers"]) for x in stored["clusters"]]
         groups.append(("discarded", stored["discarded"]))
         return [(name, ", ".join(texts)) for name, texts in groups if texts]
@@ -230,10 +245,11 @@ def board(question: Question, start: Clustering | None = None) -> ItemRecord:
     return ItemRecord(question.id, fields, {"pregrouped_by": start.author if start else None})
 
 
-def stored_answer(question: Question, clusters: Sequence[Cluster]) -> JSON:
+def stored_answer(question: Question, clusters: Sequence[Cluster]) -> StoredClusters:
     placed = {text for cluster in clusters for text in cluster.answers}
     discarded = [text for text in question.answers if text not in placed]
-    return {"clusters": list(map(asdict, clusters)), "discarded": discarded}
+    stored = [StoredCluster(key=x.key, answers=x.answers, name=x.name) for x in clusters]
+    return {"clusters": stored, "discarded": discarded}
 
 
 def clustered_questions(record: StageRecord) -> list[Question]:

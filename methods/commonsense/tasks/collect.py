@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from random import Random
-from typing import Self
+from typing import Self, TypedDict
 
 from pydantic import model_validator
 
@@ -51,7 +51,13 @@ class CollectAnswer(Answer):
     answers: list[str]
 
 
-class CollectTask(ReadsTable, TakesOutputs, Promptable, TaskType[CollectSettings, CollectAnswer]):
+class StoredAnswers(TypedDict):
+    answers: list[str]
+
+
+class CollectTask(
+    ReadsTable, TakesOutputs, Promptable, TaskType[CollectSettings, CollectAnswer, StoredAnswers]
+):
     settings_model = CollectSettings
     answer_model = CollectAnswer
     title = "Collect answers"
@@ -138,13 +144,13 @@ class CollectTask(ReadsTable, TakesOutputs, Promptable, TaskType[CollectSettings
         level: Level = "nominal" if self.settings.max_answers == 1 else "set"
         return {"answer": Variable("The answer, word for word", level, shared=False)}
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredAnswers) -> list[Coding]:
         folded = sorted(fold(text) for text in stored["answers"])
         if self.settings.max_answers == 1 and len(folded) == 1:
             return [Coding("", "answer", folded[0], "nominal")]
         return [Coding("", "answer", folded, "set")]
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: StoredAnswers) -> list[tuple[str, str]]:
         return [("answer", text) for text in stored["answers"]]
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:

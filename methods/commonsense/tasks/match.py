@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from random import Random
+from typing import TypedDict
 
 import numpy as np
 
@@ -38,7 +39,17 @@ class MatchAnswer(Answer):
     matches: dict[str, str]
 
 
-class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer]):
+class StoredMatches(TypedDict):
+    # From each answer to its cluster's real key, or "wrong".
+    matches: dict[str, str]
+
+
+class MatchLayout(TypedDict):
+    # The answers' positions in the item, in the order shown.
+    order: list[int]
+
+
+class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches, MatchLayout]):
     settings_model = MatchSettings
     answer_model = MatchAnswer
     title = "Match systems' answers"
@@ -155,11 +166,11 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer]):
         texts = ["brew coffee", "it was wet", "soup"]
         return next(self._items(AnswerSpace(question, SPELLING), Clustering(clusters), texts))
 
-    def draw_layout(self, item: ItemRecord, random: Random) -> JSON:
+    def draw_layout(self, item: ItemRecord, random: Random) -> MatchLayout:
         size = len(item.fields["answers"])
         return {"order": random.sample(range(size), size)}
 
-    def show(self, fields: JSON, layout: JSON) -> JSON:
+    def show(self, fields: JSON, layout: MatchLayout) -> JSON:
         return fields | {"answers": [fields["answers"][number] for number in layout["order"]]}
 
     def check(self, fields: JSON, answer: MatchAnswer) -> None:
@@ -173,14 +184,16 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer]):
         if unknown := set(answer.matches.values()).difference(allowed):
             raise InvalidAnswer(f"{listed(sorted(unknown))} is not one of {listed(allowed, 30)}.")
 
-    def to_stored(self, item: ItemRecord, layout: JSON, answer: MatchAnswer) -> JSON:
+    def to_stored(
+        self, item: ItemRecord, layout: MatchLayout, answer: MatchAnswer
+    ) -> StoredMatches:
         keys = {_blind(number): key for number, key in enumerate(item.private["keys"])}
         return {"matches": {text: keys.get(key, WRONG) for text, key in answer.matches.items()}}
 
     def variables(self) -> dict[str, Variable]:
         return {"cluster": Variable("The group that an answer belongs to", "nominal", shared=False)}
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredMatches) -> list[Coding]:
         matches = sorted(stored["matches"].items())
         return [Coding(fold(text), "cluster", key, "nominal") for text, key in matches]
 
@@ -201,12 +214,12 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer]):
         answers = "\n".join(x["text"] for x in own["answers"])
         return own | {"clusters": "\n".join(groups), "answers": answers}
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: StoredMatches) -> list[tuple[str, str]]:
         keys = {_blind(number): key for number, key in enumerate(item.private["keys"])}
         names = {keys[x["key"]]: x["name"] or x["answers"][0] for x in item.fields["clusters"]}
         return [(text, names.get(key, key)) for text, key in sorted(stored["matches"].items())]
 
-    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+    def simulate(self, item: ItemRecord, layout: MatchLayout, hints: Hints, random: Random) -> JSON:
         """Follows the hints, or else takes the nearest cluster, and now and then slips."""
         rows = hints.get(item.private["question_id"], [])
         names = {fold(row["answer"]): row["cluster"] for row in rows}

@@ -1,7 +1,7 @@
 """What the types share in which somebody corrects a text as little as possible."""
 
 from random import Random
-from typing import TypeVar
+from typing import TypedDict, TypeVar
 
 from pydantic import Field
 
@@ -22,7 +22,11 @@ class Correction(Answer):
     text: str | None = Field(max_length=2 * MAX_LENGTH)
 
 
-class CorrectingTask(TaskType[S, Correction]):
+class StoredCorrection(TypedDict):
+    text: str | None
+
+
+class CorrectingTask(TaskType[S, Correction, StoredCorrection]):
     """An item has the `source`, the `text` to correct, and whether they are `tokenised`."""
 
     answer_model = Correction
@@ -38,7 +42,7 @@ class CorrectingTask(TaskType[S, Correction]):
         if answer.text is not None and not answer.text.strip():
             raise InvalidAnswer("Write the sentence, or say that it cannot be understood.")
 
-    def to_stored(self, item: ItemRecord, layout: JSON, answer: Correction) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: Correction) -> StoredCorrection:
         """On one line. With no edit, it is exactly the text that was shown."""
         if answer.text is None:
             return {"text": None}
@@ -63,7 +67,7 @@ class CorrectingTask(TaskType[S, Correction]):
             "text": Variable("The correction", "text", exact=True),
         }
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredCorrection) -> list[Coding]:
         if (text := stored["text"]) is None:
             return [Coding("", "verdict", "unclear", "nominal")]
         before, edits = self.edits(item, text)
@@ -86,7 +90,7 @@ class CorrectingTask(TaskType[S, Correction]):
     def readable_fields(self, item: ItemRecord) -> JSON:
         return {name: value for name, value in item.fields.items() if name != "tokenised"}
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: StoredCorrection) -> list[tuple[str, str]]:
         if (text := stored["text"]) is None:
             return [("verdict", VERDICTS["unclear"])]
         before, edits = self.edits(item, text)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from random import Random
-from typing import Literal, Self
+from typing import Literal, NotRequired, Self, TypedDict
 
 from pydantic import Field as Limited
 
@@ -34,7 +34,22 @@ class PairwiseAnswer(Answer):
     reason: str = Limited("", max_length=2000)
 
 
-class PairwiseTask(DerivesItems, Promptable, TaskType[PairwiseSettings, PairwiseAnswer]):
+class StoredChoices(TypedDict):
+    # A key of LABELS for each criterion.
+    choices: dict[str, str]
+    # A final answer has neither of these.
+    left: NotRequired[str]
+    reason: NotRequired[str]
+
+
+class PairLayout(TypedDict):
+    # The output that is shown on the left: "a" or "b".
+    left: str
+
+
+class PairwiseTask(
+    DerivesItems, Promptable, TaskType[PairwiseSettings, PairwiseAnswer, StoredChoices, PairLayout]
+):
     settings_model = PairwiseSettings
     answer_model = PairwiseAnswer
     title = "Compare the outputs"
@@ -105,10 +120,10 @@ class PairwiseTask(DerivesItems, Promptable, TaskType[PairwiseSettings, Pairwise
         }
         return ItemRecord("", texts, {"systems": ["one", "another"]})
 
-    def draw_layout(self, item: ItemRecord, random: Random) -> JSON:
+    def draw_layout(self, item: ItemRecord, random: Random) -> PairLayout:
         return {"left": random.choice("ab")}
 
-    def show(self, fields: JSON, layout: JSON) -> JSON:
+    def show(self, fields: JSON, layout: PairLayout) -> JSON:
         settings, left = self.settings, layout["left"]
         display = Display.model_validate(
             {"column": "text", "as": "markdown" if settings.markdown else "text"}
@@ -133,20 +148,22 @@ class PairwiseTask(DerivesItems, Promptable, TaskType[PairwiseSettings, Pairwise
         if self.settings.reason == "off" and answer.reason:
             raise InvalidAnswer(f"These were not asked: {some_of(['reason'])}.")
 
-    def to_stored(self, item: ItemRecord, layout: JSON, answer: PairwiseAnswer) -> JSON:
+    def to_stored(
+        self, item: ItemRecord, layout: PairLayout, answer: PairwiseAnswer
+    ) -> StoredChoices:
         sides = {"left": layout["left"], "right": OTHER[layout["left"]]}
         choices = {key: sides.get(choice, choice) for key, choice in answer.choices.items()}
-        reason = {"reason": answer.reason} if fold(answer.reason) else {}
-        return {"choices": choices, "left": layout["left"], **reason}
+        stored = StoredChoices(choices=choices, left=layout["left"])
+        return stored | {"reason": answer.reason} if fold(answer.reason) else stored
 
-    def comparable_answer(self, stored: JSON) -> JSON:
+    def comparable_answer(self, stored: StoredChoices) -> StoredChoices:
         return {"choices": stored["choices"]}
 
     def variables(self) -> dict[str, Variable]:
         labels = {key: x for key, x in LABELS.items() if self.settings.ties or key in OTHER}
         return {x.key: Variable(x.prompt, "nominal", labels) for x in self.settings.criteria}
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredChoices) -> list[Coding]:
         return [
             Coding("", x.key, stored["choices"][x.key], "nominal") for x in self.settings.criteria
         ]
@@ -166,7 +183,7 @@ class PairwiseTask(DerivesItems, Promptable, TaskType[PairwiseSettings, Pairwise
         criteria = [now.get(criterion.key, criterion) for criterion in self.settings.criteria]
         return type(self)(dict(self.settings) | {"criteria": criteria})
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: StoredChoices) -> list[tuple[str, str]]:
         said = [(x.prompt, LABELS[stored["choices"][x.key]]) for x in self.settings.criteria]
         said += [("on the left", LABELS[stored["left"]])] if "left" in stored else []
         return said + ([("reason", stored["reason"])] if "reason" in stored else [])
@@ -183,7 +200,7 @@ class PairwiseTask(DerivesItems, Promptable, TaskType[PairwiseSettings, Pairwise
         asked = (x for x in self.settings.criteria if x.key in gold)
         return [(x.prompt, [words[value] for value in gold[x.key].get("", [])]) for x in asked]
 
-    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+    def simulate(self, item: ItemRecord, layout: PairLayout, hints: Hints, random: Random) -> JSON:
         """A hint for the item `strength` names a system, and its count is its odds of winning."""
         given = {row["answer"]: math.log(float(row["count"])) for row in hints.get("strength", [])}
         a, b = (

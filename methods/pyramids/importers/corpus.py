@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import Any
 
 from annotation.importers.readers.batch import MAX_ID, note_skipped
 from annotation.models import Item, Judgement, Round, Stage
@@ -63,7 +64,9 @@ class Corpus:
             round__purpose=Round.Purpose.MAIN,
             status__in=(Judgement.Status.COUNTED, Judgement.Status.EXCLUDED),
         )
-        final = [(x.item.key, x.answer or {}, "counted") for x in final_answers(stage).values()]
+        final: list[Any] = [
+            (x.item.key, x.answer, "counted") for x in final_answers(stage).values()
+        ]
         built = judgements.order_by("pk").values_list("item__key", "answer", "status")
         for key, answer, status in (*final, *built):
             pyramid = Pyramid.from_answer(self.before[key], answer)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from annotation.importers.annotators import AnnotatorName, find_annotators
 from annotation.importers.readers.batch import ImportBatch, ImportedJudgement
@@ -30,7 +31,7 @@ class PlannedJudgements:
     judgements: list[Imported] = field(default_factory=list)
     people: dict[AnnotatorName, Annotator] = field(default_factory=dict)
 
-    def add(self, item: ItemRecord, answer: JSON, annotator: Annotator | None = None) -> None:
+    def add(self, item: ItemRecord, answer: Any, annotator: Annotator | None = None) -> None:
         self.items[item.key] = item
         self.judgements.append(Imported(item.key, answer, annotator))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
-from annotation.tasktypes.base import A, TaskType
+from annotation.tasktypes.base import A, Stored, TaskType
 from annotation.tasktypes.capabilities import DerivesItems, Pruner, SourceHistory, Tracer, Upstream
 from manyvoices.errors import InputError, listed
 from manyvoices.records import JSON, ItemRecord, StageRecord, Variable
@@ -81,7 +81,7 @@ def frozen_pyramids(source: StageRecord, settings: JSON) -> dict[str, list[Pyram
     } | final
 
 
-class CandidateTask(DerivesItems, TaskType[S, A]):
+class CandidateTask(DerivesItems, TaskType[S, A, Stored]):
     source_types = ("pyramid",)
     judges_outputs = True
     scored_on_snapshot = True

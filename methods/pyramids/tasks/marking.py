@@ -17,6 +17,7 @@ from manyvoices.scoring.pyramids.units import (
     Contributor,
     MarkedPiece,
     Pyramid,
+    StoredMarking,
     Unit,
     pieces_answer,
     pieces_from,
@@ -56,7 +57,7 @@ class MarkingAnswer(Answer):
     pieces: list[SentPiece] = Field(max_length=MAX_PIECES)
 
 
-class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer]):
+class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer, StoredMarking]):
     settings_model = MarkingSettings
     answer_model = MarkingAnswer
     title = "Mark the summaries"
@@ -95,7 +96,7 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer]):
         if not answer.pieces:
             raise InvalidAnswer("Mark the summary first. A fact that matches nothing is No unit.")
 
-    def to_stored(self, item: ItemRecord, layout: JSON, answer: MarkingAnswer) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: MarkingAnswer) -> StoredMarking:
         pieces = [_piece(item.fields, number, x) for number, x in enumerate(answer.pieces, 1)]
         if len(set(pieces)) < len(pieces):
             raise InvalidAnswer("The same mark is there twice.")
@@ -108,10 +109,10 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer]):
             "spans": Variable("The stretches that are marked", "span", kinds, column="text"),
         }
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredMarking) -> list[Coding]:
         found = {piece["unit"] for piece in stored["pieces"]}
         marks = [
-            part | {"label": "none" if piece["unit"] is None else "unit"}
+            {**part, "label": "none" if piece["unit"] is None else "unit"}
             for piece in stored["pieces"]
             for part in piece["parts"]
         ]
@@ -120,7 +121,7 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer]):
             for key, name in unit_names(item).items()
         ] + [Coding("", "spans", marks, "span")]
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: StoredMarking) -> list[tuple[str, str]]:
         names, text = unit_names(item), item.fields["text"]
         return [
             (names.get(x.unit or "", "No unit"), quote(text, x.parts)) for x in pieces_from(stored)
@@ -147,7 +148,7 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer]):
                 text, list(keys), hints.get(item.private["document"], [])
             )
         }
-        return pieces_answer(text, pieces)
+        return dict(pieces_answer(text, pieces))
 
 
 def marking_items(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from random import Random
+from typing import TypedDict
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
 from annotation.tasktypes.capabilities import Upstream
@@ -31,7 +32,11 @@ class PresenceAnswer(Answer):
     present: dict[str, bool]
 
 
-class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer]):
+class StoredPresence(TypedDict):
+    present: dict[str, bool]
+
+
+class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer, StoredPresence]):
     settings_model = PresenceSettings
     answer_model = PresenceAnswer
     title = "Check the facts"
@@ -74,7 +79,7 @@ class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer]):
     def variables(self) -> dict[str, Variable]:
         return {"presence": PRESENCE}
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredPresence) -> list[Coding]:
         """An imported answer may leave units out."""
         said = stored["present"]
         return [

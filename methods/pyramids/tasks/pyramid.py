@@ -12,7 +12,7 @@ from annotation.tasktypes.quoted_spans import MAX_PARTS, QuotedSpan, checked_par
 from annotation.tasktypes.reference_documents import ReferencesTask
 from manyvoices.errors import Message, quoted
 from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
-from manyvoices.scoring.pyramids.units import Contributor, Pyramid, Unit, quote
+from manyvoices.scoring.pyramids.units import Contributor, Pyramid, StoredPyramid, Unit, quote
 from manyvoices.settings_schema import Settings
 from manyvoices.summaries.documents import letter
 from manyvoices.text.segmentation import Parts, words
@@ -39,7 +39,7 @@ class PyramidAnswer(Answer):
     units: list[SentUnit] = Field(max_length=MAX_UNITS)
 
 
-class PyramidTask(Fingerprinted, ReferencesTask[PyramidSettings, PyramidAnswer]):
+class PyramidTask(Fingerprinted, ReferencesTask[PyramidSettings, PyramidAnswer, StoredPyramid]):
     settings_model = PyramidSettings
     answer_model = PyramidAnswer
     title = "Build the pyramids"
@@ -58,20 +58,20 @@ class PyramidTask(Fingerprinted, ReferencesTask[PyramidSettings, PyramidAnswer])
         if not all(unit.label.strip() for unit in answer.units):
             raise InvalidAnswer("Give every unit a name.")
 
-    def to_stored(self, item: ItemRecord, layout: JSON, answer: PyramidAnswer) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: PyramidAnswer) -> StoredPyramid:
         """The heaviest units come first, and are numbered in that order."""
         units = [_unit(item.fields["references"], sent) for sent in answer.units]
         units.sort(key=lambda x: (-x.weight, x.contributors[0].reference, x.contributors[0].parts))
         keyed = [replace(unit, key=str(number)) for number, unit in enumerate(units, 1)]
         return Pyramid(item.fields["references"], keyed).as_answer()
 
-    def fingerprint(self, item: ItemRecord, stored: JSON) -> str:
+    def fingerprint(self, item: ItemRecord, stored: StoredPyramid) -> str:
         return pyramid_of(item, stored).fingerprint
 
     def variables(self) -> dict[str, Variable]:
         return {"weight": Variable("The weight of the heaviest unit that a word is in", "interval")}
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredPyramid) -> list[Coding]:
         pyramid = pyramid_of(item, stored)
         if not any(unit.contributors for unit in pyramid.units):
             return []
@@ -80,7 +80,7 @@ class PyramidTask(Fingerprinted, ReferencesTask[PyramidSettings, PyramidAnswer])
             for word, units in units_by_word(pyramid).items()
         ]
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: StoredPyramid) -> list[tuple[str, str]]:
         pyramid = pyramid_of(item, stored)
         return [(f"Unit {x.key}, weight {x.weight}", x.label) for x in pyramid.units]
 
@@ -120,7 +120,7 @@ class Built:
     author: str | None
 
 
-def pyramid_of(item: ItemRecord, stored: JSON) -> Pyramid:
+def pyramid_of(item: ItemRecord, stored: StoredPyramid) -> Pyramid:
     return Pyramid.from_answer(item.fields["references"], stored)
 
 

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from random import Random
+from typing import TypedDict
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
 from annotation.tasktypes.capabilities import Upstream
 from annotation.tasktypes.prompting import located
 from annotation.tasktypes.quoted_spans import QuotedSpan, checked_parts
 from manyvoices.errors import InputError, Message
-from manyvoices.records import JSON, Coding, ItemRecord, Variable
+from manyvoices.records import JSON, Coding, ItemRecord, StoredSpan, Variable
 from manyvoices.scoring.qa.overlap import tokens
 from methods.qa.probes import Probe, handed_on
 from methods.qa.prompt import AnswerPrompter
@@ -23,7 +24,11 @@ class Answered(Answer):
     answer: QuotedSpan | None = None
 
 
-class AnswerTask(StepTask[Answered]):
+class StoredAnswer(TypedDict):
+    answer: StoredSpan | None
+
+
+class AnswerTask(StepTask[Answered, StoredAnswer]):
     answer_model = Answered
     title = "Answer from the summaries"
     item_noun = "task"
@@ -58,11 +63,11 @@ class AnswerTask(StepTask[Answered]):
     def variables(self) -> dict[str, Variable]:
         return {"answer": Variable("The answer, as exact match reads it", "nominal", shared=False)}
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredAnswer) -> list[Coding]:
         said = " ".join(tokens(stored["answer"]["text"])) if stored["answer"] else NO_ANSWER
         return [Coding("", "answer", said, "nominal")]
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: StoredAnswer) -> list[tuple[str, str]]:
         return [("answer", stored["answer"]["text"] if stored["answer"] else NO_ANSWER)]
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:

@@ -1,7 +1,7 @@
 """`qa_choose`: mark the phrases of a document's references that questions will ask for."""
 
 from random import Random
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from pydantic import Field
 
@@ -11,7 +11,7 @@ from annotation.tasktypes.prompting import located
 from annotation.tasktypes.quoted_spans import QuotedSpan, checked_parts
 from annotation.tasktypes.reference_documents import ReferencesTask
 from manyvoices.errors import Message
-from manyvoices.records import JSON, Coding, ItemRecord, Variable
+from manyvoices.records import JSON, Coding, ItemRecord, StoredSpan, Variable
 from manyvoices.summaries.documents import letter
 from manyvoices.text.segmentation import words
 from methods.qa.probes import made
@@ -26,7 +26,11 @@ class Chosen(Answer):
     answers: list[Annotated[list[QuotedSpan], Field(max_length=MAX_ANSWERS)] | None]
 
 
-class ChooseTask(Promptable, ReferencesTask[QASettings, Chosen]):
+class StoredPhrases(TypedDict):
+    answers: list[list[StoredSpan]]
+
+
+class ChooseTask(Promptable, ReferencesTask[QASettings, Chosen, StoredPhrases]):
     settings_model = QASettings
     answer_model = Chosen
     title = "Choose the answers"
@@ -44,19 +48,19 @@ class ChooseTask(Promptable, ReferencesTask[QASettings, Chosen]):
         if len(answer.answers) != len(fields["references"]) or None in answer.answers:
             raise InvalidAnswer("Mark the answers in every reference.")
 
-    def to_stored(self, item: ItemRecord, layout: JSON, answer: Chosen) -> JSON:
+    def to_stored(self, item: ItemRecord, layout: JSON, answer: Chosen) -> StoredPhrases:
         """In the order of the text. One phrase may lie within another."""
         answers = []
         for text, parts in zip(item.fields["references"], answer.answers, strict=True):
             places = {checked_parts([x], text, "answers")[0] for x in parts or ()}
-            answers.append([{"start": a, "end": b, "text": text[a:b]} for a, b in sorted(places)])
+            answers.append([StoredSpan(start=a, end=b, text=text[a:b]) for a, b in sorted(places)])
         return {"answers": answers}
 
     def variables(self) -> dict[str, Variable]:
         labels = {"chosen": "Chosen", "left": "Left"}
         return {"chosen": Variable("Whether a word is in a chosen answer", "nominal", labels)}
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredPhrases) -> list[Coding]:
         chosen = made("qa_choose", item, stored)
         return [
             Coding(
@@ -71,7 +75,7 @@ class ChooseTask(Promptable, ReferencesTask[QASettings, Chosen]):
             for place, (start, end) in enumerate(words(text), 1)
         ]
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: StoredPhrases) -> list[tuple[str, str]]:
         return [
             (f"Reference {letter(n)}", ", ".join(f"“{x['text']}”" for x in own) or "Nothing")
             for n, own in enumerate(stored["answers"])

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import ClassVar
 
-from annotation.tasktypes.base import A, TaskType
+from annotation.tasktypes.base import A, Stored, TaskType
 from annotation.tasktypes.capabilities import (
     DerivesItems,
     Promptable,
@@ -30,7 +30,7 @@ class QASettings(Settings):
     pass
 
 
-class StepTask(DerivesItems, Promptable, TaskType[QASettings, A]):
+class StepTask(DerivesItems, Promptable, TaskType[QASettings, A, Stored]):
     settings_model = QASettings
     passes_on_model_runs = True
     # The parts of a probe that annotators see.

@@ -1,7 +1,7 @@
 """`qa_verify`: say whether an answer from a summary means the same as the expected one."""
 
 from random import Random
-from typing import Literal
+from typing import Literal, TypedDict
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
 from manyvoices.errors import Message
@@ -16,7 +16,11 @@ class Verified(Answer):
     verdict: Literal["correct", "incorrect"] | None = None
 
 
-class VerifyTask(StepTask[Verified]):
+class StoredVerdict(TypedDict):
+    verdict: Literal["correct", "incorrect"]
+
+
+class VerifyTask(StepTask[Verified, StoredVerdict]):
     answer_model = Verified
     title = "Verify the answers"
     item_noun = "answer"
@@ -40,7 +44,7 @@ class VerifyTask(StepTask[Verified]):
         labels = {"correct": "Correct", "incorrect": "Incorrect"}
         return {"verdict": Variable("Whether the answer is correct", "nominal", labels)}
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredVerdict) -> list[Coding]:
         return [Coding("", "verdict", stored["verdict"], "nominal")]
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:

@@ -1,6 +1,7 @@
 """`qa_write`: write a question for an answer that was chosen in a reference."""
 
 from random import Random
+from typing import TypedDict
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
 from manyvoices.errors import Message
@@ -19,7 +20,11 @@ class WrittenQuestion(Answer):
     question: str | None
 
 
-class WriteTask(StepTask[WrittenQuestion]):
+class StoredQuestion(TypedDict):
+    question: str | None
+
+
+class WriteTask(StepTask[WrittenQuestion, StoredQuestion]):
     answer_model = WrittenQuestion
     title = "Write the questions"
     item_noun = "answer"
@@ -47,10 +52,10 @@ class WriteTask(StepTask[WrittenQuestion]):
     def variables(self) -> dict[str, Variable]:
         return {"question": Variable("The question", "text")}
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredQuestion) -> list[Coding]:
         return [Coding("", "question", stored["question"] or "", "text")]
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: StoredQuestion) -> list[tuple[str, str]]:
         return [("question", stored["question"] or "No good question can be written")]
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:

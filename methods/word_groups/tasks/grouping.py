@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from itertools import islice, product
 from random import Random
+from typing import TypedDict
 
 from pydantic import Field, field_validator
 
@@ -65,7 +66,23 @@ class GroupingAnswer(Answer):
     groups: list[NamedGroup]
 
 
-class GroupingTask(DerivesItems, Promptable, TaskType[GroupingSettings, GroupingAnswer]):
+class StoredGroup(TypedDict):
+    name: str
+    words: list[str]
+
+
+class StoredGroups(TypedDict):
+    groups: list[StoredGroup]
+
+
+class GameLayout(TypedDict):
+    # The words' positions in the item, in the order shown.
+    order: list[int]
+
+
+class GroupingTask(
+    DerivesItems, Promptable, TaskType[GroupingSettings, GroupingAnswer, StoredGroups, GameLayout]
+):
     settings_model = GroupingSettings
     answer_model = GroupingAnswer
     title = "Group the words"
@@ -133,11 +150,11 @@ class GroupingTask(DerivesItems, Promptable, TaskType[GroupingSettings, Grouping
         own = [WordGroup(topic, words.split()[:length]) for topic, words in groups.items()]
         return Game("", "en", own[:count]).as_item()
 
-    def draw_layout(self, item: ItemRecord, random: Random) -> JSON:
+    def draw_layout(self, item: ItemRecord, random: Random) -> GameLayout:
         places = range(len(item.fields["words"]))
         return {"order": random.sample(places, len(places))}
 
-    def show(self, fields: JSON, layout: JSON) -> JSON:
+    def show(self, fields: JSON, layout: GameLayout) -> JSON:
         words, count = [fields["words"][n] for n in layout["order"]], fields["group_count"]
         return {"words": words, "group_count": count, "group_size": len(words) // count}
 
@@ -160,7 +177,9 @@ class GroupingTask(DerivesItems, Promptable, TaskType[GroupingSettings, Grouping
         if not all(fold(group.name) for group in answer.groups):
             raise InvalidAnswer("Give each group a name.")
 
-    def to_stored(self, item: ItemRecord, layout: JSON, answer: GroupingAnswer) -> JSON:
+    def to_stored(
+        self, item: ItemRecord, layout: GameLayout, answer: GroupingAnswer
+    ) -> StoredGroups:
         """With the words as the game spells them, and in one order."""
         spelled = {fold(word): word for word in item.fields["words"]}
         groups = [(sorted(spelled[fold(y)] for y in x.words), x.name) for x in answer.groups]
@@ -170,7 +189,7 @@ class GroupingTask(DerivesItems, Promptable, TaskType[GroupingSettings, Grouping
         labels = {"together": "In one group", "apart": "In different groups"}
         return {"group": Variable("Whether two words belong together", "partition", labels)}
 
-    def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
+    def codings(self, item: ItemRecord, stored: StoredGroups) -> list[Coding]:
         return [
             Coding(word, "group", f"g{number}", "partition")
             for number, group in enumerate(stored["groups"], 1)
@@ -185,7 +204,7 @@ class GroupingTask(DerivesItems, Promptable, TaskType[GroupingSettings, Grouping
         words = {"words": self.summary(item), "groups": "\n".join(lines)}
         return {"language": item.fields["language"]} | words
 
-    def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
+    def readable_answer(self, item: ItemRecord, stored: StoredGroups) -> list[tuple[str, str]]:
         return [(x["name"], ", ".join(x["words"])) for x in stored["groups"]]
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
@@ -193,7 +212,7 @@ class GroupingTask(DerivesItems, Promptable, TaskType[GroupingSettings, Grouping
         keys = sorted(set(map(str, homes.values())))
         return [("", [", ".join(x for x in homes if str(homes[x]) == key) for key in keys])]
 
-    def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
+    def simulate(self, item: ItemRecord, layout: GameLayout, hints: Hints, random: Random) -> JSON:
         """Swaps more words in larger games, and names a spoilt group after one of its words."""
         truth = Game.of_item(item).groups
         groups = [list(x.words) for x in truth]
