@@ -20,7 +20,6 @@ from annotation.workflow.answer_only import copy_items
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import Archive
 from manyvoices.progress import ProgressReporter
-from methods.codebooks.classifier import active_learning
 from projects.jobs.queue import job
 from projects.models import Job, Study
 
@@ -55,16 +54,6 @@ def simulate_job(job: Job, feedback: ProgressReporter) -> None:
 @job("run")
 def run_job(job: Job, feedback: ProgressReporter) -> None:
     work(Run.objects.get(pk=job.arguments["run"]), feedback)
-
-
-@job("informative")
-def informative_job(job: Job, feedback: ProgressReporter) -> None:
-    stage = find_stage(job.study, job.arguments["stage"])
-    # Fewer items rest once the picking has been done.
-    if stage.resting >= job.arguments["resting"]:
-        active_learning.ask_informative(stage, job.arguments["number"], feedback)
-    if job.arguments["suggest"]:
-        active_learning.suggest_once(stage, since=job.created)
 
 
 @job("items")

@@ -44,7 +44,8 @@ def outputs(request: HttpRequest, key: str) -> HttpResponse:
             options = [values[name] for name in ("system", "stage", "replace", "question")]
             names = add_outputs(study, values["file"], feedback, *options)
             messages.success(request, f"Added the outputs of {', '.join(names)}.")
-            return redirect("systems" if questions and len(stages) == 1 else "study", key)
-    sampled = any(stage.type in ("collect", "form") for stage in stages)
+            route = stages[0].systems_route if len(stages) == 1 else None
+            return redirect(route or "study", key)
+    sampled = any(task_type.outputs_are_samples for task_type in task_types)
     context = {"form": form, "study": study, "sampled": sampled}
     return render(request, "studies/outputs.html", context)

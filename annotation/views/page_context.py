@@ -11,11 +11,8 @@ from projects.models import Membership
 
 PAGE_SIZE = 50
 # A stage's pages that are about its task, and not about its annotators.
-_OF_TASK = (
-    *("advance", "versions", "runs", "run"),
-    *("codebook", "code", "rules", "memos", "sample", "develop"),
-)
-_OF_RESULTS = ("results", "detail", "systems", "alignment", "metrics", "rescoring", "validation")
+_OF_TASK = ("advance", "versions", "runs", "run")
+_OF_RESULTS = ("results", "detail", "metrics")
 
 
 def asking_stage(member: Membership, key: str) -> Stage:
@@ -29,15 +26,10 @@ def own_stage(member: Membership, key: str) -> Stage:
     return get_object_or_404(member.study.stages.select_related(*related), key=key)
 
 
-def coding_stage(member: Membership, key: str) -> Stage:
-    if (stage := own_stage(member, key)).type != "codebook":
-        raise Http404("This stage has no codebook.")
-    return stage
-
-
 def study_page(
     request: HttpRequest, member: Membership, template: str, **context: Any
 ) -> HttpResponse:
+    """A method's page passes its own `tab`, which is "task" or "results"."""
     name = request.resolver_match and request.resolver_match.url_name
     tab = "task" if name in _OF_TASK else "results" if name in _OF_RESULTS else ""
     return render(

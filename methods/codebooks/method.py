@@ -9,5 +9,6 @@ METHOD = AnnotationMethod(
     paper="methods.codebooks.paper:PAPER",
     recipes=[Recipe("codebook", "Codebook coding", ASK)],
     urls="methods.codebooks.urls",
+    jobs="methods.codebooks.jobs",
     position=30,
 )

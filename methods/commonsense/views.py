@@ -120,7 +120,7 @@ def _page(
     context["freshness"] = freshness
     if shown and found:
         context |= tables(found["results"]) | {"described": _described(shown)}
-    return study_page(request, member, f"experiments/{kind}.html", **context)
+    return study_page(request, member, f"experiments/{kind}.html", tab="results", **context)
 
 
 def _described(job: Job) -> str:

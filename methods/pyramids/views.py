@@ -61,7 +61,7 @@ def page(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpRes
         "models": [(neural.name_of(x), bertscore.OFFERED.get(x), x) for x in models],
         "shown": _shown(request, item, document, aligners) if document.has_spans else None,
     }
-    return study_page(request, member, "results/pyramid/alignment.html", **context)
+    return study_page(request, member, "results/pyramid/alignment.html", tab="results", **context)
 
 
 def _shown(

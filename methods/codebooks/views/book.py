@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 
 from annotation.models import Stage
-from annotation.views.page_context import coding_stage, study_page
+from annotation.views.page_context import study_page
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.scoring.codebooks import changes
@@ -20,7 +20,7 @@ from manyvoices.text.strings import counted
 from methods.codebooks import revisions
 from methods.codebooks.memos import proposals
 from methods.codebooks.task import CodebookTask
-from methods.codebooks.views.changes import form_for, saved
+from methods.codebooks.views.changes import coding_stage, form_for, saved
 from methods.codebooks.views.forms import ImportForm, RulesForm, lines
 from projects.views.access import membership
 from projects.views.forms import posted_ids
@@ -54,7 +54,9 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         for note in feedback.notes:
             messages.warning(request, note)
         return redirect(request.path)
-    return study_page(request, member, "codebooks/book.html", form=form, **_book(stage, kind))
+    return study_page(
+        request, member, "codebooks/book.html", tab="task", form=form, **_book(stage, kind)
+    )
 
 
 @login_required
@@ -74,7 +76,7 @@ def rules(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         return redirect("codebook", key, stage_key)
     worked = [(x, kind.names(x.codes)) for x in kind.settings.worked]
     context = {"stage": stage, "form": form, "worked": worked}
-    return study_page(request, member, "codebooks/rules.html", **context)
+    return study_page(request, member, "codebooks/rules.html", tab="task", **context)
 
 
 def _book(stage: Stage, kind: CodebookTask) -> JSON:

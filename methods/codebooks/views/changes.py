@@ -1,21 +1,29 @@
-"""What the pages that change a codebook share."""
+"""What the pages about a codebook share."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.contrib import messages
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 
 from annotation.models import Stage
+from annotation.views.page_context import own_stage
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted
 from methods.codebooks import revisions
 from methods.codebooks.task import CodebookTask
 from methods.codebooks.views.forms import ChangeForm
 from projects.database.transactions import write_transaction
+from projects.models import Membership
 from projects.views.forms import show_errors
 
 F = TypeVar("F", bound=ChangeForm)
+
+
+def coding_stage(member: Membership, key: str) -> Stage:
+    if (stage := own_stage(member, key)).type != "codebook":
+        raise Http404("This stage has no codebook.")
+    return stage
 
 
 def form_for(

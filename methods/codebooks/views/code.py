@@ -8,14 +8,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.models import Stage
-from annotation.views.page_context import coding_stage, study_page
+from annotation.views.page_context import study_page
 from manyvoices.records import JSON
 from manyvoices.scoring.codebooks import changes as changing
 from manyvoices.scoring.codebooks.codes import COLOURS, Code, Codebook
 from methods.codebooks import revisions
 from methods.codebooks.memos import memos
 from methods.codebooks.views import forms
-from methods.codebooks.views.changes import form_for, saved
+from methods.codebooks.views.changes import coding_stage, form_for, saved
 from projects.views.access import membership
 
 # By the name of each button: its form, and what it makes of the codebook.
@@ -39,7 +39,7 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
             return redirect("codebook", key, stage_key)
     shown = {name: form for name, (form, _) in changes.items()}
     context = {"stage": stage, "code": code, "forms": shown, "items": items}
-    return study_page(request, member, "codebooks/code.html", **context)
+    return study_page(request, member, "codebooks/code.html", tab="task", **context)
 
 
 def _of_new(request: HttpRequest, stage: Stage) -> Changes:

@@ -13,7 +13,7 @@ from annotation.lineage.snapshots import read_stage
 from annotation.model_annotators import cost_estimates
 from annotation.models import Item, Review, Run, Stage
 from annotation.views.browse import fields_of
-from annotation.views.page_context import coding_stage, study_page
+from annotation.views.page_context import study_page
 from manyvoices.errors import InputError
 from manyvoices.records import JSON
 from manyvoices.results import Resampling
@@ -24,6 +24,7 @@ from methods.codebooks.report import scores
 from methods.codebooks.report.readings import Readings
 from methods.codebooks.revisions import coding
 from methods.codebooks.task import StoredCodes
+from methods.codebooks.views.changes import coding_stage
 from methods.codebooks.views.forms import Paragraphs
 from projects.views.access import membership
 from projects.views.forms import clean_form, posted_ids, show_errors
@@ -72,7 +73,7 @@ def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "sealed": stage.picks.filter(why="sealed", item__state="active").count(),
     }
     progress = _progress(request, stage, len(rounds))
-    return study_page(request, member, "codebooks/develop.html", **context, **progress)
+    return study_page(request, member, "codebooks/develop.html", tab="task", **context, **progress)
 
 
 def _act(request: HttpRequest, stage: Stage, review: Review | None, cards: list[JSON]) -> None:
@@ -122,10 +123,9 @@ def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[JSON]:
             "form": form,
             "options": [(key, name, key in chosen) for key, name in choices],
             "answered": said is not None,
-            "said": [
-                (kind.book.name(key), _why(said or {}, key))
-                for key in (said or {}).get("codes", ())
-            ],
+            "said": [(kind.book.name(key), _why(said, key)) for key in said["codes"]]
+            if said
+            else [],
         }
 
     return [card(*each) for each in development.labels(review)]

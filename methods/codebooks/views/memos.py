@@ -6,9 +6,10 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from annotation.views.page_context import coding_stage, page_of, study_page
+from annotation.views.page_context import page_of, study_page
 from methods.codebooks.memos import memos, proposals
 from methods.codebooks.revisions import coding
+from methods.codebooks.views.changes import coding_stage
 from projects.views.access import membership
 from projects.views.forms import csv_download
 
@@ -31,4 +32,6 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "rows": [(x, kind.summary(x.item.record), kind.names(x.answer["codes"])) for x in page],
         "proposals": proposals(stage)[:50],
     }
-    return study_page(request, member, "codebooks/memos.html", stage=stage, page=page, **context)
+    return study_page(
+        request, member, "codebooks/memos.html", tab="task", stage=stage, page=page, **context
+    )

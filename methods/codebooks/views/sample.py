@@ -11,11 +11,12 @@ from django.shortcuts import redirect
 from annotation.assignment.suggestions import suggestions
 from annotation.models import Judgement, Pick, Stage
 from annotation.stages import sampling
-from annotation.views.page_context import coding_stage, study_page
+from annotation.views.page_context import study_page
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted
 from methods.codebooks.classifier.active_learning import MOST_PICKS
 from methods.codebooks.revisions import coding, people_said
+from methods.codebooks.views.changes import coding_stage
 from projects.jobs.queue import enqueue
 from projects.studies import active_study_lock
 from projects.views.access import membership
@@ -39,7 +40,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     jobs = member.study.jobs.filter(kind__in=("informative", "run")).order_by("-pk")
     shown = [job for number, job in enumerate(jobs[:5]) if job.active or (job.error and not number)]
     context = {"stage": stage, "jobs": shown, "kind": coding(stage), **_figures(stage)}
-    return study_page(request, member, "codebooks/sample.html", **context)
+    return study_page(request, member, "codebooks/sample.html", tab="task", **context)
 
 
 def _ask(request: HttpRequest, stage: Stage, why: str, number: int, suggest: bool) -> None:
