@@ -144,7 +144,7 @@ class StageWriter:
 
     def _item(self, pk: int, version: int, judgement_rows: list[Any], *columns: Any) -> None:
         state, reason, use, expected, pick, key, fields, private, media = columns
-        context, stage, kind = self.context, self.stage, self.tidier.kinds[-1]
+        context, stage, task_type = self.context, self.stage, self.tidier.task_types[-1]
         origin = key.removesuffix(f" ({use})") if use else key
         if stage.source_id:
             # If the origin is gone, it may have been a test item, so the derived item is withheld.
@@ -152,8 +152,8 @@ class StageWriter:
             split = context.splitter.of_derived(origin, unknown)
         else:
             group = (
-                kind.group_of(ItemRecord(origin, fields))
-                if isinstance(kind, MaterialTask)
+                task_type.group_of(ItemRecord(origin, fields))
+                if isinstance(task_type, MaterialTask)
                 else origin
             )
             split = context.splitter.of_item(group, private | fields, self.has_followers)
@@ -161,8 +161,8 @@ class StageWriter:
             context.revealing.append(key)
         kept = context.columns[stage.key].published(ItemRecord(key, fields, private, media))
         fields, private, media = kept.fields, kept.private, kept.media
-        hidden = kind.private_columns(kept)
-        hidden -= set() if isinstance(kind, TabularTask) else fields.keys()
+        hidden = task_type.private_columns(kept)
+        hidden -= set() if isinstance(task_type, TabularTask) else fields.keys()
         if withheld := context.withhold_test and split == "test":
             context.withheld[stage.key].add(key)
             if stage.source_id or use:  # Its fields would reveal answers.
@@ -202,7 +202,7 @@ class StageWriter:
         """Returns the values of people's first judgements that count."""
         context, stage, key, given = self.context, self.stage.key, item.key, list[Value]()
         rows, codings, counted = self._out["judgements"], self._out["codings"], context.counted
-        own_reading = self._masked_texts or self.tidier.kinds[-1].codings_need_item
+        own_reading = self._masked_texts or self.tidier.task_types[-1].codings_need_item
         if own_reading or len(self._answers) > 20_000:
             self._answers.clear()
         # The tuples are spelt out, as unpacking into them would double this loop's time.

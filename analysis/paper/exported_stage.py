@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from analysis.paper.prose.wording import quote
 from analysis.paper.sources import PaperSources
@@ -40,11 +39,11 @@ class ExportedStage:
         return self.sources.release.rows(table, self.key)
 
     @cached_property
-    def task_types(self) -> list[TaskType[Any, Any]]:
+    def task_types(self) -> list[TaskType]:
         return self.sources.release.task_types(self.key)
 
     @cached_property
-    def task_type(self) -> TaskType[Any, Any]:
+    def task_type(self) -> TaskType:
         """The task type under the last version that has judgements, or else under the latest."""
         used = [version["version"] for version in self.facts["versions"] if version["judgements"]]
         return self.task_types[max(used, default=0) - 1]

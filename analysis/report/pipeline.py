@@ -142,8 +142,8 @@ def _add_agreements(
 
 def _asks_several(record: StageRecord) -> bool:
     """Questions about a lead's own table have names even when there is only one."""
-    kind = TASK_TYPES[record.type](record.protocols[-1])
-    return isinstance(kind, TabularTask) or len(kind.variables()) > 1
+    task_type = TASK_TYPES[record.type](record.protocols[-1])
+    return isinstance(task_type, TabularTask) or len(task_type.variables()) > 1
 
 
 def _add_findings(

@@ -31,7 +31,7 @@ def standings(
     runs = record.assistance.runs
     latest = {x["model"]: x["name"] for x in runs if x["done"] and x["scope"] in ("all", "sealed")}
     passed_over = {x["name"] for x in runs} - set(latest.values())
-    kinds = [TASK_TYPES[record.type](settings) for settings in record.protocols]
+    task_types = [TASK_TYPES[record.type](settings) for settings in record.protocols]
     blind = [x for x in record.judgements if x.kind != "model" and not (x.repeat or x.assisted)]
     judged = {x.item for x in blind}.difference(record.assistance.reviewed)
     labels = [x for x in record.judgements if x.kind == "model" and x.annotator not in passed_over]
@@ -42,8 +42,8 @@ def standings(
     people: dict[str, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
     models: dict[tuple[str, str], dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for each in (x for x in [*blind, *labels] if x.item in judged and x.annotator):
-        answer, who = kinds[-1].migrate_answer(each.answer), str(each.annotator)
-        for coding in kinds[each.protocol - 1].codings(items[each.item], answer):
+        answer, who = task_types[-1].migrate_answer(each.answer), str(each.annotator)
+        for coding in task_types[each.protocol - 1].codings(items[each.item], answer):
             if not coding.unit and coding.level in ("nominal", "set", *ORDERED):
                 name = names[each.protocol, coding.variable]
                 value = frozenset(coding.value) if coding.level == "set" else coding.value
@@ -52,7 +52,7 @@ def standings(
                 else:
                     people[name][each.item][who] = value
 
-    findings, rows, variables = [], [], kinds[-1].variables()
+    findings, rows, variables = [], [], task_types[-1].variables()
     for (model, name), samples in sorted(x for x in models.items() if x[0][1] in variables):
         level = variables[name].level
         said = {}

@@ -32,20 +32,22 @@ class Tidier:
         self, type_: str, protocols: Sequence[JSON], published: Callable[[str], str] = str
     ) -> None:
         """`published` turns a name that the team wrote into the one that may be exported."""
-        self.kinds = [TASK_TYPES[type_](settings) for settings in protocols]
+        self.task_types = [TASK_TYPES[type_](settings) for settings in protocols]
         self._names = variable_names(StageRecord("", type_, [], [], protocols=protocols))
         self._published = cache(published)
         self._labels: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self._units: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        for version, kind in enumerate(self.kinds, 1):
-            for key, variable in kind.variables().items():
+        for version, task_type in enumerate(self.task_types, 1):
+            for key, variable in task_type.variables().items():
                 self._labels[self._names[version, key]] |= variable.labels
                 self._units[self._names[version, key]] |= variable.units
 
     def values(self, item: ItemRecord, version: int, answer: JSON) -> list[Value]:
         """A merged code is read as what it became, as in the results."""
         found = []
-        for x in self.kinds[version - 1].codings(item, self.kinds[-1].migrate_answer(answer)):
+        for x in self.task_types[version - 1].codings(
+            item, self.task_types[-1].migrate_answer(answer)
+        ):
             variable = self._names[version, x.variable]
             named = partial(self._name, self._labels[variable])
             if x.level == "set":

@@ -37,7 +37,7 @@ def coded_variables(record: StageRecord, assisted_apart: bool = True) -> list[Co
 
     People who saw the same suggestion agree through it, so their values make a variable apart.
     """
-    kinds = [TASK_TYPES[record.type](settings) for settings in record.protocols]
+    task_types = [TASK_TYPES[record.type](settings) for settings in record.protocols]
     names, items = variable_names(record), {item.key: item for item in record.items}
     given: dict[tuple[str, bool], list[Given]] = {
         (name, assisted): [] for assisted in (False, True) for name in names.values()
@@ -45,16 +45,16 @@ def coded_variables(record: StageRecord, assisted_apart: bool = True) -> list[Co
     for judgement in sorted(record.judgements, key=lambda each: each.repeat):
         if judgement.kind != "model":
             own = defaultdict(list)
-            answer = kinds[-1].migrate_answer(judgement.answer)
-            for coding in kinds[judgement.protocol - 1].codings(items[judgement.item], answer):
+            answer = task_types[-1].migrate_answer(judgement.answer)
+            for coding in task_types[judgement.protocol - 1].codings(items[judgement.item], answer):
                 own[names[judgement.protocol, coding.variable]].append(coding)
             for name, codings in own.items():
                 given[name, assisted_apart and judgement.assisted].append((judgement, codings))
 
     declared: dict[str, list[Variable]] = defaultdict(list)
     for (version, key), name in names.items():
-        declared[name].append(kinds[version - 1].variables()[key])
-    alone = len(kinds[-1].variables()) == 1 if kinds else False
+        declared[name].append(task_types[version - 1].variables()[key])
+    alone = len(task_types[-1].variables()) == 1 if task_types else False
     found = [
         (_coded(name, _merged(declared[name]), said, items, record, alone), assisted)
         for (name, assisted), said in given.items()

@@ -87,9 +87,12 @@ def queue(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     usual = "passed" if passed and not waiting else "waiting"
     showing = next((name for name in lists if name in request.GET), usual)
     page = page_of(request, lists[showing])
-    items, kind = {x.key: x for x in active_items(stage).filter(key__in=[*page])}, stage.task_type
+    items, task_type = (
+        {x.key: x for x in active_items(stage).filter(key__in=[*page])},
+        stage.task_type,
+    )
     listed = [
-        {"item": item, "text": kind.summary(item.record), "picture": picture(item.media)}
+        {"item": item, "text": task_type.summary(item.record), "picture": picture(item.media)}
         | {"apart": apart.get(item.key), "ruling": (ruling := final.get(item.key))}
         | {"said": ruling and read_out_ruling(stage, ruling), "outdated": outdated.get(item.key)}
         for item in (items[x] for x in page if x in items)
@@ -161,19 +164,19 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
     context |= {"trial": request.get_full_path(), "onward": _onward(stage)}
     if request.method != "POST":
         return render(request, "crowd/own_answer.html", context | _answers(stage, item))
-    kind = stage.task_type
+    task_type = stage.task_type
     # The expert may start from an answer, as it was shown and sent.
     leases = Lease.objects.filter(
         task__item=item, protocol=stage.protocol, judgements__status="counted"
     )
     start = next((x for x in leases if str(x.pk) == request.GET.get("from")), None)
-    layout = start.layout if start else kind.draw_layout(item.record, Random(item.pk))
+    layout = start.layout if start else task_type.draw_layout(item.record, Random(item.pk))
     try:
         if "answer" in (body := json_object(request)):
             form = RulingForm({name: body.get(name) for name in RulingForm.base_fields})
             if not (form.is_valid() and storable(form.cleaned_data)):
                 raise InputError("The note must be text of at most 2,000 characters.")
-            answer = kind.accept(item.record, layout, _unmasked(body["answer"], item))
+            answer = task_type.accept(item.record, layout, _unmasked(body["answer"], item))
             adjudication.rule(item, answer, stage.protocol, **form.cleaned_data)
             return JsonResponse({"redirect": _onward(stage)})
     except adjudication.AlreadyDecided as conflict:
@@ -186,7 +189,7 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
     task: JSON = {
         "state": "task",
         "lease": 1,
-        "shown": trial.shown(stage, kind, item.record, layout),
+        "shown": trial.shown(stage, task_type, item.record, layout),
     }
     around = {"intro": "", "instructions": context["instructions"], "step": None, "only": True}
     task["answer"] = start.sent if start else None

@@ -79,7 +79,7 @@ class HeldLease:
     round: int
     item_id: int
     protocol: int
-    task_type: TaskType[Any, Any]
+    task_type: TaskType
     item: ItemRecord
     layout: JSON
     use: str = ""

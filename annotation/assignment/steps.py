@@ -60,8 +60,10 @@ def feedback(
     desk: WorkContext, standing: EnrolmentState, hold: HeldLease, passed: bool | None
 ) -> Turn:
     assert hold.expected is not None
-    gold, kind = hold.expected["gold"], hold.task_type
-    right = kind.practice_feedback(hold.item, gold) or known_items.read_out(gold, kind.variables())
+    gold, task_type = hold.expected["gold"], hold.task_type
+    right = task_type.practice_feedback(hold.item, gold) or known_items.read_out(
+        gold, task_type.variables()
+    )
     tasks, seen = _tasks(desk, "practice"), _seen(desk, "practice", 0)
     details = {"right": passed is not False, "expected": right, "text": hold.expected["feedback"]}
     return Turn("feedback", standing, details=details | _progress("practice", tasks, seen))

@@ -10,7 +10,7 @@ from annotation.tasktypes.capabilities import Assisted, StartingPoint
 
 
 def assisted_layout(
-    kind: Assisted, enrolment: int, annotator: int, task: int, use: str, random: Random
+    task_type: Assisted, enrolment: int, annotator: int, task: int, use: str, random: Random
 ) -> Any:
     if use:  # A repeat looks as it did the first time, and a known item like a blind one.
         first = Lease.objects.filter(task=task, enrolment=enrolment, repeat=0, use="")
@@ -19,12 +19,12 @@ def assisted_layout(
     judgements = Judgement.objects.filter(item=item).order_by("pk")
     own = judgements.filter(annotator=annotator, round=round_, repeat=0)
     if earlier := own.values_list("answer", "assisted").last():
-        return kind.assisted_layout(
+        return task_type.assisted_layout(
             StartingPoint(earlier=earlier[0], was_assisted=earlier[1]), random
         )
     labels = suggestions(judgements)
     found = why != Pick.Why.SEALED and labels.values_list("answer", "annotator__pseudonym").last()
-    return kind.assisted_layout(StartingPoint(*found) if found else StartingPoint(), random)
+    return task_type.assisted_layout(StartingPoint(*found) if found else StartingPoint(), random)
 
 
 def suggestions(judgements: QuerySet[Judgement]) -> QuerySet[Judgement]:

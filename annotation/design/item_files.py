@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from annotation.tasktypes.base import Hints, TaskType
 from annotation.tasktypes.capabilities import ReadsTable
@@ -34,7 +33,7 @@ def sample_of(table: Table) -> dict[str, list[str]]:
 
 def read_items(
     table: Table,
-    task_type: TaskType[Any, Any],
+    task_type: TaskType,
     media: Media,
     feedback: ProgressReporter,
     id_column: str = "id",

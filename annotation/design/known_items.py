@@ -63,17 +63,17 @@ class KnownFile:
     media: Media = field(default_factory=Media)
 
 
-def further_columns(task_type: TaskType[Any, Any]) -> list[str]:
+def further_columns(task_type: TaskType) -> list[str]:
     """The names for the use and the feedback, which give way to columns that the items show."""
     return [f"known_{x}" if x in task_type.columns else x for x in ("use", "feedback")]
 
 
-def known_table(source: Source, task_type: TaskType[Any, Any]) -> Table:
+def known_table(source: Source, task_type: TaskType) -> Table:
     return read_table(source, ("id", "gold", *further_columns(task_type), *task_type.columns))
 
 
 def read_known(
-    table: Table, task_type: TaskType[Any, Any], media: Media, feedback: ProgressReporter
+    table: Table, task_type: TaskType, media: Media, feedback: ProgressReporter
 ) -> KnownFile:
     """A table of items with the further columns `use`, `gold_<question>` and `feedback`."""
     variables = task_type.variables()

@@ -44,13 +44,13 @@ Options = TypeVar("Options", bound=StageOptions)
 
 
 def read_options(
-    model: type[Options], kind: type[TaskType[Any, Any]], values: Mapping[str, Any]
-) -> tuple[Options, TaskType[Any, Any]]:
+    model: type[Options], task_type: type[TaskType], values: Mapping[str, Any]
+) -> tuple[Options, TaskType]:
     """Parts a stage's keys into `model`'s and its type's own. Raises InvalidSettings."""
     if not storable(dict(values)):
         cause = "A text holds a NUL or half of a Unicode surrogate pair."
         raise InvalidSettings([SettingError((), cause, cause)])
-    own = key_names(kind.settings_model)
+    own = key_names(task_type.settings_model)
     options = validated(model, {k: v for k, v in values.items() if k not in own}, own)
-    settings = validated(kind.settings_model, {k: v for k, v in values.items() if k in own})
-    return options, kind(settings.model_dump())
+    settings = validated(task_type.settings_model, {k: v for k, v in values.items() if k in own})
+    return options, task_type(settings.model_dump())

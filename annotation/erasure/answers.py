@@ -78,9 +78,9 @@ def _original_key(item: Item) -> str:
 
 
 def _written(stage: Stage, row: Judgement | Ruling) -> Iterator[str]:
-    kind = stage.task_type_under(row.protocol)
-    free = {name for name, x in kind.variables().items() if x.level == "text" or not x.shared}
-    for coding in kind.codings(row.item.record, row.answer or {}) if free else ():
+    task_type = stage.task_type_under(row.protocol)
+    free = {name for name, x in task_type.variables().items() if x.level == "text" or not x.shared}
+    for coding in task_type.codings(row.item.record, row.answer or {}) if free else ():
         if coding.variable in free and not coding.unit:
             yield from _texts(coding.value)
 

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from operator import itemgetter
-from typing import Any
 
 from annotation.export_format.archive import read_rows
 from annotation.export_format.schema import STUDY
@@ -65,7 +64,7 @@ class ExportReader:
         """Judgements are in the order in which they came."""
         return self._rows[table, stage]
 
-    def task_types(self, stage: str) -> list[TaskType[Any, Any]]:
+    def task_types(self, stage: str) -> list[TaskType]:
         """The task type under each version."""
         with as_input_error(f"protocols.jsonl, stage {stage!r}"):
             task_type = TASK_TYPES[self.stages[stage]["type"]]

@@ -2,7 +2,6 @@
 
 import json
 import secrets
-from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -138,10 +137,10 @@ class Stage(models.Model):
         return self.current_round_id != self.main_round_id
 
     @property
-    def task_type(self) -> TaskType[Any, Any]:
+    def task_type(self) -> TaskType:
         return self.task_type_under(self.protocol)
 
-    def task_type_under(self, protocol: "Protocol") -> TaskType[Any, Any]:
+    def task_type_under(self, protocol: "Protocol") -> TaskType:
         return stored_task_type(self.type, json.dumps(protocol.settings))
 
     # Which capabilities the task type has, for templates and for code that only asks.

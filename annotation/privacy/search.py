@@ -159,10 +159,12 @@ def find_judgements(stage: Stage, query: Query) -> QuerySet[Judgement]:
     if text := _text(query, "q"):
         items = without_masked_matches(stage.items.filter(key__icontains=text), text, "key")
         named = Q(item__in=items) | Q(annotator__in=_named(people, text))
-        kinds = [stage.task_type_under(x) for x in stage.protocols.all()]
+        task_types = [stage.task_type_under(x) for x in stage.protocols.all()]
         if mask := viewer_mask():
-            kinds = [type(x)(mask.value(x.settings.model_dump(), keep_length=True)) for x in kinds]
-        with_options = [x for x in kinds if isinstance(x, HasOptions)]
+            task_types = [
+                type(x)(mask.value(x.settings.model_dump(), keep_length=True)) for x in task_types
+            ]
+        with_options = [x for x in task_types if isinstance(x, HasOptions)]
         for key in sorted({key for x in with_options for key in x.option_keys_matching(text)})[:50]:
             named |= Q(Holds("answer", key, whole=True))
         holding = Q(Holds("answer", text))

@@ -1,7 +1,5 @@
 """Making stages, and the changes that a lead can make to them."""
 
-from typing import Any
-
 from django.db.models import Count, F, Q
 from django.urls import reverse
 
@@ -74,7 +72,7 @@ def settings_of(stage: Stage) -> JSON:
 def configure(
     stage: Stage,
     options: StageOptions,
-    task_type: TaskType[Any, Any],
+    task_type: TaskType,
     feedback: ProgressReporter,
     reason: str,
 ) -> None:
@@ -116,7 +114,7 @@ def configure(
         )
 
 
-def check_columns(stage: Stage, task_type: TaskType[Any, Any], name: str = "The stage") -> None:
+def check_columns(stage: Stage, task_type: TaskType, name: str = "The stage") -> None:
     """Refuses settings that name a column which the items lack, or that leave an item blank."""
     if not isinstance(task_type, ReadsTable):
         return
@@ -133,7 +131,7 @@ def check_columns(stage: Stage, task_type: TaskType[Any, Any], name: str = "The 
         raise InputError(f"{place} {error}") from None
 
 
-def check_known(stage: Stage, task_type: TaskType[Any, Any], name: str = "The stage") -> None:
+def check_known(stage: Stage, task_type: TaskType, name: str = "The stage") -> None:
     """Refuses to show a column that a known item lacks, as the gap would give it away."""
     if new := set(task_type.columns) - set(stage.task_type.columns):
         for key, fields in known_items(stage).values_list("key", "fields"):
@@ -144,7 +142,7 @@ def check_known(stage: Stage, task_type: TaskType[Any, Any], name: str = "The st
                 )
 
 
-def read_settings(stage: Stage, values: object) -> tuple[StageOptions, TaskType[Any, Any]]:
+def read_settings(stage: Stage, values: object) -> tuple[StageOptions, TaskType]:
     """Checks what a page or a program sent for `configure`."""
     if not isinstance(values, dict):
         raise InputError("The settings must be a JSON object.")

@@ -63,19 +63,18 @@ def sort_rulings(stage: Stage) -> tuple[dict[int, Ruling], dict[str, str]]:
     latest = {ruling.item_id: ruling for ruling in rulings.select_related("item", "protocol")}
     protocols = {ruling.protocol_id: ruling.protocol for ruling in latest.values()}
     changes = {pk: ProtocolChange(stage, protocol) for pk, protocol in protocols.items()}
-    holding, outdated, kind = {}, {}, stage.task_type
-    coded_under = _latest_versions(stage) if latest and isinstance(kind, HasScheme) else {}
+    holding, outdated, task_type = {}, {}, stage.task_type
+    coded_under = _latest_versions(stage) if latest and isinstance(task_type, HasScheme) else {}
     for item, ruling in latest.items():
         if ruling.answer is None:
             continue
         if why := changes[ruling.protocol_id].why_outdated(ruling.item, ruling.answer):
             outdated[ruling.item.key] = why
         elif coded_under.get(item, 0) > ruling.protocol.version:
-            outdated[ruling.item.key] = (
-                f"It has been coded under a later version of the {HasScheme.of(kind).scheme_noun}."
-            )
+            scheme = HasScheme.of(task_type).scheme_noun
+            outdated[ruling.item.key] = f"It has been coded under a later version of the {scheme}."
         else:
-            ruling.answer = kind.migrate_answer(ruling.answer)
+            ruling.answer = task_type.migrate_answer(ruling.answer)
             holding[item] = ruling
     return holding, outdated
 
@@ -90,5 +89,5 @@ def _latest_versions(stage: Stage) -> dict[int, int]:
 def read_out_ruling(stage: Stage, ruling: Ruling) -> list[tuple[str, str]]:
     """A final answer that holds, with the names that its codes and options have now."""
     now = stage.task_type
-    kind = now if isinstance(now, HasOptions) else stage.task_type_under(ruling.protocol)
-    return kind.readable_answer(ruling.item.record, now.migrate_answer(ruling.answer or {}))
+    task_type = now if isinstance(now, HasOptions) else stage.task_type_under(ruling.protocol)
+    return task_type.readable_answer(ruling.item.record, now.migrate_answer(ruling.answer or {}))

@@ -71,15 +71,15 @@ FILE_KEYS = ("items", "media", "outputs", "simulation", "known")
 
 def settings_in_files(values: JSON) -> dict[str, Callable[[Source, ProgressReporter], Any]]:
     """Those of a stage's own settings for which it names a file, each with the file's reader."""
-    kind = TASK_TYPES.get(str(values.get("type")))
-    readers = kind.file_settings if kind and issubclass(kind, HasScheme) else {}
+    task_type = TASK_TYPES.get(str(values.get("type")))
+    readers = task_type.file_settings if task_type and issubclass(task_type, HasScheme) else {}
     return {key: read for key, read in readers.items() if isinstance(values.get(key), str)}
 
 
 @dataclass(frozen=True)
 class StagePlan:
     keys: StageKeys
-    task_type: TaskType[Any, Any]
+    task_type: TaskType
     # The file and line of the stage, for errors that only the database reveals.
     place: str
     source: str | None = None
@@ -205,36 +205,36 @@ class _StageReader:
             )
         return StagePlan(keys, task_type, place, None, file, systems, hints, known)
 
-    def _source(self, keys: StageKeys, kind: DerivesItems, earlier: list[StagePlan]) -> str:
+    def _source(self, keys: StageKeys, task_type: DerivesItems, earlier: list[StagePlan]) -> str:
         for key in FILE_KEYS:
             if getattr(keys, key):
                 cause = f"a {keys.type} stage draws on an earlier one, and has no {key!r}."
                 raise self._error(key, cause)
-        sources = [plan.keys.key for plan in earlier if plan.keys.type in kind.source_types]
+        sources = [plan.keys.key for plan in earlier if plan.keys.type in task_type.source_types]
         if not sources or (keys.source and keys.source not in sources):
             hint = f" {suggestion(keys.source, sources)}" if sources else ""
             wrong = f", which {quoted(keys.source)} is not" if keys.source else ""
-            cause = (
-                f"'from' must be an earlier {' or '.join(kind.source_types)} stage{wrong}.{hint}"
-            )
+            types = " or ".join(task_type.source_types)
+            cause = f"'from' must be an earlier {types} stage{wrong}.{hint}"
             raise self._error("from", cause)
         return keys.source or sources[-1]
 
-    def _systems(self, keys: StageKeys, kind: TaskType[Any, Any], files: Bundle) -> dict[str, JSON]:
+    def _systems(self, keys: StageKeys, task_type: TaskType, files: Bundle) -> dict[str, JSON]:
         systems: dict[str, JSON] = {}
         for name in keys.outputs:
             source = self._open(files, "outputs", name)
-            read = TakesOutputs.of(kind).read_outputs(source, None)
+            read = TakesOutputs.of(task_type).read_outputs(source, None)
             if twice := systems.keys() & read.keys():
                 raise self._error("outputs", f"two files hold the system {quoted(min(twice))}.")
             systems |= read
         return systems
 
-    def _items(self, keys: StageKeys, kind: TaskType[Any, Any], files: Bundle) -> ItemFile:
+    def _items(self, keys: StageKeys, task_type: TaskType, files: Bundle) -> ItemFile:
         id_column = fold(keys.id_column)
-        table = ReadsTable.of(kind).read_table(self._open(files, "items", keys.items), id_column)
+        source = self._open(files, "items", keys.items)
+        table = ReadsTable.of(task_type).read_table(source, id_column)
         return read_items(
-            table, kind, self._media(keys, keys.items, files), self.feedback, id_column
+            table, task_type, self._media(keys, keys.items, files), self.feedback, id_column
         )
 
     def _media(self, keys: StageKeys, table: str, files: Bundle) -> Media:

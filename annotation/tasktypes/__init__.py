@@ -2,17 +2,16 @@
 
 import json
 from functools import lru_cache
-from typing import Any
 
 from annotation.tasktypes.base import TaskType
 from manyvoices.registry import Registry
 
-TASK_TYPES: Registry[type[TaskType[Any, Any]]] = Registry(
+TASK_TYPES: Registry[type[TaskType]] = Registry(
     lambda method: method.task_types, core={"form": "annotation.tasktypes.form.task:FormTask"}
 )
 
 
 @lru_cache(maxsize=256)
-def stored_task_type(name: str, settings: str) -> TaskType[Any, Any]:
+def stored_task_type(name: str, settings: str) -> TaskType:
     """From a protocol's settings as JSON. Checking them costs more than an annotator's request."""
     return TASK_TYPES[name](json.loads(settings))

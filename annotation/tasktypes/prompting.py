@@ -17,7 +17,7 @@ from manyvoices.text.strings import storable
 if TYPE_CHECKING:
     from annotation.tasktypes.base import TaskType
 
-T = TypeVar("T", bound="TaskType[Any, Any]")
+T = TypeVar("T", bound="TaskType")
 STRING = {"type": "string"}
 NO_SOUND = "this stage plays sounds, and a model can be sent only text and pictures."
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from annotation.models import Stage, Upload
 from annotation.tasktypes.base import TaskType
@@ -31,7 +30,7 @@ class UploadedItems:
     source: Source | None
     files: Archive
 
-    def table(self, task_type: TaskType[Any, Any]) -> Table:
+    def table(self, task_type: TaskType) -> Table:
         if self.source:
             return ReadsTable.of(task_type).read_table(self.source)
         kinds = {x: kind for x in self.files.paths() if (kind := kind_suggested_by(x))}

@@ -35,8 +35,10 @@ def items(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key)
     context = _listing(request, member, search.find_items)
     if stage := context["stage"]:
-        kind = stage.task_type
-        context["rows"] = [(x, kind.summary(x.record), picture(x.media)) for x in context["page"]]
+        task_type = stage.task_type
+        context["rows"] = [
+            (x, task_type.summary(x.record), picture(x.media)) for x in context["page"]
+        ]
     return study_page(request, member, "data/items.html", states=search.ITEM_STATES, **context)
 
 
@@ -141,18 +143,18 @@ def _listing(
 def read_out(stage: Stage, found: Any) -> list[tuple[Any, list[tuple[str, str]]]]:
     """Each judgement or ruling, with its answer under today's names of questions and options."""
     rows, latest = list(found), stage.task_type
-    kinds = {
+    task_types = {
         x: stage.task_type_under(x).with_wording_of(latest) for x in {row.protocol for row in rows}
     }
-    return [(x, kinds[x.protocol].readable_answer(x.item.record, x.answer)) for x in rows]
+    return [(x, task_types[x.protocol].readable_answer(x.item.record, x.answer)) for x in rows]
 
 
 def fields_of(item: Item) -> list[JSON]:
-    kind = item.stage.task_type
+    task_type = item.stage.task_type
     # An erasure can leave an item with no fields.
     private, fields = (
-        kind.private_columns(item.record),
-        item.fields and kind.readable_fields(item.record),
+        task_type.private_columns(item.record),
+        item.fields and task_type.readable_fields(item.record),
     )
     cells, known = item.private | fields, dict(item.stage.columns)
     order = [*(x for x in fields if x not in known), *(x for x in known if x in cells)]

@@ -1,7 +1,6 @@
 """A lead tries the annotator's page. Answers are checked as real ones are, and nothing is kept."""
 
 from random import Random
-from typing import Any
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -70,7 +69,7 @@ def next_task(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     return JsonResponse(around | reply)
 
 
-def shown(stage: Stage, task_type: TaskType[Any, Any], item: ItemRecord, layout: JSON) -> JSON:
+def shown(stage: Stage, task_type: TaskType, item: ItemRecord, layout: JSON) -> JSON:
     """With its files at the addresses that a lead can open."""
     media = reverse("media", args=[stage.study.key, "-"]).removesuffix("-")
     return task_type.show(item.visible(media), layout)
@@ -99,7 +98,7 @@ def _step(stage: Stage, terms: TermsOptions, body: JSON) -> JSON | None:
 
 
 def _turn(
-    stage: Stage, task_type: TaskType[Any, Any], spare: list[ItemRecord], most: int, body: JSON
+    stage: Stage, task_type: TaskType, spare: list[ItemRecord], most: int, body: JSON
 ) -> JSON:
     number = min(max(body["lease"], 1), most) if isinstance(body.get("lease"), int) else 1
     if "answer" in body:
@@ -118,7 +117,7 @@ def _ending(reason: str) -> JSON:
 
 
 def _task(
-    stage: Stage, task_type: TaskType[Any, Any], spare: list[ItemRecord], number: int
+    stage: Stage, task_type: TaskType, spare: list[ItemRecord], number: int
 ) -> tuple[ItemRecord, JSON]:
     """`spare` stands in for the items of a stage that has none yet."""
     found = active_items(stage)[number - 1 : number].first()

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from annotation.design.item_files import MAX_PROBLEMS, read_items
 from annotation.lineage.orphans import trace_study
@@ -117,7 +116,7 @@ def add_upload(upload: Upload, roles: Mapping[str, str], feedback: ProgressRepor
 def _replace_items(
     stage: Stage,
     table: Table,
-    task_type: TaskType[Any, Any],
+    task_type: TaskType,
     media: Media,
     feedback: ProgressReporter,
 ) -> None:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
-from typing import Any
 
 from django.db.models import Count
 
@@ -91,7 +90,7 @@ def preview_update(stage: Stage) -> Update:
     )
 
 
-def foretaste(stage: Stage, task_type: TaskType[Any, Any]) -> list[ItemRecord]:
+def foretaste(stage: Stage, task_type: TaskType) -> list[ItemRecord]:
     """For a preview: what advancing might derive from the start of a table of material."""
     if (source := stage.source) is None or not isinstance(
         material := source.task_type, MaterialTask

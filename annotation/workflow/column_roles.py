@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from annotation.design.item_files import sample_of
 from annotation.tasktypes.base import TaskType
@@ -33,7 +33,7 @@ _TEXT_NAMES = re.compile(
 @dataclass(frozen=True)
 class ColumnRoles:
     table: Table
-    task_type: TaskType[Any, Any]
+    task_type: TaskType
     # False once the stage has items: more of them must fit the columns that it shows.
     first: bool
 
@@ -120,7 +120,7 @@ class ColumnRoles:
         if set(roles.values()) <= {ID, PRIVATE}:
             raise InputError("annotators would see nothing. Choose a column to show.")
 
-    def cast(self, roles: Mapping[str, str]) -> tuple[Table, TaskType[Any, Any]]:
+    def cast(self, roles: Mapping[str, str]) -> tuple[Table, TaskType]:
         """The table under the names that the type reads, and the type set to show it.
 
         With no column for the id, rows are numbered.

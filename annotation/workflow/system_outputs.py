@@ -99,13 +99,13 @@ def remove_system(system: System) -> None:
 
 
 def _read(stage: Stage, source: Source, system: str | None, question: str) -> dict[str, JSON]:
-    kind = TakesOutputs.of(stage.task_type)
-    systems = kind.read_outputs(source, system, question)
+    task_type = TakesOutputs.of(stage.task_type)
+    systems = task_type.read_outputs(source, system, question)
     # A file's lines are for all the items that were added, those since withdrawn too.
     added = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN]).order_by("pk")
     keys = list(dict.fromkeys(added.values_list("key", flat=True)))
     try:
-        return {name: kind.assign_item_keys(name, own, keys) for name, own in systems.items()}
+        return {name: task_type.assign_item_keys(name, own, keys) for name, own in systems.items()}
     except InputError as error:
         raise source.error(str(error)) from None
 

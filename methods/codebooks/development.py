@@ -82,7 +82,7 @@ def finish(stage: Stage, review: Review, base: int, verdicts: Mapping[int, Exper
         judged = [(x, said, verdicts[x.pk]) for x, said in labels(review) if x.pk in verdicts]
         number = [x.pk for x in reviews(stage)].index(review.pk) + 1
         reason = f"Round {number} of developing, with {review.run.annotator.pseudonym}."
-        changed = revise(stage, base, reason, lambda kind: _taught(kind, judged))
+        changed = revise(stage, base, reason, lambda task_type: _taught(task_type, judged))
         review.verdicts = {str(item.pk): vars(verdict) for item, _, verdict in judged}
         review.outcome = stage.protocol if changed else None
         review.save()
@@ -91,17 +91,19 @@ def finish(stage: Stage, review: Review, base: int, verdicts: Mapping[int, Exper
     return changed
 
 
-def _taught(kind: CodebookTask, judged: list[tuple[Item, StoredCodes | None, ExpertVerdict]]) -> JSON:
-    worked = [x.model_dump() for x in kind.settings.worked]
+def _taught(
+    task_type: CodebookTask, judged: list[tuple[Item, StoredCodes | None, ExpertVerdict]]
+) -> JSON:
+    worked = [x.model_dump() for x in task_type.settings.worked]
     for item, said, verdict in judged:
-        if len(kind.book.in_order(verdict.codes)) != len(verdict.codes):
+        if len(task_type.book.in_order(verdict.codes)) != len(verdict.codes):
             raise InputError(f"{quoted(item.key)} has a code that is not in the codebook.")
-        if len(verdict.codes) > 1 and not kind.settings.multiple:
+        if len(verdict.codes) > 1 and not task_type.settings.multiple:
             raise InputError(f"{quoted(item.key)} can have one code at most.")
-        wrong = said is None or set(kind.migrate_answer(said)["codes"]) != set(verdict.codes)
-        if (wrong or verdict.reason) and (text := kind.summary(item.record)):
+        wrong = said is None or set(task_type.migrate_answer(said)["codes"]) != set(verdict.codes)
+        if (wrong or verdict.reason) and (text := task_type.summary(item.record)):
             worked.append({"text": text[:2000], "codes": verdict.codes, "reason": verdict.reason})
-    rules = [*kind.settings.guidelines, *(x.guideline for *_, x in judged if x.guideline)]
+    rules = [*task_type.settings.guidelines, *(x.guideline for *_, x in judged if x.guideline)]
     return {"guidelines": list(dict.fromkeys(rules)), "worked": worked}
 
 

@@ -56,9 +56,9 @@ def _develop(stage: Stage, feedback: ProgressReporter) -> None:
             development.begin(stage, order, ROUND_ITEMS, queue=False)
             continue
         catch_up()
-        kind, verdicts = stage.task_type, {}
+        task_type, verdicts = stage.task_type, {}
         for item, _ in development.labels(review):
-            said = kind.simulate(item.record, {}, stage.simulation, Random(item.key))
+            said = task_type.simulate(item.record, {}, stage.simulation, Random(item.key))
             verdicts[item.pk] = development.ExpertVerdict(said["codes"])
         with audit.set_actor(lambda: "a simulated expert"):
             development.finish(stage, review, stage.protocol.version, verdicts)

@@ -33,7 +33,7 @@ def ask_informative(
     trained, _ = train(reader, feedback)
     texts, chunks = reader.read(pool, feedback)
     vectors = np.vstack(chunks, dtype=np.float32)
-    chances = trained.classifier.predict(vectors, texts, reader.kind.settings.multiple)
+    chances = trained.classifier.predict(vectors, texts, reader.task_type.settings.multiple)
     picked = [pool[row] for row in informative(vectors, chances, number)]
     return sampling.ask_for(stage, picked, Pick.Why.INFORMATIVE)
 

@@ -63,7 +63,7 @@ def _labels(
     run: Run, reader: ItemEncoder, trained: Trained, items: Sequence[Item]
 ) -> Iterator[tuple[int, int, JSON]]:
     """In a large corpus most items rest, and their labels are kept small."""
-    keys, multiple = list(reader.kind.book.offered), reader.kind.settings.multiple
+    keys, multiple = list(reader.task_type.book.offered), reader.task_type.settings.multiple
     texts, vectors = list(map(reader.text, items)), reader.vectors(items).astype(np.float32)
     chances = trained.classifier.predict(vectors, texts, multiple)
     tasks = run.stage.round.tasks.filter(sampling.RESTING, item__in=items)

@@ -57,7 +57,7 @@ class Trained:
 
 def train(reader: ItemEncoder, feedback: ProgressReporter) -> tuple[Trained, int]:
     """Also returns the number of items that it learnt from."""
-    book = reader.kind.book
+    book = reader.task_type.book
     with read_transaction():
         items = sorted(sampling.drawn({item for item, _ in _answers(reader)}, MOST_ITEMS))
         answers: dict[int, list[Reading]] = {item: [] for item in items}
@@ -87,7 +87,7 @@ def train(reader: ItemEncoder, feedback: ProgressReporter) -> tuple[Trained, int
 
 def _answers(reader: ItemEncoder) -> Iterator[tuple[int, Reading]]:
     """With each one's item. None is a model's, and none is for a sealed item."""
-    stage, book = reader.stage, reader.kind.book
+    stage, book = reader.stage, reader.task_type.book
 
     @cache
     def read(protocol: int, *codes: str) -> Reading:
@@ -119,7 +119,7 @@ def _answers(reader: ItemEncoder) -> Iterator[tuple[int, Reading]]:
 
 def _worked(reader: ItemEncoder) -> list[tuple[str, Reading]]:
     """The item that one was made from may have been sealed since."""
-    worked = {plain(x.text): reader.kind.book.read(x.codes) for x in reader.kind.worked}
+    worked = {plain(x.text): reader.task_type.book.read(x.codes) for x in reader.task_type.worked}
     for item in sampling.sealed_items(reader.stage).iterator() if worked else ():
         worked.pop(reader.text(item), None)
     return list(worked.items())

@@ -51,13 +51,13 @@ class ItemEncoder:
     """Raises InputError for a stage that the classifier cannot work on."""
 
     def __init__(self, stage: Stage, protocol: Protocol, embedder: Embedder) -> None:
-        kind, holds = stage.task_type_under(protocol), dict(stage.columns)
-        if not isinstance(kind, CodebookTask):
+        task_type, holds = stage.task_type_under(protocol), dict(stage.columns)
+        if not isinstance(task_type, CodebookTask):
             raise InputError(f"the classifier needs a codebook, and {stage.key!r} has none.")
-        if not kind.book.offered:
+        if not task_type.book.offered:
             raise InputError(f"the classifier needs codes, and {stage.key!r} has none yet.")
-        self.stage, self.kind, self.embedder = stage, kind, embedder
-        self.columns = [x for x in kind.columns if holds.get(x) == "text"]
+        self.stage, self.task_type, self.embedder = stage, task_type, embedder
+        self.columns = [x for x in task_type.columns if holds.get(x) == "text"]
         if not self.columns:
             raise InputError(f"the classifier reads only text, and {stage.key!r} shows none.")
         self._digest = digest([embedder.name, self.columns])[:16]

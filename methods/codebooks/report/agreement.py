@@ -35,8 +35,8 @@ def by_code(readings: Readings, resampling: Resampling) -> tuple[list[Result], J
             versions[x.protocol][x.item].append(
                 CoderReading(x.annotator, Reading(frozenset(x.answer["codes"])))
             )
-    for version, items in sorted(versions.items()) if len(readings.kinds) > 1 else ():
-        offered = readings.kinds[version - 1].book.offered
+    for version, items in sorted(versions.items()) if len(readings.task_types) > 1 else ():
+        offered = readings.task_types[version - 1].book.offered
         columns.append((f"Version {version}", str(version), _alphas(items.values(), offered)))
 
     results, shown = [], []

@@ -26,10 +26,10 @@ class CoderReading(NamedTuple):
 class Readings:
     def __init__(self, record: StageRecord) -> None:
         self.record = record
-        self.kinds = [CodebookTask(settings) for settings in record.protocols]
-        self.kind, self.book = self.kinds[-1], self.kinds[-1].book
+        self.task_types = [CodebookTask(settings) for settings in record.protocols]
+        self.task_type, self.book = self.task_types[-1], self.task_types[-1].book
         self.sealed = set(record.assistance.sealed)
-        self._unoffered = [self.book.unoffered_by(kind.book) for kind in self.kinds]
+        self._unoffered = [self.book.unoffered_by(task_type.book) for task_type in self.task_types]
         self._read: dict[tuple[object, ...], Reading] = {}
 
     def read(self, codes: Sequence[str], version: int) -> Reading:

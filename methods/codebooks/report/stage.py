@@ -118,14 +118,16 @@ def _chart(rows: list[JSON]) -> JSON | None:
 def _detail(readings: Readings, item: ItemRecord) -> JSON:
     given, name, run = readings.people[item.key], readings.book.name, readings.corpus_run
     tally = Counter(
-        x for each in given for x in readings.kind.migrate_answer(each.judgement.answer)["codes"]
+        x
+        for each in given
+        for x in readings.task_type.migrate_answer(each.judgement.answer)["codes"]
     )
     said = readings.models.get(run["name"], {}).get(item.key) if run else None
-    files = [item.media[column] for column in readings.kind.columns if column in item.media]
+    files = [item.media[column] for column in readings.task_type.columns if column in item.media]
     sets = Counter(x.reading.present for x in given)
     return {
         "id": item.key,
-        "text": readings.kind.summary(item),
+        "text": readings.task_type.summary(item),
         "images": [file for file in files if kind_of(file) == "image"],
         "sealed": item.key in readings.sealed,
         "n": len(given),
@@ -134,6 +136,6 @@ def _detail(readings: Readings, item: ItemRecord) -> JSON:
             {"label": name(key), "count": n, "percent": 100 * n / len(given)}
             for key, n in sorted(tally.items(), key=lambda x: (-x[1], x[0]))
         ],
-        "model": said and readings.kind.names(readings.book.in_order(said[0].present)),
+        "model": said and readings.task_type.names(readings.book.in_order(said[0].present)),
         "order": [1 - max(sets.values()) / len(given)],
     }

@@ -32,11 +32,11 @@ STALE = {"unreadable": revisions.unreadable, "predating": revisions.predating}
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
     stage = coding_stage(member, stage_key)
-    kind, seed = revisions.coding(stage), f"{key}/{stage_key}"
-    if "qdc" in request.GET and kind.book.tree:
-        return _download(f"{key}.qdc", write_qdc(kind.settings.codes, seed), "application/xml")
+    task_type, seed = revisions.coding(stage), f"{key}/{stage_key}"
+    if "qdc" in request.GET and task_type.book.tree:
+        return _download(f"{key}.qdc", write_qdc(task_type.settings.codes, seed), "application/xml")
     if "csv" in request.GET:
-        return _download(f"{key}-codebook.csv", write_table(kind.settings.codes), "text/csv")
+        return _download(f"{key}-codebook.csv", write_table(task_type.settings.codes), "text/csv")
     if stale := STALE.get(request.POST.get("recode", "")):
         items = revisions.queue_recoding(stage, stale(stage))
         messages.success(request, f"Coders get {counted(items, 'item')} again.")
@@ -55,7 +55,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
             messages.warning(request, note)
         return redirect(request.path)
     return study_page(
-        request, member, "codebooks/book.html", tab="task", form=form, **_book(stage, kind)
+        request, member, "codebooks/book.html", tab="task", form=form, **_book(stage, task_type)
     )
 
 
@@ -63,8 +63,8 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 def rules(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key, changing=True)
     stage = coding_stage(member, stage_key)
-    kind = revisions.coding(stage)
-    text = "\n".join(" ".join(each.split()) for each in kind.settings.guidelines)
+    task_type = revisions.coding(stage)
+    text = "\n".join(" ".join(each.split()) for each in task_type.settings.guidelines)
     form = form_for(request, stage, RulesForm, "save", guidelines=text)
 
     def rewrite(now: CodebookTask) -> JSON:
@@ -74,13 +74,13 @@ def rules(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
     if saved(request, stage, form, rewrite):
         return redirect("codebook", key, stage_key)
-    worked = [(x, kind.names(x.codes)) for x in kind.settings.worked]
+    worked = [(x, task_type.names(x.codes)) for x in task_type.settings.worked]
     context = {"stage": stage, "form": form, "worked": worked}
     return study_page(request, member, "codebooks/rules.html", tab="task", **context)
 
 
-def _book(stage: Stage, kind: CodebookTask) -> JSON:
-    book = kind.book
+def _book(stage: Stage, task_type: CodebookTask) -> JSON:
+    book = task_type.book
     said = revisions.people_said(stage)
     items = {
         (item, book.heir(key) or key)
@@ -90,10 +90,10 @@ def _book(stage: Stage, kind: CodebookTask) -> JSON:
     tally = Counter(key for _, key in items)
     return {
         "stage": stage,
-        "kind": kind,
+        "task_type": task_type,
         "codes": [(x, min(depth, 4), book.colour(x.key), tally[x.key]) for x, depth in book.tree],
         "retired": [(x, [*map(book.name, x.into)]) for x in book.codes.values() if x.retired],
-        "worked": [(x, kind.names(x.codes)) for x in kind.worked],
+        "worked": [(x, task_type.names(x.codes)) for x in task_type.worked],
         "waiting": said.filter(outdated__gt=0).values("item").order_by().distinct().count(),
         "proposed": len(proposals(stage)),
         **{name: len({x.item for x in find(stage)}) for name, find in STALE.items()},

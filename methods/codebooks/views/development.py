@@ -105,15 +105,15 @@ def _act(request: HttpRequest, stage: Stage, review: Review | None, cards: list[
 
 
 def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[JSON]:
-    kind = coding(stage)
+    task_type = coding(stage)
 
     def card(item: Item, said: StoredCodes | None) -> JSON:
-        given = kind.book.in_order(kind.migrate_answer(said)["codes"]) if said else []
+        given = task_type.book.in_order(task_type.migrate_answer(said)["codes"]) if said else []
         data = request.POST if "finish" in request.POST else None
         form = VerdictForm(data, prefix=str(item.pk), initial={"codes": given})
         choices = [
-            *kind.book.offered.items(),
-            *([] if kind.settings.multiple else [("", "No code")]),
+            *task_type.book.offered.items(),
+            *([] if task_type.settings.multiple else [("", "No code")]),
         ]
         form.fields["codes"] = forms.MultipleChoiceField(choices=choices, required=False)
         chosen = form["codes"].value() or [""]
@@ -123,7 +123,7 @@ def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[JSON]:
             "form": form,
             "options": [(key, name, key in chosen) for key, name in choices],
             "answered": said is not None,
-            "said": [(kind.book.name(key), _why(said, key)) for key in said["codes"]]
+            "said": [(task_type.book.name(key), _why(said, key)) for key in said["codes"]]
             if said
             else [],
         }

@@ -19,7 +19,7 @@ from projects.views.forms import csv_download
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
     stage = coding_stage(member, stage_key)
-    kind, found = coding(stage), memos(stage).filter(answer__has_key="memo")
+    task_type, found = coding(stage), memos(stage).filter(answer__has_key="memo")
     if "csv" in request.GET:
         columns = ("item__key", "annotator__pseudonym", "protocol__version", "answer")
         rows = (
@@ -29,7 +29,9 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         return csv_download(f"{key}-memos.csv", chain([header], rows))
     page = page_of(request, found.prefetch_related("item__pick"))
     context = {
-        "rows": [(x, kind.summary(x.item.record), kind.names(x.answer["codes"])) for x in page],
+        "rows": [
+            (x, task_type.summary(x.item.record), task_type.names(x.answer["codes"])) for x in page
+        ],
         "proposals": proposals(stage)[:50],
     }
     return study_page(

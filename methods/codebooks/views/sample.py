@@ -80,7 +80,7 @@ def _suggestions(stage: Stage) -> JSON:
 
     A place that recoding has freed is left out, as its coder starts from their earlier codes.
     """
-    kind = coding(stage)
+    task_type = coding(stage)
     queued = people_said(stage).filter(outdated__gt=0, item=OuterRef("item")).order_by()
     recodes = Coalesce(Subquery(queued.values("item").annotate(n=Count("pk")).values("n")), 0)
     tasks = stage.round.tasks.filter(places__gt=0, item__in=sampling.open_items(stage))
@@ -90,6 +90,6 @@ def _suggestions(stage: Stage) -> JSON:
         pk__in=labels.values("item").annotate(last=Max("pk")).values("last")
     )
     earlier = latest.exclude(protocol=stage.protocol).values_list("answer__codes", flat=True)
-    outdated = sum(not kind.can_suggest(codes) for codes in earlier.iterator())
-    suggested = latest.count() - outdated if kind.settings.blind_share < 1 else 0
+    outdated = sum(not task_type.can_suggest(codes) for codes in earlier.iterator())
+    suggested = latest.count() - outdated if task_type.settings.blind_share < 1 else 0
     return {"waiting": waiting.count(), "suggested": suggested, "outdated": outdated}

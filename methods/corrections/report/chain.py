@@ -329,12 +329,12 @@ def _added(so_far: tuple[int, int, int] | None, more: tuple[int, int, int]) -> t
 
 def _agreement(record: StageRecord, resampling: Resampling) -> Result:
     """The F1 of two people's edits to the same text. It is 1 if neither made any."""
-    kind, parts = TASK_TYPES[record.type](record.protocols[-1]), {}
-    assert isinstance(kind, CorrectingTask)
+    task_type, parts = TASK_TYPES[record.type](record.protocols[-1]), {}
+    assert isinstance(task_type, CorrectingTask)
     for item, judgements in record.by_item():
         own = [x for x in judgements if x.kind != "model" and x.answer["text"]]
         if len(own) > 1:
-            made = [(x.annotator, set(kind.edits(item, x.answer["text"])[1])) for x in own]
+            made = [(x.annotator, set(task_type.edits(item, x.answer["text"])[1])) for x in own]
             parts[item.key] = average_over_pairs(made, _f1)
     reason = "No text has been corrected by two people."
     return judged_mean("corrector_f1", None, parts, {"edits": "lcs"}, resampling, reason)

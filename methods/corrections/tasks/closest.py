@@ -68,8 +68,8 @@ class ClosestTask(DerivesItems, CorrectingTask[ClosestSettings]):
 
 def sentences_of(record: StageRecord) -> list[JSON]:
     """A `correction` stage's items, as its latest settings read them."""
-    kind = CorrectionTask(record.protocols[-1] if record.protocols else {})
-    return [kind.texts(item.fields) for item in record.items]
+    task_type = CorrectionTask(record.protocols[-1] if record.protocols else {})
+    return [task_type.texts(item.fields) for item in record.items]
 
 
 def output_key(sentence: str, fields: JSON) -> str:

@@ -19,11 +19,11 @@ from projects.media.item_media import Media
 
 def read_outputs(source: Source, feedback: ProgressReporter) -> StageRecord:
     """As an `outputs` stage would hold them. The files that inputs name are not needed."""
-    kind = OutputsTask({})
-    table = kind.read_table(source)
-    if "output" in kind.media_columns(sample_of(table), Media()):
+    task_type = OutputsTask({})
+    table = task_type.read_table(source)
+    if "output" in task_type.media_columns(sample_of(table), Media()):
         raise source.error("its outputs name pictures or sounds, and only texts can be compared.")
-    items = read_items(table, kind, Media(), feedback, known={"input": "text"}).items
+    items = read_items(table, task_type, Media(), feedback, known={"input": "text"}).items
     return StageRecord("outputs", "outputs", items, [])
 
 
