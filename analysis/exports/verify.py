@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from analysis.exports.errata import TOLERANCE, ExportErrata
+from analysis.exports.reference_alpha import reference_alphas
 from analysis.exports.results import RELEASED, RESULTS, compute_results
+from analysis.report.pipeline import Analysis
 from analysis.report.rows import ResultRow
 from annotation.export_format.archive import ExportArchive
 from annotation.export_format.reader import ExportReader, as_input_error
@@ -30,6 +32,8 @@ class Verification:
     withheld: list[tuple[str, str]] = field(default_factory=list)
     # Each result that a later correction of its method changes, with why and both figures.
     corrected: list[tuple[str, str, str]] = field(default_factory=list)
+    # The number of variables for which the krippendorff package gives the same alpha.
+    confirmed_alphas: int = 0
 
 
 def verify(export: ExportArchive, feedback: ProgressReporter) -> Verification:
@@ -57,9 +61,15 @@ def _recompute(
         partial = (options["withhold_test"] or masked) and RELEASED in export.hashes
     with as_input_error("The data"):
         analysis, with_excluded = compute_results(release, feedback)
+        _confirm_alphas(release, analysis, verification)
     if not analysis.final:
         feedback.note(f"Some results need the embedding model. {HOW_TO_SUPPLY}")
     now = _by_name({"results": analysis.results, "with_excluded": with_excluded})
+
+    def needs_attributes(row: ResultRow) -> bool:
+        """Whether it is about a group of annotators, whose members the export does not tell."""
+        return "|groups:" in row["signature"] and not options["attributes"]
+
     with as_input_error(RESULTS):
         published = _by_name(export.document(RESULTS))
         expected = _by_name(export.document(RELEASED)) if partial else published
@@ -67,12 +77,7 @@ def _recompute(
         errata = ExportErrata(made_by, release, model_loaded=analysis.final)
         for name in {**expected, **now}:
             exported = expected.get(name)
-            if (
-                exported
-                and name not in now
-                and _is_about_groups(exported)
-                and not options["attributes"]
-            ):
+            if exported and name not in now and needs_attributes(exported):
                 continue
             if exported is None and errata.is_newer(now[name]):
                 continue
@@ -85,10 +90,9 @@ def _recompute(
         for name, row in published.items():
             if not _difference(row, now.get(name)):
                 verification.recomputed += 1
-            elif _is_about_groups(row) and not options["attributes"]:
-                verification.withheld.append(
-                    (name, "annotators' attributes are published as totals")
-                )
+            elif needs_attributes(row):
+                why = "annotators' attributes are published as totals"
+                verification.withheld.append((name, why))
             elif partial:
                 why = (
                     "the test answers are withheld"
@@ -96,6 +100,21 @@ def _recompute(
                     else "text is masked"
                 )
                 verification.withheld.append((name, why))
+
+
+def _confirm_alphas(release: ExportReader, analysis: Analysis, verification: Verification) -> None:
+    """Recomputing with our own code cannot show a fault in that code, but another's can."""
+    ours = {(x["stage"], x["name"]): x["alpha"]["value"] for x in analysis.agreements}
+    for stage, variable, theirs in reference_alphas(release.parts()):
+        if (alpha := ours.get((stage, variable))) is None:
+            continue
+        if _equal(alpha, theirs):
+            verification.confirmed_alphas += 1
+        else:
+            verification.differences.append(
+                f"{stage} · {variable} · alpha: value is {_shown(alpha)} from its data, and "
+                f"{_shown(theirs)} by the krippendorff package."
+            )
 
 
 def _by_name(document: JSON) -> ResultsByName:
@@ -110,10 +129,6 @@ def _names(rows: Sequence[ResultRow], ending: str) -> Iterator[tuple[str, Result
         parts = (row["stage"], row["question"], row["measure"], row["subject"])
         seen[name := " · ".join(part for part in parts if part is not None)] += 1
         yield name + (f" ({seen[name]})" if seen[name] > 1 else "") + ending, row
-
-
-def _is_about_groups(row: ResultRow) -> bool:
-    return "|groups:" in row["signature"]
 
 
 def _difference(exported: ResultRow | None, now: ResultRow | None) -> str:

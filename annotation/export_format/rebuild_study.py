@@ -33,7 +33,7 @@ UPLOAD = "the zip"
 
 
 def rebuild(export: ExportArchive, key: str, feedback: ProgressReporter) -> Study:
-    """Into a new or empty study. Doing it again changes nothing, or ends what was cut off."""
+    """Fills a new or empty study. A second call changes nothing, or redoes an interrupted one."""
     refuse([f"{export.files.name}: {x}" for x in export.differences()])
     with active_study_lock(check_key(key)):
         found = Study.objects.filter(key=key).first()
@@ -46,7 +46,7 @@ def rebuild(export: ExportArchive, key: str, feedback: ProgressReporter) -> Stud
         release = ExportReader(export.files)
         release.parts()
         study = found or create_study(key, key)
-        _mark(study, f"?{export.digest}")
+        _set_rebuilt_from(study, f"?{export.digest}")
         empty(study)
         try:
             with as_input_error(STUDY):
@@ -60,12 +60,12 @@ def rebuild(export: ExportArchive, key: str, feedback: ProgressReporter) -> Stud
             raise InputError(
                 f"{export.files.name}: its rows contradict each other ({error})."
             ) from None
-        _mark(study, export.digest)
+        _set_rebuilt_from(study, export.digest)
         audit.record(study.pk, "Rebuilt the study from an export.")
     return study
 
 
-def _mark(study: Study, text: str) -> None:
+def _set_rebuilt_from(study: Study, text: str) -> None:
     with write_transaction():
         study.rebuilt_from = text
         study.save(update_fields=["rebuilt_from"])
@@ -110,16 +110,16 @@ def _fill(study: Study, release: ExportReader, feedback: ProgressReporter) -> No
             )
             for x in release.exclusions
         }
-    made: dict[str, Stage] = {}
-    for key, own in release.stages.items():
+    stages: dict[str, Stage] = {}
+    for key, stage in release.stages.items():
         with as_input_error(f"the stage {key!r}"):
-            restorer = StageRebuilder(study, release, own, made.get(own["from"]), feedback)
-            made[key] = restorer.restore(people, exclusions)
+            rebuilder = StageRebuilder(study, release, stage, stages.get(stage["from"]), feedback)
+            stages[key] = rebuilder.restore(people, exclusions)
     _restore_metrics(study, release)
 
 
 def _restore_metrics(study: Study, release: ExportReader) -> None:
-    """A check comes back as what was chosen for it. `report`, an export or the page redoes it."""
+    """Restores only what was chosen for each check. A report, export or page recomputes it."""
     metrics = read_metrics(release.files)
     with write_transaction():
         study.own_metrics.all().delete()
@@ -132,7 +132,7 @@ def _restore_metrics(study: Study, release: ExportReader) -> None:
 
 
 def start_rebuilding(zips: Sequence[Path], owner: Lead) -> Job | None:
-    """If one of the zips is an export: a new study, with the job that fills it."""
+    """If one of the zips is an export, creates a study and returns the job that fills it."""
     for path in zips:
         if files := find_export(Archive(UPLOAD, [path])):
             export = ExportArchive(files)

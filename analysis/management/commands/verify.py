@@ -35,5 +35,8 @@ class Command(FileCommand):
             left = f" {len(verdict.withheld):,} rest on withheld data." * bool(verdict.withheld)
             if verdict.corrected:
                 left += f" Corrected methods change {len(verdict.corrected):,}."
+            if verdict.confirmed_alphas:
+                variables = counted(verdict.confirmed_alphas, "variable")
+                left += f" The krippendorff package gives the same alpha for {variables}."
             done = f"{counted(verdict.files, 'file')} and {counted(verdict.recomputed, 'result')}"
             self.stdout.write(f"Verified {done}.{left}")

@@ -11,7 +11,7 @@ from analysis.paper.prose import crowd, study
 from analysis.paper.prose.tasks import answer_form
 from analysis.paper.prose.wording import as_markdown, lines, paragraph, quote, series
 from analysis.paper.sources import PaperSources
-from annotation.design.terms import TermsOptions
+from annotation.design.terms import TYPING_NOTICE, TermsOptions
 from annotation.languages import Language
 from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.capabilities import HasScheme
@@ -20,12 +20,6 @@ from annotation.tasktypes.form.questions import FormQuestion
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted
 
-# As in templates/work/steps/consent.html.
-TYPING = (
-    "While you answer, we count how many characters you type, paste and delete, and how often you "
-    "copy text or leave the page. We keep only these counts, never your keystrokes or your "
-    "clipboard."
-)
 # A heading, and the text that is printed verbatim under it. An empty text is left out.
 TextBlock = tuple[str, str]
 
@@ -149,7 +143,7 @@ def _before_work(terms: TermsOptions, about: JSON, language: Language) -> list[T
         "Contact": terms.contact,
     }
     first = lines(terms.about, *(f"{language(name)}: {x}" for name, x in offer.items() if x))
-    typing = f"\n\n{language(TYPING)}" if terms.agreed_to and terms.count_typing else ""
+    typing = f"\n\n{language(TYPING_NOTICE)}" if terms.agreed_to and terms.count_typing else ""
     asked = (
         lines(
             f"[{x.key}; {x.kind}{'; screens' * x.screens}]",

@@ -14,9 +14,10 @@ from analysis.exports.stage_totals import stage_facts
 from analysis.exports.timing import by_enrolment, median_of
 from analysis.paper import markdown
 from analysis.paper.contract import Measure, MethodPaper, TaskDescription, method_papers
-from analysis.paper.prose import agreement, instructions, references, wording
+from analysis.paper.prose import agreement, references, wording
 from annotation.crowd import exclusions
-from annotation.languages import Language, phrases
+from annotation.design.terms import TYPING_NOTICE
+from annotation.languages import Language
 from annotation.models import Bonus, Judgement, Link, Payment
 from annotation.payments.payroll import payees
 from annotation.payments.rates import Rates
@@ -100,7 +101,7 @@ def test_a_paid_study_is_told_as_it_happened_and_its_copy_claims_less(paid, expo
         assert said in texts["methods.md"]
     assert "£1.50" in texts["checklist.md"]
     assert "£1.50" in texts["datasheet.md"]
-    assert f"Do you agree?\n\n{instructions.TYPING}" in texts["instructions.md"]
+    assert f"Do you agree?\n\n{TYPING_NOTICE}" in texts["instructions.md"]
     everything = "".join(texts.values()) + json.dumps(document(out, "study.json"))
     for secret in ("worker-", "Lovelace", paid.token, paid.completion_code):
         assert secret not in everything
@@ -226,10 +227,6 @@ def test_the_library_holds_what_the_texts_cite_and_no_more():
     keys = {key for text in sources for key in re.findall(r"cite\(['\"](\w+)", text)}
     assert keys == references.library().keys() - {references.SOFTWARE}
     assert references.short("ranjit2024oath") == "Ranjit et al., 2024"
-
-
-def test_the_paragraph_on_typing_is_the_one_that_pages_show():
-    assert instructions.TYPING in phrases()
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from analysis.report import agreement
 from annotation.export_format.reader import ExportReader
 from annotation.lineage.snapshots import read_parts
 from annotation.studyfile import recipes
@@ -56,3 +57,24 @@ def test_a_recipe_comes_back_whole(simulated, export, run, recipe):
     rewrite(out, "judgements.jsonl", change_one_answer)
     with pytest.raises(InputError, match=r"from its data|cannot be recomputed"):
         run("verify", out)
+
+
+def test_verify_confirms_alpha_with_a_second_implementation(make_form, run, export):
+    make_form(per_item=3)
+    run("simulate", "study")
+    said = run("verify", export("--resamples", 0)).out
+    assert said.endswith(" The krippendorff package gives the same alpha for 1 variable.\n")
+
+
+def test_verify_finds_a_fault_in_our_own_alpha(make_form, run, export, monkeypatch):
+    right = agreement.coefficients
+
+    def wrong(*arguments):
+        alpha, *others = right(*arguments)
+        return [replace(alpha, value=alpha.value - 0.01), *others]
+
+    monkeypatch.setattr(agreement, "coefficients", wrong)
+    make_form(per_item=3)
+    run("simulate", "study")
+    with pytest.raises(InputError, match=r"1 difference:\n.* alpha: .* the krippendorff package"):
+        run("verify", export("--resamples", 0))
