@@ -1,7 +1,7 @@
 from analysis.exports import stored_exports
 from analysis.metric_checks.requests import MetricCheckRequest
 from analysis.quality.final_labels import ANNOTATORS_LABELS
-from analysis.quality.stage import CONDUCT, CONTESTED
+from analysis.quality.profiles import CONDUCT, CONTESTED
 from analysis.stored_results.metric_checks import make_check
 from analysis.stored_results.reports import current_report
 from manyvoices.progress import ProgressReporter

@@ -86,7 +86,7 @@ def _work(stage: Stage, annotator: Annotator, seed: int) -> tuple[bool, int]:
     """Answers one batch. Returns whether there is more to do, and the annotator's count."""
     hints = stage.root.simulation
     with write_transaction():
-        desk = sql.simulated_desk(stage.token, annotator.pseudonym)
+        desk = sql.simulated_work_context(stage.token, annotator.pseudonym)
         assert desk is not None
         turn = turns.resume(desk)
         for _ in range(BATCH):

@@ -42,7 +42,7 @@ _stage: list[URLPattern | URLResolver] = [
     path("models/<int:run_id>/", runs.one, name="run"),
     path("terms/", builder.terms, name="terms"),
     path("links/", links.overview, name="links"),
-    path("links/<int:link_id>/", links.one, name="link"),
+    path("links/<int:link_id>/", links.detail, name="link"),
     path("known/", known_items.overview, name="known"),
     path("messages/", history.remarks, name="remarks"),
 ]
@@ -76,6 +76,6 @@ urlpatterns = [
     path("rebuild/", new_study.rebuild, name="rebuild"),
     path("import/", imports.import_study, name="import_study"),
     path("pool/", pool.overview, name="pool"),
-    path("pool/<int:identity_id>/", pool.one, name="pooled"),
+    path("pool/<int:identity_id>/", pool.detail, name="pooled"),
     path("studies/<slug:key>/", include(_study)),
 ]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from random import Random
 
-from analysis.quality.conduct import Showing, conduct_of
+from analysis.quality.conduct import ShownTask, conduct_of
 from analysis.quality.flags import flags_of
 from annotation.design import check_schedule
 from annotation.design.terms import TermsOptions
@@ -29,9 +29,9 @@ def tasks_of(things: dict[str, Thing], tasks: int, random: Random) -> Iterator[t
     for answered, thing in enumerate(work, 1):
         yield thing, ""
         supply["repeat"] += work[
-            answered - check_schedule.GAP - 1 : answered - check_schedule.GAP
+            answered - check_schedule.REPEAT_GAP - 1 : answered - check_schedule.REPEAT_GAP
         ] * (answered > 3)
-        for use, _ in check_schedule.due(mix, seed, answered, 0):
+        for use, _ in check_schedule.due_checks(mix, seed, answered, 0):
             if supply[use]:
                 yield supply[use].pop(random.randrange(len(supply[use]))), use
 
@@ -45,7 +45,7 @@ def study(seed: int, size: int, tasks: int) -> Iterator[tuple[str, bool]]:
         for thing, use in tasks_of(things, tasks, random):
             score, seconds = person.answer(thing)
             passed = thing.accepted[0] <= score <= thing.accepted[1] if thing.use else None
-            showings.append(Showing(name, thing.key, use, seconds, passed))
+            showings.append(ShownTask(name, thing.key, use, seconds, passed))
             if not thing.use:
                 repeat = int(use == "repeat")
                 judgements.append(JudgementRecord(thing.key, {"score": score}, name, repeat=repeat))

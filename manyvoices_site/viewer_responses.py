@@ -13,7 +13,7 @@ from urllib.parse import quote, unquote, unquote_plus
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 
-from annotation.privacy.viewers import ViewerMask, answering, viewer_mask
+from annotation.privacy.viewers import ViewerMask, viewer_context, viewer_mask
 from manyvoices.errors import quoted
 from projects.views.error_pages import error_response
 
@@ -36,7 +36,7 @@ _MARKED_TEXT = re.compile(r"(?<=>)[^<]*+(?:</?(?:mark|ins|del)\b[^>]*>[^<]*+)+")
 
 def mask_for_viewers(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        with answering(request):
+        with viewer_context(request):
             response = get_response(request)
             if getattr(response, "already_masked", False) or not (mask := viewer_mask()):
                 return response

@@ -26,7 +26,7 @@ from annotation.models import (
     Visit,
 )
 from annotation.payments.money import total
-from annotation.payments.rates import hourly
+from annotation.payments.rates import hourly_rate
 from annotation.stages import sampling
 from annotation.stages.final_answers import final_answers
 from manyvoices.records import JSON
@@ -191,7 +191,7 @@ def _pay(stage: Stage, rewards: Sequence[Reward], seconds: int | None) -> JSON:
         return {
             "reward": None if amount is None else f"{amount:.2f}",
             "currency": currency,
-            "hourly": str(hourly(amount, time)) if amount and time else None,
+            "hourly": str(hourly_rate(amount, time)) if amount and time else None,
         }
 
     earned = Counter((reward.amount, reward.currency) for reward in rewards)
@@ -206,7 +206,9 @@ def _pay(stage: Stage, rewards: Sequence[Reward], seconds: int | None) -> JSON:
             amounts[reward.enrolment_id].append(reward.amount)
     pay = [(total(each) + extra.get(pk, 0)) / len(each) for pk, each in amounts.items()]
     return offer(amount, currency) | {
-        "hourly_with_bonuses": str(hourly(median(pay), time)) if amount and pay and time else None,
+        "hourly_with_bonuses": str(hourly_rate(median(pay), time))
+        if amount and pay and time
+        else None,
         "earned": [offer(*each) | {"people": count} for each, count in earned.items()],
         "bonuses": [
             {"currency": currency, "amount": f"{amount:.2f}", "people": n}

@@ -17,11 +17,11 @@ from manyvoices.stats.distances import distance_for
 from manyvoices.text.strings import canonical, fold
 
 # An item's own median time is used once it rests on this many answers.
-TIMES_FOR_AN_ITEM = 5
+MIN_TIMES_PER_ITEM = 5
 
 
 @dataclass(slots=True)
-class Showing:
+class ShownTask:
     """One task as somebody met it."""
 
     annotator: str
@@ -52,7 +52,7 @@ class CheckScore:
 
 
 @dataclass(frozen=True)
-class Sameness:
+class IdenticalAnswers:
     """Of one answer that somebody gave again and again."""
 
     times: int = 0
@@ -75,8 +75,8 @@ class Conduct:
     repeat: CheckScore = field(default_factory=CheckScore)
     # 1 for always the same as the others, 0 for no more than by chance.
     with_others: float | None = None
-    commonest: Sameness = Sameness()
-    longest_run: Sameness = Sameness()
+    commonest: IdenticalAnswers = IdenticalAnswers()
+    longest_run: IdenticalAnswers = IdenticalAnswers()
     # How often they gave the answer of that run outside it.
     outside_run: int = 0
     typing: Counter[str] = field(default_factory=Counter)
@@ -93,16 +93,16 @@ class Conduct:
         return self.typing["pasted"] / written if written else None
 
 
-def conduct_of(record: StageRecord, showings: Sequence[Showing]) -> dict[str, Conduct]:
+def conduct_of(record: StageRecord, showings: Sequence[ShownTask]) -> dict[str, Conduct]:
     """By pseudonym. The record's judgements are in the order given."""
     found: defaultdict[str, Conduct] = defaultdict(Conduct)
-    _add_showings(found, showings)
-    _add_sameness(found, [x for x in record.judgements if x.annotator and not x.repeat])
+    _add_times_and_checks(found, showings)
+    _add_identical_answers(found, [x for x in record.judgements if x.annotator and not x.repeat])
     _add_agreement(found, coded_variables(record, False))
     return dict(found)
 
 
-def _add_showings(found: Mapping[str, Conduct], showings: Sequence[Showing]) -> None:
+def _add_times_and_checks(found: Mapping[str, Conduct], showings: Sequence[ShownTask]) -> None:
     by_item, by_person = defaultdict(list), defaultdict(list)
     for each in showings:
         own = found[each.annotator]
@@ -119,7 +119,7 @@ def _add_showings(found: Mapping[str, Conduct], showings: Sequence[Showing]) -> 
     # By people and not by answers, as the fastest would otherwise set the usual time.
     medians = {name: median(x for _, x in times) for name, times in by_person.items()}
     usual = median(medians.values()) if medians else 0
-    of_item = {item: median(x) for item, x in by_item.items() if len(x) >= TIMES_FOR_AN_ITEM}
+    of_item = {item: median(x) for item, x in by_item.items() if len(x) >= MIN_TIMES_PER_ITEM}
     for name, times in by_person.items():
         own = found[name]
         own.timed, own.median_seconds = len(times), medians[name]
@@ -127,7 +127,9 @@ def _add_showings(found: Mapping[str, Conduct], showings: Sequence[Showing]) -> 
             own.pace = median(x / max(of_item.get(item, usual), 0.001) for item, x in times)
 
 
-def _add_sameness(found: Mapping[str, Conduct], judgements: Sequence[JudgementRecord]) -> None:
+def _add_identical_answers(
+    found: Mapping[str, Conduct], judgements: Sequence[JudgementRecord]
+) -> None:
     def text(answer: JSON) -> str:
         return fold(canonical(answer))
 
@@ -137,9 +139,11 @@ def _add_sameness(found: Mapping[str, Conduct], judgements: Sequence[JudgementRe
         given[each.annotator or ""].append((each.item, answer := text(each.answer)))
         tallies[each.item][answer] += 1
 
-    def sameness(own: list[tuple[str, str]]) -> Sameness:
+    def sameness(own: list[tuple[str, str]]) -> IdenticalAnswers:
         same = sum(tallies[item][answer] - 1 for item, answer in own)
-        return Sameness(len(own), (same + 1) / (sum(tallies[x].total() - 1 for x, _ in own) + 2))
+        return IdenticalAnswers(
+            len(own), (same + 1) / (sum(tallies[x].total() - 1 for x, _ in own) + 2)
+        )
 
     for name, answers in given.items():
         own, counts = found[name], Counter(answer for _, answer in answers)

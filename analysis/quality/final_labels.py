@@ -16,7 +16,7 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.tables.label_sets import split_labels
 
 # Other levels have too many values to count.
-_COUNTED = ("nominal", "ordinal", "set")
+_COUNTED_LEVELS = ("nominal", "ordinal", "set")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class FinalLabel:
 
 
 @dataclass
-class LabelCounts:
+class FinalLabelCounts:
     """How many items have each label of one question."""
 
     prompt: str
@@ -110,14 +110,16 @@ def final_labels(
     return found
 
 
-def count_labels(stage: Stage, labels: Mapping[str, Sequence[FinalLabel]]) -> list[LabelCounts]:
+def count_labels(
+    stage: Stage, labels: Mapping[str, Sequence[FinalLabel]]
+) -> list[FinalLabelCounts]:
     by_variable: defaultdict[str, list[FinalLabel]] = defaultdict(list)
     for each in (each for own in labels.values() for each in own):
         by_variable[each.label.variable].append(each)
     found = []
     for key, variable in stage.task_type.variables().items():
-        if variable.level in _COUNTED and (own := by_variable[key]):
-            counts = LabelCounts(variable.prompt, len(own), sum(x.label.tied for x in own))
+        if variable.level in _COUNTED_LEVELS and (own := by_variable[key]):
+            counts = FinalLabelCounts(variable.prompt, len(own), sum(x.label.tied for x in own))
             for each in own:
                 counts.final.update(each.label.names)
                 counts.without_experts.update(

@@ -11,13 +11,13 @@ from analysis.quality.conduct import Conduct
 from manyvoices.text.strings import counted, duration
 
 # How often somebody who guesses passes a check, and the most that is expected of anybody.
-GUESSING = 0.4
-CAREFUL = {"attention": 0.95, "gold": 0.85, "repeat": 0.8}
+GUESSER_PASS_RATE = 0.4
+CAREFUL_PASS_RATES = {"attention": 0.95, "gold": 0.85, "repeat": 0.8}
 # How many times likelier somebody's checks must be for a guesser than for the usual annotator.
-ODDS = 30
+MIN_ODDS = 30
 FAST, FEWEST_TIMED = 1 / 3, 5
 FEWEST_SAME, UNLIKELY = 8, 0.001
-FEWEST_PASTED = 80
+MIN_PASTED = 80
 _NOUNS = {"attention": "attention check", "gold": "gold item", "repeat": "repeat"}
 
 
@@ -29,7 +29,7 @@ class Flag:
 
 def flags_of(people: Mapping[str, Conduct]) -> dict[str, list[Flag]]:
     usual = {}
-    for kind, most in CAREFUL.items():
+    for kind, most in CAREFUL_PASS_RATES.items():
         # Of the better three quarters, so that many careless people do not excuse each other.
         tallies = [x for own in people.values() if (x := getattr(own, kind)).of]
         better = sorted(tallies, key=lambda x: -x.share)[: (len(tallies) * 3 + 3) // 4]
@@ -37,30 +37,33 @@ def flags_of(people: Mapping[str, Conduct]) -> dict[str, list[Flag]]:
             most, (sum(x.right for x in better) + most) / (sum(x.of for x in better) + 1)
         )
     return {
-        name: [*_checks(own, usual), *_speed(own), *_straight_lining(own), *_pasting(own)]
+        name: [*_failed_checks(own, usual), *_speed(own), *_straight_lining(own), *_pasting(own)]
         for name, own in people.items()
     }
 
 
-def _checks(own: Conduct, usual: Mapping[str, float]) -> Iterator[Flag]:
+def _failed_checks(own: Conduct, usual: Mapping[str, float]) -> Iterator[Flag]:
     # A kind that most people fail says more about its items than about anybody.
     tallies = {
-        x: getattr(own, x) for x in usual if usual[x] > GUESSING + 0.1 and getattr(own, x).of
+        x: getattr(own, x)
+        for x in usual
+        if usual[x] > GUESSER_PASS_RATE + 0.1 and getattr(own, x).of
     }
     odds = sum(
-        x.right * log(GUESSING / usual[kind]) + x.missed * log((1 - GUESSING) / (1 - usual[kind]))
+        x.right * log(GUESSER_PASS_RATE / usual[kind])
+        + x.missed * log((1 - GUESSER_PASS_RATE) / (1 - usual[kind]))
         for kind, x in tallies.items()
     )
     if own.attention.missed >= max(2, own.attention.of / 4):
         yield Flag(
             "Attention", f"Failed {own.attention.missed} of {own.attention.of} attention checks."
         )
-    elif odds >= log(ODDS):
+    elif odds >= log(MIN_ODDS):
         missed = ", ".join(
             f"{x.missed} of {counted(x.of, _NOUNS[kind])}" for kind, x in tallies.items()
         )
         likelier = (
-            f"over {ODDS} times as likely for somebody who guesses as for the usual annotator"
+            f"over {MIN_ODDS} times as likely for somebody who guesses as for the usual annotator"
         )
         yield Flag("Guessing", f"Missed {missed}. That is {likelier}.")
 
@@ -91,7 +94,7 @@ def _straight_lining(own: Conduct) -> Iterator[Flag]:
 
 def _pasting(own: Conduct) -> Iterator[Flag]:
     typed, pasted = own.typing["typed"], own.typing["pasted"]
-    if pasted > max(typed, FEWEST_PASTED):
+    if pasted > max(typed, MIN_PASTED):
         counts = f"Pasted {pasted:,} characters and typed {typed:,}"
         innocent = "Quoting the item or drafting elsewhere looks the same."
         yield Flag(

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from analysis.quality.conduct import Conduct
-from analysis.quality.stage import Profile
+from analysis.quality.profiles import Profile
 from manyvoices.text.strings import duration
 
 
@@ -32,7 +32,7 @@ def _time(own: Conduct) -> str:
     return f"{seconds:.1f} s" if seconds < 90 else duration(seconds)
 
 
-def _tally(key: str, heading: str, meaning: str) -> OverviewColumn:
+def _check_column(key: str, heading: str, meaning: str) -> OverviewColumn:
     def words(own: Conduct) -> str:
         return "{0.right:,} of {0.of:,}".format(getattr(own, key))
 
@@ -42,9 +42,9 @@ def _tally(key: str, heading: str, meaning: str) -> OverviewColumn:
 COLUMNS = (
     OverviewColumn("answers", "Answers", "Checks apart.", "answers", lambda x: f"{x.answers:,}"),
     OverviewColumn("seconds", "Time a task", "The median.", "median_seconds", _time),
-    _tally("attention", "Attention", "Attention checks passed."),
-    _tally("gold", "Gold", "Gold items right."),
-    _tally("repeat", "Repeats", "Repeats answered much as the first time."),
+    _check_column("attention", "Attention", "Attention checks passed."),
+    _check_column("gold", "Gold", "Gold items right."),
+    _check_column("repeat", "Repeats", "Repeats answered much as the first time."),
     OverviewColumn(
         "with_others",
         "With others",
@@ -69,7 +69,7 @@ COLUMNS = (
 )
 
 
-def in_order(people: Sequence[Profile], sort: str) -> list[Profile]:
+def sort_profiles(people: Sequence[Profile], sort: str) -> list[Profile]:
     """By a column's key, largest first, or with `-` before it smallest first. Blanks go last."""
     column = next((x for x in COLUMNS if x.key == sort.removeprefix("-")), None)
     sign = 1 if sort.startswith("-") else -1

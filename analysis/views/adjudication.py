@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_safe
 
-from analysis.quality.stage import CONTESTED
+from analysis.quality.profiles import CONTESTED
 from annotation.crowd import adjudication
 from annotation.languages import Language
 from annotation.models import Item, Judgement, Lease, Stage
@@ -41,7 +41,7 @@ from projects.views.forms import (
     show_errors,
 )
 
-MOST_ANSWERS = 60
+MAX_ANSWERS = 60
 
 
 class RulingForm(forms.Form):
@@ -73,7 +73,7 @@ def queue(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     figures = CONTESTED.shown(stage, request)
     apart = figures.value or {}
     undecided = set(active_items(stage).values_list("key", flat=True)).difference(final)
-    passed = [x for x in adjudication.passed_over(stage, member) if x in undecided]
+    passed = [x for x in adjudication.deferred_keys(stage, member) if x in undecided]
     undecided.difference_update(passed)
     contested = sorted((x for x in apart if apart[x] > 1e-9), key=apart.__getitem__, reverse=True)
     waiting = [x for x in dict.fromkeys([*outdated, *contested]) if x in undecided]
@@ -110,7 +110,7 @@ def adjudicate(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
         with show_errors(request):
             return _decide(request, member, stage, item)
         return redirect(request.path)
-    context = {"item": item, "fields": _public_fields(item), **_answers(stage, item)}
+    context = {"item": item, "fields": _public_fields(item), **_answers_context(stage, item)}
     if (ruling := item.rulings.last()) and ruling.answer is not None:
         outdated = ProtocolChange(stage, ruling.protocol).why_outdated(item, ruling.answer)
         said = read_out(stage, [ruling])[0][1] if outdated else read_out_ruling(stage, ruling)
@@ -121,20 +121,20 @@ def adjudicate(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
 
 def _decide(request: HttpRequest, member: Membership, stage: Stage, item: Item) -> HttpResponse:
     if "pass_over" in request.POST:
-        adjudication.pass_over(item, member)
-        return redirect(_onward(stage))
+        adjudication.defer(item, member)
+        return redirect(_next_item_url(stage))
     form, chosen = clean_form(request, RulingForm), None
     note, replacing = form["note"], form["replacing"]
     try:
         if "take_back" in request.POST:
-            adjudication.rule(item, None, stage.protocol, replacing=replacing)
+            adjudication.set_final_answer(item, None, stage.protocol, replacing=replacing)
             return redirect(request.path)
         chosen = get_object_or_404(item.judgements, pk__in=posted_ids(request, "use")[:1])
-        adjudication.rule(item, chosen.answer, chosen.protocol, note, replacing)
-        return redirect(_onward(stage))
+        adjudication.set_final_answer(item, chosen.answer, chosen.protocol, note, replacing)
+        return redirect(_next_item_url(stage))
     except adjudication.AlreadyDecided as conflict:
         context: JSON = {"ruling": conflict.ruling, "said": read_out_ruling(stage, conflict.ruling)}
-    context |= {"item": item, "fields": _public_fields(item), "onward": _onward(stage)}
+    context |= {"item": item, "fields": _public_fields(item), "onward": _next_item_url(stage)}
     if chosen:
         context |= {"chosen": chosen, "proposed": read_out(stage, [chosen])[0][1], "note": note}
     response = study_page(request, member, "crowd/replace.html", stage=stage, **context)
@@ -161,9 +161,9 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
     member = membership(request, key, Role.ADJUDICATOR, changing=True)
     stage, item = _item(member, stage_key, item_id)
     context = page_context(stage) | {"language": Language(), "item": item}
-    context |= {"trial": request.get_full_path(), "onward": _onward(stage)}
+    context |= {"trial": request.get_full_path(), "onward": _next_item_url(stage)}
     if request.method != "POST":
-        return render(request, "crowd/own_answer.html", context | _answers(stage, item))
+        return render(request, "crowd/own_answer.html", context | _answers_context(stage, item))
     task_type = stage.task_type
     # The expert may start from an answer, as it was shown and sent.
     leases = Lease.objects.filter(
@@ -177,8 +177,8 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
             if not (form.is_valid() and storable(form.cleaned_data)):
                 raise InputError("The note must be text of at most 2,000 characters.")
             answer = task_type.accept(item.record, layout, _unmasked(body["answer"], item))
-            adjudication.rule(item, answer, stage.protocol, **form.cleaned_data)
-            return JsonResponse({"redirect": _onward(stage)})
+            adjudication.set_final_answer(item, answer, stage.protocol, **form.cleaned_data)
+            return JsonResponse({"redirect": _next_item_url(stage)})
     except adjudication.AlreadyDecided as conflict:
         ruling = conflict.ruling
         theirs = {"member": member, "ruling": ruling, "said": read_out_ruling(stage, ruling)}
@@ -189,7 +189,7 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
     task: JSON = {
         "state": "task",
         "lease": 1,
-        "shown": trial.shown(stage, task_type, item.record, layout),
+        "shown": trial.shown_task(stage, task_type, item.record, layout),
     }
     around = {"intro": "", "instructions": context["instructions"], "step": None, "only": True}
     task["answer"] = start.sent if start else None
@@ -209,18 +209,18 @@ def _item(member: Membership, stage_key: str, item_id: int) -> tuple[Stage, Item
     return stage, get_object_or_404(active_items(stage), pk=item_id)
 
 
-def _onward(stage: Stage) -> str:
+def _next_item_url(stage: Stage) -> str:
     return reverse("adjudication", args=[stage.study.key, stage.key], query={"next": ""})
 
 
-def _answers(stage: Stage, item: Item) -> JSON:
+def _answers_context(stage: Stage, item: Item) -> JSON:
     """The different answers that count, the commonest first, with who gave each."""
     alike: defaultdict[str, list[Judgement]] = defaultdict(list)
     for each in find_judgements(stage, {"status": "counted"}).filter(item=item):
         if each.round.purpose != "pilot":
             alike[canonical(stage.task_type.comparable_answer(each.answer))].append(each)
     groups = sorted(alike.values(), key=len, reverse=True)
-    read = read_out(stage, [x[0] for x in groups[:MOST_ANSWERS]])
+    read = read_out(stage, [x[0] for x in groups[:MAX_ANSWERS]])
     answers = [
         {"judgement": first, "said": said, "people": sum(x.round.purpose != "model" for x in group)}
         | {"by_models": sum(x.round.purpose == "model" for x in group)}

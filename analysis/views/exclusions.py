@@ -52,7 +52,12 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     }
     if found.filter(undone=None).exclude(scope="withdrawal").exists():
         report, stale, job = report_status(study, refresh="after" not in request.GET)
-        context |= {"report": report, "stale": stale, "job": job, "pairs": _pairs(report)}
+        context |= {
+            "report": report,
+            "stale": stale,
+            "job": job,
+            "pairs": _with_and_without(report),
+        }
     return study_page(request, member, "crowd/exclusions.html", **context)
 
 
@@ -67,7 +72,7 @@ def exclude(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
     return redirect("judgement", key, judgement_id)
 
 
-def _pairs(report: Report | None) -> list[tuple[JSON, JSON | None]]:
+def _with_and_without(report: Report | None) -> list[tuple[JSON, JSON | None]]:
     """Each figure with everybody in, and the same as it is reported, if it still exists."""
     schemes = [x.scheme_noun for x in TASK_TYPES.values() if issubclass(x, HasScheme)]
 

@@ -9,8 +9,8 @@ from django.views.decorators.http import require_safe
 from analysis.quality.final_labels import (
     ANNOTATORS_LABELS,
     FinalLabel,
+    FinalLabelCounts,
     Label,
-    LabelCounts,
     count_labels,
     final_labels,
 )
@@ -31,7 +31,7 @@ class StageLabels:
     rulings: dict[str, Ruling]
     labels: dict[str, list[FinalLabel]]
     outdated: int
-    counts: list[LabelCounts]
+    counts: list[FinalLabelCounts]
     figures: CachedValue[dict[str, list[Label]]]
 
     @property

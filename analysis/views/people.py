@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 
 from analysis.quality.conduct import Conduct
 from analysis.quality.flags import flags_of
-from analysis.quality.overview import COLUMNS, in_order, table_rows
-from analysis.quality.stage import CONDUCT, Profile, identity_flags, profiles
+from analysis.quality.overview import COLUMNS, sort_profiles, table_rows
+from analysis.quality.profiles import CONDUCT, Profile, identity_flags, profiles
 from analysis.views.exclusions import ReasonForm
 from annotation.crowd import exclusions, pool, rewards
 from annotation.crowd.links import platform_name
@@ -21,7 +21,7 @@ from annotation.erasure import erase_person
 from annotation.models import Enrolment, Stage
 from annotation.payments import bonuses
 from annotation.privacy.search import find_judgements
-from annotation.privacy.viewers import shown
+from annotation.privacy.viewers import visible_text
 from annotation.views.browse import read_out
 from annotation.views.page_context import asking_stage, page_of, study_page
 from manyvoices.errors import InputError
@@ -30,7 +30,7 @@ from projects.models import Annotator
 from projects.views.access import Role, membership
 from projects.views.forms import clean_form, csv_download, posted_ids, show_errors
 
-MOST_CHECKS = 100
+MAX_CHECKS = 100
 
 
 @login_required
@@ -47,11 +47,11 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     if figures.value is None:
         return study_page(request, member, "crowd/people.html", stage=stage, figures=figures)
     everybody, sort = profiles(stage, figures.value), request.GET.get("sort", "flags")
-    people = in_order(everybody, sort)
+    people = sort_profiles(everybody, sort)
     if "csv" in request.GET:
         return csv_download(f"{key}-{stage_key}-annotators.csv", table_rows(people))
     if text := request.GET.get("q", "").strip().casefold():
-        people = [x for x in people if text in _findable(x, member.is_editor).casefold()]
+        people = [x for x in people if text in _searchable_text(x, member.is_editor).casefold()]
     columns = [x for x in COLUMNS if any(x.value(y.conduct) is not None for y in everybody)]
     page = page_of(request, people)
     context = {
@@ -61,7 +61,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "flag_heading": _heading("flags", "Flags", sort),
         "columns": columns,
         "rows": [(x, [(y.heading, y.text(x.conduct)) for y in columns]) for x in page],
-        "unfinished": rewards.in_mid_work([x.enrolment.annotator for x in page]).exists(),
+        "unfinished": rewards.unfinished_enrolments([x.enrolment.annotator for x in page]).exists(),
         "came": len(everybody),
         "flagged": sum(bool(x.flags) for x in everybody),
         "standings": Counter(x.standing for x in everybody).most_common(),
@@ -102,12 +102,12 @@ def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) ->
         "figures": figures,
         "measures": [(x, x.text(profile.conduct)) for x in measured if figures.value is not None],
         "total": profile.conduct.total_seconds and duration(profile.conduct.total_seconds),
-        "checks": _checks(stage, checks.order_by("lease__passed", "pk")[:MOST_CHECKS]),
+        "checks": _check_rows(stage, checks.order_by("lease__passed", "pk")[:MAX_CHECKS]),
         "exclusions": who.exclusions.filter(undone=None).exclude(scope="judgement"),
-        "may_readmit": own.barred and own.barred not in pool.OWN_CHOICE,
+        "may_readmit": own.barred and own.barred not in pool.BARRED_BY_OWN_CHOICE,
         "may_invite_back": rewards.may_be_invited_back(own),
         "rewards": own.rewards.all(),
-        "unfinished": rewards.in_mid_work([who]).exists(),
+        "unfinished": rewards.unfinished_enrolments([who]).exists(),
         "visits": own.visits.select_related("link__identity").order_by("pk"),
         "consents": own.consents.select_related("terms").order_by("pk"),
         "remarks": own.remarks.select_related("item").order_by("pk"),
@@ -145,23 +145,23 @@ def _exclude(request: HttpRequest, annotators: list[Annotator]) -> None:
         raise InputError("tick the people to exclude first.")
     reason = clean_form(request, ReasonForm)["reason"]
     pay = request.POST.get("pay") != "no"
-    unfinished = rewards.in_mid_work(annotators).values("annotator").distinct().count()
+    unfinished = rewards.unfinished_enrolments(annotators).values("annotator").distinct().count()
     count = exclusions.exclude_annotators(annotators, reason, pay)
     what = f"{counted(len(annotators), 'annotator')}, with {counted(count, 'judgement')}"
     verdict = "the whole reward" if pay else "no reward"
     settled = (
-        f" The unfinished work of {bonuses.people(unfinished)} earns {verdict}."
+        f" The unfinished work of {bonuses.counted_people(unfinished)} earns {verdict}."
         if unfinished
         else ""
     )
     messages.success(request, f"Excluded {what}. Their places are open again.{settled}")
 
 
-def _findable(profile: Profile, with_id: bool) -> str:
+def _searchable_text(profile: Profile, with_id: bool) -> str:
     who = profile.enrolment.annotator
     outside = who.identity.outside_id if with_id and who.identity else ""
     return "\n".join(
-        [shown(who.pseudonym), outside, profile.standing, *(x.name for x in profile.flags)]
+        [visible_text(who.pseudonym), outside, profile.standing, *(x.name for x in profile.flags)]
     )
 
 
@@ -170,7 +170,7 @@ def _heading(key: str, text: str, sort: str) -> dict[str, str]:
     return {"text": text, "order": order, "sort": f"-{key}" if sort == key else key}
 
 
-def _checks(stage: Stage, judgements: Any) -> list[dict[str, Any]]:
+def _check_rows(stage: Stage, judgements: Any) -> list[dict[str, Any]]:
     return [
         {"judgement": x, "use": known_items.USES[x.lease.use], "said": said}
         for x, said in read_out(stage, judgements)

@@ -24,7 +24,7 @@ def done(desk: WorkContext, standing: EnrolmentState, reason: str) -> Turn:
     if outcome == "done":
         return _completed(desk, standing, Turn("done", standing, reason=reason, outcome=outcome))
     if outcome != standing.outcome:
-        sql.note(desk, standing, outcome=outcome)
+        sql.update_enrolment(desk, standing, outcome=outcome)
     return Turn("done", standing, reason=reason, outcome=outcome)
 
 
@@ -47,7 +47,7 @@ def complete_if_finished(desk: WorkContext, standing: EnrolmentState) -> None:
     if standing.outcome == "done" or not standing.worked:
         return
     if at_limit(desk, standing) or (
-        not sql.outlook(desk)[0] and _outcome(desk, standing, "finished") == "done"
+        not sql.free_and_held_places(desk)[0] and _outcome(desk, standing, "finished") == "done"
     ):
         earn(desk, standing, provisional=True)
 

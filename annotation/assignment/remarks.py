@@ -13,7 +13,7 @@ MAX_LENGTH = 2000
 MAX_REMARKS = 500
 
 
-def remark(desk: WorkContext, text: object, lease: int | None = None) -> None:
+def add_remark(desk: WorkContext, text: object, lease: int | None = None) -> None:
     """Sending the same again is harmless."""
     if not isinstance(text, str) or not text.strip() or not storable(text):
         raise InvalidAnswer("Write something first.")
@@ -36,7 +36,7 @@ def remark(desk: WorkContext, text: object, lease: int | None = None) -> None:
 
 def report_unproven_withdrawal(desk: WorkContext, with_answers: bool) -> None:
     wish = "to withdraw and have their answers removed" if with_answers else "to withdraw"
-    remark(
+    add_remark(
         desk,
         f"[Automatic] A browser with this person's id, and no proof of being them, asked {wish}. "
         "Nothing was changed. If they confirm it through their platform, erase them.",

@@ -12,7 +12,7 @@ from random import Random
 from typing import Any
 
 from annotation.assignment.suggestions import assisted_layout
-from annotation.design.check_schedule import Mix
+from annotation.design.check_schedule import CheckMix
 from annotation.design.known_items import Expected
 from annotation.tasktypes import stored_task_type
 from annotation.tasktypes.base import TaskType
@@ -46,7 +46,7 @@ class WorkContext:
     seed: int
     # None for a simulated annotator.
     visit: int | None
-    mix: Mix
+    mix: CheckMix
 
 
 @dataclass
@@ -100,29 +100,29 @@ _SKIPPED = """FROM annotation_lease l WHERE l.enrolment_id = %s AND l.state = 's
     AND l.round_id + 0 = %s AND l.outdated = 0
     AND (SELECT places FROM annotation_task t WHERE t.id = l.task_id) > 0"""
 _ORDER = {"evenly": "t.places DESC, t.draw DESC", "one_by_one": "t.places, t.draw"}
-_HOLD = """SELECT l.id, l.task_id, t.round_id, i.id, p.id, p.settings, l.layout, l.use, i.expected,
-    l.draft, l.visit_id, i.key, i.fields, i.private, i.media
+_SELECT_LEASE = """SELECT l.id, l.task_id, t.round_id, i.id, p.id, p.settings, l.layout, l.use,
+    i.expected, l.draft, l.visit_id, i.key, i.fields, i.private, i.media
     FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
     JOIN annotation_item i ON i.id = t.item_id JOIN annotation_protocol p ON p.id = l.protocol_id
     WHERE l.enrolment_id = %s AND """
 
 
-def find_desk(token: str, pass_key: str) -> WorkContext | None:
+def find_work_context(token: str, pass_key: str) -> WorkContext | None:
     """Of the browser that has this pass to this link."""
     joins = """JOIN annotation_visit v ON v.link_id = k.id AND v.key = %s
         JOIN annotation_enrolment e ON e.id = v.enrolment_id
         JOIN projects_annotator a ON a.id = e.annotator_id"""
-    return _desk("v.id", joins, pass_key, token)
+    return _work_context("v.id", joins, pass_key, token)
 
 
-def simulated_desk(token: str, pseudonym: str) -> WorkContext | None:
+def simulated_work_context(token: str, pseudonym: str) -> WorkContext | None:
     """Of an annotator who has no browser."""
     joins = """JOIN projects_annotator a ON a.study_id = s.study_id AND a.pseudonym = %s
         JOIN annotation_enrolment e ON e.annotator_id = a.id AND e.stage_id = s.id"""
-    return _desk("NULL", joins, pseudonym, token)
+    return _work_context("NULL", joins, pseudonym, token)
 
 
-def _desk(visit: str, joins: str, who: str, token: str) -> WorkContext | None:
+def _work_context(visit: str, joins: str, who: str, token: str) -> WorkContext | None:
     rows = run_prepared(
         f"""SELECT e.id, a.id, a.pseudonym, e.piloted, s.type, s.state, s.current_round_id,
             s.current_protocol_id,
@@ -142,11 +142,15 @@ def _desk(visit: str, joins: str, who: str, token: str) -> WorkContext | None:
 
 
 def find_lease(desk: WorkContext, lease: int) -> HeldLease | None:
-    return _hold(desk, run_prepared(f"{_HOLD} l.id = %s", [desk.enrolment, lease]))
+    return _lease_from_rows(
+        desk, run_prepared(f"{_SELECT_LEASE} l.id = %s", [desk.enrolment, lease])
+    )
 
 
 def held_lease(desk: WorkContext) -> HeldLease | None:
-    return _hold(desk, run_prepared(f"{_HOLD} l.state = 'held'", [desk.enrolment]))
+    return _lease_from_rows(
+        desk, run_prepared(f"{_SELECT_LEASE} l.state = 'held'", [desk.enrolment])
+    )
 
 
 def lock_enrolment(desk: WorkContext) -> EnrolmentState:
@@ -156,7 +160,7 @@ def lock_enrolment(desk: WorkContext) -> EnrolmentState:
     return EnrolmentState(*run_prepared(sql, [desk.enrolment])[0][:9])
 
 
-def note(desk: WorkContext, standing: EnrolmentState, **values: object) -> None:
+def update_enrolment(desk: WorkContext, standing: EnrolmentState, **values: object) -> None:
     """Changes the enrolment, and the copy in hand."""
     vars(standing).update(values)
     columns = ", ".join(f"{name} = %s" for name in values)
@@ -178,7 +182,7 @@ def expire_overdue(desk: WorkContext) -> None:
         free_places(task, places)
 
 
-def lease_state(hold: HeldLease) -> tuple[str, Any, int | None]:
+def lock_lease(hold: HeldLease) -> tuple[str, Any, int | None]:
     """Locks the lease, and returns its state, the answer last sent and the visit that wrote."""
     sql = f"SELECT state, sent, visit_id FROM annotation_lease WHERE id = %s {for_update()}"
     state, sent, visit = run_prepared(sql, [hold.lease])[0]
@@ -199,7 +203,7 @@ def answer_lease(
     run_prepared(sql, [canonical(sent), passed, counts, desk.visit, hold.lease])
 
 
-def keep_draft(desk: WorkContext, hold: HeldLease, draft: JSON) -> None:
+def save_draft(desk: WorkContext, hold: HeldLease, draft: JSON) -> None:
     sql = "UPDATE annotation_lease SET draft = %s, visit_id = %s WHERE id = %s"
     run_prepared(sql, [canonical(draft), desk.visit, hold.lease])
 
@@ -218,7 +222,7 @@ def failed_attention_checks(desk: WorkContext) -> int:
     return int(run_prepared(sql, [desk.enrolment])[0][0])
 
 
-def has_trial(desk: WorkContext) -> bool:
+def has_practice_or_test(desk: WorkContext) -> bool:
     """Whether there is practice or a test."""
     sql = """SELECT 1 FROM annotation_task t JOIN annotation_item i ON i.id = t.item_id
         WHERE t.round_id = %s AND i.use IN ('practice', 'test') LIMIT 1"""
@@ -284,12 +288,12 @@ def claim(desk: WorkContext, lapsed_first: bool) -> HeldLease | None:
     sql = "SELECT id, task_id FROM annotation_lease WHERE enrolment_id = %s AND state = 'expired'"
     lapsed = run_prepared(sql, [desk.enrolment]) if lapsed_first else []
     # With an order, PostgreSQL would walk all the open tasks to find that one.
-    taken = lapsed and _take(desk, "AND t.id = %s", max(lapsed)[1])
-    taken = taken or _take(desk, f"ORDER BY {_ORDER[desk.fill]}")
+    taken = lapsed and _take_open_place(desk, "AND t.id = %s", max(lapsed)[1])
+    taken = taken or _take_open_place(desk, f"ORDER BY {_ORDER[desk.fill]}")
     return lease_task(desk, taken[0][0], taken[0][1], desk.round) if taken else None
 
 
-def claim_extra(desk: WorkContext, kind: str) -> HeldLease | None:
+def claim_check(desk: WorkContext, kind: str) -> HeldLease | None:
     """Leases a known item that the annotator has not met, or their earliest task once more."""
     if kind == "repeat":
         sql = """SELECT t.id, t.item_id, t.round_id FROM annotation_lease l
@@ -344,7 +348,7 @@ def lease_task(
     return HeldLease(lease, task, round_, item_id, protocol, task_type, item, layout, use, known)
 
 
-def outlook(desk: WorkContext) -> tuple[bool, bool]:
+def free_and_held_places(desk: WorkContext) -> tuple[bool, bool]:
     """Whether a place that this annotator could take is free, and whether one is held."""
     free, held = run_prepared(
         f"""SELECT
@@ -367,7 +371,7 @@ def offer_skipped_again(desk: WorkContext) -> None:
     run_prepared(sql, [desk.enrolment, desk.round])
 
 
-def _take(desk: WorkContext, which: str, *values: int) -> list[tuple[Any, ...]]:
+def _take_open_place(desk: WorkContext, which: str, *values: int) -> list[tuple[Any, ...]]:
     # Multiplying modulo a prime scrambles the order, and needs no random state.
     return run_prepared(
         f"""UPDATE annotation_task SET places = places - 1, draw = (draw + %s) * 48271 %% 2147483647
@@ -379,7 +383,7 @@ def _take(desk: WorkContext, which: str, *values: int) -> list[tuple[Any, ...]]:
     )
 
 
-def _hold(desk: WorkContext, rows: list[tuple[Any, ...]]) -> HeldLease | None:
+def _lease_from_rows(desk: WorkContext, rows: list[tuple[Any, ...]]) -> HeldLease | None:
     if not rows:
         return None
     lease, task, round_, item_id, protocol, settings, layout, use, *rest = rows[0]

@@ -8,7 +8,7 @@ from annotation.assignment.sql import EnrolmentState, HeldLease, WorkContext
 from annotation.assignment.states import Step, Turn
 from annotation.crowd import pool
 from annotation.design import known_items
-from annotation.design.questionnaire import UNSAID, AnyAsked, screened_out
+from annotation.design.questionnaire import PREFER_NOT_TO_SAY, QuestionnaireQuestion, screened_out
 from annotation.design.terms import TermsOptions
 from annotation.models import Enrolment, Lease, Task
 from annotation.tasktypes.base import InvalidAnswer
@@ -25,35 +25,39 @@ def next_step(
 ) -> Turn | None:
     """With no step to show, the enrolment has been either cleared or barred."""
     own = _enrolment(desk)
-    found = _find(desk, standing, own, held, second_try) if own.annotator.kind == "person" else ""
+    found = (
+        _due_step(desk, standing, own, held, second_try) if own.annotator.kind == "person" else ""
+    )
     if isinstance(found, Turn):
         if standing.barred:
-            sql.note(desk, standing, barred="")
+            sql.update_enrolment(desk, standing, barred="")
         return found
     if held:
         sql.end_lease(held, Lease.State.EXPIRED)
-    sql.note(desk, standing, barred=found, cleared=not found)
+    sql.update_enrolment(desk, standing, barred=found, cleared=not found)
     return None
 
 
-def take(desk: WorkContext, standing: EnrolmentState, body: JSON) -> None:
+def answer_step(desk: WorkContext, standing: EnrolmentState, body: JSON) -> None:
     """An answer to anything but the step that is due, such as one sent twice, changes nothing."""
     own = _enrolment(desk)
-    step = None if standing.halted or standing.barred else _asked(own, standing)
+    step = None if standing.halted or standing.barred else _due_form(own, standing)
     if step is None or step.state not in body:
         return
     version = step.details.get("version")
     if step.state == "questionnaire":
-        _tell(own, body[step.state])
+        _save_questionnaire(own, body[step.state])
     elif not isinstance(agreed := body[step.state], bool):
         raise InvalidAnswer(f"{step.state} must be true or false.")
     elif step.state == "warning":
         warned = digest(own.stage.terms.warning)
-        sql.note(desk, standing, **{"warned": warned} if agreed else {"barred": "declined"})
+        sql.update_enrolment(
+            desk, standing, **{"warned": warned} if agreed else {"barred": "declined"}
+        )
     elif body.get("version", version) == version:
         own.consents.create(terms=own.stage.all_terms.latest("version"), given=agreed)
         if not agreed:
-            sql.note(desk, standing, barred=Barred.NO_CONSENT.value)
+            sql.update_enrolment(desk, standing, barred=Barred.NO_CONSENT.value)
 
 
 def feedback(
@@ -64,12 +68,12 @@ def feedback(
     right = task_type.practice_feedback(hold.item, gold) or known_items.read_out(
         gold, task_type.variables()
     )
-    tasks, seen = _tasks(desk, "practice"), _seen(desk, "practice", 0)
+    tasks, seen = _known_tasks(desk, "practice"), _results(desk, "practice", 0)
     details = {"right": passed is not False, "expected": right, "text": hold.expected["feedback"]}
     return Turn("feedback", standing, details=details | _progress("practice", tasks, seen))
 
 
-def unanswered(own: Enrolment) -> list[AnyAsked]:
+def unanswered(own: Enrolment) -> list[QuestionnaireQuestion]:
     return [x for x in own.stage.terms.questionnaire if x.key not in own.told]
 
 
@@ -78,7 +82,7 @@ def _enrolment(desk: WorkContext) -> Enrolment:
     return Enrolment.objects.select_related(*related).get(pk=desk.enrolment)
 
 
-def _find(
+def _due_step(
     desk: WorkContext,
     standing: EnrolmentState,
     own: Enrolment,
@@ -89,18 +93,20 @@ def _find(
     terms = own.stage.terms
     if not (own.readmitted or pool.meets_rules(own.stage, own.annotator)):
         return Barred.INELIGIBLE.value
-    if step := _asked(own, standing):
+    if step := _due_form(own, standing):
         return step
     if not own.readmitted and screened_out(terms.questionnaire, own.told):
         return Barred.SCREENED_OUT.value
-    if own.qualified or own.readmitted or not sql.has_trial(desk):
+    if own.qualified or own.readmitted or not sql.has_practice_or_test(desk):
         return ""
     if terms.grants in pool.qualifications(own.annotator):
         return ""
-    return _trial(desk, standing, own, held, second_try)
+    return _practice_or_test(desk, standing, own, held, second_try)
 
 
-def asked_steps(terms: TermsOptions, version: int, questions: list[AnyAsked]) -> dict[Step, JSON]:
+def form_steps(
+    terms: TermsOptions, version: int, questions: list[QuestionnaireQuestion]
+) -> dict[Step, JSON]:
     """What each step that the terms have shows, in their order."""
     steps: dict[Step, JSON] = {}
     if terms.agreed_to:
@@ -116,9 +122,9 @@ def asked_steps(terms: TermsOptions, version: int, questions: list[AnyAsked]) ->
     return steps
 
 
-def _asked(own: Enrolment, standing: EnrolmentState) -> Turn | None:
+def _due_form(own: Enrolment, standing: EnrolmentState) -> Turn | None:
     terms, version = own.stage.terms, own.stage.consent_version
-    for state, details in asked_steps(terms, version, unanswered(own)).items():
+    for state, details in form_steps(terms, version, unanswered(own)).items():
         if state == "consent" and own.consents.filter(given=True, terms__consent_version=version):
             continue
         if state != "warning" or own.warned != digest(terms.warning):
@@ -126,7 +132,7 @@ def _asked(own: Enrolment, standing: EnrolmentState) -> Turn | None:
     return None
 
 
-def accept_answers(questions: list[AnyAsked], sent: object) -> JSON:
+def accept_answers(questions: list[QuestionnaireQuestion], sent: object) -> JSON:
     """Raises InvalidAnswer. Each error starts with its question's key."""
     if not isinstance(sent, dict):
         raise InvalidAnswer(f"{quoted(sent)} is not an object of answers by their questions' keys.")
@@ -144,17 +150,18 @@ def accept_answers(questions: list[AnyAsked], sent: object) -> JSON:
     return told
 
 
-def _tell(own: Enrolment, sent: object) -> None:
+def _save_questionnaire(own: Enrolment, sent: object) -> None:
     told = accept_answers(questions := unanswered(own), sent)
     own.told |= told
     own.save(update_fields=["told"])
     own.annotator.attributes |= {
-        x.key: UNSAID if told[x.key] is None else x.attribute(told[x.key]) for x in questions
+        x.key: PREFER_NOT_TO_SAY if told[x.key] is None else x.attribute(told[x.key])
+        for x in questions
     }
     own.annotator.save(update_fields=["attributes"])
 
 
-def _trial(
+def _practice_or_test(
     desk: WorkContext,
     standing: EnrolmentState,
     own: Enrolment,
@@ -175,19 +182,19 @@ def _trial(
             return Turn("task", standing, hold, details=_progress(use, tasks, seen))
         return None
 
-    practice = {} if standing.answered else _tasks(desk, "practice")
-    if turn := task("practice", practice, _seen(desk, "practice", 0), 0):
+    practice = {} if standing.answered else _known_tasks(desk, "practice")
+    if turn := task("practice", practice, _results(desk, "practice", 0), 0):
         return turn
-    if not (tasks := _tasks(desk, "test")):
+    if not (tasks := _known_tasks(desk, "test")):
         return ""
     for tries in range(TRIES):
-        seen = _seen(desk, "test", tries)
+        seen = _results(desk, "test", tries)
         if turn := task("test", tasks, seen, tries):
             return turn
         right = sum(seen[x] is not False for x in tasks)
         if right >= own.stage.terms.pass_mark * len(tasks) - 1e-9:
-            sql.note(desk, standing, qualified=True)
-            pool.grant(own.annotator, own.stage.terms.grants)
+            sql.update_enrolment(desk, standing, qualified=True)
+            pool.grant_qualification(own.annotator, own.stage.terms.grants)
             return ""
         begun = second_try or own.leases.filter(use="test", repeat=tries + 1)
         if tries + 1 < TRIES and not begun:
@@ -195,13 +202,13 @@ def _trial(
     return Barred.FAILED_TEST.value
 
 
-def _tasks(desk: WorkContext, use: str) -> dict[int, int]:
+def _known_tasks(desk: WorkContext, use: str) -> dict[int, int]:
     """Each task's item, in the order of their table."""
     tasks = Task.objects.filter(round=desk.check_round, item__state="known", item__use=use)
     return dict(tasks.order_by("item").values_list("pk", "item"))
 
 
-def _seen(desk: WorkContext, use: str, tries: int) -> dict[int, bool | None]:
+def _results(desk: WorkContext, use: str, tries: int) -> dict[int, bool | None]:
     leases = Lease.objects.filter(enrolment=desk.enrolment, use=use, repeat=tries)
     ended = leases.filter(state__in=(Lease.State.ANSWERED, Lease.State.SKIPPED))
     return dict(ended.values_list("task", "passed"))

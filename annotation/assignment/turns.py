@@ -18,14 +18,14 @@ from projects.database.group_commit import run_in_group_commit
 from projects.database.transactions import write_transaction
 
 # Does what the annotator asked, inside the transaction. It may decide what they see next.
-Act = Callable[[EnrolmentState], Turn | None]
+Action = Callable[[EnrolmentState], Turn | None]
 Barred = Enrolment.Barred
 _RUNNING = (Stage.State.OPEN, Stage.State.PAUSED)
 
 
 def resume(desk: WorkContext) -> Turn:
     """The lease already held, the next step before the work, or a new lease."""
-    return _turn(desk, None)
+    return _run_turn(desk, None)
 
 
 def go_on(desk: WorkContext) -> Turn:
@@ -39,23 +39,23 @@ def go_on(desk: WorkContext) -> Turn:
         if desk.piloted:
             sql.set_piloted(desk, False)
         if standing.barred in (Barred.NO_CONSENT, Barred.DECLINED):
-            sql.note(desk, standing, barred="")
-        if not (sql.outlook(desk)[0] or sql.held_lease(desk)):
+            sql.update_enrolment(desk, standing, barred="")
+        if not (sql.free_and_held_places(desk)[0] or sql.held_lease(desk)):
             sql.offer_skipped_again(desk)
-        return _next(replace(desk, piloted=False), standing, resuming=True, second_try=True)
+        return _next_turn(replace(desk, piloted=False), standing, resuming=True, second_try=True)
 
-    return _turn(replace(desk, piloted=False), think_again)
+    return _run_turn(replace(desk, piloted=False), think_again)
 
 
 def take_step(desk: WorkContext, body: JSON) -> Turn:
     """Answers the consent text, the content warning or the questionnaire."""
-    return _turn(desk, lambda standing: steps.take(desk, standing, body))
+    return _run_turn(desk, lambda standing: steps.answer_step(desk, standing, body))
 
 
 def submit(
     desk: WorkContext, lease: int, sent: object, revise: bool = False, typing: JSON | None = None
 ) -> Turn:
-    hold = _own(desk, lease)
+    hold = _own_lease(desk, lease)
     answer, passed = hold.task_type.accept(hold.item, hold.layout, sent), None
     if hold.expected:
         codings = hold.task_type.codings(hold.item, answer)
@@ -63,7 +63,7 @@ def submit(
     pilot_ended = not hold.use and hold.round != desk.round
 
     def save(standing: EnrolmentState) -> Turn | None:
-        state, before, visit = sql.lease_state(hold)
+        state, before, visit = sql.lock_lease(hold)
         if state == Lease.State.ANSWERED:
             # Even the same answer is refused, or a stranger could find it out by trying each.
             if not visits.owns(desk.annotator, desk.visit, visit):
@@ -77,30 +77,30 @@ def submit(
             standing.may_hold = state != Lease.State.HELD  # Nobody holds two leases.
             sql.answer_lease(desk, hold, sent, passed, typing if desk.mix["typing"] else None)
             if hold.use:
-                _save_extra(desk, standing, hold, answer, passed)
+                _save_check(desk, standing, hold, answer, passed)
             else:
                 _save(desk, standing, hold, answer, late=state != Lease.State.HELD)
         return steps.feedback(desk, standing, hold, passed) if hold.use == "practice" else None
 
-    return _turn(replace(desk, piloted=True) if pilot_ended else desk, save)
+    return _run_turn(replace(desk, piloted=True) if pilot_ended else desk, save)
 
 
-def keep_working(desk: WorkContext, lease: int, draft: JSON | None) -> None:
+def renew_lease(desk: WorkContext, lease: int, draft: JSON | None) -> None:
     """Renews a long task's lease, and keeps its draft. A lapsed one takes its place if it can."""
-    hold = _own(desk, lease)
+    hold = _own_lease(desk, lease)
     if not (hold.task_type.keeps_drafts and is_plain(draft)):
         raise InvalidAnswer("This task keeps no such draft.")
     with write_transaction():
-        standing, (state, _, visit) = sql.lock_enrolment(desk), sql.lease_state(hold)
+        standing, (state, _, visit) = sql.lock_enrolment(desk), sql.lock_lease(hold)
         if state not in (Lease.State.HELD, Lease.State.EXPIRED) or standing.halted:
             return
         anothers = not visits.owns(desk.annotator, desk.visit, visit)
         if draft is not None and not anothers:
-            sql.keep_draft(desk, hold, draft)
+            sql.save_draft(desk, hold, draft)
         wanted = hold.round == desk.round and desk.state == Stage.State.OPEN and standing.cleared
         if state == Lease.State.HELD or (
             wanted
-            and not (standing.barred or _stopper(desk, standing) or sql.held_lease(desk))
+            and not (standing.barred or _why_no_more_tasks(desk, standing) or sql.held_lease(desk))
             and sql.take_place(hold.task)
         ):
             sql.renew(desk, hold, anew=state != Lease.State.HELD)
@@ -110,19 +110,19 @@ def keep_working(desk: WorkContext, lease: int, draft: JSON | None) -> None:
 
 def skip(desk: WorkContext, lease: int) -> Turn:
     """Gives the place back. The task is not offered to this annotator again."""
-    if (hold := _own(desk, lease)).use == "test":
+    if (hold := _own_lease(desk, lease)).use == "test":
         raise InvalidAnswer("This is part of the test, and cannot be skipped.")
-    return _turn(desk, lambda _: _give_back(hold, Lease.State.SKIPPED))
+    return _run_turn(desk, lambda _: _give_back(hold, Lease.State.SKIPPED))
 
 
 def stop(desk: WorkContext) -> Turn:
     """Gives back the place held, and claims no other. The annotator may come back later."""
     with write_transaction():
         standing = sql.lock_enrolment(desk)
-        _let_go(desk)
-        reason = standing.halted or standing.barred or _stopper(desk, standing)
+        _release_held_lease(desk)
+        reason = standing.halted or standing.barred or _why_no_more_tasks(desk, standing)
         if not reason:
-            free, _ = sql.outlook(desk)
+            free, _ = sql.free_and_held_places(desk)
             reason = "stopped" if free else endings.out_of_tasks(desk, standing)
         return endings.paid_already(desk, standing) or endings.done(desk, standing, reason)
 
@@ -145,16 +145,16 @@ def last_answer(desk: WorkContext) -> Turn:
         round__in=(desk.round, desk.check_round),
         revision=0,
         outdated=0,
-    ).exclude(lease__use__in=known_items.OPENLY)
+    ).exclude(lease__use__in=known_items.ANNOUNCED_USES)
     with write_transaction():
         standing = sql.lock_enrolment(desk)
     last = first_answers.values_list("lease", "lease__sent").last()
     if last is None or standing.halted:
         raise Conflict("There is no earlier answer to go back to.")
-    return Turn("revise", standing, _own(desk, last[0]), details={"answer": last[1]})
+    return Turn("revise", standing, _own_lease(desk, last[0]), details={"answer": last[1]})
 
 
-def _turn(desk: WorkContext, act: Act | None) -> Turn:
+def _run_turn(desk: WorkContext, act: Action | None) -> Turn:
     if desk.overdue:
         # In a transaction of its own, because it locks many tasks.
         with write_transaction():
@@ -163,7 +163,7 @@ def _turn(desk: WorkContext, act: Act | None) -> Turn:
 
     def work() -> Turn | None:
         standing = sql.lock_enrolment(desk)
-        return (act and act(standing)) or _next(desk, standing, resuming)
+        return (act and act(standing)) or _next_turn(desk, standing, resuming)
 
     while (turn := run_in_group_commit(work)) is None:
         # The only free places are in rows that other requests have locked. Waiting for them
@@ -173,7 +173,7 @@ def _turn(desk: WorkContext, act: Act | None) -> Turn:
     return turn
 
 
-def _next(
+def _next_turn(
     desk: WorkContext, standing: EnrolmentState, resuming: bool, second_try: bool = False
 ) -> Turn | None:
     if not standing.halted and (ending := endings.paid_already(desk, standing)):
@@ -181,22 +181,22 @@ def _next(
     turn = _step_or_task(desk, standing, resuming, second_try)
     # They are at work again. `left` holds until they answer: see `_save`.
     if turn and not turn.outcome and standing.outcome not in ("", "done", "left"):
-        sql.note(desk, standing, outcome="")
+        sql.update_enrolment(desk, standing, outcome="")
     return turn
 
 
 def _step_or_task(
     desk: WorkContext, standing: EnrolmentState, resuming: bool, second_try: bool
 ) -> Turn | None:
-    if reason := _shut_out(standing):
+    if reason := _why_shut_out(standing):
         return endings.done(desk, standing, reason)
     hold = sql.held_lease(desk) if standing.may_hold else None
-    if hold and hold.use not in known_items.OPENLY:
+    if hold and hold.use not in known_items.ANNOUNCED_USES:
         return Turn("task", standing, hold)
-    reason = _stopper(desk, standing)
+    reason = _why_no_more_tasks(desk, standing)
     # A check may follow the last task too, or that task would be known to be the last but one.
     working = standing.cleared and desk.state == Stage.State.OPEN and not desk.revoked
-    if working and reason in ("", "limit") and (extra := _extra(desk, standing)):
+    if working and reason in ("", "limit") and (extra := _due_check(desk, standing)):
         endings.complete_if_finished(desk, standing)
         return Turn("task", standing, extra)
     if reason:
@@ -204,14 +204,14 @@ def _step_or_task(
     if desk.state == Stage.State.PAUSED:
         return endings.wait(desk, standing, "paused")
     # Nobody is asked anything for a study that has no work left.
-    if not standing.cleared and any(sql.outlook(desk)):
+    if not standing.cleared and any(sql.free_and_held_places(desk)):
         if step := steps.next_step(desk, standing, hold, second_try):
             return step
         if standing.barred:
             return endings.done(desk, standing, standing.barred)
     if standing.cleared and (hold := sql.claim(desk, lapsed_first=resuming)):
         return Turn("task", standing, hold)
-    free, held = sql.outlook(desk)
+    free, held = sql.free_and_held_places(desk)
     if free:
         return None
     reason = endings.out_of_tasks(desk, standing)
@@ -220,10 +220,12 @@ def _step_or_task(
     return endings.done(desk, standing, reason)
 
 
-def _extra(desk: WorkContext, standing: EnrolmentState) -> HeldLease | None:
-    for kind, place in check_schedule.due(desk.mix, desk.seed, standing.answered, standing.mixed):
-        sql.note(desk, standing, mixed=place)
-        if hold := sql.claim_extra(desk, kind):
+def _due_check(desk: WorkContext, standing: EnrolmentState) -> HeldLease | None:
+    for kind, place in check_schedule.due_checks(
+        desk.mix, desk.seed, standing.answered, standing.mixed
+    ):
+        sql.update_enrolment(desk, standing, mixed=place)
+        if hold := sql.claim_check(desk, kind):
             return hold
     return None
 
@@ -232,7 +234,10 @@ def _save(
     desk: WorkContext, standing: EnrolmentState, hold: HeldLease, answer: JSON, late: bool
 ) -> None:
     """A late answer takes its place if that is still free, and is otherwise kept as surplus."""
-    free = not (late and (_shut_out(standing) or _stopper(replace(desk, piloted=False), standing)))
+    free = not (
+        late
+        and (_why_shut_out(standing) or _why_no_more_tasks(replace(desk, piloted=False), standing))
+    )
     counts = free and (not late or sql.take_place(hold.task))
     status = Judgement.Status.COUNTED if counts else Judgement.Status.SURPLUS
     sql.insert_judgement(desk, hold, answer, status)
@@ -240,37 +245,37 @@ def _save(
         sql.replace_outdated(desk, hold)
     if hold.round != desk.round:
         sql.set_piloted(desk, True)
-        if not (_shut_out(standing) or standing.outcome == "left"):
+        if not (_why_shut_out(standing) or standing.outcome == "left"):
             endings.earn(desk, standing)
         return
-    sql.note(desk, standing, answered=standing.answered + 1)
+    sql.update_enrolment(desk, standing, answered=standing.answered + 1)
     if standing.outcome == "left" and not standing.halted:
-        sql.note(desk, standing, outcome="")
+        sql.update_enrolment(desk, standing, outcome="")
     if late and at_limit(desk, standing):
-        _let_go(desk)
+        _release_held_lease(desk)
 
 
-def _save_extra(
+def _save_check(
     desk: WorkContext, standing: EnrolmentState, hold: HeldLease, answer: JSON, passed: bool | None
 ) -> None:
     sql.insert_judgement(desk, hold, answer, Judgement.Status.CHECK)
-    if hold.use not in known_items.OPENLY:
-        sql.note(desk, standing, extras=standing.extras + 1)
+    if hold.use not in known_items.ANNOUNCED_USES:
+        sql.update_enrolment(desk, standing, extras=standing.extras + 1)
     most = hold.use == "attention" and passed is False and desk.mix["stop_after_failed"]
     if most and sql.failed_attention_checks(desk) >= most:
         waived = Enrolment.objects.filter(pk=desk.enrolment, readmitted=True).exists()
         if not waived:
-            sql.note(desk, standing, barred=Barred.FAILED_CHECKS.value)
+            sql.update_enrolment(desk, standing, barred=Barred.FAILED_CHECKS.value)
             if rewards.forfeit(desk.enrolment, standing.invited_back):
-                sql.note(desk, standing, outcome="failed_checks")
+                sql.update_enrolment(desk, standing, outcome="failed_checks")
 
 
-def _shut_out(standing: EnrolmentState) -> str:
+def _why_shut_out(standing: EnrolmentState) -> str:
     """The rules are looked at anew each time, as the person may have come to meet them."""
     return standing.halted or (standing.barred if standing.barred != Barred.INELIGIBLE else "")
 
 
-def _stopper(desk: WorkContext, standing: EnrolmentState) -> str:
+def _why_no_more_tasks(desk: WorkContext, standing: EnrolmentState) -> str:
     """Why this annotator may take no further place, if so."""
     if desk.piloted:
         return "piloted"
@@ -279,7 +284,7 @@ def _stopper(desk: WorkContext, standing: EnrolmentState) -> str:
     return "closed" if desk.state not in _RUNNING else "revoked" if desk.revoked else ""
 
 
-def _own(desk: WorkContext, lease: int) -> HeldLease:
+def _own_lease(desk: WorkContext, lease: int) -> HeldLease:
     hold = sql.find_lease(desk, lease) if 0 < lease < 2**63 else None
     if hold is None:
         raise NotYourLease("This task was not given to you. Reload the page to get your own.")
@@ -289,7 +294,7 @@ def _own(desk: WorkContext, lease: int) -> HeldLease:
 def _revise(
     desk: WorkContext, standing: EnrolmentState, hold: HeldLease, answer: JSON, asked: bool
 ) -> None:
-    if not asked or hold.use in known_items.OPENLY:
+    if not asked or hold.use in known_items.ANNOUNCED_USES:
         raise Conflict("You have already given another answer to this task.")
     if desk.state not in _RUNNING or desk.revoked:
         raise Conflict("The study has closed, so your earlier answer stands.")
@@ -299,14 +304,14 @@ def _revise(
     sql.insert_judgement(desk, hold, answer, before[0], before[1] + 1)
 
 
-def _let_go(desk: WorkContext) -> None:
+def _release_held_lease(desk: WorkContext) -> None:
     """A check or a repeat holds no place, and waits for the annotator's return."""
     if (hold := sql.held_lease(desk)) and not hold.use:
         _give_back(hold, Lease.State.EXPIRED)
 
 
 def _give_back(hold: HeldLease, state: str) -> None:
-    before, *_ = sql.lease_state(hold)
+    before, *_ = sql.lock_lease(hold)
     if before == Lease.State.ANSWERED:
         raise Conflict("You have already answered this task.")
     sql.end_lease(hold, state)

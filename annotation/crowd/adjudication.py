@@ -18,7 +18,7 @@ class AlreadyDecided(InputError):
         self.ruling = ruling
 
 
-def rule(
+def set_final_answer(
     item: Item,
     answer: JSON | None,
     protocol: Protocol,
@@ -37,7 +37,7 @@ def rule(
         before = item.rulings.select_related("protocol").last()
         if (answer, note) == ((before.answer, before.note) if before else (None, "")):
             return
-        if before and before.actor != audit.actor() and _holds(item, before):
+        if before and before.actor != audit.actor() and _still_valid(item, before):
             if (answer, note) == (before.answer, ""):
                 return  # To agree with it changes nothing, and its note stays.
             if replacing != before.pk:
@@ -50,7 +50,7 @@ def rule(
         trace_soon(item.stage.study)
 
 
-def pass_over(item: Item, expert: Membership) -> None:
+def defer(item: Item, expert: Membership) -> None:
     """Puts the item last among those that this expert has left for later."""
     with write_transaction():
         _lock(item)
@@ -58,7 +58,7 @@ def pass_over(item: Item, expert: Membership) -> None:
         item.deferrals.create(expert=expert)
 
 
-def passed_over(stage: Stage, expert: Membership) -> list[str]:
+def deferred_keys(stage: Stage, expert: Membership) -> list[str]:
     """The keys of the items that this expert has left for later, the earliest first."""
     own = Deferral.objects.filter(expert=expert, item__stage=stage, item__state=Item.State.ACTIVE)
     return list(own.order_by("pk").values_list("item__key", flat=True))
@@ -69,6 +69,6 @@ def _lock(item: Item) -> None:
     Item.objects.select_for_update(no_key=True).only("pk").get(pk=item.pk)
 
 
-def _holds(item: Item, ruling: Ruling) -> bool:
+def _still_valid(item: Item, ruling: Ruling) -> bool:
     change = ProtocolChange(item.stage, ruling.protocol)
     return ruling.answer is not None and not change.why_outdated(item, ruling.answer)

@@ -23,7 +23,7 @@ from projects.prolific import signed_links
 _PLACEHOLDER = re.compile(r"\{.*\}|%\w+%|^\[.*\]$|^<[^<>=]*>$|^[xX]{4,}$")
 
 
-class Revoked(InputError):
+class LinkRevoked(InputError):
     pass
 
 
@@ -40,18 +40,18 @@ def issue_pass(
         if known and not issued.verified and _came_signed(link, known):
             raise InputError(signed_links.UNSIGNED)
     elif not known and link.live and link.kind == Link.Kind.PLATFORM:
-        raise _unfilled(link.options.parameters[0])
+        raise _unfilled_parameter(link.options.parameters[0])
     elif not known and link.live and link.kind == Link.Kind.OWN and link.stage.has_rules:
         raise InputError(
             "This study can only admit people whom it can tell apart. Use the link that you were "
             "invited with."
         )
     if not (link.live or (known and link.visits.filter(enrolment__annotator=known).exists())):
-        raise Revoked("Ask whoever sent it for a new one.")
+        raise LinkRevoked("Ask whoever sent it for a new one.")
     return issued, known
 
 
-def welcome_back(link: Link, annotator: Annotator) -> Enrolment | None:
+def refresh_enrolment(link: Link, annotator: Annotator) -> Enrolment | None:
     """Their enrolment, if they have one. Until they answer, they work under today's terms."""
     stage = link.stage
     enrolments = stage.enrolments.filter(annotator=annotator)
@@ -63,16 +63,16 @@ def welcome_back(link: Link, annotator: Annotator) -> Enrolment | None:
     # An owner may have joined the team since, with a pool in which they are blocked.
     if enrolment and enrolment.halted != pool.why_halted(annotator):
         with write_transaction():
-            pool.halt(annotator)
+            pool.update_halted(annotator)
     return enrolment
 
 
-def arrive(link: Link, issued: Pass, client_address: str) -> None:
+def record_visit(link: Link, issued: Pass, client_address: str) -> None:
     """Stores the visit that a pass stands for. Doing so twice is harmless."""
     try:
-        _arrive(link, issued, client_address)
+        _record_visit(link, issued, client_address)
     except IntegrityError:  # Another tab of the same person came first.
-        _arrive(link, issued, client_address)
+        _record_visit(link, issued, client_address)
 
 
 def annotator_of(link: Link, issued: Pass) -> Annotator | None:
@@ -95,7 +95,7 @@ def annotator_of(link: Link, issued: Pass) -> Annotator | None:
     return study.annotators.filter(pk__in=visit.values("enrolment__annotator")).first()
 
 
-def _arrive(link: Link, issued: Pass, client_address: str) -> None:
+def _record_visit(link: Link, issued: Pass, client_address: str) -> None:
     stage, annotator = link.stage, annotator_of(link, issued)
     platform, outside_id = _identity_of(link, issued)
     visit = Visit(
@@ -105,11 +105,11 @@ def _arrive(link: Link, issued: Pass, client_address: str) -> None:
         outside_study=issued.outside_study,
         session=issued.session,
         verified=issued.verified,
-        network="" if outside_id else _network(link, client_address),
+        network="" if outside_id else _network_hash(link, client_address),
     )
     with write_transaction():
         if annotator:
-            _come_again(annotator, visit)
+            _record_return_visit(annotator, visit)
             return
         identity, is_new = None, True
         if outside_id:
@@ -120,13 +120,13 @@ def _arrive(link: Link, issued: Pass, client_address: str) -> None:
         visit.enrolment = stage.enrolments.create(annotator=annotator, terms=stage.current_terms)
         visit.save()
         if not is_new:  # Only then can a pool have blocked them.
-            pool.halt(annotator)
+            pool.update_halted(annotator)
 
 
-def _come_again(annotator: Annotator, visit: Visit) -> None:
+def _record_return_visit(annotator: Annotator, visit: Visit) -> None:
     """For somebody whom the study knows, in a new browser, session, link or stage."""
     link, stage = visit.link, visit.link.stage
-    exclusions.lock(annotator)
+    exclusions.lock_annotator(annotator)
     if link.visits.filter(key=visit.key).exists():
         return
     if annotator.erased:
@@ -135,22 +135,22 @@ def _come_again(annotator: Annotator, visit: Visit) -> None:
         annotator=annotator, defaults={"terms": stage.current_terms}
     )
     visit.save()
-    pool.halt(annotator)
+    pool.update_halted(annotator)
     if not annotator.erased:
-        _note_if_unproven(visit, annotator)
+        _flag_if_unproven(visit, annotator)
 
 
-def _note_if_unproven(visit: Visit, annotator: Annotator) -> None:
+def _flag_if_unproven(visit: Visit, annotator: Annotator) -> None:
     """Tells the lead of a browser that has nothing but the id of somebody who came before."""
     everything = visits.visits_of(annotator.pk)
     earlier = {x for x in everything if x.enrolment_id == visit.enrolment_id} - {visit}
-    if earlier and earlier.isdisjoint(visits.proven(everything, visit.pk)):
+    if earlier and earlier.isdisjoint(visits.proven_visits(everything, visit.pk)):
         Visit.objects.filter(pk=visit.pk).update(unproven=True)
         text = f"Another browser came with the id of {annotator.pseudonym}, and no proof."
         audit.record(annotator.study_id, text, annotator, by="a visitor")
 
 
-def _network(link: Link, client_address: str) -> str:
+def _network_hash(link: Link, client_address: str) -> str:
     """A keyed hash that says whether two visitors of one study came from the same address."""
     key = f"manyvoices.network.{link.stage.study.salt}"
     return client_address and salted_hmac(key, client_address, algorithm="sha256").hexdigest()[:16]
@@ -177,11 +177,11 @@ def _pass_for(
             claims = signed_links.signed_parameters(token, address, options.workspace)
         except InputError:
             # A signature lasts two minutes. After that the cookie stands for the person.
-            if held and _ids(options, query)[0] in ("", _outside_id(link, held)):
+            if held and _ids_in_query(options, query)[0] in ("", _outside_id(link, held)):
                 return held
             raise
-        return Pass(browser, platform, *_ids(options, claims), verified=True)
-    outside_id, study, session = _ids(options, query)
+        return Pass(browser, platform, *_ids_in_query(options, claims), verified=True)
+    outside_id, study, session = _ids_in_query(options, query)
     if held and (not outside_id or (outside_id == held.outside_id and not (study or session))):
         return held
     return Pass(browser, platform, outside_id, study, session) if outside_id else Pass(browser)
@@ -198,7 +198,7 @@ def _came_signed(link: Link, annotator: Annotator) -> bool:
     return signed.filter(visits__verified=True, visits__enrolment__annotator=annotator).exists()
 
 
-def _ids(options: LinkOptions, query: Mapping[str, str]) -> tuple[str, str, str]:
+def _ids_in_query(options: LinkOptions, query: Mapping[str, str]) -> tuple[str, str, str]:
     given = {name.lower(): value.strip() for name, value in query.items()}
     person, study, session = (
         given.get(name.lower()) if name else None for name in options.parameters
@@ -209,11 +209,11 @@ def _ids(options: LinkOptions, query: Mapping[str, str]) -> tuple[str, str, str]
         if value is not None and (
             not value or len(value) > 200 or not value.isprintable() or _PLACEHOLDER.search(value)
         ):
-            raise _unfilled(name)
+            raise _unfilled_parameter(name)
     return (person, study or "", session or "") if person else ("", "", "")
 
 
-def _unfilled(parameter: str) -> InputError:
+def _unfilled_parameter(parameter: str) -> InputError:
     cause = (
         "The link should carry an id in {parameter}, but that was never filled in. Open the "
         "study from the site where you were invited."

@@ -15,7 +15,7 @@ from projects.database.transactions import write_transaction
 from projects.models import Annotator, Study
 
 Scope, Status = Exclusion.Scope, Judgement.Status
-OWN_WISH = "They withdrew, and asked for their answers to be removed."
+WITHDRAWAL_REASON = "They withdrew, and asked for their answers to be removed."
 
 
 def exclude_annotator(annotator: Annotator, reason: str, pay: bool = True) -> int:
@@ -34,13 +34,13 @@ def exclude_annotators(annotators: Sequence[Annotator], reason: str, pay: bool =
 
 
 def _exclude(annotator: Annotator, reason: str, pay: bool) -> int:
-    lock(annotator)
+    lock_annotator(annotator)
     if annotator.exclusions.filter(scope=Scope.ANNOTATOR, undone=None).exists():
         return 0
-    exclusion = _exclusion(annotator.study, Scope.ANNOTATOR, annotator, reason)
-    rewards.cut_short(annotator, pay)
-    pool.halt(annotator)
-    count = _take_out(annotator.judgements.all(), exclusion)
+    exclusion = _create_exclusion(annotator.study, Scope.ANNOTATOR, annotator, reason)
+    rewards.settle_unfinished_work(annotator, pay)
+    pool.update_halted(annotator)
+    count = _exclude_judgements(annotator.judgements.all(), exclusion)
     text = f"Excluded {annotator.pseudonym}, with {counted(count, 'judgement')}: {reason}"
     audit.record(annotator.study_id, text, annotator)
     return count
@@ -49,32 +49,34 @@ def _exclude(annotator: Annotator, reason: str, pay: bool) -> int:
 def exclude_judgement(judgement: Judgement, reason: str) -> None:
     study, annotator = judgement.round.stage.study, judgement.annotator
     with write_transaction():
-        lock(annotator)
-        exclusion = _exclusion(study, Scope.JUDGEMENT, annotator, reason)
-        if not _take_out(Judgement.objects.filter(pk=judgement.pk), exclusion):
+        lock_annotator(annotator)
+        exclusion = _create_exclusion(study, Scope.JUDGEMENT, annotator, reason)
+        if not _exclude_judgements(Judgement.objects.filter(pk=judgement.pk), exclusion):
             raise InputError("only a judgement that counts can be excluded.")
-        audit.record(study.pk, f"Excluded {_name(judgement)}: {reason}", annotator)
+        audit.record(study.pk, f"Excluded {_describe(judgement)}: {reason}", annotator)
     trace_soon(study)
 
 
 def withdraw(annotator: Annotator, with_answers: bool) -> None:
     """At the person's own wish. Their id stays until an owner erases it, so that they are paid."""
     with write_transaction():
-        lock(annotator)
+        lock_annotator(annotator)
         if not annotator.withdrawn:
             annotator.withdrawn = timezone.now()
             annotator.save(update_fields=["withdrawn"])
             audit.record(annotator.study_id, "Withdrew.", annotator, by=annotator.pseudonym)
-        pool.halt(annotator)
+        pool.update_halted(annotator)
         if with_answers and not wants_answers_removed(annotator):
             by = annotator.pseudonym
-            exclusion = _exclusion(annotator.study, Scope.WITHDRAWAL, annotator, OWN_WISH, by)
-            _take_out(annotator.judgements.all(), exclusion)
+            exclusion = _create_exclusion(
+                annotator.study, Scope.WITHDRAWAL, annotator, WITHDRAWAL_REASON, by
+            )
+            _exclude_judgements(annotator.judgements.all(), exclusion)
             annotator.judgements.filter(status=Status.EXCLUDED).update(exclusion=exclusion)
             audit.record(
                 annotator.study_id, "Asked for their answers to be removed.", annotator, by
             )
-        journal.note_departure(annotator)
+        journal.record_departure(annotator)
     if with_answers:
         trace_soon(annotator.study, wait=False)
 
@@ -89,7 +91,7 @@ def undo(exclusion: Exclusion) -> tuple[int, int]:
         raise InputError("they asked for this themselves, so it cannot be undone.")
     annotator, back = exclusion.annotator, {Status.COUNTED: 0, Status.SURPLUS: 0}
     with write_transaction():
-        lock(annotator)
+        lock_annotator(annotator)
         if not Exclusion.objects.filter(pk=exclusion.pk, undone=None).update(undone=timezone.now()):
             return 0, 0
         judgements = list(exclusion.judgements.select_related("item", "annotator").order_by("item"))
@@ -97,13 +99,15 @@ def undo(exclusion: Exclusion) -> tuple[int, int]:
         if wider := standing.exclude(scope=Scope.JUDGEMENT).first():
             exclusion.judgements.update(exclusion=wider)
         for judgement in judgements if not wider else ():
-            status = Status.COUNTED if _retake(judgement, exclusion) else Status.SURPLUS
+            status = Status.COUNTED if _retake_place(judgement, exclusion) else Status.SURPLUS
             Judgement.objects.filter(pk=judgement.pk).update(status=status, exclusion=None)
             back[status] += 1
         if annotator:
-            pool.halt(annotator)
+            pool.update_halted(annotator)
         whom = annotator.pseudonym if annotator else "an annotator"
-        what = _name(judgements[0]) if exclusion.scope == Scope.JUDGEMENT and judgements else whom
+        what = (
+            _describe(judgements[0]) if exclusion.scope == Scope.JUDGEMENT and judgements else whom
+        )
         audit.record(exclusion.study_id, f"Undid the exclusion of {what}.", annotator)
     trace_soon(exclusion.study)
     return back[Status.COUNTED], back[Status.SURPLUS]
@@ -117,7 +121,7 @@ def free_places(judgements: QuerySet[Judgement]) -> None:
         Task.objects.filter(item=item, round=round_).update(places=F("places") + 1)
 
 
-def _exclusion(
+def _create_exclusion(
     study: Study, scope: str, annotator: Annotator | None, reason: str, by: str = ""
 ) -> Exclusion:
     if not reason.strip():
@@ -126,7 +130,7 @@ def _exclusion(
     return study.exclusions.create(scope=scope, annotator=annotator, reason=reason, actor=actor)
 
 
-def _take_out(judgements: QuerySet[Judgement], exclusion: Exclusion) -> int:
+def _exclude_judgements(judgements: QuerySet[Judgement], exclusion: Exclusion) -> int:
     free_places(judgements)
     count = judgements.filter(status=Status.COUNTED).update(
         status=Status.EXCLUDED, exclusion=exclusion
@@ -147,7 +151,7 @@ def _promote_surplus(exclusion: Exclusion) -> None:
             judgement.save(update_fields=["status", "promoted"])
 
 
-def _retake(judgement: Judgement, exclusion: Exclusion) -> bool:
+def _retake_place(judgement: Judgement, exclusion: Exclusion) -> bool:
     """An item that had more than its share before may have that again, but no more."""
     tasks = Task.objects.select_for_update(no_key=True)
     task = tasks.filter(item=judgement.item_id, round=judgement.round_id).first()
@@ -177,12 +181,12 @@ def _retake(judgement: Judgement, exclusion: Exclusion) -> bool:
     if since and free + len(held) <= owed:
         return False
     if held and free <= owed:
-        pool.release(Lease.objects.filter(pk=held[0].pk))
+        pool.release_leases(Lease.objects.filter(pk=held[0].pk))
     Task.objects.filter(pk=task.pk).update(places=F("places") - 1)
     return True
 
 
-def lock(annotator: Annotator | None) -> None:
+def lock_annotator(annotator: Annotator | None) -> None:
     """Waits for a request of theirs that is under way, and keeps the next one waiting."""
     if annotator:
         list(
@@ -193,6 +197,6 @@ def lock(annotator: Annotator | None) -> None:
         annotator.refresh_from_db(from_queryset=Annotator.objects.select_for_update(no_key=True))
 
 
-def _name(judgement: Judgement) -> str:
+def _describe(judgement: Judgement) -> str:
     whose = f" by {judgement.annotator.pseudonym}" if judgement.annotator else ""
     return f"a judgement of {quoted(judgement.item.key)}{whose}"

@@ -93,16 +93,16 @@ def study_tag(salt: str) -> str:
     return digest(["journal", salt])[:32]
 
 
-def note_departure(annotator: Annotator) -> None:
+def record_departure(annotator: Annotator) -> None:
     """Call this, like the next two, at the end of the transaction that makes the change."""
     append_on_commit(departures(Annotator.objects.filter(pk=annotator.pk)))
 
 
-def note_payment(payment: Payment) -> None:
+def record_payment(payment: Payment) -> None:
     append_on_commit(sent_payments(Payment.objects.filter(pk=payment.pk)))
 
 
-def note_deletion(study: Study) -> None:
+def record_deletion(study: Study) -> None:
     append_on_commit([Deletion(study=study_tag(study.salt))])
 
 

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.design.platforms import OUTCOMES, PLATFORMS, Ending, LinkOptions, Outcome, filled
+from annotation.design.platforms import OUTCOMES, PLATFORMS, Ending, LinkOptions, Outcome, fill_url
 from annotation.models import Link, Stage, Visit, new_code
 from manyvoices.errors import InputError, quoted
 from manyvoices.text.strings import counted
@@ -66,7 +66,7 @@ def load_platforms(stage: Stage, wanted: Sequence[LinkOptions]) -> None:
         set_platform(stage, options, latest.get(options.key))
 
 
-def free_key(stage: Stage, platform: str) -> str:
+def unused_key(stage: Stage, platform: str) -> str:
     taken = set(stage.links.values_list("key", flat=True))
     keys = [platform, *(f"{platform}-{n}" for n in range(2, len(taken) + 3))]
     return next(key for key in keys if key not in taken)
@@ -91,7 +91,7 @@ def set_expiry(link: Link, expires: datetime | None) -> None:
     with write_transaction():
         if live_links(link.stage).filter(pk=link.pk).update(expires=expires):
             when = f"on {expires:%Y-%m-%d %H:%M} UTC" if expires else "never"
-            audit.record(link.stage.study_id, f"Set {_name(link)} to expire {when}.")
+            audit.record(link.stage.study_id, f"Set {_describe(link)} to expire {when}.")
 
 
 def revoke(link: Link, replace: bool = False) -> None:
@@ -103,12 +103,12 @@ def revoke(link: Link, replace: bool = False) -> None:
     with write_transaction():
         Stage.objects.select_for_update(no_key=True).filter(pk=stage.pk).first()
         if live_links(stage).filter(pk=link.pk).update(expires=timezone.now()):
-            audit.record(stage.study_id, f"Revoked {_name(link)}.")
+            audit.record(stage.study_id, f"Revoked {_describe(link)}.")
         if (replace or link.kind == Link.Kind.OWN) and may_replace(link):
             kept = {name: getattr(link, name) for name in ("kind", "key", "settings", "identity")}
             new = stage.links.create(**kept)
             Stage.objects.filter(pk=stage.pk, own_link=link).update(own_link=new)
-            audit.record(stage.study_id, f"Replaced {_name(link)}.")
+            audit.record(stage.study_id, f"Replaced {_describe(link)}.")
 
 
 def may_replace(link: Link) -> bool:
@@ -118,7 +118,7 @@ def may_replace(link: Link) -> bool:
     return not erased and not alike.filter(pk__gt=link.pk).exists()
 
 
-def ending(visit_id: int, outcome: Outcome) -> tuple[str, str]:
+def code_and_return_url(visit_id: int, outcome: Outcome) -> tuple[str, str]:
     """The code for an outcome, and the address to return to if there is one."""
     visits = Visit.objects.select_related("link__stage", "enrolment__annotator__identity")
     visit = visits.get(pk=visit_id)
@@ -129,9 +129,9 @@ def ending(visit_id: int, outcome: Outcome) -> tuple[str, str]:
     stage = link.stage
     if outcome != "done":
         return stage.exit_code, ""
-    return stage.completion_code, filled(stage.return_url, stage.completion_code, person, session)
+    return stage.completion_code, fill_url(stage.return_url, stage.completion_code, person, session)
 
 
-def _name(link: Link) -> str:
+def _describe(link: Link) -> str:
     what = {"own": "the open link", "personal": "an invitation"}.get(link.kind)
     return f"{what or f'the link {link.key!r}'} of {link.stage.key!r}"

@@ -13,7 +13,7 @@ from projects.database.transactions import write_transaction
 from projects.models import Annotator, Identity, Lead, Membership, PoolEntry
 
 Halted = Enrolment.Halted
-OWN_CHOICE = (Enrolment.Barred.NO_CONSENT, Enrolment.Barred.DECLINED)
+BARRED_BY_OWN_CHOICE = (Enrolment.Barred.NO_CONSENT, Enrolment.Barred.DECLINED)
 
 
 def owned_annotators(lead: Lead) -> QuerySet[Annotator]:
@@ -27,7 +27,7 @@ def people_of(lead: Lead) -> QuerySet[Identity]:
     return Identity.objects.filter(came | Exists(lead.pool.filter(identity=OuterRef("pk"))))
 
 
-def keep(
+def save_entry(
     lead: Lead, identity: Identity, note: str, names: Sequence[str], blocked: bool, pay: bool = True
 ) -> None:
     """Sets the lead's entry. A block takes effect at once, in every study that they own.
@@ -46,11 +46,11 @@ def keep(
             verb = "Blocked" if blocked else "Unblocked"
             audit.record(annotator.study_id, f"{verb} {annotator.pseudonym}.", annotator)
             if blocked:
-                rewards.cut_short(annotator, pay)
-            halt(annotator)
+                rewards.settle_unfinished_work(annotator, pay)
+            update_halted(annotator)
 
 
-def enlist(
+def add_ids(
     lead: Lead, platform: str, ids: Sequence[str], qualification: str, blocked: bool
 ) -> None:
     """Adds to what the pool has on each, whether or not they have come yet."""
@@ -59,7 +59,7 @@ def enlist(
             identity, _ = Identity.objects.get_or_create(platform=platform, outside_id=name)
             entry = lead.pool.filter(identity=identity).first() or PoolEntry()
             names = [*entry.qualifications, *filter(None, [qualification])]
-            keep(lead, identity, entry.note, names, entry.blocked or blocked)
+            save_entry(lead, identity, entry.note, names, entry.blocked or blocked)
 
 
 def qualifications(annotator: Annotator) -> set[str]:
@@ -68,7 +68,7 @@ def qualifications(annotator: Annotator) -> set[str]:
     }
 
 
-def grant(annotator: Annotator, name: str) -> None:
+def grant_qualification(annotator: Annotator, name: str) -> None:
     entries = PoolEntry.objects.select_for_update()
     for lead in owners(annotator.study_id) if name and annotator.identity_id else ():
         entry, _ = entries.get_or_create(lead=lead, identity_id=annotator.identity_id)
@@ -78,7 +78,7 @@ def grant(annotator: Annotator, name: str) -> None:
 
 def meets_rules(stage: Stage, annotator: Annotator) -> bool:
     """Taking part in a study is having answered a task of it, checks apart."""
-    if _saw_hidden(stage, annotator):
+    if _saw_hidden_column(stage, annotator):
         return False
     if not stage.has_rules:
         return True
@@ -101,7 +101,7 @@ def meets_rules(stage: Stage, annotator: Annotator) -> bool:
     return all(map(took_part, terms.took_part_in)) and not any(map(took_part, terms.not_in))
 
 
-def _saw_hidden(stage: Stage, annotator: Annotator) -> bool:
+def _saw_hidden_column(stage: Stage, annotator: Annotator) -> bool:
     """Whether another stage has shown them a column that this answer-only round hides."""
     if not (hidden := set(stage.protocol.settings.get("hide", ()))):
         return False
@@ -118,7 +118,7 @@ def why_halted(annotator: Annotator) -> str:
     return Halted.BLOCKED if _entries(annotator).filter(blocked=True).exists() else ""
 
 
-def halt(annotator: Annotator) -> None:
+def update_halted(annotator: Annotator) -> None:
     """Brings their enrolments up to date, inside a transaction, and frees a place they hold."""
     enrolments = Enrolment.objects.filter(annotator=annotator)
     if not (why := why_halted(annotator)):
@@ -126,10 +126,10 @@ def halt(annotator: Annotator) -> None:
         enrolments.filter(barred="").exclude(halted="").exclude(outcome="done").update(outcome="")
     enrolments.update(halted=why)
     if why:
-        release(Lease.objects.filter(enrolment__in=enrolments, use=""))
+        release_leases(Lease.objects.filter(enrolment__in=enrolments, use=""))
 
 
-def release(leases: QuerySet[Lease]) -> None:
+def release_leases(leases: QuerySet[Lease]) -> None:
     """Ends those that are held. Their holders can still send an answer, which then comes late."""
     for lease in leases.filter(state=Lease.State.HELD).select_for_update(no_key=True, of=["self"]):
         lease.state, lease.expires = Lease.State.EXPIRED, timezone.now()
@@ -140,7 +140,9 @@ def release(leases: QuerySet[Lease]) -> None:
 def readmit(enrolment: Enrolment) -> None:
     """Waives the rules, the screening, the test and failed checks. Consent is theirs alone."""
     with write_transaction():
-        barred = Enrolment.objects.filter(pk=enrolment.pk).exclude(barred__in=("", *OWN_CHOICE))
+        barred = Enrolment.objects.filter(pk=enrolment.pk).exclude(
+            barred__in=("", *BARRED_BY_OWN_CHOICE)
+        )
         outcome = Case(When(outcome="done", then=F("outcome")), default=Value(""))
         waiver = {"readmitted": True, "waived": F("barred"), "outcome": outcome}
         if barred.update(barred="", cleared=False, **waiver):

@@ -17,11 +17,11 @@ from annotation.models import Judgement, Stage, Visit
 SAME_BROWSER = "in the same browser"
 SAME_ADDRESS = "from the same network address, one after the other"
 # The evidence names this many of the others.
-MOST_NAMED = 5
+MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
-class Lookalikes:
+class DuplicateGroup:
     """Annotators who have one thing in common."""
 
     how: str
@@ -29,15 +29,15 @@ class Lookalikes:
     pseudonyms: dict[int, str]
 
     def evidence(self, enrolment: int) -> str:
-        first = list(self.pseudonyms.items())[: MOST_NAMED + 1]
-        others = [name for pk, name in first if pk != enrolment][:MOST_NAMED]
+        first = list(self.pseudonyms.items())[: MAX_NAMED + 1]
+        others = [name for pk, name in first if pk != enrolment][:MAX_NAMED]
         more = len(self.pseudonyms) - 1 - len(others)
         return (
             f"They and {', '.join(others)}{f' and {more:,} more' if more else ''} came {self.how}."
         )
 
 
-def probably_one_person(stage: Stage) -> dict[int, Lookalikes]:
+def suspected_duplicates(stage: Stage) -> dict[int, DuplicateGroup]:
     """By enrolment, among those who have answered something."""
     by_device: defaultdict[str, dict[int, str]] = defaultdict(dict)
     by_network: defaultdict[str, dict[int, str]] = defaultdict(dict)
@@ -52,8 +52,12 @@ def probably_one_person(stage: Stage) -> dict[int, Lookalikes]:
     times = _working_times(stage) if sharing else {}
     groups = [
         # People who work at the same time are several people: a class, or a campus.
-        *(Lookalikes(SAME_ADDRESS, x) for x in sharing if not _overlap([times[pk] for pk in x])),
-        *(Lookalikes(SAME_BROWSER, x) for x in by_device.values() if len(x) > 1),
+        *(
+            DuplicateGroup(SAME_ADDRESS, x)
+            for x in sharing
+            if not _overlap([times[pk] for pk in x])
+        ),
+        *(DuplicateGroup(SAME_BROWSER, x) for x in by_device.values() if len(x) > 1),
     ]
     return {enrolment: group for group in groups for enrolment in group.pseudonyms}
 

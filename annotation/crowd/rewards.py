@@ -21,7 +21,7 @@ def earn(enrolment_id: int, visit_id: int | None = None, provisional: bool = Fal
     enrolment = Enrolment.objects.select_related("terms").get(pk=enrolment_id)
     if not Enrolment.objects.filter(pk=enrolment_id).exclude(outcome="done").update(outcome="done"):
         return
-    last = _answers(enrolment_id).values_list("lease__visit", flat=True).last() or visit_id
+    last = _first_answers(enrolment_id).values_list("lease__visit", flat=True).last() or visit_id
     if last is None or enrolment.terms is None:  # Simulated, so there is nobody to pay.
         return
     # A browser that did none of the work does not get to say where it is paid.
@@ -43,7 +43,7 @@ def has_worked_long_enough(enrolment_id: int) -> bool:
     minutes = enrolment.terms.options.minutes_to_earn if enrolment.terms else 0
     if not minutes:
         return True
-    times = _answers(enrolment_id).values_list("lease__claimed", "created", "lease__expires")
+    times = _first_answers(enrolment_id).values_list("lease__claimed", "created", "lease__expires")
     seconds = sum(
         (min(answered, expires) - claimed).total_seconds()
         for claimed, answered, expires in times[enrolment.earlier_answers :]
@@ -62,10 +62,10 @@ def reward_of(annotator_id: int, visit_id: int | None) -> Reward | None:
 
     That takes the same batch and platform session, and proof of having done some of the work.
     """
-    proven = visits.proven(visits.visits_of(annotator_id), visit_id)
+    proven = visits.proven_visits(visits.visits_of(annotator_id), visit_id)
     for current in (visit for visit in proven if visit.pk == visit_id):
         same = [visit.pk for visit in proven if visit.submission == current.submission]
-        worked = _answers(current.enrolment_id).filter(lease__visit__in=same)
+        worked = _first_answers(current.enrolment_id).filter(lease__visit__in=same)
         rewards = Reward.objects.filter(enrolment=current.enrolment_id)
         for reward in rewards.select_related("visit__link").order_by("-number"):
             in_batch = reward.visit.batch == current.batch
@@ -83,15 +83,15 @@ def is_other_submission(enrolment_id: int, visit_id: int | None) -> bool:
     return bool(latest and visit and latest.visit.submission != visit.submission)
 
 
-def in_mid_work(annotators: Iterable[Annotator]) -> QuerySet[Enrolment]:
+def unfinished_enrolments(annotators: Iterable[Annotator]) -> QuerySet[Enrolment]:
     """Where they have answered towards a reward, and have been given no way out."""
     working = Enrolment.objects.filter(annotator__in=annotators, outcome="", barred="", halted="")
     return working.filter(answered__gt=F("earlier_answers"), annotator__kind=Annotator.Kind.PERSON)
 
 
-def cut_short(annotator: Annotator, pay: bool) -> None:
+def settle_unfinished_work(annotator: Annotator, pay: bool) -> None:
     """Settles unfinished work that a lead ends, inside the transaction that ends it."""
-    unfinished = in_mid_work([annotator]).select_for_update(no_key=True, of=["self"])
+    unfinished = unfinished_enrolments([annotator]).select_for_update(no_key=True, of=["self"])
     for enrolment in list(unfinished.select_related("stage").order_by("pk")):
         if pay:
             earn(enrolment.pk)
@@ -131,7 +131,7 @@ def invite_back(stage: Stage, annotator: Annotator | None = None) -> int:
     return count
 
 
-def state_missing(stage: Stage) -> int:
+def fill_missing_amounts(stage: Stage) -> int:
     """Gives today's reward to those who completed while the terms named none."""
     offer = stage.terms
     with write_transaction():
@@ -142,7 +142,7 @@ def state_missing(stage: Stage) -> int:
     return count
 
 
-def _answers(enrolment_id: int) -> QuerySet[Judgement]:
+def _first_answers(enrolment_id: int) -> QuerySet[Judgement]:
     """First answers to tasks, without practice and checks, the earliest first."""
     own = Judgement.objects.filter(lease__enrolment=enrolment_id, lease__use="", revision=0)
     return own.order_by("pk")

@@ -17,7 +17,7 @@ def visits_of(annotator: int) -> list[Visit]:
     return list(visits.select_related("link").order_by("pk"))
 
 
-def proven(visits: Sequence[Visit], current: int | None) -> list[Visit]:
+def proven_visits(visits: Sequence[Visit], current: int | None) -> list[Visit]:
     """Those of one person's `visits` that the browser of the `current` one has proved its own."""
     browser = next((visit.browser for visit in visits if visit.pk == current), "")
     here = [x for x in visits if x.pk == current or (browser and x.browser == browser)]
@@ -28,7 +28,7 @@ def proven(visits: Sequence[Visit], current: int | None) -> list[Visit]:
 
 
 def proven_ids(annotator: int, current: int | None) -> set[int]:
-    return {visit.pk for visit in proven(visits_of(annotator), current)}
+    return {visit.pk for visit in proven_visits(visits_of(annotator), current)}
 
 
 def owns(annotator: int, current: int | None, other: int | None) -> bool:

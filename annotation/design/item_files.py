@@ -13,10 +13,10 @@ from manyvoices.tables.reader import Table, read_table
 from manyvoices.text.strings import counted
 from projects.media.item_media import Media
 
-MAX_ID = 200
+MAX_ID_LENGTH = 200
 MAX_PROBLEMS = 50
 # Rows that decide what a column holds.
-SAMPLE = 500
+SAMPLE_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class ItemFile:
 
 def sample_of(table: Table) -> dict[str, list[str]]:
     """Cells from all through the table, by column."""
-    rows = table.rows[:: max(len(table.rows) // SAMPLE, 1)]
+    rows = table.rows[:: max(len(table.rows) // SAMPLE_ROWS, 1)]
     return {column: [row.cells[column] for row in rows] for column in table.columns}
 
 
@@ -69,8 +69,8 @@ def read_items(
         cells = dict(row.cells)
         key = cells.pop(id_column).strip()
         try:
-            if not key or len(key) > MAX_ID:
-                raise InputError(f"the id is empty, or longer than {MAX_ID} characters.")
+            if not key or len(key) > MAX_ID_LENGTH:
+                raise InputError(f"the id is empty, or longer than {MAX_ID_LENGTH} characters.")
             if key in first:
                 raise InputError(f"the id {quoted(key)} is also in {first[key]}.")
             first[key] = row.place

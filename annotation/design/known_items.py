@@ -30,10 +30,10 @@ USES = {
     "test": "Qualification test",
 }
 # Those that come before the work, under their own name. The others are mixed in unannounced.
-OPENLY = ("practice", "test")
+ANNOUNCED_USES = ("practice", "test")
 MAX_KNOWN = 2000
 # An answer of several parts is right with this share of them.
-ENOUGH = 0.8
+MIN_SHARE_RIGHT = 0.8
 Gold = dict[str, dict[str, list[Any]]]
 
 
@@ -63,13 +63,13 @@ class KnownFile:
     media: Media = field(default_factory=Media)
 
 
-def further_columns(task_type: TaskType) -> list[str]:
+def extra_columns(task_type: TaskType) -> list[str]:
     """The names for the use and the feedback, which give way to columns that the items show."""
     return [f"known_{x}" if x in task_type.columns else x for x in ("use", "feedback")]
 
 
 def known_table(source: Source, task_type: TaskType) -> Table:
-    return read_table(source, ("id", "gold", *further_columns(task_type), *task_type.columns))
+    return read_table(source, ("id", "gold", *extra_columns(task_type), *task_type.columns))
 
 
 def read_known(
@@ -80,7 +80,7 @@ def read_known(
     columns = _gold_columns(table, variables)
     if len(table.rows) > MAX_KNOWN:
         raise InputError(f"{table.name}: has over {MAX_KNOWN:,} rows.")
-    for_use, for_feedback = further_columns(task_type)
+    for_use, for_feedback = extra_columns(task_type)
     table.column(for_use)
     own = [x for x in table.columns if x not in (*columns, for_use, for_feedback)]
     rows = [Row(row.place, {x: row.cells[x] for x in own}) for row in table.rows]
@@ -91,7 +91,7 @@ def read_known(
             if (use := fold(row.cells[for_use])) not in USES:
                 raise InputError(f"{quoted(use)} is no use. {suggestion(use, USES)}")
             gold = {
-                name: _accepted(row.cells[column].strip(), variables[name], table.number)
+                name: _parse_accepted(row.cells[column].strip(), variables[name], table.number)
                 for column, name in columns.items()
                 if row.cells[column].strip()
             }
@@ -117,16 +117,18 @@ def is_right(gold: Gold, variables: Mapping[str, Variable], codings: list[Coding
     """None if the questions have changed so that nobody could give the right answer."""
     given = {(x.variable, x.unit): x.value for x in codings}
     shares: list[float] = []
-    for name, units in _carried(gold, variables).items():
+    for name, units in _with_current_labels(gold, variables).items():
         if (variable := variables.get(name)) and variable.level == "partition":
-            shares.append(_alike(units, {unit: given.get((name, unit)) for unit in units}))
+            shares.append(
+                _partition_overlap(units, {unit: given.get((name, unit)) for unit in units})
+            )
         elif variable:
             shares += [
-                any(_fits(given.get((name, unit)), each, variable) for each in accepted)
+                any(_matches(given.get((name, unit)), each, variable) for each in accepted)
                 for unit, accepted in units.items()
-                if any(_possible(each, variable) for each in accepted)
+                if any(_can_be_given(each, variable) for each in accepted)
             ]
-    return fmean(shares) >= ENOUGH if shares else None
+    return fmean(shares) >= MIN_SHARE_RIGHT if shares else None
 
 
 def read_out(gold: Gold, variables: Mapping[str, Variable]) -> list[tuple[str, list[str]]]:
@@ -144,13 +146,13 @@ def read_out(gold: Gold, variables: Mapping[str, Variable]) -> list[tuple[str, l
             f"{variable.prompt} ({variable.units.get(unit, unit)})" if unit else variable.prompt,
             [words(x, variable) for x in y],
         )
-        for name, units in _carried(gold, variables).items()
+        for name, units in _with_current_labels(gold, variables).items()
         if (variable := variables.get(name))
         for unit, y in units.items()
     ]
 
 
-def _carried(gold: Gold, variables: Mapping[str, Variable]) -> Gold:
+def _with_current_labels(gold: Gold, variables: Mapping[str, Variable]) -> Gold:
     def now(value: Any, former: Mapping[str, str]) -> Any:
         if isinstance(value, list):
             return [now(each, former) for each in value]
@@ -176,26 +178,26 @@ def _gold_columns(table: Table, variables: Mapping[str, Variable]) -> dict[str, 
     return found
 
 
-def _accepted(
+def _parse_accepted(
     cell: str, variable: Variable, number: Callable[[str], float]
 ) -> dict[str, list[Any]]:
     if cell.startswith('{"'):
-        return _as_kept(cell)
+        return _parse_stored(cell)
     options = variable.units or variable.labels
     names = [*options, *options.values()]
     parts = [cell] if fold(cell) in map(fold, names) else split_labels(cell, names)
     if variable.units:
-        return {_key(part, options, number): [place] for place, part in enumerate(parts, 1)}
+        return {_option_key(part, options, number): [place] for place, part in enumerate(parts, 1)}
     if variable.level == "span":
         return {"": [parts]}
     if variable.level == "set" and variable.shared:
-        return {"": [[_key(part, variable.labels, number) for part in parts]]}
+        return {"": [[_option_key(part, variable.labels, number) for part in parts]]}
     if variable.level in ("ordinal", "interval", "ratio"):
-        return {"": [_amount(part, variable, number) for part in parts]}
-    return {"": [_key(x, variable.labels, number) if variable.labels else x for x in parts]}
+        return {"": [_number_or_range(part, variable, number) for part in parts]}
+    return {"": [_option_key(x, variable.labels, number) if variable.labels else x for x in parts]}
 
 
-def _as_kept(cell: str) -> dict[str, list[Any]]:
+def _parse_stored(cell: str) -> dict[str, list[Any]]:
     """What a study's file holds for an answer that has parts."""
 
     def plain(value: Any) -> bool:
@@ -218,7 +220,7 @@ def _as_kept(cell: str) -> dict[str, list[Any]]:
     raise InputError(f"{quoted(cell)} is not a right answer as a study's file writes it.")
 
 
-def _key(text: str, labels: Mapping[str, str], number: Callable[[str], float]) -> str:
+def _option_key(text: str, labels: Mapping[str, str], number: Callable[[str], float]) -> str:
     """From a key or a label. A point of a scale is labelled as in `2 · fair`."""
     keys = {fold(label.partition(" · ")[2]): key for key, label in labels.items()}
     keys |= {fold(each): key for key, label in labels.items() for each in (label, key)}
@@ -229,9 +231,11 @@ def _key(text: str, labels: Mapping[str, str], number: Callable[[str], float]) -
     raise InputError(f"the right answer {quoted(text)} is not one of {listed(labels, 20)}.")
 
 
-def _amount(text: str, variable: Variable, number: Callable[[str], float]) -> Any:
+def _number_or_range(text: str, variable: Variable, number: Callable[[str], float]) -> Any:
     def one(part: str) -> float:
-        return float(_key(part, variable.labels, number)) if variable.labels else number(part)
+        return (
+            float(_option_key(part, variable.labels, number)) if variable.labels else number(part)
+        )
 
     if ends := re.fullmatch(r"(-?[\d.,]*\d) *(?:\.\.|to|–|-) *(-?[\d.,]+)", text):
         return dict(zip(("from", "to"), sorted(map(one, ends.groups())), strict=True))
@@ -242,18 +246,18 @@ def _text(value: Any) -> str:
     return f"{value:.15g}" if isinstance(value, float) else cell_text(value)
 
 
-def _possible(accepted: Any, variable: Variable) -> bool:
+def _can_be_given(accepted: Any, variable: Variable) -> bool:
     if not variable.labels or variable.level == "span":
         return True
     if isinstance(accepted, dict):
         return variable.level == "ordinal" and any(
-            _fits(int(point), accepted, variable) for point in variable.labels
+            _matches(int(point), accepted, variable) for point in variable.labels
         )
     members = accepted if isinstance(accepted, list) else [accepted]
     return all(x in variable.labels and x not in variable.former for x in map(_text, members))
 
 
-def _fits(value: Any, accepted: Any, variable: Variable) -> bool:
+def _matches(value: Any, accepted: Any, variable: Variable) -> bool:
     if value is None:
         return False
     if isinstance(accepted, dict):
@@ -261,25 +265,25 @@ def _fits(value: Any, accepted: Any, variable: Variable) -> bool:
     given, wanted = (x if isinstance(x, list) else [x] for x in (value, accepted))
     if variable.level == "span":
         marked = {word for mark in given for word in fold(mark["text"]).split()}
-        return _overlap(marked, {word for x in wanted for word in fold(_text(x)).split()}) >= 0.5
+        return _dice(marked, {word for x in wanted for word in fold(_text(x)).split()}) >= 0.5
     if variable.exact:
         return "".join(_text(value).split()) == "".join(_text(accepted).split())
     if variable.labels:
         return set(map(_text, given)) == set(map(_text, wanted))
-    return bool({_loose(x) for x in given} & {_loose(x) for x in wanted})
+    return bool({_normalised(x) for x in given} & {_normalised(x) for x in wanted})
 
 
-def _loose(value: Any) -> str:
+def _normalised(value: Any) -> str:
     """A typed answer is not wrong for its capitals, quotation marks or full stop."""
     return fold(_text(value)).strip(" .!。\"'“”‘’«»") if isinstance(value, str) else _text(value)
 
 
-def _alike(right: Mapping[str, list[Any]], given: Mapping[str, Any]) -> float:
+def _partition_overlap(right: Mapping[str, list[Any]], given: Mapping[str, Any]) -> float:
     """Of two partitions, by the pairs that each puts together."""
     pairs = list(combinations(right, 2))
     together = {(a, b) for a, b in pairs if given[a] is not None and given[a] == given[b]}
-    return _overlap(together, {(a, b) for a, b in pairs if right[a] == right[b]})
+    return _dice(together, {(a, b) for a, b in pairs if right[a] == right[b]})
 
 
-def _overlap(one: set[Any], other: set[Any]) -> float:
+def _dice(one: set[Any], other: set[Any]) -> float:
     return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1

@@ -17,7 +17,7 @@ from manyvoices.settings_schema import (
 from manyvoices.text.strings import storable
 
 MAX_PER_ITEM = 1_000_000
-MORE = {"more": True}
+UNDER_MORE = {"more": True}
 
 
 class WorkOptions(Settings):
@@ -28,12 +28,14 @@ class WorkOptions(Settings):
     per_annotator: int | None = setting(
         None, "Most tasks for one person", {"placeholder": "No limit"}, ge=1, le=10**9
     )
-    title: str = setting("", "The stage's title, for your team", MORE)
-    fill: Literal["evenly", "one_by_one"] = setting("evenly", "Fill the items", MORE)
-    lease_minutes: float | None = setting(None, "Minutes a place is held", MORE, gt=0, le=525_600)
-    completion_code: str = setting("", "Completion code", MORE)
-    exit_code: str = setting("", "Code for leaving early", MORE)
-    return_url: WebAddress = setting("", "Address to return to on completing", MORE)
+    title: str = setting("", "The stage's title, for your team", UNDER_MORE)
+    fill: Literal["evenly", "one_by_one"] = setting("evenly", "Fill the items", UNDER_MORE)
+    lease_minutes: float | None = setting(
+        None, "Minutes a place is held", UNDER_MORE, gt=0, le=525_600
+    )
+    completion_code: str = setting("", "Completion code", UNDER_MORE)
+    exit_code: str = setting("", "Code for leaving early", UNDER_MORE)
+    return_url: WebAddress = setting("", "Address to return to on completing", UNDER_MORE)
 
 
 class StageOptions(TermsOptions, WorkOptions):

@@ -137,9 +137,9 @@ class LinkOptions(Settings):
     def ending(self, outcome: Outcome, person: str, session: str) -> tuple[str, str]:
         """The code, and the address to return to if there is one."""
         own = self.outcomes.get(outcome, Ending())
-        return own.code, filled(own.url or self.preset.url, own.code, person, session)
+        return own.code, fill_url(own.url or self.preset.url, own.code, person, session)
 
 
-def filled(url: str, code: str, person: str, session: str) -> str:
+def fill_url(url: str, code: str, person: str, session: str) -> str:
     values = {"code": code, "id": person, "session": session}
     return re.sub(r"\{(code|id|session)\}", lambda x: quote(values[x[1]], safe=""), url)

@@ -13,7 +13,7 @@ from manyvoices.tables.label_sets import join_labels
 from manyvoices.text.strings import storable
 
 # The attribute of somebody who chose not to answer.
-UNSAID = "(prefer not to say)"
+PREFER_NOT_TO_SAY = "(prefer not to say)"
 MAX_TEXT = 500
 
 
@@ -23,7 +23,7 @@ class QuestionnaireOption(Option):
     screens_out: bool = setting(False, "Screens out")
 
 
-class Asked(Settings):
+class BaseQuestionnaireQuestion(Settings):
     prompt: str = setting(..., "Question", min_length=1, max_length=2000)
     kind: str = setting(..., "Kind")
     key: Key = setting(..., "Name in the data", {"widget": "key"})
@@ -51,7 +51,7 @@ class Asked(Settings):
         return str(value)
 
 
-class OneOf(Asked):
+class OneOf(BaseQuestionnaireQuestion):
     model_config = ConfigDict(title="One of several options")
 
     kind: Literal["choice"]
@@ -99,7 +99,7 @@ class AnyOf(OneOf):
         return join_labels(value)
 
 
-class Amount(Asked):
+class Amount(BaseQuestionnaireQuestion):
     model_config = ConfigDict(title="A number")
 
     kind: Literal["number"]
@@ -130,16 +130,16 @@ class Amount(Asked):
         return not number or ((low is None or low <= value) and (high is None or value <= high))
 
 
-class Words(Asked):
+class Words(BaseQuestionnaireQuestion):
     model_config = ConfigDict(title="Free text")
 
     kind: Literal["text"]
 
 
-AnyAsked = Annotated[OneOf | AnyOf | Amount | Words, Field(discriminator="kind")]
+QuestionnaireQuestion = Annotated[OneOf | AnyOf | Amount | Words, Field(discriminator="kind")]
 
 
-def screened_out(questions: list[AnyAsked], told: JSON) -> bool:
+def screened_out(questions: list[QuestionnaireQuestion], told: JSON) -> bool:
     """Somebody who prefers not to answer a question that screens cannot be admitted."""
     answered = [(x, told[x.key]) for x in questions if x.screens and x.key in told]
     return any(value is None or not question.admits(value) for question, value in answered)

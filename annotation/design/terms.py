@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, model_validator
 
-from annotation.design.questionnaire import AnyAsked
+from annotation.design.questionnaire import QuestionnaireQuestion
 from manyvoices.settings_schema import Names, SettingConflict, Settings, setting
 
 # The work that a reward pays for, when neither a number of tasks nor a time is stated.
@@ -29,7 +29,7 @@ def _currency(value: str) -> str:
     return value
 
 
-def _in(card: str, **page: Any) -> dict[str, Any]:
+def _in_card(card: str, **page: Any) -> dict[str, Any]:
     return {"card": card, **page}
 
 
@@ -37,32 +37,38 @@ FIRST, BEFORE, WHO, CHECKS = "The first page", "Before the work", "Who may take 
 
 
 class TermsOptions(Settings):
-    about: str = setting("", "What the work is", _in(FIRST, widget="lines"), max_length=10_000)
-    minutes: float | None = setting(None, "Minutes it takes", _in(FIRST), gt=0, le=100_000)
+    about: str = setting("", "What the work is", _in_card(FIRST, widget="lines"), max_length=10_000)
+    minutes: float | None = setting(None, "Minutes it takes", _in_card(FIRST), gt=0, le=100_000)
     reward: Decimal | None = setting(
-        None, "Pay for completing", _in(FIRST), ge=0, max_digits=9, decimal_places=2
+        None, "Pay for completing", _in_card(FIRST), ge=0, max_digits=9, decimal_places=2
     )
     currency: Annotated[str, AfterValidator(_currency)] = setting(
-        "", "Currency", _in(FIRST, widget="short", placeholder="GBP, USD, …")
+        "", "Currency", _in_card(FIRST, widget="short", placeholder="GBP, USD, …")
     )
-    contact: str = setting("", "Whom to contact", _in(FIRST), max_length=500)
+    contact: str = setting("", "Whom to contact", _in_card(FIRST), max_length=500)
 
     consent: str = setting(
         "",
         "Consent text",
-        _in(BEFORE, widget="lines", help="In Markdown. After a change, everybody is asked again."),
+        _in_card(
+            BEFORE, widget="lines", help="In Markdown. After a change, everybody is asked again."
+        ),
         max_length=100_000,
     )
     count_typing: bool = setting(
         True,
         "Count typed and pasted characters",
-        _in(BEFORE, help="Only with a consent text, which then gains a paragraph that says so."),
+        _in_card(
+            BEFORE, help="Only with a consent text, which then gains a paragraph that says so."
+        ),
     )
-    warning: str = setting("", "Content warning", _in(BEFORE, widget="lines"), max_length=10_000)
-    questionnaire: list[AnyAsked] = setting(
+    warning: str = setting(
+        "", "Content warning", _in_card(BEFORE, widget="lines"), max_length=10_000
+    )
+    questionnaire: list[QuestionnaireQuestion] = setting(
         [],
         "Questionnaire",
-        _in(
+        _in_card(
             BEFORE,
             noun="question",
             help="Each question also offers “Prefer not to say”. Where a question screens, that "
@@ -73,36 +79,40 @@ class TermsOptions(Settings):
     pass_mark: float = setting(
         0.8,
         "Share of the test to get right",
-        _in(BEFORE, help="People have two tries."),
+        _in_card(BEFORE, help="People have two tries."),
         gt=0,
         le=1,
     )
     grants: str = setting(
         "",
         "Qualification that passing grants",
-        _in(BEFORE, widget="short", help="Whoever has it skips practice and test."),
+        _in_card(BEFORE, widget="short", help="Whoever has it skips practice and test."),
         max_length=100,
         pattern=r"^[^,]*$",
     )
 
     needs: Names = setting(
-        [], "Has these qualifications", _in(WHO, widget="names", help="Put commas between names.")
+        [],
+        "Has these qualifications",
+        _in_card(WHO, widget="names", help="Put commas between names."),
     )
-    took_part_in: Names = setting([], "Took part in these studies", _in(WHO, widget="studies"))
-    not_in: Names = setting([], "Did not take part in these studies", _in(WHO, widget="studies"))
+    took_part_in: Names = setting([], "Took part in these studies", _in_card(WHO, widget="studies"))
+    not_in: Names = setting(
+        [], "Did not take part in these studies", _in_card(WHO, widget="studies")
+    )
     not_authors: bool = setting(
         False,
         "Did not write the answers being judged",
-        _in(WHO, help="Keeps out whoever answered in a stage that this one draws on."),
+        _in_card(WHO, help="Keeps out whoever answered in a stage that this one draws on."),
     )
 
-    attention_rate: float = setting(0.1, "Rate of attention checks", _in(CHECKS), ge=0, le=1)
-    gold_rate: float = setting(0.1, "Rate of gold items", _in(CHECKS), ge=0, le=1)
-    repeat_rate: float = setting(0, "Rate of repeats", _in(CHECKS), ge=0, le=1)
+    attention_rate: float = setting(0.1, "Rate of attention checks", _in_card(CHECKS), ge=0, le=1)
+    gold_rate: float = setting(0.1, "Rate of gold items", _in_card(CHECKS), ge=0, le=1)
+    repeat_rate: float = setting(0, "Rate of repeats", _in_card(CHECKS), ge=0, le=1)
     stop_after_failed: int | None = setting(
         None,
         "Failed attention checks that end somebody's work",
-        _in(
+        _in_card(
             CHECKS,
             placeholder="Never",
             help="A rate of 0.1 is one for every ten tasks. Prolific asks for two failed checks "

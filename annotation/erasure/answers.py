@@ -20,9 +20,13 @@ def shared_texts(annotator: Annotator) -> dict[int, set[str]]:
     """By stage, their free texts that somebody else wrote too. It reads every answer."""
     shared: dict[int, set[str]] = {}
     for stage in annotator.study.stages.all():
-        if own := {text for each in _own(stage, annotator) for text in _written(stage, each)}:
+        if own := {
+            text for each in _own_judgements(stage, annotator) for text in _free_texts(stage, each)
+        }:
             others = _judgements(stage).exclude(annotator=annotator).iterator()
-            shared[stage.pk] = own.intersection(x for each in others for x in _written(stage, each))
+            shared[stage.pk] = own.intersection(
+                x for each in others for x in _free_texts(stage, each)
+            )
     return shared
 
 
@@ -31,8 +35,8 @@ def unique_texts(annotator: Annotator, shared: Mapping[int, set[str]]) -> set[st
     return {
         text
         for stage in annotator.study.stages.all()
-        for each in _own(stage, annotator)
-        for text in _written(stage, each)
+        for each in _own_judgements(stage, annotator)
+        for text in _free_texts(stage, each)
         if text not in shared.get(stage.pk, ())
     }
 
@@ -41,34 +45,34 @@ def _judgements(stage: Stage) -> QuerySet[Judgement]:
     return Judgement.objects.filter(item__stage=stage).select_related("item", "protocol")
 
 
-def _own(stage: Stage, annotator: Annotator) -> QuerySet[Judgement]:
+def _own_judgements(stage: Stage, annotator: Annotator) -> QuerySet[Judgement]:
     return _judgements(stage).filter(annotator=annotator, item__use="")
 
 
 def erase_copies(annotator: Annotator, shared: Mapping[int, set[str]]) -> None:
     """Of free text that only they wrote, in final answers and known items."""
     for stage in annotator.study.stages.all():
-        theirs = _own(stage, annotator)
+        theirs = _own_judgements(stage, annotator)
         if stage.task_type.passes_on_final_answers:  # Then an answer is all in its author's words.
             for each in theirs:
-                each.item.rulings.filter(pk__in=_taken_from(each)).update(answer=None)
-        if not (own := {text for each in theirs for text in _written(stage, each)}):
+                each.item.rulings.filter(pk__in=_rulings_copied_from(each)).update(answer=None)
+        if not (own := {text for each in theirs for text in _free_texts(stage, each)}):
             continue
         own -= shared.get(stage.pk, set())
         for ruling in Ruling.objects.filter(item__stage=stage).exclude(answer=None):
-            if own.intersection(_written(stage, ruling)):
+            if own.intersection(_free_texts(stage, ruling)):
                 ruling.answer = None
                 ruling.save(update_fields=["answer"])
         for item in stage.items.exclude(expected=None):
             units = item.expected["gold"].values() if item.expected else ()
             if _original_key(item) != item.key and own.intersection(
-                _texts([list(x.values()) for x in units])
+                _folded_texts([list(x.values()) for x in units])
             ):
                 retire(item)
                 stage.items.filter(pk=item.pk).update(expected=None)
 
 
-def _taken_from(judgement: Judgement) -> list[int]:
+def _rulings_copied_from(judgement: Judgement) -> list[int]:
     return [x.pk for x in judgement.item.rulings.all() if x.answer == judgement.answer]
 
 
@@ -77,17 +81,17 @@ def _original_key(item: Item) -> str:
     return item.key.removesuffix(f" ({item.use})") if item.use else item.key
 
 
-def _written(stage: Stage, row: Judgement | Ruling) -> Iterator[str]:
+def _free_texts(stage: Stage, row: Judgement | Ruling) -> Iterator[str]:
     task_type = stage.task_type_under(row.protocol)
     free = {name for name, x in task_type.variables().items() if x.level == "text" or not x.shared}
     for coding in task_type.codings(row.item.record, row.answer or {}) if free else ():
         if coding.variable in free and not coding.unit:
-            yield from _texts(coding.value)
+            yield from _folded_texts(coding.value)
 
 
-def _texts(value: object) -> list[str]:
+def _folded_texts(value: object) -> list[str]:
     if isinstance(value, list):
-        return [text for each in value for text in _texts(each)]
+        return [text for each in value for text in _folded_texts(each)]
     return [fold(value)] if isinstance(value, str) else []
 
 
@@ -102,7 +106,7 @@ def erase_answers(annotator: Annotator) -> dict[int, Pruner]:
         if stage.source and stage.source_id in touched:
             touched.add(stage.pk)
             pruners[stage.pk] = DerivesItems.of(stage.task_type).erasure_pruner(
-                _all_of(stage.source)
+                _full_record(stage.source)
             )
             for item in stage.items.exclude(fields={}).iterator():
                 _prune(item, pruners[stage.pk])
@@ -110,7 +114,7 @@ def erase_answers(annotator: Annotator) -> dict[int, Pruner]:
     return pruners
 
 
-def _all_of(stage: Stage) -> StageRecord:
+def _full_record(stage: Stage) -> StageRecord:
     """With judgements of any status, since any may have counted when items were derived.
 
     Of systems it has only the names.
@@ -144,7 +148,7 @@ def _prune(item: Item, prune: Pruner) -> None:
         # goes for any part, which its right answer holds too.
         retire(item)
         item.expected = None
-        pool.release(Lease.objects.filter(task__item=item, use=""))
+        pool.release_leases(Lease.objects.filter(task__item=item, use=""))
         item.judgements.all().delete()
         item.rulings.all().delete()
         Lease.objects.filter(task__item=item).delete()

@@ -40,10 +40,10 @@ def delete_study(study: Study, typed: str) -> None:
             link.token = new_token()
             link.save(update_fields=["token"])
         enqueue(study, "delete", "Deleting the study")
-        journal.note_deletion(study)
+        journal.record_deletion(study)
 
 
-def empty(study: Study) -> None:
+def empty_study(study: Study) -> None:
     remove_folder(study_folder(study.pk))
     _delete_contents(study)
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from annotation.crowd import exclusions, journal, pool
 from annotation.crowd.visits import erase_visits
 from annotation.erasure import answers, leftovers, sqlite_files, stored_snapshots, typed_ids
-from annotation.erasure.masks import SHORTEST, pattern_for
+from annotation.erasure.masks import MIN_ID_LENGTH, pattern_for
 from annotation.lineage.orphans import trace_study
 from annotation.models import Lease, Link, Remark
 from annotation.payments import bonuses
@@ -45,12 +45,12 @@ def erase_rows(annotator: Annotator, with_answers: bool) -> None:
     imported = typed_ids.imported_name(annotator)
     pseudonym = f"p-{secrets.token_hex(6)}" if imported else annotator.pseudonym
     texts = answers.unique_texts(annotator, shared) if with_answers else set()
-    change = stored_snapshots.Change(
+    change = stored_snapshots.SnapshotChange(
         annotator.pseudonym, None if with_answers else pseudonym, texts, masks
     )
     prepared = stored_snapshots.prepare(study, change)
     with write_transaction():
-        exclusions.lock(annotator)
+        exclusions.lock_annotator(annotator)
         count, pruners = annotator.judgements.count(), {}
         _erase_identity(annotator, pseudonym)
         if with_answers:
@@ -60,7 +60,7 @@ def erase_rows(annotator: Annotator, with_answers: bool) -> None:
         stored_snapshots.replace_all(study, change, pruners, prepared)
         what = f"and {counted(count, 'judgement')}" if with_answers else "and kept the answers"
         audit.record(study.pk, f"Erased the identity of {annotator.pseudonym}, {what}.", annotator)
-        journal.note_departure(annotator)
+        journal.record_departure(annotator)
         sqlite_files.schedule()
     leftovers.mask_messages(masks)
     # Somebody may have typed the id while the first search ran.
@@ -79,7 +79,7 @@ def _erase_identity(annotator: Annotator, pseudonym: str) -> None:
         annotator.id_hash = id_hash(study, identity.platform, identity.outside_id)
     annotator.identity, annotator.attributes, annotator.erased = None, {}, timezone.now()
     annotator.save()
-    pool.halt(annotator)
+    pool.update_halted(annotator)
     bonuses.erase(annotator)
     annotator.enrolment_set.update(told={})
     Lease.objects.filter(enrolment__annotator=annotator).update(draft=None)
@@ -100,7 +100,7 @@ def _erase_identity(annotator: Annotator, pseudonym: str) -> None:
 
 def _rename_in_log(annotator: Annotator, name: str) -> None:
     """In lines that are about them, even a short name or a common word stands for them."""
-    flags = re.IGNORECASE if len(name) >= SHORTEST else re.NOFLAG
+    flags = re.IGNORECASE if len(name) >= MIN_ID_LENGTH else re.NOFLAG
     # The log's own "with 1 judgement" is a count, whatever they were called.
     whole = re.compile(rf"{pattern_for(name)}(?! judgement)", flags)
     for event in annotator.events.all():

@@ -8,7 +8,7 @@ from django.contrib.messages.storage.session import SessionStorage
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 
-from annotation.erasure.masks import Masks
+from annotation.erasure.masks import IdMasks
 from annotation.lineage import snapshots
 from annotation.models import Snapshot
 from annotation.uploads.storage import discard_unqueued
@@ -40,7 +40,7 @@ def drop_files(study: Study) -> None:
     discard_unqueued(study)
 
 
-def mask_messages(masks: Masks) -> None:
+def mask_messages(masks: IdMasks) -> None:
     """A message that a lead has not seen yet waits in their session, and may quote an id."""
     store, key = SessionStore(), SessionStorage.session_key
     for session in Session.objects.iterator() if masks.names else ():

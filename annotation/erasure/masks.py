@@ -9,9 +9,9 @@ from manyvoices.records import ItemRecord
 from manyvoices.text.strings import fold
 
 # An id with fewer characters than this cannot be told from any other word or number.
-SHORTEST = 3
+MIN_ID_LENGTH = 3
 # From this length on, an id is found even where digits run on before or after it.
-_LONG = 16
+_LONG_ID = 16
 # Such a key of a JSON object is the program's own, even if somebody's id is the same word.
 _FIELD_NAME = re.compile("[a-z_]+")
 
@@ -21,14 +21,14 @@ def is_distinctive(name: str) -> bool:
     has_digit, has_letter = any(map(str.isdigit, name)), any(map(str.isalpha, name))
     if has_digit:
         return len(name) >= (6 if has_letter else 8)
-    return "@" in name or len(name) >= _LONG
+    return "@" in name or len(name) >= _LONG_ID
 
 
 def pattern_for(name: str) -> str:
     """Matches `worker1` in `myworker1x` but not in `worker12`, and `ann` not in `planning`."""
     spellings = "|".join(map(re.escape, dict.fromkeys([name, fold(name)])))
     before = after = ""
-    if len(name) < _LONG:
+    if len(name) < _LONG_ID:
         # A number is part of a longer one in 12345, 1.234 and 1,234.
         before = r"(?<!\d)(?<!\d[.,])" if name[0].isdigit() else ""
         after = r"(?![.,]?\d)" if name[-1].isdigit() else ""
@@ -40,11 +40,11 @@ def pattern_for(name: str) -> str:
     return f"{before}(?:{spellings}){after}"
 
 
-def finder(name: str) -> re.Pattern[str]:
+def regex_for(name: str) -> re.Pattern[str]:
     return re.compile(pattern_for(name), re.IGNORECASE)
 
 
-class Masks:
+class IdMasks:
     """A mask is as long as what it hides, so that marks in the text keep their offsets.
 
     Each id has its own mask, so that two answers stay equal or different as they were.

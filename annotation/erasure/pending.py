@@ -21,7 +21,7 @@ def waiting_annotators() -> QuerySet[Annotator]:
 
 
 @dataclass(frozen=True)
-class Debt:
+class Earnings:
     """What somebody has earned in one stage. Whether a reward was paid, only the platform knows."""
 
     stage: Stage
@@ -29,13 +29,13 @@ class Debt:
     bonuses_due: list[str]
 
 
-def debts(annotator: Annotator) -> list[Debt]:
+def earnings(annotator: Annotator) -> list[Earnings]:
     found = []
     for enrolment in annotator.enrolment_set.select_related("stage").order_by("stage__position"):
         rewards = _totals(enrolment.rewards.exclude(amount=None))
         due = _totals(enrolment.bonuses.filter(payment=None))
         if rewards or due:
-            found.append(Debt(enrolment.stage, rewards, due))
+            found.append(Earnings(enrolment.stage, rewards, due))
     return found
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 
-from annotation.erasure.masks import Masks
+from annotation.erasure.masks import IdMasks
 from annotation.lineage import snapshots
 from annotation.models import Snapshot
 from annotation.tasktypes.capabilities import Pruner
@@ -14,7 +14,7 @@ from projects.models import Study
 
 
 @dataclass(frozen=True)
-class Change:
+class SnapshotChange:
     """What an erasure does to a snapshot."""
 
     pseudonym: str
@@ -22,32 +22,35 @@ class Change:
     staying_as: str | None
     # The free texts that only they wrote, if their answers go.
     texts: Set[str]
-    masks: Masks
+    masks: IdMasks
 
 
-def prepare(study: Study, change: Change) -> dict[int, Snapshot]:
+def prepare(study: Study, change: SnapshotChange) -> dict[int, Snapshot]:
     """Stores the successors of first stages' snapshots, by the number of the one to be replaced.
 
     These are the large ones, and no pruning changes them, so this need not be in the transaction.
     """
     first = Snapshot.objects.filter(stage__study=study, stage__source=None).defer("data")
-    return {snapshot.pk: _successor(snapshot, change, None) for snapshot in first}
+    return {snapshot.pk: _rewrite(snapshot, change, None) for snapshot in first}
 
 
 def replace_all(
-    study: Study, change: Change, pruners: Mapping[int, Pruner], prepared: Mapping[int, Snapshot]
+    study: Study,
+    change: SnapshotChange,
+    pruners: Mapping[int, Pruner],
+    prepared: Mapping[int, Snapshot],
 ) -> None:
     """Call it inside the erasure's transaction."""
     used = Snapshot.objects.filter(stage__study=study).exclude(users=None).defer("data")
     for snapshot in used:
-        successor = prepared.get(snapshot.pk) or _successor(
+        successor = prepared.get(snapshot.pk) or _rewrite(
             snapshot, change, pruners.get(snapshot.stage_id)
         )
         snapshot.users.update(drawn_from=successor)
     Snapshot.objects.filter(stage__study=study, users=None).only("pk").delete()
 
 
-def _successor(snapshot: Snapshot, change: Change, prune: Pruner | None) -> Snapshot:
+def _rewrite(snapshot: Snapshot, change: SnapshotChange, prune: Pruner | None) -> Snapshot:
     stage, before = snapshot.stage, snapshots.thaw(snapshot)
     name, new, texts = change.pseudonym, change.staying_as, change.texts
     judgements, recoded = (
@@ -76,7 +79,7 @@ def _successor(snapshot: Snapshot, change: Change, prune: Pruner | None) -> Snap
     return snapshot if record == before else snapshots.freeze(stage, record)
 
 
-def _masked(record: StageRecord, masks: Masks) -> StageRecord:
+def _masked(record: StageRecord, masks: IdMasks) -> StageRecord:
     """As the rows are masked, so that the two still agree."""
     items = [masks.item(x) for x in record.items]
     judgements, recoded = (

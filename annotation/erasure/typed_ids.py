@@ -14,7 +14,7 @@ from django.apps import apps
 from django.db.models import ForeignKey, JSONField, Model, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from annotation.erasure.masks import SHORTEST, Masks, finder, is_distinctive
+from annotation.erasure.masks import MIN_ID_LENGTH, IdMasks, is_distinctive, regex_for
 from annotation.models import (
     Item,
     Judgement,
@@ -33,12 +33,12 @@ from projects.database.transactions import CHUNK
 from projects.models import Annotator, PoolEntry, Study
 
 # The numbers of the rows that hold an id, by model.
-Found = dict[type[Model], set[int]]
+RowsByModel = dict[type[Model], set[int]]
 
 # A worker chooses what their link carries, and must not be able to change these by it.
-_SETTINGS = (Link, Terms)
-_NOT_TYPED = {"completion_code", "exit_code", "return_url", "model", "server", "address"}
-_NOT_TYPED |= {"actor", "media"}
+_SKIPPED_MODELS = (Link, Terms)
+_SKIPPED_FIELDS = {"completion_code", "exit_code", "return_url", "model", "server", "address"}
+_SKIPPED_FIELDS |= {"actor", "media"}
 
 
 def imported_name(annotator: Annotator) -> str:
@@ -51,36 +51,38 @@ def own_names(annotator: Annotator) -> set[str]:
     return {outside_id, imported_name(annotator)} - {""}
 
 
-def masks_for(annotator: Annotator) -> Masks:
+def masks_for(annotator: Annotator) -> IdMasks:
     visits = Visit.objects.filter(enrolment__annotator=annotator)
     given = own_names(annotator) | set(visits.values_list("session", flat=True))
-    names = [x for x in given if len(fold(x)) >= SHORTEST and not _is_ordinary(x, annotator)]
+    names = [x for x in given if len(fold(x)) >= MIN_ID_LENGTH and not _is_ordinary(x, annotator)]
     others = annotator.study.annotators.exclude(pk=annotator.pk)
     staying = chain.from_iterable(others.values_list("pseudonym", "identity__outside_id"))
     seed = f"{annotator.study.salt} {annotator.pk}"
-    return Masks(names, filter(None, staying), seed)
+    return IdMasks(names, filter(None, staying), seed)
 
 
-def find(study: Study, masks: Masks) -> Found:
+def find(study: Study, masks: IdMasks) -> RowsByModel:
     """Only reads, so that the search of a large study keeps nobody waiting."""
-    found: Found = defaultdict(set)
+    found: RowsByModel = defaultdict(set)
     for rows in _rows_of(study) if masks.names else ():
         fields = _text_fields(rows.model)
         for pk, *values in (
-            _holding(rows, fields, masks.names).values_list("pk", *fields).iterator()
+            _rows_containing(rows, fields, masks.names).values_list("pk", *fields).iterator()
         ):
             if masks.value(values) != values:
                 found[rows.model].add(pk)
     return found
 
 
-def overwrite(study: Study, masks: Masks, found: Found) -> None:
+def overwrite(study: Study, masks: IdMasks, found: RowsByModel) -> None:
     """Call it inside a transaction."""
     for answers in (Judgement, Ruling):
         for rows in _chunks(answers, found.get(answers, ())):
-            _note_fingerprints(rows, masks)
+            _record_fingerprints(rows, masks)
     derived = Item.objects.filter(stage__study=study).exclude(stage__source=None)
-    referring = _holding(derived, ["private"], masks.fingerprints).values_list("pk", flat=True)
+    referring = _rows_containing(derived, ["private"], masks.fingerprints).values_list(
+        "pk", flat=True
+    )
     for model, numbers in (found | {Item: {*found.get(Item, ()), *referring}}).items():
         fields = _text_fields(model)
         for rows in _chunks(model, numbers):
@@ -92,7 +94,7 @@ def overwrite(study: Study, masks: Masks, found: Found) -> None:
                 Vector.objects.filter(item__in=rows).delete()
 
 
-def _note_fingerprints(answers: QuerySet[Any], masks: Masks) -> None:
+def _record_fingerprints(answers: QuerySet[Any], masks: IdMasks) -> None:
     """Later stages' judgements must go on counting for the answers that they were made for."""
     types = [name for name, each in TASK_TYPES.items() if issubclass(each, Fingerprinted)]
     referred_to = answers.filter(item__stage__type__in=types).exclude(answer=None)
@@ -105,10 +107,10 @@ def _note_fingerprints(answers: QuerySet[Any], masks: Masks) -> None:
 
 def _is_ordinary(name: str, annotator: Annotator) -> bool:
     """Whether this study also uses it as a word or number, as it might `rose` or `2024`."""
-    study, pattern = annotator.study, finder(name)
+    study, pattern = annotator.study, regex_for(name)
 
     def uses(rows: QuerySet[Any], *fields: str) -> Iterator[str]:
-        values = _holding(rows, fields, [name]).values_list(*fields).iterator()
+        values = _rows_containing(rows, fields, [name]).values_list(*fields).iterator()
         return (found[0] for text in _strings(values) for found in pattern.finditer(text))
 
     protocols = Protocol.objects.filter(stage__study=study)
@@ -130,7 +132,7 @@ def _is_ordinary(name: str, annotator: Annotator) -> bool:
         return True
     # Somebody else who writes "rose" means the flower, but who writes "Rose" may mean the person.
     could_be_word = name.isalpha() or (name.isdigit() and len(name) < 5)
-    showing = _holding(Item.objects.filter(stage__study=study), ["fields"], [name])
+    showing = _rows_containing(Item.objects.filter(stage__study=study), ["fields"], [name])
     others = Judgement.objects.filter(item__stage__study=study).exclude(annotator=annotator)
     others = others.exclude(item__in=showing.exclude(stage__source=None))
     return could_be_word and any(x.islower() or x.isdigit() for x in uses(others, "answer"))
@@ -146,7 +148,9 @@ def _strings(values: Iterable[Any]) -> Iterator[str]:
             yield from _strings(value)
 
 
-def _holding(rows: QuerySet[Any], fields: Iterable[str], names: Iterable[str]) -> QuerySet[Any]:
+def _rows_containing(
+    rows: QuerySet[Any], fields: Iterable[str], names: Iterable[str]
+) -> QuerySet[Any]:
     """The rows that may hold one of the names. SQLite ignores the case of ASCII letters only."""
     parts = {max(re.findall("[0-9A-Za-z]*", name), key=len) for name in names}
     texts = {f"{field}_text": Cast(field, TextField()) for field in fields}
@@ -163,7 +167,7 @@ def _chunks(model: type[Model], numbers: Iterable[int]) -> Iterator[QuerySet[Any
 def _rows_of(study: Study) -> Iterator[QuerySet[Any]]:
     """Of every model that has text and belongs to a study, so that a new one is covered too."""
     for model in apps.get_models():
-        if model not in _SETTINGS and _text_fields(model) and (path := _path_to_study(model)):
+        if model not in _SKIPPED_MODELS and _text_fields(model) and (path := _path_to_study(model)):
             yield model._default_manager.filter(**{path: study})
     yield PoolEntry.objects.filter(
         identity__in=study.annotators.values("identity"), lead__in=study.memberships.values("lead")
@@ -172,7 +176,7 @@ def _rows_of(study: Study) -> Iterator[QuerySet[Any]]:
 
 def _text_fields(model: type[Model]) -> list[str]:
     fields = [x.name for x in model._meta.fields if isinstance(x, TextField | JSONField)]
-    return [x for x in fields if x not in _NOT_TYPED] + (["key"] if model is Item else [])
+    return [x for x in fields if x not in _SKIPPED_FIELDS] + (["key"] if model is Item else [])
 
 
 @cache

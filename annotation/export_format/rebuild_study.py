@@ -12,7 +12,7 @@ from django.db import DataError, IntegrityError
 
 from annotation import languages
 from annotation.design.credits import Credits
-from annotation.erasure.delete_study import empty, purge
+from annotation.erasure.delete_study import empty_study, purge
 from annotation.export_format.archive import ExportArchive, find_export
 from annotation.export_format.metrics import read_metrics
 from annotation.export_format.reader import ExportReader, as_input_error
@@ -47,12 +47,12 @@ def rebuild(export: ExportArchive, key: str, feedback: ProgressReporter) -> Stud
         release.parts()
         study = found or create_study(key, key)
         _set_rebuilt_from(study, f"?{export.digest}")
-        empty(study)
+        empty_study(study)
         try:
             with as_input_error(STUDY):
                 _fill(study, release, feedback)
         except (InputError, ValidationError, IntegrityError, DataError) as error:
-            (empty if found else purge)(study)
+            (empty_study if found else purge)(study)
             if isinstance(error, InputError):
                 raise
             if isinstance(error, ValidationError):

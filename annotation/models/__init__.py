@@ -1,5 +1,3 @@
-from annotation.models.answering import Enrolment, Judgement, Lease, seconds_taken
-from annotation.models.assisting import Pick, Reply, Review, Run, Vector
 from annotation.models.crowd import (
     Consent,
     Deferral,
@@ -11,6 +9,8 @@ from annotation.models.crowd import (
     Terms,
     Visit,
 )
+from annotation.models.judgements import Enrolment, Judgement, Lease, seconds_taken
+from annotation.models.model_runs import Pick, Reply, Review, Run, Vector
 from annotation.models.pay import Bonus, Listing, Payment
 from annotation.models.stored import Piece, Snapshot, System, Upload
 from annotation.models.work import Item, Protocol, Round, Stage, Task, new_code, new_token

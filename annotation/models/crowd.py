@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from annotation.design.platforms import LinkOptions
 from annotation.design.terms import TermsOptions
-from annotation.models.answering import Enrolment
+from annotation.models.judgements import Enrolment
 from annotation.models.work import Item, Protocol, Stage, new_token
 from projects.fields import ReadableJSON
 from projects.models import Annotator, Identity, Membership, Study

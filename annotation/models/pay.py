@@ -3,8 +3,8 @@
 from django.db import models
 from django.utils import timezone
 
-from annotation.models.answering import Enrolment
 from annotation.models.crowd import Link
+from annotation.models.judgements import Enrolment
 from annotation.models.work import Stage
 
 

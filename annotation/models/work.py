@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation.design.check_schedule import Mix
+from annotation.design.check_schedule import CheckMix
 from annotation.design.known_items import Expected
 from annotation.design.terms import TermsOptions
 from annotation.tasktypes import TASK_TYPES, stored_task_type
@@ -80,7 +80,7 @@ class Stage(models.Model):
     fill = models.CharField(max_length=16, default="evenly")
     lease_minutes = models.FloatField()
     # The rates of its terms and the numbers of its known items, as a `check_schedule.Mix`.
-    mix: "models.JSONField[Mix, Mix]" = models.JSONField(default=dict)
+    mix: "models.JSONField[CheckMix, CheckMix]" = models.JSONField(default=dict)
     # Those of the stage's own link and of invitations. A platform's link has its own.
     completion_code = models.TextField(default=new_code)
     exit_code = models.TextField(default=new_code)

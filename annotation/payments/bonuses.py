@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from annotation.models import Bonus, Payment, Stage
 from annotation.payments.money import money, read_amount, total
 from annotation.payments.payroll import Payee, payees
-from annotation.payments.rates import currencies, lacking
+from annotation.payments.rates import currencies, shortfalls
 from manyvoices.errors import InputError, quoted, refuse
 from manyvoices.text.strings import digest, fold
 from projects import audit
@@ -20,16 +20,16 @@ from projects.database.transactions import named_lock, write_transaction
 from projects.models import Annotator
 
 
-def paying(stage: Stage) -> AbstractContextManager[None]:
+def payment_lock(stage: Stage) -> AbstractContextManager[None]:
     """One thing at a time happens to a stage's money, so a second click waits for the first."""
     return named_lock(f"pay {stage.pk}")
 
 
-def people(count: int) -> str:
+def counted_people(count: int) -> str:
     return f"{count:,} {'person' if count == 1 else 'people'}"
 
 
-def due(stage: Stage) -> QuerySet[Bonus]:
+def due_bonuses(stage: Stage) -> QuerySet[Bonus]:
     return Bonus.objects.filter(enrolment__stage=stage, payment=None)
 
 
@@ -48,7 +48,7 @@ def give(stage: Stage, who: str, amount: str, reason: str, batch: str, currency:
     currency = _checked_currency(stage, everyone, currency)
     usual = read_amount(amount, currency) if amount else None
     if who.strip():
-        amounts = _read_lines(who, usual, currency, everyone)
+        amounts = _read_recipients(who, usual, currency, everyone)
     elif usual:
         amounts = {
             person.enrolment.pk: usual
@@ -59,33 +59,33 @@ def give(stage: Stage, who: str, amount: str, reason: str, batch: str, currency:
         raise InputError("enter an amount.")
     # The Back button brings the same form's mark again, perhaps with another bonus in it.
     batch = digest([stage.pk, batch, who, amount, reason, currency])
-    with paying(stage):
+    with payment_lock(stage):
         if not Bonus.objects.filter(batch=batch).exists():
             _add(stage, everyone, amounts, currency, batch=batch, reason=reason)
 
 
 def top_up(stage: Stage, pay: str, currency: str = "") -> None:
     """Brings each reward in that currency, with its top-ups, to `pay`."""
-    with paying(stage):
+    with payment_lock(stage):
         everyone = payees(stage)
         currency = _checked_currency(stage, everyone, currency)
         wanted = read_amount(pay, currency)
-        if amounts := lacking(everyone, currency, wanted):
+        if amounts := shortfalls(everyone, currency, wanted):
             batch, reason = secrets.token_hex(16), f"Top-up to {money(wanted, currency)}"
             _add(stage, everyone, amounts, currency, batch=batch, reason=reason, top_up=True)
 
 
 def take_back(stage: Stage, batch: str) -> None:
     """Of those given together, the ones that are still due."""
-    with paying(stage), write_transaction():
-        _drop(stage.study_id, due(stage).filter(batch=batch), "Took back")
+    with payment_lock(stage), write_transaction():
+        _delete(stage.study_id, due_bonuses(stage).filter(batch=batch), "Took back")
 
 
 def erase(annotator: Annotator) -> None:
     """Amounts that were paid stay, under the pseudonym. What is due can reach nobody any more."""
     Payment.objects.filter(stage__study=annotator.study_id, state=Payment.State.PROPOSED).delete()
     theirs = Bonus.objects.filter(enrolment__annotator=annotator)
-    _drop(annotator.study_id, theirs.filter(payment=None), "Erasure dropped", annotator)
+    _delete(annotator.study_id, theirs.filter(payment=None), "Erasure dropped", annotator)
     theirs.update(reason="")
 
 
@@ -96,7 +96,9 @@ def _checked_currency(stage: Stage, everyone: Sequence[Payee], currency: str) ->
     return currency or currency_of(stage)
 
 
-def _drop(study: int, bonuses: QuerySet[Bonus], verb: str, whose: Annotator | None = None) -> None:
+def _delete(
+    study: int, bonuses: QuerySet[Bonus], verb: str, whose: Annotator | None = None
+) -> None:
     sums: defaultdict[str, Decimal] = defaultdict(Decimal)
     for bonus in bonuses:
         sums[bonus.currency] += bonus.amount
@@ -120,11 +122,11 @@ def _add(
             Bonus(enrolment_id=own, amount=amount, currency=currency, **values)
             for own, amount in amounts.items()
         )
-        what = f"{money(total(amounts.values()), currency)} for {people(len(amounts))}"
+        what = f"{money(total(amounts.values()), currency)} for {counted_people(len(amounts))}"
         audit.record(stage.study_id, f"Added bonuses of {what} in {stage.key!r}.")
 
 
-def _read_lines(
+def _read_recipients(
     text: str, usual: Decimal | None, currency: str, everyone: Sequence[Payee]
 ) -> dict[int, Decimal]:
     named: defaultdict[str, set[int]] = defaultdict(set)

@@ -11,11 +11,11 @@ from annotation.payments.money import total
 from annotation.payments.payroll import Payee
 
 # An id comes from an address that anybody can edit. With a comma, it could name its own bonus.
-_PLAIN = re.compile(r"\w[\w@.+-]*", re.ASCII)
+_SAFE_ID = re.compile(r"\w[\w@.+-]*", re.ASCII)
 
 
 @dataclass
-class Sheet:
+class PaymentList:
     """The people of one study on one platform. With no platform, those who cannot be listed."""
 
     platform: str
@@ -54,15 +54,15 @@ class Sheet:
         return " ".join(str(bonus.pk) for bonus in due)
 
 
-def sheets(people: Sequence[Payee]) -> list[Sheet]:
+def payment_lists(people: Sequence[Payee]) -> list[PaymentList]:
     """Each reward, and each bonus that is due, is on exactly one."""
-    found: dict[tuple[str, str, str, int], Sheet] = {}
+    found: dict[tuple[str, str, str, int], PaymentList] = {}
 
-    def sheet(person: Payee, link: Link, currency: str, invited_back: int) -> Sheet:
-        plain = person.platform in PLATFORMS and _PLAIN.fullmatch(person.outside_id)
+    def sheet(person: Payee, link: Link, currency: str, invited_back: int) -> PaymentList:
+        plain = person.platform in PLATFORMS and _SAFE_ID.fullmatch(person.outside_id)
         platform, link_key = (person.platform, link.key) if plain else ("", "")
         key = platform, link_key, currency, invited_back
-        return found.setdefault(key, Sheet(*key))
+        return found.setdefault(key, PaymentList(*key))
 
     for person in people:
         for reward in person.rewards:

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from annotation.models import Bonus, Enrolment, Reward, Stage, Visit
 from annotation.payments.money import total
-from annotation.payments.timesheets import Timesheet, kept_timesheet, time_worked
+from annotation.payments.timesheets import Timesheet, cached_timesheet, time_worked
 from projects.database.transactions import read_transaction
 from projects.models import Annotator
 
@@ -97,7 +97,7 @@ def payees(stage: Stage, sheet: Timesheet | None = None) -> list[Payee]:
             rewards[reward.enrolment_id].append(reward)
         for bonus in Bonus.objects.filter(enrolment__stage=stage):
             bonuses[bonus.enrolment_id].append(bonus)
-        worked = time_worked(stage, sheet or kept_timesheet(stage))
+        worked = time_worked(stage, sheet or cached_timesheet(stage))
     found = [
         Payee(
             enrolment,

@@ -21,7 +21,7 @@ RECOMMENDED = {
 
 
 @dataclass(frozen=True)
-class Target:
+class TargetRate:
     name: str
     hourly: Decimal
     # What each person would get for the work, and what those below it lack, by enrolment.
@@ -33,12 +33,12 @@ class Target:
         return total(self.lacking.values())
 
 
-def hourly(pay: Decimal, seconds: Decimal) -> Decimal:
+def hourly_rate(pay: Decimal, seconds: Decimal) -> Decimal:
     """Rounded down, so that a rate under a minimum never reads as the minimum."""
     return (pay * 3600 / seconds).quantize(PENNY, ROUND_DOWN)
 
 
-def lacking(people: Sequence[Payee], currency: str, pay: Decimal) -> dict[int, Decimal]:
+def shortfalls(people: Sequence[Payee], currency: str, pay: Decimal) -> dict[int, Decimal]:
     """What would bring each reward that was earned in this currency to `pay`, by enrolment."""
     gaps = {
         person.enrolment.pk: total(max(pay - x, Decimal(0)) for x in person.earned(currency))
@@ -56,7 +56,7 @@ def currencies(stage: Stage, people: Sequence[Payee]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Offer:
+class RewardGroup:
     """A reward that so many people earned."""
 
     reward: Decimal
@@ -90,11 +90,11 @@ class Rates:
         return total(self.earned)
 
     @property
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[RewardGroup]:
         """Empty unless somebody earned another amount than `reward`."""
         counts = Counter(self.earned)
         return [
-            Offer(amount, count, hourly(amount, self.seconds) if self.seconds else None)
+            RewardGroup(amount, count, hourly_rate(amount, self.seconds) if self.seconds else None)
             for amount, count in counts.items()
             if counts.keys() != {self.reward}
         ]
@@ -108,7 +108,9 @@ class Rates:
     @property
     def hourly(self) -> Decimal | None:
         return (
-            hourly(self.reward or Decimal(0), self.seconds) if self.known and self.seconds else None
+            hourly_rate(self.reward or Decimal(0), self.seconds)
+            if self.known and self.seconds
+            else None
         )
 
     @property
@@ -119,29 +121,29 @@ class Rates:
             (total(earned := x.earned(self.currency)) + x.bonus(self.currency)) / len(earned)
             for x in self.completed
         ]
-        return hourly(median(pay), self.seconds)
+        return hourly_rate(median(pay), self.seconds)
 
     @property
     def known(self) -> bool:
         return bool(self.reward is not None and self.currency and self.seconds)
 
-    def target(self, name: str, rate: Decimal) -> Target:
+    def target(self, name: str, rate: Decimal) -> TargetRate:
         assert self.seconds
         pay = (rate * self.seconds / 3600).quantize(PENNY, ROUND_UP)
-        return Target(name, rate, pay, lacking(self.completed, self.currency, pay))
+        return TargetRate(name, rate, pay, shortfalls(self.completed, self.currency, pay))
 
     @property
-    def minimums(self) -> list[Target]:
+    def minimums(self) -> list[TargetRate]:
         return self._targets("minimum", {x: PLATFORMS[x].minimum for x in self.platforms})
 
     @property
-    def recommended(self) -> list[Target]:
+    def recommended(self) -> list[TargetRate]:
         return self._targets(
             "recommended rate", {x: RECOMMENDED.get(x, {}) for x in self.platforms}
         )
 
     @property
-    def missed(self) -> Target | None:
+    def missed(self) -> TargetRate | None:
         """The highest minimum that somebody was paid less than, or that newcomers would be."""
         # Top-ups settle the matter for as long as nobody else has worked for the same reward.
         untried = self.is_current and self.reward not in self.earned
@@ -154,7 +156,7 @@ class Rates:
         presets = [PLATFORMS[x] for x in self.platforms if self.known]
         return [x.name for x in presets if x.minimum and self.currency not in x.minimum]
 
-    def _targets(self, what: str, rates: Mapping[str, Mapping[str, Decimal]]) -> list[Target]:
+    def _targets(self, what: str, rates: Mapping[str, Mapping[str, Decimal]]) -> list[TargetRate]:
         return [
             self.target(f"{PLATFORMS[key].name}'s {what}", by_currency[self.currency])
             for key, by_currency in rates.items()

@@ -29,7 +29,7 @@ class Timesheet:
     by_enrolment: dict[int, TimeWorked] = field(default_factory=dict)
 
 
-def kept_timesheet(stage: Stage) -> Timesheet:
+def cached_timesheet(stage: Stage) -> Timesheet:
     """An empty one if a judgement has gone since, or was committed out of turn."""
     sheet = found[2] if (found := TIMESHEET.read(stage)) else Timesheet()
     whole = sheet.count and sheet.count == _judgements(stage).filter(pk__lte=sheet.last).count()
@@ -42,14 +42,14 @@ def later_judgements(stage: Stage, sheet: Timesheet) -> QuerySet[Judgement]:
 
 def time_worked(stage: Stage, sheet: Timesheet) -> dict[int, TimeWorked]:
     """By enrolment. Call it within `read_transaction()`. It uses the sheet up."""
-    return _add(stage, sheet.by_enrolment, later_judgements(stage, sheet))
+    return _add_times(stage, sheet.by_enrolment, later_judgements(stage, sheet))
 
 
 def _judgements(stage: Stage) -> QuerySet[Judgement]:
     return Judgement.objects.filter(round__in=[*stage.rounds.values_list("pk", flat=True)])
 
 
-def _add(
+def _add_times(
     stage: Stage, worked: dict[int, TimeWorked], judgements: QuerySet[Judgement]
 ) -> dict[int, TimeWorked]:
     arrived = dict(stage.enrolments.values_list("pk", "created"))
@@ -62,18 +62,18 @@ def _add(
     return worked
 
 
-def _extended(stage: Stage, feedback: ProgressReporter) -> Timesheet:
+def _extend_timesheet(stage: Stage, feedback: ProgressReporter) -> Timesheet:
     """Stops short of the latest answers, between which others may yet be committed."""
     feedback.progress("Reading the times", 0, 1)
-    sheet = kept_timesheet(stage)
+    sheet = cached_timesheet(stage)
     later = later_judgements(stage, sheet)
     for last in later.order_by("-pk").values_list("pk", flat=True)[result_cache.LARGE // 8 :][:1]:
         settled = later.filter(pk__lte=last)
-        worked = _add(stage, sheet.by_enrolment, settled)
+        worked = _add_times(stage, sheet.by_enrolment, settled)
         return Timesheet(last, sheet.count + settled.count(), worked)
     return sheet
 
 
 TIMESHEET: result_cache.ResultCache[Timesheet] = result_cache.ResultCache(
-    "timesheet", "Adding up the time worked", Timesheet, _extended
+    "timesheet", "Adding up the time worked", Timesheet, _extend_timesheet
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from annotation.privacy.known_ids import KnownIds, lowered
-from annotation.privacy.patterns import ADDRESS, PHONE, SensitiveSpan, find_lookalikes
+from annotation.privacy.patterns import EMAIL, PHONE, SensitiveSpan, find_patterns
 
 BLOCK = "█"
 _LONE_SIGN = re.compile(r"(?:^| )[@.+(_'-] ")
@@ -29,13 +29,13 @@ class Detector:
         if len(text) < 4:
             return []
         found = list(self.known.find(text))
-        for each in find_lookalikes(text):
+        for each in find_patterns(text):
             if lowered(text[each.start : each.end]) not in self._spared:
                 found.append(each)
-            elif each.kind in (ADDRESS, PHONE):
+            elif each.kind in (EMAIL, PHONE):
                 # A lead may have tried the study under the address that they give as its contact.
                 found = [x for x in found if x.end <= each.start or x.start >= each.end]
-        return list(_joined(found)) if len(found) > 1 else found
+        return list(_merge_overlaps(found)) if len(found) > 1 else found
 
     def find_tokenised(self, text: str) -> list[SensitiveSpan]:
         """Also finds what a tokeniser has spaced out, as in "kim @ post . example"."""
@@ -49,7 +49,7 @@ class Detector:
             # A sum such as "1 + 299792458" is no phone number.
             if each.kind != PHONE or len(re.findall(r"\d+", text[start:end])) > 2:
                 found.append(each._replace(start=start, end=end))
-        return list(_joined(found)) if found else []
+        return list(_merge_overlaps(found)) if found else []
 
     def mask_for(self, text: str) -> str:
         """It keeps the text's length and spaces, so marks keep their offsets. Equal texts get equal
@@ -69,11 +69,11 @@ class Detector:
     @cached_property
     def _spared(self) -> set[str]:
         return {
-            lowered(text[x.start : x.end]) for text in self._public() for x in find_lookalikes(text)
+            lowered(text[x.start : x.end]) for text in self._public() for x in find_patterns(text)
         }
 
 
-def _joined(findings: list[SensitiveSpan]) -> Iterator[SensitiveSpan]:
+def _merge_overlaps(findings: list[SensitiveSpan]) -> Iterator[SensitiveSpan]:
     current, *rest = sorted(findings, key=lambda x: (x.start, -x.end))
     for each in rest:
         if each.start >= current.end:

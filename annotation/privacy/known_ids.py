@@ -18,12 +18,12 @@ from annotation.privacy.patterns import SensitiveSpan
 
 KNOWN = "an id, name or code that this study knows"
 # Ids are looked up by so many of their first characters, so their number does not slow a search.
-PREFIX = 8
+PREFIX_LENGTH = 8
 # So many letters in a row are not found inside another word by chance.
 LONG_WORD = 12
-_LONG_TOKEN = re.compile(rf"\S{{{PREFIX},}}")
+_LONG_TOKEN = re.compile(rf"\S{{{PREFIX_LENGTH},}}")
 _WORD = re.compile(r"[^\W_]+")
-_INTRODUCED = re.compile(
+_ID_CUE = re.compile(
     r"(?<![a-z])(?:(?:p?id|(?:my |user ?)name)(?: is|:|=|-| #|#)? ?"
     r"|(?:my|completion) code(?: is|:)? )$"
 )
@@ -43,9 +43,9 @@ class KnownIds:
         if text.isupper() and text.isalpha() and len(text) >= 6:
             self._in_capitals.add(text)
         text = lowered(" ".join(text.split()))
-        least = LONG_WORD if text.isalpha() else PREFIX
+        least = LONG_WORD if text.isalpha() else PREFIX_LENGTH
         if len(text) >= least and " " not in text and not text.isdigit():
-            self._by_prefix[text[:PREFIX]].add(text)
+            self._by_prefix[text[:PREFIX_LENGTH]].add(text)
         elif len(text) >= 3 and (first := _WORD.search(text)):
             self._by_first_word[first[0]].add(text[first.start() :])
 
@@ -65,8 +65,8 @@ class KnownIds:
 
     def _anywhere(self, text: str) -> Iterator[SensitiveSpan]:
         for token in _LONG_TOKEN.finditer(text):
-            for start in range(token.start(), token.end() - PREFIX + 1):
-                for known in self._by_prefix.get(text[start : start + PREFIX], ()):
+            for start in range(token.start(), token.end() - PREFIX_LENGTH + 1):
+                for known in self._by_prefix.get(text[start : start + PREFIX_LENGTH], ()):
                     # A page may have shortened the text in the middle of the id.
                     part = text[start : start + len(known)].partition("…")[0]
                     if part == known and not self._is_wording(known):
@@ -80,11 +80,11 @@ class KnownIds:
                 start, end = word.start(), word.start() + len(known)
                 if not text.startswith(known, start) or text[end : end + 1].isalnum():
                     continue
-                if _INTRODUCED.search(text[max(start - 20, 0) : start]):
+                if _ID_CUE.search(text[max(start - 20, 0) : start]):
                     yield SensitiveSpan(start, end, KNOWN)
                 elif known.isdigit():
                     if len(known) >= 5 and _is_whole_number(text, start, end):
-                        yield SensitiveSpan(start, end, KNOWN, certain=len(known) >= PREFIX)
+                        yield SensitiveSpan(start, end, KNOWN, certain=len(known) >= PREFIX_LENGTH)
                 elif known.isalpha():
                     if len(known) >= 6 and not self._is_ordinary(known):
                         yield SensitiveSpan(start, end, KNOWN, certain=False)

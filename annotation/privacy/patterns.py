@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from manyvoices.files.media_types import CONTENT_TYPES
 
-ADDRESS, PLATFORM_ID, PHONE = "an e-mail address", "a platform's id", "a phone number"
+EMAIL, PLATFORM_ID, PHONE = "an e-mail address", "a platform's id", "a phone number"
 
 
 class SensitiveSpan(NamedTuple):
@@ -20,7 +20,7 @@ class SensitiveSpan(NamedTuple):
     certain: bool = True
 
 
-_ADDRESS = re.compile(r"[\w.%+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.[^\W\d_]{2,63}")
+_EMAIL = re.compile(r"[\w.%+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.[^\W\d_]{2,63}")
 # Prolific's ids have 24 hexadecimal digits and Connect's have 32. A word around an id may add a
 # few, as the "d" of "myid" does. From 40 digits it is a checksum.
 _HEXADECIMAL = re.compile(r"(?<![0-9a-f])[0-9a-f]{24,39}(?![0-9a-f])", re.IGNORECASE)
@@ -32,7 +32,7 @@ _MTURK = re.compile(
 )
 _DIGITS = re.compile(r"(?<![\d+])\+?\(?\d(?:[ ().\xa0-]{0,2}\d){6,}")
 _NUMBER_GOES_ON = re.compile(r"[0-9A-Za-z%]|[.,:/]\d")
-_ABOUT_PHONING = re.compile(
+_PHONE_CUE = re.compile(
     r"(?<![a-z])(?:call|ring|(?:tele)?phone|tel|mobile|cell|fax|sms|whatsapp|my number"
     r"|(?:text|reach|contact) me)(?: (?:me|is|at|on|number|no))*\W{0,4}$",
     re.IGNORECASE,
@@ -51,9 +51,9 @@ _BARE_PHONE = re.compile(r"0[1-9]\d{8,9}|00[1-9]\d{9,12}|[2-9]\d{9}(?<!000)")
 _ANY_DIGIT = re.compile(r"\d")
 
 
-def find_lookalikes(text: str) -> Iterator[SensitiveSpan]:
+def find_patterns(text: str) -> Iterator[SensitiveSpan]:
     if "@" in text:
-        yield from (SensitiveSpan(*x.span(), ADDRESS) for x in _ADDRESS.finditer(text))
+        yield from (SensitiveSpan(*x.span(), EMAIL) for x in _EMAIL.finditer(text))
     if not _ANY_DIGIT.search(text):
         return
     for found in _HEXADECIMAL.finditer(text):
@@ -63,7 +63,7 @@ def find_lookalikes(text: str) -> Iterator[SensitiveSpan]:
         if _is_mturk_id(found[0]):
             yield SensitiveSpan(*found.span(), PLATFORM_ID)
     for found in _DIGITS.finditer(text):
-        yield from _phone(text, *found.span())
+        yield from _phone_spans(text, *found.span())
 
 
 def _is_stored_file(text: str, start: int) -> bool:
@@ -82,7 +82,7 @@ def _is_mturk_id(text: str) -> bool:
     return _alternations(text) > 4 and bool(re.search("[g-z]", text, re.IGNORECASE))
 
 
-def _phone(text: str, start: int, end: int) -> Iterator[SensitiveSpan]:
+def _phone_spans(text: str, start: int, end: int) -> Iterator[SensitiveSpan]:
     number, before = text[start:end], text[max(start - 30, 0) : start]
     groups = re.findall(r"\d+", number)
     digits = sum(map(len, groups))
@@ -90,7 +90,7 @@ def _phone(text: str, start: int, end: int) -> Iterator[SensitiveSpan]:
         return
     if number[0] == "(" and ")" not in number:
         start, number = start + 1, number[1:]
-    if _ABOUT_PHONING.search(before):
+    if _PHONE_CUE.search(before):
         yield SensitiveSpan(start, end, PHONE)
     elif digits < 9 or _NUMBER_GOES_ON.match(text, end):
         return

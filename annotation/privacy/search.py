@@ -33,7 +33,7 @@ from projects.models import Annotator
 ITEM_STATES = ("unfinished", "finished", "withdrawn", "orphaned")
 STATUSES = ("counted", "surplus", "superseded", "excluded", "check")
 ROUNDS = tuple(Round.Purpose.values)
-BESIDE = ("item", "annotator", "protocol", "round", "lease")
+RELATED_FIELDS = ("item", "annotator", "protocol", "round", "lease")
 # What a judgement that counts stands as, by the state of its item.
 _STANDINGS = {
     Item.State.WITHDRAWN: "excluded",
@@ -44,7 +44,7 @@ Query = Mapping[str, Any]
 M = TypeVar("M", bound=Model)
 
 
-class Holds(Func):
+class JSONContainsText(Func):
     """Whether any value in a JSON column holds a text, in any letter case. Keys do not count."""
 
     output_field = BooleanField()
@@ -84,12 +84,14 @@ def find_items(stage: Stage, query: Query) -> QuerySet[Item]:
         state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN, Item.State.ORPHANED]
     )
     items = items.annotate(judged=judged, sealed=Exists(sealed)).order_by("pk")
-    if text := _text(query, "q"):
+    if text := _text_parameter(query, "q"):
         items = items.filter(
-            Q(key__icontains=text) | Holds("fields", text) | Holds("private", text)
+            Q(key__icontains=text)
+            | JSONContainsText("fields", text)
+            | JSONContainsText("private", text)
         )
         items = without_masked_matches(items, text, "key", "fields", "private")
-    state = _choice(query, "state", ITEM_STATES)
+    state = _choice_parameter(query, "state", ITEM_STATES)
     if state in ("withdrawn", "orphaned"):
         return items.filter(state=state)
     if state:
@@ -106,17 +108,17 @@ def _count(of_item: QuerySet[Judgement]) -> Coalesce:
     return Coalesce(of_item.values("item").annotate(n=Count("*")).values("n"), 0)
 
 
-def _counted_of(stage: Stage, state: str) -> Q:
+def _counted_with_item_state(stage: Stage, state: str) -> Q:
     """Without a join, which counting a million judgements would pay for."""
     return Q(status=Judgement.Status.COUNTED, item__in=stage.items.filter(state=state))
 
 
-def _standing_as(stage: Stage, standing: str) -> Q:
+def _has_standing(stage: Stage, standing: str) -> Q:
     """The same as a filter on `standing`, in a form that indexes serve."""
     found = Q(status=standing)
     for state, becomes in _STANDINGS.items():
         if standing in ("counted", becomes) and stage.items.filter(state=state).exists():
-            moved = _counted_of(stage, state)
+            moved = _counted_with_item_state(stage, state)
             found = found | moved if standing == becomes else found & ~moved
     return found
 
@@ -126,7 +128,7 @@ def judgements_of(stage: Stage) -> QuerySet[Judgement]:
 
     What somebody asked to have removed is in the database until it is erased, but is not here.
     """
-    moved = [When(_counted_of(stage, x), then=Value(y)) for x, y in _STANDINGS.items()]
+    moved = [When(_counted_with_item_state(stage, x), then=Value(y)) for x, y in _STANDINGS.items()]
     rounds = list(stage.rounds.values_list("pk", flat=True))
     judgements = Judgement.objects.filter(round__in=rounds)
     judgements = judgements.annotate(standing=Case(*moved, default=F("status")))
@@ -139,26 +141,26 @@ def judgements_of(stage: Stage) -> QuerySet[Judgement]:
 
 def find_judgements(stage: Stage, query: Query) -> QuerySet[Judgement]:
     """By `q`, `item`, `annotator`, `status`, `round` and `protocol`."""
-    found = judgements_of(stage).select_related(*BESIDE)
-    version = _text(query, "protocol")
+    found = judgements_of(stage).select_related(*RELATED_FIELDS)
+    version = _text_parameter(query, "protocol")
     if version and not re.fullmatch(r"[0-9]{1,9}", version):
         raise InputError(f"the protocol {quoted(version)} is not a version's number.")
     people = Annotator.objects.filter(study=stage.study_id)
     filters: dict[str, tuple[QuerySet[Any], str, str]] = {
-        "item": (stage.items.all(), "key", _text(query, "item")),
-        "annotator": _called(people, _text(query, "annotator")),
-        "round": (stage.rounds.all(), "purpose", _choice(query, "round", ROUNDS)),
+        "item": (stage.items.all(), "key", _text_parameter(query, "item")),
+        "annotator": _annotator_filter(people, _text_parameter(query, "annotator")),
+        "round": (stage.rounds.all(), "purpose", _choice_parameter(query, "round", ROUNDS)),
         "protocol": (stage.protocols.all(), "version", version),
     }
     for name, (rows, field, value) in filters.items():
         if value:
             ids = rows.filter(**{field: value}).values_list("pk", flat=True)
             found = found.filter(**{f"{name}__in": list(ids)})
-    if standing := _choice(query, "status", STATUSES):
-        found = found.filter(_standing_as(stage, standing))
-    if text := _text(query, "q"):
+    if standing := _choice_parameter(query, "status", STATUSES):
+        found = found.filter(_has_standing(stage, standing))
+    if text := _text_parameter(query, "q"):
         items = without_masked_matches(stage.items.filter(key__icontains=text), text, "key")
-        named = Q(item__in=items) | Q(annotator__in=_named(people, text))
+        named = Q(item__in=items) | Q(annotator__in=_annotators_matching(people, text))
         task_types = [stage.task_type_under(x) for x in stage.protocols.all()]
         if mask := viewer_mask():
             task_types = [
@@ -166,8 +168,8 @@ def find_judgements(stage: Stage, query: Query) -> QuerySet[Judgement]:
             ]
         with_options = [x for x in task_types if isinstance(x, HasOptions)]
         for key in sorted({key for x in with_options for key in x.option_keys_matching(text)})[:50]:
-            named |= Q(Holds("answer", key, whole=True))
-        holding = Q(Holds("answer", text))
+            named |= Q(JSONContainsText("answer", key, whole=True))
+        holding = Q(JSONContainsText("answer", text))
         if mask:
             holding = Q(
                 pk__in=without_masked_matches(found.filter(holding), text, "answer").values("pk")
@@ -185,7 +187,7 @@ def without_masked_matches(found: QuerySet[M], text: str, *columns: str) -> Quer
     return found.exclude(pk__in=[pk for pk, *values in rows if not mask.finds(text, values)])
 
 
-def _named(people: QuerySet[Annotator], text: str) -> QuerySet[Annotator]:
+def _annotators_matching(people: QuerySet[Annotator], text: str) -> QuerySet[Annotator]:
     found = people.filter(pseudonym__icontains=text)
     if (mask := viewer_mask()) is None:
         return found
@@ -194,7 +196,9 @@ def _named(people: QuerySet[Annotator], text: str) -> QuerySet[Annotator]:
     return people.filter(Q(pk__in=visible.values("pk")) | Q(pseudonym__in=renamed))
 
 
-def _called(people: QuerySet[Annotator], name: str) -> tuple[QuerySet[Annotator], str, str]:
+def _annotator_filter(
+    people: QuerySet[Annotator], name: str
+) -> tuple[QuerySet[Annotator], str, str]:
     """A viewer knows somebody whom a file named by their pseudonym, and not by that name."""
     if mask := viewer_mask():
         if name in mask.pseudonyms and mask.text(name) != name:
@@ -203,14 +207,14 @@ def _called(people: QuerySet[Annotator], name: str) -> tuple[QuerySet[Annotator]
     return people, "pseudonym", name
 
 
-def _text(query: Query, name: str) -> str:
+def _text_parameter(query: Query, name: str) -> str:
     text = str(query.get(name, "")).strip()
     if len(text) > 255 or not storable(text):
         raise InputError(f"{name} must be text of at most 255 characters.")
     return text
 
 
-def _choice(query: Query, name: str, allowed: tuple[str, ...]) -> str:
-    if (text := _text(query, name)) and text not in allowed:
+def _choice_parameter(query: Query, name: str, allowed: tuple[str, ...]) -> str:
+    if (text := _text_parameter(query, name)) and text not in allowed:
         raise InputError(f"{quoted(text)} is no {name}. {suggestion(text, allowed)}")
     return text

@@ -12,7 +12,7 @@ from django.db.models.functions import Length
 from annotation.models import Item, Link, Protocol, System, Terms, Visit
 from annotation.privacy.detector import Detector
 from annotation.privacy.known_ids import LONG_WORD
-from annotation.privacy.patterns import find_lookalikes
+from annotation.privacy.patterns import find_patterns
 from annotation.privacy.pseudonyms import Renamer, public_names
 from projects.models import Study
 
@@ -29,7 +29,7 @@ class StudyIds:
         self.pseudonyms = public_names(study)
         # Masking an id such as "fluency_2" would break the question that has this key.
         keys = "\n".join(self._keys())
-        known = (x for x in self._known() if x.lower() not in keys or any(find_lookalikes(x)))
+        known = (x for x in self._known() if x.lower() not in keys or any(find_patterns(x)))
         self.detector = Detector(known, study.salt, self._public, self.is_ordinary)
 
     def is_ordinary(self, word: str) -> bool:
@@ -42,7 +42,7 @@ class StudyIds:
         words: set[str] = set()
         for instructions, own in self._protocols:
             words.update(x for x in _WORD.findall(instructions.lower()) if len(x) < LONG_WORD)
-            words.update(x for _, text in _texts(own) for x in _WORD.findall(text.lower()))
+            words.update(x for _, text in _named_texts(own) for x in _WORD.findall(text.lower()))
         return words - {x.lower() for x in self._codes}
 
     @cached_property
@@ -58,7 +58,10 @@ class StudyIds:
 
     def _keys(self) -> Iterator[str]:
         named = (
-            x for row in self._protocols for name, x in _texts(row) if name in ("key", "column")
+            x
+            for row in self._protocols
+            for name, x in _named_texts(row)
+            if name in ("key", "column")
         )
         yield from filter(_KEY.fullmatch, named)
         yield from self._study.stages.values_list("key", flat=True)
@@ -91,7 +94,7 @@ class StudyIds:
         yield from (x["contact"] for x in terms)
         yield from System.objects.filter(stage__study=study).values_list("name", flat=True)
         yield from study.annotators.filter(kind="model").values_list("pseudonym", flat=True)
-        yield from (x for row in self._protocols for name, x in _texts(row) if name == "key")
+        yield from (x for row in self._protocols for name, x in _named_texts(row) if name == "key")
         items = Item.objects.filter(stage__study=study).alias(length=Length("key"))
         yield from items.filter(length__gte=_SHORTEST).values_list("key", flat=True).iterator()
         if self._with_team:
@@ -104,16 +107,16 @@ class StudyIds:
         return list(protocols.values_list("instructions", "settings"))
 
 
-def _texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+def _named_texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
     """Every text within a value, with the name that it is kept under."""
     if isinstance(value, str):
         yield name, value
     elif isinstance(value, dict):
         for key, each in value.items():
-            yield from _texts(each, key)
+            yield from _named_texts(each, key)
     elif isinstance(value, list | tuple):
         for each in value:
-            yield from _texts(each, name)
+            yield from _named_texts(each, name)
 
 
 @cache

@@ -66,7 +66,7 @@ class ViewerMask:
         return len(name) > 1 and not name.isdigit() and name.lower() not in self._ids.words_of_task
 
 
-class _Reader:
+class _Requester:
     """Whoever made the request. An API route learns who that is only once its view is running."""
 
     def __init__(self, request: HttpRequest) -> None:
@@ -87,24 +87,24 @@ class _Reader:
         return self._masks[lead.pk]
 
 
-_reader: ContextVar[_Reader | None] = ContextVar("reader", default=None)
+_requester: ContextVar[_Requester | None] = ContextVar("reader", default=None)
 
 
 @contextmanager
-def answering(request: HttpRequest) -> Iterator[None]:
-    token = _reader.set(_Reader(request))
+def viewer_context(request: HttpRequest) -> Iterator[None]:
+    token = _requester.set(_Requester(request))
     try:
         yield
     finally:
-        _reader.reset(token)
+        _requester.reset(token)
 
 
 def viewer_mask() -> ViewerMask | None:
     """None for an editor or an owner, and outside a request for one of a study's routes."""
-    return reader.mask() if (reader := _reader.get()) else None
+    return reader.mask() if (reader := _requester.get()) else None
 
 
-def shown(text: str) -> str:
+def visible_text(text: str) -> str:
     """The text as whoever made the request may see it."""
     return mask.text(text) if (mask := viewer_mask()) else text
 

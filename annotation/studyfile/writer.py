@@ -12,7 +12,7 @@ from typing import IO, Any
 from django.db.models import QuerySet
 
 from annotation.crowd.links import live_links
-from annotation.design.known_items import further_columns
+from annotation.design.known_items import extra_columns
 from annotation.design.options import StageOptions
 from annotation.models import Item, Link, Stage
 from annotation.stages.items import active_items
@@ -102,7 +102,7 @@ def _pack_stage(stage: Stage, archive: zipfile.ZipFile) -> JSON:
 
 def _item_rows(stage: Stage, items: QuerySet[Item], files: dict[str, str]) -> Iterator[JSON]:
     """Adds to `files` the stored name of each path that the rows name."""
-    asked, (use, feedback) = stage.task_type.variables().keys(), further_columns(stage.task_type)
+    asked, (use, feedback) = stage.task_type.variables().keys(), extra_columns(stage.task_type)
     can_ask = stage.task_type.can_ask
     for item in (x for x in items.iterator() if can_ask(x.record) or stage.asks_nobody):
         if item.expected and not asked & item.expected["gold"].keys():

@@ -4,7 +4,7 @@ from django import template
 from django.template import defaultfilters
 from django.utils.safestring import SafeData
 
-from annotation.privacy.viewers import description_for, shown
+from annotation.privacy.viewers import description_for, visible_text
 
 register = template.Library()
 register.filter(description_for)
@@ -15,4 +15,6 @@ register.filter(description_for)
 def truncatechars(text: str, length: int) -> str:
     """Replaces Django's filter, since the start of an id would no longer be recognised."""
     # Markup is masked with the rest of the page, since masking it here could break an entity.
-    return defaultfilters.truncatechars(text if isinstance(text, SafeData) else shown(text), length)
+    return defaultfilters.truncatechars(
+        text if isinstance(text, SafeData) else visible_text(text), length
+    )

@@ -13,7 +13,7 @@ register = template.Library()
 @register.inclusion_tag("paying/prolific_code_advice.html")
 def prolific_code_advice(link: Link) -> dict[str, Any]:
     return {
-        "grounds": screening.grounds(link.stage),
+        "grounds": screening.screen_out_reasons(link.stage),
         "code": link.options.outcomes["screened_out"].code,
         "amount": screening.suggested_amount(link.stage),
         "currency": link.stage.terms.currency,

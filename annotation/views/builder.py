@@ -8,9 +8,9 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from annotation.design.builder_input import check_builder_input
 from annotation.design.options import StageOptions, WorkOptions
 from annotation.design.terms import TermsOptions
-from annotation.design.typed_settings import check_typed
 from annotation.models import Consent, Stage
 from annotation.stages import lifecycle
 from annotation.stages.key_changes import KeyChanges, change_keys, keys_in_items, work_has_begun
@@ -117,7 +117,7 @@ def _post(request: HttpRequest, stage: Stage, onward: str) -> HttpResponse:
     """Checks `values`. With `then`, also saves them, if nobody has saved others since `base`."""
     body = json_object(request)
     if isinstance(values := body.get("values"), dict):
-        check_typed(values, StageOptions, stage.task_type.settings_model)
+        check_builder_input(values, StageOptions, stage.task_type.settings_model)
     options, task_type = lifecycle.read_settings(stage, values)
     if body.get("then") not in ("save", "open"):
         return JsonResponse({"faults": []})

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation.crowd.exclusions import wants_answers_removed
 from annotation.erasure import sqlite_files
-from annotation.erasure.pending import debts, waiting_annotators
+from annotation.erasure.pending import earnings, waiting_annotators
 from annotation.views.page_context import page_of, study_page
 from projects.views.access import Role, membership
 
@@ -16,6 +16,6 @@ def erasures(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key, Role.OWNER)
     waiting = waiting_annotators().filter(study=member.study).order_by("withdrawn", "pk")
     page = page_of(request, waiting.annotate(stage_key=Min("enrolment__stage__key")))
-    rows = [(person, wants_answers_removed(person), debts(person)) for person in page]
+    rows = [(person, wants_answers_removed(person), earnings(person)) for person in page]
     context = {"page": page, "rows": rows, "scrubbing": sqlite_files.is_due()}
     return study_page(request, member, "crowd/erasures.html", **context)

@@ -30,7 +30,7 @@ from projects.views.forms import (
 )
 
 
-class KnownForm(forms.Form):
+class KnownItemForm(forms.Form):
     use = forms.ChoiceField(label="Use", choices=known_items.USES)
     feedback = line_field(2000, label="Feedback", required=False)
 
@@ -43,12 +43,12 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     variables = task_type.variables()
     columns = [x for x in task_type.columns if x in dict(stage.columns)] or task_type.columns[:1]
     if "csv" in request.GET:
-        use, told = known_items.further_columns(task_type)
+        use, told = known_items.extra_columns(task_type)
         header = ["id", use, *columns, *(f"gold_{name}" for name in variables), told]
         return csv_download(f"{key}-known.csv", iter([header]))
     if form.is_valid():
         with show_errors(request, form, "upload") as feedback:
-            new = _add(stage, form.cleaned_data["upload"], feedback)
+            new = _add_from_upload(stage, form.cleaned_data["upload"], feedback)
             messages.success(request, f"Added {counted(new, 'known item')}.")
             return redirect(request.path)
 
@@ -83,14 +83,14 @@ def from_judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpRes
         pk=judgement_id,
     )
     with show_errors(request):
-        sent, names = clean_form(request, KnownForm), request.POST.getlist("question")
+        sent, names = clean_form(request, KnownItemForm), request.POST.getlist("question")
         terms.make_known(found.item, sent["use"], names, found.answer, sent["feedback"])
         messages.success(request, "Added a copy of the item, with that answer as the right one.")
         return redirect("known", key, found.item.stage.key)
     return redirect("judgement", key, judgement_id)
 
 
-def _add(stage: Stage, received: list[ClosedUpload], feedback: ProgressReporter) -> int:
+def _add_from_upload(stage: Stage, received: list[ClosedUpload], feedback: ProgressReporter) -> int:
     with item_uploads.as_zips(received) as zips:
         uploaded = item_uploads.find_table(zips)
         if uploaded.source is None:

@@ -109,7 +109,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     if "platform" in request.POST:
         with show_errors(request):
             platform = clean_form(request, NewLinkForm)["platform"]
-            options = LinkOptions(key=links.free_key(stage, platform), platform=platform)
+            options = LinkOptions(key=links.unused_key(stage, platform), platform=platform)
             return redirect("link", key, stage_key, links.set_platform(stage, options).pk)
         return redirect(request.path)
     form = AnnotatorInviteForm(request.POST if request.method == "POST" else None)
@@ -141,7 +141,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
 @login_required
 @never_cache
-def one(request: HttpRequest, key: str, stage_key: str, link_id: int) -> HttpResponse:
+def detail(request: HttpRequest, key: str, stage_key: str, link_id: int) -> HttpResponse:
     member, stage = _stage(request, key, stage_key)
     link, action = get_object_or_404(stage.links, pk=link_id), request.POST.get("do")
     if action in ("revoke", "replace"):

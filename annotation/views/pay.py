@@ -20,7 +20,7 @@ from annotation.payments.payroll import payees
 from annotation.payments.prolific import payments
 from annotation.payments.prolific.demographics import join_demographics
 from annotation.payments.rates import Rates, currencies
-from annotation.payments.timesheets import TIMESHEET, kept_timesheet, later_judgements
+from annotation.payments.timesheets import TIMESHEET, cached_timesheet, later_judgements
 from annotation.views.page_context import asking_stage, page_of, study_page
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
@@ -57,16 +57,16 @@ class DemographicsForm(forms.Form):
     demographics = SourceField(label="Prolific's demographic export")
 
 
-def numbers(text: str) -> list[int]:
+def parse_ids(text: str) -> list[int]:
     """The rows that a page's button names."""
     if not (words := text.split()) or not all(x.isdecimal() and len(x) < 19 for x in words):
         raise InputError("the page was out of date. Try again.")
     return list(map(int, words))
 
 
-def history(stage: Stage, **only: Any) -> list[tuple[Payment, str]]:
+def payment_history(stage: Stage, **only: Any) -> list[tuple[Payment, str]]:
     sent = stage.payments.filter(**only).exclude(state=Payment.State.PROPOSED)
-    return [(x, payments.described(x)) for x in sent]
+    return [(x, payments.describe(x)) for x in sent]
 
 
 @login_required
@@ -85,12 +85,12 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
                 return redirect("pay", key, stage_key)
     elif request.method == "POST":
         with show_errors(request) as feedback:
-            messages.success(request, _act(request, stage, feedback))
+            messages.success(request, _handle_post(request, stage, feedback))
         return redirect("pay", key, stage_key)
 
     if "csv" in request.GET:
         return csv_download(f"{key}-{stage_key}-pay.csv", lists.payroll_rows(stage, payees(stage)))
-    later = later_judgements(stage, sheet := kept_timesheet(stage))
+    later = later_judgements(stage, sheet := cached_timesheet(stage))
     if result_cache.has_more(later, result_cache.LARGE):
         job = TIMESHEET.latest_job(stage)
         if not (job and job.error and "after" in request.GET):
@@ -109,7 +109,7 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     form.offer(paid_in := [each.currency for each in all_rates if each.currency])
     page = page_of(request, people)
     links = stage.links.filter(kind=Link.Kind.PLATFORM, settings__platform="prolific")
-    batches = bonuses.due(stage).values("batch", "reason", "currency")
+    batches = bonuses.due_bonuses(stage).values("batch", "reason", "currency")
     context = {
         "stage": stage,
         "rates": rates,
@@ -118,12 +118,12 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "completed": completed,
         "unstated": sum(reward.amount is None for x in people for reward in x.rewards),
         "may_return": sum(rewards.may_be_invited_back(x.enrolment) for x in people),
-        "alike": repeat_visitors.probably_one_person(stage),
+        "alike": repeat_visitors.suspected_duplicates(stage),
         "page": page,
         "groups": [(done, list(some)) for done, some in groupby(page, lambda x: x.completed)],
         "apart": len(people) - completed,
-        "history": history(stage),
-        "sheets": lists.sheets(people),
+        "history": payment_history(stage),
+        "sheets": lists.payment_lists(people),
         "links": [x for x in links.select_related("listing") if x.live or hasattr(x, "listing")],
         "batches": batches.annotate(n=Count("pk"), sum=Sum("amount"), at=Min("pk")).order_by("at"),
         "form": form,
@@ -132,25 +132,26 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     return study_page(request, member, "paying/pay.html", **context)
 
 
-def _act(request: HttpRequest, stage: Stage, feedback: ProgressReporter) -> str:
+def _handle_post(request: HttpRequest, stage: Stage, feedback: ProgressReporter) -> str:
     match request.POST.dict():
         case {"top_up": str(pay)}:
             bonuses.top_up(stage, pay, request.POST.get("currency", ""))
             return "The top-ups are due as bonuses. Nothing has been paid yet."
         case {"invite_back": _}:
-            count = rewards.invite_back(stage)
-            return f"Invited {bonuses.people(count)} back. Tell them, or open a new batch to them."
+            people = bonuses.counted_people(rewards.invite_back(stage))
+            return f"Invited {people} back. Tell them, or open a new batch to them."
         case {"state_missing": _} if stage.terms.reward is not None:
-            return f"Recorded the reward for {bonuses.people(rewards.state_missing(stage))}."
+            people = bonuses.counted_people(rewards.fill_missing_amounts(stage))
+            return f"Recorded the reward for {people}."
         case {"take_back": str(batch)} if batch.isprintable():
             bonuses.take_back(stage, batch)
             return "Those bonuses are no longer due."
         case {"mark_paid": str(ids)}:
-            payments.mark_paid(stage, numbers(ids))
+            payments.mark_paid(stage, parse_ids(ids))
             return "Those bonuses are marked as paid."
         case {"not_paid": str(number)}:
-            payments.settle(stage, numbers(number)[0], paid=False)
+            payments.settle(stage, parse_ids(number)[0], paid=False)
             return "Those bonuses are due again."
     source = clean_form(request, DemographicsForm)["demographics"]
     count = join_demographics(stage.study, source, feedback)
-    return f"Joined the demographics of {bonuses.people(count)}."
+    return f"Joined the demographics of {bonuses.counted_people(count)}."

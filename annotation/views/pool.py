@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotation.crowd import pool, rewards
 from annotation.crowd.links import INVITATION, platform_name
 from annotation.design.platforms import PLATFORMS
-from annotation.privacy.search import Holds
+from annotation.privacy.search import JSONContainsText
 from annotation.views.page_context import page_of
 from manyvoices.text.strings import counted
 from projects.models import PoolEntry
@@ -62,12 +62,12 @@ class ListForm(forms.Form):
 def overview(request: HttpRequest) -> HttpResponse:
     lead, form = current_lead(request), bind_form(request, ListForm)
     if form.is_valid():
-        pool.enlist(lead, **form.cleaned_data)
+        pool.add_ids(lead, **form.cleaned_data)
         messages.success(request, f"Listed {counted(len(form.cleaned_data['ids']), 'id')}.")
         return redirect("pool")
     people = pool.people_of(lead).order_by("-pk")
     if text := request.GET.get("q", "").replace("\0", "").strip()[:255]:
-        said = lead.pool.filter(Q(note__icontains=text) | Holds("qualifications", text))
+        said = lead.pool.filter(Q(note__icontains=text) | JSONContainsText("qualifications", text))
         people = people.filter(Q(outside_id__icontains=text) | Q(entries__in=said)).distinct()
     if "blocked" in request.GET:
         people = people.filter(entries__in=lead.pool.filter(blocked=True))
@@ -80,18 +80,18 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 
 @login_required
-def one(request: HttpRequest, identity_id: int) -> HttpResponse:
+def detail(request: HttpRequest, identity_id: int) -> HttpResponse:
     lead = current_lead(request)
     identity = get_object_or_404(pool.people_of(lead), pk=identity_id)
     entry = lead.pool.filter(identity=identity).first() or PoolEntry()
     form = bind_form(request, EntryForm, initial=vars(entry))
     if form.is_valid():
         sent, pay = form.cleaned_data, request.POST.get("pay") != "no"
-        pool.keep(lead, identity, sent["note"], sent["qualifications"], sent["blocked"], pay)
+        pool.save_entry(lead, identity, sent["note"], sent["qualifications"], sent["blocked"], pay)
         messages.success(request, "Saved.")
         return redirect(request.path)
     annotators = pool.owned_annotators(lead).filter(identity=identity).select_related("study")
     context = {"identity": identity, "platform": platform_name(identity), "form": form}
-    context["unfinished"] = rewards.in_mid_work(annotators).exists()
+    context["unfinished"] = rewards.unfinished_enrolments(annotators).exists()
     context["annotators"] = annotators.prefetch_related("enrolment_set__stage").order_by("-pk")
     return render(request, "crowd/pooled.html", context)

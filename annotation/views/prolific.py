@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from annotation.models import Link, Payment
-from annotation.payments.bonuses import people
+from annotation.payments.bonuses import counted_people
 from annotation.payments.money import PENNY, total
 from annotation.payments.prolific import (
     completion_codes,
@@ -21,7 +21,7 @@ from annotation.payments.prolific import (
     screening,
 )
 from annotation.views.page_context import asking_stage, study_page
-from annotation.views.pay import history, numbers
+from annotation.views.pay import parse_ids, payment_history
 from annotation.views.prolific_forms import CodesForm, DraftForm, PlacesForm, SlotsForm
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
@@ -64,19 +64,19 @@ def prolific(request: HttpRequest, key: str, stage_key: str, link_id: int) -> Ht
                 return redirect(here)
     elif request.method == "POST":
         with show_errors(request) as feedback:
-            if proposed := _act(request, link, member.lead, feedback):
+            if proposed := _handle_post(request, link, member.lead, feedback):
                 return redirect(f"{here}?confirm={proposed.pk}")
         return redirect(here)
     return _page(request, member, link, **context)
 
 
-def _act(
+def _handle_post(
     request: HttpRequest, link: Link, lead: Lead, feedback: ProgressReporter
 ) -> Payment | None:
     """Returns a payment that is yet to be confirmed."""
     sent = request.POST
     if number := sent.get("paid") or sent.get("not_paid"):
-        payments.settle(link.stage, numbers(number)[0], "paid" in sent)
+        payments.settle(link.stage, parse_ids(number)[0], "paid" in sent)
         messages.success(request, f"Those bonuses are {'paid' if 'paid' in sent else 'due again'}.")
         return None
     if "disconnect" in sent:
@@ -85,32 +85,36 @@ def _act(
     with credentials.client_for(lead) as client:
         match sent.get("do"):
             case "publish":
-                return proposals.publishing(link, client)
+                return proposals.propose_publication(link, client)
             case "places":
-                return proposals.more_places(
+                return proposals.propose_places(
                     link, client, clean_form(request, PlacesForm)["places"]
                 )
             case "slots":
-                return proposals.more_slots(link, client, clean_form(request, SlotsForm)["slots"])
+                return proposals.propose_slots(
+                    link, client, clean_form(request, SlotsForm)["slots"]
+                )
             case "screen_out_bonus":
-                given = people(
+                given = counted_people(
                     proposals.bonus_for_screen_outs(link, client, sent.get("amount", ""))
                 )
                 messages.success(request, f"A bonus is due to {given}. Nothing has been paid yet.")
             case "approve":
-                return proposals.approving(link, client, sent.getlist("also"), feedback)
+                return proposals.propose_approval(link, client, sent.getlist("also"), feedback)
             case "bonuses":
-                return proposals.paying_bonuses(link, client, feedback)
+                return proposals.propose_bonuses(link, client, feedback)
             case "pause" | "resume" as action:
                 listing.set_running(link, client, action == "resume")
             case "connect":
                 listing.connect(link, client, sent.get("study", "").strip())
             case _:
-                _tell(request, payments.send(link, numbers(sent.get("confirm", ""))[0], client))
+                _report_outcome(
+                    request, payments.send(link, parse_ids(sent.get("confirm", ""))[0], client)
+                )
     return None
 
 
-def _tell(request: HttpRequest, payment: Payment) -> None:
+def _report_outcome(request: HttpRequest, payment: Payment) -> None:
     if payment.state == State.DONE:
         messages.success(request, _ACCEPTED[payment.kind])
     elif payment.state == State.FAILED:
@@ -136,9 +140,9 @@ def _page(request: HttpRequest, member: Membership, link: Link, **context: Any) 
     unknown = list(link.payments.filter(kind=Kind.BONUSES, state=State.UNKNOWN))
     context |= {
         "ready": service.is_on() and credentials.has_token(member.lead),
-        "connected": listing.outside_id(link),
+        "connected": listing.prolific_study_id(link),
         "unknown": unknown,
-        "history": history(stage, link=link),
+        "history": payment_history(stage, link=link),
     }
     if not context["connected"]:
         context.setdefault("form", DraftForm(stage))
@@ -155,20 +159,20 @@ def _page(request: HttpRequest, member: Membership, link: Link, **context: Any) 
             for each in (x for x in unknown if str(x.pk) == request.GET.get("check")):
                 context |= {
                     "checked": each,
-                    "evidence": reconciliation.evidence(each, link, client),
+                    "evidence": reconciliation.bonus_evidence(each, link, client),
                 }
     return study_page(request, member, "paying/prolific.html", **context)
 
 
 def _study_context(link: Link, study: responses.ProlificStudy) -> dict[str, Any]:
     currency = study.currency or link.stage.terms.currency
-    everybody = reconciliation.from_prolific(link).values()
+    everybody = reconciliation.prolific_payees(link).values()
     owed = [amount for person in everybody if (amount := person.owed(currency))]
     return {
         "listed": study,
         "currency": currency,
         "reward": study.reward * PENNY,
-        "doubts": listing.doubts(link, study),
+        "doubts": listing.discrepancies(link, study),
         "owed": total(owed),
         "owed_to": len(owed),
         "screen_out": screening.custom_screening(link, study),

@@ -43,8 +43,8 @@ class CodesForm(forms.Form):
 
     def __init__(self, stage: Stage, data: QueryDict | None = None, places: int = 0) -> None:
         super().__init__(data)
-        self.terms, self.grounds = stage.terms, screening.grounds(stage)
-        self.least = screening.least_amount(self.terms.currency)
+        self.terms, self.grounds = stage.terms, screening.screen_out_reasons(stage)
+        self.least = screening.minimum_amount(self.terms.currency)
         self.suggested = screening.suggested_amount(stage)
         self.default_places = places or listing.places_needed(stage)
         self.initial.update(screen_out_amount=f"{self.suggested:.2f}", slots=self.default_places)

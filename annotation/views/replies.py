@@ -7,7 +7,7 @@ from django.template.loader import render_to_string
 from annotation.assignment.sql import HeldLease, WorkContext
 from annotation.assignment.states import Turn
 from annotation.crowd import visits
-from annotation.crowd.links import ending
+from annotation.crowd.links import code_and_return_url
 from annotation.design import check_schedule
 from annotation.design.terms import TYPING_NOTICE
 from annotation.languages import Language
@@ -22,7 +22,7 @@ def language_of(study: Study) -> Language:
     return Language(study.language, study.phrases)
 
 
-def desk_language(desk: WorkContext) -> Language:
+def work_language(desk: WorkContext) -> Language:
     return language_of(Study.objects.get(stages=desk.stage))
 
 
@@ -51,7 +51,7 @@ def reply(desk: WorkContext, turn: Turn, media_url: str) -> JSON:
         tasks = min(tasks, standing.earlier_answers + desk.per_annotator)
     answered, most = (
         standing.answered + standing.extras,
-        tasks + check_schedule.planned(desk.mix, desk.seed, tasks),
+        tasks + check_schedule.planned_checks(desk.mix, desk.seed, tasks),
     )
     sent: JSON = {
         "state": turn.state,
@@ -70,9 +70,9 @@ def reply(desk: WorkContext, turn: Turn, media_url: str) -> JSON:
         counts = desk.mix["typing"] and (standing.cleared or "phase" in turn.details)
         return sent | turn.details | ({"counts_typing": True} if counts else {})
     if (outcome := turn.outcome) is None:
-        return sent | step_reply(turn.state, turn.details, desk_language(desk))
+        return sent | step_reply(turn.state, turn.details, work_language(desk))
 
-    code, url = ending(desk.visit or 0, outcome)
+    code, url = code_and_return_url(desk.visit or 0, outcome)
     sent |= {"code": code, "completed": outcome == "done", "outcome": outcome}
     return sent | {name: x for name, x in (("reason", turn.reason), ("return_url", url)) if x}
 

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation.assignment.steps import accept_answers, asked_steps
+from annotation.assignment.steps import accept_answers, form_steps
 from annotation.design.questionnaire import screened_out
 from annotation.design.terms import TermsOptions
 from annotation.models import Stage
@@ -54,7 +54,9 @@ def next_task(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         spare = [] if stage.item_count else foretaste(stage, task_type)
         count = stage.item_count or len(spare)
         most = min(count, options.per_annotator or count) or 1
-        reply = _step(stage, options, body) or _turn(stage, task_type, spare, most, body)
+        reply = _step_reply(stage, options, body) or _task_reply(
+            stage, task_type, spare, most, body
+        )
     except InputError as error:
         errors = getattr(error, "errors", [str(error)])
         return JsonResponse({"errors": list(map(language.message, errors))}, status=400)
@@ -64,26 +66,26 @@ def next_task(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "instructions": instructions_html(stage, options.instructions),
         "progress": {"answered": 0, "most": most},
         # Those passed, so that a step which the lead adds meanwhile is shown.
-        "step": _passed(body),
+        "step": _passed_steps(body),
     }
     return JsonResponse(around | reply)
 
 
-def shown(stage: Stage, task_type: TaskType, item: ItemRecord, layout: JSON) -> JSON:
+def shown_task(stage: Stage, task_type: TaskType, item: ItemRecord, layout: JSON) -> JSON:
     """With its files at the addresses that a lead can open."""
     media = reverse("media", args=[stage.study.key, "-"]).removesuffix("-")
     return task_type.show(item.visible(media), layout)
 
 
-def _passed(body: JSON) -> list[str] | None:
+def _passed_steps(body: JSON) -> list[str] | None:
     """None in a trial of the task alone."""
     if not isinstance(before := body.get("step"), list):
         return None
     return [x for x in ("consent", "warning", "questionnaire") if x in before or x in body]
 
 
-def _step(stage: Stage, terms: TermsOptions, body: JSON) -> JSON | None:
-    if (passed := _passed(body)) is None or "stop" in body:
+def _step_reply(stage: Stage, terms: TermsOptions, body: JSON) -> JSON | None:
+    if (passed := _passed_steps(body)) is None or "stop" in body:
         return None
     if "questionnaire" in body:
         told = accept_answers(terms.questionnaire, body["questionnaire"])
@@ -91,24 +93,24 @@ def _step(stage: Stage, terms: TermsOptions, body: JSON) -> JSON | None:
             return _ending("screened_out") | {"step": []}
     if body.get("consent") is False or body.get("warning") is False:
         return _ending("no_consent") | {"step": []}
-    for state, details in asked_steps(terms, stage.consent_version, terms.questionnaire).items():
+    for state, details in form_steps(terms, stage.consent_version, terms.questionnaire).items():
         if state not in passed:
             return step_reply(state, details, language_of(stage.study))
     return None
 
 
-def _turn(
+def _task_reply(
     stage: Stage, task_type: TaskType, spare: list[ItemRecord], most: int, body: JSON
 ) -> JSON:
     number = min(max(body["lease"], 1), most) if isinstance(body.get("lease"), int) else 1
     if "answer" in body:
-        task_type.accept(*_task(stage, task_type, spare, number), body["answer"])
+        task_type.accept(*_item_and_layout(stage, task_type, spare, number), body["answer"])
     number += "answer" in body or "skip" in body
 
     reply: JSON = {"progress": {"answered": number - 1, "most": most}}
     if number > most or "stop" in body:
         return reply | _ending("stopped" if "stop" in body else "finished") | {"completed": True}
-    task = shown(stage, task_type, *_task(stage, task_type, spare, number))
+    task = shown_task(stage, task_type, *_item_and_layout(stage, task_type, spare, number))
     return reply | {"state": "task", "lease": number, "shown": task}
 
 
@@ -116,7 +118,7 @@ def _ending(reason: str) -> JSON:
     return {"state": "done", "reason": reason, "completed": False, "code": "PREVIEW"}
 
 
-def _task(
+def _item_and_layout(
     stage: Stage, task_type: TaskType, spare: list[ItemRecord], number: int
 ) -> tuple[ItemRecord, JSON]:
     """`spare` stands in for the items of a stage that has none yet."""

@@ -15,11 +15,11 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from annotation.assignment import sql, turns
-from annotation.assignment.remarks import remark, report_unproven_withdrawal
+from annotation.assignment.remarks import add_remark, report_unproven_withdrawal
 from annotation.assignment.sql import WorkContext
 from annotation.assignment.states import Conflict, NotYourLease, Turn
 from annotation.crowd import exclusions, passes, visits
-from annotation.crowd.arrivals import Revoked, arrive, issue_pass, welcome_back
+from annotation.crowd.arrivals import LinkRevoked, issue_pass, record_visit, refresh_enrolment
 from annotation.crowd.links import path_of
 from annotation.crowd.passes import Pass
 from annotation.languages import Language, preferred
@@ -40,8 +40,8 @@ log = logging.getLogger(__name__)
 # One cookie holds the pass to a link. The other tells this browser from others, on every link.
 PASS_COOKIE, BROWSER_COOKIE = "manyvoices_annotator", "manyvoices_browser"
 COOKIE_AGE = timedelta(days=365)
-TYPING = ("typed", "pasted", "deleted", "copies", "blurs")
-BODIES = (
+TYPING_COUNTS = ("typed", "pasted", "deleted", "copies", "blurs")
+VALID_BODIES = (
     'Send {}, {"lease": …, "answer": …} (with "revise": true to change an answer), '
     '{"lease": …, "skip": true}, {"back": true}, {"stop": true}, {"go_on": true}, or the answer '
     "to a step, as the manual describes."
@@ -55,7 +55,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if (link := _link(token)) is None:
         cause = "Part of it may be missing. Copy the whole link, or ask whoever sent it."
         return _refusal(request, None, 404, "This link does not lead to a study", cause)
-    stage, held = link.stage, _pass(request, token)
+    stage, held = link.stage, _read_pass(request, token)
     if request.method == "POST":
         return _start_as_new_person(link, held)
     refusal = partial(_refusal, request, stage)
@@ -69,12 +69,12 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     try:
         address = origin(request) + path_of(link)
         issued, annotator = issue_pass(link, request.GET.dict(), held, browser, address)
-    except Revoked as error:
+    except LinkRevoked as error:
         return refusal(410, "This link no longer works", error.message)
     except InputError as error:
         return refusal(400, "This link cannot be used", error.message)
 
-    enrolment = annotator and welcome_back(link, annotator)
+    enrolment = annotator and refresh_enrolment(link, annotator)
     by_cookie = link.kind == Link.Kind.OWN and link.live and not request.GET.get("PROLIFIC_PID")
     context = page_context(stage) | {
         "pass": issued.signed(token),
@@ -158,7 +158,7 @@ def instructions(request: HttpRequest, token: str, protocol: int) -> HttpRespons
 @require_safe
 def media(request: HttpRequest, token: str, name: str) -> HttpResponseBase:
     """For those who came through the link. A name is a hash, known only from a task shown."""
-    held = _pass(request, token)
+    held = _read_pass(request, token)
     visited = Stage.objects.filter(links__token=token, links__visits__key=held.key if held else "")
     stage = get_object_or_404(visited.only("study"))
     return serve_media(request, stage.study_id, name)
@@ -167,7 +167,7 @@ def media(request: HttpRequest, token: str, name: str) -> HttpResponseBase:
 @require_POST
 def next_task(request: HttpRequest, token: str) -> HttpResponse:
     try:
-        if (desk := _desk(request, token)) is None:
+        if (desk := _work_context(request, token)) is None:
             language = _language(request, Study.objects.filter(stages__links__token=token).first())
             cause = "You are not signed in to this study. Open its link again."
             return _errors(403, language(cause))
@@ -178,7 +178,7 @@ def next_task(request: HttpRequest, token: str) -> HttpResponse:
                 return _json({"state": "noted"})
         except (InvalidAnswer, NotYourLease, Conflict) as error:
             status = {InvalidAnswer: 400, NotYourLease: 404, Conflict: 409}[type(error)]
-            translate = replies.desk_language(desk).message
+            translate = replies.work_language(desk).message
             if isinstance(error, InvalidAnswer):
                 return _errors(status, *error.translated(translate))
             return _errors(status, translate(error.message))
@@ -188,25 +188,25 @@ def next_task(request: HttpRequest, token: str) -> HttpResponse:
         return _errors(503, "The server could not save that. Send it again.")
 
 
-def _pass(request: HttpRequest, token: str) -> Pass | None:
+def _read_pass(request: HttpRequest, token: str) -> Pass | None:
     """An open page sends its copy of the cookie, which may since have gone or become another's."""
     signed = request.META.get("HTTP_X_PASS") or request.COOKIES.get(PASS_COOKIE, "")
     return passes.read_pass(token, signed)
 
 
-def _desk(request: HttpRequest, token: str) -> WorkContext | None:
+def _work_context(request: HttpRequest, token: str) -> WorkContext | None:
     """A page's first request is what makes somebody arrive."""
-    if (held := _pass(request, token)) is None:
+    if (held := _read_pass(request, token)) is None:
         return None
-    if desk := sql.find_desk(token, held.key):
+    if desk := sql.find_work_context(token, held.key):
         return desk
     # Crawlers that run a page's script name their home page, as in "+http://…/bot.html".
     if "+http" in request.headers.get("User-Agent", "") or (link := _link(token)) is None:
         return None
     # Behind a proxy that the operator has not declared, everybody has the proxy's address.
     hidden = "X-Forwarded-For" in request.headers and not settings.PROXIES
-    arrive(link, held, "" if hidden else client_address(request))
-    return sql.find_desk(token, held.key)
+    record_visit(link, held, "" if hidden else client_address(request))
+    return sql.find_work_context(token, held.key)
 
 
 def _body(request: HttpRequest) -> JSON:
@@ -215,27 +215,27 @@ def _body(request: HttpRequest) -> JSON:
     except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict):
-        raise InvalidAnswer(f"The body is not a JSON object. {BODIES}")
+        raise InvalidAnswer(f"The body is not a JSON object. {VALID_BODIES}")
     flags = ("revise", "skip", "back", "stop", "go_on", "withdraw", "remove_answers")
     return {key: value for key, value in body.items() if not (key in flags and value is False)}
 
 
 def _take_turn(desk: WorkContext, body: JSON) -> Turn | None:
     """None for a remark or a draft, which leaves the annotator where they are."""
-    typing = _typing(body.pop("typing", None)) if "answer" in body else None
+    typing = _typing_counts(body.pop("typing", None)) if "answer" in body else None
     match body:
         case {"lease": bool()}:
             pass
         case {"lease": int(lease), "answer": answer, **rest} if rest in ({}, {"revise": True}):
             return turns.submit(desk, lease, answer, bool(rest), typing)
         case {"lease": int(lease), "draft": dict() | None as draft, **rest} if not rest:
-            return turns.keep_working(desk, lease, draft)  # type: ignore[func-returns-value]
+            return turns.renew_lease(desk, lease, draft)  # type: ignore[func-returns-value]
         case {"lease": int(lease), "skip": True, **rest} if not rest:
             return turns.skip(desk, lease)
         case {"lease": int(lease), "problem": text, **rest} if not rest:
-            return remark(desk, text, lease)  # type: ignore[func-returns-value]
+            return add_remark(desk, text, lease)  # type: ignore[func-returns-value]
         case {"comment": text, **rest} if not rest:
-            return remark(desk, text)  # type: ignore[func-returns-value]
+            return add_remark(desk, text)  # type: ignore[func-returns-value]
         case {"back": True, **rest} if not rest:
             return turns.last_answer(desk)
         case {"stop": True, **rest} if not rest:
@@ -248,7 +248,7 @@ def _take_turn(desk: WorkContext, body: JSON) -> Turn | None:
             return turns.take_step(desk, body)
         case _ if not body:
             return turns.resume(desk)
-    raise InvalidAnswer(BODIES)
+    raise InvalidAnswer(VALID_BODIES)
 
 
 def _withdraw(desk: WorkContext, with_answers: bool) -> Turn:
@@ -263,9 +263,9 @@ def _withdraw(desk: WorkContext, with_answers: bool) -> Turn:
     return turns.leave_unchanged(desk, "withdrawal_requested")
 
 
-def _typing(sent: object) -> JSON | None:
+def _typing_counts(sent: object) -> JSON | None:
     """Only counts are kept. Faulty ones are dropped, as they must never cost somebody an answer."""
-    counts = {name: sent.get(name) for name in TYPING} if isinstance(sent, dict) else {}
+    counts = {name: sent.get(name) for name in TYPING_COUNTS} if isinstance(sent, dict) else {}
     return {name: n for name, n in counts.items() if type(n) is int and 0 < n < 10**9} or None
 
 

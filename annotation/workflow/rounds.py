@@ -5,7 +5,7 @@ from random import Random
 from django.db.models import F
 
 from annotation.crowd import rewards
-from annotation.crowd.pool import release
+from annotation.crowd.pool import release_leases
 from annotation.models import Lease, Round, Stage, Task
 from annotation.stages import lifecycle, sampling
 from annotation.stages.items import active_items
@@ -66,7 +66,7 @@ def _open(stage: Stage, round_: Round) -> None:
     if stage.current_round_id != round_.pk:
         # In the order in which an annotator's request takes its locks.
         _end_pilot(stage)
-        release(Lease.objects.filter(round=stage.current_round_id))
+        release_leases(Lease.objects.filter(round=stage.current_round_id))
     if (stage.current_round_id, stage.state) != (round_.pk, Stage.State.OPEN):
         what = "a pilot of " if round_.purpose == Round.Purpose.PILOT else ""
         audit.record(stage.study_id, f"Opened {what}{stage.key!r}.")
@@ -78,7 +78,7 @@ def _end_pilot(stage: Stage) -> None:
     """Whoever was still at work in it has completed."""
     answered = stage.enrolments.filter(answered__gt=0)
     list(answered.select_for_update(no_key=True).order_by("pk"))
-    at_work = rewards.in_mid_work(stage.study.annotators.all()).filter(stage=stage)
+    at_work = rewards.unfinished_enrolments(stage.study.annotators.all()).filter(stage=stage)
     for enrolment in list(at_work.values_list("pk", flat=True)):
         rewards.earn(enrolment)
     # Somebody who was invited back, and has not come yet, is still expected.

@@ -160,7 +160,7 @@ class JudgementsView(ApiView):
     def get(self, request: Request, key: str, stage_key: str) -> Response:
         found = search.find_judgements(self.stage(), request.query_params)
         # With a join, these would be read for every judgement and not only for this page.
-        found = found.select_related(None).prefetch_related(*search.BESIDE)
+        found = found.select_related(None).prefetch_related(*search.RELATED_FIELDS)
         return self.page(serializers.JudgementOut, found)
 
 

@@ -12,7 +12,7 @@ from annotation.erasure import erase_person
 from annotation.lineage import result_cache, snapshots
 from annotation.models import Item, Judgement, Piece, Snapshot
 from annotation.payments.payroll import payees
-from annotation.payments.timesheets import Timesheet, kept_timesheet
+from annotation.payments.timesheets import Timesheet, cached_timesheet
 from annotation.privacy import search
 from annotation.workflow import withdraw_items
 from projects.models import Job
@@ -87,7 +87,7 @@ def test_pay_is_current_or_not_shown(stage, client, monkeypatch):
     assert "rates" not in waiting.context
     do_jobs()
     rate(stage, "d", "333")
-    assert kept_timesheet(stage).count == 9
+    assert cached_timesheet(stage).count == 9
     shown = list(client.get(f"{STAGE}pay/").context["page"])
     assert [x.answers for x in shown] == [3, 3, 3, 3]
     assert shown == payees(stage, Timesheet())
@@ -100,7 +100,7 @@ def test_a_timesheet_may_end_in_the_middle_of_somebodys_work(stage, client, monk
     monkeypatch.setattr(result_cache, "LARGE", 8)
     assert "rates" in client.get(f"{STAGE}pay/").context
     do_jobs()
-    assert kept_timesheet(stage).count == 8
+    assert cached_timesheet(stage).count == 8
     assert payees(stage) == payees(stage, Timesheet())
 
 

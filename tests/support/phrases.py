@@ -7,7 +7,7 @@ from pathlib import Path
 
 from annotation.design.terms import TYPING_NOTICE
 from annotation.tasktypes import TASK_TYPES
-from annotation.views.work import BODIES
+from annotation.views.work import VALID_BODIES
 from tests.support.installation import ROOT
 
 CORE = ROOT / "annotation"
@@ -48,8 +48,8 @@ FOR_PROGRAMS = {
     "{}: references count from 0 to {}.",
     "{}: two of its parts overlap.",
     "{}: {} to {} is {}, not {}. Offsets count Unicode code points.",
-    BODIES,
-    f"The body is not a JSON object. {BODIES}",
+    VALID_BODIES,
+    f"The body is not a JSON object. {VALID_BODIES}",
 }
 
 

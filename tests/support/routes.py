@@ -153,6 +153,6 @@ def _add_crowd(lead, client, stage, judgement):
     client.post(
         f"{study}stages/form/final/{judgement.item_id}/", {"use": judgement.pk, "note": HOSTILE}
     )
-    pool.keep(lead, judgement.annotator.identity, HOSTILE, [HOSTILE], False)
+    pool.save_entry(lead, judgement.annotator.identity, HOSTILE, [HOSTILE], False)
     Person(stage, "excluded").give(pick=HOSTILE, why=HOSTILE, score=2)
     exclusions.exclude_annotator(annotator("excluded"), HOSTILE)

@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 
 from annotation.importers.readers.batch import note_skipped
-from annotation.payments.bonuses import people
+from annotation.payments.bonuses import counted_people
 from manyvoices.errors import listed
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
@@ -13,7 +13,7 @@ from projects import audit
 from projects.database.transactions import CHUNK, write_transaction
 from projects.models import Annotator, Study
 
-_WHO = ("participant id", "participant_id", "prolific id", "prolific_pid")
+_PARTICIPANT_COLUMNS = ("participant id", "participant_id", "prolific id", "prolific_pid")
 # Columns about the submission or the account. Ids and times would tell who a pseudonym is.
 _BOOKKEEPING = re.compile(
     r"(.*[ _])?(id|pid|at|datetime|date_time|code|url|approvals|rejections)|status|time[ _]taken"
@@ -30,8 +30,8 @@ Demographics = dict[str, dict[str, str | None]]
 
 
 def read_demographics(source: Source) -> Demographics:
-    table = read_table(source, (*_WHO, "submission id", "status", "age", "sex"))
-    who = table.column(*_WHO)
+    table = read_table(source, (*_PARTICIPANT_COLUMNS, "submission id", "status", "age", "sex"))
+    who = table.column(*_PARTICIPANT_COLUMNS)
     columns = [x for x in table.columns if not _BOOKKEEPING.fullmatch(x)]
     if not columns:
         raise source.error(f"has no demographic columns. Found {listed(table.columns, 20)}.")
@@ -72,9 +72,11 @@ def join_demographics(study: Study, source: Source, feedback: ProgressReporter) 
                 elif not person.withdrawn:
                     person.attributes[key] = value
         Annotator.objects.bulk_update(matched.values(), ["attributes"], CHUNK)
-        audit.record(study.pk, f"Joined Prolific's demographics of {people(len(matched))}.")
+        audit.record(study.pk, f"Joined Prolific's demographics of {counted_people(len(matched))}.")
     strangers = [x for x in found if x not in known]
     note_skipped(feedback, source.name, "participants who did not come to this study", strangers)
     if gone := sum(None in found[name].values() for name in matched):
-        feedback.note(f"Nothing is kept on {people(gone)} who revoked their consent on Prolific.")
+        feedback.note(
+            f"Nothing is kept on {counted_people(gone)} who revoked their consent on Prolific."
+        )
     return len(matched)

@@ -8,11 +8,11 @@ from decimal import Decimal
 from annotation.crowd.links import path_of
 from annotation.design.platforms import PLATFORMS
 from annotation.models import Link, Listing, Payment, Stage
-from annotation.payments.bonuses import paying
+from annotation.payments.bonuses import payment_lock
 from annotation.payments.money import PENNY, money
 from annotation.payments.prolific import completion_codes, screening
 from annotation.payments.prolific.screening import ScreenOutPay
-from annotation.payments.rates import hourly
+from annotation.payments.rates import hourly_rate
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted
 from projects import audit
@@ -27,12 +27,12 @@ MINIMUM = PLATFORMS["prolific"].minimum
 _VACATED = ("returned", "rejected", "timed out", "screened out")
 
 
-def outside_id(link: Link) -> str:
+def prolific_study_id(link: Link) -> str:
     return Listing.objects.filter(link=link).values_list("outside_id", flat=True).first() or ""
 
 
 def study_of(link: Link, client: ProlificClient) -> responses.ProlificStudy:
-    if not (study := outside_id(link)):
+    if not (study := prolific_study_id(link)):
         raise InputError("this link has no study on Prolific.")
     return client.study(study)
 
@@ -96,8 +96,8 @@ def create(
         "completion_codes": completion_codes.for_link(link, screen_out),
     }
     optional = {"project": project, "is_external_study_url_secure": options.signed}
-    with paying(stage):
-        if outside_id(link):
+    with payment_lock(stage):
+        if prolific_study_id(link):
             return
         try:
             study = client.create_study(fields | {k: v for k, v in optional.items() if v})
@@ -115,12 +115,12 @@ def create(
             except (ProlificRefusal, OutcomeUnknown):
                 advice += " Delete the draft that is left on Prolific."
             raise InputError(f"{conflict} {advice}")
-        _keep(link, study, "Made a draft")
+        _save_listing(link, study, "Made a draft")
 
 
 def update_codes(link: Link, client: ProlificClient, screen_out: ScreenOutPay | None) -> None:
     """Gives a draft this link's codes, with the actions that a new draft would have."""
-    with paying(link.stage):
+    with payment_lock(link.stage):
         study = study_of(link, client)
         if study.status != "unpublished":
             raise InputError("the study is published, so its codes can no longer change.")
@@ -147,14 +147,14 @@ def connect(link: Link, client: ProlificClient, given: str) -> None:
     study = client.study(in_address[1] if in_address else given)
     if path_of(link) not in study.url:
         raise InputError("that study does not lead to this link. Set its address on Prolific.")
-    with paying(link.stage):
-        if not outside_id(link):
-            _keep(link, study, "Connected a study")
+    with payment_lock(link.stage):
+        if not prolific_study_id(link):
+            _save_listing(link, study, "Connected a study")
 
 
 def disconnect(link: Link) -> None:
     """Changes nothing on Prolific."""
-    with paying(link.stage), write_transaction():
+    with payment_lock(link.stage), write_transaction():
         link.payments.filter(state=Payment.State.PROPOSED).delete()
         if Listing.objects.filter(link=link).delete()[0]:
             _log(link, "Disconnected the study")
@@ -165,7 +165,7 @@ def set_running(link: Link, client: ProlificClient, running: bool) -> None:
 
     It costs nothing new: the places were confirmed when they were published.
     """
-    with paying(link.stage):
+    with payment_lock(link.stage):
         study = study_of(link, client)
         if study.status == ("active" if running else "paused"):
             return
@@ -183,7 +183,7 @@ def set_running(link: Link, client: ProlificClient, running: bool) -> None:
         _log(link, what)
 
 
-def obstacle(link: Link, study: responses.ProlificStudy) -> str:
+def why_not_ready(link: Link, study: responses.ProlificStudy) -> str:
     """Why people whom Prolific sent now could not work."""
     if not link.live:
         return "This link no longer works."
@@ -193,7 +193,7 @@ def obstacle(link: Link, study: responses.ProlificStudy) -> str:
 
 
 def check_ready(link: Link, study: responses.ProlificStudy) -> None:
-    if cause := obstacle(link, study):
+    if cause := why_not_ready(link, study):
         raise InputError(f"{cause} People from Prolific could not work, so nothing was sent.")
     checked_currency(link.stage, study)
 
@@ -207,10 +207,12 @@ def check_publishable(link: Link, study: responses.ProlificStudy) -> None:
         )
 
 
-def doubts(link: Link, study: responses.ProlificStudy) -> list[str]:
+def discrepancies(link: Link, study: responses.ProlificStudy) -> list[str]:
     """Where Prolific's study and this stage have drifted apart."""
     terms, reward, found = link.stage.terms, study.reward * PENNY, []
-    if study.status in ("unpublished", "active", "paused") and (cause := obstacle(link, study)):
+    if study.status in ("unpublished", "active", "paused") and (
+        cause := why_not_ready(link, study)
+    ):
         found.append(f"{cause} People from Prolific cannot work.")
     currency = study.currency or terms.currency
     if conflict := currency_conflict(link.stage, study):
@@ -219,7 +221,7 @@ def doubts(link: Link, study: responses.ProlificStudy) -> list[str]:
         theirs, ours = money(reward, currency), money(terms.reward, currency)
         found.append(f"Prolific pays {theirs}, but the first page says {ours}.")
     least = MINIMUM.get(currency, Decimal(0))
-    if study.minutes and (rate := hourly(reward, study.minutes * 60)) < least:
+    if study.minutes and (rate := hourly_rate(reward, study.minutes * 60)) < least:
         paid, wanted = money(rate, currency), money(least, currency)
         found.append(f"At the estimated time it pays {paid} an hour. The minimum is {wanted}.")
     if link.options.signed and not study.signed:
@@ -244,7 +246,7 @@ def doubts(link: Link, study: responses.ProlificStudy) -> list[str]:
     return found
 
 
-def _keep(link: Link, study: responses.ProlificStudy, what: str) -> None:
+def _save_listing(link: Link, study: responses.ProlificStudy, what: str) -> None:
     with write_transaction():
         Listing.objects.create(link=link, outside_id=study.id)
         _log(link, what)

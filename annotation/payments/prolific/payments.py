@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from annotation.crowd import journal
 from annotation.models import Link, Payment, Stage
-from annotation.payments.bonuses import due, paying, people
+from annotation.payments.bonuses import counted_people, due_bonuses, payment_lock
 from annotation.payments.money import money, total
 from annotation.payments.prolific import listing
-from annotation.payments.prolific.proposals import terms_of
+from annotation.payments.prolific.proposals import prolific_terms
 from annotation.payments.prolific.reconciliation import reconcile
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted
@@ -19,48 +19,48 @@ from projects.database.transactions import write_transaction
 from projects.prolific.client import OutcomeUnknown, ProlificClient, ProlificRefusal
 
 Kind, State = Payment.Kind, Payment.State
-LASTS = timedelta(hours=1)
+PROPOSAL_LIFETIME = timedelta(hours=1)
 _CHANGED = (
     "Something has changed since that total was worked out, so nothing was sent. Start again."
 )
 
 
-def described(payment: Payment) -> str:
+def describe(payment: Payment) -> str:
     count = payment.count
     return {
         Kind.PUBLISH: f"publishing {counted(count, 'place')}",
         Kind.PLACES: f"adding {counted(count, 'place')}",
         Kind.SLOTS: f"adding {counted(count, 'screen-out')}",
         Kind.APPROVE: f"approving {counted(count, 'submission')}",
-        Kind.BONUSES: f"bonuses for {people(count)}",
-        Kind.BY_HAND: f"bonuses for {people(count)}, paid elsewhere",
+        Kind.BONUSES: f"bonuses for {counted_people(count)}",
+        Kind.BY_HAND: f"bonuses for {counted_people(count)}, paid elsewhere",
     }[Kind(payment.kind)]
 
 
 def send(link: Link, number: int, client: ProlificClient) -> Payment:
     """Returns the payment as it then stands. One that was sent before is not sent again."""
-    with paying(link.stage):
+    with payment_lock(link.stage):
         payment = link.payments.filter(pk=number, actor=audit.actor()).first()
         if payment and payment.state != State.PROPOSED:
             return payment
-        if payment is None or payment.created < timezone.now() - LASTS:
+        if payment is None or payment.created < timezone.now() - PROPOSAL_LIFETIME:
             raise InputError("that confirmation has lapsed, so nothing was sent. Start again.")
-        request = _checked(payment, link, client)
+        request = _checked_request(payment, link, client)
         with write_transaction():
             proposed = link.payments.filter(pk=number, state=State.PROPOSED)
             if not proposed.update(state=State.UNKNOWN, plan={}, created=timezone.now()):
                 raise InputError(_CHANGED)
-            _take(payment, payment.plan.get("bonuses", []))
+            _assign_bonuses(payment, payment.plan.get("bonuses", []))
             _log(payment, "Confirmed")
         try:
             request()
         except ProlificRefusal as error:
-            _close(payment, State.FAILED, "Prolific did not accept")
+            _set_state(payment, State.FAILED, "Prolific did not accept")
             raise InputError(f"{error} No money moved.") from None
         except OutcomeUnknown:
-            _close(payment, State.UNKNOWN, "Prolific did not answer about")
+            _set_state(payment, State.UNKNOWN, "Prolific did not answer about")
         else:
-            _close(payment, State.DONE, "Prolific accepted")
+            _set_state(payment, State.DONE, "Prolific accepted")
     if payment.state == State.DONE and payment.plan.get("resume"):
         try:
             listing.set_running(link, client, True)
@@ -71,20 +71,20 @@ def send(link: Link, number: int, client: ProlificClient) -> Payment:
 
 def settle(stage: Stage, number: int, paid: bool) -> None:
     """A lead's word on bonuses whose outcome is unknown, or that were marked paid by mistake."""
-    with paying(stage):
+    with payment_lock(stage):
         payment = stage.payments.filter(pk=number).first()
         match payment and (payment.kind, payment.state, paid):
             case (Kind.BONUSES, State.UNKNOWN, _) | (Kind.BY_HAND, State.DONE, False) if payment:
                 state, verb = (State.DONE, "paid") if paid else (State.FAILED, "not paid")
-                _close(payment, state, f"Settled as {verb}")
+                _set_state(payment, state, f"Settled as {verb}")
             case _:
                 raise InputError("that payment is settled already.")
 
 
 def mark_paid(stage: Stage, bonuses: Sequence[int]) -> None:
     """Those that the lead was shown, and has paid on the platform's site or in some other way."""
-    with paying(stage), write_transaction():
-        rows = list(due(stage).filter(pk__in=bonuses))
+    with payment_lock(stage), write_transaction():
+        rows = list(due_bonuses(stage).filter(pk__in=bonuses))
         if not rows or len(rows) < len(bonuses):
             raise InputError("some of those bonuses are no longer due, so nothing was marked.")
         if len({x.currency for x in rows}) > 1:
@@ -97,14 +97,14 @@ def mark_paid(stage: Stage, bonuses: Sequence[int]) -> None:
             currency=rows[0].currency,
             actor=audit.actor(),
         )
-        _take(payment, bonuses)
+        _assign_bonuses(payment, bonuses)
         _log(payment, "Recorded")
 
 
-def _checked(payment: Payment, link: Link, client: ProlificClient) -> Callable[[], None]:
+def _checked_request(payment: Payment, link: Link, client: ProlificClient) -> Callable[[], None]:
     """The request that makes the payment, if it would still do just what was confirmed."""
     plan, study = payment.plan, listing.study_of(link, client)
-    if plan["terms"] != terms_of(payment.kind, link, study):
+    if plan["terms"] != prolific_terms(payment.kind, link, study):
         raise InputError(_CHANGED)
     if listing.checked_currency(link.stage, study) != payment.currency:
         raise InputError(_CHANGED)
@@ -132,13 +132,13 @@ def _checked(payment: Payment, link: Link, client: ProlificClient) -> Callable[[
     return lambda: client.transition(study.id, "PUBLISH")
 
 
-def _take(payment: Payment, bonuses: Sequence[int]) -> None:
+def _assign_bonuses(payment: Payment, bonuses: Sequence[int]) -> None:
     """Inside a transaction, which fails unless every one of them is still due."""
-    if due(payment.stage).filter(pk__in=bonuses).update(payment=payment) < len(bonuses):
+    if due_bonuses(payment.stage).filter(pk__in=bonuses).update(payment=payment) < len(bonuses):
         raise InputError(_CHANGED)
 
 
-def _close(payment: Payment, state: Payment.State, verb: str) -> None:
+def _set_state(payment: Payment, state: Payment.State, verb: str) -> None:
     with write_transaction():
         payment.state = state
         payment.save(update_fields=["state"])
@@ -151,6 +151,6 @@ def _log(payment: Payment, verb: str) -> None:
     cost = money(payment.amount, payment.currency)
     if payment.fees:
         cost += f" and {money(payment.fees, payment.currency)} in fees"
-    text = f"{verb} payment {payment.pk} in {payment.stage.key!r}: {described(payment)}, {cost}."
+    text = f"{verb} payment {payment.pk} in {payment.stage.key!r}: {describe(payment)}, {cost}."
     audit.record(payment.stage.study_id, text)
-    journal.note_payment(payment)
+    journal.record_payment(payment)

@@ -7,7 +7,7 @@ from annotation.models import Link, Payment
 from annotation.payments import bonuses
 from annotation.payments.money import PENNY, money, total
 from annotation.payments.prolific import listing, screening
-from annotation.payments.prolific.reconciliation import from_prolific, reconcile
+from annotation.payments.prolific.reconciliation import prolific_payees, reconcile
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
@@ -19,7 +19,7 @@ from projects.prolific.client import MAX_APPROVALS, MAX_BONUSES, ProlificClient
 Kind = Payment.Kind
 
 
-def terms_of(kind: str, link: Link, study: responses.ProlificStudy) -> JSON:
+def prolific_terms(kind: str, link: Link, study: responses.ProlificStudy) -> JSON:
     """What must still be so on Prolific when a payment is confirmed."""
     terms: JSON = {"study": study.id, "reward": study.reward, "currency": study.currency}
     if kind in (Kind.PUBLISH, Kind.PLACES):
@@ -29,7 +29,7 @@ def terms_of(kind: str, link: Link, study: responses.ProlificStudy) -> JSON:
     return terms
 
 
-def publishing(link: Link, client: ProlificClient) -> Payment:
+def propose_publication(link: Link, client: ProlificClient) -> Payment:
     study = listing.study_of(link, client)
     if study.status != "unpublished":
         raise InputError("the study is published already.")
@@ -39,13 +39,13 @@ def publishing(link: Link, client: ProlificClient) -> Payment:
     return _propose(link, Kind.PUBLISH, study, study.places, (amount, None))
 
 
-def more_places(link: Link, client: ProlificClient, more: int) -> Payment:
+def propose_places(link: Link, client: ProlificClient, more: int) -> Payment:
     study = listing.study_of(link, client)
     listing.check_ready(link, study)
     return _propose(link, Kind.PLACES, study, more, places=study.places + more)
 
 
-def more_slots(link: Link, client: ProlificClient, more: int) -> Payment:
+def propose_slots(link: Link, client: ProlificClient, more: int) -> Payment:
     """Lets more people be screened out. A study that paused for want of slots resumes too."""
     study = listing.study_of(link, client)
     if study.status == "unpublished" or not (pay := screening.custom_screening(link, study)):
@@ -56,7 +56,7 @@ def more_slots(link: Link, client: ProlificClient, more: int) -> Payment:
     return _propose(link, Kind.SLOTS, study, more, (more * pay.amount, None), **plan)
 
 
-def approving(
+def propose_approval(
     link: Link, client: ProlificClient, also: Collection[str], feedback: ProgressReporter
 ) -> Payment:
     """Everybody who did the work, and `also` these submissions that await review."""
@@ -72,7 +72,8 @@ def approving(
     if short := sum(bool(x.amount and (x.currency != currency or x.amount > pay)) for x in earned):
         feedback.note(
             f"Prolific pays {money(pay, currency)}, but the first page promised "
-            f"{bonuses.people(short)} more, or another currency. A bonus can make up for it."
+            f"{bonuses.counted_people(short)} more, or another currency. "
+            "A bonus can make up for it."
         )
     first = list(ids)[:MAX_APPROVALS]
     plan = {
@@ -83,11 +84,11 @@ def approving(
     return _propose(link, Kind.APPROVE, study, len(first), **plan)
 
 
-def paying_bonuses(link: Link, client: ProlificClient, feedback: ProgressReporter) -> Payment:
+def propose_bonuses(link: Link, client: ProlificClient, feedback: ProgressReporter) -> Payment:
     study = listing.study_of(link, client)
     currency = listing.checked_currency(link.stage, study)
     listed = {x.participant for x in client.submissions(study.id)}
-    everybody = from_prolific(link)
+    everybody = prolific_payees(link)
     owed = {name: x for name, x in everybody.items() if x.owed(currency)}
     # One id that is not in the study would make Prolific refuse them all.
     payable = [x for name, x in owed.items() if name in listed]
@@ -96,11 +97,15 @@ def paying_bonuses(link: Link, client: ProlificClient, feedback: ProgressReporte
             f"no bonus is due in {currency} to anybody who has a submission in this study."
         )
     if absent := len(owed) - len(payable):
-        feedback.note(f"This leaves out {bonuses.people(absent)} with no submission in this study.")
+        feedback.note(
+            f"This leaves out {bonuses.counted_people(absent)} with no submission in this study."
+        )
     if others := sum(any(x.currency != currency for x in each.due) for each in everybody.values()):
-        feedback.note(f"This leaves out bonuses in another currency for {bonuses.people(others)}.")
+        feedback.note(
+            f"This leaves out bonuses in another currency for {bonuses.counted_people(others)}."
+        )
     if len(payable) > MAX_BONUSES:
-        first = bonuses.people(MAX_BONUSES)
+        first = bonuses.counted_people(MAX_BONUSES)
         feedback.note(f"These are the first {first}. Pay the rest afterwards.")
     amounts = {x.outside_id: x.owed(currency) for x in payable[:MAX_BONUSES]}
     prepared, amount = client.prepare_bonuses(study.id, amounts), total(amounts.values())
@@ -121,7 +126,7 @@ def paying_bonuses(link: Link, client: ProlificClient, feedback: ProgressReporte
 def bonus_for_screen_outs(link: Link, client: ProlificClient, amount: str) -> int:
     """Makes a bonus due to everybody who was screened out unpaid, and returns how many they are."""
     listing.checked_currency(link.stage, listing.study_of(link, client))
-    with bonuses.paying(link.stage):
+    with bonuses.payment_lock(link.stage):
         if not (unpaid := reconcile(link, client).unpaid_screen_outs):
             raise InputError("nobody who was screened out is left unpaid.")
         who = "\n".join(x.pseudonym for x in unpaid)
@@ -150,6 +155,6 @@ def _propose(
             amount=amount,
             fees=fees,
             currency=currency,
-            plan=plan | {"terms": terms_of(kind, link, study)},
+            plan=plan | {"terms": prolific_terms(kind, link, study)},
             actor=audit.actor(),
         )

@@ -9,7 +9,7 @@ from decimal import Decimal
 from annotation.models import Link, Payment, Reward
 from annotation.payments.money import PENNY, total
 from annotation.payments.payroll import Payee, payees
-from annotation.payments.prolific.listing import outside_id
+from annotation.payments.prolific.listing import prolific_study_id
 from annotation.payments.prolific.reward_matching import match_rewards
 from projects.prolific import responses
 from projects.prolific.client import ProlificClient
@@ -18,7 +18,7 @@ from projects.prolific.responses import AWAITING, PAID
 _UNDER_WAY = ("active", "reserved")
 _UNPAID = ("returned", "rejected", "timed out")
 # Each person takes a request, and a payment reaches everybody or nobody.
-SAMPLE = 10
+EVIDENCE_SAMPLE = 10
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def _first_approval(matches: Sequence[SubmissionMatch]) -> datetime | None:
     return min((x.auto_approval for x in matches if x.auto_approval), default=None)
 
 
-def from_prolific(link: Link) -> dict[str, Payee]:
+def prolific_payees(link: Link) -> dict[str, Payee]:
     """By participant, those who came through this link or through one that it replaced."""
     return {
         x.outside_id: x
@@ -110,8 +110,8 @@ def from_prolific(link: Link) -> dict[str, Payee]:
 
 
 def reconcile(link: Link, client: ProlificClient) -> Reconciliation:
-    study = outside_id(link)
-    submissions, people = client.submissions(study), from_prolific(link)
+    study = prolific_study_id(link)
+    submissions, people = client.submissions(study), prolific_payees(link)
     by_participant = defaultdict(list)
     for submission in submissions:
         by_participant[submission.participant].append(submission)
@@ -152,7 +152,7 @@ def _doubt(submission: responses.Submission, person: Payee | None, reward: Rewar
 
 
 @dataclass(frozen=True)
-class Evidence:
+class BonusEvidence:
     person: Payee
     # All their bonuses by our records, with and without the payment, and by Prolific's.
     if_paid: Decimal
@@ -160,18 +160,18 @@ class Evidence:
     theirs: Decimal
 
 
-def evidence(payment: Payment, link: Link, client: ProlificClient) -> Sequence[Evidence]:
+def bonus_evidence(payment: Payment, link: Link, client: ProlificClient) -> Sequence[BonusEvidence]:
     """What Prolific shows for the first few people of a payment whose outcome is unknown."""
-    submissions = client.submissions(outside_id(link))
+    submissions = client.submissions(prolific_study_id(link))
     paid = link.stage.payments.filter(state=Payment.State.DONE, currency=payment.currency)
     done = set(paid.values_list("pk", flat=True))
     found = []
-    for name, person in from_prolific(link).items():
+    for name, person in prolific_payees(link).items():
         if sent := total(x.amount for x in person.bonuses if x.payment_id == payment.pk):
             own = [client.submission(x.id) for x in submissions if x.participant == name]
             theirs = sum(sum(x.bonus_payments) for x in own if x.participant == name) * PENNY
             earlier = total(x.amount for x in person.bonuses if x.payment_id in done)
-            found.append(Evidence(person, earlier + sent, earlier, theirs))
-        if len(found) == SAMPLE:
+            found.append(BonusEvidence(person, earlier + sent, earlier, theirs))
+        if len(found) == EVIDENCE_SAMPLE:
             break
     return found

@@ -26,29 +26,29 @@ class ScreenOutPay:
     slots: int = 0
 
 
-def grounds(stage: Stage) -> list[str]:
+def screen_out_reasons(stage: Stage) -> list[str]:
     """Everything that can give somebody the `screened_out` code in this stage."""
     blocked = PoolEntry.objects.filter(
         lead__in=owners(stage.study_id), blocked=True, identity__platform="prolific"
     )
     found = {
         "the questionnaire": any(question.screens for question in stage.terms.questionnaire),
-        "the test": _trial_tasks(stage, "test"),
+        "the test": _count_known_tasks(stage, "test"),
         "the rules on who may take part": stage.has_rules or stage.protocol.settings.get("hide"),
         "a block in the pool": blocked.exists(),
     }
     return [name for name, applies in found.items() if applies]
 
 
-def least_amount(currency: str) -> Decimal:
+def minimum_amount(currency: str) -> Decimal:
     """Prolific's minimum for a screen-out, which is a minute at its minimum hourly rate."""
     return _at_minimum_rate(1, currency)
 
 
 def suggested_amount(stage: Stage) -> Decimal:
     """The minimum rate for a minute of questions, and for the practice and two tries of a test."""
-    terms, tests = stage.terms, _trial_tasks(stage, "test")
-    tasks = tests and _trial_tasks(stage, "practice") + 2 * tests
+    terms, tests = stage.terms, _count_known_tasks(stage, "test")
+    tasks = tests and _count_known_tasks(stage, "practice") + 2 * tests
     minutes_a_task = (terms.minutes or 0) / (stage.per_annotator or stage.item_count or 1)
     amount = _at_minimum_rate(1 + tasks * minutes_a_task, terms.currency)
     return min(amount, terms.reward - PENNY) if terms.reward else amount
@@ -68,7 +68,7 @@ def promises_bonus(link: Link, study: responses.ProlificStudy) -> bool:
 
 def would_go_unpaid(link: Link, study: responses.ProlificStudy) -> bool:
     paid = custom_screening(link, study) or promises_bonus(link, study)
-    return not paid and bool(grounds(link.stage))
+    return not paid and bool(screen_out_reasons(link.stage))
 
 
 def slots_used(submissions: Sequence[responses.Submission]) -> int:
@@ -87,7 +87,7 @@ def _action(link: Link, study: responses.ProlificStudy, name: str) -> responses.
     return code.action(name) if code else None
 
 
-def _trial_tasks(stage: Stage, use: str) -> int:
+def _count_known_tasks(stage: Stage, use: str) -> int:
     return Task.objects.filter(round=stage.check_round_id, item__use=use).count()
 
 

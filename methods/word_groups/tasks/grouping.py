@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from pydantic import Field, field_validator
 
-from annotation.design.options import MORE
+from annotation.design.options import UNDER_MORE
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType, some_of
 from annotation.tasktypes.capabilities import (
     DerivesItems,
@@ -43,9 +43,9 @@ class GroupingSettings(Settings):
         "Only these languages of the table",
         {"widget": "names", "placeholder": "All", "help": "Any player may get any of them."},
     )
-    seed: int = setting(0, "Seed for drawing the games", MORE, ge=0, le=10**9)
+    seed: int = setting(0, "Seed for drawing the games", UNDER_MORE, ge=0, le=10**9)
     topic_threshold: float = setting(
-        TOPIC_THRESHOLD, "Similarity at which a name achieves a topic", MORE, gt=0, le=1
+        TOPIC_THRESHOLD, "Similarity at which a name achieves a topic", UNDER_MORE, gt=0, le=1
     )
 
     @field_validator("sizes")

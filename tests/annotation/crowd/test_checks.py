@@ -144,7 +144,7 @@ def test_the_recipe_survives_its_study_file_and_a_simulation(lead, client):
 
 def test_checks_that_fall_together_all_come_however_the_database_orders_keys():
     mix = {"kinds": {"gold": [1, 9], "attention": [1, 9]}}
-    assert [kind for kind, _ in check_schedule.due(mix, 0, 1, 0)] == ["attention", "gold"]
+    assert [kind for kind, _ in check_schedule.due_checks(mix, 0, 1, 0)] == ["attention", "gold"]
 
 
 def cloned_known(client):

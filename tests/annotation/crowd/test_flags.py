@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from types import SimpleNamespace
 
-from analysis.quality.stage import CONDUCT, profiles
+from analysis.quality.profiles import CONDUCT, profiles
 from annotation.assignment import sql, turns
 from annotation.models import Lease, Task
 from manyvoices.progress import ProgressReporter
@@ -34,7 +34,7 @@ def test_flags_catch_the_careless_and_spare_a_sincere_minority(make_form, write,
     for number, persona in enumerate(crowd):
         who = stage.study.annotators.create(pseudonym=f"{persona.kind}-{number}")
         stage.enrolments.create(annotator=who, seed=random.getrandbits(31))
-        turn = turns.resume(desk := sql.simulated_desk(stage.token, who.pseudonym))
+        turn = turns.resume(desk := sql.simulated_work_context(stage.token, who.pseudonym))
         while hold := turn.hold:
             score, seconds = persona.answer(things[hold.item.key])
             clock.time += timedelta(seconds=seconds)

@@ -82,7 +82,9 @@ def plant():
     demographics = upload("d.csv", f"Participant id,Hobby\n{ID},mark-demographic\n")
     client.post(f"{base}/pay/", {"demographics": demographics})
     theirs = who.judgements.get(status="counted")
-    adjudication.rule(theirs.item, theirs.answer, theirs.protocol, f"kept-ruling {typed}")
+    adjudication.set_final_answer(
+        theirs.item, theirs.answer, theirs.protocol, f"kept-ruling {typed}"
+    )
     for each in (theirs, staying.judgements.get()):
         exclusions.exclude_judgement(each, f"kept-exclusion {typed}")
         exclusions.undo(Judgement.objects.get(pk=each.pk).exclusion)
@@ -160,7 +162,7 @@ def after_the_backup():
     stage = Stage.objects.get(study__key="study")
     Person(stage.links.get(kind="platform"), "latecomer-0001").finish()
     bonuses.give(stage, "paid-worker-0001\nlatecomer-0001", "3", "Thanks again", "late")
-    payments.mark_paid(stage, [x.pk for x in bonuses.due(stage)])
+    payments.mark_paid(stage, [x.pk for x in bonuses.due_bonuses(stage)])
     exclusions.withdraw(annotator("withdrawer-0001"), with_answers=True)
     erase("erased-whole-0001", True)
     erase("erased-id-0001", False)

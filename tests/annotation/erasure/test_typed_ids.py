@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.erasure.erase_person import erase
-from annotation.erasure.masks import Masks
+from annotation.erasure.masks import IdMasks
 from annotation.models import Judgement, Stage
 from projects.models import Annotator
 from tests.support.studies import Person, annotator
@@ -29,7 +29,7 @@ def hidden(before, after):
     ],
 )
 def test_an_id_is_masked_and_other_words_are_not(name, text, expected):
-    assert hidden(text, Masks([name], ["Ann-Marie2"], "seed").text(text)) == expected
+    assert hidden(text, IdMasks([name], ["Ann-Marie2"], "seed").text(text)) == expected
 
 
 def answers():

@@ -68,7 +68,7 @@ class Lead:
         elif stage.type == "pyramid":
             built = self.pick(stage.round.judgements.filter(status="counted", item__state="active"))
             built.answer["units"][0]["label"] += "."
-            adjudication.rule(built.item, built.answer, stage.protocol)
+            adjudication.set_final_answer(built.item, built.answer, stage.protocol)
 
     def replace_outputs(self):
         """One system takes another's output for an item."""

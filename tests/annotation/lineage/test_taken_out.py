@@ -81,7 +81,7 @@ def make_final(first, change):
     built = Judgement.objects.get(round=first.round)
     answer = json.loads(json.dumps(built.answer))
     change(answer["units"])
-    adjudication.rule(built.item, answer, first.protocol)
+    adjudication.set_final_answer(built.item, answer, first.protocol)
 
 
 def test_rewording_a_unit_keeps_the_markings(marked, run, lead, client):
@@ -95,7 +95,7 @@ def test_rewording_a_unit_keeps_the_markings(marked, run, lead, client):
         assert values(run, "pyramid_modified") == before
     assert Person(stage("marks"), "next").post()["state"] == "done"
 
-    adjudication.rule(marked.items.get(), None, marked.protocol)
+    adjudication.set_final_answer(marked.items.get(), None, marked.protocol)
     assert values(run, "pyramid_modified") == before
 
 
@@ -109,7 +109,7 @@ def test_any_other_change_of_a_pyramid_shows_its_cost_first(marked, run, lead, c
 
     assert "Set aside" in run("advance", "study", "marks").err
     assert values(run, "pyramid_modified")["good"] is None
-    adjudication.rule(marked.items.get(), None, marked.protocol)
+    adjudication.set_final_answer(marked.items.get(), None, marked.protocol)
     assert values(run, "pyramid_modified") == before
 
 

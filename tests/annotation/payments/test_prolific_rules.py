@@ -200,7 +200,7 @@ def test_every_way_of_being_screened_out_is_paid(make_link, client, lead, prolif
     keys = {"test": {"known": "known.csv"}, "rule": {"needs": ["expert"]}}.get(ground, {})
     desk = Desk(client, make_link(**keys), prolific)
     if ground == "block":
-        pool.enlist(lead, "prolific", ["x"], "", blocked=True)
+        pool.add_ids(lead, "prolific", ["x"], "", blocked=True)
     desk.click(**DRAFT)
     # A task takes five minutes here, so a minute of questions and two tries come to eleven.
     amount = actions(desk, "screened_out")[0]["fixed_screen_out_reward"]

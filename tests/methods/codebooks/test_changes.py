@@ -276,7 +276,7 @@ def test_an_unproven_browser_is_not_shown_the_codes_that_it_is_to_replace(
 
 def test_a_final_answer_that_recoding_outdates_leaves_the_export_too(make_coding, lead, client):
     code_all(stage := make_coding(1, per_item=1), "ann")
-    adjudication.rule(stage.items.get(), {"codes": ["noise"]}, stage.protocol)
+    adjudication.set_final_answer(stage.items.get(), {"codes": ["noise"]}, stage.protocol)
     change(client, stage, "merge", "bus", target="tram", recode="on")
     assert len(final_answers(stage)) == 1
     code_all(stage, "ann", lambda *_: ["tram"])

@@ -4,7 +4,7 @@ from itertools import count, product
 import numpy as np
 import pytest
 
-from annotation.crowd.adjudication import rule
+from annotation.crowd.adjudication import set_final_answer
 from annotation.model_annotators import runs
 from annotation.model_annotators.run_job import work
 from annotation.models import Judgement, Pick, Review, Run, Stage, Vector
@@ -106,7 +106,7 @@ def test_it_never_learns_from_sealed_items_or_models_or_what_does_not_count(make
     code(stage, others, wrong, status="excluded")
     code(stage, others, wrong, repeat=1)
     code(stage, others, wrong, round=stage.rounds.create(purpose="pilot", per_item=1))
-    rule(sealed[0], {"codes": wrong("")}, stage.protocol)
+    set_final_answer(sealed[0], {"codes": wrong("")}, stage.protocol)
     Review.objects.create(run=first, verdicts={str(sealed[1].pk): {"codes": wrong("")}})
     Review.objects.create(run=runs.create(stage, runs.RunOptions()))
     revise(stage, worked=[{"text": sealed[2].fields["text"], "codes": wrong("")}])
@@ -120,7 +120,7 @@ def test_final_answers_replace_judgements_and_verdicts_count(make):
     for _ in range(3):
         code(stage, buses, lambda key: ["y"])
     for item in buses:
-        rule(item, {"codes": ["x"]}, stage.protocol)
+        set_final_answer(item, {"codes": ["x"]}, stage.protocol)
     verdicts = {str(x.pk): {"codes": [x.key[0]]} for x in stage.items.exclude(pk__in=buses)}
     Review.objects.create(run=runs.create(stage, runs.RunOptions()), verdicts=verdicts)
     assert given(stage) == {key: [key[0]] for key in TEXTS}

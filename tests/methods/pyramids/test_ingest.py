@@ -6,7 +6,7 @@ from itertools import permutations
 import pytest
 
 from annotation.crowd import exclusions
-from annotation.crowd.adjudication import rule
+from annotation.crowd.adjudication import set_final_answer
 from annotation.models import Item, Judgement, Stage, System
 from annotation.stages.lifecycle import set_per_item, set_state
 from annotation.workflow.rounds import start_pilot
@@ -225,7 +225,7 @@ def test_a_column_of_remarks_is_passed_over(ingest):
 def test_a_final_pyramid_takes_the_votes_and_is_exported_first(lead, client, run, ingest):
     ingest({"d.a.pan": pan(), "d.pyr": pyr(), "other.pyr": pyr(units={"7": UNITS["7"]})})
     first, second = stage("pyramids").round.judgements.order_by("pk")
-    rule(first.item, second.answer, first.protocol)
+    set_final_answer(first.item, second.answer, first.protocol)
     run("advance", "study", "marks")
     ingest({"v.csv": VOTES + "a,d,7,1\n"})
     run("advance", "study", "lite")

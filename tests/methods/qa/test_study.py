@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from annotation.crowd.adjudication import rule
+from annotation.crowd.adjudication import set_final_answer
 from annotation.crowd.exclusions import exclude_annotator
 from annotation.erasure.erase_person import erase
 from annotation.models import Item, Judgement, Stage
@@ -164,7 +164,7 @@ def test_only_a_finished_run_is_built_on_and_a_failed_reply_is_noted(
 def test_a_question_goes_with_the_work_behind_it(run, write, people, scores):
     choosing, *_ = load_qa(run, write)
     people(*STEPS)
-    rule(
+    set_final_answer(
         choosing.items.get(),
         {"answers": [located(REFERENCE, [("Federer", "")])]},
         choosing.protocol,

@@ -207,14 +207,16 @@ def test_the_pool_keeps_people_out_and_a_block_ends_their_work(lead, study, come
     stage = study(3, needs=["careful"], per_annotator=3)
     page = come(stage)
     ends(page, "looking for other people", "SCREENED_OUT")
-    pool.keep(lead, Identity.objects.get(), "", ["careful"], blocked=False)
+    pool.save_entry(lead, Identity.objects.get(), "", ["careful"], blocked=False)
     page.reload()
     expect(box(page)).to_be_focused()
-    pool.keep(lead, Identity.objects.get(), "", ["careful"], blocked=True)
+    pool.save_entry(lead, Identity.objects.get(), "", ["careful"], blocked=True)
     answer(page)
     ends(page, "You cannot take part", "LEFT")
 
-    pool.keep(lead, Identity.objects.create(platform="prolific", outside_id="b"), "", [], True)
+    pool.save_entry(
+        lead, Identity.objects.create(platform="prolific", outside_id="b"), "", [], True
+    )
     ends(come(stage, "b"), "You cannot take part", "SCREENED_OUT")
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
-from analysis.quality.conduct import Conduct, Showing, conduct_of
+from analysis.quality.conduct import Conduct, ShownTask, conduct_of
 from analysis.quality.contested import contested
 from analysis.quality.flags import Flag, flags_of
-from annotation.crowd.repeat_visitors import probably_one_person
+from annotation.crowd.repeat_visitors import suspected_duplicates
 from annotation.lineage import snapshots
 from annotation.lineage.result_cache import ResultCache
 from annotation.models import Enrolment, Item, Judgement, Lease, Stage, Task, Visit
@@ -48,7 +48,7 @@ def profiles(stage: Stage, people: Mapping[str, Conduct]) -> list[Profile]:
 def identity_flags(stage: Stage) -> dict[int, list[Flag]]:
     """Doubts about who somebody is, by enrolment."""
     flags = defaultdict(list)
-    for enrolment, group in probably_one_person(stage).items():
+    for enrolment, group in suspected_duplicates(stage).items():
         innocent = "They may be one person, or share a home or a computer."
         flags[enrolment].append(Flag("Same person?", f"{group.evidence(enrolment)} {innocent}"))
     unproven = Visit.objects.filter(link__stage=stage, unproven=True)
@@ -68,7 +68,7 @@ def _conduct(stage: Stage, feedback: ProgressReporter) -> dict[str, Conduct]:
         feedback.progress("Reading the answers", 0, 3)
         record = _record(stage)
         feedback.progress("Reading the times", 1, 3)
-        showings = _showings(stage)
+        showings = _shown_tasks(stage)
     feedback.progress("Comparing people", 2, 3)
     return conduct_of(record, showings)
 
@@ -93,7 +93,7 @@ def _record(stage: Stage) -> StageRecord:
     return StageRecord(stage.key, stage.type, *records, {}, snapshots.protocol_settings(stage))
 
 
-def _showings(stage: Stage) -> list[Showing]:
+def _shown_tasks(stage: Stage) -> list[ShownTask]:
     """Joined here: on tables that it has no statistics of, PostgreSQL can take minutes over it."""
     rounds = list(stage.rounds.values_list("pk", flat=True))
     people = stage.enrolments.values_list("pk", "annotator__pseudonym", "annotator__kind")
@@ -111,5 +111,5 @@ def _showings(stage: Stage) -> list[Showing]:
         (name, kind), (item, state), end = names[enrolment], items[tasks[task]], ends.get(pk)
         seconds = (min(end, lapse) - start).total_seconds() if end and kind == "person" else None
         scored = passed if state == Item.State.KNOWN else None
-        showings.append(Showing(name, item, use, seconds, scored, end is None, typing))
+        showings.append(ShownTask(name, item, use, seconds, scored, end is None, typing))
     return showings

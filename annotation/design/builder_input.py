@@ -16,7 +16,7 @@ FILLED_IN = ("instructions", "per_item", "title", "lease_minutes", "completion_c
 NEEDED = "This is needed."
 
 
-def check_typed(values: JSON, *models: type[Settings]) -> None:
+def check_builder_input(values: JSON, *models: type[Settings]) -> None:
     """Raises InvalidSettings."""
     blank = [name for name in FILLED_IN if name in values and _is_blank(values[name])]
     faults = [SettingError((name,), NEEDED, NEEDED) for name in blank]
