@@ -102,11 +102,12 @@ def _reconciled(pair: Pair) -> Pair:
     The test is stricter than the t interval when few items differ or many pairs are tested.
     """
     found = pair.difference
-    if pair.p is None or found.low is None or found.high is None:
+    low, high = found.low, found.high
+    if pair.p is None or low is None or high is None:
         return pair
     if not pair.told_apart:
-        found = replace(found, low=min(found.low, 0.0), high=max(found.high, 0.0))
-    elif found.low <= 0 <= found.high:
+        found = replace(found, low=min(low, 0.0), high=max(high, 0.0))
+    elif low <= 0 <= high:
         # Every item has the same gap. Its sign is then sure, but nothing shows how it varies.
         found = replace(found, low=None, high=None, reason=NO_VARIATION)
     return replace(pair, difference=found)

@@ -163,7 +163,8 @@ def _advantage(
                 weight = weights.get(name, 0)
                 effect += weight * (wins.get(name, 0) - overall)
                 rows.append((row, numbers.setdefault(name, len(numbers)), effect, weight))
-        return Influences(*map(np.array, zip(*rows, strict=True)))
+        items, annotators, all_effects, all_weights = map(np.array, zip(*rows, strict=True))
+        return Influences(items, annotators, all_effects, all_weights)
 
     parts = sparse.hstack(blocks, format="csr")
     return Statistic(parts, finish, len(place), SHARE, influences, is_mean=True)

@@ -51,11 +51,23 @@ def split_halves(codes: Codes, seed: int, gap: float | None = None) -> Halves:
     reason = "Half of the ratings put no two items far enough apart."
     # How well two halves agree on means follows from how well single ratings agree.
     single = one_way_iccs(codes)["icc_1_1"]
+    spreads = _reliability(codes, of_spreads, "four", "spread")
+    if isinstance(spreads, Statistic):
+        rated_enough = codes.only(codes.sizes[codes.unit] >= 4)
+        spreads = _with_annotators_of(one_way_iccs(_deviations(rated_enough))["icc_1_1"], spreads)
     return Halves(
         _with_annotators_of(single, _reliability(codes, of_means, "two", "mean")),
-        _reliability(codes, of_spreads, "four", "spread"),
+        spreads,
         _with_annotators_of(single, pair_share(of_pairs, reason)),
     )
+
+
+def _deviations(codes: Codes) -> Codes:
+    """Each rating's distance from its item's mean, as in Levene's test of spreads."""
+    ratings = codes.values[codes.value]
+    means = means_and_spreads(codes.unit, ratings, len(codes.sizes))[0]
+    values, value = np.unique(abs(ratings - means[codes.unit]), return_inverse=True)
+    return replace(codes, level="interval", values=values, value=value.astype(np.int32))
 
 
 def _with_annotators_of(model: Estimate, figure: Estimate) -> Estimate:

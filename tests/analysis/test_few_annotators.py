@@ -9,6 +9,7 @@ from analysis.assistants.substitution import substitution
 from analysis.ratings.scoring import score_ratings
 from analysis.results import Resampling, error_of_mean, left_out_of_means, setting_of
 from analysis.stats.alpha import alpha
+from analysis.stats.halves import split_halves
 from analysis.stats.icc import iccs
 from analysis.stats.statistic import intervals
 from annotation.records import Variable
@@ -107,3 +108,8 @@ def test_a_stand_in_s_advantage_allows_for_each_person_as_part_of_the_yardstick(
     margin = stats.t.ppf(0.975, 5) * np.sqrt(5 * drops.var())
     # Wilson's interval draws the margin in, to stay between 0 and 1.
     assert (found.high - found.low) / 2 == pytest.approx(margin / np.hypot(1, 2 * margin), rel=0.1)
+
+
+def test_the_reliability_of_spreads_allows_for_annotators():
+    spread = split_halves(codes_of(ratings([-1, -0.5, 0, 0, 0.5, 1]), "ordinal"), seed=0).spread
+    assert spread.sampling_error().random == "items+annotators"
