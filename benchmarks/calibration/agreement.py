@@ -18,11 +18,14 @@ from analysis.estimating import Wanted, estimate, value_of
 from analysis.forms.means import question_results
 from analysis.forms.pooling import Pooled
 from analysis.results import Resampling, Result, setting_of
+from analysis.stats.alpha import alpha
 from analysis.stats.codes import Codes, Floats, Ints
-from analysis.stats.distances import Nominal, Squared
+from analysis.stats.distances import Absolute, Nominal, Squared
+from analysis.stats.halves import split_halves
 from analysis.stats.icc import iccs
-from analysis.stats.kappas import cohen_kappa
-from analysis.stats.statistic import Estimate
+from analysis.stats.kappas import cohen_kappa, raw_agreement
+from analysis.stats.means import mean_over_judgements
+from analysis.stats.statistic import SHARE, Estimate
 from analysis.stats.unitizing import Text, unitizing_alpha
 from annotation.records import Variable
 from annotation.tasktypes.form import FormTask
@@ -30,6 +33,10 @@ from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, co
 from projects.feedback import Feedback
 
 ITEMS, ITEM_VARIANCE = 100, 0.45
+# So many items are not resampled.
+MANY_ITEMS = 6000
+# Each half needs two ratings for a spread, so three annotators cannot give one.
+PER_ITEM_FOR_SPREADS = 6
 CUTS = [-1.2, -0.4, 0.4, 1.2]
 # Fewer than the default, to keep the study short.
 RESAMPLING = Resampling(200)
@@ -64,6 +71,49 @@ def check(design: Design, random: np.random.Generator) -> Iterator[Trial]:
         else:
             yield covers(figure, result, truth[figure])
     yield from _crossed(leanings, random)
+    large = _codes(
+        who := design.assign(MANY_ITEMS, random), _rate(_levels(who, leanings, random), random)
+    )
+    for name, coefficient in (("Alpha", alpha), ("Raw agreement", raw_agreement)):
+        yield covers(
+            f"{name}, {MANY_ITEMS:,} items", _result(coefficient(large)), _of_large()[name]
+        )
+    if design.annotators >= PER_ITEM_FOR_SPREADS:
+        spreads = _spreads(design.assign(ITEMS, random, PER_ITEM_FOR_SPREADS), leanings, random)
+        yield covers("Split-half reliability of spreads", _result(spreads), _of_spreads())
+
+
+def _vast_crowd(items: int, per_item: int) -> tuple[Ints, Floats, np.random.Generator]:
+    """Each item has annotators of its own."""
+    random = np.random.default_rng(0)
+    who = np.arange(items * per_item, dtype=np.int32).reshape(items, per_item)
+    return who, random.normal(0, ANNOTATOR_VARIANCE**0.5, who.size), random
+
+
+@cache
+def _of_large() -> dict[str, float]:
+    who, leanings, random = _vast_crowd(200_000, 3)
+    codes = _codes(who, _rate(_levels(who, leanings, random), random))
+    return {
+        "Alpha": value_of(alpha(codes)) or 0,
+        "Raw agreement": value_of(raw_agreement(codes)) or 0,
+    }
+
+
+@cache
+def _of_spreads() -> float:
+    return value_of(_spreads(*_vast_crowd(20_000, PER_ITEM_FOR_SPREADS))) or 0
+
+
+def _spreads(who: Ints, leanings: Floats, random: np.random.Generator) -> Estimate:
+    """Half of the items divide people, and the others do not."""
+    divides = random.random((len(who), 1)) < 0.5
+    levels = _levels(who, leanings, random) + divides * random.normal(0, 1.5, who.shape)
+    return split_halves(_codes(who, _rate(levels, random)), seed=0).spread
+
+
+def _levels(who: Ints, leanings: Floats, random: np.random.Generator) -> Floats:
+    return random.normal(0, ITEM_VARIANCE**0.5, (len(who), 1)) + leanings[who]
 
 
 @cache
@@ -80,7 +130,7 @@ def _truth() -> dict[str, float]:
 def _figures(
     who: Ints, leanings: Floats, random: np.random.Generator, resampling: Resampling
 ) -> Iterator[tuple[str, Result]]:
-    levels = random.normal(0, ITEM_VARIANCE**0.5, (len(who), 1)) + leanings[who]
+    levels = _levels(who, leanings, random)
     ratings, again = _rate(levels, random), _rate(levels, random)
     yield from _form(who, ratings, resampling)
 
@@ -106,6 +156,17 @@ def _figures(
     yield "Groups agree more within", found["p_groups_agree", None]
     marked = _marks(who[: len(who) // 3], leanings, random)
     yield "Alpha for unitizing", _result(unitizing_alpha(marked, [""]), resampling)
+
+    once = _codes(who, ratings)
+    yield "Alpha, ratio distance", _result(alpha(replace(once, level="ratio")), resampling)
+    # Each of two labels is given for a high rating, of this item or of a second one like it.
+    chosen = (ratings > 2) + 2 * (_rate(_levels(who, leanings, random), random) > 1)
+    sets = [frozenset(labels) for labels in ("", "a", "b", "ab")]
+    of_sets = replace(_codes(who, chosen.astype(np.int32)), level="set", values=sets)
+    yield "Alpha, set distance", _result(alpha(of_sets), resampling)
+    group = of_sets.only(of_sets.annotator % 2 == 0)
+    share = mean_over_judgements(group, group.incidence.toarray()[:, 0], SHARE)
+    yield "A group's share", _result(share, resampling)
 
 
 def _form(who: Ints, ratings: Ints, resampling: Resampling) -> Iterator[tuple[str, Result]]:
@@ -144,7 +205,12 @@ def _crossed(leanings: Floats, random: np.random.Generator) -> Iterator[Trial]:
         return _codes(np.tile([0, 1], (items, 1)), _rate(levels, random))
 
     few, many = pair(ITEMS), pair(10_000)
-    for name, distance in (("", Nominal(5)), (", quadratic", Squared(few.values))):
+    distances = {
+        "": Nominal(5),
+        ", linear": Absolute(few.values),
+        ", quadratic": Squared(few.values),
+    }
+    for name, distance in distances.items():
         truth = value_of(cohen_kappa(many, distance)) or 0
         yield covers(f"Cohen's kappa{name}", _result(cohen_kappa(few, distance)), truth)
 

@@ -4,6 +4,7 @@ The truth of a figure is its value in a vast study by a vast crowd.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -14,6 +15,7 @@ from analysis.codebooks.agreement import by_code
 from analysis.codebooks.assistance import assistance
 from analysis.codebooks.corpus import prevalences
 from analysis.codebooks.readings import Readings
+from analysis.estimating import Wanted, estimate
 from analysis.results import Resampling, Result
 from analysis.stats.codes import Floats, Ints
 from annotation.records import Assistance, ItemRecord, JudgementRecord, StageRecord
@@ -30,11 +32,18 @@ RUN = {"name": "m", "model": "m", "scope": "all", "protocol": 1, "done": True, "
 NAMES = {
     "alpha_code": "Alpha on a code",
     "f1": "A model's F1",
+    "f1_code": "A model's F1 on one code",
     "f1_ceiling": "One coder's F1 against another",
     "f1_baseline": "The commonest code's F1",
     "prevalence": "Prevalence, corrected",
     "prevalence_people": "Prevalence from people alone",
+    "prevalence_whole": "Prevalence, a corpus coded whole",
     "seconds_blind": "Seconds for a task",
+    "seconds_assisted": "Seconds for a task with a suggestion",
+    "f1_blind": "F1 against others, blind",
+    "f1_assisted": "F1 against others, assisted",
+    "suggestion_f1_blind": "F1 against the suggestion, blind",
+    "suggestion_f1_assisted": "F1 against the suggestion, assisted",
     "speed_up": "Speed-up from suggestions",
     "f1_loss": "Loss in F1 from suggestions",
     "sway": "Sway of suggestions",
@@ -101,7 +110,11 @@ def _results(
     who: Ints, leanings: Floats, random: np.random.Generator, resampling: Resampling
 ) -> list[Result]:
     sealed, suggested = (Readings(_record(who, leanings, random, share)) for share in (0, 0.4))
+    whole = Readings(_record(who, leanings, random, 0, uncoded=0))
+    of_code = Wanted("f1_code", "a", scores.model_f1(whole, "m", {"a"}))
     results = [
+        *estimate([of_code], {}, resampling),
+        replace(prevalences(whole, resampling, Feedback())["a"][0], measure="prevalence_whole"),
         *by_code(sealed, resampling)[0],
         *scores.curves(sealed, resampling)[0].points.values(),
         *scores.yardsticks(sealed, resampling),
@@ -112,10 +125,14 @@ def _results(
 
 
 def _record(
-    who: Ints, leanings: Floats, random: np.random.Generator, assisted_share: float
+    who: Ints,
+    leanings: Floats,
+    random: np.random.Generator,
+    assisted_share: float,
+    uncoded: int = UNCODED,
 ) -> StageRecord:
     """A suggestion saves time, and three in ten of those who see it simply accept it."""
-    levels = random.normal(0, ITEM_VARIANCE**0.5, len(who) + UNCODED)
+    levels = random.normal(0, ITEM_VARIANCE**0.5, len(who) + uncoded)
     model = levels + random.normal(0, NOISE, len(levels)) > THRESHOLD
     own = levels[: len(who), None] + leanings[who] + random.normal(0, NOISE, who.shape) > THRESHOLD
     assisted = random.random(who.shape) < assisted_share

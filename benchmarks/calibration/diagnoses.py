@@ -5,20 +5,21 @@ from unittest.mock import patch
 
 import numpy as np
 
-from analysis.agreement.causes import APART, CONFUSED, VIEWS, causes
-from analysis.agreement.coefficients import alpha_of
+from analysis.agreement.causes import APART, CONFUSED, UNCLEAR, VIEWS, causes
+from analysis.agreement.coefficients import alpha_of, coefficients
 from analysis.agreement.people import people
+from analysis.agreement.sentences import TENTATIVE
 from analysis.agreement.variables import Coded
 from analysis.estimating import value_of
-from analysis.results import Result
+from analysis.results import Resampling, Result
 from analysis.stats.codes import Codes, Floats, Ints
 from annotation.records import Variable
-from benchmarks.calibration.designs import Design, Trial
+from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial
 
 SHARES = [0.5, 0.25, 0.15, 0.1]
 
 
-def coded(level: str, annotators: Ints, values: Ints) -> Coded:
+def coded(level: str, annotators: Ints, values: Ints | Floats) -> Coded:
     """Both arguments are items × places."""
     items, places = annotators.shape
     present, annotator = np.unique(annotators.ravel(), return_inverse=True)
@@ -76,3 +77,21 @@ def check(design: Design, random: np.random.Generator) -> Iterator[Trial]:
             yield Trial(f"“{title}”, {kind}", "false positives", hit)
         camps = VIEWS in found and "two camps" in found[VIEWS][1]
         yield Trial(f"Two camps, {kind}", "false positives", camps)
+    yield _unclear(annotators, design.leanings(random), random)
+
+
+def _unclear(annotators: Ints, leanings: Floats, random: np.random.Generator) -> Trial:
+    """People agree with themselves just as well as the diagnosis asks, which is its hardest case.
+
+    One annotator of each item rates it twice. Alpha is then the share of variance that is steady.
+    """
+    steady = random.normal(0, (TENTATIVE - ANNOTATOR_VARIANCE) ** 0.5, (len(annotators), 1))
+    again = annotators[np.arange(len(annotators)), random.integers(3, size=len(annotators))]
+    who = np.sort(np.column_stack([annotators, again]), axis=1)
+    felt = steady + leanings[who] + random.normal(0, (1 - TENTATIVE) ** 0.5, who.shape)
+    study = coded("interval", who, felt.round(1))
+    # The other coefficients take most of the time, and this diagnosis reads only alpha.
+    with patch("analysis.agreement.coefficients._fitting", lambda x, _: [("alpha", alpha_of(x))]):
+        found = causes(study, coefficients(study, Resampling(200)), [], [])
+    named = any(title == UNCLEAR and signs == "yes" for title, signs, _ in found)
+    return Trial(f"“{UNCLEAR}”", "false positives", named)

@@ -3,6 +3,10 @@
 Respondents differ in how much they favour the first answers to a question, and clusterers in how
 often they misplace an answer. Two systems are equally good: one favours the first answers as much
 as the other does the last. The truth is the figure on many questions, each with people of its own.
+
+In a second study people match the systems' new answers, and differ in how readily they call one
+wrong. It checks `score pipelines` too, on the pipelines that need no model. One system is good on
+just so many questions, and bad on the rest, that it equals the baseline.
 """
 
 from collections import Counter
@@ -10,15 +14,20 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.distributions.agreement import clusterer_agreement
+from analysis.distributions.matching import Matcher
 from analysis.distributions.ranked import Limits
 from analysis.distributions.scoring import score_distributions
 from analysis.distributions.standings import BASELINE
-from analysis.results import Result
+from analysis.distributions.validation import PEOPLE, pipelines, validate
+from analysis.results import Resampling, Result
 from analysis.stats.codes import Floats, Ints
-from annotation.commonsense.questions import Cluster, Clustering, Prediction, Question
+from annotation.commonsense.questions import WRONG, Cluster, Clustering, Prediction, Question
+from annotation.tasktypes.match import Decisions
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
+from projects.feedback import Feedback
 
 QUESTIONS, MANY_QUESTIONS = 20, 2000
 RESPONDENTS, ANSWERS_EACH, CLUSTERERS, SAMPLES = 3, 8, 2, 30
@@ -27,6 +36,20 @@ KINDS, WORDINGS = 5, 3
 TEXTS = [f"answer {n}" for n in range(KINDS * WORDINGS)]
 TILT = np.linspace(1, -1, KINDS).repeat(WORDINGS)
 BIASES = {"first": 0.5, "last": -0.5}
+# How many respondents, clusterers and matchers a question of the second study has.
+ROLES = (RESPONDENTS, 1, 3)
+NEW, SETS = "new ", 6
+PIPELINES = pipelines([PEOPLE], ["exact"])
+MATCHED = {
+    ("kl_rescaled", "good"): "Distributions: `kl_rescaled`, matched by people",
+    ("kl_rescaled_difference", "good − mixed"): "Distributions: `kl_rescaled_difference`",
+    ("spearman_diverse", "people+exact"): "Pipelines: `spearman_diverse`",
+    ("spearman_centered", "people+exact"): "Pipelines: `spearman_centered`",
+    ("spearman_diverse_gain", "people+exact"): "Pipelines: `spearman_diverse_gain`",
+    ("spearman_centered_gain", "people+exact"): "Pipelines: `spearman_centered_gain`",
+    ("adjusted_rand", "exact"): "Pipelines: `adjusted_rand`",
+    ("match_accuracy", "exact"): "Pipelines: `match_accuracy`",
+}
 
 
 def check(design: Design, random: np.random.Generator) -> Iterator[Trial]:
@@ -40,6 +63,98 @@ def check(design: Design, random: np.random.Generator) -> Iterator[Trial]:
                 yield rejects(name, result.value)
         elif truth is not None and not (subject or "").startswith("last"):
             yield covers(name, result, truth)
+    yield from _check_matched(design, random)
+
+
+def _check_matched(design: Design, random: np.random.Generator) -> Iterator[Trial]:
+    truth = {key: x.value or 0 for key, x in _matched_truth().items()}
+    good, bad = (truth["kl_rescaled", name] for name in ("good", "mixed"))
+    baseline = truth["kl_baseline", None]
+    share = (bad - baseline) / (bad - good)
+    assert 0 < share < 1
+    people = [design.assign(QUESTIONS, random, count) for count in ROLES]
+    found = _matched_scores(people, [design.leanings(random) for _ in ROLES], share, random)
+    truth["kl_rescaled_difference", "good − mixed"] = good - baseline
+    for key, name in MATCHED.items():
+        yield covers(name, found[key], truth[key])
+    p = found["kl_rescaled_p", f"mixed − {BASELINE}"].value
+    yield rejects("Distributions: `kl_rescaled_p` against the baseline", p)
+
+
+@cache
+def _matched_truth() -> dict[tuple[str, str | None], Result]:
+    random = np.random.default_rng(0)
+    people = [np.arange(MANY_QUESTIONS * n, dtype=np.int32).reshape(-1, n) for n in ROLES]
+    leanings = [random.normal(0, ANNOTATOR_VARIANCE**0.5, x.size) for x in people]
+    return _matched_scores(people, leanings, 0, random)
+
+
+def _matched_scores(
+    people: list[Ints], leanings: list[Floats], good_share: float, random: np.random.Generator
+) -> dict[tuple[str, str | None], Result]:
+    """`people` and `leanings` are those of the respondents, the clusterers and the matchers."""
+    tastes, errors, strictness = leanings
+    questions, without = [], {}
+    decided: Decisions = {}
+    systems: dict[str, dict[str, list[Prediction]]] = {"good": {}, "mixed": {}}
+    for number, (asked, sorters, matchers) in enumerate(zip(*people, strict=True)):
+        odds = random.normal(0, 0.8, KINDS).repeat(WORDINGS)
+        question = _question(f"q{number}", odds, asked, sorters, tastes, errors, random)
+        questions.append(question)
+        for name, sign in (("good", 1), ("mixed", 1 if random.random() < good_share else -1)):
+            # Each answer is given in people's words, and in new words that people must match.
+            counts = Counter(_answers(sign * odds, SAMPLES, random))
+            # A larger count on one question is enough for `kl_rescaled` to rank the systems.
+            times = 2 if (name, number) == ("good", 0) else 1
+            systems[name][question.id] = [
+                Prediction(prefix + text, times * count)
+                for text, count in counts.items()
+                for prefix in ("", NEW)
+            ]
+        [clustering] = question.clusterings
+        place = question.id, clustering.fingerprint
+        doubt = random.normal(-0.8, 0.5**0.5, (len(TEXTS), 1)) + strictness[matchers]
+        refused = doubt + random.normal(0, (0.5 - ANNOTATOR_VARIANCE) ** 0.5, doubt.shape) > 0
+        decided |= _decisions(question, refused)
+        without[place] = {
+            f"m{name}": _decisions(question, np.delete(refused, column, axis=1))
+            for column, name in enumerate(matchers)
+        }
+    matcher = Matcher(decided=decided, decided_without=without)
+    results = [
+        *score_distributions(questions, systems, matcher).results,
+        *validate(
+            questions, {"good": systems["good"]}, PIPELINES, matcher, Resampling(), Feedback(), SETS
+        ),
+    ]
+    return {(x.measure, x.subject): x for x in results}
+
+
+def _decisions(question: Question, refused: NDArray[np.bool_]) -> Decisions:
+    """By the majority, from whether each matcher called each new answer wrong."""
+    [clustering] = question.clusterings
+    return {
+        (question.id, clustering.fingerprint, NEW + text): [
+            *([clustering.placement[text]] if share <= 0.5 else []),
+            *([WRONG] if share >= 0.5 else []),
+        ]
+        for text, share in zip(TEXTS, refused.mean(axis=1).tolist(), strict=True)
+    }
+
+
+def _question(
+    key: str,
+    odds: Floats,
+    respondents: Ints,
+    clusterers: Ints,
+    tastes: Floats,
+    errors: Floats,
+    random: np.random.Generator,
+) -> Question:
+    given = {f"r{x}": _answers(odds + tastes[x] * TILT, ANSWERS_EACH, random) for x in respondents}
+    raw = Counter(text for texts in given.values() for text in texts)
+    groupings = [_clustering(f"c{x}", 0.12 * np.exp(errors[x]), random) for x in clusterers]
+    return Question(key, "", raw, clusterings=groupings, respondents=given)
 
 
 @cache
@@ -60,10 +175,7 @@ def _scores(
     systems: dict[str, dict[str, list[Prediction]]] = {name: {} for name in BIASES}
     for number, (asked, sorters) in enumerate(zip(respondents, clusterers, strict=True)):
         key, odds = f"q{number}", random.normal(0, 0.8, KINDS).repeat(WORDINGS)
-        given = {f"r{x}": _answers(odds + tastes[x] * TILT, ANSWERS_EACH, random) for x in asked}
-        raw = Counter(text for texts in given.values() for text in texts)
-        groupings = [_clustering(f"c{x}", 0.12 * np.exp(errors[x]), random) for x in sorters]
-        questions.append(Question(key, "", raw, clusterings=groupings, respondents=given))
+        questions.append(_question(key, odds, asked, sorters, tastes, errors, random))
         for name, bias in BIASES.items():
             systems[name][key] = [*map(Prediction, _answers(odds + bias * TILT, SAMPLES, random))]
     scores = score_distributions(questions, systems, limits=Limits([3], [1]))
