@@ -48,7 +48,7 @@ def compare(results: Sequence[Result], resampling: Resampling) -> list[Pair]:
         found = mean_result(measure, subject, gaps, {}, replace(resampling, resamples=0), reason)
         stamp, p = a.signature.replace(a.measure, measure, 1), None
         if found.value is not None:
-            error = error_of_mean(gaps, _left_out_of_gaps(a, b, gaps))
+            error = error_of_mean(gaps, _left_out_of_gaps(a, b, gaps), a.members)
             p = paired_p(found.value, error, sum(abs(gap) > _NOTHING for gap in gaps.values()))
             interval = interval_of_difference(found.value, error, a.bounds)
             stamp = with_settings(stamp, interval.settings)
