@@ -171,13 +171,14 @@ def _interval(statistic: Statistic, error: SamplingError | None, drawn: Floats |
 
 
 def _widened(value: float, end: float, times: float, bounds: Bounds) -> float:
-    """Between two bounds it moves on Fisher's scale, so that it slows as it nears either."""
+    """Between two bounds it moves no further than on Fisher's scale, and so slows near either."""
     least, most = bounds
-    span = most - least
+    span, moved = most - least, value + (end - value) * times
     if times > 1 and math.isfinite(span) and least < min(value, end) <= max(value, end) < most:
         start, stop = (logit((x - least) / span) for x in (value, end))
-        return float(least + span * expit(start + (stop - start) * times))
-    return min(max(value + (end - value) * times, min(least, value)), max(most, value))
+        slowed = float(least + span * expit(start + (stop - start) * times))
+        return min(moved, slowed, key=lambda x: abs(x - value))
+    return min(max(moved, min(least, value)), max(most, value))
 
 
 def _resample(statistics: Sequence[Statistic], resamples: int, seed: int) -> list[Floats]:
