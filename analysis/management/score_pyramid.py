@@ -7,7 +7,8 @@ from analysis.common_items import common_parts
 from analysis.judged_values import JudgedValue
 from analysis.management.base import add_bertscore_option, add_pairs_option, with_pairs
 from analysis.metrics import alignment
-from analysis.metrics.bertscore import Encoder
+from analysis.metrics.bertscore import Encoder, model_for
+from analysis.metrics.neural import require_extra
 from analysis.pyramids import scores
 from analysis.pyramids.aligning import document_from
 from analysis.results import Resampling, Result
@@ -94,6 +95,8 @@ def score(
     if "rouge" in options["alignment"]:
         results.append(alignment.rouge_result(marked, resampling))
     if "bertscore" in options["alignment"]:
-        encoder = Encoder(options["bertscore_model"], feedback)
+        require_extra("BERTScore")
+        references = [[x.text for x in document.references] for document in marked]
+        encoder = Encoder(options["bertscore_model"] or model_for(references), feedback)
         results.append(alignment.bertscore_result(marked, encoder, resampling, feedback))
     return results
