@@ -31,7 +31,7 @@ def beside_nlpstats() -> None:
     times = []
     for _ in range(5):
         start = time.perf_counter()
-        ours = correlations(people, {"metric": metric}, Method("summary"))[0]
+        ours = correlations(people, {"metric": metric}, Method("summary", resample="both"))[0]
         times.append(time.perf_counter() - start)
     start = time.perf_counter()
     theirs = bootstrap(metric, people, "input", "kendall", "both", n_resamples=1000)
@@ -49,6 +49,7 @@ def large(systems: int, inputs: int, coefficients: list[str]) -> None:
                 for number, (people, metric) in enumerate(zip(*rows, strict=True)):
                     file.write(f"system-{system},input-{number},{people:.6f},{metric:.6f}\n")
         command = [sys.executable, "manage.py", "score", "metrics", str(path), "--human", "people"]
+        command += ["--resample", "both"]
         for coefficient in coefficients:
             for level in ("system", "summary", "global"):
                 start, own = time.perf_counter(), ["--level", level, "--coefficient", coefficient]

@@ -12,7 +12,7 @@ from analysis.results import Resampling, Result, signature
 from analysis.stats.codes import Floats
 from analysis.stats.statistic import Interval
 from analysis.trust.bootstrap import Over, Progress, resampled
-from analysis.trust.influence import Judgements, effects, widening
+from analysis.trust.influence import Judgements, effects
 from analysis.trust.jackknife import jackknife_interval
 from analysis.trust.levels import Coefficient, Level, at_level, correlate, shared
 from analysis.trust.significance import Swap, permutation, swaps, williams
@@ -209,7 +209,7 @@ def _for_annotators(
     if len(first.of_members) < 2:
         return 1, {}
     error = (first - second).annotators_error(judgements)
-    return widening(error), {"random": error.random}
+    return max(error.widening, 1) if error.over_items.varies else 1, {"random": error.random}
 
 
 def _pair(

@@ -1,10 +1,9 @@
 """What each cell and each judgement does to Pearson's correlation of two tables, to first order.
 
-The shares of variance that follow from this are used for the rank coefficients too. These move in
+The variances that follow from this are used for the rank coefficients too. These move in
 steps, so a small change to a table says little about them.
 """
 
-import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -93,14 +92,6 @@ def effects(metric: Floats, people: Floats, level: Level) -> Effects:
     of_cells, slopes = of_cells.reshape(there.shape), slopes.reshape(there.shape)
     of_members = of_cells.sum(axis=1 - axis)
     return Effects(axis, of_members, residuals_along(of_cells, there, 1 - axis), slopes, there)
-
-
-def widening(*errors: SamplingError) -> float:
-    """How many times wider further samples make an interval. The errors share their main sample."""
-    alone = SamplingError(errors[0].of_items, errors[0].items)
-    if not alone.varies:
-        return 1
-    return math.sqrt(1 + sum(max((error.margin / alone.margin) ** 2 - 1, 0) for error in errors))
 
 
 def residuals(table: Floats) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from analysis.stats.sampling_error import Bounds, Floats, SamplingError, sampling_error
 from analysis.stats.statistic import Interval
 from analysis.trust.bootstrap import Progress
-from analysis.trust.influence import Judgements, effects, main_axis, residuals, widening
+from analysis.trust.influence import Judgements, effects, main_axis, residuals
 from analysis.trust.levels import Coefficient, Level, at_level, correlate, mean
 
 METHOD = "fisher-t"
@@ -39,7 +39,11 @@ def jackknife_interval(
         return Interval(None, ALIKE, method=METHOD)
     own = effects(metric, people, level)
     further = [own.crossed_error(), *([own.annotators_error(judgements)] if judgements else [])]
-    margin = error.margin / (1 - value**2) * widening(*further)
+    pearson = float(at_level(metric, people, level, "pearson"))
+    added = sum(max(each.margin**2 - each.over_items.margin**2, 0) for each in further)
+    # On Fisher's scale, Kendall's τ moves at most 2/π times as fast as Pearson's r.
+    slope = (2 / math.pi if coefficient == "kendall" else 1) / max(1 - pearson**2, 1e-9)
+    margin = math.hypot(error.margin / (1 - value**2), slope * math.sqrt(added))
     centres = [value]
     if level == "system" and metric.shape[1] > 1:
         centres += _without_noise(metric, people, value, coefficient)
