@@ -76,6 +76,7 @@ def _remarks(kind: str, cells: dict[Place, JSON]) -> Iterator[str]:
     if kind == "pairs" and any(setting(x, "correction") == "holm" for x in defined):
         yield "Each p is corrected by Holm's method."
         yield "Two systems with a p of 0.05 or more cannot be told apart."
+        yield "The interval of their difference is then stretched to 0, if it does not hold 0."
     if any(setting(x, "inputs").startswith("most-separable") for x in cells.values()):
         yield SELECTED
     if kind == "groups":
