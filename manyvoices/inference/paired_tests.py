@@ -48,7 +48,7 @@ def compare(results: Sequence[Result], resampling: Resampling) -> list[Pair]:
         found = mean_result(measure, subject, gaps, {}, replace(resampling, resamples=0), reason)
         stamp, p = a.signature.replace(a.measure, measure, 1), None
         if found.value is not None:
-            error = error_of_mean(gaps, _left_out_of_gaps(a, b, gaps))
+            error = error_of_mean(gaps, _left_out_of_gaps(a, b, gaps), a.members)
             p = paired_p(found.value, error, sum(abs(gap) > _NOTHING for gap in gaps.values()))
             interval = interval_of_difference(found.value, error, a.bounds)
             stamp = with_settings(stamp, interval.settings)
@@ -102,11 +102,12 @@ def _reconciled(pair: Pair) -> Pair:
     The test is stricter than the t interval when few items differ or many pairs are tested.
     """
     found = pair.difference
-    if pair.p is None or found.low is None or found.high is None:
+    low, high = found.low, found.high
+    if pair.p is None or low is None or high is None:
         return pair
     if not pair.told_apart:
-        found = replace(found, low=min(found.low, 0.0), high=max(found.high, 0.0))
-    elif found.low <= 0 <= found.high:
+        found = replace(found, low=min(low, 0.0), high=max(high, 0.0))
+    elif low <= 0 <= high:
         # Every item has the same gap. Its sign is then sure, but nothing shows how it varies.
         found = replace(found, low=None, high=None, reason=NO_VARIATION)
     return replace(pair, difference=found)
