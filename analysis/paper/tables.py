@@ -83,6 +83,7 @@ def _remarks(
     if table == "pairs" and any(setting(result, "correction") == "holm" for result in defined):
         yield "Each p is corrected by Holm's method."
         yield "Two systems with a p of 0.05 or more cannot be told apart."
+        yield "The interval of their difference is then stretched to 0, if it does not hold 0."
     for paper in method_papers(stage_type):
         yield from paper.caption_remarks(list(cells.values()))
     if table == "groups":

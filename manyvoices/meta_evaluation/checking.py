@@ -9,7 +9,7 @@ import numpy as np
 
 from manyvoices.inference.paired_tests import holm
 from manyvoices.meta_evaluation.bootstrap import Over, Progress, resampled
-from manyvoices.meta_evaluation.influence import Judgements, effects, widening
+from manyvoices.meta_evaluation.influence import Judgements, effects
 from manyvoices.meta_evaluation.jackknife import jackknife_interval
 from manyvoices.meta_evaluation.levels import Coefficient, Level, at_level, correlate, shared
 from manyvoices.meta_evaluation.significance import Swap, permutation, swaps, williams
@@ -211,7 +211,7 @@ def _for_annotators(
     if len(first.of_members) < 2:
         return 1, {}
     error = (first - second).annotators_error(judgements)
-    return widening(error), {"random": error.random}
+    return max(error.widening, 1) if error.over_items.varies else 1, {"random": error.random}
 
 
 def _pair(

@@ -12,6 +12,7 @@ from manyvoices.results import Resampling, error_of_mean, left_out_of_means, set
 from manyvoices.scoring.ratings.scoring import score_ratings
 from manyvoices.stats.alpha import alpha
 from manyvoices.stats.icc import iccs
+from manyvoices.stats.split_half import split_halves
 from manyvoices.stats.statistic import intervals
 from tests.manyvoices.test_intervals import codes_of
 
@@ -107,3 +108,8 @@ def test_a_stand_in_s_advantage_allows_for_each_person_as_part_of_the_yardstick(
     margin = stats.t.ppf(0.975, 5) * np.sqrt(5 * drops.var())
     # Wilson's interval draws the margin in, to stay between 0 and 1.
     assert (found.high - found.low) / 2 == pytest.approx(margin / np.hypot(1, 2 * margin), rel=0.1)
+
+
+def test_the_reliability_of_spreads_allows_for_annotators():
+    spread = split_halves(codes_of(ratings([-1, -0.5, 0, 0, 0.5, 1]), "ordinal"), seed=0).spread
+    assert spread.sampling_error().random == "items+annotators"

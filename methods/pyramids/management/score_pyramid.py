@@ -16,7 +16,8 @@ from manyvoices.scoring.pyramids.ducview.reader import read_ducview, unzipped
 from manyvoices.scoring.pyramids.units import Pyramid
 from manyvoices.summaries.system_scores import system_results
 from manyvoices.text.strings import digest
-from manyvoices.text_metrics.bertscore import Encoder
+from manyvoices.text_metrics.bertscore import Encoder, model_for
+from manyvoices.text_metrics.neural import require_extra
 from methods.pyramids.report.alignment import document_from
 
 HELP = "Original and modified pyramid scores of summaries that were marked in DUCView's format."
@@ -94,6 +95,8 @@ def score(
     if "rouge" in options["alignment"]:
         results.append(alignment.rouge_result(marked, resampling))
     if "bertscore" in options["alignment"]:
-        encoder = Encoder(options["bertscore_model"], feedback)
+        require_extra("BERTScore")
+        references = [[x.text for x in document.references] for document in marked]
+        encoder = Encoder(options["bertscore_model"] or model_for(references), feedback)
         results.append(alignment.bertscore_result(marked, encoder, resampling, feedback))
     return results
