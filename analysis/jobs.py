@@ -8,9 +8,9 @@ from manyvoices.progress import ProgressReporter
 from projects.jobs.queue import job
 from projects.models import Job
 
-job(CONDUCT.kind)(CONDUCT.make)
-job(CONTESTED.kind)(CONTESTED.make)
-job(ANNOTATORS_LABELS.kind)(ANNOTATORS_LABELS.make)
+job(CONDUCT.kind)(CONDUCT.run_job)
+job(CONTESTED.kind)(CONTESTED.run_job)
+job(ANNOTATORS_LABELS.kind)(ANNOTATORS_LABELS.run_job)
 
 
 @job("report")

@@ -5,8 +5,11 @@ from annotation.export_format.archive import ExportArchive, find_export
 from annotation.export_format.rebuild_study import UPLOAD, rebuild
 from annotation.importers.ingest import ingest, parameters_in
 from annotation.importers.readers.batch import ImportOptions
+from annotation.lead_actions.add_items import add_upload
+from annotation.lead_actions.advance_stage import advance
+from annotation.lead_actions.answer_only import copy_items
 from annotation.lineage import orphans
-from annotation.model_annotators.run_job import work
+from annotation.model_annotators.run_job import execute_run
 from annotation.models import Run, Upload
 from annotation.payments.timesheets import TIMESHEET
 from annotation.simulation import simulate_study
@@ -14,16 +17,13 @@ from annotation.stages.lifecycle import find_stage
 from annotation.studyfile.writer import fill_clone
 from annotation.uploads.import_uploads import unzip_sources
 from annotation.uploads.storage import consume_upload
-from annotation.workflow.add_items import add_upload
-from annotation.workflow.advance_stage import advance
-from annotation.workflow.answer_only import copy_items
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import Archive
 from manyvoices.progress import ProgressReporter
 from projects.jobs.queue import job
 from projects.models import Job, Study
 
-job(TIMESHEET.kind)(TIMESHEET.make)
+job(TIMESHEET.kind)(TIMESHEET.run_job)
 
 
 @job("advance")
@@ -53,7 +53,7 @@ def simulate_job(job: Job, feedback: ProgressReporter) -> None:
 
 @job("run")
 def run_job(job: Job, feedback: ProgressReporter) -> None:
-    work(Run.objects.get(pk=job.arguments["run"]), feedback)
+    execute_run(Run.objects.get(pk=job.arguments["run"]), feedback)
 
 
 @job("items")

@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from annotation.assignment import sql, turns
 from annotation.assignment.sql import HeldLease
+from annotation.lead_actions.advance_stage import advance
 from annotation.models import Judgement, Lease, Stage
 from annotation.stages.lifecycle import has_judgements
 from annotation.tasktypes.base import Hints
-from annotation.workflow.advance_stage import advance
 from manyvoices.errors import InputError
 from manyvoices.files.json_records import cell_text
 from manyvoices.progress import ProgressReporter

@@ -39,7 +39,7 @@ _stage: list[URLPattern | URLResolver] = [
     path("answer-only/", stage_actions.answer_only, name="answer_only"),
     path("per-item/", stage_actions.per_item, name="per_item"),
     path("models/", runs.overview, name="runs"),
-    path("models/<int:run_id>/", runs.one, name="run"),
+    path("models/<int:run_id>/", runs.detail, name="run"),
     path("terms/", builder.terms, name="terms"),
     path("links/", links.overview, name="links"),
     path("links/<int:link_id>/", links.detail, name="link"),
@@ -47,7 +47,7 @@ _stage: list[URLPattern | URLResolver] = [
     path("messages/", history.remarks, name="remarks"),
 ]
 _study: list[URLPattern | URLResolver] = [
-    path("", studies.study_page, name="study"),
+    path("", studies.overview, name="study"),
     path("stages/<slug:stage_key>/", include(_stage)),
     path("items/", browse.items, name="items"),
     path("items/<int:item_id>/", browse.item, name="item"),
@@ -60,7 +60,7 @@ _study: list[URLPattern | URLResolver] = [
     path("ingest/", imports.ingest, name="ingest"),
     path("ingest/<int:job_id>/", imports.outcome, name="ingested"),
     path("outputs/", outputs.outputs, name="outputs"),
-    path("systems/<int:system_id>/remove/", stage_actions.remove, name="remove_system"),
+    path("systems/<int:system_id>/remove/", stage_actions.delete_system, name="remove_system"),
     path("simulate/", stage_actions.simulate, name="simulate"),
     path("manage/", manage.manage, name="manage"),
     path("clone/", manage.clone, name="clone"),

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def seldom_collecting() -> Iterator[None]:
+def infrequent_gc() -> Iterator[None]:
     """Python would otherwise look through all of them for cycles again and again."""
     usual = gc.get_threshold()
     gc.set_threshold(200_000, *usual[1:])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any, Literal, Self, TypedDict
 
-from manyvoices.files.media_types import kind_of
+from manyvoices.files.media_types import file_kind
 
 JSON = dict[str, Any]
 # Free text is coded so that it can be exported, but has no measure of agreement.
@@ -40,7 +40,7 @@ class ItemRecord:
     def visible(self, media_url: str) -> JSON:
         """The fields, with each file's kind and address in place of its name."""
         files = self.media.items()
-        return self.fields | {k: {"kind": kind_of(x), "url": media_url + x} for k, x in files}
+        return self.fields | {k: {"kind": file_kind(x), "url": media_url + x} for k, x in files}
 
 
 @dataclass(frozen=True, slots=True)

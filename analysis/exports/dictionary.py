@@ -19,7 +19,7 @@ from annotation.export_format.schema import (
 )
 from annotation.tasktypes import TASK_TYPES
 from manyvoices.files.bundles import Folder
-from manyvoices.files.writing import write_csv
+from manyvoices.files.writers import write_csv
 from manyvoices.records import StageRecord
 
 RESULTS = ExportTable(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from analysis.paper.sources import PaperSources
 from annotation.tasktypes.capabilities import output_rows
-from manyvoices.files.writing import json_line
+from manyvoices.files.writers import json_line
 from manyvoices.registry import load_all
 
 # Gives the path and the text of each file that a method adds to an export.

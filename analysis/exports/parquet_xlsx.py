@@ -11,7 +11,7 @@ from pydantic_core import from_json, to_json
 from annotation.export_format.schema import TABLES, ColumnType
 from manyvoices.errors import InputError
 from manyvoices.files.json_records import cell_text
-from manyvoices.files.writing import neutralised
+from manyvoices.files.writers import escape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted
@@ -93,7 +93,7 @@ def _xlsx(path: Path, batches: Iterator[list[JSON]], feedback: ProgressReporter)
                     sheet.write(line + 1, place, cell)
                 elif cell:
                     # A sheet's own mark of text would be lost on saving it as CSV.
-                    text = neutralised(cell_text(cell))
+                    text = escape_formula(cell_text(cell))
                     cut += sheet.write_string(line + 1, place, text) == _CUT
     if cut:
         feedback.note(

@@ -12,7 +12,7 @@ from analysis.report.pipeline import AGREEMENT, Analysis, analyse
 from analysis.report.rows import ResultRow
 from annotation.export_format.metrics import read_metrics
 from annotation.export_format.reader import ExportReader
-from manyvoices.files.writing import write_rows
+from manyvoices.files.writers import write_rows
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import Resampling

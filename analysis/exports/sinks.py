@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from annotation.export_format.schema import TABLES, ColumnType
 from manyvoices.files.json_records import cell_text
-from manyvoices.files.writing import neutralised
+from manyvoices.files.writers import escape_formula
 
 Rows = Sequence[Sequence[Any]]
 _NEEDS_QUOTES = re.compile('[,"\r\n]').search
@@ -35,7 +35,7 @@ def _quoted(text: str) -> str:
 def _text(value: str | None) -> tuple[str, str]:
     if value and _PLAIN(value):
         return f'"{value}"', value
-    return _json(value), _quoted(str(neutralised(cell_text(value))))
+    return _json(value), _quoted(str(escape_formula(cell_text(value))))
 
 
 def _other(value: Any) -> tuple[str, str]:

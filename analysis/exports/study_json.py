@@ -128,7 +128,7 @@ def drawn_from(
     stage: Stage, people: ExportedAnnotators, withheld: Collection[str]
 ) -> StageRecord | str | None:
     """The snapshot of its source that a stage's results need, or "current" if that is unchanged."""
-    if stage.source is None or (snapshot := snapshots.drawn_from(stage)) is None:
+    if stage.source is None or (snapshot := snapshots.source_snapshot(stage)) is None:
         return None
     now = snapshots.read_stage(stage.source)
     data_of = attrgetter("items", "judgements", "final")

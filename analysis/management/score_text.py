@@ -12,7 +12,7 @@ from analysis.management.base import (
 )
 from manyvoices.errors import InputError, listed
 from manyvoices.files.source import Source
-from manyvoices.files.writing import csv_rows, replacing
+from manyvoices.files.writers import atomic_write, csv_row_writer
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
 from manyvoices.text.embeddings import load_embedder
@@ -94,8 +94,8 @@ def _write(
     names = [x.name for x in scored]
     if twice := [x for x in keep if x in map(fold, names)]:
         raise InputError(f"--keep: a metric's column has the name {listed(twice)} too. Rename it.")
-    with replacing(path) as file:
-        write = csv_rows(file, ["system", "input", *keep, *names])
+    with atomic_write(path) as file:
+        write = csv_row_writer(file, ["system", "input", *keep, *names])
         for text, *values in zip(texts, *(x.values.tolist() for x in scored), strict=True):
             cells = (x if math.isfinite(x) else None for x in values)
             write([text.system, text.input, *text.kept, *cells])

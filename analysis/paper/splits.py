@@ -15,7 +15,7 @@ from annotation.export_format.schema import (
     ExportColumn,
     ExportTable,
 )
-from manyvoices.files.writing import json_line
+from manyvoices.files.writers import json_line
 from manyvoices.records import JSON
 
 _SHARE = ("variable", "unit", "value", "count", "n", "share")

@@ -12,7 +12,7 @@ from analysis.stored_results.sources import study_fingerprint
 from annotation.export_format.reader import as_input_error
 from annotation.lineage import snapshots
 from annotation.models import Judgement, Round, Snapshot, Stage
-from manyvoices.memory import seldom_collecting
+from manyvoices.memory import infrequent_gc
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import Resampling
@@ -50,17 +50,17 @@ def current_report(
 ) -> Report:
     """The report on the data as they are now. It is stored only with the default resampling."""
     resampling = resampling or Resampling()
-    with study_lock(study.key), seldom_collecting():
+    with study_lock(study.key), infrequent_gc():
         with read_transaction():
             mark = study_fingerprint(study, resampling)
             if kept := study.reports.filter(mark=mark, final=True).first():
                 return kept
             stages = list(study.stages.all())
-            parts = snapshots.read_parts(study)
+            parts = snapshots.read_stages(study)
             pilots = [x for stage in stages for x in _pilots(stage)]
             excluded = Judgement.objects.filter(exclusion__study=study)
             by_leads = excluded.exclude(exclusion__scope="withdrawal").exists()
-            with_excluded = snapshots.read_parts(study, with_excluded=True) if by_leads else []
+            with_excluded = snapshots.read_stages(study, with_excluded=True) if by_leads else []
 
         # An edited export can hold items that pass the checks of rebuilding and still break an
         # analysis.

@@ -57,7 +57,14 @@ class SourceRecord(TypedDict):
 def study_fingerprint(study: Study, resampling: Resampling | None = None) -> str:
     """A hash that changes whenever the study's results could."""
     stages = [
-        (x.key, x.title, x.drawn_from_id, x.gold, x.protocol.settings, snapshots.mark(x))
+        (
+            x.key,
+            x.title,
+            x.drawn_from_id,
+            x.gold,
+            x.protocol.settings,
+            snapshots.stage_fingerprint(x),
+        )
         for x in study.stages.select_related("current_protocol")
     ]
     model = os.environ.get("MANYVOICES_EMBEDDINGS", ""), has_models_extra()

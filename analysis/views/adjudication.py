@@ -20,11 +20,12 @@ from annotation.models import Item, Judgement, Lease, Stage
 from annotation.privacy.quotations import changed_texts, requote
 from annotation.privacy.search import find_judgements
 from annotation.privacy.viewers import viewer_mask
+from annotation.stages.final_answers import partition_rulings, readable_ruling
 from annotation.stages.items import active_items
-from annotation.stages.outdated_answers import ProtocolChange, read_out_ruling, sort_rulings
+from annotation.stages.outdated_answers import ProtocolChange
 from annotation.views import trial
-from annotation.views.browse import fields_of, picture, read_out
-from annotation.views.page_context import asking_stage, page_of, study_page
+from annotation.views.browse import fields_of, first_picture, readable_answers
+from annotation.views.page_context import page_of, study_page, task_stage_or_404
 from annotation.views.work import page_context
 from manyvoices.errors import InputError
 from manyvoices.files.json_records import cell_text
@@ -53,8 +54,8 @@ class RulingForm(forms.Form):
 @require_safe
 def queue(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key, Role.VIEWER if "csv" in request.GET else Role.ADJUDICATOR)
-    stage = asking_stage(member, stage_key)
-    holding, outdated = sort_rulings(stage)
+    stage = task_stage_or_404(member, stage_key)
+    holding, outdated = partition_rulings(stage)
     final = {x.item.key: x for x in holding.values()}
     if "csv" in request.GET:
         rows = (
@@ -70,7 +71,7 @@ def queue(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         )
         header = ("stage", "item", "answer", "note", "protocol", "created")
         return csv_download(f"{key}-final_answers.csv", chain([header], rows))
-    figures = CONTESTED.shown(stage, request)
+    figures = CONTESTED.for_page(stage, request)
     apart = figures.value or {}
     undecided = set(active_items(stage).values_list("key", flat=True)).difference(final)
     passed = [x for x in adjudication.deferred_keys(stage, member) if x in undecided]
@@ -92,9 +93,9 @@ def queue(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         stage.task_type,
     )
     listed = [
-        {"item": item, "text": task_type.summary(item.record), "picture": picture(item.media)}
+        {"item": item, "text": task_type.summary(item.record), "picture": first_picture(item.media)}
         | {"apart": apart.get(item.key), "ruling": (ruling := final.get(item.key))}
-        | {"said": ruling and read_out_ruling(stage, ruling), "outdated": outdated.get(item.key)}
+        | {"said": ruling and readable_ruling(stage, ruling), "outdated": outdated.get(item.key)}
         for item in (items[x] for x in page if x in items)
     ]
     context: JSON = {name: len(keys) for name, keys in lists.items()}
@@ -113,7 +114,9 @@ def adjudicate(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
     context = {"item": item, "fields": _public_fields(item), **_answers_context(stage, item)}
     if (ruling := item.rulings.last()) and ruling.answer is not None:
         outdated = ProtocolChange(stage, ruling.protocol).why_outdated(item, ruling.answer)
-        said = read_out(stage, [ruling])[0][1] if outdated else read_out_ruling(stage, ruling)
+        said = (
+            readable_answers(stage, [ruling])[0][1] if outdated else readable_ruling(stage, ruling)
+        )
         context |= {"ruling": ruling, "outdated": outdated, "said": said}
     context["instructions"] = page_context(stage)["instructions"]
     return study_page(request, member, "crowd/adjudicate.html", stage=stage, **context)
@@ -133,10 +136,14 @@ def _decide(request: HttpRequest, member: Membership, stage: Stage, item: Item) 
         adjudication.set_final_answer(item, chosen.answer, chosen.protocol, note, replacing)
         return redirect(_next_item_url(stage))
     except adjudication.AlreadyDecided as conflict:
-        context: JSON = {"ruling": conflict.ruling, "said": read_out_ruling(stage, conflict.ruling)}
+        context: JSON = {"ruling": conflict.ruling, "said": readable_ruling(stage, conflict.ruling)}
     context |= {"item": item, "fields": _public_fields(item), "onward": _next_item_url(stage)}
     if chosen:
-        context |= {"chosen": chosen, "proposed": read_out(stage, [chosen])[0][1], "note": note}
+        context |= {
+            "chosen": chosen,
+            "proposed": readable_answers(stage, [chosen])[0][1],
+            "note": note,
+        }
     response = study_page(request, member, "crowd/replace.html", stage=stage, **context)
     response.status_code = 409
     return response
@@ -181,7 +188,7 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
             return JsonResponse({"redirect": _next_item_url(stage)})
     except adjudication.AlreadyDecided as conflict:
         ruling = conflict.ruling
-        theirs = {"member": member, "ruling": ruling, "said": read_out_ruling(stage, ruling)}
+        theirs = {"member": member, "ruling": ruling, "said": readable_ruling(stage, ruling)}
         decided = {"id": ruling.pk, "html": render_to_string("crowd/ruling.html", theirs, request)}
         return JsonResponse({"errors": [str(conflict)], "decided": decided}, status=409)
     except InputError as error:
@@ -205,7 +212,7 @@ def _unmasked(answer: object, item: Item) -> object:
 
 
 def _item(member: Membership, stage_key: str, item_id: int) -> tuple[Stage, Item]:
-    stage = asking_stage(member, stage_key)
+    stage = task_stage_or_404(member, stage_key)
     return stage, get_object_or_404(active_items(stage), pk=item_id)
 
 
@@ -220,7 +227,7 @@ def _answers_context(stage: Stage, item: Item) -> JSON:
         if each.round.purpose != "pilot":
             alike[canonical(stage.task_type.comparable_answer(each.answer))].append(each)
     groups = sorted(alike.values(), key=len, reverse=True)
-    read = read_out(stage, [x[0] for x in groups[:MAX_ANSWERS]])
+    read = readable_answers(stage, [x[0] for x in groups[:MAX_ANSWERS]])
     answers = [
         {"judgement": first, "said": said, "people": sum(x.round.purpose != "model" for x in group)}
         | {"by_models": sum(x.round.purpose == "model" for x in group)}

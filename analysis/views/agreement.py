@@ -11,12 +11,12 @@ from django.views.decorators.http import require_POST, require_safe
 from analysis.report.pipeline import AGREEMENT
 from analysis.report.variables import coded_variables
 from analysis.stored_results.reports import latest_report, report_status
-from analysis.views.chart_response import drawn
+from analysis.views.chart_response import svg_response
 from annotation.lineage.snapshots import read_stage
 from annotation.stages.items import active_items
 from annotation.stages.lifecycle import set_gold
-from annotation.views.browse import picture
-from annotation.views.page_context import own_stage, study_page
+from annotation.views.browse import first_picture
+from annotation.views.page_context import stage_or_404, study_page
 from manyvoices.agreement.consensus import consensus, item_rows
 from manyvoices.agreement.side_tables import read_gold
 from manyvoices.records import JSON
@@ -50,7 +50,7 @@ def chart(request: HttpRequest, key: str, number: int, chart: str) -> HttpRespon
     if (report := latest_report(membership(request, key).study)) is None:
         raise Http404
     page = get_object_or_404(report.details, section=AGREEMENT, number=number).data
-    return drawn(request, page["charts"].get(chart))
+    return svg_response(request, page["charts"].get(chart))
 
 
 @login_required
@@ -62,7 +62,7 @@ def table(request: HttpRequest, key: str) -> HttpResponse:
     name, method = request.GET.get("table", "items"), request.GET.get("method", "auto")
     if name not in ("items", "label", "soft", "annotator") or method not in METHODS:
         raise Http404
-    stage = own_stage(member, question["stage"])
+    stage = stage_or_404(member, question["stage"])
     record = read_stage(stage, stage.rounds.filter(pk=question["pilot"]).first())
     for coded in (x for x in coded_variables(record) if x.name == question["name"]):
         with show_errors(request) as feedback:
@@ -84,7 +84,7 @@ class GoldForm(forms.Form):
 def gold(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key)
     question = _question(member, request.POST.get("of"))
-    stage = own_stage(member, question["stage"])
+    stage = stage_or_404(member, question["stage"])
     with show_errors(request):
         items = list(active_items(stage).values_list("key", flat=True))
         labels = read_gold(clean_form(request, GoldForm)["file"], items, "item", question["name"])
@@ -103,10 +103,10 @@ def _question(member: Membership, key: str | None) -> JSON:
 
 def _link_items(member: Membership, question: JSON, page: JSON) -> None:
     """Gives each item that the page names its number, text and picture."""
-    stage = own_stage(member, question["stage"])
+    stage = stage_or_404(member, question["stage"])
     rows = [*page["contested"], *(x for each in page["groups"] for x in each["dividing"])]
     items = {x.key: x for x in active_items(stage).filter(key__in=["", *(x["item"] for x in rows)])}
     for row in rows:
         if item := items.get(row["item"]):
             text = row["part"] or stage.task_type.summary(item.record)
-            row |= {"pk": item.pk, "text": text, "picture": picture(item.media)}
+            row |= {"pk": item.pk, "text": text, "picture": first_picture(item.media)}

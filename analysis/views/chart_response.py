@@ -10,7 +10,7 @@ from manyvoices.records import JSON
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
 
 
-def drawn(request: HttpRequest, chart: JSON | None) -> HttpResponse:
+def svg_response(request: HttpRequest, chart: JSON | None) -> HttpResponse:
     if not chart:
         raise Http404
     if mask := viewer_mask():  # Drawing shortens and wraps the labels.

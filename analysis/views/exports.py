@@ -32,21 +32,21 @@ from projects.temporary_folders import temporary_folder
 from projects.views.access import Role, membership
 from projects.views.forms import LinesField, csv_download, line_field, show_errors
 
-MOST_AT_ONCE = 100_000
+MAX_AT_ONCE = 100_000
 REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
 
 
-def _tick(name: str) -> forms.BooleanField:
+def _checkbox(name: str) -> forms.BooleanField:
     return forms.BooleanField(label=ExportOptions.model_fields[name].description, required=False)
 
 
 class ExportForm(forms.Form):
-    anonymous = _tick("anonymous")
-    withhold_test = _tick("withhold_test")
+    anonymous = _checkbox("anonymous")
+    withhold_test = _checkbox("withhold_test")
     no_redact = forms.BooleanField(
         label="Leave addresses, phone numbers, ids and codes unmasked", required=False
     )
-    attributes = _tick("attributes")
+    attributes = _checkbox("attributes")
     xlsx = forms.BooleanField(label="Also write the tables for Excel", required=False)
     parquet = forms.BooleanField(label="Also write them as Parquet", required=False)
     splits = line_field(50, label="Train, development and test", initial="80/10/10")
@@ -107,13 +107,13 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
 
     if not member.is_owner:
         del form.fields["attributes"]
-    found = job and review(member, job)
+    found = job and visible_summary(member, job)
     context: JSON = {"form": form, "crediting": crediting, "job": job, "made": found}
     context["chosen"] = before
     context["freshness"] = stored_exports.load_summary(member, job)[1] if job else None
     own = stored_exports.export_jobs(study, data_only=True)
     if tables_job := own.filter(arguments__options__redact=not member.is_editor).last():
-        context |= {"tables_job": tables_job, "tables": review(member, tables_job)}
+        context |= {"tables_job": tables_job, "tables": visible_summary(member, tables_job)}
     context["large"] = is_large(study)
     if found:
         context["unmasked"] = sum(not x["masked"] for x in found["sightings"])
@@ -125,7 +125,7 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
 def download(request: HttpRequest, key: str, job_id: int) -> FileResponse:
     member = membership(request, key)
     if "report" not in request.GET:
-        return stored(member, job_id)
+        return stored_export_response(member, job_id)
     if (
         file := stored_exports.open_export_file(
             member, export_job(member, job_id), stored_exports.REPORT
@@ -143,9 +143,9 @@ def download(request: HttpRequest, key: str, job_id: int) -> FileResponse:
 def tables(request: HttpRequest, key: str) -> HttpResponseBase:
     member = membership(request, key)
     if is_large(member.study):
-        stored_exports.enqueue_export(member, own_tables(member))
+        stored_exports.enqueue_export(member, team_export_options(member))
         return redirect(reverse("export", args=[key], fragment="tables"))
-    return tables_now(member)
+    return tables_response(member)
 
 
 @login_required
@@ -157,29 +157,29 @@ def identities(request: HttpRequest, key: str) -> HttpResponse:
 
 def export_job(member: Membership, job_id: int) -> Job:
     job = get_object_or_404(member.study.jobs, kind="export", pk=job_id)
-    if not _may_have(member, job):
+    if not _may_download(member, job):
         raise PermissionDenied("This export is not masked, so only editors can download it.")
     return job
 
 
-def review(member: Membership, job: Job) -> JSON | None:
+def visible_summary(member: Membership, job: Job) -> JSON | None:
     """The texts that an export masked are listed for editors alone."""
-    found = stored_exports.load_summary(member, job)[0] if _may_have(member, job) else None
+    found = stored_exports.load_summary(member, job)[0] if _may_download(member, job) else None
     return found if member.is_editor else found and found | {"sightings": [], "unlisted": 0}
 
 
-def _may_have(member: Membership, job: Job) -> bool:
+def _may_download(member: Membership, job: Job) -> bool:
     """Exports from before `keep_columns` existed did not mask an id inside a word."""
     options = job.arguments["options"]
     return member.is_editor or (options["redact"] and "keep_columns" in options)
 
 
-def own_tables(member: Membership) -> ExportOptions:
+def team_export_options(member: Membership) -> ExportOptions:
     """The team's own download keeps everything that this member may see."""
     return ExportOptions(data_only=True, all_columns=True, redact=not member.is_editor)
 
 
-def stored(member: Membership, job_id: int) -> FileResponse:
+def stored_export_response(member: Membership, job_id: int) -> FileResponse:
     if (
         file := stored_exports.open_export_file(
             member, export_job(member, job_id), stored_exports.ZIP
@@ -193,13 +193,13 @@ def stored(member: Membership, job_id: int) -> FileResponse:
 
 def is_large(study: Study) -> bool:
     """Whether its tables are left to a job, as a proxy might give up on the request."""
-    return has_more(Judgement.objects.filter(round__stage__study=study), MOST_AT_ONCE)
+    return has_more(Judgement.objects.filter(round__stage__study=study), MAX_AT_ONCE)
 
 
-def tables_now(member: Membership) -> FileResponse:
+def tables_response(member: Membership) -> FileResponse:
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     with temporary_folder() as folder:
-        export_study(member.study, Path(folder), own_tables(member), ProgressReporter())
+        export_study(member.study, Path(folder), team_export_options(member), ProgressReporter())
         write_zip(Path(folder), file)
     file.seek(0)
     name = f"{member.study.key}-tables.zip"

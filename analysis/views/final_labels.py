@@ -16,10 +16,10 @@ from analysis.quality.final_labels import (
 )
 from annotation.lineage.result_cache import CachedValue
 from annotation.models import Ruling, Stage
+from annotation.stages.final_answers import partition_rulings, readable_ruling
 from annotation.stages.items import active_items
-from annotation.stages.outdated_answers import read_out_ruling, sort_rulings
-from annotation.views.browse import picture
-from annotation.views.page_context import asking_stage, page_of, study_page
+from annotation.views.browse import first_picture
+from annotation.views.page_context import page_of, study_page, task_stage_or_404
 from projects.models import Study
 from projects.views.access import membership
 
@@ -40,9 +40,9 @@ class StageLabels:
 
 
 def stage_labels(request: HttpRequest, stage: Stage) -> StageLabels:
-    holding, outdated = sort_rulings(stage)
+    holding, outdated = partition_rulings(stage)
     rulings = {ruling.item.key: ruling for ruling in holding.values()}
-    figures = ANNOTATORS_LABELS.shown(stage, request)
+    figures = ANNOTATORS_LABELS.for_page(stage, request)
     labels = final_labels(stage, figures.value or {}, rulings)
     counts = count_labels(stage, labels) if figures.value is not None else []
     return StageLabels(stage, rulings, labels, len(outdated), counts, figures)
@@ -59,13 +59,17 @@ def adjudicated_stages(request: HttpRequest, study: Study) -> list[StageLabels]:
 @require_safe
 def labels(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    final = stage_labels(request, stage := asking_stage(member, stage_key))
+    final = stage_labels(request, stage := task_stage_or_404(member, stage_key))
     page = page_of(request, sorted(final.labels, key=lambda x: x not in final.rulings))
     items = {item.key: item for item in active_items(stage).filter(key__in=[*page])}
     rows = [
-        {"item": item, "text": stage.task_type.summary(item.record), "picture": picture(item.media)}
+        {
+            "item": item,
+            "text": stage.task_type.summary(item.record),
+            "picture": first_picture(item.media),
+        }
         | {"labels": final.labels[item.key], "ruling": (ruling := final.rulings.get(item.key))}
-        | {"said": ruling and read_out_ruling(stage, ruling)}
+        | {"said": ruling and readable_ruling(stage, ruling)}
         for item in (items[x] for x in page if x in items)
     ]
     context = {"final": final, "stage": stage, "page": page, "rows": rows, "tab": "results"}

@@ -16,7 +16,7 @@ from analysis.metric_checks.requests import MetricCheckRequest
 from analysis.metric_checks.uploads import add_metrics
 from analysis.stored_results import metric_checks
 from analysis.stored_results.reports import latest_report, report_status
-from analysis.views.chart_response import drawn
+from analysis.views.chart_response import svg_response
 from annotation.views.page_context import study_page
 from manyvoices.errors import InputError, listed
 from manyvoices.records import JSON
@@ -34,7 +34,7 @@ from projects.views.forms import (
 )
 
 
-class CheckForm(forms.Form):
+class MetricCheckForm(forms.Form):
     metrics = forms.MultipleChoiceField(error_messages={"required": "Choose a metric."})
     level = forms.ChoiceField(
         choices={"system": "System", "summary": "Summary", "global": "Global"},
@@ -66,7 +66,7 @@ class CheckForm(forms.Form):
     )
 
 
-class UploadForm(forms.Form):
+class OwnMetricForm(forms.Form):
     file = SourceField(label="A table of scores")
     lower = forms.BooleanField(label="Lower scores are better", required=False)
 
@@ -95,7 +95,7 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
         )
         initial = dict(check.order) if check else vars(usual) | {"metrics": _usual(options)}
         initial["metrics"] = [*initial["metrics"], *request.GET.getlist("with")]
-        form = bind_form(request, CheckForm, initial=initial)
+        form = bind_form(request, MetricCheckForm, initial=initial)
         form.fields["metrics"].choices = [(x["value"], "") for x in options if not x.get("lacking")]  # type: ignore[attr-defined]
         if form.is_valid():
             metric_checks.enqueue_check(study, MetricCheckRequest(score=asked, **form.cleaned_data))
@@ -105,14 +105,14 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
         context["freshness"] = kept[check] if check else None
         checks = [x for x in checks if not kept[x].taken_out]
         check = check if check in checks else None
-        context |= {"check": check, "checks": checks, "form": form, "upload": UploadForm()}
+        context |= {"check": check, "checks": checks, "form": form, "upload": OwnMetricForm()}
         context["coefficient"] = check and COEFFICIENTS[check.order["coefficient"]]
     return study_page(request, member, "metrics/page.html", **context)
 
 
 @login_required
 @require_POST
-def own(request: HttpRequest, key: str) -> HttpResponse:
+def own_metrics(request: HttpRequest, key: str) -> HttpResponse:
     """Adds a lead's own metrics, or removes one."""
     study, added = membership(request, key, Role.EDITOR, changing=True).study, []
     with show_errors(request) as feedback:
@@ -120,7 +120,7 @@ def own(request: HttpRequest, key: str) -> HttpResponse:
             with write_transaction():
                 study.own_metrics.filter(pk__in=posted_ids(request, "remove")).delete()
         else:
-            sent, report = clean_form(request, UploadForm), latest_report(study)
+            sent, report = clean_form(request, OwnMetricForm), latest_report(study)
             if not report or not (outlines := metric_checks.report_scores(report).values()):
                 raise InputError("people have scored nothing yet for a metric to be set against.")
             grids = [metric_checks.grid_of(report, x) for x in outlines]
@@ -146,7 +146,7 @@ def download(request: HttpRequest, key: str, check_id: int, part: str) -> HttpRe
     name, _, extension = part.partition(".")
     chart = check.page["charts"].get(name)
     if extension == "svg":
-        return drawn(request, chart)
+        return svg_response(request, chart)
     if not chart or extension != "pdf":
         raise Http404
     files = charts.for_paper(chart, "Simulated annotators." * check.page["simulated"])

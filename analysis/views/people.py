@@ -22,8 +22,8 @@ from annotation.models import Enrolment, Stage
 from annotation.payments import bonuses
 from annotation.privacy.search import find_judgements
 from annotation.privacy.viewers import visible_text
-from annotation.views.browse import read_out
-from annotation.views.page_context import asking_stage, page_of, study_page
+from annotation.views.browse import readable_answers
+from annotation.views.page_context import page_of, study_page, task_stage_or_404
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted, duration
 from projects.models import Annotator
@@ -36,14 +36,14 @@ MAX_CHECKS = 100
 @login_required
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = asking_stage(member, stage_key)
+    stage = task_stage_or_404(member, stage_key)
     if request.method == "POST":
         with show_errors(request):
             chosen = member.study.annotators.filter(pk__in=posted_ids(request, "annotator"))
             _exclude(request, list(chosen.order_by("pk")))
         return redirect(request.get_full_path())
 
-    figures = CONDUCT.shown(stage, request)
+    figures = CONDUCT.for_page(stage, request)
     if figures.value is None:
         return study_page(request, member, "crowd/people.html", stage=stage, figures=figures)
     everybody, sort = profiles(stage, figures.value), request.GET.get("sort", "flags")
@@ -72,7 +72,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @login_required
 def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> HttpResponse:
     member = membership(request, key)
-    stage = asking_stage(member, stage_key)
+    stage = task_stage_or_404(member, stage_key)
     own = _enrolment(stage, annotator_id)
     who = own.annotator
     if request.method == "POST":
@@ -87,7 +87,7 @@ def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) ->
                 _exclude(request, [who])
         return redirect(request.path)
 
-    figures = CONDUCT.shown(stage, request)
+    figures = CONDUCT.for_page(stage, request)
     people, name = figures.value or {}, who.pseudonym
     flags = [*flags_of(people).get(name, []), *identity_flags(stage).get(own.pk, [])]
     profile = Profile(own, people.get(name, Conduct()), flags)
@@ -122,7 +122,7 @@ def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) ->
 @require_POST
 def erase(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> HttpResponse:
     """Also in an archived study: a person's right to it does not end."""
-    stage = asking_stage(membership(request, key, Role.OWNER), stage_key)
+    stage = task_stage_or_404(membership(request, key, Role.OWNER), stage_key)
     who = _enrolment(stage, annotator_id).annotator
     with show_errors(request):
         if request.POST.get("confirm", "").strip() != who.pseudonym:
@@ -173,5 +173,5 @@ def _heading(key: str, text: str, sort: str) -> dict[str, str]:
 def _check_rows(stage: Stage, judgements: Any) -> list[dict[str, Any]]:
     return [
         {"judgement": x, "use": known_items.USES[x.lease.use], "said": said}
-        for x, said in read_out(stage, judgements)
+        for x, said in readable_answers(stage, judgements)
     ]

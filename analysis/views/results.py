@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 
 from analysis.models import Report
 from analysis.stored_results.reports import latest_report, report_status, sorted_numbers
-from analysis.views.chart_response import drawn
+from analysis.views.chart_response import svg_response
 from analysis.views.final_labels import adjudicated_stages
 from annotation.stages.items import active_items
 from annotation.views.page_context import page_of, study_page
@@ -65,10 +65,10 @@ def chart(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     summary = report_section(membership(request, key).study, stage_key)[1]["summary"]
     for question in summary.get("scores", []):
         if question["name"] == request.GET.get("of"):
-            return drawn(request, question["tasks"].get(request.GET.get("measure")))
+            return svg_response(request, question["tasks"].get(request.GET.get("measure")))
     if "name" in request.GET:
-        return drawn(request, summary.get("charts", {}).get(request.GET["name"]))
-    return drawn(request, summary.get("chart"))
+        return svg_response(request, summary.get("charts", {}).get(request.GET["name"]))
+    return svg_response(request, summary.get("chart"))
 
 
 def _page(request: HttpRequest, report: Report, section: JSON) -> Page[Any]:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotation.crowd import rewards
 from annotation.models import Enrolment, Exclusion, Judgement, Lease, Stage, Task
-from annotation.stages.terms import owners, sister_studies
+from annotation.stages.terms_changes import owners_other_studies, study_owners
 from projects import audit
 from projects.database.transactions import write_transaction
 from projects.models import Annotator, Identity, Lead, Membership, PoolEntry
@@ -70,7 +70,7 @@ def qualifications(annotator: Annotator) -> set[str]:
 
 def grant_qualification(annotator: Annotator, name: str) -> None:
     entries = PoolEntry.objects.select_for_update()
-    for lead in owners(annotator.study_id) if name and annotator.identity_id else ():
+    for lead in study_owners(annotator.study_id) if name and annotator.identity_id else ():
         entry, _ = entries.get_or_create(lead=lead, identity_id=annotator.identity_id)
         entry.qualifications = sorted({*entry.qualifications, name})
         entry.save(update_fields=["qualifications"])
@@ -90,7 +90,7 @@ def meets_rules(stage: Stage, annotator: Annotator) -> bool:
 
     def took_part(key: str) -> bool:
         return theirs.filter(
-            annotator__study__in=sister_studies(stage.study).filter(key=key)
+            annotator__study__in=owners_other_studies(stage.study).filter(key=key)
         ).exists()
 
     source = stage.source if stage.keeps_authors_out else None
@@ -158,4 +158,4 @@ def readmit(enrolment: Enrolment) -> None:
 
 def _entries(annotator: Annotator) -> QuerySet[PoolEntry]:
     entries = PoolEntry.objects.filter(identity=annotator.identity_id or 0)
-    return entries.filter(lead__in=owners(annotator.study_id))
+    return entries.filter(lead__in=study_owners(annotator.study_id))

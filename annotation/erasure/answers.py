@@ -8,8 +8,8 @@ from django.db.models import F, QuerySet
 from annotation.crowd import exclusions, pool
 from annotation.lineage import snapshots
 from annotation.models import Item, Judgement, Lease, Ruling, Stage, Task, Vector
-from annotation.stages.items import recount
-from annotation.stages.terms import retire
+from annotation.stages.items import recount_items
+from annotation.stages.known_item_changes import retire_known_item
 from annotation.tasktypes.capabilities import DerivesItems, Pruner
 from manyvoices.records import JSON, JudgementRecord, StageRecord
 from manyvoices.text.strings import fold
@@ -68,7 +68,7 @@ def erase_copies(annotator: Annotator, shared: Mapping[int, set[str]]) -> None:
             if _original_key(item) != item.key and own.intersection(
                 _folded_texts([list(x.values()) for x in units])
             ):
-                retire(item)
+                retire_known_item(item)
                 stage.items.filter(pk=item.pk).update(expected=None)
 
 
@@ -110,7 +110,7 @@ def erase_answers(annotator: Annotator) -> dict[int, Pruner]:
             )
             for item in stage.items.exclude(fields={}).iterator():
                 _prune(item, pruners[stage.pk])
-            recount(stage)
+            recount_items(stage)
     return pruners
 
 
@@ -146,7 +146,7 @@ def _prune(item: Item, prune: Pruner) -> None:
     else:
         # All of it was theirs, so what others said about it would give it away. A known item
         # goes for any part, which its right answer holds too.
-        retire(item)
+        retire_known_item(item)
         item.expected = None
         pool.release_leases(Lease.objects.filter(task__item=item, use=""))
         item.judgements.all().delete()

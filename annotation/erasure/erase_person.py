@@ -12,7 +12,7 @@ from annotation.erasure.masks import MIN_ID_LENGTH, pattern_for
 from annotation.lineage.orphans import trace_study
 from annotation.models import Lease, Link, Remark
 from annotation.payments import bonuses
-from annotation.stages.terms import owners
+from annotation.stages.terms_changes import study_owners
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted
 from projects import audit
@@ -88,7 +88,7 @@ def _erase_identity(annotator: Annotator, pseudonym: str) -> None:
     if identity:
         invited = Link.objects.filter(stage__study=study, identity=identity)
         invited.update(identity=None, expires=timezone.now())
-        for lead in owners(study.pk):
+        for lead in study_owners(study.pk):
             if not pool.owned_annotators(lead).filter(identity=identity).exists():
                 lead.pool.filter(identity=identity).delete()
         Identity.objects.filter(

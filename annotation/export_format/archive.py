@@ -10,7 +10,7 @@ from typing import Any
 
 from annotation.export_format.schema import FORMAT, MANIFEST, TABLES, ExportColumn
 from manyvoices.errors import InputError, quoted
-from manyvoices.files.bundles import MAX_UNPACKED, Archive, Bundle, Folder, parts_of
+from manyvoices.files.bundles import MAX_UNPACKED, Archive, Bundle, Folder, path_parts
 from manyvoices.records import JSON
 from manyvoices.text.strings import digest, storable
 from projects.format_versions import format_problem
@@ -60,7 +60,7 @@ class ExportArchive:
         """The files that are not as the manifest says."""
         present, found = set(self.files.paths()), []
         for name, expected in self.hashes.items():
-            if "/".join(parts_of(name)) not in present:
+            if "/".join(path_parts(name)) not in present:
                 found.append(f"{name}: is missing.")
             elif hashlib.sha256(self.content(name)).hexdigest() != expected:
                 found.append(f"{name}: differs from its hash in the manifest.")

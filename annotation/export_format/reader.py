@@ -13,7 +13,7 @@ from operator import itemgetter
 from annotation.export_format.archive import read_rows
 from annotation.export_format.schema import STUDY
 from annotation.lineage.origins import without_orphans
-from annotation.stages.final_labels import gold_with
+from annotation.stages.gold_labels import gold_with_final_answers
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.capabilities import Assisted
@@ -155,7 +155,7 @@ class ExportReader:
             self.systems(key),
             [row["settings"] for row in self.rows("protocols", key)],
             self.attributes,
-            gold_with(stage["gold"], ruled, task_types[-1]),
+            gold_with_final_answers(stage["gold"], ruled, task_types[-1]),
             {
                 ruling["item"]: ruling["answer"]
                 for ruling in rulings

@@ -24,8 +24,8 @@ from annotation.models import (
     Task,
 )
 from annotation.stages import lifecycle, sampling
-from annotation.stages.items import recount
-from annotation.stages.terms import renew
+from annotation.stages.items import recount_items
+from annotation.stages.known_item_changes import reschedule_checks
 from annotation.tasktypes.capabilities import Assisted, output_rows
 from manyvoices.keys import check_key
 from manyvoices.progress import ProgressReporter
@@ -62,10 +62,10 @@ class StageRebuilder:
         self._judgements(people, exclusions)
         with write_transaction():
             self._outputs_and_runs(people)
-            recount(self.stage)
+            recount_items(self.stage)
             if isinstance(latest := self.task_types[-1], Assisted):
-                sampling.release(self.stage, latest.sample_sizes(0)[1] is None)
-            renew(self.stage)
+                sampling.offer_picked(self.stage, latest.sample_sizes(0)[1] is None)
+            reschedule_checks(self.stage)
         own = {x["annotator"] for x in self._rows("judgements")}
         enrol(self.stage, [x for name, x in people.items() if name in own and x.kind != "model"])
         return self.stage

@@ -10,7 +10,7 @@ from annotation.importers.readers.batch import ImportBatch
 from annotation.importers.readers.form_fit import FittedBatch, fit_to_form
 from annotation.models import Lease, Stage
 from annotation.stages import lifecycle
-from annotation.stages.items import Imported, ItemChanges, active_items, change_items
+from annotation.stages.items import ItemChanges, NewJudgement, active_items, change_items
 from annotation.tasktypes.form.task import FormTask
 from manyvoices.errors import InputError, listed
 from manyvoices.progress import ProgressReporter
@@ -75,7 +75,7 @@ def free_stage_key(study: Study, stem: str = "labels") -> str:
 
 
 def _extend_stage(
-    stage: Stage, fitted: FittedBatch, imported: list[Imported], feedback: ProgressReporter
+    stage: Stage, fitted: FittedBatch, imported: list[NewJudgement], feedback: ProgressReporter
 ) -> None:
     """Updates the stage's questions and its judgements per item to cover the new data."""
     shown = Lease.objects.filter(round__stage=stage).exists()

@@ -9,7 +9,7 @@ from annotation.importers.annotators import AnnotatorName, name_of
 from annotation.importers.readers.batch import MAX_ID, ImportBatch, note_skipped, shortened
 from annotation.importers.readers.form_fit import OTHER_STAGE, FittedBatch
 from annotation.models import Item, Judgement, Round, Stage
-from annotation.stages.items import Imported, active_items
+from annotation.stages.items import NewJudgement, active_items
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord
@@ -76,7 +76,7 @@ def new_judgements(
     fitted: FittedBatch,
     people: Mapping[AnnotatorName, Annotator],
     feedback: ProgressReporter,
-) -> list[Imported]:
+) -> list[NewJudgement]:
     """A judgement is known if the stage has one by that person, with that answer and time."""
     stored = (
         Judgement.objects.filter(item__in=active_items(stage))
@@ -115,7 +115,7 @@ def new_judgements(
             cause = f"one person judged {quoted(judgement.item)} over {MAX_REPEATS:,} times."
             raise InputError(batch.problem(judgement, cause))
         judged[judgement.item, who] += 1
-        new.append(Imported(judgement.item, answer, person, repeat, judgement.time))
+        new.append(NewJudgement(judgement.item, answer, person, repeat, judgement.time))
 
     if old := len(fitted.judgements) - len(new):
         feedback.note(f"{batch.name}: the stage already has {counted(old, 'judgement')} of these.")

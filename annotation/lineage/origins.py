@@ -14,9 +14,11 @@ from manyvoices.records import ItemRecord, JudgementRecord, StageRecord, StudySt
 from manyvoices.text.strings import canonical
 
 
-def history(now: StageRecord, then: StageRecord | None, updating: bool = False) -> SourceHistory:
+def source_history(
+    now: StageRecord, then: StageRecord | None, updating: bool = False
+) -> SourceHistory:
     """`then` is the snapshot that the stage drew on. An update lets go of it."""
-    kept = None if then is None or updating else _not_taken_out(then, now)
+    kept = None if then is None or updating else _without_removed(then, now)
     return SourceHistory(now, then, kept)
 
 
@@ -25,7 +27,7 @@ def without_orphans(parts: Sequence[StudyStage]) -> list[StudyStage]:
     found: dict[str, StudyStage] = {}
     for part in parts:
         if part.source in found:
-            source = history(found[part.source].record, part.drawn_from)
+            source = source_history(found[part.source].record, part.drawn_from)
             part = replace(part, record=_traced(part.record, source), drawn_from=source.kept)
         found[part.record.key] = part
     return list(found.values())
@@ -50,7 +52,7 @@ def _traced(record: StageRecord, source: SourceHistory) -> StageRecord:
     return record if items == record.items else with_items(record, items)
 
 
-def _not_taken_out(then: StageRecord, now: StageRecord) -> StageRecord:
+def _without_removed(then: StageRecord, now: StageRecord) -> StageRecord:
     """A judgement that its author has revised since is still there, as it was."""
 
     def origin(judgement: JudgementRecord) -> tuple[str, str]:

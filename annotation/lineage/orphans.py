@@ -12,7 +12,7 @@ from django.db.models import F
 
 from annotation.lineage import origins, result_cache, snapshots
 from annotation.models import Item, Judgement, Stage, Task
-from annotation.stages.items import ItemChanges, begun_items, change_items, recount
+from annotation.stages.items import ItemChanges, begun_items, change_items, recount_items
 from annotation.tasktypes.capabilities import DerivesItems
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord, StageRecord
@@ -26,7 +26,7 @@ ACTIVE, ORPHANED = Item.State.ACTIVE, Item.State.ORPHANED
 
 
 @dataclass
-class Tracing:
+class TraceResult:
     """What tracing found for one stage."""
 
     orphaned: list[Item] = field(default_factory=list)
@@ -63,16 +63,20 @@ def trace_study(study: Study) -> None:
             if stage.items.filter(state__in=[ACTIVE, ORPHANED]).exists():
                 found = trace(stage, snapshots.read_stage(stage.source))
                 set_states(stage, found)
-                _renew_unbegun(stage, found)
+                _update_unbegun(stage, found)
 
 
-def trace(stage: Stage, source: StageRecord, updating: bool = False) -> Tracing:
+def trace(stage: Stage, source: StageRecord, updating: bool = False) -> TraceResult:
     """Changes nothing. `updating` asks what would stand if the stage drew on its source anew."""
     with read_transaction():
-        history = origins.history(source, snapshots.drawn_from(stage), updating)
+        history = origins.source_history(source, snapshots.source_snapshot(stage), updating)
         # Active items come first, and keep their key from an orphan that had it before.
         items = list(stage.items.filter(state__in=[ACTIVE, ORPHANED]).order_by("state", "pk"))
-    tracer, found, keys = DerivesItems.of(stage.task_type).origin_tracer(history), Tracing(), set()
+    tracer, found, keys = (
+        DerivesItems.of(stage.task_type).origin_tracer(history),
+        TraceResult(),
+        set(),
+    )
     for item in items:
         record = None if item.key in keys else tracer(item.record)
         if record:
@@ -85,7 +89,7 @@ def trace(stage: Stage, source: StageRecord, updating: bool = False) -> Tracing:
     return found
 
 
-def set_states(stage: Stage, found: Tracing) -> None:
+def set_states(stage: Stage, found: TraceResult) -> None:
     _move(stage, found.orphaned, ORPHANED, -Task.HELD_BACK)
     _move(stage, found.restored, ACTIVE, Task.HELD_BACK)
 
@@ -101,10 +105,10 @@ def _move(stage: Stage, items: Sequence[Item], state: str, places: int) -> None:
         with write_transaction():
             Task.objects.filter(item__in=ids).update(places=F("places") + places)
             stage.items.filter(pk__in=ids).update(state=state)
-            recount(stage)
+            recount_items(stage)
 
 
-def _renew_unbegun(stage: Stage, found: Tracing) -> None:
+def _update_unbegun(stage: Stage, found: TraceResult) -> None:
     """An item that has lost a part, such as a board an answer, is not handed out with it."""
     smaller = {item: now for item, now in found.standing.items() if now.fields != item.fields}
     for item in begun_items(stage).only("pk") if smaller else ():

@@ -14,7 +14,7 @@ from annotation.lineage import snapshots
 from annotation.lineage.result_files import read_result, result_path, write_result
 from annotation.models import Judgement, Stage
 from annotation.stages.lifecycle import find_stage
-from manyvoices.memory import seldom_collecting
+from manyvoices.memory import infrequent_gc
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import digest
 from projects.database.transactions import read_transaction
@@ -50,14 +50,14 @@ class CachedValue(Generic[T]):
 
 @dataclass(frozen=True)
 class ResultCache(Generic[T]):
-    """The cache of one kind of figure. Register `make` as the job of that kind."""
+    """The cache of one kind of figure. Register `run_job` as the job of that kind."""
 
     kind: str
     title: str
     shape: Any
     compute: Callable[[Stage, ProgressReporter], T]
 
-    def shown(self, stage: Stage, request: HttpRequest) -> CachedValue[T]:
+    def for_page(self, stage: Stage, request: HttpRequest) -> CachedValue[T]:
         """A small stage's figures are computed at once, and a large one's come from the cache.
 
         The query parameter `update` names the cached version that the lead wants replaced.
@@ -71,12 +71,12 @@ class ResultCache(Generic[T]):
         stale, version = fingerprint != _fingerprint(stage), CachedValue(value, made).version
         due = not made or made < timezone.now() - RENEWED_AFTER
         if stale and "after" not in request.GET and (due or request.GET.get("update") == version):
-            job = self.order(stage)
+            job = self.enqueue(stage)
         return CachedValue(
             value, made, stale, job if job and stale and job.state != "done" else None
         )
 
-    def order(self, stage: Stage) -> Job:
+    def enqueue(self, stage: Stage) -> Job:
         return enqueue(stage.study, self.kind, self.title, stage=stage.key)
 
     def latest_job(self, stage: Stage) -> Job | None:
@@ -87,11 +87,11 @@ class ResultCache(Generic[T]):
         stored: tuple[str, datetime, T] | None = read_result(self._file(stage), self._stored_shape)
         return stored
 
-    def make(self, job: Job, feedback: ProgressReporter) -> None:
+    def run_job(self, job: Job, feedback: ProgressReporter) -> None:
         """Holds the study's lock, so that nobody is erased between reading and storing."""
         with study_lock(job.study.key):
             stage, now = find_stage(job.study, job.arguments["stage"]), timezone.now()
-            with read_transaction(), seldom_collecting():
+            with read_transaction(), infrequent_gc():
                 made = _fingerprint(stage), now, self.compute(stage, feedback)
             write_result(stage.study, self._file(stage), made, self._stored_shape)
 
@@ -105,5 +105,5 @@ class ResultCache(Generic[T]):
 
 def _fingerprint(stage: Stage) -> str:
     checks = stage.enrolments.aggregate(Sum("extras"))
-    data = snapshots.mark(stage, with_systems=False, for_results=False)
+    data = snapshots.stage_fingerprint(stage, with_systems=False, for_results=False)
     return digest([data, checks, stage.protocol.settings])

@@ -25,7 +25,7 @@ from annotation.models import (
 )
 from annotation.stages import sampling
 from annotation.stages.final_answers import final_answers
-from annotation.stages.final_labels import gold_with
+from annotation.stages.gold_labels import gold_with_final_answers
 from annotation.stages.items import active_items
 from annotation.tasktypes.capabilities import DerivesItems
 from manyvoices.records import (
@@ -42,7 +42,7 @@ from projects.models import Annotator, Study
 
 FORMAT = 1
 # Bytes in one transaction, so that annotators never wait long.
-PIECE = 500_000
+PIECE_BYTES = 500_000
 UNFINISHED = "-"
 Status = Judgement.Status
 PERSON = Annotator.Kind.PERSON.value
@@ -88,7 +88,9 @@ def read_stage(
         )
 
 
-def read_parts(study: Study, with_excluded: bool = False, first_type: str = "") -> list[StudyStage]:
+def read_stages(
+    study: Study, with_excluded: bool = False, first_type: str = ""
+) -> list[StudyStage]:
     """Every stage, less its orphans. With `first_type`, the chains that begin with such a stage."""
     stages = study.stages.select_related("source")
     parts = [
@@ -96,7 +98,7 @@ def read_parts(study: Study, with_excluded: bool = False, first_type: str = "") 
             x.title,
             read_stage(x, None, with_excluded),
             x.source.key if x.source else None,
-            drawn_from(x),
+            source_snapshot(x),
         )
         for x in stages
         if not first_type or x.root.type == first_type
@@ -112,7 +114,7 @@ def _with_orphans(stage: Stage) -> QuerySet[Item]:
     return stage.items.filter(Q(state=Item.State.ACTIVE) | Q(pk__in=latest)).order_by("pk")
 
 
-def drawn_from(stage: Stage) -> StageRecord | None:
+def source_snapshot(stage: Stage) -> StageRecord | None:
     task_type = stage.task_type
     wanted = isinstance(task_type, DerivesItems) and task_type.scored_on_snapshot
     return thaw(stage.drawn_from) if wanted and stage.drawn_from else None
@@ -155,7 +157,7 @@ def protocol_settings(stage: Stage) -> list[JSON]:
 def _gold(stage: Stage) -> dict[str, JSON]:
     rulings = final_answers(stage).values()
     ruled = [(stage.task_type_under(x.protocol), x.item.record, x.answer or {}) for x in rulings]
-    return gold_with(stage.gold, ruled, stage.task_type)
+    return gold_with_final_answers(stage.gold, ruled, stage.task_type)
 
 
 def _final(stage: Stage) -> dict[str, JSON]:
@@ -209,10 +211,10 @@ def freeze(stage: Stage, record: StageRecord) -> Snapshot:
         return stored
     data = zlib.compress(content, 3)
     with write_transaction():
-        snapshot = stage.snapshots.create(digest=_unfinished(), data=data[:PIECE])
-    for start in range(PIECE, len(data), PIECE):
+        snapshot = stage.snapshots.create(digest=_unfinished_digest(), data=data[:PIECE_BYTES])
+    for start in range(PIECE_BYTES, len(data), PIECE_BYTES):
         with write_transaction():
-            snapshot.pieces.create(data=data[start : start + PIECE])
+            snapshot.pieces.create(data=data[start : start + PIECE_BYTES])
     with write_transaction():
         snapshot.digest = name
         snapshot.save(update_fields=["digest"])
@@ -227,7 +229,7 @@ def thaw(snapshot: Snapshot) -> StageRecord:
 def discard(unwanted: QuerySet[Snapshot]) -> None:
     for snapshot in unwanted.only("pk"):
         with write_transaction():
-            Snapshot.objects.filter(pk=snapshot.pk).update(digest=_unfinished())
+            Snapshot.objects.filter(pk=snapshot.pk).update(digest=_unfinished_digest())
         for piece in snapshot.pieces.values_list("pk", flat=True):
             with write_transaction():
                 snapshot.pieces.filter(pk=piece).delete()
@@ -235,11 +237,11 @@ def discard(unwanted: QuerySet[Snapshot]) -> None:
             snapshot.delete()
 
 
-def _unfinished() -> str:
+def _unfinished_digest() -> str:
     return UNFINISHED + secrets.token_hex(16)
 
 
-def mark(stage: Stage, with_systems: bool = True, for_results: bool = True) -> str:
+def stage_fingerprint(stage: Stage, with_systems: bool = True, for_results: bool = True) -> str:
     """Changes whenever a snapshot of the stage would, at a small part of the cost."""
     # Few later stages draw on a run's labels, other than as a system's outputs.
     drawn_on = Q(run=None)

@@ -82,6 +82,6 @@ class ReplyStore:
         with write_transaction():
             Reply.objects.bulk_create(replies)
             if labels:
-                runs.store(self.run, labels)
+                runs.store_labels(self.run, labels)
         self.count += len(replies)
         return replies

@@ -1,7 +1,7 @@
 """Does a run's work, for a job or a command."""
 
 from annotation.lineage.orphans import trace_soon
-from annotation.model_annotators import runs, samples, server_run
+from annotation.model_annotators import run_outputs, runs, server_run
 from annotation.models import Run
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
@@ -9,7 +9,7 @@ from projects.database.outages import find_outage
 from projects.database.transactions import named_lock
 
 
-def work(run: Run, feedback: ProgressReporter) -> None:
+def execute_run(run: Run, feedback: ProgressReporter) -> None:
     """Goes on from where the run was. A fault stops it, and it can be resumed.
 
     An outage leaves it running, for its job's next attempt.
@@ -19,17 +19,17 @@ def work(run: Run, feedback: ProgressReporter) -> None:
         if not runs.is_running(run):
             return
         try:
-            label = server_run.label if run.server else runs.CLASSIFIERS[run.stage.type]
+            label = server_run.label_items if run.server else runs.CLASSIFIERS[run.stage.type]
             complete = label(run, feedback)
         except InputError as error:
             runs.stop(run, str(error))
-            samples.publish(run)
+            run_outputs.save_as_system(run)
             raise
         except Exception as error:
             if not find_outage(error):
                 runs.stop(run, "An unexpected fault. The log has the details.")
             raise
-        samples.publish(run)
+        run_outputs.save_as_system(run)
         if complete:
             runs.finish(run)
     if complete:  # Later stages may have drawn on the run that this one replaces.

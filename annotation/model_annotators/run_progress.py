@@ -31,7 +31,7 @@ class RunProgress:
         return self.run.item_count * self.run.round.per_item
 
 
-def standing_of(run: Run) -> RunProgress:
+def progress_of_run(run: Run) -> RunProgress:
     failures = run.replies.exclude(failure="").values_list("failure", flat=True)
     causes = Counter(text.partition(":")[0] for text in failures.iterator())
     sums = run.replies.aggregate(

@@ -47,7 +47,7 @@ def items_for(stage: Stage, order: RunOptions) -> QuerySet[Item]:
         return sampling.sealed_items(stage)
     if order.scope == Scope.WAITING:
         waiting = stage.round.tasks.filter(places__gt=0).values("item")
-        return sampling.open_items(stage).filter(pk__in=waiting)
+        return sampling.unsealed_items(stage).filter(pk__in=waiting)
     items = active_items(stage)
     return items.filter(pk__in=order.items) if order.scope == Scope.CHOSEN else items
 
@@ -122,7 +122,7 @@ def resume(run: Run, cap: int | None = None) -> None:
             queue(run)
 
 
-def unfinished(stage: Stage, order: RunOptions) -> Run | None:
+def resumable_run(stage: Stage, order: RunOptions) -> Run | None:
     """The latest run that was ordered alike under the current protocol, unless it is done."""
     alike = stage.runs.filter(
         protocol=stage.protocol,
@@ -161,7 +161,7 @@ def batch_after(run: Run, after: int, size: int = CHUNK) -> list[Item]:
     return next(filter(None, (list(items.filter(pk__in=some)) for some in chunks)), [])
 
 
-def store(run: Run, labels: Sequence[tuple[int, int, JSON]]) -> None:
+def store_labels(run: Run, labels: Sequence[tuple[int, int, JSON]]) -> None:
     """Each is an item's number, how many labels the run gave it before, and a stored answer."""
     columns = "item_id, repeat, answer, round_id, protocol_id, annotator_id, status, created"
     same = (run.round_id, run.protocol_id, run.annotator_id, "counted", raw_sql.timestamp())

@@ -21,19 +21,19 @@ from projects.model_servers.servers import client_for
 from projects.models import ModelServer
 
 # So many in a row stop a run: replies that give no label, and items that get no reply.
-MOST_FAILURES = 20
-MOST_UNANSWERED = 5
+MAX_FAILURES = 20
+MAX_UNANSWERED = 5
 # How soon a run that is waiting notices a stop.
 POLL_SECONDS = 0.5
 
 
-def label(run: Run, feedback: ProgressReporter) -> bool:
+def label_items(run: Run, feedback: ProgressReporter) -> bool:
     """Returns whether every item has been dealt with."""
     # A lead may stop it and resume it while this still waits for the last replies.
     while runs.is_running(run):
         server = server_of(run)
         with client_for(server) as client:
-            if _Pass(run, server, client, feedback).work():
+            if _RequestLoop(run, server, client, feedback).work():
                 return True
     return False
 
@@ -50,7 +50,7 @@ def server_of(run: Run) -> ModelServer:
     return server
 
 
-class _Pass:
+class _RequestLoop:
     """Asks once, with retries, for every sample that has no reply."""
 
     def __init__(
@@ -152,8 +152,8 @@ class _Pass:
         for reply in self.ledger.save(answered):
             self.unanswered.clear()
             self.failures = self.failures + 1 if reply.failure else 0
-            if self.failures >= MOST_FAILURES:
-                cause = f"{MOST_FAILURES} replies in a row gave no label. {reply.failure}"
+            if self.failures >= MAX_FAILURES:
+                cause = f"{MAX_FAILURES} replies in a row gave no label. {reply.failure}"
                 self.error = self.error or InputError(cause)
         for request, fault in outcomes:
             if isinstance(fault, ServerUnavailable):
@@ -170,8 +170,8 @@ class _Pass:
             return
         self.gaps = True
         self.unanswered.add(request.item.pk)
-        if len(self.unanswered) >= MOST_UNANSWERED:
-            cause = f"{MOST_UNANSWERED} items in a row got no reply. {fault}"
+        if len(self.unanswered) >= MAX_UNANSWERED:
+            cause = f"{MAX_UNANSWERED} items in a row got no reply. {fault}"
             self.error = self.error or InputError(cause)
 
     def _report(self) -> None:

@@ -21,7 +21,7 @@ from pydantic_core import to_json
 from annotation.models import Item, Judgement, Lease, Round, Stage, Task
 from annotation.stages import sampling
 from manyvoices.errors import InputError, listed
-from manyvoices.files.media_types import kind_of
+from manyvoices.files.media_types import file_kind
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.text.strings import canonical
@@ -37,7 +37,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Imported:
+class NewJudgement:
     item: str
     answer: Any
     annotator: Annotator | None = None
@@ -76,7 +76,7 @@ def begun_items(stage: Stage) -> QuerySet[Item]:
     return active_items(stage).filter(Exists(judged) | Exists(held))
 
 
-def is_same(stage: Stage, item: Item, other: ItemRecord | None) -> bool:
+def is_same_item(stage: Stage, item: Item, other: ItemRecord | None) -> bool:
     """A sound that was stored with its tags has another name than it would get today."""
     if item.record.is_like(other):
         return True
@@ -86,7 +86,7 @@ def is_same(stage: Stage, item: Item, other: ItemRecord | None) -> bool:
 
 
 def _name_today(stage: Stage, name: str) -> str:
-    if kind_of(name) == "audio":
+    if file_kind(name) == "audio":
         with suppress(FileNotFoundError, InputError), open_media(stage.study_id, name) as file:
             return stored_name(*clean(file.read()))
     return name
@@ -96,7 +96,7 @@ def without_withdrawn(stage: Stage, wanted: Sequence[ItemRecord]) -> dict[str, I
     """By key. What a lead withdrew does not come back with its file, unless it was corrected."""
     add = {item.key: item for item in wanted}
     for item in stage.items.filter(state=Item.State.WITHDRAWN).iterator():
-        if is_same(stage, item, add.get(item.key)):
+        if is_same_item(stage, item, add.get(item.key)):
             del add[item.key]
     return add
 
@@ -109,7 +109,7 @@ def compare_items(
     begun = {*begun_items(stage).values_list("pk", flat=True), *(item.pk for item in keep)}
     replace, altered, unwanted = [], [], []
     for item in active_items(stage).iterator():
-        if is_same(stage, item, add.get(item.key)):
+        if is_same_item(stage, item, add.get(item.key)):
             del add[item.key]
         elif item.pk not in begun:
             replace.append(item.pk)
@@ -124,7 +124,7 @@ def change_items(
     stage: Stage,
     changes: ItemChanges,
     feedback: ProgressReporter,
-    imported: Sequence[Imported] = (),
+    imported: Sequence[NewJudgement] = (),
     complete: bool = False,
 ) -> None:
     """With `complete`, an item that has an imported judgement is left with no free place."""
@@ -159,13 +159,13 @@ def change_items(
             tasks.filter(item__in=new).update(places=F("places") - Task.UNASKED)
         stage.items.filter(state=Item.State.PENDING).update(state=Item.State.ACTIVE)
         _pending_judgements(stage).update(status=Judgement.Status.COUNTED)
-        recount(stage)
+        recount_items(stage)
         stage.columns = _columns(stage, changes.add)
         stage.save(update_fields=["columns"])
-        sampling.settle(stage)
+        sampling.update_picks(stage)
 
 
-def recount(stage: Stage) -> None:
+def recount_items(stage: Stage) -> None:
     stage.item_count = active_items(stage).count()
     stage.save(update_fields=["item_count"])
     sampling.count_resting(stage)
@@ -177,7 +177,7 @@ def _columns(stage: Stage, added: Sequence[ItemRecord]) -> list[tuple[str, str]]
     for item in added[:1]:
         kinds = dict.fromkeys(item.fields | item.private, "text") | kinds
     files = {name: file for item in added if item.media for name, file in item.media.items()}
-    return list((kinds | {name: kind_of(file) for name, file in files.items()}).items())
+    return list((kinds | {name: file_kind(file) for name, file in files.items()}).items())
 
 
 def _replace(stage: Stage, ids: Sequence[int], feedback: ProgressReporter) -> None:
@@ -217,7 +217,7 @@ def _make_tasks(stage: Stage, places: int) -> None:
 
 
 def _write_judgements(
-    stage: Stage, imported: Sequence[Imported], ids: dict[str, int], now: datetime
+    stage: Stage, imported: Sequence[NewJudgement], ids: dict[str, int], now: datetime
 ) -> None:
     columns = "item_id, round_id, protocol_id, annotator_id, repeat, answer, status, created"
     moments = {

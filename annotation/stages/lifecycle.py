@@ -8,7 +8,8 @@ from annotation.design.terms import TermsOptions
 from annotation.models import Judgement, Lease, Link, Round, Stage
 from annotation.stages import sampling
 from annotation.stages.items import active_items
-from annotation.stages.terms import check_rules, known_items, set_terms
+from annotation.stages.known_item_changes import known_items
+from annotation.stages.terms_changes import check_admission_rules, set_terms
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.capabilities import Assisted, HasOptions, ReadsTable
@@ -101,7 +102,7 @@ def configure(
         if isinstance(task_type, Assisted):
             sizes = Assisted.of(earlier).sample_sizes(stage.item_count)
             if sizes != task_type.sample_sizes(stage.item_count):
-                sampling.settle(stage, anew=is_untouched(stage))
+                sampling.update_picks(stage, anew=is_untouched(stage))
         set_terms(stage, options)
         set_per_item(stage, options.per_item or task_type.per_item)
         changed = [x for x, now in settings_of(stage).items() if now != before.get(x)]
@@ -131,7 +132,7 @@ def check_columns(stage: Stage, task_type: TaskType, name: str = "The stage") ->
         raise InputError(f"{place} {error}") from None
 
 
-def check_known(stage: Stage, task_type: TaskType, name: str = "The stage") -> None:
+def check_known_items(stage: Stage, task_type: TaskType, name: str = "The stage") -> None:
     """Refuses to show a column that a known item lacks, as the gap would give it away."""
     if new := set(task_type.columns) - set(stage.task_type.columns):
         for key, fields in known_items(stage).values_list("key", "fields"):
@@ -148,9 +149,9 @@ def read_settings(stage: Stage, values: object) -> tuple[StageOptions, TaskType]
         raise InputError("The settings must be a JSON object.")
     options, task_type = read_options(StageOptions, TASK_TYPES[stage.type], values)
     check_columns(stage, task_type)
-    check_known(stage, task_type)
+    check_known_items(stage, task_type)
     named = [*stage.terms.took_part_in, *stage.terms.not_in]
-    check_rules(stage.study, options, stage.source_id is not None, named)
+    check_admission_rules(stage.study, options, stage.source_id is not None, named)
     return options, task_type
 
 
@@ -205,12 +206,12 @@ def set_per_item(stage: Stage, per_item: int) -> None:
             stage.round.tasks.update(places=F("places") + per_item - before)
             stage.round.per_item = per_item
             stage.round.save(update_fields=["per_item"])
-            drop_unreplaceable(stage)
+            drop_surplus_recodings(stage)
             if stage.state != Stage.State.DRAFT:
                 audit.record(stage.study_id, f"Asked for {per_item:,} an item in {stage.key!r}.")
 
 
-def drop_unreplaceable(stage: Stage) -> None:
+def drop_surplus_recodings(stage: Stage) -> None:
     """Supersedes the judgements that wait for recoding on items with no place left for it."""
     waiting = stage.round.judgements.filter(status=Judgement.Status.COUNTED, outdated__gt=0)
     tasks = stage.round.tasks.filter(item__in=waiting.values("item"))
@@ -248,7 +249,7 @@ def change_state(stage: Stage, state: str) -> None:
     set_state(stage, Stage.State(state))
 
 
-def first_worked(study: Study) -> Stage | None:
+def first_task_stage(study: Study) -> Stage | None:
     return next((x for x in study.stages.all() if not x.asks_nobody), None)
 
 

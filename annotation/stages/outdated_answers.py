@@ -7,10 +7,8 @@ A final code is outdated too once somebody has coded its item under a later vers
 
 from collections.abc import Iterator
 
-from django.db.models import Max
-
-from annotation.models import Item, Protocol, Ruling, Stage
-from annotation.tasktypes.capabilities import HasOptions, HasScheme
+from annotation.models import Item, Protocol, Stage
+from annotation.tasktypes.capabilities import HasScheme
 from manyvoices.records import JSON, Coding
 
 
@@ -51,43 +49,3 @@ def _options_in(coding: Coding) -> list[str]:
     if coding.level == "span":
         return [mark.get("label", "") for mark in coding.value]
     return list(map(str, coding.value if coding.level == "set" else [coding.value]))
-
-
-def sort_rulings(stage: Stage) -> tuple[dict[int, Ruling], dict[str, str]]:
-    """Sorts the latest final answer of each active item into those that hold and the outdated.
-
-    The first are by the item's number, and a merged code in them is read as what it became. The
-    second are the reasons, by the item's key.
-    """
-    rulings = Ruling.objects.filter(item__stage=stage, item__state=Item.State.ACTIVE)
-    latest = {ruling.item_id: ruling for ruling in rulings.select_related("item", "protocol")}
-    protocols = {ruling.protocol_id: ruling.protocol for ruling in latest.values()}
-    changes = {pk: ProtocolChange(stage, protocol) for pk, protocol in protocols.items()}
-    holding, outdated, task_type = {}, {}, stage.task_type
-    coded_under = _latest_versions(stage) if latest and isinstance(task_type, HasScheme) else {}
-    for item, ruling in latest.items():
-        if ruling.answer is None:
-            continue
-        if why := changes[ruling.protocol_id].why_outdated(ruling.item, ruling.answer):
-            outdated[ruling.item.key] = why
-        elif coded_under.get(item, 0) > ruling.protocol.version:
-            scheme = HasScheme.of(task_type).scheme_noun
-            outdated[ruling.item.key] = f"It has been coded under a later version of the {scheme}."
-        else:
-            ruling.answer = task_type.migrate_answer(ruling.answer)
-            holding[item] = ruling
-    return holding, outdated
-
-
-def _latest_versions(stage: Stage) -> dict[int, int]:
-    """For each item with a final answer, the latest version that people have coded it under."""
-    ruled = Ruling.objects.filter(item__stage=stage).values("item")
-    counting = stage.round.judgements.filter(item__in=ruled, status="counted", repeat=0)
-    return dict(counting.values_list("item").annotate(Max("protocol__version")))
-
-
-def read_out_ruling(stage: Stage, ruling: Ruling) -> list[tuple[str, str]]:
-    """A final answer that holds, with the names that its codes and options have now."""
-    now = stage.task_type
-    task_type = now if isinstance(now, HasOptions) else stage.task_type_under(ruling.protocol)
-    return task_type.readable_answer(ruling.item.record, now.migrate_answer(ruling.answer or {}))

@@ -17,11 +17,11 @@ from projects.models import Annotator
 # The pace is that of this many latest answers, or of those in this long.
 PACE_ANSWERS = 500
 PACE_WINDOW = timedelta(minutes=30)
-FEWEST_FOR_A_FORECAST = 5
+MIN_FORECAST_ANSWERS = 5
 
 
 @dataclass(frozen=True)
-class Progress:
+class RoundProgress:
     """Of a stage's current round, which may be a pilot."""
 
     stage: Stage
@@ -67,7 +67,7 @@ class Pace:
     finish: datetime | None
 
 
-def progress_of(stages: QuerySet[Stage]) -> list[Progress]:
+def progress_of(stages: QuerySet[Stage]) -> list[RoundProgress]:
     """The same number of queries for any number of stages."""
 
     def by(rows: QuerySet[Any], path: str, **counts: Any) -> dict[int, dict[str, int]]:
@@ -105,7 +105,7 @@ def progress_of(stages: QuerySet[Stage]) -> list[Progress]:
 
     related = ("study", "source", "main_round", "current_round", "current_protocol", "own_link")
     return [
-        Progress(
+        RoundProgress(
             stage,
             items=number(pilots, round_) if stage.piloting else stage.item_count - stage.resting,
             judgements=number(judgements, round_) - number(excluded, round_),
@@ -134,7 +134,7 @@ def _leases(leases: QuerySet[Lease]) -> tuple[Counter[int | None], Counter[int |
     return held, working
 
 
-def pace_of(progress: Progress) -> Pace:
+def pace_of(progress: RoundProgress) -> Pace:
     """From people's first answers. The forecast assumes that they go on as they have lately."""
     now, stage = timezone.now(), progress.stage
     counted = Judgement.objects.filter(round=stage.current_round_id, status="counted")
@@ -144,7 +144,7 @@ def pace_of(progress: Progress) -> Pace:
     seconds = median((end - start).total_seconds() for start, end in times) if times else None
 
     recent = [end for _, end in times if end > now - PACE_WINDOW]
-    if progress.status != "open" or len(recent) < FEWEST_FOR_A_FORECAST:
+    if progress.status != "open" or len(recent) < MIN_FORECAST_ANSWERS:
         return Pace(seconds, None)
     each = (now - min(recent)) / len(recent)
     years = each.total_seconds() * progress.unfilled / 31_557_600

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from annotation.models import Item, Stage
-from annotation.stages.items import is_same
+from annotation.stages.items import is_same_item
 from annotation.tasktypes.capabilities import ReadsTable
 from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord
@@ -86,7 +86,7 @@ class StoredItems:
             sent = {x: media.take(cells[x]) for x in item.media if media.has(cells.get(x, ""))}
         except InputError:
             return False
-        return is_same(self.stage, item, replace(item.record, media=item.media | sent))
+        return is_same_item(self.stage, item, replace(item.record, media=item.media | sent))
 
 
 def _cells(record: ItemRecord) -> JSON:

@@ -28,7 +28,7 @@ def sealed_items(stage: Stage) -> QuerySet[Item]:
     return _active(stage).filter(pick__why=Why.SEALED)
 
 
-def open_items(stage: Stage) -> QuerySet[Item]:
+def unsealed_items(stage: Stage) -> QuerySet[Item]:
     """Those that a model may learn from."""
     return _active(stage).exclude(pick__why=Why.SEALED)
 
@@ -37,7 +37,7 @@ def resting_items(stage: Stage) -> QuerySet[Item]:
     return _active(stage).filter(pk__in=stage.round.tasks.filter(RESTING).values("item"))
 
 
-def settle(stage: Stage, anew: bool = False) -> None:
+def update_picks(stage: Stage, anew: bool = False) -> None:
     """Brings the picks and the tasks in line with the items and the settings.
 
     Neither the sample nor people's work shrinks, unless `anew` draws them again.
@@ -49,20 +49,20 @@ def settle(stage: Stage, anew: bool = False) -> None:
         sealed, ask = Assisted.of(stage.task_type).sample_sizes(stage.item_count)
         if anew:
             stage.picks.all().delete()
-        _seal(stage, _first(stage, max(sealed, sealed_items(stage).count())))
+        _seal(stage, _lowest_ranked(stage, max(sealed, sealed_items(stage).count())))
         if ask is not None:
             unpicked = _active(stage).filter(pick=None).values_list("pk", flat=True)
             leased = stage.round.leases.values("task__item")
             met = Q(pk__in=leased) | Q(pk__in=stage.round.judgements.values("item"))
             _pick(stage, unpicked.filter(met), Why.RANDOM)
-            if (lacking := ask - open_items(stage).exclude(pick=None).count()) > 0:
-                _pick(stage, drawn(unpicked, lacking), Why.RANDOM)
-        release(stage, everything=ask is None)
+            if (lacking := ask - unsealed_items(stage).exclude(pick=None).count()) > 0:
+                _pick(stage, random_sample(unpicked, lacking), Why.RANDOM)
+        offer_picked(stage, everything=ask is None)
 
 
 def seal_more(stage: Stage, number: int) -> None:
     """The caller holds `studies.changing`, so the items can be ranked before anybody waits."""
-    items = _first(stage, sealed_items(stage).count() + number)
+    items = _lowest_ranked(stage, sealed_items(stage).count() + number)
     with write_transaction():
         _lock(stage)
         _seal(stage, items)
@@ -82,7 +82,7 @@ def ask_for(stage: Stage, items: Iterable[int], why: Why) -> int:
     return len(new)
 
 
-def drawn(numbers: Iterable[int], size: int) -> list[int]:
+def random_sample(numbers: Iterable[int], size: int) -> list[int]:
     """At random, and alike for the same items in the same order."""
     pool = sorted(numbers)
     return Random(len(pool)).sample(pool, min(size, len(pool)))
@@ -96,7 +96,7 @@ def _lock(stage: Stage) -> None:
     stage.refresh_from_db(from_queryset=Stage.objects.select_for_update(no_key=True))
 
 
-def _first(stage: Stage, size: int) -> set[int]:
+def _lowest_ranked(stage: Stage, size: int) -> set[int]:
     rows = _active(stage).values_list("key", "pk").iterator()
     return {pk for _, pk in heapq.nsmallest(size, rows, lambda row: _rank(row[0]))}
 
@@ -134,7 +134,7 @@ def _pick(stage: Stage, items: Iterable[int], why: Why) -> None:
     Pick.objects.bulk_create([Pick(stage=stage, item_id=x, why=why) for x in sorted(items)], CHUNK)
 
 
-def release(stage: Stage, everything: bool) -> None:
+def offer_picked(stage: Stage, everything: bool) -> None:
     tasks = stage.round.tasks.filter(item__in=_active(stage))
     wanted = Q() if everything else Q(item__in=stage.picks.values("item"))
     tasks.filter(RESTING & wanted).update(places=F("places") + Task.UNASKED)

@@ -4,17 +4,18 @@ from dataclasses import replace
 
 from annotation.crowd.links import load_platforms
 from annotation.erasure.delete_study import purge
+from annotation.lead_actions.advance_stage import advance, is_behind
+from annotation.lead_actions.open_stage import open_to_all
+from annotation.lead_actions.system_outputs import check_system, load_systems
 from annotation.lineage.orphans import trace_study
 from annotation.models import Stage
 from annotation.stages import lifecycle
 from annotation.stages.check_warnings import check_warnings
 from annotation.stages.items import ItemChanges, change_items, compare_items
-from annotation.stages.terms import add_known, check_rules
+from annotation.stages.known_item_changes import add_known_items
+from annotation.stages.terms_changes import check_admission_rules
 from annotation.studyfile.reader import StagePlan, StudyPlan
 from annotation.tasktypes.capabilities import HasScheme
-from annotation.workflow.advance_stage import advance, is_behind
-from annotation.workflow.rounds import open_to_all
-from annotation.workflow.system_outputs import check_system, load_systems
 from manyvoices.errors import InputError, listed
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import counted, digest
@@ -31,7 +32,9 @@ from projects.studies import (
 )
 
 
-def start_from(plan: StudyPlan, owner: Lead, feedback: ProgressReporter, key: str = "") -> Study:
+def create_from_plan(
+    plan: StudyPlan, owner: Lead, feedback: ProgressReporter, key: str = ""
+) -> Study:
     """A new study, whose first stages may wait for their items."""
     study = start_study(plan.title, owner, key)
     try:
@@ -48,11 +51,11 @@ def load_study(
         # Everything that can be refused is checked before anything is written.
         found = {stage.key: stage for stage in Stage.objects.filter(study__key=plan.key)}
         for each in plan.stages if needs_items else ():
-            _check_has_items(each, found.get(each.keys.key))
+            _check_has_items(each, found.get(each.options.key))
         for each in plan.stages:
-            _check_rules(plan, each, found.get(each.keys.key), feedback, needs_items)
-        changes = [_changes(each, found.get(each.keys.key), feedback) for each in plan.stages]
-        if absent := found.keys() - {each.keys.key for each in plan.stages}:
+            _check_rules(plan, each, found.get(each.options.key), feedback, needs_items)
+        changes = [_changes(each, found.get(each.options.key), feedback) for each in plan.stages]
+        if absent := found.keys() - {each.options.key for each in plan.stages}:
             feedback.note(f"Stages that the file does not name are kept: {listed(sorted(absent))}.")
 
         with write_transaction():
@@ -61,15 +64,15 @@ def load_study(
             set_credits(study, plan.credits)
             set_language(study, plan.language, plan.phrases)
             for position, each in enumerate(plan.stages):
-                found[each.keys.key] = _save_stage(study, each, position, found, feedback)
+                found[each.options.key] = _save_stage(study, each, position, found, feedback)
 
         for each, change in zip(plan.stages, changes, strict=True):
-            stage = found[each.keys.key]
+            stage = found[each.options.key]
             if each.file:
                 store_media(study.pk, each.file.media, feedback)
             change_items(stage, change, feedback)
             if each.known:
-                add_known(stage, each.known, feedback, only=True)
+                add_known_items(stage, each.known, feedback, only=True)
             stage.refresh_from_db()
             for warning in check_warnings(stage):
                 feedback.note(f"The stage {stage.key!r}: {warning}")
@@ -88,7 +91,7 @@ def load_study(
 def _check_has_items(plan: StagePlan, stage: Stage | None) -> None:
     if plan.file is None and plan.source is None and not (stage and stage.item_count):
         raise InputError(
-            f"{plan.place}: the stage {plan.keys.key!r} needs 'items', the file that lists them."
+            f"{plan.place}: the stage {plan.options.key!r} needs 'items', the file that lists them."
         )
 
 
@@ -98,38 +101,40 @@ def _check_rules(
     """A study that is rebuilt or cloned may name studies that its new owner does not have."""
     named = [*stage.terms.took_part_in, *stage.terms.not_in] if stage else []
     try:
-        check_rules(Study.objects.filter(key=plan.key).first(), own.keys, bool(own.source), named)
+        check_admission_rules(
+            Study.objects.filter(key=plan.key).first(), own.options, bool(own.source), named
+        )
     except InputError as error:
         if strictly:
             raise InputError(f"{own.place}: {error}") from None
-        feedback.note(f"In the stage {own.keys.key!r}, {error}")
+        feedback.note(f"In the stage {own.options.key!r}, {error}")
 
 
 def _changes(plan: StagePlan, stage: Stage | None, feedback: ProgressReporter) -> ItemChanges:
-    name = f"{plan.place}: the stage {plan.keys.key!r}"
+    name = f"{plan.place}: the stage {plan.options.key!r}"
     for system, outputs in plan.systems.items():
         check_system(stage, system, outputs)
     if stage is None:
         return ItemChanges(plan.file.items if plan.file else [])
 
-    if (stage.type, stage.source and stage.source.key) != (plan.keys.type, plan.source):
+    if (stage.type, stage.source and stage.source.key) != (plan.options.type, plan.source):
         raise InputError(
             f"{name} exists with another 'type' or 'from'. Give the new one a new key."
         )
     if plan.known is None:
-        lifecycle.check_known(stage, plan.task_type, name)
+        lifecycle.check_known_items(stage, plan.task_type, name)
     if plan.file is None:
         lifecycle.check_columns(stage, plan.task_type, name)
         return ItemChanges([])
     changes = compare_items(stage, plan.file.items)
     if changes.altered:
         raise InputError(
-            f"{name}: work has begun on {listed(changes.altered)} in {plan.keys.items}, so their "
-            "content cannot change. Undo the edit, or add the new version under a new id."
+            f"{name}: work has begun on {listed(changes.altered)} in {plan.options.items}, so "
+            "their content cannot change. Undo the edit, or add the new version under a new id."
         )
     if changes.unwanted:
         feedback.note(
-            f"{counted(len(changes.unwanted), 'item')} not in {plan.keys.items} stayed, because "
+            f"{counted(len(changes.unwanted), 'item')} not in {plan.options.items} stayed, because "
             f"work had begun: {listed(changes.unwanted)}."
         )
     return changes
@@ -142,21 +147,21 @@ def _save_stage(
     found: dict[str, Stage],
     feedback: ProgressReporter,
 ) -> Stage:
-    keys, task_type = plan.keys, plan.task_type
+    options, task_type = plan.options, plan.task_type
     settings = task_type.settings.model_dump(mode="json")
     source = found[plan.source] if plan.source else None
-    stage = found.get(keys.key) or lifecycle.create_stage(
-        study, keys.key, keys.type, source, keys.instructions, settings
+    stage = found.get(options.key) or lifecycle.create_stage(
+        study, options.key, options.type, source, options.instructions, settings
     )
     names = task_type.scheme_settings if isinstance(task_type, HasScheme) else ()
     scheme = {name: stage.protocol.settings[name] for name in names}
     loaded = digest([settings[name] for name in names])
     if loaded == stage.loaded_digest and settings != settings | scheme:
         noun = HasScheme.of(task_type).scheme_noun
-        feedback.note(f"The stage {keys.key!r} keeps the {noun} that was edited on its pages.")
+        feedback.note(f"The stage {options.key!r} keeps the {noun} that was edited on its pages.")
         task_type = type(task_type)(settings | scheme)
-    lifecycle.configure(stage, keys, task_type, feedback, "Loaded from the study file.")
-    load_platforms(stage, keys.links)
+    lifecycle.configure(stage, options, task_type, feedback, "Loaded from the study file.")
+    load_platforms(stage, options.links)
     stage.position, stage.simulation, stage.loaded_digest = position, plan.hints, loaded
     stage.save(update_fields=["position", "simulation", "loaded_digest"])
     return stage

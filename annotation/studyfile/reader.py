@@ -78,7 +78,7 @@ def settings_in_files(values: JSON) -> dict[str, Callable[[Source, ProgressRepor
 
 @dataclass(frozen=True)
 class StagePlan:
-    keys: StageKeys
+    options: StageKeys
     task_type: TaskType
     # The file and line of the stage, for errors that only the database reveals.
     place: str
@@ -172,20 +172,20 @@ class _StageReader:
         with _located(self.document, self.at):
             if name is None:
                 validated(StageKeys, values)
-            keys, task_type = read_options(StageKeys, TASK_TYPES[str(name)], values)
-        if any(plan.keys.key == keys.key for plan in earlier):
-            raise self._error("key", f"two stages have the key {keys.key!r}.")
+            options, task_type = read_options(StageKeys, TASK_TYPES[str(name)], values)
+        if any(plan.options.key == options.key for plan in earlier):
+            raise self._error("key", f"two stages have the key {options.key!r}.")
 
         place = self.document.problem(self.at, "").rstrip(": ")
         if isinstance(task_type, DerivesItems):
-            return StagePlan(keys, task_type, place, self._source(keys, task_type, earlier))
-        if keys.source:
-            cause = f"a {keys.type} stage reads 'items' from a file, and has no 'from'."
+            return StagePlan(options, task_type, place, self._source(options, task_type, earlier))
+        if options.source:
+            cause = f"a {options.type} stage reads 'items' from a file, and has no 'from'."
             raise self._error("from", cause)
         if files is None:
-            return StagePlan(keys, task_type, place)
-        systems = self._systems(keys, task_type, files)
-        file = self._items(keys, task_type, files) if keys.items else None
+            return StagePlan(options, task_type, place)
+        systems = self._systems(options, task_type, files)
+        file = self._items(options, task_type, files) if options.items else None
         try:
             ids = [item.key for item in file.items] if file else []
             systems = {
@@ -195,33 +195,37 @@ class _StageReader:
         except InputError as cause:
             raise self._error("outputs", str(cause)) from None
         hints = (
-            read_hints(self._open(files, "simulation", keys.simulation)) if keys.simulation else {}
+            read_hints(self._open(files, "simulation", options.simulation))
+            if options.simulation
+            else {}
         )
         known = None
-        if keys.known:
-            table = known_table(self._open(files, "known", keys.known), task_type)
+        if options.known:
+            table = known_table(self._open(files, "known", options.known), task_type)
             known = read_known(
-                table, task_type, self._media(keys, keys.known, files), self.feedback
+                table, task_type, self._media(options, options.known, files), self.feedback
             )
-        return StagePlan(keys, task_type, place, None, file, systems, hints, known)
+        return StagePlan(options, task_type, place, None, file, systems, hints, known)
 
-    def _source(self, keys: StageKeys, task_type: DerivesItems, earlier: list[StagePlan]) -> str:
+    def _source(self, options: StageKeys, task_type: DerivesItems, earlier: list[StagePlan]) -> str:
         for key in FILE_KEYS:
-            if getattr(keys, key):
-                cause = f"a {keys.type} stage draws on an earlier one, and has no {key!r}."
+            if getattr(options, key):
+                cause = f"a {options.type} stage draws on an earlier one, and has no {key!r}."
                 raise self._error(key, cause)
-        sources = [plan.keys.key for plan in earlier if plan.keys.type in task_type.source_types]
-        if not sources or (keys.source and keys.source not in sources):
-            hint = f" {suggestion(keys.source, sources)}" if sources else ""
-            wrong = f", which {quoted(keys.source)} is not" if keys.source else ""
+        sources = [
+            plan.options.key for plan in earlier if plan.options.type in task_type.source_types
+        ]
+        if not sources or (options.source and options.source not in sources):
+            hint = f" {suggestion(options.source, sources)}" if sources else ""
+            wrong = f", which {quoted(options.source)} is not" if options.source else ""
             types = " or ".join(task_type.source_types)
             cause = f"'from' must be an earlier {types} stage{wrong}.{hint}"
             raise self._error("from", cause)
-        return keys.source or sources[-1]
+        return options.source or sources[-1]
 
-    def _systems(self, keys: StageKeys, task_type: TaskType, files: Bundle) -> dict[str, JSON]:
+    def _systems(self, options: StageKeys, task_type: TaskType, files: Bundle) -> dict[str, JSON]:
         systems: dict[str, JSON] = {}
-        for name in keys.outputs:
+        for name in options.outputs:
             source = self._open(files, "outputs", name)
             read = TakesOutputs.of(task_type).read_outputs(source, None)
             if twice := systems.keys() & read.keys():
@@ -229,18 +233,18 @@ class _StageReader:
             systems |= read
         return systems
 
-    def _items(self, keys: StageKeys, task_type: TaskType, files: Bundle) -> ItemFile:
-        id_column = fold(keys.id_column)
-        source = self._open(files, "items", keys.items)
+    def _items(self, options: StageKeys, task_type: TaskType, files: Bundle) -> ItemFile:
+        id_column = fold(options.id_column)
+        source = self._open(files, "items", options.items)
         table = ReadsTable.of(task_type).read_table(source, id_column)
         return read_items(
-            table, task_type, self._media(keys, keys.items, files), self.feedback, id_column
+            table, task_type, self._media(options, options.items, files), self.feedback, id_column
         )
 
-    def _media(self, keys: StageKeys, table: str, files: Bundle) -> Media:
+    def _media(self, options: StageKeys, table: str, files: Bundle) -> Media:
         try:
             beside = [files.within(str(Path(table).parent), search=False), files]
-            return Media(*[files.within(keys.media)] if keys.media else beside)
+            return Media(*[files.within(options.media)] if options.media else beside)
         except InputError as cause:
             raise self._error("media", str(cause)) from None
 

@@ -16,13 +16,13 @@ from annotation.design.known_items import extra_columns
 from annotation.design.options import StageOptions
 from annotation.models import Item, Link, Stage
 from annotation.stages.items import active_items
+from annotation.stages.known_item_changes import known_items
 from annotation.stages.lifecycle import settings_of
-from annotation.stages.terms import known_items
 from annotation.studyfile.loader import load_study
 from annotation.studyfile.reader import FORMAT, read_zipped_study
 from annotation.tasktypes.capabilities import output_rows
-from manyvoices.files.bundles import Archive, is_litter, parts_of
-from manyvoices.files.writing import json_line
+from manyvoices.files.bundles import Archive, is_junk, path_parts
+from manyvoices.files.writers import json_line
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.strings import canonical
@@ -35,10 +35,10 @@ from projects.studies import new_study_transaction, start_study
 CODES = ("completion_code", "exit_code")
 
 
-def pack(study: Study, file: IO[bytes], with_codes: bool = True) -> None:
+def write_study_zip(study: Study, file: IO[bytes], with_codes: bool = True) -> None:
     """Tables are JSON Lines, which no spreadsheet alters and which need no quoting of formulas."""
     with read_transaction(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        stages = [_pack_stage(stage, archive) for stage in study.stages.all()]
+        stages = [_write_stage(stage, archive) for stage in study.stages.all()]
         for keys in stages if not with_codes else ():
             keys |= dict.fromkeys(CODES, "")
             for link in keys.get("links", ()):
@@ -47,7 +47,7 @@ def pack(study: Study, file: IO[bytes], with_codes: bool = True) -> None:
         about |= {"language": study.language} if study.language != "en" else {}
         about |= {name: said for name, said in study.credits.items() if said}
         phrases = ({"english": x, "translation": y} for x, y in study.phrases.items())
-        if _write(archive, "translations.jsonl", phrases):
+        if _write_jsonl(archive, "translations.jsonl", phrases):
             about["translations"] = "translations.jsonl"
         values = {"study": study.key, "title": study.title, **about, "stages": stages}
         archive.writestr("study.yaml", _yaml({"format": FORMAT} | values))
@@ -63,12 +63,12 @@ def start_clone(study: Study, title: str, owner: Lead) -> Study:
 def fill_clone(clone: Study, original: Study, feedback: ProgressReporter) -> None:
     """The clone gets links and codes of its own."""
     with tempfile.TemporaryFile() as file:
-        pack(original, file, with_codes=False)
+        write_study_zip(original, file, with_codes=False)
         plan = read_zipped_study(Archive(original.key, [file]), feedback)
         load_study(replace(plan, key=clone.key, title=clone.title), feedback, needs_items=False)
 
 
-def _pack_stage(stage: Stage, archive: zipfile.ZipFile) -> JSON:
+def _write_stage(stage: Stage, archive: zipfile.ZipFile) -> JSON:
     keys: JSON = {"key": stage.key, "type": stage.type}
     if stage.source:
         keys["from"] = stage.source.key
@@ -83,7 +83,7 @@ def _pack_stage(stage: Stage, archive: zipfile.ZipFile) -> JSON:
             "simulation": ({"item": item} | row for item, rows in hints for row in rows),
         }
         for key, rows in tables.items():
-            if _write(archive, name := f"{stage.key}/{key}.jsonl", rows):
+            if _write_jsonl(archive, name := f"{stage.key}/{key}.jsonl", rows):
                 keys[key] = name
         for path, stored in files.items():
             keys["media"] = f"{stage.key}/media"
@@ -109,9 +109,9 @@ def _item_rows(stage: Stage, items: QuerySet[Item], files: dict[str, str]) -> It
             continue  # None of the questions that it scores is asked any more.
         cells = item.private | item.fields
         for column, stored in item.media.items():
-            path = "/".join(parts_of(cells[column]))
+            path = "/".join(path_parts(cells[column]))
             # Two batches may each have had a file of this name.
-            if is_litter(path) or files.setdefault(path, stored) != stored:
+            if is_junk(path) or files.setdefault(path, stored) != stored:
                 cells[column] = files[stored] = stored
         if item.expected:
             cells = {x: y for x, y in cells.items() if not re.match("gold($|[_ ])", x)}
@@ -122,7 +122,7 @@ def _item_rows(stage: Stage, items: QuerySet[Item], files: dict[str, str]) -> It
         yield {"id": item.key} | order | {k: v for k, v in cells.items() if k != "id"}
 
 
-def _write(archive: zipfile.ZipFile, name: str, rows: Iterable[JSON]) -> bool:
+def _write_jsonl(archive: zipfile.ZipFile, name: str, rows: Iterable[JSON]) -> bool:
     lines = map(json_line, rows)
     if (first := next(lines, None)) is None:
         return False

@@ -2,9 +2,9 @@ from dataclasses import dataclass
 
 from django import template
 
+from annotation.lead_actions.advance_stage import is_behind
 from annotation.lineage.orphans import judgements_set_aside
 from annotation.models import Stage
-from annotation.workflow.advance_stage import is_behind
 from projects.models import Study
 
 register = template.Library()

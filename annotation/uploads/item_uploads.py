@@ -12,7 +12,7 @@ from annotation.tasktypes.capabilities import ReadsTable
 from annotation.tasktypes.tabular import TabularTask
 from annotation.uploads.storage import open_upload, save_upload
 from manyvoices.errors import InputError, listed
-from manyvoices.files.bundles import Archive, is_litter, parts_of
+from manyvoices.files.bundles import Archive, is_junk, path_parts
 from manyvoices.files.source import Source
 from manyvoices.tables.reader import Row, Table, is_table_name
 from projects.media.item_media import kind_suggested_by
@@ -49,11 +49,11 @@ def as_zips(received: Sequence[ClosedUpload]) -> Iterator[list[Path]]:
         with zipfile.ZipFile(loose := Path(folder, "loose.zip"), "w") as archive:
             names: set[str] = set()
             for file in received:
-                name = "/".join(parts_of(file.sent_name))
+                name = "/".join(path_parts(file.sent_name))
                 if name in names:
                     raise InputError(f"Two files are called {name}. Send them in their folders.")
                 names.add(name)
-                if name and file not in zips and not is_litter(name):
+                if name and file not in zips and not is_junk(name):
                     archive.write(file.path, name)
         for file in zips:
             Archive(file.sent_name, [file.path])  # Opened now, so that an error names this zip.

@@ -8,13 +8,13 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from annotation.lead_actions.add_items import may_replace
+from annotation.lead_actions.column_roles import ColumnRoles
 from annotation.models import Stage
 from annotation.stages.row_matching import StoredItems
 from annotation.uploads.item_uploads import open_item_upload, save_item_upload
 from annotation.uploads.storage import GONE
-from annotation.views.page_context import own_stage
-from annotation.workflow.add_items import may_replace
-from annotation.workflow.column_roles import ColumnRoles
+from annotation.views.page_context import stage_or_404
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted
 from projects.jobs.queue import enqueue
@@ -78,13 +78,13 @@ def columns(request: HttpRequest, key: str, stage_key: str, upload_id: int) -> H
     if not upload.replaces:
         known = context["known"] = column_roles.count_known(stored, roles)
         with suppress(InputError):  # The guessed roles may not be valid yet.
-            context["lookalikes"] = stored.count_lookalikes(column_roles.cast(roles)[0]) - known
+            context["lookalikes"] = stored.count_lookalikes(column_roles.apply(roles)[0]) - known
     return render(request, "building/columns.html", context)
 
 
 def _first_stage(request: HttpRequest, key: str, stage_key: str) -> Stage:
     """A stage that draws its items from another takes no files."""
-    stage = own_stage(membership(request, key, Role.EDITOR, changing=True), stage_key)
+    stage = stage_or_404(membership(request, key, Role.EDITOR, changing=True), stage_key)
     if stage.source_id:
         raise Http404
     return stage

@@ -11,14 +11,14 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
 from annotation.design import known_items
+from annotation.lead_actions import withdraw_items
 from annotation.models import Item, Judgement, Stage
 from annotation.privacy import search
-from annotation.stages import terms
+from annotation.stages.known_item_changes import retire_known_item
 from annotation.tasktypes.markdown import to_html
-from annotation.views.page_context import own_stage, page_of, study_page
-from annotation.workflow import withdraw_items
+from annotation.views.page_context import page_of, stage_or_404, study_page
 from manyvoices.files.json_records import cell_text
-from manyvoices.files.media_types import kind_of
+from manyvoices.files.media_types import file_kind
 from manyvoices.records import JSON
 from projects.models import Membership
 from projects.views.access import membership
@@ -37,7 +37,7 @@ def items(request: HttpRequest, key: str) -> HttpResponse:
     if stage := context["stage"]:
         task_type = stage.task_type
         context["rows"] = [
-            (x, task_type.summary(x.record), picture(x.media)) for x in context["page"]
+            (x, task_type.summary(x.record), first_picture(x.media)) for x in context["page"]
         ]
     return study_page(request, member, "data/items.html", states=search.ITEM_STATES, **context)
 
@@ -48,7 +48,7 @@ def judgements(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key)
     context = _listing(request, member, lambda *x: search.find_judgements(*x).reverse())
     if stage := context["stage"]:
-        context["rows"] = read_out(stage, context["page"])
+        context["rows"] = readable_answers(stage, context["page"])
         context["versions"] = range(1, stage.protocol.version + 1)
         context["rounds"] = sorted(
             set(stage.rounds.exclude(purpose="check").values_list("purpose", flat=True))
@@ -65,7 +65,7 @@ def item(request: HttpRequest, key: str, item_id: int) -> HttpResponse:
     if request.method == "POST":
         with show_errors(request):
             if "retire" in request.POST:
-                terms.retire(found)
+                retire_known_item(found)
             elif "restore" in request.POST:
                 withdraw_items.restore(found)
             else:
@@ -81,7 +81,7 @@ def item(request: HttpRequest, key: str, item_id: int) -> HttpResponse:
             found.expected["gold"], found.stage.task_type.variables()
         )
     return study_page(
-        request, member, "data/item.html", rows=read_out(found.stage, page), **context
+        request, member, "data/item.html", rows=readable_answers(found.stage, page), **context
     )
 
 
@@ -98,9 +98,9 @@ def judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse
         "stage": stage,
         "judgement": found,
         "fields": fields_of(found.item),
-        "answer": read_out(stage, [found])[0][1],
+        "answer": readable_answers(stage, [found])[0][1],
         "instructions": to_html(found.protocol.instructions),
-        "rows": read_out(stage, others),
+        "rows": readable_answers(stage, others),
         "enrolled": stage.enrolments.filter(annotator=found.annotator_id).exists(),
         "uses": known_items.USES,
         "questions": _questions(stage, found),
@@ -108,8 +108,8 @@ def judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse
     return study_page(request, member, "data/judgement.html", **context)
 
 
-def picture(media: JSON) -> str | None:
-    return next((name for _, name in sorted(media.items()) if kind_of(name) == "image"), None)
+def first_picture(media: JSON) -> str | None:
+    return next((name for _, name in sorted(media.items()) if file_kind(name) == "image"), None)
 
 
 def _questions(stage: Stage, found: Judgement) -> list[tuple[str, str]]:
@@ -128,7 +128,7 @@ def _listing(
     key = request.GET.get("stage") or (usual[0].key if usual else "")
     if key and key not in [stage.key for stage in stages]:
         raise Http404
-    stage, found = own_stage(member, key) if key else None, Item.objects.none()
+    stage, found = stage_or_404(member, key) if key else None, Item.objects.none()
     with show_errors(request):
         found = find(stage, request.GET) if stage else found
     filtered = any(value for name, value in request.GET.items() if name not in ("stage", "page"))
@@ -140,7 +140,7 @@ def _listing(
     return {"stages": stages, "stage": stage, "page": page, "filtered": filtered}
 
 
-def read_out(stage: Stage, found: Any) -> list[tuple[Any, list[tuple[str, str]]]]:
+def readable_answers(stage: Stage, found: Any) -> list[tuple[Any, list[tuple[str, str]]]]:
     """Each judgement or ruling, with its answer under today's names of questions and options."""
     rows, latest = list(found), stage.task_type
     task_types = {
@@ -160,6 +160,6 @@ def fields_of(item: Item) -> list[JSON]:
     order = [*(x for x in fields if x not in known), *(x for x in known if x in cells)]
     return [
         {"name": name, "text": cell_text(cells[name]), "private": name in private}
-        | ({kind_of(file): file} if (file := item.media.get(name)) else {})
+        | ({file_kind(file): file} if (file := item.media.get(name)) else {})
         for name in dict.fromkeys([*order, *cells])
     ]

@@ -11,15 +11,15 @@ from django.views.decorators.http import require_safe
 from annotation.design.builder_input import check_builder_input
 from annotation.design.options import StageOptions, WorkOptions
 from annotation.design.terms import TermsOptions
+from annotation.lead_actions.open_stage import open_to_all
 from annotation.models import Consent, Stage
 from annotation.stages import lifecycle
 from annotation.stages.key_changes import KeyChanges, change_keys, keys_in_items, work_has_begun
-from annotation.stages.terms import sister_studies
-from annotation.stages.versions import differences, keys_used
+from annotation.stages.protocol_differences import differences, keys_used
+from annotation.stages.terms_changes import owners_other_studies
 from annotation.studyfile import recipes
 from annotation.tasktypes.markdown import to_html
-from annotation.views.page_context import asking_stage, study_page
-from annotation.workflow.rounds import open_to_all
+from annotation.views.page_context import study_page, task_stage_or_404
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
@@ -34,7 +34,7 @@ from projects.views.forms import json_object
 @never_cache
 def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key, Role.EDITOR, changing=True)
-    stage = asking_stage(member, stage_key)
+    stage = task_stage_or_404(member, stage_key)
     if request.method == "POST":
         return _reply(request, stage, reverse("study", args=[key]))
 
@@ -57,7 +57,7 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @never_cache
 def terms(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key, Role.EDITOR, changing=True)
-    stage = asking_stage(member, stage_key)
+    stage = task_stage_or_404(member, stage_key)
     if request.method == "POST":
         return _reply(request, stage, request.path)
 
@@ -66,7 +66,9 @@ def terms(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         del schema["properties"]["not_authors"]
     # Their titles are not for an editor who is no member of them.
     titles = dict(member.lead.memberships.values_list("study__key", "study__title"))
-    others = dict.fromkeys([*sister_studies(stage.study).values_list("key", flat=True), *named])
+    others = dict.fromkeys(
+        [*owners_other_studies(stage.study).values_list("key", flat=True), *named]
+    )
     asked = [x for each in stage.all_terms.all() for x in each.settings["questionnaire"]]
     editor = _values(stage) | {
         "own": schema,
@@ -81,7 +83,7 @@ def terms(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @require_safe
 def versions(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = asking_stage(member, stage_key)
+    stage = task_stage_or_404(member, stage_key)
     counts = lifecycle.judgements_by_version(stage)
     protocols = list(stage.protocols.order_by("version"))
     rows = [

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_safe
 from annotation.assignment.remarks import mark_dealt_with
 from annotation.models import Remark
 from annotation.privacy.search import without_masked_matches
-from annotation.stages.lifecycle import first_worked
-from annotation.views.page_context import asking_stage, page_of, study_page
+from annotation.stages.lifecycle import first_task_stage
+from annotation.views.page_context import page_of, study_page, task_stage_or_404
 from projects.views.access import membership
 from projects.views.forms import csv_download, posted_ids
 
@@ -20,7 +20,7 @@ from projects.views.forms import csv_download, posted_ids
 @login_required
 def remarks(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = asking_stage(member, stage_key)
+    stage = task_stage_or_404(member, stage_key)
     found = Remark.objects.filter(enrolment__stage=stage).order_by("dealt_with", "-pk")
     if request.method == "POST":
         remark = get_object_or_404(found, pk__in=posted_ids(request, "remark")[:1])
@@ -45,5 +45,5 @@ def log(request: HttpRequest, key: str) -> HttpResponse:
     if "csv" in request.GET:
         rows = events.reverse().values_list("created", "actor", "text")
         return csv_download(f"{key}-log.csv", chain([("created", "who", "what")], rows))
-    context = {"page": page_of(request, events), "stage": first_worked(member.study)}
+    context = {"page": page_of(request, events), "stage": first_task_stage(member.study)}
     return study_page(request, member, "crowd/log.html", **context)

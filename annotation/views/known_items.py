@@ -10,10 +10,10 @@ from django.views.decorators.http import require_POST
 
 from annotation.design import known_items
 from annotation.models import Judgement, Stage
-from annotation.stages import terms
+from annotation.stages import known_item_changes
 from annotation.uploads import item_uploads
-from annotation.views.browse import picture
-from annotation.views.page_context import asking_stage, page_of, study_page
+from annotation.views.browse import first_picture
+from annotation.views.page_context import page_of, study_page, task_stage_or_404
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import counted
@@ -38,8 +38,8 @@ class KnownItemForm(forms.Form):
 @login_required
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage, form = asking_stage(member, stage_key), bind_form(request, FilesForm)
-    task_type, items = stage.task_type, terms.known_items(stage)
+    stage, form = task_stage_or_404(member, stage_key), bind_form(request, FilesForm)
+    task_type, items = stage.task_type, known_item_changes.known_items(stage)
     variables = task_type.variables()
     columns = [x for x in task_type.columns if x in dict(stage.columns)] or task_type.columns[:1]
     if "csv" in request.GET:
@@ -60,7 +60,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         ).order_by("use", "pk"),
     )
     rows = [
-        {"item": x, "text": task_type.summary(x.record), "picture": picture(x.media)}
+        {"item": x, "text": task_type.summary(x.record), "picture": first_picture(x.media)}
         | {
             "use": known_items.USES[x.use],
             "right": known_items.read_out(x.expected["gold"], variables),
@@ -84,7 +84,9 @@ def from_judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpRes
     )
     with show_errors(request):
         sent, names = clean_form(request, KnownItemForm), request.POST.getlist("question")
-        terms.make_known(found.item, sent["use"], names, found.answer, sent["feedback"])
+        known_item_changes.copy_as_known_item(
+            found.item, sent["use"], names, found.answer, sent["feedback"]
+        )
         messages.success(request, "Added a copy of the item, with that answer as the right one.")
         return redirect("known", key, found.item.stage.key)
     return redirect("judgement", key, judgement_id)
@@ -97,4 +99,4 @@ def _add_from_upload(stage: Stage, received: list[ClosedUpload], feedback: Progr
             raise InputError("There is no table among these files: CSV, TSV, xlsx, ods or JSON.")
         table = known_items.known_table(uploaded.source, stage.task_type)
         file = known_items.read_known(table, stage.task_type, Media(uploaded.files), feedback)
-        return terms.add_known(stage, file, feedback)
+        return known_item_changes.add_known_items(stage, file, feedback)

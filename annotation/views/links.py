@@ -15,7 +15,7 @@ from django.views.decorators.cache import never_cache
 from annotation.crowd import links
 from annotation.design.platforms import OUTCOMES, PLATFORMS, LinkOptions
 from annotation.models import Link, Stage
-from annotation.views.page_context import asking_stage, page_of, study_page
+from annotation.views.page_context import page_of, study_page, task_stage_or_404
 from manyvoices.settings_schema import InvalidSettings, validated
 from manyvoices.text.strings import counted
 from projects.models import Membership
@@ -168,4 +168,4 @@ def detail(request: HttpRequest, key: str, stage_key: str, link_id: int) -> Http
 
 def _stage(request: HttpRequest, key: str, stage_key: str) -> tuple[Membership, Stage]:
     member = membership(request, key, Role.EDITOR, changing=request.method == "POST")
-    return member, asking_stage(member, stage_key)
+    return member, task_stage_or_404(member, stage_key)

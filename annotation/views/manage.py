@@ -38,7 +38,7 @@ class AboutForm(TitleForm):
     )
 
 
-class CodeField(forms.CharField):
+class LanguageCodeField(forms.CharField):
     def clean(self, value: object) -> str:
         try:
             code = super().clean(value)
@@ -48,8 +48,8 @@ class CodeField(forms.CharField):
 
 
 class LanguageForm(forms.Form):
-    language = CodeField(label="Language")
-    code = CodeField(label="Another language", required=False)
+    language = LanguageCodeField(label="Language")
+    code = LanguageCodeField(label="Another language", required=False)
     file = SourceField(label="Your translations", required=False)
     shipped = forms.BooleanField(required=False)
 
@@ -98,12 +98,12 @@ def clone(request: HttpRequest, key: str) -> HttpResponse:
 @login_required
 @require_safe
 def study_file(request: HttpRequest, key: str) -> FileResponse:
-    return packed(membership(request, key, Role.EDITOR).study)
+    return study_zip_response(membership(request, key, Role.EDITOR).study)
 
 
-def packed(study: Study) -> FileResponse:
+def study_zip_response(study: Study) -> FileResponse:
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
-    writer.pack(study, file)
+    writer.write_study_zip(study, file)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=f"{study.key}-study.zip")
 

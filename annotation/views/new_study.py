@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 
 from annotation.export_format.rebuild_study import start_rebuilding
 from annotation.studyfile import recipes
-from annotation.studyfile.loader import start_from
+from annotation.studyfile.loader import create_from_plan
 from annotation.studyfile.reader import read_zipped_study
 from annotation.tasktypes.material import MaterialTask
 from annotation.uploads import item_uploads
@@ -31,11 +31,13 @@ def new_study(request: HttpRequest) -> HttpResponse:
             examples = "examples" in request.POST
             plan = recipes.plan(form.cleaned_data["recipe"], examples)
             plan = replace(plan, title=form.cleaned_data["title"], description="")
-            study = start_from(plan, current_lead(request), feedback)
+            study = create_from_plan(plan, current_lead(request), feedback)
             to_edit = [
                 x for x in plan.stages if not (examples and isinstance(x.task_type, MaterialTask))
             ]
-            return redirect("builder" if examples else "add_items", study.key, to_edit[0].keys.key)
+            return redirect(
+                "builder" if examples else "add_items", study.key, to_edit[0].options.key
+            )
     groups = {
         heading: [(name, title, recipes.plan(name, False)) for name, title in group.items()]
         for heading, group in recipes.groups().items()
@@ -52,5 +54,5 @@ def rebuild(request: HttpRequest) -> HttpResponse:
                 if job := start_rebuilding(zips, current_lead(request)):
                     return redirect("study", job.study.key)
                 plan = read_zipped_study(Archive(item_uploads.NAME, zips), feedback)
-            return redirect("study", start_from(plan, current_lead(request), feedback).key)
+            return redirect("study", create_from_plan(plan, current_lead(request), feedback).key)
     return render(request, "building/rebuild.html", {"form": form})

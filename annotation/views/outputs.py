@@ -8,8 +8,8 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from annotation.lead_actions.system_outputs import add_outputs
 from annotation.tasktypes.capabilities import TakesOutputs
-from annotation.workflow.system_outputs import add_outputs
 from projects.views.access import membership
 from projects.views.forms import SourceField, bind_form, line_field, show_errors
 

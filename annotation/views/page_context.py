@@ -11,17 +11,17 @@ from projects.models import Membership
 
 PAGE_SIZE = 50
 # A stage's pages that are about its task, and not about its annotators.
-_OF_TASK = ("advance", "versions", "runs", "run")
-_OF_RESULTS = ("results", "detail", "metrics")
+_TASK_TAB = ("advance", "versions", "runs", "run")
+_RESULTS_TAB = ("results", "detail", "metrics")
 
 
-def asking_stage(member: Membership, key: str) -> Stage:
-    if (stage := own_stage(member, key)).asks_nobody:
+def task_stage_or_404(member: Membership, key: str) -> Stage:
+    if (stage := stage_or_404(member, key)).asks_nobody:
         raise Http404("This stage only holds material for a later one.")
     return stage
 
 
-def own_stage(member: Membership, key: str) -> Stage:
+def stage_or_404(member: Membership, key: str) -> Stage:
     related = ("source", "main_round", "current_round", "current_protocol")
     return get_object_or_404(member.study.stages.select_related(*related), key=key)
 
@@ -31,7 +31,7 @@ def study_page(
 ) -> HttpResponse:
     """A method's page passes its own `tab`, which is "task" or "results"."""
     name = request.resolver_match and request.resolver_match.url_name
-    tab = "task" if name in _OF_TASK else "results" if name in _OF_RESULTS else ""
+    tab = "task" if name in _TASK_TAB else "results" if name in _RESULTS_TAB else ""
     return render(
         request, template, {"member": member, "study": member.study, "tab": tab} | context
     )

@@ -21,7 +21,7 @@ from annotation.payments.prolific import payments
 from annotation.payments.prolific.demographics import join_demographics
 from annotation.payments.rates import Rates, currencies
 from annotation.payments.timesheets import TIMESHEET, cached_timesheet, later_judgements
-from annotation.views.page_context import asking_stage, page_of, study_page
+from annotation.views.page_context import page_of, study_page, task_stage_or_404
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from projects.views.access import Role, membership
@@ -74,7 +74,7 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     role = Role.EDITOR if "csv" in request.GET else None
     member = membership(request, key, role, changing=request.method == "POST")
     stage, form = (
-        asking_stage(member, stage_key),
+        task_stage_or_404(member, stage_key),
         BonusForm(initial={"batch": secrets.token_hex(16)}),
     )
     if request.method == "POST" and "batch" in request.POST:
@@ -94,7 +94,7 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     if result_cache.has_more(later, result_cache.LARGE):
         job = TIMESHEET.latest_job(stage)
         if not (job and job.error and "after" in request.GET):
-            job = TIMESHEET.order(stage)
+            job = TIMESHEET.enqueue(stage)
         # Amounts are current or not shown.
         if result_cache.has_more(later, 2 * result_cache.LARGE):
             figures = result_cache.CachedValue[None](None, stale=True, job=job)

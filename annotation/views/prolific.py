@@ -20,7 +20,7 @@ from annotation.payments.prolific import (
     reconciliation,
     screening,
 )
-from annotation.views.page_context import asking_stage, study_page
+from annotation.views.page_context import study_page, task_stage_or_404
 from annotation.views.pay import parse_ids, payment_history
 from annotation.views.prolific_forms import CodesForm, DraftForm, PlacesForm, SlotsForm
 from manyvoices.errors import InputError
@@ -44,7 +44,7 @@ _ACCEPTED: dict[str, str] = {
 @login_required
 def prolific(request: HttpRequest, key: str, stage_key: str, link_id: int) -> HttpResponse:
     member = membership(request, key, Role.EDITOR, changing=request.method == "POST")
-    stage = asking_stage(member, stage_key)
+    stage = task_stage_or_404(member, stage_key)
     links = stage.links.filter(kind=Link.Kind.PLATFORM, settings__platform="prolific")
     link = get_object_or_404(links, pk=link_id)
     here = reverse("prolific", args=[key, stage_key, link_id])

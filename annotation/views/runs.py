@@ -10,12 +10,12 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 
-from annotation.model_annotators import cost_estimates, runs, samples
-from annotation.model_annotators.run_progress import standing_of
+from annotation.model_annotators import run_outputs, run_setup, runs
+from annotation.model_annotators.run_progress import progress_of_run
 from annotation.models import Run, Stage
 from annotation.stages import sampling
 from annotation.tasktypes.capabilities import Promptable, TakesOutputs
-from annotation.views.page_context import asking_stage, page_of, study_page
+from annotation.views.page_context import page_of, study_page, task_stage_or_404
 from manyvoices.errors import InputError
 from manyvoices.text.strings import digest
 from projects.jobs.queue import ACTIVE
@@ -26,21 +26,21 @@ from projects.views.forms import bind_form, clean_form, csv_download, posted_ids
 
 class CapForm(forms.Form):
     cap = forms.IntegerField(
-        label="Most requests", min_value=0, max_value=cost_estimates.MOST_REQUESTS, required=False
+        label="Most requests", min_value=0, max_value=run_setup.MAX_REQUESTS, required=False
     )
 
 
-class OrderForm(CapForm):
+class RunForm(CapForm):
     choice = forms.ChoiceField(label="Model")
     scope = forms.ChoiceField(label="Items")
     samples = forms.IntegerField(
-        label="Samples of each item", min_value=1, max_value=cost_estimates.MOST_SAMPLES, initial=1
+        label="Samples of each item", min_value=1, max_value=run_setup.MAX_SAMPLES, initial=1
     )
     temperature = forms.FloatField(min_value=0, max_value=2, required=False)
     max_tokens = forms.IntegerField(
         label="Longest reply, in tokens",
         min_value=1,
-        max_value=cost_estimates.MOST_TOKENS,
+        max_value=run_setup.MAX_TOKENS,
         required=False,
     )
     suggests = forms.BooleanField(label="Show its labels to coders as suggestions", required=False)
@@ -49,18 +49,18 @@ class OrderForm(CapForm):
 @login_required
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = asking_stage(member, stage_key)
+    stage = task_stage_or_404(member, stage_key)
     if "prevalence" in request.POST and stage.takes_suggestions:
         with show_errors(request):
             _choose_for_prevalence(request, stage)
         return redirect(request.path)
-    form = _order_form(request, stage)
+    form = _run_form(request, stage)
     form.initial = {x: request.GET[x] for x in ("scope", "suggests") if x in request.GET}
     if form.is_valid() and "back" not in request.POST:
         with show_errors(request, form):
             values: dict[str, Any] = {"scope": Run.Scope.ALL} | form.cleaned_data
-            order = cost_estimates.order_for(stage, **values)
-            if not (estimate := cost_estimates.estimate(stage, order)).items:
+            order = run_setup.run_options(stage, **values)
+            if not (estimate := run_setup.estimate_cost(stage, order)).items:
                 raise InputError("There are no such items to label.")
             # A second click finds the run that the first one made.
             seen = digest([estimate.destination, stage.protocol.pk, stage.runs.count()])
@@ -74,19 +74,19 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     page = page_of(request, _runs(stage).order_by("-pk"))
     listing = {
         "page": page,
-        "rows": [standing_of(run) for run in page],
+        "rows": [progress_of_run(run) for run in page],
         "queued": _queued(stage),
         **(_prevalence_choices(stage) if stage.takes_suggestions else {}),
-        "offered": cost_estimates.choices(stage),
-        "has_servers": cost_estimates.choices(stage).keys() - {runs.CLASSIFIER},
+        "offered": run_setup.model_choices(stage),
+        "has_servers": run_setup.model_choices(stage).keys() - {runs.CLASSIFIER},
     }
     return study_page(request, member, "assistants/runs.html", stage=stage, form=form, **listing)
 
 
 @login_required
-def one(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpResponseBase:
+def detail(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpResponseBase:
     member = membership(request, key)
-    stage = asking_stage(member, stage_key)
+    stage = task_stage_or_404(member, stage_key)
     run = get_object_or_404(_runs(stage), pk=run_id)
     if request.method == "POST":
         with show_errors(request):
@@ -96,19 +96,19 @@ def one(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpResp
         return redirect("run", key, stage_key, run_id)
     name = f"{key}-{stage_key}-model-labelled-{run_id}"
     if "samples" in request.GET:
-        return csv_download(f"{name}.csv", samples.table(run, request.GET["samples"]))
+        return csv_download(f"{name}.csv", run_outputs.label_rows(run, request.GET["samples"]))
     if "replies" in request.GET:
         headers = {"Content-Disposition": content_disposition_header(True, f"{name}.jsonl") or ""}
         kind = "application/jsonl; charset=utf-8"
-        return StreamingHttpResponse(samples.reply_lines(run), kind, headers=headers)
+        return StreamingHttpResponse(run_outputs.reply_lines(run), kind, headers=headers)
     replies = run.replies.select_related("item").order_by("item", "sample")
-    standing, task_type = standing_of(run), stage.task_type_under(run.protocol)
+    standing, task_type = progress_of_run(run), stage.task_type_under(run.protocol)
     context = {
         "stage": stage,
         "run": run,
         "standing": standing,
         "queued": _queued(stage),
-        "cap": max(run.cap, run.requests + cost_estimates.cap_for(standing.total - standing.done)),
+        "cap": max(run.cap, run.requests + run_setup.cap_for(standing.total - standing.done)),
         "settings": _settings(run),
         "questions": task_type.scored_questions() if isinstance(task_type, TakesOutputs) else [],
         "is_system": stage.systems.filter(name=run.annotator.pseudonym).exists(),
@@ -119,11 +119,11 @@ def one(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpResp
     return study_page(request, member, "assistants/run.html", **context)
 
 
-def _order_form(request: HttpRequest, stage: Stage) -> OrderForm:
-    form, task = bind_form(request, OrderForm), stage.task_type
+def _run_form(request: HttpRequest, stage: Stage) -> RunForm:
+    form, task = bind_form(request, RunForm), stage.task_type
     fields: dict[str, Any] = form.fields
-    fields["choice"].choices = list(cost_estimates.choices(stage).items())
-    fields["scope"].choices = [(x.value, x.label) for x in cost_estimates.scopes(stage)]
+    fields["choice"].choices = list(run_setup.model_choices(stage).items())
+    fields["scope"].choices = [(x.value, x.label) for x in run_setup.scopes(stage)]
     fields["temperature"].widget.attrs["placeholder"] = "0 or 1"
     if isinstance(task, Promptable):
         fields["max_tokens"].widget.attrs["placeholder"] = task.prompter().max_tokens
@@ -138,7 +138,7 @@ def _prevalence_choices(stage: Stage) -> dict[str, Any]:
     found = runs.corpus_runs(stage).select_related("annotator", "round", "protocol")
     usable = [run for run in found.order_by("-pk") if not run.lacks(sealed)]
     return {
-        "corpus_runs": [standing_of(run) for run in usable],
+        "corpus_runs": [progress_of_run(run) for run in usable],
         "chosen": next((run for run in usable if run.for_prevalence), None),
     }
 

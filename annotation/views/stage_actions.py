@@ -8,13 +8,13 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
 from annotation.design.options import MAX_PER_ITEM
+from annotation.lead_actions import open_stage
+from annotation.lead_actions.advance_stage import preview_update
+from annotation.lead_actions.answer_only import add_answer_only
+from annotation.lead_actions.system_outputs import remove_system
 from annotation.models import System
 from annotation.stages import lifecycle
-from annotation.views.page_context import own_stage, study_page
-from annotation.workflow import rounds
-from annotation.workflow.advance_stage import preview_update
-from annotation.workflow.answer_only import add_answer_only
-from annotation.workflow.system_outputs import remove_system
+from annotation.views.page_context import stage_or_404, study_page
 from projects.jobs.queue import enqueue
 from projects.views.access import Role, membership
 from projects.views.forms import clean_form, show_errors
@@ -25,7 +25,7 @@ class PerItemForm(forms.Form):
 
 
 class PilotForm(PerItemForm):
-    items = forms.IntegerField(label="Items", min_value=1, max_value=rounds.MAX_PILOT_ITEMS)
+    items = forms.IntegerField(label="Items", min_value=1, max_value=open_stage.MAX_PILOT_ITEMS)
 
 
 @login_required
@@ -33,7 +33,7 @@ class PilotForm(PerItemForm):
 def advance(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     """A GET shows what advancing again would keep, redo and cost."""
     member = membership(request, key, Role.EDITOR, changing=True)
-    stage = own_stage(member, stage_key)
+    stage = stage_or_404(member, stage_key)
     if request.method == "GET":
         if stage.source:
             with show_errors(request):
@@ -41,14 +41,14 @@ def advance(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
                 return study_page(request, member, "studies/update.html", **context)
         return redirect("study", key)
     with show_errors(request):
-        rounds.open_soon(stage)
+        open_stage.open_soon(stage)
     return redirect("study", key)
 
 
 @login_required
 @require_POST
 def change_state(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
-    stage = own_stage(membership(request, key), stage_key)
+    stage = stage_or_404(membership(request, key), stage_key)
     with show_errors(request):
         lifecycle.change_state(stage, request.POST.get("state", ""))
     return redirect("study", key)
@@ -57,16 +57,16 @@ def change_state(request: HttpRequest, key: str, stage_key: str) -> HttpResponse
 @login_required
 @require_POST
 def pilot(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
-    stage = own_stage(membership(request, key), stage_key)
+    stage = stage_or_404(membership(request, key), stage_key)
     with show_errors(request):
-        rounds.start_pilot(stage, **clean_form(request, PilotForm))
+        open_stage.start_pilot(stage, **clean_form(request, PilotForm))
     return redirect("study", key)
 
 
 @login_required
 @require_POST
 def answer_only(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
-    source = own_stage(membership(request, key), stage_key)
+    source = stage_or_404(membership(request, key), stage_key)
     with show_errors(request) as feedback:
         stage = add_answer_only(source, request.POST.getlist("hide"), feedback)
         messages.success(
@@ -78,7 +78,7 @@ def answer_only(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @login_required
 @require_POST
 def per_item(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
-    stage = own_stage(membership(request, key), stage_key)
+    stage = stage_or_404(membership(request, key), stage_key)
     with show_errors(request):
         lifecycle.set_per_item(stage, **clean_form(request, PerItemForm))
         messages.success(
@@ -96,7 +96,7 @@ def simulate(request: HttpRequest, key: str) -> HttpResponse:
 
 @login_required
 @require_POST
-def remove(request: HttpRequest, key: str, system_id: int) -> HttpResponse:
+def delete_system(request: HttpRequest, key: str, system_id: int) -> HttpResponse:
     systems = System.objects.filter(stage__study=membership(request, key).study).defer("outputs")
     remove_system(get_object_or_404(systems, pk=system_id))
     return redirect("study", key)

@@ -12,16 +12,16 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from annotation.erasure.pending import waiting_annotators
+from annotation.lead_actions.advance_stage import is_behind
+from annotation.lead_actions.open_stage import may_pilot
 from annotation.lineage.orphans import judgements_set_aside
 from annotation.models import Remark, Stage, System
 from annotation.simulation import has_real_judgements
 from annotation.stages.lifecycle import join_path
-from annotation.stages.progress import Progress, pace_of, progress_of
+from annotation.stages.progress import RoundProgress, pace_of, progress_of
 from annotation.tasktypes.capabilities import DerivesItems
 from annotation.views import page_context
 from annotation.views.adjudicators import adjudicator_home
-from annotation.workflow.advance_stage import is_behind
-from annotation.workflow.rounds import may_pilot
 from manyvoices.text.strings import duration
 from projects.models import Job, Study
 from projects.views.access import Role, current_lead, membership, origin
@@ -58,14 +58,14 @@ def study_list(request: HttpRequest) -> HttpResponse:
 
 @login_required
 @require_safe
-def study_page(request: HttpRequest, key: str) -> HttpResponse:
+def overview(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(request, key, Role.ADJUDICATOR)
     if member.is_adjudicator:
         return adjudicator_home(request, member)
     study = member.study
     # The jobs are read first: if one ends between the two reads, the page reloads once more.
     jobs = _jobs_to_show(study)
-    rows: dict[int | None, Progress] = {x.stage.pk: x for x in progress_of(study.stages.all())}
+    rows: dict[int | None, RoundProgress] = {x.stage.pk: x for x in progress_of(study.stages.all())}
     systems = list(
         System.objects.filter(stage__study=study).select_related("stage").defer("outputs")
     )
@@ -87,7 +87,9 @@ def study_page(request: HttpRequest, key: str) -> HttpResponse:
     return page_context.study_page(request, member, "studies/study.html", **context)
 
 
-def _card(row: Progress, source: Progress | None, has_systems: bool, site: str) -> dict[str, Any]:
+def _card(
+    row: RoundProgress, source: RoundProgress | None, has_systems: bool, site: str
+) -> dict[str, Any]:
     pace = pace_of(row)
     return {
         "progress": row,
@@ -104,7 +106,7 @@ def _card(row: Progress, source: Progress | None, has_systems: bool, site: str) 
     }
 
 
-def _obstacle(stage: Stage, source: Progress | None, has_systems: bool) -> str:
+def _obstacle(stage: Stage, source: RoundProgress | None, has_systems: bool) -> str:
     """Why the stage cannot be advanced yet, if so."""
     if source is None:
         return ""

@@ -13,15 +13,15 @@ from django.views.decorators.http import require_POST, require_safe
 from annotation.assignment.steps import accept_answers, form_steps
 from annotation.design.questionnaire import screened_out
 from annotation.design.terms import TermsOptions
+from annotation.lead_actions.advance_stage import preview_items
 from annotation.models import Stage
 from annotation.stages import lifecycle
 from annotation.stages.items import active_items
 from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.markdown import to_html
-from annotation.views.page_context import asking_stage
+from annotation.views.page_context import task_stage_or_404
 from annotation.views.replies import instructions_html, language_of, step_reply
 from annotation.views.work import page_context
-from annotation.workflow.advance_stage import foretaste
 from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord
 from projects.views.access import Role, membership
@@ -33,7 +33,7 @@ from projects.views.security_policy import FRAMED_BY_SELF
 @require_safe
 @ensure_csrf_cookie
 def page(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
-    stage, framed = asking_stage(membership(request, key), stage_key), "framed" in request.GET
+    stage, framed = task_stage_or_404(membership(request, key), stage_key), "framed" in request.GET
     context = {"trial": reverse("trial_next", args=[key, stage_key]), "framed": framed}
     context["with_steps"] = not framed or "steps" in request.GET
     response = render(request, "work/page.html", page_context(stage) | context)
@@ -44,14 +44,14 @@ def page(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @require_POST
 def next_task(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     """Speaks as an annotator's route does. A lease is a place in the order of the items."""
-    stage = asking_stage(membership(request, key, Role.VIEWER), stage_key)
+    stage = task_stage_or_404(membership(request, key, Role.VIEWER), stage_key)
     language = language_of(stage.study)
     try:
         body = json_object(request)
         options, task_type = lifecycle.read_settings(
             stage, body.get("draft") or lifecycle.settings_of(stage)
         )
-        spare = [] if stage.item_count else foretaste(stage, task_type)
+        spare = [] if stage.item_count else preview_items(stage, task_type)
         count = stage.item_count or len(spare)
         most = min(count, options.per_annotator or count) or 1
         reply = _step_reply(stage, options, body) or _task_reply(

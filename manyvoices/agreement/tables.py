@@ -12,7 +12,7 @@ from manyvoices.agreement.span_tables import read_marks
 from manyvoices.agreement.variables import CodedVariable
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import Variable
 from manyvoices.stats.codes import ORDERED, Coder, Codes
@@ -60,7 +60,7 @@ def read_judgements(source: Source, layout: Layout, feedback: ProgressReporter) 
             if label not in known:
                 if len(known) > 10_000:
                     known.clear()
-                known[label] = parse(table, restored(label))
+                known[label] = parse(table, unescape_formula(label))
             time = _moment(row.cells.get(timed, "")) if timed else 0
         except InputError as error:
             if len(problems) < 1000:

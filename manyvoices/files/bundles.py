@@ -20,15 +20,15 @@ MAX_FILES = 500_000
 MAX_UNPACKED = 8 * 2**30
 
 
-def parts_of(name: str) -> list[str]:
+def path_parts(name: str) -> list[str]:
     """The folders and file in a name as Windows or anyone else writes it."""
     return [part for part in re.split(r"[\\/]", name.strip()) if part not in ("", ".")]
 
 
-def is_litter(path: str) -> bool:
+def is_junk(path: str) -> bool:
     """What operating systems leave in folders and zips."""
     litter = ("__MACOSX", "Thumbs.db", "desktop.ini")
-    return any(part.startswith((".", "~$")) or part in litter for part in parts_of(path))
+    return any(part.startswith((".", "~$")) or part in litter for part in path_parts(path))
 
 
 class Bundle(ABC):
@@ -55,7 +55,7 @@ class Bundle(ABC):
                 f"{quoted(name)} is a web address, and the server fetches nothing. Download the "
                 "file, and bring it along."
             )
-        wanted = parts_of(name)
+        wanted = path_parts(name)
         if ".." in wanted:
             raise InputError(f"{quoted(name)} leads out of {self.name}.")
         if exact := self._exactly("/".join(wanted)):
@@ -99,7 +99,7 @@ class Folder(Bundle):
             found += filter(self._exactly, ((inside / name).as_posix() for name in names))
             if len(found) > MAX_FILES:
                 raise InputError(f"{self.name} holds more than {MAX_FILES:,} files.")
-        return sorted(path for path in found if not is_litter(path))
+        return sorted(path for path in found if not is_junk(path))
 
     def read(self, path: str, limit: int = MAX_BYTES) -> Source:
         file = self._path / path
@@ -146,7 +146,7 @@ class Archive(Bundle):
         return sorted(self._entries)
 
     def read(self, path: str, limit: int = MAX_BYTES) -> Source:
-        if not (exact := self._exactly("/".join(parts_of(path)))):
+        if not (exact := self._exactly("/".join(path_parts(path)))):
             raise InputError(f"{quoted(path)} is not in {self.name}.")
         archive, entry = self._entries[exact]
         if entry.file_size > limit:
@@ -163,9 +163,9 @@ class Archive(Bundle):
             raise InputError(f"{path}: is damaged in {self.name}.") from None
 
     def within(self, name: str, search: bool = True) -> "Archive":
-        if self._exactly("/".join(parts_of(name))):
+        if self._exactly("/".join(path_parts(name))):
             return Archive(name, [io.BytesIO(self.read(name).content)])
-        prefix, inner = "".join(f"{part}/" for part in parts_of(name)), Archive(self.name)
+        prefix, inner = "".join(f"{part}/" for part in path_parts(name)), Archive(self.name)
         inner._entries = {
             path.removeprefix(prefix): entry
             for path, entry in self._entries.items()
@@ -178,8 +178,8 @@ class Archive(Bundle):
 
     def _add(self, archive: zipfile.ZipFile) -> None:
         for entry in archive.infolist():
-            path = "/".join(parts_of(_entry_name(entry)))
-            if path and not (entry.is_dir() or is_litter(path)):
+            path = "/".join(path_parts(_entry_name(entry)))
+            if path and not (entry.is_dir() or is_junk(path)):
                 if path in self._entries and self._entries[path][1].CRC != entry.CRC:
                     raise InputError(f"{self.name}: two different files are called {quoted(path)}.")
                 self._entries[path] = archive, entry

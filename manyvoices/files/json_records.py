@@ -37,7 +37,7 @@ def read_records(source: Source) -> list[JsonRecord]:
     return list(_records(source, None))
 
 
-def spelled_records(source: Source) -> Iterator[JsonRecord]:
+def verbatim_records(source: Source) -> Iterator[JsonRecord]:
     """The same, with numbers as text in the file's own spelling."""
     return _records(source, _Number)
 
@@ -97,8 +97,8 @@ def cell_text(value: Any) -> str:
     return str(value)
 
 
-def spelled_text(value: Any) -> str:
-    """The cell for a value of `spelled_records`."""
+def verbatim_cell_text(value: Any) -> str:
+    """The cell for a value of `verbatim_records`."""
     return _json(value) if isinstance(value, list | dict) else cell_text(value)
 
 

@@ -14,7 +14,7 @@ TOO_LONG = f"a cell is longer than {MAX_CELL:,} characters"
 UNSTORABLE = "holds a NUL or half of a Unicode surrogate pair."
 
 
-def excess(rows: int, columns: int) -> str:
+def exceeded_limit(rows: int, columns: int) -> str:
     """The limit that a table of this size passes, if any."""
     if rows > MAX_ROWS:
         return f"more than {MAX_ROWS:,} rows"
@@ -26,5 +26,5 @@ def excess(rows: int, columns: int) -> str:
 
 
 def check_size(source: Source, rows: int, columns: int, place: str = "") -> None:
-    if cause := excess(rows, columns):
+    if cause := exceeded_limit(rows, columns):
         raise source.error(f"has {cause}.", place)

@@ -11,6 +11,6 @@ def content_type(name: str) -> str:
     return CONTENT_TYPES[name.rpartition(".")[2]]
 
 
-def kind_of(name: str) -> str:
+def file_kind(name: str) -> str:
     """`image` or `audio`, for a name that `Media` gave."""
     return content_type(name).partition("/")[0]

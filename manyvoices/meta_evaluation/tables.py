@@ -9,7 +9,7 @@ import numpy as np
 
 from manyvoices.errors import InputError, quoted, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.stats.arrays import Floats
 from manyvoices.tables.reader import Row, Table, read_table
@@ -51,7 +51,10 @@ class _Reader:
         cells = row.cells
         if len(cells) != self.width:  # In JSON, a later record may bring a column.
             self.lay_out(replace(table, columns=list(cells)))
-        system, key = restored(cells.get(SYSTEM, "")).strip(), restored(cells[self.input]).strip()
+        system, key = (
+            unescape_formula(cells.get(SYSTEM, "")).strip(),
+            unescape_formula(cells[self.input]).strip(),
+        )
         if not key or (self.named and not system):
             self.object("", table.problem(row, f"has no {SYSTEM if key else self.input}."))
         self.rows.append(self.systems.setdefault(system, len(self.systems)))

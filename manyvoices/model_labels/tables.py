@@ -7,7 +7,7 @@ import numpy as np
 
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.stats.arrays import Floats
 from manyvoices.tables.label_sets import MOST_CODES, NONE, split_labels
@@ -28,7 +28,7 @@ class _Column:
         self.rows: list[int] = []
 
     def add(self, row: Row) -> None:
-        cell = restored(row.cells.get(self.name, "")).strip()
+        cell = unescape_formula(row.cells.get(self.name, "")).strip()
         self.rows.append(self.firsts.setdefault(cell, (len(self.firsts), row.place))[0])
 
     def values(self, by_cell: Mapping[str, float]) -> Floats:

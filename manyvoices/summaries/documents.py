@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.records import JSON
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import canonical, storable
@@ -97,7 +97,7 @@ def summaries_in(table: Table, system: str | None = None) -> dict[str, JSON]:
     systems: dict[str, JSON] = {}
     problems = []
     for row in table.rows:
-        name, key = (restored(row.cells.get(x, "")).strip() for x in ("system", document))
+        name, key = (unescape_formula(row.cells.get(x, "")).strip() for x in ("system", document))
         try:
             if not key or (len(names) > 1 and not name):
                 raise InputError(f"has no {'system' if key else document}.")

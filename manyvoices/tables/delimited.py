@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from manyvoices.files.limits import MAX_CELL, MAX_ROWS, TOO_LONG, check_size, excess
+from manyvoices.files.limits import MAX_CELL, MAX_ROWS, TOO_LONG, check_size, exceeded_limit
 from manyvoices.files.source import Source
 from manyvoices.tables.headers import SAMPLE, Line, find_header, shapes
 
@@ -33,7 +33,7 @@ def delimited_lines(source: Source, expected: Collection[str]) -> tuple[Iterator
     marks = [declared[1]] if declared else [*",\t;|", ""]
     layouts = [_layout(text, declared.end() if declared else 0, mark, expected) for mark in marks]
     layout = max(layouts, key=lambda each: each.merit)
-    if excess(text.count("\n"), layout.width):
+    if exceeded_limit(text.count("\n"), layout.width):
         # Counting is far quicker than keeping, and needs no memory.
         check_size(source, 0, layout.width, f"row {layout.number}")
         rows = (1 for _, cells in _lines(source, layout) if any(cells))

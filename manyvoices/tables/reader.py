@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from manyvoices.errors import InputError, listed, quoted, refuse
-from manyvoices.files.json_records import JsonRecord, is_json, spelled_records, spelled_text
+from manyvoices.files.json_records import JsonRecord, is_json, verbatim_cell_text, verbatim_records
 from manyvoices.files.limits import MAX_CELL, MAX_CELLS, MAX_ROWS, TOO_LONG, check_size
 from manyvoices.files.source import Source
 from manyvoices.tables.delimited import delimited_lines
@@ -92,7 +92,7 @@ def _keep(table: Table, row: Row) -> None:
 
 def _unwrapped(source: Source, expected: Collection[str]) -> tuple[Iterable[JsonRecord], str]:
     """The records, which may be the one list in an object such as {"items": [...]}."""
-    records = spelled_records(source)
+    records = verbatim_records(source)
     first = list(islice(records, 2))
     if len(first) == 1 and source.text().lstrip().startswith("{"):
         values = first[0].values
@@ -123,7 +123,7 @@ def _from_records(
             names = _names(source, keys, record.place)
             blank.update(dict.fromkeys(names, ""))
         check_size(source, count + 1, len(blank), record.place)
-        cells = list(map(spelled_text, record.values.values()))
+        cells = list(map(verbatim_cell_text, record.values.values()))
         if max(map(len, cells), default=0) > MAX_CELL:
             raise source.error(f"{TOO_LONG}.", record.place)
         if "".join(cells).strip():

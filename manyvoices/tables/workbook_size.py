@@ -13,7 +13,7 @@ from functools import lru_cache
 from xml.parsers import expat
 
 from manyvoices.errors import quoted
-from manyvoices.files.limits import MAX_UNPACKED, excess
+from manyvoices.files.limits import MAX_UNPACKED, exceeded_limit
 from manyvoices.files.source import Source
 from manyvoices.tables.workbook_process import UNREADABLE
 
@@ -63,7 +63,7 @@ class _Sheet:
         """Notes a value in the present cell."""
         if self.row > self.height or self.column > self.width:
             self.height, self.width = max(self.height, self.row), max(self.width, self.column)
-            if cause := excess(self.height - 1, self.width):
+            if cause := exceeded_limit(self.height - 1, self.width):
                 raise self.source.error(
                     f"has {cause}: its values reach to row {self.height:,} and column "
                     f"{self.width:,}. Delete any that lie outside the table.",

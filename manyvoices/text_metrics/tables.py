@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.summaries import documents
 from manyvoices.summaries.documents import ONE_OF_SEVERAL, checked, references_in
@@ -56,8 +56,10 @@ def read_texts(
             )
             seen[system] += 1
             name = _name(row, key) if key else str(seen[system])
-            text = checked(restored(row.cells[candidate]))
-            new = CandidateText(system, name, text, [], [restored(row.cells[x]) for x in kept])
+            text = checked(unescape_formula(row.cells[candidate]))
+            new = CandidateText(
+                system, name, text, [], [unescape_formula(row.cells[x]) for x in kept]
+            )
             if (own := found.setdefault((system, name), new)).candidate != text:
                 raise InputError(f"{quoted(system)} has another text for {quoted(name)} above.")
             _add(own.references, apart.get(name, []) + _references(row, columns))
@@ -98,7 +100,7 @@ def _reference_columns(table: Table) -> list[str]:
 
 def _references(row: Row, columns: Sequence[str]) -> list[str]:
     """Only the column `references` may hold a list: a reference may itself be JSON."""
-    cells = ((x, restored(row.cells[x])) for x in columns)
+    cells = ((x, unescape_formula(row.cells[x])) for x in columns)
     return [y for x, cell in cells for y in references_in(cell if x == "references" else [cell])]
 
 
@@ -107,7 +109,7 @@ def _add(references: list[str], more: Sequence[str]) -> None:
 
 
 def _name(row: Row, column: str) -> str:
-    if not (name := restored(row.cells[column]).strip()):
+    if not (name := unescape_formula(row.cells[column]).strip()):
         raise InputError(f"has no {column}.")
     return name
 

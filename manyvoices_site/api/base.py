@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from annotation.models import Stage
 from annotation.stages.progress import progress_of
-from annotation.views.page_context import own_stage
+from annotation.views.page_context import stage_or_404
 from manyvoices_site.api import serializers
 from projects.models import Membership
 from projects.views.access import Role, membership
@@ -34,7 +34,7 @@ class ApiView(GenericAPIView[Any]):
         return self.member
 
     def stage(self) -> Stage:
-        return own_stage(self.require_member(), self.kwargs["stage_key"])
+        return stage_or_404(self.require_member(), self.kwargs["stage_key"])
 
     def validated_body(self, serializer: type[serializers.RequestSerializer]) -> dict[str, Any]:
         sent = serializer(data=self.request.data)

@@ -7,12 +7,12 @@ from django.urls import reverse
 from rest_framework import serializers as s
 
 from annotation.design.options import MAX_PER_ITEM
+from annotation.lead_actions.open_stage import MAX_PILOT_ITEMS
 from annotation.models import Item, Judgement
 from annotation.privacy import search
 from annotation.privacy.viewers import description_for
 from annotation.stages import lifecycle
-from annotation.stages.progress import Progress, pace_of
-from annotation.workflow.rounds import MAX_PILOT_ITEMS
+from annotation.stages.progress import RoundProgress, pace_of
 from manyvoices.errors import quoted, suggestion
 from projects.models import Job, Membership
 from projects.views.access import origin
@@ -111,7 +111,7 @@ class StageProgress(ResponseSerializer):
     median_seconds = s.FloatField(allow_null=True, default=None)
     finish = s.DateTimeField(allow_null=True, default=None)
 
-    def to_representation(self, instance: Progress) -> dict[str, Any]:
+    def to_representation(self, instance: RoundProgress) -> dict[str, Any]:
         return super().to_representation(instance) | vars(pace_of(instance))
 
 
@@ -129,29 +129,29 @@ class StageOut(ResponseSerializer):
     progress = StageProgress(source="*")
     settings = s.SerializerMethodField(help_text="By the keys of a study file. Null for viewers.")
 
-    def get_url(self, row: Progress) -> str:
+    def get_url(self, row: RoundProgress) -> str:
         return address(self, "stage", row.stage.study.key, row.stage.key)
 
-    def get_items_url(self, row: Progress) -> str:
+    def get_items_url(self, row: RoundProgress) -> str:
         return address(self, "items", row.stage.study.key, row.stage.key)
 
-    def get_judgements_url(self, row: Progress) -> str:
+    def get_judgements_url(self, row: RoundProgress) -> str:
         return address(self, "judgements", row.stage.study.key, row.stage.key)
 
-    def get_join_path(self, row: Progress) -> str | None:
+    def get_join_path(self, row: RoundProgress) -> str | None:
         return lifecycle.join_path(row.stage) if self.context["member"].is_editor else None
 
-    def get_join_url(self, row: Progress) -> str | None:
+    def get_join_url(self, row: RoundProgress) -> str | None:
         return (path := self.get_join_path(row)) and origin(self.context["request"]) + path
 
-    def get_settings(self, row: Progress) -> dict[str, Any] | None:
+    def get_settings(self, row: RoundProgress) -> dict[str, Any] | None:
         return lifecycle.settings_of(row.stage) if self.context["member"].is_editor else None
 
 
 class ChangedStage(StageOut):
     notes = s.SerializerMethodField(help_text="What the change means for earlier answers.")
 
-    def get_notes(self, row: Progress) -> list[str]:
+    def get_notes(self, row: RoundProgress) -> list[str]:
         return list(self.context["notes"])
 
 

@@ -8,13 +8,13 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.lead_actions import open_stage, withdraw_items
+from annotation.lead_actions.add_items import add_items
+from annotation.lead_actions.system_outputs import add_outputs
 from annotation.privacy import search
 from annotation.stages import lifecycle
 from annotation.tasktypes.capabilities import ReadsTable
 from annotation.uploads import item_uploads
-from annotation.workflow import rounds, withdraw_items
-from annotation.workflow.add_items import add_items
-from annotation.workflow.system_outputs import add_outputs
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import Archive
 from manyvoices.files.source import MAX_BYTES, Source
@@ -62,7 +62,7 @@ class AdvanceView(ApiView):
         description="Ends a pilot. A stage that draws on another is opened by a job.",
     )
     def post(self, request: Request, key: str, stage_key: str) -> Response:
-        if job := rounds.open_soon(stage := self.stage()):
+        if job := open_stage.open_soon(stage := self.stage()):
             return self.reply(serializers.JobOut, job, 202)
         return self.stage_reply(stage)
 
@@ -70,7 +70,7 @@ class AdvanceView(ApiView):
 class PilotView(ApiView):
     @route("start_pilot", "Open a stage to a small pilot", serializers.StageOut, serializers.Pilot)
     def post(self, request: Request, key: str, stage_key: str) -> Response:
-        rounds.start_pilot(stage := self.stage(), **self.validated_body(serializers.Pilot))
+        open_stage.start_pilot(stage := self.stage(), **self.validated_body(serializers.Pilot))
         return self.stage_reply(stage)
 
 

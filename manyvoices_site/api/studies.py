@@ -17,10 +17,10 @@ from analysis.stored_results.requested_results import requested_results
 from analysis.views import exports
 from annotation.erasure import delete_study
 from annotation.studyfile import recipes, writer
-from annotation.studyfile.loader import start_from
+from annotation.studyfile.loader import create_from_plan
 from annotation.studyfile.reader import FILE_KEYS, StudyPlan, plan_study, settings_in_files
 from annotation.tasktypes import TASK_TYPES
-from annotation.views.manage import packed
+from annotation.views.manage import study_zip_response
 from manyvoices.errors import InputError
 from manyvoices.files.yamlfile import YamlDocument
 from manyvoices.progress import ProgressReporter
@@ -48,7 +48,9 @@ class StudiesView(ApiView):
         recipe = values.get("recipe")
         plan = recipes.plan(recipe, values["examples"]) if recipe else _plan(values["stages"])
         plan = replace(plan, title=values["title"], description=values["description"])
-        study = start_from(plan, current_lead(request), ProgressReporter(), values.get("study", ""))
+        study = create_from_plan(
+            plan, current_lead(request), ProgressReporter(), values.get("study", "")
+        )
         return self.study_reply(membership(request, study.key), 201)
 
 
@@ -126,13 +128,13 @@ class DataView(ApiView):
         "export_data",
         "Download the tables as they are now",
         ZIP | {202: serializers.ExportOut},
-        description=f"Above {exports.MOST_AT_ONCE:,} judgements, it gives an export to follow.",
+        description=f"Above {exports.MAX_AT_ONCE:,} judgements, it gives an export to follow.",
     )
     def get(self, request: Request, key: str) -> FileResponse | Response:
         if exports.is_large((member := self.require_member()).study):
-            job = stored_exports.enqueue_export(member, exports.own_tables(member))
+            job = stored_exports.enqueue_export(member, exports.team_export_options(member))
             return self.reply(serializers.ExportOut, {"job": job, "made": None}, 202)
-        return exports.tables_now(member)
+        return exports.tables_response(member)
 
 
 class ExportsView(ApiView):
@@ -154,19 +156,21 @@ class ExportView(ApiView):
     @route("read_export", "Follow an export, and read what to check in it", serializers.ExportOut)
     def get(self, request: Request, key: str, job_id: int) -> Response:
         job = exports.export_job(member := self.require_member(), job_id)
-        return self.reply(serializers.ExportOut, {"job": job, "made": exports.review(member, job)})
+        return self.reply(
+            serializers.ExportOut, {"job": job, "made": exports.visible_summary(member, job)}
+        )
 
 
 class ExportFile(ApiView):
     @route("download_export", "Download an export", ZIP)
     def get(self, request: Request, key: str, job_id: int) -> FileResponse:
-        return exports.stored(self.require_member(), job_id)
+        return exports.stored_export_response(self.require_member(), job_id)
 
 
 class StudyFile(ApiView):
     @route("export_study_file", "Download the files that rebuild the study", ZIP)
     def get(self, request: Request, key: str) -> FileResponse:
-        return packed(self.require_member(Role.EDITOR).study)
+        return study_zip_response(self.require_member(Role.EDITOR).study)
 
 
 class JobView(ApiView):

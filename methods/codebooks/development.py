@@ -43,9 +43,9 @@ def begin(stage: Stage, ordering: Ordering, size: int, queue: bool = True) -> li
     """The round's run, and one that scores the present version if none has."""
     met = {pk for each in reviews(stage) for pk in each.run.items or ()}
     # Coders see worked examples, so these come from items that they are not asked for.
-    pools = (sampling.resting_items(stage), sampling.open_items(stage))
+    pools = (sampling.resting_items(stage), sampling.unsealed_items(stage))
     unmet = (set(pool.values_list("pk", flat=True)) - met for pool in pools)
-    items = sampling.drawn(next(filter(None, unmet), set()), size)
+    items = sampling.random_sample(next(filter(None, unmet), set()), size)
     with write_transaction():
         lifecycle.lock(stage)
         if open_review(stage):
@@ -68,7 +68,7 @@ def score(stage: Stage, ordering: Ordering, queue: bool = True) -> list[Run]:
 def labels(review: Review) -> list[tuple[Item, StoredCodes | None]]:
     """The round's items, each with the model's answer if it gave one. Any since sealed are out."""
     said = dict(review.run.round.judgements.filter(repeat=0).values_list("item", "answer"))
-    items = sampling.open_items(review.run.stage).filter(pk__in=review.run.items or ())
+    items = sampling.unsealed_items(review.run.stage).filter(pk__in=review.run.items or ())
     return [(item, said.get(item.pk)) for item in items]
 
 

@@ -110,7 +110,7 @@ def queue_recoding(stage: Stage, affected: Collection[Use]) -> int:
             items |= _queue(stage, numbers[at : at + CHUNK])
     if items:
         with write_transaction():
-            lifecycle.drop_unreplaceable(stage)
+            lifecycle.drop_surplus_recodings(stage)
         what = counted(len(items), "item")
         audit.record(stage.study_id, f"Queued {what} of {stage.key!r} for recoding.")
     return len(items)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from annotation.model_annotators import runs
-from annotation.model_annotators.run_job import work
+from annotation.model_annotators.run_job import execute_run
 from annotation.models import Pick, Run, Stage
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
@@ -47,7 +47,7 @@ def _develop(stage: Stage, feedback: ProgressReporter) -> None:
 
     def catch_up() -> None:
         for run in stage.runs.filter(state=Run.State.RUNNING, settings__embeddings=SPELLING.name):
-            work(run, feedback)
+            execute_run(run, feedback)
 
     while (review := development.open_review(stage)) or (
         len(development.reviews(stage)) < ROUNDS and stage.resting >= ROUNDS * ROUND_ITEMS
@@ -72,6 +72,6 @@ def _classify(stage: Stage, scope: str, feedback: ProgressReporter) -> None:
     alike = stage.runs.filter(scope=scope, settings__embeddings=SPELLING.name)
     if run := began and alike.filter(created__gte=began).last():
         runs.reopen(run)
-        work(run, feedback)
+        execute_run(run, feedback)
     elif runs.items_for(stage, order).exists():
-        work(runs.create(stage, order), feedback)
+        execute_run(runs.create(stage, order), feedback)

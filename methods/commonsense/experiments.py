@@ -41,7 +41,7 @@ def conduct(job: Job, feedback: ProgressReporter) -> None:
             sources, stages = StudyState(study).record(), chains(study).get(asked["section"])
             if not stages:
                 raise InputError("The study's stages have changed. Start it again.")
-            parts = {x.record.key: x for x in snapshots.read_parts(study, first_type="collect")}
+            parts = {x.record.key: x for x in snapshots.read_stages(study, first_type="collect")}
             steps = [Step(parts[x.key].record, parts[x.key].drawn_from) for x in stages]
         questions, systems, matcher = chain_material(steps, feedback)
         matcher, resampling = replace(matcher, k=asked["k"]), Resampling(seed=asked["seed"])

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from analysis.paper.sources import PaperSources
 from analysis.report.sections import paths
-from manyvoices.files.writing import json_line
+from manyvoices.files.writers import json_line
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StudyStage
 from manyvoices.scoring.commonsense.protoqa import reference_record

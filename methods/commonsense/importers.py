@@ -14,7 +14,13 @@ from annotation.importers.readers.roles import HEADER_NAMES
 from annotation.lineage.snapshots import read_stage
 from annotation.models import Stage
 from annotation.stages import lifecycle
-from annotation.stages.items import Imported, ItemChanges, active_items, change_items, compare_items
+from annotation.stages.items import (
+    ItemChanges,
+    NewJudgement,
+    active_items,
+    change_items,
+    compare_items,
+)
 from manyvoices.errors import InputError, listed
 from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
@@ -130,7 +136,7 @@ def _add_answers(stage: Stage, questions: Sequence[Question], feedback: Progress
         if question.id not in known
     ]
     imported = [
-        Imported(question.id, {"answers": [text]})
+        NewJudgement(question.id, {"answers": [text]})
         for question in questions
         if not known.get(question.id)
         for text in Counter(question.raw).elements()
@@ -155,7 +161,7 @@ def _add_clusters(stage: Stage, questions: Sequence[Question], feedback: Progres
             judgements = clusterer.judgements.filter(item__stage=stage, status="counted")
             done = set(judgements.values_list("item__key", flat=True))
             imported += [
-                Imported(x.id, stored_answer(x, x.clusterings[0].clusters), clusterer)
+                NewJudgement(x.id, stored_answer(x, x.clusterings[0].clusters), clusterer)
                 for x in clustered
                 if x.id not in done
             ]

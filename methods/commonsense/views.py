@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 
 from analysis.stored_results.job_results import load_job_result
-from analysis.views.chart_response import drawn
+from analysis.views.chart_response import svg_response
 from annotation.views.page_context import study_page
 from manyvoices.records import JSON
 from manyvoices.scoring.commonsense.matching import CLUSTERINGS, MATCHINGS, K
@@ -107,7 +107,7 @@ def _page(
         if not found:
             raise Http404("This outcome is not ready, or is no longer here.")
         if "chart" in request.GET:
-            return drawn(request, tables(found["results"])["chart"])
+            return svg_response(request, tables(found["results"])["chart"])
         return _download(f"{key}-{kind}", found, request.GET["download"])
 
     form = bind_form(request, form_class, initial=shown.arguments if shown else {})

@@ -4,7 +4,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, Http404, HttpRequest
 from django.views.decorators.http import require_safe
 
-from analysis.views.formats import visible_stages, zip_download
+from analysis.views.format_downloads import visible_stages, zip_download
 from methods.corrections.exporters import m2_files
 from projects.views.access import membership
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from analysis.paper.sources import PaperSources
-from manyvoices.files.writing import write_rows
+from manyvoices.files.writers import write_rows
 from manyvoices.records import StageRecord
 from methods.preferences.tasks.pairwise import votes_in
 

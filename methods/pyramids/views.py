@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from analysis.stored_results.job_results import latest_job_result
 from analysis.stored_results.reports import latest_report
-from analysis.views.formats import visible_stages, zip_download
+from analysis.views.format_downloads import visible_stages, zip_download
 from annotation.views.page_context import study_page
 from manyvoices.records import JSON
 from manyvoices.scoring.pyramids import alignment

@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from manyvoices.errors import InputError, quoted
-from manyvoices.files.bundles import Bundle, parts_of
-from manyvoices.files.media_types import kind_of
+from manyvoices.files.bundles import Bundle, path_parts
+from manyvoices.files.media_types import file_kind
 from manyvoices.text.strings import fold
 from projects.media.images import clean_image
 from projects.media.sounds import clean_sound
@@ -56,7 +56,7 @@ class Media:
     def take(self, cell: str, kind: str | None = None) -> str:
         """The stored name of the file that a cell names."""
         found = self._find(cell)
-        folders = [fold(part) for part in reversed(parts_of(cell)[:-1])]
+        folders = [fold(part) for part in reversed(path_parts(cell)[:-1])]
         if found not in self._taken:
             self._taken[found] = folders, self._stage(self._bundles[found[0]], found[1])
         earlier, name = self._taken[found]
@@ -65,7 +65,7 @@ class Media:
                 f"{quoted(cell)} and a name in another folder both lead to {quoted(found[1])}. "
                 "Bring the files in their folders."
             )
-        if kind and kind_of(name) != kind:
+        if kind and file_kind(name) != kind:
             raise InputError(f"{quoted(cell)} is not {'an image' if kind == 'image' else kind}.")
         return name
 
@@ -81,7 +81,7 @@ class Media:
         try:
             found = [self._find(cell) for cell in cells]
             content = self._bundles[found[0][0]].read(found[0][1], MAX_BYTES).content
-            return kind_of(clean(content)[1])
+            return file_kind(clean(content)[1])
         except (InputError, IndexError):
             return None
 

@@ -7,7 +7,7 @@ from typing import IO
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from manyvoices.files.media_types import CONTENT_TYPES, kind_of
+from manyvoices.files.media_types import CONTENT_TYPES, file_kind
 from manyvoices.progress import ProgressReporter
 from projects.media.item_media import Media
 from projects.storage.stored_sounds import open_sound
@@ -39,7 +39,7 @@ def open_media(study_id: int, name: str) -> "File[bytes]":
     if not _NAME.fullmatch(name):
         raise FileNotFoundError(name)
     path = f"{study_folder(study_id)}/media/{name}"
-    return open_sound(path) if kind_of(name) == "audio" else default_storage.open(path)
+    return open_sound(path) if file_kind(name) == "audio" else default_storage.open(path)
 
 
 def store(name: str, file: IO[bytes]) -> None:

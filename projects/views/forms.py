@@ -14,7 +14,7 @@ from django.utils.http import content_disposition_header
 
 from manyvoices.errors import InputError, quoted
 from manyvoices.files.source import Source
-from manyvoices.files.writing import write_rows
+from manyvoices.files.writers import write_rows
 from manyvoices.progress import ProgressReporter
 from projects.storage.upload_handlers import ClosedUpload
 

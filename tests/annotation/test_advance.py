@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from annotation.lead_actions import advance_stage
+from annotation.lead_actions.advance_stage import is_behind
 from annotation.lineage import snapshots
 from annotation.models import Judgement, Stage
 from annotation.stages.items import active_items
-from annotation.workflow import advance_stage
-from annotation.workflow.advance_stage import is_behind
 from manyvoices.errors import InputError
 from projects.models import Annotator
 from tests.support.studies import Person, reference

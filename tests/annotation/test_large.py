@@ -9,12 +9,12 @@ from analysis.models import Report
 from analysis.views import exports
 from annotation.crowd import exclusions
 from annotation.erasure import erase_person
+from annotation.lead_actions import withdraw_items
 from annotation.lineage import result_cache, snapshots
 from annotation.models import Item, Judgement, Piece, Snapshot
 from annotation.payments.payroll import payees
 from annotation.payments.timesheets import Timesheet, cached_timesheet
 from annotation.privacy import search
-from annotation.workflow import withdraw_items
 from projects.models import Job
 from projects.storage.study_files import exports_folder
 from tests.support.pages import do_jobs, unzipped
@@ -109,7 +109,7 @@ def test_large_tables_are_left_to_a_job(stage, client, monkeypatch):
         return unzipped(client.get(path))["judgements.jsonl"]
 
     small = table(f"{STUDY}data.zip")
-    monkeypatch.setattr(exports, "MOST_AT_ONCE", 8)
+    monkeypatch.setattr(exports, "MAX_AT_ONCE", 8)
     assert "data-job" in client.get(f"{STUDY}data.zip", follow=True).text
     reply = client.get(f"/api/v1{STUDY}data.zip")
     assert (reply.status_code, Job.objects.count()) == (202, 1)
@@ -122,7 +122,7 @@ def test_large_tables_are_left_to_a_job(stage, client, monkeypatch):
 
 
 def test_a_snapshot_in_pieces_is_read_whole_and_dropped_whole(stage, client, monkeypatch):
-    monkeypatch.setattr(snapshots, "PIECE", 100)
+    monkeypatch.setattr(snapshots, "PIECE_BYTES", 100)
     record = snapshots.read_stage(stage)
     first = snapshots.freeze(stage, record)
     assert first.pieces.count() > 1

@@ -9,7 +9,7 @@ import pytest
 
 from analysis.stored_results.reports import report_status
 from annotation.model_annotators import runs
-from annotation.model_annotators.run_job import work
+from annotation.model_annotators.run_job import execute_run
 from annotation.models import Stage
 from annotation.stages.items import active_items
 from manyvoices.errors import InputError
@@ -177,7 +177,7 @@ def test_without_the_extra_the_classifier_labels_and_picks_nothing(without_extra
     stage = coding_stage(run, write)
     own = runs.create(stage, runs.RunOptions())
     with pytest.raises(LanguageUnsupported):
-        work(own, ProgressReporter())
+        execute_run(own, ProgressReporter())
     own.refresh_from_db()
     assert (own.state, own.round.judgements.count()) == ("stopped", 0)
     assert HOW_TO_INSTALL in own.note

@@ -2,8 +2,8 @@
 
 import pytest
 
+from annotation.lead_actions.withdraw_items import withdraw
 from annotation.models import Item
-from annotation.workflow.withdraw_items import withdraw
 from tests.support.pages import add_through_pages, picture, upload
 
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annotation.lead_actions.system_outputs import add_outputs
 from annotation.models import Stage
 from annotation.stages.lifecycle import set_gold, settings_of
 from annotation.studyfile import recipes
-from annotation.workflow.system_outputs import add_outputs
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.label_sets import join_labels, split_labels

@@ -49,7 +49,7 @@ def samples():
                 for n in range(1 if source else 15)
             ]
             systems = source.systems if source else stage.systems
-            key, name = stage.keys.key, stage.keys.type
+            key, name = stage.options.key, stage.options.type
             records[key] = StageRecord(key, name, items, judgements, systems)
             if plan.key != "twins":  # Its forms would displace the one with every kind of question.
                 found[name] = kind, items

@@ -23,9 +23,9 @@ PLAIN = [
     *(
         "annotation.studyfile.reader",
         "annotation.tasktypes",
-        "annotation.workflow.column_roles",
+        "annotation.lead_actions.column_roles",
         "analysis.report.forms.stage",
-        "manyvoices.files.writing",
+        "manyvoices.files.writers",
     ),
 ]
 

@@ -9,8 +9,8 @@ from django.urls import resolve
 
 from annotation import simulation
 from annotation.crowd import exclusions
+from annotation.lead_actions import open_stage
 from annotation.studyfile import recipes
-from annotation.workflow import rounds
 from manyvoices.progress import ProgressReporter
 from projects.models import Study
 from tests.support.pages import colleague, do_jobs
@@ -90,7 +90,7 @@ def test_no_link_is_dead_for_any_role_or_after_everybody_is_excluded(lead, clien
 @pytest.mark.parametrize("recipe", ["pyramid", "codebook"])
 def test_no_link_is_dead_during_a_pilot(lead, client, run, recipe):
     study = start(client, recipe, examples=True)
-    rounds.start_pilot(stage := study.stages.first(), 2, 2)
+    open_stage.start_pilot(stage := study.stages.first(), 2, 2)
     for name in ("one", "two"):
         annotator = study.annotators.create(pseudonym=name, kind="simulated")
         stage.enrolments.create(annotator=annotator, seed=1)

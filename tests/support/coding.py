@@ -43,7 +43,7 @@ def label_all(stage, codes=right, scope="all", **order):
     """A finished run with these labels, as if a model had given them."""
     run = runs.create(stage, runs.RunOptions(scope=scope, **order))
     items = active_items(stage).filter(**{"pk__in": run.items} if run.items else {})
-    runs.store(run, [(x.pk, 0, {"codes": codes(x.fields["text"])}) for x in items])
+    runs.store_labels(run, [(x.pk, 0, {"codes": codes(x.fields["text"])}) for x in items])
     runs.finish(run)
     return run
 

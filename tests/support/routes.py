@@ -9,8 +9,8 @@ from analysis.exports.options import ExportOptions
 from analysis.metric_checks.requests import MetricCheckRequest
 from analysis.stored_results.metric_checks import make_check
 from annotation.crowd import exclusions, pool
-from annotation.model_annotators import cost_estimates, runs
-from annotation.model_annotators.run_job import work
+from annotation.model_annotators import run_setup, runs
+from annotation.model_annotators.run_job import execute_run
 from annotation.models import Judgement, Stage, System
 from manyvoices.progress import ProgressReporter
 from methods.codebooks import development
@@ -116,7 +116,7 @@ def _add_coding(run, write):
         Person(stage, given[:9]).give(codes=[given], memo=HOSTILE, proposal=proposal)
     label_all(stage, lambda _: [HOSTILE])
     [own] = development.begin(stage, lambda x, y: runs.RunOptions(scope=x, items=y), 1, queue=False)
-    runs.store(own, [(own.items[0], 0, {"codes": [HOSTILE], "reasons": {HOSTILE: HOSTILE}})])
+    runs.store_labels(own, [(own.items[0], 0, {"codes": [HOSTILE], "reasons": {HOSTILE: HOSTILE}})])
     runs.finish(own)
 
 
@@ -137,10 +137,8 @@ def _add_run(stage):
     """With a valid reply and one that fails."""
     said = [{"pick": HOSTILE, "why": HOSTILE, "score": 1}, {"pick": f"not {HOSTILE}"}]
     with chat_server(lambda body: said.pop(), models=[HOSTILE]) as server:
-        run = runs.create(
-            stage, cost_estimates.order_for(stage, server.connect(), "all", samples=2)
-        )
-        work(run, ProgressReporter())
+        run = runs.create(stage, run_setup.run_options(stage, server.connect(), "all", samples=2))
+        execute_run(run, ProgressReporter())
     return run
 
 

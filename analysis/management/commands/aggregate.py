@@ -8,7 +8,7 @@ from manyvoices.agreement.consensus import consensus
 from manyvoices.agreement.side_tables import read_gold
 from manyvoices.agreement.tables import read_judgements
 from manyvoices.files.source import Source
-from manyvoices.files.writing import write_csv
+from manyvoices.files.writers import write_csv
 from manyvoices.results import Resampling, signature
 from manyvoices.stats.aggregation import METHODS
 from manyvoices.text.strings import counted

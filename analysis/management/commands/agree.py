@@ -16,7 +16,7 @@ from manyvoices.agreement.tables import read_judgements
 from manyvoices.agreement.variables import CodedVariable
 from manyvoices.errors import listed
 from manyvoices.files.source import Source
-from manyvoices.files.writing import write_csv
+from manyvoices.files.writers import write_csv
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result, signature
 from manyvoices.text.strings import fold

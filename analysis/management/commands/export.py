@@ -7,7 +7,7 @@ from analysis.exports.export import ExportSummary, export_study
 from analysis.exports.options import ExportOptions
 from analysis.exports.people import identity_rows
 from manyvoices.errors import listed, quoted
-from manyvoices.files.writing import write_csv
+from manyvoices.files.writers import write_csv
 from manyvoices.settings_schema import checked
 from projects.commands import DatabaseCommand
 from projects.studies import find_study

@@ -11,7 +11,7 @@ from analysis.report.sections import Finding, Section, Step
 from analysis.report.substitution import standings
 from annotation.tasktypes.form.task import FormTask
 from manyvoices.agreement.variables import CodedVariable
-from manyvoices.files.media_types import kind_of
+from manyvoices.files.media_types import file_kind
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.registry import load_all
@@ -71,8 +71,8 @@ def _detail(item: ItemRecord, task_type: FormTask, tallies: list[JSON]) -> JSON:
     return {
         "id": item.key,
         "text": task_type.summary(item),
-        "images": [name for name in files if kind_of(name) == "image"],
-        "sounds": [name for name in files if kind_of(name) == "audio"],
+        "images": [name for name in files if file_kind(name) == "image"],
+        "sounds": [name for name in files if file_kind(name) == "audio"],
         "tallies": tallies,
         # What the list of items can be sorted by.
         "order": [tally.get("mean") for tally in tallies],

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from annotation.lead_actions.advance_stage import advance
 from annotation.management.base import StudyCommand
 from annotation.stages.lifecycle import find_stage
-from annotation.workflow.advance_stage import advance
 from projects.studies import find_study
 
 

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from collections.abc import Mapping
 from typing import Any
 
-from annotation.model_annotators import cost_estimates, runs
-from annotation.model_annotators.run_job import work
-from annotation.model_annotators.run_progress import standing_of
+from annotation.model_annotators import run_setup, runs
+from annotation.model_annotators.run_job import execute_run
+from annotation.model_annotators.run_progress import progress_of_run
 from annotation.models import Run, Stage
 from annotation.stages.lifecycle import find_stage
 from manyvoices.errors import InputError, listed, quoted, suggestion
@@ -25,12 +25,12 @@ class Command(DatabaseCommand):
         add("--model", required=True, metavar="NAME", help=f"a server's, or {runs.CLASSIFIER}")
         add("--server", metavar="NAME", help="if several have the model")
         add("--scope", choices=["all", "waiting", "sealed"], default="all")
-        add("--samples", type=whole_number(1, cost_estimates.MOST_SAMPLES), metavar="N")
+        add("--samples", type=whole_number(1, run_setup.MAX_SAMPLES), metavar="N")
         add("--temperature", type=float, metavar="T", help="default: 0, or 1 for several samples")
-        add("--max-tokens", type=whole_number(1, cost_estimates.MOST_TOKENS), metavar="N")
+        add("--max-tokens", type=whole_number(1, run_setup.MAX_TOKENS), metavar="N")
         add(
             "--cap",
-            type=whole_number(0, cost_estimates.MOST_REQUESTS),
+            type=whole_number(0, run_setup.MAX_REQUESTS),
             metavar="N",
             help="of requests",
         )
@@ -42,8 +42,8 @@ class Command(DatabaseCommand):
         stage = _stage(find_study(options["study"]), options["stage"])
         given = {name: options[name] for name in ("samples", "temperature", "max_tokens", "cap")}
         choice, given["suggests"] = _choice(stage, options), options["suggest"]
-        order = cost_estimates.order_for(stage, choice, options["scope"], **given)
-        estimate, run = cost_estimates.estimate(stage, order), runs.unfinished(stage, order)
+        order = run_setup.run_options(stage, choice, options["scope"], **given)
+        estimate, run = run_setup.estimate_cost(stage, order), runs.resumable_run(stage, order)
         cap = run.cap if run and options["cap"] is None else order.cap
         facts = {x: getattr(estimate, x) for x in ("destination", "items", "requests", "tokens")}
         say = (self.stderr if options["json"] else self.stdout).write
@@ -69,7 +69,7 @@ class Command(DatabaseCommand):
     def _work(self, run: Run, as_json: bool) -> None:
         try:
             with self.feedback() as feedback:
-                work(run, feedback)
+                execute_run(run, feedback)
         finally:
             run.refresh_from_db()
             self._print(run, as_json)
@@ -78,7 +78,7 @@ class Command(DatabaseCommand):
             raise InputError(f"the run stopped. {run.note} To resume it, repeat this{higher}.")
 
     def _print(self, run: Run, as_json: bool) -> None:
-        standing, name = standing_of(run), run.annotator.pseudonym
+        standing, name = progress_of_run(run), run.annotator.pseudonym
         if as_json:
             own = {"run": name, "state": run.state, "items": run.item_count}
             figures = ("labels", "failures", "reused", "tokens_in", "tokens_out")
@@ -112,7 +112,7 @@ def _choice(stage: Stage, options: Mapping[str, Any]) -> str:
         return f"{find_server(options['server']).name}/{model}"
     if not stage.takes_models:
         raise InputError(f"a model cannot take a {stage.type} stage.")
-    if not (names := {x: x.partition("/")[2] or x for x in cost_estimates.choices(stage)}):
+    if not (names := {x: x.partition("/")[2] or x for x in run_setup.model_choices(stage)}):
         raise InputError("there is no model server yet. Add one with: manyvoices connect")
     if not (found := [choice for choice, name in names.items() if name == model]):
         hint = suggestion(model, names.values())

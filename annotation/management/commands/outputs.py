@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.workflow.system_outputs import add_outputs
+from annotation.lead_actions.system_outputs import add_outputs
 from manyvoices.errors import listed
 from manyvoices.files.source import Source
 from projects.commands import DatabaseCommand

@@ -7,7 +7,7 @@ from decimal import ROUND_UP, Decimal
 from annotation.design.platforms import PLATFORMS
 from annotation.models import Link, Stage, Task
 from annotation.payments.money import PENNY
-from annotation.stages.terms import owners
+from annotation.stages.terms_changes import study_owners
 from projects.models import PoolEntry
 from projects.prolific import responses
 
@@ -29,7 +29,7 @@ class ScreenOutPay:
 def screen_out_reasons(stage: Stage) -> list[str]:
     """Everything that can give somebody the `screened_out` code in this stage."""
     blocked = PoolEntry.objects.filter(
-        lead__in=owners(stage.study_id), blocked=True, identity__platform="prolific"
+        lead__in=study_owners(stage.study_id), blocked=True, identity__platform="prolific"
     )
     found = {
         "the questionnaire": any(question.screens for question in stage.terms.questionnaire),

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from manyvoices.errors import InputError, listed, quoted, refuse, suggestion
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.records import JSON, Variable
 from manyvoices.tables.reader import Table, read_table
 from manyvoices.text.strings import fold
@@ -36,7 +36,7 @@ def read_ratings(
     systems: dict[str, JSON] = {}
     named, problems = any(row.cells.get("system", "").strip() for row in table.rows), []
     for row in table.rows:
-        cells = {name: restored(cell).strip() for name, cell in row.cells.items()}
+        cells = {name: unescape_formula(cell).strip() for name, cell in row.cells.items()}
         item, name = cells[items], cells.get("system", "")
         try:
             if not item or (named and not name):

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from manyvoices.errors import listed, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.reader import read_table
 from manyvoices.text.strings import counted, fold
@@ -20,7 +20,7 @@ Predictions = dict[str | None, dict[str, list[tuple[str, str]]]]
 @lru_cache(4096)
 def plain(answer: str) -> str:
     """The form in which answers are compared. A column with a gap may have 1.0 for 1."""
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", fold(restored(answer)))
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", fold(unescape_formula(answer)))
 
 
 def read_predictions(source: Source, feedback: ProgressReporter) -> Predictions:
@@ -33,8 +33,8 @@ def read_predictions(source: Source, feedback: ProgressReporter) -> Predictions:
         if empty := [x for x in (who, group, gold) if x and not row.cells[x].strip()]:
             problems.append(table.problem(row, f"has no {empty[0]}."))
         pair = plain(row.cells[gold]), plain(row.cells[prediction])
-        system = who and restored(row.cells[who]).strip()
-        systems[system][restored(row.cells[group]).strip()].append(pair)
+        system = who and unescape_formula(row.cells[who]).strip()
+        systems[system][unescape_formula(row.cells[group]).strip()].append(pair)
         golds.add(pair[0])
         said[pair[1]] += 1
     refuse(problems)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from manyvoices.errors import InputError, listed, quoted, refuse, suggestion
 from manyvoices.files.source import Source
-from manyvoices.files.writing import csv_rows, restored
+from manyvoices.files.writers import csv_row_writer, unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.codebooks.codes import Code
 from manyvoices.scoring.codebooks.drafts import TOO_MANY, Draft
@@ -28,7 +28,7 @@ _TRUTHS |= dict.fromkeys(("0", "0.0", "0,0", "false", "no"), False)
 
 
 def write_table(codes: Sequence[Code]) -> str:
-    write = csv_rows(file := io.StringIO(), list(_COLUMNS))
+    write = csv_row_writer(file := io.StringIO(), list(_COLUMNS))
     for code in codes:
         cells = code.model_dump() | {
             "examples": joined(code.examples),
@@ -37,7 +37,7 @@ def write_table(codes: Sequence[Code]) -> str:
             "into": joined(code.into, "|"),
         }
         # A space keeps a text's own apostrophe from being taken for one that guards a formula.
-        write(x if restored(x) == x else f" {x}" for x in cells.values())
+        write(x if unescape_formula(x) == x else f" {x}" for x in cells.values())
     return file.getvalue()
 
 
@@ -59,7 +59,9 @@ def table_drafts(source: Source, feedback: ProgressReporter) -> list[Draft]:
 
     drafts = []
     for row in rows:
-        cells = {field: restored(row.cells.get(x, "")).strip() for field, x in columns.items()}
+        cells = {
+            field: unescape_formula(row.cells.get(x, "")).strip() for field, x in columns.items()
+        }
         key = cells.pop("key", "")
         drafts.append(Draft(row.place, " ".join((cells.pop("label") or key).split()), cells, key))
     index, problems = _Index(drafts), []

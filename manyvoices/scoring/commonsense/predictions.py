@@ -7,7 +7,7 @@ from dataclasses import replace
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.json_records import JsonRecord, cell_text, is_json, read_records
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.scoring.commonsense.questions import (
     WRONG,
     Prediction,
@@ -93,7 +93,7 @@ def _from_table(source: Source) -> Iterator[_Entry]:
     named = any(row.cells.get("system", "").strip() for row in table.rows)
     problems = []
     for row in table.rows:
-        cells = {name: restored(cell) for name, cell in row.cells.items()}
+        cells = {name: unescape_formula(cell) for name, cell in row.cells.items()}
         question, system = cells[item].strip(), cells.get("system", "").strip()
         cluster = cells.get("cluster", "").strip() or None
         try:

@@ -8,7 +8,7 @@ from typing import Any
 
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.scoring.corrections.edits import Edit
@@ -88,7 +88,9 @@ def read_hypotheses(source: Source, system: str | None) -> dict[str, JSON]:
     systems: dict[str, JSON] = {}
     problems = []
     for row in table.rows:
-        name, item, rank = (restored(row.cells.get(x, "")).strip() for x in ("system", key, "rank"))
+        name, item, rank = (
+            unescape_formula(row.cells.get(x, "")).strip() for x in ("system", key, "rank")
+        )
         try:
             if not item or (len(names) > 1 and not name):
                 raise InputError(f"has no {'system' if item else key}.")

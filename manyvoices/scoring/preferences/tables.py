@@ -8,7 +8,7 @@ import numpy as np
 
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.preferences.votes import STYLES, Votes, numbered, style_differences
 from manyvoices.tables.reader import Row, Table, read_table
@@ -61,11 +61,11 @@ class _Reader:
         annotator = self.annotators.setdefault(cells.get(self.annotator, ""), len(self.annotators))
         self.numbers += first, second, self.winners[winner], prompt, annotator
         if self.texts:
-            self.styles.extend(style_differences(*map(restored, self.texts(cells))))
+            self.styles.extend(style_differences(*map(unescape_formula, self.texts(cells))))
 
     def learn(self, left: str, right: str, winner: str) -> None:
         for side, cell in zip(self.sides, (left, right), strict=True):
-            if not (name := restored(cell).strip()):
+            if not (name := unescape_formula(cell).strip()):
                 raise InputError(f"has no system under {side!r}.")
             self.spellings[cell] = self.systems.setdefault(name, len(self.systems))
         scores = {self.sides[0]: 1.0, self.sides[1]: 0.0} | dict.fromkeys(TIES, 0.5)
@@ -87,7 +87,8 @@ def read_preferences(source: Source, feedback: ProgressReporter, with_texts: boo
             f"itself: {listed(read.against_itself)}."
         )
     prompts, annotators = (
-        [restored(x).strip() or None for x in cells] for cells in (read.prompts, read.annotators)
+        [unescape_formula(x).strip() or None for x in cells]
+        for cells in (read.prompts, read.annotators)
     )
     for column, cells in ((read.prompt, prompts), (read.annotator, annotators)):
         if any(cells) and not all(cells):

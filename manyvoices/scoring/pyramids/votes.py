@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.pyramids.units import Unit
 from manyvoices.summaries.documents import (
@@ -124,10 +124,10 @@ def _vote(unit: str, annotator: str, label: str) -> UnitVote:
         raise InputError(
             f"the label {quoted(label)} is not 1 or 0, true or false, yes or no, present or absent."
         )
-    return UnitVote(_name(unit, "unit"), restored(annotator).strip(), present)
+    return UnitVote(_name(unit, "unit"), unescape_formula(annotator).strip(), present)
 
 
 def _name(cell: str, what: str) -> str:
-    if not (name := restored(cell).strip()):
+    if not (name := unescape_formula(cell).strip()):
         raise InputError(f"has no {what}.")
     return name

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from manyvoices.errors import quoted, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.qa.scores import SummaryAnswer, on_common_questions
 from manyvoices.summaries.documents import ANNOTATOR, DOCUMENT_FIRST, LABELS
@@ -30,7 +30,7 @@ def read_replies(source: Source, feedback: ProgressReporter) -> list[SummaryAnsw
         columns["annotator"] = table.column(*ANNOTATOR)
     replies, problems = [], []
     for row in table.rows:
-        own = {name: restored(row.cells.get(x, "")).strip() for name, x in columns.items()}
+        own = {name: unescape_formula(row.cells.get(x, "")).strip() for name, x in columns.items()}
         if blank := [x for x in own if not own[x] and x not in MAY_BE_EMPTY]:
             problems.append(table.problem(row, f"has no {columns[blank[0]]}."))
         elif (verdict := fold(own.get("verdict", ""))) not in VERDICTS:

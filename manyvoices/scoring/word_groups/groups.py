@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from manyvoices.errors import InputError, quoted
 from manyvoices.files.json_records import cell_text
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.tables.reader import Row, Table
 from manyvoices.text.strings import fold, storable
 
@@ -57,12 +57,12 @@ def tidied(table: Table) -> Table:
 
 def _joined(name: str, columns: Sequence[str], cells: Mapping[str, str]) -> str:
     if not _NUMBERED.fullmatch(columns[-1]):
-        return restored(cells[columns[0]])
+        return unescape_formula(cells[columns[0]])
     parts = []
     for column in columns:
-        cell = plain(restored(cells[column]))
+        cell = plain(unescape_formula(cells[column]))
         if not _NUMBERED.fullmatch(column):
-            parts += entries(restored(cells[column]))
+            parts += entries(unescape_formula(cells[column]))
         elif cell:
             parts.append(f"{column}={cell}" if name == "tags" and _FLAG.fullmatch(cell) else cell)
     text = " | ".join(parts)

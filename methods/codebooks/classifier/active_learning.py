@@ -28,7 +28,7 @@ def ask_informative(
         stage, stage.protocol, find_embedder(stage, stage.protocol, feedback, use_model)
     )
     resting = sampling.resting_items(stage).values_list("pk", flat=True)
-    if not (pool := sorted(sampling.drawn(resting.iterator(), POOL))):
+    if not (pool := sorted(sampling.random_sample(resting.iterator(), POOL))):
         raise InputError("people are already asked for every item.")
     trained, _ = train(reader, feedback)
     texts, chunks = reader.read(pool, feedback)

@@ -26,7 +26,7 @@ def label(run: Run, feedback: ProgressReporter) -> bool:
     while items := runs.batch_after(run, after):
         if not runs.is_running(run):
             return False
-        runs.store(run, list(_labels(run, reader, trained, items)))
+        runs.store_labels(run, list(_labels(run, reader, trained, items)))
         after, done = items[-1].pk, done + len(items)
         feedback.progress("Labelling", done, run.item_count)
         feedback.give_way()

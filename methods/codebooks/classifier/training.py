@@ -59,7 +59,7 @@ def train(reader: ItemEncoder, feedback: ProgressReporter) -> tuple[Trained, int
     """Also returns the number of items that it learnt from."""
     book = reader.task_type.book
     with read_transaction():
-        items = sorted(sampling.drawn({item for item, _ in _answers(reader)}, MOST_ITEMS))
+        items = sorted(sampling.random_sample({item for item, _ in _answers(reader)}, MOST_ITEMS))
         answers: dict[int, list[Reading]] = {item: [] for item in items}
         for item, answer in _answers(reader):
             answers.get(item, []).append(answer)
@@ -99,7 +99,7 @@ def _answers(reader: ItemEncoder) -> Iterator[tuple[int, Reading]]:
         assert isinstance(earlier, CodebookTask)
         return book.unoffered_by(earlier.book)
 
-    items, final = sampling.open_items(stage), final_answers(stage)
+    items, final = sampling.unsealed_items(stage), final_answers(stage)
     judgements = stage.round.judgements.filter(
         item__in=items, status=Judgement.Status.COUNTED, repeat=0
     ).exclude(annotator__kind=Annotator.Kind.MODEL)

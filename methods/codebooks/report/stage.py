@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from analysis.report.sections import Finding, Section, Step
 from analysis.report.substitution import standings
-from manyvoices.files.media_types import kind_of
+from manyvoices.files.media_types import file_kind
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
@@ -128,7 +128,7 @@ def _detail(readings: Readings, item: ItemRecord) -> JSON:
     return {
         "id": item.key,
         "text": readings.task_type.summary(item),
-        "images": [file for file in files if kind_of(file) == "image"],
+        "images": [file for file in files if file_kind(file) == "image"],
         "sealed": item.key in readings.sealed,
         "n": len(given),
         "assisted": sum(x.judgement.assisted for x in given),

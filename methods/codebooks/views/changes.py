@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest
 
 from annotation.models import Stage
-from annotation.views.page_context import own_stage
+from annotation.views.page_context import stage_or_404
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted
 from methods.codebooks import revisions
@@ -21,7 +21,7 @@ F = TypeVar("F", bound=ChangeForm)
 
 
 def coding_stage(member: Membership, key: str) -> Stage:
-    if (stage := own_stage(member, key)).type != "codebook":
+    if (stage := stage_or_404(member, key)).type != "codebook":
         raise Http404("This stage has no codebook.")
     return stage
 

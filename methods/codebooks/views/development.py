@@ -8,9 +8,9 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from analysis.views.chart_response import drawn
+from analysis.views.chart_response import svg_response
 from annotation.lineage.snapshots import read_stage
-from annotation.model_annotators import cost_estimates
+from annotation.model_annotators import run_setup
 from annotation.models import Item, Review, Run, Stage
 from annotation.views.browse import fields_of
 from annotation.views.page_context import study_page
@@ -48,7 +48,7 @@ def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     stage = coding_stage(member, stage_key)
     reviews = development.reviews(stage)
     if "chart" in request.GET:
-        return drawn(request, _progress(request, stage, len(reviews))["chart"])
+        return svg_response(request, _progress(request, stage, len(reviews))["chart"])
     review = next((x for x in reviews if x.verdicts is None), None)
     cards = _cards(request, stage, review) if review else []
     if request.method == "POST":
@@ -67,8 +67,8 @@ def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "cards": cards,
         "rounds": rounds[::-1],
         "number": len(reviews) + (review is None),
-        "models": [_offer(stage, *each) for each in cost_estimates.choices(stage).items()],
-        "usual": cost_estimates.choice_of(reviews[-1].run) if reviews else "",
+        "models": [_offer(stage, *each) for each in run_setup.model_choices(stage).items()],
+        "usual": run_setup.choice_of(reviews[-1].run) if reviews else "",
         "kind": coding(stage),
         "sealed": stage.picks.filter(why="sealed", item__state="active").count(),
     }
@@ -79,7 +79,7 @@ def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 def _act(request: HttpRequest, stage: Stage, review: Review | None, cards: list[JSON]) -> None:
     if "finish" not in request.POST:
         sent = clean_form(request, RoundForm)
-        order = partial(cost_estimates.order_for, stage, sent["model"])
+        order = partial(run_setup.run_options, stage, sent["model"])
         if "score" not in request.POST:
             development.begin(stage, order, sent["size"])
         elif not development.score(stage, order):
@@ -100,7 +100,7 @@ def _act(request: HttpRequest, stage: Stage, review: Review | None, cards: list[
     messages.success(request, f"This is version {stage.protocol.version}.")
     with show_errors(request):
         development.score(
-            stage, partial(cost_estimates.order_for, stage, cost_estimates.choice_of(review.run))
+            stage, partial(run_setup.run_options, stage, run_setup.choice_of(review.run))
         )
 
 
@@ -139,8 +139,12 @@ def _why(said: StoredCodes, key: str) -> str:
 def _offer(stage: Stage, choice: str, label: str) -> JSON:
     """A model that cannot take the stage as it is, such as one with sounds, has the reason."""
     try:
-        order = cost_estimates.order_for(stage, choice, Run.Scope.SEALED)
-        return {"value": choice, "label": label, "estimate": cost_estimates.estimate(stage, order)}
+        order = run_setup.run_options(stage, choice, Run.Scope.SEALED)
+        return {
+            "value": choice,
+            "label": label,
+            "estimate": run_setup.estimate_cost(stage, order),
+        }
     except InputError as error:
         return {"value": choice, "label": label, "refusal": str(error)}
 

@@ -55,7 +55,9 @@ def _ask(request: HttpRequest, stage: Stage, why: str, number: int, suggest: boo
             messages.success(request, f"The sealed sample has {counted(size, 'item')}.")
         else:
             resting = sampling.resting_items(stage).values_list("pk", flat=True)
-            added = sampling.ask_for(stage, sampling.drawn(resting, number), Pick.Why.RANDOM)
+            added = sampling.ask_for(
+                stage, sampling.random_sample(resting, number), Pick.Why.RANDOM
+            )
             messages.success(request, f"People are asked for {counted(added, 'more item')}.")
 
 
@@ -83,7 +85,7 @@ def _suggestions(stage: Stage) -> JSON:
     task_type = coding(stage)
     queued = people_said(stage).filter(outdated__gt=0, item=OuterRef("item")).order_by()
     recodes = Coalesce(Subquery(queued.values("item").annotate(n=Count("pk")).values("n")), 0)
-    tasks = stage.round.tasks.filter(places__gt=0, item__in=sampling.open_items(stage))
+    tasks = stage.round.tasks.filter(places__gt=0, item__in=sampling.unsealed_items(stage))
     waiting = tasks.filter(places__gt=recodes).values("item")
     labels = suggestions(Judgement.objects.filter(round__stage=stage, item__in=waiting))
     latest = Judgement.objects.filter(

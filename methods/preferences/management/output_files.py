@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from annotation.design.item_files import read_items, sample_of
 from manyvoices.errors import listed, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import StageRecord
 from manyvoices.scoring.preferences.tables import ANNOTATOR, PROMPT, SIDES, read_preferences
@@ -39,7 +39,7 @@ def read_cast(
     cast, problems, strange = [], [], []
     scores = iter(votes.score.tolist())
     for row in table.rows:
-        rater, prompt, *sides = (restored(row.cells[x]).strip() for x in columns)
+        rater, prompt, *sides = (unescape_formula(row.cells[x]).strip() for x in columns)
         if sides[0] == sides[1]:  # It has no score among the votes.
             continue
         vote = Vote(sides[0], sides[1], next(scores), key := ids.get(prompt))

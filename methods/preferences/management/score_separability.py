@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from manyvoices.files.source import Source
-from manyvoices.files.writing import csv_rows, replacing
+from manyvoices.files.writers import atomic_write, csv_row_writer
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.preferences import separability_results
@@ -50,8 +50,8 @@ def score(
         deltas = {case: x.separability for case, x in cases.items()}
         results += separability_results.relation(deltas, rated, stamp, resampling)
     if options["out"]:
-        with replacing(options["out"]) as file:
-            write = csv_rows(file, COLUMNS)
+        with atomic_write(options["out"]) as file:
+            write = csv_row_writer(file, COLUMNS)
             for (key, pair), x in cases.items():
                 write([key, *pair, *x.own, x.cross, x.separability, steady.get((key, pair))])
     return results

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.report.sections import Finding, Section, Step
 from manyvoices.errors import InputError
-from manyvoices.files.media_types import kind_of
+from manyvoices.files.media_types import file_kind
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, JudgementRecord, StageRecord
 from manyvoices.results import Resampling, Result, mean_result
@@ -208,7 +208,7 @@ def _detail(
     key: str, field: Field, aligned: Mapping[Pair, SampleAlignment], votes: list[Vote]
 ) -> JSON:
     def shown(text: str, file: str) -> JSON:
-        return {kind_of(file): file} if file else {"text": text}
+        return {file_kind(file): file} if file else {"text": text}
 
     each, won = field.inputs[key], Counter[tuple[Pair, str]]()
     for vote in votes:

@@ -9,7 +9,7 @@ from annotation.tasktypes.material import MaterialTask
 from annotation.tasktypes.tabular import media_kind
 from manyvoices.errors import InputError, listed
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.records import ItemRecord
 from manyvoices.settings_schema import Settings
 from manyvoices.tables.reader import Row, Table, read_table
@@ -56,7 +56,7 @@ class OutputsTask(MaterialTask[OutputsSettings]):
             found["input_id"] = id_column
         names = {old: new for new, old in found.items()}
         rows = [
-            Row(x.place, {names.get(k, k): restored(v) for k, v in x.cells.items()})
+            Row(x.place, {names.get(k, k): unescape_formula(v) for k, v in x.cells.items()})
             for x in table.rows
         ]
         columns = [names.get(x, x) for x in table.columns]

@@ -9,7 +9,7 @@ from typing import Any
 from annotation.importers.readers.batch import MAX_ID, note_skipped
 from annotation.models import Item, Judgement, Round, Stage
 from annotation.stages.final_answers import final_answers
-from annotation.stages.items import Imported, active_items
+from annotation.stages.items import NewJudgement, active_items
 from manyvoices.errors import InputError, quoted
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.pyramids.ducview.file_names import copy_number, names_of
@@ -46,7 +46,7 @@ class Corpus:
         self._known: dict[tuple[str, str], Pyramid] = {}
         self.withdrawn: set[str] = set()
         # The next three hold what the files add.
-        self.built: list[Imported] = []
+        self.built: list[NewJudgement] = []
         self.changed_systems: set[str] = set()
         self.markings: list[Marking] = []
         # Where people are to build the pyramids, summaries of other documents are left out.
@@ -123,7 +123,7 @@ class Corpus:
                 )
             self._known[identity] = pyramid
             self.pyramids[key].append(pyramid)
-            self.built.append(Imported(key, pyramid.as_answer()))
+            self.built.append(NewJudgement(key, pyramid.as_answer()))
         return self._known[identity]
 
     def _add_ducview(self, file: DucFile, pattern: str) -> None:

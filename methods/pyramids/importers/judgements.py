@@ -9,7 +9,7 @@ from annotation.importers.annotators import AnnotatorName, find_annotators
 from annotation.importers.readers.batch import ImportBatch, ImportedJudgement
 from annotation.importers.readers.form_fit import OTHER_STAGE
 from annotation.models import Item, Judgement, Stage
-from annotation.stages.items import Imported
+from annotation.stages.items import NewJudgement
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
@@ -28,12 +28,12 @@ from projects.models import Annotator
 @dataclass
 class PlannedJudgements:
     items: dict[str, ItemRecord] = field(default_factory=dict)
-    judgements: list[Imported] = field(default_factory=list)
+    judgements: list[NewJudgement] = field(default_factory=list)
     people: dict[AnnotatorName, Annotator] = field(default_factory=dict)
 
     def add(self, item: ItemRecord, answer: Any, annotator: Annotator | None = None) -> None:
         self.items[item.key] = item
-        self.judgements.append(Imported(item.key, answer, annotator))
+        self.judgements.append(NewJudgement(item.key, answer, annotator))
 
 
 def new_markings(

@@ -8,7 +8,7 @@ from annotation.importers.readers.column_guesses import guess_roles
 from annotation.importers.readers.roles import LABEL_NAMES
 from manyvoices.errors import InputError, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writing import restored
+from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.pyramids.ducview.reader import DucFile, is_ducview, read_ducview, unzipped
 from manyvoices.scoring.pyramids.units import Unit
@@ -94,7 +94,7 @@ def _references(table: Table) -> dict[str, list[str]]:
     for row in documents.gather_references(table).rows:
         try:
             texts = documents.references_in(row.cells["references"])
-            if not (key := restored(row.cells["id"]).strip()) or not texts:
+            if not (key := unescape_formula(row.cells["id"]).strip()) or not texts:
                 raise InputError(f"has no {'reference' if key else 'document'}.")
             if found.setdefault(key, texts) != texts:
                 raise InputError("its document has other references above.")

@@ -18,11 +18,11 @@ from analysis.paper.prose import agreement, references, wording
 from annotation.crowd import exclusions
 from annotation.design.terms import TYPING_NOTICE
 from annotation.languages import Language
+from annotation.lead_actions import open_stage
 from annotation.models import Bonus, Judgement, Link, Payment
 from annotation.payments.payroll import payees
 from annotation.payments.rates import Rates
 from annotation.tasktypes import TASK_TYPES
-from annotation.workflow import rounds
 from manyvoices.registry import folder_of, installed_methods
 from tests.support.exports import document
 from tests.support.needs import lacking
@@ -180,7 +180,7 @@ def test_imported_and_model_made_labels_are_not_told_as_work_done_here(run, db, 
 def test_a_pilot_is_told_apart_from_a_main_round_that_has_not_begun(make_form, export):
     stage = make_form(opened=False, **TERMS)
     assert "no judgements in its main round" in paper(export(*QUICK))["methods.md"]
-    rounds.start_pilot(stage, 1, 1)
+    open_stage.start_pilot(stage, 1, 1)
     Person(stage).rate()
     methods = paper(export(*QUICK))["methods.md"]
     assert "A pilot (1 judgement of 1 item by 1 annotator)" in methods

@@ -6,7 +6,7 @@ import pytest
 
 from analysis.report import agreement
 from annotation.export_format.reader import ExportReader
-from annotation.lineage.snapshots import read_parts
+from annotation.lineage.snapshots import read_stages
 from annotation.studyfile import recipes
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import Folder
@@ -33,7 +33,7 @@ def test_a_recipe_comes_back_whole(simulated, export, run, recipe):
     out = export(*FEW)
     assert not document(out, "study.json")["masked"]
     release = ExportReader(Folder(export("--data-only", "--all-columns")))
-    assert timeless(release.parts()) == timeless(read_parts(Study.objects.get()))
+    assert timeless(release.parts()) == timeless(read_stages(Study.objects.get()))
     results = document(out, "results.json")["results"]
     assert run("report", "study", "--json", *FEW).json["results"] == results
     assert all("simulated" in x["signature"] for x in results)

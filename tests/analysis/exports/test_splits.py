@@ -5,7 +5,7 @@ from collections import defaultdict
 import pytest
 
 from analysis.exports.splits import GroupMember, Splitter
-from annotation.workflow import withdraw_items
+from annotation.lead_actions import withdraw_items
 from tests.support.exports import rows
 
 DATA = ("--data-only", "--splits", "40/30/30")

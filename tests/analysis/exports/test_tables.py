@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from analysis.exports.sinks import open_sinks
 from analysis.exports.writer_process import subprocess_sinks
 from manyvoices.files.json_records import cell_text
-from manyvoices.files.writing import neutralised
+from manyvoices.files.writers import escape_formula
 from tests.support import exports
 from tests.support.exports import contents
 from tests.support.studies import Person, let_leases_lapse
@@ -107,7 +107,7 @@ def test_any_text_is_read_back_by_the_libraries(tmp_path_factory, rows):
     assert [tuple(json.loads(x).values())[1:] for x in lines] == rows
     assert [
         (x["system"], x["item"], json.loads(x["output"])) for x in tables(folder, "outputs")[1]
-    ] == [(neutralised(cell_text(a)), neutralised(cell_text(b)), c) for a, b, c in rows]
+    ] == [(escape_formula(cell_text(a)), escape_formula(cell_text(b)), c) for a, b, c in rows]
 
 
 def test_a_second_process_writes_the_same_files(simulated, export, monkeypatch):

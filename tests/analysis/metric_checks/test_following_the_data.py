@@ -4,8 +4,8 @@ import pytest
 
 from analysis.models import MetricCheck
 from annotation.crowd import exclusions
+from annotation.lead_actions import withdraw_items
 from annotation.models import Exclusion, Judgement
-from annotation.workflow import withdraw_items
 from manyvoices.errors import InputError
 from projects.models import Job, Study
 from tests.analysis.metric_checks.test_page import PAGE, checked, opened, rated, send  # noqa: F401

@@ -6,11 +6,11 @@ import pytest
 
 from analysis.quality.final_labels import ANNOTATORS_LABELS
 from annotation.crowd import exclusions
+from annotation.lead_actions import withdraw_items
 from annotation.lineage import result_cache
 from annotation.models import Item, Judgement, Ruling
 from annotation.stages import lifecycle
 from annotation.stages.final_answers import final_answers
-from annotation.workflow import withdraw_items
 from tests.support.pages import colleague, do_jobs, unzipped
 from tests.support.studies import Person, annotator
 

@@ -7,6 +7,8 @@ from random import Random
 import pytest
 
 from annotation.crowd import adjudication, exclusions
+from annotation.lead_actions import withdraw_items
+from annotation.lead_actions.advance_stage import advance, is_behind, preview_update
 from annotation.lineage import snapshots
 from annotation.lineage.orphans import trace_soon
 from annotation.models import Item, Judgement
@@ -14,8 +16,6 @@ from annotation.simulation import simulate_study
 from annotation.stages import lifecycle
 from annotation.studyfile import recipes
 from annotation.tasktypes.capabilities import Upstream
-from annotation.workflow import withdraw_items
-from annotation.workflow.advance_stage import advance, is_behind, preview_update
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.embeddings import SPELLING

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from annotation.crowd import adjudication, exclusions
+from annotation.lead_actions import withdraw_items
+from annotation.lead_actions.system_outputs import remove_system
 from annotation.models import Exclusion, Item, Judgement, Stage
-from annotation.workflow import withdraw_items
-from annotation.workflow.system_outputs import remove_system
 from manyvoices.errors import InputError
 from tests.methods.pyramids.test_study import REFERENCES, build, judge, values
 from tests.support.exports import document, rewrite, rows

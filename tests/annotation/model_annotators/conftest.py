@@ -1,7 +1,7 @@
 import pytest
 
-from annotation.model_annotators import cost_estimates, runs
-from annotation.model_annotators.run_job import work
+from annotation.model_annotators import run_setup, runs
+from annotation.model_annotators.run_job import execute_run
 from manyvoices.progress import ProgressReporter
 from tests.support.chat import chat_server
 
@@ -19,10 +19,10 @@ def ask(db, chat):
     """Works on a new run of `chat`'s model, one request at a time unless told otherwise."""
 
     def ask(stage, concurrency=1, feedback=None, **options):
-        order = cost_estimates.order_for(
+        order = run_setup.run_options(
             stage, chat.connect(concurrency=concurrency), "all", **options
         )
-        work(run := runs.create(stage, order), feedback or ProgressReporter())
+        execute_run(run := runs.create(stage, order), feedback or ProgressReporter())
         run.refresh_from_db()
         return run
 

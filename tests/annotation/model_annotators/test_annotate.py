@@ -7,10 +7,10 @@ from itertools import cycle
 
 import pytest
 
-from annotation.model_annotators.cost_estimates import choice_of, choices, destination
+from annotation.lead_actions.advance_stage import is_behind
+from annotation.model_annotators.run_setup import choice_of, destination, model_choices
 from annotation.models import Judgement, Run, Stage, System
 from annotation.stages.progress import progress_of
-from annotation.workflow.advance_stage import is_behind
 from manyvoices.errors import InputError
 from tests.support.chat import user_text
 from tests.support.installation import eventually
@@ -141,7 +141,7 @@ def test_a_lead_starts_a_run_in_two_steps_and_follows_it(make_stage, lead, clien
     assert "operator sets up" in client.get("/studies/study/stages/answers/models/").text
     page = "/studies/study/stages/coding/models/"
     form = {"choice": chat.connect(), "scope": "all", "samples": 1, "suggests": "on"}
-    assert list(choices(stage)) == ["classifier", "mock/tiny"]
+    assert list(model_choices(stage)) == ["classifier", "mock/tiny"]
     assert "nothing leaves" in client.post(page, form | {"choice": "classifier"}).text
     assert "no such items" in client.post(page, form | {"scope": "sealed"}).text
 

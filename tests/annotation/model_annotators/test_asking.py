@@ -3,9 +3,9 @@ from contextlib import suppress
 
 import pytest
 
-from annotation.model_annotators import cost_estimates, runs, server_run
-from annotation.model_annotators.run_job import work
-from annotation.model_annotators.run_progress import standing_of
+from annotation.model_annotators import run_setup, runs, server_run
+from annotation.model_annotators.run_job import execute_run
+from annotation.model_annotators.run_progress import progress_of_run
 from annotation.models import Judgement, Reply, Run
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
@@ -17,7 +17,7 @@ TEA = {"answers": ["tea"]}
 
 def resumed(cap=None):
     runs.reopen(run := Run.objects.last(), cap)
-    work(run, ProgressReporter())
+    execute_run(run, ProgressReporter())
     return Run.objects.last()
 
 
@@ -33,13 +33,13 @@ def test_each_sample_is_a_request_and_only_a_valid_reply_is_a_label(make_stage, 
     run = ask(stage := make_stage(), samples=6)
     assert (run.state, run.requests) == ("done", 6)
     assert all("n" not in x and x["temperature"] == 1 and x["max_tokens"] for x in chat.requests)
-    assert standing_of(run).failures == {"Cut off": 1, "Empty": 1, "Invalid": 1, "Not JSON": 1}
+    assert progress_of_run(run).failures == {"Cut off": 1, "Empty": 1, "Invalid": 1, "Not JSON": 1}
     labels = list(Judgement.objects.order_by("pk").values_list("repeat", "answer"))
     assert labels == [(0, TEA), (1, {"answers": ["pasta"]})]
 
-    order = cost_estimates.order_for(stage, "mock/tiny", "all", samples=7)
-    assert cost_estimates.estimate(stage, order).requests == 1
-    again = standing_of(ask(stage, samples=7))
+    order = run_setup.run_options(stage, "mock/tiny", "all", samples=7)
+    assert run_setup.estimate_cost(stage, order).requests == 1
+    again = progress_of_run(ask(stage, samples=7))
     assert (again.reused, again.labels, again.failed, len(chat.requests)) == (6, 3, 4, 7)
     assert ask(stage, samples=2, temperature=0.5).requests == 2
 
@@ -87,7 +87,7 @@ def test_what_got_no_reply_is_asked_again_on_resuming(make_stage, chat, ask):
 def test_a_request_that_was_turned_down_is_a_failure_that_a_new_run_repeats(make_stage, chat, ask):
     chat.faults = [Fault(400, body={"error": "The context is too short"})]
     run = ask(stage := make_stage(2))
-    assert (run.state, standing_of(run).failures) == ("done", {"Rejected": 1})
+    assert (run.state, progress_of_run(run).failures) == ("done", {"Rejected": 1})
     assert (ask(stage).requests, len(chat.requests)) == (1, 3)
 
 
@@ -111,7 +111,7 @@ def test_a_hopeless_run_stops_early_with_the_cause(make_stage, chat, ask, fault,
 def test_so_many_requests_are_open_at_once_and_no_more(make_stage, chat, ask):
     together = threading.Barrier(3, timeout=60)
     chat.reply = lambda body: (together.wait(), TEA)[1]
-    assert standing_of(ask(make_stage(4), concurrency=3, samples=3)).labels == 12
+    assert progress_of_run(ask(make_stage(4), concurrency=3, samples=3)).labels == 12
     assert chat.most_at_once == 3
 
 
@@ -156,7 +156,7 @@ def test_a_stop_ends_a_long_wait_for_a_retry(make_stage, chat, ask, monkeypatch)
 
 
 def test_a_reply_is_never_saved_without_its_label(make_stage, ask, monkeypatch):
-    monkeypatch.setattr(runs, "store", None)
+    monkeypatch.setattr(runs, "store_labels", None)
     with pytest.raises(TypeError):
         ask(make_stage())
     assert (Reply.objects.count(), Run.objects.get().state) == (0, "stopped")

@@ -6,9 +6,9 @@ import pytest
 
 from annotation.crowd import exclusions, links
 from annotation.erasure.erase_person import erase
+from annotation.lead_actions import open_stage
 from annotation.models import Bonus, Payment
 from annotation.stages import lifecycle
-from annotation.workflow import rounds
 from tests.support.pages import HOSTILE, colleague
 from tests.support.paid import PAY, Participant, click, enrolment, give, log, said, work
 from tests.support.studies import Person
@@ -227,8 +227,8 @@ def test_the_end_of_a_pilot_does_not_complete_somebody_who_failed_checks(
 ):
     write("k.csv", "id,use,text,gold\nk,attention,Choose 2,2\n")
     stage = make_form(3, opened=False, known="k.csv", attention_rate=1, stop_after_failed=1)
-    rounds.start_pilot(stage, 3, 1)
+    open_stage.start_pilot(stage, 3, 1)
     assert (person := Person(stage, "a")).rate()[1]["outcome"] == "failed_checks"
-    rounds.open_to_all(stage)
+    open_stage.open_to_all(stage)
     assert not client.get("/studies/study/stages/form/pay/").context["rates"].completed
     assert person.post()["outcome"] == "failed_checks"

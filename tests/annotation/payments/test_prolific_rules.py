@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation.crowd import pool
 from annotation.models import Bonus, Listing, Payment
-from annotation.stages.terms import set_terms
+from annotation.stages.terms_changes import set_terms
 from projects.prolific.description import description_html
 from tests.support.paid import Participant, give, log, said
 from tests.support.prolific import SCREEN_OUT

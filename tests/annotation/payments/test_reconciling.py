@@ -5,7 +5,7 @@ import pytest
 from annotation.crowd import rewards
 from annotation.models import Bonus, Payment
 from annotation.payments.prolific.reconciliation import reconcile
-from annotation.stages.terms import set_terms
+from annotation.stages.terms_changes import set_terms
 from projects.prolific.client import ProlificClient
 from tests.support.paid import PAY, Participant, click, give, said, work
 from tests.support.prolific_page import DRAFT, Desk

@@ -11,9 +11,9 @@ from django.db.models import F
 from analysis.exports.stage_totals import stage_facts
 from annotation.crowd import links
 from annotation.design.platforms import LinkOptions
+from annotation.lead_actions import open_stage
 from annotation.models import Lease, Reward
 from annotation.stages import lifecycle
-from annotation.workflow import rounds
 from tests.support.paid import PAY, Participant, click, enrolment, give, said, work
 from tests.support.studies import Person
 
@@ -189,10 +189,10 @@ def test_a_finisher_does_not_get_the_next_batchs_code(batches, client, same_link
 def test_the_end_of_a_pilot_earns_one_reward_and_not_the_next_batchs(make_form):
     stage = make_form(3, opened=False, per_annotator=3, links=["prolific"])
     link = stage.links.get(kind="platform")
-    rounds.start_pilot(stage, 3, 2)
+    open_stage.start_pilot(stage, 3, 2)
     worker, leaver = Participant(link, "a", "s1"), Participant(link, "b", "s2")
     worker.give(score=1), leaver.give(score=1), leaver.post(stop=True)
-    rounds.open_to_all(stage)
+    open_stage.open_to_all(stage)
     assert (worker.post()["completed"], leaver.post()["completed"]) == (True, False)
     assert come_to(link, worker, SESSION_ID="s3").post()["reason"] == "took_part"
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from manyvoices.errors import InputError
 from manyvoices.files.json_records import read_records
 from manyvoices.files.source import Source
-from manyvoices.files.writing import json_line, neutralised, replacing, restored
+from manyvoices.files.writers import atomic_write, escape_formula, json_line, unescape_formula
 from manyvoices.tables.reader import is_table_name, read_table
 
 CLEAN = 'id,text\n007,NA\n7,"Grüße, café"\nx,0\n'
@@ -175,12 +175,12 @@ def test_what_is_ambiguous_or_no_number_is_refused(text):
 
 @pytest.mark.parametrize("formula", ["=1+1", "+SUM(A1)", "-x", "@a", " =1", "\tx"])
 def test_a_formula_is_written_as_text_and_read_back(formula):
-    assert neutralised(formula) == f"'{formula}"
-    assert restored(neutralised(formula)) == formula
+    assert escape_formula(formula) == f"'{formula}"
+    assert unescape_formula(escape_formula(formula)) == formula
 
 
 def test_numbers_and_plain_text_are_written_as_they_are():
-    assert [neutralised(cell) for cell in ("-3.5", "tea", -1)] == ["-3.5", "tea", -1]
+    assert [escape_formula(cell) for cell in ("-3.5", "tea", -1)] == ["-3.5", "tea", -1]
 
 
 def test_a_json_line_is_one_line_for_every_reader():
@@ -189,6 +189,6 @@ def test_a_json_line_is_one_line_for_every_reader():
 
 def test_an_interrupted_write_leaves_the_earlier_file(write):
     path = write("out.txt", "earlier")
-    with pytest.raises(ZeroDivisionError), replacing(path) as file:
+    with pytest.raises(ZeroDivisionError), atomic_write(path) as file:
         file.write(f"half {1 / 0}")
     assert [each.read_text("utf-8") for each in path.parent.iterdir()] == ["earlier"]

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from annotation.model_annotators import cost_estimates, runs
-from annotation.model_annotators.run_job import work
+from annotation.model_annotators import run_setup, runs
+from annotation.model_annotators.run_job import execute_run
 from annotation.models import Stage
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
@@ -97,8 +97,8 @@ def test_a_round_from_the_page_hides_the_question_and_the_ids(twins, run, lead, 
     got = [answer(stage, str(n), **{"c1": "n", "c2": "y"} if n % 2 else {}) for n in range(5)]
     asked = []
     with chat_server(lambda body: asked.append(body) or {"fits": "Yes"}) as server:
-        labelled = runs.create(stage, cost_estimates.order_for(stage, server.connect(), "all"))
-        work(labelled, ProgressReporter())
+        labelled = runs.create(stage, run_setup.run_options(stage, server.connect(), "all"))
+        execute_run(labelled, ProgressReporter())
     for sent in (*got, json.dumps(asked)):
         assert "a1" in sent
         assert not [x for x in ("Secret", "keya", "paira") if x in sent]

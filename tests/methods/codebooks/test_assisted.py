@@ -9,10 +9,10 @@ import pytest
 from django.db.models import F
 
 from annotation.erasure.erase_person import erase
+from annotation.lead_actions.open_stage import start_pilot
 from annotation.lineage.snapshots import thaw
 from annotation.models import Lease, Snapshot
 from annotation.stages import sampling
-from annotation.workflow.rounds import start_pilot
 from tests.support.coding import change, code_all, label_all, right
 from tests.support.pages import do_jobs
 from tests.support.studies import Person, annotator
@@ -51,7 +51,7 @@ def test_the_sample_stays_random_when_the_corpus_grows(make_coding, run, write):
     assert (len(grown), stage.resting) == (5, 195)
     assert grown != early
     stage.picks.all().delete()
-    sampling.settle(stage)
+    sampling.update_picks(stage)
     assert sealed(stage) == grown
 
 

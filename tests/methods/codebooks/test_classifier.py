@@ -6,7 +6,7 @@ import pytest
 
 from annotation.crowd.adjudication import set_final_answer
 from annotation.model_annotators import runs
-from annotation.model_annotators.run_job import work
+from annotation.model_annotators.run_job import execute_run
 from annotation.models import Judgement, Pick, Review, Run, Stage, Vector
 from annotation.simulation import has_real_judgements, simulate_study
 from annotation.stages import lifecycle, sampling
@@ -53,7 +53,7 @@ def labels(run):
 
 def classify(stage, feedback=None, **order):
     run = runs.create(stage, runs.RunOptions(**{"settings": BY_SPELLING} | order))
-    work(run, feedback or ProgressReporter())
+    execute_run(run, feedback or ProgressReporter())
     return run
 
 
@@ -94,7 +94,7 @@ def test_it_starts_from_the_codebook_alone_even_with_one_code(make):
 
 def test_it_never_learns_from_sealed_items_or_models_or_what_does_not_count(make):
     stage = make(sealed=6)
-    sealed, others = list(sampling.sealed_items(stage)), list(sampling.open_items(stage))
+    sealed, others = list(sampling.sealed_items(stage)), list(sampling.unsealed_items(stage))
     code(stage, others[:12])
     before = labels(first := classify(stage))
 
@@ -179,10 +179,10 @@ def test_a_stopped_run_goes_on_with_the_same_classifier_and_stored_vectors(make,
     runs.reopen(run)
     embedder, toy = Embedder("another", SPELLING), embedder
     with pytest.raises(InputError, match="began with the embedding model toy"):
-        work(run, ProgressReporter())
+        execute_run(run, ProgressReporter())
     runs.reopen(run)
     embedder = toy
-    work(run, ProgressReporter())
+    execute_run(run, ProgressReporter())
     assert (labels(run), run.round.judgements.count()) == (whole, len(TEXTS))
     assert sorted(x for x in seen if x not in SUBJECTS) == sorted(TEXTS.values())
 

@@ -44,7 +44,7 @@ def begin(live, visit, write):
         set_language(stage.study, language, {})
         if suggested:
             run = runs.create(stage, runs.RunOptions(suggests=True))
-            runs.store(run, [(item.pk, 0, suggested) for item in stage.items.all()])
+            runs.store_labels(run, [(item.pk, 0, suggested) for item in stage.items.all()])
         page = visit(live.url + join_path(stage), phone=phone)
         expect(page.locator(".tree")).to_be_visible()
         return page

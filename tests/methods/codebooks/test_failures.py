@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from annotation.model_annotators import cost_estimates, runs
-from annotation.model_annotators.run_job import work
+from annotation.model_annotators import run_setup, runs
+from annotation.model_annotators.run_job import execute_run
 from annotation.models import Run
 from annotation.stages import sampling
 from benchmarks.prevalence import FAILURES, TRUTH, with_failures
@@ -56,12 +56,14 @@ def test_failures_after_the_sample_was_labelled_are_not_no_code(make_coding, run
 
     with chat_server(reply) as server:
         choice = server.connect()
-        work(
-            runs.create(stage, cost_estimates.order_for(stage, choice, "sealed")),
+        execute_run(
+            runs.create(stage, run_setup.run_options(stage, choice, "sealed")),
             ProgressReporter(),
         )
         failing = True
-        work(runs.create(stage, cost_estimates.order_for(stage, choice, "all")), ProgressReporter())
+        execute_run(
+            runs.create(stage, run_setup.run_options(stage, choice, "all")), ProgressReporter()
+        )
     failed = stage.runs.last().replies.exclude(failure="").count()
     found = run("report", "study", "--json")
     travel, alone = (found.result(x, "travel") for x in ("prevalence", "prevalence_uncorrected"))

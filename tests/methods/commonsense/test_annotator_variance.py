@@ -89,7 +89,7 @@ def test_a_study_knows_who_answered_and_who_matched(db, run, tmp_path):
     (folder / "study.yaml").write_text(text, "utf-8")
     run("load", folder / "study.yaml", "--open")
     run("simulate", "commonsense")
-    parts = snapshots.read_parts(Study.objects.get(), first_type="collect")
+    parts = snapshots.read_stages(Study.objects.get(), first_type="collect")
     asked, _, matcher = chain_material(
         [Step(x.record, x.drawn_from) for x in parts], ProgressReporter()
     )

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from annotation.models import Stage
-from annotation.stages.terms import make_known
+from annotation.stages.known_item_changes import copy_as_known_item
 from projects.studies import set_language
 from tests.support.studies import Person
 
@@ -29,6 +29,6 @@ def test_the_right_answer_is_told_in_the_studys_language(db, run, write, variabl
     run("load", write("s.yaml", json.dumps({"study": "study", "stages": stages})), "--open")
     stage = Stage.objects.get()
     set_language(stage.study, "es", {})
-    make_known(stage.items.get(), "practice", [variable], {"text": right}, "")
+    copy_as_known_item(stage.items.get(), "practice", [variable], {"text": right}, "")
     html = Person(stage, "learner").give(text=SOURCE if right == RIGHT else "No.")["html"]
     assert re.findall(r'(?:<bdi>|<p class="quiet">)([^<]+)', html) == told

@@ -7,8 +7,8 @@ import pytest
 
 from annotation.crowd.exclusions import exclude_annotator
 from annotation.erasure.erase_person import erase
-from annotation.model_annotators import cost_estimates, runs
-from annotation.model_annotators.run_job import work
+from annotation.model_annotators import run_setup, runs
+from annotation.model_annotators.run_job import execute_run
 from annotation.models import Stage
 from annotation.stages.items import active_items
 from manyvoices.errors import InputError
@@ -163,8 +163,8 @@ def test_a_model_judges_both_orders_and_stays_out_of_the_ranking(
 
     vote(stage := make(), "ann")
     with chat_server(reply) as server:
-        own = runs.create(stage, cost_estimates.order_for(stage, server.connect(), "all"))
-        work(own, ProgressReporter())
+        own = runs.create(stage, run_setup.run_options(stage, server.connect(), "all"))
+        execute_run(own, ProgressReporter())
     assert len(server.requests) == 36
     assert not any(x in json.dumps(server.requests) for x in STARS)
     found, name = report(run), own.annotator.pseudonym

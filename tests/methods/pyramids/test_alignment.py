@@ -6,9 +6,9 @@ import pytest
 from django.test import Client
 
 from analysis.stored_results.reports import latest_report
+from annotation.lead_actions import withdraw_items
 from annotation.lineage.result_files import write_result
 from annotation.models import Item
-from annotation.workflow import withdraw_items
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.pyramids import alignment
 from manyvoices.scoring.pyramids.alignment import Marked, TokenLink

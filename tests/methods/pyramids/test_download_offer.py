@@ -3,8 +3,8 @@
 import pytest
 
 from annotation.crowd import exclusions
+from annotation.lead_actions import open_stage
 from annotation.models import Stage
-from annotation.workflow import rounds
 from tests.support.studies import Person, annotator
 
 PART = {"start": 0, "end": 4, "text": "Rain"}
@@ -23,7 +23,7 @@ def offered_and_status(client):
 
 def test_they_are_not_offered_for_a_pilot(stage, client, run):
     Stage.objects.update(state=Stage.State.DRAFT)
-    rounds.start_pilot(Stage.objects.get(pk=stage.pk), 1, 1)
+    open_stage.start_pilot(Stage.objects.get(pk=stage.pk), 1, 1)
     Person(stage, "builder").give(units=[UNIT])
     run("report", "study")
     assert offered_and_status(client) == (False, 404)

@@ -7,10 +7,10 @@ import pytest
 
 from annotation.crowd import exclusions
 from annotation.crowd.adjudication import set_final_answer
+from annotation.lead_actions.open_stage import start_pilot
+from annotation.lead_actions.withdraw_items import withdraw
 from annotation.models import Item, Judgement, Stage, System
 from annotation.stages.lifecycle import set_per_item, set_state
-from annotation.workflow.rounds import start_pilot
-from annotation.workflow.withdraw_items import withdraw
 from manyvoices.errors import InputError
 from projects.models import Annotator, Study
 from tests.support.ducview import TEXT, UNITS, pan, pyr

@@ -5,7 +5,7 @@ import re
 
 from annotation.languages import Language
 from annotation.models import Judgement, Stage
-from annotation.stages.terms import make_known
+from annotation.stages.known_item_changes import copy_as_known_item
 from projects.studies import set_language
 from tests.support.studies import Person
 
@@ -25,7 +25,9 @@ def taught(key, right, wrong):
     stage = Stage.objects.get(key=key)
     Person(stage, "expert").give(**right)
     first = Judgement.objects.get(round__stage=stage)
-    make_known(stage.items.get(), "practice", list(stage.task_type.variables()), first.answer, "")
+    copy_as_known_item(
+        stage.items.get(), "practice", list(stage.task_type.variables()), first.answer, ""
+    )
     html = Person(stage, "learner").give(**wrong)["html"]
     return re.findall(r'(?:<bdi>|<p class="quiet">)([^<]+)', html)
 

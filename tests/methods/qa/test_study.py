@@ -7,9 +7,9 @@ import pytest
 from annotation.crowd.adjudication import set_final_answer
 from annotation.crowd.exclusions import exclude_annotator
 from annotation.erasure.erase_person import erase
+from annotation.lead_actions.advance_stage import is_behind
 from annotation.models import Item, Judgement, Stage
 from annotation.tasktypes.prompting import located
-from annotation.workflow.advance_stage import is_behind
 from manyvoices.errors import InputError
 from tests.support.chat import chat_server, user_text
 from tests.support.pages import do_jobs

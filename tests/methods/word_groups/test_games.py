@@ -7,8 +7,8 @@ from itertools import islice
 import pytest
 
 from annotation.design.item_files import read_items
-from annotation.model_annotators import cost_estimates, runs
-from annotation.model_annotators.run_job import work
+from annotation.model_annotators import run_setup, runs
+from annotation.model_annotators.run_job import execute_run
 from annotation.models import Stage
 from annotation.stages.items import active_items
 from annotation.tasktypes.base import InvalidAnswer
@@ -157,8 +157,8 @@ def test_people_and_a_model_are_scored_apart_on_the_pages_and_for_a_paper(
         return {"groups": [{"name": "?", "words": words[n::2]} for n in (0, 1)]}
 
     with chat_server(reply) as server:
-        work(
-            own := runs.create(stage, cost_estimates.order_for(stage, server.connect(), "all")),
+        execute_run(
+            own := runs.create(stage, run_setup.run_options(stage, server.connect(), "all")),
             ProgressReporter(),
         )
     assert not any(x in json.dumps(server.requests) for x in ("Secret", "-tag"))

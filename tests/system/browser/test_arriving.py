@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from annotation.crowd import links, pool
 from annotation.design.platforms import OUTCOMES
 from annotation.models import Consent, Enrolment, Judgement, Lease, Remark, Visit
-from annotation.stages.terms import set_terms
+from annotation.stages.terms_changes import set_terms
 from projects.models import Annotator, Identity
 from tests.support.browsing import check, press
 

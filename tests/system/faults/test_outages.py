@@ -12,8 +12,8 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from analysis.exports.writer_process import subprocess_sinks
-from annotation.model_annotators import cost_estimates, runs
-from annotation.model_annotators.run_job import work
+from annotation.model_annotators import run_setup, runs
+from annotation.model_annotators.run_job import execute_run
 from manyvoices.progress import ProgressReporter
 from projects.database.outages import LockLost, Outage, find_outage
 from projects.database.transactions import named_lock, write_transaction
@@ -122,10 +122,10 @@ def test_a_model_run_is_not_stopped_by_an_outage(make_stage):
     feedback.progress = no_room
     with chat_server(lambda body: {"answers": ["tea"]}) as server:
         stage = make_stage(2)
-        run = runs.create(stage, cost_estimates.order_for(stage, server.connect(), "all"))
+        run = runs.create(stage, run_setup.run_options(stage, server.connect(), "all"))
         with pytest.raises(OSError, match="No space"):
-            work(run, feedback)
-        work(run, ProgressReporter())
+            execute_run(run, feedback)
+        execute_run(run, ProgressReporter())
     run.refresh_from_db()
     assert run.state == "done"
 

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 
 from annotation.crowd import exclusions
+from annotation.lead_actions import withdraw_items
 from annotation.models import Exclusion, Judgement, Lease, Stage, Task
 from annotation.stages import lifecycle
-from annotation.workflow import withdraw_items
 from tests.support import damage
 from tests.support.studies import Person, annotator, let_leases_lapse
 

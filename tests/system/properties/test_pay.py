@@ -16,7 +16,7 @@ from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.prose import crowd
 from annotation.crowd import links
 from annotation.models import Enrolment, Link
-from annotation.stages.terms import set_terms
+from annotation.stages.terms_changes import set_terms
 from projects.models import Annotator
 from tests.support.exports import document
 from tests.support.studies import Person

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from manyvoices.files.source import Source
-from manyvoices.files.writing import json_line, replacing
+from manyvoices.files.writers import atomic_write, json_line
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.commonsense.model_choice import suited_matcher
 from manyvoices.scoring.commonsense.protoqa import read_reference, reference_record
@@ -28,6 +28,6 @@ class Command(FileCommand):
             for done, question in enumerate(questions):
                 feedback.progress("Clustering answers", done, len(questions))
                 lines.append(json_line(reference_record(question, automatic.cluster(question))))
-        with replacing(options["out"]) as file:
+        with atomic_write(options["out"]) as file:
             file.writelines(lines)
         self.stderr.write(f"Wrote {counted(len(lines), 'question')} to {options['out']}.", str)

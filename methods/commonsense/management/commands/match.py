@@ -5,7 +5,7 @@ from typing import Any
 from manyvoices.errors import listed
 from manyvoices.files.json_records import cell_text
 from manyvoices.files.source import Source
-from manyvoices.files.writing import csv_rows, replacing
+from manyvoices.files.writers import atomic_write, csv_row_writer
 from manyvoices.scoring.commonsense.matching import METHODS
 from manyvoices.scoring.commonsense.model_choice import suited_matcher
 from manyvoices.scoring.commonsense.predictions import read_predictions
@@ -51,8 +51,8 @@ class Command(FileCommand):
                 feedback.note(f"Left out for lack of clusters: {listed(sorted(unknown))}.")
 
         width = 4 if list(systems) == [source.stem] else 5
-        with replacing(options["out"]) as file:
-            write = csv_rows(file, ("item", "answer", "count", "cluster", "system")[:width])
+        with atomic_write(options["out"]) as file:
+            write = csv_row_writer(file, ("item", "answer", "count", "cluster", "system")[:width])
             for row in rows:
                 write(row[:width])
         self.stderr.write(f"Wrote {counted(len(rows), 'row')} to {options['out']}.", str)

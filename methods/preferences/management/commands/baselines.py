@@ -6,7 +6,7 @@ from typing import Any
 from analysis.management.base import finite
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
-from manyvoices.files.writing import write_csv
+from manyvoices.files.writers import write_csv
 from manyvoices.text.embeddings import load_embedder
 from manyvoices.text.strings import counted
 from methods.preferences.management.options import add_similarity_options

@@ -4,7 +4,7 @@ from django.db.models import F
 
 from annotation.lineage.orphans import trace_soon
 from annotation.models import Item, Task
-from annotation.stages.items import active_items, recount
+from annotation.stages.items import active_items, recount_items
 from manyvoices.errors import InputError, quoted
 from projects import audit
 from projects.database.transactions import write_transaction
@@ -29,7 +29,7 @@ def restore(item: Item) -> None:
 def _move(item: Item, before: str, after: str, reason: str, places: int) -> None:
     if Item.objects.filter(pk=item.pk, state=before).update(state=after, reason=reason):
         item.tasks.update(places=F("places") + places)
-        recount(item.stage)
+        recount_items(item.stage)
         verb = "Restored" if after == Item.State.ACTIVE else "Withdrew"
         audit.record(item.stage.study_id, f"{verb} the item {quoted(item.key)}. {reason}".strip())
     item.refresh_from_db(fields=["state", "reason"])

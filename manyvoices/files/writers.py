@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
+def atomic_write(path: Path) -> Iterator[TextIO]:
     """A UTF-8 file that takes the place of `path` only once it is complete."""
     try:
         if path.exists() and not path.is_file():  # Such as /dev/stdout, which must stay.
@@ -42,12 +42,12 @@ def json_line(value: object) -> str:
     return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
 
 
-def csv_rows(file: TextIO, columns: Sequence[str]) -> Callable[[Iterable[object]], None]:
+def csv_row_writer(file: TextIO, columns: Sequence[str]) -> Callable[[Iterable[object]], None]:
     """Writes the header, and returns the function that writes a row."""
     writer = csv.writer(file)
 
     def write(row: Iterable[object]) -> None:
-        writer.writerow(map(neutralised, row))
+        writer.writerow(map(escape_formula, row))
 
     write(columns)
     return write
@@ -55,23 +55,23 @@ def csv_rows(file: TextIO, columns: Sequence[str]) -> Callable[[Iterable[object]
 
 def write_rows(file: TextIO, rows: Iterator[Sequence[Any]]) -> None:
     """The first row is the header."""
-    write = csv_rows(file, next(rows))
+    write = csv_row_writer(file, next(rows))
     for row in rows:
         write(row)
 
 
 def write_csv(path: Path, rows: Iterator[Sequence[Any]]) -> None:
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         write_rows(file, rows)
 
 
-def neutralised(cell: object) -> object:
+def escape_formula(cell: object) -> object:
     """Puts an apostrophe before text that a spreadsheet would run as a formula."""
     if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
         return f"'{cell}"
     return cell
 
 
-def restored(cell: str) -> str:
-    """Undoes `neutralised`."""
-    return cell[1:] if cell.startswith("'") and neutralised(cell[1:]) == cell else cell
+def unescape_formula(cell: str) -> str:
+    """Undoes `escape_formula`."""
+    return cell[1:] if cell.startswith("'") and escape_formula(cell[1:]) == cell else cell

@@ -28,7 +28,7 @@ def start_pilot(stage: Stage, items: int, per_item: int) -> None:
     unasked = stage.round.tasks.filter(places__lt=-Task.UNASKED // 2).values("item")
     ids = list(active_items(stage).exclude(pk__in=unasked).values_list("pk", flat=True))
     if stage.takes_suggestions:  # What a pilot teaches must not come from the sealed sample.
-        ids = list(sampling.open_items(stage).values_list("pk", flat=True)) or ids
+        ids = list(sampling.unsealed_items(stage).values_list("pk", flat=True)) or ids
     with write_transaction():
         lifecycle.lock(stage)
         if not may_pilot(stage):

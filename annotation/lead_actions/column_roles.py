@@ -106,7 +106,7 @@ class ColumnRoles:
     def count_known(self, stored: StoredItems, roles: Mapping[str, str]) -> int:
         """How many rows have the text of an item, when the columns play these roles."""
         try:
-            return len(stored.match(self.cast(roles)[0], ID in roles.values()))
+            return len(stored.match(self.apply(roles)[0], ID in roles.values()))
         except InputError:
             return 0
 
@@ -120,7 +120,7 @@ class ColumnRoles:
         if set(roles.values()) <= {ID, PRIVATE}:
             raise InputError("annotators would see nothing. Choose a column to show.")
 
-    def cast(self, roles: Mapping[str, str]) -> tuple[Table, TaskType]:
+    def apply(self, roles: Mapping[str, str]) -> tuple[Table, TaskType]:
         """The table under the names that the type reads, and the type set to show it.
 
         With no column for the id, rows are numbered.

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from django.http import FileResponse
 
-from annotation.lineage.snapshots import read_parts
+from annotation.lineage.snapshots import read_stages
 from annotation.privacy.viewers import already_masked, viewer_mask
 from manyvoices.records import StudyStage
 from projects.database.transactions import read_transaction
@@ -16,7 +16,7 @@ from projects.models import Study
 
 def visible_stages(study: Study, first_type: str) -> list[StudyStage]:
     with read_transaction():
-        parts = read_parts(study, first_type=first_type)
+        parts = read_stages(study, first_type=first_type)
     if (mask := viewer_mask()) is None:
         return parts
     return [

@@ -15,17 +15,17 @@ from projects.model_servers.servers import find_server
 from projects.models import ModelServer
 from projects.network_addresses import is_loopback, is_public
 
-MOST_SAMPLES = 1000
-MOST_TOKENS = 1_000_000
-MOST_REQUESTS = 10**12
+MAX_SAMPLES = 1000
+MAX_TOKENS = 1_000_000
+MAX_REQUESTS = 10**12
 # For the estimate: the items that it reads, and what text and pictures come to.
-MEASURED = 50
-CHARACTERS_A_TOKEN = 4
-TOKENS_A_PICTURE = 800
+MEASURED_ITEMS = 50
+CHARACTERS_PER_TOKEN = 4
+TOKENS_PER_PICTURE = 800
 
 
 @dataclass(frozen=True)
-class Estimate:
+class CostEstimate:
     items: int
     # Without retries, and without those that earlier runs have paid for.
     requests: int
@@ -38,7 +38,7 @@ class Estimate:
     prompt: list[JSON] = field(default_factory=list)
 
 
-def choices(stage: Stage) -> dict[str, str]:
+def model_choices(stage: Stage) -> dict[str, str]:
     """The label of each model, by its value in a form."""
     found = {CLASSIFIER: "The built-in classifier"} if stage.type in CLASSIFIERS else {}
     servers = ModelServer.objects.all() if stage.takes_models else ()
@@ -55,7 +55,7 @@ def scopes(stage: Stage) -> list[Run.Scope]:
     return [Scope.ALL, Scope.WAITING, Scope.SEALED] if sampled else [Scope.ALL]
 
 
-def order_for(
+def run_options(
     stage: Stage,
     choice: str,
     scope: str,
@@ -68,7 +68,7 @@ def order_for(
     suggests: bool = False,
 ) -> RunOptions:
     """None stands for the default. The classifier ignores what is for a server's model."""
-    if choice not in (offered := choices(stage)):
+    if choice not in (offered := model_choices(stage)):
         hint = suggestion(choice, offered)
         raise InputError(f"{quoted(choice)} is no model that can take {stage.key!r}. {hint}")
     if scope not in (*scopes(stage), Scope.CHOSEN):
@@ -88,7 +88,7 @@ def order_for(
     order = replace(
         order, model=model, server=find_server(name), samples=samples, settings=settings
     )
-    return replace(order, cap=cap_for(estimate(stage, order).requests) if cap is None else cap)
+    return replace(order, cap=cap_for(estimate_cost(stage, order).requests) if cap is None else cap)
 
 
 def cap_for(requests: int) -> int:
@@ -96,21 +96,23 @@ def cap_for(requests: int) -> int:
     return requests + requests // 10 + 10
 
 
-def estimate(stage: Stage, order: RunOptions) -> Estimate:
+def estimate_cost(stage: Stage, order: RunOptions) -> CostEstimate:
     count = (items := items_for(stage, order)).count()
     if order.server is None:
-        return Estimate(count, 0, 0, "The classifier runs here, so nothing leaves this server.")
+        return CostEstimate(count, 0, 0, "The classifier runs here, so nothing leaves this server.")
     brief = brief_for(stage, stage.protocol)
     composer = RequestBuilder(
         stage, stage.protocol, brief, order.server, order.model, order.settings
     )
-    prompts = [composer.request(item, 0).prompt for item in items[:MEASURED]] or [[]]
+    prompts = [composer.request(item, 0).prompt for item in items[:MEASURED_ITEMS]] or [[]]
     each = fmean(_tokens([{"text": brief["system"]}, *prompt]) for prompt in prompts)
-    paid = Reply.objects.filter(run__in=_alike(stage, order, composer), sample__lt=order.samples)
+    paid = Reply.objects.filter(
+        run__in=_equivalent_runs(stage, order, composer), sample__lt=order.samples
+    )
     reused = paid.filter(item__in=items).exclude(digest="").values("item", "sample").distinct()
     requests = count * order.samples - (free := reused.count())
     where, tokens = destination(order.server.url), int(float(f"{requests * each:.2g}"))
-    return Estimate(count, requests, tokens, where, free, brief["system"], prompts[0])
+    return CostEstimate(count, requests, tokens, where, free, brief["system"], prompts[0])
 
 
 def destination(address: str) -> str:
@@ -127,11 +129,11 @@ def destination(address: str) -> str:
 
 def _tokens(parts: Sequence[JSON]) -> float:
     return sum(
-        len(x["text"]) / CHARACTERS_A_TOKEN if "text" in x else TOKENS_A_PICTURE for x in parts
+        len(x["text"]) / CHARACTERS_PER_TOKEN if "text" in x else TOKENS_PER_PICTURE for x in parts
     )
 
 
-def _alike(stage: Stage, order: RunOptions, composer: RequestBuilder) -> list[int]:
+def _equivalent_runs(stage: Stage, order: RunOptions, composer: RequestBuilder) -> list[int]:
     """The earlier runs that asked the same, as far as one reply of each tells."""
     runs = stage.runs.filter(model=order.model).values_list("pk", flat=True)
     replies = Reply.objects.exclude(digest="").select_related("item").order_by("item", "sample")

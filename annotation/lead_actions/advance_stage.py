@@ -6,6 +6,7 @@ from functools import cache
 
 from django.db.models import Count
 
+from annotation.lead_actions.open_stage import open_to_all
 from annotation.lineage import orphans, snapshots
 from annotation.models import Item, Judgement, Stage
 from annotation.stages.items import (
@@ -18,7 +19,6 @@ from annotation.stages.items import (
 from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.capabilities import DerivesItems, Upstream
 from annotation.tasktypes.material import MaterialTask
-from annotation.workflow.rounds import open_to_all
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord, StageRecord
@@ -32,7 +32,7 @@ FORETASTE_ROWS, FORETASTE_GROUPS = 5000, 30
 
 
 @dataclass(frozen=True)
-class Update:
+class UpdatePreview:
     """What advancing a stage again would do."""
 
     # Judgements that would go on counting, and that count now but would be set aside.
@@ -62,10 +62,10 @@ def is_behind(stage: Stage) -> bool:
     """Whether the stage's settings, or what it draws on, have changed since it was advanced."""
     if stage.source is None or not stage.drawn_mark:
         return False
-    return stage.drawn_mark != _mark(stage, stage.source)
+    return stage.drawn_mark != _source_fingerprint(stage, stage.source)
 
 
-def preview_update(stage: Stage) -> Update:
+def preview_update(stage: Stage) -> UpdatePreview:
     """Changes nothing. Raises InputError if the stage cannot be advanced."""
     assert stage.source is not None
     record = snapshots.read_stage(stage.source)
@@ -80,7 +80,7 @@ def preview_update(stage: Stage) -> Update:
     derived = without_withdrawn(stage, DerivesItems.of(stage.task_type).derive_items(upstream))
     new_items = len(derived.keys() - {item.key for item in found.standing})
     wanted, reward = new_items * stage.round.per_item, stage.terms.reward
-    return Update(
+    return UpdatePreview(
         kept=sum(counts.get(item.pk, 0) for item in found.standing),
         set_aside=sum(counts.get(item.pk, 0) for item in found.orphaned),
         orphans=[item.key for item in found.orphaned if item.pk in counts],
@@ -90,7 +90,7 @@ def preview_update(stage: Stage) -> Update:
     )
 
 
-def foretaste(stage: Stage, task_type: TaskType) -> list[ItemRecord]:
+def preview_items(stage: Stage, task_type: TaskType) -> list[ItemRecord]:
     """For a preview: what advancing might derive from the start of a table of material."""
     if (source := stage.source) is None or not isinstance(
         material := source.task_type, MaterialTask
@@ -107,10 +107,10 @@ def foretaste(stage: Stage, task_type: TaskType) -> list[ItemRecord]:
         return []
 
 
-def _mark(stage: Stage, source: Stage) -> str:
+def _source_fingerprint(stage: Stage, source: Stage) -> str:
     return digest(
         [
-            snapshots.mark(source, stage.judges_outputs, for_results=False),
+            snapshots.stage_fingerprint(source, stage.judges_outputs, for_results=False),
             stage.protocol.settings,
         ]
     )
@@ -128,7 +128,7 @@ def _derive(stage: Stage, source: Stage, feedback: ProgressReporter, use_model: 
             return SPELLING
 
     earlier = len(feedback.notes)
-    mark = _mark(stage, source)
+    mark = _source_fingerprint(stage, source)
     record = snapshots.read_stage(source)
     found = orphans.trace(stage, record, updating=True)
     judged = stage.items.filter(judgements__isnull=False, state=Item.State.ORPHANED)

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from annotation.models import Item, Judgement, Run
 from annotation.tasktypes.capabilities import HasScheme, Promptable, TakesOutputs
 from manyvoices.files.json_records import cell_text
-from manyvoices.files.writing import json_line
+from manyvoices.files.writers import json_line
 from manyvoices.records import JSON
 from manyvoices.tables.label_sets import join_labels
 from manyvoices.text.strings import digest
@@ -17,10 +17,10 @@ from projects.database.transactions import write_transaction
 from projects.models import Annotator
 
 KIND = Annotator.Kind.MODEL.value
-_KEPT = ("sample", "prompt", "raw", "failure", "reused", "tokens_in", "tokens_out")
+_REPLY_FIELDS = ("sample", "prompt", "raw", "failure", "reused", "tokens_in", "tokens_out")
 
 
-def publish(run: Run) -> None:
+def save_as_system(run: Run) -> None:
     """Makes the samples so far a system, which the results score against people."""
     if run.stage.takes_outputs and (outputs := _outputs(run)):
         values = {"outputs": outputs, "item_count": len(outputs), "digest": digest(outputs)}
@@ -28,7 +28,7 @@ def publish(run: Run) -> None:
             run.stage.systems.update_or_create(name=run.annotator.pseudonym, defaults=values)
 
 
-def table(run: Run, question: str = "") -> Iterator[Sequence[Any]]:
+def label_rows(run: Run, question: str = "") -> Iterator[Sequence[Any]]:
     """The header and rows: those that `score` reads, for one question, or else every value."""
     task, marks = run.stage.task_type_under(run.protocol), (run.annotator.pseudonym, KIND)
     if isinstance(task, TakesOutputs):
@@ -71,10 +71,10 @@ def _scheme_table(run: Run, question: str) -> Iterator[Sequence[Any]]:
 
 def reply_lines(run: Run) -> Iterator[str]:
     same = {"annotator": run.annotator.pseudonym, "annotator_kind": KIND, "model": run.model}
-    rows = run.replies.order_by("item", "sample").values("item__key", "created", *_KEPT)
+    rows = run.replies.order_by("item", "sample").values("item__key", "created", *_REPLY_FIELDS)
     for row in rows.iterator(200):
         own = {"item": row["item__key"], "created": row["created"].isoformat("T", "milliseconds")}
-        yield json_line(own | same | run.settings | {name: row[name] for name in _KEPT})
+        yield json_line(own | same | run.settings | {name: row[name] for name in _REPLY_FIELDS})
 
 
 def _labels(run: Run) -> QuerySet[Judgement]:

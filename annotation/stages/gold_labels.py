@@ -7,7 +7,7 @@ from manyvoices.records import JSON, ItemRecord
 from manyvoices.tables.label_sets import join_labels
 
 
-def gold_with(
+def gold_with_final_answers(
     known: Mapping[str, JSON],
     rulings: Iterable[tuple[TaskType, ItemRecord, JSON]],
     latest: TaskType,

@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from annotation.design.item_files import MAX_PROBLEMS, read_items
+from annotation.lead_actions.column_roles import ID, ColumnRoles
+from annotation.lead_actions.system_outputs import load_systems
 from annotation.lineage.orphans import trace_study
 from annotation.models import Item, Stage, Upload
 from annotation.stages import lifecycle
@@ -12,8 +14,6 @@ from annotation.stages.row_matching import StoredItems
 from annotation.tasktypes.base import TaskType
 from annotation.uploads.item_uploads import open_item_upload
 from annotation.uploads.storage import discard
-from annotation.workflow.column_roles import ID, ColumnRoles
-from annotation.workflow.system_outputs import load_systems
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.reader import Row, Table
@@ -104,7 +104,7 @@ def add_upload(upload: Upload, roles: Mapping[str, str], feedback: ProgressRepor
     with active_study_lock(stage.study.key), open_item_upload(upload) as uploaded:
         stage.refresh_from_db()
         casting = ColumnRoles(uploaded.table(stage.task_type), stage.task_type, upload.replaces)
-        table, task_type = casting.cast(roles)
+        table, task_type = casting.apply(roles)
         if upload.replaces:
             _replace_items(stage, table, task_type, Media(uploaded.files), feedback)
         else:

@@ -1,0 +1,89 @@
+from collections.abc import Sequence
+
+from django.db.models import Count, QuerySet
+
+from annotation.design.check_schedule import mix_of
+from annotation.design.known_items import MAX_KNOWN, USES, KnownFile, KnownItem, gold_of
+from annotation.models import Item, Stage, Task
+from annotation.stages.items import is_same_item
+from manyvoices.errors import InputError, listed, quoted
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JSON, ItemRecord
+from manyvoices.text.strings import counted
+from projects import audit
+from projects.database.transactions import write_transaction
+from projects.storage.study_files import store_media
+
+
+def known_items(stage: Stage) -> QuerySet[Item]:
+    return stage.items.filter(state=Item.State.KNOWN).order_by("pk")
+
+
+def add_known_items(
+    stage: Stage, file: KnownFile, feedback: ProgressReporter, only: bool = False
+) -> int:
+    """Returns how many are new. One takes the place of another with its id; with `only`, of all."""
+    store_media(stage.study_id, file.media, feedback)
+    new = {each.item.key: each for each in file.items}
+    with write_transaction():
+        Stage.objects.select_for_update(no_key=True).filter(pk=stage.pk).first()
+        gone = []
+        for item in known_items(stage):
+            same = (each := new.get(item.key)) and is_same_item(stage, item, each.item)
+            if each and same and (item.use, item.expected) == (each.use, each.expected):
+                del new[item.key]
+            elif each or only:
+                gone.append(item.pk)
+        if not (new or gone):
+            return 0
+        stage.items.filter(pk__in=gone).update(state=Item.State.RETIRED)
+        if known_items(stage).count() + len(new) > MAX_KNOWN:
+            raise InputError(f"a stage can have {MAX_KNOWN:,} known items.")
+        assert stage.check_round is not None
+        items = Item.objects.bulk_create(_unsaved_item(stage, each) for each in new.values())
+        Task.objects.bulk_create(
+            Task(round=stage.check_round, item=x, places=0, draw=x.pk**2 * 48271 % 2147483647)
+            for x in items
+        )
+        retired = f", and retired {len(gone):,}" if gone else ""
+        text = f"Added {counted(len(new), 'known item')} to {stage.key!r}{retired}."
+        audit.record(stage.study_id, text)
+        reschedule_checks(stage)
+    return len(new)
+
+
+def copy_as_known_item(
+    item: Item, use: str, names: Sequence[str], answer: JSON, feedback: str
+) -> None:
+    """Adds a copy of an item, for which this answer to these questions is the right one."""
+    gold = gold_of(item.stage.task_type.codings(item.record, answer), names)
+    if use not in USES or not gold:
+        raise InputError(f"choose one of {listed(USES)}, and a question that this answer has.")
+    copy = ItemRecord(f"{item.key[:180]} ({use})", item.fields, item.private, item.media)
+    add_known_items(
+        item.stage, KnownFile([KnownItem(copy, use, gold, feedback)]), ProgressReporter()
+    )
+
+
+def retire_known_item(item: Item) -> None:
+    """Nobody gets it any more, and what people answered no longer counts for or against them."""
+    with write_transaction():
+        if known_items(item.stage).filter(pk=item.pk).update(state=Item.State.RETIRED):
+            audit.record(item.stage.study_id, f"Retired the known item {quoted(item.key)}.")
+            reschedule_checks(item.stage)
+
+
+def _unsaved_item(stage: Stage, known: KnownItem) -> Item:
+    item = known.item
+    parts = {"key": item.key, "fields": item.fields, "private": item.private, "media": item.media}
+    return Item(
+        stage=stage, state=Item.State.KNOWN, use=known.use, expected=known.expected, **parts
+    )
+
+
+def reschedule_checks(stage: Stage) -> None:
+    counts = dict(known_items(stage).order_by().values_list("use").annotate(Count("pk")))
+    stage.mix = mix_of(stage.terms, counts)
+    stage.save(update_fields=["mix"])
+    # Every row, so as to wait for a request that is just clearing one under the earlier terms.
+    stage.enrolments.update(cleared=False)
