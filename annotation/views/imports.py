@@ -62,7 +62,7 @@ def outcome(request: HttpRequest, key: str, job_id: int) -> HttpResponse:
     job = get_object_or_404(study.jobs, pk=job_id, kind="ingest")
     if not (job.active or job.error or job.notes):
         return redirect("results", key)
-    return render(request, "ingesting/outcome.html", {"study": study, "job": job})
+    return render(request, "imports/outcome.html", {"study": study, "job": job})
 
 
 def _import_page(request: HttpRequest, form: forms.Form, study: Study | None) -> HttpResponse:
@@ -123,5 +123,5 @@ def _preview_or_start(request: HttpRequest, form: forms.Form, study: Study | Non
     kept["ticket"] = (upload or save_sources(sources, lead)).pk
     context = {"study": study, "previews": list(previews.values()), "error": error, "kept": kept}
     return render(
-        request, "ingesting/columns.html", context | {"roles": ROLES, "levels": LEVEL_LABELS}
+        request, "imports/columns.html", context | {"roles": ROLES, "levels": LEVEL_LABELS}
     )

@@ -88,6 +88,7 @@ def test_old_files_go_unless_a_job_needs_them(client, study):
     assert stored() == (2, 2)
 
 
+@pytest.mark.slow
 def test_a_backup_holds_a_queued_import_but_no_unconfirmed_one(site):
     site.env["MANYVOICES_SECRET"] = SECRET
     site.call(__name__, "send_two_imports")
@@ -134,6 +135,7 @@ def migrate_and_run_jobs():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("from_backup", [False, True])
 def test_jobs_that_were_queued_before_an_update_still_run(new_site, from_backup):
     new_site.env["MANYVOICES_SECRET"] = SECRET
