@@ -25,7 +25,8 @@ class NewStudyForm(forms.Form):
 
 @login_required
 def new_study(request: HttpRequest) -> HttpResponse:
-    form = bind_form(request, NewStudyForm, initial={"recipe": "creativity"})
+    first = next((name for group in recipes.groups().values() for name in group), None)
+    form = bind_form(request, NewStudyForm, initial={"recipe": first})
     if form.is_valid():
         with show_errors(request, form) as feedback:
             examples = "examples" in request.POST
