@@ -15,7 +15,7 @@ from annotation.design.known_items import gold_of, read_out
 from annotation.studyfile import recipes
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import InvalidAnswer
-from annotation.tasktypes.capabilities import Promptable, Upstream
+from annotation.tasktypes.capabilities import DerivesItems, Promptable, ReadsTable, Upstream
 from annotation.tasktypes.material import MaterialTask
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
@@ -228,3 +228,15 @@ def test_match_wants_a_shown_cluster_for_each_shown_answer(samples):
     for message, matches in faults.items():
         with pytest.raises(InvalidAnswer, match=message):
             kind.accept(item, layout, {"matches": matches})
+
+
+@pytest.mark.parametrize("task_type", TASK_TYPES.values(), ids=list(TASK_TYPES))
+def test_a_type_gets_its_items_in_exactly_one_way(task_type):
+    assert issubclass(task_type, ReadsTable) != issubclass(task_type, DerivesItems)
+
+
+def test_asking_for_a_capability_that_a_type_lacks_says_why(samples):
+    form, _ = samples["form"]
+    assert ReadsTable.of(form) is form
+    with pytest.raises(InputError, match="reads its items from a file"):
+        DerivesItems.of(form)
