@@ -69,7 +69,7 @@ def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "number": len(reviews) + (review is None),
         "models": [_offer(stage, *each) for each in run_setup.model_choices(stage).items()],
         "usual": run_setup.choice_of(reviews[-1].run) if reviews else "",
-        "kind": coding(stage),
+        "task_type": coding(stage),
         "sealed": stage.picks.filter(why="sealed", item__state="active").count(),
     }
     progress = _progress(request, stage, len(rounds))

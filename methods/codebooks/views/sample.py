@@ -39,7 +39,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         return redirect(request.path)
     jobs = member.study.jobs.filter(kind__in=("informative", "run")).order_by("-pk")
     shown = [job for number, job in enumerate(jobs[:5]) if job.active or (job.error and not number)]
-    context = {"stage": stage, "jobs": shown, "kind": coding(stage), **_figures(stage)}
+    context = {"stage": stage, "jobs": shown, "task_type": coding(stage), **_figures(stage)}
     return study_page(request, member, "codebooks/sample.html", tab="task", **context)
 
 

@@ -141,3 +141,10 @@ def test_every_page_and_button_works_in_an_empty_stage(
         assert [x for x in paths if client.get(x, follow=True).status_code != 200] == []
         assert client.get(f"{STAGE}codebook/develop/?chart").status_code in (200, 404)
     assert not [x.error for x in stage.study.jobs.all() if "unexpected" in x.error]
+
+
+def test_the_codebook_page_counts_its_codes_and_lists_its_guidelines(make_coding, lead, client):
+    stage = make_coding(1, guidelines=["Count a tram as a tram."])
+    page = client.get(f"{STAGE}codebook/").text
+    assert f"{len(stage.task_type.book.offered)} codes" in page
+    assert "Count a tram as a tram." in page
