@@ -1,4 +1,5 @@
-// On the page for an expert's own answer: shows another expert's, and asks before replacing it.
+// Handles a conflict on the page where an expert gives a final answer. If another expert has
+// decided the item meanwhile, it shows their answer and asks before replacing it.
 
 import { movedOn } from "./doubletap.js";
 
@@ -9,7 +10,8 @@ let shownRuling;
 addEventListener("refused", ({ detail: { decided } }) => {
   if (!decided) return;
   shownRuling = decided.id;
-  dialog.querySelector("div").innerHTML = decided.html; // Rendered and escaped by the server.
+  // The server has rendered and escaped this HTML.
+  dialog.querySelector("div").innerHTML = decided.html;
   dialog.showModal();
   movedOn();
 });

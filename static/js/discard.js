@@ -1,8 +1,9 @@
-// Asks before a button throws work away. Such a button has data-discards, which names its warning.
+// Asks for confirmation before a button throws work away. Such a button has a data-discards
+// attribute, whose value names the warning to show.
 
 import { movedOn } from "./doubletap.js";
 
-/** `hasWork()` says whether the task in hand has any. Without it, the button acts at once. */
+/** `hasWork()` says whether the current task has unsent work. If not, the button acts at once. */
 export function askBeforeDiscarding(dialog, hasWork) {
   const confirm = dialog.querySelector(".danger");
   let pressed, agreed;

@@ -1,12 +1,16 @@
-// Small conveniences over the DOM. Users' text only ever goes in through textContent.
+// Helpers for the DOM, keys and typed numbers. Users' text is only ever inserted as text, never as
+// HTML.
 
-/** The descendants of `root` that have a data-part attribute, by its value. A widget's are its own. */
+/**
+ * Returns the descendants of `root` that have a data-part attribute, keyed by its value. Those
+ * inside a widget are left out, so that its names cannot clash with the page's.
+ */
 export function parts(root) {
   const found = root.querySelectorAll("[data-part]:not(:scope [data-part=widget] *)");
   return Object.fromEntries([...found].map((part) => [part.dataset.part, part]));
 }
 
-/** A copy of the one element in a template. */
+/** Returns a copy of the one element in a <template>. */
 export function copy(template) {
   return template.content.firstElementChild.cloneNode(true);
 }
@@ -22,7 +26,10 @@ export function fill(sentence, values) {
   return sentence.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 }
 
-/** A key's name in lower case: by its place on keyboards of other scripts, and mirrored from right to left. */
+/**
+ * Returns a key's name in lower case. On a keyboard for another script, a key is named by its
+ * position, so that shortcuts still work. On a right-to-left page the side arrows swap.
+ */
 export function keyOf({ key, code, shiftKey }) {
   const place = /^(?:Key|Digit)(.)$/.exec(code)?.[1];
   const name = (
@@ -33,10 +40,13 @@ export function keyOf({ key, code, shiftKey }) {
   );
 }
 
-/** Whether its point or comma could mark either thousands or decimals, as in 1.200. */
+/** Says whether a number's point or comma could mark either thousands or decimals, as in 1.200. */
 export const isAmbiguous = (text) => /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/.test(text);
 
-/** In Latin, Arabic or Devanagari digits. Anything else stays text, and the server says what is wrong or asks what is meant. */
+/**
+ * Parses a number in Latin, Arabic or Devanagari digits. Anything else is returned as text, so that
+ * the server can say what is wrong with it or ask what is meant.
+ */
 export function toNumber(typed) {
   const digit = (x, hindi) => (x.charCodeAt(0) - (hindi ? 6 : 0)) % 16;
   const latin = typed
@@ -49,7 +59,10 @@ export function toNumber(typed) {
   return /^[+-]?(\d+\.?\d*|\.\d+)$/.test(plain) ? Number(plain) : plain ? typed : undefined;
 }
 
-/** A value to put back in a box. The number 1.234 gains a zero, so that it is not asked about again. */
+/**
+ * Returns the text to put back in a box for a value. A number such as 1.234 gains a final zero, so
+ * that it is not taken for an ambiguous one.
+ */
 export const toTyped = (value) =>
   typeof value === "number" && isAmbiguous(value) ? `${value}0` : (value ?? "");
 

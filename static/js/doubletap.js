@@ -1,12 +1,13 @@
-// Drops the second half of a double tap or click when the first half has put something new under it:
-// the page has moved on, or the button has gone and the next in its list has taken its place.
+// Ignores the second tap of a double tap or click when the first has put something new under the
+// pointer. That happens when the page advances, or when a button is removed and the next in its
+// list takes its place.
 
 const DOUBLE_TAP = 500;
 const SAME_PLACE = 40;
 
 let lastTap = null;
 
-/** Call it when the page has moved on by itself, to something that nobody has seen yet. */
+/** Call this when the page has advanced by itself to something that the user has not seen yet. */
 export function movedOn() {
   if (lastTap) Object.assign(lastTap, { movedOn: true, at: performance.now() });
 }
@@ -17,7 +18,7 @@ function isSecondTap({ x, y }) {
   return replaced && Math.hypot(x - lastTap.x, y - lastTap.y) < SAME_PLACE;
 }
 
-// The press is dropped with its click, so that the focus stays where the page has put it.
+// The mousedown is ignored along with its click, so that it does not move the focus.
 for (const name of ["mousedown", "click"]) {
   addEventListener(
     name,
@@ -38,5 +39,5 @@ for (const name of ["mousedown", "click"]) {
     true,
   );
 }
-// Whoever has typed since has seen what is there.
+// Somebody who has typed since the first tap has seen the new content, so their next tap counts.
 for (const name of ["keydown", "input"]) addEventListener(name, () => (lastTap = null), true);

@@ -1,9 +1,10 @@
-// What has not reached the server yet, kept in the browser by link. Storage may be off or full; work goes on.
+// Keeps work that has not reached the server in localStorage, separately for each link. Storage may
+// be turned off or full, so its errors are ignored and work goes on without it.
 
 const PREFIX = "manyvoices ";
 const name = (what) => `${PREFIX}${location.pathname} ${what}`;
 
-function quietly(use) {
+function withStorage(use) {
   try {
     return use(localStorage);
   } catch {
@@ -11,21 +12,22 @@ function quietly(use) {
   }
 }
 
-export const load = (what) => quietly((store) => JSON.parse(store.getItem(name(what))));
-export const forget = (what) => quietly((store) => store.removeItem(name(what)));
+export const load = (what) => withStorage((store) => JSON.parse(store.getItem(name(what))));
+export const forget = (what) => withStorage((store) => store.removeItem(name(what)));
 export const drop = (lease) => [lease, `${lease} typing`].forEach(forget);
 
 export function save(what, value) {
-  quietly((store) => {
+  withStorage((store) => {
     store.setItem(name(what), JSON.stringify(value));
-    // Says which study the link belongs to, for `forgetStudy` on another of its links.
+    // This records which study the link belongs to, so that `forgetStudy` can find these drafts
+    // from another of the study's links.
     store.setItem(name("study"), document.body.dataset.study);
   });
 }
 
-/** Removes all that is kept for any link of this page's study. */
+/** Removes everything that is stored for any link of this page's study. */
 export function forgetStudy() {
-  quietly((store) => {
+  withStorage((store) => {
     const linkOf = (key) => key.split(" ")[1];
     const inStudy = (link) =>
       link === location.pathname ||

@@ -1,5 +1,5 @@
-// Drag and drop by mouse, pen or finger. A finger holds still for a moment first, so that a swipe
-// still scrolls.
+// Drag and drop by mouse, pen or finger. A finger must hold still for a moment first, so that a
+// swipe still scrolls the page.
 
 const HOLD = 300;
 const SLACK = 6;

@@ -1,11 +1,13 @@
-// The lead's pages: copy buttons, figures that stay current, and bars that follow a job to its end.
+// The script of every lead's page. It refreshes live figures, follows jobs to their end, enables
+// copy buttons, and protects forms from a server that is not answering.
 
 import { enableCopyButtons, make, parts } from "./dom.js";
 
 const POLL = 700;
 const LIVE = 4000;
 const TIMEOUT = 20_000;
-// A page that has been open this long may hold much typing, and its server may have gone.
+// After this many milliseconds a form may hold much typing, so we check that the server is still
+// there before submitting it.
 const LONG_OPEN = 30_000;
 
 const warning = (textContent) =>
@@ -17,8 +19,8 @@ const unsent = warning(
   "Not sent: the server is not answering. What you entered is kept here. Try again in a moment.",
 );
 
-/** The text at an address, or null. While the server cannot be reached, the page says so. */
-async function ask(address) {
+/** Returns the text at an address, or null. While the server is unreachable, a warning is shown. */
+async function fetchText(address) {
   try {
     const response = await fetch(address, { signal: AbortSignal.timeout(TIMEOUT) });
     if (response.status < 500) {
@@ -27,7 +29,7 @@ async function ask(address) {
       return response.ok && !response.redirected ? text : null;
     }
   } catch {
-    // Offline, or timed out.
+    // The browser is offline, or the request timed out.
   }
   if (!stale.isConnected) document.querySelector("main").prepend(stale);
   return null;
@@ -37,7 +39,7 @@ async function watch(card) {
   const { bar, step } = parts(card);
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, POLL));
-    const job = await ask(card.dataset.job)
+    const job = await fetchText(card.dataset.job)
       .then(JSON.parse)
       .catch(() => null);
     if (job?.state === "done" || job?.state === "failed") break;
@@ -50,9 +52,9 @@ async function watch(card) {
   location.replace(url);
 }
 
-/** Swaps in the parts marked data-live from a new copy of the page, unless they are in use. */
+/** Replaces the elements marked data-live with fresh copies, unless the focus is inside them. */
 async function keepCurrent() {
-  const page = document.hidden ? null : await ask(location.pathname);
+  const page = document.hidden ? null : await fetchText(location.pathname);
   const fresh = new DOMParser().parseFromString(page ?? "", "text/html");
   for (const part of fresh.querySelectorAll("[data-live]")) {
     const old = document.querySelector(`[data-live="${part.dataset.live}"]`);
@@ -62,8 +64,8 @@ async function keepCurrent() {
   setTimeout(keepCurrent, LIVE);
 }
 
-// The browser's own error page would take the place of the form. Being offline is only a reason
-// to ask first, as the server may be on this machine.
+// If the server is down, the browser's error page would replace the form and lose its input. So we
+// check first. A browser that is offline may still reach a server on the same machine.
 let asking = false;
 let reached = false;
 async function sendIfReached(form, submitter) {
@@ -94,14 +96,15 @@ addEventListener("submit", (event) => {
   if (target.enctype !== "multipart/form-data" || !submitter) return;
   const { textContent } = submitter;
   Object.assign(submitter, { disabled: true, textContent: "Sending…" });
-  // Whoever comes back from an error page finds the form as they left it.
+  // This enables the button again for somebody who comes back from an error page.
   addEventListener("pageshow", () => Object.assign(submitter, { disabled: false, textContent }), {
     once: true,
   });
 });
 
-// The server knows a repeated form by its page's token. On Back, a browser may fetch the page anew
-// and fill the fields in again, so the earlier token is put back too, unless a sign-in has ended it.
+// The server recognises a form that is sent twice by its CSRF token. After Back, a browser may
+// fetch the page again, with a new token, and refill the fields. So we restore the earlier token,
+// unless signing in has made it invalid.
 const tokenFields = document.getElementsByName("csrfmiddlewaretoken");
 const cookie = document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1];
 const cameBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";

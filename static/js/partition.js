@@ -1,4 +1,4 @@
-// Answers sorted into numbered groups, with undo. Knows nothing of the page.
+// The sorting board's state: answers in numbered groups, with undo. It does not touch the DOM.
 
 export const LOOSE = "loose";
 export const DISCARDED = "discarded";
@@ -7,9 +7,12 @@ export class Partition {
   #past = [];
   #future = [];
 
-  /** `texts` in the order to show them; `groups` as [{name, answers}]. The rest start loose. */
+  /**
+   * `texts` are in display order, and `groups` are [{name, answers}]. A text that is neither in a
+   * group nor discarded starts loose.
+   */
   constructor(texts, groups, discarded) {
-    // `homes` maps each text to a group's number, LOOSE or DISCARDED; `names` a number to a name.
+    // A text's home is its group's number, LOOSE or DISCARDED. `names` maps a number to a name.
     this.homes = new Map(texts.map((text) => [text, LOOSE]));
     this.names = new Map(groups.map((group, n) => [n + 1, group.name ?? ""]));
     const settle = (members, home) =>
@@ -22,12 +25,14 @@ export class Partition {
     return [...this.homes.keys()].filter((text) => this.homes.get(text) === home);
   }
 
-  /** The numbers in use. A group keeps its number, so that keys keep their meaning. */
+  /**
+   * Returns the group numbers in use. Groups are never renumbered, since digit keys refer to them.
+   */
   numbers() {
     return [...new Set(this.homes.values())].filter(Number.isInteger).sort((a, b) => a - b);
   }
 
-  /** Moves texts to a home, or with no home to a new group. Returns the home. */
+  /** Moves texts to a home, or to a new group if none is given. Returns the home. */
   move(texts, home) {
     this.#remember();
     const sources = this.numbers().filter((n) =>
@@ -35,7 +40,7 @@ export class Partition {
     );
     const name = sources.map((n) => this.names.get(n)).find(Boolean);
     const to = this.#place(texts, home);
-    // A group that moves whole takes its name along, unless the place has a name already.
+    // A group that is moved whole takes its name along, unless the target has a name already.
     if (name && Number.isInteger(to) && !this.names.get(to)) this.names.set(to, name);
     return to;
   }
@@ -52,7 +57,9 @@ export class Partition {
     for (const text of texts) this.#place([text]);
   }
 
-  /** Keystrokes after the first of a renaming are not steps of their own. */
+  /**
+   * With `continuing`, the change joins the last undo step, so that a renaming is undone at once.
+   */
   rename(number, name, continuing) {
     if (!continuing) this.#remember();
     this.names.set(number, name);

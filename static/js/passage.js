@@ -1,18 +1,20 @@
-// A text in which stretches are chosen by tapping, dragging or keys.
+// A text in which spans are selected by tapping, dragging or keys.
 //
-// A stretch is {start, end} in JavaScript's UTF-16 units. The server counts code points.
+// A stretch is a span {start, end} in JavaScript's UTF-16 units. The server counts code points.
 
 const toPoints = (text, offset) => [...text.slice(0, offset)].length;
 export const toUnits = (text, offset) => [...text].slice(0, offset).join("").length;
 
-/** A stretch as the server takes it. */
+/** Converts a stretch to the server's form: offsets in code points, and the quoted text. */
 export const quoted = (text, { start, end }) => ({
   start: toPoints(text, start),
   end: toPoints(text, end),
   text: text.slice(start, end),
 });
 
-/** Words, and each other visible character on its own. None splits a grapheme. */
+/**
+ * Returns the stretch of each word, and of each other visible character. None splits a grapheme.
+ */
 export function wordsOf(text) {
   return [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)]
     .filter(({ segment }) => segment.trim())
@@ -29,10 +31,10 @@ export function wordsOf(text) {
 export function passage(element, text, { chosen, begun, held, speak }) {
   const words = wordsOf(text);
   const graphemes = new Intl.Segmenter().segment(text);
-  // Numbers of words: where a stretch was started, and where the keyboard is.
+  // These are indexes into `words`: where the selection began, and where the keyboard's cursor is.
   let anchor = null;
   let cursor = 0;
-  // The pieces on screen, each a plain span of text, so nothing drawn can shift an offset.
+  // Each piece on screen holds nothing but a slice of the text, so drawing cannot shift an offset.
   let pieces = [];
 
   const open = () =>
@@ -40,7 +42,10 @@ export function passage(element, text, { chosen, begun, held, speak }) {
       ? null
       : { start: words[Math.min(anchor, cursor)].start, end: words[Math.max(anchor, cursor)].end };
 
-  /** `wrap(over, start)` makes the element for a piece under these marks. It must hold no text. */
+  /**
+   * Draws the text with its marks. `wrap(over, start)` returns the element for a piece that lies
+   * under the marks `over`. That element must hold no text of its own.
+   */
   function draw(marks, wrap) {
     const cuts = [
       ...new Set([
@@ -79,7 +84,7 @@ export function passage(element, text, { chosen, begun, held, speak }) {
     point();
   }
 
-  /** Puts the keyboard on the word at this offset, or on the next. */
+  /** Moves the keyboard's cursor to the word at this offset, or else to the next word. */
   function moveTo(offset) {
     const word = words.findIndex(({ end }) => end > offset);
     cursor = word < 0 ? Math.max(words.length - 1, 0) : word;
@@ -100,7 +105,7 @@ export function passage(element, text, { chosen, begun, held, speak }) {
     begun?.(open(), event);
   }
 
-  /** The browser's selection within the text, widened to whole graphemes and without outer spaces. */
+  /** Returns the browser's selection within the text, widened to whole graphemes and trimmed. */
   function selected() {
     const range = getSelection().rangeCount && getSelection().getRangeAt(0);
     if (!range || range.collapsed || !range.intersectsNode(element)) return null;
@@ -131,10 +136,11 @@ export function passage(element, text, { chosen, begun, held, speak }) {
 
   const reveal = () => element.querySelector(".cursor")?.scrollIntoView({ block: "nearest" });
 
-  // The mouse may be let go outside the text.
+  // The mouse button may be released outside the text, so the release is heard on the window.
   element.addEventListener("mousedown", (down) => {
     if (down.button !== 0) return;
-    // A double click is two taps on one word. A click with Shift is a tap too, as no caret outlasts a drawing.
+    // A double click counts as two taps on one word. A click with Shift counts as a tap too,
+    // because redrawing the text loses the caret that the browser would extend from.
     if (down.detail > 1 || down.shiftKey)
       (down.preventDefault(), element.focus({ preventScroll: true }));
     const release = (up) => {

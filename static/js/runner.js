@@ -5,18 +5,18 @@
 //   value()             the answer as it stands, complete or not
 //   focus()             puts the focus where the work starts
 //   key(event)          optional; true if it used a key that was pressed outside a text box
-//   settle()            optional; takes in input that is half made, just before it is submitted
-//   refuse(errors)      optional; shows the server's errors in place, and returns what is left to say
-//   long                optional; true if only Ctrl+Enter submits, so that a stray Enter hands nothing in
-// A button that throws work away has data-discards (discard.js). A widget that moves on by itself to
-// something unseen calls movedOn (doubletap.js).
+//   settle()            optional; completes any unfinished input, just before it is submitted
+//   refuse(errors)      optional; shows the server's errors in place, and returns the others
+//   long                optional; true if only Ctrl+Enter submits, to guard against a stray Enter
+// A button that throws work away has data-discards (discard.js). A widget that advances by itself
+// to something new calls movedOn (doubletap.js).
 
-import { mountAsides } from "./asides.js";
+import { mountSideActions } from "./side_actions.js";
 import { askBeforeDiscarding } from "./discard.js";
 import { enableCopyButtons, fill, parts } from "./dom.js";
 import { movedOn } from "./doubletap.js";
 import * as drafts from "./drafts.js";
-import { exchange, retryNow } from "./exchange.js";
+import { postWithRetry, retryNow } from "./requests.js";
 import { mountSteps } from "./steps.js";
 import { countTyping } from "./typing.js";
 
@@ -28,16 +28,17 @@ const MAY_GO_BACK = [undefined, "paused", "limit", "finished", "stopped", "skipp
 
 const page = document.body;
 const ui = parts(page);
-// In a lead's trial the server keeps nothing, so each request says where the trial stands.
+// When a lead tries a task, the server stores nothing, so each request says how far they have got.
 const trial = "trial" in page.dataset ? { step: page.dataset.trial ? [] : null } : null;
-// Names of drafts that only this pass may send: the next person at the computer has another.
+// These drafts are named after the annotator's pass, so that the next person at a shared computer
+// cannot send them.
 const [UNCONFIRMED, WITHDRAWAL] = ["unconfirmed", "withdrawal"].map(
   (name) => `${name} ${page.dataset.pass?.slice(-12)}`,
 );
 let current = null;
-const keeper =
+const autosave =
   ui.kept &&
-  (await import("./keeping.js")).keepOnServer(
+  (await import("./autosave.js")).startAutosave(
     ui.kept,
     () => current,
     () => widget.value(),
@@ -47,33 +48,35 @@ const widget = mount(
   ui.widget,
   () => {
     if (current?.lease && !trial) drafts.save(current.lease, widget.value());
-    keeper?.changed();
+    autosave?.changed();
     last = null;
-    say([]);
+    showErrors([]);
   },
   submit,
 );
 
-// The questions that stand for a slot are ours and not the lead's, so they have translations.
+// Questions that Manyvoices writes itself, unlike the lead's, come with translations.
 const questions = new Map(JSON.parse(ui.widget.dataset.questions));
 const steps = mountSteps(ui.step, send);
 const typing = countTyping(ui.widget, () => current?.counts_typing && current.lease);
 
 let protocol = Number(page.dataset.protocol);
-// Resolves when the request in hand has been dealt with.
+// This promise resolves when the current request has been dealt with.
 let underWay = null;
 let poll, polling;
-// What ended the task before this one, and when; null once this one has been touched.
+// This is the action that ended the previous task, and its time. It becomes null once the annotator
+// works on the current task.
 let last = null;
-// The widget's value before any work on the task in hand, as JSON.
+// This is the widget's value before any work on the current task, as JSON.
 let untouched;
 
 /**
- * `settles` names an action that ends the current task. A press while another request is under way
- * is dropped, unless it has `mustSend`: then it waits for its turn.
+ * Sends a request and shows the reply. `settles` names an action that ends the current task. While
+ * another request is under way this one is dropped, unless it has `mustSend` and so waits.
  */
 async function send(body, { settles = "", mustSend = false, changedSince = () => false } = {}) {
-  if (polling) await polling; // A press must not be lost to a request that nobody asked for.
+  // A background poll must not cause the annotator's own action to be dropped.
+  if (polling) await polling;
   if (underWay) retryNow();
   while (underWay && mustSend) await underWay;
   if (underWay) return;
@@ -89,15 +92,17 @@ async function send(body, { settles = "", mustSend = false, changedSince = () =>
   let status, reply, delayed;
   const slow = setTimeout(() => (delayed = true), SLOW_SAVE);
   const onTrouble = () => (ui.trouble.hidden = !(delayed = true));
-  // What is typed during a slow save is an edit. During a quick one, it is meant for the next task.
-  do ({ status, reply } = await exchange(page.dataset, whole, onTrouble));
+  // What is typed during a slow save is sent as an edit of that answer. During a quick save, it is
+  // taken to be meant for the next task.
+  do ({ status, reply } = await postWithRetry(page.dataset, whole, onTrouble));
   while (status === 200 && delayed && changedSince());
   clearTimeout(slow);
   ui.trouble.hidden = true;
   if (!trial) ui.cookieless.hidden = true;
   if (status === 200) {
     if (settles) drafts.drop(lease);
-    await render(reply).catch(reportError); // Stop must still work, as it leads to a code.
+    // If drawing fails, the Stop button must still work, because it leads to a completion code.
+    await render(reply).catch(reportError);
     last =
       settles && (state === "task" || (ASKED.includes(state) && reply.state === "warning"))
         ? { action: settles, at: performance.now() }
@@ -110,7 +115,7 @@ async function send(body, { settles = "", mustSend = false, changedSince = () =>
   if ((status === 404 || status === 409) && !polling) await resume();
   if (status === 403 && !trial && cookieless()) ((ui.cookieless.hidden = false), scrollTo(0, 0));
   else if (status !== 200)
-    say((status === 400 && (lease ? widget : steps).refuse?.(reply.errors)) || reply.errors);
+    showErrors((status === 400 && (lease ? widget : steps).refuse?.(reply.errors)) || reply.errors);
   if (status !== 200) dispatchEvent(new CustomEvent("refused", { detail: reply }));
   return status;
 }
@@ -140,37 +145,41 @@ async function submit() {
     );
     return { ...extras, lease: task.lease, answer, revise: task.revise, typing: typing() };
   };
-  // The first answer to practice or the test stands.
+  // An answer to a practice or test item cannot be revised, so later edits are not sent.
   const changedSince = () => !trial && !task.phase && (widget.settle?.(), edited());
   const status = await send(body, { settles: "submit", changedSince });
   if (status && status !== 400 && !trial) drafts.forget(UNCONFIRMED);
 }
 
-/** Kept in the browser until the server has it, so that a reload sends it too. */
-async function withdraw(wish) {
-  drafts.save(WITHDRAWAL, wish);
-  if (await send(() => wish, { mustSend: true })) drafts.forget(WITHDRAWAL);
+/**
+ * Withdraws from the study. The request is stored until the server has it, so that a reload sends
+ * it too.
+ */
+async function withdraw(withdrawal) {
+  drafts.save(WITHDRAWAL, withdrawal);
+  if (await send(() => withdrawal, { mustSend: true })) drafts.forget(WITHDRAWAL);
 }
 
-/** Goes on from where the page was left, with whatever it had not managed to send. */
+/** Resumes the work, and sends whatever the page had not managed to send before it was left. */
 async function start() {
   if (trial) return resume();
-  const [wish, unconfirmed] = [drafts.load(WITHDRAWAL), drafts.load(UNCONFIRMED)];
+  const [withdrawal, unconfirmed] = [drafts.load(WITHDRAWAL), drafts.load(UNCONFIRMED)];
   const draft = unconfirmed && drafts.load(unconfirmed.lease);
-  if (wish) {
+  if (withdrawal) {
     if (unconfirmed)
-      await exchange(
+      await postWithRetry(
         page.dataset,
         () => unconfirmed,
         () => {},
       );
-    return withdraw(wish);
+    return withdraw(withdrawal);
   }
   await resume();
   if (!unconfirmed || !current || current.lease === unconfirmed.lease) return;
-  // The answer was saved after all, or its task has lapsed. Either way the latest edit must count.
+  // The answer was saved after all, or its lease has expired. Either way, the latest edit is sent
+  // as a revision.
   const answer = draft ?? unconfirmed.answer;
-  await exchange(
+  await postWithRetry(
     page.dataset,
     () => ({ lease: unconfirmed.lease, answer, revise: true }),
     () => {},
@@ -182,19 +191,22 @@ async function start() {
 async function render(reply) {
   if (reply.redirect) return location.assign(reply.redirect);
   const before = current;
-  ui.unsent.close(); // Its question was about the task before.
+  // This dialog was asking about the previous task.
+  ui.unsent.close();
   current = reply;
   const { answered, most } = reply.progress;
   const working = Boolean(reply.lease);
   const asking = ASKED.includes(reply.state);
+  // The server has sanitised this HTML.
   if (trial)
     [trial.step, ui.intro.innerHTML, ui.prose.innerHTML] = [
       reply.step,
       reply.intro,
       reply.instructions,
-    ]; // Cleaned by the server.
+    ];
   else if (working) await showProtocol(reply.protocol);
-  // The instructions may hold what a content warning is about, so they wait for the steps.
+  // The instructions may contain what a content warning is about, so they are hidden until the
+  // annotator has passed the steps.
   ui.prose.hidden = asking;
   ui.help.hidden = asking && !ui.intro.children.length;
   if (asking)
@@ -204,7 +216,7 @@ async function render(reply) {
   else if (ASKED.includes(before?.state) || reply.state === "retry") showInstructions(true);
   else if (before ? reply.lease !== before.lease : answered > 0) showInstructions(false);
 
-  say([]);
+  showErrors([]);
   Object.assign(ui.bar, {
     max: most || 1,
     value: reply.completed && reply.state === "done" ? most : answered,
@@ -222,11 +234,12 @@ async function render(reply) {
   ui.skip.hidden ||= reply.phase === "test" || Boolean(reply.only);
   ui.stop.hidden ||= Boolean(reply.only);
   if (!trial) ui.leave.hidden ||= ["withdrawn", "withdrawal_requested"].includes(reply.reason);
-  // Whoever answers is taken to have seen the offer. The last page has it again, for the next person.
+  // The offer to hand over a shared computer shows to a returning annotator until they answer, and
+  // again on the last page, for the next person.
   if (ui.shared)
     ui.shared.hidden = !(reply.state === "done" || (!before && "returning" in ui.shared.dataset));
 
-  // A setting that leaves the task as it was leaves a lead's trial answers too.
+  // If a change of settings leaves the task the same, the lead's trial answers are kept.
   if (
     trial &&
     working &&
@@ -236,8 +249,8 @@ async function render(reply) {
   if (working || reply.html) {
     if (working) showTask(reply);
     else steps.show(reply);
-    if (working) keeper?.begin();
-    // A preview must not take the focus, or its place on the page, from a lead who is typing.
+    if (working) autosave?.begin();
+    // The preview must not take the focus or scroll the page while the lead is typing.
     if (trial && parent !== window && !document.hasFocus()) return;
     scrollTo(0, 0);
     (working ? widget : steps).focus();
@@ -260,7 +273,7 @@ function showTask({ lease, shown, answer = null, draft: onServer }) {
   movedOn();
 }
 
-/** An answer that is on its way to the server is safe. */
+/** Says whether leaving the task would lose work. An answer that is being sent is not lost. */
 function hasUnsentWork() {
   if (!current?.lease) return false;
   const now = JSON.stringify(widget.value());
@@ -281,12 +294,13 @@ function showEnding(reply) {
   ui.ending.focus();
 }
 
-/** A task shows the version of the instructions that its lease records. */
+/** Loads the version of the instructions that the task was given out with. */
 async function showProtocol(wanted) {
   if (wanted === protocol) return;
   const response = await fetch(`instructions/${wanted}/`).catch(() => null);
   if (!response?.ok) return location.reload();
-  ui.prose.innerHTML = await response.text(); // Rendered and cleaned by the server.
+  // The server has rendered and sanitised this HTML.
+  ui.prose.innerHTML = await response.text();
   protocol = wanted;
   setTimeout(showInstructions, 0, true);
 }
@@ -301,13 +315,14 @@ function toggleInstructions() {
   if (!ui.instructions.hidden) scrollTo(0, 0);
 }
 
-function say(errors) {
+function showErrors(errors) {
   ui.errors.textContent = errors.join("\n");
   ui.errors.hidden = errors.length === 0;
 }
 
 function onKey(event) {
-  // The Enter that confirms an input method's candidate is not ours. Safari only gives it away by 229.
+  // Enter also confirms a candidate in an input method, and must not submit then. Safari reports
+  // that case only through key code 229.
   if (
     event.isComposing ||
     event.keyCode === 229 ||
@@ -337,7 +352,7 @@ const clicks = {
   skip: () => send(() => ({ lease: current.lease, skip: true }), { settles: "skip" }),
   back: () => send(() => ({ back: true })),
   cancel: () => send(() => ({}), { settles: "cancel" }),
-  stop: async () => (await keeper?.flush(), send(() => ({ stop: true }), { mustSend: true })),
+  stop: async () => (await autosave?.flush(), send(() => ({ stop: true }), { mustSend: true })),
   finish: () => send(() => ({ stop: true }), { mustSend: true }),
   continue: () => send(() => ({ go_on: true })),
   revisit: () => send(() => ({ go_on: true })),
@@ -349,7 +364,7 @@ for (const [name, action] of Object.entries(clicks)) ui[name].addEventListener("
 addEventListener("keydown", onKey);
 enableCopyButtons();
 askBeforeDiscarding(ui.unsent, hasUnsentWork);
-if (!trial) mountAsides(ui, withdraw, () => current.lease);
+if (!trial) mountSideActions(ui, withdraw, () => current.lease);
 
 // Browsers drop cookies inside other sites' frames, and nothing could be saved without them.
 const obstacle = !trial && (top !== self ? ui.framed : cookieless() && ui.cookieless);

@@ -1,10 +1,11 @@
-// A board for sorting answers into groups. Every action works on the selected answers, or else on the focused one.
+// A board for sorting answers into groups. Every action works on the selected answers, or else on
+// the focused one.
 
 import { copy, fill, keyOf, parts } from "./dom.js";
 import { enableDrag } from "./drag.js";
 import { DISCARDED, LOOSE, Partition } from "./partition.js";
 
-// How long to wait after "1" for the "2" of group 12.
+// This is how many milliseconds to wait after "1" for the "2" of group 12.
 const SECOND_DIGIT = 700;
 
 export function mountBoard(root, changed) {
@@ -78,7 +79,7 @@ export function mountBoard(root, changed) {
     drawSelection();
   }
 
-  /** Applies a change. The focus stays where the work was: on the next answer that did not move. */
+  /** Applies a change, and moves the focus to the next answer that did not move. */
   function apply(change, moved = []) {
     const order = chips().map((chip) => chip.answer);
     const onward = order.slice(order.indexOf(cursor)).find((text) => !moved.includes(text));
@@ -111,7 +112,7 @@ export function mountBoard(root, changed) {
     redo: () => partition.canRedo && apply(() => (partition.redo(), say("redone"))),
   };
 
-  /** The neighbouring answer, or the first answer of the neighbouring group. */
+  /** Moves to the neighbouring answer, or to the first answer of the neighbouring group. */
   function step(by, wholeGroup) {
     const all = chips();
     const stops = wholeGroup ? all.filter((chip) => !chip.previousElementSibling) : all;
@@ -120,7 +121,7 @@ export function mountBoard(root, changed) {
   }
 
   function typeDigit(digit) {
-    // With 12 groups, a 3 after a 1 is no second digit: it is meant for the next answer.
+    // With 12 groups, a 3 after a 1 cannot be a second digit, so it applies to the next answer.
     if (!partition.numbers().some((n) => String(n).startsWith(digits + digit))) flushDigits();
     digits += digit;
     const [typed, texts] = [digits, chosen()];
@@ -137,7 +138,9 @@ export function mountBoard(root, changed) {
     else finish();
   }
 
-  /** Any other key or click means that no second digit is coming. */
+  /**
+   * Acts on the digits typed so far. Any other key or click means that no second digit is coming.
+   */
   function flushDigits() {
     clearTimeout(digitTimer?.id);
     digitTimer?.finish();
@@ -220,7 +223,7 @@ export function mountBoard(root, changed) {
     key(event) {
       const key = keyOf(event);
       const command = event.ctrlKey || event.metaKey;
-      // A key that is held down must not run through the answers.
+      // A key that is held down must not sort one answer after another.
       if (event.repeat && !command && /^(\d|n|d|delete)$/.test(key)) return true;
       if (/^\d$/.test(key) && !command && !event.altKey) return (typeDigit(key), true);
       flushDigits();

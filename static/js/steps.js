@@ -1,4 +1,5 @@
-// The steps before the work. The server sends each as the inside of a form.
+// The steps that come before or between tasks, such as consent and the questionnaire. The server
+// sends each step as the HTML inside a form.
 
 import { toNumber } from "./dom.js";
 
@@ -12,7 +13,10 @@ const BODIES = {
   retry: () => ({ go_on: true }),
 };
 
-/** Null for "prefer not to say". Undefined is left out, and the server asks for it. */
+/**
+ * Returns a question's key and answer. Null means "prefer not to say". An undefined answer is left
+ * out of the request, and the server asks for it.
+ */
 function answer(fieldset) {
   const { key, kind } = fieldset.dataset;
   if (fieldset.querySelector("[data-unsaid]").checked) return [key, null];
@@ -29,7 +33,7 @@ export function mountSteps(form, send) {
       settles: "step",
     });
   });
-  // An answer and "prefer not to say" undo each other.
+  // Giving an answer clears "prefer not to say", and ticking that clears the answer.
   form.addEventListener("input", ({ target }) => {
     for (const input of target.closest("fieldset").querySelectorAll("input")) {
       if ("unsaid" in input.dataset === "unsaid" in target.dataset) continue;
@@ -41,11 +45,12 @@ export function mountSteps(form, send) {
 
   return {
     show(reply) {
-      if (reply.html !== current?.html) form.innerHTML = reply.html; // Rendered and cleaned by the server.
+      // The server has rendered and sanitised this HTML.
+      if (reply.html !== current?.html) form.innerHTML = reply.html;
       current = reply;
     },
     focus: () => (form.querySelector("[autofocus]") ?? form).focus({ preventScroll: true }),
-    /** The server starts each error with its question's key. */
+    /** Shows each error at its question. The server starts an error with that question's key. */
     refuse(errors) {
       const faulty = [...form.querySelectorAll("fieldset")].filter((fieldset) => {
         const [start, note] = [`${fieldset.dataset.key}: `, fieldset.querySelector(".error")];

@@ -1,9 +1,10 @@
-// How alike two wordings are in spelling: the cosine of their character n-grams, by tf-idf.
+// Measures how alike two texts are in spelling, as the cosine of their character n-grams weighted
+// by tf-idf.
 
-// In these scripts one character says as much as several letters.
+// In these scripts one character says as much as several letters, so their n-grams are shorter.
 const DENSE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/u;
 
-/** Without case and accents. */
+/** Removes case and accents. */
 export const fold = (text) =>
   text
     .normalize("NFKD")
@@ -19,8 +20,11 @@ function grams(text) {
   });
 }
 
-/** What is common in `corpus` counts for little. Returns (text, wordings) => the best likeness, 0 to 1. */
-export function likenessIn(corpus) {
+/**
+ * Returns a function (text, wordings) that gives the text's highest similarity to any of the
+ * wordings, from 0 to 1. N-grams that are common in `corpus` count for little.
+ */
+export function similarityIn(corpus) {
   const [spread, vectors] = [new Map(), new Map()];
   for (const text of corpus)
     for (const gram of new Set(grams(text))) spread.set(gram, (spread.get(gram) ?? 0) + 1);

@@ -1,4 +1,4 @@
-// Inside the builder's frame: shows the task again whenever the builder sends other settings.
+// Runs in the builder's preview frame, and shows the task again whenever the settings change.
 
 import { tryDraft } from "./runner.js";
 

@@ -1,10 +1,14 @@
-// Counts how text got into a task's boxes. No key and no text is kept, only numbers.
+// Counts the characters that are typed, pasted and deleted in a task. Only the counts are kept,
+// never keystrokes or text.
 
 import * as drafts from "./drafts.js";
 
-/** `lease` gives the task to count for, if any. Returns a function that gives its counts. */
+/**
+ * `lease()` returns the task to count for, if any. The result is a function that returns that
+ * task's counts.
+ */
 export function countTyping(root, lease) {
-  // Counts outlast a reload, as the draft does.
+  // The counts are stored like a draft, so that they survive a reload.
   const counts = () => (lease() && drafts.load(`${lease()} typing`)) || undefined;
   const add = (name, n) =>
     n > 0 &&
@@ -12,7 +16,8 @@ export function countTyping(root, lease) {
     drafts.save(`${lease()} typing`, { ...counts(), [name]: (counts()?.[name] ?? 0) + n });
   let before = null;
 
-  // By lengths and not by keys, so that input methods, dictation and prediction count as typing.
+  // We compare lengths and do not count keys, so that input methods, dictation and prediction count
+  // as typing.
   root.addEventListener("beforeinput", ({ target }) => {
     before = {
       length: target.value?.length,

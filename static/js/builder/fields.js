@@ -1,6 +1,6 @@
 // Builds fields from a JSON schema. They edit their part of the values in place.
 //
-// Beside the schema's own words, a setting may declare:
+// Besides JSON Schema's own keywords, a setting may declare:
 //   widget        lines, short, column, key, names, studies, hidden, points or condition
 //   card          the title of the card that it goes on, among a stage's terms
 //   more          true to fold it away under "More"
@@ -15,7 +15,7 @@ import { condition, points } from "./questions.js";
 
 let count = 0;
 
-/** The schema behind a reference, or behind "this or null". */
+/** Returns the schema that a $ref points to, or the other half of a schema that allows null. */
 export function resolve(schema, defs) {
   const inner = schema.anyOf?.find((each) => each.type !== "null") ?? schema;
   return {
@@ -77,7 +77,8 @@ function field(schema, holder, name, context) {
   if (schema.type === "boolean")
     return bind(make("input", { type: "checkbox", checked: value }), (x) => x.checked, "check");
   if (schema.type === "integer" || schema.type === "number") {
-    // Text, so that the server gets what was typed and can say what is wrong with it.
+    // This is a text input, so that the server gets what was typed and can say what is wrong with
+    // it.
     const input = make("input", {
       value: toTyped(value),
       placeholder: schema.placeholder ?? "",
@@ -96,7 +97,7 @@ function field(schema, holder, name, context) {
   return bind(box, (x) => x.value, { key: "short key", short: "short amount" }[schema.widget]);
 }
 
-/** A box to tick for each of the lead's other studies. */
+/** Builds a checkbox for each of the lead's other studies. */
 function studies(schema, holder, name, context) {
   const boxes = context.studies.map(([value]) =>
     make("input", { type: "checkbox", value, checked: holder[name].includes(value) }),
@@ -124,7 +125,7 @@ function studies(schema, holder, name, context) {
   );
 }
 
-/** `given` holds elements that stand in for some of the properties. */
+/** Builds a field for each property. `given` holds ready-made elements for some of them. */
 export function objectFields(schema, holder, context, given = {}) {
   const [element, more] = [
     make("div", { className: "fields-of" }),

@@ -1,10 +1,11 @@
-// Keys name questions and options in the data. Until work begins, they follow what the lead types.
+// Keys name questions and options in the data. Until work begins, each key is generated from the
+// text that the lead types.
 
 const FILLERS = /^(a|an|the|is|are|do|does|how|what|which|this|it|of|to|you)$/;
 
-// Entries whose key has been decided: by the lead, or by data that hold it.
-const settled = new WeakSet();
-// The key that each stored entry had when the page was opened.
+// These entries keep their keys, because the lead chose them or existing data use them.
+const fixed = new WeakSet();
+// This holds the key that each stored entry had when the page was opened.
 const stored = new WeakMap();
 
 function slug(text) {
@@ -26,9 +27,9 @@ function slug(text) {
 const questionsIn = (values) =>
   [values.questions, values.criteria, values.questionnaire].flatMap((list) => list ?? []);
 
-export const settle = (entry) => settled.add(entry);
+export const fixKey = (entry) => fixed.add(entry);
 
-/** Notes the stored keys, and settles those that must stay. A question keeps a key that the lead chose. */
+/** Records the stored keys, and fixes those that data use or that the lead chose. */
 export function rememberKeys({ values, answered, pinned = [], recipes }) {
   for (const question of questionsIn(values)) {
     const { key, prompt, options = [] } = question;
@@ -38,21 +39,24 @@ export function rememberKeys({ values, answered, pinned = [], recipes }) {
       [key, key.replace(/_\d+$/, "")].includes(slug(prompt));
     for (const entry of [question, ...options]) {
       stored.set(entry, entry.key);
-      if (answered || pinned.includes(key)) settle(entry);
+      if (answered || pinned.includes(key)) fixKey(entry);
     }
-    if (!automatic) settle(question);
+    if (!automatic) fixKey(question);
   }
 }
 
-/** Makes the key follow the entry's text, unless it is settled. `taken` are the keys that it must avoid. */
-export function follow(entry, text, isQuestion, taken) {
-  if (settled.has(entry)) return;
+/** Generates an entry's key from its text, unless the key is fixed. It avoids those in `taken`. */
+export function generateKey(entry, text, isQuestion, taken) {
+  if (fixed.has(entry)) return;
   const [stem, gap] = isQuestion ? [slug(text), "_"] : [text.trim(), " "];
   entry.key = stem;
   for (let n = 2; stem && taken.includes(entry.key); n += 1) entry.key = `${stem}${gap}${n}`;
 }
 
-/** The stored questions whose key or options' keys have changed, for the server to change what refers to them. */
+/**
+ * Lists the stored questions whose key or options' keys have changed, so that the server can update
+ * whatever refers to them.
+ */
 export function keyChanges(values) {
   const isChanged = (entry) => stored.has(entry) && stored.get(entry) !== entry.key;
   return questionsIn(values).flatMap((question) => {

@@ -1,8 +1,9 @@
-// Lists of settings: entries are added, moved and removed. Entries of several kinds fold as cards.
+// Settings that are lists, whose entries can be added, moved and removed. Where entries come in
+// several kinds, as questions do, each is a card that folds.
 
 import { make } from "../dom.js";
 import { labelled, objectFields, resolve, select } from "./fields.js";
-import { follow, settle } from "./keys.js";
+import { generateKey, fixKey } from "./keys.js";
 
 const wordsOf = (text) =>
   text
@@ -10,7 +11,9 @@ const wordsOf = (text) =>
     .replace(/[\p{P}\s]+/gu, " ")
     .trim();
 
-/** An entry with its defaults. A list that needs entries gets blank ones. */
+/**
+ * Returns a new entry with its defaults. A list inside it that may not be empty gets blank entries.
+ */
 function blank(schema, defs, kept = {}) {
   const entry = {};
   for (const [name, declared] of Object.entries(schema.properties)) {
@@ -40,20 +43,21 @@ export function list(schema, holder, name, context) {
     if (!key) return;
     const isQuestion = key.widget === "key";
     const taken = entries.filter((other) => other !== entry).map((other) => other.key);
-    follow(entry, text, isQuestion, isQuestion ? [...taken, ...context.spent] : taken);
+    generateKey(entry, text, isQuestion, isQuestion ? [...taken, ...context.spent] : taken);
   }
 
   function fieldsOf(entry, item) {
     const [first] = Object.keys(schemaOf(entry).properties);
     const before = { text: entry[first], definition: entry.definition };
-    // A recipe's definition is for the recipe's words. It goes with them, and comes back with them.
+    // A definition from a recipe fits only the recipe's wording. It is cleared when the lead
+    // rewords the entry, and restored if the wording is changed back.
     let borrowed = !context.answered && context.recipes.definitions.includes(entry.definition);
     const show = (name) => {
       const box = fields.child(name)?.querySelector("input, textarea");
       if (box) box.value = entry[name];
     };
     const edited = (name) => {
-      if (name === "key") settle(entry);
+      if (name === "key") fixKey(entry);
       if (name === "definition") borrowed = false;
       if (name === first) {
         rekey(entry, entry[first]);
@@ -88,9 +92,11 @@ export function list(schema, holder, name, context) {
       entry[tag],
     );
     control.addEventListener("input", () => {
-      // By label, and for as long as the page is open.
+      // What was typed is remembered by the field's label, so that changing the kind back restores
+      // it.
       const typed = (item.typed ??= new Map());
-      // Bounds mean something else in each kind, so only what is worded alike is kept.
+      // A minimum or maximum means something else in each kind, so only fields with the same label
+      // keep their values.
       const [before, after] = [schemaOf(entry), schemaOf({ [tag]: control.value })];
       const worded = (kind, name) => kind.properties[name].description;
       for (const name of Object.keys(entry)) typed.set(worded(before, name), entry[name]);
@@ -167,7 +173,7 @@ export function list(schema, holder, name, context) {
     return first;
   }
 
-  // In a list of options, Enter begins the next, and pasted lines become one each.
+  // In a list of options, Enter starts the next option, and each pasted line becomes an option.
   if (schemaOf({}).properties?.key?.widget === "hidden") {
     const place = (input) =>
       [...box.children].findIndex((item) => item.querySelector("input") === input);

@@ -29,7 +29,10 @@ const cards = (editor.common ? taskCards() : namedCards()).map(([title, properti
 });
 let saved = JSON.stringify(values);
 
-/** In the order in which an annotator meets them, and then how the work is shared out. */
+/**
+ * Returns the cards of settings in the order in which an annotator meets them. The card on how the
+ * work is shared out comes last.
+ */
 function taskCards() {
   const { instructions, ...rest } = editor.common.properties;
   const own = Object.entries(editor.own.properties).filter(
@@ -56,7 +59,8 @@ function changed(source) {
   timer = setTimeout(check, PAUSE);
 }
 
-// The token is new on each page. With it, a save whose reply was lost can be sent again.
+// The token is new on each page, so it serves as an idempotency key. A save whose reply was lost
+// can then be sent again.
 const pageKey = ui.form.csrfmiddlewaretoken.value;
 
 async function post(then) {
@@ -88,7 +92,7 @@ async function post(then) {
   return reply?.faults ? reply : { faults: [{ at: [], cause }] };
 }
 
-/** Puts each fault under the deepest field on its path, and returns those fields. */
+/** Shows each error under the deepest field on its path, and returns those fields. */
 function mark(faults, insist) {
   for (const note of ui.fields.querySelectorAll(".fault")) note.remove();
   const loose = [];
@@ -96,7 +100,7 @@ function mark(faults, insist) {
     let field = cards.map((card) => card.child(at[0])).find(Boolean);
     for (const part of at.slice(1)) field = field?.child?.(part) ?? field;
     if (!field) return (loose.push(cause), []);
-    // A field that is still empty or being typed in is not scolded before saving.
+    // An empty field shows no error until the lead tries to save.
     const box = field.querySelector(":scope > input");
     if (insist || !(box?.value === ""))
       field.append(make("p", { className: "fault small", textContent: cause }));

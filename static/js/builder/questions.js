@@ -21,7 +21,7 @@ function following(schema, parts) {
 }
 
 export function points(schema, question, name, context) {
-  // Labels outside the range are not sent, but are kept for when it grows again.
+  // Labels outside the scale's range are not sent, but are kept in case the range grows again.
   const typed = question[name].typed ?? { ...question[name] };
   question[name] = {
     typed,
@@ -57,7 +57,9 @@ export function points(schema, question, name, context) {
   });
 }
 
-/** Holds the question and options themselves, so that it follows them when their keys change. */
+/**
+ * A condition refers to the question and option objects, not to their keys, since keys can change.
+ */
 class Condition {
   constructor(question, chosen) {
     Object.assign(this, { question, chosen: new Set(chosen) });
@@ -70,7 +72,8 @@ class Condition {
 
   toJSON() {
     const left = this.answers.filter((each) => this.chosen.has(each));
-    // With all its answers gone it would hold for any. They are sent, for the server to object to.
+    // If all its answers have been deleted, the condition would match any answer. So the deleted
+    // ones are sent, and the server reports the error.
     return { question: this.question.key, is: (left.length ? left : [...this.chosen]).map(keyOf) };
   }
 }

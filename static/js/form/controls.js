@@ -4,10 +4,10 @@ import { copy, make, parts, toNumber, toTyped } from "../dom.js";
 
 const MOST_BUTTONS = 11;
 
-/** Keys 1 to 9, then 0, stand for the first ten. */
+/** Returns the entry for a digit key. The keys 1 to 9, and then 0, stand for the first ten. */
 export const nth = (list, digit) => list[(digit + 9) % 10];
 
-/** An option's row, from the template `pick` or `ranked`. */
+/** Builds an option's row from the template `pick` or `ranked`. */
 export function row(template, option, number) {
   const element = copy(template);
   const own = parts(element);
@@ -36,7 +36,7 @@ function scale(question, ui, changed) {
     { className: "points", onchange: changed },
     ...points.map((point) => point.element),
   );
-  // With labels at the ends only, a phone has room for one row.
+  // A scale with labels only at its ends fits in one row on a phone. A wordy one does not.
   element.classList.toggle(
     "wordy",
     points.length > 3 && points.slice(1, -1).some((point) => labels[point.value]),
@@ -71,7 +71,7 @@ function slider({ min, max, labels, id }, ui, changed) {
   }
   Object.assign(input, { min, max }).setAttribute("aria-labelledby", id);
   [low.textContent, high.textContent] = [named(min), named(max)];
-  // A click on the middle, where an unset slider rests, makes no input event.
+  // An unset slider rests in the middle, and a click there fires no input event.
   for (const name of ["input", "click"])
     input.addEventListener(name, () => (set(Number(input.value)), changed()));
   return { element, set, get: () => value, target: input };

@@ -1,4 +1,4 @@
-// What an item shows: text, Markdown, sounds, and pictures that can be enlarged.
+// Draws an item's fields: text, Markdown, sounds, and pictures that can be enlarged.
 
 import { copy, parts } from "../dom.js";
 
@@ -10,7 +10,7 @@ export function mountFields(ui) {
   let enlarged;
   const images = () => [...ui.fields.querySelectorAll("img")];
 
-  /** Keeps the point at the middle of the pane in place. */
+  /** Sets the magnification, and keeps the point at the middle of the pane in place. */
   function zoom(to) {
     const { pane } = ui;
     const middle = [
@@ -30,7 +30,8 @@ export function mountFields(ui) {
     enlarged = image;
     ui.caption.textContent = image.alt;
     ui.caption.hidden = images().length < 2;
-    if (ui.zoom.open) return; // The next picture is seen at the same place and size.
+    // While the dialog is open, the next picture keeps the same position and magnification.
+    if (ui.zoom.open) return;
     ui.zoom.showModal();
     zoom(1);
     // On a phone the picture fills the width already, so fitting it would enlarge nothing.
@@ -59,7 +60,8 @@ export function mountFields(ui) {
     else label.remove();
     if (field.as === "text") element.textContent = field.text;
     else if (field.as === "markdown")
-      element.innerHTML = field.html; // Rendered and cleaned by the server.
+      // The server has rendered and sanitised this HTML.
+      element.innerHTML = field.html;
     else file(element, field);
     frame.append(element);
     return frame;

@@ -1,4 +1,4 @@
-// Marks stretches of a text, each with a label.
+// The control for a question that asks for labelled spans of a text.
 
 import { copy, fill, make, parts } from "../dom.js";
 import { passage, quoted, toUnits } from "../passage.js";
@@ -106,11 +106,14 @@ export function spans({ text, options, id, single }, ui, changed) {
       if (!marks.length) return own.none.checked ? [] : undefined;
       return marks.map((mark) => ({ ...quoted(text, mark), label: mark.label }));
     },
-    /** A word that was tapped once looks marked. It counts, unless that would undo an answer. */
+    /**
+     * A word that was tapped once looks marked, so it is submitted as a span. That is skipped if it
+     * would replace an answer that was already given.
+     */
     settle() {
       if (!own.none.checked && !(single && marks.length)) view.finish();
     },
-    /** Chooses the label, and ends a mark that has been started. */
+    /** Chooses the label for a digit key, and completes a span that has been started. */
     digit(digit) {
       const label = nth(labels, digit);
       if (label) label.input.checked = true;

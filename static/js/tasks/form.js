@@ -25,7 +25,7 @@ export function mount(root, changed) {
     const element = copy(ui.ask);
     const own = parts(element);
     const control = KINDS[question.kind]({ ...question, id: `ask-${number}` }, ui, () => {
-      complain(ask, "");
+      showError(ask, "");
       answers();
       changed();
     });
@@ -50,7 +50,10 @@ export function mount(root, changed) {
     return ask;
   }
 
-  /** Also hides the questions that these answers do not call for. Their input stays, unsent. */
+  /**
+   * Returns the answers, and hides the questions whose conditions they do not meet. A hidden
+   * question keeps its input, but that is not sent.
+   */
   function answers() {
     const given = new Map();
     for (const { question, element, control, own } of asks) {
@@ -78,13 +81,13 @@ export function mount(root, changed) {
     if (scroll) ask.element.scrollIntoView({ block: "nearest" });
   }
 
-  function complain({ element, own }, error) {
+  function showError({ element, own }, error) {
     own.error.textContent = error;
     own.error.hidden = !error;
     element.setAttribute("aria-describedby", own.error.id);
   }
 
-  // Enter goes on to the next open question. After the last, it is left to submit.
+  // Enter moves to the next unanswered question. If there is none, the runner submits the task.
   root.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.isComposing || event.keyCode === 229) return;
     if (event.ctrlKey || event.metaKey || event.target.matches("button, a, textarea, audio"))
@@ -114,7 +117,7 @@ export function mount(root, changed) {
       if (event.key !== "Shift") sign = event.key === "-" ? -1 : 1;
       if (sign < 0) return true;
       if (digit && active.control.digit) {
-        // A key that is held down must not run through the questions.
+        // A key that is held down must not answer one question after another.
         if (!event.repeat && active.control.digit(Number(digit), before))
           focus(after(active)[0] ?? active);
         return true;
@@ -127,11 +130,11 @@ export function mount(root, changed) {
       if (beside) focus(beside);
       return Boolean(beside);
     },
-    /** The server starts each error with its question's key. */
+    /** Shows each error at its question. The server starts an error with that question's key. */
     refuse(errors) {
       const own = (ask) => errors.find((error) => error.startsWith(`${ask.question.key}: `));
       const faulty = asked().filter(own);
-      for (const ask of asks) complain(ask, own(ask)?.slice(ask.question.key.length + 2) ?? "");
+      for (const ask of asks) showError(ask, own(ask)?.slice(ask.question.key.length + 2) ?? "");
       if (faulty.length) focus(faulty[0]);
       return faulty.length ? [ui.form.dataset.faulty] : errors;
     },

@@ -1,10 +1,13 @@
-// The text whose stretches get codes. The words and the code may be chosen in either order.
+// The text in which a coder applies codes to spans. The words and the code may be chosen in either
+// order.
 
 import { copy, make, parts } from "../dom.js";
 import { passage } from "../passage.js";
-import { tinted } from "./reading.js";
+import { tinted } from "./definitions.js";
 
-/** Calls `add(mark)` once it has both halves, and `changed()` when it has or loses one. */
+/**
+ * Calls `add(mark)` once both words and a code are chosen, and `changed()` when only one changes.
+ */
 export function marking(ui, text, codes, add, changed) {
   const element = copy(ui.marking);
   const own = parts(element);
@@ -16,7 +19,7 @@ export function marking(ui, text, codes, add, changed) {
     begun: (open) => set(open, code),
     chosen: (whole) => (code ? mark(whole, code) : set(whole, null)),
     speak: (word) => (ui.spoken.textContent = word),
-    // A finger's selection outlasts the tap on a code, which ends it.
+    // A touch selection is remembered here, because tapping a code clears it in the browser.
     held(selected) {
       if (!selected && !holding) return;
       [holding, stretch] = [Boolean(selected), selected ?? stretch];
@@ -63,11 +66,13 @@ export function marking(ui, text, codes, add, changed) {
       if (holding) view.moveTo(stretch.end - 1);
       if (stretch) mark(stretch, key);
       else set(null, key === code ? null : key);
-      view.reveal(); // On a phone the codes are a screen away from the words.
+      // On a phone the codes are a screen away from the words, so scroll back to the words.
+      view.reveal();
     },
     draw(marks) {
       [ui.selection.hidden, ui.jump.hidden] = [!(stretch && code), !(stretch && !code)];
-      if (holding) return; // Drawing would take the selection's handles away.
+      // Redrawing the text would remove the handles of a touch selection.
+      if (holding) return;
       view.draw(stretch ? [...marks, stretch] : marks, wrap);
       // The style sheet draws these names, so that they never count as text.
       for (const piece of own.text.querySelectorAll("mark")) {

@@ -1,4 +1,4 @@
-// The memo, and the proposal of a new code.
+// The coder's memo on an item, and their proposal for a new code.
 
 export function mountNotes(ui, changed) {
   const { memo, newLabel, newDefinition } = ui;
@@ -36,7 +36,9 @@ export function mountNotes(ui, changed) {
       open(newDefinition);
       changed();
     },
-    /** After a refusal. */
+    /**
+     * After the server refuses an answer, this opens a proposal that has a definition but no name.
+     */
     askForName: () => newDefinition.value.trim() && !newLabel.value.trim() && open(newLabel),
     set(value) {
       [memo.value, newLabel.value, newDefinition.value] = [

@@ -1,8 +1,11 @@
-// Finds codes by their names, then by the names above them, then by their definitions.
+// Finds codes by their names, then by their ancestors' names, then by their definitions.
 
 import { fold } from "../text_similarity.js";
 
-/** Returns (query) => the codes that fit, the best first. `codes` has each after the one above it. */
+/**
+ * Returns a function that gives the codes matching a query, best first. In `codes`, a parent must
+ * come before its children.
+ */
 export function searchIn(codes) {
   const paths = new Map();
   const entries = codes.map((code) => {

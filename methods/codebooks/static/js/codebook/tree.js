@@ -1,13 +1,13 @@
-// The nested list of codes, its search box, and the definition of the code in hand.
+// The nested list of codes, its search box, and the definition of the current code.
 
 import { copy, fill, make, parts } from "../dom.js";
-import { definition, isDefined, named } from "./reading.js";
+import { definition, isDefined, named } from "./definitions.js";
 import { searchIn } from "./search.js";
 
 /** Calls `press(key)` for a code that is clicked or found, and `leave()` to give up the focus. */
 export function mountTree(ui, press, leave) {
   let rows = new Map();
-  let built, search, best, inHand;
+  let built, search, best, currentRow;
 
   const usable = () =>
     [...rows.values()].filter(({ code, element }) => code.codable && !element.hidden);
@@ -31,10 +31,10 @@ export function mountTree(ui, press, leave) {
       disabled: !isDefined(code),
     });
     hotkey.textContent = code.hotkey;
-    if (!code.codable) choice.replaceWith(make("b", {}, input.nextSibling));
+    if (!code.codable) choice.replaceWith(make("b", {}, input.nextElementSibling));
     input.addEventListener("click", () => press(code.key));
     about.addEventListener("click", () => unfold(row, !row.unfolded));
-    // Not pointerover, which also fires when keys scroll the list beneath a resting pointer.
+    // We avoid pointerover, which also fires when keys scroll the list beneath a resting pointer.
     for (const name of ["pointermove", "focusin"]) entry.addEventListener(name, () => take(row));
     entry.addEventListener("focusin", () => code.codable && stopAt(row));
     const above = rows.get(code.parent);
@@ -51,15 +51,15 @@ export function mountTree(ui, press, leave) {
   }
 
   function take(row) {
-    if (row === inHand) return;
-    inHand = row;
+    if (row === currentRow) return;
+    currentRow = row;
     ui.atHand.replaceChildren(
       ...(row ? [make("h2", {}, named(row.code)), definition(ui, row.code)] : [ui.pointing]),
     );
     ui.atHand.scrollTop = 0;
   }
 
-  /** The list is one stop for Tab, however long it is. Radio buttons see to that themselves. */
+  /** Makes the whole list one stop for the Tab key. Browsers do that for radio buttons already. */
   function stopAt(row) {
     for (const each of usable()) {
       each.about.tabIndex = each === row ? 0 : -1;
@@ -83,13 +83,13 @@ export function mountTree(ui, press, leave) {
     if (found) ui.spoken.textContent = best?.code.name ?? ui.unfound.firstElementChild.textContent;
     if (!best) return;
     take(best);
-    // Only the list moves: the box that is being typed in must stay where it is.
+    // Only the list scrolls, so that the search box stays in place while it is typed in.
     ui.tree.scrollTop = best.entry.offsetTop - ui.tree.clientHeight / 2;
   }
 
   const clear = () => filter((ui.search.value = ""));
 
-  /** Moves the focus by this many codes. "No code applies" comes last, and the search box first. */
+  /** Moves the focus by this many codes. The search box comes first, and "No code applies" last. */
   function move(step) {
     const stops = [ui.search, ...usable().map(({ input }) => input), ui.none];
     const at = stops.findIndex((stop) =>
@@ -111,7 +111,7 @@ export function mountTree(ui, press, leave) {
     else if (event.key === "Escape") (clear(), leave());
     else if (event.key !== "Enter") return;
     else if (key) (clear(), press(key));
-    // In an empty box Enter submits, but a phone's keyboard has it for "done".
+    // Enter in an empty box submits the task, except on a phone, where it closes the keyboard.
     else if (matchMedia("(pointer: coarse)").matches) leave();
     else if (!ui.search.value) return;
     event.preventDefault();
@@ -119,7 +119,7 @@ export function mountTree(ui, press, leave) {
 
   return {
     clear,
-    /** `type` is that of the inputs. The list is built again only if it differs from the last task's. */
+    /** Shows the codes with inputs of this `type`. The list is rebuilt only if it has changed. */
     show(codes, type, suggested) {
       const now = JSON.stringify([codes, type]);
       if (now !== built) {

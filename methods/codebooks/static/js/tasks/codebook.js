@@ -1,7 +1,7 @@
 import { marking } from "../codebook/marking.js";
 import { mountNotes } from "../codebook/notes.js";
-import { showOffers } from "../codebook/offers.js";
-import { named, showGuidance, written } from "../codebook/reading.js";
+import { showSuggestions } from "../codebook/suggestions.js";
+import { named, showGuidance, written } from "../codebook/definitions.js";
 import { mountTree } from "../codebook/tree.js";
 import { copy, fill, keyOf, parts } from "../dom.js";
 import { mountFields } from "../form/fields.js";
@@ -13,15 +13,15 @@ export function mount(root, changed) {
   const tree = mountTree(ui, press, focus);
   const notes = mountNotes(ui, changed);
   let shown, codes, text, offers;
-  // Each is {label}, with a start and an end where codes go on stretches.
+  // Each entry is {label}. It also has a start and an end if codes are applied to spans.
   let entries = [];
-  // "No code applies" only covers the entries, so that taking it back brings them back.
+  // "No code applies" hides the entries without deleting them, so that unticking it restores them.
   let none = false;
 
   const given = () => (none ? [] : entries);
   const keys = () => [...new Set(given().map(({ label }) => label))];
   const without = (key) => given().filter(({ label }) => label !== key);
-  // A code of their earlier answer that was split, for which they have yet to choose.
+  // Returns a code from the coder's earlier answer that was split, and has no replacement yet.
   const openSplit = () => (none ? undefined : offers.undecided(keys()));
 
   function entriesOf(answer) {
@@ -83,7 +83,8 @@ export function mount(root, changed) {
       (old) =>
         !added.some((each) => ["label", "start", "end"].every((name) => old[name] === each[name])),
     );
-    // A stray key must not cost anybody their marks, so it is for the server to refuse a second code.
+    // A stray key must not delete anybody's spans. So a second code is added even where only one is
+    // allowed, and the server refuses the answer.
     update(
       [...(shown.multiple || text ? others : []), ...added],
       fill(ui.spoken.dataset.added, { text: codes.get(added[0].label).name }),
@@ -126,7 +127,7 @@ export function mount(root, changed) {
     if (event.key === "Escape" && !ui.zoom.open) (tree.clear(), text?.cancel(), focus());
     if (event.key !== "Enter" || event.target.matches("button, a, summary, textarea, audio"))
       return;
-    // Words that wait for their code would be lost by submitting.
+    // Selected words that have no code yet would be lost by submitting, so Enter asks for the code.
     if (text?.words) ui.search.focus();
     if (text?.words || ui.zoom.open) event.preventDefault();
   });
@@ -146,7 +147,7 @@ export function mount(root, changed) {
         shown.multiple && text ? "" : ui.rule.dataset[shown.multiple ? "several" : "one"];
       tree.show(all, shown.multiple && !text ? "checkbox" : "radio", shown.suggestion?.codes ?? []);
       showGuidance(ui, shown, codes);
-      offers = showOffers(ui, shown, codes, {
+      offers = showSuggestions(ui, shown, codes, {
         toggle: toggleOffer,
         mark: press,
         changed: () => (draw(), changed()),
@@ -154,14 +155,18 @@ export function mount(root, changed) {
       if (value?.codes) offers.settle();
       notes.set(value);
       entries = entriesOf(value ?? shown.suggestion ?? shown.earlier);
-      // Earlier codes are also empty when all were split or retired, which is no choice of the coder's.
+      // Earlier codes are not looked at here. They are also empty when all were split or retired,
+      // and that does not mean that the coder chose no code.
       none = (value ?? shown.suggestion)?.codes?.length === 0;
       draw();
     },
-    /** The server refuses null, so an untouched task cannot pass for one that has no code. */
+    /**
+     * An untouched task has null for its codes. The server refuses that, so it cannot be mistaken
+     * for "No code applies".
+     */
     value: () => ({
       codes: none || (entries.length && !openSplit()) ? keys() : null,
-      // A draft keeps the other codes while a split is still open.
+      // A draft keeps the other codes while a split is still undecided.
       ...(openSplit() && { unfinished: keys() }),
       ...(text && {
         spans: given().map((mark) => ({ ...quoted(shown.text, mark), label: mark.label })),
@@ -182,7 +187,7 @@ export function mount(root, changed) {
       else if (key === "." || event.code === "Period") notes.writeMemo();
       else if (key === "backspace" && text && given().length) update(entries.slice(0, -1));
       else return false;
-      // On a button, Enter would press that again and not submit.
+      // The focus leaves a button, where Enter would press it again instead of submitting.
       if (document.activeElement.matches("button, summary")) focus();
       return true;
     },

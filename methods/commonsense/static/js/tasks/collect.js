@@ -23,7 +23,7 @@ export function mount(root, changed) {
     changed();
   });
 
-  // Enter goes on to the next box. In an empty or the last box, it is left to submit.
+  // Enter moves to the next box. In an empty box or the last one, the runner submits the task.
   root.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.isComposing || event.keyCode === 229) return;
     const next = event.target.nextElementSibling;

@@ -1,10 +1,10 @@
-// One answer at a time, against the clusters in order of nearness.
+// Matches answers to clusters, one answer at a time. The nearest clusters are listed first.
 
 import { copy, fill, keyOf, parts } from "../dom.js";
 import { movedOn } from "../doubletap.js";
 
 const WRONG = "wrong";
-// Nobody reads an answer in this many milliseconds, so the same key again is a slip.
+// Nobody reads an answer in this many milliseconds, so a repeat of the same key is an accident.
 const DOUBLE_PRESS = 300;
 
 export function mount(root, changed) {

@@ -1,16 +1,16 @@
-// Draws the edits between two sentences, and takes one back.
+// Draws the edits between two sentences, and can undo one of them.
 
 import { make } from "../dom.js";
 import { extract } from "./edits.js";
 import { quote } from "./tokens.js";
 
-/** What an edit takes out and what it puts in. */
+/** Returns the elements that show what an edit deletes and what it inserts. */
 export function change(from, to, { a, b, c, d }) {
   const [old, fresh] = [make("del", {}, quote(from, a, b)), make("ins", {}, quote(to, c, d))];
   return a === b ? [fresh] : c === d ? [old] : [old, " ", fresh];
 }
 
-/** The first sentence, with the edits written into it. */
+/** Draws the first sentence with the edits written into it. */
 export function difference(from, to, edits = extract(from.tokens, to.tokens)) {
   return weave(from, edits, (edit) => {
     const { a, b, c, d } = edit;
@@ -21,7 +21,7 @@ export function difference(from, to, edits = extract(from.tokens, to.tokens)) {
   });
 }
 
-/** The first sentence as it is, marked where the second differs. An empty mark is an insertion. */
+/** Draws the first sentence, marked where the second differs. An empty mark shows an insertion. */
 export function marked(from, to) {
   return weave(from, extract(from.tokens, to.tokens), ({ a, b }) => [
     make("mark", {}, quote(from, a, b)),
@@ -39,7 +39,10 @@ function weave({ text, starts, ends }, edits, draw) {
   return [...nodes, text.slice(done)];
 }
 
-/** The second text without one edit. The spaces beside it come back too, and all others stay. */
+/**
+ * Returns the second text with one edit undone. The spaces beside that edit are restored too, and
+ * all others stay as they are.
+ */
 export function without(from, to, { a, b, c, d }, cut) {
   const old = from.text.slice(from.ends[a - 1] ?? 0, from.starts[b]);
   const around = (middle) =>

@@ -1,12 +1,13 @@
-// The widget of `correction`, `closest` and `review`: a text in a box, and its edits as they are made.
+// The widget of `correction`, `closest` and `review`. It has a text in a box, and shows the edits
+// as they are typed.
 
 import { copy, fill, parts } from "../dom.js";
 import { change, difference, marked, without } from "./difference.js";
 import { extract } from "./edits.js";
-import { excess } from "./nudge.js";
+import { largeEdits } from "./large_edits.js";
 import { cut, cutTyped, quote } from "./tokens.js";
 
-// Keys that write nothing, so that they work in the box and typing cannot set them off.
+// Function keys type nothing, so they work inside the box and typing cannot trigger them.
 const KEYS = { F2: "correct", F8: "unclear" };
 const oneLine = (text) => text.replace(/\r\n?|\n/g, " ");
 
@@ -14,18 +15,19 @@ export function mountEditor(root, changed, submit) {
   const ui = parts(root);
   const { box } = ui;
   let shown, given, edits;
-  // Whether an earlier "cannot be understood" still stands.
+  // This says whether an earlier answer of "cannot be understood" still applies.
   let unclear;
-  // The verdict that waits for a second press, and the answer of one that is being sent.
+  // `asked` is the verdict that waits for a confirming press. `sending` is the answer being sent.
   let asked, sending;
 
   function draw() {
     const typed = cutTyped(shown, box.value);
     edits = extract(given.tokens, typed.tokens);
-    const { large, most } = excess(given.tokens, typed.tokens, edits);
+    const { large, most } = largeEdits(given.tokens, typed.tokens, edits);
     ui.mirror.textContent = `${box.value} `;
     const count = fill(ui.count.dataset[edits.length ? "some" : "none"], { n: edits.length });
-    if (ui.count.textContent !== count) ui.count.textContent = count; // Or it is read out at every letter.
+    // The count is written only when it changes, or a screen reader would read it at every letter.
+    if (ui.count.textContent !== count) ui.count.textContent = count;
     ui.reset.hidden = ui.changes.hidden = !edits.length;
     ui.difference.replaceChildren(...difference(given, typed, edits));
     ui.edits.replaceChildren(...edits.map((edit) => chip(typed, edit, large.includes(edit))));
@@ -71,13 +73,16 @@ export function mountEditor(root, changed, submit) {
     box.setSelectionRange(caret, caret);
   }
 
-  // A phone's keyboard would hide a sentence that may need no typing.
+  // On a phone the box does not get the focus, as the keyboard would hide a sentence that may need
+  // no typing.
   function focus() {
     const reading = matchMedia("(pointer: coarse)").matches && document.activeElement !== box;
     (reading ? ui.sheet : box).focus({ preventScroll: true });
   }
 
-  /** The box is left alone, so the edits are still there if the answer does not get through. */
+  /**
+   * Submits a verdict. The box is left alone, so the edits survive if the answer does not arrive.
+   */
   async function decide(verdict) {
     if (sending) return;
     asked = edits.length && asked !== verdict ? verdict : null;
@@ -105,13 +110,15 @@ export function mountEditor(root, changed, submit) {
     (event) => event.inputType === "insertLineBreak" && event.preventDefault(),
   );
   box.addEventListener("input", () => {
-    if (box.value.includes("\n")) write(box.value, box.selectionEnd); // Pasted or dropped.
+    // A line break can only have been pasted or dropped, and is replaced with a space.
+    if (box.value.includes("\n")) write(box.value, box.selectionEnd);
     edited();
   });
   ui.reset.addEventListener("click", () => undo(shown.text));
   for (const name of Object.values(KEYS)) {
     ui[name].addEventListener("click", ({ detail: clicks }) => {
-      // Neither the second half of a double click nor the next Enter is a second press.
+      // A verdict that discards edits needs a second press. A double click or the next Enter must
+      // not count as one.
       if (!asked || clicks < 2) decide(name);
       if (asked && clicks) focus();
     });

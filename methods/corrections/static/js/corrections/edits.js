@@ -1,10 +1,13 @@
-// The rule by which a correction becomes edits, exactly as in manyvoices/scoring/corrections/edits.py.
+// Extracts the edits from a correction. The result must equal that of
+// manyvoices/scoring/corrections/edits.py.
 
 import { ratio } from "./ratio.js";
 
 const ALIKE = 0.7;
 
-/** Each edit puts the target's tokens from `c` up to `d` in the place of the source's from `a` up to `b`. */
+/**
+ * Each edit replaces the source's tokens from `a` up to `b` with the target's from `c` up to `d`.
+ */
 export function extract(source, target) {
   const edit = (a, b, c, d) => ({
     a,
@@ -30,7 +33,7 @@ export function extract(source, target) {
 
 export const isSlight = ({ kind }) => kind === "spelling" || kind === "case";
 
-// Python's casefold. A letter at a time, so that a final sigma is like any other.
+// This imitates Python's casefold. It goes letter by letter, so that a final sigma is not special.
 const fold = (token) => token.replace(/[^ı]/gu, (x) => x.toLowerCase().toUpperCase().toLowerCase());
 
 function kindOf(old, fresh) {
@@ -44,9 +47,9 @@ function kindOf(old, fresh) {
   return near || one === other ? "spelling" : "replacement";
 }
 
-/** Where alignments tie, tokens are kept as early as they can be. */
+/** Yields the runs of tokens that differ. Where alignments tie, the earliest tokens are matched. */
 function* runs(source, target) {
-  // How many tokens the two have in common from each pair of places onwards.
+  // rest[i][j] is the length of the longest common subsequence from places i and j onwards.
   const rest = Array.from({ length: source.length + 1 }, () => new Uint16Array(target.length + 1));
   for (let i = source.length - 1; i >= 0; i--) {
     const [row, below] = [rest[i], rest[i + 1]];

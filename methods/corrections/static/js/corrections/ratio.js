@@ -1,14 +1,14 @@
-// The share of their letters that two words have in common, as Python's difflib counts it.
+// Computes the share of letters that two words have in common, as Python's difflib does.
 
 export function ratio(one, other) {
   const [a, b] = [[...one], [...other]];
   const places = new Map();
   b.forEach((letter, j) => places.get(letter)?.push(j) ?? places.set(letter, [j]));
-  // In a very long word, no match begins with a common letter.
+  // This is difflib's "autojunk" rule: in a very long word, no match begins with a common letter.
   for (const [letter, own] of places)
     if (b.length >= 200 && own.length > Math.floor(b.length / 100) + 1) places.delete(letter);
 
-  /** The longest stretch in common, and then the same on either side of it. */
+  /** Counts the letters of the longest common block, plus those matched on either side of it. */
   function matched(aFrom, aTo, bFrom, bTo) {
     let [i, j, size, above] = [aFrom, bFrom, 0, {}];
     for (let x = aFrom; x < aTo; x++) {

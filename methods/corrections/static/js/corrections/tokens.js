@@ -1,4 +1,4 @@
-// Cuts a sentence into tokens, exactly as manyvoices/scoring/corrections/tokens.py does.
+// Splits a sentence into tokens, exactly as manyvoices/scoring/corrections/tokens.py does.
 
 export const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/u;
 const LETTERS = String.raw`(?:(?!${UNSPACED.source})[\p{L}\p{N}]\p{M}*)+`;
@@ -6,12 +6,12 @@ const WORD = new RegExp(
   String.raw`${LETTERS}(?:(?:['’ʼ-]|(?<=\p{Nd})[.,](?=\p{Nd}))${LETTERS})*`,
   "uy",
 );
-// Python's spaces, which are not quite those of \s.
+// This uses Python's set of white space, which differs slightly from JavaScript's \s.
 const CHUNK = /[^\p{White_Space}\x1c-\x1f]+/gu;
 const CLITIC = /^['’]\p{L}+$/u;
 const graphemes = new Intl.Segmenter();
 
-/** A sentence: its `text`, its `tokens`, and where in the text each of them `starts` and `ends`. */
+/** Returns a sentence's `text` and `tokens`, with the offsets at which each `starts` and `ends`. */
 export function cut(typed, tokenised = false, known = null) {
   const text = tokenised ? typed : typed.normalize("NFC");
   const [starts, ends] = [[], []];
@@ -26,12 +26,15 @@ export function cut(typed, tokenised = false, known = null) {
   return { text, starts, ends, tokens: starts.map((start, n) => text.slice(start, ends[n])) };
 }
 
-/** What somebody typed in a task. In tokenised text, only what is new is cut as raw text. */
+/**
+ * Tokenises what an annotator typed. If the task's text was tokenised already, only the new chunks
+ * are split further.
+ */
 export function cutTyped({ source, text, tokenised }, typed) {
   return cut(typed, tokenised, new Set(`${source} ${text}`.match(CHUNK)));
 }
 
-/** The tokens from one up to another, as they were written. */
+/** Returns the text from one token up to another, with its original spacing. */
 export const quote = ({ text, starts, ends }, from, to) =>
   from < to ? text.slice(starts[from], ends[to - 1]) : "";
 

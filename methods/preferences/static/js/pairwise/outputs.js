@@ -1,15 +1,16 @@
-// What is compared: an input that folds, two outputs, and the way between them where they are stacked.
+// Draws the input, which can be folded, and the two outputs. Where the outputs are stacked, it adds
+// buttons that jump between them.
 
 import { make } from "../dom.js";
 
 const SIDES = ["left", "right"];
-// The share of the screen's height from which an output counts as long.
+// An output counts as long if it takes more than this share of the screen's height.
 const LONG = 0.6;
 
 export function mountOutputs(ui, fields) {
   const words = ui.fields.dataset;
   const jumps = [...ui.jumps.children];
-  // How far each output had been read when its reader jumped away.
+  // This holds how far each output had been scrolled when the reader jumped to the other.
   let read = {};
 
   function build(field, name) {
@@ -20,7 +21,8 @@ export function mountOutputs(ui, fields) {
       label: words[name],
     });
     frame.classList.toggle("quiet", empty);
-    for (const table of frame.querySelectorAll("table")) table.tabIndex = 0; // A wide one scrolls.
+    // A wide table scrolls, so the keyboard must be able to reach it.
+    for (const table of frame.querySelectorAll("table")) table.tabIndex = 0;
     return frame;
   }
 
@@ -52,7 +54,7 @@ export function mountOutputs(ui, fields) {
   for (const button of jumps) {
     button.addEventListener("click", () => {
       const [from, to] = [inSight(), button.value];
-      // A press on the one in sight leads to its start.
+      // Pressing the button of the output that is in view scrolls to its start.
       read[from] = from === to ? 0 : Math.max(past(from), 0);
       scrollBy(0, (read[to] ?? 0) - past(to));
     });
@@ -62,7 +64,7 @@ export function mountOutputs(ui, fields) {
     () => jumps.forEach((button) => (button.ariaCurrent = String(button.value === inSight()))),
     { passive: true },
   );
-  // Two sounds are never heard at once.
+  // Playing one sound pauses the others.
   ui.fields.addEventListener(
     "play",
     ({ target }) =>
@@ -79,14 +81,14 @@ export function mountOutputs(ui, fields) {
       ui.input.replaceChildren(shown.input ? build(shown.input, "input") : "");
       for (const side of SIDES) {
         ui[side].replaceChildren(build(shown[side], side));
-        // The radio buttons tell a screen reader the same.
+        // This is hidden from screen readers, because the radio buttons already say the same.
         ui[side].querySelector("h2").append(make("span", { className: "won", ariaHidden: "true" }));
       }
       ui.zoomKey.hidden = !ui.fields.querySelector("img");
       unfold(false);
       measure();
     },
-    /** Marks a side with the names of what it has won. */
+    /** Labels a side with the names of the criteria that it has won. */
     mark(side, names) {
       ui[side].classList.toggle("chosen", names.length > 0);
       ui[side]

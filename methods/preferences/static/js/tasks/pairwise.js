@@ -1,10 +1,10 @@
-// Two outputs, and a choice between them on each criterion. A key answers and moves on.
+// Compares two outputs on each criterion. A key answers one criterion and moves to the next.
 
 import { copy, keyOf, parts } from "../dom.js";
 import { mountFields } from "../form/fields.js";
 import { mountOutputs } from "../pairwise/outputs.js";
 
-// From left to right, so that each output's button is on its own side.
+// These are in order from left to right, so that each output's button is on its own side.
 const KEYS = { left: "1", tie: "3", both_bad: "4", right: "2" };
 const USUAL = "Which is better?";
 
@@ -22,7 +22,7 @@ export function mount(root, changed, submit) {
   function build({ key, prompt, definition }, n, choices, chosen) {
     const element = copy(ui.criterion);
     const own = parts(element);
-    // The default question is ours and not the lead's, so it has translations.
+    // The default question is not the lead's own wording, so it has translations.
     own.prompt.textContent = prompt === USUAL ? words.usual : prompt;
     own.definition.textContent = definition;
     const inputs = Object.keys(KEYS)
@@ -63,7 +63,7 @@ export function mount(root, changed, submit) {
     if (scroll) criteria[position].element.scrollIntoView({ block: "nearest" });
   }
 
-  /** To the first thing that is still to answer, if there is one. */
+  /** Moves to the first unanswered criterion or missing reason, and says whether there was one. */
   function goToOpen() {
     if (firstOpen() >= 0) go(firstOpen());
     else if (owesReason()) ui.reason.focus();
@@ -83,7 +83,8 @@ export function mount(root, changed, submit) {
     if (event.isComposing || event.keyCode === 229) return;
     if (event.key === "Escape" && event.target === ui.reason) go(position);
     if (event.key !== "Enter" || event.shiftKey || event.target.matches("button")) return;
-    // A reason is short, so Enter submits from its box too. It never does from behind a picture.
+    // A reason is short, so Enter submits from its box too. It never submits while a picture is
+    // enlarged.
     if (ui.zoom.open || event.target === ui.reason) event.preventDefault();
     if (event.target === ui.reason && !event.repeat) submit();
   });
@@ -110,12 +111,12 @@ export function mount(root, changed, submit) {
       reason: ui.why.hidden ? "" : ui.reason.value,
     }),
     focus: () => go(position, false),
-    // The arrows are left to scroll long outputs.
+    // The arrow keys are not used here, so that they still scroll long outputs.
     key(event) {
       if (event.ctrlKey || event.metaKey || event.altKey) return false;
       const key = keyOf(event);
       if (ui.zoom.open || key === "z") return fields.key(key === "z" ? key : event.key);
-      // A key that is held down must not run through the criteria.
+      // A key that is held down must not answer one criterion after another.
       if (/^[1-4]$/.test(key)) event.repeat || answer(key);
       else if (key === "backspace") go(position - 1);
       else if (key === "r" && !ui.why.hidden) ui.reason.focus();

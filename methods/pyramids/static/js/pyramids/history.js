@@ -1,4 +1,4 @@
-// A state that is replaced and never altered, with undo.
+// Undo and redo for an immutable state.
 
 export class History {
   past = [];
@@ -9,7 +9,9 @@ export class History {
     this.now = now;
   }
 
-  /** Steps in a row with the same `series`, such as a renaming's keystrokes, are undone as one. */
+  /**
+   * Consecutive steps with the same `series`, such as a renaming's keystrokes, are undone as one.
+   */
   set(next, series) {
     if (JSON.stringify(next) === JSON.stringify(this.now)) return;
     if (!series || series !== this.#series) this.past.push(this.now);

@@ -1,4 +1,5 @@
-// Parts of several texts, as {reference, start, end} in UTF-16 units. Knows nothing of the page.
+// Functions on parts of texts, which do not touch the DOM. A part is {reference, start, end}, in
+// UTF-16 units.
 
 import { quoted, toUnits, wordsOf } from "../passage.js";
 
@@ -11,7 +12,7 @@ export const inOrder = (a, b) => a.reference - b.reference || a.start - b.start 
 export const quote = (texts, parts) =>
   parts.map(({ reference, start, end }) => texts[reference].slice(start, end)).join(" … ");
 
-/** In order, with those that overlap or have only spaces between them made one. */
+/** Sorts parts, and joins those that overlap or have only spaces between them. */
 export function joined(texts, parts) {
   const found = [];
   for (const { reference, start, end } of parts.toSorted(inOrder)) {
@@ -26,7 +27,7 @@ export function joined(texts, parts) {
 export const writeParts = (texts, parts) =>
   parts.map((part) => quoted(texts[part.reference], part));
 
-/** Those of a draft's parts that quote the text truly. */
+/** Reads a draft's parts, and drops any whose quote does not match the text. */
 export function readParts(texts, reference, sent) {
   const text = Number.isInteger(reference) && texts[reference];
   return list(text && sent)
@@ -42,14 +43,17 @@ export function readParts(texts, reference, sent) {
     .filter(({ start, end, said }) => start < end && text.slice(start, end) === said);
 }
 
-/** Without punctuation and emoji. */
+/** Returns a part for each word, leaving out punctuation and emoji. */
 export function wordsIn(text, reference) {
   return wordsOf(text)
     .filter(({ start, end }) => /[\p{L}\p{N}]/u.test(text.slice(start, end)))
     .map((word) => ({ reference, ...word }));
 }
 
-/** From the first to the last word of each run. `groupOf(word)` names a word's run, or is null. */
+/**
+ * Joins consecutive words of the same group into one part. `groupOf(word)` returns a word's group,
+ * or null to skip it.
+ */
 export function runs(words, groupOf) {
   const found = [];
   let before = null;

@@ -1,4 +1,4 @@
-// The list of units, which can be searched and walked by keys.
+// The list of units, which can be searched and navigated with the keyboard.
 
 import { copy, make, parts, toNumber } from "../dom.js";
 import { fold } from "../text_similarity.js";
@@ -57,7 +57,7 @@ export function mountPicker(ui, { choose, leave }) {
   ui.picker.addEventListener("keydown", (event) => {
     if (event.isComposing || event.keyCode === 229 || event.ctrlKey || event.metaKey) return;
     const [all, searching] = [buttons(), event.target === ui.search];
-    // From the search box the first unit is already the one that Enter takes.
+    // In the search box Enter chooses the first unit, so the down arrow goes to the second.
     const at = Math.max(all.indexOf(event.target), 0);
     if (event.key === "ArrowDown") all[Math.min(at + 1, all.length - 1)]?.focus();
     else if (event.key === "ArrowUp") (all[at - 1] ?? ui.search).focus();

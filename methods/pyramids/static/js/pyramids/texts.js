@@ -1,10 +1,14 @@
-// The texts on the desk: their highlights, how much is unmarked, and a selection of several parts.
+// Draws the texts with their highlights and how much is unmarked, and holds a selection that may
+// have several parts.
 
 import { copy, fill, make, parts } from "../dom.js";
 import { passage } from "../passage.js";
 import { joined, letter, overlap, within, wordsIn } from "./parts.js";
 
-/** A badge is empty and out of the flow, so it adds no text, moves none and has no direction. */
+/**
+ * Returns a unit's badge. It has no text and is out of the flow, so it does not affect the
+ * passage's offsets, layout or direction.
+ */
 function badge({ tag, id, title, kind }) {
   const element = make("i", { title, className: kind, badgeOf: id });
   element.dataset.tag = tag;
@@ -25,13 +29,15 @@ function wrap(over, start) {
   return piece;
 }
 
-/** Calls `selected()` when the annotator has changed the selection, and `picked(id)` for a badge. */
+/**
+ * Calls `selected()` when the annotator has changed the selection, and `picked(id)` for a badge.
+ */
 export function mountTexts(ui, { selected, picked }) {
   let texts, views, active, marks;
-  // The selection is the parts that have been kept, and the one that the next gesture replaces.
+  // The selection consists of the `kept` parts and the `latest`, which the next gesture replaces.
   let kept = [];
   let latest = null;
-  // The view with a finger's selection. Drawing it again would take the handles away.
+  // This is the view that has a touch selection. Redrawing it would remove the selection's handles.
   let holding = null;
 
   const selection = () => joined(texts, latest ? [...kept, latest] : kept);
@@ -49,7 +55,8 @@ export function mountTexts(ui, { selected, picked }) {
       [latest, active] = [part, view];
       for (const other of views) if (other !== view) other.cancel();
       selected();
-      if (!holding && matchMedia("(pointer: coarse)").matches) view.reveal(); // The list may have risen over it.
+      // On a phone the list of units may have opened over the selection.
+      if (!holding && matchMedia("(pointer: coarse)").matches) view.reveal();
     }
 
     function held(stretch) {
@@ -87,7 +94,10 @@ export function mountTexts(ui, { selected, picked }) {
     return words.filter((word) => !owned.some((mark) => overlap(mark, word)));
   }
 
-  /** Makes these parts the selection. The keyboard goes to them, or else on to the next word. */
+  /**
+   * Selects these parts. The keyboard's cursor moves to them, or to the next word if there are
+   * none.
+   */
   function select(chosen) {
     if (holding) getSelection().removeAllRanges();
     const before = latest;
@@ -115,7 +125,10 @@ export function mountTexts(ui, { selected, picked }) {
       ui.texts.replaceChildren(...views.map(({ element }) => element));
       [kept, latest, holding] = [[], null, null];
     },
-    /** A mark is a part with a `kind`. One that counts as marked has a `tag`, `id`, `title` and `share`. */
+    /**
+     * Draws the marks, which are parts with a `kind`. One that belongs to a unit also has a `tag`,
+     * `id`, `title` and `share`.
+     */
     draw(now) {
       marks = now;
       views.forEach(paint);

@@ -1,4 +1,4 @@
-// A pyramid in the making, with undo. Knows nothing of the page.
+// The state of a pyramid that is being built, with undo. It does not touch the DOM.
 //
 // A unit is {number, label, parts}. Its parts in one reference are that reference's contributor.
 
@@ -8,7 +8,7 @@ import { joined, list, quote, readParts, referencesOf, within, writeParts } from
 const MAX_LABEL = 500;
 
 export class Units extends History {
-  /** Keeps whatever is sound in `answer`. */
+  /** Starts from the valid units in `answer`, and drops the rest. */
   constructor(texts, answer) {
     super([]);
     this.texts = texts;
@@ -25,7 +25,7 @@ export class Units extends History {
     return this.now.find((unit) => unit.number === number);
   }
 
-  /** What each contributor says. */
+  /** Returns the text of each of a unit's contributors. */
   examples({ parts }) {
     return referencesOf(parts).map((reference) => quote(this.texts, within(parts, reference)));
   }
@@ -40,7 +40,7 @@ export class Units extends History {
     this.set(this.#with(unit, [...unit.parts, ...parts]));
   }
 
-  /** A unit goes with its last part. */
+  /** Removes parts from a unit. A unit with no parts left is deleted. */
   remove(unit, parts) {
     this.set(
       this.#with(
@@ -57,7 +57,7 @@ export class Units extends History {
     );
   }
 
-  /** A name that somebody wrote outlasts one that is only a quote. */
+  /** Merges two units. A name that somebody wrote is preferred to one that is only a quote. */
   merge(one, other) {
     const [kept, gone] =
       this.#namesake(one) !== undefined && this.#namesake(other) === undefined
@@ -101,12 +101,15 @@ export class Units extends History {
       .join("");
   }
 
-  /** The reference whose words a unit is named by, unless it has been renamed. */
+  /** Returns the reference whose words are the unit's name, or undefined if it has been renamed. */
   #namesake({ label, parts }) {
     return referencesOf(parts).find((reference) => this.#name(parts, reference) === label);
   }
 
-  /** The units, with these parts for one of them. A name that is a quote follows its contributor. */
+  /**
+   * Returns the units with these parts given to one of them. If that unit's name is a quote, it is
+   * updated to match.
+   */
   #with(unit, parts) {
     const namesake = this.#namesake(unit);
     const label =

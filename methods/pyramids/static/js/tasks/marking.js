@@ -1,10 +1,11 @@
-// Marking a summary against a pyramid. A piece is {unit, parts}, and its unit may be null.
+// The widget for marking a summary against a pyramid. A piece is {unit, parts}, and its unit is
+// null if the words express none.
 
 import { copy, fill, parts } from "../dom.js";
 import { toUnits } from "../passage.js";
-import { mountCommands } from "../pyramids/commands.js";
+import { mountToolbar } from "../pyramids/toolbar.js";
 import { History } from "../pyramids/history.js";
-import { likenessIn } from "../text_similarity.js";
+import { similarityIn } from "../text_similarity.js";
 import {
   inOrder,
   joined,
@@ -19,11 +20,11 @@ import {
 import { mountPicker } from "../pyramids/picker.js";
 import { mountTexts } from "../pyramids/texts.js";
 
-// What the model's first choice for a sentence is worth, beside a likeness of spelling from 0 to 1.
+// The model's first choice for a sentence gets this bonus, on top of a similarity from 0 to 1.
 const FIRST_CHOICE = 0.4;
 const NO_UNIT = "∅";
 
-/** In the order of the text, and each once. */
+/** Sorts the pieces by their place in the text, and removes duplicates. */
 function tidy(pieces) {
   return [...new Map(pieces.map((piece) => [JSON.stringify(piece), piece])).values()].sort((a, b) =>
     inOrder(a.parts[0], b.parts[0]),
@@ -33,7 +34,7 @@ function tidy(pieces) {
 export function mount(root, changed) {
   const ui = parts(root);
   // `changing` is the piece that the next choice replaces, for as long as the selection touches it.
-  let summary, words, units, sentences, likeness, pieces, changing;
+  let summary, words, units, sentences, similarity, pieces, changing;
 
   const say = (sentence, text) =>
     (ui.status.textContent = fill(ui.status.dataset[sentence], { text }));
@@ -51,7 +52,7 @@ export function mount(root, changed) {
   });
   const picker = mountPicker(ui, { choose: mark, leave: texts.focus });
 
-  /** The unmarked stretches of words. None runs on into the next sentence. */
+  /** Returns the unmarked stretches of words, split at the ends of sentences. */
   function leftovers() {
     const marked = pieces.now.flatMap((piece) => piece.parts);
     return runs(words, (word) =>
@@ -110,7 +111,7 @@ export function mount(root, changed) {
           likely.includes(key) ? FIRST_CHOICE / (1 + likely.indexOf(key) / 2) : 0,
         ),
       );
-    return ({ id, label, examples }) => prior(id) + likeness(said, [label, ...examples]);
+    return ({ id, label, examples }) => prior(id) + similarity(said, [label, ...examples]);
   }
 
   function drawPiece(piece) {
@@ -132,7 +133,7 @@ export function mount(root, changed) {
     return row;
   }
 
-  /** Ends whatever was being chosen, and goes back to the text. */
+  /** Ends the current choice, and returns the focus to the text. */
   function settle(sentence, selection = [], piece = null) {
     changing = piece;
     texts.select(selection);
@@ -190,7 +191,7 @@ export function mount(root, changed) {
         end: toUnits(shown.text, end),
         likely,
       }));
-      likeness = likenessIn(
+      similarity = similarityIn(
         shown.units.map(({ label, examples }) => [label, ...examples].join(" ")),
       );
       const sent = list(value?.pieces).map((piece) => ({
@@ -210,6 +211,6 @@ export function mount(root, changed) {
     }),
     focus: texts.focus,
     long: true,
-    key: mountCommands(root, ui, actions, picker),
+    key: mountToolbar(root, ui, actions, picker),
   };
 }

@@ -1,4 +1,4 @@
-// A summary, and a handful of statements that it has or lacks. A key answers and moves on.
+// Asks whether a summary contains each of a few statements. A key answers one and moves on.
 
 import { copy, keyOf, parts } from "../dom.js";
 
@@ -63,7 +63,8 @@ export function mount(root, changed) {
     key(event) {
       const key = keyOf(event);
       if (event.ctrlKey || event.metaKey || event.altKey) return false;
-      // A key that is held down must not run through the statements, and arrows scroll a long summary.
+      // A key that is held down must not answer one statement after another. The arrow keys scroll
+      // the summary while it has the focus.
       if (choices[key]) event.repeat || answer(choices[key]);
       else if (steps[key] && event.target !== ui.summary) go(position + steps[key]);
       else return false;

@@ -1,9 +1,10 @@
-// Building a pyramid. Words are selected, then make a unit or join one. One unit is in hand.
+// The widget for building a pyramid. Selected words make a new content unit or join an existing
+// one. One unit at a time is open for editing.
 
 import { copy, fill, make, parts } from "../dom.js";
-import { mountCommands } from "../pyramids/commands.js";
-import { mountHand } from "../pyramids/hand.js";
-import { offersIn } from "../pyramids/offers.js";
+import { mountToolbar } from "../pyramids/toolbar.js";
+import { mountUnitEditor } from "../pyramids/unit_editor.js";
+import { suggestionsIn } from "../pyramids/suggestions.js";
 import { letter, overlap, quote, referencesOf } from "../pyramids/parts.js";
 import { mountPicker } from "../pyramids/picker.js";
 import { mountTexts } from "../pyramids/texts.js";
@@ -16,11 +17,11 @@ const weight = (unit) => referencesOf(unit.parts).length;
 
 export function mount(root, changed) {
   const ui = parts(root);
-  let references, units, similar, inHand, offers, merging;
+  let references, units, similar, currentNumber, offers, merging;
 
-  const held = () => units.get(inHand);
+  const held = () => units.get(currentNumber);
   const wordings = (unit) => [unit.label, ...units.examples(unit)];
-  const say = (sentence, n = inHand) =>
+  const say = (sentence, n = currentNumber) =>
     (ui.status.textContent = fill(ui.status.dataset[sentence], { n }));
 
   const texts = mountTexts(ui, {
@@ -35,7 +36,7 @@ export function mount(root, changed) {
     },
     leave: () => (merging ? settle("start") : texts.focus()),
   });
-  const hand = mountHand(ui, {
+  const unitEditor = mountUnitEditor(ui, {
     rename: (label, series) => (units.rename(held(), label, series), draw(), changed()),
     remove: (gone) => apply("removed", () => units.remove(held(), gone)),
     take: (part) => apply("added", () => units.add(held(), [part])),
@@ -50,7 +51,7 @@ export function mount(root, changed) {
       ...units.now.flatMap(marksOf),
       ...offers.map((part) => ({ ...part, kind: "offered" })),
     ]);
-    hand.draw(references, unit, offers);
+    unitEditor.draw(references, unit, offers);
     drawShape();
     const sought = merging ? unit.label : quote(references, selection);
     const listed = units.now
@@ -58,13 +59,13 @@ export function mount(root, changed) {
       .sort((a, b) => weight(b) - weight(a));
     picker.draw(
       listed.map(entryOf),
-      sought && (({ label, examples }) => similar.likeness(sought, [label, ...examples])),
+      sought && (({ label, examples }) => similar.similarity(sought, [label, ...examples])),
     );
 
     ui.desk.classList.toggle("choosing", Boolean(sought));
     ui.heading.textContent = fill(
       ui.heading.dataset[merging ? "merging" : sought ? "adding" : "all"],
-      { n: merging ? inHand : units.now.length },
+      { n: merging ? currentNumber : units.now.length },
     );
     ui.target.textContent = unit?.number ?? "";
     ui.picker.hidden = units.now.length === 0;
@@ -87,7 +88,7 @@ export function mount(root, changed) {
       tag: number,
       title: label,
       share: weight(unit) / references.length,
-      kind: number === inHand ? "held" : "",
+      kind: number === currentNumber ? "held" : "",
     };
     return unit.parts.map((part) => ({ ...part, ...mark }));
   }
@@ -99,7 +100,7 @@ export function mount(root, changed) {
       label: unit.label,
       examples: units.examples(unit),
       note,
-      current: unit.number === inHand,
+      current: unit.number === currentNumber,
     };
   }
 
@@ -126,13 +127,13 @@ export function mount(root, changed) {
       tabIndex: -1,
       textContent: number,
       title: label,
-      ariaCurrent: String(number === inHand),
+      ariaCurrent: String(number === currentNumber),
     });
     block.addEventListener("click", () => choose(number));
     return block;
   }
 
-  /** Ends whatever was being chosen, and goes back to the text. */
+  /** Ends the current choice, and returns the focus to the text. */
   function settle(sentence, selection = []) {
     merging = false;
     texts.select(selection);
@@ -143,9 +144,9 @@ export function mount(root, changed) {
     if (selection.length) texts.reveal();
   }
 
-  /** A change may return the unit to take in hand. */
+  /** Applies a change. If `change` returns a unit's number, that unit is opened for editing. */
   function apply(sentence, change) {
-    inHand = change() ?? inHand;
+    currentNumber = change() ?? currentNumber;
     settle(sentence);
     changed();
   }
@@ -153,7 +154,7 @@ export function mount(root, changed) {
   function choose(number) {
     const [unit, selection] = [units.get(number), texts.selection()];
     if (merging && unit !== held()) return apply("merged", () => units.merge(held(), unit));
-    inHand = number;
+    currentNumber = number;
     if (selection.length) apply("added", () => units.add(unit, selection));
     else settle("holding");
   }
@@ -164,7 +165,7 @@ export function mount(root, changed) {
 
   const actions = {
     create: () => apply("made", () => units.create(texts.selection())),
-    add: () => choose(inHand),
+    add: () => choose(currentNumber),
     keep: () => (texts.keep(), say("keeping"), draw(), texts.focus()),
     next: () =>
       visit(
@@ -184,7 +185,7 @@ export function mount(root, changed) {
       if (matchMedia("(hover: hover)").matches) picker.search();
     },
     split() {
-      const ticked = hand.ticked();
+      const ticked = unitEditor.ticked();
       if (ticked.length && ticked.length < weight(held()))
         return apply("made", () => units.split(held(), ticked));
       settle("splitting");
@@ -194,7 +195,7 @@ export function mount(root, changed) {
     undo: () => apply("undone", () => units.undo()),
     redo: () => apply("redone", () => units.redo()),
     escape() {
-      if (!merging && !texts.selection().length) inHand = null;
+      if (!merging && !texts.selection().length) currentNumber = null;
       settle("start");
     },
   };
@@ -202,9 +203,9 @@ export function mount(root, changed) {
   return {
     show(shown, value) {
       references = shown.references;
-      [units, similar, inHand, merging] = [
+      [units, similar, currentNumber, merging] = [
         new Units(references, value),
-        offersIn(references),
+        suggestionsIn(references),
         null,
         false,
       ];
@@ -216,6 +217,6 @@ export function mount(root, changed) {
     value: () => units.toAnswer(),
     focus: texts.focus,
     long: true,
-    key: mountCommands(root, ui, actions, picker),
+    key: mountToolbar(root, ui, actions, picker),
   };
 }

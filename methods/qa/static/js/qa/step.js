@@ -1,4 +1,4 @@
-// A step of QAEval, drawn by the form's widget. Its words come from the template.
+// Draws a step of QAEval with the form's widget. The wording comes from the step's template.
 
 import { make, parts } from "../dom.js";
 import { mount as mountForm } from "../tasks/form.js";

@@ -1,7 +1,7 @@
 import { mountStep } from "../qa/step.js";
 
 export function mount(root, changed) {
-  // The form's widget passes over digits here, so 0 is free for the commonest answer.
+  // The form's widget ignores digits here, so 0 is free as the key for the commonest answer.
   const widget = mountStep(root, changed, {
     form: ({ question, text }) => ({
       questions: [{ key: "marks", kind: "spans", single: true, prompt: question, text }],

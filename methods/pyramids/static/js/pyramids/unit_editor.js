@@ -1,10 +1,11 @@
-// The unit in hand: its name, its contributors, and what the other references offer.
+// The panel for the content unit that is being edited. It shows the unit's name, its contributors,
+// and similar passages from the other references.
 
 import { copy, fill, parts } from "../dom.js";
 import { letter, quote, referencesOf, within } from "./parts.js";
 
 /** Calls `rename(label, series)`, `remove(parts)`, `visit(part)`, `take(part)` and `leave()`. */
-export function mountHand(ui, { rename, remove, visit, take, leave }) {
+export function mountUnitEditor(ui, { rename, remove, visit, take, leave }) {
   let renaming, drawn;
 
   function button(element, values, action) {
@@ -46,7 +47,7 @@ export function mountHand(ui, { rename, remove, visit, take, leave }) {
 
   ui.name.addEventListener("input", () => rename(ui.name.value, renaming));
   ui.name.addEventListener("focus", () => (renaming = Symbol()));
-  // An emptied name falls back on the unit's words, which the placeholder shows.
+  // If the name was emptied, it goes back to the unit's own words, which the placeholder holds.
   ui.name.addEventListener("blur", () => (ui.name.value = ui.name.placeholder));
   ui.name.addEventListener("keydown", (event) => {
     if (
@@ -70,7 +71,8 @@ export function mountHand(ui, { rename, remove, visit, take, leave }) {
       if (document.activeElement !== ui.name) ui.name.value = unit.label;
       ui.offered.hidden = offers.length === 0;
       ui.offers.replaceChildren(...offers.map((part, place) => drawOffer(texts, part, place)));
-      if (drawn === unit) return; // The ticks stay.
+      // An unchanged unit is not redrawn, so that its ticked contributors stay ticked.
+      if (drawn === unit) return;
       drawn = unit;
       ui.contributors.replaceChildren(
         ...referencesOf(unit.parts).map((reference) =>

@@ -1,14 +1,18 @@
-// What a task starts from: a model's suggestion, or the coder's own codes under an earlier codebook.
+// The codes that a task starts with: a model's suggestion, or the coder's own codes from an earlier
+// version of the codebook.
 
 import { copy, fill, parts } from "../dom.js";
-import { named } from "./reading.js";
+import { named } from "./definitions.js";
 
 /**
- * Calls `toggle(key)` to keep or remove a code, `mark(key)` for one that comes without its words or
- * is part of a split, and `changed()` when the coder says that no part of a split applies.
- * `draw(given)` shows which codes are given. `undecided(given)` is the first split with no answer.
+ * Shows the suggested codes. It calls `toggle(key)` to keep or remove a code, and `mark(key)` for
+ * one that has no span yet or replaces a code that was split. It calls `changed()` when the coder
+ * says that no replacement applies.
+ *
+ * In the result, `draw(given)` shows which codes are applied, and `undecided(given)` returns the
+ * first split code that has no answer yet.
  */
-export function showOffers(
+export function showSuggestions(
   ui,
   { suggestion, earlier, gone = [], text },
   codes,
@@ -77,7 +81,7 @@ export function showOffers(
       splits.find(
         (split) => split.into.length && !split.neither.checked && !answered(split, given),
       ),
-    /** An answer that was sent with none of a split's parts has decided against them. */
+    /** Ticks "None of these" for every split, as a submitted answer has already decided them. */
     settle: () => splits.forEach(({ neither }) => (neither.checked = true)),
   };
 }

@@ -1,4 +1,4 @@
-// The codebook as a coder reads it: names, definitions, guidelines and worked examples.
+// Draws the codebook for a coder: names, definitions, guidelines and worked examples.
 
 import { copy, make, parts } from "../dom.js";
 
@@ -12,7 +12,7 @@ export function tinted(element, code) {
   return element;
 }
 
-/** A code's swatch and name. */
+/** Returns an element with a code's colour and name. */
 export const named = (code, name = code.name) =>
   tinted(make("span", { className: "named" }, written("span", name)), code);
 

@@ -1,13 +1,17 @@
-// The desk's buttons and keys. A key presses the button that names it in aria-keyshortcuts.
+// The toolbar of the `pyramid` and `marking` widgets. A key presses the button that names it in
+// aria-keyshortcuts.
 
 import { keyOf } from "../dom.js";
 
-/** `actions` go by their buttons' data-part, and `escape` is one too. Returns the widget's `key`. */
-export function mountCommands(root, ui, actions, picker) {
+/**
+ * `actions` are keyed by their buttons' data-part, and `escape` handles the Escape key. Returns the
+ * widget's `key` function.
+ */
+export function mountToolbar(root, ui, actions, picker) {
   for (const [name, action] of Object.entries(actions))
     ui[name]?.addEventListener("click", () => action());
 
-  // A stray Enter must not hand in half an hour's work, so that takes Ctrl+Enter.
+  // A stray Enter must not submit half an hour's work, so submitting takes Ctrl+Enter.
   document.addEventListener("keydown", (event) => {
     const { target } = event;
     if (

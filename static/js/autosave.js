@@ -1,14 +1,16 @@
-// For long tasks: sends the draft to the server, and renews the lease while its holder is working.
+// Saves the draft of a long task on the server, and renews the task's lease while the annotator is
+// active.
 //
-// A draft stays in the browser only until the server has it, so one that is found here is the newer.
+// The browser deletes its copy of a draft once the server has it. So if both have a draft, the
+// browser's is the newer.
 
 import * as drafts from "./drafts.js";
-import { post } from "./exchange.js";
+import { post } from "./requests.js";
 
 const AFTER_CHANGE = 1500;
 
-/** `task()` is the reply with the task in hand, and `value()` its answer as it stands. */
-export function keepOnServer(status, task, value) {
+/** `task()` returns the server's reply with the current task, and `value()` its answer so far. */
+export function startAutosave(status, task, value) {
   let changes = 0;
   let kept = 0;
   let active = false;
@@ -36,7 +38,7 @@ export function keepOnServer(status, task, value) {
     status.textContent = status.dataset[response?.ok ? "saved" : "local"];
   }
 
-  // One at a time, so that an older draft never arrives after a newer one.
+  // Drafts are sent one at a time, so that an older one never arrives after a newer one.
   const flush = () => (sending = sending.then(send));
 
   for (const name of ["pointerdown", "keydown", "scroll"])
@@ -50,7 +52,7 @@ export function keepOnServer(status, task, value) {
       status.textContent = "";
       wait(AFTER_CHANGE);
     },
-    /** When a task is shown. */
+    /** Call this when a task is shown. A draft that was left in the browser is then sent. */
     begin() {
       status.textContent = "";
       kept = changes;

@@ -1,13 +1,14 @@
-// Gathers dropped and chosen files and folders, and puts them all in the form's file input.
+// The upload form's drop zone. It collects files and folders that are dropped or chosen, and puts
+// them all in the form's file input.
 
 import { copy, parts } from "./dom.js";
 
 const zone = document.querySelector("[data-drop]");
 const ui = parts(zone);
-// By the name of what was added, a file or a folder: its files.
+// This maps the name of each added file or folder to its files.
 const added = new Map();
 
-/** The server sees only a file's name, so its folders travel in that. */
+/** The server sees only a file's name, so a file in a folder is renamed to its encoded path. */
 function add(file, path) {
   const [top, ...rest] = path.split("/");
   if (!added.has(top)) added.set(top, new Map());
@@ -51,7 +52,7 @@ for (const input of [ui.files, ui.folder]) {
 }
 ui.files.addEventListener("cancel", show);
 
-// The whole page takes the drop: one that missed the zone would open the file instead.
+// The whole page accepts the drop, because the browser would open a file that missed the zone.
 addEventListener("dragover", (event) => {
   event.preventDefault();
   zone.classList.add("over");

@@ -1,4 +1,4 @@
-// Talks to the server, and keeps trying until it has a definite reply.
+// Sends the annotator's requests, and retries until the server gives a definite reply.
 
 const TIMEOUT = 20_000;
 const LONGEST_PAUSE = 10_000;
@@ -14,13 +14,14 @@ addEventListener("online", retryNow);
  * Posts `body()` to `next` and resolves to {status, reply} once the server accepts or refuses it.
  * Sending the same thing twice is safe. `onTrouble` is called before each new attempt.
  */
-export async function exchange({ next, pass }, body, onTrouble) {
+export async function postWithRetry({ next, pass }, body, onTrouble) {
   let signedInAgain = false;
   for (let pause = 1000; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
     try {
       const response = await post(next, pass, body());
       if (response.status === 403 && !signedInAgain) {
-        // The cookies are gone or stale, and the link gives new ones to whoever has the page's pass.
+        // The cookies are missing or stale. Requesting the link with the page's pass, a token that
+        // identifies the annotator, sets new ones.
         const page = await fetch(location.href, {
           headers: { "X-Pass": pass },
           signal: AbortSignal.timeout(TIMEOUT),
@@ -31,7 +32,7 @@ export async function exchange({ next, pass }, body, onTrouble) {
         return { status: response.status, reply: await response.json() };
       }
     } catch {
-      // Offline, timed out, or a proxy's page in place of ours.
+      // The browser is offline, the request timed out, or a proxy answered with its own page.
     }
     onTrouble();
     await new Promise((resolve) => {

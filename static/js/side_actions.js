@@ -1,11 +1,11 @@
-// What an annotator can do beside the task: report a problem, leave a comment, withdraw, and hand
-// the computer to the next person.
+// The actions around an annotator's task: reporting a problem, leaving a comment, withdrawing, and
+// handing a shared computer to the next person.
 
 import { forgetStudy } from "./drafts.js";
-import { exchange } from "./exchange.js";
+import { postWithRetry } from "./requests.js";
 
-/** Sends a form's text, and empties it only once the server has it. */
-function sending(form, ui, body) {
+/** Sends a form's text when it is submitted, and empties the box only once the server has it. */
+function sendOnSubmit(form, ui, body) {
   const [{ text }, status] = [form.elements, form.querySelector("[role=status]")];
   text.addEventListener("input", () => (status.textContent = ""));
   form.addEventListener("submit", async (event) => {
@@ -14,16 +14,17 @@ function sending(form, ui, body) {
     const typed = text.value;
     const sent = body(typed);
     const waiting = () => (status.textContent = ui.trouble.firstElementChild.textContent);
-    const { reply } = await exchange(document.body.dataset, () => sent, waiting);
-    if (!reply.errors && text.value !== typed) return (status.textContent = ""); // What was added meanwhile is still to send.
+    const { reply } = await postWithRetry(document.body.dataset, () => sent, waiting);
+    // The box keeps its text if more was typed during the request, since that part is not sent yet.
+    if (!reply.errors && text.value !== typed) return (status.textContent = "");
     if (!reply.errors) text.value = "";
     status.textContent = reply.errors?.join(" ") ?? status.dataset.sent;
   });
 }
 
-export function mountAsides(ui, withdraw, lease) {
-  sending(ui.comment, ui, (comment) => ({ comment }));
-  sending(ui.problem.firstElementChild, ui, (problem) => ({ lease: lease(), problem }));
+export function mountSideActions(ui, withdraw, lease) {
+  sendOnSubmit(ui.comment, ui, (comment) => ({ comment }));
+  sendOnSubmit(ui.problem.firstElementChild, ui, (problem) => ({ lease: lease(), problem }));
   ui.report.addEventListener("click", () => {
     ui.problem.querySelector("[role=status]").textContent = "";
     ui.problem.showModal();
