@@ -75,6 +75,7 @@ TEMPLATES = [
                 "annotation.templatetags.translation",
                 "annotation.templatetags.masking",
                 "annotation.templatetags.method_slots",
+                "annotation.templatetags.oneline",
                 "analysis.templatetags.figures",
                 "analysis.templatetags.footnotes",
             ],

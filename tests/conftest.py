@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import psycopg
 import pytest
 from django.core.management import call_command
+from django.http import HttpResponse
 from hypothesis import settings as hypothesis_settings
 
 from annotation.models import Stage
@@ -20,6 +21,7 @@ from manyvoices.text.embeddings import DEFAULT_MODEL, ModelUnavailable, load_emb
 from projects.accounts import leads
 from tests.support.installation import ROOT, Installation
 from tests.support.live import Live
+from tests.support.markup import unindented
 from tests.support.needs import lacking, needs_method
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -55,6 +57,20 @@ def pytest_collection_modifyitems(items):
 def _no_model(monkeypatch):
     """Only a test that asks for `model` has one."""
     monkeypatch.setenv("MANYVOICES_EMBEDDINGS", NO_MODEL)
+
+
+@pytest.fixture(autouse=True)
+def _unindented_pages(monkeypatch):
+    """A page's `text` has no indentation, so a sentence is found wherever its template wraps it.
+
+    The exact bytes are still in `content`.
+    """
+
+    def text(response):
+        decoded = response.content.decode(response.charset)
+        return unindented(decoded) if "text/html" in response.get("Content-Type", "") else decoded
+
+    monkeypatch.setattr(HttpResponse, "text", property(text))
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ from manyvoices.scoring.qa.scores import SummaryAnswer, summary_scores
 from manyvoices.summaries.system_scores import system_results
 from manyvoices.text_metrics import bleu_chrf, rouge, systems
 from manyvoices.text_metrics.tables import CandidateText
+from tests.support.markup import unindented
 
 USUAL = Resampling()
 
@@ -118,7 +119,8 @@ def test_correctors_who_differ_widen_the_interval_of_f():
 def test_a_system_leads_only_if_it_is_ahead_of_every_other(third, sentence):
     results = scored(a=[0.7] * 12, b=[0.65] * 12, c=third)
     table = systems_table(results, {pyramids.LITE: results}, {}, compare(results, USUAL))
-    assert sentence in render_to_string("results/first_place.html", {"leader": table["systems"][0]})
+    page = render_to_string("results/first_place.html", {"leader": table["systems"][0]})
+    assert sentence in unindented(page)
 
 
 def test_the_paper_describes_the_intervals_that_the_signatures_name():

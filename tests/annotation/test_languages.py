@@ -27,7 +27,7 @@ HEADER = "english,translation\n"
 
 
 def text_of(response):
-    return html.unescape(response.content.decode())
+    return html.unescape(response.text)
 
 
 @pytest.fixture
@@ -176,7 +176,7 @@ def test_a_link_to_no_study_speaks_the_browsers_language(db, client):
 def test_a_teams_own_language_stays_text_and_falls_back_on_english(load):
     table = f"{HEADER}Submit,<b>שליחה</b>\nGive at least {{n}} answers.,לפחות {{n}}\nSkip,\n"
     person = Person(load(table, language="he"), "a")
-    page = person.page.content.decode()
+    page = person.page.text
     assert '<html lang="he" dir="rtl">' in page
     assert "&lt;b&gt;שליחה&lt;/b&gt;" in page
     assert ">Skip<" in page

@@ -20,6 +20,7 @@ from analysis.paper.latex_tables import typeset
 from analysis.paper.tables import PaperCell, tables
 from analysis.report.pipeline import AGREEMENT, Analysis
 from tests.support.exports import contents
+from tests.support.markup import unindented
 from tests.support.needs import lacking
 
 ODD = r"50% & $x_1$ \input{a}"
@@ -92,9 +93,9 @@ def test_simulated_data_say_so_everywhere(make_form, run, export):
     assert set(own) == {"tables/form-means.tex", "tables/form-agreement.tex"}
     for text in [*own.values(), files["paper/main.tex"].decode()]:
         assert all(mark in x for x in re.findall(r"\\caption.*", text))
-    page = files["report.html"].decode()
+    page = unindented(files["report.html"].decode())
     assert f'role="note">{mark}' in page
-    assert all(mark in x for x in re.findall("<figcaption.*", page))
+    assert all(mark in x for x in re.findall("<figcaption.*?</figcaption>", page))
     assert Image.open(io.BytesIO(files["figures/form-answers-score.png"])).width == 909
 
 

@@ -26,7 +26,7 @@ def actions(desk, outcome):
 
 
 def text(page):
-    return " ".join(re.sub(r"<[^>]+>", "", page.text.replace("</th>", " ")).split())
+    return " ".join(re.sub(r"<[^>]+>", "", page.content.decode().replace("</th>", " ")).split())
 
 
 def publish(desk, **draft):
