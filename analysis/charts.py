@@ -1,6 +1,6 @@
-"""Charts, each drawn by one function for the page and for paper. Imports no Django.
+"""Draws charts with matplotlib, by the same functions for the page and for the paper.
 
-A chart is described in JSON by whatever computed it. Its `kind` names the function here.
+Whatever computes a chart describes it in JSON. Its `kind` names the function that draws it.
 """
 
 import io
@@ -21,7 +21,7 @@ from manyvoices.inference.rounding import rounded
 Chart = Mapping[str, Any]
 
 # matplotlib's settings are global, and it is not safe across threads.
-_drawing = threading.Lock()
+_MATPLOTLIB_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Theme:
     rule: str
     accent: str
     surface: str
-    # Opposite the accent, also to colour-blind eyes.
+    # It contrasts with the accent, for colour-blind readers too.
     contrary: str
 
 
@@ -41,29 +41,29 @@ DARK = Theme("#eceaf4", "#aaa6bc", "#383548", "#b3a4ff", "#1f1d29", "#f2b263")
 
 
 # The width of a column in the ACL's template, in inches.
-COLUMN = 3.03
+COLUMN_INCHES = 3.03
 _REGULAR = ("normal", 400)
-_UNDATED = {"pdf": {"CreationDate": None}, "png": {}, "svg": {"Date": None}}
+_UNDATED_METADATA = {"pdf": {"CreationDate": None}, "png": {}, "svg": {"Date": None}}
 
 
 def draw(
     chart: Chart, file_format: str = "svg", theme: Theme = LIGHT, inches: float = 7.5
 ) -> bytes:
-    with _drawn(chart, theme, inches, {}) as figure:
+    with _figure(chart, theme, inches, {}) as figure:
         file = io.BytesIO()
         figure.savefig(file, format=file_format, transparent=True)
     return file.getvalue()
 
 
 def for_paper(chart: Chart, footnote: str) -> dict[str, bytes]:
-    """A column wide, in each format. The same chart gives the same bytes."""
-    others = _fallbacks(json.dumps(dict(chart), ensure_ascii=False))
-    style = {"font.size": 7.5, "font.family": ["DejaVu Sans", *others, "sans-serif"]}
+    """The chart at a column's width, as PDF, PNG and SVG. The same chart gives the same bytes."""
+    fallbacks = _fallback_fonts(json.dumps(dict(chart), ensure_ascii=False))
+    style = {"font.size": 7.5, "font.family": ["DejaVu Sans", *fallbacks, "sans-serif"]}
     # Publishers prefer Type 42, which cannot hold the outlines of every font.
-    style |= {"pdf.fonttype": 3 if others else 42, "lines.markersize": 4.5}
+    style |= {"pdf.fonttype": 3 if fallbacks else 42, "lines.markersize": 4.5}
     # With hinting, text would be as wide as it was laid out only at one resolution.
     style |= {"text.hinting": "no_hinting"}
-    with _drawn({**chart, "paper": True}, LIGHT, COLUMN, style) as figure:
+    with _figure({**chart, "paper": True}, LIGHT, COLUMN_INCHES, style) as figure:
         scale = 1 if chart["kind"] == "map" else 0.72
         figure.set_figheight(scale * figure.get_figheight() + 0.12 * footnote.count("."))
         if footnote:
@@ -72,14 +72,16 @@ def for_paper(chart: Chart, footnote: str) -> dict[str, bytes]:
         # Saving would lay it out again for each format.
         figure.get_layout_engine().execute(figure)
         figure.set_layout_engine(None)
-        files = {name: io.BytesIO() for name in _UNDATED}
+        files = {name: io.BytesIO() for name in _UNDATED_METADATA}
         for name, file in files.items():
-            figure.savefig(file, format=name, dpi=300, metadata=_UNDATED[name])
+            figure.savefig(file, format=name, dpi=300, metadata=_UNDATED_METADATA[name])
     return {name: file.getvalue() for name, file in files.items()}
 
 
 @contextmanager
-def _drawn(chart: Chart, theme: Theme, inches: float, own: Mapping[str, Any]) -> Iterator[Any]:
+def _figure(
+    chart: Chart, theme: Theme, inches: float, extra_style: Mapping[str, Any]
+) -> Iterator[Any]:
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -96,16 +98,16 @@ def _drawn(chart: Chart, theme: Theme, inches: float, own: Mapping[str, Any]) ->
         ),
         **dict.fromkeys(["axes.spines.top", "axes.spines.right"], False),
     }
-    kinds = {"intervals": _intervals, "line": _line, "map": _map, "bars": _bars}
-    with _drawing, matplotlib.rc_context(style | own), warnings.catch_warnings():
+    kinds = {"intervals": _intervals, "line": _line, "map": _heatmap, "bars": _bars}
+    with _MATPLOTLIB_LOCK, matplotlib.rc_context(style | extra_style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((inches, 2.6), layout="constrained")
         kinds[chart["kind"]](figure, chart, theme)
         yield figure
 
 
-def _fallbacks(text: str) -> list[str]:
-    """The machine's fonts that have what matplotlib's own lacks."""
+def _fallback_fonts(text: str) -> list[str]:
+    """The installed fonts that have those characters of the text which matplotlib's font lacks."""
     from matplotlib.font_manager import fontManager
     from matplotlib.ft2font import FT2Font
 
@@ -113,14 +115,14 @@ def _fallbacks(text: str) -> list[str]:
     upright = {x.name: x.fname for x in fontManager.ttflist if (x.style, x.weight) == _REGULAR}
     for name in sorted(upright, key=lambda x: (x != "DejaVu Sans", "Sans" not in x, x)):
         if lacking and not name.startswith("Last Resort"):
-            with suppress(OSError, RuntimeError):  # It was removed, or is not of outlines.
+            with suppress(OSError, RuntimeError):  # The font was removed, or is a bitmap font.
                 if has := set(filter(FT2Font(upright[name]).get_char_index, lacking)):
                     lacking -= has
                     found.append(name)
     return [name for name in found if name != "DejaVu Sans"]
 
 
-def _short(name: str, width: int) -> str:
+def _shortened(name: str, width: int) -> str:
     name = "".join(x if x.isprintable() else " " for x in name)
     wide = sum(east_asian_width(x) in "WF" for x in name[:width])
     width -= min(wide, width // 2)
@@ -134,9 +136,9 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
     paper = chart.get("paper")
     beside = len(rows) >= 7 if paper else len(rows) >= 10 and figure.get_figwidth() > 6
     figure.set_figheight(1.15 + (0.22 if beside else 0.55) * len(rows))
-    axes, places = figure.add_subplot(), range(len(rows))
+    axes, positions = figure.add_subplot(), range(len(rows))
     room = (22 if beside else 42) if paper else 40 if beside else int(figure.get_figwidth() * 10)
-    names = [_short(row["name"], room) for row in rows]
+    names = [_shortened(row["name"], room) for row in rows]
     weight, size = ("normal", 6) if paper else ("bold", 9)
     behind = {"facecolor": theme.surface, "linewidth": 0, "pad": 1}
     for place, (name, row) in enumerate(zip(names, rows, strict=True)):
@@ -149,16 +151,28 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
                 [row["low"], row["high"]], [place] * 2, color=theme.accent, linewidth=3, alpha=0.55
             )
 
-    own, other, line = chart.get("legend", ("System", "Ceiling", "Baseline"))
+    value_label, ceiling_label, baseline_label = chart.get(
+        "legend", ("System", "Ceiling", "Baseline")
+    )
     scores, ceilings = (np.array([row[key] for row in rows], float) for key in ("value", "ceiling"))
-    axes.plot(scores, places, "o", color=theme.accent, markersize=size, label=own, clip_on=False)
+    axes.plot(
+        scores,
+        positions,
+        "o",
+        color=theme.accent,
+        markersize=size,
+        label=value_label,
+        clip_on=False,
+    )
     if np.isfinite(ceilings).any():
-        axes.plot(ceilings, places, "D", color=theme.quiet, fillstyle="none", label=other)
+        axes.plot(
+            ceilings, positions, "D", color=theme.quiet, fillstyle="none", label=ceiling_label
+        )
     if (baseline := chart["baseline"]) is not None:
-        axes.axvline(baseline, color=theme.quiet, linestyle=(0, (3, 3)), lw=1, label=line)
+        axes.axvline(baseline, color=theme.quiet, linestyle=(0, (3, 3)), lw=1, label=baseline_label)
     axes.set(ylim=(len(rows) - 0.6, -0.7), yticks=[], xlabel=chart["x"])
     if beside:
-        axes.set_yticks(places, names, color=theme.ink)
+        axes.set_yticks(positions, names, color=theme.ink)
         axes.tick_params("y", length=0)
     if chart["lower_is_better"]:
         axes.set_xlim(0, None)
@@ -166,19 +180,23 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
         axes.set_xlim(None, max([1, *scores]) + 0.02)
     axes.spines["left"].set_visible(False)
     if len(axes.get_legend_handles_labels()[1]) > 1:
-        columns = 2 if len(own + other + line) > 7 * figure.get_figwidth() else 3
+        columns = (
+            2
+            if len(value_label + ceiling_label + baseline_label) > 7 * figure.get_figwidth()
+            else 3
+        )
         figure.legend(loc="outside upper left", ncols=columns, borderpad=0, columnspacing=1)
 
 
 def _bars(figure: Any, chart: Chart, theme: Theme) -> None:
     """The share of each answer, in percent."""
     labels, shares = zip(*((x["label"], x["percent"]) for x in chart["bars"]), strict=True)
-    names = [textwrap.fill(_short(x, 40), 20, max_lines=2, placeholder="…") for x in labels]
+    names = [textwrap.fill(_shortened(x, 40), 20, max_lines=2, placeholder="…") for x in labels]
     figure.set_figheight(0.5 + (0.36 if "\n" in "".join(names) else 0.26) * len(labels))
-    axes, places = figure.add_subplot(), range(len(labels))
-    bars = axes.barh(places, shares, 0.7, color=theme.accent)
+    axes, positions = figure.add_subplot(), range(len(labels))
+    bars = axes.barh(positions, shares, 0.7, color=theme.accent)
     axes.bar_label(bars, [rounded("share", x / 100) for x in shares], padding=3)
-    axes.set_yticks(places, names, color=theme.ink)
+    axes.set_yticks(positions, names, color=theme.ink)
     axes.set(xlim=(0, 1.25 * max(*shares, 1)), ylim=(len(labels) - 0.5, -0.5), xticks=[])
     axes.set_xlabel(chart["x"])
     axes.tick_params(length=0)
@@ -186,7 +204,7 @@ def _bars(figure: Any, chart: Chart, theme: Theme) -> None:
 
 
 def _line(figure: Any, chart: Chart, theme: Theme) -> None:
-    """Points with their intervals, joined, or beside the curve that they are expected on."""
+    """Points with their intervals, either joined by a line or drawn beside an expected curve."""
     from matplotlib.ticker import MaxNLocator
 
     axes = figure.add_subplot()
@@ -212,8 +230,8 @@ def _line(figure: Any, chart: Chart, theme: Theme) -> None:
     axes.grid(axis="y", color=theme.rule)
 
 
-def _map(figure: Any, chart: Chart, theme: Theme) -> None:
-    """A value for each two names, with the middle of its range in grey. Cells may be empty."""
+def _heatmap(figure: Any, chart: Chart, theme: Theme) -> None:
+    """A value for each pair of names, with the middle of the range in grey. Cells may be empty."""
     from matplotlib.colors import LinearSegmentedColormap
 
     values, size = np.ma.masked_invalid(np.array(chart["values"], float)), len(chart["names"])
@@ -227,7 +245,7 @@ def _map(figure: Any, chart: Chart, theme: Theme) -> None:
     mesh = axes.pcolormesh(
         values, cmap=colours, vmin=low, vmax=high, edgecolor=theme.surface, lw=0.02 * cell
     )
-    names = [_short(name, 20) for name in chart["names"]] if cell >= 5 else []
+    names = [_shortened(name, 20) for name in chart["names"]] if cell >= 5 else []
     places, font = np.arange(len(names)) + 0.5, min(cell * 0.8, largest)
     axes.set_xticks(places, range(1, len(names) + 1), fontsize=min(cell * 0.65, font))
     axes.set_yticks(places, [f"{x}  {n}" for n, x in enumerate(names, 1)], fontsize=font)

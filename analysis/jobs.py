@@ -1,3 +1,5 @@
+"""Registers this app's background jobs. Their kinds and arguments are stored in the queue."""
+
 from analysis.exports import stored_exports
 from analysis.metric_checks.requests import MetricCheckRequest
 from analysis.quality.final_labels import ANNOTATORS_LABELS

@@ -11,7 +11,7 @@ class Report(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
     snapshots = models.ManyToManyField(Snapshot, related_name="reports")
-    # Stands for the data and settings that the report was made from. Empty while it is written.
+    # A digest of the data and settings that the report was made from. It is empty during writing.
     mark = models.CharField(max_length=64)
     # False when a result is undefined only for lack of a model, which may be there next time.
     final = models.BooleanField()
@@ -19,13 +19,13 @@ class Report(models.Model):
     # The same results with the judgements that leads excluded, if there are any.
     with_excluded = models.JSONField(null=True, encoder=ReadableJSON)
     sections = models.JSONField(encoder=ReadableJSON)
-    # A line on each variable whose agreement has a page, which is one of the details.
+    # A summary of each variable that has an agreement page. The page itself is a Detail.
     agreements = models.JSONField(default=list, encoder=ReadableJSON)
     created = models.DateTimeField(default=timezone.now)
 
 
 class Detail(models.Model):
-    """What the report has on one item or variable, apart so that its page reads only that."""
+    """A report's part on one item or variable, stored apart so that its page reads only that."""
 
     report = models.ForeignKey(Report, models.CASCADE, related_name="details", db_index=False)
     section = models.CharField(max_length=100)
@@ -53,7 +53,7 @@ class OwnMetric(models.Model):
 
 
 class MetricCheck(models.Model):
-    """Some metrics set against one of a study's human scores."""
+    """A comparison of some automatic metrics with one of a study's human scores."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="metric_checks")
     # What the lead chose, as the fields of `analysis.metric_checks.requests.MetricCheckRequest`.

@@ -1,3 +1,5 @@
+"""Registers this app's background jobs. Their kinds and arguments are stored in the queue."""
+
 from typing import IO
 
 from annotation.erasure.delete_study import purge

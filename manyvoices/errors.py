@@ -49,7 +49,7 @@ def refuse(problems: Sequence[str], most: int = 10) -> None:
 
 
 def quoted(value: object, width: int = 60) -> str:
-    """A user's value, made short enough and safe enough to stand in a message."""
+    """A user's value in quotation marks, escaped and shortened to fit in a message."""
     text = repr(value)
     return text if len(text) <= width else f"{text[: width - 2]}…{text[-1]}"
 

@@ -1,4 +1,4 @@
-"""For work that builds millions of objects."""
+"""Tunes garbage collection for work that builds millions of objects."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def infrequent_gc() -> Iterator[None]:
-    """Python would otherwise look through all of them for cycles again and again."""
+    """Collects rarely. Python would otherwise search all the objects for cycles again and again."""
     usual = gc.get_threshold()
     gc.set_threshold(200_000, *usual[1:])
     try:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
-from typing import Any, Literal, Self, TypedDict
+from typing import Any, Literal, NotRequired, Self, TypedDict
 
 from manyvoices.files.media_types import file_kind
 
@@ -30,7 +30,7 @@ class ItemRecord:
     media: JSON = field(default_factory=dict)
 
     def is_like(self, other: "ItemRecord | None") -> bool:
-        """Equal, but for empty cells: a column that one file has, another may lack."""
+        """Whether they are equal but for empty cells, as one file may lack another's column."""
         return other is not None and (self == other or self._filled() == other._filled())
 
     def _filled(self) -> list[JSON]:
@@ -55,17 +55,18 @@ class Coding:
 
 @dataclass(frozen=True)
 class Variable:
-    """What a task type's codings are values of."""
+    """A question or code that a task type's codings give values to."""
 
     prompt: str
     level: Level
     # The words for each value that can be given, by the value as text, where those are known.
     labels: Mapping[str, str] = field(default_factory=dict)
-    # Values under two protocols are pooled while this, or without it the level, stays the same.
+    # Values from two protocols are pooled only if this is the same, or, when it is empty, the
+    # level.
     shape: tuple[object, ...] = ()
     # False when each item has labels of its own, such as free answers.
     shared: bool = True
-    # The field that marks are made in.
+    # The item's field in which spans are marked.
     column: str = ""
     # Whether capitals and punctuation make a text another answer.
     exact: bool = False
@@ -85,23 +86,35 @@ class JudgementRecord:
     protocol: int = 1
     # Above 0 when the same person judged the item again.
     repeat: int = 0
-    # In seconds since 1970. Those of an import with no times are all the same.
+    # Seconds since 1970. The judgements of an import with no times all have the same time.
     time: float = 0
     # Whether a model's suggestion was shown, and how long a person's first answer took.
     assisted: bool = False
     seconds: float | None = None
 
 
+class RunRecord(TypedDict):
+    """A model's run. `name` is the pseudonym of its annotator."""
+
+    name: str
+    model: str
+    scope: str
+    protocol: int
+    done: bool
+    # The keys of the sealed items that were added after the run.
+    unasked: list[str]
+    for_prevalence: NotRequired[bool]
+
+
 @dataclass(frozen=True)
 class Assistance:
-    """What holds a stage's models to account."""
+    """A stage's model runs, and what is needed to score them against people."""
 
     # The keys of the items in the sealed sample, and of those that a model was taught with.
     sealed: Sequence[str] = field(default_factory=list)
     reviewed: Sequence[str] = field(default_factory=list)
-    # Oldest first. Each has its annotator's `name`, `model`, `scope`, `protocol` and `done`, and
-    # as `unasked` the sealed items that came after it.
-    runs: Sequence[JSON] = field(default_factory=list)
+    # The oldest run comes first.
+    runs: Sequence[RunRecord] = field(default_factory=list)
     # Experts' final answers by item, each with its version as `protocol`.
     rulings: Mapping[str, JSON] = field(default_factory=dict)
 
@@ -111,7 +124,7 @@ class StageRecord:
     key: str
     type: str
     items: Sequence[ItemRecord]
-    # Those that count, and repeats of them.
+    # The judgements that count, and repeats of them.
     judgements: Sequence[JudgementRecord]
     # For each system, its output by the key of an item in the first stage of the chain.
     systems: Mapping[str, JSON] = field(default_factory=dict)
@@ -128,7 +141,7 @@ class StageRecord:
     recoded: Sequence[JudgementRecord] = field(default_factory=list)
 
     def by_item(self) -> list[tuple[ItemRecord, list[JudgementRecord]]]:
-        """Without repeats."""
+        """Each item with its judgements, leaving out repeats."""
         judgements: dict[str, list[JudgementRecord]] = {item.key: [] for item in self.items}
         for judgement in (x for x in self.judgements if not x.repeat):
             judgements[judgement.item].append(judgement)
@@ -151,7 +164,7 @@ class StageRecord:
 
 @dataclass(frozen=True)
 class StudyStage:
-    """A stage within its study."""
+    """A stage's record, with its title and its place in the study's chain of stages."""
 
     title: str
     record: StageRecord

@@ -1,4 +1,4 @@
-"""How settings are declared, once, for study files, the builder and the API. Imports no Django."""
+"""Declares settings once for study files, the builder and the API, and words their errors."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ M = TypeVar("M", bound=BaseModel)
 
 
 class Settings(BaseModel):
-    """Study files give scalars as text, and these convert them."""
+    """The base of all settings. Study files give every scalar as text, which this converts."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -68,7 +68,7 @@ class SettingConflict(ValueError):
 @dataclass(frozen=True)
 class SettingError:
     at: tuple[str | int, ...]
-    # For beside a field, and for a message that must also say which key is meant.
+    # `cause` is shown beside the field. `sentence` stands alone, so it also names the key.
     cause: str
     sentence: str
 
@@ -93,28 +93,28 @@ def validated(model: type[M], values: Mapping[str, Any], others: Sequence[str] =
     except ValidationError as error:
         errors = error.errors()
     # A misspelt key is also a missing one, and the misspelling is the thing to report.
-    unknown = [each for each in errors if each["type"] == "extra_forbidden"]
+    unknown = [found for found in errors if found["type"] == "extra_forbidden"]
     parts = model.model_json_schema().get("$defs", {}).values()
     inner = sorted({name for part in parts for name in part.get("properties", ())})
     raise InvalidSettings(
         [
-            _fault(each, values, inner if len(each["loc"]) > 1 else [*known, *others])
-            for each in (unknown or errors)[:20]
+            _setting_error(found, values, inner if len(found["loc"]) > 1 else [*known, *others])
+            for found in (unknown or errors)[:20]
         ]
     )
 
 
 def checked(model: type[M], values: Mapping[str, Any]) -> M:
-    """As `validated`, for a caller that shows one sentence."""
+    """Like `validated`, but raises an InputError with one sentence on the first fault."""
     try:
         return validated(model, values)
     except InvalidSettings as error:
         raise InputError(error.faults[0].sentence) from None
 
 
-def _fault(error: Mapping[str, Any], values: Any, known: Sequence[str]) -> SettingError:
+def _setting_error(error: Mapping[str, Any], values: Any, known: Sequence[str]) -> SettingError:
     raised = error.get("ctx", {}).get("error")
-    at = (*_place(error["loc"], values), *getattr(raised, "within", ()))
+    at = (*_location(error["loc"], values), *getattr(raised, "within", ()))
     key = next((part for part in reversed(at) if isinstance(part, str)), "")
     if error["type"] == "extra_forbidden":
         cause = f"{quoted(key)} is not a key here. {suggestion(key, set(known) - {key})}"
@@ -136,7 +136,7 @@ def _fault(error: Mapping[str, Any], values: Any, known: Sequence[str]) -> Setti
     return SettingError(at, f"{message[0].upper()}{message[1:]}.", sentence)
 
 
-def _place(location: Sequence[str | int], value: Any) -> list[str | int]:
+def _location(location: Sequence[str | int], value: Any) -> list[str | int]:
     """The location within the values, without the tags that pydantic adds for a union."""
     place: list[str | int] = []
     for part in location:

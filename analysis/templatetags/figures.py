@@ -22,7 +22,7 @@ def percent(share: float | None) -> str:
 
 @register.filter
 def share_of(bar: JSON) -> str:
-    """The share that a bar draws."""
+    """The share that a chart's bar stands for, as a percentage."""
     return percent(bar["percent"] / 100)
 
 

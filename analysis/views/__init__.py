@@ -1,0 +1,1 @@
+"""The lead's pages of results, agreement, quality, metrics and exports."""

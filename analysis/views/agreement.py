@@ -56,7 +56,7 @@ def chart(request: HttpRequest, key: str, number: int, chart: str) -> HttpRespon
 @login_required
 @require_safe
 def table(request: HttpRequest, key: str) -> HttpResponse:
-    """From the data as they are now."""
+    """Downloads a table of labels, made from the data as they are now and not from the report."""
     member = membership(request, key)
     question = _question(member, request.GET.get("of"))
     name, method = request.GET.get("table", "items"), request.GET.get("method", "auto")
@@ -102,9 +102,9 @@ def _question(member: Membership, key: str | None) -> JSON:
 
 
 def _link_items(member: Membership, question: JSON, page: JSON) -> None:
-    """Gives each item that the page names its number, text and picture."""
+    """Adds the primary key, text and picture to each item that the page names."""
     stage = stage_or_404(member, question["stage"])
-    rows = [*page["contested"], *(x for each in page["groups"] for x in each["dividing"])]
+    rows = [*page["contested"], *(x for group in page["groups"] for x in group["dividing"])]
     items = {x.key: x for x in active_items(stage).filter(key__in=["", *(x["item"] for x in rows)])}
     for row in rows:
         if item := items.get(row["item"]):

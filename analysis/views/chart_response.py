@@ -13,7 +13,7 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
 def svg_response(request: HttpRequest, chart: JSON | None) -> HttpResponse:
     if not chart:
         raise Http404
-    if mask := viewer_mask():  # Drawing shortens and wraps the labels.
+    if mask := viewer_mask():  # Labels are masked first, because drawing shortens and wraps them.
         chart = dict(mask.value(chart))
     theme = charts.DARK if "dark" in request.GET else charts.LIGHT
     inches = 3.5 if "narrow" in request.GET else 4.6 if "half" in request.GET else 9

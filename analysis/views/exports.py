@@ -52,7 +52,7 @@ class ExportForm(forms.Form):
     splits = line_field(50, label="Train, development and test", initial="80/10/10")
     seed = forms.IntegerField(min_value=0, initial=0)
 
-    def offer(self, columns: list[str]) -> None:
+    def offer_columns(self, columns: list[str]) -> None:
         self.fields["keep_columns"] = forms.MultipleChoiceField(
             choices=[(x, x) for x in columns], required=False, widget=forms.CheckboxSelectMultiple
         )
@@ -88,9 +88,9 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     initial = before.model_dump() | dict.fromkeys(before.formats, True)
     initial["splits"] = "/".join(f"{x:g}" for x in before.splits)
     form = ExportForm(None if "credit" in request.POST else posted, initial=initial)
-    form.offer(optional_columns(study) if member.is_editor else [])
-    said = study.credits | {"authors": "\n".join(study.credits.get("authors", ()))}
-    crediting = CreditsForm(posted if "credit" in request.POST else None, initial=said)
+    form.offer_columns(optional_columns(study) if member.is_editor else [])
+    credits = study.credits | {"authors": "\n".join(study.credits.get("authors", ()))}
+    credits_form = CreditsForm(posted if "credit" in request.POST else None, initial=credits)
     if "mask" in request.POST:
         stored_exports.enqueue_export(member, before.model_copy(update={"redact": True}))
         return redirect(request.path)
@@ -98,25 +98,25 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
         with show_errors(request, form):
             stored_exports.enqueue_export(member, form.options())
             return redirect(request.path)
-    if crediting.is_valid():
-        with show_errors(request, crediting):
+    if credits_form.is_valid():
+        with show_errors(request, credits_form):
             membership(request, key, changing=True)
-            set_credits(study, checked(Credits, crediting.cleaned_data).model_dump())
+            set_credits(study, checked(Credits, credits_form.cleaned_data).model_dump())
             messages.success(request, "Saved. The next export has these details.")
             return redirect(request.path)
 
     if not member.is_owner:
         del form.fields["attributes"]
-    found = job and visible_summary(member, job)
-    context: JSON = {"form": form, "crediting": crediting, "job": job, "made": found}
+    summary = job and visible_summary(member, job)
+    context: JSON = {"form": form, "credits_form": credits_form, "job": job, "made": summary}
     context["chosen"] = before
     context["freshness"] = stored_exports.load_summary(member, job)[1] if job else None
-    own = stored_exports.export_jobs(study, data_only=True)
-    if tables_job := own.filter(arguments__options__redact=not member.is_editor).last():
+    tables_jobs = stored_exports.export_jobs(study, data_only=True)
+    if tables_job := tables_jobs.filter(arguments__options__redact=not member.is_editor).last():
         context |= {"tables_job": tables_job, "tables": visible_summary(member, tables_job)}
     context["large"] = is_large(study)
-    if found:
-        context["unmasked"] = sum(not x["masked"] for x in found["sightings"])
+    if summary:
+        context["unmasked"] = sum(not x["masked"] for x in summary["sightings"])
     return study_page(request, member, "exports/page.html", **context)
 
 
@@ -126,11 +126,8 @@ def download(request: HttpRequest, key: str, job_id: int) -> FileResponse:
     member = membership(request, key)
     if "report" not in request.GET:
         return stored_export_response(member, job_id)
-    if (
-        file := stored_exports.open_export_file(
-            member, export_job(member, job_id), stored_exports.REPORT
-        )
-    ) is None:
+    job = export_job(member, job_id)
+    if (file := stored_exports.open_export_file(member, job, stored_exports.REPORT)) is None:
         raise Http404("This export is no longer here.")
     headers = {"Content-Security-Policy": REPORT_POLICY}
     return already_masked(
@@ -163,13 +160,13 @@ def export_job(member: Membership, job_id: int) -> Job:
 
 
 def visible_summary(member: Membership, job: Job) -> JSON | None:
-    """The texts that an export masked are listed for editors alone."""
-    found = stored_exports.load_summary(member, job)[0] if _may_download(member, job) else None
-    return found if member.is_editor else found and found | {"sightings": [], "unlisted": 0}
+    """The export's summary. Only editors see the list of the texts that it masked."""
+    summary = stored_exports.load_summary(member, job)[0] if _may_download(member, job) else None
+    return summary if member.is_editor else summary and summary | {"sightings": [], "unlisted": 0}
 
 
 def _may_download(member: Membership, job: Job) -> bool:
-    """Exports from before `keep_columns` existed did not mask an id inside a word."""
+    """Viewers need a masked export. Those with no `keep_columns` are too old to be fully masked."""
     options = job.arguments["options"]
     return member.is_editor or (options["redact"] and "keep_columns" in options)
 
@@ -180,11 +177,8 @@ def team_export_options(member: Membership) -> ExportOptions:
 
 
 def stored_export_response(member: Membership, job_id: int) -> FileResponse:
-    if (
-        file := stored_exports.open_export_file(
-            member, export_job(member, job_id), stored_exports.ZIP
-        )
-    ) is None:
+    job = export_job(member, job_id)
+    if (file := stored_exports.open_export_file(member, job, stored_exports.ZIP)) is None:
         raise Http404("This export is not ready, or is no longer here.")
     return already_masked(
         FileResponse(file, as_attachment=True, filename=f"{member.study.key}.zip")

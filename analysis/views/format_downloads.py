@@ -15,15 +15,18 @@ from projects.models import Study
 
 
 def visible_stages(study: Study, first_type: str) -> list[StudyStage]:
+    """The chains that begin with a stage of this type, masked if the member is a viewer."""
     with read_transaction():
-        parts = read_stages(study, first_type=first_type)
+        stages = read_stages(study, first_type=first_type)
     if (mask := viewer_mask()) is None:
-        return parts
+        return stages
     return [
         replace(
-            x, record=mask.record(x.record), drawn_from=x.drawn_from and mask.record(x.drawn_from)
+            stage,
+            record=mask.record(stage.record),
+            drawn_from=stage.drawn_from and mask.record(stage.drawn_from),
         )
-        for x in parts
+        for stage in stages
     ]
 
 

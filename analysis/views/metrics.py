@@ -77,8 +77,8 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     study = member.study
     report, stale, waiting = report_status(study, refresh="after" not in request.GET)
     scores = metric_checks.report_scores(report)
-    kept = dict(metric_checks.stored_checks(study))
-    checks = list(kept)
+    freshness = dict(metric_checks.stored_checks(study))
+    checks = list(freshness)
     asked = request.GET.get("score") or next((x.order["score"] for x in checks), "")
     asked = asked if asked in scores else next(iter(scores), "")
     job = study.jobs.filter(kind="metrics").last()
@@ -99,11 +99,12 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
         form.fields["metrics"].choices = [(x["value"], "") for x in options if not x.get("lacking")]  # type: ignore[attr-defined]
         if form.is_valid():
             metric_checks.enqueue_check(study, MetricCheckRequest(score=asked, **form.cleaned_data))
-            return redirect(_address(key, score=asked))
+            return redirect(_overview_url(key, score=asked))
         context |= {"scores": scores, "asked": asked, "score": score, "options": options}
-        # A check of which a source was taken out only fills in the form that redoes it.
-        context["freshness"] = kept[check] if check else None
-        checks = [x for x in checks if not kept[x].taken_out]
+        # If data that a check used was taken out, the check is not shown. It only fills in the
+        # form.
+        context["freshness"] = freshness[check] if check else None
+        checks = [x for x in checks if not freshness[x].taken_out]
         check = check if check in checks else None
         context |= {"check": check, "checks": checks, "form": form, "upload": OwnMetricForm()}
         context["coefficient"] = check and COEFFICIENTS[check.order["coefficient"]]
@@ -129,7 +130,7 @@ def own_metrics(request: HttpRequest, key: str) -> HttpResponse:
             ]
             messages.success(request, f"Added {listed(added)}. Press “Check them” to compare.")
     chosen = {"with": [f"own:{name}" for name in added]}
-    return redirect(_address(key, score=request.GET.get("score", ""), **chosen))
+    return redirect(_overview_url(key, score=request.GET.get("score", ""), **chosen))
 
 
 @login_required
@@ -149,21 +150,26 @@ def download(request: HttpRequest, key: str, check_id: int, part: str) -> HttpRe
         return svg_response(request, chart)
     if not chart or extension != "pdf":
         raise Http404
-    files = charts.for_paper(chart, "Simulated annotators." * check.page["simulated"])
+    files = charts.for_paper(chart, "Simulated annotators." if check.page["simulated"] else "")
     return HttpResponse(files["pdf"], "application/pdf")
 
 
 def _options(study: Study, score: JSON) -> list[JSON]:
+    """The metrics that the form offers: built in, imported with the data, and uploaded."""
     built_in = [
-        {"value": f"built-in:{name}", "title": x.title, "about": f"{x.about} {x.needs}"}
-        | {"lacking": not x.installed, "usual": name in USUAL}
-        for name, x in (METRICS.items() if score["texts"] else ())
+        {
+            "value": f"built-in:{name}",
+            "title": metric.title,
+            "about": f"{metric.about} {metric.needs}",
+        }
+        | {"lacking": not metric.installed, "usual": name in USUAL}
+        for name, metric in (METRICS.items() if score["texts"] else ())
     ]
-    given = [{"value": f"given:{x}", "title": x, "usual": True} for x in score["given"]]
+    given = [{"value": f"given:{name}", "title": name, "usual": True} for name in score["given"]]
     uploaded = [
-        {"value": f"own:{x.name}", "title": x.name, "usual": True, "pk": x.pk}
-        | {"about": "Uploaded." if x.higher_is_better else "Uploaded. Lower is better."}
-        for x in study.own_metrics.defer("scores")
+        {"value": f"own:{metric.name}", "title": metric.name, "usual": True, "pk": metric.pk}
+        | {"about": "Uploaded." if metric.higher_is_better else "Uploaded. Lower is better."}
+        for metric in study.own_metrics.defer("scores")
     ]
     return [*built_in, *given, *uploaded]
 
@@ -172,5 +178,5 @@ def _usual(options: list[JSON]) -> list[str]:
     return [x["value"] for x in options if x["usual"]]
 
 
-def _address(key: str, **query: str | list[str]) -> str:
+def _overview_url(key: str, **query: str | list[str]) -> str:
     return f"{reverse('metrics', args=[key])}?{urlencode(query, doseq=True)}"

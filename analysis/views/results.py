@@ -46,7 +46,7 @@ def detail(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpR
     member = membership(request, key)
     try:
         report, section = report_section(member.study, stage_key)
-    except Http404:  # An earlier link: the chain has since grown, or has no report yet.
+    except Http404:  # The link is outdated: the chain has since grown, or has no report yet.
         return redirect("results", key)
     data = get_object_or_404(report.details, section=stage_key, number=number).data
     stage = member.study.stages.get(key=section["stage"])
@@ -72,7 +72,7 @@ def chart(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
 
 def _page(request: HttpRequest, report: Report, section: JSON) -> Page[Any]:
-    """`?sort=3` is by the fourth of each item's figures, largest first, and `-3` the other way."""
+    """`?sort=3` sorts by each item's fourth figure, largest first. `?sort=-3` reverses that."""
     numbers: Sequence[int] = range(1, section["details"] + 1)
     if by := re.fullmatch(r"(-?)([0-9]{1,3})", request.GET.get("sort", "")):
         numbers = sorted_numbers(report, section["key"], int(by[2]), bool(by[1])) or numbers

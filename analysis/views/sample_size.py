@@ -1,4 +1,4 @@
-"""The planner beside the builder."""
+"""The sample size planner that the builder shows."""
 
 from django import forms
 from django.contrib.auth.decorators import login_required

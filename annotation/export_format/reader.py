@@ -25,6 +25,7 @@ from manyvoices.records import (
     Assistance,
     ItemRecord,
     JudgementRecord,
+    RunRecord,
     StageRecord,
     StudyStage,
 )
@@ -176,13 +177,19 @@ def _judgement(row: JSON) -> JudgementRecord:
 
 def _assistance(stage: JSON, items: list[JSON], rulings: list[JSON]) -> Assistance:
     reviewed = {key for run in stage["runs"] for key in (run["review"] or {}).get("verdicts") or ()}
-    names = ("name", "model", "scope", "protocol", "done", "unasked")
     return Assistance(
         [item["item"] for item in items if item["pick"] == "sealed"],
         [item["item"] for item in items if item["item"] in reviewed],
         [
-            {name: run[name] for name in names}
-            | {"for_prevalence": run.get("for_prevalence", False)}
+            RunRecord(
+                name=run["name"],
+                model=run["model"],
+                scope=run["scope"],
+                protocol=run["protocol"],
+                done=run["done"],
+                unasked=run["unasked"],
+                for_prevalence=run.get("for_prevalence", False),
+            )
             for run in stage["runs"]
         ],
         {ruling["item"]: ruling["answer"] | {"protocol": ruling["protocol"]} for ruling in rulings},

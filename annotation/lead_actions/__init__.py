@@ -1,0 +1,1 @@
+"""What a lead does to run a stage: adding items and outputs, piloting, opening and advancing."""

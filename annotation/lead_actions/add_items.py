@@ -27,9 +27,9 @@ from projects.studies import active_study_lock
 def add_items(
     stage: Stage, table: Table, media: Media, feedback: ProgressReporter, has_ids: bool = True
 ) -> int:
-    """Returns how many are new.
+    """Returns how many items are new.
 
-    Without `has_ids`, the stage's items are known by their content, and new rows are numbered.
+    Without `has_ids`, rows are matched to the stage's items by content, and new rows are numbered.
     """
     with active_study_lock(stage.study.key):
         stage.refresh_from_db()
@@ -45,16 +45,17 @@ def add_items(
         known, files = dict(stage.columns if stage.item_count else []), stored.files_by_id()
         rest = replace(table, rows=rows)
         items = read_items(rest, stage.task_type, media, feedback, known=known, stored=files).items
-        # What is left under an active item's id differs from it, or is in the table twice.
+        # An unmatched row with an active item's id differs from that item, or is in the table
+        # twice.
         active = {item.key for item in stored.items if item.state == Item.State.ACTIVE}
         places = {item.key: table.rows[number].place for number, item in matched.items()}
         clash = "the stage has another item with the id {}. Withdraw that, or use a new id."
         problems = [
-            table.problem(row, f"the id {quoted(x.key)} is also in {places[x.key]}.")
-            if x.key in places
-            else table.problem(row, clash.format(quoted(x.key)))
-            for row, x in zip(rows, items, strict=True)
-            if x.key in places or x.key in active
+            table.problem(row, f"the id {quoted(new.key)} is also in {places[new.key]}.")
+            if new.key in places
+            else table.problem(row, clash.format(quoted(new.key)))
+            for row, new in zip(rows, items, strict=True)
+            if new.key in places or new.key in active
         ]
         refuse(problems, MAX_PROBLEMS)
         if matched:
@@ -98,13 +99,15 @@ def next_number(stage: Stage) -> int:
 
 
 def add_upload(upload: Upload, roles: Mapping[str, str], feedback: ProgressReporter) -> None:
-    """Safe to repeat, as rows that the stage has are passed over."""
+    """It is safe to repeat, because rows that the stage already has are skipped."""
     stage = upload.stage
     assert stage
     with active_study_lock(stage.study.key), open_item_upload(upload) as uploaded:
         stage.refresh_from_db()
-        casting = ColumnRoles(uploaded.table(stage.task_type), stage.task_type, upload.replaces)
-        table, task_type = casting.apply(roles)
+        column_roles = ColumnRoles(
+            uploaded.table(stage.task_type), stage.task_type, upload.replaces
+        )
+        table, task_type = column_roles.apply(roles)
         if upload.replaces:
             _replace_items(stage, table, task_type, Media(uploaded.files), feedback)
         else:
@@ -127,7 +130,7 @@ def _replace_items(
     settings = task_type.settings.model_dump(mode="json")
     lifecycle.set_protocol(stage, stage.protocol.instructions, settings)
     change_items(stage, changes, feedback)
-    if changes.replace:  # What a recipe brought for its own items fits these no more.
+    if changes.replace:  # A recipe's outputs and simulation hints were for the replaced items.
         load_systems(stage, {}, feedback)
         with write_transaction():
             Stage.objects.filter(pk=stage.pk).update(simulation={})

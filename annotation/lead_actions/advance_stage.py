@@ -28,7 +28,7 @@ from projects.database.transactions import CHUNK, write_transaction
 from projects.studies import active_study_lock
 
 # A preview is drawn again at every change in the builder, so it reads little.
-FORETASTE_ROWS, FORETASTE_GROUPS = 5000, 30
+PREVIEW_ROWS, PREVIEW_GROUPS = 5000, 30
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,20 @@ class UpdatePreview:
     # Judgements that would go on counting, and that count now but would be set aside.
     kept: int
     set_aside: int
-    # The items of those that would be set aside.
+    # The keys of the items whose judgements would be set aside.
     orphans: list[str]
     # Items that people have not been offered yet, and the judgements that they need.
     new_items: int
     new_judgements: int
-    # What that would take in rewards, where the stage says how much a person does for one.
+    # The rewards for those judgements, if the stage says how many tasks earn one reward.
     cost: Decimal | None
 
 
 def advance(stage: Stage, feedback: ProgressReporter, use_model: bool = True) -> None:
-    """Safe to repeat: begun items stay while their origin does, and the rest are derived anew."""
+    """Derives the stage's items and opens it.
+
+    It is safe to repeat: begun items stay while their origin does, and the rest are derived anew.
+    """
     with active_study_lock(stage.study.key):
         stage.refresh_from_db()
         if stage.source is not None:
@@ -69,21 +72,21 @@ def preview_update(stage: Stage) -> UpdatePreview:
     """Changes nothing. Raises InputError if the stage cannot be advanced."""
     assert stage.source is not None
     record = snapshots.read_stage(stage.source)
-    found = orphans.trace(stage, record, updating=True)
+    traced = orphans.trace(stage, record, updating=True)
     counting = Judgement.objects.filter(round=stage.round, status=Judgement.Status.COUNTED)
     counts = dict(counting.values_list("item").annotate(Count("pk")))
     begun = {*begun_items(stage).values_list("pk", flat=True), *counts}
-    staying = [now for item, now in found.standing.items() if item.pk in begun]
+    staying = [now for item, now in traced.surviving.items() if item.pk in begun]
     upstream = Upstream(
         record, staying, lambda: SPELLING, ProgressReporter(), lambda: snapshots.read_stage(stage)
     )
     derived = without_withdrawn(stage, DerivesItems.of(stage.task_type).derive_items(upstream))
-    new_items = len(derived.keys() - {item.key for item in found.standing})
+    new_items = len(derived.keys() - {item.key for item in traced.surviving})
     wanted, reward = new_items * stage.round.per_item, stage.terms.reward
     return UpdatePreview(
-        kept=sum(counts.get(item.pk, 0) for item in found.standing),
-        set_aside=sum(counts.get(item.pk, 0) for item in found.orphaned),
-        orphans=[item.key for item in found.orphaned if item.pk in counts],
+        kept=sum(counts.get(item.pk, 0) for item in traced.surviving),
+        set_aside=sum(counts.get(item.pk, 0) for item in traced.orphaned),
+        orphans=[item.key for item in traced.orphaned if item.pk in counts],
         new_items=new_items,
         new_judgements=wanted,
         cost=reward * -(-wanted // stage.per_annotator) if reward and stage.per_annotator else None,
@@ -91,14 +94,14 @@ def preview_update(stage: Stage) -> UpdatePreview:
 
 
 def preview_items(stage: Stage, task_type: TaskType) -> list[ItemRecord]:
-    """For a preview: what advancing might derive from the start of a table of material."""
+    """The items that advancing might derive from the first rows of a stage of material."""
     if (source := stage.source) is None or not isinstance(
         material := source.task_type, MaterialTask
     ):
         return []
-    first = snapshots.item_records(active_items(source)[:FORETASTE_ROWS])
+    first = snapshots.item_records(active_items(source)[:PREVIEW_ROWS])
     group_of = material.group_of
-    groups = set(list(dict.fromkeys(map(group_of, first)))[:FORETASTE_GROUPS])
+    groups = set(list(dict.fromkeys(map(group_of, first)))[:PREVIEW_GROUPS])
     record = StageRecord(source.key, source.type, [x for x in first if group_of(x) in groups], [])
     try:
         upstream = Upstream(record, [], lambda: SPELLING, ProgressReporter())
@@ -127,16 +130,16 @@ def _derive(stage: Stage, source: Stage, feedback: ProgressReporter, use_model: 
             feedback.note(f"Answers are arranged by spelling, not meaning. {error}")
             return SPELLING
 
-    earlier = len(feedback.notes)
-    mark = _source_fingerprint(stage, source)
+    earlier_notes = len(feedback.notes)
+    fingerprint = _source_fingerprint(stage, source)
     record = snapshots.read_stage(source)
-    found = orphans.trace(stage, record, updating=True)
+    traced = orphans.trace(stage, record, updating=True)
     judged = stage.items.filter(judgements__isnull=False, state=Item.State.ORPHANED)
     ids = {*begun_items(stage).values_list("pk", flat=True), *judged.values_list("pk", flat=True)}
-    begun = [item for item in found.standing if item.pk in ids]
-    reworded = [item for item in begun if item.private != found.standing[item].private]
+    begun = [item for item in traced.surviving if item.pk in ids]
+    reworded = [item for item in begun if item.private != traced.surviving[item].private]
     for item in reworded:
-        item.private = found.standing[item].private
+        item.private = traced.surviving[item].private
     derived = DerivesItems.of(stage.task_type).derive_items(
         Upstream(
             record,
@@ -148,7 +151,7 @@ def _derive(stage: Stage, source: Stage, feedback: ProgressReporter, use_model: 
     )
     snapshot = snapshots.freeze(source, record)
     before = orphans.judgements_set_aside(stage)
-    orphans.set_states(stage, found)
+    orphans.set_states(stage, traced)
     if (count := orphans.judgements_set_aside(stage) - before) > 0:
         feedback.note(
             f"Set aside, as what they were made for has changed: {counted(count, 'judgement')}. "
@@ -156,12 +159,17 @@ def _derive(stage: Stage, source: Stage, feedback: ProgressReporter, use_model: 
         )
     with write_transaction():
         Item.objects.bulk_update(reworded, ["private"], batch_size=CHUNK)
-        # Their tasks stay held back. If their origin returns, advancing derives them anew.
+        # Orphans with no judgements are dropped. If their origin returns, advancing derives them
+        # anew.
         unjudged = stage.items.filter(state=Item.State.ORPHANED, judgements=None)
         unjudged.update(state=Item.State.REPLACED)
     change_items(stage, compare_items(stage, derived, keep=begun), feedback)
     with write_transaction():
-        stage.drawn_from, stage.drawn_mark, stage.notes = snapshot, mark, feedback.notes[earlier:]
+        stage.drawn_from, stage.drawn_mark, stage.notes = (
+            snapshot,
+            fingerprint,
+            feedback.notes[earlier_notes:],
+        )
         stage.save(update_fields=["drawn_from", "drawn_mark", "notes"])
-        if stage.keeps_authors_out:  # Somebody who was admitted may have written answers since.
+        if stage.keeps_authors_out:  # Somebody who was admitted may since have become an author.
             stage.enrolments.update(cleared=False)

@@ -20,14 +20,14 @@ INSTRUCTIONS = (
     "Part of each item is hidden **on purpose**. From what is left, choose the answer that is "
     "most likely to be right. If nothing helps, guess."
 )
-# With fewer, no item of two options could be told from luck.
+# With fewer people, agreement on an item of two options could not be told from luck.
 PER_ITEM = 5
 
 
 def add_answer_only(source: Stage, hide: Sequence[str], feedback: ProgressReporter) -> Stage:
-    """With the source's terms, and codes of its own. A job then copies the items.
+    """The new stage has the source's terms, and codes of its own. A job then copies the items.
 
-    A recipe's round that still waits for items is used in place of a new one.
+    If a recipe brought an answer-only stage that still has no items, that one is used.
     """
     form, study = source.task_type, source.study
     if not (isinstance(form, FormTask) and form.may_hide and source.item_count):
@@ -49,9 +49,8 @@ def add_answer_only(source: Stage, hide: Sequence[str], feedback: ProgressReport
     lifecycle.check_columns(source, task_type)
     with active_study_lock(study.key), write_transaction():
         empty = study.stages.filter(type="form", item_count=0, state=Stage.State.DRAFT)
-        stage = next(
-            (x for x in empty if x.task_type.settings.hide), None
-        ) or lifecycle.create_stage(
+        waiting = next((x for x in empty if x.task_type.settings.hide), None)
+        stage = waiting or lifecycle.create_stage(
             study,
             lifecycle.unused_key(study, "answer-only"),
             "form",

@@ -1,4 +1,4 @@
-"""The part that each column of a lead's table plays: guessed first, then confirmed by them."""
+"""Guesses the role of each column in a lead's table, and applies the roles that they confirm."""
 
 from __future__ import annotations
 
@@ -34,44 +34,51 @@ _TEXT_NAMES = re.compile(
 class ColumnRoles:
     table: Table
     task_type: TaskType
-    # False once the stage has items: more of them must fit the columns that it shows.
-    first: bool
+    # Whether this table sets the stage's columns. Later tables must fit the columns that it shows.
+    is_first: bool
 
     @property
-    def free(self) -> bool:
-        return self.first and isinstance(self.task_type, TabularTask)
+    def can_show_any_column(self) -> bool:
+        return self.is_first and isinstance(self.task_type, TabularTask)
 
     @property
     def roles(self) -> dict[str, str]:
         """The label of each role."""
         named = {f"as {name}": f"Use as “{name}”" for name in self.task_type.columns}
-        return {ID: "The item's id", **(STYLES if self.free else named), PRIVATE: "Keep private"}
+        return {
+            ID: "The item's id",
+            **(STYLES if self.can_show_any_column else named),
+            PRIVATE: "Keep private",
+        }
 
     def guess(self) -> dict[str, str]:
-        """What is in doubt stays private, as it may give away a system or a gold answer."""
+        """A doubtful column stays private, because it may give away a system or a gold answer."""
         sample = sample_of(self.table)
         roles = {column: self._guess(column, cells) for column, cells in sample.items()}
         unused = [column for column, role in roles.items() if role == PRIVATE]
         for column in sorted(filter(_ID_NAMES.fullmatch, unused), key=lambda x: x != ID):
-            if column == ID or len({x.cells[column] for x in self.table.rows}) == len(
-                self.table.rows
-            ):
+            distinct = {row.cells[column] for row in self.table.rows}
+            if column == ID or len(distinct) == len(self.table.rows):
                 roles[column] = ID
                 unused.remove(column)
                 break
-        wanted = ["text"] if self.free else [f"as {name}" for name in self.task_type.columns]
+        wanted = (
+            ["text"]
+            if self.can_show_any_column
+            else [f"as {name}" for name in self.task_type.columns]
+        )
         if len(unused) == 1 and wanted and set(roles.values()) <= {ID, PRIVATE}:
             roles[unused[0]] = wanted[0]
         return roles
 
     def recall(self, stored: StoredItems) -> dict[str, str]:
-        """The guess for more rows, mended by what the stage's items tell of the earlier choice."""
+        """Guesses the roles, corrected by what the stored items reveal of the earlier choice."""
         roles, kept = self.guess(), dict(stored.stage.columns)
         if not stored.items:
             return roles
         # A column that got a role was stored under the role's name, and not under its own.
         renamed = [x for x in roles if x not in kept and f"{x} (as uploaded)" not in kept]
-        for name in () if self.free else self.task_type.columns:
+        for name in () if self.can_show_any_column else self.task_type.columns:
             absent = name not in roles or f"{name} (as uploaded)" in kept
             if absent and (column := stored.column_holding(name, self.table, renamed)):
                 roles = _assigned(roles, f"as {name}", column)
@@ -79,19 +86,25 @@ class ColumnRoles:
         unused = [x for x in renamed if roles[x] in (ID, PRIVATE)]
         recalled = _assigned(roles, ID, self._id_column(stored, roles, unused))
         # A table that replaces the items may have nothing to do with them.
-        return roles if self.first and not self.count_known(stored, recalled) else recalled
+        return roles if self.is_first and not self.count_known(stored, recalled) else recalled
 
     def _id_column(
         self, stored: StoredItems, roles: Mapping[str, str], columns: list[str]
     ) -> str | None:
-        """The one that holds the items' ids, or None if they were numbered for want of one."""
-        cells = {x: {row.cells[x].strip() for row in self.table.rows} for x in columns}
-        distinct = [x for x in columns if x == ID or len(cells[x] - {""}) == len(self.table.rows)]
+        """The column that holds the items' ids, or None if the items were simply numbered."""
+        cells = {
+            column: {row.cells[column].strip() for row in self.table.rows} for column in columns
+        }
+        distinct = [
+            column
+            for column in columns
+            if column == ID or len(cells[column] - {""}) == len(self.table.rows)
+        ]
         numbered = all(key.isdecimal() for key in stored.keys)
         known = {
-            x: self.count_known(stored, _assigned(roles, ID, x))
-            for x in distinct
-            if cells[x] & stored.keys
+            column: self.count_known(stored, _assigned(roles, ID, column))
+            for column in distinct
+            if cells[column] & stored.keys
         }
         best = max(known, key=known.__getitem__, default=None)
         most = known[best] if best else 0
@@ -100,11 +113,11 @@ class ColumnRoles:
             return None
         if most or (best and not numbered):
             return best
-        named = next((x for x in distinct if roles[x] == ID), None)
+        named = next((column for column in distinct if roles[column] == ID), None)
         return named or (distinct[0] if len(distinct) == 1 and not numbered else None)
 
     def count_known(self, stored: StoredItems, roles: Mapping[str, str]) -> int:
-        """How many rows have the text of an item, when the columns play these roles."""
+        """Counts the rows that match a stored item when the columns have these roles."""
         try:
             return len(stored.match(self.apply(roles)[0], ID in roles.values()))
         except InputError:
@@ -121,9 +134,9 @@ class ColumnRoles:
             raise InputError("annotators would see nothing. Choose a column to show.")
 
     def apply(self, roles: Mapping[str, str]) -> tuple[Table, TaskType]:
-        """The table under the names that the type reads, and the type set to show it.
+        """Renames the columns to what the task type reads, and sets the type to show them.
 
-        With no column for the id, rows are numbered.
+        If no column is the id, the rows are numbered.
         """
         self.check(roles)
         names = {column: self._name(column, roles[column]) for column in self.table.columns}
@@ -135,13 +148,13 @@ class ColumnRoles:
             ]
         table = replace(self.table, columns=list(dict.fromkeys([ID, *columns])), rows=rows)
         styles = {names[x]: roles[x] for x in self.table.columns if roles[x] in STYLES}
-        if self.first and isinstance(self.task_type, TabularTask):
+        if self.is_first and isinstance(self.task_type, TabularTask):
             return table, self.task_type.with_columns_shown(styles)
         return table, self.task_type
 
     def _guess(self, column: str, cells: list[str]) -> str:
         kind = media_kind(column, cells) if column != ID else None
-        if self.free:
+        if self.can_show_any_column:
             known = column in self.task_type.columns and column != ID
             return kind or ("text" if known or _TEXT_NAMES.fullmatch(column) else PRIVATE)
         return f"as {column}" if column in self.task_type.columns else PRIVATE
@@ -149,10 +162,13 @@ class ColumnRoles:
     def _name(self, column: str, role: str) -> str:
         if role == ID or role.startswith("as "):
             return role.removeprefix("as ")
-        reserved = (ID,) if self.free else (ID, *self.task_type.columns)
+        reserved = (ID,) if self.can_show_any_column else (ID, *self.task_type.columns)
         return f"{column} (as uploaded)" if column in reserved else column
 
 
 def _assigned(roles: Mapping[str, str], role: str, column: str | None) -> dict[str, str]:
     """Gives the role to this column alone, or to none."""
-    return {x: role if x == column else PRIVATE if own == role else own for x, own in roles.items()}
+    return {
+        name: role if name == column else PRIVATE if current == role else current
+        for name, current in roles.items()
+    }

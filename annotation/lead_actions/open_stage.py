@@ -1,4 +1,4 @@
-"""Opening a stage: to a small pilot first, or to everybody."""
+"""Opens a stage, either to a small pilot or to everybody."""
 
 from random import Random
 
@@ -46,7 +46,7 @@ def start_pilot(stage: Stage, items: int, per_item: int) -> None:
 
 
 def open_soon(stage: Stage) -> Job | None:
-    """For a request: deriving items can take long, so a stage that must is opened by a job."""
+    """Opens the stage from a request. Deriving items can take long, so that is left to a job."""
     if stage.source_id:
         return enqueue(stage.study, "advance", f"Opening “{stage.title}”", stage=stage.key)
     open_to_all(stage)
@@ -64,7 +64,7 @@ def open_to_all(stage: Stage) -> None:
 
 def _open(stage: Stage, round_: Round) -> None:
     if stage.current_round_id != round_.pk:
-        # In the order in which an annotator's request takes its locks.
+        # This takes locks in the same order as an annotator's request, to avoid a deadlock.
         _end_pilot(stage)
         release_leases(Lease.objects.filter(round=stage.current_round_id))
     if (stage.current_round_id, stage.state) != (round_.pk, Stage.State.OPEN):
@@ -75,7 +75,7 @@ def _open(stage: Stage, round_: Round) -> None:
 
 
 def _end_pilot(stage: Stage) -> None:
-    """Whoever was still at work in it has completed."""
+    """Anybody who was still at work in the pilot earns the reward for completing it."""
     answered = stage.enrolments.filter(answered__gt=0)
     list(answered.select_for_update(no_key=True).order_by("pk"))
     at_work = rewards.unfinished_enrolments(stage.study.annotators.all()).filter(stage=stage)

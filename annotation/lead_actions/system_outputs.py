@@ -29,7 +29,7 @@ def add_outputs(
 ) -> list[str]:
     """Returns the systems' names. Adding the same outputs again changes nothing.
 
-    Outputs for one `question` join those that the system has for others.
+    Outputs for one `question` are merged with those that the system has for other questions.
     """
     with active_study_lock(study.key):
         stage = (
@@ -92,7 +92,7 @@ def load_systems(stage: Stage, systems: dict[str, JSON], feedback: ProgressRepor
 
 
 def remove_system(system: System) -> None:
-    """People's matches of its answers stay, and serve again if it comes back."""
+    """People's judgements of its outputs are kept, and count again if it is added back."""
     with write_transaction():
         system.delete()
     trace_soon(system.stage.study)
@@ -101,7 +101,7 @@ def remove_system(system: System) -> None:
 def _read(stage: Stage, source: Source, system: str | None, question: str) -> dict[str, JSON]:
     task_type = TakesOutputs.of(stage.task_type)
     systems = task_type.read_outputs(source, system, question)
-    # A file's lines are for all the items that were added, those since withdrawn too.
+    # A file may have a line for every item that was ever added, including those since withdrawn.
     added = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN]).order_by("pk")
     keys = list(dict.fromkeys(added.values_list("key", flat=True)))
     try:
@@ -111,7 +111,7 @@ def _read(stage: Stage, source: Source, system: str | None, question: str) -> di
 
 
 def _usable(stage: Stage, systems: dict[str, JSON], feedback: ProgressReporter) -> dict[str, JSON]:
-    """The fields of each system that has outputs for items of the stage."""
+    """The System model's fields, for each system that has outputs for the stage's items."""
     keys = set(active_items(stage).values_list("key", flat=True)) if systems else set()
     usable = {}
     for alike in lookalikes(systems):
@@ -136,7 +136,11 @@ def _stage_for(study: Study, source: Source, system: str | None, question: str) 
     stages = [stage for stage in study.stages.all() if stage.takes_outputs]
     if not stages:
         raise InputError(f"{study.key} has no stage that takes outputs.")
-    fitting = [x for x in stages if len(stages) == 1 or _fits(x, source, system, question)]
+    fitting = [
+        candidate
+        for candidate in stages
+        if len(stages) == 1 or _fits(candidate, source, system, question)
+    ]
     if len(fitting) != 1:
         choices = listed(stage.key for stage in fitting or stages)
         raise InputError(f"say with --stage which stage the outputs are for: {choices}.")

@@ -1,4 +1,4 @@
-"""Taking a faulty item out of a study, and putting it back. Its judgements are kept."""
+"""Withdraws a faulty item from a study, or restores it. Its judgements are kept."""
 
 from django.db.models import F
 

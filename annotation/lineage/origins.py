@@ -1,7 +1,7 @@
-"""Traces derived items back to their source as it is now. Imports no Django.
+"""Traces derived items back to their source as it is now.
 
-A later stage's item holds what it was made from: an answer's fingerprint, an output's text, a
-board's answers. Each task type's `tracer` compares that with the source. An item whose origin was
+A later stage's item records what it was made from, such as an answer's fingerprint or an output's
+text. The task type's `origin_tracer` compares that with the source. An item whose origin was
 excluded, withdrawn, erased or replaced is an orphan, and leaves the results with its judgements.
 """
 
@@ -17,24 +17,24 @@ from manyvoices.text.strings import canonical
 def source_history(
     now: StageRecord, then: StageRecord | None, updating: bool = False
 ) -> SourceHistory:
-    """`then` is the snapshot that the stage drew on. An update lets go of it."""
+    """`then` is the snapshot that the stage drew on. With `updating`, nothing of it is kept."""
     kept = None if then is None or updating else _without_removed(then, now)
     return SourceHistory(now, then, kept)
 
 
-def without_orphans(parts: Sequence[StudyStage]) -> list[StudyStage]:
-    """The stages as results may use them. Each must come after the one that it draws on."""
-    found: dict[str, StudyStage] = {}
-    for part in parts:
-        if part.source in found:
-            source = source_history(found[part.source].record, part.drawn_from)
-            part = replace(part, record=_traced(part.record, source), drawn_from=source.kept)
-        found[part.record.key] = part
-    return list(found.values())
+def without_orphans(stages: Sequence[StudyStage]) -> list[StudyStage]:
+    """Removes the orphans from each stage. A stage must come after the one that it draws on."""
+    by_key: dict[str, StudyStage] = {}
+    for stage in stages:
+        if stage.source in by_key:
+            source = source_history(by_key[stage.source].record, stage.drawn_from)
+            stage = replace(stage, record=_traced(stage.record, source), drawn_from=source.kept)
+        by_key[stage.record.key] = stage
+    return list(by_key.values())
 
 
 def with_items(record: StageRecord, items: Sequence[ItemRecord]) -> StageRecord:
-    """The record with these items alone, and with what was said about them."""
+    """The record cut down to these items, with their judgements and final answers."""
     keys = {item.key for item in items}
     return replace(
         record,
@@ -53,7 +53,7 @@ def _traced(record: StageRecord, source: SourceHistory) -> StageRecord:
 
 
 def _without_removed(then: StageRecord, now: StageRecord) -> StageRecord:
-    """A judgement that its author has revised since is still there, as it was."""
+    """The snapshot less what has been taken out since. A judgement that was only revised stays."""
 
     def origin(judgement: JudgementRecord) -> tuple[str, str]:
         return judgement.item, judgement.annotator or canonical(judgement.answer)

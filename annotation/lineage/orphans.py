@@ -1,4 +1,4 @@
-"""Keeps the stored items of later stages in step with `annotation.lineage.origins`.
+"""Stores which items of later stages are orphans, as `annotation.lineage.origins` finds them.
 
 Results trace the items themselves, so they are never out of date. The stored state is what takes an
 orphan out of the queue, the progress figures and the export's tables. Nothing is deleted: when an
@@ -31,14 +31,14 @@ class TraceResult:
 
     orphaned: list[Item] = field(default_factory=list)
     restored: list[Item] = field(default_factory=list)
-    # The items that stand, each as it reads now.
-    standing: dict[Item, ItemRecord] = field(default_factory=dict)
+    # The items whose origin is still there, each with the content that it would have now.
+    surviving: dict[Item, ItemRecord] = field(default_factory=dict)
 
 
 def trace_soon(study: Study, wait: bool = True) -> None:
-    """Call it after taking something out or putting it back, outside that transaction.
+    """Call it after taking data out or putting it back, outside that transaction.
 
-    It is left to a job if the caller cannot `wait`, the study is large, or a job has its lock.
+    The work is left to a job if the caller cannot `wait`, the study is large, or a job is running.
     """
     if not study.stages.exclude(source=None).filter(items__state__in=[ACTIVE, ORPHANED]).exists():
         return
@@ -48,7 +48,8 @@ def trace_soon(study: Study, wait: bool = True) -> None:
     if wait and not busy and not result_cache.has_more(judgements, result_cache.LARGE - items):
         trace_study(study)
     else:
-        # A job that is running may have read the data already, so each call is a job of its own.
+        # A running job may have read the data already, so only a queued one makes a new job
+        # needless.
         queued = study.jobs.filter(kind=JOB, state=Job.State.QUEUED)
         if not queued.exists():
             latest = study.jobs.order_by("pk").values_list("pk", flat=True).last()
@@ -61,18 +62,18 @@ def trace_study(study: Study) -> None:
         for stage in study.stages.exclude(source=None).order_by("pk"):
             assert stage.source is not None
             if stage.items.filter(state__in=[ACTIVE, ORPHANED]).exists():
-                found = trace(stage, snapshots.read_stage(stage.source))
-                set_states(stage, found)
-                _update_unbegun(stage, found)
+                result = trace(stage, snapshots.read_stage(stage.source))
+                set_states(stage, result)
+                _update_unbegun(stage, result)
 
 
 def trace(stage: Stage, source: StageRecord, updating: bool = False) -> TraceResult:
-    """Changes nothing. `updating` asks what would stand if the stage drew on its source anew."""
+    """Changes nothing. With `updating`, it finds what would survive advancing the stage again."""
     with read_transaction():
         history = origins.source_history(source, snapshots.source_snapshot(stage), updating)
-        # Active items come first, and keep their key from an orphan that had it before.
+        # Active items come first, so that one keeps its key when an orphan had the same key before.
         items = list(stage.items.filter(state__in=[ACTIVE, ORPHANED]).order_by("state", "pk"))
-    tracer, found, keys = (
+    tracer, result, keys = (
         DerivesItems.of(stage.task_type).origin_tracer(history),
         TraceResult(),
         set(),
@@ -81,17 +82,17 @@ def trace(stage: Stage, source: StageRecord, updating: bool = False) -> TraceRes
         record = None if item.key in keys else tracer(item.record)
         if record:
             keys.add(item.key)
-            found.standing[item] = record
+            result.surviving[item] = record
         if item.state == ACTIVE and not record:
-            found.orphaned.append(item)
+            result.orphaned.append(item)
         elif item.state == ORPHANED and record:
-            found.restored.append(item)
-    return found
+            result.restored.append(item)
+    return result
 
 
-def set_states(stage: Stage, found: TraceResult) -> None:
-    _move(stage, found.orphaned, ORPHANED, -Task.HELD_BACK)
-    _move(stage, found.restored, ACTIVE, Task.HELD_BACK)
+def set_states(stage: Stage, result: TraceResult) -> None:
+    _move(stage, result.orphaned, ORPHANED, -Task.HELD_BACK)
+    _move(stage, result.restored, ACTIVE, Task.HELD_BACK)
 
 
 def judgements_set_aside(stage: Stage) -> int:
@@ -108,13 +109,13 @@ def _move(stage: Stage, items: Sequence[Item], state: str, places: int) -> None:
             recount_items(stage)
 
 
-def _update_unbegun(stage: Stage, found: TraceResult) -> None:
-    """An item that has lost a part, such as a board an answer, is not handed out with it."""
-    smaller = {item: now for item, now in found.standing.items() if now.fields != item.fields}
+def _update_unbegun(stage: Stage, result: TraceResult) -> None:
+    """Replaces the items that have lost a part of their content, unless work on them has begun."""
+    smaller = {item: now for item, now in result.surviving.items() if now.fields != item.fields}
     for item in begun_items(stage).only("pk") if smaller else ():
         smaller.pop(item, None)
     if smaller:
         changes = ItemChanges(list(smaller.values()), [item.pk for item in smaller])
         change_items(stage, changes, ProgressReporter())
-        with write_transaction():  # So that it is behind if the part comes back.
+        with write_transaction():  # The stage must count as behind if the part comes back.
             Stage.objects.filter(pk=stage.pk).exclude(drawn_mark="").update(drawn_mark="outdated")

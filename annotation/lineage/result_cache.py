@@ -30,6 +30,7 @@ RENEWED_AFTER = timedelta(minutes=10)
 
 
 def has_more(rows: QuerySet[Any], than: int) -> bool:
+    """Whether there are more rows than that, without counting them all."""
     return rows[max(than, 0) :].exists()
 
 
@@ -54,7 +55,8 @@ class ResultCache(Generic[T]):
 
     kind: str
     title: str
-    shape: Any
+    # The type of the figures, by which pydantic writes and reads them.
+    value_type: Any
     compute: Callable[[Stage, ProgressReporter], T]
 
     def for_page(self, stage: Stage, request: HttpRequest) -> CachedValue[T]:
@@ -84,7 +86,7 @@ class ResultCache(Generic[T]):
 
     def read(self, stage: Stage) -> tuple[str, datetime, T] | None:
         """The stage's fingerprint when the figures were made, the time, and the figures."""
-        stored: tuple[str, datetime, T] | None = read_result(self._file(stage), self._stored_shape)
+        stored: tuple[str, datetime, T] | None = read_result(self._file(stage), self._stored_type)
         return stored
 
     def run_job(self, job: Job, feedback: ProgressReporter) -> None:
@@ -92,12 +94,12 @@ class ResultCache(Generic[T]):
         with study_lock(job.study.key):
             stage, now = find_stage(job.study, job.arguments["stage"]), timezone.now()
             with read_transaction(), infrequent_gc():
-                made = _fingerprint(stage), now, self.compute(stage, feedback)
-            write_result(stage.study, self._file(stage), made, self._stored_shape)
+                stored = _fingerprint(stage), now, self.compute(stage, feedback)
+            write_result(stage.study, self._file(stage), stored, self._stored_type)
 
     @property
-    def _stored_shape(self) -> GenericAlias:
-        return GenericAlias(tuple, (str, datetime, self.shape))
+    def _stored_type(self) -> GenericAlias:
+        return GenericAlias(tuple, (str, datetime, self.value_type))
 
     def _file(self, stage: Stage) -> str:
         return result_path(stage.study_id, f"{self.kind}-{stage.pk}.json")

@@ -28,7 +28,7 @@ def write_result(study: Study, path: str, content: Any, shape: Any = JSON) -> No
 
 
 def read_result(path: str, shape: Any = JSON) -> Any:
-    """None if the file is missing, is half written, or has the shape of another release."""
+    """Returns None if the file is missing, is half written, or has another release's shape."""
     try:
         with default_storage.open(path) as file:
             return _adapter(shape).validate_json(file.read())

@@ -1,4 +1,4 @@
-"""Frozen, hashed copies of a stage's data."""
+"""Reads a stage's data into plain records, and stores frozen, hashed copies of them."""
 
 import hashlib
 import json
@@ -33,6 +33,7 @@ from manyvoices.records import (
     Assistance,
     ItemRecord,
     JudgementRecord,
+    RunRecord,
     StageRecord,
     StudyStage,
 )
@@ -41,7 +42,7 @@ from projects.database.transactions import read_transaction, write_transaction
 from projects.models import Annotator, Study
 
 FORMAT = 1
-# Bytes in one transaction, so that annotators never wait long.
+# One transaction writes at most this much, so that annotators never wait long.
 PIECE_BYTES = 500_000
 UNFINISHED = "-"
 Status = Judgement.Status
@@ -51,9 +52,9 @@ PERSON = Annotator.Kind.PERSON.value
 def read_stage(
     stage: Stage, pilot: Round | None = None, with_excluded: bool = False, only_sealed: bool = False
 ) -> StageRecord:
-    """The stage's data as they are now: those of one pilot, or else all but the pilots'.
+    """Reads the data as they are now: those of one pilot, or else all but the pilots'.
 
-    What somebody withdrew at their own wish stays out even `with_excluded`.
+    Judgements that their author withdrew stay out even `with_excluded`.
     """
     rounds = [pilot] if pilot else stage.rounds.exclude(purpose__in=("pilot", "check"))
     wanted = Q(status=Status.COUNTED) | Q(status=Status.CHECK, outdated=0)
@@ -70,9 +71,17 @@ def read_stage(
             active = sampling.sealed_items(stage)
             rows = rows.filter(item__in=active)
         judgements = judgement_records(rows)
-        if any(x.repeat for x in judgements):
-            firsts = {(x.item, x.annotator) for x in judgements if not x.repeat}
-            judgements = [x for x in judgements if (x.item, x.annotator) in firsts]
+        if any(judgement.repeat for judgement in judgements):
+            firsts = {
+                (judgement.item, judgement.annotator)
+                for judgement in judgements
+                if not judgement.repeat
+            }
+            judgements = [
+                judgement
+                for judgement in judgements
+                if (judgement.item, judgement.annotator) in firsts
+            ]
         return StageRecord(
             stage.key,
             stage.type,
@@ -91,23 +100,23 @@ def read_stage(
 def read_stages(
     study: Study, with_excluded: bool = False, first_type: str = ""
 ) -> list[StudyStage]:
-    """Every stage, less its orphans. With `first_type`, the chains that begin with such a stage."""
+    """Reads every stage, less its orphans. `first_type` keeps the chains that begin with it."""
     stages = study.stages.select_related("source")
-    parts = [
+    records = [
         StudyStage(
-            x.title,
-            read_stage(x, None, with_excluded),
-            x.source.key if x.source else None,
-            source_snapshot(x),
+            stage.title,
+            read_stage(stage, None, with_excluded),
+            stage.source.key if stage.source else None,
+            source_snapshot(stage),
         )
-        for x in stages
-        if not first_type or x.root.type == first_type
+        for stage in stages
+        if not first_type or stage.root.type == first_type
     ]
-    return origins.without_orphans(parts)
+    return origins.without_orphans(records)
 
 
 def _with_orphans(stage: Stage) -> QuerySet[Item]:
-    """One item for each key: the active one, or else the latest orphan."""
+    """The items with one for each key: the active one, or else the latest orphan."""
     orphans = stage.items.filter(state=Item.State.ORPHANED)
     free = orphans.exclude(key__in=active_items(stage).values("key"))
     latest = free.values("key").annotate(last=Max("pk")).values("last")
@@ -115,6 +124,7 @@ def _with_orphans(stage: Stage) -> QuerySet[Item]:
 
 
 def source_snapshot(stage: Stage) -> StageRecord | None:
+    """The source's data when the stage was advanced, if its type is scored on those."""
     task_type = stage.task_type
     wanted = isinstance(task_type, DerivesItems) and task_type.scored_on_snapshot
     return thaw(stage.drawn_from) if wanted and stage.drawn_from else None
@@ -127,7 +137,7 @@ def item_records(items: QuerySet[Item]) -> list[ItemRecord]:
 
 
 def judgement_records(judgements: QuerySet[Judgement]) -> list[JudgementRecord]:
-    """Equal answers may be one object, which saves most of the memory where there are few kinds."""
+    """Equal answers share one object, which saves most of the memory when few answers differ."""
     parsed = lru_cache(maxsize=20_000)(json.loads)
     columns = ("item__key", Cast("answer", TextField()), "annotator__pseudonym", "annotator__kind")
     more = (
@@ -156,44 +166,57 @@ def protocol_settings(stage: Stage) -> list[JSON]:
 
 def _gold(stage: Stage) -> dict[str, JSON]:
     rulings = final_answers(stage).values()
-    ruled = [(stage.task_type_under(x.protocol), x.item.record, x.answer or {}) for x in rulings]
+    ruled = [
+        (stage.task_type_under(ruling.protocol), ruling.item.record, ruling.answer or {})
+        for ruling in rulings
+    ]
     return gold_with_final_answers(stage.gold, ruled, stage.task_type)
 
 
 def _final(stage: Stage) -> dict[str, JSON]:
     rulings = final_answers(stage).values() if stage.task_type.passes_on_final_answers else ()
-    return {x.item.key: x.answer for x in rulings if x.answer}
+    return {ruling.item.key: ruling.answer for ruling in rulings if ruling.answer}
 
 
 def _assistance(stage: Stage) -> Assistance:
     sealed = dict(sampling.sealed_items(stage).values_list("pk", "key"))
     found = stage.runs.select_related("annotator", "protocol").defer("trained", "brief")
     runs = [
-        {"name": x.annotator.pseudonym, "model": x.model, "scope": x.scope}
-        | {"protocol": x.protocol.version, "done": x.state == Run.State.DONE}
-        | {"unasked": [sealed[pk] for pk in x.lacks(sealed)] if x.scores else []}
-        | {"for_prevalence": x.for_prevalence}
-        for x in found
+        RunRecord(
+            name=run.annotator.pseudonym,
+            model=run.model,
+            scope=run.scope,
+            protocol=run.protocol.version,
+            done=run.state == Run.State.DONE,
+            unasked=[sealed[pk] for pk in run.lacks(sealed)] if run.scores else [],
+            for_prevalence=run.for_prevalence,
+        )
+        for run in found
     ]
     if not stage.takes_suggestions:
         return Assistance(runs=runs)
     rulings = {
-        x.item.key: x.answer | {"protocol": x.protocol.version}
-        for x in final_answers(stage).values()
-        if x.answer
+        ruling.item.key: ruling.answer | {"protocol": ruling.protocol.version}
+        for ruling in final_answers(stage).values()
+        if ruling.answer
     }
     verdicts = Review.objects.filter(run__stage=stage).values_list("verdicts", flat=True)
-    met = active_items(stage).filter(pk__in=[int(pk) for each in verdicts for pk in each or ()])
-    return Assistance([*sealed.values()], list(met.values_list("key", flat=True)), runs, rulings)
+    reviewed = active_items(stage).filter(
+        pk__in=[int(pk) for each in verdicts for pk in each or ()]
+    )
+    return Assistance(
+        [*sealed.values()], list(reviewed.values_list("key", flat=True)), runs, rulings
+    )
 
 
 def _recoded(stage: Stage) -> list[JudgementRecord]:
+    """The judgements that recoding has replaced, less those of people who were excluded."""
     if not stage.takes_suggestions:
         return []
-    out = Exclusion.objects.filter(study=stage.study_id, undone=None).exclude(annotator=None)
+    exclusions = Exclusion.objects.filter(study=stage.study_id, undone=None).exclude(annotator=None)
     old = stage.round.judgements.filter(status=Status.SUPERSEDED, outdated__gt=0, repeat=0)
     old = old.exclude(
-        annotator__in=out.exclude(scope=Exclusion.Scope.JUDGEMENT).values("annotator")
+        annotator__in=exclusions.exclude(scope=Exclusion.Scope.JUDGEMENT).values("annotator")
     )
     return judgement_records(old.filter(item__state=Item.State.ACTIVE))
 
@@ -204,7 +227,7 @@ def _attributes(stage: Stage) -> dict[str, JSON]:
 
 
 def freeze(stage: Stage, record: StageRecord) -> Snapshot:
-    """Stores the record, unless the same one is stored already. Hold the study's lock."""
+    """Stores the record, unless an equal one is stored. The caller holds the study's lock."""
     content = canonical({"format": FORMAT, **record.as_json()}).encode()
     name = hashlib.sha256(content).hexdigest()
     if stored := stage.snapshots.defer("data").filter(digest=name).first():
@@ -242,16 +265,16 @@ def _unfinished_digest() -> str:
 
 
 def stage_fingerprint(stage: Stage, with_systems: bool = True, for_results: bool = True) -> str:
-    """Changes whenever a snapshot of the stage would, at a small part of the cost."""
-    # Few later stages draw on a run's labels, other than as a system's outputs.
+    """A digest that changes whenever a snapshot of the stage would, but is far cheaper."""
+    # A model's labels count only if later stages can draw on them directly.
     drawn_on = Q(run=None)
     if stage.task_type.passes_on_model_runs:
         drawn_on |= Q(run__state=Run.State.DONE)
     rounds = stage.rounds.all() if for_results else stage.rounds.filter(drawn_on)
-    own = Judgement.objects.filter(round__in=[*rounds.values_list("pk", flat=True)])
-    # By status, so that most rows are met in the index alone.
-    judgements = own.filter(status=Status.COUNTED).aggregate(counted=Sum("pk"))
-    judgements |= own.filter(status__in=set(Status.values) - {Status.COUNTED}).aggregate(
+    of_rounds = Judgement.objects.filter(round__in=[*rounds.values_list("pk", flat=True)])
+    # Counted judgements have a query of their own, which the database answers from the index alone.
+    judgements = of_rounds.filter(status=Status.COUNTED).aggregate(counted=Sum("pk"))
+    judgements |= of_rounds.filter(status__in=set(Status.values) - {Status.COUNTED}).aggregate(
         revised=Count("pk", filter=Q(status=Status.SUPERSEDED)),
         **{
             "repeated": Count("pk", filter=Q(repeat__gt=0)),
@@ -266,6 +289,6 @@ def stage_fingerprint(stage: Stage, with_systems: bool = True, for_results: bool
     )
     systems = list(stage.root.systems.values_list("name", "digest")) if with_systems else []
     rulings = Ruling.objects.filter(item__stage=stage)
-    beside = [_attributes(stage), rulings.count(), vars(_assistance(stage))] if for_results else []
-    beside += [rulings.count()] if stage.task_type.passes_on_final_answers else []
-    return digest([str(judgements), items, systems, beside])
+    extras = [_attributes(stage), rulings.count(), vars(_assistance(stage))] if for_results else []
+    extras += [rulings.count()] if stage.task_type.passes_on_final_answers else []
+    return digest([str(judgements), items, systems, extras])

@@ -1,0 +1,1 @@
+"""This app's commands, and their shared base class."""

@@ -20,9 +20,14 @@ class StudyCommand(DatabaseCommand):
     def print_study(self, study: Study, as_json: bool) -> None:
         if as_json:
             stages = [
-                {"key": x.key, "type": x.type, "items": x.item_count, "join_path": join_path(x)}
-                | ({"links": links} if (links := _links(x)) else {})
-                for x in study.stages.all()
+                {
+                    "key": stage.key,
+                    "type": stage.type,
+                    "items": stage.item_count,
+                    "join_path": join_path(stage),
+                }
+                | ({"links": links} if (links := _links(stage)) else {})
+                for stage in study.stages.all()
             ]
             self.write_json({"study": study.key, "stages": stages})
             return
@@ -30,7 +35,8 @@ class StudyCommand(DatabaseCommand):
         for progress in progress_of(study.stages.all()):
             stage = progress.stage
             facts = [progress.status, counted(stage.item_count, "item")]
-            facts += [counted(progress.judgements, "judgement")] * (not stage.asks_nobody)
+            if not stage.asks_nobody:
+                facts.append(counted(progress.judgements, "judgement"))
             if progress.recoding:
                 facts.append(f"{progress.recoding:,} queued for recoding")
             if progress.by_models:

@@ -15,23 +15,23 @@ from projects.model_servers.client import Completion
 
 
 class ReplyStore:
-    def __init__(self, run: Run, composer: RequestBuilder) -> None:
-        self.run, self.composer, self.count = run, composer, run.replies.count()
+    def __init__(self, run: Run, builder: RequestBuilder) -> None:
+        self.run, self.builder, self.count = run, builder, run.replies.count()
 
     def unsent(self) -> Iterator[list[ModelRequest]]:
-        """Copies what earlier runs were told, and gives the other requests, batch by batch."""
+        """Copies the replies that earlier runs got, and yields the other requests in batches."""
         samples = range(self.run.round.per_item)
         for batch in self._batches():
             had = set(self.run.replies.filter(item__in=batch).values_list("item", "sample"))
             wanted = [(x, n) for x in batch for n in samples if (x.pk, n) not in had]
-            requests = [self.composer.request(item, sample) for item, sample in wanted]
-            known = self._known(requests)
+            requests = [self.builder.request(item, sample) for item, sample in wanted]
+            known = self._earlier_replies(requests)
             found = [(x, known.get((x.item.pk, x.digest))) for x in requests]
-            self.save([(x, said) for x, said in found if said], reused=True)
-            yield [x for x, said in found if not said]
+            self.save([(x, completion) for x, completion in found if completion], reused=True)
+            yield [x for x, completion in found if not completion]
 
     def _batches(self) -> Iterator[list[Item]]:
-        """From the last item that has a reply to the end, then the earlier ones, for any gaps."""
+        """Starts at the last item with a reply, and then returns to the start to fill gaps."""
         run, size = self.run, max(CHUNK // self.run.round.per_item, 1)
         middle = (run.replies.aggregate(last=Max("item"))["last"] or 1) - 1
         for after, last in ((middle, run.last_item), (0, middle)):
@@ -39,12 +39,18 @@ class ReplyStore:
                 yield batch
                 after = batch[-1].pk
 
-    def _known(self, requests: Sequence[ModelRequest]) -> dict[tuple[int, str], Completion]:
-        """Digests are compared here, as the database would try each with every item."""
+    def _earlier_replies(
+        self, requests: Sequence[ModelRequest]
+    ) -> dict[tuple[int, str], Completion]:
+        """Digests are compared in Python, because the database would try each with every item."""
         wanted = {(x.item.pk, x.digest) for x in requests}
         paid = Reply.objects.filter(item__in={item for item, _ in wanted}, reused=False)
         rows = paid.order_by("-pk").values_list("item", "digest", "raw", "failure").iterator()
-        return {(x, y): Completion(raw, failure) for x, y, raw, failure in rows if (x, y) in wanted}
+        return {
+            (item, digest): Completion(raw, failure)
+            for item, digest, raw, failure in rows
+            if (item, digest) in wanted
+        }
 
     def save(
         self, answered: Sequence[tuple[ModelRequest, Completion]], reused: bool = False
@@ -52,15 +58,17 @@ class ReplyStore:
         if not answered:
             return []
         replies, labels = [], []
-        # By item alone, so that the database does not walk through all the run's labels.
-        theirs = Judgement.objects.filter(item__in={request.item.pk for request, _ in answered})
-        rows = theirs.values_list("item", "annotator")
+        # It filters by item alone, so that the database does not walk through all the run's labels.
+        of_items = Judgement.objects.filter(item__in={request.item.pk for request, _ in answered})
+        rows = of_items.values_list("item", "annotator")
         given = Counter(item for item, who in rows if who == self.run.annotator_id)
-        for request, said in answered:
-            item, failure = request.item, said.failure
+        for request, completion in answered:
+            item, failure = request.item, completion.failure
             try:
                 if not failure:
-                    answer = self.composer.prompter.read(item.record, request.layout, said.text)
+                    answer = self.builder.prompter.read(
+                        item.record, request.layout, completion.text
+                    )
                     labels.append((item.pk, given[item.pk], answer))
                     given[item.pk] += 1
             except InputError as error:
@@ -70,13 +78,13 @@ class ReplyStore:
                     run=self.run,
                     item=item,
                     sample=request.sample,
-                    digest=request.digest if said.final else "",
+                    digest=request.digest if completion.final else "",
                     prompt=request.prompt,
-                    raw=said.text,
+                    raw=completion.text,
                     failure=failure,
                     reused=reused,
-                    tokens_in=said.tokens_in,
-                    tokens_out=said.tokens_out,
+                    tokens_in=completion.tokens_in,
+                    tokens_out=completion.tokens_out,
                 )
             )
         with write_transaction():

@@ -1,8 +1,9 @@
-"""The requests of a run: one for each sample of each item."""
+"""Builds a run's requests to a model server: one for each sample of each item."""
 
 import base64
 import json
 from dataclasses import dataclass
+from typing import TypedDict
 
 from annotation.models import Item, Protocol, Stage
 from annotation.tasktypes.capabilities import Promptable
@@ -20,17 +21,24 @@ class ModelRequest:
     item: Item
     sample: int
     layout: JSON
-    # The user's message, as `annotation.tasktypes.prompting` has it.
+    # The user's message, in the parts that `annotation.tasktypes.prompting` describes.
     prompt: list[JSON]
     digest: str
     attempts: int = 0
 
 
-def brief_for(stage: Stage, protocol: Protocol) -> JSON:
-    """The schema is text, because PostgreSQL would reorder its properties."""
-    task = stage.task_type_under(protocol)
-    prompter = Promptable.of(task).prompter()
-    if any(kind == "audio" and name in task.columns for name, kind in stage.columns):
+class Brief(TypedDict):
+    """What every request of a run holds beside its item."""
+
+    system: str
+    # The reply's schema is kept as text, because PostgreSQL would reorder its properties.
+    schema: str
+
+
+def brief_for(stage: Stage, protocol: Protocol) -> Brief:
+    task_type = stage.task_type_under(protocol)
+    prompter = Promptable.of(task_type).prompter()
+    if any(kind == "audio" and name in task_type.columns for name, kind in stage.columns):
         raise InputError(NO_SOUND)
     schema = json.dumps(prompter.schema(), ensure_ascii=False, indent=2)
     return {"system": prompter.system(protocol.instructions), "schema": schema}
@@ -41,24 +49,24 @@ class RequestBuilder:
         self,
         stage: Stage,
         protocol: Protocol,
-        brief: JSON,
+        brief: Brief,
         server: ModelServer,
         model: str,
         settings: JSON,
     ) -> None:
         self._study_id, self._system = stage.study_id, brief["system"]
         self.prompter = Promptable.of(stage.task_type_under(protocol)).prompter()
-        self._same: JSON = {
+        self._shared_body: JSON = {
             "model": model,
             "temperature": float(settings.get("temperature", 0)),
             server.length_field: settings.get("max_tokens", self.prompter.max_tokens),
         }
         if server.response_format != "text":
-            self._same["response_format"] = {"type": server.response_format}
+            self._shared_body["response_format"] = {"type": server.response_format}
         if server.response_format == "json_schema":
             schema = {"name": "answer", "schema": json.loads(brief["schema"])}
-            self._same["response_format"]["json_schema"] = schema
-        self._digest = digest([server.url, self._same, self._system])
+            self._shared_body["response_format"]["json_schema"] = schema
+        self._digest = digest([server.url, self._shared_body, self._system])
 
     def request(self, item: Item, sample: int) -> ModelRequest:
         """A picture's name is a hash of its content, and stands for it in the digest."""
@@ -67,12 +75,12 @@ class RequestBuilder:
         return ModelRequest(item, sample, layout, prompt, digest([self._digest, prompt, sample]))
 
     def body(self, request: ModelRequest) -> JSON:
-        """Text alone goes as a string, which every server takes."""
+        """A message with no picture is sent as a plain string, which every server accepts."""
         content: str | list[JSON] = "".join(x.get("text", "") for x in request.prompt)
         if any("image" in x for x in request.prompt):
             content = [self._part(x, request.item) for x in request.prompt]
         system = {"role": "system", "content": self._system}
-        return self._same | {"messages": [system, {"role": "user", "content": content}]}
+        return self._shared_body | {"messages": [system, {"role": "user", "content": content}]}
 
     def _part(self, part: JSON, item: Item) -> JSON:
         if "text" in part:

@@ -10,9 +10,9 @@ from projects.database.transactions import named_lock
 
 
 def execute_run(run: Run, feedback: ProgressReporter) -> None:
-    """Goes on from where the run was. A fault stops it, and it can be resumed.
+    """Continues from where the run was. An error stops the run, which can then be resumed.
 
-    An outage leaves it running, for its job's next attempt.
+    A database outage leaves it running, so that its job's next attempt takes it up.
     """
     with named_lock(f"run {run.pk}"):
         run.refresh_from_db()

@@ -1,4 +1,4 @@
-"""A run's labels as a system's outputs, and its labels and replies as files."""
+"""Turns a run's labels into a system's outputs, and its labels and replies into files."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -21,7 +21,7 @@ _REPLY_FIELDS = ("sample", "prompt", "raw", "failure", "reused", "tokens_in", "t
 
 
 def save_as_system(run: Run) -> None:
-    """Makes the samples so far a system, which the results score against people."""
+    """Stores the labels so far as a system's outputs, which the results score against people."""
     if run.stage.takes_outputs and (outputs := _outputs(run)):
         values = {"outputs": outputs, "item_count": len(outputs), "digest": digest(outputs)}
         with write_transaction():
@@ -29,35 +29,44 @@ def save_as_system(run: Run) -> None:
 
 
 def label_rows(run: Run, question: str = "") -> Iterator[Sequence[Any]]:
-    """The header and rows: those that `score` reads, for one question, or else every value."""
-    task, marks = run.stage.task_type_under(run.protocol), (run.annotator.pseudonym, KIND)
-    if isinstance(task, TakesOutputs):
-        question = question or next(iter(task.scored_questions()), "")
-        outputs = task.write_outputs(_outputs(run))
+    """Yields a header and rows, in the layout that `score` reads if the stage takes outputs."""
+    task_type, annotator = run.stage.task_type_under(run.protocol), (run.annotator.pseudonym, KIND)
+    if isinstance(task_type, TakesOutputs):
+        question = question or next(iter(task_type.scored_questions()), "")
+        outputs = task_type.write_outputs(_outputs(run))
         if rows := [x for x in outputs if x.get("question", "") == question]:
             columns = [x for x, cell in rows[0].items() if x != "question" and cell is not None]
             yield *columns, "system", "annotator_kind"
-            yield from ((*(row[x] for x in columns), *marks) for row in rows)
+            yield from ((*(row[x] for x in columns), *annotator) for row in rows)
             return
     if run.stage.has_scheme:
         yield from _scheme_table(run, question)
         return
     yield "item", "sample", "question", "part", "label", "annotator", "annotator_kind"
-    for x in _labels(run).select_related("item").iterator():
-        for y in task.codings(x.item.record, x.answer):
-            if question in ("", y.variable):
-                label = join_labels(y.value) if y.level == "set" else cell_text(y.value)
-                yield x.item.key, x.repeat, y.variable, y.unit, label, *marks
+    for judgement in _labels(run).select_related("item").iterator():
+        for coding in task_type.codings(judgement.item.record, judgement.answer):
+            if question in ("", coding.variable):
+                label = (
+                    join_labels(coding.value) if coding.level == "set" else cell_text(coding.value)
+                )
+                yield (
+                    judgement.item.key,
+                    judgement.repeat,
+                    coding.variable,
+                    coding.unit,
+                    label,
+                    *annotator,
+                )
 
 
 def _scheme_table(run: Run, question: str) -> Iterator[Sequence[Any]]:
     """Labels have the names that they have now, and a merged label is what it became."""
-    task, now = run.stage.task_type_under(run.protocol), run.stage.task_type
+    task_type, now = run.stage.task_type_under(run.protocol), run.stage.task_type
     name = HasScheme.of(now).label_name
     yield "item", "sample", "question", "part", "label", "annotator", "annotator_kind", "label_key"
-    marks = (run.annotator.pseudonym, KIND)
+    annotator = (run.annotator.pseudonym, KIND)
     for label in _labels(run).select_related("item").iterator():
-        for coding in task.codings(label.item.record, now.migrate_answer(label.answer)):
+        for coding in task_type.codings(label.item.record, now.migrate_answer(label.answer)):
             if question not in ("", coding.variable):
                 continue
             if coding.level == "span":
@@ -66,7 +75,15 @@ def _scheme_table(run: Run, question: str) -> Iterator[Sequence[Any]]:
             else:
                 codes = coding.value if coding.level == "set" else [coding.value]
                 names, keys = join_labels(map(name, codes)), join_labels(codes)
-            yield label.item.key, label.repeat, coding.variable, coding.unit, names, *marks, keys
+            yield (
+                label.item.key,
+                label.repeat,
+                coding.variable,
+                coding.unit,
+                names,
+                *annotator,
+                keys,
+            )
 
 
 def reply_lines(run: Run) -> Iterator[str]:
@@ -78,7 +95,7 @@ def reply_lines(run: Run) -> Iterator[str]:
 
 
 def _labels(run: Run) -> QuerySet[Judgement]:
-    """With those that a later run has superseded."""
+    """The run's labels of active items, including those that a later run has superseded."""
     kept = run.round.judgements.filter(status__in=("counted", "superseded"))
     return kept.filter(item__state=Item.State.ACTIVE).order_by("item", "repeat")
 

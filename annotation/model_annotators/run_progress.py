@@ -39,6 +39,6 @@ def progress_of_run(run: Run) -> RunProgress:
         sent=Sum("tokens_in", default=0),
         got=Sum("tokens_out", default=0),
     )
-    ordered = dict(sorted(causes.items(), key=lambda each: (-each[1], each[0])))
+    ordered = dict(sorted(causes.items(), key=lambda pair: (-pair[1], pair[0])))
     labels = run.round.judgements.count()
     return RunProgress(run, labels, ordered, sums["copied"], sums["sent"], sums["got"])

@@ -1,4 +1,4 @@
-"""What a lead can ask of which model, and what it would take."""
+"""Checks a lead's choice of model and options for a run, and estimates what it would cost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -18,7 +18,7 @@ from projects.network_addresses import is_loopback, is_public
 MAX_SAMPLES = 1000
 MAX_TOKENS = 1_000_000
 MAX_REQUESTS = 10**12
-# For the estimate: the items that it reads, and what text and pictures come to.
+# The estimate measures this many items, and converts their text and pictures at these rates.
 MEASURED_ITEMS = 50
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_PICTURE = 800
@@ -27,9 +27,9 @@ TOKENS_PER_PICTURE = 800
 @dataclass(frozen=True)
 class CostEstimate:
     items: int
-    # Without retries, and without those that earlier runs have paid for.
+    # This leaves out retries, and requests whose replies an earlier run already has.
     requests: int
-    # Roughly, in all the requests. The replies come on top.
+    # A rough total of the tokens sent. The replies' tokens come on top.
     tokens: int
     destination: str
     reused: int = 0
@@ -42,7 +42,11 @@ def model_choices(stage: Stage) -> dict[str, str]:
     """The label of each model, by its value in a form."""
     found = {CLASSIFIER: "The built-in classifier"} if stage.type in CLASSIFIERS else {}
     servers = ModelServer.objects.all() if stage.takes_models else ()
-    return found | {f"{x.name}/{name}": f"{name} on {x.name}" for x in servers for name in x.names}
+    return found | {
+        f"{server.name}/{name}": f"{name} on {server.name}"
+        for server in servers
+        for name in server.names
+    }
 
 
 def choice_of(run: Run) -> str:
@@ -50,7 +54,7 @@ def choice_of(run: Run) -> str:
 
 
 def scopes(stage: Stage) -> list[Run.Scope]:
-    """Those that a lead can choose."""
+    """The sets of items that a lead can choose to have labelled."""
     sampled = stage.takes_suggestions
     return [Scope.ALL, Scope.WAITING, Scope.SEALED] if sampled else [Scope.ALL]
 
@@ -67,7 +71,7 @@ def run_options(
     cap: int | None = None,
     suggests: bool = False,
 ) -> RunOptions:
-    """None stands for the default. The classifier ignores what is for a server's model."""
+    """None stands for the default. The classifier ignores the arguments for a server's model."""
     if choice not in (offered := model_choices(stage)):
         hint = suggestion(choice, offered)
         raise InputError(f"{quoted(choice)} is no model that can take {stage.key!r}. {hint}")
@@ -75,9 +79,9 @@ def run_options(
         raise InputError(f"the stage {stage.key!r} has no scope {quoted(scope)}.")
     if suggests and not stage.takes_suggestions:
         raise InputError(f"a {stage.type} stage shows no suggestions.")
-    order = RunOptions(scope=scope, items=items, suggests=suggests)
+    options = RunOptions(scope=scope, items=items, suggests=suggests)
     if choice == CLASSIFIER:
-        return order
+        return options
     samples, (name, _, model) = samples or 1, choice.partition("/")
     temperature = float(samples > 1 if temperature is None else temperature)
     if not 0 <= temperature <= 2:
@@ -85,42 +89,46 @@ def run_options(
     prompter = Promptable.of(stage.task_type).prompter()
     samples *= prompter.orders
     settings = {"temperature": temperature, "max_tokens": max_tokens or prompter.max_tokens}
-    order = replace(
-        order, model=model, server=find_server(name), samples=samples, settings=settings
+    options = replace(
+        options, model=model, server=find_server(name), samples=samples, settings=settings
     )
-    return replace(order, cap=cap_for(estimate_cost(stage, order).requests) if cap is None else cap)
+    return replace(
+        options, cap=cap_for(estimate_cost(stage, options).requests) if cap is None else cap
+    )
 
 
 def cap_for(requests: int) -> int:
-    """Leaves room for some retries."""
+    """The default limit on a run's requests, which leaves room for some retries."""
     return requests + requests // 10 + 10
 
 
-def estimate_cost(stage: Stage, order: RunOptions) -> CostEstimate:
-    count = (items := items_for(stage, order)).count()
-    if order.server is None:
+def estimate_cost(stage: Stage, options: RunOptions) -> CostEstimate:
+    count = (items := items_for(stage, options)).count()
+    if options.server is None:
         return CostEstimate(count, 0, 0, "The classifier runs here, so nothing leaves this server.")
     brief = brief_for(stage, stage.protocol)
-    composer = RequestBuilder(
-        stage, stage.protocol, brief, order.server, order.model, order.settings
+    builder = RequestBuilder(
+        stage, stage.protocol, brief, options.server, options.model, options.settings
     )
-    prompts = [composer.request(item, 0).prompt for item in items[:MEASURED_ITEMS]] or [[]]
-    each = fmean(_tokens([{"text": brief["system"]}, *prompt]) for prompt in prompts)
+    prompts = [builder.request(item, 0).prompt for item in items[:MEASURED_ITEMS]] or [[]]
+    tokens_each = fmean(_tokens([{"text": brief["system"]}, *prompt]) for prompt in prompts)
     paid = Reply.objects.filter(
-        run__in=_equivalent_runs(stage, order, composer), sample__lt=order.samples
+        run__in=_equivalent_runs(stage, options, builder), sample__lt=options.samples
     )
     reused = paid.filter(item__in=items).exclude(digest="").values("item", "sample").distinct()
-    requests = count * order.samples - (free := reused.count())
-    where, tokens = destination(order.server.url), int(float(f"{requests * each:.2g}"))
-    return CostEstimate(count, requests, tokens, where, free, brief["system"], prompts[0])
+    requests = count * options.samples - (reused_count := reused.count())
+    where, tokens = destination(options.server.url), int(float(f"{requests * tokens_each:.2g}"))
+    return CostEstimate(count, requests, tokens, where, reused_count, brief["system"], prompts[0])
 
 
 def destination(address: str) -> str:
+    """A sentence that tells the lead where the items will be sent."""
     url = urlsplit(address)
     if is_loopback(address):
         where = "the machine that Manyvoices runs on"
     elif is_public(address):
-        where = "outside this machine and its network" + ", unencrypted" * (url.scheme == "http")
+        where = "outside this machine and its network"
+        where += ", unencrypted" if url.scheme == "http" else ""
     else:
         where = "another machine on a private network"
     sent = "The instructions, and the text and pictures that the items show,"
@@ -133,9 +141,13 @@ def _tokens(parts: Sequence[JSON]) -> float:
     )
 
 
-def _equivalent_runs(stage: Stage, order: RunOptions, composer: RequestBuilder) -> list[int]:
-    """The earlier runs that asked the same, as far as one reply of each tells."""
-    runs = stage.runs.filter(model=order.model).values_list("pk", flat=True)
+def _equivalent_runs(stage: Stage, options: RunOptions, builder: RequestBuilder) -> list[int]:
+    """The earlier runs that sent the same requests, judged by the first reply of each."""
+    runs = stage.runs.filter(model=options.model).values_list("pk", flat=True)
     replies = Reply.objects.exclude(digest="").select_related("item").order_by("item", "sample")
     firsts = filter(None, (replies.filter(run=run).first() for run in runs))
-    return [x.run_id for x in firsts if composer.request(x.item, x.sample).digest == x.digest]
+    return [
+        reply.run_id
+        for reply in firsts
+        if builder.request(reply.item, reply.sample).digest == reply.digest
+    ]

@@ -1,4 +1,4 @@
-"""Starting, stopping and resuming a model's run, and storing its labels."""
+"""Starts, stops and resumes a model's run, and stores its labels."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -34,7 +34,7 @@ class RunOptions:
     model: str = CLASSIFIER
     server: ModelServer | None = None
     scope: str = Scope.ALL
-    # For the scope `chosen`.
+    # The items' primary keys, if the scope is `chosen`.
     items: Sequence[int] = ()
     samples: int = 1
     settings: JSON = field(default_factory=dict)
@@ -42,44 +42,44 @@ class RunOptions:
     cap: int = 0
 
 
-def items_for(stage: Stage, order: RunOptions) -> QuerySet[Item]:
-    if order.scope == Scope.SEALED:
+def items_for(stage: Stage, options: RunOptions) -> QuerySet[Item]:
+    if options.scope == Scope.SEALED:
         return sampling.sealed_items(stage)
-    if order.scope == Scope.WAITING:
+    if options.scope == Scope.WAITING:
         waiting = stage.round.tasks.filter(places__gt=0).values("item")
         return sampling.unsealed_items(stage).filter(pk__in=waiting)
     items = active_items(stage)
-    return items.filter(pk__in=order.items) if order.scope == Scope.CHOSEN else items
+    return items.filter(pk__in=options.items) if options.scope == Scope.CHOSEN else items
 
 
-def create(stage: Stage, order: RunOptions) -> Run:
-    """A run that has yet to be queued or worked on."""
+def create(stage: Stage, options: RunOptions) -> Run:
+    """Creates a run, without queuing it."""
     with write_transaction():
         lifecycle.lock(stage)
-        items = items_for(stage, order)
+        items = items_for(stage, options)
         if not (count := items.count()):
-            raise InputError(f"there is nothing to label in “{Scope(order.scope).label}”.")
+            raise InputError(f"there is nothing to label in “{Scope(options.scope).label}”.")
         number = Run.objects.filter(stage__study=stage.study_id).count() + 1
-        # A clone has the systems of its original's runs.
+        # A cloned study has systems that are named after its original's runs.
         taken = {*stage.systems.values_list("name", flat=True)}
         people = stage.study.annotators
-        while (name := _name(order, number)) in taken or people.filter(pseudonym=name).exists():
+        while (name := _name(options, number)) in taken or people.filter(pseudonym=name).exists():
             number += 1
         run = stage.runs.create(
-            round=stage.rounds.create(purpose=Round.Purpose.MODEL, per_item=order.samples),
+            round=stage.rounds.create(purpose=Round.Purpose.MODEL, per_item=options.samples),
             annotator=stage.study.annotators.create(pseudonym=name, kind=Annotator.Kind.MODEL),
             protocol=stage.protocol,
-            model=order.model,
-            server=order.server.name if order.server else "",
-            address=order.server.url if order.server else "",
-            settings=order.settings,
-            scope=order.scope,
-            items=None if order.scope == Scope.ALL else list(items.values_list("pk", flat=True)),
+            model=options.model,
+            server=options.server.name if options.server else "",
+            address=options.server.url if options.server else "",
+            settings=options.settings,
+            scope=options.scope,
+            items=None if options.scope == Scope.ALL else list(items.values_list("pk", flat=True)),
             last_item=items.aggregate(last=Max("pk"))["last"],
             item_count=count,
-            suggests=order.suggests,
-            cap=order.cap,
-            brief=brief_for(stage, stage.protocol) if order.server else {},
+            suggests=options.suggests,
+            cap=options.cap,
+            brief=brief_for(stage, stage.protocol) if options.server else {},
             actor=audit.actor(),
         )
         where = f", sent to {run.address}" if run.server else ""
@@ -87,8 +87,8 @@ def create(stage: Stage, order: RunOptions) -> Run:
     return run
 
 
-def _name(order: RunOptions, number: int) -> str:
-    return f"{order.model.rpartition('/')[2][:45]} (run {number})"
+def _name(options: RunOptions, number: int) -> str:
+    return f"{options.model.rpartition('/')[2][:45]} (run {number})"
 
 
 def queue(run: Run) -> Job:
@@ -96,9 +96,9 @@ def queue(run: Run) -> Job:
     return enqueue(run.stage.study, "run", title, run=run.pk)
 
 
-def start(stage: Stage, order: RunOptions) -> Run:
+def start(stage: Stage, options: RunOptions) -> Run:
     with write_transaction():
-        queue(run := create(stage, order))
+        queue(run := create(stage, options))
     return run
 
 
@@ -122,19 +122,19 @@ def resume(run: Run, cap: int | None = None) -> None:
             queue(run)
 
 
-def resumable_run(stage: Stage, order: RunOptions) -> Run | None:
-    """The latest run that was ordered alike under the current protocol, unless it is done."""
+def resumable_run(stage: Stage, options: RunOptions) -> Run | None:
+    """The latest run with these options under the current protocol, unless it is done."""
     alike = stage.runs.filter(
         protocol=stage.protocol,
-        model=order.model,
-        server=order.server.name if order.server else "",
-        address=order.server.url if order.server else "",
-        scope=order.scope,
-        round__per_item=order.samples,
-        suggests=order.suggests,
+        model=options.model,
+        server=options.server.name if options.server else "",
+        address=options.server.url if options.server else "",
+        scope=options.scope,
+        round__per_item=options.samples,
+        suggests=options.suggests,
     )
-    # The classifier adds to its settings.
-    same = (x for x in alike.order_by("-pk") if x.settings | order.settings == x.settings)
+    # The classifier adds figures to a run's settings, so the run's may hold more.
+    same = (x for x in alike.order_by("-pk") if x.settings | options.settings == x.settings)
     return run if (run := next(same, None)) and run.state != State.DONE else None
 
 
@@ -152,7 +152,7 @@ def set_suggesting(run: Run, suggests: bool) -> None:
 
 
 def batch_after(run: Run, after: int, size: int = CHUNK) -> list[Item]:
-    """The run's next active items in order. Empty only at the end."""
+    """The run's next active items after this primary key. It is empty only at the end."""
     items = active_items(run.stage).filter(pk__gt=after, pk__lte=run.last_item)
     if run.items is None:
         return list(items[:size])
@@ -162,7 +162,7 @@ def batch_after(run: Run, after: int, size: int = CHUNK) -> list[Item]:
 
 
 def store_labels(run: Run, labels: Sequence[tuple[int, int, JSON]]) -> None:
-    """Each is an item's number, how many labels the run gave it before, and a stored answer."""
+    """A label is an item's primary key, how many labels the run gave it before, and an answer."""
     columns = "item_id, repeat, answer, round_id, protocol_id, annotator_id, status, created"
     same = (run.round_id, run.protocol_id, run.annotator_id, "counted", raw_sql.timestamp())
     with write_transaction():
@@ -182,9 +182,9 @@ def corpus_runs(stage: Stage) -> QuerySet[Run]:
 
 
 def use_for_prevalence(stage: Stage, run: Run | None) -> None:
-    """With no run, the latest is used. The caller holds the study's lock.
+    """Chooses the run that prevalence is estimated from. The caller holds the study's lock.
 
-    A chosen run's labels count even if the same model has run again since.
+    None stands for the latest. A chosen run's labels count even if the same model has run again.
     """
     if run is not None:
         if not corpus_runs(stage).filter(pk=run.pk).exists():
@@ -207,9 +207,10 @@ def use_for_prevalence(stage: Stage, run: Run | None) -> None:
 
 
 def _supersede(run: Run, among: QuerySet[Run]) -> None:
-    """A run over every item supersedes the same model's earlier labels, apart from sealed items'.
+    """A run over every item supersedes the same model's earlier labels.
 
-    Those stay, as they score the earlier versions. So does a run that was chosen for prevalence.
+    Labels of sealed items stay, because they score the earlier runs. So do the labels of a run that
+    was chosen for prevalence.
     """
     if run.scope != Scope.ALL:
         return
@@ -222,7 +223,7 @@ def _supersede(run: Run, among: QuerySet[Run]) -> None:
 
 
 def _set_status(labels: QuerySet[Judgement], status: str) -> None:
-    """In short transactions, so that annotators do not wait. `labels` must exclude the status."""
+    """Uses short transactions, so that annotators do not wait. `labels` must exclude the status."""
     while some := list(labels.values_list("pk", flat=True)[:2000]):
         with write_transaction():
             Judgement.objects.filter(pk__in=some).update(status=status)

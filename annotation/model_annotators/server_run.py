@@ -1,4 +1,4 @@
-"""Sends a run's requests. Each has a thread, which only waits for the server."""
+"""Sends a run's requests to a model server. Each has a thread, which only waits for the reply."""
 
 import time
 from collections.abc import Iterator
@@ -20,26 +20,26 @@ from projects.model_servers.client import ChatClient, Completion, ServerUnavaila
 from projects.model_servers.servers import client_for
 from projects.models import ModelServer
 
-# So many in a row stop a run: replies that give no label, and items that get no reply.
+# A run stops after this many replies in a row with no label, or items in a row with no reply.
 MAX_FAILURES = 20
 MAX_UNANSWERED = 5
-# How soon a run that is waiting notices a stop.
+# A waiting run checks this often whether it has been stopped.
 POLL_SECONDS = 0.5
 
 
 def label_items(run: Run, feedback: ProgressReporter) -> bool:
     """Returns whether every item has been dealt with."""
-    # A lead may stop it and resume it while this still waits for the last replies.
+    # A lead may stop and resume the run while this still waits for the last replies.
     while runs.is_running(run):
         server = server_of(run)
         with client_for(server) as client:
-            if _RequestLoop(run, server, client, feedback).work():
+            if _RequestLoop(run, server, client, feedback).execute():
                 return True
     return False
 
 
 def server_of(run: Run) -> ModelServer:
-    """The lead agreed to send the items to one address."""
+    """Refuses a changed server, because the lead agreed to send the items to one address."""
     server = ModelServer.objects.filter(name=run.server).first()
     if server is None:
         raise InputError(f"The operator has removed the server {run.server}.")
@@ -57,33 +57,34 @@ class _RequestLoop:
         self, run: Run, server: ModelServer, client: ChatClient, feedback: ProgressReporter
     ) -> None:
         self.run, self.client, self.feedback = run, client, feedback
-        self.composer = RequestBuilder(
+        self.builder = RequestBuilder(
             run.stage, run.protocol, run.brief, server, run.model, run.settings
         )
-        self.ledger, self.concurrency = ReplyStore(run, self.composer), server.concurrency
+        self.replies, self.concurrency = ReplyStore(run, self.builder), server.concurrency
         self.outcomes: SimpleQueue[tuple[ModelRequest, Completion | Exception]] = SimpleQueue()
-        self.flying = 0
-        # Retries, each with its time. They keep their places, so a busy server gets no others.
-        self.waiting: list[tuple[float, ModelRequest]] = []
+        self.in_flight = 0
+        # Each retry has the time when it is due. Retries count towards the concurrency, so that a
+        # busy server gets no new requests.
+        self.retries: list[tuple[float, ModelRequest]] = []
         self.failures = 0
-        # Items given up since the last reply, whose other samples are not asked for.
+        # The items that were given up since the last reply. Their other samples are not asked for.
         self.unanswered: set[int] = set()
         # Whether any request was given up, and the latest fault.
-        self.gaps, self.fault = False, ""
+        self.gave_up, self.fault = False, ""
         self.error: Exception | None = None
         self.capped = False
 
-    def work(self) -> bool:
+    def execute(self) -> bool:
         try:
-            ended = self._ask(self.ledger.unsent())
+            ended = self._ask(self.replies.unsent())
         finally:
-            while self.flying:
+            while self.in_flight:
                 self._receive(POLL_SECONDS)
         if self.error:
             raise self.error
         if not runs.is_running(self.run):
             return False
-        if ended and self.gaps:
+        if ended and self.gave_up:
             raise InputError(f"Some requests got no reply, and resuming asks again. {self.fault}")
         if self.capped:
             self.run.refresh_from_db(fields=["cap"])
@@ -92,37 +93,37 @@ class _RequestLoop:
         return ended
 
     def _ask(self, batches: Iterator[list[ModelRequest]]) -> bool:
-        """Returns whether it came to the end."""
+        """Sends the requests, and returns whether it got through them all."""
         for batch in batches:
-            self._report()
+            self._report_progress()
             for request in batch:
-                if not self._settle(self.concurrency - 1):
+                if not self._wait_until_open(self.concurrency - 1):
                     return False
                 if request.item.pk not in self.unanswered and not self._send(request):
                     return False
             if not runs.is_running(self.run):
                 return False
-        return self._settle(0)
+        return self._wait_until_open(0)
 
-    def _settle(self, most: int) -> bool:
-        """Waits until only so many requests are open. Returns whether to go on."""
-        while not self.error and self.flying + len(self.waiting) > most:
-            self.waiting.sort(key=lambda each: each[0])
-            pause = self.waiting[0][0] - time.monotonic() if self.waiting else POLL_SECONDS
+    def _wait_until_open(self, most: int) -> bool:
+        """Waits until at most this many requests are open, and returns whether to go on."""
+        while not self.error and self.in_flight + len(self.retries) > most:
+            self.retries.sort(key=lambda each: each[0])
+            pause = self.retries[0][0] - time.monotonic() if self.retries else POLL_SECONDS
             if pause <= 0:
-                if not self._send(self.waiting.pop(0)[1]):
+                if not self._send(self.retries.pop(0)[1]):
                     return False
             elif self._receive(min(pause, POLL_SECONDS)):
-                if not (self.waiting or self.failures):
+                if not (self.retries or self.failures):
                     self.feedback.give_way()
             elif not runs.is_running(self.run):
                 return False
         return not self.error
 
     def _send(self, request: ModelRequest) -> bool:
-        """The request is counted on disk before it goes."""
+        """Counts the request on disk before sending it, so that the cap holds after a crash."""
         server_of(self.run)
-        body = self.composer.body(request)
+        body = self.builder.body(request)
         with write_transaction():
             if not runs.is_running(self.run):
                 return False
@@ -130,26 +131,26 @@ class _RequestLoop:
             self.capped = not room.update(requests=F("requests") + 1)
         if not self.capped:
             request.attempts += 1
-            Thread(target=self._fly, args=[request, body], daemon=True).start()
-            self.flying += 1
+            Thread(target=self._call_server, args=[request, body], daemon=True).start()
+            self.in_flight += 1
         return not self.capped
 
-    def _fly(self, request: ModelRequest, body: JSON) -> None:
+    def _call_server(self, request: ModelRequest, body: JSON) -> None:
         try:
             self.outcomes.put((request, self.client.complete(body)))
         except Exception as error:
             self.outcomes.put((request, error))
 
     def _receive(self, seconds: float) -> bool:
-        """Deals with what has come, or comes in this time. Returns whether any was a reply."""
+        """Handles the outcomes that arrive within this time. Returns whether any was a reply."""
         try:
             outcomes = [self.outcomes.get(timeout=seconds)]
         except Empty:
             return False
         outcomes += [self.outcomes.get() for _ in range(self.outcomes.qsize())]
-        self.flying -= len(outcomes)
-        answered = [(x, said) for x, said in outcomes if isinstance(said, Completion)]
-        for reply in self.ledger.save(answered):
+        self.in_flight -= len(outcomes)
+        answered = [(x, outcome) for x, outcome in outcomes if isinstance(outcome, Completion)]
+        for reply in self.replies.save(answered):
             self.unanswered.clear()
             self.failures = self.failures + 1 if reply.failure else 0
             if self.failures >= MAX_FAILURES:
@@ -160,20 +161,20 @@ class _RequestLoop:
                 self._retry(request, fault)
             elif isinstance(fault, Exception):
                 self.error = self.error or fault
-        self._report()
+        self._report_progress()
         return bool(answered)
 
     def _retry(self, request: ModelRequest, fault: ServerUnavailable) -> None:
         self.fault = str(fault)
         if (wait := fault.wait(request.attempts)) is not None:
-            self.waiting.append((time.monotonic() + wait, request))
+            self.retries.append((time.monotonic() + wait, request))
             return
-        self.gaps = True
+        self.gave_up = True
         self.unanswered.add(request.item.pk)
         if len(self.unanswered) >= MAX_UNANSWERED:
             cause = f"{MAX_UNANSWERED} items in a row got no reply. {fault}"
             self.error = self.error or InputError(cause)
 
-    def _report(self) -> None:
+    def _report_progress(self) -> None:
         total = self.run.item_count * self.run.round.per_item
-        self.feedback.progress(f"Asking {self.run.model}", self.ledger.count, total)
+        self.feedback.progress(f"Asking {self.run.model}", self.replies.count, total)

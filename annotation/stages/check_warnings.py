@@ -1,4 +1,4 @@
-"""Warns a lead whose rates and numbers of tasks mean that the checks cannot do their job."""
+"""Warns when people will meet too few attention checks or gold items for them to work."""
 
 from math import ceil
 
@@ -9,7 +9,7 @@ _NOUNS = {"attention": "attention check", "gold": "gold item"}
 
 
 def check_warnings(stage: Stage) -> list[str]:
-    """For the most tasks that one person can do in the stage."""
+    """The warnings assume that a person does as many tasks as the stage allows."""
     tasks = min(filter(None, [stage.per_annotator, stage.item_count - stage.resting]), default=0)
     terms, warnings = stage.terms, []
     rates = {"attention": terms.attention_rate, "gold": terms.gold_rate}

@@ -8,15 +8,15 @@ from annotation.tasktypes.capabilities import HasOptions, HasScheme
 
 
 def final_answers(stage: Stage) -> dict[int, Ruling]:
-    """The ruling that holds for each active item, by the item's number."""
+    """The ruling that holds for each active item, by the item's primary key."""
     return partition_rulings(stage)[0]
 
 
 def partition_rulings(stage: Stage) -> tuple[dict[int, Ruling], dict[str, str]]:
-    """Sorts the latest final answer of each active item into those that hold and the outdated.
+    """Splits the active items' latest rulings into those that hold and those that are outdated.
 
-    The first are by the item's number, and a merged code in them is read as what it became. The
-    second are the reasons, by the item's key.
+    It returns the first by the item's primary key, with each merged code replaced by what it
+    became. For the second, it returns the reasons by the item's key.
     """
     rulings = Ruling.objects.filter(item__stage=stage, item__state=Item.State.ACTIVE)
     latest = {ruling.item_id: ruling for ruling in rulings.select_related("item", "protocol")}
@@ -24,17 +24,17 @@ def partition_rulings(stage: Stage) -> tuple[dict[int, Ruling], dict[str, str]]:
     changes = {pk: ProtocolChange(stage, protocol) for pk, protocol in protocols.items()}
     holding, outdated, task_type = {}, {}, stage.task_type
     coded_under = _latest_versions(stage) if latest and isinstance(task_type, HasScheme) else {}
-    for item, ruling in latest.items():
+    for item_id, ruling in latest.items():
         if ruling.answer is None:
             continue
         if why := changes[ruling.protocol_id].why_outdated(ruling.item, ruling.answer):
             outdated[ruling.item.key] = why
-        elif coded_under.get(item, 0) > ruling.protocol.version:
+        elif coded_under.get(item_id, 0) > ruling.protocol.version:
             scheme = HasScheme.of(task_type).scheme_noun
             outdated[ruling.item.key] = f"It has been coded under a later version of the {scheme}."
         else:
             ruling.answer = task_type.migrate_answer(ruling.answer)
-            holding[item] = ruling
+            holding[item_id] = ruling
     return holding, outdated
 
 

@@ -1,4 +1,4 @@
-"""What experts' final answers add to a stage's known labels. Imports no Django."""
+"""Adds experts' final answers to a stage's gold labels."""
 
 from collections.abc import Iterable, Mapping
 
@@ -12,11 +12,11 @@ def gold_with_final_answers(
     rulings: Iterable[tuple[TaskType, ItemRecord, JSON]],
     latest: TaskType,
 ) -> dict[str, JSON]:
-    """A final answer is a known label, where it is a label of the whole item."""
+    """A final answer counts as a gold label only where it labels the whole item."""
     gold = {name: dict(labels) for name, labels in known.items()}
     for task_type, item, answer in rulings:
-        for x in task_type.codings(item, answer and latest.migrate_answer(answer)):
-            if not x.unit and x.level in ("nominal", "ordinal", "set"):
-                text = join_labels(x.value) if x.level == "set" else str(x.value)
-                gold.setdefault(x.variable, {})[item.key] = text
+        for coding in task_type.codings(item, answer and latest.migrate_answer(answer)):
+            if not coding.unit and coding.level in ("nominal", "ordinal", "set"):
+                text = join_labels(coding.value) if coding.level == "set" else str(coding.value)
+                gold.setdefault(coding.variable, {})[item.key] = text
     return gold

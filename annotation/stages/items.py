@@ -1,7 +1,7 @@
-"""Adds items and imported judgements to a stage. The caller holds `studies.changing`.
+"""Adds items and imported judgements to a stage. The caller holds the study's lock.
 
-Rows are written in chunks, so annotators are never kept waiting long, and stay pending until one
-last transaction shows them all. What an interrupted write left pending is cleared by the next.
+Rows are written in chunks, so that annotators never wait long. They stay pending until one last
+transaction activates them all. The next write deletes what an interrupted one left pending.
 """
 
 import dataclasses
@@ -38,6 +38,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class NewJudgement:
+    """An imported judgement that is ready to be stored. `item` is the item's key."""
+
     item: str
     answer: Any
     annotator: Annotator | None = None
@@ -55,11 +57,11 @@ class NewJudgement:
 
 @dataclass(frozen=True)
 class ItemChanges:
-    """What turns a stage's items into the wanted ones. An item that somebody has begun stays."""
+    """The steps that turn a stage's items into the wanted ones. Begun items never change."""
 
     add: Sequence[ItemRecord]
     replace: Sequence[int] = ()
-    # Keys of begun items that are wanted with other content, and that are not wanted at all.
+    # The keys of begun items that are wanted with other content, or are not wanted at all.
     altered: Sequence[str] = ()
     unwanted: Sequence[str] = ()
 
@@ -69,6 +71,7 @@ def active_items(stage: Stage) -> QuerySet[Item]:
 
 
 def begun_items(stage: Stage) -> QuerySet[Item]:
+    """The active items that somebody has judged or is working on."""
     judged = Judgement.objects.filter(item=OuterRef("pk")).exclude(status=Judgement.Status.PENDING)
     held = Lease.objects.filter(
         task__item=OuterRef("pk"), state=Lease.State.HELD, expires__gt=timezone.now()
@@ -77,7 +80,7 @@ def begun_items(stage: Stage) -> QuerySet[Item]:
 
 
 def is_same_item(stage: Stage, item: Item, other: ItemRecord | None) -> bool:
-    """A sound that was stored with its tags has another name than it would get today."""
+    """Allows for a sound that an older release stored with its tags, and so under another name."""
     if item.record.is_like(other):
         return True
     if other is None or not dataclasses.replace(item.record, media=other.media).is_like(other):
@@ -93,31 +96,31 @@ def _name_today(stage: Stage, name: str) -> str:
 
 
 def without_withdrawn(stage: Stage, wanted: Sequence[ItemRecord]) -> dict[str, ItemRecord]:
-    """By key. What a lead withdrew does not come back with its file, unless it was corrected."""
-    add = {item.key: item for item in wanted}
+    """The wanted items by key. A withdrawn item is left out, unless it has been corrected."""
+    by_key = {item.key: item for item in wanted}
     for item in stage.items.filter(state=Item.State.WITHDRAWN).iterator():
-        if is_same_item(stage, item, add.get(item.key)):
-            del add[item.key]
-    return add
+        if is_same_item(stage, item, by_key.get(item.key)):
+            del by_key[item.key]
+    return by_key
 
 
 def compare_items(
     stage: Stage, wanted: Sequence[ItemRecord], keep: Sequence[Item] = ()
 ) -> ItemChanges:
-    """Items in `keep` count as begun, even if their holders have since let go."""
+    """Items in `keep` count as begun, even if their leases have since ended."""
     add = without_withdrawn(stage, wanted)
     begun = {*begun_items(stage).values_list("pk", flat=True), *(item.pk for item in keep)}
-    replace, altered, unwanted = [], [], []
+    replaced, altered, unwanted = [], [], []
     for item in active_items(stage).iterator():
         if is_same_item(stage, item, add.get(item.key)):
             del add[item.key]
         elif item.pk not in begun:
-            replace.append(item.pk)
+            replaced.append(item.pk)
         elif add.pop(item.key, None):
             altered.append(item.key)
         else:
             unwanted.append(item.key)
-    return ItemChanges(list(add.values()), replace, altered, unwanted)
+    return ItemChanges(list(add.values()), replaced, altered, unwanted)
 
 
 def change_items(
@@ -141,8 +144,8 @@ def change_items(
         _write_judgements(stage, judgements, ids, now)
 
     can_ask = stage.task_type.can_ask
-    unasked, filled = [x.key for x in changes.add if not can_ask(x)], defaultdict(list)
-    for item, places in Counter(ids[x.item] for x in imported if x.takes_a_place).items():
+    unasked, filled = [item.key for item in changes.add if not can_ask(item)], defaultdict(list)
+    for item, places in Counter(ids[new.item] for new in imported if new.takes_a_place).items():
         filled[places].append(item)
     with write_transaction():
         per_item = Round.objects.select_for_update(no_key=True).get(pk=stage.round.pk).per_item
@@ -151,12 +154,12 @@ def change_items(
             _replace(stage, replaced, feedback)
         _make_tasks(stage, per_item)
         for places, items in filled.items():
-            for some in _chunks(items):
+            for chunk_ids in _chunks(items):
                 left = F("places") - places
-                tasks.filter(item__in=some).update(places=Least(left, 0) if complete else left)
+                tasks.filter(item__in=chunk_ids).update(places=Least(left, 0) if complete else left)
         for keys in _chunks(unasked):
-            new = stage.items.filter(state=Item.State.PENDING, key__in=keys)
-            tasks.filter(item__in=new).update(places=F("places") - Task.UNASKED)
+            added = stage.items.filter(state=Item.State.PENDING, key__in=keys)
+            tasks.filter(item__in=added).update(places=F("places") - Task.UNASKED)
         stage.items.filter(state=Item.State.PENDING).update(state=Item.State.ACTIVE)
         _pending_judgements(stage).update(status=Judgement.Status.COUNTED)
         recount_items(stage)
@@ -172,7 +175,7 @@ def recount_items(stage: Stage) -> None:
 
 
 def _columns(stage: Stage, added: Sequence[ItemRecord]) -> list[tuple[str, str]]:
-    """The rows of one file have the same columns, but only some may name a picture."""
+    """Each column with its kind. A file's rows share columns, but only some may have media."""
     kinds = dict(stage.columns if stage.item_count > len(added) else [])
     for item in added[:1]:
         kinds = dict.fromkeys(item.fields | item.private, "text") | kinds
@@ -181,9 +184,10 @@ def _columns(stage: Stage, added: Sequence[ItemRecord]) -> list[tuple[str, str]]
 
 
 def _replace(stage: Stage, ids: Sequence[int], feedback: ProgressReporter) -> None:
-    """An item that somebody began during the write stays, and its replacement goes."""
+    """Marks items as replaced. One that was begun meanwhile stays, and its replacement goes."""
     tasks = Task.objects.filter(item__in=ids)
-    tasks.update(places=F("places") - Task.HELD_BACK)  # First, since it locks out new claims.
+    # This comes first, because it blocks new claims.
+    tasks.update(places=F("places") - Task.HELD_BACK)
     if begun := dict(begun_items(stage).filter(pk__in=ids).values_list("pk", "key")):
         tasks.filter(item__in=begun).update(places=F("places") + Task.HELD_BACK)
         stage.items.filter(state=Item.State.PENDING, key__in=begun.values()).delete()
@@ -194,8 +198,8 @@ def _replace(stage: Stage, ids: Sequence[int], feedback: ProgressReporter) -> No
 def _write_items(stage: Stage, records: Sequence[ItemRecord]) -> None:
     pending = Item.State.PENDING.value
     rows = [
-        (stage.pk, x.key, _json(x.fields), _json(x.private), _json(x.media), pending)
-        for x in records
+        (stage.pk, item.key, _json(item.fields), _json(item.private), _json(item.media), pending)
+        for item in records
     ]
     with write_transaction():
         raw_sql.insert("annotation_item", "stage_id, key, fields, private, media, state", rows)
@@ -206,7 +210,7 @@ def _json(value: JSON) -> str:
 
 
 def _make_tasks(stage: Stage, places: int) -> None:
-    """One for each pending item. The draw scrambles their order, alike in every installation."""
+    """Makes a task for each pending item. `draw` shuffles them the same way on every database."""
     raw_sql.run(
         """INSERT INTO annotation_task (round_id, item_id, places, draw)
         SELECT %s, id, %s, (n * n %% 2147483647 * 1103515245 + n * 1664525) %% 2147483647
@@ -221,19 +225,25 @@ def _write_judgements(
 ) -> None:
     columns = "item_id, round_id, protocol_id, annotator_id, repeat, answer, status, created"
     moments = {
-        x: connection.ops.adapt_datetimefield_value(x or now) for x in {x.created for x in imported}
+        created: connection.ops.adapt_datetimefield_value(created or now)
+        for created in {new.created for new in imported}
     }
     protocol, pending = stage.protocol.pk, Judgement.Status.PENDING.value
     with write_transaction():
         rounds = {False: stage.round}
-        if any(x.by_model for x in imported):
+        if any(new.by_model for new in imported):
             rounds[True], _ = stage.rounds.get_or_create(purpose=Round.Purpose.MODEL, per_item=0)
         rows = [
             (
-                *(ids[x.item], rounds[x.by_model].pk, protocol, x.annotator and x.annotator.pk),
-                *(x.repeat, canonical(x.answer), pending, moments[x.created]),
+                *(
+                    ids[new.item],
+                    rounds[new.by_model].pk,
+                    protocol,
+                    new.annotator and new.annotator.pk,
+                ),
+                *(new.repeat, canonical(new.answer), pending, moments[new.created]),
             )
-            for x in imported
+            for new in imported
         ]
         raw_sql.insert("annotation_judgement", columns, rows)
 

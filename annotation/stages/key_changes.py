@@ -1,4 +1,4 @@
-"""Changes the keys of questions and options, with all that refers to them, until work begins."""
+"""Renames the keys of questions and options, and all that refers to them, before work begins."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -33,13 +33,17 @@ class KeyChanges(Settings):
     def reversed(self) -> "KeyChanges":
         return KeyChanges(
             changes=[
-                KeyChange(old=x.new, new=x.old, options={b: a for a, b in x.options.items()})
-                for x in self.changes
+                KeyChange(
+                    old=change.new,
+                    new=change.old,
+                    options={new: old for old, new in change.options.items()},
+                )
+                for change in self.changes
             ]
         )
 
     def applied_to(self, settings: JSON) -> JSON:
-        """Valid settings, with the new keys in their questions or criteria."""
+        """Returns these valid settings with the new keys in their questions or criteria."""
         by_key = {change.old: change for change in self.changes}
         lists = [name for name in ("questions", "criteria") if name in settings]
         return settings | {name: [_question(x, by_key) for x in settings[name]] for name in lists}
@@ -59,13 +63,13 @@ def _question(question: JSON, changes: Mapping[str, KeyChange]) -> JSON:
 
 
 def work_has_begun(stage: Stage) -> bool:
-    """Whether an answer holds the keys, or may yet arrive with them."""
+    """Whether an answer with the present keys has been stored, or may still arrive."""
     shown = Lease.objects.filter(round__stage=stage).exists()
     return shown or has_judgements(stage) or stage.runs.exists()
 
 
 def keys_in_items(stage: Stage) -> list[str]:
-    """The questions that the items have a gold column for. Items never change, so nor may these."""
+    """The questions that the items have a gold column for. Their keys are fixed, as items are."""
     columns, keys = dict(stage.columns), list(stage.task_type.variables())
     if len(keys) == 1 and "gold" in columns:
         return keys
@@ -81,8 +85,8 @@ def change_keys(stage: Stage, changes: KeyChanges) -> None:
         for key, variable in stage.task_type.variables().items()
     }
 
-    def moved(by_question: JSON, convert: Callable[["_References", Any], Any]) -> JSON:
-        # A removed question whose key another has taken loses what referred to it.
+    def rekeyed(by_question: JSON, convert: Callable[["_References", Any], Any]) -> JSON:
+        # If a question takes the key of a removed one, what referred to the removed one is dropped.
         kept = {key: x for key, x in by_question.items() if key not in taken and key not in by_key}
         return kept | {
             by_key[key].new: convert(references[key], value)
@@ -90,7 +94,7 @@ def change_keys(stage: Stage, changes: KeyChanges) -> None:
             if key in by_key and key in references
         }
 
-    stage.gold = moved(stage.gold, _References.gold_labels)
+    stage.gold = rekeyed(stage.gold, _References.gold_labels)
     stage.simulation = {
         item: [
             references[x["question"]].hint(x) if x["question"] in references else x for x in rows
@@ -101,18 +105,19 @@ def change_keys(stage: Stage, changes: KeyChanges) -> None:
     known = list(stage.items.filter(state=Item.State.KNOWN))
     for item in known:
         assert item.expected is not None
-        item.expected["gold"] = moved(item.expected["gold"], _References.right_answers)
+        item.expected["gold"] = rekeyed(item.expected["gold"], _References.right_answers)
     Item.objects.bulk_update(known, ["expected"], batch_size=500)
     for system in stage.systems.iterator(1):
         from_file = system.digest == system.loaded_digest
-        system.outputs = {k: moved(own, _References.ratings) for k, own in system.outputs.items()}
+        system.outputs = {k: rekeyed(own, _References.ratings) for k, own in system.outputs.items()}
         system.digest = digest(system.outputs)
         system.loaded_digest = system.digest if from_file else system.loaded_digest
         system.save(update_fields=["outputs", "digest", "loaded_digest"])
     # Nobody has seen these versions. With the old keys they would add empty rows to the results.
     for protocol in stage.protocols.all():
         protocol.settings = changes.applied_to(protocol.settings)
-        with suppress(ValidationError):  # It has a new key already, for what was since removed.
+        # An old version is invalid if a question that was since removed had one of the new keys.
+        with suppress(ValidationError):
             TASK_TYPES[stage.type](protocol.settings)
             protocol.save(update_fields=["settings"])
 
@@ -122,7 +127,7 @@ class _References:
     """Rewrites each kind of stored data that names one question's options."""
 
     change: KeyChange
-    # As it is before the change.
+    # The question's variable before the change.
     variable: Variable
 
     def gold_labels(self, by_item: Mapping[str, str]) -> dict[str, str]:
@@ -146,14 +151,15 @@ class _References:
             return dict(by_unit)
         return {
             option(unit): [
-                list(map(option, x)) if isinstance(x, list) else option(x) for x in right
+                list(map(option, value)) if isinstance(value, list) else option(value)
+                for value in right
             ]
             for unit, right in by_unit.items()
         }
 
-    def ratings(self, own: JSON) -> JSON:
-        counts = {self.change.option(label): n for label, n in own.get("counts", {}).items()}
-        return own | ({"counts": counts} if counts else {})
+    def ratings(self, output: JSON) -> JSON:
+        counts = {self.change.option(label): n for label, n in output.get("counts", {}).items()}
+        return output | ({"counts": counts} if counts else {})
 
     def hint(self, row: JSON) -> JSON:
         if self.variable.level == "span":

@@ -1,3 +1,5 @@
+"""Adds and retires known items: those with a right answer, which check or train people."""
+
 from collections.abc import Sequence
 
 from django.db.models import Count, QuerySet
@@ -22,30 +24,30 @@ def known_items(stage: Stage) -> QuerySet[Item]:
 def add_known_items(
     stage: Stage, file: KnownFile, feedback: ProgressReporter, only: bool = False
 ) -> int:
-    """Returns how many are new. One takes the place of another with its id; with `only`, of all."""
+    """Returns how many are new. An item replaces the one with its id. `only` retires all others."""
     store_media(stage.study_id, file.media, feedback)
-    new = {each.item.key: each for each in file.items}
+    new = {known.item.key: known for known in file.items}
     with write_transaction():
         Stage.objects.select_for_update(no_key=True).filter(pk=stage.pk).first()
-        gone = []
+        retiring = []
         for item in known_items(stage):
-            same = (each := new.get(item.key)) and is_same_item(stage, item, each.item)
-            if each and same and (item.use, item.expected) == (each.use, each.expected):
+            same = (known := new.get(item.key)) and is_same_item(stage, item, known.item)
+            if known and same and (item.use, item.expected) == (known.use, known.expected):
                 del new[item.key]
-            elif each or only:
-                gone.append(item.pk)
-        if not (new or gone):
+            elif known or only:
+                retiring.append(item.pk)
+        if not (new or retiring):
             return 0
-        stage.items.filter(pk__in=gone).update(state=Item.State.RETIRED)
+        stage.items.filter(pk__in=retiring).update(state=Item.State.RETIRED)
         if known_items(stage).count() + len(new) > MAX_KNOWN:
             raise InputError(f"a stage can have {MAX_KNOWN:,} known items.")
         assert stage.check_round is not None
-        items = Item.objects.bulk_create(_unsaved_item(stage, each) for each in new.values())
+        items = Item.objects.bulk_create(_unsaved_item(stage, known) for known in new.values())
         Task.objects.bulk_create(
-            Task(round=stage.check_round, item=x, places=0, draw=x.pk**2 * 48271 % 2147483647)
-            for x in items
+            Task(round=stage.check_round, item=item, places=0, draw=item.pk**2 * 48271 % 2147483647)
+            for item in items
         )
-        retired = f", and retired {len(gone):,}" if gone else ""
+        retired = f", and retired {len(retiring):,}" if retiring else ""
         text = f"Added {counted(len(new), 'known item')} to {stage.key!r}{retired}."
         audit.record(stage.study_id, text)
         reschedule_checks(stage)
@@ -66,7 +68,7 @@ def copy_as_known_item(
 
 
 def retire_known_item(item: Item) -> None:
-    """Nobody gets it any more, and what people answered no longer counts for or against them."""
+    """Stops offering the item. People's answers to it no longer count for or against them."""
     with write_transaction():
         if known_items(item.stage).filter(pk=item.pk).update(state=Item.State.RETIRED):
             audit.record(item.stage.study_id, f"Retired the known item {quoted(item.key)}.")
@@ -82,8 +84,10 @@ def _unsaved_item(stage: Stage, known: KnownItem) -> Item:
 
 
 def reschedule_checks(stage: Stage) -> None:
+    """Works out again how often checks are mixed in, after the terms or known items changed."""
     counts = dict(known_items(stage).order_by().values_list("use").annotate(Count("pk")))
     stage.mix = mix_of(stage.terms, counts)
     stage.save(update_fields=["mix"])
-    # Every row, so as to wait for a request that is just clearing one under the earlier terms.
+    # This updates every row, so that it waits for a request that is just clearing somebody under
+    # the earlier terms.
     stage.enrolments.update(cleared=False)

@@ -1,4 +1,4 @@
-"""Making stages, and the changes that a lead can make to them."""
+"""Creates stages, and changes their settings and their state."""
 
 from django.db.models import Count, F, Q
 from django.urls import reverse
@@ -36,17 +36,17 @@ def lock(stage: Stage) -> None:
 def create_stage(
     study: Study,
     key: str,
-    type_: str,
+    type_name: str,
     source: Stage | None = None,
     instructions: str = "",
     settings: JSON | None = None,
 ) -> Stage:
-    """A draft stage, with its type's defaults for all that is not given."""
-    task_type = TASK_TYPES[type_](settings or {})
+    """Creates a draft stage, with its type's defaults for all that is not given."""
+    task_type = TASK_TYPES[type_name](settings or {})
     with write_transaction():
         stage = study.stages.create(
             key=key,
-            type=type_,
+            type=type_name,
             source=source,
             title=task_type.title,
             position=study.stages.count(),
@@ -57,15 +57,18 @@ def create_stage(
         stage.own_link = stage.links.create(kind=Link.Kind.OWN)
         stage.save(update_fields=["main_round", "current_round", "check_round", "own_link"])
         set_terms(stage, TermsOptions())
-        declared = task_type.settings.model_dump(mode="json")
-        set_protocol(stage, instructions or task_type.instructions, declared)
+        dumped = task_type.settings.model_dump(mode="json")
+        set_protocol(stage, instructions or task_type.instructions, dumped)
     return stage
 
 
 def settings_of(stage: Stage) -> JSON:
-    """All that `configure` sets, by the keys of a study file."""
-    kept = {"instructions": stage.protocol.instructions, "per_item": stage.round.per_item}
-    options = {x: kept[x] if x in kept else getattr(stage, x) for x in WorkOptions.model_fields}
+    """Everything that `configure` sets, under the keys that a study file uses."""
+    elsewhere = {"instructions": stage.protocol.instructions, "per_item": stage.round.per_item}
+    options = {
+        name: elsewhere[name] if name in elsewhere else getattr(stage, name)
+        for name in WorkOptions.model_fields
+    }
     terms = stage.terms.model_dump(mode="json")
     return {**options, **terms, **stage.task_type.settings.model_dump(mode="json")}
 
@@ -105,8 +108,10 @@ def configure(
                 sampling.update_picks(stage, anew=is_untouched(stage))
         set_terms(stage, options)
         set_per_item(stage, options.per_item or task_type.per_item)
-        changed = [x for x, now in settings_of(stage).items() if now != before.get(x)]
-        if changed := [x for x in changed if x != "per_item" and stage.state != Stage.State.DRAFT]:
+        changed = [name for name, now in settings_of(stage).items() if now != before.get(name)]
+        if changed := [
+            name for name in changed if name != "per_item" and stage.state != Stage.State.DRAFT
+        ]:
             audit.record(stage.study_id, f"Changed {', '.join(changed)} in {stage.key!r}.")
     if options.stop_after_failed == 1 and (options.minutes or 5) >= 5:
         feedback.note(
@@ -156,7 +161,7 @@ def read_settings(stage: Stage, values: object) -> tuple[StageOptions, TaskType]
 
 
 def judgements_by_version(stage: Stage) -> dict[int, int]:
-    """People's."""
+    """Counts people's judgements under each version of the protocol."""
     rounds = stage.rounds.exclude(purpose=Round.Purpose.MODEL)
     judgements = Judgement.objects.filter(round__in=rounds).exclude(status="pending")
     return dict(judgements.values_list("protocol__version").annotate(Count("pk")))
@@ -167,7 +172,7 @@ def has_judgements(stage: Stage) -> bool:
 
 
 def is_untouched(stage: Stage) -> bool:
-    """Whether neither people nor models can have seen it."""
+    """Whether the stage is a draft that neither people nor models can have seen."""
     unopened = Stage.objects.select_for_update(no_key=True).filter(state=Stage.State.DRAFT)
     return bool(unopened.filter(pk=stage.pk).first()) and not (
         has_judgements(stage) or stage.runs.exists()
@@ -177,8 +182,8 @@ def is_untouched(stage: Stage) -> bool:
 def set_protocol(stage: Stage, instructions: str, settings: JSON, reason: str = "") -> None:
     """Makes a new version if anything differs. Leases and judgements keep the one they had.
 
-    A stage that was never open has shown its protocol to nobody, so there it is rewritten,
-    unless there is a reason to record.
+    Nobody has seen the protocol of a stage that was never open, so that one is overwritten, unless
+    there is a `reason` to record.
     """
     current, instructions = stage.current_protocol, instructions.strip()
     if current and (current.instructions, current.settings) == (instructions, settings):
@@ -199,7 +204,7 @@ def set_protocol(stage: Stage, instructions: str, settings: JSON, reason: str = 
 
 
 def set_per_item(stage: Stage, per_item: int) -> None:
-    """Places already held or filled stay so, even when fewer are now wanted."""
+    """Sets the judgements wanted for each item. Lowering it frees no held or filled place."""
     with write_transaction():
         before = Round.objects.select_for_update(no_key=True).get(pk=stage.round.pk).per_item
         if per_item != before:
@@ -225,7 +230,7 @@ def drop_surplus_recodings(stage: Stage) -> None:
 
 
 def set_gold(stage: Stage, variable: str, labels: dict[str, str]) -> None:
-    """Takes the place of the gold labels that were set for the variable before."""
+    """Replaces the variable's gold labels."""
     with write_transaction():
         lock(stage)
         stage.gold |= {variable: labels}
@@ -250,7 +255,8 @@ def change_state(stage: Stage, state: str) -> None:
 
 
 def first_task_stage(study: Study) -> Stage | None:
-    return next((x for x in study.stages.all() if not x.asks_nobody), None)
+    """The first stage that has a task for annotators, and does not only hold material."""
+    return next((stage for stage in study.stages.all() if not stage.asks_nobody), None)
 
 
 def join_path(stage: Stage) -> str:

@@ -13,7 +13,7 @@ from manyvoices.records import JSON, Coding
 
 
 class ProtocolChange:
-    """What became of one protocol's codes and options in the stage's current one."""
+    """What has become of an earlier protocol's codes and options in the current protocol."""
 
     def __init__(self, stage: Stage, protocol: Protocol) -> None:
         self._then, self._now = stage.task_type_under(protocol), stage.task_type
@@ -21,7 +21,7 @@ class ProtocolChange:
         self._before, self._after = self._then.variables(), self._now.variables()
 
     def why_outdated(self, item: Item, answer: JSON) -> str:
-        """One or more sentences for an expert. Empty if the answer holds."""
+        """The reasons, in sentences for an expert to read. It is empty if the answer holds."""
         # An erasure can leave an item with no fields.
         if self._unchanged or not item.fields:
             return ""
@@ -29,10 +29,10 @@ class ProtocolChange:
             reasons = self._now.why_outdated(self._now.of(self._then), answer)
         else:
             codings = self._then.codings(item.record, answer)
-            reasons = (why for coding in codings for why in self._of_coding(coding))
+            reasons = (why for coding in codings for why in self._reasons(coding))
         return " ".join(dict.fromkeys(reasons))
 
-    def _of_coding(self, coding: Coding) -> Iterator[str]:
+    def _reasons(self, coding: Coding) -> Iterator[str]:
         before, after = self._before.get(coding.variable), self._after.get(coding.variable)
         # The answers to the other questions still hold when one question is no longer asked.
         if before is None or after is None:

@@ -1,4 +1,4 @@
-"""How far stages have come, in a number of queries that does not grow with their data."""
+"""Measures stages' progress, with a number of queries that does not grow with their data."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -14,7 +14,8 @@ from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.capabilities import Assisted
 from projects.models import Annotator
 
-# The pace is that of this many latest answers, or of those in this long.
+# The median time comes from this many of the latest answers, and the forecast from those of them
+# that fall within the window.
 PACE_ANSWERS = 500
 PACE_WINDOW = timedelta(minutes=30)
 MIN_FORECAST_ANSWERS = 5
@@ -22,7 +23,7 @@ MIN_FORECAST_ANSWERS = 5
 
 @dataclass(frozen=True)
 class RoundProgress:
-    """Of a stage's current round, which may be a pilot."""
+    """The progress of a stage's current round, which may be a pilot."""
 
     stage: Stage
     items: int
@@ -53,9 +54,9 @@ class RoundProgress:
 
     @property
     def status(self) -> str:
-        """draft, open, paused, complete or closed."""
-        held = self.stage.asks_nobody and self.items
-        if held or (self.stage.state != Stage.State.DRAFT and not self.unfilled):
+        """One of draft, open, paused, complete and closed."""
+        has_material = self.stage.asks_nobody and self.items
+        if has_material or (self.stage.state != Stage.State.DRAFT and not self.unfilled):
             return "complete"
         return self.stage.state
 
@@ -63,42 +64,48 @@ class RoundProgress:
 @dataclass(frozen=True)
 class Pace:
     median_seconds: float | None
-    # None unless people are answering now.
+    # The forecast of when the stage will be complete. It is None unless people are answering now.
     finish: datetime | None
 
 
 def progress_of(stages: QuerySet[Stage]) -> list[RoundProgress]:
-    """The same number of queries for any number of stages."""
+    """Takes the same number of queries for any number of stages."""
 
-    def by(rows: QuerySet[Any], path: str, **counts: Any) -> dict[int, dict[str, int]]:
+    def count_by(rows: QuerySet[Any], path: str, **counts: Any) -> dict[int, dict[str, int]]:
         return {row["of"]: row for row in rows.values(of=F(path)).annotate(**counts)}
 
     ids, current = stages.values("pk"), stages.values("current_round")
-    live = Q(places__gt=-Task.HELD_BACK // 2)
-    # Each status apart, and by *, so that the count needs the index alone.
+    not_removed = Q(places__gt=-Task.HELD_BACK // 2)
+    # Each status has its own COUNT(*), which the database can answer from the index alone.
     counted = Judgement.objects.filter(status=Judgement.Status.COUNTED)
-    judgements = by(counted.filter(round__in=current), "round", all=Count("*"))
-    beyond = Judgement.objects.filter(status=Judgement.Status.SURPLUS, round__in=current)
-    surplus = by(beyond, "round", all=Count("*"))
-    gone = Task.objects.filter(~live, round__in=current).values("item")
-    excluded = by(counted.filter(item__in=gone, round__in=current), "round", all=Count("pk"))
+    judgements = count_by(counted.filter(round__in=current), "round", all=Count("*"))
+    surplus_rows = Judgement.objects.filter(status=Judgement.Status.SURPLUS, round__in=current)
+    surplus = count_by(surplus_rows, "round", all=Count("*"))
+    removed = Task.objects.filter(~not_removed, round__in=current).values("item")
+    excluded = count_by(
+        counted.filter(item__in=removed, round__in=current), "round", all=Count("pk")
+    )
     of_models = Round.objects.filter(stage__in=ids, purpose=Round.Purpose.MODEL)
-    models = by(counted.filter(round__in=of_models), "round__stage", all=Count("*"))
-    people = by(
+    models = count_by(counted.filter(round__in=of_models), "round__stage", all=Count("*"))
+    people = count_by(
         Enrolment.objects.filter(stage__in=ids, answered__gt=0),
         "stage",
         all=Count("pk"),
         simulated=Count("pk", filter=Q(annotator__kind=Annotator.Kind.SIMULATED)),
     )
     recodable = stages.filter(
-        type__in=[x for x, y in TASK_TYPES.items() if issubclass(y, Assisted)]
+        type__in=[name for name, task_type in TASK_TYPES.items() if issubclass(task_type, Assisted)]
     )
     queued = counted.filter(round__in=recodable.values("current_round"), outdated__gt=0)
-    recoding = by(queued.exclude(item__in=gone), "round", all=Count("pk"))
+    recoding = count_by(queued.exclude(item__in=removed), "round", all=Count("pk"))
     held, working = _leases(Lease.objects.filter(round__in=current, state=Lease.State.HELD))
-    tasks = by(Task.objects.filter(round__in=current, places__gt=0), "round", free=Sum("places"))
+    tasks = count_by(
+        Task.objects.filter(round__in=current, places__gt=0), "round", free=Sum("places")
+    )
     of_pilots = Round.objects.filter(pk__in=current, purpose=Round.Purpose.PILOT)
-    pilots = by(Task.objects.filter(live, round__in=of_pilots), "round", all=Count("pk"))
+    pilots = count_by(
+        Task.objects.filter(not_removed, round__in=of_pilots), "round", all=Count("pk")
+    )
 
     def number(table: dict[int, dict[str, int]], key: int | None, name: str = "all") -> int:
         return table.get(key or 0, {}).get(name, 0)
@@ -122,7 +129,7 @@ def progress_of(stages: QuerySet[Stage]) -> list[RoundProgress]:
 
 
 def _leases(leases: QuerySet[Lease]) -> tuple[Counter[int | None], Counter[int | None]]:
-    """By round: the held places that are still wanted, and the people who are at work."""
+    """Counts, by round, the held places that are still wanted and the people who are at work."""
     held, working = Counter[int | None](), Counter[int | None]()
     by_task = leases.values_list("round", "task", "task__places").annotate(
         Count("pk"), unexpired=Count("pk", filter=Q(expires__gt=timezone.now()))
@@ -135,7 +142,7 @@ def _leases(leases: QuerySet[Lease]) -> tuple[Counter[int | None], Counter[int |
 
 
 def pace_of(progress: RoundProgress) -> Pace:
-    """From people's first answers. The forecast assumes that they go on as they have lately."""
+    """Uses people's first answers. The forecast assumes that they keep their recent pace."""
     now, stage = timezone.now(), progress.stage
     counted = Judgement.objects.filter(round=stage.current_round_id, status="counted")
     latest = counted.order_by("-pk").values_list("lease__claimed", "created", "revision")
@@ -146,6 +153,6 @@ def pace_of(progress: RoundProgress) -> Pace:
     recent = [end for _, end in times if end > now - PACE_WINDOW]
     if progress.status != "open" or len(recent) < MIN_FORECAST_ANSWERS:
         return Pace(seconds, None)
-    each = (now - min(recent)) / len(recent)
-    years = each.total_seconds() * progress.unfilled / 31_557_600
-    return Pace(seconds, now + each * progress.unfilled if years < 100 else None)
+    per_answer = (now - min(recent)) / len(recent)
+    years = per_answer.total_seconds() * progress.unfilled / 31_557_600
+    return Pace(seconds, now + per_answer * progress.unfilled if years < 100 else None)

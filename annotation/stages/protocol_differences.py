@@ -9,30 +9,37 @@ from manyvoices.files.json_records import cell_text
 
 
 def differences(before: Protocol | None, after: Protocol) -> list[tuple[str, str, str]]:
-    """Each setting that differs, with its old and new value. For the first version, all."""
-    under = after.stage.task_type_under
-    own = {}
-    if isinstance(task_type := under(after), HasScheme):
-        own = task_type.scheme_changes(task_type.of(under(before)) if before else None)
+    """Each setting that differs, with its old and new value. The first version lists them all."""
+    task_type_under = after.stage.task_type_under
+    of_scheme = {}
+    if isinstance(task_type := task_type_under(after), HasScheme):
+        of_scheme = task_type.scheme_changes(
+            task_type.of(task_type_under(before)) if before else None
+        )
     old, new = (
-        dict(_flat({k: v for k, v in x.settings.items() if k not in own}, ())) if x else {}
+        dict(_flat({k: v for k, v in x.settings.items() if k not in of_scheme}, ())) if x else {}
         for x in (before, after)
     )
     if before:
         old["instructions"], new["instructions"] = before.instructions, after.instructions
     places = [place for place in new | old if old.get(place, "") != new.get(place, "")]
     rest = [(place, old.get(place, ""), new.get(place, "")) for place in places]
-    return [*(row for rows in own.values() for row in rows), *rest]
+    return [*(row for rows in of_scheme.values() for row in rows), *rest]
 
 
 def keys_used(protocols: Iterable[Protocol]) -> list[str]:
-    """The keys of all questions that were ever asked. A new one would inherit their answers."""
-    lists = [x for each in protocols for x in each.settings.values() if isinstance(x, list)]
-    return sorted({x["key"] for each in lists for x in each if isinstance(x, dict) and "key" in x})
+    """The keys of all questions ever asked. A new question with one would inherit its answers."""
+    lists = [x for protocol in protocols for x in protocol.settings.values() if isinstance(x, list)]
+    return sorted(
+        {x["key"] for entries in lists for x in entries if isinstance(x, dict) and "key" in x}
+    )
 
 
 def _flat(value: Any, place: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    """A list's entries go by their keys, so that one new entry does not shift all after it."""
+    """Flattens settings into paths and texts.
+
+    A list's entries are named by their keys, so that one new entry does not shift all after it.
+    """
     if isinstance(value, list) and value and isinstance(value[0], dict):
         entries = {str(x.get("key") or x.get("column")): x for x in value}
         yield " › ".join(place), ", ".join(entries)

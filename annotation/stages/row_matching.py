@@ -30,7 +30,7 @@ class StoredItems:
         self.keys = {item.key for item in self.items}
 
     def match(self, table: Table, by_id: bool, media: Media | None = None) -> dict[int, Item]:
-        """The item that each row is, by the row's number. No item is taken for two rows.
+        """Finds the item that each row is, by the row's number. No item matches two rows.
 
         A picture or sound that was not sent again is taken to be unchanged.
         """
@@ -46,14 +46,14 @@ class StoredItems:
                 if number in found:
                     continue
                 candidates = by_content.get(_content(record, shared, by_id), [])
-                for place, item in enumerate(candidates):
+                for index, item in enumerate(candidates):
                     if media is None or self._has_same_files(item, media):
-                        found[number] = candidates.pop(place)
+                        found[number] = candidates.pop(index)
                         break
         return found
 
     def count_lookalikes(self, table: Table) -> int:
-        """The rows that show annotators what an item does, whatever their other columns hold."""
+        """Counts the rows that would look like an item to annotators, whatever else they hold."""
         shown = self.stage.task_type.columns
         contents = {_content(item.record, shown, False) for item in self.items}
         records = (x for _, x in self._records(table) if _cells(x).keys() & shown)
@@ -69,9 +69,13 @@ class StoredItems:
 
     def column_holding(self, field: str, table: Table, columns: Iterable[str]) -> str | None:
         """The column with the most of the items' values for this field, if any has some."""
-        values = {x for item in self.items if isinstance(x := item.fields.get(field), str) and x}
-        shared = {x: len(values & {row.cells[x] for row in table.rows}) for x in columns}
-        return max((x for x in shared if shared[x]), key=shared.__getitem__, default=None)
+        values = {
+            value
+            for item in self.items
+            if isinstance(value := item.fields.get(field), str) and value
+        }
+        shared = {name: len(values & {row.cells[name] for row in table.rows}) for name in columns}
+        return max(filter(shared.__getitem__, shared), key=shared.__getitem__, default=None)
 
     def _records(self, table: Table) -> Iterator[tuple[int, ItemRecord]]:
         read_item = ReadsTable.of(self.stage.task_type).read_item
@@ -83,7 +87,11 @@ class StoredItems:
     def _has_same_files(self, item: Item, media: Media) -> bool:
         cells = _cells(item.record)
         try:
-            sent = {x: media.take(cells[x]) for x in item.media if media.has(cells.get(x, ""))}
+            sent = {
+                column: media.take(cells[column])
+                for column in item.media
+                if media.has(cells.get(column, ""))
+            }
         except InputError:
             return False
         return is_same_item(self.stage, item, replace(item.record, media=item.media | sent))
@@ -100,7 +108,7 @@ def _content(record: ItemRecord, names: Iterable[str], with_id: bool) -> str:
 
 
 def _comparable(cell: object) -> object:
-    """Evens out the spelling of accents, spaces and decimals, which saving a table can change."""
+    """Normalises accents, spaces and decimals, which a spreadsheet can change when it saves."""
     if not isinstance(cell, str):
         return cell
     text = unicodedata.normalize("NFC", cell).replace("\r\n", "\n").replace("\xa0", " ").strip()

@@ -1,7 +1,10 @@
-"""Which of a stage's items people are asked for: a sealed random sample, and those picked.
+"""Chooses the items that people judge in a stage where a model labels the rest.
 
-Every item has a rank that follows from its id alone. The sealed sample is always the first so many
-by rank, so it stays a simple random sample of the corpus when either of them grows.
+People judge the sealed sample, on which models are scored, and any other items that were picked.
+The remaining items are "resting": their tasks have no free places.
+
+Every item has a rank that follows from its id alone. The sealed sample is always the items of
+lowest rank, so it stays a simple random sample of the corpus when either of them grows.
 """
 
 import hashlib
@@ -19,7 +22,7 @@ from projects import audit
 from projects.database.transactions import CHUNK, write_transaction
 
 Why = Pick.Why
-# For the task of an active item.
+# RESTING also matches the tasks of withdrawn and replaced items, which _LIVE filters out.
 RESTING = Q(places__lt=-Task.UNASKED // 2)
 _LIVE = Q(places__gt=-Task.HELD_BACK // 2)
 
@@ -29,7 +32,7 @@ def sealed_items(stage: Stage) -> QuerySet[Item]:
 
 
 def unsealed_items(stage: Stage) -> QuerySet[Item]:
-    """Those that a model may learn from."""
+    """The items that a model may learn from."""
     return _active(stage).exclude(pick__why=Why.SEALED)
 
 
@@ -53,15 +56,18 @@ def update_picks(stage: Stage, anew: bool = False) -> None:
         if ask is not None:
             unpicked = _active(stage).filter(pick=None).values_list("pk", flat=True)
             leased = stage.round.leases.values("task__item")
-            met = Q(pk__in=leased) | Q(pk__in=stage.round.judgements.values("item"))
-            _pick(stage, unpicked.filter(met), Why.RANDOM)
+            begun = Q(pk__in=leased) | Q(pk__in=stage.round.judgements.values("item"))
+            _pick(stage, unpicked.filter(begun), Why.RANDOM)
             if (lacking := ask - unsealed_items(stage).exclude(pick=None).count()) > 0:
                 _pick(stage, random_sample(unpicked, lacking), Why.RANDOM)
         offer_picked(stage, everything=ask is None)
 
 
 def seal_more(stage: Stage, number: int) -> None:
-    """The caller holds `studies.changing`, so the items can be ranked before anybody waits."""
+    """Grows the sealed sample. The caller holds the study's lock.
+
+    The items are ranked before the transaction begins, so that no annotator waits for that.
+    """
     items = _lowest_ranked(stage, sealed_items(stage).count() + number)
     with write_transaction():
         _lock(stage)
@@ -83,7 +89,7 @@ def ask_for(stage: Stage, items: Iterable[int], why: Why) -> int:
 
 
 def random_sample(numbers: Iterable[int], size: int) -> list[int]:
-    """At random, and alike for the same items in the same order."""
+    """The same numbers always give the same sample."""
     pool = sorted(numbers)
     return Random(len(pool)).sample(pool, min(size, len(pool)))
 
@@ -105,20 +111,20 @@ def _seal(stage: Stage, items: set[int]) -> None:
     before = set(
         stage.picks.filter(why=Why.SEALED, item__state="active").values_list("item", flat=True)
     )
-    for some in _chunks(before ^ items):
-        stage.picks.filter(item__in=some).delete()
+    for chunk in _chunks(before ^ items):
+        stage.picks.filter(item__in=chunk).delete()
     _pick(stage, items - before, Why.SEALED)
     # Earlier runs are scored on these too, so labels that later ones superseded count again.
-    for some in _chunks(items - before):
-        labels = Judgement.objects.filter(item__in=some, round__purpose="model")
+    for chunk in _chunks(items - before):
+        labels = Judgement.objects.filter(item__in=chunk, round__purpose="model")
         labels.filter(status="superseded").update(status="counted")
 
 
 def _wake(stage: Stage, items: Iterable[int]) -> list[int]:
-    """Returns those that were resting. It reads no task but theirs."""
+    """Offers these items to people, and returns those that were resting."""
     woken: list[int] = []
-    for some in _chunks(items):
-        tasks = stage.round.tasks.filter(RESTING & _LIVE, item__in=some)
+    for chunk in _chunks(items):
+        tasks = stage.round.tasks.filter(RESTING & _LIVE, item__in=chunk)
         woken += tasks.values_list("item", flat=True)
         tasks.update(places=F("places") + Task.UNASKED)
     stage.resting -= len(woken)
@@ -135,6 +141,7 @@ def _pick(stage: Stage, items: Iterable[int], why: Why) -> None:
 
 
 def offer_picked(stage: Stage, everything: bool) -> None:
+    """Offers people the picked items, or `everything`, and lets the other items rest."""
     tasks = stage.round.tasks.filter(item__in=_active(stage))
     wanted = Q() if everything else Q(item__in=stage.picks.values("item"))
     tasks.filter(RESTING & wanted).update(places=F("places") + Task.UNASKED)

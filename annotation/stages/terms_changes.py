@@ -1,4 +1,4 @@
-"""Setting a stage's terms and its known items."""
+"""Checks and saves a stage's terms: who may take part, and what they agree to and are paid."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ def study_owners(study_id: int) -> QuerySet[Lead]:
 
 
 def owners_other_studies(study: Study | None) -> QuerySet[Study]:
-    """Those that a study's rules may name: its owners' others. A new study is the operator's."""
+    """The studies that admission rules may name. With no study yet, they are the operator's."""
     leads = study_owners(study.pk) if study else Lead.objects.filter(is_operator=True)
     shared = Membership.objects.filter(lead__in=leads, role=Membership.Role.OWNER).values("study")
     others = Study.objects.exclude(state=Study.State.DELETING).exclude(pk=study.pk if study else 0)
@@ -29,18 +29,18 @@ def owners_other_studies(study: Study | None) -> QuerySet[Study]:
 def check_admission_rules(
     study: Study | None, terms: TermsOptions, derived: bool, before: Sequence[str] = ()
 ) -> None:
-    """A rule that could keep nobody out is a mistake. Studies named `before` may have gone."""
+    """Refuses a rule that could keep nobody out. Studies named `before` may since be deleted."""
     if terms.not_authors and not derived:
         raise InputError("not_authors is for a stage that draws on an earlier one.")
-    if named := [x for x in (*terms.took_part_in, *terms.not_in) if x not in before]:
+    if named := [name for name in (*terms.took_part_in, *terms.not_in) if name not in before]:
         keys = list(owners_other_studies(study).values_list("key", flat=True))
-        for key in (x for x in named if x not in keys):
+        for key in (name for name in named if name not in keys):
             cause = f"a rule names {quoted(key)}, which is no other study of this one's owners."
             raise InputError(f"{cause} {suggestion(key, keys)}")
 
 
 def set_terms(stage: Stage, options: TermsOptions) -> None:
-    """Makes a new version if anything differs, and has everybody's steps looked at again."""
+    """Makes a new version if anything differs, and has everybody's admission checked again."""
     settings = options.model_dump(mode="json", include=set(TermsOptions.model_fields))
     with write_transaction():
         current = stage.current_terms

@@ -1,0 +1,1 @@
+"""Reads, loads and writes study files, and finds the recipes that methods offer."""

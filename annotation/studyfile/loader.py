@@ -35,7 +35,7 @@ from projects.studies import (
 def create_from_plan(
     plan: StudyPlan, owner: Lead, feedback: ProgressReporter, key: str = ""
 ) -> Study:
-    """A new study, whose first stages may wait for their items."""
+    """Creates a new study. Its first stages need not have items yet."""
     study = start_study(plan.title, owner, key)
     try:
         return load_study(replace(plan, key=study.key), feedback, needs_items=False)
@@ -49,13 +49,18 @@ def load_study(
 ) -> Study:
     with active_study_lock(plan.key):
         # Everything that can be refused is checked before anything is written.
-        found = {stage.key: stage for stage in Stage.objects.filter(study__key=plan.key)}
-        for each in plan.stages if needs_items else ():
-            _check_has_items(each, found.get(each.options.key))
-        for each in plan.stages:
-            _check_rules(plan, each, found.get(each.options.key), feedback, needs_items)
-        changes = [_changes(each, found.get(each.options.key), feedback) for each in plan.stages]
-        if absent := found.keys() - {each.options.key for each in plan.stages}:
+        stages = {stage.key: stage for stage in Stage.objects.filter(study__key=plan.key)}
+        for stage_plan in plan.stages if needs_items else ():
+            _check_has_items(stage_plan, stages.get(stage_plan.options.key))
+        for stage_plan in plan.stages:
+            _check_rules(
+                plan, stage_plan, stages.get(stage_plan.options.key), feedback, needs_items
+            )
+        changes = [
+            _changes(stage_plan, stages.get(stage_plan.options.key), feedback)
+            for stage_plan in plan.stages
+        ]
+        if absent := stages.keys() - {stage_plan.options.key for stage_plan in plan.stages}:
             feedback.note(f"Stages that the file does not name are kept: {listed(sorted(absent))}.")
 
         with write_transaction():
@@ -63,20 +68,22 @@ def load_study(
             describe_study(study, plan.title, plan.description)
             set_credits(study, plan.credits)
             set_language(study, plan.language, plan.phrases)
-            for position, each in enumerate(plan.stages):
-                found[each.options.key] = _save_stage(study, each, position, found, feedback)
+            for position, stage_plan in enumerate(plan.stages):
+                stages[stage_plan.options.key] = _save_stage(
+                    study, stage_plan, position, stages, feedback
+                )
 
-        for each, change in zip(plan.stages, changes, strict=True):
-            stage = found[each.options.key]
-            if each.file:
-                store_media(study.pk, each.file.media, feedback)
+        for stage_plan, change in zip(plan.stages, changes, strict=True):
+            stage = stages[stage_plan.options.key]
+            if stage_plan.file:
+                store_media(study.pk, stage_plan.file.media, feedback)
             change_items(stage, change, feedback)
-            if each.known:
-                add_known_items(stage, each.known, feedback, only=True)
+            if stage_plan.known:
+                add_known_items(stage, stage_plan.known, feedback, only=True)
             stage.refresh_from_db()
             for warning in check_warnings(stage):
                 feedback.note(f"The stage {stage.key!r}: {warning}")
-            load_systems(stage, each.systems, feedback)
+            load_systems(stage, stage_plan.systems, feedback)
             if open_stages and stage.source is None:
                 open_to_all(stage)
             elif open_stages and stage.source and stage.source.asks_nobody:
@@ -96,18 +103,25 @@ def _check_has_items(plan: StagePlan, stage: Stage | None) -> None:
 
 
 def _check_rules(
-    plan: StudyPlan, own: StagePlan, stage: Stage | None, feedback: ProgressReporter, strictly: bool
+    plan: StudyPlan,
+    stage_plan: StagePlan,
+    stage: Stage | None,
+    feedback: ProgressReporter,
+    strict: bool,
 ) -> None:
     """A study that is rebuilt or cloned may name studies that its new owner does not have."""
     named = [*stage.terms.took_part_in, *stage.terms.not_in] if stage else []
     try:
         check_admission_rules(
-            Study.objects.filter(key=plan.key).first(), own.options, bool(own.source), named
+            Study.objects.filter(key=plan.key).first(),
+            stage_plan.options,
+            bool(stage_plan.source),
+            named,
         )
     except InputError as error:
-        if strictly:
-            raise InputError(f"{own.place}: {error}") from None
-        feedback.note(f"In the stage {own.options.key!r}, {error}")
+        if strict:
+            raise InputError(f"{stage_plan.place}: {error}") from None
+        feedback.note(f"In the stage {stage_plan.options.key!r}, {error}")
 
 
 def _changes(plan: StagePlan, stage: Stage | None, feedback: ProgressReporter) -> ItemChanges:
@@ -144,13 +158,13 @@ def _save_stage(
     study: Study,
     plan: StagePlan,
     position: int,
-    found: dict[str, Stage],
+    stages: dict[str, Stage],
     feedback: ProgressReporter,
 ) -> Stage:
     options, task_type = plan.options, plan.task_type
     settings = task_type.settings.model_dump(mode="json")
-    source = found[plan.source] if plan.source else None
-    stage = found.get(options.key) or lifecycle.create_stage(
+    source = stages[plan.source] if plan.source else None
+    stage = stages.get(options.key) or lifecycle.create_stage(
         study, options.key, options.type, source, options.instructions, settings
     )
     names = task_type.scheme_settings if isinstance(task_type, HasScheme) else ()

@@ -1,4 +1,4 @@
-"""Reads a study file and the files that it names into a checked plan. Imports no Django."""
+"""Reads a study file and the files that it names into a checked plan."""
 
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
@@ -33,7 +33,9 @@ FORMAT = 1
 
 
 class StudyKeys(Credits):
-    # A file that does not say is of the first format, whatever the latest is.
+    """The top-level keys of a study file."""
+
+    # A file that names no format has format 1, even after later formats are added.
     format: int = 1
     study: Key
     title: str = ""
@@ -70,7 +72,7 @@ FILE_KEYS = ("items", "media", "outputs", "simulation", "known")
 
 
 def settings_in_files(values: JSON) -> dict[str, Callable[[Source, ProgressReporter], Any]]:
-    """Those of a stage's own settings for which it names a file, each with the file's reader."""
+    """The task type's settings that these values give as file names, each with its reader."""
     task_type = TASK_TYPES.get(str(values.get("type")))
     readers = task_type.file_settings if task_type and issubclass(task_type, HasScheme) else {}
     return {key: read for key, read in readers.items() if isinstance(values.get(key), str)}
@@ -97,12 +99,12 @@ class StudyPlan:
     description: str = ""
     language: str = "en"
     phrases: dict[str, str] = field(default_factory=dict)
-    # Those that the file gives.
+    # Only the credits that the file gives, so that loading it leaves the others alone.
     credits: JSON = field(default_factory=dict)
 
 
 def read_study(path: Path, feedback: ProgressReporter, with_files: bool = True) -> StudyPlan:
-    """From a study file, its folder, or a zip of that folder."""
+    """Reads a study file, its folder, or a zip of that folder."""
     path = path / "study.yaml" if path.is_dir() else path
     if path.is_file() and zipfile.is_zipfile(path):
         return read_zipped_study(Archive.open(path), feedback)
@@ -122,7 +124,7 @@ def read_zipped_study(archive: Archive, feedback: ProgressReporter) -> StudyPlan
 def plan_study(
     document: YamlDocument, files: Bundle | None, feedback: ProgressReporter
 ) -> StudyPlan:
-    """With no `files`, those that the document names are passed over."""
+    """If `files` is None, the files that the document names are not read."""
     if not isinstance(document.value, dict):
         raise InputError(document.problem((), "a study file needs the keys study and stages."))
     given = document.value.get("format")
@@ -135,19 +137,20 @@ def plan_study(
         reader = _StageReader(document, ("stages", number), feedback)
         plans.append(reader.plan(values, plans, files))
     try:
-        own = files and study.translations and files.read(study.translations)
-        phrases = languages.read_phrases(own, feedback) if own else {}
+        translations = files and study.translations and files.read(study.translations)
+        phrases = languages.read_phrases(translations, feedback) if translations else {}
         languages.check(study.language, phrases)
     except InputError as cause:
         key = "translations" if study.translations else "language"
         raise InputError(document.problem((key,), str(cause))) from None
     title = study.title or study.study
-    said = study.model_dump(include=set(Credits.model_fields), exclude_unset=True)
-    return StudyPlan(study.study, title, plans, study.description, study.language, phrases, said)
+    credits = study.model_dump(include=set(Credits.model_fields), exclude_unset=True)
+    return StudyPlan(study.study, title, plans, study.description, study.language, phrases, credits)
 
 
 @contextmanager
 def _located(document: YamlDocument, at: Location) -> Iterator[None]:
+    """Reports invalid settings with their lines in the file."""
     try:
         yield
     except InvalidSettings as error:
@@ -189,8 +192,8 @@ class _StageReader:
         try:
             ids = [item.key for item in file.items] if file else []
             systems = {
-                x: TakesOutputs.of(task_type).assign_item_keys(x, y, ids)
-                for x, y in systems.items()
+                system: TakesOutputs.of(task_type).assign_item_keys(system, outputs, ids)
+                for system, outputs in systems.items()
             }
         except InputError as cause:
             raise self._error("outputs", str(cause)) from None

@@ -1,4 +1,4 @@
-"""The ready studies that the installed methods offer."""
+"""Recipes: the ready-made study files that the installed methods offer."""
 
 import shutil
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def plan(name: str, with_examples: bool = True) -> StudyPlan:
 
 @cache
 def placeholders() -> dict[str, list[str]]:
-    """The recipes' question keys and definitions, which go when a lead types over their text."""
+    """The recipes' question keys and definitions. The builder clears them if their text changes."""
     entries = [
         entry
         for name in names()
@@ -66,7 +66,7 @@ def _mappings(value: Any) -> Iterator[dict[str, Any]]:
 
 
 def copy(name: str, target: Path) -> None:
-    """Overwrites nothing."""
+    """Copies the recipe's files into a folder, and refuses to overwrite any."""
     source = folder(name)
     if target.exists() and not target.is_dir():
         raise InputError(f"{target}: is a file, not a folder.")

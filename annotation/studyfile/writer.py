@@ -1,4 +1,4 @@
-"""Writes a study as the files that rebuild it, and clones it through them. No judgements."""
+"""Writes a study's design and items, without judgements, as a zip. Cloning loads that zip."""
 
 import io
 import re
@@ -36,7 +36,7 @@ CODES = ("completion_code", "exit_code")
 
 
 def write_study_zip(study: Study, file: IO[bytes], with_codes: bool = True) -> None:
-    """Tables are JSON Lines, which no spreadsheet alters and which need no quoting of formulas."""
+    """Tables are JSON Lines, because spreadsheets neither alter those nor run formulas in them."""
     with read_transaction(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         stages = [_write_stage(stage, archive) for stage in study.stages.all()]
         for keys in stages if not with_codes else ():
@@ -45,8 +45,10 @@ def write_study_zip(study: Study, file: IO[bytes], with_codes: bool = True) -> N
                 del link["outcomes"]
         about = {"description": study.description} if study.description else {}
         about |= {"language": study.language} if study.language != "en" else {}
-        about |= {name: said for name, said in study.credits.items() if said}
-        phrases = ({"english": x, "translation": y} for x, y in study.phrases.items())
+        about |= {name: value for name, value in study.credits.items() if value}
+        phrases = (
+            {"english": english, "translation": text} for english, text in study.phrases.items()
+        )
         if _write_jsonl(archive, "translations.jsonl", phrases):
             about["translations"] = "translations.jsonl"
         values = {"study": study.key, "title": study.title, **about, "stages": stages}
@@ -93,11 +95,11 @@ def _write_stage(stage: Stage, archive: zipfile.ZipFile) -> JSON:
 
     values = settings_of(stage)
     options = StageOptions.model_validate({key: values[key] for key in StageOptions.model_fields})
-    own = stage.task_type.settings.model_dump(mode="json", exclude_defaults=True)
+    settings = stage.task_type.settings.model_dump(mode="json", exclude_defaults=True)
     platforms = live_links(stage).filter(kind=Link.Kind.PLATFORM)
     if links := [x.options.model_dump(exclude_defaults=True) for x in platforms]:
-        own["links"] = links
-    return {**keys, **options.model_dump(mode="json", exclude_defaults=True), **own}
+        settings["links"] = links
+    return {**keys, **options.model_dump(mode="json", exclude_defaults=True), **settings}
 
 
 def _item_rows(stage: Stage, items: QuerySet[Item], files: dict[str, str]) -> Iterator[JSON]:
@@ -114,15 +116,20 @@ def _item_rows(stage: Stage, items: QuerySet[Item], files: dict[str, str]) -> It
             if is_junk(path) or files.setdefault(path, stored) != stored:
                 cells[column] = files[stored] = stored
         if item.expected:
-            cells = {x: y for x, y in cells.items() if not re.match("gold($|[_ ])", x)}
+            cells = {
+                name: cell for name, cell in cells.items() if not re.match("gold($|[_ ])", name)
+            }
             gold = item.expected["gold"]
-            cells |= {f"gold_{x}": canonical(y) for x, y in gold.items() if x in asked}
+            cells |= {
+                f"gold_{key}": canonical(right) for key, right in gold.items() if key in asked
+            }
             cells |= {use: item.use, feedback: item.expected["feedback"]}
         order = {name: "" for name, _ in stage.columns if name in cells}
         yield {"id": item.key} | order | {k: v for k, v in cells.items() if k != "id"}
 
 
 def _write_jsonl(archive: zipfile.ZipFile, name: str, rows: Iterable[JSON]) -> bool:
+    """Returns whether there were any rows. If there were none, it writes no file."""
     lines = map(json_line, rows)
     if (first := next(lines, None)) is None:
         return False

@@ -1,5 +1,3 @@
-"""`{{ member|waiting_to_be_erased }}`"""
-
 from django import template
 
 from annotation.erasure.pending import waiting_annotators
@@ -10,5 +8,5 @@ register = template.Library()
 
 @register.filter
 def waiting_to_be_erased(member: Membership) -> int:
-    """Only an owner can erase people, so anybody else is told of nobody."""
+    """Counts the people who await erasure. Only an owner can erase, so others get 0."""
     return waiting_annotators().filter(study=member.study_id).count() if member.is_owner else 0

@@ -19,7 +19,7 @@ class LaterStage:
 
 @register.simple_tag
 def stages_out_of_step(study: Study) -> list[LaterStage]:
-    """Those that have not caught up with their source, or have lost work with it."""
+    """The later stages that are behind their source, or have judgements set aside because of it."""
     derived = study.stages.exclude(source=None).select_related("source", "current_protocol")
     found = (LaterStage(x, is_behind(x), judgements_set_aside(x)) for x in derived)
     return [each for each in found if each.behind or each.set_aside]

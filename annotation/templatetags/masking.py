@@ -1,4 +1,4 @@
-"""Filters that mask a text for a viewer, where masking the finished page would not do."""
+"""Filters that mask personal details for a viewer, where masking the whole page is too late."""
 
 from django import template
 from django.template import defaultfilters
@@ -13,7 +13,7 @@ register.filter(description_for)
 @register.filter(is_safe=True)
 @defaultfilters.stringfilter
 def truncatechars(text: str, length: int) -> str:
-    """Replaces Django's filter, since the start of an id would no longer be recognised."""
+    """Replaces Django's filter to mask first, because a truncated id would not be recognised."""
     # Markup is masked with the rest of the page, since masking it here could break an entity.
     return defaultfilters.truncatechars(
         text if isinstance(text, SafeData) else visible_text(text), length

@@ -1,4 +1,4 @@
-"""What a lead must know of Prolific's rules, on pages that work without its API."""
+"""Shows a lead Prolific's rules for screening out, on pages that work without its API."""
 
 from typing import Any
 

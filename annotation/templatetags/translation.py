@@ -1,4 +1,4 @@
-"""`{% t "A phrase" %}` gives it in the page's `language`, or else in English."""
+"""`{% t "A phrase" %}` translates the phrase into the page's `language`, if it can."""
 
 from django import template
 from django.template import Context

@@ -37,7 +37,8 @@ def items(request: HttpRequest, key: str) -> HttpResponse:
     if stage := context["stage"]:
         task_type = stage.task_type
         context["rows"] = [
-            (x, task_type.summary(x.record), first_picture(x.media)) for x in context["page"]
+            (item, task_type.summary(item.record), first_picture(item.media))
+            for item in context["page"]
         ]
     return study_page(request, member, "data/items.html", states=search.ITEM_STATES, **context)
 
@@ -61,27 +62,27 @@ def judgements(request: HttpRequest, key: str) -> HttpResponse:
 def item(request: HttpRequest, key: str, item_id: int) -> HttpResponse:
     member = membership(request, key)
     kept = Item.objects.filter(stage__study=member.study).exclude(state=Item.State.PENDING)
-    found = get_object_or_404(kept.select_related("stage__current_protocol"), pk=item_id)
+    item = get_object_or_404(kept.select_related("stage__current_protocol"), pk=item_id)
     if request.method == "POST":
         with show_errors(request):
             if "retire" in request.POST:
-                retire_known_item(found)
+                retire_known_item(item)
             elif "restore" in request.POST:
-                withdraw_items.restore(found)
+                withdraw_items.restore(item)
             else:
-                withdraw_items.withdraw(found, **clean_form(request, WithdrawForm))
+                withdraw_items.withdraw(item, **clean_form(request, WithdrawForm))
         return redirect(request.path)
-    page = page_of(request, search.find_judgements(found.stage, {}).filter(item=found))
-    context = {"item": found, "stage": found.stage, "fields": fields_of(found), "page": page}
-    context["remarks"] = found.remarks.select_related("enrolment__annotator").order_by("-pk")[:50]
-    context["ruled"] = found.rulings.values_list("answer", flat=True).last() is not None
-    if found.expected:
-        context["use"] = known_items.USES[found.use]
+    page = page_of(request, search.find_judgements(item.stage, {}).filter(item=item))
+    context = {"item": item, "stage": item.stage, "fields": fields_of(item), "page": page}
+    context["remarks"] = item.remarks.select_related("enrolment__annotator").order_by("-pk")[:50]
+    context["ruled"] = item.rulings.values_list("answer", flat=True).last() is not None
+    if item.expected:
+        context["use"] = known_items.USES[item.use]
         context["right"] = known_items.read_out(
-            found.expected["gold"], found.stage.task_type.variables()
+            item.expected["gold"], item.stage.task_type.variables()
         )
     return study_page(
-        request, member, "data/item.html", rows=readable_answers(found.stage, page), **context
+        request, member, "data/item.html", rows=readable_answers(item.stage, page), **context
     )
 
 
@@ -89,21 +90,23 @@ def item(request: HttpRequest, key: str, item_id: int) -> HttpResponse:
 @require_safe
 def judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
     member = membership(request, key)
-    own = Judgement.objects.filter(round__stage__study=member.study)
-    stage = get_object_or_404(own, pk=judgement_id).round.stage
+    of_study = Judgement.objects.filter(round__stage__study=member.study)
+    stage = get_object_or_404(of_study, pk=judgement_id).round.stage
     of_stage = search.find_judgements(stage, {})
-    found = get_object_or_404(of_stage, pk=judgement_id)
-    others = of_stage.filter(lease=found.lease).exclude(pk=found.pk) if found.lease else []
+    judgement = get_object_or_404(of_stage, pk=judgement_id)
+    others = (
+        of_stage.filter(lease=judgement.lease).exclude(pk=judgement.pk) if judgement.lease else []
+    )
     context = {
         "stage": stage,
-        "judgement": found,
-        "fields": fields_of(found.item),
-        "answer": readable_answers(stage, [found])[0][1],
-        "instructions": to_html(found.protocol.instructions),
+        "judgement": judgement,
+        "fields": fields_of(judgement.item),
+        "answer": readable_answers(stage, [judgement])[0][1],
+        "instructions": to_html(judgement.protocol.instructions),
         "rows": readable_answers(stage, others),
-        "enrolled": stage.enrolments.filter(annotator=found.annotator_id).exists(),
+        "enrolled": stage.enrolments.filter(annotator=judgement.annotator_id).exists(),
         "uses": known_items.USES,
-        "questions": _questions(stage, found),
+        "questions": _questions(stage, judgement),
     }
     return study_page(request, member, "data/judgement.html", **context)
 
@@ -112,11 +115,11 @@ def first_picture(media: JSON) -> str | None:
     return next((name for _, name in sorted(media.items()) if file_kind(name) == "image"), None)
 
 
-def _questions(stage: Stage, found: Judgement) -> list[tuple[str, str]]:
-    """Those that the answer could be made the right one for."""
-    if found.item.state != Item.State.ACTIVE or found.protocol != stage.protocol:
+def _questions(stage: Stage, judgement: Judgement) -> list[tuple[str, str]]:
+    """The questions for which this answer could be made a known item's right answer."""
+    if judgement.item.state != Item.State.ACTIVE or judgement.protocol != stage.protocol:
         return []
-    given = {x.variable for x in stage.task_type.codings(found.item.record, found.answer)}
+    given = {x.variable for x in stage.task_type.codings(judgement.item.record, judgement.answer)}
     return [(name, x.prompt) for name, x in stage.task_type.variables().items() if name in given]
 
 
@@ -132,7 +135,7 @@ def _listing(
     with show_errors(request):
         found = find(stage, request.GET) if stage else found
     filtered = any(value for name, value in request.GET.items() if name not in ("stage", "page"))
-    # The page is found by ids alone. A search is dear, so it is run once for the count as well.
+    # Only ids are paginated. A search is slow, so its ids are listed once, which also counts them.
     ids = found.values_list("pk", flat=True)
     page = page_of(request, list(ids) if request.GET.get("q") or request.GET.get("state") else ids)
     rows = (find(stage, {}) if stage else found).order_by().in_bulk(shown := list(page))
@@ -144,18 +147,19 @@ def readable_answers(stage: Stage, found: Any) -> list[tuple[Any, list[tuple[str
     """Each judgement or ruling, with its answer under today's names of questions and options."""
     rows, latest = list(found), stage.task_type
     task_types = {
-        x: stage.task_type_under(x).with_wording_of(latest) for x in {row.protocol for row in rows}
+        protocol: stage.task_type_under(protocol).with_wording_of(latest)
+        for protocol in {row.protocol for row in rows}
     }
-    return [(x, task_types[x.protocol].readable_answer(x.item.record, x.answer)) for x in rows]
+    return [
+        (row, task_types[row.protocol].readable_answer(row.item.record, row.answer)) for row in rows
+    ]
 
 
 def fields_of(item: Item) -> list[JSON]:
     task_type = item.stage.task_type
+    private = task_type.private_columns(item.record)
     # An erasure can leave an item with no fields.
-    private, fields = (
-        task_type.private_columns(item.record),
-        item.fields and task_type.readable_fields(item.record),
-    )
+    fields = item.fields and task_type.readable_fields(item.record)
     cells, known = item.private | fields, dict(item.stage.columns)
     order = [*(x for x in fields if x not in known), *(x for x in known if x in cells)]
     return [

@@ -1,4 +1,4 @@
-"""A stage's settings beside a preview. The page's script builds the form from their schema."""
+"""The builder: a stage's settings beside a preview. A script makes the form from their schema."""
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -36,10 +36,10 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key, Role.EDITOR, changing=True)
     stage = task_stage_or_404(member, stage_key)
     if request.method == "POST":
-        return _reply(request, stage, reverse("study", args=[key]))
+        return _json_reply(request, stage, reverse("study", args=[key]))
 
     begun, answered = stage.state != Stage.State.DRAFT, work_has_begun(stage)
-    editor = _values(stage) | {
+    editor = _editor_data(stage) | {
         "common": WorkOptions.model_json_schema(),
         "own": stage.task_type.settings_model.model_json_schema(),
         "columns": list(dict(stage.columns) or stage.task_type.columns),
@@ -48,7 +48,7 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "pinned": keys_in_items(stage),
     }
     context = {"stage": stage, "editor": editor, "begun": begun}
-    # Free answers fall into about eight clusters.
+    # The sample size planner assumes that free answers fall into about eight clusters.
     context["categories"] = max(len(x.labels) for x in stage.task_type.variables().values()) or 8
     return study_page(request, member, "building/builder.html", **context)
 
@@ -59,18 +59,18 @@ def terms(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key, Role.EDITOR, changing=True)
     stage = task_stage_or_404(member, stage_key)
     if request.method == "POST":
-        return _reply(request, stage, request.path)
+        return _json_reply(request, stage, request.path)
 
     schema, named = TermsOptions.model_json_schema(), stage.terms.took_part_in + stage.terms.not_in
     if not stage.source_id:
         del schema["properties"]["not_authors"]
-    # Their titles are not for an editor who is no member of them.
+    # An editor must not see the titles of studies that they are no member of.
     titles = dict(member.lead.memberships.values_list("study__key", "study__title"))
     others = dict.fromkeys(
         [*owners_other_studies(stage.study).values_list("key", flat=True), *named]
     )
-    asked = [x for each in stage.all_terms.all() for x in each.settings["questionnaire"]]
-    editor = _values(stage) | {
+    asked = [x for version in stage.all_terms.all() for x in version.settings["questionnaire"]]
+    editor = _editor_data(stage) | {
         "own": schema,
         "studies": [(x, titles.get(x, x)) for x in others if x in titles or x in named],
         "answered": (answered := stage.enrolments.exists()),
@@ -94,20 +94,24 @@ def versions(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     agreed = dict(
         given.values_list("terms__consent_version").annotate(Count("enrolment", distinct=True))
     )
-    firsts = {x.consent_version: x for x in stage.all_terms.order_by("-version")}
-    consents = [(x, to_html(x.options.consent), agreed.get(n, 0)) for n, x in firsts.items() if n]
+    first_terms = {terms.consent_version: terms for terms in stage.all_terms.order_by("-version")}
+    consents = [
+        (terms, to_html(terms.options.consent), agreed.get(number, 0))
+        for number, terms in first_terms.items()
+        if number
+    ]
     context = {"stage": stage, "versions": rows[::-1], "consents": consents}
     return study_page(request, member, "building/versions.html", **context)
 
 
-def _values(stage: Stage) -> JSON:
+def _editor_data(stage: Stage) -> JSON:
     values = lifecycle.settings_of(stage)
     return {"values": values, "base": digest(values), "recipes": recipes.placeholders()}
 
 
-def _reply(request: HttpRequest, stage: Stage, onward: str) -> HttpResponse:
+def _json_reply(request: HttpRequest, stage: Stage, next_url: str) -> HttpResponse:
     try:
-        return _post(request, stage, onward)
+        return _check_and_save(request, stage, next_url)
     except InvalidSettings as error:
         faults = [{"at": fault.at, "cause": fault.cause} for fault in error.faults]
     except InputError as error:
@@ -115,8 +119,11 @@ def _reply(request: HttpRequest, stage: Stage, onward: str) -> HttpResponse:
     return JsonResponse({"faults": faults}, status=400)
 
 
-def _post(request: HttpRequest, stage: Stage, onward: str) -> HttpResponse:
-    """Checks `values`. With `then`, also saves them, if nobody has saved others since `base`."""
+def _check_and_save(request: HttpRequest, stage: Stage, next_url: str) -> HttpResponse:
+    """Checks the posted `values`. If `then` is "save" or "open", it also saves them.
+
+    `base` is a digest of the settings that the page began with, and detects another lead's edit.
+    """
     body = json_object(request)
     if isinstance(values := body.get("values"), dict):
         check_builder_input(values, StageOptions, stage.task_type.settings_model)
@@ -133,7 +140,8 @@ def _post(request: HttpRequest, stage: Stage, onward: str) -> HttpResponse:
                 "not saved. Open the page in a new tab, and make your changes there."
             )
         keys = checked(KeyChanges, {"changes": body.get("key_changes")})
-        if keys.changes and work_has_begun(stage):  # It began after the page was opened.
+        # Work began after the page was opened, so the old keys stay.
+        if keys.changes and work_has_begun(stage):
             settings = keys.reversed().applied_to(task_type.settings.model_dump(mode="json"))
             options, task_type = lifecycle.read_settings(stage, body["values"] | settings)
         elif keys.changes:
@@ -149,4 +157,4 @@ def _post(request: HttpRequest, stage: Stage, onward: str) -> HttpResponse:
     messages.success(request, f"Saved “{stage.title}”.{kept}{opened}")
     for note in feedback.notes:
         messages.warning(request, note)
-    return JsonResponse({"faults": [], "next": onward})
+    return JsonResponse({"faults": [], "next": next_url})

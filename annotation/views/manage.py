@@ -1,4 +1,4 @@
-"""A study as a whole: its title and language, copies of it, archiving and deleting."""
+"""The pages that rename, translate, clone, download, archive and delete a study."""
 
 import tempfile
 
@@ -70,7 +70,7 @@ def manage(request: HttpRequest, key: str) -> HttpResponse:
 
 @login_required
 def language(request: HttpRequest, key: str) -> HttpResponse:
-    """Gives the table of phrases, or sets the language. Own phrases stay with their language."""
+    """A GET downloads the phrases. A POST sets the language, and drops another's phrases."""
     study = membership(request, key).study
     if request.method != "POST":
         return csv_download(f"phrases-{study.language}.csv", language_of(study).rows())

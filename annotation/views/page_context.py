@@ -1,4 +1,4 @@
-"""What the pages of a study and of a stage start from."""
+"""Helpers that all pages of a study share: finding the stage, rendering and paginating."""
 
 from typing import Any
 
@@ -10,12 +10,13 @@ from annotation.models import Stage
 from projects.models import Membership
 
 PAGE_SIZE = 50
-# A stage's pages that are about its task, and not about its annotators.
+# The names of the routes that belong under each tab.
 _TASK_TAB = ("advance", "versions", "runs", "run")
 _RESULTS_TAB = ("results", "detail", "metrics")
 
 
 def task_stage_or_404(member: Membership, key: str) -> Stage:
+    """The stage, which must have a task for annotators."""
     if (stage := stage_or_404(member, key)).asks_nobody:
         raise Http404("This stage only holds material for a later one.")
     return stage

@@ -1,4 +1,4 @@
-"""A stage's runs: starting one in two steps, following it, and reading its replies."""
+"""The pages of a stage's model runs: starting one, following it, and reading its replies."""
 
 from typing import Any
 
@@ -59,17 +59,17 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     if form.is_valid() and "back" not in request.POST:
         with show_errors(request, form):
             values: dict[str, Any] = {"scope": Run.Scope.ALL} | form.cleaned_data
-            order = run_setup.run_options(stage, **values)
-            if not (estimate := run_setup.estimate_cost(stage, order)).items:
+            options = run_setup.run_options(stage, **values)
+            if not (estimate := run_setup.estimate_cost(stage, options)).items:
                 raise InputError("There are no such items to label.")
-            # A second click finds the run that the first one made.
+            # The first click changes this digest, so a second click cannot start the run again.
             seen = digest([estimate.destination, stage.protocol.pk, stage.runs.count()])
             if request.POST.get("start") == seen:
-                return redirect("run", key, stage_key, runs.start(stage, order).pk)
+                return redirect("run", key, stage_key, runs.start(stage, options).pk)
             if "start" in request.POST:
                 changed = "A run has been started, or the task or server has changed, meanwhile."
                 messages.warning(request, f"{changed} Look again before you start this one.")
-            context = {"stage": stage, "form": form, "order": order, "estimate": estimate}
+            context = {"stage": stage, "form": form, "options": options, "estimate": estimate}
             return study_page(request, member, "assistants/confirm.html", seen=seen, **context)
     page = page_of(request, _runs(stage).order_by("-pk"))
     listing = {
@@ -99,16 +99,16 @@ def detail(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpR
         return csv_download(f"{name}.csv", run_outputs.label_rows(run, request.GET["samples"]))
     if "replies" in request.GET:
         headers = {"Content-Disposition": content_disposition_header(True, f"{name}.jsonl") or ""}
-        kind = "application/jsonl; charset=utf-8"
-        return StreamingHttpResponse(run_outputs.reply_lines(run), kind, headers=headers)
+        content_type = "application/jsonl; charset=utf-8"
+        return StreamingHttpResponse(run_outputs.reply_lines(run), content_type, headers=headers)
     replies = run.replies.select_related("item").order_by("item", "sample")
-    standing, task_type = progress_of_run(run), stage.task_type_under(run.protocol)
+    progress, task_type = progress_of_run(run), stage.task_type_under(run.protocol)
     context = {
         "stage": stage,
         "run": run,
-        "standing": standing,
+        "progress": progress,
         "queued": _queued(stage),
-        "cap": max(run.cap, run.requests + run_setup.cap_for(standing.total - standing.done)),
+        "cap": max(run.cap, run.requests + run_setup.cap_for(progress.total - progress.done)),
         "settings": _settings(run),
         "questions": task_type.scored_questions() if isinstance(task_type, TakesOutputs) else [],
         "is_system": stage.systems.filter(name=run.annotator.pseudonym).exists(),
@@ -120,13 +120,13 @@ def detail(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpR
 
 
 def _run_form(request: HttpRequest, stage: Stage) -> RunForm:
-    form, task = bind_form(request, RunForm), stage.task_type
+    form, task_type = bind_form(request, RunForm), stage.task_type
     fields: dict[str, Any] = form.fields
     fields["choice"].choices = list(run_setup.model_choices(stage).items())
     fields["scope"].choices = [(x.value, x.label) for x in run_setup.scopes(stage)]
     fields["temperature"].widget.attrs["placeholder"] = "0 or 1"
-    if isinstance(task, Promptable):
-        fields["max_tokens"].widget.attrs["placeholder"] = task.prompter().max_tokens
+    if isinstance(task_type, Promptable):
+        fields["max_tokens"].widget.attrs["placeholder"] = task_type.prompter().max_tokens
     if not stage.takes_suggestions:
         del fields["scope"], fields["suggests"]
     return form
@@ -167,16 +167,19 @@ def _runs(stage: Stage) -> QuerySet[Run]:
 
 
 def _queued(stage: Stage) -> set[int]:
-    """The runs that a job is working on, or will."""
+    """The primary keys of the runs that have a queued or running job."""
     jobs = stage.study.jobs.filter(kind="run", state__in=ACTIVE)
     return {arguments["run"] for arguments in jobs.values_list("arguments", flat=True)}
 
 
 def _settings(run: Run) -> list[tuple[str, Any]]:
-    """A classifier's hold figures from its training. Those with parts are left out."""
-    words = {"max_tokens": "Longest reply, in tokens"}
+    """The run's settings to show, less nested ones. A classifier's include its training figures."""
+    labels = {"max_tokens": "Longest reply, in tokens"}
     return [
-        (words.get(name, name.replace("_", " ")), f"{x:,.6g}" if type(x) is float else x)
-        for name, x in sorted(run.settings.items())
-        if not isinstance(x, dict | list)
+        (
+            labels.get(name, name.replace("_", " ")),
+            f"{value:,.6g}" if type(value) is float else value,
+        )
+        for name, value in sorted(run.settings.items())
+        if not isinstance(value, dict | list)
     ]

@@ -44,8 +44,8 @@ def study_list(request: HttpRequest) -> HttpResponse:
     studies = [
         (
             study,
-            own := by_study.get(study.pk, []),
-            any(row.simulated for row in own),
+            stage_rows := by_study.get(study.pk, []),
+            any(row.simulated for row in stage_rows),
             to_erase.get(study.pk),
         )
         for study in active
@@ -107,11 +107,12 @@ def _card(
 
 
 def _obstacle(stage: Stage, source: RoundProgress | None, has_systems: bool) -> str:
-    """Why the stage cannot be advanced yet, if so."""
+    """Why the stage cannot be advanced yet, or "" if it can."""
     if source is None:
         return ""
     needed = DerivesItems.of(stage.task_type).needs_judgements
-    # Automatic clusters can be built on, but a model's samples only where their type says so.
+    # A model's labels can stand in for people's if an algorithm made them, or if the source's type
+    # passes on model runs.
     usable = source.stage.task_type.passes_on_model_runs or not source.stage.takes_models
     automatic = source.by_models and usable
     if needed and (source.stage.piloting or not (source.judgements or automatic)):
@@ -125,10 +126,12 @@ def _obstacle(stage: Stage, source: RoundProgress | None, has_systems: bool) -> 
 
 
 def _jobs_to_show(study: Study) -> list[Job]:
-    """Work in progress, and the latest job if it left something to read."""
+    """The jobs in progress, and the latest job if it recently left an error or notes."""
     on_own_pages = ("report", "export", "conduct", "contested", "labels", "timesheet")
     jobs = list(study.jobs.exclude(kind__in=on_own_pages).order_by("-pk")[:10])
     told_elsewhere = ("advance", "items")
-    said = [job for job in jobs[:1] if job.error or (job.notes and job.kind not in told_elsewhere)]
-    recent = [job for job in said if job.due > timezone.now() - RECENT]
+    with_news = [
+        job for job in jobs[:1] if job.error or (job.notes and job.kind not in told_elsewhere)
+    ]
+    recent = [job for job in with_news if job.due > timezone.now() - RECENT]
     return [job for job in jobs if job.active or job in recent]

@@ -13,7 +13,7 @@ from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, co
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.model_labels.substitution import substitution
 from manyvoices.progress import ProgressReporter
-from manyvoices.records import Assistance, ItemRecord, JudgementRecord, StageRecord
+from manyvoices.records import Assistance, ItemRecord, JudgementRecord, RunRecord, StageRecord
 from manyvoices.results import Resampling, Result
 from manyvoices.stats.arrays import Floats, Ints
 from methods.codebooks.report import scores
@@ -28,7 +28,7 @@ NOISE = (1 - ITEM_VARIANCE - ANNOTATOR_VARIANCE) ** 0.5
 THRESHOLD = 0.5
 RESAMPLING = Resampling(200)
 SETTINGS = {"codes": [{"key": "a", "label": "A"}]}
-RUN = {"name": "m", "model": "m", "scope": "all", "protocol": 1, "done": True, "unasked": []}
+RUN = RunRecord(name="m", model="m", scope="all", protocol=1, done=True, unasked=[])
 NAMES = {
     "alpha_code": "Alpha on a code",
     "f1": "A model's F1",

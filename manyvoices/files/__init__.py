@@ -1,0 +1,1 @@
+"""Reads users' files safely, whatever their format, and writes files atomically."""

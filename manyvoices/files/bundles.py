@@ -1,4 +1,4 @@
-"""Many files that came together, as a folder or as zips, and finding one by the name in a cell."""
+"""A bundle is a set of files that came together, as a folder or as zips."""
 
 import io
 import os
@@ -21,14 +21,14 @@ MAX_UNPACKED = 8 * 2**30
 
 
 def path_parts(name: str) -> list[str]:
-    """The folders and file in a name as Windows or anyone else writes it."""
+    """Splits a path at slashes and at backslashes."""
     return [part for part in re.split(r"[\\/]", name.strip()) if part not in ("", ".")]
 
 
 def is_junk(path: str) -> bool:
-    """What operating systems leave in folders and zips."""
-    litter = ("__MACOSX", "Thumbs.db", "desktop.ini")
-    return any(part.startswith((".", "~$")) or part in litter for part in path_parts(path))
+    """Whether it is a hidden or temporary file of the kind that operating systems leave behind."""
+    junk = ("__MACOSX", "Thumbs.db", "desktop.ini")
+    return any(part.startswith((".", "~$")) or part in junk for part in path_parts(path))
 
 
 class Bundle(ABC):
@@ -45,10 +45,10 @@ class Bundle(ABC):
         """The files of a folder or zip that a study file names."""
 
     def find(self, name: str) -> str:
-        """The one file that a cell means.
+        """The path of the one file that a table's cell names.
 
-        Letter case and the extension may be left out, and either side may name more of the
-        folders above. Folders that both name must agree, so b/1.png never finds a/1.png.
+        Letter case is ignored, the extension may be left out, and either side may name more parent
+        folders. Folders that both name must agree, so b/1.png never finds a/1.png.
         """
         if re.match(r"\s*([a-z][a-z+]+://|data:)", name, re.IGNORECASE):
             raise InputError(
@@ -58,7 +58,7 @@ class Bundle(ABC):
         wanted = path_parts(name)
         if ".." in wanted:
             raise InputError(f"{quoted(name)} leads out of {self.name}.")
-        if exact := self._exactly("/".join(wanted)):
+        if exact := self._exact_path("/".join(wanted)):
             return exact
         folders = [fold(part) for part in reversed(wanted[:-1])]
         found = [
@@ -73,7 +73,7 @@ class Bundle(ABC):
         return found[0]
 
     @abstractmethod
-    def _exactly(self, path: str) -> str | None: ...
+    def _exact_path(self, path: str) -> str | None: ...
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -86,7 +86,7 @@ class Bundle(ABC):
 
 
 class Folder(Bundle):
-    """With `search` off, only exact names are found: the folder may be somebody's whole home."""
+    """With `search` off, only exact names are found, because the folder may be a whole home."""
 
     def __init__(self, path: Path, search: bool = True) -> None:
         self._path, self._search = path, search
@@ -96,7 +96,7 @@ class Folder(Bundle):
         found: list[str] = []
         for folder, _, names in os.walk(self._path) if self._search else ():
             inside = Path(folder).relative_to(self._path)
-            found += filter(self._exactly, ((inside / name).as_posix() for name in names))
+            found += filter(self._exact_path, ((inside / name).as_posix() for name in names))
             if len(found) > MAX_FILES:
                 raise InputError(f"{self.name} holds more than {MAX_FILES:,} files.")
         return sorted(path for path in found if not is_junk(path))
@@ -111,7 +111,7 @@ class Folder(Bundle):
         path = self._path / name
         return Folder(path, search) if path.is_dir() else Archive.open(path)
 
-    def _exactly(self, path: str) -> str | None:
+    def _exact_path(self, path: str) -> str | None:
         try:
             file = (self._path / path).resolve()
             return path if file.is_relative_to(self._path.resolve()) and file.is_file() else None
@@ -120,7 +120,7 @@ class Folder(Bundle):
 
 
 class Archive(Bundle):
-    """The files of any number of zips. Nothing is ever unpacked under the name that it has."""
+    """The files of any number of zips. They are read in memory, and never unpacked to disk."""
 
     def __init__(self, name: str, files: Sequence[IO[bytes] | Path] = ()) -> None:
         self.name = name
@@ -146,7 +146,7 @@ class Archive(Bundle):
         return sorted(self._entries)
 
     def read(self, path: str, limit: int = MAX_BYTES) -> Source:
-        if not (exact := self._exactly("/".join(path_parts(path)))):
+        if not (exact := self._exact_path("/".join(path_parts(path)))):
             raise InputError(f"{quoted(path)} is not in {self.name}.")
         archive, entry = self._entries[exact]
         if entry.file_size > limit:
@@ -163,7 +163,7 @@ class Archive(Bundle):
             raise InputError(f"{path}: is damaged in {self.name}.") from None
 
     def within(self, name: str, search: bool = True) -> "Archive":
-        if self._exactly("/".join(path_parts(name))):
+        if self._exact_path("/".join(path_parts(name))):
             return Archive(name, [io.BytesIO(self.read(name).content)])
         prefix, inner = "".join(f"{part}/" for part in path_parts(name)), Archive(self.name)
         inner._entries = {
@@ -173,7 +173,7 @@ class Archive(Bundle):
         }
         return inner
 
-    def _exactly(self, path: str) -> str | None:
+    def _exact_path(self, path: str) -> str | None:
         return path if path in self._entries else None
 
     def _add(self, archive: zipfile.ZipFile) -> None:

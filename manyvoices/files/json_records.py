@@ -38,7 +38,7 @@ def read_records(source: Source) -> list[JsonRecord]:
 
 
 def verbatim_records(source: Source) -> Iterator[JsonRecord]:
-    """The same, with numbers as text in the file's own spelling."""
+    """Like `read_records`, but numbers stay text, exactly as the file writes them."""
     return _records(source, _Number)
 
 
@@ -71,17 +71,17 @@ def _records(source: Source, number: Callable[[str], str] | None) -> Iterator[Js
         many = isinstance(value, list)
         count += len(value) if many else 1
         check_size(source, count, 1)
-        # The text itself is storable, so only an escape can stand for a character that is not.
+        # The text has been checked, so only an escape can stand for an unstorable character.
         escapes = text.find("\\u", start, position) >= 0
-        for index, each in enumerate(value if many else [value], 1):
+        for index, record in enumerate(value if many else [value], 1):
             place = f"record {index}" if many else place
-            if not isinstance(each, dict):
-                raise source.error(f"expected an object, but found {quoted(each)}.", place)
-            if _depth(each) > MAX_NESTING:
+            if not isinstance(record, dict):
+                raise source.error(f"expected an object, but found {quoted(record)}.", place)
+            if _depth(record) > MAX_NESTING:
                 raise source.error(_TOO_DEEP, place)
-            if escapes and not storable(each):
+            if escapes and not storable(record):
                 raise source.error(UNSTORABLE, place)
-            yield JsonRecord(place, each)
+            yield JsonRecord(place, record)
 
 
 def cell_text(value: Any) -> str:

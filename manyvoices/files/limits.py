@@ -15,7 +15,7 @@ UNSTORABLE = "holds a NUL or half of a Unicode surrogate pair."
 
 
 def exceeded_limit(rows: int, columns: int) -> str:
-    """The limit that a table of this size passes, if any."""
+    """Names the limit that a table of this size exceeds, or returns ""."""
     if rows > MAX_ROWS:
         return f"more than {MAX_ROWS:,} rows"
     if columns > MAX_COLUMNS:

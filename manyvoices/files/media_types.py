@@ -12,5 +12,5 @@ def content_type(name: str) -> str:
 
 
 def file_kind(name: str) -> str:
-    """`image` or `audio`, for a name that `Media` gave."""
+    """Returns "image" or "audio" for the name of a stored file."""
     return content_type(name).partition("/")[0]

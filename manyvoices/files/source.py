@@ -28,7 +28,7 @@ class Source:
     def open(cls, path: str | Path, limit: int = MAX_BYTES) -> "Source":
         try:
             with Path(path).open("rb") as file:
-                # Reading with a size reserves that much, and a pipe's size is not known.
+                # read(n) reserves n bytes, so it is used only for a large file or a pipe.
                 small = 0 < os.fstat(file.fileno()).st_size <= limit
                 content = file.read() if small else file.read(min(limit, MAX_BYTES) + 1)
         except OSError as error:
@@ -51,7 +51,7 @@ class Source:
     def text(self, blank: bool = False) -> str:
         """The decoded text, with no byte-order mark and with every line ending as \\n.
 
-        Only with `blank` may it be nothing but white space.
+        A text of nothing but white space is refused, unless `blank` allows it.
         """
         if not self._text or (self._text.isspace() and not blank):
             raise self.error("is empty.")

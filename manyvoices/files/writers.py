@@ -1,4 +1,4 @@
-"""Writes files whole or not at all, and CSV that a spreadsheet shows as text."""
+"""Writes files atomically, and CSV in which a spreadsheet runs no formulas."""
 
 import csv
 import json
@@ -17,9 +17,10 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[TextIO]:
-    """A UTF-8 file that takes the place of `path` only once it is complete."""
+    """Opens a UTF-8 file that takes the place of `path` only once it is complete."""
     try:
-        if path.exists() and not path.is_file():  # Such as /dev/stdout, which must stay.
+        # A device such as /dev/stdout must not be replaced.
+        if path.exists() and not path.is_file():
             with path.open("w", encoding="utf-8", newline="") as file:
                 yield file
             return
@@ -37,7 +38,7 @@ def atomic_write(path: Path) -> Iterator[TextIO]:
 
 
 def json_line(value: object) -> str:
-    """Text stays readable, but for the separators at which some readers would break the line."""
+    """One line of JSON Lines. Only characters that some readers take for line ends are escaped."""
     line = json.dumps(value, ensure_ascii=False)
     return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
 

@@ -1,4 +1,4 @@
-"""Parses an uploaded XML file. It may declare no entities, and loads nothing."""
+"""Parses an uploaded XML file, refusing entities and external references."""
 
 import re
 from collections.abc import Callable
@@ -51,7 +51,7 @@ def read_xml(
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler = builder.data
     parser.buffer_text = parser.specified_attributes = True
-    # Some programs name no encoding, and write in that of the machine.
+    # Some programs declare no encoding and write in the machine's, so `Source` decodes those files.
     named = re.match(rb"<\?xml[^>]*encoding\s*=\s*.(?!utf)", source.content[:200], re.I)
     try:
         parser.Parse(source.content if named else source.text().lstrip(), True)

@@ -42,7 +42,8 @@ def read_yaml(source: Source) -> YamlDocument:
         return YamlDocument(source.name, node and _convert(source, node, (), lines), lines)
     except RecursionError:
         raise source.error("is nested too deeply.") from None
-    except (ValueError, OverflowError, AssertionError):  # The library does not check these two.
+    # ruamel.yaml does not check the two faults that are named below.
+    except (ValueError, OverflowError, AssertionError):
         cause = "a \\U escape names no character, or a %YAML line no known version"
         raise source.error(f"is not valid YAML: {cause}.") from None
     except YAMLError as error:
@@ -67,11 +68,11 @@ def _convert(source: Source, node: Any, path: Location, lines: dict[Location, in
             raise source.error("holds a character that cannot be stored.", f"line {lines[path]}")
         return None if str(node.tag).endswith(":null") else node.value
     if node.id == "sequence":
-        return [_convert(source, each, (*path, n), lines) for n, each in enumerate(node.value)]
+        return [_convert(source, child, (*path, n), lines) for n, child in enumerate(node.value)]
 
     values: dict[str, Any] = {}
     merged: dict[str, Any] = {}
-    for key, each in node.value:
+    for key, child in node.value:
         line = key.start_mark.line + 1
         if key.id != "scalar":
             raise source.error("a key must be plain text.", f"line {line}")
@@ -79,9 +80,9 @@ def _convert(source: Source, node: Any, path: Location, lines: dict[Location, in
             raise source.error("holds a character that cannot be stored.", f"line {line}")
         if key.value in values:
             raise source.error(f"the key {quoted(key.value)} appears twice.", f"line {line}")
-        if key.value == "<<" and each.id == "mapping":
-            merged = _convert(source, each, path, lines)
+        if key.value == "<<" and child.id == "mapping":
+            merged = _convert(source, child, path, lines)
         else:
             lines[(*path, key.value)] = line
-            values[key.value] = _convert(source, each, (*path, key.value), lines)
+            values[key.value] = _convert(source, child, (*path, key.value), lines)
     return merged | values

@@ -1,0 +1,1 @@
+"""Reads users' tables from CSV, JSON and workbooks."""

@@ -26,7 +26,7 @@ class _Layout:
 
 
 def delimited_lines(source: Source, expected: Collection[str]) -> tuple[Iterator[Line], str]:
-    """The header and the lines below it, and their separator, of which one column has none."""
+    """Returns the lines from the header on, and their separator, which is "" for one column."""
     text = source.text()
     csv.field_size_limit(MAX_CELL)
     declared = _DECLARED.match(text)
@@ -66,7 +66,8 @@ def _layout(text: str, start: int, separator: str, expected: Collection[str]) ->
         rank = 2 if even > 0.8 else 0
     else:
         rank = 4 if 2 * len(cut) >= len(table) and header.number not in faulty else 0
-    # A wrong separator sees several rows in a cell with line breaks, so the text's lines count.
+    # With a wrong separator, a cell that has line breaks looks like several rows. So lines of text
+    # are counted, and not rows.
     reach = min(SAMPLE - top, sum(text.count("\n", *spans[line.number]) or 1 for line in cut))
     merit = (rank, header.expected > 1, reach, header.names, even, -top, header.width)
     # Only a file typed as "a, b, c" throughout has spaces that belong to the separator.
@@ -89,7 +90,7 @@ def _head(
             end = line.end()
             yield line[0][: 10 * MAX_CELL]
 
-    # Empty rows are free, up to a point.
+    # An empty row counts as a hundredth of a line towards the sample.
     used = 0.0
     while start < min(len(text), 4 * MAX_CELL) and used < SAMPLE:
         try:
@@ -104,7 +105,7 @@ def _head(
 def _lines(source: Source, layout: _Layout) -> Iterator[Line]:
     rows = csv.reader(
         map(re.Match.group, _LINE.finditer(source.text(), layout.start)),
-        # No text holds a NUL, so it cuts nothing.
+        # No text holds a NUL, so that delimiter gives one column.
         delimiter=layout.separator or "\0",
         skipinitialspace=layout.spaced,
         strict=True,

@@ -15,7 +15,7 @@ Line = tuple[int, list[str]]
 DEPTH = 30
 SAMPLE = 200
 
-# These show a header where the caller does not know the names.
+# Common column names, which reveal a header when the caller expects no particular names.
 _USUAL = re.compile(
     "(id|item|name|text|sentence|word|question|answer|prompt|response|comment|review|label"
     "|content|description|caption|image|audio|video|file|url)s?"
@@ -32,22 +32,23 @@ class RowShape:
     filled: dict[int, str]
     numeric: set[int]
     expected: int
-    # Names that are expected or usual.
+    # How many cells are expected or common column names.
     names: int
-    # Words, with a space after every separator as in a sentence.
+    # Whether it reads as a sentence, with a space after every separator.
     prose: bool
 
 
 def shapes(lines: Iterable[Line], expected: Collection[str]) -> list[RowShape]:
-    """Of the first lines that are not empty."""
+    """The shapes of the first lines that are not empty."""
     used = (line for line in lines if "".join(line[1]).strip())
     return [_shape(number, cells, expected) for number, cells in islice(used, SAMPLE)]
 
 
 def find_header(lines: list[RowShape]) -> int:
-    """The header's index: the first line's, unless all above a later line are plainly notes.
+    """The header's index. It is 0, unless all lines above a later one are plainly notes.
 
-    A title taken for the header shows at once. A row taken for it loses the rows above unseen.
+    It errs towards the top: a user sees at once that a title was taken for the header, but would
+    not notice the rows that are lost above a wrong, lower header.
     """
     for index in reversed(range(1, min(len(lines), DEPTH))):
         above, header, below = lines[:index], lines[index], lines[index + 1 :]
@@ -87,10 +88,10 @@ def _could_head(header: RowShape, below: list[RowShape]) -> bool:
 def _is_note(
     line: RowShape, above: list[RowShape], header: RowShape, below: list[RowShape]
 ) -> bool:
-    """A comment, or a line with two signs of a note. One alone also occurs within a table."""
+    """Whether it is a comment or has two signs of a note. One sign also occurs within tables."""
     if len(line.filled) == 1 and line.filled.get(0, "").startswith("# "):
         return True
-    # Rows are often parted by an empty one, but then so are those below.
+    # An empty row above the header is a sign only if the rows below are not spaced like that too.
     gap = header.number - above[-1].number > (below[0].number - header.number if below else 1)
     sparse = 2 * len(line.filled) <= len(header.filled)
     misfit = sparse or line.width != header.width

@@ -19,7 +19,7 @@ from manyvoices.text.strings import fold
 _NO_ROWS = "has no rows below its header."
 
 
-@dataclass(slots=True)  # Not frozen, which would triple the cost of making one.
+@dataclass(slots=True)  # Freezing it would triple the cost of making one.
 class Row:
     place: str
     cells: dict[str, str]

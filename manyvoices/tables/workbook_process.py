@@ -38,7 +38,7 @@ def read_sheets(source: Source) -> dict[str, tuple[bool, list[list[str]]]]:
 
 
 def _text(value: object) -> str:
-    """Much as a spreadsheet shows it, but the same in every country."""
+    """The value much as a spreadsheet shows it, but the same in every country."""
     if isinstance(value, float):
         # Spreadsheets show 15 digits, which hides the error in 0.1 + 0.2.
         return str(int(value)) if value.is_integer() and abs(value) < 2**53 else f"{value:.15g}"

@@ -17,7 +17,7 @@ from manyvoices.files.limits import MAX_UNPACKED, exceeded_limit
 from manyvoices.files.source import Source
 from manyvoices.tables.workbook_process import UNREADABLE
 
-# Text by sheet, and by row and column from 1.
+# The text of the cells that calamine misses, by sheet, and by row and column counted from 1.
 Missed = dict[str, dict[tuple[int, int], str]]
 _Attributes = dict[str, str]
 # What zipfile and expat raise for a damaged or encrypted archive.
@@ -52,7 +52,7 @@ class _Sheet:
     def read(self, archive: zipfile.ZipFile, part: str) -> None:
         self.parser.StartElementHandler = self.start
         with archive.open(part) as file:
-            # Large pieces, because older expats read a long tag again with each one.
+            # The pieces are large, because older versions of expat reread a long tag with each one.
             while piece := file.read(2**20):
                 self.parser.Parse(piece)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
-from manyvoices.records import JSON, ItemRecord, JudgementRecord, StageRecord
+from manyvoices.records import ItemRecord, JudgementRecord, RunRecord, StageRecord
 from manyvoices.text.strings import digest
 
 PEOPLE = "people"
@@ -66,7 +66,7 @@ def made(type_: str, item: ItemRecord, stored: Mapping[str, Any]) -> list[Probe]
     return [replace(Probe.of(item), answer=x["text"])] if (x := stored["answer"]) else []
 
 
-def last_run(record: StageRecord) -> JSON | None:
+def last_run(record: StageRecord) -> RunRecord | None:
     """The latest that has finished. No other run is built on or scored."""
     return next((x for x in reversed(record.assistance.runs) if x["done"]), None)
 

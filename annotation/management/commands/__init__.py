@@ -1,0 +1,1 @@
+"""The commands that create, load, fill and run a study."""

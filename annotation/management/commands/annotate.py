@@ -42,9 +42,12 @@ class Command(DatabaseCommand):
         stage = _stage(find_study(options["study"]), options["stage"])
         given = {name: options[name] for name in ("samples", "temperature", "max_tokens", "cap")}
         choice, given["suggests"] = _choice(stage, options), options["suggest"]
-        order = run_setup.run_options(stage, choice, options["scope"], **given)
-        estimate, run = run_setup.estimate_cost(stage, order), runs.resumable_run(stage, order)
-        cap = run.cap if run and options["cap"] is None else order.cap
+        run_options = run_setup.run_options(stage, choice, options["scope"], **given)
+        estimate, run = (
+            run_setup.estimate_cost(stage, run_options),
+            runs.resumable_run(stage, run_options),
+        )
+        cap = run.cap if run and options["cap"] is None else run_options.cap
         facts = {x: getattr(estimate, x) for x in ("destination", "items", "requests", "tokens")}
         say = (self.stderr if options["json"] else self.stdout).write
         sending = (
@@ -52,7 +55,7 @@ class Command(DatabaseCommand):
             f"{counted(estimate.tokens, 'token')} in all. The cap is {cap:,}"
         )
         say(estimate.destination, str)
-        say(f"{counted(estimate.items, 'item')}{sending if order.server else ''}.", str)
+        say(f"{counted(estimate.items, 'item')}{sending if run_options.server else ''}.", str)
         if options["estimate"]:
             if options["json"]:
                 self.write_json(facts | {"cap": cap})
@@ -62,11 +65,11 @@ class Command(DatabaseCommand):
                 say(f"Resuming {run.annotator.pseudonym}.", str)
                 runs.reopen(run, cap)
             else:
-                run = runs.create(stage, order)
+                run = runs.create(stage, run_options)
         self.stdout.flush()
-        self._work(run, options["json"])
+        self._execute(run, options["json"])
 
-    def _work(self, run: Run, as_json: bool) -> None:
+    def _execute(self, run: Run, as_json: bool) -> None:
         try:
             with self.feedback() as feedback:
                 execute_run(run, feedback)
@@ -78,20 +81,19 @@ class Command(DatabaseCommand):
             raise InputError(f"the run stopped. {run.note} To resume it, repeat this{higher}.")
 
     def _print(self, run: Run, as_json: bool) -> None:
-        standing, name = progress_of_run(run), run.annotator.pseudonym
+        progress, name = progress_of_run(run), run.annotator.pseudonym
         if as_json:
-            own = {"run": name, "state": run.state, "items": run.item_count}
+            about = {"run": name, "state": run.state, "items": run.item_count}
             figures = ("labels", "failures", "reused", "tokens_in", "tokens_out")
             self.write_json(
-                own | {"requests": run.requests} | {x: getattr(standing, x) for x in figures}
+                about | {"requests": run.requests} | {x: getattr(progress, x) for x in figures}
             )
             return
-        facts = [f"{standing.labels:,} of {standing.total:,} model-labelled"]
-        facts += [counted(run.requests, "request"), f"{standing.reused:,} reused"] * bool(
-            run.server
-        )
+        facts = [f"{progress.labels:,} of {progress.total:,} model-labelled"]
+        if run.server:
+            facts += [counted(run.requests, "request"), f"{progress.reused:,} reused"]
         self.stdout.write(f"{name}: {', '.join(facts)}.")
-        for cause, count in standing.failures.items():
+        for cause, count in progress.failures.items():
             self.stdout.write(f"  {cause}: {count:,}")
 
 
@@ -107,6 +109,7 @@ def _stage(study: Study, key: str | None) -> Stage:
 
 
 def _choice(stage: Stage, options: Mapping[str, Any]) -> str:
+    """The model as `run_setup.model_choices` names it, from --model and --server."""
     model = options["model"]
     if options["server"]:
         return f"{find_server(options['server']).name}/{model}"

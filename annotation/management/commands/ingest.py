@@ -33,7 +33,9 @@ class Command(StudyCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         level = options["level"] or ""
-        columns = ImportOptions(options["item"], options["annotator"], options["label"], level)
+        import_options = ImportOptions(
+            options["item"], options["annotator"], options["label"], level
+        )
         exports = [x for path in options["files"] if (x := find_export(Path(path)))]
         if exports and (len(options["files"]) > 1 or options["stage"]):
             raise InputError("an export is a whole study. Bring it in alone, without --stage.")
@@ -41,7 +43,7 @@ class Command(StudyCommand):
             if exports:
                 study = rebuild(ExportArchive(exports[0]), options["study"], feedback)
             else:
-                files = [(Source.open(path), columns) for path in options["files"]]
+                files = [(Source.open(path), import_options) for path in options["files"]]
                 study = ingest(
                     files, options["study"], options["stage"], parameters_in(options), feedback
                 )

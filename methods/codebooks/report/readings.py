@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from manyvoices.records import JSON, JudgementRecord, StageRecord
+from manyvoices.records import JudgementRecord, RunRecord, StageRecord
 from manyvoices.scoring.codebooks.codes import Reading
 from methods.codebooks.task import CodebookTask
 
@@ -85,12 +85,12 @@ class Readings:
         return next(list(x["unasked"]) for x in self.record.assistance.runs if x["name"] == run)
 
     @cached_property
-    def whole_runs(self) -> list[JSON]:
+    def whole_runs(self) -> list[RunRecord]:
         """The finished runs over every item, oldest first."""
         return [x for x in self.record.assistance.runs if x["done"] and x["scope"] == "all"]
 
     @cached_property
-    def corpus_run(self) -> JSON | None:
+    def corpus_run(self) -> RunRecord | None:
         """The one that a lead chose, or else the latest. It must cover the sealed sample."""
         chosen = [x for x in self.whole_runs if x.get("for_prevalence")]
         return next((x for x in [*chosen, *self.whole_runs[-1:]] if not x["unasked"]), None)
