@@ -25,7 +25,7 @@ def may_pilot(stage: Stage) -> bool:
 
 def start_pilot(stage: Stage, items: int, per_item: int) -> None:
     """Opens the link to a random few of the items. A pilot that is running ends."""
-    unasked = stage.round.tasks.filter(places__lt=-Task.UNASKED // 2).values("item")
+    unasked = stage.round.tasks.filter(sampling.RESTING).values("item")
     ids = list(active_items(stage).exclude(pk__in=unasked).values_list("pk", flat=True))
     if stage.takes_suggestions:  # What a pilot teaches must not come from the sealed sample.
         ids = list(sampling.unsealed_items(stage).values_list("pk", flat=True)) or ids

@@ -10,6 +10,7 @@ from django.db.models import Count, F, Q, QuerySet, Sum
 from django.utils import timezone
 
 from annotation.models import Enrolment, Judgement, Lease, Round, Stage, Task
+from annotation.stages.sampling import LIVE
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.capabilities import Assisted
 from projects.models import Annotator
@@ -75,13 +76,12 @@ def progress_of(stages: QuerySet[Stage]) -> list[RoundProgress]:
         return {row["of"]: row for row in rows.values(of=F(path)).annotate(**counts)}
 
     ids, current = stages.values("pk"), stages.values("current_round")
-    not_removed = Q(places__gt=-Task.HELD_BACK // 2)
     # Each status has its own COUNT(*), which the database can answer from the index alone.
     counted = Judgement.objects.filter(status=Judgement.Status.COUNTED)
     judgements = count_by(counted.filter(round__in=current), "round", all=Count("*"))
     surplus_rows = Judgement.objects.filter(status=Judgement.Status.SURPLUS, round__in=current)
     surplus = count_by(surplus_rows, "round", all=Count("*"))
-    removed = Task.objects.filter(~not_removed, round__in=current).values("item")
+    removed = Task.objects.filter(~LIVE, round__in=current).values("item")
     excluded = count_by(
         counted.filter(item__in=removed, round__in=current), "round", all=Count("pk")
     )
@@ -103,9 +103,7 @@ def progress_of(stages: QuerySet[Stage]) -> list[RoundProgress]:
         Task.objects.filter(round__in=current, places__gt=0), "round", free=Sum("places")
     )
     of_pilots = Round.objects.filter(pk__in=current, purpose=Round.Purpose.PILOT)
-    pilots = count_by(
-        Task.objects.filter(not_removed, round__in=of_pilots), "round", all=Count("pk")
-    )
+    pilots = count_by(Task.objects.filter(LIVE, round__in=of_pilots), "round", all=Count("pk"))
 
     def number(table: dict[int, dict[str, int]], key: int | None, name: str = "all") -> int:
         return table.get(key or 0, {}).get(name, 0)

@@ -22,9 +22,9 @@ from projects import audit
 from projects.database.transactions import CHUNK, write_transaction
 
 Why = Pick.Why
-# RESTING also matches the tasks of withdrawn and replaced items, which _LIVE filters out.
+# RESTING also matches the tasks of withdrawn and replaced items, which LIVE filters out.
 RESTING = Q(places__lt=-Task.UNASKED // 2)
-_LIVE = Q(places__gt=-Task.HELD_BACK // 2)
+LIVE = Q(places__gt=-Task.HELD_BACK // 2)
 
 
 def sealed_items(stage: Stage) -> QuerySet[Item]:
@@ -124,7 +124,7 @@ def _wake(stage: Stage, items: Iterable[int]) -> list[int]:
     """Offers these items to people, and returns those that were resting."""
     woken: list[int] = []
     for chunk in _chunks(items):
-        tasks = stage.round.tasks.filter(RESTING & _LIVE, item__in=chunk)
+        tasks = stage.round.tasks.filter(RESTING & LIVE, item__in=chunk)
         woken += tasks.values_list("item", flat=True)
         tasks.update(places=F("places") + Task.UNASKED)
     stage.resting -= len(woken)
@@ -152,7 +152,7 @@ def offer_picked(stage: Stage, everything: bool) -> None:
 
 def count_resting(stage: Stage) -> None:
     if stage.takes_suggestions:
-        stage.resting = stage.round.tasks.filter(RESTING & _LIVE).count()
+        stage.resting = stage.round.tasks.filter(RESTING & LIVE).count()
         stage.save(update_fields=["resting"])
 
 

@@ -70,7 +70,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
                 changed = "A run has been started, or the task or server has changed, meanwhile."
                 messages.warning(request, f"{changed} Look again before you start this one.")
             context = {"stage": stage, "form": form, "options": options, "estimate": estimate}
-            return study_page(request, member, "assistants/confirm.html", seen=seen, **context)
+            return study_page(request, member, "runs/confirm.html", seen=seen, **context)
     page = page_of(request, _runs(stage).order_by("-pk"))
     listing = {
         "page": page,
@@ -80,7 +80,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "offered": run_setup.model_choices(stage),
         "has_servers": run_setup.model_choices(stage).keys() - {runs.CLASSIFIER},
     }
-    return study_page(request, member, "assistants/runs.html", stage=stage, form=form, **listing)
+    return study_page(request, member, "runs/runs.html", stage=stage, form=form, **listing)
 
 
 @login_required
@@ -116,7 +116,7 @@ def detail(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpR
             request, replies.exclude(failure="") if "failed" in request.GET else replies
         ),
     }
-    return study_page(request, member, "assistants/run.html", **context)
+    return study_page(request, member, "runs/run.html", **context)
 
 
 def _run_form(request: HttpRequest, stage: Stage) -> RunForm:
