@@ -14,7 +14,7 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.commonsense.protoqa import read_reference
 from manyvoices.text.embeddings import load_embedder
 from manyvoices.text.strings import fold
-from methods.codebooks.classifier.model import THRESHOLD, Classifier, Matrix, informative
+from methods.codebooks.classifier.model import THRESHOLD, Classifier, Matrix, informative_rows
 
 SPLITS, TESTED, FIRST, FURTHER = 20, 400, 50, 100
 
@@ -43,7 +43,7 @@ def main() -> None:
     for seed in range(SPLITS):
         order = np.random.default_rng(seed).permutation(len(texts)).tolist()
         tested, first, pool = order[:TESTED], order[TESTED:][:FIRST], order[TESTED + FIRST :]
-        picked = [pool[x] for x in informative(vectors[pool], chances(first, pool), FURTHER)]
+        picked = [pool[x] for x in informative_rows(vectors[pool], chances(first, pool), FURTHER)]
         trials: list[list[int]] = [[], first, first + pool[:FURTHER], first + picked, first + pool]
         scores.append([f1(known, tested) for known in trials])
 

@@ -19,7 +19,7 @@ from manyvoices.stats.arrays import Floats, Ints
 from methods.codebooks.report import scores
 from methods.codebooks.report.agreement import by_code
 from methods.codebooks.report.assistance import assistance
-from methods.codebooks.report.corpus import prevalences
+from methods.codebooks.report.prevalence import prevalences
 from methods.codebooks.report.readings import Readings
 
 SEALED, UNCODED, ITEM_VARIANCE = 100, 200, 0.6
@@ -119,7 +119,7 @@ def _results(
         ),
         *by_code(sealed, resampling)[0],
         *scores.curves(sealed, resampling)[0].points.values(),
-        *scores.yardsticks(sealed, resampling),
+        *scores.ceiling_and_baseline(sealed, resampling),
         *prevalences(sealed, resampling, ProgressReporter())["a"],
         *(assistance(suggested, resampling) or [[]])[0],
     ]

@@ -39,8 +39,8 @@ from manyvoices.summaries.system_scores import SummaryScore, system_results
 from manyvoices.text_metrics import bleu_chrf, rouge, systems
 from manyvoices.text_metrics.scores import CorpusScore, MetricScores, sides, with_f1
 from manyvoices.text_metrics.tables import CandidateText
-from methods.corrections.report.chain import baseline_of, ceiling_of
-from methods.corrections.report.golds import Sentence
+from methods.corrections.report.analysis import baseline_of, ceiling_of
+from methods.corrections.report.sentences import Sentence
 
 SYSTEMS, RESAMPLING = ("a", "b"), Resampling(200)
 TASTE = 0.15

@@ -1,7 +1,7 @@
 from manyvoices.method import BUILD, AnnotationMethod, Recipe
 
 METHOD = AnnotationMethod(
-    form_analyses=["methods.choices.report:add_choice_scores"],
+    form_analyses=["methods.choices.report.analysis:add_choice_scores"],
     score_commands={"groups": "methods.choices.management.score_groups"},
     paper="methods.choices.paper:PAPER",
     recipes=[Recipe("twins", "Twin sentences", BUILD)],

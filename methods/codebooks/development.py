@@ -12,14 +12,14 @@ from annotation.models import Item, Review, Run, Stage
 from annotation.stages import lifecycle, sampling
 from manyvoices.errors import InputError, quoted
 from manyvoices.records import JSON
-from methods.codebooks.revisions import coding, revise
-from methods.codebooks.task import CodebookTask, StoredCodes
+from methods.codebooks.revisions import codebook_task, revise
+from methods.codebooks.tasks.codebook import CodebookTask, StoredCodes
 from projects import audit
 from projects.database.transactions import write_transaction
 
 MOST_ITEMS = 20
 # From a scope and its items to what is asked of the model.
-Ordering = Callable[[str, Sequence[int]], RunOptions]
+OptionsFactory = Callable[[str, Sequence[int]], RunOptions]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def open_review(stage: Stage) -> Review | None:
     return next((x for x in reviews(stage) if x.verdicts is None), None)
 
 
-def begin(stage: Stage, ordering: Ordering, size: int, queue: bool = True) -> list[Run]:
+def begin(stage: Stage, ordering: OptionsFactory, size: int, queue: bool = True) -> list[Run]:
     """The round's run, and one that scores the present version if none has."""
     met = {pk for each in reviews(stage) for pk in each.run.items or ()}
     # Coders see worked examples, so these come from items that they are not asked for.
@@ -50,19 +50,19 @@ def begin(stage: Stage, ordering: Ordering, size: int, queue: bool = True) -> li
         lifecycle.lock(stage)
         if open_review(stage):
             raise InputError("finish the round that is under way first.")
-        if not coding(stage).book.offered:
+        if not codebook_task(stage).book.offered:
             raise InputError("the codebook needs a code first. Its name is enough to begin with.")
         if not items:
             raise InputError("every item outside the sealed sample has been in a round.")
         own = Review.objects.create(run=runs.create(stage, ordering(Scope.CHOSEN, items))).run
-        return _started([own, *_scoring(stage, ordering)], queue)
+        return _queued([own, *_scoring_runs(stage, ordering)], queue)
 
 
-def score(stage: Stage, ordering: Ordering, queue: bool = True) -> list[Run]:
+def score(stage: Stage, ordering: OptionsFactory, queue: bool = True) -> list[Run]:
     """Has the model label the sealed sample under the present version, unless it has."""
     with write_transaction():
         lifecycle.lock(stage)
-        return _started(_scoring(stage, ordering), queue)
+        return _queued(_scoring_runs(stage, ordering), queue)
 
 
 def labels(review: Review) -> list[tuple[Item, StoredCodes | None]]:
@@ -82,7 +82,9 @@ def finish(stage: Stage, review: Review, base: int, verdicts: Mapping[int, Exper
         judged = [(x, said, verdicts[x.pk]) for x, said in labels(review) if x.pk in verdicts]
         number = [x.pk for x in reviews(stage)].index(review.pk) + 1
         reason = f"Round {number} of developing, with {review.run.annotator.pseudonym}."
-        changed = revise(stage, base, reason, lambda task_type: _taught(task_type, judged))
+        changed = revise(
+            stage, base, reason, lambda task_type: _revised_settings(task_type, judged)
+        )
         review.verdicts = {str(item.pk): vars(verdict) for item, _, verdict in judged}
         review.outcome = stage.protocol if changed else None
         review.save()
@@ -91,7 +93,7 @@ def finish(stage: Stage, review: Review, base: int, verdicts: Mapping[int, Exper
     return changed
 
 
-def _taught(
+def _revised_settings(
     task_type: CodebookTask, judged: list[tuple[Item, StoredCodes | None, ExpertVerdict]]
 ) -> JSON:
     worked = [x.model_dump() for x in task_type.settings.worked]
@@ -107,7 +109,7 @@ def _taught(
     return {"guidelines": list(dict.fromkeys(rules)), "worked": worked}
 
 
-def _scoring(stage: Stage, ordering: Ordering) -> list[Run]:
+def _scoring_runs(stage: Stage, ordering: OptionsFactory) -> list[Run]:
     if not (sealed := set(sampling.sealed_items(stage).values_list("pk", flat=True))):
         return []
     order = ordering(Scope.SEALED, ())
@@ -118,7 +120,7 @@ def _scoring(stage: Stage, ordering: Ordering) -> list[Run]:
     return [] if done else [runs.create(stage, order)]
 
 
-def _started(made: list[Run], queue: bool) -> list[Run]:
+def _queued(made: list[Run], queue: bool) -> list[Run]:
     for run in made if queue else ():
         runs.queue(run)
     return made

@@ -1,11 +1,11 @@
 from manyvoices.method import ASK, AnnotationMethod, Recipe
 
 METHOD = AnnotationMethod(
-    task_types={"codebook": "methods.codebooks.task:CodebookTask"},
-    analyses={"codebook": "methods.codebooks.report.stage:analyse_codebook"},
+    task_types={"codebook": "methods.codebooks.tasks.codebook:CodebookTask"},
+    analyses={"codebook": "methods.codebooks.report.analysis:analyse_codebook"},
     classifiers={"codebook": "methods.codebooks.classifier.run:label"},
     simulations={"codebook": "methods.codebooks.simulation:simulate"},
-    exporters=["methods.codebooks.exporters:codebook_files"],
+    exporters=["methods.codebooks.exporters:export_files"],
     paper="methods.codebooks.paper:PAPER",
     recipes=[Recipe("codebook", "Codebook coding", ASK)],
     urls="methods.codebooks.urls",

@@ -25,7 +25,7 @@ from manyvoices.results import Result
 from manyvoices.scoring.codebooks.codes import Code, Codebook
 from manyvoices.text.strings import counted
 from methods.codebooks.report import scores
-from methods.codebooks.task import CodebookTask
+from methods.codebooks.tasks.codebook import CodebookTask
 
 
 def _task(settings: Any) -> str:
@@ -133,7 +133,7 @@ def _version_figures(stage: ExportedStage, section: ReportSection) -> Iterator[F
         if row["measure"] == "f1" and row["subject"] in models:
             points[models[row["subject"]]][int(setting(row, "codebook"))] = result_of(row)
     target = stage.task_types[-1].settings.target_f1
-    for curve in (scores.Curve(*each) for each in points.items()):
+    for curve in (scores.F1Curve(*each) for each in points.items()):
         chart = scores.chart(curve, target, section["summary"]["model"]["ceiling"]["value"])
         if chart and len(curve.defined) > 1:
             title = f"F1 of “{curve.model}” under each version of the codebook"

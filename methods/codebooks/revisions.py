@@ -14,13 +14,13 @@ from manyvoices.records import JSON
 from manyvoices.scoring.codebooks import changes
 from manyvoices.settings_schema import InvalidSettings, validated
 from manyvoices.text.strings import counted, storable
-from methods.codebooks.task import CodebookSettings, CodebookTask
+from methods.codebooks.tasks.codebook import CodebookSettings, CodebookTask
 from projects import audit
 from projects.database.transactions import CHUNK, write_transaction
 
 
 @dataclass(frozen=True)
-class Use:
+class CountedJudgement:
     """A judgement that counts, and is not waiting to be recoded."""
 
     judgement: int
@@ -30,11 +30,11 @@ class Use:
     sealed: bool
 
 
-def coding(stage: Stage) -> CodebookTask:
+def codebook_task(stage: Stage) -> CodebookTask:
     return cast(CodebookTask, stage.task_type)
 
 
-def spent_keys(stage: Stage) -> set[str]:
+def used_keys(stage: Stage) -> set[str]:
     return {x["key"] for each in stage.protocols.all() for x in each.settings["codes"]}
 
 
@@ -49,7 +49,7 @@ def revise(stage: Stage, base: int, reason: str, change: Callable[[CodebookTask]
             )
         if not reason.strip():
             raise InputError("a change needs a reason.")
-        values = stage.protocol.settings | change(coding(stage))
+        values = stage.protocol.settings | change(codebook_task(stage))
         if lifecycle.is_untouched(stage):
             values["codes"] = changes.without_retired(values["codes"])
         if not storable([values, reason]):
@@ -66,40 +66,44 @@ def revise(stage: Stage, base: int, reason: str, change: Callable[[CodebookTask]
     return changed
 
 
-def people_said(stage: Stage) -> QuerySet[Judgement]:
+def first_judgements(stage: Stage) -> QuerySet[Judgement]:
     counting = stage.round.judgements.filter(status=Judgement.Status.COUNTED, repeat=0)
     return counting.filter(item__state=Item.State.ACTIVE).order_by("pk")
 
 
-def uses(stage: Stage) -> Iterator[Use]:
+def counted_judgements(stage: Stage) -> Iterator[CountedJudgement]:
     columns = ("pk", "item", "protocol__version", "answer", "item__pick__why")
     for pk, item, version, answer, why in (
-        people_said(stage).filter(outdated=0).values_list(*columns)
+        first_judgements(stage).filter(outdated=0).values_list(*columns)
     ):
-        yield Use(pk, item, version, answer["codes"], why == Pick.Why.SEALED)
+        yield CountedJudgement(pk, item, version, answer["codes"], why == Pick.Why.SEALED)
 
 
-def holding(stage: Stage, keys: Collection[str]) -> list[Use]:
+def judgements_with_codes(stage: Stage, keys: Collection[str]) -> list[CountedJudgement]:
     """Those that have one of these codes, or a code that has since been merged into one."""
-    heir = coding(stage).book.heir
-    return [x for x in uses(stage) if any(key in keys or heir(key) in keys for key in x.codes)]
+    heir = codebook_task(stage).book.heir
+    return [
+        x
+        for x in counted_judgements(stage)
+        if any(key in keys or heir(key) in keys for key in x.codes)
+    ]
 
 
-def unreadable(stage: Stage) -> list[Use]:
+def judgements_with_retired_codes(stage: Stage) -> list[CountedJudgement]:
     """Those that have a code which has been split or retired."""
-    heir = coding(stage).book.heir
-    return [x for x in uses(stage) if not all(map(heir, x.codes))]
+    heir = codebook_task(stage).book.heir
+    return [x for x in counted_judgements(stage) if not all(map(heir, x.codes))]
 
 
-def predating(stage: Stage) -> list[Use]:
+def sealed_judgements_missing_codes(stage: Stage) -> list[CountedJudgement]:
     """Those of the sealed sample whose coders were not offered some of the present codes."""
-    book = coding(stage).book
+    book = codebook_task(stage).book
     books = {x.version: CodebookTask(x.settings).book for x in stage.protocols.all()}
     lacking = {version for version, own in books.items() if book.unoffered_by(own)}
-    return [x for x in uses(stage) if x.sealed and x.version in lacking]
+    return [x for x in counted_judgements(stage) if x.sealed and x.version in lacking]
 
 
-def queue_recoding(stage: Stage, affected: Collection[Use]) -> int:
+def queue_recoding(stage: Stage, affected: Collection[CountedJudgement]) -> int:
     """Frees their places, for their own coders or others. Each counts until it is replaced.
 
     Returns the number of items.
@@ -118,7 +122,7 @@ def queue_recoding(stage: Stage, affected: Collection[Use]) -> int:
 
 def _queue(stage: Stage, numbers: list[int]) -> set[int]:
     """Takes its locks in the order in which an annotator's request does."""
-    wanted = people_said(stage).filter(pk__in=numbers, outdated=0)
+    wanted = first_judgements(stage).filter(pk__in=numbers, outdated=0)
     enrolments = Enrolment.objects.select_for_update(no_key=True).filter(stage=stage)
     list(enrolments.filter(annotator__in=wanted.values("annotator")).order_by("pk"))
     rows = list(wanted.values_list("pk", "item", "annotator"))

@@ -1,11 +1,11 @@
 from django.urls import include, path
 
-from methods.codebooks.views import book, code, development, memos, sample
+from methods.codebooks.views import code, codebook, development, memos, sample
 
 _codebook = [
-    path("", book.overview, name="codebook"),
+    path("", codebook.overview, name="codebook"),
     path("code/", code.edit, name="code"),
-    path("guidelines/", book.rules, name="rules"),
+    path("guidelines/", codebook.rules, name="rules"),
     path("memos/", memos.overview, name="memos"),
     path("sample/", sample.overview, name="sample"),
     path("develop/", development.develop, name="develop"),

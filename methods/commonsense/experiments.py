@@ -16,7 +16,7 @@ from manyvoices.scoring.commonsense.scoring import score_distributions
 from manyvoices.scoring.commonsense.validation import pipelines, validate
 from manyvoices.scoring.commonsense.wordnet import wordnet_is_set
 from manyvoices.text.embeddings import SPELLING
-from methods.commonsense.report.chain import chain_material
+from methods.commonsense.report.analysis import scoring_inputs
 from projects.database.transactions import read_transaction
 from projects.models import Job, Study
 from projects.studies import study_lock
@@ -33,7 +33,7 @@ def chains(study: Study) -> dict[str, list[Stage]]:
     return {x.key: path(pk) for pk, x in stages.items() if pk not in sources}
 
 
-def conduct(job: Job, feedback: ProgressReporter) -> None:
+def run_experiment(job: Job, feedback: ProgressReporter) -> None:
     """Under the study's lock, so that an erasure cannot come between reading and storing."""
     study, asked = job.study, job.arguments
     with study_lock(study.key):
@@ -43,7 +43,7 @@ def conduct(job: Job, feedback: ProgressReporter) -> None:
                 raise InputError("The study's stages have changed. Start it again.")
             parts = {x.record.key: x for x in snapshots.read_stages(study, first_type="collect")}
             steps = [Step(parts[x.key].record, parts[x.key].drawn_from) for x in stages]
-        questions, systems, matcher = chain_material(steps, feedback)
+        questions, systems, matcher = scoring_inputs(steps, feedback)
         matcher, resampling = replace(matcher, k=asked["k"]), Resampling(seed=asked["seed"])
         if job.kind == "validation":
             boards = [

@@ -10,10 +10,10 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StudyStage
 from manyvoices.scoring.commonsense.protoqa import reference_record
 from manyvoices.scoring.commonsense.questions import Clustering, Question
-from methods.commonsense.report.chain import scored_questions
+from methods.commonsense.report.analysis import scored_questions
 
 
-def protoqa_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
+def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
     for path in paths(sources.stages):
         if path[0].record.type == "collect":
             yield from _protoqa(path, sources.study["simulated"])

@@ -7,4 +7,4 @@ from projects.models import Job
 @job("rescoring")
 @job("validation")
 def experiment_job(job: Job, feedback: ProgressReporter) -> None:
-    experiments.conduct(job, feedback)
+    experiments.run_experiment(job, feedback)

@@ -6,9 +6,9 @@ METHOD = AnnotationMethod(
         "cluster": "methods.commonsense.tasks.cluster:ClusterTask",
         "match": "methods.commonsense.tasks.match:MatchTask",
     },
-    analyses={"collect": "methods.commonsense.report.chain:analyse_chain"},
+    analyses={"collect": "methods.commonsense.report.analysis:analyse_commonsense"},
     importers=["methods.commonsense.importers:ProtoQAImporter"],
-    exporters=["methods.commonsense.exporters:protoqa_files"],
+    exporters=["methods.commonsense.exporters:export_files"],
     score_commands={
         "distribution": "methods.commonsense.management.score_distribution",
         "clusters": "methods.commonsense.management.score_clusters",

@@ -25,10 +25,10 @@ from projects.models import Job
 from projects.views.access import membership
 from projects.views.forms import bind_form, csv_download
 
-LISTED = 10
+MOST_RUNS_LISTED = 10
 
 
-class _Numbers(forms.CharField):
+class _NumberListField(forms.CharField):
     def prepare_value(self, value: Any) -> Any:
         return ", ".join(map(str, value)) if isinstance(value, list | tuple) else value
 
@@ -39,19 +39,19 @@ class _Numbers(forms.CharField):
         return sorted(set(map(int, words)))
 
 
-class _Form(forms.Form):
+class _ExperimentForm(forms.Form):
     k = forms.IntegerField(label="Clusters for k-means", min_value=1, max_value=10_000, initial=K)
     seed = forms.IntegerField(min_value=0, max_value=2**32, initial=0)
 
 
-class ValidationForm(_Form):
+class ValidationForm(_ExperimentForm):
     sets = forms.IntegerField(
         label="Sets for each sampler", min_value=3, max_value=1000, initial=SETS
     )
     field_order = ["sets"]
 
 
-class RescoringForm(_Form):
+class RescoringForm(_ExperimentForm):
     """No field names a folder: WordNet's is the operator's setting."""
 
     clustering = forms.ChoiceField(
@@ -60,8 +60,10 @@ class RescoringForm(_Form):
     matching = forms.ChoiceField(
         label="Matches", choices=[("study", "People's, or else embeddings"), *MATCHINGS.items()]
     )
-    max_answers = _Numbers(label="Max Answers at", initial=ANSWERS, required=False, max_length=60)
-    max_incorrect = _Numbers(
+    max_answers = _NumberListField(
+        label="Max Answers at", initial=ANSWERS, required=False, max_length=60
+    )
+    max_incorrect = _NumberListField(
         label="Max Incorrect at", initial=INCORRECT, required=False, max_length=60
     )
     field_order = ["clustering", "matching", "max_answers", "max_incorrect"]
@@ -116,14 +118,17 @@ def _page(
         return redirect(f"{request.path}?section={section}")
     context: JSON = {"form": form, "job": jobs.first(), "shown": shown, "found": found}
     context |= {"section": section, "sections": [x[-1] for x in paths.values()], "kind": kind}
-    context |= {"runs": [(x, _described(x)) for x in done[:LISTED]], "wordnet": wordnet_is_set()}
+    context |= {
+        "runs": [(x, _description(x)) for x in done[:MOST_RUNS_LISTED]],
+        "wordnet": wordnet_is_set(),
+    }
     context["freshness"] = freshness
     if shown and found:
-        context |= tables(found["results"]) | {"described": _described(shown)}
+        context |= tables(found["results"]) | {"described": _description(shown)}
     return study_page(request, member, f"experiments/{kind}.html", tab="results", **context)
 
 
-def _described(job: Job) -> str:
+def _description(job: Job) -> str:
     asked = job.arguments
     if job.kind == "validation":
         return f"{asked['sets']:,} sets, k = {asked['k']}, seed {asked['seed']}"

@@ -11,7 +11,7 @@ from manyvoices.scoring.corrections.m2 import Block, write_m2
 from manyvoices.scoring.corrections.maxmatch import match
 from manyvoices.text.strings import digest
 from methods.corrections.report.coverage import coverage_of
-from methods.corrections.report.golds import Sentence, gather
+from methods.corrections.report.sentences import Sentence, gather_sentences
 
 
 def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
@@ -21,13 +21,13 @@ def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
 def m2_files(parts: Sequence[StudyStage]) -> Iterator[tuple[str, str]]:
     """Each file's path and text. Every chain has a folder, named after its last stage."""
     for path in (x for x in paths(parts) if x[0].record.type == "correction"):
-        sentences, last = gather([x.record for x in path]), path[-1].record.key
+        sentences, last = gather_sentences([x.record for x in path]), path[-1].record.key
         if blocks := [Block(x.tokens, x.references) for x in sentences if x.references]:
             yield f"{last}/references.m2", write_m2(blocks)
         coverage = coverage_of(sentences)
         for name in coverage.own:
             own = coverage.scored(name)
-            folder = f"{last}/{_safe(name)}"
+            folder = f"{last}/{_safe_file_name(name)}"
             golds = {
                 "references": [Block(x.tokens, x.references) for x in own],
                 "closest": [_closest_block(x, name) for x in own],
@@ -37,7 +37,7 @@ def m2_files(parts: Sequence[StudyStage]) -> Iterator[tuple[str, str]]:
                     yield f"{folder}/{kind}.m2", write_m2(blocks)
             if own:
                 lines = "".join(" ".join(x.outputs[name].tokens) + "\n" for x in own)
-                yield f"{folder}/{_safe(name)}.txt", lines
+                yield f"{folder}/{_safe_file_name(name)}.txt", lines
 
 
 def _closest_block(sentence: Sentence, name: str) -> Block:
@@ -50,6 +50,6 @@ def _closest_block(sentence: Sentence, name: str) -> Block:
     return Block(sentence.tokens, plain if is_enough else output.closest)
 
 
-def _safe(name: str) -> str:
+def _safe_file_name(name: str) -> str:
     plain = re.fullmatch(r"[A-Za-z0-9][\w@-]{0,60}", name, re.ASCII)
     return name if plain else f"{re.sub('[^A-Za-z0-9@]+', '_', name)[:50]}-{digest(name)[:6]}"

@@ -6,7 +6,7 @@ METHOD = AnnotationMethod(
         "closest": "methods.corrections.tasks.closest:ClosestTask",
         "review": "methods.corrections.tasks.review:ReviewTask",
     },
-    analyses={"correction": "methods.corrections.report.chain:analyse_corrections"},
+    analyses={"correction": "methods.corrections.report.analysis:analyse_corrections"},
     importers=["methods.corrections.importers:M2Importer"],
     exporters=["methods.corrections.exporters:export_files"],
     score_commands={"corrections": "methods.corrections.management.score_corrections"},

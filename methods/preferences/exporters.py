@@ -10,7 +10,7 @@ from manyvoices.records import StageRecord
 from methods.preferences.tasks.pairwise import votes_in
 
 
-def vote_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
+def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
     for stage in sources.stages:
         if stage.record.type == "pairwise":
             yield from _votes(stage.record)

@@ -5,8 +5,8 @@ METHOD = AnnotationMethod(
         "outputs": "methods.preferences.tasks.outputs:OutputsTask",
         "pairwise": "methods.preferences.tasks.pairwise:PairwiseTask",
     },
-    analyses={"pairwise": "methods.preferences.report.stage:analyse_preferences"},
-    exporters=["methods.preferences.exporters:vote_files"],
+    analyses={"pairwise": "methods.preferences.report.analysis:analyse_preferences"},
+    exporters=["methods.preferences.exporters:export_files"],
     score_commands={
         "preferences": "methods.preferences.management.score_preferences",
         "separability": "methods.preferences.management.score_separability",

@@ -24,15 +24,15 @@ from projects.models import Job, Study
 from projects.storage.study_files import study_folder
 from projects.studies import study_lock
 
-KIND = BertScoreShares.job_kind
+JOB_KIND = BertScoreShares.job_kind
 Links = dict[tuple[str, str], list[TokenLink]]
 
 
-def order(study: Study, section: str, model: str) -> Job:
-    return enqueue(study, KIND, "Aligning with BERTScore", section=section, model=model)
+def enqueue_alignment(study: Study, section: str, model: str) -> Job:
+    return enqueue(study, JOB_KIND, "Aligning with BERTScore", section=section, model=model)
 
 
-def make(job: Job, feedback: ProgressReporter) -> None:
+def run_alignment(job: Job, feedback: ProgressReporter) -> None:
     study, section, model = job.study, job.arguments["section"], job.arguments["model"]
     with study_lock(study.key):
         sources, report = StudyState(study).record(), current_report(study, feedback)
@@ -55,10 +55,12 @@ def make(job: Job, feedback: ProgressReporter) -> None:
     result = result.stamped(SIMULATED * simulated)
     found: JSON = {"model": model, "result": result.as_json()}
     found["shares"] = [(key, share and share.value) for key, share in shares]
-    save_job_result(job, sources, found | {"without": _numbered(result), "settings": settings})
+    save_job_result(
+        job, sources, found | {"without": _shares_without_each(result), "settings": settings}
+    )
 
 
-def _numbered(result: Result) -> dict[str, dict[str, float | None]]:
+def _shares_without_each(result: Result) -> dict[str, dict[str, float | None]]:
     """By document, its share without each annotator. They are numbered, as this is exported."""
     names = sorted({name for _, name in result.left_out})
     numbers = {name: str(number).zfill(len(str(len(names)))) for number, name in enumerate(names)}

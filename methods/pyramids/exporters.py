@@ -10,7 +10,7 @@ from manyvoices.scoring.pyramids.ducview.parser import Extras
 from manyvoices.scoring.pyramids.ducview.reader import Peer
 from manyvoices.scoring.pyramids.ducview.writer import fits_ducview, write_ducview
 from manyvoices.scoring.pyramids.units import Pyramid, pieces_from
-from methods.pyramids.tasks.candidates import Candidate
+from methods.pyramids.tasks.base import Candidate
 from methods.pyramids.tasks.pyramid import pyramid_of
 
 File = tuple[Pyramid, Peer | None, Extras]

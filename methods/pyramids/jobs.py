@@ -4,6 +4,6 @@ from projects.jobs.queue import job
 from projects.models import Job
 
 
-@job(bertscore_job.KIND)
+@job(bertscore_job.JOB_KIND)
 def alignment_job(job: Job, feedback: ProgressReporter) -> None:
-    bertscore_job.make(job, feedback)
+    bertscore_job.run_alignment(job, feedback)

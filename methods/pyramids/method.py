@@ -6,7 +6,7 @@ METHOD = AnnotationMethod(
         "marking": "methods.pyramids.tasks.marking:MarkingTask",
         "presence": "methods.pyramids.tasks.presence:PresenceTask",
     },
-    analyses={"pyramid": "methods.pyramids.report.chain:analyse_pyramids"},
+    analyses={"pyramid": "methods.pyramids.report.analysis:analyse_pyramids"},
     importers=["methods.pyramids.importers.importer:PyramidImporter"],
     exporters=["methods.pyramids.exporters:export_files"],
     score_commands={

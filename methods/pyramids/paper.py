@@ -10,7 +10,7 @@ from analysis.paper.contract import (
 )
 from analysis.paper.prose.wording import cite
 from manyvoices.inference.rounding import PERCENT, THREE_PLACES
-from methods.pyramids.report.chain import NAMES
+from methods.pyramids.report.analysis import NAMES
 
 _METHOD = cite("nenkova2004evaluating")
 

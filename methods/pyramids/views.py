@@ -25,7 +25,7 @@ from projects.views.access import membership
 
 @login_required
 @require_http_methods(["GET", "HEAD", "POST"])
-def page(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpResponse:
+def alignment_page(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpResponse:
     member = membership(request, key)
     study, report = member.study, latest_report(member.study)
     sections = [x for x in report.sections if x["type"] == "pyramid"] if report else []
@@ -40,16 +40,16 @@ def page(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpRes
             model := {str(n): x for n, x in enumerate(models)}.get(request.POST.get("model", ""))
         ):
             raise BadRequest("There is no such model.")
-        bertscore_job.order(study, stage_key, model)
+        bertscore_job.enqueue_alignment(study, stage_key, model)
         return redirect(request.get_full_path())
 
     document = document_of(item)
-    made, freshness = latest_job_result(study, bertscore_job.KIND, stage_key)
+    made, freshness = latest_job_result(study, bertscore_job.JOB_KIND, stage_key)
     aligners: dict[str, Align] = {"rouge1": alignment.rouge_links}
     if made and (links := bertscore_job.links(study, made["model"], document)):
         aligners["bertscore"] = alignment.looking_up(links)
     job = (
-        study.jobs.filter(kind=bertscore_job.KIND, arguments__section=stage_key)
+        study.jobs.filter(kind=bertscore_job.JOB_KIND, arguments__section=stage_key)
         .order_by("pk")
         .last()
     )

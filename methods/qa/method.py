@@ -7,7 +7,7 @@ METHOD = AnnotationMethod(
         "qa_answer": "methods.qa.tasks.answer:AnswerTask",
         "qa_verify": "methods.qa.tasks.verify:VerifyTask",
     },
-    analyses={"qa_choose": "methods.qa.report.chain:analyse_qa"},
+    analyses={"qa_choose": "methods.qa.report.analysis:analyse_qa"},
     score_commands={"qa": "methods.qa.management.score_qa"},
     paper="methods.qa.paper:PAPER",
     recipes=[Recipe("qa", "QAEval", JUDGE)],

@@ -52,7 +52,7 @@ class Probe:
         return ItemRecord(key, {name: getattr(self, name) for name in shown}, private)
 
 
-def made(type_: str, item: ItemRecord, stored: Mapping[str, Any]) -> list[Probe]:
+def probes_from(type_: str, item: ItemRecord, stored: Mapping[str, Any]) -> list[Probe]:
     """What one judgement gives the next step."""
     if type_ == "qa_choose":
         return [
@@ -88,13 +88,13 @@ def model_of(record: StageRecord) -> str:
     return f"model({run['model']})" if (run := last_run(record)) else ""
 
 
-def handed_on(record: StageRecord) -> list[Probe]:
+def probes_for_next_step(record: StageRecord) -> list[Probe]:
     """Every answer to a question. In the steps before, the first person's work, or the model's."""
     return [
         probe
         for item, people, model in by_author(record)
         for x in (people + model)[: None if record.type == "qa_answer" else 1]
-        for probe in made(record.type, item, x.answer)
+        for probe in probes_from(record.type, item, x.answer)
     ]
 
 
@@ -103,5 +103,7 @@ def authors(record: StageRecord) -> dict[Probe, str]:
     found, name = dict[Probe, str](), model_of(record)
     for item, people, model in by_author(record):
         for author, own in ((name, model), (PEOPLE, people)):
-            found |= {probe: author for x in own for probe in made(record.type, item, x.answer)}
+            found |= {
+                probe: author for x in own for probe in probes_from(record.type, item, x.answer)
+            }
     return found

@@ -5,7 +5,7 @@ METHOD = AnnotationMethod(
         "words": "methods.word_groups.tasks.words:WordsTask",
         "grouping": "methods.word_groups.tasks.grouping:GroupingTask",
     },
-    analyses={"grouping": "methods.word_groups.report:analyse_grouping"},
+    analyses={"grouping": "methods.word_groups.report.analysis:analyse_grouping"},
     score_commands={"word-groups": "methods.word_groups.management.score_word_groups"},
     paper="methods.word_groups.paper:PAPER",
     recipes=[Recipe("word-groups", "Word grouping", BUILD)],

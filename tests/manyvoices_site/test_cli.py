@@ -11,7 +11,7 @@ from tests.support.studies import reference
 PLAIN = [
     *(
         "analysis.charts",
-        "methods.commonsense.report.chain",
+        "methods.commonsense.report.analysis",
         "manyvoices.scoring.commonsense.scoring",
     ),
     *(

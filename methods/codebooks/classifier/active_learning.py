@@ -9,13 +9,13 @@ from annotation.models import Pick, Run, Stage
 from annotation.stages import lifecycle, sampling
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
-from methods.codebooks.classifier.model import informative
+from methods.codebooks.classifier.model import informative_rows
 from methods.codebooks.classifier.training import train
 from methods.codebooks.classifier.vectors import ItemEncoder, find_embedder
 from projects.database.transactions import write_transaction
 
 # The resting items that are looked at, and the most that can be picked from them at once.
-POOL, MOST_PICKS = 5000, 1000
+POOL_SIZE, MOST_PICKS = 5000, 1000
 
 
 def ask_informative(
@@ -28,13 +28,13 @@ def ask_informative(
         stage, stage.protocol, find_embedder(stage, stage.protocol, feedback, use_model)
     )
     resting = sampling.resting_items(stage).values_list("pk", flat=True)
-    if not (pool := sorted(sampling.random_sample(resting.iterator(), POOL))):
+    if not (pool := sorted(sampling.random_sample(resting.iterator(), POOL_SIZE))):
         raise InputError("people are already asked for every item.")
     trained, _ = train(reader, feedback)
     texts, chunks = reader.read(pool, feedback)
     vectors = np.vstack(chunks, dtype=np.float32)
     chances = trained.classifier.predict(vectors, texts, reader.task_type.settings.multiple)
-    picked = [pool[row] for row in informative(vectors, chances, number)]
+    picked = [pool[row] for row in informative_rows(vectors, chances, number)]
     return sampling.ask_for(stage, picked, Pick.Why.INFORMATIVE)
 
 

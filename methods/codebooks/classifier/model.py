@@ -21,7 +21,7 @@ _PENALTY = 0.3
 # Texts about nothing, which have no code. They give even a lone code something to differ from.
 _BLANKS = 50
 # How a score, a code's rarity and a constant add up to log odds, until answers say otherwise.
-_CALIBRATION, _FIRMNESS = np.array([2.0, 0.0, 0.6]), 10
+_CALIBRATION_PRIOR, _CALIBRATION_PENALTY = np.array([2.0, 0.0, 0.6]), 10
 # Codes that are fitted at once, and the cells that calibration looks at. Both bound the memory.
 _BLOCK, _MOST_CELLS = 64, 500_000
 
@@ -46,7 +46,7 @@ class Classifier:
 
         # On a busy machine, threads that wait for each other make this forty times slower.
         with threadpool_limits(1):
-            return cls._train(vectors, shares, marks_of(answered))
+            return cls._train(vectors, shares, checksums_of(answered))
 
     @classmethod
     def _train(cls, vectors: Matrix, shares: Matrix, marks: NDArray[np.int64]) -> Self:
@@ -73,7 +73,9 @@ class Classifier:
                 parts = np.broadcast_arrays(inputs[rows] @ weights, rarity, 1, shares[rows])
                 cells.append(np.stack(parts, axis=-1)[~np.isnan(shares[rows])])
             terms, given = np.hsplit(np.vstack(cells), [3])
-            [slope], [lean], [shift] = _regress(terms, given, 1 - given, _FIRMNESS, _CALIBRATION)
+            [slope], [lean], [shift] = _regress(
+                terms, given, 1 - given, _CALIBRATION_PENALTY, _CALIBRATION_PRIOR
+            )
             weights, rarity = fitted(without)
             weights = max(slope, 0) * weights
             weights[-1] += lean * rarity + shift
@@ -84,7 +86,7 @@ class Classifier:
 
     def predict(self, vectors: Matrix, texts: Sequence[str], multiple: bool) -> Matrix:
         """The chance that a coder gives each code. No text's own answers have a part in it."""
-        marks = marks_of(texts)
+        marks = checksums_of(texts)
         models = np.where(np.isin(marks, self.marks), marks % FOLDS, FOLDS)
         chances = np.empty((len(texts), self.weights.shape[2]))
         for model, weights in enumerate(self.weights):
@@ -92,19 +94,19 @@ class Classifier:
         return chances if multiple else chances / np.maximum(chances.sum(1, keepdims=True), 1)
 
 
-def marks_of(texts: Sequence[str]) -> NDArray[np.int64]:
+def checksums_of(texts: Sequence[str]) -> NDArray[np.int64]:
     """Equal texts have one mark, and so one fold, whichever items they belong to."""
     return np.array([zlib.crc32(text.encode()) for text in texts], dtype=np.int64)
 
 
-def chosen(chances: Matrix, multiple: bool) -> list[int]:
+def predicted_codes(chances: Matrix, multiple: bool) -> list[int]:
     """One text's codes. Where it can have only one, the likeliest must be likelier than none."""
     if multiple:
         return [int(x) for x in np.flatnonzero(chances >= THRESHOLD)]
     return [int(chances.argmax())] if chances.max() >= 1 - chances.sum() else []
 
 
-def informative(vectors: Matrix, chances: Matrix, number: int) -> list[int]:
+def informative_rows(vectors: Matrix, chances: Matrix, number: int) -> list[int]:
     """Rows that are in doubt, each discounted by its likeness to those picked before it."""
     doubt = (chances * (1 - chances)).sum(axis=1)
     likeness, picked = np.zeros(len(vectors)), []

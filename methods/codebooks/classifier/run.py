@@ -12,8 +12,8 @@ from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.embeddings import MULTILINGUAL_MODEL, SPELLING, load_embedder
-from methods.codebooks.classifier.model import chosen
-from methods.codebooks.classifier.training import Trained, train
+from methods.codebooks.classifier.model import predicted_codes
+from methods.codebooks.classifier.training import TrainedClassifier, train
 from methods.codebooks.classifier.vectors import ItemEncoder, find_embedder
 from projects.database.transactions import write_transaction
 
@@ -21,7 +21,7 @@ from projects.database.transactions import write_transaction
 def label(run: Run, feedback: ProgressReporter) -> bool:
     """Returns whether every item has been dealt with."""
     reader = _resume(run) if run.trained else _begin(run, feedback)
-    trained = Trained.from_bytes(bytes(run.trained))
+    trained = TrainedClassifier.from_bytes(bytes(run.trained))
     after, done = run.round.judgements.aggregate(Max("item", default=0), Count("pk")).values()
     while items := runs.batch_after(run, after):
         if not runs.is_running(run):
@@ -60,7 +60,7 @@ def _resume(run: Run) -> ItemEncoder:
 
 
 def _labels(
-    run: Run, reader: ItemEncoder, trained: Trained, items: Sequence[Item]
+    run: Run, reader: ItemEncoder, trained: TrainedClassifier, items: Sequence[Item]
 ) -> Iterator[tuple[int, int, JSON]]:
     """In a large corpus most items rest, and their labels are kept small."""
     keys, multiple = list(reader.task_type.book.offered), reader.task_type.settings.multiple
@@ -69,7 +69,7 @@ def _labels(
     tasks = run.stage.round.tasks.filter(sampling.RESTING, item__in=items)
     unseen = set(tasks.values_list("item", flat=True) if run.scope == Run.Scope.ALL else ())
     for item, text, vector, own in zip(items, texts, vectors, chances, strict=True):
-        codes = chosen(own, multiple)
+        codes = predicted_codes(own, multiple)
         answer: JSON = {"codes": [keys[code] for code in codes]}
         if item.pk not in unseen:
             similar = trained.similar(text, vector, codes)

@@ -14,19 +14,19 @@ from annotation.stages import sampling
 from annotation.stages.final_answers import final_answers
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.codebooks.codes import Reading
-from methods.codebooks.classifier.model import Classifier, Matrix, marks_of
-from methods.codebooks.classifier.vectors import ItemEncoder, plain
-from methods.codebooks.task import CodebookTask
+from methods.codebooks.classifier.model import Classifier, Matrix, checksums_of
+from methods.codebooks.classifier.vectors import ItemEncoder, normalised_text
+from methods.codebooks.tasks.codebook import CodebookTask
 from projects.database.transactions import read_transaction
 from projects.models import Annotator
 
 # Beyond this many answered items, it learns from a random sample of them.
 MOST_ITEMS = 10_000
-SHORTENED = 160
+EXAMPLE_LENGTH = 160
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedClassifier:
     classifier: Classifier
     # The texts that can be shown as examples: shortened, and with their marks, vectors and codes.
     texts: NDArray[np.str_]
@@ -36,7 +36,7 @@ class Trained:
 
     def similar(self, text: str, vector: Matrix, codes: Sequence[int]) -> dict[int, str]:
         """The nearest other text with each of these codes, if there is one."""
-        others, likeness = self.marks != marks_of([text]), self.vectors @ vector
+        others, likeness = self.marks != checksums_of([text]), self.vectors @ vector
         rows = {code: np.flatnonzero(self.positive[:, code] & others) for code in codes}
         return {
             code: str(self.texts[x[likeness[x].argmax()]]) for code, x in rows.items() if x.size
@@ -55,7 +55,7 @@ class Trained:
         return cls(classifier, texts, marks, vectors.astype(np.float32), positive)
 
 
-def train(reader: ItemEncoder, feedback: ProgressReporter) -> tuple[Trained, int]:
+def train(reader: ItemEncoder, feedback: ProgressReporter) -> tuple[TrainedClassifier, int]:
     """Also returns the number of items that it learnt from."""
     book = reader.task_type.book
     with read_transaction():
@@ -63,11 +63,11 @@ def train(reader: ItemEncoder, feedback: ProgressReporter) -> tuple[Trained, int
         answers: dict[int, list[Reading]] = {item: [] for item in items}
         for item, answer in _answers(reader):
             answers.get(item, []).append(answer)
-        worked = _worked(reader)
+        worked = _worked_examples(reader)
     codes = [book.codes[key] for key in book.offered]
     examples = [(x, code.key) for code in codes for x in code.examples]
     about = [(x, c.key) for c in codes for x in (book.name(c.key), c.definition, c.use_when) if x]
-    written = [*worked, *((plain(x), book.read([key])) for x, key in [*examples, *about])]
+    written = [*worked, *((normalised_text(x), book.read([key])) for x, key in [*examples, *about])]
 
     texts, chunks = reader.read(items, feedback)
     feedback.progress("Training the classifier", 0, 1)
@@ -80,8 +80,12 @@ def train(reader: ItemEncoder, feedback: ProgressReporter) -> tuple[Trained, int
 
     shown = np.flatnonzero((shares[: -len(about)] >= 0.5).any(axis=1))
     whole = [texts[row] for row in shown]
-    short = np.array([x if len(x) <= SHORTENED else x[: SHORTENED - 1] + "…" for x in whole], str)
-    trained = Trained(classifier, short, marks_of(whole), vectors[shown], shares[shown] >= 0.5)
+    short = np.array(
+        [x if len(x) <= EXAMPLE_LENGTH else x[: EXAMPLE_LENGTH - 1] + "…" for x in whole], str
+    )
+    trained = TrainedClassifier(
+        classifier, short, checksums_of(whole), vectors[shown], shares[shown] >= 0.5
+    )
     return trained, len(items)
 
 
@@ -117,9 +121,12 @@ def _answers(reader: ItemEncoder) -> Iterator[tuple[int, Reading]]:
             yield item, read(protocol, *answer["codes"])
 
 
-def _worked(reader: ItemEncoder) -> list[tuple[str, Reading]]:
+def _worked_examples(reader: ItemEncoder) -> list[tuple[str, Reading]]:
     """The item that one was made from may have been sealed since."""
-    worked = {plain(x.text): reader.task_type.book.read(x.codes) for x in reader.task_type.worked}
+    worked = {
+        normalised_text(x.text): reader.task_type.book.read(x.codes)
+        for x in reader.task_type.worked
+    }
     for item in sampling.sealed_items(reader.stage).iterator() if worked else ():
         worked.pop(reader.text(item), None)
     return list(worked.items())

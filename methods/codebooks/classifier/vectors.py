@@ -18,7 +18,7 @@ from manyvoices.text.embeddings import (
 )
 from manyvoices.text.strings import digest, fold
 from methods.codebooks.classifier.model import Matrix
-from methods.codebooks.task import CodebookTask
+from methods.codebooks.tasks.codebook import CodebookTask
 from projects.database.transactions import CHUNK, write_transaction
 
 MOST_CHARACTERS = 5000
@@ -63,7 +63,7 @@ class ItemEncoder:
         self._digest = digest([embedder.name, self.columns])[:16]
 
     def text(self, item: Item) -> str:
-        return plain(" ".join(item.fields.get(column, "") for column in self.columns))
+        return normalised_text(" ".join(item.fields.get(column, "") for column in self.columns))
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         """As coarse as a stored vector, so that nothing depends on whether one was stored."""
@@ -104,5 +104,5 @@ class ItemEncoder:
         return texts, vectors
 
 
-def plain(text: str) -> str:
+def normalised_text(text: str) -> str:
     return " ".join(text.split())[:MOST_CHARACTERS]

@@ -12,16 +12,16 @@ from manyvoices.results import Resampling, Result
 from manyvoices.scoring.codebooks.codes import Reading
 from manyvoices.stats.leave_one_out import RowWithout, with_annotators
 from manyvoices.stats.statistic import CORRELATION, Estimate, Statistic, Undefined, mean_of
-from methods.codebooks.report.readings import CoderReading, Given, Readings
-from methods.codebooks.report.scores import Pair, coders_of, f1, f1_of, overlap, without
+from methods.codebooks.report.readings import CoderReading, JudgementReading, Readings
+from methods.codebooks.report.scores import CodingPair, coders_of, f1, f1_of, overlap, without
 
 # A time of more than this many medians holds a break, and is left out.
-BREAK = 10
+BREAK_MEDIANS = 10
 # With fewer items blind or assisted, a difference would be noise that no interval shows.
-FEWEST = 5
+FEWEST_ITEMS = 5
 # For each item, who took how many seconds.
 Times = list[list[tuple[str | None, float]]]
-Pairs = Callable[[Given], Iterable[Pair]]
+Pairs = Callable[[JudgementReading], Iterable[CodingPair]]
 
 
 def assistance(readings: Readings, resampling: Resampling) -> tuple[list[Result], JSON] | None:
@@ -37,10 +37,10 @@ def assistance(readings: Readings, resampling: Resampling) -> tuple[list[Result]
         [[x for x in own if x.judgement.assisted == y] for own in tasks.values()] for y in (0, 1)
     ]
 
-    def suggested(given: Given) -> Reading:
+    def suggested(given: JudgementReading) -> Reading:
         return readings.read(given.judgement.answer["suggested"], given.judgement.protocol)
 
-    def with_others(given: Given) -> Iterable[Pair]:
+    def with_others(given: JudgementReading) -> Iterable[CodingPair]:
         others = [x for x in readings.people[given.judgement.item] if x is not given]
         return [(_coding(given), _coding(x)) for x in others if not x.judgement.assisted]
 
@@ -48,8 +48,8 @@ def assistance(readings: Readings, resampling: Resampling) -> tuple[list[Result]
     both = "It needs tasks with the suggestion shown, and tasks with it withheld."
     wanted = [
         *_times(arms),
-        *_gap(("f1_blind", "f1_assisted", "f1_loss"), arms, with_others, lacking),
-        *_gap(
+        *_f1_difference(("f1_blind", "f1_assisted", "f1_loss"), arms, with_others, lacking),
+        *_f1_difference(
             ("suggestion_f1_assisted", "suggestion_f1_blind", "sway"),
             arms[::-1],
             lambda x: [(_coding(x), CoderReading(None, suggested(x)))],
@@ -67,14 +67,14 @@ def assistance(readings: Readings, resampling: Resampling) -> tuple[list[Result]
     }
 
 
-def _coding(given: Given) -> CoderReading:
+def _coding(given: JudgementReading) -> CoderReading:
     return CoderReading(given.judgement.annotator, given.reading)
 
 
-def _times(arms: list[list[list[Given]]]) -> list[EstimateRequest]:
-    times = [_usual_times(arm) for arm in arms]
+def _times(arms: list[list[list[JudgementReading]]]) -> list[EstimateRequest]:
+    times = [_times_without_breaks(arm) for arm in arms]
     means = [_mean_time(arm) for arm in times]
-    ratio = _joined(
+    ratio = _contrast(
         means,
         lambda sums: sums[0] / sums[1] / (sums[2] / sums[3]),
         (0, np.inf),
@@ -82,13 +82,14 @@ def _times(arms: list[list[list[Given]]]) -> list[EstimateRequest]:
     )
     named = zip(("seconds_blind", "seconds_assisted", "speed_up"), [*means, ratio], strict=True)
     return [
-        EstimateRequest(name, None, each, {"break": f"{BREAK}-medians"}) for name, each in named
+        EstimateRequest(name, None, each, {"break": f"{BREAK_MEDIANS}-medians"})
+        for name, each in named
     ]
 
 
-def _usual_times(arm: list[list[Given]]) -> Times:
+def _times_without_breaks(arm: list[list[JudgementReading]]) -> Times:
     times = [[(x.judgement.annotator, t) for x in own if (t := x.judgement.seconds)] for own in arm]
-    most = BREAK * median(t for own in times for _, t in own) if any(times) else 0
+    most = BREAK_MEDIANS * median(t for own in times for _, t in own) if any(times) else 0
     return [[(coder, t) for coder, t in own if t <= most] for own in times]
 
 
@@ -107,8 +108,8 @@ def _times_without_each(*arms: Times) -> Iterator[RowWithout]:
             yield row, coder, [x for own in kept for x in (sum(own), len(own))]
 
 
-def _gap(
-    names: tuple[str, ...], arms: list[list[list[Given]]], pairs: Pairs, reason: str
+def _f1_difference(
+    names: tuple[str, ...], arms: list[list[list[JudgementReading]]], pairs: Pairs, reason: str
 ) -> list[EstimateRequest]:
     """The F1 in each arm, and the first less the second."""
     found = [[[pair for x in own for pair in pairs(x)] for own in arm] for arm in arms]
@@ -119,13 +120,13 @@ def _gap(
                 yield row, coder, overlap(without(coder, one)) + overlap(without(coder, other))
 
     scores = [f1(arm, reason) for arm in found]
-    gap = _joined(scores, lambda x: f1_of(x[:3]) - f1_of(x[3:]), CORRELATION, without_each)
+    gap = _contrast(scores, lambda x: f1_of(x[:3]) - f1_of(x[3:]), CORRELATION, without_each)
     return [
         EstimateRequest(name, None, each) for name, each in zip(names, [*scores, gap], strict=True)
     ]
 
 
-def _joined(
+def _contrast(
     both: list[Estimate],
     finish: Callable[[np.ndarray], np.ndarray],
     bounds: tuple[float, float],
@@ -134,7 +135,7 @@ def _joined(
     """Its n is that of the smaller arm, which decides how sure it is."""
     if undefined := next((x for x in both if isinstance(x, Undefined)), None):
         return undefined
-    if (n := min(x.n for x in both)) < FEWEST:
-        return Undefined(f"It needs {FEWEST} items on each side, and one side has {n}.", n)
+    if (n := min(x.n for x in both)) < FEWEST_ITEMS:
+        return Undefined(f"It needs {FEWEST_ITEMS} items on each side, and one side has {n}.", n)
     parts = np.hstack([x.parts for x in both if isinstance(x, Statistic)])
     return with_annotators(Statistic(parts, finish, n, bounds), without_each)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from manyvoices.records import JudgementRecord, RunRecord, StageRecord
 from manyvoices.scoring.codebooks.codes import Reading
-from methods.codebooks.task import CodebookTask
+from methods.codebooks.tasks.codebook import CodebookTask
 
 
 @dataclass(frozen=True, slots=True)
-class Given:
+class JudgementReading:
     judgement: JudgementRecord
     reading: Reading
 
@@ -39,12 +39,12 @@ class Readings:
         return self._read[key]
 
     @cached_property
-    def people(self) -> dict[str, list[Given]]:
+    def people(self) -> dict[str, list[JudgementReading]]:
         """First judgements, by item."""
         found = defaultdict(list)
         for x in self.record.judgements:
             if x.kind != "model" and not x.repeat:
-                found[x.item].append(Given(x, self.read(x.answer["codes"], x.protocol)))
+                found[x.item].append(JudgementReading(x, self.read(x.answer["codes"], x.protocol)))
         return dict(found)
 
     @cached_property

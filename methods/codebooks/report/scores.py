@@ -21,10 +21,10 @@ UNCODED = "People have not coded any item of the sealed sample yet."
 # Developing has levelled off when this many versions in a row gain less than this.
 PATIENCE, LEAST_GAIN = 3, 0.01
 FEWEST_TO_STOP = 30
-Pair = tuple[CoderReading, CoderReading]
+CodingPair = tuple[CoderReading, CoderReading]
 
 
-def overlap(pairs: Iterable[Pair], only: Set[str] | None = None) -> list[float]:
+def overlap(pairs: Iterable[CodingPair], only: Set[str] | None = None) -> list[float]:
     """The codes that both have, that the first has, and that the second has, over an item's pairs.
 
     Each item weighs the same. A code counts unless a split or the second's version leaves it open.
@@ -38,11 +38,11 @@ def overlap(pairs: Iterable[Pair], only: Set[str] | None = None) -> list[float]:
     return [sum(column) / len(sizes) for column in zip(*sizes, strict=True)] or [0, 0, 0]
 
 
-def without(coder: str, pairs: Iterable[Pair]) -> list[Pair]:
+def without(coder: str, pairs: Iterable[CodingPair]) -> list[CodingPair]:
     return [pair for pair in pairs if coder not in (pair[0].coder, pair[1].coder)]
 
 
-def coders_of(pairs: Iterable[Pair]) -> list[str]:
+def coders_of(pairs: Iterable[CodingPair]) -> list[str]:
     return sorted({coding.coder for pair in pairs for coding in pair if coding.coder})
 
 
@@ -51,7 +51,9 @@ def f1_of(sums: Floats) -> Floats:
     return value
 
 
-def f1(items: Sequence[Sequence[Pair]], reason: str, only: Set[str] | None = None) -> Estimate:
+def f1(
+    items: Sequence[Sequence[CodingPair]], reason: str, only: Set[str] | None = None
+) -> Estimate:
     """Micro-averaged over codes, from each item's pairs of a coding and what it is held against."""
     parts = np.array([overlap(pairs, only) for pairs in items], float).reshape(-1, 3)
     n = sum(map(bool, items))
@@ -72,11 +74,11 @@ def model_f1(readings: Readings, run: str, only: Set[str] | None = None) -> Esti
     return f1(items, UNCODED, only)
 
 
-def _against_truth(readings: Readings, item: str, said: Iterable[Reading]) -> list[Pair]:
+def _against_truth(readings: Readings, item: str, said: Iterable[Reading]) -> list[CodingPair]:
     return list(product([CoderReading(None, x) for x in said], readings.true_codings(item)))
 
 
-def yardsticks(readings: Readings, resampling: Resampling) -> list[Result]:
+def ceiling_and_baseline(readings: Readings, resampling: Resampling) -> list[Result]:
     """One coder against another, and giving every item the commonest code."""
     truths = readings.held_out
     tally = Counter(x for own in truths.values() for each in own for x in sorted(each.present))
@@ -94,7 +96,7 @@ def yardsticks(readings: Readings, resampling: Resampling) -> list[Result]:
 
 
 @dataclass(frozen=True)
-class Curve:
+class F1Curve:
     """One model's F1 under each version that it labelled the sealed sample with."""
 
     model: str
@@ -105,7 +107,7 @@ class Curve:
         return {version: x for version, x in self.points.items() if x.value is not None}
 
 
-def curves(readings: Readings, resampling: Resampling) -> list[Curve]:
+def curves(readings: Readings, resampling: Resampling) -> list[F1Curve]:
     """The model that was run last comes first. Of a version's runs, the latest counts."""
     latest: dict[str, dict[int, str]] = {}
     for run in reversed(readings.record.assistance.runs):
@@ -114,22 +116,22 @@ def curves(readings: Readings, resampling: Resampling) -> list[Curve]:
     found = []
     for model, runs in latest.items():
         wanted = [
-            EstimateRequest("f1", runs[x], _covering(readings, runs[x]), {"codebook": x})
+            EstimateRequest("f1", runs[x], _comparable_f1(readings, runs[x]), {"codebook": x})
             for x in sorted(runs)
         ]
         results = estimate(wanted, {"on": "sealed", "average": "micro"}, resampling)
-        found.append(Curve(model, dict(zip(sorted(runs), results, strict=True))))
+        found.append(F1Curve(model, dict(zip(sorted(runs), results, strict=True))))
     return found
 
 
-def _covering(readings: Readings, run: str) -> Estimate:
+def _comparable_f1(readings: Readings, run: str) -> Estimate:
     """Versions are compared on the same items or not at all."""
     if unasked := readings.held_out.keys() & set(readings.unasked(run)):
         return Undefined(f"The sealed sample has since grown by {len(unasked):,} coded items.")
     return model_f1(readings, run)
 
 
-def advice(curve: Curve, target: float, rounds: int, most_rounds: int) -> tuple[bool, str]:
+def advice(curve: F1Curve, target: float, rounds: int, most_rounds: int) -> tuple[bool, str]:
     """Whether to stop developing, and why."""
     points = curve.defined
     values = {version: x.value or 0 for version, x in points.items()}
@@ -151,7 +153,7 @@ def advice(curve: Curve, target: float, rounds: int, most_rounds: int) -> tuple[
     return False, f"Go on: version {max(values)} is below the target of {target:g}."
 
 
-def chart(curve: Curve, target: float, ceiling: float | None) -> JSON | None:
+def chart(curve: F1Curve, target: float, ceiling: float | None) -> JSON | None:
     points = [(version, x.value, x.low, x.high) for version, x in curve.defined.items()]
     levels = [("Target", target), *([("One coder against another", ceiling)] if ceiling else [])]
     axes = {"x": "Version of the codebook", "y": "F1 on the sealed sample"}

@@ -15,7 +15,7 @@ from manyvoices.scoring.codebooks.codes import COLOURS, Code, Codebook
 from methods.codebooks import revisions
 from methods.codebooks.memos import memos
 from methods.codebooks.views import forms
-from methods.codebooks.views.changes import coding_stage, form_for, saved
+from methods.codebooks.views.base import codebook_stage, form_for, save_change
 from projects.views.access import membership
 
 # By the name of each button: its form, and what it makes of the codebook.
@@ -25,24 +25,28 @@ Changes = dict[str, tuple[forms.ChangeForm, Callable[[Codebook, JSON], changing.
 @login_required
 def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key, changing=True)
-    stage = coding_stage(member, stage_key)
-    book = revisions.coding(stage).book
+    stage = codebook_stage(member, stage_key)
+    book = revisions.codebook_task(stage).book
     if "key" in request.GET and request.GET["key"] not in book.codes:
         raise Http404("The codebook has no such code.")
     code = book.codes.get(request.GET.get("key", ""))
-    changes = _of_code(request, stage, code) if code else _of_new(request, stage)
-    items = len({x.item for x in revisions.holding(stage, [code.key])}) if code else 0
+    changes = (
+        _changes_for_code(request, stage, code) if code else _changes_for_new_code(request, stage)
+    )
+    items = len({x.item for x in revisions.judgements_with_codes(stage, [code.key])}) if code else 0
     for form, make in changes.values():
         if not items:
             form.fields.pop("recode", None)
-        if saved(request, stage, form, lambda now: {"codes": make(now.book, form.cleaned_data)}):  # noqa: B023
+        if save_change(
+            request, stage, form, lambda now: {"codes": make(now.book, form.cleaned_data)}
+        ):
             return redirect("codebook", key, stage_key)
     shown = {name: form for name, (form, _) in changes.items()}
     context = {"stage": stage, "code": code, "forms": shown, "items": items}
     return study_page(request, member, "codebooks/code.html", tab="task", **context)
 
 
-def _of_new(request: HttpRequest, stage: Stage) -> Changes:
+def _changes_for_new_code(request: HttpRequest, stage: Stage) -> Changes:
     number = request.GET.get("proposal", "")
     found = (
         memos(stage).filter(pk=number).first() if number.isdecimal() and len(number) < 18 else None
@@ -51,12 +55,12 @@ def _of_new(request: HttpRequest, stage: Stage) -> Changes:
     if found and "proposal" in found.answer:
         initial |= found.answer["proposal"] | {"reason": "A coder proposed it."}
     form = form_for(request, stage, forms.CodeForm, "save", **initial)
-    spent = revisions.spent_keys(stage)
+    spent = revisions.used_keys(stage)
     return {"save": (form, lambda book, _: changing.add(book, form.values(), spent))}
 
 
-def _of_code(request: HttpRequest, stage: Stage, code: Code) -> Changes:
-    key, spent = code.key, revisions.spent_keys(stage)
+def _changes_for_code(request: HttpRequest, stage: Stage, code: Code) -> Changes:
+    key, spent = code.key, revisions.used_keys(stage)
 
     def form(kind: type[forms.ChangeForm], name: str, **initial: Any) -> forms.ChangeForm:
         return form_for(request, stage, kind, name, key, **initial)
@@ -67,7 +71,10 @@ def _of_code(request: HttpRequest, stage: Stage, code: Code) -> Changes:
             "restore": (form(forms.ChangeForm, "restore"), lambda x, _: changing.restore(x, key))
         }
     initial = code.model_dump(exclude={"key"}) | {"examples": "\n".join(code.examples)}
-    initial |= {"colour": revisions.coding(stage).book.colour(key), "heading": not code.codable}
+    initial |= {
+        "colour": revisions.codebook_task(stage).book.colour(key),
+        "heading": not code.codable,
+    }
     own = form_for(request, stage, forms.CodeForm, "save", key, **initial)
     changes: Changes = {
         "save": (own, lambda book, _: changing.edit(book, key, own.values())),

@@ -22,10 +22,10 @@ from methods.codebooks import development
 from methods.codebooks.development import ExpertVerdict
 from methods.codebooks.report import scores
 from methods.codebooks.report.readings import Readings
-from methods.codebooks.revisions import coding
-from methods.codebooks.task import StoredCodes
-from methods.codebooks.views.changes import coding_stage
-from methods.codebooks.views.forms import Paragraphs
+from methods.codebooks.revisions import codebook_task
+from methods.codebooks.tasks.codebook import StoredCodes
+from methods.codebooks.views.base import codebook_stage
+from methods.codebooks.views.forms import TextAreaField
 from projects.views.access import membership
 from projects.views.forms import clean_form, posted_ids, show_errors
 
@@ -37,15 +37,15 @@ class RoundForm(forms.Form):
 
 class VerdictForm(forms.Form):
     codes = forms.MultipleChoiceField(required=False)
-    reason = Paragraphs("Better reasoning", 2000)
-    guideline = Paragraphs("A guideline for items like this", 2000)
+    reason = TextAreaField("Better reasoning", 2000)
+    guideline = TextAreaField("A guideline for items like this", 2000)
     skip = forms.BooleanField(label="Pass over this item", required=False)
 
 
 @login_required
 def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = coding_stage(member, stage_key)
+    stage = codebook_stage(member, stage_key)
     reviews = development.reviews(stage)
     if "chart" in request.GET:
         return svg_response(request, _progress(request, stage, len(reviews))["chart"])
@@ -53,7 +53,7 @@ def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     cards = _cards(request, stage, review) if review else []
     if request.method == "POST":
         with show_errors(request):
-            _act(request, stage, review, cards)
+            _handle_post(request, stage, review, cards)
             return redirect(request.path)
 
     jobs = member.study.jobs.filter(kind="run").order_by("-pk")[:10]
@@ -67,16 +67,18 @@ def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "cards": cards,
         "rounds": rounds[::-1],
         "number": len(reviews) + (review is None),
-        "models": [_offer(stage, *each) for each in run_setup.model_choices(stage).items()],
+        "models": [_model_choice(stage, *each) for each in run_setup.model_choices(stage).items()],
         "usual": run_setup.choice_of(reviews[-1].run) if reviews else "",
-        "task_type": coding(stage),
+        "task_type": codebook_task(stage),
         "sealed": stage.picks.filter(why="sealed", item__state="active").count(),
     }
     progress = _progress(request, stage, len(rounds))
     return study_page(request, member, "codebooks/develop.html", tab="task", **context, **progress)
 
 
-def _act(request: HttpRequest, stage: Stage, review: Review | None, cards: list[JSON]) -> None:
+def _handle_post(
+    request: HttpRequest, stage: Stage, review: Review | None, cards: list[JSON]
+) -> None:
     if "finish" not in request.POST:
         sent = clean_form(request, RoundForm)
         order = partial(run_setup.run_options, stage, sent["model"])
@@ -105,7 +107,7 @@ def _act(request: HttpRequest, stage: Stage, review: Review | None, cards: list[
 
 
 def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[JSON]:
-    task_type = coding(stage)
+    task_type = codebook_task(stage)
 
     def card(item: Item, said: StoredCodes | None) -> JSON:
         given = task_type.book.in_order(task_type.migrate_answer(said)["codes"]) if said else []
@@ -123,7 +125,7 @@ def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[JSON]:
             "form": form,
             "options": [(key, name, key in chosen) for key, name in choices],
             "answered": said is not None,
-            "said": [(task_type.book.name(key), _why(said, key)) for key in said["codes"]]
+            "said": [(task_type.book.name(key), _evidence(said, key)) for key in said["codes"]]
             if said
             else [],
         }
@@ -131,12 +133,12 @@ def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[JSON]:
     return [card(*each) for each in development.labels(review)]
 
 
-def _why(said: StoredCodes, key: str) -> str:
+def _evidence(said: StoredCodes, key: str) -> str:
     like = said.get("similar", {}).get(key)
     return str(said.get("reasons", {}).get(key) or (f"Most like: “{like}”" if like else ""))
 
 
-def _offer(stage: Stage, choice: str, label: str) -> JSON:
+def _model_choice(stage: Stage, choice: str, label: str) -> JSON:
     """A model that cannot take the stage as it is, such as one with sounds, has the reason."""
     try:
         order = run_setup.run_options(stage, choice, Run.Scope.SEALED)
@@ -151,12 +153,15 @@ def _offer(stage: Stage, choice: str, label: str) -> JSON:
 
 def _progress(request: HttpRequest, stage: Stage, rounds: int) -> JSON:
     """Only the sealed sample is read, so this is quick in any corpus."""
-    readings, settings = Readings(read_stage(stage, only_sealed=True)), coding(stage).settings
+    readings, settings = (
+        Readings(read_stage(stage, only_sealed=True)),
+        codebook_task(stage).settings,
+    )
     curves = scores.curves(readings, Resampling())
     curve = max(curves, key=lambda x: x.model == request.GET.get("model"), default=None)
     if curve is None:
         return {"chart": None, "coded": len(readings.held_out)}
-    ceiling, baseline = scores.yardsticks(readings, Resampling())
+    ceiling, baseline = scores.ceiling_and_baseline(readings, Resampling())
     chart = scores.chart(curve, settings.target_f1, ceiling.value)
     stop, advice = scores.advice(curve, settings.target_f1, rounds, settings.most_rounds)
     about = {"curves": curves, "curve": curve, "ceiling": ceiling, "baseline": baseline}

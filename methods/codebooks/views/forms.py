@@ -9,7 +9,7 @@ from manyvoices.scoring.codebooks.codes import Codebook
 from projects.views.forms import SourceField, line_field
 
 
-class Paragraphs(forms.CharField):
+class TextAreaField(forms.CharField):
     def __init__(self, label: str, most: int = 10_000, **options: Any) -> None:
         box = forms.Textarea({"dir": "auto", "rows": 3, "class": "low"})
         options.setdefault("required", False)
@@ -42,10 +42,10 @@ def _recode(**options: Any) -> forms.BooleanField:
 class CodeForm(ChangeForm):
     label = line_field(label="Name")
     parent = forms.ChoiceField(label="Below", required=False)
-    definition = Paragraphs("Definition")
-    use_when = Paragraphs("Use it when")
-    not_when = Paragraphs("Do not use it when")
-    examples = Paragraphs(
+    definition = TextAreaField("Definition")
+    use_when = TextAreaField("Use it when")
+    not_when = TextAreaField("Do not use it when")
+    examples = TextAreaField(
         "Examples", 50_000, help_text="One to a line. Take none from sealed items."
     )
     colour = forms.CharField(label="Colour", widget=forms.ColorInput, required=False)
@@ -85,7 +85,7 @@ class MergeForm(ChangeForm):
 
 
 class SplitForm(ChangeForm):
-    parts = Paragraphs(
+    parts = TextAreaField(
         "The new codes", required=True, help_text="One to a line, as “Name” or “Name: definition”."
     )
     recode = _recode(initial=True)
@@ -105,4 +105,4 @@ class ImportForm(ChangeForm):
 
 
 class RulesForm(ChangeForm):
-    guidelines = Paragraphs("Guidelines", 200_000, help_text="One to a line.")
+    guidelines = TextAreaField("Guidelines", 200_000, help_text="One to a line.")

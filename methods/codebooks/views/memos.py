@@ -8,8 +8,8 @@ from django.views.decorators.http import require_safe
 
 from annotation.views.page_context import page_of, study_page
 from methods.codebooks.memos import memos, proposals
-from methods.codebooks.revisions import coding
-from methods.codebooks.views.changes import coding_stage
+from methods.codebooks.revisions import codebook_task
+from methods.codebooks.views.base import codebook_stage
 from projects.views.access import membership
 from projects.views.forms import csv_download
 
@@ -18,8 +18,8 @@ from projects.views.forms import csv_download
 @require_safe
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = coding_stage(member, stage_key)
-    task_type, found = coding(stage), memos(stage).filter(answer__has_key="memo")
+    stage = codebook_stage(member, stage_key)
+    task_type, found = codebook_task(stage), memos(stage).filter(answer__has_key="memo")
     if "csv" in request.GET:
         columns = ("item__key", "annotator__pseudonym", "protocol__version", "answer")
         rows = (

@@ -15,15 +15,15 @@ from annotation.views.page_context import study_page
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted
 from methods.codebooks.classifier.active_learning import MOST_PICKS
-from methods.codebooks.revisions import coding, people_said
-from methods.codebooks.views.changes import coding_stage
+from methods.codebooks.revisions import codebook_task, first_judgements
+from methods.codebooks.views.base import codebook_stage
 from projects.jobs.queue import enqueue
 from projects.studies import active_study_lock
 from projects.views.access import membership
 from projects.views.forms import clean_form, show_errors
 
 
-class MoreForm(forms.Form):
+class MoreItemsForm(forms.Form):
     why = forms.ChoiceField(label="Which", choices=Pick.Why.choices)
     number = forms.IntegerField(label="Items", min_value=1, max_value=MOST_PICKS)
     suggest = forms.BooleanField(required=False)
@@ -32,18 +32,23 @@ class MoreForm(forms.Form):
 @login_required
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = coding_stage(member, stage_key)
+    stage = codebook_stage(member, stage_key)
     if request.method == "POST":
         with show_errors(request):
-            _ask(request, stage, **clean_form(request, MoreForm))
+            _add_items(request, stage, **clean_form(request, MoreItemsForm))
         return redirect(request.path)
     jobs = member.study.jobs.filter(kind__in=("informative", "run")).order_by("-pk")
     shown = [job for number, job in enumerate(jobs[:5]) if job.active or (job.error and not number)]
-    context = {"stage": stage, "jobs": shown, "task_type": coding(stage), **_figures(stage)}
+    context = {
+        "stage": stage,
+        "jobs": shown,
+        "task_type": codebook_task(stage),
+        **_sample_counts(stage),
+    }
     return study_page(request, member, "codebooks/sample.html", tab="task", **context)
 
 
-def _ask(request: HttpRequest, stage: Stage, why: str, number: int, suggest: bool) -> None:
+def _add_items(request: HttpRequest, stage: Stage, why: str, number: int, suggest: bool) -> None:
     if why == Pick.Why.INFORMATIVE:
         arguments = {"stage": stage.key, "number": number, "resting": stage.resting}
         enqueue(stage.study, why, "Picking informative items", suggest=suggest, **arguments)
@@ -61,10 +66,10 @@ def _ask(request: HttpRequest, stage: Stage, why: str, number: int, suggest: boo
             messages.success(request, f"People are asked for {counted(added, 'more item')}.")
 
 
-def _figures(stage: Stage) -> JSON:
+def _sample_counts(stage: Stage) -> JSON:
     picks = stage.picks.filter(item__state="active").order_by()
     sizes = dict(picks.values_list("why").annotate(Count("pk")))
-    said = people_said(stage).order_by()
+    said = first_judgements(stage).order_by()
     coded = dict(said.values_list("item__pick__why").annotate(Count("item", distinct=True)))
     others = stage.item_count - stage.resting - sizes.get("sealed", 0) - sizes.get("informative", 0)
     suggesting = stage.runs.filter(suggests=True)
@@ -72,18 +77,18 @@ def _figures(stage: Stage) -> JSON:
         "asked": stage.item_count - stage.resting,
         "sizes": sizes | {"random": others},
         "coded": coded | {"random": coded.get("random", 0) + coded.get(None, 0)},
-        **_suggestions(stage),
+        **_suggestion_counts(stage),
         "suggesting": suggesting.select_related("annotator").defer("trained").reverse()[:5],
     }
 
 
-def _suggestions(stage: Stage) -> JSON:
+def _suggestion_counts(stage: Stage) -> JSON:
     """Of the unsealed items that wait for a coder, how many have a suggestion that can be shown.
 
     A place that recoding has freed is left out, as its coder starts from their earlier codes.
     """
-    task_type = coding(stage)
-    queued = people_said(stage).filter(outdated__gt=0, item=OuterRef("item")).order_by()
+    task_type = codebook_task(stage)
+    queued = first_judgements(stage).filter(outdated__gt=0, item=OuterRef("item")).order_by()
     recodes = Coalesce(Subquery(queued.values("item").annotate(n=Count("pk")).values("n")), 0)
     tasks = stage.round.tasks.filter(places__gt=0, item__in=sampling.unsealed_items(stage))
     waiting = tasks.filter(places__gt=recodes).values("item")

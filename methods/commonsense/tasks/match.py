@@ -73,7 +73,9 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
             raise InputError("there is nothing to match yet. Add a system's outputs first.")
         given = [stored_predictions(outputs) for outputs in upstream.source.systems.values()]
         systems = [each for each in given if not is_matched(each)]
-        asked = {_decision(x, each["text"]) for x in upstream.begun for each in x.fields["answers"]}
+        asked = {
+            _decision_key(x, each["text"]) for x in upstream.begun for each in x.fields["answers"]
+        }
 
         embedder = cache(lambda: upstream.embedder_for_ordering(question_texts(questions)))
         items: list[ItemRecord] = []
@@ -103,7 +105,10 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
         question, mark = space.question, clustering.fingerprint
         nearest = np.argsort(-space.nearness(texts, clustering)[0], axis=1, kind="stable")
         answers = [
-            {"text": text, "nearest": [_blind(n) for n in order if clustering.clusters[n].answers]}
+            {
+                "text": text,
+                "nearest": [_shown_key(n) for n in order if clustering.clusters[n].answers],
+            }
             for text, order in zip(texts, nearest.tolist(), strict=True)
         ]
         private = {"question_id": question.id, "clustering": mark, "keys": clustering.keys}
@@ -143,7 +148,7 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
             """The matches hold for the same clusters with fewer answers in them."""
             if (question := questions.get(item.private["question_id"])) is None:
                 return None
-            keys = {_blind(number): key for number, key in enumerate(item.private["keys"])}
+            keys = {_shown_key(number): key for number, key in enumerate(item.private["keys"])}
             shown = {fold(x): keys[c["key"]] for c in item.fields["clusters"] for x in c["answers"]}
             left = {x: shown[x] for x in shown.keys() & map(fold, question.answers)}
             for clustering in question.clusterings:
@@ -187,7 +192,7 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
     def to_stored(
         self, item: ItemRecord, layout: MatchLayout, answer: MatchAnswer
     ) -> StoredMatches:
-        keys = {_blind(number): key for number, key in enumerate(item.private["keys"])}
+        keys = {_shown_key(number): key for number, key in enumerate(item.private["keys"])}
         return {"matches": {text: keys.get(key, WRONG) for text, key in answer.matches.items()}}
 
     def variables(self) -> dict[str, Variable]:
@@ -200,7 +205,7 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
         """An answer that belongs in no cluster has an empty list."""
         shown = {x["key"]: x["name"] or x["answers"][0] for x in item.fields["clusters"]}
-        names = {key: shown.get(_blind(n)) for n, key in enumerate(item.private["keys"])}
+        names = {key: shown.get(_shown_key(n)) for n, key in enumerate(item.private["keys"])}
         return [
             (text, [name for key in keys if (name := names.get(key))])
             for text, keys in gold["cluster"].items()
@@ -215,7 +220,7 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
         return own | {"clusters": "\n".join(groups), "answers": answers}
 
     def readable_answer(self, item: ItemRecord, stored: StoredMatches) -> list[tuple[str, str]]:
-        keys = {_blind(number): key for number, key in enumerate(item.private["keys"])}
+        keys = {_shown_key(number): key for number, key in enumerate(item.private["keys"])}
         names = {keys[x["key"]]: x["name"] or x["answers"][0] for x in item.fields["clusters"]}
         return [(text, names.get(key, key)) for text, key in sorted(stored["matches"].items())]
 
@@ -242,25 +247,25 @@ def decisions(record: StageRecord) -> Decisions:
         for judgement in judgements:
             if judgement.kind != "model":
                 for text, key in judgement.answer["matches"].items():
-                    votes[_decision(item, text)][key] += 1
+                    votes[_decision_key(item, text)][key] += 1
     return {
         asked: sorted(key for key, count in tally.items() if count == max(tally.values()))
         for asked, tally in votes.items()
     }
 
 
-def _decision(item: ItemRecord, text: str) -> tuple[str, str, str]:
+def _decision_key(item: ItemRecord, text: str) -> tuple[str, str, str]:
     return item.private["question_id"], item.private["clustering"], fold(text)
 
 
-def _blind(number: int) -> str:
+def _shown_key(number: int) -> str:
     """A cluster's real key holds its question's id, which no browser may see."""
     return f"c{number + 1}"
 
 
 def _fields(question: Question, clustering: Clustering) -> JSON:
     clusters = [
-        {"key": _blind(number), "name": cluster.name, "answers": list(cluster.answers)}
+        {"key": _shown_key(number), "name": cluster.name, "answers": list(cluster.answers)}
         for number, cluster in enumerate(clustering.clusters)
         if cluster.answers
     ]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from manyvoices.inference.common_items import CommonItems, common_items
-from methods.corrections.report.golds import Sentence
+from methods.corrections.report.sentences import Sentence
 
 
 @dataclass(frozen=True)

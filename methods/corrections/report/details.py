@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from manyvoices.records import JSON
 from manyvoices.scoring.corrections.edits import Edit, apply, extract, kind_of
 from manyvoices.scoring.corrections.maxmatch import SentenceMatch
-from methods.corrections.report.golds import UNCORRECTED, Sentence
+from methods.corrections.report.sentences import UNCORRECTED, Sentence
 
 
 def sentence_detail(
@@ -17,15 +17,15 @@ def sentence_detail(
         output = sentence.outputs[name]
         corrected = None if output.unclear else closest
         outputs.append(
-            {"name": name, "runs": _runs(source, output.tokens), "unclear": output.unclear}
-            | {"closest": corrected and _runs(output.tokens, apply(source, corrected.gold))}
+            {"name": name, "runs": _diff(source, output.tokens), "unclear": output.unclear}
+            | {"closest": corrected and _diff(output.tokens, apply(source, corrected.gold))}
             | {"edits": _edits(source, reference, closest)}
         )
     punished = sum(edit["verdict"] == "punished" for x in outputs for edit in x["edits"])
     return {
         "id": sentence.id,
         "text": sentence.text,
-        "references": [_runs(source, apply(source, x)) for x in sentence.references],
+        "references": [_diff(source, apply(source, x)) for x in sentence.references],
         "outputs": outputs,
         "punished": punished,
         "order": [punished],
@@ -42,7 +42,14 @@ def _edits(
     by_reference = zip(reference.proposed, reference.right, strict=True) if reference else ()
     refused = [edit for edit, right in by_reference if not right]
     verdicts = [
-        (x, "wrong" if not right else "punished" if any(_meet(x, y) for y in refused) else "right")
+        (
+            x,
+            "wrong"
+            if not right
+            else "punished"
+            if any(_overlap(x, y) for y in refused)
+            else "right",
+        )
         for x, right in made
     ]
     missed = [edit for edit in judge.gold if edit.kind != UNCORRECTED]
@@ -63,13 +70,13 @@ def _is_made_by(gold: Edit, edit: Edit) -> bool:
     return is_there and edit.alternatives[0] in gold.alternatives
 
 
-def _meet(one: Edit, other: Edit) -> bool:
+def _overlap(one: Edit, other: Edit) -> bool:
     """An insertion also meets an edit that it borders on."""
     overlap = min(one.end, other.end) - max(one.start, other.start)
     return overlap > 0 or (overlap == 0 and any(x.start == x.end for x in (one, other)))
 
 
-def _runs(before: Sequence[str], after: Sequence[str]) -> list[JSON]:
+def _diff(before: Sequence[str], after: Sequence[str]) -> list[JSON]:
     runs, done = [], 0
     for edit in extract(before, after):
         kept, old = before[done : edit.start], before[edit.start : edit.end]

@@ -26,7 +26,7 @@ class StoredCorrection(TypedDict):
     text: str | None
 
 
-class CorrectingTask(TaskType[S, Correction, StoredCorrection]):
+class BaseCorrectionTask(TaskType[S, Correction, StoredCorrection]):
     """An item has the `source`, the `text` to correct, and whether they are `tokenised`."""
 
     answer_model = Correction
@@ -47,7 +47,7 @@ class CorrectingTask(TaskType[S, Correction, StoredCorrection]):
         if answer.text is None:
             return {"text": None}
         own = self.texts(item.fields)
-        before, after = tokens(own["text"], own["tokenised"]), corrected(own, answer.text)
+        before, after = tokens(own["text"], own["tokenised"]), typed_tokens(own, answer.text)
         text = " ".join(after if own["tokenised"] else answer.text.split())
         return {"text": own["text"] if before == after else text}
 
@@ -124,7 +124,7 @@ class CorrectingTask(TaskType[S, Correction, StoredCorrection]):
         return {"text": text if text.strip() else None}
 
 
-def corrected(fields: JSON, text: str) -> list[str]:
+def typed_tokens(fields: JSON, text: str) -> list[str]:
     """The tokens of what somebody typed."""
     known = {*fields["source"].split(), *fields["text"].split()}
     return tokens(text, fields["tokenised"], known)

@@ -7,7 +7,7 @@ from manyvoices.scoring.corrections.files import is_reference
 from manyvoices.scoring.corrections.tokens import tokens
 from manyvoices.settings_schema import Settings
 from manyvoices.text.strings import digest
-from methods.corrections.tasks.base import CorrectingTask
+from methods.corrections.tasks.base import BaseCorrectionTask
 from methods.corrections.tasks.correction import CorrectionTask
 
 
@@ -15,7 +15,7 @@ class ClosestSettings(Settings):
     pass
 
 
-class ClosestTask(DerivesItems, CorrectingTask[ClosestSettings]):
+class ClosestTask(DerivesItems, BaseCorrectionTask[ClosestSettings]):
     settings_model = ClosestSettings
     title = "Correct the outputs"
     instructions = (

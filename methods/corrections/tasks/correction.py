@@ -9,14 +9,14 @@ from manyvoices.scoring.corrections import files
 from manyvoices.settings_schema import Settings, setting
 from manyvoices.tables.reader import Table
 from methods.corrections.prompt import CorrectionPrompter
-from methods.corrections.tasks.base import CorrectingTask
+from methods.corrections.tasks.base import BaseCorrectionTask
 
 
 class CorrectionSettings(Settings):
     tokenised: bool = setting(False, "The texts are tokenised: cut them at spaces alone")
 
 
-class CorrectionTask(ReadsTable, TakesOutputs, Promptable, CorrectingTask[CorrectionSettings]):
+class CorrectionTask(ReadsTable, TakesOutputs, Promptable, BaseCorrectionTask[CorrectionSettings]):
     settings_model = CorrectionSettings
     title = "Correct the sources"
     items_help = (

@@ -5,7 +5,7 @@ from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord, StageRecord
 from manyvoices.settings_schema import Settings
 from manyvoices.text.strings import digest
-from methods.corrections.tasks.base import CorrectingTask
+from methods.corrections.tasks.base import BaseCorrectionTask
 from methods.corrections.tasks.closest import sentences_of
 
 
@@ -13,7 +13,7 @@ class ReviewSettings(Settings):
     pass
 
 
-class ReviewTask(DerivesItems, CorrectingTask[ReviewSettings]):
+class ReviewTask(DerivesItems, BaseCorrectionTask[ReviewSettings]):
     settings_model = ReviewSettings
     title = "Review the corrections"
     instructions = (

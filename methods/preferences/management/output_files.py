@@ -27,7 +27,7 @@ def read_outputs(source: Source, feedback: ProgressReporter) -> StageRecord:
     return StageRecord("outputs", "outputs", items, [])
 
 
-def read_cast(
+def read_rater_votes(
     source: Source, inputs: Mapping[str, Input], feedback: ProgressReporter
 ) -> list[tuple[str, Vote]]:
     """Each vote on these inputs' outputs, with who cast it. A prompt is an input's id or text."""

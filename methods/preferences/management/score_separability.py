@@ -11,8 +11,8 @@ from manyvoices.results import Resampling, Result
 from manyvoices.scoring.preferences import separability_results
 from manyvoices.text.embeddings import load_embedder
 from methods.preferences.management.options import add_similarity_options
-from methods.preferences.management.output_files import read_cast, read_outputs
-from methods.preferences.tasks.pairs import Field
+from methods.preferences.management.output_files import read_outputs, read_rater_votes
+from methods.preferences.tasks.pairs import SystemPool
 from methods.preferences.tasks.settings import PairwiseSettings
 
 HELP = "How far systems' samples can be told apart, and whether people's votes are then steadier."
@@ -35,11 +35,11 @@ def score(
 ) -> Sequence[Result]:
     source, embedder = Source.open(options["table"]), partial(load_embedder, options["model"])
     settings = PairwiseSettings(similarity=options["similarity"], scale=options["scale"])
-    field = Field(read_outputs(source, feedback), settings, embedder, feedback)
+    field = SystemPool(read_outputs(source, feedback), settings, embedder, feedback)
     if all(len(x.samples) < 2 for x in field.inputs.values()):
         raise source.error("no two systems have outputs for the same input. Check the inputs' ids.")
     votes = options["votes"]
-    cast = read_cast(Source.open(votes), field.inputs, feedback) if votes else []
+    cast = read_rater_votes(Source.open(votes), field.inputs, feedback) if votes else []
 
     stamp = field.stamp
     cases = {(key, pair): x for key, own in field.alignments.items() for pair, x in own.items()}

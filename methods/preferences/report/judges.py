@@ -20,12 +20,12 @@ from methods.preferences.tasks.pairwise import votes_in
 Verdicts = dict[str, list[int]]
 
 
-def leaning(judgement: JudgementRecord, criterion: str) -> int:
+def preferred_side(judgement: JudgementRecord, criterion: str) -> int:
     """1 for A, -1 for B, and 0 for a tie or both bad."""
     return {"a": 1, "b": -1}.get(judgement.answer["choices"][criterion], 0)
 
 
-def judge(
+def judge_results(
     record: StageRecord,
     model: str,
     people: Sequence[JudgementRecord],
@@ -44,7 +44,7 @@ def judge(
     said = defaultdict[Key[str], dict[str, int]](dict)
     for number, each in enumerate(people):
         if each.item in keys and criterion in each.answer["choices"]:
-            said[keys[each.item]][each.annotator or f"#{number}"] = leaning(each, criterion)
+            said[keys[each.item]][each.annotator or f"#{number}"] = preferred_side(each, criterion)
     found = agreement(
         model,
         {keys[x]: verdict for x, verdict in verdicts.items()},
@@ -115,7 +115,7 @@ def _agreeing(tally: Counter[int]) -> float:
 def _by_item(judgements: Iterable[JudgementRecord], criterion: str) -> Verdicts:
     found = defaultdict(list)
     for each in (x for x in judgements if criterion in x.answer["choices"]):
-        found[each.item].append(leaning(each, criterion))
+        found[each.item].append(preferred_side(each, criterion))
     return dict(found)
 
 

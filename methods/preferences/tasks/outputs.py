@@ -17,7 +17,7 @@ from manyvoices.text.strings import counted, digest, lookalikes
 from projects.media.item_media import Media, kind_suggested_by
 
 # What each column may be called. An `id` that repeats is the input's.
-NAMES = {
+COLUMN_ALIASES = {
     "input_id": ("input_id", "prompt_id", "question_id", "item"),
     "input": ("input", "prompt", "instruction", "question", "source"),
     "system": ("system", "model"),
@@ -42,14 +42,16 @@ class OutputsTask(MaterialTask[OutputsSettings]):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return tuple(NAMES)
+        return tuple(COLUMN_ALIASES)
 
     def read_table(self, source: Source, id_column: str = "id") -> Table:
-        table = read_table(source, [id_column, *(x for own in NAMES.values() for x in own)])
+        table = read_table(
+            source, [id_column, *(x for own in COLUMN_ALIASES.values() for x in own)]
+        )
         spelled = {_letters(x): x for x in table.columns}
         found = {
             name: next((spelled[x] for x in map(_letters, own) if x in spelled), name)
-            for name, own in NAMES.items()
+            for name, own in COLUMN_ALIASES.items()
         }
         distinct = len({row.cells.get(id_column) for row in table.rows}) == len(table.rows)
         if id_column in table.columns and not distinct and found["input_id"] not in table.columns:
@@ -67,7 +69,7 @@ class OutputsTask(MaterialTask[OutputsSettings]):
                 seen[stem] += 1
                 row.cells[id_column] = f"{stem}/{seen[stem]}"
             columns = list(dict.fromkeys([id_column, *columns]))
-        notes = tuple(f"{table.name}: {note}" for note in _oddities(rows))
+        notes = tuple(f"{table.name}: {note}" for note in _warnings(rows))
         return replace(table, columns=columns, rows=rows, notes=notes)
 
     def check_columns(self, kinds: Mapping[str, str]) -> None:
@@ -85,7 +87,7 @@ class OutputsTask(MaterialTask[OutputsSettings]):
         if not (input_id := _input_id(cells)) or len(input_id) > 200:
             raise InputError("needs an input, or an input_id of up to 200 characters.")
         fields = {"input_id": input_id, "input": cells.get("input", ""), "system": system}
-        others = {name: cell for name, cell in cells.items() if name not in NAMES}
+        others = {name: cell for name, cell in cells.items() if name not in COLUMN_ALIASES}
         return ItemRecord(key, fields | {"output": cells["output"]}, others)
 
     def group_of(self, item: ItemRecord) -> str:
@@ -98,7 +100,7 @@ class OutputsTask(MaterialTask[OutputsSettings]):
         return self.read_item("", {"input": "Name a fruit.", "system": "mine", "output": "A fig."})
 
 
-def _oddities(rows: Sequence[Row]) -> Iterator[str]:
+def _warnings(rows: Sequence[Row]) -> Iterator[str]:
     texts, others = dict[str, str](), list[str]()
     for row in rows:
         text = row.cells.get("input", "").strip()

@@ -21,7 +21,7 @@ from methods.preferences.tasks.settings import PairwiseSettings
 MOST_PAIRS = 1_000_000
 
 
-class Field:
+class SystemPool:
     """The systems in the running, made baselines too, with their samples for each input."""
 
     def __init__(

@@ -21,7 +21,7 @@ from manyvoices.records import JSON, Coding, ItemRecord, JudgementRecord, StageR
 from manyvoices.scoring.preferences.votes import Vote, Votes
 from manyvoices.text.strings import fold
 from methods.preferences.prompt import PairwisePrompter
-from methods.preferences.tasks.pairs import Field
+from methods.preferences.tasks.pairs import SystemPool
 from methods.preferences.tasks.samples import Content, inputs_of
 from methods.preferences.tasks.settings import PairwiseSettings
 
@@ -76,7 +76,7 @@ class PairwiseTask(
         return PairwisePrompter(self)
 
     def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
-        field = Field(upstream.source, self.settings, upstream.embedder, upstream.feedback)
+        field = SystemPool(upstream.source, self.settings, upstream.embedder, upstream.feedback)
         own = upstream.own() if self.in_rounds else None
         people = [x for x in own.judgements if x.kind != "model" and not x.repeat] if own else []
         cast = votes_in(own, people, self.settings.criteria[0].key) if own else ()

@@ -55,14 +55,14 @@ def inputs_of(source: StageRecord) -> dict[str, Input]:
             for name, own in source.systems.items()
         }
         written = [text for x in judgements if x.kind != "model" for text in x.answer["answers"]]
-        said[people_in(source)] = written
+        said[people_system_name(source)] = written
         found[item.key] = Input(
             Content(asked), {x: list(map(Content, y)) for x, y in said.items() if y}
         )
     return found
 
 
-def people_in(source: StageRecord) -> str:
+def people_system_name(source: StageRecord) -> str:
     """A name that no system has, and that does not pass simulated annotators off as people."""
     simulated = any(x.kind == "simulated" for x in source.judgements)
     name = "simulated annotators" if simulated else PEOPLE

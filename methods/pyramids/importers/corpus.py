@@ -17,7 +17,7 @@ from manyvoices.scoring.pyramids.ducview.reader import DucFile
 from manyvoices.scoring.pyramids.units import MarkedPiece, Pyramid
 from manyvoices.text.strings import digest, storable
 from methods.pyramids.importers.reader import PyramidFile
-from methods.pyramids.tasks.candidates import Candidate
+from methods.pyramids.tasks.base import Candidate
 
 MAX_UNITS = 2000
 

@@ -19,7 +19,7 @@ from manyvoices.text.embeddings import SPELLING
 from manyvoices.text.strings import canonical, counted
 from methods.pyramids.importers.corpus import Corpus
 from methods.pyramids.importers.reader import PyramidFile
-from methods.pyramids.tasks.candidates import Candidate
+from methods.pyramids.tasks.base import Candidate
 from methods.pyramids.tasks.marking import marking_items
 from methods.pyramids.tasks.presence import presence_item
 from projects.models import Annotator

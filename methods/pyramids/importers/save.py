@@ -14,7 +14,7 @@ from manyvoices.records import ItemRecord
 from manyvoices.text.strings import digest
 from methods.pyramids.importers.corpus import Corpus
 from methods.pyramids.importers.judgements import PlannedJudgements
-from methods.pyramids.tasks.candidates import asked_of, is_asked
+from methods.pyramids.tasks.base import asked_units, is_asked
 from projects.database.transactions import write_transaction
 from projects.models import Study
 from projects.studies import create_study
@@ -87,11 +87,12 @@ def _save_judgements(stage: Stage, planned: PlannedJudgements, feedback: Progres
     states = dict(stage.items.filter(state=Item.State.WITHDRAWN).values_list("key", "state"))
     states |= dict(active_items(stage).values_list("key", "state"))
     judgements = [x for x in planned.judgements if states.get(x.item) != Item.State.WITHDRAWN]
-    answered = asked_of(planned.items.values())
+    answered = asked_units(planned.items.values())
     redundant = [
         x.pk
         for x in active_items(stage).exclude(pk__in=begun_items(stage)).iterator()
-        if x.key not in planned.items and all(is_asked(answered, *y) for y in asked_of([x.record]))
+        if x.key not in planned.items
+        and all(is_asked(answered, *y) for y in asked_units([x.record]))
     ]
     save_annotators(stage.study, "", planned.people)
     new = [item for key, item in planned.items.items() if key not in states]

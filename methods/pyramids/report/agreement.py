@@ -16,17 +16,19 @@ from manyvoices.inference.judged_values import (
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.pyramids.units import MarkedPiece, Pyramid
 from manyvoices.text.segmentation import Parts
-from methods.pyramids.report.judged import JudgedSummary
-from methods.pyramids.tasks.pyramid import Built, units_by_word
+from methods.pyramids.report.summaries import JudgedSummary
+from methods.pyramids.tasks.pyramid import BuiltPyramid, units_by_word
 
 
-def builder_agreement(pyramids: Mapping[str, Sequence[Built]], resampling: Resampling) -> Result:
+def builder_agreement(
+    pyramids: Mapping[str, Sequence[BuiltPyramid]], resampling: Resampling
+) -> Result:
     """Units are paired off by the words that they cover. One without a partner scores 0."""
     parts = {}
     for document, own in pyramids.items():
         covers = [(x.author, _words_by_unit(x.pyramid)) for x in own] if len(own) > 1 else []
         if len(covers := [(author, units) for author, units in covers if units]) > 1:
-            parts[document] = average_over_pairs(covers, _paired_off)
+            parts[document] = average_over_pairs(covers, _matched_f1)
     reason = "No document has been built by two people."
     return judged_mean("unit_f1", None, parts, {"match": "one-to-one"}, resampling, reason)
 
@@ -57,7 +59,7 @@ def _words_by_unit(pyramid: Pyramid) -> list[set[str]]:
     return list(covers.values())
 
 
-def _paired_off(one: Sequence[set[str]], other: Sequence[set[str]]) -> float:
+def _matched_f1(one: Sequence[set[str]], other: Sequence[set[str]]) -> float:
     from scipy.optimize import linear_sum_assignment
 
     alike = np.array([[_f1(a, b) for b in other] for a in one])

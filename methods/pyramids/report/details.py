@@ -9,7 +9,7 @@ from manyvoices.scoring.pyramids.scores import LITE, is_present
 from manyvoices.scoring.pyramids.units import MarkedPiece, Pyramid, Unit
 from manyvoices.summaries.documents import letter
 from methods.pyramids.report.alignment import contributions, spans
-from methods.pyramids.report.judged import JudgedSummary
+from methods.pyramids.report.summaries import JudgedSummary
 
 COLOURS = 6
 
@@ -31,7 +31,9 @@ def document_detail(
     units: list[JSON] = [
         marks[x.key]
         | {"label": x.label or f"Unit {x.key}", "weight": x.weight, "examples": pyramid.examples(x)}
-        | _found([[said for _, said in own.votes.get(x.key, [])] for own in summaries], measure)
+        | _unit_cells(
+            [[said for _, said in own.votes.get(x.key, [])] for own in summaries], measure
+        )
         for x in ordered
     ]
     numbers, counter = {key: x["number"] for key, x in marks.items()}, count(1)
@@ -89,7 +91,7 @@ def runs(text: str, pieces: Sequence[MarkedPiece], marks: Mapping[str, JSON]) ->
     return found
 
 
-def _found(votes: Sequence[Sequence[bool]], measure: str) -> JSON:
+def _unit_cells(votes: Sequence[Sequence[bool]], measure: str) -> JSON:
     """For each system, how many found the unit. It is missed if it adds to nobody's score."""
     counts = any(map(is_present if measure == LITE else any, votes))
     states = ["present" if is_present(x) else "doubted" if any(x) else "absent" for x in votes]

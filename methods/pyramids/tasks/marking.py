@@ -27,8 +27,8 @@ from manyvoices.settings_schema import setting
 from manyvoices.text.embeddings import SPELLING, Embedder
 from manyvoices.text.segmentation import sentences
 from manyvoices.text.strings import fold
-from methods.pyramids.tasks import simulation
-from methods.pyramids.tasks.candidates import (
+from methods.pyramids import simulation
+from methods.pyramids.tasks.base import (
     PRESENCE,
     Candidate,
     CandidateSettings,
@@ -142,7 +142,7 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer, StoredMarking]):
         pieces = {
             MarkedPiece(
                 keys.get(label) if random.random() > 1 / 12 else None,
-                simulation.frayed(text, parts, random),
+                simulation.with_boundary_noise(text, parts, random),
             )
             for label, parts in simulation.found_in(
                 text, list(keys), hints.get(item.private["document"], [])

@@ -11,13 +11,13 @@ from manyvoices.errors import Message, listed
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.scoring.pyramids.units import Unit
 from manyvoices.settings_schema import setting
-from methods.pyramids.tasks import simulation
-from methods.pyramids.tasks.candidates import (
+from methods.pyramids import simulation
+from methods.pyramids.tasks.base import (
     PRESENCE,
     Candidate,
     CandidateSettings,
     CandidateTask,
-    asked_of,
+    asked_units,
     is_asked,
     unit_names,
 )
@@ -48,7 +48,7 @@ class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer, StoredPresenc
     per_item = 3
 
     def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
-        asked = asked_of(upstream.begun)
+        asked = asked_units(upstream.begun)
         items = []
         for pyramid, candidates in self.candidates(upstream):
             for candidate in candidates:

@@ -16,7 +16,7 @@ from manyvoices.scoring.pyramids.units import Contributor, Pyramid, StoredPyrami
 from manyvoices.settings_schema import Settings
 from manyvoices.summaries.documents import letter
 from manyvoices.text.segmentation import Parts, words
-from methods.pyramids.tasks import simulation
+from methods.pyramids import simulation
 
 MAX_UNITS, MAX_LABEL = 500, 500
 
@@ -108,14 +108,14 @@ class PyramidTask(Fingerprinted, ReferencesTask[PyramidSettings, PyramidAnswer, 
             for label, parts in own or simulation.by_spelling(text, list(found)):
                 if not found or random.random() > 0.05:
                     unit = found.setdefault(label or quote(text, parts)[:MAX_LABEL], {})
-                    unit.setdefault(number, simulation.frayed(text, parts, random))
+                    unit.setdefault(number, simulation.with_boundary_noise(text, parts, random))
         units = [Unit("", x, [Contributor(*each) for each in found[x].items()]) for x in found]
         sent = Pyramid(texts, units[:MAX_UNITS]).as_answer()["units"]
         return {"units": [{x: each[x] for x in ("label", "contributors")} for each in sent]}
 
 
 @dataclass(frozen=True)
-class Built:
+class BuiltPyramid:
     pyramid: Pyramid
     author: str | None
 
@@ -124,10 +124,12 @@ def pyramid_of(item: ItemRecord, stored: StoredPyramid) -> Pyramid:
     return Pyramid.from_answer(item.fields["references"], stored)
 
 
-def built_pyramids(record: StageRecord) -> dict[str, list[Built]]:
+def built_pyramids(record: StageRecord) -> dict[str, list[BuiltPyramid]]:
     """By document, the earliest first. A model's are left out."""
     return {
-        item.key: [Built(pyramid_of(item, x.answer), x.annotator) for x in own if x.kind != "model"]
+        item.key: [
+            BuiltPyramid(pyramid_of(item, x.answer), x.annotator) for x in own if x.kind != "model"
+        ]
         for item, own in record.by_item()
     }
 

@@ -10,13 +10,13 @@ from manyvoices.results import Result
 from manyvoices.scoring.qa.scores import CHECKS, MODEL, SummaryAnswer
 from manyvoices.summaries.documents import letter
 from methods.qa.probes import PEOPLE, Probe
-from methods.qa.report.replies import Work
+from methods.qa.report.answers import ChainAnswers
 
 # Who answered, their answers, and by check each system's result.
 Track = tuple[str, Sequence[SummaryAnswer], Mapping[str, Sequence[Result]]]
 
 
-def document_details(work: Work, tracks: Sequence[Track]) -> list[JSON]:
+def document_details(work: ChainAnswers, tracks: Sequence[Track]) -> list[JSON]:
     answers = defaultdict[Hashable, list[JSON]](list)
     for answerer, replies, _ in tracks:
         for x in (x for x in replies if x.answer is not None):
@@ -46,7 +46,7 @@ def document_details(work: Work, tracks: Sequence[Track]) -> list[JSON]:
     return details
 
 
-def _question(work: Work, probe: Probe, answers: list[JSON]) -> JSON:
+def _question(work: ChainAnswers, probe: Probe, answers: list[JSON]) -> JSON:
     return {
         "text": probe.question,
         "expected": probe.expected,
@@ -56,7 +56,7 @@ def _question(work: Work, probe: Probe, answers: list[JSON]) -> JSON:
     }
 
 
-def _systems(work: Work, document: str, tracks: Sequence[Track]) -> list[JSON]:
+def _systems(work: ChainAnswers, document: str, tracks: Sequence[Track]) -> list[JSON]:
     scores = defaultdict[str | None, list[JSON]](list)
     for answerer, _, results in tracks:
         for system in zip(*results.values(), strict=True):

@@ -11,9 +11,9 @@ from annotation.tasktypes.quoted_spans import QuotedSpan, checked_parts
 from manyvoices.errors import InputError, Message
 from manyvoices.records import JSON, Coding, ItemRecord, StoredSpan, Variable
 from manyvoices.scoring.qa.overlap import tokens
-from methods.qa.probes import Probe, handed_on
+from methods.qa.probes import Probe, probes_for_next_step
 from methods.qa.prompt import AnswerPrompter
-from methods.qa.tasks.step import StepTask
+from methods.qa.tasks.base import StepTask
 
 # No tokens can spell this, as they have no brackets.
 NO_ANSWER = "(no answer)"
@@ -43,7 +43,7 @@ class AnswerTask(StepTask[Answered, StoredAnswer]):
 
     def probes(self, upstream: Upstream) -> list[Probe]:
         """An empty summary scores 0 with nobody's help, and is left out."""
-        questions, systems = handed_on(upstream.source), upstream.source.systems.values()
+        questions, systems = probes_for_next_step(upstream.source), upstream.source.systems.values()
         found = [replace(x, text=own.get(x.document, "")) for x in questions for own in systems]
         if not (found := [x for x in found if x.text.strip()]) and questions:
             raise InputError("no document with questions has a summary yet. Add a system's first.")

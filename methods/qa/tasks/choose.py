@@ -14,9 +14,9 @@ from manyvoices.errors import Message
 from manyvoices.records import JSON, Coding, ItemRecord, StoredSpan, Variable
 from manyvoices.summaries.documents import letter
 from manyvoices.text.segmentation import words
-from methods.qa.probes import made
+from methods.qa.probes import probes_from
 from methods.qa.prompt import ChoosePrompter
-from methods.qa.tasks.step import QASettings
+from methods.qa.tasks.base import QASettings
 
 MAX_ANSWERS = 500
 
@@ -61,7 +61,7 @@ class ChooseTask(Promptable, ReferencesTask[QASettings, Chosen, StoredPhrases]):
         return {"chosen": Variable("Whether a word is in a chosen answer", "nominal", labels)}
 
     def codings(self, item: ItemRecord, stored: StoredPhrases) -> list[Coding]:
-        chosen = made("qa_choose", item, stored)
+        chosen = probes_from("qa_choose", item, stored)
         return [
             Coding(
                 f"{letter(number)}{place} {text[start:end]}",

@@ -9,7 +9,7 @@ from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.scoring.qa.overlap import f1
 from methods.qa.probes import Probe
 from methods.qa.prompt import VerifyPrompter
-from methods.qa.tasks.step import StepTask
+from methods.qa.tasks.base import StepTask
 
 
 class Verified(Answer):

@@ -10,7 +10,7 @@ from manyvoices.scoring.qa.overlap import gives_away
 from manyvoices.text.strings import fold
 from methods.qa.probes import Probe
 from methods.qa.prompt import WritePrompter
-from methods.qa.tasks.step import StepTask
+from methods.qa.tasks.base import StepTask
 
 MAX_QUESTION = 500
 

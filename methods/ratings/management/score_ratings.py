@@ -44,10 +44,10 @@ def score(
                 theirs, ours = listed(outputs, 3), listed(coded.codes.items, 3)
                 raise source.error(f"none of its items ({theirs}) is in the reference ({ours}).")
             systems[name] = {item: own[coded.name] for item, own in outputs.items()}
-    return score_ratings(_widened(coded, systems, feedback), systems, resampling, feedback)
+    return score_ratings(_on_common_scale(coded, systems, feedback), systems, resampling, feedback)
 
 
-def _widened(
+def _on_common_scale(
     coded: CodedVariable, systems: dict[str, dict[str, JSON]], feedback: ProgressReporter
 ) -> CodedVariable:
     """Takes in points that only a system used, so that all are scored on one scale."""

@@ -12,7 +12,7 @@ from annotation.stages.final_answers import final_answers
 from annotation.stages.lifecycle import set_per_item
 from manyvoices.errors import InputError
 from manyvoices.scoring.codebooks.codes import Codebook
-from methods.codebooks.task import CodebookTask
+from methods.codebooks.tasks.codebook import CodebookTask
 from tests.support.coding import change, code_all, label_all, right
 from tests.support.pages import upload
 from tests.support.studies import Person, annotator

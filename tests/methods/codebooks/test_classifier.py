@@ -14,7 +14,7 @@ from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.embeddings import SPELLING, Embedder
 from methods.codebooks.classifier.active_learning import ask_informative
-from methods.codebooks.classifier.model import Classifier, chosen, informative
+from methods.codebooks.classifier.model import Classifier, informative_rows, predicted_codes
 from projects.jobs.queue import enqueue, work_for
 
 # Made up. Each text is about one subject, which the codes' names do not give away.
@@ -152,8 +152,8 @@ def test_a_text_s_own_answers_have_no_part_in_its_prediction():
 
 
 def test_one_code_is_given_only_if_it_is_likelier_than_none():
-    assert chosen(np.array([0.3, 0.25, 0.25]), False) == [0]
-    assert chosen(np.array([0.4, 0.05, 0.05]), False) == []
+    assert predicted_codes(np.array([0.3, 0.25, 0.25]), False) == [0]
+    assert predicted_codes(np.array([0.4, 0.05, 0.05]), False) == []
 
 
 class Interrupting(ProgressReporter):
@@ -204,7 +204,7 @@ def test_it_needs_codes_and_text(make):
 
 def test_picks_are_in_doubt_and_unlike_each_other():
     vectors, chances = np.eye(3)[[0, 0, 1, 2]], np.array([[0.5], [0.5], [0.99], [0.3]])
-    assert informative(vectors, chances, 9) == [0, 3, 2, 1]
+    assert informative_rows(vectors, chances, 9) == [0, 3, 2, 1]
 
 
 def test_the_job_picks_and_starts_a_run_once(make):

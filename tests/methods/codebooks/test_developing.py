@@ -7,7 +7,7 @@ import pytest
 from annotation.models import Review
 from annotation.stages import sampling
 from manyvoices.results import Result
-from methods.codebooks.report.scores import Curve, advice
+from methods.codebooks.report.scores import F1Curve, advice
 from tests.support.chat import chat_server
 from tests.support.coding import code_all
 from tests.support.pages import do_jobs
@@ -77,6 +77,6 @@ def test_a_round_ends_once_and_keeps_what_was_typed_if_it_is_refused(make_coding
 )
 def test_the_advice_on_stopping(values, n, rounds, stop, words):
     points = {k: Result("f1", "", x, x - 0.2, 1, n, None, "") for k, x in enumerate(values, 1)}
-    said = advice(Curve("model", points), 0.8, rounds, 20)
+    said = advice(F1Curve("model", points), 0.8, rounds, 20)
     assert said[0] == stop
     assert words in said[1]

@@ -27,9 +27,9 @@ def test_a_split_must_be_answered_before_the_task_is_sent(live, visit, write, ch
     page.get_by_role("button", name="Submit").click()
     expect(page.locator(".tree")).to_be_hidden()
 
-    split = {"codes": changes.split(revisions.coding(stage).book, "bus", PARTS, ())}
+    split = {"codes": changes.split(revisions.codebook_task(stage).book, "bus", PARTS, ())}
     revisions.revise(stage, 1, "Two subjects.", lambda _: split)
-    revisions.queue_recoding(stage, revisions.unreadable(stage))
+    revisions.queue_recoding(stage, revisions.judgements_with_retired_codes(stage))
     page.reload()
     group = page.get_by_role("group", name="You gave the code “bus”. It was split into these:")
     expect(group.get_by_text("Services from 22:00.")).to_be_visible()

@@ -16,7 +16,7 @@ from manyvoices.scoring.commonsense.matching import Matcher
 from manyvoices.scoring.commonsense.questions import Cluster, Clustering, Prediction, Question
 from manyvoices.scoring.commonsense.scoring import score_distributions
 from manyvoices.stats.divergence import kl
-from methods.commonsense.report.chain import chain_material
+from methods.commonsense.report.analysis import scoring_inputs
 from projects.models import Study
 
 TEXTS = ["tea", "coffee", "pasta", "rice"]
@@ -90,7 +90,7 @@ def test_a_study_knows_who_answered_and_who_matched(db, run, tmp_path):
     run("load", folder / "study.yaml", "--open")
     run("simulate", "commonsense")
     parts = snapshots.read_stages(Study.objects.get(), first_type="collect")
-    asked, _, matcher = chain_material(
+    asked, _, matcher = scoring_inputs(
         [Step(x.record, x.drawn_from) for x in parts], ProgressReporter()
     )
     for question in asked:

@@ -100,7 +100,7 @@ def test_bertscores_share_is_reported_and_exported_until_its_document_is_withdra
     links = [alignment.rouge_links(x, marked.summaries[0][0]) for x in marked.references]
     kept = {"settings": {"model": "stored"}, "links": links}
     write_result(own, bertscore_job._links_name(own, "stored", marked), kept)
-    bertscore_job.order(own, "marks", "stored")
+    bertscore_job.enqueue_alignment(own, "marks", "stored")
     do_jobs()
     reported = run("report", "study", "--json").result("bertscore_same_unit")
     assert reported["value"] == pytest.approx(1 / 3)

@@ -6,7 +6,7 @@ import pytest
 from manyvoices.errors import InputError
 from manyvoices.results import Result
 from manyvoices.stats.divergence import kl
-from methods.ratings.page import scores_page
+from methods.ratings.report.tables import scores_page
 
 PEOPLE = {"a": "1112", "b": "2222", "c": "3331", "d": "3333"}
 REFERENCE = "item,annotator,label\n" + "".join(

@@ -11,8 +11,8 @@ from manyvoices.text.embeddings import load_embedder
 from manyvoices.text.strings import counted
 from methods.preferences.management.options import add_similarity_options
 from methods.preferences.management.output_files import read_outputs
-from methods.preferences.tasks.outputs import NAMES
-from methods.preferences.tasks.pairs import Field
+from methods.preferences.tasks.outputs import COLUMN_ALIASES
+from methods.preferences.tasks.pairs import SystemPool
 from methods.preferences.tasks.settings import PairwiseSettings
 from projects.commands import FileCommand
 
@@ -39,7 +39,7 @@ class Command(FileCommand):
             settings = PairwiseSettings(
                 similarity=options["similarity"], consensus_share=options["share"]
             ).model_copy(update={options["method"]: sorted({*(options["system"] or given)})})
-            field = Field(record, settings, partial(load_embedder, options["model"]), feedback)
+            field = SystemPool(record, settings, partial(load_embedder, options["model"]), feedback)
             rows = [
                 (key, each.content.text, system, samples[0].text)
                 for key, each in field.inputs.items()
@@ -48,5 +48,5 @@ class Command(FileCommand):
             ]
             if not rows:
                 raise source.error(" ".join(["gives no baseline.", *feedback.notes[-3:]]))
-        write_csv(options["out"], iter([tuple(NAMES), *rows]))
+        write_csv(options["out"], iter([tuple(COLUMN_ALIASES), *rows]))
         self.stderr.write(f"Wrote {counted(len(rows), 'row')} to {options['out']}.", str)

@@ -23,14 +23,14 @@ from manyvoices.text.segmentation import words
 from methods.pyramids.report import agreement
 from methods.pyramids.report.alignment import document_of
 from methods.pyramids.report.details import document_detail
-from methods.pyramids.report.judged import JudgedSummary, judged_summaries
-from methods.pyramids.tasks.candidates import Candidate, frozen_pyramids
+from methods.pyramids.report.summaries import JudgedSummary, judged_summaries
+from methods.pyramids.tasks.base import Candidate, frozen_pyramids
 from methods.pyramids.tasks.pyramid import built_pyramids
 
 # The first is the one that the systems are ranked and compared by.
 MEASURES = {"marking": (MODIFIED, ORIGINAL), "presence": (LITE,), "pyramid": (MODIFIED, ORIGINAL)}
 # The share of words that markers may leave unmarked before a note says so.
-UNMARKED = 0.2
+MOST_UNMARKED = 0.2
 FILL_GAPS = "Add any missing summaries, advance the stage that judges them, and have them judged."
 Pyramids = dict[str, list[Pyramid]]
 
@@ -43,7 +43,9 @@ def analyse_pyramids(
     way: Way = settings.get("modified", "ducview")
     judged = judged_summaries(last.record, way) if len(chain) > 1 else []
     pyramids, built_by = _pyramids(root, last, judged), _builders(root, last)
-    summaries = _scored(root, judged, pyramids, measures, feedback) if len(chain) > 1 else []
+    summaries = (
+        _scored_summaries(root, judged, pyramids, measures, feedback) if len(chain) > 1 else []
+    )
 
     systems = [*root.systems, *(x.candidate.system for x in summaries)] if len(chain) > 1 else []
     judged_on = defaultdict(list)
@@ -65,7 +67,10 @@ def analyse_pyramids(
     pairs = compare([x for x in ranked if x.value is not None], resampling)
 
     builders = agreement.builder_agreement(built_pyramids(root), resampling)
-    alike = {"builders": builders, **(_markers(last, summaries, resampling) if judged else {})}
+    alike = {
+        "builders": builders,
+        **(_marker_agreement(last, summaries, resampling) if judged else {}),
+    }
     reported = [x for own in (*results.values(), ceilings.values()) for x in own]
     reported += [y for x in pairs for y in x.results] + [alike[x] for x in alike.keys() & {"spans"}]
 
@@ -129,7 +134,7 @@ def _score(summary: JudgedSummary, measure: str, builders: Builders) -> SummaryS
     return own.system, own.document, also_needing(summary.scores[measure], builder)
 
 
-def _scored(
+def _scored_summaries(
     root: StageRecord,
     judged: Sequence[JudgedSummary],
     pyramids: Pyramids,
@@ -164,7 +169,7 @@ def _scored(
                 found.append(empty)
     if waiting and found:
         feedback.note(f"Not judged in full yet, and so left out: {waiting:,} of the summaries.")
-    if (share := _unmarked(found)) > UNMARKED:
+    if (share := _unmarked_share(found)) > MOST_UNMARKED:
         feedback.note(
             f"Markers left {share:.0%} of the words unmarked. Whatever those say is not held "
             "against a summary, so the original score may be too high."
@@ -172,7 +177,7 @@ def _scored(
     return found
 
 
-def _unmarked(summaries: Sequence[JudgedSummary]) -> float:
+def _unmarked_share(summaries: Sequence[JudgedSummary]) -> float:
     shares = []
     for each in (x for x in summaries if x.markings and words(x.candidate.text)):
         starts = [start for start, _ in words(each.candidate.text)]
@@ -182,7 +187,7 @@ def _unmarked(summaries: Sequence[JudgedSummary]) -> float:
     return fmean(shares) if shares else 0
 
 
-def _markers(
+def _marker_agreement(
     last: Step, summaries: Sequence[JudgedSummary], resampling: Resampling
 ) -> dict[str, Result]:
     found = {}

@@ -24,8 +24,8 @@ from manyvoices.scoring.qa.scores import (
 from manyvoices.summaries.system_scores import system_results
 from manyvoices.text.strings import counted
 from methods.qa.probes import last_run
+from methods.qa.report.answers import ChainAnswers
 from methods.qa.report.details import document_details
-from methods.qa.report.replies import Work
 
 FILL_GAPS = "Add any missing summaries, advance the stages that follow, and have them answered."
 
@@ -43,7 +43,7 @@ class ScoredAnswers:
 def analyse_qa(
     chain: Sequence[Step], resampling: Resampling, feedback: ProgressReporter
 ) -> Section:
-    work = Work([x.record for x in chain])
+    work = ChainAnswers([x.record for x in chain])
     if work.dropped:
         feedback.note(
             f"Left out, as the work behind them no longer counts: {work.dropped:,} of the "
@@ -77,7 +77,7 @@ def analyse_qa(
     return Section(findings, summary | {"questions": len(work.written)}, details, grids)
 
 
-def _grid(work: Work, judged: ScoredAnswers, tracks: Sequence[ScoredAnswers]) -> Grid:
+def _grid(work: ChainAnswers, judged: ScoredAnswers, tracks: Sequence[ScoredAnswers]) -> Grid:
     """People's verdicts. Every check that needs no verdict is one of the metrics."""
     cells, given = cells_of(judged.results["verdict"], work.root.systems), {}
     for track in tracks:
@@ -92,7 +92,7 @@ def _grid(work: Work, judged: ScoredAnswers, tracks: Sequence[ScoredAnswers]) ->
 
 
 def _scored(
-    work: Work, answerer: str, resampling: Resampling, feedback: ProgressReporter
+    work: ChainAnswers, answerer: str, resampling: Resampling, feedback: ProgressReporter
 ) -> ScoredAnswers:
     replies, whose = list(work.replies(answerer)), "people's answers"
     if answerer == MODEL:
@@ -135,7 +135,7 @@ def _ranking_check(results: Mapping[str, Sequence[Result]]) -> str:
     return "verdict" if covered.get("verdict") == covered["f1"] else "f1"
 
 
-def _about(work: Work, track: ScoredAnswers, ranking: str) -> JSON:
+def _about(work: ChainAnswers, track: ScoredAnswers, ranking: str) -> JSON:
     checks = list(dict.fromkeys([ranking, *track.results]))
     correct = [x for x in track.replies if x.verdict]
     run = last_run(work.answering) if track.answerer == MODEL else None

@@ -8,8 +8,8 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.ratings.scoring import score_ratings
-from methods.ratings.grid import rating_grid
-from methods.ratings.page import scores_page
+from methods.ratings.report.grid import rating_grid
+from methods.ratings.report.tables import scores_page
 
 
 def add_system_scores(step: Step, section: Section, resampling: Resampling) -> Section:

@@ -11,7 +11,7 @@ from annotation.views.page_context import stage_or_404
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted
 from methods.codebooks import revisions
-from methods.codebooks.task import CodebookTask
+from methods.codebooks.tasks.codebook import CodebookTask
 from methods.codebooks.views.forms import ChangeForm
 from projects.database.transactions import write_transaction
 from projects.models import Membership
@@ -20,7 +20,7 @@ from projects.views.forms import show_errors
 F = TypeVar("F", bound=ChangeForm)
 
 
-def coding_stage(member: Membership, key: str) -> Stage:
+def codebook_stage(member: Membership, key: str) -> Stage:
     if (stage := stage_or_404(member, key)).type != "codebook":
         raise Http404("This stage has no codebook.")
     return stage
@@ -32,11 +32,11 @@ def form_for(
     """Bound if its button, which is called `name`, was pressed."""
     data = (request.POST, request.FILES) if name in request.POST else ()
     initial["base"] = stage.protocol.version
-    book = revisions.coding(stage).book
+    book = revisions.codebook_task(stage).book
     return form(*data, book=book, key=key, initial=initial, auto_id=f"{name}-%s")
 
 
-def saved(
+def save_change(
     request: HttpRequest, stage: Stage, form: ChangeForm, change: Callable[[CodebookTask], JSON]
 ) -> bool:
     """Makes the version and queues the recoding, or else leaves the cause in the form."""
@@ -44,7 +44,7 @@ def saved(
         return False
     sent = form.cleaned_data
     with show_errors(request, form), write_transaction():
-        affected = revisions.holding(stage, [form.key]) if sent.get("recode") else []
+        affected = revisions.judgements_with_codes(stage, [form.key]) if sent.get("recode") else []
         if revisions.revise(stage, sent["base"], sent["reason"], change):
             items = revisions.queue_recoding(stage, affected)
             queued = f" Coders get {counted(items, 'item')} again." if items else ""

@@ -31,11 +31,11 @@ from manyvoices.tables.label_sets import MOST_CODES, NONE
 from manyvoices.text.strings import fold
 from methods.codebooks.prompt import CodebookPrompter
 
-ELSEWHERE = {"widget": "hidden"}
+HIDDEN = {"widget": "hidden"}
 # How often a simulated coder lets a suggestion stand against their own view.
 _SIMULATED_SWAY = 0.25
 # The parts of a model's answer that give its grounds for each code.
-_GROUNDS: Final = ("reasons", "similar", "probabilities")
+_EVIDENCE: Final = ("reasons", "similar", "probabilities")
 
 
 class WorkedExample(Settings):
@@ -54,9 +54,9 @@ class CodebookSettings(Settings):
         min_length=1,
         max_length=50,
     )
-    codes: Codes = setting([], "Codes", ELSEWHERE, max_length=MOST_CODES)
-    guidelines: OneOrMore = setting([], "Guidelines", ELSEWHERE, max_length=500)
-    worked: list[WorkedExample] = setting([], "Worked examples", ELSEWHERE, max_length=500)
+    codes: Codes = setting([], "Codes", HIDDEN, max_length=MOST_CODES)
+    guidelines: OneOrMore = setting([], "Guidelines", HIDDEN, max_length=500)
+    worked: list[WorkedExample] = setting([], "Worked examples", HIDDEN, max_length=500)
     multiple: bool = setting(True, "An item may have several codes")
     spans: bool = setting(False, "Codes go on stretches of the last text shown")
     sealed: int | None = setting(
@@ -214,7 +214,7 @@ class CodebookTask(
             start["codes"] = start["codes"][:1]
         if self.settings.spans:
             start["spans"] = [x for x in migrated.get("spans", []) if x["label"] in start["codes"]]
-        for name in _GROUNDS:
+        for name in _EVIDENCE:
             grounds = stored[name].items() if name in stored else ()
             if own := {heir(x): y for x, y in grounds if heir(x) in start["codes"]}:
                 start[name] = own

@@ -18,7 +18,7 @@ from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord, StageRecord
 from manyvoices.settings_schema import Settings
 from manyvoices.text.strings import digest, is_rewording
-from methods.qa.probes import REWORDED, Probe, authors, by_author, handed_on, made
+from methods.qa.probes import REWORDED, Probe, authors, by_author, probes_for_next_step, probes_from
 
 EXAMPLE = Probe(
     *("ferry", 0, "A storm stops the ferry on Friday.", 0, 7, "What stops the ferry?"),
@@ -37,7 +37,7 @@ class StepTask(DerivesItems, Promptable, TaskType[QASettings, A, Stored]):
     shown: ClassVar[tuple[str, ...]]
 
     def probes(self, upstream: Upstream) -> Iterable[Probe]:
-        return handed_on(upstream.source)
+        return probes_for_next_step(upstream.source)
 
     def origin(self, probe: Probe) -> Probe:
         """An item's probe as the step before made it."""
@@ -77,7 +77,9 @@ class StepTask(DerivesItems, Promptable, TaskType[QASettings, A, Stored]):
 
     def erasure_pruner(self, source: StageRecord) -> Pruner:
         items = {x.key: x for x in source.items}
-        kept = {y for x in source.judgements for y in made(source.type, items[x.item], x.answer)}
+        kept = {
+            y for x in source.judgements for y in probes_from(source.type, items[x.item], x.answer)
+        }
         return lambda item, answers: (
             (item, answers) if self.origin(Probe.of(item)) in kept else None
         )

@@ -23,8 +23,8 @@ from manyvoices.scoring.corrections.scores import Without
 from manyvoices.text.strings import counted
 from methods.corrections.report.coverage import Coverage, coverage_of
 from methods.corrections.report.details import sentence_detail
-from methods.corrections.report.golds import Sentence, gather
-from methods.corrections.tasks.base import CorrectingTask
+from methods.corrections.report.sentences import Sentence, gather_sentences
+from methods.corrections.tasks.base import BaseCorrectionTask
 
 SETTINGS = {"scorer": "maxmatch", "edits": "lcs", "tokens": "aligned"}
 CLOSEST_SETTINGS = SETTINGS | {"kept": "right", "unclear": "wrong"}
@@ -37,7 +37,7 @@ Counts = dict[str, tuple[int, int, int]]
 
 
 @dataclass(frozen=True)
-class RankedOutputs:
+class MatchedOutputs:
     """One system at one rank. By sentence, it has an outcome for each gold of either kind."""
 
     name: str
@@ -50,10 +50,10 @@ class RankedOutputs:
             for found in (self.by_references, self.by_closest)
         )
         without = {
-            "reference": _without(
+            "reference": _counts_without_each(
                 self.by_references, {x.id: x.correctors for x in sentences if x.id in reference}
             ),
-            "closest": _without(
+            "closest": _counts_without_each(
                 self.by_closest,
                 {x.id: x.outputs[self.name].correctors for x in sentences if x.id in closest},
             ),
@@ -76,9 +76,9 @@ def analyse_corrections(
     chain: Sequence[Step], resampling: Resampling, feedback: ProgressReporter
 ) -> Section:
     records, last = [step.record for step in chain], chain[-1].record.key
-    sentences = gather(records)
+    sentences = gather_sentences(records)
     coverage = coverage_of(sentences)
-    common, runs = coverage.common, _runs(sentences, list(coverage.own), feedback)
+    common, runs = coverage.common, _match_outputs(sentences, list(coverage.own), feedback)
     _note_gaps(sentences, coverage, feedback)
     compared = {run.name: run.on(coverage.scored(run.name)) for run in runs}
     reported, rows = list[Result](), list[JSON]()
@@ -170,13 +170,13 @@ def _f_without(
     return centred(float(scores.measured(outcome.counts)[-1]), others).without
 
 
-def _runs(
+def _match_outputs(
     sentences: Sequence[Sentence], names: Sequence[str], feedback: ProgressReporter
-) -> list[RankedOutputs]:
+) -> list[MatchedOutputs]:
     runs = []
     for done, name in enumerate(names):
         feedback.progress("Scoring", done, len(names))
-        runs.append(run := RankedOutputs(name, {}, {}))
+        runs.append(run := MatchedOutputs(name, {}, {}))
         for sentence in sentences:
             if (output := sentence.outputs.get(name)) and (sentence.references or output.closest):
                 golds = [*sentence.references, *output.closest]
@@ -190,7 +190,7 @@ def _chosen(outcomes: Mapping[str, Sequence[SentenceMatch]]) -> Outcomes:
     return dict(zip(outcomes, choose(outcomes.values()), strict=True))
 
 
-def _without(
+def _counts_without_each(
     outcomes: Mapping[str, Sequence[SentenceMatch]], correctors: Mapping[str, Sequence[str | None]]
 ) -> Without:
     return scores.without_each(
@@ -278,7 +278,7 @@ def _named(results: Sequence[Result]) -> JSON:
     return {name: x.as_json() for name, x in zip("prf", results, strict=True)}
 
 
-def _f(
+def _f_result(
     measure: str,
     counts: Counts,
     resampling: Resampling,
@@ -297,7 +297,7 @@ def baseline_of(sentences: Sequence[Sentence], resampling: Resampling) -> Result
     own = [x for x in sentences if x.references]
     chosen = choose(match(x.tokens, x.tokens, x.references) for x in own)
     counts = {x.id: outcome.counts for x, outcome in zip(own, chosen, strict=True)}
-    return _f("f0.5_baseline", counts, resampling, "No sentence has a reference.")
+    return _f_result("f0.5_baseline", counts, resampling, "No sentence has a reference.")
 
 
 def ceiling_of(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
@@ -310,7 +310,7 @@ def ceiling_of(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
     others = {
         str(turn): x.correctors[:n] + x.correctors[n + 1 :] for turn, (x, n) in enumerate(turns)
     }
-    of_turns = _without(dict(zip(others, outcomes, strict=True)), others)
+    of_turns = _counts_without_each(dict(zip(others, outcomes, strict=True)), others)
     counts: Counts = {}
     without: dict[str, dict[str, tuple[int, int, int] | None]] = {}
     for turn, (sentence, n), outcome in zip(others, turns, choose(outcomes), strict=True):
@@ -319,7 +319,7 @@ def ceiling_of(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
         for name in own.keys() - {sentence.correctors[n]}:
             if rest := of_turns[turn][name]:
                 own[name] = _added(own[name], rest)
-    return _f("f0.5_ceiling", counts, resampling, "No sentence has two references.", without)
+    return _f_result("f0.5_ceiling", counts, resampling, "No sentence has two references.", without)
 
 
 def _added(so_far: tuple[int, int, int] | None, more: tuple[int, int, int]) -> tuple[int, int, int]:
@@ -330,7 +330,7 @@ def _added(so_far: tuple[int, int, int] | None, more: tuple[int, int, int]) -> t
 def _agreement(record: StageRecord, resampling: Resampling) -> Result:
     """The F1 of two people's edits to the same text. It is 1 if neither made any."""
     task_type, parts = TASK_TYPES[record.type](record.protocols[-1]), {}
-    assert isinstance(task_type, CorrectingTask)
+    assert isinstance(task_type, BaseCorrectionTask)
     for item, judgements in record.by_item():
         own = [x for x in judgements if x.kind != "model" and x.answer["text"]]
         if len(own) > 1:

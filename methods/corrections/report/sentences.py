@@ -21,13 +21,13 @@ from methods.corrections.tasks.review import review_key
 UNCORRECTED = "UNK"
 Golds = list[list[Edit]]
 # A corrector, and their correction, which is None where they could not understand the text.
-Correction = tuple[str | None, str | None]
+AuthoredCorrection = tuple[str | None, str | None]
 # By item.
-Corrections = dict[str, list[Correction]]
+Corrections = dict[str, list[AuthoredCorrection]]
 
 
 @dataclass(frozen=True)
-class Output:
+class SystemOutput:
     tokens: list[str]
     closest: Golds
     # Most people could not understand it, so its closest gold is one that nothing matches.
@@ -43,14 +43,14 @@ class Sentence:
     tokens: list[str]
     references: Golds
     # By the system's name, with `@2` and so on after it for the later ranks.
-    outputs: dict[str, Output]
+    outputs: dict[str, SystemOutput]
     # The systems whose text cannot be cut into words as the source is, and so is not used.
     unsegmented: list[str]
     # Who made each reference, where that is known.
     correctors: list[str | None]
 
 
-def gather(chain: Sequence[StageRecord]) -> list[Sentence]:
+def gather_sentences(chain: Sequence[StageRecord]) -> list[Sentence]:
     """From a `correction` stage, and any `closest` and `review` stages after it."""
     root, found = chain[0], {x.type: x for x in chain}
     made = _corrections(root, None if "closest" in found else found.get("review"))
@@ -66,7 +66,7 @@ def _sentence(
     item: ItemRecord,
     fields: JSON,
     root: StageRecord,
-    made: Sequence[Correction],
+    made: Sequence[AuthoredCorrection],
     closest: Corrections,
     mixed: set[str],
 ) -> Sentence:
@@ -96,7 +96,7 @@ def _sentence(
         usable = [(by, x) for by, x in said if x and not unclear]
         corrections = [spelt_like(cutter.tokens(x), output) for _, x in usable]
         golds = [closest_edits(source, output, correction) for correction in corrections]
-        outputs[name] = Output(output, golds, unclear, [by for by, _ in usable])
+        outputs[name] = SystemOutput(output, golds, unclear, [by for by, _ in usable])
     others = references or [gold for output in outputs.values() for gold in output.closest]
     for name in outputs:
         if outputs[name].unclear:

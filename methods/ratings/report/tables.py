@@ -9,7 +9,7 @@ from manyvoices.records import JSON
 from manyvoices.results import Result
 
 # Each score's heading, its axis, and what guessing gets, where that needs no data.
-TASKS = {
+MEASURES = {
     "kl": ("Does it give people's distribution?", "KL divergence (lower is closer)", None),
     "spearman": ("Does it order the items as people do?", "Spearman correlation of means", 0.0),
     "pairwise_accuracy": ("Of two items, does it pick the higher?", "Pairwise accuracy", 0.5),
@@ -29,7 +29,7 @@ def scores_page(results: Sequence[Result]) -> JSON:
     def value(measure: str, name: str | None) -> float | None:
         return found[measure, name].value if (measure, name) in found else None
 
-    for task, (heading, axis, chance) in TASKS.items():
+    for task, (heading, axis, chance) in MEASURES.items():
         shared, baseline = (found.get((f"{task}_{x}", None)) for x in ("ceiling", "baseline"))
         if not (shared or baseline):
             continue

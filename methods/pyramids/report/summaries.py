@@ -9,7 +9,7 @@ from manyvoices.records import ItemRecord, JudgementRecord, StageRecord
 from manyvoices.scoring.pyramids import scores
 from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL, Way
 from manyvoices.scoring.pyramids.units import MarkedPiece, pieces_from
-from methods.pyramids.tasks.candidates import Candidate
+from methods.pyramids.tasks.base import Candidate
 
 
 @dataclass

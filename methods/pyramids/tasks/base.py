@@ -54,7 +54,7 @@ class Candidate:
         return ItemRecord(key, {"text": self.text} | fields, names | private)
 
 
-def asked_of(items: Iterable[ItemRecord]) -> set[tuple[Candidate, str]]:
+def asked_units(items: Iterable[ItemRecord]) -> set[tuple[Candidate, str]]:
     """Each candidate with the key of each unit that it is judged on."""
     return {(Candidate.of(x), unit["key"]) for x in items for unit in x.fields["units"]}
 

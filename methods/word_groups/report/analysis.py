@@ -1,7 +1,6 @@
 """The analysis of a `grouping` stage, and all that its pages show."""
 
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 
 from analysis.report.sections import Finding, Section, Step
 from manyvoices.progress import ProgressReporter
@@ -13,17 +12,17 @@ from manyvoices.scoring.word_groups.scoring import (
     ANNOTATORS,
     DIFFICULTY,
     PlayerScores,
-    ScoredAttempt,
     Slice,
 )
 from manyvoices.text.embeddings import load_embedder
 from manyvoices.text.strings import counted
+from methods.word_groups.report.details import game_detail
 from methods.word_groups.tasks.grouping import GroupingTask
 
 FILL_GAPS = "Have people or the model play those games to compare them on all."
 # More would not make a picture.
-MOST_DRAWN = 40
-Found = Mapping[tuple[str, str | None], JSON]
+MOST_CHARTED = 40
+ResultsByKey = Mapping[tuple[str, str | None], JSON]
 
 
 def analyse_grouping(
@@ -52,10 +51,10 @@ def analyse_grouping(
         "threshold": threshold,
         "rows": rows,
         "tables": [{"by": by, "rows": own} for by, own in tables.items() if own],
-        "charts": {by: x for by, x in charts.items() if 1 < len(x["rows"]) <= MOST_DRAWN},
+        "charts": {by: x for by, x in charts.items() if 1 < len(x["rows"]) <= MOST_CHARTED},
     }
     findings = [Finding(record.key, x) for x in results]
-    return Section(findings, summary, [_detail(game, scores) for game in games])
+    return Section(findings, summary, [game_detail(game, scores) for game in games])
 
 
 def _players(record: StageRecord) -> dict[str, list[Attempt]]:
@@ -69,7 +68,7 @@ def _players(record: StageRecord) -> dict[str, list[Attempt]]:
     return {x: found[x] for x in sorted(found, key=lambda x: (x != ANNOTATORS, x)) if found[x]}
 
 
-def _row(part: Slice, scores: PlayerScores, found: Found) -> JSON:
+def _row(part: Slice, scores: PlayerScores, found: ResultsByKey) -> JSON:
     players: list[JSON] = [
         {"name": "Annotators" if x == ANNOTATORS else x, "model": x != ANNOTATORS}
         | {measure: found[measure, part.subject(x)] for measure in ("group_f1", "topic_achieved")}
@@ -91,37 +90,3 @@ def _chart(rows: Sequence[JSON], several: bool) -> JSON:
     ]
     axis = {"x": "Group F1", "lower_is_better": False, "legend": ["Group F1", "Chance", ""]}
     return {"kind": "intervals", "rows": points, "baseline": None} | axis
-
-
-def _detail(game: Game, scores: PlayerScores) -> JSON:
-    hardness, attempts = scores.difficulty[game.id], scores.attempts[game.id]
-    shown = [_attempt(x, scores) for x in attempts]
-    # People's, or until they have played any game the models'.
-    counting = [x["f1"] for x in shown if not x["model"] or ANNOTATORS not in scores.players]
-    f1 = fmean(counting) if counting else None
-    figures = {x: hardness.get(x) for x in DIFFICULTY}
-    return {
-        "id": game.id,
-        "language": game.language,
-        "text": " · ".join(x.topic for x in game.groups),
-        "groups": [vars(x) for x in game.groups],
-        "attempts": shown,
-        "f1": f1,
-        "order": [f1, figures["embedding_ari"], figures["overlap"]],
-    } | figures
-
-
-def _attempt(scored: ScoredAttempt, scores: PlayerScores) -> JSON:
-    groups = [
-        {
-            "name": x.attempted.topic,
-            "words": [{"text": y, "stray": y not in x.true.words} for y in x.attempted.words],
-            "topic": x.true.topic,
-            "f1": x.f1,
-            "similarity": x.similarity,
-            "achieved": x.achieves(scores.threshold),
-        }
-        for x in scored.of_attempted
-    ]
-    who = {"annotator": scored.attempt.annotator, "model": scored.player != ANNOTATORS}
-    return who | {"f1": fmean(x.f1 for x in scored.of_attempted), "groups": groups}

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from analysis.report.sections import Finding, Section, Step
 from analysis.report.substitution import standings
-from manyvoices.files.media_types import file_kind
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.progress import ProgressReporter
-from manyvoices.records import JSON, ItemRecord
+from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result
 from methods.codebooks.report import agreement, scores
 from methods.codebooks.report.assistance import assistance
-from methods.codebooks.report.corpus import method_of, prevalences
+from methods.codebooks.report.details import item_detail
+from methods.codebooks.report.prevalence import method_of, prevalences
 from methods.codebooks.report.readings import Readings
 
 MOST_CHARTED = 40
@@ -55,14 +55,14 @@ def analyse_codebook(
         "standings": of_standing,
     }
     findings = [*(Finding(record.key, result, "codes") for result in results), *standing]
-    details = [_detail(readings, item) for item in record.items if item.key in readings.people]
+    details = [item_detail(readings, item) for item in record.items if item.key in readings.people]
     return Section(findings, summary, details)
 
 
 def _accuracy(readings: Readings, resampling: Resampling) -> tuple[list[Result], JSON | None]:
     if not (curves := scores.curves(readings, resampling)):
         return [], None
-    ceiling, baseline = scores.yardsticks(readings, resampling)
+    ceiling, baseline = scores.ceiling_and_baseline(readings, resampling)
     results = [*(x for curve in curves for x in curve.points.values()), ceiling, baseline]
     if run := readings.corpus_run:
         wanted = [
@@ -113,29 +113,3 @@ def _chart(rows: list[JSON]) -> JSON | None:
         if rows
         else None
     )
-
-
-def _detail(readings: Readings, item: ItemRecord) -> JSON:
-    given, name, run = readings.people[item.key], readings.book.name, readings.corpus_run
-    tally = Counter(
-        x
-        for each in given
-        for x in readings.task_type.migrate_answer(each.judgement.answer)["codes"]
-    )
-    said = readings.models.get(run["name"], {}).get(item.key) if run else None
-    files = [item.media[column] for column in readings.task_type.columns if column in item.media]
-    sets = Counter(x.reading.present for x in given)
-    return {
-        "id": item.key,
-        "text": readings.task_type.summary(item),
-        "images": [file for file in files if file_kind(file) == "image"],
-        "sealed": item.key in readings.sealed,
-        "n": len(given),
-        "assisted": sum(x.judgement.assisted for x in given),
-        "bars": [
-            {"label": name(key), "count": n, "percent": 100 * n / len(given)}
-            for key, n in sorted(tally.items(), key=lambda x: (-x[1], x[0]))
-        ],
-        "model": said and readings.task_type.names(readings.book.in_order(said[0].present)),
-        "order": [1 - max(sets.values()) / len(given)],
-    }

@@ -40,9 +40,11 @@ def add_choice_scores(step: Step, section: Section, resampling: Resampling) -> S
     summary: JSON = {"grouped": [], "answer_only": [], "charts": {}}
     column = form.settings.group_column
     grouped = any(item.fields.get(column, "").strip() for item in record.items)
-    for pooled in pool(record := _alike(record)) if grouped or form.settings.hide else ():
+    for pooled in (
+        pool(record := _with_same_hidden_columns(record)) if grouped or form.settings.hide else ()
+    ):
         if pooled.current and pooled.question.kind == "choice":
-            own, results = _Choice(record, form, pooled, resampling), list[Result]()
+            own, results = _ChoiceScorer(record, form, pooled, resampling), list[Result]()
             about = {"name": pooled.name, "prompt": pooled.question.prompt}
             if own.has_gold and grouped:
                 results, page = own.grouped()
@@ -56,7 +58,7 @@ def add_choice_scores(step: Step, section: Section, resampling: Resampling) -> S
     return replace(section, findings=findings, summary=section.summary | summary)
 
 
-def _alike(record: StageRecord) -> StageRecord:
+def _with_same_hidden_columns(record: StageRecord) -> StageRecord:
     """Without the answers and runs from when other columns were hidden."""
     hidden = [set(x.get("hide", ())) for x in record.protocols]
     other = {version for version, own in enumerate(hidden, 1) if own != hidden[-1]}
@@ -66,7 +68,7 @@ def _alike(record: StageRecord) -> StageRecord:
     return replace(record, judgements=judgements, systems=systems)
 
 
-def _answers(record: StageRecord, name: str) -> dict[str, list[tuple[str | None, str]]]:
+def _first_answers(record: StageRecord, name: str) -> dict[str, list[tuple[str | None, str]]]:
     """By item, people's first answers to the question, each with its annotator."""
     names, found = variable_names(record), defaultdict(list)
     for judgement in (x for x in record.judgements if x.kind != "model" and not x.repeat):
@@ -76,7 +78,7 @@ def _answers(record: StageRecord, name: str) -> dict[str, list[tuple[str | None,
     return dict(found)
 
 
-class _Choice:
+class _ChoiceScorer:
     def __init__(
         self, record: StageRecord, form: FormTask, pooled: PooledQuestion, resampling: Resampling
     ) -> None:
@@ -84,7 +86,7 @@ class _Choice:
         self._options, self._feedback = pooled.question.categories, ProgressReporter()
         self._gold = self._golds(pooled.name)
         self._people = {item: Counter(own) for item, own in pooled.by_item.items()}
-        self._answers = _answers(record, pooled.name)
+        self._answers = _first_answers(record, pooled.name)
         said = {
             name: {x: commonest(y.get(pooled.name, {}).get("counts", {})) for x, y in own.items()}
             for name, own in record.systems.items()

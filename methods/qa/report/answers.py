@@ -9,10 +9,10 @@ from manyvoices.scoring.qa.scores import MODEL, PEOPLE, SummaryAnswer
 from methods.qa.probes import Probe, authors, by_author, model_of
 
 STEPS = ("qa_choose", "qa_write", "qa_answer", "qa_verify")
-Said = dict[Probe, list[JudgementRecord]]
+JudgementsByProbe = dict[Probe, list[JudgementRecord]]
 
 
-class Work:
+class ChainAnswers:
     """What counts in a chain now. It may end at any step."""
 
     def __init__(self, records: Sequence[StageRecord]) -> None:
@@ -28,7 +28,10 @@ class Work:
         asked = {Probe.of(x).asked for x in self.answering.items}
         self.questions = sorted(asked & self.written.keys())
         self.dropped = len(asked) - len(self.questions)
-        self._answers, self._verdicts = _said(self.answering), _said(self.verifying)
+        self._answers, self._verdicts = (
+            _judgements_by_answerer(self.answering),
+            _judgements_by_answerer(self.verifying),
+        )
         self.answerers = [x for x in (PEOPLE, MODEL) if any(self._answers[x].values())]
 
     def replies(self, answerer: str) -> Iterator[SummaryAnswer]:
@@ -69,7 +72,7 @@ class Work:
         return {step: "+".join(sorted(own)) for step, own in makers.items()}
 
 
-def _said(record: StageRecord) -> dict[str, Said]:
+def _judgements_by_answerer(record: StageRecord) -> dict[str, JudgementsByProbe]:
     rows = [(Probe.of(item), people, model) for item, people, model in by_author(record)]
     return {PEOPLE: {x: own for x, own, _ in rows}, MODEL: {x: own for x, _, own in rows}}
 

@@ -10,7 +10,7 @@ from manyvoices.text.strings import fold
 
 # Each has a stretch of text as its `answer`, and as its `cluster` the label of the unit it states.
 Rows = Sequence[Mapping[str, str]]
-ALIKE = 0.45
+LEAST_SIMILARITY = 0.45
 
 
 def hinted(text: str, rows: Rows) -> Iterator[tuple[str, Parts]]:
@@ -26,7 +26,7 @@ def by_spelling(text: str, labels: Sequence[str]) -> Iterator[tuple[str | None, 
     for start, end in sentences(text):
         vectors = SPELLING([fold(x) for x in (text[start:end], *labels)])
         best = max(zip(vectors[1:] @ vectors[0], labels, strict=True), default=(0, ""))
-        yield best[1] if best[0] >= ALIKE else None, ((start, end),)
+        yield best[1] if best[0] >= LEAST_SIMILARITY else None, ((start, end),)
 
 
 def found_in(text: str, labels: Sequence[str], rows: Rows) -> list[tuple[str | None, Parts]]:
@@ -34,7 +34,7 @@ def found_in(text: str, labels: Sequence[str], rows: Rows) -> list[tuple[str | N
     return found or list(by_spelling(text, labels))
 
 
-def frayed(text: str, parts: Parts, random: Random) -> Parts:
+def with_boundary_noise(text: str, parts: Parts, random: Random) -> Parts:
     """Now and then without its first word."""
     (start, end), inside = parts[0], words(text[slice(*parts[0])])
     start += inside[1][0] if len(inside) > 3 and random.random() < 0.25 else 0

@@ -16,7 +16,7 @@ from manyvoices.text.strings import counted
 from methods.codebooks.report.readings import CoderReading, Readings
 
 
-class _Ballots:
+class _CodingArrays:
     """Some items' codings as arrays, so that each different reading is read once for a code."""
 
     def __init__(self, items: Sequence[Sequence[CoderReading]]) -> None:
@@ -63,7 +63,7 @@ def prevalences(
     sample = {item: coded[item] for item in sorted(readings.sealed) if item in coded}
     labels = Counter(tuple(said.get(item.key, ())) for item in items) if run else Counter()
     nearly_all = len(coded) / max(len(items), 1) >= NEARLY_ALL
-    of_corpus = _Ballots([*codings.values()]) if nearly_all else None
+    of_corpus = _CodingArrays([*codings.values()]) if nearly_all else None
     stamp = {"model": run["name"], "model_codebook": run["protocol"]} if run else {}
     stamp |= {"run": "chosen"} if run and run.get("for_prevalence") else {}
     recoded, found = any(x.item in sample for x in readings.record.recoded), {}
@@ -71,9 +71,9 @@ def prevalences(
         human = {item: x for item, own in sample.items() if (x := _share(own, family)) is not None}
         own = [tuple(said.get(item, ())) for item in human]
         model = np.array([_label(x, family) for x in own])
-        others = _spread(labels - Counter(own), family)
+        others = _item_labels(labels - Counter(own), family)
         corpus, corpus_votes = of_corpus.whole(family) if of_corpus else (None, None)
-        votes = _Ballots([codings[item] for item in human]).votes(family)
+        votes = _CodingArrays([codings[item] for item in human]).votes(family)
         people = np.array([*human.values()])
         results = prevalence(
             key, people, model, others, stamp, resampling, corpus, votes, corpus_votes
@@ -105,7 +105,7 @@ def method_of(result: Result) -> str:
     return "" if result.value is None else method
 
 
-def _spread(tally: Counter[tuple[Reading, ...]], family: frozenset[str]) -> Floats:
+def _item_labels(tally: Counter[tuple[Reading, ...]], family: frozenset[str]) -> Floats:
     """A value for each item, from how many items have each set of readings."""
     return np.repeat([_label(given, family) for given in tally], list(tally.values()))
 

@@ -28,7 +28,7 @@ from methods.commonsense.tasks.collect import collected_questions, stored_predic
 from methods.commonsense.tasks.match import decisions
 
 
-def chain_material(
+def scoring_inputs(
     chain: Sequence[Step], feedback: ProgressReporter
 ) -> tuple[list[Question], dict[str, Predictions], Matcher]:
     """The questions with their clusters, the systems, and a matcher that has people's matches."""
@@ -56,12 +56,12 @@ def chain_material(
     return questions, systems, Matcher(decided=decided, decided_without=without)
 
 
-def analyse_chain(
+def analyse_commonsense(
     chain: Sequence[Step], resampling: Resampling, feedback: ProgressReporter
 ) -> Section:
     steps = {step.record.type: step for step in chain}
     groups, matches = steps.get("cluster"), steps.get("match")
-    questions, systems, matcher = chain_material(chain, feedback)
+    questions, systems, matcher = scoring_inputs(chain, feedback)
     limits = Limits(ANSWERS, INCORRECT)
     scores = score_distributions(questions, systems, matcher, resampling, feedback, limits)
     for score in scores.systems:

@@ -19,25 +19,28 @@ from manyvoices.scoring.codebooks.table import write_table
 from manyvoices.text.strings import counted
 from methods.codebooks import revisions
 from methods.codebooks.memos import proposals
-from methods.codebooks.task import CodebookTask
-from methods.codebooks.views.changes import coding_stage, form_for, saved
+from methods.codebooks.tasks.codebook import CodebookTask
+from methods.codebooks.views.base import codebook_stage, form_for, save_change
 from methods.codebooks.views.forms import ImportForm, RulesForm, lines
 from projects.views.access import membership
 from projects.views.forms import posted_ids
 
-STALE = {"unreadable": revisions.unreadable, "predating": revisions.predating}
+RECODING_FINDERS = {
+    "unreadable": revisions.judgements_with_retired_codes,
+    "predating": revisions.sealed_judgements_missing_codes,
+}
 
 
 @login_required
 def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key)
-    stage = coding_stage(member, stage_key)
-    task_type, seed = revisions.coding(stage), f"{key}/{stage_key}"
+    stage = codebook_stage(member, stage_key)
+    task_type, seed = revisions.codebook_task(stage), f"{key}/{stage_key}"
     if "qdc" in request.GET and task_type.book.tree:
         return _download(f"{key}.qdc", write_qdc(task_type.settings.codes, seed), "application/xml")
     if "csv" in request.GET:
         return _download(f"{key}-codebook.csv", write_table(task_type.settings.codes), "text/csv")
-    if stale := STALE.get(request.POST.get("recode", "")):
+    if stale := RECODING_FINDERS.get(request.POST.get("recode", "")):
         items = revisions.queue_recoding(stage, stale(stage))
         messages.success(request, f"Coders get {counted(items, 'item')} again.")
         return redirect(request.path)
@@ -47,23 +50,28 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     def take_in(now: CodebookTask) -> JSON:
         codes = read_codebook(form.cleaned_data["file"], feedback)
         guids = {x.key: x.guid or guid_for(seed, x.key) for x in now.settings.codes}
-        spent, only = revisions.spent_keys(stage), form.cleaned_data["only"]
+        spent, only = revisions.used_keys(stage), form.cleaned_data["only"]
         return {"codes": changes.take_in(now.book, codes, guids, spent, only)}
 
-    if saved(request, stage, form, take_in):
+    if save_change(request, stage, form, take_in):
         for note in feedback.notes:
             messages.warning(request, note)
         return redirect(request.path)
     return study_page(
-        request, member, "codebooks/book.html", tab="task", form=form, **_book(stage, task_type)
+        request,
+        member,
+        "codebooks/book.html",
+        tab="task",
+        form=form,
+        **_codebook_context(stage, task_type),
     )
 
 
 @login_required
 def rules(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key, changing=True)
-    stage = coding_stage(member, stage_key)
-    task_type = revisions.coding(stage)
+    stage = codebook_stage(member, stage_key)
+    task_type = revisions.codebook_task(stage)
     text = "\n".join(" ".join(each.split()) for each in task_type.settings.guidelines)
     form = form_for(request, stage, RulesForm, "save", guidelines=text)
 
@@ -72,16 +80,16 @@ def rules(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         worked = [x.model_dump() for n, x in enumerate(now.settings.worked) if n not in dropped]
         return {"guidelines": lines(form.cleaned_data["guidelines"]), "worked": worked}
 
-    if saved(request, stage, form, rewrite):
+    if save_change(request, stage, form, rewrite):
         return redirect("codebook", key, stage_key)
     worked = [(x, task_type.names(x.codes)) for x in task_type.settings.worked]
     context = {"stage": stage, "form": form, "worked": worked}
     return study_page(request, member, "codebooks/rules.html", tab="task", **context)
 
 
-def _book(stage: Stage, task_type: CodebookTask) -> JSON:
+def _codebook_context(stage: Stage, task_type: CodebookTask) -> JSON:
     book = task_type.book
-    said = revisions.people_said(stage)
+    said = revisions.first_judgements(stage)
     items = {
         (item, book.heir(key) or key)
         for item, answer in said.values_list("item", "answer")
@@ -96,7 +104,7 @@ def _book(stage: Stage, task_type: CodebookTask) -> JSON:
         "worked": [(x, task_type.names(x.codes)) for x in task_type.worked],
         "waiting": said.filter(outdated__gt=0).values("item").order_by().distinct().count(),
         "proposed": len(proposals(stage)),
-        **{name: len({x.item for x in find(stage)}) for name, find in STALE.items()},
+        **{name: len({x.item for x in find(stage)}) for name, find in RECODING_FINDERS.items()},
     }
 
 

@@ -1,13 +1,12 @@
 """The analysis of a `pairwise` stage, and all that its pages show."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from analysis.report.sections import Finding, Section, Step
 from manyvoices.errors import InputError
-from manyvoices.files.media_types import file_kind
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, JudgementRecord, StageRecord
 from manyvoices.results import Resampling, Result, mean_result
@@ -20,13 +19,14 @@ from manyvoices.scoring.preferences.separability_results import Case, case_of
 from manyvoices.scoring.preferences.votes import Vote, Votes
 from manyvoices.text.embeddings import load_embedder
 from manyvoices.text.similarity import LABELS
-from methods.preferences.report.judges import judge
+from methods.preferences.report.details import input_detail
+from methods.preferences.report.judges import judge_results
 from methods.preferences.report.stand_in import pair_standings
-from methods.preferences.tasks.pairs import Field
+from methods.preferences.tasks.pairs import SystemPool
 from methods.preferences.tasks.pairwise import votes_in
 from methods.preferences.tasks.settings import PairwiseSettings
 
-MOST_MAPPED, MOST_PAIRS_SHOWN = 60, 45
+MOST_MAPPED = 60
 
 
 def analyse_preferences(
@@ -34,7 +34,7 @@ def analyse_preferences(
 ) -> Section:
     record = chain[-1].record
     versions = [PairwiseSettings.model_validate(x) for x in record.protocols]
-    field, aligned = _field(chain[0].record, settings := versions[-1], feedback)
+    field, aligned = _system_pool(chain[0].record, settings := versions[-1], feedback)
     deltas = {
         (key, pair): x.separability for key, own in aligned.items() for pair, x in own.items()
     }
@@ -58,7 +58,9 @@ def analyse_preferences(
     for key, prompt in criteria.items():
         if any(key in x.answer["choices"] for x in record.judgements):
             feedback.progress("Ranking", len(boards), len(criteria))
-            results, board, drawn = _criterion(record, people, key, deltas, stamp, resampling)
+            results, board, drawn = _criterion_results(
+                record, people, key, deltas, stamp, resampling
+            )
             findings += [Finding(record.key, result, key) for result in results]
             boards.append(board | {"key": key, "prompt": prompt})
             charts |= {f"{name}-{key}": chart for name, chart in drawn.items() if chart}
@@ -84,7 +86,7 @@ def analyse_preferences(
         "criterion": settings.criteria[0].prompt,
     }
     details = [
-        _detail(key, field, aligned.get(key, {}), tallies[key])
+        input_detail(key, field, aligned.get(key, {}), tallies[key])
         | {"separability": by_input.get(key), "asked": key in asked}
         for key in order
     ]
@@ -98,18 +100,18 @@ def analyse_preferences(
     return Section(findings + standing, summary, details, signature_suffix=suffix)
 
 
-def _field(
+def _system_pool(
     source: StageRecord, settings: PairwiseSettings, feedback: ProgressReporter
-) -> tuple[Field, Mapping[str, Mapping[Pair, SampleAlignment]]]:
+) -> tuple[SystemPool, Mapping[str, Mapping[Pair, SampleAlignment]]]:
     """The votes can be ranked even if the settings name a system that has gone."""
     try:
-        return (field := Field(source, settings, load_embedder, feedback)), field.alignments
+        return (field := SystemPool(source, settings, load_embedder, feedback)), field.alignments
     except InputError as error:
         feedback.note(f"Separability is not measured: {error}")
-        return Field(source, PairwiseSettings(), load_embedder, feedback), {}
+        return SystemPool(source, PairwiseSettings(), load_embedder, feedback), {}
 
 
-def _criterion(
+def _criterion_results(
     record: StageRecord,
     people: list[JudgementRecord],
     key: str,
@@ -132,7 +134,7 @@ def _criterion(
     rated = separability_results.consistencies([(x.annotator, vote) for x, vote in cast])
     related = separability_results.relation(deltas, rated, stamp, resampling) if rated else []
     models = dict.fromkeys(x.annotator for x in record.judgements if x.kind == "model")
-    judges = {x: judge(record, x, people, key, resampling) for x in models if x}
+    judges = {x: judge_results(record, x, people, key, resampling) for x in models if x}
 
     controlled = styled.ratings if styled else []
     others = [*controlled, *plain, *weighted]
@@ -164,7 +166,10 @@ def _criterion(
         "people": _by_measure([*leanings, *related]),
         "judges": [_by_measure(own) | {"name": name} for name, own in judges.items()],
     }
-    charts = {"ratings": _ratings(board.ratings), "wins": _wins(votes, board.ratings)}
+    charts = {
+        "ratings": _ratings_chart(board.ratings),
+        "wins": _win_rate_chart(votes, board.ratings),
+    }
     charts["consistency"] = separability_results.curve(deltas, rated, resampling)
     return results, page | {"charts": [name for name in charts if charts[name]]}, charts
 
@@ -181,7 +186,7 @@ def _by_measure(results: Sequence[Result]) -> JSON:
     return {x.measure: x.as_json() for x in results}
 
 
-def _ratings(ratings: Sequence[Result]) -> JSON | None:
+def _ratings_chart(ratings: Sequence[Result]) -> JSON | None:
     rows = [
         x.as_json() | {"name": x.subject, "ceiling": None} for x in ratings if x.value is not None
     ]
@@ -194,7 +199,7 @@ def _ratings(ratings: Sequence[Result]) -> JSON | None:
     return {"kind": "intervals", "rows": rows, **about} if rows else None
 
 
-def _wins(votes: Votes, ratings: Sequence[Result]) -> JSON | None:
+def _win_rate_chart(votes: Votes, ratings: Sequence[Result]) -> JSON | None:
     names = [str(x.subject) for x in ratings[:MOST_MAPPED]]
     if len(names) < 2:
         return None
@@ -202,36 +207,3 @@ def _wins(votes: Votes, ratings: Sequence[Result]) -> JSON | None:
     shares = win_rates(votes)[0][np.ix_(order, order)].tolist()
     values = [[None if np.isnan(x) else x for x in row] for row in shares]
     return {"kind": "map", "names": names, "values": values, "range": [0, 1], "label": "Row wins"}
-
-
-def _detail(
-    key: str, field: Field, aligned: Mapping[Pair, SampleAlignment], votes: list[Vote]
-) -> JSON:
-    def shown(text: str, file: str) -> JSON:
-        return {file_kind(file): file} if file else {"text": text}
-
-    each, won = field.inputs[key], Counter[tuple[Pair, str]]()
-    for vote in votes:
-        won[case_of(vote)[1], {1.0: vote.left, 0.0: vote.right}.get(vote.score, "")] += 1
-    pairs = sorted(
-        {*aligned, *(pair for pair, _ in won)},
-        key=lambda x: (-aligned[x].separability if x in aligned else np.inf, x),
-    )
-    return {
-        "id": key,
-        "input": shown(*each.content),
-        "votes": len(votes),
-        "systems": [
-            {"name": x, "samples": [shown(*y) for y in own]}
-            for x, own in sorted(each.samples.items())
-        ],
-        "pairs": [
-            {"names": pair, "wins": [won[pair, x] for x in (pair[0], "", pair[1])]}
-            | (
-                vars(aligned[pair]) | {"separability": aligned[pair].separability}
-                if pair in aligned
-                else {}
-            )
-            for pair in pairs[:MOST_PAIRS_SHOWN]
-        ],
-    }
