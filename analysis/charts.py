@@ -16,7 +16,7 @@ from unicodedata import east_asian_width
 
 import numpy as np
 
-from manyvoices.inference.rounding import rounded
+from manyvoices.inference.number_formats import rounded
 
 Chart = Mapping[str, Any]
 

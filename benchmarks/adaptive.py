@@ -13,15 +13,16 @@ from scipy.special import expit
 
 from manyvoices.scoring.preferences.adaptive import PRIOR, next_pairs
 from manyvoices.scoring.preferences.bradley_terry import POINTS, Contests, fit
-from manyvoices.scoring.preferences.votes import Floats, Ints, Votes
+from manyvoices.scoring.preferences.votes import Votes
+from manyvoices.stats.arrays import Floats, Indices
 
 # From the votes so far and the size of a round to its two sides.
-Design = Callable[[Votes, int, np.random.Generator], Ints]
+Design = Callable[[Votes, int, np.random.Generator], Indices]
 # Uniform pairs get this many rounds, and the accuracy that they reach is the target.
 ROUNDS = 10
 
 
-def uniform(votes: Votes, number: int, random: np.random.Generator) -> Ints:
+def uniform(votes: Votes, number: int, random: np.random.Generator) -> Indices:
     """All pairs equally often, which is a stronger rival than pairs drawn independently."""
     pairs = np.array(np.triu_indices(len(votes.systems), 1))
     met = (votes.wins() + votes.wins().T)[*pairs]
@@ -29,20 +30,21 @@ def uniform(votes: Votes, number: int, random: np.random.Generator) -> Ints:
     return pairs[:, np.argsort(turns, axis=None)[:number] % len(met)]
 
 
-def adaptive(votes: Votes, number: int, random: np.random.Generator) -> Ints:
+def adaptive(votes: Votes, number: int, random: np.random.Generator) -> Indices:
     room = dict.fromkeys(combinations(votes.systems, 2), number)
     return np.array(next_pairs(votes, number, room, int(random.integers(2**32))), np.intp).T
 
 
-def precise(votes: Votes, number: int, random: np.random.Generator) -> Ints:
+def precise(votes: Votes, number: int, random: np.random.Generator) -> Indices:
     """The least variance of all differences alike, whether or not their sign is in doubt."""
     with patch(
-        "manyvoices.scoring.preferences.adaptive.doubts", lambda gaps, _: np.ones_like(gaps)
+        "manyvoices.scoring.preferences.adaptive.uncertainty_weights",
+        lambda gaps, _: np.ones_like(gaps),
     ):
         return adaptive(votes, number, random)
 
 
-def neighbours(votes: Votes, number: int, random: np.random.Generator) -> Ints:
+def neighbours(votes: Votes, number: int, random: np.random.Generator) -> Indices:
     """Systems that are up to three places apart so far."""
     found = fit(Contests.of(votes.wins()), prior=PRIOR)
     if not len(votes) or found is None:
@@ -52,7 +54,7 @@ def neighbours(votes: Votes, number: int, random: np.random.Generator) -> Ints:
     return pairs[:, np.resize(random.permutation(pairs.shape[1]), number)]
 
 
-def rates(votes: Votes, number: int, random: np.random.Generator) -> Ints:
+def rates(votes: Votes, number: int, random: np.random.Generator) -> Indices:
     """In proportion to how much a vote would narrow the interval of the pair's own win rate."""
     if not len(votes):
         return uniform(votes, number, random)

@@ -12,8 +12,8 @@ from statistics import median
 
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
-from manyvoices.scoring.corrections.edits import extract
-from manyvoices.scoring.corrections.m2 import Block, read_lines, read_m2, write_m2
+from manyvoices.scoring.corrections.edits import extract_edits
+from manyvoices.scoring.corrections.m2 import M2Block, read_lines, read_m2, write_m2
 from manyvoices.scoring.corrections.maxmatch import choose, match
 from tests.support.installation import Installation
 
@@ -39,9 +39,9 @@ def counts(gold: Path, hypothesis: Path) -> list[int]:
 def made_up(stem: Path, length: int, words: Sequence[str]) -> tuple[Path, Path]:
     """The files of one sentence, whose gold changes every tenth word."""
     source = [f"old{n}" for n in range(length)]
-    edits = extract(source, [x if n % 10 else f"new{n}" for n, x in enumerate(source)])
+    edits = extract_edits(source, [x if n % 10 else f"new{n}" for n, x in enumerate(source)])
     gold, hypothesis = stem.with_suffix(".m2"), stem.with_suffix(".txt")
-    gold.write_text(write_m2([Block(source, [edits])]))
+    gold.write_text(write_m2([M2Block(source, [edits])]))
     hypothesis.write_text(" ".join(words))
     return gold, hypothesis
 

@@ -15,11 +15,11 @@ import numpy as np
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result, mean_result
+from manyvoices.scoring.commonsense.answer_pool import SAMPLERS
 from manyvoices.scoring.commonsense.matching import Matcher
 from manyvoices.scoring.commonsense.predictions import read_predictions
 from manyvoices.scoring.commonsense.protoqa import read_reference
 from manyvoices.scoring.commonsense.questions import WRONG, Prediction, Predictions, Question
-from manyvoices.scoring.commonsense.sampling import SAMPLERS
 from manyvoices.scoring.commonsense.validation import DEFAULT, EXACT, pipelines, validate
 from manyvoices.scoring.commonsense.wordnet import load_wordnet
 from manyvoices.text.embeddings import Embedder, Vectors, load_embedder

@@ -23,7 +23,7 @@ def main() -> None:
     games = read_games(Source.open(path)).values()
     published = list(map(json.loads, path.read_bytes().splitlines()))
     texts = (y for game in games for x in game.groups for y in (x.topic, *x.words))
-    space = measures.Space(load_embedder(options.model), texts)
+    space = measures.EmbeddingSpace(load_embedder(options.model), texts)
 
     print("| Language | Games | Wrong topics pass | Mean ARI | Spearman, ARI | Spearman, overlap |")
     for language in dict.fromkeys(x.language for x in games):

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from manyvoices.inference.common_items import common_parts
-from manyvoices.inference.paired_tests import compare
+from manyvoices.inference.paired_tests import paired_comparisons
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
 from projects.commands import FileCommand, whole_number
@@ -40,7 +40,7 @@ def add_pairs_option(parser: ArgumentParser) -> None:
 def with_pairs(
     systems: Sequence[Result], options: Mapping[str, Any], resampling: Resampling
 ) -> list[Result]:
-    pairs = compare(systems, resampling) if options["pairs"] else []
+    pairs = paired_comparisons(systems, resampling) if options["pairs"] else []
     return [*systems, *(result for pair in pairs for result in pair.results)]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from analysis.management.base import finite
 from analysis.management.judgements import add_table_options, layout
-from manyvoices.agreement.tables import Layout, read_judgements
+from manyvoices.agreement.tables import TableLayout, read_judgements
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.files.source import Source
 from manyvoices.model_labels.substitution import LEAST_ITEMS, substitution
@@ -57,7 +57,7 @@ def score(
     return results
 
 
-def _read(source: Source, layout: Layout, feedback: ProgressReporter) -> Codes:
+def _read(source: Source, layout: TableLayout, feedback: ProgressReporter) -> Codes:
     codes = read_judgements(source, layout, feedback).codes
     if not len(codes.unit):
         raise source.error("holds no labels.")

@@ -19,7 +19,7 @@ from manyvoices.text.embeddings import load_embedder
 from manyvoices.text.strings import fold
 from manyvoices.text_metrics import rouge, systems
 from manyvoices.text_metrics.catalogue import METRICS, USUAL
-from manyvoices.text_metrics.scores import MetricScores
+from manyvoices.text_metrics.scores import CandidateScores
 from manyvoices.text_metrics.tables import CandidateText, read_texts
 
 HELP = "ROUGE, BLEU, chrF and other automatic scores of systems' texts against references."
@@ -66,10 +66,12 @@ def score(
         if not each.depends_on_input:
             feedback.note(systems.IGNORES_INPUT.format(each.title))
         results += systems.corpus_figures(each, texts, resampling)
-        means = systems.means(each, texts, resampling)
+        means = systems.mean_results(each, texts, resampling)
         results += compared_means(means, "input", options, resampling, feedback)
     if "mauve" in families:
-        results += systems.mauves(texts, load_embedder(options["model"]), resampling.seed, feedback)
+        results += systems.mauve_results(
+            texts, load_embedder(options["model"]), resampling.seed, feedback
+        )
     if options["out"]:
         _write(options["out"], texts, keep, scored)
     return results
@@ -80,7 +82,7 @@ def _scored(
     texts: Sequence[CandidateText],
     options: Mapping[str, Any],
     feedback: ProgressReporter,
-) -> list[MetricScores]:
+) -> list[CandidateScores]:
     given = [x.candidate for x in texts], [x.references for x in texts]
     if family == "rouge":
         return rouge.score(*given, feedback, variants=options["rouge"] or rouge.USUAL)
@@ -89,7 +91,7 @@ def _scored(
 
 
 def _write(
-    path: Path, texts: Sequence[CandidateText], keep: list[str], scored: Sequence[MetricScores]
+    path: Path, texts: Sequence[CandidateText], keep: list[str], scored: Sequence[CandidateScores]
 ) -> None:
     names = [x.name for x in scored]
     if twice := [x for x in keep if x in map(fold, names)]:

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from analysis.paper.exported_stage import ExportedStage
 from analysis.report.rows import ReportSection, ResultRow
-from manyvoices.inference.rounding import NumberFormat
+from manyvoices.inference.number_formats import NumberFormat
 from manyvoices.records import JSON
 from manyvoices.registry import installed_methods
 

@@ -6,9 +6,9 @@ from functools import cache
 from analysis.paper.contract import Measure, MethodPaper, TableKind, method_papers
 from analysis.report import agreement
 from analysis.report.rows import ResultRow
-from manyvoices.inference import rounding
+from manyvoices.inference import number_formats
 from manyvoices.inference.common_items import OWN_ITEMS
-from manyvoices.inference.rounding import NumberFormat, split_role
+from manyvoices.inference.number_formats import NumberFormat, split_role
 from manyvoices.results import setting_of
 from manyvoices.stats.codes import ORDERED
 
@@ -123,7 +123,7 @@ def setting(result: ResultRow, name: str) -> str:
 
 def rounded(measure: str, value: float) -> str:
     """The library's rule of rounding, with the formats that methods declare for their measures."""
-    return rounding.rounded(measure, value, _method_formats())
+    return number_formats.rounded(measure, value, _method_formats())
 
 
 @cache

@@ -9,7 +9,7 @@ from analysis.paper.measures import MeasureCatalogue, setting, spelt_out
 from analysis.report.pipeline import AGREEMENT
 from analysis.report.rows import ResultRow
 from annotation.export_format.schema import FEWEST_HOLDERS
-from manyvoices.inference.rounding import split_role
+from manyvoices.inference.number_formats import split_role
 from manyvoices.records import JSON, Variable
 
 

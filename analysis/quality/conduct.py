@@ -9,7 +9,7 @@ from statistics import median
 import numpy as np
 
 from analysis.report.variables import coded_variables
-from manyvoices.agreement.people import distances
+from manyvoices.agreement.per_annotator import distances
 from manyvoices.agreement.variables import CodedVariable
 from manyvoices.records import JSON, JudgementRecord, StageRecord
 from manyvoices.stats.alpha import why_undefined

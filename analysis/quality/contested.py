@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from analysis.report.variables import coded_variables
-from manyvoices.agreement.people import distances
+from manyvoices.agreement.per_annotator import distances
 from manyvoices.records import StageRecord
 from manyvoices.stats.alpha import why_undefined
 from manyvoices.text.strings import canonical, fold

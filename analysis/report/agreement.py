@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from manyvoices.agreement import people, sentences
+from manyvoices.agreement import interpretation, per_annotator
 from manyvoices.agreement.causes import causes
-from manyvoices.agreement.coefficients import by_label, coefficients
+from manyvoices.agreement.coefficients import alpha_by_label, coefficients
 from manyvoices.agreement.consensus import can_aggregate, consensus
 from manyvoices.agreement.groups import GroupComparison, compare_groups
 from manyvoices.agreement.variables import CodedVariable, as_text
@@ -17,8 +17,8 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result
 from manyvoices.stats.codes import Codes
-from manyvoices.stats.convergence import settling
-from manyvoices.stats.distribution_shape import Shapes, shapes
+from manyvoices.stats.convergence import measure_convergence
+from manyvoices.stats.distribution_shape import DistributionShapes, distribution_shapes
 
 MOST_CONTESTED = 8
 MOST_PEOPLE = 200
@@ -42,13 +42,13 @@ NAMES = {
 def agreement_page(coded: CodedVariable, resampling: Resampling) -> tuple[list[Result], JSON]:
     """The results to report, and the page."""
     feedback, codes = ProgressReporter(), coded.codes
-    overall, found = coefficients(coded, resampling), shapes(codes)
+    overall, found = coefficients(coded, resampling), distribution_shapes(codes)
     comparisons = compare_groups(coded, resampling, feedback)
-    everybody = people.people(coded) if coded.named else []
+    everybody = per_annotator.annotator_agreements(coded) if coded.named else []
     names = NAMES | {"gwet_ac": "Gwet's AC2, quadratic" if codes.ordered else "Gwet's AC1"}
     page = {
         "coefficients": [x.as_json() | {"name": names[x.measure]} for x in overall],
-        "sentences": sentences.read_out(coded, overall),
+        "sentences": interpretation.interpret_agreement(coded, overall),
         "findings": causes(coded, overall, everybody, comparisons),
         "shapes": dict(Counter(found.shape[found.shape != ""].tolist())),
         "contested": [_unit(coded, found, unit) for unit in _contested(codes, found)],
@@ -58,7 +58,7 @@ def agreement_page(coded: CodedVariable, resampling: Resampling) -> tuple[list[R
         "notes": feedback.notes,
     }
     charts = {"settling": _settling(codes), "time": _time(coded, resampling)}
-    if coded.named and (pairs := people.pairs(codes)):
+    if coded.named and (pairs := per_annotator.pairwise_kappas(codes)):
         about = {"kind": "map", "range": [-1, 1], "label": "Kappa"}
         charts["pairs"] = about | {"names": pairs.names, "values": pairs.kappa}
     page["charts"] = {name: chart for name, chart in charts.items() if chart}
@@ -75,16 +75,17 @@ def _labels(coded: CodedVariable, resampling: Resampling) -> JSON:
         return {"labels": [], "confusions": [], "of_scheme": True}
     return {
         "labels": [
-            x.as_json() | {"name": coded.label(x.subject)} for x in by_label(coded, resampling)
+            x.as_json() | {"name": coded.label(x.subject)}
+            for x in alpha_by_label(coded, resampling)
         ],
         "confusions": [
             {"one": a, "other": b, "percent": 100 * share}
-            for a, b, share in people.confusions(coded)
+            for a, b, share in per_annotator.confusions(coded)
         ],
     }
 
 
-def _contested(codes: Codes, found: Shapes) -> list[int]:
+def _contested(codes: Codes, found: DistributionShapes) -> list[int]:
     """One unit for each item. A few answers count for less, as they differ by chance."""
     apart = (found.apart * (codes.sizes - 1) / (codes.sizes + 1)).round(9)
     order = np.argsort(-apart, kind="stable")
@@ -92,7 +93,7 @@ def _contested(codes: Codes, found: Shapes) -> list[int]:
     return [unit for unit in firsts[:MOST_CONTESTED].tolist() if apart[unit] > 0]
 
 
-def _unit(coded: CodedVariable, found: Shapes, unit: int) -> JSON:
+def _unit(coded: CodedVariable, found: DistributionShapes, unit: int) -> JSON:
     spread = None if np.isnan(found.spread[unit]) else float(found.spread[unit])
     figures = {
         "shape": str(found.shape[unit]),
@@ -176,7 +177,7 @@ def _comparison(coded: CodedVariable, each: GroupComparison) -> JSON:
 
 def _people(
     coded: CodedVariable,
-    everybody: Sequence[people.AnnotatorAgreement],
+    everybody: Sequence[per_annotator.AnnotatorAgreement],
     seed: int,
     feedback: ProgressReporter,
 ) -> JSON:
@@ -196,7 +197,7 @@ def _people(
 
 def _settling(codes: Codes) -> JSON | None:
     of_mean = codes.ordered and not (codes.is_scale and len(codes.values) <= MOST_BARS)
-    if codes.of_marks or not (found := settling(codes, of_mean)) or not found.of_one:
+    if codes.of_marks or not (found := measure_convergence(codes, of_mean)) or not found.of_one:
         return None
     one = found.of_one * (1 if of_mean else 100)
     ahead = np.geomspace(1, 2 * found.answers, 40)
@@ -213,7 +214,11 @@ def _settling(codes: Codes) -> JSON | None:
 
 
 def _time(coded: CodedVariable, resampling: Resampling) -> JSON | None:
-    periods = [(at, x) for at, x in people.over_time(coded, resampling) if x.value is not None]
+    periods = [
+        (at, x)
+        for at, x in per_annotator.agreement_over_time(coded, resampling)
+        if x.value is not None
+    ]
     if len(periods) < 2:
         return None
     first, last = (f"{datetime.fromtimestamp(periods[n][0], UTC):%d %b %Y, %H:%M}" for n in (0, -1))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from manyvoices.inference.paired_tests import Pair
+from manyvoices.inference.paired_tests import PairedTest
 from manyvoices.records import JSON
 from manyvoices.results import Result
 
@@ -12,7 +12,7 @@ def systems_table(
     ranked: Sequence[Result],
     results: Mapping[str, Sequence[Result]],
     ceilings: Mapping[str, Result],
-    pairs: Sequence[Pair],
+    pairs: Sequence[PairedTest],
     names: Mapping[str, str],
 ) -> JSON:
     measure = next(iter(results))

@@ -11,7 +11,7 @@ from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.capabilities import HasScheme
 from manyvoices.agreement.variables import CodedVariable, gold_cell
 from manyvoices.records import Coding, ItemRecord, JudgementRecord, StageRecord, Variable
-from manyvoices.stats.codes import Coder, Mark
+from manyvoices.stats.codes import CodesBuilder, Mark
 from manyvoices.stats.unitizing import MarkedText
 
 # Of a partition, at most this many pairs of an item's parts are compared.
@@ -85,7 +85,7 @@ def _coded(
     alone: bool,
 ) -> CodedVariable:
     level = {"partition": "nominal", "span": "set"}.get(variable.level, variable.level)
-    coder, unknown = Coder(level), Counter[str]()
+    coder, unknown = CodesBuilder(level), Counter[str]()
     marks: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     parts = _parts(given) if variable.level == "partition" else {}
     for judgement, codings in given:

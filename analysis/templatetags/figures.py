@@ -1,4 +1,4 @@
-"""Lets templates write a figure by the rule in `manyvoices.inference.rounding`."""
+"""Lets templates write a figure by the rule in `manyvoices.inference.number_formats`."""
 
 from django import template
 

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_safe
 
 from manyvoices.errors import InputError
-from manyvoices.inference.sample_size import planned
+from manyvoices.inference.sample_size import sample_size_results
 
 
 class PlanForm(forms.Form):
@@ -26,6 +26,6 @@ def plan(request: HttpRequest) -> HttpResponse:
     try:
         if not form.is_valid():
             raise InputError("every field needs a number.")
-        return JsonResponse({x.measure: x.value for x in planned(**form.cleaned_data)})
+        return JsonResponse({x.measure: x.value for x in sample_size_results(**form.cleaned_data)})
     except InputError as error:
         return JsonResponse({"errors": [str(error).capitalize()]}, status=400)

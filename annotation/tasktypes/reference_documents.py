@@ -8,7 +8,7 @@ from manyvoices.errors import InputError
 from manyvoices.files.source import Source
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.summaries import documents
-from manyvoices.summaries.documents import letter
+from manyvoices.summaries.documents import reference_letter
 from manyvoices.tables.reader import Table, read_table
 
 
@@ -59,4 +59,6 @@ class ReferencesTask(ReadsTable, TakesOutputs, TaskType[S, A, Stored]):
         return "".join(item.fields["references"][:1])
 
     def readable_fields(self, item: ItemRecord) -> JSON:
-        return {f"reference {letter(n)}": x for n, x in enumerate(item.fields["references"])}
+        return {
+            f"reference {reference_letter(n)}": x for n, x in enumerate(item.fields["references"])
+        }

@@ -14,9 +14,9 @@ from analysis.report.forms.means import question_results
 from analysis.report.forms.pooling import PooledQuestion
 from annotation.tasktypes.form.task import FormTask
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
-from manyvoices.agreement.coefficients import by_label, coefficients
+from manyvoices.agreement.coefficients import alpha_by_label, coefficients
 from manyvoices.agreement.groups import compare_groups
-from manyvoices.agreement.people import over_time
+from manyvoices.agreement.per_annotator import agreement_over_time
 from manyvoices.agreement.variables import CodedVariable
 from manyvoices.inference.estimates import EstimateRequest, estimate, value_of
 from manyvoices.progress import ProgressReporter
@@ -145,8 +145,8 @@ def _figures(
     yield from (
         (NAMES[x.measure], x) for x in coefficients(coded, resampling) if x.measure in NAMES
     )
-    yield "Alpha on one label", by_label(coded, resampling)[0]
-    yield "Agreement in a period", over_time(coded, resampling)[0][1]
+    yield "Alpha on one label", alpha_by_label(coded, resampling)[0]
+    yield "Agreement in a period", agreement_over_time(coded, resampling)[0][1]
 
     [comparison] = compare_groups(coded, resampling, ProgressReporter())
     found = {(x.measure, x.subject): x for x in comparison.results}

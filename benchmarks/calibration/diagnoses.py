@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial
 from manyvoices.agreement.causes import APART, CONFUSED, UNCLEAR, VIEWS, causes
 from manyvoices.agreement.coefficients import alpha_of, coefficients
-from manyvoices.agreement.people import people
-from manyvoices.agreement.sentences import TENTATIVE
+from manyvoices.agreement.interpretation import TENTATIVE
+from manyvoices.agreement.per_annotator import annotator_agreements
 from manyvoices.agreement.variables import CodedVariable
 from manyvoices.inference.estimates import value_of
 from manyvoices.records import Variable
@@ -44,8 +44,8 @@ def diagnose(study: CodedVariable) -> dict[str, tuple[str, str]]:
     """For each cause's title, whether there are signs of it, and the evidence."""
     alpha = Result("alpha", None, value_of(alpha_of(study)), None, None, study.codes.n, None, "")
     # Alpha without each annotator in turn takes most of the time, and no diagnosis reads it.
-    with patch("manyvoices.agreement.people.LEAVE_OUT_BUDGET", 0):
-        found = causes(study, [alpha], people(study), [])
+    with patch("manyvoices.agreement.per_annotator.LEAVE_OUT_BUDGET", 0):
+        found = causes(study, [alpha], annotator_agreements(study), [])
     return {title: (signs, evidence) for title, signs, evidence in found}
 
 
@@ -92,7 +92,9 @@ def _unclear(annotators: Ints, leanings: Floats, random: np.random.Generator) ->
     felt = steady + leanings[who] + random.normal(0, (1 - TENTATIVE) ** 0.5, who.shape)
     study = coded("interval", who, felt.round(1))
     # The other coefficients take most of the time, and this diagnosis reads only alpha.
-    with patch("manyvoices.agreement.coefficients._fitting", lambda x, _: [("alpha", alpha_of(x))]):
+    with patch(
+        "manyvoices.agreement.coefficients._applicable", lambda x, _: [("alpha", alpha_of(x))]
+    ):
         found = causes(study, coefficients(study, Resampling(200)), [], [])
     named = any(title == UNCLEAR and signs == "yes" for title, signs, _ in found)
     return Trial(f"“{UNCLEAR}”", "false positives", named)

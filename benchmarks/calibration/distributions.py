@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
-from manyvoices.inference.standings import BASELINE
+from manyvoices.inference.divergence_ranking import BASELINE
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.commonsense.agreement import clusterer_agreement
@@ -30,7 +30,7 @@ from manyvoices.scoring.commonsense.questions import (
     Prediction,
     Question,
 )
-from manyvoices.scoring.commonsense.ranked import Limits
+from manyvoices.scoring.commonsense.ranked import RankLimits
 from manyvoices.scoring.commonsense.scoring import score_distributions
 from manyvoices.scoring.commonsense.validation import PEOPLE, pipelines, validate
 from manyvoices.stats.arrays import Floats, Ints
@@ -190,7 +190,7 @@ def _scores(
         questions.append(_question(key, odds, asked, sorters, tastes, errors, random))
         for name, bias in BIASES.items():
             systems[name][key] = [*map(Prediction, _answers(odds + bias * TILT, SAMPLES, random))]
-    scores = score_distributions(questions, systems, limits=Limits([3], [1]))
+    scores = score_distributions(questions, systems, limits=RankLimits([3], [1]))
     return {(x.measure, x.subject): x for x in [*scores.results, clusterer_agreement(questions)]}
 
 

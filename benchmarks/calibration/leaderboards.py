@@ -17,7 +17,8 @@ from manyvoices.scoring.preferences.adaptive import next_pairs
 from manyvoices.scoring.preferences.biases import biases
 from manyvoices.scoring.preferences.bradley_terry import POINTS, Contests, fit
 from manyvoices.scoring.preferences.ranking import MEAN, Board, leaderboard
-from manyvoices.scoring.preferences.votes import STYLES, Floats, Ints, Votes
+from manyvoices.scoring.preferences.votes import STYLES, Votes
+from manyvoices.stats.arrays import Floats, Indices
 
 TASTE, SUITABILITY = 0.3, 0.5
 MODEL_LEFT, MODEL_NOISE = 0.3, 0.5
@@ -43,18 +44,18 @@ class Arena:
         self.tastes = random.normal(0, taste, (design.annotators, size))
         self.for_left, self.for_length = random.normal(0, taste, (2, design.annotators))
 
-    def random_pairs(self, count: int) -> Ints:
+    def random_pairs(self, count: int) -> Indices:
         size = len(self.systems)
         first = self.random.integers(size, size=count)
         return np.stack([first, (first + self.random.integers(1, size, size=count)) % size])
 
-    def styles(self, prompt: Ints, left: Ints, right: Ints) -> Floats:
+    def styles(self, prompt: Indices, left: Indices, right: Indices) -> Floats:
         styles = np.zeros((len(prompt), len(STYLES)))
         ours, theirs = self.lengths[prompt, left], self.lengths[prompt, right]
         styles[:, 0] = (ours - theirs) / (ours + theirs)
         return styles
 
-    def votes(self, pairs: Ints) -> Votes:
+    def votes(self, pairs: Indices) -> Votes:
         """`pairs` has two rows of systems. The prompts take turns."""
         who = self.design.assign(pairs.shape[1], self.random).ravel().astype(np.intp)
         pair = np.repeat(np.arange(pairs.shape[1]), self.design.per_item)

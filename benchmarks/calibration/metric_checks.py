@@ -14,8 +14,8 @@ import numpy as np
 
 from benchmarks.calibration.designs import Design, Trial, covers, rejects
 from manyvoices.meta_evaluation.checking import Method, comparisons, correlations
-from manyvoices.meta_evaluation.influence import Judgements
-from manyvoices.meta_evaluation.levels import Coefficient, Level, at_level
+from manyvoices.meta_evaluation.influence import CellJudgements
+from manyvoices.meta_evaluation.levels import Coefficient, Level, correlate_at_level
 from manyvoices.results import Resampling
 from manyvoices.stats.arrays import Floats
 
@@ -34,7 +34,7 @@ class Study:
     people: Floats
     first: Floats
     second: Floats
-    judgements: Judgements
+    judgements: CellJudgements
 
 
 def simulate(
@@ -64,7 +64,7 @@ def simulate(
     people = said.mean(axis=-1)
     change = (said - people[..., None]) / (per_item - 1 or np.nan)
     system, item, _ = np.indices(who.shape, np.int32).reshape(3, -1)
-    judgements = Judgements(system, item, who.ravel(), change.ravel())
+    judgements = CellJudgements(system, item, who.ravel(), change.ravel())
     return Study(people, quality + first, quality + second, judgements)
 
 
@@ -91,8 +91,10 @@ def _truth(
         return truths[coefficient]
     people, metric = _population(design, per_item, fixed, taste)
     if level == "global":  # All the studies' outputs together.
-        return float(at_level(people.reshape(-1, 1), metric.reshape(-1, 1), level, coefficient))
-    return float(at_level(people, metric, level, coefficient).mean())
+        return float(
+            correlate_at_level(people.reshape(-1, 1), metric.reshape(-1, 1), level, coefficient)
+        )
+    return float(correlate_at_level(people, metric, level, coefficient).mean())
 
 
 def _intervals(name: str, study: Study, method: Method, truth: float) -> Iterator[Trial]:

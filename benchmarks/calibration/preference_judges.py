@@ -69,12 +69,12 @@ def check(design: Design, random: np.random.Generator) -> Iterator[Trial]:
     drawn, who = random.beta(2, 4, INPUTS), design.assign(INPUTS, random)
     deltas = dict(zip(cases, drawn.tolist(), strict=True))
     rated = _by_annotator(cases, who, _consistency(drawn, care[who], random))
-    results += separability_results.relation(deltas, rated, {}, usual)
+    results += separability_results.consistency_results(deltas, rated, {}, usual)
     aligned = {case: SampleAlignment(((1 + x) / 2,) * 2, (1 - x) / 2) for case, x in deltas.items()}
     found = separability_results.alignment_results(aligned, ["a", "b"], {}, usual)
     for result in [*results, *(x for x in found if x.subject != "b")]:
         yield covers(f"`{result.measure}`", result, truths[result.measure])
-    curve = separability_results.curve(deltas, rated, usual)
+    curve = separability_results.consistency_curve(deltas, rated, usual)
     assert curve
     *_, low, high = curve["points"][0]
     yield Trial(

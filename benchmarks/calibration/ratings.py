@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
 from manyvoices.agreement.variables import CodedVariable
-from manyvoices.inference.standings import BASELINE
+from manyvoices.inference.divergence_ranking import BASELINE
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, Variable
 from manyvoices.results import Resampling, Result

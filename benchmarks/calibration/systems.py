@@ -21,7 +21,7 @@ from manyvoices.inference.judged_values import (
     judged_mean,
     majority,
 )
-from manyvoices.inference.paired_tests import Pair, compare
+from manyvoices.inference.paired_tests import PairedTest, paired_comparisons
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.choices import grouped
@@ -31,13 +31,18 @@ from manyvoices.scoring.corrections.edits import Edit
 from manyvoices.scoring.corrections.maxmatch import SentenceMatch, choose
 from manyvoices.scoring.pyramids import alignment
 from manyvoices.scoring.pyramids import scores as pyramids
-from manyvoices.scoring.pyramids.alignment import AlignedDocument, Marked, TokenLink
+from manyvoices.scoring.pyramids.alignment import AlignedDocument, MarkedSummary, TokenLink
 from manyvoices.scoring.pyramids.units import Contributor, Pyramid, Unit
 from manyvoices.scoring.qa.scores import SummaryAnswer, summary_scores
 from manyvoices.stats.arrays import Floats
 from manyvoices.summaries.system_scores import SummaryScore, system_results
 from manyvoices.text_metrics import bleu_chrf, rouge, systems
-from manyvoices.text_metrics.scores import CorpusScore, MetricScores, sides, with_f1
+from manyvoices.text_metrics.scores import (
+    CandidateScores,
+    CorpusScore,
+    precision_recall_f1,
+    with_f1,
+)
 from manyvoices.text_metrics.tables import CandidateText
 from methods.corrections.report.analysis import baseline_of, ceiling_of
 from methods.corrections.report.sentences import Sentence
@@ -46,7 +51,7 @@ SYSTEMS, RESAMPLING = ("a", "b"), Resampling(200)
 TASTE = 0.15
 # How many times larger the study is that gives the truth.
 LARGER = 200
-Figures = Iterator[tuple[str, Result | Pair]]
+Figures = Iterator[tuple[str, Result | PairedTest]]
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,7 @@ class Crowd:
 def _compared(figure: str, scores: list[SummaryScore]) -> Figures:
     results = system_results("score", scores, {}, RESAMPLING)
     yield figure, results[0]
-    yield figure, compare(results, RESAMPLING)[0]
+    yield figure, paired_comparisons(results, RESAMPLING)[0]
 
 
 def _pyramids(crowd: Crowd) -> Figures:
@@ -129,10 +134,12 @@ def _same_unit(crowd: Crowd) -> Figures:
     count, text = crowd.size(30), "a b c d e f"
     (builders, chosen), (markers, found) = (crowd.judge(count, 6, 1) for _ in range(2))
 
-    def marked(opinions: Floats, name: str) -> Marked:
-        return Marked(text, [(2 * n, 2 * n + 1, n) for n in range(6) if opinions[n] > -0.3], name)
+    def marked(opinions: Floats, name: str) -> MarkedSummary:
+        return MarkedSummary(
+            text, [(2 * n, 2 * n + 1, n) for n in range(6) if opinions[n] > -0.3], name
+        )
 
-    def weighted(reference: Marked, summary: Marked) -> list[TokenLink]:
+    def weighted(reference: MarkedSummary, summary: MarkedSummary) -> list[TokenLink]:
         return [link._replace(weight=crowd.random.beta(6, 3)) for link in links]
 
     documents = [
@@ -144,7 +151,7 @@ def _same_unit(crowd: Crowd) -> Figures:
         )
         for n in range(count)
     ]
-    links = alignment.rouge_links(Marked(text, []), Marked(text, []))
+    links = alignment.rouge_links(MarkedSummary(text, []), MarkedSummary(text, []))
     for metric, align in (
         ("rouge1", alignment.looking_up({(text, text): links})),
         ("bertscore", weighted),
@@ -254,7 +261,7 @@ def _twins(crowd: Crowd) -> Figures:
         ]
         for pair in range(pairs)
     }
-    scorer = grouped.Scorer(2, "y", 1, RESAMPLING)
+    scorer = grouped.GroupScorer(2, "y", 1, RESAMPLING)
     for who, rule in (("majority", grouped.commonest), ("one person", grouped.shares)):
         groups = {
             key: [(gold, rule(Counter(x for _, x in said))) for gold, said in own]
@@ -275,7 +282,7 @@ def _twins(crowd: Crowd) -> Figures:
         for name, own in zip(SYSTEMS, lucky.tolist(), strict=True)
     ]
     yield "Groups right, a system", scores[0]
-    yield "Groups right, a system", compare(scores, RESAMPLING)[0]
+    yield "Groups right, a system", paired_comparisons(scores, RESAMPLING)[0]
 
 
 def _texts(crowd: Crowd) -> Figures:
@@ -287,16 +294,16 @@ def _texts(crowd: Crowd) -> Figures:
     references = [[" ".join(map(str, x))] for x in words]
     texts = [CandidateText("a", str(n), x, references[n], []) for n, x in enumerate(candidates)]
     overlap = rouge.score(candidates, references, ProgressReporter(), variants=["2"])[-1]
-    yield "Mean of a text metric (ROUGE-2)", systems.means(overlap, texts, RESAMPLING)[0]
+    yield "Mean of a text metric (ROUGE-2)", systems.mean_results(overlap, texts, RESAMPLING)[0]
     tokens = random.integers(5, 40, inputs)
     losses = np.column_stack([tokens * random.gamma(16, 0.25, inputs), tokens])
     pooled = CorpusScore(losses, lambda x: math.exp(x[0] / x[1]), {})
-    perplexity = MetricScores("perplexity", "Perplexity", np.ones(inputs), {}, False, pooled)
+    perplexity = CandidateScores("perplexity", "Perplexity", np.ones(inputs), {}, False, pooled)
     bleu, chrf = (
         score(candidates, references, ProgressReporter())[0]
         for score in (bleu_chrf.bleu, bleu_chrf.chrf)
     )
-    yield "Mean of a text metric (chrF)", systems.means(chrf, texts, RESAMPLING)[0]
+    yield "Mean of a text metric (chrF)", systems.mean_results(chrf, texts, RESAMPLING)[0]
     for scored in (bleu, chrf, perplexity):
         yield (
             f"Corpus figure ({scored.title})",
@@ -310,12 +317,14 @@ def _cosines(crowd: Crowd) -> Figures:
     texts = [CandidateText(system, str(n), "", [], []) for system in SYSTEMS for n in range(inputs)]
     distance = np.tile(random.gamma(4, 0.25, inputs), 2)
     rows = 1 - distance[:, None] * random.gamma(9, 0.012, (2 * inputs, 2))
-    bertscore = sides("bertscore", "BERTScore", np.array([with_f1(*row) for row in rows]), {})[-1]
+    bertscore = precision_recall_f1(
+        "bertscore", "BERTScore", np.array([with_f1(*row) for row in rows]), {}
+    )[-1]
     cosines = np.maximum(1 - distance * random.gamma(4, 0.06, 2 * inputs), -1)
     for scored in (bertscore, replace(bertscore, title="Embedding similarity", values=cosines)):
-        results = systems.means(scored, texts, RESAMPLING)
+        results = systems.mean_results(scored, texts, RESAMPLING)
         yield scored.title, results[0]
-        yield scored.title, compare(results, RESAMPLING)[0]
+        yield scored.title, paired_comparisons(results, RESAMPLING)[0]
 
 
 def _few_documents(crowd: Crowd) -> Figures:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from benchmarks.calibration.designs import ANNOTATOR_VARIANCE, Design, Trial, covers, rejects
-from manyvoices.inference.paired_tests import compare
+from manyvoices.inference.paired_tests import paired_comparisons
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.word_groups.games import Attempt, Game
@@ -90,7 +90,9 @@ def _scores(found: Found, subjects: dict[str, str], about: str) -> Iterator[Tria
     for name, subject in subjects.items():
         yield covers(f"Group F1, {name}{about}", found["group_f1", subject], (1 + SOLVED) / 2)
         yield covers(f"Topic achieved, {name}{about}", found["topic_achieved", subject], SOLVED)
-    [pair] = compare([found["group_f1", player] for player in (ANNOTATORS, "model")], Resampling())
+    [pair] = paired_comparisons(
+        [found["group_f1", player] for player in (ANNOTATORS, "model")], Resampling()
+    )
     yield covers(f"Group F1, people less a model{about}", pair.difference, 0)
     yield rejects(f"Group F1, people against a model{about}", pair.p)
 

@@ -26,7 +26,7 @@ class Camps:
 def find_camps(codes: Codes, level: float) -> Camps | None:
     """Two sides are sought on half of the items and tested on the rest, at this level."""
     sought = np.random.default_rng(0).random(len(codes.items))[codes.item_of[codes.unit]] < 0.5
-    if (side := annotator_bias.sides(codes.only(sought))) is None:
+    if (side := annotator_bias.two_sides(codes.only(sought))) is None:
         return None
     rest = codes.only(~sought & (side[codes.annotator] >= 0))
     own = [rest.only(side[rest.annotator] == n) for n in (0, 1)]

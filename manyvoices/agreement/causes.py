@@ -10,11 +10,11 @@ import numpy as np
 from manyvoices.agreement.camps import find_camps
 from manyvoices.agreement.coefficients import alpha_of
 from manyvoices.agreement.groups import GroupComparison
-from manyvoices.agreement.people import AnnotatorAgreement
-from manyvoices.agreement.sentences import RELIABLE, TENTATIVE
+from manyvoices.agreement.interpretation import RELIABLE, TENTATIVE
+from manyvoices.agreement.per_annotator import AnnotatorAgreement
 from manyvoices.agreement.variables import CodedVariable
 from manyvoices.inference.estimates import value_of
-from manyvoices.inference.rounding import rounded
+from manyvoices.inference.number_formats import rounded
 from manyvoices.results import Result
 from manyvoices.stats.annotator_bias import leaning_share
 from manyvoices.stats.annotator_tests import leanings_p_value, outliers
@@ -32,7 +32,7 @@ FEWEST_TO_JUDGE = 10
 LEVEL, LEVEL_OF_GROUPS, LEVEL_OF_LABELS = 0.01, 0.03, 0.05
 LEAST_LEANING = 0.15
 # A title, whether there are signs of it (yes, no or unknown), and the evidence.
-Finding = tuple[str, str, str]
+CauseFinding = tuple[str, str, str]
 
 
 def causes(
@@ -40,15 +40,21 @@ def causes(
     overall: Sequence[Result],
     people: Sequence[AnnotatorAgreement],
     groups: Sequence[GroupComparison],
-) -> list[Finding]:
+) -> list[CauseFinding]:
     if (alpha := overall[0].value) is None or alpha >= RELIABLE:
         return []
     again = next((result for result in overall if result.measure == "self_alpha"), None)
-    found = [_apart(coded, alpha, people), _opinion(coded, groups), _clarity(alpha, again)]
-    return found + _confusion(coded)
+    found = [
+        _outlier_finding(coded, alpha, people),
+        _views_finding(coded, groups),
+        _clarity_finding(alpha, again),
+    ]
+    return found + _confusion_findings(coded)
 
 
-def _apart(coded: CodedVariable, alpha: float, people: Sequence[AnnotatorAgreement]) -> Finding:
+def _outlier_finding(
+    coded: CodedVariable, alpha: float, people: Sequence[AnnotatorAgreement]
+) -> CauseFinding:
     """Somebody is always last, so only those count who are further off than chance explains."""
     title, names = APART, coded.codes.annotators
     judged = [x for x in people if x.judgements >= FEWEST_TO_JUDGE and x.with_others is not None]
@@ -70,14 +76,14 @@ def _apart(coded: CodedVariable, alpha: float, people: Sequence[AnnotatorAgreeme
     who = f"Without the {counted(len(worst), 'annotator')} whose answers lie furthest from the rest"
     change = "the rest all agree"
     if without is not None:
-        change = f"alpha goes from {_written(alpha)} to {_written(without)}"
+        change = f"alpha goes from {_formatted(alpha)} to {_formatted(without)}"
     if without is None or without - alpha >= (1 - alpha) / 3:
         advice = "Read their answers: they may be careless, or a sincere minority."
         return title, "yes", f"{who}, {change}. {advice}"
     return title, "no", f"{who}, {change}. Most of the disagreement would remain."
 
 
-def _opinion(coded: CodedVariable, comparisons: Sequence[GroupComparison]) -> Finding:
+def _views_finding(coded: CodedVariable, comparisons: Sequence[GroupComparison]) -> CauseFinding:
     """From people, not from items: mere noise also splits many an item in two."""
     personal = coded.named and coded.variable.shared
     leaning = leaning_share(coded.codes) if personal else None
@@ -86,8 +92,8 @@ def _opinion(coded: CodedVariable, comparisons: Sequence[GroupComparison]) -> Fi
     if camps:
         said.append(
             f"They fall into two camps, of {camps.people[0]} and {camps.people[1]} people, with an "
-            f"alpha of {_written(camps.within[0])} and {_written(camps.within[1])} within and "
-            f"{_written(camps.between)} across."
+            f"alpha of {_formatted(camps.within[0])} and {_formatted(camps.within[1])} within and "
+            f"{_formatted(camps.between)} across."
         )
     if leaning is not None and leanings_p_value(coded.codes) < LEVEL:
         real |= leaning >= LEAST_LEANING
@@ -108,7 +114,7 @@ def _opinion(coded: CodedVariable, comparisons: Sequence[GroupComparison]) -> Fi
     return VIEWS, "yes" if real else "no", " ".join(said)
 
 
-def _confusion(coded: CodedVariable) -> list[Finding]:
+def _confusion_findings(coded: CodedVariable) -> list[CauseFinding]:
     """Only for unordered labels, since neighbours on a scale are always confused most."""
     codes = coded.codes
     comparable = codes.level == "nominal" and coded.variable.shared and not coded.of_scheme
@@ -124,11 +130,11 @@ def _confusion(coded: CodedVariable) -> list[Finding]:
     return [(CONFUSED, "yes", evidence)]
 
 
-def _written(alpha: float) -> str:
+def _formatted(alpha: float) -> str:
     return rounded("alpha", alpha)
 
 
-def _clarity(alpha: float, again: Result | None) -> Finding:
+def _clarity_finding(alpha: float, again: Result | None) -> CauseFinding:
     title = UNCLEAR
     if again is None or again.value is None or again.n < FEWEST_TO_JUDGE:
         few = (
@@ -138,8 +144,8 @@ def _clarity(alpha: float, again: Result | None) -> Finding:
         )
         return title, "unknown", f"{few}, so it is not known whether people agree with themselves."
     figures = (
-        f"On repeats, people agree with themselves at {_written(again.value)} "
-        f"(others: {_written(alpha)})."
+        f"On repeats, people agree with themselves at {_formatted(again.value)} "
+        f"(others: {_formatted(alpha)})."
     )
     if again.high is not None and again.high < TENTATIVE:
         return title, "yes", f"{figures} People who contradict themselves are unsure what is asked."

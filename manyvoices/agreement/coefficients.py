@@ -20,7 +20,7 @@ from manyvoices.stats.statistic import Estimate, Undefined
 from manyvoices.stats.unitizing import unitizing_alpha
 
 
-def stamp(coded: CodedVariable) -> dict[str, object]:
+def signature_settings(coded: CodedVariable) -> dict[str, object]:
     codes = coded.codes
     settings: dict[str, object] = {"level": coded.variable.level}
     if codes.is_scale:
@@ -48,19 +48,21 @@ def coefficients(coded: CodedVariable, resampling: Resampling) -> list[Result]:
 
 
 def _coefficients(coded: CodedVariable, resampling: Resampling) -> list[Result]:
-    wanted = [EstimateRequest(name, None, each) for name, each in _fitting(coded, resampling.seed)]
-    found = estimate(wanted, stamp(coded), resampling, coded.named)
+    wanted = [
+        EstimateRequest(name, None, each) for name, each in _applicable(coded, resampling.seed)
+    ]
+    found = estimate(wanted, signature_settings(coded), resampling, coded.named)
     if coded.everything.is_repeat.any() and coded.variable.level != "span":
-        again, person = _with_themselves(coded.everything)
+        again, person = _repeats_as_units(coded.everything)
         own = [
             EstimateRequest("self_alpha", None, _within_people(alpha, again, person)),
             EstimateRequest("self_agreement", None, _within_people(raw_agreement, again, person)),
         ]
-        found += estimate(own, stamp(coded), resampling, coded.named)
+        found += estimate(own, signature_settings(coded), resampling, coded.named)
     return found
 
 
-def by_label(coded: CodedVariable, resampling: Resampling) -> list[Result]:
+def alpha_by_label(coded: CodedVariable, resampling: Resampling) -> list[Result]:
     """Alpha on whether each label was given. The subject is the label's key."""
     codes = coded.codes
     if coded.variable.level == "span":
@@ -80,10 +82,10 @@ def by_label(coded: CodedVariable, resampling: Resampling) -> list[Result]:
     rows = [
         EstimateRequest("alpha_label", f"{x:g}" if codes.ordered else x, each) for x, each in wanted
     ]
-    return estimate(rows, stamp(coded), resampling, coded.named)
+    return estimate(rows, signature_settings(coded), resampling, coded.named)
 
 
-def _fitting(coded: CodedVariable, seed: int) -> Iterator[tuple[str, Estimate]]:
+def _applicable(coded: CodedVariable, seed: int) -> Iterator[tuple[str, Estimate]]:
     codes = coded.codes
     yield "alpha", alpha_of(coded)
     if coded.variable.level == "span":
@@ -132,7 +134,7 @@ def _within_people(
     )
 
 
-def _with_themselves(codes: Codes) -> tuple[Codes, Ints]:
+def _repeats_as_units(codes: Codes) -> tuple[Codes, Ints]:
     """Each person's judgements of a unit as a unit of their own, and whose each such unit is.
 
     Each turn stands for an annotator.

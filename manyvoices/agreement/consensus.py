@@ -11,7 +11,7 @@ from manyvoices.errors import InputError, listed
 from manyvoices.progress import ProgressReporter
 from manyvoices.stats.aggregation import Aggregate, aggregate
 from manyvoices.stats.codes import MOST_LABELS
-from manyvoices.stats.distribution_shape import shapes
+from manyvoices.stats.distribution_shape import distribution_shapes
 from manyvoices.tables.label_sets import split_labels
 from manyvoices.text.strings import counted, fold
 
@@ -169,7 +169,7 @@ def _as_number(text: str) -> str:
 
 def item_rows(coded: CodedVariable) -> Rows:
     """Each unit's distribution and its shape."""
-    codes, found = coded.codes, shapes(coded.codes)
+    codes, found = coded.codes, distribution_shapes(coded.codes)
     wide = coded.variable.shared and len(codes.labels) <= MOST_LABELS and not coded.texts
     counts = (codes.counts @ codes.incidence).toarray().astype(int) if wide else None
     names = [f"count {as_text(label)}" for label in codes.labels] if wide else []

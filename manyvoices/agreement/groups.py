@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manyvoices.agreement.coefficients import alpha_of, stamp
+from manyvoices.agreement.coefficients import alpha_of, signature_settings
 from manyvoices.agreement.variables import CodedVariable, as_text
 from manyvoices.errors import listed
 from manyvoices.inference.estimates import EstimateRequest, estimate
@@ -79,7 +79,7 @@ def _compare(
         wanted.append(EstimateRequest("alpha_between_groups", None, between_groups(known, own)))
     for name, codes in zip(names, own, strict=True):
         wanted += _distribution(coded, name, codes)
-    settings = stamp(coded) | {"groups": attribute}
+    settings = signature_settings(coded) | {"groups": attribute}
     results = estimate(wanted, settings, resampling, coded.named)
 
     tests = {
@@ -101,7 +101,9 @@ def _compare(
         floors += [test.least] if test else []
     people = np.bincount(group[group >= 0]).tolist()
     least = min(floors, default=0)
-    return GroupComparison(attribute, names, people, own, results, least, _dividing(known, own))
+    return GroupComparison(
+        attribute, names, people, own, results, least, _most_divisive_units(known, own)
+    )
 
 
 def _why_untestable(known: Codes, own: list[Codes], measure: str) -> str | None:
@@ -173,7 +175,7 @@ def between_groups(known: Codes, own: list[Codes]) -> Estimate:
     )
 
 
-def _dividing(known: Codes, own: list[Codes]) -> list[int]:
+def _most_divisive_units(known: Codes, own: list[Codes]) -> list[int]:
     """The units with the largest sum of squares between groups that gave two values or more."""
     if (profiles := known.profiles()) is None:
         return []

@@ -8,7 +8,7 @@ from manyvoices.errors import InputError, refuse
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import Variable
-from manyvoices.stats.codes import Coder, Mark
+from manyvoices.stats.codes import CodesBuilder, Mark
 from manyvoices.stats.unitizing import MarkedText
 from manyvoices.tables.reader import read_table
 from manyvoices.text.strings import counted
@@ -53,7 +53,7 @@ def read_marks(
     if twice := sum(len(own) - len(set(own)) for own in everybody):
         feedback.note(f"{source.name}: passed over {counted(twice, 'repeated mark')}.")
     feedback.note_lookalikes(source.name, labels=(mark[2] for own in everybody for mark in own))
-    coder = Coder("set")
+    coder = CodesBuilder("set")
     for key, people in marks.items():
         for who, own in people.items():
             coder.add(key, who, frozenset(Mark(key, *x, f"{x[0]} to {x[1]}") for x in own))

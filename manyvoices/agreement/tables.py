@@ -15,14 +15,14 @@ from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import Variable
-from manyvoices.stats.codes import ORDERED, Coder, Codes
+from manyvoices.stats.codes import ORDERED, Codes, CodesBuilder
 from manyvoices.tables.label_sets import split_labels
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import counted, fold, lookalikes
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     item: str = "item"
     annotator: str = "annotator"
     label: str = "label"
@@ -40,12 +40,14 @@ class Layout:
         return [fold(name) for name in (self.item, self.annotator, self.label)]
 
 
-def read_judgements(source: Source, layout: Layout, feedback: ProgressReporter) -> CodedVariable:
+def read_judgements(
+    source: Source, layout: TableLayout, feedback: ProgressReporter
+) -> CodedVariable:
     """Keeps no rows, so that a million of them fit."""
     if layout.level == "span":
         return read_marks(source, layout.columns, layout.scale, feedback)
     level = layout.level or ("ordinal" if layout.order else "nominal")
-    coder, problems, empty = Coder(level), list[str](), 0
+    coder, problems, empty = CodesBuilder(level), list[str](), 0
     columns, parse, known = layout.columns, _parser(level, layout), dict[str, Any]()
 
     timed = fold(layout.time)
@@ -61,7 +63,7 @@ def read_judgements(source: Source, layout: Layout, feedback: ProgressReporter) 
                 if len(known) > 10_000:
                     known.clear()
                 known[label] = parse(table, unescape_formula(label))
-            time = _moment(row.cells.get(timed, "")) if timed else 0
+            time = _timestamp(row.cells.get(timed, "")) if timed else 0
         except InputError as error:
             if len(problems) < 1000:
                 problems.append(table.problem(row, error))
@@ -78,8 +80,8 @@ def read_judgements(source: Source, layout: Layout, feedback: ProgressReporter) 
     if empty:
         feedback.note(f"{source.name}: {counted(empty, 'empty label')} taken as missing.")
     ends = (1, len(layout.order)) if layout.order else layout.scale
-    codes = _numbers_alike(coder.codes(), table, layout, feedback).on_scale(ends)
-    _remark(source.name, codes, layout, feedback)
+    codes = _merge_spellings(coder.codes(), table, layout, feedback).on_scale(ends)
+    _note_oddities(source.name, codes, layout, feedback)
     labels = {str(n): word for n, word in enumerate(layout.order, 1)}
     return CodedVariable(
         layout.label,
@@ -89,7 +91,7 @@ def read_judgements(source: Source, layout: Layout, feedback: ProgressReporter) 
     )
 
 
-def _moment(cell: str) -> float:
+def _timestamp(cell: str) -> float:
     try:
         moment = datetime.fromisoformat(cell.strip())
     except ValueError:
@@ -97,7 +99,7 @@ def _moment(cell: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _parser(level: str, layout: Layout) -> Callable[[Table, str], Any]:
+def _parser(level: str, layout: TableLayout) -> Callable[[Table, str], Any]:
     points = {fold(word): n for n, word in enumerate(layout.order, 1)}
 
     def parse(table: Table, cell: str) -> Any:
@@ -125,7 +127,9 @@ def _parser(level: str, layout: Layout) -> Callable[[Table, str], Any]:
     return parse
 
 
-def _numbers_alike(codes: Codes, table: Table, layout: Layout, feedback: ProgressReporter) -> Codes:
+def _merge_spellings(
+    codes: Codes, table: Table, layout: TableLayout, feedback: ProgressReporter
+) -> Codes:
     """Nominal labels lose their outer spaces, and if all are numbers, 1 equals 1.0."""
     if codes.level != "nominal" or not len(codes.values):
         return codes
@@ -150,7 +154,9 @@ def _numbers_alike(codes: Codes, table: Table, layout: Layout, feedback: Progres
     return replace(codes, values=values, value=renumbered[codes.value])
 
 
-def _remark(name: str, codes: Codes, layout: Layout, feedback: ProgressReporter) -> None:
+def _note_oddities(
+    name: str, codes: Codes, layout: TableLayout, feedback: ProgressReporter
+) -> None:
     kinds = {"labels": [] if codes.ordered else codes.labels, "annotators": codes.annotators}
     for what, texts in kinds.items():
         if groups := lookalikes(texts):

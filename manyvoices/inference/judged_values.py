@@ -19,7 +19,7 @@ from manyvoices.stats.sampling_error import Bounds, Influences
 from manyvoices.stats.statistic import SHARE, Statistic, mean_of
 
 # Who voted, if that is known, and whether they said yes.
-Vote = tuple[str | None, bool]
+YesNoVote = tuple[str | None, bool]
 T = TypeVar("T")
 
 
@@ -75,7 +75,7 @@ def centred(value: float, without: Mapping[str, float | None]) -> JudgedValue:
     )
 
 
-def at_least(needed: int, votes: Sequence[Vote]) -> JudgedValue:
+def at_least(needed: int, votes: Sequence[YesNoVote]) -> JudgedValue:
     """1 if so many said yes, and 0 otherwise. A vote that is left out is cast like the others."""
     yes = sum(said for _, said in votes)
     if len(votes) == 1:
@@ -92,7 +92,7 @@ def at_least(needed: int, votes: Sequence[Vote]) -> JudgedValue:
     )
 
 
-def majority(votes: Sequence[Vote]) -> JudgedValue:
+def majority(votes: Sequence[YesNoVote]) -> JudgedValue:
     """A tie is 0."""
     return at_least(len(votes) // 2 + 1, votes)
 

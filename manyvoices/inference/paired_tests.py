@@ -11,16 +11,16 @@ from manyvoices.stats.statistic import NO_VARIATION, Interval, interval_of_mean
 
 SIGNIFICANT = 0.05
 # Below this, a gap is rounding.
-_NOTHING = 1e-12
+_NEGLIGIBLE = 1e-12
 
 
 @dataclass(frozen=True)
-class Pair:
+class PairedTest:
     first: str
     second: str
     # The first's score less the second's.
     difference: Result
-    # To be `corrected` for all the pairs before it is reported. None where there is no test.
+    # To be `holm_corrected` for all the pairs before it is reported. None where there is no test.
     p: float | None
     test: str = "paired-t"
 
@@ -38,7 +38,7 @@ class Pair:
         return [own, Result(measure, own.subject, self.p, None, None, own.n, reason, stamp)]
 
 
-def compare(results: Sequence[Result], resampling: Resampling) -> list[Pair]:
+def paired_comparisons(results: Sequence[Result], resampling: Resampling) -> list[PairedTest]:
     """Of one measure, whose `parts` each result has. Each is set against those after it."""
     pairs = []
     for a, b in combinations([x for x in results if x.parts], 2):
@@ -49,7 +49,7 @@ def compare(results: Sequence[Result], resampling: Resampling) -> list[Pair]:
         stamp, p = a.signature.replace(a.measure, measure, 1), None
         if found.value is not None:
             error = error_of_mean(gaps, _left_out_of_gaps(a, b, gaps), a.members)
-            p = paired_p(found.value, error, sum(abs(gap) > _NOTHING for gap in gaps.values()))
+            p = paired_p(found.value, error, sum(abs(gap) > _NEGLIGIBLE for gap in gaps.values()))
             interval = interval_of_difference(found.value, error, a.bounds)
             stamp = with_settings(stamp, interval.settings)
             if resampling.resamples:
@@ -58,8 +58,8 @@ def compare(results: Sequence[Result], resampling: Resampling) -> list[Pair]:
         found = replace(found, signature=stamp, parts={})
         if a.value is None or b.value is None:  # One of the two has too few items to be ranked.
             found = found.stamped("|pair:shared-items")
-        pairs.append(Pair(*names, found, p))
-    return corrected(pairs)
+        pairs.append(PairedTest(*names, found, p))
+    return holm_corrected(pairs)
 
 
 def interval_of_difference(gap: float, error: SamplingError | None, bounds: Bounds) -> Interval:
@@ -76,7 +76,7 @@ def paired_p(gap: float, error: SamplingError | None, differing: int) -> float |
     """Never below what a sign test could give on the `differing` items: few understate an error."""
     if error is None:
         return None
-    if abs(gap) < _NOTHING:
+    if abs(gap) < _NEGLIGIBLE:
         return 1.0
     return min(max(error.p_value(gap) if error.varies else 0, math.ldexp(2, -differing)), 1.0)
 
@@ -89,14 +89,14 @@ def with_settings(signature: str, settings: Mapping[str, str]) -> str:
     return signature
 
 
-def corrected(pairs: Iterable[Pair]) -> list[Pair]:
+def holm_corrected(pairs: Iterable[PairedTest]) -> list[PairedTest]:
     """With each p raised by Holm's correction for all of them, and intervals that agree with it."""
     pairs = list(pairs)
     ps = holm([x.p for x in pairs])
     return [_reconciled(replace(pair, p=p)) for pair, p in zip(pairs, ps, strict=True)]
 
 
-def _reconciled(pair: Pair) -> Pair:
+def _reconciled(pair: PairedTest) -> PairedTest:
     """Makes the interval hold 0 exactly when the test cannot tell the two systems apart.
 
     The test is stricter than the t interval when few items differ or many pairs are tested.

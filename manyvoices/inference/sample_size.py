@@ -2,11 +2,11 @@
 
 from manyvoices.errors import InputError
 from manyvoices.results import Result
-from manyvoices.stats.sample_size import cost, plan
+from manyvoices.stats.sample_size import cost, sample_sizes
 from manyvoices.version import VERSION
 
 
-def planned(
+def sample_size_results(
     categories: int,
     epsilon: float,
     delta: float,
@@ -15,7 +15,7 @@ def planned(
     hourly: float | None = None,
     fee: float = 0,
 ) -> list[Result]:
-    found = plan(categories, epsilon, delta)
+    found = sample_sizes(categories, epsilon, delta)
     values: dict[str, float] = {"answers_needed": found.answers_needed}
     values |= {f"answers_{name}": answers for name, answers in vars(found).items()}
     values["judgements"] = judgements = found.answers_needed * items

@@ -12,27 +12,27 @@ from manyvoices.meta_evaluation.levels import (
     BLOCK,
     Coefficient,
     Level,
-    at_level,
-    of_means,
+    correlate_at_level,
+    correlate_means,
     ratio,
     signs,
 )
 from manyvoices.results import Resampling
 from manyvoices.stats.arrays import Floats
 
-Over = Literal["both", "systems", "inputs"]
+ResampledAxes = Literal["both", "systems", "inputs"]
 # Is told the share of the work that is done.
 Progress = Callable[[float], None]
 # With more systems than this, their pairs are too many to hold.
-_PAIRED = 300
+_MOST_PAIRED = 300
 
 
-def resampled(
+def bootstrap_correlations(
     x: Floats,
     y: Floats,
     level: Level,
     coefficient: Coefficient,
-    over: Over,
+    over: ResampledAxes,
     resampling: Resampling,
     progress: Progress,
 ) -> Floats:
@@ -40,7 +40,7 @@ def resampled(
     (rows, columns), total = x.shape, resampling.resamples
     if level == "system":
         way, size = _of_means, BLOCK // max(rows, columns)
-    elif level == "summary" and rows <= _PAIRED:
+    elif level == "summary" and rows <= _MOST_PAIRED:
         way, size = _by_products, 2 * BLOCK // max(rows * rows // 2, columns)
     else:
         way, size = _by_copies, BLOCK // x.size
@@ -50,19 +50,19 @@ def resampled(
     for start in range(0, total, size):
         progress(start / total)
         count = min(size, total - start)
-        systems = _drawn(of_rows if over != "inputs" else None, count, rows)
-        inputs = _drawn(of_columns if over != "systems" else None, count, columns)
+        systems = _draw_indices(of_rows if over != "inputs" else None, count, rows)
+        inputs = _draw_indices(of_columns if over != "systems" else None, count, columns)
         found[start : start + count] = way(x, y, systems, inputs, level, coefficient)
     return found
 
 
-def _drawn(random: np.random.Generator | None, count: int, size: int) -> np.ndarray:
+def _draw_indices(random: np.random.Generator | None, count: int, size: int) -> np.ndarray:
     if random is None:
         return np.broadcast_to(np.arange(size), (count, size))
     return (random.random((count, size)) * size).astype(np.intp)
 
 
-def _times(drawn: np.ndarray) -> Floats:
+def _draw_counts(drawn: np.ndarray) -> Floats:
     places = drawn + drawn.shape[1] * np.arange(len(drawn))[:, None]
     return np.bincount(places.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
 
@@ -71,27 +71,27 @@ def _by_copies(
     x: Floats, y: Floats, systems: np.ndarray, inputs: np.ndarray, level: Level, way: Coefficient
 ) -> Floats:
     cells = systems.T[:, None], inputs.T[None]
-    return at_level(x[cells], y[cells], level, way)
+    return correlate_at_level(x[cells], y[cells], level, way)
 
 
 def _of_means(
     x: Floats, y: Floats, systems: np.ndarray, inputs: np.ndarray, level: Level, way: Coefficient
 ) -> Floats:
-    times = _times(inputs).T
+    times = _draw_counts(inputs).T
     sizes = np.isfinite(x) @ times
     a, b = (
         np.take_along_axis(ratio(np.nan_to_num(z) @ times, sizes), systems.T, 0) for z in (x, y)
     )
-    return of_means(a, b, way)
+    return correlate_means(a, b, way)
 
 
 def _by_products(
     x: Floats, y: Floats, systems: np.ndarray, inputs: np.ndarray, level: Level, way: Coefficient
 ) -> Floats:
     """The mean over inputs, where each input's sums are a matrix product of the systems' counts."""
-    times, total, weight = _times(inputs), np.zeros(len(inputs)), np.zeros(len(inputs))
+    times, total, weight = _draw_counts(inputs), np.zeros(len(inputs)), np.zeros(len(inputs))
     sums = _rank_sums if way == "spearman" else _pair_sums
-    for part, (both, own, other) in sums(x, y, _times(systems), way):
+    for part, (both, own, other) in sums(x, y, _draw_counts(systems), way):
         spread = np.sqrt(np.multiply(own, other, dtype=float))
         counted = times[:, part] * (spread > 0)
         total += np.einsum("bi,bi->b", counted, both / np.maximum(spread, 1e-300))
@@ -109,7 +109,7 @@ def _pair_sums(
     )  # Whole numbers this small are exact.
     times = times.astype(kind)
     pairs = times[:, first] * times[:, second]
-    for part in _parts(x.shape[1], max(pairs.shape)):
+    for part in _column_blocks(x.shape[1], max(pairs.shape)):
         a, b = (
             signs(z[first, part], z[second, part]).astype(kind)
             if way == "kendall"
@@ -124,7 +124,7 @@ def _rank_sums(
 ) -> Iterator[tuple[slice, list[Floats]]]:
     """A system's centred rank is those drawn below it less those drawn above it, halved."""
     rows, times = len(x), times.astype(np.float32)
-    for part in _parts(x.shape[1], rows * max(times.shape)):
+    for part in _column_blocks(x.shape[1], rows * max(times.shape)):
         a, b = (
             (times @ signs(z[None, :, part], z[:, None, part]).reshape(rows, -1))
             .reshape(len(times), rows, -1)
@@ -134,6 +134,6 @@ def _rank_sums(
         yield part, [(times[:, None] @ z)[:, 0] for z in (a * b, a * a, b * b)]
 
 
-def _parts(columns: int, cells_each: int) -> list[slice]:
+def _column_blocks(columns: int, cells_each: int) -> list[slice]:
     step = max(BLOCK // cells_each, 1)
     return [slice(start, start + step) for start in range(0, columns, step)]

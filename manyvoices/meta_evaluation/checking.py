@@ -8,11 +8,22 @@ from typing import Literal
 import numpy as np
 
 from manyvoices.inference.paired_tests import holm
-from manyvoices.meta_evaluation.bootstrap import Over, Progress, resampled
-from manyvoices.meta_evaluation.influence import Judgements, effects
+from manyvoices.meta_evaluation.bootstrap import Progress, ResampledAxes, bootstrap_correlations
+from manyvoices.meta_evaluation.influence import CellJudgements, effects
 from manyvoices.meta_evaluation.jackknife import jackknife_interval
-from manyvoices.meta_evaluation.levels import Coefficient, Level, at_level, correlate, shared
-from manyvoices.meta_evaluation.significance import Swap, permutation, swaps, williams
+from manyvoices.meta_evaluation.levels import (
+    Coefficient,
+    Level,
+    correlate,
+    correlate_at_level,
+    shared_cells,
+)
+from manyvoices.meta_evaluation.significance import (
+    Swap,
+    permutation_test,
+    swaps_to_test,
+    williams_test,
+)
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result, signature
 from manyvoices.stats.arrays import Floats
@@ -26,7 +37,7 @@ FEW_SYSTEMS = 10
 LEAST_SYSTEMS = 4
 # With fewer inputs than this, the noise in the systems' means pulls their correlation far down.
 FEW_INPUTS = 10
-Resample = Literal["auto", Over]
+Resample = Literal["auto", ResampledAxes]
 _POINTS = {"system": "systems", "summary": "inputs", "global": "cells"}
 
 
@@ -46,7 +57,7 @@ def correlations(
     method: Method = Method(),
     resampling: Resampling = Resampling(),  # noqa: B008
     feedback: ProgressReporter | None = None,
-    judgements: Judgements | None = None,
+    judgements: CellJudgements | None = None,
 ) -> list[Result]:
     """`correlation` and, unless at global level, `misorder_rate` for each metric.
 
@@ -56,8 +67,8 @@ def correlations(
     if method.level == "system" and 2 < len(people) < FEW_SYSTEMS:
         feedback.note(f"With {len(people)} systems, a system-level correlation says little.")
     for done, (name, table) in enumerate(metrics.items()):
-        tables, judged = _shared([table, people], judgements)
-        progress = _share(feedback, "Resampling", done, len(metrics))
+        tables, judged = _shared_data([table, people], judgements)
+        progress = _step_progress(feedback, "Resampling", done, len(metrics))
         found.append(own := _correlation(name, tables, judged, method, resampling, progress))
         if method.level != "global":
             if method.coefficient != "kendall":
@@ -77,7 +88,7 @@ def comparisons(
     method: Method = Method(),
     resampling: Resampling = Resampling(),  # noqa: B008
     feedback: ProgressReporter | None = None,
-    judgements: Judgements | None = None,
+    judgements: CellJudgements | None = None,
 ) -> list[Result]:
     """For each two metrics in both orders, as `a > b`, on the cells that the two share.
 
@@ -92,9 +103,9 @@ def comparisons(
     if pairs and resampling.resamples:
         _note_limits(method, np.shape(people), 2 * len(pairs), feedback)
     for done, (a, b) in enumerate(pairs):
-        progress = _share(feedback, "Comparing the metrics", done, len(pairs))
-        tables, judged = _shared([metrics[a], metrics[b], people], judgements)
-        found += _pair(a, b, tables, judged, method, resampling, progress)
+        progress = _step_progress(feedback, "Comparing the metrics", done, len(pairs))
+        tables, judged = _shared_data([metrics[a], metrics[b], people], judgements)
+        found += _compare_metrics(a, b, tables, judged, method, resampling, progress)
     for measure in ("permutation_p", "williams_p"):
         own, name = [x for x in found if x.measure == measure], f"{measure}_holm"
         found += [
@@ -104,11 +115,11 @@ def comparisons(
     return found
 
 
-def _shared(
-    tables: list[Floats], judgements: Judgements | None
-) -> tuple[list[Floats], Judgements | None]:
+def _shared_data(
+    tables: list[Floats], judgements: CellJudgements | None
+) -> tuple[list[Floats], CellJudgements | None]:
     """The cells that all the tables have, and the judgements of those. People's table is last."""
-    found = shared(*tables)
+    found = shared_cells(*tables)
     if judgements is None or not np.nan_to_num(found[-1]).any():
         return found, None
     there = np.logical_and.reduce([np.isfinite(table) for table in tables])
@@ -118,7 +129,7 @@ def _shared(
 def _note_limits(
     method: Method, shape: tuple[int, ...], tests: int, feedback: ProgressReporter
 ) -> None:
-    swapped = swaps(method.swap, method.level, *shape)
+    swapped = swaps_to_test(method.swap, method.level, *shape)
     if "systems" not in swapped and shape[0] > 1:
         feedback.note(
             f"Tests that swap {method.swap} hold for these systems only. With other systems, "
@@ -131,15 +142,15 @@ def _note_limits(
         )
 
 
-def _share(feedback: ProgressReporter, step: str, done: int, total: int) -> Progress:
+def _step_progress(feedback: ProgressReporter, step: str, done: int, total: int) -> Progress:
     return lambda share: feedback.progress(step, int(100 * (done + share) / total), 100)
 
 
-def _part(progress: Progress, done: int, total: int) -> Progress:
+def _sub_progress(progress: Progress, done: int, total: int) -> Progress:
     return lambda share: progress((done + share) / total)
 
 
-def _point(x: Floats, y: Floats, method: Method) -> tuple[float | None, int, str | None]:
+def _point_estimate(x: Floats, y: Floats, method: Method) -> tuple[float | None, int, str | None]:
     """The correlation, its n, and why it is undefined."""
     level, cells = method.level, int(np.isfinite(x).sum())
     if not cells:
@@ -151,8 +162,10 @@ def _point(x: Floats, y: Floats, method: Method) -> tuple[float | None, int, str
             return None, 0, "On no input do the systems differ for both the metric and people."
     elif n < 3:
         return None, n, f"Fewer than three {_POINTS[level]} have both scores."
-    if np.isnan(value := at_level(x, y, level, method.coefficient)):
-        whose = "People's" if np.isnan(at_level(y, y, level, "pearson")) else "The metric's"
+    if np.isnan(value := correlate_at_level(x, y, level, method.coefficient)):
+        whose = (
+            "People's" if np.isnan(correlate_at_level(y, y, level, "pearson")) else "The metric's"
+        )
         return None, n, f"{whose} score is the same for all {_POINTS[level]}."
     return float(value), n, None
 
@@ -160,13 +173,13 @@ def _point(x: Floats, y: Floats, method: Method) -> tuple[float | None, int, str
 def _correlation(
     name: str,
     tables: list[Floats],
-    judgements: Judgements | None,
+    judgements: CellJudgements | None,
     method: Method,
     resampling: Resampling,
     progress: Progress,
 ) -> Result:
     (x, y), level, coefficient, over = tables, method.level, method.coefficient, method.resample
-    value, n, reason = _point(x, y, method)
+    value, n, reason = _point_estimate(x, y, method)
     if value is None or not resampling.resamples:
         interval = Interval(None, reason)
     elif level == "system" and over != "inputs" and n < LEAST_SYSTEMS:
@@ -174,7 +187,7 @@ def _correlation(
     elif over == "auto":
         interval = jackknife_interval(x, y, value, level, coefficient, judgements, progress)
     else:
-        drawn = resampled(x, y, level, coefficient, over, resampling, progress)
+        drawn = bootstrap_correlations(x, y, level, coefficient, over, resampling, progress)
         noisy = level == "system" and over != "systems" and 1 < x.shape[1] < FEW_INPUTS
         interval = _percentiles(drawn, value, noisy)
     settings = {"level": level, "coefficient": coefficient, "resampled": over}
@@ -201,8 +214,8 @@ def _percentiles(drawn: Floats, value: float, noisy: bool) -> Interval:
     return Interval((float(low), float(high)))
 
 
-def _for_annotators(
-    tables: list[Floats], judgements: Judgements | None, level: Level
+def _annotator_widening(
+    tables: list[Floats], judgements: CellJudgements | None, level: Level
 ) -> tuple[float, dict[str, str]]:
     """How many times less sure annotators make a lead, and the signature's setting for that."""
     if judgements is None:
@@ -214,34 +227,36 @@ def _for_annotators(
     return max(error.widening, 1) if error.over_items.varies else 1, {"random": error.random}
 
 
-def _pair(
+def _compare_metrics(
     a: str,
     b: str,
     tables: list[Floats],
-    judgements: Judgements | None,
+    judgements: CellJudgements | None,
     method: Method,
     resampling: Resampling,
     progress: Progress,
 ) -> Iterator[Result]:
     level, coefficient = method.level, method.coefficient
-    (first, n, one), (second, m, other) = (_point(x, tables[2], method) for x in tables[:2])
+    (first, n, one), (second, m, other) = (
+        _point_estimate(x, tables[2], method) for x in tables[:2]
+    )
     gaps = permuted = by_formula = None
-    swapped = swaps(method.swap, level, *tables[0].shape)
+    swapped = swaps_to_test(method.swap, level, *tables[0].shape)
     # Outputs that share a system or an input are not the independent points that Williams needs.
     independent = level == "system" or (level == "global" and 1 in tables[0].shape)
     sampled: dict[str, str] = {}
     if first is not None and second is not None:
-        wider, sampled = _for_annotators(tables, judgements, level)
+        wider, sampled = _annotator_widening(tables, judgements, level)
         gaps = first - second, second - first
         if resampling.resamples:
             tests = [
-                permutation(tables, level, coefficient, swap, resampling, part, wider)
+                permutation_test(tables, level, coefficient, swap, resampling, part, wider)
                 for done, swap in enumerate(swapped)
-                for part in [_part(progress, done, len(swapped))]
+                for part in [_sub_progress(progress, done, len(swapped))]
             ]
             permuted = max(p for p, _ in tests), max(p for _, p in tests)
         if coefficient == "pearson" and independent:
-            by_formula = williams(tables, level, n, wider)
+            by_formula = williams_test(tables, level, n, wider)
     test = {"sides": 1, **sampled}
     measures = {
         "correlation_difference": (gaps, {}, ""),

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from manyvoices.meta_evaluation.influence import Judgements
+from manyvoices.meta_evaluation.influence import CellJudgements
 from manyvoices.records import JSON
 from manyvoices.results import Result
 from manyvoices.stats.arrays import Floats
@@ -81,7 +81,7 @@ class Grid:
         table[rows, columns] = np.array(values, float)
         return table
 
-    def judgements(self) -> Judgements | None:
+    def judgements(self) -> CellJudgements | None:
         """Placed as in `table`. None if no annotator is known."""
         if not self.left_out:
             return None
@@ -89,7 +89,7 @@ class Grid:
         rows = np.array(_places([x.system for x in self.cells]), np.int32)
         columns = np.array(_places([x.input for x in self.cells]), np.int32)
         change = np.array([x.score for x in self.cells])[cell] - np.array(self.left_out[2], float)
-        return Judgements(rows[cell], columns[cell], annotator, change)
+        return CellJudgements(rows[cell], columns[cell], annotator, change)
 
 
 def left_out_lists(rows: Iterable[tuple[int, str, float | None]]) -> list[list[float | None]]:

@@ -15,7 +15,7 @@ from manyvoices.stats.sampling_error import Influences, SamplingError, sampling_
 
 
 @dataclass(frozen=True)
-class Judgements:
+class CellJudgements:
     """Who is behind people's scores. Each array has an entry for each cell and annotator."""
 
     system: Ints
@@ -33,7 +33,7 @@ class Judgements:
 
 
 @dataclass(frozen=True)
-class Effects:
+class CorrelationEffects:
     """On one correlation, or on the difference of two. The tables are systems × inputs."""
 
     # The axis whose members are the main sample, and how much lower it is without each of them.
@@ -61,7 +61,7 @@ class Effects:
         influences = Influences(members, others, self.of_cells[self.there], weights)
         return sampling_error(self.of_members, influences)
 
-    def annotators_error(self, judgements: Judgements) -> SamplingError:
+    def annotators_error(self, judgements: CellJudgements) -> SamplingError:
         cells, gone = (judgements.system, judgements.input), np.isnan(judgements.change)
         effects = np.where(gone, self.of_cells[cells], self.slopes[cells] * judgements.change)
         # An annotator's judgements of different cells are not independent merely because the
@@ -76,23 +76,25 @@ def main_axis(level: Level, shape: tuple[int, ...]) -> int:
     return int(shape[1] >= shape[0] if level == "global" else level == "summary")
 
 
-def effects(metric: Floats, people: Floats, level: Level) -> Effects:
+def effects(metric: Floats, people: Floats, level: Level) -> CorrelationEffects:
     there, axis = np.isfinite(metric), main_axis(level, metric.shape)
     if level == "system":
         means = (mean(table, 1)[:, None] for table in (metric, people))
-        _, of_members, by_metric, by_people = _of_points(*means)
+        _, of_members, by_metric, by_people = _point_effects(*means)
         weights = there / there.sum(axis=1, keepdims=True)
         of_cells = weights * (by_metric * residuals(metric) + by_people * residuals(people))
-        return Effects(axis, of_members[:, 0], of_cells, weights * by_people, there)
+        return CorrelationEffects(axis, of_members[:, 0], of_cells, weights * by_people, there)
     if level == "summary":
-        correlations, of_cells, _, slopes = _of_points(metric, people)
+        correlations, of_cells, _, slopes = _point_effects(metric, people)
         count = np.isfinite(correlations).sum()
         of_members = np.nan_to_num(correlations - mean(correlations, 0)) / count
-        return Effects(axis, of_members, of_cells / count, slopes / count, there)
-    _, of_cells, _, slopes = _of_points(metric.reshape(-1, 1), people.reshape(-1, 1))
+        return CorrelationEffects(axis, of_members, of_cells / count, slopes / count, there)
+    _, of_cells, _, slopes = _point_effects(metric.reshape(-1, 1), people.reshape(-1, 1))
     of_cells, slopes = of_cells.reshape(there.shape), slopes.reshape(there.shape)
     of_members = of_cells.sum(axis=1 - axis)
-    return Effects(axis, of_members, residuals_along(of_cells, there, 1 - axis), slopes, there)
+    return CorrelationEffects(
+        axis, of_members, residuals_along(of_cells, there, 1 - axis), slopes, there
+    )
 
 
 def residuals(table: Floats) -> Floats:
@@ -106,7 +108,7 @@ def residuals_along(table: Floats, there: np.ndarray, axis: int) -> Floats:
     return np.where(there, table - means, 0)
 
 
-def _of_points(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def _point_effects(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Each column's correlation, each point's effect on it, and its slopes along x and along y."""
     there = np.isfinite(x)
     # Less its own least value, a constant column is exactly 0.

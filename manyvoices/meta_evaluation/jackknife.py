@@ -10,8 +10,14 @@ import math
 import numpy as np
 
 from manyvoices.meta_evaluation.bootstrap import Progress
-from manyvoices.meta_evaluation.influence import Judgements, effects, main_axis, residuals
-from manyvoices.meta_evaluation.levels import Coefficient, Level, at_level, correlate, mean
+from manyvoices.meta_evaluation.influence import CellJudgements, effects, main_axis, residuals
+from manyvoices.meta_evaluation.levels import (
+    Coefficient,
+    Level,
+    correlate,
+    correlate_at_level,
+    mean,
+)
 from manyvoices.stats.arrays import Floats
 from manyvoices.stats.sampling_error import Bounds, SamplingError, sampling_error
 from manyvoices.stats.statistic import Interval
@@ -28,7 +34,7 @@ def jackknife_interval(
     value: float,
     level: Level,
     coefficient: Coefficient,
-    judgements: Judgements | None,
+    judgements: CellJudgements | None,
     progress: Progress,
 ) -> Interval:
     """`value` is the correlation of the two tables, which are NaN in the same cells."""
@@ -40,7 +46,7 @@ def jackknife_interval(
         return Interval(None, ALIKE, method=METHOD)
     own = effects(metric, people, level)
     further = [own.crossed_error(), *([own.annotators_error(judgements)] if judgements else [])]
-    pearson = float(at_level(metric, people, level, "pearson"))
+    pearson = float(correlate_at_level(metric, people, level, "pearson"))
     added = sum(max(each.margin**2 - each.over_items.margin**2, 0) for each in further)
     # On Fisher's scale, Kendall's τ moves at most 2/π times as fast as Pearson's r.
     slope = (2 / math.pi if coefficient == "kendall" else 1) / max(1 - pearson**2, 1e-9)
@@ -72,7 +78,7 @@ def _main_error(
     for group in range(count):
         progress(group / count)
         x, y = (table.compress(groups != group, axis) for table in (metric, people))
-        others.append(at_level(x, y, level, coefficient))
+        others.append(correlate_at_level(x, y, level, coefficient))
     if not np.isfinite(others).all():
         return None
     return sampling_error(np.array(others) * (count - 1) / count)

@@ -17,7 +17,7 @@ BLOCK = 2_000_000
 _FEW = 200
 
 
-def shared(*tables: Floats) -> list[Floats]:
+def shared_cells(*tables: Floats) -> list[Floats]:
     """The cells that all of them have, without the systems and inputs that have none.
 
     Each is scaled to within ±1 by a power of two, which is exact and so makes no ties.
@@ -28,16 +28,16 @@ def shared(*tables: Floats) -> list[Floats]:
     return [np.ldexp(x, -np.frexp(np.nanmax(abs(x), initial=0))[1]) for x in found]
 
 
-def at_level(x: Floats, y: Floats, level: Level, coefficient: Coefficient) -> Floats:
+def correlate_at_level(x: Floats, y: Floats, level: Level, coefficient: Coefficient) -> Floats:
     """NaN where it is undefined."""
     if level == "system":
-        return of_means(mean(x, 1), mean(y, 1), coefficient)
+        return correlate_means(mean(x, 1), mean(y, 1), coefficient)
     if level == "summary":
         return mean(correlate(x, y, coefficient), 0)
     return correlate(x.reshape(-1, *x.shape[2:]), y.reshape(-1, *y.shape[2:]), coefficient)
 
 
-def of_means(x: Floats, y: Floats, coefficient: Coefficient) -> Floats:
+def correlate_means(x: Floats, y: Floats, coefficient: Coefficient) -> Floats:
     """Equal means must tie, though their sums were taken in different orders."""
     return correlate(x.round(12), y.round(12), coefficient)
 

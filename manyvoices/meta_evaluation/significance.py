@@ -9,14 +9,14 @@ from typing import Literal
 import numpy as np
 
 from manyvoices.meta_evaluation.bootstrap import Progress
-from manyvoices.meta_evaluation.levels import BLOCK, Coefficient, Level, at_level
+from manyvoices.meta_evaluation.levels import BLOCK, Coefficient, Level, correlate_at_level
 from manyvoices.results import Resampling
 from manyvoices.stats.arrays import Floats
 
 Swap = Literal["auto", "systems", "inputs", "cells"]
 
 
-def swaps(swap: Swap, level: Level, systems: int, inputs: int) -> list[Swap]:
+def swaps_to_test(swap: Swap, level: Level, systems: int, inputs: int) -> list[Swap]:
     """What to swap, in one test each. A lead must pass them all.
 
     A metric errs alike on all of one system's outputs, so those must move together. It also errs
@@ -29,7 +29,7 @@ def swaps(swap: Swap, level: Level, systems: int, inputs: int) -> list[Swap]:
     return ["inputs"] if systems == 1 else ["systems", "inputs"]
 
 
-def permutation(
+def permutation_test(
     tables: list[Floats],
     level: Level,
     coefficient: Coefficient,
@@ -45,7 +45,7 @@ def permutation(
     a, b, people = (((x - np.nanmean(x)) / np.nanstd(x))[..., None] for x in tables)
 
     def gap(one: Floats, other: Floats) -> Floats:
-        first, second = (at_level(x, people, level, coefficient) for x in (one, other))
+        first, second = (correlate_at_level(x, people, level, coefficient) for x in (one, other))
         return first - second
 
     shape = 1 if swap == "inputs" else a.shape[0], 1 if swap == "systems" else a.shape[1]
@@ -61,14 +61,15 @@ def permutation(
     return (1 + above) / (1 + total), (1 + below) / (1 + total)
 
 
-def williams(
+def williams_test(
     tables: list[Floats], level: Level, n: int, wider: float = 1
 ) -> tuple[float, float] | None:
-    """As `permutation`, for Pearson's r over n points (Williams, 1959). None with too few."""
+    """As `permutation_test`, for Pearson's r over n points (Williams, 1959). None with too few."""
     from scipy.special import stdtr
 
     first, second, between = (
-        float(at_level(tables[i], tables[j], level, "pearson")) for i, j in ((0, 2), (1, 2), (0, 1))
+        float(correlate_at_level(tables[i], tables[j], level, "pearson"))
+        for i, j in ((0, 2), (1, 2), (0, 1))
     )
     if n < 4:
         return None

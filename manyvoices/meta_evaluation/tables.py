@@ -30,7 +30,7 @@ class ScoreTable:
     columns: dict[str, Floats]
 
 
-class _Reader:
+class _ScoreReader:
     """Keeps only numbers for a row."""
 
     def __init__(self, wanted: Sequence[str], others: bool) -> None:
@@ -77,7 +77,7 @@ def read_scores(
 ) -> ScoreTable:
     """The `wanted` columns, in lower case, and with `others` every other one that has numbers."""
     wanted = [fold(x) for x in wanted]
-    read = _Reader(wanted, others)
+    read = _ScoreReader(wanted, others)
     table = read_table(source, (SYSTEM, *INPUT, *wanted), read.take)
     for name in wanted:
         table.column(name)

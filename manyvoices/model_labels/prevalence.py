@@ -37,7 +37,7 @@ class SampleLabels(NamedTuple):
     value: Floats
 
 
-class _Found(NamedTuple):
+class _Share(NamedTuple):
     method: str
     value: float | None
     n: int
@@ -50,7 +50,7 @@ class _Found(NamedTuple):
 
     @property
     def width(self) -> float:
-        return _share(self.bounds[1]) - _share(self.bounds[0]) if self.bounds else math.inf
+        return _clipped(self.bounds[1]) - _clipped(self.bounds[0]) if self.bounds else math.inf
 
 
 def prevalence(
@@ -72,10 +72,10 @@ def prevalence(
     Without the `votes` behind `human`, and those behind `corpus`, annotators are taken as fixed.
     """
 
-    def result(measure: str, found: _Found, lack: str) -> Result:
+    def result(measure: str, found: _Share, lack: str) -> Result:
         low = high = None
         if found.bounds and resampling.resamples and found.from_people > 1:
-            low, high = map(_share, found.bounds)
+            low, high = map(_clipped, found.bounds)
         own = {"method": found.method, "random": found.random}
         own["interval"] = "none" if low is None else found.interval
         missing = {"missing": found.missing} if found.missing else {}
@@ -86,11 +86,11 @@ def prevalence(
 
     labels = np.concatenate([model, rest])
     labels = labels[~np.isnan(labels)]
-    people = _people(human, votes) if len(human) else _Found("people", None, 0)
-    best = (_corrected(human, model, rest, votes) if len(labels) else None) or people
-    if corpus is not None and (whole := _whole_corpus(corpus, corpus_votes)):
+    people = _from_people(human, votes) if len(human) else _Share("people", None, 0)
+    best = (_from_ppi(human, model, rest, votes) if len(labels) else None) or people
+    if corpus is not None and (whole := _from_whole_corpus(corpus, corpus_votes)):
         best = whole if not whole.missing or whole.width <= best.width else best
-    uncorrected = _Found("model", float(labels.mean()) if len(labels) else None, len(labels))
+    uncorrected = _Share("model", float(labels.mean()) if len(labels) else None, len(labels))
     return [
         result("prevalence", best, NO_SAMPLE),
         result("prevalence_people", people, NO_SAMPLE),
@@ -115,35 +115,35 @@ def _widening(values: Floats, votes: SampleLabels | None, variance: float) -> tu
     return replace(error, of_items=variance).widening, error.random
 
 
-def _people(human: Floats, votes: SampleLabels | None) -> _Found:
+def _from_people(human: Floats, votes: SampleLabels | None) -> _Share:
     n, value, have = len(human), float(human.mean()), float(human.sum())
     if _varies(human):
         wider, random = _widening(human, votes, human.var() / n)
         reach = wider * _Z * math.sqrt(human.var() / n)
-        return _Found("people", value, n, "normal", (value - reach, value + reach), n, 0, random)
+        return _Share("people", value, n, "normal", (value - reach, value + reach), n, 0, random)
     # The exact interval is that of single labels, whose variance this is.
     wider, random = _widening(human, votes, value * (1 - value) / n)
     low = betaincinv(have, n - have + 1, 0.025) if have > 0 else 0
     high = betaincinv(have + 1, n - have, 0.975) if have < n else 1
     low, high = (value + wider * (end - value) for end in (low, high))
-    return _Found("people", value, n, "clopper-pearson", (low, high), n, 0, random)
+    return _Share("people", value, n, "clopper-pearson", (low, high), n, 0, random)
 
 
-def _whole_corpus(corpus: Floats, votes: SampleLabels | None) -> _Found | None:
+def _from_whole_corpus(corpus: Floats, votes: SampleLabels | None) -> _Share | None:
     """The interval reaches from none of the unlabelled items having the code to all having it."""
     known = corpus[~np.isnan(corpus)]
     if not len(known) or (covered := len(known) / len(corpus)) < NEARLY_ALL:
         return None
     place = np.cumsum(~np.isnan(corpus), dtype=np.int32) - 1
-    found = _people(known, votes._replace(item=place[votes.item]) if votes else None)
+    found = _from_people(known, votes._replace(item=place[votes.item]) if votes else None)
     low, high = (covered * end for end in found.bounds or (0, 1))
     missing = len(corpus) - len(known)
     return found._replace(method="all-coded", bounds=(low, high + (1 - covered)), missing=missing)
 
 
-def _corrected(
+def _from_ppi(
     human: Floats, model: Floats, rest: Floats, votes: SampleLabels | None
-) -> _Found | None:
+) -> _Share | None:
     """None where the model's labels add nothing to people's.
 
     An item with no label takes the mean label. That could bias the estimate, since requests need
@@ -158,7 +158,7 @@ def _corrected(
     if not (weight := _weight(human, model, rest, (inside + outside) / 2)):
         return None
     gaps = human - weight * model
-    value = _share(weight * rest.mean() + gaps.mean())
+    value = _clipped(weight * rest.mean() + gaps.mean())
     variance = float(np.var(weight * rest) / len(rest) + gaps.var() / n)
     wider, random = _widening(gaps, votes, variance)
     reach = wider * _Z * math.sqrt(variance)
@@ -171,7 +171,7 @@ def _corrected(
     low = value - reach - weight * (outside * filler + inside * (1 - filler))
     high = value + reach + weight * (outside * (1 - filler) + inside * filler)
     interval, missing = "normal" if trusted else "widened", sum(int(x.sum()) for x in failed)
-    return _Found("ppi++", value, n + len(rest), interval, (low, high), n, missing, random)
+    return _Share("ppi++", value, n + len(rest), interval, (low, high), n, missing, random)
 
 
 def _weight(human: Floats, model: Floats, rest: Floats, failures: float) -> float:
@@ -189,12 +189,12 @@ def _weight(human: Floats, model: Floats, rest: Floats, failures: float) -> floa
     if (room := _Z**2 * quadratic - failures**2) <= 0:
         return 0
     least_variance = max(human.var() / n - linear**2 / quadratic, 0)
-    return _share(linear / quadratic - failures * math.sqrt(least_variance / (quadratic * room)))
+    return _clipped(linear / quadratic - failures * math.sqrt(least_variance / (quadratic * room)))
 
 
 def _varies(human: Floats) -> bool:
     return bool(np.ptp(human) and min(human.sum(), len(human) - human.sum()) >= LEAST_EACH_WAY)
 
 
-def _share(value: float) -> float:
+def _clipped(value: float) -> float:
     return float(min(max(value, 0), 1))

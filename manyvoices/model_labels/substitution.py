@@ -77,14 +77,14 @@ def substitution(
                 leads[person][item] = lead
     tested = {x: own for x, own in sorted(leads.items()) if len(own) >= LEAST_ITEMS}
     gaps = [np.array(list(own.values()), dtype=float) for own in tested.values()]
-    ps = [_p(own, epsilon) for own in gaps]
+    ps = [_p_value(own, epsilon) for own in gaps]
     highest = _highest_rejected(ps)
     rows = [
         AnnotatorTest(person, len(own), float(np.mean(own <= 0)), p, p <= highest)
         for person, own, p in zip(tested, gaps, ps, strict=True)
     ]
 
-    wins: Estimate = Undefined(_lack(leads))
+    wins: Estimate = Undefined(_why_untestable(leads))
     if rows:
         wins = _advantage(tested, people, model, likeness)
     settings = {"level": level, "score": score, **(stamp or {})}
@@ -115,7 +115,7 @@ def _likenesses(counts: Counter[Any], own: Any, label: Any, likeness: Likeness) 
     ]
 
 
-def _p(gaps: Floats, epsilon: float) -> float:
+def _p_value(gaps: Floats, epsilon: float) -> float:
     """One-sided, against the hypothesis that the person leads by epsilon or more."""
     if not (error := gaps.std(ddof=1) / math.sqrt(len(gaps))):
         return float(gaps[0] >= epsilon)
@@ -156,7 +156,7 @@ def _advantage(
             given = people[key]
             wins = {name: leads[name][key] <= 0 for name in given if name in leads}
             if len(given) > 2:
-                effects = _yardstick_effects(given, model[key], likeness, weights)
+                effects = _reference_effects(given, model[key], likeness, weights)
             else:  # Without either person, the other has nobody to be measured against.
                 own = {x: weights[x] * (wins[x] - rates[x]) for x in wins}
                 effects = {name: sum(own.values()) - own.get(name, 0) for name in given}
@@ -171,7 +171,7 @@ def _advantage(
     return Statistic(parts, finish, len(place), SHARE, influences, is_mean=True)
 
 
-def _yardstick_effects(
+def _reference_effects(
     given: Mapping[str, Any], label: Any, likeness: Likeness, weights: Mapping[str, float]
 ) -> dict[str, float]:
     """For each of an item's three or more people, what they add to the wins over the others."""
@@ -191,7 +191,7 @@ def _yardstick_effects(
     return {name: effect - shift for name, effect in effects.items()}
 
 
-def _lack(leads: Mapping[str, Mapping[str, int]]) -> str:
+def _why_untestable(leads: Mapping[str, Mapping[str, int]]) -> str:
     if not leads:
         return "No item has both the model's label and those of two people."
     return (

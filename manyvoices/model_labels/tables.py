@@ -53,12 +53,12 @@ def read_labels(
     for column in columns:
         table.column(column.name)
     sampled = people.values({cell: bool(cell) for cell in people.firsts}) > 0
-    for code, by_cell in _meanings(table, people, its, feedback):
+    for code, by_cell in _cell_values(table, people, its, feedback):
         labels = its.values(by_cell)
         yield code, people.values(by_cell)[sampled], labels[sampled], labels[~sampled]
 
 
-def _meanings(
+def _cell_values(
     table: Table, people: _Column, model: _Column, feedback: ProgressReporter
 ) -> Iterator[tuple[str | None, Mapping[str, float]]]:
     """Shares, if one column or all rows but one (of totals, say) hold only those. Else codes."""
@@ -91,7 +91,7 @@ def _codes(
         cause = f"which would count as a code. {_OUTSIDE}"
         refuse([people.problem(table, x, cause) for x in people.firsts if fold(x) in _MISSING])
     failed = _failures(table, people, model, feedback)
-    holders = _holders(table, {*people.firsts, *model.firsts} - failed)
+    holders = _cells_by_code(table, {*people.firsts, *model.firsts} - failed)
     theirs, its = (
         {code for code, own in holders.items() if own & x.firsts.keys()} for x in (people, model)
     )
@@ -128,7 +128,7 @@ def _share(table: Table, cell: str) -> float | None:
     return _TRUTHS.get(fold(cell))
 
 
-def _holders(table: Table, cells: set[str]) -> dict[str, set[str]]:
+def _cells_by_code(table: Table, cells: set[str]) -> dict[str, set[str]]:
     """The cells that hold each code. If all codes are numbers, 1 equals 1.0."""
     parts = {cell: set(split_labels(cell)) - {NONE} for cell in cells}
     names = {x: x for own in parts.values() for x in own}

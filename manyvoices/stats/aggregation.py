@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.stats import dawid_skene, equal_annotators, mace
 from manyvoices.stats.arrays import Floats
-from manyvoices.stats.label_counts import LabelCounts
 from manyvoices.stats.label_probability import calibrated
+from manyvoices.stats.vote_counts import VoteCounts
 
 METHODS = ("auto", "majority", "dawid-skene", "mace")
 ITERATIONS = 100
@@ -76,7 +76,7 @@ def aggregate(
             f"{items:,} items with {labels:,} different labels are too many to aggregate. "
             "Merge labels that mean the same, or split the table."
         )
-    votes = LabelCounts(item, annotator, label, gold or {})
+    votes = VoteCounts(item, annotator, label, gold or {})
     posterior, best, settings, modelled, converged = _fit(votes, method)
 
     cells = votes.item, votes.label
@@ -86,7 +86,7 @@ def aggregate(
     if modelled:
         posterior, correlation = calibrated(votes, posterior)
         _keep_ahead(posterior, best)
-        best = _highest(posterior)
+        best = _maxima(posterior)
         settings = settings | {"probability": "calibrated", "correlation": round(correlation, 2)}
 
     tied = best.sum(axis=1)
@@ -110,7 +110,7 @@ class _Fit(NamedTuple):
     converged: bool = True
 
 
-def _highest(table: Floats) -> NDArray[np.bool_]:
+def _maxima(table: Floats) -> NDArray[np.bool_]:
     return np.asarray(table >= table.max(axis=1, keepdims=True) - 1e-12)
 
 
@@ -123,18 +123,18 @@ def _keep_ahead(probability: Floats, best: NDArray[np.bool_]) -> None:
     probability /= probability.sum(axis=1, keepdims=True)
 
 
-def _fit(votes: LabelCounts, method: str) -> _Fit:
+def _fit(votes: VoteCounts, method: str) -> _Fit:
     settings: dict[str, object] = {}
     if method != "majority" and votes.counts.nnz == votes.items and not len(votes.gold_item):
         # Nothing tells a right label from a wrong one, and EM would drift to the commonest.
         settings["fallback"] = "majority: no item has two judgements to compare"
     if method == "majority" or settings or votes.labels == 1:
         shares = votes.table(votes.shares())
-        return _Fit(shares, _highest(shares), settings, modelled=False)
+        return _Fit(shares, _maxima(shares), settings, modelled=False)
     if method != "auto":
         return _fit_models(votes, method)
     if not equal_annotators.annotators_differ(votes, _SIGNIFICANCE):
-        winners = _highest(votes.table(votes.shares()))
+        winners = _maxima(votes.table(votes.shares()))
         return _Fit(equal_annotators.posterior(votes), winners, {"chosen": "vote"})
     given = np.bincount(votes.answer, votes.counts.sum(axis=0))
     if given.max() >= _DOMINANT_SHARE * given.sum():
@@ -142,22 +142,26 @@ def _fit(votes: LabelCounts, method: str) -> _Fit:
         posterior = equal_annotators.posterior(votes)
         for _ in range(_WEIGHTING_ROUNDS):
             posterior = calibrated(votes, posterior)[0]
-        return _Fit(posterior, _highest(posterior), {"chosen": "weighted-vote"})
+        return _Fit(posterior, _maxima(posterior), {"chosen": "weighted-vote"})
     fit = _fit_models(votes, method)
     return fit._replace(settings={"chosen": "models"} | fit.settings)
 
 
-def _fit_models(votes: LabelCounts, method: str) -> _Fit:
+def _fit_models(votes: VoteCounts, method: str) -> _Fit:
     settings: dict[str, object] = {"iterations": ITERATIONS, "tolerance": TOLERANCE}
 
     def by_mace(trust: float, guess: float = 10.0) -> tuple[Floats, bool]:
         settings.update(trust_prior=trust, guess_prior=guess)
-        chance, converged = _settle(mace.chances(votes, trust, guess), votes.items)
+        chance, converged = _iterate_to_convergence(
+            mace.posteriors(votes, trust, guess), votes.items
+        )
         return votes.table(chance), converged
 
     def by_dawid_skene(cell: float, diagonal: float, fit_shares: bool) -> tuple[Floats, bool]:
         settings.update(cell_prior=cell, diagonal_prior=diagonal, fit_shares=fit_shares)
-        return _settle(dawid_skene.posteriors(votes, cell, diagonal, fit_shares), votes.items)
+        return _iterate_to_convergence(
+            dawid_skene.posteriors(votes, cell, diagonal, fit_shares), votes.items
+        )
 
     fits = dawid_skene.fits_in_memory(votes)
     if method == "mace":
@@ -182,10 +186,10 @@ def _fit_models(votes: LabelCounts, method: str) -> _Fit:
             posterior, converged = (posterior + second) / 2, converged and settled
         else:
             settings["fallback"] = "mace alone: too many labels or items for dawid-skene"
-    return _Fit(posterior, _highest(posterior), settings, converged=converged)
+    return _Fit(posterior, _maxima(posterior), settings, converged=converged)
 
 
-def _needs_fitted_shares(votes: LabelCounts) -> bool:
+def _needs_fitted_shares(votes: VoteCounts) -> bool:
     """Whether one label dominates behind careless votes, and there are enough to fit it."""
     cells = (votes.annotator.max() + 1) * votes.labels**2
     if votes.counts.sum() < _JUDGEMENTS_PER_CELL * cells:
@@ -194,7 +198,7 @@ def _needs_fitted_shares(votes: LabelCounts) -> bool:
     return bool(items_by_label.max() >= _DOMINANT_SHARE * votes.items)
 
 
-def _settle(steps: Iterator[Floats], items: int) -> tuple[Floats, bool]:
+def _iterate_to_convergence(steps: Iterator[Floats], items: int) -> tuple[Floats, bool]:
     """Iterates until the mean item's probabilities move by under TOLERANCE in all, if they do.
 
     The largest move would not serve: in a big table some item is always changing sides.

@@ -22,7 +22,7 @@ MOST_EXACT = 7
 
 
 @dataclass(frozen=True)
-class Test:
+class PermutationTest:
     p: float
     # The least p that so few annotators could give.
     least: float
@@ -62,7 +62,7 @@ def leaning_share(codes: Codes) -> float | None:
     return float(np.clip(steady / squares.mean() / shrunk, 0, 1))
 
 
-def sides(codes: Codes) -> Ints | None:
+def two_sides(codes: Codes) -> Ints | None:
     """Parts the annotators in two, by the main way in which they depart from others together.
 
     That is the sign of the first singular vector of their residuals. -1 is for those with none.
@@ -87,7 +87,7 @@ def sides(codes: Codes) -> Ints | None:
     return np.where(sizes > 1e-12, direction > 0, -1).astype(np.int32)
 
 
-def leaning_test(codes: Codes, group: Ints, resamples: int, seed: int) -> Test | None:
+def leaning_test(codes: Codes, group: Ints, resamples: int, seed: int) -> PermutationTest | None:
     """Do the groups give other answers to the same units, on the whole?"""
     codes, profiles = codes.pairable, codes.profiles()
     if profiles is None or not len(codes.unit):
@@ -99,10 +99,10 @@ def leaning_test(codes: Codes, group: Ints, resamples: int, seed: int) -> Test |
         sizes = np.maximum(np.bincount(arranged, given[given > 0]), 1)
         return float(sum((np.bincount(arranged, x) ** 2 / sizes).sum() for x in sums[given > 0].T))
 
-    return _permuted(between, group[given > 0], resamples, seed)
+    return _permutation_test(between, group[given > 0], resamples, seed)
 
 
-def agreement_test(codes: Codes, group: Ints, resamples: int, seed: int) -> Test | None:
+def agreement_test(codes: Codes, group: Ints, resamples: int, seed: int) -> PermutationTest | None:
     """Do people agree less with other groups than with their own?"""
     first, second = codes.pairs(500_000)
     people, pair = np.unique([codes.annotator[first], codes.annotator[second]], return_inverse=True)
@@ -124,12 +124,12 @@ def agreement_test(codes: Codes, group: Ints, resamples: int, seed: int) -> Test
             else math.nan
         )
 
-    return _permuted(gap, group[people], resamples, seed)
+    return _permutation_test(gap, group[people], resamples, seed)
 
 
-def _permuted(
+def _permutation_test(
     statistic: Callable[[Ints], float], group: Ints, resamples: int, seed: int
-) -> Test | None:
+) -> PermutationTest | None:
     sizes = Counter(group.tolist())
     if len(sizes) < 2 or math.isnan(found := statistic(group)):
         return None
@@ -144,4 +144,4 @@ def _permuted(
     defined = [each for each in others if not math.isnan(each)]
     p = sum(each >= found - 1e-9 * abs(found) - 1e-12 for each in defined) / len(defined)
     # Random arrangements can by chance hold the observed one less often than all of them do.
-    return Test(max(p, least), least)
+    return PermutationTest(max(p, least), least)

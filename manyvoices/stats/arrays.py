@@ -4,4 +4,5 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int32]
+Indices = NDArray[np.intp]
 Floats = NDArray[np.float64]

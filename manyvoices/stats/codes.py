@@ -160,7 +160,7 @@ class Codes:
         return kept[first], kept[second]
 
 
-class Coder:
+class CodesBuilder:
     """Gathers values one by one. The codes do not depend on their order, but for repeats."""
 
     def __init__(self, level: str) -> None:

@@ -25,7 +25,7 @@ class Convergence:
     observed: list[tuple[int, float]]
 
 
-def settling(codes: Codes, of_mean: bool) -> Convergence | None:
+def measure_convergence(codes: Codes, of_mean: bool) -> Convergence | None:
     codes = codes.pairable
     if not len(codes.unit):
         return None

@@ -14,19 +14,19 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from manyvoices.stats.arrays import Floats
-from manyvoices.stats.label_counts import LabelCounts, Numbers
+from manyvoices.stats.arrays import Floats, Indices
+from manyvoices.stats.vote_counts import VoteCounts
 
 # An iteration holds about four tables of this size.
 _MOST_CELLS = 10_000_000
 
 
-def fits_in_memory(votes: LabelCounts) -> bool:
+def fits_in_memory(votes: VoteCounts) -> bool:
     return (len(votes.answer) + votes.items) * votes.labels <= _MOST_CELLS
 
 
 def posteriors(
-    votes: LabelCounts, cell: float, diagonal: float, fit_shares: bool
+    votes: VoteCounts, cell: float, diagonal: float, fit_shares: bool
 ) -> Iterator[Floats]:
     """Items x labels after each iteration, without end.
 
@@ -58,6 +58,6 @@ def posteriors(
         yield posterior
 
 
-def _grouping(group: Numbers) -> csr_array:
+def _grouping(group: Indices) -> csr_array:
     """The matrix that sums the rows of each group."""
     return csr_array((np.ones(len(group)), (group, np.arange(len(group)))))

@@ -12,13 +12,13 @@ from manyvoices.stats.codes import Codes
 from manyvoices.stats.distances import disagreement, distance_for
 
 # Fewer answers than this cannot show a shape.
-FEWEST = 5
+FEWEST_ANSWERS = 5
 # A longer scale is cut into this many bands, so that its gaps are not taken for valleys.
 BANDS = 5
 
 
 @dataclass(frozen=True)
-class Shapes:
+class DistributionShapes:
     # In nats.
     entropy: Floats
     # The sample standard deviation; NaN for labels with no order, or a single value.
@@ -29,7 +29,7 @@ class Shapes:
     shape: NDArray[Any]
 
 
-def shapes(codes: Codes) -> Shapes:
+def distribution_shapes(codes: Codes) -> DistributionShapes:
     """Agreed: three quarters gave one answer, or on a scale of five or more, two neighbours.
 
     Camps: on a scale, a quarter or more stand on each side of a point that has at most half the
@@ -42,8 +42,10 @@ def shapes(codes: Codes) -> Shapes:
     agreed, camps = _on_a_scale(codes, shares) if codes.ordered else _among_labels(shares)
     apart = disagreement(codes, distance_for(codes))
     shape = np.select([agreed, camps], ["agreed", "camps"], "diffuse")
-    shown = (sizes >= FEWEST) & (not codes.of_marks)
-    return Shapes(abs(terms.sum(axis=1)), _spread(codes), apart, np.where(shown, shape, ""))
+    shown = (sizes >= FEWEST_ANSWERS) & (not codes.of_marks)
+    return DistributionShapes(
+        abs(terms.sum(axis=1)), _spread(codes), apart, np.where(shown, shape, "")
+    )
 
 
 def _spread(codes: Codes) -> Floats:

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from manyvoices.stats.arrays import Floats
-from manyvoices.stats.label_counts import LabelCounts, Numbers
+from manyvoices.stats.arrays import Floats, Indices
+from manyvoices.stats.vote_counts import VoteCounts
 
 _MOST_TESTED_LABELS = 10
 
 
-def posterior(votes: LabelCounts) -> Floats:
+def posterior(votes: VoteCounts) -> Floats:
     """Items x labels, if everybody knows the truth with chance t and otherwise picks at random.
 
     Two people then agree with chance t² + (1 − t²) / labels, and one is right on gold with chance
@@ -35,7 +35,7 @@ def posterior(votes: LabelCounts) -> Floats:
     return score
 
 
-def annotators_differ(votes: LabelCounts, level: float) -> bool:
+def annotators_differ(votes: VoteCounts, level: float) -> bool:
     """Whether they differ in how often they agree with others, or in how often they give a label.
 
     A judgement is compared with the others of its item, so that drawing hard items counts against
@@ -54,7 +54,7 @@ def annotators_differ(votes: LabelCounts, level: float) -> bool:
     )
 
 
-def _p_value(votes: LabelCounts, given: Floats, score: Floats, stratum: Numbers) -> float:
+def _p_value(votes: VoteCounts, given: Floats, score: Floats, stratum: Indices) -> float:
     """A chi-squared test that candidates' scores fall to the annotators of a stratum at random.
 
     Annotators weigh by their work, so the degrees of freedom are Satterthwaite's.
@@ -70,7 +70,7 @@ def _p_value(votes: LabelCounts, given: Floats, score: Floats, stratum: Numbers)
     return float(chdtrc(freedom, freedom * squares / variance.sum()))
 
 
-def _agreement(votes: LabelCounts, given: Floats) -> Floats:
+def _agreement(votes: VoteCounts, given: Floats) -> Floats:
     """For each candidate, the share of an item's other judgements that agree with one for it."""
     others = np.bincount(votes.item, given)[votes.item] - 1
     return np.asarray((given - 1) / np.maximum(others, 1))

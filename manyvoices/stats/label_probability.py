@@ -22,8 +22,8 @@ r, a share r × e of items mislead the whole crowd. That much of the probability
 import numpy as np
 from scipy.special import softmax
 
-from manyvoices.stats.arrays import Floats
-from manyvoices.stats.label_counts import LabelCounts, Numbers
+from manyvoices.stats.arrays import Floats, Indices
+from manyvoices.stats.vote_counts import VoteCounts
 
 _CORRELATIONS = np.linspace(0, 1, 21) ** 2
 # The correlation is estimated on a sample of items, with about this many judgements × labels.
@@ -35,7 +35,7 @@ _MOST_UNINFORMATIVE = 3
 _ACCURACY_PRIOR = 5
 
 
-def calibrated(votes: LabelCounts, posterior: Floats) -> tuple[Floats, float]:
+def calibrated(votes: VoteCounts, posterior: Floats) -> tuple[Floats, float]:
     """Items x labels, and the correlation, from a model's posterior."""
     confusions = _Confusions(votes, posterior)
     shares = (np.einsum("ik->k", posterior)[:, None] + 1) / (votes.items + votes.labels)
@@ -71,7 +71,7 @@ def calibrated(votes: LabelCounts, posterior: Floats) -> tuple[Floats, float]:
 class _Confusions:
     """Has one entry for each judgement. A person's equal answers to an item share an entry."""
 
-    def __init__(self, votes: LabelCounts, posterior: Floats) -> None:
+    def __init__(self, votes: VoteCounts, posterior: Floats) -> None:
         entries = votes.counts.tocoo()
         self.votes, self.posterior = votes, posterior
         self.response, self.count = entries.col.astype(np.intp), entries.data
@@ -98,12 +98,12 @@ class _Confusions:
         return np.asarray(same_answer / (_of_others(self.annotator, weight) + prior))
 
 
-def _of_others(group: Numbers, values: Floats) -> Floats:
+def _of_others(group: Indices, values: Floats) -> Floats:
     """For each entry, the sum over the other entries of its group."""
     return np.asarray(np.bincount(group, values)[group] - values)
 
 
-def _sample(votes: LabelCounts, sizes: Floats) -> np.ndarray:
+def _sample(votes: VoteCounts, sizes: Floats) -> np.ndarray:
     """Marks evenly spaced items among those with a judgement to hide and two to predict it."""
     usable = np.flatnonzero(sizes > 2)
     cells = sizes[usable].sum() * votes.labels
@@ -113,7 +113,7 @@ def _sample(votes: LabelCounts, sizes: Floats) -> np.ndarray:
     return sampled
 
 
-def _undetectable_correlation(votes: LabelCounts, sizes: Floats) -> float:
+def _undetectable_correlation(votes: VoteCounts, sizes: Floats) -> float:
     given, size = votes.counts.sum(axis=1), sizes[votes.item]
     chance = ((np.bincount(votes.label, given) / given.sum()) ** 2).sum()
     if not (paired := given[size > 1].sum()) or chance == 1:

@@ -15,10 +15,10 @@ import numpy as np
 from scipy.special import digamma
 
 from manyvoices.stats.arrays import Floats
-from manyvoices.stats.label_counts import LabelCounts
+from manyvoices.stats.vote_counts import VoteCounts
 
 
-def chances(votes: LabelCounts, trust: float, guess: float) -> Iterator[Floats]:
+def posteriors(votes: VoteCounts, trust: float, guess: float) -> Iterator[Floats]:
     """The candidates' posteriors after each iteration, without end.
 
     `trust` and `guess` are the priors' pseudo-counts. Dividing the product by that of the guesses

@@ -8,7 +8,7 @@ from manyvoices.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, 
 _BLOCK = 2_000_000
 
 
-def ranked(values: Floats) -> Floats:
+def mid_ranks(values: Floats) -> Floats:
     """Mid-ranks, of numbers rounded first so that equal ones tie. Scaled to lie around 0."""
     _, place, counts = np.unique(values.round(9), return_inverse=True, return_counts=True)
     return np.asarray((np.cumsum(counts) - counts / 2)[place] / len(values) - 0.5)
@@ -27,7 +27,7 @@ def spearman_by_row(a: Floats, b: Floats) -> Floats:
 def moments(a: Floats, b: Floats) -> Floats:
     """What each item adds to the correlation. Resamples keep the ranks of the whole sample."""
     both, parts = np.isfinite(a) & np.isfinite(b), np.zeros((len(a), 6))
-    x, y = ranked(a[both]), ranked(b[both])
+    x, y = mid_ranks(a[both]), mid_ranks(b[both])
     parts[both] = np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y])
     return parts
 

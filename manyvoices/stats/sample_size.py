@@ -32,7 +32,7 @@ class SampleSizes:
         return min(self.mardia, self.agrawal)
 
 
-def plan(categories: int, epsilon: float, delta: float) -> SampleSizes:
+def sample_sizes(categories: int, epsilon: float, delta: float) -> SampleSizes:
     from scipy.special import chdtri, logsumexp
 
     if not 2 <= categories <= MAX_CATEGORIES:
@@ -56,13 +56,15 @@ def plan(categories: int, epsilon: float, delta: float) -> SampleSizes:
         )
 
     chi_square = math.ceil(chdtri(free, delta) / (2 * epsilon))
-    return SampleSizes(_least(mardia, delta), _least(agrawal, delta), chi_square)
+    return SampleSizes(
+        _least_sample_size(mardia, delta), _least_sample_size(agrawal, delta), chi_square
+    )
 
 
 def cost(judgements: int, seconds: float, hourly: float, fee_percent: float) -> float:
     return judgements * seconds / 3600 * hourly * (1 + fee_percent / 100)
 
 
-def _least(log_bound: Callable[[int], float], delta: float) -> int:
+def _least_sample_size(log_bound: Callable[[int], float], delta: float) -> int:
     """Each bound falls for good once it is below 1."""
     return 1 + bisect_left(range(1, 2**50), True, key=lambda n: log_bound(n) <= math.log(delta))

@@ -20,7 +20,7 @@ from manyvoices.stats.arrays import Floats, Ints
 Bounds = tuple[float, float]
 UNBOUNDED: Bounds = (-math.inf, math.inf)
 # Below this, a standard error is rounding and not variation.
-_NOTHING = 1e-9
+_NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class SamplingError:
 
     @property
     def varies(self) -> bool:
-        return self.standard_error > _NOTHING
+        return self.standard_error > _NEGLIGIBLE
 
     def p_value(self, difference: float) -> float:
         """Two-sided, against no difference. It needs a figure that `varies`."""
@@ -132,7 +132,7 @@ class SamplingError:
             # So large a share of other items could be at either end, and yet none be drawn.
             unseen = 1 - 0.025 ** (1 / self.items)
             return value - unseen * share * span, value + unseen * (1 - share) * span
-        pull = (self.margin / span) ** 2 / max(share * (1 - share), _NOTHING)
+        pull = (self.margin / span) ** 2 / max(share * (1 - share), _NEGLIGIBLE)
         centre = (share + pull / 2) / (1 + pull)
         reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
         return least + span * max(centre - reach, 0), least + span * min(centre + reach, 1)
@@ -144,10 +144,10 @@ def sampling_error(item_effects: Floats, influences: Influences | None = None) -
     of_items = float(np.sum((item_effects - item_effects.mean()) ** 2)) * items / (items - 1)
     if influences is None or not len(influences.effect):
         return SamplingError(of_items, items)
-    return SamplingError(of_items, items, *_of_annotators(influences, of_items))
+    return SamplingError(of_items, items, *_annotator_terms(influences, of_items))
 
 
-def _of_annotators(
+def _annotator_terms(
     influences: Influences, of_items: float
 ) -> tuple[float, float, float, int, float]:
     """Nothing where one annotator is all that the figure has, as when two are compared."""
@@ -155,7 +155,7 @@ def _of_annotators(
     loads = np.bincount(annotator).astype(float)
     count = int(np.count_nonzero(loads))
     lost = 0 if influences.weight is None else np.bincount(annotator, influences.weight)
-    if count < 2 or np.max(lost) > 1 - _NOTHING:
+    if count < 2 or np.max(lost) > 1 - _NEGLIGIBLE:
         return 0, 0, 0, 0, 0
     # Summing within an item first counts one person's several values for it as one judgement.
     cells = sparse.csr_array((effect, (annotator, influences.item)))
@@ -167,7 +167,7 @@ def _of_annotators(
     from_items = min(of_items * np.sum(lost) / squares.sum(), 1) if squares.any() else 0
     singles = float(np.sum(scale * (1 - lost * from_items) * squares))
     # Somebody who moves nothing adds no noise to the jackknife, however much they judged.
-    moving = loads[np.bincount(annotator, abs(effect)) > _NOTHING]
+    moving = loads[np.bincount(annotator, abs(effect)) > _NEGLIGIBLE]
     equally_busy = max(float(np.sum(x**2) ** 2 / np.sum(x**4)) for x in (loads, moving) if len(x))
     people = 0 if influences.errs_wide else count
     return max(jackknife - singles, 0), jackknife, equally_busy, people, singles

@@ -72,8 +72,8 @@ def unitizing_alpha(texts: Sequence[MarkedText], labels: Sequence[str]) -> Estim
         observed = expected = np.zeros(sums.shape[1])
         for label in labels:
             size, marks = of("mark", label)
-            room = _places(size, lengths, seen) / np.maximum(length - size + 1, 1) * length
-            in_gaps = _places(size, *of("gap", label)) * whole / np.maximum(room, 1)
+            room = _placements(size, lengths, seen) / np.maximum(length - size + 1, 1) * length
+            in_gaps = _placements(size, *of("gap", label)) * whole / np.maximum(room, 1)
             overlaps = (marks.sum(axis=0) - 1) * (2 * size**3 - 3 * size**2 + size) / 3
             pairs = whole * (whole - 1) - (marks * size * (size - 1)).sum(axis=0)
             expected = expected + 2 * (marks * (overlaps + size**2 * in_gaps)).sum(axis=0) / pairs
@@ -96,7 +96,7 @@ def unitizing_alpha(texts: Sequence[MarkedText], labels: Sequence[str]) -> Estim
     return Statistic(parts, finish, len(shared), influences=influences)
 
 
-def _places(sizes: Floats, lengths: Floats, counts: Floats) -> Floats:
+def _placements(sizes: Floats, lengths: Floats, counts: Floats) -> Floats:
     """In how many places a mark of each size fits into stretches of these rising lengths."""
     none = np.zeros((1, counts.shape[1]))
     number, total = (
@@ -114,7 +114,7 @@ def _sums(text: MarkedText, labels: Sequence[str]) -> Counter[tuple[str, str, in
         for own in everybody:
             sums.update(_marks_and_gaps(own, label, text.length))
         alike = Counter(map(tuple, everybody))
-        apart = sum(alike[a] * alike[b] * _apart(a, b) for a, b in permutations(alike, 2))
+        apart = sum(alike[a] * alike[b] * _disagreement(a, b) for a, b in permutations(alike, 2))
         sums["apart", label, 0] = apart / (people - 1)  # type: ignore[assignment]
     return sums
 
@@ -131,7 +131,9 @@ def _sums_of_each(
         everybody = list(map(tuple, text.stretches(label)))
         alike = Counter(everybody)
         to_others = {
-            a: sum(times * (_apart(a, b) + _apart(b, a)) for b, times in alike.items())
+            a: sum(
+                times * (_disagreement(a, b) + _disagreement(b, a)) for b, times in alike.items()
+            )
             for a in alike
         }
         apart = sum(to_others[own] for own in everybody) / 2
@@ -148,7 +150,7 @@ def _marks_and_gaps(
     yield from (("gap", label, b[0] - a[1]) for a, b in pairwise([(0, 0), *own, (length, length)]))
 
 
-def _apart(own: Sequence[Stretch], others: Sequence[Stretch]) -> int:
+def _disagreement(own: Sequence[Stretch], others: Sequence[Stretch]) -> int:
     total = 0
     for start, end in own:
         met = [(a - start) ** 2 + (b - end) ** 2 for a, b in others if a < end and start < b]

@@ -21,7 +21,7 @@ MAX_REFERENCES, MAX_LENGTH = 26, 20_000
 ONE_OF_SEVERAL = re.compile(r"ref(erence)?[ _-]?(\d+|[a-z](?<!s))")
 
 
-def one_newline(text: str) -> str:
+def normalise_newlines(text: str) -> str:
     """Offsets are over the text in this form, whatever file it came from."""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -72,15 +72,15 @@ def references_in(cell: str | list[str]) -> list[str]:
         texts = [cell]
     if not (all(isinstance(x, str) for x in texts) and storable(texts)):
         raise InputError("its references must be a list of texts.")
-    if len(texts := [checked(x) for x in texts if x.strip()]) > MAX_REFERENCES:
+    if len(texts := [checked_text(x) for x in texts if x.strip()]) > MAX_REFERENCES:
         raise InputError(f"has {len(texts):,} references, and {MAX_REFERENCES} is the most.")
     return texts
 
 
-def checked(text: str) -> str:
+def checked_text(text: str) -> str:
     if len(text) > MAX_LENGTH:
         raise InputError(f"has a text of {len(text):,} characters; the most is {MAX_LENGTH:,}.")
-    return one_newline(text)
+    return normalise_newlines(text)
 
 
 def read_summaries(source: Source, system: str | None = None) -> dict[str, JSON]:
@@ -102,7 +102,7 @@ def summaries_in(table: Table, system: str | None = None) -> dict[str, JSON]:
             if not key or (len(names) > 1 and not name):
                 raise InputError(f"has no {'system' if key else document}.")
             own = systems.setdefault(name := system or name or PurePath(table.name).stem, {})
-            if own.setdefault(key, summary := checked(row.cells[text])) != summary:
+            if own.setdefault(key, summary := checked_text(row.cells[text])) != summary:
                 raise InputError(f"{quoted(name)} has another summary of {quoted(key)} above.")
         except InputError as error:
             problems.append(table.problem(row, error))
@@ -112,8 +112,10 @@ def summaries_in(table: Table, system: str | None = None) -> dict[str, JSON]:
     return systems
 
 
-def letter(reference: int) -> str:
-    return (letter(reference // 26 - 1) if reference >= 26 else "") + chr(65 + reference % 26)
+def reference_letter(reference: int) -> str:
+    return (reference_letter(reference // 26 - 1) if reference >= 26 else "") + chr(
+        65 + reference % 26
+    )
 
 
 # Beside another name for the document, `id` is the row's own.

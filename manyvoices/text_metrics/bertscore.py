@@ -13,7 +13,13 @@ from manyvoices.text.model_revisions import model_settings
 from manyvoices.text.segmentation import Stretch
 from manyvoices.text_metrics import neural
 from manyvoices.text_metrics.bertscore_layers import LAYERS
-from manyvoices.text_metrics.scores import MetricScores, References, by_references, sides, with_f1
+from manyvoices.text_metrics.scores import (
+    CandidateScores,
+    References,
+    by_references,
+    precision_recall_f1,
+    with_f1,
+)
 
 VARIABLE = "MANYVOICES_BERTSCORE"
 MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
@@ -46,7 +52,7 @@ def model_for(references: References) -> str:
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncodedText:
     vectors: Vectors
     # Where each token is in the text. The marks that a model puts around a text are at (0, 0).
     places: list[Stretch]
@@ -86,7 +92,7 @@ class Encoder:
             "rescaled": "no",
         }
 
-    def __call__(self, texts: Sequence[str]) -> list[Encoded]:
+    def __call__(self, texts: Sequence[str]) -> list[EncodedText]:
         stripped = [x.strip() for x in texts]
         cut = self._tokenizer(stripped, truncation=True, max_length=self._most).encodings
         if any(x.overflowing for x in cut):
@@ -97,11 +103,11 @@ class Encoder:
             lead, marks = len(text) - len(text.lstrip()), tokens.special_tokens_mask
             places = [(a + lead, b + lead) if b else (0, 0) for a, b in tokens.offsets]
             own = [at for at, mark in enumerate(marks) if not mark]
-            found.append(Encoded(unit(states[n].numpy()), places, own))
+            found.append(EncodedText(unit(states[n].numpy()), places, own))
         return found
 
 
-def compare(candidate: Encoded, reference: Encoded) -> tuple[float, float, float]:
+def compare(candidate: EncodedText, reference: EncodedText) -> tuple[float, float, float]:
     """The marks around a text can be matched, but seek no match themselves."""
     if not (candidate.own and reference.own):
         return 0, 0, 0
@@ -115,7 +121,7 @@ def score(
     references: References,
     feedback: ProgressReporter,
     model: str | None = None,
-) -> list[MetricScores]:
+) -> list[CandidateScores]:
     """Of several references, each of the three figures takes its own best."""
     neural.require_extra("BERTScore")
     encode = Encoder(model or model_for(references), feedback)
@@ -125,4 +131,6 @@ def score(
         for some in (rows[at : at + _HELD] for at in range(0, len(rows), _HELD)):
             for row, own in zip(some, encode([candidates[x] for x in some]), strict=True):
                 found[row] = np.max([compare(own, x) for x in wanted], axis=0)
-    return sides("bertscore", "BERTScore", found, {**encode.settings, "references": "best"})
+    return precision_recall_f1(
+        "bertscore", "BERTScore", found, {**encode.settings, "references": "best"}
+    )

@@ -12,7 +12,7 @@ from sacrebleu.metrics.chrf import CHRF
 
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.segmentation import UNSPACED
-from manyvoices.text_metrics.scores import CorpusScore, MetricScores, References, by_references
+from manyvoices.text_metrics.scores import CandidateScores, CorpusScore, References, by_references
 
 
 def bleu(
@@ -20,7 +20,7 @@ def bleu(
     references: References,
     feedback: ProgressReporter,
     model: str | None = None,
-) -> list[MetricScores]:
+) -> list[CandidateScores]:
     cut = tokenizer(references)
     each, corpus = (BLEU(tokenize=cut, force=True, effective_order=x) for x in (True, False))
     return [_scored("BLEU", each, corpus, candidates, references, feedback)]
@@ -31,7 +31,7 @@ def chrf(
     references: References,
     feedback: ProgressReporter,
     model: str | None = None,
-) -> list[MetricScores]:
+) -> list[CandidateScores]:
     return [_scored("chrF", CHRF(), CHRF(), candidates, references, feedback)]
 
 
@@ -54,7 +54,7 @@ def _scored(
     candidates: Sequence[str],
     references: References,
     feedback: ProgressReporter,
-) -> MetricScores:
+) -> CandidateScores:
     """The counts are those that sacreBLEU's own bootstrap takes."""
     if not all(is_normalized("NFC", x) for x in chain(candidates, *references)):
         feedback.note(
@@ -76,7 +76,7 @@ def _scored(
     pooled = CorpusScore(
         counts, lambda x: corpus._compute_score_from_stats(x.tolist()).score, _signature(corpus)
     )
-    return MetricScores(
+    return CandidateScores(
         title.lower(), title, values, _signature(each), pooled=pooled, bounds=(0, 100)
     )
 

@@ -6,7 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from manyvoices.progress import ProgressReporter
-from manyvoices.text_metrics.scores import MetricScores, References
+from manyvoices.text_metrics.scores import CandidateScores, References
 
 USUAL = ("rouge", "bleu", "chrf")
 EXTRA = "It needs the models extra (pip install '.[models]')"
@@ -31,7 +31,7 @@ class Metric:
         references: References,
         feedback: ProgressReporter,
         model: str | None = None,
-    ) -> list[MetricScores]:
+    ) -> list[CandidateScores]:
         """`references` has those of each candidate. Families that use no model ignore `model`."""
         module, name = self.code
         function = getattr(import_module(f"manyvoices.text_metrics.{module}"), name)

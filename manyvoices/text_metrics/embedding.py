@@ -6,7 +6,7 @@ import numpy as np
 
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.embeddings import load_embedder
-from manyvoices.text_metrics.scores import MetricScores, References, by_references
+from manyvoices.text_metrics.scores import CandidateScores, References, by_references
 
 
 def score(
@@ -14,7 +14,7 @@ def score(
     references: References,
     feedback: ProgressReporter,
     model: str | None = None,
-) -> list[MetricScores]:
+) -> list[CandidateScores]:
     embedder = load_embedder(model).for_texts({text for own in references for text in own})
     values = np.full(len(candidates), np.nan)
     for texts, rows in by_references(references, "Embedding similarity", feedback):
@@ -24,7 +24,7 @@ def score(
         values[rows] = np.where([bool(x.strip()) for x in given], nearest, 0)
     settings = embedder.settings | {"references": "best"}
     return [
-        MetricScores(
+        CandidateScores(
             "embedding_similarity", "Embedding similarity", values, settings, bounds=(-1, 1)
         )
     ]

@@ -10,7 +10,7 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.text.embeddings import LanguageUnsupported, ModelUnavailable, are_english
 from manyvoices.text.model_revisions import model_settings
 from manyvoices.text_metrics import neural
-from manyvoices.text_metrics.scores import CorpusScore, MetricScores, References
+from manyvoices.text_metrics.scores import CandidateScores, CorpusScore, References
 
 VARIABLE = "MANYVOICES_PERPLEXITY"
 DEFAULT_MODEL = "openai-community/gpt2"
@@ -42,7 +42,7 @@ def score(
     references: References,
     feedback: ProgressReporter,
     model: str | None = None,
-) -> list[MetricScores]:
+) -> list[CandidateScores]:
     neural.require_extra("Perplexity")
     model = model or model_for(candidates, references)
     feedback.progress("Loading the language model", 0, 1)
@@ -76,7 +76,7 @@ def score(
     settings = model_settings(neural.name_of(model), revision) | {"window": size}
     pooled = CorpusScore(counts, lambda x: math.exp(x[0] / x[1]), settings)
     return [
-        MetricScores(
+        CandidateScores(
             "perplexity",
             "Perplexity",
             values,

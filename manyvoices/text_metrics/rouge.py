@@ -13,7 +13,13 @@ import numpy as np
 from manyvoices.errors import InputError, quoted
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.similarity import words
-from manyvoices.text_metrics.scores import MetricScores, References, by_references, sides, with_f1
+from manyvoices.text_metrics.scores import (
+    CandidateScores,
+    References,
+    by_references,
+    precision_recall_f1,
+    with_f1,
+)
 
 USUAL = ("1", "2", "L", "W", "S4")
 WEIGHT = 1.2
@@ -37,14 +43,16 @@ class Variant:
 
 def variant(name: str) -> Variant:
     if name == "L":
-        return Variant(list, _longest)
+        return Variant(list, _lcs_length)
     if name == "W":
-        return Variant(list, _weighted)
+        return Variant(list, _weighted_lcs_length)
     if re.fullmatch("[1-9]", name):
-        return Variant(partial(_grams, int(name)), _clipped, Counter.total)
+        return Variant(partial(_ngrams, int(name)), _clipped_overlap, Counter.total)
     if found := re.fullmatch("S(U?)([0-9]{0,2})", name):
         skip = int(found[2]) if found[2] else None
-        return Variant(partial(_skips, skip, bool(found[1])), _clipped, Counter.total)
+        return Variant(
+            partial(_skip_bigrams, skip, bool(found[1])), _clipped_overlap, Counter.total
+        )
     raise InputError(
         f"There is no ROUGE {quoted(name)}. Choose from 1 to 9, L, W, S and SU; the last two may "
         "have the most words to skip, as in SU4."
@@ -57,7 +65,7 @@ def score(
     feedback: ProgressReporter,
     model: str | None = None,
     variants: Sequence[str] = USUAL,
-) -> list[MetricScores]:
+) -> list[CandidateScores]:
     """Of several references, the one with the best F1 gives all three figures."""
     kinds = {name: variant(name) for name in variants}
     found = {name: np.full((len(candidates), 3), np.nan) for name in kinds}
@@ -72,15 +80,15 @@ def score(
     scored = []
     for name, values in found.items():
         settings = {**SETTINGS, **({"weight": WEIGHT} if name == "W" else {})}
-        scored += sides(f"rouge{name}", f"ROUGE-{name}", values, settings, (0, 1))
+        scored += precision_recall_f1(f"rouge{name}", f"ROUGE-{name}", values, settings, (0, 1))
     return scored
 
 
-def _grams(n: int, text: Words) -> Bag:
+def _ngrams(n: int, text: Words) -> Bag:
     return Counter(zip(*(text[at:] for at in range(n)), strict=False))
 
 
-def _skips(most: int | None, unigrams: bool, text: Words) -> Bag:
+def _skip_bigrams(most: int | None, unigrams: bool, text: Words) -> Bag:
     """Pairs of words in their order, with at most `most` words between them."""
     bag: Bag = Counter(text if unigrams else ())
     for step in range(1, len(text) if most is None else most + 2):
@@ -88,11 +96,11 @@ def _skips(most: int | None, unigrams: bool, text: Words) -> Bag:
     return bag
 
 
-def _clipped(one: Bag, other: Bag) -> int:
+def _clipped_overlap(one: Bag, other: Bag) -> int:
     return sum(min(one[x], other[x]) for x in one.keys() & other.keys())
 
 
-def _longest(candidate: Words, reference: Words) -> int:
+def _lcs_length(candidate: Words, reference: Words) -> int:
     """The longest common subsequence's length, with a row of its table in one integer's bits."""
     places: dict[str, int] = {}
     for at, word in enumerate(reference):
@@ -104,7 +112,7 @@ def _longest(candidate: Words, reference: Words) -> int:
     return len(reference) - row.bit_count()
 
 
-def _weighted(candidate: Words, reference: Words) -> float:
+def _weighted_lcs_length(candidate: Words, reference: Words) -> float:
     """Lin's weighted subsequence, in which a run of k words counts k ** WEIGHT, as a length."""
     common = {*candidate} & {*reference}
     columns = _squeezed(candidate, common)

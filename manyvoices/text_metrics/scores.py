@@ -3,13 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from manyvoices.progress import ProgressReporter
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.sampling_error import UNBOUNDED, Bounds
 
-Values = NDArray[np.float64]
 # For each candidate, its references.
 References = Sequence[Sequence[str]]
 SIDES = {"precision": "precision", "recall": "recall", "f1": "F1"}
@@ -19,17 +16,17 @@ SIDES = {"precision": "precision", "recall": "recall", "f1": "F1"}
 class CorpusScore:
     """A corpus's figure that is no mean: a function of the sum of its candidates' counts."""
 
-    counts: Values
-    of: Callable[[Values], float]
+    counts: Floats
+    of: Callable[[Floats], float]
     settings: Mapping[str, object]
 
 
 @dataclass(frozen=True)
-class MetricScores:
+class CandidateScores:
     name: str
     title: str
     # One for each candidate, and NaN where it is undefined.
-    values: Values
+    values: Floats
     settings: dict[str, object]
     higher_is_better: bool = True
     pooled: CorpusScore | None = None
@@ -39,12 +36,12 @@ class MetricScores:
     depends_on_input: bool = True
 
 
-def sides(
-    name: str, title: str, rows: Values, settings: Mapping[str, object], bounds: Bounds = (-1, 1)
-) -> list[MetricScores]:
+def precision_recall_f1(
+    name: str, title: str, rows: Floats, settings: Mapping[str, object], bounds: Bounds = (-1, 1)
+) -> list[CandidateScores]:
     """From rows of precision, recall and F1. The default `bounds` are those of a cosine."""
     return [
-        MetricScores(
+        CandidateScores(
             f"{name}_{side}", f"{title} {label}", rows[:, n], dict(settings), bounds=bounds
         )
         for n, (side, label) in enumerate(SIDES.items())

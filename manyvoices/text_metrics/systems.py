@@ -11,15 +11,16 @@ import numpy as np
 from manyvoices.inference.common_items import common_items
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result, mean_result, signature
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.sampling_error import Bounds, sampling_error
 from manyvoices.stats.statistic import Interval, interval_of_mean
 from manyvoices.text.embeddings import Embedder
 from manyvoices.text.strings import fold
 from manyvoices.text_metrics import mauve
-from manyvoices.text_metrics.scores import CorpusScore, MetricScores, Values
+from manyvoices.text_metrics.scores import CandidateScores, CorpusScore
 from manyvoices.text_metrics.tables import CandidateText
 
-NOTHING = "None of the system's texts could be scored."
+NO_SCORES = "None of the system's texts could be scored."
 CONSTANT = (
     "The system gave the same text for most inputs. This metric ignores the input, so one fluent "
     "sentence would beat real systems."
@@ -41,12 +42,12 @@ def rows_by_system(texts: Sequence[CandidateText]) -> dict[str, list[int]]:
 
 
 def _scorable(
-    scored: MetricScores, texts: Sequence[CandidateText]
-) -> tuple[Values, dict[str, str]]:
+    scored: CandidateScores, texts: Sequence[CandidateText]
+) -> tuple[Floats, dict[str, str]]:
     """The scores that count for their systems, and each system's reason should it have none."""
     values, reasons = scored.values.copy(), {}
     for system, rows in rows_by_system(texts).items():
-        reasons[system] = NOTHING
+        reasons[system] = NO_SCORES
         if not scored.depends_on_input and _is_constant([texts[n].candidate for n in rows]):
             values[rows], reasons[system] = np.nan, CONSTANT
     return values, reasons
@@ -57,8 +58,8 @@ def _is_constant(candidates: Sequence[str]) -> bool:
     return max(given.values(), default=0) > max(given.total() / 2, 1)
 
 
-def means(
-    scored: MetricScores, texts: Sequence[CandidateText], resampling: Resampling
+def mean_results(
+    scored: CandidateScores, texts: Sequence[CandidateText], resampling: Resampling
 ) -> list[Result]:
     """Where a metric has a corpus figure, that has the plain name, as it is what papers report."""
     measure = f"{scored.name}_mean" if scored.pooled else scored.name
@@ -73,7 +74,7 @@ def means(
 
 
 def corpus_figures(
-    scored: MetricScores, texts: Sequence[CandidateText], resampling: Resampling
+    scored: CandidateScores, texts: Sequence[CandidateText], resampling: Resampling
 ) -> list[Result]:
     """Over the inputs that the systems have in common."""
     if not (pooled := scored.pooled):
@@ -109,7 +110,7 @@ def _on_common_inputs(
     return found
 
 
-def _interval(pooled: CorpusScore, counts: Values, bounds: Bounds) -> Interval:
+def _interval(pooled: CorpusScore, counts: Floats, bounds: Bounds) -> Interval:
     """From a jackknife over the inputs. Perplexity, which has no upper end, is taken as its log."""
     total, size = counts.sum(axis=0), len(counts)
     value = pooled.of(total)
@@ -124,7 +125,7 @@ def _interval(pooled: CorpusScore, counts: Values, bounds: Bounds) -> Interval:
     return replace(found, bounds=ends, method="log-t")
 
 
-def mauves(
+def mauve_results(
     texts: Sequence[CandidateText], embedder: Embedder, seed: int, feedback: ProgressReporter
 ) -> list[Result]:
     """A system's texts against the references of the same inputs.

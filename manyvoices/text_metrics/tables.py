@@ -10,7 +10,7 @@ from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.summaries import documents
-from manyvoices.summaries.documents import ONE_OF_SEVERAL, checked, references_in
+from manyvoices.summaries.documents import ONE_OF_SEVERAL, checked_text, references_in
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import counted, fold
 
@@ -56,7 +56,7 @@ def read_texts(
             )
             seen[system] += 1
             name = _name(row, key) if key else str(seen[system])
-            text = checked(unescape_formula(row.cells[candidate]))
+            text = checked_text(unescape_formula(row.cells[candidate]))
             new = CandidateText(
                 system, name, text, [], [unescape_formula(row.cells[x]) for x in kept]
             )
@@ -74,7 +74,7 @@ def read_texts(
     if need_references and not any(x.references for x in texts):
         ids = f" Its inputs are {listed(dict.fromkeys(x.input for x in texts), 3)}." * bool(apart)
         raise source.error(f"no text has a reference.{ids}")
-    for note in _doubts(texts, need_references):
+    for note in _warnings(texts, need_references):
         feedback.note(f"{table.name}: {note}.")
     feedback.note_lookalikes(table.name, systems=seen)
     return texts
@@ -114,7 +114,7 @@ def _name(row: Row, column: str) -> str:
     return name
 
 
-def _doubts(texts: Sequence[CandidateText], need_references: bool) -> list[str]:
+def _warnings(texts: Sequence[CandidateText], need_references: bool) -> list[str]:
     notes = []
     if need_references and (bare := [x.input for x in texts if not x.references]):
         inputs = listed(dict.fromkeys(bare))

@@ -2,7 +2,7 @@
 
 from analysis.paper.contract import Measure, MethodPaper, TableKind
 from analysis.paper.prose.wording import cite
-from manyvoices.inference.rounding import PERCENT
+from manyvoices.inference.number_formats import PERCENT
 
 PAPER = MethodPaper(
     measures={

@@ -20,7 +20,7 @@ from analysis.paper.figures import INTERVALS, has_values, with_masked_labels
 from analysis.paper.measures import setting
 from analysis.paper.prose.wording import cite, lines
 from analysis.report.rows import ReportSection, ResultRow, result_of
-from manyvoices.inference.rounding import PERCENT
+from manyvoices.inference.number_formats import PERCENT
 from manyvoices.results import Result
 from manyvoices.scoring.codebooks.codes import Code, Codebook
 from manyvoices.text.strings import counted

@@ -11,7 +11,7 @@ from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import SIMULATED, Resampling
-from manyvoices.scoring.commonsense.ranked import Limits
+from manyvoices.scoring.commonsense.ranked import RankLimits
 from manyvoices.scoring.commonsense.scoring import score_distributions
 from manyvoices.scoring.commonsense.validation import pipelines, validate
 from manyvoices.scoring.commonsense.wordnet import wordnet_is_set
@@ -60,7 +60,7 @@ def run_experiment(job: Job, feedback: ProgressReporter) -> None:
             )
         elif systems:
             matcher = replace(matcher, clustering=asked["clustering"], matching=asked["matching"])
-            limits = Limits(asked["max_answers"], asked["max_incorrect"])
+            limits = RankLimits(asked["max_answers"], asked["max_incorrect"])
             scores = score_distributions(questions, systems, matcher, resampling, feedback, limits)
             results = list(scores.results)
         else:

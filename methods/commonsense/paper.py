@@ -8,7 +8,7 @@ from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.prose.models import similarity_source
 from analysis.paper.prose.scoring import RESCALED_KL
 from analysis.paper.prose.wording import cite, series
-from manyvoices.inference.rounding import THREE_PLACES
+from manyvoices.inference.number_formats import THREE_PLACES
 from manyvoices.text.strings import counted
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from analysis.paper.sources import PaperSources
 from analysis.report.sections import paths
 from manyvoices.records import StudyStage
-from manyvoices.scoring.corrections.m2 import Block, write_m2
+from manyvoices.scoring.corrections.m2 import M2Block, write_m2
 from manyvoices.scoring.corrections.maxmatch import match
 from manyvoices.text.strings import digest
 from methods.corrections.report.coverage import coverage_of
@@ -22,14 +22,14 @@ def m2_files(parts: Sequence[StudyStage]) -> Iterator[tuple[str, str]]:
     """Each file's path and text. Every chain has a folder, named after its last stage."""
     for path in (x for x in paths(parts) if x[0].record.type == "correction"):
         sentences, last = gather_sentences([x.record for x in path]), path[-1].record.key
-        if blocks := [Block(x.tokens, x.references) for x in sentences if x.references]:
+        if blocks := [M2Block(x.tokens, x.references) for x in sentences if x.references]:
             yield f"{last}/references.m2", write_m2(blocks)
         coverage = coverage_of(sentences)
         for name in coverage.own:
             own = coverage.scored(name)
             folder = f"{last}/{_safe_file_name(name)}"
             golds = {
-                "references": [Block(x.tokens, x.references) for x in own],
+                "references": [M2Block(x.tokens, x.references) for x in own],
                 "closest": [_closest_block(x, name) for x in own],
             }
             for kind, blocks in golds.items():
@@ -40,14 +40,14 @@ def m2_files(parts: Sequence[StudyStage]) -> Iterator[tuple[str, str]]:
                 yield f"{folder}/{_safe_file_name(name)}.txt", lines
 
 
-def _closest_block(sentence: Sentence, name: str) -> Block:
+def _closest_block(sentence: Sentence, name: str) -> M2Block:
     """Says where the output has its kept edits only if MaxMatch would otherwise miss one."""
     output = sentence.outputs[name]
     plain = [[replace(edit, output_start=None) for edit in gold] for gold in output.closest]
     outcomes = match(sentence.tokens, output.tokens, [*plain, *output.closest])
     counts = [outcome.counts for outcome in outcomes]
     is_enough = counts[: len(plain)] == counts[len(plain) :]
-    return Block(sentence.tokens, plain if is_enough else output.closest)
+    return M2Block(sentence.tokens, plain if is_enough else output.closest)
 
 
 def _safe_file_name(name: str) -> str:

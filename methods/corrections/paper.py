@@ -10,7 +10,7 @@ from analysis.paper.contract import (
 )
 from analysis.paper.prose.scoring import HOLM
 from analysis.paper.prose.wording import cite
-from manyvoices.inference.rounding import THREE_PLACES
+from manyvoices.inference.number_formats import THREE_PLACES
 
 PAPER = MethodPaper(
     tasks={

@@ -19,7 +19,7 @@ from analysis.paper.figures import BAND, INTERVALS
 from analysis.paper.measures import setting
 from analysis.paper.prose.wording import cite, quote, series
 from analysis.report.rows import ReportSection, ResultRow
-from manyvoices.inference.rounding import PERCENT, WHOLE
+from manyvoices.inference.number_formats import PERCENT, WHOLE
 from manyvoices.text.strings import counted
 
 _SELECTED = "Only the most separable inputs were judged."

@@ -9,7 +9,7 @@ from analysis.paper.contract import (
     TaskDescription,
 )
 from analysis.paper.prose.wording import cite
-from manyvoices.inference.rounding import PERCENT, THREE_PLACES
+from manyvoices.inference.number_formats import PERCENT, THREE_PLACES
 from methods.pyramids.report.analysis import NAMES
 
 _METHOD = cite("nenkova2004evaluating")

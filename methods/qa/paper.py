@@ -10,8 +10,8 @@ from analysis.paper.contract import (
     TaskDescription,
 )
 from analysis.paper.prose.wording import cite
-from manyvoices.inference.rounding import THREE_PLACES
-from manyvoices.scoring.qa.scores import MODEL, PEOPLE, names
+from manyvoices.inference.number_formats import THREE_PLACES
+from manyvoices.scoring.qa.scores import MODEL, PEOPLE, measure_titles
 
 PAPER = MethodPaper(
     tasks={
@@ -35,8 +35,8 @@ PAPER = MethodPaper(
         ),
     },
     measures={
-        **{measure: Measure(name, "qa") for measure, name in names(PEOPLE).items()},
-        **{measure: Measure(name, "qa_model") for measure, name in names(MODEL).items()},
+        **{measure: Measure(name, "qa") for measure, name in measure_titles(PEOPLE).items()},
+        **{measure: Measure(name, "qa_model") for measure, name in measure_titles(MODEL).items()},
     },
     tables={
         "qa": TableKind("QAEval scores, from annotators' answers", "System"),

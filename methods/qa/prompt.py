@@ -6,7 +6,7 @@ from typing import Any
 from annotation.tasktypes.prompting import STRING, Prompter, entries, key_named, located, record_of
 from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord
-from manyvoices.summaries.documents import letter
+from manyvoices.summaries.documents import reference_letter
 
 _OR_NULL = {"anyOf": [STRING, {"type": "null"}]}
 
@@ -55,10 +55,10 @@ class ChoosePrompter(StepPrompter):
     )
 
     def parts(self, shown: JSON) -> Iterator[str]:
-        return (f"Reference {letter(n)}:\n{x}" for n, x in enumerate(shown["references"]))
+        return (f"Reference {reference_letter(n)}:\n{x}" for n, x in enumerate(shown["references"]))
 
     def sent(self, item: ItemRecord, value: Any) -> list[list[JSON]]:
-        texts = {letter(n): x for n, x in enumerate(item.fields["references"])}
+        texts = {reference_letter(n): x for n, x in enumerate(item.fields["references"])}
         marks = dict.fromkeys(
             (key_named(x["reference"], {name: name for name in texts}), x["quotation"])
             for x in entries(value, ["reference", "quotation"])

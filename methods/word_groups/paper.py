@@ -17,7 +17,7 @@ from analysis.paper.figures import INTERVALS
 from analysis.paper.measures import MeasureCatalogue
 from analysis.paper.prose.wording import cite, series
 from analysis.report.rows import ReportSection, ResultRow
-from manyvoices.inference.rounding import PERCENT, split_role
+from manyvoices.inference.number_formats import PERCENT, split_role
 
 
 def _task(settings: Any) -> str:

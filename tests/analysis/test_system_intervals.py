@@ -10,12 +10,12 @@ from analysis.paper.prose.wording import as_markdown
 from analysis.report.summary_scores import systems_table
 from manyvoices.inference.common_items import common_parts
 from manyvoices.inference.judged_values import JudgedValue, average, given_by, majority
-from manyvoices.inference.paired_tests import compare
+from manyvoices.inference.paired_tests import paired_comparisons
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling
-from manyvoices.scoring.choices.grouped import Scorer
+from manyvoices.scoring.choices.grouped import GroupScorer
 from manyvoices.scoring.corrections import scores as corrections
-from manyvoices.scoring.corrections.edits import extract
+from manyvoices.scoring.corrections.edits import extract_edits
 from manyvoices.scoring.corrections.maxmatch import choose, match
 from manyvoices.scoring.pyramids import scores as pyramids
 from manyvoices.scoring.qa.scores import SummaryAnswer, summary_scores
@@ -65,7 +65,9 @@ def test_one_annotators_taste_does_not_tell_two_systems_apart():
         return [given_by(0.5 + tastes[n % 3], f"p{n % 3}" if named else None) for n in range(90)]
 
     for named in (True, False):
-        [pair] = compare(scored(a=marks((0.3, 0, 0), named), b=marks((0, 0, 0), named)), USUAL)
+        [pair] = paired_comparisons(
+            scored(a=marks((0.3, 0, 0), named), b=marks((0, 0, 0), named)), USUAL
+        )
         assert pair.told_apart != named
         assert (pair.difference.low < 0) == named
 
@@ -73,10 +75,10 @@ def test_one_annotators_taste_does_not_tell_two_systems_apart():
 def test_unanimous_and_tiny_samples_are_not_certain():
     perfect, useless = scored(a=[1] * 5, b=[0] * 5)
     assert (perfect.low, perfect.high) == pytest.approx((0.025 ** (1 / 5), 1))
-    [pair] = compare([perfect, useless], USUAL)
+    [pair] = paired_comparisons([perfect, useless], USUAL)
     assert pair.p == 1 / 16
     assert pair.difference.low < 0
-    assert compare(scored(a=[0.9, 0.91, 0.92], b=[0.1] * 3), USUAL)[0].p == 1 / 4
+    assert paired_comparisons(scored(a=[0.9, 0.91, 0.92], b=[0.1] * 3), USUAL)[0].p == 1 / 4
     [alone] = scored(a=[1])
     assert (alone.value, alone.low, alone.reason) == (1, None, "An interval needs more items.")
 
@@ -118,7 +120,7 @@ def test_correctors_who_differ_widen_the_interval_of_f():
 )
 def test_a_system_leads_only_if_it_is_ahead_of_every_other(third, sentence):
     results = scored(a=[0.7] * 12, b=[0.65] * 12, c=third)
-    table = systems_table(results, {pyramids.LITE: results}, {}, compare(results, USUAL))
+    table = systems_table(results, {pyramids.LITE: results}, {}, paired_comparisons(results, USUAL))
     page = render_to_string("results/first_place.html", {"leader": table["systems"][0]})
     assert sentence in unindented(page)
 
@@ -174,7 +176,7 @@ def qa_scores(outputs):
 def correction_scores(outputs):
     sources = [[*own[:2], "slip", *own[3:6], "slip", own[7]] for own in WANTED]
     outcomes = choose(
-        match(source, output, [extract(source, wanted)])
+        match(source, output, [extract_edits(source, wanted)])
         for source, output, wanted in zip(sources, outputs, WANTED, strict=True)
     )
     counts = {str(n): x.counts for n, x in enumerate(outcomes)}
@@ -186,7 +188,7 @@ def group_scores(outputs):
         str(n): [(x, dict.fromkeys(outputs[n][q : q + 1], 1)) for q, x in enumerate(wanted[:2])]
         for n, wanted in enumerate(WANTED)
     }
-    return [x.value for x in Scorer(60, None, 1, USUAL).scores(groups, "s")]
+    return [x.value for x in GroupScorer(60, None, 1, USUAL).scores(groups, "s")]
 
 
 def text_scores(outputs):
@@ -197,7 +199,7 @@ def text_scores(outputs):
         for metric in (rouge.score, bleu_chrf.bleu, bleu_chrf.chrf)
         for x in metric(*given, ProgressReporter())
     ]
-    figures = (systems.means, systems.corpus_figures)
+    figures = (systems.mean_results, systems.corpus_figures)
     return [x.value for each in metrics for figure in figures for x in figure(each, texts, USUAL)]
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from manyvoices.stats import distances
 from manyvoices.stats.alpha import alpha
-from manyvoices.stats.codes import Coder
+from manyvoices.stats.codes import CodesBuilder
 from manyvoices.stats.statistic import Undefined, intervals
 from manyvoices.stats.unitizing import MarkedText, unitizing_alpha
 
@@ -52,7 +52,7 @@ PUBLISHED = [
 
 
 def coded(level, rows):
-    coder = Coder(level)
+    coder = CodesBuilder(level)
     for item, row in enumerate(rows):
         for annotator, value in enumerate(row):
             if value is not None:

@@ -16,7 +16,7 @@ from manyvoices.records import JudgementRecord, StageRecord, Variable
 from manyvoices.results import Resampling, setting_of
 from manyvoices.stats.alpha import alpha
 from manyvoices.stats.annotator_bias import leaning_test
-from manyvoices.stats.codes import Coder
+from manyvoices.stats.codes import CodesBuilder
 from manyvoices.stats.kappas import fleiss_kappa, gwet_ac
 from manyvoices.stats.statistic import NO_VARIATION, TOO_FEW
 from manyvoices.stats.unitizing import MarkedText, unitizing_alpha
@@ -30,7 +30,7 @@ def form_results(rows, **question):
 
 
 def codes_of(rows, level="nominal"):
-    coder = Coder(level)
+    coder = CodesBuilder(level)
     for item, own in enumerate(rows):
         for annotator, value in enumerate(own):
             coder.add(f"{item:04}", f"{annotator:02}", value)

@@ -6,9 +6,9 @@ from typing import Any
 
 from analysis.management.base import add_result_options, print_results, resampling
 from analysis.management.judgements import add_table_options, layout
-from manyvoices.agreement import people, sentences
+from manyvoices.agreement import interpretation, per_annotator
 from manyvoices.agreement.causes import causes
-from manyvoices.agreement.coefficients import by_label, coefficients, stamp
+from manyvoices.agreement.coefficients import alpha_by_label, coefficients, signature_settings
 from manyvoices.agreement.consensus import item_rows
 from manyvoices.agreement.groups import GroupComparison, compare_groups
 from manyvoices.agreement.side_tables import read_keyed
@@ -43,19 +43,19 @@ class Command(FileCommand):
             if options["groups"]:
                 coded = _with_groups(coded, Source.open(options["groups"]), options["annotator"])
             overall, groups = coefficients(coded, chance), compare_groups(coded, chance, feedback)
-            everybody = people.people(coded) if options["details"] else []
+            everybody = per_annotator.annotator_agreements(coded) if options["details"] else []
             results = [
                 *overall,
                 *_by_group(groups, feedback),
-                *(x for _, x in people.over_time(coded, chance)),
+                *(x for _, x in per_annotator.agreement_over_time(coded, chance)),
             ]
             if options["details"]:
-                results += [*by_label(coded, chance), *_details(coded, everybody, chance)]
+                results += [*alpha_by_label(coded, chance), *_details(coded, everybody, chance)]
             if options["items"]:
                 write_csv(options["items"], item_rows(coded))
         print_results(self, [result.as_json() for result in results], options["json"])
         if not options["json"]:
-            self.stdout.write("\n" + " ".join(sentences.read_out(coded, overall)))
+            self.stdout.write("\n" + " ".join(interpretation.interpret_agreement(coded, overall)))
             for each in groups:
                 if items := [coded.codes.items[unit] for unit in each.dividing]:
                     self.stdout.write(
@@ -87,20 +87,22 @@ def _by_group(comparisons: list[GroupComparison], feedback: ProgressReporter) ->
 
 
 def _details(
-    coded: CodedVariable, everybody: list[people.AnnotatorAgreement], chance: Resampling
+    coded: CodedVariable, everybody: list[per_annotator.AnnotatorAgreement], chance: Resampling
 ) -> Iterator[Result]:
     rows: list[tuple[str, str, float | None, int]] = []
     n = coded.codes.pairable.n
-    rows += [("confusion", f"{a} / {b}", share, n) for a, b, share in people.confusions(coded)]
+    rows += [
+        ("confusion", f"{a} / {b}", share, n) for a, b, share in per_annotator.confusions(coded)
+    ]
     for person in everybody:
         rows.append(("agreement_with_others", person.name, person.with_others, person.judgements))
         rows.append(("alpha_without", person.name, person.alpha_without, n))
-    if pairs := people.pairs(coded.codes):
+    if pairs := per_annotator.pairwise_kappas(coded.codes):
         for a, one in enumerate(pairs.names):
             for b, other in enumerate(pairs.names[:a]):
                 names = " / ".join(sorted([one, other]))
                 rows.append(("pair_kappa", names, pairs.kappa[a][b], pairs.shared[a][b]))
     for measure, subject, value, size in sorted(rows, key=lambda row: row[0]):
         if value is not None:
-            mark = signature(measure, stamp(coded), chance)
+            mark = signature(measure, signature_settings(coded), chance)
             yield Result(measure, subject, float(value), None, None, size, None, mark)

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from analysis.management.base import add_result_options, finite, print_results
-from manyvoices.inference.sample_size import planned
+from manyvoices.inference.sample_size import sample_size_results
 from projects.commands import FileCommand, whole_number
 
 OPTIONS = ("categories", "epsilon", "delta", "items", "seconds", "hourly", "fee")
@@ -22,5 +22,5 @@ class Command(FileCommand):
         add_result_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        results = planned(*(options[name] for name in OPTIONS))
+        results = sample_size_results(*(options[name] for name in OPTIONS))
         print_results(self, [result.as_json() for result in results], options["json"])

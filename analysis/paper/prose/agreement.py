@@ -6,7 +6,7 @@ from analysis.paper.prose.wording import cite, paragraph, quote, series
 from analysis.paper.sources import PaperSources
 from analysis.report.pipeline import AGREEMENT
 from annotation.tasktypes.tabular import TabularTask
-from manyvoices.inference.rounding import rounded
+from manyvoices.inference.number_formats import rounded
 from manyvoices.records import JSON
 from manyvoices.text.strings import counted
 

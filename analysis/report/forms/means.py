@@ -9,7 +9,7 @@ import numpy as np
 from analysis.report.forms.pooling import PooledQuestion
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.results import Resampling, Result
-from manyvoices.stats.codes import Coder, Codes
+from manyvoices.stats.codes import Codes, CodesBuilder
 from manyvoices.stats.means import mean_over_items
 from manyvoices.stats.sampling_error import Bounds
 from manyvoices.stats.statistic import SHARE, Estimate, Undefined
@@ -45,7 +45,7 @@ def question_results(pooled: PooledQuestion, resampling: Resampling) -> list[Res
 
 def _codes(pooled: PooledQuestion, numeric: bool) -> tuple[Codes, bool]:
     """The answers, and whether any says who gave it. Options are coded as tuples of their keys."""
-    coder, unknown = Coder("interval" if numeric else "nominal"), 0
+    coder, unknown = CodesBuilder("interval" if numeric else "nominal"), 0
     for item, values in pooled.by_item.items():
         for annotator, value in zip(pooled.annotators[item], values, strict=True):
             if not numeric:

@@ -16,7 +16,7 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.registry import load_all
 from manyvoices.results import Resampling
-from manyvoices.stats.distribution_shape import shapes
+from manyvoices.stats.distribution_shape import distribution_shapes
 from manyvoices.text.strings import counted
 
 
@@ -58,7 +58,7 @@ def analyse_form(
 def _shapes(coded: CodedVariable) -> dict[str, JSON]:
     if coded.codes.parts[0] or coded.texts:
         return {}
-    found = shapes(coded.codes)
+    found = distribution_shapes(coded.codes)
     spreads = [None if math.isnan(x) else x for x in found.spread.tolist()]
     rows = zip(
         coded.codes.items, found.shape.tolist(), found.entropy.tolist(), spreads, strict=True

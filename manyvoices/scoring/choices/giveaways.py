@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from manyvoices.inference.estimates import EstimateRequest, estimate
-from manyvoices.inference.judged_values import Vote, at_least, judged_mean, weighted_share
+from manyvoices.inference.judged_values import YesNoVote, at_least, judged_mean, weighted_share
 from manyvoices.results import Resampling, Result, mean_result, signature
-from manyvoices.scoring.choices.grouped import Group, Without, judged_groups, share_right
+from manyvoices.scoring.choices.grouped import Group, LeftOutGroups, judged_groups, share_right
 from manyvoices.stats.arrays import Floats
 from manyvoices.stats.statistic import Estimate, Undefined
 
@@ -22,7 +22,7 @@ def against_chance(
     options: Sequence[str],
     subject: str | None,
     resampling: Resampling,
-    without: Without | None = None,
+    without: LeftOutGroups | None = None,
 ) -> list[Result]:
     """The accuracy on the items that were answered, its p, and the commonest gold's share."""
     kept = {x: own for x in sorted(groups) if (own := [item for item in groups[x] if item[1]])}
@@ -43,7 +43,7 @@ def against_chance(
         stamp, why = signature(measure, settings, resampling), reason if value is None else None
         return Result(measure, subject, value, None, None, n, why, stamp)
 
-    p = _p(turned, resampling) if n and resampling.resamples else None
+    p = _randomisation_p(turned, resampling) if n and resampling.resamples else None
     lack = "This test needs resamples." if n else NO_ANSWERS
     return [
         accuracy,
@@ -52,7 +52,7 @@ def against_chance(
     ]
 
 
-def _p(turned: Floats, resampling: Resampling) -> float:
+def _randomisation_p(turned: Floats, resampling: Resampling) -> float:
     """Golds move at random, a group's together. So people need not guess independently."""
     (groups, options), random = turned.shape, np.random.default_rng(resampling.seed)
     rows, found = np.arange(groups), turned[:, 0].sum() - 1e-9
@@ -61,7 +61,7 @@ def _p(turned: Floats, resampling: Resampling) -> float:
     return (1 + as_good) / (1 + resampling.resamples)
 
 
-def luck(right: int, people: int, options: int) -> float:
+def chance_by_guessing(right: int, people: int, options: int) -> float:
     """The chance that at least so many people guess right."""
     from scipy.special import bdtrc
 
@@ -69,7 +69,7 @@ def luck(right: int, people: int, options: int) -> float:
 
 
 def giveaways(
-    votes: Mapping[str, Sequence[Vote]], options: int, resampling: Resampling
+    votes: Mapping[str, Sequence[YesNoVote]], options: int, resampling: Resampling
 ) -> tuple[dict[str, float], list[Result]]:
     """From whether each person got each item right.
 
@@ -77,7 +77,8 @@ def giveaways(
     """
     counts = {item: (sum(right for _, right in own), len(own)) for item, own in votes.items()}
     tails = {
-        n: [luck(right, n, options) for right in range(n + 1)] for _, n in set(counts.values())
+        n: [chance_by_guessing(right, n, options) for right in range(n + 1)]
+        for _, n in set(counts.values())
     }
     found = {x: p for x, (right, n) in counts.items() if (p := tails[n][right]) <= LEVEL}
     attained = {n: next((p for p in own if p <= LEVEL), 0) for n, own in tails.items()}
@@ -95,4 +96,4 @@ def giveaways(
 
 
 def people_needed(options: int) -> int:
-    return next(n for n in range(1, 9) if luck(n, n, options) <= LEVEL)
+    return next(n for n in range(1, 9) if chance_by_guessing(n, n, options) <= LEVEL)

@@ -25,12 +25,12 @@ Shares = Mapping[str, float]
 # Each item's right answer, and what was answered.
 Group = Sequence[tuple[str, Shares]]
 # By group and annotator, the group without their answers. None if an item would have no answer.
-Without = Mapping[str, Mapping[str, Group | None]]
+LeftOutGroups = Mapping[str, Mapping[str, Group | None]]
 NEGLIGIBLE = 1e-18
 
 
 @dataclass(frozen=True)
-class Scorer:
+class GroupScorer:
     options: int
     # The answer that F1 is taken on, if any.
     positive: str | None
@@ -42,7 +42,7 @@ class Scorer:
         groups: Mapping[str, Group],
         subject: str | None,
         role: str = "",
-        without: Without | None = None,
+        without: LeftOutGroups | None = None,
         **settings: object,
     ) -> list[Result]:
         """With a `role`, the measures are a baseline's or a ceiling's."""
@@ -94,7 +94,7 @@ class Scorer:
 
 
 def judged_groups(
-    rule: Callable[[Group], float], groups: Mapping[str, Group], without: Without
+    rule: Callable[[Group], float], groups: Mapping[str, Group], without: LeftOutGroups
 ) -> dict[str, JudgedValue]:
     """Each group's score by the rule."""
     return {

@@ -18,7 +18,7 @@ Predictions = dict[str | None, dict[str, list[tuple[str, str]]]]
 
 
 @lru_cache(4096)
-def plain(answer: str) -> str:
+def normalise_answer(answer: str) -> str:
     """The form in which answers are compared. A column with a gap may have 1.0 for 1."""
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", fold(unescape_formula(answer)))
 
@@ -32,7 +32,7 @@ def read_predictions(source: Source, feedback: ProgressReporter) -> Predictions:
     for row in table.rows:
         if empty := [x for x in (who, group, gold) if x and not row.cells[x].strip()]:
             problems.append(table.problem(row, f"has no {empty[0]}."))
-        pair = plain(row.cells[gold]), plain(row.cells[prediction])
+        pair = normalise_answer(row.cells[gold]), normalise_answer(row.cells[prediction])
         system = who and unescape_formula(row.cells[who]).strip()
         systems[system][unescape_formula(row.cells[group]).strip()].append(pair)
         golds.add(pair[0])

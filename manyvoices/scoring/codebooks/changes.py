@@ -9,7 +9,7 @@ from manyvoices.scoring.codebooks.codes import Code, Codebook
 from manyvoices.text.strings import fold
 
 # Codes as stored. They are checked when they become a version.
-Draft = list[JSON]
+StoredCodes = list[JSON]
 
 
 def new_key(label: str, spent: Collection[str]) -> str:
@@ -24,15 +24,15 @@ def in_use(book: Codebook, key: str) -> Code:
     return book.codes[key]
 
 
-def add(book: Codebook, values: JSON, spent: Collection[str]) -> Draft:
-    return [*_draft(book), values | {"key": new_key(values["label"], spent)}]
+def add(book: Codebook, values: JSON, spent: Collection[str]) -> StoredCodes:
+    return [*_stored(book), values | {"key": new_key(values["label"], spent)}]
 
 
-def edit(book: Codebook, key: str, values: JSON) -> Draft:
-    return _draft(book, {in_use(book, key).key: values})
+def edit(book: Codebook, key: str, values: JSON) -> StoredCodes:
+    return _stored(book, {in_use(book, key).key: values})
 
 
-def merge(book: Codebook, key: str, target: str, label: str = "") -> Draft:
+def merge(book: Codebook, key: str, target: str, label: str = "") -> StoredCodes:
     """The target gains the code's wording and examples, and the codes below it."""
     gone, kept = in_use(book, key), in_use(book, target)
     if key == target or not (gone.codable and kept.codable):
@@ -46,10 +46,10 @@ def merge(book: Codebook, key: str, target: str, label: str = "") -> Draft:
     changes[target] = joined | {"label": label or kept.label}
     if gone in book.path(target):
         changes[target]["parent"] = gone.parent
-    return _draft(book, changes)
+    return _stored(book, changes)
 
 
-def split(book: Codebook, key: str, parts: Sequence[JSON], spent: Collection[str]) -> Draft:
+def split(book: Codebook, key: str, parts: Sequence[JSON], spent: Collection[str]) -> StoredCodes:
     """Each part has a label and a definition. They take the code's place."""
     code, new = in_use(book, key), list[JSON]()
     if len(parts) < 2 or not code.codable:
@@ -58,34 +58,34 @@ def split(book: Codebook, key: str, parts: Sequence[JSON], spent: Collection[str
         own = new_key(part["label"], {*spent, *(x["key"] for x in new)})
         new.append(part | {"key": own, "parent": code.parent})
     gone = {key: {"retired": True, "into": [x["key"] for x in new]}}
-    draft = _draft(book, _moved(book, key, code.parent) | gone)
+    draft = _stored(book, _moved(book, key, code.parent) | gone)
     at = list(book.codes).index(key) + 1
     return [*draft[:at], *new, *draft[at:]]
 
 
-def retire(book: Codebook, key: str) -> Draft:
-    return _draft(book, _moved(book, key, in_use(book, key).parent) | {key: {"retired": True}})
+def retire(book: Codebook, key: str) -> StoredCodes:
+    return _stored(book, _moved(book, key, in_use(book, key).parent) | {key: {"retired": True}})
 
 
-def restore(book: Codebook, key: str) -> Draft:
+def restore(book: Codebook, key: str) -> StoredCodes:
     if key not in book.codes or book.codes[key].into:
         raise InputError("only a code that was retired without successors can come back.")
     above = [x.key for x in book.path(key)[:-1] if not x.retired]
-    return _draft(book, {key: {"retired": False, "hotkey": "", "parent": "".join(above[-1:])}})
+    return _stored(book, {key: {"retired": False, "hotkey": "", "parent": "".join(above[-1:])}})
 
 
-def without_retired(draft: Draft) -> Draft:
+def without_retired(draft: StoredCodes) -> StoredCodes:
     """For a stage in which nothing has been coded, and so nothing needs to stay readable."""
     return [code for code in draft if not code.get("retired")]
 
 
-def take_in(
+def add_imported(
     book: Codebook,
     codes: Sequence[Code],
     guids: Mapping[str, str],
     spent: Collection[str],
     only: bool,
-) -> Draft:
+) -> StoredCodes:
     """Adds a file's codes. One that is here already keeps its key, and takes what the file says.
 
     It is known by its identifier, else by its key, else by its name. With `only`, the rest retire.
@@ -94,7 +94,10 @@ def take_in(
     ways = [
         ({guids[x].lower(): x for x in book.codes}, lambda code: code.guid.lower()),
         ({x: x for x in book.codes}, lambda code: code.key),
-        ({_place(book, x.key): x.key for x, _ in book.tree}, lambda code: _place(theirs, code.key)),
+        (
+            {_full_name(book, x.key): x.key for x, _ in book.tree},
+            lambda code: _full_name(theirs, code.key),
+        ),
         ({fold(book.name(x.key)): x.key for x, _ in book.tree}, lambda code: fold(code.label)),
     ]
     for known, mark in ways:
@@ -106,7 +109,7 @@ def take_in(
         keys[code.key] = new_key(code.label, taken) if code.key in taken else code.key
 
     hotkeys = {code.hotkey for code in codes}
-    rest = {x["key"]: x | ({"hotkey": ""} if x["hotkey"] in hotkeys else {}) for x in _draft(book)}
+    rest = {x["key"]: x | ({"hotkey": ""} if x["hotkey"] in hotkeys else {}) for x in _stored(book)}
     read = []
     for code in codes:
         said = code.model_dump(exclude_defaults=True) | {"codable": code.codable}
@@ -117,12 +120,12 @@ def take_in(
     return [*read, *others] if only else _in_place(book, [*others, *read])
 
 
-def _in_place(book: Codebook, draft: Draft) -> Draft:
+def _in_place(book: Codebook, draft: StoredCodes) -> StoredCodes:
     places = {key: number for number, key in enumerate(book.codes)}
     return sorted(draft, key=lambda code: places.get(code["key"], len(places)))
 
 
-def _place(book: Codebook, key: str) -> str:
+def _full_name(book: Codebook, key: str) -> str:
     return "\n".join(fold(code.label) for code in book.path(key))
 
 
@@ -130,7 +133,7 @@ def _moved(book: Codebook, parent: str, onto: str) -> dict[str, JSON]:
     return {code.key: {"parent": onto} for code, _ in book.tree if code.parent == parent}
 
 
-def _draft(book: Codebook, changes: Mapping[str, JSON] | None = None) -> Draft:
+def _stored(book: Codebook, changes: Mapping[str, JSON] | None = None) -> StoredCodes:
     return [code.model_dump() | (changes or {}).get(key, {}) for key, code in book.codes.items()]
 
 

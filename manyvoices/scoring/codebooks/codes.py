@@ -119,16 +119,16 @@ def check_codes(codes: Sequence[Code]) -> Sequence[Code]:
         names.add((code.parent, fold(code.label)))
         hotkeys.add(code.hotkey)
     for number, code in enumerate(codes):
-        if not _ends(code, by_key, MOST_DEPTH, lambda x: [x.parent] if x.parent else []):
+        if not _terminates(code, by_key, MOST_DEPTH, lambda x: [x.parent] if x.parent else []):
             cause = f"is below itself, or over {MOST_DEPTH} levels deep"
             raise SettingConflict(f"{quoted(code.label)} {cause}", number)
-        if not _ends(code, by_key, MOST_SUCCESSIONS, lambda x: x.into):
+        if not _terminates(code, by_key, MOST_SUCCESSIONS, lambda x: x.into):
             cause = f"leads back to itself through 'into', or on for over {MOST_SUCCESSIONS} steps"
             raise SettingConflict(f"{quoted(code.label)} {cause}", number)
     return codes
 
 
-def _ends(code: Code, by_key: dict[str, Code], most: int, onward: Any) -> bool:
+def _terminates(code: Code, by_key: dict[str, Code], most: int, onward: Any) -> bool:
     keys = {code.key}
     for _ in range(most):
         if not (keys := {each for key in keys for each in onward(by_key[key])}):
@@ -136,11 +136,11 @@ def _ends(code: Code, by_key: dict[str, Code], most: int, onward: Any) -> bool:
     return False
 
 
-Codes = Annotated[list[Code], BeforeValidator(_flat), AfterValidator(check_codes)]
+CodeList = Annotated[list[Code], BeforeValidator(_flat), AfterValidator(check_codes)]
 
 
 @dataclass(frozen=True)
-class Reading:
+class CodeReading:
     """Codes that were given under some version, in the terms of a later one."""
 
     present: frozenset[str]
@@ -237,7 +237,7 @@ class Codebook:
     def unoffered_by(self, earlier: "Codebook") -> frozenset[str]:
         return frozenset(self.offered).difference(*map(self.heirs, earlier.offered))
 
-    def read(self, keys: Sequence[str], unoffered: frozenset[str] = frozenset()) -> Reading:
+    def read(self, keys: Sequence[str], unoffered: frozenset[str] = frozenset()) -> CodeReading:
         present = frozenset(map(self.heir, keys)) - {""}
         possible = frozenset[str]().union(*map(self.heirs, keys)) - {""}
-        return Reading(present, possible - present, unoffered)
+        return CodeReading(present, possible - present, unoffered)

@@ -22,7 +22,7 @@ _STEM = _LONGEST - len(f" ({MOST_CODES})")
 
 
 @dataclass
-class Draft:
+class CodeDraft:
     place: str
     label: str
     # Other fields of a code. Those that are empty take their defaults.
@@ -34,14 +34,16 @@ class Draft:
     into: list[int] = field(default_factory=list)
 
 
-def finished(source: Source, drafts: Sequence[Draft], feedback: ProgressReporter) -> list[Code]:
+def codes_from_drafts(
+    source: Source, drafts: Sequence[CodeDraft], feedback: ProgressReporter
+) -> list[Code]:
     if not drafts:
         raise source.error("holds no codes.")
     refuse([str(source.error("the code has no name.", x.place)) for x in drafts if not x.label])
     changes = {
         "these names were shortened, and stand whole in the definitions": _shorten(drafts),
-        "codes side by side had the same name, so these were numbered": _number(drafts),
-        "these colours are not like '#0072b2', and were left out": _colour(drafts),
+        "codes side by side had the same name, so these were numbered": _number_namesakes(drafts),
+        "these colours are not like '#0072b2', and were left out": _clean_colours(drafts),
     }
     for what, changed in changes.items():
         if changed:
@@ -67,7 +69,7 @@ def finished(source: Source, drafts: Sequence[Draft], feedback: ProgressReporter
         raise source.error(f"{error}.", drafts[int(error.within[0])].place) from None
 
 
-def _shorten(drafts: Sequence[Draft]) -> list[str]:
+def _shorten(drafts: Sequence[CodeDraft]) -> list[str]:
     long = [x for x in drafts if len(x.label) > _LONGEST]
     for draft in long:
         draft.values["definition"] = f"{draft.label}\n\n{draft.values.get('definition', '')}"
@@ -75,8 +77,8 @@ def _shorten(drafts: Sequence[Draft]) -> list[str]:
     return [x.label for x in long]
 
 
-def _number(drafts: Sequence[Draft]) -> list[str]:
-    below, changed = defaultdict[int | None, list[Draft]](list), []
+def _number_namesakes(drafts: Sequence[CodeDraft]) -> list[str]:
+    below, changed = defaultdict[int | None, list[CodeDraft]](list), []
     for draft in (x for x in drafts if not x.retired):
         below[draft.parent].append(draft)
     for siblings in below.values():
@@ -89,7 +91,7 @@ def _number(drafts: Sequence[Draft]) -> list[str]:
     return changed
 
 
-def _colour(drafts: Sequence[Draft]) -> list[str]:
+def _clean_colours(drafts: Sequence[CodeDraft]) -> list[str]:
     unread = []
     for draft in drafts:
         given = draft.values.pop("colour", "").strip()
@@ -100,7 +102,7 @@ def _colour(drafts: Sequence[Draft]) -> list[str]:
     return unread
 
 
-def _give_keys(drafts: Sequence[Draft]) -> None:
+def _give_keys(drafts: Sequence[CodeDraft]) -> None:
     """Namesakes all take their parents' names, so that reordering a file swaps no keys."""
     taken = {fold(x.key) for x in drafts} | {NONE}
     times = Counter(fold(x.label) for x in drafts)

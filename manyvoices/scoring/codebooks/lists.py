@@ -6,12 +6,12 @@ from contextlib import suppress
 from manyvoices.text.strings import storable
 
 
-def joined(texts: list[str], mark: str = "\n") -> str:
+def join_texts(texts: list[str], mark: str = "\n") -> str:
     plain = mark.join(texts)
-    return plain if parted(plain, mark) == texts else json.dumps(texts, ensure_ascii=False)
+    return plain if split_texts(plain, mark) == texts else json.dumps(texts, ensure_ascii=False)
 
 
-def parted(text: str, mark: str = "\n") -> list[str]:
+def split_texts(text: str, mark: str = "\n") -> list[str]:
     with suppress(ValueError, RecursionError):
         texts = json.loads(text)
         if isinstance(texts, list) and all(isinstance(x, str) for x in texts) and storable(texts):

@@ -12,8 +12,8 @@ from manyvoices.files.source import Source
 from manyvoices.files.xmlfile import NOT_IN_XML, read_xml
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.codebooks.codes import MOST_DEPTH, Code, Codebook
-from manyvoices.scoring.codebooks.drafts import TOO_MANY, Draft
-from manyvoices.scoring.codebooks.lists import joined, parted
+from manyvoices.scoring.codebooks.drafts import TOO_MANY, CodeDraft
+from manyvoices.scoring.codebooks.lists import join_texts, split_texts
 from manyvoices.tables.label_sets import MOST_CODES
 from manyvoices.version import VERSION
 
@@ -62,7 +62,7 @@ def _guids(codes: Sequence[Code], seed: str) -> dict[str, str]:
 
 def _description(code: Code) -> str:
     """A line of the code's own that looks like a heading is set in by a space."""
-    texts = code.model_dump() | {"examples": joined(code.examples)}
+    texts = code.model_dump() | {"examples": join_texts(code.examples)}
     parts = [
         (f"{heading}\n" if heading else "") + re.sub(f"(?m)^( *{_HEADING})$", r" \1", texts[name])
         for heading, name in ({"": "definition"} | _HEADINGS).items()
@@ -78,12 +78,12 @@ def _sections(description: str) -> dict[str, Any]:
         ["definition", *map(_HEADINGS.get, parts[1::2])], parts[::2], strict=True
     ):
         texts[str(name)] += re.sub(f"(?m)^ ( *{_HEADING})$", r"\1", text)
-    examples = parted(texts.pop("examples"))
+    examples = split_texts(texts.pop("examples"))
     return {name: text.strip() for name, text in texts.items()} | {"examples": examples}
 
 
-def qdc_drafts(source: Source, feedback: ProgressReporter) -> list[Draft]:
-    root, drafts = read_xml(source), list[Draft]()
+def qdc_drafts(source: Source, feedback: ProgressReporter) -> list[CodeDraft]:
+    root, drafts = read_xml(source), list[CodeDraft]()
     if _name(root) != "codebook":
         raise source.error(f"is no REFI-QDA codebook: it holds {quoted(root.tag)}, not 'CodeBook'.")
 
@@ -102,7 +102,7 @@ def qdc_drafts(source: Source, feedback: ProgressReporter) -> list[Draft]:
                 "colour": given.get("color", ""),
                 "codable": given.get("iscodable", ""),
             }
-            drafts.append(Draft(place, label, values, parent=parent))
+            drafts.append(CodeDraft(place, label, values, parent=parent))
             walk(element, len(drafts) - 1, depth + 1)
 
     for codes in _children(root, "codes"):

@@ -9,8 +9,8 @@ from manyvoices.files.source import Source
 from manyvoices.files.writers import csv_row_writer, unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.codebooks.codes import Code
-from manyvoices.scoring.codebooks.drafts import TOO_MANY, Draft
-from manyvoices.scoring.codebooks.lists import joined, parted
+from manyvoices.scoring.codebooks.drafts import TOO_MANY, CodeDraft
+from manyvoices.scoring.codebooks.lists import join_texts, split_texts
 from manyvoices.tables.label_sets import MOST_CODES
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import fold
@@ -31,17 +31,17 @@ def write_table(codes: Sequence[Code]) -> str:
     write = csv_row_writer(file := io.StringIO(), list(_COLUMNS))
     for code in codes:
         cells = code.model_dump() | {
-            "examples": joined(code.examples),
+            "examples": join_texts(code.examples),
             "codable": str(code.codable).lower(),
             "retired": str(code.retired).lower(),
-            "into": joined(code.into, "|"),
+            "into": join_texts(code.into, "|"),
         }
         # A space keeps a text's own apostrophe from being taken for one that guards a formula.
         write(x if unescape_formula(x) == x else f" {x}" for x in cells.values())
     return file.getvalue()
 
 
-def table_drafts(source: Source, feedback: ProgressReporter) -> list[Draft]:
+def table_drafts(source: Source, feedback: ProgressReporter) -> list[CodeDraft]:
     rows: list[Row] = []
 
     def take(table: Table, row: Row) -> None:
@@ -63,7 +63,9 @@ def table_drafts(source: Source, feedback: ProgressReporter) -> list[Draft]:
             field: unescape_formula(row.cells.get(x, "")).strip() for field, x in columns.items()
         }
         key = cells.pop("key", "")
-        drafts.append(Draft(row.place, " ".join((cells.pop("label") or key).split()), cells, key))
+        drafts.append(
+            CodeDraft(row.place, " ".join((cells.pop("label") or key).split()), cells, key)
+        )
     index, problems = _Index(drafts), []
     for number, (draft, row) in enumerate(zip(drafts, rows, strict=True)):
         try:
@@ -77,7 +79,7 @@ def table_drafts(source: Source, feedback: ProgressReporter) -> list[Draft]:
 class _Index:
     """Finds a code by its key, or else by its name."""
 
-    def __init__(self, drafts: Sequence[Draft]) -> None:
+    def __init__(self, drafts: Sequence[CodeDraft]) -> None:
         self._keys = {x.key: n for n, x in enumerate(drafts)}
         self._labels = defaultdict[str, list[int]](list)
         for number, draft in enumerate(drafts):
@@ -99,15 +101,15 @@ class _Index:
         raise InputError(f"{cause} has no row of its own. {hint}")
 
 
-def _complete(draft: Draft, number: int, index: _Index) -> None:
+def _complete(draft: CodeDraft, number: int, index: _Index) -> None:
     cells = draft.values
-    cells["examples"] = parted(cells.get("examples", ""))
+    cells["examples"] = split_texts(cells.get("examples", ""))
     cells["hotkey"] = cells.get("hotkey", "").removesuffix(".0")
     cells["codable"] = _truth(cells.get("codable") or "true", "codable")
     draft.retired = _truth(cells.pop("retired", "") or "false", "retired")
     if parent := cells.pop("parent", ""):
         draft.parent = index.find(parent, "parent", number)
-    draft.into = [index.find(x, "into", number) for x in parted(cells.pop("into", ""), "|")]
+    draft.into = [index.find(x, "into", number) for x in split_texts(cells.pop("into", ""), "|")]
 
 
 def _truth(cell: str, column: str) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from manyvoices.progress import ProgressReporter
-from manyvoices.scoring.commonsense.leave_one_out import Score, answers_by_respondent
-from manyvoices.scoring.commonsense.matching import Matcher, Method
+from manyvoices.scoring.commonsense.leave_one_out import QuestionScore, answers_by_respondent
+from manyvoices.scoring.commonsense.matching import Matcher, MatchMethod
 from manyvoices.scoring.commonsense.questions import (
     WRONG,
     Clustering,
@@ -39,7 +39,7 @@ class SystemComparison:
     # The matches without each annotator who made some. None if they would be incomplete.
     without_matcher: Mapping[str, Sequence[Prediction] | None]
 
-    def scored(self, scorer: Callable[["SystemComparison"], Score]) -> Score:
+    def scored(self, scorer: Callable[["SystemComparison"], QuestionScore]) -> QuestionScore:
         without = {
             name: None
             if matched is None
@@ -54,7 +54,7 @@ class SystemComparison:
 @dataclass
 class SystemScore:
     name: str
-    method: Method
+    method: MatchMethod
     # By question id. Empty when the system could not be scored, and then the reason says why.
     comparisons: dict[str, list[SystemComparison]] = field(default_factory=dict)
     reason: str = "The system has no predictions for any clustered question."
@@ -83,14 +83,14 @@ def compare_systems(
         feedback.progress("Scoring", done, len(questions))
         for score in scorable:
             given = systems[score.name].get(question.id, [])
-            if given and (clusterings := fitting(question, given)):
+            if given and (clusterings := applicable_clusterings(question, given)):
                 score.comparisons[question.id] = [
                     _compare(question, x, given, matcher, score.method, seed) for x in clusterings
                 ]
     return scores
 
 
-def fitting(question: Question, given: Sequence[Prediction]) -> Sequence[Clustering]:
+def applicable_clusterings(question: Question, given: Sequence[Prediction]) -> Sequence[Clustering]:
     """A matching that came with the predictions is to one clustering: the one it suits best."""
     named = {each.cluster for each in given if each.cluster}
     if not named:
@@ -117,7 +117,7 @@ def _compare(
     clustering: Clustering,
     given: Sequence[Prediction],
     matcher: Matcher,
-    how: Method,
+    how: MatchMethod,
     seed: int,
 ) -> SystemComparison:
     people, smooth = [*question.counts(clustering), 0], not clustering.automatic

@@ -24,7 +24,7 @@ _CELLS = 500_000
 
 
 @dataclass(frozen=True)
-class Score:
+class QuestionScore:
     """A score against one clustering of one question."""
 
     clustering: Clustering
@@ -34,7 +34,7 @@ class Score:
     # The score without each annotator who matched answers. None if there is none.
     without_matcher: Mapping[str, float | None] = field(default_factory=dict)
 
-    def less(self, other: "Score") -> "Score":
+    def less(self, other: "QuestionScore") -> "QuestionScore":
         """The difference from another score against the same clustering."""
         ours, theirs = self.without_respondent, other.without_respondent
         matchers = {
@@ -44,7 +44,7 @@ class Score:
             for name, value in self.without_matcher.items()
         }
         respondents = None if ours is None or theirs is None else ours - theirs
-        return Score(self.clustering, self.value - other.value, respondents, matchers)
+        return QuestionScore(self.clustering, self.value - other.value, respondents, matchers)
 
 
 def answers_by_respondent(question: Question, clustering: Clustering) -> sparse.csr_array:
@@ -63,11 +63,11 @@ def answers_by_respondent(question: Question, clustering: Clustering) -> sparse.
 
 def divergence(
     clustering: Clustering, people: ArrayLike, system: ArrayLike, answers: sparse.csr_array
-) -> Score:
+) -> QuestionScore:
     smooth, without = not clustering.automatic, np.full(answers.shape[0], np.nan)
     for rows, counts in _counts_without_each(people, answers):
         without[rows] = kl_by_row(counts, system, smooth)
-    return Score(clustering, kl(people, system, smooth), without)
+    return QuestionScore(clustering, kl(people, system, smooth), without)
 
 
 def divergences_without_each(question: Question, clustering: Clustering, systems: Floats) -> Floats:
@@ -100,7 +100,7 @@ def _counts_without_each(
 
 
 def means_and_left_out(
-    questions: Sequence[Question], scores: Mapping[str, Sequence[Score]]
+    questions: Sequence[Question], scores: Mapping[str, Sequence[QuestionScore]]
 ) -> tuple[dict[str, float], LeftOut]:
     """Each question's mean over its clusterings, and what that would be without each annotator."""
     means = {key: fmean(x.value for x in own) for key, own in scores.items()}
@@ -128,7 +128,7 @@ def clusterer_of(clustering: Clustering) -> str | None:
 
 
 def _without_respondents(
-    question: Question, scores: Sequence[Score], mean: float
+    question: Question, scores: Sequence[QuestionScore], mean: float
 ) -> dict[str, float | None]:
     known = [x.without_respondent for x in scores if x.without_respondent is not None]
     if not known or not question.respondents:
@@ -141,7 +141,7 @@ def _without_respondents(
     return {name: value if has_score else None for name, value, has_score in rows}
 
 
-def _without_matchers(score: Score) -> Mapping[str, float | None]:
+def _without_matchers(score: QuestionScore) -> Mapping[str, float | None]:
     """Any smaller majority shifts a score. As in a jackknife, only the spread about that counts."""
     defined = {name: x for name, x in score.without_matcher.items() if x is not None}
     if len(defined) < 2:
@@ -150,7 +150,7 @@ def _without_matchers(score: Score) -> Mapping[str, float | None]:
     return {**score.without_matcher, **{name: x + shift for name, x in defined.items()}}
 
 
-def _without_coders(scores: Sequence[Score]) -> dict[str, float | None]:
+def _without_coders(scores: Sequence[QuestionScore]) -> dict[str, float | None]:
     """Without each of those who clustered or matched."""
     names = {name for x in scores for name in [clusterer_of(x.clustering), *x.without_matcher]}
     found, matchers = {}, [(x, _without_matchers(x)) for x in scores]

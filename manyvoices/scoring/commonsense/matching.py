@@ -26,7 +26,7 @@ from manyvoices.text.strings import fold
 
 # given: a cluster column. exact: only equal answers match. people: a match stage. automatic: by
 # embeddings.
-Method = Literal["given", "exact", "people", "automatic", "wordnet"]
+MatchMethod = Literal["given", "exact", "people", "automatic", "wordnet"]
 
 # The automatic steps, with what pages call them. The first of each is the default.
 CLUSTERINGS = {
@@ -37,7 +37,11 @@ CLUSTERINGS = {
     "exact": "Equal answers only",
 }
 MATCHINGS = {"embeddings": "Embeddings", "wordnet": "WordNet", "exact": "Exact string"}
-METHODS: dict[str, Method] = {"embeddings": "automatic", "wordnet": "wordnet", "exact": "exact"}
+METHODS: dict[str, MatchMethod] = {
+    "embeddings": "automatic",
+    "wordnet": "wordnet",
+    "exact": "exact",
+}
 # The number of clusters that k-means makes.
 K = 8
 
@@ -82,7 +86,7 @@ class Matcher:
         cut = {"cut": self.cut} if how == "agglomerative" else {}
         return {"clustering": how, **model, **cut, **({"k": self.k} if how == "k-means" else {})}
 
-    def match_settings(self, how: Method) -> dict[str, object]:
+    def match_settings(self, how: MatchMethod) -> dict[str, object]:
         if how == "automatic":
             return self.embedder().settings | {"threshold": self.threshold}
         return {"wordnet": self.wordnet().name} if how == "wordnet" else {}
@@ -97,7 +101,7 @@ class Matcher:
         ]
         return sum(asked), len(asked)
 
-    def method(self, questions: Sequence[Question], given: Predictions) -> Method:
+    def method(self, questions: Sequence[Question], given: Predictions) -> MatchMethod:
         """One method for all of a system's answers, so that a score never mixes two."""
         if self.matching:
             return METHODS[self.matching]
@@ -107,7 +111,11 @@ class Matcher:
         return "exact" if not asked else "people" if decided == asked else "automatic"
 
     def match(
-        self, question: Question, clustering: Clustering, given: Sequence[Prediction], how: Method
+        self,
+        question: Question,
+        clustering: Clustering,
+        given: Sequence[Prediction],
+        how: MatchMethod,
     ) -> list[Prediction]:
         """The distinct predictions with their clusters. A tie splits the count."""
         if how == "given":
@@ -136,7 +144,7 @@ class Matcher:
         }
 
     def _homes(
-        self, question: Question, clustering: Clustering, texts: list[str], how: Method
+        self, question: Question, clustering: Clustering, texts: list[str], how: MatchMethod
     ) -> list[list[str]]:
         if how == "people":
             return [self.decided[question.id, clustering.fingerprint, fold(x)] for x in texts]

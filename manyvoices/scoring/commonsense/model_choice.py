@@ -1,15 +1,21 @@
 """Gives a matcher the embedding model for the language of its questions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
 from manyvoices.scoring.commonsense.matching import Matcher
 from manyvoices.scoring.commonsense.questions import Question
-from manyvoices.scoring.commonsense.wording import question_texts
 
 
-def suited_matcher(matcher: Matcher, questions: Sequence[Question]) -> Matcher:
+def matcher_for_language(matcher: Matcher, questions: Sequence[Question]) -> Matcher:
     """One model serves all the questions. It is still loaded only if it is needed."""
     embedder = cache(lambda: matcher.embedder().for_texts(question_texts(questions)))
     return replace(matcher, embedder=embedder, _last=None)
+
+
+def question_texts(questions: Iterable[Question]) -> Iterator[str]:
+    """Systems' answers are not among them, so that no system decides which model scores it."""
+    for question in questions:
+        yield f"{question.context} {question.text}"
+        yield " ".join(question.answers)

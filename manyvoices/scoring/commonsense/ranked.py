@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from manyvoices.scoring.commonsense.comparisons import SystemComparison, SystemScore
-from manyvoices.scoring.commonsense.leave_one_out import Score
+from manyvoices.scoring.commonsense.leave_one_out import QuestionScore
 from manyvoices.scoring.commonsense.questions import Prediction, Predictions, Question
 from manyvoices.stats.arrays import Floats
 from manyvoices.text.strings import fold
@@ -28,7 +28,7 @@ Fits = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Limits:
+class RankLimits:
     """The values of k that are wanted."""
 
     answers: Sequence[int] = ()
@@ -55,12 +55,12 @@ def max_incorrect(fits: Fits, sizes: Sequence[int], k: int) -> float:
 
 
 def ranked_measures(
-    questions: Sequence[Question], given: Predictions, score: SystemScore, limits: Limits
-) -> dict[str, dict[str, list[Score]]]:
+    questions: Sequence[Question], given: Predictions, score: SystemScore, limits: RankLimits
+) -> dict[str, dict[str, list[QuestionScore]]]:
     """By measure, then question: a score for each of the question's clusterings."""
     wanted = {f"max_answers@{k}": (_first_answers, k) for k in sorted(limits.answers)}
     wanted |= {f"max_incorrect@{k}": (_until_incorrect, k) for k in sorted(limits.incorrect)}
-    found: dict[str, dict[str, list[Score]]] = {name: {} for name in wanted}
+    found: dict[str, dict[str, list[QuestionScore]]] = {name: {} for name in wanted}
     for question in (x for x in questions if wanted and x.id in score.comparisons):
         order = _ranking(given[question.id])
         for each in score.comparisons[question.id]:
@@ -75,7 +75,7 @@ def _score(
     k: int,
     order: Sequence[str],
     comparison: SystemComparison,
-) -> Score:
+) -> QuestionScore:
     """One respondent is taken not to change which clusters are covered or largest."""
     sizes = comparison.people[:-1]
     coverage = measure(_fits(order, comparison), sizes, k)
@@ -84,7 +84,7 @@ def _score(
         for x in (coverage.covered, coverage.attainable)
     )
     without = covered / np.where(attainable > 0, attainable, np.nan)
-    return Score(comparison.clustering, coverage.share(sizes), without)
+    return QuestionScore(comparison.clustering, coverage.share(sizes), without)
 
 
 def _first_answers(fits: Fits, sizes: Sequence[int], k: int) -> _Coverage:

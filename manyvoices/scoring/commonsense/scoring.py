@@ -5,8 +5,13 @@ from dataclasses import dataclass, replace
 
 from manyvoices.errors import listed
 from manyvoices.inference.common_items import CommonItems, common_items
-from manyvoices.inference.paired_tests import compare
-from manyvoices.inference.standings import BASELINE, RESCALED_TOTAL, Ranking, rescaled
+from manyvoices.inference.divergence_ranking import (
+    BASELINE,
+    RESCALED_TOTAL,
+    DivergenceRanking,
+    rescaled,
+)
+from manyvoices.inference.paired_tests import paired_comparisons
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result, mean_result
 from manyvoices.scoring.commonsense.comparisons import (
@@ -16,27 +21,27 @@ from manyvoices.scoring.commonsense.comparisons import (
     contradictions,
 )
 from manyvoices.scoring.commonsense.leave_one_out import (
-    Score,
+    QuestionScore,
     answers_by_respondent,
     divergence,
     means_and_left_out,
 )
 from manyvoices.scoring.commonsense.matching import Matcher
-from manyvoices.scoring.commonsense.model_choice import suited_matcher
+from manyvoices.scoring.commonsense.model_choice import matcher_for_language
 from manyvoices.scoring.commonsense.questions import (
     Predictions,
     Question,
     cluster_origin,
     is_matched,
 )
-from manyvoices.scoring.commonsense.ranked import Limits, ranked_measures
+from manyvoices.scoring.commonsense.ranked import RankLimits, ranked_measures
 from manyvoices.stats.statistic import NOT_NEGATIVE, SHARE
 from manyvoices.text.embeddings import ModelUnavailable
 from manyvoices.text.strings import counted
 
-Settings = dict[str, object]
+SignatureSettings = dict[str, object]
 # For each question, a score against each of its clusterings.
-ByQuestion = Mapping[str, Sequence[Score]]
+ByQuestion = Mapping[str, Sequence[QuestionScore]]
 FILL_GAPS = "Add the missing predictions to compare them on every question."
 
 
@@ -55,7 +60,7 @@ def score_distributions(
     matcher: Matcher | None = None,
     resampling: Resampling | None = None,
     feedback: ProgressReporter | None = None,
-    limits: Limits | None = None,
+    limits: RankLimits | None = None,
 ) -> DistributionScores:
     """Scores against each of a question's clusterings, averages those, then averages questions.
 
@@ -63,8 +68,8 @@ def score_distributions(
     When no question has clusters, or the matcher names a clustering, they are made automatically.
     """
     matcher, resampling = matcher or Matcher(), resampling or Resampling()
-    matcher, feedback = suited_matcher(matcher, questions), feedback or ProgressReporter()
-    settings: Settings = {}
+    matcher, feedback = matcher_for_language(matcher, questions), feedback or ProgressReporter()
+    settings: SignatureSettings = {}
     missing = "No question has clustered answers yet."
     answered = [question for question in questions if question.raw]
     if matcher.clustering:
@@ -85,10 +90,12 @@ def score_distributions(
 
     scores = compare_systems(usable, systems, matcher, resampling.seed, feedback)
     common = common_items({score.name: score.comparisons for score in scores}, "question")
-    ranking = Ranking.of({score.name: _numbers_of_answers(usable, score) for score in scores})
+    ranking = DivergenceRanking.of(
+        {score.name: _numbers_of_answers(usable, score) for score in scores}
+    )
 
     def mean(
-        measure: str, subject: str | None, found: ByQuestion, own: Settings, reason: str
+        measure: str, subject: str | None, found: ByQuestion, own: SignatureSettings, reason: str
     ) -> Result:
         parts, left_out = means_and_left_out(usable, found)
         bounds = SHARE if "@" in measure else NOT_NEGATIVE
@@ -107,7 +114,7 @@ def score_distributions(
             }
             for measure, scorer in _DIVERGENCES.items()
         }
-        measures |= ranked_measures(usable, systems[score.name], score, limits or Limits())
+        measures |= ranked_measures(usable, systems[score.name], score, limits or RankLimits())
         means = [mean(name, score.name, found, own, reason) for name, found in measures.items()]
         # Only the paired tests still need a value for each annotator.
         results += [
@@ -125,14 +132,14 @@ def score_distributions(
     return DistributionScores(usable, scores, results, common)
 
 
-_DIVERGENCES: dict[str, Callable[[SystemComparison], Score]] = {
+_DIVERGENCES: dict[str, Callable[[SystemComparison], QuestionScore]] = {
     "kl": lambda x: divergence(x.clustering, x.people, x.counts, x.answers),
     "kl_rescaled": lambda x: divergence(x.clustering, x.people, rescaled(x.counts), x.answers),
-    "kl_ceiling": lambda x: Score(x.clustering, x.ceiling),
+    "kl_ceiling": lambda x: QuestionScore(x.clustering, x.ceiling),
 }
 
 
-def _uniform(question: Question) -> list[Score]:
+def _uniform(question: Question) -> list[QuestionScore]:
     scores = []
     for clustering in question.clusterings:
         people = [*question.counts(clustering), 0]
@@ -147,7 +154,7 @@ def _numbers_of_answers(questions: Sequence[Question], score: SystemScore) -> li
 
 
 def _paired_tests(
-    results: Sequence[Result], baseline: Result, ranking: Ranking, resampling: Resampling
+    results: Sequence[Result], baseline: Result, ranking: DivergenceRanking, resampling: Resampling
 ) -> list[Result]:
     """Between the ranked systems, and of each against the baseline."""
     ranked = [
@@ -157,7 +164,7 @@ def _paired_tests(
         and x.value is not None
         and x.subject not in ranking.unranked
     ]
-    pairs = compare([*ranked, replace(baseline, subject=BASELINE)], resampling)
+    pairs = paired_comparisons([*ranked, replace(baseline, subject=BASELINE)], resampling)
     return [result for pair in pairs for result in pair.results]
 
 

@@ -15,14 +15,15 @@ from manyvoices.errors import InputError, listed
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result, mean_result
 from manyvoices.scoring.commonsense.agreement import shared_rand
-from manyvoices.scoring.commonsense.comparisons import fitting
+from manyvoices.scoring.commonsense.answer_pool import SAMPLERS, AnswerPool
+from manyvoices.scoring.commonsense.comparisons import applicable_clusterings
 from manyvoices.scoring.commonsense.leave_one_out import (
-    Score,
+    QuestionScore,
     divergences_without_each,
     means_and_left_out,
 )
 from manyvoices.scoring.commonsense.matching import CLUSTERINGS, MATCHINGS, METHODS, Matcher
-from manyvoices.scoring.commonsense.model_choice import suited_matcher
+from manyvoices.scoring.commonsense.model_choice import matcher_for_language
 from manyvoices.scoring.commonsense.questions import (
     WRONG,
     Clustering,
@@ -30,12 +31,11 @@ from manyvoices.scoring.commonsense.questions import (
     Predictions,
     Question,
 )
-from manyvoices.scoring.commonsense.sampling import SAMPLERS, Pool
 from manyvoices.scoring.commonsense.scoring import ByQuestion
 from manyvoices.scoring.commonsense.wordnet import WordNetUnavailable
 from manyvoices.stats.arrays import Floats
 from manyvoices.stats.divergence import kl_by_row
-from manyvoices.stats.ranks import ranked, spearman_by_row
+from manyvoices.stats.ranks import mid_ranks, spearman_by_row
 from manyvoices.stats.sampling_error import Bounds
 from manyvoices.stats.statistic import CORRELATION, SHARE
 from manyvoices.text.embeddings import ModelUnavailable
@@ -82,10 +82,10 @@ def validate(
     `around_pool` centres sets on the whole pool, people's answers included.
     """
     usable = _clustered_by_people(questions, feedback)
-    matcher = suited_matcher(matcher, usable)
+    matcher = matcher_for_language(matcher, usable)
     stamps = _available(wanted, matcher, feedback)
     # By measure and subject, then question: a score for each of its clusterers.
-    found: defaultdict[tuple[str, str], dict[str, list[Score]]] = defaultdict(dict)
+    found: defaultdict[tuple[str, str], dict[str, list[QuestionScore]]] = defaultdict(dict)
     pooled: set[str] = set()
     for done, question in enumerate(usable):
         feedback.progress("Scoring sets of answers", done, len(usable))
@@ -102,7 +102,7 @@ def validate(
             rematched = _without_each_matcher(question, clustering, systems, matched, matcher)
             trial = _Trial(question, made | {PEOPLE: clustering}, matcher, rematched)
             predictions = [x for own in matched.values() for x in own]
-            pool = Pool.of(question, clustering, predictions, random, around_pool)
+            pool = AnswerPool.of(question, clustering, predictions, random, around_pool)
             for key, value in trial.run(pool, list(stamps), sets, random):
                 found[key].setdefault(question.id, []).append(value)
 
@@ -132,11 +132,11 @@ class _Trial:
 
     def run(
         self,
-        pool: Pool,
+        pool: AnswerPool,
         wanted: Sequence[Pipeline],
         sets: int,
         random: np.random.Generator,
-    ) -> Iterator[tuple[tuple[str, str], Score]]:
+    ) -> Iterator[tuple[tuple[str, str], QuestionScore]]:
         theirs = self.clusterings[PEOPLE]
         drawn = {sampler: pool.draw(sampler, sets, random) for sampler in SAMPLERS}
         given = np.eye(len(pool.people))[pool.categories]
@@ -165,7 +165,9 @@ class _Trial:
                     else _spearman(kl_by_row(pool.people, counts @ x), scores)
                     for name, x in regiven.items()
                 }
-                score = Score(theirs, value, spearman_by_row(fewer[sampler], others), matchers)
+                score = QuestionScore(
+                    theirs, value, spearman_by_row(fewer[sampler], others), matchers
+                )
                 yield (f"spearman_{sampler}", str(pipeline)), score
             new = [bool(x) and x not in theirs.placement for x in pool.answers]
             if clustering is theirs and any(new):
@@ -173,12 +175,12 @@ class _Trial:
                     name: None if x is None else _accuracy(shares[new], x[new])
                     for name, x in regiven.items()
                 }
-                score = Score(theirs, _accuracy(shares[new], given[new]), None, matchers)
+                score = QuestionScore(theirs, _accuracy(shares[new], given[new]), None, matchers)
                 yield ("match_accuracy", pipeline.matching), score
         for name, clustering in self.clusterings.items():
             value = shared_rand(self.question, theirs, clustering)
             if name != PEOPLE and value is not None:
-                yield ("adjusted_rand", name), Score(theirs, value)
+                yield ("adjusted_rand", name), QuestionScore(theirs, value)
 
     def _shares(self, answers: Sequence[str], pipeline: Pipeline) -> Floats:
         """For answers × categories: the share of the answer that the pipeline puts there."""
@@ -207,7 +209,7 @@ def _without_each_matcher(
     return matcher.match_without_each(question, clustering, given) if given else {}
 
 
-def _rematched(pool: Pool, clustering: Clustering, matched: Sequence[Prediction]) -> Floats:
+def _rematched(pool: AnswerPool, clustering: Clustering, matched: Sequence[Prediction]) -> Floats:
     """For the pool's entries × categories: the share that other matches put there."""
     columns = {key: n for n, key in enumerate([*clustering.keys, WRONG])}
     homes: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(columns)))
@@ -222,7 +224,7 @@ def _rematched(pool: Pool, clustering: Clustering, matched: Sequence[Prediction]
 
 def _spearman(people: Floats, automatic: Floats) -> float | None:
     """A pipeline that ties sets which people tell apart gets 0, as leaving it out would flatter."""
-    x, y = ranked(people), ranked(automatic)
+    x, y = mid_ranks(people), mid_ranks(automatic)
     if not x.any():
         return None
     return float(np.clip(x @ y / np.sqrt((x @ x) * (y @ y)), -1, 1)) if y.any() else 0.0
@@ -272,7 +274,9 @@ def _by_people(
     """A system's answers as people matched them to this clustering, if they matched them all."""
     own = given.get(question.id, [])
     if any(each.cluster for each in own):
-        suits = any(x.fingerprint == clustering.fingerprint for x in fitting(question, own))
+        suits = any(
+            x.fingerprint == clustering.fingerprint for x in applicable_clusterings(question, own)
+        )
         return list(own) if suits else []
     decided, asked = matcher.coverage([replace(question, clusterings=[clustering])], given)
     return matcher.match(question, clustering, own, "people") if decided == asked > 0 else []
@@ -306,7 +310,7 @@ def _results(
             values = found.get((measure, name), {})
             yield mean(measure, name, values, stamp, reason)
             if pipeline != EXACT and EXACT in stamps:
-                gaps = {key: [*map(Score.less, x, exact[key])] for key, x in values.items()}
+                gaps = {key: [*map(QuestionScore.less, x, exact[key])] for key, x in values.items()}
                 gains.append(mean(f"{measure}_gain", name, gaps, stamp, reason, (-2, 2)))
         yield from gains
     for name in dict.fromkeys(x.clustering for x in stamps if x.clustering != PEOPLE):

@@ -33,7 +33,7 @@ _ENDINGS = {
 }
 _RULES = {part: [x.split(":") for x in rules.split()] for part, rules in _ENDINGS.items()}
 # These neither pair nor count as unpaired. Words that negate are not among them.
-_SLIGHT = frozenset(
+_STOP_WORDS = frozenset(
     regex.findall(
         r"\w+",
         "a an the some any this that these those i you he she it we they me him them my your his "
@@ -91,7 +91,7 @@ class WordNet:
 
     def _runs(self, text: str) -> list[_Run]:
         words = regex.findall(r"\w+(?:'\w+)*", fold(text).replace("’", "'"))
-        places = [n for n, x in enumerate(words) if x not in _SLIGHT] or list(range(len(words)))
+        places = [n for n, x in enumerate(words) if x not in _STOP_WORDS] or list(range(len(words)))
         if len(places) > MOST_WORDS:
             return [(0, 1, frozenset([" ".join(words[n] for n in places)]))]
         runs = []

@@ -31,26 +31,26 @@ class Edit:
     output_start: int | None = None
 
 
-def extract(source: Tokens, target: Tokens) -> list[Edit]:
+def extract_edits(source: Tokens, target: Tokens) -> list[Edit]:
     runs: list[_Run] = []
     for a, b, c, d in _runs(source, target):
         if runs and a - runs[-1][1] <= 2:
             start, _, first, _ = runs[-1]
-            if kind_of(source[start:b], target[first:d]) == "order":
+            if edit_kind(source[start:b], target[first:d]) == "order":
                 a, _, c, _ = runs.pop()
         runs.append((a, b, c, d))
     edits = []
     for a, b, c, d in runs:
         pairs = [(a + n, a + n + 1, c + n, c + n + 1) for n in range(b - a)]
         slight = b - a == d - c and all(
-            kind_of(source[w:x], target[y:z]) in ("spelling", "case") for w, x, y, z in pairs
+            edit_kind(source[w:x], target[y:z]) in ("spelling", "case") for w, x, y, z in pairs
         )
         for w, x, y, z in pairs if slight else [(a, b, c, d)]:
-            edits.append(Edit(w, x, (" ".join(target[y:z]),), kind_of(source[w:x], target[y:z])))
+            edits.append(Edit(w, x, (" ".join(target[y:z]),), edit_kind(source[w:x], target[y:z])))
     return edits
 
 
-def apply(source: Tokens, edits: Sequence[Edit]) -> list[str]:
+def apply_edits(source: Tokens, edits: Sequence[Edit]) -> list[str]:
     """With each edit's first alternative. One that overlaps an earlier one is passed over."""
     target, done = [], 0
     for edit in sorted(edits, key=lambda x: (x.start, x.end)):
@@ -60,7 +60,7 @@ def apply(source: Tokens, edits: Sequence[Edit]) -> list[str]:
     return [*target, *source[done:]]
 
 
-def kind_of(old: Tokens, new: Tokens) -> str:
+def edit_kind(old: Tokens, new: Tokens) -> str:
     before, after = ([x.casefold() for x in each] for each in (old, new))
     if all(unicodedata.category(x)[0] == "P" for x in "".join([*old, *new])):
         return "punctuation"

@@ -73,7 +73,7 @@ def given_edits(item: ItemRecord) -> list[list[Edit]]:
 
 
 def read_hypotheses(source: Source, system: str | None) -> dict[str, JSON]:
-    """Each system's outputs by sentence, then by rank. A text file's have yet to be `placed`."""
+    """Returns each system's outputs by sentence, then by rank."""
     if not _is_table(source):
         suffix = PurePath(source.name).suffix[1:]
         name = system or (suffix if is_reference(suffix) else source.stem)
@@ -108,7 +108,7 @@ def read_hypotheses(source: Source, system: str | None) -> dict[str, JSON]:
     return systems
 
 
-def placed(name: str, outputs: JSON, keys: Sequence[str]) -> JSON:
+def outputs_by_sentence(name: str, outputs: JSON, keys: Sequence[str]) -> JSON:
     if (lines := outputs.get(_BY_LINE)) is None:
         return outputs
     if len(lines) != len(keys):

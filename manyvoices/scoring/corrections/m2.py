@@ -19,14 +19,14 @@ _OUTPUT_START = re.compile(r"output:([0-9]{1,9})")
 # ChERRANT writes each annotator's corrected sentence above their edits.
 _TARGET = re.compile(r"T[0-9]+(-A[0-9]+)?")
 _SPAN = re.compile(r"\s*(-?[0-9]{1,9})\s+(-?[0-9]{1,9})\s*")
-_PLAINLY = re.compile(r"\s*+(?:S(?: .*)?\n\s*+)++A -?[0-9]+ -?[0-9]+\|{3}")
+_LOOKS_LIKE_M2 = re.compile(r"\s*+(?:S(?: .*)?\n\s*+)++A -?[0-9]+ -?[0-9]+\|{3}")
 # M2 has no escapes, so a backslash is put after the first of two bars, and after a literal -NONE-.
 _UNSAFE = re.compile(r"\|(?=\\*\|)|^-NONE-(?=\\*$)")
 _ESCAPED = re.compile(r"(\|(?=\\+\|)|^-NONE-(?=\\+$))\\")
 
 
 @dataclass(frozen=True)
-class Block:
+class M2Block:
     tokens: Sequence[str]
     # By annotator. There is always one, if only with no edits.
     golds: Sequence[Sequence[Edit]]
@@ -36,7 +36,7 @@ def is_m2(source: Source) -> bool:
     if source.name.lower().endswith(".m2"):
         return True
     try:
-        return not source.is_workbook and bool(_PLAINLY.match(source.text()))
+        return not source.is_workbook and bool(_LOOKS_LIKE_M2.match(source.text()))
     except InputError:
         return False
 
@@ -45,7 +45,7 @@ def read_lines(source: Source) -> list[str]:
     return source.text(blank=True).removesuffix("\n").split("\n")
 
 
-def read_m2(source: Source, feedback: ProgressReporter) -> list[Block]:
+def read_m2(source: Source, feedback: ProgressReporter) -> list[M2Block]:
     """A sentence's annotators are in the order of their numbers."""
     blocks: list[tuple[list[str], dict[int, list[Edit]]]] = []
     problems, dropped = [], []
@@ -69,10 +69,10 @@ def read_m2(source: Source, feedback: ProgressReporter) -> list[Block]:
     if dropped:
         place = f"line{'s' * (len(dropped) > 1)} {listed(dropped)}"
         feedback.note(f"{source.name}, {place}: edits past their sentence's end are dropped.")
-    return [Block(tokens, [golds[x] for x in sorted(golds)] or [[]]) for tokens, golds in blocks]
+    return [M2Block(tokens, [golds[x] for x in sorted(golds)] or [[]]) for tokens, golds in blocks]
 
 
-def write_m2(blocks: Iterable[Block]) -> str:
+def write_m2(blocks: Iterable[M2Block]) -> str:
     lines = []
     for block in blocks:
         lines.append(" ".join(["S", *block.tokens]))

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
-from manyvoices.scoring.corrections.edits import Edit, Tokens, kind_of
+from manyvoices.scoring.corrections.edits import Edit, Tokens, edit_kind
 
 MAX_UNCHANGED = 2
 # Correct, proposed and gold edits.
@@ -224,4 +224,4 @@ def _edit(source: Tokens, hypothesis: Tokens, arc: _Arc, whole: bool) -> Edit:
         old, new, end = old[:-1], new[:-1], end - 1
     while not whole and old and new and old[0] == new[0]:
         old, new, start = old[1:], new[1:], start + 1
-    return Edit(start, end, (" ".join(new),), kind_of(old, new))
+    return Edit(start, end, (" ".join(new),), edit_kind(old, new))

@@ -33,7 +33,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 _UNSPACED_WORD = regex.compile(rf"{_UNSPACED}\p{{M}}*+{_UNSPACED}")
 
 
-def plain(token: str) -> str:
+def normalised(token: str) -> str:
     """The same for all the ways of writing one quote, apostrophe or accent."""
     token = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _TREEBANK.get(token, token))
     return unicodedata.normalize("NFC", token).translate(_QUOTES)
@@ -85,9 +85,12 @@ class Retokeniser:
             for text in edit.alternatives
             for token in text.split()
         ]
-        self.known = {*map(plain, source), *(plain(token) for token, _, _ in self.gold_tokens)}
+        self.known = {
+            *map(normalised, source),
+            *(normalised(token) for token, _, _ in self.gold_tokens),
+        }
         edited = {n for edit in edits for n in range(edit.start, edit.end)}
-        self.unedited = {plain(token) for n, token in enumerate(source) if n not in edited}
+        self.unedited = {normalised(token) for n, token in enumerate(source) if n not in edited}
 
     def tokens(self, text: str) -> list[str]:
         chunks = self._joined(text.split())
@@ -110,7 +113,7 @@ class Retokeniser:
         for chunk in chunks:
             joined.append(chunk)
             for size in (2, 3):
-                pieces = [plain(piece) for piece in joined[-size:]]
+                pieces = [normalised(piece) for piece in joined[-size:]]
                 if len(pieces) == size and self._is_one_token(pieces):
                     joined[-size:] = ["".join(joined[-size:])]
                     break
@@ -126,14 +129,14 @@ class Retokeniser:
         return is_cut_at_mark and whole in self.unedited and pieces[1] not in self.known
 
     def _cut(self, chunk: str) -> list[str]:
-        if plain(chunk) in self.known or _CLITIC.fullmatch(plain(chunk)):
+        if normalised(chunk) in self.known or _CLITIC.fullmatch(normalised(chunk)):
             return [chunk]
         if chunk in _TREEBANK or _ENTITY.fullmatch(chunk) or not any(map(str.isalnum, chunk)):
             marks = _MARKS.findall(chunk)
-            return marks if all(plain(mark) in self.known for mark in marks) else [chunk]
+            return marks if all(normalised(mark) in self.known for mark in marks) else [chunk]
         if _UNSPACED_WORD.search(chunk) and any(map(_UNSPACED_WORD.search, self.source)):
             return [chunk]
-        pieces = self._longest_known(tokens(plain(chunk)))
+        pieces = self._longest_known(tokens(normalised(chunk)))
         return [part for piece in pieces for part in self._cut_word(piece)]
 
     def _longest_known(self, pieces: Sequence[str]) -> Iterator[str]:
@@ -167,16 +170,16 @@ class Retokeniser:
     def _respelt(self, cut: Sequence[str], mixed: Collection[str] = ()) -> list[str]:
         """Each quote and apostrophe as the source has it there, or else as a gold edit does."""
         written = [*self.source, *(token for token, _, _ in self.gold_tokens)]
-        if all(token == plain(token) for token in (*cut, *written)):
+        if all(token == normalised(token) for token in (*cut, *written)):
             return list(cut)
         matcher = SequenceMatcher(
-            None, [*map(plain, self.source)], [*map(plain, cut)], autojunk=False
+            None, [*map(normalised, self.source)], [*map(normalised, cut)], autojunk=False
         )
         respelt = []
         for tag, start, _, first, last in matcher.get_opcodes():
             for offset, token in enumerate(cut[first:last]):
                 if tag != "equal":
-                    is_mixed = any(mark in plain(token) for mark in mixed)
+                    is_mixed = any(mark in normalised(token) for mark in mixed)
                     respelt.append(token if is_mixed else self._new_spelling(token, start))
                     continue
                 place = start + offset
@@ -189,17 +192,22 @@ class Retokeniser:
         spellings = [
             (max(start - place, place - end, 0), abs(start - place), other != token, other)
             for other, start, end in self.gold_tokens
-            if plain(other) == plain(token)
+            if normalised(other) == normalised(token)
         ]
         if spellings:
             return min(spellings)[-1]
-        return next((other for other in self.source if plain(other) == plain(token)), plain(token))
+        return next(
+            (other for other in self.source if normalised(other) == normalised(token)),
+            normalised(token),
+        )
 
 
 def spelt_like(cut: Tokens, model: Tokens) -> list[str]:
     """With the model's quotes and apostrophes, wherever the two have the same token."""
     respelt = list(cut)
-    matcher = SequenceMatcher(None, [*map(plain, model)], [*map(plain, cut)], autojunk=False)
+    matcher = SequenceMatcher(
+        None, [*map(normalised, model)], [*map(normalised, cut)], autojunk=False
+    )
     for start, first, size in matcher.get_matching_blocks():
         respelt[first : first + size] = model[start : start + size]
     return respelt

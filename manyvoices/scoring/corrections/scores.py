@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manyvoices.inference.paired_tests import Pair, interval_of_difference, paired_p
+from manyvoices.inference.paired_tests import PairedTest, interval_of_difference, paired_p
 from manyvoices.results import Resampling, Result, signature
 from manyvoices.scoring.corrections.maxmatch import Counts
 from manyvoices.stats.arrays import Floats
@@ -16,37 +16,37 @@ from manyvoices.stats.statistic import SHARE, Interval, interval_of_mean
 
 MEASURES = ("precision", "recall", "f0.5")
 # By sentence and then by corrector, the counts without that person's golds. None if none is left.
-Without = Mapping[str, Mapping[str, Counts | None]]
+LeftOutCounts = Mapping[str, Mapping[str, Counts | None]]
 _NO_EDITS = "An interval needs two sentences with edits."
 
 
 @dataclass(frozen=True)
-class _Effects:
+class _CorrectorEffects:
     # By sentence and corrector, how much lower a figure would be without that person's golds.
     lower: Mapping[tuple[str, str], float] = field(default_factory=dict)
     # By corrector, the share of the figure's denominator that would go with them.
     lost: Mapping[str, float] = field(default_factory=dict)
 
-    def __sub__(self, other: "_Effects") -> "_Effects":
+    def __sub__(self, other: "_CorrectorEffects") -> "_CorrectorEffects":
         cells, names = {*self.lower, *other.lower}, {*self.lost, *other.lost}
-        return _Effects(
+        return _CorrectorEffects(
             {cell: self.lower.get(cell, 0) - other.lower.get(cell, 0) for cell in cells},
             {name: max(self.lost.get(name, 0), other.lost.get(name, 0)) for name in names},
         )
 
 
-def measured(counts: ArrayLike) -> Floats:
+def measures_of(counts: ArrayLike) -> Floats:
     """The last axis of counts becomes one of MEASURES. Each is 1 on a zero denominator."""
     above, below = _fractions(counts)
     return np.where(below > 0, above / np.maximum(below, 1), 1.0)
 
 
-def without_each(golds: Mapping[str, Sequence[tuple[str | None, Counts]]]) -> Without:
+def without_each(golds: Mapping[str, Sequence[tuple[str | None, Counts]]]) -> LeftOutCounts:
     """From the counts against each gold of each sentence, with the person who made the gold."""
     if not golds:
         return {}
     # The gold that raises the corpus's F0.5 most depends on about how high that is.
-    rough = measured(np.sum([max(x for _, x in own) for own in golds.values()], axis=0))[-1]
+    rough = measures_of(np.sum([max(x for _, x in own) for own in golds.values()], axis=0))[-1]
 
     def merit(counts: Counts) -> float:
         return float(5 * counts[0] - rough * (4 * counts[1] + counts[2]))
@@ -67,14 +67,14 @@ def results(
     settings: Mapping[str, object],
     resampling: Resampling,
     prefix: str = "",
-    without: Without | None = None,
+    without: LeftOutCounts | None = None,
 ) -> list[Result]:
     """One for each of MEASURES, from the counts by sentence."""
     found = []
     for column, name in enumerate(prefix + x for x in MEASURES):
         value, interval = None, Interval(None, "There are no sentences to score.")
         if counts:
-            value, interval = float(measured(_rows(counts).sum(axis=0))[column]), Interval(None)
+            value, interval = float(measures_of(_rows(counts).sum(axis=0))[column]), Interval(None)
         if value is not None and resampling.resamples:
             # A sentence that adds nothing to the denominator says nothing about the figure.
             used = _fractions(_rows(counts))[1][:, column] > 0
@@ -93,8 +93,8 @@ def difference(
     other: Mapping[str, Counts],
     settings: Mapping[str, object],
     resampling: Resampling,
-    without: tuple[Without, Without] = ({}, {}),
-) -> Pair:
+    without: tuple[LeftOutCounts, LeftOutCounts] = ({}, {}),
+) -> PairedTest:
     """`{measure}_difference`: F0.5 of one less the other, on the sentences that they share.
 
     Its p has yet to be `corrected`.
@@ -104,7 +104,7 @@ def difference(
     one, other = ({key: own[key] for key in shared} for own in (one, other))
     value, p, interval = None, None, Interval(None, "The two share no sentence.")
     if shared:
-        value = float(np.subtract(*(measured(_rows(x).sum(axis=0))[-1] for x in (one, other))))
+        value = float(np.subtract(*(measures_of(_rows(x).sum(axis=0))[-1] for x in (one, other))))
         first, second = map(_corrector_effects, (one, other), without)
         used = (_rows(one) + _rows(other)).any(axis=1)
         error = _error((_sentence_effects(one) - _sentence_effects(other))[used], first - second)
@@ -112,7 +112,7 @@ def difference(
         interval = interval_of_difference(value, error, SHARE)
         interval = interval if resampling.resamples else Interval(None)
     found = _result(name, subject, value, interval, len(shared), settings, resampling)
-    return Pair(*names, found, p, "paired-jackknife")
+    return PairedTest(*names, found, p, "paired-jackknife")
 
 
 def _fractions(counts: ArrayLike) -> tuple[Floats, Floats]:
@@ -128,7 +128,7 @@ def _rows(counts: Mapping[str, Counts]) -> Floats:
 
 def _changes(total: Floats, others: Floats, column: int) -> Floats:
     """How much lower the figure is with each of the other totals. 0 where it is undefined."""
-    lower = measured(total)[column] - measured(others)[:, column]
+    lower = measures_of(total)[column] - measures_of(others)[:, column]
     return np.where(_fractions(others)[1][:, column] > 0, lower, 0)
 
 
@@ -138,11 +138,11 @@ def _sentence_effects(counts: Mapping[str, Counts], column: int = -1) -> Floats:
 
 
 def _corrector_effects(
-    counts: Mapping[str, Counts], without: Without, column: int = -1
-) -> _Effects:
+    counts: Mapping[str, Counts], without: LeftOutCounts, column: int = -1
+) -> _CorrectorEffects:
     cells = [(key, name) for key in sorted(counts) for name in without.get(key, ())]
     if not cells:
-        return _Effects()
+        return _CorrectorEffects()
     after, total = [without[key][name] for key, name in cells], _rows(counts).sum(axis=0)
     swapped = np.array([x or (0, 0, 0) for x in after]) - [counts[key] for key, _ in cells]
     effects, gone = _changes(total, total + swapped, column), np.array([x is None for x in after])
@@ -153,14 +153,14 @@ def _corrector_effects(
     sizes = _fractions([counts[key] for key, _ in cells])[1][:, column]
     lost = np.bincount(person, gone * sizes) / max(_fractions(total)[1][column], 1)
     if lost.max() == 1:
-        return _Effects()
-    return _Effects(
+        return _CorrectorEffects()
+    return _CorrectorEffects(
         dict(zip(cells, effects.tolist(), strict=True)),
         dict(zip(names.tolist(), lost.tolist(), strict=True)),
     )
 
 
-def _error(of_sentences: Floats, of_correctors: _Effects) -> SamplingError | None:
+def _error(of_sentences: Floats, of_correctors: _CorrectorEffects) -> SamplingError | None:
     if (count := len(of_sentences)) < 2:
         return None
     cells = sorted(of_correctors.lower)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from manyvoices.scoring.preferences.bradley_terry import Contests, fit, laplacian
-from manyvoices.scoring.preferences.votes import Floats, Ints, Votes
+from manyvoices.scoring.preferences.votes import Votes
+from manyvoices.stats.arrays import Floats, Indices
 
 # The precision of a normal prior on strengths, which keeps an unbeaten system's finite. Its
 # standard deviation is 2 in log-odds, or 350 points.
@@ -16,10 +17,10 @@ PRIOR = 0.25
 _MOST_CHOICES = 1000
 
 
-class _Round:
+class _RoundPlan:
     """The pairs chosen so far, and which may come next."""
 
-    def __init__(self, wins: Floats, first: Ints, second: Ints, room: Ints) -> None:
+    def __init__(self, wins: Floats, first: Indices, second: Indices, room: Indices) -> None:
         self.first, self.second, self.room = first, second, room
         self.chosen: list[int] = []
         # Systems that votes, cast or planned, link with each other share a group.
@@ -59,15 +60,15 @@ def next_pairs(
     places = {name: n for n, name in enumerate(names)}
     first, second = np.array([(places[a], places[b]) for a, b in pairs]).T
     wins = np.pad(votes.wins(), (0, len(names) - len(votes.systems)))
-    planned = _Round(wins, first, second, free)
+    planned = _RoundPlan(wins, first, second, free)
     if len(votes):
-        _fill_by_doubt(planned, number, wins)
+        _fill_by_uncertainty(planned, number, wins)
     else:
         _fill_evenly(planned, number)
     return [pairs[n] for n in planned.chosen]
 
 
-def _fill_evenly(planned: _Round, number: int) -> None:
+def _fill_evenly(planned: _RoundPlan, number: int) -> None:
     """Every pair as often as all can be, and then pairs of the systems that have had fewest."""
     while 0 < len(sweep := np.flatnonzero(planned.room)) <= number - len(planned.chosen):
         planned.chosen += sweep.tolist()
@@ -81,8 +82,8 @@ def _fill_evenly(planned: _Round, number: int) -> None:
         counts[[sides[0][pair], sides[1][pair]]] += 1
 
 
-def _fill_by_doubt(planned: _Round, number: int, wins: Floats) -> None:
-    """Each choice most lowers the sum of the differences' variances, weighted by `doubts`.
+def _fill_by_uncertainty(planned: _RoundPlan, number: int, wins: Floats) -> None:
+    """Picks the pairs that most lower the weighted sum of the differences' variances.
 
     The posterior is taken as normal, and each choice narrows it for the next.
     """
@@ -96,7 +97,7 @@ def _fill_by_doubt(planned: _Round, number: int, wins: Floats) -> None:
     covariance = np.linalg.inv(precision).astype(float)
     # The diagonal counts for nothing, but must not be 0.
     variances = _of_differences(covariance) + np.eye(len(wins))
-    exposure = covariance @ laplacian(doubts(gaps, variances)) @ covariance
+    exposure = covariance @ laplacian(uncertainty_weights(gaps, variances)) @ covariance
 
     first, second, batch = planned.first, planned.second, math.ceil(number / _MOST_CHOICES)
     # The variance of what one vote says about its pair's difference.
@@ -116,7 +117,7 @@ def _fill_by_doubt(planned: _Round, number: int, wins: Floats) -> None:
         gain -= 2 * moved * (pull[first] - pull[second])
 
 
-def doubts(gaps: Floats, variances: Floats) -> Floats:
+def uncertainty_weights(gaps: Floats, variances: Floats) -> Floats:
     """Systems × systems: how much it matters to know each difference better."""
     return np.exp(-(gaps**2) / (2 * variances)) / np.sqrt(variances)
 

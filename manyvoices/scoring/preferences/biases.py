@@ -5,15 +5,16 @@ from numpy.typing import NDArray
 
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.results import Resampling, Result
-from manyvoices.scoring.preferences.units import Units, units
-from manyvoices.scoring.preferences.votes import STYLES, Floats, Votes
+from manyvoices.scoring.preferences.units import SamplingUnits, sampling_units
+from manyvoices.scoring.preferences.votes import STYLES, Votes
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.sampling_error import Influences
 from manyvoices.stats.statistic import SHARE, Statistic, Undefined
 
 
 def biases(votes: Votes, subject: str | None, resampling: Resampling) -> list[Result]:
     """Shares of the decided votes. `longer_share` is there only if some lengths differ."""
-    sampled, decided, left_won = units(votes), votes.score != 0.5, votes.score == 1
+    sampled, decided, left_won = sampling_units(votes), votes.score != 0.5, votes.score == 1
     shares = [("left_share", decided, left_won, "No vote has a winner.")]
     if votes.styles is not None and (longer := votes.styles[:, STYLES.index("length")]).any():
         reason = "No vote on outputs of different lengths has a winner."
@@ -27,7 +28,7 @@ def biases(votes: Votes, subject: str | None, resampling: Resampling) -> list[Re
     return estimate(wanted, {"ties": "left-out", "unit": sampled.settings["unit"]}, resampling)
 
 
-def _share(sampled: Units, counts: NDArray[np.bool_], won: NDArray[np.bool_]) -> Statistic:
+def _share(sampled: SamplingUnits, counts: NDArray[np.bool_], won: NDArray[np.bool_]) -> Statistic:
     items, wins = sampled.items[counts].astype(np.int32), won[counts].astype(float)
     parts = np.column_stack([np.bincount(items, wins), np.bincount(items)])
 

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from manyvoices.scoring.preferences.votes import Floats, Ints
+from manyvoices.stats.arrays import Floats, Indices
 
 # Points of rating for one unit of log-odds.
 POINTS = 400 / math.log(10)
@@ -25,8 +25,8 @@ class Contests:
     """Rows of two systems, with how often the left one won and lost."""
 
     size: int
-    left: Ints
-    right: Ints
+    left: Indices
+    right: Indices
     won: Floats
     lost: Floats
     # Features × rows.
@@ -64,7 +64,7 @@ class Contests:
             matrix[n] = matrix[:, n] = np.append(self.totals(weighted), self.features @ weighted)
         return matrix
 
-    def groups(self) -> Ints:
+    def groups(self) -> Indices:
         """Each system's group. Chains of wins or ties lead from every member to every other."""
         from scipy import sparse
         from scipy.sparse.csgraph import connected_components

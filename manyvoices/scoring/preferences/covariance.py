@@ -13,15 +13,15 @@ from scipy import sparse
 from scipy.special import expit, ndtri, stdtrit
 
 from manyvoices.scoring.preferences.bradley_terry import Contests
-from manyvoices.scoring.preferences.units import Units
-from manyvoices.scoring.preferences.votes import Floats, Ints
+from manyvoices.scoring.preferences.units import SamplingUnits
+from manyvoices.stats.arrays import Floats, Indices
 
 # Below this, a number is rounding error.
-_NOTHING = 1e-9
+_NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True)
-class Clustered:
+class ClusterCovariance:
     """What one way of grouping the votes says about the values of the fit."""
 
     covariance: Floats
@@ -33,9 +33,9 @@ class Clustered:
     @property
     def lone(self) -> NDArray[np.bool_]:
         """The values whose votes are all in one cluster."""
-        return self.clusters < 1 + _NOTHING
+        return self.clusters < 1 + _NEGLIGIBLE
 
-    def of(self, first: Ints, second: Ints | None) -> tuple[Floats, Floats]:
+    def of(self, first: Indices, second: Indices | None) -> tuple[Floats, Floats]:
         """The variance and degrees of freedom of some values, or of their leads over others."""
         variance, clusters = self.covariance[first, first], self.clusters[first]
         if second is not None:
@@ -47,17 +47,17 @@ class Clustered:
 @dataclass(frozen=True)
 class FitError:
     # If every vote were independent.
-    of_model: Clustered
-    of_items: Clustered
+    of_model: ClusterCovariance
+    of_items: ClusterCovariance
     # By annotator, and by annotator and item together, which both of the others count.
-    of_annotators: tuple[Clustered, Clustered] | None
+    of_annotators: tuple[ClusterCovariance, ClusterCovariance] | None
 
     @property
     def varies(self) -> bool:
         """False if every vote is a tie."""
         return bool(self.of_model.covariance.any())
 
-    def margins(self, first: Ints, second: Ints | None = None, alpha: float = 0.05) -> Floats:
+    def margins(self, first: Indices, second: Indices | None = None, alpha: float = 0.05) -> Floats:
         """Half the width of each interval, for some values or for their leads over others."""
         level = 1 - alpha / 2
         variance, freedom = self.of_items.of(first, second)
@@ -81,7 +81,7 @@ class FitError:
         )
 
 
-def fit_error(contests: Contests, values: Floats, units: Units) -> FitError:
+def fit_error(contests: Contests, values: Floats, units: SamplingUnits) -> FitError:
     """`contests` has a row for each vote, and `values` is its fit."""
     size, chance = contests.size, expit(contests.odds(values))
     residuals, weights = contests.won - chance, chance * (1 - chance)
@@ -90,22 +90,27 @@ def fit_error(contests: Contests, values: Floats, units: Units) -> FitError:
     design = _design(contests)
     squares = sparse.csr_array((design.data**2, design.indices, design.indptr), design.shape)
 
-    def clustered(cluster: Ints) -> Clustered:
+    def clustered(cluster: Indices) -> ClusterCovariance:
         places = cluster.astype(np.int32), np.arange(len(cluster), dtype=np.int32)
         scores = sparse.csr_array((residuals, places)) @ design
         shares = sparse.csr_array((weights, places)) @ squares
         shares.data /= shares.sum(axis=0)[shares.indices]
         clusters = 1 / np.bincount(shares.indices, shares.data**2, len(values))
         counts = np.bincount(shares.indices, shares.data > 0, len(values)).astype(float)
-        shares.data = np.maximum(1 - shares.data, _NOTHING) ** -0.5
+        shares.data = np.maximum(1 - shares.data, _NEGLIGIBLE) ** -0.5
         scores = scores.multiply(shares)
-        return Clustered(inverse @ (scores.T @ scores).toarray() @ inverse, clusters, counts)
+        return ClusterCovariance(
+            inverse @ (scores.T @ scores).toarray() @ inverse, clusters, counts
+        )
 
     # Ties vary less than the wins and losses that the model expects.
     ties = np.mean(contests.won == 0.5)
     dispersion = 0 if ties == 1 else min((residuals @ residuals + 1) / (weights.sum() + 1), 1)
     endless = np.full(len(values), np.inf)
-    of_model, of_items = Clustered(dispersion * inverse, endless, endless), clustered(units.items)
+    of_model, of_items = (
+        ClusterCovariance(dispersion * inverse, endless, endless),
+        clustered(units.items),
+    )
     if units.annotators is None:
         return FitError(of_model, of_items, None)
     cells = units.items * (units.annotators.max() + 1) + units.annotators

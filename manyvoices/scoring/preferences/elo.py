@@ -6,7 +6,8 @@ from scipy.special import expit
 
 from manyvoices.results import Resampling, Result, signature
 from manyvoices.scoring.preferences.ranking import MEAN
-from manyvoices.scoring.preferences.votes import Floats, Votes
+from manyvoices.scoring.preferences.votes import Votes
+from manyvoices.stats.arrays import Floats
 
 # The greatest weight, the steepness, and the separability that has half of that weight.
 ALPHA, BETA, THRESHOLD = 2, 6, 0.4

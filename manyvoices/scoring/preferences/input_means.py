@@ -13,11 +13,11 @@ Pair = TypeVar("Pair", bound=Hashable)
 # An input, and which of its pairs the figure is of.
 Key = tuple[str, Pair]
 # By figure and annotator, what the figure would be without them. None if it would have no value.
-Without = Mapping[tuple[Key[Pair], str], float | None]
+LeftOutFigures = Mapping[tuple[Key[Pair], str], float | None]
 
 
 def error_over_inputs(
-    values: Mapping[Key[Pair], float], without: Without[Pair]
+    values: Mapping[Key[Pair], float], without: LeftOutFigures[Pair]
 ) -> SamplingError | None:
     """Of the mean of the values. With only one input, each value is an item of its own."""
     if (count := len(values)) < 2:
@@ -38,14 +38,14 @@ def error_over_inputs(
 
 
 def interval_over_inputs(
-    values: Mapping[Key[Pair], float], without: Without[Pair], bounds: Bounds
+    values: Mapping[Key[Pair], float], without: LeftOutFigures[Pair], bounds: Bounds
 ) -> Interval:
     return interval_of_mean(fmean(values.values()), error_over_inputs(values, without), bounds)
 
 
 def means_without(
     given: Mapping[Key[Pair], Mapping[str, float]],
-) -> Without[Pair]:
+) -> LeftOutFigures[Pair]:
     """For figures that are the mean of what each annotator gave."""
     return {
         (key, name): (total - value) / (len(own) - 1) if len(own) > 1 else None

@@ -18,8 +18,9 @@ from manyvoices.scoring.preferences.bradley_terry import (
     fit,
 )
 from manyvoices.scoring.preferences.covariance import FitError, fit_error
-from manyvoices.scoring.preferences.units import units
-from manyvoices.scoring.preferences.votes import STYLES, Floats, Votes
+from manyvoices.scoring.preferences.units import sampling_units
+from manyvoices.scoring.preferences.votes import STYLES, Votes
+from manyvoices.stats.arrays import Floats
 
 MEAN = 1000
 LEAST_VOTES = 5
@@ -31,7 +32,7 @@ _SEPARATED = " That happens when a style decides every vote in which it differs.
 
 UNVARIED = "No two outputs differ in it."
 # A value with its interval or why it has none, or else why there is no value.
-_Found = tuple[float, tuple[float, float] | str | None] | str
+_Figure = tuple[float, tuple[float, float] | str | None] | str
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,9 @@ def leaderboard(
     names = [name for name in votes.systems if name not in ratings]
     inside = members[votes.left] & members[votes.right]
     among = votes if inside.all() else votes.where(inside)
-    sampled = units(among)
+    sampled = sampling_units(among)
     contests = _contests(among).among(members)
-    effects = dict[str, _Found]()
+    effects = dict[str, _Figure]()
     if controlled and names and among.styles is not None:
         contests, effects = _with_styles(contests, among.styles)
         notes += [f"Not controlled: {x}. {why}" for x, why in effects.items() if why != UNVARIED]
@@ -88,13 +89,14 @@ def leaderboard(
         if resampling.resamples:
             error = fit_error(contests, values, sampled)
             reasons = [
-                _lack(error, place, len(among), sampled.by_input) for place in range(len(values))
+                _why_no_interval(error, place, len(among), sampled.by_input)
+                for place in range(len(values))
             ]
             margins = np.where([*map(bool, reasons)], np.nan, error.margins(np.arange(len(values))))
             ranks = _ranks(names, values, margins, error)
             lacking = {name: why for name, why in zip(names, reasons, strict=False) if why}
             notes += [*(sampled.notes if ranks else []), *_explanations(lacking, "interval")]
-        found: list[_Found] = []
+        found: list[_Figure] = []
         for place, lack in enumerate(reasons):
             origin, scale = (MEAN, POINTS) if place < size else (0, 1)
             value, margin = float(origin + scale * values[place]), float(scale * margins[place])
@@ -107,7 +109,7 @@ def leaderboard(
     if controlled:
         stamp["styles"] = "+".join(styles) or "none"
 
-    def result(measure: str, subject: str, found: _Found, n: int) -> Result:
+    def result(measure: str, subject: str, found: _Figure, n: int) -> Result:
         signed = signature(measure, stamp, resampling)
         if isinstance(found, str):
             return Result(measure, subject, None, None, None, n, found, signed)
@@ -144,7 +146,7 @@ def _fit(contests: Contests) -> Floats | None:
     return fit(Contests.of(Votes(names, contests.left, contests.right, contests.won).wins()))
 
 
-def _lack(error: FitError, place: int, votes: int, by_input: bool) -> str | None:
+def _why_no_interval(error: FitError, place: int, votes: int, by_input: bool) -> str | None:
     """Why one value of the fit has no interval."""
     if votes < LEAST_VOTES:
         return f"Intervals and ranks need at least {LEAST_VOTES} votes among the rated systems."
@@ -190,7 +192,7 @@ def _contests(votes: Votes) -> Contests:
     return Contests(len(votes.systems), *sides, votes.score, 1 - votes.score, features)
 
 
-def _rated(votes: Votes) -> tuple[NDArray[np.bool_], dict[str, _Found]]:
+def _rated(votes: Votes) -> tuple[NDArray[np.bool_], dict[str, _Figure]]:
     """The largest group, which among equals has the most votes, and why the rest are not in it."""
     wins = votes.wins()
     groups, counts = Contests.of(wins).groups(), votes.counts()
@@ -219,8 +221,8 @@ def _rated(votes: Votes) -> tuple[NDArray[np.bool_], dict[str, _Found]]:
     }
 
 
-def _explanations(lacking: Mapping[str, _Found], figure: str) -> Iterator[str]:
-    systems = defaultdict[_Found, list[str]](list)
+def _explanations(lacking: Mapping[str, _Figure], figure: str) -> Iterator[str]:
+    systems = defaultdict[_Figure, list[str]](list)
     for name, cause in lacking.items():
         systems[cause].append(name)
     for cause, names in systems.items():
@@ -228,9 +230,9 @@ def _explanations(lacking: Mapping[str, _Found], figure: str) -> Iterator[str]:
         yield f"No {figure} for {listed(names)}{each}. {cause}"
 
 
-def _with_styles(contests: Contests, styles: Floats) -> tuple[Contests, dict[str, _Found]]:
+def _with_styles(contests: Contests, styles: Floats) -> tuple[Contests, dict[str, _Figure]]:
     """Adds the styles whose effect can be told, and says why the others' cannot."""
-    left_out = dict[str, _Found]()
+    left_out = dict[str, _Figure]()
     for style, column in zip(STYLES, styles.T, strict=True):
         if not column.any():
             left_out[style] = UNVARIED

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from manyvoices.text.similarity import Similarity
 
-Pair = tuple[str, str]
+SystemPair = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class SampleAlignment:
 
 
 def alignments(
-    samples: Mapping[str, Sequence[str]], pairs: Iterable[Pair], similar: Similarity
-) -> dict[Pair, SampleAlignment]:
+    samples: Mapping[str, Sequence[str]], pairs: Iterable[SystemPair], similar: Similarity
+) -> dict[SystemPair, SampleAlignment]:
     """For one input, and those pairs of which a system has two samples or more."""
     wanted = [
         x for x in pairs if min(sizes := [len(samples.get(y, ())) for y in x]) and max(sizes) > 1
@@ -47,8 +47,8 @@ def alignments(
 
 
 def scaled(
-    found: Mapping[str, Mapping[Pair, SampleAlignment]],
-) -> dict[str, dict[Pair, SampleAlignment]]:
+    found: Mapping[str, Mapping[SystemPair, SampleAlignment]],
+) -> dict[str, dict[SystemPair, SampleAlignment]]:
     """By one range over all inputs, from the least alignment to the greatest."""
     values = [
         v
@@ -67,7 +67,7 @@ def scaled(
     return {key: {pair: scale(x) for pair, x in own.items()} for key, own in found.items()}
 
 
-def of_input(found: Mapping[Pair, SampleAlignment]) -> float:
+def of_input(found: Mapping[SystemPair, SampleAlignment]) -> float:
     return fmean(x.separability for x in found.values())
 
 

@@ -13,12 +13,13 @@ from manyvoices.scoring.preferences.input_means import (
     interval_over_inputs,
     means_without,
 )
-from manyvoices.scoring.preferences.separability import Pair, SampleAlignment, consistency
-from manyvoices.scoring.preferences.votes import Floats, Vote
+from manyvoices.scoring.preferences.separability import SampleAlignment, SystemPair, consistency
+from manyvoices.scoring.preferences.votes import Vote
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.statistic import CORRELATION, SHARE, TOO_FEW, Interval, interval_of_mean
 
 # An input, and two systems in the order of their names.
-Case = tuple[str, Pair]
+Case = tuple[str, SystemPair]
 # For each case, the consistency of each rater who gave it two votes or more.
 Rated = Mapping[Case, Mapping[str, float]]
 BINS = 10
@@ -76,7 +77,7 @@ def by_case(rated: Rated) -> dict[Case, float]:
     return {case: fmean(own.values()) for case, own in rated.items()}
 
 
-def relation(
+def consistency_results(
     deltas: Mapping[Case, float], rated: Rated, stamp: JSON, resampling: Resampling
 ) -> list[Result]:
     """Mean consistency, and its rank correlation with separability."""
@@ -155,7 +156,9 @@ def histogram(values: Sequence[float]) -> list[JSON]:
     ]
 
 
-def curve(deltas: Mapping[Case, float], rated: Rated, resampling: Resampling) -> JSON | None:
+def consistency_curve(
+    deltas: Mapping[Case, float], rated: Rated, resampling: Resampling
+) -> JSON | None:
     """Consistency in up to five groups of equally many cases, by their separability."""
     cases = sorted(rated.keys() & deltas.keys(), key=lambda x: (deltas[x], x))
     if (groups := min(len(cases) // 3, 5)) < 2:

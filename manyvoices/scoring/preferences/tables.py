@@ -22,7 +22,7 @@ ANNOTATOR = ("annotator", "judge", "worker", "rater")
 _COLUMNS = (*SIDES, *SIDES.values(), "winner", *PROMPT, *ANNOTATOR, *TEXTS)
 
 
-class _Reader:
+class _VoteReader:
     """Reads each different cell once, and keeps only numbers for a row."""
 
     def __init__(self, with_texts: bool) -> None:
@@ -76,7 +76,7 @@ class _Reader:
 
 
 def read_preferences(source: Source, feedback: ProgressReporter, with_texts: bool = False) -> Votes:
-    read = _Reader(with_texts)
+    read = _VoteReader(with_texts)
     name = read_table(source, _COLUMNS, read.take).name
     refuse(read.problems)
     if not read.numbers:

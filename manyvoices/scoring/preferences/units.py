@@ -4,18 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manyvoices.scoring.preferences.votes import Ints, Votes
+from manyvoices.scoring.preferences.votes import Votes
+from manyvoices.stats.arrays import Indices
 
 
 @dataclass(frozen=True)
-class Units:
+class SamplingUnits:
     """Each array has a number for each vote."""
 
     # The vote's input. Unless there are several inputs, each vote is an item of its own.
-    items: Ints
+    items: Indices
     by_input: bool
     # None unless there are several.
-    annotators: Ints | None
+    annotators: Indices | None
     notes: list[str]
 
     @property
@@ -27,7 +28,7 @@ class Units:
         }
 
 
-def units(votes: Votes) -> Units:
+def sampling_units(votes: Votes) -> SamplingUnits:
     inputs, annotators = (
         numbers if numbers is not None and len(numbers) and np.ptp(numbers) else None
         for numbers in (votes.inputs, votes.annotators)
@@ -41,4 +42,4 @@ def units(votes: Votes) -> Units:
         if known is not None and several is None
     ]
     items = np.arange(len(votes)) if inputs is None else inputs
-    return Units(items, inputs is not None, annotators, notes)
+    return SamplingUnits(items, inputs is not None, annotators, notes)

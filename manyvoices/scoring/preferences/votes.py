@@ -9,9 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from manyvoices.errors import InputError, quoted
-
-Ints = NDArray[np.intp]
-Floats = NDArray[np.float64]
+from manyvoices.stats.arrays import Floats, Indices
 
 _MARKDOWN = {
     "headers": re.compile(r"^ {0,3}#{1,6}[ \t]", re.MULTILINE),
@@ -37,13 +35,13 @@ class Votes:
     """In the order in which they were cast. `left` and `right` are places in `systems`."""
 
     systems: Sequence[str]
-    left: Ints
-    right: Ints
+    left: Indices
+    right: Indices
     score: Floats
-    inputs: Ints | None = None
+    inputs: Indices | None = None
     # Votes × STYLES, as from `style_differences`.
     styles: Floats | None = None
-    annotators: Ints | None = None
+    annotators: Indices | None = None
 
     def __len__(self) -> int:
         return len(self.score)
@@ -78,7 +76,7 @@ class Votes:
         sides = self.left[chosen], self.right[chosen]
         return type(self)(self.systems, *sides, self.score[chosen], inputs, styles, annotators)
 
-    def counts(self) -> Ints:
+    def counts(self) -> Indices:
         """Each system's votes."""
         return np.bincount(np.concatenate([self.left, self.right]), minlength=len(self.systems))
 
@@ -104,7 +102,7 @@ def _style(text: str) -> list[int]:
     return [len(text.strip()), *(len(each.findall(text)) for each in _MARKDOWN.values())]
 
 
-def numbered(inputs: Sequence[Hashable | None], of_votes: Ints) -> Ints | None:
+def numbered(inputs: Sequence[Hashable | None], of_votes: Indices) -> Indices | None:
     """Each vote's input or annotator as a number. If only some lack one, each gets its own."""
     known = {x: n for n, x in enumerate(sorted(set(inputs) - {None}, key=repr))}
     numbers = np.array([known.get(x, -1) for x in inputs], np.intp)[of_votes]

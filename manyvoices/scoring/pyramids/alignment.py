@@ -31,7 +31,7 @@ Spans = Sequence[Sequence[int]]
 
 
 @dataclass(frozen=True)
-class Marked:
+class MarkedSummary:
     text: str
     spans: Spans
     # Who marked a summary, if that is known.
@@ -58,15 +58,15 @@ class TokenLink(NamedTuple):
 
 
 # From a reference and a summary.
-Align = Callable[[Marked, Marked], list[TokenLink]]
+Align = Callable[[MarkedSummary, MarkedSummary], list[TokenLink]]
 
 
 @dataclass(frozen=True)
 class AlignedDocument:
     key: str
-    references: Sequence[Marked]
+    references: Sequence[MarkedSummary]
     # For each system, its summary as each marker marked it.
-    summaries: Sequence[Sequence[Marked]]
+    summaries: Sequence[Sequence[MarkedSummary]]
     # Who marked the references, if that is known.
     builder: str | None = None
 
@@ -79,7 +79,7 @@ def word_places(text: str) -> list[Stretch]:
     return segmentation.words(text.replace("_", " "))
 
 
-def rouge_links(reference: Marked, summary: Marked) -> list[TokenLink]:
+def rouge_links(reference: MarkedSummary, summary: MarkedSummary) -> list[TokenLink]:
     """Equal words, one to one. Where a word repeats, the pairing that joins most units is taken."""
     links = []
     for word, wanted in reference.by_word.items():
@@ -112,11 +112,13 @@ def bertscore_links(
     return found
 
 
-def is_same(link: TokenLink, reference: Marked, summary: Marked) -> bool:
+def is_same(link: TokenLink, reference: MarkedSummary, summary: MarkedSummary) -> bool:
     return bool(reference.units(link.reference) & summary.units(link.summary))
 
 
-def share(references: Sequence[Marked], summary: Marked, align: Align) -> float | None:
+def share(
+    references: Sequence[MarkedSummary], summary: MarkedSummary, align: Align
+) -> float | None:
     """Of the weight of the links to all references. None if there is no link."""
     links = [
         (x.weight, is_same(x, own, summary)) for own in references for x in align(own, summary)
@@ -128,7 +130,7 @@ def share(references: Sequence[Marked], summary: Marked, align: Align) -> float 
 def document_share(document: AlignedDocument, align: Align) -> JudgedValue | None:
     """The mean over markers, and then over systems."""
 
-    def marked_share(summary: Marked) -> JudgedValue | None:
+    def marked_share(summary: MarkedSummary) -> JudgedValue | None:
         value = share(document.references, summary, align)
         return None if value is None else given_by(value, summary.marker)
 

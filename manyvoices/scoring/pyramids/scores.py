@@ -6,7 +6,7 @@ from typing import Literal
 
 from manyvoices.inference.judged_values import (
     JudgedValue,
-    Vote,
+    YesNoVote,
     average,
     given_by,
     judged_mean,
@@ -16,7 +16,7 @@ from manyvoices.results import Resampling, Result
 from manyvoices.scoring.pyramids.units import Pyramid
 from manyvoices.summaries.system_scores import score_bounds
 
-Way = Literal["ducview", "sacrerouge"]
+Convention = Literal["ducview", "sacrerouge"]
 # By document and fingerprint, who built a pyramid.
 Builders = Mapping[tuple[str, str], str]
 ORIGINAL, MODIFIED, LITE = "pyramid_original", "pyramid_modified", "lite_pyramid"
@@ -24,15 +24,18 @@ ORIGINAL, MODIFIED, LITE = "pyramid_original", "pyramid_modified", "lite_pyramid
 
 def original(weights: Mapping[str, int], pieces: Sequence[str | None]) -> float:
     """`pieces` has the unit of each of the candidate's pieces, or None where none matches."""
-    return _found(weights, pieces) / (_most(weights, len(pieces)) or 1)
+    return _expressed_weight(weights, pieces) / (_max_weight(weights, len(pieces)) or 1)
 
 
 def modified(
-    weights: Mapping[str, int], pieces: Sequence[str | None], units: float, way: Way = "ducview"
+    weights: Mapping[str, int],
+    pieces: Sequence[str | None],
+    units: float,
+    way: Convention = "ducview",
 ) -> float:
     """`units` is the mean number of units in a reference."""
     size = math.floor(units) if way == "ducview" else math.ceil(units)
-    score = _found(weights, pieces) / (_most(weights, max(size, 1)) or 1)
+    score = _expressed_weight(weights, pieces) / (_max_weight(weights, max(size, 1)) or 1)
     return min(score, 1.0) if way == "ducview" else score
 
 
@@ -41,12 +44,12 @@ def is_present(votes: Sequence[bool]) -> bool:
     return 2 * sum(votes) > len(votes)
 
 
-def lite(votes: Iterable[Sequence[Vote]]) -> JudgedValue:
+def lite(votes: Iterable[Sequence[YesNoVote]]) -> JudgedValue:
     """From the votes on each unit."""
     return average(map(majority, votes))
 
 
-def reference_scores(pyramid: Pyramid, way: Way = "ducview") -> list[dict[str, float]]:
+def reference_scores(pyramid: Pyramid, way: Convention = "ducview") -> list[dict[str, float]]:
     """Each reference's scores against the pyramid of the others, by measure."""
     scores = []
     for number in range(len(pyramid.references)):
@@ -69,7 +72,7 @@ def ceiling(
     pyramids: Mapping[str, Sequence[Pyramid]],
     settings: Mapping[str, object],
     resampling: Resampling,
-    way: Way = "ducview",
+    way: Convention = "ducview",
     builders: Builders | None = None,
 ) -> Result:
     """The references' own score, from each document's pyramids."""
@@ -89,9 +92,9 @@ def ceiling(
     )
 
 
-def _found(weights: Mapping[str, int], pieces: Sequence[str | None]) -> int:
+def _expressed_weight(weights: Mapping[str, int], pieces: Sequence[str | None]) -> int:
     return sum(weights.get(key or "", 0) for key in set(pieces))
 
 
-def _most(weights: Mapping[str, int], size: int) -> int:
+def _max_weight(weights: Mapping[str, int], size: int) -> int:
     return sum(sorted(weights.values(), reverse=True)[:size])

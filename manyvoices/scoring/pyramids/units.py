@@ -38,7 +38,7 @@ class StoredMarking(TypedDict):
     pieces: list[StoredPiece]
 
 
-def joined(stretches: Iterable[tuple[int, int]]) -> Parts:
+def merge_overlaps(stretches: Iterable[tuple[int, int]]) -> Parts:
     """In order, with those that overlap made one."""
     parts: list[tuple[int, int]] = []
     for start, end in sorted(stretches):
@@ -57,7 +57,7 @@ def parts_json(text: str, parts: Parts) -> list[StoredSpan]:
 
 
 def parts_from(stored: Sequence[StoredSpan]) -> Parts:
-    return joined((part["start"], part["end"]) for part in stored)
+    return merge_overlaps((part["start"], part["end"]) for part in stored)
 
 
 @dataclass(frozen=True)

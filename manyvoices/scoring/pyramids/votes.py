@@ -16,7 +16,7 @@ from manyvoices.summaries.documents import (
     DOCUMENT_FIRST,
     LABELS,
     TEXT,
-    checked,
+    checked_text,
 )
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import counted, fold
@@ -34,12 +34,12 @@ class UnitVote(NamedTuple):
 
 
 # By document and system, in the order of the table.
-Votes = dict[tuple[str, str], list[UnitVote]]
+VotesBySummary = dict[tuple[str, str], list[UnitVote]]
 
 
-def read_votes(given: Source | Table, feedback: ProgressReporter) -> Votes:
+def read_votes(given: Source | Table, feedback: ProgressReporter) -> VotesBySummary:
     """Where somebody voted twice on a unit of a summary, the first vote counts."""
-    votes: Votes = defaultdict(list)
+    votes: VotesBySummary = defaultdict(list)
     problems, again, columns, width = list[str](), list[str](), list[str](), 0
     seen: set[tuple[str, str, str, str]] = set()
 
@@ -77,7 +77,7 @@ def read_votes(given: Source | Table, feedback: ProgressReporter) -> Votes:
     return dict(votes)
 
 
-def _note_uneven(name: str, votes: Votes, feedback: ProgressReporter) -> None:
+def _note_uneven(name: str, votes: VotesBySummary, feedback: ProgressReporter) -> None:
     """A unit's id that is spelled in two ways shows here, and so do missing rows."""
     lists = defaultdict[str, set[frozenset[str]]](set)
     for (document, _), own in votes.items():
@@ -97,7 +97,7 @@ def read_units(table: Table) -> dict[str, list[Unit]]:
     for row in table.rows:
         try:
             document, key = _name(row.cells[of], "document"), _name(row.cells[unit], "unit")
-            if not (label := checked(row.cells[text]).strip()):
+            if not (label := checked_text(row.cells[text]).strip()):
                 raise InputError(f"has no {text}.")
             if lists[document].setdefault(key, label) != label:
                 raise InputError(f"{quoted(document)} has another unit {quoted(key)} above.")

@@ -22,7 +22,7 @@ CHECKS = {
 METHOD = {"tokens": "squad-unicode", "no_answer": 0}
 
 
-def names(answerer: str) -> dict[str, str]:
+def measure_titles(answerer: str) -> dict[str, str]:
     whose = ", model's answers" * (answerer == MODEL)
     return {answerer + check: name + whose for check, name in CHECKS.items()}
 

@@ -6,8 +6,8 @@ from itertools import combinations
 
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.inference.paired_tests import (
-    Pair,
-    corrected,
+    PairedTest,
+    holm_corrected,
     interval_of_difference,
     paired_p,
     with_settings,
@@ -24,7 +24,7 @@ def paired_tests(
     named: bool,
 ) -> list[Result]:
     """Of one measure, on the same items. Holm's correction is for all the pairs."""
-    pairs = corrected(_pairs(scores, settings, resampling, named))
+    pairs = holm_corrected(_pairs(scores, settings, resampling, named))
     return [result for pair in pairs for result in pair.results]
 
 
@@ -33,7 +33,7 @@ def _pairs(
     settings: Mapping[str, object],
     resampling: Resampling,
     named: bool,
-) -> Iterator[Pair]:
+) -> Iterator[PairedTest]:
     for one, other in combinations(scores, 2):
         first, second = one.estimate, other.estimate
         if not (isinstance(first, Statistic) and isinstance(second, Statistic)):
@@ -55,4 +55,6 @@ def _pairs(
                 low, high = interval.bounds or (None, None)
                 result = replace(result, low=low, high=high, reason=interval.reason)
                 stamp |= interval.settings
-        yield Pair(*names, replace(result, signature=with_settings(result.signature, stamp)), p)
+        yield PairedTest(
+            *names, replace(result, signature=with_settings(result.signature, stamp)), p
+        )

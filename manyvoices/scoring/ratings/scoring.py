@@ -14,12 +14,17 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from manyvoices.agreement.coefficients import stamp
+from manyvoices.agreement.coefficients import signature_settings
 from manyvoices.agreement.variables import CodedVariable, as_text
 from manyvoices.errors import listed
 from manyvoices.inference.common_items import CommonItems, common_items
+from manyvoices.inference.divergence_ranking import (
+    BASELINE,
+    RESCALED_TOTAL,
+    DivergenceRanking,
+    rescaled,
+)
 from manyvoices.inference.estimates import EstimateRequest, estimate
-from manyvoices.inference.standings import BASELINE, RESCALED_TOTAL, Ranking, rescaled
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result
@@ -41,7 +46,7 @@ NO_PAIRS = f"No two items have means more than {GAP} apart."
 
 
 @dataclass(frozen=True)
-class _Predicted:
+class _Predictions:
     """In the order of the items. NaN where the system says nothing."""
 
     counts: Floats | None
@@ -53,7 +58,7 @@ class _Predicted:
 
 
 @dataclass(frozen=True)
-class _Common:
+class _CommonByTask:
     """What the systems are compared on. Each task needs something else of an output."""
 
     divergence: CommonItems
@@ -62,8 +67,8 @@ class _Common:
     choices: CommonItems
 
     @classmethod
-    def of(cls, codes: Codes, predicted: Mapping[str, _Predicted]) -> Self:
-        def where(has: Callable[[_Predicted], Iterable[object]]) -> CommonItems:
+    def of(cls, codes: Codes, predicted: Mapping[str, _Predictions]) -> Self:
+        def where(has: Callable[[_Predictions], Iterable[object]]) -> CommonItems:
             return common_items(
                 {name: compress(codes.items, has(own)) for name, own in predicted.items()}
             )
@@ -82,7 +87,7 @@ class _Common:
             step = "A spread needs two ratings of the item, or a stated disagreement."
             feedback.note(f"For disagreement: {self.spreads.explanation(step)}")
 
-    def limit(self, codes: Codes, own: _Predicted) -> _Predicted:
+    def limit(self, codes: Codes, own: _Predictions) -> _Predictions:
         def among(common: CommonItems) -> NDArray[np.bool_]:
             return np.array([item in common.items for item in codes.items])
 
@@ -103,7 +108,7 @@ class _Common:
         return self.choices if chose else self.means
 
 
-def _pairs(codes: Codes, own: _Predicted) -> list[str]:
+def _pairs(codes: Codes, own: _Predictions) -> list[str]:
     """A name for each of its direct choices, whichever item came first."""
     return [" / ".join(codes.items[int(n)] for n in sorted(row[:2])) for row in own.choices]
 
@@ -119,20 +124,23 @@ def score_ratings(
     categorical = codes.level == "nominal" or (codes.level == "ordinal" and codes.is_scale)
     people = codes.counts.toarray() if categorical else None
     predicted = {
-        name: _predicted(codes, name, own, categorical, feedback) for name, own in systems.items()
+        name: _read_predictions(codes, name, own, categorical, feedback)
+        for name, own in systems.items()
     }
-    common = _Common.of(codes, predicted)
+    common = _CommonByTask.of(codes, predicted)
     common.note(feedback)
     counts = {name: own.counts for name, own in predicted.items() if own.counts is not None}
-    ranking = Ranking.of({name: own.sum(axis=1) for name, own in counts.items()})
+    ranking = DivergenceRanking.of({name: own.sum(axis=1) for name, own in counts.items()})
     ranking.note(feedback, "ratings of an item")
     omissions = Omissions(codes)
 
     def estimated(wanted: Sequence[EstimateRequest]) -> list[Result]:
-        results = map(ranking.stamped, estimate(wanted, stamp(coded), resampling, coded.named))
+        results = map(
+            ranking.stamped, estimate(wanted, signature_settings(coded), resampling, coded.named)
+        )
         return [_with_parts(*pair, codes) for pair in zip(results, wanted, strict=True)]
 
-    def scored(systems: Mapping[str, _Predicted]) -> list[EstimateRequest]:
+    def scored(systems: Mapping[str, _Predictions]) -> list[EstimateRequest]:
         return [
             wanted
             for name, own in systems.items()
@@ -148,12 +156,12 @@ def score_ratings(
                     replace(x, subject=BASELINE) for x in references if x.measure == "kl_baseline"
                 ]
             own = [x for x in own if x.subject not in common.of_score(x).unranked]
-            yield from paired_tests(own, stamp(coded), resampling, coded.named)
+            yield from paired_tests(own, signature_settings(coded), resampling, coded.named)
 
     compared = common.divergence.items if common.divergence.uneven else None
     scores, references = (
         scored(predicted),
-        list(_references(omissions, people, compared, resampling)),
+        list(_ceilings_and_baseline(omissions, people, compared, resampling)),
     )
     results = estimated([*scores, *references])
     if not any(each.uneven for each in vars(common).values()):
@@ -171,7 +179,7 @@ def score_ratings(
     return [*reported, *tested(scores)]
 
 
-def _references(
+def _ceilings_and_baseline(
     omissions: Omissions,
     people: Floats | None,
     items: Collection[str] | None,
@@ -198,7 +206,7 @@ def _with_parts(result: Result, wanted: EstimateRequest, codes: Codes) -> Result
 
 
 def _scores(
-    omissions: Omissions, people: Floats | None, name: str, own: _Predicted, seed: int
+    omissions: Omissions, people: Floats | None, name: str, own: _Predictions, seed: int
 ) -> Iterator[EstimateRequest]:
     codes = omissions.codes
     if people is not None:
@@ -214,7 +222,7 @@ def _scores(
 
     yield EstimateRequest("spearman", name, correlation(mean, own.mean, other_means, "mean"))
     if len(own.choices):
-        for measure, each in _chosen(omissions, mean, own.choices):
+        for measure, each in _choice_scores(omissions, mean, own.choices):
             yield EstimateRequest(measure, name, each, {"from": "choices", "gap": GAP})
     else:
         rated = np.isfinite(own.mean).sum() > 1
@@ -281,7 +289,9 @@ def _divergences(
         yield _baseline(omissions, people, name, scored)
 
 
-def _chosen(omissions: Omissions, mean: Floats, choices: Floats) -> Iterator[tuple[str, Estimate]]:
+def _choice_scores(
+    omissions: Omissions, mean: Floats, choices: Floats
+) -> Iterator[tuple[str, Estimate]]:
     """Accuracy, and F1 for "the first is higher". A pair chosen both ways equally counts half."""
     first, second = choices[:, :2].T.astype(np.int32)
     # Each choice is listed twice, once for each of its items.
@@ -309,13 +319,13 @@ def _chosen(omissions: Omissions, mean: Floats, choices: Floats) -> Iterator[tup
     yield "pairwise_f1", replace(f1, n=accuracy.n)
 
 
-def _predicted(
+def _read_predictions(
     codes: Codes,
     name: str,
     outputs: Mapping[str, JSON],
     categorical: bool,
     feedback: ProgressReporter,
-) -> _Predicted:
+) -> _Predictions:
     number = {item: n for n, item in enumerate(codes.items)}
     place = {as_text(value): n for n, value in enumerate(codes.values)} if categorical else {}
     counts = np.zeros((len(number), len(place)))
@@ -357,7 +367,7 @@ def _predicted(
             f"{listed(lacking, 3)}."
         )
     states = bool(np.isfinite(stated).any())
-    return _Predicted(
+    return _Predictions(
         None if strays else counts,
         mean,
         stated if states else spread,

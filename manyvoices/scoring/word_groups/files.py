@@ -15,12 +15,12 @@ from manyvoices.scoring.word_groups.games import COUNTS, Attempt, Game
 from manyvoices.scoring.word_groups.groups import (
     HEADERS,
     WordGroup,
+    collapse_spaces,
     entries,
     language_of,
-    plain,
     read_group,
     repeated,
-    tidied,
+    with_standard_columns,
 )
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import counted, fold, storable
@@ -73,12 +73,12 @@ def read_attempts(
     table, problems = _group_rows(source), []
     found = defaultdict[tuple[str, str, str], list[WordGroup]](list)
     for row in table.rows:
-        system, annotator = (plain(row.cells.get(x, "")) for x in ("system", "annotator"))
+        system, annotator = (collapse_spaces(row.cells.get(x, "")) for x in ("system", "annotator"))
         if (key := _game_id(table, row)) not in games:
             cause = f"there is no game {quoted(key)}. The games are {listed(games, 3)}."
             problems.append(table.problem(row, cause))
         elif words := entries(row.cells["words"]):
-            group = WordGroup(plain(row.cells.get("topic", "")), words)
+            group = WordGroup(collapse_spaces(row.cells.get("topic", "")), words)
             found[system or PurePath(source.name).stem, key, annotator].append(group)
     refuse(problems)
     systems, odd = defaultdict[str, list[Attempt]](list), []
@@ -107,7 +107,7 @@ def _group_rows(source: Source) -> Table:
         blank = dict.fromkeys((name for x in rows for name in x.cells), "")
         rows = [Row(x.place, blank | x.cells) for x in rows]
         table = replace(table, columns=list(blank), rows=rows)
-    (table := tidied(table)).column("words", "word1")
+    (table := with_standard_columns(table)).column("words", "word1")
     return table
 
 

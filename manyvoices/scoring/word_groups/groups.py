@@ -36,7 +36,7 @@ class WordGroup:
     also: Sequence[str] = ()
 
 
-def tidied(table: Table) -> Table:
+def with_standard_columns(table: Table) -> Table:
     """With the columns under the keys of NAMES, and the numbered ones joined into those."""
     found = {name: [x for x in own if x in table.columns][:1] for name, own in NAMES.items()}
     for column in table.columns:
@@ -60,7 +60,7 @@ def _joined(name: str, columns: Sequence[str], cells: Mapping[str, str]) -> str:
         return unescape_formula(cells[columns[0]])
     parts = []
     for column in columns:
-        cell = plain(unescape_formula(cells[column]))
+        cell = collapse_spaces(unescape_formula(cells[column]))
         if not _NUMBERED.fullmatch(column):
             parts += entries(unescape_formula(cells[column]))
         elif cell:
@@ -69,7 +69,7 @@ def _joined(name: str, columns: Sequence[str], cells: Mapping[str, str]) -> str:
     return text if entries(text) == parts else json.dumps(parts, ensure_ascii=False)
 
 
-def plain(text: str) -> str:
+def collapse_spaces(text: str) -> str:
     return " ".join(text.split())
 
 
@@ -81,7 +81,7 @@ def entries(cell: str) -> list[str]:
         given = None
     if given is None or not storable(given):
         given = re.split(r"[|\n]", cell)
-    return [text for x in given if (text := plain(cell_text(x)))]
+    return [text for x in given if (text := collapse_spaces(cell_text(x)))]
 
 
 def repeated(words: Iterable[str]) -> str | None:
@@ -95,8 +95,8 @@ def repeated(words: Iterable[str]) -> str | None:
 
 
 def read_group(cells: Mapping[str, str]) -> WordGroup:
-    """From a row of a `tidied` table. Raises InputError with the cause alone."""
-    topic, words = plain(cells["topic"]), entries(cells["words"])
+    """From a row of a `with_standard_columns` table. Raises InputError with the cause alone."""
+    topic, words = collapse_spaces(cells["topic"]), entries(cells["words"])
     tags = sorted(set(map(fold, entries(cells.get("tags", "")))))
     if not topic:
         raise InputError("the topic is empty.")

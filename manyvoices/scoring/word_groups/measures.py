@@ -19,7 +19,7 @@ from manyvoices.text.strings import fold
 _PLACES = 5
 
 
-class Space:
+class EmbeddingSpace:
     """The embeddings of some texts, each computed once."""
 
     def __init__(self, embedder: Embedder, texts: Iterable[str]) -> None:
@@ -53,7 +53,7 @@ class GroupMatch:
 
 
 def matches(
-    game: Game, groups: Sequence[WordGroup], space: Space | None
+    game: Game, groups: Sequence[WordGroup], space: EmbeddingSpace | None
 ) -> tuple[list[GroupMatch], list[GroupMatch]]:
     """The best match of each attempted group, and of each true one.
 
@@ -84,13 +84,13 @@ def chance_f1(count: int, length: int) -> float:
     return fmean(max(map(x.count, x)) for x in combinations(homes, length)) / length
 
 
-def chance_topic(game: Game, space: Space, threshold: float) -> float:
+def chance_topic(game: Game, space: EmbeddingSpace, threshold: float) -> float:
     """How often one of the game's topics passes as the name of another."""
     pairs = permutations([x.topic for x in game.groups], 2)
     return fmean(space.similarity(*pair) >= threshold for pair in pairs)
 
 
-def embedding_ari(game: Game, space: Space) -> float:
+def embedding_ari(game: Game, space: EmbeddingSpace) -> float:
     """Ward's clustering of the words into as many groups as there are, against the truth."""
     from scipy.cluster.hierarchy import cut_tree, linkage
     from scipy.spatial.distance import pdist
@@ -103,7 +103,7 @@ def embedding_ari(game: Game, space: Space) -> float:
     return index
 
 
-def candidates(game: Game, space: Space) -> list[list[str]]:
+def candidates(game: Game, space: EmbeddingSpace) -> list[list[str]]:
     """Each topic's words, those known to fit it, and those nearer to it than to their own."""
     own = {word: space.similarity(word, x.topic) for x in game.groups for word in x.words}
     return [

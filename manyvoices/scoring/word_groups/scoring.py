@@ -13,7 +13,7 @@ from manyvoices.results import Resampling, Result, error_of_mean, left_out_of_me
 from manyvoices.scoring.word_groups import measures
 from manyvoices.scoring.word_groups.games import Attempt, Game
 from manyvoices.scoring.word_groups.groups import NO_LANGUAGE
-from manyvoices.scoring.word_groups.measures import GroupMatch, Space
+from manyvoices.scoring.word_groups.measures import EmbeddingSpace, GroupMatch
 from manyvoices.stats.sampling_error import UNBOUNDED, Bounds
 from manyvoices.stats.statistic import SHARE, interval_of_mean
 from manyvoices.text.embeddings import (
@@ -31,7 +31,7 @@ NO_MODEL = "It needs the embedding model, which could not be loaded."
 NOT_ENGLISH = "It needs the multilingual embedding model, from the models extra."
 # Where more wrong names than this would pass, a language has no score for its topics.
 MOST_BY_CHANCE = 0.25
-BLURRED = "The embedding model cannot tell the topics apart at this threshold."
+TOPICS_TOO_ALIKE = "The embedding model cannot tell the topics apart at this threshold."
 DIFFICULTY = (
     "group_count",
     "embedding_ari",
@@ -49,7 +49,7 @@ BOUNDS: dict[str, Bounds] = {
 
 
 @dataclass(frozen=True)
-class Slice:
+class GameSlice:
     """Some of the games. With no `by`, all."""
 
     by: str = ""
@@ -67,7 +67,7 @@ class ScoredAttempt:
     of_attempted: Sequence[GroupMatch]
     of_true: Sequence[GroupMatch]
 
-    def mean(self, value: Callable[[GroupMatch], float], part: Slice) -> float:
+    def mean(self, value: Callable[[GroupMatch], float], part: GameSlice) -> float:
         """A group that was not attempted counts 0, or the surest group alone would score best.
 
         A tag belongs to true groups, which must count even if no attempted group found them.
@@ -141,7 +141,7 @@ class PlayerScores:
         hard = (self._hardness(part, resampling) for part in self.slices)
         return [result for own in (*played, *hard) for result in own]
 
-    def _compared(self, player: str, part: Slice, resampling: Resampling) -> list[Result]:
+    def _compared(self, player: str, part: GameSlice, resampling: Resampling) -> list[Result]:
         """On the games that the players have in common."""
         games = self.slices[part]
         shared = [game for game in games if game.id in self.common.items]
@@ -155,7 +155,7 @@ class PlayerScores:
         )
 
     def _played(
-        self, player: str, part: Slice, games: Sequence[Game], resampling: Resampling
+        self, player: str, part: GameSlice, games: Sequence[Game], resampling: Resampling
     ) -> Iterator[Result]:
         """A game weighs the same however often it was played."""
         attempts = [x for game in games for x in self.attempts[game.id] if x.player == player]
@@ -187,13 +187,13 @@ class PlayerScores:
         yield result("group_f1", attempts, lambda x: x.f1, "")
         read = [x for x in attempts if self.space and x.attempt.game not in self.unread]
         named = [x for x in read if x.attempt.game not in self.blurred]
-        lack = BLURRED if read else self._why_no_model()
+        lack = TOPICS_TOO_ALIKE if read else self._why_no_model()
         yield result("topic_achieved", named, lambda x: x.achieves(self.threshold), lack)
 
     def _why_no_model(self) -> str:
         return NOT_ENGLISH if self.unread else NO_MODEL
 
-    def _hardness(self, part: Slice, resampling: Resampling) -> Iterator[Result]:
+    def _hardness(self, part: GameSlice, resampling: Resampling) -> Iterator[Result]:
         games = self.slices[part]
         lack = self._why_no_model() if games else "There are no games yet."
         for measure in DIFFICULTY:
@@ -236,16 +236,18 @@ def _as_share_of_pairs(result: Result, games: Sequence[Game]) -> Result:
     return replace(result, low=low, high=high)
 
 
-def _slices(games: Sequence[Game]) -> dict[Slice, list[Game]]:
-    found = defaultdict[Slice, list[Game]](list)
+def _slices(games: Sequence[Game]) -> dict[GameSlice, list[Game]]:
+    found = defaultdict[GameSlice, list[Game]](list)
     for game in games:
-        found[Slice("language", game.language)].append(game)
-        found[Slice("size", game.size)].append(game)
+        found[GameSlice("language", game.language)].append(game)
+        found[GameSlice("size", game.size)].append(game)
         for tag in {tag for group in game.groups for tag in group.tags}:
-            found[Slice("tag", tag)].append(game)
+            found[GameSlice("tag", tag)].append(game)
     if all(game.language == NO_LANGUAGE for game in games):
-        found.pop(Slice("language", NO_LANGUAGE), None)
-    return {Slice(): list(games)} | dict(sorted(found.items(), key=lambda x: (x[0].by, x[0].value)))
+        found.pop(GameSlice("language", NO_LANGUAGE), None)
+    return {GameSlice(): list(games)} | dict(
+        sorted(found.items(), key=lambda x: (x[0].by, x[0].value))
+    )
 
 
 def _model(
@@ -281,10 +283,10 @@ def _space(
     players: Mapping[str, Sequence[Attempt]],
     model: Embedder,
     feedback: ProgressReporter,
-) -> Space:
+) -> EmbeddingSpace:
     ids = {game.id for game in games}
     names = [y.topic for own in players.values() for x in own if x.game in ids for y in x.groups]
     feedback.progress("Embedding the words", 0, 1)
-    return Space(
+    return EmbeddingSpace(
         model, [*names, *(y for x in games for g in x.groups for y in (g.topic, *g.words))]
     )

@@ -8,11 +8,11 @@ from analysis.management.base import ADD_ROWS, add_pairs_option
 from manyvoices.errors import quoted, suggestion
 from manyvoices.files.source import Source
 from manyvoices.inference.common_items import common_items
-from manyvoices.inference.paired_tests import compare
+from manyvoices.inference.paired_tests import paired_comparisons
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
-from manyvoices.scoring.choices.grouped import Scorer, yes_among
-from manyvoices.scoring.choices.tables import plain, read_predictions
+from manyvoices.scoring.choices.grouped import GroupScorer, yes_among
+from manyvoices.scoring.choices.tables import normalise_answer, read_predictions
 from manyvoices.text.strings import counted
 from projects.commands import whole_number
 
@@ -43,7 +43,9 @@ def score(
         for name, own in systems.items()
     }
     labels = {x for own in golds.values() for group in own.values() for x in group}
-    positive = yes_among(labels) if options["positive"] is None else plain(options["positive"])
+    positive = (
+        yes_among(labels) if options["positive"] is None else normalise_answer(options["positive"])
+    )
     if options["positive"] is not None and positive not in labels:
         hint = suggestion(positive or "", labels)
         raise source.error(f"no gold is {quoted(options['positive'])} (--positive). {hint}")
@@ -56,7 +58,7 @@ def score(
     if small := {x for own in golds.values() for x, group in own.items() if len(group) < least}:
         feedback.note(f"Left out {counted(len(small), 'group')} of fewer than {least:,} items.")
 
-    scorer = Scorer(options["choices"] or max(len(labels), 2), positive, least, resampling)
+    scorer = GroupScorer(options["choices"] or max(len(labels), 2), positive, least, resampling)
     # A system lacks a group if another has more rows for it: the missing twin may be the hard one.
     sizes = Counter[str]()
     for own in golds.values():
@@ -94,6 +96,6 @@ def score(
     ]
     # A paired test weighs groups alike, which the accuracy on items does not.
     for measure in ("group_accuracy", "positive_f1") if options["pairs"] else ():
-        pairs = compare([x for x in results if x.measure == measure], resampling)
+        pairs = paired_comparisons([x for x in results if x.measure == measure], resampling)
         results += [x for pair in pairs for x in pair.results]
     return results

@@ -18,15 +18,15 @@ from manyvoices.results import Resampling, Result, mean_result
 from manyvoices.scoring.choices.giveaways import LEVEL, against_chance, giveaways
 from manyvoices.scoring.choices.grouped import (
     Group,
-    Scorer,
+    GroupScorer,
+    LeftOutGroups,
     Shares,
-    Without,
     commonest,
     shares,
     without_each,
     yes_among,
 )
-from manyvoices.scoring.choices.tables import plain
+from manyvoices.scoring.choices.tables import normalise_answer
 from manyvoices.text.strings import counted
 
 PEOPLE, MAJORITY = "One person for each item", "The majority of people"
@@ -107,9 +107,13 @@ class _ChoiceScorer:
         alone = sum(x.kind == "choice" for x in self._form.settings.questions) == 1
         added = self._record.gold.get(name, {})
         cells = {x.key: added.get(x.key) or gold_cell(x, name, alone) for x in self._record.items}
-        keys = {plain(label): key for key, label in self._options.items()}
-        keys |= {plain(key): key for key in self._options}
-        found = {x: y if y in self._options else keys.get(plain(y)) for x, y in cells.items() if y}
+        keys = {normalise_answer(label): key for key, label in self._options.items()}
+        keys |= {normalise_answer(key): key for key in self._options}
+        found = {
+            x: y if y in self._options else keys.get(normalise_answer(y))
+            for x, y in cells.items()
+            if y
+        }
         if strange := sorted({cells[item] for item, key in found.items() if key is None}):
             self._feedback.note(f"These right answers are not options: {listed(strange)}.")
         return {item: key for item, key in found.items() if key is not None}
@@ -124,7 +128,7 @@ class _ChoiceScorer:
 
     def _without(
         self, groups: Mapping[str, Sequence[str]], rule: Callable[[Mapping[str, float]], Shares]
-    ) -> Without:
+    ) -> LeftOutGroups:
         known = self._gold.keys() & self._answers.keys()
         return {
             name: without_each(
@@ -137,7 +141,9 @@ class _ChoiceScorer:
         settings, notes = self._form.settings, list(self._feedback.notes)
         labels = {label: key for key, label in self._options.items()}
         positive = yes_among(self._options) or labels.get(yes_among(labels) or "")
-        scorer = Scorer(len(self._options), positive, settings.min_group_size, self._resampling)
+        scorer = GroupScorer(
+            len(self._options), positive, settings.min_group_size, self._resampling
+        )
         large = {x: y for x, y in self._groups.items() if len(y) >= scorer.min_size}
         groups = {x: y for x, y in large.items() if all(item in self._gold for item in y)}
         judged = {x: y for x, y in groups.items() if all(item in self._people for item in y)}

@@ -13,7 +13,7 @@ from annotation.models import Judgement, Review
 from annotation.stages import sampling
 from annotation.stages.final_answers import final_answers
 from manyvoices.progress import ProgressReporter
-from manyvoices.scoring.codebooks.codes import Reading
+from manyvoices.scoring.codebooks.codes import CodeReading
 from methods.codebooks.classifier.model import Classifier, Matrix, checksums_of
 from methods.codebooks.classifier.vectors import ItemEncoder, normalised_text
 from methods.codebooks.tasks.codebook import CodebookTask
@@ -60,7 +60,7 @@ def train(reader: ItemEncoder, feedback: ProgressReporter) -> tuple[TrainedClass
     book = reader.task_type.book
     with read_transaction():
         items = sorted(sampling.random_sample({item for item, _ in _answers(reader)}, MOST_ITEMS))
-        answers: dict[int, list[Reading]] = {item: [] for item in items}
+        answers: dict[int, list[CodeReading]] = {item: [] for item in items}
         for item, answer in _answers(reader):
             answers.get(item, []).append(answer)
         worked = _worked_examples(reader)
@@ -89,12 +89,12 @@ def train(reader: ItemEncoder, feedback: ProgressReporter) -> tuple[TrainedClass
     return trained, len(items)
 
 
-def _answers(reader: ItemEncoder) -> Iterator[tuple[int, Reading]]:
+def _answers(reader: ItemEncoder) -> Iterator[tuple[int, CodeReading]]:
     """With each one's item. None is a model's, and none is for a sealed item."""
     stage, book = reader.stage, reader.task_type.book
 
     @cache
-    def read(protocol: int, *codes: str) -> Reading:
+    def read(protocol: int, *codes: str) -> CodeReading:
         return book.read(codes, unoffered(protocol))
 
     @cache
@@ -121,7 +121,7 @@ def _answers(reader: ItemEncoder) -> Iterator[tuple[int, Reading]]:
             yield item, read(protocol, *answer["codes"])
 
 
-def _worked_examples(reader: ItemEncoder) -> list[tuple[str, Reading]]:
+def _worked_examples(reader: ItemEncoder) -> list[tuple[str, CodeReading]]:
     """The item that one was made from may have been sealed since."""
     worked = {
         normalised_text(x.text): reader.task_type.book.read(x.codes)
@@ -132,7 +132,7 @@ def _worked_examples(reader: ItemEncoder) -> list[tuple[str, Reading]]:
     return list(worked.items())
 
 
-def _shares(answers: Sequence[Reading], column: dict[str, int]) -> Matrix:
+def _shares(answers: Sequence[CodeReading], column: dict[str, int]) -> Matrix:
     """For each code, the share who gave it of those who could have. NaN if nobody could."""
     given, able = np.zeros(len(column)), np.full(len(column), len(answers))
     for answer in answers:

@@ -9,7 +9,7 @@ import numpy as np
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result
-from manyvoices.scoring.codebooks.codes import Reading
+from manyvoices.scoring.codebooks.codes import CodeReading
 from manyvoices.stats.arrays import Floats
 from manyvoices.stats.leave_one_out import RowWithout, with_annotators
 from manyvoices.stats.statistic import CORRELATION, Estimate, Statistic, Undefined
@@ -33,7 +33,7 @@ def by_code(readings: Readings, resampling: Resampling) -> tuple[list[Result], J
     for x in [*readings.record.recoded, *(y.judgement for own in people.values() for y in own)]:
         if not x.assisted:
             versions[x.protocol][x.item].append(
-                CoderReading(x.annotator, Reading(frozenset(x.answer["codes"])))
+                CoderReading(x.annotator, CodeReading(frozenset(x.answer["codes"])))
             )
     for version, items in sorted(versions.items()) if len(readings.task_types) > 1 else ():
         offered = readings.task_types[version - 1].book.offered
@@ -115,5 +115,5 @@ def confusions(readings: Readings) -> list[JSON]:
     ]
 
 
-def _only(one: Reading, other: Reading) -> frozenset[str]:
+def _only(one: CodeReading, other: CodeReading) -> frozenset[str]:
     return one.present - other.present - other.undecided - other.unoffered

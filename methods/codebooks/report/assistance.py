@@ -9,7 +9,7 @@ import numpy as np
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result
-from manyvoices.scoring.codebooks.codes import Reading
+from manyvoices.scoring.codebooks.codes import CodeReading
 from manyvoices.stats.leave_one_out import RowWithout, with_annotators
 from manyvoices.stats.statistic import CORRELATION, Estimate, Statistic, Undefined, mean_of
 from methods.codebooks.report.readings import CoderReading, JudgementReading, Readings
@@ -37,7 +37,7 @@ def assistance(readings: Readings, resampling: Resampling) -> tuple[list[Result]
         [[x for x in own if x.judgement.assisted == y] for own in tasks.values()] for y in (0, 1)
     ]
 
-    def suggested(given: JudgementReading) -> Reading:
+    def suggested(given: JudgementReading) -> CodeReading:
         return readings.read(given.judgement.answer["suggested"], given.judgement.protocol)
 
     def with_others(given: JudgementReading) -> Iterable[CodingPair]:

@@ -10,7 +10,7 @@ import numpy as np
 from manyvoices.model_labels.prevalence import NEARLY_ALL, SampleLabels, prevalence
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
-from manyvoices.scoring.codebooks.codes import Reading
+from manyvoices.scoring.codebooks.codes import CodeReading
 from manyvoices.stats.arrays import Floats
 from manyvoices.text.strings import counted
 from methods.codebooks.report.readings import CoderReading, Readings
@@ -20,7 +20,7 @@ class _CodingArrays:
     """Some items' codings as arrays, so that each different reading is read once for a code."""
 
     def __init__(self, items: Sequence[Sequence[CoderReading]]) -> None:
-        readings: dict[Reading, int] = {}
+        readings: dict[CodeReading, int] = {}
         coders: dict[str | None, int] = {None: -1}
         rows = [
             (
@@ -105,22 +105,24 @@ def method_of(result: Result) -> str:
     return "" if result.value is None else method
 
 
-def _item_labels(tally: Counter[tuple[Reading, ...]], family: frozenset[str]) -> Floats:
+def _item_labels(tally: Counter[tuple[CodeReading, ...]], family: frozenset[str]) -> Floats:
     """A value for each item, from how many items have each set of readings."""
     return np.repeat([_label(given, family) for given in tally], list(tally.values()))
 
 
-def _label(given: tuple[Reading, ...], family: frozenset[str]) -> float:
+def _label(given: tuple[CodeReading, ...], family: frozenset[str]) -> float:
     """NaN for an item with no answer. An answer that leaves the code open counts as 0."""
     return (_share(given, family) or 0.0) if given else np.nan
 
 
-def _share(given: tuple[Reading, ...] | list[Reading], family: frozenset[str]) -> float | None:
+def _share(
+    given: tuple[CodeReading, ...] | list[CodeReading], family: frozenset[str]
+) -> float | None:
     known = [value for x in given if (value := x.value(family)) is not None]
     return fmean(known) if known else None
 
 
-def _undecided(reading: Reading, family: frozenset[str]) -> bool:
+def _undecided(reading: CodeReading, family: frozenset[str]) -> bool:
     return bool(family & reading.undecided) and not family & reading.present
 
 

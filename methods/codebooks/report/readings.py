@@ -7,20 +7,20 @@ from functools import cached_property
 from typing import NamedTuple
 
 from manyvoices.records import JudgementRecord, RunRecord, StageRecord
-from manyvoices.scoring.codebooks.codes import Reading
+from manyvoices.scoring.codebooks.codes import CodeReading
 from methods.codebooks.tasks.codebook import CodebookTask
 
 
 @dataclass(frozen=True, slots=True)
 class JudgementReading:
     judgement: JudgementRecord
-    reading: Reading
+    reading: CodeReading
 
 
 class CoderReading(NamedTuple):
     # None for a model, an expert's final answer, and a person whom an import did not name.
     coder: str | None
-    reading: Reading
+    reading: CodeReading
 
 
 class Readings:
@@ -30,9 +30,9 @@ class Readings:
         self.task_type, self.book = self.task_types[-1], self.task_types[-1].book
         self.sealed = set(record.assistance.sealed)
         self._unoffered = [self.book.unoffered_by(task_type.book) for task_type in self.task_types]
-        self._read: dict[tuple[object, ...], Reading] = {}
+        self._read: dict[tuple[object, ...], CodeReading] = {}
 
-    def read(self, codes: Sequence[str], version: int) -> Reading:
+    def read(self, codes: Sequence[str], version: int) -> CodeReading:
         """Equal answers share one reading, as a model gives a corpus few different ones."""
         if (key := (version, *codes)) not in self._read:
             self._read[key] = self.book.read(codes, self._unoffered[version - 1])
@@ -48,22 +48,22 @@ class Readings:
         return dict(found)
 
     @cached_property
-    def models(self) -> dict[str, dict[str, list[Reading]]]:
+    def models(self) -> dict[str, dict[str, list[CodeReading]]]:
         """Every sample, by run and item."""
-        found: dict[str, dict[str, list[Reading]]] = defaultdict(dict)
+        found: dict[str, dict[str, list[CodeReading]]] = defaultdict(dict)
         for x in (x for x in self.record.judgements if x.kind == "model"):
             own = found[x.annotator or ""].setdefault(x.item, [])
             own.append(self.read(x.answer["codes"], x.protocol))
         return found
 
-    def blind(self, item: str) -> list[Reading]:
+    def blind(self, item: str) -> list[CodeReading]:
         return [x.reading for x in self.codings(item, assisted=False)]
 
     def codings(self, item: str, assisted: bool) -> list[CoderReading]:
         own = (x for x in self.people.get(item, []) if x.judgement.assisted == assisted)
         return [CoderReading(x.judgement.annotator, x.reading) for x in own]
 
-    def truth(self, item: str) -> list[Reading]:
+    def truth(self, item: str) -> list[CodeReading]:
         return [x.reading for x in self.true_codings(item)]
 
     def true_codings(self, item: str) -> list[CoderReading]:
@@ -75,7 +75,7 @@ class Readings:
         return self.codings(item, assisted=False)
 
     @cached_property
-    def held_out(self) -> dict[str, list[Reading]]:
+    def held_out(self) -> dict[str, list[CodeReading]]:
         """The truth for each sealed item that has one, and that no model was taught with."""
         untaught = sorted(self.sealed.difference(self.record.assistance.reviewed))
         return {item: truth for item in untaught if (truth := self.truth(item))}

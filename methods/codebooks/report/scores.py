@@ -10,13 +10,13 @@ import numpy as np
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result
-from manyvoices.scoring.codebooks.codes import Reading
+from manyvoices.scoring.codebooks.codes import CodeReading
 from manyvoices.stats.arrays import Floats
 from manyvoices.stats.leave_one_out import RowWithout, with_annotators
 from manyvoices.stats.statistic import SHARE, Estimate, Statistic, Undefined
 from methods.codebooks.report.readings import CoderReading, Readings
 
-NOTHING = Reading(frozenset())
+NOTHING = CodeReading(frozenset())
 UNCODED = "People have not coded any item of the sealed sample yet."
 # Developing has levelled off when this many versions in a row gain less than this.
 PATIENCE, LEAST_GAIN = 3, 0.01
@@ -74,7 +74,7 @@ def model_f1(readings: Readings, run: str, only: Set[str] | None = None) -> Esti
     return f1(items, UNCODED, only)
 
 
-def _against_truth(readings: Readings, item: str, said: Iterable[Reading]) -> list[CodingPair]:
+def _against_truth(readings: Readings, item: str, said: Iterable[CodeReading]) -> list[CodingPair]:
     return list(product([CoderReading(None, x) for x in said], readings.true_codings(item)))
 
 
@@ -82,7 +82,7 @@ def ceiling_and_baseline(readings: Readings, resampling: Resampling) -> list[Res
     """One coder against another, and giving every item the commonest code."""
     truths = readings.held_out
     tally = Counter(x for own in truths.values() for each in own for x in sorted(each.present))
-    commonest = Reading(frozenset(key for key, _ in tally.most_common(1)))
+    commonest = CodeReading(frozenset(key for key, _ in tally.most_common(1)))
     ceiling = f1(
         [list(permutations(readings.codings(x, assisted=False), 2)) for x in truths],
         "No sealed item has been coded by two people.",

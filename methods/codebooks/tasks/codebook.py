@@ -24,7 +24,7 @@ from annotation.tasktypes.tabular import TabularTask
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.records import JSON, Coding, ItemRecord, StoredSpan, Variable
 from manyvoices.scoring.codebooks import changes
-from manyvoices.scoring.codebooks.codes import Codebook, Codes, Text
+from manyvoices.scoring.codebooks.codes import Codebook, CodeList, Text
 from manyvoices.scoring.codebooks.files import read_codebook
 from manyvoices.settings_schema import OneOrMore, Settings, setting
 from manyvoices.tables.label_sets import MOST_CODES, NONE
@@ -54,7 +54,7 @@ class CodebookSettings(Settings):
         min_length=1,
         max_length=50,
     )
-    codes: Codes = setting([], "Codes", HIDDEN, max_length=MOST_CODES)
+    codes: CodeList = setting([], "Codes", HIDDEN, max_length=MOST_CODES)
     guidelines: OneOrMore = setting([], "Guidelines", HIDDEN, max_length=500)
     worked: list[WorkedExample] = setting([], "Worked examples", HIDDEN, max_length=500)
     multiple: bool = setting(True, "An item may have several codes")

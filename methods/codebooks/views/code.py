@@ -19,7 +19,7 @@ from methods.codebooks.views.base import codebook_stage, form_for, save_change
 from projects.views.access import membership
 
 # By the name of each button: its form, and what it makes of the codebook.
-Changes = dict[str, tuple[forms.ChangeForm, Callable[[Codebook, JSON], changing.Draft]]]
+Changes = dict[str, tuple[forms.ChangeForm, Callable[[Codebook, JSON], changing.StoredCodes]]]
 
 
 @login_required

@@ -51,7 +51,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         codes = read_codebook(form.cleaned_data["file"], feedback)
         guids = {x.key: x.guid or guid_for(seed, x.key) for x in now.settings.codes}
         spent, only = revisions.used_keys(stage), form.cleaned_data["only"]
-        return {"codes": changes.take_in(now.book, codes, guids, spent, only)}
+        return {"codes": changes.add_imported(now.book, codes, guids, spent, only)}
 
     if save_change(request, stage, form, take_in):
         for note in feedback.notes:

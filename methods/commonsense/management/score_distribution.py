@@ -9,7 +9,7 @@ from manyvoices.results import Resampling, Result
 from manyvoices.scoring.commonsense.predictions import check_given_clusters, read_predictions
 from manyvoices.scoring.commonsense.protoqa import read_reference
 from manyvoices.scoring.commonsense.questions import Predictions, Question
-from manyvoices.scoring.commonsense.ranked import ANSWERS, INCORRECT, MOST, Limits
+from manyvoices.scoring.commonsense.ranked import ANSWERS, INCORRECT, MOST, RankLimits
 from manyvoices.scoring.commonsense.scoring import score_distributions
 from methods.commonsense.management.options import add_pipeline_options, matcher
 from projects.commands import whole_number
@@ -35,7 +35,7 @@ def score(
     own_matches = not (automatic.clustering or automatic.matching)
     systems = read_systems(options["predictions"], questions if own_matches else [])
     answers, incorrect = options["max_answers"], options["max_incorrect"]
-    limits = Limits(
+    limits = RankLimits(
         () if answers is None else answers or ANSWERS,
         () if incorrect is None else incorrect or INCORRECT,
     )

@@ -6,14 +6,14 @@ from dataclasses import replace
 from statistics import fmean
 
 from analysis.report.sections import Finding, Section, Step
-from manyvoices.inference.standings import rescaled
+from manyvoices.inference.divergence_ranking import rescaled
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, JudgementRecord, StageRecord
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.commonsense.agreement import clusterer_agreement
 from manyvoices.scoring.commonsense.matching import Matcher
 from manyvoices.scoring.commonsense.questions import Decisions, Predictions, Question, still_given
-from manyvoices.scoring.commonsense.ranked import ANSWERS, INCORRECT, Limits
+from manyvoices.scoring.commonsense.ranked import ANSWERS, INCORRECT, RankLimits
 from manyvoices.scoring.commonsense.scoring import (
     FILL_GAPS,
     DistributionScores,
@@ -62,7 +62,7 @@ def analyse_commonsense(
     steps = {step.record.type: step for step in chain}
     groups, matches = steps.get("cluster"), steps.get("match")
     questions, systems, matcher = scoring_inputs(chain, feedback)
-    limits = Limits(ANSWERS, INCORRECT)
+    limits = RankLimits(ANSWERS, INCORRECT)
     scores = score_distributions(questions, systems, matcher, resampling, feedback, limits)
     for score in scores.systems:
         if score.method == "automatic" and matches:

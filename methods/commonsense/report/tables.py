@@ -4,11 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from manyvoices.inference.common_items import OWN_ITEMS
-from manyvoices.inference.standings import has_too_few, leader, place, ranking_measure, tested_pairs
+from manyvoices.inference.divergence_ranking import (
+    has_too_few,
+    leader,
+    ranking_key,
+    ranking_measure,
+    tested_pairs,
+)
 from manyvoices.records import JSON
 from manyvoices.results import setting_of
+from manyvoices.scoring.commonsense.answer_pool import SAMPLERS
 from manyvoices.scoring.commonsense.matching import CLUSTERINGS, MATCHINGS
-from manyvoices.scoring.commonsense.sampling import SAMPLERS
 from manyvoices.scoring.commonsense.validation import DEFAULT, EXACT, PEOPLE
 
 _CLUSTERS = CLUSTERINGS | {PEOPLE: "People's clusters"}
@@ -18,7 +24,7 @@ def divergence_table(results: Sequence[JSON]) -> JSON:
     """What templates/results/collect/standings.html shows."""
     subjects, measure = _by_subject(results), ranking_measure(results)
     baseline, is_rescaled = subjects[None]["kl_baseline"], measure != "kl"
-    scores = sorted((x for x in results if x["measure"] == measure), key=place)
+    scores = sorted((x for x in results if x["measure"] == measure), key=ranking_key)
     systems = [_system(score, subjects[score["subject"]]) for score in scores]
     rows = [
         x["score"] | {"name": x["name"], "ceiling": None if is_rescaled else x["ceiling"]["value"]}

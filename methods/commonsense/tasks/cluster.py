@@ -21,6 +21,7 @@ from annotation.tasktypes.capabilities import (
 from manyvoices.errors import InputError, Message, listed
 from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from manyvoices.scoring.commonsense.embedding_space import AnswerSpace
+from manyvoices.scoring.commonsense.model_choice import question_texts
 from manyvoices.scoring.commonsense.predictions import check_given_clusters
 from manyvoices.scoring.commonsense.questions import (
     Cluster,
@@ -29,7 +30,6 @@ from manyvoices.scoring.commonsense.questions import (
     keyed_by_size,
     still_given,
 )
-from manyvoices.scoring.commonsense.wording import question_texts
 from manyvoices.settings_schema import Settings, setting
 from manyvoices.text.embeddings import SPELLING, Embedder, LanguageUnsupported
 from manyvoices.text.strings import counted, fold

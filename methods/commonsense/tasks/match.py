@@ -13,6 +13,7 @@ from annotation.tasktypes.capabilities import DerivesItems, Pruner, SourceHistor
 from manyvoices.errors import InputError, Message, listed
 from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from manyvoices.scoring.commonsense.embedding_space import AnswerSpace
+from manyvoices.scoring.commonsense.model_choice import question_texts
 from manyvoices.scoring.commonsense.questions import (
     WRONG,
     Cluster,
@@ -22,7 +23,6 @@ from manyvoices.scoring.commonsense.questions import (
     distinct,
     is_matched,
 )
-from manyvoices.scoring.commonsense.wording import question_texts
 from manyvoices.settings_schema import Settings, setting
 from manyvoices.text.embeddings import SPELLING
 from manyvoices.text.strings import digest, fold

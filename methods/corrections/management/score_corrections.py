@@ -7,11 +7,11 @@ from typing import Any
 
 from analysis.management.base import add_pairs_option
 from manyvoices.files.source import Source
-from manyvoices.inference.paired_tests import corrected
+from manyvoices.inference.paired_tests import holm_corrected
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.corrections import scores
-from manyvoices.scoring.corrections.m2 import Block, is_m2, read_lines, read_m2
+from manyvoices.scoring.corrections.m2 import M2Block, is_m2, read_lines, read_m2
 from manyvoices.scoring.corrections.maxmatch import MAX_UNCHANGED, Counts, choose, match
 from manyvoices.scoring.corrections.retokenise import Retokeniser, lacks_word_breaks, mixed_marks
 from manyvoices.text.strings import counted
@@ -55,9 +55,9 @@ def score(
     results = []
     for name, counts in systems.items():
         found = scores.results(name, counts, settings, resampling)
-        for result, alone in zip(found, scores.measured([*counts.values()]).T, strict=True):
+        for result, alone in zip(found, scores.measures_of([*counts.values()]).T, strict=True):
             results.append(replace(result, parts=dict(zip(counts, alone.tolist(), strict=True))))
-    pairs = corrected(
+    pairs = holm_corrected(
         scores.difference("f0.5", (a, b), systems[a], systems[b], settings, resampling)
         for a, b in combinations(systems if options["pairs"] else (), 2)
     )
@@ -81,7 +81,7 @@ def _lines(source: Source, gold: str, expected: int) -> list[str]:
 
 
 def _aligned(
-    source: Source, lines: Sequence[str], blocks: Sequence[Block], feedback: ProgressReporter
+    source: Source, lines: Sequence[str], blocks: Sequence[M2Block], feedback: ProgressReporter
 ) -> list[list[str]]:
     cut, mixed = [], mixed_marks(block.tokens for block in blocks)
     for number, (line, block) in enumerate(zip(lines, blocks, strict=True), 1):
@@ -100,6 +100,6 @@ def _aligned(
     return cut
 
 
-def _counts(blocks: Sequence[Block], outputs: Iterable[Sequence[str]]) -> dict[str, Counts]:
+def _counts(blocks: Sequence[M2Block], outputs: Iterable[Sequence[str]]) -> dict[str, Counts]:
     chosen = choose(match(x.tokens, y, x.golds) for x, y in zip(blocks, outputs, strict=True))
     return {str(number): x.counts for number, x in enumerate(chosen, 1)}

@@ -11,15 +11,15 @@ from annotation.tasktypes import TASK_TYPES
 from manyvoices.errors import listed
 from manyvoices.inference.common_items import CommonItems
 from manyvoices.inference.judged_values import average_over_pairs, centred, judged_mean
-from manyvoices.inference.paired_tests import Pair, corrected
+from manyvoices.inference.paired_tests import PairedTest, holm_corrected
 from manyvoices.meta_evaluation.grids import Grid, GridCell, left_out_lists
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.corrections import scores
-from manyvoices.scoring.corrections.edits import Edit, apply
+from manyvoices.scoring.corrections.edits import Edit, apply_edits
 from manyvoices.scoring.corrections.maxmatch import SentenceMatch, choose, match
-from manyvoices.scoring.corrections.scores import Without
+from manyvoices.scoring.corrections.scores import LeftOutCounts
 from manyvoices.text.strings import counted
 from methods.corrections.report.coverage import Coverage, coverage_of
 from methods.corrections.report.details import sentence_detail
@@ -69,7 +69,7 @@ class ScoredOutputs:
     reference: Outcomes
     closest: Outcomes
     # By the kind of gold.
-    without: Mapping[str, Without]
+    without: Mapping[str, LeftOutCounts]
 
 
 def analyse_corrections(
@@ -139,7 +139,7 @@ def _grid(sentences: Sequence[Sentence], runs: Sequence[ScoredOutputs]) -> Grid:
     """Each sentence's own F0.5. That against the references is one of the metrics."""
 
     def f(outcome: SentenceMatch) -> float:
-        return float(scores.measured(outcome.counts)[-1])
+        return float(scores.measures_of(outcome.counts)[-1])
 
     judged = [(run, x) for run in runs for x in sentences if x.id in run.closest]
     cells = [
@@ -149,7 +149,7 @@ def _grid(sentences: Sequence[Sentence], runs: Sequence[ScoredOutputs]) -> Grid:
     usual = [f(run.reference[x.id]) if x.id in run.reference else None for run, x in judged]
     given = {"F0.5 against references": usual} if usual.count(None) < len(usual) else {}
     references = {
-        x.id: [" ".join(apply(x.tokens, y)) for y in x.references]
+        x.id: [" ".join(apply_edits(x.tokens, y)) for y in x.references]
         for x in sentences
         if x.references
     }
@@ -166,8 +166,8 @@ def _f_without(
     outcome: SentenceMatch, without: Mapping[str, tuple[int, int, int] | None]
 ) -> Mapping[str, float | None]:
     """By corrector, a sentence's F0.5 without their gold."""
-    others = {name: x and float(scores.measured(x)[-1]) for name, x in without.items()}
-    return centred(float(scores.measured(outcome.counts)[-1]), others).without
+    others = {name: x and float(scores.measures_of(x)[-1]) for name, x in without.items()}
+    return centred(float(scores.measures_of(outcome.counts)[-1]), others).without
 
 
 def _match_outputs(
@@ -192,7 +192,7 @@ def _chosen(outcomes: Mapping[str, Sequence[SentenceMatch]]) -> Outcomes:
 
 def _counts_without_each(
     outcomes: Mapping[str, Sequence[SentenceMatch]], correctors: Mapping[str, Sequence[str | None]]
-) -> Without:
+) -> LeftOutCounts:
     return scores.without_each(
         {
             key: [(by, x.counts) for by, x in zip(own, outcomes[key], strict=True)]
@@ -283,7 +283,7 @@ def _f_result(
     counts: Counts,
     resampling: Resampling,
     reason: str,
-    without: Without | None = None,
+    without: LeftOutCounts | None = None,
 ) -> Result:
     found = scores.results(None, counts, SETTINGS, resampling, without=without)[2]
     stamp = found.signature.replace(found.measure, measure, 1)
@@ -304,7 +304,11 @@ def ceiling_of(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
     """Each reference against the others of its sentence, all pooled."""
     turns = [(x, n) for x in sentences if len(x.references) > 1 for n in range(len(x.references))]
     outcomes = [
-        match(x.tokens, apply(x.tokens, x.references[n]), x.references[:n] + x.references[n + 1 :])
+        match(
+            x.tokens,
+            apply_edits(x.tokens, x.references[n]),
+            x.references[:n] + x.references[n + 1 :],
+        )
         for x, n in turns
     ]
     others = {
@@ -346,7 +350,7 @@ def _f1(one: set[Edit], other: set[Edit]) -> float:
 
 def _pairs(
     runs: Sequence[ScoredOutputs], kind: str, common: CommonItems, resampling: Resampling
-) -> list[Pair]:
+) -> list[PairedTest]:
     counts = {x.name: _counts(own) for x in runs if (own := getattr(x, kind))}
     without = {x.name: x.without[kind] for x in runs}
     measure, settings = (
@@ -358,17 +362,17 @@ def _pairs(
         )
         for a, b in combinations(counts, 2)
     )
-    return corrected(replace(x, difference=x.difference.stamped(common.stamp)) for x in pairs)
+    return holm_corrected(replace(x, difference=x.difference.stamped(common.stamp)) for x in pairs)
 
 
-def _leader(pairs: Sequence[Pair]) -> JSON | None:
+def _leader(pairs: Sequence[PairedTest]) -> JSON | None:
     """How the first system stands against the others, for results/first_place.html."""
     own = [x for x in pairs if x.first == pairs[0].first]
     level = [x.second for x in own if not x.told_apart]
     return {"name": own[0].first, "level_with": level} if own else None
 
 
-def _pair_rows(pairs: Mapping[str, Sequence[Pair]]) -> list[JSON]:
+def _pair_rows(pairs: Mapping[str, Sequence[PairedTest]]) -> list[JSON]:
     rows: dict[tuple[str, str], JSON] = {}
     for kind, own in pairs.items():
         for x in own:

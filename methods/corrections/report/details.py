@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from manyvoices.records import JSON
-from manyvoices.scoring.corrections.edits import Edit, apply, extract, kind_of
+from manyvoices.scoring.corrections.edits import Edit, apply_edits, edit_kind, extract_edits
 from manyvoices.scoring.corrections.maxmatch import SentenceMatch
 from methods.corrections.report.sentences import UNCORRECTED, Sentence
 
@@ -18,14 +18,14 @@ def sentence_detail(
         corrected = None if output.unclear else closest
         outputs.append(
             {"name": name, "runs": _diff(source, output.tokens), "unclear": output.unclear}
-            | {"closest": corrected and _diff(output.tokens, apply(source, corrected.gold))}
+            | {"closest": corrected and _diff(output.tokens, apply_edits(source, corrected.gold))}
             | {"edits": _edits(source, reference, closest)}
         )
     punished = sum(edit["verdict"] == "punished" for x in outputs for edit in x["edits"])
     return {
         "id": sentence.id,
         "text": sentence.text,
-        "references": [_diff(source, apply(source, x)) for x in sentence.references],
+        "references": [_diff(source, apply_edits(source, x)) for x in sentence.references],
         "outputs": outputs,
         "punished": punished,
         "order": [punished],
@@ -60,7 +60,7 @@ def _edits(
     rows = []
     for edit, verdict in sorted(verdicts, key=lambda x: (x[0].start, x[0].end)):
         old, new = source[edit.start : edit.end], edit.alternatives[0]
-        kind = kind_of(old, new.split())
+        kind = edit_kind(old, new.split())
         rows.append({"old": " ".join(old), "new": new, "kind": kind, "verdict": verdict})
     return rows
 
@@ -78,7 +78,7 @@ def _overlap(one: Edit, other: Edit) -> bool:
 
 def _diff(before: Sequence[str], after: Sequence[str]) -> list[JSON]:
     runs, done = [], 0
-    for edit in extract(before, after):
+    for edit in extract_edits(before, after):
         kept, old = before[done : edit.start], before[edit.start : edit.end]
         runs.append({"kept": " ".join(kept), "old": " ".join(old), "new": edit.alternatives[0]})
         done = edit.end

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from manyvoices.records import JSON, ItemRecord, StageRecord
-from manyvoices.scoring.corrections.closest import closest_edits
-from manyvoices.scoring.corrections.edits import Edit, extract
+from manyvoices.scoring.corrections.closest_gold import closest_edits
+from manyvoices.scoring.corrections.edits import Edit, extract_edits
 from manyvoices.scoring.corrections.files import given_edits, is_reference
 from manyvoices.scoring.corrections.retokenise import (
     Retokeniser,
@@ -86,7 +86,7 @@ def _sentence(
     cutter = Retokeniser(source, references, tokenised)
     written = [(None, x) for x in given] + [(by, x) for by, x in made if x is not None]
     correctors = [None for _ in references] + [by for by, _ in written]
-    references += [extract(source, cutter.tokens(x)) for _, x in written]
+    references += [extract_edits(source, cutter.tokens(x)) for _, x in written]
 
     cutter, outputs = Retokeniser(source, references, tokenised, mixed), {}
     for name, text in texts.items():

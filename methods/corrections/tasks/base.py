@@ -8,7 +8,7 @@ from pydantic import Field
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType
 from manyvoices.errors import Message
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
-from manyvoices.scoring.corrections.edits import Edit, extract
+from manyvoices.scoring.corrections.edits import Edit, extract_edits
 from manyvoices.scoring.corrections.files import MAX_LENGTH
 from manyvoices.scoring.corrections.tokens import tokens
 from manyvoices.settings_schema import Settings
@@ -55,7 +55,7 @@ class BaseCorrectionTask(TaskType[S, Correction, StoredCorrection]):
         """The tokens of the text that was shown, and the edits to them."""
         own = self.texts(item.fields)
         before = tokens(own["text"], own["tokenised"])
-        return before, extract(before, tokens(text, own["tokenised"]))
+        return before, extract_edits(before, tokens(text, own["tokenised"]))
 
     def variables(self) -> dict[str, Variable]:
         changed = {"kept": "Kept", "changed": "Changed"}

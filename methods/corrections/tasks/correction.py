@@ -62,7 +62,7 @@ class CorrectionTask(ReadsTable, TakesOutputs, Promptable, BaseCorrectionTask[Co
         return files.read_hypotheses(source, system)
 
     def assign_item_keys(self, system: str, outputs: JSON, keys: Sequence[str]) -> JSON:
-        return files.placed(system, outputs, keys)
+        return files.outputs_by_sentence(system, outputs, keys)
 
     def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
         for key, ranked in outputs.items():

@@ -48,7 +48,7 @@ def score(
     results = separability_results.alignment_results(cases, field.systems, stamp, resampling)
     if cast:
         deltas = {case: x.separability for case, x in cases.items()}
-        results += separability_results.relation(deltas, rated, stamp, resampling)
+        results += separability_results.consistency_results(deltas, rated, stamp, resampling)
     if options["out"]:
         with atomic_write(options["out"]) as file:
             write = csv_row_writer(file, COLUMNS)

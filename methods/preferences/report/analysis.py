@@ -14,7 +14,7 @@ from manyvoices.scoring.preferences import separability_results
 from manyvoices.scoring.preferences.biases import biases
 from manyvoices.scoring.preferences.elo import elo, separability_weights
 from manyvoices.scoring.preferences.ranking import leaderboard, win_rates
-from manyvoices.scoring.preferences.separability import Pair, SampleAlignment
+from manyvoices.scoring.preferences.separability import SampleAlignment, SystemPair
 from manyvoices.scoring.preferences.separability_results import Case, case_of
 from manyvoices.scoring.preferences.votes import Vote, Votes
 from manyvoices.text.embeddings import load_embedder
@@ -102,7 +102,7 @@ def analyse_preferences(
 
 def _system_pool(
     source: StageRecord, settings: PairwiseSettings, feedback: ProgressReporter
-) -> tuple[SystemPool, Mapping[str, Mapping[Pair, SampleAlignment]]]:
+) -> tuple[SystemPool, Mapping[str, Mapping[SystemPair, SampleAlignment]]]:
     """The votes can be ranked even if the settings name a system that has gone."""
     try:
         return (field := SystemPool(source, settings, load_embedder, feedback)), field.alignments
@@ -132,7 +132,9 @@ def _criterion_results(
     )
     leanings = biases(votes, None, resampling)
     rated = separability_results.consistencies([(x.annotator, vote) for x, vote in cast])
-    related = separability_results.relation(deltas, rated, stamp, resampling) if rated else []
+    related = (
+        separability_results.consistency_results(deltas, rated, stamp, resampling) if rated else []
+    )
     models = dict.fromkeys(x.annotator for x in record.judgements if x.kind == "model")
     judges = {x: judge_results(record, x, people, key, resampling) for x in models if x}
 
@@ -170,7 +172,7 @@ def _criterion_results(
         "ratings": _ratings_chart(board.ratings),
         "wins": _win_rate_chart(votes, board.ratings),
     }
-    charts["consistency"] = separability_results.curve(deltas, rated, resampling)
+    charts["consistency"] = separability_results.consistency_curve(deltas, rated, resampling)
     return results, page | {"charts": [name for name in charts if charts[name]]}, charts
 
 

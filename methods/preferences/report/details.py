@@ -7,7 +7,7 @@ import numpy as np
 
 from manyvoices.files.media_types import file_kind
 from manyvoices.records import JSON
-from manyvoices.scoring.preferences.separability import Pair, SampleAlignment
+from manyvoices.scoring.preferences.separability import SampleAlignment, SystemPair
 from manyvoices.scoring.preferences.separability_results import case_of
 from manyvoices.scoring.preferences.votes import Vote
 from methods.preferences.tasks.pairs import SystemPool
@@ -16,12 +16,12 @@ MOST_PAIRS_SHOWN = 45
 
 
 def input_detail(
-    key: str, field: SystemPool, aligned: Mapping[Pair, SampleAlignment], votes: list[Vote]
+    key: str, field: SystemPool, aligned: Mapping[SystemPair, SampleAlignment], votes: list[Vote]
 ) -> JSON:
     def shown(text: str, file: str) -> JSON:
         return {file_kind(file): file} if file else {"text": text}
 
-    each, won = field.inputs[key], Counter[tuple[Pair, str]]()
+    each, won = field.inputs[key], Counter[tuple[SystemPair, str]]()
     for vote in votes:
         won[case_of(vote)[1], {1.0: vote.left, 0.0: vote.right}.get(vote.score, "")] += 1
     pairs = sorted(

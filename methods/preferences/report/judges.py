@@ -9,7 +9,7 @@ from manyvoices.results import Resampling, Result, signature
 from manyvoices.scoring.preferences.biases import biases
 from manyvoices.scoring.preferences.input_means import (
     Key,
-    Without,
+    LeftOutFigures,
     interval_over_inputs,
     means_without,
 )
@@ -67,7 +67,7 @@ def agreement(
     """Means over pairs. `said` has each person's leaning on the pairs that have a verdict."""
 
     def share(
-        measure: str, parts: Mapping[Key[str], float], without: Without[str], lack: str
+        measure: str, parts: Mapping[Key[str], float], without: LeftOutFigures[str], lack: str
     ) -> Result:
         interval = Interval(None, None if parts else lack)
         if parts and resampling.resamples:

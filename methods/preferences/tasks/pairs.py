@@ -10,7 +10,7 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord, StageRecord
 from manyvoices.scoring.preferences import baselines, separability
 from manyvoices.scoring.preferences.adaptive import next_pairs
-from manyvoices.scoring.preferences.separability import Pair, SampleAlignment
+from manyvoices.scoring.preferences.separability import SampleAlignment, SystemPair
 from manyvoices.scoring.preferences.votes import Votes
 from manyvoices.text.embeddings import Embedder
 from manyvoices.text.similarity import similarity
@@ -57,7 +57,7 @@ class SystemPool:
         return {"similarity": name, "scaled": self.settings.scale, **model}
 
     @cached_property
-    def pairs(self) -> list[Pair]:
+    def pairs(self) -> list[SystemPair]:
         found = list(combinations(self.systems, 2))
         if self.settings.pairs != "baseline":
             return found
@@ -65,7 +65,7 @@ class SystemPool:
         return [pair for pair in found if baseline in pair]
 
     @cached_property
-    def alignments(self) -> dict[str, dict[Pair, SampleAlignment]]:
+    def alignments(self) -> dict[str, dict[SystemPair, SampleAlignment]]:
         """For the inputs that have any."""
         found = {}
         for done, (key, each) in enumerate(self.inputs.items()):
@@ -100,7 +100,7 @@ class SystemPool:
         taken, number = Counter(map(_identity, begun)), 1
         keys = {item.key for item in begun}
 
-        def unasked(pair: Pair) -> Iterator[ItemRecord]:
+        def unasked(pair: SystemPair) -> Iterator[ItemRecord]:
             """By what they show, since a sample's number shifts when an earlier one goes."""
             met = Counter[str]()
             for item in self._between(pair, number):
@@ -126,11 +126,11 @@ class SystemPool:
         # Sorting by hash mixes the systems, so a task's place gives none away.
         return sorted(made, key=lambda item: digest(item.key))
 
-    def _count(self, key: str, pair: Pair) -> int:
+    def _count(self, key: str, pair: SystemPair) -> int:
         one, other = (len(self.inputs[key].samples.get(name, ())) for name in pair)
         return min(self.settings.samples_per_pair, max(one, other)) if one and other else 0
 
-    def _between(self, pair: Pair, number: int) -> Iterator[ItemRecord]:
+    def _between(self, pair: SystemPair, number: int) -> Iterator[ItemRecord]:
         """The n-th samples meet, and a system with fewer starts again. Inputs take turns."""
         shuffled = sorted(self.asked, key=lambda key: digest([key, pair]))
         for n in range(self.settings.samples_per_pair):

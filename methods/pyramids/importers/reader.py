@@ -12,7 +12,7 @@ from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.pyramids.ducview.reader import DucFile, is_ducview, read_ducview, unzipped
 from manyvoices.scoring.pyramids.units import Unit
-from manyvoices.scoring.pyramids.votes import UNIT, Votes, read_units, read_votes
+from manyvoices.scoring.pyramids.votes import UNIT, VotesBySummary, read_units, read_votes
 from manyvoices.summaries import documents
 from manyvoices.summaries.documents import ANNOTATOR, DOCUMENT_FIRST, LABELS, TEXT
 from manyvoices.tables.reader import Table
@@ -30,7 +30,7 @@ class PyramidFile:
     references: dict[str, list[str]] = field(default_factory=dict)
     units: dict[str, list[Unit]] = field(default_factory=dict)
     summaries: dict[str, dict[str, str]] = field(default_factory=dict)
-    votes: Votes = field(default_factory=dict)
+    votes: VotesBySummary = field(default_factory=dict)
 
 
 def read_ducview_file(source: Source, feedback: ProgressReporter) -> PyramidFile | None:

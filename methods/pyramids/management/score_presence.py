@@ -8,7 +8,7 @@ import numpy as np
 from analysis.management.base import add_pairs_option, compared_means
 from manyvoices.files.source import Source
 from manyvoices.inference.estimates import EstimateRequest, estimate
-from manyvoices.inference.judged_values import Vote
+from manyvoices.inference.judged_values import YesNoVote
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.pyramids import scores
@@ -29,9 +29,9 @@ def score(
     options: Mapping[str, Any], resampling: Resampling, feedback: ProgressReporter
 ) -> Sequence[Result]:
     votes = read_votes(Source.open(options["table"]), feedback)
-    found, documents = [], defaultdict[str, list[list[Vote]]](list)
+    found, documents = [], defaultdict[str, list[list[YesNoVote]]](list)
     for (document, system), own in sorted(votes.items()):
-        units = defaultdict[str, list[Vote]](list)
+        units = defaultdict[str, list[YesNoVote]](list)
         for unit, annotator, present in own:
             units[unit].append((annotator, present))
         found.append((system, document, scores.lite(units.values())))
@@ -47,7 +47,7 @@ def score(
     ]
 
 
-def _codes(documents: Mapping[str, Sequence[Sequence[Vote]]], named: bool) -> Codes:
+def _codes(documents: Mapping[str, Sequence[Sequence[YesNoVote]]], named: bool) -> Codes:
     """Unless every voter is `named`, a vote's place on its unit stands for the annotator."""
     units = [sorted(votes) if named else votes for own in documents.values() for votes in own]
     unit = np.repeat(np.arange(len(units), dtype=np.int32), list(map(len, units)))

@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--modified",
-        choices=get_args(scores.Way),
+        choices=get_args(scores.Convention),
         default="ducview",
         help="round a reference's size down and cap the score at 1 (the default), or round up",
     )

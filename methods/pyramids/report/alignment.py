@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from manyvoices.records import JSON
-from manyvoices.scoring.pyramids.alignment import AlignedDocument, Marked, TokenLink, is_same
+from manyvoices.scoring.pyramids.alignment import AlignedDocument, MarkedSummary, TokenLink, is_same
 from manyvoices.scoring.pyramids.units import MarkedPiece, Pyramid
 from manyvoices.text.segmentation import Stretch
 
@@ -28,10 +28,10 @@ def document_from(
     """With one marked summary."""
     numbers = {x.key: n for n, x in enumerate(pyramid.units, 1)}
     references = [
-        Marked(x, spans(contributions(pyramid, n), numbers))
+        MarkedSummary(x, spans(contributions(pyramid, n), numbers))
         for n, x in enumerate(pyramid.references)
     ]
-    return AlignedDocument(key, references, [[Marked(text, spans(pieces, numbers))]])
+    return AlignedDocument(key, references, [[MarkedSummary(text, spans(pieces, numbers))]])
 
 
 def document_of(detail: JSON) -> AlignedDocument:
@@ -41,15 +41,15 @@ def document_of(detail: JSON) -> AlignedDocument:
     return AlignedDocument(detail["id"], references, summaries, detail.get("builder"))
 
 
-def _marked(shown: JSON) -> Marked:
-    return Marked(
+def _marked(shown: JSON) -> MarkedSummary:
+    return MarkedSummary(
         "".join(x["text"] for x in shown["runs"]), shown.get("spans", []), shown.get("by")
     )
 
 
 def drawing(
-    reference: Marked,
-    summary: Marked,
+    reference: MarkedSummary,
+    summary: MarkedSummary,
     links: Sequence[TokenLink],
     words: Sequence[Sequence[Stretch]],
     units: Sequence[JSON],

@@ -9,14 +9,14 @@ from analysis.report.summary_scores import systems_table
 from manyvoices.agreement.coefficients import coefficients
 from manyvoices.inference.common_items import common_items, comparable
 from manyvoices.inference.judged_values import JudgedValue, also_needing
-from manyvoices.inference.paired_tests import compare
+from manyvoices.inference.paired_tests import paired_comparisons
 from manyvoices.meta_evaluation.grids import Grid, cells_of, left_out_of
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.pyramids import scores
 from manyvoices.scoring.pyramids.alignment import rouge_result
-from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL, Builders, Way
+from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL, Builders, Convention
 from manyvoices.scoring.pyramids.units import Pyramid
 from manyvoices.summaries.system_scores import SummaryScore, system_results
 from manyvoices.text.segmentation import words
@@ -40,7 +40,7 @@ def analyse_pyramids(
 ) -> Section:
     root, last = chain[0].record, chain[-1]
     settings, measures = last.record.protocols[-1], MEASURES[last.record.type]
-    way: Way = settings.get("modified", "ducview")
+    way: Convention = settings.get("modified", "ducview")
     judged = judged_summaries(last.record, way) if len(chain) > 1 else []
     pyramids, built_by = _pyramids(root, last, judged), _builders(root, last)
     summaries = (
@@ -64,7 +64,7 @@ def analyse_pyramids(
         ceiling = scores.ceiling(measure, pyramids, method, resampling, way, built_by)
         ceilings[measure] = common.reference(ceiling, resampling)
     ranked = sorted(comparable(results[measures[0]]), key=lambda x: (-x.n, -(x.value or 0)))
-    pairs = compare([x for x in ranked if x.value is not None], resampling)
+    pairs = paired_comparisons([x for x in ranked if x.value is not None], resampling)
 
     builders = agreement.builder_agreement(built_pyramids(root), resampling)
     alike = {

@@ -7,7 +7,7 @@ from statistics import fmean
 from manyvoices.records import JSON
 from manyvoices.scoring.pyramids.scores import LITE, is_present
 from manyvoices.scoring.pyramids.units import MarkedPiece, Pyramid, Unit
-from manyvoices.summaries.documents import letter
+from manyvoices.summaries.documents import reference_letter
 from methods.pyramids.report.alignment import contributions, spans
 from methods.pyramids.report.summaries import JudgedSummary
 
@@ -42,7 +42,7 @@ def document_detail(
         return {"runs": runs(text, pieces, marks), "spans": spans(pieces, numbers)}
 
     references = [
-        {"name": letter(n)} | marked(text, contributions(pyramid, n))
+        {"name": reference_letter(n)} | marked(text, contributions(pyramid, n))
         for n, text in enumerate(pyramid.references)
     ]
     systems = [

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from manyvoices.inference.judged_values import JudgedValue, Vote, average, given_by
+from manyvoices.inference.judged_values import JudgedValue, YesNoVote, average, given_by
 from manyvoices.records import ItemRecord, JudgementRecord, StageRecord
 from manyvoices.scoring.pyramids import scores
-from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL, Way
+from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL, Convention
 from manyvoices.scoring.pyramids.units import MarkedPiece, pieces_from
 from methods.pyramids.tasks.base import Candidate
 
@@ -19,14 +19,14 @@ class JudgedSummary:
     candidate: Candidate
     labels: dict[str, str] = field(default_factory=dict)
     # For each unit, whether each annotator found it.
-    votes: dict[str, list[Vote]] = field(default_factory=dict)
+    votes: dict[str, list[YesNoVote]] = field(default_factory=dict)
     # Each marker, and their pieces.
     markings: list[tuple[str | None, list[MarkedPiece]]] = field(default_factory=list)
     # By measure. Empty until every unit has been judged.
     scores: dict[str, JudgedValue] = field(default_factory=dict)
 
 
-def judged_summaries(record: StageRecord, way: Way) -> list[JudgedSummary]:
+def judged_summaries(record: StageRecord, way: Convention) -> list[JudgedSummary]:
     found: dict[Candidate, JudgedSummary] = {}
     marks: defaultdict[Candidate, list[tuple[ItemRecord, JudgementRecord]]] = defaultdict(list)
     # Votes that came without their text or pyramid join those that were asked for later.
@@ -58,7 +58,7 @@ def judged_summaries(record: StageRecord, way: Way) -> list[JudgedSummary]:
 
 
 def _score_markings(
-    own: JudgedSummary, marked: Sequence[tuple[ItemRecord, JudgementRecord]], way: Way
+    own: JudgedSummary, marked: Sequence[tuple[ItemRecord, JudgementRecord]], way: Convention
 ) -> None:
     each = []
     for item, judgement in marked:

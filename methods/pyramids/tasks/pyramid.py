@@ -14,7 +14,7 @@ from manyvoices.errors import Message, quoted
 from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from manyvoices.scoring.pyramids.units import Contributor, Pyramid, StoredPyramid, Unit, quote
 from manyvoices.settings_schema import Settings
-from manyvoices.summaries.documents import letter
+from manyvoices.summaries.documents import reference_letter
 from manyvoices.text.segmentation import Parts, words
 from methods.pyramids import simulation
 
@@ -90,7 +90,7 @@ class PyramidTask(Fingerprinted, ReferencesTask[PyramidSettings, PyramidAnswer, 
         tiers: dict[float, list[str]] = {}
         for number, text in enumerate(item.fields["references"]):
             weighed = [
-                (weights.get(f"{letter(number)}{place}", 0), word)
+                (weights.get(f"{reference_letter(number)}{place}", 0), word)
                 for place, word in enumerate(words(text), 1)
             ]
             for weight, run in groupby(weighed, key=lambda x: x[0]):
@@ -145,7 +145,7 @@ def units_by_word(pyramid: Pyramid) -> dict[str, list[Unit]]:
             if each.reference == number
         ]
         for place, (start, end) in enumerate(words(text), 1):
-            found[f"{letter(number)}{place} {text[start:end]}"] = [
+            found[f"{reference_letter(number)}{place} {text[start:end]}"] = [
                 unit for unit, parts in spread if any(a < end and start < b for a, b in parts)
             ]
     return found
@@ -157,6 +157,8 @@ def _unit(references: list[str], sent: SentUnit) -> Unit:
         if not 0 <= each.reference < len(references):
             raise InvalidAnswer(f"{whose}: references count from 0 to {len(references) - 1}.")
         if each.reference in parts:
-            raise InvalidAnswer(f"{whose}: reference {letter(each.reference)} contributes twice.")
+            raise InvalidAnswer(
+                f"{whose}: reference {reference_letter(each.reference)} contributes twice."
+            )
         parts[each.reference] = checked_parts(each.parts, references[each.reference], whose)
     return Unit("", sent.label.strip(), [Contributor(*each) for each in sorted(parts.items())])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from analysis.report.sections import Finding, Section, Step
 from analysis.report.summary_scores import systems_table
 from manyvoices.inference.common_items import common_parts, comparable
-from manyvoices.inference.paired_tests import compare
+from manyvoices.inference.paired_tests import paired_comparisons
 from manyvoices.meta_evaluation.grids import Grid, cells_of, left_out_of
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
@@ -17,7 +17,7 @@ from manyvoices.scoring.qa.scores import (
     METHOD,
     MODEL,
     SummaryAnswer,
-    names,
+    measure_titles,
     on_common_questions,
     summary_scores,
 )
@@ -60,10 +60,14 @@ def analyse_qa(
         results = {x: common[x].means(own, resampling) for x, own in track.results.items()}
         reported += [result for own in results.values() for result in own]
         ranked = sorted(comparable(results[check]), key=lambda x: (-x.n, -(x.value or 0)))
-        pairs = [] if tables else compare([x for x in ranked if x.value is not None], resampling)
+        pairs = (
+            []
+            if tables
+            else paired_comparisons([x for x in ranked if x.value is not None], resampling)
+        )
         differences += [y for x in pairs for y in x.results]
         columns = {track.answerer + x: results[x] for x in (check, *results)}
-        table = systems_table(ranked, columns, {}, pairs, names(track.answerer))
+        table = systems_table(ranked, columns, {}, pairs, measure_titles(track.answerer))
         table["common"] = common[check].for_page(FILL_GAPS, reported, track.answerer + check)
         if not tables:
             common[check].note(feedback, FILL_GAPS)

@@ -8,7 +8,7 @@ from statistics import fmean
 from manyvoices.records import JSON
 from manyvoices.results import Result
 from manyvoices.scoring.qa.scores import CHECKS, MODEL, SummaryAnswer
-from manyvoices.summaries.documents import letter
+from manyvoices.summaries.documents import reference_letter
 from methods.qa.probes import PEOPLE, Probe
 from methods.qa.report.answers import ChainAnswers
 
@@ -31,7 +31,7 @@ def document_details(work: ChainAnswers, tracks: Sequence[Track]) -> list[JSON]:
     details, judged = [], any("judge" in results for *_, results in tracks)
     for item in work.root.items:
         references = [
-            {"name": letter(n), "text": text, "questions": questions[item.key, n]}
+            {"name": reference_letter(n), "text": text, "questions": questions[item.key, n]}
             for n, text in enumerate(item.fields["references"])
         ]
         count = sum(len(x["questions"]) for x in references)

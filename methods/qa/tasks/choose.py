@@ -12,7 +12,7 @@ from annotation.tasktypes.quoted_spans import QuotedSpan, checked_parts
 from annotation.tasktypes.reference_documents import ReferencesTask
 from manyvoices.errors import Message
 from manyvoices.records import JSON, Coding, ItemRecord, StoredSpan, Variable
-from manyvoices.summaries.documents import letter
+from manyvoices.summaries.documents import reference_letter
 from manyvoices.text.segmentation import words
 from methods.qa.probes import probes_from
 from methods.qa.prompt import ChoosePrompter
@@ -64,7 +64,7 @@ class ChooseTask(Promptable, ReferencesTask[QASettings, Chosen, StoredPhrases]):
         chosen = probes_from("qa_choose", item, stored)
         return [
             Coding(
-                f"{letter(number)}{place} {text[start:end]}",
+                f"{reference_letter(number)}{place} {text[start:end]}",
                 "chosen",
                 "chosen"
                 if any(x.number == number and x.start < end and start < x.end for x in chosen)
@@ -77,7 +77,10 @@ class ChooseTask(Promptable, ReferencesTask[QASettings, Chosen, StoredPhrases]):
 
     def readable_answer(self, item: ItemRecord, stored: StoredPhrases) -> list[tuple[str, str]]:
         return [
-            (f"Reference {letter(n)}", ", ".join(f"“{x['text']}”" for x in own) or "Nothing")
+            (
+                f"Reference {reference_letter(n)}",
+                ", ".join(f"“{x['text']}”" for x in own) or "Nothing",
+            )
             for n, own in enumerate(stored["answers"])
         ]
 

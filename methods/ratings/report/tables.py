@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from manyvoices.inference.common_items import OWN_ITEMS
-from manyvoices.inference.standings import has_too_few, leader, place, ranking_measure, tested_pairs
+from manyvoices.inference.divergence_ranking import (
+    has_too_few,
+    leader,
+    ranking_key,
+    ranking_measure,
+    tested_pairs,
+)
 from manyvoices.records import JSON
 from manyvoices.results import Result
 
@@ -48,7 +54,7 @@ def scores_page(results: Sequence[Result]) -> JSON:
             for (own, name), result in found.items()
             if own == measure
         ]
-        systems.sort(key=partial(place, lower_is_better=task == "kl"))
+        systems.sort(key=partial(ranking_key, lower_is_better=task == "kl"))
         uneven = len({x["n"] for x in systems if x["value"] is not None}) > 1
         tasks[task] = {
             "kind": "intervals",

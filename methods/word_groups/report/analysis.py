@@ -11,8 +11,8 @@ from manyvoices.scoring.word_groups.groups import WordGroup
 from manyvoices.scoring.word_groups.scoring import (
     ANNOTATORS,
     DIFFICULTY,
+    GameSlice,
     PlayerScores,
-    Slice,
 )
 from manyvoices.text.embeddings import load_embedder
 from manyvoices.text.strings import counted
@@ -68,7 +68,7 @@ def _players(record: StageRecord) -> dict[str, list[Attempt]]:
     return {x: found[x] for x in sorted(found, key=lambda x: (x != ANNOTATORS, x)) if found[x]}
 
 
-def _row(part: Slice, scores: PlayerScores, found: ResultsByKey) -> JSON:
+def _row(part: GameSlice, scores: PlayerScores, found: ResultsByKey) -> JSON:
     players: list[JSON] = [
         {"name": "Annotators" if x == ANNOTATORS else x, "model": x != ANNOTATORS}
         | {measure: found[measure, part.subject(x)] for measure in ("group_f1", "topic_achieved")}

@@ -8,7 +8,13 @@ from annotation.tasktypes.material import MaterialTask
 from manyvoices.errors import InputError, listed
 from manyvoices.files.source import Source
 from manyvoices.records import JSON, ItemRecord
-from manyvoices.scoring.word_groups.groups import HEADERS, NAMES, language_of, read_group, tidied
+from manyvoices.scoring.word_groups.groups import (
+    HEADERS,
+    NAMES,
+    language_of,
+    read_group,
+    with_standard_columns,
+)
 from manyvoices.settings_schema import Settings
 from manyvoices.tables.reader import Table, read_table
 from manyvoices.text.strings import digest, fold
@@ -33,7 +39,7 @@ class WordsTask(MaterialTask[WordsSettings]):
         return tuple(NAMES)
 
     def read_table(self, source: Source, id_column: str = "id") -> Table:
-        table = tidied(read_table(source, (id_column, *HEADERS)))
+        table = with_standard_columns(read_table(source, (id_column, *HEADERS)))
         if id_column in table.columns:
             return table
         seen = Counter[str]()

@@ -8,7 +8,7 @@ from analysis.metric_checks.page import check_page
 from manyvoices.files.source import Source
 from manyvoices.meta_evaluation import bootstrap, levels
 from manyvoices.meta_evaluation.checking import Method, comparisons, correlations
-from manyvoices.meta_evaluation.influence import Judgements
+from manyvoices.meta_evaluation.influence import CellJudgements
 from manyvoices.meta_evaluation.tables import read_scores
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling
@@ -93,11 +93,13 @@ def test_qaeval_beats_rouge_on_summeval_by_both_tests(tables):
 @pytest.mark.parametrize("over", ["both", "systems", "inputs"])
 def test_each_resample_is_scipys_on_the_drawn_table(level, coefficient, over, monkeypatch):
     monkeypatch.setattr(bootstrap, "BLOCK", 150)
-    x, y = levels.shared(*gappy())
-    found = bootstrap.resampled(x, y, level, coefficient, over, Resampling(8, 5), lambda _: None)
+    x, y = levels.shared_cells(*gappy())
+    found = bootstrap.bootstrap_correlations(
+        x, y, level, coefficient, over, Resampling(8, 5), lambda _: None
+    )
     of_rows, of_columns = np.random.default_rng(5).spawn(2)
-    rows = bootstrap._drawn(of_rows if over != "inputs" else None, 8, 7)
-    columns = bootstrap._drawn(of_columns if over != "systems" else None, 8, 9)
+    rows = bootstrap._draw_indices(of_rows if over != "inputs" else None, 8, 7)
+    columns = bootstrap._draw_indices(of_columns if over != "systems" else None, 8, 9)
     cells = [np.ix_(a, b) for a, b in zip(rows, columns, strict=True)]
     assert found == pytest.approx([by_scipy(x[c], y[c], level, coefficient) for c in cells])
 
@@ -224,7 +226,7 @@ def test_annotators_who_side_with_different_metrics_leave_a_lead_in_doubt(level)
     said = np.stack([first, first, second], axis=-1) + random.normal(0, 0.3, (30, 20, 3))
     people, metrics = said.mean(axis=-1), {"a": first, "b": second}
     places = np.indices(said.shape, np.int32).reshape(3, -1)
-    judgements = Judgements(*places, (said - people[..., None]).ravel() / 2)
+    judgements = CellJudgements(*places, (said - people[..., None]).ravel() / 2)
     given = people, metrics, Method(level, "pearson"), Resampling(100), None
     fixed, sampled = correlations(*given)[0], correlations(*given, judgements)[0]
     assert sampled.low < fixed.low - 0.2

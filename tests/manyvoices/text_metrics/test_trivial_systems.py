@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from manyvoices.text_metrics.systems import CONSTANT, NOTHING
+from manyvoices.text_metrics.systems import CONSTANT, NO_SCORES
 from tests.support.needs import SMALL_ENCODER, need_the_extra
 
 # Each pair is a reference's words, and the real system's paraphrase of them.
@@ -81,6 +81,6 @@ def test_perplexity_puts_no_trivial_system_lower_and_says_what_it_ignores(score)
         assert (found["empty"], found["constant"]) == (None, None)
         assert found["shuffled"] == pytest.approx(found["real"], rel=1e-4)
         reasons = [printed.result(measure, system)["reason"] for system in ("empty", "constant")]
-        assert reasons == [NOTHING, CONSTANT]
+        assert reasons == [NO_SCORES, CONSTANT]
     assert printed.result("perplexity_mean_p", "real − shuffled")["value"] > 0.05
     assert "cannot say which system is best" in printed.err

@@ -7,7 +7,7 @@ import pytest
 from manyvoices.errors import InputError
 from manyvoices.results import Resampling
 from manyvoices.scoring.choices.giveaways import against_chance, giveaways
-from manyvoices.scoring.choices.grouped import Scorer
+from manyvoices.scoring.choices.grouped import GroupScorer
 
 HEAD = "group,gold,prediction\n"
 
@@ -62,7 +62,7 @@ def test_expected_scores_equal_those_of_every_outcome_weighed_by_its_chance():
             for said in product("yn", repeat=5)
         }
         group = {"g": list(zip(golds, shares, strict=True))}
-        whole, _, found = Scorer(2, "y", 1, Resampling()).scores(group, None)
+        whole, _, found = GroupScorer(2, "y", 1, Resampling()).scores(group, None)
         assert whole.value == pytest.approx(outcomes[tuple(golds)])
         assert found.value == pytest.approx(sum(p * f1(golds, x) for x, p in outcomes.items()))
 

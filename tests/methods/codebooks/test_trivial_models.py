@@ -5,7 +5,7 @@ import pytest
 
 from manyvoices.model_labels.substitution import substitution
 from manyvoices.results import Resampling
-from manyvoices.scoring.codebooks.codes import Reading
+from manyvoices.scoring.codebooks.codes import CodeReading
 from methods.codebooks.report.readings import CoderReading
 from methods.codebooks.report.scores import f1
 
@@ -27,7 +27,7 @@ def test_a_real_model_has_the_higher_f1_and_advantage(trivial):
         model = dict(zip(people, said, strict=True))
         pairs = [
             [
-                (CoderReading(None, Reading(model[item])), CoderReading(x, Reading(y)))
+                (CoderReading(None, CodeReading(model[item])), CoderReading(x, CodeReading(y)))
                 for x, y in own.items()
             ]
             for item, own in people.items()

@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 
 from manyvoices.scoring.commonsense.matching import Matcher
 from manyvoices.scoring.commonsense.questions import Cluster, Clustering, Prediction, Question
-from manyvoices.scoring.commonsense.ranked import Limits
+from manyvoices.scoring.commonsense.ranked import RankLimits
 from manyvoices.scoring.commonsense.scoring import score_distributions
 from manyvoices.stats.divergence import kl
 from methods.commonsense.report.tables import divergence_table
@@ -37,7 +37,7 @@ def always(text, count):
 
 
 def results_of(**systems):
-    scores = score_distributions(QUESTIONS, systems, Matcher(), limits=Limits([1], [1]))
+    scores = score_distributions(QUESTIONS, systems, Matcher(), limits=RankLimits([1], [1]))
     return [result.as_json() for result in scores.results]
 
 
@@ -83,7 +83,7 @@ def test_a_trivial_list_covers_less_than_a_real_one(junk):
         name: dict(zip(texts, own, strict=True))
         for name, own in (("real", real), ("junk", lists[junk]))
     }
-    matcher, limits = Matcher(matching="exact"), Limits([1, 3], [1, 3])
+    matcher, limits = Matcher(matching="exact"), RankLimits([1, 3], [1, 3])
     scores = score_distributions(questions, systems, matcher, limits=limits)
     values = {(x.measure, x.subject): x.value for x in scores.results}
     for measure in ("max_answers@1", "max_answers@3", "max_incorrect@1", "max_incorrect@3"):

@@ -12,9 +12,9 @@ from annotation.models import Stage
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, setting_of
+from manyvoices.scoring.commonsense.answer_pool import SAMPLERS, AnswerPool
 from manyvoices.scoring.commonsense.matching import Matcher
 from manyvoices.scoring.commonsense.questions import Cluster, Clustering, Prediction, Question
-from manyvoices.scoring.commonsense.sampling import SAMPLERS, Pool
 from manyvoices.scoring.commonsense.validation import EXACT, _spearman
 from manyvoices.scoring.commonsense.validation import validate as validate_pipelines
 from manyvoices.scoring.commonsense.wordnet import VARIABLE
@@ -63,7 +63,7 @@ def test_a_set_is_the_largest_that_the_pool_allows(sampler, wrong):
         np.random.default_rng(0),
     )
     given = [Prediction("broth", 3, "b"), Prediction("x", wrong, "wrong")]
-    pool = Pool.of(question, clustering, given, random)
+    pool = AnswerPool.of(question, clustering, given, random)
     held = np.bincount(pool.categories, pool.counts, 3)
     assert held.tolist() == [43, 8 + 3, wrong]
     assert pool.centre.tolist() == [0, 3, wrong]

@@ -4,14 +4,14 @@ from random import Random
 
 import pytest
 
-from manyvoices.scoring.corrections.closest import closest_edits
-from manyvoices.scoring.corrections.edits import apply, common_lengths
+from manyvoices.scoring.corrections.closest_gold import closest_edits
+from manyvoices.scoring.corrections.edits import apply_edits, common_lengths
 from manyvoices.scoring.corrections.maxmatch import match
 
 
 def outcome(source, output, correction):
     gold = closest_edits(source, output, correction)
-    assert apply(source, gold) == correction
+    assert apply_edits(source, gold) == correction
     return match(source, output, [gold])[0]
 
 
@@ -85,7 +85,7 @@ def test_the_systems_edits_are_right_and_the_correctors_missed_even_side_by_side
             correction += old if who == "nobody" else new
         found = outcome(source, output, correction)
         assert all(found.right)
-        assert apply(source, found.proposed) == output
+        assert apply_edits(source, found.proposed) == output
         missed = [edit for edit in found.gold if edit.output_start is None]
         added = {word for edit in missed for word in edit.alternatives[0].split()}
         assert added == set(correction) - set(output)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from manyvoices.scoring.corrections.edits import KINDS, apply, extract
+from manyvoices.scoring.corrections.edits import KINDS, apply_edits, extract_edits
 from manyvoices.scoring.corrections.tokens import tokens
 
 WORDS = st.lists(
@@ -12,8 +12,8 @@ WORDS = st.lists(
 
 @given(WORDS, WORDS)
 def test_applying_the_edits_to_the_source_gives_the_correction(source, target):
-    edits = extract(source, target)
-    assert apply(source, edits) == target
+    edits = extract_edits(source, target)
+    assert apply_edits(source, edits) == target
     assert bool(edits) == (source != target)
     assert all(
         x.kind in KINDS and x.alternatives != (" ".join(source[x.start : x.end]),) for x in edits
@@ -23,7 +23,7 @@ def test_applying_the_edits_to_the_source_gives_the_correction(source, target):
 @given(st.text(max_size=40), st.text(max_size=40), st.booleans())
 def test_that_holds_for_any_text(source, target, tokenised):
     before, after = tokens(source, tokenised), tokens(target, tokenised)
-    assert apply(before, extract(before, after)) == after
+    assert apply_edits(before, extract_edits(before, after)) == after
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_that_holds_for_any_text(source, target, tokenised):
     ],
 )
 def test_edits_have_their_places_and_kinds(source, target, expected):
-    edits = extract(tokens(source), tokens(target))
+    edits = extract_edits(tokens(source), tokens(target))
     assert [(x.start, x.end, *x.alternatives, x.kind) for x in edits] == expected
 
 

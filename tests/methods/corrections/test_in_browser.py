@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from annotation.models import Judgement, Stage
 from annotation.stages.lifecycle import join_path
-from manyvoices.scoring.corrections.edits import extract
+from manyvoices.scoring.corrections.edits import extract_edits
 from manyvoices.scoring.corrections.tokens import tokens
 from methods.corrections.tasks.base import typed_tokens
 from tests.support.browsing import agree, check, press
@@ -245,7 +245,7 @@ def test_the_page_finds_the_servers_edits_and_can_undo_each(load, enter):
     found = json.loads(enter("sources").evaluate(COMPARE, json.dumps(pairs)))
     for (shown, typed), own in zip(pairs, found, strict=True):
         before, after = tokens(shown["text"], shown["tokenised"]), typed_tokens(shown, typed)
-        edits, undone, shift = extract(before, after), [], 0
+        edits, undone, shift = extract_edits(before, after), [], 0
         for x in edits:
             start, size = x.start + shift, len(x.alternatives[0].split())
             undone.append([*after[:start], *before[x.start : x.end], *after[start + size :]])

@@ -8,7 +8,7 @@ from manyvoices.errors import InputError
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.corrections.edits import KINDS, Edit
-from manyvoices.scoring.corrections.m2 import Block, is_m2, read_lines, read_m2, write_m2
+from manyvoices.scoring.corrections.m2 import M2Block, is_m2, read_lines, read_m2, write_m2
 
 
 def line(span, correction="x", annotator=0, kind="T"):
@@ -40,10 +40,10 @@ def test_blocks_need_no_blank_lines_edits_or_tokens(ending):
     noop = line("-1 -1", "-NONE-", 2, "noop")
     text = "S a\nS\nS \n" + line("0 0") + "S S A\n" + line("0 1", annotator=10) + noop
     assert read(text.replace("\n", ending).rstrip()) == [
-        Block(["a"], [[]]),
-        Block([], [[]]),
-        Block([], [[Edit(0, 0, ("x",), "T")]]),
-        Block(["S", "A"], [[], [Edit(0, 1, ("x",), "T")]]),
+        M2Block(["a"], [[]]),
+        M2Block([], [[]]),
+        M2Block([], [[Edit(0, 0, ("x",), "T")]]),
+        M2Block(["S", "A"], [[], [Edit(0, 1, ("x",), "T")]]),
     ]
 
 
@@ -79,12 +79,12 @@ def test_an_edit_needs_a_sentence():
 
 
 def test_an_annotator_with_no_edits_is_written_as_noop():
-    written = write_m2([Block(["a"], [[], [Edit(0, 1, ("x",), "T")]])])
+    written = write_m2([M2Block(["a"], [[], [Edit(0, 1, ("x",), "T")]])])
     assert written == "S a\n" + line("-1 -1", "-NONE-", 0, "noop") + line("0 1", "x", 1) + "\n"
 
 
 def test_a_deletion_is_written_as_an_empty_field_which_errant_reads():
-    written = write_m2([Block(["a"], [[Edit(0, 1, ("",), "T")]])])
+    written = write_m2([M2Block(["a"], [[Edit(0, 1, ("",), "T")]])])
     assert written == "S a\nA 0 1|||T||||||REQUIRED|||-NONE-|||0\n\n"
 
 
@@ -103,7 +103,7 @@ def blocks(draw):
         st.lists(words.map(" ".join), min_size=1, max_size=3),
         st.sampled_from(["", *KINDS]),
     )
-    return Block(tokens, draw(st.lists(st.lists(edits, max_size=2), min_size=1, max_size=2)))
+    return M2Block(tokens, draw(st.lists(st.lists(edits, max_size=2), min_size=1, max_size=2)))
 
 
 @given(st.lists(blocks(), min_size=1, max_size=2))

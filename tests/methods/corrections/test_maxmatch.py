@@ -10,7 +10,7 @@ from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling
 from manyvoices.scoring.corrections import scores
-from manyvoices.scoring.corrections.edits import Edit, extract
+from manyvoices.scoring.corrections.edits import Edit, extract_edits
 from manyvoices.scoring.corrections.m2 import read_lines, read_m2
 from manyvoices.scoring.corrections.maxmatch import SentenceMatch, choose, match
 
@@ -99,7 +99,7 @@ def test_a_correction_in_which_no_word_repeats_is_wholly_right_by_its_own_edits(
         target = [x for x in source if draw.random() < 0.8]
         for n in range(draw.randrange(5)):
             target.insert(draw.randint(0, len(target)), f"new{n}")
-        gold = extract(source, target)
+        gold = extract_edits(source, target)
         assert match(source, target, [gold])[0].counts == (len(gold),) * 3
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from manyvoices.errors import InputError
-from manyvoices.scoring.corrections.edits import extract
+from manyvoices.scoring.corrections.edits import extract_edits
 from manyvoices.scoring.corrections.retokenise import Retokeniser, mixed_marks
 from manyvoices.scoring.corrections.tokens import tokens
 
@@ -38,7 +38,7 @@ GOLD = "S He do n't go , Mr. Li .\nA 1 2|||V|||does|||REQUIRED|||-NONE-|||0\n"
     ],
 )
 def test_a_text_gets_the_tokens_of_its_source_and_gold(source, reference, text):
-    gold = extract(source.split(), reference.split())
+    gold = extract_edits(source.split(), reference.split())
     assert Retokeniser(source.split(), [gold], True).tokens(text) == reference.split()
 
 

@@ -11,7 +11,7 @@ from annotation.lineage.result_files import write_result
 from annotation.models import Item
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.pyramids import alignment
-from manyvoices.scoring.pyramids.alignment import Marked, TokenLink
+from manyvoices.scoring.pyramids.alignment import MarkedSummary, TokenLink
 from manyvoices.text_metrics.bertscore import Encoder, compare
 from methods.pyramids import bertscore_job
 from methods.pyramids.report.alignment import document_of, drawing
@@ -33,18 +33,18 @@ def study(lead, run, write):
 
 
 def test_a_repeated_word_is_paired_within_its_unit_and_once():
-    reference = Marked("the cat, the dog", [(0, 7, 1), (9, 16, 2)])
-    summary = Marked("The dog dog", [(0, 7, 2)])
+    reference = MarkedSummary("the cat, the dog", [(0, 7, 1), (9, 16, 2)])
+    summary = MarkedSummary("The dog dog", [(0, 7, 2)])
     assert alignment.rouge_links(reference, summary) == [
         TokenLink((9, 12), (0, 3), 1),
         TokenLink((13, 16), (4, 7), 1),
     ]
     assert alignment.share([reference], summary, alignment.rouge_links) == 1
-    assert alignment.share([reference], Marked("bird", []), alignment.rouge_links) is None
+    assert alignment.share([reference], MarkedSummary("bird", []), alignment.rouge_links) is None
 
 
 def test_a_drawing_has_a_row_for_each_piece_of_a_word():
-    texts = Marked("unkind cats", [(0, 6, 1)]), Marked("kind", [(0, 4, 1)])
+    texts = MarkedSummary("unkind cats", [(0, 6, 1)]), MarkedSummary("kind", [(0, 4, 1)])
     links = [TokenLink((2, 6), (0, 4), 0.9), TokenLink((7, 11), (0, 0), 0.2)]
     found = drawing(*texts, links, [alignment.word_places(x.text) for x in texts], [{}])
     assert [[x["text"] for x in own] for own in found["columns"]] == [

@@ -17,7 +17,13 @@ from manyvoices.scoring.pyramids.ducview.parser import Extras
 from manyvoices.scoring.pyramids.ducview.reader import Peer, read_ducview
 from manyvoices.scoring.pyramids.ducview.writer import write_ducview
 from manyvoices.scoring.pyramids.patterns import matches
-from manyvoices.scoring.pyramids.units import Contributor, MarkedPiece, Pyramid, Unit, joined
+from manyvoices.scoring.pyramids.units import (
+    Contributor,
+    MarkedPiece,
+    Pyramid,
+    Unit,
+    merge_overlaps,
+)
 from tests.support.ducview import TEXT, UNITS, pan, pyr
 
 REFERENCES = ["🙂 Rain fell. Roads shut.", "It rained hard."]
@@ -160,7 +166,7 @@ texts = st.lists(st.sampled_from(AWKWARD) | LETTERS, max_size=10).map("".join).f
 
 def parts_of(text):
     ends = st.lists(st.integers(0, len(text)), min_size=2, max_size=2, unique=True)
-    return st.lists(ends.map(sorted).map(tuple), min_size=1, max_size=3).map(joined)
+    return st.lists(ends.map(sorted).map(tuple), min_size=1, max_size=3).map(merge_overlaps)
 
 
 @st.composite

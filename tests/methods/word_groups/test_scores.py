@@ -96,7 +96,7 @@ def test_misleading_words_make_a_game_harder(model):
     game = Game(
         "", "en", [WordGroup("Fruit", ["apple", "bus"]), WordGroup("Vehicles", ["car", "pear"])]
     )
-    space = measures.Space(model, [*game.words, "Fruit", "Vehicles"])
+    space = measures.EmbeddingSpace(model, [*game.words, "Fruit", "Vehicles"])
     assert measures.embedding_ari(game, space) == -0.5
     assert measures.overlap(measures.candidates(game, space)) == 2
 

@@ -15,8 +15,15 @@ from manyvoices.files.xmlfile import MAX_BYTES
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.pyramids.ducview.parser import Extras, parse
 from manyvoices.scoring.pyramids.ducview.references import split
-from manyvoices.scoring.pyramids.units import Contributor, MarkedPiece, Pyramid, Unit, joined, quote
-from manyvoices.summaries.documents import checked, letter
+from manyvoices.scoring.pyramids.units import (
+    Contributor,
+    MarkedPiece,
+    Pyramid,
+    Unit,
+    merge_overlaps,
+    quote,
+)
+from manyvoices.summaries.documents import checked_text, reference_letter
 from manyvoices.text.segmentation import Parts, Stretch
 
 NO_UNIT = "0"
@@ -68,7 +75,7 @@ def read_ducview(source: Source, feedback: ProgressReporter) -> DucFile:
     annotation = root.find("annotation")
     if pyramid is None or (annotation is None and root is not pyramid):
         raise source.error("is not a DUCView file: it lacks <pyramid> or <annotation>.")
-    reader = _Reader(source, feedback)
+    reader = _DucViewReader(source, feedback)
     built = reader.pyramid(pyramid, trim=extras is None)
     peer = None if annotation is None else reader.peer(annotation, built)
     if extras and extras.simulated:
@@ -109,7 +116,7 @@ class _Text:
         return start, end
 
 
-class _Reader:
+class _DucViewReader:
     def __init__(self, source: Source, feedback: ProgressReporter) -> None:
         self._source, self._feedback = source, feedback
         self._left_out: set[str] = set()
@@ -146,7 +153,9 @@ class _Reader:
                 own[number] += _within(parts, inner[number])
             if len(own) < len(found[uid]):
                 twice.append(uid)
-            contributors = [Contributor(number, joined(own[number])) for number in sorted(own)]
+            contributors = [
+                Contributor(number, merge_overlaps(own[number])) for number in sorted(own)
+            ]
             first = quote(references[contributors[0].reference], contributors[0].parts)
             units.append(Unit(uid, labels[uid] if labels[uid].strip() else first, contributors))
 
@@ -198,7 +207,7 @@ def _uid(unit: Element) -> str:
 
 def _limited(text: str) -> str:
     """As it is, since a carriage return that was escaped counts in the offsets."""
-    checked(text)
+    checked_text(text)
     return text
 
 
@@ -211,7 +220,7 @@ def _reference_of(parts: Sequence[Stretch], references: Sequence[Stretch]) -> in
     first, last = min(parts)[0], max(end for _, end in parts)
     reached = [n for n, (start, end) in enumerate(references) if start < last and first < end]
     if len(reached) > 1:
-        names = f"{letter(reached[0])} to {letter(reached[-1])}"
+        names = f"{reference_letter(reached[0])} to {reference_letter(reached[-1])}"
         raise InputError(f"a contributor crosses from reference {names}.")
     if not reached or first < references[reached[0]][0] or last > references[reached[0]][1]:
         raise InputError("a contributor reaches outside its reference, into a heading.")
@@ -221,6 +230,6 @@ def _reference_of(parts: Sequence[Stretch], references: Sequence[Stretch]) -> in
 def _within(parts: Sequence[Stretch], text: Stretch) -> Parts:
     """Counted from the text's start, and without the spaces that lie around the text."""
     cut = [(max(start, text[0]) - text[0], min(end, text[1]) - text[0]) for start, end in parts]
-    if not (kept := joined((start, end) for start, end in cut if start < end)):
+    if not (kept := merge_overlaps((start, end) for start, end in cut if start < end)):
         raise InputError("a contributor has nothing but spaces.")
     return kept

@@ -9,7 +9,7 @@ from manyvoices.files.xmlfile import NOT_IN_XML
 from manyvoices.scoring.pyramids.ducview.parser import TARGET, Extras
 from manyvoices.scoring.pyramids.ducview.reader import NO_UNIT, Peer
 from manyvoices.scoring.pyramids.units import Pyramid
-from manyvoices.summaries.documents import letter
+from manyvoices.summaries.documents import reference_letter
 from manyvoices.text.segmentation import Parts
 
 _LABELLED = "label CDATA #REQUIRED comment CDATA #IMPLIED"
@@ -69,8 +69,8 @@ def _pyramid(pyramid: Pyramid) -> Element:
     word = next(x for x in words if not any(f"{x} " in text for text in pyramid.references))
     text, starts = "", []
     for number, reference in enumerate(pyramid.references):
-        text += f"{_RULE}\n{word} {letter(number)}\n{_RULE}\n"
-        starts.append(_units(text))
+        text += f"{_RULE}\n{word} {reference_letter(number)}\n{_RULE}\n"
+        starts.append(_utf16_length(text))
         text += f"{reference}\n"
     root = Element("pyramid")
     SubElement(root, "startDocumentRegEx").text = rf"{_RULE}\n{word} [A-Z]+\n{_RULE}\n"
@@ -102,9 +102,9 @@ def _contributors(unit: Element, text: str, own: Iterable[Parts], offset: int = 
         label = "...".join(text[start:end] for start, end in parts)
         contributor = SubElement(unit, "contributor", label=label)
         for part in parts:
-            start, end = (str(offset + _units(text[:x])) for x in part)
+            start, end = (str(offset + _utf16_length(text[:x])) for x in part)
             SubElement(contributor, "part", label=text[slice(*part)], start=start, end=end)
 
 
-def _units(text: str) -> int:
+def _utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2

@@ -5,7 +5,7 @@ from typing import Any
 from manyvoices.files.source import Source
 from manyvoices.files.writers import atomic_write, json_line
 from manyvoices.progress import ProgressReporter
-from manyvoices.scoring.commonsense.model_choice import suited_matcher
+from manyvoices.scoring.commonsense.model_choice import matcher_for_language
 from manyvoices.scoring.commonsense.protoqa import read_reference, reference_record
 from manyvoices.text.strings import counted
 from methods.commonsense.management.options import add_pipeline_options, matcher
@@ -23,7 +23,7 @@ class Command(FileCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         # Faults in the file's own clusters do not matter here, so they are not reported.
         questions = read_reference(Source.open(options["reference"]), ProgressReporter())
-        automatic, lines = suited_matcher(matcher(options), questions), []
+        automatic, lines = matcher_for_language(matcher(options), questions), []
         with self.feedback() as feedback:
             for done, question in enumerate(questions):
                 feedback.progress("Clustering answers", done, len(questions))

@@ -7,7 +7,7 @@ from manyvoices.files.json_records import cell_text
 from manyvoices.files.source import Source
 from manyvoices.files.writers import atomic_write, csv_row_writer
 from manyvoices.scoring.commonsense.matching import METHODS
-from manyvoices.scoring.commonsense.model_choice import suited_matcher
+from manyvoices.scoring.commonsense.model_choice import matcher_for_language
 from manyvoices.scoring.commonsense.predictions import read_predictions
 from manyvoices.scoring.commonsense.protoqa import read_reference
 from manyvoices.text.strings import counted
@@ -32,7 +32,10 @@ class Command(FileCommand):
             questions = [x for x in read_reference(reference, feedback) if x.clusterings and x.raw]
             if not questions:
                 raise reference.error("has no clusters. Make some with: manyvoices cluster")
-            systems, automatic = read_predictions(source), suited_matcher(automatic, questions)
+            systems, automatic = (
+                read_predictions(source),
+                matcher_for_language(automatic, questions),
+            )
             for done, question in enumerate(questions):
                 feedback.progress("Matching answers", done, len(questions))
                 rows += [

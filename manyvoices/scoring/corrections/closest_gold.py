@@ -12,7 +12,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from manyvoices.scoring.corrections.alignment import AlignedToken, align
-from manyvoices.scoring.corrections.edits import Edit, Tokens, extract, kind_of
+from manyvoices.scoring.corrections.edits import Edit, Tokens, edit_kind, extract_edits
 
 # A word with this share of a deleted word's letters is that word put back in another form.
 SAME_WORD = 0.5
@@ -36,19 +36,21 @@ def closest_edits(source: Tokens, output: Tokens, correction: Tokens) -> list[Ed
     """From the source to the correction. The system's own edits have an `output_start`."""
     source, output, correction = list(source), list(output), list(correction)
     if output == correction:
-        return _placed(extract(source, output), 0, 0)
+        return _placed(extract_edits(source, output), 0, 0)
     if source in (output, correction):
-        return extract(source, correction)
+        return extract_edits(source, correction)
     changes = _whole_moves(list(_changes(source, output, correction)), source, output)
     edits, done, corrected = list[Edit](), 0, 0
     for first, last in _kept_stretches(changes, source, correction):
         edits += _shifted(
-            extract(source[done : first.start], correction[corrected : first.kept_at]), done
+            extract_edits(source[done : first.start], correction[corrected : first.kept_at]), done
         )
-        made = extract(source[first.start : last.end], output[first.output_start : last.output_end])
+        made = extract_edits(
+            source[first.start : last.end], output[first.output_start : last.output_end]
+        )
         edits += _placed(made, first.start, first.output_start)
         done, corrected = last.end, last.kept_until()
-    return edits + _shifted(extract(source[done:], correction[corrected:]), done)
+    return edits + _shifted(extract_edits(source[done:], correction[corrected:]), done)
 
 
 def _changes(source: Tokens, output: Tokens, correction: Tokens) -> Iterator[_Change]:
@@ -64,7 +66,7 @@ def _changes(source: Tokens, output: Tokens, correction: Tokens) -> Iterator[_Ch
         written = [column.correction for column in run if column.output is not None]
         if changed and written:
             start = i
-            for n, size in enumerate(_shares(old, output[j : j + len(written)])):
+            for n, size in enumerate(_replaced_counts(old, output[j : j + len(written)])):
                 yield _Change(start, start + size, j + n, j + n + 1, written[n])
                 start += size
         elif changed and old:
@@ -73,7 +75,7 @@ def _changes(source: Tokens, output: Tokens, correction: Tokens) -> Iterator[_Ch
         i, j = i + len(old), j + len(written)
 
 
-def _shares(old: Tokens, new: Tokens) -> list[int]:
+def _replaced_counts(old: Tokens, new: Tokens) -> list[int]:
     """How many of the old tokens each new one replaces. Those that look alike are paired."""
     if len(old) == len(new) or not old:
         return [min(len(old), 1)] * len(new)
@@ -116,7 +118,7 @@ def _deletion_place(
 
 
 def _likeness(one: str, other: str) -> float:
-    if kind_of([one], [other]) == "punctuation":
+    if edit_kind([one], [other]) == "punctuation":
         return 1.0
     return SequenceMatcher(None, one.casefold(), other.casefold()).ratio()
 
@@ -133,7 +135,7 @@ def _whole_moves(changes: list[_Change], source: Tokens, output: Tokens) -> list
     for one, other in pairwise(runs):
         old = source[one[0].start : other[-1].end]
         new = output[one[0].output_start : other[-1].output_end]
-        is_move = other[0].start - one[-1].end <= 2 and kind_of(old, new) == "order"
+        is_move = other[0].start - one[-1].end <= 2 and edit_kind(old, new) == "order"
         if is_move and any(change.kept_at is None for change in one + other):
             undone.update(one + other)
     return [change._replace(kept_at=None) if change in undone else change for change in changes]

@@ -28,7 +28,7 @@ Counts = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
-class Pool:
+class AnswerPool:
     """For each entry: an answer, the category that people gave it, and how many there are."""
 
     answers: Sequence[str]
@@ -47,7 +47,7 @@ class Pool:
         matched: Sequence[Prediction],
         random: np.random.Generator,
         around_pool: bool = False,
-    ) -> "Pool":
+    ) -> "AnswerPool":
         numbers = {key: n for n, key in enumerate([*clustering.keys, WRONG])}
         people, entries = [*question.counts(clustering), 0], Counter[tuple[str, int]]()
         for key, size in zip(clustering.keys, people, strict=False):

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from manyvoices.agreement.coefficients import alpha_of, stamp
+from manyvoices.agreement.coefficients import alpha_of, signature_settings
 from manyvoices.agreement.variables import CodedVariable
 from manyvoices.inference.estimates import EstimateRequest, estimate, value_of
 from manyvoices.results import Resampling, Result
@@ -34,7 +34,7 @@ class AnnotatorAgreement:
 
 
 @dataclass(frozen=True)
-class Pairs:
+class PairwiseKappas:
     """Cohen's kappa at the variable's distance. Alike annotators are next to each other."""
 
     names: list[str]
@@ -49,7 +49,7 @@ def distances(codes: Codes) -> tuple[Floats, Floats]:
     return dissent(codes, distance), to_all[codes.value]
 
 
-def people(coded: CodedVariable) -> list[AnnotatorAgreement]:
+def annotator_agreements(coded: CodedVariable) -> list[AnnotatorAgreement]:
     """Those who agree least come first. In a vast study, only the busiest are left out in turn."""
     codes, size = coded.codes, len(coded.codes.annotators)
     given = np.bincount(codes.annotator, minlength=size)
@@ -75,7 +75,7 @@ def people(coded: CodedVariable) -> list[AnnotatorAgreement]:
     return sorted(found, key=lambda x: (x.with_others is None, x.with_others))
 
 
-def pairs(codes: Codes) -> Pairs | None:
+def pairwise_kappas(codes: Codes) -> PairwiseKappas | None:
     if why_undefined(codes) or (len(codes.values) > MOST_EXACT and codes.level in ("set", "ratio")):
         return None
     distance, firsts = distance_for(codes), codes.only(~codes.is_repeat).pairable
@@ -98,7 +98,7 @@ def pairs(codes: Codes) -> Pairs | None:
     shown = np.flatnonzero(~np.isnan(kappa).all(axis=0))
     order = shown[_alike_together(kappa[shown][:, shown])]
     cells = [[None if np.isnan(x) else float(x) for x in row] for row in kappa[order][:, order]]
-    return Pairs(
+    return PairwiseKappas(
         [codes.annotators[n] for n in busiest[order]], cells, shared[order][:, order].tolist()
     )
 
@@ -132,7 +132,7 @@ def confusions(coded: CodedVariable, most: int = 6) -> list[tuple[str, str, floa
     ]
 
 
-def over_time(coded: CodedVariable, resampling: Resampling) -> list[tuple[float, Result]]:
+def agreement_over_time(coded: CodedVariable, resampling: Resampling) -> list[tuple[float, Result]]:
     """Agreement with others, in periods of equally many values. Each has its middle time."""
     codes = coded.codes.pairable
     periods = min(PERIODS, len(codes.unit) // 20)
@@ -154,7 +154,11 @@ def over_time(coded: CodedVariable, resampling: Resampling) -> list[tuple[float,
         )
         wanted.append(EstimateRequest("agreement_in_period", str(len(wanted) + 1), mean))
         times.append(float(np.median(codes.time[mine])))
-    return list(zip(times, estimate(wanted, stamp(coded), resampling, coded.named), strict=True))
+    return list(
+        zip(
+            times, estimate(wanted, signature_settings(coded), resampling, coded.named), strict=True
+        )
+    )
 
 
 def _influences_in_period(

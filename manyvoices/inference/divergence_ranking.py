@@ -33,7 +33,7 @@ def rescaled(counts: ArrayLike) -> Floats:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class DivergenceRanking:
     measure: str
     # Each system's number of answers to its median item.
     answers: Mapping[str, float]
@@ -81,14 +81,14 @@ def has_too_few(result: JSON) -> bool:
     return setting_of(result["signature"], "ranked_by") == "none"
 
 
-def place(result: JSON, lower_is_better: bool = True) -> tuple[bool, bool, float, str]:
+def ranking_key(result: JSON, lower_is_better: bool = True) -> tuple[bool, bool, float, str]:
     """Sorts the ranked systems first, best to worst."""
     value = (result["value"] or 0) * (1 if lower_is_better else -1)
     return result["value"] is None, has_too_few(result), round(value, 12), result["subject"]
 
 
 def leader(rows: Sequence[JSON], results: Collection[JSON]) -> JSON | None:
-    """What templates/results/leader.html says. `rows` are one measure's, sorted by `place`."""
+    """The context of results/leader.html, from one measure's `rows` sorted by `ranking_key`."""
     ranked = [x for x in rows if x["value"] is not None and not has_too_few(x)]
     if not ranked:
         return None

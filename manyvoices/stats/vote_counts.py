@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Floats = NDArray[np.float64]
-Numbers = NDArray[np.intp]
+from manyvoices.stats.arrays import Floats, Indices
 
 
-class LabelCounts:
+class VoteCounts:
     """Counts of judgements, in an order that does not depend on the input's.
 
     A *candidate* is an item with a label that it was given, by a person or as gold. A *response*
@@ -20,7 +18,7 @@ class LabelCounts:
     """
 
     def __init__(
-        self, item: Numbers, annotator: Numbers, label: Numbers, gold: Mapping[int, int]
+        self, item: Indices, annotator: Indices, label: Indices, gold: Mapping[int, int]
     ) -> None:
         size = len(item)
         self.gold_item = np.fromiter(gold, np.intp)
@@ -75,7 +73,7 @@ class LabelCounts:
         return table
 
 
-def _renumber(values: Numbers) -> tuple[Numbers, Numbers]:
+def _renumber(values: Indices) -> tuple[Indices, Indices]:
     """As `np.unique` with its inverse, but without sorting where the values are small."""
     if values.max() > 4 * len(values):
         return np.unique(values, return_inverse=True)

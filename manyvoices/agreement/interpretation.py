@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from manyvoices.agreement.variables import CodedVariable
-from manyvoices.inference.rounding import rounded
+from manyvoices.inference.number_formats import rounded
 from manyvoices.results import Result
 from manyvoices.text.strings import counted
 
@@ -13,7 +13,7 @@ from manyvoices.text.strings import counted
 RELIABLE, TENTATIVE = 0.8, 0.667
 
 
-def read_out(coded: CodedVariable, results: Sequence[Result]) -> list[str]:
+def interpret_agreement(coded: CodedVariable, results: Sequence[Result]) -> list[str]:
     found = {result.measure: result for result in results}
     alpha, values = (
         found["alpha"],
