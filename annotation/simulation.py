@@ -86,21 +86,23 @@ def _work(stage: Stage, annotator: Annotator, seed: int) -> tuple[bool, int]:
     """Answers one batch. Returns whether there is more to do, and the annotator's count."""
     hints = stage.root.simulation
     with write_transaction():
-        desk = sql.simulated_work_context(stage.token, annotator.pseudonym)
-        assert desk is not None
-        turn = turns.resume(desk)
+        work = sql.simulated_work_context(stage.token, annotator.pseudonym)
+        assert work is not None
+        turn = turns.resume(work)
         for _ in range(BATCH):
-            if (hold := turn.hold) is None:
+            if (lease := turn.lease) is None:
                 break
-            random = Random(f"{seed} {annotator.pseudonym} {hold.item.key}")
-            answer = hold.task_type.simulate(hold.item, hold.layout, _hints(hold) or hints, random)
-            turn = turns.submit(desk, hold.lease, answer)
-    return turn.hold is not None, turn.standing.answered
+            random = Random(f"{seed} {annotator.pseudonym} {lease.item.key}")
+            answer = lease.task_type.simulate(
+                lease.item, lease.layout, _hints(lease) or hints, random
+            )
+            turn = turns.submit(work, lease.id, answer)
+    return turn.lease is not None, turn.enrolment.answered
 
 
-def _hints(hold: HeldLease) -> Hints:
+def _hints(lease: HeldLease) -> Hints:
     """Simulated annotators give a known item its right answer, where that is values or a range."""
-    gold = hold.expected["gold"] if hold.expected else {}
+    gold = lease.expected["gold"] if lease.expected else {}
     values = [
         (name, x.get("from", x) if isinstance(x, dict) else x)
         for name, units in gold.items()
@@ -111,4 +113,4 @@ def _hints(hold: HeldLease) -> Hints:
         for name, value in values
         for x in (value or [""] if isinstance(value, list) else [value])
     ]
-    return {hold.item.key: rows} if rows else {}
+    return {lease.item.key: rows} if rows else {}

@@ -1,4 +1,4 @@
-"""What is known about how each annotator worked in one stage. Imports no Django."""
+"""Measures how each annotator worked in one stage: time, checks, agreement and pasting."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ MIN_TIMES_PER_ITEM = 5
 
 @dataclass(slots=True)
 class ShownTask:
-    """One task as somebody met it."""
+    """One task that an annotator answered or skipped."""
 
     annotator: str
     item: str
@@ -53,10 +53,10 @@ class CheckScore:
 
 @dataclass(frozen=True)
 class IdenticalAnswers:
-    """Of one answer that somebody gave again and again."""
+    """How often somebody gave one and the same answer."""
 
     times: int = 0
-    # How often the others gave it for the same items, smoothed.
+    # The share of the others' answers to the same items that were this one, with add-one smoothing.
     others: float = 1
 
 
@@ -67,20 +67,20 @@ class Conduct:
     timed: int = 0
     median_seconds: float | None = None
     total_seconds: float = 0
-    # Their time over the usual time for the same items.
+    # The median ratio of their time to the usual time for the same item.
     pace: float | None = None
     attention: CheckScore = field(default_factory=CheckScore)
     gold: CheckScore = field(default_factory=CheckScore)
     # A repeat is right if it is nearer to the first answer than half of what chance would give.
     repeat: CheckScore = field(default_factory=CheckScore)
-    # 1 for always the same as the others, 0 for no more than by chance.
+    # It is 1 if they always answer as the others do, and 0 if they do so only by chance.
     with_others: float | None = None
     commonest: IdenticalAnswers = IdenticalAnswers()
     longest_run: IdenticalAnswers = IdenticalAnswers()
     # How often they gave the answer of that run outside it.
     outside_run: int = 0
     typing: Counter[str] = field(default_factory=Counter)
-    # Tasks in which more was pasted than typed.
+    # The number of tasks in which more was pasted than typed.
     pasted_tasks: int = 0
 
     @property
@@ -93,38 +93,40 @@ class Conduct:
         return self.typing["pasted"] / written if written else None
 
 
-def conduct_of(record: StageRecord, showings: Sequence[ShownTask]) -> dict[str, Conduct]:
-    """By pseudonym. The record's judgements are in the order given."""
+def conduct_of(record: StageRecord, shown_tasks: Sequence[ShownTask]) -> dict[str, Conduct]:
+    """Returns each pseudonym's conduct. The judgements must be in the order they were given."""
     found: defaultdict[str, Conduct] = defaultdict(Conduct)
-    _add_times_and_checks(found, showings)
+    _add_times_and_checks(found, shown_tasks)
     _add_identical_answers(found, [x for x in record.judgements if x.annotator and not x.repeat])
     _add_agreement(found, coded_variables(record, False))
     return dict(found)
 
 
-def _add_times_and_checks(found: Mapping[str, Conduct], showings: Sequence[ShownTask]) -> None:
+def _add_times_and_checks(found: Mapping[str, Conduct], shown_tasks: Sequence[ShownTask]) -> None:
     by_item, by_person = defaultdict(list), defaultdict(list)
-    for each in showings:
-        own = found[each.annotator]
-        own.skipped += each.skipped
-        own.total_seconds += each.seconds or 0
-        if each.use in ("attention", "gold") and each.passed is not None:
-            getattr(own, each.use).add(each.passed)
-        if each.typing:
-            own.typing.update(each.typing)
-            own.pasted_tasks += each.typing.get("pasted", 0) > each.typing.get("typed", 0)
-        if each.seconds is not None and not each.use:
-            by_item[each.item].append(each.seconds)
-            by_person[each.annotator].append((each.item, each.seconds))
-    # By people and not by answers, as the fastest would otherwise set the usual time.
-    medians = {name: median(x for _, x in times) for name, times in by_person.items()}
+    for task in shown_tasks:
+        conduct = found[task.annotator]
+        conduct.skipped += task.skipped
+        conduct.total_seconds += task.seconds or 0
+        if task.use in ("attention", "gold") and task.passed is not None:
+            getattr(conduct, task.use).add(task.passed)
+        if task.typing:
+            conduct.typing.update(task.typing)
+            conduct.pasted_tasks += task.typing.get("pasted", 0) > task.typing.get("typed", 0)
+        if task.seconds is not None and not task.use:
+            by_item[task.item].append(task.seconds)
+            by_person[task.annotator].append((task.item, task.seconds))
+    # The median is over people, since over answers the fastest would set the usual time.
+    medians = {name: median(seconds for _, seconds in times) for name, times in by_person.items()}
     usual = median(medians.values()) if medians else 0
     of_item = {item: median(x) for item, x in by_item.items() if len(x) >= MIN_TIMES_PER_ITEM}
     for name, times in by_person.items():
-        own = found[name]
-        own.timed, own.median_seconds = len(times), medians[name]
+        conduct = found[name]
+        conduct.timed, conduct.median_seconds = len(times), medians[name]
         if len(by_person) > 2:
-            own.pace = median(x / max(of_item.get(item, usual), 0.001) for item, x in times)
+            conduct.pace = median(
+                seconds / max(of_item.get(item, usual), 0.001) for item, seconds in times
+            )
 
 
 def _add_identical_answers(
@@ -135,44 +137,44 @@ def _add_identical_answers(
 
     given: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     tallies: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for each in judgements:
-        given[each.annotator or ""].append((each.item, answer := text(each.answer)))
-        tallies[each.item][answer] += 1
+    for judgement in judgements:
+        given[judgement.annotator or ""].append((judgement.item, answer := text(judgement.answer)))
+        tallies[judgement.item][answer] += 1
 
-    def sameness(own: list[tuple[str, str]]) -> IdenticalAnswers:
-        same = sum(tallies[item][answer] - 1 for item, answer in own)
+    def identical(group: list[tuple[str, str]]) -> IdenticalAnswers:
+        same = sum(tallies[item][answer] - 1 for item, answer in group)
         return IdenticalAnswers(
-            len(own), (same + 1) / (sum(tallies[x].total() - 1 for x, _ in own) + 2)
+            len(group), (same + 1) / (sum(tallies[x].total() - 1 for x, _ in group) + 2)
         )
 
     for name, answers in given.items():
-        own, counts = found[name], Counter(answer for _, answer in answers)
+        conduct, counts = found[name], Counter(answer for _, answer in answers)
         [(commonest, _)] = counts.most_common(1)
         run = max((list(x) for _, x in groupby(answers, lambda pair: pair[1])), key=len)
-        own.answers, own.outside_run = len(answers), counts[run[0][1]] - len(run)
-        own.commonest = sameness([x for x in answers if x[1] == commonest])
-        own.longest_run = sameness(run)
+        conduct.answers, conduct.outside_run = len(answers), counts[run[0][1]] - len(run)
+        conduct.commonest = identical([x for x in answers if x[1] == commonest])
+        conduct.longest_run = identical(run)
 
 
 def _add_agreement(found: Mapping[str, Conduct], variables: Sequence[CodedVariable]) -> None:
     """Each question's distances are in units of its own chance distance, so that they add up."""
     sums: defaultdict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
-    again: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
+    repeat_distances: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
     for coded in (x for x in variables if not why_undefined(x.codes)):
-        codes, both = coded.codes, coded.everything
-        own, to_all = distances(codes)
-        who, size, chance = codes.pairable.annotator, len(codes.annotators), to_all.mean()
-        by_person = np.array([np.bincount(who, x / chance, size) for x in (own, to_all)]).T
-        for name, row in zip(codes.annotators, by_person, strict=True):
+        codes, answers = coded.codes, coded.everything
+        to_others, to_all = distances(codes)
+        annotator, size, chance = codes.pairable.annotator, len(codes.annotators), to_all.mean()
+        by_person = [np.bincount(annotator, x / chance, size) for x in (to_others, to_all)]
+        for name, row in zip(codes.annotators, np.array(by_person).T, strict=True):
             sums[name] += row
-        second = np.flatnonzero(both.is_repeat)
-        apart = distance_for(codes).between(both.value[second], both.value[second - 1]) / chance
-        for n, far in zip(second.tolist(), apart.tolist(), strict=True):
-            item = both.items[both.item_of[both.unit[n]]]
-            again[both.annotators[both.annotator[n]], item].append(far)
-    for name, (near, by_chance) in sums.items():
+        second, values = np.flatnonzero(answers.is_repeat), answers.value
+        from_first = distance_for(codes).between(values[second], values[second - 1]) / chance
+        for n, distance in zip(second.tolist(), from_first.tolist(), strict=True):
+            item = answers.items[answers.item_of[answers.unit[n]]]
+            repeat_distances[answers.annotators[answers.annotator[n]], item].append(distance)
+    for name, (observed, by_chance) in sums.items():
         if name in found and by_chance:
-            found[name].with_others = float(1 - near / by_chance)
-    for (name, _), parts in again.items():
+            found[name].with_others = float(1 - observed / by_chance)
+    for (name, _), parts in repeat_distances.items():
         if name in found:
             found[name].repeat.add(sum(parts) / len(parts) < 0.5)

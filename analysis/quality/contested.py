@@ -1,4 +1,4 @@
-"""How far apart the answers to each item are. Imports no Django."""
+"""Measures how far apart the answers to each item are."""
 
 from collections import Counter, defaultdict
 from statistics import fmean
@@ -13,23 +13,24 @@ from manyvoices.text.strings import canonical, fold
 
 
 def contested(record: StageRecord) -> dict[str, float]:
-    """For each item with several answers: 0 if they agree, 1 if they are as far apart as by chance.
+    """Scores each item with several answers: 0 if they agree, 1 if they differ as by chance.
 
-    Where no question has a measure, as with free text, it is the share of pairs that differ.
+    Where no question has a distance, as with free text, the score is the share of pairs that
+    differ.
     """
     parts: defaultdict[str, list[float]] = defaultdict(list)
     for codes in (x.codes for x in coded_variables(record, False) if not why_undefined(x.codes)):
-        own, to_all = distances(codes)
+        to_others, to_all = distances(codes)
         item = codes.item_of[codes.pairable.unit]
-        sums, sizes = np.bincount(item, own / to_all.mean()), np.bincount(item)
+        sums, sizes = np.bincount(item, to_others / to_all.mean()), np.bincount(item)
         for number in np.flatnonzero(sizes).tolist():
             parts[codes.items[number]].append(float(sums[number] / sizes[number]))
 
     unmeasured: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for each in record.judgements:
-        if each.item not in parts and each.kind != "model" and not each.repeat:
-            unmeasured[each.item][fold(canonical(each.answer))] += 1
+    for judgement in record.judgements:
+        if judgement.item not in parts and judgement.kind != "model" and not judgement.repeat:
+            unmeasured[judgement.item][fold(canonical(judgement.answer))] += 1
     for key, tally in unmeasured.items():
         if (n := tally.total()) > 1:
             parts[key].append(1 - sum(x * (x - 1) for x in tally.values()) / (n * (n - 1)))
-    return {key: fmean(own) for key, own in parts.items()}
+    return {key: fmean(scores) for key, scores in parts.items()}

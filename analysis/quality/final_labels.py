@@ -33,7 +33,7 @@ class Label:
 class FinalLabel:
     prompt: str
     label: Label
-    # What the annotators' answers alone come to. None if nobody's answer counts.
+    # The label that the annotators' answers alone would give, or None if no answer counts.
     without_experts: Label | None
 
     @property
@@ -54,14 +54,16 @@ class FinalLabelCounts:
 
     @property
     def rows(self) -> list[tuple[str, int, int]]:
-        """Each label, with its count without the experts and with them. The commonest is first."""
+        """Each label, commonest first, with its count without the experts and with them."""
         names = sorted({*self.final, *self.without_experts}, key=lambda x: (-self.final[x], x))
         return [(name, self.without_experts[name], self.final[name]) for name in names]
 
 
 def _labels(given: Sequence[Value], ruled: Sequence[Value]) -> Iterator[Label]:
-    """Only labels of the whole item. Those of its words or parts are left to the export."""
-    given, ruled = ([x for x in own if not x.unit and x.level != "span"] for own in (given, ruled))
+    """Yields the labels of the whole item. Those of its words or parts are left to the export."""
+    given, ruled = (
+        [x for x in values if not x.unit and x.level != "span"] for values in (given, ruled)
+    )
     levels = {value.variable: value.level for value in (*given, *ruled)}
     for table, row in summed_up(given, ruled, ""):
         if table == "final_labels":
@@ -77,8 +79,8 @@ def _annotators_labels(stage: Stage, feedback: ProgressReporter) -> dict[str, li
     tidier, labels = Tidier(stage.type, record.protocols), {}
     for item, judgements in record.by_item():
         # An erasure can leave an item with no fields.
-        own = [x for x in judgements if x.kind != "model" and not x.repeat and item.fields]
-        given = [value for x in own for value in tidier.values(item, x.protocol, x.answer)]
+        by_people = [x for x in judgements if x.kind != "model" and not x.repeat and item.fields]
+        given = [value for x in by_people for value in tidier.values(item, x.protocol, x.answer)]
         labels[item.key] = list(_labels(given, []))
     return labels
 
@@ -91,11 +93,9 @@ ANNOTATORS_LABELS = ResultCache(
 def final_labels(
     stage: Stage, by_annotators: Mapping[str, Sequence[Label]], rulings: Mapping[str, Ruling]
 ) -> dict[str, list[FinalLabel]]:
-    """By item key, for the active items that have a label or a final answer."""
-    tidier, variables = (
-        Tidier(stage.type, snapshots.protocol_settings(stage)),
-        stage.task_type.variables(),
-    )
+    """Returns the labels by item key, for the active items that have a label or a final answer."""
+    tidier = Tidier(stage.type, snapshots.protocol_settings(stage))
+    variables = stage.task_type.variables()
     prompts = {key: variable.prompt for key, variable in variables.items() if variable.shared}
     found = {}
     for key in active_items(stage).order_by("pk").values_list("key", flat=True):
@@ -104,9 +104,9 @@ def final_labels(
         if (ruling := rulings.get(key)) and ruling.item.fields:
             ruled = tidier.values(ruling.item.record, ruling.protocol.version, ruling.answer or {})
             labels |= {label.variable: label for label in _labels([], ruled)}
-        own = [FinalLabel(prompts[x], labels[x], before.get(x)) for x in prompts if x in labels]
-        if own or ruling:
-            found[key] = own
+        final = [FinalLabel(prompts[x], labels[x], before.get(x)) for x in prompts if x in labels]
+        if final or ruling:
+            found[key] = final
     return found
 
 
@@ -114,16 +114,16 @@ def count_labels(
     stage: Stage, labels: Mapping[str, Sequence[FinalLabel]]
 ) -> list[FinalLabelCounts]:
     by_variable: defaultdict[str, list[FinalLabel]] = defaultdict(list)
-    for each in (each for own in labels.values() for each in own):
-        by_variable[each.label.variable].append(each)
+    for final in (final for group in labels.values() for final in group):
+        by_variable[final.label.variable].append(final)
     found = []
     for key, variable in stage.task_type.variables().items():
-        if variable.level in _COUNTED_LEVELS and (own := by_variable[key]):
-            counts = FinalLabelCounts(variable.prompt, len(own), sum(x.label.tied for x in own))
-            for each in own:
-                counts.final.update(each.label.names)
+        if variable.level in _COUNTED_LEVELS and (group := by_variable[key]):
+            counts = FinalLabelCounts(variable.prompt, len(group), sum(x.label.tied for x in group))
+            for final in group:
+                counts.final.update(final.label.names)
                 counts.without_experts.update(
-                    each.without_experts.names if each.without_experts else ()
+                    final.without_experts.names if final.without_experts else ()
                 )
             found.append(counts)
     return found

@@ -1,6 +1,6 @@
-"""Reasons for a lead to look at somebody's work. Imports no Django.
+"""Finds reasons for a lead to look at somebody's work.
 
-Agreement with the others is no part of any of them: a sincere minority disagrees too.
+None of them uses agreement with the others, since a sincere minority disagrees too.
 """
 
 from collections.abc import Iterator, Mapping
@@ -13,10 +13,10 @@ from manyvoices.text.strings import counted, duration
 # How often somebody who guesses passes a check, and the most that is expected of anybody.
 GUESSER_PASS_RATE = 0.4
 CAREFUL_PASS_RATES = {"attention": 0.95, "gold": 0.85, "repeat": 0.8}
-# How many times likelier somebody's checks must be for a guesser than for the usual annotator.
+# A flag needs the checks to be this many times likelier for a guesser than for the usual person.
 MIN_ODDS = 30
-FAST, FEWEST_TIMED = 1 / 3, 5
-FEWEST_SAME, UNLIKELY = 8, 0.001
+MIN_PACE, MIN_TIMED = 1 / 3, 5
+MIN_IDENTICAL, MAX_CHANCE = 8, 0.001
 MIN_PASTED = 80
 _NOUNS = {"attention": "attention check", "gold": "gold item", "repeat": "repeat"}
 
@@ -29,38 +29,43 @@ class Flag:
 
 def flags_of(people: Mapping[str, Conduct]) -> dict[str, list[Flag]]:
     usual = {}
-    for kind, most in CAREFUL_PASS_RATES.items():
-        # Of the better three quarters, so that many careless people do not excuse each other.
-        tallies = [x for own in people.values() if (x := getattr(own, kind)).of]
-        better = sorted(tallies, key=lambda x: -x.share)[: (len(tallies) * 3 + 3) // 4]
+    for kind, ceiling in CAREFUL_PASS_RATES.items():
+        # The usual rate is that of the better three quarters, so careless people do not excuse each
+        # other.
+        scores = [x for conduct in people.values() if (x := getattr(conduct, kind)).of]
+        better = sorted(scores, key=lambda x: -x.share)[: (len(scores) * 3 + 3) // 4]
         usual[kind] = min(
-            most, (sum(x.right for x in better) + most) / (sum(x.of for x in better) + 1)
+            ceiling, (sum(x.right for x in better) + ceiling) / (sum(x.of for x in better) + 1)
         )
     return {
-        name: [*_failed_checks(own, usual), *_speed(own), *_straight_lining(own), *_pasting(own)]
-        for name, own in people.items()
+        name: [
+            *_failed_checks(conduct, usual),
+            *_speed(conduct),
+            *_straight_lining(conduct),
+            *_pasting(conduct),
+        ]
+        for name, conduct in people.items()
     }
 
 
-def _failed_checks(own: Conduct, usual: Mapping[str, float]) -> Iterator[Flag]:
-    # A kind that most people fail says more about its items than about anybody.
-    tallies = {
-        x: getattr(own, x)
-        for x in usual
-        if usual[x] > GUESSER_PASS_RATE + 0.1 and getattr(own, x).of
+def _failed_checks(conduct: Conduct, usual: Mapping[str, float]) -> Iterator[Flag]:
+    # A kind of check that most people fail says more about its items than about anybody.
+    scores = {
+        kind: getattr(conduct, kind)
+        for kind in usual
+        if usual[kind] > GUESSER_PASS_RATE + 0.1 and getattr(conduct, kind).of
     }
-    odds = sum(
-        x.right * log(GUESSER_PASS_RATE / usual[kind])
-        + x.missed * log((1 - GUESSER_PASS_RATE) / (1 - usual[kind]))
-        for kind, x in tallies.items()
+    log_odds = sum(
+        score.right * log(GUESSER_PASS_RATE / usual[kind])
+        + score.missed * log((1 - GUESSER_PASS_RATE) / (1 - usual[kind]))
+        for kind, score in scores.items()
     )
-    if own.attention.missed >= max(2, own.attention.of / 4):
-        yield Flag(
-            "Attention", f"Failed {own.attention.missed} of {own.attention.of} attention checks."
-        )
-    elif odds >= log(MIN_ODDS):
+    attention = conduct.attention
+    if attention.missed >= max(2, attention.of / 4):
+        yield Flag("Attention", f"Failed {attention.missed} of {attention.of} attention checks.")
+    elif log_odds >= log(MIN_ODDS):
         missed = ", ".join(
-            f"{x.missed} of {counted(x.of, _NOUNS[kind])}" for kind, x in tallies.items()
+            f"{score.missed} of {counted(score.of, _NOUNS[kind])}" for kind, score in scores.items()
         )
         likelier = (
             f"over {MIN_ODDS} times as likely for somebody who guesses as for the usual annotator"
@@ -68,23 +73,24 @@ def _failed_checks(own: Conduct, usual: Mapping[str, float]) -> Iterator[Flag]:
         yield Flag("Guessing", f"Missed {missed}. That is {likelier}.")
 
 
-def _speed(own: Conduct) -> Iterator[Flag]:
-    if own.pace is not None and own.pace < FAST and own.timed >= FEWEST_TIMED:
-        took = f"Took {duration(own.median_seconds or 0)} a task, as the median of {own.timed:,}"
-        yield Flag("Speed", f"{took}: {own.pace:.0%} of the usual time for those items.")
+def _speed(conduct: Conduct) -> Iterator[Flag]:
+    if conduct.pace is not None and conduct.pace < MIN_PACE and conduct.timed >= MIN_TIMED:
+        median = duration(conduct.median_seconds or 0)
+        took = f"Took {median} a task, as the median of {conduct.timed:,}"
+        yield Flag("Speed", f"{took}: {conduct.pace:.0%} of the usual time for those items.")
 
 
-def _straight_lining(own: Conduct) -> Iterator[Flag]:
-    same, run = own.commonest, own.longest_run
-    # A person who leans to one answer has runs of it, so a run is held against their own habit too.
-    habit = max(run.others, (own.outside_run + 1) / (own.answers - run.times + 2))
+def _straight_lining(conduct: Conduct) -> Iterator[Flag]:
+    same, run = conduct.commonest, conduct.longest_run
+    # Somebody who favours one answer will have runs of it, so their own rate is allowed for too.
+    habit = max(run.others, (conduct.outside_run + 1) / (conduct.answers - run.times + 2))
     if (
-        same.times >= max(FEWEST_SAME, 0.95 * own.answers)
+        same.times >= max(MIN_IDENTICAL, 0.95 * conduct.answers)
         and same.others < 0.75
-        and same.others**same.times < UNLIKELY
+        and same.others**same.times < MAX_CHANCE
     ):
-        gave, others = f"for {same.times:,} of {own.answers:,} items", same.others
-    elif run.times >= FEWEST_SAME and own.answers * habit**run.times < UNLIKELY:
+        gave, others = f"for {same.times:,} of {conduct.answers:,} items", same.others
+    elif run.times >= MIN_IDENTICAL and conduct.answers * habit**run.times < MAX_CHANCE:
         gave, others = f"{run.times:,} times in a row", run.others
     else:
         return
@@ -92,11 +98,10 @@ def _straight_lining(own: Conduct) -> Iterator[Flag]:
     yield Flag("Straight-lining", f"Gave the very same answer {gave}. {rest}")
 
 
-def _pasting(own: Conduct) -> Iterator[Flag]:
-    typed, pasted = own.typing["typed"], own.typing["pasted"]
+def _pasting(conduct: Conduct) -> Iterator[Flag]:
+    typed, pasted = conduct.typing["typed"], conduct.typing["pasted"]
     if pasted > max(typed, MIN_PASTED):
         counts = f"Pasted {pasted:,} characters and typed {typed:,}"
         innocent = "Quoting the item or drafting elsewhere looks the same."
-        yield Flag(
-            "Pasting", f"{counts}; {counted(own.pasted_tasks, 'answer')} mostly pasted. {innocent}"
-        )
+        answers = counted(conduct.pasted_tasks, "answer")
+        yield Flag("Pasting", f"{counts}; {answers} mostly pasted. {innocent}")

@@ -27,14 +27,14 @@ class OverviewColumn:
         return "–" if self.value(conduct) is None else self.words(conduct)
 
 
-def _time(own: Conduct) -> str:
-    seconds = own.median_seconds or 0
+def _time(conduct: Conduct) -> str:
+    seconds = conduct.median_seconds or 0
     return f"{seconds:.1f} s" if seconds < 90 else duration(seconds)
 
 
 def _check_column(key: str, heading: str, meaning: str) -> OverviewColumn:
-    def words(own: Conduct) -> str:
-        return "{0.right:,} of {0.of:,}".format(getattr(own, key))
+    def words(conduct: Conduct) -> str:
+        return "{0.right:,} of {0.of:,}".format(getattr(conduct, key))
 
     return OverviewColumn(key, heading, meaning, f"{key}.share", words)
 
@@ -70,15 +70,15 @@ COLUMNS = (
 
 
 def sort_profiles(people: Sequence[Profile], sort: str) -> list[Profile]:
-    """By a column's key, largest first, or with `-` before it smallest first. Blanks go last."""
+    """Sorts by a column's key, largest first, or smallest first after a `-`. Blanks go last."""
     column = next((x for x in COLUMNS if x.key == sort.removeprefix("-")), None)
     sign = 1 if sort.startswith("-") else -1
 
-    def place(own: Profile) -> tuple[bool, float]:
-        value = column.value(own.conduct) if column else len(own.flags)
+    def sort_key(profile: Profile) -> tuple[bool, float]:
+        value = column.value(profile.conduct) if column else len(profile.flags)
         return value is None, sign * (value or 0)
 
-    return sorted(people, key=place)
+    return sorted(people, key=sort_key)
 
 
 def table_rows(people: Sequence[Profile]) -> Iterator[Sequence[Any]]:
@@ -88,10 +88,13 @@ def table_rows(people: Sequence[Profile]) -> Iterator[Sequence[Any]]:
         *(*(x.replace(".", "_") for x in counts), "typed_characters", "pasted_characters"),
         *("flags", "evidence"),
     )
-    for each in people:
-        who, own = each.enrolment.annotator, each.conduct
+    for profile in people:
+        annotator, conduct = profile.enrolment.annotator, profile.conduct
         yield (
-            *(who.pseudonym, who.kind, each.standing, *(x.value(own) for x in COLUMNS)),
-            *(*attrgetter(*counts)(own), own.typing.get("typed"), own.typing.get("pasted")),
-            *("|".join(x.name for x in each.flags), " ".join(x.evidence for x in each.flags)),
+            *(annotator.pseudonym, annotator.kind, profile.standing),
+            *(column.value(conduct) for column in COLUMNS),
+            *attrgetter(*counts)(conduct),
+            *(conduct.typing.get("typed"), conduct.typing.get("pasted")),
+            "|".join(flag.name for flag in profile.flags),
+            " ".join(flag.evidence for flag in profile.flags),
         )

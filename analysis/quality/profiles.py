@@ -31,22 +31,22 @@ class Profile:
 
 
 def profiles(stage: Stage, people: Mapping[str, Conduct]) -> list[Profile]:
-    """The enrolments are always those of now."""
+    """Joins the conduct, which may be cached, to the enrolments as they are now."""
     enrolments = stage.enrolments.select_related("annotator__identity").order_by("pk")
     flags, of_identity = flags_of(people), identity_flags(stage)
     return [
         Profile(
-            x,
-            people.get(name := x.annotator.pseudonym) or Conduct(),
-            [*flags.get(name, []), *of_identity.get(x.pk, [])],
+            enrolment,
+            people.get(name := enrolment.annotator.pseudonym) or Conduct(),
+            [*flags.get(name, []), *of_identity.get(enrolment.pk, [])],
         )
-        for x in enrolments
-        if x.annotator.kind != "model"
+        for enrolment in enrolments
+        if enrolment.annotator.kind != "model"
     ]
 
 
 def identity_flags(stage: Stage) -> dict[int, list[Flag]]:
-    """Doubts about who somebody is, by enrolment."""
+    """Returns the doubts about who somebody is, by enrolment."""
     flags = defaultdict(list)
     for enrolment, group in suspected_duplicates(stage).items():
         innocent = "They may be one person, or share a home or a computer."
@@ -63,14 +63,14 @@ def identity_flags(stage: Stage) -> dict[int, list[Flag]]:
 
 
 def _conduct(stage: Stage, feedback: ProgressReporter) -> dict[str, Conduct]:
-    """From all their work, pilots and exclusions too, so that evidence outlasts a verdict."""
+    """Uses all their work, also pilots and excluded answers, so an exclusion keeps its evidence."""
     with read_transaction():
         feedback.progress("Reading the answers", 0, 3)
         record = _record(stage)
         feedback.progress("Reading the times", 1, 3)
-        showings = _shown_tasks(stage)
+        shown_tasks = _shown_tasks(stage)
     feedback.progress("Comparing people", 2, 3)
-    return conduct_of(record, showings)
+    return conduct_of(record, shown_tasks)
 
 
 def _contested(stage: Stage, feedback: ProgressReporter) -> dict[str, float]:
@@ -94,7 +94,7 @@ def _record(stage: Stage) -> StageRecord:
 
 
 def _shown_tasks(stage: Stage) -> list[ShownTask]:
-    """Joined here: on tables that it has no statistics of, PostgreSQL can take minutes over it."""
+    """Joins in Python, since PostgreSQL can take minutes on tables that it has no statistics of."""
     rounds = list(stage.rounds.values_list("pk", flat=True))
     people = stage.enrolments.values_list("pk", "annotator__pseudonym", "annotator__kind")
     names = {pk: (name, kind) for pk, name, kind in people}
@@ -102,14 +102,14 @@ def _shown_tasks(stage: Stage) -> list[ShownTask]:
     tasks = dict(Task.objects.filter(round__in=rounds).values_list("pk", "item"))
     firsts = Judgement.objects.filter(round__in=rounds, revision=0).exclude(lease=None)
     ends = dict(firsts.values_list("lease", "created"))
-    met = (Lease.State.SKIPPED, Lease.State.ANSWERED)
-    rows = Lease.objects.filter(round__in=rounds, state__in=met).values_list(
+    ended = (Lease.State.SKIPPED, Lease.State.ANSWERED)
+    rows = Lease.objects.filter(round__in=rounds, state__in=ended).values_list(
         "pk", "enrolment", "task", "use", "claimed", "expires", "passed", "typing"
     )
-    showings = []
-    for pk, enrolment, task, use, start, lapse, passed, typing in rows.iterator():
+    shown = []
+    for pk, enrolment, task, use, start, expires, passed, typing in rows.iterator():
         (name, kind), (item, state), end = names[enrolment], items[tasks[task]], ends.get(pk)
-        seconds = (min(end, lapse) - start).total_seconds() if end and kind == "person" else None
+        seconds = (min(end, expires) - start).total_seconds() if end and kind == "person" else None
         scored = passed if state == Item.State.KNOWN else None
-        showings.append(ShownTask(name, item, use, seconds, scored, end is None, typing))
-    return showings
+        shown.append(ShownTask(name, item, use, seconds, scored, end is None, typing))
+    return shown

@@ -55,46 +55,46 @@ class RulingForm(forms.Form):
 def queue(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member = membership(request, key, Role.VIEWER if "csv" in request.GET else Role.ADJUDICATOR)
     stage = task_stage_or_404(member, stage_key)
-    holding, outdated = partition_rulings(stage)
-    final = {x.item.key: x for x in holding.values()}
+    valid, outdated = partition_rulings(stage)
+    final = {x.item.key: x for x in valid.values()}
     if "csv" in request.GET:
         rows = (
             (
                 stage_key,
                 item,
-                cell_text(x.answer),
-                x.note,
-                x.protocol.version,
-                x.created.isoformat(),
+                cell_text(ruling.answer),
+                ruling.note,
+                ruling.protocol.version,
+                ruling.created.isoformat(),
             )
-            for item, x in final.items()
+            for item, ruling in final.items()
         )
         header = ("stage", "item", "answer", "note", "protocol", "created")
         return csv_download(f"{key}-final_answers.csv", chain([header], rows))
     figures = CONTESTED.for_page(stage, request)
-    apart = figures.value or {}
+    scores = figures.value or {}
     undecided = set(active_items(stage).values_list("key", flat=True)).difference(final)
-    passed = [x for x in adjudication.deferred_keys(stage, member) if x in undecided]
-    undecided.difference_update(passed)
-    contested = sorted((x for x in apart if apart[x] > 1e-9), key=apart.__getitem__, reverse=True)
+    deferred = [x for x in adjudication.deferred_keys(stage, member) if x in undecided]
+    undecided.difference_update(deferred)
+    contested = sorted(
+        (x for x in scores if scores[x] > 1e-9), key=scores.__getitem__, reverse=True
+    )
     waiting = [x for x in dict.fromkeys([*outdated, *contested]) if x in undecided]
     if "next" in request.GET:
-        first = (passed if "passed" in request.GET else waiting)[:1]
+        first = (deferred if "passed" in request.GET else waiting)[:1]
         item = active_items(stage).filter(key__in=first).first()
         return redirect("adjudicate", key, stage_key, item.pk) if item else redirect(request.path)
 
-    lists = {"decided": list(final)[::-1], "passed": passed, "waiting": waiting}
+    lists = {"decided": list(final)[::-1], "passed": deferred, "waiting": waiting}
     # Once nothing else waits, the queue is what the expert has passed over.
-    usual = "passed" if passed and not waiting else "waiting"
-    showing = next((name for name in lists if name in request.GET), usual)
+    default = "passed" if deferred and not waiting else "waiting"
+    showing = next((name for name in lists if name in request.GET), default)
     page = page_of(request, lists[showing])
-    items, task_type = (
-        {x.key: x for x in active_items(stage).filter(key__in=[*page])},
-        stage.task_type,
-    )
+    items = {item.key: item for item in active_items(stage).filter(key__in=[*page])}
+    task_type = stage.task_type
     listed = [
         {"item": item, "text": task_type.summary(item.record), "picture": first_picture(item.media)}
-        | {"apart": apart.get(item.key), "ruling": (ruling := final.get(item.key))}
+        | {"apart": scores.get(item.key), "ruling": (ruling := final.get(item.key))}
         | {"said": ruling and readable_ruling(stage, ruling), "outdated": outdated.get(item.key)}
         for item in (items[x] for x in page if x in items)
     ]
@@ -150,7 +150,7 @@ def _decide(request: HttpRequest, member: Membership, stage: Stage, item: Item) 
 
 
 def _public_fields(item: Item) -> list[JSON]:
-    """No more than annotators saw, so that the expert is as blind as they were.
+    """Returns only what annotators saw, so that the expert is as blind as they were.
 
     That leaves out the names of files too, which often name the system that made them.
     """
@@ -164,7 +164,7 @@ def _public_fields(item: Item) -> list[JSON]:
 @login_required
 @ensure_csrf_cookie
 def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> HttpResponse:
-    """The annotator's page for one item, which it also posts to."""
+    """Shows the annotator's page for one item to the expert, and takes the answer that it posts."""
     member = membership(request, key, Role.ADJUDICATOR, changing=True)
     stage, item = _item(member, stage_key, item_id)
     context = page_context(stage) | {"language": Language(), "item": item}
@@ -198,13 +198,13 @@ def own_answer(request: HttpRequest, key: str, stage_key: str, item_id: int) -> 
         "lease": 1,
         "shown": trial.shown_task(stage, task_type, item.record, layout),
     }
-    around = {"intro": "", "instructions": context["instructions"], "step": None, "only": True}
+    frame = {"intro": "", "instructions": context["instructions"], "step": None, "only": True}
     task["answer"] = start.sent if start else None
-    return JsonResponse(task | around | {"progress": {"answered": 1, "most": 1}})
+    return JsonResponse(task | frame | {"progress": {"answered": 1, "most": 1}})
 
 
 def _unmasked(answer: object, item: Item) -> object:
-    """An adjudicator answers on masked texts, and the answer must fit the item as it is stored."""
+    """Undoes the masks in an adjudicator's answer, so that it fits the item as it is stored."""
     if (mask := viewer_mask()) is None:
         return answer
     masked = mask.value(item.fields, keep_length=True)
@@ -222,11 +222,12 @@ def _next_item_url(stage: Stage) -> str:
 
 def _answers_context(stage: Stage, item: Item) -> JSON:
     """The different answers that count, the commonest first, with who gave each."""
-    alike: defaultdict[str, list[Judgement]] = defaultdict(list)
-    for each in find_judgements(stage, {"status": "counted"}).filter(item=item):
-        if each.round.purpose != "pilot":
-            alike[canonical(stage.task_type.comparable_answer(each.answer))].append(each)
-    groups = sorted(alike.values(), key=len, reverse=True)
+    by_answer: defaultdict[str, list[Judgement]] = defaultdict(list)
+    for judgement in find_judgements(stage, {"status": "counted"}).filter(item=item):
+        if judgement.round.purpose != "pilot":
+            answer = stage.task_type.comparable_answer(judgement.answer)
+            by_answer[canonical(answer)].append(judgement)
+    groups = sorted(by_answer.values(), key=len, reverse=True)
     read = readable_answers(stage, [x[0] for x in groups[:MAX_ANSWERS]])
     answers = [
         {"judgement": first, "said": said, "people": sum(x.round.purpose != "model" for x in group)}

@@ -36,10 +36,10 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     if request.method == "POST":
         exclusion = get_object_or_404(study.exclusions, pk__in=posted_ids(request, "undo")[:1])
         with show_errors(request):
-            back, surplus = exclusions.undo(exclusion)
+            restored, surplus = exclusions.undo(exclusion)
             taken = f" Others have taken the places of {surplus:,}, which are kept as surplus."
-            text = f"Undone. Counting again: {counted(back, 'judgement')}.{taken * bool(surplus)}"
-            messages.success(request, text)
+            text = f"Undone. Counting again: {counted(restored, 'judgement')}."
+            messages.success(request, text + taken if surplus else text)
         return redirect(request.get_full_path())
 
     home = Enrolment.objects.filter(annotator=OuterRef("annotator")).values("stage__key")[:1]
@@ -64,8 +64,8 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
 @login_required
 @require_POST
 def exclude(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
-    own = Judgement.objects.filter(round__stage__study=membership(request, key).study)
-    judgement = get_object_or_404(own, pk=judgement_id)
+    judgements = Judgement.objects.filter(round__stage__study=membership(request, key).study)
+    judgement = get_object_or_404(judgements, pk=judgement_id)
     with show_errors(request):
         exclusions.exclude_judgement(judgement, clean_form(request, ReasonForm)["reason"])
         messages.success(request, "Excluded. Its place is open again.")
@@ -73,7 +73,7 @@ def exclude(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
 
 
 def _with_and_without(report: Report | None) -> list[tuple[JSON, JSON | None]]:
-    """Each figure with everybody in, and the same as it is reported, if it still exists."""
+    """Pairs each figure with everybody included with the reported one, if that still exists."""
     schemes = [x.scheme_noun for x in TASK_TYPES.values() if issubclass(x, HasScheme)]
 
     def name(row: JSON) -> tuple[str, ...]:

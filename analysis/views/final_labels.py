@@ -49,10 +49,10 @@ def stage_labels(request: HttpRequest, stage: Stage) -> StageLabels:
 
 
 def adjudicated_stages(request: HttpRequest, study: Study) -> list[StageLabels]:
-    """Those with a final answer, for the Results page."""
+    """Returns the labels of each stage that has a final answer, for the Results page."""
     stages = study.stages.filter(pk__in=Ruling.objects.values("item__stage"))
     found = (stage_labels(request, stage) for stage in stages)
-    return [each for each in found if each.rulings or each.outdated]
+    return [labels for labels in found if labels.rulings or labels.outdated]
 
 
 @login_required

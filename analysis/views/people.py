@@ -52,7 +52,8 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         return csv_download(f"{key}-{stage_key}-annotators.csv", table_rows(people))
     if text := request.GET.get("q", "").strip().casefold():
         people = [x for x in people if text in _searchable_text(x, member.is_editor).casefold()]
-    columns = [x for x in COLUMNS if any(x.value(y.conduct) is not None for y in everybody)]
+    conducts = [profile.conduct for profile in everybody]
+    columns = [column for column in COLUMNS if any(column.value(x) is not None for x in conducts)]
     page = page_of(request, people)
     context = {
         "page": page,
@@ -60,7 +61,7 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "headings": [_heading(x.key, x.heading, sort) for x in columns],
         "flag_heading": _heading("flags", "Flags", sort),
         "columns": columns,
-        "rows": [(x, [(y.heading, y.text(x.conduct)) for y in columns]) for x in page],
+        "rows": [(row, [(x.heading, x.text(row.conduct)) for x in columns]) for row in page],
         "unfinished": rewards.unfinished_enrolments([x.enrolment.annotator for x in page]).exists(),
         "came": len(everybody),
         "flagged": sum(bool(x.flags) for x in everybody),
@@ -73,47 +74,47 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> HttpResponse:
     member = membership(request, key)
     stage = task_stage_or_404(member, stage_key)
-    own = _enrolment(stage, annotator_id)
-    who = own.annotator
+    enrolment = _enrolment(stage, annotator_id)
+    annotator = enrolment.annotator
     if request.method == "POST":
         with show_errors(request):
             if "readmit" in request.POST:
-                pool.readmit(own)
+                pool.readmit(enrolment)
                 messages.success(request, "They can go on when they open their link again.")
             elif "invite_back" in request.POST:
-                rewards.invite_back(stage, who)
+                rewards.invite_back(stage, annotator)
                 messages.success(request, "They can work again, and earn another reward.")
             else:
-                _exclude(request, [who])
+                _exclude(request, [annotator])
         return redirect(request.path)
 
     figures = CONDUCT.for_page(stage, request)
-    people, name = figures.value or {}, who.pseudonym
-    flags = [*flags_of(people).get(name, []), *identity_flags(stage).get(own.pk, [])]
-    profile = Profile(own, people.get(name, Conduct()), flags)
-    judgements = find_judgements(stage, {"annotator": who.pseudonym})
+    people, name = figures.value or {}, annotator.pseudonym
+    flags = [*flags_of(people).get(name, []), *identity_flags(stage).get(enrolment.pk, [])]
+    profile = Profile(enrolment, people.get(name, Conduct()), flags)
+    judgements = find_judgements(stage, {"annotator": annotator.pseudonym})
     checks = judgements.filter(revision=0, lease__passed__isnull=False).exclude(lease__use="repeat")
     measured = [x for x in COLUMNS if x.value(profile.conduct) is not None]
     context = {
         "profile": profile,
-        "who": who,
-        "attributes": list(who.attributes.items()),
-        "platform": who.identity and platform_name(who.identity),
+        "who": annotator,
+        "attributes": list(annotator.attributes.items()),
+        "platform": annotator.identity and platform_name(annotator.identity),
         "figures": figures,
         "measures": [(x, x.text(profile.conduct)) for x in measured if figures.value is not None],
         "total": profile.conduct.total_seconds and duration(profile.conduct.total_seconds),
         "checks": _check_rows(stage, checks.order_by("lease__passed", "pk")[:MAX_CHECKS]),
-        "exclusions": who.exclusions.filter(undone=None).exclude(scope="judgement"),
-        "may_readmit": own.barred and own.barred not in pool.BARRED_BY_OWN_CHOICE,
-        "may_invite_back": rewards.may_be_invited_back(own),
-        "rewards": own.rewards.all(),
-        "unfinished": rewards.unfinished_enrolments([who]).exists(),
-        "visits": own.visits.select_related("link__identity").order_by("pk"),
-        "consents": own.consents.select_related("terms").order_by("pk"),
-        "remarks": own.remarks.select_related("item").order_by("pk"),
-        "events": who.events.order_by("-pk")[:50],
-        "others": who.enrolment_set.exclude(pk=own.pk).select_related("stage"),
-        "must_erase_answers": exclusions.wants_answers_removed(who),
+        "exclusions": annotator.exclusions.filter(undone=None).exclude(scope="judgement"),
+        "may_readmit": enrolment.barred and enrolment.barred not in pool.BARRED_BY_OWN_CHOICE,
+        "may_invite_back": rewards.may_be_invited_back(enrolment),
+        "rewards": enrolment.rewards.all(),
+        "unfinished": rewards.unfinished_enrolments([annotator]).exists(),
+        "visits": enrolment.visits.select_related("link__identity").order_by("pk"),
+        "consents": enrolment.consents.select_related("terms").order_by("pk"),
+        "remarks": enrolment.remarks.select_related("item").order_by("pk"),
+        "events": annotator.events.order_by("-pk")[:50],
+        "others": annotator.enrolment_set.exclude(pk=enrolment.pk).select_related("stage"),
+        "must_erase_answers": exclusions.wants_answers_removed(annotator),
     }
     return study_page(request, member, "crowd/person.html", stage=stage, **context)
 
@@ -121,13 +122,13 @@ def person(request: HttpRequest, key: str, stage_key: str, annotator_id: int) ->
 @login_required
 @require_POST
 def erase(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> HttpResponse:
-    """Also in an archived study: a person's right to it does not end."""
+    """Works in an archived study too, since a person's right to erasure does not end."""
     stage = task_stage_or_404(membership(request, key, Role.OWNER), stage_key)
-    who = _enrolment(stage, annotator_id).annotator
+    annotator = _enrolment(stage, annotator_id).annotator
     with show_errors(request):
-        if request.POST.get("confirm", "").strip() != who.pseudonym:
-            raise InputError(f"to erase this person, type {who.pseudonym}.")
-        erase_person.erase(who, "answers" in request.POST)
+        if request.POST.get("confirm", "").strip() != annotator.pseudonym:
+            raise InputError(f"to erase this person, type {annotator.pseudonym}.")
+        erase_person.erase(annotator, "answers" in request.POST)
         messages.success(
             request, "Erased. Copies that you downloaded or backed up still have them."
         )
@@ -135,9 +136,9 @@ def erase(request: HttpRequest, key: str, stage_key: str, annotator_id: int) -> 
 
 
 def _enrolment(stage: Stage, annotator_id: int) -> Enrolment:
-    # By its own key first: only there does Django refuse a number that SQLite cannot hold.
-    who = get_object_or_404(stage.study.annotators, pk=annotator_id)
-    return get_object_or_404(stage.enrolments, annotator=who)
+    # The annotator comes first, since Django checks only a primary key for overflowing SQLite.
+    annotator = get_object_or_404(stage.study.annotators, pk=annotator_id)
+    return get_object_or_404(stage.enrolments, annotator=annotator)
 
 
 def _exclude(request: HttpRequest, annotators: list[Annotator]) -> None:
@@ -158,11 +159,10 @@ def _exclude(request: HttpRequest, annotators: list[Annotator]) -> None:
 
 
 def _searchable_text(profile: Profile, with_id: bool) -> str:
-    who = profile.enrolment.annotator
-    outside = who.identity.outside_id if with_id and who.identity else ""
-    return "\n".join(
-        [visible_text(who.pseudonym), outside, profile.standing, *(x.name for x in profile.flags)]
-    )
+    annotator = profile.enrolment.annotator
+    outside = annotator.identity.outside_id if with_id and annotator.identity else ""
+    flags = [flag.name for flag in profile.flags]
+    return "\n".join([visible_text(annotator.pseudonym), outside, profile.standing, *flags])
 
 
 def _heading(key: str, text: str, sort: str) -> dict[str, str]:
@@ -172,6 +172,6 @@ def _heading(key: str, text: str, sort: str) -> dict[str, str]:
 
 def _check_rows(stage: Stage, judgements: Any) -> list[dict[str, Any]]:
     return [
-        {"judgement": x, "use": known_items.USES[x.lease.use], "said": said}
-        for x, said in readable_answers(stage, judgements)
+        {"judgement": judgement, "use": known_items.USES[judgement.lease.use], "said": said}
+        for judgement, said in readable_answers(stage, judgements)
     ]

@@ -1,1 +1,1 @@
-"""Hands out places and saves answers: `sql` has the statements, `turns` the rules."""
+"""Hands out tasks and saves answers: `turns` has the rules, and `sql` has the statements."""

@@ -1,4 +1,4 @@
-"""Which outcome, and so which code, somebody has when they wait or leave."""
+"""Decides the outcome, and so the completion code, of an annotator who waits or leaves."""
 
 from annotation.assignment import sql
 from annotation.assignment.sql import EnrolmentState, WorkContext
@@ -7,7 +7,7 @@ from annotation.crowd import rewards
 from annotation.design.platforms import Outcome
 from annotation.models import Reward
 
-# For somebody who has answered nothing. Any other reason gives `left`.
+# The outcome for somebody who has answered nothing, by reason. Any other reason gives `left`.
 _WITHOUT_WORK: dict[str, Outcome] = {
     **dict.fromkeys(("no_consent", "declined", "withdrawn"), "no_consent"),
     **dict.fromkeys(("screened_out", "failed_test", "ineligible", "blocked"), "screened_out"),
@@ -15,90 +15,90 @@ _WITHOUT_WORK: dict[str, Outcome] = {
 }
 # The reasons for leaving while the study may still have work for them.
 _WITH_TASKS_LEFT = ("stopped", "withdrawn", "paused", "no_consent", "declined")
-# The reason for somebody who has completed, in a browser or batch that did not earn the code.
+# The reason given to somebody who has completed, but in another browser or batch than this one.
 TOOK_PART = "took_part"
 
 
-def done(desk: WorkContext, standing: EnrolmentState, reason: str) -> Turn:
-    outcome = _outcome(desk, standing, reason)
+def done(work: WorkContext, state: EnrolmentState, reason: str) -> Turn:
+    outcome = _outcome(work, state, reason)
     if outcome == "done":
-        return _completed(desk, standing, Turn("done", standing, reason=reason, outcome=outcome))
-    if outcome != standing.outcome:
-        sql.update_enrolment(desk, standing, outcome=outcome)
-    return Turn("done", standing, reason=reason, outcome=outcome)
+        return _completed(work, state, Turn("done", state, reason=reason, outcome=outcome))
+    if outcome != state.outcome:
+        sql.update_enrolment(work, state, outcome=outcome)
+    return Turn("done", state, reason=reason, outcome=outcome)
 
 
-def wait(desk: WorkContext, standing: EnrolmentState, reason: str = "") -> Turn:
-    """The reply has a code too, and somebody who is given the completion code may use it."""
-    outcome = _outcome(desk, standing, reason or "held")
-    turn = Turn("wait", standing, reason=reason, outcome=outcome)
-    return _completed(desk, standing, turn) if outcome == "done" else turn
+def wait(work: WorkContext, state: EnrolmentState, reason: str = "") -> Turn:
+    """Asks the annotator to wait. The reply has a code, so a completion code earns the reward."""
+    outcome = _outcome(work, state, reason or "held")
+    turn = Turn("wait", state, reason=reason, outcome=outcome)
+    return _completed(work, state, turn) if outcome == "done" else turn
 
 
-def out_of_tasks(desk: WorkContext, standing: EnrolmentState) -> str:
-    """The reason for somebody who has met every task that has a free place."""
-    if sql.skipped_with_places(desk) and _outcome(desk, standing, "finished") != "done":
+def out_of_tasks(work: WorkContext, state: EnrolmentState) -> str:
+    """Returns the reason to give somebody who has seen every task that has a free place."""
+    if sql.skipped_with_places(work) and _outcome(work, state, "finished") != "done":
         return "skipped"
-    return "finished" if standing.worked else "nothing_left"
+    return "finished" if state.worked else "nothing_left"
 
 
-def complete_if_finished(desk: WorkContext, standing: EnrolmentState) -> None:
-    """For somebody who is about to get a check, and who may have no task left after it."""
-    if standing.outcome == "done" or not standing.worked:
+def complete_if_finished(work: WorkContext, state: EnrolmentState) -> None:
+    """Grants the reward provisionally before a check, if no task will be left after it."""
+    if state.outcome == "done" or not state.worked:
         return
-    if at_limit(desk, standing) or (
-        not sql.free_and_held_places(desk)[0] and _outcome(desk, standing, "finished") == "done"
+    if at_limit(work, state) or (
+        not sql.free_and_held_places(work)[0] and _outcome(work, state, "finished") == "done"
     ):
-        earn(desk, standing, provisional=True)
+        earn(work, state, provisional=True)
 
 
-def earn(desk: WorkContext, standing: EnrolmentState, provisional: bool = False) -> None:
-    rewards.earn(desk.enrolment, desk.visit, provisional)
-    standing.outcome = "done"
+def earn(work: WorkContext, state: EnrolmentState, provisional: bool = False) -> None:
+    rewards.earn(work.enrolment, work.visit, provisional)
+    state.outcome = "done"
 
 
-def paid_already(desk: WorkContext, standing: EnrolmentState) -> Turn | None:
-    """The ending for a submission in which more work could not be paid for."""
-    if standing.outcome == "done":
-        if rewards.is_other_submission(desk.enrolment, desk.visit):
-            return done(desk, standing, "finished")
-    elif standing.invited_back:
+def paid_already(work: WorkContext, state: EnrolmentState) -> Turn | None:
+    """Returns an ending if the platform could not pay for more work in this submission."""
+    if state.outcome == "done":
+        if rewards.is_other_submission(work.enrolment, work.visit):
+            return done(work, state, "finished")
+    elif state.invited_back:
         # A platform pays a session once, so the new work belongs in a new one.
-        earlier = rewards.reward_of(desk.annotator, desk.visit)
+        earlier = rewards.reward_of(work.annotator, work.visit)
         if earlier and earlier.visit.session:
-            return Turn("done", standing, reason="limit", outcome="done")
+            return Turn("done", state, reason="limit", outcome="done")
     return None
 
 
-def _outcome(desk: WorkContext, standing: EnrolmentState, reason: str) -> Outcome:
-    if standing.outcome == "done":
+def _outcome(work: WorkContext, state: EnrolmentState, reason: str) -> Outcome:
+    if state.outcome == "done":
         return "done"
-    if standing.barred == "failed_checks":
+    if state.barred == "failed_checks":
         return "failed_checks"
-    if not standing.worked:
+    if not state.worked:
         return _WITHOUT_WORK.get(reason, "left")
     # Whoever left early has not finished just because others have filled the study since.
-    if standing.outcome == "left":
+    if state.outcome == "left":
         return "left"
-    if at_limit(desk, standing):
+    if at_limit(work, state):
         return "done"
-    leaves_early = desk.per_annotator is None and reason in _WITH_TASKS_LEFT
-    if leaves_early and not rewards.has_worked_long_enough(desk.enrolment):
+    leaves_early = work.per_annotator is None and reason in _WITH_TASKS_LEFT
+    if leaves_early and not rewards.has_worked_long_enough(work.enrolment):
         return "left"
-    if desk.per_annotator is None or reason in ("closed", "revoked"):
-        return "done" if sql.skipped_with_places(desk) <= standing.worked else "left"
-    ran_out = reason in ("finished", "held") and not sql.skipped_with_places(desk)
+    if work.per_annotator is None or reason in ("closed", "revoked"):
+        return "done" if sql.skipped_with_places(work) <= state.worked else "left"
+    ran_out = reason in ("finished", "held") and not sql.skipped_with_places(work)
     return "done" if ran_out else "left"
 
 
-def _completed(desk: WorkContext, standing: EnrolmentState, turn: Turn) -> Turn:
-    if standing.outcome != "done":
-        earn(desk, standing)
-    if desk.visit is None:  # A simulated annotator.
+def _completed(work: WorkContext, state: EnrolmentState, turn: Turn) -> Turn:
+    if state.outcome != "done":
+        earn(work, state)
+    if work.visit is None:  # A simulated annotator.
         return turn
-    if (reward := rewards.reward_of(desk.annotator, desk.visit)) is None:
+    if (reward := rewards.reward_of(work.annotator, work.visit)) is None:
         reason = "withdrawn" if turn.reason == "withdrawn" else TOOK_PART
-        return Turn("done", standing, reason=reason, outcome="full")
+        return Turn("done", state, reason=reason, outcome="full")
     if reward.provisional:
         Reward.objects.filter(pk=reward.pk).update(provisional=False)
     return turn

@@ -1,7 +1,7 @@
 """The statements of an annotator's request, in plain SQL because the ORM triples their cost.
 
-On SQLite writers take turns. On PostgreSQL a request locks its enrolment, then a lease, then a
-task, and never waits for the task that it claims.
+On SQLite, writers take turns. To avoid deadlocks on PostgreSQL, a request locks its enrolment, then
+a lease, then a task, and never waits for the task that it claims.
 """
 
 import json
@@ -21,23 +21,27 @@ from manyvoices.records import JSON, ItemRecord
 from manyvoices.text.strings import canonical
 from projects.database.raw_sql import for_update, prefer_index_order, run_prepared, timestamp
 
+# How many characters were typed, pasted and so on, by the name of the count.
+TypingCounts = dict[str, int]
+
 
 @dataclass(frozen=True)
 class WorkContext:
-    """One annotator at one stage, for the length of one request."""
+    """One annotator's ids and their stage's settings, read once at the start of a request."""
 
     enrolment: int
     annotator: int
     pseudonym: str
     piloted: bool
-    type: str
-    state: str
+    stage_type: str
+    stage_state: str
     round: int
     protocol: int
     item_count: int
     per_annotator: int | None
     fill: str
     lease_minutes: float
+    # Whether any lease of the round has run out and is still held.
     overdue: bool
     stage: int
     link: int
@@ -51,7 +55,7 @@ class WorkContext:
 
 @dataclass
 class EnrolmentState:
-    """What an enrolment says under its lock. A turn keeps it up to date."""
+    """The enrolment's columns, read under its lock. `update_enrolment` keeps this copy current."""
 
     answered: int
     extras: int
@@ -62,11 +66,12 @@ class EnrolmentState:
     outcome: str
     invited_back: int
     earlier_answers: int
-    may_hold: bool = True
+    # False once the request knows that they hold no lease, which saves a query.
+    may_hold_lease: bool = True
 
     @property
     def worked(self) -> int:
-        """Their answers towards the reward that is on offer."""
+        """The number of their answers that count towards the reward now on offer."""
         return self.answered - self.earlier_answers
 
 
@@ -74,7 +79,7 @@ class EnrolmentState:
 class HeldLease:
     """A lease, with what is needed to show its task and to check an answer."""
 
-    lease: int
+    id: int
     task: int
     round: int
     item_id: int
@@ -93,7 +98,7 @@ class HeldLease:
         return isinstance(self.task_type, Assisted) and bool(self.layout.get("assisted"))
 
 
-# A scalar subquery, because PostgreSQL plans NOT EXISTS here as a join over all leases.
+# This is a scalar subquery, because PostgreSQL plans NOT EXISTS here as a join over all leases.
 _UNSEEN = """(SELECT 1 FROM annotation_lease seen WHERE seen.task_id = t.id
     AND seen.enrolment_id = %s AND seen.state <> 'expired' AND seen.outdated = 0 LIMIT 1) IS NULL"""
 _SKIPPED = """FROM annotation_lease l WHERE l.enrolment_id = %s AND l.state = 'skipped'
@@ -108,7 +113,7 @@ _SELECT_LEASE = """SELECT l.id, l.task_id, t.round_id, i.id, p.id, p.settings, l
 
 
 def find_work_context(token: str, pass_key: str) -> WorkContext | None:
-    """Of the browser that has this pass to this link."""
+    """Returns the context of the browser that has this pass to this link."""
     joins = """JOIN annotation_visit v ON v.link_id = k.id AND v.key = %s
         JOIN annotation_enrolment e ON e.id = v.enrolment_id
         JOIN projects_annotator a ON a.id = e.annotator_id"""
@@ -116,13 +121,13 @@ def find_work_context(token: str, pass_key: str) -> WorkContext | None:
 
 
 def simulated_work_context(token: str, pseudonym: str) -> WorkContext | None:
-    """Of an annotator who has no browser."""
+    """Returns the context of a simulated annotator, who has no browser."""
     joins = """JOIN projects_annotator a ON a.study_id = s.study_id AND a.pseudonym = %s
         JOIN annotation_enrolment e ON e.annotator_id = a.id AND e.stage_id = s.id"""
     return _work_context("NULL", joins, pseudonym, token)
 
 
-def _work_context(visit: str, joins: str, who: str, token: str) -> WorkContext | None:
+def _work_context(visit_id: str, joins: str, who: str, token: str) -> WorkContext | None:
     rows = run_prepared(
         f"""SELECT e.id, a.id, a.pseudonym, e.piloted, s.type, s.state, s.current_round_id,
             s.current_protocol_id,
@@ -133,7 +138,8 @@ def _work_context(visit: str, joins: str, who: str, token: str) -> WorkContext |
             s.per_annotator + e.recodes, s.fill, s.lease_minutes,
             EXISTS (SELECT 1 FROM annotation_lease l
                 WHERE l.round_id = s.current_round_id AND l.state = 'held' AND l.expires <= %s),
-            s.id, k.id, COALESCE(k.expires <= %s, FALSE), s.check_round_id, e.seed, {visit}, s.mix
+            s.id, k.id, COALESCE(k.expires <= %s, FALSE), s.check_round_id, e.seed,
+            {visit_id}, s.mix
         FROM annotation_link k JOIN annotation_stage s ON s.id = k.stage_id {joins}
         WHERE k.token = %s""",
         [now := timestamp(), now, who, token],
@@ -141,92 +147,95 @@ def _work_context(visit: str, joins: str, who: str, token: str) -> WorkContext |
     return WorkContext(*[*rows[0][:-1], json.loads(rows[0][-1])]) if rows else None
 
 
-def find_lease(desk: WorkContext, lease: int) -> HeldLease | None:
+def find_lease(work: WorkContext, lease_id: int) -> HeldLease | None:
     return _lease_from_rows(
-        desk, run_prepared(f"{_SELECT_LEASE} l.id = %s", [desk.enrolment, lease])
+        work, run_prepared(f"{_SELECT_LEASE} l.id = %s", [work.enrolment, lease_id])
     )
 
 
-def held_lease(desk: WorkContext) -> HeldLease | None:
+def held_lease(work: WorkContext) -> HeldLease | None:
     return _lease_from_rows(
-        desk, run_prepared(f"{_SELECT_LEASE} l.state = 'held'", [desk.enrolment])
+        work, run_prepared(f"{_SELECT_LEASE} l.state = 'held'", [work.enrolment])
     )
 
 
-def lock_enrolment(desk: WorkContext) -> EnrolmentState:
+def lock_enrolment(work: WorkContext) -> EnrolmentState:
     sql = f"""SELECT answered, extras, mixed, cleared, halted, barred, outcome,
         invited_back, earlier_answers
         {prefer_index_order()} FROM annotation_enrolment WHERE id = %s {for_update()}"""
-    return EnrolmentState(*run_prepared(sql, [desk.enrolment])[0][:9])
+    return EnrolmentState(*run_prepared(sql, [work.enrolment])[0][:9])
 
 
-def update_enrolment(desk: WorkContext, standing: EnrolmentState, **values: object) -> None:
-    """Changes the enrolment, and the copy in hand."""
-    vars(standing).update(values)
+def update_enrolment(work: WorkContext, state: EnrolmentState, **values: object) -> None:
+    """Sets columns of the enrolment's row, and the same attributes of `state`."""
+    vars(state).update(values)
     columns = ", ".join(f"{name} = %s" for name in values)
     run_prepared(
         f"UPDATE annotation_enrolment SET {columns} WHERE id = %s",
-        [*values.values(), desk.enrolment],
+        [*values.values(), work.enrolment],
     )
 
 
-def expire_overdue(desk: WorkContext) -> None:
+def expire_overdue(work: WorkContext) -> None:
     rows = run_prepared(
         f"""UPDATE annotation_lease SET state = 'expired' WHERE id IN (
             SELECT id FROM annotation_lease
             WHERE round_id = %s AND state = 'held' AND expires <= %s {for_update("SKIP LOCKED")})
         RETURNING task_id""",
-        [desk.round, timestamp()],
+        [work.round, timestamp()],
     )
     for task, places in sorted(Counter(task for (task,) in rows).items()):
         free_places(task, places)
 
 
-def lock_lease(hold: HeldLease) -> tuple[str, Any, int | None]:
-    """Locks the lease, and returns its state, the answer last sent and the visit that wrote."""
+def lock_lease(lease: HeldLease) -> tuple[str, Any, int | None]:
+    """Returns the lease's state, the answer last sent, and the visit that last wrote to it."""
     sql = f"SELECT state, sent, visit_id FROM annotation_lease WHERE id = %s {for_update()}"
-    state, sent, visit = run_prepared(sql, [hold.lease])[0]
+    state, sent, visit = run_prepared(sql, [lease.id])[0]
     return state, sent and json.loads(sent), visit
 
 
-def end_lease(hold: HeldLease, state: str, sent: object = None) -> None:
+def end_lease(lease: HeldLease, state: str, sent: object = None) -> None:
     sql = "UPDATE annotation_lease SET state = %s, sent = %s WHERE id = %s"
-    run_prepared(sql, [state, None if sent is None else canonical(sent), hold.lease])
+    run_prepared(sql, [state, None if sent is None else canonical(sent), lease.id])
 
 
 def answer_lease(
-    desk: WorkContext, hold: HeldLease, sent: object, passed: bool | None, typing: JSON | None
+    work: WorkContext,
+    lease: HeldLease,
+    sent: object,
+    passed: bool | None,
+    typing: TypingCounts | None,
 ) -> None:
     sql = """UPDATE annotation_lease SET state = 'answered', sent = %s, passed = %s, typing = %s,
         draft = NULL, visit_id = %s WHERE id = %s"""
     counts = canonical(typing) if typing else None
-    run_prepared(sql, [canonical(sent), passed, counts, desk.visit, hold.lease])
+    run_prepared(sql, [canonical(sent), passed, counts, work.visit, lease.id])
 
 
-def save_draft(desk: WorkContext, hold: HeldLease, draft: JSON) -> None:
+def save_draft(work: WorkContext, lease: HeldLease, draft: JSON) -> None:
     sql = "UPDATE annotation_lease SET draft = %s, visit_id = %s WHERE id = %s"
-    run_prepared(sql, [canonical(draft), desk.visit, hold.lease])
+    run_prepared(sql, [canonical(draft), work.visit, lease.id])
 
 
-def renew(desk: WorkContext, hold: HeldLease, anew: bool) -> None:
-    """The time of a lease that had lapsed starts `anew`, as the break was no work."""
+def renew(work: WorkContext, lease: HeldLease, restart: bool) -> None:
+    """Extends a lease. `restart` resets the time of an expired one, since a break is not work."""
     sql = """UPDATE annotation_lease SET state = 'held', expires = %s,
         claimed = CASE WHEN %s THEN %s ELSE claimed END WHERE id = %s"""
-    run_prepared(sql, [timestamp(desk.lease_minutes), anew, timestamp(), hold.lease])
+    run_prepared(sql, [timestamp(work.lease_minutes), restart, timestamp(), lease.id])
 
 
-def failed_attention_checks(desk: WorkContext) -> int:
+def failed_attention_checks(work: WorkContext) -> int:
     sql = """SELECT COUNT(*) FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
         JOIN annotation_item i ON i.id = t.item_id
         WHERE l.enrolment_id = %s AND l.use = 'attention' AND NOT l.passed AND i.state = 'known'"""
-    return int(run_prepared(sql, [desk.enrolment])[0][0])
+    return int(run_prepared(sql, [work.enrolment])[0][0])
 
 
-def has_practice_or_test(desk: WorkContext) -> bool:
-    """Whether there is practice or a test."""
+def has_practice_or_test(work: WorkContext) -> bool:
     sql = """SELECT 1 FROM annotation_task t JOIN annotation_item i ON i.id = t.item_id
         WHERE t.round_id = %s AND i.use IN ('practice', 'test') LIMIT 1"""
-    return bool(run_prepared(sql, [desk.check_round]))
+    return bool(run_prepared(sql, [work.check_round]))
 
 
 def free_places(task: int, places: int = 1) -> None:
@@ -239,7 +248,7 @@ def take_place(task: int) -> bool:
 
 
 def insert_judgement(
-    desk: WorkContext, hold: HeldLease, answer: JSON, status: str, revision: int = 0
+    work: WorkContext, lease: HeldLease, answer: JSON, status: str, revision: int = 0
 ) -> None:
     run_prepared(
         """INSERT INTO annotation_judgement (item_id, round_id, protocol_id, annotator_id,
@@ -247,55 +256,55 @@ def insert_judgement(
         SELECT %s, %s, protocol_id, %s, id, repeat, %s, %s, %s, %s, %s
         FROM annotation_lease WHERE id = %s""",
         [
-            *(hold.item_id, hold.round, desk.annotator, revision, hold.assisted),
-            *(canonical(answer), status, timestamp(), hold.lease),
+            *(lease.item_id, lease.round, work.annotator, revision, lease.assisted),
+            *(canonical(answer), status, timestamp(), lease.id),
         ],
     )
 
 
-def set_piloted(desk: WorkContext, piloted: bool) -> None:
+def set_piloted(work: WorkContext, piloted: bool) -> None:
     run_prepared(
-        "UPDATE annotation_enrolment SET piloted = %s WHERE id = %s", [piloted, desk.enrolment]
+        "UPDATE annotation_enrolment SET piloted = %s WHERE id = %s", [piloted, work.enrolment]
     )
 
 
-def replace_outdated(desk: WorkContext, hold: HeldLease) -> None:
-    """Supersedes a judgement of the item that waits for recoding: their own, or else the oldest."""
+def replace_outdated(work: WorkContext, lease: HeldLease) -> None:
+    """Supersedes one judgement of the item that awaits recoding: their own, or else the oldest."""
     run_prepared(
         f"""UPDATE annotation_judgement SET status = 'superseded' WHERE id = (
             SELECT id FROM annotation_judgement
             WHERE item_id = %s AND round_id = %s AND outdated > 0 AND status = 'counted'
             ORDER BY COALESCE(annotator_id = %s, FALSE) DESC, id
             LIMIT 1 {for_update("SKIP LOCKED")})""",
-        [hold.item_id, hold.round, desk.annotator],
+        [lease.item_id, lease.round, work.annotator],
     )
 
 
-def supersede(hold: HeldLease) -> tuple[str, int] | None:
+def supersede(lease: HeldLease) -> tuple[str, int] | None:
     """Supersedes the lease's judgement, and returns the status and revision that it had."""
     current = "lease_id = %s AND status <> 'superseded' AND outdated = 0"
     rows = run_prepared(
-        f"SELECT status, revision FROM annotation_judgement WHERE {current}", [hold.lease]
+        f"SELECT status, revision FROM annotation_judgement WHERE {current}", [lease.id]
     )
     run_prepared(
-        f"UPDATE annotation_judgement SET status = 'superseded' WHERE {current}", [hold.lease]
+        f"UPDATE annotation_judgement SET status = 'superseded' WHERE {current}", [lease.id]
     )
     return (rows[0][0], rows[0][1]) if rows else None
 
 
-def claim(desk: WorkContext, lapsed_first: bool) -> HeldLease | None:
-    """Takes a place and leases it. With `lapsed_first`, prefers a task the annotator had begun."""
+def claim(work: WorkContext, lapsed_first: bool) -> HeldLease | None:
+    """Takes a place and leases it. `lapsed_first` prefers a task whose lease they let expire."""
     sql = "SELECT id, task_id FROM annotation_lease WHERE enrolment_id = %s AND state = 'expired'"
-    lapsed = run_prepared(sql, [desk.enrolment]) if lapsed_first else []
-    # With an order, PostgreSQL would walk all the open tasks to find that one.
-    taken = lapsed and _take_open_place(desk, "AND t.id = %s", max(lapsed)[1])
-    taken = taken or _take_open_place(desk, f"ORDER BY {_ORDER[desk.fill]}")
-    return lease_task(desk, taken[0][0], taken[0][1], desk.round) if taken else None
+    lapsed = run_prepared(sql, [work.enrolment]) if lapsed_first else []
+    # With an ORDER BY, PostgreSQL would walk all the open tasks to find this one.
+    taken = lapsed and _take_open_place(work, "AND t.id = %s", max(lapsed)[1])
+    taken = taken or _take_open_place(work, f"ORDER BY {_ORDER[work.fill]}")
+    return lease_task(work, taken[0][0], taken[0][1], work.round) if taken else None
 
 
-def claim_check(desk: WorkContext, kind: str) -> HeldLease | None:
+def claim_check(work: WorkContext, use: str) -> HeldLease | None:
     """Leases a known item that the annotator has not met, or their earliest task once more."""
-    if kind == "repeat":
+    if use == "repeat":
         sql = """SELECT t.id, t.item_id, t.round_id FROM annotation_lease l
             JOIN annotation_task t ON t.id = l.task_id JOIN annotation_item i ON i.id = t.item_id
             WHERE l.enrolment_id = %s AND l.round_id = %s AND l.state = 'answered'
@@ -303,33 +312,33 @@ def claim_check(desk: WorkContext, kind: str) -> HeldLease | None:
             AND (SELECT 1 FROM annotation_lease again WHERE again.repeat = 1
                 AND again.task_id = l.task_id AND again.enrolment_id = l.enrolment_id) IS NULL
             ORDER BY l.id LIMIT 1"""
-        found = run_prepared(sql, [desk.enrolment, desk.round])
+        found = run_prepared(sql, [work.enrolment, work.round])
     else:
         sql = f"""SELECT t.id, t.item_id, t.round_id FROM annotation_task t
             JOIN annotation_item i ON i.id = t.item_id
             WHERE t.round_id = %s AND i.state = 'known' AND i.use = %s AND {_UNSEEN}
             ORDER BY (t.draw + 1) * %s %% 2147483647 LIMIT 1"""
-        found = run_prepared(sql, [desk.check_round, kind, desk.enrolment, desk.seed + 1])
+        found = run_prepared(sql, [work.check_round, use, work.enrolment, work.seed + 1])
     for task, item_id, round_ in found:
-        return lease_task(desk, task, item_id, round_, kind, int(kind == "repeat"))
+        return lease_task(work, task, item_id, round_, use, int(use == "repeat"))
     return None
 
 
 def lease_task(
-    desk: WorkContext, task: int, item_id: int, round_: int, use: str = "", repeat: int = 0
+    work: WorkContext, task: int, item_id: int, round_: int, use: str = "", repeat: int = 0
 ) -> HeldLease | None:
     settings, expected, key, *parts = run_prepared(
         """SELECT p.settings, i.expected, i.key, i.fields, i.private, i.media
         FROM annotation_item i, annotation_protocol p WHERE i.id = %s AND p.id = %s""",
-        [item_id, desk.protocol],
+        [item_id, work.protocol],
     )[0]
-    task_type = stored_task_type(desk.type, settings)
+    task_type = stored_task_type(work.stage_type, settings)
     item = ItemRecord(key, *map(json.loads, parts))
-    random = Random(zlib.crc32(f"{desk.pseudonym} {key}".encode()) + repeat)
+    random = Random(zlib.crc32(f"{work.pseudonym} {key}".encode()) + repeat)
     layout = task_type.draw_layout(item, random)
     if isinstance(task_type, Assisted):
-        layout = assisted_layout(task_type, desk.enrolment, desk.annotator, task, use, random)
-    lease, protocol, drafted = run_prepared(
+        layout = assisted_layout(task_type, work.enrolment, work.annotator, task, use, random)
+    lease_id, protocol, has_draft = run_prepared(
         """INSERT INTO annotation_lease
             (task_id, enrolment_id, round_id, protocol_id, layout, use, repeat, state, claimed,
             expires) VALUES (%s, %s, %s, %s, %s, %s, %s, 'held', %s, %s)
@@ -337,59 +346,61 @@ def lease_task(
         DO UPDATE SET state = 'held', claimed = excluded.claimed, expires = excluded.expires
         RETURNING id, protocol_id, draft IS NOT NULL""",
         [
-            *(task, desk.enrolment, desk.check_round if use else round_, desk.protocol),
-            *(canonical(layout), use, repeat, timestamp(), timestamp(desk.lease_minutes)),
+            *(task, work.enrolment, work.check_round if use else round_, work.protocol),
+            *(canonical(layout), use, repeat, timestamp(), timestamp(work.lease_minutes)),
         ],
     )[0]
-    # A lease that is taken up again keeps what it first showed, and its draft.
-    if protocol != desk.protocol or drafted or isinstance(task_type, Assisted):
-        return find_lease(desk, lease)
-    known = expected and json.loads(expected)
-    return HeldLease(lease, task, round_, item_id, protocol, task_type, item, layout, use, known)
+    # A resumed lease keeps what it first showed, and its draft, so it is read again.
+    if protocol != work.protocol or has_draft or isinstance(task_type, Assisted):
+        return find_lease(work, lease_id)
+    expected = expected and json.loads(expected)
+    return HeldLease(
+        lease_id, task, round_, item_id, protocol, task_type, item, layout, use, expected
+    )
 
 
-def free_and_held_places(desk: WorkContext) -> tuple[bool, bool]:
-    """Whether a place that this annotator could take is free, and whether one is held."""
+def free_and_held_places(work: WorkContext) -> tuple[bool, bool]:
+    """Returns whether a place that this annotator could take is free, and whether one is held."""
     free, held = run_prepared(
         f"""SELECT
             EXISTS (SELECT 1 FROM annotation_task t
                 WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN}),
             EXISTS (SELECT 1 FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
                 WHERE l.round_id = %s AND l.state = 'held' AND t.places >= 0 AND {_UNSEEN})""",
-        [desk.round, desk.enrolment] * 2,
+        [work.round, work.enrolment] * 2,
     )[0]
     return bool(free), bool(held)
 
 
-def skipped_with_places(desk: WorkContext) -> int:
-    """How many of the tasks that this annotator skipped still have a free place."""
-    return int(run_prepared(f"SELECT COUNT(*) {_SKIPPED}", [desk.enrolment, desk.round])[0][0])
+def skipped_with_places(work: WorkContext) -> int:
+    """Counts the tasks that this annotator skipped and that still have a free place."""
+    return int(run_prepared(f"SELECT COUNT(*) {_SKIPPED}", [work.enrolment, work.round])[0][0])
 
 
-def offer_skipped_again(desk: WorkContext) -> None:
+def offer_skipped_again(work: WorkContext) -> None:
     sql = f"UPDATE annotation_lease SET state = 'expired' WHERE id IN (SELECT l.id {_SKIPPED})"
-    run_prepared(sql, [desk.enrolment, desk.round])
+    run_prepared(sql, [work.enrolment, work.round])
 
 
-def _take_open_place(desk: WorkContext, which: str, *values: int) -> list[tuple[Any, ...]]:
+def _take_open_place(work: WorkContext, clause: str, *values: int) -> list[tuple[Any, ...]]:
     # Multiplying modulo a prime scrambles the order, and needs no random state.
     return run_prepared(
         f"""UPDATE annotation_task SET places = places - 1, draw = (draw + %s) * 48271 %% 2147483647
         WHERE id = (SELECT t.id FROM annotation_task t
-            WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN} {which}
+            WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN} {clause}
             LIMIT 1 {for_update("SKIP LOCKED")})
         RETURNING id, item_id""",
-        [zlib.crc32(desk.pseudonym.encode()), desk.round, desk.enrolment, *values],
+        [zlib.crc32(work.pseudonym.encode()), work.round, work.enrolment, *values],
     )
 
 
-def _lease_from_rows(desk: WorkContext, rows: list[tuple[Any, ...]]) -> HeldLease | None:
+def _lease_from_rows(work: WorkContext, rows: list[tuple[Any, ...]]) -> HeldLease | None:
     if not rows:
         return None
-    lease, task, round_, item_id, protocol, settings, layout, use, *rest = rows[0]
+    lease_id, task, round_, item_id, protocol, settings, layout, use, *rest = rows[0]
     expected, draft, visit, key, *parts = rest
     item = ItemRecord(key, *map(json.loads, parts))
-    task_type = stored_task_type(desk.type, settings)
-    shown, known, kept = (x and json.loads(x) for x in (layout, expected, draft))
-    ids = lease, task, round_, item_id, protocol
-    return HeldLease(*ids, task_type, item, shown, use, known, kept, visit)
+    task_type = stored_task_type(work.stage_type, settings)
+    layout, expected, draft = (x and json.loads(x) for x in (layout, expected, draft))
+    ids = lease_id, task, round_, item_id, protocol
+    return HeldLease(*ids, task_type, item, layout, use, expected, draft, visit)

@@ -1,4 +1,4 @@
-"""Where a turn leaves the annotator."""
+"""The result of an annotator's request, and the errors that it can raise."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -21,15 +21,17 @@ class Conflict(InputError):
 
 @dataclass(frozen=True)
 class Turn:
+    """What the annotator sees next: a task, a step before the work, a wait or the end."""
+
     state: Literal["task", "revise", "wait", "done"] | Step
-    standing: EnrolmentState
-    hold: HeldLease | None = None
+    enrolment: EnrolmentState
+    lease: HeldLease | None = None
     reason: str = ""
-    # Whose code they get. Only `wait` and `done` have one.
+    # The outcome whose code they get. Only `wait` and `done` have one.
     outcome: Outcome | None = None
-    # What the state has besides, by the keys of the reply.
+    # Further keys for the JSON reply.
     details: JSON = field(default_factory=dict)
 
 
-def at_limit(desk: WorkContext, standing: EnrolmentState) -> bool:
-    return desk.per_annotator is not None and standing.worked >= desk.per_annotator
+def at_limit(work: WorkContext, state: EnrolmentState) -> bool:
+    return work.per_annotator is not None and state.worked >= work.per_annotator

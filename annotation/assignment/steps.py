@@ -1,6 +1,6 @@
 """The steps before the work: rules, consent, warning, questionnaire, practice and the test.
 
-They run inside a turn, under the enrolment's lock, and only until the enrolment is cleared.
+They run inside a turn, under the enrolment's lock, until the enrolment is marked `cleared`.
 """
 
 from annotation.assignment import sql
@@ -17,97 +17,97 @@ from manyvoices.records import JSON
 from manyvoices.text.strings import digest
 
 Barred = Enrolment.Barred
-TRIES = 2
+TEST_TRIES = 2
 
 
 def next_step(
-    desk: WorkContext, standing: EnrolmentState, held: HeldLease | None, second_try: bool
+    work: WorkContext, state: EnrolmentState, held: HeldLease | None, second_try: bool
 ) -> Turn | None:
-    """With no step to show, the enrolment has been either cleared or barred."""
-    own = _enrolment(desk)
-    found = (
-        _due_step(desk, standing, own, held, second_try) if own.annotator.kind == "person" else ""
-    )
+    """Returns the step that is due. If none is, marks the enrolment as cleared or barred."""
+    enrolment = _enrolment(work)
+    is_person = enrolment.annotator.kind == "person"
+    found = _due_step(work, state, enrolment, held, second_try) if is_person else ""
     if isinstance(found, Turn):
-        if standing.barred:
-            sql.update_enrolment(desk, standing, barred="")
+        if state.barred:
+            sql.update_enrolment(work, state, barred="")
         return found
     if held:
         sql.end_lease(held, Lease.State.EXPIRED)
-    sql.update_enrolment(desk, standing, barred=found, cleared=not found)
+    sql.update_enrolment(work, state, barred=found, cleared=not found)
     return None
 
 
-def answer_step(desk: WorkContext, standing: EnrolmentState, body: JSON) -> None:
-    """An answer to anything but the step that is due, such as one sent twice, changes nothing."""
-    own = _enrolment(desk)
-    step = None if standing.halted or standing.barred else _due_form(own, standing)
+def answer_step(work: WorkContext, state: EnrolmentState, body: JSON) -> None:
+    """Saves the answer to the step that is due. Any other, such as a retry, changes nothing."""
+    enrolment = _enrolment(work)
+    step = None if state.halted or state.barred else _due_form(enrolment, state)
     if step is None or step.state not in body:
         return
     version = step.details.get("version")
     if step.state == "questionnaire":
-        _save_questionnaire(own, body[step.state])
+        _save_questionnaire(enrolment, body[step.state])
     elif not isinstance(agreed := body[step.state], bool):
         raise InvalidAnswer(f"{step.state} must be true or false.")
     elif step.state == "warning":
-        warned = digest(own.stage.terms.warning)
+        warned = digest(enrolment.stage.terms.warning)
         sql.update_enrolment(
-            desk, standing, **{"warned": warned} if agreed else {"barred": "declined"}
+            work, state, **{"warned": warned} if agreed else {"barred": "declined"}
         )
     elif body.get("version", version) == version:
-        own.consents.create(terms=own.stage.all_terms.latest("version"), given=agreed)
+        enrolment.consents.create(terms=enrolment.stage.all_terms.latest("version"), given=agreed)
         if not agreed:
-            sql.update_enrolment(desk, standing, barred=Barred.NO_CONSENT.value)
+            sql.update_enrolment(work, state, barred=Barred.NO_CONSENT.value)
 
 
 def feedback(
-    desk: WorkContext, standing: EnrolmentState, hold: HeldLease, passed: bool | None
+    work: WorkContext, state: EnrolmentState, lease: HeldLease, passed: bool | None
 ) -> Turn:
-    assert hold.expected is not None
-    gold, task_type = hold.expected["gold"], hold.task_type
-    right = task_type.practice_feedback(hold.item, gold) or known_items.read_out(
+    """Shows the right answer to a practice item."""
+    assert lease.expected is not None
+    gold, task_type = lease.expected["gold"], lease.task_type
+    right = task_type.practice_feedback(lease.item, gold) or known_items.read_out(
         gold, task_type.variables()
     )
-    tasks, seen = _known_tasks(desk, "practice"), _results(desk, "practice", 0)
-    details = {"right": passed is not False, "expected": right, "text": hold.expected["feedback"]}
-    return Turn("feedback", standing, details=details | _progress("practice", tasks, seen))
+    tasks, results = _known_tasks(work, "practice"), _results(work, "practice", 0)
+    details = {"right": passed is not False, "expected": right, "text": lease.expected["feedback"]}
+    return Turn("feedback", state, details=details | _progress("practice", tasks, results))
 
 
-def unanswered(own: Enrolment) -> list[QuestionnaireQuestion]:
-    return [x for x in own.stage.terms.questionnaire if x.key not in own.told]
+def _unanswered(enrolment: Enrolment) -> list[QuestionnaireQuestion]:
+    return [x for x in enrolment.stage.terms.questionnaire if x.key not in enrolment.told]
 
 
-def _enrolment(desk: WorkContext) -> Enrolment:
+def _enrolment(work: WorkContext) -> Enrolment:
     related = ("stage__current_terms", "stage__current_protocol", "annotator")
-    return Enrolment.objects.select_related(*related).get(pk=desk.enrolment)
+    return Enrolment.objects.select_related(*related).get(pk=work.enrolment)
 
 
 def _due_step(
-    desk: WorkContext,
-    standing: EnrolmentState,
-    own: Enrolment,
+    work: WorkContext,
+    state: EnrolmentState,
+    enrolment: Enrolment,
     held: HeldLease | None,
     second_try: bool,
 ) -> Turn | str:
-    """The step that is due, or else why the person is barred, if they are."""
-    terms = own.stage.terms
-    if not (own.readmitted or pool.meets_rules(own.stage, own.annotator)):
+    """Returns the step that is due, or else why the person is barred, or else ""."""
+    terms = enrolment.stage.terms
+    if not (enrolment.readmitted or pool.meets_rules(enrolment.stage, enrolment.annotator)):
         return Barred.INELIGIBLE.value
-    if step := _due_form(own, standing):
+    if step := _due_form(enrolment, state):
         return step
-    if not own.readmitted and screened_out(terms.questionnaire, own.told):
+    if not enrolment.readmitted and screened_out(terms.questionnaire, enrolment.told):
         return Barred.SCREENED_OUT.value
-    if own.qualified or own.readmitted or not sql.has_practice_or_test(desk):
+    if enrolment.qualified or enrolment.readmitted or not sql.has_practice_or_test(work):
         return ""
-    if terms.grants in pool.qualifications(own.annotator):
+    if terms.grants in pool.qualifications(enrolment.annotator):
         return ""
-    return _practice_or_test(desk, standing, own, held, second_try)
+    return _practice_or_test(work, state, enrolment, held, second_try)
 
 
 def form_steps(
     terms: TermsOptions, version: int, questions: list[QuestionnaireQuestion]
 ) -> dict[Step, JSON]:
-    """What each step that the terms have shows, in their order."""
+    """Returns what the consent, warning and questionnaire steps show, for those that are set."""
     steps: dict[Step, JSON] = {}
     if terms.agreed_to:
         steps["consent"] = {
@@ -122,97 +122,102 @@ def form_steps(
     return steps
 
 
-def _due_form(own: Enrolment, standing: EnrolmentState) -> Turn | None:
-    terms, version = own.stage.terms, own.stage.consent_version
-    for state, details in form_steps(terms, version, unanswered(own)).items():
-        if state == "consent" and own.consents.filter(given=True, terms__consent_version=version):
+def _due_form(enrolment: Enrolment, state: EnrolmentState) -> Turn | None:
+    terms, version = enrolment.stage.terms, enrolment.stage.consent_version
+    for step, details in form_steps(terms, version, _unanswered(enrolment)).items():
+        if step == "consent" and enrolment.consents.filter(
+            given=True, terms__consent_version=version
+        ):
             continue
-        if state != "warning" or own.warned != digest(terms.warning):
-            return Turn(state, standing, details=details)
+        if step != "warning" or enrolment.warned != digest(terms.warning):
+            return Turn(step, state, details=details)
     return None
 
 
 def accept_answers(questions: list[QuestionnaireQuestion], sent: object) -> JSON:
-    """Raises InvalidAnswer. Each error starts with its question's key."""
+    """Checks a questionnaire's answers. Raises InvalidAnswer, with the errors by question."""
     if not isinstance(sent, dict):
         raise InvalidAnswer(f"{quoted(sent)} is not an object of answers by their questions' keys.")
-    told, errors = {}, {}
+    answers, errors = {}, {}
     for question in questions:
         try:
             if question.key not in sent:
                 raise InputError("This needs an answer.")
             value = sent[question.key]
-            told[question.key] = None if value is None else question.accept(value)
+            answers[question.key] = None if value is None else question.accept(value)
         except InputError as error:
             errors[question.key] = error
     if errors:
         raise InvalidAnswer(by_question=errors)
-    return told
+    return answers
 
 
-def _save_questionnaire(own: Enrolment, sent: object) -> None:
-    told = accept_answers(questions := unanswered(own), sent)
-    own.told |= told
-    own.save(update_fields=["told"])
-    own.annotator.attributes |= {
-        x.key: PREFER_NOT_TO_SAY if told[x.key] is None else x.attribute(told[x.key])
-        for x in questions
-    }
-    own.annotator.save(update_fields=["attributes"])
+def _save_questionnaire(enrolment: Enrolment, sent: object) -> None:
+    answers = accept_answers(questions := _unanswered(enrolment), sent)
+    enrolment.told |= answers
+    enrolment.save(update_fields=["told"])
+    for question in questions:
+        answer = answers[question.key]
+        attribute = PREFER_NOT_TO_SAY if answer is None else question.attribute(answer)
+        enrolment.annotator.attributes[question.key] = attribute
+    enrolment.annotator.save(update_fields=["attributes"])
 
 
 def _practice_or_test(
-    desk: WorkContext,
-    standing: EnrolmentState,
-    own: Enrolment,
+    work: WorkContext,
+    state: EnrolmentState,
+    enrolment: Enrolment,
     held: HeldLease | None,
     second_try: bool,
 ) -> Turn | str:
-    """Practice, for those who have not begun, and then the test."""
+    """Gives the practice to those who have not begun, then the test. Returns as `_due_step`."""
 
-    def task(
-        use: str, tasks: dict[int, int], seen: dict[int, bool | None], tries: int
+    def next_task(
+        use: str, tasks: dict[int, int], results: dict[int, bool | None], attempt: int
     ) -> Turn | None:
-        for number in (x for x in tasks if x not in seen):
-            hold = held
-            if not (hold and hold.task == number):
-                if hold:  # Its item has been retired, or another now comes before it.
-                    sql.end_lease(hold, Lease.State.EXPIRED)
-                hold = sql.lease_task(desk, number, tasks[number], desk.check_round, use, tries)
-            return Turn("task", standing, hold, details=_progress(use, tasks, seen))
+        for task_id in (x for x in tasks if x not in results):
+            lease = held
+            if not (lease and lease.task == task_id):
+                if lease:  # Its item has been retired, or another now comes before it.
+                    sql.end_lease(lease, Lease.State.EXPIRED)
+                lease = sql.lease_task(
+                    work, task_id, tasks[task_id], work.check_round, use, attempt
+                )
+            return Turn("task", state, lease, details=_progress(use, tasks, results))
         return None
 
-    practice = {} if standing.answered else _known_tasks(desk, "practice")
-    if turn := task("practice", practice, _results(desk, "practice", 0), 0):
+    practice = {} if state.answered else _known_tasks(work, "practice")
+    if turn := next_task("practice", practice, _results(work, "practice", 0), 0):
         return turn
-    if not (tasks := _known_tasks(desk, "test")):
+    if not (tasks := _known_tasks(work, "test")):
         return ""
-    for tries in range(TRIES):
-        seen = _results(desk, "test", tries)
-        if turn := task("test", tasks, seen, tries):
+    for attempt in range(TEST_TRIES):
+        results = _results(work, "test", attempt)
+        if turn := next_task("test", tasks, results, attempt):
             return turn
-        right = sum(seen[x] is not False for x in tasks)
-        if right >= own.stage.terms.pass_mark * len(tasks) - 1e-9:
-            sql.update_enrolment(desk, standing, qualified=True)
-            pool.grant_qualification(own.annotator, own.stage.terms.grants)
+        right = sum(results[x] is not False for x in tasks)
+        if right >= enrolment.stage.terms.pass_mark * len(tasks) - 1e-9:
+            sql.update_enrolment(work, state, qualified=True)
+            pool.grant_qualification(enrolment.annotator, enrolment.stage.terms.grants)
             return ""
-        begun = second_try or own.leases.filter(use="test", repeat=tries + 1)
-        if tries + 1 < TRIES and not begun:
-            return Turn("retry", standing, details={"right": right, "of": len(tasks)})
+        begun = second_try or enrolment.leases.filter(use="test", repeat=attempt + 1)
+        if attempt + 1 < TEST_TRIES and not begun:
+            return Turn("retry", state, details={"right": right, "of": len(tasks)})
     return Barred.FAILED_TEST.value
 
 
-def _known_tasks(desk: WorkContext, use: str) -> dict[int, int]:
-    """Each task's item, in the order of their table."""
-    tasks = Task.objects.filter(round=desk.check_round, item__state="known", item__use=use)
+def _known_tasks(work: WorkContext, use: str) -> dict[int, int]:
+    """Maps each task of this use to its item, in the order in which the items were added."""
+    tasks = Task.objects.filter(round=work.check_round, item__state="known", item__use=use)
     return dict(tasks.order_by("item").values_list("pk", "item"))
 
 
-def _results(desk: WorkContext, use: str, tries: int) -> dict[int, bool | None]:
-    leases = Lease.objects.filter(enrolment=desk.enrolment, use=use, repeat=tries)
+def _results(work: WorkContext, use: str, attempt: int) -> dict[int, bool | None]:
+    """Maps each task that they answered or skipped in this attempt to whether they passed it."""
+    leases = Lease.objects.filter(enrolment=work.enrolment, use=use, repeat=attempt)
     ended = leases.filter(state__in=(Lease.State.ANSWERED, Lease.State.SKIPPED))
     return dict(ended.values_list("task", "passed"))
 
 
-def _progress(use: str, tasks: dict[int, int], seen: dict[int, bool | None]) -> JSON:
-    return {"phase": use, "progress": {"answered": len(tasks.keys() & seen), "most": len(tasks)}}
+def _progress(use: str, tasks: dict[int, int], results: dict[int, bool | None]) -> JSON:
+    return {"phase": use, "progress": {"answered": len(tasks.keys() & results), "most": len(tasks)}}

@@ -12,23 +12,22 @@ from annotation.tasktypes.capabilities import Assisted, StartingPoint
 def assisted_layout(
     task_type: Assisted, enrolment: int, annotator: int, task: int, use: str, random: Random
 ) -> Any:
-    if use:  # A repeat looks as it did the first time, and a known item like a blind one.
+    if use:  # A repeat looks as it did the first time, and a known item has no suggestion.
         first = Lease.objects.filter(task=task, enrolment=enrolment, repeat=0, use="")
         return first.order_by("pk").values_list("layout", flat=True).last() or {}
     item, round_, why = Task.objects.values_list("item", "round", "item__pick__why").get(pk=task)
     judgements = Judgement.objects.filter(item=item).order_by("pk")
     own = judgements.filter(annotator=annotator, round=round_, repeat=0)
     if earlier := own.values_list("answer", "assisted").last():
-        return task_type.assisted_layout(
-            StartingPoint(earlier=earlier[0], was_assisted=earlier[1]), random
-        )
+        start = StartingPoint(earlier=earlier[0], was_assisted=earlier[1])
+        return task_type.assisted_layout(start, random)
     labels = suggestions(judgements)
     found = why != Pick.Why.SEALED and labels.values_list("answer", "annotator__pseudonym").last()
     return task_type.assisted_layout(StartingPoint(*found) if found else StartingPoint(), random)
 
 
 def suggestions(judgements: QuerySet[Judgement]) -> QuerySet[Judgement]:
-    """The labels of the runs that coders are shown. An item's suggestion is the last of its own."""
+    """Keeps the models' labels that coders are shown. An item's latest is its suggestion."""
     return judgements.filter(
         round__purpose=Round.Purpose.MODEL, round__run__suggests=True, status="counted", repeat=0
     )

@@ -1,4 +1,4 @@
-"""Final answers for contested items. The judgements stay as they are."""
+"""Records experts' final answers for contested items. The judgements stay as they are."""
 
 from annotation.lineage.orphans import trace_soon
 from annotation.models import Deferral, Item, Protocol, Ruling, Stage
@@ -11,7 +11,7 @@ from projects.models import Membership
 
 
 class AlreadyDecided(InputError):
-    """Another expert's final answer would be replaced or taken back."""
+    """Raised when another expert's final answer would be replaced or taken back."""
 
     def __init__(self, ruling: Ruling) -> None:
         super().__init__("Another expert has given this item a final answer, which still stands.")
@@ -25,23 +25,23 @@ def set_final_answer(
     note: str = "",
     replacing: int | None = None,
 ) -> None:
-    """With no answer, takes the final one back. Sending the same again is harmless.
+    """Records a final answer, or takes it back if `answer` is None. A retry is harmless.
 
-    Another expert's answer gives way only if `replacing` is the number of their ruling.
+    Another expert's answer is replaced only if `replacing` is the primary key of their ruling.
     """
     answer = answer and item.stage.task_type_under(protocol).comparable_answer(answer)
     if answer and (why := ProtocolChange(item.stage, protocol).why_outdated(item, answer)):
         raise InputError(f"{why} Choose another answer, or give your own.")
     with write_transaction():
         _lock(item)
-        before = item.rulings.select_related("protocol").last()
-        if (answer, note) == ((before.answer, before.note) if before else (None, "")):
+        previous = item.rulings.select_related("protocol").last()
+        if (answer, note) == ((previous.answer, previous.note) if previous else (None, "")):
             return
-        if before and before.actor != audit.actor() and _still_valid(item, before):
-            if (answer, note) == (before.answer, ""):
-                return  # To agree with it changes nothing, and its note stays.
-            if replacing != before.pk:
-                raise AlreadyDecided(before)
+        if previous and previous.actor != audit.actor() and _still_valid(item, previous):
+            if (answer, note) == (previous.answer, ""):
+                return  # Agreeing changes nothing, and the earlier note stays.
+            if replacing != previous.pk:
+                raise AlreadyDecided(previous)
         item.rulings.create(answer=answer, protocol=protocol, note=note, actor=audit.actor())
         item.deferrals.all().delete()
         verb = "Took back the" if answer is None else "Recorded a"
@@ -60,12 +60,14 @@ def defer(item: Item, expert: Membership) -> None:
 
 def deferred_keys(stage: Stage, expert: Membership) -> list[str]:
     """The keys of the items that this expert has left for later, the earliest first."""
-    own = Deferral.objects.filter(expert=expert, item__stage=stage, item__state=Item.State.ACTIVE)
-    return list(own.order_by("pk").values_list("item__key", flat=True))
+    deferrals = Deferral.objects.filter(
+        expert=expert, item__stage=stage, item__state=Item.State.ACTIVE
+    )
+    return list(deferrals.order_by("pk").values_list("item__key", flat=True))
 
 
 def _lock(item: Item) -> None:
-    """Two experts who decide at the same moment take turns, so the second sees the first."""
+    """Makes two experts who decide at the same moment take turns, so the second sees the first."""
     Item.objects.select_for_update(no_key=True).only("pk").get(pk=item.pk)
 
 

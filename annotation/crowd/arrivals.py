@@ -1,7 +1,6 @@
 """Gives somebody who opens a link a pass, and makes them an annotator when their page uses it."""
 
 import re
-import secrets
 from collections.abc import Mapping
 
 from django.db import IntegrityError
@@ -13,6 +12,7 @@ from annotation.crowd.links import live_links
 from annotation.crowd.passes import Pass
 from annotation.design.platforms import LinkOptions
 from annotation.models import Enrolment, Link, Visit
+from annotation.privacy.pseudonyms import new_pseudonym
 from manyvoices.errors import InputError, Message
 from projects import audit
 from projects.accounts.erased_ids import find_erased
@@ -28,13 +28,13 @@ class LinkRevoked(InputError):
 
 
 def issue_pass(
-    link: Link, query: Mapping[str, str], held: Pass | None, browser: str, address: str
+    link: Link, query: Mapping[str, str], cookie_pass: Pass | None, browser: str, address: str
 ) -> tuple[Pass, Annotator | None]:
-    """Also returns whom the pass stands for, if they have come before.
+    """Returns a pass to the link, and the annotator whom it stands for if they came before.
 
-    `held` is the pass that the browser has for this link already. `address` is the link's own.
+    `cookie_pass` is the pass that the browser already has, and `address` is the link's own URL.
     """
-    issued = _pass_for(link, query, held, browser, address)
+    issued = _pass_for(link, query, cookie_pass, browser, address)
     known = annotator_of(link, issued)
     if issued.outside_id:
         if known and not issued.verified and _came_signed(link, known):
@@ -52,7 +52,7 @@ def issue_pass(
 
 
 def refresh_enrolment(link: Link, annotator: Annotator) -> Enrolment | None:
-    """Their enrolment, if they have one. Until they answer, they work under today's terms."""
+    """Returns a returning person's enrolment, with today's terms if they have not begun."""
     stage = link.stage
     enrolments = stage.enrolments.filter(annotator=annotator)
     not_begun = enrolments.filter(answered=F("earlier_answers")).exclude(outcome="done")
@@ -60,7 +60,7 @@ def refresh_enrolment(link: Link, annotator: Annotator) -> Enrolment | None:
         with write_transaction():
             outdated.update(terms=stage.current_terms)
     enrolment = enrolments.select_related("terms").first()
-    # An owner may have joined the team since, with a pool in which they are blocked.
+    # An owner whose pool blocks them may have joined the team since their last visit.
     if enrolment and enrolment.halted != pool.why_halted(annotator):
         with write_transaction():
             pool.update_halted(annotator)
@@ -115,8 +115,7 @@ def _record_visit(link: Link, issued: Pass, client_address: str) -> None:
         if outside_id:
             identities = Identity.objects
             identity, is_new = identities.get_or_create(platform=platform, outside_id=outside_id)
-        pseudonym = f"p-{secrets.token_hex(6)}"
-        annotator = stage.study.annotators.create(identity=identity, pseudonym=pseudonym)
+        annotator = stage.study.annotators.create(identity=identity, pseudonym=new_pseudonym())
         visit.enrolment = stage.enrolments.create(annotator=annotator, terms=stage.current_terms)
         visit.save()
         if not is_new:  # Only then can a pool have blocked them.
@@ -124,7 +123,7 @@ def _record_visit(link: Link, issued: Pass, client_address: str) -> None:
 
 
 def _record_return_visit(annotator: Annotator, visit: Visit) -> None:
-    """For somebody whom the study knows, in a new browser, session, link or stage."""
+    """Stores the visit of a known annotator in a new browser, session, link or stage."""
     link, stage = visit.link, visit.link.stage
     exclusions.lock_annotator(annotator)
     if link.visits.filter(key=visit.key).exists():
@@ -141,10 +140,10 @@ def _record_return_visit(annotator: Annotator, visit: Visit) -> None:
 
 
 def _flag_if_unproven(visit: Visit, annotator: Annotator) -> None:
-    """Tells the lead of a browser that has nothing but the id of somebody who came before."""
-    everything = visits.visits_of(annotator.pk)
-    earlier = {x for x in everything if x.enrolment_id == visit.enrolment_id} - {visit}
-    if earlier and earlier.isdisjoint(visits.proven_visits(everything, visit.pk)):
+    """Tells the lead if a browser has a known person's id, but no proof of being them."""
+    all_visits = visits.visits_of(annotator.pk)
+    earlier = {x for x in all_visits if x.enrolment_id == visit.enrolment_id} - {visit}
+    if earlier and earlier.isdisjoint(visits.proven_visits(all_visits, visit.pk)):
         Visit.objects.filter(pk=visit.pk).update(unproven=True)
         text = f"Another browser came with the id of {annotator.pseudonym}, and no proof."
         audit.record(annotator.study_id, text, annotator, by="a visitor")
@@ -157,14 +156,14 @@ def _network_hash(link: Link, client_address: str) -> str:
 
 
 def _identity_of(link: Link, issued: Pass) -> tuple[str, str]:
-    """The platform and the id. An invitation's name is the lead's, and stays out of the pass."""
+    """Returns the platform and the id. An invitation's name comes from the link, not the pass."""
     if link.identity:
         return link.identity.platform, link.identity.outside_id
     return issued.platform, issued.outside_id
 
 
 def _pass_for(
-    link: Link, query: Mapping[str, str], held: Pass | None, browser: str, address: str
+    link: Link, query: Mapping[str, str], cookie: Pass | None, browser: str, address: str
 ) -> Pass:
     if link.kind == Link.Kind.PERSONAL:
         return Pass(browser)
@@ -177,28 +176,29 @@ def _pass_for(
             claims = signed_links.signed_parameters(token, address, options.workspace)
         except InputError:
             # A signature lasts two minutes. After that the cookie stands for the person.
-            if held and _ids_in_query(options, query)[0] in ("", _outside_id(link, held)):
-                return held
+            if cookie and _ids_in_query(options, query)[0] in ("", _outside_id(link, cookie)):
+                return cookie
             raise
         return Pass(browser, platform, *_ids_in_query(options, claims), verified=True)
     outside_id, study, session = _ids_in_query(options, query)
-    if held and (not outside_id or (outside_id == held.outside_id and not (study or session))):
-        return held
+    if cookie and (not outside_id or (outside_id == cookie.outside_id and not (study or session))):
+        return cookie
     return Pass(browser, platform, outside_id, study, session) if outside_id else Pass(browser)
 
 
-def _outside_id(link: Link, held: Pass) -> str:
-    known = None if held.outside_id else annotator_of(link, held)
-    return known.identity.outside_id if known and known.identity else held.outside_id
+def _outside_id(link: Link, cookie: Pass) -> str:
+    known = None if cookie.outside_id else annotator_of(link, cookie)
+    return known.identity.outside_id if known and known.identity else cookie.outside_id
 
 
 def _came_signed(link: Link, annotator: Annotator) -> bool:
-    """If so, their id alone must not get anybody in through another link of the stage."""
+    """Whether they came by a signed address. If so, their id alone must not admit anybody."""
     signed = live_links(link.stage).filter(settings__signed=True)
     return signed.filter(visits__verified=True, visits__enrolment__annotator=annotator).exists()
 
 
 def _ids_in_query(options: LinkOptions, query: Mapping[str, str]) -> tuple[str, str, str]:
+    """Returns the ids of the person, the study and the session, which may all be empty."""
     given = {name.lower(): value.strip() for name, value in query.items()}
     person, study, session = (
         given.get(name.lower()) if name else None for name in options.parameters

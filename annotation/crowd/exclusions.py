@@ -1,4 +1,4 @@
-"""Leaving a person or a judgement out of the results, and taking that back. No row is deleted."""
+"""Leaves a person or a judgement out of the results, and undoes that. No row is deleted."""
 
 from collections.abc import Sequence
 
@@ -18,14 +18,10 @@ Scope, Status = Exclusion.Scope, Judgement.Status
 WITHDRAWAL_REASON = "They withdrew, and asked for their answers to be removed."
 
 
-def exclude_annotator(annotator: Annotator, reason: str, pay: bool = True) -> int:
-    return exclude_annotators([annotator], reason, pay)
-
-
 def exclude_annotators(annotators: Sequence[Annotator], reason: str, pay: bool = True) -> int:
-    """Also ends their work in the study, and `pay` says whether unfinished work earns its reward.
+    """Excludes their judgements and ends their work. Returns how many no longer count.
 
-    Returns how many judgements no longer count.
+    `pay` says whether unfinished work earns its reward.
     """
     with write_transaction():
         count = sum(_exclude(annotator, reason, pay) for annotator in annotators)
@@ -58,7 +54,7 @@ def exclude_judgement(judgement: Judgement, reason: str) -> None:
 
 
 def withdraw(annotator: Annotator, with_answers: bool) -> None:
-    """At the person's own wish. Their id stays until an owner erases it, so that they are paid."""
+    """Ends a person's work at their wish. Their id stays until erased, so that they can be paid."""
     with write_transaction():
         lock_annotator(annotator)
         if not annotator.withdrawn:
@@ -86,22 +82,22 @@ def wants_answers_removed(annotator: Annotator) -> bool:
 
 
 def undo(exclusion: Exclusion) -> tuple[int, int]:
-    """Returns how many judgements count again, and how many are surplus, their places retaken."""
+    """Returns how many judgements count again, and how many are surplus as their place is taken."""
     if exclusion.scope == Scope.WITHDRAWAL:
         raise InputError("they asked for this themselves, so it cannot be undone.")
-    annotator, back = exclusion.annotator, {Status.COUNTED: 0, Status.SURPLUS: 0}
+    annotator, restored = exclusion.annotator, {Status.COUNTED: 0, Status.SURPLUS: 0}
     with write_transaction():
         lock_annotator(annotator)
         if not Exclusion.objects.filter(pk=exclusion.pk, undone=None).update(undone=timezone.now()):
             return 0, 0
         judgements = list(exclusion.judgements.select_related("item", "annotator").order_by("item"))
-        standing = Exclusion.objects.filter(annotator=annotator and annotator.pk, undone=None)
-        if wider := standing.exclude(scope=Scope.JUDGEMENT).first():
+        in_force = Exclusion.objects.filter(annotator=annotator and annotator.pk, undone=None)
+        if wider := in_force.exclude(scope=Scope.JUDGEMENT).first():
             exclusion.judgements.update(exclusion=wider)
         for judgement in judgements if not wider else ():
             status = Status.COUNTED if _retake_place(judgement, exclusion) else Status.SURPLUS
             Judgement.objects.filter(pk=judgement.pk).update(status=status, exclusion=None)
-            back[status] += 1
+            restored[status] += 1
         if annotator:
             pool.update_halted(annotator)
         whom = annotator.pseudonym if annotator else "an annotator"
@@ -110,14 +106,14 @@ def undo(exclusion: Exclusion) -> tuple[int, int]:
         )
         audit.record(exclusion.study_id, f"Undid the exclusion of {what}.", annotator)
     trace_soon(exclusion.study)
-    return back[Status.COUNTED], back[Status.SURPLUS]
+    return restored[Status.COUNTED], restored[Status.SURPLUS]
 
 
 def free_places(judgements: QuerySet[Judgement]) -> None:
-    """Of those among them that count."""
-    taking = judgements.filter(status=Status.COUNTED, repeat=0, outdated=0)
-    taking = taking.exclude(round__purpose="model")
-    for item, round_ in taking.order_by("item").values_list("item", "round"):
+    """Reopens the place of each of these judgements that holds one."""
+    placed = judgements.filter(status=Status.COUNTED, repeat=0, outdated=0)
+    placed = placed.exclude(round__purpose="model")
+    for item, round_ in placed.order_by("item").values_list("item", "round"):
         Task.objects.filter(item=item, round=round_).update(places=F("places") + 1)
 
 
@@ -140,10 +136,10 @@ def _exclude_judgements(judgements: QuerySet[Judgement], exclusion: Exclusion) -
 
 
 def _promote_surplus(exclusion: Exclusion) -> None:
-    """A place that has come free goes to an answer that is there already, before anybody new."""
+    """Gives each freed place to a surplus answer, if there is one, before anybody new is asked."""
     freed = exclusion.judgements.filter(repeat=0, outdated=0).values("item")
     waiting = Judgement.objects.filter(item__in=freed, status=Status.SURPLUS, repeat=0, outdated=0)
-    # Somebody who is excluded, or has withdrawn, keeps their surplus.
+    # The surplus answers of somebody who is excluded or has withdrawn stay surplus.
     for judgement in waiting.exclude(lease__enrolment__halted__in=Enrolment.Halted).order_by("pk"):
         task = Task.objects.filter(item=judgement.item_id, round=judgement.round_id)
         if task.filter(places__gt=0).update(places=F("places") - 1):
@@ -152,33 +148,42 @@ def _promote_surplus(exclusion: Exclusion) -> None:
 
 
 def _retake_place(judgement: Judgement, exclusion: Exclusion) -> bool:
-    """An item that had more than its share before may have that again, but no more."""
+    """Gives a restored judgement its place back, and returns whether it counts again.
+
+    An item that had more judgements than it needed may have that many again, but no more.
+    """
     tasks = Task.objects.select_for_update(no_key=True)
     task = tasks.filter(item=judgement.item_id, round=judgement.round_id).first()
     if task is None or judgement.repeat:
         return True
-    if judgement.outdated:  # It has no place, and another may have been given in its stead.
+    if judgement.outdated:  # It has no place, and a newer answer may have replaced it.
         return False
-    # It may have been out since an earlier exclusion, which was undone while this one held.
+    # It may have been left out since an earlier exclusion, which was undone during this one.
     earlier = Exclusion.objects.filter(
         annotator=judgement.annotator_id or 0, undone__gt=exclusion.created
     )
-    out = min([exclusion.created, *earlier.values_list("created", flat=True)])
-    # Or it took the place of one that was out at the time, and has come back since.
+    excluded_since = min([exclusion.created, *earlier.values_list("created", flat=True)])
+    # It may also have taken the place of a judgement that was excluded then and has come back.
     placed = judgement.promoted or judgement.created
-    back = Exclusion.objects.filter(created__lt=placed, undone__gt=out)
+    undone_since = Exclusion.objects.filter(created__lt=placed, undone__gt=excluded_since)
     counting = judgement.item.judgements.filter(
         round=task.round_id, status=Status.COUNTED, repeat=0
     )
-    later = Q(created__gt=out) | Q(promoted__gt=out) | Q(annotator__exclusions__in=back)
-    since = counting.filter(later).exists()
+    later = (
+        Q(created__gt=excluded_since)
+        | Q(promoted__gt=excluded_since)
+        | Q(annotator__exclusions__in=undone_since)
+    )
+    filled_since = counting.filter(later).exists()
     # Each judgement that waits to be recoded has freed a place for the one that will replace it.
     owed = counting.filter(outdated__gt=0).count()
+    # A withdrawn item's places have `HELD_BACK` subtracted, which is undone here.
     free = task.places % Task.HELD_BACK if task.places < -Task.HELD_BACK // 2 else task.places
-    free -= Task.HELD_BACK * (free >= Task.HELD_BACK // 2)
-    # Holding a place is not having filled it. If the holder still answers, that is the surplus.
+    if free >= Task.HELD_BACK // 2:
+        free -= Task.HELD_BACK
+    # A place that is only leased can be taken back. The holder's answer is then the surplus one.
     held = list(task.leases.filter(use="", state=Lease.State.HELD).order_by("-claimed"))
-    if since and free + len(held) <= owed:
+    if filled_since and free + len(held) <= owed:
         return False
     if held and free <= owed:
         pool.release_leases(Lease.objects.filter(pk=held[0].pk))
@@ -189,11 +194,8 @@ def _retake_place(judgement: Judgement, exclusion: Exclusion) -> bool:
 def lock_annotator(annotator: Annotator | None) -> None:
     """Waits for a request of theirs that is under way, and keeps the next one waiting."""
     if annotator:
-        list(
-            Enrolment.objects.select_for_update(no_key=True)
-            .filter(annotator=annotator)
-            .order_by("pk")
-        )
+        enrolments = Enrolment.objects.filter(annotator=annotator).order_by("pk")
+        list(enrolments.select_for_update(no_key=True))
         annotator.refresh_from_db(from_queryset=Annotator.objects.select_for_update(no_key=True))
 
 

@@ -30,7 +30,7 @@ _ANSWERS_ERASED = r"^Erased the identity of \S+, and \S+ judgements?\.$"
 
 
 class _Entry(BaseModel, frozen=True):
-    # The study's `study_tag`.
+    # This is the result of `study_tag`, and not the study's key.
     study: str
 
 
@@ -39,7 +39,7 @@ class Departure(_Entry, frozen=True):
 
     type: Literal["departure"] = "departure"
     annotator: int
-    # A restore gives out numbers again, so the time of their first enrolment must match too.
+    # Primary keys are reused after a restore, so the time of their first enrolment must match too.
     enrolled: datetime | None
     withdrawn: datetime | None
     wants_answers_removed: bool
@@ -74,7 +74,7 @@ class SentPayment(_Entry, frozen=True):
 
 
 class Deletion(_Entry, frozen=True):
-    """A study was deleted or, if it is `undone`, was restored on purpose after that."""
+    """A study was deleted. With `undone`, it was deliberately restored after that."""
 
     type: Literal["deletion"] = "deletion"
     undone: bool = False
@@ -89,7 +89,7 @@ def path() -> Path:
 
 
 def study_tag(salt: str) -> str:
-    """Stands for a study in every backup. Its key and its number can be used again."""
+    """Identifies a study in every backup, unlike its key and its id, which can be reused."""
     return digest(["journal", salt])[:32]
 
 
@@ -111,8 +111,8 @@ def departures(annotators: QuerySet[Annotator]) -> Iterator[Departure]:
     gone = annotators.exclude(withdrawn=None, erased=None)
     wishes = Exclusion.objects.filter(annotator__in=gone, scope=Exclusion.Scope.WITHDRAWAL)
     erasures = Event.objects.filter(annotator__in=gone, text__regex=_ANSWERS_ERASED)
-    wishing = set(wishes.values_list("annotator", flat=True))
-    emptied = set(erasures.values_list("annotator", flat=True))
+    wanting_removal = set(wishes.values_list("annotator", flat=True))
+    answers_erased = set(erasures.values_list("annotator", flat=True))
     rows = gone.values_list("pk", "study__salt", "withdrawn", "erased")
     for pk, salt, withdrawn, erased, enrolled in rows.annotate(Min("enrolment__created")):
         yield Departure(
@@ -120,14 +120,14 @@ def departures(annotators: QuerySet[Annotator]) -> Iterator[Departure]:
             annotator=pk,
             enrolled=enrolled,
             withdrawn=withdrawn,
-            wants_answers_removed=pk in wishing,
+            wants_answers_removed=pk in wanting_removal,
             erased=erased is not None,
-            answers_erased=pk in emptied,
+            answers_erased=pk in answers_erased,
         )
 
 
 def sent_payments(payments: QuerySet[Payment]) -> Iterator[SentPayment]:
-    """As `departures`, it reads only columns that every release has."""
+    """Like `departures`, reads only columns that every release has."""
     columns = ("stage", "link", "kind", "state", "count", "amount", "fees", "currency", "created")
     sent = payments.exclude(state=Payment.State.PROPOSED)
     for row in sent.values("pk", "stage__study__salt", *columns):
@@ -135,7 +135,8 @@ def sent_payments(payments: QuerySet[Payment]) -> Iterator[SentPayment]:
             "enrolment", "enrolment__created", "batch", "amount", "currency", "top_up"
         )
         paid = [
-            PaidBonus.model_validate({**x, "enrolled": x["enrolment__created"]}) for x in bonuses
+            PaidBonus.model_validate({**bonus, "enrolled": bonus["enrolment__created"]})
+            for bonus in bonuses
         ]
         study = study_tag(row["stage__study__salt"])
         yield SentPayment.model_validate(
@@ -144,7 +145,7 @@ def sent_payments(payments: QuerySet[Payment]) -> Iterator[SentPayment]:
 
 
 def read() -> tuple[list[Entry], int]:
-    """The entries from the oldest, and how many lines are damaged."""
+    """Returns the entries, oldest first, and the number of damaged lines."""
     entries, damaged = [], 0
     with suppress(FileNotFoundError), path().open("rb") as lines:
         for line in filter(bytes.strip, lines):
@@ -156,7 +157,7 @@ def read() -> tuple[list[Entry], int]:
 
 
 def append(entries: Iterable[Entry]) -> None:
-    """Begins with a line break, so that an earlier write that was cut off spoils no later one."""
+    """Starts each entry with a line break, so that a write that was cut off spoils no other."""
     if lines := b"".join(b"\n" + _LINE.dump_json(x) for x in entries):
         with file_lock(settings.HOME / "locks" / "journal"), path().open("ab") as file:
             file.write(lines)
@@ -165,12 +166,12 @@ def append(entries: Iterable[Entry]) -> None:
 
 
 def append_on_commit(entries: Iterable[Entry]) -> None:
-    """The change stands even if this fails, and a restore then finds it in the database."""
-    settled = list(entries)
+    """Only logs a failure to write: the change stands, and a restore finds it in the database."""
+    pending = list(entries)
 
     def write() -> None:
         try:
-            append(settled)
+            append(pending)
         except OSError as error:
             log.warning("The journal for restores cannot be written: %s", error)
 

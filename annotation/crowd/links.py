@@ -1,4 +1,4 @@
-"""Making, changing and revoking a stage's links."""
+"""Makes, changes and revokes a stage's links."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -23,7 +23,7 @@ def path_of(link: Link) -> str:
 
 
 def address_of(link: Link, site: str) -> str:
-    """As it is handed out: with the placeholders that its platform fills in."""
+    """Returns the URL to hand out, with the placeholders that the link's platform fills in."""
     return site + path_of(link) + (link.options.query if link.kind == Link.Kind.PLATFORM else "")
 
 
@@ -38,14 +38,14 @@ def live_links(stage: Stage) -> QuerySet[Link]:
 
 def set_platform(stage: Stage, options: LinkOptions, link: Link | None = None) -> Link:
     """Adds a platform's link, or changes one. A code left empty stays as it is, or is made up."""
-    before = link.options.outcomes if link else {}
+    previous = link.options.outcomes if link else {}
     outcomes = {}
     for outcome in OUTCOMES:
         ending = options.outcomes.get(outcome, Ending())
-        code = ending.code or before.get(outcome, Ending()).code or new_code()
+        code = ending.code or previous.get(outcome, Ending()).code or new_code()
         outcomes[outcome] = {"code": code, "url": ending.url}
     settings = options.model_dump(mode="json") | {"outcomes": outcomes}
-    if len({each["code"] for each in outcomes.values()}) < len(outcomes):
+    if len({value["code"] for value in outcomes.values()}) < len(outcomes):
         raise InputError(f"two outcomes of the link {quoted(options.key)} have the same code.")
     if link and link.options.platform != options.platform:
         raise InputError(f"the link {quoted(link.key)} is for another platform. Use a new key.")
@@ -60,7 +60,7 @@ def set_platform(stage: Stage, options: LinkOptions, link: Link | None = None) -
 
 
 def load_platforms(stage: Stage, wanted: Sequence[LinkOptions]) -> None:
-    """From a study file, which neither revokes a link nor brings a revoked one back."""
+    """Applies a study file's links. This neither revokes a link nor brings a revoked one back."""
     latest = {link.key: link for link in stage.links.filter(kind=Link.Kind.PLATFORM)}
     for options in wanted:
         set_platform(stage, options, latest.get(options.key))
@@ -73,7 +73,7 @@ def unused_key(stage: Stage, platform: str) -> str:
 
 
 def invite(stage: Stage, names: Sequence[str], expires: datetime | None = None) -> int:
-    """Returns how many are new. The same name is the same person, in any stage or study."""
+    """Returns the number of new invitations. One name is one person, in every stage and study."""
     with write_transaction():
         invited = set(live_links(stage).values_list("identity__outside_id", flat=True))
         new = [name for name in dict.fromkeys(names) if name not in invited]
@@ -95,9 +95,9 @@ def set_expiry(link: Link, expires: datetime | None) -> None:
 
 
 def revoke(link: Link, replace: bool = False) -> None:
-    """Whoever came through it can finish their task and get their code, but takes no other.
+    """Closes a link. Its visitors can finish their task and get their code, but take no other.
 
-    A stage always has a link of its own, so that one is always replaced.
+    A stage must always have an open link, so that one is always replaced.
     """
     stage = link.stage
     with write_transaction():
@@ -105,21 +105,21 @@ def revoke(link: Link, replace: bool = False) -> None:
         if live_links(stage).filter(pk=link.pk).update(expires=timezone.now()):
             audit.record(stage.study_id, f"Revoked {_describe(link)}.")
         if (replace or link.kind == Link.Kind.OWN) and may_replace(link):
-            kept = {name: getattr(link, name) for name in ("kind", "key", "settings", "identity")}
-            new = stage.links.create(**kept)
+            copied = {name: getattr(link, name) for name in ("kind", "key", "settings", "identity")}
+            new = stage.links.create(**copied)
             Stage.objects.filter(pk=stage.pk, own_link=link).update(own_link=new)
             audit.record(stage.study_id, f"Replaced {_describe(link)}.")
 
 
 def may_replace(link: Link) -> bool:
-    """Not twice, and not an invitation to somebody who has been erased."""
-    alike = link.stage.links.filter(kind=link.kind, key=link.key, identity=link.identity_id)
+    """A link is replaced only once, and an invitation to somebody who was erased never is."""
+    same_links = link.stage.links.filter(kind=link.kind, key=link.key, identity=link.identity_id)
     erased = link.kind == Link.Kind.PERSONAL and link.identity_id is None
-    return not erased and not alike.filter(pk__gt=link.pk).exists()
+    return not erased and not same_links.filter(pk__gt=link.pk).exists()
 
 
 def code_and_return_url(visit_id: int, outcome: Outcome) -> tuple[str, str]:
-    """The code for an outcome, and the address to return to if there is one."""
+    """Returns the outcome's code, and the address to return to if there is one."""
     visits = Visit.objects.select_related("link__stage", "enrolment__annotator__identity")
     visit = visits.get(pk=visit_id)
     link, identity = visit.link, visit.enrolment.annotator.identity

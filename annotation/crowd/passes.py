@@ -16,7 +16,7 @@ _BROWSER_SIGNER = "manyvoices.browser"
 
 @dataclass(frozen=True)
 class Pass:
-    """Only `browser` is set for somebody who came without an id, or by invitation."""
+    """Who a browser says it is. Without a platform's id, only `browser` is set."""
 
     # A random id from the browser's cookie. See `new_browser_id`.
     browser: str
@@ -29,7 +29,7 @@ class Pass:
 
     @cached_property
     def key(self) -> str:
-        """Finds its `Visit`. Without the browser's id, it cannot be checked against a person's."""
+        """Identifies the `Visit`. It includes the browser's id, so it reveals no platform's id."""
         return hashlib.sha256(self._text.encode()).hexdigest()[:32]
 
     def signed(self, link_token: str) -> str:
@@ -46,7 +46,7 @@ class Pass:
 
 @lru_cache(maxsize=10_000)
 def read_pass(link_token: str, signed: str) -> Pass | None:
-    """None unless this link issued it."""
+    """Returns None unless this link issued the pass."""
     try:
         browser, _, ids = Signer(salt=link_token).unsign(signed).partition(":")
     except BadSignature:
@@ -58,7 +58,7 @@ def read_pass(link_token: str, signed: str) -> Pass | None:
 
 
 def new_browser_id(previous: str = "") -> str:
-    """`DEVICE.PERSON`, both random. The next person at a shared computer keeps the first part."""
+    """Returns a random `DEVICE.PERSON`. The next person at a shared computer keeps `DEVICE`."""
     return f"{device_of(previous) or secrets.token_hex(8)}.{secrets.token_hex(8)}"
 
 
@@ -71,7 +71,7 @@ def sign_browser_id(browser: str) -> str:
 
 
 def read_browser_id(signed: str) -> str:
-    """Empty unless this server issued it."""
+    """Returns an empty string unless this server issued the id."""
     try:
         return Signer(salt=_BROWSER_SIGNER).unsign(signed)
     except BadSignature:

@@ -1,4 +1,4 @@
-"""People across studies. A study goes by the pools of all its owners."""
+"""Each lead's pool of people across studies. The pools of all its owners apply to a study."""
 
 from collections.abc import Sequence
 
@@ -30,16 +30,16 @@ def people_of(lead: Lead) -> QuerySet[Identity]:
 def save_entry(
     lead: Lead, identity: Identity, note: str, names: Sequence[str], blocked: bool, pay: bool = True
 ) -> None:
-    """Sets the lead's entry. A block takes effect at once, in every study that they own.
+    """Sets the lead's entry for a person. A block applies at once in every study they own.
 
     `pay` says whether work that a block cuts short earns its reward.
     """
     with write_transaction():
         entry, _ = lead.pool.get_or_create(identity=identity)
         changed = entry.blocked != blocked
-        if set(names) != set(entry.qualifications):  # The rules are put to them again.
-            own = owned_annotators(lead).filter(identity=identity)
-            Enrolment.objects.filter(annotator__in=own).update(cleared=False)
+        if set(names) != set(entry.qualifications):  # The rules must be checked again.
+            annotators = owned_annotators(lead).filter(identity=identity)
+            Enrolment.objects.filter(annotator__in=annotators).update(cleared=False)
         entry.note, entry.qualifications, entry.blocked = note, sorted(set(names)), blocked
         entry.save()
         for annotator in owned_annotators(lead).filter(identity=identity) if changed else ():
@@ -53,7 +53,7 @@ def save_entry(
 def add_ids(
     lead: Lead, platform: str, ids: Sequence[str], qualification: str, blocked: bool
 ) -> None:
-    """Adds to what the pool has on each, whether or not they have come yet."""
+    """Adds a qualification or a block to each id's entry, whether or not they have come yet."""
     with write_transaction():
         for name in ids:
             identity, _ = Identity.objects.get_or_create(platform=platform, outside_id=name)
@@ -63,9 +63,7 @@ def add_ids(
 
 
 def qualifications(annotator: Annotator) -> set[str]:
-    return {
-        name for x in _entries(annotator).values_list("qualifications", flat=True) for name in x
-    }
+    return set().union(*_entries(annotator).values_list("qualifications", flat=True))
 
 
 def grant_qualification(annotator: Annotator, name: str) -> None:
@@ -77,7 +75,7 @@ def grant_qualification(annotator: Annotator, name: str) -> None:
 
 
 def meets_rules(stage: Stage, annotator: Annotator) -> bool:
-    """Taking part in a study is having answered a task of it, checks apart."""
+    """Whether the stage's rules admit them. Taking part means having answered more than checks."""
     if _saw_hidden_column(stage, annotator):
         return False
     if not stage.has_rules:
@@ -85,17 +83,17 @@ def meets_rules(stage: Stage, annotator: Annotator) -> bool:
     terms = stage.terms
     if annotator.identity_id is None or not set(terms.needs) <= qualifications(annotator):
         return False
-    theirs = Judgement.objects.filter(annotator__identity=annotator.identity_id)
-    theirs = theirs.exclude(Q(status="check") | Q(round__purpose="check"))
+    judgements = Judgement.objects.filter(annotator__identity=annotator.identity_id)
+    judgements = judgements.exclude(Q(status="check") | Q(round__purpose="check"))
 
     def took_part(key: str) -> bool:
-        return theirs.filter(
+        return judgements.filter(
             annotator__study__in=owners_other_studies(stage.study).filter(key=key)
         ).exists()
 
     source = stage.source if stage.keeps_authors_out else None
     while source:
-        if theirs.filter(round__stage=source).exists():
+        if judgements.filter(round__stage=source).exists():
             return False
         source = source.source
     return all(map(took_part, terms.took_part_in)) and not any(map(took_part, terms.not_in))
@@ -106,8 +104,8 @@ def _saw_hidden_column(stage: Stage, annotator: Annotator) -> bool:
     if not (hidden := set(stage.protocol.settings.get("hide", ()))):
         return False
     leases = Lease.objects.filter(enrolment__annotator=annotator).exclude(enrolment__stage=stage)
-    met = Stage.objects.filter(pk__in=leases.values("enrolment__stage"))
-    return any(hidden.intersection(x.task_type.columns) for x in met)
+    seen_stages = Stage.objects.filter(pk__in=leases.values("enrolment__stage"))
+    return any(hidden.intersection(other.task_type.columns) for other in seen_stages)
 
 
 def why_halted(annotator: Annotator) -> str:
@@ -119,10 +117,10 @@ def why_halted(annotator: Annotator) -> str:
 
 
 def update_halted(annotator: Annotator) -> None:
-    """Brings their enrolments up to date, inside a transaction, and frees a place they hold."""
+    """Copies `why_halted` to their enrolments and frees any place. Call it in a transaction."""
     enrolments = Enrolment.objects.filter(annotator=annotator)
     if not (why := why_halted(annotator)):
-        # The way out that they were given no longer holds.
+        # They may work again, so the outcome that they left with is cleared.
         enrolments.filter(barred="").exclude(halted="").exclude(outcome="done").update(outcome="")
     enrolments.update(halted=why)
     if why:
@@ -130,7 +128,7 @@ def update_halted(annotator: Annotator) -> None:
 
 
 def release_leases(leases: QuerySet[Lease]) -> None:
-    """Ends those that are held. Their holders can still send an answer, which then comes late."""
+    """Expires the held leases. Their holders can still send an answer, which counts as late."""
     for lease in leases.filter(state=Lease.State.HELD).select_for_update(no_key=True, of=["self"]):
         lease.state, lease.expires = Lease.State.EXPIRED, timezone.now()
         lease.save(update_fields=["state", "expires"])
@@ -138,7 +136,7 @@ def release_leases(leases: QuerySet[Lease]) -> None:
 
 
 def readmit(enrolment: Enrolment) -> None:
-    """Waives the rules, the screening, the test and failed checks. Consent is theirs alone."""
+    """Waives the rules, the screening, the test and failed checks, but never a refused consent."""
     with write_transaction():
         barred = Enrolment.objects.filter(pk=enrolment.pk).exclude(
             barred__in=("", *BARRED_BY_OWN_CHOICE)

@@ -22,23 +22,21 @@ MAX_NAMED = 5
 
 @dataclass(frozen=True)
 class DuplicateGroup:
-    """Annotators who have one thing in common."""
+    """Annotators who share a browser or a network address."""
 
     how: str
-    # By enrolment.
-    pseudonyms: dict[int, str]
+    pseudonym_by_enrolment: dict[int, str]
 
     def evidence(self, enrolment: int) -> str:
-        first = list(self.pseudonyms.items())[: MAX_NAMED + 1]
+        first = list(self.pseudonym_by_enrolment.items())[: MAX_NAMED + 1]
         others = [name for pk, name in first if pk != enrolment][:MAX_NAMED]
-        more = len(self.pseudonyms) - 1 - len(others)
-        return (
-            f"They and {', '.join(others)}{f' and {more:,} more' if more else ''} came {self.how}."
-        )
+        more = len(self.pseudonym_by_enrolment) - 1 - len(others)
+        rest = f" and {more:,} more" if more else ""
+        return f"They and {', '.join(others)}{rest} came {self.how}."
 
 
 def suspected_duplicates(stage: Stage) -> dict[int, DuplicateGroup]:
-    """By enrolment, among those who have answered something."""
+    """Maps each suspected enrolment to its group. Only those who have answered are compared."""
     by_device: defaultdict[str, dict[int, str]] = defaultdict(dict)
     by_network: defaultdict[str, dict[int, str]] = defaultdict(dict)
     visits = Visit.objects.filter(link__stage=stage).exclude(browser="").order_by("pk")
@@ -50,20 +48,17 @@ def suspected_duplicates(stage: Stage) -> dict[int, DuplicateGroup]:
             by_network[network][enrolment] = pseudonym
     sharing = [people for people in by_network.values() if len(people) > 1]
     times = _working_times(stage) if sharing else {}
+    # People who work at the same time are several people: a class, or a campus.
+    in_turn = [people for people in sharing if not _overlap([times[pk] for pk in people])]
     groups = [
-        # People who work at the same time are several people: a class, or a campus.
-        *(
-            DuplicateGroup(SAME_ADDRESS, x)
-            for x in sharing
-            if not _overlap([times[pk] for pk in x])
-        ),
-        *(DuplicateGroup(SAME_BROWSER, x) for x in by_device.values() if len(x) > 1),
+        *(DuplicateGroup(SAME_ADDRESS, people) for people in in_turn),
+        *(DuplicateGroup(SAME_BROWSER, people) for people in by_device.values() if len(people) > 1),
     ]
-    return {enrolment: group for group in groups for enrolment in group.pseudonyms}
+    return {enrolment: group for group in groups for enrolment in group.pseudonym_by_enrolment}
 
 
 def _working_times(stage: Stage) -> dict[int, tuple[datetime, datetime]]:
-    """From each person's arrival to their last answer, by enrolment."""
+    """Maps each enrolment to the time of its arrival and of its last answer."""
     rounds = list(stage.rounds.values_list("pk", flat=True))
     answers = Judgement.objects.filter(annotator=OuterRef("annotator"), round__in=rounds)
     latest = answers.order_by("-pk").values("created")[:1]

@@ -1,4 +1,4 @@
-"""Earning the reward for completing a stage: once, by work, and under the terms of that work.
+"""Grants the reward for completing a stage, once, under the terms that the work was done under.
 
 `Enrolment.outcome` is `done` exactly when the person has earned the reward that is on offer to
 them. A lead who invites them back puts another on offer.
@@ -17,22 +17,24 @@ from projects.models import Annotator
 
 
 def earn(enrolment_id: int, visit_id: int | None = None, provisional: bool = False) -> None:
-    """Call it with the enrolment locked. `visit_id` is that of the request in hand, if any."""
+    """Records the reward. Lock the enrolment first. `visit_id` is the current request's, if any."""
     enrolment = Enrolment.objects.select_related("terms").get(pk=enrolment_id)
     if not Enrolment.objects.filter(pk=enrolment_id).exclude(outcome="done").update(outcome="done"):
         return
-    last = _first_answers(enrolment_id).values_list("lease__visit", flat=True).last() or visit_id
-    if last is None or enrolment.terms is None:  # Simulated, so there is nobody to pay.
+    last_visit = (
+        _first_answers(enrolment_id).values_list("lease__visit", flat=True).last() or visit_id
+    )
+    if last_visit is None or enrolment.terms is None:  # Simulated, so there is nobody to pay.
         return
     # A browser that did none of the work does not get to say where it is paid.
-    if visit_id is None or not visits.owns(enrolment.annotator_id, visit_id, last):
-        visit_id = last
-    offer = enrolment.terms.options
+    if visit_id is None or not visits.owns(enrolment.annotator_id, visit_id, last_visit):
+        visit_id = last_visit
+    terms = enrolment.terms.options
     enrolment.rewards.create(
         number=enrolment.invited_back,
         visit_id=visit_id,
-        amount=offer.reward,
-        currency=offer.currency,
+        amount=terms.reward,
+        currency=terms.currency,
         provisional=provisional,
     )
 
@@ -52,15 +54,15 @@ def has_worked_long_enough(enrolment_id: int) -> bool:
 
 
 def forfeit(enrolment_id: int, invited_back: int) -> bool:
-    """For failing the check that follows the last task. A code that was given is never undone."""
+    """Takes back a provisional reward after a failed last check. Returns whether there was one."""
     unclaimed = Reward.objects.filter(enrolment=enrolment_id, number=invited_back, provisional=True)
     return bool(unclaimed.delete()[0])
 
 
 def reward_of(annotator_id: int, visit_id: int | None) -> Reward | None:
-    """The latest reward whose code this visit may be given.
+    """Returns the latest reward whose code this visit may be given.
 
-    That takes the same batch and platform session, and proof of having done some of the work.
+    The visit needs the same batch and platform session, and proof of having done some of the work.
     """
     proven = visits.proven_visits(visits.visits_of(annotator_id), visit_id)
     for current in (visit for visit in proven if visit.pk == visit_id):
@@ -84,13 +86,13 @@ def is_other_submission(enrolment_id: int, visit_id: int | None) -> bool:
 
 
 def unfinished_enrolments(annotators: Iterable[Annotator]) -> QuerySet[Enrolment]:
-    """Where they have answered towards a reward, and have been given no way out."""
+    """Returns the enrolments in which they have answered towards a reward, and have no outcome."""
     working = Enrolment.objects.filter(annotator__in=annotators, outcome="", barred="", halted="")
     return working.filter(answered__gt=F("earlier_answers"), annotator__kind=Annotator.Kind.PERSON)
 
 
 def settle_unfinished_work(annotator: Annotator, pay: bool) -> None:
-    """Settles unfinished work that a lead ends, inside the transaction that ends it."""
+    """Pays for work that a lead ends, or not. Call it inside the transaction that ends it."""
     unfinished = unfinished_enrolments([annotator]).select_for_update(no_key=True, of=["self"])
     for enrolment in list(unfinished.select_related("stage").order_by("pk")):
         if pay:
@@ -133,16 +135,16 @@ def invite_back(stage: Stage, annotator: Annotator | None = None) -> int:
 
 def fill_missing_amounts(stage: Stage) -> int:
     """Gives today's reward to those who completed while the terms named none."""
-    offer = stage.terms
+    terms = stage.terms
     with write_transaction():
         unstated = Reward.objects.filter(enrolment__stage=stage, amount=None)
-        if count := unstated.update(amount=offer.reward, currency=offer.currency):
+        if count := unstated.update(amount=terms.reward, currency=terms.currency):
             text = f"Gave the present reward of {stage.key!r} to {count:,} who had none."
             audit.record(stage.study_id, text)
     return count
 
 
 def _first_answers(enrolment_id: int) -> QuerySet[Judgement]:
-    """First answers to tasks, without practice and checks, the earliest first."""
-    own = Judgement.objects.filter(lease__enrolment=enrolment_id, lease__use="", revision=0)
-    return own.order_by("pk")
+    """Returns their first answer to each task, earliest first, without practice and checks."""
+    answers = Judgement.objects.filter(lease__enrolment=enrolment_id, lease__use="", revision=0)
+    return answers.order_by("pk")

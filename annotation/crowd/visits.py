@@ -12,19 +12,19 @@ from projects.models import Annotator
 
 
 def visits_of(annotator: int) -> list[Visit]:
-    """In every stage of the study, the earliest first."""
+    """Returns their visits to every stage of the study, earliest first."""
     visits = Visit.objects.filter(enrolment__annotator=annotator)
     return list(visits.select_related("link").order_by("pk"))
 
 
 def proven_visits(visits: Sequence[Visit], current: int | None) -> list[Visit]:
-    """Those of one person's `visits` that the browser of the `current` one has proved its own."""
+    """Returns those of a person's `visits` that the `current` one's browser has proved its own."""
     browser = next((visit.browser for visit in visits if visit.pk == current), "")
-    here = [x for x in visits if x.pk == current or (browser and x.browser == browser)]
-    if any(visit.verified or visit.link.kind == Link.Kind.PERSONAL for visit in here):
+    same_browser = [x for x in visits if x.pk == current or (browser and x.browser == browser)]
+    if any(visit.verified or visit.link.kind == Link.Kind.PERSONAL for visit in same_browser):
         return list(visits)
-    sessions = {visit.session for visit in here} - {""}
-    return [visit for visit in visits if visit in here or visit.session in sessions]
+    sessions = {visit.session for visit in same_browser} - {""}
+    return [visit for visit in visits if visit in same_browser or visit.session in sessions]
 
 
 def proven_ids(annotator: int, current: int | None) -> set[int]:
@@ -37,7 +37,7 @@ def owns(annotator: int, current: int | None, other: int | None) -> bool:
 
 
 def may_withdraw(annotator: int, current: int | None) -> bool:
-    """Withdrawing reaches all of a person's work, so it takes the browser that began the work."""
+    """Only the browser that began the work may withdraw, since that affects all of the work."""
     answers = Judgement.objects.filter(annotator=annotator, lease__isnull=False).order_by("pk")
     first = answers.values_list("lease__visit", flat=True).first()
     if first is None:
@@ -46,7 +46,7 @@ def may_withdraw(annotator: int, current: int | None) -> bool:
 
 
 def erase_visits(annotator: Annotator) -> None:
-    """Keeps which links they came through, and the keys by which an open tab is still refused."""
+    """Blanks their ids. The links stay, and so do the keys by which an open tab is refused."""
     Visit.objects.filter(enrolment__annotator=annotator).update(
         outside_study="", session="", browser="", network=""
     )

@@ -1,7 +1,7 @@
-"""Refuses what a lead typed in the builder where something else would be saved in its place.
+"""Checks that the builder will not save something other than what the lead typed.
 
-In a study file or the API a blank key takes its default, and 1.200 is a decimal. On a page, a box
-that was cleared must not fill itself, and a point may mark thousands. Imports no Django.
+In a study file or the API, a blank key takes its default and 1.200 is a decimal. On a page, a box
+that was cleared must not fill itself, and a point may mark thousands.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ NEEDED = "This is needed."
 
 
 def check_builder_input(values: JSON, *models: type[Settings]) -> None:
-    """Raises InvalidSettings."""
+    """Raises InvalidSettings for a box that was left blank, or a number with two readings."""
     blank = [name for name in FILLED_IN if name in values and _is_blank(values[name])]
     faults = [SettingError((name,), NEEDED, NEEDED) for name in blank]
     for model in models:

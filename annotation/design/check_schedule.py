@@ -1,7 +1,7 @@
-"""When a check or a repeat is due. Imports no Django.
+"""Decides when a check or a repeat is due.
 
-At a rate of 0.1, each run of ten tasks is followed somewhere by exactly one. Where, only the
-person's seed knows, and that never reaches a browser.
+At a rate of 0.1, exactly one comes somewhere in each run of ten tasks. Its position follows from
+the enrolment's seed, which never reaches a browser.
 """
 
 import hashlib
@@ -10,9 +10,9 @@ from typing import TypedDict
 
 from annotation.design.terms import TermsOptions
 
-# In the order in which they come after one task.
+# When several are due after one task, they come in this order.
 KINDS = ("attention", "gold", "repeat")
-# Tasks between an answer and its repeat, at the least.
+# At least this many tasks come between an answer and its repeat.
 REPEAT_GAP = 3
 
 
@@ -27,39 +27,37 @@ class CheckMix(TypedDict):
 
 
 def mix_of(terms: TermsOptions, known: Mapping[str, int]) -> CheckMix:
-    rates = (terms.attention_rate, terms.gold_rate, terms.repeat_rate)
+    rates = zip(KINDS, (terms.attention_rate, terms.gold_rate, terms.repeat_rate), strict=True)
     supply = {"repeat": 10**9, **known}
     return {
-        "kinds": {
-            x: (rate, supply[x])
-            for x, rate in zip(KINDS, rates, strict=True)
-            if rate and x in supply
-        },
+        "kinds": {x: (rate, supply[x]) for x, rate in rates if rate and x in supply},
         "stop_after_failed": terms.stop_after_failed,
         "typing": bool(terms.agreed_to and terms.count_typing),
     }
 
 
 def due_checks(
-    mix: CheckMix, seed: int, answered: int, dealt_with: int
+    mix: CheckMix, seed: int, answered: int, last_position: int
 ) -> Iterator[tuple[str, int]]:
-    """The kinds that follow this many answers, each with the value for `Enrolment.mixed`."""
+    """Yields each kind that is due after this many answers, with the next `Enrolment.mixed`."""
     for kind in (x for x in KINDS if x in mix["kinds"]):  # PostgreSQL reorders an object's keys.
-        rate, place = mix["kinds"][kind][0], answered * len(KINDS) + KINDS.index(kind)
-        if place > dealt_with and _count_due(kind, rate, seed, answered) > _count_due(
-            kind, rate, seed, answered - 1
-        ):
-            yield kind, place
+        rate, position = mix["kinds"][kind][0], answered * len(KINDS) + KINDS.index(kind)
+        if position <= last_position:
+            continue
+        if _count_due(kind, rate, seed, answered) > _count_due(kind, rate, seed, answered - 1):
+            yield kind, position
 
 
 def planned_checks(mix: CheckMix, seed: int, answers: int) -> int:
-    """How many go with this many answers."""
+    """Counts the checks and repeats that come with this many answers."""
     return sum(
-        min(_count_due(x, rate, seed, answers), most) for x, (rate, most) in mix["kinds"].items()
+        min(_count_due(kind, rate, seed, answers), supply)
+        for kind, (rate, supply) in mix["kinds"].items()
     )
 
 
 def _count_due(kind: str, rate: float, seed: int, answered: int) -> int:
-    runs, part = divmod(round(max(answered - REPEAT_GAP * (kind == "repeat"), 0) * rate, 9), 1)
+    gap = REPEAT_GAP if kind == "repeat" else 0
+    runs, part = divmod(round(max(answered - gap, 0) * rate, 9), 1)
     drawn = hashlib.blake2b(f"{seed} {kind} {runs}".encode(), digest_size=4).digest()
     return int(runs) + (part > int.from_bytes(drawn) / 2**32)

@@ -1,4 +1,4 @@
-"""What only a study's authors can say of it. Imports no Django."""
+"""The credits of an export, which only a study's authors can supply."""
 
 from manyvoices.settings_schema import OneOrMore, Settings, WebAddress, setting
 

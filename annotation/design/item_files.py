@@ -15,7 +15,7 @@ from projects.media.item_media import Media
 
 MAX_ID_LENGTH = 200
 MAX_PROBLEMS = 50
-# Rows that decide what a column holds.
+# About this many rows are read to decide what a column holds.
 SAMPLE_ROWS = 500
 
 
@@ -26,7 +26,7 @@ class ItemFile:
 
 
 def sample_of(table: Table) -> dict[str, list[str]]:
-    """Cells from all through the table, by column."""
+    """Returns cells from rows spread evenly through the table, by column."""
     rows = table.rows[:: max(len(table.rows) // SAMPLE_ROWS, 1)]
     return {column: [row.cells[column] for row in rows] for column in table.columns}
 
@@ -40,18 +40,18 @@ def read_items(
     known: Mapping[str, str] | None = None,
     stored: Mapping[tuple[str, str], str] | None = None,
 ) -> ItemFile:
-    """Every row as an item, or an error that lists the faulty rows.
+    """Reads every row as an item, or raises an error that lists the faulty rows.
 
-    `known` has what each column holds in the items that these rows join. `stored` has those
-    items' files by id and cell, for a corrected row whose file was not sent again.
+    `known` says what each column holds in the stage's existing items. `stored` has those items'
+    files by id and cell, for a corrected row whose file was not sent again.
     """
     reader = ReadsTable.of(task_type)
     table.column(id_column)
     for note in table.notes:
         feedback.note(note)
-    sample = {x: cells for x, cells in sample_of(table).items() if x != id_column}
+    sample = {column: cells for column, cells in sample_of(table).items() if column != id_column}
     kinds = reader.media_columns(sample, media) | dict(known or {})
-    kinds = {x: kind for x, kind in kinds.items() if kind != "text" and x in sample}
+    kinds = {column: kind for column, kind in kinds.items() if kind != "text" and column in sample}
     try:
         reader.check_columns({x: kinds.get(x, "text") for x in table.columns})
     except InputError as error:
@@ -62,7 +62,7 @@ def read_items(
         return earlier if earlier and not media.has(cell) else media.take(cell, kind)
 
     items, problems = [], []
-    first: dict[str, str] = {}
+    first_place: dict[str, str] = {}
     for done, row in enumerate(table.rows):
         if kinds or not done % 1000:
             feedback.progress("Checking the rows", done, len(table.rows))
@@ -71,12 +71,16 @@ def read_items(
         try:
             if not key or len(key) > MAX_ID_LENGTH:
                 raise InputError(f"the id is empty, or longer than {MAX_ID_LENGTH} characters.")
-            if key in first:
-                raise InputError(f"the id {quoted(key)} is also in {first[key]}.")
-            first[key] = row.place
+            if key in first_place:
+                raise InputError(f"the id {quoted(key)} is also in {first_place[key]}.")
+            first_place[key] = row.place
             item = reader.read_item(key, cells)
             if kinds:
-                files = {x: take(key, cells[x], kinds[x]) for x in kinds if cells[x].strip()}
+                files = {
+                    column: take(key, cells[column], kinds[column])
+                    for column in kinds
+                    if cells[column].strip()
+                }
                 item = replace(item, media=files)
             items.append(item)
         except InputError as error:
@@ -85,14 +89,16 @@ def read_items(
         problems.insert(0, f"{table.name}: no row is usable. Found {listed(table.columns, 20)}.")
     refuse(problems, MAX_PROBLEMS)
     for column in kinds:
-        if bare := [item.key for item in items if column not in item.media]:
-            count = counted(len(bare), "item")
-            feedback.note(f"{table.name}: {count} with no file in {column!r}: {listed(bare, 5)}.")
+        if without_file := [item.key for item in items if column not in item.media]:
+            count = counted(len(without_file), "item")
+            feedback.note(
+                f"{table.name}: {count} with no file in {column!r}: {listed(without_file, 5)}."
+            )
     return ItemFile(items, media)
 
 
 def read_hints(source: Source) -> Hints:
-    """Rows of `item` and `answer`, with how often it is given, its cluster and its question."""
+    """Reads rows of `item` and `answer`, each perhaps with a count, a cluster and a question."""
     table = read_table(source, ("item", "answer", "count", "cluster", "question"))
     item, answer = table.column("item"), table.column("answer")
     hints: dict[str, list[dict[str, str]]] = {}

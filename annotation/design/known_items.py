@@ -1,6 +1,6 @@
-"""Items whose answer is known: reading them from a table, and scoring. Imports no Django.
+"""Reads and scores known items: attention checks, gold items, practice and the test.
 
-A right answer is kept by variable, then by unit, as the list of values that are accepted.
+A right answer is stored by variable, then by unit, as the list of values that are accepted.
 """
 
 import json
@@ -29,10 +29,10 @@ USES = {
     "practice": "Practice",
     "test": "Qualification test",
 }
-# Those that come before the work, under their own name. The others are mixed in unannounced.
+# These come before the work, and annotators are told what they are. The others are mixed in.
 ANNOUNCED_USES = ("practice", "test")
 MAX_KNOWN = 2000
-# An answer of several parts is right with this share of them.
+# An answer of several parts is right if this share of the parts is right.
 MIN_SHARE_RIGHT = 0.8
 Gold = dict[str, dict[str, list[Any]]]
 
@@ -64,7 +64,7 @@ class KnownFile:
 
 
 def extra_columns(task_type: TaskType) -> list[str]:
-    """The names for the use and the feedback, which give way to columns that the items show."""
+    """Names the columns for the use and the feedback, with a prefix if an item has that column."""
     return [f"known_{x}" if x in task_type.columns else x for x in ("use", "feedback")]
 
 
@@ -75,20 +75,20 @@ def known_table(source: Source, task_type: TaskType) -> Table:
 def read_known(
     table: Table, task_type: TaskType, media: Media, feedback: ProgressReporter
 ) -> KnownFile:
-    """A table of items with the further columns `use`, `gold_<question>` and `feedback`."""
+    """Reads a table of items with the extra columns `use`, `gold_<question>` and `feedback`."""
     variables = task_type.variables()
     columns = _gold_columns(table, variables)
     if len(table.rows) > MAX_KNOWN:
         raise InputError(f"{table.name}: has over {MAX_KNOWN:,} rows.")
-    for_use, for_feedback = extra_columns(task_type)
-    table.column(for_use)
-    own = [x for x in table.columns if x not in (*columns, for_use, for_feedback)]
-    rows = [Row(row.place, {x: row.cells[x] for x in own}) for row in table.rows]
-    file = read_items(replace(table, columns=own, rows=rows), task_type, media, feedback)
+    use_column, feedback_column = extra_columns(task_type)
+    table.column(use_column)
+    item_columns = [x for x in table.columns if x not in (*columns, use_column, feedback_column)]
+    rows = [Row(row.place, {x: row.cells[x] for x in item_columns}) for row in table.rows]
+    file = read_items(replace(table, columns=item_columns, rows=rows), task_type, media, feedback)
     found, problems = [], []
     for row, item in zip(table.rows, file.items, strict=True):
         try:
-            if (use := fold(row.cells[for_use])) not in USES:
+            if (use := fold(row.cells[use_column])) not in USES:
                 raise InputError(f"{quoted(use)} is no use. {suggestion(use, USES)}")
             gold = {
                 name: _parse_accepted(row.cells[column].strip(), variables[name], table.number)
@@ -97,7 +97,7 @@ def read_known(
             }
             if not gold:
                 raise InputError(f"has no right answer in {listed(columns)}.")
-            found.append(KnownItem(item, use, gold, row.cells.get(for_feedback, "").strip()))
+            found.append(KnownItem(item, use, gold, row.cells.get(feedback_column, "").strip()))
         except InputError as error:
             problems.append(table.problem(row, error))
     refuse(problems, MAX_PROBLEMS)
@@ -105,7 +105,7 @@ def read_known(
 
 
 def gold_of(codings: Sequence[Coding], names: Sequence[str]) -> Gold:
-    """Makes one answer the right one, for these variables."""
+    """Makes one answer's values for the named variables into a right answer."""
     gold: Gold = {}
     for coding in (x for x in codings if x.variable in names):
         value = [x["text"] for x in coding.value] if coding.level == "span" else coding.value
@@ -114,7 +114,7 @@ def gold_of(codings: Sequence[Coding], names: Sequence[str]) -> Gold:
 
 
 def is_right(gold: Gold, variables: Mapping[str, Variable], codings: list[Coding]) -> bool | None:
-    """None if the questions have changed so that nobody could give the right answer."""
+    """Scores an answer. Returns None if the questions have changed so that none can be right."""
     given = {(x.variable, x.unit): x.value for x in codings}
     shares: list[float] = []
     for name, units in _with_current_labels(gold, variables).items():
@@ -124,15 +124,15 @@ def is_right(gold: Gold, variables: Mapping[str, Variable], codings: list[Coding
             )
         elif variable:
             shares += [
-                any(_matches(given.get((name, unit)), each, variable) for each in accepted)
+                any(_matches(given.get((name, unit)), value, variable) for value in accepted)
                 for unit, accepted in units.items()
-                if any(_can_be_given(each, variable) for each in accepted)
+                if any(_can_be_given(value, variable) for value in accepted)
             ]
     return fmean(shares) >= MIN_SHARE_RIGHT if shares else None
 
 
 def read_out(gold: Gold, variables: Mapping[str, Variable]) -> list[tuple[str, list[str]]]:
-    """Each question, with the answers that are accepted."""
+    """Returns each question's prompt, with the accepted answers in words."""
 
     def words(value: Any, variable: Variable) -> str:
         if isinstance(value, dict):
@@ -144,24 +144,26 @@ def read_out(gold: Gold, variables: Mapping[str, Variable]) -> list[tuple[str, l
     return [
         (
             f"{variable.prompt} ({variable.units.get(unit, unit)})" if unit else variable.prompt,
-            [words(x, variable) for x in y],
+            [words(x, variable) for x in accepted],
         )
         for name, units in _with_current_labels(gold, variables).items()
         if (variable := variables.get(name))
-        for unit, y in units.items()
+        for unit, accepted in units.items()
     ]
 
 
 def _with_current_labels(gold: Gold, variables: Mapping[str, Variable]) -> Gold:
-    def now(value: Any, former: Mapping[str, str]) -> Any:
+    """Replaces each label that can no longer be given by the one that it is now read as."""
+
+    def current(value: Any, former: Mapping[str, str]) -> Any:
         if isinstance(value, list):
-            return [now(each, former) for each in value]
+            return [current(each, former) for each in value]
         return former.get(_text(value)) or value
 
     return gold | {
-        name: {unit: now(accepted, x.former) for unit, accepted in gold[name].items()}
-        for name, x in variables.items()
-        if x.former and name in gold
+        name: {unit: current(accepted, variable.former) for unit, accepted in gold[name].items()}
+        for name, variable in variables.items()
+        if variable.former and name in gold
     }
 
 
@@ -198,9 +200,9 @@ def _parse_accepted(
 
 
 def _parse_stored(cell: str) -> dict[str, list[Any]]:
-    """What a study's file holds for an answer that has parts."""
+    """Reads an answer with parts from the JSON that a study file holds."""
 
-    def plain(value: Any) -> bool:
+    def is_valid(value: Any) -> bool:
         if isinstance(value, dict):
             return value.keys() == {"from", "to"} and {*map(type, value.values())} <= {int, float}
         return (
@@ -212,7 +214,7 @@ def _parse_stored(cell: str) -> dict[str, list[Any]]:
     try:
         units = json.loads(cell, parse_constant=lambda _: None)
         if storable(units) and all(
-            isinstance(x, list) and all(map(plain, x)) for x in units.values()
+            isinstance(x, list) and all(map(is_valid, x)) for x in units.values()
         ):
             return dict(units)
     except (ValueError, RecursionError):
@@ -221,7 +223,7 @@ def _parse_stored(cell: str) -> dict[str, list[Any]]:
 
 
 def _option_key(text: str, labels: Mapping[str, str], number: Callable[[str], float]) -> str:
-    """From a key or a label. A point of a scale is labelled as in `2 · fair`."""
+    """Finds an option by its key or its label. A scale's labels look like `2 · fair`."""
     keys = {fold(label.partition(" · ")[2]): key for key, label in labels.items()}
     keys |= {fold(each): key for key, label in labels.items() for each in (label, key)}
     if found := (text if text in labels else keys.get(fold(text))):
@@ -232,14 +234,14 @@ def _option_key(text: str, labels: Mapping[str, str], number: Callable[[str], fl
 
 
 def _number_or_range(text: str, variable: Variable, number: Callable[[str], float]) -> Any:
-    def one(part: str) -> float:
+    def parse(part: str) -> float:
         return (
             float(_option_key(part, variable.labels, number)) if variable.labels else number(part)
         )
 
     if ends := re.fullmatch(r"(-?[\d.,]*\d) *(?:\.\.|to|–|-) *(-?[\d.,]+)", text):
-        return dict(zip(("from", "to"), sorted(map(one, ends.groups())), strict=True))
-    return one(text)
+        return dict(zip(("from", "to"), sorted(map(parse, ends.groups())), strict=True))
+    return parse(text)
 
 
 def _text(value: Any) -> str:
@@ -274,12 +276,12 @@ def _matches(value: Any, accepted: Any, variable: Variable) -> bool:
 
 
 def _normalised(value: Any) -> str:
-    """A typed answer is not wrong for its capitals, quotation marks or full stop."""
+    """Ignores the capitals, quotation marks and full stop of a typed answer."""
     return fold(_text(value)).strip(" .!。\"'“”‘’«»") if isinstance(value, str) else _text(value)
 
 
 def _partition_overlap(right: Mapping[str, list[Any]], given: Mapping[str, Any]) -> float:
-    """Of two partitions, by the pairs that each puts together."""
+    """Compares two partitions by the pairs that each puts in one group."""
     pairs = list(combinations(right, 2))
     together = {(a, b) for a, b in pairs if given[a] is not None and given[a] == given[b]}
     return _dice(together, {(a, b) for a, b in pairs if right[a] == right[b]})

@@ -1,4 +1,4 @@
-"""What a lead can change on a stage of any type. Imports no Django."""
+"""What a lead can change on a stage of any type."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
@@ -48,11 +48,13 @@ Options = TypeVar("Options", bound=StageOptions)
 def read_options(
     model: type[Options], task_type: type[TaskType], values: Mapping[str, Any]
 ) -> tuple[Options, TaskType]:
-    """Parts a stage's keys into `model`'s and its type's own. Raises InvalidSettings."""
+    """Splits a stage's values between `model` and the task type. Raises InvalidSettings."""
     if not storable(dict(values)):
         cause = "A text holds a NUL or half of a Unicode surrogate pair."
         raise InvalidSettings([SettingError((), cause, cause)])
-    own = key_names(task_type.settings_model)
-    options = validated(model, {k: v for k, v in values.items() if k not in own}, own)
-    settings = validated(task_type.settings_model, {k: v for k, v in values.items() if k in own})
+    type_keys = key_names(task_type.settings_model)
+    options = validated(model, {k: v for k, v in values.items() if k not in type_keys}, type_keys)
+    settings = validated(
+        task_type.settings_model, {k: v for k, v in values.items() if k in type_keys}
+    )
     return options, task_type(settings.model_dump())

@@ -1,10 +1,10 @@
-"""A platform's link: its parameters, and a code and address for each outcome. Imports no Django."""
+"""A crowd platform's link: its parameters, and a code and return address for each outcome."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, Self
 from urllib.parse import quote
 
 from pydantic import AfterValidator, StringConstraints, model_validator
@@ -13,13 +13,14 @@ from manyvoices.errors import quoted
 from manyvoices.settings_schema import Key, SettingConflict, Settings, WebAddress
 
 Outcome = Literal["done", "no_consent", "screened_out", "failed_checks", "full", "left"]
-OUTCOMES: dict[Outcome, str] = dict(
-    zip(
-        get_args(Outcome),
-        ("Done", "No consent", "Screened out", "Failed checks", "Study full", "Left early"),
-        strict=True,
-    )
-)
+OUTCOMES: dict[Outcome, str] = {
+    "done": "Done",
+    "no_consent": "No consent",
+    "screened_out": "Screened out",
+    "failed_checks": "Failed checks",
+    "full": "Study full",
+    "left": "Left early",
+}
 
 
 def _parameter(name: str) -> str:
@@ -34,10 +35,10 @@ Parameter = Annotated[str, AfterValidator(_parameter)]
 @dataclass(frozen=True)
 class Platform:
     name: str
-    # The parameters for the person, the platform's study and the submission, each with what the
-    # platform replaces in the address that it is given. Connect adds its own.
+    # The query parameters for the person, the platform's study and the submission, each with the
+    # placeholder that the platform fills in. Connect has none, and appends the parameters itself.
     parameters: tuple[tuple[str, str], tuple[str, str], tuple[str, str]]
-    # For every outcome that has no address of its own.
+    # The return address for every outcome that has none of its own.
     url: str
     # The least pay for an hour, by currency.
     minimum: Mapping[str, Decimal]
@@ -67,7 +68,7 @@ PLATFORMS = {
 
 
 def _with_survey_code(url: str) -> str:
-    """Sona shows its address with XXXX, or a survey tool's placeholder, for the person's code."""
+    """Puts `{id}` where Sona's address has XXXX, or a survey tool's placeholder."""
     if "webstudy_credit.aspx" not in url.lower():
         return url
     url, found = re.subn(r"(?<=[?&])survey_code=[^&#]*", "survey_code={id}", url)
@@ -123,19 +124,19 @@ class LinkOptions(Settings):
 
     @property
     def parameters(self) -> list[str]:
-        """The names for the person, the study and the session. Only the first must be there."""
+        """The parameters for the person, the study and the session. Only the first is required."""
         own = (self.id_parameter, self.study_parameter, self.session_parameter)
         return [name or usual for name, (usual, _) in zip(own, self.preset.parameters, strict=True)]
 
     @property
     def query(self) -> str:
-        """What follows the link in the address that the platform is given."""
+        """The query string, with placeholders, of the address that the platform is given."""
         pairs = zip(self.parameters, self.preset.parameters, strict=True)
-        query = "&".join(f"{name}={blank}" for name, (_, blank) in pairs if blank)
+        query = "&".join(f"{name}={placeholder}" for name, (_, placeholder) in pairs if placeholder)
         return query and f"?{query}"
 
     def ending(self, outcome: Outcome, person: str, session: str) -> tuple[str, str]:
-        """The code, and the address to return to if there is one."""
+        """Returns the outcome's code, and the address to return to if there is one."""
         own = self.outcomes.get(outcome, Ending())
         return own.code, fill_url(own.url or self.preset.url, own.code, person, session)
 

@@ -1,4 +1,4 @@
-"""Questions about the person, and the answers that screen somebody out. Imports no Django."""
+"""Questions about the person, and the answers that screen somebody out."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -33,11 +33,11 @@ class BaseQuestionnaireQuestion(Settings):
         return False
 
     def shown(self) -> JSON:
-        """Nothing here tells which answers screen out."""
+        """Returns what the browser gets, which never tells which answers screen out."""
         return {"key": self.key, "kind": self.kind, "prompt": self.prompt}
 
     def accept(self, value: Any) -> Any:
-        """Raises InputError."""
+        """Returns the value to store, or raises InputError."""
         if not isinstance(value, str) or not value.strip() or not storable(value):
             raise InputError("This needs an answer.")
         if len(value) > MAX_TEXT:
@@ -139,7 +139,7 @@ class Words(BaseQuestionnaireQuestion):
 QuestionnaireQuestion = Annotated[OneOf | AnyOf | Amount | Words, Field(discriminator="kind")]
 
 
-def screened_out(questions: list[QuestionnaireQuestion], told: JSON) -> bool:
+def screened_out(questions: list[QuestionnaireQuestion], answers: JSON) -> bool:
     """Somebody who prefers not to answer a question that screens cannot be admitted."""
-    answered = [(x, told[x.key]) for x in questions if x.screens and x.key in told]
+    answered = [(x, answers[x.key]) for x in questions if x.screens and x.key in answers]
     return any(value is None or not question.admits(value) for question, value in answered)

@@ -1,7 +1,4 @@
-"""A stage's terms: its first page, the steps before work, who may come, and the checks.
-
-Imports no Django.
-"""
+"""A stage's terms: its first page, the steps before work, who may come, and the checks."""
 
 import math
 from decimal import Decimal
@@ -12,9 +9,9 @@ from pydantic import AfterValidator, model_validator
 from annotation.design.questionnaire import QuestionnaireQuestion
 from manyvoices.settings_schema import Names, SettingConflict, Settings, setting
 
-# The work that a reward pays for, when neither a number of tasks nor a time is stated.
+# The minutes that a reward is taken to pay for, if no number of tasks and no time is stated.
 DEFAULT_MINUTES = 10
-# Follows the consent text in a stage that counts typing.
+# This follows the consent text in a stage that counts typing.
 TYPING_NOTICE = (
     "While you answer, we count how many characters you type, paste and delete, and how often you "
     "copy text or leave the page. We keep only these counts, never your keystrokes or your "

@@ -1,1 +1,1 @@
-"""The parts of erasing a person, which `annotation.erasure.erase_person` puts together."""
+"""Erases a person, or deletes a study, from the database and from every copy beside it."""

@@ -17,15 +17,15 @@ from projects.models import Annotator
 
 
 def shared_texts(annotator: Annotator) -> dict[int, set[str]]:
-    """By stage, their free texts that somebody else wrote too. It reads every answer."""
+    """Returns, by stage, their free texts that somebody else wrote too. It reads every answer."""
     shared: dict[int, set[str]] = {}
     for stage in annotator.study.stages.all():
-        if own := {
-            text for each in _own_judgements(stage, annotator) for text in _free_texts(stage, each)
+        if texts := {
+            text for row in _own_judgements(stage, annotator) for text in _free_texts(stage, row)
         }:
             others = _judgements(stage).exclude(annotator=annotator).iterator()
-            shared[stage.pk] = own.intersection(
-                x for each in others for x in _free_texts(stage, each)
+            shared[stage.pk] = texts.intersection(
+                x for row in others for x in _free_texts(stage, row)
             )
     return shared
 
@@ -35,8 +35,8 @@ def unique_texts(annotator: Annotator, shared: Mapping[int, set[str]]) -> set[st
     return {
         text
         for stage in annotator.study.stages.all()
-        for each in _own_judgements(stage, annotator)
-        for text in _free_texts(stage, each)
+        for judgement in _own_judgements(stage, annotator)
+        for text in _free_texts(stage, judgement)
         if text not in shared.get(stage.pk, ())
     }
 
@@ -50,22 +50,22 @@ def _own_judgements(stage: Stage, annotator: Annotator) -> QuerySet[Judgement]:
 
 
 def erase_copies(annotator: Annotator, shared: Mapping[int, set[str]]) -> None:
-    """Of free text that only they wrote, in final answers and known items."""
+    """Removes free text that only they wrote from final answers and known items."""
     for stage in annotator.study.stages.all():
-        theirs = _own_judgements(stage, annotator)
-        if stage.task_type.passes_on_final_answers:  # Then an answer is all in its author's words.
-            for each in theirs:
-                each.item.rulings.filter(pk__in=_rulings_copied_from(each)).update(answer=None)
-        if not (own := {text for each in theirs for text in _free_texts(stage, each)}):
+        judgements = _own_judgements(stage, annotator)
+        if stage.task_type.passes_on_final_answers:  # Such an answer is all its author's words.
+            for row in judgements:
+                row.item.rulings.filter(pk__in=_rulings_copied_from(row)).update(answer=None)
+        if not (texts := {text for row in judgements for text in _free_texts(stage, row)}):
             continue
-        own -= shared.get(stage.pk, set())
+        texts -= shared.get(stage.pk, set())
         for ruling in Ruling.objects.filter(item__stage=stage).exclude(answer=None):
-            if own.intersection(_free_texts(stage, ruling)):
+            if texts.intersection(_free_texts(stage, ruling)):
                 ruling.answer = None
                 ruling.save(update_fields=["answer"])
         for item in stage.items.exclude(expected=None):
             units = item.expected["gold"].values() if item.expected else ()
-            if _original_key(item) != item.key and own.intersection(
+            if _original_key(item) != item.key and texts.intersection(
                 _folded_texts([list(x.values()) for x in units])
             ):
                 retire_known_item(item)
@@ -77,7 +77,7 @@ def _rulings_copied_from(judgement: Judgement) -> list[int]:
 
 
 def _original_key(item: Item) -> str:
-    """A known item that was copied from another has that one's id, and then its use."""
+    """Returns the key of the item that a known item was copied from, by removing the suffix."""
     return item.key.removesuffix(f" ({item.use})") if item.use else item.key
 
 
@@ -96,7 +96,7 @@ def _folded_texts(value: object) -> list[str]:
 
 
 def erase_answers(annotator: Annotator) -> dict[int, Pruner]:
-    """Returns, by stage, what prunes the items that were derived from them."""
+    """Deletes their answers, prunes the items derived from those, and returns pruners by stage."""
     touched = set(annotator.judgements.values_list("round__stage", flat=True))
     exclusions.free_places(annotator.judgements.all())
     annotator.judgements.all().delete()
@@ -115,16 +115,16 @@ def erase_answers(annotator: Annotator) -> dict[int, Pruner]:
 
 
 def _full_record(stage: Stage) -> StageRecord:
-    """With judgements of any status, since any may have counted when items were derived.
+    """Returns the stage with all its judgements, since any may have counted for derived items.
 
-    Of systems it has only the names.
+    The systems have only their names.
     """
     states = [Item.State.WITHDRAWN, Item.State.ORPHANED, Item.State.ACTIVE]
     items = stage.items.filter(state__in=states).order_by("-state")
     judgements = snapshots.judgement_records(Judgement.objects.filter(item__in=items))
     if stage.task_type.passes_on_final_answers:
         rulings = Ruling.objects.filter(item__in=items).exclude(answer=None)
-        judgements += [JudgementRecord(x.item.key, x.answer or {}) for x in rulings]
+        judgements += [JudgementRecord(ruling.item.key, ruling.answer or {}) for ruling in rulings]
     systems: dict[str, JSON] = {name: {} for name in stage.systems.values_list("name", flat=True)}
     return StageRecord(stage.key, stage.type, snapshots.item_records(items), judgements, systems)
 
@@ -144,8 +144,8 @@ def _prune(item: Item, prune: Pruner) -> None:
             row.answer = answer
             row.save(update_fields=["answer"])
     else:
-        # All of it was theirs, so what others said about it would give it away. A known item
-        # goes for any part, which its right answer holds too.
+        # The whole item was theirs, so what others said about it would reveal it. A known item goes
+        # if any part was theirs, since its right answer holds that part too.
         retire_known_item(item)
         item.expected = None
         pool.release_leases(Lease.objects.filter(task__item=item, use=""))

@@ -1,4 +1,4 @@
-"""The end of a study: archiving it, which can be undone, and deleting it, which cannot."""
+"""Archives a study, which can be undone, or deletes it, which cannot."""
 
 from annotation.crowd import journal
 from annotation.erasure import sqlite_files

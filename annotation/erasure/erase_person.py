@@ -1,7 +1,6 @@
-"""Erasing who somebody is and, if asked, what they answered. This cannot be undone."""
+"""Erases who somebody is and, if asked, what they answered. This cannot be undone."""
 
 import re
-import secrets
 
 from django.utils import timezone
 
@@ -12,6 +11,7 @@ from annotation.erasure.masks import MIN_ID_LENGTH, pattern_for
 from annotation.lineage.orphans import trace_study
 from annotation.models import Lease, Link, Remark
 from annotation.payments import bonuses
+from annotation.privacy.pseudonyms import new_pseudonym
 from annotation.stages.terms_changes import study_owners
 from manyvoices.errors import InputError
 from manyvoices.text.strings import counted
@@ -23,7 +23,7 @@ from projects.studies import study_lock
 
 
 def erase(annotator: Annotator, with_answers: bool) -> None:
-    """Results, stored exports and waiting uploads go first. The person then goes all at once."""
+    """Drops results, stored exports and waiting uploads, then erases them in one transaction."""
     if annotator.kind != Annotator.Kind.PERSON:
         raise InputError("only a person can be erased.")
     with study_lock(annotator.study.key):
@@ -34,7 +34,7 @@ def erase(annotator: Annotator, with_answers: bool) -> None:
 
 
 def erase_rows(annotator: Annotator, with_answers: bool) -> None:
-    """Touches no stored file. The searches come before the transaction, which others wait for."""
+    """Erases them from the database. The searches come first, to keep the transaction short."""
     annotator.refresh_from_db()
     study = annotator.study
     leftovers.drop_results(study)
@@ -43,7 +43,7 @@ def erase_rows(annotator: Annotator, with_answers: bool) -> None:
     with_answers |= exclusions.wants_answers_removed(annotator)
     shared = answers.shared_texts(annotator) if with_answers else {}
     imported = typed_ids.imported_name(annotator)
-    pseudonym = f"p-{secrets.token_hex(6)}" if imported else annotator.pseudonym
+    pseudonym = new_pseudonym() if imported else annotator.pseudonym
     texts = answers.unique_texts(annotator, shared) if with_answers else set()
     change = stored_snapshots.SnapshotChange(
         annotator.pseudonym, None if with_answers else pseudonym, texts, masks
@@ -99,7 +99,7 @@ def _erase_identity(annotator: Annotator, pseudonym: str) -> None:
 
 
 def _rename_in_log(annotator: Annotator, name: str) -> None:
-    """In lines that are about them, even a short name or a common word stands for them."""
+    """Replaces a name in the log's lines about them, where even a common word means them."""
     flags = re.IGNORECASE if len(name) >= MIN_ID_LENGTH else re.NOFLAG
     # The log's own "with 1 judgement" is a count, whatever they were called.
     whole = re.compile(rf"{pattern_for(name)}(?! judgement)", flags)

@@ -21,7 +21,7 @@ STOPPED = "Somebody was erased while these files waited, so they were dropped. S
 
 
 def drop_results(study: Study) -> None:
-    """In small transactions, so that nobody waits. Hold the study's lock."""
+    """Deletes results in small transactions, so that nobody waits. Hold the study's lock."""
     with write_transaction():
         study.reports.update(mark="")  # A report without its mark is not shown.
         study.metric_checks.all().delete()
@@ -32,7 +32,7 @@ def drop_results(study: Study) -> None:
 
 
 def drop_files(study: Study) -> None:
-    """An upload stays only if a job is about to turn it into items, and will then remove it."""
+    """Deletes exports and uploads, except an upload that a queued job will turn into items."""
     remove_folder(exports_folder(study.pk))
     with write_transaction():
         imports = study.jobs.filter(kind__in=("ingest", "rebuild"), state__in=ACTIVE)
@@ -41,7 +41,7 @@ def drop_files(study: Study) -> None:
 
 
 def mask_messages(masks: IdMasks) -> None:
-    """A message that a lead has not seen yet waits in their session, and may quote an id."""
+    """Masks ids in the unread messages that wait in leads' sessions."""
     store, key = SessionStore(), SessionStorage.session_key
     for session in Session.objects.iterator() if masks.names else ():
         content = store.decode(session.session_data)

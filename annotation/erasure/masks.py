@@ -12,7 +12,7 @@ from manyvoices.text.strings import fold
 MIN_ID_LENGTH = 3
 # From this length on, an id is found even where digits run on before or after it.
 _LONG_ID = 16
-# Such a key of a JSON object is the program's own, even if somebody's id is the same word.
+# A JSON key of this form is the program's own, even if somebody's id is the same word.
 _FIELD_NAME = re.compile("[a-z_]+")
 
 
@@ -45,7 +45,7 @@ def regex_for(name: str) -> re.Pattern[str]:
 
 
 class IdMasks:
-    """A mask is as long as what it hides, so that marks in the text keep their offsets.
+    """Replaces ids by masks of the same length, so that spans in the text keep their offsets.
 
     Each id has its own mask, so that two answers stay equal or different as they were.
     """
@@ -62,7 +62,7 @@ class IdMasks:
         groups = [f"({pattern_for(name)})" for name in self.names]
         self._pattern = re.compile("|".join([*spared, *groups]) or "(?!)", re.IGNORECASE)
         self._seed = seed
-        # Digests of masked answers, by which later stages refer to them: the new one by the old.
+        # Later stages refer to an answer by its fingerprint. This maps old ones to the masked ones.
         self.fingerprints: dict[str, str] = {}
 
     def text(self, text: str) -> str:

@@ -1,19 +1,17 @@
 """The people who have withdrawn, and whom an owner has yet to erase."""
 
-from collections import defaultdict
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Exclusion, Judgement, Stage
-from annotation.payments.money import money
+from annotation.payments.money import money, totals_by_currency
 from projects.models import Annotator
 
 
 def waiting_annotators() -> QuerySet[Annotator]:
-    """Also somebody whose identity was erased, and who then asked for their answers to go."""
+    """Includes somebody whose identity was erased, and who then asked for their answers to go."""
     wished = Exclusion.objects.filter(annotator=OuterRef("pk"), scope=Exclusion.Scope.WITHDRAWAL)
     answered = Judgement.objects.filter(annotator=OuterRef("pk"))
     withdrawn = Annotator.objects.exclude(withdrawn=None)
@@ -39,9 +37,5 @@ def earnings(annotator: Annotator) -> list[Earnings]:
     return found
 
 
-def _totals(amounts: QuerySet[Any]) -> list[str]:
-    """One for each currency."""
-    sums: defaultdict[str, Decimal] = defaultdict(Decimal)
-    for currency, amount in amounts.values_list("currency", "amount"):
-        sums[currency] += amount
-    return [money(amount, currency) for currency, amount in sums.items()]
+def _totals(rows: QuerySet[Any]) -> list[str]:
+    return [money(amount, currency) for currency, amount in totals_by_currency(rows).items()]

@@ -41,7 +41,7 @@ _SIZE = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
 
 
 def schedule() -> None:
-    """Call it inside the transaction that erases."""
+    """Marks both steps as due. Call it inside the transaction that erases."""
     if connection.vendor == "sqlite":
         _marker(_REBUILD).touch()
         _marker(_EMPTY_LOG).touch()
@@ -53,7 +53,7 @@ def is_due() -> bool:
 
 
 def scrub(alone: bool = False) -> bool:
-    """Does what can be done now, and returns False after an error. `alone`: nobody is at work."""
+    """Runs the steps that are due, and returns False on an error. `alone` means nobody works."""
     try:
         temporary_folders.remove_abandoned()
         if is_due() and not connection.in_atomic_block:

@@ -26,9 +26,9 @@ class SnapshotChange:
 
 
 def prepare(study: Study, change: SnapshotChange) -> dict[int, Snapshot]:
-    """Stores the successors of first stages' snapshots, by the number of the one to be replaced.
+    """Stores rewritten snapshots of first stages, and returns them by the id of the old one.
 
-    These are the large ones, and no pruning changes them, so this need not be in the transaction.
+    These are the large ones, and pruning never changes them, so this can precede the transaction.
     """
     first = Snapshot.objects.filter(stage__study=study, stage__source=None).defer("data")
     return {snapshot.pk: _rewrite(snapshot, change, None) for snapshot in first}
@@ -40,35 +40,35 @@ def replace_all(
     pruners: Mapping[int, Pruner],
     prepared: Mapping[int, Snapshot],
 ) -> None:
-    """Call it inside the erasure's transaction."""
+    """Replaces every snapshot that is in use. Call it inside the erasure's transaction."""
     used = Snapshot.objects.filter(stage__study=study).exclude(users=None).defer("data")
     for snapshot in used:
-        successor = prepared.get(snapshot.pk) or _rewrite(
+        rewritten = prepared.get(snapshot.pk) or _rewrite(
             snapshot, change, pruners.get(snapshot.stage_id)
         )
-        snapshot.users.update(drawn_from=successor)
+        snapshot.users.update(drawn_from=rewritten)
     Snapshot.objects.filter(stage__study=study, users=None).only("pk").delete()
 
 
 def _rewrite(snapshot: Snapshot, change: SnapshotChange, prune: Pruner | None) -> Snapshot:
     stage, before = snapshot.stage, snapshots.thaw(snapshot)
-    name, new, texts = change.pseudonym, change.staying_as, change.texts
+    pseudonym, staying_as, texts = change.pseudonym, change.staying_as, change.texts
     judgements, recoded = (
         [
-            replace(x, annotator=new) if x.annotator == name else x
-            for x in given
-            if new or x.annotator != name
+            replace(row, annotator=staying_as) if row.annotator == pseudonym else row
+            for row in given
+            if staying_as or row.annotator != pseudonym
         ]
         for given in (before.judgements, before.recoded)
     )
-    attributes = {who: values for who, values in before.attributes.items() if who != name}
+    attributes = {who: values for who, values in before.attributes.items() if who != pseudonym}
     free = [name for name, x in stage.task_type.variables().items() if not x.shared]
     gold = dict(before.gold) | {
         variable: {item: x for item, x in labels.items() if texts.isdisjoint([x, *split_labels(x)])}
         for variable, labels in before.gold.items()
         if variable in free
     }
-    gone = [x.answer for x in before.judgements if x.annotator == name and not new]
+    gone = [x.answer for x in before.judgements if x.annotator == pseudonym and not staying_as]
     final = {item: answer for item, answer in before.final.items() if answer not in gone}
     record = replace(before, judgements=judgements, attributes=attributes, gold=gold, final=final)
     record = replace(record, recoded=recoded)
@@ -80,10 +80,10 @@ def _rewrite(snapshot: Snapshot, change: SnapshotChange, prune: Pruner | None) -
 
 
 def _masked(record: StageRecord, masks: IdMasks) -> StageRecord:
-    """As the rows are masked, so that the two still agree."""
+    """Masks a snapshot just as the rows are masked, so that the two still agree."""
     items = [masks.item(x) for x in record.items]
     judgements, recoded = (
-        [replace(x, item=masks.text(x.item), answer=masks.value(x.answer)) for x in given]
+        [replace(row, item=masks.text(row.item), answer=masks.value(row.answer)) for row in given]
         for given in (record.judgements, record.recoded)
     )
     names = ("systems", "protocols", "attributes", "gold", "final")
@@ -94,14 +94,14 @@ def _masked(record: StageRecord, masks: IdMasks) -> StageRecord:
 
 
 def _pruned(record: StageRecord, prune: Pruner) -> StageRecord:
-    places = defaultdict(list)
-    for place, judgement in enumerate(record.judgements):
-        places[judgement.item].append(place)
+    positions = defaultdict(list)
+    for position, judgement in enumerate(record.judgements):
+        positions[judgement.item].append(position)
     items: list[ItemRecord] = []
     judgements: dict[int, JudgementRecord] = {}
     for item in record.items:
-        if pruned := prune(item, [record.judgements[n].answer for n in places[item.key]]):
+        if pruned := prune(item, [record.judgements[n].answer for n in positions[item.key]]):
             items.append(pruned[0])
-            for n, answer in zip(places[item.key], pruned[1], strict=True):
+            for n, answer in zip(positions[item.key], pruned[1], strict=True):
                 judgements[n] = replace(record.judgements[n], answer=answer)
     return replace(record, items=items, judgements=[judgements[n] for n in sorted(judgements)])

@@ -1,6 +1,6 @@
 """Finds and overwrites a person's ids wherever somebody typed them in a study.
 
-The export masks the ids that a study knows. After an erasure it knows these no longer.
+Exports mask the ids that a study knows, but after an erasure it no longer knows this person's.
 """
 
 import re
@@ -15,35 +15,26 @@ from django.db.models import ForeignKey, JSONField, Model, Q, QuerySet, TextFiel
 from django.db.models.functions import Cast
 
 from annotation.erasure.masks import MIN_ID_LENGTH, IdMasks, is_distinctive, regex_for
-from annotation.models import (
-    Item,
-    Judgement,
-    Link,
-    Protocol,
-    Ruling,
-    System,
-    Terms,
-    Vector,
-    Visit,
-)
+from annotation.models import Item, Judgement, Link, Protocol, Ruling, System, Terms, Vector, Visit
+from annotation.privacy.pseudonyms import GENERATED_PSEUDONYM
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.capabilities import Fingerprinted
 from manyvoices.text.strings import fold
 from projects.database.transactions import CHUNK
 from projects.models import Annotator, PoolEntry, Study
 
-# The numbers of the rows that hold an id, by model.
+# The primary keys of the rows that hold an id, by model.
 RowsByModel = dict[type[Model], set[int]]
 
-# A worker chooses what their link carries, and must not be able to change these by it.
+# Annotators choose the id in their link, so overwriting it must never change these settings.
 _SKIPPED_MODELS = (Link, Terms)
 _SKIPPED_FIELDS = {"completion_code", "exit_code", "return_url", "model", "server", "address"}
 _SKIPPED_FIELDS |= {"actor", "media"}
 
 
 def imported_name(annotator: Annotator) -> str:
-    """Somebody from a file goes by the name that it gave them. For anybody else it is empty."""
-    return "" if re.fullmatch("p-[0-9a-f]{12}", annotator.pseudonym) else annotator.pseudonym
+    """Returns the name that an imported file gave them, or an empty string for anybody else."""
+    return "" if GENERATED_PSEUDONYM.fullmatch(annotator.pseudonym) else annotator.pseudonym
 
 
 def own_names(annotator: Annotator) -> set[str]:
@@ -62,7 +53,7 @@ def masks_for(annotator: Annotator) -> IdMasks:
 
 
 def find(study: Study, masks: IdMasks) -> RowsByModel:
-    """Only reads, so that the search of a large study keeps nobody waiting."""
+    """Finds the rows that hold an id. It only reads, so a large study keeps nobody waiting."""
     found: RowsByModel = defaultdict(set)
     for rows in _rows_of(study) if masks.names else ():
         fields = _text_fields(rows.model)
@@ -75,7 +66,7 @@ def find(study: Study, masks: IdMasks) -> RowsByModel:
 
 
 def overwrite(study: Study, masks: IdMasks, found: RowsByModel) -> None:
-    """Call it inside a transaction."""
+    """Masks the ids in the rows that `find` returned. Call it inside a transaction."""
     for answers in (Judgement, Ruling):
         for rows in _chunks(answers, found.get(answers, ())):
             _record_fingerprints(rows, masks)
@@ -83,9 +74,9 @@ def overwrite(study: Study, masks: IdMasks, found: RowsByModel) -> None:
     referring = _rows_containing(derived, ["private"], masks.fingerprints).values_list(
         "pk", flat=True
     )
-    for model, numbers in (found | {Item: {*found.get(Item, ()), *referring}}).items():
+    for model, pks in (found | {Item: {*found.get(Item, ()), *referring}}).items():
         fields = _text_fields(model)
-        for rows in _chunks(model, numbers):
+        for rows in _chunks(model, pks):
             for row in rows.select_for_update(no_key=True).values("pk", *fields):
                 masked = {name: masks.value(row[name]) for name in fields}
                 if changed := {name: new for name, new in masked.items() if new != row[name]}:
@@ -95,7 +86,7 @@ def overwrite(study: Study, masks: IdMasks, found: RowsByModel) -> None:
 
 
 def _record_fingerprints(answers: QuerySet[Any], masks: IdMasks) -> None:
-    """Later stages' judgements must go on counting for the answers that they were made for."""
+    """Notes how fingerprints change, so that later stages' judgements still find their answers."""
     types = [name for name, each in TASK_TYPES.items() if issubclass(each, Fingerprinted)]
     referred_to = answers.filter(item__stage__type__in=types).exclude(answer=None)
     for row in referred_to.select_related("item__stage__current_protocol"):
@@ -109,7 +100,7 @@ def _is_ordinary(name: str, annotator: Annotator) -> bool:
     """Whether this study also uses it as a word or number, as it might `rose` or `2024`."""
     study, pattern = annotator.study, regex_for(name)
 
-    def uses(rows: QuerySet[Any], *fields: str) -> Iterator[str]:
+    def occurrences(rows: QuerySet[Any], *fields: str) -> Iterator[str]:
         values = _rows_containing(rows, fields, [name]).values_list(*fields).iterator()
         return (found[0] for text in _strings(values) for found in pattern.finditer(text))
 
@@ -119,14 +110,14 @@ def _is_ordinary(name: str, annotator: Annotator) -> bool:
     if is_distinctive(name):
         # An imported table may have somebody's id among its items, but never their session's.
         unrelated = items.none() if name in own_names(annotator) else items
-        first = uses(protocols.filter(version=1), "instructions", "settings")
-        return any(chain(first, uses(unrelated, "key", "fields")))
+        first = occurrences(protocols.filter(version=1), "instructions", "settings")
+        return any(chain(first, occurrences(unrelated, "key", "fields")))
     material = chain(
-        uses(study.stages.all(), "key", "title", "columns"),
-        uses(protocols, "instructions", "settings"),
-        uses(Terms.objects.filter(stage__study=study), "settings"),
-        uses(items, "key", "fields"),
-        uses(System.objects.filter(stage__study=study), "name", "outputs"),
+        occurrences(study.stages.all(), "key", "title", "columns"),
+        occurrences(protocols, "instructions", "settings"),
+        occurrences(Terms.objects.filter(stage__study=study), "settings"),
+        occurrences(items, "key", "fields"),
+        occurrences(System.objects.filter(stage__study=study), "name", "outputs"),
     )
     if any(material):
         return True
@@ -135,7 +126,7 @@ def _is_ordinary(name: str, annotator: Annotator) -> bool:
     showing = _rows_containing(Item.objects.filter(stage__study=study), ["fields"], [name])
     others = Judgement.objects.filter(item__stage__study=study).exclude(annotator=annotator)
     others = others.exclude(item__in=showing.exclude(stage__source=None))
-    return could_be_word and any(x.islower() or x.isdigit() for x in uses(others, "answer"))
+    return could_be_word and any(x.islower() or x.isdigit() for x in occurrences(others, "answer"))
 
 
 def _strings(values: Iterable[Any]) -> Iterator[str]:
@@ -158,14 +149,14 @@ def _rows_containing(
     return rows.alias(**texts).filter(Q(*tests, _connector=Q.OR)) if tests else rows.none()
 
 
-def _chunks(model: type[Model], numbers: Iterable[int]) -> Iterator[QuerySet[Any]]:
-    ordered = sorted(numbers)
+def _chunks(model: type[Model], pks: Iterable[int]) -> Iterator[QuerySet[Any]]:
+    ordered = sorted(pks)
     for start in range(0, len(ordered), CHUNK):
         yield model._default_manager.filter(pk__in=ordered[start : start + CHUNK])
 
 
 def _rows_of(study: Study) -> Iterator[QuerySet[Any]]:
-    """Of every model that has text and belongs to a study, so that a new one is covered too."""
+    """Yields the study's rows of every model that has text, so that a new model is covered too."""
     for model in apps.get_models():
         if model not in _SKIPPED_MODELS and _text_fields(model) and (path := _path_to_study(model)):
             yield model._default_manager.filter(**{path: study})

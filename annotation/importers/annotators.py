@@ -1,6 +1,5 @@
 """Finds and saves the annotators that a file names, and their attributes."""
 
-import secrets
 from collections.abc import Collection
 from functools import cache
 
@@ -15,6 +14,7 @@ from annotation.importers.readers.batch import (
     shortened,
 )
 from annotation.models import Enrolment, Judgement, Stage
+from annotation.privacy.pseudonyms import new_pseudonym
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import fold
@@ -43,7 +43,7 @@ def find_annotators(
         kind = Annotator.Kind.MODEL if by_model else Annotator.Kind.PERSON
         if batch.platform and not by_model:
             found = by_id.get((batch.platform, shortened(name, MAX_ID)))
-            pseudonym = f"p-{secrets.token_hex(6)}"
+            pseudonym = new_pseudonym()
         else:
             found = by_pseudonym.get(pseudonym := shortened(name, MAX_PSEUDONYM))
         if found and found.kind != kind:

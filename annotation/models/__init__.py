@@ -1,3 +1,5 @@
+"""The tables of stages, items, annotators' work, recruitment, pay and models' runs."""
+
 from annotation.models.crowd import (
     Consent,
     Deferral,

@@ -74,7 +74,7 @@ class Terms(models.Model):
 
 
 class Visit(models.Model):
-    """One browser's coming through a link. A platform may give one session's id to two people."""
+    """One browser's arrival through a link. A platform may give one session's id to two people."""
 
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="visits")
     link = models.ForeignKey(Link, models.CASCADE, related_name="visits", db_index=False)
@@ -103,7 +103,7 @@ class Visit(models.Model):
 
     @property
     def submission(self) -> tuple[str, ...]:
-        """What a platform pays for once."""
+        """Identifies the submission, which a platform pays for only once."""
         return *self.batch, self.session
 
 
@@ -113,7 +113,7 @@ class Reward(models.Model):
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="rewards", db_index=False)
     # How often they had been invited back when they earned it.
     number = models.PositiveIntegerField(default=0)
-    # Says through which link, and for which of the platform's submissions, it is paid.
+    # It is paid through this visit's link, and for this visit's submission on the platform.
     visit = models.ForeignKey(Visit, models.CASCADE, related_name="rewards")
     # Null if the terms named no reward.
     amount = models.DecimalField(max_digits=9, decimal_places=2, null=True)

@@ -13,7 +13,7 @@ from projects.models import Annotator
 
 
 class Enrolment(models.Model):
-    """An annotator in a stage. Locking this row puts their requests in line."""
+    """An annotator in a stage. Locking this row makes their requests take turns."""
 
     class Barred(models.TextChoices):
         NO_CONSENT = "no_consent", "Did not consent"
@@ -30,9 +30,9 @@ class Enrolment(models.Model):
 
     stage = models.ForeignKey(Stage, models.CASCADE, related_name="enrolments")
     annotator = models.ForeignKey(Annotator, models.CASCADE, db_index=False)
-    # In the stage's current round.
+    # The number of tasks that they have answered in the stage's current round.
     answered = models.PositiveIntegerField(default=0)
-    # Their judgements that were queued for recoding. They may answer as many more.
+    # How many of their judgements were queued for recoding. They may answer that many more.
     recodes = models.PositiveIntegerField(default=0)
     # They worked in a pilot that has ended, and are shown their code until they choose to go on.
     piloted = models.BooleanField(default=False)
@@ -44,7 +44,7 @@ class Enrolment(models.Model):
     invited_back = models.PositiveIntegerField(default=0)
     earlier_answers = models.PositiveIntegerField(default=0)
 
-    # No step before the work is left. Unset for everybody whenever the steps change.
+    # They have passed every step before the work. It is reset whenever the steps change.
     cleared = models.BooleanField(default=False)
     # A digest of the content warning that they accepted.
     warned = models.CharField(max_length=64, default="")
@@ -57,12 +57,12 @@ class Enrolment(models.Model):
     # What had barred them when a lead let them in.
     waived = models.CharField(max_length=16, choices=Barred, default="")
     barred = models.CharField(max_length=16, choices=Barred, default="")
-    # A copy of what holds for the person in the whole study, to be read under this row's lock.
+    # A copy of `pool.why_halted`, so that a request can read it under this row's lock.
     halted = models.CharField(max_length=16, choices=Halted, default="")
-    # The `crowd.platforms.Outcome` that they left with, emptied when they go on. `done` stays.
+    # The `design.platforms.Outcome` that they left with. All but `done` are cleared if they go on.
     outcome = models.CharField(max_length=16, default="")
 
-    # Checks and repeats: what places them, the last place dealt with, and how many are answered.
+    # For checks and repeats: the schedule's seed, its last position used, and the number answered.
     seed = models.PositiveIntegerField(default=new_seed)
     mixed = models.PositiveBigIntegerField(default=0)
     extras = models.PositiveIntegerField(default=0)
@@ -72,7 +72,7 @@ class Enrolment(models.Model):
 
     @property
     def standing(self) -> str:
-        """Where they are, in words for a lead."""
+        """Their progress, in words for a lead."""
         if self.annotator.erased:
             return "Erased"
         if self.halted or self.barred:
@@ -85,6 +85,8 @@ class Enrolment(models.Model):
 
 
 class Lease(models.Model):
+    """One annotator's claim on a task, which expires unless they answer in time."""
+
     class State(models.TextChoices):
         HELD = "held"
         ANSWERED = "answered"
@@ -93,14 +95,14 @@ class Lease(models.Model):
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="leases", db_index=False)
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="leases")
-    # The task's round again, so that one index finds a round's overdue leases. A lease that holds
-    # no place, a repeat's too, has the stage's check round.
+    # A copy of the task's round, so that one index finds a round's overdue leases. A lease that
+    # holds no place, such as a repeat's, has the stage's check round.
     round = models.ForeignKey(Round, models.CASCADE, related_name="leases", db_index=False)
     protocol = models.ForeignKey(Protocol, models.CASCADE, db_index=False)
     repeat = models.PositiveSmallIntegerField(db_default=0)
-    # Its own number once its judgement is queued for recoding, which admits a new lease.
+    # Set to its own id when its judgement is queued for recoding, which allows a new lease.
     outdated = models.PositiveBigIntegerField(db_default=0)
-    # Empty for work that takes a place. Otherwise its known item's use, or `repeat`.
+    # It is empty for ordinary work, and otherwise its known item's use or `repeat`.
     use = models.CharField(max_length=16, db_default="")
     # Whether the first answer to a known item was right. A revision does not change it.
     passed = models.BooleanField(null=True)
@@ -112,7 +114,7 @@ class Lease(models.Model):
     expires = models.DateTimeField()
     # The latest answer as it was sent, to tell a retry from a change and to show it again.
     sent = models.JSONField(null=True, encoder=ReadableJSON)
-    # For a long task, the answer as it stands. Nothing checks it, and nothing counts it.
+    # The unfinished answer to a long task. It is neither checked nor counted.
     draft = models.JSONField(null=True, encoder=ReadableJSON)
     # The visit that first answered it, or else wrote its draft. Visits go only with their
     # enrolment, as leases do, so a constraint would cost an index and guard nothing.
@@ -135,7 +137,7 @@ class Lease(models.Model):
 
 
 class Judgement(models.Model):
-    """Its answer never changes. An imported judgement has no lease, and maybe no annotator."""
+    """One answer to an item, which never changes. An imported one has no lease."""
 
     class Status(models.TextChoices):
         PENDING = "pending"  # Part of an import that is not complete.
@@ -152,8 +154,8 @@ class Judgement(models.Model):
     lease = models.ForeignKey(Lease, models.CASCADE, null=True, related_name="judgements")
     repeat = models.PositiveSmallIntegerField(db_default=0)
     revision = models.PositiveIntegerField(db_default=0)
-    # Its own number once it is queued for recoding. It has no place, and counts until replaced.
-    # Its earlier revisions have their numbers negated.
+    # Set to its own id when it is queued for recoding, and to the negated id on earlier revisions.
+    # It then holds no place, but counts until it is replaced.
     outdated = models.BigIntegerField(db_default=0)
     # A model's suggestion was shown.
     assisted = models.BooleanField(db_default=False)
@@ -162,7 +164,7 @@ class Judgement(models.Model):
     exclusion = models.ForeignKey(
         "Exclusion", models.SET_NULL, null=True, related_name="judgements", db_index=False
     )
-    # In seconds, for one that came with an export, and so has no lease.
+    # The seconds taken, for a judgement that came with an export and so has no lease.
     took = models.FloatField(null=True)
     # When it took a place that an exclusion had freed, having been surplus until then.
     promoted = models.DateTimeField(null=True)
@@ -192,6 +194,6 @@ class Judgement(models.Model):
 def seconds_taken(
     kind: str | None, revision: int, claimed: datetime | None, created: datetime
 ) -> float | None:
-    """Known only for a person's first answer."""
+    """Returns None for anything but a person's first answer."""
     timed = kind == Annotator.Kind.PERSON and not revision
     return round((created - claimed).total_seconds(), 3) if claimed and timed else None

@@ -48,7 +48,7 @@ class Run(models.Model):
     settings = models.JSONField(default=dict, encoder=ReadableJSON)
 
     scope = models.CharField(max_length=16, choices=Scope)
-    # Its items are those with these numbers, or else all up to the last one.
+    # It labels the items with these ids or, if that is null, all up to `last_item`.
     items = models.JSONField(null=True)
     last_item = models.PositiveBigIntegerField()
     item_count = models.PositiveIntegerField()
@@ -80,8 +80,9 @@ class Run(models.Model):
         return self.scope in (self.Scope.ALL, self.Scope.SEALED)
 
     def lacks(self, items: Iterable[int]) -> list[int]:
-        own = None if self.items is None else set(self.items)
-        return [pk for pk in items if pk > self.last_item or not (own is None or pk in own)]
+        """Returns those of the items that are not part of this run."""
+        chosen = None if self.items is None else set(self.items)
+        return [pk for pk in items if pk > self.last_item or not (chosen is None or pk in chosen)]
 
 
 class Reply(models.Model):
@@ -90,7 +91,7 @@ class Reply(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="replies", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="replies", db_index=False)
     sample = models.PositiveSmallIntegerField()
-    # Of the server's address and the whole request. Empty if the server turned that down.
+    # A hash of the server's address and the whole request. It is empty if the server refused.
     digest = models.CharField(max_length=64)
     # The user's message, with pictures by their stored names.
     prompt = models.JSONField(encoder=ReadableJSON)
@@ -112,18 +113,18 @@ class Vector(models.Model):
     """An item's text as an embedding model sees it, kept because it is slow to compute."""
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="vector")
-    # Stands for the embedding model and the columns that it read.
+    # A hash of the embedding model and of the columns that it read.
     digest = models.CharField(max_length=16)
     data = models.BinaryField()
 
 
 class Review(models.Model):
-    """A round of developing: an expert's verdict on a model's labels for a few items."""
+    """An expert's verdict on a model's labels for a few items, while developing the protocol."""
 
     run = models.OneToOneField(Run, models.CASCADE, related_name="review")
-    # By the item's number: its `codes`, and any `reason` and `guideline`. Null until it is done.
+    # Each item's `codes`, and any `reason` and `guideline`, by its id. Null until it is done.
     verdicts = models.JSONField(null=True, encoder=ReadableJSON)
-    # The version that it made, if the expert changed anything.
+    # The new version of the protocol, if the expert changed anything.
     outcome = models.ForeignKey(Protocol, models.CASCADE, null=True, related_name="+")
 
     class Meta:

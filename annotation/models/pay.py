@@ -9,7 +9,7 @@ from annotation.models.work import Stage
 
 
 class Listing(models.Model):
-    """Only the study's id is kept. Its state and its submissions are read when they are needed."""
+    """A link's study on Prolific. Its state and submissions are fetched when they are needed."""
 
     link = models.OneToOneField(Link, models.CASCADE, related_name="listing")
     outside_id = models.CharField(max_length=200)
@@ -28,7 +28,7 @@ class Payment(models.Model):
 
     class State(models.TextChoices):
         PROPOSED = "proposed"
-        # Set before sending, so that it is also what a crash leaves.
+        # It is set before sending, so that a crash leaves this state too.
         UNKNOWN = "unknown", "Outcome unknown"
         DONE = "done"
         FAILED = "failed", "Not paid"
@@ -37,7 +37,7 @@ class Payment(models.Model):
     link = models.ForeignKey(Link, models.CASCADE, null=True, related_name="payments")
     kind = models.CharField(max_length=16, choices=Kind)
     state = models.CharField(max_length=16, choices=State, default=State.PROPOSED)
-    # Of places, screen-outs, submissions or people, and what they get in all.
+    # The number of places, screen-outs, submissions or people, and the amount for them all.
     count = models.PositiveIntegerField()
     amount = models.DecimalField(max_digits=15, decimal_places=2)
     # Known only where Prolific names it.
@@ -53,10 +53,10 @@ class Payment(models.Model):
 
 
 class Bonus(models.Model):
-    """Due until a payment takes it. Its amount never changes."""
+    """Extra pay, which is due until it belongs to a payment. Its amount never changes."""
 
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="bonuses")
-    # Shared by those given together. It follows from the form, so sending that twice adds nothing.
+    # Bonuses given together share this hash of the form, so sending it twice adds nothing.
     batch = models.CharField(max_length=64)
     amount = models.DecimalField(max_digits=9, decimal_places=2)
     currency = models.CharField(max_length=3)

@@ -38,7 +38,7 @@ class Snapshot(models.Model):
 
 
 class Piece(models.Model):
-    """More of a large snapshot's data, which one transaction would take too long to write."""
+    """A further part of a large snapshot, which one transaction would take too long to write."""
 
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="pieces")
     data = models.BinaryField()

@@ -50,14 +50,14 @@ class Stage(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="stages")
     key = models.SlugField(max_length=64)
-    # A key of TASK_TYPES. Not a choice, so that a new type needs no migration.
+    # A key of TASK_TYPES. It has no `choices`, so that a new type needs no migration.
     type = models.CharField(max_length=32)
     title = models.TextField()
     position = models.PositiveIntegerField()
     state = models.CharField(max_length=16, choices=State, default=State.DRAFT)
 
     source = models.ForeignKey("self", models.RESTRICT, null=True, related_name="followers")
-    # What the items were last derived from, and a mark of source and settings at that moment.
+    # What the items were last derived from, and a fingerprint of the source and settings then.
     drawn_from = models.ForeignKey("Snapshot", models.RESTRICT, null=True, related_name="users")
     drawn_mark = models.CharField(max_length=64, default="")
     notes = models.JSONField(default=list, encoder=ReadableJSON)
@@ -71,7 +71,7 @@ class Stage(models.Model):
     # The round that the link leads to: the main one, or a pilot.
     current_round = models.ForeignKey("Round", models.RESTRICT, null=True, related_name="+")
     item_count = models.PositiveIntegerField(default=0)
-    # Those of them that people are not asked for, being neither sealed nor picked.
+    # How many of the items people are not asked for, because they are neither sealed nor picked.
     resting = models.PositiveIntegerField(default=0)
     # Each column that its items have, with what it holds: text, image or audio.
     columns = models.JSONField(default=list, encoder=ReadableJSON)
@@ -79,15 +79,15 @@ class Stage(models.Model):
     per_annotator = models.PositiveIntegerField(null=True)
     fill = models.CharField(max_length=16, default="evenly")
     lease_minutes = models.FloatField()
-    # The rates of its terms and the numbers of its known items, as a `check_schedule.Mix`.
+    # The rates of checks and the numbers of known items, copied here for annotators' requests.
     mix: "models.JSONField[CheckMix, CheckMix]" = models.JSONField(default=dict)
-    # Those of the stage's own link and of invitations. A platform's link has its own.
+    # These serve the open link and invitations. A platform's link has its own codes.
     completion_code = models.TextField(default=new_code)
     exit_code = models.TextField(default=new_code)
     return_url = models.TextField(default="")
     # Known labels that came apart from the items: by variable, then by item.
     gold = models.JSONField(default=dict, encoder=ReadableJSON)
-    # Stands for the `scheme_settings` that its study file last gave.
+    # A hash of the `scheme_settings` that its study file last gave.
     loaded_digest = models.CharField(max_length=64, default="")
     simulation = models.JSONField(default=dict, encoder=ReadableJSON)
 
@@ -206,7 +206,7 @@ class Protocol(models.Model):
 
 
 class Item(models.Model):
-    """What it shows never changes, except by an erasure."""
+    """One thing to be judged. What it shows never changes, except by an erasure."""
 
     class State(models.TextChoices):
         PENDING = "pending"  # Part of a long write that is not complete.
@@ -226,7 +226,7 @@ class Item(models.Model):
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
     # Why it was withdrawn.
     reason = models.TextField(db_default="")
-    # For a known item: one of `crowd.known.USES`, and its `Expected` answer.
+    # For a known item, a key of `design.known_items.USES`, and its right answer.
     use = models.CharField(max_length=16, db_default="")
     expected: "models.JSONField[Expected | None, Expected | None]" = models.JSONField(
         null=True, encoder=ReadableJSON
@@ -258,9 +258,11 @@ class Round(models.Model):
 
 
 class Task(models.Model):
-    # Taken from the places of an item that is withdrawn or replaced, so that none comes free.
+    """An item in a round, with the number of places that are still free."""
+
+    # Subtracted from the places of an item that is withdrawn or replaced, so that none comes free.
     HELD_BACK = 10**9
-    # Taken from those of a resting item, and of an imported one that lacks something to show.
+    # Subtracted for an item that is not sampled, or was imported without something to show.
     UNASKED = 10**8
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="tasks")

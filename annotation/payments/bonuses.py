@@ -1,4 +1,4 @@
-"""Giving bonuses and taking them back. No money moves here: a bonus is due until it is paid."""
+"""Gives bonuses and takes them back. No money moves here: a bonus is due until it is paid."""
 
 import re
 import secrets
@@ -10,7 +10,7 @@ from decimal import Decimal
 from django.db.models import QuerySet
 
 from annotation.models import Bonus, Payment, Stage
-from annotation.payments.money import money, read_amount, total
+from annotation.payments.money import money, read_amount, total, totals_by_currency
 from annotation.payments.payroll import Payee, payees
 from annotation.payments.rates import currencies, shortfalls
 from manyvoices.errors import InputError, quoted, refuse
@@ -21,7 +21,7 @@ from projects.models import Annotator
 
 
 def payment_lock(stage: Stage) -> AbstractContextManager[None]:
-    """One thing at a time happens to a stage's money, so a second click waits for the first."""
+    """Lets one thing at a time happen to a stage's money, so a second click waits for the first."""
     return named_lock(f"pay {stage.pk}")
 
 
@@ -40,24 +40,24 @@ def currency_of(stage: Stage) -> str:
 
 
 def give(stage: Stage, who: str, amount: str, reason: str, batch: str, currency: str = "") -> None:
-    """`who` has a name a line, perhaps with its own amount.
+    """Makes a bonus due to those in `who`, which has a name a line, perhaps with its own amount.
 
-    Empty, it is all who completed, apart from those who were paid in another currency.
+    If `who` is empty, it goes to all who completed, except those paid in another currency.
     """
     everyone = payees(stage)
     currency = _checked_currency(stage, everyone, currency)
-    usual = read_amount(amount, currency) if amount else None
+    default_amount = read_amount(amount, currency) if amount else None
     if who.strip():
-        amounts = _read_recipients(who, usual, currency, everyone)
-    elif usual:
+        amounts = _read_recipients(who, default_amount, currency, everyone)
+    elif default_amount:
         amounts = {
-            person.enrolment.pk: usual
+            person.enrolment.pk: default_amount
             for person in everyone
             if any(reward.currency in (currency, "") for reward in person.rewards)
         }
     else:
         raise InputError("enter an amount.")
-    # The Back button brings the same form's mark again, perhaps with another bonus in it.
+    # The Back button can send the same `batch` again with other contents, which is a new bonus.
     batch = digest([stage.pk, batch, who, amount, reason, currency])
     with payment_lock(stage):
         if not Bonus.objects.filter(batch=batch).exists():
@@ -76,13 +76,13 @@ def top_up(stage: Stage, pay: str, currency: str = "") -> None:
 
 
 def take_back(stage: Stage, batch: str) -> None:
-    """Of those given together, the ones that are still due."""
+    """Deletes those bonuses of a batch that are still due."""
     with payment_lock(stage), write_transaction():
         _delete(stage.study_id, due_bonuses(stage).filter(batch=batch), "Took back")
 
 
 def erase(annotator: Annotator) -> None:
-    """Amounts that were paid stay, under the pseudonym. What is due can reach nobody any more."""
+    """Deletes an erased person's unpaid bonuses. Paid amounts stay, under the pseudonym."""
     Payment.objects.filter(stage__study=annotator.study_id, state=Payment.State.PROPOSED).delete()
     theirs = Bonus.objects.filter(enrolment__annotator=annotator)
     _delete(annotator.study_id, theirs.filter(payment=None), "Erasure dropped", annotator)
@@ -90,7 +90,7 @@ def erase(annotator: Annotator) -> None:
 
 
 def _checked_currency(stage: Stage, everyone: Sequence[Payee], currency: str) -> str:
-    """The stage's own, unless another that it has paid in is named."""
+    """Returns the stage's currency, unless another that it has paid in is named."""
     if currency and currency not in currencies(stage, everyone):
         raise InputError(f"nobody in this stage is paid in {quoted(currency)}.")
     return currency or currency_of(stage)
@@ -99,9 +99,7 @@ def _checked_currency(stage: Stage, everyone: Sequence[Payee], currency: str) ->
 def _delete(
     study: int, bonuses: QuerySet[Bonus], verb: str, whose: Annotator | None = None
 ) -> None:
-    sums: defaultdict[str, Decimal] = defaultdict(Decimal)
-    for bonus in bonuses:
-        sums[bonus.currency] += bonus.amount
+    sums = totals_by_currency(bonuses)
     bonuses.delete()
     for currency, amount in sums.items():
         audit.record(study, f"{verb} unpaid bonuses of {money(amount, currency)}.", whose)
@@ -114,20 +112,20 @@ def _add(
     currency: str,
     **values: object,
 ) -> None:
-    erased = {x.enrolment.pk for x in everyone if x.enrolment.annotator.erased}
-    if not (amounts := {own: x for own, x in amounts.items() if own not in erased}):
+    erased = {person.enrolment.pk for person in everyone if person.enrolment.annotator.erased}
+    if not (amounts := {pk: amount for pk, amount in amounts.items() if pk not in erased}):
         raise InputError("there is nobody to give it to.")
     with write_transaction():
         Bonus.objects.bulk_create(
-            Bonus(enrolment_id=own, amount=amount, currency=currency, **values)
-            for own, amount in amounts.items()
+            Bonus(enrolment_id=enrolment, amount=amount, currency=currency, **values)
+            for enrolment, amount in amounts.items()
         )
         what = f"{money(total(amounts.values()), currency)} for {counted_people(len(amounts))}"
         audit.record(stage.study_id, f"Added bonuses of {what} in {stage.key!r}.")
 
 
 def _read_recipients(
-    text: str, usual: Decimal | None, currency: str, everyone: Sequence[Payee]
+    text: str, default_amount: Decimal | None, currency: str, everyone: Sequence[Payee]
 ) -> dict[int, Decimal]:
     named: defaultdict[str, set[int]] = defaultdict(set)
     for person in (x for x in everyone if not x.enrolment.annotator.erased):
@@ -136,7 +134,7 @@ def _read_recipients(
     amounts: dict[int, Decimal] = {}
     problems = []
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
-        name, *own = [line] if fold(line) in named else re.split(r"[,;\t]", line, maxsplit=1)
+        name, *own_amount = [line] if fold(line) in named else re.split(r"[,;\t]", line, maxsplit=1)
         found = named.get(fold(name), set())
         try:
             if not line:
@@ -147,7 +145,8 @@ def _read_recipients(
                 raise InputError(f"{quoted(name)} is the id of two people. Use a pseudonym.")
             if min(found) in amounts:
                 raise InputError(f"{quoted(name)} is named twice.")
-            if not (amount := read_amount(own[0], currency) if any(own) else usual):
+            amount = read_amount(own_amount[0], currency) if any(own_amount) else default_amount
+            if not amount:
                 raise InputError(f"{quoted(name)} has no amount.")
             amounts[min(found)] = amount
         except InputError as error:

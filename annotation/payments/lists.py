@@ -10,13 +10,13 @@ from annotation.models import Link, Stage
 from annotation.payments.money import total
 from annotation.payments.payroll import Payee
 
-# An id comes from an address that anybody can edit. With a comma, it could name its own bonus.
+# An id comes from an address that anybody can edit. One with a comma could set its own bonus.
 _SAFE_ID = re.compile(r"\w[\w@.+-]*", re.ASCII)
 
 
 @dataclass
 class PaymentList:
-    """The people of one study on one platform. With no platform, those who cannot be listed."""
+    """The people to pay through one link. If `platform` is empty, they have no usable id."""
 
     platform: str
     # The key of the platform's link, which a replacement shares. Empty for the open link.
@@ -50,43 +50,46 @@ class PaymentList:
 
     @property
     def bonus_ids(self) -> str:
-        due = (bonus for x in self.owed for bonus in x.due if bonus.currency == self.currency)
+        due = (
+            bonus for person in self.owed for bonus in person.due if bonus.currency == self.currency
+        )
         return " ".join(str(bonus.pk) for bonus in due)
 
 
 def payment_lists(people: Sequence[Payee]) -> list[PaymentList]:
-    """Each reward, and each bonus that is due, is on exactly one."""
+    """Puts each reward, and each bonus that is due, on exactly one list."""
     found: dict[tuple[str, str, str, int], PaymentList] = {}
 
-    def sheet(person: Payee, link: Link, currency: str, invited_back: int) -> PaymentList:
-        plain = person.platform in PLATFORMS and _SAFE_ID.fullmatch(person.outside_id)
-        platform, link_key = (person.platform, link.key) if plain else ("", "")
+    def list_for(person: Payee, link: Link, currency: str, invited_back: int) -> PaymentList:
+        listable = person.platform in PLATFORMS and _SAFE_ID.fullmatch(person.outside_id)
+        platform, link_key = (person.platform, link.key) if listable else ("", "")
         key = platform, link_key, currency, invited_back
         return found.setdefault(key, PaymentList(*key))
 
     for person in people:
         for reward in person.rewards:
-            sheet(person, reward.visit.link, reward.currency, reward.number).completed.append(
+            list_for(person, reward.visit.link, reward.currency, reward.number).completed.append(
                 person
             )
         latest = person.rewards[-1].number if person.rewards else 0
         for currency in dict.fromkeys(bonus.currency for bonus in person.due):
-            sheet(person, person.paid_through.link, currency, latest).owed.append(person)
+            list_for(person, person.paid_through.link, currency, latest).owed.append(person)
     return sorted(found.values(), key=lambda x: not x.platform)
 
 
 def payroll_rows(stage: Stage, people: Sequence[Payee]) -> Iterator[Sequence[object]]:
-    """A row for each person, and a further one for each further currency that they are paid in."""
+    """Yields a header, and then a row for each person and each currency that they are paid in."""
     yield (
         *("annotator", "platform", "id", "link", "outcome", "answers", "minutes"),
         *("currency", "reward", "bonuses", "bonuses_due"),
     )
-    for x in people:
-        paid_in = [*(y.currency for y in x.rewards), *(y.currency for y in x.bonuses)]
+    for person in people:
+        paid_in = [*(x.currency for x in person.rewards), *(x.currency for x in person.bonuses)]
         for currency in dict.fromkeys(paid_in or [stage.terms.currency]):
-            reward = f"{total(earned):.2f}" if (earned := x.earned(currency)) else ""
+            reward = f"{total(earned):.2f}" if (earned := person.earned(currency)) else ""
             yield (
-                *(x.pseudonym, x.platform, x.outside_id, x.paid_through.link.key, x.outcome),
-                *(x.answers, x.minutes, currency, reward),
-                *(f"{x.bonus(currency):.2f}", f"{x.owed(currency):.2f}"),
+                *(person.pseudonym, person.platform, person.outside_id),
+                *(person.paid_through.link.key, person.outcome),
+                *(person.answers, person.minutes, currency, reward),
+                *(f"{person.bonus(currency):.2f}", f"{person.owed(currency):.2f}"),
             )

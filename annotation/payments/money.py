@@ -1,8 +1,12 @@
-"""Reading and writing amounts of money, which are Decimals in major units."""
+"""Reads and formats amounts of money, which are Decimals in major units."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
+from typing import Any
+
+from django.db.models import QuerySet
 
 from manyvoices.errors import InputError, quoted
 
@@ -18,8 +22,15 @@ def total(amounts: Iterable[Decimal]) -> Decimal:
     return sum(amounts, Decimal(0))
 
 
+def totals_by_currency(rows: QuerySet[Any]) -> dict[str, Decimal]:
+    totals: defaultdict[str, Decimal] = defaultdict(Decimal)
+    for currency, amount in rows.values_list("currency", "amount"):
+        totals[currency] += amount
+    return totals
+
+
 def read_amount(text: str, currency: str) -> Decimal:
-    """With a decimal point or comma. Thousands are not grouped, so 1,500 is refused."""
+    """Accepts a decimal point or comma. Thousands are not grouped, so 1,500 is refused."""
     bare = text.replace(SIGNS.get(currency, currency), "").replace(currency, "").strip()
     if re.fullmatch(r"[0-9]{1,6}|[0-9]{0,6}[.,][0-9]{1,2}", bare) and (
         amount := Decimal(bare.replace(",", "."))

@@ -18,9 +18,8 @@ class Payee:
     answers: int
     seconds: float | None
     visits: list[Visit]
-    # More than one only if they were invited back. What became of their answers has no part in it.
+    # There are several only if they were invited back. Excluding their answers changes none.
     rewards: list[Reward]
-    # In any currency.
     bonuses: list[Bonus]
 
     @property
@@ -48,10 +47,11 @@ class Payee:
 
     @property
     def outcome(self) -> str:
-        own = self.enrolment
+        enrolment = self.enrolment
         if self.completed:
             return "Completed"
-        return own.standing if own.outcome or own.barred or own.halted else "Not finished"
+        has_ended = enrolment.outcome or enrolment.barred or enrolment.halted
+        return enrolment.standing if has_ended else "Not finished"
 
     @property
     def minutes(self) -> float | None:
@@ -76,13 +76,13 @@ class Payee:
 
     @property
     def bonus_totals(self) -> list[tuple[str, Decimal, Decimal]]:
-        """Each currency that they have bonuses in, with all of those and the part that is due."""
+        """Lists each currency of their bonuses, with the total and the part that is due."""
         currencies = dict.fromkeys(bonus.currency for bonus in self.bonuses)
         return [(currency, self.bonus(currency), self.owed(currency)) for currency in currencies]
 
 
-def payees(stage: Stage, sheet: Timesheet | None = None) -> list[Payee]:
-    """Those who completed come first."""
+def payees(stage: Stage, timesheet: Timesheet | None = None) -> list[Payee]:
+    """Returns everybody who came through a link, with those who completed first."""
     visits_of, rewards, bonuses = defaultdict(list), defaultdict(list), defaultdict(list)
     people = stage.enrolments.filter(annotator__kind=Annotator.Kind.PERSON).order_by("pk")
     with read_transaction():
@@ -97,12 +97,12 @@ def payees(stage: Stage, sheet: Timesheet | None = None) -> list[Payee]:
             rewards[reward.enrolment_id].append(reward)
         for bonus in Bonus.objects.filter(enrolment__stage=stage):
             bonuses[bonus.enrolment_id].append(bonus)
-        worked = time_worked(stage, sheet or cached_timesheet(stage))
+        worked = time_worked(stage, timesheet or cached_timesheet(stage))
     found = [
         Payee(
             enrolment,
-            own.tasks if (own := worked.get(enrolment.pk)) else 0,
-            own.seconds if own else None,
+            time.tasks if (time := worked.get(enrolment.pk)) else 0,
+            time.seconds if time else None,
             visits_of[enrolment.pk],
             rewards[enrolment.pk],
             bonuses[enrolment.pk],

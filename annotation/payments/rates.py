@@ -14,17 +14,16 @@ from annotation.models import Link, Stage
 from annotation.payments.money import PENNY, total
 from annotation.payments.payroll import Payee
 
-RECOMMENDED = {
-    "prolific": {"GBP": Decimal(9), "USD": Decimal(12)},
-    "connect": {"USD": Decimal(10)},
-}
+RECOMMENDED = {"prolific": {"GBP": Decimal(9), "USD": Decimal(12)}, "connect": {"USD": Decimal(10)}}
 
 
 @dataclass(frozen=True)
 class TargetRate:
+    """An hourly rate, and what it would take to reach it."""
+
     name: str
     hourly: Decimal
-    # What each person would get for the work, and what those below it lack, by enrolment.
+    # The reward that gives this rate, and how far each enrolment falls short of it.
     pay: Decimal
     lacking: dict[int, Decimal]
 
@@ -34,12 +33,12 @@ class TargetRate:
 
 
 def hourly_rate(pay: Decimal, seconds: Decimal) -> Decimal:
-    """Rounded down, so that a rate under a minimum never reads as the minimum."""
+    """Rounds down, so that a rate under a minimum never reads as the minimum."""
     return (pay * 3600 / seconds).quantize(PENNY, ROUND_DOWN)
 
 
 def shortfalls(people: Sequence[Payee], currency: str, pay: Decimal) -> dict[int, Decimal]:
-    """What would bring each reward that was earned in this currency to `pay`, by enrolment."""
+    """Maps each enrolment to the amount that would bring its rewards in this currency to `pay`."""
     gaps = {
         person.enrolment.pk: total(max(pay - x, Decimal(0)) for x in person.earned(currency))
         - person.topped_up(currency)
@@ -49,7 +48,7 @@ def shortfalls(people: Sequence[Payee], currency: str, pay: Decimal) -> dict[int
 
 
 def currencies(stage: Stage, people: Sequence[Payee]) -> list[str]:
-    """The stage's own, which may be empty, and then any other that somebody is paid in."""
+    """Returns the stage's currency, which may be empty, then any other that somebody is paid in."""
     rewards = (x.currency for person in people for x in person.rewards if x.amount)
     bonuses = (x.currency for person in people for x in person.bonuses)
     return list(dict.fromkeys([stage.terms.currency, *rewards, *bonuses]))
@@ -57,7 +56,7 @@ def currencies(stage: Stage, people: Sequence[Payee]) -> list[str]:
 
 @dataclass(frozen=True)
 class RewardGroup:
-    """A reward that so many people earned."""
+    """One amount of reward, and how many people earned it."""
 
     reward: Decimal
     people: int
@@ -65,7 +64,7 @@ class RewardGroup:
 
 
 class Rates:
-    """Of what is paid in one currency. Amounts are never converted."""
+    """A stage's pay in one currency. Amounts are never converted."""
 
     def __init__(self, stage: Stage, people: Sequence[Payee], currency: str) -> None:
         terms = stage.terms
@@ -78,7 +77,7 @@ class Rates:
         # The time does not depend on the pay, so everybody who completed counts.
         times = [x.seconds / len(x.rewards) for x in people if x.rewards and x.seconds is not None]
         self.timed = len(times)
-        # Until somebody has completed, it is the lead's estimate.
+        # Until somebody has completed, the lead's estimate is used.
         seconds = median(times) if times else terms.minutes and terms.minutes * 60
         self.seconds = None if seconds is None else Decimal(max(round(seconds), 1))
         links = stage.links.filter(kind=Link.Kind.PLATFORM)
@@ -91,7 +90,7 @@ class Rates:
 
     @property
     def offers(self) -> list[RewardGroup]:
-        """Empty unless somebody earned another amount than `reward`."""
+        """The rewards earned, by amount. The list is empty if everybody earned `reward`."""
         counts = Counter(self.earned)
         return [
             RewardGroup(amount, count, hourly_rate(amount, self.seconds) if self.seconds else None)
@@ -101,25 +100,26 @@ class Rates:
 
     @property
     def clock(self) -> str:
+        """The median time in words, such as "4 min 30 s"."""
         minutes, seconds = divmod(int(self.seconds or 0), 60)
-        parts = [(minutes // 60, "h"), (minutes % 60, "min"), (seconds * (minutes < 60), "s")]
+        hours, minutes = divmod(minutes, 60)
+        parts = [(hours, "h"), (minutes, "min"), (0 if hours else seconds, "s")]
         return " ".join(f"{number} {unit}" for number, unit in parts if number)
 
     @property
     def hourly(self) -> Decimal | None:
-        return (
-            hourly_rate(self.reward or Decimal(0), self.seconds)
-            if self.known and self.seconds
-            else None
-        )
+        if self.reward is None or not (self.currency and self.seconds):
+            return None
+        return hourly_rate(self.reward, self.seconds)
 
     @property
     def with_bonuses(self) -> Decimal | None:
         if self.reward is None or not (self.currency and self.seconds and self.completed):
             return None
         pay = [
-            (total(earned := x.earned(self.currency)) + x.bonus(self.currency)) / len(earned)
-            for x in self.completed
+            (total(earned := person.earned(self.currency)) + person.bonus(self.currency))
+            / len(earned)
+            for person in self.completed
         ]
         return hourly_rate(median(pay), self.seconds)
 
@@ -145,16 +145,17 @@ class Rates:
     @property
     def missed(self) -> TargetRate | None:
         """The highest minimum that somebody was paid less than, or that newcomers would be."""
-        # Top-ups settle the matter for as long as nobody else has worked for the same reward.
+        # Once people have earned the current reward, only their shortfalls count, which top-ups
+        # mend.
         untried = self.is_current and self.reward not in self.earned
-        still = [x for x in self.minimums if x.lacking or (untried and x.pay > (self.reward or 0))]
-        return max(still, key=lambda x: x.hourly, default=None)
+        missed = [x for x in self.minimums if x.lacking or (untried and x.pay > (self.reward or 0))]
+        return max(missed, key=lambda x: x.hourly, default=None)
 
     @property
     def unchecked(self) -> list[str]:
         """The platforms whose minimum is not known in this currency."""
-        presets = [PLATFORMS[x] for x in self.platforms if self.known]
-        return [x.name for x in presets if x.minimum and self.currency not in x.minimum]
+        platforms = [PLATFORMS[x] for x in self.platforms if self.known]
+        return [x.name for x in platforms if x.minimum and self.currency not in x.minimum]
 
     def _targets(self, what: str, rates: Mapping[str, Mapping[str, Decimal]]) -> list[TargetRate]:
         return [

@@ -1,4 +1,4 @@
-"""How long each person worked. Always current: to what a job has kept, later answers are added."""
+"""Adds up how long each person worked. A job caches the sum, and later answers are added to it."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,17 +12,17 @@ from manyvoices.progress import ProgressReporter
 
 @dataclass
 class TimeWorked:
-    """From arriving to the last answer, so reading counts. Each counts its lease's time at most."""
+    """The time from arrival to the last answer. A gap counts for at most its lease's length."""
 
     until: datetime
-    # Without practice, the test, checks and repeats, whose time does count.
+    # Practice, the test, checks and repeats are not counted here, though their time is.
     tasks: int
     seconds: float
 
 
 @dataclass
 class Timesheet:
-    """Of the `count` judgements up to the number `last`."""
+    """The time worked in the `count` judgements whose primary key is at most `last`."""
 
     last: int = 0
     count: int = 0
@@ -30,19 +30,19 @@ class Timesheet:
 
 
 def cached_timesheet(stage: Stage) -> Timesheet:
-    """An empty one if a judgement has gone since, or was committed out of turn."""
-    sheet = found[2] if (found := TIMESHEET.read(stage)) else Timesheet()
-    whole = sheet.count and sheet.count == _judgements(stage).filter(pk__lte=sheet.last).count()
-    return sheet if whole else Timesheet()
+    """Returns an empty one if a judgement was since deleted, or committed out of order."""
+    timesheet = found[2] if (found := TIMESHEET.read(stage)) else Timesheet()
+    covered = timesheet.count and _judgements(stage).filter(pk__lte=timesheet.last).count()
+    return timesheet if covered and covered == timesheet.count else Timesheet()
 
 
-def later_judgements(stage: Stage, sheet: Timesheet) -> QuerySet[Judgement]:
-    return _judgements(stage).filter(pk__gt=sheet.last)
+def later_judgements(stage: Stage, timesheet: Timesheet) -> QuerySet[Judgement]:
+    return _judgements(stage).filter(pk__gt=timesheet.last)
 
 
-def time_worked(stage: Stage, sheet: Timesheet) -> dict[int, TimeWorked]:
-    """By enrolment. Call it within `read_transaction()`. It uses the sheet up."""
-    return _add_times(stage, sheet.by_enrolment, later_judgements(stage, sheet))
+def time_worked(stage: Stage, timesheet: Timesheet) -> dict[int, TimeWorked]:
+    """Returns times by enrolment, and changes `timesheet`. Call it in `read_transaction()`."""
+    return _add_times(stage, timesheet.by_enrolment, later_judgements(stage, timesheet))
 
 
 def _judgements(stage: Stage) -> QuerySet[Judgement]:
@@ -56,22 +56,22 @@ def _add_times(
     answers = judgements.filter(revision=0, lease__isnull=False).order_by("created")
     columns = ("lease__enrolment", "created", "lease__claimed", "lease__expires", "lease__use")
     for pk, time, claimed, expires, use in answers.values_list(*columns).iterator():
-        own = worked.get(pk) or worked.setdefault(pk, TimeWorked(arrived[pk], 0, 0))
-        own.seconds += min(time - own.until, expires - claimed).total_seconds()
-        own.until, own.tasks = time, own.tasks + (not use)
+        person = worked.get(pk) or worked.setdefault(pk, TimeWorked(arrived[pk], 0, 0))
+        person.seconds += min(time - person.until, expires - claimed).total_seconds()
+        person.until, person.tasks = time, person.tasks + (not use)
     return worked
 
 
 def _extend_timesheet(stage: Stage, feedback: ProgressReporter) -> Timesheet:
-    """Stops short of the latest answers, between which others may yet be committed."""
+    """Adds all but the latest answers, between which others may yet be committed."""
     feedback.progress("Reading the times", 0, 1)
-    sheet = cached_timesheet(stage)
-    later = later_judgements(stage, sheet)
+    timesheet = cached_timesheet(stage)
+    later = later_judgements(stage, timesheet)
     for last in later.order_by("-pk").values_list("pk", flat=True)[result_cache.LARGE // 8 :][:1]:
         settled = later.filter(pk__lte=last)
-        worked = _add_times(stage, sheet.by_enrolment, settled)
-        return Timesheet(last, sheet.count + settled.count(), worked)
-    return sheet
+        worked = _add_times(stage, timesheet.by_enrolment, settled)
+        return Timesheet(last, timesheet.count + settled.count(), worked)
+    return timesheet
 
 
 TIMESHEET: result_cache.ResultCache[Timesheet] = result_cache.ResultCache(

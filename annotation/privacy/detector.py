@@ -1,4 +1,4 @@
-"""Decides what in a text is to be hidden, and what takes its place. Imports no Django."""
+"""Decides what in a text is to be hidden, and what takes its place."""
 
 import hmac
 import re
@@ -21,20 +21,20 @@ class Detector:
         public: Callable[[], Iterable[str]] = tuple,
         is_ordinary: Callable[[str], bool] = lambda word: False,
     ) -> None:
-        """What only looks identifying is left alone if one of the `public` texts has it."""
+        """Text that only matches a pattern is left alone if one of the `public` texts has it."""
         self.known, self._salt, self._public = KnownIds(known, is_ordinary), salt.encode(), public
 
     def find(self, text: str) -> list[SensitiveSpan]:
-        """In order. Findings that overlap are joined."""
+        """Returns the spans to hide, in order. Spans that overlap are merged."""
         if len(text) < 4:
             return []
         found = list(self.known.find(text))
-        for each in find_patterns(text):
-            if lowered(text[each.start : each.end]) not in self._spared:
-                found.append(each)
-            elif each.kind in (EMAIL, PHONE):
+        for span in find_patterns(text):
+            if lowered(text[span.start : span.end]) not in self._spared:
+                found.append(span)
+            elif span.kind in (EMAIL, PHONE):
                 # A lead may have tried the study under the address that they give as its contact.
-                found = [x for x in found if x.end <= each.start or x.start >= each.end]
+                found = [x for x in found if x.end <= span.start or x.start >= span.end]
         return list(_merge_overlaps(found)) if len(found) > 1 else found
 
     def find_tokenised(self, text: str) -> list[SensitiveSpan]:
@@ -42,18 +42,20 @@ class Detector:
         if not _LONE_SIGN.search(text):
             return self.find(text)
         gaps = {x.start() for x in _GAP.finditer(text)}
-        places = [n for n in range(len(text)) if n not in gaps]
+        positions = [n for n in range(len(text)) if n not in gaps]
         found = self.find(text)
-        for each in self.find("".join(text[n] for n in places)):
-            start, end = places[each.start], places[each.end - 1] + 1
+        for span in self.find("".join(text[n] for n in positions)):
+            start, end = positions[span.start], positions[span.end - 1] + 1
             # A sum such as "1 + 299792458" is no phone number.
-            if each.kind != PHONE or len(re.findall(r"\d+", text[start:end])) > 2:
-                found.append(each._replace(start=start, end=end))
+            if span.kind != PHONE or len(re.findall(r"\d+", text[start:end])) > 2:
+                found.append(span._replace(start=start, end=end))
         return list(_merge_overlaps(found)) if found else []
 
     def mask_for(self, text: str) -> str:
-        """It keeps the text's length and spaces, so marks keep their offsets. Equal texts get equal
-        masks, whatever their letter case, so counts of answers stay the same."""
+        """Returns a mask with the text's length and spaces, so that spans keep their offsets.
+
+        Equal texts get equal masks, whatever their letter case, so counts of answers stay the same.
+        """
         bare = "".join(lowered(text).split())
         tag = hmac.digest(self._salt, bare.encode(), "sha256")[: min(len(bare) - 2, 4)]
         letters = iter("".join(chr(97 + x % 26) for x in tag).center(len(bare), BLOCK))
@@ -75,11 +77,11 @@ class Detector:
 
 def _merge_overlaps(findings: list[SensitiveSpan]) -> Iterator[SensitiveSpan]:
     current, *rest = sorted(findings, key=lambda x: (x.start, -x.end))
-    for each in rest:
-        if each.start >= current.end:
+    for span in rest:
+        if span.start >= current.end:
             yield current
-            current = each
+            current = span
         else:
-            certain = current.certain or each.certain
-            current = current._replace(end=max(current.end, each.end), certain=certain)
+            certain = current.certain or span.certain
+            current = current._replace(end=max(current.end, span.end), certain=certain)
     yield current

@@ -1,4 +1,4 @@
-"""Finds the ids, names and codes that a study knows in a text. Imports no Django.
+"""Finds the ids, names and codes that a study knows in a text.
 
 The more an id could be ordinary text, the less freely it is matched:
 
@@ -17,9 +17,9 @@ from collections.abc import Callable, Iterable, Iterator
 from annotation.privacy.patterns import SensitiveSpan
 
 KNOWN = "an id, name or code that this study knows"
-# Ids are looked up by so many of their first characters, so their number does not slow a search.
+# Ids are indexed by this many first characters, so that having many does not slow a search.
 PREFIX_LENGTH = 8
-# So many letters in a row are not found inside another word by chance.
+# This many letters in a row are not found inside another word by chance.
 LONG_WORD = 12
 _LONG_TOKEN = re.compile(rf"\S{{{PREFIX_LENGTH},}}")
 _WORD = re.compile(r"[^\W_]+")
@@ -31,7 +31,7 @@ _ID_CUE = re.compile(
 
 class KnownIds:
     def __init__(self, ids: Iterable[str], is_ordinary: Callable[[str], bool]) -> None:
-        """`is_ordinary` is given a word in small letters."""
+        """`is_ordinary` is called with a word in lower case."""
         self._is_ordinary = is_ordinary
         self._by_prefix: defaultdict[str, set[str]] = defaultdict(set)
         self._by_first_word: defaultdict[str, set[str]] = defaultdict(set)
@@ -43,8 +43,8 @@ class KnownIds:
         if text.isupper() and text.isalpha() and len(text) >= 6:
             self._in_capitals.add(text)
         text = lowered(" ".join(text.split()))
-        least = LONG_WORD if text.isalpha() else PREFIX_LENGTH
-        if len(text) >= least and " " not in text and not text.isdigit():
+        min_length = LONG_WORD if text.isalpha() else PREFIX_LENGTH
+        if len(text) >= min_length and " " not in text and not text.isdigit():
             self._by_prefix[text[:PREFIX_LENGTH]].add(text)
         elif len(text) >= 3 and (first := _WORD.search(text)):
             self._by_first_word[first[0]].add(text[first.start() :])
@@ -93,7 +93,7 @@ class KnownIds:
 
 
 def lowered(text: str) -> str:
-    """In small letters, with every character in its place. Only İ would become two."""
+    """Returns the text in lower case, with the same offsets. Only İ would become two characters."""
     return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
@@ -102,6 +102,6 @@ def _alternates(text: str) -> bool:
 
 
 def _is_whole_number(text: str, start: int, end: int) -> bool:
-    """It is not if it is part of a decimal, a date or a sum of money."""
+    """Whether the digits stand alone, and are not part of a decimal, a date or a sum of money."""
     before, after = text[max(start - 2, 0) : start], text[end : end + 2]
     return not (re.search(r"\d[.,:/-]$|[$€£]$", before) or re.match(r"[.,:/-]\d|%", after))

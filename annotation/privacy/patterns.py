@@ -1,7 +1,4 @@
-"""Finds text that looks like an e-mail address, a phone number or a platform's id.
-
-Imports no Django.
-"""
+"""Finds text that looks like an e-mail address, a phone number or a platform's id."""
 
 import re
 from collections.abc import Iterator
@@ -40,7 +37,7 @@ _PHONE_CUE = re.compile(
 _DATE_OR_DECIMAL = re.compile(
     r"(?:19|20)\d\d[-. ]\d\d?[-. ]\d\d?\b|\d\d?[-.]\d\d?[-.](?:19|20)\d\d\b|\+?\d+\.\d+(?:$|[ -])"
 )
-# With a country's code, with an area code in brackets, with a leading zero, or in the groups that
+# A phone number has a country code, an area code in brackets, a leading zero, or the groups that
 # are usual in North America, China and India.
 _PHONE_LAYOUT = re.compile(
     r"""\+[1-9].*|\(\d{2,5}\).*|00?[1-9]\d*\D.*|(?:1[ .-])?\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}

@@ -1,21 +1,24 @@
-"""The pseudonyms that stand in for the names that imported files gave to annotators."""
+"""Makes pseudonyms, and puts them in place of the names that imported files gave to annotators."""
 
 import hmac
 import re
+import secrets
 from collections.abc import Mapping
 
 from projects.models import Annotator, Study
 
-_GENERATED = re.compile("p-[0-9a-f]{12}")
+GENERATED_PSEUDONYM = re.compile("p-[0-9a-f]{12}")
 _WORD = re.compile(r"\w+")
 
 
+def new_pseudonym() -> str:
+    return f"p-{secrets.token_hex(6)}"
+
+
 def public_names(study: Study) -> dict[str, str]:
-    """By the name in the file. They sort as the names do, since seeded results depend on that."""
-    people = study.annotators.filter(kind=Annotator.Kind.PERSON)
-    named = sorted(
-        x for x in people.values_list("pseudonym", flat=True) if not _GENERATED.fullmatch(x)
-    )
+    """Maps imported names to pseudonyms that sort alike, as seeded results depend on the order."""
+    names = study.annotators.filter(kind=Annotator.Kind.PERSON).values_list("pseudonym", flat=True)
+    named = sorted(name for name in names if not GENERATED_PSEUDONYM.fullmatch(name))
     drawn = (hmac.digest(study.salt.encode(), b"%d" % n, "sha256") for n in range(len(named)))
     return dict(zip(named, sorted(f"p-{x[:6].hex()}" for x in drawn), strict=True))
 

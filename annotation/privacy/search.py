@@ -34,7 +34,7 @@ ITEM_STATES = ("unfinished", "finished", "withdrawn", "orphaned")
 STATUSES = ("counted", "surplus", "superseded", "excluded", "check")
 ROUNDS = tuple(Round.Purpose.values)
 RELATED_FIELDS = ("item", "annotator", "protocol", "round", "lease")
-# What a judgement that counts stands as, by the state of its item.
+# The status that is shown for a counted judgement, by the state of its item.
 _STANDINGS = {
     Item.State.WITHDRAWN: "excluded",
     Item.State.ORPHANED: "excluded",
@@ -52,33 +52,33 @@ class JSONContainsText(Func):
     def __init__(self, column: str, text: str, whole: bool = False) -> None:
         super().__init__(F(column))
         self._text, self._pattern = text, "^{}$" if whole else "{}"
-        # Walking the JSON is slow, so LIKE first looks for what it stores of the text unchanged.
-        self._roughly = "%" + re.sub(r"[^ !#-\[\]-~]+", "%", text) + "%"
+        # Walking the JSON is slow, so LIKE first looks for the characters that JSON never escapes.
+        self._like_pattern = "%" + re.sub(r"[^ !#-\[\]-~]+", "%", text) + "%"
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         column, _ = compiler.compile(self.source_expressions[0])
         # SQLite's LIKE knows the case of ASCII letters only. Its REGEXP is Python's.
         sql = f"EXISTS (SELECT 1 FROM json_tree({column}) WHERE atom REGEXP %s)"
         pattern = "(?i)" + self._pattern.format(re.escape(self._text))
-        return f"({column} LIKE %s AND {sql})", [self._roughly, pattern]
+        return f"({column} LIKE %s AND {sql})", [self._like_pattern, pattern]
 
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         column, _ = compiler.compile(self.source_expressions[0])
         sql = f"""EXISTS (SELECT 1 FROM jsonb_path_query({column}, 'strict $.**') AS found
             WHERE jsonb_typeof(found) NOT IN ('object', 'array') AND found #>> '{{}}' ~ %s)"""
-        # Spelt out, since what the database knows of case depends on its locale.
+        # Both cases are spelt out, since what the database knows of case depends on its locale.
         cases = [{x for x in (c, c.lower(), c.upper()) if len(x) == 1} for c in self._text]
         escaped = ["".join(f"\\U{ord(x):08x}" for x in sorted(each)) for each in cases]
         pattern = self._pattern.format("".join(f"[{each}]" for each in escaped))
-        rough = f'{column}::text COLLATE "C" ILIKE %s'
-        return f"({rough} AND {sql})", [self._roughly, pattern]
+        like = f'{column}::text COLLATE "C" ILIKE %s'
+        return f"({like} AND {sql})", [self._like_pattern, pattern]
 
 
 def find_items(stage: Stage, query: Query) -> QuerySet[Item]:
-    """By `q` and `state`. Each has `judged`, its count in the main round, and `sealed`."""
-    own = Judgement.objects.filter(item=OuterRef("pk"), round=stage.main_round_id)
-    # A subquery, so that only the rows of one page are counted.
-    judged = _count(own.filter(status=Judgement.Status.COUNTED))
+    """Filters by `q` and `state`. Adds `judged`, the count in the main round, and `sealed`."""
+    judgements = Judgement.objects.filter(item=OuterRef("pk"), round=stage.main_round_id)
+    # This is a subquery, so that only the rows of one page are counted.
+    judged = _count(judgements.filter(status=Judgement.Status.COUNTED))
     sealed = Pick.objects.filter(item=OuterRef("pk"), why=Pick.Why.SEALED)
     items = stage.items.filter(
         state__in=[Item.State.ACTIVE, Item.State.WITHDRAWN, Item.State.ORPHANED]
@@ -95,10 +95,13 @@ def find_items(stage: Stage, query: Query) -> QuerySet[Item]:
     if state in ("withdrawn", "orphaned"):
         return items.filter(state=state)
     if state:
-        # All of an item's judgements are counted in an index. Few items have any that do not count.
+        # An index can count all judgements, so the slower `judged` is used only where some do not
+        # count.
         others = set(Judgement.Status.values) - {Judgement.Status.COUNTED}
         mixed = stage.round.judgements.filter(status__in=others).values("item")
-        items = items.alias(have=Case(When(pk__in=mixed, then="judged"), default=_count(own)))
+        items = items.alias(
+            have=Case(When(pk__in=mixed, then="judged"), default=_count(judgements))
+        )
         enough = Q(have__gte=stage.round.per_item)
         return items.filter(enough if state == "finished" else ~enough, state=Item.State.ACTIVE)
     return items
@@ -109,12 +112,12 @@ def _count(of_item: QuerySet[Judgement]) -> Coalesce:
 
 
 def _counted_with_item_state(stage: Stage, state: str) -> Q:
-    """Without a join, which counting a million judgements would pay for."""
+    """Uses a subquery, since a join would be slow when a million judgements are counted."""
     return Q(status=Judgement.Status.COUNTED, item__in=stage.items.filter(state=state))
 
 
 def _has_standing(stage: Stage, standing: str) -> Q:
-    """The same as a filter on `standing`, in a form that indexes serve."""
+    """Filters on `standing` in a form that indexes can serve."""
     found = Q(status=standing)
     for state, becomes in _STANDINGS.items():
         if standing in ("counted", becomes) and stage.items.filter(state=state).exists():
@@ -124,11 +127,14 @@ def _has_standing(stage: Stage, standing: str) -> Q:
 
 
 def judgements_of(stage: Stage) -> QuerySet[Judgement]:
-    """Each has `standing`: its status, once the state of its item is taken into account.
+    """Returns the stage's judgements, each with `standing`: its status, given its item's state.
 
-    What somebody asked to have removed is in the database until it is erased, but is not here.
+    Answers that somebody asked to have removed are left out, even before they are erased.
     """
-    moved = [When(_counted_with_item_state(stage, x), then=Value(y)) for x, y in _STANDINGS.items()]
+    moved = [
+        When(_counted_with_item_state(stage, state), then=Value(standing))
+        for state, standing in _STANDINGS.items()
+    ]
     rounds = list(stage.rounds.values_list("pk", flat=True))
     judgements = Judgement.objects.filter(round__in=rounds)
     judgements = judgements.annotate(standing=Case(*moved, default=F("status")))
@@ -140,7 +146,7 @@ def judgements_of(stage: Stage) -> QuerySet[Judgement]:
 
 
 def find_judgements(stage: Stage, query: Query) -> QuerySet[Judgement]:
-    """By `q`, `item`, `annotator`, `status`, `round` and `protocol`."""
+    """Filters by `q`, `item`, `annotator`, `status`, `round` and `protocol`."""
     found = judgements_of(stage).select_related(*RELATED_FIELDS)
     version = _text_parameter(query, "protocol")
     if version and not re.fullmatch(r"[0-9]{1,9}", version):
@@ -164,23 +170,26 @@ def find_judgements(stage: Stage, query: Query) -> QuerySet[Judgement]:
         task_types = [stage.task_type_under(x) for x in stage.protocols.all()]
         if mask := viewer_mask():
             task_types = [
-                type(x)(mask.value(x.settings.model_dump(), keep_length=True)) for x in task_types
+                type(task_type)(mask.value(task_type.settings.model_dump(), keep_length=True))
+                for task_type in task_types
             ]
-        with_options = [x for x in task_types if isinstance(x, HasOptions)]
+        with_options = [task_type for task_type in task_types if isinstance(task_type, HasOptions)]
         for key in sorted({key for x in with_options for key in x.option_keys_matching(text)})[:50]:
             named |= Q(JSONContainsText("answer", key, whole=True))
-        holding = Q(JSONContainsText("answer", text))
+        in_answer = Q(JSONContainsText("answer", text))
         if mask:
-            holding = Q(
-                pk__in=without_masked_matches(found.filter(holding), text, "answer").values("pk")
+            in_answer = Q(
+                pk__in=without_masked_matches(found.filter(in_answer), text, "answer").values("pk")
             )
-        found = found.filter(named | holding)
+        found = found.filter(named | in_answer)
     return found
 
 
 def without_masked_matches(found: QuerySet[M], text: str, *columns: str) -> QuerySet[M]:
-    """Drops the rows in which a viewer's search found only what is hidden from them. They could
-    otherwise spell out an id, one character at a time."""
+    """Drops the rows in which a viewer's search found only what is hidden from them.
+
+    They could otherwise spell out an id, one character at a time.
+    """
     if (mask := viewer_mask()) is None:
         return found
     rows = found.values_list("pk", *columns).iterator()
@@ -199,7 +208,7 @@ def _annotators_matching(people: QuerySet[Annotator], text: str) -> QuerySet[Ann
 def _annotator_filter(
     people: QuerySet[Annotator], name: str
 ) -> tuple[QuerySet[Annotator], str, str]:
-    """A viewer knows somebody whom a file named by their pseudonym, and not by that name."""
+    """Lets a viewer find an imported annotator by their pseudonym, and not by their real name."""
     if mask := viewer_mask():
         if name in mask.pseudonyms and mask.text(name) != name:
             return people.none(), "pseudonym", name

@@ -1,4 +1,4 @@
-"""What a study knows that must stay within its team, and what must be left readable."""
+"""Collects the ids and codes that a study must hide, and the texts that must stay readable."""
 
 import re
 from collections.abc import Iterator
@@ -33,21 +33,21 @@ class StudyIds:
         self.detector = Detector(known, study.salt, self._public, self.is_ordinary)
 
     def is_ordinary(self, word: str) -> bool:
-        """Whether this word, in small letters, is one that our pages or the study's task use."""
+        """Whether our pages or the study's task use this word, which is in lower case."""
         return word in _words_of_pages() or word in self.words_of_task
 
     @cached_property
     def words_of_task(self) -> set[str]:
-        """A long word counts only in the questions and labels. Elsewhere it may be a pasted id."""
+        """The words of the protocols, without long ones in the instructions, which may be ids."""
         words: set[str] = set()
-        for instructions, own in self._protocols:
+        for instructions, values in self._protocols:
             words.update(x for x in _WORD.findall(instructions.lower()) if len(x) < LONG_WORD)
-            words.update(x for _, text in _named_texts(own) for x in _WORD.findall(text.lower()))
+            words.update(x for _, text in _named_texts(values) for x in _WORD.findall(text.lower()))
         return words - {x.lower() for x in self._codes}
 
     @cached_property
     def rename(self) -> Renamer:
-        """For sentences. It passes over names such as 7, B and Other, which would be ambiguous."""
+        """Renames people in sentences. It skips ambiguous names, such as 7, B and Other."""
         return Renamer(
             {
                 name: pseudonym
@@ -58,9 +58,9 @@ class StudyIds:
 
     def _keys(self) -> Iterator[str]:
         named = (
-            x
+            text
             for row in self._protocols
-            for name, x in _named_texts(row)
+            for name, text in _named_texts(row)
             if name in ("key", "column")
         )
         yield from filter(_KEY.fullmatch, named)
@@ -108,7 +108,7 @@ class StudyIds:
 
 
 def _named_texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    """Every text within a value, with the name that it is kept under."""
+    """Yields every string within a value, with the key that it is under."""
     if isinstance(value, str):
         yield name, value
     elif isinstance(value, dict):

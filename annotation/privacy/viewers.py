@@ -26,13 +26,13 @@ class ViewerMask:
         self.pseudonyms = self._ids.pseudonyms
 
     def text(self, text: str) -> str:
-        """A name from an imported file becomes the pseudonym that exports give."""
+        """Masks a text, and replaces each imported name by the pseudonym that exports give."""
         if (name := text.strip()) in self.pseudonyms and self._is_only_a_name(name):
             return text.replace(name, self.pseudonyms[name])
         return self.in_place(self._ids.rename(text))
 
     def in_place(self, text: str) -> str:
-        """Keeps the text's length, for texts that offsets point into."""
+        """Masks a text without changing its length, so that offsets into it stay valid."""
         detector = self._ids.detector
         return detector.masked(text, detector.find_tokenised(text))
 
@@ -47,8 +47,11 @@ class ViewerMask:
 
     def record(self, record: StageRecord) -> StageRecord:
         judgements, recoded = (
-            [replace(x, annotator=self.pseudonyms.get(x.annotator or "", x.annotator)) for x in own]
-            for own in (record.judgements, record.recoded)
+            [
+                replace(x, annotator=self.pseudonyms.get(x.annotator or "", x.annotator))
+                for x in group
+            ]
+            for group in (record.judgements, record.recoded)
         )
         renamed = replace(record, judgements=judgements, recoded=recoded, attributes={})
         return StageRecord.from_json(self.value(renamed.as_json(), keep_length=True))
@@ -67,7 +70,7 @@ class ViewerMask:
 
 
 class _Requester:
-    """Whoever made the request. An API route learns who that is only once its view is running."""
+    """Finds the request's mask lazily, since the API authenticates only once its view runs."""
 
     def __init__(self, request: HttpRequest) -> None:
         self._request = request
@@ -100,7 +103,7 @@ def viewer_context(request: HttpRequest) -> Iterator[None]:
 
 
 def viewer_mask() -> ViewerMask | None:
-    """None for an editor or an owner, and outside a request for one of a study's routes."""
+    """Returns None for an editor or an owner, and outside a request for a study's route."""
     return reader.mask() if (reader := _requester.get()) else None
 
 
@@ -110,7 +113,7 @@ def visible_text(text: str) -> str:
 
 
 def description_for(study: Study, lead: Lead) -> str:
-    """For a list of several studies, which is not masked as a whole."""
+    """Masks a description for a list of several studies, where no one mask covers the page."""
     if not study.description or study.memberships.get(lead=lead).is_editor:
         return study.description
     return ViewerMask(study).text(study.description)

@@ -1,4 +1,4 @@
-"""Where a study opens for an adjudicator, who may not see its progress."""
+"""The page on which a study opens for an adjudicator, who may not see its progress."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -8,7 +8,7 @@ from projects.models import Membership
 
 
 def adjudicator_home(request: HttpRequest, member: Membership) -> HttpResponse:
-    """Leads to the queue of the first stage that has answers, or else of the first that asks."""
+    """Redirects to the queue of the first stage with answers, or else the first with annotators."""
     study = member.study
     asking = [stage for stage in study.stages.all() if not stage.asks_nobody]
     if not asking:

@@ -43,8 +43,9 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     variables = task_type.variables()
     columns = [x for x in task_type.columns if x in dict(stage.columns)] or task_type.columns[:1]
     if "csv" in request.GET:
-        use, told = known_items.extra_columns(task_type)
-        header = ["id", use, *columns, *(f"gold_{name}" for name in variables), told]
+        use_column, feedback_column = known_items.extra_columns(task_type)
+        gold_columns = [f"gold_{name}" for name in variables]
+        header = ["id", use_column, *columns, *gold_columns, feedback_column]
         return csv_download(f"{key}-known.csv", iter([header]))
     if form.is_valid():
         with show_errors(request, form, "upload") as feedback:
@@ -60,13 +61,15 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         ).order_by("use", "pk"),
     )
     rows = [
-        {"item": x, "text": task_type.summary(x.record), "picture": first_picture(x.media)}
-        | {
-            "use": known_items.USES[x.use],
-            "right": known_items.read_out(x.expected["gold"], variables),
+        {
+            "item": item,
+            "text": task_type.summary(item.record),
+            "picture": first_picture(item.media),
+            "use": known_items.USES[item.use],
+            "right": known_items.read_out(item.expected["gold"], variables),
+            "unscored": known_items.is_right(item.expected["gold"], variables, []) is None,
         }
-        | {"unscored": known_items.is_right(x.expected["gold"], variables, []) is None}
-        for x in page
+        for item in page
     ]
     counts = dict(items.order_by().values_list("use").annotate(Count("pk")))
     context = {"page": page, "rows": rows, "counts": counts, "columns": columns}
@@ -77,18 +80,18 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 @login_required
 @require_POST
 def from_judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse:
-    own = Judgement.objects.filter(round__stage__study=membership(request, key).study)
-    found = get_object_or_404(
-        own.filter(item__state="active", protocol=F("item__stage__current_protocol")),
+    judgements = Judgement.objects.filter(round__stage__study=membership(request, key).study)
+    judgement = get_object_or_404(
+        judgements.filter(item__state="active", protocol=F("item__stage__current_protocol")),
         pk=judgement_id,
     )
     with show_errors(request):
         sent, names = clean_form(request, KnownItemForm), request.POST.getlist("question")
         known_item_changes.copy_as_known_item(
-            found.item, sent["use"], names, found.answer, sent["feedback"]
+            judgement.item, sent["use"], names, judgement.answer, sent["feedback"]
         )
         messages.success(request, "Added a copy of the item, with that answer as the right one.")
-        return redirect("known", key, found.item.stage.key)
+        return redirect("known", key, judgement.item.stage.key)
     return redirect("judgement", key, judgement_id)
 
 

@@ -56,41 +56,46 @@ class NewLinkForm(forms.Form):
 
 
 class PlatformForm(forms.Form):
-    """Its fields are named by the paths of `LinkOptions`, which does the checking."""
+    """Edits a platform's link. Fields are named after `LinkOptions`, which validates them."""
 
     def __init__(self, options: LinkOptions, data: Any) -> None:
         super().__init__(data, initial=options.model_dump())
         self.options = options
-        for (name, label), (usual, _) in zip(
+        for (name, label), (default, _) in zip(
             _PARAMETERS.items(), options.preset.parameters, strict=True
         ):
-            self._add(name, label, 64, usual or "None")
+            self._add(name, label, 64, default or "None")
         for outcome, label in OUTCOMES.items():
             self._add(f"{outcome}-code", f"{label}: code", 200, "")
             self._add(f"{outcome}-url", f"{label}: address", 2000, options.preset.url or "None")
-            self.initial.update({f"{outcome}-{x}": y for x, y in options.outcomes[outcome]})
+            self.initial.update(
+                {f"{outcome}-{part}": value for part, value in options.outcomes[outcome]}
+            )
         if options.platform == "prolific":
             self.fields["signed"] = forms.BooleanField(
                 label="Admit only people whose address Prolific has signed", required=False
             )
             self._add("workspace", "The workspace's id", 200, "Any")
 
-    def _add(self, name: str, label: str, most: int, placeholder: str) -> None:
-        self.fields[name] = line_field(most, label=label, required=False)
+    def _add(self, name: str, label: str, max_length: int, placeholder: str) -> None:
+        self.fields[name] = line_field(max_length, label=label, required=False)
         self.fields[name].widget.attrs |= {"placeholder": placeholder, "spellcheck": "false"}
 
     def parameters(self) -> list[forms.BoundField]:
         return [self[name] for name in _PARAMETERS]
 
     def outcomes(self) -> list[tuple[str, forms.BoundField, forms.BoundField]]:
-        return [(label, self[f"{x}-code"], self[f"{x}-url"]) for x, label in OUTCOMES.items()]
+        return [(label, self[f"{key}-code"], self[f"{key}-url"]) for key, label in OUTCOMES.items()]
 
     def clean(self) -> None:
         if self.errors:
             return
         sent = self.cleaned_data
         values = {name: value for name, value in sent.items() if "-" not in name}
-        values["outcomes"] = {x: {y: sent[f"{x}-{y}"] for y in ("code", "url")} for x in OUTCOMES}
+        values["outcomes"] = {
+            outcome: {part: sent[f"{outcome}-{part}"] for part in ("code", "url")}
+            for outcome in OUTCOMES
+        }
         if values.get("signed") and not self.options.signed and not service.is_on():
             cause = "The operator has not allowed this server to ask Prolific for its keys."
             self.add_error(None, f"{cause} They can, under Account, then Prolific.")
@@ -115,24 +120,27 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     form = AnnotatorInviteForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         new = links.invite(stage, **form.cleaned_data)
-        had = len(form.cleaned_data["names"]) - new
-        others = f" {had:,} had one already." if had else ""
+        existing = len(form.cleaned_data["names"]) - new
+        others = f" {existing:,} had one already." if existing else ""
         messages.success(request, f"Made {counted(new, 'invitation')}.{others}")
         return redirect(f"{request.path}#invitations")
 
     found = stage.links.select_related("identity").annotate(
         people=Count("visits__enrolment", distinct=True)
     )
-    rows = [(x, links.address_of(x, origin(request))) for x in found.order_by("pk")]
-    live = {kind: [x for x in rows if x[0].live and x[0].kind == kind] for kind in Link.Kind.values}
+    rows = [(link, links.address_of(link, origin(request))) for link in found.order_by("pk")]
+    live = {
+        kind: [(link, address) for link, address in rows if link.live and link.kind == kind]
+        for kind in Link.Kind.values
+    }
     if "csv" in request.GET:
-        invited = [(x.title, address) for x, address in live["personal"]]
+        invited = [(link.title, address) for link, address in live["personal"]]
         return csv_download(f"{key}-invitations.csv", iter([("name", "link"), *invited]))
     context = {
-        "own": next(x for x in rows if x[0].pk == stage.own_link_id),
+        "own": next((link, address) for link, address in rows if link.pk == stage.own_link_id),
         "platforms": live["platform"],
         "page": page_of(request, live["personal"]),
-        "ended": [x for x, _ in rows if not x.live and x.pk != stage.own_link_id],
+        "ended": [link for link, _ in rows if not link.live and link.pk != stage.own_link_id],
         "presets": PLATFORMS,
         "local": is_loopback(origin(request)),
     }

@@ -45,8 +45,8 @@ class BonusForm(forms.Form):
     reason = line_field(help_text="For your team. Annotators do not see it.")
     batch = forms.SlugField(max_length=64, widget=forms.HiddenInput)
 
-    def offer(self, currencies: list[str]) -> None:
-        """Asks for the currency only of a stage that has paid in several."""
+    def offer_currencies(self, currencies: list[str]) -> None:
+        """Asks for the currency only if the stage has paid in several."""
         self.fields["amount"].help_text = f"Such as 0.50, in {' or '.join(currencies)}."
         self.initial["currency"] = currencies[0] if currencies else ""
         if len(currencies) > 1:
@@ -58,25 +58,23 @@ class DemographicsForm(forms.Form):
 
 
 def parse_ids(text: str) -> list[int]:
-    """The rows that a page's button names."""
+    """Reads the primary keys that a page's button sends, with spaces between them."""
     if not (words := text.split()) or not all(x.isdecimal() and len(x) < 19 for x in words):
         raise InputError("the page was out of date. Try again.")
     return list(map(int, words))
 
 
-def payment_history(stage: Stage, **only: Any) -> list[tuple[Payment, str]]:
-    sent = stage.payments.filter(**only).exclude(state=Payment.State.PROPOSED)
-    return [(x, payments.describe(x)) for x in sent]
+def payment_history(stage: Stage, **filters: Any) -> list[tuple[Payment, str]]:
+    sent = stage.payments.filter(**filters).exclude(state=Payment.State.PROPOSED)
+    return [(payment, payments.describe(payment)) for payment in sent]
 
 
 @login_required
 def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     role = Role.EDITOR if "csv" in request.GET else None
     member = membership(request, key, role, changing=request.method == "POST")
-    stage, form = (
-        task_stage_or_404(member, stage_key),
-        BonusForm(initial={"batch": secrets.token_hex(16)}),
-    )
+    stage = task_stage_or_404(member, stage_key)
+    form = BonusForm(initial={"batch": secrets.token_hex(16)})
     if request.method == "POST" and "batch" in request.POST:
         if (form := BonusForm(request.POST)).is_valid():
             with show_errors(request, form):
@@ -90,23 +88,23 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
     if "csv" in request.GET:
         return csv_download(f"{key}-{stage_key}-pay.csv", lists.payroll_rows(stage, payees(stage)))
-    later = later_judgements(stage, sheet := cached_timesheet(stage))
+    later = later_judgements(stage, timesheet := cached_timesheet(stage))
     if result_cache.has_more(later, result_cache.LARGE):
         job = TIMESHEET.latest_job(stage)
         if not (job and job.error and "after" in request.GET):
             job = TIMESHEET.enqueue(stage)
-        # Amounts are current or not shown.
+        # Outdated amounts are never shown, so the page waits for a job that is far behind.
         if result_cache.has_more(later, 2 * result_cache.LARGE):
             figures = result_cache.CachedValue[None](None, stale=True, job=job)
             return study_page(request, member, "paying/waiting.html", stage=stage, figures=figures)
-    people = payees(stage, sheet)
+    people = payees(stage, timesheet)
     all_rates = [Rates(stage, people, currency) for currency in currencies(stage, people)]
     rates, completed = all_rates[0], sum(x.completed for x in people)
     targets = [[*each.minimums, *each.recommended] for each in all_rates]
     if rates.known and (wanted := request.GET.get("rate")):
         with show_errors(request):
             targets[0].append(rates.target("Your rate", read_amount(wanted, rates.currency)))
-    form.offer(paid_in := [each.currency for each in all_rates if each.currency])
+    form.offer_currencies(paid_in := [each.currency for each in all_rates if each.currency])
     page = page_of(request, people)
     links = stage.links.filter(kind=Link.Kind.PLATFORM, settings__platform="prolific")
     batches = bonuses.due_bonuses(stage).values("batch", "reason", "currency")
@@ -120,7 +118,7 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "may_return": sum(rewards.may_be_invited_back(x.enrolment) for x in people),
         "alike": repeat_visitors.suspected_duplicates(stage),
         "page": page,
-        "groups": [(done, list(some)) for done, some in groupby(page, lambda x: x.completed)],
+        "groups": [(done, list(group)) for done, group in groupby(page, lambda x: x.completed)],
         "apart": len(people) - completed,
         "history": payment_history(stage),
         "sheets": lists.payment_lists(people),
@@ -133,6 +131,7 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
 
 def _handle_post(request: HttpRequest, stage: Stage, feedback: ProgressReporter) -> str:
+    """Does what the pressed button asks, and returns the message to show."""
     match request.POST.dict():
         case {"top_up": str(pay)}:
             bonuses.top_up(stage, pay, request.POST.get("currency", ""))

@@ -1,3 +1,5 @@
+"""The routes of the pages about pay and Prolific."""
+
 from django.urls import path
 
 from annotation.views import pay, prolific

@@ -41,7 +41,7 @@ class EntryForm(forms.Form):
 class ListForm(forms.Form):
     # Sona's codes stand for sign-ups and not for people, so they cannot be listed ahead.
     platform = forms.ChoiceField(
-        choices={x: y.name for x, y in PLATFORMS.items() if x != "sona"}
+        choices={key: platform.name for key, platform in PLATFORMS.items() if key != "sona"}
         | {INVITATION: "Invited by name"}
     )
     ids = LinesField(label="Ids, one to a line")
@@ -67,14 +67,16 @@ def overview(request: HttpRequest) -> HttpResponse:
         return redirect("pool")
     people = pool.people_of(lead).order_by("-pk")
     if text := request.GET.get("q", "").replace("\0", "").strip()[:255]:
-        said = lead.pool.filter(Q(note__icontains=text) | JSONContainsText("qualifications", text))
-        people = people.filter(Q(outside_id__icontains=text) | Q(entries__in=said)).distinct()
+        matching = lead.pool.filter(
+            Q(note__icontains=text) | JSONContainsText("qualifications", text)
+        )
+        people = people.filter(Q(outside_id__icontains=text) | Q(entries__in=matching)).distinct()
     if "blocked" in request.GET:
         people = people.filter(entries__in=lead.pool.filter(blocked=True))
     page = page_of(request, people)
     entries = {x.identity_id: x for x in lead.pool.filter(identity__in=list(page))}
-    came = pool.owned_annotators(lead).filter(identity__in=list(page)).order_by()
-    studies = dict(came.values_list("identity").annotate(Count("pk")))
+    annotators = pool.owned_annotators(lead).filter(identity__in=list(page)).order_by()
+    studies = dict(annotators.values_list("identity").annotate(Count("pk")))
     rows = [(x, platform_name(x), entries.get(x.pk), studies.get(x.pk, 0)) for x in page]
     return render(request, "crowd/pool.html", {"page": page, "rows": rows, "form": form})
 

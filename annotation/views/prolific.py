@@ -1,4 +1,4 @@
-"""A link's study on Prolific, through the token of whoever is looking."""
+"""The page of a link's study on Prolific. Requests use the token of the lead who is looking."""
 
 from typing import Any
 
@@ -73,7 +73,7 @@ def prolific(request: HttpRequest, key: str, stage_key: str, link_id: int) -> Ht
 def _handle_post(
     request: HttpRequest, link: Link, lead: Lead, feedback: ProgressReporter
 ) -> Payment | None:
-    """Returns a payment that is yet to be confirmed."""
+    """Does what the pressed button asks. Returns a payment if the lead must confirm one."""
     sent = request.POST
     if number := sent.get("paid") or sent.get("not_paid"):
         payments.settle(link.stage, parse_ids(number)[0], "paid" in sent)
@@ -119,15 +119,15 @@ def _report_outcome(request: HttpRequest, payment: Payment) -> None:
         messages.success(request, _ACCEPTED[payment.kind])
     elif payment.state == State.FAILED:
         raise InputError("that payment did not go through, and is not sent again. Start again.")
-    elif payment.kind != Kind.BONUSES:  # For those the page has a card, until they are settled.
+    elif payment.kind != Kind.BONUSES:  # The page has its own notice for unsettled bonuses.
         raise InputError("Prolific did not answer, so the outcome is unknown. Check it below.")
 
 
 def _page(request: HttpRequest, member: Membership, link: Link, **context: Any) -> HttpResponse:
     stage = link.stage
     context |= {"stage": stage, "link": link, "currency": stage.terms.currency}
-    own = link.payments.filter(state=State.PROPOSED, actor=member.lead.email)
-    if payment := next((x for x in own if str(x.pk) == request.GET.get("confirm")), None):
+    proposed = link.payments.filter(state=State.PROPOSED, actor=member.lead.email)
+    if payment := next((x for x in proposed if str(x.pk) == request.GET.get("confirm")), None):
         context |= {"payment": payment, "total": payment.amount + (payment.fees or 0)}
         terms = payment.plan["terms"]
         context["reward"] = terms["reward"] * PENNY
@@ -156,11 +156,9 @@ def _page(request: HttpRequest, member: Membership, link: Link, **context: Any) 
                 found = reconciliation.reconcile(link, client)
                 context |= _submissions_context(link, study, found)
                 context["found"] = found if "reconcile" in request.GET else None
-            for each in (x for x in unknown if str(x.pk) == request.GET.get("check")):
-                context |= {
-                    "checked": each,
-                    "evidence": reconciliation.bonus_evidence(each, link, client),
-                }
+            for checked in (x for x in unknown if str(x.pk) == request.GET.get("check")):
+                evidence = reconciliation.bonus_evidence(checked, link, client)
+                context |= {"checked": checked, "evidence": evidence}
     return study_page(request, member, "paying/prolific.html", **context)
 
 

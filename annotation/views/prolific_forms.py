@@ -25,7 +25,7 @@ class SlotsForm(forms.Form):
 
 
 class CodesForm(forms.Form):
-    """How people who are screened out are paid. It is cleaned to one value, `screen_out`."""
+    """Asks how people who are screened out are paid, and cleans that to one `screen_out` value."""
 
     screen_out_by = forms.ChoiceField(
         choices=[("prolific", "prolific"), ("bonus", "bonus")], required=False, initial="prolific"

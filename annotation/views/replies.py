@@ -1,4 +1,4 @@
-"""A turn as the annotator's browser gets it."""
+"""Turns a `Turn` into the JSON that the annotator's browser gets."""
 
 from dataclasses import replace
 
@@ -22,19 +22,19 @@ def language_of(study: Study) -> Language:
     return Language(study.language, study.phrases)
 
 
-def work_language(desk: WorkContext) -> Language:
-    return language_of(Study.objects.get(stages=desk.stage))
+def work_language(work: WorkContext) -> Language:
+    return language_of(Study.objects.get(stages=work.stage))
 
 
 def instructions_html(stage: Stage, text: Protocol | str) -> str:
-    """A type's own instructions are translated. The lead's stay as written."""
+    """Translates a task type's default instructions, and leaves a lead's own as written."""
     text = text.instructions if isinstance(text, Protocol) else text
-    usual = TASK_TYPES[stage.type].instructions
-    return to_html(language_of(stage.study)(usual) if text.strip() in (usual, "") else text)
+    default = TASK_TYPES[stage.type].instructions
+    return to_html(language_of(stage.study)(default) if text.strip() in (default, "") else text)
 
 
 def step_reply(state: str, details: JSON, language: Language) -> JSON:
-    """Its facts for a program, and the same as a form for the page."""
+    """Returns a step both as data, for programs, and as an HTML form, for the page."""
     context = details | {"language": language, "prose": to_html(details.get("text", ""))}
     context["typing_notice"] = TYPING_NOTICE
     return {
@@ -44,46 +44,45 @@ def step_reply(state: str, details: JSON, language: Language) -> JSON:
     }
 
 
-def reply(desk: WorkContext, turn: Turn, media_url: str) -> JSON:
-    # Checks and repeats count as tasks, or a bar that stood still would give them away.
-    standing, tasks = turn.standing, desk.item_count
-    if desk.per_annotator:
-        tasks = min(tasks, standing.earlier_answers + desk.per_annotator)
-    answered, most = (
-        standing.answered + standing.extras,
-        tasks + check_schedule.planned_checks(desk.mix, desk.seed, tasks),
-    )
-    sent: JSON = {
+def reply(work: WorkContext, turn: Turn, media_url: str) -> JSON:
+    # Checks and repeats count as tasks, or a progress bar that stood still would give them away.
+    state, tasks = turn.enrolment, work.item_count
+    if work.per_annotator:
+        tasks = min(tasks, state.earlier_answers + work.per_annotator)
+    answered = state.answered + state.extras
+    most = tasks + check_schedule.planned_checks(work.mix, work.seed, tasks)
+    body: JSON = {
         "state": turn.state,
         "progress": {
             "answered": answered,
-            "most": max(most, answered + bool(turn.hold and turn.state == "task")),
+            "most": max(most, answered + bool(turn.lease and turn.state == "task")),
         },
     }
-    if turn.hold:
-        hold = _without_others_work(desk, turn.hold)
-        shown = hold.task_type.show(hold.item.visible(media_url), hold.layout)
-        sent |= {"lease": hold.lease, "shown": shown, "protocol": hold.protocol}
-        if hold.task_type.keeps_drafts and turn.state == "task":
-            sent |= {"draft": hold.draft, "renew_seconds": min(desk.lease_minutes * 15, 30)}
+    if turn.lease:
+        lease = _without_others_work(work, turn.lease)
+        shown = lease.task_type.show(lease.item.visible(media_url), lease.layout)
+        body |= {"lease": lease.id, "shown": shown, "protocol": lease.protocol}
+        if lease.task_type.keeps_drafts and turn.state == "task":
+            body |= {"draft": lease.draft, "renew_seconds": min(work.lease_minutes * 15, 30)}
         # A task that was held when the terms changed comes before the new consent text.
-        counts = desk.mix["typing"] and (standing.cleared or "phase" in turn.details)
-        return sent | turn.details | ({"counts_typing": True} if counts else {})
+        counts_typing = work.mix["typing"] and (state.cleared or "phase" in turn.details)
+        return body | turn.details | ({"counts_typing": True} if counts_typing else {})
     if (outcome := turn.outcome) is None:
-        return sent | step_reply(turn.state, turn.details, work_language(desk))
+        return body | step_reply(turn.state, turn.details, work_language(work))
 
-    code, url = code_and_return_url(desk.visit or 0, outcome)
-    sent |= {"code": code, "completed": outcome == "done", "outcome": outcome}
-    return sent | {name: x for name, x in (("reason", turn.reason), ("return_url", url)) if x}
+    code, url = code_and_return_url(work.visit or 0, outcome)
+    body |= {"code": code, "completed": outcome == "done", "outcome": outcome}
+    optional = {"reason": turn.reason, "return_url": url}
+    return body | {name: value for name, value in optional.items() if value}
 
 
-def _without_others_work(desk: WorkContext, hold: HeldLease) -> HeldLease:
-    """A draft, or an earlier answer that is to be recoded, goes only to a browser that owns it."""
-    if hold.draft is not None and not visits.owns(desk.annotator, desk.visit, hold.visit):
-        hold = replace(hold, draft=None)
-    if "earlier" in hold.layout:
-        answers = Judgement.objects.filter(annotator=desk.annotator, item=hold.item_id)
+def _without_others_work(work: WorkContext, lease: HeldLease) -> HeldLease:
+    """Removes a draft or an earlier answer that this browser cannot prove to be its own."""
+    if lease.draft is not None and not visits.owns(work.annotator, work.visit, lease.visit):
+        lease = replace(lease, draft=None)
+    if "earlier" in lease.layout:
+        answers = Judgement.objects.filter(annotator=work.annotator, item=lease.item_id)
         authors = set(answers.values_list("lease__visit", flat=True)) - {None}
-        if not authors <= visits.proven_ids(desk.annotator, desk.visit):
-            hold = replace(hold, layout={})
-    return hold
+        if not authors <= visits.proven_ids(work.annotator, work.visit):
+            lease = replace(lease, layout={})
+    return lease

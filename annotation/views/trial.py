@@ -43,7 +43,7 @@ def page(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
 @require_POST
 def next_task(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
-    """Speaks as an annotator's route does. A lease is a place in the order of the items."""
+    """Imitates the annotator's route. A lease's number is the position of its item."""
     stage = task_stage_or_404(membership(request, key, Role.VIEWER), stage_key)
     language = language_of(stage.study)
     try:
@@ -51,34 +51,34 @@ def next_task(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         options, task_type = lifecycle.read_settings(
             stage, body.get("draft") or lifecycle.settings_of(stage)
         )
-        spare = [] if stage.item_count else preview_items(stage, task_type)
-        count = stage.item_count or len(spare)
+        samples = [] if stage.item_count else preview_items(stage, task_type)
+        count = stage.item_count or len(samples)
         most = min(count, options.per_annotator or count) or 1
         reply = _step_reply(stage, options, body) or _task_reply(
-            stage, task_type, spare, most, body
+            stage, task_type, samples, most, body
         )
     except InputError as error:
         errors = getattr(error, "errors", [str(error)])
         return JsonResponse({"errors": list(map(language.message, errors))}, status=400)
     intro = {"terms": options, "about": to_html(options.about), "language": language}
-    around = {
+    frame = {
         "intro": render_to_string("work/intro.html", intro | {"stage": options}),
         "instructions": instructions_html(stage, options.instructions),
         "progress": {"answered": 0, "most": most},
-        # Those passed, so that a step which the lead adds meanwhile is shown.
+        # The page sends back the steps passed, so a step that the lead adds meanwhile is shown.
         "step": _passed_steps(body),
     }
-    return JsonResponse(around | reply)
+    return JsonResponse(frame | reply)
 
 
 def shown_task(stage: Stage, task_type: TaskType, item: ItemRecord, layout: JSON) -> JSON:
-    """With its files at the addresses that a lead can open."""
+    """Returns what the page shows of an item, with its files at addresses that a lead can open."""
     media = reverse("media", args=[stage.study.key, "-"]).removesuffix("-")
     return task_type.show(item.visible(media), layout)
 
 
 def _passed_steps(body: JSON) -> list[str] | None:
-    """None in a trial of the task alone."""
+    """Returns None if the lead is trying the task alone, without the steps before it."""
     if not isinstance(before := body.get("step"), list):
         return None
     return [x for x in ("consent", "warning", "questionnaire") if x in before or x in body]
@@ -88,8 +88,8 @@ def _step_reply(stage: Stage, terms: TermsOptions, body: JSON) -> JSON | None:
     if (passed := _passed_steps(body)) is None or "stop" in body:
         return None
     if "questionnaire" in body:
-        told = accept_answers(terms.questionnaire, body["questionnaire"])
-        if screened_out(terms.questionnaire, told):
+        answers = accept_answers(terms.questionnaire, body["questionnaire"])
+        if screened_out(terms.questionnaire, answers):
             return _ending("screened_out") | {"step": []}
     if body.get("consent") is False or body.get("warning") is False:
         return _ending("no_consent") | {"step": []}
@@ -100,17 +100,17 @@ def _step_reply(stage: Stage, terms: TermsOptions, body: JSON) -> JSON | None:
 
 
 def _task_reply(
-    stage: Stage, task_type: TaskType, spare: list[ItemRecord], most: int, body: JSON
+    stage: Stage, task_type: TaskType, samples: list[ItemRecord], most: int, body: JSON
 ) -> JSON:
     number = min(max(body["lease"], 1), most) if isinstance(body.get("lease"), int) else 1
     if "answer" in body:
-        task_type.accept(*_item_and_layout(stage, task_type, spare, number), body["answer"])
+        task_type.accept(*_item_and_layout(stage, task_type, samples, number), body["answer"])
     number += "answer" in body or "skip" in body
 
     reply: JSON = {"progress": {"answered": number - 1, "most": most}}
     if number > most or "stop" in body:
         return reply | _ending("stopped" if "stop" in body else "finished") | {"completed": True}
-    task = shown_task(stage, task_type, *_item_and_layout(stage, task_type, spare, number))
+    task = shown_task(stage, task_type, *_item_and_layout(stage, task_type, samples, number))
     return reply | {"state": "task", "lease": number, "shown": task}
 
 
@@ -119,9 +119,9 @@ def _ending(reason: str) -> JSON:
 
 
 def _item_and_layout(
-    stage: Stage, task_type: TaskType, spare: list[ItemRecord], number: int
+    stage: Stage, task_type: TaskType, samples: list[ItemRecord], number: int
 ) -> tuple[ItemRecord, JSON]:
-    """`spare` stands in for the items of a stage that has none yet."""
+    """Uses `samples` for a stage that has no items yet."""
     found = active_items(stage)[number - 1 : number].first()
-    item = found.record if found else spare[number - 1] if spare else task_type.example()
+    item = found.record if found else samples[number - 1] if samples else task_type.example()
     return item, task_type.draw_layout(item, Random(number))

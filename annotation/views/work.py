@@ -16,7 +16,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from annotation.assignment import sql, turns
 from annotation.assignment.remarks import add_remark, report_unproven_withdrawal
-from annotation.assignment.sql import WorkContext
+from annotation.assignment.sql import TypingCounts, WorkContext
 from annotation.assignment.states import Conflict, NotYourLease, Turn
 from annotation.crowd import exclusions, passes, visits
 from annotation.crowd.arrivals import LinkRevoked, issue_pass, record_visit, refresh_enrolment
@@ -55,20 +55,20 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if (link := _link(token)) is None:
         cause = "Part of it may be missing. Copy the whole link, or ask whoever sent it."
         return _refusal(request, None, 404, "This link does not lead to a study", cause)
-    stage, held = link.stage, _read_pass(request, token)
+    stage, cookie_pass = link.stage, _read_pass(request, token)
     if request.method == "POST":
-        return _start_as_new_person(link, held)
+        return _start_as_new_person(link, cookie_pass)
     refusal = partial(_refusal, request, stage)
     if stage.state == Stage.State.DRAFT or stage.asks_nobody:
         return refusal(403, "This study is not open yet", "Try the same link later.")
-    if wait := ratelimit.join_wait(request, token, held.browser if held else ""):
+    if wait := ratelimit.join_wait(request, token, cookie_pass.browser if cookie_pass else ""):
         advice = "This page will try again by itself."
         return ratelimit.reload_in(wait, refusal(429, "This link is busy", advice))
     known_browser = passes.read_browser_id(request.COOKIES.get(BROWSER_COOKIE, ""))
-    browser = held.browser if held else known_browser or passes.new_browser_id()
+    browser = cookie_pass.browser if cookie_pass else known_browser or passes.new_browser_id()
     try:
         address = origin(request) + path_of(link)
-        issued, annotator = issue_pass(link, request.GET.dict(), held, browser, address)
+        issued, annotator = issue_pass(link, request.GET.dict(), cookie_pass, browser, address)
     except LinkRevoked as error:
         return refusal(410, "This link no longer works", error.message)
     except InputError as error:
@@ -93,9 +93,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     return response
 
 
-def _start_as_new_person(link: Link, held: Pass | None) -> HttpResponse:
-    """For the next person at a shared computer: the browser forgets who it was on this link."""
-    browser = passes.new_browser_id(held.browser if held else "")
+def _start_as_new_person(link: Link, cookie_pass: Pass | None) -> HttpResponse:
+    """Makes the browser forget who it was on this link, for the next person at a computer."""
+    browser = passes.new_browser_id(cookie_pass.browser if cookie_pass else "")
     response = redirect(path_of(link))
     response.delete_cookie(PASS_COOKIE, path_of(link))
     _set_browser_cookie(response, link, browser)
@@ -130,36 +130,40 @@ def _refusal(
 
 
 def _language(request: HttpRequest, study: Study | None) -> Language:
-    """The browser's, where a link leads to no study."""
+    """Returns the study's language, or the browser's if the link leads to no study."""
     asked = request.headers.get("Accept-Language", "")
     return replies.language_of(study) if study else Language(preferred(asked))
 
 
 def page_context(stage: Stage) -> JSON:
     language = replies.language_of(stage.study)
-    usual = {x: language(x) for x in stage.task_type.stock_questions if language(x) != x}
+    translated = {
+        text: language(text) for text in stage.task_type.stock_questions if language(text) != text
+    }
     return {
         "stage": stage,
         "terms": stage.terms,
         "about": to_html(stage.terms.about),
         "language": language,
-        "slot_questions": json.dumps(list(usual.items()), ensure_ascii=False),
+        "slot_questions": json.dumps(list(translated.items()), ensure_ascii=False),
         "instructions": replies.instructions_html(stage, stage.protocol),
     }
 
 
 @require_safe
 def instructions(request: HttpRequest, token: str, protocol: int) -> HttpResponse:
-    """For a page whose task has another version of the instructions than it was loaded with."""
+    """Serves the version of the instructions that a task has, if the page has another."""
     version = get_object_or_404(Protocol, stage__links__token=token, pk=protocol)
     return HttpResponse(replies.instructions_html(version.stage, version))
 
 
 @require_safe
 def media(request: HttpRequest, token: str, name: str) -> HttpResponseBase:
-    """For those who came through the link. A name is a hash, known only from a task shown."""
-    held = _read_pass(request, token)
-    visited = Stage.objects.filter(links__token=token, links__visits__key=held.key if held else "")
+    """Serves an item's file to a visitor. Its name is a hash, known only from a task shown."""
+    sent_pass = _read_pass(request, token)
+    visited = Stage.objects.filter(
+        links__token=token, links__visits__key=sent_pass.key if sent_pass else ""
+    )
     stage = get_object_or_404(visited.only("study"))
     return serve_media(request, stage.study_id, name)
 
@@ -167,46 +171,46 @@ def media(request: HttpRequest, token: str, name: str) -> HttpResponseBase:
 @require_POST
 def next_task(request: HttpRequest, token: str) -> HttpResponse:
     try:
-        if (desk := _work_context(request, token)) is None:
+        if (work := _work_context(request, token)) is None:
             language = _language(request, Study.objects.filter(stages__links__token=token).first())
             cause = "You are not signed in to this study. Open its link again."
             return _errors(403, language(cause))
-        if wait := ratelimit.ANSWERS.wait(desk.enrolment):
+        if wait := ratelimit.ANSWERS.wait(work.enrolment):
             return ratelimit.too_many_requests(wait)
         try:
-            if (turn := _take_turn(desk, _body(request))) is None:
+            if (turn := _take_turn(work, _body(request))) is None:
                 return _json({"state": "noted"})
         except (InvalidAnswer, NotYourLease, Conflict) as error:
             status = {InvalidAnswer: 400, NotYourLease: 404, Conflict: 409}[type(error)]
-            translate = replies.work_language(desk).message
+            translate = replies.work_language(work).message
             if isinstance(error, InvalidAnswer):
                 return _errors(status, *error.translated(translate))
             return _errors(status, translate(error.message))
-        return _json(replies.reply(desk, turn, f"{request.path.removesuffix('next/')}media/"))
+        return _json(replies.reply(work, turn, f"{request.path.removesuffix('next/')}media/"))
     except OperationalError as error:
         log.warning("An annotator's request met a database error: %s", error)
         return _errors(503, "The server could not save that. Send it again.")
 
 
 def _read_pass(request: HttpRequest, token: str) -> Pass | None:
-    """An open page sends its copy of the cookie, which may since have gone or become another's."""
+    """Prefers the pass that the page sends, since the cookie may be gone or another person's."""
     signed = request.META.get("HTTP_X_PASS") or request.COOKIES.get(PASS_COOKIE, "")
     return passes.read_pass(token, signed)
 
 
 def _work_context(request: HttpRequest, token: str) -> WorkContext | None:
-    """A page's first request is what makes somebody arrive."""
-    if (held := _read_pass(request, token)) is None:
+    """Finds the annotator's context, and records the visit if this is the page's first request."""
+    if (sent_pass := _read_pass(request, token)) is None:
         return None
-    if desk := sql.find_work_context(token, held.key):
-        return desk
+    if work := sql.find_work_context(token, sent_pass.key):
+        return work
     # Crawlers that run a page's script name their home page, as in "+http://…/bot.html".
     if "+http" in request.headers.get("User-Agent", "") or (link := _link(token)) is None:
         return None
     # Behind a proxy that the operator has not declared, everybody has the proxy's address.
-    hidden = "X-Forwarded-For" in request.headers and not settings.PROXIES
-    record_visit(link, held, "" if hidden else client_address(request))
-    return sql.find_work_context(token, held.key)
+    behind_unknown_proxy = "X-Forwarded-For" in request.headers and not settings.PROXIES
+    record_visit(link, sent_pass, "" if behind_unknown_proxy else client_address(request))
+    return sql.find_work_context(token, sent_pass.key)
 
 
 def _body(request: HttpRequest) -> JSON:
@@ -220,51 +224,51 @@ def _body(request: HttpRequest) -> JSON:
     return {key: value for key, value in body.items() if not (key in flags and value is False)}
 
 
-def _take_turn(desk: WorkContext, body: JSON) -> Turn | None:
-    """None for a remark or a draft, which leaves the annotator where they are."""
+def _take_turn(work: WorkContext, body: JSON) -> Turn | None:
+    """Does what the body asks. Returns None for a remark or a draft, which change no page."""
     typing = _typing_counts(body.pop("typing", None)) if "answer" in body else None
     match body:
         case {"lease": bool()}:
             pass
-        case {"lease": int(lease), "answer": answer, **rest} if rest in ({}, {"revise": True}):
-            return turns.submit(desk, lease, answer, bool(rest), typing)
-        case {"lease": int(lease), "draft": dict() | None as draft, **rest} if not rest:
-            return turns.renew_lease(desk, lease, draft)  # type: ignore[func-returns-value]
-        case {"lease": int(lease), "skip": True, **rest} if not rest:
-            return turns.skip(desk, lease)
-        case {"lease": int(lease), "problem": text, **rest} if not rest:
-            return add_remark(desk, text, lease)  # type: ignore[func-returns-value]
+        case {"lease": int(lease_id), "answer": answer, **rest} if rest in ({}, {"revise": True}):
+            return turns.submit(work, lease_id, answer, bool(rest), typing)
+        case {"lease": int(lease_id), "draft": dict() | None as draft, **rest} if not rest:
+            return turns.renew_lease(work, lease_id, draft)  # type: ignore[func-returns-value]
+        case {"lease": int(lease_id), "skip": True, **rest} if not rest:
+            return turns.skip(work, lease_id)
+        case {"lease": int(lease_id), "problem": text, **rest} if not rest:
+            return add_remark(work, text, lease_id)  # type: ignore[func-returns-value]
         case {"comment": text, **rest} if not rest:
-            return add_remark(desk, text)  # type: ignore[func-returns-value]
+            return add_remark(work, text)  # type: ignore[func-returns-value]
         case {"back": True, **rest} if not rest:
-            return turns.last_answer(desk)
+            return turns.last_answer(work)
         case {"stop": True, **rest} if not rest:
-            return turns.stop(desk)
+            return turns.stop(work)
         case {"go_on": True, **rest} if not rest:
-            return turns.go_on(desk)
+            return turns.go_on(work)
         case {"withdraw": True, **rest} if rest in ({}, {"remove_answers": True}):
-            return _withdraw(desk, with_answers=bool(rest))
+            return _withdraw(work, with_answers=bool(rest))
         case _ if body.keys() - {"version"} in ({"consent"}, {"warning"}, {"questionnaire"}):
-            return turns.take_step(desk, body)
+            return turns.take_step(work, body)
         case _ if not body:
-            return turns.resume(desk)
+            return turns.resume(work)
     raise InvalidAnswer(VALID_BODIES)
 
 
-def _withdraw(desk: WorkContext, with_answers: bool) -> Turn:
-    """From a browser that cannot prove who it is, the wish only reaches the team as a message."""
-    annotator = Annotator.objects.get(pk=desk.annotator)
+def _withdraw(work: WorkContext, with_answers: bool) -> Turn:
+    """Withdraws the person, or only tells the team if the browser cannot prove who it is."""
+    annotator = Annotator.objects.get(pk=work.annotator)
     if annotator.erased:
-        return turns.stop(desk)
-    if visits.may_withdraw(desk.annotator, desk.visit):
+        return turns.stop(work)
+    if visits.may_withdraw(work.annotator, work.visit):
         exclusions.withdraw(annotator, with_answers)
-        return turns.stop(desk)
-    report_unproven_withdrawal(desk, with_answers)
-    return turns.leave_unchanged(desk, "withdrawal_requested")
+        return turns.stop(work)
+    report_unproven_withdrawal(work, with_answers)
+    return turns.leave_unchanged(work, "withdrawal_requested")
 
 
-def _typing_counts(sent: object) -> JSON | None:
-    """Only counts are kept. Faulty ones are dropped, as they must never cost somebody an answer."""
+def _typing_counts(sent: object) -> TypingCounts | None:
+    """Keeps the valid counts. Faulty ones raise no error, which would cost somebody an answer."""
     counts = {name: sent.get(name) for name in TYPING_COUNTS} if isinstance(sent, dict) else {}
     return {name: n for name, n in counts.items() if type(n) is int and 0 < n < 10**9} or None
 

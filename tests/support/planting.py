@@ -147,7 +147,9 @@ def _lead(stage, lead, client, text):
         assert client.post(pages + path, form).status_code == 302
     bonuses.give(stage, WORKERS[0], "0.50", text("a bonus's reason"), "batch")
     pool.save_entry(lead, annotator(WORKERS[0]).identity, text("a note in the pool"), [], False)
-    exclusions.exclude_annotator(annotator(WORKERS[2]), text("the reason for excluding a person"))
+    exclusions.exclude_annotators(
+        [annotator(WORKERS[2])], text("the reason for excluding a person")
+    )
 
 
 def texts_in(name, content):

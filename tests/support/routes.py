@@ -153,4 +153,4 @@ def _add_crowd(lead, client, stage, judgement):
     )
     pool.save_entry(lead, judgement.annotator.identity, HOSTILE, [HOSTILE], False)
     Person(stage, "excluded").give(pick=HOSTILE, why=HOSTILE, score=2)
-    exclusions.exclude_annotator(annotator("excluded"), HOSTILE)
+    exclusions.exclude_annotators([annotator("excluded")], HOSTILE)

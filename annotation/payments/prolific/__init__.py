@@ -1,0 +1,1 @@
+"""Runs a link's study on Prolific: the draft, publication, approvals and bonuses."""

@@ -28,10 +28,10 @@ def for_link(
     screen_out: ScreenOutPay | None,
     existing: Sequence[responses.CompletionCode] | None = None,
 ) -> list[JSON]:
-    """A study's `completion_codes`.
+    """Returns the `completion_codes` to send to Prolific.
 
-    Of the `existing` ones, what a lead chose on Prolific's site stays: other codes, the handling
-    of `done`, and actions on participant groups.
+    What a lead chose on Prolific's site stays as it is in `existing`: other codes, the handling of
+    `done`, and actions on participant groups.
     """
     codes = {x.code: x.model_dump(mode="json", exclude_none=True) for x in existing or () if x.code}
     for outcome, (code_type, _) in _CODES.items():

@@ -14,7 +14,7 @@ from projects.database.transactions import CHUNK, write_transaction
 from projects.models import Annotator, Study
 
 _PARTICIPANT_COLUMNS = ("participant id", "participant_id", "prolific id", "prolific_pid")
-# Columns about the submission or the account. Ids and times would tell who a pseudonym is.
+# These columns are about the submission or the account. Ids and times could identify a person.
 _BOOKKEEPING = re.compile(
     r"(.*[ _])?(id|pid|at|datetime|date_time|code|url|approvals|rejections)|status|time[ _]taken"
     r"|prolific[ _]score|approval rate|authenticity check.*|name|e-?mail"
@@ -25,20 +25,20 @@ _NO_VALUE = ("", "data expired", "not applicable", "n/a", "#n/a", "na", "nan", "
 _AGES = (25, 35, 45, 55, 65)
 _AGE_GROUPS = ("under 25", "25 to 34", "35 to 44", "45 to 54", "55 to 64", "65 and over")
 
-# By participant, then by attribute. None takes an earlier value away.
+# Values are by participant, then by attribute. None removes an earlier value.
 Demographics = dict[str, dict[str, str | None]]
 
 
 def read_demographics(source: Source) -> Demographics:
     table = read_table(source, (*_PARTICIPANT_COLUMNS, "submission id", "status", "age", "sex"))
-    who = table.column(*_PARTICIPANT_COLUMNS)
+    id_column = table.column(*_PARTICIPANT_COLUMNS)
     columns = [x for x in table.columns if not _BOOKKEEPING.fullmatch(x)]
     if not columns:
         raise source.error(f"has no demographic columns. Found {listed(table.columns, 20)}.")
     found: Demographics = {}
     revoked = set()
     for row in table.rows:
-        if not (person := row.cells[who].strip().lower()):
+        if not (person := row.cells[id_column].strip().lower()):
             continue
         values = found.setdefault(person, {})
         for column in columns:
@@ -47,26 +47,26 @@ def read_demographics(source: Source) -> Demographics:
                 values[column] = cell
             elif plain == _REVOKED:
                 revoked.add(person)
-        # Ages are too many to compare as groups.
+        # There are too many single ages to compare as groups.
         if age := re.fullmatch(r"([0-9]{1,3})([.,]0+)?", values.get("age") or ""):
             values |= {"age": age[1], "age group": _AGE_GROUPS[bisect(_AGES, int(age[1]))]}
     return found | {x: dict.fromkeys([*columns, "age group"]) for x in revoked}
 
 
 def join_demographics(study: Study, source: Source, feedback: ProgressReporter) -> int:
-    """Returns how many of the study's people the file has. Whoever withdrew gains nothing."""
+    """Returns how many of the study's people the file has. It adds nothing to one who withdrew."""
     found = read_demographics(source)
-    asked = {x.key for stage in study.stages.all() for x in stage.terms.questionnaire}
-    ours = study.annotators.filter(identity__platform="prolific").select_related("identity")
+    question_keys = {x.key for stage in study.stages.all() for x in stage.terms.questionnaire}
+    annotators = study.annotators.filter(identity__platform="prolific").select_related("identity")
     with write_transaction():
-        locked = ours.select_for_update(no_key=True, of=["self"]).order_by("pk")
-        known = {x.identity.outside_id.lower(): x for x in locked if x.identity}
-        if not (matched := {name: x for name, x in known.items() if name in found}):
+        locked = annotators.select_for_update(no_key=True, of=["self"]).order_by("pk")
+        known = {person.identity.outside_id.lower(): person for person in locked if person.identity}
+        if not (matched := {name: person for name, person in known.items() if name in found}):
             raise source.error(f"none of its participants came to this study: {listed(found, 3)}.")
         for name, person in matched.items():
             for column, value in found[name].items():
-                # What somebody told the questionnaire stays.
-                key = f"{column} (prolific)" if column in asked else column
+                # An answer to the questionnaire is never overwritten.
+                key = f"{column} (prolific)" if column in question_keys else column
                 if value is None:
                     person.attributes.pop(key, None)
                 elif not person.withdrawn:
@@ -75,8 +75,8 @@ def join_demographics(study: Study, source: Source, feedback: ProgressReporter) 
         audit.record(study.pk, f"Joined Prolific's demographics of {counted_people(len(matched))}.")
     strangers = [x for x in found if x not in known]
     note_skipped(feedback, source.name, "participants who did not come to this study", strangers)
-    if gone := sum(None in found[name].values() for name in matched):
+    if revoked := sum(None in found[name].values() for name in matched):
         feedback.note(
-            f"Nothing is kept on {counted_people(gone)} who revoked their consent on Prolific."
+            f"Nothing is kept on {counted_people(revoked)} who revoked their consent on Prolific."
         )
     return len(matched)

@@ -1,4 +1,4 @@
-"""A link's study on Prolific: making it, finding fault with it, pausing and resuming it."""
+"""Creates, checks, pauses and resumes a link's study on Prolific."""
 
 import math
 import re
@@ -51,7 +51,7 @@ def currency_conflict(stage: Stage, study: responses.ProlificStudy) -> str:
 
 
 def checked_currency(stage: Stage, study: responses.ProlificStudy) -> str:
-    """The currency that the stage and the study share. Amounts are sent as bare numbers."""
+    """Requires the stage and the study to share a currency, since amounts are sent without one."""
     if conflict := currency_conflict(stage, study):
         raise InputError(f"{conflict} Nothing was sent. Set the stage's pay in {study.currency}.")
     return currency_for_prolific(stage)
@@ -142,7 +142,7 @@ def _with_screening_advice(error: ProlificRefusal, screen_out: ScreenOutPay | No
 
 
 def connect(link: Link, client: ProlificClient, given: str) -> None:
-    """`given` is the id of a study that was made on Prolific's site, or its address there."""
+    """Connects a study that was made on Prolific's site. `given` is its id or its address."""
     in_address = re.search(r"/studies/([\w-]+)", given)
     study = client.study(in_address[1] if in_address else given)
     if path_of(link) not in study.url:
@@ -153,7 +153,7 @@ def connect(link: Link, client: ProlificClient, given: str) -> None:
 
 
 def disconnect(link: Link) -> None:
-    """Changes nothing on Prolific."""
+    """Forgets the link's study, and changes nothing on Prolific."""
     with payment_lock(link.stage), write_transaction():
         link.payments.filter(state=Payment.State.PROPOSED).delete()
         if Listing.objects.filter(link=link).delete()[0]:
@@ -184,7 +184,7 @@ def set_running(link: Link, client: ProlificClient, running: bool) -> None:
 
 
 def why_not_ready(link: Link, study: responses.ProlificStudy) -> str:
-    """Why people whom Prolific sent now could not work."""
+    """Says why people whom Prolific sent now could not work, or returns an empty string."""
     if not link.live:
         return "This link no longer works."
     if path_of(link) not in study.url:
@@ -208,7 +208,7 @@ def check_publishable(link: Link, study: responses.ProlificStudy) -> None:
 
 
 def discrepancies(link: Link, study: responses.ProlificStudy) -> list[str]:
-    """Where Prolific's study and this stage have drifted apart."""
+    """Returns a sentence for each way in which Prolific's study does not fit the stage."""
     terms, reward, found = link.stage.terms, study.reward * PENNY, []
     if study.status in ("unpublished", "active", "paused") and (
         cause := why_not_ready(link, study)
@@ -220,9 +220,9 @@ def discrepancies(link: Link, study: responses.ProlificStudy) -> list[str]:
     elif terms.reward is not None and terms.reward != reward:
         theirs, ours = money(reward, currency), money(terms.reward, currency)
         found.append(f"Prolific pays {theirs}, but the first page says {ours}.")
-    least = MINIMUM.get(currency, Decimal(0))
-    if study.minutes and (rate := hourly_rate(reward, study.minutes * 60)) < least:
-        paid, wanted = money(rate, currency), money(least, currency)
+    minimum = MINIMUM.get(currency, Decimal(0))
+    if study.minutes and (rate := hourly_rate(reward, study.minutes * 60)) < minimum:
+        paid, wanted = money(rate, currency), money(minimum, currency)
         found.append(f"At the estimated time it pays {paid} an hour. The minimum is {wanted}.")
     if link.options.signed and not study.signed:
         found.append("This link needs Prolific's signature, but the study is not set to sign.")

@@ -1,4 +1,4 @@
-"""Sending a confirmed payment, at most once, and recording what became of it."""
+"""Sends a confirmed payment at most once, and records what became of it."""
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -37,17 +37,17 @@ def describe(payment: Payment) -> str:
     }[Kind(payment.kind)]
 
 
-def send(link: Link, number: int, client: ProlificClient) -> Payment:
-    """Returns the payment as it then stands. One that was sent before is not sent again."""
+def send(link: Link, payment_id: int, client: ProlificClient) -> Payment:
+    """Sends a proposed payment and returns it. One that was sent before is not sent again."""
     with payment_lock(link.stage):
-        payment = link.payments.filter(pk=number, actor=audit.actor()).first()
+        payment = link.payments.filter(pk=payment_id, actor=audit.actor()).first()
         if payment and payment.state != State.PROPOSED:
             return payment
         if payment is None or payment.created < timezone.now() - PROPOSAL_LIFETIME:
             raise InputError("that confirmation has lapsed, so nothing was sent. Start again.")
         request = _checked_request(payment, link, client)
         with write_transaction():
-            proposed = link.payments.filter(pk=number, state=State.PROPOSED)
+            proposed = link.payments.filter(pk=payment_id, state=State.PROPOSED)
             if not proposed.update(state=State.UNKNOWN, plan={}, created=timezone.now()):
                 raise InputError(_CHANGED)
             _assign_bonuses(payment, payment.plan.get("bonuses", []))
@@ -69,10 +69,10 @@ def send(link: Link, number: int, client: ProlificClient) -> Payment:
     return payment
 
 
-def settle(stage: Stage, number: int, paid: bool) -> None:
-    """A lead's word on bonuses whose outcome is unknown, or that were marked paid by mistake."""
+def settle(stage: Stage, payment_id: int, paid: bool) -> None:
+    """Records the lead's verdict on bonuses of unknown outcome, or marked as paid by mistake."""
     with payment_lock(stage):
-        payment = stage.payments.filter(pk=number).first()
+        payment = stage.payments.filter(pk=payment_id).first()
         match payment and (payment.kind, payment.state, paid):
             case (Kind.BONUSES, State.UNKNOWN, _) | (Kind.BY_HAND, State.DONE, False) if payment:
                 state, verb = (State.DONE, "paid") if paid else (State.FAILED, "not paid")
@@ -82,7 +82,7 @@ def settle(stage: Stage, number: int, paid: bool) -> None:
 
 
 def mark_paid(stage: Stage, bonuses: Sequence[int]) -> None:
-    """Those that the lead was shown, and has paid on the platform's site or in some other way."""
+    """Records that the lead has paid these bonuses elsewhere, such as on the platform's site."""
     with payment_lock(stage), write_transaction():
         rows = list(due_bonuses(stage).filter(pk__in=bonuses))
         if not rows or len(rows) < len(bonuses):
@@ -102,7 +102,7 @@ def mark_paid(stage: Stage, bonuses: Sequence[int]) -> None:
 
 
 def _checked_request(payment: Payment, link: Link, client: ProlificClient) -> Callable[[], None]:
-    """The request that makes the payment, if it would still do just what was confirmed."""
+    """Returns the call that makes the payment, if it would still do just what was confirmed."""
     plan, study = payment.plan, listing.study_of(link, client)
     if plan["terms"] != prolific_terms(payment.kind, link, study):
         raise InputError(_CHANGED)
@@ -133,7 +133,7 @@ def _checked_request(payment: Payment, link: Link, client: ProlificClient) -> Ca
 
 
 def _assign_bonuses(payment: Payment, bonuses: Sequence[int]) -> None:
-    """Inside a transaction, which fails unless every one of them is still due."""
+    """Raises unless all of the bonuses are still due. Call it inside a transaction."""
     if due_bonuses(payment.stage).filter(pk__in=bonuses).update(payment=payment) < len(bonuses):
         raise InputError(_CHANGED)
 

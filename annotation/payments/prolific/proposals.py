@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from decimal import Decimal
+from typing import TypedDict
 
 from annotation.models import Link, Payment
 from annotation.payments import bonuses
@@ -10,7 +11,6 @@ from annotation.payments.prolific import listing, screening
 from annotation.payments.prolific.reconciliation import prolific_payees, reconcile
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
-from manyvoices.records import JSON
 from projects import audit
 from projects.database.transactions import write_transaction
 from projects.prolific import responses
@@ -19,9 +19,20 @@ from projects.prolific.client import MAX_APPROVALS, MAX_BONUSES, ProlificClient
 Kind = Payment.Kind
 
 
-def prolific_terms(kind: str, link: Link, study: responses.ProlificStudy) -> JSON:
-    """What must still be so on Prolific when a payment is confirmed."""
-    terms: JSON = {"study": study.id, "reward": study.reward, "currency": study.currency}
+class ProlificTerms(TypedDict, total=False):
+    """What must be unchanged on Prolific when a payment is confirmed. Pay is in minor units."""
+
+    study: str
+    reward: int
+    currency: str
+    places: int
+    draft: bool
+    slots: int
+    screen_out_reward: int
+
+
+def prolific_terms(kind: str, link: Link, study: responses.ProlificStudy) -> ProlificTerms:
+    terms: ProlificTerms = {"study": study.id, "reward": study.reward, "currency": study.currency}
     if kind in (Kind.PUBLISH, Kind.PLACES):
         terms |= {"places": study.places, "draft": study.status == "unpublished"}
     if kind in (Kind.PUBLISH, Kind.SLOTS) and (pay := screening.custom_screening(link, study)):
@@ -59,20 +70,22 @@ def propose_slots(link: Link, client: ProlificClient, more: int) -> Payment:
 def propose_approval(
     link: Link, client: ProlificClient, also: Collection[str], feedback: ProgressReporter
 ) -> Payment:
-    """Everybody who did the work, and `also` these submissions that await review."""
+    """Proposes to approve everybody who did the work, and the doubtful submissions in `also`."""
     study, found = listing.study_of(link, client), reconcile(link, client)
     currency, pay = listing.checked_currency(link.stage, study), study.reward * PENNY
-    ticked = [x for x in found.unearned if x.submission and x.submission.id in also]
+    ticked = [match for match in found.unearned if match.submission and match.submission.id in also]
     ids = {x.submission.id: x.participant for x in ticked + found.ready if x.submission}
     if not ids:
         raise InputError("no submission is ready to be approved.")
     if len(ids) > MAX_APPROVALS:
         feedback.note(f"These are the first {MAX_APPROVALS:,}. Approve the rest afterwards.")
     earned = [x.reward for x in found.ready if x.reward]
-    if short := sum(bool(x.amount and (x.currency != currency or x.amount > pay)) for x in earned):
+    if underpaid := sum(
+        bool(x.amount and (x.currency != currency or x.amount > pay)) for x in earned
+    ):
         feedback.note(
             f"Prolific pays {money(pay, currency)}, but the first page promised "
-            f"{bonuses.counted_people(short)} more, or another currency. "
+            f"{bonuses.counted_people(underpaid)} more, or another currency. "
             "A bonus can make up for it."
         )
     first = list(ids)[:MAX_APPROVALS]
@@ -89,9 +102,9 @@ def propose_bonuses(link: Link, client: ProlificClient, feedback: ProgressReport
     currency = listing.checked_currency(link.stage, study)
     listed = {x.participant for x in client.submissions(study.id)}
     everybody = prolific_payees(link)
-    owed = {name: x for name, x in everybody.items() if x.owed(currency)}
+    owed = {name: person for name, person in everybody.items() if person.owed(currency)}
     # One id that is not in the study would make Prolific refuse them all.
-    payable = [x for name, x in owed.items() if name in listed]
+    payable = [person for name, person in owed.items() if name in listed]
     if not payable:
         raise InputError(
             f"no bonus is due in {currency} to anybody who has a submission in this study."
@@ -100,14 +113,16 @@ def propose_bonuses(link: Link, client: ProlificClient, feedback: ProgressReport
         feedback.note(
             f"This leaves out {bonuses.counted_people(absent)} with no submission in this study."
         )
-    if others := sum(any(x.currency != currency for x in each.due) for each in everybody.values()):
+    if others := sum(
+        any(x.currency != currency for x in person.due) for person in everybody.values()
+    ):
         feedback.note(
             f"This leaves out bonuses in another currency for {bonuses.counted_people(others)}."
         )
     if len(payable) > MAX_BONUSES:
         first = bonuses.counted_people(MAX_BONUSES)
         feedback.note(f"These are the first {first}. Pay the rest afterwards.")
-    amounts = {x.outside_id: x.owed(currency) for x in payable[:MAX_BONUSES]}
+    amounts = {person.outside_id: person.owed(currency) for person in payable[:MAX_BONUSES]}
     prepared, amount = client.prepare_bonuses(study.id, amounts), total(amounts.values())
     # Fees and tax come to less than the bonuses. Anything else is a mix-up of units.
     if not amount <= (charged := prepared.total * PENNY) <= 2 * amount + len(amounts) * PENNY:
@@ -116,7 +131,10 @@ def propose_bonuses(link: Link, client: ProlificClient, feedback: ProgressReport
     plan = {
         "prepared": prepared.id,
         "bonuses": [
-            bonus.pk for x in payable[:MAX_BONUSES] for bonus in x.due if bonus.currency == currency
+            bonus.pk
+            for person in payable[:MAX_BONUSES]
+            for bonus in person.due
+            if bonus.currency == currency
         ],
         "lines": [[name, money(x, currency)] for name, x in amounts.items()],
     }
@@ -143,7 +161,7 @@ def _propose(
     /,
     **plan: object,
 ) -> Payment:
-    """With no `cost`, as an amount and its fees, it is the reward for each."""
+    """Stores a proposal. `cost` is the amount and its fees, by default `count` rewards."""
     amount, fees = cost or (count * study.reward * PENNY, None)
     currency = listing.checked_currency(link.stage, study)
     with write_transaction():

@@ -1,4 +1,4 @@
-"""Prolific's submissions beside our records. Nothing that is read here is stored."""
+"""Compares Prolific's submissions with our records. Nothing that is read here is stored."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from projects.prolific.responses import AWAITING, PAID
 
 _UNDER_WAY = ("active", "reserved")
 _UNPAID = ("returned", "rejected", "timed out")
-# Each person takes a request, and a payment reaches everybody or nobody.
+# A few people are enough, as a payment reaches everybody or nobody. Each costs a request.
 EVIDENCE_SAMPLE = 10
 
 
@@ -50,7 +50,7 @@ class Reconciliation:
 
     @property
     def ready(self) -> list[SubmissionMatch]:
-        """They did the work, and await approval."""
+        """The submissions of people who did the work, and await approval."""
         return [x for x in self.matches if x.awaiting and not x.doubt]
 
     @property
@@ -63,7 +63,7 @@ class Reconciliation:
 
     @property
     def unearned(self) -> list[SubmissionMatch]:
-        """They match no reward here, and Prolific will approve them all the same."""
+        """The submissions that match no reward here, which Prolific will approve all the same."""
         return [x for x in self.matches if x.awaiting and x.doubt]
 
     @property
@@ -79,9 +79,9 @@ class Reconciliation:
         """Those who were screened out here, have no bonus, and will get nothing from Prolific."""
         paid = {x.participant for x in self.submissions if x.status not in _UNPAID}
         people = {
-            x.participant: x.person
-            for x in self.matches
-            if x.submission and x.person and x.participant not in paid
+            match.participant: match.person
+            for match in self.matches
+            if match.submission and match.person and match.participant not in paid
         }
         return [
             x for x in people.values() if x.enrolment.outcome == "screened_out" and not x.bonuses
@@ -101,7 +101,7 @@ def _first_approval(matches: Sequence[SubmissionMatch]) -> datetime | None:
 
 
 def prolific_payees(link: Link) -> dict[str, Payee]:
-    """By participant, those who came through this link or through one that it replaced."""
+    """Returns, by Prolific id, those who came through this link or one that it replaced."""
     return {
         x.outside_id: x
         for x in payees(link.stage)
@@ -119,13 +119,13 @@ def reconcile(link: Link, client: ProlificClient) -> Reconciliation:
         name: match_rewards(person.rewards, by_participant[name], link, client)
         for name, person in people.items()
     }
-    shared = Counter(x.id for x in submissions)
+    times_listed = Counter(x.id for x in submissions)
     matches = []
     for submission in submissions:
         person = people.get(submission.participant)
         reward = rewards.get(submission.participant, {}).get(submission.id)
         doubt = _doubt(submission, person, reward)
-        if submission.status == AWAITING and not doubt and shared[submission.id] > 1:
+        if submission.status == AWAITING and not doubt and times_listed[submission.id] > 1:
             doubt = "Prolific lists this submission for two people."
         matches.append(SubmissionMatch(submission, person, doubt, reward))
     matches += [
@@ -154,7 +154,7 @@ def _doubt(submission: responses.Submission, person: Payee | None, reward: Rewar
 @dataclass(frozen=True)
 class BonusEvidence:
     person: Payee
-    # All their bonuses by our records, with and without the payment, and by Prolific's.
+    # The sum of their bonuses by our records, with and without the payment, and by Prolific's.
     if_paid: Decimal
     if_not: Decimal
     theirs: Decimal
@@ -168,8 +168,8 @@ def bonus_evidence(payment: Payment, link: Link, client: ProlificClient) -> Sequ
     found = []
     for name, person in prolific_payees(link).items():
         if sent := total(x.amount for x in person.bonuses if x.payment_id == payment.pk):
-            own = [client.submission(x.id) for x in submissions if x.participant == name]
-            theirs = sum(sum(x.bonus_payments) for x in own if x.participant == name) * PENNY
+            details = [client.submission(x.id) for x in submissions if x.participant == name]
+            theirs = sum(sum(x.bonus_payments) for x in details if x.participant == name) * PENNY
             earlier = total(x.amount for x in person.bonuses if x.payment_id in done)
             found.append(BonusEvidence(person, earlier + sent, earlier, theirs))
         if len(found) == EVIDENCE_SAMPLE:

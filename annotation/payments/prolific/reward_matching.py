@@ -28,7 +28,7 @@ def match_rewards(
             matched[submission.id] = reward
             free.remove(reward)
 
-    def naming(*ids: str) -> Iterator[Reward]:
+    def with_session(*ids: str) -> Iterator[Reward]:
         return (reward for reward in free if reward.visit.session in ids)
 
     def unclaimed(submission: Submission) -> Iterator[Reward]:
@@ -45,12 +45,12 @@ def match_rewards(
     # then not approved as well.
     paid = [submission for submission in submissions if submission.status in PAID]
     for submission in paid:
-        take(submission, naming(submission.id))
+        take(submission, with_session(submission.id))
     for submission in paid:
         take(submission, unclaimed(submission))
-        take(submission, naming(*listed))
+        take(submission, with_session(*listed))
     for submission in submissions:
-        take(submission, naming(submission.id))
+        take(submission, with_session(submission.id))
     for submission in sorted(submissions, key=lambda each: each.status != AWAITING):
         take(submission, unclaimed(submission))
     return matched
@@ -65,5 +65,5 @@ def _is_submission_of(participant: str, session: str, client: ProlificClient) ->
     except ProlificRefusal as error:
         if error.status not in (400, 403, 404):
             raise
-        # One that this token may not read can be in a colleague's study.
+        # A submission that this token may not read can be in a colleague's study.
         return error.status == 403

@@ -20,7 +20,7 @@ BONUS_PROMISE = (
 
 @dataclass(frozen=True)
 class ScreenOutPay:
-    """With slots, Prolific pays the amount to up to that many people. With none, a bonus does."""
+    """Prolific pays `amount` to at most `slots` people. With no slots, they get a bonus instead."""
 
     amount: Decimal = Decimal(0)
     slots: int = 0

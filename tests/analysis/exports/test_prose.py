@@ -66,7 +66,7 @@ def paid(make_form, write):
     failing.post(go_on=True), failing.rate(lambda text: 3)
     come("worker-7").rate()
     exclusions.withdraw(annotator("worker-7"), with_answers=True)
-    exclusions.exclude_annotator(annotator("worker-3"), "worker-3 was careless")
+    exclusions.exclude_annotators([annotator("worker-3")], "worker-3 was careless")
     done = {"kind": "by_hand", "state": Payment.State.DONE, "count": 2, "amount": 1}
     payment = stage.payments.create(currency="GBP", **done)
     for name in ("worker-1", "worker-2"):

@@ -3,7 +3,7 @@ import zlib
 import pytest
 from django.apps import apps
 
-from annotation.crowd.exclusions import exclude_annotator
+from annotation.crowd.exclusions import exclude_annotators
 from annotation.erasure.delete_study import set_archived
 from annotation.models import Item, Judgement, Ruling, Snapshot, Stage
 from projects.models import Study
@@ -110,6 +110,6 @@ def test_their_words_go_from_final_answers_and_known_items(client, run, answered
 
 def test_a_short_id_is_not_replaced_inside_other_words(lead, client, make_form):
     Person(make_form(), "1").give(score=1)
-    exclude_annotator(who := annotator("1"), "1 failed 11 of 12 checks")
+    exclude_annotators([who := annotator("1")], "1 failed 11 of 12 checks")
     erase(client, who, "form")
     assert who.exclusions.get().reason == f"{who.pseudonym} failed 11 of 12 checks"

@@ -117,7 +117,7 @@ def test_results_show_the_final_labels_of_the_data_as_they_are(stage, experts, c
     assert "2 of 4 items have an expert's final answer" in client.get(RESULTS).text
     assert counts_in_results(client) == ([("Can wait", 1, 2), ("Urgent", 3, 2)], 1)
 
-    exclusions.exclude_annotator(annotator("c"), "Careless")
+    exclusions.exclude_annotators([annotator("c")], "Careless")
     rows = client.get(f"{RESULTS}form/labels/").context["rows"]
     labels = [(x["item"].key, x["labels"][0].label) for x in rows]
     exported = unzipped(client.get("/studies/study/data.zip"))["final_labels.jsonl"].splitlines()
@@ -145,5 +145,5 @@ def test_a_large_stages_labels_come_from_a_job_and_old_counts_are_not_shown(
     use(experts[0], "i3", "later")
     assert "With experts" in client.get(RESULTS).text
     assert counts_in_results(client) == ([("Can wait", 1, 3), ("Urgent", 3, 1)], 2)
-    exclusions.exclude_annotator(annotator("c"), "Careless")
+    exclusions.exclude_annotators([annotator("c")], "Careless")
     assert "With experts" not in client.get(RESULTS).text

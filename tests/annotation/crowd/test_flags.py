@@ -34,11 +34,11 @@ def test_flags_catch_the_careless_and_spare_a_sincere_minority(make_form, write,
     for number, persona in enumerate(crowd):
         who = stage.study.annotators.create(pseudonym=f"{persona.kind}-{number}")
         stage.enrolments.create(annotator=who, seed=random.getrandbits(31))
-        turn = turns.resume(desk := sql.simulated_work_context(stage.token, who.pseudonym))
-        while hold := turn.hold:
-            score, seconds = persona.answer(things[hold.item.key])
+        turn = turns.resume(work := sql.simulated_work_context(stage.token, who.pseudonym))
+        while lease := turn.lease:
+            score, seconds = persona.answer(things[lease.item.key])
             clock.time += timedelta(seconds=seconds)
-            turn = turns.submit(desk, hold.lease, {"score": score})
+            turn = turns.submit(work, lease.id, {"score": score})
 
     found = profiles(stage, CONDUCT.compute(stage, ProgressReporter()))
     flagged = Counter(x.kind for x, own in zip(crowd, found, strict=True) if own.flags)

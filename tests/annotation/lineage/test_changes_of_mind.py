@@ -41,7 +41,7 @@ class Lead:
 
     def exclude_from(self, stage):
         if judgement := self.pick(stage.round.judgements.filter(status="counted")):
-            exclusions.exclude_annotator(judgement.annotator, "Careless")
+            exclusions.exclude_annotators([judgement.annotator], "Careless")
 
     def undo(self):
         if exclusion := self.pick(self.study.exclusions.filter(undone=None)):

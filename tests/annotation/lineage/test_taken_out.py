@@ -24,7 +24,7 @@ def stage(key):
 
 
 def exclude(name):
-    exclusions.exclude_annotator(annotator(name), "Careless")
+    exclusions.exclude_annotators([annotator(name)], "Careless")
 
 
 def page(client, path):

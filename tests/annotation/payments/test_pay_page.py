@@ -84,7 +84,7 @@ def test_whoever_did_the_work_is_paid_and_the_others_are_shown_apart(make_link, 
         people[name].finish()
     people["left"].give(answers=["tea"])
     people["left"].post(stop=True)
-    exclusions.exclude_annotator(enrolment("excluded").annotator, "Nonsense")
+    exclusions.exclude_annotators([enrolment("excluded").annotator], "Nonsense")
     people["gone"].post(withdraw=True, remove_answers=True)
 
     assert outcomes(client) == {

@@ -143,7 +143,7 @@ def test_reconciling_names_each_difference_and_approves_those_who_worked(live, p
     prolific.paging, prolific.page_size = paging, 3
     for name in ("good", "excluded", "twice"):
         live.submit(name)
-    exclusions.exclude_annotator(enrolment("excluded").annotator, "Nonsense")
+    exclusions.exclude_annotators([enrolment("excluded").annotator], "Nonsense")
     live.submit("paid", "APPROVED"), live.submit("late", "TIMED-OUT")
     live.submit("unknown", works=False), live.submit("returned", "RETURNED", works=False)
     Participant(live.link, "twice", live.submit("twice", works=False)["id"])

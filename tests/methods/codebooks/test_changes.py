@@ -146,7 +146,7 @@ def test_an_item_can_be_recoded_again_and_exclusion_keeps_its_places(make_coding
     first = Judgement.objects.get()
     revision = {"lease": first.lease_id, "answer": {"codes": []}, "revise": True}
     assert Person(stage, "ann").send(revision).status_code == 409
-    exclusions.exclude_annotator(annotator("ann"), "Doubts.")
+    exclusions.exclude_annotators([annotator("ann")], "Doubts.")
     assert stage.round.tasks.get().places == 1
     exclusions.undo(stage.study.exclusions.get())
     [shown] = code_all(stage, "ann", lambda _, shown: shown["earlier"]["codes"]).values()
@@ -255,7 +255,7 @@ def test_a_known_item_follows_a_merge_and_fails_nobody_after_a_split():
 
 def test_undoing_an_exclusion_takes_no_place_that_recoding_freed(make_coding, lead, client):
     code_all(stage := make_coding(1, per_item=1), "ann")
-    exclusions.exclude_annotator(annotator("ann"), "Doubts.")
+    exclusions.exclude_annotators([annotator("ann")], "Doubts.")
     code_all(stage, "bob")
     change(client, stage, "retire", "bus", recode="on")
     assert exclusions.undo(stage.study.exclusions.get()) == (0, 1)

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from annotation.crowd.exclusions import exclude_annotator
+from annotation.crowd.exclusions import exclude_annotators
 from annotation.erasure.erase_person import erase
 from annotation.model_annotators import run_setup, runs
 from annotation.model_annotators.run_job import execute_run
@@ -197,7 +197,7 @@ def test_nobody_judges_their_own_explanation(explained):
 
 def test_excluding_a_writer_doubles_nobody_elses_pair(explained, run):
     vote(explained, "cat")
-    exclude_annotator(annotator("ann"), "Careless.")
+    exclude_annotators([annotator("ann")], "Careless.")
     run("advance", "study", "pairs")
     assert sorted(explained.items.values_list("state", flat=True)) == ["active", "orphaned"]
     assert vote(explained, "cat") == []

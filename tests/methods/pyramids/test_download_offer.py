@@ -33,5 +33,5 @@ def test_they_are_not_offered_by_an_old_report_once_the_builder_is_excluded(stag
     Person(stage, "builder").give(units=[UNIT])
     run("report", "study")
     assert offered_and_status(client) == (True, 200)
-    exclusions.exclude_annotator(annotator("builder"), "Careless")
+    exclusions.exclude_annotators([annotator("builder")], "Careless")
     assert offered_and_status(client) == (False, 404)

@@ -134,7 +134,7 @@ def test_later_votes_are_pooled_with_those_that_came_before_the_texts(run, inges
 def test_what_a_lead_took_out_does_not_come_back(run, ingest):
     files = {"d.a.pan": pan(), "v.csv": NAMED + "a,d,7,p,1\nb,d,7,q,1\n"}
     ingest(files)
-    exclusions.exclude_annotator(Annotator.objects.get(pseudonym="p"), "Careless.")
+    exclusions.exclude_annotators([Annotator.objects.get(pseudonym="p")], "Careless.")
     withdraw(stage("marks").items.get(), "Wrong.")
     before = everything()
     ingest(files)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from annotation.crowd.adjudication import set_final_answer
-from annotation.crowd.exclusions import exclude_annotator
+from annotation.crowd.exclusions import exclude_annotators
 from annotation.erasure.erase_person import erase
 from annotation.lead_actions.advance_stage import is_behind
 from annotation.models import Item, Judgement, Stage
@@ -170,7 +170,7 @@ def test_a_question_goes_with_the_work_behind_it(run, write, people, scores):
         choosing.protocol,
     )
     assert scores()["qa_f1"] == 2 / 3
-    exclude_annotator(annotator("write"), "Careless")
+    exclude_annotators([annotator("write")], "Careless")
     assert scores() == {}
     erase(annotator("write"), with_answers=True)
     assert "Who " not in str([*Item.objects.values(), *Judgement.objects.values()])

@@ -81,7 +81,7 @@ class Crowd:
         let_leases_lapse()
 
     def exclude_person(self, who):
-        exclusions.exclude_annotator(annotator(who), "Careless")
+        exclusions.exclude_annotators([annotator(who)], "Careless")
         self.excluded.add(who)
 
     def exclude_judgement(self, _):
