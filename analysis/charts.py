@@ -151,23 +151,13 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
                 [row["low"], row["high"]], [place] * 2, color=theme.accent, linewidth=3, alpha=0.55
             )
 
-    value_label, ceiling_label, baseline_label = chart.get(
-        "legend", ("System", "Ceiling", "Baseline")
-    )
+    labels = chart.get("legend", ("System", "Ceiling", "Baseline"))
+    score, ceiling, baseline_label = labels
     scores, ceilings = (np.array([row[key] for row in rows], float) for key in ("value", "ceiling"))
-    axes.plot(
-        scores,
-        positions,
-        "o",
-        color=theme.accent,
-        markersize=size,
-        label=value_label,
-        clip_on=False,
-    )
+    dot = {"color": theme.accent, "markersize": size, "clip_on": False}
+    axes.plot(scores, positions, "o", label=score, **dot)
     if np.isfinite(ceilings).any():
-        axes.plot(
-            ceilings, positions, "D", color=theme.quiet, fillstyle="none", label=ceiling_label
-        )
+        axes.plot(ceilings, positions, "D", color=theme.quiet, fillstyle="none", label=ceiling)
     if (baseline := chart["baseline"]) is not None:
         axes.axvline(baseline, color=theme.quiet, linestyle=(0, (3, 3)), lw=1, label=baseline_label)
     axes.set(ylim=(len(rows) - 0.6, -0.7), yticks=[], xlabel=chart["x"])
@@ -180,11 +170,7 @@ def _intervals(figure: Any, chart: Chart, theme: Theme) -> None:
         axes.set_xlim(None, max([1, *scores]) + 0.02)
     axes.spines["left"].set_visible(False)
     if len(axes.get_legend_handles_labels()[1]) > 1:
-        columns = (
-            2
-            if len(value_label + ceiling_label + baseline_label) > 7 * figure.get_figwidth()
-            else 3
-        )
+        columns = 2 if len("".join(labels)) > 7 * figure.get_figwidth() else 3
         figure.legend(loc="outside upper left", ncols=columns, borderpad=0, columnspacing=1)
 
 

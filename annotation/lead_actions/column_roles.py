@@ -45,11 +45,8 @@ class ColumnRoles:
     def roles(self) -> dict[str, str]:
         """The label of each role."""
         named = {f"as {name}": f"Use as “{name}”" for name in self.task_type.columns}
-        return {
-            ID: "The item's id",
-            **(STYLES if self.can_show_any_column else named),
-            PRIVATE: "Keep private",
-        }
+        shown = STYLES if self.can_show_any_column else named
+        return {ID: "The item's id", **shown, PRIVATE: "Keep private"}
 
     def guess(self) -> dict[str, str]:
         """A doubtful column stays private, because it may give away a system or a gold answer."""
@@ -62,11 +59,8 @@ class ColumnRoles:
                 roles[column] = ID
                 unused.remove(column)
                 break
-        wanted = (
-            ["text"]
-            if self.can_show_any_column
-            else [f"as {name}" for name in self.task_type.columns]
-        )
+        named = [f"as {name}" for name in self.task_type.columns]
+        wanted = ["text"] if self.can_show_any_column else named
         if len(unused) == 1 and wanted and set(roles.values()) <= {ID, PRIVATE}:
             roles[unused[0]] = wanted[0]
         return roles
@@ -92,14 +86,9 @@ class ColumnRoles:
         self, stored: StoredItems, roles: Mapping[str, str], columns: list[str]
     ) -> str | None:
         """The column that holds the items' ids, or None if the items were simply numbered."""
-        cells = {
-            column: {row.cells[column].strip() for row in self.table.rows} for column in columns
-        }
-        distinct = [
-            column
-            for column in columns
-            if column == ID or len(cells[column] - {""}) == len(self.table.rows)
-        ]
+        rows = self.table.rows
+        cells = {name: {row.cells[name].strip() for row in rows} for name in columns}
+        distinct = [name for name in columns if name == ID or len(cells[name] - {""}) == len(rows)]
         numbered = all(key.isdecimal() for key in stored.keys)
         known = {
             column: self.count_known(stored, _assigned(roles, ID, column))

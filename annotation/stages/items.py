@@ -235,13 +235,14 @@ def _write_judgements(
             rounds[True], _ = stage.rounds.get_or_create(purpose=Round.Purpose.MODEL, per_item=0)
         rows = [
             (
-                *(
-                    ids[new.item],
-                    rounds[new.by_model].pk,
-                    protocol,
-                    new.annotator and new.annotator.pk,
-                ),
-                *(new.repeat, canonical(new.answer), pending, moments[new.created]),
+                ids[new.item],
+                rounds[new.by_model].pk,
+                protocol,
+                new.annotator and new.annotator.pk,
+                new.repeat,
+                canonical(new.answer),
+                pending,
+                moments[new.created],
             )
             for new in imported
         ]

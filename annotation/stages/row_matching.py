@@ -69,13 +69,10 @@ class StoredItems:
 
     def column_holding(self, field: str, table: Table, columns: Iterable[str]) -> str | None:
         """The column with the most of the items' values for this field, if any has some."""
-        values = {
-            value
-            for item in self.items
-            if isinstance(value := item.fields.get(field), str) and value
-        }
+        stored = (item.fields.get(field) for item in self.items)
+        values = {value for value in stored if isinstance(value, str) and value}
         shared = {name: len(values & {row.cells[name] for row in table.rows}) for name in columns}
-        return max(filter(shared.__getitem__, shared), key=shared.__getitem__, default=None)
+        return max((x for x in shared if shared[x]), key=shared.__getitem__, default=None)
 
     def _records(self, table: Table) -> Iterator[tuple[int, ItemRecord]]:
         read_item = ReadsTable.of(self.stage.task_type).read_item
