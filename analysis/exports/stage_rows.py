@@ -18,7 +18,7 @@ from analysis.exports.masking import Redactor
 from analysis.exports.people import ExportedAnnotators
 from analysis.exports.sinks import TableSink
 from analysis.exports.splits import Splitter
-from analysis.report.tidy_values import Tidier, Value, summed_up
+from analysis.report.tidy_values import Tidier, TidyValue, aggregate_rows
 from annotation.lineage.snapshots import protocol_settings
 from annotation.models import Item, Judgement, Stage, seconds_taken
 from annotation.privacy.quotations import changed_texts, requote
@@ -93,7 +93,7 @@ class StageWriter:
         self.who = {pk: (people.names[pk], x.kind) for pk, x in people.everybody.items()}
         self.has_followers = stage.followers.exists()
         # Parsed answers by protocol and JSON text. Most answers repeat, so this saves time.
-        self._answers: dict[tuple[int, str], tuple[JSON, list[Value]]] = {}
+        self._answers: dict[tuple[int, str], tuple[JSON, list[TidyValue]]] = {}
         # What masking changed in the item that is being written.
         self._masked_texts: dict[str, str] = {}
         self._out: dict[str, list[Any]] = defaultdict(list)
@@ -198,9 +198,9 @@ class StageWriter:
 
     def _judgements(
         self, item: ItemRecord, state: str, version: int, judgement_rows: list[Any]
-    ) -> list[Value]:
+    ) -> list[TidyValue]:
         """Returns the values of people's first judgements that count."""
-        context, stage, key, given = self.context, self.stage.key, item.key, list[Value]()
+        context, stage, key, given = self.context, self.stage.key, item.key, list[TidyValue]()
         rows, codings, counted = self._out["judgements"], self._out["codings"], context.counted
         own_reading = self._masked_texts or self.tidier.task_types[-1].codings_need_item
         if own_reading or len(self._answers) > 20_000:
@@ -233,7 +233,7 @@ class StageWriter:
         # fmt: on
         return given
 
-    def _read(self, item: ItemRecord, protocol: int, text: str) -> tuple[JSON, list[Value]]:
+    def _read(self, item: ItemRecord, protocol: int, text: str) -> tuple[JSON, list[TidyValue]]:
         answer = json.loads(text)
         if self._masked_texts:
             answer = requote(answer, self._masked_texts)
@@ -244,7 +244,7 @@ class StageWriter:
             self._answers[protocol, text] = answer, values
         return answer, values
 
-    def _aggregate(self, pk: int, item: ItemRecord, given: list[Value]) -> None:
+    def _aggregate(self, pk: int, item: ItemRecord, given: list[TidyValue]) -> None:
         context, place, ruled = self.context, (self.stage.key, item.key), []
         if ruling := self.final_answers.get(pk):
             note = context.anonymise(context.people.ids.rename(ruling.note))
@@ -254,5 +254,5 @@ class StageWriter:
             about = (ruling.protocol.version, iso_time(ruling.created), context.simulated)
             self._out["final_answers"].append((*place, answer, note, *about))
         kind = "simulated" if context.simulated else "person"
-        for table, row in summed_up(given, ruled, kind):
+        for table, row in aggregate_rows(given, ruled, kind):
             self._out[table].append((*place, *row))

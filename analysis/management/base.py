@@ -98,7 +98,7 @@ def print_results(command: FileCommand, rows: Sequence[Mapping[str, Any]], as_js
     command.stdout.write("\n" + "\n".join(dict.fromkeys(row["signature"] for row in rows)))
 
 
-def finite(text: str) -> float:
+def finite_float(text: str) -> float:
     try:
         if math.isfinite(number := float(text)):
             return number

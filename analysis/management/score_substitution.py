@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from analysis.management.base import finite
-from analysis.management.judgements import add_table_options, layout
+from analysis.management.base import finite_float
+from analysis.management.table_options import add_table_options, table_layout
 from manyvoices.agreement.tables import TableLayout, read_judgements
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.files.source import Source
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--humans", required=True, metavar="TABLE", help="people's judgements")
     parser.add_argument("--models", required=True, metavar="TABLE", help="an annotator is a model")
     about = "the lead that a person may have, such as 0.2 for experts or 0.1 for a crowd"
-    parser.add_argument("--epsilon", required=True, type=finite, metavar="E", help=about)
+    parser.add_argument("--epsilon", required=True, type=finite_float, metavar="E", help=about)
     add_table_options(parser, "nominal", *ORDERED, "set")
 
 
@@ -33,7 +33,7 @@ def score(
     if not 0 <= options["epsilon"] <= 1:
         raise InputError("--epsilon must be from 0 to 1.")
     sources = [Source.open(options[name]) for name in ("humans", "models")]
-    humans, models = _alike([_read(x, layout(options), feedback) for x in sources])
+    humans, models = _alike([_read(x, table_layout(options), feedback) for x in sources])
     if not set(humans.items) & set(models.items):
         theirs, ours = listed(models.items, 3), listed(humans.items, 3)
         raise sources[1].error(f"none of its items ({theirs}) is among people's ({ours}).")

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from analysis.report.tidy_values import Tidier, Value, summed_up
+from analysis.report.tidy_values import Tidier, TidyValue, aggregate_rows
 from annotation.lineage import snapshots
 from annotation.lineage.result_cache import ResultCache
 from annotation.models import Ruling, Stage
@@ -59,13 +59,13 @@ class FinalLabelCounts:
         return [(name, self.without_experts[name], self.final[name]) for name in names]
 
 
-def _labels(given: Sequence[Value], ruled: Sequence[Value]) -> Iterator[Label]:
+def _labels(given: Sequence[TidyValue], ruled: Sequence[TidyValue]) -> Iterator[Label]:
     """Yields the labels of the whole item. Those of its words or parts are left to the export."""
     given, ruled = (
         [x for x in values if not x.unit and x.level != "span"] for values in (given, ruled)
     )
     levels = {value.variable: value.level for value in (*given, *ruled)}
-    for table, row in summed_up(given, ruled, ""):
+    for table, row in aggregate_rows(given, ruled, ""):
         if table == "final_labels":
             _, variable, _, method, tied, *_, name = row
             names = split_labels(name) if levels[variable] == "set" else [name]

@@ -20,9 +20,9 @@ from manyvoices.stats.codes import Codes
 from manyvoices.stats.convergence import measure_convergence
 from manyvoices.stats.distribution_shape import DistributionShapes, distribution_shapes
 
-MOST_CONTESTED = 8
-MOST_PEOPLE = 200
-MOST_BARS = 11
+MAX_CONTESTED = 8
+MAX_PEOPLE = 200
+MAX_BARS = 11
 NAMES = {
     "alpha": "Krippendorff's alpha",
     "raw_agreement": "Raw agreement",
@@ -90,7 +90,7 @@ def _contested(codes: Codes, found: DistributionShapes) -> list[int]:
     apart = (found.apart * (codes.sizes - 1) / (codes.sizes + 1)).round(9)
     order = np.argsort(-apart, kind="stable")
     firsts = order[np.sort(np.unique(codes.item_of[order], return_index=True)[1])]
-    return [unit for unit in firsts[:MOST_CONTESTED].tolist() if apart[unit] > 0]
+    return [unit for unit in firsts[:MAX_CONTESTED].tolist() if apart[unit] > 0]
 
 
 def _unit(coded: CodedVariable, found: DistributionShapes, unit: int) -> JSON:
@@ -112,7 +112,7 @@ def _name(coded: CodedVariable, unit: int) -> JSON:
 def _distribution(coded: CodedVariable, counts: np.ndarray) -> JSON:
     """Of some units together: every point of a short scale, or else the commonest answers."""
     codes, totals = coded.codes, counts.sum(axis=0)
-    whole = codes.is_scale and len(codes.values) <= MOST_BARS
+    whole = codes.is_scale and len(codes.values) <= MAX_BARS
     few = whole or len(totals) <= 3
     order = np.arange(len(totals)) if few else np.argsort(-totals, kind="stable")[:3]
     bars = [
@@ -191,12 +191,12 @@ def _people(
             competence = dict(
                 zip(coded.codes.annotators, found.found.competence.tolist(), strict=True)
             )
-    rows = [asdict(x) | {"competence": competence.get(x.name)} for x in everybody[:MOST_PEOPLE]]
+    rows = [asdict(x) | {"competence": competence.get(x.name)} for x in everybody[:MAX_PEOPLE]]
     return {"people": rows, "annotators": len(everybody), "consensus": labels}
 
 
 def _settling(codes: Codes) -> JSON | None:
-    of_mean = codes.ordered and not (codes.is_scale and len(codes.values) <= MOST_BARS)
+    of_mean = codes.ordered and not (codes.is_scale and len(codes.values) <= MAX_BARS)
     if codes.of_marks or not (found := measure_convergence(codes, of_mean)) or not found.of_one:
         return None
     one = found.of_one * (1 if of_mean else 100)

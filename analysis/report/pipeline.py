@@ -6,7 +6,14 @@ from functools import cached_property
 
 from analysis.report.agreement import agreement_page
 from analysis.report.rows import ReportSection, ResultRow, result_row
-from analysis.report.sections import ChainAnalysis, Finding, Section, Step, paths, telling
+from analysis.report.sections import (
+    ChainAnalysis,
+    Finding,
+    Section,
+    Step,
+    analysable_stages,
+    chain_paths,
+)
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.tabular import TabularTask
 from manyvoices.progress import ProgressReporter
@@ -63,11 +70,11 @@ def analyse(
     feedback: ProgressReporter,
     pilots: Sequence[Chain] = (),
 ) -> Analysis:
-    parts, found = telling(parts), Analysis()
+    parts, found = analysable_stages(parts), Analysis()
     steps = {x.record.key: Step(x.record, x.drawn_from) for x in parts}
     chains = [
         Chain(path[-1].record.key, path[-1].title, [steps[x.record.key] for x in path])
-        for path in paths(parts)
+        for path in chain_paths(parts)
     ]
     sections: dict[str, Section] = {}
     for chain in [*chains, *pilots]:

@@ -56,16 +56,16 @@ ChainAnalysis = Callable[[Sequence[Step], Resampling, ProgressReporter], Section
 FormAnalysis = Callable[[Step, Section, Resampling], Section]
 
 
-def telling(parts: Sequence[StudyStage]) -> list[StudyStage]:
+def analysable_stages(parts: Sequence[StudyStage]) -> list[StudyStage]:
     """Those with items, and those that wait to draw on material, which their settings analyse."""
     filled = (x.record for x in parts if x.record.items)
     material = {x.key for x in filled if issubclass(TASK_TYPES[x.type], MaterialTask)}
     return [x for x in parts if x.record.items or x.source in material]
 
 
-def paths(parts: Sequence[StudyStage]) -> list[list[StudyStage]]:
+def chain_paths(parts: Sequence[StudyStage]) -> list[list[StudyStage]]:
     """From a first stage to each stage that no other one with items draws on."""
-    filled = {x.record.key: x for x in telling(parts)}
+    filled = {x.record.key: x for x in analysable_stages(parts)}
 
     def path(key: str | None) -> list[StudyStage]:
         return [*path(filled[key].source), filled[key]] if key and key in filled else []

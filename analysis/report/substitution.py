@@ -17,11 +17,11 @@ from manyvoices.stats.codes import ORDERED
 EPSILONS = (0.1, 0.2)
 # Makes a model's one label for an item from its samples, each a value and the answer that it is
 # from. None leaves the item out.
-Verdict = Callable[[Sequence[tuple[Any, JSON]]], Any]
+LabelRule = Callable[[Sequence[tuple[Any, JSON]]], Any]
 
 
-def standings(
-    record: StageRecord, resampling: Resampling, verdict: Verdict | None = None, **stamp: str
+def substitution_results(
+    record: StageRecord, resampling: Resampling, verdict: LabelRule | None = None, **stamp: str
 ) -> tuple[list[Finding], list[JSON]]:
     """For each model's last run, on blind first judgements of items it was not taught with.
 

@@ -14,7 +14,7 @@ from manyvoices.tables.label_sets import join_labels
 from manyvoices.text.strings import canonical
 
 
-class Value(NamedTuple):
+class TidyValue(NamedTuple):
     unit: str
     variable: str
     level: str
@@ -42,7 +42,7 @@ class Tidier:
                 self._labels[self._names[version, key]] |= variable.labels
                 self._units[self._names[version, key]] |= variable.units
 
-    def values(self, item: ItemRecord, version: int, answer: JSON) -> list[Value]:
+    def values(self, item: ItemRecord, version: int, answer: JSON) -> list[TidyValue]:
         """A merged code is read as what it became, as in the results."""
         found = []
         for x in self.task_types[version - 1].codings(
@@ -62,21 +62,23 @@ class Tidier:
                 name = "" if x.level == "text" else named(text)
                 members, names = (text,), (name,)
             unit_name = self._name(self._units[variable], x.unit)
-            found.append(Value(x.unit, variable, x.level, text, members, unit_name, name, names))
+            found.append(
+                TidyValue(x.unit, variable, x.level, text, members, unit_name, name, names)
+            )
         return found
 
     def _name(self, names: Mapping[str, str], key: str) -> str:
         return self._published(names[key]) if key in names else key
 
 
-def summed_up(
-    given: Sequence[Value], ruled: Sequence[Value], annotator_kind: str
+def aggregate_rows(
+    given: Sequence[TidyValue], ruled: Sequence[TidyValue], annotator_kind: str
 ) -> Iterator[tuple[str, tuple[Any, ...]]]:
     """An item's rows of `distributions` and `final_labels`, from the column `unit` on.
 
     Free text has neither, nor has a partition, whose names mean nothing outside one judgement.
     """
-    groups: dict[tuple[str, str], list[Value]] = {}
+    groups: dict[tuple[str, str], list[TidyValue]] = {}
     for value in given:
         groups.setdefault(value[:2], []).append(value)
     experts = {value[:2]: value for value in ruled}
@@ -106,7 +108,7 @@ def summed_up(
 
 
 def _label(
-    own: list[Value], ranked: list[tuple[str, int]], names: Mapping[str, str]
+    own: list[TidyValue], ranked: list[tuple[str, int]], names: Mapping[str, str]
 ) -> tuple[str, str, str, bool]:
     """The label, its name, the method, and whether another label had as many votes."""
     if own[0].level == "set":

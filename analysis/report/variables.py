@@ -15,7 +15,7 @@ from manyvoices.stats.codes import CodesBuilder, Mark
 from manyvoices.stats.unitizing import MarkedText
 
 # Of a partition, at most this many pairs of an item's parts are compared.
-MOST_PAIRS = 2000
+MAX_PAIRS = 2000
 Given = tuple[JudgementRecord, list[Coding]]
 
 
@@ -141,4 +141,4 @@ def _parts(given: list[Given]) -> dict[str, list[tuple[str, str]]]:
     for judgement, codings in given:
         parts[judgement.item] |= {coding.unit for coding in codings}
     pairs = {item: list(combinations(sorted(own), 2)) for item, own in parts.items()}
-    return {item: Random(0).sample(x, min(len(x), MOST_PAIRS)) for item, x in pairs.items()}
+    return {item: Random(0).sample(x, min(len(x), MAX_PAIRS)) for item, x in pairs.items()}

@@ -13,7 +13,7 @@ from annotation.models import Enrolment, Judgement, Lease, Stage
 from annotation.tasktypes.base import InvalidAnswer
 from annotation.tasktypes.capabilities import Assisted
 from manyvoices.records import JSON
-from manyvoices.text.strings import is_plain
+from manyvoices.text.strings import is_plain_json
 from projects.database.group_commit import run_in_group_commit
 from projects.database.transactions import write_transaction
 
@@ -92,7 +92,7 @@ def submit(
 def renew_lease(work: WorkContext, lease_id: int, draft: JSON | None) -> None:
     """Renews a long task's lease and saves its draft. An expired one retakes a free place."""
     lease = own_lease(work, lease_id)
-    if not (lease.task_type.keeps_drafts and is_plain(draft)):
+    if not (lease.task_type.keeps_drafts and is_plain_json(draft)):
         raise InvalidAnswer("This task keeps no such draft.")
     with write_transaction():
         state = sql.lock_enrolment(work)

@@ -70,10 +70,10 @@ class Embedder:
             self.encode(distinct[at : at + _BATCH]) for at in range(0, len(distinct), _BATCH)
         ]
         row = {text: number for number, text in enumerate(distinct)}
-        return unit(np.vstack(batches).astype(np.float64))[[row[text] for text in texts]]
+        return unit_vectors(np.vstack(batches).astype(np.float64))[[row[text] for text in texts]]
 
 
-def unit(vectors: Vectors) -> Vectors:
+def unit_vectors(vectors: Vectors) -> Vectors:
     """Rows scaled to length one. A row that is zero but for rounding stays zero."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     scaled: Vectors = np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 1e-5)

@@ -10,7 +10,7 @@ from manyvoices.text.embeddings import Embedder, Vectors
 from manyvoices.text.segmentation import words as word_stretches
 from manyvoices.text.strings import fold
 
-Name = Literal["words", "characters", "embeddings", "embeddings_by_length"]
+SimilarityName = Literal["words", "characters", "embeddings", "embeddings_by_length"]
 LABELS = {
     "words": "Shared words (unigram F1)",
     "characters": "Shared runs of three characters",
@@ -27,7 +27,7 @@ def words(text: str) -> list[str]:
     return [folded[start:end] for start, end in word_stretches(folded)] or folded.split()
 
 
-def similarity(name: Name, embedder: Callable[[], Embedder]) -> Similarity:
+def similarity(name: SimilarityName, embedder: Callable[[], Embedder]) -> Similarity:
     """The model is loaded only if it is needed."""
     if name == "words":
         return lambda texts: _f1([words(x) for x in texts])

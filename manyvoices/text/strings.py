@@ -58,7 +58,7 @@ def made_storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
-def is_plain(value: Any) -> bool:
+def is_plain_json(value: Any) -> bool:
     """For JSON that no model checks: storable, with only finite numbers, and not nested deeply."""
     try:
         return from_json(to_json(value), allow_inf_nan=False) == value and storable(value)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from manyvoices.progress import ProgressReporter
-from manyvoices.text.embeddings import ModelUnavailable, Vectors, are_english, unit
+from manyvoices.text.embeddings import ModelUnavailable, Vectors, are_english, unit_vectors
 from manyvoices.text.model_revisions import model_settings
 from manyvoices.text.segmentation import Stretch
 from manyvoices.text_metrics import neural
@@ -103,7 +103,7 @@ class Encoder:
             lead, marks = len(text) - len(text.lstrip()), tokens.special_tokens_mask
             places = [(a + lead, b + lead) if b else (0, 0) for a, b in tokens.offsets]
             own = [at for at, mark in enumerate(marks) if not mark]
-            found.append(EncodedText(unit(states[n].numpy()), places, own))
+            found.append(EncodedText(unit_vectors(states[n].numpy()), places, own))
         return found
 
 

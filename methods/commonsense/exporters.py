@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analysis.paper.sources import PaperSources
-from analysis.report.sections import paths
+from analysis.report.sections import chain_paths
 from manyvoices.files.writers import json_line
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StudyStage
@@ -14,7 +14,7 @@ from methods.commonsense.report.analysis import scored_questions
 
 
 def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
-    for path in paths(sources.stages):
+    for path in chain_paths(sources.stages):
         if path[0].record.type == "collect":
             yield from _protoqa(path, sources.study["simulated"])
 

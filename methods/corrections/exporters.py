@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from analysis.paper.sources import PaperSources
-from analysis.report.sections import paths
+from analysis.report.sections import chain_paths
 from manyvoices.records import StudyStage
 from manyvoices.scoring.corrections.m2 import M2Block, write_m2
 from manyvoices.scoring.corrections.maxmatch import match
@@ -20,7 +20,7 @@ def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
 
 def m2_files(parts: Sequence[StudyStage]) -> Iterator[tuple[str, str]]:
     """Each file's path and text. Every chain has a folder, named after its last stage."""
-    for path in (x for x in paths(parts) if x[0].record.type == "correction"):
+    for path in (x for x in chain_paths(parts) if x[0].record.type == "correction"):
         sentences, last = gather_sentences([x.record for x in path]), path[-1].record.key
         if blocks := [M2Block(x.tokens, x.references) for x in sentences if x.references]:
             yield f"{last}/references.m2", write_m2(blocks)

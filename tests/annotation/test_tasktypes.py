@@ -21,7 +21,7 @@ from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JudgementRecord, StageRecord
 from manyvoices.text.embeddings import SPELLING
-from manyvoices.text.strings import fold, is_plain
+from manyvoices.text.strings import fold, is_plain_json
 from tests.support import damage
 
 ASKING = [name for name, kind in TASK_TYPES.items() if not issubclass(kind, MaterialTask)]
@@ -129,7 +129,7 @@ def test_an_unknown_key_is_refused(sample):
 
 def used(kind, item, stored):
     """Does to an accepted answer what the database, the results and the lead's pages will."""
-    assert is_plain(stored)
+    assert is_plain_json(stored)
     kind.codings(item, stored), kind.readable_answer(item, stored), kind.comparable_answer(stored)
 
 
@@ -178,7 +178,7 @@ def test_a_models_damaged_reply_is_refused_with_a_cause_or_can_be_used(samples, 
                 assert str(error).encode().startswith((b"Not JSON: ", b"Invalid: "))  # noqa: PT017
             else:
                 used(kind, item, taken[-1])
-                assert is_plain(prompter.output(taken[-1:]))
+                assert is_plain_json(prompter.output(taken[-1:]))
 
     damage.survives(attempt, 150)
     assert taken

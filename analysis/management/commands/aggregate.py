@@ -3,7 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from analysis.management.judgements import add_table_options, layout
+from analysis.management.table_options import add_table_options, table_layout
 from manyvoices.agreement.consensus import consensus
 from manyvoices.agreement.side_tables import read_gold
 from manyvoices.agreement.tables import read_judgements
@@ -32,7 +32,7 @@ class Command(FileCommand):
         with self.feedback() as feedback:
             source = Source.open(options["table"])
             coded = read_judgements(
-                source, layout(options, options["level"] or "nominal"), feedback
+                source, table_layout(options, options["level"] or "nominal"), feedback
             )
             if not len(coded.codes.unit):
                 raise source.error("holds no labels.")

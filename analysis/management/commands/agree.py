@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.management.base import add_result_options, print_results, resampling
-from analysis.management.judgements import add_table_options, layout
+from analysis.management.table_options import add_table_options, table_layout
 from manyvoices.agreement import interpretation, per_annotator
 from manyvoices.agreement.causes import causes
 from manyvoices.agreement.coefficients import alpha_by_label, coefficients, signature_settings
@@ -39,7 +39,7 @@ class Command(FileCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         chance = resampling(options)
         with self.feedback() as feedback:
-            coded = read_judgements(Source.open(options["table"]), layout(options), feedback)
+            coded = read_judgements(Source.open(options["table"]), table_layout(options), feedback)
             if options["groups"]:
                 coded = _with_groups(coded, Source.open(options["groups"]), options["annotator"])
             overall, groups = coefficients(coded, chance), compare_groups(coded, chance, feedback)

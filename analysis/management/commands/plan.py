@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from analysis.management.base import add_result_options, finite, print_results
+from analysis.management.base import add_result_options, finite_float, print_results
 from manyvoices.inference.sample_size import sample_size_results
 from projects.commands import FileCommand, whole_number
 
@@ -13,12 +13,18 @@ class Command(FileCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--categories", type=int, required=True, metavar="K")
-        parser.add_argument("--epsilon", type=finite, default=0.2, help="the KL allowed (0.2)")
-        parser.add_argument("--delta", type=finite, default=0.05, help="the risk of more (0.05)")
+        parser.add_argument(
+            "--epsilon", type=finite_float, default=0.2, help="the KL allowed (0.2)"
+        )
+        parser.add_argument(
+            "--delta", type=finite_float, default=0.05, help="the risk of more (0.05)"
+        )
         parser.add_argument("--items", type=whole_number(1, 10**9), default=1, metavar="N")
-        parser.add_argument("--seconds", type=finite, help="for one task")
-        parser.add_argument("--hourly", type=finite, help="the pay for an hour")
-        parser.add_argument("--fee", type=finite, default=0, help="the platform's, in percent")
+        parser.add_argument("--seconds", type=finite_float, help="for one task")
+        parser.add_argument("--hourly", type=finite_float, help="the pay for an hour")
+        parser.add_argument(
+            "--fee", type=finite_float, default=0, help="the platform's, in percent"
+        )
         add_result_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -14,13 +14,13 @@ from manyvoices.stats.means import mean_over_items
 from manyvoices.stats.sampling_error import Bounds
 from manyvoices.stats.statistic import SHARE, Estimate, Undefined
 
-MOST_SHARES = 30
+MAX_SHARES = 30
 
 
 def question_results(pooled: PooledQuestion, resampling: Resampling) -> list[Result]:
     kind, keys = pooled.question.kind, list(pooled.categories)
     numeric = kind in ("scale", "number")
-    if not (numeric or (kind in ("choice", "choices", "rank") and len(keys) <= MOST_SHARES)):
+    if not (numeric or (kind in ("choice", "choices", "rank") and len(keys) <= MAX_SHARES)):
         return []
     codes, named = _codes(pooled, numeric)
 

@@ -8,7 +8,7 @@ from analysis.report.forms.means import question_results
 from analysis.report.forms.pooling import pool
 from analysis.report.forms.tallies import Tallier
 from analysis.report.sections import Finding, Section, Step
-from analysis.report.substitution import standings
+from analysis.report.substitution import substitution_results
 from annotation.tasktypes.form.task import FormTask
 from manyvoices.agreement.variables import CodedVariable
 from manyvoices.files.media_types import file_kind
@@ -48,7 +48,7 @@ def analyse_form(
             details.append(_detail(item, task_type, tallies))
     summary = {"questions": summaries, "items": len(record.items)}
     summary["uneven"] = any(len(set(map(len, x.by_item.values()))) > 1 for x in questions)
-    standing, summary["standings"] = standings(record, resampling)
+    standing, summary["standings"] = substitution_results(record, resampling)
     section = Section(findings, summary | {"systems": len(record.systems)}, details)
     for add_results in load_all(lambda method: method.form_analyses):
         section = add_results(chain[0], section, resampling)

@@ -15,7 +15,7 @@ from manyvoices.records import JSON
 from manyvoices.results import Result
 
 BINS = 10
-MOST_TEXTS = 200
+MAX_TEXTS = 200
 SHADES = 4
 
 
@@ -65,10 +65,10 @@ class Tallier:
     def _counts(self, values: Sequence[Any]) -> list[tuple[str, int]]:
         labels = self._pooled.categories
         if self._kind == "text":
-            return Counter(value.strip() for value in values).most_common(MOST_TEXTS)
+            return Counter(value.strip() for value in values).most_common(MAX_TEXTS)
         if self._kind == "spans":
             named = ({_mark(span, labels) for span in spans} or {"(nothing)"} for spans in values)
-            return Counter(x for marks in named for x in sorted(marks)).most_common(MOST_TEXTS)
+            return Counter(x for marks in named for x in sorted(marks)).most_common(MAX_TEXTS)
         counts = self._count_categories(values)
         return [(label, counts[key]) for key, label in self._labels.items()]
 

@@ -17,7 +17,7 @@ import numpy as np
 from manyvoices.scoring.commonsense.centroids import Rows
 from manyvoices.scoring.commonsense.linkage import CELLS, average_linkage
 from manyvoices.scoring.commonsense.questions import WRONG, Clustering, Question, keyed_by_size
-from manyvoices.text.embeddings import Embedder, Vectors, unit
+from manyvoices.text.embeddings import Embedder, Vectors, unit_vectors
 from manyvoices.text.strings import fold
 
 # Average linkage stops merging at this distance, which is one minus the similarity.
@@ -105,7 +105,9 @@ class AnswerSpace:
         return both[:, 0], both[:, 1]
 
     def _centred(self, views: tuple[Vectors, Vectors]) -> Vectors:
-        return np.hstack([unit(x - mean) for x, mean in zip(views, self._means, strict=True)])
+        return np.hstack(
+            [unit_vectors(x - mean) for x, mean in zip(views, self._means, strict=True)]
+        )
 
     def _similarity(self, texts: Sequence[str]) -> Vectors:
         views = self._embed(texts)

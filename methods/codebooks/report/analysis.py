@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from analysis.report.sections import Finding, Section, Step
-from analysis.report.substitution import standings
+from analysis.report.substitution import substitution_results
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
@@ -29,7 +29,7 @@ def analyse_codebook(
     alphas, by_code = agreement.by_code(readings, resampling)
     effects, of_suggestions = assistance(readings, resampling) or ([], None)
     feedback.progress("Comparing models with people", 2, 3)
-    standing, of_standing = standings(record, resampling)
+    standing, of_standing = substitution_results(record, resampling)
 
     results = [*(x for own in shares.values() for x in own), *accuracy, *alphas, *effects]
     rows = _rows(readings, shares, {x.subject: x for x in accuracy if x.measure == "f1_code"})

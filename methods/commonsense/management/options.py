@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from analysis.management.base import add_model_option, finite
+from analysis.management.base import add_model_option, finite_float
 from manyvoices.scoring.commonsense.embedding_space import CUT, THRESHOLD
 from manyvoices.scoring.commonsense.matching import CLUSTERINGS, MATCHINGS, K, Matcher
 from manyvoices.scoring.commonsense.wordnet import VARIABLE, load_wordnet
@@ -17,12 +17,12 @@ def add_model_options(parser: ArgumentParser, *steps: str) -> None:
     add_model_option(parser)
     if "cluster" in steps:
         about = "the distance at which clusters stop merging (default %(default)s)"
-        parser.add_argument("--cut", type=finite, default=CUT, help=about)
+        parser.add_argument("--cut", type=finite_float, default=CUT, help=about)
         about = "the number of clusters that k-means makes (default %(default)s)"
         parser.add_argument("--k", type=whole_number(1, 10_000), default=K, help=about)
     if "match" in steps:
         about = "the similarity that a prediction needs to a cluster (default %(default)s)"
-        parser.add_argument("--threshold", type=finite, default=THRESHOLD, help=about)
+        parser.add_argument("--threshold", type=finite_float, default=THRESHOLD, help=about)
         about = f"WordNet's folder, such as /usr/share/wordnet (default ${VARIABLE})"
         parser.add_argument("--wordnet", metavar="DIR", help=about)
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 from statistics import mode
 
 from analysis.report.sections import Finding
-from analysis.report.substitution import standings
+from analysis.report.substitution import substitution_results
 from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling
 
@@ -14,7 +14,7 @@ CONTRADICTION = "contradiction"
 
 
 def pair_standings(record: StageRecord, resampling: Resampling) -> tuple[list[Finding], list[JSON]]:
-    return standings(record, resampling, _verdict, orders="both")
+    return substitution_results(record, resampling, _verdict, orders="both")
 
 
 def _verdict(samples: Sequence[tuple[str, JSON]]) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from manyvoices.settings_schema import Key, Names, SettingConflict, Settings, setting
-from manyvoices.text.similarity import LABELS, Name
+from manyvoices.text.similarity import LABELS, SimilarityName
 
 MORE = {"more": True}
 
@@ -61,7 +61,7 @@ class PairwiseSettings(Settings):
         ge=1,
         le=10**9,
     )
-    similarity: Name = setting(
+    similarity: SimilarityName = setting(
         "words", "Similarity, for separability and baselines", {"labels": LABELS, **MORE}
     )
     scale: bool = setting(False, "Scale similarities to their range over all inputs", MORE)

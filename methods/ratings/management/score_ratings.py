@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.management.judgements import add_table_options, layout
+from analysis.management.table_options import add_table_options, table_layout
 from annotation.tasktypes.form.predictions import read_ratings
 from manyvoices.agreement.tables import read_judgements
 from manyvoices.agreement.variables import CodedVariable
@@ -29,7 +29,7 @@ def score(
     options: Mapping[str, Any], resampling: Resampling, feedback: ProgressReporter
 ) -> Sequence[Result]:
     reference = Source.open(options["reference"])
-    coded = read_judgements(reference, layout(options, "ordinal"), feedback)
+    coded = read_judgements(reference, table_layout(options, "ordinal"), feedback)
     if not len(coded.codes.unit):
         raise reference.error("holds no ratings.")
     variable = Variable("", "ordinal", dict.fromkeys(map(str, options["scale"] or ()), ""))

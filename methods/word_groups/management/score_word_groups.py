@@ -7,7 +7,7 @@ from analysis.management.base import (
     ADD_ROWS,
     add_model_option,
     add_pairs_option,
-    finite,
+    finite_float,
     with_pairs,
 )
 from manyvoices.errors import InputError, quoted
@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "game, name, words, and optionally system and annotator"
     parser.add_argument("--attempts", nargs="+", default=[], metavar="TABLE", help=about)
     about = "the similarity at which a name achieves a topic (default %(default)s)"
-    parser.add_argument("--threshold", type=finite, default=TOPIC_THRESHOLD, help=about)
+    parser.add_argument("--threshold", type=finite_float, default=TOPIC_THRESHOLD, help=about)
     add_model_option(parser)
     add_pairs_option(parser)
 

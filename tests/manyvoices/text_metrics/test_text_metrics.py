@@ -11,7 +11,7 @@ import pytest
 
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
-from manyvoices.text.embeddings import unit
+from manyvoices.text.embeddings import unit_vectors
 from manyvoices.text.similarity import similarity
 from manyvoices.text_metrics import mauve, perplexity, rouge
 from manyvoices.text_metrics.catalogue import METRICS
@@ -154,9 +154,11 @@ def test_mauve_of_histograms():
 def test_mauve_falls_as_the_sets_part_whatever_their_order():
     draw = np.random.default_rng(0)
     one, other = draw.normal(size=(2, 200, 6))
-    found = [mauve.mauve(unit(one), unit(other + shift), 0) for shift in (0, 0.5, 3)]
+    found = [
+        mauve.mauve(unit_vectors(one), unit_vectors(other + shift), 0) for shift in (0, 0.5, 3)
+    ]
     assert found[0] > 0.9 > found[1] > 0.1 > found[2]
-    assert mauve.mauve(unit(one[::-1]), unit(other + 0.5), 0) == found[1]
+    assert mauve.mauve(unit_vectors(one[::-1]), unit_vectors(other + 0.5), 0) == found[1]
     assert mauve.mauve(np.ones((20, 3)), np.ones((20, 3)), 2**63) == pytest.approx(1)
 
 

@@ -7,13 +7,13 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from manyvoices.scoring.commonsense.embedding_space import AnswerSpace
 from manyvoices.scoring.commonsense.linkage import average_linkage
 from manyvoices.scoring.commonsense.questions import Question
-from manyvoices.text.embeddings import Embedder, unit
+from manyvoices.text.embeddings import Embedder, unit_vectors
 
 
 @pytest.mark.parametrize("cut", [0.05, 0.5, 0.9, 1.5])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_groups_are_scipys(seed, cut):
-    points = unit(np.random.default_rng(seed).normal(size=(200, 6)))
+    points = unit_vectors(np.random.default_rng(seed).normal(size=(200, 6)))
     points = np.vstack([points, points[:20], points[:5]])
     labels = fcluster(linkage(points, "average", "cosine"), cut, "distance")
     expected = {tuple(np.flatnonzero(labels == x)) for x in labels}

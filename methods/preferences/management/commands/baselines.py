@@ -3,7 +3,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from analysis.management.base import finite
+from analysis.management.base import finite_float
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
 from manyvoices.files.writers import write_csv
@@ -24,7 +24,7 @@ class Command(FileCommand):
         parser.add_argument("table", help="input_id or input, system, output; a row a sample")
         parser.add_argument("--method", required=True, choices=("mbr", "consensus"))
         about = "of the samples that a consensus needs (default %(default)s)"
-        parser.add_argument("--share", type=finite, default=0.5, help=about)
+        parser.add_argument("--share", type=finite_float, default=0.5, help=about)
         parser.add_argument("--system", action="append", metavar="NAME", help="default: all")
         add_similarity_options(parser)
         parser.add_argument("--out", type=Path, required=True, metavar="CSV")

@@ -24,7 +24,7 @@ def add_table_options(parser: ArgumentParser, *levels: str) -> None:
     )
 
 
-def layout(options: Mapping[str, Any], level: str | None = None) -> TableLayout:
+def table_layout(options: Mapping[str, Any], level: str | None = None) -> TableLayout:
     level, scale = level or options["level"], options["scale"] and tuple(options["scale"])
     order = [word.strip() for word in options["order"].split(",")] if options.get("order") else []
     if scale and (scale[0] >= scale[1] or level in (None, "nominal", "set")):
