@@ -13,5 +13,5 @@ TASK_TYPES: Registry[type[TaskType]] = Registry(
 
 @lru_cache(maxsize=256)
 def stored_task_type(name: str, settings: str) -> TaskType:
-    """From a protocol's settings as JSON. Checking them costs more than an annotator's request."""
+    """Builds a task type from its settings as JSON. It is cached, as validating them is slow."""
     return TASK_TYPES[name](json.loads(settings))

@@ -41,8 +41,8 @@ class InvalidAnswer(InputError):
 
 
 def some_of(texts: Collection[str], most: int = 8) -> str:
-    """A list for an annotator's error. It has no words of its own, which would stay English."""
-    return listed(sorted(texts)[:most], most) + ", …" * (len(texts) > most)
+    """Lists a few texts for an annotator's error, with no words that would need translating."""
+    return listed(sorted(texts)[:most], most) + (", …" if len(texts) > most else "")
 
 
 # A type's settings, and its answer as a browser sends it. Both are checked by pydantic.
@@ -65,7 +65,7 @@ class TaskType(ABC, Generic[S, A, Stored, Layout]):
 
     # What an item is called on the lead's pages.
     item_noun: ClassVar[str] = "item"
-    # Questions in our own words that its items may hold, which the annotator's page translates.
+    # Built-in question texts that its items may hold. The annotator's page translates them.
     stock_questions: ClassVar[Collection[str]] = ()
     # For long tasks: the server keeps the draft, and the lease lasts while its holder is working.
     keeps_drafts: ClassVar[bool] = False
@@ -89,25 +89,28 @@ class TaskType(ABC, Generic[S, A, Stored, Layout]):
         return set(item.private)
 
     def can_ask(self, item: ItemRecord) -> bool:
-        """False for an imported item that lacks what an annotator would have to see."""
+        """Returns False for an imported item that lacks what an annotator would have to see."""
         return True
 
     @abstractmethod
     def example(self) -> ItemRecord:
-        """A made-up item, for a preview of a stage that has none yet."""
+        """Returns a made-up item, for a preview of a stage that has none yet."""
 
     # From an item to a stored answer
 
     def draw_layout(self, item: ItemRecord, random: Random) -> Layout:
-        """What chance decides about one showing, such as order or sides. The lease keeps it."""
+        """Draws what is random in one showing, such as order or sides. The lease keeps it."""
         return cast(Layout, {})
 
     @abstractmethod
     def show(self, fields: JSON, layout: Layout) -> JSON:
-        """All that the browser gets. It is given `ItemRecord.visible`, and so nothing private."""
+        """Returns all that the browser gets. `fields` has nothing private in it.
+
+        `fields` is `ItemRecord.visible`, so none is private.
+        """
 
     def accept(self, item: ItemRecord, layout: Layout, sent: object) -> Stored:
-        """The answer to store for what was sent. Raises InvalidAnswer."""
+        """Validates what a browser sent, and returns the answer to store. Raises InvalidAnswer."""
         if not storable(sent):
             raise InvalidAnswer("The answer holds a NUL or half of a Unicode surrogate pair.")
         try:
@@ -127,54 +130,57 @@ class TaskType(ABC, Generic[S, A, Stored, Layout]):
         """Raises InvalidAnswer if a well-formed answer does not fit the item or the settings."""
 
     def to_stored(self, item: ItemRecord, layout: Layout, answer: A) -> Stored:
-        """The answer in the study's own terms, free of how it happened to be shown."""
+        """Returns the answer in the study's own terms, independent of how it was shown."""
         return cast(Stored, answer.model_dump())
 
     @abstractmethod
     def simulate(self, item: ItemRecord, layout: Layout, hints: Hints, random: Random) -> JSON:
-        """An answer that a browser might send."""
+        """Returns an answer that a browser might send."""
 
     # From a stored answer to the results
 
     @abstractmethod
     def variables(self) -> dict[str, Variable]:
-        """By the names that the codings have. They give every type its pages on agreement."""
+        """Describes the variables that `codings` names, for the pages on agreement.
+
+        The pages on agreement are built on them.
+        """
 
     @abstractmethod
     def codings(self, item: ItemRecord, stored: Stored) -> list[Coding]:
-        """The values in a stored answer."""
+        """Returns the values in a stored answer, one for each variable and unit."""
 
     def migrate_answer(self, stored: Stored) -> Stored:
-        """An answer under an earlier version of the settings, in the terms of this one."""
+        """Translates an answer under an earlier version of the settings into this one's terms."""
         return stored
 
     def comparable_answer(self, stored: Stored) -> Stored:
-        """An answer without what only tells how it came about, to compare it or make it final."""
+        """Drops what only records how an answer came about, to compare it or make it final."""
         return stored
 
     # Text for people to read
 
     def summary(self, item: ItemRecord) -> str:
-        """The item's text in one line, for the lead's lists."""
+        """Returns the item's text in one line, for the lead's lists."""
         hidden = self.private_columns(item) | item.media.keys()
         texts = [item.fields[name] for name in sorted(item.fields.keys() - hidden)]
         return " ".join(text[:2000] for text in texts if isinstance(text, str) and text)
 
     def readable_fields(self, item: ItemRecord) -> JSON:
-        """The fields for the lead to read, with lines of text in place of lists and objects."""
+        """Returns the fields for the lead to read, with text in place of lists and objects."""
         return item.fields
 
     def readable_answer(self, item: ItemRecord, stored: Stored) -> list[tuple[str, str]]:
-        """A stored answer for the lead to read: pairs of what was asked and what was said."""
+        """Returns a stored answer for the lead to read, as pairs of a question and its answer."""
         return [(x.unit or x.variable, cell_text(x.value)) for x in self.codings(item, stored)]
 
     def with_wording_of(self, latest: Self) -> Self:
-        """This version of the type with the names that `latest` uses, for `readable_answer`."""
+        """Returns this version of the type with the names in `latest`, for `readable_answer`."""
         return self
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]] | None:
-        """A practice item's right answers by heading. With None, the variables' labels are used.
+        """Returns a practice item's right answers by heading, or None to use the variables' labels.
 
-        A heading that is a `Message` is translated, and its answers are listed as all being due.
+        A heading that is a `Message` is translated, and all of its answers are shown as required.
         """
         return None

@@ -66,11 +66,11 @@ class ReadsTable(Capability, ABC):
             raise InputError(f"has no column {wanted}. Found {listed(kinds, 20)}.")
 
     def media_columns(self, sample: Mapping[str, Sequence[str]], media: Media) -> dict[str, str]:
-        """`image` or `audio` for each column that names files, judged by a sample of its cells."""
+        """Returns `image` or `audio` for each column whose sample of cells names such files."""
         return {}
 
     def needed_columns(self) -> set[str]:
-        """The columns that the task or its results read. Exports publish them even if private."""
+        """Returns the columns that the task or its results read. Exports publish them all."""
         return set(self.columns)
 
 
@@ -83,11 +83,11 @@ class Upstream:
     begun: Sequence[ItemRecord]
     embedder: Callable[[], Embedder]
     feedback: ProgressReporter
-    # This stage's own data so far.
+    # Returns this stage's own data so far.
     own: Callable[[], StageRecord | None] = lambda: None
 
     def embedder_for_ordering(self, texts: Iterable[str]) -> Embedder:
-        """For putting the likeliest choices first. Spelling will do where no model can."""
+        """Returns an embedder for putting likely choices first, or spelling if no model fits."""
         try:
             return self.embedder().for_texts(texts)
         except LanguageUnsupported as error:
@@ -100,9 +100,9 @@ class SourceHistory:
     """The stage that items were derived from. `then` and `kept` need `scored_on_snapshot`."""
 
     now: StageRecord
-    # As it was when the items were derived.
+    # The source as it was when the items were derived.
     then: StageRecord | None = None
-    # The same, without what has been taken out since. None while the stage is being updated.
+    # `then`, without what has been taken out since. It is None while the stage is being updated.
     kept: StageRecord | None = None
 
 
@@ -131,10 +131,10 @@ class DerivesItems(Capability, ABC):
 
     @abstractmethod
     def origin_tracer(self, source: SourceHistory) -> Tracer:
-        """Tells which items still have their origin. One whose origin was only reworded does."""
+        """Returns a function that tells whether an item's origin remains, if only reworded."""
 
     def erasure_pruner(self, source: StageRecord) -> Pruner:
-        """After an erasure, takes out of the items what `source` no longer holds."""
+        """Returns a function that takes out of an item what was erased from `source`."""
         return lambda item, answers: (item, answers)
 
 
@@ -155,14 +155,14 @@ class TakesOutputs(Capability, ABC):
 
     @abstractmethod
     def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
-        """One system's outputs as rows that `read_outputs` reads, without the system's name."""
+        """Yields one system's outputs as rows that `read_outputs` reads, without its name."""
 
     def assign_item_keys(self, system: str, outputs: JSON, keys: Sequence[str]) -> JSON:
         """Gives keys to outputs that came in the items' order with none. Raises InputError."""
         return outputs
 
     def scored_questions(self) -> list[str]:
-        """The questions that outputs can be for, where a stage asks several."""
+        """Returns the questions that outputs can be for, where a stage asks several."""
         return []
 
 
@@ -211,7 +211,7 @@ class Assisted(Capability, ABC):
 
     @abstractmethod
     def sample_sizes(self, items: int) -> tuple[int, int | None]:
-        """How many of so many items are sealed, and how many others people get. None is all."""
+        """Returns how many items are sealed, and how many others people get (None for all)."""
 
     @abstractmethod
     def assisted_layout(self, start: StartingPoint, random: Random) -> Any:
@@ -223,11 +223,11 @@ class HasOptions(Capability, ABC):
 
     @abstractmethod
     def option_keys_matching(self, text: str) -> set[str]:
-        """The keys of the options whose label has this text, for a search of the answers."""
+        """Returns the keys of the options whose label has this text, to search the answers."""
 
     @abstractmethod
     def change_warnings(self, earlier: Self) -> list[str]:
-        """What these settings mean for answers that were given under the earlier ones."""
+        """Explains what these settings mean for answers given under the earlier ones."""
 
 
 class HasScheme(Capability, ABC):
@@ -235,22 +235,22 @@ class HasScheme(Capability, ABC):
 
     # What the scheme is called in messages, and in a signature that gives its version.
     scheme_noun: ClassVar[str]
-    # Its settings. Loading a study file applies them only if the file has changed them.
+    # The scheme's settings. Loading a study file applies them only if the file has changed them.
     scheme_settings: ClassVar[tuple[str, ...]]
-    # Those that a study file may give as a file's name, each with the reader of that file.
+    # The settings that a study file may give as a file's name, each with that file's reader.
     file_settings: ClassVar[Mapping[str, Callable[[Source, ProgressReporter], Any]]]
 
     @abstractmethod
     def scheme_changes(self, earlier: Self | None) -> dict[str, list[Change]]:
-        """By setting, for the list of versions."""
+        """Returns the changes to each setting, for the list of versions."""
 
     @abstractmethod
     def label_name(self, key: str) -> str:
-        """What a label of this or an earlier version is called now."""
+        """Returns the current name of a label from this or an earlier version."""
 
     @abstractmethod
     def why_outdated(self, earlier: Self, stored: Any) -> Iterator[str]:
-        """Sentences on why an answer under the earlier scheme no longer holds, if it does not."""
+        """Yields the reasons, if any, why an answer under the earlier scheme no longer holds."""
 
 
 class Fingerprinted(Capability, ABC):

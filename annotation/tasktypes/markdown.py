@@ -5,6 +5,6 @@ _parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("ima
 
 
 def to_html(markdown: str) -> str:
-    """Safe HTML. Tags in the text are shown as typed, and links open beside the task."""
-    opens_beside = {"a": {"target": "_blank"}}
-    return nh3.clean(_parser.render(markdown), set_tag_attribute_values=opens_beside)
+    """Renders safe HTML. Tags in the text are shown as typed, and links open in a new tab."""
+    new_tab = {"a": {"target": "_blank"}}
+    return nh3.clean(_parser.render(markdown), set_tag_attribute_values=new_tab)

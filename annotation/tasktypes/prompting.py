@@ -1,4 +1,4 @@
-"""Puts a protocol to a model, and reads its reply. Imports no Django.
+"""The base of the prompts that put a task to a model, and helpers for reading its reply.
 
 A message is a list of parts: `{"text": …}`, or `{"image": …}` with a picture's stored name.
 """
@@ -24,7 +24,7 @@ _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 class Prompter(ABC, Generic[T]):
-    # Enough for a reply, in tokens.
+    # The limit on a reply's length, in tokens.
     max_tokens = 1000
     # Each item is asked in this many orders, in turn.
     orders = 1
@@ -37,17 +37,17 @@ class Prompter(ABC, Generic[T]):
 
     @abstractmethod
     def guidance(self) -> Iterator[str]:
-        """The paragraphs after the instructions. They describe the reply, for any server."""
+        """Yields the paragraphs after the instructions. They describe the reply for any server."""
 
     @abstractmethod
     def schema(self) -> JSON:
-        """A model writes the properties in this order."""
+        """Returns the reply's JSON schema. A model writes the properties in this order."""
 
     def layout(self, item: ItemRecord, sample: int) -> Any:
         return self.task.draw_layout(item, Random(f"{item.key} {sample}"))
 
     def message(self, item: ItemRecord, layout: Any) -> list[JSON]:
-        """Made from what a browser would get, and so from nothing private."""
+        """Builds the user's message from what a browser would get, so that nothing is private."""
         parts: list[JSON] = []
         for part in filter(None, self.parts(self.task.show(item.visible(""), layout))):
             if isinstance(part, str) and parts and "text" in parts[-1]:
@@ -58,33 +58,33 @@ class Prompter(ABC, Generic[T]):
 
     @abstractmethod
     def parts(self, shown: JSON) -> Iterator[str | JSON]:
-        """Paragraphs and pictures."""
+        """Yields the message's paragraphs and pictures."""
 
     def read(self, item: ItemRecord, layout: Any, raw: str) -> Any:
-        """The answer to store. Raises InputError with a cause, and after a colon its details."""
+        """Returns the answer to store. Raises InputError as "cause: details"."""
         fenced = _FENCED.fullmatch(raw.strip())
         try:
-            said = json.loads(fenced[1] if fenced else raw)
+            reply = json.loads(fenced[1] if fenced else raw)
         except (ValueError, RecursionError):
             raise InputError("Not JSON: the reply must be one JSON object alone.") from None
         try:
-            if not (isinstance(said, dict) and storable(said)):
+            if not (isinstance(reply, dict) and storable(reply)):
                 raise InputError("the reply must be an object, with no NUL in its text.")
-            return self.accept(item, layout, said)
+            return self.accept(item, layout, reply)
         except InputError as error:
             raise InputError(f"Invalid: {error}") from None
 
-    def accept(self, item: ItemRecord, layout: Any, said: JSON) -> Any:
-        """Through the same checks as people's answers. Raises InputError."""
-        return self.task.accept(item, layout, said)
+    def accept(self, item: ItemRecord, layout: Any, reply: JSON) -> Any:
+        """Puts a reply through the same checks as people's answers. Raises InputError."""
+        return self.task.accept(item, layout, reply)
 
     def output(self, answers: Sequence[JSON]) -> Any:
-        """One item's samples as a system's output, for a type that takes outputs."""
+        """Turns one item's samples into a system's output, for a type that takes outputs."""
         return None
 
 
 def record_of(properties: JSON) -> JSON:
-    """The schema of an object with exactly these properties."""
+    """Returns the schema of an object with exactly these properties."""
     closed = {"required": list(properties), "additionalProperties": False}
     return {"type": "object", "properties": properties} | closed
 
@@ -94,7 +94,7 @@ def as_json(value: Any) -> str:
 
 
 def field_parts(fields: Sequence[JSON]) -> Iterator[str | JSON]:
-    """From `TabularTask.shown_fields`."""
+    """Turns the result of `TabularTask.shown_fields` into parts of a message."""
     for field in fields:
         if field["as"] == "audio":
             raise InputError(NO_SOUND)
@@ -104,27 +104,27 @@ def field_parts(fields: Sequence[JSON]) -> Iterator[str | JSON]:
             yield {"image": field["url"]}
 
 
-def entries(said: Any, names: Sequence[str]) -> list[dict[str, str]]:
+def entries(reply: Any, names: Sequence[str]) -> list[dict[str, str]]:
     """Checks a list of objects that have a text under each of these names."""
-    if isinstance(said, list) and all(
+    if isinstance(reply, list) and all(
         isinstance(x, dict) and x.keys() == set(names) and all(type(x[y]) is str for y in x)
-        for x in said
+        for x in reply
     ):
-        return said
-    raise InputError(f"{quoted(said)} is not a list of objects with the texts {listed(names)}.")
+        return reply
+    raise InputError(f"{quoted(reply)} is not a list of objects with the texts {listed(names)}.")
 
 
 def key_named(name: Any, keys: dict[str, str]) -> str:
-    """Like people, a model knows options and codes by their names, and not by their keys."""
+    """Returns the key for a name, since a model knows options and codes only by name."""
     if not isinstance(name, str) or name not in keys:
         raise InputError(f"{quoted(name)} is not one of {listed(keys)}.")
     return keys[name]
 
 
 def located(text: str, quotations: Sequence[tuple[str, str]]) -> list[JSON]:
-    """Marks for pairs of a quotation and a label, which may be empty.
+    """Finds each quotation in the text, and returns its mark. Its label may be empty.
 
-    Each takes the first place that its like have left, and whole words before parts of words.
+    A repeated quotation takes the next occurrence. Whole words are preferred to parts of words.
     """
     marks: list[JSON] = []
     places: dict[tuple[str, str], Iterator[int]] = {}

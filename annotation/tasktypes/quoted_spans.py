@@ -17,7 +17,7 @@ class QuotedSpan(Answer):
 
 
 def checked_parts(parts: Sequence[QuotedSpan], text: str, whose: str) -> Parts:
-    """Raises InvalidAnswer, which begins with `whose`."""
+    """Returns the parts in order. Raises InvalidAnswer, whose message begins with `whose`."""
     for part in parts:
         if not 0 <= part.start < part.end <= len(text):
             cause = f"a part must start before it ends, within 0 to {len(text)}."

@@ -27,11 +27,11 @@ class TabularTask(ReadsTable, TaskType[S, A, Stored, Layout]):
     @property
     @abstractmethod
     def marked_columns(self) -> list[str]:
-        """Those in which stretches are marked."""
+        """The columns in which stretches of text are marked."""
 
     @abstractmethod
     def with_columns_shown(self, styles: Mapping[str, str]) -> Self:
-        """This type, set to show these columns as text, markdown, image or audio."""
+        """Returns this type, set to show these columns as text, markdown, image or audio."""
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -58,15 +58,15 @@ class TabularTask(ReadsTable, TaskType[S, A, Stored, Layout]):
                 raise InputError(f"has {kinds[column]} in {quoted(column)}, and not {style}.")
 
     def media_columns(self, sample: Mapping[str, Sequence[str]], media: Media) -> dict[str, str]:
-        """Files that came for a column are kept even while it is private, to be shown later."""
+        """Also keeps the files of a private column, since it may be shown later."""
         styles = dict.fromkeys(self.columns, "text") | {x.column: x.style for x in self.displays}
         kinds = {}
         for column, cells in sample.items():
             kind: str | None = styles.get(column, "auto")
             if kind == "auto":
-                looks, filled = media_kind(column, cells), [x for x in cells if x.strip()]
-                found = media.kind_found(filled) if looks or column in _MEDIA_NAMES else None
-                kind = found or (looks if column in styles else None)
+                suggested, filled = media_kind(column, cells), [x for x in cells if x.strip()]
+                found = media.kind_found(filled) if suggested or column in _MEDIA_NAMES else None
+                kind = found or (suggested if column in styles else None)
             if kind in ("image", "audio"):
                 kinds[column] = kind
         return kinds
@@ -84,7 +84,7 @@ class TabularTask(ReadsTable, TaskType[S, A, Stored, Layout]):
         return item.fields.keys() - self.columns
 
     def summary(self, item: ItemRecord) -> str:
-        """In the order in which annotators read the columns."""
+        """Joins the columns in the order in which annotators read them."""
         texts = (item.fields.get(x) for x in self.columns if x not in item.media)
         return " · ".join(text[:2000] for text in texts if isinstance(text, str) and text)
 
@@ -93,7 +93,7 @@ class TabularTask(ReadsTable, TaskType[S, A, Stored, Layout]):
 
 
 def media_kind(column: str, cells: Sequence[str]) -> str | None:
-    """`image` or `audio`, if most of a column's cells look like the names of such files."""
+    """Returns `image` or `audio` if most of a column's cells look like names of such files."""
     filled = [cell.strip() for cell in cells if cell.strip()]
     kinds = [kind_suggested_by(cell) for cell in filled]
     for kind in ("image", "audio"):

@@ -1,4 +1,4 @@
-"""The download of the items that people answer rightly without the question."""
+"""The download of giveaways: the items that people get right without seeing the question."""
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse

@@ -18,14 +18,14 @@ from projects import audit
 from projects.database.transactions import write_transaction
 
 MOST_ITEMS = 20
-# From a scope and its items to what is asked of the model.
+# Takes a run's scope and items, and returns the options for the chosen model.
 OptionsFactory = Callable[[str, Sequence[int]], RunOptions]
 
 
 @dataclass(frozen=True)
 class ExpertVerdict:
     codes: list[str]
-    # Better reasoning than the model's, and a rule for items like this one.
+    # The expert's correction of the model's reasoning, and a rule for similar items.
     reason: str = ""
     guideline: str = ""
 
@@ -39,13 +39,13 @@ def open_review(stage: Stage) -> Review | None:
     return next((x for x in reviews(stage) if x.verdicts is None), None)
 
 
-def begin(stage: Stage, ordering: OptionsFactory, size: int, queue: bool = True) -> list[Run]:
-    """The round's run, and one that scores the present version if none has."""
-    met = {pk for each in reviews(stage) for pk in each.run.items or ()}
-    # Coders see worked examples, so these come from items that they are not asked for.
+def begin(stage: Stage, run_options: OptionsFactory, size: int, queue: bool = True) -> list[Run]:
+    """Starts a round. Also starts a run that scores the current version, if none has yet."""
+    reviewed = {pk for each in reviews(stage) for pk in each.run.items or ()}
+    # Reviewed items may become worked examples, so prefer those that coders will not get.
     pools = (sampling.resting_items(stage), sampling.unsealed_items(stage))
-    unmet = (set(pool.values_list("pk", flat=True)) - met for pool in pools)
-    items = sampling.random_sample(next(filter(None, unmet), set()), size)
+    unreviewed = (set(pool.values_list("pk", flat=True)) - reviewed for pool in pools)
+    items = sampling.random_sample(next(filter(None, unreviewed), set()), size)
     with write_transaction():
         lifecycle.lock(stage)
         if open_review(stage):
@@ -54,32 +54,32 @@ def begin(stage: Stage, ordering: OptionsFactory, size: int, queue: bool = True)
             raise InputError("the codebook needs a code first. Its name is enough to begin with.")
         if not items:
             raise InputError("every item outside the sealed sample has been in a round.")
-        own = Review.objects.create(run=runs.create(stage, ordering(Scope.CHOSEN, items))).run
-        return _queued([own, *_scoring_runs(stage, ordering)], queue)
+        run = Review.objects.create(run=runs.create(stage, run_options(Scope.CHOSEN, items))).run
+        return _queued([run, *_scoring_runs(stage, run_options)], queue)
 
 
-def score(stage: Stage, ordering: OptionsFactory, queue: bool = True) -> list[Run]:
-    """Has the model label the sealed sample under the present version, unless it has."""
+def score(stage: Stage, run_options: OptionsFactory, queue: bool = True) -> list[Run]:
+    """Has the model label the sealed sample under the current version, if it has not yet."""
     with write_transaction():
         lifecycle.lock(stage)
-        return _queued(_scoring_runs(stage, ordering), queue)
+        return _queued(_scoring_runs(stage, run_options), queue)
 
 
 def labels(review: Review) -> list[tuple[Item, StoredCodes | None]]:
-    """The round's items, each with the model's answer if it gave one. Any since sealed are out."""
-    said = dict(review.run.round.judgements.filter(repeat=0).values_list("item", "answer"))
+    """Returns the round's unsealed items, each with the model's answer if it gave one."""
+    answers = dict(review.run.round.judgements.filter(repeat=0).values_list("item", "answer"))
     items = sampling.unsealed_items(review.run.stage).filter(pk__in=review.run.items or ())
-    return [(item, said.get(item.pk)) for item in items]
+    return [(item, answers.get(item.pk)) for item in items]
 
 
 def finish(stage: Stage, review: Review, base: int, verdicts: Mapping[int, ExpertVerdict]) -> bool:
-    """Returns whether it made a version. An item with no verdict is passed over."""
+    """Applies the verdicts, and returns whether they made a new version of the codebook."""
     with write_transaction():
         lifecycle.lock(stage)
         review.refresh_from_db()
         if review.verdicts is not None:
             raise InputError("this round has already been finished.")
-        judged = [(x, said, verdicts[x.pk]) for x, said in labels(review) if x.pk in verdicts]
+        judged = [(x, answer, verdicts[x.pk]) for x, answer in labels(review) if x.pk in verdicts]
         number = [x.pk for x in reviews(stage)].index(review.pk) + 1
         reason = f"Round {number} of developing, with {review.run.annotator.pseudonym}."
         changed = revise(
@@ -97,30 +97,33 @@ def _revised_settings(
     task_type: CodebookTask, judged: list[tuple[Item, StoredCodes | None, ExpertVerdict]]
 ) -> JSON:
     worked = [x.model_dump() for x in task_type.settings.worked]
-    for item, said, verdict in judged:
+    for item, answer, verdict in judged:
         if len(task_type.book.in_order(verdict.codes)) != len(verdict.codes):
             raise InputError(f"{quoted(item.key)} has a code that is not in the codebook.")
         if len(verdict.codes) > 1 and not task_type.settings.multiple:
             raise InputError(f"{quoted(item.key)} can have one code at most.")
-        wrong = said is None or set(task_type.migrate_answer(said)["codes"]) != set(verdict.codes)
+        given = None if answer is None else set(task_type.migrate_answer(answer)["codes"])
+        wrong = given != set(verdict.codes)
         if (wrong or verdict.reason) and (text := task_type.summary(item.record)):
             worked.append({"text": text[:2000], "codes": verdict.codes, "reason": verdict.reason})
     rules = [*task_type.settings.guidelines, *(x.guideline for *_, x in judged if x.guideline)]
     return {"guidelines": list(dict.fromkeys(rules)), "worked": worked}
 
 
-def _scoring_runs(stage: Stage, ordering: OptionsFactory) -> list[Run]:
+def _scoring_runs(stage: Stage, run_options: OptionsFactory) -> list[Run]:
     if not (sealed := set(sampling.sealed_items(stage).values_list("pk", flat=True))):
         return []
-    order = ordering(Scope.SEALED, ())
+    options = run_options(Scope.SEALED, ())
     same = stage.runs.filter(
-        protocol=stage.protocol, model=order.model, server=order.server.name if order.server else ""
+        protocol=stage.protocol,
+        model=options.model,
+        server=options.server.name if options.server else "",
     )
     done = any(x.scores and not x.lacks(sealed) for x in same.exclude(state=Run.State.STOPPED))
-    return [] if done else [runs.create(stage, order)]
+    return [] if done else [runs.create(stage, options)]
 
 
-def _queued(made: list[Run], queue: bool) -> list[Run]:
-    for run in made if queue else ():
+def _queued(new_runs: list[Run], queue: bool) -> list[Run]:
+    for run in new_runs if queue else ():
         runs.queue(run)
-    return made
+    return new_runs

@@ -1,4 +1,4 @@
-"""A codebook as a model gets it."""
+"""The prompt that asks a model to code an item."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class CodebookPrompter(Prompter["CodebookTask"]):
     @cached_property
     def _keys(self) -> dict[str, str]:
-        """By the names that the model is to use."""
+        """The codes' keys, by the names that the model is to use."""
         keys: dict[str, str] = {}
         for key, name in self.task.book.offered.items():
             keys[f"{name} ({key})" if name in keys else name] = key
@@ -44,10 +44,10 @@ class CodebookPrompter(Prompter["CodebookTask"]):
             yield "\n".join(f"- {x}" for x in settings.guidelines)
         if self.task.worked:
             yield "# Worked examples"
-        for x in self.task.worked:
-            why = f"Why: {x.reason}\n" if x.reason else ""
-            names = [self._names[key] for key in x.codes]
-            yield f"Text: {as_json(x.text)}\n{why}Codes: {as_json(names)}"
+        for example in self.task.worked:
+            why = f"Why: {example.reason}\n" if example.reason else ""
+            names = [self._names[key] for key in example.codes]
+            yield f"Text: {as_json(example.text)}\n{why}Codes: {as_json(names)}"
         shape = as_json({"codes": [dict.fromkeys(self._entry, "…")]})
         yield "# Your reply"
         yield (
@@ -81,10 +81,10 @@ class CodebookPrompter(Prompter["CodebookTask"]):
         if "text" in shown:
             yield f"The text to mark:\n{shown['text']}"
 
-    def accept(self, item: ItemRecord, layout: "CodingLayout", said: JSON) -> "StoredCodes":
-        if said.keys() != {"codes"}:
+    def accept(self, item: ItemRecord, layout: "CodingLayout", reply: JSON) -> "StoredCodes":
+        if reply.keys() != {"codes"}:
             raise InputError("the reply must have 'codes', and nothing else.")
-        given = prompting.entries(said["codes"], list(self._entry))
+        given = prompting.entries(reply["codes"], list(self._entry))
         keyed = [(prompting.key_named(x["code"], self._keys), x) for x in given]
         sent: JSON = {"codes": list(dict.fromkeys(key for key, _ in keyed))}
         if self.task.settings.spans:

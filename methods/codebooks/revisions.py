@@ -1,4 +1,4 @@
-"""Making a codebook's next version, and queueing for recoding the judgements that it affects."""
+"""Makes a codebook's next version, and queues the judgements that it affects for recoding."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -39,7 +39,7 @@ def used_keys(stage: Stage) -> set[str]:
 
 
 def revise(stage: Stage, base: int, reason: str, change: Callable[[CodebookTask], JSON]) -> bool:
-    """`change` gives the settings that differ from version `base`. Returns whether any does."""
+    """Applies `change` to the settings of version `base`, and returns whether any differ."""
     with write_transaction():
         lifecycle.lock(stage)
         if stage.protocol.version != base:
@@ -80,7 +80,7 @@ def counted_judgements(stage: Stage) -> Iterator[CountedJudgement]:
 
 
 def judgements_with_codes(stage: Stage, keys: Collection[str]) -> list[CountedJudgement]:
-    """Those that have one of these codes, or a code that has since been merged into one."""
+    """Returns the judgements with one of these codes, or with a code since merged into one."""
     heir = codebook_task(stage).book.heir
     return [
         x
@@ -90,13 +90,13 @@ def judgements_with_codes(stage: Stage, keys: Collection[str]) -> list[CountedJu
 
 
 def judgements_with_retired_codes(stage: Stage) -> list[CountedJudgement]:
-    """Those that have a code which has been split or retired."""
+    """Returns the judgements with a code that has been split or retired."""
     heir = codebook_task(stage).book.heir
     return [x for x in counted_judgements(stage) if not all(map(heir, x.codes))]
 
 
 def sealed_judgements_missing_codes(stage: Stage) -> list[CountedJudgement]:
-    """Those of the sealed sample whose coders were not offered some of the present codes."""
+    """Returns the sealed judgements whose coders were not offered some of the current codes."""
     book = codebook_task(stage).book
     books = {x.version: CodebookTask(x.settings).book for x in stage.protocols.all()}
     lacking = {version for version, own in books.items() if book.unoffered_by(own)}
@@ -104,14 +104,14 @@ def sealed_judgements_missing_codes(stage: Stage) -> list[CountedJudgement]:
 
 
 def queue_recoding(stage: Stage, affected: Collection[CountedJudgement]) -> int:
-    """Frees their places, for their own coders or others. Each counts until it is replaced.
+    """Reopens these judgements' tasks to any coder, and returns the number of items.
 
-    Returns the number of items.
+    Each judgement still counts until it is replaced.
     """
     numbers, items = sorted(x.judgement for x in affected), set[int]()
-    for at in range(0, len(numbers), CHUNK):
+    for start in range(0, len(numbers), CHUNK):
         with write_transaction():
-            items |= _queue(stage, numbers[at : at + CHUNK])
+            items |= _queue(stage, numbers[start : start + CHUNK])
     if items:
         with write_transaction():
             lifecycle.drop_surplus_recodings(stage)
@@ -127,11 +127,11 @@ def _queue(stage: Stage, numbers: list[int]) -> set[int]:
     list(enrolments.filter(annotator__in=wanted.values("annotator")).order_by("pk"))
     rows = list(wanted.values_list("pk", "item", "annotator"))
     for pk, item, annotator in rows:
-        own = stage.round.judgements.filter(item=item, annotator=annotator, outdated=0)
-        leases = Lease.objects.filter(pk__in=own.values("lease"))
+        of_coder = stage.round.judgements.filter(item=item, annotator=annotator, outdated=0)
+        leases = Lease.objects.filter(pk__in=of_coder.values("lease"))
         leases.update(outdated=F("pk"))
-        own.filter(status=Judgement.Status.SUPERSEDED).update(outdated=-F("pk"))
-        (own if annotator else own.filter(pk=pk)).update(outdated=F("pk"))
+        of_coder.filter(status=Judgement.Status.SUPERSEDED).update(outdated=-F("pk"))
+        (of_coder if annotator else of_coder.filter(pk=pk)).update(outdated=F("pk"))
     for annotator, number in Counter(x[2] for x in rows if x[2]).items():
         stage.enrolments.filter(annotator=annotator).update(recodes=F("recodes") + number)
     for item, number in sorted(Counter(x[1] for x in rows).items()):

@@ -22,7 +22,7 @@ ROUNDS, ROUND_ITEMS = 3, 5
 
 
 def simulate(stage: Stage, fill: Callable[[], None], feedback: ProgressReporter) -> None:
-    """`fill` has the coders do all that people are asked for."""
+    """Calling `fill` has the simulated coders do all the work that is waiting."""
     try:
         ItemEncoder(stage, stage.protocol, SPELLING)
     except InputError as error:
@@ -42,7 +42,7 @@ def simulate(stage: Stage, fill: Callable[[], None], feedback: ProgressReporter)
 def _develop(stage: Stage, feedback: ProgressReporter) -> None:
     """A simulated expert corrects the classifier, and writes no guideline."""
 
-    def order(scope: str, items: Sequence[int]) -> runs.RunOptions:
+    def run_options(scope: str, items: Sequence[int]) -> runs.RunOptions:
         return runs.RunOptions(scope=scope, items=items, settings={"embeddings": SPELLING.name})
 
     def catch_up() -> None:
@@ -53,25 +53,25 @@ def _develop(stage: Stage, feedback: ProgressReporter) -> None:
         len(development.reviews(stage)) < ROUNDS and stage.resting >= ROUNDS * ROUND_ITEMS
     ):
         if review is None:
-            development.begin(stage, order, ROUND_ITEMS, queue=False)
+            development.begin(stage, run_options, ROUND_ITEMS, queue=False)
             continue
         catch_up()
         task_type, verdicts = stage.task_type, {}
         for item, _ in development.labels(review):
-            said = task_type.simulate(item.record, {}, stage.simulation, Random(item.key))
-            verdicts[item.pk] = development.ExpertVerdict(said["codes"])
+            answer = task_type.simulate(item.record, {}, stage.simulation, Random(item.key))
+            verdicts[item.pk] = development.ExpertVerdict(answer["codes"])
         with audit.set_actor(lambda: "a simulated expert"):
             development.finish(stage, review, stage.protocol.version, verdicts)
     catch_up()
 
 
 def _classify(stage: Stage, scope: str, feedback: ProgressReporter) -> None:
-    order = runs.RunOptions(scope=scope, settings={"embeddings": SPELLING.name}, suggests=True)
-    # A run from before the coders began, which a lead may have tried, is not this step's.
+    options = runs.RunOptions(scope=scope, settings={"embeddings": SPELLING.name}, suggests=True)
+    # A lead may have tried a run before coding began. That one does not count as this step.
     began = stage.round.judgements.order_by("pk").values_list("created", flat=True).first()
-    alike = stage.runs.filter(scope=scope, settings__embeddings=SPELLING.name)
-    if run := began and alike.filter(created__gte=began).last():
+    similar_runs = stage.runs.filter(scope=scope, settings__embeddings=SPELLING.name)
+    if run := began and similar_runs.filter(created__gte=began).last():
         runs.reopen(run)
         execute_run(run, feedback)
-    elif runs.items_for(stage, order).exists():
-        execute_run(runs.create(stage, order), feedback)
+    elif runs.items_for(stage, options).exists():
+        execute_run(runs.create(stage, options), feedback)

@@ -23,7 +23,7 @@ from projects.studies import study_lock
 
 
 def chains(study: Study) -> dict[str, list[Stage]]:
-    """From a `collect` stage to each stage that ends its chain, by the key of that last one."""
+    """Returns each chain of stages that starts at a `collect` stage, by its last stage's key."""
     stages = {x.pk: x for x in study.stages.filter(type__in=("collect", "cluster", "match"))}
 
     def path(pk: int | None) -> list[Stage]:
@@ -34,17 +34,17 @@ def chains(study: Study) -> dict[str, list[Stage]]:
 
 
 def run_experiment(job: Job, feedback: ProgressReporter) -> None:
-    """Under the study's lock, so that an erasure cannot come between reading and storing."""
-    study, asked = job.study, job.arguments
+    """Holds the study's lock, so that an erasure cannot come between reading and storing."""
+    study, arguments = job.study, job.arguments
     with study_lock(study.key):
         with read_transaction():
-            sources, stages = StudyState(study).record(), chains(study).get(asked["section"])
+            sources, stages = StudyState(study).record(), chains(study).get(arguments["section"])
             if not stages:
                 raise InputError("The study's stages have changed. Start it again.")
             parts = {x.record.key: x for x in snapshots.read_stages(study, first_type="collect")}
             steps = [Step(parts[x.key].record, parts[x.key].drawn_from) for x in stages]
         questions, systems, matcher = scoring_inputs(steps, feedback)
-        matcher, resampling = replace(matcher, k=asked["k"]), Resampling(seed=asked["seed"])
+        matcher, resampling = replace(matcher, k=arguments["k"]), Resampling(seed=arguments["seed"])
         if job.kind == "validation":
             boards = [
                 x for step in steps if step.record.type == "cluster" for x in step.record.items
@@ -56,18 +56,20 @@ def run_experiment(job: Job, feedback: ProgressReporter) -> None:
                 )
             wanted = [x for x in pipelines() if x.matching != "wordnet" or wordnet_is_set()]
             results = validate(
-                questions, systems, wanted, matcher, resampling, feedback, asked["sets"]
+                questions, systems, wanted, matcher, resampling, feedback, arguments["sets"]
             )
         elif systems:
-            matcher = replace(matcher, clustering=asked["clustering"], matching=asked["matching"])
-            limits = RankLimits(asked["max_answers"], asked["max_incorrect"])
+            matcher = replace(
+                matcher, clustering=arguments["clustering"], matching=arguments["matching"]
+            )
+            limits = RankLimits(arguments["max_answers"], arguments["max_incorrect"])
             scores = score_distributions(questions, systems, matcher, resampling, feedback, limits)
             results = list(scores.results)
         else:
             raise InputError("No system has outputs yet. Add some on the study's page.")
         simulated = any(x.kind == "simulated" for step in steps for x in step.record.judgements)
-        found: JSON = {
-            "results": [x.stamped(SIMULATED * simulated).as_json() for x in results],
+        outcome: JSON = {
+            "results": [x.stamped(SIMULATED if simulated else "").as_json() for x in results],
             "parts": [x.parts for x in results],
         }
-        save_job_result(job, sources, found | {"notes": feedback.notes, "simulated": simulated})
+        save_job_result(job, sources, outcome | {"notes": feedback.notes, "simulated": simulated})

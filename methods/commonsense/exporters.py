@@ -20,14 +20,14 @@ def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
 
 
 def _protoqa(path: list[StudyStage], simulated: bool) -> Iterator[tuple[str, str]]:
-    """A file for each question's first clustering, another for its second, and so on."""
+    """Yields a file of each question's first clustering, another of its second, and so on."""
     groups = next((x.record for x in path if x.record.type == "cluster"), None)
     questions = [x for x in scored_questions(path[0].record, groups, ProgressReporter()) if x.raw]
     for number in range(max([len(x.clusterings) or 1 for x in questions], default=0)):
-        own = [x for x in questions if not number or len(x.clusterings) > number]
-        lines = (json_line(_line(x, number, simulated)) for x in own)
-        ending = f"-{number + 1}" if number else ""
-        yield f"protoqa/{path[-1].record.key}{ending}.jsonl", "".join(lines)
+        included = [x for x in questions if not number or len(x.clusterings) > number]
+        lines = (json_line(_line(x, number, simulated)) for x in included)
+        suffix = f"-{number + 1}" if number else ""
+        yield f"protoqa/{path[-1].record.key}{suffix}.jsonl", "".join(lines)
 
 
 def _line(question: Question, number: int, simulated: bool) -> JSON:

@@ -1,4 +1,4 @@
-"""A `collect` question as a model gets it."""
+"""The prompt that asks a model for free answers to a question."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -52,7 +52,7 @@ class ValidationForm(_ExperimentForm):
 
 
 class RescoringForm(_ExperimentForm):
-    """No field names a folder: WordNet's is the operator's setting."""
+    """Has no field for WordNet's folder, since only the operator may name a path."""
 
     clustering = forms.ChoiceField(
         label="Clusters", choices=[("study", "As on the results page"), *CLUSTERINGS.items()]
@@ -96,7 +96,7 @@ def _page(
     form_class: type[forms.Form],
     tables: Callable[[Sequence[JSON]], JSON],
 ) -> HttpResponse:
-    """`?run=` picks an earlier outcome; `?download=` and `?chart` give its files."""
+    """`?run=` picks an earlier run, and `?download=` and `?chart` return its files."""
     member = membership(request, key)
     study, paths, asked = member.study, chains(member.study), request.GET.get("section")
     section = max(paths, key=lambda x: any(y.key == asked for y in paths[x]), default="")
@@ -104,51 +104,51 @@ def _page(
     done = jobs.filter(state=Job.State.DONE)
     run = request.GET.get("run", "")
     shown = (done.filter(pk=run) if re.fullmatch("[0-9]{1,18}", run) else done).first()
-    found, freshness = load_job_result(shown)
+    outcome, freshness = load_job_result(shown)
     if request.method == "GET" and {"download", "chart"} & request.GET.keys():
-        if not found:
+        if not outcome:
             raise Http404("This outcome is not ready, or is no longer here.")
         if "chart" in request.GET:
-            return svg_response(request, tables(found["results"])["chart"])
-        return _download(f"{key}-{kind}", found, request.GET["download"])
+            return svg_response(request, tables(outcome["results"])["chart"])
+        return _download(f"{key}-{kind}", outcome, request.GET["download"])
 
     form = bind_form(request, form_class, initial=shown.arguments if shown else {})
     if section and form.is_valid():
         enqueue(study, kind, title, section=section, **form.cleaned_data)
         return redirect(f"{request.path}?section={section}")
-    context: JSON = {"form": form, "job": jobs.first(), "shown": shown, "found": found}
+    context: JSON = {"form": form, "job": jobs.first(), "shown": shown, "found": outcome}
     context |= {"section": section, "sections": [x[-1] for x in paths.values()], "kind": kind}
     context |= {
         "runs": [(x, _description(x)) for x in done[:MOST_RUNS_LISTED]],
         "wordnet": wordnet_is_set(),
     }
     context["freshness"] = freshness
-    if shown and found:
-        context |= tables(found["results"]) | {"described": _description(shown)}
+    if shown and outcome:
+        context |= tables(outcome["results"]) | {"described": _description(shown)}
     return study_page(request, member, f"experiments/{kind}.html", tab="results", **context)
 
 
 def _description(job: Job) -> str:
-    asked = job.arguments
+    arguments = job.arguments
     if job.kind == "validation":
-        return f"{asked['sets']:,} sets, k = {asked['k']}, seed {asked['seed']}"
-    clusters = CLUSTERINGS.get(asked["clustering"], "The study's clusters")
-    clusters += f" (k = {asked['k']})" * (asked["clustering"] == "k-means")
-    return f"{clusters} + {MATCHINGS.get(asked['matching'], 'the usual matches')}"
+        return f"{arguments['sets']:,} sets, k = {arguments['k']}, seed {arguments['seed']}"
+    clusters = CLUSTERINGS.get(arguments["clustering"], "The study's clusters")
+    clusters += f" (k = {arguments['k']})" if arguments["clustering"] == "k-means" else ""
+    return f"{clusters} + {MATCHINGS.get(arguments['matching'], 'the usual matches')}"
 
 
-def _download(name: str, found: JSON, kind: str) -> HttpResponse:
-    results = found["results"]
-    if kind == "json":
+def _download(name: str, outcome: JSON, file_format: str) -> HttpResponse:
+    results = outcome["results"]
+    if file_format == "json":
         headers = {"Content-Disposition": content_disposition_header(True, f"{name}.json") or ""}
-        return JsonResponse({"results": results, "notes": found["notes"]}, headers=headers)
-    if kind == "questions":
-        return csv_download(f"{name}-by-question.csv", _by_question(found))
+        return JsonResponse({"results": results, "notes": outcome["notes"]}, headers=headers)
+    if file_format == "questions":
+        return csv_download(f"{name}-by-question.csv", _by_question(outcome))
     return csv_download(f"{name}.csv", iter([[*results[0]], *([*x.values()] for x in results)]))
 
 
-def _by_question(found: JSON) -> Iterator[Sequence[object]]:
+def _by_question(outcome: JSON) -> Iterator[Sequence[object]]:
     yield "item", "measure", "subject", "value"
-    for result, parts in zip(found["results"], found["parts"], strict=True):
+    for result, parts in zip(outcome["results"], outcome["parts"], strict=True):
         for item, value in parts.items():
             yield item, result["measure"], result["subject"], value

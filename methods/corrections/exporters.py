@@ -18,30 +18,30 @@ def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
     return ((f"m2/{name}", text) for name, text in m2_files(sources.stages))
 
 
-def m2_files(parts: Sequence[StudyStage]) -> Iterator[tuple[str, str]]:
-    """Each file's path and text. Every chain has a folder, named after its last stage."""
-    for path in (x for x in chain_paths(parts) if x[0].record.type == "correction"):
+def m2_files(stages: Sequence[StudyStage]) -> Iterator[tuple[str, str]]:
+    """Yields each file's path and text. Every chain has a folder, named after its last stage."""
+    for path in (x for x in chain_paths(stages) if x[0].record.type == "correction"):
         sentences, last = gather_sentences([x.record for x in path]), path[-1].record.key
         if blocks := [M2Block(x.tokens, x.references) for x in sentences if x.references]:
             yield f"{last}/references.m2", write_m2(blocks)
         coverage = coverage_of(sentences)
         for name in coverage.own:
-            own = coverage.scored(name)
+            scored = coverage.scored(name)
             folder = f"{last}/{_safe_file_name(name)}"
             golds = {
-                "references": [M2Block(x.tokens, x.references) for x in own],
-                "closest": [_closest_block(x, name) for x in own],
+                "references": [M2Block(x.tokens, x.references) for x in scored],
+                "closest": [_closest_block(x, name) for x in scored],
             }
             for kind, blocks in golds.items():
                 if blocks and blocks[0].golds:
                     yield f"{folder}/{kind}.m2", write_m2(blocks)
-            if own:
-                lines = "".join(" ".join(x.outputs[name].tokens) + "\n" for x in own)
+            if scored:
+                lines = "".join(" ".join(x.outputs[name].tokens) + "\n" for x in scored)
                 yield f"{folder}/{_safe_file_name(name)}.txt", lines
 
 
 def _closest_block(sentence: Sentence, name: str) -> M2Block:
-    """Says where the output has its kept edits only if MaxMatch would otherwise miss one."""
+    """Gives the edits' positions in the output only if MaxMatch would otherwise miss one."""
     output = sentence.outputs[name]
     plain = [[replace(edit, output_start=None) for edit in gold] for gold in output.closest]
     outcomes = match(sentence.tokens, output.tokens, [*plain, *output.closest])

@@ -1,4 +1,4 @@
-"""A sentence to correct, as a model gets it."""
+"""The prompt that asks a model to correct a sentence."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -25,6 +25,6 @@ class CorrectionPrompter(Prompter["CorrectionTask"]):
         yield shown["text"]
 
     def output(self, answers: Sequence[JSON]) -> JSON:
-        """Its different corrections, ranked as they came."""
+        """Ranks the model's distinct corrections in the order in which they came."""
         texts = dict.fromkeys(x["text"] for x in answers if x["text"])
         return {str(rank): text for rank, text in enumerate(texts, 1)}

@@ -9,6 +9,8 @@ from manyvoices.files.writers import write_rows
 from manyvoices.records import StageRecord
 from methods.preferences.tasks.pairwise import votes_in
 
+WINNERS = {1.0: "left", 0.5: "tie", 0.0: "right"}
+
 
 def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
     for stage in sources.stages:
@@ -17,20 +19,13 @@ def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
 
 
 def _votes(record: StageRecord) -> Iterator[tuple[str, str]]:
-    """People's, for each criterion, as `score preferences` reads them."""
+    """Yields a table of people's votes for each criterion."""
     people = [x for x in record.judgements if x.kind != "model" and not x.repeat]
     header = ("left", "right", "winner", "prompt", "annotator", "annotator_kind")
     for key in dict.fromkeys(key for x in people for key in x.answer["choices"]):
         rows = (
-            (
-                x.left,
-                x.right,
-                ("right", "tie", "left")[round(2 * x.score)],
-                x.input,
-                by.annotator,
-                by.kind,
-            )
-            for by, x in votes_in(record, people, key)
+            (vote.left, vote.right, WINNERS[vote.score], vote.input, by.annotator, by.kind)
+            for by, vote in votes_in(record, people, key)
         )
         write_rows(table := io.StringIO(), chain([header], rows))
         yield f"preferences/{record.key}/{key}.csv", table.getvalue()

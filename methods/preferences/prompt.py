@@ -1,4 +1,4 @@
-"""Puts a pair to a model, in both orders."""
+"""The prompt that asks a model to compare a pair, once in each order."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -39,10 +39,10 @@ class PairwisePrompter(Prompter["PairwiseTask"]):
         ]
         return field_parts(named)
 
-    def accept(self, item: ItemRecord, layout: "PairLayout", said: JSON) -> "StoredChoices":
-        """Its reason is kept even where people are not asked for one."""
-        if not isinstance(reason := said.get("reason", ""), str):
+    def accept(self, item: ItemRecord, layout: "PairLayout", reply: JSON) -> "StoredChoices":
+        """Keeps the model's reason even where people are not asked for one."""
+        if not isinstance(reason := reply.get("reason", ""), str):
             raise InputError("the reason must be text.")
         asked = self.task.settings.reason != "off"
-        stored = self.task.accept(item, layout, said | {"reason": reason[:2000] if asked else ""})
+        stored = self.task.accept(item, layout, reply | {"reason": reason[:2000] if asked else ""})
         return stored | {"reason": reason} if reason.strip() else stored

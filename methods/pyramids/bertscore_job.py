@@ -1,4 +1,4 @@
-"""BERTScore's alignments for a study, which a job makes when a lead asks and keeps in storage.
+"""The job that aligns a study's texts with BERTScore, and stores the links between tokens.
 
 The links depend on the texts alone, so new markings do not call for the model again.
 """
@@ -42,17 +42,20 @@ def run_alignment(job: Job, feedback: ProgressReporter) -> None:
     encoder, shares, settings = cache(lambda: Encoder(model, feedback)), [], dict[str, object]()
     for done, document in enumerate(documents):
         texts, name = alignment.texts_of(document), _links_name(study, model, document)
-        if (kept := read_result(name)) is None:
+        if (stored := read_result(name)) is None:
             linked = alignment.bertscore_links(encoder(), *texts)
-            kept = {"settings": encoder().settings, "links": [linked[x] for x in _pairs(document)]}
-            write_result(study, name, kept)
+            stored = {
+                "settings": encoder().settings,
+                "links": [linked[x] for x in _pairs(document)],
+            }
+            write_result(study, name, stored)
             feedback.give_way()
-        align, settings = alignment.looking_up(_links(kept, document)), kept["settings"]
+        align, settings = alignment.looking_up(_links(stored, document)), stored["settings"]
         shares.append((document.key, alignment.document_share(document, align)))
         feedback.progress("Aligning the documents", done + 1, len(documents))
     result = alignment.same_unit("bertscore", shares, settings, Resampling())
     simulated = any(x["simulated"] for x in report.sections if x["key"] == section)
-    result = result.stamped(SIMULATED * simulated)
+    result = result.stamped(SIMULATED if simulated else "")
     found: JSON = {"model": model, "result": result.as_json()}
     found["shares"] = [(key, share and share.value) for key, share in shares]
     save_job_result(
@@ -61,7 +64,7 @@ def run_alignment(job: Job, feedback: ProgressReporter) -> None:
 
 
 def _shares_without_each(result: Result) -> dict[str, dict[str, float | None]]:
-    """By document, its share without each annotator. They are numbered, as this is exported."""
+    """Gives each document's share without each annotator, by number since this is exported."""
     names = sorted({name for _, name in result.left_out})
     numbers = {name: str(number).zfill(len(str(len(names)))) for number, name in enumerate(names)}
     found = defaultdict[str, dict[str, float | None]](dict)
@@ -71,15 +74,15 @@ def _shares_without_each(result: Result) -> dict[str, dict[str, float | None]]:
 
 
 def links(study: Study, model: str, document: AlignedDocument) -> Links | None:
-    """None if the document has texts that no job has aligned."""
-    kept = read_result(_links_name(study, model, document))
-    return None if kept is None else _links(kept, document)
+    """Returns the stored links, or None if the document has texts that no job has aligned."""
+    stored = read_result(_links_name(study, model, document))
+    return None if stored is None else _links(stored, document)
 
 
-def _links(kept: JSON, document: AlignedDocument) -> Links:
+def _links(stored: JSON, document: AlignedDocument) -> Links:
     return {
         pair: [TokenLink((a[0], a[1]), (b[0], b[1]), weight) for a, b, weight in own]
-        for pair, own in zip(_pairs(document), kept["links"], strict=True)
+        for pair, own in zip(_pairs(document), stored["links"], strict=True)
     }
 
 

@@ -21,12 +21,12 @@ def export_files(sources: PaperSources) -> Iterator[tuple[str, str]]:
 
 
 def ducview_files(parts: Sequence[StudyStage]) -> Iterator[tuple[str, str]]:
-    """Each file's path and text. With several `pyramid` stages, each has a folder."""
+    """Yields each file's path and text. With several `pyramid` stages, each has a folder."""
     stages = [x.record for x in parts if x.record.type == "pyramid"]
     for stage in stages:
         folder, copies = f"{stage.key}/" if len(stages) > 1 else "", Counter[str]()
-        marks = [x for x in parts if x.source == stage.key and x.record.type == "marking"]
-        for pyramid, peer, extras in _files(stage, marks):
+        marking_stages = [x for x in parts if x.source == stage.key and x.record.type == "marking"]
+        for pyramid, peer, extras in _files(stage, marking_stages):
             names = extras.document, extras.system if peer else None
             # Some file systems take names that differ in case for the same.
             copies[same := file_name(*names).lower()] += 1
@@ -48,13 +48,16 @@ def _files(record: StageRecord, followers: Sequence[StudyStage]) -> Iterator[Fil
                 yield pyramid, None, Extras(document=item.key, simulated=kind == "simulated")
     marked = set()
     for follower in followers:
-        for own, x in _markings(follower):
-            against = built.get(own.document, {}).get(own.pyramid)
-            if against and record.systems.get(own.system, {}).get(own.document) == own.text:
-                marked.add(own.document)
-                simulated = x.kind == "simulated"
-                extras = Extras(document=own.document, system=own.system, simulated=simulated)
-                yield against, Peer(own.text, pieces_from(x.answer)), extras
+        for candidate, judgement in _markings(follower):
+            against = built.get(candidate.document, {}).get(candidate.pyramid)
+            text = record.systems.get(candidate.system, {}).get(candidate.document)
+            if against and text == candidate.text:
+                marked.add(candidate.document)
+                simulated = judgement.kind == "simulated"
+                extras = Extras(
+                    document=candidate.document, system=candidate.system, simulated=simulated
+                )
+                yield against, Peer(candidate.text, pieces_from(judgement.answer)), extras
     # Nobody marks an empty summary, but its 0 is part of its system's score.
     for system, outputs in record.systems.items():
         for document, text in outputs.items():

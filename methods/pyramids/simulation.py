@@ -8,13 +8,13 @@ from manyvoices.text.embeddings import SPELLING
 from manyvoices.text.segmentation import Parts, sentences, words
 from manyvoices.text.strings import fold
 
-# Each has a stretch of text as its `answer`, and as its `cluster` the label of the unit it states.
+# In each hint, `answer` is a stretch of text and `cluster` is the label of its unit.
 Rows = Sequence[Mapping[str, str]]
 LEAST_SIMILARITY = 0.45
 
 
 def hinted(text: str, rows: Rows) -> Iterator[tuple[str, Parts]]:
-    """The parts of one stretch are written with … between them."""
+    """Finds the hinted stretches. A hint writes … between the parts of one stretch."""
     for row in rows:
         pattern = ".*?".join(f"({re.escape(x.strip())})" for x in row["answer"].split("…")[:4])
         if row["answer"].strip(" …") and (found := re.search(pattern, text)):
@@ -22,7 +22,7 @@ def hinted(text: str, rows: Rows) -> Iterator[tuple[str, Parts]]:
 
 
 def by_spelling(text: str, labels: Sequence[str]) -> Iterator[tuple[str | None, Parts]]:
-    """Each sentence, with the label that it is spelt most like, if any is near."""
+    """Yields each sentence with the label that it is spelt most like, if any is close."""
     for start, end in sentences(text):
         vectors = SPELLING([fold(x) for x in (text[start:end], *labels)])
         best = max(zip(vectors[1:] @ vectors[0], labels, strict=True), default=(0, ""))
@@ -35,7 +35,7 @@ def found_in(text: str, labels: Sequence[str], rows: Rows) -> list[tuple[str | N
 
 
 def with_boundary_noise(text: str, parts: Parts, random: Random) -> Parts:
-    """Now and then without its first word."""
+    """Sometimes drops the first word, as people disagree on where a stretch begins."""
     (start, end), inside = parts[0], words(text[slice(*parts[0])])
     start += inside[1][0] if len(inside) > 3 and random.random() < 0.25 else 0
     return ((start, end), *parts[1:])

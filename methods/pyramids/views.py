@@ -1,4 +1,4 @@
-"""The page on what ROUGE and BERTScore match in a pyramid study."""
+"""The page on what ROUGE and BERTScore match in a pyramid study, and the DUCView download."""
 
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
@@ -30,10 +30,10 @@ def alignment_page(request: HttpRequest, key: str, stage_key: str, number: int) 
     study, report = member.study, latest_report(member.study)
     sections = [x for x in report.sections if x["type"] == "pyramid"] if report else []
     section = next((x for x in sections if x["key"] == stage_key), None)
-    if not (report and section):  # An earlier link: the chain has since grown, or has no report.
+    if not (report and section):  # The link is old: the chain has grown, or has no report.
         return redirect("results", key)
     item = get_object_or_404(report.details, section=stage_key, number=number).data
-    # By their numbers, so that a page neither names nor shows a folder on the server.
+    # The form sends a model's position, so that no request can name a folder on the server.
     models = list(dict.fromkeys([bertscore.default_model(), *bertscore.OFFERED]))
     if request.method == "POST":
         if not (
@@ -44,9 +44,9 @@ def alignment_page(request: HttpRequest, key: str, stage_key: str, number: int) 
         return redirect(request.get_full_path())
 
     document = document_of(item)
-    made, freshness = latest_job_result(study, bertscore_job.JOB_KIND, stage_key)
+    outcome, freshness = latest_job_result(study, bertscore_job.JOB_KIND, stage_key)
     aligners: dict[str, Align] = {"rouge1": alignment.rouge_links}
-    if made and (links := bertscore_job.links(study, made["model"], document)):
+    if outcome and (links := bertscore_job.links(study, outcome["model"], document)):
         aligners["bertscore"] = alignment.looking_up(links)
     job = (
         study.jobs.filter(kind=bertscore_job.JOB_KIND, arguments__section=stage_key)
@@ -54,7 +54,7 @@ def alignment_page(request: HttpRequest, key: str, stage_key: str, number: int) 
         .last()
     )
     context = {
-        **{"section": section, "item": item, "number": number, "made": made},
+        **{"section": section, "item": item, "number": number, "made": outcome},
         "freshness": freshness,
         "job": job if job and (job.active or job.error or job.notes) else None,
         "metric": METRICS["bertscore"],
@@ -67,7 +67,7 @@ def alignment_page(request: HttpRequest, key: str, stage_key: str, number: int) 
 def _shown(
     request: HttpRequest, item: JSON, document: AlignedDocument, aligners: dict[str, Align]
 ) -> JSON:
-    """The summary, reference and metric that were asked for, or else the first of each."""
+    """Draws the summary, reference and metric that were asked for, or else the first of each."""
     markings = [
         (
             f"{x['name']}, marked by {by['by'] or 'somebody unknown'}"

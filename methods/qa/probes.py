@@ -1,4 +1,4 @@
-"""What passes from step to step, and whose work it is."""
+"""The probes that pass from one QAEval step to the next, and who made each."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
@@ -8,7 +8,7 @@ from manyvoices.records import ItemRecord, JudgementRecord, RunRecord, StageReco
 from manyvoices.text.strings import digest
 
 PEOPLE = "people"
-# The private field with the present wording of a question that was shown in an earlier one.
+# The private field that holds a question's current wording, if it was reworded after showing.
 REWORDED = "question_now"
 
 
@@ -35,7 +35,7 @@ class Probe:
 
     @property
     def asked(self) -> Self:
-        """As it was before it met a summary."""
+        """The probe without its summary and answer."""
         return replace(self, text="", answer="")
 
     @classmethod
@@ -46,50 +46,50 @@ class Probe:
         return cls(**{x.name: given[x.name] for x in fields(cls) if x.name in given})
 
     def item(self, shown: tuple[str, ...]) -> ItemRecord:
-        """All that is not `shown` is private."""
+        """Builds an item whose fields are the `shown` parts. The others are private."""
         private = {name: x for name, x in vars(self).items() if name not in shown and x != ""}
         key = f"{self.document}/{digest(vars(self))[:12]}"
         return ItemRecord(key, {name: getattr(self, name) for name in shown}, private)
 
 
-def probes_from(type_: str, item: ItemRecord, stored: Mapping[str, Any]) -> list[Probe]:
-    """What one judgement gives the next step."""
-    if type_ == "qa_choose":
+def probes_from(stage_type: str, item: ItemRecord, stored: Mapping[str, Any]) -> list[Probe]:
+    """Returns the probes that one judgement passes to the next step."""
+    if stage_type == "qa_choose":
         return [
             Probe(item.key, number, reference, x["start"], x["end"])
             for number, reference in enumerate(item.fields["references"])
             for marks in stored["answers"][number : number + 1]
             for x in marks
         ]
-    if type_ == "qa_write":
+    if stage_type == "qa_write":
         return [replace(Probe.of(item), question=x)] if (x := stored["question"]) else []
     return [replace(Probe.of(item), answer=x["text"])] if (x := stored["answer"]) else []
 
 
 def last_run(record: StageRecord) -> RunRecord | None:
-    """The latest that has finished. No other run is built on or scored."""
+    """Returns the latest finished run, which is the only one that is built on or scored."""
     return next((x for x in reversed(record.assistance.runs) if x["done"]), None)
 
 
 def by_author(
     record: StageRecord,
 ) -> Iterator[tuple[ItemRecord, list[JudgementRecord], list[JudgementRecord]]]:
-    """Each item with people's judgements, or else their final answer, and with the model's."""
+    """Yields each item with people's judgements (or their final answer), and with the model's."""
     run = last_run(record)
-    for item, own in record.by_item():
-        people = [x for x in own if x.kind != "model"]
+    for item, judgements in record.by_item():
+        people = [x for x in judgements if x.kind != "model"]
         if item.key in record.final:
             people = [JudgementRecord(item.key, record.final[item.key])]
-        yield item, people, [x for x in own if run and x.annotator == run["name"]]
+        yield item, people, [x for x in judgements if run and x.annotator == run["name"]]
 
 
 def model_of(record: StageRecord) -> str:
-    """As a signature names it."""
+    """Returns the model's name as a signature gives it."""
     return f"model({run['model']})" if (run := last_run(record)) else ""
 
 
 def probes_for_next_step(record: StageRecord) -> list[Probe]:
-    """Every answer to a question. In the steps before, the first person's work, or the model's."""
+    """Passes on every answer to a question, but in earlier steps only the first judgement."""
     return [
         probe
         for item, people, model in by_author(record)
@@ -99,11 +99,13 @@ def probes_for_next_step(record: StageRecord) -> list[Probe]:
 
 
 def authors(record: StageRecord) -> dict[Probe, str]:
-    """All that a judgement which counts has made. What a person made too is people's."""
+    """Returns who made each probe. One that both a person and the model made is people's."""
     found, name = dict[Probe, str](), model_of(record)
     for item, people, model in by_author(record):
-        for author, own in ((name, model), (PEOPLE, people)):
+        for author, judgements in ((name, model), (PEOPLE, people)):
             found |= {
-                probe: author for x in own for probe in probes_from(record.type, item, x.answer)
+                probe: author
+                for x in judgements
+                for probe in probes_from(record.type, item, x.answer)
             }
     return found

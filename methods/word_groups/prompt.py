@@ -1,4 +1,4 @@
-"""A game of word grouping, as a model gets it."""
+"""The prompt that asks a model to play a game of word grouping."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -20,9 +20,9 @@ class GroupingPrompter(Prompter["GroupingTask"]):
         )
 
     def schema(self) -> JSON:
-        some = {"type": "array", "minItems": min(COUNTS), "maxItems": max(COUNTS)}
-        group = record_of({"name": STRING, "words": some | {"items": STRING}})
-        return record_of({"groups": some | {"items": group}})
+        array = {"type": "array", "minItems": min(COUNTS), "maxItems": max(COUNTS)}
+        group = record_of({"name": STRING, "words": array | {"items": STRING}})
+        return record_of({"groups": array | {"items": group}})
 
     def parts(self, shown: JSON) -> Iterator[str | JSON]:
         yield f"Make {shown['group_count']} groups of {shown['group_size']} words."

@@ -1,1 +1,1 @@
-"""The parts of a form: what it shows, and the kinds of question. Imports no Django."""
+"""The `form` task type: what it shows, its kinds of question, and its prompt."""

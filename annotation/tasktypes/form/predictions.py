@@ -1,10 +1,7 @@
-"""Reads systems' ratings of items: samples, a stated level of disagreement, and direct choices.
-
-A system's output for an item holds, under each question's key: `counts` by answer, `disagreement`,
-and `against`, with how often it put the item above and below each other one.
-"""
+"""Reads systems' ratings of items: samples, a stated level of disagreement, and direct choices."""
 
 from collections.abc import Iterator, Mapping
+from typing import TypedDict
 
 from manyvoices.errors import InputError, listed, quoted, refuse, suggestion
 from manyvoices.files.source import Source
@@ -17,13 +14,23 @@ COLUMNS = ("item", "label", "answer", "count", "system", "question", "disagreeme
 LEVELS = {"low": 1, "medium": 2, "middle": 2, "high": 3}
 
 
+class PredictedRating(TypedDict, total=False):
+    """A system's output for one question about one item."""
+
+    # How often it gave each answer.
+    counts: dict[str, float]
+    disagreement: float
+    # By another item's key, how often it put this item above that one, and how often below.
+    against: dict[str, list[float]]
+
+
 def read_ratings(
     source: Source,
     variables: Mapping[str, Variable],
     system: str | None = None,
     item_column: str = "item",
 ) -> dict[str, JSON]:
-    """By system and item. Answers are in a `label` column, or in one for each question."""
+    """Returns outputs by system and item. Reads a `label` column, or one for each question."""
     table = read_table(source, (*COLUMNS, *map(fold, variables)))
     items = table.column(*dict.fromkeys([fold(item_column), "item", "id"]))
     if not (wide := [key for key in variables if fold(key) in table.columns]):
@@ -42,8 +49,8 @@ def read_ratings(
             if not item or (named and not name):
                 raise InputError(f"the {'system' if item else 'item'} is empty.")
             for key, label in _answers(cells, variables, wide):
-                own = systems.setdefault(name, {}).setdefault(item, {}).setdefault(key, {})
-                _add(own, table, cells | {"item": item, "label": label}, variables[key])
+                prediction = systems.setdefault(name, {}).setdefault(item, {}).setdefault(key, {})
+                _add(prediction, table, cells | {"item": item, "label": label}, variables[key])
         except InputError as error:
             problems.append(table.problem(row, error))
     refuse(problems)
@@ -56,18 +63,20 @@ def read_ratings(
 
 def rating_rows(outputs: JSON) -> Iterator[JSON]:
     for item, questions in outputs.items():
-        for key, own in questions.items():
+        for key, prediction in questions.items():
             row = {"item": item, "question": key}
-            yield from (row | {"label": x, "count": n} for x, n in own.get("counts", {}).items())
-            if "disagreement" in own:
-                yield row | {"disagreement": own["disagreement"]}
-            for other, counts in own.get("against", {}).items():
+            yield from (
+                row | {"label": x, "count": n} for x, n in prediction.get("counts", {}).items()
+            )
+            if "disagreement" in prediction:
+                yield row | {"disagreement": prediction["disagreement"]}
+            for other, counts in prediction.get("against", {}).items():
                 for label, count in zip(("first", "second"), counts, strict=True):
                     yield row | {"other": other, "label": label, "count": count}
 
 
 def fits(row: JSON, variable: Variable | None) -> bool:
-    """Whether a row from `rating_rows` can be read for this variable."""
+    """Returns whether a row from `rating_rows` can be read for this variable."""
     if variable is None or variable.level not in ("nominal", "ordinal", "interval", "ratio"):
         return False
     try:
@@ -83,7 +92,7 @@ def fits(row: JSON, variable: Variable | None) -> bool:
 def _answers(
     cells: dict[str, str], variables: Mapping[str, Variable], wide: list[str]
 ) -> list[tuple[str, str]]:
-    """An empty label is missing."""
+    """Returns a row's pairs of a question and a label. An empty label counts as missing."""
     asked, label = cells.get("question"), cells.get("label") or cells.get("answer", "")
     if asked in variables:
         answers = [(str(asked), label)]
@@ -97,21 +106,23 @@ def _answers(
     return [(key, label) for key, label in answers if label or cells.get("disagreement")]
 
 
-def _add(own: JSON, table: Table, cells: dict[str, str], variable: Variable) -> None:
+def _add(
+    prediction: PredictedRating, table: Table, cells: dict[str, str], variable: Variable
+) -> None:
     label, count = cells["label"], table.number(cells.get("count") or "1")
     if not 0 <= count <= 1e9:
         raise InputError(f"the count {quoted(cells['count'])} must be from 0 to 1,000,000,000.")
     if stated := cells.get("disagreement"):
         level = LEVELS.get(fold(stated)) or table.number(stated)
-        if own.setdefault("disagreement", level) != level:
+        if prediction.setdefault("disagreement", level) != level:
             raise InputError("the item has another disagreement further up.")
     if other := cells.get("other"):
         sides = {"first": 0, "second": 1, cells["item"]: 0, other: 1}
         if label not in sides or other == cells["item"]:
             raise InputError(f"between two items, the label must be one of {listed(sides)}.")
-        own.setdefault("against", {}).setdefault(other, [0, 0])[sides[label]] += count
+        prediction.setdefault("against", {}).setdefault(other, [0, 0])[sides[label]] += count
     elif label and count:
-        counts, key = own.setdefault("counts", {}), _key(table, label, variable)
+        counts, key = prediction.setdefault("counts", {}), _key(table, label, variable)
         counts[key] = counts.get(key, 0) + count
 
 

@@ -1,4 +1,4 @@
-"""A form as a model gets it. The questions come with each item, as options may be shuffled."""
+"""The prompt for a form. The questions are sent with each item, as options may be shuffled."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -31,25 +31,27 @@ class FormPrompter(Prompter["FormTask"]):
         )
 
     def schema(self) -> JSON:
-        schemas = {key: _wanted(x)[1] for key, x in self._questions.items()}
+        schemas = {key: _answer_format(x)[1] for key, x in self._questions.items()}
         nullable = [key for key, x in self._questions.items() if x.optional or x.when]
         return record_of(schemas | {x: {"anyOf": [schemas[x], {"type": "null"}]} for x in nullable})
 
     def parts(self, shown: JSON) -> Iterator[str | JSON]:
         yield from prompting.field_parts(shown["fields"])
-        for own in shown["questions"]:
-            yield "\n".join(filter(None, self._lines(self._questions[own["key"]], own)))
+        for question in shown["questions"]:
+            yield "\n".join(filter(None, self._lines(self._questions[question["key"]], question)))
 
     def _lines(self, question: FormQuestion, shown: JSON) -> Iterator[str]:
         if isinstance(question, Spans):
             yield f"The text to mark:\n{shown['text']}\n"
         yield f"Question {as_json(question.key)}: {question.prompt}"
         yield question.definition
-        yield _wanted(question)[0]
+        yield _answer_format(question)[0]
         if isinstance(question, Scale):
             yield from (f"- {x}: {label}" for x, label in sorted(question.labels.items()) if label)
-        for x in shown.get("options", ()):
-            yield f"- {as_json(x['label'])}" + (f": {x['definition']}" if x["definition"] else "")
+        for option in shown.get("options", ()):
+            yield f"- {as_json(option['label'])}" + (
+                f": {option['definition']}" if option["definition"] else ""
+            )
         if question.when:
             yield f"Answer only if {self._condition(question.when)}. Otherwise give null."
         if question.optional:
@@ -64,12 +66,12 @@ class FormPrompter(Prompter["FormTask"]):
         verb = "includes" if isinstance(earlier, Choices) else "is"
         return f"your answer to {name} {verb} {' or '.join(values)}"
 
-    def accept(self, item: ItemRecord, layout: JSON, said: JSON) -> JSON:
-        sent = dict(said)
+    def accept(self, item: ItemRecord, layout: JSON, reply: JSON) -> JSON:
+        sent = dict(reply)
         for key, question in self._questions.items():
             try:
-                if said.get(key) is not None and isinstance(question, WithOptions):
-                    sent[key] = _keyed(question, said[key], item)
+                if reply.get(key) is not None and isinstance(question, WithOptions):
+                    sent[key] = _with_keys(question, reply[key], item)
             except InputError as error:
                 raise InputError(f"{key}: {error}") from None
         return self.task.accept(item, layout, sent)
@@ -83,8 +85,8 @@ class FormPrompter(Prompter["FormTask"]):
         }
 
 
-def _wanted(question: FormQuestion) -> tuple[str, JSON]:
-    """What the answer must be, in words and as a schema."""
+def _answer_format(question: FormQuestion) -> tuple[str, JSON]:
+    """Describes what the answer must be, in words and as a schema."""
     labels = list(question.categories.values())
     option: JSON = STRING | {"enum": labels}
     several: JSON = {"type": "array", "items": option}
@@ -117,8 +119,8 @@ def _wanted(question: FormQuestion) -> tuple[str, JSON]:
     return words, {"type": "array", "items": record_of(mark)}
 
 
-def _keyed(question: WithOptions, value: Any, item: ItemRecord) -> Any:
-    """The answer as a browser would send it."""
+def _with_keys(question: WithOptions, value: Any, item: ItemRecord) -> Any:
+    """Converts a model's answer, which names options by label, to what a browser would send."""
     keys = {label: key for key, label in question.categories.items()}
     if isinstance(question, Spans):
         marks = prompting.entries(value, ["quotation", "label"] if keys else ["quotation"])

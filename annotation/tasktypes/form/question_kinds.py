@@ -14,7 +14,7 @@ from manyvoices.tables.ambiguous_numbers import two_readings
 from manyvoices.text.strings import fold
 
 MAX_POINTS = 101
-# Beyond this a browser's numbers are no longer exact.
+# JavaScript's numbers are no longer exact beyond this.
 LARGEST = 1e15
 
 
@@ -31,14 +31,14 @@ class Scale(FormQuestion):
     @model_validator(mode="before")
     @classmethod
     def _labels_from_list(cls, value: Any) -> Any:
-        """A list labels every point, or with two labels the ends."""
+        """Accepts a list with a label for every point, or with two labels for the ends."""
         if not (isinstance(value, dict) and isinstance(labels := value.get("labels"), list)):
             return value
         try:
             low = int(value.get("min", 1))
             high = int(value.get("max", low + len(labels) - 1 if len(labels) > 2 else 5))
         except (TypeError, ValueError, OverflowError):
-            return value | {"labels": {}}  # The bounds' own errors say more.
+            return value | {"labels": {}}  # The errors for the bounds are more helpful.
         if len(labels) not in (2, high - low + 1):
             raise SettingConflict("give a label for each point, or two for the ends", "labels")
         for number, label in enumerate(labels):
@@ -66,7 +66,7 @@ class Scale(FormQuestion):
 
     @property
     def categories(self) -> dict[str, str]:
-        return {str(point): self.read_out(point) for point in self.points}
+        return {str(point): self.readable_value(point) for point in self.points}
 
     @property
     def shape(self) -> tuple[object, ...]:
@@ -82,13 +82,13 @@ class Scale(FormQuestion):
             )
         return value
 
-    def read_out(self, value: Any) -> str:
+    def readable_value(self, value: Any) -> str:
         return f"{value} · {self.labels[value]}" if self.labels.get(value) else str(value)
 
-    def simulate(self, fields: JSON, weights: Weights, item: Random, person: Random) -> int:
+    def simulate(self, fields: JSON, weights: Weights, item_random: Random, random: Random) -> int:
         if any(given := [weights.get(str(point), 0) for point in self.points]):
-            return person.choices(self.points, given)[0]
-        drawn = person.gauss(item.uniform(self.min, self.max), len(self.points) / 5)
+            return random.choices(self.points, given)[0]
+        drawn = random.gauss(item_random.uniform(self.min, self.max), len(self.points) / 5)
         return min(max(round(drawn), self.min), self.max)
 
 
@@ -102,11 +102,11 @@ class Choice(WithOptions):
     def accept(self, value: Any, fields: JSON) -> str:
         return self._key(value)
 
-    def read_out(self, value: Any) -> str:
+    def readable_value(self, value: Any) -> str:
         return self.categories[value]
 
-    def simulate(self, fields: JSON, weights: Weights, item: Random, person: Random) -> str:
-        return self._drawn(weights, item, person)[0]
+    def simulate(self, fields: JSON, weights: Weights, item_random: Random, random: Random) -> str:
+        return self._weighted_order(weights, item_random, random)[0]
 
 
 class Choices(WithOptions):
@@ -134,12 +134,14 @@ class Choices(WithOptions):
             raise InputError(Message("Choose at most {max}.", max=self.max))
         return [key for key in self.categories if key in chosen]
 
-    def read_out(self, value: Any) -> str:
+    def readable_value(self, value: Any) -> str:
         return ", ".join(self.categories[key] for key in value) or "None of them"
 
-    def simulate(self, fields: JSON, weights: Weights, item: Random, person: Random) -> list[str]:
-        wanted = max(self.min, person.choice([1, 1, 2]))
-        return self._drawn(weights, item, person)[:wanted][: self.max]
+    def simulate(
+        self, fields: JSON, weights: Weights, item_random: Random, random: Random
+    ) -> list[str]:
+        wanted = max(self.min, random.choice([1, 1, 2]))
+        return self._weighted_order(weights, item_random, random)[:wanted][: self.max]
 
 
 class Rank(WithOptions):
@@ -165,11 +167,13 @@ class Rank(WithOptions):
     def codings(self, value: Any) -> list[Coding]:
         return [Coding(key, self.key, rank, self.level) for rank, key in enumerate(value, 1)]
 
-    def read_out(self, value: Any) -> str:
+    def readable_value(self, value: Any) -> str:
         return ", ".join(f"{rank}. {self.categories[key]}" for rank, key in enumerate(value, 1))
 
-    def simulate(self, fields: JSON, weights: Weights, item: Random, person: Random) -> list[str]:
-        return self._drawn(weights, item, person)
+    def simulate(
+        self, fields: JSON, weights: Weights, item_random: Random, random: Random
+    ) -> list[str]:
+        return self._weighted_order(weights, item_random, random)
 
 
 class Number(FormQuestion):
@@ -216,10 +220,12 @@ class Number(FormQuestion):
             raise InputError("Give a whole number.")
         return float(value) if value % 1 else int(value)
 
-    def simulate(self, fields: JSON, weights: Weights, item: Random, person: Random) -> float:
+    def simulate(
+        self, fields: JSON, weights: Weights, item_random: Random, random: Random
+    ) -> float:
         low = self.min if self.min is not None else min(0, self._bounds[1] - 100)
         high = self.max if self.max is not None else min(low + 100, LARGEST)
-        drawn = person.gauss(item.uniform(low, high), (high - low) / 8)
+        drawn = random.gauss(item_random.uniform(low, high), (high - low) / 8)
         low, high = (-(-low // 1), high // 1) if self.whole else (low, high)
         return min(max(round(drawn, 0 if self.whole else 2), low), high)
 
@@ -243,7 +249,7 @@ class Text(FormQuestion):
             )
         return value if fold(value) else None
 
-    def simulate(self, fields: JSON, weights: Weights, item: Random, person: Random) -> str:
+    def simulate(self, fields: JSON, weights: Weights, item_random: Random, random: Random) -> str:
         texts = {x: w for x, w in weights.items() if x[: self.max_length].strip()}
         texts = texts or {f"Simulated remark {n}": 1 / n for n in range(1, 6)}
-        return person.choices(list(texts), list(texts.values()))[0][: self.max_length]
+        return random.choices(list(texts), list(texts.values()))[0][: self.max_length]

@@ -12,7 +12,7 @@ from manyvoices.errors import InputError, listed, quoted
 from manyvoices.records import JSON, Coding, Level, Variable
 from manyvoices.settings_schema import Key, OneOrMore, SettingConflict, Settings, setting
 
-# For a simulated annotator: how likely each answer is, by its text.
+# How likely a simulated annotator is to give each answer, by its text.
 Weights = Mapping[str, float]
 
 
@@ -94,7 +94,7 @@ class FormQuestion(Settings):
         return Variable(self.prompt, self.level, self.categories, self.shape)
 
     def with_wording_of(self, latest: "FormQuestion") -> Self:
-        """With the words of a later version, unless that one takes other answers."""
+        """Returns the question with a later version's words, unless that takes other answers."""
         if isinstance(latest, type(self)) and latest.shape == self.shape:
             return self.model_copy(update=self._wording(latest))
         return self
@@ -102,8 +102,8 @@ class FormQuestion(Settings):
     def _wording(self, latest: Self) -> JSON:
         return {"prompt": latest.prompt}
 
-    def arrange(self, random: Random) -> list[str] | None:
-        """The order of the options, if chance decides it."""
+    def draw_order(self, random: Random) -> list[str] | None:
+        """Returns a random order of the options, or None if they are not shuffled."""
         return None
 
     def shown(self, fields: JSON, order: Sequence[str] | None) -> JSON:
@@ -111,17 +111,17 @@ class FormQuestion(Settings):
 
     @abstractmethod
     def accept(self, value: Any, fields: JSON) -> Any:
-        """The value to store, or None for no answer. Raises InputError."""
+        """Returns the value to store, or None for no answer. Raises InputError."""
 
     def codings(self, value: Any) -> list[Coding]:
         return [Coding("", self.key, value, self.level)]
 
-    def read_out(self, value: Any) -> str:
+    def readable_value(self, value: Any) -> str:
         return str(value)
 
     @abstractmethod
-    def simulate(self, fields: JSON, weights: Weights, item: Random, person: Random) -> Any:
-        """`item` gives the same draws to everybody, so that items differ more than people do."""
+    def simulate(self, fields: JSON, weights: Weights, item_random: Random, random: Random) -> Any:
+        """`item_random` is seeded by the item, so that items differ more than annotators do."""
 
 
 class WithOptions(FormQuestion):
@@ -136,7 +136,7 @@ class WithOptions(FormQuestion):
         now = {option.key: option for option in latest.options}
         return super()._wording(latest) | {"options": [now.get(x.key, x) for x in self.options]}
 
-    def arrange(self, random: Random) -> list[str] | None:
+    def draw_order(self, random: Random) -> list[str] | None:
         if not self.shuffle:
             return None
         loose = [option.key for option in self.options if not option.fixed]
@@ -163,9 +163,9 @@ class WithOptions(FormQuestion):
             raise InputError(f"{quoted(value)} is not one of {listed(self.categories, 30)}.")
         return value
 
-    def _drawn(self, weights: Weights, item: Random, person: Random) -> list[str]:
-        """All options, the likelier ones tending to come first."""
-        own = {key: 0.02 + item.random() ** 4 for key in self.categories}
-        if weights.keys() & own.keys():
-            own = {key: weights.get(key, 1e-9) for key in own}
-        return sorted(own, key=lambda key: person.expovariate(own[key]))
+    def _weighted_order(self, weights: Weights, item_random: Random, random: Random) -> list[str]:
+        """Returns all the options in a random order, the likelier ones tending to come first."""
+        rates = {key: 0.02 + item_random.random() ** 4 for key in self.categories}
+        if weights.keys() & rates.keys():
+            rates = {key: weights.get(key, 1e-9) for key in rates}
+        return sorted(rates, key=lambda key: random.expovariate(rates[key]))

@@ -63,12 +63,14 @@ class Spans(WithOptions):
             )
         return start, end, self._key(span["label"]) if self.options else ""
 
-    def read_out(self, value: Any) -> str:
+    def readable_value(self, value: Any) -> str:
         labels = {key: f" ({label})" for key, label in self.categories.items()}
         marks = [f"“{span['text']}”{labels.get(span.get('label'), '')}" for span in value]
         return ", ".join(marks) or "Nothing to mark"
 
-    def simulate(self, fields: JSON, weights: Weights, item: Random, person: Random) -> list[JSON]:
+    def simulate(
+        self, fields: JSON, weights: Weights, item_random: Random, random: Random
+    ) -> list[JSON]:
         """Marks the stretches that the weights name (as `label|text`), or else long words."""
         text = self.text(fields)
         longest = sorted(dict.fromkeys(re.findall(r"\w+", text)), key=len, reverse=True)[:3]
@@ -80,7 +82,7 @@ class Spans(WithOptions):
             start = text.index(stretch)
             mark: JSON = {"start": start, "end": start + len(stretch), "text": stretch}
             if self.options:
-                mark["label"] = self._drawn({key: 1}, item, person)[0]
-            if person.random() < 0.9 * weight / max(named.values()):
+                mark["label"] = self._weighted_order({key: 1}, item_random, random)[0]
+            if random.random() < 0.9 * weight / max(named.values()):
                 marks[stretch] = mark
         return list(marks.values())

@@ -87,7 +87,7 @@ class FormAnswer(Answer):
     model_config = ConfigDict(extra="allow")
 
 
-# The order of each question's options, by its key. A stored answer is by the questions' keys too.
+# The order of each question's options, by the question's key.
 OptionOrders = dict[str, list[str]]
 
 
@@ -115,7 +115,7 @@ class FormTask(
 
     @property
     def may_hide(self) -> bool:
-        """Whether an answer-only round can be made of it."""
+        """Whether the form can be turned into an answer-only round."""
         choice = any(isinstance(x, Choice) for x in self.settings.questions)
         return choice and len(self.displays) > 1 and not self.settings.hide
 
@@ -159,7 +159,7 @@ class FormTask(
         return [x.key for x in self.settings.questions if isinstance(x, Scale | Choice | Number)]
 
     def write_outputs(self, outputs: JSON) -> Iterator[JSON]:
-        """Ratings that the questions as they now are could not take are left out."""
+        """Leaves out ratings that the current questions could not take."""
         variables = self.variables()
         return (row for row in rating_rows(outputs) if fits(row, variables.get(row["question"])))
 
@@ -167,11 +167,11 @@ class FormTask(
         return FormPrompter(self)
 
     def draw_layout(self, item: ItemRecord, random: Random) -> OptionOrders:
-        return {x.key: order for x in self.settings.questions if (order := x.arrange(random))}
+        return {x.key: order for x in self.settings.questions if (order := x.draw_order(random))}
 
     def show(self, fields: JSON, layout: OptionOrders) -> JSON:
         questions = self.settings.questions
-        # A text that the first question shows for marking need not stand just above it as well.
+        # If the first question shows a text for marking, it is not shown above it as well.
         marked = {x.column for x in questions[:1] if isinstance(x, Spans)}
         return {
             "fields": self.shown_fields(fields, marked),
@@ -186,7 +186,7 @@ class FormTask(
             )
 
     def to_stored(self, item: ItemRecord, layout: OptionOrders, answer: FormAnswer) -> JSON:
-        """Each error starts with its question's key, by which the page puts it in place."""
+        """Collects the errors by question, so that the page can show each beside its question."""
         sent, errors = answer.model_extra or {}, {}
         stored: JSON = {}
         for question in self.settings.questions:
@@ -213,7 +213,7 @@ class FormTask(
         return [c for x in self._answered(stored) for c in x.codings(stored[x.key])]
 
     def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
-        return [(x.prompt, x.read_out(stored[x.key])) for x in self._answered(stored)]
+        return [(x.prompt, x.readable_value(stored[x.key])) for x in self._answered(stored)]
 
     def with_wording_of(self, latest: Self) -> Self:
         now = {question.key: question for question in latest.settings.questions}
@@ -255,8 +255,8 @@ class FormTask(
             weights = {row["answer"]: float(row["count"]) for row in rows}
             skipped = question.optional and random.random() < 0.5
             if not skipped and (not question.when or question.when.holds(answer)):
-                of_item = Random(f"{item.key} {question.key}")
-                answer[question.key] = question.simulate(item.fields, weights, of_item, random)
+                item_random = Random(f"{item.key} {question.key}")
+                answer[question.key] = question.simulate(item.fields, weights, item_random, random)
         return answer
 
     def _answered(self, stored: JSON) -> list[FormQuestion]:

@@ -17,7 +17,7 @@ from manyvoices.text.strings import counted
 from projects.commands import whole_number
 
 HELP = "Accuracy on groups of items, such as twins, which count only if all are right."
-# With more different golds than this, each item probably has options of its own.
+# With more distinct gold answers than this, each item probably has options of its own.
 MOST_SHARED = 10
 
 
@@ -54,36 +54,40 @@ def score(
             f"Chance is a guess among all {len(labels):,} golds. If an item has fewer options, "
             "give their number with --choices."
         )
-    least = options["min_size"]
-    if small := {x for own in golds.values() for x, group in own.items() if len(group) < least}:
-        feedback.note(f"Left out {counted(len(small), 'group')} of fewer than {least:,} items.")
+    min_size = options["min_size"]
+    if small := {x for own in golds.values() for x, group in own.items() if len(group) < min_size}:
+        feedback.note(f"Left out {counted(len(small), 'group')} of fewer than {min_size:,} items.")
 
-    scorer = GroupScorer(options["choices"] or max(len(labels), 2), positive, least, resampling)
+    scorer = GroupScorer(options["choices"] or max(len(labels), 2), positive, min_size, resampling)
     # A system lacks a group if another has more rows for it: the missing twin may be the hard one.
     sizes = Counter[str]()
     for own in golds.values():
         sizes |= Counter({key: len(group) for key, group in own.items()})
-    whole = {
-        name or "": [key for key, group in own.items() if len(group) == sizes[key] >= least]
+    complete_groups = {
+        name or "": [key for key, group in own.items() if len(group) == sizes[key] >= min_size]
         for name, own in golds.items()
     }
-    common = common_items(whole, "group")
+    common = common_items(complete_groups, "group")
     common.note(feedback, ADD_ROWS)
 
     def scores(name: str | None, keys: Iterable[str]) -> list[Result]:
         own = systems[name]
-        return scorer.scores({x: [(gold, {said: 1}) for gold, said in own[x]] for x in keys}, name)
+        return scorer.scores(
+            {x: [(gold, {predicted: 1}) for gold, predicted in own[x]] for x in keys}, name
+        )
 
     scored = [
         common.results(
-            name or "", scores(name, whole[name or ""]), partial(scores, name, common.items)
+            name or "",
+            scores(name, complete_groups[name or ""]),
+            partial(scores, name, common.items),
         )
         for name in systems
     ]
     golds = {
         name: {key: own[key] for key in common.items}
         for name, own in golds.items()
-        if common.items <= set(whole[name or ""])
+        if common.items <= set(complete_groups[name or ""])
     }
     first, *others = golds.values()
     if any(own != first for own in others):
@@ -94,7 +98,7 @@ def score(
     results += [
         x.stamped(common.stamp) for name, own in golds.items() for x in scorer.chance(own, name)
     ]
-    # A paired test weighs groups alike, which the accuracy on items does not.
+    # The paired test gives every group the same weight, so it does not suit accuracy on items.
     for measure in ("group_accuracy", "positive_f1") if options["pairs"] else ():
         pairs = paired_comparisons([x for x in results if x.measure == measure], resampling)
         results += [x for pair in pairs for x in pair.results]

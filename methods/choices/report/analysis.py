@@ -1,4 +1,4 @@
-"""A form's choices that have right answers: grouped scores, and an answer-only round's."""
+"""Scores a form's choice questions against gold answers, by group and in an answer-only round."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -34,8 +34,7 @@ PEOPLE, MAJORITY = "One person for each item", "The majority of people"
 
 def add_choice_scores(step: Step, section: Section, resampling: Resampling) -> Section:
     record = step.record
-    # The number of the page of each item that was answered.
-    numbers = {detail["id"]: number for number, detail in enumerate(section.details, 1)}
+    page_numbers = {detail["id"]: number for number, detail in enumerate(section.details, 1)}
     form, findings = FormTask(record.protocols[-1]), list(section.findings)
     summary: JSON = {"grouped": [], "answer_only": [], "charts": {}}
     column = form.settings.group_column
@@ -44,14 +43,14 @@ def add_choice_scores(step: Step, section: Section, resampling: Resampling) -> S
         pool(record := _with_same_hidden_columns(record)) if grouped or form.settings.hide else ()
     ):
         if pooled.current and pooled.question.kind == "choice":
-            own, results = _ChoiceScorer(record, form, pooled, resampling), list[Result]()
+            scorer, results = _ChoiceScorer(record, form, pooled, resampling), list[Result]()
             about = {"name": pooled.name, "prompt": pooled.question.prompt}
-            if own.has_gold and grouped:
-                results, page = own.grouped()
+            if scorer.has_gold and grouped:
+                results, page = scorer.grouped()
                 summary["charts"][f"grouped-{pooled.name}"] = _chart(page)
                 summary["grouped"].append(page | about)
             if form.settings.hide:
-                more, page = own.answer_only(numbers)
+                more, page = scorer.answer_only(page_numbers)
                 results += more
                 summary["answer_only"].append(page | about)
             findings += [Finding(record.key, result, pooled.name) for result in results]
@@ -59,7 +58,7 @@ def add_choice_scores(step: Step, section: Section, resampling: Resampling) -> S
 
 
 def _with_same_hidden_columns(record: StageRecord) -> StageRecord:
-    """Without the answers and runs from when other columns were hidden."""
+    """Drops the answers and model runs from versions that hid other columns."""
     hidden = [set(x.get("hide", ())) for x in record.protocols]
     other = {version for version, own in enumerate(hidden, 1) if own != hidden[-1]}
     runs = {x["name"] for x in record.assistance.runs if x["protocol"] in other}
@@ -69,7 +68,7 @@ def _with_same_hidden_columns(record: StageRecord) -> StageRecord:
 
 
 def _first_answers(record: StageRecord, name: str) -> dict[str, list[tuple[str | None, str]]]:
-    """By item, people's first answers to the question, each with its annotator."""
+    """Returns people's first answers to a question by item, each with its annotator."""
     names, found = variable_names(record), defaultdict(list)
     for judgement in (x for x in record.judgements if x.kind != "model" and not x.repeat):
         for key, answer in judgement.answer.items():
@@ -87,12 +86,12 @@ class _ChoiceScorer:
         self._gold = self._golds(pooled.name)
         self._people = {item: Counter(own) for item, own in pooled.by_item.items()}
         self._answers = _first_answers(record, pooled.name)
-        said = {
+        answers = {
             name: {x: commonest(y.get(pooled.name, {}).get("counts", {})) for x, y in own.items()}
             for name, own in record.systems.items()
         }
-        self._systems = {name: own for name, own in said.items() if any(own.values())}
-        # An item with no group stands alone. No stored text has a NUL.
+        self._systems = {name: own for name, own in answers.items() if any(own.values())}
+        # An item with no group gets one of its own. The NUL keeps it apart from real names.
         self._groups: dict[str, list[str]] = defaultdict(list)
         for item in record.items:
             name = item.fields.get(form.settings.group_column, "").strip()
@@ -103,10 +102,13 @@ class _ChoiceScorer:
         return bool(self._gold or self._feedback.notes)
 
     def _golds(self, name: str) -> dict[str, str]:
-        """As the keys of options, which a gold may name by their labels too."""
-        alone = sum(x.kind == "choice" for x in self._form.settings.questions) == 1
+        """Returns each item's gold option key. A gold cell may also hold the option's label."""
+        is_only_choice = sum(x.kind == "choice" for x in self._form.settings.questions) == 1
         added = self._record.gold.get(name, {})
-        cells = {x.key: added.get(x.key) or gold_cell(x, name, alone) for x in self._record.items}
+        cells = {
+            x.key: added.get(x.key) or gold_cell(x, name, is_only_choice)
+            for x in self._record.items
+        }
         keys = {normalise_answer(label): key for key, label in self._options.items()}
         keys |= {normalise_answer(key): key for key in self._options}
         found = {
@@ -114,19 +116,19 @@ class _ChoiceScorer:
             for x, y in cells.items()
             if y
         }
-        if strange := sorted({cells[item] for item, key in found.items() if key is None}):
-            self._feedback.note(f"These right answers are not options: {listed(strange)}.")
+        if unknown := sorted({cells[item] for item, key in found.items() if key is None}):
+            self._feedback.note(f"These right answers are not options: {listed(unknown)}.")
         return {item: key for item, key in found.items() if key is not None}
 
     def _answered(
-        self, groups: Mapping[str, Sequence[str]], said: Mapping[str, Shares]
+        self, groups: Mapping[str, Sequence[str]], answers: Mapping[str, Shares]
     ) -> dict[str, Group]:
         return {
-            name: [(self._gold[x], said.get(x, {})) for x in items if x in self._gold]
+            name: [(self._gold[x], answers.get(x, {})) for x in items if x in self._gold]
             for name, items in groups.items()
         }
 
-    def _without(
+    def _leave_one_out(
         self, groups: Mapping[str, Sequence[str]], rule: Callable[[Mapping[str, float]], Shares]
     ) -> LeftOutGroups:
         known = self._gold.keys() & self._answers.keys()
@@ -144,12 +146,12 @@ class _ChoiceScorer:
         scorer = GroupScorer(
             len(self._options), positive, settings.min_group_size, self._resampling
         )
-        large = {x: y for x, y in self._groups.items() if len(y) >= scorer.min_size}
-        groups = {x: y for x, y in large.items() if all(item in self._gold for item in y)}
+        large_enough = {x: y for x, y in self._groups.items() if len(y) >= scorer.min_size}
+        groups = {x: y for x, y in large_enough.items() if all(item in self._gold for item in y)}
         judged = {x: y for x, y in groups.items() if all(item in self._people for item in y)}
-        if small := len(self._groups) - len(large):
+        if small := len(self._groups) - len(large_enough):
             notes.append(f"Left out {counted(small, 'group')} of under {scorer.min_size:,} items.")
-        if lacking := len(large) - len(groups):
+        if lacking := len(large_enough) - len(groups):
             notes.append(f"Left out {counted(lacking, 'group')} with a right answer missing.")
         if 0 < (singles := sum(len(x) == 1 for x in groups.values())) < len(groups):
             notes.append(
@@ -159,9 +161,9 @@ class _ChoiceScorer:
 
         stamp: JSON = {"question": "hidden"} if settings.hide else {}
         rows = []
-        for name, said in self._systems.items():
-            rows.append((name, scorer.scores(self._answered(groups, said), name, **stamp)))
-            if gaps := sum(not said.get(x) for items in groups.values() for x in items):
+        for name, answers in self._systems.items():
+            rows.append((name, scorer.scores(self._answered(groups, answers), name, **stamp)))
+            if gaps := sum(not answers.get(x) for items in groups.values() for x in items):
                 notes.append(f"{name}: {counted(gaps, 'unanswered item')} counted as wrong.")
         rows.sort(key=lambda row: -(row[1][0].value or 0))
         drawn, voted = (
@@ -175,7 +177,7 @@ class _ChoiceScorer:
                     voted,
                     None,
                     "ceiling",
-                    self._without(judged, commonest),
+                    self._leave_one_out(judged, commonest),
                     ceiling="majority",
                     **stamp,
                 ),
@@ -183,36 +185,41 @@ class _ChoiceScorer:
             (
                 PEOPLE,
                 scorer.scores(
-                    drawn, None, "", self._without(judged, shares), people="one-an-item", **stamp
+                    drawn,
+                    None,
+                    "",
+                    self._leave_one_out(judged, shares),
+                    people="one-an-item",
+                    **stamp,
                 ),
             ),
         ]
         chance = scorer.chance({x: [self._gold[k] for k in y] for x, y in groups.items()}, **stamp)
-        every = [*people, *rows, ("Chance", chance)]
+        all_rows = [*people, *rows, ("Chance", chance)]
         page = {
-            "rows": [{"name": x, "scores": [each.as_json() for each in y]} for x, y in every],
+            "rows": [{"name": x, "scores": [each.as_json() for each in y]} for x, y in all_rows],
             "positive": positive and self._options[positive],
             "notes": notes,
         }
-        return [result for _, own in every for result in own], page
+        return [result for _, own in all_rows for result in own], page
 
-    def answer_only(self, numbers: Mapping[str, int]) -> tuple[list[Result], JSON]:
+    def answer_only(self, page_numbers: Mapping[str, int]) -> tuple[list[Result], JSON]:
         options, resampling = list(self._options), self._resampling
         people = {item: shares(own) for item, own in self._people.items()}
 
-        def tested(name: str | None, said: Mapping[str, Shares]) -> list[Result]:
-            without = self._without(self._groups, shares) if name is None else None
-            groups = self._answered(self._groups, said)
+        def tested(name: str | None, answers: Mapping[str, Shares]) -> list[Result]:
+            without = self._leave_one_out(self._groups, shares) if name is None else None
+            groups = self._answered(self._groups, answers)
             return against_chance(groups, options, name, resampling, without)
 
         answered = {
-            name: [item for item in self._gold if said.get(item)]
-            for name, said in self._systems.items()
+            name: [item for item in self._gold if answers.get(item)]
+            for name, answers in self._systems.items()
         }
         common, rows = common_items(answered), [tested(None, people)]
-        for name, said in self._systems.items():
-            shared = {item: said[item] for item in common.items & said.keys()}
-            rows.append(common.results(name, tested(name, said), partial(tested, name, shared)))
+        for name, answers in self._systems.items():
+            shared = {item: answers[item] for item in common.items & answers.keys()}
+            rows.append(common.results(name, tested(name, answers), partial(tested, name, shared)))
         common.note(self._feedback, "Add the missing outputs to compare them on every item.")
         chance = mean_result(
             "answer_only_accuracy_baseline",
@@ -225,20 +232,20 @@ class _ChoiceScorer:
         counts = {
             x: (y[self._gold[x]], y.total()) for x, y in self._people.items() if x in self._gold
         }
-        votes = {x: [(by, said == self._gold[x]) for by, said in self._answers[x]] for x in counts}
+        votes = {x: [(by, key == self._gold[x]) for by, key in self._answers[x]] for x in counts}
         found, (share, by_luck) = giveaways(votes, len(options), resampling)
         items: list[JSON] = [
-            {"id": x.key, "number": numbers[x.key], "text": self._shown(x.fields)}
-            | {"gold": self._options[self._gold[x.key]], "p": found[x.key]}
-            | {"right": counts[x.key][0], "answers": counts[x.key][1]}
-            for x in self._record.items
-            if x.key in found
+            {"id": item.key, "number": page_numbers[item.key], "text": self._shown(item.fields)}
+            | {"gold": self._options[self._gold[item.key]], "p": found[item.key]}
+            | {"right": counts[item.key][0], "answers": counts[item.key][1]}
+            for item in self._record.items
+            if item.key in found
         ]
         page = {
             "rows": [
-                {"accuracy": a.as_json(), "p": p.value, "commonest": usual.value}
+                {"accuracy": accuracy.as_json(), "p": p.value, "commonest": commonest_share.value}
                 | {"above": p.value is not None and p.value <= LEVEL}
-                for a, p, usual, *_ in rows
+                for accuracy, p, commonest_share, *_ in rows
             ],
             "chance": chance.value,
             "hidden": self._form.settings.hide,

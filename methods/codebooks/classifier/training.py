@@ -1,4 +1,4 @@
-"""Trains the classifier on what a stage's coders and codebook say, and keeps the outcome."""
+"""Trains the classifier on a stage's judgements and codebook, and serialises it."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -28,70 +28,75 @@ EXAMPLE_LENGTH = 160
 @dataclass(frozen=True)
 class TrainedClassifier:
     classifier: Classifier
-    # The texts that can be shown as examples: shortened, and with their marks, vectors and codes.
+    # The examples that can be shown to coders: shortened texts, checksums, vectors and codes.
     texts: NDArray[np.str_]
-    marks: NDArray[np.int64]
+    checksums: NDArray[np.int64]
     vectors: Matrix
     positive: NDArray[np.bool_]
 
     def similar(self, text: str, vector: Matrix, codes: Sequence[int]) -> dict[int, str]:
-        """The nearest other text with each of these codes, if there is one."""
-        others, likeness = self.marks != checksums_of([text]), self.vectors @ vector
+        """Returns the most similar other example of each of these codes that has one."""
+        others, similarity = self.checksums != checksums_of([text]), self.vectors @ vector
         rows = {code: np.flatnonzero(self.positive[:, code] & others) for code in codes}
         return {
-            code: str(self.texts[x[likeness[x].argmax()]]) for code, x in rows.items() if x.size
+            code: str(self.texts[x[similarity[x].argmax()]]) for code, x in rows.items() if x.size
         }
 
     def to_bytes(self) -> bytes:
-        own = (self.texts, self.marks, self.vectors.astype(np.float16), self.positive)
+        examples = (self.texts, self.checksums, self.vectors.astype(np.float16), self.positive)
         file = io.BytesIO()
-        np.savez_compressed(file, self.classifier.weights, self.classifier.marks, *own)
+        np.savez_compressed(file, self.classifier.weights, self.classifier.checksums, *examples)
         return file.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        weights, answered, texts, marks, vectors, positive = np.load(io.BytesIO(data)).values()
+        weights, answered, texts, checksums, vectors, positive = np.load(io.BytesIO(data)).values()
         classifier = Classifier(weights, answered)
-        return cls(classifier, texts, marks, vectors.astype(np.float32), positive)
+        return cls(classifier, texts, checksums, vectors.astype(np.float32), positive)
 
 
-def train(reader: ItemEncoder, feedback: ProgressReporter) -> tuple[TrainedClassifier, int]:
-    """Also returns the number of items that it learnt from."""
-    book = reader.task_type.book
+def train(encoder: ItemEncoder, feedback: ProgressReporter) -> tuple[TrainedClassifier, int]:
+    """Returns the classifier and the number of items that it learnt from."""
+    book = encoder.task_type.book
     with read_transaction():
-        items = sorted(sampling.random_sample({item for item, _ in _answers(reader)}, MOST_ITEMS))
+        items = sorted(sampling.random_sample({item for item, _ in _answers(encoder)}, MOST_ITEMS))
         answers: dict[int, list[CodeReading]] = {item: [] for item in items}
-        for item, answer in _answers(reader):
+        for item, answer in _answers(encoder):
             answers.get(item, []).append(answer)
-        worked = _worked_examples(reader)
+        worked = _worked_examples(encoder)
     codes = [book.codes[key] for key in book.offered]
     examples = [(x, code.key) for code in codes for x in code.examples]
-    about = [(x, c.key) for c in codes for x in (book.name(c.key), c.definition, c.use_when) if x]
-    written = [*worked, *((normalised_text(x), book.read([key])) for x, key in [*examples, *about])]
+    descriptions = [
+        (x, c.key) for c in codes for x in (book.name(c.key), c.definition, c.use_when) if x
+    ]
+    written = [
+        *worked,
+        *((normalised_text(x), book.read([key])) for x, key in [*examples, *descriptions]),
+    ]
 
-    texts, chunks = reader.read(items, feedback)
+    texts, chunks = encoder.read(items, feedback)
     feedback.progress("Training the classifier", 0, 1)
     texts += [text for text, _ in written]
-    vectors = np.vstack([*chunks, reader.embed(texts[len(items) :])], dtype=np.float32)
-    said = [*answers.values(), *([x] for _, x in written)]
+    vectors = np.vstack([*chunks, encoder.embed(texts[len(items) :])], dtype=np.float32)
+    readings = [*answers.values(), *([x] for _, x in written)]
     column = {key: number for number, key in enumerate(book.offered)}
-    shares = np.array([_shares(each, column) for each in said])
+    shares = np.array([_shares(each, column) for each in readings])
     classifier = Classifier.train(vectors, shares, texts[: len(items) + len(worked)])
 
-    shown = np.flatnonzero((shares[: -len(about)] >= 0.5).any(axis=1))
-    whole = [texts[row] for row in shown]
+    shown = np.flatnonzero((shares[: -len(descriptions)] >= 0.5).any(axis=1))
+    full_texts = [texts[row] for row in shown]
     short = np.array(
-        [x if len(x) <= EXAMPLE_LENGTH else x[: EXAMPLE_LENGTH - 1] + "…" for x in whole], str
+        [x if len(x) <= EXAMPLE_LENGTH else x[: EXAMPLE_LENGTH - 1] + "…" for x in full_texts], str
     )
     trained = TrainedClassifier(
-        classifier, short, checksums_of(whole), vectors[shown], shares[shown] >= 0.5
+        classifier, short, checksums_of(full_texts), vectors[shown], shares[shown] >= 0.5
     )
     return trained, len(items)
 
 
-def _answers(reader: ItemEncoder) -> Iterator[tuple[int, CodeReading]]:
-    """With each one's item. None is a model's, and none is for a sealed item."""
-    stage, book = reader.stage, reader.task_type.book
+def _answers(encoder: ItemEncoder) -> Iterator[tuple[int, CodeReading]]:
+    """Yields each item's number with an answer to it. Models and sealed items are left out."""
+    stage, book = encoder.stage, encoder.task_type.book
 
     @cache
     def read(protocol: int, *codes: str) -> CodeReading:
@@ -121,19 +126,19 @@ def _answers(reader: ItemEncoder) -> Iterator[tuple[int, CodeReading]]:
             yield item, read(protocol, *answer["codes"])
 
 
-def _worked_examples(reader: ItemEncoder) -> list[tuple[str, CodeReading]]:
-    """The item that one was made from may have been sealed since."""
+def _worked_examples(encoder: ItemEncoder) -> list[tuple[str, CodeReading]]:
+    """Leaves out any worked example whose item has been sealed since."""
     worked = {
-        normalised_text(x.text): reader.task_type.book.read(x.codes)
-        for x in reader.task_type.worked
+        normalised_text(x.text): encoder.task_type.book.read(x.codes)
+        for x in encoder.task_type.worked
     }
-    for item in sampling.sealed_items(reader.stage).iterator() if worked else ():
-        worked.pop(reader.text(item), None)
+    for item in sampling.sealed_items(encoder.stage).iterator() if worked else ():
+        worked.pop(encoder.text(item), None)
     return list(worked.items())
 
 
 def _shares(answers: Sequence[CodeReading], column: dict[str, int]) -> Matrix:
-    """For each code, the share who gave it of those who could have. NaN if nobody could."""
+    """Returns each code's share among the coders who could give it, or NaN if none could."""
     given, able = np.zeros(len(column)), np.full(len(column), len(answers))
     for answer in answers:
         given[[column[key] for key in answer.present]] += 1

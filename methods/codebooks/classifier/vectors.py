@@ -1,4 +1,4 @@
-"""The text that the classifier reads in an item, and its vector, which is computed only once."""
+"""Turns items into texts and embeddings for the classifier, and caches the embeddings."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -22,24 +22,24 @@ from methods.codebooks.tasks.codebook import CodebookTask
 from projects.database.transactions import CHUNK, write_transaction
 
 MOST_CHARACTERS = 5000
-# The language is told from at most so many items, spread evenly over the stage.
+# The language is detected from at most this many items, spread evenly over the stage.
 LANGUAGE_SAMPLE = 900
 
 
 def find_embedder(
     stage: Stage, protocol: Protocol, feedback: ProgressReporter, use_model: bool
 ) -> Embedder:
-    """The model for the language of the stage's items. Raises LanguageUnsupported if it is missing.
+    """Returns the model for the items' language. Raises LanguageUnsupported if it is missing.
 
-    Spelling stands in only when not even the default model can be loaded, as with no network.
+    Spelling is used only when even the default model cannot be loaded, as with no network.
     """
     if not use_model:
         return SPELLING
-    reader = ItemEncoder(stage, protocol, SPELLING)
+    encoder = ItemEncoder(stage, protocol, SPELLING)
     numbers = active_items(stage).order_by("pk").values_list("pk", flat=True)
     sample = list(islice(numbers.iterator(), 0, None, numbers.count() // LANGUAGE_SAMPLE + 1))
     try:
-        return load_embedder().for_texts(map(reader.text, Item.objects.filter(pk__in=sample)))
+        return load_embedder().for_texts(map(encoder.text, Item.objects.filter(pk__in=sample)))
     except LanguageUnsupported as error:
         raise LanguageUnsupported(f"The classifier cannot read these items. {error}") from error
     except ModelUnavailable as error:
@@ -51,13 +51,13 @@ class ItemEncoder:
     """Raises InputError for a stage that the classifier cannot work on."""
 
     def __init__(self, stage: Stage, protocol: Protocol, embedder: Embedder) -> None:
-        task_type, holds = stage.task_type_under(protocol), dict(stage.columns)
+        task_type, column_kinds = stage.task_type_under(protocol), dict(stage.columns)
         if not isinstance(task_type, CodebookTask):
             raise InputError(f"the classifier needs a codebook, and {stage.key!r} has none.")
         if not task_type.book.offered:
             raise InputError(f"the classifier needs codes, and {stage.key!r} has none yet.")
         self.stage, self.task_type, self.embedder = stage, task_type, embedder
-        self.columns = [x for x in task_type.columns if holds.get(x) == "text"]
+        self.columns = [x for x in task_type.columns if column_kinds.get(x) == "text"]
         if not self.columns:
             raise InputError(f"the classifier reads only text, and {stage.key!r} shows none.")
         self._digest = digest([embedder.name, self.columns])[:16]
@@ -66,19 +66,19 @@ class ItemEncoder:
         return normalised_text(" ".join(item.fields.get(column, "") for column in self.columns))
 
     def embed(self, texts: Sequence[str]) -> Matrix:
-        """As coarse as a stored vector, so that nothing depends on whether one was stored."""
+        """Rounds to half precision, as stored vectors are, so that the cache changes no result."""
         read = list(map(fold, texts)) if self.embedder is SPELLING else texts
-        chunks = (read[at : at + CHUNK] for at in range(0, len(read), CHUNK))
+        chunks = (read[start : start + CHUNK] for start in range(0, len(read), CHUNK))
         return np.vstack([self.embedder(some).astype("<f2") for some in chunks])
 
     def vectors(self, items: Sequence[Item]) -> Matrix:
-        """For one chunk of items, in order of their numbers."""
+        """Returns the embeddings of one chunk of items, and stores those that are new."""
         if self.embedder is SPELLING:
             return self.embed(list(map(self.text, items)))
         stored = Vector.objects.filter(item__in=items, digest=self._digest)
         found = dict(stored.values_list("item", "data"))
-        if lacking := [item for item in items if item.pk not in found]:
-            rows = zip(lacking, self.embed(list(map(self.text, lacking))), strict=True)
+        if missing := [item for item in items if item.pk not in found]:
+            rows = zip(missing, self.embed(list(map(self.text, missing))), strict=True)
             new = {item.pk: vector.tobytes() for item, vector in rows}
             with write_transaction():
                 Vector.objects.bulk_create(
@@ -93,12 +93,12 @@ class ItemEncoder:
     def read(
         self, numbers: Sequence[int], feedback: ProgressReporter
     ) -> tuple[list[str], list[Matrix]]:
-        """The texts of the items with these ascending numbers, and their vectors by chunk."""
+        """Returns the texts and the chunks of vectors of these items. `numbers` must ascend."""
         texts: list[str] = []
         vectors = []
-        for at in range(0, len(numbers), CHUNK):
-            feedback.progress("Reading items", at, len(numbers))
-            items = list(Item.objects.filter(pk__in=numbers[at : at + CHUNK]).order_by("pk"))
+        for start in range(0, len(numbers), CHUNK):
+            feedback.progress("Reading items", start, len(numbers))
+            items = list(Item.objects.filter(pk__in=numbers[start : start + CHUNK]).order_by("pk"))
             texts += map(self.text, items)
             vectors.append(self.vectors(items))
         return texts, vectors

@@ -1,1 +1,1 @@
-"""The results of a `codebook` stage."""
+"""The method's results and what their pages show. The entry point is in `analysis`."""

@@ -1,4 +1,4 @@
-"""Agreement on each code, by version, and the codes that coders confuse. Imports no Django."""
+"""Agreement on each code, by version, and the pairs of codes that coders confuse."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -20,7 +20,7 @@ MOST_CONFUSIONS = 8
 
 
 def by_code(readings: Readings, resampling: Resampling) -> tuple[list[Result], JSON]:
-    """Among blind judgements: all as they are now read, and each version's in its own terms."""
+    """Computes each code's alpha under the latest codebook, and within each earlier version."""
     book, people = readings.book, readings.people
     blind, assisted = (
         [readings.codings(item, shown) for item in people] for shown in (False, True)
@@ -30,22 +30,23 @@ def by_code(readings: Readings, resampling: Resampling) -> tuple[list[Result], J
         ("Assisted", "now", _alphas(assisted, book.offered)),
     ]
     versions: dict[int, dict[str, list[CoderReading]]] = defaultdict(lambda: defaultdict(list))
-    for x in [*readings.record.recoded, *(y.judgement for own in people.values() for y in own)]:
-        if not x.assisted:
-            versions[x.protocol][x.item].append(
-                CoderReading(x.annotator, CodeReading(frozenset(x.answer["codes"])))
+    current = (x.judgement for own in people.values() for x in own)
+    for judgement in [*readings.record.recoded, *current]:
+        if not judgement.assisted:
+            versions[judgement.protocol][judgement.item].append(
+                CoderReading(judgement.annotator, CodeReading(frozenset(judgement.answer["codes"])))
             )
     for version, items in sorted(versions.items()) if len(readings.task_types) > 1 else ():
         offered = readings.task_types[version - 1].book.offered
         columns.append((f"Version {version}", str(version), _alphas(items.values(), offered)))
 
     results, shown = [], []
-    for title, terms, alphas in (x for x in columns if x[2]):
+    for title, codebook, alphas in (x for x in columns if x[2]):
         measure = "alpha_code_assisted" if title == "Assisted" else "alpha_code"
-        wanted = [EstimateRequest(measure, key, each) for key, each in alphas.items()]
-        results += (found := estimate(wanted, {"codebook": terms}, resampling))
+        requests = [EstimateRequest(measure, key, each) for key, each in alphas.items()]
+        results += (found := estimate(requests, {"codebook": codebook}, resampling))
         if any(x.value is not None for x in found):
-            shown.append((title, terms, {x.subject: x.as_json() for x in found}))
+            shown.append((title, codebook, {x.subject: x.as_json() for x in found}))
     early = [x for x in shown if x[1] != "now"][:-MOST_VERSIONS]
     shown = [x for x in shown if x not in early]
     keys = dict.fromkeys([*book.offered, *(key for *_, cells in shown for key in cells)])
@@ -63,9 +64,9 @@ def _alphas(items: Iterable[Sequence[CoderReading]], keys: Collection[str]) -> d
 
 
 def _alpha(items: Sequence[Sequence[CoderReading]], code: frozenset[str]) -> Estimate:
-    """Krippendorff's, for a yes or no, over the coders who could have given the code."""
-    said = [[x.reading.value(code) for x in own] for own in items]
-    counts = np.array([(own.count(True), own.count(False)) for own in said], float)
+    """Returns Krippendorff's alpha for a code's presence, among coders who could give it."""
+    values = [[x.reading.value(code) for x in own] for own in items]
+    counts = np.array([(own.count(True), own.count(False)) for own in values], float)
     yes, no = counts.T * (paired := counts.sum(axis=1) > 1)
     if not paired.any():
         return Undefined("No item was coded by two people who were offered this code.")
@@ -79,7 +80,7 @@ def _alpha(items: Sequence[Sequence[CoderReading]], code: frozenset[str]) -> Est
     def without_each() -> Iterator[RowWithout]:
         for row in np.flatnonzero(paired).tolist():
             with_code, others = counts[row].tolist()
-            for coding, value in zip(items[row], said[row], strict=True):
+            for coding, value in zip(items[row], values[row], strict=True):
                 if coding.coder and value is not None:
                     yield row, coding.coder, _sums(with_code - value, others - (not value))
 
@@ -88,12 +89,12 @@ def _alpha(items: Sequence[Sequence[CoderReading]], code: frozenset[str]) -> Est
 
 
 def _sums(yes: float, no: float) -> tuple[float, float, float]:
-    """What an item adds to alpha, from how many coders gave it the code and how many did not."""
+    """Returns an item's terms of alpha, given how many coders gave it the code and did not."""
     return (yes * no / (yes + no - 1), yes, no) if yes + no > 1 else (0, 0, 0)
 
 
 def confusions(readings: Readings) -> list[JSON]:
-    """Pairs of which, on one item, a blind coder gave only one and another only the other."""
+    """Lists the pairs of codes where one blind coder gave only one, and another only the other."""
     items: Mapping[tuple[str, ...], list[str]] = defaultdict(list)
     given = Counter[str]()
     for item in sorted(readings.people):

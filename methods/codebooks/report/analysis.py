@@ -1,4 +1,4 @@
-"""The analysis of a `codebook` stage, and all that its pages show."""
+"""The analysis of a `codebook` stage."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -24,12 +24,12 @@ def analyse_codebook(
     readings = Readings(record := chain[0].record)
     feedback.progress("Estimating each code's share", 0, 3)
     shares = prevalences(readings, resampling, feedback)
-    accuracy, of_model = _accuracy(readings, resampling)
+    accuracy, model_summary = _accuracy(readings, resampling)
     feedback.progress("Measuring agreement on each code", 1, 3)
     alphas, by_code = agreement.by_code(readings, resampling)
-    effects, of_suggestions = assistance(readings, resampling) or ([], None)
+    effects, suggestion_summary = assistance(readings, resampling) or ([], None)
     feedback.progress("Comparing models with people", 2, 3)
-    standing, of_standing = substitution_results(record, resampling)
+    substitution, substitution_rows = substitution_results(record, resampling)
 
     results = [*(x for own in shares.values() for x in own), *accuracy, *alphas, *effects]
     rows = _rows(readings, shares, {x.subject: x for x in accuracy if x.measure == "f1_code"})
@@ -41,20 +41,20 @@ def analyse_codebook(
         "run": readings.corpus_run,
         "unlabelled": readings.unlabelled,
         "uncoded": len(record.items) - len({*readings.people, *record.assistance.rulings}),
-        # What most of the estimates rest on. A row says so where its own differs.
+        # The method behind most estimates. A row names its own method if that differs.
         "method": max(methods, key=methods.__getitem__, default=""),
         "with_sample": bool(readings.sealed and methods.keys() - {"people"}),
         "version": len(record.protocols),
         "rows": rows,
         "top": max((x for x in estimated if x["codable"]), key=_value, default=None),
         "chart": _chart([x for x in estimated if x["codable"]]),
-        "model": of_model,
+        "model": model_summary,
         "agreement": by_code,
         "confusions": agreement.confusions(readings),
-        "suggestions": of_suggestions,
-        "standings": of_standing,
+        "suggestions": suggestion_summary,
+        "standings": substitution_rows,
     }
-    findings = [*(Finding(record.key, result, "codes") for result in results), *standing]
+    findings = [*(Finding(record.key, result, "codes") for result in results), *substitution]
     details = [item_detail(readings, item) for item in record.items if item.key in readings.people]
     return Section(findings, summary, details)
 

@@ -1,4 +1,4 @@
-"""What suggestions save and cost, from the tasks in which chance showed or withheld one."""
+"""The effect of suggestions on speed and accuracy, from tasks that showed them at random."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -15,11 +15,11 @@ from manyvoices.stats.statistic import CORRELATION, Estimate, Statistic, Undefin
 from methods.codebooks.report.readings import CoderReading, JudgementReading, Readings
 from methods.codebooks.report.scores import CodingPair, coders_of, f1, f1_of, overlap, without
 
-# A time of more than this many medians holds a break, and is left out.
+# A task that took longer than this many medians included a break, and is left out.
 BREAK_MEDIANS = 10
-# With fewer items blind or assisted, a difference would be noise that no interval shows.
+# With fewer items in either arm, a difference would be noise that no interval shows.
 FEWEST_ITEMS = 5
-# For each item, who took how many seconds.
+# For each item, its coders with the seconds that each took.
 Times = list[list[tuple[str | None, float]]]
 Pairs = Callable[[JudgementReading], Iterable[CodingPair]]
 
@@ -32,9 +32,10 @@ def assistance(readings: Readings, resampling: Resampling) -> tuple[list[Result]
     }
     if not tasks:
         return None
-    # Blind, then assisted; then by item.
+    # The blind arm and then the assisted arm. Each has a list of judgements for each item.
     arms = [
-        [[x for x in own if x.judgement.assisted == y] for own in tasks.values()] for y in (0, 1)
+        [[x for x in own if x.judgement.assisted == assisted] for own in tasks.values()]
+        for assisted in (0, 1)
     ]
 
     def suggested(given: JudgementReading) -> CodeReading:
@@ -44,19 +45,19 @@ def assistance(readings: Readings, resampling: Resampling) -> tuple[list[Result]
         others = [x for x in readings.people[given.judgement.item] if x is not given]
         return [(_coding(given), _coding(x)) for x in others if not x.judgement.assisted]
 
-    lacking = "It needs items that somebody coded blind, and somebody else blind or assisted."
-    both = "It needs tasks with the suggestion shown, and tasks with it withheld."
-    wanted = [
+    needs_others = "It needs items that somebody coded blind, and somebody else blind or assisted."
+    needs_both_arms = "It needs tasks with the suggestion shown, and tasks with it withheld."
+    requests = [
         *_times(arms),
-        *_f1_difference(("f1_blind", "f1_assisted", "f1_loss"), arms, with_others, lacking),
+        *_f1_difference(("f1_blind", "f1_assisted", "f1_loss"), arms, with_others, needs_others),
         *_f1_difference(
             ("suggestion_f1_assisted", "suggestion_f1_blind", "sway"),
             arms[::-1],
             lambda x: [(_coding(x), CoderReading(None, suggested(x)))],
-            both,
+            needs_both_arms,
         ),
     ]
-    results = estimate(wanted, {"tasks": "randomised"}, resampling)
+    results = estimate(requests, {"tasks": "randomised"}, resampling)
     shown = [(x.reading.present, suggested(x).present) for own in arms[1] for x in own]
     return results, {x.measure: x.as_json() for x in results} | {
         "blind": sum(map(len, arms[0])),
@@ -111,7 +112,7 @@ def _times_without_each(*arms: Times) -> Iterator[RowWithout]:
 def _f1_difference(
     names: tuple[str, ...], arms: list[list[list[JudgementReading]]], pairs: Pairs, reason: str
 ) -> list[EstimateRequest]:
-    """The F1 in each arm, and the first less the second."""
+    """Requests the F1 in each arm, and the first minus the second."""
     found = [[[pair for x in own for pair in pairs(x)] for own in arm] for arm in arms]
 
     def without_each() -> Iterator[RowWithout]:
@@ -120,22 +121,23 @@ def _f1_difference(
                 yield row, coder, overlap(without(coder, one)) + overlap(without(coder, other))
 
     scores = [f1(arm, reason) for arm in found]
-    gap = _contrast(scores, lambda x: f1_of(x[:3]) - f1_of(x[3:]), CORRELATION, without_each)
+    difference = _contrast(scores, lambda x: f1_of(x[:3]) - f1_of(x[3:]), CORRELATION, without_each)
     return [
-        EstimateRequest(name, None, each) for name, each in zip(names, [*scores, gap], strict=True)
+        EstimateRequest(name, None, each)
+        for name, each in zip(names, [*scores, difference], strict=True)
     ]
 
 
 def _contrast(
-    both: list[Estimate],
+    arms: list[Estimate],
     finish: Callable[[np.ndarray], np.ndarray],
     bounds: tuple[float, float],
     without_each: Callable[[], Iterable[RowWithout]],
 ) -> Estimate:
-    """Its n is that of the smaller arm, which decides how sure it is."""
-    if undefined := next((x for x in both if isinstance(x, Undefined)), None):
+    """Combines two arms' estimates. Its n is the smaller arm's, which limits its precision."""
+    if undefined := next((x for x in arms if isinstance(x, Undefined)), None):
         return undefined
-    if (n := min(x.n for x in both)) < FEWEST_ITEMS:
+    if (n := min(x.n for x in arms)) < FEWEST_ITEMS:
         return Undefined(f"It needs {FEWEST_ITEMS} items on each side, and one side has {n}.", n)
-    parts = np.hstack([x.parts for x in both if isinstance(x, Statistic)])
+    parts = np.hstack([x.parts for x in arms if isinstance(x, Statistic)])
     return with_annotators(Statistic(parts, finish, n, bounds), without_each)

@@ -8,26 +8,27 @@ from methods.codebooks.report.readings import Readings
 
 
 def item_detail(readings: Readings, item: ItemRecord) -> JSON:
-    given, name, run = readings.people[item.key], readings.book.name, readings.corpus_run
+    judgements, name, run = readings.people[item.key], readings.book.name, readings.corpus_run
     tally = Counter(
         x
-        for each in given
+        for each in judgements
         for x in readings.task_type.migrate_answer(each.judgement.answer)["codes"]
     )
-    said = readings.models.get(run["name"], {}).get(item.key) if run else None
+    model_readings = readings.models.get(run["name"], {}).get(item.key) if run else None
     files = [item.media[column] for column in readings.task_type.columns if column in item.media]
-    sets = Counter(x.reading.present for x in given)
+    sets = Counter(x.reading.present for x in judgements)
     return {
         "id": item.key,
         "text": readings.task_type.summary(item),
         "images": [file for file in files if file_kind(file) == "image"],
         "sealed": item.key in readings.sealed,
-        "n": len(given),
-        "assisted": sum(x.judgement.assisted for x in given),
+        "n": len(judgements),
+        "assisted": sum(x.judgement.assisted for x in judgements),
         "bars": [
-            {"label": name(key), "count": n, "percent": 100 * n / len(given)}
+            {"label": name(key), "count": n, "percent": 100 * n / len(judgements)}
             for key, n in sorted(tally.items(), key=lambda x: (-x[1], x[0]))
         ],
-        "model": said and readings.task_type.names(readings.book.in_order(said[0].present)),
-        "order": [1 - max(sets.values()) / len(given)],
+        "model": model_readings
+        and readings.task_type.names(readings.book.in_order(model_readings[0].present)),
+        "order": [1 - max(sets.values()) / len(judgements)],
     }

@@ -17,7 +17,7 @@ from methods.codebooks.report.readings import CoderReading, Readings
 
 
 class _CodingArrays:
-    """Some items' codings as arrays, so that each different reading is read once for a code."""
+    """Holds items' codings as arrays, so that equal readings are evaluated only once."""
 
     def __init__(self, items: Sequence[Sequence[CoderReading]]) -> None:
         readings: dict[CodeReading, int] = {}
@@ -35,13 +35,13 @@ class _CodingArrays:
         self._readings, self._items = list(readings), len(items)
 
     def votes(self, family: frozenset[str]) -> SampleLabels:
-        """Without the codings that leave the code open."""
+        """Leaves out the codings that do not say whether the code applies."""
         value = np.array([x.value(family) for x in self._readings], float)[self._reading]
         known = ~np.isnan(value)
         return SampleLabels(self._item[known], self._coder[known], value[known])
 
     def whole(self, family: frozenset[str]) -> tuple[Floats, SampleLabels] | tuple[None, None]:
-        """Each item's share, NaN if nobody coded it, and the votes behind the shares."""
+        """Returns each item's share (NaN if nobody coded it) and the votes behind the shares."""
         votes = self.votes(family)
         # Items that wait for recoding are the likeliest to have the code, so none can be left out.
         if len(votes.item) < len(self._item):
@@ -53,26 +53,27 @@ class _CodingArrays:
 def prevalences(
     readings: Readings, resampling: Resampling, feedback: ProgressReporter
 ) -> dict[str, list[Result]]:
-    """By code, with all that is below it. One run gives the labels in the sample and outside it."""
+    """Returns the results by code, each counting its subcodes. One run gives all model labels."""
     run, items = readings.corpus_run, readings.record.items
-    said = readings.models.get(run["name"], {}) if run else {}
+    model_labels = readings.models.get(run["name"], {}) if run else {}
     codings = {
-        x.key: readings.true_codings(x.key) or readings.codings(x.key, assisted=True) for x in items
+        item.key: readings.true_codings(item.key) or readings.codings(item.key, assisted=True)
+        for item in items
     }
     coded = {item: [x.reading for x in own] for item, own in codings.items() if own}
     sample = {item: coded[item] for item in sorted(readings.sealed) if item in coded}
-    labels = Counter(tuple(said.get(item.key, ())) for item in items) if run else Counter()
+    labels = Counter(tuple(model_labels.get(item.key, ())) for item in items) if run else Counter()
     nearly_all = len(coded) / max(len(items), 1) >= NEARLY_ALL
-    of_corpus = _CodingArrays([*codings.values()]) if nearly_all else None
+    corpus_codings = _CodingArrays([*codings.values()]) if nearly_all else None
     stamp = {"model": run["name"], "model_codebook": run["protocol"]} if run else {}
     stamp |= {"run": "chosen"} if run and run.get("for_prevalence") else {}
     recoded, found = any(x.item in sample for x in readings.record.recoded), {}
     for key, family in readings.book.families.items():
         human = {item: x for item, own in sample.items() if (x := _share(own, family)) is not None}
-        own = [tuple(said.get(item, ())) for item in human]
+        own = [tuple(model_labels.get(item, ())) for item in human]
         model = np.array([_label(x, family) for x in own])
         others = _item_labels(labels - Counter(own), family)
-        corpus, corpus_votes = of_corpus.whole(family) if of_corpus else (None, None)
+        corpus, corpus_votes = corpus_codings.whole(family) if corpus_codings else (None, None)
         votes = _CodingArrays([codings[item] for item in human]).votes(family)
         people = np.array([*human.values()])
         results = prevalence(
@@ -83,7 +84,7 @@ def prevalences(
             reason = f"{counted(waiting, 'sealed item')} must first be recoded after a split."
             results[:2] = [_undefined(x, reason) for x in results[:2]]
         elif recoded and (lacking := len(sample) - len(human)):
-            # Recoding goes by an item's codes, so those that say something are no random sample.
+            # Items are recoded because of their codes, so the usable ones are no random sample.
             reason = f"{counted(lacking, 'sealed item')} must first be recoded with this on offer."
             results[:2] = [_undefined(x, reason) for x in results[:2]]
         if not run:
@@ -100,18 +101,18 @@ def prevalences(
 
 
 def method_of(result: Result) -> str:
-    """`ppi++`, `people` for the sealed sample alone, or `all-coded`. Empty if it has no value."""
+    """Returns `ppi++`, `people` (the sealed sample alone) or `all-coded`, or "" if undefined."""
     method = result.signature.rpartition("|method:")[2].partition("|")[0]
     return "" if result.value is None else method
 
 
 def _item_labels(tally: Counter[tuple[CodeReading, ...]], family: frozenset[str]) -> Floats:
-    """A value for each item, from how many items have each set of readings."""
+    """Expands counts of items by their readings into one value for each item."""
     return np.repeat([_label(given, family) for given in tally], list(tally.values()))
 
 
 def _label(given: tuple[CodeReading, ...], family: frozenset[str]) -> float:
-    """NaN for an item with no answer. An answer that leaves the code open counts as 0."""
+    """Returns NaN for an item with no answer. An answer that leaves the code open counts as 0."""
     return (_share(given, family) or 0.0) if given else np.nan
 
 
@@ -131,9 +132,9 @@ def _undefined(result: Result, reason: str) -> Result:
 
 
 def _corpus_caveats(readings: Readings, coded: Iterable[str], feedback: ProgressReporter) -> None:
-    if helped := sum(not readings.truth(item) for item in coded):
+    if assisted := sum(not readings.truth(item) for item in coded):
         feedback.note(
-            f"People coded {counted(helped, 'item')} only with a suggestion in sight, which may "
+            f"People coded {counted(assisted, 'item')} only with a suggestion in sight, which may "
             "pull the figures towards the model. The sealed sample shows how far."
         )
 
@@ -146,9 +147,9 @@ def _sample_caveats(
             f"People have coded {len(sample):,} of {len(readings.sealed):,} sealed items. Until "
             "they have done all, items that were added late weigh too little."
         )
-    if helped := sum(not readings.truth(item) for item in sample):
+    if assisted := sum(not readings.truth(item) for item in sample):
         feedback.note(
-            f"{counted(helped, 'item')} joined the sealed sample after being coded with "
+            f"{counted(assisted, 'item')} joined the sealed sample after being coded with "
             "suggestions only, which may pull the figures towards the model."
         )
 

@@ -1,4 +1,4 @@
-"""A stage's judgements, all read in the terms of its latest codebook. Imports no Django."""
+"""A stage's judgements as readings: their codes in the terms of the latest codebook."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,27 +33,28 @@ class Readings:
         self._read: dict[tuple[object, ...], CodeReading] = {}
 
     def read(self, codes: Sequence[str], version: int) -> CodeReading:
-        """Equal answers share one reading, as a model gives a corpus few different ones."""
+        """Caches readings, since a model gives few distinct answers over a whole corpus."""
         if (key := (version, *codes)) not in self._read:
             self._read[key] = self.book.read(codes, self._unoffered[version - 1])
         return self._read[key]
 
     @cached_property
     def people(self) -> dict[str, list[JudgementReading]]:
-        """First judgements, by item."""
+        """People's first judgements, by item."""
         found = defaultdict(list)
-        for x in self.record.judgements:
-            if x.kind != "model" and not x.repeat:
-                found[x.item].append(JudgementReading(x, self.read(x.answer["codes"], x.protocol)))
+        for judgement in self.record.judgements:
+            if judgement.kind != "model" and not judgement.repeat:
+                reading = self.read(judgement.answer["codes"], judgement.protocol)
+                found[judgement.item].append(JudgementReading(judgement, reading))
         return dict(found)
 
     @cached_property
     def models(self) -> dict[str, dict[str, list[CodeReading]]]:
-        """Every sample, by run and item."""
+        """The readings of every sample, by run and then by item."""
         found: dict[str, dict[str, list[CodeReading]]] = defaultdict(dict)
-        for x in (x for x in self.record.judgements if x.kind == "model"):
-            own = found[x.annotator or ""].setdefault(x.item, [])
-            own.append(self.read(x.answer["codes"], x.protocol))
+        for judgement in (x for x in self.record.judgements if x.kind == "model"):
+            samples = found[judgement.annotator or ""].setdefault(judgement.item, [])
+            samples.append(self.read(judgement.answer["codes"], judgement.protocol))
         return found
 
     def blind(self, item: str) -> list[CodeReading]:
@@ -67,21 +68,21 @@ class Readings:
         return [x.reading for x in self.true_codings(item)]
 
     def true_codings(self, item: str) -> list[CoderReading]:
-        """An expert's final answer unless the item was recoded since, or else the blind codings."""
-        ruling = self.record.assistance.rulings.get(item)
+        """Returns an expert's final answer unless the item was recoded since, or blind codings."""
+        final = self.record.assistance.rulings.get(item)
         latest = max((x.judgement.protocol for x in self.people.get(item, [])), default=0)
-        if ruling and ruling["protocol"] >= latest:
-            return [CoderReading(None, self.read(ruling["codes"], ruling["protocol"]))]
+        if final and final["protocol"] >= latest:
+            return [CoderReading(None, self.read(final["codes"], final["protocol"]))]
         return self.codings(item, assisted=False)
 
     @cached_property
     def held_out(self) -> dict[str, list[CodeReading]]:
-        """The truth for each sealed item that has one, and that no model was taught with."""
-        untaught = sorted(self.sealed.difference(self.record.assistance.reviewed))
-        return {item: truth for item in untaught if (truth := self.truth(item))}
+        """The true readings of the sealed items that have any and were in no development round."""
+        unreviewed = sorted(self.sealed.difference(self.record.assistance.reviewed))
+        return {item: truth for item in unreviewed if (truth := self.truth(item))}
 
     def unasked(self, run: str) -> list[str]:
-        """The sealed items that were not among a run's."""
+        """Returns the sealed items that a run did not cover."""
         return next(list(x["unasked"]) for x in self.record.assistance.runs if x["name"] == run)
 
     @cached_property
@@ -91,12 +92,12 @@ class Readings:
 
     @cached_property
     def corpus_run(self) -> RunRecord | None:
-        """The one that a lead chose, or else the latest. It must cover the sealed sample."""
+        """The run that a lead chose, or else the latest. It must cover the sealed sample."""
         chosen = [x for x in self.whole_runs if x.get("for_prevalence")]
         return next((x for x in [*chosen, *self.whole_runs[-1:]] if not x["unasked"]), None)
 
     @cached_property
     def unlabelled(self) -> int:
-        """How many items that run failed on, or came too early for."""
+        """The number of items that the corpus run failed on, or that were added after it."""
         run = self.corpus_run
         return len(self.record.items) - len(self.models.get(run["name"], {})) if run else 0

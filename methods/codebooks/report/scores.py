@@ -1,4 +1,4 @@
-"""F1 against people's codes: of a model by version, and of people themselves. Imports no Django."""
+"""F1 against people's codes: a model's under each version, and one coder's against another."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -18,16 +18,16 @@ from methods.codebooks.report.readings import CoderReading, Readings
 
 NOTHING = CodeReading(frozenset())
 UNCODED = "People have not coded any item of the sealed sample yet."
-# Developing has levelled off when this many versions in a row gain less than this.
+# Development has levelled off when PATIENCE versions in a row gain less than LEAST_GAIN.
 PATIENCE, LEAST_GAIN = 3, 0.01
 FEWEST_TO_STOP = 30
 CodingPair = tuple[CoderReading, CoderReading]
 
 
 def overlap(pairs: Iterable[CodingPair], only: Set[str] | None = None) -> list[float]:
-    """The codes that both have, that the first has, and that the second has, over an item's pairs.
+    """Returns the mean numbers of shared, given and true codes over an item's pairs.
 
-    Each item weighs the same. A code counts unless a split or the second's version leaves it open.
+    A code is ignored if a split leaves it undecided, or the true coding's version lacked it.
     """
     sizes = []
     for (_, given), (_, truth) in pairs:
@@ -54,7 +54,7 @@ def f1_of(sums: Floats) -> Floats:
 def f1(
     items: Sequence[Sequence[CodingPair]], reason: str, only: Set[str] | None = None
 ) -> Estimate:
-    """Micro-averaged over codes, from each item's pairs of a coding and what it is held against."""
+    """Returns the F1, micro-averaged over codes, of each item's pairs of given and true codings."""
     parts = np.array([overlap(pairs, only) for pairs in items], float).reshape(-1, 3)
     n = sum(map(bool, items))
     if not parts.any():
@@ -68,18 +68,20 @@ def f1(
 
 
 def model_f1(readings: Readings, run: str, only: Set[str] | None = None) -> Estimate:
-    """On the sealed sample. An item that the model failed on counts as given no code."""
-    said = readings.models.get(run, {})
-    items = [_against_truth(readings, x, said.get(x, [NOTHING])) for x in readings.held_out]
+    """Scores a run on the sealed sample. An item that it failed on counts as given no code."""
+    labels = readings.models.get(run, {})
+    items = [_against_truth(readings, x, labels.get(x, [NOTHING])) for x in readings.held_out]
     return f1(items, UNCODED, only)
 
 
-def _against_truth(readings: Readings, item: str, said: Iterable[CodeReading]) -> list[CodingPair]:
-    return list(product([CoderReading(None, x) for x in said], readings.true_codings(item)))
+def _against_truth(
+    readings: Readings, item: str, labels: Iterable[CodeReading]
+) -> list[CodingPair]:
+    return list(product([CoderReading(None, x) for x in labels], readings.true_codings(item)))
 
 
 def ceiling_and_baseline(readings: Readings, resampling: Resampling) -> list[Result]:
-    """One coder against another, and giving every item the commonest code."""
+    """The ceiling is one coder against another. The baseline always gives the commonest code."""
     truths = readings.held_out
     tally = Counter(x for own in truths.values() for each in own for x in sorted(each.present))
     commonest = CodeReading(frozenset(key for key, _ in tally.most_common(1)))
@@ -88,11 +90,11 @@ def ceiling_and_baseline(readings: Readings, resampling: Resampling) -> list[Res
         "No sealed item has been coded by two people.",
     )
     baseline = f1([_against_truth(readings, x, [commonest]) for x in truths], UNCODED)
-    wanted = [
+    requests = [
         EstimateRequest("f1_ceiling", None, ceiling),
         EstimateRequest("f1_baseline", None, baseline),
     ]
-    return estimate(wanted, {"on": "sealed", "average": "micro"}, resampling)
+    return estimate(requests, {"on": "sealed", "average": "micro"}, resampling)
 
 
 @dataclass(frozen=True)
@@ -108,31 +110,31 @@ class F1Curve:
 
 
 def curves(readings: Readings, resampling: Resampling) -> list[F1Curve]:
-    """The model that was run last comes first. Of a version's runs, the latest counts."""
+    """Returns a curve for each model, the last used first. A version's latest run counts."""
     latest: dict[str, dict[int, str]] = {}
     for run in reversed(readings.record.assistance.runs):
         if run["done"] and run["scope"] in ("sealed", "all"):
             latest.setdefault(run["model"], {}).setdefault(run["protocol"], run["name"])
     found = []
     for model, runs in latest.items():
-        wanted = [
+        requests = [
             EstimateRequest("f1", runs[x], _comparable_f1(readings, runs[x]), {"codebook": x})
             for x in sorted(runs)
         ]
-        results = estimate(wanted, {"on": "sealed", "average": "micro"}, resampling)
+        results = estimate(requests, {"on": "sealed", "average": "micro"}, resampling)
         found.append(F1Curve(model, dict(zip(sorted(runs), results, strict=True))))
     return found
 
 
 def _comparable_f1(readings: Readings, run: str) -> Estimate:
-    """Versions are compared on the same items or not at all."""
+    """Is undefined if the run lacks sealed items, so that versions are compared on equal terms."""
     if unasked := readings.held_out.keys() & set(readings.unasked(run)):
         return Undefined(f"The sealed sample has since grown by {len(unasked):,} coded items.")
     return model_f1(readings, run)
 
 
 def advice(curve: F1Curve, target: float, rounds: int, most_rounds: int) -> tuple[bool, str]:
-    """Whether to stop developing, and why."""
+    """Returns whether to stop developing the codebook, and why."""
     points = curve.defined
     values = {version: x.value or 0 for version, x in points.items()}
     if rounds >= most_rounds:

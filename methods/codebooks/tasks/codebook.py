@@ -32,9 +32,9 @@ from manyvoices.text.strings import fold
 from methods.codebooks.prompt import CodebookPrompter
 
 HIDDEN = {"widget": "hidden"}
-# How often a simulated coder lets a suggestion stand against their own view.
+# How often a simulated coder accepts a suggestion against their own view.
 _SIMULATED_SWAY = 0.25
-# The parts of a model's answer that give its grounds for each code.
+# The parts of a model's answer that give its evidence for each code.
 _EVIDENCE: Final = ("reasons", "similar", "probabilities")
 
 
@@ -108,18 +108,18 @@ class CodedSpan(StoredSpan):
 class StoredCodes(TypedDict):
     codes: list[str]
     spans: NotRequired[list[CodedSpan]]
-    # What a coder added.
+    # These are optional additions by a coder.
     memo: NotRequired[str]
     proposal: NotRequired[dict[str, str]]
-    # What the coder's layout held, whether or not it was shown.
+    # These record the suggestion that was drawn for the task, whether or not it was shown.
     suggested: NotRequired[list[str]]
     suggested_by: NotRequired[str]
     recoded: NotRequired[bool]
-    # What a model added, by code.
+    # These hold a model's evidence, by code.
     reasons: NotRequired[dict[str, Any]]
     similar: NotRequired[dict[str, Any]]
     probabilities: NotRequired[dict[str, Any]]
-    # In a layout's suggestion, the run that it is from.
+    # A suggestion in a layout names the run that it came from.
     by: NotRequired[str]
 
 
@@ -165,8 +165,8 @@ class CodebookTask(
         return (texts or [self.displays[-1].column])[-1:] if self.settings.spans else []
 
     @cached_property
-    def _marks(self) -> Spans:
-        """Not validated, as a codebook may have more codes than a question has options."""
+    def _spans_question(self) -> Spans:
+        """The codes as a question. It is not validated, as it may have too many options."""
         options = [Option.model_construct(key=key, label=key) for key in self.book.offered]
         return Spans.model_construct(kind="spans", column=self.marked_columns[0], options=options)
 
@@ -184,21 +184,21 @@ class CodebookTask(
 
     def assisted_layout(self, start: StartingPoint, random: Random) -> CodingLayout:
         if start.earlier is not None:
-            earlier = self._start(start.earlier)
+            earlier = self._starting_answer(start.earlier)
             gone = [key for key in start.earlier["codes"] if not self.book.heir(key)]
             return {"earlier": earlier, "assisted": start.was_assisted, "gone": gone}
         if start.suggestion is None or not self.can_suggest(start.suggestion["codes"]):
             return {}
         withheld = random.random() < self.settings.blind_share
-        suggestion = self._start(start.suggestion) | {"by": start.model}
+        suggestion = self._starting_answer(start.suggestion) | {"by": start.model}
         return {"suggestion": suggestion, "assisted": not withheld}
 
     def can_suggest(self, codes: Iterable[str]) -> bool:
         """A label with a code that has since been split or retired is not shown to coders."""
         return all(map(self.book.heir, codes))
 
-    def _gone(self, keys: Iterable[str]) -> list[JSON]:
-        """Each code that was split or retired, by its name, with the codes that it became."""
+    def _retired_codes(self, keys: Iterable[str]) -> list[JSON]:
+        """Names each code that was split or retired, with the codes that it became."""
         book = self.book
         return [
             {"name": book.name(key), "into": book.in_order(book.heirs(key))}
@@ -206,8 +206,8 @@ class CodebookTask(
             if not book.heir(key)
         ]
 
-    def _start(self, stored: StoredCodes) -> StoredCodes:
-        """What of an answer under any version a coder can start from now."""
+    def _starting_answer(self, stored: StoredCodes) -> StoredCodes:
+        """Returns the part of an answer under any version that a coder can start from now."""
         heir, migrated = self.book.heir, self.migrate_answer(stored)
         start: StoredCodes = {"codes": self.book.in_order(migrated["codes"])}
         if not self.settings.multiple:
@@ -215,9 +215,9 @@ class CodebookTask(
         if self.settings.spans:
             start["spans"] = [x for x in migrated.get("spans", []) if x["label"] in start["codes"]]
         for name in _EVIDENCE:
-            grounds = stored[name].items() if name in stored else ()
-            if own := {heir(x): y for x, y in grounds if heir(x) in start["codes"]}:
-                start[name] = own
+            evidence = stored[name].items() if name in stored else ()
+            if kept := {heir(x): y for x, y in evidence if heir(x) in start["codes"]}:
+                start[name] = kept
         return start
 
     def migrate_answer(self, stored: StoredCodes) -> StoredCodes:
@@ -236,20 +236,20 @@ class CodebookTask(
 
     def show(self, fields: JSON, layout: CodingLayout) -> JSON:
         marked = self.marked_columns
-        shown: JSON = {"fields": self.shown_fields(fields, marked), **self._codebook}
+        shown: JSON = {"fields": self.shown_fields(fields, marked), **self._shown_codebook}
         if marked:
-            shown["text"] = self._marks.text(fields)
+            shown["text"] = self._spans_question.text(fields)
         # A repeat has its first task's layout, which may be that of an earlier version.
         if "earlier" in layout:
-            shown["earlier"] = self._start(layout["earlier"])
-            if gone := self._gone(layout.get("gone", ())):
+            shown["earlier"] = self._starting_answer(layout["earlier"])
+            if gone := self._retired_codes(layout.get("gone", ())):
                 shown["gone"] = gone
         elif layout.get("assisted"):
-            shown["suggestion"] = self._start(layout["suggestion"])
+            shown["suggestion"] = self._starting_answer(layout["suggestion"])
         return shown
 
     @cached_property
-    def _codebook(self) -> JSON:
+    def _shown_codebook(self) -> JSON:
         book, taken = self.book, {code.hotkey for code, _ in self.book.tree}
         free = (x for x in "123456789abcdefghijklmnopqrstuvwxy" if x not in taken)
         codes = [
@@ -267,7 +267,7 @@ class CodebookTask(
 
     @cached_property
     def worked(self) -> list[WorkedExample]:
-        """Those whose codes all still have one meaning."""
+        """The worked examples in today's codes, without any whose code was split or retired."""
         return [
             x.model_copy(update={"codes": self.book.in_order(map(self.book.heir, x.codes))})
             for x in self.settings.worked
@@ -291,13 +291,13 @@ class CodebookTask(
         if self.settings.spans:
             try:
                 stored["spans"] = cast(
-                    list[CodedSpan], self._marks.accept(answer.spans, item.fields)
+                    list[CodedSpan], self._spans_question.accept(answer.spans, item.fields)
                 )
             except InputError as error:
                 raise InvalidAnswer(f"spans: {error}") from None
             marked = {span.get("label") for span in stored["spans"]}
-            if bare := set(answer.codes) - marked:
-                names = some_of([self.book.name(key) for key in bare])
+            if unmarked := set(answer.codes) - marked:
+                names = some_of([self.book.name(key) for key in unmarked])
                 raise InvalidAnswer(f"Mark the words for these codes, or remove them: {names}")
             if marked - set(answer.codes):
                 raise InvalidAnswer("codes: must list the code of every mark.")
@@ -342,11 +342,11 @@ class CodebookTask(
 
     def readable_answer(self, item: ItemRecord, stored: StoredCodes) -> list[tuple[str, str]]:
         name, proposal = self.book.name, stored.get("proposal")
-        said = [("codes", self.names(stored["codes"]))]
-        said += [(name(x["label"]), f"“{x['text']}”") for x in stored.get("spans", [])]
-        said += [(f"why {name(key)}", text) for key, text in stored.get("reasons", {}).items()]
-        said += [("memo", stored["memo"])] if "memo" in stored else []
-        return said + (
+        rows = [("codes", self.names(stored["codes"]))]
+        rows += [(name(x["label"]), f"“{x['text']}”") for x in stored.get("spans", [])]
+        rows += [(f"why {name(key)}", text) for key, text in stored.get("reasons", {}).items()]
+        rows += [("memo", stored["memo"])] if "memo" in stored else []
+        return rows + (
             [("proposes", ": ".join(filter(None, proposal.values())))] if proposal else []
         )
 
@@ -393,18 +393,20 @@ class CodebookTask(
     def simulate(
         self, item: ItemRecord, layout: CodingLayout, hints: Hints, random: Random
     ) -> JSON:
-        """A hint's count is the chance, from 0 to 1, that a coder gives that code."""
-        keys, of_item = list(self.book.offered), Random(item.key)
+        """A hint's count is the probability that a coder gives that code."""
+        keys, item_random = list(self.book.offered), Random(item.key)
         chances = {self.book.heir(x["answer"]): float(x["count"]) for x in hints.get(item.key, [])}
         if not chances:
-            chances = dict(zip(of_item.sample(keys, min(len(keys), 2)), (0.9, 0.4), strict=False))
+            chances = dict(
+                zip(item_random.sample(keys, min(len(keys), 2)), (0.9, 0.4), strict=False)
+            )
         chosen = {key for key, chance in chances.items() if random.random() < chance}
         if layout.get("assisted") and "suggestion" in layout and random.random() < _SIMULATED_SWAY:
             chosen = set(layout["suggestion"]["codes"])
         codes = sorted(self.book.in_order(chosen), key=lambda key: -chances.get(key, 0))
         answer: JSON = {"codes": codes if self.settings.multiple else codes[:1]}
         if self.settings.spans:
-            text = self._marks.text(item.fields)
+            text = self._spans_question.text(item.fields)
             whole = {"start": 0, "end": len(text), "text": text}
             answer["codes"] = answer["codes"] if text else []
             answer["spans"] = [whole | {"label": key} for key in answer["codes"]]

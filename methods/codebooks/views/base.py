@@ -29,7 +29,7 @@ def codebook_stage(member: Membership, key: str) -> Stage:
 def form_for(
     request: HttpRequest, stage: Stage, form: type[F], name: str, key: str = "", **initial: Any
 ) -> F:
-    """Bound if its button, which is called `name`, was pressed."""
+    """Builds a form, which is bound only if the button called `name` was pressed."""
     data = (request.POST, request.FILES) if name in request.POST else ()
     initial["base"] = stage.protocol.version
     book = revisions.codebook_task(stage).book
@@ -39,7 +39,7 @@ def form_for(
 def save_change(
     request: HttpRequest, stage: Stage, form: ChangeForm, change: Callable[[CodebookTask], JSON]
 ) -> bool:
-    """Makes the version and queues the recoding, or else leaves the cause in the form."""
+    """Saves the new version and queues the recoding. On an error, puts it in the form."""
     if not form.is_valid():
         return False
     sent = form.cleaned_data

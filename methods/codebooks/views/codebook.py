@@ -40,20 +40,20 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         return _download(f"{key}.qdc", write_qdc(task_type.settings.codes, seed), "application/xml")
     if "csv" in request.GET:
         return _download(f"{key}-codebook.csv", write_table(task_type.settings.codes), "text/csv")
-    if stale := RECODING_FINDERS.get(request.POST.get("recode", "")):
-        items = revisions.queue_recoding(stage, stale(stage))
+    if find_judgements := RECODING_FINDERS.get(request.POST.get("recode", "")):
+        items = revisions.queue_recoding(stage, find_judgements(stage))
         messages.success(request, f"Coders get {counted(items, 'item')} again.")
         return redirect(request.path)
 
     form, feedback = form_for(request, stage, ImportForm, "import"), ProgressReporter()
 
-    def take_in(now: CodebookTask) -> JSON:
+    def import_codes(current: CodebookTask) -> JSON:
         codes = read_codebook(form.cleaned_data["file"], feedback)
-        guids = {x.key: x.guid or guid_for(seed, x.key) for x in now.settings.codes}
-        spent, only = revisions.used_keys(stage), form.cleaned_data["only"]
-        return {"codes": changes.add_imported(now.book, codes, guids, spent, only)}
+        guids = {x.key: x.guid or guid_for(seed, x.key) for x in current.settings.codes}
+        used, only = revisions.used_keys(stage), form.cleaned_data["only"]
+        return {"codes": changes.add_imported(current.book, codes, guids, used, only)}
 
-    if save_change(request, stage, form, take_in):
+    if save_change(request, stage, form, import_codes):
         for note in feedback.notes:
             messages.warning(request, note)
         return redirect(request.path)
@@ -75,9 +75,9 @@ def rules(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     text = "\n".join(" ".join(each.split()) for each in task_type.settings.guidelines)
     form = form_for(request, stage, RulesForm, "save", guidelines=text)
 
-    def rewrite(now: CodebookTask) -> JSON:
+    def rewrite(current: CodebookTask) -> JSON:
         dropped = posted_ids(request, "drop")
-        worked = [x.model_dump() for n, x in enumerate(now.settings.worked) if n not in dropped]
+        worked = [x.model_dump() for n, x in enumerate(current.settings.worked) if n not in dropped]
         return {"guidelines": lines(form.cleaned_data["guidelines"]), "worked": worked}
 
     if save_change(request, stage, form, rewrite):
@@ -89,10 +89,10 @@ def rules(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
 def _codebook_context(stage: Stage, task_type: CodebookTask) -> JSON:
     book = task_type.book
-    said = revisions.first_judgements(stage)
+    judgements = revisions.first_judgements(stage)
     items = {
         (item, book.heir(key) or key)
-        for item, answer in said.values_list("item", "answer")
+        for item, answer in judgements.values_list("item", "answer")
         for key in answer["codes"]
     }
     tally = Counter(key for _, key in items)
@@ -102,12 +102,12 @@ def _codebook_context(stage: Stage, task_type: CodebookTask) -> JSON:
         "codes": [(x, min(depth, 4), book.colour(x.key), tally[x.key]) for x, depth in book.tree],
         "retired": [(x, [*map(book.name, x.into)]) for x in book.codes.values() if x.retired],
         "worked": [(x, task_type.names(x.codes)) for x in task_type.worked],
-        "waiting": said.filter(outdated__gt=0).values("item").order_by().distinct().count(),
+        "waiting": judgements.filter(outdated__gt=0).values("item").order_by().distinct().count(),
         "proposed": len(proposals(stage)),
         **{name: len({x.item for x in find(stage)}) for name, find in RECODING_FINDERS.items()},
     }
 
 
-def _download(name: str, text: str, kind: str) -> HttpResponse:
+def _download(name: str, text: str, content_type: str) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
-    return HttpResponse(text, f"{kind}; charset=utf-8", headers=headers)
+    return HttpResponse(text, f"{content_type}; charset=utf-8", headers=headers)

@@ -1,5 +1,6 @@
 """The page on which a codebook is developed, round by round, beside its F1 by version."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from django import forms
@@ -28,6 +29,20 @@ from methods.codebooks.views.base import codebook_stage
 from methods.codebooks.views.forms import TextAreaField
 from projects.views.access import membership
 from projects.views.forms import clean_form, posted_ids, show_errors
+
+
+@dataclass(frozen=True)
+class ReviewCard:
+    """One item of a round, as the expert sees it."""
+
+    item: Item
+    fields: list[JSON]
+    form: forms.Form
+    # Each code's key, its name, and whether it is ticked.
+    options: list[tuple[str, str, bool]]
+    answered: bool
+    # The name of each code that the model gave, with its reason.
+    said: list[tuple[str, str]]
 
 
 class RoundForm(forms.Form):
@@ -77,25 +92,25 @@ def develop(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
 
 
 def _handle_post(
-    request: HttpRequest, stage: Stage, review: Review | None, cards: list[JSON]
+    request: HttpRequest, stage: Stage, review: Review | None, cards: list[ReviewCard]
 ) -> None:
     if "finish" not in request.POST:
         sent = clean_form(request, RoundForm)
-        order = partial(run_setup.run_options, stage, sent["model"])
+        run_options = partial(run_setup.run_options, stage, sent["model"])
         if "score" not in request.POST:
-            development.begin(stage, order, sent["size"])
-        elif not development.score(stage, order):
+            development.begin(stage, run_options, sent["size"])
+        elif not development.score(stage, run_options):
             messages.info(request, "This model has already labelled the sealed sample.")
         return
     if review is None or posted_ids(request, "finish") != [review.pk]:
         raise InputError("this round has already been finished.")
     verdicts = {}
     for card in cards:
-        if not (form := card["form"]).is_valid():
-            raise InputError(f"{card['item'].key}: {next(iter(form.errors.values()))[0]}")
+        if not (form := card.form).is_valid():
+            raise InputError(f"{card.item.key}: {next(iter(form.errors.values()))[0]}")
         if not (sent := form.cleaned_data)["skip"]:
             codes = [*filter(None, sent["codes"])]
-            verdicts[card["item"].pk] = ExpertVerdict(codes, sent["reason"], sent["guideline"])
+            verdicts[card.item.pk] = ExpertVerdict(codes, sent["reason"], sent["guideline"])
     if not development.finish(stage, review, [*posted_ids(request, "base"), 0][0], verdicts):
         messages.success(request, "You changed nothing, so the version stays as it is.")
         return
@@ -106,11 +121,11 @@ def _handle_post(
         )
 
 
-def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[JSON]:
+def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[ReviewCard]:
     task_type = codebook_task(stage)
 
-    def card(item: Item, said: StoredCodes | None) -> JSON:
-        given = task_type.book.in_order(task_type.migrate_answer(said)["codes"]) if said else []
+    def card(item: Item, answer: StoredCodes | None) -> ReviewCard:
+        given = task_type.book.in_order(task_type.migrate_answer(answer)["codes"]) if answer else []
         data = request.POST if "finish" in request.POST else None
         form = VerdictForm(data, prefix=str(item.pk), initial={"codes": given})
         choices = [
@@ -119,40 +134,35 @@ def _cards(request: HttpRequest, stage: Stage, review: Review) -> list[JSON]:
         ]
         form.fields["codes"] = forms.MultipleChoiceField(choices=choices, required=False)
         chosen = form["codes"].value() or [""]
-        return {
-            "item": item,
-            "fields": [x for x in fields_of(item) if not x["private"]],
-            "form": form,
-            "options": [(key, name, key in chosen) for key, name in choices],
-            "answered": said is not None,
-            "said": [(task_type.book.name(key), _evidence(said, key)) for key in said["codes"]]
-            if said
-            else [],
-        }
+        fields = [x for x in fields_of(item) if not x["private"]]
+        options = [(key, name, key in chosen) for key, name in choices]
+        name = task_type.book.name
+        said = [(name(key), _evidence(answer, key)) for key in answer["codes"]] if answer else []
+        return ReviewCard(item, fields, form, options, answer is not None, said)
 
     return [card(*each) for each in development.labels(review)]
 
 
-def _evidence(said: StoredCodes, key: str) -> str:
-    like = said.get("similar", {}).get(key)
-    return str(said.get("reasons", {}).get(key) or (f"Most like: “{like}”" if like else ""))
+def _evidence(answer: StoredCodes, key: str) -> str:
+    example = answer.get("similar", {}).get(key)
+    return str(answer.get("reasons", {}).get(key) or (f"Most like: “{example}”" if example else ""))
 
 
 def _model_choice(stage: Stage, choice: str, label: str) -> JSON:
-    """A model that cannot take the stage as it is, such as one with sounds, has the reason."""
+    """Gives a model's estimated cost, or the reason why it cannot take this stage."""
     try:
-        order = run_setup.run_options(stage, choice, Run.Scope.SEALED)
+        options = run_setup.run_options(stage, choice, Run.Scope.SEALED)
         return {
             "value": choice,
             "label": label,
-            "estimate": run_setup.estimate_cost(stage, order),
+            "estimate": run_setup.estimate_cost(stage, options),
         }
     except InputError as error:
         return {"value": choice, "label": label, "refusal": str(error)}
 
 
 def _progress(request: HttpRequest, stage: Stage, rounds: int) -> JSON:
-    """Only the sealed sample is read, so this is quick in any corpus."""
+    """Builds the F1 curve. It reads only the sealed sample, so it is quick in any corpus."""
     readings, settings = (
         Readings(read_stage(stage, only_sealed=True)),
         codebook_task(stage).settings,
@@ -164,6 +174,6 @@ def _progress(request: HttpRequest, stage: Stage, rounds: int) -> JSON:
     ceiling, baseline = scores.ceiling_and_baseline(readings, Resampling())
     chart = scores.chart(curve, settings.target_f1, ceiling.value)
     stop, advice = scores.advice(curve, settings.target_f1, rounds, settings.most_rounds)
-    about = {"curves": curves, "curve": curve, "ceiling": ceiling, "baseline": baseline}
-    about |= {"coded": len(readings.held_out), "stop": stop, "advice": advice}
-    return about | {"chart": chart, "drawing": digest(chart)[:8]}
+    context = {"curves": curves, "curve": curve, "ceiling": ceiling, "baseline": baseline}
+    context |= {"coded": len(readings.held_out), "stop": stop, "advice": advice}
+    return context | {"chart": chart, "drawing": digest(chart)[:8]}

@@ -65,7 +65,7 @@ class CodeForm(ChangeForm):
         self.fields["parent"] = forms.ChoiceField(label="Below", required=False, choices=parents)
 
     def values(self) -> JSON:
-        """A colour that was left as shown stays one that follows from the code's place."""
+        """Omits a colour that was not changed, so that it still follows the code's place."""
         sent = self.cleaned_data
         names = ["label", "parent", "definition", "use_when", "not_when", "hotkey"]
         names += ["colour"] if "colour" in self.changed_data else []

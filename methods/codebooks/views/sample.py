@@ -1,4 +1,4 @@
-"""The page on which items people code, and whether they see suggestions."""
+"""The page that sets which items people code, and whether they see suggestions."""
 
 from django import forms
 from django.contrib import messages
@@ -69,8 +69,8 @@ def _add_items(request: HttpRequest, stage: Stage, why: str, number: int, sugges
 def _sample_counts(stage: Stage) -> JSON:
     picks = stage.picks.filter(item__state="active").order_by()
     sizes = dict(picks.values_list("why").annotate(Count("pk")))
-    said = first_judgements(stage).order_by()
-    coded = dict(said.values_list("item__pick__why").annotate(Count("item", distinct=True)))
+    judgements = first_judgements(stage).order_by()
+    coded = dict(judgements.values_list("item__pick__why").annotate(Count("item", distinct=True)))
     others = stage.item_count - stage.resting - sizes.get("sealed", 0) - sizes.get("informative", 0)
     suggesting = stage.runs.filter(suggests=True)
     return {
@@ -83,9 +83,9 @@ def _sample_counts(stage: Stage) -> JSON:
 
 
 def _suggestion_counts(stage: Stage) -> JSON:
-    """Of the unsealed items that wait for a coder, how many have a suggestion that can be shown.
+    """Counts the unsealed items that wait for a coder, and those with a usable suggestion.
 
-    A place that recoding has freed is left out, as its coder starts from their earlier codes.
+    Items that wait only for recoding are left out, as the coder starts from their earlier codes.
     """
     task_type = codebook_task(stage)
     queued = first_judgements(stage).filter(outdated__gt=0, item=OuterRef("item")).order_by()

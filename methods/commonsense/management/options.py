@@ -38,12 +38,12 @@ def add_pipeline_options(parser: ArgumentParser, *steps: str) -> None:
 
 
 def matcher(options: Mapping[str, Any]) -> Matcher:
-    """A WordNet folder that is named with no matching is taken as the choice of that one."""
+    """Builds the matcher. Naming a WordNet folder chooses WordNet matching, if none is chosen."""
     names = ("cut", "threshold", "k", "clustering", "matching")
     given = {name: options[name] for name in names if name in options}
     wordnet = partial(load_wordnet, options.get("wordnet"))
     if options.get("wordnet") and "matching" in given:
         given["matching"] = given["matching"] or "wordnet"
     if options.get("wordnet") or given.get("matching") == "wordnet":
-        wordnet()  # So that a wrong folder is refused before any work.
+        wordnet()  # Loading it now refuses a wrong folder before any work.
     return Matcher(partial(load_embedder, options["model"]), wordnet=wordnet, **given)

@@ -21,10 +21,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--reference", required=True, help="people's answers, ProtoQA's layout")
     parser.add_argument("--predictions", required=True, nargs="+", action="extend", metavar="FILE")
     add_pipeline_options(parser, "cluster", "match")
-    for name, usual in (("answers", ANSWERS), ("incorrect", INCORRECT)):
-        about = f"add Max {name.title()}@K (with no K: {', '.join(map(str, usual))})"
-        kind = whole_number(1, MOST)
-        parser.add_argument(f"--max-{name}", type=kind, nargs="*", metavar="K", help=about)
+    for name, defaults in (("answers", ANSWERS), ("incorrect", INCORRECT)):
+        about = f"add Max {name.title()}@K (with no K: {', '.join(map(str, defaults))})"
+        number = whole_number(1, MOST)
+        parser.add_argument(f"--max-{name}", type=number, nargs="*", metavar="K", help=about)
 
 
 def score(
@@ -43,7 +43,7 @@ def score(
 
 
 def read_systems(paths: Sequence[str], questions: Sequence[Question]) -> dict[str, Predictions]:
-    """A cluster column must name the clusters of these questions."""
+    """Reads the files. Any cluster column in them must name these questions' clusters."""
     systems: dict[str, Predictions] = {}
     for source in map(Source.open, paths):
         for name, given in read_predictions(source).items():

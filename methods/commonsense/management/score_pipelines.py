@@ -33,6 +33,6 @@ def score(
     questions = read_reference(Source.open(options["reference"]), feedback)
     systems, automatic = read_systems(options["predictions"] or [], questions), matcher(options)
     if "wordnet" in (options["matchings"] or ()):
-        automatic.wordnet()  # What is asked for by name is refused, not left out.
+        automatic.wordnet()  # A pipeline that was asked for by name must fail, not be skipped.
     wanted = pipelines(options["clusterings"], options["matchings"])
     return validate(questions, systems, wanted, automatic, resampling, feedback, options["sets"])

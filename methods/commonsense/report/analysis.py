@@ -31,7 +31,7 @@ from methods.commonsense.tasks.match import decisions
 def scoring_inputs(
     chain: Sequence[Step], feedback: ProgressReporter
 ) -> tuple[list[Question], dict[str, Predictions], Matcher]:
-    """The questions with their clusters, the systems, and a matcher that has people's matches."""
+    """Returns the clustered questions, the systems, and a matcher that has people's matches."""
     steps = {step.record.type: step for step in chain}
     answers, groups, matches = steps["collect"].record, steps.get("cluster"), steps.get("match")
     # People's matches hold only for the clusters that they were shown.
@@ -108,14 +108,15 @@ def analyse_commonsense(
 def scored_questions(
     answers: StageRecord, clusters: StageRecord | None, feedback: ProgressReporter
 ) -> list[Question]:
-    """Each question with the answers that were clustered, or else with all its answers."""
+    """Returns each question with the answers that were clustered, or else with all of them."""
     collected = collected_questions(answers)
     clustered = (
         {x.id: x for x in clustered_questions(clusters) if x.clusterings} if clusters else {}
     )
     # An answer that was excluded or revised after the grouping is still on its board.
-    for each in (x for x in collected if x.id in clustered):
-        clustered[each.id] = replace(clustered[each.id], raw=still_given(clustered[each.id], each))
+    for current in (x for x in collected if x.id in clustered):
+        board = clustered[current.id]
+        clustered[current.id] = replace(board, raw=still_given(board, current))
     late = sum(
         max(sum(x.raw.values()) - sum(clustered[x.id].raw.values()), 0)
         for x in collected
@@ -136,29 +137,29 @@ def scored_questions(
 
 
 def _respondents(question: Question, judgements: Sequence[JudgementRecord]) -> dict[str, list[str]]:
-    """Who gave the answers that count. Those that came after the grouping are the latest."""
-    left = Counter({fold(text): count for text, count in question.answers.items()})
+    """Returns each annotator's counted answers. Those given after the clustering do not count."""
+    remaining = Counter({fold(text): count for text, count in question.answers.items()})
     found: defaultdict[str, list[str]] = defaultdict(list)
     for judgement in sorted(judgements, key=lambda x: (x.time, x.annotator or "")):
         for text in judgement.answer["answers"] if judgement.kind != "model" else ():
-            left[fold(text)] -= 1
-            if judgement.annotator and left[fold(text)] >= 0:
+            remaining[fold(text)] -= 1
+            if judgement.annotator and remaining[fold(text)] >= 0:
                 found[judgement.annotator].append(text)
     return dict(sorted(found.items()))
 
 
 def _decisions_without_each(record: StageRecord) -> dict[tuple[str, str], dict[str, Decisions]]:
-    """For each question and clustering, what was decided without each annotator who matched it."""
+    """For each question and clustering, recomputes the matches without each annotator."""
     tasks = defaultdict(list)
     for item, judgements in record.by_item():
         tasks[item.private["question_id"], item.private["clustering"]].append((item, judgements))
     found: defaultdict[tuple[str, str], dict[str, Decisions]] = defaultdict(dict)
-    for place, own in tasks.items():
-        items = [item for item, _ in own]
-        given = [x for _, judgements in own for x in judgements if x.kind != "model"]
+    for key, judged_items in tasks.items():
+        items = [item for item, _ in judged_items]
+        given = [x for _, judgements in judged_items for x in judgements if x.kind != "model"]
         for name in {x.annotator for x in given if x.annotator}:
             others = [x for x in given if x.annotator != name]
-            found[place][name] = decisions(replace(record, items=items, judgements=others))
+            found[key][name] = decisions(replace(record, items=items, judgements=others))
     return found
 
 

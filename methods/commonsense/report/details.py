@@ -23,10 +23,10 @@ def question_detail(question: Question, systems: Sequence[SystemScore]) -> JSON:
 
 def _clustering(question: Question, clustering: Clustering, systems: Sequence[SystemScore]) -> JSON:
     compared = {
-        system.name: each
+        system.name: comparison
         for system in systems
-        for each in system.comparisons.get(question.id, [])
-        if each.clustering is clustering
+        for comparison in system.comparisons.get(question.id, [])
+        if comparison.clustering is clustering
     }
     counts = question.counts(clustering)
     members: dict[str | None, list[tuple[str, float]]] = {key: [] for key in clustering.keys}
@@ -39,18 +39,20 @@ def _clustering(question: Question, clustering: Clustering, systems: Sequence[Sy
             "name": name or (members[key][0][0] if members[key] else key),
             "wrong": key == WRONG,
             "people": people,
-            "systems": [(system, _system_bar(each, key)) for system, each in compared.items()],
+            "systems": [
+                (system, _system_bar(comparison, key)) for system, comparison in compared.items()
+            ],
         }
 
     rows = [row(cluster.key, cluster.name) for cluster in clustering.clusters]
-    rows.sort(key=lambda each: -each["people"]["count"])
+    rows.sort(key=lambda x: -x["people"]["count"])
     return {
         "author": clustering.author,
         "automatic": clustering.automatic,
         "placed": sum(counts),
         "systems": [
-            {"name": name, "kl": each.kl, "total": sum(each.counts)}
-            for name, each in compared.items()
+            {"name": name, "kl": comparison.kl, "total": sum(comparison.counts)}
+            for name, comparison in compared.items()
         ],
         "rows": [*rows, row(WRONG, "In no cluster")] if compared else rows,
         "left_out": members.get(None, []),

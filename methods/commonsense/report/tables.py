@@ -21,7 +21,7 @@ _CLUSTERS = CLUSTERINGS | {PEOPLE: "People's clusters"}
 
 
 def divergence_table(results: Sequence[JSON]) -> JSON:
-    """What templates/results/collect/standings.html shows."""
+    """Arranges the systems' divergences from people as a ranked table and a chart."""
     subjects, measure = _by_subject(results), ranking_measure(results)
     baseline, is_rescaled = subjects[None]["kl_baseline"], measure != "kl"
     scores = sorted((x for x in results if x["measure"] == measure), key=ranking_key)
@@ -43,15 +43,15 @@ def divergence_table(results: Sequence[JSON]) -> JSON:
     }
 
 
-def _system(score: JSON, own: JSON) -> JSON:
+def _system(score: JSON, by_measure: JSON) -> JSON:
     return {
         "name": score["subject"],
         "matches": setting_of(score["signature"], "matches"),
         "score": score,
-        "kl": own["kl"],
-        "ceiling": own["kl_ceiling"],
+        "kl": by_measure["kl"],
+        "ceiling": by_measure["kl_ceiling"],
         "too_few": has_too_few(score),
-        "own_items": "kl" + OWN_ITEMS in own,
+        "own_items": "kl" + OWN_ITEMS in by_measure,
     }
 
 
@@ -71,9 +71,9 @@ def _is_list(measure: str) -> bool:
 
 def validation_tables(results: Sequence[JSON]) -> JSON:
     rows = {
-        str(key): _pipeline(str(key), own)
-        for key, own in _by_subject(results).items()
-        if "spearman_diverse" in own
+        str(key): _pipeline(str(key), by_measure)
+        for key, by_measure in _by_subject(results).items()
+        if "spearman_diverse" in by_measure
     }
     points = [
         x["spearman_diverse"] | {"name": x["name"], "ceiling": x["spearman_centered"]["value"]}
@@ -96,14 +96,16 @@ def validation_tables(results: Sequence[JSON]) -> JSON:
     }
 
 
-def _pipeline(key: str, own: JSON) -> JSON:
+def _pipeline(key: str, by_measure: JSON) -> JSON:
     clustering, matching = key.split("+")
     name = f"{_CLUSTERS[clustering]} + {MATCHINGS[matching]}"
-    return own | {
+    return by_measure | {
         "name": "Exact matching, no clusters" if key == str(EXACT) else name,
         "default": key == str(DEFAULT),
         "assisted": clustering == PEOPLE,
-        "samplers": [(own[f"spearman_{x}"], own.get(f"spearman_{x}_gain")) for x in SAMPLERS],
+        "samplers": [
+            (by_measure[f"spearman_{x}"], by_measure.get(f"spearman_{x}_gain")) for x in SAMPLERS
+        ],
     }
 
 

@@ -105,7 +105,7 @@ class ClusterTask(
         return items
 
     def origin_tracer(self, source: SourceHistory) -> Tracer:
-        """A board stands with those of its answers that people still give."""
+        """A board stays, with those of its answers that still count in the source."""
         prune, questions = self.erasure_pruner(source.now), {item.key for item in source.now.items}
 
         def trace(item: ItemRecord) -> ItemRecord | None:
@@ -122,25 +122,25 @@ class ClusterTask(
             if (kept := still_given(before, questions.get(item.key, before))) == before.answers:
                 return item, answers
 
-            def of(texts: Sequence[str]) -> list[str]:
+            def only_kept(texts: Sequence[str]) -> list[str]:
                 return [text for text in texts if text in kept]
 
             fields = item.fields | {
                 "answers": [{"text": text, "count": count} for text, count in kept.items()],
-                "groups": list(filter(None, map(of, item.fields["groups"]))),
+                "groups": list(filter(None, map(only_kept, item.fields["groups"]))),
             }
-            # An emptied cluster keeps its key, which matches may name, but not its name.
+            # An emptied cluster loses its name, but keeps its key because matches refer to it.
             pruned = [
                 {
                     "clusters": [
                         x
                         | {
-                            "answers": of(x["answers"]),
-                            "name": x["name"] if of(x["answers"]) else "",
+                            "answers": only_kept(x["answers"]),
+                            "name": x["name"] if only_kept(x["answers"]) else "",
                         }
                         for x in answer["clusters"]
                     ],
-                    "discarded": of(answer["discarded"]),
+                    "discarded": only_kept(answer["discarded"]),
                 }
                 for answer in answers
             ]
@@ -211,12 +211,13 @@ class ClusterTask(
         question = _question(item)
         names = {fold(row["answer"]): row["cluster"] for row in hints.get(item.key, [])}
         guess = AnswerSpace(question, SPELLING).cluster()
-        homes = {x: names.get(fold(x)) or guess.placement[fold(x)] for x in question.answers}
-        choices = sorted(set(homes.values()))
+        cluster_of = {x: names.get(fold(x)) or guess.placement[fold(x)] for x in question.answers}
+        choices = sorted(set(cluster_of.values()))
         groups: dict[str, list[str]] = {}
         for text, count in question.answers.items():
             slips = random.random() < 0.2 / count
-            groups.setdefault(random.choice(choices) if slips else homes[text], []).append(text)
+            cluster = random.choice(choices) if slips else cluster_of[text]
+            groups.setdefault(cluster, []).append(text)
         return {
             "discarded": groups.pop("wrong", []),
             "clusters": [
@@ -235,7 +236,7 @@ def _embedder(upstream: Upstream, questions: Sequence[Question]) -> Embedder | N
 
 
 def board(question: Question, start: Clustering | None = None) -> ItemRecord:
-    """The item for a question. It records what suggested its first groups, if anything did."""
+    """Builds a question's item, and records what suggested its first groups, if anything did."""
     fields = {
         "context": question.context,
         "question": question.text,
@@ -253,15 +254,16 @@ def stored_answer(question: Question, clusters: Sequence[Cluster]) -> StoredClus
 
 
 def clustered_questions(record: StageRecord) -> list[Question]:
-    """A `cluster` stage's questions. A model's clusters count only while nobody has made any."""
+    """Returns a stage's questions. A model's clusters count only until a person has made some."""
     automatic = all(judgement.kind == "model" for judgement in record.judgements)
     return [
         replace(
             _question(item),
             clusterings=[
-                Clustering([Cluster(**x) for x in each.answer["clusters"]], automatic, author)
-                for each in judgements
-                if (each.kind == "model") == automatic and (author := each.annotator or "unknown")
+                Clustering([Cluster(**x) for x in judgement.answer["clusters"]], automatic, author)
+                for judgement in judgements
+                if (judgement.kind == "model") == automatic
+                and (author := judgement.annotator or "unknown")
             ],
         )
         for item, judgements in record.by_item()

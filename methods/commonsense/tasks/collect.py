@@ -162,7 +162,7 @@ class CollectTask(
         weights = {row["answer"]: float(row["count"]) for row in hints.get(item.key, [])}
         if len({fold(text[: limits.max_length]) for text in weights} - {""}) < limits.max_answers:
             weights = {text: 1 / rank for rank, text in enumerate(_PLACEHOLDERS, 1)}
-        # Drawing without replacement: each answer races with a speed of its weight.
+        # Sorting by exponential draws is weighted sampling without replacement.
         drawn = sorted(weights, key=lambda text: random.expovariate(weights[text]))
         answers = {fold(text[: limits.max_length]): text[: limits.max_length] for text in drawn}
         wanted = random.randint(limits.min_answers, limits.max_answers)
@@ -170,7 +170,7 @@ class CollectTask(
 
 
 def collected_questions(record: StageRecord) -> list[Question]:
-    """A `collect` stage's questions, with every answer that is not a model's."""
+    """Returns a `collect` stage's questions, with every answer that is not a model's."""
     return [
         Question(
             item.key,

@@ -83,13 +83,13 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
             upstream.feedback.progress("Finding the nearest clusters", done, len(questions))
             texts = distinct(Counter(x.answer for s in systems for x in s.get(question.id, [])))
             space = None
-            for mark, clustering in {x.fingerprint: x for x in question.clusterings}.items():
+            for fingerprint, clustering in {x.fingerprint: x for x in question.clusterings}.items():
                 new = [
                     text
                     for text in texts
                     if fold(text)
                     and fold(text) not in clustering.placement
-                    and (question.id, mark, fold(text)) not in asked
+                    and (question.id, fingerprint, fold(text)) not in asked
                 ]
                 if new and clustering.placement:
                     space = space or AnswerSpace(question, embedder())
@@ -102,7 +102,7 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
     def _items(
         self, space: AnswerSpace, clustering: Clustering, texts: Sequence[str]
     ) -> Iterator[ItemRecord]:
-        question, mark = space.question, clustering.fingerprint
+        question, fingerprint = space.question, clustering.fingerprint
         nearest = np.argsort(-space.nearness(texts, clustering)[0], axis=1, kind="stable")
         answers = [
             {
@@ -111,14 +111,14 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
             }
             for text, order in zip(texts, nearest.tolist(), strict=True)
         ]
-        private = {"question_id": question.id, "clustering": mark, "keys": clustering.keys}
+        private = {"question_id": question.id, "clustering": fingerprint, "keys": clustering.keys}
         tasks = -(-len(answers) // self.settings.answers_per_task)
         for batch in (answers[first::tasks] for first in range(tasks)):
-            key = f"{question.id}/{mark}/{digest([each['text'] for each in batch])[:8]}"
+            key = f"{question.id}/{fingerprint}/{digest([each['text'] for each in batch])[:8]}"
             yield ItemRecord(key, _fields(question, clustering) | {"answers": batch}, private)
 
     def origin_tracer(self, source: SourceHistory) -> Tracer:
-        """A task stands while its clusters do, and some system still gives one of its answers."""
+        """A task stays while its clusters exist and some system still gives one of its answers."""
         clusterings = {
             (question.id, clustering.fingerprint)
             for record in filter(None, [source.now, source.kept])
@@ -145,10 +145,10 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
         questions = {each.id: each for each in clustered_questions(source)}
 
         def prune(item: ItemRecord, answers: list[JSON]) -> tuple[ItemRecord, list[JSON]] | None:
-            """The matches hold for the same clusters with fewer answers in them."""
+            """Keeps the matches if the same clusters remain, only with fewer answers in them."""
             if (question := questions.get(item.private["question_id"])) is None:
                 return None
-            keys = {_shown_key(number): key for number, key in enumerate(item.private["keys"])}
+            keys = _real_keys(item)
             shown = {fold(x): keys[c["key"]] for c in item.fields["clusters"] for x in c["answers"]}
             left = {x: shown[x] for x in shown.keys() & map(fold, question.answers)}
             for clustering in question.clusterings:
@@ -192,7 +192,7 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
     def to_stored(
         self, item: ItemRecord, layout: MatchLayout, answer: MatchAnswer
     ) -> StoredMatches:
-        keys = {_shown_key(number): key for number, key in enumerate(item.private["keys"])}
+        keys = _real_keys(item)
         return {"matches": {text: keys.get(key, WRONG) for text, key in answer.matches.items()}}
 
     def variables(self) -> dict[str, Variable]:
@@ -212,15 +212,16 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
         ]
 
     def readable_fields(self, item: ItemRecord) -> JSON:
-        own = item.fields
+        fields = item.fields
         groups = [
-            ": ".join(filter(None, [x["name"], ", ".join(x["answers"])])) for x in own["clusters"]
+            ": ".join(filter(None, [x["name"], ", ".join(x["answers"])]))
+            for x in fields["clusters"]
         ]
-        answers = "\n".join(x["text"] for x in own["answers"])
-        return own | {"clusters": "\n".join(groups), "answers": answers}
+        answers = "\n".join(x["text"] for x in fields["answers"])
+        return fields | {"clusters": "\n".join(groups), "answers": answers}
 
     def readable_answer(self, item: ItemRecord, stored: StoredMatches) -> list[tuple[str, str]]:
-        keys = {_shown_key(number): key for number, key in enumerate(item.private["keys"])}
+        keys = _real_keys(item)
         names = {keys[x["key"]]: x["name"] or x["answers"][0] for x in item.fields["clusters"]}
         return [(text, names.get(key, key)) for text, key in sorted(stored["matches"].items())]
 
@@ -230,18 +231,18 @@ class MatchTask(DerivesItems, TaskType[MatchSettings, MatchAnswer, StoredMatches
         names = {fold(row["answer"]): row["cluster"] for row in rows}
         keys = {cluster["name"]: cluster["key"] for cluster in item.fields["clusters"]}
         matches = {}
-        for each in item.fields["answers"]:
+        for answer in item.fields["answers"]:
             if random.random() < 0.05:
-                matches[each["text"]] = random.choice([*each["nearest"], WRONG])
-            elif name := names.get(fold(each["text"])):
-                matches[each["text"]] = keys.get(name, WRONG)
+                matches[answer["text"]] = random.choice([*answer["nearest"], WRONG])
+            elif name := names.get(fold(answer["text"])):
+                matches[answer["text"]] = keys.get(name, WRONG)
             else:
-                matches[each["text"]] = random.choice([each["nearest"][0], WRONG])
+                matches[answer["text"]] = random.choice([answer["nearest"][0], WRONG])
         return {"matches": matches}
 
 
 def decisions(record: StageRecord) -> Decisions:
-    """What the people of a `match` stage decided: the majority, or the clusters that tie."""
+    """Returns the majority's cluster for each matched answer, or all the clusters that tie."""
     votes: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
     for item, judgements in record.by_item():
         for judgement in judgements:
@@ -259,8 +260,12 @@ def _decision_key(item: ItemRecord, text: str) -> tuple[str, str, str]:
 
 
 def _shown_key(number: int) -> str:
-    """A cluster's real key holds its question's id, which no browser may see."""
+    """Replaces a cluster's real key, which holds its question's id and must stay private."""
     return f"c{number + 1}"
+
+
+def _real_keys(item: ItemRecord) -> dict[str, str]:
+    return {_shown_key(number): key for number, key in enumerate(item.private["keys"])}
 
 
 def _fields(question: Question, clustering: Clustering) -> JSON:

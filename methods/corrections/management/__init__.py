@@ -1,0 +1,1 @@
+"""The method's subcommands of `manyvoices score`."""

@@ -49,23 +49,23 @@ def score(
     outputs = {}
     for source in sources:
         lines = _lines(source, options["gold"], len(blocks))
-        cut = [x.split() for x in lines] if exact else _aligned(source, lines, blocks, feedback)
-        outputs[source.stem if stems[source.stem] == 1 else source.name] = cut
+        tokens = [x.split() for x in lines] if exact else _aligned(source, lines, blocks, feedback)
+        outputs[source.stem if stems[source.stem] == 1 else source.name] = tokens
     systems = {name: _counts(blocks, own) for name, own in outputs.items()}
     results = []
     for name, counts in systems.items():
         found = scores.results(name, counts, settings, resampling)
-        for result, alone in zip(found, scores.measures_of([*counts.values()]).T, strict=True):
-            results.append(replace(result, parts=dict(zip(counts, alone.tolist(), strict=True))))
+        for result, values in zip(found, scores.measures_of([*counts.values()]).T, strict=True):
+            results.append(replace(result, parts=dict(zip(counts, values.tolist(), strict=True))))
     pairs = holm_corrected(
         scores.difference("f0.5", (a, b), systems[a], systems[b], settings, resampling)
         for a, b in combinations(systems if options["pairs"] else (), 2)
     )
-    idle = scores.results(None, _counts(blocks, (x.tokens for x in blocks)), settings, resampling)[
-        -1
-    ]
-    stamp = idle.signature.replace(idle.measure, "f0.5_baseline", 1)
-    baseline = replace(idle, measure="f0.5_baseline", signature=stamp)
+    unchanged = scores.results(
+        None, _counts(blocks, (x.tokens for x in blocks)), settings, resampling
+    )[-1]
+    stamp = unchanged.signature.replace(unchanged.measure, "f0.5_baseline", 1)
+    baseline = replace(unchanged, measure="f0.5_baseline", signature=stamp)
     return [*results, *(result for pair in pairs for result in pair.results), baseline]
 
 
@@ -74,8 +74,8 @@ def _lines(source: Source, gold: str, expected: int) -> list[str]:
         raise source.error("is an M2 file. A hypothesis is text, with a line for each sentence.")
     if len(lines := read_lines(source)) != expected:
         raise source.error(
-            f"has {len(lines):,} line{'s' * (len(lines) != 1)}, but {gold} has {expected:,} "
-            f"sentence{'s' * (expected != 1)}. Each sentence needs one line, even if that is empty."
+            f"has {counted(len(lines), 'line')}, but {gold} has {counted(expected, 'sentence')}. "
+            "Each sentence needs one line, even if that is empty."
         )
     return lines
 
@@ -83,7 +83,7 @@ def _lines(source: Source, gold: str, expected: int) -> list[str]:
 def _aligned(
     source: Source, lines: Sequence[str], blocks: Sequence[M2Block], feedback: ProgressReporter
 ) -> list[list[str]]:
-    cut, mixed = [], mixed_marks(block.tokens for block in blocks)
+    aligned, mixed = [], mixed_marks(block.tokens for block in blocks)
     for number, (line, block) in enumerate(zip(lines, blocks, strict=True), 1):
         if lacks_word_breaks(line, block.tokens):
             raise source.error(
@@ -91,13 +91,15 @@ def _aligned(
                 "that cut the gold, or give --exact-tokens to score it as it is.",
                 f"line {number}",
             )
-        cut.append(Retokeniser(block.tokens, block.golds, tokenised=True, mixed=mixed).tokens(line))
-    if changed := sum(own != line.split() for own, line in zip(cut, lines, strict=True)):
+        aligned.append(
+            Retokeniser(block.tokens, block.golds, tokenised=True, mixed=mixed).tokens(line)
+        )
+    if changed := sum(cut != line.split() for cut, line in zip(aligned, lines, strict=True)):
         feedback.note(
             f"{source.name}: the tokens or quotes of {counted(changed, 'line')} were aligned with "
             "the gold's. --exact-tokens scores them as they are."
         )
-    return cut
+    return aligned
 
 
 def _counts(blocks: Sequence[M2Block], outputs: Iterable[Sequence[str]]) -> dict[str, Counts]:

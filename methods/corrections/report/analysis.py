@@ -1,4 +1,7 @@
-"""The analysis of a `correction` stage, and of the `closest` and `review` stages after it."""
+"""The analysis of a `correction` stage, and of the `closest` and `review` stages after it.
+
+Scoring against closest golds follows Rozovskaya and Roth (EACL 2021).
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -38,7 +41,7 @@ Counts = dict[str, tuple[int, int, int]]
 
 @dataclass(frozen=True)
 class MatchedOutputs:
-    """One system at one rank. By sentence, it has an outcome for each gold of either kind."""
+    """One system's outputs at one rank, matched with every gold of each sentence."""
 
     name: str
     by_references: dict[str, list[SentenceMatch]]
@@ -63,12 +66,12 @@ class MatchedOutputs:
 
 @dataclass(frozen=True)
 class ScoredOutputs:
-    """A run on some sentences, with the gold of each kind that was chosen for each."""
+    """A system's outputs on some sentences, with the best reference and closest gold of each."""
 
     name: str
     reference: Outcomes
     closest: Outcomes
-    # By the kind of gold.
+    # The counts without each corrector, under "reference" and under "closest".
     without: Mapping[str, LeftOutCounts]
 
 
@@ -95,7 +98,8 @@ def analyse_corrections(
 
     shared = [x for x in sentences if x.id in common.items or not common.items]
     baseline, ceiling = (
-        f(shared, resampling).stamped(common.stamp) for f in (baseline_of, ceiling_of)
+        measure_of(shared, resampling).stamped(common.stamp)
+        for measure_of in (baseline_of, ceiling_of)
     )
     agreements = {x.type: _agreement(x, resampling) for x in records if x.type != "review"}
     findings += [Finding(records[0].key, baseline), Finding(records[0].key, ceiling)]
@@ -106,14 +110,14 @@ def analyse_corrections(
     in_order = [shown[row["name"]] for row in rows]
     details = [
         sentence_detail(
-            x,
+            sentence,
             {
-                run.name: (run.reference.get(x.id), run.closest.get(x.id))
+                run.name: (run.reference.get(sentence.id), run.closest.get(sentence.id))
                 for run in in_order
-                if run.name in x.outputs
+                if run.name in sentence.outputs
             },
         )
-        for x in sentences
+        for sentence in sentences
     ]
     has_closest = any(run.closest for run in compared.values())
     edits = [edit for x in details for output in x["outputs"] for edit in output["edits"]]
@@ -136,7 +140,7 @@ def analyse_corrections(
 
 
 def _grid(sentences: Sequence[Sentence], runs: Sequence[ScoredOutputs]) -> Grid:
-    """Each sentence's own F0.5. That against the references is one of the metrics."""
+    """Gives each sentence's F0.5 against closest golds. That against references is a metric."""
 
     def f(outcome: SentenceMatch) -> float:
         return float(scores.measures_of(outcome.counts)[-1])
@@ -146,12 +150,13 @@ def _grid(sentences: Sequence[Sentence], runs: Sequence[ScoredOutputs]) -> Grid:
         GridCell(run.name, x.id, x.id, f(run.closest[x.id]), " ".join(x.outputs[run.name].tokens))
         for run, x in judged
     ]
-    usual = [f(run.reference[x.id]) if x.id in run.reference else None for run, x in judged]
-    given = {"F0.5 against references": usual} if usual.count(None) < len(usual) else {}
+    by_references = [f(run.reference[x.id]) if x.id in run.reference else None for run, x in judged]
+    has_references = any(x is not None for x in by_references)
+    given = {"F0.5 against references": by_references} if has_references else {}
     references = {
-        x.id: [" ".join(apply_edits(x.tokens, y)) for y in x.references]
-        for x in sentences
-        if x.references
+        sentence.id: [" ".join(apply_edits(sentence.tokens, y)) for y in sentence.references]
+        for sentence in sentences
+        if sentence.references
     }
     left_out = left_out_lists(
         (place, name, score)
@@ -165,7 +170,7 @@ def _grid(sentences: Sequence[Sentence], runs: Sequence[ScoredOutputs]) -> Grid:
 def _f_without(
     outcome: SentenceMatch, without: Mapping[str, tuple[int, int, int] | None]
 ) -> Mapping[str, float | None]:
-    """By corrector, a sentence's F0.5 without their gold."""
+    """Returns a sentence's F0.5 without each corrector's gold."""
     others = {name: x and float(scores.measures_of(x)[-1]) for name, x in without.items()}
     return centred(float(scores.measures_of(outcome.counts)[-1]), others).without
 
@@ -235,17 +240,17 @@ def _note_gaps(
 
 
 def _results(run: ScoredOutputs, resampling: Resampling) -> list[Result]:
-    """P, R and F0.5 against the references, the same against closest golds, and the gain."""
+    """Returns P, R and F0.5 against references, the same against closest golds, and the gain."""
     reference, closest = _counts(run.reference), _counts(run.closest)
     without = run.without["closest"], run.without["reference"]
-    gap = scores.difference(
+    gain = scores.difference(
         "f0.5", (run.name, ""), closest, reference, CLOSEST_SETTINGS, resampling, without
     )
-    stamp = gap.difference.signature.replace(gap.difference.measure, "f0.5_gain", 1)
+    stamp = gain.difference.signature.replace(gain.difference.measure, "f0.5_gain", 1)
     return [
         *scores.results(run.name, reference, SETTINGS, resampling, "", without[1]),
         *scores.results(run.name, closest, CLOSEST_SETTINGS, resampling, "closest_", without[0]),
-        replace(gap.difference, measure="f0.5_gain", subject=run.name, signature=stamp),
+        replace(gain.difference, measure="f0.5_gain", subject=run.name, signature=stamp),
     ]
 
 
@@ -265,7 +270,7 @@ def _row(name: str, results: Sequence[Result], coverage: Coverage) -> JSON:
 
 
 def _rank(row: JSON) -> list[float]:
-    """By closest golds, then by references. No score comes after a score of 0."""
+    """Sorts by closest golds and then by references. A missing score comes after a score of 0."""
     values = (row[kind]["f"]["value"] for kind in ("closest", "reference"))
     return [1 if value is None else -value for value in values]
 
@@ -293,15 +298,15 @@ def _f_result(
 
 
 def baseline_of(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
-    """Of doing nothing. The source's own closest gold is a reference, so there is only one."""
-    own = [x for x in sentences if x.references]
-    chosen = choose(match(x.tokens, x.tokens, x.references) for x in own)
-    counts = {x.id: outcome.counts for x, outcome in zip(own, chosen, strict=True)}
+    """Scores leaving the sources unchanged. A source's closest gold is one of its references."""
+    referenced = [x for x in sentences if x.references]
+    chosen = choose(match(x.tokens, x.tokens, x.references) for x in referenced)
+    counts = {x.id: outcome.counts for x, outcome in zip(referenced, chosen, strict=True)}
     return _f_result("f0.5_baseline", counts, resampling, "No sentence has a reference.")
 
 
 def ceiling_of(sentences: Sequence[Sentence], resampling: Resampling) -> Result:
-    """Each reference against the others of its sentence, all pooled."""
+    """Scores each reference against the other references of its sentence, and pools the counts."""
     turns = [(x, n) for x in sentences if len(x.references) > 1 for n in range(len(x.references))]
     outcomes = [
         match(
@@ -332,14 +337,16 @@ def _added(so_far: tuple[int, int, int] | None, more: tuple[int, int, int]) -> t
 
 
 def _agreement(record: StageRecord, resampling: Resampling) -> Result:
-    """The F1 of two people's edits to the same text. It is 1 if neither made any."""
+    """Averages the F1 of two people's edits to the same text, which is 1 if neither made any."""
     task_type, parts = TASK_TYPES[record.type](record.protocols[-1]), {}
     assert isinstance(task_type, BaseCorrectionTask)
     for item, judgements in record.by_item():
-        own = [x for x in judgements if x.kind != "model" and x.answer["text"]]
-        if len(own) > 1:
-            made = [(x.annotator, set(task_type.edits(item, x.answer["text"])[1])) for x in own]
-            parts[item.key] = average_over_pairs(made, _f1)
+        corrections = [x for x in judgements if x.kind != "model" and x.answer["text"]]
+        if len(corrections) > 1:
+            edits = [
+                (x.annotator, set(task_type.edits(item, x.answer["text"])[1])) for x in corrections
+            ]
+            parts[item.key] = average_over_pairs(edits, _f1)
     reason = "No text has been corrected by two people."
     return judged_mean("corrector_f1", None, parts, {"edits": "lcs"}, resampling, reason)
 
@@ -366,30 +373,32 @@ def _pairs(
 
 
 def _leader(pairs: Sequence[PairedTest]) -> JSON | None:
-    """How the first system stands against the others, for results/first_place.html."""
-    own = [x for x in pairs if x.first == pairs[0].first]
-    level = [x.second for x in own if not x.told_apart]
-    return {"name": own[0].first, "level_with": level} if own else None
+    """Names the first system and those that the tests cannot tell apart from it."""
+    with_first = [x for x in pairs if x.first == pairs[0].first]
+    tied = [x.second for x in with_first if not x.told_apart]
+    return {"name": with_first[0].first, "level_with": tied} if with_first else None
 
 
 def _pair_rows(pairs: Mapping[str, Sequence[PairedTest]]) -> list[JSON]:
     rows: dict[tuple[str, str], JSON] = {}
-    for kind, own in pairs.items():
-        for x in own:
-            row = rows.setdefault((x.first, x.second), {"first": x.first, "second": x.second})
-            row[kind] = x.difference.as_json() | {"p": x.p}
-            row[kind]["clear"] = x.told_apart
+    for kind, compared in pairs.items():
+        for pair in compared:
+            row = rows.setdefault(
+                (pair.first, pair.second), {"first": pair.first, "second": pair.second}
+            )
+            row[kind] = pair.difference.as_json() | {"p": pair.p}
+            row[kind]["clear"] = pair.told_apart
     return list(rows.values())
 
 
 def _chart(rows: Sequence[JSON], baseline: Result) -> JSON:
-    """Each score against closest golds beside that against references, or else the latter alone."""
+    """Charts the scores against any closest golds beside those against references."""
     both = any(x["closest"]["f"]["n"] for x in rows)
     points = [
-        x["closest" if both else "reference"]["f"]
-        | {"name": x["name"], "ceiling": x["reference"]["f"]["value"] if both else None}
-        for x in rows
-        if x["ranked"]
+        row["closest" if both else "reference"]["f"]
+        | {"name": row["name"], "ceiling": row["reference"]["f"]["value"] if both else None}
+        for row in rows
+        if row["ranked"]
     ]
     legend = ["Closest golds" if both else "References", "References", "Doing nothing"]
     axis = {"x": "F0.5 (higher is better)", "lower_is_better": False}

@@ -9,13 +9,13 @@ from methods.corrections.report.sentences import Sentence
 
 @dataclass(frozen=True)
 class Coverage:
-    # By system and rank: the sentences that have every kind of gold that it has at all, so that
-    # its scores against references and against closest golds are on the same ones.
+    # The sentences that each system can be scored on. They have every kind of gold that it has at
+    # all, so that its two scores are on the same sentences.
     own: Mapping[str, list[Sentence]]
     common: CommonItems
 
     def scored(self, name: str) -> list[Sentence]:
-        """The common sentences, or its own if it is not ranked."""
+        """Returns the common sentences, or the system's own if it is not ranked."""
         if name in self.common.unranked:
             return self.own[name]
         return [sentence for sentence in self.own[name] if sentence.id in self.common.items]

@@ -1,4 +1,4 @@
-"""The page on one sentence: each output's edits, and what each kind of gold makes of them."""
+"""What a sentence's page shows: each output's edits, and each kind of gold's verdict on them."""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,7 +11,7 @@ from methods.corrections.report.sentences import UNCORRECTED, Sentence
 def sentence_detail(
     sentence: Sentence, outcomes: Mapping[str, tuple[SentenceMatch | None, SentenceMatch | None]]
 ) -> JSON:
-    """`outcomes` has, by system and rank, those against references and against closest golds."""
+    """`outcomes` has each system's match with the references and with its closest golds."""
     source, outputs = sentence.tokens, list[JSON]()
     for name, (reference, closest) in outcomes.items():
         output = sentence.outputs[name]
@@ -36,9 +36,9 @@ def _edits(
     source: Sequence[str], reference: SentenceMatch | None, closest: SentenceMatch | None
 ) -> list[JSON]:
     """An edit is wrongly punished if it is right by the closest gold, and not by the reference."""
-    if (judge := closest or reference) is None:
+    if (deciding := closest or reference) is None:
         return []
-    made = list(zip(judge.proposed, judge.right, strict=True))
+    made = list(zip(deciding.proposed, deciding.right, strict=True))
     by_reference = zip(reference.proposed, reference.right, strict=True) if reference else ()
     refused = [edit for edit, right in by_reference if not right]
     verdicts = [
@@ -52,7 +52,7 @@ def _edits(
         )
         for x, right in made
     ]
-    missed = [edit for edit in judge.gold if edit.kind != UNCORRECTED]
+    missed = [edit for edit in deciding.gold if edit.kind != UNCORRECTED]
     for edit in (edit for edit, right in made if right):
         if found := next((other for other in missed if _is_made_by(other, edit)), None):
             missed.remove(found)
@@ -71,9 +71,9 @@ def _is_made_by(gold: Edit, edit: Edit) -> bool:
 
 
 def _overlap(one: Edit, other: Edit) -> bool:
-    """An insertion also meets an edit that it borders on."""
-    overlap = min(one.end, other.end) - max(one.start, other.start)
-    return overlap > 0 or (overlap == 0 and any(x.start == x.end for x in (one, other)))
+    """An insertion also overlaps an edit that it borders on."""
+    shared = min(one.end, other.end) - max(one.start, other.start)
+    return shared > 0 or (shared == 0 and any(x.start == x.end for x in (one, other)))
 
 
 def _diff(before: Sequence[str], after: Sequence[str]) -> list[JSON]:

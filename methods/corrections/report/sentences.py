@@ -22,7 +22,6 @@ UNCORRECTED = "UNK"
 Golds = list[list[Edit]]
 # A corrector, and their correction, which is None where they could not understand the text.
 AuthoredCorrection = tuple[str | None, str | None]
-# By item.
 Corrections = dict[str, list[AuthoredCorrection]]
 
 
@@ -51,13 +50,13 @@ class Sentence:
 
 
 def gather_sentences(chain: Sequence[StageRecord]) -> list[Sentence]:
-    """From a `correction` stage, and any `closest` and `review` stages after it."""
-    root, found = chain[0], {x.type: x for x in chain}
-    made = _corrections(root, None if "closest" in found else found.get("review"))
-    closest = _corrections(found["closest"], found.get("review")) if "closest" in found else {}
+    """Takes a `correction` stage, and any `closest` and `review` stages after it."""
+    root, stages = chain[0], {x.type: x for x in chain}
+    corrections = _corrections(root, None if "closest" in stages else stages.get("review"))
+    closest = _corrections(stages["closest"], stages.get("review")) if "closest" in stages else {}
     mixed = mixed_marks(x.fields["source"].split() for x in root.items if "edits" in x.private)
     return [
-        _sentence(item, fields, root, made[item.key], closest, mixed)
+        _sentence(item, fields, root, corrections[item.key], closest, mixed)
         for item, fields in zip(root.items, sentences_of(root), strict=True)
     ]
 
@@ -66,15 +65,15 @@ def _sentence(
     item: ItemRecord,
     fields: JSON,
     root: StageRecord,
-    made: Sequence[AuthoredCorrection],
+    of_source: Sequence[AuthoredCorrection],
     closest: Corrections,
     mixed: set[str],
 ) -> Sentence:
     tokenised = fields["tokenised"]
     source = tokens(fields["source"], tokenised)
     given, texts, unsegmented = [*item.private.get("references", [])], {}, []
-    for system, own in root.systems.items():
-        for rank, text in sorted(own.get(item.key, {}).items(), key=lambda x: int(x[0])):
+    for system, by_item in root.systems.items():
+        for rank, text in sorted(by_item.get(item.key, {}).items(), key=lambda x: int(x[0])):
             name = system if rank == "1" else f"{system}@{rank}"
             if tokenised and lacks_word_breaks(text, source):
                 unsegmented.append(name)
@@ -83,18 +82,18 @@ def _sentence(
             else:
                 texts[name] = text
     references = given_edits(item)
-    cutter = Retokeniser(source, references, tokenised)
-    written = [(None, x) for x in given] + [(by, x) for by, x in made if x is not None]
+    retokeniser = Retokeniser(source, references, tokenised)
+    written = [(None, x) for x in given] + [(by, x) for by, x in of_source if x is not None]
     correctors = [None for _ in references] + [by for by, _ in written]
-    references += [extract_edits(source, cutter.tokens(x)) for _, x in written]
+    references += [extract_edits(source, retokeniser.tokens(x)) for _, x in written]
 
-    cutter, outputs = Retokeniser(source, references, tokenised, mixed), {}
+    retokeniser, outputs = Retokeniser(source, references, tokenised, mixed), {}
     for name, text in texts.items():
-        output = cutter.tokens(text)
-        said = closest.get(output_key(item.key, fields | {"text": text}), [])
-        unclear = 2 * sum(x is None for _, x in said) > len(said)
-        usable = [(by, x) for by, x in said if x and not unclear]
-        corrections = [spelt_like(cutter.tokens(x), output) for _, x in usable]
+        output = retokeniser.tokens(text)
+        answers = closest.get(output_key(item.key, fields | {"text": text}), [])
+        unclear = 2 * sum(x is None for _, x in answers) > len(answers)
+        usable = [(by, x) for by, x in answers if x and not unclear]
+        corrections = [spelt_like(retokeniser.tokens(x), output) for _, x in usable]
         golds = [closest_edits(source, output, correction) for correction in corrections]
         outputs[name] = SystemOutput(output, golds, unclear, [by for by, _ in usable])
     others = references or [gold for output in outputs.values() for gold in output.closest]
@@ -122,14 +121,14 @@ def _unmatchable(source: Sequence[str], golds: Golds) -> list[Edit]:
 
 
 def _corrections(record: StageRecord, review: StageRecord | None) -> Corrections:
-    """What a reviewer made of a correction takes its place, and stays the corrector's."""
+    """A reviewer's amendment replaces a correction, but is still credited to its corrector."""
     amended = _corrections(review, None) if review else {}
     found: Corrections = {}
     for item, judgements in record.by_item():
-        own = [(x.annotator, x.answer["text"]) for x in judgements if x.kind != "model"]
+        texts = [(x.annotator, x.answer["text"]) for x in judgements if x.kind != "model"]
         found[item.key] = [
             (corrector, final)
-            for corrector, text in own
+            for corrector, text in texts
             for _, final in amended.get(review_key(item.key, text)) or [(None, text)]
         ]
     return found

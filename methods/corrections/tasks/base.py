@@ -1,4 +1,4 @@
-"""What the types share in which somebody corrects a text as little as possible."""
+"""The base of the task types in which somebody corrects a text as little as possible."""
 
 from random import Random
 from typing import TypedDict, TypeVar
@@ -43,19 +43,19 @@ class BaseCorrectionTask(TaskType[S, Correction, StoredCorrection]):
             raise InvalidAnswer("Write the sentence, or say that it cannot be understood.")
 
     def to_stored(self, item: ItemRecord, layout: JSON, answer: Correction) -> StoredCorrection:
-        """On one line. With no edit, it is exactly the text that was shown."""
+        """Puts the text on one line. If nothing was edited, stores exactly what was shown."""
         if answer.text is None:
             return {"text": None}
-        own = self.texts(item.fields)
-        before, after = tokens(own["text"], own["tokenised"]), typed_tokens(own, answer.text)
-        text = " ".join(after if own["tokenised"] else answer.text.split())
-        return {"text": own["text"] if before == after else text}
+        texts = self.texts(item.fields)
+        before, after = tokens(texts["text"], texts["tokenised"]), typed_tokens(texts, answer.text)
+        text = " ".join(after if texts["tokenised"] else answer.text.split())
+        return {"text": texts["text"] if before == after else text}
 
     def edits(self, item: ItemRecord, text: str) -> tuple[list[str], list[Edit]]:
-        """The tokens of the text that was shown, and the edits to them."""
-        own = self.texts(item.fields)
-        before = tokens(own["text"], own["tokenised"])
-        return before, extract_edits(before, tokens(text, own["tokenised"]))
+        """Returns the tokens of the text that was shown, and the edits that turn it into `text`."""
+        texts = self.texts(item.fields)
+        before = tokens(texts["text"], texts["tokenised"])
+        return before, extract_edits(before, tokens(text, texts["tokenised"]))
 
     def variables(self) -> dict[str, Variable]:
         changed = {"kept": "Kept", "changed": "Changed"}
@@ -84,8 +84,8 @@ class BaseCorrectionTask(TaskType[S, Correction, StoredCorrection]):
         ]
 
     def summary(self, item: ItemRecord) -> str:
-        own = self.texts(item.fields)
-        return str(own["text"] or own["source"])
+        texts = self.texts(item.fields)
+        return str(texts["text"] or texts["source"])
 
     def readable_fields(self, item: ItemRecord) -> JSON:
         return {name: value for name, value in item.fields.items() if name != "tokenised"}
@@ -95,12 +95,15 @@ class BaseCorrectionTask(TaskType[S, Correction, StoredCorrection]):
             return [("verdict", VERDICTS["unclear"])]
         before, edits = self.edits(item, text)
         return [("correction" if edits else VERDICTS["correct"].lower(), text)] + [
-            (x.kind, f"{' '.join(before[x.start : x.end]) or '∅'} → {x.alternatives[0] or '∅'}")
-            for x in edits
+            (
+                edit.kind,
+                f"{' '.join(before[edit.start : edit.end]) or '∅'} → {edit.alternatives[0] or '∅'}",
+            )
+            for edit in edits
         ]
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
-        """A right correction, or else the tokens that need one, or else the verdict."""
+        """Shows a right correction, or else the tokens that need one, or else the verdict."""
         verdicts = gold.get("verdict", {}).get("")
         if (texts := gold.get("text", {}).get("")) and verdicts != ["correct"]:
             return [("", list(map(str, texts)))]
@@ -125,6 +128,5 @@ class BaseCorrectionTask(TaskType[S, Correction, StoredCorrection]):
 
 
 def typed_tokens(fields: JSON, text: str) -> list[str]:
-    """The tokens of what somebody typed."""
     known = {*fields["source"].split(), *fields["text"].split()}
     return tokens(text, fields["tokenised"], known)

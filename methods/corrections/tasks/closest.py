@@ -32,9 +32,9 @@ class ClosestTask(DerivesItems, BaseCorrectionTask[ClosestSettings]):
         record, items = upstream.source, dict[str, ItemRecord]()
         if not (systems := [x for name, x in record.systems.items() if not is_reference(name)]):
             raise InputError("there is nothing to correct yet. Add a system's outputs first.")
-        for item, own in zip(record.items, sentences_of(record), strict=True):
-            for text in (x for each in systems for x in each.get(item.key, {}).values()):
-                fields = own | {"text": text}
+        for item, sentence in zip(record.items, sentences_of(record), strict=True):
+            for text in (x for outputs in systems for x in outputs.get(item.key, {}).values()):
+                fields = sentence | {"text": text}
                 key = output_key(item.key, fields)
                 items[key] = items.get(key) or ItemRecord(key, fields, {"sentence": item.key})
         begun = {item.key for item in upstream.begun}
@@ -42,7 +42,7 @@ class ClosestTask(DerivesItems, BaseCorrectionTask[ClosestSettings]):
         return [items[key] for key in sorted(items.keys() - begun, key=digest)]
 
     def origin_tracer(self, source: SourceHistory) -> Tracer:
-        """A task stands while some system gives its text for its sentence."""
+        """A task stays while some system still gives its text for its sentence."""
         record = source.now
         systems = [own for name, own in record.systems.items() if not is_reference(name)]
         given = {
@@ -67,12 +67,12 @@ class ClosestTask(DerivesItems, BaseCorrectionTask[ClosestSettings]):
 
 
 def sentences_of(record: StageRecord) -> list[JSON]:
-    """A `correction` stage's items, as its latest settings read them."""
+    """Returns the texts of a `correction` stage's items, under its latest settings."""
     task_type = CorrectionTask(record.protocols[-1] if record.protocols else {})
     return [task_type.texts(item.fields) for item in record.items]
 
 
 def output_key(sentence: str, fields: JSON) -> str:
-    """The same for outputs that differ only in their spaces."""
+    """Returns an item key that is the same for outputs that differ only in their spaces."""
     cut = [tokens(fields[name], fields["tokenised"]) for name in ("source", "text")]
     return f"{sentence}/{digest(cut)[:10]}"

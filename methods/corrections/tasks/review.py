@@ -29,7 +29,7 @@ class ReviewTask(DerivesItems, BaseCorrectionTask[ReviewSettings]):
         return [item for key, item in items.items() if key not in begun]
 
     def origin_tracer(self, source: SourceHistory) -> Tracer:
-        """A review stands while the correction that it is of counts."""
+        """A review stays while the correction that it reviews still counts."""
         given = {(judgement.item, judgement.answer["text"]) for judgement in source.now.judgements}
         return lambda item: (
             item if (item.key.rpartition("/")[0], item.fields["text"]) in given else None
@@ -51,15 +51,15 @@ def review_key(item: str, text: str | None) -> str:
 
 
 def _items(record: StageRecord) -> dict[str, ItemRecord]:
-    """One for each different correction. `before` is the text that its corrector began from."""
+    """Makes an item for each distinct correction. `before` is the text that was corrected."""
     shown: list[JSON] = [x.fields for x in record.items]
     shown = sentences_of(record) if record.type == "correction" else shown
     items = {}
-    for (item, judgements), own in zip(record.by_item(), shown, strict=True):
+    for (item, judgements), texts in zip(record.by_item(), shown, strict=True):
         private = {"sentence": item.private.get("sentence", item.key)}
         for text in (x.answer["text"] for x in judgements if x.kind != "model"):
             if text is not None:
-                fields = own | {"before": own["text"], "text": text}
+                fields = texts | {"before": texts["text"], "text": text}
                 key = review_key(item.key, text)
                 items[key] = ItemRecord(key, fields, private)
     return items

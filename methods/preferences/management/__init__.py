@@ -1,0 +1,1 @@
+"""The method's commands, and its subcommands of `manyvoices score`."""

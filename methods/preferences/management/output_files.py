@@ -18,7 +18,7 @@ from projects.media.item_media import Media
 
 
 def read_outputs(source: Source, feedback: ProgressReporter) -> StageRecord:
-    """As an `outputs` stage would hold them. The files that inputs name are not needed."""
+    """Reads outputs as an `outputs` stage would, but without the files that inputs name."""
     task_type = OutputsTask({})
     table = task_type.read_table(source)
     if "output" in task_type.media_columns(sample_of(table), Media()):
@@ -30,34 +30,34 @@ def read_outputs(source: Source, feedback: ProgressReporter) -> StageRecord:
 def read_rater_votes(
     source: Source, inputs: Mapping[str, Input], feedback: ProgressReporter
 ) -> list[tuple[str, Vote]]:
-    """Each vote on these inputs' outputs, with who cast it. A prompt is an input's id or text."""
+    """Returns each vote on these outputs with its annotator. A prompt is an input's id or text."""
     votes = read_preferences(source, feedback)
     table = read_table(source, (*SIDES, *SIDES.values(), "winner", *PROMPT, *ANNOTATOR))
     left = table.column(*SIDES)
     columns = table.column(*ANNOTATOR), table.column(*PROMPT), left, SIDES[left]
     ids = {x.content.text.strip(): key for key, x in inputs.items()} | {x: x for x in inputs}
-    cast, problems, strange = [], [], []
+    rated, problems, unknown = [], [], []
     scores = iter(votes.score.tolist())
     for row in table.rows:
         rater, prompt, *sides = (unescape_formula(row.cells[x]).strip() for x in columns)
-        if sides[0] == sides[1]:  # It has no score among the votes.
+        if sides[0] == sides[1]:  # `read_preferences` skips such a row, so it has no score.
             continue
         vote = Vote(sides[0], sides[1], next(scores), key := ids.get(prompt))
         if not (rater and prompt):
             problems.append(table.problem(row, f"the {columns[bool(rater)]} is empty."))
         elif key and inputs[key].samples.keys() >= {*sides}:
-            cast.append((rater, vote))
+            rated.append((rater, vote))
         else:
-            strange.append(row.place)
+            unknown.append(row.place)
     refuse(problems)
-    if not cast:
+    if not rated:
         raise source.error(
             "no vote has a prompt and two systems that are among the outputs, whose inputs have "
             f"the ids {listed(inputs, 3)}."
         )
-    if strange:
+    if unknown:
         feedback.note(
-            f"{table.name}: left out {counted(len(strange), 'vote')} whose prompt or system is not "
-            f"among the outputs: {listed(strange)}."
+            f"{table.name}: left out {counted(len(unknown), 'vote')} whose prompt or system is not "
+            f"among the outputs: {listed(unknown)}."
         )
-    return cast
+    return rated

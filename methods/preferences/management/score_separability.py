@@ -35,23 +35,26 @@ def score(
 ) -> Sequence[Result]:
     source, embedder = Source.open(options["table"]), partial(load_embedder, options["model"])
     settings = PairwiseSettings(similarity=options["similarity"], scale=options["scale"])
-    field = SystemPool(read_outputs(source, feedback), settings, embedder, feedback)
-    if all(len(x.samples) < 2 for x in field.inputs.values()):
+    pool = SystemPool(read_outputs(source, feedback), settings, embedder, feedback)
+    if all(len(x.samples) < 2 for x in pool.inputs.values()):
         raise source.error("no two systems have outputs for the same input. Check the inputs' ids.")
     votes = options["votes"]
-    cast = read_rater_votes(Source.open(votes), field.inputs, feedback) if votes else []
+    rater_votes = read_rater_votes(Source.open(votes), pool.inputs, feedback) if votes else []
 
-    stamp = field.stamp
-    cases = {(key, pair): x for key, own in field.alignments.items() for pair, x in own.items()}
-    rated = separability_results.consistencies(cast)
-    steady = separability_results.by_case(rated)
-    results = separability_results.alignment_results(cases, field.systems, stamp, resampling)
-    if cast:
-        deltas = {case: x.separability for case, x in cases.items()}
-        results += separability_results.consistency_results(deltas, rated, stamp, resampling)
+    stamp = pool.stamp
+    cases = {(key, pair): x for key, own in pool.alignments.items() for pair, x in own.items()}
+    rated = separability_results.consistencies(rater_votes)
+    consistency = separability_results.by_case(rated)
+    results = separability_results.alignment_results(cases, pool.systems, stamp, resampling)
+    if rater_votes:
+        separabilities = {case: x.separability for case, x in cases.items()}
+        results += separability_results.consistency_results(
+            separabilities, rated, stamp, resampling
+        )
     if options["out"]:
         with atomic_write(options["out"]) as file:
             write = csv_row_writer(file, COLUMNS)
-            for (key, pair), x in cases.items():
-                write([key, *pair, *x.own, x.cross, x.separability, steady.get((key, pair))])
+            for (key, pair), alignment in cases.items():
+                figures = [*alignment.own, alignment.cross, alignment.separability]
+                write([key, *pair, *figures, consistency.get((key, pair))])
     return results

@@ -1,4 +1,4 @@
-"""The analysis of a `pairwise` stage, and all that its pages show."""
+"""The analysis of a `pairwise` stage."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -34,11 +34,11 @@ def analyse_preferences(
 ) -> Section:
     record = chain[-1].record
     versions = [PairwiseSettings.model_validate(x) for x in record.protocols]
-    field, aligned = _system_pool(chain[0].record, settings := versions[-1], feedback)
-    deltas = {
+    pool, aligned = _system_pool(chain[0].record, settings := versions[-1], feedback)
+    separabilities = {
         (key, pair): x.separability for key, own in aligned.items() for pair, x in own.items()
     }
-    stamp, by_input = field.stamp if aligned else {}, separability_results.by_input(deltas)
+    stamp, by_input = pool.stamp if aligned else {}, separability_results.by_input(separabilities)
     mean = mean_result(
         "separability",
         None,
@@ -51,32 +51,32 @@ def analyse_preferences(
 
     people = [x for x in record.judgements if x.kind != "model" and not x.repeat]
     criteria: dict[str, str] = {}
-    for each in (x for version in reversed(versions) for x in version.criteria):
-        criteria.setdefault(each.key, each.prompt)
+    for criterion in (x for version in reversed(versions) for x in version.criteria):
+        criteria.setdefault(criterion.key, criterion.prompt)
     findings = [Finding(record.key, mean)] if aligned else []
     boards, charts = list[JSON](), dict[str, JSON]()
     for key, prompt in criteria.items():
         if any(key in x.answer["choices"] for x in record.judgements):
             feedback.progress("Ranking", len(boards), len(criteria))
             results, board, drawn = _criterion_results(
-                record, people, key, deltas, stamp, resampling
+                record, people, key, separabilities, stamp, resampling
             )
             findings += [Finding(record.key, result, key) for result in results]
             boards.append(board | {"key": key, "prompt": prompt})
             charts |= {f"{name}-{key}": chart for name, chart in drawn.items() if chart}
-    standing, rows = pair_standings(record, resampling)
+    substitution, rows = pair_standings(record, resampling)
 
     tallies: dict[str, list[Vote]] = defaultdict(list)
     for _, vote in votes_in(record, people, settings.criteria[0].key):
         tallies[str(vote.input)].append(vote)
     asked = {x.private["input_id"] for x in record.items}
-    order = sorted(field.inputs, key=lambda x: -by_input.get(x, -np.inf))
+    order = sorted(pool.inputs, key=lambda x: -by_input.get(x, -np.inf))
     summary = {
         "boards": boards,
         "charts": charts,
         "standings": rows,
-        "systems": len(field.systems),
-        "inputs": len(field.inputs),
+        "systems": len(pool.systems),
+        "inputs": len(pool.inputs),
         "asked": len(asked),
         "selected": any(x.private["selected_by"] for x in record.items),
         "rounds": max((x.private["round"] for x in record.items), default=0),
@@ -86,7 +86,7 @@ def analyse_preferences(
         "criterion": settings.criteria[0].prompt,
     }
     details = [
-        input_detail(key, field, aligned.get(key, {}), tallies[key])
+        input_detail(key, pool, aligned.get(key, {}), tallies[key])
         | {"separability": by_input.get(key), "asked": key in asked}
         for key in order
     ]
@@ -94,18 +94,18 @@ def analyse_preferences(
     selected = "".join(f"|inputs:most-separable-by-{way}" for way in ways)
 
     def suffix(measure: str) -> str:
-        """Selecting inputs inflates what people's votes give. Separability is of all inputs."""
+        """Marks results from votes, which selecting inputs inflates. Separability uses them all."""
         return "" if measure == "separability" else selected
 
-    return Section(findings + standing, summary, details, signature_suffix=suffix)
+    return Section(findings + substitution, summary, details, signature_suffix=suffix)
 
 
 def _system_pool(
     source: StageRecord, settings: PairwiseSettings, feedback: ProgressReporter
 ) -> tuple[SystemPool, Mapping[str, Mapping[SystemPair, SampleAlignment]]]:
-    """The votes can be ranked even if the settings name a system that has gone."""
+    """Falls back to default settings if they name a removed system, so votes are still ranked."""
     try:
-        return (field := SystemPool(source, settings, load_embedder, feedback)), field.alignments
+        return (pool := SystemPool(source, settings, load_embedder, feedback)), pool.alignments
     except InputError as error:
         feedback.note(f"Separability is not measured: {error}")
         return SystemPool(source, PairwiseSettings(), load_embedder, feedback), {}
@@ -115,69 +115,77 @@ def _criterion_results(
     record: StageRecord,
     people: list[JudgementRecord],
     key: str,
-    deltas: Mapping[Case, float],
+    separabilities: Mapping[Case, float],
     stamp: JSON,
     resampling: Resampling,
 ) -> tuple[list[Result], JSON, dict[str, JSON | None]]:
-    cast = list(votes_in(record, people, key))
-    votes = Votes.of([vote for _, vote in cast])
+    judged = list(votes_in(record, people, key))
+    votes = Votes.of([vote for _, vote in judged])
     board = leaderboard(votes, resampling)
     styled = leaderboard(votes, resampling, controlled=True) if votes.styles is not None else None
-    plain = elo(votes)
-    known = np.array([deltas.get(case_of(vote), np.nan) for _, vote in cast])
+    plain_elo = elo(votes)
+    known = np.array([separabilities.get(case_of(vote), np.nan) for _, vote in judged])
     weighted = (
         elo(votes, weights=separability_weights(known), measure="elo_separability")
         if np.isfinite(known).any()
         else []
     )
-    leanings = biases(votes, None, resampling)
-    rated = separability_results.consistencies([(x.annotator, vote) for x, vote in cast])
+    vote_biases = biases(votes, None, resampling)
+    rated = separability_results.consistencies([(x.annotator, vote) for x, vote in judged])
     related = (
-        separability_results.consistency_results(deltas, rated, stamp, resampling) if rated else []
+        separability_results.consistency_results(separabilities, rated, stamp, resampling)
+        if rated
+        else []
     )
     models = dict.fromkeys(x.annotator for x in record.judgements if x.kind == "model")
     judges = {x: judge_results(record, x, people, key, resampling) for x in models if x}
 
     controlled = styled.ratings if styled else []
-    others = [*controlled, *plain, *weighted]
+    others = [*controlled, *plain_elo, *weighted]
     results = [
         *board.ratings,
         *board.rank_results(),
         *others,
         *(styled.effects if styled else ()),
-        *leanings,
+        *vote_biases,
         *related,
     ]
     results += [x for own in judges.values() for x in own]
     cells = {(x.subject, x.measure): x.as_json() for x in others}
     rows = [
-        {"name": x.subject, "rank": board.ranks[str(x.subject)], "rating": x.as_json()}
+        {
+            "name": rating.subject,
+            "rank": board.ranks[str(rating.subject)],
+            "rating": rating.as_json(),
+        }
         | {
-            name: cells.get((x.subject, name))
+            name: cells.get((rating.subject, name))
             for name in ("rating_controlled", "elo", "elo_separability")
         }
-        for x in board.ratings
+        for rating in board.ratings
     ]
     page = {
-        **{"rows": rows, "votes": len(cast), "notes": board.notes, "weighted": bool(weighted)},
+        **{"rows": rows, "votes": len(judged), "notes": board.notes, "weighted": bool(weighted)},
         "unrated": None in board.ranks.values(),
         "ranked": sum(map(bool, board.ranks.values())),
         "unbeaten": _unbeaten(votes, board.ratings),
         "leaders": [x["name"] for x in rows if x["rank"] == 1],
         "styled": styled and {"notes": [x for x in styled.notes if x not in board.notes]},
-        "people": _by_measure([*leanings, *related]),
+        "people": _by_measure([*vote_biases, *related]),
         "judges": [_by_measure(own) | {"name": name} for name, own in judges.items()],
     }
     charts = {
         "ratings": _ratings_chart(board.ratings),
         "wins": _win_rate_chart(votes, board.ratings),
     }
-    charts["consistency"] = separability_results.consistency_curve(deltas, rated, resampling)
+    charts["consistency"] = separability_results.consistency_curve(
+        separabilities, rated, resampling
+    )
     return results, page | {"charts": [name for name in charts if charts[name]]}, charts
 
 
 def _unbeaten(votes: Votes, ratings: Sequence[Result]) -> JSON | None:
-    """The system that is listed first, if it alone won every one of its votes."""
+    """Returns the first system if it is the only one that won all of its votes."""
     wins = votes.wins()
     names = [votes.systems[int(n)] for n in np.flatnonzero(wins.any(axis=1) & ~wins.any(axis=0))]
     alone = len(names) == 1 and names[0] == ratings[0].subject
@@ -190,7 +198,9 @@ def _by_measure(results: Sequence[Result]) -> JSON:
 
 def _ratings_chart(ratings: Sequence[Result]) -> JSON | None:
     rows = [
-        x.as_json() | {"name": x.subject, "ceiling": None} for x in ratings if x.value is not None
+        rating.as_json() | {"name": rating.subject, "ceiling": None}
+        for rating in ratings
+        if rating.value is not None
     ]
     about = {
         "x": "Bradley–Terry rating",

@@ -16,12 +16,12 @@ MOST_PAIRS_SHOWN = 45
 
 
 def input_detail(
-    key: str, field: SystemPool, aligned: Mapping[SystemPair, SampleAlignment], votes: list[Vote]
+    key: str, pool: SystemPool, aligned: Mapping[SystemPair, SampleAlignment], votes: list[Vote]
 ) -> JSON:
     def shown(text: str, file: str) -> JSON:
         return {file_kind(file): file} if file else {"text": text}
 
-    each, won = field.inputs[key], Counter[tuple[SystemPair, str]]()
+    entry, won = pool.inputs[key], Counter[tuple[SystemPair, str]]()
     for vote in votes:
         won[case_of(vote)[1], {1.0: vote.left, 0.0: vote.right}.get(vote.score, "")] += 1
     pairs = sorted(
@@ -30,11 +30,11 @@ def input_detail(
     )
     return {
         "id": key,
-        "input": shown(*each.content),
+        "input": shown(*entry.content),
         "votes": len(votes),
         "systems": [
             {"name": x, "samples": [shown(*y) for y in own]}
-            for x, own in sorted(each.samples.items())
+            for x, own in sorted(entry.samples.items())
         ],
         "pairs": [
             {"names": pair, "wins": [won[pair, x] for x in (pair[0], "", pair[1])]}

@@ -21,7 +21,7 @@ Verdicts = dict[str, list[int]]
 
 
 def preferred_side(judgement: JudgementRecord, criterion: str) -> int:
-    """1 for A, -1 for B, and 0 for a tie or both bad."""
+    """Returns 1 for A, -1 for B, and 0 for a tie or "both bad"."""
     return {"a": 1, "b": -1}.get(judgement.answer["choices"][criterion], 0)
 
 
@@ -32,44 +32,46 @@ def judge_results(
     criterion: str,
     resampling: Resampling,
 ) -> list[Result]:
-    """Its verdict on a pair is the side that it favours over both orders, and else a tie."""
-    own = [x for x in record.judgements if x.kind == "model" and x.annotator == model]
-    cast = list(votes_in(record, own, criterion))
+    """A model's verdict on a pair is the side that it favours over both orders, or else a tie."""
+    judgements = [x for x in record.judgements if x.kind == "model" and x.annotator == model]
+    votes = list(votes_in(record, judgements, criterion))
     first, second = (
-        _by_item((x for x, _ in cast if x.answer["left"] == y), criterion) for y in "ab"
+        _by_item((x for x, _ in votes if x.answer["left"] == side), criterion) for side in "ab"
     )
     both = {x: (_sign(fmean(first[x])), _sign(fmean(second[x]))) for x in first if x in second}
     verdicts = {x: _sign(fmean(first[x]) + fmean(second[x])) for x in both}
     keys = {x.key: (str(x.private["input_id"]), x.key) for x in record.items if x.key in both}
-    said = defaultdict[Key[str], dict[str, int]](dict)
-    for number, each in enumerate(people):
-        if each.item in keys and criterion in each.answer["choices"]:
-            said[keys[each.item]][each.annotator or f"#{number}"] = preferred_side(each, criterion)
+    people_sides = defaultdict[Key[str], dict[str, int]](dict)
+    for number, judgement in enumerate(people):
+        if judgement.item in keys and criterion in judgement.answer["choices"]:
+            people_sides[keys[judgement.item]][judgement.annotator or f"#{number}"] = (
+                preferred_side(judgement, criterion)
+            )
     found = agreement(
         model,
         {keys[x]: verdict for x, verdict in verdicts.items()},
-        said,
+        people_sides,
         {keys[x]: float(a == b) for x, (a, b) in both.items()},
         resampling,
     )
     # A pair whose other order failed would tilt the share of the left side.
-    balanced = Votes.of([vote for x, vote in cast if x.item in both])
+    balanced = Votes.of([vote for x, vote in votes if x.item in both])
     return [*found, *biases(balanced, model, resampling)]
 
 
 def agreement(
     model: str,
     verdicts: Mapping[Key[str], int],
-    said: Mapping[Key[str], Mapping[str, int]],
+    people_sides: Mapping[Key[str], Mapping[str, int]],
     consistent: Mapping[Key[str], float],
     resampling: Resampling,
 ) -> list[Result]:
-    """Means over pairs. `said` has each person's leaning on the pairs that have a verdict."""
+    """Averages over pairs. `people_sides` has each person's side on the pairs with a verdict."""
 
     def share(
-        measure: str, parts: Mapping[Key[str], float], without: LeftOutFigures[str], lack: str
+        measure: str, parts: Mapping[Key[str], float], without: LeftOutFigures[str], reason: str
     ) -> Result:
-        interval = Interval(None, None if parts else lack)
+        interval = Interval(None, None if parts else reason)
         if parts and resampling.resamples:
             interval = interval_over_inputs(parts, without, SHARE)
         stamp = signature(
@@ -82,14 +84,18 @@ def agreement(
         return Result(measure, model, value, low, high, len(parts), interval.reason, stamp)
 
     matches = {
-        key: {name: float(x == verdicts[key]) for name, x in own.items()}
-        for key, own in said.items()
+        key: {name: float(x == verdicts[key]) for name, x in by_person.items()}
+        for key, by_person in people_sides.items()
     }
-    tallies = {key: Counter(own.values()) for key, own in said.items() if len(own) > 1}
+    tallies = {
+        key: Counter(by_person.values())
+        for key, by_person in people_sides.items()
+        if len(by_person) > 1
+    }
     return [
         share(
             "judge_agreement",
-            {key: fmean(own.values()) for key, own in matches.items()},
+            {key: fmean(by_person.values()) for key, by_person in matches.items()},
             means_without(matches),
             "No pair has a person's vote and the model's in both orders.",
         ),
@@ -99,7 +105,7 @@ def agreement(
             {
                 (key, name): _agreeing(tally - Counter([x])) if tally.total() > 2 else None
                 for key, tally in tallies.items()
-                for name, x in said[key].items()
+                for name, x in people_sides[key].items()
             },
             "None of its pairs has two people's votes.",
         ),
@@ -108,14 +114,14 @@ def agreement(
 
 
 def _agreeing(tally: Counter[int]) -> float:
-    """The share of pairs of votes that are the same."""
+    """Returns the share of pairs of votes that are the same."""
     return sum(n * (n - 1) for n in tally.values()) / (tally.total() * (tally.total() - 1))
 
 
 def _by_item(judgements: Iterable[JudgementRecord], criterion: str) -> Verdicts:
     found = defaultdict(list)
-    for each in (x for x in judgements if criterion in x.answer["choices"]):
-        found[each.item].append(preferred_side(each, criterion))
+    for judgement in (x for x in judgements if criterion in x.answer["choices"]):
+        found[judgement.item].append(preferred_side(judgement, criterion))
     return dict(found)
 
 

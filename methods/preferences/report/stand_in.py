@@ -18,7 +18,7 @@ def pair_standings(record: StageRecord, resampling: Resampling) -> tuple[list[Fi
 
 
 def _verdict(samples: Sequence[tuple[str, JSON]]) -> str | None:
-    """The output that a model favours over both orders of a pair. None if an order is lacking."""
+    """Returns the output that a model favours over both orders, or None if one is missing."""
     orders = [[choice for choice, answer in samples if answer["left"] == side] for side in "ab"]
     if not all(orders):
         return None

@@ -46,20 +46,20 @@ class OutputsTask(MaterialTask[OutputsSettings]):
 
     def read_table(self, source: Source, id_column: str = "id") -> Table:
         table = read_table(
-            source, [id_column, *(x for own in COLUMN_ALIASES.values() for x in own)]
+            source, [id_column, *(x for aliases in COLUMN_ALIASES.values() for x in aliases)]
         )
         spelled = {_letters(x): x for x in table.columns}
         found = {
-            name: next((spelled[x] for x in map(_letters, own) if x in spelled), name)
-            for name, own in COLUMN_ALIASES.items()
+            name: next((spelled[x] for x in map(_letters, aliases) if x in spelled), name)
+            for name, aliases in COLUMN_ALIASES.items()
         }
         distinct = len({row.cells.get(id_column) for row in table.rows}) == len(table.rows)
         if id_column in table.columns and not distinct and found["input_id"] not in table.columns:
             found["input_id"] = id_column
         names = {old: new for new, old in found.items()}
         rows = [
-            Row(x.place, {names.get(k, k): unescape_formula(v) for k, v in x.cells.items()})
-            for x in table.rows
+            Row(row.place, {names.get(k, k): unescape_formula(v) for k, v in row.cells.items()})
+            for row in table.rows
         ]
         columns = [names.get(x, x) for x in table.columns]
         if not (distinct and id_column in columns):
@@ -75,7 +75,7 @@ class OutputsTask(MaterialTask[OutputsSettings]):
     def check_columns(self, kinds: Mapping[str, str]) -> None:
         for wanted in (["system"], ["output"], ["input", "input_id"]):
             if not kinds.keys() & wanted:
-                found = listed((x for x in kinds if x != "id"), 20)  # We may have added that.
+                found = listed((x for x in kinds if x != "id"), 20)  # `read_table` may add `id`.
                 raise InputError(f"has no column {' or '.join(map(repr, wanted))}. Found {found}.")
 
     def media_columns(self, sample: Mapping[str, Sequence[str]], media: Media) -> dict[str, str]:
@@ -110,25 +110,26 @@ def _warnings(rows: Sequence[Row]) -> Iterator[str]:
         yield f"an id's first input is used, and these rows have another: {listed(others)}."
     if blank := [x.place for x in rows if not x.cells.get("output", "?").strip()]:
         yield f"{counted(len(blank), 'empty output')} kept among the samples: {listed(blank)}."
-    said = (
-        (x.place, *(x.cells.get(y, "").strip().lower() for y in ("system", "output"))) for x in rows
+    lowered = (
+        (row.place, *(row.cells.get(y, "").strip().lower() for y in ("system", "output")))
+        for row in rows
     )
     if named := [
         place
-        for place, system, output in said
+        for place, system, output in lowered
         if len(system) > 2
         and re.search(rf"(?<!\w){re.escape(system)}(?!\w)", output)
         and not kind_suggested_by(output)
     ]:
         yield f"annotators will see the system's name in its own output: {listed(named)}."
     systems = dict.fromkeys(x.cells.get("system", "").strip() for x in rows)
-    stopped = [[x[:-1], x] for x in systems if x.endswith(".") and x[:-1] in systems]
-    if groups := lookalikes(systems) + stopped:
+    with_full_stop = [[x[:-1], x] for x in systems if x.endswith(".") and x[:-1] in systems]
+    if groups := lookalikes(systems) + with_full_stop:
         yield f"these count as different systems: {'; '.join(map(listed, groups[:5]))}."
 
 
 def _letters(column: str) -> str:
-    """The same for `input_id`, `input id` and `inputid`."""
+    """Drops separators, so that `input_id`, `input id` and `inputid` are the same."""
     return re.sub("[ _-]", "", column)
 
 

@@ -76,26 +76,28 @@ class PairwiseTask(
         return PairwisePrompter(self)
 
     def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
-        field = SystemPool(upstream.source, self.settings, upstream.embedder, upstream.feedback)
-        own = upstream.own() if self.in_rounds else None
-        people = [x for x in own.judgements if x.kind != "model" and not x.repeat] if own else []
-        cast = votes_in(own, people, self.settings.criteria[0].key) if own else ()
-        return field.items(upstream.begun, Votes.of([vote for _, vote in cast]))
+        pool = SystemPool(upstream.source, self.settings, upstream.embedder, upstream.feedback)
+        record = upstream.own() if self.in_rounds else None
+        people = (
+            [x for x in record.judgements if x.kind != "model" and not x.repeat] if record else []
+        )
+        votes = votes_in(record, people, self.settings.criteria[0].key) if record else ()
+        return pool.items(upstream.begun, Votes.of([vote for _, vote in votes]))
 
     def origin_tracer(self, source: SourceHistory) -> Tracer:
-        """A pair stands while both systems still have the outputs that it shows."""
+        """A pair stays while both systems still have the outputs that it shows."""
         inputs = inputs_of(source.now)
 
         def trace(item: ItemRecord) -> ItemRecord | None:
-            own = inputs.get(item.private["input_id"])
+            entry = inputs.get(item.private["input_id"])
             shown = (Content(item.fields[side], item.media.get(side, "")) for side in "ab")
             sides = zip(item.private["systems"], shown, strict=True)
-            return item if own and all(own.gives(*side) for side in sides) else None
+            return item if entry and all(entry.gives(*side) for side in sides) else None
 
         return trace
 
     def erasure_pruner(self, source: StageRecord) -> Pruner:
-        """A pair goes with an answer in it, or with one that its baseline may be made from."""
+        """Drops a pair if a person's answer in it, or behind its baseline, has been erased."""
         texts = {
             (key, y.text)
             for key, x in inputs_of(source).items()
@@ -165,7 +167,8 @@ class PairwiseTask(
 
     def codings(self, item: ItemRecord, stored: StoredChoices) -> list[Coding]:
         return [
-            Coding("", x.key, stored["choices"][x.key], "nominal") for x in self.settings.criteria
+            Coding("", criterion.key, stored["choices"][criterion.key], "nominal")
+            for criterion in self.settings.criteria
         ]
 
     def summary(self, item: ItemRecord) -> str:
@@ -184,12 +187,12 @@ class PairwiseTask(
         return type(self)(dict(self.settings) | {"criteria": criteria})
 
     def readable_answer(self, item: ItemRecord, stored: StoredChoices) -> list[tuple[str, str]]:
-        said = [(x.prompt, LABELS[stored["choices"][x.key]]) for x in self.settings.criteria]
-        said += [("on the left", LABELS[stored["left"]])] if "left" in stored else []
-        return said + ([("reason", stored["reason"])] if "reason" in stored else [])
+        rows = [(x.prompt, LABELS[stored["choices"][x.key]]) for x in self.settings.criteria]
+        rows += [("on the left", LABELS[stored["left"]])] if "left" in stored else []
+        return rows + ([("reason", stored["reason"])] if "reason" in stored else [])
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
-        """By the outputs' own words, as the sides differ from one person to the next."""
+        """Quotes the outputs, since their sides differ from one person to the next."""
         a, b = ("▣" if x in item.media else f"“{item.fields[x][:120]}”" for x in "ab")
         words = {
             "a": f"{a} > {b}",
@@ -211,9 +214,11 @@ class PairwiseTask(
         lead = a - b if layout["left"] == "a" else b - a
         choices = {}
         for criterion in self.settings.criteria:
-            felt = lead + Random(f"{item.key} {criterion.key}").gauss(0, 0.4) + random.gauss(0, 0.9)
-            close = self.settings.ties and abs(felt) < 0.35
-            choices[criterion.key] = "tie" if close else "left" if felt > 0 else "right"
+            perceived = (
+                lead + Random(f"{item.key} {criterion.key}").gauss(0, 0.4) + random.gauss(0, 0.9)
+            )
+            close = self.settings.ties and abs(perceived) < 0.35
+            choices[criterion.key] = "tie" if close else "left" if perceived > 0 else "right"
         return {"choices": choices} | (
             {"reason": "Simulated."} if self.settings.reason == "required" else {}
         )
@@ -222,15 +227,15 @@ class PairwiseTask(
 def votes_in(
     record: StageRecord, judgements: list[JudgementRecord], criterion: str
 ) -> Iterator[tuple[JudgementRecord, Vote]]:
-    """With the sides as they were shown."""
+    """Yields each judgement with its vote, whose sides are those that were shown."""
     items = {item.key: item for item in record.items}
-    for each in (x for x in judgements if criterion in x.answer["choices"]):
-        item, choice = items[each.item], each.answer["choices"][criterion]
-        left, right = each.answer["left"], OTHER[each.answer["left"]]
+    for judgement in (x for x in judgements if criterion in x.answer["choices"]):
+        item, choice = items[judgement.item], judgement.answer["choices"][criterion]
+        left, right = judgement.answer["left"], OTHER[judgement.answer["left"]]
         systems = dict(zip("ab", item.private["systems"], strict=True))
         texts = (
             (None, None) if item.media.keys() & OTHER else (item.fields[left], item.fields[right])
         )
         score = {left: 1.0, right: 0.0}.get(choice, 0.5)
         vote = Vote(systems[left], systems[right], score, item.private["input_id"], *texts)
-        yield each, vote._replace(annotator=each.annotator or None)
+        yield judgement, vote._replace(annotator=judgement.annotator or None)

@@ -1,4 +1,4 @@
-"""Each input with its systems' samples, from the stage that is drawn on. Imports no Django."""
+"""Each input with its systems' samples, read from the source stage."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -22,12 +22,12 @@ class Input:
 
     @property
     def texts(self) -> dict[str, list[str]]:
-        """Of the systems whose samples are all text."""
+        """The samples of the systems whose samples are all text."""
         written = ((x, own) for x, own in self.samples.items() if not any(y.file for y in own))
         return {system: [x.text for x in own] for system, own in written}
 
     def gives(self, system: str, output: Content) -> bool:
-        """Also of a baseline, which is one of a system's samples or is made of their sentences."""
+        """Returns whether a system, or a baseline made from its samples, still has this output."""
         if system in self.samples:
             return output in self.samples[system]
         name, _, method = system.rpartition(" ")
@@ -44,26 +44,26 @@ def inputs_of(source: StageRecord) -> dict[str, Input]:
             own, output = (
                 Content(item.fields[x], item.media.get(x, "")) for x in ("input", "output")
             )
-            each = found.setdefault(item.fields["input_id"], Input(own))
-            each.content = each.content if each.content.text else own
-            each.samples.setdefault(item.fields["system"], []).append(output)
+            entry = found.setdefault(item.fields["input_id"], Input(own))
+            entry.content = entry.content if entry.content.text else own
+            entry.samples.setdefault(item.fields["system"], []).append(output)
         return found
     for item, judgements in source.by_item():
         asked = "\n\n".join(filter(None, [item.fields["context"], item.fields["question"]]))
-        said = {
+        samples = {
             name: [x["answer"] for x in own.get(item.key, ())]
             for name, own in source.systems.items()
         }
         written = [text for x in judgements if x.kind != "model" for text in x.answer["answers"]]
-        said[people_system_name(source)] = written
+        samples[people_system_name(source)] = written
         found[item.key] = Input(
-            Content(asked), {x: list(map(Content, y)) for x, y in said.items() if y}
+            Content(asked), {x: list(map(Content, y)) for x, y in samples.items() if y}
         )
     return found
 
 
 def people_system_name(source: StageRecord) -> str:
-    """A name that no system has, and that does not pass simulated annotators off as people."""
+    """Returns a name that no system has, and that does not call simulated annotators people."""
     simulated = any(x.kind == "simulated" for x in source.judgements)
     name = "simulated annotators" if simulated else PEOPLE
     return f"{name} (collected here)" if name in source.systems else name

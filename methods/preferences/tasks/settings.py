@@ -1,4 +1,4 @@
-"""The settings of a `pairwise` stage. Imports no Django."""
+"""The settings of a `pairwise` stage."""
 
 from typing import Any, Literal, Self
 

@@ -29,15 +29,15 @@ def score(
     options: Mapping[str, Any], resampling: Resampling, feedback: ProgressReporter
 ) -> Sequence[Result]:
     votes = read_votes(Source.open(options["table"]), feedback)
-    found, documents = [], defaultdict[str, list[list[YesNoVote]]](list)
+    summary_scores, documents = [], defaultdict[str, list[list[YesNoVote]]](list)
     for (document, system), own in sorted(votes.items()):
         units = defaultdict[str, list[YesNoVote]](list)
         for unit, annotator, present in own:
             units[unit].append((annotator, present))
-        found.append((system, document, scores.lite(units.values())))
+        summary_scores.append((system, document, scores.lite(units.values())))
         documents[document] += units.values()
     systems = system_results(
-        scores.LITE, found, {"votes": "majority", "ties": "absent"}, resampling
+        scores.LITE, summary_scores, {"votes": "majority", "ties": "absent"}, resampling
     )
     named = all(vote.annotator for own in votes.values() for vote in own)
     agreement = [EstimateRequest("alpha", None, alpha(_codes(documents, named)))]
@@ -48,7 +48,7 @@ def score(
 
 
 def _codes(documents: Mapping[str, Sequence[Sequence[YesNoVote]]], named: bool) -> Codes:
-    """Unless every voter is `named`, a vote's place on its unit stands for the annotator."""
+    """Unless every voter is `named`, a vote's position on its unit is taken as the annotator."""
     units = [sorted(votes) if named else votes for own in documents.values() for votes in own]
     unit = np.repeat(np.arange(len(units), dtype=np.int32), list(map(len, units)))
     place = np.arange(len(unit)) - np.searchsorted(unit, unit)

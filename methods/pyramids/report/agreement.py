@@ -23,7 +23,7 @@ from methods.pyramids.tasks.pyramid import BuiltPyramid, units_by_word
 def builder_agreement(
     pyramids: Mapping[str, Sequence[BuiltPyramid]], resampling: Resampling
 ) -> Result:
-    """Units are paired off by the words that they cover. One without a partner scores 0."""
+    """Matches units one to one by the words that they cover. An unmatched unit scores 0."""
     parts = {}
     for document, own in pyramids.items():
         covers = [(x.author, _words_by_unit(x.pyramid)) for x in own] if len(own) > 1 else []
@@ -34,12 +34,12 @@ def builder_agreement(
 
 
 def span_agreement(summaries: Iterable[JudgedSummary], resampling: Resampling) -> Result:
-    """For each unit that two markers both found, the overlap of the characters that they marked."""
+    """Averages the F1 of the characters marked, over the units that two markers both found."""
     overlaps: defaultdict[str, list[JudgedValue]] = defaultdict(list)
-    for each in summaries:
-        covers = [(marker, _characters_by_unit(pieces)) for marker, pieces in each.markings]
+    for summary in summaries:
+        covers = [(marker, _characters_by_unit(pieces)) for marker, pieces in summary.markings]
         for (one, a), (other, b) in combinations(covers, 2):
-            overlaps[each.candidate.document] += [
+            overlaps[summary.candidate.document] += [
                 given_by(_f1(a[x], b[x]), one, other) for x in sorted(a.keys() & b)
             ]
     parts = {document: average(own) for document, own in overlaps.items() if own}
@@ -62,8 +62,8 @@ def _words_by_unit(pyramid: Pyramid) -> list[set[str]]:
 def _matched_f1(one: Sequence[set[str]], other: Sequence[set[str]]) -> float:
     from scipy.optimize import linear_sum_assignment
 
-    alike = np.array([[_f1(a, b) for b in other] for a in one])
-    return float(2 * alike[linear_sum_assignment(alike, maximize=True)].sum() / sum(alike.shape))
+    f1s = np.array([[_f1(a, b) for b in other] for a in one])
+    return float(2 * f1s[linear_sum_assignment(f1s, maximize=True)].sum() / sum(f1s.shape))
 
 
 def _characters_by_unit(pieces: Sequence[MarkedPiece]) -> dict[str, set[int]]:

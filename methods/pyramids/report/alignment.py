@@ -1,4 +1,4 @@
-"""A pyramid's marked texts as an alignment takes them, and one alignment laid out for a page."""
+"""Prepares a pyramid's marked texts for alignment, and lays out one alignment for its page."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,22 +10,22 @@ from manyvoices.text.segmentation import Stretch
 
 def contributions(pyramid: Pyramid, reference: int) -> list[MarkedPiece]:
     return [
-        MarkedPiece(unit.key, each.parts)
+        MarkedPiece(unit.key, contributor.parts)
         for unit in pyramid.units
-        for each in unit.contributors
-        if each.reference == reference
+        for contributor in unit.contributors
+        if contributor.reference == reference
     ]
 
 
 def spans(pieces: Sequence[MarkedPiece], numbers: Mapping[str, int]) -> list[list[int]]:
-    """With each unit's number for its key. A piece of no unit has none."""
+    """Lists each part's start, end and unit number. Pieces that are in no unit are left out."""
     return [[*part, n] for x in pieces if (n := numbers.get(x.unit or "")) for part in x.parts]
 
 
 def document_from(
     key: str, pyramid: Pyramid, text: str, pieces: Sequence[MarkedPiece]
 ) -> AlignedDocument:
-    """With one marked summary."""
+    """Builds a document that has one marked summary."""
     numbers = {x.key: n for n, x in enumerate(pyramid.units, 1)}
     references = [
         MarkedSummary(x, spans(contributions(pyramid, n), numbers))
@@ -35,7 +35,7 @@ def document_from(
 
 
 def document_of(detail: JSON) -> AlignedDocument:
-    """From the report's page on it."""
+    """Rebuilds a document from its details in the report."""
     summaries = [list(map(_marked, x["markings"])) for x in detail["systems"]]
     references = list(map(_marked, detail["references"]))
     return AlignedDocument(detail["id"], references, summaries, detail.get("builder"))
@@ -54,7 +54,7 @@ def drawing(
     words: Sequence[Sequence[Stretch]],
     units: Sequence[JSON],
 ) -> JSON:
-    """Two columns with a row for each of their `words`, and a line for each link between rows."""
+    """Lays out two columns with a row for each word, and a line for each link between rows."""
     columns, rows = [], []
     for side, (text, places) in enumerate(zip((reference, summary), words, strict=True)):
         linked = {place for x in links if (place := (x.reference, x.summary)[side])[1]}
@@ -70,11 +70,11 @@ def drawing(
             ]
         )
     lines = [
-        {"left": rows[0][x.reference], "right": rows[1][x.summary], "weight": x.weight}
-        | {"words": (reference.text[slice(*x.reference)], summary.text[slice(*x.summary)])}
-        | {"same": is_same(x, reference, summary)}
-        for x in links
-        if x.reference in rows[0] and x.summary in rows[1]
+        {"left": rows[0][link.reference], "right": rows[1][link.summary], "weight": link.weight}
+        | {"words": (reference.text[slice(*link.reference)], summary.text[slice(*link.summary)])}
+        | {"same": is_same(link, reference, summary)}
+        for link in links
+        if link.reference in rows[0] and link.summary in rows[1]
     ]
     return {"columns": columns, "lines": lines, "rows": max(*map(len, columns), 1)}
 

@@ -1,4 +1,7 @@
-"""The analysis of a `pyramid` stage, and of the `marking` or `presence` stage that follows it."""
+"""The analysis of a `pyramid` stage, and of the `marking` or `presence` stage that follows it.
+
+The method is that of Nenkova and Passonneau (2004), and its lite form of Shapira et al. (2019).
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -27,8 +30,9 @@ from methods.pyramids.report.summaries import JudgedSummary, judged_summaries
 from methods.pyramids.tasks.base import Candidate, frozen_pyramids
 from methods.pyramids.tasks.pyramid import built_pyramids
 
-# The first is the one that the systems are ranked and compared by.
+# The measures for each type of last stage. Systems are ranked and compared by the first.
 MEASURES = {"marking": (MODIFIED, ORIGINAL), "presence": (LITE,), "pyramid": (MODIFIED, ORIGINAL)}
+NAMES = {MODIFIED: "Modified score", ORIGINAL: "Original score", LITE: "Lite score"}
 # The share of words that markers may leave unmarked before a note says so.
 MOST_UNMARKED = 0.2
 FILL_GAPS = "Add any missing summaries, advance the stage that judges them, and have them judged."
@@ -53,26 +57,27 @@ def analyse_pyramids(
         judged_on[each.candidate.system].append(each.candidate.document)
     common = common_items(judged_on, "document")
     common.note(feedback, FILL_GAPS)
-    everything, results, ceilings = {}, {}, {}
+    unrestricted, results, ceilings = {}, {}, {}
     for measure in measures:
         own = [_score(summary, measure, built_by) for summary in summaries]
         method = {LITE: {"votes": "majority", "ties": "absent"}, MODIFIED: {"way": str(way)}}.get(
             measure, {}
         )
-        everything[measure] = system_results(measure, own, method, resampling, systems)
-        results[measure] = common.means(everything[measure], resampling)
+        unrestricted[measure] = system_results(measure, own, method, resampling, systems)
+        results[measure] = common.means(unrestricted[measure], resampling)
         ceiling = scores.ceiling(measure, pyramids, method, resampling, way, built_by)
         ceilings[measure] = common.reference(ceiling, resampling)
     ranked = sorted(comparable(results[measures[0]]), key=lambda x: (-x.n, -(x.value or 0)))
     pairs = paired_comparisons([x for x in ranked if x.value is not None], resampling)
 
     builders = agreement.builder_agreement(built_pyramids(root), resampling)
-    alike = {
+    agreements = {
         "builders": builders,
         **(_marker_agreement(last, summaries, resampling) if judged else {}),
     }
     reported = [x for own in (*results.values(), ceilings.values()) for x in own]
-    reported += [y for x in pairs for y in x.results] + [alike[x] for x in alike.keys() & {"spans"}]
+    reported += [result for pair in pairs for result in pair.results]
+    reported += [agreements["spans"]] if "spans" in agreements else []
 
     details = _details(root, pyramids, built_by, summaries, ranked, measures[0])
     rouge_share, alignment = _alignment(details, resampling)
@@ -82,7 +87,7 @@ def analyse_pyramids(
         "common": common.for_page(FILL_GAPS, reported, measures[0]),
         "type": last.record.type,
         "way": way,
-        "agreement": {name: x.as_json() for name, x in alike.items()},
+        "agreement": {name: x.as_json() for name, x in agreements.items()},
         "units": sum(len(x["units"]) for x in details),
         "weighted": any(x["weighted"] for x in details),
         "missed": sum(x["missed"] for x in details),
@@ -91,13 +96,13 @@ def analyse_pyramids(
     references = {x.key: x.fields["references"] for x in root.items}
     grids = [
         Grid(x, NAMES[x], cells_of(own, root.systems), references, {}, "recall", left_out_of(own))
-        for x, own in everything.items()
+        for x, own in unrestricted.items()
     ]
     return Section(findings, summary, details, grids)
 
 
 def _alignment(details: Sequence[JSON], resampling: Resampling) -> tuple[Result, JSON]:
-    """ROUGE's share. For the page, also the number of the first document that has spans to draw."""
+    """Returns ROUGE's same-unit share, and for the page the first document that can be drawn."""
     documents = list(map(document_of, details))
     first = next((n for n, x in enumerate(documents, 1) if x.has_spans), None)
     share = rouge_result(documents, resampling)
@@ -105,21 +110,21 @@ def _alignment(details: Sequence[JSON], resampling: Resampling) -> tuple[Result,
 
 
 def _pyramids(root: StageRecord, last: Step, judged: Sequence[JudgedSummary]) -> Pyramids:
-    """Those that were frozen for the stage, and any other that judgements are against."""
+    """Returns the pyramids that were frozen for the stage, and others that judgements used."""
     named = {(x.candidate.document, x.candidate.pyramid) for x in judged if x.scores}
     settings, drawn = last.record.protocols[-1], last.drawn_from
     frozen, now = frozen_pyramids(drawn, settings) if drawn else {}, frozen_pyramids(root, settings)
     found = {}
     for document, built in built_pyramids(root).items():
-        standing = [*(x.pyramid for x in built), *now.get(document, [])]
-        others = [x for x in standing if (document, x.fingerprint) in named]
+        current = [*(x.pyramid for x in built), *now.get(document, [])]
+        others = [x for x in current if (document, x.fingerprint) in named]
         own = frozen.get(document, []) + others or now.get(document, [])
         found[document] = list({x.fingerprint: x for x in own}.values())
     return found
 
 
 def _builders(root: StageRecord, last: Step) -> Builders:
-    """A pyramid that several people built alike depends on none of them."""
+    """Names each pyramid's builder. One that several people built alike depends on none of them."""
     authors = defaultdict[tuple[str, str], set[str | None]](set)
     for record in filter(None, (root, last.drawn_from)):
         for document, own in built_pyramids(record).items() if record.type == root.type else ():
@@ -129,9 +134,9 @@ def _builders(root: StageRecord, last: Step) -> Builders:
 
 
 def _score(summary: JudgedSummary, measure: str, builders: Builders) -> SummaryScore:
-    own = summary.candidate
-    builder = builders.get((own.document, own.pyramid))
-    return own.system, own.document, also_needing(summary.scores[measure], builder)
+    candidate = summary.candidate
+    builder = builders.get((candidate.document, candidate.pyramid))
+    return candidate.system, candidate.document, also_needing(summary.scores[measure], builder)
 
 
 def _scored_summaries(
@@ -141,20 +146,24 @@ def _scored_summaries(
     measures: Sequence[str],
     feedback: ProgressReporter,
 ) -> list[JudgedSummary]:
-    """Those that still stand, and the empty summaries, which nobody is asked about."""
+    """Returns the judged summaries that are still in the study, and empty ones, which score 0."""
 
-    def stands(own: Candidate) -> bool:
-        marks = [x.fingerprint for x in pyramids.get(own.document, [])]
-        text = root.systems.get(own.system, {}).get(own.document)
-        return own.document in pyramids and own.pyramid in ("", *marks) and own.text in ("", text)
+    def is_current(candidate: Candidate) -> bool:
+        fingerprints = [x.fingerprint for x in pyramids.get(candidate.document, [])]
+        text = root.systems.get(candidate.system, {}).get(candidate.document)
+        return (
+            candidate.document in pyramids
+            and candidate.pyramid in ("", *fingerprints)
+            and candidate.text in ("", text)
+        )
 
-    standing = [x for x in judged if stands(x.candidate)]
-    if gone := sum(bool(x.scores) for x in judged) - sum(bool(x.scores) for x in standing):
+    current = [x for x in judged if is_current(x.candidate)]
+    if gone := sum(bool(x.scores) for x in judged) - sum(bool(x.scores) for x in current):
         feedback.note(
             f"Left out, as their text, system or pyramid is no longer in the study: {gone:,} of "
             "the judged summaries."
         )
-    found = [x for x in standing if x.scores]
+    found = [x for x in current if x.scores]
     scored = {(x.candidate.system, x.candidate.document) for x in found}
     begun, waiting = {document for _, document in scored}, 0
     for system, texts in root.systems.items():
@@ -179,9 +188,9 @@ def _scored_summaries(
 
 def _unmarked_share(summaries: Sequence[JudgedSummary]) -> float:
     shares = []
-    for each in (x for x in summaries if x.markings and words(x.candidate.text)):
-        starts = [start for start, _ in words(each.candidate.text)]
-        for _, pieces in each.markings:
+    for summary in (x for x in summaries if x.markings and words(x.candidate.text)):
+        starts = [start for start, _ in words(summary.candidate.text)]
+        for _, pieces in summary.markings:
             covered = {n for piece in pieces for n in agreement.characters(piece.parts)}
             shares.append(fmean(start not in covered for start in starts))
     return fmean(shares) if shares else 0
@@ -206,12 +215,12 @@ def _details(
     ranked: Sequence[Result],
     measure: str,
 ) -> list[JSON]:
-    """One for each pyramid of each document."""
+    """Returns a page's details for each pyramid of each document."""
     rank, against = {x.subject: n for n, x in enumerate(ranked)}, defaultdict(list)
-    for each in sorted(summaries, key=lambda x: rank[x.candidate.system]):
-        document = each.candidate.document
+    for summary in sorted(summaries, key=lambda x: rank[x.candidate.system]):
+        document = summary.candidate.document
         first = next((x.fingerprint for x in pyramids[document]), "")
-        against[document, each.candidate.pyramid or first].append(each)
+        against[document, summary.candidate.pyramid or first].append(summary)
     details = []
     for item in root.items:
         texts = {name: own.get(item.key, "") for name, own in root.systems.items()}
@@ -221,6 +230,3 @@ def _details(
             detail["builder"] = builders.get((item.key, pyramid.fingerprint))
             details.append(detail | {"which": own.index(pyramid) + 1 if len(own) > 1 else 0})
     return details
-
-
-NAMES = {MODIFIED: "Modified score", ORIGINAL: "Original score", LITE: "Lite score"}

@@ -1,4 +1,4 @@
-"""The page on one document: its pyramid, the map of systems and units, and the coloured texts."""
+"""What a document's page shows: its pyramid, which systems have each unit, and the marked texts."""
 
 from collections.abc import Mapping, Sequence
 from itertools import count, groupby, pairwise
@@ -21,18 +21,20 @@ def document_detail(
     texts: Mapping[str, str],
     measure: str,
 ) -> JSON:
-    """`summaries` are scored, and in the order of their systems. `texts` are those by system."""
+    """`summaries` are scored and in the systems' order. `texts` has each system's summary."""
     ordered = sorted(pyramid.units, key=lambda x: -x.weight)
-    if not ordered:  # Votes came without their list of units.
+    if not ordered:  # The votes were imported without their list of units.
         ordered = [
-            Unit(*x) for x in {k: v for own in summaries for k, v in own.labels.items()}.items()
+            Unit(*x)
+            for x in {k: v for summary in summaries for k, v in summary.labels.items()}.items()
         ]
     marks = {x.key: {"number": n + 1, "colour": n % COLOURS} for n, x in enumerate(ordered)}
     units: list[JSON] = [
         marks[x.key]
         | {"label": x.label or f"Unit {x.key}", "weight": x.weight, "examples": pyramid.examples(x)}
         | _unit_cells(
-            [[said for _, said in own.votes.get(x.key, [])] for own in summaries], measure
+            [[present for _, present in summary.votes.get(x.key, [])] for summary in summaries],
+            measure,
         )
         for x in ordered
     ]
@@ -46,23 +48,23 @@ def document_detail(
         for n, text in enumerate(pyramid.references)
     ]
     systems = [
-        {"name": own.candidate.system, "score": own.scores[measure].value}
-        | {"scores": {name: score.value for name, score in own.scores.items()}}
-        | {"text": (text := own.candidate.text or texts.get(own.candidate.system, ""))}
+        {"name": summary.candidate.system, "score": summary.scores[measure].value}
+        | {"scores": {name: score.value for name, score in summary.scores.items()}}
+        | {"text": (text := summary.candidate.text or texts.get(summary.candidate.system, ""))}
         | {
             "markings": [
-                {"by": by, "number": next(counter)} | marked(text, x) for by, x in own.markings
+                {"by": by, "number": next(counter)} | marked(text, x) for by, x in summary.markings
             ]
         }
-        for own in summaries
+        for summary in summaries
     ]
     return {
         "id": document,
         "text": "".join([*pyramid.references, *(x.label for x in ordered)][:1])[:200],
         "weighted": any(unit.contributors for unit in ordered),
         "tiers": [
-            {"weight": weight, "numbers": [x["number"] for x in own]}
-            for weight, own in groupby(units, lambda x: x["weight"])
+            {"weight": weight, "numbers": [x["number"] for x in tier]}
+            for weight, tier in groupby(units, lambda x: x["weight"])
         ],
         "units": units,
         "references": references,
@@ -74,7 +76,7 @@ def document_detail(
 
 
 def runs(text: str, pieces: Sequence[MarkedPiece], marks: Mapping[str, JSON]) -> list[JSON]:
-    """The text cut wherever a part begins or ends, with the units that end after each run."""
+    """Cuts the text wherever a part begins or ends, and lists the units that end at each cut."""
     parts = [(*x, marks.get(piece.unit or "", {})) for piece in pieces for x in piece.parts]
     cuts = sorted({0, len(text), *(at for start, end, _ in parts for at in (start, end))})
     found = []
@@ -92,7 +94,7 @@ def runs(text: str, pieces: Sequence[MarkedPiece], marks: Mapping[str, JSON]) ->
 
 
 def _unit_cells(votes: Sequence[Sequence[bool]], measure: str) -> JSON:
-    """For each system, how many found the unit. It is missed if it adds to nobody's score."""
+    """Counts who found a unit in each summary. It is missed if it adds to no system's score."""
     counts = any(map(is_present if measure == LITE else any, votes))
     states = ["present" if is_present(x) else "doubted" if any(x) else "absent" for x in votes]
     cells = [

@@ -22,51 +22,51 @@ class JudgedSummary:
     votes: dict[str, list[YesNoVote]] = field(default_factory=dict)
     # Each marker, and their pieces.
     markings: list[tuple[str | None, list[MarkedPiece]]] = field(default_factory=list)
-    # By measure. Empty until every unit has been judged.
+    # The scores by measure. It is empty until every unit has been judged.
     scores: dict[str, JudgedValue] = field(default_factory=dict)
 
 
 def judged_summaries(record: StageRecord, way: Convention) -> list[JudgedSummary]:
     found: dict[Candidate, JudgedSummary] = {}
-    marks: defaultdict[Candidate, list[tuple[ItemRecord, JudgementRecord]]] = defaultdict(list)
-    # Votes that came without their text or pyramid join those that were asked for later.
-    whole = {
+    markings: defaultdict[Candidate, list[tuple[ItemRecord, JudgementRecord]]] = defaultdict(list)
+    # Votes imported without their text or pyramid join those that were collected later.
+    complete = {
         (x.document, x.system): x for x in map(Candidate.of, record.items) if x.text and x.pyramid
     }
     for item, judgements in record.by_item():
         candidate = Candidate.of(item)
-        fuller = whole.get((candidate.document, candidate.system), candidate)
+        fuller = complete.get((candidate.document, candidate.system), candidate)
         if candidate.text in ("", fuller.text) and candidate.pyramid in ("", fuller.pyramid):
             candidate = fuller
-        own = found.setdefault(candidate, JudgedSummary(candidate))
+        summary = found.setdefault(candidate, JudgedSummary(candidate))
         for unit in item.fields["units"]:
-            own.labels[unit["key"]] = unit["label"]
-            own.votes.setdefault(unit["key"], [])
+            summary.labels[unit["key"]] = unit["label"]
+            summary.votes.setdefault(unit["key"], [])
         for judgement in (x for x in judgements if x.kind != "model"):
             if record.type == "presence":
                 for key, present in judgement.answer["present"].items():
-                    own.votes[key].append((judgement.annotator, present))
+                    summary.votes[key].append((judgement.annotator, present))
             else:
-                marks[candidate].append((item, judgement))
+                markings[candidate].append((item, judgement))
 
-    for own in found.values():
-        if marked := marks.get(own.candidate):
-            _score_markings(own, marked, way)
-        elif own.votes and all(own.votes.values()):
-            own.scores[LITE] = scores.lite(own.votes.values())
+    for summary in found.values():
+        if marked := markings.get(summary.candidate):
+            _score_markings(summary, marked, way)
+        elif summary.votes and all(summary.votes.values()):
+            summary.scores[LITE] = scores.lite(summary.votes.values())
     return list(found.values())
 
 
 def _score_markings(
-    own: JudgedSummary, marked: Sequence[tuple[ItemRecord, JudgementRecord]], way: Convention
+    summary: JudgedSummary, marked: Sequence[tuple[ItemRecord, JudgementRecord]], way: Convention
 ) -> None:
-    each = []
+    by_marker = []
     for item, judgement in marked:
-        own.markings.append((judgement.annotator, pieces := pieces_from(judgement.answer)))
+        summary.markings.append((judgement.annotator, pieces := pieces_from(judgement.answer)))
         weights = {unit["key"]: unit["weight"] for unit in item.fields["units"]}
         keys, units = [piece.unit for piece in pieces], item.private["average"]
         values = scores.original(weights, keys), scores.modified(weights, keys, units, way)
-        each.append([given_by(value, judgement.annotator) for value in values])
-        for key, votes in own.votes.items():
+        by_marker.append([given_by(value, judgement.annotator) for value in values])
+        for key, votes in summary.votes.items():
             votes.append((judgement.annotator, key in keys))
-    own.scores[ORIGINAL], own.scores[MODIFIED] = map(average, zip(*each, strict=True))
+    summary.scores[ORIGINAL], summary.scores[MODIFIED] = map(average, zip(*by_marker, strict=True))

@@ -1,4 +1,4 @@
-"""What the types that judge a system's summary against a pyramid share."""
+"""The base of the task types that judge a system's summary against a pyramid."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -36,6 +36,8 @@ S = TypeVar("S", bound=CandidateSettings)
 
 @dataclass(frozen=True)
 class Candidate:
+    """One system's summary of a document, with the pyramid that it is judged against."""
+
     document: str
     system: str
     text: str
@@ -44,23 +46,23 @@ class Candidate:
 
     @classmethod
     def of(cls, item: ItemRecord) -> "Candidate":
-        own = item.private
-        return cls(own["document"], own["system"], item.fields["text"], own["pyramid"])
+        private = item.private
+        return cls(private["document"], private["system"], item.fields["text"], private["pyramid"])
 
     def item(self, fields: JSON, **private: object) -> ItemRecord:
-        mark = digest([vars(self), [unit["key"] for unit in fields["units"]]])[:10]
+        checksum = digest([vars(self), [unit["key"] for unit in fields["units"]]])[:10]
         names = {"document": self.document, "system": self.system, "pyramid": self.pyramid}
-        key = f"{self.document}/{mark}"
+        key = f"{self.document}/{checksum}"
         return ItemRecord(key, {"text": self.text} | fields, names | private)
 
 
 def asked_units(items: Iterable[ItemRecord]) -> set[tuple[Candidate, str]]:
-    """Each candidate with the key of each unit that it is judged on."""
+    """Pairs each candidate with the key of each unit that it is judged on."""
     return {(Candidate.of(x), unit["key"]) for x in items for unit in x.fields["units"]}
 
 
 def is_asked(asked: set[tuple[Candidate, str]], candidate: Candidate, unit: str) -> bool:
-    """Votes that were imported without their summary's text, or their pyramid, stand for any."""
+    """A vote that was imported without its summary's text, or its pyramid, matches any."""
     return any(
         (Candidate(candidate.document, candidate.system, text, pyramid), unit) in asked
         for text in (candidate.text, "")
@@ -69,10 +71,12 @@ def is_asked(asked: set[tuple[Candidate, str]], candidate: Candidate, unit: str)
 
 
 def frozen_pyramids(source: StageRecord, settings: JSON) -> dict[str, list[Pyramid]]:
-    """By document, those that candidates are judged against. A final one is the only one."""
+    """Returns the pyramids to judge against, by document. A final one replaces the others."""
     most = None if settings.get("pyramids") == "all" else 1
     final = {
-        x.key: [pyramid_of(x, source.final[x.key])] for x in source.items if x.key in source.final
+        item.key: [pyramid_of(item, source.final[item.key])]
+        for item in source.items
+        if item.key in source.final
     }
     return {
         document: list({x.pyramid.fingerprint: x.pyramid for x in built[:most]}.values())
@@ -93,10 +97,10 @@ class CandidateTask(DerivesItems, TaskType[S, A, Stored]):
             raise InputError(f"the stage {source.key!r} has no pyramids yet.")
         if not source.systems:
             raise InputError("there is nothing to judge yet. Add a system's summaries first.")
-        if bare := sorted({x for own in source.systems.values() for x in own} - pyramids.keys()):
-            count = counted(len(bare), "document")
+        if unbuilt := sorted({x for own in source.systems.values() for x in own} - pyramids.keys()):
+            count = counted(len(unbuilt), "document")
             upstream.feedback.note(
-                f"Left for later, as they have no pyramid: {count}, {listed(bare)}."
+                f"Left for later, as they have no pyramid: {count}, {listed(unbuilt)}."
             )
         for done, (document, own) in enumerate(pyramids.items()):
             upstream.feedback.progress("Preparing the summaries", done, len(pyramids))
@@ -110,7 +114,7 @@ class CandidateTask(DerivesItems, TaskType[S, A, Stored]):
                 )
 
     def origin_tracer(self, source: SourceHistory) -> Tracer:
-        """A task stands while its summary and its pyramid do, under any names for the units."""
+        """A task stays while its summary and its pyramid exist, even if units were renamed."""
         settings, built = self.settings.model_dump(), built_pyramids(source.now)
         now, then, kept = (
             frozen_pyramids(record, settings) if record else {}
@@ -119,26 +123,26 @@ class CandidateTask(DerivesItems, TaskType[S, A, Stored]):
         finals = (source.kept or source.now).final
 
         def trace(item: ItemRecord) -> ItemRecord | None:
-            own = Candidate.of(item)
-            text = source.now.systems.get(own.system, {}).get(own.document)
+            candidate = Candidate.of(item)
+            text = source.now.systems.get(candidate.system, {}).get(candidate.document)
             # Imported votes may lack their summary's text, or their pyramid.
-            if own.document not in built or own.text not in ("", text):
+            if candidate.document not in built or candidate.text not in ("", text):
                 return None
-            builders = [each.pyramid for each in built[own.document]]
-            chosen = [*kept.get(own.document, []), *now.get(own.document, [])]
-            standing = chosen if own.document in finals else chosen + builders
-            if own.pyramid in ("", *(pyramid.fingerprint for pyramid in standing)):
+            builders = [each.pyramid for each in built[candidate.document]]
+            chosen = [*kept.get(candidate.document, []), *now.get(candidate.document, [])]
+            valid = chosen if candidate.document in finals else chosen + builders
+            if candidate.pyramid in ("", *(pyramid.fingerprint for pyramid in valid)):
                 return item
-            earlier = {x.fingerprint: x for x in then.get(own.document, []) + builders}
-            for pyramid in chosen if own.pyramid in earlier else ():
-                if pyramid.is_rewording_of(earlier[own.pyramid]):
+            earlier = {x.fingerprint: x for x in then.get(candidate.document, []) + builders}
+            for pyramid in chosen if candidate.pyramid in earlier else ():
+                if pyramid.is_rewording_of(earlier[candidate.pyramid]):
                     return replace(item, private=item.private | {"pyramid": pyramid.fingerprint})
             return None
 
         return trace
 
     def erasure_pruner(self, source: StageRecord) -> Pruner:
-        """A task whose pyramid has been erased is all in its builder's words."""
+        """Drops a task whose pyramid was erased, since its units are in the builder's words."""
         kept = {x.pyramid.fingerprint for own in built_pyramids(source).values() for x in own}
         return lambda item, answers: (
             (item, answers) if item.private["pyramid"] in {"", *kept} else None
@@ -152,5 +156,5 @@ class CandidateTask(DerivesItems, TaskType[S, A, Stored]):
 
 
 def unit_names(item: ItemRecord) -> dict[str, str]:
-    """What each unit is called among an answer's codings."""
+    """Returns the name that each unit has in an answer's codings."""
     return {x["key"]: f"{x['key']}. {x['label']}".removesuffix(". ") for x in item.fields["units"]}

@@ -128,16 +128,16 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer, StoredMarking]):
         ]
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
-        taught: list[tuple[str, list[str]]] = []
-        if said := gold.get("presence"):
-            names = [x for x in unit_names(item).values() if "present" in said.get(x, ())]
-            taught.append((Message("The units that the summary has"), names))
+        feedback: list[tuple[str, list[str]]] = []
+        if presence := gold.get("presence"):
+            names = [x for x in unit_names(item).values() if "present" in presence.get(x, ())]
+            feedback.append((Message("The units that the summary has"), names))
         if "spans" in gold:
-            taught.append((Message("The words to mark"), gold["spans"][""][0]))
-        return taught
+            feedback.append((Message("The words to mark"), gold["spans"][""][0]))
+        return feedback
 
     def simulate(self, item: ItemRecord, layout: JSON, hints: Hints, random: Random) -> JSON:
-        """Takes one fact in twelve for no unit."""
+        """Marks one fact in twelve as belonging to no unit."""
         text, keys = item.fields["text"], {x["label"]: x["key"] for x in item.fields["units"]}
         pieces = {
             MarkedPiece(
@@ -154,10 +154,15 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer, StoredMarking]):
 def marking_items(
     pyramid: Pyramid, candidates: Sequence[Candidate], embedder: Embedder
 ) -> list[ItemRecord]:
-    """Each sentence names the units that are nearest to it, by their labels and contributors."""
+    """Builds the items. Each sentence lists the units that are most similar to it."""
     units: list[JSON] = [
-        {"key": x.key, "label": x.label, "weight": x.weight, "examples": pyramid.examples(x)}
-        for x in pyramid.units
+        {
+            "key": unit.key,
+            "label": unit.label,
+            "weight": unit.weight,
+            "examples": pyramid.examples(unit),
+        }
+        for unit in pyramid.units
     ]
     wordings = [[x["label"], *x["examples"]] for x in units]
     targets = embedder([fold(text) for own in wordings for text in own])

@@ -81,22 +81,22 @@ class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer, StoredPresenc
 
     def codings(self, item: ItemRecord, stored: StoredPresence) -> list[Coding]:
         """An imported answer may leave units out."""
-        said = stored["present"]
+        present = stored["present"]
         return [
-            Coding(name, "presence", "present" if said[key] else "absent", "nominal")
+            Coding(name, "presence", "present" if present[key] else "absent", "nominal")
             for key, name in unit_names(item).items()
-            if key in said
+            if key in present
         ]
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
-        names, said = unit_names(item), gold["presence"]
+        names, presence = unit_names(item), gold["presence"]
         lists: list[tuple[str, list[str]]] = [
             (
                 title,
                 [
-                    x["label"]
-                    for x in item.fields["units"]
-                    if value in said.get(names[x["key"]], ())
+                    unit["label"]
+                    for unit in item.fields["units"]
+                    if value in presence.get(names[unit["key"]], ())
                 ],
             )
             for value, title in (("present", Message("Present")), ("absent", Message("Absent")))
@@ -110,7 +110,8 @@ class PresenceTask(CandidateTask[PresenceSettings, PresenceAnswer, StoredPresenc
         found = {label for label, _ in simulation.found_in(item.fields["text"], labels, rows)}
         return {
             "present": {
-                x["key"]: (x["label"] in found) != (random.random() < 1 / 15) for x in units
+                unit["key"]: (unit["label"] in found) != (random.random() < 1 / 15)
+                for unit in units
             }
         }
 

@@ -85,7 +85,7 @@ class PyramidTask(Fingerprinted, ReferencesTask[PyramidSettings, PyramidAnswer, 
         return [(f"Unit {x.key}, weight {x.weight}", x.label) for x in pyramid.units]
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
-        """The stretches that more than one reference has, by weight."""
+        """Shows the stretches that more than one reference has, by weight."""
         weights = {word.partition(" ")[0]: own[0] for word, own in gold["weight"].items()}
         tiers: dict[float, list[str]] = {}
         for number, text in enumerate(item.fields["references"]):
@@ -125,7 +125,7 @@ def pyramid_of(item: ItemRecord, stored: StoredPyramid) -> Pyramid:
 
 
 def built_pyramids(record: StageRecord) -> dict[str, list[BuiltPyramid]]:
-    """By document, the earliest first. A model's are left out."""
+    """Returns people's pyramids by document, the earliest first."""
     return {
         item.key: [
             BuiltPyramid(pyramid_of(item, x.answer), x.annotator) for x in own if x.kind != "model"
@@ -135,14 +135,14 @@ def built_pyramids(record: StageRecord) -> dict[str, list[BuiltPyramid]]:
 
 
 def units_by_word(pyramid: Pyramid) -> dict[str, list[Unit]]:
-    """Each word of the references, named as in `B12 bridge`, with the units that reach into it."""
+    """Maps each word of the references, named as in `B12 bridge`, to the units that cover it."""
     found = {}
     for number, text in enumerate(pyramid.references):
         spread = [
-            (unit, each.parts)
+            (unit, contributor.parts)
             for unit in pyramid.units
-            for each in unit.contributors
-            if each.reference == number
+            for contributor in unit.contributors
+            if contributor.reference == number
         ]
         for place, (start, end) in enumerate(words(text), 1):
             found[f"{reference_letter(number)}{place} {text[start:end]}"] = [
@@ -153,12 +153,14 @@ def units_by_word(pyramid: Pyramid) -> dict[str, list[Unit]]:
 
 def _unit(references: list[str], sent: SentUnit) -> Unit:
     whose, parts = f"The unit {quoted(sent.label)}", {}
-    for each in sent.contributors:
-        if not 0 <= each.reference < len(references):
+    for contributor in sent.contributors:
+        if not 0 <= contributor.reference < len(references):
             raise InvalidAnswer(f"{whose}: references count from 0 to {len(references) - 1}.")
-        if each.reference in parts:
+        if contributor.reference in parts:
             raise InvalidAnswer(
-                f"{whose}: reference {reference_letter(each.reference)} contributes twice."
+                f"{whose}: reference {reference_letter(contributor.reference)} contributes twice."
             )
-        parts[each.reference] = checked_parts(each.parts, references[each.reference], whose)
+        parts[contributor.reference] = checked_parts(
+            contributor.parts, references[contributor.reference], whose
+        )
     return Unit("", sent.label.strip(), [Contributor(*each) for each in sorted(parts.items())])

@@ -8,7 +8,7 @@ register = template.Library()
 
 @register.filter
 def has_pyramids(study: Study) -> bool:
-    """Whether any counts that has contributors, which a plain list of units lacks."""
+    """Returns whether a counted pyramid has contributors, which a plain list of units lacks."""
     return Judgement.objects.filter(
         round__stage__in=study.stages.filter(type="pyramid"),
         round__purpose="main",

@@ -27,7 +27,7 @@ def score(
 ) -> Sequence[Result]:
     replies, results = read_replies(Source.open(options["table"]), feedback), []
     verified = any(x.verdict is not None for x in replies)
-    for check in ("exact_match", "f1", *["verdict"] * verified):
+    for check in ("exact_match", "f1", "verdict") if verified else ("exact_match", "f1"):
         scores, waiting = summary_scores(replies, check)
         if waiting and check == "verdict":
             feedback.note(
@@ -35,6 +35,6 @@ def score(
                 "summaries."
             )
         systems = {x.system for x in replies}
-        own = system_results(PEOPLE + check, scores, METHOD, resampling, systems)
-        results += compared_means(own, "document", options, resampling, feedback)
+        by_system = system_results(PEOPLE + check, scores, METHOD, resampling, systems)
+        results += compared_means(by_system, "document", options, resampling, feedback)
     return results

@@ -1,10 +1,11 @@
 """Joins the stages of a QAEval chain into each system's answers, with their verdicts."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from manyvoices.inference.judged_values import JudgedValue, majority
 from manyvoices.records import JSON, JudgementRecord, StageRecord
+from manyvoices.results import Result
 from manyvoices.scoring.qa.scores import MODEL, PEOPLE, SummaryAnswer
 from methods.qa.probes import Probe, authors, by_author, model_of
 
@@ -12,8 +13,18 @@ STEPS = ("qa_choose", "qa_write", "qa_answer", "qa_verify")
 JudgementsByProbe = dict[Probe, list[JudgementRecord]]
 
 
+@dataclass(frozen=True)
+class ScoredAnswers:
+    """People's answers, or a model's, with the systems' scores on them."""
+
+    answerer: str
+    replies: Sequence[SummaryAnswer]
+    # For each check, every system's result over all of its documents.
+    results: Mapping[str, Sequence[Result]]
+
+
 class ChainAnswers:
-    """What counts in a chain now. It may end at any step."""
+    """The questions, answers and verdicts that count in a chain, which may end at any step."""
 
     def __init__(self, records: Sequence[StageRecord]) -> None:
         given = {x.type: x for x in records}
@@ -21,7 +32,7 @@ class ChainAnswers:
             given.get(x, StageRecord("", x, [], [])) for x in STEPS
         )
         self.chosen = authors(self.root)
-        # A question stands while it and its expected answer come from judgements that count.
+        # A question counts only while the judgement that chose its expected answer does too.
         self.written = {
             x: by for x, by in authors(writing).items() if replace(x, question="") in self.chosen
         }
@@ -48,9 +59,9 @@ class ChainAnswers:
                     for x in self._answers[answerer].get(probe, [])
                 ]
                 for annotator, answer in answers or [(None, None if probe.text.strip() else "")]:
-                    own = replace(probe, answer=answer or "")
+                    answered = replace(probe, answer=answer or "")
                     people, model = (
-                        _majority(self._verdicts[x].get(own, [])) for x in (PEOPLE, MODEL)
+                        _majority(self._verdicts[x].get(answered, [])) for x in (PEOPLE, MODEL)
                     )
                     yield SummaryAnswer(
                         *(system, probe.document, probe.number, question, probe.expected, answer),
@@ -61,7 +72,7 @@ class ChainAnswers:
                     )
 
     def credits(self, answerer: str, check: str) -> JSON:
-        """Who took each step behind a score."""
+        """Returns who took each step behind a score."""
         makers = {
             "chosen": {self.chosen[replace(x, question="")] for x in self.questions},
             "written": {self.written[x] for x in self.questions},

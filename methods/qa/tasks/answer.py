@@ -15,7 +15,7 @@ from methods.qa.probes import Probe, probes_for_next_step
 from methods.qa.prompt import AnswerPrompter
 from methods.qa.tasks.base import StepTask
 
-# No tokens can spell this, as they have no brackets.
+# No real answer can equal this, since tokenising removes brackets.
 NO_ANSWER = "(no answer)"
 
 
@@ -64,8 +64,8 @@ class AnswerTask(StepTask[Answered, StoredAnswer]):
         return {"answer": Variable("The answer, as exact match reads it", "nominal", shared=False)}
 
     def codings(self, item: ItemRecord, stored: StoredAnswer) -> list[Coding]:
-        said = " ".join(tokens(stored["answer"]["text"])) if stored["answer"] else NO_ANSWER
-        return [Coding("", "answer", said, "nominal")]
+        normalised = " ".join(tokens(stored["answer"]["text"])) if stored["answer"] else NO_ANSWER
+        return [Coding("", "answer", normalised, "nominal")]
 
     def readable_answer(self, item: ItemRecord, stored: StoredAnswer) -> list[tuple[str, str]]:
         return [("answer", stored["answer"]["text"] if stored["answer"] else NO_ANSWER)]

@@ -1,4 +1,4 @@
-"""What the steps of QAEval share that draw on the step before."""
+"""The base of the QAEval steps that derive their items from the step before."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -40,7 +40,7 @@ class StepTask(DerivesItems, Promptable, TaskType[QASettings, A, Stored]):
         return probes_for_next_step(upstream.source)
 
     def origin(self, probe: Probe) -> Probe:
-        """An item's probe as the step before made it."""
+        """Returns an item's probe as the step before made it."""
         return probe
 
     def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
@@ -56,7 +56,7 @@ class StepTask(DerivesItems, Promptable, TaskType[QASettings, A, Stored]):
         return sorted(items, key=lambda x: digest(x.key))
 
     def origin_tracer(self, source: SourceHistory) -> Tracer:
-        """A task stands while the step before still makes it, be it with a reworded question."""
+        """A task stays while the step before still makes it, even with a reworded question."""
         questions = defaultdict(list)
         for probe in sorted(authors(source.now)):
             questions[replace(probe, question="")].append(probe.question)
@@ -78,7 +78,9 @@ class StepTask(DerivesItems, Promptable, TaskType[QASettings, A, Stored]):
     def erasure_pruner(self, source: StageRecord) -> Pruner:
         items = {x.key: x for x in source.items}
         kept = {
-            y for x in source.judgements for y in probes_from(source.type, items[x.item], x.answer)
+            probe
+            for judgement in source.judgements
+            for probe in probes_from(source.type, items[judgement.item], judgement.answer)
         }
         return lambda item, answers: (
             (item, answers) if self.origin(Probe.of(item)) in kept else None
@@ -88,7 +90,7 @@ class StepTask(DerivesItems, Promptable, TaskType[QASettings, A, Stored]):
         return EXAMPLE.item(self.shown)
 
     def show(self, fields: JSON, layout: JSON) -> JSON:
-        """A reference goes as its expected answer, between what stands before and after it."""
+        """Sends a reference in three parts: before the expected answer, that answer, and after."""
         shown = {name: fields[name] for name in self.shown if name not in ("start", "end")}
         if text := shown.get("reference"):
             start, end = fields["start"], fields["end"]
@@ -96,8 +98,10 @@ class StepTask(DerivesItems, Promptable, TaskType[QASettings, A, Stored]):
         return shown
 
     def summary(self, item: ItemRecord) -> str:
-        own = self.readable_fields(item)
-        return " · ".join(own[x] for x in ("question", "expected", "answer", "text") if x in own)
+        texts = self.readable_fields(item)
+        return " · ".join(
+            texts[x] for x in ("question", "expected", "answer", "text") if x in texts
+        )
 
     def readable_fields(self, item: ItemRecord) -> JSON:
         texts = {name: x for name, x in item.fields.items() if isinstance(x, str)}

@@ -22,7 +22,7 @@ MAX_ANSWERS = 500
 
 
 class Chosen(Answer):
-    # For each reference. A draft has null for one that is still to do.
+    # The phrases of each reference. A draft has null for a reference that is not done yet.
     answers: list[Annotated[list[QuotedSpan], Field(max_length=MAX_ANSWERS)] | None]
 
 
@@ -49,7 +49,7 @@ class ChooseTask(Promptable, ReferencesTask[QASettings, Chosen, StoredPhrases]):
             raise InvalidAnswer("Mark the answers in every reference.")
 
     def to_stored(self, item: ItemRecord, layout: JSON, answer: Chosen) -> StoredPhrases:
-        """In the order of the text. One phrase may lie within another."""
+        """Sorts the phrases by position. One phrase may lie within another."""
         answers = []
         for text, parts in zip(item.fields["references"], answer.answers, strict=True):
             places = {checked_parts([x], text, "answers")[0] for x in parts or ()}

@@ -50,7 +50,7 @@ def score(
 def _on_common_scale(
     coded: CodedVariable, systems: dict[str, dict[str, JSON]], feedback: ProgressReporter
 ) -> CodedVariable:
-    """Takes in points that only a system used, so that all are scored on one scale."""
+    """Widens the scale to points that only a system used, so that all are scored on one."""
     codes = coded.everything
     scored = (own[item] for own in systems.values() for item in own.keys() & set(codes.items))
     labels = {x for each in scored for x in each.get("counts", ())}

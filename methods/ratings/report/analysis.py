@@ -28,7 +28,7 @@ def add_system_scores(step: Step, section: Section, resampling: Resampling) -> S
 def _scores(
     coded: CodedVariable, record: StageRecord, resampling: Resampling
 ) -> tuple[list[Result], JSON] | None:
-    """Of a current question with one value for each item. With no system, nothing to report."""
+    """Scores a current question with one value for each item. With no system, gives no results."""
     if coded.codes.level == "set" or coded.codes.parts[0] or "@" in coded.name:
         return None
     systems, feedback = _systems(coded, record), ProgressReporter()

@@ -17,7 +17,7 @@ from manyvoices.stats.distribution_shape import means_and_spreads
 def rating_grid(
     coded: CodedVariable, items: Sequence[ItemRecord], systems: Mapping[str, Mapping[str, JSON]]
 ) -> Grid:
-    """`systems` predict the ratings, so each one's mean is a metric."""
+    """Builds the grid. Each system predicts the ratings, so its mean rating is a metric."""
     codes, rows = coded.codes, {x.key: x.private | x.fields for x in items}
     means = means_and_spreads(codes.unit, codes.values[codes.value], len(codes.sizes))[0]
     cells = [
@@ -27,7 +27,7 @@ def rating_grid(
         for x, y, size in zip(codes.items, means.tolist(), codes.sizes, strict=True)
         if size
     ]
-    if len({x[:2] for x in cells}) < len(cells):  # Several samples: none stands for its input.
+    if len({x[:2] for x in cells}) < len(cells):  # With several samples, each is its own input.
         cells = [x._replace(input=x.item) for x in cells]
     references = {x.item: own for x in cells if (own := _references(rows[x.item]))}
     if not (references and any(x.text for x in cells)):
@@ -41,7 +41,7 @@ def rating_grid(
 
 
 def _left_out(codes: Codes, means: Floats) -> list[list[float | None]]:
-    """Each item's mean without each of its ratings, as a grid keeps them."""
+    """Returns each item's mean without each of its ratings, in the layout that a grid keeps."""
     sizes, cell = codes.sizes[codes.unit], np.cumsum(codes.sizes > 0)[codes.unit] - 1
     others = (means[codes.unit] * sizes - codes.values[codes.value]) / np.maximum(sizes - 1, 1)
     without = [x if size > 1 else None for x, size in zip(others.tolist(), sizes, strict=True)]

@@ -1,4 +1,4 @@
-"""What the page of systems' scores on one question shows, as JSON."""
+"""Arranges systems' scores on one question as the tables and charts of their page."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,7 +14,7 @@ from manyvoices.inference.divergence_ranking import (
 from manyvoices.records import JSON
 from manyvoices.results import Result
 
-# Each score's heading, its axis, and what guessing gets, where that needs no data.
+# Each measure's heading, its axis, and its value by chance where that needs no data.
 MEASURES = {
     "kl": ("Does it give people's distribution?", "KL divergence (lower is closer)", None),
     "spearman": ("Does it order the items as people do?", "Spearman correlation of means", 0.0),
@@ -28,23 +28,23 @@ MEASURES = {
 
 
 def scores_page(results: Sequence[Result]) -> JSON:
-    """By measure. Each is also the description of its chart."""
+    """Returns a table for each measure, which also serves as the description of its chart."""
     found = {(result.measure, result.subject): result for result in results}
-    everything, tasks = [result.as_json() for result in results], {}
+    as_json, tasks = [result.as_json() for result in results], {}
 
     def value(measure: str, name: str | None) -> float | None:
         return found[measure, name].value if (measure, name) in found else None
 
     for task, (heading, axis, chance) in MEASURES.items():
-        shared, baseline = (found.get((f"{task}_{x}", None)) for x in ("ceiling", "baseline"))
-        if not (shared or baseline):
+        ceiling, baseline = (found.get((f"{task}_{x}", None)) for x in ("ceiling", "baseline"))
+        if not (ceiling or baseline):
             continue
-        measure = ranking_measure(everything) if task == "kl" else task
+        measure = ranking_measure(as_json) if task == "kl" else task
         systems: list[JSON] = [
             result.as_json()
             | {
                 "name": name,
-                "ceiling": shared.value if shared else value(f"{measure}_ceiling", name),
+                "ceiling": ceiling.value if ceiling else value(f"{measure}_ceiling", name),
                 "f1": value("pairwise_f1", name) if task == "pairwise_accuracy" else None,
                 "kl": value("kl", name) if measure != task else None,
                 "too_few": has_too_few(result.as_json()),
@@ -66,8 +66,8 @@ def scores_page(results: Sequence[Result]) -> JSON:
             "baseline": baseline.value if baseline else chance,
             "lower_is_better": task == "kl",
             "uneven": uneven,
-            "leader": leader(systems[:1] if uneven else systems, everything),
-            "pairs": tested_pairs(measure, everything),
-            "ceiling": shared and shared.as_json(),
+            "leader": leader(systems[:1] if uneven else systems, as_json),
+            "pairs": tested_pairs(measure, as_json),
+            "ceiling": ceiling and ceiling.as_json(),
         }
     return tasks

@@ -41,14 +41,14 @@ def score(
         raise InputError("--threshold must be above 0, and at most 1.")
     games, systems = read_games(Source.open(options["games"])), dict[str, list[Attempt]]()
     for source in map(Source.open, options["attempts"]):
-        for name, own in read_attempts(source, games, feedback).items():
-            if systems.setdefault(name, own) is not own:
+        for name, attempts in read_attempts(source, games, feedback).items():
+            if systems.setdefault(name, attempts) is not attempts:
                 raise source.error(f"the system {quoted(name)} is also in an earlier file.")
-            if missed := len(games) - len({x.game for x in own}):
+            if missed := len(games) - len({x.game for x in attempts}):
                 feedback.note(f"{name}: left out {counted(missed, 'game')} with no attempt.")
     embedder = partial(load_embedder, options["model"])
     if options["model"]:
-        embedder()  # One that was asked for by name must not be done without.
+        embedder()  # A model that was asked for by name must load, or the command fails.
     scores = PlayerScores(list(games.values()), systems, embedder, options["threshold"], feedback)
     scores.common.note(feedback, ADD_ROWS)
     results = scores.results(resampling)

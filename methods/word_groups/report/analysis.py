@@ -1,4 +1,4 @@
-"""The analysis of a `grouping` stage, and all that its pages show."""
+"""The analysis of a `grouping` stage."""
 
 from collections.abc import Mapping, Sequence
 
@@ -20,7 +20,7 @@ from methods.word_groups.report.details import game_detail
 from methods.word_groups.tasks.grouping import GroupingTask
 
 FILL_GAPS = "Have people or the model play those games to compare them on all."
-# More would not make a picture.
+# A chart with more rows than this would be unreadable.
 MOST_CHARTED = 40
 ResultsByKey = Mapping[tuple[str, str | None], JSON]
 
@@ -40,8 +40,8 @@ def analyse_grouping(
             )
     scores.common.note(feedback, FILL_GAPS)
     results = scores.results(resampling)
-    found = {(x.measure, x.subject): x.as_json() for x in results}
-    rows = [_row(part, scores, found) for part in scores.slices]
+    by_key = {(x.measure, x.subject): x.as_json() for x in results}
+    rows = [_row(part, scores, by_key) for part in scores.slices]
     tables = {by: [x for x in rows if x["by"] == by] for by in ("language", "size", "tag")}
     charts = {by: _chart(own, len(players) > 1) for by, own in tables.items()}
     summary = {
@@ -60,33 +60,39 @@ def analyse_grouping(
 def _players(record: StageRecord) -> dict[str, list[Attempt]]:
     """People's first attempts are pooled. A model's repeats are its samples, and all count."""
     found: dict[str, list[Attempt]] = {ANNOTATORS: []}
-    for x in record.judgements:
-        if x.kind == "model" or not x.repeat:
-            player = x.annotator or "model" if x.kind == "model" else ANNOTATORS
-            groups = [WordGroup(each["name"], each["words"]) for each in x.answer["groups"]]
-            found.setdefault(player, []).append(Attempt(x.item, groups, x.annotator or ""))
+    for judgement in record.judgements:
+        if judgement.kind == "model" or not judgement.repeat:
+            player = judgement.annotator or "model" if judgement.kind == "model" else ANNOTATORS
+            groups = [WordGroup(each["name"], each["words"]) for each in judgement.answer["groups"]]
+            found.setdefault(player, []).append(
+                Attempt(judgement.item, groups, judgement.annotator or "")
+            )
     return {x: found[x] for x in sorted(found, key=lambda x: (x != ANNOTATORS, x)) if found[x]}
 
 
-def _row(part: GameSlice, scores: PlayerScores, found: ResultsByKey) -> JSON:
+def _row(part: GameSlice, scores: PlayerScores, by_key: ResultsByKey) -> JSON:
     players: list[JSON] = [
-        {"name": "Annotators" if x == ANNOTATORS else x, "model": x != ANNOTATORS}
-        | {measure: found[measure, part.subject(x)] for measure in ("group_f1", "topic_achieved")}
-        for x in scores.players
-        if ("group_f1", part.subject(x)) in found
+        {"name": "Annotators" if player == ANNOTATORS else player, "model": player != ANNOTATORS}
+        | {x: by_key[x, part.subject(player)] for x in ("group_f1", "topic_achieved")}
+        for player in scores.players
+        if ("group_f1", part.subject(player)) in by_key
     ]
     players.sort(key=lambda player: player["group_f1"]["value"] is None)
-    hardness = {measure: found[measure, part.subject()] for measure in DIFFICULTY}
-    return {"by": part.by, "name": part.value, "players": players} | hardness
+    difficulty = {measure: by_key[measure, part.subject()] for measure in DIFFICULTY}
+    return {"by": part.by, "name": part.value, "players": players} | difficulty
 
 
 def _chart(rows: Sequence[JSON], several: bool) -> JSON:
     points = [
-        x["group_f1"]
-        | {"name": row["name"] + f" · {x['name']}" * (several or x["model"])}
+        player["group_f1"]
+        | {
+            "name": f"{row['name']} · {player['name']}"
+            if several or player["model"]
+            else row["name"]
+        }
         | {"ceiling": row["group_f1_baseline"]["value"]}
         for row in rows
-        for x in row["players"]
+        for player in row["players"]
     ]
     axis = {"x": "Group F1", "lower_is_better": False, "legend": ["Group F1", "Chance", ""]}
     return {"kind": "intervals", "rows": points, "baseline": None} | axis

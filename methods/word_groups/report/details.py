@@ -13,12 +13,12 @@ from manyvoices.scoring.word_groups.scoring import (
 
 
 def game_detail(game: Game, scores: PlayerScores) -> JSON:
-    hardness, attempts = scores.difficulty[game.id], scores.attempts[game.id]
+    difficulty, attempts = scores.difficulty[game.id], scores.attempts[game.id]
     shown = [_attempt(x, scores) for x in attempts]
-    # People's, or until they have played any game the models'.
+    # People's attempts count. Until people have played any game, the models' do.
     counting = [x["f1"] for x in shown if not x["model"] or ANNOTATORS not in scores.players]
     f1 = fmean(counting) if counting else None
-    figures = {x: hardness.get(x) for x in DIFFICULTY}
+    figures = {x: difficulty.get(x) for x in DIFFICULTY}
     return {
         "id": game.id,
         "language": game.language,
@@ -33,14 +33,16 @@ def game_detail(game: Game, scores: PlayerScores) -> JSON:
 def _attempt(scored: ScoredAttempt, scores: PlayerScores) -> JSON:
     groups = [
         {
-            "name": x.attempted.topic,
-            "words": [{"text": y, "stray": y not in x.true.words} for y in x.attempted.words],
-            "topic": x.true.topic,
-            "f1": x.f1,
-            "similarity": x.similarity,
-            "achieved": x.achieves(scores.threshold),
+            "name": group.attempted.topic,
+            "words": [
+                {"text": y, "stray": y not in group.true.words} for y in group.attempted.words
+            ],
+            "topic": group.true.topic,
+            "f1": group.f1,
+            "similarity": group.similarity,
+            "achieved": group.achieves(scores.threshold),
         }
-        for x in scored.of_attempted
+        for group in scored.of_attempted
     ]
     who = {"annotator": scored.attempt.annotator, "model": scored.player != ANNOTATORS}
     return who | {"f1": fmean(x.f1 for x in scored.of_attempted), "groups": groups}

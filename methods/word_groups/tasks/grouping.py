@@ -101,9 +101,9 @@ class GroupingTask(
 
     def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
         settings, pools = self.settings, defaultdict[str, list[WordGroup]](list)
-        for x in upstream.source.items:
-            group = WordGroup(x.private["topic"], x.private["words"], x.fields["tags"])
-            pools[x.fields["language"]].append(group)
+        for row in upstream.source.items:
+            group = WordGroup(row.private["topic"], row.private["words"], row.fields["tags"])
+            pools[row.fields["language"]].append(group)
         languages = sorted(set(map(fold, settings.languages)) or pools)
         for language in (x for x in languages if x not in pools):
             hint = suggestion(language, pools)
@@ -113,8 +113,9 @@ class GroupingTask(
         for done, (language, size) in enumerate(wanted := [*product(languages, settings.sizes)]):
             upstream.feedback.progress("Drawing the games", done, len(wanted))
             drawn = draw_games(language, pools[language], size, settings.seed, begun)
-            games += (own := list(islice(drawn, settings.games)))
-            short += [f"{language} {size}: {len(own)}"] * (len(own) < settings.games)
+            games += (kept := list(islice(drawn, settings.games)))
+            if len(kept) < settings.games:
+                short.append(f"{language} {size}: {len(kept)}")
         if not games:
             raise InputError(
                 f"the groups make no game of {listed(settings.sizes)}. One of 3x4 needs three "
@@ -126,7 +127,7 @@ class GroupingTask(
         return [game.as_item() for game in games if game.id not in begun]
 
     def origin_tracer(self, source: SourceHistory) -> Tracer:
-        """A game stands while the table has each of its groups, under whatever topic."""
+        """A game stays while the table still has each of its groups, under any topic."""
         groups_with = defaultdict(set)
         for number, row in enumerate(source.now.items):
             for word in row.private["words"]:
@@ -180,7 +181,7 @@ class GroupingTask(
     def to_stored(
         self, item: ItemRecord, layout: GameLayout, answer: GroupingAnswer
     ) -> StoredGroups:
-        """With the words as the game spells them, and in one order."""
+        """Spells the words as the game does, and sorts the words and the groups."""
         spelled = {fold(word): word for word in item.fields["words"]}
         groups = [(sorted(spelled[fold(y)] for y in x.words), x.name) for x in answer.groups]
         return {"groups": [{"name": name, "words": words} for words, name in sorted(groups)]}
@@ -208,9 +209,9 @@ class GroupingTask(
         return [(x["name"], ", ".join(x["words"])) for x in stored["groups"]]
 
     def practice_feedback(self, item: ItemRecord, gold: JSON) -> list[tuple[str, list[str]]]:
-        homes = gold["group"]
-        keys = sorted(set(map(str, homes.values())))
-        return [("", [", ".join(x for x in homes if str(homes[x]) == key) for key in keys])]
+        group_of = gold["group"]
+        keys = sorted(set(map(str, group_of.values())))
+        return [("", [", ".join(x for x in group_of if str(group_of[x]) == key) for key in keys])]
 
     def simulate(self, item: ItemRecord, layout: GameLayout, hints: Hints, random: Random) -> JSON:
         """Swaps more words in larger games, and names a spoilt group after one of its words."""

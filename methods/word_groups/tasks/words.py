@@ -44,17 +44,17 @@ class WordsTask(MaterialTask[WordsSettings]):
             return table
         seen = Counter[str]()
         for row in table.rows:
-            # An id is published even where the topic is withheld.
+            # The id is a hash, because ids are published even where the topic is withheld.
             content = [fold(row.cells.get(x, "")) for x in ("topic", "words")]
             stem = f"{language_of(row.cells)[:50]}/{digest(content)[:8]}"
             seen[stem] += 1
-            row.cells[id_column] = stem + f"/{seen[stem]}" * (seen[stem] > 1)
+            row.cells[id_column] = f"{stem}/{seen[stem]}" if seen[stem] > 1 else stem
         return replace(table, columns=[id_column, *table.columns])
 
     def check_columns(self, kinds: Mapping[str, str]) -> None:
         for column, wanted in (("topic", "'topic'"), ("words", "'words', nor 'word1' and 'word2'")):
             if column not in kinds:
-                found = listed((x for x in kinds if x != "id"), 20)  # We may have added that.
+                found = listed((x for x in kinds if x != "id"), 20)  # `read_table` may add `id`.
                 raise InputError(f"has no column {wanted}. Found {found}.")
 
     def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:

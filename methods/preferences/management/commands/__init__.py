@@ -1,0 +1,1 @@
+"""The method's commands that work on files, with no study."""

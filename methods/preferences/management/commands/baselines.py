@@ -39,11 +39,11 @@ class Command(FileCommand):
             settings = PairwiseSettings(
                 similarity=options["similarity"], consensus_share=options["share"]
             ).model_copy(update={options["method"]: sorted({*(options["system"] or given)})})
-            field = SystemPool(record, settings, partial(load_embedder, options["model"]), feedback)
+            pool = SystemPool(record, settings, partial(load_embedder, options["model"]), feedback)
             rows = [
-                (key, each.content.text, system, samples[0].text)
-                for key, each in field.inputs.items()
-                for system, samples in each.samples.items()
+                (key, entry.content.text, system, samples[0].text)
+                for key, entry in pool.inputs.items()
+                for system, samples in entry.samples.items()
                 if system not in given
             ]
             if not rows:
