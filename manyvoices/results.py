@@ -1,4 +1,4 @@
-"""A number that can be reported: with its n, its interval and its signature, or a reason."""
+"""`Result`, a figure that can be reported, and the result of a mean over items."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -19,12 +19,12 @@ from manyvoices.stats.shared_members import with_shared_members
 from manyvoices.stats.statistic import Interval, interval_of_mean
 from manyvoices.version import VERSION
 
-# Ends the signature of whatever rests on simulated annotators.
+# This ends the signature of any result that rests on simulated annotators.
 SIMULATED = "|annotators:simulated"
 # By item and annotator, what the item's value would be without that annotator's judgement of it.
 # None if it would have no value.
 LeftOut = Mapping[tuple[str, str], float | None]
-# By item, the parts of it that other items may have too, such as the word groups of a game.
+# By item, the parts of it that other items may have too, which makes those items dependent.
 Members = Mapping[str, Collection[str]]
 
 
@@ -36,6 +36,8 @@ class Resampling:
 
 @dataclass(frozen=True)
 class Result:
+    """A figure with its 95% interval and n. The signature lists the settings that produced it."""
+
     measure: str
     subject: str | None
     value: float | None
@@ -45,7 +47,7 @@ class Result:
     # Why there is no value or, beside a value, why there is no interval.
     reason: str | None
     signature: str
-    # What the value is the mean of, by item.
+    # If the value is a mean over items, each item's value.
     parts: Mapping[str, float] = field(default_factory=dict, repr=False)
     left_out: LeftOut = field(default_factory=dict, repr=False)
     # The ends of the scale.
@@ -66,7 +68,7 @@ def signature(measure: str, settings: Mapping[str, object], resampling: Resampli
 
 
 def setting_of(signature: str, name: str) -> str:
-    """Empty if the signature has no such setting."""
+    """Returns a setting's value, or "" if the signature has no such setting."""
     _, found, rest = signature.rpartition(f"|{name}:")
     return rest.partition("|")[0] if found else ""
 
@@ -82,7 +84,7 @@ def mean_result(
     left_out: LeftOut | None = None,
     members: Members | None = None,
 ) -> Result:
-    """The mean over items. With no items it is undefined, for the reason given.
+    """Returns the mean over items. With no items it is undefined, for the `reason` given.
 
     `bounds` are the ends of the scale. Without `left_out`, the annotators are taken as fixed.
     """
@@ -94,23 +96,23 @@ def mean_result(
         interval = interval_of_mean(value, error_of_mean(parts, left_out, members), bounds)
     low, high = interval.bounds or (None, None)
     stamp = signature(measure, {**settings, **interval.settings}, resampling)
-    found = Result(measure, subject, value, low, high, len(parts), interval.reason, stamp)
-    return replace(found, parts=parts, left_out=left_out, bounds=bounds, members=members or {})
+    result = Result(measure, subject, value, low, high, len(parts), interval.reason, stamp)
+    return replace(result, parts=parts, left_out=left_out, bounds=bounds, members=members or {})
 
 
 def error_of_mean(
     parts: Mapping[str, float], left_out: LeftOut, members: Members | None = None
 ) -> SamplingError | None:
-    """None with fewer than two items."""
+    """Returns the sampling error of the mean of `parts`, or None with fewer than two items."""
     if (count := len(parts)) < 2:
         return None
-    # In order, so that the order of the input does not move the last digits.
+    # Sorting keeps the order of the input from changing the last digits.
     items = {item: number for number, item in enumerate(sorted(parts))}
     values = np.array([parts[item] for item in items], dtype=float)
     judgements = sorted(key for key in left_out if key[0] in items)
     item = np.array([items[name] for name, _ in judgements], dtype=np.int32)
     annotator = np.unique([name for _, name in judgements], return_inverse=True)[1]
-    # Without its only judgement an item is gone, which is as if it had the mean.
+    # Removing an item's only judgement removes the item, which is as if it had the mean.
     after = np.array([left_out[key] for key in judgements], dtype=float)
     gone = np.isnan(after)
     effect = (values[item] - np.where(gone, values.mean(), after)) / count
@@ -120,17 +122,17 @@ def error_of_mean(
 
 
 def left_out_of_means(judgements: Iterable[tuple[str, str | None, float]]) -> LeftOut:
-    """For items whose value is the mean of their judgements, each an item, annotator and value."""
+    """Builds `LeftOut` from (item, annotator, value), where items are means of their judgements."""
     by_item: defaultdict[str, list[tuple[str | None, float]]] = defaultdict(list)
     for item, annotator, value in judgements:
         by_item[item].append((annotator, value))
-    found: dict[tuple[str, str], float | None] = {}
-    for item, own in by_item.items():
-        total, counts = sum(value for _, value in own), Counter(name for name, _ in own)
+    left_out: dict[tuple[str, str], float | None] = {}
+    for item, given in by_item.items():
+        total, counts = sum(value for _, value in given), Counter(name for name, _ in given)
         sums: defaultdict[str | None, float] = defaultdict(float)
-        for annotator, value in own:
+        for annotator, value in given:
             sums[annotator] += value
         for name in filter(None, counts):
-            others = len(own) - counts[name]
-            found[item, name] = (total - sums[name]) / others if others else None
-    return found
+            others = len(given) - counts[name]
+            left_out[item, name] = (total - sums[name]) / others if others else None
+    return left_out

@@ -1,1 +1,1 @@
-"""Agreement and disagreement on one variable, from a study or a table. Imports no Django."""
+"""Agreement and disagreement on one variable, from a study or a table."""

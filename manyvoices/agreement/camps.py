@@ -1,4 +1,8 @@
-"""Finds two camps of annotators, who agree among themselves and differ from each other."""
+"""Finds two camps of annotators, who agree among themselves and differ from each other.
+
+The camps are found on half of the items and tested on the other half, so that the search does not
+bias the test.
+"""
 
 from dataclasses import dataclass
 
@@ -24,32 +28,34 @@ class Camps:
 
 
 def find_camps(codes: Codes, level: float) -> Camps | None:
-    """Two sides are sought on half of the items and tested on the rest, at this level."""
-    sought = np.random.default_rng(0).random(len(codes.items))[codes.item_of[codes.unit]] < 0.5
-    if (side := annotator_bias.two_sides(codes.only(sought))) is None:
+    """Returns the camps if they are significant at this level."""
+    in_search_half = (
+        np.random.default_rng(0).random(len(codes.items))[codes.item_of[codes.unit]] < 0.5
+    )
+    if (side := annotator_bias.two_sides(codes.only(in_search_half))) is None:
         return None
-    rest = codes.only(~sought & (side[codes.annotator] >= 0))
-    own = [rest.only(side[rest.annotator] == n) for n in (0, 1)]
-    measured = [*map(alpha, own), between_groups(rest, own)]
+    rest = codes.only(~in_search_half & (side[codes.annotator] >= 0))
+    camps = [rest.only(side[rest.annotator] == n) for n in (0, 1)]
+    measured = [*map(alpha, camps), between_groups(rest, camps)]
     one, other, between = map(value_of, measured)
     if one is None or other is None or between is None:
         return None
     if min(x.n for x in measured) < FEWEST_ITEMS or min(one, other) - between < LEAST_GAP:
         return None
     people = int((side == 0).sum()), int((side == 1).sum())
-    return Camps(people, (one, other), between) if _p_value(rest, own) < level else None
+    return Camps(people, (one, other), between) if _p_value(rest, camps) < level else None
 
 
 def _p_value(codes: Codes, camps: list[Codes]) -> float:
     """Tests that pairs across the camps are further apart than those within, in both camps."""
     distance, sums = distance_for(codes), []
-    for each in (codes, *camps):
-        pairs = each.sizes * (each.sizes - 1) / np.maximum(codes.sizes - 1, 1)
-        by_unit = pairs * disagreement(each, distance), pairs
+    for subset in (codes, *camps):
+        pairs = subset.sizes * (subset.sizes - 1) / np.maximum(codes.sizes - 1, 1)
+        by_unit = pairs * disagreement(subset, distance), pairs
         sums.append(np.array([np.bincount(codes.item_of, x) for x in by_unit]))
     means, influences = [], []
-    for apart, pairs in (sums[0] - sums[1] - sums[2], *sums[1:]):
-        means.append(apart.sum() / pairs.sum())
-        influences.append((apart - means[-1] * pairs) / pairs.sum())
+    for distances, pairs in (sums[0] - sums[1] - sums[2], *sums[1:]):
+        means.append(distances.sum() / pairs.sum())
+        influences.append((distances - means[-1] * pairs) / pairs.sum())
     errors = [np.linalg.norm(influences[0] - within) + 1e-12 for within in influences[1:]]
     return float(ndtr((np.array(means[1:]) - means[0]) / errors).max())

@@ -1,4 +1,4 @@
-"""Weighs causes of low agreement: a few people, real differences, the question, two labels.
+"""Diagnoses low agreement: a few outliers, real differences, the question, or two labels.
 
 A cause is named only if it is large enough to matter and passes a test that allows for the search.
 """
@@ -43,19 +43,19 @@ def causes(
 ) -> list[CauseFinding]:
     if (alpha := overall[0].value) is None or alpha >= RELIABLE:
         return []
-    again = next((result for result in overall if result.measure == "self_alpha"), None)
-    found = [
+    self_alpha = next((result for result in overall if result.measure == "self_alpha"), None)
+    findings = [
         _outlier_finding(coded, alpha, people),
         _views_finding(coded, groups),
-        _clarity_finding(alpha, again),
+        _clarity_finding(alpha, self_alpha),
     ]
-    return found + _confusion_findings(coded)
+    return findings + _confusion_findings(coded)
 
 
 def _outlier_finding(
     coded: CodedVariable, alpha: float, people: Sequence[AnnotatorAgreement]
 ) -> CauseFinding:
-    """Somebody is always last, so only those count who are further off than chance explains."""
+    """Somebody is always last, so only those further off than chance explains are counted."""
     title, names = APART, coded.codes.annotators
     judged = [x for x in people if x.judgements >= FEWEST_TO_JUDGE and x.with_others is not None]
     if len(judged) < 3:
@@ -84,38 +84,38 @@ def _outlier_finding(
 
 
 def _views_finding(coded: CodedVariable, comparisons: Sequence[GroupComparison]) -> CauseFinding:
-    """From people, not from items: mere noise also splits many an item in two."""
+    """Looks at people and not at items, because noise alone splits many items in two."""
     personal = coded.named and coded.variable.shared
     leaning = leaning_share(coded.codes) if personal else None
     camps = find_camps(coded.codes, LEVEL) if personal else None
-    said, real = [], camps is not None
+    sentences, has_signs = [], camps is not None
     if camps:
-        said.append(
+        sentences.append(
             f"They fall into two camps, of {camps.people[0]} and {camps.people[1]} people, with an "
             f"alpha of {_formatted(camps.within[0])} and {_formatted(camps.within[1])} within and "
             f"{_formatted(camps.between)} across."
         )
     if leaning is not None and leanings_p_value(coded.codes) < LEVEL:
-        real |= leaning >= LEAST_LEANING
-        said.append(f"People's steady leanings account for {leaning:.0%} of the disagreement.")
+        has_signs |= leaning >= LEAST_LEANING
+        sentences.append(f"People's steady leanings account for {leaning:.0%} of the disagreement.")
     elif leaning is not None:
-        said.append("People's steady leanings cannot be told apart from chance.")
+        sentences.append("People's steady leanings cannot be told apart from chance.")
     tests = [
         (x.attribute, r.value) for x in comparisons for r in x.results if r.measure.startswith("p_")
     ]
     # Bonferroni's correction, as every attribute gets two tests.
     level = LEVEL_OF_GROUPS / max(len(tests), 1)
     if differing := sorted({name for name, p in tests if p is not None and p <= level}):
-        real = True
-        said.append(f"Groups by {', '.join(differing)} differ by more than chance.")
-    if not said:
+        has_signs = True
+        sentences.append(f"Groups by {', '.join(differing)} differ by more than chance.")
+    if not sentences:
         need = "people who each judged several items with the same labels"
         return VIEWS, "unknown", f"That needs {need}."
-    return VIEWS, "yes" if real else "no", " ".join(said)
+    return VIEWS, "yes" if has_signs else "no", " ".join(sentences)
 
 
 def _confusion_findings(coded: CodedVariable) -> list[CauseFinding]:
-    """Only for unordered labels, since neighbours on a scale are always confused most."""
+    """Tests only unordered labels, since neighbours on a scale are always confused most."""
     codes = coded.codes
     comparable = codes.level == "nominal" and coded.variable.shared and not coded.of_scheme
     if not comparable or len(codes.values) > MOST_LABELS or not (pair := most_confused(codes)):
@@ -134,21 +134,21 @@ def _formatted(alpha: float) -> str:
     return rounded("alpha", alpha)
 
 
-def _clarity_finding(alpha: float, again: Result | None) -> CauseFinding:
+def _clarity_finding(alpha: float, self_alpha: Result | None) -> CauseFinding:
     title = UNCLEAR
-    if again is None or again.value is None or again.n < FEWEST_TO_JUDGE:
+    if self_alpha is None or self_alpha.value is None or self_alpha.n < FEWEST_TO_JUDGE:
         few = (
-            f"Only {counted(again.n, 'item')} had a repeat"
-            if again
+            f"Only {counted(self_alpha.n, 'item')} had a repeat"
+            if self_alpha
             else "There are no repeats to compare"
         )
         return title, "unknown", f"{few}, so it is not known whether people agree with themselves."
     figures = (
-        f"On repeats, people agree with themselves at {_formatted(again.value)} "
+        f"On repeats, people agree with themselves at {_formatted(self_alpha.value)} "
         f"(others: {_formatted(alpha)})."
     )
-    if again.high is not None and again.high < TENTATIVE:
+    if self_alpha.high is not None and self_alpha.high < TENTATIVE:
         return title, "yes", f"{figures} People who contradict themselves are unsure what is asked."
-    if again.value < TENTATIVE:
+    if self_alpha.value < TENTATIVE:
         return title, "unknown", f"{figures} That is low, but no interval rules out chance."
     return title, "no", f"{figures} Each person knows their own mind."

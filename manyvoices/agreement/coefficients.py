@@ -29,7 +29,7 @@ def signature_settings(coded: CodedVariable) -> dict[str, object]:
 
 
 def alpha_of(coded: CodedVariable, annotators: np.ndarray | None = None) -> Estimate:
-    """The variable's own kind of alpha, among all annotators or those marked True."""
+    """Returns the alpha that suits the variable, among all annotators or those marked True."""
     codes = coded.codes
     if coded.variable.level != "span":
         return alpha(codes if annotators is None else codes.only(annotators[codes.annotator]))
@@ -41,29 +41,29 @@ def alpha_of(coded: CodedVariable, annotators: np.ndarray | None = None) -> Esti
 
 
 def coefficients(coded: CodedVariable, resampling: Resampling) -> list[Result]:
-    """Alpha comes first."""
+    """Returns the variable's coefficients with alpha first, computing them only once."""
     if resampling not in coded.measured:
         coded.measured[resampling] = _coefficients(coded, resampling)
     return list(coded.measured[resampling])
 
 
 def _coefficients(coded: CodedVariable, resampling: Resampling) -> list[Result]:
-    wanted = [
+    requests = [
         EstimateRequest(name, None, each) for name, each in _applicable(coded, resampling.seed)
     ]
-    found = estimate(wanted, signature_settings(coded), resampling, coded.named)
+    results = estimate(requests, signature_settings(coded), resampling, coded.named)
     if coded.everything.is_repeat.any() and coded.variable.level != "span":
-        again, person = _repeats_as_units(coded.everything)
+        repeats, person = _repeats_as_units(coded.everything)
         own = [
-            EstimateRequest("self_alpha", None, _within_people(alpha, again, person)),
-            EstimateRequest("self_agreement", None, _within_people(raw_agreement, again, person)),
+            EstimateRequest("self_alpha", None, _within_people(alpha, repeats, person)),
+            EstimateRequest("self_agreement", None, _within_people(raw_agreement, repeats, person)),
         ]
-        found += estimate(own, signature_settings(coded), resampling, coded.named)
-    return found
+        results += estimate(own, signature_settings(coded), resampling, coded.named)
+    return results
 
 
 def alpha_by_label(coded: CodedVariable, resampling: Resampling) -> list[Result]:
-    """Alpha on whether each label was given. The subject is the label's key."""
+    """Returns alpha on whether each label was given. The subject is the label's key."""
     codes = coded.codes
     if coded.variable.level == "span":
         wanted = [(x, unitizing_alpha(coded.texts, [x])) for x in _span_labels(coded) if x]
@@ -120,32 +120,33 @@ def _span_labels(coded: CodedVariable) -> list[str]:
 
 
 def _within_people(
-    coefficient: Callable[[Codes], Estimate], again: Codes, person: Ints
+    coefficient: Callable[[Codes], Estimate], repeats: Codes, person: Ints
 ) -> Estimate:
-    """The coefficient of repeats. Leaving a person out takes their units away whole."""
+    """Measures people against their own repeats. Leaving one out removes all their units."""
     units = np.arange(len(person), dtype=np.int32)
-    found = coefficient(again)
-    by_unit = coefficient(replace(again, items=[""] * len(units), item_of=units))
-    if isinstance(found, Undefined) or isinstance(by_unit, Undefined):
-        return found
+    by_item = coefficient(repeats)
+    by_unit = coefficient(replace(repeats, items=[""] * len(units), item_of=units))
+    if isinstance(by_item, Undefined) or isinstance(by_unit, Undefined):
+        return by_item
     parts, weight = by_unit.parts, np.full(len(units), 1 / len(units))
     return replace(
-        found, influences=lambda slopes: Influences(again.item_of, person, parts @ slopes, weight)
+        by_item,
+        influences=lambda slopes: Influences(repeats.item_of, person, parts @ slopes, weight),
     )
 
 
 def _repeats_as_units(codes: Codes) -> tuple[Codes, Ints]:
-    """Each person's judgements of a unit as a unit of their own, and whose each such unit is.
+    """Makes a unit of each person's repeated judgements, and says whose each unit is.
 
-    Each turn stands for an annotator.
+    The first, second and later judgements take the place of annotators.
     """
     starts = np.flatnonzero(~codes.is_repeat)
     unit = (np.cumsum(~codes.is_repeat) - 1).astype(np.int32)
     turn = (np.arange(len(unit)) - starts[unit]).astype(np.int32)
-    again = np.bincount(unit) > 1
-    keep, number = again[unit], (np.cumsum(again) - 1).astype(np.int32)
-    items, item_of = np.unique(codes.item_of[codes.unit[starts[again]]], return_inverse=True)
+    is_repeated = np.bincount(unit) > 1
+    keep, number = is_repeated[unit], (np.cumsum(is_repeated) - 1).astype(np.int32)
+    items, item_of = np.unique(codes.item_of[codes.unit[starts[is_repeated]]], return_inverse=True)
     names = [codes.items[n] for n in items]
     entries = number[unit[keep]], turn[keep], codes.value[keep]
     turns = Codes(codes.level, *entries, codes.values, [], names, item_of.astype(np.int32), [])
-    return turns, codes.annotator[starts[again]]
+    return turns, codes.annotator[starts[is_repeated]]

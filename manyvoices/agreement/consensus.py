@@ -1,4 +1,4 @@
-"""One label for each unit, for those who need one, and the tables that hold them."""
+"""Aggregates a variable to one label for each unit, and writes the tables of those labels."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from manyvoices.stats.distribution_shape import distribution_shapes
 from manyvoices.tables.label_sets import split_labels
 from manyvoices.text.strings import counted, fold
 
-# Every unit gets a chance for every label.
+# This limits the table that holds every label's probability for every unit.
 MOST_CELLS = 50_000_000
 Rows = Iterator[Sequence[object]]
 
@@ -39,7 +39,7 @@ class Consensus:
     gold: int
 
     def soft(self, unit: int) -> np.ndarray:
-        """The chance of each label. In a set, each is decided on its own."""
+        """Returns the chance of each label. In a set, each label is decided on its own."""
         labels, posterior = len(self.coded.codes.labels), self.found.posterior
         is_set = self.coded.codes.level == "set"
         return np.asarray(
@@ -82,10 +82,11 @@ class Consensus:
 
     def _wording_columns(self) -> list[str]:
         variable = self.coded.variable
-        return ["label_name"] * bool(variable.labels) + ["part_name"] * bool(variable.units)
+        columns = {"label_name": variable.labels, "part_name": variable.units}
+        return [name for name, names in columns.items() if names]
 
     def _wording(self, unit: int, label: Any) -> list[str]:
-        """Today's words for the keys, which stay the same when an option is renamed."""
+        """Returns the current names for the keys, which stay the same when an option is renamed."""
         labelled = [self.coded.label(label)] if self.coded.variable.labels else []
         return labelled + _part_name(self.coded, unit)
 
@@ -100,7 +101,7 @@ class Consensus:
 
 
 def _part_name(coded: CodedVariable, unit: int) -> list[str]:
-    """A cell with the name of a ranking's option, and no cell for other questions."""
+    """Returns a cell with the name of a ranking's option, and no cell for other questions."""
     part, names = coded.codes.parts[unit], coded.variable.units
     return [names.get(part, part)] if names else []
 
@@ -108,7 +109,7 @@ def _part_name(coded: CodedVariable, unit: int) -> list[str]:
 def consensus(
     coded: CodedVariable, method: str, seed: int, feedback: ProgressReporter
 ) -> Consensus:
-    """Where labels belong to one item, or people are unknown, only a vote makes sense."""
+    """Aggregates by `method`, or by the vote if labels differ by item or people are unknown."""
     codes = coded.codes
     if not can_aggregate(coded):
         raise InputError(
@@ -119,7 +120,7 @@ def consensus(
     gold = _gold(coded, feedback)
     if codes.level != "set":
         known = {unit: labels[0] for unit, labels in gold.items() if len(labels) == 1}
-        found = aggregate(
+        aggregated = aggregate(
             codes.unit, codes.annotator, codes.value, len(codes.values), method, known, seed
         )
     else:
@@ -127,16 +128,16 @@ def consensus(
         units = (codes.unit[:, None].astype(int) * size + np.arange(size)).ravel()
         known = {u * size + n: int(n in labels) for u, labels in gold.items() for n in range(size)}
         people = np.repeat(codes.annotator, size)
-        found = aggregate(units, people, has[codes.value].ravel(), 2, method, known, seed)
-    if "fallback" in found.settings:
-        feedback.note(f"The method fell back: {found.settings['fallback']}.")
-    if not found.converged:
+        aggregated = aggregate(units, people, has[codes.value].ravel(), 2, method, known, seed)
+    if "fallback" in aggregated.settings:
+        feedback.note(f"The method fell back: {aggregated.settings['fallback']}.")
+    if not aggregated.converged:
         feedback.note(f"The method {method} had not settled when it reached its last step.")
-    return Consensus(coded, found, len(gold))
+    return Consensus(coded, aggregated, len(gold))
 
 
 def _gold(coded: CodedVariable, feedback: ProgressReporter) -> dict[int, list[int]]:
-    """The numbers of each gold unit's labels. Gold may be a label's key or its words."""
+    """Returns the indices of each gold unit's labels. Gold may be a label's key or its name."""
     codes = coded.codes
     number = {fold(coded.label(x)): n for n, x in enumerate(codes.labels)}
     number |= {fold(as_text(x)): n for n, x in enumerate(codes.labels)}
@@ -145,13 +146,13 @@ def _gold(coded: CodedVariable, feedback: ProgressReporter) -> dict[int, list[in
     for unit, item in enumerate(codes.item_of.tolist()):
         if (text := coded.gold.get(codes.items[item])) and not codes.parts[unit]:
             parts = split_labels(text, names) if codes.level == "set" else [text]
-            found = [
+            indices = [
                 exact.get(x, number.get(fold(x), number.get(_as_number(x), -1))) for x in parts
             ]
-            if -1 in found:
+            if -1 in indices:
                 unknown.append(text)
             else:
-                gold[unit] = found
+                gold[unit] = indices
     if unknown:
         feedback.note(
             f"Passed over the gold of {counted(len(unknown), 'item')}, which is no label that "
@@ -168,19 +169,19 @@ def _as_number(text: str) -> str:
 
 
 def item_rows(coded: CodedVariable) -> Rows:
-    """Each unit's distribution and its shape."""
-    codes, found = coded.codes, distribution_shapes(coded.codes)
+    """Yields a header, and then each unit's distribution and its shape."""
+    codes, shapes = coded.codes, distribution_shapes(coded.codes)
     wide = coded.variable.shared and len(codes.labels) <= MOST_LABELS and not coded.texts
     counts = (codes.counts @ codes.incidence).toarray().astype(int) if wide else None
     names = [f"count {as_text(label)}" for label in codes.labels] if wide else []
-    names += ["part_name"] * bool(coded.variable.units)
+    names += ["part_name"] if coded.variable.units else []
     yield "item", "part", "judgements", "mean", "spread", "entropy", "shape", *names
-    means = codes.counts @ codes.values / codes.sizes if codes.ordered else found.spread
+    means = codes.counts @ codes.values / codes.sizes if codes.ordered else shapes.spread
     for unit, item in enumerate(codes.item_of.tolist()):
-        figures = [means[unit], found.spread[unit], found.entropy[unit]]
+        figures = [means[unit], shapes.spread[unit], shapes.entropy[unit]]
         yield (
             *(codes.items[item], codes.parts[unit], int(codes.sizes[unit])),
             *("" if np.isnan(x) else float(x) for x in figures),
-            *(str(found.shape[unit]), *([] if counts is None else counts[unit].tolist())),
+            *(str(shapes.shape[unit]), *([] if counts is None else counts[unit].tolist())),
             *_part_name(coded, unit),
         )

@@ -41,15 +41,15 @@ class GroupComparison:
 def compare_groups(
     coded: CodedVariable, resampling: Resampling, feedback: ProgressReporter
 ) -> list[GroupComparison]:
-    """One comparison for each attribute that parts the annotators into a few groups."""
+    """Returns a comparison for each attribute that divides the annotators into a few groups."""
     annotators = coded.codes.annotators
-    of: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    by_attribute: defaultdict[str, dict[int, str]] = defaultdict(dict)
     for number, annotator in enumerate(annotators):
         for attribute, value in coded.attributes.get(annotator, {}).items():
             if value:
-                of[attribute][number] = value
-    found = []
-    for attribute, values in sorted(of.items()):
+                by_attribute[attribute][number] = value
+    comparisons = []
+    for attribute, values in sorted(by_attribute.items()):
         names = sorted(set(values.values()))
         if not 2 <= len(names) <= min(MOST_GROUPS, len(values) - 1):
             spread = f"{counted(len(names), 'value')} among {counted(len(values), 'annotator')}"
@@ -63,24 +63,26 @@ def compare_groups(
             [names.index(values[n]) if n in values else -1 for n in range(len(annotators))],
             np.int32,
         )
-        found.append(_compare(coded, attribute, names, group, resampling))
-    return found
+        comparisons.append(_compare(coded, attribute, names, group, resampling))
+    return comparisons
 
 
 def _compare(
     coded: CodedVariable, attribute: str, names: list[str], group: Ints, resampling: Resampling
 ) -> GroupComparison:
     known = coded.codes.only(group[coded.codes.annotator] >= 0)
-    own = [known.only(group[known.annotator] == n) for n in range(len(names))]
-    wanted = [
+    by_group = [known.only(group[known.annotator] == n) for n in range(len(names))]
+    requests = [
         EstimateRequest("alpha", name, alpha_of(coded, group == n)) for n, name in enumerate(names)
     ]
     if not coded.texts:
-        wanted.append(EstimateRequest("alpha_between_groups", None, between_groups(known, own)))
-    for name, codes in zip(names, own, strict=True):
-        wanted += _distribution(coded, name, codes)
+        requests.append(
+            EstimateRequest("alpha_between_groups", None, between_groups(known, by_group))
+        )
+    for name, codes in zip(names, by_group, strict=True):
+        requests += _distribution(coded, name, codes)
     settings = signature_settings(coded) | {"groups": attribute}
-    results = estimate(wanted, settings, resampling, coded.named)
+    results = estimate(requests, settings, resampling, coded.named)
 
     tests = {
         "p_groups_lean": annotator_bias.leaning_test,
@@ -88,26 +90,26 @@ def _compare(
     }
     floors = []
     for measure, run in tests.items():
-        reason = _why_untestable(known, own, measure)
+        reason = _why_untestable(known, by_group, measure)
         test = (
             None
             if reason
             else run(known, np.maximum(group, 0), resampling.resamples, resampling.seed)
         )
         reason = None if test else reason or "No item was judged by two people of one group."
-        mark = signature(measure, settings | {"permuted": "annotators"}, resampling)
+        stamp = signature(measure, settings | {"permuted": "annotators"}, resampling)
         p = test.p if test else None
-        results.append(Result(measure, None, p, None, None, known.pairable.n, reason, mark))
+        results.append(Result(measure, None, p, None, None, known.pairable.n, reason, stamp))
         floors += [test.least] if test else []
     people = np.bincount(group[group >= 0]).tolist()
     least = min(floors, default=0)
     return GroupComparison(
-        attribute, names, people, own, results, least, _most_divisive_units(known, own)
+        attribute, names, people, by_group, results, least, _most_divisive_units(known, by_group)
     )
 
 
-def _why_untestable(known: Codes, own: list[Codes], measure: str) -> str | None:
-    if isinstance(between := between_groups(known, own), Undefined):
+def _why_untestable(known: Codes, by_group: list[Codes], measure: str) -> str | None:
+    if isinstance(between := between_groups(known, by_group), Undefined):
         return between.reason
     if measure == "p_groups_lean" and known.profiles() is None:
         return "The answers have no few labels or numbers to lean towards."
@@ -115,7 +117,7 @@ def _why_untestable(known: Codes, own: list[Codes], measure: str) -> str | None:
 
 
 def _distribution(coded: CodedVariable, name: str, codes: Codes) -> list[EstimateRequest]:
-    """Over the group's judgements."""
+    """Requests the mean of a group's judgements, or each label's share of them."""
     if codes.ordered:
         # Only a scale has ends. The least and greatest of some numbers are merely those seen.
         is_scale = codes.level == "ordinal" and codes.is_scale
@@ -134,7 +136,7 @@ def _distribution(coded: CodedVariable, name: str, codes: Codes) -> list[Estimat
 
 
 def between_groups(known: Codes, own: list[Codes]) -> Estimate:
-    """As alpha, from only the pairs of people in different groups."""
+    """Computes alpha from only the pairs of people who are in different groups."""
     if undefined := why_undefined(known):
         return undefined
     distance = distance_for(known)
@@ -146,7 +148,7 @@ def between_groups(known: Codes, own: list[Codes]) -> Estimate:
         return Undefined("No item was judged by two groups.")
     weight, chance = 1 / np.maximum(known.sizes - 1, 1), expected_disagreement(known, distance)
     paired = known.pairable
-    # Each value's mean distance to all, through which chance is followed to first order.
+    # Each value's mean distance to all values gives the expected disagreement to first order.
     from_all = distance.against(paired.counts.sum(axis=0)[:, None])[:, 0] / (len(paired.unit) - 1)
     of_units = (apart * weight, pairs * weight, paired.counts @ from_all, paired.sizes)
 
@@ -175,12 +177,12 @@ def between_groups(known: Codes, own: list[Codes]) -> Estimate:
     )
 
 
-def _most_divisive_units(known: Codes, own: list[Codes]) -> list[int]:
-    """The units with the largest sum of squares between groups that gave two values or more."""
+def _most_divisive_units(known: Codes, by_group: list[Codes]) -> list[int]:
+    """Finds the units with the largest sum of squares between groups of two values or more."""
     if (profiles := known.profiles()) is None:
         return []
-    sizes = [np.where(codes.sizes > 1, codes.sizes, 0)[:, None] for codes in own]
-    sums = [(codes.counts @ profiles) * (n > 0) for codes, n in zip(own, sizes, strict=True)]
+    sizes = [np.where(codes.sizes > 1, codes.sizes, 0)[:, None] for codes in by_group]
+    sums = [(codes.counts @ profiles) * (n > 0) for codes, n in zip(by_group, sizes, strict=True)]
     squares = sum(x**2 / np.maximum(n, 1) for x, n in zip(sums, sizes, strict=True))
     between = np.sum(squares - sum(sums) ** 2 / np.maximum(sum(sizes), 1), axis=1).round(9)
     return [int(n) for n in np.argsort(-between, kind="stable")[:MOST_DIVIDING] if between[n] > 0]

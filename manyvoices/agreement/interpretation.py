@@ -9,15 +9,15 @@ from manyvoices.inference.number_formats import rounded
 from manyvoices.results import Result
 from manyvoices.text.strings import counted
 
-# Krippendorff's (2004) marks for relying on data, and for tentative conclusions.
+# Krippendorff's (2004) thresholds for relying on data, and for tentative conclusions.
 RELIABLE, TENTATIVE = 0.8, 0.667
 
 
 def interpret_agreement(coded: CodedVariable, results: Sequence[Result]) -> list[str]:
-    found = {result.measure: result for result in results}
+    by_measure = {result.measure: result for result in results}
     alpha, values = (
-        found["alpha"],
-        {name: x.value for name, x in found.items() if x.value is not None},
+        by_measure["alpha"],
+        {name: x.value for name, x in by_measure.items() if x.value is not None},
     )
     raw = values.get("raw_agreement")
     written = {name: rounded(name, value) for name, value in values.items()}
@@ -29,7 +29,7 @@ def interpret_agreement(coded: CodedVariable, results: Sequence[Result]) -> list
 
     ends = " to ".join(rounded("alpha", x) for x in (alpha.low, alpha.high) if x is not None)
     interval = f" (95% interval {ends})" if ends else ""
-    said = [
+    sentences = [
         f"Alpha is {written['alpha']}{interval} over {counted(alpha.n, 'item')}: "
         f"{_verdict(alpha)}.",
         *same,
@@ -42,19 +42,19 @@ def interpret_agreement(coded: CodedVariable, results: Sequence[Result]) -> list
             if "gwet_ac" in values
             else ""
         )
-        said.append(
+        sentences.append(
             f"“{coded.label(codes.values[shares.argmax()])}” makes up three quarters or more of "
             "the answers. With labels so skewed, chance alone gives much agreement, so alpha and "
             f"kappa are low even when people seldom differ.{other}"
         )
     if values.get("split_half_mean", 0) >= RELIABLE > alpha.value:
         mean = written["split_half_mean"]
-        said.append(f"An item's mean over all its raters is reliable all the same ({mean}).")
+        sentences.append(f"An item's mean over all its raters is reliable all the same ({mean}).")
     if not coded.variable.shared:
-        said.append(
+        sentences.append(
             "Each item has its own labels, so chance is small and alpha is near raw agreement."
         )
-    return said
+    return sentences
 
 
 def _verdict(alpha: Result) -> str:

@@ -1,4 +1,4 @@
-"""Agreement person by person, pair by pair, label against label, and over time."""
+"""Agreement for each annotator, each pair of annotators, each pair of labels, and over time."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +17,7 @@ from manyvoices.stats.distances import MOST_EXACT, dissent, distance_for, distan
 from manyvoices.stats.sampling_error import Influences
 from manyvoices.stats.statistic import Statistic
 
-# Alpha is computed anew for each annotator left out. This many values are gone through for that.
+# Alpha is recomputed for each annotator left out, until this many values have been read in all.
 LEAVE_OUT_BUDGET = 10_000_000
 MAP_SIZE = 45
 FEWEST_SHARED = 5
@@ -35,7 +35,7 @@ class AnnotatorAgreement:
 
 @dataclass(frozen=True)
 class PairwiseKappas:
-    """Cohen's kappa at the variable's distance. Alike annotators are next to each other."""
+    """Cohen's kappa for each two annotators, ordered so that similar ones are neighbours."""
 
     names: list[str]
     kappa: list[list[float | None]]
@@ -43,53 +43,53 @@ class PairwiseKappas:
 
 
 def distances(codes: Codes) -> tuple[Floats, Floats]:
-    """For each pairable entry, its mean distance to the others of its unit, and to all values."""
+    """Returns each pairable entry's mean distance to the rest of its unit, and to all values."""
     codes, distance = codes.pairable, distance_for(codes)
     to_all = distance.against(codes.counts.sum(axis=0)[:, None])[:, 0] / (len(codes.unit) - 1)
     return dissent(codes, distance), to_all[codes.value]
 
 
 def annotator_agreements(coded: CodedVariable) -> list[AnnotatorAgreement]:
-    """Those who agree least come first. In a vast study, only the busiest are left out in turn."""
+    """Lists those who agree least first. In a large study only the busiest get `alpha_without`."""
     codes, size = coded.codes, len(coded.codes.annotators)
-    given = np.bincount(codes.annotator, minlength=size)
+    loads = np.bincount(codes.annotator, minlength=size)
     if why_undefined(codes):
         return [
-            AnnotatorAgreement(codes.annotators[n], int(given[n]), None, None) for n in range(size)
+            AnnotatorAgreement(codes.annotators[n], int(loads[n]), None, None) for n in range(size)
         ]
     paired, (own, to_all) = codes.pairable, distances(codes)
     near, chance = (np.bincount(paired.annotator, x, size) for x in (own, to_all))
     # Marks cost far more than labels, and any call has a cost of its own.
-    each = (len(codes.unit) + 5000) * (20 if coded.texts else 1)
-    busiest = np.argsort(-given, kind="stable")[: LEAVE_OUT_BUDGET // each]
+    cost = (len(codes.unit) + 5000) * (20 if coded.texts else 1)
+    busiest = np.argsort(-loads, kind="stable")[: LEAVE_OUT_BUDGET // cost]
     without = {n: value_of(alpha_of(coded, np.arange(size) != n)) for n in busiest.tolist()}
-    found = [
+    rows = [
         AnnotatorAgreement(
             name,
-            int(given[n]),
+            int(loads[n]),
             1 - near[n] / chance[n] if chance[n] else None,
             without.get(n),
         )
         for n, name in enumerate(codes.annotators)
     ]
-    return sorted(found, key=lambda x: (x.with_others is None, x.with_others))
+    return sorted(rows, key=lambda x: (x.with_others is None, x.with_others))
 
 
 def pairwise_kappas(codes: Codes) -> PairwiseKappas | None:
     if why_undefined(codes) or (len(codes.values) > MOST_EXACT and codes.level in ("set", "ratio")):
         return None
     distance, firsts = distance_for(codes), codes.only(~codes.is_repeat).pairable
-    given = np.bincount(firsts.annotator, minlength=len(codes.annotators))
-    busiest = np.sort(np.argsort(-given, kind="stable")[: min(MAP_SIZE, np.count_nonzero(given))])
-    own = [
+    loads = np.bincount(firsts.annotator, minlength=len(codes.annotators))
+    busiest = np.sort(np.argsort(-loads, kind="stable")[: min(MAP_SIZE, np.count_nonzero(loads))])
+    judged = [
         (firsts.unit[mine], firsts.value[mine]) for mine in (firsts.annotator == n for n in busiest)
     ]
-    kappa, shared = np.full((len(own),) * 2, np.nan), np.zeros((len(own),) * 2, dtype=int)
-    for a, b in zip(*np.triu_indices(len(own), 1), strict=True):
-        _, one, other = np.intersect1d(own[a][0], own[b][0], True, True)
+    kappa, shared = np.full((len(judged),) * 2, np.nan), np.zeros((len(judged),) * 2, dtype=int)
+    for a, b in zip(*np.triu_indices(len(judged), 1), strict=True):
+        _, one, other = np.intersect1d(judged[a][0], judged[b][0], True, True)
         shared[a, b] = shared[b, a] = len(one)
         if len(one) >= FEWEST_SHARED:
-            x, y = own[a][1][one], own[b][1][other]
+            x, y = judged[a][1][one], judged[b][1][other]
             totals = np.bincount(y, minlength=len(codes.values))[:, None].astype(float)
             if (chance := distance.against(totals)[x].sum() / len(x)) > 1e-12:
                 kappa[a, b] = kappa[b, a] = 1 - distance.between(x, y).sum() / chance
@@ -112,7 +112,7 @@ def _alike_together(kappa: Floats) -> np.ndarray:
 
 
 def confusions(coded: CodedVariable, most: int = 6) -> list[tuple[str, str, float]]:
-    """The pairs of labels that differing annotators gave, with their share of all such pairs."""
+    """Returns the commonest pairs of labels in disagreements, with their share of all of them."""
     codes = coded.codes
     if coded.texts or len(codes.values) < 3 or (codes.ordered and len(codes.values) > MOST_LABELS):
         return []
@@ -133,7 +133,7 @@ def confusions(coded: CodedVariable, most: int = 6) -> list[tuple[str, str, floa
 
 
 def agreement_over_time(coded: CodedVariable, resampling: Resampling) -> list[tuple[float, Result]]:
-    """Agreement with others, in periods of equally many values. Each has its middle time."""
+    """Returns the median time and the agreement of periods with equally many values."""
     codes = coded.codes.pairable
     periods = min(PERIODS, len(codes.unit) // 20)
     if why_undefined(codes) or periods < 2 or codes.time is None or len(np.unique(codes.time)) < 16:
@@ -141,22 +141,24 @@ def agreement_over_time(coded: CodedVariable, resampling: Resampling) -> list[tu
     edges = np.quantile(codes.time, np.linspace(0, 1, periods + 1)[1:-1])
     period, apart = np.searchsorted(edges, codes.time), np.array(distances(codes))
     item, shape = codes.item_of[codes.unit], (len(codes.items), 2)
-    wanted, times = list[EstimateRequest](), []
+    requests, times = list[EstimateRequest](), []
     for number in np.unique(period):
-        mine = period == number
-        rows, columns = np.tile(item[mine], 2), np.repeat([0, 1], mine.sum())
-        parts = sparse.csr_array((apart[:, mine].ravel(), (rows, columns)), shape)
+        in_period = period == number
+        rows, columns = np.tile(item[in_period], 2), np.repeat([0, 1], in_period.sum())
+        parts = sparse.csr_array((apart[:, in_period].ravel(), (rows, columns)), shape)
         mean = Statistic(
             parts,
             lambda sums: 1 - sums[0] / sums[1],
-            len(np.unique(item[mine])),
-            influences=partial(_influences_in_period, codes, apart, mine),
+            len(np.unique(item[in_period])),
+            influences=partial(_influences_in_period, codes, apart, in_period),
         )
-        wanted.append(EstimateRequest("agreement_in_period", str(len(wanted) + 1), mean))
-        times.append(float(np.median(codes.time[mine])))
+        requests.append(EstimateRequest("agreement_in_period", str(len(requests) + 1), mean))
+        times.append(float(np.median(codes.time[in_period])))
     return list(
         zip(
-            times, estimate(wanted, signature_settings(coded), resampling, coded.named), strict=True
+            times,
+            estimate(requests, signature_settings(coded), resampling, coded.named),
+            strict=True,
         )
     )
 
@@ -164,7 +166,7 @@ def agreement_over_time(coded: CodedVariable, resampling: Resampling) -> list[tu
 def _influences_in_period(
     codes: Codes, apart: Floats, in_period: np.ndarray, slopes: Floats
 ) -> Influences:
-    """An entry counts if it is in the period, and also as one of the others for those that are."""
+    """An entry affects the figure by being in the period, or by sharing a unit with one that is."""
     size, own = codes.sizes[codes.unit], apart * in_period
     before = np.array([np.bincount(codes.unit, x)[codes.unit] for x in own])
     after = before - own

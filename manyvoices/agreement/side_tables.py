@@ -9,7 +9,7 @@ from manyvoices.text.strings import fold
 
 
 def read_keyed(source: Source, *keys: str) -> dict[str, dict[str, str]]:
-    """The other cells of each row, by the first of these columns that the table has."""
+    """Returns each row's other cells, keyed by the first of these columns that the table has."""
     table = read_table(source, keys)
     key = table.column(*keys)
     if len(table.columns) < 2:

@@ -32,11 +32,11 @@ def read_marks(
     marks: defaultdict[str, dict[str, list[tuple[int, int, str]]]] = defaultdict(dict)
     lengths, problems = dict[str, int](), []
     for row in table.rows:
-        key, who = row.cells.get(item, "text").strip(), row.cells[annotator].strip()
-        own = marks[key].setdefault(who, [])
+        key, person = row.cells.get(item, "text").strip(), row.cells[annotator].strip()
+        own = marks[key].setdefault(person, [])
         try:
             first, last = extent or (0, int(table.number(row.cells["length"])))
-            if not who or lengths.setdefault(key, last - first) != last - first:
+            if not person or lengths.setdefault(key, last - first) != last - first:
                 raise InputError("the annotator is empty, or the item had another length before.")
             if row.cells["start"].strip() or row.cells["end"].strip():
                 start, end = (table.number(row.cells[name]) for name in ("start", "end"))
@@ -55,7 +55,7 @@ def read_marks(
     feedback.note_lookalikes(source.name, labels=(mark[2] for own in everybody for mark in own))
     coder = CodesBuilder("set")
     for key, people in marks.items():
-        for who, own in people.items():
-            coder.add(key, who, frozenset(Mark(key, *x, f"{x[0]} to {x[1]}") for x in own))
+        for person, own in people.items():
+            coder.add(key, person, frozenset(Mark(key, *x, f"{x[0]} to {x[1]}") for x in own))
     texts = [MarkedText(key, lengths[key], marks[key]) for key in sorted(marks)]
     return CodedVariable(label, Variable(label, "span"), coder.codes(), texts=texts)

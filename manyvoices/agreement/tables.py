@@ -1,4 +1,4 @@
-"""Reads judgement tables."""
+"""Reads a table with a row for each judgement."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -43,11 +43,11 @@ class TableLayout:
 def read_judgements(
     source: Source, layout: TableLayout, feedback: ProgressReporter
 ) -> CodedVariable:
-    """Keeps no rows, so that a million of them fit."""
+    """Streams the rows, so that a million of them fit in memory."""
     if layout.level == "span":
         return read_marks(source, layout.columns, layout.scale, feedback)
     level = layout.level or ("ordinal" if layout.order else "nominal")
-    coder, problems, empty = CodesBuilder(level), list[str](), 0
+    builder, problems, empty = CodesBuilder(level), list[str](), 0
     columns, parse, known = layout.columns, _parser(level, layout), dict[str, Any]()
 
     timed = fold(layout.time)
@@ -71,7 +71,7 @@ def read_judgements(
         if known[label] is None:
             empty += 1
         else:
-            coder.add(item, annotator, known[label], time=time)
+            builder.add(item, annotator, known[label], time=time)
 
     table = read_table(source, columns, take)
     for name in filter(None, [*columns, timed]):
@@ -80,7 +80,7 @@ def read_judgements(
     if empty:
         feedback.note(f"{source.name}: {counted(empty, 'empty label')} taken as missing.")
     ends = (1, len(layout.order)) if layout.order else layout.scale
-    codes = _merge_spellings(coder.codes(), table, layout, feedback).on_scale(ends)
+    codes = _merge_spellings(builder.codes(), table, layout, feedback).on_scale(ends)
     _note_oddities(source.name, codes, layout, feedback)
     labels = {str(n): word for n, word in enumerate(layout.order, 1)}
     return CodedVariable(
@@ -130,7 +130,7 @@ def _parser(level: str, layout: TableLayout) -> Callable[[Table, str], Any]:
 def _merge_spellings(
     codes: Codes, table: Table, layout: TableLayout, feedback: ProgressReporter
 ) -> Codes:
-    """Nominal labels lose their outer spaces, and if all are numbers, 1 equals 1.0."""
+    """Strips nominal labels of outer spaces and, if all are numbers, makes 1 equal 1.0."""
     if codes.level != "nominal" or not len(codes.values):
         return codes
     names: list[Any] = [text.strip() for text in codes.values]

@@ -17,11 +17,9 @@ from manyvoices.text.strings import fold
 
 @dataclass(frozen=True)
 class CodedVariable:
-    """One variable, with all that was said about it."""
-
     name: str
     variable: Variable
-    # With repeats. For marks, these are the sets of what was marked.
+    # All values, repeats included. For spans, each value is the set of what was marked.
     everything: Codes
     count_repeats: bool = False
     # False when an import did not say who gave most of the answers.
@@ -40,7 +38,7 @@ class CodedVariable:
 
     @cached_property
     def measured(self) -> dict[Resampling, list[Result]]:
-        """Where `coefficients` keeps its results, so that every page is given the same ones."""
+        """The cache of `coefficients`, which gives every page the same results."""
         return {}
 
     def label(self, value: Any) -> str:

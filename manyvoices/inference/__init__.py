@@ -1,0 +1,1 @@
+"""Turns statistics into reported results: intervals, paired tests, rankings and formats."""

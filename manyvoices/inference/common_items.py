@@ -1,4 +1,4 @@
-"""Decides which items systems are compared on. Imports no Django.
+"""Decides which items systems are compared on.
 
 Means over different items do not compare: a system that lacks the hard items would look best. So
 every system is scored on the items that all of them have. A system that would leave the others
@@ -17,7 +17,7 @@ from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result, mean_result, setting_of
 from manyvoices.text.strings import counted
 
-# Ends the measure of a figure over all of one system's items, which compares with no other.
+# This suffix marks a figure over all of one system's items, which is comparable with no other.
 OWN_ITEMS = "_own_items"
 MOST_NAMED = 5
 
@@ -26,7 +26,7 @@ MOST_NAMED = 5
 class CommonItems:
     # The items of each system that has any.
     covered: Mapping[str, frozenset[str]]
-    # Those that some system has, and those that every ranked system has.
+    # The items that some system has, and those that every ranked system has.
     all_items: frozenset[str]
     items: frozenset[str]
     unranked: frozenset[str]
@@ -39,13 +39,13 @@ class CommonItems:
 
     @property
     def stamp(self) -> str:
-        """For the signature of a figure over the common items."""
+        """The signature's ending for a figure over the common items."""
         return f"|items:common-{len(self.items)}-of-{len(self.all_items)}" if self.uneven else ""
 
     def results(
         self, system: str, own: Sequence[Result], on_common: Callable[[], Sequence[Result]]
     ) -> list[Result]:
-        """What to report of a system, from its results on its own items and on the common ones.
+        """Chooses what to report from a system's results on its own and on the common items.
 
         A system that loses half of its items or more also keeps its own figures, as other measures.
         """
@@ -56,27 +56,27 @@ class CommonItems:
                 f"It shares too few {self.noun}s with the other systems to be ranked: it has "
                 f"{len(self.covered[system]):,} of {len(self.all_items):,}."
             )
-            found = [self._withheld(result, reason) for result in own]
+            reported = [self._withheld(result, reason) for result in own]
         else:
-            found = list(own if self.covered[system] == self.items else on_common())
-        found = [result.stamped(self.stamp) for result in found]
+            reported = list(own if self.covered[system] == self.items else on_common())
+        reported = [result.stamped(self.stamp) for result in reported]
         if system in self.unranked or 2 * len(self.items) <= len(self.covered[system]):
-            found += [
+            reported += [
                 _over_own_items(result)
                 for result in own
                 if result.value is not None
                 and not result.measure.endswith(("_baseline", "_ceiling"))
             ]
-        return found
+        return reported
 
     def _withheld(self, result: Result, reason: str) -> Result:
-        """Its parts stay, as a paired test takes only the items that two systems share."""
+        """Removes the value but keeps the parts, as a paired test needs only the shared items."""
         parts = {item: value for item, value in result.parts.items() if item in self.items}
         why = result.reason if result.value is None else reason
         return replace(result, value=None, low=None, high=None, n=0, reason=why, parts=parts)
 
     def means(self, results: Iterable[Result], resampling: Resampling) -> list[Result]:
-        """As `results`, where each is a system's mean of its `parts`."""
+        """Applies `results` to results that are each a system's mean of its `parts`."""
 
         def reported(own: Result) -> list[Result]:
             return self.results(own.subject or "", [own], lambda: [self.mean(own, resampling)])
@@ -89,7 +89,7 @@ class CommonItems:
         if len(parts) == len(result.parts):
             return result
         reason = f"It is undefined on the {self.noun}s that the systems share."
-        found = mean_result(
+        on_common = mean_result(
             result.measure,
             result.subject,
             parts,
@@ -99,15 +99,15 @@ class CommonItems:
             result.bounds,
             result.left_out,
         )
-        random = setting_of(found.signature, "random") or "items"
-        return replace(found, signature=with_settings(result.signature, {"random": random}))
+        random = setting_of(on_common.signature, "random") or "items"
+        return replace(on_common, signature=with_settings(result.signature, {"random": random}))
 
     def reference(self, result: Result, resampling: Resampling) -> Result:
-        """A baseline's or ceiling's mean, over the items that the systems are compared on."""
+        """Restricts a baseline's or ceiling's mean to the items that systems are compared on."""
         return self.mean(result, resampling).stamped(self.stamp) if self.uneven else result
 
     def explanation(self, step: str) -> str:
-        """What is missing, and then the `step` that fills it. Empty if nothing is."""
+        """Says what is missing, followed by the `step` that fills it, or returns ""."""
         if not self.uneven:
             return ""
         lacking = {name: sorted(self.all_items - own) for name, own in self.covered.items()}
@@ -128,7 +128,7 @@ class CommonItems:
             feedback.note(self.explanation(step))
 
     def for_page(self, step: str, results: Iterable[Result], measure: str) -> JSON | None:
-        """What templates/results/common_items.html shows. Systems are ranked by `measure`."""
+        """Returns the context of results/common_items.html. Systems are ranked by `measure`."""
         own = [x.as_json() for x in results if x.measure == measure + OWN_ITEMS]
         about = {"explanation": self.explanation(step), "noun": self.noun, "own": own}
         return about if self.uneven else None
@@ -137,7 +137,7 @@ class CommonItems:
 def common_items(
     covered: Mapping[str, Iterable[str]], noun: str = "item", always: str | None = None
 ) -> CommonItems:
-    """From the items that each system is scored on.
+    """Chooses the common items, given the items that each system is scored on.
 
     Systems join in turn, first those that share most with the others, for as long as more than
     half of the median system's number of items stay in common. The system named `always`, if it
@@ -163,7 +163,7 @@ def common_items(
 
 
 def common_parts(results: Iterable[Result], noun: str) -> CommonItems:
-    """From each system's result on one measure."""
+    """Chooses the common items, given each system's result on one measure."""
     return common_items({result.subject or "": result.parts for result in results}, noun)
 
 

@@ -26,7 +26,7 @@ SIGNIFICANCE = 0.05
 
 
 def rescaled(counts: ArrayLike) -> Floats:
-    """Each row scaled to `RESCALED_TOTAL`. A row of zeros stays so."""
+    """Scales each row to `RESCALED_TOTAL`. A row of zeros is left as it is."""
     counts = np.asarray(counts, dtype=float)
     totals = counts.sum(axis=-1, keepdims=True)
     return np.asarray(RESCALED_TOTAL * counts / np.where(totals > 0, totals, 1))
@@ -41,7 +41,7 @@ class DivergenceRanking:
 
     @classmethod
     def of(cls, sizes: Mapping[str, ArrayLike]) -> Self:
-        """From each system's number of answers to each item, all in one order, with 0 for none."""
+        """Takes each system's number of answers to each item, in one order, with 0 for none."""
         given = {name: np.round(np.asarray(x, float), 6) for name, x in sizes.items() if np.any(x)}
         answers = {name: float(np.median(x[x > 0])) for name, x in given.items()}
         table = np.array(list(given.values()))
@@ -51,7 +51,7 @@ class DivergenceRanking:
         return cls("kl_rescaled", answers, few)
 
     def stamped(self, result: Result) -> Result:
-        """Where `kl` does not rank a system, its divergences say what does, if anything."""
+        """Adds to a divergence's signature which measure ranks the system, if not `kl`."""
         if self.measure == "kl" or result.measure not in ("kl", "kl_rescaled"):
             return result
         measure = "none" if result.subject in self.unranked else self.measure
@@ -109,7 +109,7 @@ def leader(rows: Sequence[JSON], results: Collection[JSON]) -> JSON | None:
 
 
 def tested_pairs(measure: str, results: Collection[JSON]) -> list[tuple[JSON, JSON]]:
-    """Each pair's difference, and its p."""
+    """Returns each pair's difference with its p."""
     gaps, tests = (
         [x for x in results if x["measure"] == f"{measure}_{role}"] for role in ("difference", "p")
     )

@@ -1,4 +1,4 @@
-"""Turns statistics into results that can be reported. Imports no Django."""
+"""Turns statistics into results that can be reported."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,10 @@ def estimate(
     resampling: Resampling,
     named: bool = True,
 ) -> list[Result]:
-    """All must be over the same items. Unless the annotators are `named`, only items are random."""
+    """Returns a result for each request. All must be over the same items.
+
+    Unless the annotators are `named`, only the items are treated as a sample.
+    """
     values = {
         n: x.estimate.value for n, x in enumerate(wanted) if isinstance(x.estimate, Statistic)
     }
@@ -36,16 +39,20 @@ def estimate(
     found = intervals(list(defined.values()), resampling.resamples, resampling.seed, named)
     bounds = dict(zip(defined, found, strict=True))
     results = []
-    for n, each in enumerate(wanted):
+    for n, request in enumerate(wanted):
         interval = bounds.get(n, Interval(None))
         low, high = interval.bounds or (None, None)
-        reason = each.estimate.reason if isinstance(each.estimate, Undefined) else NO_VARIATION
+        reason = (
+            request.estimate.reason if isinstance(request.estimate, Undefined) else NO_VARIATION
+        )
         value, why = (values[n], interval.reason) if n in defined else (None, reason)
         stamp = signature(
-            each.measure, {**settings, **each.settings, **interval.settings}, resampling
+            request.measure, {**settings, **request.settings, **interval.settings}, resampling
         )
         results.append(
-            Result(each.measure, each.subject, value, low, high, each.estimate.n, why, stamp)
+            Result(
+                request.measure, request.subject, value, low, high, request.estimate.n, why, stamp
+            )
         )
     return results
 

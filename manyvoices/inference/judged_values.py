@@ -1,4 +1,4 @@
-"""Values that know what they would be without each annotator. Imports no Django.
+"""Values that carry what they would be without each annotator.
 
 A score is built up from judgements by means and votes. Building it from these values gives the
 jackknife over annotators that its interval needs.
@@ -31,12 +31,12 @@ class JudgedValue:
 
 
 def given_by(value: float, *annotators: str | None) -> JudgedValue:
-    """A value that needs every one of these annotators. Unknown ones are passed over."""
+    """Returns a value that needs every one of these annotators. Unknown ones are skipped."""
     return JudgedValue(value, dict.fromkeys(filter(None, annotators)))
 
 
 def also_needing(judged: JudgedValue, annotator: str | None) -> JudgedValue:
-    """For a value that rests on this annotator's earlier work too, as a score does on a pyramid."""
+    """Makes a value depend on an annotator whose earlier work it was built on."""
     return JudgedValue(judged.value, {**judged.without, annotator: None}) if annotator else judged
 
 
@@ -58,15 +58,15 @@ def average(values: Iterable[JudgedValue]) -> JudgedValue:
 def average_over_pairs(
     answers: Sequence[tuple[str | None, T]], similarity: Callable[[T, T], float]
 ) -> JudgedValue:
-    """Of two or more answers, each with its annotator."""
+    """Averages the similarity over all pairs of two or more (annotator, answer) entries."""
     pairs = combinations(answers, 2)
     return average(given_by(similarity(a, b), one, other) for (one, a), (other, b) in pairs)
 
 
 def centred(value: float, without: Mapping[str, float | None]) -> JudgedValue:
-    """For a value that depends on how many annotators there are, as the result of a vote does.
+    """Builds a value that depends on the number of annotators, as the result of a vote does.
 
-    What taking away any annotator does is no annotator's own effect, so it is subtracted.
+    The mean effect of removing an annotator is nobody's own effect, so it is subtracted.
     """
     defined = [other for other in without.values() if other is not None]
     shift = value - sum(defined) / len(defined) if defined else 0
@@ -76,7 +76,7 @@ def centred(value: float, without: Mapping[str, float | None]) -> JudgedValue:
 
 
 def at_least(needed: int, votes: Sequence[YesNoVote]) -> JudgedValue:
-    """1 if so many said yes, and 0 otherwise. A vote that is left out is cast like the others."""
+    """Gives 1 if `needed` people said yes, else 0. A left-out vote is redrawn from the others."""
     yes = sum(said for _, said in votes)
     if len(votes) == 1:
         return given_by(float(yes >= needed), votes[0][0])
@@ -93,12 +93,12 @@ def at_least(needed: int, votes: Sequence[YesNoVote]) -> JudgedValue:
 
 
 def majority(votes: Sequence[YesNoVote]) -> JudgedValue:
-    """A tie is 0."""
+    """Gives 1 if most said yes. A tie is 0."""
     return at_least(len(votes) // 2 + 1, votes)
 
 
 def left_out(values: Mapping[str, JudgedValue]) -> LeftOut:
-    """Somebody without whom no item has a value is taken as fixed, so that the others count."""
+    """Builds `LeftOut`. Somebody without whom no item has a value is taken as fixed."""
     needed = Counter(
         name for own in values.values() for name, x in own.without.items() if x is None
     )
@@ -119,7 +119,7 @@ def judged_mean(
     reason: str,
     bounds: Bounds = SHARE,
 ) -> Result:
-    """As `mean_result`, from each item's value."""
+    """Works like `mean_result`, from each item's judged value."""
     parts = {item: own.value for item, own in values.items()}
     return mean_result(
         measure, subject, parts, settings, resampling, reason, bounds, left_out(values)

@@ -20,7 +20,7 @@ PERCENT = NumberFormat(1, percent=True)
 WHOLE = NumberFormat(0)
 # For scores in which systems often differ only in the third place.
 THREE_PLACES = NumberFormat(3)
-# By a pattern that matches a whole measure.
+# Each key is a pattern that must match the whole measure.
 _FORMATS = {
     "(.*_)?share|(raw|self)_agreement|misorder_rate": PERCENT,
     "kl(_rescaled)?": THREE_PLACES,
@@ -33,13 +33,13 @@ _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
 def split_role(measure: str) -> tuple[str, str]:
-    """`kl_ceiling` is the ceiling of `kl`. Most measures have no such role."""
+    """Splits `kl_ceiling` into `kl` and `ceiling`. Most measures have no role."""
     base, _, role = measure.rpartition("_")
     return (base, role) if base and role in _ROLES else (measure, "")
 
 
 def rounded(measure: str, value: float, formats: Mapping[str, NumberFormat] = {}) -> str:
-    """A share is written in percent, with its sign. A half is rounded away from zero."""
+    """Formats a figure. Shares are in percent, and a half is rounded away from zero."""
     base, _ = split_role(measure.removesuffix(OWN_ITEMS))
     if "p" in measure.split("_"):
         return "<0.001" if value < 0.001 else _to_places(value, 3)

@@ -1,4 +1,4 @@
-"""The planner's results, for the command and the builder. Imports no Django."""
+"""The sample size planner's figures as results, for the command and the study builder."""
 
 from manyvoices.errors import InputError
 from manyvoices.results import Result
@@ -15,10 +15,10 @@ def sample_size_results(
     hourly: float | None = None,
     fee: float = 0,
 ) -> list[Result]:
-    found = sample_sizes(categories, epsilon, delta)
-    values: dict[str, float] = {"answers_needed": found.answers_needed}
-    values |= {f"answers_{name}": answers for name, answers in vars(found).items()}
-    values["judgements"] = judgements = found.answers_needed * items
+    sizes = sample_sizes(categories, epsilon, delta)
+    values: dict[str, float] = {"answers_needed": sizes.answers_needed}
+    values |= {f"answers_{name}": answers for name, answers in vars(sizes).items()}
+    values["judgements"] = judgements = sizes.answers_needed * items
     if (seconds is None) != (hourly is None) or not all(
         0 <= (x or 0) < 1e12 for x in (seconds, hourly, fee)
     ):
@@ -27,7 +27,10 @@ def sample_size_results(
     if seconds is not None and hourly is not None:
         values["cost"] = cost(judgements, seconds, hourly, fee)
         settings |= {"seconds": seconds, "hourly": hourly, "fee": fee}
-    mark = "|".join(["plan", *(f"{k}:{v:g}" for k, v in settings.items()), f"version:{VERSION}"])
+    signature = "|".join(
+        ["plan", *(f"{k}:{v:g}" for k, v in settings.items()), f"version:{VERSION}"]
+    )
     return [
-        Result(name, None, value, None, None, items, None, mark) for name, value in values.items()
+        Result(name, None, value, None, None, items, None, signature)
+        for name, value in values.items()
     ]

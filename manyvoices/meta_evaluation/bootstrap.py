@@ -1,6 +1,7 @@
-"""Resamples of a correlation between two tables, with the same draw for both.
+"""The bootstrap of a metric's correlation with people (Deutsch, Dror and Roth, 2021).
 
-A resample is how many times each system and each input was drawn.
+It draws systems, inputs or both with replacement, with the same draw for both tables. Ranks change
+in every resample, so the correlation is no function of sums over items, as `stats.statistic` needs.
 """
 
 from collections.abc import Callable, Iterator
@@ -21,7 +22,7 @@ from manyvoices.results import Resampling
 from manyvoices.stats.arrays import Floats
 
 ResampledAxes = Literal["both", "systems", "inputs"]
-# Is told the share of the work that is done.
+# A callback that takes the share of the work that is done.
 Progress = Callable[[float], None]
 # With more systems than this, their pairs are too many to hold.
 _MOST_PAIRED = 300
@@ -36,15 +37,15 @@ def bootstrap_correlations(
     resampling: Resampling,
     progress: Progress,
 ) -> Floats:
-    """NaN for a resample in which the correlation is undefined."""
+    """Returns the correlation in each resample, or NaN where it is undefined."""
     (rows, columns), total = x.shape, resampling.resamples
     if level == "system":
-        way, size = _of_means, BLOCK // max(rows, columns)
+        correlate_block, size = _of_means, BLOCK // max(rows, columns)
     elif level == "summary" and rows <= _MOST_PAIRED:
-        way, size = _by_products, 2 * BLOCK // max(rows * rows // 2, columns)
+        correlate_block, size = _by_products, 2 * BLOCK // max(rows * rows // 2, columns)
     else:
-        way, size = _by_copies, BLOCK // x.size
-    size, found = max(size, 1), np.empty(total)
+        correlate_block, size = _by_copies, BLOCK // x.size
+    size, correlations = max(size, 1), np.empty(total)
     # A generator for each axis, so that the draws do not depend on the size of a block.
     of_rows, of_columns = np.random.default_rng(resampling.seed).spawn(2)
     for start in range(0, total, size):
@@ -52,8 +53,10 @@ def bootstrap_correlations(
         count = min(size, total - start)
         systems = _draw_indices(of_rows if over != "inputs" else None, count, rows)
         inputs = _draw_indices(of_columns if over != "systems" else None, count, columns)
-        found[start : start + count] = way(x, y, systems, inputs, level, coefficient)
-    return found
+        correlations[start : start + count] = correlate_block(
+            x, y, systems, inputs, level, coefficient
+        )
+    return correlations
 
 
 def _draw_indices(random: np.random.Generator | None, count: int, size: int) -> np.ndarray:
@@ -68,30 +71,45 @@ def _draw_counts(drawn: np.ndarray) -> Floats:
 
 
 def _by_copies(
-    x: Floats, y: Floats, systems: np.ndarray, inputs: np.ndarray, level: Level, way: Coefficient
+    x: Floats,
+    y: Floats,
+    systems: np.ndarray,
+    inputs: np.ndarray,
+    level: Level,
+    coefficient: Coefficient,
 ) -> Floats:
     cells = systems.T[:, None], inputs.T[None]
-    return correlate_at_level(x[cells], y[cells], level, way)
+    return correlate_at_level(x[cells], y[cells], level, coefficient)
 
 
 def _of_means(
-    x: Floats, y: Floats, systems: np.ndarray, inputs: np.ndarray, level: Level, way: Coefficient
+    x: Floats,
+    y: Floats,
+    systems: np.ndarray,
+    inputs: np.ndarray,
+    level: Level,
+    coefficient: Coefficient,
 ) -> Floats:
     times = _draw_counts(inputs).T
     sizes = np.isfinite(x) @ times
     a, b = (
         np.take_along_axis(ratio(np.nan_to_num(z) @ times, sizes), systems.T, 0) for z in (x, y)
     )
-    return correlate_means(a, b, way)
+    return correlate_means(a, b, coefficient)
 
 
 def _by_products(
-    x: Floats, y: Floats, systems: np.ndarray, inputs: np.ndarray, level: Level, way: Coefficient
+    x: Floats,
+    y: Floats,
+    systems: np.ndarray,
+    inputs: np.ndarray,
+    level: Level,
+    coefficient: Coefficient,
 ) -> Floats:
-    """The mean over inputs, where each input's sums are a matrix product of the systems' counts."""
+    """Averages over inputs, with each input's sums as a matrix product of the systems' counts."""
     times, total, weight = _draw_counts(inputs), np.zeros(len(inputs)), np.zeros(len(inputs))
-    sums = _rank_sums if way == "spearman" else _pair_sums
-    for part, (both, own, other) in sums(x, y, _draw_counts(systems), way):
+    sums = _rank_sums if coefficient == "spearman" else _pair_sums
+    for part, (both, own, other) in sums(x, y, _draw_counts(systems), coefficient):
         spread = np.sqrt(np.multiply(own, other, dtype=float))
         counted = times[:, part] * (spread > 0)
         total += np.einsum("bi,bi->b", counted, both / np.maximum(spread, 1e-300))
@@ -100,19 +118,18 @@ def _by_products(
 
 
 def _pair_sums(
-    x: Floats, y: Floats, times: Floats, way: Coefficient
+    x: Floats, y: Floats, times: Floats, coefficient: Coefficient
 ) -> Iterator[tuple[slice, list[Floats]]]:
     """Kendall's sums are over the signs of pairs' differences, and Pearson's over their sizes."""
     first, second = np.triu_indices(len(x), 1)
-    kind: Any = (
-        np.float32 if way == "kendall" else np.float64
-    )  # Whole numbers this small are exact.
-    times = times.astype(kind)
+    # Kendall's sums are whole numbers that are small enough to be exact in float32.
+    dtype: Any = np.float32 if coefficient == "kendall" else np.float64
+    times = times.astype(dtype)
     pairs = times[:, first] * times[:, second]
     for part in _column_blocks(x.shape[1], max(pairs.shape)):
         a, b = (
-            signs(z[first, part], z[second, part]).astype(kind)
-            if way == "kendall"
+            signs(z[first, part], z[second, part]).astype(dtype)
+            if coefficient == "kendall"
             else np.nan_to_num(z[first, part] - z[second, part])
             for z in (x, y)
         )
@@ -122,7 +139,7 @@ def _pair_sums(
 def _rank_sums(
     x: Floats, y: Floats, times: Floats, _: Coefficient
 ) -> Iterator[tuple[slice, list[Floats]]]:
-    """A system's centred rank is those drawn below it less those drawn above it, halved."""
+    """A system's centred rank is half of: the number drawn below it minus the number above it."""
     rows, times = len(x), times.astype(np.float32)
     for part in _column_blocks(x.shape[1], rows * max(times.shape)):
         a, b = (

@@ -59,27 +59,41 @@ def correlations(
     feedback: ProgressReporter | None = None,
     judgements: CellJudgements | None = None,
 ) -> list[Result]:
-    """`correlation` and, unless at global level, `misorder_rate` for each metric.
+    """Returns each metric's `correlation` and, unless at global level, its `misorder_rate`.
 
     The tables are systems × inputs, with NaN for a missing cell.
     """
-    feedback, found = feedback or ProgressReporter(), list[Result]()
+    feedback, results = feedback or ProgressReporter(), list[Result]()
     if method.level == "system" and 2 < len(people) < FEW_SYSTEMS:
         feedback.note(f"With {len(people)} systems, a system-level correlation says little.")
     for done, (name, table) in enumerate(metrics.items()):
         tables, judged = _shared_data([table, people], judgements)
         progress = _step_progress(feedback, "Resampling", done, len(metrics))
-        found.append(own := _correlation(name, tables, judged, method, resampling, progress))
+        results.append(
+            correlation := _correlation(name, tables, judged, method, resampling, progress)
+        )
         if method.level != "global":
             if method.coefficient != "kendall":
                 by_pairs = replace(method, coefficient="kendall")
-                own = _correlation(name, tables, judged, by_pairs, resampling, progress)
+                correlation = _correlation(name, tables, judged, by_pairs, resampling, progress)
             value, low, high = (
-                None if x is None else (1 - x) / 2 for x in (own.value, own.high, own.low)
+                None if x is None else (1 - x) / 2
+                for x in (correlation.value, correlation.high, correlation.low)
             )
-            stamp = own.signature.replace("correlation", "misorder_rate", 1)
-            found.append(Result("misorder_rate", name, value, low, high, own.n, own.reason, stamp))
-    return found
+            stamp = correlation.signature.replace("correlation", "misorder_rate", 1)
+            results.append(
+                Result(
+                    "misorder_rate",
+                    name,
+                    value,
+                    low,
+                    high,
+                    correlation.n,
+                    correlation.reason,
+                    stamp,
+                )
+            )
+    return results
 
 
 def comparisons(
@@ -90,12 +104,12 @@ def comparisons(
     feedback: ProgressReporter | None = None,
     judgements: CellJudgements | None = None,
 ) -> list[Result]:
-    """For each two metrics in both orders, as `a > b`, on the cells that the two share.
+    """Compares each two metrics in both orders, as `a > b`, on the cells that they share.
 
-    `correlation_difference`, `permutation_p` and, for Pearson, `williams_p`. Each p has a
-    twin ending in `_holm`, corrected for all the ordered pairs.
+    The measures are `correlation_difference`, `permutation_p` and, for Pearson, `williams_p`.
+    Each p also comes with the suffix `_holm`, corrected for all the ordered pairs.
     """
-    feedback, found = feedback or ProgressReporter(), list[Result]()
+    feedback, results = feedback or ProgressReporter(), list[Result]()
     pairs = list(combinations(metrics, 2))
     if resampling.resamples:
         enough = max(resampling.resamples, PER_TEST * 2 * len(pairs))
@@ -105,25 +119,27 @@ def comparisons(
     for done, (a, b) in enumerate(pairs):
         progress = _step_progress(feedback, "Comparing the metrics", done, len(pairs))
         tables, judged = _shared_data([metrics[a], metrics[b], people], judgements)
-        found += _compare_metrics(a, b, tables, judged, method, resampling, progress)
+        results += _compare_metrics(a, b, tables, judged, method, resampling, progress)
     for measure in ("permutation_p", "williams_p"):
-        own, name = [x for x in found if x.measure == measure], f"{measure}_holm"
-        found += [
+        tests, name = [x for x in results if x.measure == measure], f"{measure}_holm"
+        results += [
             replace(x, measure=name, value=p, signature=x.signature.replace(measure, name, 1))
-            for x, p in zip(own, holm([x.value for x in own]), strict=True)
+            for x, p in zip(tests, holm([x.value for x in tests]), strict=True)
         ]
-    return found
+    return results
 
 
 def _shared_data(
     tables: list[Floats], judgements: CellJudgements | None
 ) -> tuple[list[Floats], CellJudgements | None]:
-    """The cells that all the tables have, and the judgements of those. People's table is last."""
-    found = shared_cells(*tables)
-    if judgements is None or not np.nan_to_num(found[-1]).any():
-        return found, None
-    there = np.logical_and.reduce([np.isfinite(table) for table in tables])
-    return found, judgements.among(there, np.nanmax(abs(found[-1])) / abs(tables[-1][there]).max())
+    """Keeps the cells that all tables have, and their judgements. People's table is last."""
+    shared = shared_cells(*tables)
+    if judgements is None or not np.nan_to_num(shared[-1]).any():
+        return shared, None
+    present = np.logical_and.reduce([np.isfinite(table) for table in tables])
+    return shared, judgements.among(
+        present, np.nanmax(abs(shared[-1])) / abs(tables[-1][present]).max()
+    )
 
 
 def _note_limits(
@@ -151,7 +167,7 @@ def _sub_progress(progress: Progress, done: int, total: int) -> Progress:
 
 
 def _point_estimate(x: Floats, y: Floats, method: Method) -> tuple[float | None, int, str | None]:
-    """The correlation, its n, and why it is undefined."""
+    """Returns the correlation, its n, and the reason if it is undefined."""
     level, cells = method.level, int(np.isfinite(x).sum())
     if not cells:
         return None, 0, "No output has a score from both the metric and people."
@@ -217,7 +233,7 @@ def _percentiles(drawn: Floats, value: float, noisy: bool) -> Interval:
 def _annotator_widening(
     tables: list[Floats], judgements: CellJudgements | None, level: Level
 ) -> tuple[float, dict[str, str]]:
-    """How many times less sure annotators make a lead, and the signature's setting for that."""
+    """Returns how many times annotators widen a lead's error, and the signature's setting."""
     if judgements is None:
         return 1, {}
     first, second = (effects(table, tables[2], level) for table in tables[:2])

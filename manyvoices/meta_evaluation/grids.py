@@ -49,7 +49,7 @@ class Grid:
         return cls(**values)
 
     def outline(self) -> JSON:
-        """What a page needs to offer it."""
+        """Returns what a page needs in order to offer this grid."""
         return {
             **{"key": self.key, "title": self.title, "side": self.side, "given": [*self.given]},
             **{"cells": len(self.cells), "systems": len({x.system for x in self.cells})},
@@ -57,7 +57,7 @@ class Grid:
         }
 
     def matching(self, scores: Mapping[str, Mapping[str, float]]) -> list[float | None]:
-        """Each cell's score, from scores by system and then by input or item."""
+        """Returns each cell's score, from scores by system and then by input or item."""
 
         def score(cell: GridCell) -> float | None:
             found = (scores.get(system, {}).get(key) for system, key in cell.names)
@@ -74,7 +74,7 @@ class Grid:
         return scores
 
     def table(self, values: Sequence[float | None]) -> Floats:
-        """Systems × inputs, both sorted, from a value for each cell."""
+        """Arranges a value for each cell as systems × inputs, both sorted."""
         rows = _places([x.system for x in self.cells])
         columns = _places([x.input for x in self.cells])
         table = np.full((max(rows) + 1, max(columns) + 1), np.nan)
@@ -82,7 +82,7 @@ class Grid:
         return table
 
     def judgements(self) -> CellJudgements | None:
-        """Placed as in `table`. None if no annotator is known."""
+        """Returns the judgements, indexed as in `table`, or None if no annotator is known."""
         if not self.left_out:
             return None
         cell, annotator = np.array(self.left_out[:2], np.int32)
@@ -93,14 +93,14 @@ class Grid:
 
 
 def left_out_lists(rows: Iterable[tuple[int, str, float | None]]) -> list[list[float | None]]:
-    """A grid's `left_out`, from each cell's place, an annotator and the score without them."""
+    """Builds a grid's `left_out` from (cell's index, annotator, score without them) rows."""
     numbers: dict[str, int] = {}
     numbered = ((cell, numbers.setdefault(name, len(numbers)), x) for cell, name, x in rows)
     return list(map(list, zip(*numbered, strict=True)))
 
 
 def left_out_of(results: Sequence[Result]) -> list[list[float | None]]:
-    """For the cells that `cells_of` makes of these results."""
+    """Builds a grid's `left_out` for the cells that `cells_of` makes of these results."""
     keys = ((system, item) for system, result in enumerate(results) for item in result.parts)
     places = {key: place for place, key in enumerate(keys)}
     return left_out_lists(
@@ -111,7 +111,7 @@ def left_out_of(results: Sequence[Result]) -> list[list[float | None]]:
 
 
 def cells_of(results: Sequence[Result], texts: Mapping[str, Mapping[str, str]]) -> list[GridCell]:
-    """From each system's result, whose parts are by item, and its texts."""
+    """Makes cells from each system's result, whose parts are by item, and from its texts."""
     return [
         GridCell(x.subject or "", item, item, score, texts.get(x.subject or "", {}).get(item, ""))
         for x in results

@@ -1,4 +1,4 @@
-"""What each cell and each judgement does to Pearson's correlation of two tables, to first order.
+"""The first-order effect of each cell and judgement on Pearson's correlation of two tables.
 
 The variances that follow from this are used for the rank coefficients too. These move in
 steps, so a small change to a table says little about them.
@@ -16,7 +16,7 @@ from manyvoices.stats.sampling_error import Influences, SamplingError, sampling_
 
 @dataclass(frozen=True)
 class CellJudgements:
-    """Who is behind people's scores. Each array has an entry for each cell and annotator."""
+    """The judgements behind people's scores, with an entry for each cell and annotator."""
 
     system: Ints
     input: Ints
@@ -25,7 +25,7 @@ class CellJudgements:
     change: Floats
 
     def among(self, there: np.ndarray, scale: float) -> Self:
-        """For the tables that `shared` makes of the cells that are `there`."""
+        """Reindexes them for the tables that `shared_cells` makes of the cells that are `there`."""
         kept = there[self.system, self.input]
         rows, columns = ((np.cumsum(there.any(axis)) - 1).astype(np.int32) for axis in (1, 0))
         places = rows[self.system[kept]], columns[self.input[kept]]
@@ -34,7 +34,7 @@ class CellJudgements:
 
 @dataclass(frozen=True)
 class CorrelationEffects:
-    """On one correlation, or on the difference of two. The tables are systems × inputs."""
+    """Effects on a correlation, or on the difference of two. The tables are systems × inputs."""
 
     # The axis whose members are the main sample, and how much lower it is without each of them.
     axis: int
@@ -54,7 +54,7 @@ class CorrelationEffects:
         )
 
     def crossed_error(self) -> SamplingError:
-        """With the other axis as the second sample, in the place of annotators."""
+        """Returns the error with the other axis as the second sample, in place of annotators."""
         places = [index.astype(np.int32) for index in np.nonzero(self.there)]
         weights = np.full(len(places[0]), 1 / len(places[0]))
         members, others = places[self.axis], places[1 - self.axis]
@@ -72,33 +72,33 @@ class CorrelationEffects:
 
 
 def main_axis(level: Level, shape: tuple[int, ...]) -> int:
-    """0 for systems and 1 for inputs. At global level it is whichever are more."""
+    """Returns 0 for systems and 1 for inputs. At global level it is the longer axis."""
     return int(shape[1] >= shape[0] if level == "global" else level == "summary")
 
 
 def effects(metric: Floats, people: Floats, level: Level) -> CorrelationEffects:
-    there, axis = np.isfinite(metric), main_axis(level, metric.shape)
+    present, axis = np.isfinite(metric), main_axis(level, metric.shape)
     if level == "system":
         means = (mean(table, 1)[:, None] for table in (metric, people))
         _, of_members, by_metric, by_people = _point_effects(*means)
-        weights = there / there.sum(axis=1, keepdims=True)
+        weights = present / present.sum(axis=1, keepdims=True)
         of_cells = weights * (by_metric * residuals(metric) + by_people * residuals(people))
-        return CorrelationEffects(axis, of_members[:, 0], of_cells, weights * by_people, there)
+        return CorrelationEffects(axis, of_members[:, 0], of_cells, weights * by_people, present)
     if level == "summary":
         correlations, of_cells, _, slopes = _point_effects(metric, people)
         count = np.isfinite(correlations).sum()
         of_members = np.nan_to_num(correlations - mean(correlations, 0)) / count
-        return CorrelationEffects(axis, of_members, of_cells / count, slopes / count, there)
+        return CorrelationEffects(axis, of_members, of_cells / count, slopes / count, present)
     _, of_cells, _, slopes = _point_effects(metric.reshape(-1, 1), people.reshape(-1, 1))
-    of_cells, slopes = of_cells.reshape(there.shape), slopes.reshape(there.shape)
+    of_cells, slopes = of_cells.reshape(present.shape), slopes.reshape(present.shape)
     of_members = of_cells.sum(axis=1 - axis)
     return CorrelationEffects(
-        axis, of_members, residuals_along(of_cells, there, 1 - axis), slopes, there
+        axis, of_members, residuals_along(of_cells, present, 1 - axis), slopes, present
     )
 
 
 def residuals(table: Floats) -> Floats:
-    """What is left of each score after its system's mean and its input's. 0 if it is missing."""
+    """Subtracts each score's system mean and input mean. A missing score gives 0."""
     there = np.isfinite(table)
     return residuals_along(residuals_along(table, there, 1), there, 0)
 
@@ -109,9 +109,9 @@ def residuals_along(table: Floats, there: np.ndarray, axis: int) -> Floats:
 
 
 def _point_effects(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """Each column's correlation, each point's effect on it, and its slopes along x and along y."""
+    """Returns each column's correlation, each point's effect on it, and its x and y slopes."""
     there = np.isfinite(x)
-    # Less its own least value, a constant column is exactly 0.
+    # Subtracting the minimum makes a constant column exactly 0.
     a, b = (residuals_along(z - np.fmin.reduce(z, axis=0), there, 0) for z in (x, y))
     x_size, y_size = (np.sqrt((z * z).sum(axis=0)) for z in (a, b))
     a, b = ratio(a, x_size), ratio(b, y_size)

@@ -1,8 +1,8 @@
 """The default interval of a metric's correlation: Student's t on Fisher's z, from a jackknife.
 
 A bootstrap of both systems and inputs counts the noise of single cells three times (Owen, 2007).
-Here the jackknife is over one of the two. The other, and the annotators, add only what their own
-variance has above that of single cells, as in `manyvoices.stats.sampling_error`.
+Here the jackknife is over one of the two. The other, and the annotators, add only the excess of
+their variance over that of single cells, as in `manyvoices.stats.sampling_error`.
 """
 
 import math
@@ -23,7 +23,7 @@ from manyvoices.stats.sampling_error import Bounds, SamplingError, sampling_erro
 from manyvoices.stats.statistic import Interval
 
 METHOD = "fisher-t"
-# More systems or inputs than this are left out in so many groups, which bounds the time.
+# More systems or inputs than this are left out in groups, which bounds the time.
 MOST_GROUPS = 100
 ALIKE = "The systems and inputs are all alike, so the data cannot say how uncertain it is."
 
@@ -44,8 +44,11 @@ def jackknife_interval(
         return Interval(None, f"An interval needs more {noun} whose scores differ.", method=METHOD)
     if not error.varies or abs(value) > 1 - 1e-9:
         return Interval(None, ALIKE, method=METHOD)
-    own = effects(metric, people, level)
-    further = [own.crossed_error(), *([own.annotators_error(judgements)] if judgements else [])]
+    influence = effects(metric, people, level)
+    further = [
+        influence.crossed_error(),
+        *([influence.annotators_error(judgements)] if judgements else []),
+    ]
     pearson = float(correlate_at_level(metric, people, level, "pearson"))
     added = sum(max(each.margin**2 - each.over_items.margin**2, 0) for each in further)
     # On Fisher's scale, Kendall's τ moves at most 2/π times as fast as Pearson's r.
@@ -63,7 +66,7 @@ def jackknife_interval(
 def _main_error(
     metric: Floats, people: Floats, level: Level, coefficient: Coefficient, progress: Progress
 ) -> SamplingError | None:
-    """None if too few of the main sample have a part in the correlation."""
+    """Returns the jackknife's error over the main axis, or None if too few members count."""
     if level == "summary":
         each = correlate(metric, people, coefficient)
         each = each[np.isfinite(each)]
@@ -73,7 +76,7 @@ def _main_error(
     axis = main_axis(level, metric.shape)
     size = metric.shape[axis]
     count, others = min(size, MOST_GROUPS), []
-    # Shuffled, as neighbours in the order of names are often alike.
+    # They are shuffled because neighbours in the order of names are often alike.
     groups = np.random.default_rng(0).permutation(size) % count
     for group in range(count):
         progress(group / count)
@@ -87,7 +90,7 @@ def _main_error(
 def _without_noise(
     metric: Floats, people: Floats, value: float, coefficient: Coefficient
 ) -> Bounds:
-    """Where a system-level correlation would lie with endless inputs.
+    """Estimates where a system-level correlation would lie with unlimited inputs.
 
     The noise that few inputs leave in the systems' means is taken out of their covariances
     (Spearman, 1904). If the systems differ by no more than that noise, it could be anywhere.
@@ -109,7 +112,7 @@ def _without_noise(
 
 
 def _from_pearson(r: float, coefficient: Coefficient) -> float:
-    """The coefficient that normal scores with this Pearson's correlation have."""
+    """Converts Pearson's r to the value that the coefficient has for normal scores."""
     r = min(max(r, -1), 1)
     if coefficient == "pearson":
         return r

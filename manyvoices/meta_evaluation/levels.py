@@ -1,6 +1,9 @@
 """Correlations of two tables of systems × inputs, which are NaN in the same cells.
 
-Any axes after those two hold further tables, such as resamples.
+The system level correlates the rows' means, the summary level averages the columns' correlations,
+and the global level correlates all cells (Deutsch, Dror and Roth, 2021). Kendall's is tau-b.
+
+Any axes after the first two hold further tables, such as resamples.
 """
 
 from typing import Literal
@@ -18,7 +21,7 @@ _FEW = 200
 
 
 def shared_cells(*tables: Floats) -> list[Floats]:
-    """The cells that all of them have, without the systems and inputs that have none.
+    """Keeps the cells that all tables have, and drops the systems and inputs with none.
 
     Each is scaled to within ±1 by a power of two, which is exact and so makes no ties.
     """
@@ -29,7 +32,7 @@ def shared_cells(*tables: Floats) -> list[Floats]:
 
 
 def correlate_at_level(x: Floats, y: Floats, level: Level, coefficient: Coefficient) -> Floats:
-    """NaN where it is undefined."""
+    """Returns NaN where the correlation is undefined."""
     if level == "system":
         return correlate_means(mean(x, 1), mean(y, 1), coefficient)
     if level == "summary":
@@ -38,7 +41,7 @@ def correlate_at_level(x: Floats, y: Floats, level: Level, coefficient: Coeffici
 
 
 def correlate_means(x: Floats, y: Floats, coefficient: Coefficient) -> Floats:
-    """Equal means must tie, though their sums were taken in different orders."""
+    """Rounds first, so that equal means tie even if they were summed in different orders."""
     return correlate(x.round(12), y.round(12), coefficient)
 
 
@@ -53,7 +56,7 @@ def ratio(above: Floats, below: Floats) -> Floats:
 
 
 def correlate(x: Floats, y: Floats, coefficient: Coefficient) -> Floats:
-    """Along the first axis. The other axes of `y` may have a length of 1."""
+    """Correlates along the first axis. The other axes of `y` may have a length of 1."""
     if coefficient == "kendall":
         return _kendall_by_pairs(x, y) if len(x) <= _FEW else _kendall_by_sorting(x, y)
     a, b = (_centred(_ranks(z) if coefficient == "spearman" else z) for z in (x, y))
@@ -61,7 +64,7 @@ def correlate(x: Floats, y: Floats, coefficient: Coefficient) -> Floats:
 
 
 def signs(a: Floats, b: Floats) -> np.ndarray:
-    """Of a − b, and 0 where either is missing."""
+    """Returns the sign of a − b, and 0 where either is missing."""
     return np.asarray((a > b).view(np.int8) - (a < b).view(np.int8))
 
 
@@ -73,7 +76,7 @@ def _ranks(values: Floats) -> Floats:
 
 
 def _centred(values: Floats) -> Floats:
-    # Less its own least value, a constant series is exactly 0.
+    # Subtracting the minimum makes a constant series exactly 0.
     shifted = values - np.fmin.reduce(values, axis=0)
     return np.asarray(np.nan_to_num(shifted - mean(shifted, 0)))
 
@@ -91,9 +94,9 @@ def _kendall_by_pairs(x: Floats, y: Floats) -> Floats:
 def _kendall_by_sorting(x: Floats, y: Floats) -> Floats:
     from scipy.stats import kendalltau
 
-    found, y = np.full(x.shape[1:], np.nan), np.broadcast_to(y, x.shape)
-    for place in np.ndindex(found.shape):
+    taus, y = np.full(x.shape[1:], np.nan), np.broadcast_to(y, x.shape)
+    for place in np.ndindex(taus.shape):
         a, b = x[:, *place], y[:, *place]
-        if (there := np.isfinite(a)).sum() > 2:
-            found[place] = kendalltau(a[there], b[there], method="asymptotic").statistic
-    return found
+        if (present := np.isfinite(a)).sum() > 2:
+            taus[place] = kendalltau(a[present], b[present], method="asymptotic").statistic
+    return taus

@@ -1,6 +1,8 @@
 """One-sided tests that one metric follows people better than another.
 
-The three tables are NaN in the same cells.
+The permutation test swaps the two metrics' standardised scores at random (Deutsch, Dror and Roth,
+2021). Williams's (1959) test assumes independent normal points. The tables, which are the two
+metrics' and then people's, are NaN in the same cells.
 """
 
 import math
@@ -17,7 +19,7 @@ Swap = Literal["auto", "systems", "inputs", "cells"]
 
 
 def swaps_to_test(swap: Swap, level: Level, systems: int, inputs: int) -> list[Swap]:
-    """What to swap, in one test each. A lead must pass them all.
+    """Returns what to swap, for one test each. A lead must pass them all.
 
     A metric errs alike on all of one system's outputs, so those must move together. It also errs
     alike on all the outputs for one input, but only the global level compares across inputs.
@@ -38,9 +40,9 @@ def permutation_test(
     progress: Progress,
     wider: float = 1,
 ) -> tuple[float, float]:
-    """The p that the first is better, and that the second is. People's table is the third.
+    """Returns the p that the first metric is better, and the p that the second is.
 
-    Swapping keeps people's scores as they are. Other annotators would spread a lead `wider`.
+    Swapping keeps people's scores fixed, so the lead is divided by `wider` to allow for annotators.
     """
     a, b, people = (((x - np.nanmean(x)) / np.nanstd(x))[..., None] for x in tables)
 
@@ -50,21 +52,21 @@ def permutation_test(
 
     shape = 1 if swap == "inputs" else a.shape[0], 1 if swap == "systems" else a.shape[1]
     random, total = np.random.default_rng(resampling.seed), resampling.resamples
-    size, seen, above, below = max(BLOCK // 4 // a.size, 1), gap(a, b) / wider, 0, 0
+    size, observed, above, below = max(BLOCK // 4 // a.size, 1), gap(a, b) / wider, 0, 0
     for start in range(0, total, size):
         progress(start / total)
         swapped = random.integers(0, 2, (*shape, min(size, total - start)), bool)
         gaps = gap(np.where(swapped, b, a), np.where(swapped, a, b))
         # An undefined permutation counts against both.
-        above += int(np.sum(~(gaps < seen - 1e-12)))
-        below += int(np.sum(~(gaps > seen + 1e-12)))
+        above += int(np.sum(~(gaps < observed - 1e-12)))
+        below += int(np.sum(~(gaps > observed + 1e-12)))
     return (1 + above) / (1 + total), (1 + below) / (1 + total)
 
 
 def williams_test(
     tables: list[Floats], level: Level, n: int, wider: float = 1
 ) -> tuple[float, float] | None:
-    """As `permutation_test`, for Pearson's r over n points (Williams, 1959). None with too few."""
+    """Returns both p-values for Pearson's r over n points, or None with too few points."""
     from scipy.special import stdtr
 
     first, second, between = (

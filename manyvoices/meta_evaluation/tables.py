@@ -31,7 +31,7 @@ class ScoreTable:
 
 
 class _ScoreReader:
-    """Keeps only numbers for a row."""
+    """Collects the rows as numbers, so that a large table fits in memory."""
 
     def __init__(self, wanted: Sequence[str], others: bool) -> None:
         self.wanted, self.others, self.width = wanted, others, 0
@@ -40,7 +40,7 @@ class _ScoreReader:
         self.values = {name: array("d") for name in wanted}
         self.problems: dict[str, list[str]] = {}
 
-    def lay_out(self, table: Table) -> None:
+    def find_columns(self, table: Table) -> None:
         self.input, self.width = table.column(*INPUT), len(table.columns)
         self.named = SYSTEM in table.columns
         for name in table.columns if self.others else ():
@@ -50,13 +50,13 @@ class _ScoreReader:
     def take(self, table: Table, row: Row) -> None:
         cells = row.cells
         if len(cells) != self.width:  # In JSON, a later record may bring a column.
-            self.lay_out(replace(table, columns=list(cells)))
+            self.find_columns(replace(table, columns=list(cells)))
         system, key = (
             unescape_formula(cells.get(SYSTEM, "")).strip(),
             unescape_formula(cells[self.input]).strip(),
         )
         if not key or (self.named and not system):
-            self.object("", table.problem(row, f"has no {SYSTEM if key else self.input}."))
+            self.add_problem("", table.problem(row, f"has no {SYSTEM if key else self.input}."))
         self.rows.append(self.systems.setdefault(system, len(self.systems)))
         self.columns.append(self.inputs.setdefault(key, len(self.inputs)))
         for name, values in self.values.items():
@@ -65,9 +65,9 @@ class _ScoreReader:
                 values.append(math.nan if cell.strip().lower() in MISSING else table.number(cell))
             except InputError as error:
                 values.append(math.nan)
-                self.object(name, table.problem(row, f"under {quoted(name)}, {error}"))
+                self.add_problem(name, table.problem(row, f"under {quoted(name)}, {error}"))
 
-    def object(self, column: str, problem: str) -> None:
+    def add_problem(self, column: str, problem: str) -> None:
         if len(own := self.problems.setdefault(column, [])) < 10:
             own.append(problem)
 
@@ -75,37 +75,37 @@ class _ScoreReader:
 def read_scores(
     source: Source, feedback: ProgressReporter, wanted: Sequence[str] = (), others: bool = True
 ) -> ScoreTable:
-    """The `wanted` columns, in lower case, and with `others` every other one that has numbers."""
+    """Reads the `wanted` columns and, with `others`, every other one that has numbers."""
     wanted = [fold(x) for x in wanted]
-    read = _ScoreReader(wanted, others)
-    table = read_table(source, (SYSTEM, *INPUT, *wanted), read.take)
+    reader = _ScoreReader(wanted, others)
+    table = read_table(source, (SYSTEM, *INPUT, *wanted), reader.take)
     for name in wanted:
         table.column(name)
-    for name in [x for x in read.values if x not in wanted and np.isnan(read.values[x]).all()]:
-        del read.values[name]
-        if read.problems.pop(name, None):
+    for name in [x for x in reader.values if x not in wanted and np.isnan(reader.values[x]).all()]:
+        del reader.values[name]
+        if reader.problems.pop(name, None):
             feedback.note(f"{table.name}: left out the column {quoted(name)}, as it holds text.")
-    refuse([x for own in read.problems.values() for x in own])
-    if others and len(read.values) == len(set(wanted)):
+    refuse([x for own in reader.problems.values() for x in own])
+    if others and len(reader.values) == len(set(wanted)):
         raise source.error("has no column of a metric's scores.")
-    systems, inputs = sorted(read.systems), sorted(read.inputs)
-    if len(systems) * len(inputs) * len(read.values) > MOST_CELLS:
+    systems, inputs = sorted(reader.systems), sorted(reader.inputs)
+    if len(systems) * len(inputs) * len(reader.values) > MOST_CELLS:
         raise source.error(
-            f"its {len(systems):,} systems, {len(inputs):,} inputs and {len(read.values)} scores "
+            f"its {len(systems):,} systems, {len(inputs):,} inputs and {len(reader.values)} scores "
             f"make more than {MOST_CELLS:,} cells. An input must have the same id for every system."
         )
-    rows = np.argsort([read.systems[x] for x in systems])[np.asarray(read.rows)]
-    columns = np.argsort([read.inputs[x] for x in inputs])[np.asarray(read.columns)]
+    rows = np.argsort([reader.systems[x] for x in systems])[np.asarray(reader.rows)]
+    columns = np.argsort([reader.inputs[x] for x in inputs])[np.asarray(reader.columns)]
     places = rows * len(inputs) + columns
     if len(twice := np.flatnonzero(np.bincount(places) > 1)):
         row, column = divmod(int(twice[0]), len(inputs))
-        whose = f" of the system {quoted(systems[row])}" if read.named else ""
-        remedy = "Keep one, or their mean." if read.named else "Add the column 'system'."
+        whose = f" of the system {quoted(systems[row])}" if reader.named else ""
+        remedy = "Keep one, or their mean." if reader.named else "Add the column 'system'."
         raise source.error(
             f"has several rows for the input {quoted(inputs[column])}{whose}. {remedy}"
         )
     feedback.note_lookalikes(table.name, systems=systems)
-    found = {name: np.full((len(systems), len(inputs)), np.nan) for name in read.values}
-    for name, values in read.values.items():
-        found[name][rows, columns] = values
-    return ScoreTable(systems, inputs, found)
+    tables = {name: np.full((len(systems), len(inputs)), np.nan) for name in reader.values}
+    for name, values in reader.values.items():
+        tables[name][rows, columns] = values
+    return ScoreTable(systems, inputs, tables)

@@ -1,1 +1,1 @@
-"""What models' labels are worth beside people's."""
+"""Statistics on models' labels: corrected prevalence, and the alternative annotator test."""

@@ -1,8 +1,8 @@
-"""A code's share of a corpus, from a model's labels and a random sample of people's.
+"""A label's share of a corpus, from a model's labels and a random sample of people's.
 
-The estimate is PPI++ (Angelopoulos, Duchi and Zrnic, 2023). Labels that are missing may be missing
-because of what they would have been, so intervals allow for any value that they could have.
-Imports no Django.
+The estimate is PPI++ (Angelopoulos, Duchi and Zrnic, 2023). With people's labels Y and the
+model's f on the sample, and the model's f' on the rest, it is λ mean(f') + mean(Y − λf). Labels
+need not be missing at random, so intervals allow for any value that a missing one could have.
 """
 
 import math
@@ -30,9 +30,9 @@ NO_LABELS = "The model has labelled no item."
 class SampleLabels(NamedTuple):
     """The single labels that people's values are the means of. Each array has one entry a label."""
 
-    # A place among the values.
+    # The index of the value that the label is part of.
     item: Ints
-    # -1 where it is not known.
+    # The annotator's number, or -1 if it is not known.
     annotator: Ints
     value: Floats
 
@@ -64,7 +64,7 @@ def prevalence(
     votes: SampleLabels | None = None,
     corpus_votes: SampleLabels | None = None,
 ) -> list[Result]:
-    """`prevalence`, `prevalence_people` and `prevalence_uncorrected`, in that order.
+    """Returns `prevalence`, `prevalence_people` and `prevalence_uncorrected`, in that order.
 
     `human` and `model` are for the same random sample, and `rest` is the model's for all other
     items. Each is from 0 to 1, and the model's is NaN for an item that it gave no label.
@@ -72,17 +72,17 @@ def prevalence(
     Without the `votes` behind `human`, and those behind `corpus`, annotators are taken as fixed.
     """
 
-    def result(measure: str, found: _Share, lack: str) -> Result:
+    def result(measure: str, share: _Share, why_undefined: str) -> Result:
         low = high = None
-        if found.bounds and resampling.resamples and found.from_people > 1:
-            low, high = map(_clipped, found.bounds)
-        own = {"method": found.method, "random": found.random}
-        own["interval"] = "none" if low is None else found.interval
-        missing = {"missing": found.missing} if found.missing else {}
+        if share.bounds and resampling.resamples and share.from_people > 1:
+            low, high = map(_clipped, share.bounds)
+        own = {"method": share.method, "random": share.random}
+        own["interval"] = "none" if low is None else share.interval
+        missing = {"missing": share.missing} if share.missing else {}
         stamp = signature(measure, {**settings, **own, **missing}, resampling)
-        too_few = found.bounds and resampling.resamples and low is None
-        reason = lack if found.value is None else TOO_FEW if too_few else None
-        return Result(measure, subject, found.value, low, high, found.n, reason, stamp)
+        too_few = share.bounds and resampling.resamples and low is None
+        reason = why_undefined if share.value is None else TOO_FEW if too_few else None
+        return Result(measure, subject, share.value, low, high, share.n, reason, stamp)
 
     labels = np.concatenate([model, rest])
     labels = labels[~np.isnan(labels)]
@@ -99,7 +99,7 @@ def prevalence(
 
 
 def _widening(values: Floats, votes: SampleLabels | None, variance: float) -> tuple[float, str]:
-    """How many times wider annotators make the interval of a mean, and what is then random.
+    """Returns how many times annotators widen a mean's interval, and what is then random.
 
     `values` move one for one with people's, and `variance` is the estimate's over items.
     """
@@ -116,15 +116,15 @@ def _widening(values: Floats, votes: SampleLabels | None, variance: float) -> tu
 
 
 def _from_people(human: Floats, votes: SampleLabels | None) -> _Share:
-    n, value, have = len(human), float(human.mean()), float(human.sum())
+    n, value, positives = len(human), float(human.mean()), float(human.sum())
     if _varies(human):
         wider, random = _widening(human, votes, human.var() / n)
-        reach = wider * _Z * math.sqrt(human.var() / n)
-        return _Share("people", value, n, "normal", (value - reach, value + reach), n, 0, random)
+        margin = wider * _Z * math.sqrt(human.var() / n)
+        return _Share("people", value, n, "normal", (value - margin, value + margin), n, 0, random)
     # The exact interval is that of single labels, whose variance this is.
     wider, random = _widening(human, votes, value * (1 - value) / n)
-    low = betaincinv(have, n - have + 1, 0.025) if have > 0 else 0
-    high = betaincinv(have + 1, n - have, 0.975) if have < n else 1
+    low = betaincinv(positives, n - positives + 1, 0.025) if positives > 0 else 0
+    high = betaincinv(positives + 1, n - positives, 0.975) if positives < n else 1
     low, high = (value + wider * (end - value) for end in (low, high))
     return _Share("people", value, n, "clopper-pearson", (low, high), n, 0, random)
 
@@ -135,16 +135,16 @@ def _from_whole_corpus(corpus: Floats, votes: SampleLabels | None) -> _Share | N
     if not len(known) or (covered := len(known) / len(corpus)) < NEARLY_ALL:
         return None
     place = np.cumsum(~np.isnan(corpus), dtype=np.int32) - 1
-    found = _from_people(known, votes._replace(item=place[votes.item]) if votes else None)
-    low, high = (covered * end for end in found.bounds or (0, 1))
+    share = _from_people(known, votes._replace(item=place[votes.item]) if votes else None)
+    low, high = (covered * end for end in share.bounds or (0, 1))
     missing = len(corpus) - len(known)
-    return found._replace(method="all-coded", bounds=(low, high + (1 - covered)), missing=missing)
+    return share._replace(method="all-coded", bounds=(low, high + (1 - covered)), missing=missing)
 
 
 def _from_ppi(
     human: Floats, model: Floats, rest: Floats, votes: SampleLabels | None
 ) -> _Share | None:
-    """None where the model's labels add nothing to people's.
+    """Returns None where the model's labels add nothing to people's.
 
     An item with no label takes the mean label. That could bias the estimate, since requests need
     not fail alike within the sample and outside it, so the interval grows by the most that it can.
@@ -161,21 +161,21 @@ def _from_ppi(
     value = _clipped(weight * rest.mean() + gaps.mean())
     variance = float(np.var(weight * rest) / len(rest) + gaps.var() / n)
     wider, random = _widening(gaps, votes, variance)
-    reach = wider * _Z * math.sqrt(variance)
+    margin = wider * _Z * math.sqrt(variance)
     trusted = _varies(human) and np.ptp((human - model)[~failed[0]]) >= 0.5
     if not trusted:
         # To be off by d takes errors on a share d of the items, which the sample has missed. They
         # would add d / n to the variance, so this solves d² = z² (SE² + d / n), as Wilson does.
         unseen = _Z**2 / (2 * n)
-        reach = unseen + math.hypot(reach, unseen)
-    low = value - reach - weight * (outside * filler + inside * (1 - filler))
-    high = value + reach + weight * (outside * (1 - filler) + inside * filler)
+        margin = unseen + math.hypot(margin, unseen)
+    low = value - margin - weight * (outside * filler + inside * (1 - filler))
+    high = value + margin + weight * (outside * (1 - filler) + inside * filler)
     interval, missing = "normal" if trusted else "widened", sum(int(x.sum()) for x in failed)
     return _Share("ppi++", value, n + len(rest), interval, (low, high), n, missing, random)
 
 
 def _weight(human: Floats, model: Floats, rest: Floats, failures: float) -> float:
-    """λ, how far the model's labels are relied on. At 0 they add nothing to people's.
+    """Returns λ, which is how far the model's labels are relied on. At 0 they add nothing.
 
     It makes the interval narrowest, which reaches z SE + λ `failures` to each side on average.
     With no failures, that is the λ of PPI++.

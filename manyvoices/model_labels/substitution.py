@@ -1,6 +1,8 @@
-"""Whether a model may stand in for one of the annotators. Imports no Django.
+"""Whether a model may stand in for one of the annotators.
 
-This is the alternative annotator test (Calderon, Reichart and Dror, 2025).
+This is the alternative annotator test (Calderon, Reichart and Dror, 2025). Each person is left out
+in turn, and they and the model are scored against the rest. The model wins against that person if
+a t-test shows that they lead by less than epsilon. It passes by winning against half or more.
 """
 
 import math
@@ -29,7 +31,7 @@ PASS_MARK = 0.5
 _TIE = 1e-9
 
 Likeness = Callable[[Any, Any], float]
-# Summed over the others' labels, each orders two labels as the score that it is named for does.
+# By level, the score's name, and a likeness whose sum over the others ranks labels as it does.
 _SCORES: dict[str, tuple[str, Likeness]] = {
     "nominal": ("accuracy", lambda a, b: a == b),
     "set": ("jaccard", lambda a, b: len(a & b) / len(a | b) if a or b else 1),
@@ -43,7 +45,7 @@ class AnnotatorTest:
     items: int
     # The share of those items on which the model did at least as well as this person.
     win_rate: float
-    # Before the correction across people, which `rejected` is after.
+    # This is the uncorrected p. `rejected` allows for the correction across people.
     p: float
     # True where the model may stand in for this person.
     rejected: bool
@@ -99,7 +101,7 @@ def substitution(
 
 
 def _leads(given: Mapping[str, Any], label: Any, likeness: Likeness) -> dict[str, int]:
-    """1 for a person who is nearer to the others than the model is, -1 if further, 0 for a tie."""
+    """Gives 1 to a person who is nearer to the others than the model, -1 if further, else 0."""
     counts, leads = Counter(given.values()), {}
     for own in counts:
         theirs, its = _likenesses(counts, own, label, likeness)
@@ -108,7 +110,7 @@ def _leads(given: Mapping[str, Any], label: Any, likeness: Likeness) -> dict[str
 
 
 def _likenesses(counts: Counter[Any], own: Any, label: Any, likeness: Likeness) -> list[float]:
-    """How like the other people's values a person's own is, and how like them the model's is."""
+    """Returns the summed likeness to the other people of a person's value, and of the model's."""
     return [
         math.fsum((times - (x == own)) * likeness(value, x) for x, times in counts.items())
         for value in (own, label)
@@ -116,14 +118,14 @@ def _likenesses(counts: Counter[Any], own: Any, label: Any, likeness: Likeness) 
 
 
 def _p_value(gaps: Floats, epsilon: float) -> float:
-    """One-sided, against the hypothesis that the person leads by epsilon or more."""
+    """Tests one-sidedly against the hypothesis that the person leads by epsilon or more."""
     if not (error := gaps.std(ddof=1) / math.sqrt(len(gaps))):
         return float(gaps[0] >= epsilon)
     return float(stdtr(len(gaps) - 1, (gaps.mean() - epsilon) / error))
 
 
 def _highest_rejected(ps: Sequence[float]) -> float:
-    """By Benjamini and Yekutieli's procedure, which allows for tests that share items."""
+    """Applies Benjamini and Yekutieli's procedure, which allows for tests that share items."""
     scale = len(ps) * sum(1 / rank for rank in range(1, len(ps) + 1))
     ranked = enumerate(sorted(ps), 1)
     return max((p for rank, p in ranked if p <= FALSE_DISCOVERIES * rank / scale), default=-1)
@@ -147,7 +149,7 @@ def _advantage(
         return np.asarray(np.mean(wins / items, axis=0))
 
     def influences(_: Floats) -> Influences:
-        """A person counts twice: as the model's rival, and as part of the others' yardstick."""
+        """A person counts twice: as the model's rival, and as a reference for the others."""
         # Each person weighs the same, and shares that weight among their items.
         weights = {name: 1 / (len(leads) * len(own)) for name, own in leads.items()}
         rates = dict(zip(leads, np.bincount(person, won) / np.bincount(person), strict=True))
@@ -174,7 +176,7 @@ def _advantage(
 def _reference_effects(
     given: Mapping[str, Any], label: Any, likeness: Likeness, weights: Mapping[str, float]
 ) -> dict[str, float]:
-    """For each of an item's three or more people, what they add to the wins over the others."""
+    """Returns what each of three or more people adds to the model's wins over the others."""
     counts, weight_of = Counter(given.values()), defaultdict[Any, float](float)
     for name, value in given.items():
         weight_of[value] += weights.get(name, 0)
@@ -186,7 +188,7 @@ def _reference_effects(
 
     totals = {x: sum(weight_of[own] * gained(own, x) for own in counts) for x in counts}
     effects = {name: totals[x] - weights.get(name, 0) * gained(x, x) for name, x in given.items()}
-    # Any smaller yardstick shifts the wins. As in a jackknife, only the spread about that counts.
+    # Removing any reference shifts the wins. As in a jackknife, only the spread counts.
     shift = fmean(effects.values())
     return {name: effect - shift for name, effect in effects.items()}
 

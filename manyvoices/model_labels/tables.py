@@ -42,26 +42,26 @@ class _Column:
 def read_labels(
     source: Source, human: str, model: str, feedback: ProgressReporter
 ) -> Iterator[tuple[str | None, Floats, Floats, Floats]]:
-    """For each code, or for None: people's values, the model's beside them, and its others."""
-    columns = people, its = _Column(human), _Column(model)
+    """Yields each code (or None), people's sample, the model's for it, and the model's rest."""
+    columns = people, machine = _Column(human), _Column(model)
 
     def take(table: Table, row: Row) -> None:
         people.add(row)
-        its.add(row)
+        machine.add(row)
 
     table = read_table(source, [x.name for x in columns], take)
     for column in columns:
         table.column(column.name)
     sampled = people.values({cell: bool(cell) for cell in people.firsts}) > 0
-    for code, by_cell in _cell_values(table, people, its, feedback):
-        labels = its.values(by_cell)
+    for code, by_cell in _cell_values(table, people, machine, feedback):
+        labels = machine.values(by_cell)
         yield code, people.values(by_cell)[sampled], labels[sampled], labels[~sampled]
 
 
 def _cell_values(
     table: Table, people: _Column, model: _Column, feedback: ProgressReporter
 ) -> Iterator[tuple[str | None, Mapping[str, float]]]:
-    """Shares, if one column or all rows but one (of totals, say) hold only those. Else codes."""
+    """Reads cells as shares if a column, or all rows but one, has only those, else as codes."""
     cells = (people.firsts | model.firsts).keys() - {""}
     shares = {x: share for x in cells if (share := _share(table, x)) is not None}
     filled = [x.firsts.keys() - {""} for x in (people, model)]
@@ -129,7 +129,7 @@ def _share(table: Table, cell: str) -> float | None:
 
 
 def _cells_by_code(table: Table, cells: set[str]) -> dict[str, set[str]]:
-    """The cells that hold each code. If all codes are numbers, 1 equals 1.0."""
+    """Returns the cells that hold each code. If all codes are numbers, 1 equals 1.0."""
     parts = {cell: set(split_labels(cell)) - {NONE} for cell in cells}
     names = {x: x for own in parts.values() for x in own}
     if not 0 < len(names) <= MOST_CODES:

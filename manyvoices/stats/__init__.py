@@ -1,1 +1,1 @@
-"""Arrays to numbers. Imports no Django."""
+"""Statistics on arrays of judgements: agreement, aggregation and sampling error."""

@@ -1,4 +1,8 @@
-"""One label and one distribution for each item, and a competence for each annotator."""
+"""Aggregates judgements into a label for each item and a competence for each annotator.
+
+The methods are the majority vote, Dawid and Skene (1979) and MACE (Hovy et al., 2013). Each assumes
+that an item has one true label.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -17,16 +21,16 @@ from manyvoices.stats.vote_counts import VoteCounts
 METHODS = ("auto", "majority", "dawid-skene", "mace")
 ITERATIONS = 100
 TOLERANCE = 1e-4
-# With more, Dawid-Skene's pseudo-counts drown the judgements, and smaller ones overfit.
+# With more labels, Dawid-Skene's pseudo-counts outweigh the data, and smaller ones would overfit.
 _MOST_AUTO_LABELS = 10
-# `auto` leaves the vote only if annotators differ at this level of significance.
+# `auto` uses the plain vote unless annotators differ at this level of significance.
 _SIGNIFICANCE = 0.01
-# Where one label has this share of the votes, the models take slips for cases of the rare labels.
+# If one label has this share of the votes, the models mistake errors for cases of rare labels.
 _DOMINANT_SHARE = 0.7
 _WEIGHTING_ROUNDS = 3
 # The labels' shares are fitted only with this many judgements to a cell of a confusion matrix.
 _JUDGEMENTS_PER_CELL = 10
-# The soft labels are one dense table, here of 400 MB.
+# The soft labels are one dense table, which this limits to 400 MB.
 _MOST_CELLS = 50_000_000
 
 
@@ -115,7 +119,7 @@ def _maxima(table: Floats) -> NDArray[np.bool_]:
 
 
 def _keep_ahead(probability: Floats, best: NDArray[np.bool_]) -> None:
-    """Lowers, in place, any label that calibration put level with the method's choice or above."""
+    """Lowers, in place, any label that calibration raised to the method's choice or above."""
     # A choice whose probability underflowed to zero must still come first.
     np.maximum(probability, 1e-100, out=probability, where=best)
     limit = probability.max(axis=1, keepdims=True, where=best, initial=0) * (1 - 1e-4)
@@ -138,7 +142,7 @@ def _fit(votes: VoteCounts, method: str) -> _Fit:
         return _Fit(equal_annotators.posterior(votes), winners, {"chosen": "vote"})
     given = np.bincount(votes.answer, votes.counts.sum(axis=0))
     if given.max() >= _DOMINANT_SHARE * given.sum():
-        # Calibration weighs each annotator by the other items, so it cannot run away as EM does.
+        # Calibration weighs each annotator by the other items, so it cannot diverge as EM can.
         posterior = equal_annotators.posterior(votes)
         for _ in range(_WEIGHTING_ROUNDS):
             posterior = calibrated(votes, posterior)[0]
@@ -163,34 +167,34 @@ def _fit_models(votes: VoteCounts, method: str) -> _Fit:
             dawid_skene.posteriors(votes, cell, diagonal, fit_shares), votes.items
         )
 
-    fits = dawid_skene.fits_in_memory(votes)
+    fits_in_memory = dawid_skene.fits_in_memory(votes)
     if method == "mace":
         posterior, converged = by_mace(trust=0.5)
     elif method == "dawid-skene":
-        if not fits:
+        if not fits_in_memory:
             raise InputError(
                 f"Dawid-Skene would need too much memory for {votes.labels:,} different labels "
                 f"on {votes.items:,} items. Use mace or majority, or merge labels."
             )
-        # Just enough that a confusion never seen is not impossible.
+        # This prior is just large enough to keep an unseen confusion possible.
         posterior, converged = by_dawid_skene(cell=0.01, diagonal=0.0, fit_shares=True)
-    elif fits and votes.labels <= _MOST_AUTO_LABELS and _needs_fitted_shares(votes):
+    elif fits_in_memory and votes.labels <= _MOST_AUTO_LABELS and _needs_fitted_shares(votes):
         # MACE takes all labels to be equally common, and so turns slips into cases of a rare one.
         posterior, converged = by_dawid_skene(cell=0.5, diagonal=1.0, fit_shares=True)
     else:
-        # A flat prior: at 0.5 it makes an expert or a spammer of anyone with a few judgements.
+        # The prior is flat, as 0.5 makes an expert or a spammer of anyone with few judgements.
         posterior, converged = by_mace(trust=1.0)
-        if fits and votes.labels <= _MOST_AUTO_LABELS:
-            # On thin data, fitted shares run away until the commonest label wins everywhere.
-            second, settled = by_dawid_skene(cell=0.5, diagonal=1.0, fit_shares=False)
-            posterior, converged = (posterior + second) / 2, converged and settled
+        if fits_in_memory and votes.labels <= _MOST_AUTO_LABELS:
+            # With little data, fitted shares grow until the commonest label wins everywhere.
+            second, also_converged = by_dawid_skene(cell=0.5, diagonal=1.0, fit_shares=False)
+            posterior, converged = (posterior + second) / 2, converged and also_converged
         else:
             settings["fallback"] = "mace alone: too many labels or items for dawid-skene"
     return _Fit(posterior, _maxima(posterior), settings, converged=converged)
 
 
 def _needs_fitted_shares(votes: VoteCounts) -> bool:
-    """Whether one label dominates behind careless votes, and there are enough to fit it."""
+    """Whether one label dominates the true labels, and there are enough votes to fit shares."""
     cells = (votes.annotator.max() + 1) * votes.labels**2
     if votes.counts.sum() < _JUDGEMENTS_PER_CELL * cells:
         return False
@@ -199,9 +203,9 @@ def _needs_fitted_shares(votes: VoteCounts) -> bool:
 
 
 def _iterate_to_convergence(steps: Iterator[Floats], items: int) -> tuple[Floats, bool]:
-    """Iterates until the mean item's probabilities move by under TOLERANCE in all, if they do.
+    """Returns the last step, and whether the mean change per item fell below TOLERANCE.
 
-    The largest move would not serve: in a big table some item is always changing sides.
+    The largest change would not do, because in a large table some item is always changing label.
     """
     last = next(steps)
     for step in islice(steps, ITERATIONS - 1):

@@ -1,7 +1,7 @@
-"""Krippendorff's alpha: 1 - observed / expected disagreement, over units with two values or more.
+"""Krippendorff's (2004) alpha: 1 - observed / expected disagreement.
 
-Observed is the mean distance between two values of one unit, a unit weighing as much as it has
-values. Expected is the mean distance between any two of the pairable values.
+Only units with two values or more count. Observed is the mean distance between two values of one
+unit, weighted by the unit's size. Expected is the mean distance between any two values.
 
 Resamples keep the distances of the whole sample, which matters only at the ordinal level. With
 very many distinct values they take the expected disagreement to first order.
@@ -23,7 +23,7 @@ from manyvoices.stats.statistic import CORRELATION, Estimate, Statistic, Undefin
 
 
 def why_undefined(codes: Codes, needs_variety: bool = True) -> Undefined | None:
-    """What no coefficient of agreement can be computed for."""
+    """Returns the reason if no coefficient of agreement can be computed."""
     pairable = codes.pairable
     if not len(codes.unit):
         return Undefined("Nobody has given a label.")
@@ -44,12 +44,14 @@ def alpha(codes: Codes) -> Estimate:
     observed = disagreement(codes, distance) * codes.sizes
 
     def influences(slopes: Floats, of_value: Floats) -> Influences:
-        """`of_value` is what one more of each value does through the expected disagreement."""
+        """`of_value` is the effect of one more of each value on the expected disagreement."""
         size = codes.sizes[codes.unit]
-        pair = size == 2  # The other value goes with it.
-        gone = observed[codes.unit] - disagreement_without_each(codes, distance) * (size - 1)
+        pair = size == 2  # Removing one of two values removes the unit.
+        lost_disagreement = observed[codes.unit] - disagreement_without_each(codes, distance) * (
+            size - 1
+        )
         values = np.where(pair, (codes.counts @ of_value)[codes.unit], of_value[codes.value])
-        effect = slopes[0] * gone + slopes[1] * (1 + pair) + values
+        effect = slopes[0] * lost_disagreement + slopes[1] * (1 + pair) + values
         return codes.influences(effect, (1 + pair) / len(size), errs_wide=True)
 
     def exactly(sums: Floats) -> Floats:
@@ -61,14 +63,14 @@ def alpha(codes: Codes) -> Estimate:
         return Statistic(parts, exactly, codes.n, CORRELATION, lambda x: influences(x, x[2:]))
 
     from_all = distance.against(codes.counts.sum(axis=0)[:, None])[:, 0]
-    apart = codes.counts @ from_all
-    size, expected = len(codes.unit), apart.sum()
+    distance_sums = codes.counts @ from_all
+    size, expected = len(codes.unit), distance_sums.sum()
 
     def to_first_order(sums: Floats) -> Floats:
         scale = sums[1] / size
         return _alpha(sums[0], sums[1], 2 * sums[2] * scale - expected * scale**2)
 
-    parts = codes.by_item(observed, codes.sizes, apart)
+    parts = codes.by_item(observed, codes.sizes, distance_sums)
     return Statistic(
         parts, to_first_order, codes.n, CORRELATION, lambda x: influences(x, x[2] * from_all)
     )

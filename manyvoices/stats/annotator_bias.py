@@ -1,6 +1,7 @@
-"""Whether disagreement belongs to people: to their own leanings, or to the groups they are in.
+"""Measures how much disagreement comes from annotators' leanings and from their groups.
 
-A group test permutes annotators, never judgements, since one person's judgements are alike.
+A leaning is a person's steady tendency to give higher values, or some labels, more than others do.
+The tests permute annotators, never judgements, since one person's judgements are not independent.
 """
 
 import math
@@ -29,7 +30,7 @@ class PermutationTest:
 
 
 def residuals(codes: Codes, profiles: Floats) -> Floats:
-    """Each entry's profile, less the mean of its unit."""
+    """Returns each entry's profile minus the mean profile of its unit."""
     means = codes.counts @ profiles / np.maximum(codes.sizes, 1)[:, None]
     return np.asarray(profiles[codes.value] - means[codes.unit])
 
@@ -43,38 +44,41 @@ def _by_annotator(codes: Codes, rows: Floats) -> Floats:
 
 
 def leaning_share(codes: Codes) -> float | None:
-    """The share of the variance within units that steady differences between people explain.
+    """Returns the share of the variance within units that annotators' leanings explain.
 
-    It is the sum of squares between annotators, less what it would be were their names shuffled
-    within each unit. Leaving each annotator in their unit's mean shrinks it, which is made good.
+    It is the sum of squares between annotators, minus its expected value if annotators were
+    shuffled within units. It is corrected for each annotator being part of their unit's mean.
     """
     codes, profiles = codes.pairable, codes.profiles()
     if profiles is None or not len(codes.unit):
         return None
-    off, sizes = residuals(codes, profiles), codes.sizes[codes.unit]
-    squares, given = (off**2).sum(axis=1), np.bincount(codes.annotator, None, len(codes.annotators))
-    if squares.sum() < 1e-12 or given.max() < 2:
+    residual, sizes = residuals(codes, profiles), codes.sizes[codes.unit]
+    squares, loads = (
+        (residual**2).sum(axis=1),
+        np.bincount(codes.annotator, None, len(codes.annotators)),
+    )
+    if squares.sum() < 1e-12 or loads.max() < 2:
         return None
     # The mean product of two of one person's residuals, which chance alone leaves at 0.
-    products = (_by_annotator(codes, off) ** 2).sum() - squares.sum()
-    steady = products / (given * (given - 1)).sum()
+    products = (_by_annotator(codes, residual) ** 2).sum() - squares.sum()
+    steady = products / (loads * (loads - 1)).sum()
     shrunk = 1 if len(codes.annotators) <= sizes.max() else np.mean((sizes - 1) / sizes)
     return float(np.clip(steady / squares.mean() / shrunk, 0, 1))
 
 
 def two_sides(codes: Codes) -> Ints | None:
-    """Parts the annotators in two, by the main way in which they depart from others together.
+    """Assigns each annotator to side 0 or 1, or to -1 if they never differ from the others.
 
-    That is the sign of the first singular vector of their residuals. -1 is for those with none.
+    The side is the sign of the first singular vector of the residuals, found by power iteration.
     """
     codes, profiles = codes.pairable, codes.profiles()
     if profiles is None or not len(codes.unit):
         return None
-    off, width = residuals(codes, profiles), profiles.shape[1]
+    residual, width = residuals(codes, profiles), profiles.shape[1]
     rows = (codes.unit[:, None].astype(int) * width + np.arange(width)).ravel()
     shape = (len(codes.sizes) * width, len(codes.annotators))
-    matrix = sparse.csr_array((off.ravel(), (rows, np.repeat(codes.annotator, width))), shape)
-    # Scaled alike, or the noisiest annotator would be a side alone.
+    matrix = sparse.csr_array((residual.ravel(), (rows, np.repeat(codes.annotator, width))), shape)
+    # Without scaling, the noisiest annotator would form a side alone.
     sizes = np.sqrt((matrix * matrix).sum(axis=0))
     matrix, direction = (
         matrix / np.maximum(sizes, 1e-12),
@@ -88,7 +92,7 @@ def two_sides(codes: Codes) -> Ints | None:
 
 
 def leaning_test(codes: Codes, group: Ints, resamples: int, seed: int) -> PermutationTest | None:
-    """Do the groups give other answers to the same units, on the whole?"""
+    """Tests whether the groups give systematically different answers to the same units."""
     codes, profiles = codes.pairable, codes.profiles()
     if profiles is None or not len(codes.unit):
         return None
@@ -103,21 +107,21 @@ def leaning_test(codes: Codes, group: Ints, resamples: int, seed: int) -> Permut
 
 
 def agreement_test(codes: Codes, group: Ints, resamples: int, seed: int) -> PermutationTest | None:
-    """Do people agree less with other groups than with their own?"""
+    """Tests whether people agree less with other groups than with their own."""
     first, second = codes.pairs(500_000)
     people, pair = np.unique([codes.annotator[first], codes.annotator[second]], return_inverse=True)
     one, other = pair.reshape(2, -1)
-    apart = distance_for(codes).between(codes.value[first], codes.value[second])
-    # Summed for each two people. A real part of distance, and an imaginary one of pairs.
-    met: Any = sparse.coo_array(
-        ((apart + 1j)[one != other], (one[one != other], other[one != other])),
+    distances = distance_for(codes).between(codes.value[first], codes.value[second])
+    # One complex matrix sums, for each two people, distances (real) and pairs (imaginary).
+    totals: Any = sparse.coo_array(
+        ((distances + 1j)[one != other], (one[one != other], other[one != other])),
         (len(people) + 1,) * 2,
     )
-    met.sum_duplicates()
+    totals.sum_duplicates()
 
     def gap(arranged: Ints) -> float:
-        own = met.data[arranged[met.row] == arranged[met.col]].sum()
-        rest = met.data.sum() - own
+        own = totals.data[arranged[totals.row] == arranged[totals.col]].sum()
+        rest = totals.data.sum() - own
         return (
             float(rest.real / rest.imag - own.real / own.imag)
             if own.imag and rest.imag
@@ -131,17 +135,20 @@ def _permutation_test(
     statistic: Callable[[Ints], float], group: Ints, resamples: int, seed: int
 ) -> PermutationTest | None:
     sizes = Counter(group.tolist())
-    if len(sizes) < 2 or math.isnan(found := statistic(group)):
+    if len(sizes) < 2 or math.isnan(observed := statistic(group)):
         return None
     # Groups of one size can swap their names and give the same statistic.
     same = [*sizes.values(), *Counter(sizes.values()).values()]
     least = math.exp(sum(math.lgamma(n + 1) for n in same) - math.lgamma(len(group) + 1))
     if len(group) <= MOST_EXACT:
-        others = [statistic(np.array(each)) for each in set(permutations(group.tolist()))]
+        permuted = [statistic(np.array(each)) for each in set(permutations(group.tolist()))]
     else:
         random = np.random.default_rng(seed)
-        others = [found, *(statistic(random.permutation(group)) for _ in range(resamples or 1000))]
-    defined = [each for each in others if not math.isnan(each)]
-    p = sum(each >= found - 1e-9 * abs(found) - 1e-12 for each in defined) / len(defined)
-    # Random arrangements can by chance hold the observed one less often than all of them do.
+        permuted = [
+            observed,
+            *(statistic(random.permutation(group)) for _ in range(resamples or 1000)),
+        ]
+    defined = [each for each in permuted if not math.isnan(each)]
+    p = sum(each >= observed - 1e-9 * abs(observed) - 1e-12 for each in defined) / len(defined)
+    # A sample of permutations can by chance give a p below the least possible one.
     return PermutationTest(max(p, least), least)

@@ -1,4 +1,7 @@
-"""Tests of whether annotators lean their own ways, and of who is far from all the others."""
+"""Tests for annotators' leanings, and for annotators who are far from all the others.
+
+Each assumes, as its null hypothesis, that the annotators of a unit are exchangeable.
+"""
 
 from dataclasses import replace
 
@@ -15,10 +18,10 @@ _SWEEPS = 10
 
 
 def leanings_p_value(codes: Codes) -> float:
-    """A chi-squared test that a unit's values fall to its annotators at random.
+    """Returns the p of a chi-squared test that no annotator has a leaning.
 
-    Annotators weigh by their work, so the degrees of freedom are Satterthwaite's. Labels are
-    counted as one dimension, which errs towards a larger p.
+    Annotators are weighted by their work, so the degrees of freedom are Satterthwaite's (1946).
+    Labels count as one dimension, which errs towards a larger p.
     """
     codes, profiles = codes.pairable, codes.profiles()
     if profiles is None or not len(codes.unit):
@@ -39,8 +42,8 @@ def outliers(codes: Codes, tested: NDArray[np.bool_], level: float) -> NDArray[n
     everybody is somewhat harsh or mild. So there a person must be far from the others even without
     their leaning, or have a leaning that is itself an outlier.
     """
-    codes, each = codes.pairable, level / tested.sum()
-    far: NDArray[np.bool_] = tested & (_p_of_dissent(codes) < each)
+    codes, corrected_level = codes.pairable, level / tested.sum()
+    far: NDArray[np.bool_] = tested & (_p_of_dissent(codes) < corrected_level)
     if codes.level not in ("ordinal", "interval") or not far.any():
         return far
     leaning = _leanings(codes)
@@ -48,13 +51,13 @@ def outliers(codes: Codes, tested: NDArray[np.bool_], level: float) -> NDArray[n
         codes.values[codes.value] - leaning[codes.annotator], return_inverse=True
     )
     levelled = replace(codes, level="interval", values=values, value=value.astype(np.int32))
-    unusual: NDArray[np.bool_] = _p_of_dissent(levelled) < each
-    unusual[tested] |= _p_of_outlier(leaning[tested]) < each
+    unusual: NDArray[np.bool_] = _p_of_dissent(levelled) < corrected_level
+    unusual[tested] |= _p_of_outlier(leaning[tested]) < corrected_level
     return far & unusual
 
 
 def _sums(codes: Codes, residual: Floats) -> tuple[Floats, Floats]:
-    """Each annotator's sum of residuals, and its variance were each unit's values shuffled."""
+    """Returns each annotator's sum of residuals, and its variance under the null hypothesis."""
     variance = np.bincount(codes.unit, residual**2)[codes.unit] / codes.sizes[codes.unit]
     sums, variances = (
         np.bincount(codes.annotator, x, len(codes.annotators)).astype(float)
@@ -74,7 +77,7 @@ def _p_of_dissent(codes: Codes) -> Floats:
 
 
 def _leanings(codes: Codes) -> Floats:
-    """The annotators' effects in a two-way model of units and annotators, by backfitting."""
+    """Fits the annotators' effects in a two-way model of units and annotators, by backfitting."""
     size = len(codes.annotators)
     given, leaning = np.maximum(np.bincount(codes.annotator, None, size), 1), np.zeros(size)
     for _ in range(_SWEEPS):

@@ -1,4 +1,4 @@
-"""The values that annotators gave for one variable, as the arrays that all statistics take."""
+"""The values that annotators gave for one variable, as the arrays that the statistics take."""
 
 from array import array
 from collections.abc import Hashable, Iterable, Sequence
@@ -21,7 +21,7 @@ MOST_POINTS = 101
 
 
 class Mark(NamedTuple):
-    """A set of these is one person's value for a text."""
+    """A marked span. One person's value for a text is a set of these."""
 
     item: str
     start: int
@@ -32,7 +32,7 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Codes:
-    """One entry a value, in the order of units, and within a unit of annotators.
+    """Parallel arrays with an entry for each value given, sorted by unit and then annotator.
 
     A unit is what gets a value: an item, or a part of one. Intervals resample whole items.
     """
@@ -41,7 +41,7 @@ class Codes:
     unit: Ints
     annotator: Ints
     value: Ints
-    # Numbers in rising order, or texts, or frozen sets of texts. Some may be unused.
+    # What `value` indexes: rising numbers, texts, or frozen sets of texts. Some may be unused.
     values: Any
     annotators: Sequence[str]
     items: Sequence[str]
@@ -52,7 +52,7 @@ class Codes:
 
     @cached_property
     def counts(self) -> Any:
-        """Sparse, units × values."""
+        """A sparse matrix of units × values."""
         shape = (len(self.item_of), len(self.values))
         return sparse.csr_array((np.ones(len(self.unit)), (self.unit, self.value)), shape)
 
@@ -76,7 +76,7 @@ class Codes:
         )
 
     def on_scale(self, ends: tuple[float, float] | None = None) -> Self:
-        """With the points that nobody used, if the values are whole numbers close together."""
+        """Adds the scale's unused points, if the values are whole numbers close together."""
         if not self.ordered or not len(self.values) or (self.values % 1).any():
             return self
         low, high = ends or self.values[[0, -1]]
@@ -100,12 +100,12 @@ class Codes:
 
     @cached_property
     def pairable(self) -> "Codes":
-        """Without the units that have only one value."""
+        """The codes without the units that have only one value."""
         return self.only(self.sizes[self.unit] > 1)
 
     @property
     def n(self) -> int:
-        """The items that have a value."""
+        """The number of items that have a value."""
         return len(np.unique(self.item_of[self.sizes > 0]))
 
     def by_item(self, *columns: Any) -> Any:
@@ -121,17 +121,17 @@ class Codes:
     def influences(
         self, effect: Floats, weight: Floats | None = None, errs_wide: bool = False
     ) -> Influences:
-        """From what each entry does to a statistic."""
+        """Labels each entry's effect on a statistic with its item and annotator."""
         return Influences(self.item_of[self.unit], self.annotator, effect, weight, errs_wide)
 
     @cached_property
     def labels(self) -> list[Any]:
-        """What a value is made of: the members of sets, or else the values themselves."""
+        """The members of the sets at the set level, and otherwise the values themselves."""
         return sorted(set().union(*self.values)) if self.level == "set" else self.values
 
     @cached_property
     def incidence(self) -> Any:
-        """Sparse, values × labels."""
+        """A sparse matrix of values × labels."""
         if self.level != "set":
             return sparse.eye_array(len(self.values), format="csr")
         number = {label: n for n, label in enumerate(self.labels)}
@@ -142,14 +142,14 @@ class Codes:
         )
 
     def profiles(self) -> Floats | None:
-        """Each value as a vector that can be averaged: its number, or a 1 for each label."""
+        """Returns each value as a vector that can be averaged: its number, or a 1 per label."""
         if self.ordered:
             return np.asarray(self.values, dtype=float)[:, None]
         few = len(self.labels) <= MOST_LABELS and not self.of_marks
         return self.incidence.toarray() if few else None
 
     def pairs(self, most: int = 3_000_000) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Each two entries of a unit, the earlier first. Beyond `most`, of a seeded sample."""
+        """Returns the indices of all pairs of entries within a unit, or of about `most` of them."""
         total = (self.sizes * (self.sizes - 1) / 2).sum()
         share = min(most / max(total, 1), 1)
         kept = np.flatnonzero(np.random.default_rng(0).random(len(self.unit)) < share**0.5)
@@ -161,7 +161,7 @@ class Codes:
 
 
 class CodesBuilder:
-    """Gathers values one by one. The codes do not depend on their order, but for repeats."""
+    """Collects values one by one. Their order only decides which of them are repeats."""
 
     def __init__(self, level: str) -> None:
         self.level = level

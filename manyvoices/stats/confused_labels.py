@@ -1,4 +1,7 @@
-"""Finds two labels that are mistaken for each other more often than any two would be by chance."""
+"""Finds two labels that are mistaken for each other more often than any two would be by chance.
+
+It is a z-test on the matrix of coincidences, with units assumed to be independent.
+"""
 
 from dataclasses import dataclass
 
@@ -13,14 +16,14 @@ from manyvoices.stats.codes import Codes
 @dataclass(frozen=True)
 class ConfusedPair:
     values: tuple[int, int]
-    # Of all disagreements.
+    # The pair's share of all disagreements.
     share: float
-    # After Bonferroni's correction for the number of pairs.
+    # The p after Bonferroni's correction for the number of pairs.
     p: float
 
 
 def most_confused(codes: Codes) -> ConfusedPair | None:
-    """The pair with the strongest evidence. None without three labels and a disagreement.
+    """Returns the pair with the strongest evidence, given three labels and a disagreement.
 
     Of the disagreements that involve a, too many must be with b, and the same the other way round.
     So a pair is not blamed for being common, or for one vague label that is confused with all.
@@ -54,7 +57,7 @@ def most_confused(codes: Codes) -> ConfusedPair | None:
 
 
 def _expected(shares: Floats, agreement: float) -> Floats:
-    """Of the disagreements that involve the row's label, the share expected with the column's.
+    """Returns the share of the row label's disagreements that chance gives to each column.
 
     People who are unsure may pick evenly among the labels, or favour the common ones. Each pair
     gets whichever of the two expects more of it.

@@ -1,8 +1,9 @@
-"""How far a unit's distribution is from where it would settle with ever more answers.
+"""Estimates how far a unit's distribution is from the one that unlimited answers would give.
 
 For labels, the error is the distance between two distributions over √2, which for two labels is
 the error of either's share. For measurements it is the error of the mean. Its mean square with k
 answers is half the mean distance between two answers, over k.
+Answers are assumed to be independent.
 """
 
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ class Convergence:
     of_one: float
     # The median number of answers that a unit has.
     answers: float
-    # For some k: how far the first k answers were from all, scaled up for being part of them.
+    # For some k, the error of the first k answers, with the finite population correction.
     observed: list[tuple[int, float]]
 
 
@@ -32,14 +33,14 @@ def measure_convergence(codes: Codes, of_mean: bool) -> Convergence | None:
     sizes, distance = codes.sizes, Squared(codes.values) if of_mean else Nominal(len(codes.values))
     shuffled = np.random.default_rng(0).random(len(codes.unit))
     arrival = np.lexsort((shuffled, shuffled if codes.time is None else codes.time, codes.unit))
-    turn = np.empty(len(arrival), dtype=int)
-    turn[arrival] = np.arange(len(arrival)) - np.searchsorted(codes.unit, codes.unit)
+    position = np.empty(len(arrival), dtype=int)
+    position[arrival] = np.arange(len(arrival)) - np.searchsorted(codes.unit, codes.unit)
 
     answers, observed = float(np.median(sizes[sizes > 0])), []
     for k in np.unique(np.geomspace(1, max(0.8 * answers, 1), POINTS).astype(int)).tolist():
         more = sizes > k
-        off = codes.only(turn < k).counts[more] / k - codes.counts[more] / sizes[more, None]
-        squares = (off @ codes.values) ** 2 if of_mean else (off * off).sum(axis=1) / 2
+        gaps = codes.only(position < k).counts[more] / k - codes.counts[more] / sizes[more, None]
+        squares = (gaps @ codes.values) ** 2 if of_mean else (gaps * gaps).sum(axis=1) / 2
         observed.append((k, float(np.sqrt(np.mean(squares / (1 - k / sizes[more]))))))
     return Convergence(
         float(np.sqrt(disagreement(codes, distance)[sizes > 0].mean() / 2)), answers, observed

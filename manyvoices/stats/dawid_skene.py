@@ -1,5 +1,4 @@
-"""Dawid and Skene (1979), Maximum likelihood estimation of observer error-rates using the EM
-algorithm.
+"""The model of Dawid and Skene (1979), fitted by expectation maximisation.
 
 An item's true label is k with chance p[k], and annotator a then answers l with chance c[a, k, l]:
 
@@ -28,7 +27,7 @@ def fits_in_memory(votes: VoteCounts) -> bool:
 def posteriors(
     votes: VoteCounts, cell: float, diagonal: float, fit_shares: bool
 ) -> Iterator[Floats]:
-    """Items x labels after each iteration, without end.
+    """Yields the items × labels posterior after each iteration, without end.
 
     Every count gets `cell` more, and those of right answers `diagonal` on top. Without
     `fit_shares`, p stays at the labels' shares of the votes. Only the (a, l) that occur have their
@@ -59,5 +58,5 @@ def posteriors(
 
 
 def _grouping(group: Indices) -> csr_array:
-    """The matrix that sums the rows of each group."""
+    """Returns the matrix that sums the rows of each group."""
     return csr_array((np.ones(len(group)), (group, np.arange(len(group)))))

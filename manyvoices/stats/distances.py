@@ -1,4 +1,4 @@
-"""How far apart two values are at each level of measurement (Krippendorff, 2004, chapter 11).
+"""Distances between values at each level of measurement (Krippendorff, 2004, chapter 11).
 
 No distance ever holds a matrix of more than `MOST_EXACT` values squared.
 """
@@ -23,14 +23,14 @@ class Distance(ABC):
 
     @abstractmethod
     def between(self, a: Any, b: Any) -> Floats:
-        """Element by element, for the numbers of values."""
+        """Returns the distances between two arrays of value indices, element by element."""
 
     def against(self, totals: Floats) -> Floats:
-        """For each value, the sum of its distances to all in each column of counts."""
+        """Returns each value's summed distance to the values counted in each column."""
         return np.asarray(self._matrix @ totals)
 
     def within(self, counts: Any) -> Floats:
-        """For each cell of units × values, the sum of its distances to all in its unit."""
+        """Returns, for each cell of units × values, its summed distance to its unit's values."""
         widths = np.diff(counts.indptr)
         start, width = np.repeat(counts.indptr[:-1], widths), np.repeat(widths, widths)
         sums, cells = np.zeros(counts.nnz), np.arange(counts.nnz)
@@ -104,7 +104,7 @@ class Ratio(Absolute):
         return np.asarray((super().between(a, b) / np.where(total > 0, total, 1)) ** 2)
 
     def against(self, totals: Floats) -> Floats:
-        """Many values are shared out over an even grid of logarithms, good to five digits."""
+        """Approximates the sums to five digits on a logarithmic grid if there are many values."""
         if self.size <= MOST_EXACT:
             return super().against(totals)
         zero = int(self._x[0] == 0)
@@ -148,7 +148,7 @@ class Masi(Distance):
 class Overlap(Masi):
     """1 - Jaccard of the characters that two people marked with the same label.
 
-    It compares people and items. Alpha itself is measured by `unitizing`.
+    It is used to compare annotators and items. Alpha for spans is in `unitizing`.
     """
 
     def __init__(self, values: Any) -> None:
@@ -181,7 +181,7 @@ def distance_for(codes: Codes) -> Distance:
 
 
 def disagreement(codes: Codes, distance: Distance) -> Floats:
-    """For each unit, the mean distance between two of its values; 0 if it has fewer."""
+    """Returns the mean distance between two values of each unit, or 0 if it has fewer."""
     counts, sizes = codes.counts, codes.sizes
     units = _per_cell(counts, np.arange(len(sizes)))
     sums = np.bincount(units, distance.within(counts) * counts.data, len(sizes))
@@ -189,7 +189,7 @@ def disagreement(codes: Codes, distance: Distance) -> Floats:
 
 
 def dissent(codes: Codes, distance: Distance) -> Floats:
-    """For each entry of pairable codes, the mean distance to the others of its unit."""
+    """Returns each entry's mean distance to the rest of its unit. The codes must be pairable."""
     counts = codes.counts
     cells = _per_cell(counts, np.arange(counts.shape[0])) * counts.shape[1] + counts.indices
     own = np.searchsorted(cells, codes.unit.astype(np.int64) * counts.shape[1] + codes.value)
@@ -197,7 +197,7 @@ def dissent(codes: Codes, distance: Distance) -> Floats:
 
 
 def distance_to_some(codes: Codes, distance: Distance, some: Any) -> Floats:
-    """For each entry, the sum of its distances to those entries of its unit that `some` marks."""
+    """Returns each entry's summed distance to the entries of its unit that `some` marks."""
     counts = codes.counts.copy()
     cells = _per_cell(counts, np.arange(counts.shape[0])) * counts.shape[1] + counts.indices
     own = np.searchsorted(cells, codes.unit.astype(np.int64) * counts.shape[1] + codes.value)
@@ -206,7 +206,7 @@ def distance_to_some(codes: Codes, distance: Distance, some: Any) -> Floats:
 
 
 def disagreement_without_each(codes: Codes, distance: Distance) -> Floats:
-    """For each entry of pairable codes, its unit's `disagreement` without it. 0 if none is left."""
+    """Returns, for each pairable entry, its unit's `disagreement` without that entry."""
     size = codes.sizes[codes.unit]
     pairs = disagreement(codes, distance)[codes.unit] * size - 2 * dissent(codes, distance)
     return np.asarray(np.where(size > 2, pairs / np.maximum(size - 2, 1), 0))

@@ -1,4 +1,10 @@
-"""What each unit's distribution looks like: its entropy, its spread, and whether it has camps."""
+"""Describes each unit's distribution by its entropy, its spread and its shape.
+
+The shapes are rules of thumb and not tests. A unit is "agreed" if three quarters gave one answer
+or, on a scale of five points or more, two neighbouring ones. On a scale it has "camps" if a quarter
+or more stand on each side of a point that has at most half the lower peak. Among labels, camps are
+two labels with 30% each and 85% together. Any other unit is "diffuse".
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -19,22 +25,17 @@ BANDS = 5
 
 @dataclass(frozen=True)
 class DistributionShapes:
-    # In nats.
+    # The entropy is in nats.
     entropy: Floats
     # The sample standard deviation; NaN for labels with no order, or a single value.
     spread: Floats
-    # The mean distance between two answers, by which units are more or less contested.
+    # The mean distance between two answers, which says how contested a unit is.
     apart: Floats
     # agreed, camps, diffuse, or "" with too few answers.
     shape: NDArray[Any]
 
 
 def distribution_shapes(codes: Codes) -> DistributionShapes:
-    """Agreed: three quarters gave one answer, or on a scale of five or more, two neighbours.
-
-    Camps: on a scale, a quarter or more stand on each side of a point that has at most half the
-    lower of the two peaks. Among labels, two have 30% each and 85% together.
-    """
     sizes = codes.sizes
     shares = sparse.diags_array(1 / np.maximum(sizes, 1)) @ codes.counts
     terms = shares.copy()

@@ -1,4 +1,7 @@
-"""The model behind a plain vote, in which all annotators are equally good, and a test of it."""
+"""The model behind a plain vote, in which all annotators are equally good, and a test of it.
+
+Everybody knows an item's true label with chance t, and otherwise picks a label at random.
+"""
 
 import numpy as np
 from scipy.special import chdtrc
@@ -10,20 +13,20 @@ _MOST_TESTED_LABELS = 10
 
 
 def posterior(votes: VoteCounts) -> Floats:
-    """Items x labels, if everybody knows the truth with chance t and otherwise picks at random.
+    """Returns the items × labels posterior, with t fitted by the method of moments.
 
-    Two people then agree with chance t² + (1 − t²) / labels, and one is right on gold with chance
+    Two people agree with chance t² + (1 − t²) / labels, and one is right on gold with chance
     t + (1 − t) / labels. Solving these gives t, and t gives the true labels' shares.
     """
-    given, luck = votes.counts.sum(axis=1), 1 / votes.labels
+    given, by_chance = votes.counts.sum(axis=1), 1 / votes.labels
     sizes = np.bincount(votes.item, given)
     paired, on_gold = sizes[sizes > 1].sum(), sizes[votes.gold_item].sum()
-    agreement = (given @ _agreement(votes, given) + 2 * luck) / (paired + 2)
-    accuracy = (given @ votes.fix_gold(np.zeros(len(given))) + 2 * luck) / (on_gold + 2)
-    squared, plain = np.maximum(np.array([agreement, accuracy]) - luck, 1e-4) / (1 - luck)
+    agreement = (given @ _agreement(votes, given) + 2 * by_chance) / (paired + 2)
+    accuracy = (given @ votes.fix_gold(np.zeros(len(given))) + 2 * by_chance) / (on_gold + 2)
+    squared, plain = np.maximum(np.array([agreement, accuracy]) - by_chance, 1e-4) / (1 - by_chance)
     knows = np.average([np.sqrt(squared), plain], weights=[paired, on_gold])
 
-    guess, shares = (1 - knows) * luck, np.bincount(votes.label, given) / given.sum()
+    guess, shares = (1 - knows) * by_chance, np.bincount(votes.label, given) / given.sum()
     prior = np.maximum(shares - guess, shares / 10) + 1e-9
     score = np.tile(np.log(prior), (votes.items, 1))
     score[votes.item, votes.label] += given * np.log1p(knows / guess)
@@ -55,9 +58,9 @@ def annotators_differ(votes: VoteCounts, level: float) -> bool:
 
 
 def _p_value(votes: VoteCounts, given: Floats, score: Floats, stratum: Indices) -> float:
-    """A chi-squared test that candidates' scores fall to the annotators of a stratum at random.
+    """Tests by chi-squared that, within a stratum, scores do not depend on the annotator.
 
-    Annotators weigh by their work, so the degrees of freedom are Satterthwaite's.
+    Annotators are weighted by their work, so the degrees of freedom are Satterthwaite's.
     """
     sizes = np.maximum(np.bincount(stratum, given), 1)
     excess = score - (np.bincount(stratum, given * score) / sizes)[stratum]
@@ -71,6 +74,6 @@ def _p_value(votes: VoteCounts, given: Floats, score: Floats, stratum: Indices) 
 
 
 def _agreement(votes: VoteCounts, given: Floats) -> Floats:
-    """For each candidate, the share of an item's other judgements that agree with one for it."""
+    """Returns, for each candidate, the share of its item's other judgements that agree with it."""
     others = np.bincount(votes.item, given)[votes.item] - 1
     return np.asarray((given - 1) / np.maximum(others, 1))

@@ -27,14 +27,14 @@ def one_way_iccs(codes: Codes) -> dict[str, Estimate]:
 
 
 def iccs(codes: Codes) -> dict[str, Estimate]:
-    found = one_way_iccs(codes)
-    firsts, people = codes.only(~codes.is_repeat), len(np.unique(codes.annotator))
-    complete = firsts.only(firsts.sizes[firsts.unit] == people)
+    one_way = one_way_iccs(codes)
+    first_ratings, people = codes.only(~codes.is_repeat), len(np.unique(codes.annotator))
+    complete = first_ratings.only(first_ratings.sizes[first_ratings.unit] == people)
     undefined = why_undefined(codes)
     if not undefined and 2 * complete.n < codes.n:
         reason = f"Under half of the items were judged by all {people:,} annotators."
         undefined = Undefined(reason, complete.n)
-    return found | _iccs(complete, "23", undefined or why_undefined(complete))
+    return one_way | _iccs(complete, "23", undefined or why_undefined(complete))
 
 
 def _iccs(codes: Codes, models: str, undefined: Undefined | None) -> dict[str, Estimate]:
@@ -53,7 +53,7 @@ def _iccs(codes: Codes, models: str, undefined: Undefined | None) -> dict[str, E
         unit = codes.unit
         before = _columns(sizes[unit], sums[unit], squares[unit])
         after = _columns(sizes[unit] - 1, sums[unit] - x, squares[unit] - x * x)
-        stays = sizes[unit] > 2  # Or the other rating goes with it.
+        stays = sizes[unit] > 2  # Removing one of two ratings removes the unit.
         effect = sum(g * (a - b * stays) for g, a, b in zip(slopes, before, after, strict=True))
         return codes.influences(np.asarray(effect), (2 - stays) / len(unit), errs_wide=True)
 
@@ -61,7 +61,7 @@ def _iccs(codes: Codes, models: str, undefined: Undefined | None) -> dict[str, E
         people = np.unique(codes.annotator, return_inverse=True)[1]
         columns.append(sparse.csr_array((x, (codes.unit, people)), (len(sizes), people.max() + 1)))
     parts = codes.by_item(*columns)
-    found = {
+    estimates = {
         f"icc_{model}_{unit}": Statistic(
             parts,
             partial(_icc, model, unit == "k"),
@@ -74,8 +74,8 @@ def _iccs(codes: Codes, models: str, undefined: Undefined | None) -> dict[str, E
     }
     if models == "1":
         # Leaving an annotator out lowers k, and so ICC(1,k), however alike the annotators are.
-        found["icc_1_k"] = replace(found["icc_1_k"], like=found["icc_1_1"])
-    return {**found}
+        estimates["icc_1_k"] = replace(estimates["icc_1_k"], like=estimates["icc_1_1"])
+    return {**estimates}
 
 
 def _columns(sizes: Floats, sums: NDArray[Any], squares: NDArray[Any]) -> list[Any]:
@@ -83,7 +83,7 @@ def _columns(sizes: Floats, sums: NDArray[Any], squares: NDArray[Any]) -> list[A
 
 
 def _pivot(parts: Any, of_mean: bool, random: np.random.Generator, count: int) -> Floats:
-    """ICC(2, ·) with each mean square drawn from what it could be, given its sum of squares."""
+    """Draws the generalised pivot of ICC(2, ·), with each mean square drawn by chi-squared."""
     sums = np.asarray(parts.sum(axis=0)).ravel()
     n, size, _, total, squares, of_units = sums[:6]
     k, correction = size / n, total**2 / size

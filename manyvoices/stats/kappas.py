@@ -1,7 +1,7 @@
 """Raw agreement, and the coefficients of the form (agreement - chance) / (1 - chance).
 
 With gaps, agreement and the labels' shares π are both means over the units with two values or more.
-Shares that took in the other units would not be those of the agreement that they correct.
+Counting the other units in π would correct the agreement by the chance of a different sample.
 """
 
 from collections.abc import Callable
@@ -35,12 +35,15 @@ def raw_agreement(codes: Codes) -> Estimate:
 
 
 def fleiss_kappa(codes: Codes) -> Estimate:
-    """Chance is Σ π² (Fleiss, 1971)."""
+    """Returns Fleiss's (1971) kappa, in which chance is Σ π²."""
     return _corrected(codes, Nominal(len(codes.values)), lambda shares: (shares**2).sum(axis=0))
 
 
 def gwet_ac(codes: Codes, quadratic: bool = False) -> Estimate:
-    """AC1, or AC2 with quadratic weights. Chance is Σ weights / (q (q - 1)) × Σ π (1 - π)."""
+    """Returns Gwet's (2008) AC1, or AC2 with quadratic weights.
+
+    Chance is Σ weights / (q (q - 1)) × Σ π (1 - π), for q labels.
+    """
     q = len(codes.values)
     if undefined := why_undefined(codes):
         return undefined
@@ -65,21 +68,21 @@ def _corrected(codes: Codes, distance: Distance, chance: Callable[[Floats], Floa
 
 
 def _influences(codes: Codes, distance: Distance, slopes: Floats) -> Influences:
-    """For sums of the disagreement, of the units and, if there are more, of each label's share."""
+    """`slopes` are for the disagreement, the number of units and then any labels' shares."""
     size = codes.sizes[codes.unit]
-    pair = size == 2  # The unit goes with either of its values.
+    pair = size == 2  # Removing one of two values removes the unit.
     before = disagreement(codes, distance)[codes.unit]
     effect = slopes[0] * (before - disagreement_without_each(codes, distance)) + slopes[1] * pair
     if len(of_label := slopes[2:]):
         mean = (codes.counts @ of_label)[codes.unit] / size
         effect += np.where(pair, mean, (of_label[codes.value] - mean) / (size - 1))
-    # AC2 rests almost wholly on how far people lean apart, which a few people show badly.
+    # AC2 depends mostly on annotators' leanings, which a few annotators estimate badly.
     errs_wide = isinstance(distance, Nominal)
     return codes.influences(effect, pair / np.count_nonzero(codes.sizes), errs_wide)
 
 
 def cohen_kappa(codes: Codes, distance: Distance) -> Estimate:
-    """For two annotators, on the units that both judged (Cohen, 1960 and 1968)."""
+    """Returns Cohen's (1960, 1968) kappa of two annotators, on the units that both judged."""
     if undefined := why_undefined(codes):
         return undefined
     firsts = codes.only(~codes.is_repeat).pairable

@@ -36,7 +36,7 @@ _ACCURACY_PRIOR = 5
 
 
 def calibrated(votes: VoteCounts, posterior: Floats) -> tuple[Floats, float]:
-    """Items x labels, and the correlation, from a model's posterior."""
+    """Returns the calibrated items × labels posterior, and the correlation r."""
     confusions = _Confusions(votes, posterior)
     shares = (np.einsum("ik->k", posterior)[:, None] + 1) / (votes.items + votes.labels)
     prior = np.log(shares)
@@ -69,7 +69,7 @@ def calibrated(votes: VoteCounts, posterior: Floats) -> tuple[Floats, float]:
 
 
 class _Confusions:
-    """Has one entry for each judgement. A person's equal answers to an item share an entry."""
+    """Leave-one-out confusion rates, with an entry for each item, annotator and answer."""
 
     def __init__(self, votes: VoteCounts, posterior: Floats) -> None:
         entries = votes.counts.tocoo()
@@ -87,7 +87,7 @@ class _Confusions:
         self.mistake = (1 - self.accuracy) / (votes.labels - 1)
 
     def chance_of_answers(self, truth: int) -> Floats:
-        """The chance of each judgement, were `truth` the label of its item.
+        """Returns the chance of each judgement if `truth` were the label of its item.
 
         Each row of a confusion matrix starts from the annotator's accuracy, which counts as two
         judgements for each label.
@@ -99,7 +99,7 @@ class _Confusions:
 
 
 def _of_others(group: Indices, values: Floats) -> Floats:
-    """For each entry, the sum over the other entries of its group."""
+    """Returns, for each entry, the sum over the other entries of its group."""
     return np.asarray(np.bincount(group, values)[group] - values)
 
 
@@ -126,7 +126,7 @@ def _undetectable_correlation(votes: VoteCounts, sizes: Floats) -> float:
 def _correlation(
     prior: Floats, evidence: Floats, chances: Floats, sizes: Floats, count: Floats
 ) -> float:
-    """The mean of the candidate correlations, weighted by how well each predicts hidden answers."""
+    """Averages the candidate correlations, weighted by how well each predicts hidden answers."""
     others = evidence - np.log(chances)
     fits = [
         count @ np.log((softmax(prior + others / (1 + (sizes - 2) * r), axis=0) * chances).sum(0))

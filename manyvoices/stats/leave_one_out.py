@@ -1,4 +1,4 @@
-"""Allows for annotators in a statistic whose sums are worked out item by item."""
+"""Adds the jackknife over annotators to a statistic whose sums are computed item by item."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -17,10 +17,12 @@ def with_annotators(statistic: Statistic, rows: Callable[[], Iterable[RowWithout
     """The statistic's parts must be dense. `rows` is called only if an interval is wanted."""
 
     def influences(slopes: Floats) -> Influences:
-        found, parts = list(rows()), statistic.parts
-        item = np.array([row[0] for row in found], dtype=np.int32)
-        annotator = np.unique([row[1] for row in found], return_inverse=True)[1].astype(np.int32)
-        after = np.array([row[2] for row in found], dtype=float).reshape(-1, len(slopes))
+        omissions, parts = list(rows()), statistic.parts
+        item = np.array([row[0] for row in omissions], dtype=np.int32)
+        annotator = np.unique([row[1] for row in omissions], return_inverse=True)[1].astype(
+            np.int32
+        )
+        after = np.array([row[2] for row in omissions], dtype=float).reshape(-1, len(slopes))
         gone = parts[item].any(axis=1) & ~after.any(axis=1)
         weight = gone / np.count_nonzero(parts.any(axis=1))
         return Influences(item, annotator, (parts[item] - after) @ slopes, weight)

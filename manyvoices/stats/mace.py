@@ -1,4 +1,4 @@
-"""Hovy, Berg-Kirkpatrick, Vaswani and Hovy (2013), Learning whom to trust with MACE.
+"""MACE, the model of Hovy, Berg-Kirkpatrick, Vaswani and Hovy (2013).
 
 Annotator a copies the true label with chance t[a], and otherwise guesses l with chance g[a, l]:
 
@@ -19,21 +19,21 @@ from manyvoices.stats.vote_counts import VoteCounts
 
 
 def posteriors(votes: VoteCounts, trust: float, guess: float) -> Iterator[Floats]:
-    """The candidates' posteriors after each iteration, without end.
+    """Yields the candidates' posteriors after each iteration, without end.
 
     `trust` and `guess` are the priors' pseudo-counts. Dividing the product by that of the guesses
     leaves 1 for every label that nobody gave the item, so only candidates need computing.
     """
-    who, given = votes.annotator, votes.counts.sum(axis=0)
+    annotator, given = votes.annotator, votes.counts.sum(axis=0)
     candidates = np.bincount(votes.item)
     others = votes.labels - candidates
-    chance, copying = votes.start(), np.full(len(who), 0.5)
+    chance, copying = votes.start(), np.full(len(annotator), 0.5)
     while True:
         copied = (votes.counts.T @ chance) * copying
-        copies, guesses = np.bincount(who, copied), np.bincount(who, given - copied)
+        copies, guesses = np.bincount(annotator, copied), np.bincount(annotator, given - copied)
         copy = digamma(copies + trust) - digamma(guesses + trust)
-        habit = digamma(given - copied + guess) - digamma(guesses + guess * votes.labels)[who]
-        odds = np.exp(copy[who] - habit)
+        habit = digamma(given - copied + guess) - digamma(guesses + guess * votes.labels)[annotator]
+        odds = np.exp(copy[annotator] - habit)
         copying = odds / (1 + odds)
 
         score = votes.counts @ np.log1p(odds)

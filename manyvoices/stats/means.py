@@ -1,4 +1,4 @@
-"""Means and shares of what annotators gave, as statistics that know who gave it."""
+"""Means of annotators' values, with intervals that treat items and annotators as samples."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from manyvoices.stats.statistic import Statistic
 
 
 def mean_over_items(codes: Codes, per_value: Floats, bounds: Bounds = UNBOUNDED) -> Statistic:
-    """Each unit weighs the same. `per_value` has a number for each of `codes.values`."""
+    """Weights units equally. `per_value` has a number for each of `codes.values`."""
     sizes, used = codes.sizes, (codes.sizes > 0) * 1.0
     means = codes.counts @ per_value / np.maximum(sizes, 1)
 
@@ -23,10 +23,10 @@ def mean_over_items(codes: Codes, per_value: Floats, bounds: Bounds = UNBOUNDED)
 
 
 def mean_over_judgements(codes: Codes, per_value: Floats, bounds: Bounds = UNBOUNDED) -> Statistic:
-    """Each judgement weighs the same."""
+    """Weights judgements equally."""
 
     def influences(slopes: Floats) -> Influences:
-        # Against the unit's other judgements, since a unit's own level is the items' variation.
+        # A judgement is compared with the rest of its unit, whose level is the item's effect.
         size, value = codes.sizes[codes.unit], per_value[codes.value]
         others = (totals[codes.unit] - value) / np.maximum(size - 1, 1)
         alone = size == 1

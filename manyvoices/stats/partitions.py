@@ -3,8 +3,8 @@
 It counts the pairs of elements that both put together, rescaled so that chance is 0 and identical
 partitions are 1. An element with weight w stands for w elements that always stay together.
 
-This is not scikit-learn's `adjusted_rand_score`, to which a test holds it equal. That takes no
-weights, and takes 30 times as long on 50 elements, which leaving out each annotator multiplies.
+A test checks it against scikit-learn's `adjusted_rand_score`. We do not use that, because it takes
+no weights and is 30 times slower on 50 elements, and the jackknife calls this for every annotator.
 """
 
 from collections import Counter
@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterable
 
 
 def adjusted_rand(elements: Iterable[tuple[Hashable, Hashable, int]]) -> float | None:
-    """From (first label, second label, weight). None if the two could not have differed."""
+    """Takes (first label, second label, weight). Returns None if the two could not differ."""
     first: Counter[Hashable] = Counter()
     second: Counter[Hashable] = Counter()
     both: Counter[Hashable] = Counter()

@@ -1,4 +1,7 @@
-"""How well one series of numbers follows the order of another. NaN stands for a missing number."""
+"""Spearman's correlation and pairwise accuracy: how well one series follows another's order.
+
+Spearman's is Pearson's correlation of the mid-ranks. NaN stands for a missing number.
+"""
 
 import numpy as np
 
@@ -9,13 +12,13 @@ _BLOCK = 2_000_000
 
 
 def mid_ranks(values: Floats) -> Floats:
-    """Mid-ranks, of numbers rounded first so that equal ones tie. Scaled to lie around 0."""
+    """Returns mid-ranks scaled to lie around 0. Values are rounded so that equal ones tie."""
     _, place, counts = np.unique(values.round(9), return_inverse=True, return_counts=True)
     return np.asarray((np.cumsum(counts) - counts / 2)[place] / len(values) - 0.5)
 
 
 def spearman_by_row(a: Floats, b: Floats) -> Floats:
-    """0 where a row of `b` is constant, and NaN where one of `a` is or a number is missing."""
+    """Gives 0 where a row of `b` is constant, and NaN where one of `a` is or a value is missing."""
     from scipy.stats import rankdata  # It is slow to import.
 
     x, y = (rankdata(each.round(9), axis=-1) - (each.shape[-1] + 1) / 2 for each in (a, b))
@@ -25,7 +28,7 @@ def spearman_by_row(a: Floats, b: Floats) -> Floats:
 
 
 def moments(a: Floats, b: Floats) -> Floats:
-    """What each item adds to the correlation. Resamples keep the ranks of the whole sample."""
+    """Returns each item's terms of the correlation. Resamples keep the whole sample's ranks."""
     both, parts = np.isfinite(a) & np.isfinite(b), np.zeros((len(a), 6))
     x, y = mid_ranks(a[both]), mid_ranks(b[both])
     parts[both] = np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y])
@@ -54,8 +57,10 @@ def spearman(people: Floats, system: Floats, what: str) -> Estimate:
 
 
 def ordered_pairs(people: Floats, system: Floats, gap: float) -> Floats:
-    """For each item: the others that people put more than `gap` away, and how many of those the
-    system puts on the same side, a tie counting half."""
+    """Counts, for each item, its pairs and those that the system orders as people do.
+
+    Two items are a pair if people put them more than `gap` apart. A system's tie counts half.
+    """
     both, parts = np.isfinite(people) & np.isfinite(system), np.zeros((len(people), 2))
     points = np.column_stack([people, system])[both].round(9)
     points, place, times = np.unique(points, axis=0, return_inverse=True, return_counts=True)
@@ -70,7 +75,7 @@ def ordered_pairs(people: Floats, system: Floats, gap: float) -> Floats:
 
 
 def pair_share(parts: Floats, reason: str) -> Estimate:
-    """The share of pairs that are right, from each item's pairs and right ones. n is the pairs.
+    """Returns the share of right pairs, from `ordered_pairs`. Its n is the number of pairs.
 
     A pair depends on two items, so to first order a resample moves the share twice as far as it
     moves the sums (Hoeffding, 1948).

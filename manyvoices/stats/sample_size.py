@@ -1,4 +1,4 @@
-"""How many answers bring an item's distribution near the truth.
+"""How many independent answers bring an item's distribution near the true one.
 
 For k categories, the chance that KL(sample ‖ truth) reaches ε with n answers is at most
 
@@ -66,5 +66,5 @@ def cost(judgements: int, seconds: float, hourly: float, fee_percent: float) -> 
 
 
 def _least_sample_size(log_bound: Callable[[int], float], delta: float) -> int:
-    """Each bound falls for good once it is below 1."""
+    """Bisects, which works because each bound only falls once it is below 1."""
     return 1 + bisect_left(range(1, 2**50), True, key=lambda n: log_bound(n) <= math.log(delta))

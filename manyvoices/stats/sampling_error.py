@@ -1,8 +1,11 @@
 """The sampling error of a figure whose items and annotators are both a sample.
 
-The variance is clustered two ways (Cameron, Gelbach and Miller, 2011): that over items, plus what
-a jackknife over annotators has above the variance of single judgements, which the items' share
-holds already. The degrees of freedom are Satterthwaite's (1946).
+The variance is clustered two ways (Cameron, Gelbach and Miller, 2011):
+
+    over items + max(jackknife over annotators − over single judgements, 0)
+
+Single judgements are subtracted as both other terms include them. The degrees of freedom are
+Satterthwaite's (1946).
 
 A few annotators often look alike by chance, and Satterthwaite's rule then trusts the variance too
 much. So the interval that is clustered on annotators alone is a floor.
@@ -25,13 +28,13 @@ _NEGLIGIBLE = 1e-9
 
 @dataclass(frozen=True)
 class Influences:
-    """What each judgement does to a figure. The arrays have an entry for each judgement."""
+    """Each judgement's effect on a figure, in arrays with an entry for each judgement."""
 
     item: Ints
     annotator: Ints
     # How much lower the figure would be without it, to first order.
     effect: Floats
-    # The share of the figure's denominator that would go with it.
+    # The share of the figure's denominator that would be removed with it.
     weight: Floats | None = None
     # A jackknife counts a pair of judgements once for each of its people (Efron and Stein, 1981).
     # Where that leaves an interval wide enough already, it needs no floor for few annotators.
@@ -42,19 +45,19 @@ class Influences:
 class SamplingError:
     of_items: float
     items: int
-    # The variance that annotators add, and their whole jackknife's, which sets how noisy that is.
+    # The variance that annotators add, and the whole jackknife variance, which sets its noise.
     of_annotators: float = 0
     jackknife: float = 0
-    # How many equally busy annotators there would be. 0 if they cannot be treated as a sample.
+    # The effective number of annotators, or 0 if they cannot be treated as a sample.
     annotators: float = 0
     # How many annotators there are. 0 if the interval needs no floor.
     people: int = 0
-    # What the jackknife would be if the annotators were all alike.
+    # The variance over single judgements: the jackknife's if annotators were all alike.
     singles: float = 0
 
     @property
     def over_items(self) -> "SamplingError":
-        """With the annotators taken as fixed."""
+        """The error with the annotators taken as fixed."""
         return SamplingError(self.of_items, self.items)
 
     @property
@@ -63,7 +66,7 @@ class SamplingError:
         return self.margin / self.over_items.margin if self.of_items else 1
 
     def scaled_to(self, of_items: float, items: int) -> "SamplingError":
-        """For another figure, to whose variance the annotators add in the same proportion."""
+        """Returns the error of another figure, to which annotators add in the same proportion."""
         scale = of_items / self.of_items
         return replace(
             self,
@@ -94,14 +97,14 @@ class SamplingError:
 
     @property
     def _t_distributions(self) -> list[tuple[float, float]]:
-        """Degrees of freedom and standard errors: of both ways, and of annotators alone."""
-        found = [(self.degrees_of_freedom, self.standard_error)]
+        """The degrees of freedom and standard error, clustered both ways and by annotator alone."""
+        distributions = [(self.degrees_of_freedom, self.standard_error)]
         if self.people > 1 and self.jackknife and self.of_items:
             # Leaving out one of an item's few judgements can overstate the noise, which in truth
             # is no more than the variance over items.
             alone = self.jackknife * self.of_items / max(self.singles, self.of_items)
-            found.append((self.people - 1, min(math.sqrt(alone), self.standard_error)))
-        return found
+            distributions.append((self.people - 1, min(math.sqrt(alone), self.standard_error)))
+        return distributions
 
     @property
     def margin(self) -> float:
@@ -112,15 +115,16 @@ class SamplingError:
         return self.standard_error > _NEGLIGIBLE
 
     def p_value(self, difference: float) -> float:
-        """Two-sided, against no difference. It needs a figure that `varies`."""
+        """Returns the two-sided p against no difference. It needs a figure that `varies`."""
         return max(
             float(2 * stdtr(df, -abs(difference) / error)) for df, error in self._t_distributions
         )
 
     def interval(self, value: float, bounds: Bounds = UNBOUNDED) -> Bounds | None:
-        """95%. Between two ends it is Wilson's, for the sample size that gives this variance.
+        """Returns the 95% interval, which between finite bounds is Wilson's (1927).
 
-        If nothing varies, only the ends can say how far off the value may be.
+        Wilson's takes the sample size that gives this variance. If nothing varies, only the bounds
+        can say how far off the value may be.
         """
         least, most = bounds
         if not (math.isfinite(least) and math.isfinite(most) and least < most):
@@ -129,13 +133,15 @@ class SamplingError:
         span = most - least
         share = min(max((value - least) / span, 0), 1)
         if not self.varies:
-            # So large a share of other items could be at either end, and yet none be drawn.
+            # This share of the population could lie at either end without being sampled.
             unseen = 1 - 0.025 ** (1 / self.items)
             return value - unseen * share * span, value + unseen * (1 - share) * span
         pull = (self.margin / span) ** 2 / max(share * (1 - share), _NEGLIGIBLE)
         centre = (share + pull / 2) / (1 + pull)
-        reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-        return least + span * max(centre - reach, 0), least + span * min(centre + reach, 1)
+        half_width = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+        return least + span * max(centre - half_width, 0), least + span * min(
+            centre + half_width, 1
+        )
 
 
 def sampling_error(item_effects: Floats, influences: Influences | None = None) -> SamplingError:
@@ -150,7 +156,7 @@ def sampling_error(item_effects: Floats, influences: Influences | None = None) -
 def _annotator_terms(
     influences: Influences, of_items: float
 ) -> tuple[float, float, float, int, float]:
-    """Nothing where one annotator is all that the figure has, as when two are compared."""
+    """Returns `SamplingError`'s fields for annotators, or zeros if one of them is indispensable."""
     annotator, effect = influences.annotator, influences.effect
     loads = np.bincount(annotator).astype(float)
     count = int(np.count_nonzero(loads))

@@ -1,4 +1,4 @@
-"""The sampling error of a mean whose items have members in common, as games have word groups.
+"""The sampling error of a mean whose items share members, and so are not independent.
 
 Each member is taken to add an effect of its own to every item that holds it. The variance of those
 effects is estimated by the method of moments (Henderson, 1953).
@@ -18,7 +18,7 @@ from manyvoices.stats.sampling_error import SamplingError
 def with_shared_members(
     error: SamplingError, values: Floats, members: Sequence[Collection[str]]
 ) -> SamplingError:
-    """`error` is that of the mean of the values, with the items taken as independent."""
+    """Widens `error`, which is that of the values' mean if the items were independent."""
     holders = Counter(name for own in members for name in own)
     numbers = {name: n for n, name in enumerate(sorted(x for x in holders if holders[x] > 1))}
     if not numbers:

@@ -37,12 +37,12 @@ def split_halves(codes: Codes, seed: int, gap: float | None = None) -> SplitHalf
         np.zeros((units, 6)),
         np.zeros((units, 2)),
     )
-    x = codes.values[codes.value]
-    x = x[np.lexsort((x, codes.unit))]
+    ratings = codes.values[codes.value]
+    ratings = ratings[np.lexsort((ratings, codes.unit))]
     has_spreads = codes.sizes.max(initial=0) >= 4  # Each half needs two ratings.
     for split in range(splits):
-        shuffled = x[np.argsort(codes.unit + random.random(len(x)))]
-        first = (np.arange(len(x)) + split) % 2 == 0
+        shuffled = ratings[np.argsort(codes.unit + random.random(len(ratings)))]
+        first = (np.arange(len(ratings)) + split) % 2 == 0
         one, other = (means_and_spreads(codes.unit[h], shuffled[h], units) for h in (first, ~first))
         of_means += moments(one[0], other[0]) / splits
         if has_spreads:
@@ -64,7 +64,7 @@ def split_halves(codes: Codes, seed: int, gap: float | None = None) -> SplitHalf
 
 
 def _deviations(codes: Codes) -> Codes:
-    """Each rating's distance from its item's mean, as in Levene's test of spreads."""
+    """Replaces each rating by its distance from its item's mean, as in Levene's test."""
     ratings = codes.values[codes.value]
     means = means_and_spreads(codes.unit, ratings, len(codes.sizes))[0]
     values, value = np.unique(abs(ratings - means[codes.unit]), return_inverse=True)

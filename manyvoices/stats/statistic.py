@@ -1,4 +1,9 @@
-"""A statistic as a function of sums over items, which makes resampling them a matrix product."""
+"""Statistics as functions of sums over items, and their 95% intervals.
+
+Writing a statistic so makes a bootstrap of the items one matrix product. Its percentile interval
+(Efron and Tibshirani, 1993) is then widened for the annotators by `sampling_error`. A mean, or a
+statistic of very many items, gets a t or Wilson interval with no resampling.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -34,20 +39,20 @@ SHARE, CORRELATION, NOT_NEGATIVE = (0, 1), (-1, 1), (0, math.inf)
 
 @dataclass(frozen=True)
 class Statistic:
-    # Items × sums, sparse or dense.
+    # Each item's terms of the sums, as a sparse or dense matrix of items × sums.
     parts: Any
-    # From sums × resamples to a value for each resample.
+    # Maps a matrix of sums × resamples to the statistic's value in each resample.
     finish: Callable[[Floats], Floats]
     n: int
-    # What the value can be at all. Most are coefficients of agreement.
+    # The possible range. The default suits a coefficient of agreement.
     bounds: Bounds = (-math.inf, 1)
-    # From the statistic's slope along each sum to what each judgement does to it. Without this,
-    # the annotators are taken as fixed.
+    # Maps the statistic's slope along each sum to each judgement's effect. Without this, the
+    # annotators are taken as fixed.
     influences: Callable[[Floats], Influences] | None = None
     # A mean needs no resampling.
     is_mean: bool = False
-    # For one without `influences`: another estimate of the same thing, whose annotators are taken
-    # to add the same share of variance.
+    # Stands in for `influences`: a similar statistic, whose annotators are assumed to add the same
+    # share of variance.
     like: "Statistic | None" = None
     # Draws so many values of a generalised pivot, which allows for items and annotators at once.
     pivot: Callable[[np.random.Generator, int], Floats] | None = None
@@ -58,7 +63,7 @@ class Statistic:
             return float(self.finish(np.asarray(self.parts.sum(axis=0)).reshape(-1, 1))[0])
 
     def sampling_error(self, of_annotators: bool = True) -> SamplingError | None:
-        """To first order. None with under two items, or at the very edge of being undefined."""
+        """Returns the first-order error, or None with under two items or infinite slopes."""
         parts, slopes = sparse.csr_array(self.parts), self._slopes()
         used = np.flatnonzero(abs(parts).sum(axis=1))
         if min(self.n, len(used)) < 2 or not np.isfinite(slopes).all():
@@ -84,7 +89,7 @@ class Statistic:
 
 @dataclass(frozen=True)
 class Interval:
-    """95%, or else the reason why there is none."""
+    """A 95% interval, or the reason why there is none."""
 
     bounds: Bounds | None
     reason: str | None = None
@@ -118,14 +123,14 @@ def interval_of_mean(value: float, error: SamplingError | None, bounds: Bounds) 
     method = "wilson" if all(map(math.isfinite, bounds)) else "t"
     if error is None:
         return Interval(None, TOO_FEW, method=method)
-    found = error.interval(value, bounds)
-    return Interval(found, None if found else NO_VARIATION, error.random, method)
+    ends = error.interval(value, bounds)
+    return Interval(ends, None if ends else NO_VARIATION, error.random, method)
 
 
 def intervals(
     statistics: Sequence[Statistic], resamples: int, seed: int, of_annotators: bool = True
 ) -> list[Interval]:
-    """The statistics are over the same items, and share the resamples. 0 asks for no interval."""
+    """Bootstraps statistics of the same items together. With 0 resamples there are no intervals."""
     if not resamples:
         return [Interval(None)] * len(statistics)
     resampled = [x for x in statistics if not (x.is_mean or x.pivot) and 1 < x.n <= MOST_RESAMPLED]
@@ -165,13 +170,13 @@ def _interval(statistic: Statistic, error: SamplingError | None, drawn: Floats |
     # The resamples give the interval its shape, and the annotators make it wider in proportion.
     wider = error.widening if error else 1
     low, high = (_widened(value, end, wider, statistic.bounds) for end in over_items)
-    found = (low, high) if high - low > 1e-9 else None
+    ends = (low, high) if high - low > 1e-9 else None
     random = error.random if error else "items"
-    return Interval(found, None if found else NO_VARIATION, random, "centred-t")
+    return Interval(ends, None if ends else NO_VARIATION, random, "centred-t")
 
 
 def _widened(value: float, end: float, times: float, bounds: Bounds) -> float:
-    """Between two bounds it moves no further than on Fisher's scale, and so slows near either."""
+    """Moves an end outwards, but between finite bounds no further than on Fisher's scale."""
     least, most = bounds
     span, moved = most - least, value + (end - value) * times
     if times > 1 and math.isfinite(span) and least < min(value, end) <= max(value, end) < most:
@@ -187,22 +192,22 @@ def _resample(statistics: Sequence[Statistic], resamples: int, seed: int) -> lis
     parts = [sparse.csr_array(each.parts.T) for each in statistics]
     items, random = parts[0].shape[1], np.random.default_rng(seed)
     block = max(1, _CELLS // max(items, *(each.shape[0] for each in parts)))
-    found: list[list[Floats]] = [[] for _ in statistics]
+    blocks: list[list[Floats]] = [[] for _ in statistics]
     for start in range(0, resamples, block):
         weights = np.empty((items, min(block, resamples - start)))
         for column in weights.T:
             column[:] = np.bincount(random.integers(items, size=items, dtype=np.int32), None, items)
         with np.errstate(all="ignore"):
-            for statistic, own, values in zip(statistics, parts, found, strict=True):
-                values.append(statistic.finish(own @ weights))
-    return [np.concatenate(values) for values in found]
+            for statistic, terms, values in zip(statistics, parts, blocks, strict=True):
+                values.append(statistic.finish(terms @ weights))
+    return [np.concatenate(values) for values in blocks]
 
 
 def _percentiles(statistic: Statistic, values: Floats) -> Bounds | None:
-    """Percentiles, with two corrections without which few items give too narrow and low a range.
+    """Returns the percentile interval, corrected for being too narrow and low with few items.
 
-    They are widened as by Student's t (Hesterberg, 2015). And as an item drawn twice raises the
-    agreement expected by chance, they are moved until the resamples' median is the value itself.
+    It is widened as by Student's t (Hesterberg, 2015). An item drawn twice raises the agreement
+    expected by chance, so it is also moved until the resamples' median is the value itself.
     """
     defined = values[np.isfinite(values)]
     if len(defined) < (1 - _MOST_UNDEFINED) * len(values):

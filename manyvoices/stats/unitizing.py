@@ -8,7 +8,7 @@ annotators, a mark adds (Δstart)² + (Δend)² for each mark that it overlaps, 
                / (mL (mL - 1) - Σ l (l - 1))
 
 Several texts are pooled as if joined, each with its own annotators. No mark can lie across two, so
-the count of places in gaps is scaled by the places that the joints take away. With one text that
+the count of places in gaps is scaled for the places that the joins rule out. With one text that
 changes nothing. Over labels, the observed and the expected disagreements are summed.
 """
 
@@ -35,7 +35,7 @@ class MarkedText:
     marks: Mapping[str, Sequence[tuple[int, int, str]]]
 
     def stretches(self, label: str) -> list[list[Stretch]]:
-        """Each annotator's marks with this label, those that overlap joined."""
+        """Returns each annotator's marks with this label, with overlapping ones merged."""
         everybody = []
         for marks in self.marks.values():
             own: list[Stretch] = []
@@ -82,14 +82,14 @@ def unitizing_alpha(texts: Sequence[MarkedText], labels: Sequence[str]) -> Estim
 
     def influences(slopes: Floats) -> Influences:
         slope, of_text = dict(zip(columns, slopes.tolist(), strict=True)), parts @ slopes
-        found = []
+        effects = []
         for number, text in enumerate(texts):
-            if len(text.marks) == 2:  # The text goes with either of its annotators.
-                found += [(number, name, of_text[number], 1 / len(shared)) for name in text.marks]
+            if len(text.marks) == 2:  # Removing one of two annotators removes the text.
+                effects += [(number, name, of_text[number], 1 / len(shared)) for name in text.marks]
             elif len(text.marks) > 2:
                 for name, own in zip(text.marks, _sums_of_each(text, labels), strict=True):
-                    found.append((number, name, sum(slope[key] * x for key, x in own.items()), 0))
-        item, names, effect, weight = map(np.array, zip(*found, strict=True))
+                    effects.append((number, name, sum(slope[key] * x for key, x in own.items()), 0))
+        item, names, effect, weight = map(np.array, zip(*effects, strict=True))
         annotator = np.unique(names, return_inverse=True)[1].astype(np.int32)
         return Influences(item, annotator, effect, weight)
 
@@ -97,7 +97,7 @@ def unitizing_alpha(texts: Sequence[MarkedText], labels: Sequence[str]) -> Estim
 
 
 def _placements(sizes: Floats, lengths: Floats, counts: Floats) -> Floats:
-    """In how many places a mark of each size fits into stretches of these rising lengths."""
+    """Counts the places in which a mark of each size fits into stretches of rising `lengths`."""
     none = np.zeros((1, counts.shape[1]))
     number, total = (
         np.vstack([np.cumsum(x[::-1], 0)[::-1], none]) for x in (counts, counts * lengths)
@@ -122,7 +122,7 @@ def _sums(text: MarkedText, labels: Sequence[str]) -> Counter[tuple[str, str, in
 def _sums_of_each(
     text: MarkedText, labels: Sequence[str]
 ) -> list[dict[tuple[str, str, int], float]]:
-    """For each of three or more annotators, how much lower the text's sums are without them."""
+    """Returns how much lower the text's sums are without each of three or more annotators."""
     people = len(text.marks)
     sums: list[dict[tuple[str, str, int], float]] = [
         {("text", "", text.length): 1} for _ in range(people)

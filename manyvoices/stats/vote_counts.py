@@ -54,17 +54,17 @@ class VoteCounts:
         return votes / np.bincount(self.item, votes)[self.item]
 
     def start(self) -> Floats:
-        """Shares weighted by the odds of being right on gold, as (right + 1) / (wrong + 1).
+        """Returns EM's start: shares weighted by each annotator's odds of being right on gold.
 
-        EM stays near its start, so from the plain vote a few gold items could not overturn a
-        mistaken majority.
+        The odds are (right + 1) / (wrong + 1). EM stays near its start, so from the plain vote a
+        few gold items could not overturn a mistaken majority.
         """
         right = self.fix_gold(np.zeros(len(self.item)))
         wrong = 1 - self.fix_gold(np.ones(len(self.item)))
         return self.shares((self.by_annotator(right) + 1) / (self.by_annotator(wrong) + 1))
 
     def table(self, chance: Floats) -> Floats:
-        """Items x labels. What an item's candidates leave is shared by its other labels."""
+        """Returns items × labels. Labels that nobody gave an item share its remaining chance."""
         left = 1 - np.bincount(self.item, chance)
         left[left < 1e-12] = 0
         others = np.maximum(self.labels - np.bincount(self.item), 1)
@@ -74,7 +74,7 @@ class VoteCounts:
 
 
 def _renumber(values: Indices) -> tuple[Indices, Indices]:
-    """As `np.unique` with its inverse, but without sorting where the values are small."""
+    """Works like `np.unique` with its inverse, but avoids sorting if the values are small."""
     if values.max() > 4 * len(values):
         return np.unique(values, return_inverse=True)
     present = np.bincount(values) > 0

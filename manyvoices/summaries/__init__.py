@@ -1,0 +1,1 @@
+"""Tables of documents, references and summaries, and systems' mean scores over them."""

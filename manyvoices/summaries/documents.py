@@ -22,14 +22,14 @@ ONE_OF_SEVERAL = re.compile(r"ref(erence)?[ _-]?(\d+|[a-z](?<!s))")
 
 
 def normalise_newlines(text: str) -> str:
-    """Offsets are over the text in this form, whatever file it came from."""
+    """Offsets refer to the text in this form, whatever file it came from."""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def gather_references(table: Table, id_column: str = "id") -> Table:
-    """A row for each document, with its `references` as a JSON list.
+    """Returns a table with a row for each document, and its `references` as a JSON list.
 
-    The table has that already, or a column for each reference, or a row for each.
+    The given table has that already, or a column for each reference, or a row for each.
     """
     document = next((x for x in (id_column, *DOCUMENT) if x in table.columns), None)
     text = next((x for x in (*TEXT, "reference") if x in table.columns), None)
@@ -63,7 +63,7 @@ def gather_references(table: Table, id_column: str = "id") -> Table:
 
 
 def references_in(cell: str | list[str]) -> list[str]:
-    """From a JSON list, or one reference as it is. Raises InputError with the cause alone."""
+    """Reads a JSON list or a single reference. The caller adds the place to any InputError."""
     try:
         texts = json.loads(cell) if isinstance(cell, str) else cell
     except (ValueError, RecursionError):
@@ -84,7 +84,7 @@ def checked_text(text: str) -> str:
 
 
 def read_summaries(source: Source, system: str | None = None) -> dict[str, JSON]:
-    """Each system's summary by document. It is named by `system`, its column, or else the file."""
+    """Returns each system's summaries, under `system`, else its column, else the file's name."""
     return summaries_in(read_table(source, SUMMARY_COLUMNS), system)
 
 

@@ -9,7 +9,7 @@ from manyvoices.results import Resampling, Result
 from manyvoices.stats.sampling_error import Bounds
 from manyvoices.stats.statistic import SHARE
 
-# A system, a document, and the score of that summary against one pyramid or reference.
+# A system, a document, and the score of that summary against one reference or set of them.
 SummaryScore = tuple[str, str, JudgedValue]
 
 
@@ -20,12 +20,16 @@ def system_results(
     resampling: Resampling,
     systems: Iterable[str] = (),
 ) -> list[Result]:
-    """Means within a document, then over documents. `systems` have a result even with no score."""
-    own: dict[str, defaultdict[str, list[JudgedValue]]] = {x: defaultdict(list) for x in systems}
+    """Averages within documents, then over them. `systems` get a result even with no score."""
+    by_system: dict[str, defaultdict[str, list[JudgedValue]]] = {
+        x: defaultdict(list) for x in systems
+    }
     for system, document, score in scores:
-        own.setdefault(system, defaultdict(list))[document].append(score)
+        by_system.setdefault(system, defaultdict(list))[document].append(score)
     reason = "None of the system's summaries has been judged in full."
-    means = {name: {x: average(y) for x, y in own[name].items()} for name in sorted(own)}
+    means = {
+        name: {x: average(y) for x, y in by_system[name].items()} for name in sorted(by_system)
+    }
     return [
         judged_mean(measure, name, values, settings, resampling, reason, score_bounds(settings))
         for name, values in means.items()
@@ -33,5 +37,5 @@ def system_results(
 
 
 def score_bounds(settings: Mapping[str, object]) -> Bounds:
-    """SacreROUGE does not cap the modified score."""
+    """Returns a score's range, which has no upper end under SacreROUGE's convention."""
     return (0, math.inf) if settings.get("way") == "sacrerouge" else SHARE

@@ -1,1 +1,1 @@
-"""Automatic scores of texts against references. Imports no Django."""
+"""Automatic scores of texts against references."""

@@ -23,13 +23,13 @@ from manyvoices.text_metrics.scores import (
 
 VARIABLE = "MANYVOICES_BERTSCORE"
 MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
-# What a page offers. The first is the default, as it is in the bert-score package and so in papers.
+# The models that a page offers. The first is the default, as in the bert-score package.
 OFFERED = {
     "FacebookAI/roberta-large": "English, as in most papers (1.4 GB)",
     MULTILINGUAL: "104 languages (710 MB)",
     "distilbert/distilbert-base-uncased": "English, small and fast (270 MB)",
 }
-# Candidates whose vectors are held at once.
+# The number of candidates whose vectors are in memory at once.
 _HELD = 64
 
 
@@ -54,9 +54,9 @@ def model_for(references: References) -> str:
 @dataclass(frozen=True)
 class EncodedText:
     vectors: Vectors
-    # Where each token is in the text. The marks that a model puts around a text are at (0, 0).
+    # Where each token is in the text. Special tokens, such as [CLS], are at (0, 0).
     places: list[Stretch]
-    # The numbers of the tokens that are not such marks.
+    # The indices of the tokens that are not special.
     own: list[int]
 
 
@@ -94,21 +94,21 @@ class Encoder:
 
     def __call__(self, texts: Sequence[str]) -> list[EncodedText]:
         stripped = [x.strip() for x in texts]
-        cut = self._tokenizer(stripped, truncation=True, max_length=self._most).encodings
-        if any(x.overflowing for x in cut):
+        tokenised = self._tokenizer(stripped, truncation=True, max_length=self._most).encodings
+        if any(x.overflowing for x in tokenised):
             self._feedback.note(f"BERTScore read only the first {self._most} tokens of some texts.")
-        states = dict(neural.outputs(self._network, [x.ids or [0] for x in cut]))
-        found = []
-        for n, (text, tokens) in enumerate(zip(texts, cut, strict=True)):
+        states = dict(neural.outputs(self._network, [x.ids or [0] for x in tokenised]))
+        encoded = []
+        for n, (text, tokens) in enumerate(zip(texts, tokenised, strict=True)):
             lead, marks = len(text) - len(text.lstrip()), tokens.special_tokens_mask
             places = [(a + lead, b + lead) if b else (0, 0) for a, b in tokens.offsets]
             own = [at for at, mark in enumerate(marks) if not mark]
-            found.append(EncodedText(unit_vectors(states[n].numpy()), places, own))
-        return found
+            encoded.append(EncodedText(unit_vectors(states[n].numpy()), places, own))
+        return encoded
 
 
 def compare(candidate: EncodedText, reference: EncodedText) -> tuple[float, float, float]:
-    """The marks around a text can be matched, but seek no match themselves."""
+    """Special tokens can be another token's match, but are not scored themselves."""
     if not (candidate.own and reference.own):
         return 0, 0, 0
     near = candidate.vectors @ reference.vectors.T
@@ -122,15 +122,15 @@ def score(
     feedback: ProgressReporter,
     model: str | None = None,
 ) -> list[CandidateScores]:
-    """Of several references, each of the three figures takes its own best."""
+    """With several references, precision, recall and F1 each take their own best."""
     neural.require_extra("BERTScore")
     encode = Encoder(model or model_for(references), feedback)
-    found = np.full((len(candidates), 3), np.nan)
+    scores = np.full((len(candidates), 3), np.nan)
     for texts, rows in by_references(references, "BERTScore", feedback):
-        wanted = encode(texts)
-        for some in (rows[at : at + _HELD] for at in range(0, len(rows), _HELD)):
-            for row, own in zip(some, encode([candidates[x] for x in some]), strict=True):
-                found[row] = np.max([compare(own, x) for x in wanted], axis=0)
+        encoded = encode(texts)
+        for batch in (rows[at : at + _HELD] for at in range(0, len(rows), _HELD)):
+            for row, candidate in zip(batch, encode([candidates[x] for x in batch]), strict=True):
+                scores[row] = np.max([compare(candidate, x) for x in encoded], axis=0)
     return precision_recall_f1(
-        "bertscore", "BERTScore", found, {**encode.settings, "references": "best"}
+        "bertscore", "BERTScore", scores, {**encode.settings, "references": "best"}
     )

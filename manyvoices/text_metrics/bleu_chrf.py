@@ -1,4 +1,4 @@
-"""BLEU and chrF through sacreBLEU, for each candidate and for a corpus. Both run from 0 to 100."""
+"""BLEU and chrF from 0 to 100, by sacreBLEU (Post, 2018), for each candidate and a corpus."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -36,7 +36,7 @@ def chrf(
 
 
 def tokenizer(references: References) -> str:
-    """sacreBLEU's default would take a sentence with no spaces for one word."""
+    """Chooses a tokenizer by script, as the default takes a text with no spaces for one word."""
     text = "".join({x for own in references for x in own})
 
     def count(pattern: str) -> int:
@@ -55,7 +55,7 @@ def _scored(
     references: References,
     feedback: ProgressReporter,
 ) -> CandidateScores:
-    """The counts are those that sacreBLEU's own bootstrap takes."""
+    """Uses the same counts per segment as sacreBLEU's own bootstrap."""
     if not all(is_normalized("NFC", x) for x in chain(candidates, *references)):
         feedback.note(
             "Some texts are not in Unicode's form NFC. BLEU and chrF compare them as they are, so "
@@ -82,6 +82,6 @@ def _scored(
 
 
 def _signature(metric: Metric) -> dict[str, object]:
-    """sacreBLEU's, with its version under its name, since ours follows."""
+    """Returns sacreBLEU's signature, with its `version` renamed so as not to clash with ours."""
     parts = (x.split(":", 1) for x in metric.get_signature().format().split("|"))
     return {"sacrebleu" if name == "version" else name: value for name, value in parts}

@@ -1,4 +1,8 @@
-"""MAUVE (Pillutla et al., 2021): how far two sets of texts are spread alike, from 0 to 1."""
+"""MAUVE (Pillutla et al., 2021): how far two sets of texts are spread alike, from 0 to 1.
+
+The texts' embeddings are clustered together, which gives each set a histogram, P and Q. MAUVE is
+the area under the curve of exp(-5 KL(Q‖R)) against exp(-5 KL(P‖R)), over mixtures R of the two.
+"""
 
 import numpy as np
 
@@ -12,7 +16,7 @@ def buckets(one: int, other: int) -> int:
 
 
 def mauve(one: Vectors, other: Vectors, seed: int) -> float:
-    """Of two sets of unit vectors, in any order."""
+    """Takes two sets of unit vectors, each in any order."""
     from sklearn.cluster import KMeans
     from sklearn.decomposition import PCA
 
@@ -30,7 +34,7 @@ def mauve(one: Vectors, other: Vectors, seed: int) -> float:
 
 
 def area(p: Vectors, q: Vectors) -> float:
-    """Under the divergence curve of two histograms."""
+    """Returns the area under the divergence curve of two histograms."""
     from scipy.special import rel_entr
 
     weights = np.linspace(1e-6, 1 - 1e-6, WEIGHTS)[:, None]

@@ -1,4 +1,4 @@
-"""Loads a transformer for BERTScore or perplexity, and batches its input. Needs the extra."""
+"""Loads a transformer for BERTScore or perplexity, and batches its input."""
 
 import logging
 import os
@@ -45,18 +45,18 @@ def loading(title: str, model: str, variable: str) -> Iterator[tuple[Any, str, s
 
 
 def name_of(model: str) -> str:
-    """For a signature, which should not say where a folder is."""
+    """Returns the model's name for a signature, which should not reveal a folder's path."""
     folder = Path(model).expanduser()
     return folder.resolve().name if folder.is_dir() else model
 
 
 def most_tokens(tokenizer: Any, config: Any) -> int:
-    """A tokenizer that knows no limit states a vast one."""
+    """Checks the model's limit too, as a tokenizer with no known limit reports a huge one."""
     return int(min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", 1024)))
 
 
 def outputs(network: Any, sequences: Sequence[Sequence[int]]) -> Iterator[tuple[int, Any]]:
-    """Each sequence's number and the network's output for its tokens, the longest first."""
+    """Yields each sequence's index and the network's output for it, the longest first."""
     import torch
 
     order = sorted(range(len(sequences)), key=lambda n: -len(sequences[n]))

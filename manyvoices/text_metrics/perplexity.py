@@ -1,4 +1,4 @@
-"""A text's perplexity under a causal language model. Needs the models extra."""
+"""Perplexity: exp of a text's mean loss per token under a causal language model."""
 
 import math
 import os
@@ -58,7 +58,7 @@ def score(
     from torch.nn.functional import cross_entropy
 
     size = min(neural.most_tokens(tokenizer, config), WINDOW)
-    # After the mark that begins a text, the first token is predicted too.
+    # Starting with the beginning-of-text token lets the first real token be predicted too.
     first = [x for x in (tokenizer.bos_token_id, tokenizer.eos_token_id) if x is not None][:1]
     pieces = [
         (row, *piece)
@@ -90,7 +90,7 @@ def score(
 
 
 def windows(ids: list[int], size: int) -> Iterator[tuple[list[int], int]]:
-    """Each with how many of its last tokens are new. Later ones have half a window of context."""
+    """Yields windows with their number of new tokens. Later ones overlap by half, for context."""
     done = 1
     while done < len(ids):
         end = min(max(size, done + size // 2), len(ids))

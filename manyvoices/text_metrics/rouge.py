@@ -1,4 +1,8 @@
-"""ROUGE-N, -L, -W, -S and -SU (Lin, 2004), on the words of any script."""
+"""ROUGE-N, -L, -W, -S and -SU (Lin, 2004), on the words of any script.
+
+Each divides the n-grams, subsequence or skip-bigrams that a candidate shares with a reference by
+the candidate's size for precision, and by the reference's for recall.
+"""
 
 import re
 from collections import Counter
@@ -66,19 +70,22 @@ def score(
     model: str | None = None,
     variants: Sequence[str] = USUAL,
 ) -> list[CandidateScores]:
-    """Of several references, the one with the best F1 gives all three figures."""
-    kinds = {name: variant(name) for name in variants}
-    found = {name: np.full((len(candidates), 3), np.nan) for name in kinds}
+    """With several references, the one with the best F1 gives all three figures."""
+    by_name = {name: variant(name) for name in variants}
+    scores = {name: np.full((len(candidates), 3), np.nan) for name in by_name}
     for texts, rows in by_references(references, "ROUGE", feedback):
-        wanted, given = [words(x) for x in texts], [words(candidates[row]) for row in rows]
-        for name, kind in kinds.items():
-            prepared = [kind.prepare(x) for x in wanted]
-            found[name][rows] = [
-                max((kind.compare(own, x) for x in prepared), key=lambda x: x[2])
-                for own in map(kind.prepare, given)
+        reference_words, candidate_words = (
+            [words(x) for x in texts],
+            [words(candidates[row]) for row in rows],
+        )
+        for name, rouge in by_name.items():
+            prepared = [rouge.prepare(x) for x in reference_words]
+            scores[name][rows] = [
+                max((rouge.compare(own, x) for x in prepared), key=lambda x: x[2])
+                for own in map(rouge.prepare, candidate_words)
             ]
     scored = []
-    for name, values in found.items():
+    for name, values in scores.items():
         settings = {**SETTINGS, **({"weight": WEIGHT} if name == "W" else {})}
         scored += precision_recall_f1(f"rouge{name}", f"ROUGE-{name}", values, settings, (0, 1))
     return scored
@@ -101,7 +108,7 @@ def _clipped_overlap(one: Bag, other: Bag) -> int:
 
 
 def _lcs_length(candidate: Words, reference: Words) -> int:
-    """The longest common subsequence's length, with a row of its table in one integer's bits."""
+    """Finds the longest common subsequence's length, with each table row as an integer's bits."""
     places: dict[str, int] = {}
     for at, word in enumerate(reference):
         places[word] = places.get(word, 0) | 1 << at
@@ -131,5 +138,5 @@ def _weighted_lcs_length(candidate: Words, reference: Words) -> float:
 
 
 def _squeezed(text: Words, common: set[str]) -> list[str]:
-    """Words that match nothing only break a run, so one blank does for each stretch of them."""
+    """Replaces each stretch of unmatched words by one blank, as such words only break a run."""
     return [x for kept, own in groupby(text, common.__contains__) for x in (own if kept else [""])]

@@ -1,4 +1,4 @@
-"""What a metric gives for some candidates."""
+"""The scores that a metric gives to candidates, and helpers that the metrics share."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ SIDES = {"precision": "precision", "recall": "recall", "f1": "F1"}
 
 @dataclass(frozen=True)
 class CorpusScore:
-    """A corpus's figure that is no mean: a function of the sum of its candidates' counts."""
+    """A corpus-level score that is a function of summed counts, and not a mean."""
 
     counts: Floats
     of: Callable[[Floats], float]
@@ -39,7 +39,7 @@ class CandidateScores:
 def precision_recall_f1(
     name: str, title: str, rows: Floats, settings: Mapping[str, object], bounds: Bounds = (-1, 1)
 ) -> list[CandidateScores]:
-    """From rows of precision, recall and F1. The default `bounds` are those of a cosine."""
+    """Splits rows of three figures into three scores. The default `bounds` are a cosine's."""
     return [
         CandidateScores(
             f"{name}_{side}", f"{title} {label}", rows[:, n], dict(settings), bounds=bounds
@@ -56,9 +56,9 @@ def with_f1(precision: float, recall: float) -> tuple[float, float, float]:
 def by_references(
     references: References, step: str, feedback: ProgressReporter
 ) -> Iterator[tuple[tuple[str, ...], list[int]]]:
-    """Each set of references with the rows that have it, so that it is prepared once.
+    """Yields each set of references with the rows that have it, so that it is prepared once.
 
-    A blank reference is none, and rows with none are left out.
+    Blank references are dropped, and so are rows with no other reference.
     """
     groups: dict[tuple[str, ...], list[int]] = {}
     for row, own in enumerate(references):

@@ -34,17 +34,17 @@ FEWEST, ADVISED = 20, 1000
 
 
 def rows_by_system(texts: Sequence[CandidateText]) -> dict[str, list[int]]:
-    """In the order of the names, so that the order of a file's rows changes nothing."""
-    found = defaultdict(list)
+    """Groups the row numbers in sorted order, so that the order of a file changes nothing."""
+    rows = defaultdict(list)
     for row in sorted(range(len(texts)), key=lambda n: (texts[n].system, texts[n].input)):
-        found[texts[row].system].append(row)
-    return found
+        rows[texts[row].system].append(row)
+    return rows
 
 
 def _scorable(
     scored: CandidateScores, texts: Sequence[CandidateText]
 ) -> tuple[Floats, dict[str, str]]:
-    """The scores that count for their systems, and each system's reason should it have none."""
+    """Returns the scores that count, and the reason to give if a system has none."""
     values, reasons = scored.values.copy(), {}
     for system, rows in rows_by_system(texts).items():
         reasons[system] = NO_SCORES
@@ -61,7 +61,7 @@ def _is_constant(candidates: Sequence[str]) -> bool:
 def mean_results(
     scored: CandidateScores, texts: Sequence[CandidateText], resampling: Resampling
 ) -> list[Result]:
-    """Where a metric has a corpus figure, that has the plain name, as it is what papers report."""
+    """Returns each system's mean, suffixed `_mean` if papers report a corpus figure instead."""
     measure = f"{scored.name}_mean" if scored.pooled else scored.name
     values, reasons = _scorable(scored, texts)
     return [
@@ -76,7 +76,7 @@ def mean_results(
 def corpus_figures(
     scored: CandidateScores, texts: Sequence[CandidateText], resampling: Resampling
 ) -> list[Result]:
-    """Over the inputs that the systems have in common."""
+    """Returns each system's corpus figure, over the inputs that the systems have in common."""
     if not (pooled := scored.pooled):
         return []
     values, reasons = _scorable(scored, texts)
@@ -103,15 +103,15 @@ def _on_common_inputs(
     """`figure` gives a system's results on some of its rows."""
     rows = {name: [n for n in own if usable[n]] for name, own in rows_by_system(texts).items()}
     common = common_items({name: [texts[n].input for n in own] for name, own in rows.items()})
-    found = []
+    results = []
     for system, own in rows.items():
         shared = [n for n in own if texts[n].input in common.items]
-        found += common.results(system, figure(system, own), partial(figure, system, shared))
-    return found
+        results += common.results(system, figure(system, own), partial(figure, system, shared))
+    return results
 
 
 def _interval(pooled: CorpusScore, counts: Floats, bounds: Bounds) -> Interval:
-    """From a jackknife over the inputs. Perplexity, which has no upper end, is taken as its log."""
+    """Jackknifes over the inputs. Perplexity has no upper bound, so its logarithm is used."""
     total, size = counts.sum(axis=0), len(counts)
     value = pooled.of(total)
     if size < 2:
@@ -120,15 +120,15 @@ def _interval(pooled: CorpusScore, counts: Floats, bounds: Bounds) -> Interval:
     if math.isfinite(bounds[1]):
         return interval_of_mean(value, sampling_error(others * (size - 1) / size), bounds)
     error = sampling_error(np.log(others) * (size - 1) / size)
-    found = interval_of_mean(math.log(value), error, (0, math.inf))
-    ends = found.bounds and (math.exp(found.bounds[0]), math.exp(found.bounds[1]))
-    return replace(found, bounds=ends, method="log-t")
+    interval = interval_of_mean(math.log(value), error, (0, math.inf))
+    ends = interval.bounds and (math.exp(interval.bounds[0]), math.exp(interval.bounds[1]))
+    return replace(interval, bounds=ends, method="log-t")
 
 
 def mauve_results(
     texts: Sequence[CandidateText], embedder: Embedder, seed: int, feedback: ProgressReporter
 ) -> list[Result]:
-    """A system's texts against the references of the same inputs.
+    """Compares each system's texts with the references of the same inputs.
 
     There is no interval: a resample repeats texts, which lowers MAUVE.
     """

@@ -40,7 +40,10 @@ def read_texts(
     table = read_table(source, ("system", *INPUT, *CANDIDATE, *REFERENCE))
     candidate, kept = table.column(*CANDIDATE), [table.column(fold(x)) for x in keep]
     key = table.column(*INPUT) if references or {*INPUT} & {*table.columns} else ""
-    apart, columns = _read_references(references) if references else {}, _reference_columns(table)
+    separate, columns = (
+        _read_references(references) if references else {},
+        _reference_columns(table),
+    )
     if references and columns:
         raise source.error(f"has references of its own in {listed(columns)}. Give them once.")
     if need_references and not (references or columns):
@@ -48,7 +51,7 @@ def read_texts(
             "needs a column reference (or reference_1, reference_2 and so on), or else "
             f"--references. Found {listed(table.columns, 20)}."
         )
-    found, problems, seen = dict[tuple[str, str], CandidateText](), [], Counter[str]()
+    by_output, problems, seen = dict[tuple[str, str], CandidateText](), [], Counter[str]()
     for row in table.rows:
         try:
             system = (
@@ -60,20 +63,21 @@ def read_texts(
             new = CandidateText(
                 system, name, text, [], [unescape_formula(row.cells[x]) for x in kept]
             )
-            if (own := found.setdefault((system, name), new)).candidate != text:
+            if (own := by_output.setdefault((system, name), new)).candidate != text:
                 raise InputError(f"{quoted(system)} has another text for {quoted(name)} above.")
-            _add(own.references, apart.get(name, []) + _references(row, columns))
+            _add(own.references, separate.get(name, []) + _references(row, columns))
         except InputError as error:
             problems.append(table.problem(row, error))
     refuse(problems)
-    texts = list(found.values())
+    texts = list(by_output.values())
     if not any(x.candidate.strip() for x in texts):
         raise source.error(f"the column {quoted(candidate)} is empty.")
     if not key and len({*seen.values()}) > 1:
         raise source.error("its systems have unequal numbers of rows, so it needs a column input.")
     if need_references and not any(x.references for x in texts):
-        ids = f" Its inputs are {listed(dict.fromkeys(x.input for x in texts), 3)}." * bool(apart)
-        raise source.error(f"no text has a reference.{ids}")
+        ids = listed(dict.fromkeys(x.input for x in texts), 3)
+        hint = f" Its inputs are {ids}." if separate else ""
+        raise source.error(f"no text has a reference.{hint}")
     for note in _warnings(texts, need_references):
         feedback.note(f"{table.name}: {note}.")
     feedback.note_lookalikes(table.name, systems=seen)
@@ -84,14 +88,14 @@ def _read_references(source: Source) -> dict[str, list[str]]:
     table = read_table(source, (*INPUT, *REFERENCE, *documents.TEXT))
     key = table.column(*INPUT)
     columns = _reference_columns(table) or [table.column("reference", "text", "summary")]
-    found, problems = dict[str, list[str]](), []
+    by_input, problems = dict[str, list[str]](), []
     for row in table.rows:
         try:
-            _add(found.setdefault(_name(row, key), []), _references(row, columns))
+            _add(by_input.setdefault(_name(row, key), []), _references(row, columns))
         except InputError as error:
             problems.append(table.problem(row, error))
     refuse(problems)
-    return found
+    return by_input
 
 
 def _reference_columns(table: Table) -> list[str]:

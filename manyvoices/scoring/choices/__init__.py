@@ -1,1 +1,1 @@
-"""Scores on questions that have a right answer, which luck does not raise. Imports no Django."""
+"""Scores for questions that have a right answer, and tests against guessing."""

@@ -1,5 +1,7 @@
 """Grouped accuracy (Elazar et al., 2021), and MC-TACO's F1 (Zhou et al., 2019).
 
+A group is right only if all its items are.
+
 Systems, people and chance are scored alike. Each gives an item some chance of each answer, and a
 score is the exact mean over independent draws of one answer for each item.
 """
@@ -45,29 +47,35 @@ class GroupScorer:
         without: LeftOutGroups | None = None,
         **settings: object,
     ) -> list[Result]:
-        """With a `role`, the measures are a baseline's or a ceiling's."""
+        """Scores the groups. With a `role`, the measures are a baseline's or a ceiling's."""
         kept = {x: groups[x] for x in sorted(groups) if len(groups[x]) >= self.min_size}
         rules = {"group_accuracy": _all_right, "item_accuracy": share_right}
         if (positive := self.positive) is not None:
             rules["positive_f1"] = lambda group: _f1(group, positive)
         values = {x: judged_groups(rule, kept, without or {}) for x, rule in rules.items()}
         sizes = np.array([len(group) for group in kept.values()])
-        ending, own = f"_{role}" * bool(role), {"positive_f1": {"positive": self.positive}}
+        ending, extra_settings = (
+            (f"_{role}" if role else ""),
+            {"positive_f1": {"positive": self.positive}},
+        )
         wanted = [
             EstimateRequest(
-                x + ending, subject, self._mean(x, [*found.values()], sizes), own.get(x, {})
+                x + ending,
+                subject,
+                self._mean(x, [*by_group.values()], sizes),
+                extra_settings.get(x, {}),
             )
-            for x, found in values.items()
+            for x, by_group in values.items()
         ]
         stamp = {**settings, "min-size": self.min_size, "resampled": "groups"}
         return [
             replace(
                 result,
-                parts={name: each.value for name, each in found.items()},
-                left_out=left_out(found),
+                parts={name: each.value for name, each in by_group.items()},
+                left_out=left_out(by_group),
                 bounds=SHARE,
             )
-            for result, found in zip(
+            for result, by_group in zip(
                 estimate(wanted, stamp, self.resampling), values.values(), strict=True
             )
         ]
@@ -75,7 +83,7 @@ class GroupScorer:
     def chance(
         self, golds: Mapping[str, Sequence[str]], subject: str | None = None, **settings: object
     ) -> list[Result]:
-        """It follows from the groups themselves, so it has no interval."""
+        """Returns the baseline of guessing, which is exact and so has no interval."""
         guess = {gold: 1 / self.options for group in golds.values() for gold in group}
         guess |= {} if self.positive is None else {self.positive: 1 / self.options}
         groups = {name: [(gold, guess) for gold in group] for name, group in golds.items()}
@@ -86,7 +94,7 @@ class GroupScorer:
 
     def _mean(self, measure: str, values: Sequence[JudgedValue], sizes: Floats) -> Estimate:
         if not values:
-            large = f" of {self.min_size:,} or more items" * (self.min_size > 1)
+            large = f" of {self.min_size:,} or more items" if self.min_size > 1 else ""
             return Undefined(f"No group{large} has been answered in full.")
         if measure != "item_accuracy":
             return weighted_share(values, np.ones(len(values)))
@@ -120,7 +128,7 @@ def shares(counts: Mapping[str, float]) -> Shares:
 
 
 def commonest(counts: Mapping[str, float]) -> Shares:
-    """Answers that tie share the chance."""
+    """Gives all the chance to the commonest answer, or shares it among those that tie."""
     most = max(counts.values(), default=0)
     return shares({answer: 1 for answer, count in counts.items() if count == most})
 
@@ -129,16 +137,16 @@ def without_each(
     group: Sequence[tuple[str, Sequence[tuple[str | None, str]]]],
     rule: Callable[[Mapping[str, float]], Shares],
 ) -> dict[str, Group | None]:
-    """From each item's right answer, and its answers with their annotators."""
-    found: dict[str, Group | None] = {}
+    """Rebuilds a group without each annotator, from its golds and (annotator, answer) lists."""
+    groups: dict[str, Group | None] = {}
     for name in sorted({by for _, answers in group for by, _ in answers if by}):
         rest = [(gold, Counter(x for by, x in answers if by != name)) for gold, answers in group]
-        found[name] = [(x, rule(own)) for x, own in rest] if all(x for _, x in rest) else None
-    return found
+        groups[name] = [(x, rule(own)) for x, own in rest] if all(x for _, x in rest) else None
+    return groups
 
 
 def yes_among(answers: Collection[str]) -> str | None:
-    """Of answers that are only yes and no, or true and false, the first."""
+    """Returns the affirmative, if the answers are only yes and no, or true and false."""
     folded = {fold(x): x for x in answers}
     for yes, no in (("yes", "no"), ("true", "false")):
         if folded and folded.keys() <= {yes, no}:
@@ -165,14 +173,16 @@ def _expected_f1(positives: tuple[float, ...], negatives: tuple[float, ...]) -> 
 
 
 def _successes(chances: Iterable[float]) -> tuple[Floats, Floats]:
-    """How many of some independent trials may succeed, and the chance of each such number."""
+    """Returns the possible numbers of successes in independent trials, and the chance of each."""
     from scipy.special import gammaln, xlogy
 
-    least, found = 0, np.ones(1)
+    least, distribution = 0, np.ones(1)
     for chance, n in Counter(chances).items():
         k = np.arange(n + 1)
         ways = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-        found = np.convolve(found, np.exp(ways + xlogy(k, chance) + xlogy(n - k, 1 - chance)))
-        first, last = np.flatnonzero(found > NEGLIGIBLE)[[0, -1]]
-        least, found = least + first, found[first : last + 1]
-    return least + np.arange(len(found), dtype=float), found / found.sum()
+        distribution = np.convolve(
+            distribution, np.exp(ways + xlogy(k, chance) + xlogy(n - k, 1 - chance))
+        )
+        first, last = np.flatnonzero(distribution > NEGLIGIBLE)[[0, -1]]
+        least, distribution = least + first, distribution[first : last + 1]
+    return least + np.arange(len(distribution), dtype=float), distribution / distribution.sum()

@@ -19,30 +19,30 @@ Predictions = dict[str | None, dict[str, list[tuple[str, str]]]]
 
 @lru_cache(4096)
 def normalise_answer(answer: str) -> str:
-    """The form in which answers are compared. A column with a gap may have 1.0 for 1."""
+    """Folds an answer for comparison. A spreadsheet's column with a gap may have 1.0 for 1."""
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", fold(unescape_formula(answer)))
 
 
 def read_predictions(source: Source, feedback: ProgressReporter) -> Predictions:
     table = read_table(source, (*COLUMNS, *WHO))
     group, gold, prediction = map(table.column, COLUMNS)
-    who = next((x for x in WHO if x in table.columns), None)
+    system_column = next((x for x in WHO if x in table.columns), None)
     systems: Predictions = defaultdict(lambda: defaultdict(list))
-    problems, golds, said = [], set(), Counter[str]()
+    problems, golds, predicted = [], set(), Counter[str]()
     for row in table.rows:
-        if empty := [x for x in (who, group, gold) if x and not row.cells[x].strip()]:
+        if empty := [x for x in (system_column, group, gold) if x and not row.cells[x].strip()]:
             problems.append(table.problem(row, f"has no {empty[0]}."))
         pair = normalise_answer(row.cells[gold]), normalise_answer(row.cells[prediction])
-        system = who and unescape_formula(row.cells[who]).strip()
+        system = system_column and unescape_formula(row.cells[system_column]).strip()
         systems[system][unescape_formula(row.cells[group]).strip()].append(pair)
         golds.add(pair[0])
-        said[pair[1]] += 1
+        predicted[pair[1]] += 1
     refuse(problems)
 
-    if unanswered := said.pop("", 0):
+    if unanswered := predicted.pop("", 0):
         rows = counted(unanswered, "row")
         feedback.note(f"{table.name}: {rows} without a prediction counted as wrong.")
-    if strange := sorted(said.keys() - golds):
+    if strange := sorted(predicted.keys() - golds):
         known = listed(sorted(golds))
         feedback.note(f"{table.name}: no gold is {listed(strange)}. The golds are {known}.")
     groups = (x for own in systems.values() for x in own)

@@ -1,4 +1,4 @@
-"""The changes that a codebook can go through. No key is ever reused. Imports no Django."""
+"""The changes that a codebook can go through. No key is ever reused."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
@@ -33,7 +33,7 @@ def edit(book: Codebook, key: str, values: JSON) -> StoredCodes:
 
 
 def merge(book: Codebook, key: str, target: str, label: str = "") -> StoredCodes:
-    """The target gains the code's wording and examples, and the codes below it."""
+    """Merges a code into the target, which gains its wording, examples and children."""
     gone, kept = in_use(book, key), in_use(book, target)
     if key == target or not (gone.codable and kept.codable):
         raise InputError("choose two different codes that can be given.")
@@ -50,7 +50,7 @@ def merge(book: Codebook, key: str, target: str, label: str = "") -> StoredCodes
 
 
 def split(book: Codebook, key: str, parts: Sequence[JSON], spent: Collection[str]) -> StoredCodes:
-    """Each part has a label and a definition. They take the code's place."""
+    """Replaces a code with the parts, each of which has a label and a definition."""
     code, new = in_use(book, key), list[JSON]()
     if len(parts) < 2 or not code.codable:
         raise InputError("a split needs a code that can be given, and two names or more.")
@@ -75,7 +75,7 @@ def restore(book: Codebook, key: str) -> StoredCodes:
 
 
 def without_retired(draft: StoredCodes) -> StoredCodes:
-    """For a stage in which nothing has been coded, and so nothing needs to stay readable."""
+    """Drops retired codes, which is safe only in a stage where nothing has been coded."""
     return [code for code in draft if not code.get("retired")]
 
 
@@ -88,10 +88,10 @@ def add_imported(
 ) -> StoredCodes:
     """Adds a file's codes. One that is here already keeps its key, and takes what the file says.
 
-    It is known by its identifier, else by its key, else by its name. With `only`, the rest retire.
+    Codes are matched by GUID, else by key, else by name. With `only`, all other codes are retired.
     """
     theirs, keys = Codebook(codes), dict[str, str]()
-    ways = [
+    lookups = [
         ({guids[x].lower(): x for x in book.codes}, lambda code: code.guid.lower()),
         ({x: x for x in book.codes}, lambda code: code.key),
         (
@@ -100,9 +100,9 @@ def add_imported(
         ),
         ({fold(book.name(x.key)): x.key for x, _ in book.tree}, lambda code: fold(code.label)),
     ]
-    for known, mark in ways:
+    for known, identify in lookups:
         for code in (x for x in codes if x.key not in keys):
-            if (found := known.get(mark(code))) and found not in keys.values():  # type: ignore[no-untyped-call]
+            if (found := known.get(identify(code))) and found not in keys.values():  # type: ignore[no-untyped-call]
                 keys[code.key] = found
     for code in (x for x in codes if x.key not in keys):
         taken = {*spent, *keys.values()}
@@ -110,14 +110,14 @@ def add_imported(
 
     hotkeys = {code.hotkey for code in codes}
     rest = {x["key"]: x | ({"hotkey": ""} if x["hotkey"] in hotkeys else {}) for x in _stored(book)}
-    read = []
+    imported = []
     for code in codes:
-        said = code.model_dump(exclude_defaults=True) | {"codable": code.codable}
-        said |= {"key": keys[code.key], "parent": keys.get(code.parent, "")}
-        said |= {"retired": code.retired, "into": [keys[x] for x in code.into]}
-        read.append(rest.pop(keys[code.key], {}) | said)
+        values = code.model_dump(exclude_defaults=True) | {"codable": code.codable}
+        values |= {"key": keys[code.key], "parent": keys.get(code.parent, "")}
+        values |= {"retired": code.retired, "into": [keys[x] for x in code.into]}
+        imported.append(rest.pop(keys[code.key], {}) | values)
     others = [x | {"retired": True} if only else x for x in rest.values()]
-    return [*read, *others] if only else _in_place(book, [*others, *read])
+    return [*imported, *others] if only else _in_place(book, [*others, *imported])
 
 
 def _in_place(book: Codebook, draft: StoredCodes) -> StoredCodes:
@@ -138,7 +138,7 @@ def _stored(book: Codebook, changes: Mapping[str, JSON] | None = None) -> Stored
 
 
 def differences(before: Codebook, after: Codebook) -> Iterator[tuple[str, str, str]]:
-    """Each thing that changed, with its old and new wording."""
+    """Yields each thing that changed, with its old and new wording."""
     for key, code in after.codes.items():
         old, name = before.codes.get(key), after.name(key)
         if code.retired and old and not old.retired:

@@ -1,4 +1,4 @@
-"""A codebook, and how it reads what was coded under an earlier version. Imports no Django."""
+"""A codebook, and how it reads what was coded under an earlier version."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ from manyvoices.text.strings import fold
 
 MOST_DEPTH = 10
 MOST_SUCCESSIONS = 100
-# Okabe and Ito's, which colour-blind eyes tell apart.
+# These are Okabe and Ito's colours, which colour-blind people can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a7a00")
 
 
@@ -76,23 +76,23 @@ class Code(Settings):
 
 
 def _flat(values: Any) -> Any:
-    """A study file may nest `codes` within a code."""
+    """Flattens the `codes` that a study file may nest within a code."""
 
     def walk(entries: list[Any], parent: Any) -> Iterator[Any]:
-        for each in entries:
-            if isinstance(each, Code):
-                yield each
+        for entry in entries:
+            if isinstance(entry, Code):
+                yield entry
                 continue
-            own = dict(each) if isinstance(each, dict) else {"label": each}
-            below = own.pop("codes") if isinstance(own.get("codes"), list) else []
-            yield own | ({"parent": parent} if parent else {})
-            yield from walk(below, own.get("key", own.get("label")))
+            fields = dict(entry) if isinstance(entry, dict) else {"label": entry}
+            below = fields.pop("codes") if isinstance(fields.get("codes"), list) else []
+            yield fields | ({"parent": parent} if parent else {})
+            yield from walk(below, fields.get("key", fields.get("label")))
 
     return list(walk(values, "")) if isinstance(values, list) else values
 
 
 def check_codes(codes: Sequence[Code]) -> Sequence[Code]:
-    """Raises Misfit, with the number of the code that is at fault."""
+    """Raises SettingConflict, with the index of the code that is at fault."""
     by_key: dict[str, Code] = {}
     for number, code in enumerate(codes):
         if by_key.setdefault(code.key, code) is not code:
@@ -144,9 +144,9 @@ class CodeReading:
     """Codes that were given under some version, in the terms of a later one."""
 
     present: frozenset[str]
-    # Those that a code which was given has been split into.
+    # The codes that a given code has since been split into.
     undecided: frozenset[str] = frozenset()
-    # Those that the coder was not offered.
+    # The codes that the coder was not offered.
     unoffered: frozenset[str] = frozenset()
 
     def value(self, family: frozenset[str]) -> bool | None:
@@ -163,7 +163,7 @@ class Codebook:
 
     @cached_property
     def tree(self) -> list[tuple[Code, int]]:
-        """Those in use, each with its depth and before the codes below it."""
+        """The codes in use with their depths, each before its children."""
         below: dict[str, list[Code]] = {}
         for code in (x for x in self.codes.values() if not x.retired):
             below.setdefault(code.parent, []).append(code)
@@ -182,7 +182,7 @@ class Codebook:
 
     @cached_property
     def families(self) -> dict[str, frozenset[str]]:
-        """What counts for a code: itself and all below it, as far as they can be given."""
+        """For each code, the keys that count for it: its own and its descendants', if offered."""
         found: dict[str, set[str]] = {code.key: set() for code, _ in self.tree}
         for key in self.offered:
             for above in self.path(key):
@@ -199,7 +199,7 @@ class Codebook:
         return [*self.path(code.parent), code] if code.parent else [code]
 
     def name(self, key: str) -> str:
-        """Its label, after those above it if another code has the same."""
+        """Returns a code's label, after its ancestors' if another code has the same label."""
         if key not in self.codes:
             return key
         path = self.path(key)
@@ -207,14 +207,14 @@ class Codebook:
         return " › ".join(code.label for code in shown)
 
     def colour(self, key: str) -> str:
-        """Its own, or else the nearest above it, or else one for the code at the top."""
+        """Returns the code's colour, else its nearest ancestor's, else a default for its root."""
         path = self.path(key)
         own = next((code.colour for code in reversed(path) if code.colour), "")
         tops = (code.key for code in self.codes.values() if not code.parent)
         return own or COLOURS[list(tops).index(path[0].key) % len(COLOURS)]
 
     def heirs(self, key: str) -> frozenset[str]:
-        """The codes that it has become. An empty key stands for a part that has gone."""
+        """Returns the codes that it has become. An empty key stands for a part that was retired."""
         if key not in self._heirs:
             into = self.codes[key].into if key in self.codes else []
             later = frozenset(heir for each in into for heir in self.heirs(each))
@@ -222,11 +222,11 @@ class Codebook:
         return self._heirs[key]
 
     def heir(self, key: str) -> str:
-        """The one code that it is now read as, if there is one."""
+        """Returns the one code that it is now read as, or "" if there is no single one."""
         return next(iter(heirs)) if len(heirs := self.heirs(key)) == 1 else ""
 
     def after_merges(self, key: str) -> str:
-        """The last code that it was merged into, even if that was then split or retired."""
+        """Returns the last code that it was merged into, even if that was then split or retired."""
         into = self.codes[key].into if key in self.codes else []
         return self.after_merges(into[0]) if len(into) == 1 else key
 

@@ -1,4 +1,4 @@
-"""Makes checked codes of what a file says, which may lack keys and repeat names."""
+"""Turns the codes in a file, which may lack keys and repeat names, into valid ones."""
 
 import re
 from collections import Counter, defaultdict
@@ -17,7 +17,7 @@ from manyvoices.text.strings import fold
 
 TOO_MANY = f"has more than {MOST_CODES:,} codes."
 _LONGEST = 200
-# With a number after it, this is still short enough for a name.
+# A name this long is still short enough once a number is added.
 _STEM = _LONGEST - len(f" ({MOST_CODES})")
 
 
@@ -29,7 +29,7 @@ class CodeDraft:
     values: dict[str, Any]
     key: str = ""
     retired: bool = False
-    # Other drafts, by their numbers.
+    # These are indices of other drafts.
     parent: int | None = None
     into: list[int] = field(default_factory=list)
 
@@ -103,7 +103,7 @@ def _clean_colours(drafts: Sequence[CodeDraft]) -> list[str]:
 
 
 def _give_keys(drafts: Sequence[CodeDraft]) -> None:
-    """Namesakes all take their parents' names, so that reordering a file swaps no keys."""
+    """Prefixes all namesakes with their parents' names, so that reordering a file swaps no keys."""
     taken = {fold(x.key) for x in drafts} | {NONE}
     times = Counter(fold(x.label) for x in drafts)
     # A name that is a legal key has the first claim to it.
@@ -115,7 +115,7 @@ def _give_keys(drafts: Sequence[CodeDraft]) -> None:
 
 
 def _unused(name: str, taken: set[str]) -> str:
-    """The name, with a number if it is taken. It is taken from then on."""
+    """Returns the name, with a number if it is taken, and adds the result to `taken`."""
     names = (f"{name[:_STEM]} ({n})" if n > 1 else name for n in count(1))
     found = next(x for x in names if fold(x) not in taken)
     taken.add(fold(found))

@@ -1,4 +1,4 @@
-"""Reads and writes codebooks, as tables and as REFI-QDA `.qdc` files. Imports no Django."""
+"""Reads and writes codebooks, as tables and as REFI-QDA `.qdc` files."""
 
 from manyvoices.files.source import Source
 from manyvoices.files.xmlfile import is_xml
@@ -12,6 +12,6 @@ __all__ = ["guid_for", "read_codebook", "write_qdc", "write_table"]
 
 
 def read_codebook(source: Source, feedback: ProgressReporter) -> list[Code]:
-    """The codes have passed `check_codes`."""
+    """Returns the file's codes, which have passed `check_codes`."""
     read = qdc_drafts if is_xml(source) else table_drafts
     return codes_from_drafts(source, read(source, feedback), feedback)

@@ -1,4 +1,4 @@
-"""A list of texts as one text: parted by a mark, or as JSON where that would lose something."""
+"""Stores a list of texts in one text: joined by a separator, or as JSON if that is ambiguous."""
 
 import json
 from contextlib import suppress

@@ -19,26 +19,30 @@ from manyvoices.version import VERSION
 
 NAMESPACE = "urn:QDA-XML:codebook:1.0"
 _GUID = "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-# What the format has no place for follows the definition, each under a line of its own.
+# Fields that the format lacks follow the definition, each under one of these headings.
 _HEADINGS = {"Use when:": "use_when", "Do not use when:": "not_when", "Examples:": "examples"}
 _HEADING = f"({'|'.join(_HEADINGS)})"
 
 
 def guid_for(seed: str, key: str) -> str:
-    """The same at every export, so that other programs can tell a code that they have seen."""
+    """Returns the same GUID at every export, so that other programs can recognise the code."""
     return str(uuid5(uuid5(NAMESPACE_URL, seed), key))
 
 
 def write_qdc(codes: Sequence[Code], seed: str) -> str:
-    """Of the codes in use. Raises InputError if there are none, which the format forbids."""
+    """Writes the codes in use. Raises InputError if there are none, which the format forbids."""
     if not (tree := Codebook(codes).tree):
         raise InputError("a .qdc file needs at least one code that is in use.")
     root = Element("CodeBook", xmlns=NAMESPACE, origin=f"Manyvoices {VERSION}")
     elements, guids = {"": SubElement(root, "Codes")}, _guids([x for x, _ in tree], seed)
     for code, _ in tree:
-        own = {"guid": guids[code.key], "name": code.label, "isCodable": str(code.codable).lower()}
-        own |= {"color": code.colour.upper()} if code.colour else {}
-        elements[code.key] = SubElement(elements[code.parent], "Code", own)
+        attributes = {
+            "guid": guids[code.key],
+            "name": code.label,
+            "isCodable": str(code.codable).lower(),
+        }
+        attributes |= {"color": code.colour.upper()} if code.colour else {}
+        elements[code.key] = SubElement(elements[code.parent], "Code", attributes)
         if description := _description(code):
             SubElement(elements[code.key], "Description").text = description
     indent(root)
@@ -47,7 +51,7 @@ def write_qdc(codes: Sequence[Code], seed: str) -> str:
 
 
 def _guids(codes: Sequence[Code], seed: str) -> dict[str, str]:
-    """No two are the same, whatever their letter case or braces."""
+    """Gives each code a GUID that is unique, whatever the letter case or braces."""
     guids, taken = {}, set()
     for code in codes:
         bare = code.guid.strip("{}").lower()
@@ -61,7 +65,7 @@ def _guids(codes: Sequence[Code], seed: str) -> dict[str, str]:
 
 
 def _description(code: Code) -> str:
-    """A line of the code's own that looks like a heading is set in by a space."""
+    """Indents any line of the code's own text that would be mistaken for a heading."""
     texts = code.model_dump() | {"examples": join_texts(code.examples)}
     parts = [
         (f"{heading}\n" if heading else "") + re.sub(f"(?m)^( *{_HEADING})$", r" \1", texts[name])
@@ -117,5 +121,5 @@ def _children(element: Element, name: str) -> list[Element]:
 
 
 def _name(element: Element) -> str:
-    """Programs differ in the namespace, so it is not looked at."""
+    """Returns the tag without its namespace, which differs between programs."""
     return element.tag.rpartition(":")[2].lower()

@@ -1,1 +1,1 @@
-"""Free answers, their clusters and systems' predictions. Imports no Django."""
+"""Scores systems' answers against the clusters of people's free answers."""

@@ -43,7 +43,7 @@ def clusterer_agreement(
 
 
 def shared_rand(question: Question, one: Clustering, other: Clustering) -> float | None:
-    """On the answers that both placed."""
+    """Returns the adjusted Rand index on the answers that both clusterings placed."""
     return adjusted_rand(
         (one.placement[folded], other.placement[folded], count)
         for text, count in question.answers.items()

@@ -1,4 +1,4 @@
-"""Made-up systems for validating a pipeline: sets of answers drawn from a pool that people matched.
+"""Simulated systems for validating a pipeline, drawn from a pool of answers that people matched.
 
 With P people's distribution, U the uniform one and H that of the predictions alone, a target is
 
@@ -29,7 +29,7 @@ Counts = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class AnswerPool:
-    """For each entry: an answer, the category that people gave it, and how many there are."""
+    """Parallel arrays of an answer, the category that people gave it, and its count."""
 
     answers: Sequence[str]
     categories: Counts
@@ -62,10 +62,13 @@ class AnswerPool:
                 )
         centre = np.zeros(len(people), np.int64)
         scale = _MOST / max(sum(x.count for x in matched), _MOST)
-        for each in sorted(matched, key=lambda x: (fold(x.answer), x.cluster, x.count)):
-            # A tie leaves parts of an answer, which chance rounds.
-            whole, home = int(each.count * scale + random.random()), numbers[each.cluster or WRONG]
-            entries[fold(each.answer), home] += whole
+        for prediction in sorted(matched, key=lambda x: (fold(x.answer), x.cluster, x.count)):
+            # A tie leaves fractions of an answer, which are rounded at random.
+            whole, home = (
+                int(prediction.count * scale + random.random()),
+                numbers[prediction.cluster or WRONG],
+            )
+            entries[fold(prediction.answer), home] += whole
             centre[home] += whole
         answers, categories, counts = zip(*((*x, n) for x, n in entries.items() if n), strict=True)
         if around_pool or not centre.any():
@@ -73,7 +76,7 @@ class AnswerPool:
         return cls(answers, np.array(categories), np.array(counts), np.array(people), centre)
 
     def draw(self, sampler: str, sets: int, random: np.random.Generator) -> Counts:
-        """For sets × entries: how many the set has. A category with no entry is left out."""
+        """Returns the counts as sets × entries. A category with no entry is left out."""
         held = np.bincount(self.categories, self.counts, len(self.people))
         people, centre = ((x + 1) / (x + 1).sum() for x in (self.people, self.centre))
         uniform, drawn = 1 / len(held), np.zeros((sets, len(self.counts)), np.int64)

@@ -24,7 +24,7 @@ MOST = 20
 
 
 def k_means(points: Vectors, k: int) -> list[Rows]:
-    """The tightest of some seeded starts by k-means++. Fewer than k if fewer points differ."""
+    """Returns the best of several k-means++ starts, with under k groups if few points differ."""
     return _fit(points, min(k, len(np.unique(points.round(5), axis=0))), "k-means++", STARTS)
 
 
@@ -40,7 +40,7 @@ def g_means(points: Vectors) -> list[Rows]:
 
 
 def x_means(points: Vectors) -> list[Rows]:
-    """Many groups can beat one where two do not, so if no split gains, the best is still tried."""
+    """Tries the best split even if none gains, as many groups can beat one where two do not."""
     points = _principal(points)
     tried = [groups := [_all(points)]]
     while len(groups) < min(MOST, len(points) // 2):
@@ -66,13 +66,13 @@ def _principal(points: Vectors) -> Vectors:
 def _splits(
     points: Vectors, groups: list[Rows], score: Callable[[Vectors, list[Rows]], float]
 ) -> dict[int, tuple[float, list[Rows]]]:
-    """By group: the case for halving it, and the halves. Two points always look like two groups."""
+    """Scores halving each group of over two points, since two always look like two groups."""
     halved = {n: k_means(points[rows], 2) for n, rows in enumerate(groups) if len(rows) > 2}
     return {n: (score(points[groups[n]], x), x) for n, x in halved.items() if len(x) == 2}
 
 
 def _split(points: Vectors, groups: list[Rows], halves: dict[int, list[Rows]]) -> list[Rows]:
-    """After the splits, all the centres settle together."""
+    """Applies the splits, and then refits all the centres together."""
     parts = [rows[x] for n, rows in enumerate(groups) for x in halves.get(n, [_all(points[rows])])]
     return _fit(points, len(parts), _centres(points, parts), 1)
 

@@ -29,7 +29,7 @@ class SystemComparison:
 
     clustering: Clustering
     matched: Sequence[Prediction]
-    # By cluster, and last `wrong`.
+    # The system's counts by cluster, with `wrong` last.
     counts: Sequence[float]
     kl: float
     ceiling: float
@@ -78,7 +78,7 @@ def compare_systems(
                 score.reason = str(error)
             scorable = [score for score in scores if score not in automatic]
 
-    # Question by question, so that its answers are embedded once for all systems.
+    # Going question by question embeds each one's answers once for all systems.
     for done, question in enumerate(questions):
         feedback.progress("Scoring", done, len(questions))
         for score in scorable:
@@ -91,7 +91,7 @@ def compare_systems(
 
 
 def applicable_clusterings(question: Question, given: Sequence[Prediction]) -> Sequence[Clustering]:
-    """A matching that came with the predictions is to one clustering: the one it suits best."""
+    """Returns all clusterings or, if the predictions name their clusters, the best-fitting one."""
     named = {each.cluster for each in given if each.cluster}
     if not named:
         return question.clusterings
@@ -100,15 +100,15 @@ def applicable_clusterings(question: Question, given: Sequence[Prediction]) -> S
 
 
 def contradictions(clustering: Clustering, matched: Sequence[Prediction]) -> list[bool]:
-    """For each prediction that equals a clustered answer, whether it was matched elsewhere."""
+    """Says, for each prediction that equals a clustered answer, if it was matched elsewhere."""
     homes = [(clustering.placement.get(fold(each.answer)), each.cluster) for each in matched]
     return [home != cluster for home, cluster in homes if home]
 
 
 def _counts(clustering: Clustering, matched: Sequence[Prediction]) -> list[float]:
     totals: defaultdict[str | None, float] = defaultdict(int)
-    for each in matched:
-        totals[each.cluster] += each.count
+    for prediction in matched:
+        totals[prediction.cluster] += prediction.count
     return [totals[key] for key in [*clustering.keys, WRONG]]
 
 
@@ -124,7 +124,7 @@ def _compare(
     matched = matcher.match(question, clustering, given, how)
     without = matcher.match_without_each(question, clustering, given) if how == "people" else {}
     counts = _counts(clustering, matched)
-    # Seeded by question, so that no ceiling depends on which others are scored.
+    # Seeding by question keeps a ceiling independent of which other questions are scored.
     random = np.random.default_rng([seed, zlib.crc32(question.id.encode())])
     ceiling = sampling_kl(people, max(1, round(sum(counts))), random, smooth)
     value, answers = kl(people, counts, smooth), answers_by_respondent(question, clustering)

@@ -56,14 +56,14 @@ class AnswerSpace:
         return self._clustering(method(self._points))
 
     def nearness(self, texts: Sequence[str], clustering: Clustering) -> tuple[Vectors, Vectors]:
-        """For texts × clusters: the mean of the two most similar answers, and the most similar."""
+        """Returns texts × clusters: the mean of the two highest similarities, and the highest."""
         near, nearest = zip(*self._nearness_in_blocks(texts, clustering), strict=True)
         return np.vstack(near), np.vstack(nearest)
 
     def match(
         self, texts: Sequence[str], clustering: Clustering, threshold: float = THRESHOLD
     ) -> list[list[str]]:
-        """Each text's nearest cluster, or several if they tie, or WRONG."""
+        """Returns each text's nearest cluster, or several if they tie, or WRONG."""
         return [
             [clustering.keys[column] for column in np.flatnonzero(row > row.max() - 1e-6)]
             if closest.max(initial=-np.inf) > threshold
@@ -75,7 +75,7 @@ class AnswerSpace:
     def _nearness_in_blocks(
         self, texts: Sequence[str], clustering: Clustering
     ) -> Iterator[tuple[Vectors, Vectors]]:
-        """A few texts at a time, so that memory does not grow with texts × answers."""
+        """Takes a few texts at a time, so that memory does not grow with texts × answers."""
         members: defaultdict[str | None, list[int]] = defaultdict(list)
         for number, text in enumerate(self.question.answers):
             members[clustering.placement.get(fold(text))].append(number)

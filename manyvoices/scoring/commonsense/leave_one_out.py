@@ -1,4 +1,4 @@
-"""What a question's score would be without each annotator, from which intervals allow for them.
+"""Each question's score without each annotator, for the jackknife over annotators.
 
 The annotators of a question are those who answered it, clustered it, or matched answers to it.
 """
@@ -35,7 +35,7 @@ class QuestionScore:
     without_matcher: Mapping[str, float | None] = field(default_factory=dict)
 
     def less(self, other: "QuestionScore") -> "QuestionScore":
-        """The difference from another score against the same clustering."""
+        """Subtracts another score against the same clustering."""
         ours, theirs = self.without_respondent, other.without_respondent
         matchers = {
             name: None
@@ -48,7 +48,7 @@ class QuestionScore:
 
 
 def answers_by_respondent(question: Question, clustering: Clustering) -> sparse.csr_array:
-    """Respondents × categories, the last of which is `wrong`."""
+    """Returns the counts as respondents × categories, the last of which is `wrong`."""
     columns = {key: number for number, key in enumerate(clustering.keys)}
     cells = [
         (row, columns[home])
@@ -71,7 +71,7 @@ def divergence(
 
 
 def divergences_without_each(question: Question, clustering: Clustering, systems: Floats) -> Floats:
-    """Respondents × rows of `systems`: the KL without that respondent. NaN if nobody is left."""
+    """Returns respondents × systems: the KL without that respondent, or NaN if nobody is left."""
     people, answers = [*question.counts(clustering), 0], answers_by_respondent(question, clustering)
     log_q = np.log((systems + 1) / (systems + 1).sum(axis=1, keepdims=True))
     without = np.full((answers.shape[0], len(systems)), np.nan)
@@ -85,7 +85,7 @@ def divergences_without_each(question: Question, clustering: Clustering, systems
 def _counts_without_each(
     people: ArrayLike, answers: sparse.csr_array
 ) -> Iterator[tuple[NDArray[np.intp], Floats]]:
-    """Blocks of respondents, and people's counts without each of them.
+    """Yields blocks of respondents, with people's counts without each of them.
 
     The others' answers are scaled up to the whole, or smoothing would hide the change.
     """
@@ -102,24 +102,24 @@ def _counts_without_each(
 def means_and_left_out(
     questions: Sequence[Question], scores: Mapping[str, Sequence[QuestionScore]]
 ) -> tuple[dict[str, float], LeftOut]:
-    """Each question's mean over its clusterings, and what that would be without each annotator."""
+    """Returns each question's mean over its clusterings, and that mean without each annotator."""
     means = {key: fmean(x.value for x in own) for key, own in scores.items()}
-    found: dict[tuple[str, str], float | None] = {}
+    left_out: dict[tuple[str, str], float | None] = {}
     for question in (x for x in questions if x.id in scores):
         own, mean = scores[question.id], means[question.id]
         for name, value in _without_respondents(question, own, mean).items():
-            found[question.id, name] = value
+            left_out[question.id, name] = value
         for name, value in _without_coders(own).items():
             # Somebody who also answered the question has both effects.
-            answered = found.get((question.id, name), mean)
-            found[question.id, name] = (
+            answered = left_out.get((question.id, name), mean)
+            left_out[question.id, name] = (
                 None if value is None or answered is None else value + answered - mean
             )
     # Somebody without whom no question has a score cannot be treated as one of a sample.
     lost: defaultdict[str, int] = defaultdict(int)
-    for (_, name), value in found.items():
+    for (_, name), value in left_out.items():
         lost[name] += value is None
-    return means, {key: x for key, x in found.items() if lost[key[1]] < len(means)}
+    return means, {key: x for key, x in left_out.items() if lost[key[1]] < len(means)}
 
 
 def clusterer_of(clustering: Clustering) -> str | None:
@@ -151,13 +151,13 @@ def _without_matchers(score: QuestionScore) -> Mapping[str, float | None]:
 
 
 def _without_coders(scores: Sequence[QuestionScore]) -> dict[str, float | None]:
-    """Without each of those who clustered or matched."""
+    """Returns the mean score without each person who clustered or matched."""
     names = {name for x in scores for name in [clusterer_of(x.clustering), *x.without_matcher]}
-    found, matchers = {}, [(x, _without_matchers(x)) for x in scores]
+    means, matchers = {}, [(x, _without_matchers(x)) for x in scores]
     for name in filter(None, names):
         values = [
             own.get(name, x.value) for x, own in matchers if clusterer_of(x.clustering) != name
         ]
         defined = [value for value in values if value is not None]
-        found[name] = fmean(defined) if defined else None
-    return found
+        means[name] = fmean(defined) if defined else None
+    return means

@@ -15,7 +15,7 @@ CELLS = 2_000_000
 
 
 def average_linkage(points: Vectors, least: float) -> list[Rows]:
-    """Groups of row numbers. Merging stops when no mean dot product is as large as `least`."""
+    """Returns groups of row numbers, merged until no mean dot product reaches `least`."""
     groups = _identical(points, least)
     means = points[[rows[0] for rows in groups]]
     nearest, similarity = np.zeros(len(groups), np.intp), np.zeros(len(groups))
@@ -44,7 +44,7 @@ def average_linkage(points: Vectors, least: float) -> list[Rows]:
 
 
 def _identical(points: Vectors, least: float) -> list[list[int]]:
-    """Equal points start together, as they would otherwise be merged one in each round."""
+    """Groups equal points at the start, as they would otherwise be merged one in each round."""
     groups: dict[bytes | int, list[int]] = {}
     for number, point in enumerate(points):
         groups.setdefault(point.tobytes() if point @ point >= least else number, []).append(number)

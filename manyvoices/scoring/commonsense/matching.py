@@ -24,8 +24,8 @@ from manyvoices.scoring.commonsense.wordnet import WordNet, load_wordnet
 from manyvoices.text.embeddings import Embedder, load_embedder
 from manyvoices.text.strings import fold
 
-# given: a cluster column. exact: only equal answers match. people: a match stage. automatic: by
-# embeddings.
+# How predictions get their clusters: from a column ("given"), by being equal to an answer
+# ("exact"), from a match stage ("people"), by embeddings ("automatic") or through WordNet.
 MatchMethod = Literal["given", "exact", "people", "automatic", "wordnet"]
 
 # The automatic steps, with what pages call them. The first of each is the default.
@@ -48,7 +48,7 @@ K = 8
 
 @dataclass
 class Matcher:
-    """Uses the embedding model only when it must, and loads it only then."""
+    """Clusters answers and matches predictions, loading the embedding model only if needed."""
 
     embedder: Callable[[], Embedder] = load_embedder
     decided: Decisions = field(default_factory=dict)
@@ -80,7 +80,7 @@ class Matcher:
         return self._space(question).partition(g_means if how == "g-means" else x_means)
 
     def cluster_settings(self, how: str | None = None) -> dict[str, object]:
-        """For a signature, as are `match_settings`."""
+        """Returns the clustering's settings for a signature."""
         how = how or self.clustering or "agglomerative"
         model = {} if how == "exact" else self.embedder().settings
         cut = {"cut": self.cut} if how == "agglomerative" else {}
@@ -92,7 +92,7 @@ class Matcher:
         return {"wordnet": self.wordnet().name} if how == "wordnet" else {}
 
     def coverage(self, questions: Sequence[Question], given: Predictions) -> tuple[int, int]:
-        """Of the answers that equal no clustered one: how many people matched, and how many."""
+        """Counts the predictions that people matched, and all that equal no clustered answer."""
         asked = [
             (question.id, clustering.fingerprint, fold(text)) in self.decided
             for question in questions
@@ -102,7 +102,7 @@ class Matcher:
         return sum(asked), len(asked)
 
     def method(self, questions: Sequence[Question], given: Predictions) -> MatchMethod:
-        """One method for all of a system's answers, so that a score never mixes two."""
+        """Chooses one method for all of a system's answers, so that a score never mixes two."""
         if self.matching:
             return METHODS[self.matching]
         if is_matched(given):
@@ -117,7 +117,7 @@ class Matcher:
         given: Sequence[Prediction],
         how: MatchMethod,
     ) -> list[Prediction]:
-        """The distinct predictions with their clusters. A tie splits the count."""
+        """Returns the distinct predictions with their clusters. A tie splits the count."""
         if how == "given":
             return list(given)
         homes = {folded: [key] for folded, key in clustering.placement.items()} | {"": [WRONG]}
@@ -133,7 +133,7 @@ class Matcher:
     def match_without_each(
         self, question: Question, clustering: Clustering, given: Sequence[Prediction]
     ) -> dict[str, list[Prediction] | None]:
-        """People's matches without each of them. None if an answer would then have no match."""
+        """Rematches without each annotator, giving None if an answer would then have no match."""
         place = question.id, clustering.fingerprint
         asked = {(*place, fold(text)) for text in _unplaced(given, clustering)}
         return {

@@ -15,7 +15,7 @@ def matcher_for_language(matcher: Matcher, questions: Sequence[Question]) -> Mat
 
 
 def question_texts(questions: Iterable[Question]) -> Iterator[str]:
-    """Systems' answers are not among them, so that no system decides which model scores it."""
+    """Yields the texts that decide the language. Systems' answers must not choose the model."""
     for question in questions:
         yield f"{question.context} {question.text}"
         yield " ".join(question.answers)

@@ -26,7 +26,7 @@ _Entry = tuple[str, str, Prediction]
 
 
 def read_predictions(source: Source, system: str | None = None) -> dict[str, Predictions]:
-    """Predictions by system. A system's name is `system`, else its column's, else the file's."""
+    """Returns predictions by system, named by `system`, else by its column, else by the file."""
     records = read_records(source) if is_json(source) else []
     ranked = any(isinstance(value, list) for record in records for value in record.values.values())
     tabular = not records or {"item", "answer", "label"} & {fold(k) for k in records[0].values}

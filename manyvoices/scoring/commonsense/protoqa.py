@@ -37,7 +37,7 @@ def read_reference(source: Source, feedback: ProgressReporter) -> list[Question]
 
 
 def reference_record(question: Question, clustering: Clustering) -> dict[str, Any]:
-    """The question as it was read, with these clusters in place of its own."""
+    """Returns the question as it was read, with these clusters in place of its own."""
     record = {"metadata": {"id": question.id}, "question": {"original": question.text}}
     record |= question.record
     counts = question.counts(clustering)

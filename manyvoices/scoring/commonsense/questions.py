@@ -38,7 +38,7 @@ class Clustering:
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for two clusterers who made the same clusters, so they share their matches."""
+        """A hash that is equal for equal clusters, so that their clusterers share matches."""
         return digest(self.placement)[:12]
 
 
@@ -86,7 +86,7 @@ def is_matched(predictions: Predictions) -> bool:
 
 
 def cluster_origin(questions: Sequence[Question]) -> str:
-    """Who made the clusters, as a signature names it."""
+    """Says who made the clusters, for a signature."""
     kinds = {"automatic" if x.automatic else "people" for q in questions for x in q.clusterings}
     return "+".join(sorted(kinds)) or "none"
 
@@ -101,14 +101,14 @@ def distinct(counts: Mapping[str, float]) -> dict[str, float]:
 
 
 def still_given(board: Question, now: Question) -> dict[str, int]:
-    """The board's answers, each at most as often as people now give it."""
+    """Returns the answers on a sorting board, each at most as often as people now give it."""
     counts = {fold(text): count for text, count in now.answers.items()}
     kept = {text: min(count, counts.get(fold(text), 0)) for text, count in board.answers.items()}
     return {text: count for text, count in kept.items() if count}
 
 
 def keyed_by_size(question: Question, groups: Sequence[tuple[str, Sequence[str]]]) -> list[Cluster]:
-    """Clusters from (name, answers) pairs, the largest keyed `<question>.0` as in ProtoQA."""
+    """Makes clusters of (name, answers) pairs, the largest keyed `<question>.0` as in ProtoQA."""
     rank = {text: number for number, text in enumerate(question.answers)}
     ordered = [(name, sorted(texts, key=rank.__getitem__)) for name, texts in groups]
     ordered.sort(key=lambda group: (-sum(map(question.answers.__getitem__, group[1])), group[1]))

@@ -57,17 +57,17 @@ def max_incorrect(fits: Fits, sizes: Sequence[int], k: int) -> float:
 def ranked_measures(
     questions: Sequence[Question], given: Predictions, score: SystemScore, limits: RankLimits
 ) -> dict[str, dict[str, list[QuestionScore]]]:
-    """By measure, then question: a score for each of the question's clusterings."""
+    """Returns, by measure and then question, a score for each of the question's clusterings."""
     wanted = {f"max_answers@{k}": (_first_answers, k) for k in sorted(limits.answers)}
     wanted |= {f"max_incorrect@{k}": (_until_incorrect, k) for k in sorted(limits.incorrect)}
-    found: dict[str, dict[str, list[QuestionScore]]] = {name: {} for name in wanted}
+    scores: dict[str, dict[str, list[QuestionScore]]] = {name: {} for name in wanted}
     for question in (x for x in questions if wanted and x.id in score.comparisons):
         order = _ranking(given[question.id])
-        for each in score.comparisons[question.id]:
-            for name, (coverage, k) in wanted.items() if any(each.people) else ():
-                own = each.scored(partial(_score, coverage, k, order))
-                found[name].setdefault(question.id, []).append(own)
-    return found
+        for comparison in score.comparisons[question.id]:
+            for name, (coverage, k) in wanted.items() if any(comparison.people) else ():
+                own = comparison.scored(partial(_score, coverage, k, order))
+                scores[name].setdefault(question.id, []).append(own)
+    return scores
 
 
 def _score(
@@ -76,7 +76,7 @@ def _score(
     order: Sequence[str],
     comparison: SystemComparison,
 ) -> QuestionScore:
-    """One respondent is taken not to change which clusters are covered or largest."""
+    """Assumes that leaving out one respondent changes neither the covered nor largest clusters."""
     sizes = comparison.people[:-1]
     coverage = measure(_fits(order, comparison), sizes, k)
     covered, attainable = (
@@ -98,10 +98,10 @@ def _until_incorrect(fits: Fits, sizes: Sequence[int], k: int) -> _Coverage:
 
 
 def _ranking(given: Sequence[Prediction]) -> list[str]:
-    """The distinct answers by count, and in the order given where counts are equal."""
+    """Sorts the distinct answers by count, keeping the given order where counts are equal."""
     counts: defaultdict[str, float] = defaultdict(int)
-    for each in given:
-        counts[fold(each.answer)] += each.count
+    for prediction in given:
+        counts[fold(prediction.answer)] += prediction.count
     # The shares of a count that a tie has split need not add up exactly.
     return sorted(counts, key=lambda text: -round(counts[text], 6))
 
@@ -110,14 +110,14 @@ def _fits(order: Sequence[str], comparison: SystemComparison) -> Fits:
     rows = {text: number for number, text in enumerate(order)}
     columns = {key: number for number, key in enumerate(comparison.clustering.keys)}
     fits = np.zeros((len(rows), len(columns)), bool)
-    for each in comparison.matched:
-        if each.cluster in columns:
-            fits[rows[fold(each.answer)], columns[each.cluster]] = True
+    for prediction in comparison.matched:
+        if prediction.cluster in columns:
+            fits[rows[fold(prediction.answer)], columns[prediction.cluster]] = True
     return fits
 
 
 def _covered(fits: Fits, sizes: Sequence[int]) -> Floats:
-    """The clusters that get an answer, in the matching with the largest total."""
+    """Marks the clusters that get an answer in the matching with the largest total."""
     from scipy.optimize import linear_sum_assignment
 
     # An answer that fits one cluster simply covers it, so only ties are left to be assigned.

@@ -1,4 +1,4 @@
-"""Scores systems by KL divergence, beside the uniform baseline and the sampling ceiling."""
+"""Scores systems by KL divergence (Cheng et al., 2024), beside a baseline and a ceiling."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -149,14 +149,14 @@ def _uniform(question: Question) -> list[QuestionScore]:
 
 
 def _numbers_of_answers(questions: Sequence[Question], score: SystemScore) -> list[float]:
-    found = score.comparisons
-    return [sum(found[x.id][0].counts) if x.id in found else 0 for x in questions]
+    comparisons = score.comparisons
+    return [sum(comparisons[x.id][0].counts) if x.id in comparisons else 0 for x in questions]
 
 
 def _paired_tests(
     results: Sequence[Result], baseline: Result, ranking: DivergenceRanking, resampling: Resampling
 ) -> list[Result]:
-    """Between the ranked systems, and of each against the baseline."""
+    """Tests the ranked systems against each other and against the baseline."""
     ranked = [
         x
         for x in results

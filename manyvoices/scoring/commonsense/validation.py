@@ -61,7 +61,7 @@ DEFAULT, EXACT = Pipeline("agglomerative", "embeddings"), Pipeline("exact", "exa
 def pipelines(
     clusterings: Sequence[str] | None = None, matchings: Sequence[str] | None = None
 ) -> list[Pipeline]:
-    """Each clustering with each matching, by default all, and last exact matching alone."""
+    """Pairs each clustering with each matching, by default all, and adds exact matching last."""
     clusterings = clusterings or [*(x for x in CLUSTERINGS if x != "exact"), PEOPLE]
     chosen = [Pipeline(x, y) for x in clusterings for y in matchings or MATCHINGS]
     return [*dict.fromkeys(x for x in chosen if x != EXACT), EXACT]
@@ -77,19 +77,22 @@ def validate(
     sets: int = SETS,
     around_pool: bool = False,
 ) -> list[Result]:
-    """Pipelines whose model or WordNet cannot be had are left out, with a note.
+    """Scores the pipelines. Any whose model or WordNet is unavailable is left out, with a note.
 
     `around_pool` centres sets on the whole pool, people's answers included.
     """
     usable = _clustered_by_people(questions, feedback)
     matcher = matcher_for_language(matcher, usable)
-    stamps = _available(wanted, matcher, feedback)
+    settings_by_pipeline = _available(wanted, matcher, feedback)
     # By measure and subject, then question: a score for each of its clusterers.
-    found: defaultdict[tuple[str, str], dict[str, list[QuestionScore]]] = defaultdict(dict)
+    scores: defaultdict[tuple[str, str], dict[str, list[QuestionScore]]] = defaultdict(dict)
     pooled: set[str] = set()
     for done, question in enumerate(usable):
         feedback.progress("Scoring sets of answers", done, len(usable))
-        made = {x: matcher.cluster(question, x) for x in {x.clustering for x in stamps} - {PEOPLE}}
+        made = {
+            x: matcher.cluster(question, x)
+            for x in {x.clustering for x in settings_by_pipeline} - {PEOPLE}
+        }
         for clustering in question.clusterings:
             matched = {
                 name: own
@@ -97,14 +100,14 @@ def validate(
                 if (own := _by_people(question, clustering, given, matcher))
             }
             pooled.update(matched)
-            # Seeded by question, so that no value depends on which others are there.
+            # Seeding by question keeps a value independent of which other questions there are.
             random = np.random.default_rng([resampling.seed, zlib.crc32(question.id.encode())])
             rematched = _without_each_matcher(question, clustering, systems, matched, matcher)
             trial = _Trial(question, made | {PEOPLE: clustering}, matcher, rematched)
             predictions = [x for own in matched.values() for x in own]
             pool = AnswerPool.of(question, clustering, predictions, random, around_pool)
-            for key, value in trial.run(pool, list(stamps), sets, random):
-                found[key].setdefault(question.id, []).append(value)
+            for key, value in trial.run(pool, list(settings_by_pipeline), sets, random):
+                scores[key].setdefault(question.id, []).append(value)
 
     if not pooled:
         feedback.note(
@@ -117,7 +120,7 @@ def validate(
         )
     drawing = {"pool": "predictions+reference" if pooled else "reference", "sets": sets}
     drawing["centre"] = "predictions" if pooled and not around_pool else "pool"
-    return list(_results(usable, found, stamps, drawing, matcher, resampling))
+    return list(_results(usable, scores, settings_by_pipeline, drawing, matcher, resampling))
 
 
 @dataclass(frozen=True)
@@ -183,13 +186,15 @@ class _Trial:
                 yield ("adjusted_rand", name), QuestionScore(theirs, value)
 
     def _shares(self, answers: Sequence[str], pipeline: Pipeline) -> Floats:
-        """For answers × categories: the share of the answer that the pipeline puts there."""
+        """Returns answers × categories: the share of the answer that the pipeline puts there."""
         clustering, how = self.clusterings[pipeline.clustering], METHODS[pipeline.matching]
         rows = {text: n for n, text in enumerate(dict.fromkeys(answers))}
         columns = {key: n for n, key in enumerate([*clustering.keys, WRONG])}
         shares = np.zeros((len(rows), len(columns)))
-        for each in self.matcher.match(self.question, clustering, [*map(Prediction, rows)], how):
-            shares[rows[each.answer], columns[each.cluster or WRONG]] = each.count
+        for prediction in self.matcher.match(
+            self.question, clustering, [*map(Prediction, rows)], how
+        ):
+            shares[rows[prediction.answer], columns[prediction.cluster or WRONG]] = prediction.count
         return shares[[rows[text] for text in answers]]
 
 
@@ -210,11 +215,11 @@ def _without_each_matcher(
 
 
 def _rematched(pool: AnswerPool, clustering: Clustering, matched: Sequence[Prediction]) -> Floats:
-    """For the pool's entries × categories: the share that other matches put there."""
+    """Returns the pool's entries × categories: the share that these matches put there."""
     columns = {key: n for n, key in enumerate([*clustering.keys, WRONG])}
     homes: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(columns)))
-    for each in matched:
-        homes[fold(each.answer)][columns[each.cluster or WRONG]] += each.count
+    for prediction in matched:
+        homes[fold(prediction.answer)][columns[prediction.cluster or WRONG]] += prediction.count
     shares = np.eye(len(columns))[pool.categories]
     for row, answer in enumerate(pool.answers):
         if answer in homes and homes[answer].any():
@@ -223,7 +228,7 @@ def _rematched(pool: AnswerPool, clustering: Clustering, matched: Sequence[Predi
 
 
 def _spearman(people: Floats, automatic: Floats) -> float | None:
-    """A pipeline that ties sets which people tell apart gets 0, as leaving it out would flatter."""
+    """Gives 0 to a pipeline that ties all the sets, since skipping it would raise its mean."""
     x, y = mid_ranks(people), mid_ranks(automatic)
     if not x.any():
         return None
@@ -249,18 +254,24 @@ def _clustered_by_people(
 def _available(
     wanted: Sequence[Pipeline], matcher: Matcher, feedback: ProgressReporter
 ) -> dict[Pipeline, dict[str, object]]:
-    """Each pipeline that can run, with its settings."""
+    """Returns each pipeline that can run, with its settings."""
     stamps, refusal = {}, ""
     # A model that fails to load is not remembered, and each try may wait for the network.
-    for each in wanted:
-        embeds = each.clustering not in (PEOPLE, "exact") or each.matching == "embeddings"
+    for pipeline in wanted:
+        embeds = pipeline.clustering not in (PEOPLE, "exact") or pipeline.matching == "embeddings"
         if refusal and embeds:
             continue
         try:
-            how = METHODS[each.matching]
-            own = {} if each.clustering == PEOPLE else matcher.cluster_settings(each.clustering)
-            origin = PEOPLE if each.clustering == PEOPLE else "automatic"
-            stamps[each] = {"clusters": origin, **own, "matches": how} | matcher.match_settings(how)
+            how = METHODS[pipeline.matching]
+            own = (
+                {}
+                if pipeline.clustering == PEOPLE
+                else matcher.cluster_settings(pipeline.clustering)
+            )
+            origin = PEOPLE if pipeline.clustering == PEOPLE else "automatic"
+            stamps[pipeline] = {"clusters": origin, **own, "matches": how} | matcher.match_settings(
+                how
+            )
         except ModelUnavailable as error:
             feedback.note(refusal := f"Pipelines that embed are left out. {error}")
         except WordNetUnavailable as error:
@@ -271,7 +282,7 @@ def _available(
 def _by_people(
     question: Question, clustering: Clustering, given: Predictions, matcher: Matcher
 ) -> list[Prediction]:
-    """A system's answers as people matched them to this clustering, if they matched them all."""
+    """Returns a system's answers as people matched them here, or none unless they matched all."""
     own = given.get(question.id, [])
     if any(each.cluster for each in own):
         suits = any(

@@ -60,7 +60,7 @@ class WordNet:
     irregular: dict[str, dict[str, str]]
 
     def synsets(self, words: Sequence[str]) -> set[str]:
-        """Of the phrase as it is, and with its first or last word in a base form."""
+        """Finds the synsets of the phrase, also with its first or last word in a base form."""
         found = set()
         for part, index in self.index.items():
             phrases = [words]
@@ -74,15 +74,15 @@ class WordNet:
         return _likeness(self._runs(one), self._runs(other))
 
     def match(self, texts: Sequence[str], clustering: Clustering) -> list[list[str]]:
-        """The cluster of the answer most like each text, or several if they tie, or WRONG."""
+        """Returns the cluster of each text's nearest answer, or several if they tie, or WRONG."""
         placed = [(self._runs(answer), key) for answer, key in clustering.placement.items()]
-        found = []
+        matches = []
         for runs in map(self._runs, texts):
             scores = [(_likeness(runs, theirs), key) for theirs, key in placed]
             best = max((score for score, _ in scores), default=0)
             keys = {key for score, key in scores if score == best > 0.5}
-            found.append([key for key in clustering.keys if key in keys] or [WRONG])
-        return found
+            matches.append([key for key in clustering.keys if key in keys] or [WRONG])
+        return matches
 
     def _bases(self, word: str, part: str) -> list[str]:
         if word in self.irregular[part]:
@@ -103,7 +103,7 @@ class WordNet:
 
 
 def _likeness(ours: list[_Run], theirs: list[_Run]) -> float:
-    """Neighbouring words that pair with nothing are best left as one run, a gap."""
+    """Searches for the best cuts. Neighbouring words that pair with nothing form one run, a gap."""
     pairs = [(a, b, (1 << d) - (1 << c)) for a, b, x in ours for c, d, y in theirs if x & y]
     if not pairs:
         return 0.0
@@ -129,7 +129,7 @@ def wordnet_is_set() -> bool:
 
 
 def load_wordnet(folder: str | None = None) -> WordNet:
-    """From this folder, by default the one in MANYVOICES_WORDNET."""
+    """Loads WordNet from this folder, by default the one in MANYVOICES_WORDNET."""
     if not (folder := folder or os.environ.get(VARIABLE)):
         raise WordNetUnavailable(f"Matching by WordNet needs its files. {HOW_TO_SUPPLY}")
     try:

@@ -1,1 +1,1 @@
-"""Sentences, their corrections and edits, and their files. Imports no Django."""
+"""Sentences, their corrections and edits, and their files."""

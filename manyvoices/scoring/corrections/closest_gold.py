@@ -1,4 +1,4 @@
-"""The gold edits of a closest gold: a system's output, as a person corrected it.
+"""The edits of a closest gold: a system's output as corrected (Rozovskaya and Roth, 2021).
 
 Edits taken straight from the source to the correction would join a system's edit to whatever the
 person changed beside it, and the system's edit would then match nothing. So each edit that the
@@ -33,7 +33,7 @@ class _Change(NamedTuple):
 
 
 def closest_edits(source: Tokens, output: Tokens, correction: Tokens) -> list[Edit]:
-    """From the source to the correction. The system's own edits have an `output_start`."""
+    """Returns the edits from source to correction. The system's own have an `output_start`."""
     source, output, correction = list(source), list(output), list(correction)
     if output == correction:
         return _placed(extract_edits(source, output), 0, 0)
@@ -76,7 +76,7 @@ def _changes(source: Tokens, output: Tokens, correction: Tokens) -> Iterator[_Ch
 
 
 def _replaced_counts(old: Tokens, new: Tokens) -> list[int]:
-    """How many of the old tokens each new one replaces. Those that look alike are paired."""
+    """Returns how many old tokens each new one replaces. Those that look alike are paired."""
     if len(old) == len(new) or not old:
         return [min(len(old), 1)] * len(new)
     few, many = sorted((old, new), key=len)
@@ -94,7 +94,7 @@ def _replaced_counts(old: Tokens, new: Tokens) -> list[int]:
 def _deletion_place(
     deleted: Tokens, columns: Sequence[AlignedToken], index: int, output: Tokens, correction: Tokens
 ) -> int | None:
-    """Where the deletion at that column stands in the correction, unless a word was put back."""
+    """Locates that column's deletion in the correction, or gives None if a word was put back."""
 
     def is_shared(column: AlignedToken) -> bool:
         return column.correction is not None and (column.source, column.output) != (None, None)
@@ -144,7 +144,7 @@ def _whole_moves(changes: list[_Change], source: Tokens, output: Tokens) -> list
 def _kept_stretches(
     changes: Sequence[_Change], source: Tokens, correction: Tokens
 ) -> list[tuple[_Change, _Change]]:
-    """The first and last change of each stretch in which the person changed nothing."""
+    """Returns the first and last change of each stretch in which the person changed nothing."""
     stretches: list[tuple[_Change, _Change]] = []
     for before, change in zip([None, *changes], changes, strict=False):
         if change.kept_at is None:
@@ -164,7 +164,7 @@ def _shifted(edits: Sequence[Edit], offset: int) -> list[Edit]:
 
 
 def _placed(edits: Sequence[Edit], offset: int, output_offset: int) -> list[Edit]:
-    """A stretch's edits, at their places in the whole source and the whole output."""
+    """Moves a stretch's edits to their places in the whole source and the whole output."""
     placed = []
     for edit in edits:
         placed.append(replace(edit, output_start=output_offset + edit.start))

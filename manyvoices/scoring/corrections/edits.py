@@ -51,7 +51,7 @@ def extract_edits(source: Tokens, target: Tokens) -> list[Edit]:
 
 
 def apply_edits(source: Tokens, edits: Sequence[Edit]) -> list[str]:
-    """With each edit's first alternative. One that overlaps an earlier one is passed over."""
+    """Applies each edit's first alternative. An edit that overlaps an earlier one is skipped."""
     target, done = [], 0
     for edit in sorted(edits, key=lambda x: (x.start, x.end)):
         if edit.start >= done:
@@ -76,7 +76,7 @@ def edit_kind(old: Tokens, new: Tokens) -> str:
 
 
 def common_lengths(source: Tokens, target: Tokens) -> list[list[int]]:
-    """How many tokens the two have in common from each pair of places onwards."""
+    """Returns the longest common subsequence's length from each pair of positions onwards."""
     rest = [[0] * (len(target) + 1)]
     for token in reversed(source):
         below, row = rest[-1], [0] * (len(target) + 1)
@@ -87,7 +87,7 @@ def common_lengths(source: Tokens, target: Tokens) -> list[list[int]]:
 
 
 def _runs(source: Tokens, target: Tokens) -> Iterator[_Run]:
-    """Where alignments tie, tokens are kept as early as they can be."""
+    """Yields the runs of changed tokens. If alignments tie, the earliest tokens are kept."""
     if source == target:
         return
     rest = common_lengths(source, target)

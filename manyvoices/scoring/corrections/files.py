@@ -20,19 +20,19 @@ MAX_LENGTH = 3000
 ID = ("id", "item", "sentence_id")
 SOURCE = ("source", "sentence", "original", "src", "text")
 OUTPUT = ("text", "output", "hypothesis", "correction")
-# Where a text file's lines wait for their items' ids. No item has an empty id.
+# A text file's lines are kept under this key until `outputs_by_sentence` gives them their ids.
 _BY_LINE = ""
 _TABLES = {"", ".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson"}
 _REFERENCE = re.compile(r"ref(erence)?[ _-]?\d*")
 
 
 def is_reference(name: str) -> bool:
-    """Of a column, or of a system."""
+    """Whether a column's or a system's name says that it holds references."""
     return bool(_REFERENCE.fullmatch(fold(name)))
 
 
 def sentence_table(source: Source, id_column: str) -> Table:
-    """With `source`, and any `references` or M2 `edits` as JSON. Lines and blocks are numbered."""
+    """Returns a table with `source`, and any `references` or M2 `edits` as JSON."""
     feedback = ProgressReporter()
     if is_m2(source):
         cells = [
@@ -51,7 +51,7 @@ def sentence_table(source: Source, id_column: str) -> Table:
 
 
 def sentence_item(key: str, cells: Mapping[str, str]) -> ItemRecord:
-    """Raises InputError with the cause alone."""
+    """Makes an item of a row. The caller adds the place to any InputError."""
     private: JSON = dict(cells)
     source, references = _sentence(private.pop("source", "")), private.pop("references", "")
     private.pop("tokenised", None)
@@ -67,7 +67,7 @@ def sentence_item(key: str, cells: Mapping[str, str]) -> ItemRecord:
 
 
 def given_edits(item: ItemRecord) -> list[list[Edit]]:
-    """Those of an M2 file, by annotator."""
+    """Returns the edits that came from an M2 file, by annotator."""
     golds = item.private.get("edits", [])
     return [[Edit(a, b, tuple(texts), kind) for a, b, texts, kind in own] for own in golds]
 
@@ -127,7 +127,7 @@ def _is_table(source: Source) -> bool:
 
 
 def _filled(table: Table, names: Sequence[str]) -> str:
-    """One empty cell is a sentence. A column of nothing else is a mistake."""
+    """Finds a column, and refuses it if all its cells are empty. One empty cell is allowed."""
     column = table.column(*names)
     if len(table.rows) > 1 and not any(row.cells[column].strip() for row in table.rows):
         raise InputError(f"{table.name}: the column {quoted(column)} is empty.")

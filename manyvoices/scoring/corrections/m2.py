@@ -12,7 +12,7 @@ from manyvoices.scoring.corrections.edits import Edit
 _NONE = "-NONE-"
 _NOOP = Edit(-1, -1, ("",), "noop")
 _LAYOUT = "A start end|||type|||correction|||REQUIRED|||-NONE-|||annotator"
-# Bars to spare belong to the correction.
+# Any extra bars belong to the correction.
 _FIELDS = re.compile(r"A\s([^|]*)\|{3}([^|]*)\|{3}(.*)\|{3}[^|]*\|{3}([^|]*)\|{3}([^|]*)")
 # In the comment field, which other scorers do not read: an edit's `output_start`.
 _OUTPUT_START = re.compile(r"output:([0-9]{1,9})")
@@ -28,7 +28,7 @@ _ESCAPED = re.compile(r"(\|(?=\\+\|)|^-NONE-(?=\\+$))\\")
 @dataclass(frozen=True)
 class M2Block:
     tokens: Sequence[str]
-    # By annotator. There is always one, if only with no edits.
+    # The edits by annotator. There is always one annotator, even if they have no edits.
     golds: Sequence[Sequence[Edit]]
 
 
@@ -67,7 +67,7 @@ def read_m2(source: Source, feedback: ProgressReporter) -> list[M2Block]:
             problems.append(str(source.error(str(error), f"line {number}")))
     refuse(problems)
     if dropped:
-        place = f"line{'s' * (len(dropped) > 1)} {listed(dropped)}"
+        place = f"{'lines' if len(dropped) > 1 else 'line'} {listed(dropped)}"
         feedback.note(f"{source.name}, {place}: edits past their sentence's end are dropped.")
     return [M2Block(tokens, [golds[x] for x in sorted(golds)] or [[]]) for tokens, golds in blocks]
 
@@ -87,7 +87,7 @@ def write_m2(blocks: Iterable[M2Block]) -> str:
 
 
 def _annotation(line: str) -> tuple[int, Edit]:
-    """Raises InputError with the cause alone."""
+    """Parses an A line into its annotator and edit. The caller adds the place to any InputError."""
     if line.split()[0] != "A":
         raise InputError(f"{quoted(line)} begins with neither 'S ' nor 'A ', so is not M2.")
     if not (fields := _FIELDS.fullmatch(line)):

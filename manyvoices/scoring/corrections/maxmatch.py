@@ -4,8 +4,6 @@ The lattice unites the cheapest alignments of source and hypothesis. An edit is 
 path with at most two unchanged words. The best path has the most gold edits, then the fewest steps
 outside them, then the fewest other edits. Those others are never listed, as there can be a hundred
 million: the search carries the count of unchanged words in the open edit instead.
-
-Imports no Django.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -31,10 +29,10 @@ _CLOSED = MAX_UNCHANGED + 1
 
 @dataclass(frozen=True)
 class SentenceMatch:
-    """Of one sentence, against one annotator."""
+    """A system's edits to one sentence, compared with one annotator's."""
 
     proposed: Sequence[Edit]
-    # For each of the proposed.
+    # Whether each proposed edit is right.
     right: Sequence[bool]
     gold: Sequence[Edit]
 
@@ -46,7 +44,7 @@ class SentenceMatch:
 def match(
     source: Tokens, hypothesis: Tokens, golds: Iterable[Sequence[Edit]]
 ) -> list[SentenceMatch]:
-    """One for each annotator."""
+    """Compares the hypothesis with each annotator's edits."""
     source, hypothesis = list(source), list(hypothesis)
     if source == hypothesis:
         return [SentenceMatch([], [], gold) for gold in golds]
@@ -69,7 +67,7 @@ def match(
 def _in_order(
     proposed: Sequence[Edit], matched: Sequence[bool], gold: Sequence[Edit]
 ) -> list[bool]:
-    """Which edits are right. Insertions at one place count only in the gold's order."""
+    """Says which edits are right. Insertions at one place count only in the gold's order."""
     right, waiting = [], [edit for edit in gold if edit.start == edit.end]
     for edit, found in zip(proposed, matched, strict=True):
         if found and edit.start == edit.end:
@@ -83,7 +81,7 @@ def _in_order(
 
 
 def choose(sentences: Iterable[Sequence[SentenceMatch]]) -> list[SentenceMatch]:
-    """For each sentence in turn, the annotator who gives the best F0.5 of all so far."""
+    """Picks, for each sentence in turn, the annotator who gives the best F0.5 so far."""
     chosen, so_far = [], (0, 0, 0)
 
     def total(outcome: SentenceMatch) -> Counts:
@@ -140,7 +138,7 @@ def _distances(source: Tokens, hypothesis: Tokens, substitution: int) -> list[li
 def _rewarded(
     lattice: _Lattice, hypothesis: Tokens, gold: Sequence[Edit]
 ) -> tuple[frozenset[_Arc], frozenset[_Arc]]:
-    """The arcs that count as right, and those of them that are where a closest gold says."""
+    """Returns the arcs that count as right, and those of them that a closest gold placed."""
     placed, unplaced = set[_Arc](), []
     for edit in gold:
         arcs = set(_arcs(lattice, hypothesis, edit))
@@ -182,7 +180,7 @@ def _joined(lattice: _Lattice, first: _Node, last: _Node) -> bool:
 
 
 def _search(lattice: _Lattice, rewarded: frozenset[_Arc], placed: frozenset[_Arc]) -> list[_Arc]:
-    """The edits of the best path. One of the `placed` arcs outweighs all other rewards.
+    """Returns the edits of the best path. One `placed` arc outweighs all other rewards.
 
     Each node keeps one way there: the cheapest, and of those the one with the fewest unchanged
     words in its open edit. A dearer one never wins later, as a new edit costs the least unit.

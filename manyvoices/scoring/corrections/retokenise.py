@@ -1,4 +1,4 @@
-"""Cuts and spells a corrected sentence as its source is, so that only real changes are edits.
+"""Tokenises and spells a corrected sentence like its source, so that only real changes are edits.
 
 A system may write "doesn’t." where the source has "does n't ." The tokens of the source and of its
 gold edits show how this corpus writes such things. A token that is one of those is left alone.
@@ -34,13 +34,13 @@ _UNSPACED_WORD = regex.compile(rf"{_UNSPACED}\p{{M}}*+{_UNSPACED}")
 
 
 def normalised(token: str) -> str:
-    """The same for all the ways of writing one quote, apostrophe or accent."""
+    """Maps all the ways of writing one quote, apostrophe or accent to the same form."""
     token = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _TREEBANK.get(token, token))
     return unicodedata.normalize("NFC", token).translate(_QUOTES)
 
 
 def mixed_marks(sources: Iterable[Tokens]) -> set[str]:
-    """Of the apostrophe and the quote, those that an M2 file's sentences write in both ways.
+    """Returns which of ' and " an M2 file's sentences write both straight and curly.
 
     Such a file has no one way to align with. So where a tokenised output adds such a mark, the
     mark must be the gold's own, as in the scores that are published for that corpus.
@@ -67,7 +67,7 @@ def lacks_word_breaks(text: str, source: Tokens) -> bool:
 
 
 class Retokeniser:
-    """For the outputs and corrections of one sentence."""
+    """Tokenises the outputs and corrections of one sentence."""
 
     def __init__(
         self,
@@ -149,7 +149,7 @@ class Retokeniser:
             start = end
 
     def _cut_word(self, word: str) -> list[str]:
-        """At its apostrophes and hyphens, if this sentence is cut at them."""
+        """Cuts a word at its apostrophes and hyphens, if this sentence is cut at them."""
         if word in self.known:
             return [word]
         parts = list(self._longest_known(_WORD_PARTS.findall(word)))
@@ -168,7 +168,7 @@ class Retokeniser:
         return [token[:3], token[3:]] if is_cut else [token]
 
     def _respelt(self, cut: Sequence[str], mixed: Collection[str] = ()) -> list[str]:
-        """Each quote and apostrophe as the source has it there, or else as a gold edit does."""
+        """Spells quotes and apostrophes as the source does there, or else as a gold edit does."""
         written = [*self.source, *(token for token, _, _ in self.gold_tokens)]
         if all(token == normalised(token) for token in (*cut, *written)):
             return list(cut)
@@ -188,7 +188,7 @@ class Retokeniser:
         return respelt
 
     def _new_spelling(self, token: str, place: int) -> str:
-        """That of the nearest gold edit which has the token, or else the source's."""
+        """Returns the token's spelling in the nearest gold edit, or else in the source."""
         spellings = [
             (max(start - place, place - end, 0), abs(start - place), other != token, other)
             for other, start, end in self.gold_tokens
@@ -203,7 +203,7 @@ class Retokeniser:
 
 
 def spelt_like(cut: Tokens, model: Tokens) -> list[str]:
-    """With the model's quotes and apostrophes, wherever the two have the same token."""
+    """Copies the model's quotes and apostrophes wherever the two have the same token."""
     respelt = list(cut)
     matcher = SequenceMatcher(
         None, [*map(normalised, model)], [*map(normalised, cut)], autojunk=False

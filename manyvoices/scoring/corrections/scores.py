@@ -1,4 +1,8 @@
-"""Precision, recall and F0.5 of counts pooled over sentences, with jackknife intervals."""
+"""Precision, recall and F0.5 of counts pooled over sentences, with jackknife intervals.
+
+Precision is correct / proposed edits, recall is correct / gold, and F0.5 is 5 correct / (4 proposed
++ gold), as in Dahlmeier and Ng (2012). Sentences and correctors are both a sample.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -36,13 +40,13 @@ class _CorrectorEffects:
 
 
 def measures_of(counts: ArrayLike) -> Floats:
-    """The last axis of counts becomes one of MEASURES. Each is 1 on a zero denominator."""
+    """Turns the last axis from counts into MEASURES. Each is 1 on a zero denominator."""
     above, below = _fractions(counts)
     return np.where(below > 0, above / np.maximum(below, 1), 1.0)
 
 
 def without_each(golds: Mapping[str, Sequence[tuple[str | None, Counts]]]) -> LeftOutCounts:
-    """From the counts against each gold of each sentence, with the person who made the gold."""
+    """Finds the best counts without each corrector, from each sentence's (author, counts)."""
     if not golds:
         return {}
     # The gold that raises the corpus's F0.5 most depends on about how high that is.
@@ -69,8 +73,8 @@ def results(
     prefix: str = "",
     without: LeftOutCounts | None = None,
 ) -> list[Result]:
-    """One for each of MEASURES, from the counts by sentence."""
-    found = []
+    """Returns a result for each of MEASURES, from the counts by sentence."""
+    reported = []
     for column, name in enumerate(prefix + x for x in MEASURES):
         value, interval = None, Interval(None, "There are no sentences to score.")
         if counts:
@@ -82,8 +86,8 @@ def results(
             error = _error(_sentence_effects(counts, column)[used], effects)
             interval = interval_of_mean(value, error, SHARE)
             interval = interval if error else replace(interval, reason=_NO_EDITS)
-        found.append(_result(name, subject, value, interval, len(counts), settings, resampling))
-    return found
+        reported.append(_result(name, subject, value, interval, len(counts), settings, resampling))
+    return reported
 
 
 def difference(
@@ -95,9 +99,9 @@ def difference(
     resampling: Resampling,
     without: tuple[LeftOutCounts, LeftOutCounts] = ({}, {}),
 ) -> PairedTest:
-    """`{measure}_difference`: F0.5 of one less the other, on the sentences that they share.
+    """Tests the F0.5 of one minus that of the other, on the sentences that they share.
 
-    Its p has yet to be `corrected`.
+    The p has yet to be `holm_corrected`.
     """
     name, subject = f"{measure.removesuffix('_difference')}_difference", " − ".join(names)
     shared = one.keys() & other.keys()
@@ -111,8 +115,8 @@ def difference(
         p = paired_p(value, error, sum(one[key] != other[key] for key in shared))
         interval = interval_of_difference(value, error, SHARE)
         interval = interval if resampling.resamples else Interval(None)
-    found = _result(name, subject, value, interval, len(shared), settings, resampling)
-    return PairedTest(*names, found, p, "paired-jackknife")
+    result = _result(name, subject, value, interval, len(shared), settings, resampling)
+    return PairedTest(*names, result, p, "paired-jackknife")
 
 
 def _fractions(counts: ArrayLike) -> tuple[Floats, Floats]:
@@ -122,12 +126,12 @@ def _fractions(counts: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def _rows(counts: Mapping[str, Counts]) -> Floats:
-    """In order, so that the order of the input does not move the last digits."""
+    """Sorts the sentences, so that the order of the input does not change the last digits."""
     return np.array([counts[key] for key in sorted(counts)], dtype=float)
 
 
 def _changes(total: Floats, others: Floats, column: int) -> Floats:
-    """How much lower the figure is with each of the other totals. 0 where it is undefined."""
+    """Returns how much lower the figure is with each other total, or 0 where it is undefined."""
     lower = measures_of(total)[column] - measures_of(others)[:, column]
     return np.where(_fractions(others)[1][:, column] > 0, lower, 0)
 

@@ -12,7 +12,7 @@ _TOKEN = regex.compile(rf"{_LETTERS}(?:(?:['’ʼ-]|(?<=\d)[.,](?=\d)){_LETTERS}
 
 
 def tokens(text: str, tokenised: bool = False, known: Collection[str] | None = None) -> list[str]:
-    """Words and marks, and in Chinese characters. Tokenised text is cut at its spaces alone.
+    """Cuts into words, marks and Chinese characters. Tokenised text is cut only at its spaces.
 
     A person who edits tokenised text may leave out a space. So with `known`, the tokens of the
     text that they began from, whatever is new is cut as raw text.

@@ -1,1 +1,1 @@
-"""Outputs to compare: making their pairs, and what guides the choice of pairs."""
+"""Rankings from votes on pairs of outputs, and the choice of which pairs to ask about."""

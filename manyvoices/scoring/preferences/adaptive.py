@@ -1,4 +1,7 @@
-"""Chooses the pairs of systems whose next votes would do most to settle the ranking."""
+"""Chooses the pairs of systems whose next votes would do most to settle the ranking.
+
+It is a greedy design on the normal approximation to the Bradley–Terry posterior.
+"""
 
 import math
 from collections.abc import Mapping
@@ -23,12 +26,12 @@ class _RoundPlan:
     def __init__(self, wins: Floats, first: Indices, second: Indices, room: Indices) -> None:
         self.first, self.second, self.room = first, second, room
         self.chosen: list[int] = []
-        # Systems that votes, cast or planned, link with each other share a group.
+        # Systems share a group if votes, cast or planned, link them.
         self.groups = Contests.of(wins + wins.T).groups()
         self.divided = True
 
     def best(self, merits: Floats) -> int:
-        """While a pair could link two groups, it is one of those."""
+        """Picks the pair with the most merit, among those that link two groups while any do."""
         allowed: NDArray[np.bool_] = self.room > 0
         if self.divided:
             linking = allowed & (self.groups[self.first] != self.groups[self.second])
@@ -47,7 +50,7 @@ class _RoundPlan:
 def next_pairs(
     votes: Votes, number: int, room: Mapping[tuple[str, str], int], seed: int = 0
 ) -> list[tuple[str, str]]:
-    """`number` pairs with repeats, or as many as there is room for.
+    """Returns `number` pairs with repeats, or as many as there is room for.
 
     `room` says how many more times each pair can be asked. The seed decides among equals.
     """
@@ -69,7 +72,7 @@ def next_pairs(
 
 
 def _fill_evenly(planned: _RoundPlan, number: int) -> None:
-    """Every pair as often as all can be, and then pairs of the systems that have had fewest."""
+    """Asks every pair equally often, and then pairs of the systems that have had fewest."""
     while 0 < len(sweep := np.flatnonzero(planned.room)) <= number - len(planned.chosen):
         planned.chosen += sweep.tolist()
         planned.room[sweep] -= 1
@@ -118,10 +121,10 @@ def _fill_by_uncertainty(planned: _RoundPlan, number: int, wins: Floats) -> None
 
 
 def uncertainty_weights(gaps: Floats, variances: Floats) -> Floats:
-    """Systems × systems: how much it matters to know each difference better."""
+    """Returns systems × systems: how much it matters to know each difference better."""
     return np.exp(-(gaps**2) / (2 * variances)) / np.sqrt(variances)
 
 
 def _of_differences(matrix: Floats) -> Floats:
-    """From the strengths' covariances to the variance of each difference."""
+    """Turns the strengths' covariances into the variance of each difference."""
     return np.asarray(np.add.outer(matrix.diagonal(), matrix.diagonal()) - 2 * matrix)

@@ -1,4 +1,4 @@
-"""Outputs that are made from a system's own samples. Imports no Django."""
+"""Baseline outputs made from a system's own samples: minimum Bayes risk, and consensus."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ ALIKE = 0.5
 
 
 def minimum_risk(samples: Sequence[str], similar: Similarity) -> str:
-    """The sample that is most similar to the others. The first wins a tie, and no blank one."""
+    """Picks the sample most similar to the others. The first wins a tie, and blanks never win."""
     matrix = similar(samples)
     gains = (matrix.sum(axis=1) - matrix.diagonal()).round(9)
     best = max(range(len(samples)), key=lambda n: (bool(samples[n].strip()), gains[n]))
@@ -20,7 +20,7 @@ def minimum_risk(samples: Sequence[str], similar: Similarity) -> str:
 
 
 def consensus(samples: Sequence[str], similar: Similarity, share: float) -> str:
-    """The sentences that this share of the samples express, each once and in its usual place."""
+    """Joins the sentences that this share of the samples express, in their usual order."""
     cut = [[text[slice(*span)] for span in sentences(text)] for text in samples]
     if not (texts := [text for own in cut for text in own]):
         return ""

@@ -1,4 +1,4 @@
-"""How often the left output wins, and the longer one."""
+"""Position and length bias: how often the left output wins, and how often the longer one."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from manyvoices.stats.statistic import SHARE, Statistic, Undefined
 
 
 def biases(votes: Votes, subject: str | None, resampling: Resampling) -> list[Result]:
-    """Shares of the decided votes. `longer_share` is there only if some lengths differ."""
+    """Returns shares of the decided votes, with `longer_share` only if some lengths differ."""
     sampled, decided, left_won = sampling_units(votes), votes.score != 0.5, votes.score == 1
     shares = [("left_share", decided, left_won, "No vote has a winner.")]
     if votes.styles is not None and (longer := votes.styles[:, STYLES.index("length")]).any():

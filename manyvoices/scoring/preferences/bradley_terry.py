@@ -1,6 +1,7 @@
-"""The Bradley–Terry fit, by Newton's method.
+"""The model of Bradley and Terry (1952), fitted by Newton's method.
 
 The log-odds that left wins are its strength less right's, plus the features' weighted sum.
+A tie is half a win for each. The model assumes that one strength holds against every opponent.
 """
 
 import math
@@ -34,13 +35,13 @@ class Contests:
 
     @classmethod
     def of(cls, wins: Floats) -> Self:
-        """A row for each pair that met."""
+        """Makes a row for each pair that met."""
         left, right = np.nonzero(np.triu(wins + wins.T, 1))
         won, lost = wins[left, right], wins[right, left]
         return cls(len(wins), left, right, won, lost, np.empty((0, len(left))))
 
     def among(self, members: NDArray[np.bool_]) -> Self:
-        """Only these systems, numbered anew."""
+        """Keeps only these systems, and renumbers them."""
         rows, places = members[self.left] & members[self.right], np.cumsum(members) - 1
         sides = places[self.left[rows]], places[self.right[rows]]
         size = int(members.sum())
@@ -50,12 +51,12 @@ class Contests:
         return values[self.left] - values[self.right] + values[self.size :] @ self.features
 
     def totals(self, weights: Floats) -> Floats:
-        """For each system, the weights of its rows on the left less those on the right."""
+        """Sums, for each system, the weights of its rows on the left minus those on the right."""
         ours, theirs = (np.bincount(x, weights, self.size) for x in (self.left, self.right))
         return (ours - theirs).astype(float)
 
     def information(self, weights: Floats) -> Floats:
-        """XᵀWX. Only differences in strength are known, so a constant is added to pin the mean."""
+        """Returns XᵀWX, plus a constant that fixes the mean, as only differences are identified."""
         size = self.size
         met = np.bincount(self.left * size + self.right, weights, size**2).reshape(size, size)
         matrix = np.empty((size + len(self.features),) * 2)
@@ -65,7 +66,7 @@ class Contests:
         return matrix
 
     def groups(self) -> Indices:
-        """Each system's group. Chains of wins or ties lead from every member to every other."""
+        """Returns each system's strongly connected component in the graph of wins and ties."""
         from scipy import sparse
         from scipy.sparse.csgraph import connected_components
 
@@ -85,7 +86,7 @@ def laplacian(weights: Floats) -> Floats:
 def fit(
     contests: Contests, start: Floats | None = None, prior: float = 0, tolerance: float = TOLERANCE
 ) -> Floats | None:
-    """Strengths in log-odds with mean 0, then the features' weights. None if it does not converge.
+    """Returns log-odds strengths with mean 0, then the features' weights, or None if it diverges.
 
     `prior` is the precision of a normal prior on each. Without one, a finite fit needs all the
     systems to be in one group.

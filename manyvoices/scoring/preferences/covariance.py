@@ -22,7 +22,7 @@ _NEGLIGIBLE = 1e-9
 
 @dataclass(frozen=True)
 class ClusterCovariance:
-    """What one way of grouping the votes says about the values of the fit."""
+    """The covariance of the fitted values under one way of clustering the votes."""
 
     covariance: Floats
     # For each value, how many equally large clusters its votes amount to.
@@ -36,7 +36,7 @@ class ClusterCovariance:
         return self.clusters < 1 + _NEGLIGIBLE
 
     def of(self, first: Indices, second: Indices | None) -> tuple[Floats, Floats]:
-        """The variance and degrees of freedom of some values, or of their leads over others."""
+        """Returns the variance and degrees of freedom of values, or of their leads over others."""
         variance, clusters = self.covariance[first, first], self.clusters[first]
         if second is not None:
             variance += self.covariance[second, second] - 2 * self.covariance[first, second]
@@ -46,10 +46,10 @@ class ClusterCovariance:
 
 @dataclass(frozen=True)
 class FitError:
-    # If every vote were independent.
+    # The covariance if every vote were independent.
     of_model: ClusterCovariance
     of_items: ClusterCovariance
-    # By annotator, and by annotator and item together, which both of the others count.
+    # Clustered by annotator, and by annotator and item together, which is the part counted twice.
     of_annotators: tuple[ClusterCovariance, ClusterCovariance] | None
 
     @property
@@ -58,7 +58,7 @@ class FitError:
         return bool(self.of_model.covariance.any())
 
     def margins(self, first: Indices, second: Indices | None = None, alpha: float = 0.05) -> Floats:
-        """Half the width of each interval, for some values or for their leads over others."""
+        """Returns the intervals' half-widths, for some values or for their leads over others."""
         level = 1 - alpha / 2
         variance, freedom = self.of_items.of(first, second)
         margin = stdtrit(freedom, level) * np.sqrt(variance)

@@ -1,4 +1,8 @@
-"""Online Elo, which unlike the leaderboard depends on the order of the votes."""
+"""Online Elo, which unlike the leaderboard depends on the order of the votes.
+
+Each vote moves both ratings by k × (score − expected score), where the left system is expected to
+score 1 / (1 + 10^((right − left) / 400)).
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +21,7 @@ _UNSEEN = "It has no votes."
 def elo(
     votes: Votes, k: float = 4, weights: Floats | None = None, measure: str = "elo"
 ) -> list[Result]:
-    """The best first. Each vote's weight multiplies its k."""
+    """Returns the ratings, best first. Each vote's weight multiplies its k."""
     ratings = [float(MEAN)] * len(votes.systems)
     steps = k * (np.ones(len(votes)) if weights is None else weights)
     columns = (map(x.item, range(len(x))) for x in (votes.left, votes.right, votes.score, steps))

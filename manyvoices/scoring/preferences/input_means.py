@@ -19,7 +19,7 @@ LeftOutFigures = Mapping[tuple[Key[Pair], str], float | None]
 def error_over_inputs(
     values: Mapping[Key[Pair], float], without: LeftOutFigures[Pair]
 ) -> SamplingError | None:
-    """Of the mean of the values. With only one input, each value is an item of its own."""
+    """Returns the error of the values' mean. With only one input, each value is its own item."""
     if (count := len(values)) < 2:
         return None
     mean, inputs = fmean(values.values()), np.unique([x for x, _ in values], return_inverse=True)[1]
@@ -46,7 +46,7 @@ def interval_over_inputs(
 def means_without(
     given: Mapping[Key[Pair], Mapping[str, float]],
 ) -> LeftOutFigures[Pair]:
-    """For figures that are the mean of what each annotator gave."""
+    """Leaves out each annotator from figures that are the mean of what annotators gave."""
     return {
         (key, name): (total - value) / (len(own) - 1) if len(own) > 1 else None
         for key, own in given.items()

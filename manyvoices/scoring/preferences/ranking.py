@@ -1,4 +1,4 @@
-"""The Bradley–Terry leaderboard. Imports no Django."""
+"""The Bradley–Terry leaderboard, on the scale of Chatbot Arena (Chiang et al., 2024)."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -39,14 +39,14 @@ _Figure = tuple[float, tuple[float, float] | str | None] | str
 class Board:
     # The best first. A system with no rating is above the rated ones only if its wins put it there.
     ratings: list[Result]
-    # None with no rating, or no interval.
+    # A system's rank is None if it has no rating or no interval.
     ranks: dict[str, int | None]
     notes: list[str]
     # The log-odds of a win that one standard deviation of each style's difference adds.
     effects: list[Result]
 
     def rank_results(self) -> Iterator[Result]:
-        """The ranks as the measure `rank`, or `rank_controlled`."""
+        """Yields the ranks as the measure `rank`, or `rank_controlled`."""
         for rating, rank in zip(self.ratings, self.ranks.values(), strict=True):
             measure = rating.measure.replace("rating", "rank")
             reason = None if rank else rating.reason or "A rank needs intervals."
@@ -79,8 +79,10 @@ def leaderboard(
     ranks = dict[str, int]()
     if not names:
         effects = dict.fromkeys(styles, "No system has a rating.")
-    elif (untold := controlled and among.styles is None) or (values := _fit(contests)) is None:
-        notes.append(why := _NO_TEXTS if untold else _NO_FIT + _SEPARATED * controlled)
+    elif (lacks_texts := controlled and among.styles is None) or (values := _fit(contests)) is None:
+        notes.append(
+            why := _NO_TEXTS if lacks_texts else _NO_FIT + (_SEPARATED if controlled else "")
+        )
         ratings |= dict.fromkeys(names, why)
         effects |= dict.fromkeys(styles, why)
     else:
@@ -96,24 +98,24 @@ def leaderboard(
             ranks = _ranks(names, values, margins, error)
             lacking = {name: why for name, why in zip(names, reasons, strict=False) if why}
             notes += [*(sampled.notes if ranks else []), *_explanations(lacking, "interval")]
-        found: list[_Figure] = []
+        figures: list[_Figure] = []
         for place, lack in enumerate(reasons):
             origin, scale = (MEAN, POINTS) if place < size else (0, 1)
             value, margin = float(origin + scale * values[place]), float(scale * margins[place])
-            found.append((value, lack if np.isnan(margin) else (value - margin, value + margin)))
-        ratings |= zip(names, found[:size], strict=True)
-        effects |= zip(styles, found[size:], strict=True)
+            figures.append((value, lack if np.isnan(margin) else (value - margin, value + margin)))
+        ratings |= zip(names, figures[:size], strict=True)
+        effects |= zip(styles, figures[size:], strict=True)
 
     method = {"model": "bradley-terry", "ties": "half", "prior": "none", "tolerance": TOLERANCE}
     stamp = {**settings, **method, **sampled.settings, "interval": "sandwich-t"}
     if controlled:
         stamp["styles"] = "+".join(styles) or "none"
 
-    def result(measure: str, subject: str, found: _Figure, n: int) -> Result:
+    def result(measure: str, subject: str, figure: _Figure, n: int) -> Result:
         signed = signature(measure, stamp, resampling)
-        if isinstance(found, str):
-            return Result(measure, subject, None, None, None, n, found, signed)
-        value, interval = found
+        if isinstance(figure, str):
+            return Result(measure, subject, None, None, None, n, figure, signed)
+        value, interval = figure
         if isinstance(interval, tuple):
             return Result(measure, subject, value, *interval, n, None, signed)
         return Result(measure, subject, value, None, None, n, interval, signed)
@@ -132,7 +134,7 @@ def leaderboard(
 
 
 def win_rates(votes: Votes) -> tuple[Floats, Floats]:
-    """Systems × systems: the row's share of wins (NaN where they never met), and the votes."""
+    """Returns systems × systems: the row's share of wins (NaN if they never met), and the votes."""
     wins = votes.wins()
     counts = wins + wins.T
     return np.divide(wins, counts, out=np.full_like(wins, np.nan), where=counts > 0), counts
@@ -147,7 +149,6 @@ def _fit(contests: Contests) -> Floats | None:
 
 
 def _why_no_interval(error: FitError, place: int, votes: int, by_input: bool) -> str | None:
-    """Why one value of the fit has no interval."""
     if votes < LEAST_VOTES:
         return f"Intervals and ranks need at least {LEAST_VOTES} votes among the rated systems."
     if not error.varies:
@@ -160,7 +161,7 @@ def _why_no_interval(error: FitError, place: int, votes: int, by_input: bool) ->
 
 
 def _ranks(names: list[str], values: Floats, margins: Floats, error: FitError) -> dict[str, int]:
-    """One more than the number of systems that are clearly better.
+    """Ranks each system one below the number of systems that are clearly better.
 
     Such a system's interval lies wholly above, and its lead survives Bonferroni's correction for
     all the pairs. Without that, some of many equal systems would nearly always be ranked apart.
@@ -193,7 +194,7 @@ def _contests(votes: Votes) -> Contests:
 
 
 def _rated(votes: Votes) -> tuple[NDArray[np.bool_], dict[str, _Figure]]:
-    """The largest group, which among equals has the most votes, and why the rest are not in it."""
+    """Finds the largest connected group (by votes, in a tie), and why the rest are not in it."""
     wins = votes.wins()
     groups, counts = Contests.of(wins).groups(), votes.counts()
     sizes, weights = np.bincount(groups)[groups], np.bincount(groups, counts)[groups]

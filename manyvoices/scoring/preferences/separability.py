@@ -1,4 +1,9 @@
-"""How far two systems' samples for an input can be told apart. Imports no Django."""
+"""Separability: how far two systems' samples can be told apart (Ghosh et al., 2024).
+
+A system's self-alignment is the mean similarity between its own samples for an input, and the
+cross-alignment that between the two systems'. Separability is the larger self-alignment minus the
+cross-alignment.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,7 +30,7 @@ class SampleAlignment:
 def alignments(
     samples: Mapping[str, Sequence[str]], pairs: Iterable[SystemPair], similar: Similarity
 ) -> dict[SystemPair, SampleAlignment]:
-    """For one input, and those pairs of which a system has two samples or more."""
+    """Aligns one input's samples, for the pairs in which a system has two samples or more."""
     wanted = [
         x for x in pairs if min(sizes := [len(samples.get(y, ())) for y in x]) and max(sizes) > 1
     ]
@@ -49,7 +54,7 @@ def alignments(
 def scaled(
     found: Mapping[str, Mapping[SystemPair, SampleAlignment]],
 ) -> dict[str, dict[SystemPair, SampleAlignment]]:
-    """By one range over all inputs, from the least alignment to the greatest."""
+    """Scales all alignments by one range, from the least to the greatest over all inputs."""
     values = [
         v
         for own in found.values()
@@ -72,5 +77,5 @@ def of_input(found: Mapping[SystemPair, SampleAlignment]) -> float:
 
 
 def consistency(answers: Collection[int]) -> float:
-    """Of one rater's answers for an input's pairs of samples, each -1, 0 or 1."""
+    """Gives 0 if a rater's answers (-1, 0 or 1) have both signs, else their mean magnitude."""
     return 0 if {-1, 1} <= set(answers) else fmean(map(abs, answers))

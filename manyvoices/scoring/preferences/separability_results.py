@@ -40,10 +40,10 @@ def alignment_results(
     stamp: JSON,
     resampling: Resampling,
 ) -> list[Result]:
-    """Each is a mean over inputs, and within an input over its pairs of systems."""
+    """Averages each figure over an input's pairs of systems, and then over inputs."""
     own: dict[str, dict[str, float]] = {name: {} for name in systems}
-    for (key, pair), each in cases.items():
-        for name, value in zip(pair, each.own, strict=True):
+    for (key, pair), alignment in cases.items():
+        for name, value in zip(pair, alignment.own, strict=True):
             if value is not None:
                 own[name][key] = value
     measures: list[tuple[str, str | None, dict[str, float]]] = [
@@ -80,7 +80,7 @@ def by_case(rated: Rated) -> dict[Case, float]:
 def consistency_results(
     deltas: Mapping[Case, float], rated: Rated, stamp: JSON, resampling: Resampling
 ) -> list[Result]:
-    """Mean consistency, and its rank correlation with separability."""
+    """Returns the mean consistency, and its rank correlation with separability."""
     parts, settings = by_input(by_case(rated)), {"over": "inputs"}
     mean = mean_result(
         "consistency", None, parts, settings, resampling, NO_SERIES, SHARE, _inputs_without(rated)
@@ -99,24 +99,24 @@ def consistency_results(
 
 def _inputs_without(rated: Rated) -> LeftOut:
     """Each input's consistency without each of its raters."""
-    steady, without = by_case(rated), means_without(rated)
+    means, without = by_case(rated), means_without(rated)
     cases = defaultdict[str, list[Case]](list)
     for case in rated:
         cases[case[0]].append(case)
-    found: dict[tuple[str, str], float | None] = {}
+    left_out: dict[tuple[str, str], float | None] = {}
     for key, rater in {(case[0], rater) for case, rater in without}:
-        values = (without.get((case, rater), steady[case]) for case in cases[key])
+        values = (without.get((case, rater), means[case]) for case in cases[key])
         left = [value for value in values if value is not None]
-        found[key, rater] = fmean(left) if left else None
-    return found
+        left_out[key, rater] = fmean(left) if left else None
+    return left_out
 
 
 def _spearman(deltas: Mapping[Case, float], rated: Rated) -> tuple[float | None, Interval]:
     """The interval is that of a mean of each case's influence on the correlation of the ranks."""
     from scipy.stats import rankdata, zscore
 
-    steady = by_case(rated)
-    points = np.array([(deltas[x], steady[x]) for x in rated]).reshape(-1, 2).round(9)
+    means = by_case(rated)
+    points = np.array([(deltas[x], means[x]) for x in rated]).reshape(-1, 2).round(9)
     if len(points) < 3 or not np.ptp(points, axis=0).all():
         return None, Interval(
             None, "It needs three cases or more that differ in both." if rated else NO_SERIES
@@ -139,14 +139,14 @@ def _spearman(deltas: Mapping[Case, float], rated: Rated) -> tuple[float | None,
 
 
 def by_input(values: Mapping[Case, float]) -> dict[str, float]:
-    found = defaultdict(list)
+    grouped = defaultdict(list)
     for (key, _), value in values.items():
-        found[key].append(value)
-    return {key: fmean(own) for key, own in found.items()}
+        grouped[key].append(value)
+    return {key: fmean(own) for key, own in grouped.items()}
 
 
 def histogram(values: Sequence[float]) -> list[JSON]:
-    """From the most separable down. `above` is how many inputs come before each bar's."""
+    """Returns the bars, most separable first. `above` counts the inputs in earlier bars."""
     values = [round(x, 9) for x in values]  # No bar can be as narrow as a rounding error.
     counts, edges = np.histogram(values, min(BINS, max(len(set(values)) // 2, 1)))
     return [
@@ -166,8 +166,8 @@ def consistency_curve(
     points = []
     for places in np.array_split(np.arange(len(cases)), groups):
         own = {cases[n]: rated[cases[n]] for n in places}
-        steady = by_case(own)
-        interval = interval_over_inputs(steady, means_without(own), SHARE)
+        means = by_case(own)
+        interval = interval_over_inputs(means, means_without(own), SHARE)
         bounds = interval.bounds if interval.bounds and resampling.resamples else (None, None)
-        points.append((fmean(deltas[x] for x in own), fmean(steady.values()), *bounds))
+        points.append((fmean(deltas[x] for x in own), fmean(means.values()), *bounds))
     return {"kind": "line", "x": "Separability", "y": "Rating consistency", "points": points}

@@ -14,7 +14,7 @@ from manyvoices.scoring.preferences.votes import STYLES, Votes, numbered, style_
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import counted, fold
 
-# The left column and its fellow. A winner is the name of one of them, or a tie.
+# Each name of the left column, with that of the right one. A winner is one of these, or a tie.
 SIDES = {"left": "right", "model_a": "model_b"}
 TIES = ("tie", "both_bad", "tie (bothbad)")
 PROMPT, TEXTS = ("prompt", "question_id"), ("left_text", "right_text")
@@ -34,7 +34,7 @@ class _VoteReader:
         self.numbers, self.styles = list[float](), array("d")
         self.problems, self.against_itself = list[str](), list[str]()
 
-    def lay_out(self, table: Table) -> None:
+    def find_columns(self, table: Table) -> None:
         first = table.column(*SIDES)
         self.sides = first, table.column(SIDES[first])
         self.cells = itemgetter(*self.sides, table.column("winner"))
@@ -46,7 +46,7 @@ class _VoteReader:
     def take(self, table: Table, row: Row) -> None:
         cells, spellings, prompts = row.cells, self.spellings, self.prompts
         if len(cells) != self.width:  # In JSON, a later record may bring a column.
-            self.lay_out(replace(table, columns=list(cells)))
+            self.find_columns(replace(table, columns=list(cells)))
         left, right, winner = self.cells(cells)
         if not (left in spellings and right in spellings and winner in self.winners):
             try:
@@ -76,33 +76,33 @@ class _VoteReader:
 
 
 def read_preferences(source: Source, feedback: ProgressReporter, with_texts: bool = False) -> Votes:
-    read = _VoteReader(with_texts)
-    name = read_table(source, _COLUMNS, read.take).name
-    refuse(read.problems)
-    if not read.numbers:
+    reader = _VoteReader(with_texts)
+    name = read_table(source, _COLUMNS, reader.take).name
+    refuse(reader.problems)
+    if not reader.numbers:
         raise source.error("has no vote between two different systems.")
-    if read.against_itself:
+    if reader.against_itself:
         feedback.note(
-            f"{name}: left out {counted(len(read.against_itself), 'vote')} on a system against "
-            f"itself: {listed(read.against_itself)}."
+            f"{name}: left out {counted(len(reader.against_itself), 'vote')} on a system against "
+            f"itself: {listed(reader.against_itself)}."
         )
     prompts, annotators = (
         [unescape_formula(x).strip() or None for x in cells]
-        for cells in (read.prompts, read.annotators)
+        for cells in (reader.prompts, reader.annotators)
     )
-    for column, cells in ((read.prompt, prompts), (read.annotator, annotators)):
+    for column, cells in ((reader.prompt, prompts), (reader.annotator, annotators)):
         if any(cells) and not all(cells):
             feedback.note(f"{name}: a vote with no {column} counts as having one of its own.")
-    systems = sorted(read.systems)
+    systems = sorted(reader.systems)
     feedback.note_lookalikes(name, systems=systems)
-    left, right, score, prompt, annotator = np.fromiter(read.numbers, float).reshape(-1, 5).T
-    places = np.argsort([read.systems[x] for x in systems])
+    left, right, score, prompt, annotator = np.fromiter(reader.numbers, float).reshape(-1, 5).T
+    places = np.argsort([reader.systems[x] for x in systems])
     return Votes(
         systems,
         places[left.astype(np.intp)],
         places[right.astype(np.intp)],
         score.copy(),
         numbered(prompts, prompt.astype(np.intp)),
-        np.reshape(read.styles, (-1, len(STYLES))) if with_texts else None,
+        np.reshape(reader.styles, (-1, len(STYLES))) if with_texts else None,
         numbered(annotators, annotator.astype(np.intp)),
     )

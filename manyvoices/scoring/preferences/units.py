@@ -15,13 +15,13 @@ class SamplingUnits:
     # The vote's input. Unless there are several inputs, each vote is an item of its own.
     items: Indices
     by_input: bool
-    # None unless there are several.
+    # The vote's annotator, or None unless there are several.
     annotators: Indices | None
     notes: list[str]
 
     @property
     def settings(self) -> dict[str, str]:
-        """For a signature."""
+        """The settings that a signature records."""
         return {
             "unit": "inputs" if self.by_input else "votes",
             "random": "items" if self.annotators is None else "items+annotators",

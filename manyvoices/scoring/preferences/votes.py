@@ -32,7 +32,7 @@ class Vote(NamedTuple):
 
 @dataclass(frozen=True)
 class Votes:
-    """In the order in which they were cast. `left` and `right` are places in `systems`."""
+    """Votes in the order in which they were cast. `left` and `right` index `systems`."""
 
     systems: Sequence[str]
     left: Indices
@@ -70,14 +70,14 @@ class Votes:
         )
 
     def where(self, chosen: NDArray[Any]) -> Self:
-        """Some of the votes, by a mask or by their places, with all the systems."""
+        """Selects votes by a mask or by their indices, and keeps all the systems."""
         optional = self.inputs, self.styles, self.annotators
         inputs, styles, annotators = (None if x is None else x[chosen] for x in optional)
         sides = self.left[chosen], self.right[chosen]
         return type(self)(self.systems, *sides, self.score[chosen], inputs, styles, annotators)
 
     def counts(self) -> Indices:
-        """Each system's votes."""
+        """Returns each system's number of votes."""
         return np.bincount(np.concatenate([self.left, self.right]), minlength=len(self.systems))
 
     def wins(self) -> Floats:
@@ -103,7 +103,7 @@ def _style(text: str) -> list[int]:
 
 
 def numbered(inputs: Sequence[Hashable | None], of_votes: Indices) -> Indices | None:
-    """Each vote's input or annotator as a number. If only some lack one, each gets its own."""
+    """Numbers each vote's input or annotator. If only some votes lack one, each gets its own."""
     known = {x: n for n, x in enumerate(sorted(set(inputs) - {None}, key=repr))}
     numbers = np.array([known.get(x, -1) for x in inputs], np.intp)[of_votes]
     numbers[numbers < 0] = len(known) + np.arange(np.count_nonzero(numbers < 0))

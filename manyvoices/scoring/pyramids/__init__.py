@@ -1,1 +1,1 @@
-"""Content units of summaries, and their files. Imports no Django."""
+"""Pyramids of summary content units: their scores and their files."""

@@ -38,7 +38,7 @@ class MarkedSummary:
     marker: str | None = None
 
     def units(self, place: Sequence[int]) -> set[int]:
-        """Those that have any part of a token."""
+        """Returns the units that cover any part of the token at this place."""
         return {unit for start, end, unit in self.spans if start < place[1] and place[0] < end}
 
     @cached_property
@@ -57,7 +57,7 @@ class TokenLink(NamedTuple):
     weight: float
 
 
-# From a reference and a summary.
+# Links the tokens of a reference to those of a summary.
 Align = Callable[[MarkedSummary, MarkedSummary], list[TokenLink]]
 
 
@@ -80,7 +80,7 @@ def word_places(text: str) -> list[Stretch]:
 
 
 def rouge_links(reference: MarkedSummary, summary: MarkedSummary) -> list[TokenLink]:
-    """Equal words, one to one. Where a word repeats, the pairing that joins most units is taken."""
+    """Links equal words one to one. Repeated words are paired so as to join the most units."""
     links = []
     for word, wanted in reference.by_word.items():
         given = summary.by_word.get(word, [])
@@ -98,18 +98,18 @@ def rouge_links(reference: MarkedSummary, summary: MarkedSummary) -> list[TokenL
 def bertscore_links(
     encode: Encoder, references: Sequence[str], summaries: Sequence[str]
 ) -> dict[tuple[str, str], list[TokenLink]]:
-    """By reference and summary. As in recall, each token of a reference takes its nearest."""
-    found, wanted = {}, encode(references)
+    """Links each token of a reference to its nearest, as in recall, for every pair of texts."""
+    links, encoded = {}, encode(references)
     for summary, own in zip(summaries, encode(summaries), strict=True):
-        for reference, other in zip(references, wanted, strict=True):
+        for reference, other in zip(references, encoded, strict=True):
             near = other.vectors @ own.vectors.T
-            found[reference, summary] = [
+            links[reference, summary] = [
                 TokenLink(
                     other.places[n], own.places[near[n].argmax()], max(float(near[n].max()), 0)
                 )
                 for n in (other.own if own.own else ())
             ]
-    return found
+    return links
 
 
 def is_same(link: TokenLink, reference: MarkedSummary, summary: MarkedSummary) -> bool:
@@ -119,7 +119,7 @@ def is_same(link: TokenLink, reference: MarkedSummary, summary: MarkedSummary) -
 def share(
     references: Sequence[MarkedSummary], summary: MarkedSummary, align: Align
 ) -> float | None:
-    """Of the weight of the links to all references. None if there is no link."""
+    """Returns the share of the links' weight that joins the same unit, or None with no links."""
     links = [
         (x.weight, is_same(x, own, summary)) for own in references for x in align(own, summary)
     ]
@@ -128,7 +128,7 @@ def share(
 
 
 def document_share(document: AlignedDocument, align: Align) -> JudgedValue | None:
-    """The mean over markers, and then over systems."""
+    """Averages the share over markers, and then over systems."""
 
     def marked_share(summary: MarkedSummary) -> JudgedValue | None:
         value = share(document.references, summary, align)
@@ -144,12 +144,15 @@ def same_unit(
     settings: Mapping[str, object],
     resampling: Resampling,
 ) -> Result:
-    """From each document's key and share. A document with several pyramids comes once for each."""
-    found = defaultdict(list)
+    """Averages (document, share) pairs. A document with several pyramids comes once for each."""
+    by_document = defaultdict(list)
     for key, value in shares:
         if value is not None:
-            found[key].append(value)
-    parts, reason = {key: average(x) for key, x in found.items()}, NO_LINKS if shares else NO_SPANS
+            by_document[key].append(value)
+    parts, reason = (
+        {key: average(x) for key, x in by_document.items()},
+        NO_LINKS if shares else NO_SPANS,
+    )
     return judged_mean(f"{metric}_same_unit", None, parts, settings, resampling, reason)
 
 
@@ -174,7 +177,7 @@ def bertscore_result(
 
 
 def texts_of(document: AlignedDocument) -> tuple[list[str], list[str]]:
-    """Its references and its marked summaries."""
+    """Returns the document's references and its marked summaries."""
     summaries = sorted({x.text for own in document.summaries for x in own})
     return [x.text for x in document.references], summaries
 

@@ -13,7 +13,7 @@ _JAVA = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\k<(\w+)>|\\x\{([0-9a-fA-F]{1,6})\}|\\.
 
 
 def matches(pattern: str, text: str) -> list[regex.Match[str]]:
-    """Takes Java's syntax as well as Python's. Raises InputError with the cause alone."""
+    """Takes Java's syntax as well as Python's. The caller adds the place to any InputError."""
     if len(pattern) > MAX_LENGTH or _unrolled(pattern) > MAX_UNROLLED:
         raise InputError(f"{quoted(pattern)} is too long, or repeats too much.")
     if re.search(r"\(\?[a-zA-Z01]*x", pattern):  # Comments could hide a count from `_unrolled`.
@@ -29,7 +29,7 @@ def matches(pattern: str, text: str) -> list[regex.Match[str]]:
 
 
 def _unrolled(pattern: str) -> int:
-    """At least its size once compiled: each repeat is written out, with no time limit."""
+    """Returns an upper bound on the compiled size, as compiling unrolls repeats with no timeout."""
     bare = re.sub(r"\\.", "a", pattern, flags=re.S)
     counts = [
         (x[1], int(x[2] or 1) + 1) for x in re.finditer(r"(?<=(.))(?:\{(\d+)|\+)", bare, re.S)

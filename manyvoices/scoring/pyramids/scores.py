@@ -1,4 +1,10 @@
-"""The original, modified and lite pyramid scores, of a summary and of a system."""
+"""The original, modified and lite pyramid scores, of a summary and of a system.
+
+A unit's weight is the number of references that express it (Nenkova and Passonneau, 2004). A score
+is the weight of the units in a summary, over the most that k units could weigh. k is the summary's
+number of pieces in the original score, and a reference's mean number of units in the modified one.
+The lite score (Shapira et al., 2019) is the share of units that a majority finds present.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -40,17 +46,17 @@ def modified(
 
 
 def is_present(votes: Sequence[bool]) -> bool:
-    """By the majority. A tie is absent."""
+    """Decides by the majority. A tie is absent."""
     return 2 * sum(votes) > len(votes)
 
 
 def lite(votes: Iterable[Sequence[YesNoVote]]) -> JudgedValue:
-    """From the votes on each unit."""
+    """Returns the lite score, from the votes on each unit."""
     return average(map(majority, votes))
 
 
 def reference_scores(pyramid: Pyramid, way: Convention = "ducview") -> list[dict[str, float]]:
-    """Each reference's scores against the pyramid of the others, by measure."""
+    """Scores each reference against the pyramid of the others, by measure."""
     scores = []
     for number in range(len(pyramid.references)):
         own = [x.key for x in pyramid.units if number in [y.reference for y in x.contributors]]
@@ -75,7 +81,7 @@ def ceiling(
     way: Convention = "ducview",
     builders: Builders | None = None,
 ) -> Result:
-    """The references' own score, from each document's pyramids."""
+    """Returns the references' own mean score, from each document's pyramids."""
     builders = builders or {}
     scores = {
         document: [

@@ -39,7 +39,6 @@ class StoredMarking(TypedDict):
 
 
 def merge_overlaps(stretches: Iterable[tuple[int, int]]) -> Parts:
-    """In order, with those that overlap made one."""
     parts: list[tuple[int, int]] = []
     for start, end in sorted(stretches):
         if parts and start < parts[-1][1]:
@@ -71,7 +70,7 @@ class Contributor:
 class Unit:
     key: str
     label: str
-    # None for a unit from a plain list.
+    # This is empty for a unit from a plain list.
     contributors: Sequence[Contributor] = ()
 
     @property
@@ -86,11 +85,12 @@ class Pyramid:
 
     @classmethod
     def from_answer(cls, references: Sequence[str], stored: StoredPyramid) -> Self:
-        def unit(each: StoredUnit) -> Unit:
-            own = [
-                Contributor(x["reference"], parts_from(x["parts"])) for x in each["contributors"]
+        def unit(stored_unit: StoredUnit) -> Unit:
+            contributors = [
+                Contributor(x["reference"], parts_from(x["parts"]))
+                for x in stored_unit["contributors"]
             ]
-            return Unit(each["key"], each["label"], own)
+            return Unit(stored_unit["key"], stored_unit["label"], contributors)
 
         return cls(references, list(map(unit, stored["units"])))
 
@@ -116,11 +116,11 @@ class Pyramid:
 
     @cached_property
     def content(self) -> str:
-        """The same for the same units in any order."""
+        """A hash that is equal for the same units in any order."""
         return digest(sorted(map(digest, self.as_answer()["units"])))
 
     def is_rewording_of(self, other: "Pyramid") -> bool:
-        """The same units on the same words. Of a unit in a plain list, only the name tells."""
+        """Whether only the labels' wording differs. Units in a plain list are compared by label."""
         theirs = {unit.key: unit for unit in other.units}
         return theirs.keys() == self.weights.keys() and all(
             list(unit.contributors) == list(theirs[unit.key].contributors)

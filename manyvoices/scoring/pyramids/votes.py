@@ -61,7 +61,7 @@ def read_votes(given: Source | Table, feedback: ProgressReporter) -> VotesBySumm
             seen.add(once)
         votes[document, system].append(vote)
 
-    # Of a file, no rows are kept.
+    # A file's rows are streamed to `take`, so only a given table has any left here.
     table = given if isinstance(given, Table) else read_table(given, VOTE_COLUMNS, take)
     for row in table.rows:
         take(table, row)
@@ -78,7 +78,7 @@ def read_votes(given: Source | Table, feedback: ProgressReporter) -> VotesBySumm
 
 
 def _note_uneven(name: str, votes: VotesBySummary, feedback: ProgressReporter) -> None:
-    """A unit's id that is spelled in two ways shows here, and so do missing rows."""
+    """Notes summaries with different units, which reveals misspelt ids and missing rows."""
     lists = defaultdict[str, set[frozenset[str]]](set)
     for (document, _), own in votes.items():
         lists[document].add(frozenset(x.unit for x in own))
@@ -90,13 +90,16 @@ def _note_uneven(name: str, votes: VotesBySummary, feedback: ProgressReporter) -
 
 
 def read_units(table: Table) -> dict[str, list[Unit]]:
-    """By document."""
-    of, unit, text = (table.column(*names) for names in (DOCUMENT_FIRST, UNIT, TEXT))
+    """Returns the units of each document."""
+    document_column, unit, text = (table.column(*names) for names in (DOCUMENT_FIRST, UNIT, TEXT))
     lists: defaultdict[str, dict[str, str]] = defaultdict(dict)
     problems = []
     for row in table.rows:
         try:
-            document, key = _name(row.cells[of], "document"), _name(row.cells[unit], "unit")
+            document, key = (
+                _name(row.cells[document_column], "document"),
+                _name(row.cells[unit], "unit"),
+            )
             if not (label := checked_text(row.cells[text]).strip()):
                 raise InputError(f"has no {text}.")
             if lists[document].setdefault(key, label) != label:

@@ -1,1 +1,1 @@
-"""QAEval: questions about a reference, answered from a summary. Imports no Django."""
+"""QAEval: questions about a reference, answered from a summary."""

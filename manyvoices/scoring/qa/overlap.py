@@ -1,4 +1,4 @@
-"""Compares a short answer with the expected one, as SQuAD does, in any script."""
+"""SQuAD's exact match and token F1 (Rajpurkar et al., 2016), for answers in any script."""
 
 import re
 import string
@@ -15,7 +15,7 @@ _TOKEN = regex.compile(rf"(?={UNSPACED})\X|(?:(?!{UNSPACED})\S)+")
 
 
 def tokens(text: str) -> list[str]:
-    """Without punctuation and English articles, unless there is nothing else, as in grade "A"."""
+    """Drops punctuation and English articles, unless nothing else is left, as in grade "A"."""
     bare = _PUNCTUATION.sub("", folded := fold(text))
     return _TOKEN.findall(_ARTICLE.sub(" ", bare)) or bare.split() or folded.split()
 

@@ -1,4 +1,8 @@
-"""QAEval's measures, and the means that lead from answers to a system's score."""
+"""QAEval's scores (Deutsch, Bedrax-Weiss and Roth, 2021).
+
+Questions about a reference are answered from a summary. Its score is the mean correctness of the
+answers, first for each reference and then over references. No answer scores 0.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
@@ -18,12 +22,12 @@ CHECKS = {
     "verdict": "People's verdicts",
     "judge": "Model's verdicts",
 }
-# In a signature.
+# The settings that a signature records.
 METHOD = {"tokens": "squad-unicode", "no_answer": 0}
 
 
 def measure_titles(answerer: str) -> dict[str, str]:
-    whose = ", model's answers" * (answerer == MODEL)
+    whose = ", model's answers" if answerer == MODEL else ""
     return {answerer + check: name + whose for check, name in CHECKS.items()}
 
 
@@ -54,7 +58,7 @@ class SummaryAnswer:
 
 
 def on_common_questions(replies: Sequence[SummaryAnswer]) -> list[SummaryAnswer]:
-    """Where no more answers will come: each document's questions that all its summaries have.
+    """Keeps the questions that all of a document's summaries have, once no more will be answered.
 
     A summary with answers to too few of them counts as unanswered.
     """
@@ -74,12 +78,12 @@ def on_common_questions(replies: Sequence[SummaryAnswer]) -> list[SummaryAnswer]
 
 
 def _question_key(reply: SummaryAnswer) -> str:
-    """A table may spell a question with other capitals for another system."""
+    """Folds the question, as a table may capitalise it differently for another system."""
     return fold(repr((reply.reference, reply.question)))
 
 
 def summary_scores(replies: Sequence[SummaryAnswer], check: str) -> tuple[list[SummaryScore], int]:
-    """Each reference's score for each summary, and how many summaries lack a value for one."""
+    """Returns each summary's score by reference, and how many summaries still lack a value."""
     values = defaultdict[tuple[str, str], list[tuple[SummaryAnswer, JudgedValue]]](list)
     waiting, usual = set(), _usual_verdicts(replies) if check == "verdict" else {}
     for reply in replies:
@@ -93,8 +97,8 @@ def summary_scores(replies: Sequence[SummaryAnswer], check: str) -> tuple[list[S
                 instead = usual[reply.system].without[name] if verdict is None else verdict
                 without.setdefault(name, value if instead is None else instead)
         values[reply.system, reply.document].append((reply, JudgedValue(value, without)))
-    found = [(*key, x) for key, own in values.items() if key not in waiting for x in _means(own)]
-    return found, len(waiting)
+    scores = [(*key, x) for key, own in values.items() if key not in waiting for x in _means(own)]
+    return scores, len(waiting)
 
 
 def _usual_verdicts(replies: Iterable[SummaryAnswer]) -> dict[str, JudgedValue]:
@@ -107,7 +111,7 @@ def _usual_verdicts(replies: Iterable[SummaryAnswer]) -> dict[str, JudgedValue]:
 
 
 def _means(values: Iterable[tuple[SummaryAnswer, JudgedValue]]) -> Iterator[JudgedValue]:
-    """Over a question's answers, and then over a reference's questions."""
+    """Averages over a question's answers, and then over a reference's questions."""
     references = defaultdict[Hashable, dict[Hashable, list[JudgedValue]]](dict)
     for reply, value in values:
         references[reply.reference].setdefault(reply.question, []).append(value)

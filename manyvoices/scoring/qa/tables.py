@@ -30,20 +30,22 @@ def read_replies(source: Source, feedback: ProgressReporter) -> list[SummaryAnsw
         columns["annotator"] = table.column(*ANNOTATOR)
     replies, problems = [], []
     for row in table.rows:
-        own = {name: unescape_formula(row.cells.get(x, "")).strip() for name, x in columns.items()}
-        if blank := [x for x in own if not own[x] and x not in MAY_BE_EMPTY]:
+        cells = {
+            name: unescape_formula(row.cells.get(x, "")).strip() for name, x in columns.items()
+        }
+        if blank := [x for x in cells if not cells[x] and x not in MAY_BE_EMPTY]:
             problems.append(table.problem(row, f"has no {columns[blank[0]]}."))
-        elif (verdict := fold(own.get("verdict", ""))) not in VERDICTS:
+        elif (verdict := fold(cells.get("verdict", ""))) not in VERDICTS:
             cause = "is not correct or incorrect, 1 or 0, true or false, yes or no."
-            problems.append(table.problem(row, f"the verdict {quoted(own['verdict'])} {cause}"))
+            problems.append(table.problem(row, f"the verdict {quoted(cells['verdict'])} {cause}"))
         else:
-            system = own.get("system", PurePath(table.name).stem)
-            question = own.get("question", row.place), own["expected"]
-            place = system, own["document"], own.get("reference"), question
-            reply = SummaryAnswer(*place, own["expected"], own["answer"], VERDICTS[verdict])
-            verifiers = {name: None for name in [own.get("verifier")] if name and verdict}
+            system = cells.get("system", PurePath(table.name).stem)
+            question = cells.get("question", row.place), cells["expected"]
+            place = system, cells["document"], cells.get("reference"), question
+            reply = SummaryAnswer(*place, cells["expected"], cells["answer"], VERDICTS[verdict])
+            verifiers = {name: None for name in [cells.get("verifier")] if name and verdict}
             replies.append(
-                replace(reply, annotator=own.get("annotator"), verdict_without=verifiers)
+                replace(reply, annotator=cells.get("annotator"), verdict_without=verifiers)
             )
     refuse(problems)
     if not any(x.answer for x in replies):

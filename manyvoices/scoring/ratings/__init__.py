@@ -1,1 +1,1 @@
-"""Scores systems against the distributions of people's ratings. Imports no Django."""
+"""Scores systems against the distributions of people's ratings."""

@@ -1,4 +1,4 @@
-"""Lets a system's score allow for the annotators whose ratings it is measured against.
+"""The effect of each annotator's ratings on a system's score, for the score's interval.
 
 Each score is a function of sums over items. A rating's effect is found by working out its item's
 terms again without it. All ratings of one item with the same value have the same effect.
@@ -30,7 +30,7 @@ class Omissions:
         self.item, self.value = np.divmod(distinct, len(codes.values))
 
     def applied(self, score: Estimate, terms: Callable[[], Floats]) -> Estimate:
-        """`terms` has, for each omission, the item's row of the score's parts without it."""
+        """Adds the influences to a score. `terms` gives the item's parts after each omission."""
         if isinstance(score, Undefined):
             return score
         codes, parts, once = self.codes, score.parts, cache(terms)
@@ -50,7 +50,7 @@ class Omissions:
 
     @cached_property
     def means_and_spreads(self) -> tuple[Floats, Floats]:
-        """Of the item's other ratings. NaN where too few are left."""
+        """The mean and spread of the item's other ratings, or NaN where too few are left."""
         codes, ratings = self.codes, self.codes.values[self.codes.value]
         means = np.bincount(codes.unit, ratings, len(codes.sizes)) / np.maximum(codes.sizes, 1)
         squares = np.bincount(codes.unit, (ratings - means[codes.unit]) ** 2)[self.item]
@@ -65,7 +65,7 @@ class Omissions:
         return self._divergence(people, lambda _: log_q, scored)
 
     def ceiling(self, people: Floats, sizes: Floats, scored: Floats) -> Floats:
-        """Of `sizes` ratings drawn from people's, with the expected logarithm to second order."""
+        """Approximates, to second order, the KL of `sizes` ratings drawn from people's."""
 
         def expected_log_q(shares: Floats) -> Floats:
             counts = sizes[:, None] * shares
@@ -90,7 +90,7 @@ class Omissions:
         return np.column_stack([values * scored[self.item], scored[self.item]])
 
     def rank_moments(self, parts: Floats, people: Floats, without: Floats) -> Floats:
-        """For Spearman's `parts`. The item takes the rank that its new value has among all."""
+        """Recomputes Spearman's `parts`, giving the item the rank that its new value has."""
         used, y = parts[:, 0] > 0, parts[self.item, 2]
         values, first = np.unique(people[used].round(9), return_index=True)
         x = np.interp(without, values, parts[used, 1][first])
@@ -98,7 +98,7 @@ class Omissions:
         return np.where((used[self.item] & np.isfinite(without))[:, None], found, 0)
 
     def ordered_pairs(self, people: Floats, system: Floats, gap: float) -> Floats:
-        """As `ranks.ordered_pairs`, for the item's new mean against the other items."""
+        """Works like `ranks.ordered_pairs`, for the item's new mean against the other items."""
         both = np.flatnonzero(np.isfinite(people) & np.isfinite(system))
         ordered = both[np.lexsort((system[both], people[both]))]
         stride = -(-len(both) // _MOST_PARTNERS)
@@ -115,7 +115,7 @@ class Omissions:
         return found * len(both) / len(partners)
 
     def of_items(self, items: Ints) -> tuple[Ints, Ints]:
-        """Joins these items to their omissions: for each match, its place in either list."""
+        """Joins these items to their omissions, and returns each match's index in both lists."""
         starts, ends = (np.searchsorted(self.item, items, side) for side in ("left", "right"))
         places = np.repeat(np.arange(len(items)), ends - starts)
         within = np.arange(len(places)) - np.searchsorted(places, places)
@@ -127,7 +127,7 @@ def _smoothed(counts: Floats, totals: Floats) -> Floats:
 
 
 def pool_slopes(people: Floats, scored: Floats) -> Floats:
-    """What one more rating of each value in the pool does to the mean KL from it."""
+    """Returns the effect on the baseline's KL of one more rating of each value in the pool."""
     pool = people.sum(axis=0)
     shares = scored @ _smoothed(people, people.sum(axis=1, keepdims=True)) / max(scored.sum(), 1)
     slopes = -shares / (pool + 1)
@@ -135,7 +135,7 @@ def pool_slopes(people: Floats, scored: Floats) -> Floats:
 
 
 def difference(first: Statistic, second: Statistic) -> Statistic:
-    """The first score less the second, on the same items and ratings."""
+    """Subtracts the second score from the first, on the same items and ratings."""
     width, span = first.parts.shape[1], first.bounds[1] - first.bounds[0]
 
     def influences(slopes: Floats) -> Influences:

@@ -23,7 +23,7 @@ def paired_tests(
     resampling: Resampling,
     named: bool,
 ) -> list[Result]:
-    """Of one measure, on the same items. Holm's correction is for all the pairs."""
+    """Tests all pairs of one measure's scores on the same items, with Holm's correction."""
     pairs = holm_corrected(_pairs(scores, settings, resampling, named))
     return [result for pair in pairs for result in pair.results]
 

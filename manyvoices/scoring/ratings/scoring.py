@@ -47,7 +47,7 @@ NO_PAIRS = f"No two items have means more than {GAP} apart."
 
 @dataclass(frozen=True)
 class _Predictions:
-    """In the order of the items. NaN where the system says nothing."""
+    """One system's predictions in the order of the items, with NaN where it has none."""
 
     counts: Floats | None
     mean: Floats
@@ -59,7 +59,7 @@ class _Predictions:
 
 @dataclass(frozen=True)
 class _CommonByTask:
-    """What the systems are compared on. Each task needs something else of an output."""
+    """The items that systems are compared on, which differ by what each task needs."""
 
     divergence: CommonItems
     means: CommonItems
@@ -109,7 +109,7 @@ class _CommonByTask:
 
 
 def _pairs(codes: Codes, own: _Predictions) -> list[str]:
-    """A name for each of its direct choices, whichever item came first."""
+    """Names each of a system's direct choices, whichever item came first."""
     return [" / ".join(codes.items[int(n)] for n in sorted(row[:2])) for row in own.choices]
 
 
@@ -185,7 +185,7 @@ def _ceilings_and_baseline(
     items: Collection[str] | None,
     resampling: Resampling,
 ) -> Iterator[EstimateRequest]:
-    """The ceilings, and the baseline over `items` or else over all."""
+    """Requests the ceilings, and the baseline over `items` or else over all."""
     codes = omissions.codes
     if people is not None:
         scored = np.array([items is None or x in items for x in codes.items], dtype=float)
@@ -206,11 +206,11 @@ def _with_parts(result: Result, wanted: EstimateRequest, codes: Codes) -> Result
 
 
 def _scores(
-    omissions: Omissions, people: Floats | None, name: str, own: _Predictions, seed: int
+    omissions: Omissions, people: Floats | None, name: str, predicted: _Predictions, seed: int
 ) -> Iterator[EstimateRequest]:
     codes = omissions.codes
     if people is not None:
-        yield from _divergences(omissions, people, name, own.counts, seed)
+        yield from _divergences(omissions, people, name, predicted.counts, seed)
     if not codes.ordered:
         return
     mean, spread = means_and_spreads(codes.unit, codes.values[codes.value], len(codes.sizes))
@@ -220,20 +220,22 @@ def _scores(
         terms = partial(omissions.rank_moments, moments(ours, theirs), ours, without)
         return omissions.applied(spearman(ours, theirs, what), terms)
 
-    yield EstimateRequest("spearman", name, correlation(mean, own.mean, other_means, "mean"))
-    if len(own.choices):
-        for measure, each in _choice_scores(omissions, mean, own.choices):
+    yield EstimateRequest("spearman", name, correlation(mean, predicted.mean, other_means, "mean"))
+    if len(predicted.choices):
+        for measure, each in _choice_scores(omissions, mean, predicted.choices):
             yield EstimateRequest(measure, name, each, {"from": "choices", "gap": GAP})
     else:
-        rated = np.isfinite(own.mean).sum() > 1
+        rated = np.isfinite(predicted.mean).sum() > 1
         pairs = pair_share(
-            ordered_pairs(mean, own.mean, GAP),
+            ordered_pairs(mean, predicted.mean, GAP),
             NO_PAIRS if rated else "It rates fewer than two items.",
         )
-        pairs = omissions.applied(pairs, partial(omissions.ordered_pairs, mean, own.mean, GAP))
+        pairs = omissions.applied(
+            pairs, partial(omissions.ordered_pairs, mean, predicted.mean, GAP)
+        )
         yield EstimateRequest("pairwise_accuracy", name, pairs, {"from": "means", "gap": GAP})
-    origin = {"from": "stated" if own.stated else "spread"}
-    disagreement = correlation(spread, own.spread, other_spreads, "spread")
+    origin = {"from": "stated" if predicted.stated else "spread"}
+    disagreement = correlation(spread, predicted.spread, other_spreads, "spread")
     yield EstimateRequest("disagreement_spearman", name, disagreement, origin)
 
 
@@ -245,7 +247,7 @@ def _divergence(omissions: Omissions, people: Floats, counts: Floats, scored: Fl
 def _baseline(
     omissions: Omissions, people: Floats, name: str | None, scored: Floats
 ) -> EstimateRequest:
-    """The pool is made of the same ratings, so it would move with other items and annotators."""
+    """Scores the pooled ratings. The pool itself varies with the items and the annotators."""
     pooled = np.broadcast_to(people.sum(axis=0), people.shape)
     fixed = mean_of(kl_by_row(people, pooled), scored, NOT_NEGATIVE)
     slopes = pool_slopes(people, scored)
@@ -292,7 +294,7 @@ def _divergences(
 def _choice_scores(
     omissions: Omissions, mean: Floats, choices: Floats
 ) -> Iterator[tuple[str, Estimate]]:
-    """Accuracy, and F1 for "the first is higher". A pair chosen both ways equally counts half."""
+    """Yields accuracy, and F1 for "the first is higher". An even split of choices counts half."""
     first, second = choices[:, :2].T.astype(np.int32)
     # Each choice is listed twice, once for each of its items.
     item, other = np.concatenate([first, second]), np.concatenate([second, first])
@@ -331,31 +333,33 @@ def _read_predictions(
     counts = np.zeros((len(number), len(place)))
     mean, spread, stated = (np.full(len(number), np.nan) for _ in range(3))
     choices: defaultdict[tuple[int, int], Floats] = defaultdict(lambda: np.zeros(2))
-    strays = []
+    off_scale = []
     for item in sorted(outputs.keys() & number.keys()):
-        own, n = outputs[item], number[item]
-        given = own.get("counts", {})
+        output, n = outputs[item], number[item]
+        given = output.get("counts", {})
         weights = np.array(list(given.values()), float)
-        if (weights % 1).any() and weights.sum() <= 1.001:  # Probabilities: as if asked as often.
+        if (
+            weights % 1
+        ).any() and weights.sum() <= 1.001:  # Probabilities are scaled to people's n.
             weights *= codes.sizes[n] / weights.sum()
         if given.keys() <= place.keys():
             counts[n, [place[label] for label in given]] = weights
         elif categorical:
-            strays.append(f"{min(given.keys() - place.keys())} for {item}")
+            off_scale.append(f"{min(given.keys() - place.keys())} for {item}")
         if given and codes.ordered:
             x = np.array(list(given), float)
             mean[n], free = np.average(x, weights=weights), weights.sum() - 1
             spread[n] = np.sqrt(weights @ (x - mean[n]) ** 2 / free) if free > 0 else np.nan
-        stated[n] = own.get("disagreement", np.nan)
-        for other, times in own.get("against", {}).items():
+        stated[n] = output.get("disagreement", np.nan)
+        for other, times in output.get("against", {}).items():
             if other in number and any(times):
                 # A pair asked in both orders is one pair.
-                turned = (number[other], n) in choices
-                choices[(number[other], n) if turned else (n, number[other])] += times[
-                    :: 1 - 2 * turned
+                is_reversed = (number[other], n) in choices
+                choices[(number[other], n) if is_reversed else (n, number[other])] += times[
+                    :: 1 - 2 * is_reversed
                 ]
-    if strays:
-        feedback.note(f"{name}: these ratings are no points of the scale: {listed(strays, 3)}.")
+    if off_scale:
+        feedback.note(f"{name}: these ratings are no points of the scale: {listed(off_scale, 3)}.")
     if unknown := sorted(outputs.keys() - number.keys()):
         feedback.note(
             f"{name}: left out {counted(len(unknown), 'item')} that people did not rate: "
@@ -368,7 +372,7 @@ def _read_predictions(
         )
     states = bool(np.isfinite(stated).any())
     return _Predictions(
-        None if strays else counts,
+        None if off_scale else counts,
         mean,
         stated if states else spread,
         states,

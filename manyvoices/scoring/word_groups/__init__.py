@@ -1,1 +1,1 @@
-"""Word grouping: groups of words, and the games made of them. Imports no Django."""
+"""Word grouping: groups of words, and the games made of them."""

@@ -69,9 +69,9 @@ def _game(key: str, groups: Sequence[WordGroup], rows: Sequence[Row]) -> Game:
 def read_attempts(
     source: Source, games: Mapping[str, Game], feedback: ProgressReporter
 ) -> dict[str, list[Attempt]]:
-    """By system. A game's rows from one system and annotator are one attempt."""
+    """Returns attempts by system. A game's rows from one system and annotator are one attempt."""
     table, problems = _group_rows(source), []
-    found = defaultdict[tuple[str, str, str], list[WordGroup]](list)
+    attempts = defaultdict[tuple[str, str, str], list[WordGroup]](list)
     for row in table.rows:
         system, annotator = (collapse_spaces(row.cells.get(x, "")) for x in ("system", "annotator"))
         if (key := _game_id(table, row)) not in games:
@@ -79,23 +79,24 @@ def read_attempts(
             problems.append(table.problem(row, cause))
         elif words := entries(row.cells["words"]):
             group = WordGroup(collapse_spaces(row.cells.get("topic", "")), words)
-            found[system or PurePath(source.name).stem, key, annotator].append(group)
+            attempts[system or PurePath(source.name).stem, key, annotator].append(group)
     refuse(problems)
-    systems, odd = defaultdict[str, list[Attempt]](list), []
-    for (system, key, annotator), groups in sorted(found.items()):
+    systems, irregular = defaultdict[str, list[Attempt]](list), []
+    for (system, key, annotator), groups in sorted(attempts.items()):
         systems[system].append(Attempt(key, groups, annotator))
         given = sorted(fold(word) for x in groups for word in x.words)
         shaped = all(len(x.words) == games[key].shape[1] for x in groups)
-        odd += [key] * (not shaped or given != sorted(map(fold, games[key].words)))
-    if not any(len(x.words) > 1 for own in found.values() for x in own):
+        irregular += [key] * (not shaped or given != sorted(map(fold, games[key].words)))
+    if not any(len(x.words) > 1 for own in attempts.values() for x in own):
         raise source.error("no group has two words. Join a group's words by |.")
     feedback.note_lookalikes(table.name, systems=systems)
-    if unnamed := sum(not x.topic for own in found.values() for x in own):
+    if unnamed := sum(not x.topic for own in attempts.values() for x in own):
         feedback.note(f"{table.name}: no 'name', and so no topic, for {counted(unnamed, 'group')}.")
-    if odd:
+    if irregular:
         feedback.note(
             f"{table.name}: scored as given, though not the game's words once each in groups of "
-            f"its size: {counted(len(odd), 'attempt')}, at {listed(dict.fromkeys(odd), 5)}."
+            f"its size: {counted(len(irregular), 'attempt')}, "
+            f"at {listed(dict.fromkeys(irregular), 5)}."
         )
     return systems
 
@@ -132,7 +133,7 @@ def _parsed(cell: str, kind: type, column: str) -> Any:
 
 
 def _game_id(table: Table, row: Row) -> str:
-    """Beside a `size`, a game's number counts only within its language and size."""
+    """Adds the language and size to the id if there is a `size`, as numbers then repeat."""
     if not (key := row.cells[table.column("game", "item", "id")].strip()):
         raise InputError(table.problem(row, "the game's id is empty."))
     size = fold(row.cells.get("size", ""))

@@ -11,7 +11,7 @@ from manyvoices.text.strings import fold
 
 # How many groups a game may have, and how many words each of them.
 COUNTS = range(2, 5)
-# Draws that may fail before the groups are taken to hold no further game.
+# After this many failed draws, the groups are taken to hold no further game.
 TRIES = 300
 
 
@@ -34,7 +34,7 @@ class Game:
 
     @property
     def words(self) -> list[str]:
-        """In an order that tells nothing of the groups."""
+        """The words in alphabetical order, which reveals nothing about the groups."""
         return sorted(word for group in self.groups for word in group.words)
 
     def as_item(self) -> ItemRecord:
@@ -51,7 +51,7 @@ class Game:
 @dataclass(frozen=True)
 class Attempt:
     game: str
-    # Each with the name that the player gave it as its topic.
+    # Each group's topic is the name that the player gave it.
     groups: Sequence[WordGroup]
     annotator: str = ""
 
@@ -63,7 +63,7 @@ def _as_lists(groups: Sequence[WordGroup]) -> list[dict[str, object]]:
 def draw_games(
     language: str, groups: Sequence[WordGroup], size: str, seed: int, kept: Mapping[str, Game]
 ) -> Iterator[Game]:
-    """Numbered from 1, until none with new words is found. Those in `kept` keep their numbers.
+    """Yields games numbered from 1, until no new one is found. Those in `kept` keep their ids.
 
     A game depends neither on the order of the table's rows and columns nor on its other languages.
     """
@@ -85,7 +85,7 @@ def draw_games(
 
 
 def _drawn(groups: Sequence[WordGroup], length: int, random: Random) -> list[WordGroup] | None:
-    """None if a topic or a word would be there twice, or two groups could swap a word."""
+    """Draws words for the groups, or gives None if the game would have repeats or two solutions."""
     if len({fold(x.topic) for x in groups}) < len(groups):
         return None
     taken: dict[str, str] = {}

@@ -37,7 +37,7 @@ class WordGroup:
 
 
 def with_standard_columns(table: Table) -> Table:
-    """With the columns under the keys of NAMES, and the numbered ones joined into those."""
+    """Renames the columns to the keys of NAMES, and joins the numbered ones into those."""
     found = {name: [x for x in own if x in table.columns][:1] for name, own in NAMES.items()}
     for column in table.columns:
         if numbered := _NUMBERED.fullmatch(column):
@@ -74,7 +74,7 @@ def collapse_spaces(text: str) -> str:
 
 
 def entries(cell: str) -> list[str]:
-    """Of a JSON list, or of texts that are joined by | or stand on lines of their own."""
+    """Splits a cell that holds a JSON list, or texts separated by | or by line breaks."""
     try:
         given = json.loads(cell) if cell.lstrip().startswith("[") else None
     except (ValueError, RecursionError):
@@ -85,7 +85,7 @@ def entries(cell: str) -> list[str]:
 
 
 def repeated(words: Iterable[str]) -> str | None:
-    """The first word that is there already, whatever its capitals and Unicode form."""
+    """Returns the first word that occurs twice, whatever its capitals and Unicode form."""
     seen = set()
     for word in words:
         if fold(word) in seen:
@@ -95,7 +95,7 @@ def repeated(words: Iterable[str]) -> str | None:
 
 
 def read_group(cells: Mapping[str, str]) -> WordGroup:
-    """From a row of a `with_standard_columns` table. Raises InputError with the cause alone."""
+    """Reads a row of `with_standard_columns`. The caller adds the place to any InputError."""
     topic, words = collapse_spaces(cells["topic"]), entries(cells["words"])
     tags = sorted(set(map(fold, entries(cells.get("tags", "")))))
     if not topic:

@@ -41,7 +41,7 @@ class GroupMatch:
     attempted: WordGroup
     true: WordGroup
     shared: int
-    # Of the name to the topic. None with no model, and 0 with no name.
+    # The name's similarity to the topic. It is None with no model, and 0 with no name.
     similarity: float | None
 
     @property
@@ -55,7 +55,7 @@ class GroupMatch:
 def matches(
     game: Game, groups: Sequence[WordGroup], space: EmbeddingSpace | None
 ) -> tuple[list[GroupMatch], list[GroupMatch]]:
-    """The best match of each attempted group, and of each true one.
+    """Returns the best match of each attempted group, and of each true one.
 
     It shares the most words. A tie goes to the higher F1, and then to the more similar name. A word
     that is put in several groups is right in none, or a player would gain by trying them all.
@@ -91,7 +91,7 @@ def chance_topic(game: Game, space: EmbeddingSpace, threshold: float) -> float:
 
 
 def embedding_ari(game: Game, space: EmbeddingSpace) -> float:
-    """Ward's clustering of the words into as many groups as there are, against the truth."""
+    """Returns the adjusted Rand index of Ward's clustering of the words against the true groups."""
     from scipy.cluster.hierarchy import cut_tree, linkage
     from scipy.spatial.distance import pdist
 
@@ -104,7 +104,7 @@ def embedding_ari(game: Game, space: EmbeddingSpace) -> float:
 
 
 def candidates(game: Game, space: EmbeddingSpace) -> list[list[str]]:
-    """Each topic's words, those known to fit it, and those nearer to it than to their own."""
+    """Lists each topic's words, those known to fit it, and those nearer to it than to their own."""
     own = {word: space.similarity(word, x.topic) for x in game.groups for word in x.words}
     return [
         [*x.words, *x.also, *(y for y in own if space.similarity(y, x.topic) > own[y])]

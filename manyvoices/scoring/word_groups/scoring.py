@@ -50,7 +50,7 @@ BOUNDS: dict[str, Bounds] = {
 
 @dataclass(frozen=True)
 class GameSlice:
-    """Some of the games. With no `by`, all."""
+    """The games with one language, size or tag. With no `by`, it is all the games."""
 
     by: str = ""
     value: str = ""
@@ -104,12 +104,12 @@ class PlayerScores:
         for done, game in enumerate(games):
             feedback.progress("Measuring the games", done, len(games))
             self.difficulty[game.id] = dict(self._measured(game))
-        self.blurred = self._blurred(read, feedback) if space else set()
+        self.indistinct = self._indistinct_games(read, feedback) if space else set()
         by_id = {game.id: game for game in games}
         self.attempts = defaultdict[str, list[ScoredAttempt]](list)
         for player, own in players.items():
             for x in own:
-                names = None if x.game in self.blurred or x.game in self.unread else space
+                names = None if x.game in self.indistinct or x.game in self.unread else space
                 found = measures.matches(by_id[x.game], x.groups, names)
                 self.attempts[x.game].append(ScoredAttempt(player, x, *found))
 
@@ -123,8 +123,8 @@ class PlayerScores:
             yield "embedding_ari", measures.embedding_ari(game, space)
             yield "topic_achieved_baseline", measures.chance_topic(game, space, self.threshold)
 
-    def _blurred(self, games: Sequence[Game], feedback: ProgressReporter) -> set[str]:
-        """The games of the languages in which almost any name would achieve a topic."""
+    def _indistinct_games(self, games: Sequence[Game], feedback: ProgressReporter) -> set[str]:
+        """Returns the games of the languages in which almost any name would achieve a topic."""
         chances = defaultdict[str, list[float]](list)
         for game in games:
             chances[game.language].append(self.difficulty[game.id]["topic_achieved_baseline"])
@@ -138,11 +138,11 @@ class PlayerScores:
 
     def results(self, resampling: Resampling) -> list[Result]:
         played = (self._compared(x, part, resampling) for x in self.players for part in self.slices)
-        hard = (self._hardness(part, resampling) for part in self.slices)
+        hard = (self._difficulty_results(part, resampling) for part in self.slices)
         return [result for own in (*played, *hard) for result in own]
 
     def _compared(self, player: str, part: GameSlice, resampling: Resampling) -> list[Result]:
-        """On the games that the players have in common."""
+        """Scores a player on the games that the players have in common."""
         games = self.slices[part]
         shared = [game for game in games if game.id in self.common.items]
         if part.by:
@@ -186,20 +186,20 @@ class PlayerScores:
 
         yield result("group_f1", attempts, lambda x: x.f1, "")
         read = [x for x in attempts if self.space and x.attempt.game not in self.unread]
-        named = [x for x in read if x.attempt.game not in self.blurred]
+        named = [x for x in read if x.attempt.game not in self.indistinct]
         lack = TOPICS_TOO_ALIKE if read else self._why_no_model()
         yield result("topic_achieved", named, lambda x: x.achieves(self.threshold), lack)
 
     def _why_no_model(self) -> str:
         return NOT_ENGLISH if self.unread else NO_MODEL
 
-    def _hardness(self, part: GameSlice, resampling: Resampling) -> Iterator[Result]:
+    def _difficulty_results(self, part: GameSlice, resampling: Resampling) -> Iterator[Result]:
         games = self.slices[part]
         lack = self._why_no_model() if games else "There are no games yet."
         for measure in DIFFICULTY:
             own = [x for x in games if measure in self.difficulty[x.id]]
             if measure == "topic_achieved_baseline":  # On the games that topics are scored on.
-                own = [x for x in own if x.id not in self.blurred] or own
+                own = [x for x in own if x.id not in self.indistinct] or own
             values = {x.id: self.difficulty[x.id][measure] for x in own}
             stamp = self._stamp(measure, own)
             bounds = BOUNDS.get(measure, UNBOUNDED)
@@ -221,7 +221,7 @@ class PlayerScores:
 
 
 def _as_share_of_pairs(result: Result, games: Sequence[Game]) -> Result:
-    """Makes the interval at least as wide as if each pair of a game's topics were a coin's toss.
+    """Widens the interval to at least the binomial one over the pairs of each game's topics.
 
     Few pairs pass, so the games often show less variance than even that would give.
     """
@@ -253,7 +253,7 @@ def _slices(games: Sequence[Game]) -> dict[GameSlice, list[Game]]:
 def _model(
     games: Sequence[Game], embedder: Callable[[], Embedder], feedback: ProgressReporter
 ) -> tuple[Embedder | None, set[str]]:
-    """One model for all the games, so that languages compare, and the games that it cannot read."""
+    """Returns one model for all games, so that languages compare, and the games it cannot read."""
     if not games:
         return None, set()
     try:

@@ -1,1 +1,1 @@
-"""DUCView's files: a pyramid (.pyr), and a summary marked against one (.pan). No Django."""
+"""DUCView's files: a pyramid (.pyr), and a summary marked against one (.pan)."""

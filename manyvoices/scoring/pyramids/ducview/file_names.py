@@ -21,7 +21,7 @@ def file_name(document: str, system: str | None, copy: int = 1) -> str:
 
 
 def names_of(file: DucFile, pattern: str = "") -> tuple[str, str]:
-    """The document, which a name need not give, and for a .pan the system."""
+    """Returns the document, which may be empty, and for a .pan file the system."""
     document, system = PurePath(file.name).stem, ""
     if file.peer and pattern:
         document, system = _matched(file.name, pattern)
@@ -59,7 +59,7 @@ def _matched(path: str, pattern: str) -> tuple[str, str]:
 
 
 def _safe(name: str) -> str:
-    """Fit for any file system. Different names stay different, and the file holds the exact one."""
+    """Makes a name safe for any file system, and keeps different names different."""
     plain = re.sub(r"[^A-Za-z0-9_-]+", "_", name)[:80].strip("_-")
     if plain == name and not _DEVICE.fullmatch(name):
         return name

@@ -1,4 +1,4 @@
-"""Parses a DUCView file, with what ours add to the format."""
+"""Parses a DUCView file, including the data that Manyvoices adds to the format."""
 
 from contextlib import suppress
 from xml.etree.ElementTree import Element

@@ -56,7 +56,7 @@ def is_ducview(source: Source) -> bool:
 
 
 def unzipped(source: Source, feedback: ProgressReporter) -> list[Source]:
-    """The DUCView files in a zip. Any other file has none."""
+    """Returns the DUCView files in a zip, and none for any other kind of file."""
     if not (source.content.startswith(b"PK") and re.search(rb"(?i)\.p(yr|an)", source.content)):
         return []
     archive, found, size = Archive(source.name, [io.BytesIO(source.content)]), [], 0
@@ -206,7 +206,7 @@ def _uid(unit: Element) -> str:
 
 
 def _limited(text: str) -> str:
-    """As it is, since a carriage return that was escaped counts in the offsets."""
+    """Checks the length but keeps the text, as an escaped carriage return counts in offsets."""
     checked_text(text)
     return text
 
@@ -228,7 +228,7 @@ def _reference_of(parts: Sequence[Stretch], references: Sequence[Stretch]) -> in
 
 
 def _within(parts: Sequence[Stretch], text: Stretch) -> Parts:
-    """Counted from the text's start, and without the spaces that lie around the text."""
+    """Makes the parts relative to the text's start, and cuts off what lies outside the text."""
     cut = [(max(start, text[0]) - text[0], min(end, text[1]) - text[0]) for start, end in parts]
     if not (kept := merge_overlaps((start, end) for start, end in cut if start < end)):
         raise InputError("a contributor has nothing but spaces.")

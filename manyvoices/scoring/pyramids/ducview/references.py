@@ -15,7 +15,7 @@ _HEADING = re.compile(r"\S{1,60}([ \t]\S{1,30}){0,3}")
 
 
 def split(text: str, pattern: str, marked: Sequence[int]) -> list[Stretch]:
-    """Each reference with the spaces around it. `marked` has where the units' parts begin."""
+    """Locates each reference, with its outer spaces. `marked` has where the units' parts begin."""
 
     def used(stretch: Stretch) -> bool:
         return any(stretch[0] <= x < stretch[1] for x in marked)

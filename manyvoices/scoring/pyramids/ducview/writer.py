@@ -50,8 +50,8 @@ def write_ducview(pyramid: Pyramid, peer: Peer | None = None, extras: Extras | N
     )
     characters = dict(zip(free, sorted(filter(NOT_IN_XML.match, used)), strict=False))
     body = body.translate({ord(y): x for x, y in characters.items()})
-    said = (extras or Extras()).model_copy(update={"characters": characters})
-    instruction = json.dumps(said.model_dump(exclude_defaults=True)).replace(">", r"\u003e")
+    recorded = (extras or Extras()).model_copy(update={"characters": characters})
+    instruction = json.dumps(recorded.model_dump(exclude_defaults=True)).replace(">", r"\u003e")
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         f"<!DOCTYPE {root.tag} [",
