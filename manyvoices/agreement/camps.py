@@ -29,12 +29,10 @@ class Camps:
 
 def find_camps(codes: Codes, level: float) -> Camps | None:
     """Returns the camps if they are significant at this level."""
-    in_search_half = (
-        np.random.default_rng(0).random(len(codes.items))[codes.item_of[codes.unit]] < 0.5
-    )
-    if (side := annotator_bias.two_sides(codes.only(in_search_half))) is None:
+    searched = np.random.default_rng(0).random(len(codes.items))[codes.item_of[codes.unit]] < 0.5
+    if (side := annotator_bias.two_sides(codes.only(searched))) is None:
         return None
-    rest = codes.only(~in_search_half & (side[codes.annotator] >= 0))
+    rest = codes.only(~searched & (side[codes.annotator] >= 0))
     camps = [rest.only(side[rest.annotator] == n) for n in (0, 1)]
     measured = [*map(alpha, camps), between_groups(rest, camps)]
     one, other, between = map(value_of, measured)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manyvoices.errors import listed
+from manyvoices.inference.paired_tests import SIGNIFICANT
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import Result, setting_of
@@ -22,7 +23,6 @@ RESCALED_TOTAL = 20
 FEWEST_ANSWERS = 5
 # What stands for the baseline in the subject of a paired test.
 BASELINE = "(baseline)"
-SIGNIFICANCE = 0.05
 
 
 def rescaled(counts: ArrayLike) -> Floats:
@@ -98,7 +98,7 @@ def leader(rows: Sequence[JSON], results: Collection[JSON]) -> JSON | None:
     def differs_from(other: str) -> bool:
         names = best["subject"], other
         p = tests.get(" − ".join(names), tests.get(" − ".join(reversed(names))))
-        return p is not None and p < SIGNIFICANCE
+        return p is not None and p < SIGNIFICANT
 
     return {
         "result": best,

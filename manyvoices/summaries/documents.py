@@ -8,7 +8,6 @@ from pathlib import PurePath
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
-from manyvoices.records import JSON
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import canonical, storable
 
@@ -77,24 +76,30 @@ def references_in(cell: str | list[str]) -> list[str]:
     return texts
 
 
+def required_cell(cell: str, column: str) -> str:
+    if not (name := unescape_formula(cell).strip()):
+        raise InputError(f"has no {column}.")
+    return name
+
+
 def checked_text(text: str) -> str:
     if len(text) > MAX_LENGTH:
         raise InputError(f"has a text of {len(text):,} characters; the most is {MAX_LENGTH:,}.")
     return normalise_newlines(text)
 
 
-def read_summaries(source: Source, system: str | None = None) -> dict[str, JSON]:
+def read_summaries(source: Source, system: str | None = None) -> dict[str, dict[str, str]]:
     """Returns each system's summaries, under `system`, else its column, else the file's name."""
     return summaries_in(read_table(source, SUMMARY_COLUMNS), system)
 
 
-def summaries_in(table: Table, system: str | None = None) -> dict[str, JSON]:
+def summaries_in(table: Table, system: str | None = None) -> dict[str, dict[str, str]]:
     document, text = table.column(*DOCUMENT), table.column(*TEXT)
     names = {row.cells.get("system", "").strip() for row in table.rows}
     if system and len(names) > 1:
         cause = f"holds several systems ({listed(sorted(names))}), so takes no name."
         raise InputError(f"{table.name}: {cause}")
-    systems: dict[str, JSON] = {}
+    systems: dict[str, dict[str, str]] = {}
     problems = []
     for row in table.rows:
         name, key = (unescape_formula(row.cells.get(x, "")).strip() for x in ("system", document))

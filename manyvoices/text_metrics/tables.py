@@ -10,7 +10,12 @@ from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.summaries import documents
-from manyvoices.summaries.documents import ONE_OF_SEVERAL, checked_text, references_in
+from manyvoices.summaries.documents import (
+    ONE_OF_SEVERAL,
+    checked_text,
+    references_in,
+    required_cell,
+)
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import counted, fold
 
@@ -55,10 +60,12 @@ def read_texts(
     for row in table.rows:
         try:
             system = (
-                _name(row, "system") if "system" in table.columns else PurePath(table.name).stem
+                required_cell(row.cells["system"], "system")
+                if "system" in table.columns
+                else PurePath(table.name).stem
             )
             seen[system] += 1
-            name = _name(row, key) if key else str(seen[system])
+            name = required_cell(row.cells[key], key) if key else str(seen[system])
             text = checked_text(unescape_formula(row.cells[candidate]))
             new = CandidateText(
                 system, name, text, [], [unescape_formula(row.cells[x]) for x in kept]
@@ -91,7 +98,10 @@ def _read_references(source: Source) -> dict[str, list[str]]:
     by_input, problems = dict[str, list[str]](), []
     for row in table.rows:
         try:
-            _add(by_input.setdefault(_name(row, key), []), _references(row, columns))
+            _add(
+                by_input.setdefault(required_cell(row.cells[key], key), []),
+                _references(row, columns),
+            )
         except InputError as error:
             problems.append(table.problem(row, error))
     refuse(problems)
@@ -110,12 +120,6 @@ def _references(row: Row, columns: Sequence[str]) -> list[str]:
 
 def _add(references: list[str], more: Sequence[str]) -> None:
     references[:] = dict.fromkeys([*references, *more])
-
-
-def _name(row: Row, column: str) -> str:
-    if not (name := unescape_formula(row.cells[column]).strip()):
-        raise InputError(f"has no {column}.")
-    return name
 
 
 def _warnings(texts: Sequence[CandidateText], need_references: bool) -> list[str]:

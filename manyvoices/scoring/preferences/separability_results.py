@@ -37,7 +37,7 @@ def case_of(vote: Vote) -> Case:
 def alignment_results(
     cases: Mapping[Case, SampleAlignment],
     systems: Sequence[str],
-    stamp: JSON,
+    stamp: Mapping[str, object],
     resampling: Resampling,
 ) -> list[Result]:
     """Averages each figure over an input's pairs of systems, and then over inputs."""
@@ -78,7 +78,7 @@ def by_case(rated: Rated) -> dict[Case, float]:
 
 
 def consistency_results(
-    deltas: Mapping[Case, float], rated: Rated, stamp: JSON, resampling: Resampling
+    deltas: Mapping[Case, float], rated: Rated, stamp: Mapping[str, object], resampling: Resampling
 ) -> list[Result]:
     """Returns the mean consistency, and its rank correlation with separability."""
     parts, settings = by_input(by_case(rated)), {"over": "inputs"}

@@ -17,6 +17,7 @@ from manyvoices.summaries.documents import (
     LABELS,
     TEXT,
     checked_text,
+    required_cell,
 )
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import counted, fold
@@ -97,8 +98,8 @@ def read_units(table: Table) -> dict[str, list[Unit]]:
     for row in table.rows:
         try:
             document, key = (
-                _name(row.cells[document_column], "document"),
-                _name(row.cells[unit], "unit"),
+                required_cell(row.cells[document_column], "document"),
+                required_cell(row.cells[unit], "unit"),
             )
             if not (label := checked_text(row.cells[text]).strip()):
                 raise InputError(f"has no {text}.")
@@ -118,7 +119,7 @@ def _vote_columns(table: Table) -> list[str]:
 
 @lru_cache(4096)
 def _summary(document: str, system: str) -> tuple[str, str]:
-    return _name(document, "document"), _name(system, "system")
+    return required_cell(document, "document"), required_cell(system, "system")
 
 
 @lru_cache(4096)
@@ -127,10 +128,4 @@ def _vote(unit: str, annotator: str, label: str) -> UnitVote:
         raise InputError(
             f"the label {quoted(label)} is not 1 or 0, true or false, yes or no, present or absent."
         )
-    return UnitVote(_name(unit, "unit"), unescape_formula(annotator).strip(), present)
-
-
-def _name(cell: str, what: str) -> str:
-    if not (name := unescape_formula(cell).strip()):
-        raise InputError(f"has no {what}.")
-    return name
+    return UnitVote(required_cell(unit, "unit"), unescape_formula(annotator).strip(), present)
