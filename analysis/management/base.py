@@ -51,7 +51,7 @@ def compared_means(
     resampling: Resampling,
     feedback: ProgressReporter,
 ) -> list[Result]:
-    """Systems' means of one measure over their common items, and the pairs if those were asked."""
+    """Each system's mean over the items that all of them have, and the pairs if asked for."""
     common = common_parts(systems, noun)
     common.note(feedback, ADD_ROWS)
     return with_pairs(common.means(systems, resampling), options, resampling)
@@ -70,11 +70,8 @@ def print_results(command: FileCommand, rows: Sequence[Mapping[str, Any]], as_js
     if as_json:
         command.write_json({"results": rows})
         return
-    labels = [
-        x
-        for x in ("stage", "question", "item", "measure", "subject")
-        if any(r.get(x) for r in rows)
-    ]
+    names = ("stage", "question", "item", "measure", "subject")
+    labels = [name for name in names if any(row.get(name) for row in rows)]
     table = Table(*labels, box=None, pad_edge=False)
     for heading in ("value", "95% interval", "n"):
         table.add_column(heading, justify="right")

@@ -35,10 +35,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     several: dict[str, Any] = {"action": "extend", "nargs": "+", "default": [], "metavar": "COL"}
     parser.add_argument("--metric", help="by default, every other column of numbers", **several)
     parser.add_argument("--lower-is-better", help="scores to negate, such as errors", **several)
-    for name, (kind, about) in _CHOICES.items():
+    for name, (literal, about) in _CHOICES.items():
         about += " (default %(default)s)"
         default = getattr(Method, name)
-        parser.add_argument(f"--{name}", choices=get_args(kind), default=default, help=about)
+        parser.add_argument(f"--{name}", choices=get_args(literal), default=default, help=about)
     parser.add_argument("--pairs", action="store_true", help="test each two metrics")
     parser.add_argument("--figures", type=Path, metavar="DIR", help="draw them as PDF and PNG")
 

@@ -33,7 +33,9 @@ def score(
     if not 0 <= options["epsilon"] <= 1:
         raise InputError("--epsilon must be from 0 to 1.")
     sources = [Source.open(options[name]) for name in ("humans", "models")]
-    humans, models = _alike([_read(x, table_layout(options), feedback) for x in sources])
+    humans, models = _with_numeric_labels(
+        [_read(x, table_layout(options), feedback) for x in sources]
+    )
     if not set(humans.items) & set(models.items):
         theirs, ours = listed(models.items, 3), listed(humans.items, 3)
         raise sources[1].error(f"none of its items ({theirs}) is among people's ({ours}).")
@@ -48,8 +50,8 @@ def score(
     for item, name, value in _entries(models):
         labels[name][item] = value
     results = []
-    for name, own in sorted(labels.items()):
-        verdict = substitution(name, people, own, humans.level, options["epsilon"], resampling)
+    for name, by_item in sorted(labels.items()):
+        verdict = substitution(name, people, by_item, humans.level, options["epsilon"], resampling)
         results += verdict.results
         if verdict.skipped:
             skipped = counted(verdict.skipped, "annotator")
@@ -70,8 +72,8 @@ def _read(source: Source, layout: TableLayout, feedback: ProgressReporter) -> Co
     return codes
 
 
-def _alike(tables: list[Codes]) -> list[Codes]:
-    """If all labels are numbers, 1 in one table equals 1.0 in the other."""
+def _with_numeric_labels(tables: list[Codes]) -> list[Codes]:
+    """Reads the labels as numbers if they all are, so that 1 equals 1.0 in the other table."""
     if tables[0].level == "nominal":
         with suppress(ValueError):
             numbers = [[float(x.replace(",", ".")) for x in each.values] for each in tables]

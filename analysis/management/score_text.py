@@ -55,18 +55,20 @@ def score(
         raise InputError("MAUVE scores no single text, so there is nothing for --out.")
     for metric in (METRICS[x] for x in families if x in METRICS and not METRICS[x].installed):
         raise InputError(f"{metric.title} cannot be computed. {metric.needs}")
-    apart = Source.open(options["references"]) if options["references"] else None
-    compared = [*families] != ["perplexity"]
-    texts = read_texts(Source.open(options["table"]), apart, feedback, keep, compared)
+    references = Source.open(options["references"]) if options["references"] else None
+    needs_references = [*families] != ["perplexity"]
+    texts = read_texts(Source.open(options["table"]), references, feedback, keep, needs_references)
 
-    scored = [y for x in families if x in METRICS for y in _scored(x, texts, options, feedback)]
+    scored = [
+        x for name in families if name in METRICS for x in _scored(name, texts, options, feedback)
+    ]
     results = []
-    for done, each in enumerate(scored):
+    for done, scores in enumerate(scored):
         feedback.progress("Intervals", done, len(scored))
-        if not each.depends_on_input:
-            feedback.note(systems.IGNORES_INPUT.format(each.title))
-        results += systems.corpus_figures(each, texts, resampling)
-        means = systems.mean_results(each, texts, resampling)
+        if not scores.depends_on_input:
+            feedback.note(systems.IGNORES_INPUT.format(scores.title))
+        results += systems.corpus_figures(scores, texts, resampling)
+        means = systems.mean_results(scores, texts, resampling)
         results += compared_means(means, "input", options, resampling, feedback)
     if "mauve" in families:
         results += systems.mauve_results(

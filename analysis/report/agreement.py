@@ -1,4 +1,4 @@
-"""All that the page on one variable's agreement shows, as JSON."""
+"""Computes everything that the page on one variable's agreement shows, as JSON."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -51,21 +51,21 @@ def agreement_page(coded: CodedVariable, resampling: Resampling) -> tuple[list[R
         "sentences": interpretation.interpret_agreement(coded, overall),
         "findings": causes(coded, overall, everybody, comparisons),
         "shapes": dict(Counter(found.shape[found.shape != ""].tolist())),
-        "contested": [_unit(coded, found, unit) for unit in _contested(codes, found)],
+        "contested": [_contested_row(coded, found, unit) for unit in _contested(codes, found)],
         **_labels(coded, resampling),
-        "groups": [_comparison(coded, each) for each in comparisons],
+        "groups": [_comparison_table(coded, comparison) for comparison in comparisons],
         **_people(coded, everybody, resampling.seed, feedback),
         "notes": feedback.notes,
     }
-    charts = {"settling": _settling(codes), "time": _time(coded, resampling)}
+    charts = {"settling": _convergence_chart(codes), "time": _time_chart(coded, resampling)}
     if coded.named and (pairs := per_annotator.pairwise_kappas(codes)):
         about = {"kind": "map", "range": [-1, 1], "label": "Kappa"}
         charts["pairs"] = about | {"names": pairs.names, "values": pairs.kappa}
     page["charts"] = {name: chart for name, chart in charts.items() if chart}
     grouped = [
-        replace(result, subject="=".join(filter(None, [each.attribute, result.subject])))
-        for each in comparisons
-        for result in each.results
+        replace(result, subject="=".join(filter(None, [comparison.attribute, result.subject])))
+        for comparison in comparisons
+        for result in comparison.results
     ]
     return [*overall, *grouped], page
 
@@ -86,31 +86,31 @@ def _labels(coded: CodedVariable, resampling: Resampling) -> JSON:
 
 
 def _contested(codes: Codes, found: DistributionShapes) -> list[int]:
-    """One unit for each item. A few answers count for less, as they differ by chance."""
+    """The most contested unit of each item. Units with few answers are discounted for chance."""
     apart = (found.apart * (codes.sizes - 1) / (codes.sizes + 1)).round(9)
     order = np.argsort(-apart, kind="stable")
     firsts = order[np.sort(np.unique(codes.item_of[order], return_index=True)[1])]
     return [unit for unit in firsts[:MAX_CONTESTED].tolist() if apart[unit] > 0]
 
 
-def _unit(coded: CodedVariable, found: DistributionShapes, unit: int) -> JSON:
+def _contested_row(coded: CodedVariable, found: DistributionShapes, unit: int) -> JSON:
     spread = None if np.isnan(found.spread[unit]) else float(found.spread[unit])
     figures = {
         "shape": str(found.shape[unit]),
         "entropy": float(found.entropy[unit]),
         "spread": spread,
     }
-    return _name(coded, unit) | figures | _distribution(coded, coded.codes.counts[[unit]])
+    return _unit_name(coded, unit) | figures | _distribution(coded, coded.codes.counts[[unit]])
 
 
-def _name(coded: CodedVariable, unit: int) -> JSON:
+def _unit_name(coded: CodedVariable, unit: int) -> JSON:
     codes = coded.codes
     part = codes.parts[unit]
     return {"item": codes.items[codes.item_of[unit]], "part": coded.variable.units.get(part, part)}
 
 
 def _distribution(coded: CodedVariable, counts: np.ndarray) -> JSON:
-    """Of some units together: every point of a short scale, or else the commonest answers."""
+    """The units' pooled answers: every point of a short scale, or else the commonest answers."""
     codes, totals = coded.codes, counts.sum(axis=0)
     whole = codes.is_scale and len(codes.values) <= MAX_BARS
     few = whole or len(totals) <= 3
@@ -131,7 +131,7 @@ def _distribution(coded: CodedVariable, counts: np.ndarray) -> JSON:
 def _group_distribution(
     coded: CodedVariable, name: str, codes: Codes, results: Mapping[tuple[str, str | None], JSON]
 ) -> JSON:
-    """A group's mean, or the shares of its commonest labels, are those that are reported."""
+    """Takes a group's mean or shares from the reported results, so that the two agree."""
     tally = _distribution(coded, codes.counts)
     if ("mean", name) in results:
         return tally | {"mean": results["mean", name]["value"]}
@@ -148,30 +148,32 @@ def _group_distribution(
     return tally | {"bars": bars}
 
 
-def _comparison(coded: CodedVariable, each: GroupComparison) -> JSON:
-    found = {(x.measure, x.subject): x.as_json() for x in each.results}
+def _comparison_table(coded: CodedVariable, comparison: GroupComparison) -> JSON:
+    results = {(x.measure, x.subject): x.as_json() for x in comparison.results}
     rows = [
-        {"name": name, "people": size, "alpha": found["alpha", name]}
-        | _group_distribution(coded, name, codes, found)
-        for name, size, codes in zip(each.names, each.people, each.codes, strict=True)
+        {"name": name, "people": size, "alpha": results["alpha", name]}
+        | _group_distribution(coded, name, codes, results)
+        for name, size, codes in zip(
+            comparison.names, comparison.people, comparison.codes, strict=True
+        )
     ]
     dividing = [
-        _name(coded, unit)
+        _unit_name(coded, unit)
         | {
             "groups": [
                 _distribution(coded, x.counts[[unit]]) | {"name": name}
-                for name, x in zip(each.names, each.codes, strict=True)
+                for name, x in zip(comparison.names, comparison.codes, strict=True)
             ]
         }
-        for unit in each.dividing
+        for unit in comparison.dividing
     ]
-    whole = {measure: result for (measure, subject), result in found.items() if subject is None}
+    overall = {measure: result for (measure, subject), result in results.items() if subject is None}
     return {
-        "attribute": each.attribute,
+        "attribute": comparison.attribute,
         "rows": rows,
         "dividing": dividing,
-        "least_p": each.least_p,
-        **whole,
+        "least_p": comparison.least_p,
+        **overall,
     }
 
 
@@ -195,7 +197,7 @@ def _people(
     return {"people": rows, "annotators": len(everybody), "consensus": labels}
 
 
-def _settling(codes: Codes) -> JSON | None:
+def _convergence_chart(codes: Codes) -> JSON | None:
     of_mean = codes.ordered and not (codes.is_scale and len(codes.values) <= MAX_BARS)
     if codes.of_marks or not (found := measure_convergence(codes, of_mean)) or not found.of_one:
         return None
@@ -213,7 +215,7 @@ def _settling(codes: Codes) -> JSON | None:
     }
 
 
-def _time(coded: CodedVariable, resampling: Resampling) -> JSON | None:
+def _time_chart(coded: CodedVariable, resampling: Resampling) -> JSON | None:
     periods = [
         (at, x)
         for at, x in per_annotator.agreement_over_time(coded, resampling)

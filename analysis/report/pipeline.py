@@ -1,4 +1,4 @@
-"""From a study's records to its results, for its pages and for an export. Imports no Django."""
+"""Turns a study's records into its results, for its pages and for an export."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,19 +22,20 @@ from manyvoices.registry import Registry
 from manyvoices.results import SIMULATED, Resampling
 from manyvoices.text.embeddings import is_about_failed_load
 
-# By the type of `Chain.analysed`. Its templates are in templates/results/<type>/.
+# The analysis for each type of `Chain.analysed`. Its templates are in results/<type>/.
 ANALYSES: Registry[ChainAnalysis] = Registry(
     lambda method: method.analyses, core={"form": "analysis.report.forms.stage:analyse_form"}
 )
 
-# The section of the details on agreement. No stage can have this key.
+# Details on agreement, and grids of human scores, go in sections that no stage's key can equal.
 AGREEMENT = "_agreement"
-# And of the details that are grids of human scores.
 GRIDS = "_grids"
 
 
 @dataclass(frozen=True)
 class Chain:
+    """A first stage and the stages that follow from it, which are analysed together."""
+
     key: str
     title: str
     steps: Sequence[Step]
@@ -56,7 +57,7 @@ class Chain:
 class Analysis:
     results: list[ResultRow] = field(default_factory=list)
     sections: list[ReportSection] = field(default_factory=list)
-    # A line on each variable whose agreement has a page, which is one of the details.
+    # A summary of each variable that has an agreement page. The page itself is among the details.
     agreements: list[JSON] = field(default_factory=list)
     # By section, then in order.
     details: dict[str, Sequence[JSON]] = field(default_factory=dict)
@@ -65,46 +66,46 @@ class Analysis:
 
 
 def analyse(
-    parts: Sequence[StudyStage],
+    stages: Sequence[StudyStage],
     resampling: Resampling,
     feedback: ProgressReporter,
     pilots: Sequence[Chain] = (),
 ) -> Analysis:
-    parts, found = analysable_stages(parts), Analysis()
-    steps = {x.record.key: Step(x.record, x.drawn_from) for x in parts}
+    stages, analysis = analysable_stages(stages), Analysis()
+    steps = {x.record.key: Step(x.record, x.drawn_from) for x in stages}
     chains = [
         Chain(path[-1].record.key, path[-1].title, [steps[x.record.key] for x in path])
-        for path in chain_paths(parts)
+        for path in chain_paths(stages)
     ]
     sections: dict[str, Section] = {}
     for chain in [*chains, *pilots]:
         if chain.analysed.type in ANALYSES:
-            section = _add_section(found, chain, resampling, feedback)
+            section = _add_section(analysis, chain, resampling, feedback)
             sections.setdefault(chain.analysed.key, section)
-    own = [Chain(x.record.key, x.title, [steps[x.record.key]]) for x in parts]
-    _add_agreements(found, [*own, *pilots], sections, resampling, feedback)
-    return found
+    alone = [Chain(x.record.key, x.title, [steps[x.record.key]]) for x in stages]
+    _add_agreements(analysis, [*alone, *pilots], sections, resampling, feedback)
+    return analysis
 
 
 def _add_section(
-    found: Analysis, chain: Chain, resampling: Resampling, outer: ProgressReporter
+    analysis: Analysis, chain: Chain, resampling: Resampling, outer: ProgressReporter
 ) -> Section:
-    feedback, first = _OwnNotes(outer), chain.analysed
-    section = ANALYSES[first.type](chain.steps, resampling, feedback)
-    _add_findings(found, [] if chain.pilot else section.findings, chain, section)
-    found.final &= not any(map(is_about_failed_load, feedback.notes))
-    kept = list(found.details.get(GRIDS, []))
+    feedback, analysed = _SectionReporter(outer), chain.analysed
+    section = ANALYSES[analysed.type](chain.steps, resampling, feedback)
+    _add_findings(analysis, [] if chain.pilot else section.findings, chain, section)
+    analysis.final &= not any(map(is_about_failed_load, feedback.notes))
+    kept = list(analysis.details.get(GRIDS, []))
     grids = [x for x in section.grids if x.cells and not chain.pilot]
-    found.details[GRIDS] = kept + [vars(x) for x in grids]
+    analysis.details[GRIDS] = kept + [vars(x) for x in grids]
     # This note stands above the figures on the page, and not among the others.
     explanation = (section.summary.get("common") or {}).get("explanation")
     notes = [note for note in feedback.notes if note != explanation]
-    found.sections.append(
+    analysis.sections.append(
         ReportSection(
             key=chain.key,
             title=chain.title,
-            type=first.type,
-            stage=first.key,
+            type=analysed.type,
+            stage=analysed.key,
             pilot=bool(chain.pilot),
             simulated="simulated" in chain.kinds,
             answered=bool(chain.kinds),
@@ -114,58 +115,58 @@ def _add_section(
             grids=[x.outline() | {"number": n} for n, x in enumerate(grids, len(kept) + 1)],
         )
     )
-    found.details[chain.key] = section.details
+    analysis.details[chain.key] = section.details
     return section
 
 
 def _add_agreements(
-    found: Analysis,
-    parts: list[Chain],
+    analysis: Analysis,
+    chains: list[Chain],
     sections: dict[str, Section],
     resampling: Resampling,
     feedback: ProgressReporter,
 ) -> None:
-    """For each stage and pilot on its own, whatever its type."""
-    asked = [(part, coded) for part in parts for coded in part.steps[0].variables]
-    several = len({part.key for part, _ in asked}) > 1
-    found.details[AGREEMENT] = pages = list[JSON]()
-    for number, (part, coded) in enumerate(asked, 1):
+    """Measures agreement in each stage and pilot on its own, whatever its type."""
+    asked = [(chain, coded) for chain in chains for coded in chain.steps[0].variables]
+    several = len({chain.key for chain, _ in asked}) > 1
+    analysis.details[AGREEMENT] = pages = list[JSON]()
+    for number, (chain, coded) in enumerate(asked, 1):
         feedback.progress("Measuring agreement", number - 1, len(asked))
         results, page = agreement_page(coded, resampling)
-        record = part.steps[0].record
-        question = coded.name if _asks_several(record) else None
-        if not part.pilot:
+        record = chain.steps[0].record
+        question = coded.name if _names_questions(record) else None
+        if not chain.pilot:
             findings = [Finding(record.key, x, question) for x in results]
-            _add_findings(found, findings, part, sections.get(record.key))
-        title = " · ".join(filter(None, [part.title if several or not question else "", question]))
-        found.agreements.append(
-            {"number": number, "key": f"{part.key}/{coded.name}", "title": title}
-            | {"stage": record.key, "pilot": part.pilot, "name": coded.name}
+            _add_findings(analysis, findings, chain, sections.get(record.key))
+        title = " · ".join(filter(None, [chain.title if several or not question else "", question]))
+        analysis.agreements.append(
+            {"number": number, "key": f"{chain.key}/{coded.name}", "title": title}
+            | {"stage": record.key, "pilot": chain.pilot, "name": coded.name}
             | {"prompt": coded.variable.prompt, "level": coded.variable.level}
             | {"alpha": results[0].as_json()}
         )
         pages.append(page)
 
 
-def _asks_several(record: StageRecord) -> bool:
-    """Questions about a lead's own table have names even when there is only one."""
+def _names_questions(record: StageRecord) -> bool:
+    """Whether results name their question. A form's do so even when it has only one."""
     task_type = TASK_TYPES[record.type](record.protocols[-1])
     return isinstance(task_type, TabularTask) or len(task_type.variables()) > 1
 
 
 def _add_findings(
-    found: Analysis, findings: Sequence[Finding], chain: Chain, section: Section | None
+    analysis: Analysis, findings: Sequence[Finding], chain: Chain, section: Section | None
 ) -> None:
     stamp = SIMULATED if "simulated" in chain.kinds else ""
     suffix = section and section.signature_suffix
     for finding in findings:
         row = result_row(finding.result, finding.stage, finding.question)
         row["signature"] += (suffix(row["measure"]) if suffix else "") + stamp
-        if row not in found.results:
-            found.results.append(row)
+        if row not in analysis.results:
+            analysis.results.append(row)
 
 
-class _OwnNotes(ProgressReporter):
+class _SectionReporter(ProgressReporter):
     """Keeps a section's notes apart, and passes its progress on."""
 
     def __init__(self, outer: ProgressReporter) -> None:

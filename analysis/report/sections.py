@@ -1,4 +1,4 @@
-"""What an analysis is given, and what it gives back. Imports no Django."""
+"""The types that an analysis is given and returns, and the chains of stages that it runs on."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -56,16 +56,19 @@ ChainAnalysis = Callable[[Sequence[Step], Resampling, ProgressReporter], Section
 FormAnalysis = Callable[[Step, Section, Resampling], Section]
 
 
-def analysable_stages(parts: Sequence[StudyStage]) -> list[StudyStage]:
-    """Those with items, and those that wait to draw on material, which their settings analyse."""
-    filled = (x.record for x in parts if x.record.items)
+def analysable_stages(stages: Sequence[StudyStage]) -> list[StudyStage]:
+    """The stages with items, and those that will draw on a stage of material that has some.
+
+    The latter have no items yet, but their settings say how the material is to be analysed.
+    """
+    filled = (x.record for x in stages if x.record.items)
     material = {x.key for x in filled if issubclass(TASK_TYPES[x.type], MaterialTask)}
-    return [x for x in parts if x.record.items or x.source in material]
+    return [x for x in stages if x.record.items or x.source in material]
 
 
-def chain_paths(parts: Sequence[StudyStage]) -> list[list[StudyStage]]:
-    """From a first stage to each stage that no other one with items draws on."""
-    filled = {x.record.key: x for x in analysable_stages(parts)}
+def chain_paths(stages: Sequence[StudyStage]) -> list[list[StudyStage]]:
+    """The stages from a first stage to each stage that no other analysable one draws on."""
+    filled = {x.record.key: x for x in analysable_stages(stages)}
 
     def path(key: str | None) -> list[StudyStage]:
         return [*path(filled[key].source), filled[key]] if key and key in filled else []

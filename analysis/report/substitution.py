@@ -1,4 +1,4 @@
-"""Whether each of a stage's models may stand in for an annotator. Imports no Django."""
+"""Tests whether models may stand in for an annotator (Calderon, Reichart and Dror, 2025)."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling
 from manyvoices.stats.codes import ORDERED
 
-# How much worse a model may be, for what it saves: against crowd workers, and against experts.
+# The advantage that a model is granted for being cheaper: against crowd workers, and experts.
 EPSILONS = (0.1, 0.2)
 # Makes a model's one label for an item from its samples, each a value and the answer that it is
 # from. None leaves the item out.
@@ -23,10 +23,10 @@ LabelRule = Callable[[Sequence[tuple[Any, JSON]]], Any]
 def substitution_results(
     record: StageRecord, resampling: Resampling, verdict: LabelRule | None = None, **stamp: str
 ) -> tuple[list[Finding], list[JSON]]:
-    """For each model's last run, on blind first judgements of items it was not taught with.
+    """Tests each model's last run against people's unassisted first judgements.
 
-    With no `verdict`, a model's label is the mean or mode of its samples. `stamp` is added to the
-    results' signatures.
+    Items that a model was taught with are left out. With no `verdict`, a model's label is the mean
+    or mode of its samples. `stamp` is added to the results' signatures.
     """
     runs = record.assistance.runs
     latest = {x["model"]: x["name"] for x in runs if x["done"] and x["scope"] in ("all", "sealed")}
@@ -41,28 +41,35 @@ def substitution_results(
     items, names = {x.key: x for x in record.items if x.key in judged}, variable_names(record)
     people: dict[str, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
     models: dict[tuple[str, str], dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    for each in (x for x in [*blind, *labels] if x.item in judged and x.annotator):
-        answer, who = task_types[-1].migrate_answer(each.answer), str(each.annotator)
-        for coding in task_types[each.protocol - 1].codings(items[each.item], answer):
+    for judgement in (x for x in [*blind, *labels] if x.item in judged and x.annotator):
+        answer, who = task_types[-1].migrate_answer(judgement.answer), str(judgement.annotator)
+        for coding in task_types[judgement.protocol - 1].codings(items[judgement.item], answer):
             if not coding.unit and coding.level in ("nominal", "set", *ORDERED):
-                name = names[each.protocol, coding.variable]
+                name = names[judgement.protocol, coding.variable]
                 value = frozenset(coding.value) if coding.level == "set" else coding.value
-                if each.kind == "model":
-                    models[who, name][each.item].append((value, each.answer))
+                if judgement.kind == "model":
+                    models[who, name][judgement.item].append((value, judgement.answer))
                 else:
-                    people[name][each.item][who] = value
+                    people[name][judgement.item][who] = value
 
     findings, rows, variables = [], [], task_types[-1].variables()
     for (model, name), samples in sorted(x for x in models.items() if x[0][1] in variables):
         level = variables[name].level
-        said = {}
-        for item, own in samples.items():
-            values = [value for value, _ in own]
-            label = verdict(own) if verdict else fmean(values) if level in ORDERED else mode(values)
+        model_labels = {}
+        for item, item_samples in samples.items():
+            values = [value for value, _ in item_samples]
+            label = (
+                verdict(item_samples)
+                if verdict
+                else fmean(values)
+                if level in ORDERED
+                else mode(values)
+            )
             if label is not None:
-                said[item] = label
+                model_labels[item] = label
         tests = [
-            substitution(model, people[name], said, level, x, resampling, stamp) for x in EPSILONS
+            substitution(model, people[name], model_labels, level, x, resampling, stamp)
+            for x in EPSILONS
         ]
         findings += [Finding(record.key, result, name) for result in tests[0].results]
         rates = [x.results[0].as_json() | {"passes": x.passes} for x in tests]

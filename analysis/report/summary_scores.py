@@ -1,4 +1,4 @@
-"""The systems' table, chart and comparisons, for the page."""
+"""Lays out systems' scores of summaries as the page's table, chart and comparisons."""
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
@@ -19,23 +19,24 @@ def systems_table(
     cells: dict[tuple[str | None, str | None], JSON] = {}
     for pair in (x for x in pairs if x.difference.value is not None):
         row = pair.difference.as_json()
-        own = {x: row[x] for x in ("value", "low", "high", "n")}
-        own |= {"p": pair.p, "clear": pair.told_apart}
-        turned = {
-            x: own[y] and -own[y] for x, y in (("value",) * 2, ("low", "high"), ("high", "low"))
-        }
-        cells[pair.first, pair.second], cells[pair.second, pair.first] = own, own | turned
+        cell = {name: row[name] for name in ("value", "low", "high", "n")}
+        cell |= {"p": pair.p, "clear": pair.told_apart}
+        mirrored = {"value": cell["value"], "low": cell["high"], "high": cell["low"]}
+        negated = {name: value and -value for name, value in mirrored.items()}
+        cells[pair.first, pair.second], cells[pair.second, pair.first] = cell, cell | negated
 
-    found = {(x.measure, x.subject): x.as_json() for own in results.values() for x in own}
+    found = {
+        (x.measure, x.subject): x.as_json() for of_measure in results.values() for x in of_measure
+    }
     systems = []
-    for each in ranked:
+    for system in ranked:
         others: list[JSON] = [
             cells[key] | {"name": x.subject}
             for x in ranked
-            if (key := (each.subject, x.subject)) in cells
+            if (key := (system.subject, x.subject)) in cells
         ]
         systems.append(
-            {"name": each.subject, "results": [found[x, each.subject] for x in results]}
+            {"name": system.subject, "results": [found[x, system.subject] for x in results]}
             | {"others": others, "ahead": sum(x["clear"] and x["value"] > 0 for x in others)}
             | {"level_with": [x["name"] for x in others if not x["clear"]]}
         )

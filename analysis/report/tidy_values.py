@@ -1,4 +1,4 @@
-"""From an item's answers to its codings, distributions and final labels. Imports no Django."""
+"""Turns an item's answers into the rows of the tidy tables: codings, distributions, labels."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,6 +15,8 @@ from manyvoices.text.strings import canonical
 
 
 class TidyValue(NamedTuple):
+    """One coding of an answer, as text for a table's cell."""
+
     unit: str
     variable: str
     level: str
@@ -29,11 +31,11 @@ class TidyValue(NamedTuple):
 
 class Tidier:
     def __init__(
-        self, type_: str, protocols: Sequence[JSON], published: Callable[[str], str] = str
+        self, type_name: str, protocols: Sequence[JSON], published: Callable[[str], str] = str
     ) -> None:
         """`published` turns a name that the team wrote into the one that may be exported."""
-        self.task_types = [TASK_TYPES[type_](settings) for settings in protocols]
-        self._names = variable_names(StageRecord("", type_, [], [], protocols=protocols))
+        self.task_types = [TASK_TYPES[type_name](settings) for settings in protocols]
+        self._names = variable_names(StageRecord("", type_name, [], [], protocols=protocols))
         self._published = cache(published)
         self._labels: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self._units: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -45,25 +47,26 @@ class Tidier:
     def values(self, item: ItemRecord, version: int, answer: JSON) -> list[TidyValue]:
         """A merged code is read as what it became, as in the results."""
         found = []
-        for x in self.task_types[version - 1].codings(
-            item, self.task_types[-1].migrate_answer(answer)
-        ):
-            variable = self._names[version, x.variable]
+        answer = self.task_types[-1].migrate_answer(answer)
+        for coding in self.task_types[version - 1].codings(item, answer):
+            variable = self._names[version, coding.variable]
             named = partial(self._name, self._labels[variable])
-            if x.level == "set":
-                members, names = tuple(x.value), tuple(map(named, x.value))
+            if coding.level == "set":
+                members, names = tuple(coding.value), tuple(map(named, coding.value))
                 text, name = join_labels(members), join_labels(names)
-            elif x.level == "span":
-                text, members = canonical(x.value), tuple(map(canonical, x.value))
-                names = tuple(named(mark.get("label", "")) for mark in x.value)
+            elif coding.level == "span":
+                text, members = canonical(coding.value), tuple(map(canonical, coding.value))
+                names = tuple(named(mark.get("label", "")) for mark in coding.value)
                 name = join_labels(dict.fromkeys(filter(None, names)))
             else:
-                text = x.value if isinstance(x.value, str) else cell_text(x.value)
-                name = "" if x.level == "text" else named(text)
+                text = coding.value if isinstance(coding.value, str) else cell_text(coding.value)
+                name = "" if coding.level == "text" else named(text)
                 members, names = (text,), (name,)
-            unit_name = self._name(self._units[variable], x.unit)
+            unit_name = self._name(self._units[variable], coding.unit)
             found.append(
-                TidyValue(x.unit, variable, x.level, text, members, unit_name, name, names)
+                TidyValue(
+                    coding.unit, variable, coding.level, text, members, unit_name, name, names
+                )
             )
         return found
 
@@ -76,21 +79,21 @@ def aggregate_rows(
 ) -> Iterator[tuple[str, tuple[Any, ...]]]:
     """An item's rows of `distributions` and `final_labels`, from the column `unit` on.
 
-    Free text has neither, nor has a partition, whose names mean nothing outside one judgement.
+    Free text has neither. Nor has a partition, whose names mean nothing outside one judgement.
     """
     groups: dict[tuple[str, str], list[TidyValue]] = {}
     for value in given:
         groups.setdefault(value[:2], []).append(value)
     experts = {value[:2]: value for value in ruled}
     for place in {**groups, **experts}:
-        own = groups.get(place, [])
-        first = own[0] if own else experts[place]
+        values = groups.get(place, [])
+        first = values[0] if values else experts[place]
         if first.level in ("text", "partition"):
             continue
-        n, counts = len(own), Counter([member for value in own for member in value.members])
+        n, counts = len(values), Counter([member for value in values for member in value.members])
         names = {
             member: name
-            for value in set(own)
+            for value in set(values)
             for member, name in zip(value.members, value.member_names, strict=True)
         }
         ranked = sorted(counts.items(), key=lambda x: (-x[1], x[0]))
@@ -100,7 +103,7 @@ def aggregate_rows(
         if expert := experts.get(place):
             label, name, method, tied = expert.text, expert.name, "expert", False
         elif first.level != "span":
-            label, name, method, tied = _label(own, ranked, names)
+            label, name, method, tied = _label(values, ranked, names)
         else:
             continue
         row = (*place, label, method, tied, n, annotator_kind, first.unit_name, name)
@@ -108,15 +111,15 @@ def aggregate_rows(
 
 
 def _label(
-    own: list[TidyValue], ranked: list[tuple[str, int]], names: Mapping[str, str]
+    values: list[TidyValue], ranked: list[tuple[str, int]], names: Mapping[str, str]
 ) -> tuple[str, str, str, bool]:
     """The label, its name, the method, and whether another label had as many votes."""
-    if own[0].level == "set":
-        members = sorted(text for text, count in ranked if 2 * count > len(own))
-        tied = any(2 * count == len(own) for _, count in ranked)
+    if values[0].level == "set":
+        members = sorted(text for text, count in ranked if 2 * count > len(values))
+        tied = any(2 * count == len(values) for _, count in ranked)
         return join_labels(members), join_labels(names[x] for x in members), "majority", tied
-    if own[0].level == "nominal":
+    if values[0].level == "nominal":
         tied = len(ranked) > 1 and ranked[1][1] == ranked[0][1]
         return ranked[0][0], names[ranked[0][0]], "majority", tied
-    middle = cell_text(median([float(value.text) for value in own]))
+    middle = cell_text(median([float(value.text) for value in values]))
     return middle, names.get(middle, middle), "median", False

@@ -14,13 +14,16 @@ from manyvoices.records import Coding, ItemRecord, JudgementRecord, StageRecord,
 from manyvoices.stats.codes import CodesBuilder, Mark
 from manyvoices.stats.unitizing import MarkedText
 
-# Of a partition, at most this many pairs of an item's parts are compared.
+# A partition is compared on at most this many pairs of an item's parts.
 MAX_PAIRS = 2000
-Given = tuple[JudgementRecord, list[Coding]]
+CodedJudgement = tuple[JudgementRecord, list[Coding]]
 
 
 def variable_names(record: StageRecord) -> dict[tuple[int, str], str]:
-    """What each version's variables are pooled under: the key, or `key@version` once it changed."""
+    """The name that each version's variable is pooled under, by version and key.
+
+    It is the key, or `key@version` for an earlier version whose values have another shape.
+    """
     names: dict[tuple[int, str], str] = {}
     of_shape: dict[tuple[object, ...], str] = {}
     for version, settings in reversed(list(enumerate(record.protocols, 1))):
@@ -33,22 +36,22 @@ def variable_names(record: StageRecord) -> dict[tuple[int, str], str]:
 
 
 def coded_variables(record: StageRecord, assisted_apart: bool = True) -> list[CodedVariable]:
-    """Those that people answered, in the order asked. Free text has no measure, and is left out.
+    """The variables that people answered, in the order asked, other than free text.
 
-    People who saw the same suggestion agree through it, so their values make a variable apart.
+    People who saw the same suggestion agree because of it, so their values get their own variable.
     """
     task_types = [TASK_TYPES[record.type](settings) for settings in record.protocols]
     names, items = variable_names(record), {item.key: item for item in record.items}
-    given: dict[tuple[str, bool], list[Given]] = {
+    given: dict[tuple[str, bool], list[CodedJudgement]] = {
         (name, assisted): [] for assisted in (False, True) for name in names.values()
     }
     for judgement in sorted(record.judgements, key=lambda each: each.repeat):
         if judgement.kind != "model":
-            own = defaultdict(list)
+            by_name = defaultdict(list)
             answer = task_types[-1].migrate_answer(judgement.answer)
             for coding in task_types[judgement.protocol - 1].codings(items[judgement.item], answer):
-                own[names[judgement.protocol, coding.variable]].append(coding)
-            for name, codings in own.items():
+                by_name[names[judgement.protocol, coding.variable]].append(coding)
+            for name, codings in by_name.items():
                 given[name, assisted_apart and judgement.assisted].append((judgement, codings))
 
     declared: dict[str, list[Variable]] = defaultdict(list)
@@ -56,17 +59,17 @@ def coded_variables(record: StageRecord, assisted_apart: bool = True) -> list[Co
         declared[name].append(task_types[version - 1].variables()[key])
     alone = len(task_types[-1].variables()) == 1 if task_types else False
     found = [
-        (_coded(name, _merged(declared[name]), said, items, record, alone), assisted)
-        for (name, assisted), said in given.items()
-        if said and declared[name][0].level != "text"
+        (_coded(name, _merged(declared[name]), coded, items, record, alone), assisted)
+        for (name, assisted), coded in given.items()
+        if coded and declared[name][0].level != "text"
     ]
     return [replace(x, name=f"{x.name}, assisted") if assisted else x for x, assisted in found]
 
 
 def _merged(versions: list[Variable]) -> Variable:
-    """The latest, with the labels that only earlier versions had.
+    """The latest version of a variable, with the labels that only earlier versions had.
 
-    Levels differ only where a number was once no ratio, and so may have been negative.
+    Levels differ only if a number could once be negative, so the merged level is then "interval".
     """
     labels, levels = dict(versions[0].labels), {each.level for each in versions}
     for earlier in versions:
@@ -79,20 +82,20 @@ def _merged(versions: list[Variable]) -> Variable:
 def _coded(
     name: str,
     variable: Variable,
-    given: list[Given],
+    given: list[CodedJudgement],
     items: dict[str, ItemRecord],
     record: StageRecord,
-    alone: bool,
+    is_only_variable: bool,
 ) -> CodedVariable:
     level = {"partition": "nominal", "span": "set"}.get(variable.level, variable.level)
     coder, unknown = CodesBuilder(level), Counter[str]()
     marks: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    parts = _parts(given) if variable.level == "partition" else {}
+    pairs = _sampled_pairs(given) if variable.level == "partition" else {}
     for judgement, codings in given:
         unknown[judgement.item] += judgement.annotator is None
         who = judgement.annotator or f"unknown {unknown[judgement.item]}"
         for part, value in _values(
-            judgement.item, variable, codings, parts.get(judgement.item, [])
+            judgement.item, variable, codings, pairs.get(judgement.item, [])
         ):
             coder.add(judgement.item, who, value, part, judgement.time)
         if variable.level == "span":
@@ -105,7 +108,7 @@ def _coded(
     ]
     labels = [] if level == "set" or variable.level == "partition" else list(variable.labels)
     codes = coder.codes(map(float, labels) if level == "ordinal" else labels).on_scale()
-    gold = {x: found for x in codes.items if (found := gold_cell(items[x], name, alone))}
+    gold = {x: found for x in codes.items if (found := gold_cell(items[x], name, is_only_variable))}
     return CodedVariable(
         name,
         variable,
@@ -136,7 +139,7 @@ def _values(
             yield coding.unit, frozenset(coding.value) if variable.level == "set" else coding.value
 
 
-def _parts(given: list[Given]) -> dict[str, list[tuple[str, str]]]:
+def _sampled_pairs(given: list[CodedJudgement]) -> dict[str, list[tuple[str, str]]]:
     parts: defaultdict[str, set[str]] = defaultdict(set)
     for judgement, codings in given:
         parts[judgement.item] |= {coding.unit for coding in codings}

@@ -1,0 +1,1 @@
+"""Compares, segments and embeds text, and formats it for messages."""

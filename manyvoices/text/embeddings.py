@@ -1,4 +1,4 @@
-"""Turns texts into unit vectors. Imports no Django, and loads a model only when asked."""
+"""Turns texts into unit vectors. A model is loaded only when it is asked for."""
 
 import json
 import logging
@@ -50,12 +50,12 @@ class Embedder:
     encode: Callable[[list[str]], Vectors]
     # The commit that was downloaded. A model from a folder has none.
     revision: str | None = None
-    # Nobody named a model, so this is the English one, and other languages need another.
+    # True if nobody named a model. This is then the English one, and other languages need another.
     by_default: bool = False
 
     @property
     def settings(self) -> dict[str, object]:
-        """For a signature."""
+        """The model's name and revision, for a result's signature."""
         return model_revisions.model_settings(self.name, self.revision)
 
     def for_texts(self, texts: Iterable[str]) -> "Embedder":
@@ -107,7 +107,7 @@ def has_models_extra() -> bool:
 
 
 def are_english(texts: Iterable[str]) -> bool:
-    """By the vocabulary of the English model. Raises OSError if that cannot be downloaded."""
+    """Judges by the English model's vocabulary. Raises OSError if that cannot be downloaded."""
     return is_english(texts, _english_vocabulary())
 
 
@@ -231,5 +231,5 @@ def _trigrams(texts: list[str]) -> Vectors:
     return vectors
 
 
-# Likeness of spelling. With no model it gives annotators a start; it is never used for a score.
+# This embeds spelling alone. With no model it gives annotators a start, but it never scores.
 SPELLING = Embedder("spelling", _trigrams)

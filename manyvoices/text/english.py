@@ -1,7 +1,6 @@
 """Tells whether texts are English, by how many of their words an English vocabulary has.
 
 English has about 90% of its letters in such words, and other languages have under 30%.
-Imports no Django.
 """
 
 from collections.abc import Container, Iterable
@@ -10,18 +9,18 @@ from dataclasses import astuple, dataclass
 import regex
 
 # All the texts together are English if this share of their letters is in known words.
-LEAST_KNOWN = 0.5
+MIN_KNOWN = 0.5
 # One text by itself is weaker evidence, so it must know less than this to count as foreign.
-LEAST_KNOWN_ALONE = 1 / 3
+MIN_KNOWN_ALONE = 1 / 3
 # The share of foreign texts that is put down to names, quotations and noise.
-MOST_FOREIGN = 0.02
+MAX_FOREIGN = 0.02
 # Fewer Latin letters than this say nothing about the language.
-FEWEST_LETTERS = 25
+MIN_LETTERS = 25
 # Technical English has few known words but many of these, which other languages hardly use.
 FUNCTION_WORDS = frozenset(
     {"the", "and", "with", "that", "this", "from", "are", "were", "which", "what", "not", "have"}
 )
-LEAST_FUNCTION_WORDS = 0.06
+MIN_FUNCTION_WORDS = 0.06
 
 # Short words in plain Latin letters are left out, as many languages share them.
 _WORD = regex.compile(r"(?![a-z]{1,2}(?![\p{L}\p{M}]))[\p{L}\p{M}]+")
@@ -41,24 +40,24 @@ class _Counts:
     def in_other_script(self) -> bool:
         return self.other_script_letters > self.known_letters
 
-    def is_foreign(self, least_known: float) -> bool:
+    def is_foreign(self, min_known: float) -> bool:
         return self.in_other_script or (
-            self.letters >= FEWEST_LETTERS
-            and self.known_letters < least_known * self.letters
-            and self.function_words < LEAST_FUNCTION_WORDS * self.words
+            self.letters >= MIN_LETTERS
+            and self.known_letters < min_known * self.letters
+            and self.function_words < MIN_FUNCTION_WORDS * self.words
         )
 
 
 def is_english(texts: Iterable[str], vocabulary: Container[str]) -> bool:
     """Join short texts that belong together, such as the answers to one question, into one."""
-    counts = [own for text in texts if (own := _count(text, vocabulary)).letters]
+    counts = [count for text in texts if (count := _count(text, vocabulary)).letters]
     together = _Counts(*map(sum, zip(*map(astuple, counts), strict=True)))
-    if together.is_foreign(LEAST_KNOWN):
+    if together.is_foreign(MIN_KNOWN):
         return False
-    foreign = [own for own in counts if own.is_foreign(LEAST_KNOWN_ALONE)]
+    foreign = [count for count in counts if count.is_foreign(MIN_KNOWN_ALONE)]
     # One text in Latin letters may be a list of rare English words, such as vegetables.
     is_lone_list = len(foreign) == 1 and not foreign[0].in_other_script
-    return is_lone_list or len(foreign) <= MOST_FOREIGN * len(counts)
+    return is_lone_list or len(foreign) <= MAX_FOREIGN * len(counts)
 
 
 def _count(text: str, vocabulary: Container[str]) -> _Counts:

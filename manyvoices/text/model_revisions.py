@@ -1,4 +1,4 @@
-"""The revisions at which models are downloaded from huggingface.co. Imports no Django."""
+"""The revisions at which models are downloaded from huggingface.co."""
 
 from pathlib import Path
 
@@ -38,5 +38,5 @@ def locate(model: str, owner: str = "") -> tuple[str, str]:
 
 
 def model_settings(name: str, revision: str | None) -> dict[str, object]:
-    """For a signature. A model from a folder has no revision."""
+    """The model's part of a result's signature. A model from a folder has no revision."""
     return {"model": name, "revision": revision[:12]} if revision else {"model": name}

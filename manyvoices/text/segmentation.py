@@ -4,8 +4,11 @@ import re
 
 import regex
 
+# The start and end of a piece of a text.
 Stretch = tuple[int, int]
-# Scripts with no spaces between words go by the character.
+# Stretches of one text, in order and apart from each other.
+Parts = tuple[Stretch, ...]
+# In scripts with no spaces between words, each character counts as a word.
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _WORD = regex.compile(rf"(?={UNSPACED})\X|(?:(?!{UNSPACED})\w)+")
 _END = re.compile(r"""[.!?…؟।]["'”’»)]{0,3}\s|[。！？][」』”]?|\n""")
@@ -16,7 +19,7 @@ def words(text: str) -> list[Stretch]:
 
 
 def sentences(text: str) -> list[Stretch]:
-    """Without the spaces around them. A full stop after a short capitalised word ends none."""
+    """The sentences, less the spaces around them. A full stop as in "Dr." does not end one."""
     found, start = [], 0
     for end in [*(x.end() for x in _END.finditer(text) if not _abbreviates(text, x)), len(text)]:
         if (stretch := text[start:end]).strip():
@@ -28,7 +31,3 @@ def sentences(text: str) -> list[Stretch]:
 def _abbreviates(text: str, end: re.Match[str]) -> bool:
     before = text[max(end.start() - 4, 0) : end.start()]
     return end[0] == ". " and bool(re.search(r"\b(?:[A-Z][a-z]?|Mrs)$", before))
-
-
-# Stretches of one text, in order and apart from each other.
-Parts = tuple[tuple[int, int], ...]

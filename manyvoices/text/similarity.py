@@ -1,4 +1,4 @@
-"""How alike texts are, from 0 to 1. Imports no Django."""
+"""Measures how alike texts are, from 0 to 1."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -17,12 +17,12 @@ LABELS = {
     "embeddings": "Meaning (cosine of embeddings)",
     "embeddings_by_length": "Meaning, less for unequal lengths",
 }
-# From some texts to each one's similarity to each.
+# Takes texts, and returns the matrix of their similarities to each other.
 Similarity = Callable[[Sequence[str]], Vectors]
 
 
 def words(text: str) -> list[str]:
-    """A text with no letter or digit, such as an emoji, goes by what stands between its spaces."""
+    """The folded words. A text with no letter or digit, such as emoji, is split at its spaces."""
     folded = fold(text).replace("_", " ")
     return [folded[start:end] for start, end in word_stretches(folded)] or folded.split()
 
@@ -32,7 +32,7 @@ def similarity(name: SimilarityName, embedder: Callable[[], Embedder]) -> Simila
     if name == "words":
         return lambda texts: _f1([words(x) for x in texts])
     if name == "characters":
-        return lambda texts: _f1([_runs(f" {fold(x)} ") for x in texts])
+        return lambda texts: _f1([_trigrams(f" {fold(x)} ") for x in texts])
 
     def cosines(texts: Sequence[str]) -> Vectors:
         vectors = embedder()(texts)
@@ -45,12 +45,15 @@ def similarity(name: SimilarityName, embedder: Callable[[], Embedder]) -> Simila
     return cosines
 
 
-def _runs(text: str) -> list[str]:
+def _trigrams(text: str) -> list[str]:
     return [text[n : n + 3] for n in range(len(text) - 2)]
 
 
 def _f1(bags: Sequence[Sequence[str]]) -> Vectors:
-    """A token's second use is a column of its own, so a product counts the clipped overlap."""
+    """The F1 of each pair of bags of tokens.
+
+    Each repeat of a token has a column of its own, so a matrix product counts the clipped overlap.
+    """
     from scipy import sparse
 
     columns: dict[tuple[str, int], int] = {}

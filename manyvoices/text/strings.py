@@ -59,7 +59,7 @@ def made_storable(text: str) -> str:
 
 
 def is_plain_json(value: Any) -> bool:
-    """For JSON that no model checks: storable, with only finite numbers, and not nested deeply."""
+    """Whether JSON that no schema checks is storable, finite and not nested too deeply."""
     try:
         return from_json(to_json(value), allow_inf_nan=False) == value and storable(value)
     except ValueError:

@@ -1,0 +1,1 @@
+"""The commands that compute, export and verify results."""

@@ -40,13 +40,13 @@ class Command(FileCommand):
                 known = Source.open(options["gold"])
                 gold = read_gold(known, coded.codes.items, options["item"], options["label"])
                 coded = replace(coded, gold=gold)
-            found = consensus(coded, options["method"], options["seed"], feedback)
-        tables = {"out": found.label_rows, "soft": found.soft_rows}
-        for name, rows in (tables | {"annotators": found.annotator_rows}).items():
+            result = consensus(coded, options["method"], options["seed"], feedback)
+        tables = {"out": result.label_rows, "soft": result.soft_rows}
+        for name, rows in (tables | {"annotators": result.annotator_rows}).items():
             if options[name]:
                 write_csv(options[name], rows())
-        anchored = f", {found.gold:,} of them gold" if found.gold else ""
-        self.stdout.write(f"{options['out']} has {counted(coded.codes.n, 'item')}{anchored}.")
+        of_gold = f", {result.gold:,} of them gold" if result.gold else ""
+        self.stdout.write(f"{options['out']} has {counted(coded.codes.n, 'item')}{of_gold}.")
         self.stdout.write(
-            signature("aggregate", found.found.settings, Resampling(0, options["seed"]))
+            signature("aggregate", result.found.settings, Resampling(0, options["seed"]))
         )

@@ -37,29 +37,29 @@ class Command(FileCommand):
         add_result_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        chance = resampling(options)
+        draws = resampling(options)
         with self.feedback() as feedback:
             coded = read_judgements(Source.open(options["table"]), table_layout(options), feedback)
             if options["groups"]:
                 coded = _with_groups(coded, Source.open(options["groups"]), options["annotator"])
-            overall, groups = coefficients(coded, chance), compare_groups(coded, chance, feedback)
+            overall, groups = coefficients(coded, draws), compare_groups(coded, draws, feedback)
             everybody = per_annotator.annotator_agreements(coded) if options["details"] else []
             results = [
                 *overall,
                 *_by_group(groups, feedback),
-                *(x for _, x in per_annotator.agreement_over_time(coded, chance)),
+                *(x for _, x in per_annotator.agreement_over_time(coded, draws)),
             ]
             if options["details"]:
-                results += [*alpha_by_label(coded, chance), *_details(coded, everybody, chance)]
+                results += [*alpha_by_label(coded, draws), *_details(coded, everybody, draws)]
             if options["items"]:
                 write_csv(options["items"], item_rows(coded))
         print_results(self, [result.as_json() for result in results], options["json"])
         if not options["json"]:
             self.stdout.write("\n" + " ".join(interpretation.interpret_agreement(coded, overall)))
-            for each in groups:
-                if items := [coded.codes.items[unit] for unit in each.dividing]:
+            for comparison in groups:
+                if items := [coded.codes.items[unit] for unit in comparison.dividing]:
                     self.stdout.write(
-                        f"By {each.attribute}, people divide most on {listed(items)}."
+                        f"By {comparison.attribute}, people divide most on {listed(items)}."
                     )
             found = causes(coded, overall, everybody, groups) if options["details"] else []
             for title, signs, evidence in found:
@@ -76,18 +76,17 @@ def _with_groups(coded: CodedVariable, source: Source, column: str) -> CodedVari
 
 def _by_group(comparisons: list[GroupComparison], feedback: ProgressReporter) -> Iterator[Result]:
     """With several attributes, each subject says which one it is about."""
-    for each in comparisons:
-        if each.least_p > 0.05:
-            feedback.note(
-                f"By {each.attribute!r}, so few annotators can give no p below {each.least_p:.2g}."
-            )
-        for result in each.results:
-            subject = "=".join(filter(None, [each.attribute, result.subject]))
+    for comparison in comparisons:
+        if comparison.least_p > 0.05:
+            limit = f"so few annotators can give no p below {comparison.least_p:.2g}"
+            feedback.note(f"By {comparison.attribute!r}, {limit}.")
+        for result in comparison.results:
+            subject = "=".join(filter(None, [comparison.attribute, result.subject]))
             yield replace(result, subject=subject) if len(comparisons) > 1 else result
 
 
 def _details(
-    coded: CodedVariable, everybody: list[per_annotator.AnnotatorAgreement], chance: Resampling
+    coded: CodedVariable, everybody: list[per_annotator.AnnotatorAgreement], draws: Resampling
 ) -> Iterator[Result]:
     rows: list[tuple[str, str, float | None, int]] = []
     n = coded.codes.pairable.n
@@ -104,5 +103,5 @@ def _details(
                 rows.append(("pair_kappa", names, pairs.kappa[a][b], pairs.shared[a][b]))
     for measure, subject, value, size in sorted(rows, key=lambda row: row[0]):
         if value is not None:
-            mark = signature(measure, signature_settings(coded), chance)
-            yield Result(measure, subject, float(value), None, None, size, None, mark)
+            signed = signature(measure, signature_settings(coded), draws)
+            yield Result(measure, subject, float(value), None, None, size, None, signed)

@@ -13,7 +13,7 @@ from projects.commands import DatabaseCommand
 from projects.studies import find_study
 from projects.temporary_folders import temporary_folder
 
-MOST_WARNINGS = 20
+MAX_WARNINGS = 20
 
 
 class Command(DatabaseCommand):
@@ -67,30 +67,30 @@ class Command(DatabaseCommand):
             if given["review"]:
                 tables = options.model_copy(update={"data_only": True, "formats": []})
                 with temporary_folder() as folder:
-                    found = export_study(study, Path(folder), tables, feedback)
+                    summary = export_study(study, Path(folder), tables, feedback)
                 self.stdout.write(
-                    "\n".join(_lines(found))
+                    "\n".join(_warnings(summary))
                     or "Nothing looks like an address, a phone number or an id."
                 )
                 return
             with export_destination(given["out"]) as place:
-                found = export_study(study, place, options, feedback)
-            for line in (lines := _lines(found))[:MOST_WARNINGS]:
+                summary = export_study(study, place, options, feedback)
+            for line in (lines := _warnings(summary))[:MAX_WARNINGS]:
                 feedback.note(line)
-            if len(lines) > MOST_WARNINGS:
+            if len(lines) > MAX_WARNINGS:
                 feedback.note("There are more, which --review lists.")
-            if found.left_out:
+            if summary.left_out:
                 feedback.note(
-                    f"No result needs the private columns {listed(found.left_out, 20)}, so they "
+                    f"No result needs the private columns {listed(summary.left_out, 20)}, so they "
                     "are left out. --keep-column NAME publishes one."
                 )
-        self.stdout.write(f"{given['out']}: {len(found.files):,} files")
+        self.stdout.write(f"{given['out']}: {len(summary.files):,} files")
 
 
-def _lines(found: ExportSummary) -> list[str]:
+def _warnings(summary: ExportSummary) -> list[str]:
     lines = []
-    for x in found.sightings:
-        place = ", ".join(filter(None, x.place))
-        masked = "It is masked." if x.masked else "It is not masked."
-        lines.append(f"{place}: {quoted(x.text, 100)} looks like {x.kind}. {masked}")
-    return lines + [f"And {found.unlisted:,} more."] * bool(found.unlisted)
+    for sighting in summary.sightings:
+        place = ", ".join(filter(None, sighting.place))
+        masked = "It is masked." if sighting.masked else "It is not masked."
+        lines.append(f"{place}: {quoted(sighting.text, 100)} looks like {sighting.kind}. {masked}")
+    return [*lines, f"And {summary.unlisted:,} more."] if summary.unlisted else lines

@@ -31,5 +31,7 @@ class Command(DatabaseCommand):
                     feedback.note(common["explanation"])
                 for note in section["notes"]:
                     feedback.note(note)
-        wider = options["with_excluded"] and report.with_excluded
-        print_results(self, wider or report.results + requested_results(study), options["json"])
+        with_excluded = options["with_excluded"] and report.with_excluded
+        print_results(
+            self, with_excluded or report.results + requested_results(study), options["json"]
+        )

@@ -30,10 +30,12 @@ class Command(FileCommand):
         kinds = parser.add_subparsers(dest="kind", required=True)
         for name in self.kinds:
             module = SCORES[name]
-            own = kinds.add_parser(name, help=module.HELP, description=module.HELP)
-            module.add_arguments(own)
-            own.add_argument("--per-item", action="store_true", help="add a row for each item")
-            add_result_options(own)
+            subparser = kinds.add_parser(name, help=module.HELP, description=module.HELP)
+            module.add_arguments(subparser)
+            subparser.add_argument(
+                "--per-item", action="store_true", help="add a row for each item"
+            )
+            add_result_options(subparser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         module = SCORES[options["kind"]]

@@ -32,11 +32,11 @@ class Command(FileCommand):
         if found := verdict.differences:
             raise InputError("\n".join([f"{counted(len(found), 'difference')}:", *found]))
         if not options["json"]:
-            left = f" {len(verdict.withheld):,} rest on withheld data." * bool(verdict.withheld)
+            notes = f" {len(verdict.withheld):,} rest on withheld data." if verdict.withheld else ""
             if verdict.corrected:
-                left += f" Corrected methods change {len(verdict.corrected):,}."
+                notes += f" Corrected methods change {len(verdict.corrected):,}."
             if verdict.confirmed_alphas:
                 variables = counted(verdict.confirmed_alphas, "variable")
-                left += f" The krippendorff package gives the same alpha for {variables}."
+                notes += f" The krippendorff package gives the same alpha for {variables}."
             done = f"{counted(verdict.files, 'file')} and {counted(verdict.recomputed, 'result')}"
-            self.stdout.write(f"Verified {done}.{left}")
+            self.stdout.write(f"Verified {done}.{notes}")

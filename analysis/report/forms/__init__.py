@@ -1,1 +1,1 @@
-"""The results of `form` stages. Imports no Django."""
+"""Computes the results of `form` stages."""

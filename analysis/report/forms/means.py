@@ -37,7 +37,7 @@ def question_results(pooled: PooledQuestion, resampling: Resampling) -> list[Res
         return EstimateRequest("share", key, mean(lambda x: key in x, SHARE))
 
     if numeric:
-        wanted = [EstimateRequest("mean", None, mean(float, _ends(pooled, codes)))]
+        wanted = [EstimateRequest("mean", None, mean(float, _bounds(pooled, codes)))]
     else:
         wanted = [of_option(key) for key in keys]
     return estimate(wanted, {"over": "items"}, resampling, named)
@@ -50,15 +50,15 @@ def _codes(pooled: PooledQuestion, numeric: bool) -> tuple[Codes, bool]:
         for annotator, value in zip(pooled.annotators[item], values, strict=True):
             if not numeric:
                 value = (value,) if pooled.question.kind == "choice" else tuple(value)
-            # An answer with no name is taken as the only one of its annotator.
+            # An anonymous answer is treated as its annotator's only one.
             unknown += annotator is None
             coder.add(item, annotator or f"unknown {unknown}", value)
     codes = coder.codes()
     return codes, unknown < len(codes.unit)
 
 
-def _ends(pooled: PooledQuestion, codes: Codes) -> Bounds:
-    """The question's own, unless an earlier version of it allowed answers beyond them."""
+def _bounds(pooled: PooledQuestion, codes: Codes) -> Bounds:
+    """The question's minimum and maximum, unless an earlier version allowed answers beyond them."""
     least, most = (getattr(pooled.question, name) for name in ("min", "max"))
     return (
         -math.inf if least is None or (codes.values < least).any() else least,

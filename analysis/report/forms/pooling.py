@@ -26,7 +26,7 @@ class PooledQuestion:
 
 
 def pool(record: StageRecord) -> list[PooledQuestion]:
-    """The current questions in order, then earlier ones. People's first answers only."""
+    """Pools people's first answers. The current questions come in order, and then earlier ones."""
     found: dict[str, PooledQuestion] = {}
     names = variable_names(record)
     for version, settings in reversed(list(enumerate(record.protocols, 1))):

@@ -48,11 +48,11 @@ def analyse_form(
             details.append(_detail(item, task_type, tallies))
     summary = {"questions": summaries, "items": len(record.items)}
     summary["uneven"] = any(len(set(map(len, x.by_item.values()))) > 1 for x in questions)
-    standing, summary["standings"] = substitution_results(record, resampling)
+    substitution_findings, summary["standings"] = substitution_results(record, resampling)
     section = Section(findings, summary | {"systems": len(record.systems)}, details)
     for add_results in load_all(lambda method: method.form_analyses):
         section = add_results(chain[0], section, resampling)
-    return replace(section, findings=[*section.findings, *standing])
+    return replace(section, findings=[*section.findings, *substitution_findings])
 
 
 def _shapes(coded: CodedVariable) -> dict[str, JSON]:
@@ -63,7 +63,9 @@ def _shapes(coded: CodedVariable) -> dict[str, JSON]:
     rows = zip(
         coded.codes.items, found.shape.tolist(), found.entropy.tolist(), spreads, strict=True
     )
-    return {item: {"shape": a, "entropy": b, "spread": c} for item, a, b, c in rows}
+    return {
+        item: dict(zip(("shape", "entropy", "spread"), row, strict=True)) for item, *row in rows
+    }
 
 
 def _detail(item: ItemRecord, task_type: FormTask, tallies: list[JSON]) -> JSON:

@@ -1,4 +1,4 @@
-"""The distribution of some answers to one question, in the form that the pages draw."""
+"""Counts the answers to one question, in the form that the pages draw as bars."""
 
 import math
 from bisect import bisect_right
@@ -24,15 +24,15 @@ class Tallier:
         self._pooled, self._kind = pooled, pooled.question.kind
 
     @cached_property
-    def everything(self) -> list[Any]:
+    def all_values(self) -> list[Any]:
         return [value for values in self._pooled.by_item.values() for value in values]
 
     def overall(self, results: Sequence[Result]) -> JSON:
-        """The tally of all items. Whatever is among the question's `results` is taken from them.
+        """The tally of all items. Figures that are among the question's `results` come from there.
 
         Each item weighs the same in a closed question's shares, however many people answered it.
         """
-        values, by_item = self.everything, self._pooled.by_item
+        values, by_item = self.all_values, self._pooled.by_item
         tally = self._heading(values) | {"items": len(by_item)}
         if not values or self._kind in ("text", "spans"):
             return tally | self.tally(values)
@@ -44,14 +44,16 @@ class Tallier:
         return tally | {"bars": bars}
 
     def tally(self, values: Sequence[Any], fields: JSON | None = None) -> JSON:
-        """`bars` has a label, count and share for each row. With `fields`, it is of one item."""
+        """`bars` has a label, count and share for each row. Pass `fields` to tally one item."""
         tally = self._heading(values)
         if not values:
             return tally
         if self._kind in ("scale", "number"):
             tally |= {"mean": fmean(values), "median": median(values)}
         if self._kind == "rank":
-            means = {x: fmean(own.index(x) + 1 for own in values) for x in self._pooled.categories}
+            means = {
+                x: fmean(ranked.index(x) + 1 for ranked in values) for x in self._pooled.categories
+            }
             return tally | {"bars": self._ranks(len(values), means)}
         if isinstance(question := self._pooled.question, Spans) and fields is not None:
             tally["runs"] = _runs(question.text(fields), values)
@@ -73,7 +75,7 @@ class Tallier:
         return [(label, counts[key]) for key, label in self._labels.items()]
 
     def _count_categories(self, values: Sequence[Any]) -> Counter[str]:
-        """By the keys of `_labels`."""
+        """Counts the values under the keys of `_labels`."""
         if self._kind == "number":
             return Counter(str(bisect_right(self._bins[0], value)) for value in values)
         return Counter(str(x) for v in values for x in (v if self._kind == "choices" else [v]))
@@ -106,12 +108,16 @@ class Tallier:
 
     @cached_property
     def _chosen(self) -> set[str]:
-        return {str(x) for v in self.everything for x in (v if isinstance(v, list) else [v])}
+        return {str(x) for v in self.all_values for x in (v if isinstance(v, list) else [v])}
 
     @cached_property
     def _bins(self) -> tuple[list[float], list[str]]:
-        """The same for every item, so that their shapes compare. Few values get a bar each."""
-        distinct = sorted(set(self.everything))
+        """The inner edges and the labels of a number's bins.
+
+        All items share them, so that their shapes compare. With few distinct values, each has a
+        bin.
+        """
+        distinct = sorted(set(self.all_values))
         if len(distinct) <= BINS:
             return distinct[1:], [f"{value:.15g}" for value in distinct]
         least = max((distinct[-1] - distinct[0]) / BINS, 1e-300)
@@ -122,7 +128,7 @@ class Tallier:
         return edges[1:-1], [f"{low:.14g} to {high:.14g}" for low, high in pairwise(edges)]
 
     def _ranks(self, count: int, means: dict[str, float]) -> list[JSON]:
-        """Best first. The bar is the share of the other options that this one was put above."""
+        """The bars, best first. Each is the share of the other options that its own beat."""
         labels = self._pooled.categories
         return [
             _bar(labels[key], count, (len(labels) - mean) / (len(labels) - 1)) | {"rank": mean}
