@@ -26,14 +26,14 @@ from projects.studies import active_study_lock
 # which has simulated annotators fill the open places.
 Simulation = Callable[[Stage, Callable[[], None], ProgressReporter], None]
 SIMULATIONS: Registry[Simulation] = Registry(lambda method: method.simulations, core={})
-# For a stage that goes in rounds.
+# A stage that goes in rounds is advanced this many more times.
 FURTHER_ROUNDS = 2
-# Answers saved in one transaction.
+# One transaction saves this many answers.
 BATCH = 100
 
 
 def has_real_judgements(study: Study) -> bool:
-    """The labels of a model's run do not count."""
+    """Whether any judgement is neither simulated nor from a model's run."""
     judgements = Judgement.objects.filter(round__stage__study=study, round__run=None)
     return judgements.exclude(annotator__kind=Annotator.Kind.SIMULATED).exists()
 
@@ -52,7 +52,7 @@ def simulate_study(study: Study, feedback: ProgressReporter, seed: int = 0) -> N
                 continue
             if not ((began := has_judgements(stage)) and stage.in_rounds):
                 advance(stage, feedback, use_model=False)
-            fill = partial(_fill, stage, feedback, seed)
+            fill = partial(_fill_places, stage, feedback, seed)
             if stage.type in SIMULATIONS:
                 SIMULATIONS[stage.type](stage, fill, feedback)
             elif not stage.asks_nobody:
@@ -62,7 +62,7 @@ def simulate_study(study: Study, feedback: ProgressReporter, seed: int = 0) -> N
                 fill()
 
 
-def _fill(stage: Stage, feedback: ProgressReporter, seed: int) -> None:
+def _fill_places(stage: Stage, feedback: ProgressReporter, seed: int) -> None:
     with write_transaction():  # A lead who had a look at the link may still hold a place.
         stage.round.leases.filter(state=Lease.State.HELD).update(expires=timezone.now())
     total = (stage.item_count - stage.resting) * stage.round.per_item
@@ -75,14 +75,14 @@ def _fill(stage: Stage, feedback: ProgressReporter, seed: int) -> None:
             stage.enrolments.get_or_create(annotator=annotator, defaults={"seed": drawn})
         more, answered = True, 0
         while more:
-            more, answered = _work(stage, annotator, seed)
+            more, answered = _answer_batch(stage, annotator, seed)
             free = stage.round.tasks.filter(places__gt=0).aggregate(n=Sum("places", default=0))["n"]
             feedback.progress(f"Simulating: {stage.title}", total - free, total)
         if not free or (new and not answered):
             return
 
 
-def _work(stage: Stage, annotator: Annotator, seed: int) -> tuple[bool, int]:
+def _answer_batch(stage: Stage, annotator: Annotator, seed: int) -> tuple[bool, int]:
     """Answers one batch. Returns whether there is more to do, and the annotator's count."""
     hints = stage.root.simulation
     with write_transaction():
@@ -101,7 +101,7 @@ def _work(stage: Stage, annotator: Annotator, seed: int) -> tuple[bool, int]:
 
 
 def _hints(lease: HeldLease) -> Hints:
-    """Simulated annotators give a known item its right answer, where that is values or a range."""
+    """Hints that make simulated annotators answer a known item rightly, by its values or range."""
     gold = lease.expected["gold"] if lease.expected else {}
     values = [
         (name, x.get("from", x) if isinstance(x, dict) else x)
