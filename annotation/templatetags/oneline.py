@@ -35,6 +35,7 @@ def oneline(parser: Parser, token: Token) -> OneLineNode:
     for node, text in zip(nodes, joined.replace("&#32;", " ").split("\0"), strict=False):
         node.s = text
     # The line break that ends a file is dropped too, so that punctuation can follow its `include`.
-    if len(parser.tokens) == 1 and parser.tokens[0].contents == "\n":
+    rest = cast(list[Token], parser.tokens)
+    if len(rest) == 1 and rest[0].contents == "\n":
         parser.delete_first_token()
     return OneLineNode(nodelist)
