@@ -108,7 +108,7 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
         check = check if check in checks else None
         context |= {"check": check, "checks": checks, "form": form, "upload": OwnMetricForm()}
         context["coefficient"] = check and COEFFICIENTS[check.order["coefficient"]]
-    return study_page(request, member, "metrics/page.html", **context)
+    return study_page(request, member, "metric_checks/page.html", **context)
 
 
 @login_required

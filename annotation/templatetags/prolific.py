@@ -10,7 +10,7 @@ from annotation.payments.prolific import screening
 register = template.Library()
 
 
-@register.inclusion_tag("paying/prolific_code_advice.html")
+@register.inclusion_tag("payments/prolific_code_advice.html")
 def prolific_code_advice(link: Link) -> dict[str, Any]:
     return {
         "grounds": screening.screen_out_reasons(link.stage),

@@ -40,7 +40,7 @@ def files(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "form": form,
         "may_replace": may_replace(stage),
     }
-    return render(request, "building/files.html", context)
+    return render(request, "builder/files.html", context)
 
 
 @login_required
@@ -51,7 +51,7 @@ def columns(request: HttpRequest, key: str, stage_key: str, upload_id: int) -> H
     job, upload = jobs.last(), stage.uploads.filter(pk=upload_id).first()
     context: dict[str, Any] = {"study": stage.study, "stage": stage, "job": job}
     if job and job.active:
-        return render(request, "building/columns.html", context)
+        return render(request, "builder/columns.html", context)
     if upload is None:
         return _redirect_after_job(request, stage, job)
 
@@ -79,7 +79,7 @@ def columns(request: HttpRequest, key: str, stage_key: str, upload_id: int) -> H
         known = context["known"] = column_roles.count_known(stored, roles)
         with suppress(InputError):  # The guessed roles may not be valid yet.
             context["lookalikes"] = stored.count_lookalikes(column_roles.apply(roles)[0]) - known
-    return render(request, "building/columns.html", context)
+    return render(request, "builder/columns.html", context)
 
 
 def _first_stage(request: HttpRequest, key: str, stage_key: str) -> Stage:

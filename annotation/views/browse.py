@@ -40,7 +40,7 @@ def items(request: HttpRequest, key: str) -> HttpResponse:
             (item, task_type.summary(item.record), first_picture(item.media))
             for item in context["page"]
         ]
-    return study_page(request, member, "data/items.html", states=search.ITEM_STATES, **context)
+    return study_page(request, member, "browse/items.html", states=search.ITEM_STATES, **context)
 
 
 @login_required
@@ -55,7 +55,7 @@ def judgements(request: HttpRequest, key: str) -> HttpResponse:
             set(stage.rounds.exclude(purpose="check").values_list("purpose", flat=True))
         )
     context["statuses"] = search.STATUSES
-    return study_page(request, member, "data/judgements.html", **context)
+    return study_page(request, member, "browse/judgements.html", **context)
 
 
 @login_required
@@ -82,7 +82,7 @@ def item(request: HttpRequest, key: str, item_id: int) -> HttpResponse:
             item.expected["gold"], item.stage.task_type.variables()
         )
     return study_page(
-        request, member, "data/item.html", rows=readable_answers(item.stage, page), **context
+        request, member, "browse/item.html", rows=readable_answers(item.stage, page), **context
     )
 
 
@@ -108,7 +108,7 @@ def judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse
         "uses": known_items.USES,
         "questions": _questions(stage, judgement),
     }
-    return study_page(request, member, "data/judgement.html", **context)
+    return study_page(request, member, "browse/judgement.html", **context)
 
 
 def first_picture(media: JSON) -> str | None:

@@ -50,7 +50,7 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     context = {"stage": stage, "editor": editor, "begun": begun}
     # The sample size planner assumes that free answers fall into about eight clusters.
     context["categories"] = max(len(x.labels) for x in stage.task_type.variables().values()) or 8
-    return study_page(request, member, "building/builder.html", **context)
+    return study_page(request, member, "builder/builder.html", **context)
 
 
 @login_required
@@ -101,7 +101,7 @@ def versions(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         if number
     ]
     context = {"stage": stage, "versions": rows[::-1], "consents": consents}
-    return study_page(request, member, "building/versions.html", **context)
+    return study_page(request, member, "builder/versions.html", **context)
 
 
 def _editor_data(stage: Stage) -> JSON:

@@ -43,7 +43,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
         heading: [(name, title, recipes.plan(name, False)) for name, title in group.items()]
         for heading, group in recipes.groups().items()
     }
-    return render(request, "building/new.html", {"form": form, "shelves": groups})
+    return render(request, "builder/new.html", {"form": form, "shelves": groups})
 
 
 @login_required
@@ -56,4 +56,4 @@ def rebuild(request: HttpRequest) -> HttpResponse:
                     return redirect("study", job.study.key)
                 plan = read_zipped_study(Archive(item_uploads.NAME, zips), feedback)
             return redirect("study", create_from_plan(plan, current_lead(request), feedback).key)
-    return render(request, "building/rebuild.html", {"form": form})
+    return render(request, "builder/rebuild.html", {"form": form})

@@ -96,7 +96,9 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         # Outdated amounts are never shown, so the page waits for a job that is far behind.
         if result_cache.has_more(later, 2 * result_cache.LARGE):
             figures = result_cache.CachedValue[None](None, stale=True, job=job)
-            return study_page(request, member, "paying/waiting.html", stage=stage, figures=figures)
+            return study_page(
+                request, member, "payments/waiting.html", stage=stage, figures=figures
+            )
     people = payees(stage, timesheet)
     all_rates = [Rates(stage, people, currency) for currency in currencies(stage, people)]
     rates, completed = all_rates[0], sum(x.completed for x in people)
@@ -127,7 +129,7 @@ def pay(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "form": form,
         "demographics": DemographicsForm(),
     }
-    return study_page(request, member, "paying/pay.html", **context)
+    return study_page(request, member, "payments/pay.html", **context)
 
 
 def _handle_post(request: HttpRequest, stage: Stage, feedback: ProgressReporter) -> str:

@@ -135,7 +135,7 @@ def _page(request: HttpRequest, member: Membership, link: Link, **context: Any) 
             each = terms["screen_out_reward"] * PENNY
             context["screen_outs"] = {"count": slots, "each": each, "amount": slots * each}
         context["amount"] = payment.amount - context.get("screen_outs", {}).get("amount", 0)
-        return study_page(request, member, "paying/confirm.html", **context)
+        return study_page(request, member, "payments/confirm.html", **context)
 
     unknown = list(link.payments.filter(kind=Kind.BONUSES, state=State.UNKNOWN))
     context |= {
@@ -159,7 +159,7 @@ def _page(request: HttpRequest, member: Membership, link: Link, **context: Any) 
             for checked in (x for x in unknown if str(x.pk) == request.GET.get("check")):
                 evidence = reconciliation.bonus_evidence(checked, link, client)
                 context |= {"checked": checked, "evidence": evidence}
-    return study_page(request, member, "paying/prolific.html", **context)
+    return study_page(request, member, "payments/prolific.html", **context)
 
 
 def _study_context(link: Link, study: responses.ProlificStudy) -> dict[str, Any]:

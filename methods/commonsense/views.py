@@ -125,7 +125,7 @@ def _page(
     context["freshness"] = freshness
     if shown and outcome:
         context |= tables(outcome["results"]) | {"described": _description(shown)}
-    return study_page(request, member, f"experiments/{kind}.html", tab="results", **context)
+    return study_page(request, member, f"commonsense/{kind}.html", tab="results", **context)
 
 
 def _description(job: Job) -> str:

@@ -37,7 +37,7 @@ class _FilesField(forms.Field):
 
 
 class FilesForm(forms.Form):
-    """The form of the drop zone in templates/parts/drop.html."""
+    """The form of the drop zone in templates/includes/drop.html."""
 
     upload = _FilesField()
 

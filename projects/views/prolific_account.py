@@ -24,7 +24,7 @@ def account(request: HttpRequest) -> HttpResponse:
             "by_variable": service.set_by_variable(),
             "entered": ProlificToken.objects.filter(lead=lead).values("created").first(),
         }
-        return render(request, "paying/account.html", context)
+        return render(request, "payments/account.html", context)
     with show_errors(request):
         if "switch" in request.POST:
             if not lead.is_operator:
