@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import Literal, NotRequired, Self, TypedDict
 
-from pydantic import Field as Limited
+from pydantic import Field
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer, TaskType, some_of
 from annotation.tasktypes.capabilities import (
@@ -31,7 +31,7 @@ LABELS = {"a": "A", "b": "B", "tie": "Tie", "both_bad": "Both bad"}
 
 class PairwiseAnswer(Answer):
     choices: dict[str, Literal["left", "right", "tie", "both_bad"]]
-    reason: str = Limited("", max_length=2000)
+    reason: str = Field("", max_length=2000)
 
 
 class StoredChoices(TypedDict):

@@ -24,8 +24,8 @@ def begin(client, model, size=5):
 
 def finish(client, page, **said):
     data = {"finish": page["review"].pk, "base": page["stage"].protocol.version}
-    data |= {f"{x['item'].pk}-codes": x["form"].initial["codes"] for x in page["cards"]}
-    data |= {f"{page['cards'][0]['item'].pk}-{name}": value for name, value in said.items()}
+    data |= {f"{x.item.pk}-codes": x.form.initial["codes"] for x in page["cards"]}
+    data |= {f"{page['cards'][0].item.pk}-{name}": value for name, value in said.items()}
     reply = client.post(PAGE, data, follow=True)
     do_jobs()
     return reply
@@ -39,7 +39,7 @@ def test_a_guideline_makes_a_version_that_the_sealed_sample_scores(make_coding, 
         finish(client, page, guideline=RULE, reason="Look again.")
         page = client.get(PAGE).context
         assert len(server.requests) == 5 + 2 * 32
-        met = {x["item"].pk for x in begin(client, model, 20)["cards"]}
+        met = {x.item.pk for x in begin(client, model, 20)["cards"]}
     first, second = (x.value for x in page["curve"].points.values())
     assert first < second == 1
     assert "reaches the target" in page["advice"]
