@@ -117,11 +117,7 @@ def add_upload(upload: Upload, roles: Mapping[str, str], feedback: ProgressRepor
 
 
 def _replace_items(
-    stage: Stage,
-    table: Table,
-    task_type: TaskType,
-    media: Media,
-    feedback: ProgressReporter,
+    stage: Stage, table: Table, task_type: TaskType, media: Media, feedback: ProgressReporter
 ) -> None:
     if not may_replace(stage):
         raise InputError("the stage has been opened meanwhile. Send the files again to add them.")

@@ -276,10 +276,7 @@ def stage_fingerprint(stage: Stage, with_systems: bool = True, for_results: bool
     judgements = of_rounds.filter(status=Status.COUNTED).aggregate(counted=Sum("pk"))
     judgements |= of_rounds.filter(status__in=set(Status.values) - {Status.COUNTED}).aggregate(
         revised=Count("pk", filter=Q(status=Status.SUPERSEDED)),
-        **{
-            "repeated": Count("pk", filter=Q(repeat__gt=0)),
-            "excluded": Sum("exclusion"),
-        }
+        **{"repeated": Count("pk", filter=Q(repeat__gt=0)), "excluded": Sum("exclusion")}
         if for_results
         else {},
     )

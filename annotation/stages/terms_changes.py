@@ -6,9 +6,7 @@ from django.db.models import Q, QuerySet
 
 from annotation.design.terms import TermsOptions
 from annotation.models import Stage
-from annotation.stages.known_item_changes import (
-    reschedule_checks,
-)
+from annotation.stages.known_item_changes import reschedule_checks
 from manyvoices.errors import InputError, quoted, suggestion
 from projects.database.transactions import write_transaction
 from projects.models import Lead, Membership, Study

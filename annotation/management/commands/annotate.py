@@ -28,12 +28,7 @@ class Command(DatabaseCommand):
         add("--samples", type=whole_number(1, run_setup.MAX_SAMPLES), metavar="N")
         add("--temperature", type=float, metavar="T", help="default: 0, or 1 for several samples")
         add("--max-tokens", type=whole_number(1, run_setup.MAX_TOKENS), metavar="N")
-        add(
-            "--cap",
-            type=whole_number(0, run_setup.MAX_REQUESTS),
-            metavar="N",
-            help="of requests",
-        )
+        add("--cap", type=whole_number(0, run_setup.MAX_REQUESTS), metavar="N", help="of requests")
         add("--suggest", action="store_true", help="show its labels to coders")
         add("--estimate", action="store_true", help="print the estimate, and send nothing")
         add("--json", action="store_true")
