@@ -25,14 +25,15 @@ from tests.support.installation import ROOT, Installation, eventually
 RECIPE = ROOT / "methods/codebooks/recipes/codebook"
 
 LABEL = """
-from annotation.model_annotators import runs, working
+from annotation.model_annotators import run_job, runs
 from annotation.models import Stage
-from manyvoices.progress import Feedback
+from manyvoices.progress import ProgressReporter
 
-feedback, stage = Feedback(), Stage.objects.get()
+feedback, stage = ProgressReporter(), Stage.objects.get()
 feedback.progress = lambda step, done, total: print(step, done, "of", total, flush=True)
-run = stage.runs.filter(state="running").last() or runs.create(stage, runs.Order(suggests=True))
-working.work(run, feedback)
+options = runs.RunOptions(suggests=True)
+run = stage.runs.filter(state="running").last() or runs.create(stage, options)
+run_job.execute_run(run, feedback)
 """
 COUNT = """
 import json

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import re
 import secrets
 import shutil
 from contextlib import closing, contextmanager
@@ -12,7 +13,7 @@ from urllib.parse import urlsplit
 import psycopg
 import pytest
 from django.core.management import call_command
-from django.http import HttpResponse
+from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
 from annotation.models import Stage
@@ -30,13 +31,17 @@ hypothesis_settings.load_profile("seeded")
 pytest_plugins = ["tests.support.chromium"]
 
 NO_MODEL = str(ROOT / "no-such-model")
+METHOD_IMPORT = re.compile(r"^from (?:tests\.methods|methods|manyvoices\.scoring)\.(\w+)", re.M)
 
 
 def pytest_ignore_collect(collection_path):
-    """A method's own tests go with it, so that the others pass in a copy that has deleted it."""
+    """Tests go with the method that they belong to or import, if a copy has deleted that."""
+    needed = set()
     if collection_path.parent == ROOT / "tests" / "methods" and collection_path.is_dir():
-        return collection_path.name not in installed_methods() or None
-    return None
+        needed = {collection_path.name}
+    elif collection_path.match("test_*.py"):
+        needed = set(METHOD_IMPORT.findall(collection_path.read_text("utf-8")))
+    return True if needed - set(installed_methods()) else None
 
 
 def pytest_runtest_setup(item):
@@ -66,11 +71,15 @@ def _unindented_pages(monkeypatch):
     The exact bytes are still in `content`.
     """
 
-    def text(response):
-        decoded = response.content.decode(response.charset)
-        return unindented(decoded) if "text/html" in response.get("Content-Type", "") else decoded
+    send = Client.request
 
-    monkeypatch.setattr(HttpResponse, "text", property(text))
+    def request(client, **options):
+        response = send(client, **options)
+        if not response.streaming and "text/html" in response.get("Content-Type", ""):
+            response.text = unindented(response.text)
+        return response
+
+    monkeypatch.setattr(Client, "request", request)
 
 
 @pytest.fixture(scope="session")

@@ -176,7 +176,7 @@ def test_outputs_find_their_stage_in_a_study_that_has_a_form_too(make_stage, run
 def test_a_type_with_no_analysis_leads_from_results_to_agreement(
     make_stage, run, lead, client, monkeypatch
 ):
-    monkeypatch.delitem(ANALYSES, "collect")
+    monkeypatch.setattr("analysis.report.pipeline.ANALYSES", {"form": ANALYSES["form"]})
     make_stage(per_item=2)
     run("simulate", "study")
     run("report", "study")

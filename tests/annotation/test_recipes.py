@@ -19,12 +19,11 @@ def preview(client, stage, **body):
     return client.post(path, body, "application/json").json()["shown"]
 
 
-def test_new_study_offers_every_recipe_even_one_on_no_shelf(lead, client, monkeypatch):
-    assert sorted(x for shelf in recipes.SHELVES.values() for x in shelf) == recipes.names()
-    monkeypatch.setattr(recipes, "SHELVES", {"First": {"qa": "QAEval"}})
-    page = client.get("/new/").text
+def test_new_study_offers_every_recipe_in_its_group(lead, client):
+    page, groups = client.get("/new/").text, recipes.groups().values()
     assert page.count('name="recipe"') == len(recipes.names())
-    assert page.index("<b>QAEval</b>") < page.index("<b>Word groups</b>")
+    places = [page.index(f"<b>{title}</b>") for group in groups for title in group.values()]
+    assert (places, len(places)) == (sorted(places), len(recipes.names()))
 
 
 def test_the_columns_that_a_recipe_shows_are_shown_again_and_in_their_order(lead, client):

@@ -114,7 +114,7 @@ def test_a_second_process_writes_the_same_files(simulated, export, monkeypatch):
     simulated("labelling")
     alone = contents(export("--data-only"))
     monkeypatch.setattr("analysis.exports.tables.LARGE", 0)
-    monkeypatch.setattr("analysis.exports.writer_process._AT_ONCE", 50)
+    monkeypatch.setattr("analysis.exports.writer_process._BATCH_ROWS", 50)
     assert contents(export("--data-only")) == alone
 
 

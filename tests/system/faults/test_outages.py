@@ -98,7 +98,7 @@ def test_a_file_that_was_cut_off_is_not_kept():
 
 
 def test_an_import_that_could_not_be_queued_leaves_no_study(lead, client, write, monkeypatch):
-    monkeypatch.setattr("annotation.views.imports.enqueue", no_room)
+    monkeypatch.setattr("annotation.uploads.storage.enqueue", no_room)
     client.raise_request_exception = False
     with write("r.jsonl", TABLE).open("rb") as file:
         page = client.post("/import/", {"title": "Study", "upload": file})

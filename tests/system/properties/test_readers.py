@@ -157,7 +157,7 @@ def test_study_commands(db, check, run, line):
 
 
 @pytest.mark.parametrize("recipe", recipes.names())
-def test_a_recipes_study_file_and_tables(db, check, run, settings, recipe):
+def test_a_recipes_study_file_and_tables(db, check, run, recipe):
     def change(files, random):
         tables = [x for x in files if x.endswith(".csv")]
         name = random.choice(["study.yaml", random.choice(tables)])
@@ -167,7 +167,7 @@ def test_a_recipes_study_file_and_tables(db, check, run, settings, recipe):
         with damage.undone():
             run("load", "study.yaml", "--open")
 
-    check(contents(settings.EXAMPLES / recipe), read, 4, change)
+    check(contents(recipes.folder(recipe)), read, 4, change)
 
 
 @pytest.mark.parametrize("line", ["timed.csv people.csv", "protoqa.jsonl"])
