@@ -1,4 +1,4 @@
-"""Translates annotators' pages. Imports no Django.
+"""Translates annotators' pages.
 
 The core and each method have gettext catalogues in their `locale/` folders, and a study can bring
 a table of its own. A phrase's English text is its message id in both. Django's own translation is

@@ -27,14 +27,14 @@ def write_table(path: Path, judgements: int, annotators: int, continuous: bool) 
 
 
 def measure(path: str, level: str) -> str:
-    from manyvoices.agreement.tables import TableLayout, read_judgements
+    from manyvoices.agreement.tables import JudgementColumns, read_judgements
     from manyvoices.files.source import Source
     from manyvoices.progress import ProgressReporter
     from manyvoices.stats.alpha import alpha
     from manyvoices.stats.statistic import Statistic, intervals
 
     times = [time.perf_counter()]
-    coded = read_judgements(Source.open(path), TableLayout(level=level), ProgressReporter())
+    coded = read_judgements(Source.open(path), JudgementColumns(level=level), ProgressReporter())
     times.append(time.perf_counter())
     found = alpha(coded.codes)
     assert isinstance(found, Statistic)

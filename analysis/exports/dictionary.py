@@ -1,4 +1,4 @@
-"""What each column of an export holds, and what its study asked. Imports no Django."""
+"""What each column of an export holds, and what its study asked."""
 
 import json
 from collections.abc import Iterator, Sequence

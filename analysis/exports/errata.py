@@ -1,4 +1,4 @@
-"""Explains why an older release's export gives other figures today. Imports no Django.
+"""Explains why an older release's export gives other figures today.
 
 The code of a corrected computation is not kept. Where it gave another figure, `verify` reports both
 figures and the reason.

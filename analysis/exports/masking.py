@@ -1,4 +1,4 @@
-"""Masks the values that go into an export, and lists what it masked. Imports no Django."""
+"""Masks the values that go into an export, and lists what it masked."""
 
 from collections import Counter
 from dataclasses import dataclass

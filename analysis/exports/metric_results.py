@@ -1,4 +1,4 @@
-"""An export's metric checks and other requested results, from its own files. Imports no Django."""
+"""An export's metric checks and other requested results, from its own files."""
 
 from collections.abc import Mapping
 

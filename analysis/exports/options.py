@@ -1,4 +1,4 @@
-"""What a lead can choose about an export. Imports no Django."""
+"""What a lead can choose about an export."""
 
 from typing import Annotated, Any, Literal
 

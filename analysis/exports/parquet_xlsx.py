@@ -1,4 +1,4 @@
-"""The tables again as Parquet and xlsx, streamed from their JSON Lines. Imports no Django."""
+"""The tables again as Parquet and xlsx, streamed from their JSON Lines."""
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""An export's results, from its own tables. Imports no Django."""
+"""An export's results, from its own tables."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""Writes a table's rows as JSON Lines and as CSV, a batch at a time. Imports no Django.
+"""Writes a table's rows as JSON Lines and as CSV, a batch at a time.
 
 Most columns repeat a few values, so each distinct value of a batch is encoded once. That is several
 times as fast as the libraries' writers. A test reads the result back with their readers.

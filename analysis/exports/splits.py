@@ -1,4 +1,4 @@
-"""Seeded train, development and test splits of a study's items. Imports no Django."""
+"""Seeded train, development and test splits of a study's items."""
 
 import hashlib
 from bisect import bisect_right

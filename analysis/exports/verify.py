@@ -1,4 +1,4 @@
-"""Checks an export's hashes, and recomputes its results from its tables. Imports no Django."""
+"""Checks an export's hashes, and recomputes its results from its tables."""
 
 import math
 from collections import Counter

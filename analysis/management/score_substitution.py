@@ -7,7 +7,7 @@ from typing import Any
 
 from analysis.management.base import finite_float
 from analysis.management.table_options import add_table_options, table_layout
-from manyvoices.agreement.tables import TableLayout, read_judgements
+from manyvoices.agreement.tables import JudgementColumns, read_judgements
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.files.source import Source
 from manyvoices.model_labels.substitution import LEAST_ITEMS, substitution
@@ -59,7 +59,7 @@ def score(
     return results
 
 
-def _read(source: Source, layout: TableLayout, feedback: ProgressReporter) -> Codes:
+def _read(source: Source, layout: JudgementColumns, feedback: ProgressReporter) -> Codes:
     codes = read_judgements(source, layout, feedback).codes
     if not len(codes.unit):
         raise source.error("holds no labels.")

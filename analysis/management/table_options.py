@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from collections.abc import Mapping
 from typing import Any
 
-from manyvoices.agreement.tables import TableLayout
+from manyvoices.agreement.tables import JudgementColumns
 from manyvoices.errors import InputError
 
 
@@ -24,7 +24,7 @@ def add_table_options(parser: ArgumentParser, *levels: str) -> None:
     )
 
 
-def table_layout(options: Mapping[str, Any], level: str | None = None) -> TableLayout:
+def table_layout(options: Mapping[str, Any], level: str | None = None) -> JudgementColumns:
     level, scale = level or options["level"], options["scale"] and tuple(options["scale"])
     order = [word.strip() for word in options["order"].split(",")] if options.get("order") else []
     if scale and (scale[0] >= scale[1] or level in (None, "nominal", "set")):
@@ -34,7 +34,7 @@ def table_layout(options: Mapping[str, Any], level: str | None = None) -> TableL
     if order and (len(set(order)) < max(len(order), 2) or level in ("nominal", "set", "span")):
         raise InputError("--order needs two or more different labels, and a level with an order.")
     item, annotator, label = (options[name] for name in ("item", "annotator", "label"))
-    return TableLayout(
+    return JudgementColumns(
         item,
         annotator,
         label,

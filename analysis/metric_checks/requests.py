@@ -1,4 +1,4 @@
-"""Computes a metric check from a lead's choices, for a study or an export. Imports no Django."""
+"""Computes a metric check from a lead's choices, for a study or an export."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence

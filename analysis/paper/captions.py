@@ -1,4 +1,4 @@
-"""The captions and the file names of tables or figures. Imports no Django."""
+"""The captions and the file names of tables or figures."""
 
 import re
 from dataclasses import dataclass

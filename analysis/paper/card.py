@@ -1,4 +1,4 @@
-"""An export's front page, which is also a Hugging Face dataset card. Imports no Django."""
+"""An export's front page, which is also a Hugging Face dataset card."""
 
 import io
 from collections.abc import Iterable, Iterator, Sequence

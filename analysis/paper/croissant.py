@@ -1,4 +1,4 @@
-"""An export's metadata as Croissant 1.1, with the fields of RAI 1.0. Imports no Django."""
+"""An export's metadata as Croissant 1.1, with the fields of RAI 1.0."""
 
 import hashlib
 import json

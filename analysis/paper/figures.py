@@ -1,4 +1,4 @@
-"""Chooses a stage's figures, none of which shows a single item or person. Imports no Django."""
+"""Chooses a stage's figures, none of which shows a single item or person."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A table as booktabs floats that fit a two-column paper. Imports no Django."""
+"""A table as booktabs floats that fit a two-column paper."""
 
 import re
 import textwrap

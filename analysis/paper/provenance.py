@@ -1,4 +1,4 @@
-"""What the dataset card and the Croissant file both say of the data. Imports no Django."""
+"""What the dataset card and the Croissant file both say of the data."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What the files of the paper are made from. Imports no Django."""
+"""What the files of the paper are made from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The train, development and test files, with a row for each item. Imports no Django."""
+"""The train, development and test files, with a row for each item."""
 
 from collections import defaultdict
 from collections.abc import Iterator

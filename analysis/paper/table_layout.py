@@ -1,4 +1,4 @@
-"""Gives each result its table, its row and its column. Imports no Django."""
+"""Gives each result its table, its row and its column."""
 
 from collections.abc import Iterator
 from functools import cached_property

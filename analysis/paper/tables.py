@@ -1,4 +1,4 @@
-"""A stage's results as tables of plain text, for LaTeX and HTML alike. Imports no Django."""
+"""A stage's results as tables of plain text, for LaTeX and HTML alike."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Opens an export, as a folder or a zip, and checks its files. Imports no Django."""
+"""Opens an export, as a folder or a zip, and checks its files."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""`metrics.json`: a study's uploaded scores, and what it checked. Imports no Django."""
+"""`metrics.json`: a study's uploaded scores, and what it checked."""
 
 from abc import abstractmethod
 from collections.abc import Collection

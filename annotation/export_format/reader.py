@@ -1,4 +1,4 @@
-"""An export's tables as the records that results are computed from. Imports no Django.
+"""An export's tables as the records that results are computed from.
 
 The rules are those of `annotation.lineage.snapshots.read_stage`, and a test holds the two equal.
 """

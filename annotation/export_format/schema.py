@@ -1,4 +1,4 @@
-"""The tables of an export, with what each column holds. Imports no Django."""
+"""The tables of an export, with what each column holds."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,0 +1,1 @@
+"""Brings judgements that were collected elsewhere into a study."""

@@ -1,0 +1,1 @@
+"""The annotator's page, and the pages on which a lead builds and runs a study."""

@@ -22,7 +22,7 @@ from manyvoices.text.strings import counted, fold, lookalikes
 
 
 @dataclass(frozen=True)
-class TableLayout:
+class JudgementColumns:
     item: str = "item"
     annotator: str = "annotator"
     label: str = "label"
@@ -41,7 +41,7 @@ class TableLayout:
 
 
 def read_judgements(
-    source: Source, layout: TableLayout, feedback: ProgressReporter
+    source: Source, layout: JudgementColumns, feedback: ProgressReporter
 ) -> CodedVariable:
     """Streams the rows, so that a million of them fit in memory."""
     if layout.level == "span":
@@ -99,7 +99,7 @@ def _timestamp(cell: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _parser(level: str, layout: TableLayout) -> Callable[[Table, str], Any]:
+def _parser(level: str, layout: JudgementColumns) -> Callable[[Table, str], Any]:
     points = {fold(word): n for n, word in enumerate(layout.order, 1)}
 
     def parse(table: Table, cell: str) -> Any:
@@ -128,7 +128,7 @@ def _parser(level: str, layout: TableLayout) -> Callable[[Table, str], Any]:
 
 
 def _merge_spellings(
-    codes: Codes, table: Table, layout: TableLayout, feedback: ProgressReporter
+    codes: Codes, table: Table, layout: JudgementColumns, feedback: ProgressReporter
 ) -> Codes:
     """Strips nominal labels of outer spaces and, if all are numbers, makes 1 equal 1.0."""
     if codes.level != "nominal" or not len(codes.values):
@@ -155,7 +155,7 @@ def _merge_spellings(
 
 
 def _note_oddities(
-    name: str, codes: Codes, layout: TableLayout, feedback: ProgressReporter
+    name: str, codes: Codes, layout: JudgementColumns, feedback: ProgressReporter
 ) -> None:
     kinds = {"labels": [] if codes.ordered else codes.labels, "annotators": codes.annotators}
     for what, texts in kinds.items():

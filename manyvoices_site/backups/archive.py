@@ -1,4 +1,4 @@
-"""The backup's file: a zip of the secret, the tables and the stored files. Imports no Django.
+"""The backup's file: a zip of the secret, the tables and the stored files.
 
 A member is only ever read by a name that the manifest gives, and is never unpacked by that name.
 """

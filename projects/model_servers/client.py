@@ -1,4 +1,4 @@
-"""OpenAI-compatible chat completions. Imports no Django, and nothing it returns holds the key."""
+"""OpenAI-compatible chat completions. Nothing that it returns holds the key."""
 
 import json
 import random

@@ -13,12 +13,12 @@ from annotation.model_annotators import run_setup, runs
 from annotation.model_annotators.run_job import execute_run
 from annotation.models import Judgement, Stage, System
 from manyvoices.progress import ProgressReporter
-from methods.codebooks import development
 from projects.accounts import api_tokens, leads, members
 from projects.jobs.queue import enqueue
 from projects.models import Invitation, Study
 from tests.support.chat import chat_server
 from tests.support.coding import label_all
+from tests.support.needs import needs_method
 from tests.support.pages import HOSTILE, do_jobs, picture, upload
 from tests.support.studies import Person, annotator, reference
 
@@ -30,6 +30,7 @@ def furnish(lead, client, make_form, run, write):
 
     A route with a parameter that is not known here fails the test, which then asks for a value.
     """
+    needs_method("codebooks", "commonsense", "preferences", "ratings")
     write("a.png", picture())
     questions = [
         {"key": "pick", "kind": "choice", "prompt": HOSTILE, "options": [HOSTILE, "other"]},
@@ -104,6 +105,8 @@ def furnish(lead, client, make_form, run, write):
 
 def _add_coding(run, write):
     """With a round of developing that waits for its verdicts."""
+    from methods.codebooks import development
+
     write("c.csv", f"id,text\n{HOSTILE},{HOSTILE}\nb,{HOSTILE}\n")
     code = dict.fromkeys(["label", "definition", "use_when", "examples"], HOSTILE)
     worked = [{"text": HOSTILE, "codes": HOSTILE, "reason": HOSTILE}]
