@@ -31,7 +31,8 @@ def measure(path: str, level: str) -> str:
     from manyvoices.files.source import Source
     from manyvoices.progress import ProgressReporter
     from manyvoices.stats.alpha import alpha
-    from manyvoices.stats.statistic import Statistic, intervals
+    from manyvoices.stats.intervals import intervals
+    from manyvoices.stats.statistic import Statistic
 
     times = [time.perf_counter()]
     coded = read_judgements(Source.open(path), JudgementColumns(level=level), ProgressReporter())

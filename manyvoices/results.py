@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from manyvoices.stats.intervals import Interval, interval_of_mean
 from manyvoices.stats.sampling_error import (
     UNBOUNDED,
     Bounds,
@@ -16,7 +17,6 @@ from manyvoices.stats.sampling_error import (
     sampling_error,
 )
 from manyvoices.stats.shared_members import with_shared_members
-from manyvoices.stats.statistic import Interval, interval_of_mean
 from manyvoices.version import VERSION
 
 # This ends the signature of any result that rests on simulated annotators.
@@ -24,7 +24,7 @@ SIMULATED = "|annotators:simulated"
 # By item and annotator, what the item's value would be without that annotator's judgement of it.
 # None if it would have no value.
 LeftOut = Mapping[tuple[str, str], float | None]
-# By item, the parts of it that other items may have too, which makes those items dependent.
+# Maps each item to its components. Items that share a component are not independent.
 Members = Mapping[str, Collection[str]]
 
 

@@ -71,7 +71,7 @@ def export_study(
         with read_transaction():
             study.refresh_from_db()
             people = ExportedAnnotators(study)
-            mask = Redactor(people.ids.detector, options.redact)
+            mask = Redactor(people.ids.masker, options.redact)
             written = write_tables(study, folder, options, people, mask, feedback)
             if whole := written.incomplete and not options.data_only:
                 plain = options.model_copy(update={"withhold_test": False})

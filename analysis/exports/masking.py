@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from annotation.privacy.detector import Detector
 from annotation.privacy.known_ids import lowered
+from annotation.privacy.masker import Masker
 from annotation.privacy.patterns import PLATFORM_ID, SensitiveSpan
 from manyvoices.records import JSON
 
@@ -26,9 +26,9 @@ class SensitiveText:
 
 
 class Redactor:
-    def __init__(self, detector: Detector | None = None, redact: bool = True) -> None:
+    def __init__(self, masker: Masker | None = None, redact: bool = True) -> None:
         """Without `redact` it only lists what it finds."""
-        self._detector, self._redact = detector or Detector(), redact
+        self._masker, self._redact = masker or Masker(), redact
         # Whether each text that might be an id is masked. It is masked everywhere or nowhere, so
         # that answers still match the items that they quote and the items derived from them.
         self._doubtful: dict[str, bool] = {}
@@ -41,7 +41,7 @@ class Redactor:
     def value(self, value: Any, place: Place | None) -> Any:
         """Masks every text in a value. Without a `place`, what is found in it is not listed."""
         if isinstance(value, str):
-            found = self._detector.find(value)
+            found = self._masker.find(value)
             return self._text(value, found, place) if found else value
         if isinstance(value, dict):
             return {self.value(k, None): self.value(v, place) for k, v in value.items()}
@@ -61,11 +61,11 @@ class Redactor:
                 if place:
                     self._list(each.kind, found, place)
                 if each.kind == PLATFORM_ID:  # Derived items hold it in small letters.
-                    self._detector.known.add(found)
+                    self._masker.known.add(found)
         if not (hidden and self._redact):
             return text
         self.changed = True
-        return self._detector.masked(text, hidden)
+        return self._masker.masked(text, hidden)
 
     def _list(self, kind: str, text: str, place: Place) -> None:
         if lowered(text) in self._seen:

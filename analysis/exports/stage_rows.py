@@ -157,7 +157,7 @@ class StageWriter:
                 else origin
             )
             split = context.splitter.of_item(group, private | fields, self.has_followers)
-        if any(x.certain for x in context.people.ids.detector.known.find(key)):
+        if any(x.certain for x in context.people.ids.masker.known.find(key)):
             context.revealing.append(key)
         kept = context.columns[stage.key].published(ItemRecord(key, fields, private, media))
         fields, private, media = kept.fields, kept.private, kept.media

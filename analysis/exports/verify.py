@@ -67,7 +67,7 @@ def _recompute(
     now = _by_name({"results": analysis.results, "with_excluded": with_excluded})
 
     def needs_attributes(row: ResultRow) -> bool:
-        """Whether it is about a group of annotators, whose members the export does not tell."""
+        """Whether it is about a group of annotators, whose membership is not in the export."""
         return "|groups:" in row["signature"] and not options["attributes"]
 
     with as_input_error(RESULTS):
@@ -103,7 +103,7 @@ def _recompute(
 
 
 def _confirm_alphas(release: ExportReader, analysis: Analysis, verification: Verification) -> None:
-    """Recomputing with our own code cannot show a fault in that code, but another's can."""
+    """Checks alpha against the krippendorff package, which would show a fault in our code."""
     ours = {(x["stage"], x["name"]): x["alpha"]["value"] for x in analysis.agreements}
     for stage, variable, theirs in reference_alphas(release.parts()):
         if (alpha := ours.get((stage, variable))) is None:

@@ -1,1 +1,1 @@
-"""Hands out tasks and saves answers: `turns` has the rules, and `sql` has the statements."""
+"""Hands out tasks and saves answers: `turns` has the rules of one request."""

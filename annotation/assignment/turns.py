@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from annotation.assignment import endings, sql, steps
+from annotation.assignment import completion, onboarding, sql
+from annotation.assignment.next_task import claim, free_and_held_places, offer_skipped_again
 from annotation.assignment.sql import EnrolmentState, HeldLease, TypingCounts, WorkContext
 from annotation.assignment.states import Conflict, NotYourLease, Turn, at_limit
 from annotation.crowd import rewards, visits
@@ -40,8 +41,8 @@ def go_on(work: WorkContext) -> Turn:
             sql.set_piloted(work, False)
         if state.barred in (Barred.NO_CONSENT, Barred.DECLINED):
             sql.update_enrolment(work, state, barred="")
-        if not (sql.free_and_held_places(work)[0] or sql.held_lease(work)):
-            sql.offer_skipped_again(work)
+        if not (free_and_held_places(work)[0] or sql.held_lease(work)):
+            offer_skipped_again(work)
         return _next_turn(replace(work, piloted=False), state, resuming=True, second_try=True)
 
     return _run_turn(replace(work, piloted=False), reconsider)
@@ -49,7 +50,7 @@ def go_on(work: WorkContext) -> Turn:
 
 def take_step(work: WorkContext, body: JSON) -> Turn:
     """Answers the consent text, the content warning or the questionnaire."""
-    return _run_turn(work, lambda state: steps.answer_step(work, state, body))
+    return _run_turn(work, lambda state: onboarding.answer_step(work, state, body))
 
 
 def submit(
@@ -84,7 +85,7 @@ def submit(
                 _save_check(work, state, lease, answer, passed)
             else:
                 _save(work, state, lease, answer, late=lease_state != Lease.State.HELD)
-        return steps.feedback(work, state, lease, passed) if lease.use == "practice" else None
+        return onboarding.feedback(work, state, lease, passed) if lease.use == "practice" else None
 
     return _run_turn(replace(work, piloted=True) if pilot_ended else work, save)
 
@@ -129,9 +130,9 @@ def stop(work: WorkContext) -> Turn:
         _release_held_lease(work)
         reason = state.halted or state.barred or _why_no_more_tasks(work, state)
         if not reason:
-            free, _ = sql.free_and_held_places(work)
-            reason = "stopped" if free else endings.out_of_tasks(work, state)
-        return endings.paid_already(work, state) or endings.done(work, state, reason)
+            free, _ = free_and_held_places(work)
+            reason = "stopped" if free else completion.out_of_tasks(work, state)
+        return completion.paid_already(work, state) or completion.done(work, state, reason)
 
 
 def leave_unchanged(work: WorkContext, reason: str) -> Turn:
@@ -139,7 +140,7 @@ def leave_unchanged(work: WorkContext, reason: str) -> Turn:
     with write_transaction():
         state = sql.lock_enrolment(work)
         if state.outcome == "done":
-            return replace(endings.done(work, state, reason), reason=reason)
+            return replace(completion.done(work, state, reason), reason=reason)
     return Turn("done", state, reason=reason, outcome="left")
 
 
@@ -183,7 +184,7 @@ def _run_turn(work: WorkContext, action: Action | None) -> Turn:
 def _next_turn(
     work: WorkContext, state: EnrolmentState, resuming: bool, second_try: bool = False
 ) -> Turn | None:
-    if not state.halted and (ending := endings.paid_already(work, state)):
+    if not state.halted and (ending := completion.paid_already(work, state)):
         return ending
     turn = _step_or_task(work, state, resuming, second_try)
     # They are working again, so their outcome is cleared. Only `_save` clears `left`.
@@ -197,7 +198,7 @@ def _step_or_task(
 ) -> Turn | None:
     """Returns None if the only free places are locked by other requests."""
     if reason := _why_shut_out(state):
-        return endings.done(work, state, reason)
+        return completion.done(work, state, reason)
     lease = sql.held_lease(work) if state.may_hold_lease else None
     if lease and lease.use not in known_items.ANNOUNCED_USES:
         return Turn("task", state, lease)
@@ -205,27 +206,27 @@ def _step_or_task(
     # A check may follow the last task too. Otherwise people would know that the last is no check.
     working = state.cleared and work.stage_state == Stage.State.OPEN and not work.revoked
     if working and reason in ("", "limit") and (check := _due_check(work, state)):
-        endings.complete_if_finished(work, state)
+        completion.complete_if_finished(work, state)
         return Turn("task", state, check)
     if reason:
-        return endings.done(work, state, reason)
+        return completion.done(work, state, reason)
     if work.stage_state == Stage.State.PAUSED:
-        return endings.wait(work, state, "paused")
+        return completion.wait(work, state, "paused")
     # Nobody goes through the steps of a study that has no work left.
-    if not state.cleared and any(sql.free_and_held_places(work)):
-        if step := steps.next_step(work, state, lease, second_try):
+    if not state.cleared and any(free_and_held_places(work)):
+        if step := onboarding.next_step(work, state, lease, second_try):
             return step
         if state.barred:
-            return endings.done(work, state, state.barred)
-    if state.cleared and (lease := sql.claim(work, lapsed_first=resuming)):
+            return completion.done(work, state, state.barred)
+    if state.cleared and (lease := claim(work, lapsed_first=resuming)):
         return Turn("task", state, lease)
-    free, held = sql.free_and_held_places(work)
+    free, held = free_and_held_places(work)
     if free:
         return None
-    reason = endings.out_of_tasks(work, state)
+    reason = completion.out_of_tasks(work, state)
     if held and reason != "skipped":
-        return endings.wait(work, state)
-    return endings.done(work, state, reason)
+        return completion.wait(work, state)
+    return completion.done(work, state, reason)
 
 
 def _due_check(work: WorkContext, state: EnrolmentState) -> HeldLease | None:
@@ -252,7 +253,7 @@ def _save(
     if lease.round != work.round:
         sql.set_piloted(work, True)
         if not (_why_shut_out(state) or state.outcome == "left"):
-            endings.earn(work, state)
+            completion.earn(work, state)
         return
     sql.update_enrolment(work, state, answered=state.answered + 1)
     if state.outcome == "left" and not state.halted:

@@ -148,7 +148,7 @@ def readmit(enrolment: Enrolment) -> None:
             annotator, stage = enrolment.annotator, enrolment.stage
             worked = enrolment.answered - enrolment.earlier_answers
             if stage.per_annotator and worked >= stage.per_annotator:
-                rewards.earn(enrolment.pk)  # They failed the check after their last task.
+                rewards.record_reward(enrolment.pk)  # They failed the check after their last task.
             audit.record(
                 stage.study_id, f"Let {annotator.pseudonym} into {stage.key!r}.", annotator
             )

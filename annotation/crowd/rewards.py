@@ -16,7 +16,9 @@ from projects.database.transactions import write_transaction
 from projects.models import Annotator
 
 
-def earn(enrolment_id: int, visit_id: int | None = None, provisional: bool = False) -> None:
+def record_reward(
+    enrolment_id: int, visit_id: int | None = None, provisional: bool = False
+) -> None:
     """Records the reward. Lock the enrolment first. `visit_id` is the current request's, if any."""
     enrolment = Enrolment.objects.select_related("terms").get(pk=enrolment_id)
     if not Enrolment.objects.filter(pk=enrolment_id).exclude(outcome="done").update(outcome="done"):
@@ -96,7 +98,7 @@ def settle_unfinished_work(annotator: Annotator, pay: bool) -> None:
     unfinished = unfinished_enrolments([annotator]).select_for_update(no_key=True, of=["self"])
     for enrolment in list(unfinished.select_related("stage").order_by("pk")):
         if pay:
-            earn(enrolment.pk)
+            record_reward(enrolment.pk)
         else:
             Enrolment.objects.filter(pk=enrolment.pk).update(outcome="left")
         verdict = "earns the reward" if pay else "earns no reward"

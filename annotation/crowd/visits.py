@@ -46,7 +46,7 @@ def may_withdraw(annotator: int, current: int | None) -> bool:
 
 
 def erase_visits(annotator: Annotator) -> None:
-    """Blanks their ids. The links stay, and so do the keys by which an open tab is refused."""
+    """Clears the ids in a person's visits, but keeps the keys that refuse their open tabs."""
     Visit.objects.filter(enrolment__annotator=annotator).update(
         outside_study="", session="", browser="", network=""
     )

@@ -33,7 +33,7 @@ class Importer(ABC, Generic[Contents]):
     tools: ClassVar[Sequence[str]] = ()
     # Names of columns that help to find the header of a table with notes above it.
     column_names: ClassVar[Sequence[str]] = ()
-    # Endings of file names that come by the folder, so that a page does not limit their number.
+    # Extensions of formats that are sent as whole folders. A page takes any number of them.
     folder_suffixes: ClassVar[tuple[str, ...]] = ()
     # The types of stage that a lead may choose for its files, and the form's field for that.
     stage_types: ClassVar[Sequence[str]] = ()

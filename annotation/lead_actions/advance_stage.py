@@ -1,4 +1,4 @@
-"""Opens a stage, after deriving its items from the stage before it."""
+"""Derives a stage's items from the stage before it, and then has `open_stage` open it."""
 
 from dataclasses import dataclass
 from decimal import Decimal

@@ -45,7 +45,7 @@ def start_pilot(stage: Stage, items: int, per_item: int) -> None:
         _open(stage, pilot)
 
 
-def open_soon(stage: Stage) -> Job | None:
+def open_or_enqueue(stage: Stage) -> Job | None:
     """Opens the stage from a request. Deriving items can take long, so that is left to a job."""
     if stage.source_id:
         return enqueue(stage.study, "advance", f"Opening “{stage.title}”", stage=stage.key)
@@ -80,7 +80,7 @@ def _end_pilot(stage: Stage) -> None:
     list(answered.select_for_update(no_key=True).order_by("pk"))
     at_work = rewards.unfinished_enrolments(stage.study.annotators.all()).filter(stage=stage)
     for enrolment in list(at_work.values_list("pk", flat=True)):
-        rewards.earn(enrolment)
+        rewards.record_reward(enrolment)
     # Somebody who was invited back, and has not come yet, is still expected.
     answered.filter(answered__gt=F("earlier_answers")).update(piloted=True)
     answered.update(answered=0, earlier_answers=0, extras=0, mixed=0)

@@ -60,7 +60,7 @@ def label_rows(run: Run, question: str = "") -> Iterator[Sequence[Any]]:
 
 
 def _scheme_table(run: Run, question: str) -> Iterator[Sequence[Any]]:
-    """Labels have the names that they have now, and a merged label is what it became."""
+    """Yields the run's labels under their present names, following any merges."""
     task_type, now = run.stage.task_type_under(run.protocol), run.stage.task_type
     name = HasScheme.of(now).label_name
     yield "item", "sample", "question", "part", "label", "annotator", "annotator_kind", "label_key"

@@ -103,7 +103,7 @@ def start(stage: Stage, options: RunOptions) -> Run:
 
 
 def stop(run: Run, note: str) -> None:
-    """Its job notices, keeps the replies that are under way, and ends."""
+    """Marks the run as stopped. Its job then saves the replies that are under way, and ends."""
     with write_transaction():
         Run.objects.filter(pk=run.pk, state=State.RUNNING).update(state=State.STOPPED, note=note)
 

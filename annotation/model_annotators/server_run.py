@@ -1,4 +1,4 @@
-"""Sends a run's requests to a model server. Each has a thread, which only waits for the reply."""
+"""Sends a run's requests to a model server. Threads are used only to wait for replies."""
 
 import time
 from collections.abc import Iterator

@@ -10,8 +10,8 @@ from django.conf import settings
 from django.db.models.functions import Length
 
 from annotation.models import Item, Link, Protocol, System, Terms, Visit
-from annotation.privacy.detector import Detector
 from annotation.privacy.known_ids import LONG_WORD
+from annotation.privacy.masker import Masker
 from annotation.privacy.patterns import find_patterns
 from annotation.privacy.pseudonyms import Renamer, public_names
 from projects.models import Study
@@ -30,7 +30,7 @@ class StudyIds:
         # Masking an id such as "fluency_2" would break the question that has this key.
         keys = "\n".join(self._keys())
         known = (x for x in self._known() if x.lower() not in keys or any(find_patterns(x)))
-        self.detector = Detector(known, study.salt, self._public, self.is_ordinary)
+        self.masker = Masker(known, study.salt, self._public, self.is_ordinary)
 
     def is_ordinary(self, word: str) -> bool:
         """Whether our pages or the study's task use this word, which is in lower case."""

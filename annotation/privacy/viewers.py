@@ -33,8 +33,8 @@ class ViewerMask:
 
     def in_place(self, text: str) -> str:
         """Masks a text without changing its length, so that offsets into it stay valid."""
-        detector = self._ids.detector
-        return detector.masked(text, detector.find_tokenised(text))
+        masker = self._ids.masker
+        return masker.masked(text, masker.find_tokenised(text))
 
     def value(self, value: Any, keep_length: bool = False) -> Any:
         if isinstance(value, str):

@@ -5,16 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
-
-from pydantic import Field, model_validator
+from typing import Any
 
 from annotation import languages
 from annotation.design.credits import Credits
 from annotation.design.item_files import ItemFile, read_hints, read_items
 from annotation.design.known_items import KnownFile, known_table, read_known
-from annotation.design.options import StageOptions, read_options
-from annotation.design.platforms import LinkOptions
+from annotation.design.options import read_options
+from annotation.studyfile.schema import FILE_KEYS, FORMAT, StageKeys, StudyKeys
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import Hints, TaskType
 from annotation.tasktypes.capabilities import DerivesItems, HasScheme, ReadsTable, TakesOutputs
@@ -24,51 +22,10 @@ from manyvoices.files.source import Source
 from manyvoices.files.yamlfile import Location, YamlDocument, read_yaml
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
-from manyvoices.settings_schema import InvalidSettings, Key, OneOrMore, SettingConflict, validated
+from manyvoices.settings_schema import InvalidSettings, validated
 from manyvoices.text.strings import fold
 from projects.format_versions import format_problem
 from projects.media.item_media import Media
-
-FORMAT = 1
-
-
-class StudyKeys(Credits):
-    """The top-level keys of a study file."""
-
-    # A file that names no format has format 1, even after later formats are added.
-    format: int = 1
-    study: Key
-    title: str = ""
-    description: str = ""
-    language: languages.Code = "en"
-    translations: str = ""
-    stages: list[dict[str, Any]] = Field(min_length=1)
-
-
-class StageKeys(StageOptions):
-    """The keys of every stage. Any others are the settings of its task type."""
-
-    key: Key
-    type: str
-    items: str = ""
-    id_column: str = "id"
-    media: str = ""
-    source: str = Field("", alias="from")
-    outputs: OneOrMore = []
-    simulation: str = ""
-    known: str = ""
-    links: list[LinkOptions] = Field([], max_length=100)
-
-    @model_validator(mode="after")
-    def _distinct_links(self) -> Self:
-        keys = [link.key for link in self.links]
-        for number, key in enumerate(keys):
-            if key in keys[:number]:
-                raise SettingConflict(f"two links have the key {key!r}", "links", number)
-        return self
-
-
-FILE_KEYS = ("items", "media", "outputs", "simulation", "known")
 
 
 def settings_in_files(values: JSON) -> dict[str, Callable[[Source, ProgressReporter], Any]]:

@@ -19,7 +19,8 @@ from annotation.stages.items import active_items
 from annotation.stages.known_item_changes import known_items
 from annotation.stages.lifecycle import settings_of
 from annotation.studyfile.loader import load_study
-from annotation.studyfile.reader import FORMAT, read_zipped_study
+from annotation.studyfile.reader import read_zipped_study
+from annotation.studyfile.schema import FORMAT
 from annotation.tasktypes.capabilities import output_rows
 from manyvoices.files.bundles import Archive, is_junk, path_parts
 from manyvoices.files.writers import json_line

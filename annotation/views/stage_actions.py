@@ -41,7 +41,7 @@ def advance(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
                 return study_page(request, member, "studies/update.html", **context)
         return redirect("study", key)
     with show_errors(request):
-        open_stage.open_soon(stage)
+        open_stage.open_or_enqueue(stage)
     return redirect("study", key)
 
 

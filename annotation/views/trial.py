@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation.assignment.steps import accept_answers, form_steps
+from annotation.assignment.onboarding import accept_answers, form_steps
 from annotation.design.questionnaire import screened_out
 from annotation.design.terms import TermsOptions
 from annotation.lead_actions.advance_stage import preview_items

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from manyvoices.results import Resampling, Result, signature
-from manyvoices.stats.statistic import Estimate, Interval, Statistic, Undefined, intervals
+from manyvoices.stats.intervals import Interval, intervals
+from manyvoices.stats.statistic import Estimate, Statistic, Undefined
 
 NO_VARIATION = "The items do not differ enough for it to be computed."
 

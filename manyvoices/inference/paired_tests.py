@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from manyvoices.results import LeftOut, Resampling, Result, error_of_mean, mean_result, setting_of
+from manyvoices.stats.intervals import NO_VARIATION, Interval, interval_of_mean
 from manyvoices.stats.sampling_error import UNBOUNDED, Bounds, SamplingError
-from manyvoices.stats.statistic import NO_VARIATION, Interval, interval_of_mean
 
 SIGNIFICANT = 0.05
 # A difference below this is rounding error.

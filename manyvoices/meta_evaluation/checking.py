@@ -27,7 +27,7 @@ from manyvoices.meta_evaluation.significance import (
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result, signature
 from manyvoices.stats.arrays import Floats
-from manyvoices.stats.statistic import Interval
+from manyvoices.stats.intervals import Interval
 from manyvoices.text.strings import counted
 
 # Permutations for each test in a family, so that a corrected p can be as low as 0.02.

@@ -19,8 +19,8 @@ from manyvoices.meta_evaluation.levels import (
     mean,
 )
 from manyvoices.stats.arrays import Floats
+from manyvoices.stats.intervals import Interval
 from manyvoices.stats.sampling_error import Bounds, SamplingError, sampling_error
-from manyvoices.stats.statistic import Interval
 
 METHOD = "fisher-t"
 # More systems or inputs than this are left out in groups, which bounds the time.

@@ -15,8 +15,8 @@ from scipy.special import betaincinv, ndtri
 
 from manyvoices.results import Resampling, Result, signature
 from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.intervals import TOO_FEW
 from manyvoices.stats.sampling_error import Influences, sampling_error
-from manyvoices.stats.statistic import TOO_FEW
 
 _Z = float(ndtri(0.975))
 # The normal interval needs this many sampled items with the code, and as many without.

@@ -1,4 +1,4 @@
-"""Means of annotators' values, with intervals that treat items and annotators as samples."""
+"""Means of annotators' values, as statistics that know what each annotator adds to them."""
 
 import numpy as np
 

@@ -12,8 +12,8 @@ from manyvoices.inference.common_items import common_items
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result, mean_result, signature
 from manyvoices.stats.arrays import Floats
+from manyvoices.stats.intervals import Interval, interval_of_mean
 from manyvoices.stats.sampling_error import Bounds, sampling_error
-from manyvoices.stats.statistic import Interval, interval_of_mean
 from manyvoices.text.embeddings import Embedder
 from manyvoices.text.strings import fold
 from manyvoices.text_metrics import mauve

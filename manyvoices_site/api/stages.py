@@ -62,7 +62,7 @@ class AdvanceView(ApiView):
         description="Ends a pilot. A stage that draws on another is opened by a job.",
     )
     def post(self, request: Request, key: str, stage_key: str) -> Response:
-        if job := open_stage.open_soon(stage := self.stage()):
+        if job := open_stage.open_or_enqueue(stage := self.stage()):
             return self.reply(serializers.JobOut, job, 202)
         return self.stage_reply(stage)
 

@@ -18,7 +18,8 @@ from analysis.views import exports
 from annotation.erasure import delete_study
 from annotation.studyfile import recipes, writer
 from annotation.studyfile.loader import create_from_plan
-from annotation.studyfile.reader import FILE_KEYS, StudyPlan, plan_study, settings_in_files
+from annotation.studyfile.reader import StudyPlan, plan_study, settings_in_files
+from annotation.studyfile.schema import FILE_KEYS
 from annotation.tasktypes import TASK_TYPES
 from annotation.views.manage import study_zip_response
 from manyvoices.errors import InputError

@@ -71,7 +71,7 @@ def swap_files() -> Iterator["FileSwap"]:
         try:
             yield swap
         except BaseException as error:
-            # After Ctrl-C or a lost connection the commit may have happened, so the mark stays.
+            # After Ctrl-C or a lost connection the commit may have happened, so keep the marker.
             refused = isinstance(error, DatabaseError) and connection.is_usable()
             if swap.applied and not refused:
                 undo.pop_all()

@@ -12,8 +12,8 @@ from manyvoices.results import Resampling, error_of_mean, left_out_of_means, set
 from manyvoices.scoring.ratings.scoring import score_ratings
 from manyvoices.stats.alpha import alpha
 from manyvoices.stats.icc import iccs
+from manyvoices.stats.intervals import intervals
 from manyvoices.stats.split_half import split_halves
-from manyvoices.stats.statistic import intervals
 from tests.manyvoices.test_intervals import codes_of
 
 

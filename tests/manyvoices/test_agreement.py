@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from manyvoices.stats import distances
 from manyvoices.stats.alpha import alpha
 from manyvoices.stats.codes import CodesBuilder
-from manyvoices.stats.statistic import Undefined, intervals
+from manyvoices.stats.intervals import intervals
+from manyvoices.stats.statistic import Undefined
 from manyvoices.stats.unitizing import MarkedText, unitizing_alpha
 
 ICCS = {"1_1": 0.165742, "2_1": 0.289764, "3_1": 0.714841}

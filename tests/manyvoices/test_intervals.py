@@ -17,8 +17,8 @@ from manyvoices.results import Resampling, setting_of
 from manyvoices.stats.alpha import alpha
 from manyvoices.stats.annotator_bias import leaning_test
 from manyvoices.stats.codes import CodesBuilder
+from manyvoices.stats.intervals import NO_VARIATION, TOO_FEW
 from manyvoices.stats.kappas import fleiss_kappa, gwet_ac
-from manyvoices.stats.statistic import NO_VARIATION, TOO_FEW
 from manyvoices.stats.unitizing import MarkedText, unitizing_alpha
 
 

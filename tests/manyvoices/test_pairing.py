@@ -5,7 +5,7 @@ from scipy import stats
 
 from manyvoices.inference.paired_tests import paired_comparisons
 from manyvoices.results import Resampling, mean_result
-from manyvoices.stats.statistic import NO_VARIATION
+from manyvoices.stats.intervals import NO_VARIATION
 
 
 def system(name, parts):

@@ -4,7 +4,7 @@ from argparse import SUPPRESS, _SubParsersAction
 from django.core.management import get_commands, load_command_class
 
 from annotation.studyfile import recipes
-from annotation.studyfile.reader import StageKeys, StudyKeys
+from annotation.studyfile.schema import StageKeys, StudyKeys
 from annotation.tasktypes import TASK_TYPES
 from manyvoices_site.api.reference import document
 from manyvoices_site.cli import COMMANDS

@@ -15,8 +15,9 @@ from manyvoices.inference.paired_tests import PairedTest, interval_of_difference
 from manyvoices.results import Resampling, Result, signature
 from manyvoices.scoring.corrections.maxmatch import Counts
 from manyvoices.stats.arrays import Floats
+from manyvoices.stats.intervals import Interval, interval_of_mean
 from manyvoices.stats.sampling_error import Influences, SamplingError, sampling_error
-from manyvoices.stats.statistic import SHARE, Interval, interval_of_mean
+from manyvoices.stats.statistic import SHARE
 
 MEASURES = ("precision", "recall", "f0.5")
 # By sentence and then by corrector, the counts without that person's golds. None if none is left.

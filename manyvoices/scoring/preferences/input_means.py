@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from manyvoices.stats.intervals import Interval, interval_of_mean
 from manyvoices.stats.sampling_error import Bounds, Influences, SamplingError, sampling_error
-from manyvoices.stats.statistic import Interval, interval_of_mean
 
 Pair = TypeVar("Pair", bound=Hashable)
 # An input, and which of its pairs the figure is of.

@@ -16,7 +16,8 @@ from manyvoices.scoring.preferences.input_means import (
 from manyvoices.scoring.preferences.separability import SampleAlignment, SystemPair, consistency
 from manyvoices.scoring.preferences.votes import Vote
 from manyvoices.stats.arrays import Floats
-from manyvoices.stats.statistic import CORRELATION, SHARE, TOO_FEW, Interval, interval_of_mean
+from manyvoices.stats.intervals import TOO_FEW, Interval, interval_of_mean
+from manyvoices.stats.statistic import CORRELATION, SHARE
 
 # An input, and two systems in the order of their names.
 Case = tuple[str, SystemPair]

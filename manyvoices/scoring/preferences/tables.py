@@ -14,7 +14,7 @@ from manyvoices.scoring.preferences.votes import STYLES, Votes, numbered, style_
 from manyvoices.tables.reader import Row, Table, read_table
 from manyvoices.text.strings import counted, fold
 
-# Each name of the left column, with that of the right one. A winner is one of these, or a tie.
+# Maps each name for the left column to that for the right. A winner is one of these, or a tie.
 SIDES = {"left": "right", "model_a": "model_b"}
 TIES = ("tie", "both_bad", "tie (bothbad)")
 PROMPT, TEXTS = ("prompt", "question_id"), ("left_text", "right_text")
@@ -23,7 +23,7 @@ _COLUMNS = (*SIDES, *SIDES.values(), "winner", *PROMPT, *ANNOTATOR, *TEXTS)
 
 
 class _VoteReader:
-    """Reads each different cell once, and keeps only numbers for a row."""
+    """Parses each distinct value once, and stores the rows as numeric codes."""
 
     def __init__(self, with_texts: bool) -> None:
         self.with_texts, self.width = with_texts, 0

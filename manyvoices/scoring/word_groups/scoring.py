@@ -14,8 +14,9 @@ from manyvoices.scoring.word_groups import measures
 from manyvoices.scoring.word_groups.games import Attempt, Game
 from manyvoices.scoring.word_groups.groups import NO_LANGUAGE
 from manyvoices.scoring.word_groups.measures import EmbeddingSpace, GroupMatch
+from manyvoices.stats.intervals import interval_of_mean
 from manyvoices.stats.sampling_error import UNBOUNDED, Bounds
-from manyvoices.stats.statistic import SHARE, interval_of_mean
+from manyvoices.stats.statistic import SHARE
 from manyvoices.text.embeddings import (
     Embedder,
     LanguageUnsupported,

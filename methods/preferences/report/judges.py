@@ -14,7 +14,8 @@ from manyvoices.scoring.preferences.input_means import (
     means_without,
 )
 from manyvoices.scoring.preferences.votes import Votes
-from manyvoices.stats.statistic import SHARE, Interval
+from manyvoices.stats.intervals import Interval
+from manyvoices.stats.statistic import SHARE
 from methods.preferences.tasks.pairwise import votes_in
 
 Verdicts = dict[str, list[int]]

@@ -18,7 +18,7 @@ _PADDING = re.compile(rb"(?:(?!.{4}ftyp)\0)*+", re.DOTALL)
 
 
 def audio_start(content: bytes, at: int = 0) -> int:
-    """The place after any tags that begin here, and their padding."""
+    """The byte offset after any tags that begin here, and their padding."""
     while True:
         if _ID3V2.match(content, at):
             footer = _ID3V2_HEADER if content[at + 5] & _ID3V2_HAS_FOOTER else 0
@@ -32,14 +32,14 @@ def audio_start(content: bytes, at: int = 0) -> int:
 
 
 def audio_end(content: bytes, start: int, end: int) -> int:
-    """The place before any tags that end at `end`."""
+    """The byte offset before any tags that end at `end`."""
     while 0 < (size := _closing_tag_size(content, start, end)) <= end - start:
         end -= size
     return end
 
 
 def mp3_edits(content: bytes, start: int, end: int) -> Iterator[ByteEdit]:
-    """Clips that were joined end to end have their tags between them."""
+    """Yields the edits that remove tags, including those between clips that were joined."""
     while tag := _INNER_ID3V2.search(content, start, end):
         following = min(audio_start(content, tag.start()), end)
         yield ByteEdit(audio_end(content, start, tag.start()), following)

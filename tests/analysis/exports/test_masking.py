@@ -4,7 +4,7 @@ import pytest
 
 from analysis.exports.masking import Redactor
 from annotation.crowd import exclusions, links
-from annotation.privacy.detector import Detector
+from annotation.privacy.masker import Masker
 from tests.support.exports import document, rows
 from tests.support.planting import leaks_in_folder
 from tests.support.studies import Person, annotator
@@ -39,7 +39,7 @@ WHY = [{"key": "why", "kind": "text"}]
     ],
 )
 def test_identifying_text_is_masked_in_its_own_length(text, found):
-    masked = (mask := Redactor(Detector(KNOWN))).value(text, PLACE)
+    masked = (mask := Redactor(Masker(KNOWN))).value(text, PLACE)
     assert list(mask.sightings) == found
     assert [len(x) for x in masked.split()] == [len(x) for x in text.split()]
     assert not any(x in masked for x in found)
@@ -58,7 +58,7 @@ def test_identifying_text_is_masked_in_its_own_length(text, found):
     ],
 )
 def test_ordinary_words_numbers_and_dates_stay(text):
-    assert Redactor(Detector(KNOWN)).value(text, PLACE) == text
+    assert Redactor(Masker(KNOWN)).value(text, PLACE) == text
 
 
 def test_joins_labels_and_the_contact_stay_readable(make_form, export, run):

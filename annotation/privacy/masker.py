@@ -13,7 +13,7 @@ _LONE_SIGN = re.compile(r"(?:^| )[@.+(_'-] ")
 _GAP = re.compile(r"(?<=[@.+(_'-]) | (?=[@.)_'-])")
 
 
-class Detector:
+class Masker:
     def __init__(
         self,
         known: Iterable[str] = (),

@@ -1,6 +1,7 @@
 """Decides the outcome, and so the completion code, of an annotator who waits or leaves."""
 
 from annotation.assignment import sql
+from annotation.assignment.next_task import free_and_held_places, skipped_with_places
 from annotation.assignment.sql import EnrolmentState, WorkContext
 from annotation.assignment.states import Turn, at_limit
 from annotation.crowd import rewards
@@ -37,7 +38,7 @@ def wait(work: WorkContext, state: EnrolmentState, reason: str = "") -> Turn:
 
 def out_of_tasks(work: WorkContext, state: EnrolmentState) -> str:
     """Returns the reason to give somebody who has seen every task that has a free place."""
-    if sql.skipped_with_places(work) and _outcome(work, state, "finished") != "done":
+    if skipped_with_places(work) and _outcome(work, state, "finished") != "done":
         return "skipped"
     return "finished" if state.worked else "nothing_left"
 
@@ -47,13 +48,13 @@ def complete_if_finished(work: WorkContext, state: EnrolmentState) -> None:
     if state.outcome == "done" or not state.worked:
         return
     if at_limit(work, state) or (
-        not sql.free_and_held_places(work)[0] and _outcome(work, state, "finished") == "done"
+        not free_and_held_places(work)[0] and _outcome(work, state, "finished") == "done"
     ):
         earn(work, state, provisional=True)
 
 
 def earn(work: WorkContext, state: EnrolmentState, provisional: bool = False) -> None:
-    rewards.earn(work.enrolment, work.visit, provisional)
+    rewards.record_reward(work.enrolment, work.visit, provisional)
     state.outcome = "done"
 
 
@@ -86,8 +87,8 @@ def _outcome(work: WorkContext, state: EnrolmentState, reason: str) -> Outcome:
     if leaves_early and not rewards.has_worked_long_enough(work.enrolment):
         return "left"
     if work.per_annotator is None or reason in ("closed", "revoked"):
-        return "done" if sql.skipped_with_places(work) <= state.worked else "left"
-    ran_out = reason in ("finished", "held") and not sql.skipped_with_places(work)
+        return "done" if skipped_with_places(work) <= state.worked else "left"
+    ran_out = reason in ("finished", "held") and not skipped_with_places(work)
     return "done" if ran_out else "left"
 
 

@@ -1,0 +1,60 @@
+"""Chooses an annotator's next task, among the unseen ones that have a free place."""
+
+import zlib
+from typing import Any
+
+from annotation.assignment.sql import HeldLease, WorkContext, lease_task
+from projects.database.raw_sql import for_update, run_prepared
+
+# This is a scalar subquery, because PostgreSQL plans NOT EXISTS here as a join over all leases.
+_UNSEEN = """(SELECT 1 FROM annotation_lease seen WHERE seen.task_id = t.id
+    AND seen.enrolment_id = %s AND seen.state <> 'expired' AND seen.outdated = 0 LIMIT 1) IS NULL"""
+_SKIPPED = """FROM annotation_lease l WHERE l.enrolment_id = %s AND l.state = 'skipped'
+    AND l.round_id + 0 = %s AND l.outdated = 0
+    AND (SELECT places FROM annotation_task t WHERE t.id = l.task_id) > 0"""
+_ORDER = {"evenly": "t.places DESC, t.draw DESC", "one_by_one": "t.places, t.draw"}
+
+
+def claim(work: WorkContext, lapsed_first: bool) -> HeldLease | None:
+    """Takes a place and leases it. `lapsed_first` prefers a task whose lease they let expire."""
+    sql = "SELECT id, task_id FROM annotation_lease WHERE enrolment_id = %s AND state = 'expired'"
+    lapsed = run_prepared(sql, [work.enrolment]) if lapsed_first else []
+    # With an ORDER BY, PostgreSQL would walk all the open tasks to find this one.
+    taken = lapsed and _take_open_place(work, "AND t.id = %s", max(lapsed)[1])
+    taken = taken or _take_open_place(work, f"ORDER BY {_ORDER[work.fill]}")
+    return lease_task(work, taken[0][0], taken[0][1], work.round) if taken else None
+
+
+def free_and_held_places(work: WorkContext) -> tuple[bool, bool]:
+    """Returns whether a place that this annotator could take is free, and whether one is held."""
+    free, held = run_prepared(
+        f"""SELECT
+            EXISTS (SELECT 1 FROM annotation_task t
+                WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN}),
+            EXISTS (SELECT 1 FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
+                WHERE l.round_id = %s AND l.state = 'held' AND t.places >= 0 AND {_UNSEEN})""",
+        [work.round, work.enrolment] * 2,
+    )[0]
+    return bool(free), bool(held)
+
+
+def skipped_with_places(work: WorkContext) -> int:
+    """Counts the tasks that this annotator skipped and that still have a free place."""
+    return int(run_prepared(f"SELECT COUNT(*) {_SKIPPED}", [work.enrolment, work.round])[0][0])
+
+
+def offer_skipped_again(work: WorkContext) -> None:
+    sql = f"UPDATE annotation_lease SET state = 'expired' WHERE id IN (SELECT l.id {_SKIPPED})"
+    run_prepared(sql, [work.enrolment, work.round])
+
+
+def _take_open_place(work: WorkContext, clause: str, *values: int) -> list[tuple[Any, ...]]:
+    # Multiplying modulo a prime scrambles the order, and needs no random state.
+    return run_prepared(
+        f"""UPDATE annotation_task SET places = places - 1, draw = (draw + %s) * 48271 %% 2147483647
+        WHERE id = (SELECT t.id FROM annotation_task t
+            WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN} {clause}
+            LIMIT 1 {for_update("SKIP LOCKED")})
+        RETURNING id, item_id""",
+        [zlib.crc32(work.pseudonym.encode()), work.round, work.enrolment, *values],
+    )
