@@ -8,7 +8,7 @@ from analysis.metric_checks.page import COEFFICIENTS
 from analysis.report.rows import ReportSection, ResultRow, result_row
 from annotation.export_format.metrics import MetricScores
 from manyvoices.errors import InputError
-from manyvoices.meta_evaluation.checking import Method, comparisons, correlations
+from manyvoices.meta_evaluation.checking import Method, Resample, comparisons, correlations
 from manyvoices.meta_evaluation.grids import Grid
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
@@ -26,6 +26,8 @@ PEOPLE = "people"
 
 @dataclass(frozen=True)
 class MetricCheckRequest(Method):
+    # A study knows its annotators, and only the jackknife allows for them.
+    resample: Resample = "auto"
     # A section's key and its grid's, with a slash between them.
     score: str = ""
     # Each is `built-in:` and a family, `given:` and a title, or `own:` and a name.

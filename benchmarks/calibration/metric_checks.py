@@ -101,7 +101,7 @@ def _intervals(name: str, study: Study, method: Method, truth: float) -> Iterato
     metrics = {"a": study.first}
     found = correlations(study.people, metrics, method, RESAMPLING, None, study.judgements)
     yield covers(f"Metric's correlation: {name}", found[0], truth)
-    if method == Method(method.level) and method.level != "global":
+    if method == Method(method.level, resample="auto") and method.level != "global":
         yield covers(f"`misorder_rate`, {method.level} level", found[1], (1 - truth) / 2)
 
 
@@ -121,13 +121,13 @@ def _name(method: Method) -> str:
 def _defaults(design: Design, random: np.random.Generator) -> Iterator[Trial]:
     study = simulate(design, random)
     for coefficient, level in product(get_args(Coefficient), get_args(Level)):
-        method = Method(level, coefficient)
+        method = Method(level, coefficient, resample="auto")
         yield from _intervals(_name(method), study, method, _truth(design, method))
         yield from _tests(_name(method), study, method)
-    method, study = Method("system", "pearson"), simulate(design, random, inputs=5)
+    method, study = Method("system", "pearson", resample="auto"), simulate(design, random, inputs=5)
     yield from _intervals(f"{_name(method)}, 5 inputs", study, method, _truth(design, method))
     for about, per_item, taste in (("one judge", 1, 0), ("annotators' tastes differ", 3, 0.2)):
-        method = Method("summary", "pearson")
+        method = Method("summary", "pearson", resample="auto")
         study = simulate(design, random, per_item=per_item, taste=taste)
         name, truth = f"{_name(method)}, {about}", _truth(design, method, per_item, None, taste)
         yield from _intervals(name, study, method, truth)

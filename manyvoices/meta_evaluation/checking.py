@@ -46,7 +46,7 @@ class Method:
     level: Level = "system"
     coefficient: Coefficient = "kendall"
     # What the bootstrap draws. With "auto", the interval comes from a jackknife instead.
-    resample: Resample = "auto"
+    resample: Resample = "both"
     # What the permutation test swaps.
     swap: Swap = "auto"
 

@@ -71,7 +71,7 @@ def test_the_published_tables_give_their_correlations(data, tables):
 )
 def test_the_bootstrap_gives_summevals_published_intervals(tables, level, interval, within):
     own = tables["summeval"]
-    method = Method(level, resample="both")
+    method = Method(level)
     found = correlations(own["expert_relevance"], {"m": own["qaeval_f1"]}, method)[0]
     assert (found.low, found.high) == pytest.approx(interval, abs=within)
 
@@ -109,14 +109,16 @@ def test_each_resample_is_scipys_on_the_drawn_table(level, coefficient, over, mo
 @pytest.mark.parametrize(("rows", "scale"), [(7, 1e-200), (7, 1e200), (320, 1)])
 def test_missing_cells_are_left_out_of_both_at_any_scale(level, coefficient, rows, scale):
     metric, people = gappy(rows, 4)
-    found = correlations(people, {"m": metric * scale}, Method(level, coefficient), Resampling(5))
+    found = correlations(
+        people, {"m": metric * scale}, Method(level, coefficient, resample="auto"), Resampling(5)
+    )
     assert found[0].value == pytest.approx(by_scipy(metric, people, level, coefficient))
     assert found[0].low <= found[0].high
 
 
 def test_one_pair_in_six_is_misordered_whatever_the_coefficient():
     people, metric = np.array([[1, 2, 3, 4], [1, 2, 4, 3]], float)[..., None]
-    _, rate = correlations(people, {"m": metric}, Method(coefficient="pearson"))
+    _, rate = correlations(people, {"m": metric}, Method(coefficient="pearson", resample="auto"))
     assert (rate.measure, rate.value) == ("misorder_rate", pytest.approx(1 / 6))
 
 
@@ -131,7 +133,7 @@ def test_one_pair_in_six_is_misordered_whatever_the_coefficient():
     ],
 )
 def test_an_undefined_correlation_says_why(people, metric, level, reason):
-    method, both = Method(level, "pearson"), {"a": metric, "b": metric}
+    method, both = Method(level, "pearson", resample="auto"), {"a": metric, "b": metric}
     for result in correlations(people, both, method) + comparisons(people, both, method):
         assert result.value is None
         assert reason in result.reason
@@ -197,21 +199,23 @@ def test_many_metrics_get_enough_permutations_to_survive_the_correction():
     assert clear == {f"good > noise{n}" for n in range(7)}
 
 
-def test_the_default_interval_is_the_jackknifes_on_fishers_z():
+def test_the_jackknifes_interval_is_on_fishers_z():
     people, noise = np.random.default_rng(0).normal(size=(2, 15))
     metric = people + noise
     others = [stats.pearsonr(*np.delete([metric, people], n, 1))[0] for n in range(15)]
     r = stats.pearsonr(metric, people)[0]
     margin = stats.t.ppf(0.975, 14) * np.sqrt(14 * np.var(others)) / (1 - r**2)
-    found = correlations(people[:, None], {"m": metric[:, None]}, Method("system", "pearson"))[0]
+    found = correlations(
+        people[:, None], {"m": metric[:, None]}, Method("system", "pearson", resample="auto")
+    )[0]
     assert found.low == pytest.approx(np.tanh(np.arctanh(r) - margin))
     assert found.high == pytest.approx(np.tanh(np.arctanh(r) + margin))
     assert "|random:items|interval:fisher-t|" in found.signature
 
 
-def test_the_default_interval_counts_the_noise_of_cells_once():
+def test_the_jackknife_counts_the_noise_of_cells_once():
     found = [
-        correlations(people, {"m": people + noise}, Method("global", "pearson"))[0]
+        correlations(people, {"m": people + noise}, Method("global", "pearson", resample="auto"))[0]
         for people, noise in np.random.default_rng(0).normal(size=(15, 2, 30, 40))
     ]
     # For independent normal cells, the standard error of r is (1 - r²) / √n.
@@ -227,7 +231,7 @@ def test_annotators_who_side_with_different_metrics_leave_a_lead_in_doubt(level)
     people, metrics = said.mean(axis=-1), {"a": first, "b": second}
     places = np.indices(said.shape, np.int32).reshape(3, -1)
     judgements = CellJudgements(*places, (said - people[..., None]).ravel() / 2)
-    given = people, metrics, Method(level, "pearson"), Resampling(100), None
+    given = people, metrics, Method(level, "pearson", resample="auto"), Resampling(100), None
     fixed, sampled = correlations(*given)[0], correlations(*given, judgements)[0]
     assert sampled.low < fixed.low - 0.2
     assert "|random:items+annotators|" in sampled.signature
