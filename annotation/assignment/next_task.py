@@ -58,3 +58,25 @@ def _take_open_place(work: WorkContext, clause: str, *values: int) -> list[tuple
         RETURNING id, item_id""",
         [zlib.crc32(work.pseudonym.encode()), work.round, work.enrolment, *values],
     )
+
+
+def claim_check(work: WorkContext, use: str) -> HeldLease | None:
+    """Leases a known item that the annotator has not met, or their earliest task once more."""
+    if use == "repeat":
+        sql = """SELECT t.id, t.item_id, t.round_id FROM annotation_lease l
+            JOIN annotation_task t ON t.id = l.task_id JOIN annotation_item i ON i.id = t.item_id
+            WHERE l.enrolment_id = %s AND l.round_id = %s AND l.state = 'answered'
+            AND l.outdated = 0 AND i.state = 'active'
+            AND (SELECT 1 FROM annotation_lease again WHERE again.repeat = 1
+                AND again.task_id = l.task_id AND again.enrolment_id = l.enrolment_id) IS NULL
+            ORDER BY l.id LIMIT 1"""
+        found = run_prepared(sql, [work.enrolment, work.round])
+    else:
+        sql = f"""SELECT t.id, t.item_id, t.round_id FROM annotation_task t
+            JOIN annotation_item i ON i.id = t.item_id
+            WHERE t.round_id = %s AND i.state = 'known' AND i.use = %s AND {_UNSEEN}
+            ORDER BY (t.draw + 1) * %s %% 2147483647 LIMIT 1"""
+        found = run_prepared(sql, [work.check_round, use, work.enrolment, work.seed + 1])
+    for task, item_id, round_ in found:
+        return lease_task(work, task, item_id, round_, use, int(use == "repeat"))
+    return None

@@ -5,7 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from annotation.assignment import completion, onboarding, sql
-from annotation.assignment.next_task import claim, free_and_held_places, offer_skipped_again
+from annotation.assignment.next_task import (
+    claim,
+    claim_check,
+    free_and_held_places,
+    offer_skipped_again,
+)
 from annotation.assignment.sql import EnrolmentState, HeldLease, TypingCounts, WorkContext
 from annotation.assignment.states import Conflict, NotYourLease, Turn, at_limit
 from annotation.crowd import rewards, visits
@@ -233,7 +238,7 @@ def _due_check(work: WorkContext, state: EnrolmentState) -> HeldLease | None:
     due = check_schedule.due_checks(work.mix, work.seed, state.answered, state.mixed)
     for use, position in due:
         sql.update_enrolment(work, state, mixed=position)
-        if lease := sql.claim_check(work, use):
+        if lease := claim_check(work, use):
             return lease
     return None
 

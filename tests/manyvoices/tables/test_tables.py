@@ -103,8 +103,8 @@ def test_a_faulty_table_is_refused_with_its_cause(content, message):
 @pytest.mark.parametrize("form", ["plain", "JSON", "JSON Lines", "wrapped JSON"])
 def test_a_table_may_reach_a_limit_but_not_pass_it(monkeypatch, form, limit, most):
     def read(value):
-        for module in ("limits", "tables"):
-            monkeypatch.setattr(f"projects.files.{module}.{limit}", value)
+        for module in ("files.limits", "tables.reader"):
+            monkeypatch.setattr(f"manyvoices.{module}.{limit}", value)
         return cells(SAVED[form])
 
     assert read(most) == ROWS
