@@ -12,7 +12,7 @@ from tests.support.installation import ROOT
 
 CORE = ROOT / "annotation"
 # The first argument of each of these is shown to annotators, wherever it is called.
-CALLS = {"Message", "InvalidAnswer", "Conflict", "NotYourLease", "Revoked"}
+CALLS = {"Message", "InvalidAnswer", "Conflict", "NotYourLease", "LinkRevoked"}
 # So is an InputError that these functions or these files raise.
 FUNCTIONS = {"accept", "accept_answers", "to_stored"}
 FILES = {"arrivals.py", "signed_links.py"}
