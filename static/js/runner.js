@@ -1,15 +1,5 @@
 // The annotator's page: asks for tasks, keeps drafts, handles keys and shows each state.
-//
-// A task type's script exports mount(root, changed, submit), which returns its widget:
-//   show(shown, value)  displays a task; value is a draft, an earlier answer or null
-//   value()             the answer as it stands, complete or not
-//   focus()             puts the focus where the work starts
-//   key(event)          optional; true if it used a key that was pressed outside a text box
-//   settle()            optional; completes any unfinished input, just before it is submitted
-//   refuse(errors)      optional; shows the server's errors in place, and returns the others
-//   long                optional; true if only Ctrl+Enter submits, to guard against a stray Enter
-// A button that throws work away has data-discards (discard.js). A widget that advances by itself
-// to something new calls movedOn (doubletap.js).
+// docs/contributing.md describes the widget that a task type gives it.
 
 import { mountSideActions } from "./side_actions.js";
 import { askBeforeDiscarding } from "./discard.js";
@@ -30,8 +20,7 @@ const page = document.body;
 const ui = parts(page);
 // When a lead tries a task, the server stores nothing, so each request says how far they have got.
 const trial = "trial" in page.dataset ? { step: page.dataset.trial ? [] : null } : null;
-// These drafts are named after the annotator's pass, so that the next person at a shared computer
-// cannot send them.
+// These drafts are named after the pass, so the next person at the computer cannot send them.
 const [UNCONFIRMED, WITHDRAWAL] = ["unconfirmed", "withdrawal"].map(
   (name) => `${name} ${page.dataset.pass?.slice(-12)}`,
 );
@@ -61,13 +50,12 @@ const steps = mountSteps(ui.step, send);
 const typing = countTyping(ui.widget, () => current?.counts_typing && current.lease);
 
 let protocol = Number(page.dataset.protocol);
-// This promise resolves when the current request has been dealt with.
+// Resolves when the current request has been dealt with.
 let underWay = null;
 let poll, polling;
-// This is the action that ended the previous task, and its time. It becomes null once the annotator
-// works on the current task.
+// The action that ended the previous task, and its time. Null once work on this task begins.
 let last = null;
-// This is the widget's value before any work on the current task, as JSON.
+// The widget's value before any work on the current task, as JSON.
 let untouched;
 
 /**
@@ -176,8 +164,7 @@ async function start() {
   }
   await resume();
   if (!unconfirmed || !current || current.lease === unconfirmed.lease) return;
-  // The answer was saved after all, or its lease has expired. Either way, the latest edit is sent
-  // as a revision.
+  // The answer was saved after all, or its lease expired, so the latest edit is a revision.
   const answer = draft ?? unconfirmed.answer;
   await postWithRetry(
     page.dataset,
@@ -205,8 +192,7 @@ async function render(reply) {
       reply.instructions,
     ];
   else if (working) await showProtocol(reply.protocol);
-  // The instructions may contain what a content warning is about, so they are hidden until the
-  // annotator has passed the steps.
+  // The instructions may hold what a content warning is about, so they wait for the steps.
   ui.prose.hidden = asking;
   ui.help.hidden = asking && !ui.intro.children.length;
   if (asking)

@@ -3,6 +3,7 @@ import pytest
 from tests.support.pages import do_jobs
 
 
+@pytest.mark.method("corrections", "pyramids", "qa")
 @pytest.mark.parametrize(
     ("recipe", "measures"),
     [

@@ -71,6 +71,7 @@ def word_groups(write):
     return ["word-groups", write("g.csv", "game,topic,words\n" + games), "--attempts", attempts]
 
 
+@pytest.mark.method("choices", "commonsense", "pyramids", "ratings", "word_groups")
 @pytest.mark.parametrize(
     ("command", "measure"),
     [
@@ -97,6 +98,7 @@ def test_leaving_out_the_hard_item_is_no_advantage(run, write, command, measure)
     assert "most lacks 1 ('hard')" in printed.err
 
 
+@pytest.mark.method("ratings")
 def test_ratings_are_correlated_on_the_common_items(run, write):
     printed = run("score", *ratings(write), "--json")
     for measure in ("spearman", "pairwise_accuracy"):
@@ -105,6 +107,7 @@ def test_ratings_are_correlated_on_the_common_items(run, write):
     assert printed.result("kl_baseline")["n"] == 3
 
 
+@pytest.mark.method("commonsense")
 def test_the_page_says_what_is_missing_until_it_is_added(lead, client, run, write):
     def page():
         client.get("/studies/study/results/")
@@ -125,6 +128,7 @@ def test_the_page_says_what_is_missing_until_it_is_added(lead, client, run, writ
     assert (result["n"], "items:" in result["signature"]) == (4, False)
 
 
+@pytest.mark.method("pyramids")
 def test_a_pyramid_study_ranks_on_the_documents_that_all_were_judged_on(db, run, write):
     run("ingest", presence(write)[1], "--study", "study")
     printed = run("report", "study", "--json")

@@ -7,6 +7,8 @@ from manyvoices.errors import InputError
 from manyvoices.stats.divergence import kl
 from tests.support.studies import reference
 
+pytestmark = pytest.mark.method("commonsense")
+
 PEOPLE = [8, 3, 1, 0]
 MATCHED = (
     "item,answer,count,cluster\nq1,tea,4,q1.0\nq1,x,3,q1.2\nq1,y,2,Wrong\nq1,,1,q1.0\nq1,z,1,\n"

@@ -24,16 +24,19 @@ def scored(lead, run, write):
     return Study.objects.get()
 
 
+@pytest.mark.method("commonsense")
 def test_users_text_stays_text_in_the_chart(scored, client):
     chart = client.get("/studies/study/results/groups/chart.svg?dark")
     assert HOSTILE in "".join(ElementTree.fromstring(chart.content).itertext())
 
 
+@pytest.mark.method("commonsense")
 def test_the_chart_of_the_page_is_also_drawn_for_paper(scored):
     summary = scored.reports.get().sections[0]["summary"]
     assert charts.draw(summary["chart"], "pdf").startswith(b"%PDF")
 
 
+@pytest.mark.method("commonsense")
 def test_a_study_is_made_opened_closed_and_simulated_from_its_pages(lead, client):
     form = {"title": "Über 报", "recipe": "commonsense"}
     add_through_pages(
@@ -55,6 +58,7 @@ def test_a_study_is_made_opened_closed_and_simulated_from_its_pages(lead, client
     assert not System.objects.exists()
 
 
+@pytest.mark.method("commonsense")
 def test_answers_are_brought_in_from_a_page_and_results_computed_on_a_visit(lead, client):
     client.post("/import/", {"title": "In", "upload": upload("r.jsonl", reference())})
     path = "/studies/in/"

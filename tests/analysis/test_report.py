@@ -32,6 +32,7 @@ def score(run):
     return run("report", "study", "--json").result("kl", "model")
 
 
+@pytest.mark.method("commonsense")
 def test_peoples_matches_give_the_score(study, run):
     run("advance", "study", "matches")
     match("m", holding("cook pasta"))
@@ -41,6 +42,7 @@ def test_peoples_matches_give_the_score(study, run):
     assert "clusters:people|matches:people" in result["signature"]
 
 
+@pytest.mark.method("commonsense")
 def test_matchers_who_tie_split_the_count_and_a_majority_takes_it(study, run):
     lifecycle.set_per_item(Stage.objects.get(key="matches"), 3)
     run("advance", "study", "matches")
@@ -51,6 +53,7 @@ def test_matchers_who_tie_split_the_count_and_a_majority_takes_it(study, run):
     assert score(run)["value"] == pytest.approx(kl([8, 3, 1, 0], [2, 0, 0, 4]))
 
 
+@pytest.mark.method("commonsense")
 def test_a_later_clusterer_counts_after_advancing_again_and_scores_are_averaged(study, run, write):
     run("advance", "study", "matches")
     match("m", holding("cook pasta"))
@@ -64,6 +67,7 @@ def test_a_later_clusterer_counts_after_advancing_again_and_scores_are_averaged(
     assert score(run)["value"] == pytest.approx((first + kl([11, 1, 0], [6, 0, 0])) / 2)
 
 
+@pytest.mark.method("commonsense")
 def test_until_people_have_matched_all_the_score_is_automatic_and_says_so(study, run, model):
     run("advance", "study", "matches")
     printed = run("report", "study", "--json")
@@ -79,6 +83,7 @@ def test_with_no_clusters_yet_they_are_made_automatically(make_stage, run, write
     assert score(run)["value"] == pytest.approx(kl([2, 1, 0], [1, 0, 0], smooth_people=False))
 
 
+@pytest.mark.method("commonsense")
 def test_a_score_that_lacked_the_model_is_computed_once_it_is_there(study, run, request):
     assert "MANYVOICES_EMBEDDINGS" in score(run)["reason"]
     assert not Report.objects.get().final
@@ -110,6 +115,7 @@ def test_a_report_is_kept_until_the_data_change_and_only_its_snapshots_stay(make
     assert Snapshot.objects.count() == 1
 
 
+@pytest.mark.method("commonsense")
 def test_a_system_with_half_the_questions_is_not_ranked_and_comes_last(db, run, write):
     people = reference() + reference({"make tea": 1, "cook pasta": 9}, key="q2")
     run("ingest", write("in.jsonl", people), "--study", "study")

@@ -121,7 +121,7 @@ def test_correctors_who_differ_widen_the_interval_of_f():
 def test_a_system_leads_only_if_it_is_ahead_of_every_other(third, sentence):
     results = scored(a=[0.7] * 12, b=[0.65] * 12, c=third)
     pairs = paired_comparisons(results, USUAL)
-    table = systems_table(results, {"lite": results}, {}, pairs, {"lite": "Lite score"})
+    table = systems_table(results, {pyramids.LITE: results}, {}, pairs, {pyramids.LITE: "Lite"})
     page = render_to_string("results/first_place.html", {"leader": table["systems"][0]})
     assert sentence in unindented(page)
 

@@ -92,6 +92,7 @@ def add_outputs(db, run, write):
     return add_outputs
 
 
+@pytest.mark.method("commonsense")
 def test_only_new_answers_are_asked_and_each_once(add_outputs):
     add_outputs("one", "MAKE TEA", "", "spaghetti", "spaghetti")
     assert sorted(add_outputs("two", "spaghetti", "cook pasta", "a bath")) == [
@@ -102,6 +103,7 @@ def test_only_new_answers_are_asked_and_each_once(add_outputs):
     assert sorted(add_outputs("three", "A Bath", "soup")) == ["a bath", "soup", "spaghetti"]
 
 
+@pytest.mark.method("commonsense")
 def test_the_nearest_cluster_comes_first_and_system_and_ids_are_hidden(add_outputs, model):
     add_outputs("secret-system", "spaghetti", "disinfect it")
     person = Person(stage("matches"), "m")
@@ -117,6 +119,7 @@ def test_the_nearest_cluster_comes_first_and_system_and_ids_are_hidden(add_outpu
     assert person.post(back=True)["answer"] == {"matches": nearest}
 
 
+@pytest.mark.method("commonsense")
 def test_long_lists_are_cut_into_tasks_of_like_size(add_outputs):
     add_outputs("one", *(f"answer {number}" for number in range(21)))
     assert [len(item.fields["answers"]) for item in active_items(stage("matches"))] == [7, 7, 7]

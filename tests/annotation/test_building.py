@@ -92,6 +92,7 @@ def test_more_items_skip_what_is_there_and_refuse_another_item_under_a_known_id(
     assert sorted(items()) == ["a", "b"]
 
 
+@pytest.mark.method("commonsense", "corrections", "pyramids", "qa")
 @pytest.mark.parametrize("recipe", ["commonsense", "labelling", "pyramid", "closest-gold", "qa"])
 def test_every_type_is_edited_and_tried_without_leaving_data(lead, client, recipe):
     client.post("/new/", {"title": "T", "recipe": recipe, "examples": ""})

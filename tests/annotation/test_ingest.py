@@ -11,6 +11,7 @@ def ingest(db, run, write):
     return lambda content, *x: run("ingest", write("in.jsonl", content), "--study", "study", *x)
 
 
+@pytest.mark.method("commonsense")
 def test_every_answer_becomes_a_judgement_as_typed_and_only_once(ingest):
     for _ in range(2):
         stages = ingest(reference(), "--json").json["stages"]
@@ -25,12 +26,14 @@ def test_every_answer_becomes_a_judgement_as_typed_and_only_once(ingest):
     assert Judgement.objects.filter(item__stage__key="groups").count() == 1
 
 
+@pytest.mark.method("commonsense")
 def test_other_clusters_of_the_same_answers_add_a_clusterer(ingest, run):
     ingest(reference())
     ingest(reference(clusters={"a": ["make tea"], "b": ["for tea", "cook pasta", "kill germs"]}))
     assert 0 < run("report", "study", "--json").result("adjusted_rand")["value"] < 1
 
 
+@pytest.mark.method("commonsense")
 def test_other_answers_to_a_known_question_are_refused(ingest):
     ingest(reference())
     before = Judgement.objects.count()
@@ -47,6 +50,7 @@ def test_imported_answers_fill_places_of_a_live_stage(ingest, make_stage):
     assert [len(Person(stage, name).finish()) for name in "ab"] == [1, 0]
 
 
+@pytest.mark.method("commonsense")
 def test_automatic_clusters_are_a_models_and_take_no_persons_place(ingest, run):
     assert "0 judgements, 1 model-labelled" in ingest(reference(clustering="automatic")).out
     ingest(reference(clusters={"a": ["make tea"], "b": ["for tea"]}, clustering="automatic"))
@@ -78,6 +82,7 @@ def test_a_faulty_file_makes_no_study(ingest, content, message):
     assert not Study.objects.exists()
 
 
+@pytest.mark.method("commonsense")
 def test_dirty_clusters_load_with_a_warning_for_each_kind_of_fault(ingest):
     dirty = {"q1.0": ["make tea", "for tea", "ghost"], "q1.1": ["FOR TEA", "cook pasta"]}
     warnings = ingest(reference(clusters=dirty)).err
@@ -88,6 +93,7 @@ def test_dirty_clusters_load_with_a_warning_for_each_kind_of_fault(ingest):
     assert answer["discarded"] == ["kill germs"]
 
 
+@pytest.mark.method("commonsense")
 def test_outputs_are_named_by_option_column_or_file_and_replaced_only_on_request(
     ingest, run, write
 ):
@@ -106,6 +112,7 @@ def test_outputs_are_named_by_option_column_or_file_and_replaced_only_on_request
     assert System.objects.get(name="a").outputs["q1"][0]["answer"] == "z"
 
 
+@pytest.mark.method("commonsense")
 @pytest.mark.parametrize(
     ("content", "message"),
     [

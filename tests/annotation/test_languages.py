@@ -173,6 +173,7 @@ def test_a_link_to_no_study_speaks_the_browsers_language(db, client):
     assert "Este enlace no lleva a ningún estudio" in text_of(page)
 
 
+@pytest.mark.method("commonsense")
 def test_a_teams_own_language_stays_text_and_falls_back_on_english(load):
     table = f"{HEADER}Submit,<b>שליחה</b>\nGive at least {{n}} answers.,לפחות {{n}}\nSkip,\n"
     person = Person(load(table, language="he"), "a")
@@ -185,6 +186,7 @@ def test_a_teams_own_language_stays_text_and_falls_back_on_english(load):
     assert refused.json()["errors"] == ["לפחות \u20681\u2069"]
 
 
+@pytest.mark.method("commonsense")
 def test_corrections_lie_over_a_shipped_language(load):
     page = text_of(Person(load(f"{HEADER}Skip,Saltar\n", language="es_MX"), "a").page)
     for part in ('lang="es-mx"', ">Saltar<", ">Atrás<", Language("es")(MARK)):

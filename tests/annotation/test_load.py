@@ -34,6 +34,7 @@ def everything():
     return {model: list(model.objects.order_by("pk").values()) for model in apps.get_models()}
 
 
+@pytest.mark.method("commonsense")
 def test_load_prints_the_stages_and_opens_only_those_with_items(load):
     printed = load(STUDY, QUESTIONS, "--open").json
     assert printed["study"] == "boiling"
@@ -46,6 +47,7 @@ def test_load_prints_the_stages_and_opens_only_those_with_items(load):
     assert [stage.state for stage in Stage.objects.all()] == ["open", "draft", "draft"]
 
 
+@pytest.mark.method("commonsense")
 def test_loading_the_recipe_twice_changes_nothing(db, run, tmp_path):
     run("new", "commonsense", tmp_path / "mine")
     first = run("load", tmp_path / "mine" / "study.yaml", "--open", "--json")
@@ -55,6 +57,7 @@ def test_loading_the_recipe_twice_changes_nothing(db, run, tmp_path):
     assert everything() == before
 
 
+@pytest.mark.method("commonsense")
 def test_new_overwrites_nothing_and_suggests_a_recipe(run, write, tmp_path):
     mine = write("study.yaml", "mine")
     with pytest.raises(InputError, match="already exists"):
@@ -112,6 +115,7 @@ def test_faulty_rows_are_all_listed(load):
     ]
 
 
+@pytest.mark.method("commonsense")
 @pytest.mark.parametrize("column", ["context", "sentence"])
 def test_a_slot_gives_a_default_question(load, column):
     slots = ("Who", "purpose", "instrument", "time", "location")
@@ -121,6 +125,7 @@ def test_a_slot_gives_a_default_question(load, column):
     assert {x["context"] for x in fields} == {"He ran."}
 
 
+@pytest.mark.method("commonsense")
 def test_an_edit_replaces_untouched_items_and_raises_the_number_per_item(load):
     load(STUDY, QUESTIONS, "--open")
     load(STUDY.replace("per_item: 3", "per_item: 4"), "id,question\n007,Why not?\nnew,When?\n")
@@ -128,6 +133,7 @@ def test_an_edit_replaces_untouched_items_and_raises_the_number_per_item(load):
     assert met == [["When?", "Why not?"]] * 4 + [[]]
 
 
+@pytest.mark.method("commonsense")
 def test_an_item_with_answers_can_be_neither_changed_nor_dropped(load):
     load(STUDY, QUESTIONS, "--open")
     Person(Stage.objects.first(), "a").finish()
@@ -138,12 +144,14 @@ def test_an_item_with_answers_can_be_neither_changed_nor_dropped(load):
     assert everything() == before
 
 
+@pytest.mark.method("commonsense")
 def test_a_stage_cannot_change_its_type(load):
     load()
     with pytest.raises(InputError, match=r"line 9: .* another 'type'"):
         load(STUDY.replace("type: match, from: groups", "type: cluster, from: answers"))
 
 
+@pytest.mark.method("commonsense")
 def test_an_interrupted_load_shows_nothing_and_the_next_completes_it(load, monkeypatch):
     load(STUDY, QUESTIONS, "--open")
     many = "id,question\n" + "".join(f"n{n},New?\n" for n in range(items.INSERT_CHUNK + 1))
@@ -157,6 +165,7 @@ def test_an_interrupted_load_shows_nothing_and_the_next_completes_it(load, monke
     assert Item.objects.count() == items.INSERT_CHUNK + 3
 
 
+@pytest.mark.method("commonsense")
 def test_a_load_applies_only_the_files_own_changes_to_systems(load, run, write):
     def systems():
         return {x.name: x.outputs["7"][0]["answer"] for x in System.objects.all()}

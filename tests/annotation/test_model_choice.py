@@ -204,6 +204,7 @@ def word_groups(run, write):
     return run("score", "word-groups", *files, "--json")
 
 
+@pytest.mark.method("word_groups")
 def test_without_the_extra_only_english_topics_are_scored(without_extra, run, write):
     printed = word_groups(run, write)
     overall = printed.result("topic_achieved", "mine")
@@ -224,6 +225,7 @@ def test_with_the_extra_all_topics_are_scored_by_one_model(with_extra, run, writ
         assert f"|model:{MULTILINGUAL_MODEL}|revision:e8f8c211226b|" in result["signature"]
 
 
+@pytest.mark.method("commonsense")
 def test_without_the_extra_texts_have_no_similarity_and_answers_no_clusters(
     without_extra, run, write, tmp_path
 ):
@@ -252,6 +254,7 @@ def distribution_scores(run, write, language):
     return run("score", "distribution", *files, "--json")
 
 
+@pytest.mark.method("commonsense")
 @pytest.mark.parametrize("language", QUESTIONS)
 def test_without_the_extra_there_is_no_automatic_kl(without_extra, run, write, language):
     result = distribution_scores(run, write, language).result("kl", "off")
@@ -268,6 +271,7 @@ def test_with_the_extra_off_topic_answers_lose_to_the_baseline(with_extra, run, 
     assert f"|model:{MULTILINGUAL_MODEL}|revision:e8f8c211226b|" in on_topic["signature"]
 
 
+@pytest.mark.method("word_groups")
 def test_a_report_rests_until_the_extra_is_installed(without_extra, db, run, monkeypatch):
     monkeypatch.setattr("analysis.stored_results.sources.has_models_extra", lambda: False)
     run("load", ROOT / "methods/word_groups/recipes/word-groups/study.yaml", "--open")

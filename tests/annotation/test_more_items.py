@@ -45,6 +45,7 @@ def test_the_columns_of_a_stage_that_a_study_file_made_are_recognised(make_form,
     assert [x[:2] for x in items()] == [("7", "one"), ("9", "two"), ("12", "three")]
 
 
+@pytest.mark.method("commonsense")
 def test_a_column_that_was_used_under_another_name_is_recognised(start):
     add = start("commonsense")
     add("ref,frage\na,Why?\n", ref="id", frage="as question")

@@ -35,6 +35,7 @@ def test_the_columns_that_a_recipe_shows_are_shown_again_and_in_their_order(lead
     assert kind.summary(item.record) == " · ".join(item.fields[x] for x in kind.columns)
 
 
+@pytest.mark.method("preferences")
 def test_pairs_are_previewed_from_the_table_before_the_stage_is_advanced(lead, client):
     start(client, "preference", examples="")
     with (recipes.folder("preference") / "outputs.csv").open(encoding="utf-8") as file:
@@ -45,12 +46,14 @@ def test_pairs_are_previewed_from_the_table_before_the_stage_is_advanced(lead, c
     assert not Item.objects.filter(stage__key="pairs").exists()
 
 
+@pytest.mark.method("preferences")
 def test_a_table_that_makes_no_pair_leaves_the_made_up_preview(lead, client):
     table = upload("one.csv", "input,system,output\nName a fruit.,mine,A fig.\n")
     add_through_pages(client, start(client, "preference"), table)
     assert "keep bread fresh" in str(preview(client, "pairs"))
 
 
+@pytest.mark.method("word_groups")
 def test_a_stage_of_material_has_no_pages_about_annotators(lead, client):
     start(client, "word-groups", examples="")
     for page in ("people", "links", "pay", "known", "messages", "final", "models", "terms"):

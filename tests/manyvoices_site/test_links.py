@@ -15,6 +15,8 @@ from manyvoices.progress import ProgressReporter
 from projects.models import Study
 from tests.support.pages import colleague, do_jobs
 
+pytestmark = pytest.mark.method("pyramids")
+
 START = "/studies/study/"
 # The other recipes are forms too, or have the stages of these.
 WITH_OWN_PAGES = sorted(set(recipes.names()) - {"crowd", "creativity", "labelling", "explanations"})
@@ -60,6 +62,7 @@ def start(client, recipe, examples):
     return Study.objects.get()
 
 
+@pytest.mark.method("codebooks", "commonsense", "corrections", "preferences", "qa", "word_groups")
 @pytest.mark.slow
 @pytest.mark.parametrize("recipe", WITH_OWN_PAGES)
 def test_no_link_is_dead_in_a_study_without_items(lead, client, run, recipe):
@@ -67,6 +70,7 @@ def test_no_link_is_dead_in_a_study_without_items(lead, client, run, recipe):
     check_links(run, client)
 
 
+@pytest.mark.method("codebooks", "commonsense", "corrections", "preferences", "qa", "word_groups")
 @pytest.mark.slow
 @pytest.mark.parametrize("recipe", WITH_OWN_PAGES)
 def test_no_link_is_dead_once_people_have_answered(lead, client, run, recipe):
@@ -86,6 +90,7 @@ def test_no_link_is_dead_for_any_role_or_after_everybody_is_excluded(lead, clien
     check_links(run, client)
 
 
+@pytest.mark.method("codebooks")
 @pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["pyramid", "codebook"])
 def test_no_link_is_dead_during_a_pilot(lead, client, run, recipe):
@@ -94,5 +99,5 @@ def test_no_link_is_dead_during_a_pilot(lead, client, run, recipe):
     for name in ("one", "two"):
         annotator = study.annotators.create(pseudonym=name, kind="simulated")
         stage.enrolments.create(annotator=annotator, seed=1)
-        assert simulation._work(study.stages.first(), annotator, 0)[1]
+        assert simulation._answer_batch(study.stages.first(), annotator, 0)[1]
     check_links(run, client)

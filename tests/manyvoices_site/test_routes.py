@@ -17,6 +17,8 @@ from tests.support.pages import colleague
 from tests.support.routes import furnish
 from tests.support.studies import Person
 
+pytestmark = pytest.mark.method("codebooks", "commonsense", "preferences")
+
 PUBLIC = {"healthz", "sign_in", "sign_out", "api_reference", "openapi"}
 # Whoever has the link may use these.
 BY_LINK = {"setup", "enter", "reset", "invitation", "join", "next", "instructions", "join_media"}

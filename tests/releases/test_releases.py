@@ -50,6 +50,7 @@ def test_a_backup_is_restored_whole(release, expected, new_site):
     assert found == expected["studies"]
 
 
+@pytest.mark.method("corrections")
 def test_an_export_verifies_and_is_rebuilt(release, expected, db, run):
     assert "results" in run("verify", release / "export.zip").out
     run("ingest", release / "export.zip", "--study", "copy")
@@ -58,6 +59,9 @@ def test_an_export_verifies_and_is_rebuilt(release, expected, db, run):
     assert (types, Judgement.objects.count()) == (was["types"], was["count"])
 
 
+@pytest.mark.method(
+    "codebooks", "commonsense", "corrections", "preferences", "pyramids", "qa", "word_groups"
+)
 def test_the_study_files_load(unpacked, expected, db, run):
     folders = sorted((unpacked / "studies").iterdir())
     assert folders

@@ -35,6 +35,7 @@ def coded(db, run, write):
     return stage
 
 
+@pytest.mark.method("codebooks")
 def test_a_study_that_ran_no_model_describes_none(coded, export):
     out = export("--resamples", 20)
     paper = text_of(out, "paper/*.md", "paper/*.tex", "paper/*.bib", "tables/*.tex")
@@ -43,6 +44,7 @@ def test_a_study_that_ran_no_model_describes_none(coded, export):
     assert caption(out, "coding-codes-codes").startswith("Krippendorff's alpha among the coders")
 
 
+@pytest.mark.method("codebooks")
 def test_only_what_rests_on_a_model_is_captioned_so(coded, export):
     label_all(coded)
     out = export(*QUICK)
@@ -53,6 +55,7 @@ def test_only_what_rests_on_a_model_is_captioned_so(coded, export):
     assert "interval" not in text_of(out, "paper/main.tex", "tables/*.tex")
 
 
+@pytest.mark.method("codebooks")
 def test_a_codes_alpha_is_on_one_page(coded, client, lead):
     current_report(coded.study, ProgressReporter())
     page = client.get("/studies/study/agreement/")
@@ -137,6 +140,7 @@ def test_the_card_has_a_licence_that_the_hub_knows(make_form, export, typed, lic
     assert document(out, "croissant.json")["license"] == (address if "SA" in typed else typed)
 
 
+@pytest.mark.method("codebooks")
 def test_the_bibliography_is_complete(simulated, export):
     simulated("codebook")
     entries = text_of(export(*QUICK), "paper/references.bib")

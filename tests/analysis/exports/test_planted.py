@@ -25,6 +25,7 @@ def marks(lead, client, run, write):
     return plant(lead, client, run, write).marks
 
 
+@pytest.mark.method("codebooks", "commonsense", "corrections", "preferences")
 def test_nothing_planted_is_in_the_default_export(marks, export, run, monkeypatch):
     drawn, draw = [], charts.for_paper
     monkeypatch.setattr(charts, "for_paper", lambda x, note: drawn.append(x) or draw(x, note))
@@ -98,6 +99,7 @@ def crawl(client):
                 waiting.append(link)
 
 
+@pytest.mark.method("codebooks", "commonsense", "corrections", "preferences")
 def test_nothing_planted_reaches_a_viewer(marks, client, monkeypatch):
     monkeypatch.setattr("analysis.exports.export.WRITERS", [])
     for options in ({"redact": False, "data_only": True}, {"redact": False}, {}):
@@ -113,6 +115,7 @@ def test_nothing_planted_reaches_a_viewer(marks, client, monkeypatch):
         assert leaks(address, client.get(PAGES + address).getvalue(), WORKERS), address
 
 
+@pytest.mark.method("codebooks", "commonsense", "corrections", "preferences")
 def test_a_viewers_search_confirms_no_id(marks, client):
     viewer = colleague(Study.objects.get())
     imported = Judgement.objects.filter(annotator__pseudonym=IMPORTED[0])[0].round.stage.key
@@ -139,6 +142,7 @@ def test_a_viewers_search_confirms_no_id(marks, client):
     assert len(viewer.get(f"{API}stages/form/judgements/?q=myi").json()["results"]) == 9
 
 
+@pytest.mark.method("codebooks", "commonsense", "corrections", "preferences")
 def test_a_viewer_knows_imported_people_by_the_exports_pseudonyms(marks):
     study = Study.objects.get()
     colleague(study)

@@ -117,6 +117,7 @@ def test_a_paid_study_is_told_as_it_happened_and_its_copy_claims_less(paid, expo
     assert not re.search("arrived|agreed|£|failed", methods)
 
 
+@pytest.mark.method("corrections")
 def test_a_simulation_says_so_first_and_cites_only_what_it_used(simulated, export):
     simulated("closest-gold")
     texts = paper(export(*QUICK, "--withhold-test"))

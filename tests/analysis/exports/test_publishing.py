@@ -127,6 +127,7 @@ def test_links_and_codes_in_the_teams_own_texts_are_masked(make_form, export):
     assert not any(x in published for x in ("C1A2B3X9", stage.token, stage.exit_code))
 
 
+@pytest.mark.method("commonsense")
 def test_test_answers_are_withheld_from_every_stage(simulated, export, run):
     simulated("commonsense")
     whole, out = export(*FAST), export("--withhold-test", "--splits", "2/1/1", *FAST)
@@ -200,6 +201,7 @@ def test_an_export_replaces_only_an_earlier_one(make_form, run, tmp_path):
     assert not list(tmp_path.glob(".export*"))
 
 
+@pytest.mark.method("codebooks")
 def test_a_tangled_study_is_rebuilt_to_the_same_results(db, run, write, export, lead, client):
     stage = load_coding(run, write, 12, sealed=6, ask=4, blind_share=0.5, repeat_rate=0.3)
     label_all(stage, suggests=True)

@@ -68,6 +68,7 @@ def croissant(folder):
     return dataset
 
 
+@pytest.mark.method("commonsense")
 def test_other_tools_read_an_export(study, export, load_dataset):
     import pandas as pd
 
@@ -115,6 +116,7 @@ def test_other_tools_read_an_export(study, export, load_dataset):
     assert [x["column"] for x in described if x["table"] == "splits"] == splits["test"].column_names
 
 
+@pytest.mark.method("commonsense")
 def test_the_metadata_name_authors_and_models(study, export):
     credits = {"authors": ["A. *Author*"], "license": "cc-by-4.0", "url": "https://a.example/"}
     Study.objects.update(language="no", credits=credits)
@@ -132,6 +134,7 @@ def test_the_metadata_name_authors_and_models(study, export):
     assert read == [x["answer"] for x in rows(out, "judgements")]
 
 
+@pytest.mark.method("commonsense")
 def test_the_tables_alone_come_in_every_format_and_described(study, export):
     out = export("--data-only", *FORMATS)
     assert contents(export("--data-only", *FORMATS)) == contents(out)

@@ -26,6 +26,7 @@ def test_twins_share_a_split_in_both_stages(simulated, export, seed):
     assert set.union(*found.values()) == {"train", "development", "test"}
 
 
+@pytest.mark.method("preferences", "word_groups")
 @pytest.mark.parametrize(
     ("recipe", "column"), [("preference", "input_id"), ("word-groups", "language")]
 )

@@ -46,6 +46,7 @@ def test_every_judgement_is_exported_with_its_status_under_a_pseudonym(make_stag
     assert stage.token not in written
 
 
+@pytest.mark.method("commonsense")
 def test_ids_stay_as_imported_and_cannot_run_in_a_spreadsheet(db, run, write, tmp_path):
     write("q.csv", "id,question,source\n007,NA,book\n7,null,\n=cmd(),0,\n")
     run("load", write("s.yaml", "study: s\nstages: [{key: a, type: collect, items: q.csv}]"))

@@ -103,6 +103,7 @@ def test_an_export_is_behind_a_later_check(stage, client):
     assert "so it is behind" in client.get(EXPORT).text
 
 
+@pytest.mark.method("commonsense")
 def test_a_rescoring_goes_when_outputs_are_replaced(lead, client, run, write):
     run("ingest", write("in.jsonl", reference()), "--study", "study")
     run("outputs", "study", write("m.csv", "item,answer\nq1,for tea\n"))

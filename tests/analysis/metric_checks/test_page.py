@@ -134,6 +134,7 @@ def test_answers_that_are_taken_back_or_erased_take_the_checks_that_hold_them(ra
     assert not MetricCheck.objects.exists()
 
 
+@pytest.mark.method("corrections", "pyramids", "qa")
 @pytest.mark.parametrize(
     ("recipe", "metric", "title"),
     [

@@ -108,6 +108,7 @@ def test_a_faulty_table_of_known_items_is_explained(lead, client, make_form, tab
     assert not Item.objects.filter(state="known").exists()
 
 
+@pytest.mark.method("commonsense")
 def test_any_type_makes_a_known_item_from_a_judgement(lead, client):
     client.post("/new/", {"title": "T", "recipe": "commonsense", "examples": ""})
     client.post("/studies/t/stages/answers/per-item/", {"per_item": 8})

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from annotation.models import Item, Judgement, Ruling, Stage
 from tests.support.pages import do_jobs, unzipped
 from tests.support.studies import Person
@@ -54,6 +56,7 @@ def test_an_experts_own_answer_is_checked_as_any_other(lead, client, make_form):
     ]
 
 
+@pytest.mark.method("commonsense")
 def test_every_type_can_be_adjudicated(lead, client):
     client.post("/new/", {"title": "T", "recipe": "commonsense", "examples": ""})
     for key in ("answers", "groups", "matches"):

@@ -186,6 +186,7 @@ def test_matches_of_a_removed_system_are_not_asked_for(matched):
     assert set(stage("matches").items.values_list("state", flat=True)) == {"orphaned"}
 
 
+@pytest.mark.method("preferences")
 def test_votes_on_a_replaced_output_stop_counting(db, run, write):
     def load(text):
         write("o.csv", f"input,system,output\nWhy?,a,{text}\nWhy?,b,No.\nHow?,a,So.\nHow?,b,Eh.\n")

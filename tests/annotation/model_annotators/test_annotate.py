@@ -101,6 +101,7 @@ def test_free_answers_are_scored_and_never_taken_for_peoples(
     assert run("report", "study", "--json").result("kl", "tiny (run 2)")
 
 
+@pytest.mark.method("ratings")
 def test_ratings_are_scored_in_the_study_and_from_the_table(
     make_form, lead, client, run, write, chat, ask
 ):
@@ -126,6 +127,7 @@ def test_ratings_are_scored_in_the_study_and_from_the_table(
     assert scored.result("spearman", "tiny (run 1)")["value"] == pytest.approx(1)
 
 
+@pytest.mark.method("corrections")
 def test_corrections_become_a_system(make_stage, write, chat, ask):
     write("s.csv", "id,source\ns1,She have it.\n")
     later = {"key": "fix", "type": "correction", "items": "s.csv"}
@@ -134,6 +136,7 @@ def test_corrections_become_a_system(make_stage, write, chat, ask):
     assert System.objects.get().outputs == {"s1": {"1": "She has it."}}
 
 
+@pytest.mark.method("codebooks")
 def test_a_lead_starts_a_run_in_two_steps_and_follows_it(make_stage, lead, client, write, chat):
     write("t.csv", "id,text\nt1,A bus\nt2,A car\n")
     coding = {"key": "coding", "type": "codebook", "items": "t.csv", "codes": ["bus"]}

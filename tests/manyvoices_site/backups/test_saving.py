@@ -34,6 +34,7 @@ def stage(transactional_db, make_form, write, monkeypatch):
     return make_form("id,image\na,a.png\n", show=["image"])
 
 
+@pytest.mark.method("commonsense")
 def test_a_backup_is_of_one_moment_and_no_restore_runs_under_a_server(live, tmp_path):
     path, done, answered = live.load_questions(3000, per_item=1), threading.Event(), []
 

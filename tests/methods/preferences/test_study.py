@@ -189,12 +189,14 @@ def explained(db, run, write):
     return Stage.objects.get(key="pairs")
 
 
+@pytest.mark.method("commonsense")
 def test_nobody_judges_their_own_explanation(explained):
     assert not Person(explained, "ann").send({}).content.count(b"says ann")
     assert not explained.round.leases.exists()
     assert sorted(max(x) for x in vote(explained, "cat")) == ["says ann", "says bob"]
 
 
+@pytest.mark.method("commonsense")
 def test_excluding_a_writer_doubles_nobody_elses_pair(explained, run):
     vote(explained, "cat")
     exclude_annotators([annotator("ann")], "Careless.")
@@ -203,6 +205,7 @@ def test_excluding_a_writer_doubles_nobody_elses_pair(explained, run):
     assert vote(explained, "cat") == []
 
 
+@pytest.mark.method("commonsense")
 def test_a_pair_is_erased_with_the_answer_in_it(explained):
     vote(explained, "cat")
     erase(annotator("ann"), with_answers=True)

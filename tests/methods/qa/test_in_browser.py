@@ -64,7 +64,7 @@ def test_the_steps_lead_from_a_reference_to_scores(live, visit, visit_as_lead, r
         submit(done)
 
     begin()
-    expect(page.locator(".subject").first).to_contain_text("Answer from the summaryRoger Federer")
+    expect(page.locator(".subject").first).to_contain_text("Answer from the summary Roger Federer")
     page.get_by_role("radio", name="Correct", exact=True).check()
     check(page)
     submit(1)

@@ -36,7 +36,7 @@ def test_no_page_has_a_violation_or_is_wider_than_a_phone(
         reply = client.get(path, headers={"Accept": "text/html"})
         # The API's replies all have one template, and a fragment is part of another page.
         kind = "api_reply" if path.startswith("/api/v1/") else path
-        if reply.getvalue().startswith(b"<!doctype") and kind not in checked:
+        if reply.getvalue().lower().startswith(b"<!doctype") and kind not in checked:
             page.goto(f"http://localhost{path}")
             if paths[path] in ("join", "trial"):
                 expect(page.locator("#count")).to_contain_text("done")

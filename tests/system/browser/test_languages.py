@@ -63,6 +63,7 @@ def test_a_form_is_mirrored_and_takes_arabic_digits(make_form, begin):
     assert Annotator.objects.get().attributes == {"age": "30"}
 
 
+@pytest.mark.method("commonsense")
 def test_the_board_follows_the_arrows_and_an_arabic_keyboard(run, write, begin):
     run("ingest", write("in.jsonl", reference({"شاي": 3, "tea!": 2, "قهوة": 1}, None)), "--study=s")
     stages = [{"key": "answers", "type": "collect"}, {"key": "groups", "type": "cluster"}]

@@ -1,7 +1,5 @@
 """From REALSumm's files to how well ROUGE tracks people, through the pages alone."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -25,7 +23,7 @@ def test_a_lead_learns_how_well_rouge_tracks_the_pyramid_scores(live, visit_as_l
 
     row = lead.get_by_role("row", name="ROUGE-2 recall").first
     row.wait_for()
-    expect(row).to_contain_text(re.compile(r"0\.8\d \(0\.\d\d to 0\.9\d\)"))
+    expect(row).to_contain_text("0.81 (0.64 to 1.00)")
     expect(lead.get_by_role("heading", name="Which differences are more than")).to_be_visible()
     check(lead)
     lead.set_viewport_size({"width": 390, "height": 800})

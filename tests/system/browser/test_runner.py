@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.method("commonsense")
+
 HOSTILE = "<img src=x onerror=alert(1)>{{7*7}}"
 
 

@@ -147,6 +147,7 @@ def test_a_double_tap_or_key_press_matches_one_answer(matching):
     assert matched.count() == 4
 
 
+@pytest.mark.method("corrections")
 def test_a_double_tap_takes_back_one_correction(live, visit, write):
     write("sentences.csv", "id,text\ns1,aa is bb and cc\n")
     stage = {"key": "fix", "type": "correction", "items": "sentences.csv"}

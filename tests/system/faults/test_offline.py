@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from projects.models import Study
 from tests.support.browsing import press
+
+pytestmark = pytest.mark.method("commonsense")
 
 
 def test_an_annotator_who_goes_offline_is_told_and_loses_nothing(live, visit):

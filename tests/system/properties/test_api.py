@@ -90,6 +90,7 @@ BODIES = {
 }
 
 
+@pytest.mark.method("commonsense")
 @pytest.mark.parametrize("name", BODIES)
 def test_a_damaged_body_gives_no_server_error(lead, client, make_form, name):
     method, path, body = BODIES[name]

@@ -130,6 +130,9 @@ def test_every_kind_of_score_has_a_line():
     assert {x.split()[1] for x in FILE_COMMANDS if x.startswith("score")} == set(SCORES)
 
 
+@pytest.mark.method(
+    "choices", "corrections", "preferences", "pyramids", "qa", "ratings", "word_groups"
+)
 @pytest.mark.parametrize("line", FILE_COMMANDS)
 def test_file_commands(check, run, line):
     check(named_in(line), lambda: run(*line.split()), 8)
@@ -145,6 +148,7 @@ def report(run):
         run("report", study.key, *FEW.split())
 
 
+@pytest.mark.method("corrections", "pyramids")
 @pytest.mark.parametrize("line", STUDY_COMMANDS)
 def test_study_commands(db, check, run, line):
     def read():
@@ -210,6 +214,7 @@ def test_a_model_servers_damaged_reply_gives_text_or_a_cause():
         damage.survives(attempt, 40)
 
 
+@pytest.mark.method("corrections")
 def test_an_edited_export_is_refused_with_the_cause(db, run, write, tmp_path):
     files = [write(x, SAMPLES[x]) for x in ("gold.m2", "wide.csv")]
     run("ingest", *files, "--study", "study")
