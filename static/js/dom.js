@@ -1,5 +1,4 @@
-// Helpers for the DOM, keys and typed numbers. Users' text is only ever inserted as text, never as
-// HTML.
+// Helpers for the DOM and for typed numbers. Users' text is inserted as text, never as HTML.
 
 /**
  * Returns the descendants of `root` that have a data-part attribute, keyed by its value. Those
@@ -24,20 +23,6 @@ export function make(tag, properties = {}, ...children) {
 /** Puts values into a sentence from the page, such as "{n} answered". */
 export function fill(sentence, values) {
   return sentence.replace(/\{(\w+)\}/g, (_, name) => values[name]);
-}
-
-/**
- * Returns a key's name in lower case. On a keyboard for another script, a key is named by its
- * position, so that shortcuts still work. On a right-to-left page the side arrows swap.
- */
-export function keyOf({ key, code, shiftKey }) {
-  const place = /^(?:Key|Digit)(.)$/.exec(code)?.[1];
-  const name = (
-    place && (/[^ -~]/.test(key) || (/\d/.test(place) && !shiftKey)) ? place : key
-  ).toLowerCase();
-  return (
-    (document.dir === "rtl" && { arrowleft: "arrowright", arrowright: "arrowleft" }[name]) || name
-  );
 }
 
 /** Says whether a number's point or comma could mark either thousands or decimals, as in 1.200. */

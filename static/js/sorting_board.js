@@ -1,7 +1,8 @@
 // A board for sorting answers into groups. Every action works on the selected answers, or else on
 // the focused one.
 
-import { copy, fill, keyOf, parts } from "./dom.js";
+import { copy, fill, parts } from "./dom.js";
+import { keyOf } from "./keyboard.js";
 import { enableDrag } from "./drag.js";
 import { DISCARDED, LOOSE, Partition } from "./partition.js";
 

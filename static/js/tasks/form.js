@@ -1,4 +1,5 @@
-import { copy, fill, keyOf, parts } from "../dom.js";
+import { copy, fill, parts } from "../dom.js";
+import { keyOf } from "../keyboard.js";
 import { CONTROLS } from "../form/controls.js";
 import { mountFields } from "../form/fields.js";
 import { spans } from "../form/spans.js";

@@ -3,7 +3,8 @@ import { mountNotes } from "../codebook/notes.js";
 import { showSuggestions } from "../codebook/suggestions.js";
 import { named, showGuidance, written } from "../codebook/definitions.js";
 import { mountTree } from "../codebook/tree.js";
-import { copy, fill, keyOf, parts } from "../dom.js";
+import { copy, fill, parts } from "../dom.js";
+import { keyOf } from "../keyboard.js";
 import { mountFields } from "../form/fields.js";
 import { quoted, toUnits } from "../passage.js";
 

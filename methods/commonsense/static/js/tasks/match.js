@@ -1,6 +1,7 @@
 // Matches answers to clusters, one answer at a time. The nearest clusters are listed first.
 
-import { copy, fill, keyOf, parts } from "../dom.js";
+import { copy, fill, parts } from "../dom.js";
+import { keyOf } from "../keyboard.js";
 import { movedOn } from "../doubletap.js";
 
 const WRONG = "wrong";

@@ -1,6 +1,7 @@
 // Compares two outputs on each criterion. A key answers one criterion and moves to the next.
 
-import { copy, keyOf, parts } from "../dom.js";
+import { copy, parts } from "../dom.js";
+import { keyOf } from "../keyboard.js";
 import { mountFields } from "../form/fields.js";
 import { mountOutputs } from "../pairwise/outputs.js";
 

@@ -1,7 +1,7 @@
 // The toolbar of the `pyramid` and `marking` widgets. A key presses the button that names it in
 // aria-keyshortcuts.
 
-import { keyOf } from "../dom.js";
+import { keyOf } from "../keyboard.js";
 
 /**
  * `actions` are keyed by their buttons' data-part, and `escape` handles the Escape key. Returns the

@@ -1,6 +1,7 @@
 // Asks whether a summary contains each of a few statements. A key answers one and moves on.
 
-import { copy, keyOf, parts } from "../dom.js";
+import { copy, parts } from "../dom.js";
+import { keyOf } from "../keyboard.js";
 
 export function mount(root, changed) {
   const ui = parts(root);

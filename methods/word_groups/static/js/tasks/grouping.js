@@ -1,6 +1,7 @@
 // A game of word grouping: the sorting board, with nothing to discard.
 
-import { fill, keyOf } from "../dom.js";
+import { fill } from "../dom.js";
+import { keyOf } from "../keyboard.js";
 import { mountBoard } from "../sorting_board.js";
 
 export function mount(root, changed) {
