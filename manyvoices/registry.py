@@ -8,6 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
+from manyvoices.errors import InputError, quoted
 from manyvoices.method import AnnotationMethod
 
 GROUP = "manyvoices.methods"
@@ -45,6 +46,13 @@ def folder_of(name: str) -> Path:
     return Path(resolve_name(package_of(name)).__path__[0])
 
 
+class NotInstalled(InputError, KeyError):
+    """A study names something, such as a type of stage, that no installed method declares."""
+
+    def __str__(self) -> str:
+        return f"no installed method has {quoted(self.args[0])}. Install its package again."
+
+
 class Registry(Mapping[str, T]):
     """What the core and all methods declare of one kind, by name. Each is imported on first use."""
 
@@ -65,6 +73,8 @@ class Registry(Mapping[str, T]):
 
     def __getitem__(self, name: str) -> T:
         if name not in self._loaded:
+            if name not in self._paths:
+                raise NotInstalled(name)
             self._loaded[name] = resolve_name(self._paths[name])
         return self._loaded[name]
 

@@ -11,6 +11,7 @@ from django.template.loader import render_to_string
 from django.utils.log import log_response
 
 from annotation.languages import Language, preferred
+from manyvoices.registry import NotInstalled
 from manyvoices_site.middleware import too_large
 from projects.database.outages import Outage, find_outage
 from projects.views.error_pages import error_response
@@ -66,6 +67,9 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 def server_error(request: HttpRequest) -> HttpResponse:
     if outage := find_outage(sys.exception()):
         return unavailable(request, outage)
+    if isinstance(missing := sys.exception(), NotInstalled):
+        cause = f"Nothing is lost, but {missing}"
+        return error_response(request, 500, "This study needs a method that is missing", cause)
     cause = "Nothing that was saved before is lost. Try again; the server's log has the details."
     return error_response(request, 500, "Something went wrong on the server", cause)
 

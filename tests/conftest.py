@@ -56,6 +56,8 @@ def pytest_collection_modifyitems(items):
         # A page's script never sees the database.
         if {"db", "transactional_db", "site", "new_site"} & used and "browser" not in used:
             item.add_marker(pytest.mark.database)
+        if {"browser", "live", "site", "new_site"} & used:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)

@@ -147,7 +147,8 @@ class Stage(models.Model):
 
     @property
     def asks_nobody(self) -> bool:
-        return issubclass(TASK_TYPES[self.type], MaterialTask)
+        # The list of studies asks this, and must open even if a method has been uninstalled.
+        return self.type in TASK_TYPES and issubclass(TASK_TYPES[self.type], MaterialTask)
 
     @property
     def takes_any_columns(self) -> bool:

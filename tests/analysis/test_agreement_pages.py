@@ -76,6 +76,7 @@ def test_people_who_tire_show_over_time_and_the_error_falls_as_expected():
 
 
 @pytest.mark.parametrize("recipe", recipes.names())
+@pytest.mark.slow
 def test_every_type_and_kind_has_its_page_charts_and_tables(lead, client, run, recipe):
     client.post("/new/", {"title": "Study", "recipe": recipe, "examples": ""})
     for stage in lead.memberships.get().study.stages.all():

@@ -127,6 +127,7 @@ def test_a_gold_column_of_the_items_holds_its_questions_keys(make_form, lead, cl
 
 
 @pytest.mark.parametrize("recipe", recipes.names())
+@pytest.mark.slow
 def test_a_cleared_setting_is_refused_or_saved_as_cleared(lead, client, recipe):
     client.post("/new/", {"title": "Mine", "recipe": recipe})
     for stage in (x for x in Stage.objects.all() if not x.asks_nobody):

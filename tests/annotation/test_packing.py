@@ -34,6 +34,7 @@ def rebuilt(client, key):
 
 
 @pytest.mark.parametrize("recipe", recipes.names())
+@pytest.mark.slow
 def test_a_recipe_is_rebuilt_from_its_download_and_cloned(lead, client, recipe):
     client.post("/new/", {"title": "First", "recipe": recipe, "examples": ""})
     assert contents(rebuilt(client, "first")) == contents("first")

@@ -146,6 +146,7 @@ def test_the_way_for_many_distinct_values_gives_what_the_exact_one_does(level, m
 
 
 @pytest.mark.parametrize("level", ["nominal", "interval"])
+@pytest.mark.slow
 def test_95_percent_intervals_cover_about_95_percent(level):
     random = np.random.default_rng(0)
 

@@ -43,6 +43,7 @@ PLAIN = [
     ],
     ids=range(7),
 )
+@pytest.mark.slow
 def test_bad_input_exits_with_a_short_message(tmp_path, variables, arguments, cause):
     done = Installation(tmp_path, **variables).attempt(*arguments)
     assert (done.returncode, done.stdout) == (1, "")

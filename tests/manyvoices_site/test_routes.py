@@ -81,6 +81,7 @@ def test_every_route_has_a_name_so_the_walk_misses_none(routes):
 
 
 @pytest.mark.parametrize("who", ["outsider", "annotator"])
+@pytest.mark.slow
 def test_without_an_account_every_private_route_is_shut(routes, who):
     client = Client()
     if who == "annotator":
@@ -113,6 +114,7 @@ def test_to_another_studys_owner_the_study_does_not_exist(routes):
     assert "/study/" not in client.get("/").text + client.get("/api/v1/studies/").text
 
 
+@pytest.mark.slow
 def test_a_viewer_reads_but_changes_nothing_and_gets_no_link(routes):
     client, before = colleague(Study.objects.get()), everything()
     for path, name in private(routes, OWN, {"revoke_token", "pooled"}).items():
@@ -127,6 +129,7 @@ def test_a_viewer_reads_but_changes_nothing_and_gets_no_link(routes):
     assert everything() == before
 
 
+@pytest.mark.slow
 def test_an_adjudicator_reaches_final_answers_alone_and_meets_no_dead_link(routes):
     client, before = colleague(Study.objects.get(), "adjudicator"), everything()
     for path in private(routes, OWN, FOR_ADJUDICATORS, {"revoke_token", "pooled"}):
@@ -181,6 +184,7 @@ def test_nothing_in_an_archived_study_can_change(routes, client):
     assert everything() == before
 
 
+@pytest.mark.slow
 def test_users_text_stays_text_on_every_page(routes, client):
     pages = [client.get(path, headers={"Accept": "text/html"}) for path in routes]
     texts = [page.text for page in pages if page["Content-Type"].startswith("text/html")]

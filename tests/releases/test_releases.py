@@ -12,6 +12,10 @@ from tests.conftest import NO_MODEL
 from tests.releases.contents import EXPORTED
 from tests.support.installation import Installation
 
+# A release's fixtures hold a study of every recipe.
+pytestmark = pytest.mark.method(
+    "codebooks", "commonsense", "corrections", "preferences", "pyramids", "qa", "word_groups"
+)
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 
 
@@ -37,6 +41,7 @@ def test_this_release_has_its_fixtures():
     assert VERSION in [path.name for path in RELEASES], "Run: python -m tests.releases.making"
 
 
+@pytest.mark.slow
 def test_an_installation_opens_whole(unpacked, expected):
     site = Installation(unpacked, MANYVOICES_EMBEDDINGS=NO_MODEL)
     site.run("backup", "before-migrating.zip")
@@ -50,7 +55,6 @@ def test_a_backup_is_restored_whole(release, expected, new_site):
     assert found == expected["studies"]
 
 
-@pytest.mark.method("corrections")
 def test_an_export_verifies_and_is_rebuilt(release, expected, db, run):
     assert "results" in run("verify", release / "export.zip").out
     run("ingest", release / "export.zip", "--study", "copy")
@@ -59,9 +63,6 @@ def test_an_export_verifies_and_is_rebuilt(release, expected, db, run):
     assert (types, Judgement.objects.count()) == (was["types"], was["count"])
 
 
-@pytest.mark.method(
-    "codebooks", "commonsense", "corrections", "preferences", "pyramids", "qa", "word_groups"
-)
 def test_the_study_files_load(unpacked, expected, db, run):
     folders = sorted((unpacked / "studies").iterdir())
     assert folders

@@ -36,6 +36,7 @@ def coded(db, run, write):
 
 
 @pytest.mark.method("codebooks")
+@pytest.mark.slow
 def test_a_study_that_ran_no_model_describes_none(coded, export):
     out = export("--resamples", 20)
     paper = text_of(out, "paper/*.md", "paper/*.tex", "paper/*.bib", "tables/*.tex")
@@ -141,6 +142,7 @@ def test_the_card_has_a_licence_that_the_hub_knows(make_form, export, typed, lic
 
 
 @pytest.mark.method("codebooks")
+@pytest.mark.slow
 def test_the_bibliography_is_complete(simulated, export):
     simulated("codebook")
     entries = text_of(export(*QUICK), "paper/references.bib")

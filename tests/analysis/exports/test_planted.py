@@ -26,6 +26,7 @@ def marks(lead, client, run, write):
 
 
 @pytest.mark.method("codebooks", "commonsense", "corrections", "preferences")
+@pytest.mark.slow
 def test_nothing_planted_is_in_the_default_export(marks, export, run, monkeypatch):
     drawn, draw = [], charts.for_paper
     monkeypatch.setattr(charts, "for_paper", lambda x, note: drawn.append(x) or draw(x, note))
@@ -100,6 +101,7 @@ def crawl(client):
 
 
 @pytest.mark.method("codebooks", "commonsense", "corrections", "preferences")
+@pytest.mark.slow
 def test_nothing_planted_reaches_a_viewer(marks, client, monkeypatch):
     monkeypatch.setattr("analysis.exports.export.WRITERS", [])
     for options in ({"redact": False, "data_only": True}, {"redact": False}, {}):

@@ -75,6 +75,7 @@ def paid(make_form, write):
     return stage
 
 
+@pytest.mark.slow
 def test_a_paid_study_is_told_as_it_happened_and_its_copy_claims_less(paid, export, run):
     facts, rates = stage_facts(paid), Rates(paid, payees(paid), paid.terms.currency)
     times = {x.enrolment.pk: x.seconds for x in payees(paid) if x.seconds is not None}

@@ -128,6 +128,7 @@ def test_links_and_codes_in_the_teams_own_texts_are_masked(make_form, export):
 
 
 @pytest.mark.method("commonsense")
+@pytest.mark.slow
 def test_test_answers_are_withheld_from_every_stage(simulated, export, run):
     simulated("commonsense")
     whole, out = export(*FAST), export("--withhold-test", "--splits", "2/1/1", *FAST)

@@ -28,6 +28,7 @@ def timeless(parts):
 
 
 @pytest.mark.parametrize("recipe", recipes.names())
+@pytest.mark.slow
 def test_a_recipe_comes_back_whole(simulated, export, run, recipe):
     simulated(recipe)
     out = export(*FEW)

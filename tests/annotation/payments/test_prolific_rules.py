@@ -127,6 +127,7 @@ def test_no_draft_is_kept_in_a_workspace_of_another_currency(desk, prolific):
 
 @pytest.mark.parametrize("action", ["publish", "places", "approve", "bonuses"])
 @pytest.mark.parametrize("changed", ["workspace", "stage"])
+@pytest.mark.slow
 def test_nothing_is_published_or_paid_in_another_currency(desk, client, prolific, action, changed):
     if action == "publish":
         desk.click(**DRAFT)

@@ -14,6 +14,7 @@ from manyvoices_site.backups import archive, rows, schema
 EXPORT = "files/studies/1/exports/1/export.zip"
 
 
+@pytest.mark.slow
 def test_a_whole_backup_passes_the_check(made, run):
     assert "is whole" in run("restore", made.path, "--check").out
 

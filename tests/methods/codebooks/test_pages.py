@@ -102,6 +102,7 @@ def test_the_labels_csv_has_todays_names(make_coding, lead, client):
 
 
 @pytest.mark.parametrize("lacking", ["codes", "items", "both", "runs", "retired codes"])
+@pytest.mark.slow
 def test_every_page_and_button_works_in_an_empty_stage(
     make_coding, make_form, lead, client, lacking
 ):

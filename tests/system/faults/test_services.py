@@ -33,6 +33,7 @@ def lab(tmp_path, postgres):
     print(site.log.read_text("utf-8"))  # pytest shows this beside a failure.
 
 
+@pytest.mark.slow
 def test_redis_a_worker_and_postgresql_go_in_turn_under_a_crowd_and_jobs(lab, postgres, redis):
     """One installation meets them all, as starting its processes is most of the cost."""
     lab.env["REDIS_URL"] = redis.url

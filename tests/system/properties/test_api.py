@@ -40,6 +40,7 @@ def application(real):
         signal.connect(close_old_connections)
 
 
+@pytest.mark.slow
 def test_no_request_gives_a_server_error(lead, real, application):
     import schemathesis  # It takes a second to load.
 

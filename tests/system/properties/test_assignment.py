@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 
+import pytest
+
 from annotation.crowd import exclusions
 from annotation.lead_actions import withdraw_items
 from annotation.models import Exclusion, Judgement, Lease, Stage, Task
@@ -135,6 +137,7 @@ class Crowd:
         assert Counter(counted.all()) == before | Counter({x.pk: self.per_item for x in active})
 
 
+@pytest.mark.slow
 def test_any_run_of_turns_and_changes_keeps_the_promises(make_stage):
     make_stage(items=ITEMS)
 

@@ -28,6 +28,8 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 FEW = "--json --resamples 20"
 # One of the samples that a line names is damaged each time.
+SCORING_METHODS = ["choices", "commonsense", "corrections", "preferences", "pyramids", "qa"]
+SCORING_METHODS += ["ratings", "word_groups"]
 FILE_COMMANDS = [
     f"agree ratings.csv --level ordinal --groups people.csv --details {FEW}",
     f"agree ratings.jsonl --level ratio {FEW}",
@@ -126,14 +128,14 @@ def check(write, tmp_path, monkeypatch, request):
     return check
 
 
+@pytest.mark.method(*SCORING_METHODS)
 def test_every_kind_of_score_has_a_line():
     assert {x.split()[1] for x in FILE_COMMANDS if x.startswith("score")} == set(SCORES)
 
 
-@pytest.mark.method(
-    "choices", "corrections", "preferences", "pyramids", "qa", "ratings", "word_groups"
-)
+@pytest.mark.method(*SCORING_METHODS)
 @pytest.mark.parametrize("line", FILE_COMMANDS)
+@pytest.mark.slow
 def test_file_commands(check, run, line):
     check(named_in(line), lambda: run(*line.split()), 8)
 
@@ -150,6 +152,7 @@ def report(run):
 
 @pytest.mark.method("corrections", "pyramids")
 @pytest.mark.parametrize("line", STUDY_COMMANDS)
+@pytest.mark.slow
 def test_study_commands(db, check, run, line):
     def read():
         with damage.undone():
@@ -161,6 +164,7 @@ def test_study_commands(db, check, run, line):
 
 
 @pytest.mark.parametrize("recipe", recipes.names())
+@pytest.mark.slow
 def test_a_recipes_study_file_and_tables(db, check, run, recipe):
     def change(files, random):
         tables = [x for x in files if x.endswith(".csv")]
