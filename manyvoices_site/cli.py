@@ -8,20 +8,32 @@ from difflib import get_close_matches
 
 from manyvoices import __version__
 from manyvoices.errors import InputError
-from manyvoices.registry import installed_methods
 
-COMMANDS = {
-    "Running the site": ["serve", "worker", "check", "backup", "restore", "password", "connect"],
-    "Studies": [
-        *("new", "load", "ingest", "outputs", "annotate", "advance", "simulate"),
-        *("report", "export"),
-    ],
-    "Files (no study or database needed)": [
-        *("agree", "aggregate", "plan"),
-        *(name for method in installed_methods().values() for name in method.file_commands),
-        *("score", "verify"),
-    ],
-}
+
+def command_groups() -> dict[str, list[str]]:
+    """The commands that `--help` lists, by heading."""
+    from manyvoices.registry import installed_methods
+
+    return {
+        "Running the site": [
+            "serve",
+            "worker",
+            "check",
+            "backup",
+            "restore",
+            "password",
+            "connect",
+        ],
+        "Studies": [
+            *("new", "load", "ingest", "outputs", "annotate", "advance", "simulate"),
+            *("report", "export"),
+        ],
+        "Files (no study or database needed)": [
+            *("agree", "aggregate", "plan"),
+            *(name for method in installed_methods().values() for name in method.file_commands),
+            *("score", "verify"),
+        ],
+    }
 
 
 def main() -> None:
@@ -54,7 +66,7 @@ def _run(arguments: list[str]) -> None:
     elif arguments[0] in get_commands() or arguments[0] == "help":
         execute_from_command_line(["manyvoices", *arguments])
     else:
-        ours = [name for names in COMMANDS.values() for name in names]
+        ours = [name for names in command_groups().values() for name in names]
         hint = "".join(f" Did you mean {x}?" for x in get_close_matches(arguments[0], ours, 1))
         raise InputError(f"there is no command {arguments[0]!r}.{hint} See: manyvoices --help")
 
@@ -63,7 +75,7 @@ def _overview() -> str:
     from django.core.management import get_commands, load_command_class
 
     lines = ["usage: manyvoices COMMAND [--help]"]
-    for heading, names in COMMANDS.items():
+    for heading, names in command_groups().items():
         lines += ["", heading]
         lines += [f"  {x:<11}{load_command_class(get_commands()[x], x).help}" for x in names]
     return "\n".join(lines)

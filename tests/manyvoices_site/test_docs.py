@@ -7,7 +7,7 @@ from annotation.studyfile import recipes
 from annotation.studyfile.schema import StageKeys, StudyKeys
 from annotation.tasktypes import TASK_TYPES
 from manyvoices_site.api.reference import document
-from manyvoices_site.cli import COMMANDS
+from manyvoices_site.cli import command_groups
 from manyvoices_site.logs import OURS
 from tests.support.installation import ROOT
 
@@ -29,7 +29,7 @@ def commands(name, parser):
 def test_every_command_and_option_is_in_the_help_and_the_manual():
     """An option counts in its own command's rows, or in the prose, which covers shared ones."""
     ours = {name: app for name, app in get_commands().items() if not app.startswith("django")}
-    assert set(ours) == {name for names in COMMANDS.values() for name in names}
+    assert set(ours) == {name for names in command_groups().values() for name in names}
     lines, missing = page("commands").splitlines(), []
     prose = [x for x in lines if not re.match(rf"\| `({'|'.join(ours)})[ `]", x)]
     for command, app in ours.items():
