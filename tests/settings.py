@@ -13,8 +13,9 @@ os.environ["MANYVOICES_HOME"] = tempfile.mkdtemp(prefix="manyvoices-")
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 atexit.register(shutil.rmtree, os.environ["MANYVOICES_HOME"], ignore_errors=True)
 
-# Tests already run on every core, where BLAS's idle threads would spin.
+# Tests already run on every core, where idle threads of BLAS and OpenMP would spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 gc.set_threshold(50_000)  # As the command does.
 
 from manyvoices_site.settings import *  # noqa: E402, F403

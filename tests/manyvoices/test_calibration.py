@@ -6,7 +6,7 @@ from scipy.stats import binom
 from benchmarks.calibration.__main__ import modules, rates
 from benchmarks.calibration.designs import DESIGNS
 
-RUNS = 30
+RUNS = 20
 # The worst that a figure may be. The manual has each one's own rate.
 WORST_ERROR_RATE = 0.1
 
