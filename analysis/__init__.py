@@ -1,1 +1,1 @@
-"""What it means: statistics, reports, charts and exports."""
+"""What it means: statistics, reports and exports."""

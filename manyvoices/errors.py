@@ -41,6 +41,10 @@ class InputError(Exception):
         return message
 
 
+class InputWarning(UserWarning):
+    """Something that a caller in Python should know of their data, which did not stop the work."""
+
+
 def refuse(problems: Sequence[str], most: int = 10) -> None:
     """Raises one error that lists the problems, if there are any."""
     if problems:

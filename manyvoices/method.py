@@ -14,7 +14,7 @@ ASK, BUILD, JUDGE = "Ask about your items", "Build a benchmark", "Judge systems'
 
 @dataclass(frozen=True)
 class Recipe:
-    """A study that is ready to run, in the folder `recipes/<name>/` beside the declaration."""
+    """A study that is ready to run, in the folder `recipes/<name>/` of the method's app."""
 
     name: str
     title: str
@@ -28,10 +28,12 @@ class Recipe:
 class AnnotationMethod:
     """An object is named as "package.module:name", and a module as "package.module".
 
-    The package that holds the declaration is installed as a Django app, so its `templates/`,
-    `static/`, `templatetags/` and `management/commands/` are found without being declared.
+    The method's package is installed as a Django app, so its `templates/`, `static/`,
+    `templatetags/` and `management/commands/` are found without being declared.
     """
 
+    # The method's package, if that is not the one which holds this declaration.
+    app: str = ""
     # Subclasses of `annotation.tasktypes.base.TaskType`, by the `type` in a study file.
     task_types: Mapping[str, str] = field(default_factory=dict)
     # Each is an `analysis.report.sections.ChainAnalysis`, by the type of stage that it starts at.
@@ -50,10 +52,11 @@ class AnnotationMethod:
     paper: str = ""
     # Subclasses of `annotation.export_format.metrics.RequestedResult`, by a key in `metrics.json`.
     requested_results: Mapping[str, str] = field(default_factory=dict)
-    # Modules by the word after `manyvoices score`. See `analysis.management.commands.score`.
+    # Functions marked with `manyvoices.commands.function.file_command`, by the word after
+    # `manyvoices score`. Each is also `manyvoices.score.<word>` in Python.
     score_commands: Mapping[str, str] = field(default_factory=dict)
-    # The app's management commands that `manyvoices --help` lists among those for files.
-    file_commands: Sequence[str] = ()
+    # Likewise by the word after `manyvoices`, for commands that write a file and not scores.
+    file_commands: Mapping[str, str] = field(default_factory=dict)
     recipes: Sequence[Recipe] = ()
     # A module with `urlpatterns`, which are served below /studies/<key>/.
     urls: str = ""

@@ -1,9 +1,7 @@
 """Finds the installed methods through the entry point group `manyvoices.methods`."""
 
-import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
-from importlib.metadata import entry_points
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeVar
@@ -12,12 +10,17 @@ from manyvoices.errors import InputError, quoted
 from manyvoices.method import AnnotationMethod
 
 GROUP = "manyvoices.methods"
+_OUR_PACKAGES = ("manyvoices.", "methods.")
 T = TypeVar("T")
 
 
 @cache
 def _declarations() -> dict[str, str]:
     """The import path of each method's declaration, by the method's name."""
+    # These are slow to import, and the core's commands need no method.
+    import tomllib
+    from importlib.metadata import entry_points
+
     installed = entry_points(group=GROUP)
     project_file = Path(__file__).parents[1] / "pyproject.toml"
     if not project_file.with_name("manage.py").is_file():
@@ -25,7 +28,7 @@ def _declarations() -> dict[str, str]:
     # In a checkout our own methods are read from pyproject.toml itself. pip copies them only when
     # it installs the project, which `manage.py` does not need, and that copy goes out of date.
     ours = tomllib.loads(project_file.read_text("utf-8"))["project"]["entry-points"][GROUP]
-    others = (entry for entry in installed if not entry.value.startswith("methods."))
+    others = (entry for entry in installed if not entry.value.startswith(_OUR_PACKAGES))
     return {entry.name: entry.value for entry in others} | dict(ours)
 
 
@@ -37,9 +40,9 @@ def installed_methods() -> dict[str, AnnotationMethod]:
 
 
 def package_of(name: str) -> str:
-    """The package that holds a method's declaration, which is also its Django app."""
+    """A method's Django app."""
     module = _declarations()[name].partition(":")[0]
-    return module.rpartition(".")[0]
+    return installed_methods()[name].app or module.rpartition(".")[0]
 
 
 def folder_of(name: str) -> Path:
@@ -73,13 +76,17 @@ class Registry(Mapping[str, T]):
 
     def __getitem__(self, name: str) -> T:
         if name not in self._loaded:
-            if name not in self._paths:
-                raise NotInstalled(name)
-            self._loaded[name] = resolve_name(self._paths[name])
+            self._loaded[name] = resolve_name(self.path(name))
         return self._loaded[name]
 
+    def path(self, name: str) -> str:
+        """The import path that is declared under a name."""
+        if name not in self:
+            raise NotInstalled(name)
+        return self._core.get(name) or self._paths[name]
+
     def __contains__(self, name: object) -> bool:
-        return name in self._paths
+        return name in self._core or name in self._paths
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._paths)

@@ -1,39 +1,19 @@
-"""The entry point of the `manyvoices` command."""
+"""The entry point of the `manyvoices` command. Only the site's own commands load Django."""
 
 import gc
 import io
 import os
 import sys
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
+from typing import Any, TextIO
 
 from manyvoices import __version__
+from manyvoices.commands.catalogue import FILE_COMMANDS, SCORES
 from manyvoices.errors import InputError
+from manyvoices_site.help import command_groups, overview
 
-
-def command_groups() -> dict[str, list[str]]:
-    """The commands that `--help` lists, by heading."""
-    from manyvoices.registry import installed_methods
-
-    return {
-        "Running the site": [
-            "serve",
-            "worker",
-            "check",
-            "backup",
-            "restore",
-            "password",
-            "connect",
-        ],
-        "Studies": [
-            *("new", "load", "ingest", "outputs", "annotate", "advance", "simulate"),
-            *("report", "export"),
-        ],
-        "Files (no study or database needed)": [
-            *("agree", "aggregate", "plan"),
-            *(name for method in installed_methods().values() for name in method.file_commands),
-            *("score", "verify"),
-        ],
-    }
+HELP = ("-h", "--help")
 
 
 def main() -> None:
@@ -48,34 +28,48 @@ def main() -> None:
         _run(sys.argv[1:])
     except InputError as error:
         sys.exit(f"Error: {error}")
+    except BrokenPipeError:
+        sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
 
 
 def _run(arguments: list[str]) -> None:
+    if arguments[:1] == ["help"] and arguments[1:] and not arguments[1].startswith("-"):
+        arguments = [*arguments[1:], "--help"]
     if arguments == ["--version"]:
         print(__version__)
-        return
+    elif not arguments or arguments[0] in ("help", *HELP):
+        print(overview())
+    elif not run_file_command(arguments, sys.stdout, sys.stderr):
+        _run_site_command(arguments)
 
+
+def run_file_command(arguments: Sequence[str], out: TextIO, err: TextIO) -> bool:
+    """Runs the command, unless it is no file command. Returns whether it is one."""
+    name, *rest = arguments
+    function: Callable[..., Any]
+    if name == "score" and rest and rest[0] in SCORES:
+        kind, *rest = rest
+        name, function = f"score {kind}", SCORES[kind]
+    elif name in FILE_COMMANDS:
+        function = FILE_COMMANDS[name]
+    else:
+        return False
+
+    from manyvoices.commands.command_line import run_command
+
+    run_command(name, function, rest, out, err)
+    return True
+
+
+def _run_site_command(arguments: list[str]) -> None:
     import django
     from django.core.management import execute_from_command_line, get_commands
 
     django.setup()
-    if arguments in ([], ["help"], ["-h"], ["--help"]):
-        print(_overview())
-    elif arguments[0] in get_commands() or arguments[0] == "help":
-        execute_from_command_line(["manyvoices", *arguments])
-    else:
+    if arguments[0] not in get_commands():
         ours = [name for names in command_groups().values() for name in names]
         hint = "".join(f" Did you mean {x}?" for x in get_close_matches(arguments[0], ours, 1))
         raise InputError(f"there is no command {arguments[0]!r}.{hint} See: manyvoices --help")
-
-
-def _overview() -> str:
-    from django.core.management import get_commands, load_command_class
-
-    lines = ["usage: manyvoices COMMAND [--help]"]
-    for heading, names in command_groups().items():
-        lines += ["", heading]
-        lines += [f"  {x:<11}{load_command_class(get_commands()[x], x).help}" for x in names]
-    return "\n".join(lines)
+    execute_from_command_line(["manyvoices", *arguments])

@@ -1,1 +1,1 @@
-"""One Django app for each method. `method.py` in each says what it brings."""
+"""One Django app for each method, which `manyvoices/scoring/<name>/method.py` declares."""

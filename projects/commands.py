@@ -1,17 +1,15 @@
-"""What all commands share: clean errors, warnings and a progress bar on standard error."""
+"""What the site's commands share: clean errors, and warnings and progress on standard error."""
 
-import json
 import sys
 from argparse import SUPPRESS, ArgumentTypeError
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any, TextIO, cast
 
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import DatabaseError
-from rich.console import Console
-from rich.progress import Progress
 
+from manyvoices.commands.terminal import json_text, terminal_feedback
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from projects.database import installation
@@ -42,17 +40,12 @@ class FileCommand(BaseCommand):
         except OSError as error:
             raise InputError(f"{error.filename or 'a file'}: {error.strerror}") from error
 
-    @contextmanager
-    def feedback(self) -> Iterator[ProgressReporter]:
-        console = Console(stderr=True)
-        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-            feedback = _TerminalProgress(bar)
-            yield feedback
-        for note in feedback.notes:
-            self.stderr.write(f"Warning: {note}", self.style.WARNING)
+    def feedback(self) -> AbstractContextManager[ProgressReporter]:
+        # Django's wrapper of the stream would end every write with a line break.
+        return terminal_feedback(cast(TextIO, self.stderr._out))
 
     def write_json(self, value: Any) -> None:
-        self.stdout.write(json.dumps(value, ensure_ascii=False, allow_nan=False, indent=2))
+        self.stdout.write(json_text(value))
 
 
 class DatabaseCommand(FileCommand):
@@ -64,15 +57,6 @@ class DatabaseCommand(FileCommand):
             return super().execute(*args, **options)
         except DatabaseError as error:
             raise InputError(f"the database cannot be used: {error}") from error
-
-
-class _TerminalProgress(ProgressReporter):
-    def __init__(self, bar: Progress) -> None:
-        super().__init__()
-        self._bar, self._task = bar, bar.add_task("", visible=False)
-
-    def progress(self, step: str, done: int, total: int) -> None:
-        self._bar.update(self._task, description=step, completed=done, total=total, visible=True)
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:

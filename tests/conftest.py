@@ -19,6 +19,7 @@ from hypothesis import settings as hypothesis_settings
 from annotation.models import Stage
 from manyvoices.registry import installed_methods
 from manyvoices.text.embeddings import DEFAULT_MODEL, ModelUnavailable, load_embedder
+from manyvoices_site.cli import run_file_command
 from projects.accounts import leads
 from tests.support.installation import ROOT, Installation
 from tests.support.live import Live
@@ -139,8 +140,9 @@ def run(monkeypatch):
     monkeypatch.setattr("projects.database.installation.prepare", lambda: None)
 
     def run(*arguments):
-        out, err = io.StringIO(), io.StringIO()
-        call_command(*map(str, arguments), stdout=out, stderr=err)
+        words, out, err = list(map(str, arguments)), io.StringIO(), io.StringIO()
+        if not run_file_command(words, out, err):
+            call_command(*words, stdout=out, stderr=err)
         return Output(out.getvalue(), err.getvalue())
 
     return run

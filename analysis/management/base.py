@@ -5,12 +5,9 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 from manyvoices.inference.common_items import common_parts
 from manyvoices.inference.paired_tests import paired_comparisons
+from manyvoices.presentation.result_rows import result_text
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result
 from projects.commands import FileCommand, whole_number
@@ -70,29 +67,7 @@ def print_results(command: FileCommand, rows: Sequence[Mapping[str, Any]], as_js
     if as_json:
         command.write_json({"results": rows})
         return
-    names = ("stage", "question", "item", "measure", "subject")
-    labels = [name for name in names if any(row.get(name) for row in rows)]
-    table = Table(*labels, box=None, pad_edge=False)
-    for heading in ("value", "95% interval", "n"):
-        table.add_column(heading, justify="right")
-    for row in rows:
-        value = (
-            "undefined"
-            if row["value"] is None
-            else f"{row['value']:{',' if type(row['value']) is int else '.6f'}}"
-        )
-        interval = "none" if row["value"] is not None and row["reason"] else ""
-        if row["low"] is not None:
-            interval = f"{row['low']:.3f} to {row['high']:.3f}"
-        table.add_row(*(Text(row.get(x) or "") for x in labels), value, interval, str(row["n"]))
-    console = Console(width=1000)
-    with console.capture() as captured:
-        console.print(table)
-    command.stdout.write(captured.get())
-    reasons = ((row["value"] is None, row["reason"]) for row in rows if row["reason"])
-    for undefined, reason in dict.fromkeys(reasons):
-        command.stdout.write(f"\n{'Undefined' if undefined else 'No interval'}: {reason}")
-    command.stdout.write("\n" + "\n".join(dict.fromkeys(row["signature"] for row in rows)))
+    command.stdout.write(result_text(rows))
 
 
 def finite_float(text: str) -> float:

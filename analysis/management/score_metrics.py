@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from analysis import charts
 from analysis.metric_checks.page import check_page
+from manyvoices import charts
 from manyvoices.errors import InputError, quoted
 from manyvoices.files.source import Source
 from manyvoices.meta_evaluation.checking import Method, Resample, comparisons, correlations

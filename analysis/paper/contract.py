@@ -2,7 +2,7 @@
 
 Everything is optional. Without a sentence for a task, the draft leaves a gap for the authors, and
 a measure without a name is spelt out from its key. The works that a method cites are in the file
-`references.bib` beside its declaration.
+`references.bib` in its app.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -96,7 +96,7 @@ class FigureSpec(NamedTuple):
     kind: str
     # The title, and then the caption's other sentences.
     caption: Sequence[str]
-    # A description that `analysis.charts` can draw.
+    # A description that `manyvoices.charts` can draw.
     chart: JSON
     question: str = ""
     may_use_model_labels: bool = True

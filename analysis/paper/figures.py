@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from analysis import charts
 from analysis.paper.captions import Caption, Captions
 from analysis.paper.contract import FigureSpec, method_papers
 from analysis.paper.exported_stage import ExportedStage
 from analysis.report.pipeline import AGREEMENT
 from analysis.report.rows import ReportSection
+from manyvoices import charts
 from manyvoices.records import JSON
 
 # More would not fit on a page.

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import cache
 
 from analysis.paper.contract import Measure, MethodPaper, TableKind, method_papers
-from analysis.report import agreement
 from analysis.report.rows import ResultRow
+from manyvoices.agreement.charts import COEFFICIENT_NAMES
 from manyvoices.inference import number_formats
 from manyvoices.inference.common_items import OWN_ITEMS
 from manyvoices.inference.number_formats import NumberFormat, split_role
@@ -60,7 +60,7 @@ _MEASURES = {
     "williams_p_holm": Measure("Williams, Holm", "metric-pairs"),
     "winning_rate": Measure("Winning rate", "substitution"),
     "advantage": Measure("Advantage probability", "substitution"),
-    **{measure: Measure(name, "agreement") for measure, name in agreement.NAMES.items()},
+    **{measure: Measure(name, "agreement") for measure, name in COEFFICIENT_NAMES.items()},
     "gwet_ac": Measure("Gwet's AC1", "agreement"),
     "adjusted_rand": Measure("Adjusted Rand index", "agreement"),
     "alpha_between_groups": Measure("Alpha between groups", "attributes"),

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
 
 import numpy as np
 
 from manyvoices.agreement import interpretation, per_annotator
 from manyvoices.agreement.causes import causes
+from manyvoices.agreement.charts import MAX_BARS, agreement_charts, coefficient_names
 from manyvoices.agreement.coefficients import alpha_by_label, coefficients
 from manyvoices.agreement.consensus import can_aggregate, consensus
 from manyvoices.agreement.groups import GroupComparison, compare_groups
@@ -17,26 +17,10 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import Resampling, Result
 from manyvoices.stats.codes import Codes
-from manyvoices.stats.convergence import measure_convergence
 from manyvoices.stats.distribution_shape import DistributionShapes, distribution_shapes
 
 MAX_CONTESTED = 8
 MAX_PEOPLE = 200
-MAX_BARS = 11
-NAMES = {
-    "alpha": "Krippendorff's alpha",
-    "raw_agreement": "Raw agreement",
-    "fleiss_kappa": "Fleiss's kappa",
-    "cohen_kappa": "Cohen's kappa",
-    "cohen_kappa_linear": "Cohen's kappa, linear",
-    "cohen_kappa_quadratic": "Cohen's kappa, quadratic",
-    "gwet_ac1": "Gwet's AC1",
-    **{f"icc_{model}_{unit}": f"ICC({model},{unit})" for model in "123" for unit in "1k"},
-    "split_half_mean": "Split-half reliability of means",
-    "split_half_spread": "Split-half reliability of spreads",
-    "self_alpha": "Alpha within a person, on repeats",
-    "self_agreement": "Raw agreement within a person",
-}
 
 
 def agreement_page(coded: CodedVariable, resampling: Resampling) -> tuple[list[Result], JSON]:
@@ -45,7 +29,7 @@ def agreement_page(coded: CodedVariable, resampling: Resampling) -> tuple[list[R
     overall, found = coefficients(coded, resampling), distribution_shapes(codes)
     comparisons = compare_groups(coded, resampling, feedback)
     everybody = per_annotator.annotator_agreements(coded) if coded.named else []
-    names = NAMES | {"gwet_ac": "Gwet's AC2, quadratic" if codes.ordered else "Gwet's AC1"}
+    names = coefficient_names(codes)
     page = {
         "coefficients": [x.as_json() | {"name": names[x.measure]} for x in overall],
         "sentences": interpretation.interpret_agreement(coded, overall),
@@ -57,11 +41,8 @@ def agreement_page(coded: CodedVariable, resampling: Resampling) -> tuple[list[R
         **_people(coded, everybody, resampling.seed, feedback),
         "notes": feedback.notes,
     }
-    charts = {"settling": _convergence_chart(codes), "time": _time_chart(coded, resampling)}
-    if coded.named and (pairs := per_annotator.pairwise_kappas(codes)):
-        about = {"kind": "map", "range": [-1, 1], "label": "Kappa"}
-        charts["pairs"] = about | {"names": pairs.names, "values": pairs.kappa}
-    page["charts"] = {name: chart for name, chart in charts.items() if chart}
+    charts = agreement_charts(coded, resampling)
+    page["charts"] = {name: chart for name, describe in charts.items() if (chart := describe())}
     grouped = [
         replace(result, subject="=".join(filter(None, [comparison.attribute, result.subject])))
         for comparison in comparisons
@@ -195,35 +176,3 @@ def _people(
             )
     rows = [asdict(x) | {"competence": competence.get(x.name)} for x in everybody[:MAX_PEOPLE]]
     return {"people": rows, "annotators": len(everybody), "consensus": labels}
-
-
-def _convergence_chart(codes: Codes) -> JSON | None:
-    of_mean = codes.ordered and not (codes.is_scale and len(codes.values) <= MAX_BARS)
-    if codes.of_marks or not (found := measure_convergence(codes, of_mean)) or not found.of_one:
-        return None
-    one = found.of_one * (1 if of_mean else 100)
-    ahead = np.geomspace(1, 2 * found.answers, 40)
-    return {
-        "kind": "line",
-        "x": "Answers for each item",
-        "y": "Error of the mean" if of_mean else "Error of the shares, in points",
-        "points": [(k, error * one / found.of_one, None, None) for k, error in found.observed],
-        "curve": list(zip(ahead.tolist(), (one / ahead**0.5).tolist(), strict=True)),
-        "now": (found.answers, one / found.answers**0.5),
-        "doubled": one / (2 * found.answers) ** 0.5,
-        "of_mean": of_mean,
-    }
-
-
-def _time_chart(coded: CodedVariable, resampling: Resampling) -> JSON | None:
-    periods = [
-        (at, x)
-        for at, x in per_annotator.agreement_over_time(coded, resampling)
-        if x.value is not None
-    ]
-    if len(periods) < 2:
-        return None
-    first, last = (f"{datetime.fromtimestamp(periods[n][0], UTC):%d %b %Y, %H:%M}" for n in (0, -1))
-    points = [(n, x.value, x.low, x.high) for n, (_, x) in enumerate(periods, 1)]
-    axes = {"x": "Periods with equally many answers", "y": "Agreement with others"}
-    return {"kind": "line", **axes, "points": points, "first": first, "last": last}

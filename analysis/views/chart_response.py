@@ -2,8 +2,8 @@
 
 from django.http import Http404, HttpRequest, HttpResponse
 
-from analysis import charts
 from annotation.privacy.viewers import viewer_mask
+from manyvoices import charts
 from manyvoices.records import JSON
 
 # matplotlib styles its drawing inline.

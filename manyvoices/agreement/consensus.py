@@ -181,7 +181,7 @@ def item_rows(coded: CodedVariable) -> Rows:
         figures = [means[unit], shapes.spread[unit], shapes.entropy[unit]]
         yield (
             *(codes.items[item], codes.parts[unit], int(codes.sizes[unit])),
-            *("" if np.isnan(x) else float(x) for x in figures),
+            *(None if np.isnan(x) else float(x) for x in figures),
             *(str(shapes.shape[unit]), *([] if counts is None else counts[unit].tolist())),
             *_part_name(coded, unit),
         )

@@ -37,6 +37,10 @@ class Source:
             raise InputError(f"{path}: is larger than the limit of {limit >> 20} MB.")
         return cls(str(path), content)
 
+    @classmethod
+    def of(cls, data: "Data", name: str = "the table") -> "Source":
+        return data if isinstance(data, Source) else cls.open(os.fspath(data))
+
     @property
     def stem(self) -> str:
         return PurePath(self.name).stem
@@ -83,6 +87,9 @@ class Source:
         guess = from_bytes(self.content[max(0, start - 2**16) : start + 2**16]).best()
         looks = f" (it may be {guess.encoding})" if guess else ""
         raise self.error(f"is not valid UTF-8{looks}. Save the file as UTF-8.", f"line {line}")
+
+
+Data = str | os.PathLike[str] | Source
 
 
 def _unicode_encoding(content: bytes) -> str:

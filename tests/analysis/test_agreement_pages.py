@@ -6,11 +6,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from analysis import charts
 from analysis.report.agreement import agreement_page
 from analysis.report.pipeline import ANALYSES
 from analysis.report.variables import coded_variables
 from annotation.studyfile import recipes
+from manyvoices import charts
 from manyvoices.records import ItemRecord, JudgementRecord, StageRecord
 from manyvoices.results import Resampling
 from projects.models import Annotator

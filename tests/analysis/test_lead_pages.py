@@ -6,8 +6,8 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from analysis import charts
 from annotation.models import Stage, System
+from manyvoices import charts
 from projects.models import Study
 from tests.support.pages import HOSTILE, add_through_pages, do_jobs, upload
 from tests.support.studies import Person, reference

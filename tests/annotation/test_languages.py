@@ -21,7 +21,7 @@ from tests.support.pages import upload
 from tests.support.studies import Person
 
 SHIPPED = ["ar", "es", "hi", "ru", "zh"]
-PACKAGES = [phrases.CORE, *sorted(x.parent for x in ROOT.glob("methods/*/method.py"))]
+PACKAGES = [phrases.CORE, *sorted(x.parent for x in ROOT.glob("methods/*/__init__.py"))]
 MARK = "An AI model translated this page's buttons and messages."
 HEADER = "english,translation\n"
 

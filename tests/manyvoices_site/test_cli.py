@@ -10,7 +10,7 @@ from tests.support.studies import reference
 
 PLAIN = [
     *(
-        "analysis.charts",
+        "manyvoices.charts",
         "methods.commonsense.report.analysis",
         "manyvoices.scoring.commonsense.scoring",
     ),

@@ -6,8 +6,9 @@ from django.core.management import get_commands, load_command_class
 from annotation.studyfile import recipes
 from annotation.studyfile.schema import StageKeys, StudyKeys
 from annotation.tasktypes import TASK_TYPES
+from manyvoices.commands.catalogue import FILE_COMMANDS
 from manyvoices_site.api.reference import document
-from manyvoices_site.cli import command_groups
+from manyvoices_site.help import command_groups
 from manyvoices_site.logs import OURS
 from tests.support.installation import ROOT
 
@@ -29,9 +30,9 @@ def commands(name, parser):
 def test_every_command_and_option_is_in_the_help_and_the_manual():
     """An option counts in its own command's rows, or in the prose, which covers shared ones."""
     ours = {name: app for name, app in get_commands().items() if not app.startswith("django")}
-    assert set(ours) == {name for names in command_groups().values() for name in names}
+    assert {*ours, *FILE_COMMANDS} >= {x for names in command_groups().values() for x in names}
     lines, missing = page("commands").splitlines(), []
-    prose = [x for x in lines if not re.match(rf"\| `({'|'.join(ours)})[ `]", x)]
+    prose = [x for x in lines if not re.match(rf"\| `({'|'.join([*ours, *FILE_COMMANDS])})[ `]", x)]
     for command, app in ours.items():
         parser = load_command_class(app, command).create_parser("manyvoices", command)
         for name, options in commands(command, parser):

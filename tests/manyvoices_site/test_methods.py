@@ -20,7 +20,8 @@ def texts(value):
 @pytest.mark.parametrize("name", installed_methods())
 def test_all_that_a_method_declares_can_be_imported_from_its_own_package(name):
     paths = [text for text in texts(astuple(installed_methods()[name])) if "." in text]
-    assert all(path.startswith(f"methods.{name}.") and resolve_name(path) for path in paths)
+    own = (f"methods.{name}.", f"manyvoices.scoring.{name}.")
+    assert all(f"{path}.".startswith(own) and resolve_name(path) for path in paths)
 
 
 def test_a_study_whose_method_is_missing_says_so_and_leaves_the_others_open(

@@ -8,7 +8,7 @@ from projects.commands import FileCommand
 
 # Each is a module with HELP, add_arguments(parser) and score(options, resampling, feedback).
 SCORES: Registry[ModuleType] = Registry(
-    lambda method: method.score_commands,
+    lambda method: {k: v for k, v in method.score_commands.items() if ":" not in v},
     core={
         name: f"analysis.management.score_{name}"
         for name in ("prevalence", "substitution", "metrics", "text")

@@ -11,7 +11,7 @@ VARIABLE = "MANYVOICES_MODEL_KEY"
 
 
 class Command(DatabaseCommand):
-    help = f"Add, change or remove a model server. Its key comes from {VARIABLE}."
+    help = "Add, change or remove a model server. Its key comes from MANYVOICES_MODEL_KEY."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")

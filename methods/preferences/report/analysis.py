@@ -12,6 +12,7 @@ from manyvoices.records import JSON, JudgementRecord, StageRecord
 from manyvoices.results import Resampling, Result, mean_result
 from manyvoices.scoring.preferences import separability_results
 from manyvoices.scoring.preferences.biases import biases
+from manyvoices.scoring.preferences.charts import RATINGS_CHART
 from manyvoices.scoring.preferences.elo import elo, separability_weights
 from manyvoices.scoring.preferences.ranking import leaderboard, win_rates
 from manyvoices.scoring.preferences.separability import SampleAlignment, SystemPair
@@ -175,7 +176,7 @@ def _criterion_results(
         "judges": [_by_measure(own) | {"name": name} for name, own in judges.items()],
     }
     charts = {
-        "ratings": _ratings_chart(board.ratings),
+        "ratings": RATINGS_CHART.of("rating", board.ratings),
         "wins": _win_rate_chart(votes, board.ratings),
     }
     charts["consistency"] = separability_results.consistency_curve(
@@ -194,21 +195,6 @@ def _unbeaten(votes: Votes, ratings: Sequence[Result]) -> JSON | None:
 
 def _by_measure(results: Sequence[Result]) -> JSON:
     return {x.measure: x.as_json() for x in results}
-
-
-def _ratings_chart(ratings: Sequence[Result]) -> JSON | None:
-    rows = [
-        rating.as_json() | {"name": rating.subject, "ceiling": None}
-        for rating in ratings
-        if rating.value is not None
-    ]
-    about = {
-        "x": "Bradley–Terry rating",
-        "baseline": None,
-        "lower_is_better": False,
-        "unbounded": True,
-    }
-    return {"kind": "intervals", "rows": rows, **about} if rows else None
 
 
 def _win_rate_chart(votes: Votes, ratings: Sequence[Result]) -> JSON | None:

@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from analysis import charts
 from analysis.paper.measures import rounded
 from analysis.stored_results.reports import current_report
 from annotation.crowd import exclusions
 from annotation.models import Judgement
 from annotation.studyfile import recipes
+from manyvoices import charts
 from manyvoices.progress import ProgressReporter
 from projects.models import Study
 from tests.analysis.metric_checks.test_page import PAGE, checked, rated, send  # noqa: F401

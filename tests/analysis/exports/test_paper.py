@@ -12,13 +12,13 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image
 
-from analysis import charts
 from analysis.paper.captions import Captions
 from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.latex import escape
 from analysis.paper.latex_tables import typeset
 from analysis.paper.tables import PaperCell, tables
 from analysis.report.pipeline import AGREEMENT, Analysis
+from manyvoices import charts
 from tests.support.exports import contents
 from tests.support.markup import unindented
 from tests.support.needs import lacking

@@ -10,8 +10,8 @@ from django.http import FileResponse, HttpResponse
 from django.test import Client
 from django.urls import get_resolver, path, resolve, reverse
 
-from analysis import charts
 from annotation.models import Item, Judgement, Stage
+from manyvoices import charts
 from projects.accounts import api_tokens
 from projects.models import Annotator, Lead, Study
 from tests.support.pages import colleague, do_jobs, unzipped

@@ -6,10 +6,11 @@ import shutil
 
 import pytest
 
-from analysis.management.commands.score import SCORES
+from analysis.management.commands.score import SCORES as OTHER_SCORES
 from annotation import languages
 from annotation.payments.prolific.demographics import read_demographics
 from annotation.studyfile import recipes
+from manyvoices.commands.catalogue import SCORES
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
 from manyvoices.files.yamlfile import read_yaml
@@ -130,7 +131,10 @@ def check(write, tmp_path, monkeypatch, request):
 
 @pytest.mark.method(*SCORING_METHODS)
 def test_every_kind_of_score_has_a_line():
-    assert {x.split()[1] for x in FILE_COMMANDS if x.startswith("score")} == set(SCORES)
+    assert {x.split()[1] for x in FILE_COMMANDS if x.startswith("score")} == {
+        *SCORES,
+        *OTHER_SCORES,
+    }
 
 
 @pytest.mark.method(*SCORING_METHODS)

@@ -1,6 +1,7 @@
 from manyvoices.method import ASK, AnnotationMethod, Recipe
 
 METHOD = AnnotationMethod(
+    app="methods.codebooks",
     task_types={"codebook": "methods.codebooks.tasks.codebook:CodebookTask"},
     analyses={"codebook": "methods.codebooks.report.analysis:analyse_codebook"},
     classifiers={"codebook": "methods.codebooks.classifier.run:label"},

@@ -1,6 +1,7 @@
 from manyvoices.method import JUDGE, AnnotationMethod, Recipe
 
 METHOD = AnnotationMethod(
+    app="methods.pyramids",
     task_types={
         "pyramid": "methods.pyramids.tasks.pyramid:PyramidTask",
         "marking": "methods.pyramids.tasks.marking:MarkingTask",

@@ -1,6 +1,7 @@
 from manyvoices.method import ASK, AnnotationMethod, Recipe
 
 METHOD = AnnotationMethod(
+    app="methods.ratings",
     form_analyses=["methods.ratings.report.analysis:add_system_scores"],
     score_commands={"ratings": "methods.ratings.management.score_ratings"},
     paper="methods.ratings.paper:PAPER",

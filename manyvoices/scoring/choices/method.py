@@ -1,6 +1,7 @@
 from manyvoices.method import BUILD, AnnotationMethod, Recipe
 
 METHOD = AnnotationMethod(
+    app="methods.choices",
     form_analyses=["methods.choices.report.analysis:add_choice_scores"],
     score_commands={"groups": "methods.choices.management.score_groups"},
     paper="methods.choices.paper:PAPER",

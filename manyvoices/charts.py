@@ -1,4 +1,4 @@
-"""Draws charts with matplotlib, by the same functions for the page and for the paper.
+"""Draws charts with matplotlib, by the same functions for pages, papers and notebooks.
 
 Whatever computes a chart describes it in JSON. Its `kind` names the function that draws it.
 """
@@ -11,12 +11,16 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
 import numpy as np
 
 from manyvoices.inference.number_formats import rounded
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Chart = Mapping[str, Any]
 
@@ -40,6 +44,7 @@ LIGHT = Theme("#1d1b26", "#5f5b70", "#e2dfea", "#5439c9", "#ffffff", "#b35c00")
 DARK = Theme("#eceaf4", "#aaa6bc", "#383548", "#b3a4ff", "#1f1d29", "#f2b263")
 
 
+PAGE_INCHES = 7.5
 # The width of a column in the ACL's template, in inches.
 COLUMN_INCHES = 3.03
 _REGULAR = ("normal", 400)
@@ -47,7 +52,7 @@ _UNDATED_METADATA = {"pdf": {"CreationDate": None}, "png": {}, "svg": {"Date": N
 
 
 def draw(
-    chart: Chart, file_format: str = "svg", theme: Theme = LIGHT, inches: float = 7.5
+    chart: Chart, file_format: str = "svg", theme: Theme = LIGHT, inches: float = PAGE_INCHES
 ) -> bytes:
     with _figure(chart, theme, inches, {}) as figure:
         file = io.BytesIO()
@@ -55,9 +60,27 @@ def draw(
     return file.getvalue()
 
 
+def notebook_figure(chart: Chart) -> "Figure":
+    """The chart as a figure that can be changed and saved, and that a notebook shows."""
+    style = {"font.family": ["DejaVu Sans", *_fallback_fonts(chart), "sans-serif"]}
+
+    with _figure(chart, LIGHT, PAGE_INCHES, style) as drawn:
+        figure: Figure = drawn
+        # Ticks are made at the first drawing, which has to happen while our style is in force.
+        figure.draw_without_rendering()
+    # A notebook shows figures by itself only once pyplot has been used, and this uses none.
+    vars(figure)["_repr_png_"] = partial(_png, figure)
+    return figure
+
+
+def _png(figure: "Figure") -> bytes:
+    figure.savefig(file := io.BytesIO(), format="png", dpi=110)
+    return file.getvalue()
+
+
 def for_paper(chart: Chart, footnote: str) -> dict[str, bytes]:
     """The chart at a column's width, as PDF, PNG and SVG. The same chart gives the same bytes."""
-    fallbacks = _fallback_fonts(json.dumps(dict(chart), ensure_ascii=False))
+    fallbacks = _fallback_fonts(chart)
     style = {"font.size": 7.5, "font.family": ["DejaVu Sans", *fallbacks, "sans-serif"]}
     # Publishers prefer Type 42, which cannot hold the outlines of every font.
     style |= {"pdf.fonttype": 3 if fallbacks else 42, "lines.markersize": 4.5}
@@ -106,11 +129,12 @@ def _figure(
         yield figure
 
 
-def _fallback_fonts(text: str) -> list[str]:
-    """The installed fonts that have those characters of the text which matplotlib's font lacks."""
+def _fallback_fonts(chart: Chart) -> list[str]:
+    """The installed fonts that have those characters of a chart which matplotlib's font lacks."""
     from matplotlib.font_manager import fontManager
     from matplotlib.ft2font import FT2Font
 
+    text = json.dumps(dict(chart), ensure_ascii=False)
     lacking, found = {ord(x) for x in text if x > "\u017f" and x.isprintable()}, []
     upright = {x.name: x.fname for x in fontManager.ttflist if (x.style, x.weight) == _REGULAR}
     for name in sorted(upright, key=lambda x: (x != "DejaVu Sans", "Sans" not in x, x)):

@@ -1,6 +1,7 @@
 from manyvoices.method import JUDGE, AnnotationMethod, Recipe
 
 METHOD = AnnotationMethod(
+    app="methods.corrections",
     task_types={
         "correction": "methods.corrections.tasks.correction:CorrectionTask",
         "closest": "methods.corrections.tasks.closest:ClosestTask",

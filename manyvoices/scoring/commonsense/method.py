@@ -1,6 +1,7 @@
 from manyvoices.method import BUILD, AnnotationMethod, Recipe
 
 METHOD = AnnotationMethod(
+    app="methods.commonsense",
     task_types={
         "collect": "methods.commonsense.tasks.collect:CollectTask",
         "cluster": "methods.commonsense.tasks.cluster:ClusterTask",
@@ -14,7 +15,6 @@ METHOD = AnnotationMethod(
         "clusters": "methods.commonsense.management.score_clusters",
         "pipelines": "methods.commonsense.management.score_pipelines",
     },
-    file_commands=["cluster", "match"],
     paper="methods.commonsense.paper:PAPER",
     recipes=[Recipe("commonsense", "Commonsense answers", BUILD)],
     urls="methods.commonsense.urls",

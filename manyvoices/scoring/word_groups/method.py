@@ -1,6 +1,7 @@
 from manyvoices.method import BUILD, AnnotationMethod, Recipe
 
 METHOD = AnnotationMethod(
+    app="methods.word_groups",
     task_types={
         "words": "methods.word_groups.tasks.words:WordsTask",
         "grouping": "methods.word_groups.tasks.grouping:GroupingTask",

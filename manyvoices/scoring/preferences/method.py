@@ -1,6 +1,7 @@
 from manyvoices.method import BUILD, JUDGE, AnnotationMethod, Recipe
 
 METHOD = AnnotationMethod(
+    app="methods.preferences",
     task_types={
         "outputs": "methods.preferences.tasks.outputs:OutputsTask",
         "pairwise": "methods.preferences.tasks.pairwise:PairwiseTask",
@@ -8,10 +9,9 @@ METHOD = AnnotationMethod(
     analyses={"pairwise": "methods.preferences.report.analysis:analyse_preferences"},
     exporters=["methods.preferences.exporters:export_files"],
     score_commands={
-        "preferences": "methods.preferences.management.score_preferences",
+        "preferences": "manyvoices.scoring.preferences.score_preferences:preferences",
         "separability": "methods.preferences.management.score_separability",
     },
-    file_commands=["baselines"],
     paper="methods.preferences.paper:PAPER",
     recipes=[
         Recipe("explanations", "Explanations", BUILD, needs=["commonsense"]),

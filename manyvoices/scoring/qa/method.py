@@ -1,6 +1,7 @@
 from manyvoices.method import JUDGE, AnnotationMethod, Recipe
 
 METHOD = AnnotationMethod(
+    app="methods.qa",
     task_types={
         "qa_choose": "methods.qa.tasks.choose:ChooseTask",
         "qa_write": "methods.qa.tasks.write:WriteTask",

@@ -1,0 +1,51 @@
+"""The types of the commands' file arguments, beside `Data`, which is any one table."""
+
+from collections.abc import Mapping, Sequence, Sized
+from os import PathLike
+from typing import Any
+
+from manyvoices.errors import InputError
+from manyvoices.files.source import Data, Source
+from manyvoices.presentation.tables import ResultTable
+
+# A file in a format that no data frame could stand for.
+File = str | PathLike[str] | Source
+Files = File | Sequence[File]
+Tables = Data | Sequence[Data]
+Destination = str | PathLike[str] | None
+
+
+def sources_of(tables: Tables, name: str) -> list[Source]:
+    """Tables without a file's name are called `name`, and numbered if there are several."""
+    given: Any = tables
+    if not (isinstance(given, list | tuple) and all(map(_is_table, given))):
+        given = [given]
+    if len(given) == 1:
+        return [_source(given[0], name)]
+    return [_source(table, f"{name} {number}") for number, table in enumerate(given, 1)]
+
+
+def files_of(files: Files, name: str) -> list[Source]:
+    """Each of the files once."""
+    given: Any = files if isinstance(files, list | tuple) else [files]
+    if not all(isinstance(file, str | PathLike | Source) for file in given):
+        raise InputError(f"{name} takes the paths of files, as their format is not a table.")
+    return [Source.of(file) for file in dict.fromkeys(given)]
+
+
+def _source(table: Any, name: str) -> Source:
+    data: Any = table.records if isinstance(table, ResultTable) else table
+    return Source.of(data, name)
+
+
+def _is_table(value: object) -> bool:
+    """Tells a table from one row or one column of a table."""
+    if isinstance(value, Mapping):
+        return len(value) > 1 and all(map(_is_column, value.values()))
+    if isinstance(value, list | tuple):
+        return bool(value) and all(isinstance(row, Mapping) for row in value)
+    return isinstance(value, str | PathLike | Source) or hasattr(value, "columns")
+
+
+def _is_column(value: object) -> bool:
+    return isinstance(value, Sized) and not isinstance(value, str | Mapping)

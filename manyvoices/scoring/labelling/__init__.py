@@ -1,0 +1,1 @@
+"""Labelling has only recipes. The core measures its agreement."""
