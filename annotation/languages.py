@@ -95,7 +95,7 @@ def _plain(phrase: str) -> str:
 
 def read_phrases(source: Source, feedback: ProgressReporter) -> dict[str, str]:
     """Reads a lead's table. A phrase with an empty translation is skipped."""
-    table = read_table(source, ("english", "translation"))
+    table = read_table(source, ("english", "translation"), feedback)
     english, translation = table.column("english"), table.column("translation")
     known = {_plain(x): x for x in phrases()}
     found: dict[str, str] = {}

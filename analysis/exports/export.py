@@ -13,7 +13,7 @@ from analysis.exports.columns import check_columns
 from analysis.exports.dictionary import write_dictionary
 from analysis.exports.masking import Redactor, SensitiveText
 from analysis.exports.options import ExportOptions
-from analysis.exports.parquet_xlsx import check_formats, convert_tables
+from analysis.exports.parquet_xlsx import convert_tables
 from analysis.exports.people import ExportedAnnotators
 from analysis.exports.tables import write_json, write_tables
 from analysis.paper import card, croissant, documents, splits
@@ -62,7 +62,6 @@ def export_study(
     study: Study, folder: Path, options: ExportOptions, feedback: ProgressReporter
 ) -> ExportSummary:
     """Writes the export into an empty folder. Annotators can go on working meanwhile."""
-    check_formats(options.formats)
     trace_study(study)
     check_columns(study, options.keep_columns)
     if not options.data_only:

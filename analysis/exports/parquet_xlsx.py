@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
 from annotation.export_format.schema import TABLES, ColumnType
-from manyvoices.errors import InputError
 from manyvoices.files.json_records import cell_text
 from manyvoices.files.writers import escape_formula
 from manyvoices.progress import ProgressReporter
@@ -22,19 +20,6 @@ SHEET_ROWS = 2**20 - 1
 _NUMERIC = ("ordinal", "interval", "ratio")
 # What XlsxWriter returns for a text that it had to cut.
 _CUT = -2
-
-
-def missing_formats() -> dict[str, str]:
-    """The formats that this installation cannot write, each with what to do about it."""
-    if find_spec("pyarrow"):
-        return {}
-    return {"parquet": "Parquet needs pyarrow. Install it with: pip install '.[parquet]'"}
-
-
-def check_formats(formats: Collection[str]) -> None:
-    for name, remedy in missing_formats().items():
-        if name in formats:
-            raise InputError(remedy)
 
 
 def convert_tables(folder: Path, formats: Collection[str], feedback: ProgressReporter) -> None:

@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 from analysis.exports.delivery import write_zip
 from analysis.exports.export import export_study
 from analysis.exports.options import ExportOptions
-from analysis.exports.parquet_xlsx import check_formats
 from analysis.stored_results.job_results import job_file, load_job_result, save_job_result
 from analysis.stored_results.requested_results import request_fingerprints
 from analysis.stored_results.sources import Freshness, StudyState
@@ -33,7 +32,6 @@ ZIP, REPORT = "export.zip", "report.html"
 def enqueue_export(member: Membership, options: ExportOptions) -> Job:
     if options.attributes and not member.is_owner:
         raise PermissionDenied("Only an owner can release each annotator's attributes.")
-    check_formats(options.formats)
     detail = ", with each annotator's attributes" if options.attributes else ""
     audit.record(member.study_id, f"Asked for an export{detail}.")
     title = "Writing the tables" if options.data_only else "Making the export"

@@ -9,7 +9,8 @@ from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord
-from manyvoices.tables.reader import Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import counted
 from projects.media.item_media import Media
 

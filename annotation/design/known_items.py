@@ -6,7 +6,7 @@ A right answer is stored by variable, then by unit, as the list of values that a
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import combinations
 from statistics import fmean
 from typing import Any, TypedDict
@@ -19,7 +19,8 @@ from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import Coding, ItemRecord, Variable
 from manyvoices.tables.label_sets import split_labels
-from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold, storable
 from projects.media.item_media import Media
 
@@ -83,8 +84,7 @@ def read_known(
     use_column, feedback_column = extra_columns(task_type)
     table.column(use_column)
     item_columns = [x for x in table.columns if x not in (*columns, use_column, feedback_column)]
-    rows = [Row(row.place, {x: row.cells[x] for x in item_columns}) for row in table.rows]
-    file = read_items(replace(table, columns=item_columns, rows=rows), task_type, media, feedback)
+    file = read_items(table.select(item_columns), task_type, media, feedback)
     found, problems = [], []
     for row, item in zip(table.rows, file.items, strict=True):
         try:

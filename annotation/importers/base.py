@@ -12,7 +12,7 @@ from manyvoices.errors import InputError
 from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
-from manyvoices.tables.reader import Table
+from manyvoices.tables.table import Table
 from projects.models import Study
 
 # What an importer makes of one file.

@@ -17,7 +17,7 @@ from manyvoices.errors import InputError, listed
 from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
-from manyvoices.tables.reader import Table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 from projects.accounts.erased_ids import FROM_FILE
 from projects.studies import find_study

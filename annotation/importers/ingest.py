@@ -16,7 +16,8 @@ from manyvoices.files.source import Source
 from manyvoices.keys import check_key
 from manyvoices.progress import ProgressReporter
 from manyvoices.registry import load_all
-from manyvoices.tables.reader import Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import counted, fold
 from projects.models import Annotator, Study
 from projects.studies import active_study_lock, find_study

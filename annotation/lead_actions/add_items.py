@@ -1,7 +1,6 @@
 """Adds a table's rows to a stage's items, from a page or the API."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from annotation.design.item_files import MAX_PROBLEMS, read_items
 from annotation.lead_actions.column_roles import ID, ColumnRoles
@@ -16,7 +15,7 @@ from annotation.uploads.item_uploads import open_item_upload
 from annotation.uploads.storage import discard
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.progress import ProgressReporter
-from manyvoices.tables.reader import Row, Table
+from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import counted
 from projects.database.transactions import write_transaction
 from projects.media.item_media import Media
@@ -43,7 +42,7 @@ def add_items(
             numbered = enumerate(rows, next_number(stage))
             rows = [Row(row.place, row.cells | {ID: str(number)}) for number, row in numbered]
         known, files = dict(stage.columns if stage.item_count else []), stored.files_by_id()
-        rest = replace(table, rows=rows)
+        rest = table.with_rows(rows)
         items = read_items(rest, stage.task_type, media, feedback, known=known, stored=files).items
         # An unmatched row with an active item's id differs from that item, or is in the table
         # twice.

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from annotation.design.item_files import sample_of
 from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.tabular import TabularTask, media_kind
 from manyvoices.errors import InputError, listed
-from manyvoices.tables.reader import Row, Table
+from manyvoices.tables.table import Table
 
 if TYPE_CHECKING:  # Reading a file's columns must work without Django.
     from annotation.stages.row_matching import StoredItems
@@ -129,13 +129,9 @@ class ColumnRoles:
         """
         self.check(roles)
         names = {column: self._name(column, roles[column]) for column in self.table.columns}
-        columns, rows = list(names.values()), self.table.rows
-        if ID not in columns or any(old != new for old, new in names.items()):
-            rows = [
-                Row(row.place, {ID: str(number)} | {names[k]: v for k, v in row.cells.items()})
-                for number, row in enumerate(rows, 1)
-            ]
-        table = replace(self.table, columns=list(dict.fromkeys([ID, *columns])), rows=rows)
+        table = self.table.renamed(names)
+        numbers = map(str, range(1, len(table) + 1))
+        table = table.with_first_column(ID, table.data[ID] if ID in table.columns else numbers)
         styles = {names[x]: roles[x] for x in self.table.columns if roles[x] in STYLES}
         if self.is_first and isinstance(self.task_type, TabularTask):
             return table, self.task_type.with_columns_shown(styles)

@@ -12,7 +12,7 @@ from annotation.stages.items import is_same_item
 from annotation.tasktypes.capabilities import ReadsTable
 from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord
-from manyvoices.tables.reader import Table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import canonical
 from projects.media.item_media import Media
 

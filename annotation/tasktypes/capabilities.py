@@ -15,7 +15,8 @@ from manyvoices.errors import InputError, listed
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord, StageRecord
-from manyvoices.tables.reader import Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Table
 from manyvoices.text.embeddings import SPELLING, Embedder, LanguageUnsupported
 from projects.media.item_media import Media
 

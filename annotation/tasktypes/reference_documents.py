@@ -9,7 +9,8 @@ from manyvoices.files.source import Source
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.summaries import documents
 from manyvoices.summaries.documents import reference_letter
-from manyvoices.tables.reader import Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Table
 
 
 class ReferencesTask(ReadsTable, TakesOutputs, TaskType[S, A, Stored]):

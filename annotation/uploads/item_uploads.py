@@ -1,5 +1,6 @@
 """Files that a lead sends as items, which are a table and its pictures or sounds."""
 
+import posixpath
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,8 +14,10 @@ from annotation.tasktypes.tabular import TabularTask
 from annotation.uploads.storage import open_upload, save_upload
 from manyvoices.errors import InputError, listed
 from manyvoices.files.bundles import Archive, is_junk, path_parts
+from manyvoices.files.datasets import tables_among
 from manyvoices.files.source import Source
-from manyvoices.tables.reader import Row, Table, is_table_name
+from manyvoices.tables.reader import is_table_name
+from manyvoices.tables.table import Row, Table
 from projects.media.item_media import kind_suggested_by
 from projects.storage.upload_handlers import ClosedUpload
 from projects.temporary_folders import temporary_folder
@@ -35,10 +38,10 @@ class UploadedItems:
             return ReadsTable.of(task_type).read_table(self.source)
         kinds = {x: kind for x in self.files.paths() if (kind := kind_suggested_by(x))}
         if not kinds or not isinstance(task_type, TabularTask):
-            raise InputError("There is no table among these files: CSV, TSV, xlsx, ods or JSON.")
+            raise InputError("There is no table among these files: CSV, JSON, xlsx or Parquet.")
         blank = dict.fromkeys(sorted(set(kinds.values())), "")
         rows = [Row(path, {"id": path} | blank | {kind: path}) for path, kind in kinds.items()]
-        return Table("The list of files", ["id", *blank], rows)
+        return Table.of_rows("The list of files", rows)
 
 
 @contextmanager
@@ -64,6 +67,10 @@ def find_table(zips: Sequence[Path]) -> UploadedItems:
     """Takes the result of `as_zips`. A loose table is preferred to one that came in a zip."""
     files = Archive(NAME, zips)
     for paths in (Archive(NAME, zips[:1]).paths(), files.paths()):
+        datasets = tables_among(paths)
+        if len(datasets) == 1 and not any(path.endswith((".m2", ".src")) for path in paths):
+            # A data set that is cut into several files is read by its folder.
+            return UploadedItems(files.read(posixpath.commonpath(datasets[0]) or "."), files)
         tables = [path for path in paths if is_table_name(path)]
         tables = [path for path in tables if not path.lower().endswith(".txt")] or tables
         if len(tables) > 1:

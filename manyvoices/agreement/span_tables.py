@@ -22,7 +22,7 @@ def read_marks(
 ) -> CodedVariable:
     """A row with no start says that the annotator saw the item and marked nothing."""
     item, annotator, label = columns
-    table = read_table(source, (item, annotator, label, "start", "end", "length"))
+    table = read_table(source, (item, annotator, label, "start", "end", "length"), feedback)
     for name in (annotator, "start", "end", *([] if extent else ["length"])):
         try:
             table.column(name)

@@ -17,7 +17,8 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import Variable
 from manyvoices.stats.codes import ORDERED, Codes, CodesBuilder
 from manyvoices.tables.label_sets import split_labels
-from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import counted, fold, lookalikes
 
 
@@ -73,9 +74,11 @@ def read_judgements(
         else:
             builder.add(item, annotator, known[label], time=time)
 
-    table = read_table(source, columns, take)
+    table = read_table(source, columns, feedback)
     for name in filter(None, [*columns, timed]):
         table.column(name)
+    for row in table:
+        take(table, row)
     refuse(problems)
     if empty:
         feedback.note(f"{source.name}: {counted(empty, 'empty label')} taken as missing.")

@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from manyvoices.errors import InputError, listed, quoted
+from manyvoices.files.datasets import packed_dataset
 from manyvoices.files.source import MAX_BYTES, Source
 from manyvoices.text.strings import fold
 
@@ -146,8 +147,12 @@ class Archive(Bundle):
         return sorted(self._entries)
 
     def read(self, path: str, limit: int = MAX_BYTES) -> Source:
+        """A data set's folder is read as a zip of its tables, as `Source.open` reads one."""
         if not (exact := self._exact_path("/".join(path_parts(path)))):
-            raise InputError(f"{quoted(path)} is not in {self.name}.")
+            if not (paths := (folder := self.within(path)).paths()):
+                raise InputError(f"{quoted(path)} is not in {self.name}.")
+            packed = packed_dataset(path, paths, lambda x: folder.read(x, limit).content, limit)
+            return Source(path, packed)
         archive, entry = self._entries[exact]
         if entry.file_size > limit:
             raise InputError(f"{path}: is larger than the limit of {limit >> 20} MB.")

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from manyvoices.errors import InputError, quoted
-from manyvoices.files.limits import MAX_NESTING, UNSTORABLE, check_size
+from manyvoices.files.json_size import check_json_size
+from manyvoices.files.limits import MAX_NESTING, PYTHON_LIMIT, TOO_DEEP, UNSTORABLE
 from manyvoices.files.source import Source
 from manyvoices.text.strings import storable
 
 _SPACE = re.compile(r"\s*")
-_TOO_DEEP = f"is nested too deeply: the limit is {MAX_NESTING} levels."
+_LOOKS_LIKE_JSON = re.compile(rb"(```\w*)?\s*(\{\s*(?:[\"'}]|$)|\[\s*[{\]])")
+# The bytes of a byte-order mark, and those that UTF-16 and UTF-32 put between ASCII letters.
+_PADDING = b"\0\xef\xbb\xbf\xfe\xff"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,14 +29,23 @@ class _Number(str):
 
 
 def is_json(source: Source) -> bool:
-    if source.is_workbook:
+    if source.is_binary:
         return False
     named = source.name.lower().endswith((".json", ".jsonl", ".ndjson"))
-    return named or bool(re.match(r"\s*(\{\s*(?:[\"'}]|$)|\[\s*[{\]])", source.text()))
+    return named or bool(_LOOKS_LIKE_JSON.match(source.content[:4096].translate(None, _PADDING)))
 
 
 def read_records(source: Source) -> list[JsonRecord]:
-    """The objects of a JSON array, of JSON Lines, or of objects that simply follow each other."""
+    """The objects of a JSON array, of JSON Lines, or of objects that simply follow each other.
+
+    The rows of a Parquet file or a data frame are records too.
+    """
+    if source.is_columnar:
+        from manyvoices.files.columnar import read_columnar
+        from manyvoices.files.frames import plain
+
+        rows = enumerate(read_columnar(source).to_pylist(), 1)
+        return [_checked(source, f"row {number}", plain(row), True) for number, row in rows]
     return list(_records(source, None))
 
 
@@ -43,13 +55,17 @@ def verbatim_records(source: Source) -> Iterator[JsonRecord]:
 
 
 def _records(source: Source, number: Callable[[str], str] | None) -> Iterator[JsonRecord]:
-    if source.is_workbook:
+    if source.is_binary:
         raise source.error("is a workbook or an archive, but JSON or JSON Lines is needed.")
+    check_json_size(source)
     text = source.text()
-    # This refuses overlong JSON Lines without parsing them.
-    check_size(source, text.count("\n{") + text.startswith("{"), 1)
+    # Without `strict`, a tab or another control character may stand unescaped in a string.
     decoder = json.JSONDecoder(
-        object_pairs_hook=_object, parse_float=number, parse_int=number, parse_constant=number
+        object_pairs_hook=_object,
+        parse_float=number,
+        parse_int=number,
+        parse_constant=number,
+        strict=False,
     )
     position, line, count = 0, 1, 0
     while (space := _SPACE.match(text, position)) and (start := space.end()) < len(text):
@@ -61,7 +77,7 @@ def _records(source: Source, number: Callable[[str], str] | None) -> Iterator[Js
             where = f"line {error.lineno}, column {error.colno}"
             raise source.error(f"is not valid JSON: {error.msg}.", where) from None
         except RecursionError:
-            raise source.error(_TOO_DEEP, place) from None
+            raise source.error(TOO_DEEP, place) from None
         except InputError as error:
             raise source.error(str(error), place) from None
         except ValueError:
@@ -70,18 +86,21 @@ def _records(source: Source, number: Callable[[str], str] | None) -> Iterator[Js
 
         many = isinstance(value, list)
         count += len(value) if many else 1
-        check_size(source, count, 1)
+        PYTHON_LIMIT.check(source, count, 1)
         # The text has been checked, so only an escape can stand for an unstorable character.
         escapes = text.find("\\u", start, position) >= 0
         for index, record in enumerate(value if many else [value], 1):
-            place = f"record {index}" if many else place
-            if not isinstance(record, dict):
-                raise source.error(f"expected an object, but found {quoted(record)}.", place)
-            if _depth(record) > MAX_NESTING:
-                raise source.error(_TOO_DEEP, place)
-            if escapes and not storable(record):
-                raise source.error(UNSTORABLE, place)
-            yield JsonRecord(place, record)
+            yield _checked(source, f"record {index}" if many else place, record, escapes)
+
+
+def _checked(source: Source, place: str, record: Any, may_be_unstorable: bool) -> JsonRecord:
+    if not isinstance(record, dict):
+        raise source.error(f"expected an object, but found {quoted(record)}.", place)
+    if _depth(record) > MAX_NESTING:
+        raise source.error(TOO_DEEP, place)
+    if may_be_unstorable and not storable(record):
+        raise source.error(UNSTORABLE, place)
+    return JsonRecord(place, record)
 
 
 def cell_text(value: Any) -> str:
@@ -99,7 +118,9 @@ def cell_text(value: Any) -> str:
 
 def verbatim_cell_text(value: Any) -> str:
     """The cell for a value of `verbatim_records`."""
-    return _json(value) if isinstance(value, list | dict) else cell_text(value)
+    if isinstance(value, list | dict):
+        return _json(value)
+    return "" if isinstance(value, _Number) and value == "NaN" else cell_text(value)
 
 
 def _json(value: Any) -> str:

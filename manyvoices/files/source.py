@@ -1,22 +1,35 @@
-"""A file from a user, whether it came by path or by upload, and its text."""
+"""A file from a user, whether it came by path, by upload or as a data frame, and its text."""
 
-import codecs
 import os
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
+from typing import Any, Protocol, TypeAlias
 
-from manyvoices.errors import InputError
+from manyvoices.errors import InputError, quoted
+from manyvoices.files.datasets import packed_dataset
 
 MAX_BYTES = 512 * 2**20
 
-_BOMS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+# Parquet, then Arrow's file format and its stream format.
+_COLUMNAR = (b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff")
+# chardet takes short Western texts for these, in which hardly any file is written today.
+_RARE_ENCODINGS = ("mac-iceland", "mac-turkish", "mac-latin2", "mac-greek")
+
+
+class Frame(Protocol):
+    """A data frame of pandas or Polars, or an Arrow table."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+# What a function of the library takes where its command takes a file.
+Data: TypeAlias = (
+    "str | os.PathLike[str] | Frame | Mapping[str, Any] | Sequence[Mapping[str, Any]] | Source"
+)
 
 
 @dataclass(frozen=True)
@@ -25,29 +38,51 @@ class Source:
     content: bytes = field(repr=False)
 
     @classmethod
-    def open(cls, path: str | Path, limit: int = MAX_BYTES) -> "Source":
-        try:
-            with Path(path).open("rb") as file:
-                # read(n) reserves n bytes, so it is used only for a large file or a pipe.
-                small = 0 < os.fstat(file.fileno()).st_size <= limit
-                content = file.read() if small else file.read(min(limit, MAX_BYTES) + 1)
-        except OSError as error:
-            raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
-        if len(content) > limit:
-            raise InputError(f"{path}: is larger than the limit of {limit >> 20} MB.")
-        return cls(str(path), content)
+    def of(cls, data: Data, name: str = "the table") -> "Source":
+        """`name` is what messages call data that has no path."""
+        if isinstance(data, Source):
+            return data
+        if isinstance(data, str | os.PathLike):
+            return cls.open(Path(data).expanduser() if str(data).startswith("~") else data)
+
+        from manyvoices.files.frames import serialised
+
+        return cls(name, serialised(data, name))
 
     @classmethod
-    def of(cls, data: "Data", name: str = "the table") -> "Source":
-        return data if isinstance(data, Source) else cls.open(os.fspath(data))
+    def open(cls, path: str | os.PathLike[str], limit: int = MAX_BYTES) -> "Source":
+        """A data set's folder is opened as a zip of its tables."""
+        name, folder = os.fspath(path), Path(path)
+        try:
+            if folder.is_dir():
+                # A data set has its files within three levels, and this may be a whole home.
+                found = (file for depth in range(3) for file in folder.glob("*/" * depth + "*.*"))
+                paths = [file.relative_to(folder).as_posix() for file in found if file.is_file()]
+                content = packed_dataset(name, paths, lambda x: _read(folder / x, limit), limit)
+            else:
+                content = _read(folder, limit)
+        except OSError as error:
+            raise InputError(f"{name}: cannot be read: {error.strerror}.") from None
+        if len(content) > limit:
+            raise InputError(f"{name}: is larger than the limit of {limit >> 20} MB.")
+        return cls(name, content)
 
     @property
     def stem(self) -> str:
         return PurePath(self.name).stem
 
     @property
-    def is_workbook(self) -> bool:
-        return self.content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    def is_zip(self) -> bool:
+        return self.content.startswith(b"PK\x03\x04")
+
+    @property
+    def is_columnar(self) -> bool:
+        return self.content.startswith(_COLUMNAR)
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether it is a workbook, a zip, Parquet or Arrow, which hold tables but are no text."""
+        return self.is_zip or self.is_columnar or self.content.startswith(b"\xd0\xcf\x11\xe0")
 
     def error(self, cause: str, place: str = "") -> InputError:
         return InputError(f"{self.name}{', ' if place else ''}{place}: {cause}")
@@ -62,53 +97,58 @@ class Source:
         return self._text
 
     @cached_property
-    def _text(self) -> str:
-        text = self._decode().lstrip("\ufeff").rstrip("\x1a")
-        if "\0" in text:
-            raise self.error("is not a text file: it holds NUL characters.")
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-        # Text copied from a chat or a README comes in a Markdown fence. Lines keep their numbers.
-        if (fence := re.match(r"```\w*(?=\n)", text)) and text.rstrip().endswith("\n```"):
-            text = text[fence.end() : text.rindex("```")]
-        return text
+    def encoding(self) -> str:
+        import chardet
 
-    def _decode(self) -> str:
-        encoding = _unicode_encoding(self.content)
+        eras = chardet.EncodingEra
+        found = chardet.detect(
+            self.content,
+            max_bytes=len(self.content) or 1,
+            encoding_era=eras.MODERN_WEB | eras.LEGACY_ISO | eras.LEGACY_MAC,
+            exclude_encodings=_RARE_ENCODINGS,
+        )
+        # chardet names no encoding for a short text with a control character in it.
+        return found["encoding"] or "utf-8"
+
+    @cached_property
+    def utf8(self) -> bytes:
+        """The text as Arrow takes it. A carriage return that stands alone is still there."""
         try:
-            return self.content.decode(encoding)
-        except UnicodeDecodeError as error:
-            start = error.start
-        line = self.content.count(b"\n", 0, start) + 1
-        if encoding == "utf-8" and _is_western(self.content):
-            return self.content.decode("cp1252")
+            content = self.content.decode(self.encoding).encode()
+        except UnicodeError as error:
+            raise self.error(f"is not a text file, or is damaged: {error}.") from None
+        if (at := content.find(b"\0")) >= 0:
+            line = content.count(b"\n", 0, at) + 1
+            raise self.error("is not a text file: it holds NUL characters.", f"line {line}")
+        if b"\r" in content:
+            content = content.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n")
+        if not content.isascii():
+            # Files that were joined end to end have a byte-order mark at the start of each.
+            mark = "\ufeff".encode()
+            content = content.removeprefix(mark).replace(b"\n" + mark, b"\n")
+        content = content.rstrip(b"\x1a")
+        # Text copied from a chat or a README comes in a Markdown fence. Lines keep their numbers.
+        if (fence := re.match(rb"```\w*(?=\n)", content)) and content.rstrip().endswith(b"\n```"):
+            content = content[fence.end() : content.rindex(b"```")]
+        return content
 
-        from charset_normalizer import from_bytes
+    @property
+    def encoding_notes(self) -> list[str]:
+        """Says how a text that is not in Unicode was read, because that is a guess."""
+        if self.encoding.lower().startswith(("ascii", "utf")):
+            return []
+        word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", self._text)
+        remedy = f"If {quoted(word[0] if word else '')} is misspelt, save the file as UTF-8."
+        return [f"{self.name}: is not UTF-8, and was read as {self.encoding}. {remedy}"]
 
-        guess = from_bytes(self.content[max(0, start - 2**16) : start + 2**16]).best()
-        looks = f" (it may be {guess.encoding})" if guess else ""
-        raise self.error(f"is not valid UTF-8{looks}. Save the file as UTF-8.", f"line {line}")
-
-
-Data = str | os.PathLike[str] | Source
-
-
-def _unicode_encoding(content: bytes) -> str:
-    for mark, encoding in _BOMS:
-        if content.startswith(mark):
-            return encoding
-    head = content[:200]
-    for zeros, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
-        if zeros.count(0) > len(head) / 4:
-            return encoding
-    return "utf-8"
+    @cached_property
+    def _text(self) -> str:
+        return self.utf8.decode().replace("\r", "\n")
 
 
-def _is_western(content: bytes) -> bool:
-    """Whether this is Windows-1252, in which accented letters stand singly among plain ones.
-
-    Cyrillic, Greek, Arabic and East Asian encodings give long runs of high bytes, and UTF-8 with
-    a damaged byte has valid sequences elsewhere. Read as Windows-1252, those would be garbled.
-    """
-    undefined_or_run = rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}"
-    utf_8 = rb"[\xc2\xc3][\x80-\xbf]|[\xe2-\xef][\x80-\xbf]{2}"
-    return not re.search(undefined_or_run + b"|" + utf_8, content)
+def _read(path: Path, limit: int) -> bytes:
+    """Reads at most one byte more than the limit."""
+    with path.open("rb") as file:
+        # read(n) reserves n bytes, so it is used only for a large file or a pipe.
+        small = 0 < os.fstat(file.fileno()).st_size <= limit
+        return file.read() if small else file.read(min(limit, MAX_BYTES) + 1)

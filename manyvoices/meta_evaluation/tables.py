@@ -1,22 +1,22 @@
 """Reads a table of scores: a row for each system and input, and a column for each score."""
 
 import math
-from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from manyvoices.errors import InputError, quoted, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.stats.arrays import Floats
-from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.tables.cells import is_missing
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Categories, Table
 from manyvoices.text.strings import fold
 
 SYSTEM, INPUT = "system", ("input", "item", "document", "id")
-MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-"])
+_KEYS = (SYSTEM, *INPUT)
 MOST_CELLS = 20_000_000
 
 
@@ -30,46 +30,26 @@ class ScoreTable:
     columns: dict[str, Floats]
 
 
-class _ScoreReader:
-    """Collects the rows as numbers, so that a large table fits in memory."""
+def _scores(table: Table, name: str) -> tuple[Floats, list[str]]:
+    """A column's numbers, with NaN where it has none, and the first cells that are at fault."""
+    cells, numbers, problems = table.categories(name), [], list[str]()
+    for code, cell in enumerate(cells.values):
+        try:
+            numbers.append(table.number(cell))
+        except InputError as error:
+            numbers.append(math.nan)
+            if len(problems) < 10 and not is_missing(cell):
+                cause = f"under {quoted(name)}, {error}"
+                problems.append(table.problem(cells.first_row(code), cause))
+    return cells.mapped(numbers, float), problems
 
-    def __init__(self, wanted: Sequence[str], others: bool) -> None:
-        self.wanted, self.others, self.width = wanted, others, 0
-        self.systems, self.inputs = dict[str, int](), dict[str, int]()
-        self.rows, self.columns = array("i"), array("i")
-        self.values = {name: array("d") for name in wanted}
-        self.problems: dict[str, list[str]] = {}
 
-    def find_columns(self, table: Table) -> None:
-        self.input, self.width = table.column(*INPUT), len(table.columns)
-        self.named = SYSTEM in table.columns
-        for name in table.columns if self.others else ():
-            if name not in (SYSTEM, *INPUT, *self.values):
-                self.values[name] = array("d", [math.nan]) * len(self.rows)
-
-    def take(self, table: Table, row: Row) -> None:
-        cells = row.cells
-        if len(cells) != self.width:  # In JSON, a later record may bring a column.
-            self.find_columns(replace(table, columns=list(cells)))
-        system, key = (
-            unescape_formula(cells.get(SYSTEM, "")).strip(),
-            unescape_formula(cells[self.input]).strip(),
-        )
-        if not key or (self.named and not system):
-            self.add_problem("", table.problem(row, f"has no {SYSTEM if key else self.input}."))
-        self.rows.append(self.systems.setdefault(system, len(self.systems)))
-        self.columns.append(self.inputs.setdefault(key, len(self.inputs)))
-        for name, values in self.values.items():
-            cell = cells.get(name, "")
-            try:
-                values.append(math.nan if cell.strip().lower() in MISSING else table.number(cell))
-            except InputError as error:
-                values.append(math.nan)
-                self.add_problem(name, table.problem(row, f"under {quoted(name)}, {error}"))
-
-    def add_problem(self, column: str, problem: str) -> None:
-        if len(own := self.problems.setdefault(column, [])) < 10:
-            own.append(problem)
+def _keys(table: Table, name: str) -> Categories:
+    keys = table.keys(name)
+    if not keys.values[0]:
+        empty = np.flatnonzero(keys.codes == 0)[:10].tolist()
+        refuse([table.problem(row, f"has no {name}.") for row in empty])
+    return keys
 
 
 def read_scores(
@@ -77,35 +57,37 @@ def read_scores(
 ) -> ScoreTable:
     """Reads the `wanted` columns and, with `others`, every other one that has numbers."""
     wanted = [fold(x) for x in wanted]
-    reader = _ScoreReader(wanted, others)
-    table = read_table(source, (SYSTEM, *INPUT, *wanted), reader.take)
-    for name in wanted:
-        table.column(name)
-    for name in [x for x in reader.values if x not in wanted and np.isnan(reader.values[x]).all()]:
-        del reader.values[name]
-        if reader.problems.pop(name, None):
+    table = read_table(source, (SYSTEM, *INPUT, *wanted), feedback)
+    inputs, columns = _keys(table, table.column(*INPUT))
+    named = SYSTEM in table.columns
+    systems, rows = _keys(table, SYSTEM) if named else ([""], np.zeros(len(table), np.int32))
+    names = [*map(table.column, wanted), *(x for x in table.columns if others and x not in _KEYS)]
+    scores, problems = dict[str, Floats](), list[str]()
+    for name in dict.fromkeys(names):
+        values, faults = _scores(table, name)
+        if name in wanted or not np.isnan(values).all():
+            scores[name] = values
+            problems += faults
+        elif faults:
             feedback.note(f"{table.name}: left out the column {quoted(name)}, as it holds text.")
-    refuse([x for own in reader.problems.values() for x in own])
-    if others and len(reader.values) == len(set(wanted)):
+    refuse(problems)
+    if others and len(scores) == len(set(wanted)):
         raise source.error("has no column of a metric's scores.")
-    systems, inputs = sorted(reader.systems), sorted(reader.inputs)
-    if len(systems) * len(inputs) * len(reader.values) > MOST_CELLS:
+    if len(systems) * len(inputs) * len(scores) > MOST_CELLS:
         raise source.error(
-            f"its {len(systems):,} systems, {len(inputs):,} inputs and {len(reader.values)} scores "
+            f"its {len(systems):,} systems, {len(inputs):,} inputs and {len(scores)} scores "
             f"make more than {MOST_CELLS:,} cells. An input must have the same id for every system."
         )
-    rows = np.argsort([reader.systems[x] for x in systems])[np.asarray(reader.rows)]
-    columns = np.argsort([reader.inputs[x] for x in inputs])[np.asarray(reader.columns)]
-    places = rows * len(inputs) + columns
+    places = rows.astype(np.intp) * len(inputs) + columns
     if len(twice := np.flatnonzero(np.bincount(places) > 1)):
         row, column = divmod(int(twice[0]), len(inputs))
-        whose = f" of the system {quoted(systems[row])}" if reader.named else ""
-        remedy = "Keep one, or their mean." if reader.named else "Add the column 'system'."
+        whose = f" of the system {quoted(systems[row])}" if named else ""
+        remedy = "Keep one, or their mean." if named else "Add the column 'system'."
         raise source.error(
             f"has several rows for the input {quoted(inputs[column])}{whose}. {remedy}"
         )
     feedback.note_lookalikes(table.name, systems=systems)
-    tables = {name: np.full((len(systems), len(inputs)), np.nan) for name in reader.values}
-    for name, values in reader.values.items():
+    tables = {name: np.full((len(systems), len(inputs)), np.nan) for name in scores}
+    for name, values in scores.items():
         tables[name][rows, columns] = values
     return ScoreTable(systems, inputs, tables)

@@ -7,55 +7,61 @@ import numpy as np
 
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
-from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.stats.arrays import Floats
+from manyvoices.tables.cells import is_missing, is_missing_among_words
 from manyvoices.tables.label_sets import MOST_CODES, NONE, split_labels
-from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_MISSING = ("na", "n/a", "#n/a", "nan", "null")
+_MISSING = ("na", "<na>", "n/a", "#n/a", "nan", "null")
 _OUTSIDE = "For an item outside the sample, leave the person's cell empty."
 
 
 class _Column:
-    """Keeps each different cell once, with the place where it first stands."""
+    """A column's different cells, and which of them each row has."""
 
-    def __init__(self, name: str) -> None:
-        self.name = fold(name)
-        self.firsts: dict[str, tuple[int, str]] = {}
-        self.rows: list[int] = []
-
-    def add(self, row: Row) -> None:
-        cell = unescape_formula(row.cells.get(self.name, "")).strip()
-        self.rows.append(self.firsts.setdefault(cell, (len(self.firsts), row.place))[0])
+    def __init__(self, table: Table, name: str, option: str) -> None:
+        self.name = table.column(fold(name), option=option)
+        self._keys = table.keys(self.name)
+        first_rows = np.unique(self._keys.codes, return_index=True)[1].tolist()
+        # The row in which each cell first stands.
+        self.firsts = {
+            cell: row for row, cell in sorted(zip(first_rows, self._keys.values, strict=True))
+        }
 
     def values(self, by_cell: Mapping[str, float]) -> Floats:
-        return np.array([by_cell.get(cell, 0) for cell in self.firsts], dtype=float)[self.rows]
+        return self._keys.mapped([by_cell.get(cell, 0) for cell in self._keys.values], float)
 
     def problem(self, table: Table, cell: str, cause: str) -> str:
         shown = quoted(cell) if cell else "empty"
-        return f"{table.name}, {self.firsts[cell][1]}: {quoted(self.name)} is {shown}, {cause}"
+        return table.problem(self.firsts[cell], f"{quoted(self.name)} is {shown}, {cause}")
 
 
 def read_labels(
     source: Source, human: str, model: str, feedback: ProgressReporter
 ) -> Iterator[tuple[str | None, Floats, Floats, Floats]]:
     """Yields each code (or None), people's sample, the model's for it, and the model's rest."""
-    columns = people, machine = _Column(human), _Column(model)
-
-    def take(table: Table, row: Row) -> None:
-        people.add(row)
-        machine.add(row)
-
-    table = read_table(source, [x.name for x in columns], take)
-    for column in columns:
-        table.column(column.name)
+    table = read_table(source, [fold(human), fold(model)], feedback)
+    table = _with_gaps_emptied(table, table.column(fold(human), option="--human"))
+    people, machine = _Column(table, human, "--human"), _Column(table, model, "--model")
     sampled = people.values({cell: bool(cell) for cell in people.firsts}) > 0
     for code, by_cell in _cell_values(table, people, machine, feedback):
         labels = machine.values(by_cell)
         yield code, people.values(by_cell)[sampled], labels[sampled], labels[~sampled]
+
+
+def _with_gaps_emptied(table: Table, human: str) -> Table:
+    """R and pandas write NA or nan in people's column for an item outside the sample."""
+    cells = table.keys(human)
+    words = [cell for cell in cells.values if not is_missing(cell) and _share(table, cell) is None]
+    is_gap = is_missing_among_words if words else is_missing
+    kept = ["" if is_gap(cell) else cell for cell in cells.values]
+    if kept == cells.values:
+        return table
+    return table.with_first_column(human, cells.mapped(kept, object))
 
 
 def _cell_values(

@@ -8,7 +8,8 @@ from pathlib import PurePath
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
-from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import canonical, storable
 
 # The names that each column goes by.
@@ -57,8 +58,7 @@ def gather_references(table: Table, id_column: str = "id") -> Table:
             cells[name] = " | ".join(dict.fromkeys(row.cells[name] for row in rows))
         return Row(rows[0].place, cells)
 
-    rows = list(map(gathered, groups))
-    return Table(table.name, list(rows[0].cells), rows, table.separator, table.header)
+    return table.with_rows(list(map(gathered, groups)))
 
 
 def references_in(cell: str | list[str]) -> list[str]:

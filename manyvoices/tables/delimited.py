@@ -1,118 +1,120 @@
-"""Cuts delimited text into numbered rows of cells, from its header on."""
+"""Cuts CSV and TSV into columns.
+
+Arrow reads a file whose rows are all as wide as its header. Python's `csv` reads any other, because
+it can fill a short row, and can name the row that is at fault.
+"""
 
 import csv
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from itertools import islice
 
-from manyvoices.files.limits import MAX_CELL, MAX_ROWS, TOO_LONG, check_size, exceeded_limit
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from manyvoices.files.limits import ARROW_LIMIT, TOO_LONG
 from manyvoices.files.source import Source
-from manyvoices.tables.headers import SAMPLE, Line, find_header, shapes
+from manyvoices.tables.dialect import LINE, Dialect, find_dialect
+from manyvoices.tables.grid import Grid, grid_of_lines
+from manyvoices.tables.headers import Line
+from manyvoices.tables.quoting import is_well_quoted, quotes_are_text, refuse_swallowed_rows
 
-_LINE = re.compile(r".*\n|.+")
-_DECLARED = re.compile(r'"?sep=([,\t;|])"?[,\t;|]*\n', re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class _Layout:
-    separator: str
-    # The header's row, and where it starts in the text.
-    number: int = 1
-    start: int = 0
-    width: int = 1
-    spaced: bool = False
-    merit: tuple[float, ...] = ()
+# The separator of a table of one column, and the stand-in for a carriage return within a row.
+_UNIT_SEPARATOR, _NUL = "\x1f", "\0"
 
 
-def delimited_lines(source: Source, expected: Collection[str]) -> tuple[Iterator[Line], str]:
-    """Returns the lines from the header on, and their separator, which is "" for one column."""
-    text = source.text()
-    csv.field_size_limit(MAX_CELL)
-    declared = _DECLARED.match(text)
-    marks = [declared[1]] if declared else [*",\t;|", ""]
-    layouts = [_layout(text, declared.end() if declared else 0, mark, expected) for mark in marks]
-    layout = max(layouts, key=lambda each: each.merit)
-    if exceeded_limit(text.count("\n"), layout.width):
-        # Counting is far quicker than keeping, and needs no memory.
-        check_size(source, 0, layout.width, f"row {layout.number}")
-        rows = (1 for _, cells in _lines(source, layout) if any(cells))
-        check_size(source, sum(islice(rows, 1, MAX_ROWS + 2)), layout.width)
-    return _lines(source, layout), layout.separator
+def delimited_grid(source: Source, expected: Collection[str]) -> Grid:
+    dialect = find_dialect(source, expected)
+    ARROW_LIMIT.check(source, 0, dialect.width, f"row {dialect.number}")
+    text = source.utf8[dialect.start :]
+    if has_returns := b"\r" in text:
+        text = _with_line_feeds(text, dialect)
+    if dialect.numbered:
+        text = b'""' + dialect.separator.encode() + text
+    _check_height(source, text, dialect)
+
+    grid, notes = None, source.encoding_notes
+    if b'"' not in text:
+        grid = _by_arrow(text, dialect, quoting=False)
+    elif quotes_are_text(text, dialect.separator) and (grid := _by_arrow(text, dialect, False)):
+        notes.append(f"{source.name}: its quotation marks enclose no cells, and were kept as text.")
+    elif is_well_quoted(text, dialect.separator) and (grid := _by_arrow(text, dialect, True)):
+        refuse_swallowed_rows(source, text, dialect, len(grid.columns[0]))
+    grid = grid or grid_of_lines(source, _lines(source, text, dialect), ARROW_LIMIT)
+    if has_returns:
+        grid.headings = [heading.replace(_NUL, "\n") for heading in grid.headings]
+        grid.columns = [pc.replace_substring(column, _NUL, "\n") for column in grid.columns]
+    grid.separator, grid.notes = dialect.separator, notes
+    return grid
 
 
-def _layout(text: str, start: int, separator: str, expected: Collection[str]) -> _Layout:
-    """Where the header would be with this separator, and how well the lines below agree."""
-    cells, spans, faulty = {}, {}, set()
-    for number, (row, span, sound) in enumerate(_head(text, start, separator), 2 if start else 1):
-        cells[number], spans[number] = row, span
-        if not sound:
-            faulty.add(number)
-    lines = shapes(cells.items(), expected)
-    if not lines:
-        return _Layout(separator, start=len(text))
-    top = find_header(lines)
-    header, table = lines[top], lines[top:]
+def _with_line_feeds(text: bytes, dialect: Dialect) -> bytes:
+    """A carriage return ends a row, unless its line is one whole row with the return inside."""
+    separator = dialect.separator.encode()
 
-    cut = [line for line in table if line.width > 1 and line.number not in faulty]
-    even = sum(line.width == header.width for line in cut) / len(table)
-    if not separator:
-        rank = 3 if header.names or top else 1
-    elif header.width == 1:
-        rank = 0
-    elif header.names:
-        rank = 4
-    elif header.prose:
-        rank = 2 if even > 0.8 else 0
-    else:
-        rank = 4 if 2 * len(cut) >= len(table) and header.number not in faulty else 0
-    # With a wrong separator, a cell that has line breaks looks like several rows. So lines of text
-    # are counted, and not rows.
-    reach = min(SAMPLE - top, sum(text.count("\n", *spans[line.number]) or 1 for line in cut))
-    merit = (rank, header.expected > 1, reach, header.names, even, -top, header.width)
-    # Only a file typed as "a, b, c" throughout has spaces that belong to the separator.
-    spaced = header.prose and len(header.filled) > 1
-    return _Layout(separator, header.number, spans[header.number][0], header.width, spaced, merit)
+    def mend(line: bytes) -> bytes:
+        is_one_row = separator and line.count(separator) == dialect.width - 1
+        return line.replace(b"\r", b"\0" if is_one_row and b'"' not in line else b"\n")
+
+    return b"\n".join(mend(line) if b"\r" in line else line for line in text.split(b"\n"))
 
 
-def _head(
-    text: str, start: int, separator: str
-) -> Iterator[tuple[list[str], tuple[int, int], bool]]:
-    """The first rows, their spans, and whether their quotation marks pair up.
-
-    A row in which they do not ends with its line, so that a title cannot swallow the header.
-    """
-    end = start
-
-    def feed() -> Iterator[str]:
-        nonlocal end
-        for line in _LINE.finditer(text, start):
-            end = line.end()
-            yield line[0][: 10 * MAX_CELL]
-
-    # An empty row counts as a hundredth of a line towards the sample.
-    used = 0.0
-    while start < min(len(text), 4 * MAX_CELL) and used < SAMPLE:
-        try:
-            row, sound = next(csv.reader(feed(), delimiter=separator or "\0", strict=True)), True
-        except csv.Error:
-            row, sound = next(feed()).rstrip("\n").split(separator or "\0"), False
-        yield row, (start, end), sound
-        used += text.count("\n", start, end) if "".join(row).strip() else 0.01
-        start = end
+def _check_height(source: Source, text: bytes, dialect: Dialect) -> None:
+    """Counting is far quicker than reading, and needs no memory."""
+    if not ARROW_LIMIT.exceeded(rows := text.count(b"\n"), dialect.width):
+        return
+    if b'"' in text or b"\n\n" in text:
+        lines = (cells for _, cells in _lines(source, text, dialect) if any(cells))
+        rows = sum(1 for _ in zip(lines, range(ARROW_LIMIT.rows + 2), strict=False))
+    ARROW_LIMIT.check(source, rows - text.endswith(b"\n"), dialect.width)
 
 
-def _lines(source: Source, layout: _Layout) -> Iterator[Line]:
+def _by_arrow(text: bytes, dialect: Dialect, quoting: bool) -> Grid | None:
+    """Returns None if a row has more or fewer cells than the header."""
+    if dialect.spaced:
+        return None
+    names = [str(n) for n in range(dialect.width)]
+    # R quotes the header and every text, so there a bare NA is missing and a quoted one is a word.
+    from_r = quoting and text.startswith(b'"') and text.count(b'"') >= 2 * text.count(b"\n")
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(text),
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.separator or _UNIT_SEPARATOR,
+                quote_char='"' if quoting else False,
+                newlines_in_values=quoting,
+                ignore_empty_lines=False,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=["NA"],
+                strings_can_be_null=from_r,
+                quoted_strings_can_be_null=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [column.fill_null("") if column.null_count else column for column in table.columns]
+    return Grid(
+        [column[0].as_py() for column in columns],
+        [column[1:] for column in columns],
+        lambda n: f"row {dialect.number + 1 + n}",
+        f"row {dialect.number}",
+    )
+
+
+def _lines(source: Source, text: bytes, dialect: Dialect) -> Iterator[Line]:
     rows = csv.reader(
-        map(re.Match.group, _LINE.finditer(source.text(), layout.start)),
-        # No text holds a NUL, so that delimiter gives one column.
-        delimiter=layout.separator or "\0",
-        skipinitialspace=layout.spaced,
+        map(re.Match.group, LINE.finditer(text.decode())),
+        delimiter=dialect.separator or _UNIT_SEPARATOR,
+        skipinitialspace=dialect.spaced,
         strict=True,
     )
-    number = layout.number - 1
+    number = dialect.number - 1
     try:
-        for number, cells in enumerate(rows, layout.number):
+        for number, cells in enumerate(rows, dialect.number):
             yield number, cells
     except csv.Error as error:
         cause = (

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 
-from manyvoices.text.strings import fold, storable
+from manyvoices.tables.cells import list_in
+from manyvoices.text.strings import fold
 
 
 def join_labels(labels: Iterable[str]) -> str:
@@ -15,12 +15,9 @@ def join_labels(labels: Iterable[str]) -> str:
 
 
 def split_labels(cell: str, known: Collection[str] = ()) -> list[str]:
-    """Reads what `join_labels` writes. A `|` inside one of the `known` labels does not split it."""
-    if cell.lstrip().startswith("["):
-        with suppress(ValueError, RecursionError):
-            members = json.loads(cell)
-            if all(isinstance(member, str) for member in members) and storable(members):
-                return list(members)
+    """Reads a list, or labels joined by `|`. A `|` within a `known` label does not split it."""
+    if (members := list_in(cell)) is not None:
+        return members
     pieces = cell.split("|")
     if longest := max((label.count("|") for label in known), default=0):
         pieces = _rejoined(pieces, {fold(label) for label in known}, longest + 1)

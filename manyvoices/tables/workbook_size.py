@@ -1,19 +1,21 @@
 """Surveys the XML of an xlsx or ods file before calamine reads it.
 
 Calamine sets aside memory for every cell up to the farthest value, however few are used. It also
-reads a formula's error, and a formula that was never calculated, as an empty cell.
+reads a formula's error, and a formula that was never calculated, as an empty cell, and it rounds
+whole numbers of more than 15 digits.
 """
 
 import io
+import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from xml.parsers import expat
 
 from manyvoices.errors import quoted
-from manyvoices.files.limits import MAX_UNPACKED, exceeded_limit
+from manyvoices.files.limits import MAX_UNPACKED, PYTHON_LIMIT
 from manyvoices.files.source import Source
 from manyvoices.tables.workbook_process import UNREADABLE
 
@@ -22,12 +24,14 @@ Missed = dict[str, dict[tuple[int, int], str]]
 _Attributes = dict[str, str]
 # What zipfile and expat raise for a damaged or encrypted archive.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, OSError, RuntimeError)
+# A spreadsheet would have made zeros of all digits after the 15th, so these are the true ones.
+_LONG_NUMBER = re.compile(r"-?\d{15}0*[1-9]\d*")
 
 
 def survey(source: Source) -> Missed:
     """Refuses a workbook that is too large, and returns the cells that calamine would miss."""
     missed: Missed = defaultdict(dict)
-    if not source.content.startswith(b"PK"):
+    if not source.is_zip:
         return missed
     try:
         with zipfile.ZipFile(io.BytesIO(source.content)) as archive:
@@ -50,24 +54,28 @@ class _Sheet:
         self.parser = expat.ParserCreate()
 
     def read(self, archive: zipfile.ZipFile, part: str) -> None:
+        # Parsing every cell of a sheet that is too large would take minutes. With its height
+        # known from a quick search, the first row that is too wide for it ends the parse.
+        self.skim(_pieces(archive, part))
         self.parser.StartElementHandler = self.start
-        with archive.open(part) as file:
-            # The pieces are large, because older versions of expat reread a long tag with each one.
-            while piece := file.read(2**20):
-                self.parser.Parse(piece)
+        for piece in _pieces(archive, part):
+            self.parser.Parse(piece)
+
+    def skim(self, pieces: Iterator[bytes]) -> None:
+        raise NotImplementedError
 
     def start(self, tag: str, attributes: _Attributes) -> None:
         raise NotImplementedError
 
-    def reach(self) -> None:
-        """Notes a value in the present cell."""
-        if self.row > self.height or self.column > self.width:
-            self.height, self.width = max(self.height, self.row), max(self.width, self.column)
-            if cause := exceeded_limit(self.height - 1, self.width):
+    def reach(self, row: int, column: int) -> None:
+        """Notes that the sheet has values as far as this row and this column."""
+        if row > self.height or column > self.width:
+            self.height, self.width = max(self.height, row), max(self.width, column)
+            if cause := PYTHON_LIMIT.exceeded(self.height - 1, self.width):
                 raise self.source.error(
                     f"has {cause}: its values reach to row {self.height:,} and column "
                     f"{self.width:,}. Delete any that lie outside the table.",
-                    f"sheet {quoted(self.name)}",
+                    f"sheet {quoted(self.name)}" if self.name else "",
                 )
 
     def collect(self, then: Callable[[str], None]) -> None:
@@ -83,12 +91,31 @@ class _Sheet:
     def keep(self, text: str) -> None:
         if min(self.row, self.column) < 1:
             raise ValueError("A cell has no address.")
-        self.reach()
+        self.reach(self.row, self.column)
         self.missed[self.name][self.row, self.column] = text
+
+    def keep_long_number(self, digits: str) -> None:
+        if _LONG_NUMBER.fullmatch(digits):
+            self.keep(digits)
 
 
 class _Xlsx(_Sheet):
     kind = ""
+
+    def skim(self, pieces: Iterator[bytes]) -> None:
+        rows = values = 0
+        for piece in pieces:
+            last_value = max(piece.rfind(b"<v>"), piece.rfind(b"<is>"), 0)
+            cell = piece[piece.rfind(b"<c ", 0, last_value) : last_value]
+            if address := re.match(rb'<c r="([A-Z]{1,3})(\d{1,10})"[^<]*\Z', cell):
+                self.reach(int(address[2]), _column(address[1].decode()))
+            else:
+                # Without addresses, the rows and the values that they hold are counted.
+                rows += piece.count(b"</c></row>")
+                values += piece.count(b"<v>")
+                self.reach(rows, 1)
+                if values > PYTHON_LIMIT.cells:
+                    self.reach(rows, -(-values // (rows or 1)))
 
     def start(self, tag: str, attributes: _Attributes) -> None:
         tag = tag.rpartition(":")[2]
@@ -102,9 +129,11 @@ class _Xlsx(_Sheet):
         elif tag == "row":
             self.row, self.column = int(attributes.get("r", self.row + 1)), 0
         elif tag in ("v", "is", "f"):
-            self.reach()
+            self.reach(self.row, self.column)
             if tag == "v" and self.kind == "e":
                 self.collect(self.keep)
+            elif tag == "v" and self.kind in ("", "n"):
+                self.collect(self.keep_long_number)
             # A formula of the kind "str" has been calculated, perhaps to nothing.
             elif tag == "f" and self.kind != "str":
                 self.collect(lambda formula: self.keep(f"={formula}"))
@@ -113,19 +142,35 @@ class _Xlsx(_Sheet):
 class _Ods(_Sheet):
     """`row` and `column` are the last of those that the present element is repeated over."""
 
+    def skim(self, pieces: Iterator[bytes]) -> None:
+        rows = 0
+        for piece in pieces:
+            # A sheet has at least as many rows as it has rows that end in a cell with content.
+            _, starts_sheet, last_sheet = piece.rpartition(b"<table:table ")
+            rows = (0 if starts_sheet else rows) + last_sheet.count(b"-cell></table:table-row>")
+            self.reach(rows, 1)
+
     def start(self, tag: str, attributes: _Attributes) -> None:
         if tag in ("table:table-cell", "table:covered-table-cell"):
             self.column += int(attributes.get("table:number-columns-repeated", 1))
             if "office:value-type" in attributes or "table:formula" in attributes:
-                self.reach()
+                self.reach(self.row, self.column)
             if attributes.get("calcext:value-type") == "error":
                 self.collect(self.keep)
+            self.keep_long_number(attributes.get("office:value", ""))
         elif tag == "table:table-row":
             self.row += int(attributes.get("table:number-rows-repeated", 1))
             self.column = 0
         elif tag == "table:table":
             self.name = attributes.get("table:name", "")
             self.row = self.height = self.width = 0
+
+
+def _pieces(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
+    with archive.open(part) as file:
+        # The pieces are large, because older versions of expat reread a long tag with each one.
+        while piece := file.read(2**20):
+            yield piece
 
 
 def _xlsx_parts(archive: zipfile.ZipFile) -> list[tuple[str, str]]:

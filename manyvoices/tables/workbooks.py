@@ -2,16 +2,17 @@
 
 from collections.abc import Collection, Iterator
 
-from manyvoices.files.limits import MAX_CELL, TOO_LONG, UNSTORABLE
+from manyvoices.errors import listed, quoted
+from manyvoices.files.limits import PYTHON_LIMIT, UNSTORABLE
 from manyvoices.files.source import Source
+from manyvoices.tables.grid import Grid, grid_of_lines
 from manyvoices.tables.headers import Line, find_header, shapes
 from manyvoices.tables.workbook_process import read_sheets
 from manyvoices.tables.workbook_size import survey
 from manyvoices.text.strings import storable
 
 
-def workbook_lines(source: Source, expected: Collection[str]) -> tuple[Iterator[Line], str]:
-    """The header and the lines below it, and the name of their sheet."""
+def workbook_grid(source: Source, expected: Collection[str]) -> Grid:
     missed = survey(source)
     found = []
     for name, (visible, rows) in read_sheets(source).items():
@@ -26,22 +27,27 @@ def workbook_lines(source: Source, expected: Collection[str]) -> tuple[Iterator[
             found.append((merit, name, rows, header.number))
     if not found:
         raise source.error("is empty.")
-    _, name, rows, number = max(found, key=lambda each: each[0])
-    return _checked(source, rows, number), name
+    best, name, rows, number = max(found, key=lambda each: each[0])
+    grid = grid_of_lines(source, _checked(source, rows, number), PYTHON_LIMIT)
+    grid.header += f" of the sheet {quoted(name)}"
+    if others := [other for merit, other, *_ in found if merit == best and other != name]:
+        grid.notes.append(
+            f"{source.name}: read the sheet {quoted(name)}, and not {listed(others)}."
+        )
+    return grid
 
 
 def _fill(rows: list[list[str]], row: int, column: int, text: str) -> None:
     rows.extend([] for _ in range(row - len(rows)))
     cells = rows[row - 1]
     cells.extend([""] * (column - len(cells)))
-    cells[column - 1] = cells[column - 1] or text
+    # A formula that has been calculated keeps its value.
+    cells[column - 1] = (cells[column - 1] if text.startswith("=") else "") or text
 
 
 def _checked(source: Source, rows: list[list[str]], top: int) -> Iterator[Line]:
     width = max(map(len, rows))
     for number, cells in enumerate(rows[top - 1 :], top):
-        if max(map(len, cells), default=0) > MAX_CELL:
-            raise source.error(f"{TOO_LONG}.", f"row {number}")
         if not storable("".join(cells)):
             raise source.error(UNSTORABLE, f"row {number}")
         cells.extend([""] * (width - len(cells)))

@@ -16,7 +16,8 @@ from manyvoices.summaries.documents import (
     references_in,
     required_cell,
 )
-from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import counted, fold
 
 INPUT = ("input", "input_id", *documents.DOCUMENT)
@@ -42,7 +43,7 @@ def read_texts(
     need_references: bool = True,
 ) -> list[CandidateText]:
     """Rows that repeat a system, an input and its text add references to it."""
-    table = read_table(source, ("system", *INPUT, *CANDIDATE, *REFERENCE))
+    table = read_table(source, ("system", *INPUT, *CANDIDATE, *REFERENCE), feedback)
     candidate, kept = table.column(*CANDIDATE), [table.column(fold(x)) for x in keep]
     key = table.column(*INPUT) if references or {*INPUT} & {*table.columns} else ""
     separate, columns = (

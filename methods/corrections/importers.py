@@ -13,7 +13,7 @@ from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.corrections.files import sentence_table
 from manyvoices.scoring.corrections.m2 import is_m2
-from manyvoices.tables.reader import Table
+from manyvoices.tables.table import Table
 from methods.corrections.tasks.correction import CorrectionTask
 from projects.database.transactions import write_transaction
 from projects.media.item_media import Media

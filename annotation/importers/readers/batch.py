@@ -10,7 +10,7 @@ from typing import Any
 
 from manyvoices.errors import listed
 from manyvoices.progress import ProgressReporter
-from manyvoices.tables.reader import Table
+from manyvoices.tables.cells import read_number
 from manyvoices.text.strings import digest
 
 # The kind of question that each level of measurement becomes.
@@ -93,7 +93,7 @@ class ImportBatch:
     previewed: bool = False
     level: str = ""
     # Parses a number with the file's own decimal mark.
-    number: Callable[[str], float] = Table("", [], []).number
+    number: Callable[[str], float] = read_number
 
     def set_level(self, level: str) -> None:
         """Applies the level of measurement that the user chose to every question that has one."""

@@ -24,7 +24,7 @@ from annotation.importers.readers.roles import (
     is_wordy,
 )
 from manyvoices.errors import listed
-from manyvoices.tables.reader import Table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 
 _ID = r"([ _.-]?(id|no|nr|number|name|key))?"

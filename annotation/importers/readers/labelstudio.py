@@ -24,7 +24,7 @@ from manyvoices.errors import InputError, refuse
 from manyvoices.files.json_records import JsonRecord, cell_text
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
-from manyvoices.tables.reader import Table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 
 # Our kind of question for each of Label Studio's types. A flat export's plain cells have no type.
@@ -142,7 +142,7 @@ def flat_tasks(table: Table, options: ImportOptions) -> list[JsonRecord]:
     columns = [x for x in table.columns if x not in _BOOKKEEPING]
     results = [{x: _results(x, row.cells[x]) for x in columns} for row in table.rows]
     typed = [x for x in columns if any(y["type"] for each in results for y in each[x])]
-    plain = Table(table.name, [x for x in columns if x not in typed], table.rows)
+    plain = table.select([x for x in columns if x not in typed])
     guess = guess_roles(plain, ImportOptions("id", ["annotator"]))
     data = [x for x in guess.with_role(roles.SHOWN) + guess.with_role(roles.FIELD) if x != "label"]
     asked = [table.column(fold(x)) for x in options.labels]

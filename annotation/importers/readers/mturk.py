@@ -3,7 +3,6 @@
 import json
 import re
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 from annotation.importers.readers.batch import (
@@ -22,7 +21,7 @@ from manyvoices.errors import InputError
 from manyvoices.files.json_records import cell_text
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.label_sets import join_labels
-from manyvoices.tables.reader import Row, Table
+from manyvoices.tables.table import Row, Table, choose_column
 from manyvoices.text.strings import fold
 
 # Fields that a HIT's page submits beside the answers. Some would reveal who the worker is.
@@ -47,11 +46,7 @@ def _mturk_name(column: str) -> str:
 
 
 def read_mturk(table: Table, options: ImportOptions, feedback: ProgressReporter) -> ImportBatch:
-    mturk_names = {x: _mturk_name(x) for x in table.columns}
-    respelled = [
-        Row(row.place, {mturk_names[x]: row.cells[x] for x in mturk_names}) for row in table.rows
-    ]
-    table = replace(table, columns=list(mturk_names.values()), rows=respelled)
+    table = table.renamed({x: _mturk_name(x) for x in table.columns})
     rejected = [x.place for x in table.rows if _is_rejected(x.cells)]
     note_skipped(feedback, table.name, "rejected assignments", rejected)
     rows = [x for x in table.rows if not _is_rejected(x.cells)]
@@ -67,7 +62,7 @@ def read_mturk(table: Table, options: ImportOptions, feedback: ProgressReporter)
     ]
     if options.labels:
         wanted = [fold(x).removeprefix("answer.") for x in options.labels]
-        asked = [Table(table.name, names, []).column(x) for x in wanted]
+        asked = [choose_column(table.name, names, [x]) for x in wanted]
     unused = [x for x in names if x not in asked]
     note_skipped(feedback, table.name, "empty, technical or unwanted answer columns", unused)
 

@@ -8,7 +8,7 @@ from annotation.importers.readers.form_fit import known_question
 from annotation.importers.readers.roles import ANNOTATOR, ANNOTATOR_LABELS, KINDS, QUESTION, ROLES
 from manyvoices.errors import InputError
 from manyvoices.records import JSON
-from manyvoices.tables.reader import Table
+from manyvoices.tables.table import Table
 
 ROWS = 4
 # Each column is a field of the form, and Django accepts 1,000 fields in a request.

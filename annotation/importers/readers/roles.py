@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from annotation.importers.readers.labels import LabelCounts
-from manyvoices.tables.reader import Table
+from manyvoices.tables.table import Table
 
 ITEM, ANNOTATOR, QUESTION = "id", "annotator", "question"
 ANNOTATOR_LABELS, QUESTION_NAME = "labels", "which"

@@ -33,7 +33,7 @@ from annotation.importers.readers.roles import (
 )
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.progress import ProgressReporter
-from manyvoices.tables.reader import Row, Table
+from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import fold
 
 # What Prolific writes in place of a value.

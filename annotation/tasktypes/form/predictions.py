@@ -7,7 +7,8 @@ from manyvoices.errors import InputError, listed, quoted, refuse, suggestion
 from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
 from manyvoices.records import JSON, Variable
-from manyvoices.tables.reader import Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 
 COLUMNS = ("item", "label", "answer", "count", "system", "question", "disagreement", "other")
@@ -83,7 +84,7 @@ def fits(row: JSON, variable: Variable | None) -> bool:
         return (
             "other" in row
             or "label" not in row
-            or bool(_key(Table("", [], []), row["label"], variable))
+            or bool(_key(Table.of_rows("", []), row["label"], variable))
         )
     except InputError:
         return False

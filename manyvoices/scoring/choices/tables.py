@@ -24,7 +24,7 @@ def normalise_answer(answer: str) -> str:
 
 
 def read_predictions(source: Source, feedback: ProgressReporter) -> Predictions:
-    table = read_table(source, (*COLUMNS, *WHO))
+    table = read_table(source, (*COLUMNS, *WHO), feedback)
     group, gold, prediction = map(table.column, COLUMNS)
     system_column = next((x for x in WHO if x in table.columns), None)
     systems: Predictions = defaultdict(lambda: defaultdict(list))

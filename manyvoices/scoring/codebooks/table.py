@@ -12,7 +12,7 @@ from manyvoices.scoring.codebooks.codes import Code
 from manyvoices.scoring.codebooks.drafts import TOO_MANY, CodeDraft
 from manyvoices.scoring.codebooks.lists import join_texts, split_texts
 from manyvoices.tables.label_sets import MOST_CODES
-from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.tables.reader import read_table
 from manyvoices.text.strings import fold
 
 # The names that each column goes by. Beside a label or a name, `code` is the key.
@@ -42,14 +42,10 @@ def write_table(codes: Sequence[Code]) -> str:
 
 
 def table_drafts(source: Source, feedback: ProgressReporter) -> list[CodeDraft]:
-    rows: list[Row] = []
-
-    def take(table: Table, row: Row) -> None:
-        if len(rows) == MOST_CODES:
-            raise source.error(TOO_MANY)
-        rows.append(row)
-
-    table = read_table(source, {x for names in _COLUMNS.values() for x in names}, take)
+    table = read_table(source, {x for names in _COLUMNS.values() for x in names}, feedback)
+    if len(table) > MOST_CODES:
+        raise source.error(TOO_MANY)
+    rows = table.rows
     columns = {"label": table.column(*_COLUMNS["label"])}
     for field, names in _COLUMNS.items():
         if found := [x for x in names if x in table.columns and x not in columns.values()]:

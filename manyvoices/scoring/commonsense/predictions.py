@@ -15,7 +15,8 @@ from manyvoices.scoring.commonsense.questions import (
     Question,
     is_matched,
 )
-from manyvoices.tables.reader import Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 
 COLUMNS = ("item", "answer", "label", "count", "system", "cluster")

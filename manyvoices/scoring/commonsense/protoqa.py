@@ -16,7 +16,7 @@ LAYOUT = "ProtoQA's layout (JSON Lines with metadata.id, question.original and a
 
 
 def read_reference(source: Source, feedback: ProgressReporter) -> list[Question]:
-    if not is_json(source):
+    if not (is_json(source) or source.is_columnar):
         raise source.error(f"is not in {LAYOUT}.")
     questions: dict[str, Question] = {}
     faults: dict[str, list[str]] = {}

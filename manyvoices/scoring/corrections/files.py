@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -13,7 +14,8 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.scoring.corrections.edits import Edit
 from manyvoices.scoring.corrections.m2 import is_m2, read_lines, read_m2
-from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import canonical, counted, fold, storable
 
 MAX_LENGTH = 3000
@@ -47,7 +49,7 @@ def sentence_table(source: Source, id_column: str) -> Table:
     else:
         return _gathered(read_table(source, (id_column, *ID, *SOURCE, "reference")), id_column)
     rows = [Row(f"sentence {n}", {id_column: str(n)} | x) for n, x in enumerate(cells, 1)]
-    return Table(source.name, list(rows[0].cells), rows, notes=tuple(feedback.notes))
+    return replace(Table.of_rows(source.name, rows), notes=tuple(feedback.notes))
 
 
 def sentence_item(key: str, cells: Mapping[str, str]) -> ItemRecord:
@@ -123,7 +125,7 @@ def outputs_by_sentence(name: str, outputs: JSON, keys: Sequence[str]) -> JSON:
 
 
 def _is_table(source: Source) -> bool:
-    return source.is_workbook or PurePath(source.name).suffix.lower() in _TABLES
+    return source.is_binary or PurePath(source.name).suffix.lower() in _TABLES
 
 
 def _filled(table: Table, names: Sequence[str]) -> str:
@@ -144,7 +146,7 @@ def _gathered(table: Table, id_column: str) -> Table:
         if own:
             cells["references"] = canonical([row.cells[x] for x in own])
         rows.append(Row(row.place, cells))
-    return Table(table.name, list(rows[0].cells), rows, table.separator, table.header)
+    return table.with_rows(rows)
 
 
 def _sentence(text: str) -> str:

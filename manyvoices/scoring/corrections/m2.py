@@ -36,7 +36,7 @@ def is_m2(source: Source) -> bool:
     if source.name.lower().endswith(".m2"):
         return True
     try:
-        return not source.is_workbook and bool(_LOOKS_LIKE_M2.match(source.text()))
+        return not source.is_binary and bool(_LOOKS_LIKE_M2.match(source.text()))
     except InputError:
         return False
 

@@ -1,7 +1,6 @@
 """Reads a table of votes on pairs, in our layout or in Chatbot Arena's."""
 
 from array import array
-from dataclasses import replace
 from operator import itemgetter
 
 import numpy as np
@@ -11,7 +10,8 @@ from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.preferences.votes import STYLES, Votes, numbered, style_differences
-from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import counted, fold
 
 # Maps each name for the left column to that for the right. A winner is one of these, or a tie.
@@ -45,8 +45,6 @@ class _VoteReader:
 
     def take(self, table: Table, row: Row) -> None:
         cells, spellings, prompts = row.cells, self.spellings, self.prompts
-        if len(cells) != self.width:  # In JSON, a later record may bring a column.
-            self.find_columns(replace(table, columns=list(cells)))
         left, right, winner = self.cells(cells)
         if not (left in spellings and right in spellings and winner in self.winners):
             try:
@@ -77,7 +75,10 @@ class _VoteReader:
 
 def read_preferences(source: Source, feedback: ProgressReporter, with_texts: bool = False) -> Votes:
     reader = _VoteReader(with_texts)
-    name = read_table(source, _COLUMNS, reader.take).name
+    table, name = read_table(source, _COLUMNS, feedback), source.name
+    reader.find_columns(table)
+    for row in table:
+        reader.take(table, row)
     refuse(reader.problems)
     if not reader.numbers:
         raise source.error("has no vote between two different systems.")

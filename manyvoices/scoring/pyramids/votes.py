@@ -1,7 +1,6 @@
 """Reads the tables of a lite pyramid: plain lists of units, and votes on them."""
 
 from collections import defaultdict
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,7 +18,8 @@ from manyvoices.summaries.documents import (
     checked_text,
     required_cell,
 )
-from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import counted, fold
 
 # The names that each column goes by.
@@ -41,31 +41,24 @@ VotesBySummary = dict[tuple[str, str], list[UnitVote]]
 def read_votes(given: Source | Table, feedback: ProgressReporter) -> VotesBySummary:
     """Where somebody voted twice on a unit of a summary, the first vote counts."""
     votes: VotesBySummary = defaultdict(list)
-    problems, again, columns, width = list[str](), list[str](), list[str](), 0
+    problems, again = list[str](), list[str]()
     seen: set[tuple[str, str, str, str]] = set()
-
-    def take(table: Table, row: Row) -> None:
-        nonlocal columns, width
+    table = given if isinstance(given, Table) else read_table(given, VOTE_COLUMNS, feedback)
+    columns = _vote_columns(table)
+    for row in table:
         cells = row.cells
-        if len(cells) != width:  # In JSON, a later record may bring a column.
-            columns, width = _vote_columns(replace(table, columns=list(cells))), len(cells)
         try:
             document, system = _summary(cells[columns[0]], cells[columns[1]])
             vote = _vote(cells[columns[2]], cells.get(columns[3], ""), cells[columns[4]])
         except InputError as error:
             problems.append(table.problem(row, error))
-            return
+            continue
         if vote.annotator:
             if (once := (document, system, vote.unit, vote.annotator)) in seen:
                 again.append(row.place)
-                return
+                continue
             seen.add(once)
         votes[document, system].append(vote)
-
-    # A file's rows are streamed to `take`, so only a given table has any left here.
-    table = given if isinstance(given, Table) else read_table(given, VOTE_COLUMNS, take)
-    for row in table.rows:
-        take(table, row)
     refuse(problems)
     if again:
         feedback.note(

@@ -20,7 +20,9 @@ VERDICTS = LABELS | {"correct": True, "incorrect": False, "": None}
 
 def read_replies(source: Source, feedback: ProgressReporter) -> list[SummaryAnswer]:
     """With no `question` column, each row is a question of its own."""
-    table = read_table(source, (*DOCUMENT_FIRST, *EXPECTED, *ANSWER, *ANNOTATOR, *OPTIONAL))
+    table = read_table(
+        source, (*DOCUMENT_FIRST, *EXPECTED, *ANSWER, *ANNOTATOR, *OPTIONAL), feedback
+    )
     columns = {x: x for x in OPTIONAL if x in table.columns} | {
         "document": table.column(*DOCUMENT_FIRST),
         "expected": table.column(*EXPECTED),

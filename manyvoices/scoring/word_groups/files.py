@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -22,7 +21,8 @@ from manyvoices.scoring.word_groups.groups import (
     repeated,
     with_standard_columns,
 )
-from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import counted, fold, storable
 
 COLUMNS = (*HEADERS, "game", "item", "size", "groups", "candidates", "system", "annotator")
@@ -104,10 +104,7 @@ def read_attempts(
 def _group_rows(source: Source) -> Table:
     table = read_table(source, COLUMNS)
     if "groups" in table.columns and not {"words", "word1"} & set(table.columns):
-        rows = [x for row in table.rows for x in _unfolded(table, row)]
-        blank = dict.fromkeys((name for x in rows for name in x.cells), "")
-        rows = [Row(x.place, blank | x.cells) for x in rows]
-        table = replace(table, columns=list(blank), rows=rows)
+        table = table.with_rows([x for row in table for x in _unfolded(table, row)])
     (table := with_standard_columns(table)).column("words", "word1")
     return table
 

@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from manyvoices.errors import InputError, quoted
 from manyvoices.files.json_records import cell_text
 from manyvoices.files.writers import unescape_formula
-from manyvoices.tables.reader import Row, Table
+from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import fold, storable
 
 # What each column may be called. Words and tags may also have a numbered column each.
@@ -52,7 +52,7 @@ def with_standard_columns(table: Table) -> Table:
         )
         for row in table.rows
     ]
-    return replace(table, columns=[*found, *others], rows=rows)
+    return table.with_rows(rows)
 
 
 def _joined(name: str, columns: Sequence[str], cells: Mapping[str, str]) -> str:

@@ -7,7 +7,7 @@ from manyvoices.files.source import Source
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.scoring.corrections import files
 from manyvoices.settings_schema import Settings, setting
-from manyvoices.tables.reader import Table
+from manyvoices.tables.table import Table
 from methods.corrections.prompt import CorrectionPrompter
 from methods.corrections.tasks.base import BaseCorrectionTask
 

@@ -32,7 +32,7 @@ def read_rater_votes(
 ) -> list[tuple[str, Vote]]:
     """Returns each vote on these outputs with its annotator. A prompt is an input's id or text."""
     votes = read_preferences(source, feedback)
-    table = read_table(source, (*SIDES, *SIDES.values(), "winner", *PROMPT, *ANNOTATOR))
+    table = read_table(source, (*SIDES, *SIDES.values(), "winner", *PROMPT, *ANNOTATOR), feedback)
     left = table.column(*SIDES)
     columns = table.column(*ANNOTATOR), table.column(*PROMPT), left, SIDES[left]
     ids = {x.content.text.strip(): key for key, x in inputs.items()} | {x: x for x in inputs}

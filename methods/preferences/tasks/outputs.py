@@ -12,7 +12,8 @@ from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
 from manyvoices.records import ItemRecord
 from manyvoices.settings_schema import Settings
-from manyvoices.tables.reader import Row, Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import counted, digest, lookalikes
 from projects.media.item_media import Media, kind_suggested_by
 
@@ -61,16 +62,15 @@ class OutputsTask(MaterialTask[OutputsSettings]):
             Row(row.place, {names.get(k, k): unescape_formula(v) for k, v in row.cells.items()})
             for row in table.rows
         ]
-        columns = [names.get(x, x) for x in table.columns]
-        if not (distinct and id_column in columns):
+        if not (distinct and id_column in rows[0].cells):
             seen = Counter[str]()
             for row in rows:
                 stem = f"{_input_id(row.cells)[:100]}/{row.cells.get('system', '').strip()[:80]}"
                 seen[stem] += 1
-                row.cells[id_column] = f"{stem}/{seen[stem]}"
-            columns = list(dict.fromkeys([id_column, *columns]))
-        notes = tuple(f"{table.name}: {note}" for note in _warnings(rows))
-        return replace(table, columns=columns, rows=rows, notes=notes)
+                row.cells.pop(id_column, None)
+                row.cells = {id_column: f"{stem}/{seen[stem]}"} | row.cells
+        notes = (*table.notes, *(f"{table.name}: {note}" for note in _warnings(rows)))
+        return replace(table.with_rows(rows), notes=notes)
 
     def check_columns(self, kinds: Mapping[str, str]) -> None:
         for wanted in (["system"], ["output"], ["input", "input_id"]):

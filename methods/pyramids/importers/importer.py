@@ -11,7 +11,7 @@ from annotation.models import Stage
 from manyvoices.errors import InputError, listed
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
-from manyvoices.tables.reader import Table
+from manyvoices.tables.table import Table
 from methods.pyramids.importers.corpus import Corpus
 from methods.pyramids.importers.judgements import new_markings, new_votes
 from methods.pyramids.importers.reader import PyramidFile, read_ducview_file, read_pyramid_table

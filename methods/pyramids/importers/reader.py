@@ -15,7 +15,7 @@ from manyvoices.scoring.pyramids.units import Unit
 from manyvoices.scoring.pyramids.votes import UNIT, VotesBySummary, read_units, read_votes
 from manyvoices.summaries import documents
 from manyvoices.summaries.documents import ANNOTATOR, DOCUMENT_FIRST, LABELS, TEXT
-from manyvoices.tables.reader import Table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 
 _REFERENCE = re.compile(r"ref(erences?)?[ _-]?(\d+|[a-z]|id)?")

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 
 from annotation.tasktypes.material import MaterialTask
 from manyvoices.errors import InputError, listed
@@ -16,7 +15,8 @@ from manyvoices.scoring.word_groups.groups import (
     with_standard_columns,
 )
 from manyvoices.settings_schema import Settings
-from manyvoices.tables.reader import Table, read_table
+from manyvoices.tables.reader import read_table
+from manyvoices.tables.table import Table
 from manyvoices.text.strings import digest, fold
 
 
@@ -42,14 +42,14 @@ class WordsTask(MaterialTask[WordsSettings]):
         table = with_standard_columns(read_table(source, (id_column, *HEADERS)))
         if id_column in table.columns:
             return table
-        seen = Counter[str]()
-        for row in table.rows:
+        seen, ids = Counter[str](), []
+        for row in table:
             # The id is a hash, because ids are published even where the topic is withheld.
             content = [fold(row.cells.get(x, "")) for x in ("topic", "words")]
             stem = f"{language_of(row.cells)[:50]}/{digest(content)[:8]}"
             seen[stem] += 1
-            row.cells[id_column] = f"{stem}/{seen[stem]}" if seen[stem] > 1 else stem
-        return replace(table, columns=[id_column, *table.columns])
+            ids.append(f"{stem}/{seen[stem]}" if seen[stem] > 1 else stem)
+        return table.with_first_column(id_column, ids)
 
     def check_columns(self, kinds: Mapping[str, str]) -> None:
         for column, wanted in (("topic", "'topic'"), ("words", "'words', nor 'word1' and 'word2'")):

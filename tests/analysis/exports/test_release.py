@@ -2,7 +2,6 @@
 
 import csv
 import json
-import sys
 
 import openpyxl
 import pytest
@@ -12,7 +11,6 @@ from analysis.exports import parquet_xlsx
 from analysis.paper.provenance import UNKNOWN
 from annotation.export_format.schema import SPLITS, TABLES
 from annotation.models import Judgement
-from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from projects.models import Annotator, Study
 from tests.support.exports import contents, document, rows
@@ -162,11 +160,3 @@ def test_a_workbook_keeps_text_as_text_on_as_many_sheets_as_it_takes(write, tmp_
     assert {(x.data_type, x.hyperlink) for x in cells} == {("s", None)}
     assert book.active["C2"].value == -1
     assert "attributes.xlsx: cut 1 cell" in feedback.notes[0]
-
-
-def test_parquet_is_refused_without_pyarrow(make_form, export, monkeypatch):
-    make_form()
-    assert parquet_xlsx.missing_formats() == {}
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(InputError, match=r"pip install '\.\[parquet\]'"):
-        export("--format", "parquet")

@@ -3,12 +3,15 @@ import io
 import json
 
 import openpyxl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 from manyvoices.errors import InputError
 from manyvoices.files.json_records import read_records
+from manyvoices.files.limits import ARROW_LIMIT, PYTHON_LIMIT
 from manyvoices.files.source import Source
 from manyvoices.files.writers import atomic_write, escape_formula, json_line, unescape_formula
 from manyvoices.tables.reader import is_table_name, read_table
@@ -36,6 +39,11 @@ def workbook():
     return file.getvalue()
 
 
+def as_parquet(rows):
+    parquet.write_table(pa.Table.from_pylist(rows), file := io.BytesIO())
+    return file.getvalue()
+
+
 SAVED = {
     "plain": CLEAN,
     "BOM": CLEAN.encode("utf-8-sig"),
@@ -53,12 +61,91 @@ SAVED = {
     "in a Markdown fence": f"```csv\n{CLEAN}```\n",
     "wrapped JSON": json.dumps({"version": 2, "items": ROWS}),
     "xlsx": workbook(),
+    "Parquet": as_parquet(ROWS),
+    "Mac Roman with carriage returns": CLEAN.replace("\n", "\r").encode("mac_roman"),
+    "doubled carriage returns": CLEAN.replace("\n", "\r\r\n"),
+    "joined end to end": '\ufeffid,text\n007,NA\n\ufeffid,text\n7,"Grüße, café"\nx,0\n',
+    "invisible characters in the header": CLEAN.replace("id,text", "\u200bid\xa0,text\x0b"),
+    "pandas' index": ',id,text\n0,007,NA\n1,7,"Grüße, café"\n5,x,0\n',
+    "that index read again": ',Unnamed: 0,id,text\n0,0,007,NA\n1,1,7,"Grüße, café"\n2,2,x,0\n',
+    "R's write.csv": '"","id","text"\n"1","007","NA"\n"2","7","Grüße, café"\n"3","x","0"\n',
+    "R's write.table": '"id" "text"\n"1" "007" "NA"\n"2" "7" "Grüße, café"\n"3" "x" "0"\n',
 }
 
 
 @pytest.mark.parametrize("form", SAVED)
 def test_a_table_reads_the_same_however_it_was_saved(form):
     assert cells(SAVED[form]) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Zásilka dorazila včas, ale řidič ji špatně uložil", "cp1250"),
+        ("Посылка пришла вовремя", "cp1251"),
+        ("荷物は時間どおりに届きました", "cp932"),
+        ("Le colis est arrivé très tôt", "cp1252"),
+    ],
+)
+def test_another_encoding_is_read_and_named(text, encoding):
+    table = read_table(Source("t.csv", f"id;text\n1;{text}\n".encode(encoding)), ["id"])
+    assert table.cells("text") == [text]
+    assert "is not UTF-8, and was read as" in table.notes[0]
+
+
+@pytest.mark.parametrize("stray", "\r\x01\x0b\x0c\x1b\x1c\x1e\x1f\x85\u2028")
+def test_a_control_character_within_a_cell_ends_no_row(stray):
+    rows = cells(f"id\ttext\tlabel\na\tone{stray}two\tx\nb\tthree\ty\n")
+    kept = stray.replace("\r", "\n")
+    assert [list(row.values()) for row in rows] == [
+        ["a", f"one{kept}two", "x"],
+        ["b", "three", "y"],
+    ]
+
+
+def test_json_may_hold_a_control_character_unescaped():
+    assert cells('{"id": "a", "text": "x\ty"}\n') == [{"id": "a", "text": "x\ty"}]
+
+
+def test_a_bare_na_from_r_is_empty_and_a_quoted_one_is_a_word():
+    rows = cells('"id","text"\n"a",NA\n"b","NA"\n')
+    assert [row["text"] for row in rows] == ["", "NA"]
+
+
+def test_keys_are_trimmed_sorted_and_without_the_guard_against_formulas():
+    table = read_table(Source("t.csv", "id,n\nb ,1\n'=a,2\n\u200bb,3\nc,4\n".encode()), ["id"])
+    keys = table.keys("id")
+    assert (keys.values, keys.codes.tolist()) == (["=a", "b", "c"], [1, 0, 1, 2])
+
+
+def test_rows_keep_their_places_when_others_are_left_out():
+    table = read_table(Source("t.csv", b"Title\n\nid,n\na,1\n\n ,\nid,n\nb,2\nc,3\n"), ["id", "n"])
+    assert [row.place for row in table] == ["row 4", "row 8", "row 9"]
+    assert table.take([2]).problem(0, "is odd.") == "t.csv, row 9: is odd."
+
+
+def test_an_index_is_set_aside_unless_it_is_asked_for():
+    source = Source("t.csv", b",a,b\n4,x,y\n9,u,v\n")
+    assert read_table(source, []).index.to_pylist() == ["4", "9"]
+    assert read_table(source, ["column 1"]).columns == ["column 1", "a", "b"]
+
+
+def test_a_repeated_name_that_is_not_needed_is_numbered():
+    table = read_table(Source("t.csv", b"id,Why?,Why?\n1,a,b\n"), ["id"])
+    assert table.headings == {"id": "id", "why?": "Why?", "why? (2)": "Why?"}
+    assert "were numbered" in table.notes[0]
+
+
+def test_a_header_with_another_separator_than_its_rows_is_named():
+    with pytest.raises(InputError, match=r"row 1: the header is separated by spaces, but .* tabs"):
+        cells("id text\na\tx\nb\ty\n")
+
+
+def test_ids_that_a_spreadsheet_rounded_are_refused():
+    with pytest.raises(InputError, match=r"row 3: '1\.23457E\+17' under 'id' has lost digits"):
+        cells("id,text\n12,a\n1.23457E+17,b\n")
+    table = read_table(Source("t.csv", b"id,user_id,size\n1,1.2E+17,6.02E+23\n"), ["id"])
+    assert ["'user_id' has lost digits" in note for note in table.notes] == [True]
 
 
 def test_a_long_cell_and_a_line_break_inside_a_cell_survive():
@@ -77,7 +164,7 @@ def test_a_long_cell_and_a_line_break_inside_a_cell_survive():
         ("id,text\na,one, two\n", "row 2: has 3 cells under 2"),
         ('id,text\na,fine\nb,"never closed\nc,x\n', "row 3: a cell starts with a quotation"),
         ("id,text,TEXT\na,b,c\n", "more than one column is called 'text'"),
-        ("id,text\na,Привет мир\n".encode("cp1251"), "line 2: is not valid UTF-8"),
+        ("id,text\na,b\n".encode("utf-8-sig") + b"\xff", "not a text file, or is damaged"),
         ('{"id": "a"}\n{"id": }', "line 2, column 8: is not valid JSON"),
         ('{"id": "a", "id": "b"}', "'id' appears twice"),
         ('{"id": "\\ud800"}', "surrogate"),
@@ -87,7 +174,7 @@ def test_a_long_cell_and_a_line_break_inside_a_cell_survive():
         ('{"id": "a"}\n{"id": "' + "x" * 1_000_001 + '"}', "line 2: a cell is longer than"),
         ('{"id":' + "[" * 100 + "]" * 100 + "}", "the limit is 100 levels"),
         ('{"items": [{"id": "\\u0000"}]}', "holds a NUL"),
-        ("id,text\na,b\0", "NUL"),
+        ("id,text\na,b\0", "line 2: .* NUL"),
         ('{"a": [{"id": 1}], "b": [{"id": 2}]}', "several lists of records: 'a', 'b'"),
         ("id" + ",x" * 20_000 + "\na", "row 1: has more than 20,000 columns"),
         (json.dumps(dict.fromkeys(range(20_001))), "more than 20,000 columns"),
@@ -99,12 +186,12 @@ def test_a_faulty_table_is_refused_with_its_cause(content, message):
         cells(content)
 
 
-@pytest.mark.parametrize(("limit", "most"), [("MAX_ROWS", 3), ("MAX_CELLS", 6)])
-@pytest.mark.parametrize("form", ["plain", "JSON", "JSON Lines", "wrapped JSON"])
+@pytest.mark.parametrize(("limit", "most"), [("rows", 3), ("cells", 6)])
+@pytest.mark.parametrize("form", ["plain", "tabs", "JSON", "JSON Lines", "wrapped JSON", "Parquet"])
 def test_a_table_may_reach_a_limit_but_not_pass_it(monkeypatch, form, limit, most):
     def read(value):
-        for module in ("files.limits", "tables.reader"):
-            monkeypatch.setattr(f"manyvoices.{module}.{limit}", value)
+        for limits in (ARROW_LIMIT, PYTHON_LIMIT):
+            monkeypatch.setattr(limits, limit, value)
         return cells(SAVED[form])
 
     assert read(most) == ROWS
@@ -140,6 +227,8 @@ def test_a_missing_column_lists_those_found():
     table = read_table(Source("t.csv", b"name;age\nx;1\n"), ["id"])
     with pytest.raises(InputError, match=r"no column 'id'\. Found 'name', 'age'"):
         table.column("id")
+    with pytest.raises(InputError, match=r"no column 'id'\. .* Choose one with --item\."):
+        table.column("id", "id", option="--item")
 
 
 @given(st.binary(max_size=80) | st.text('id,tex;\t"\n\r{}[]:é\0', max_size=60).map(str.encode))

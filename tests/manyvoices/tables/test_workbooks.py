@@ -170,3 +170,19 @@ def test_a_panic_in_calamine_becomes_a_message():
     with pytest.raises(InputError, match="cannot be read as a workbook") as caught:
         read_sheets(Source("t", content))
     assert "PanicException" in str(caught.value.__cause__)
+
+
+def test_a_long_id_keeps_the_digits_that_the_file_has():
+    content = saved(book(["id"], [111], [222]))
+    content = edited(content, b">111<", b">1234567890123456789<")
+    assert values(content) == [["1234567890123456789"], ["222"]]
+    long_number = cell("", "float", 'office:value="98765432109876543"')
+    assert values(ods(row("id"), row(long_number))) == [["98765432109876543"]]
+    with pytest.raises(InputError, match=r"row 3: .* Excel rounds long ids"):
+        read(edited(content, b">222<", b">1.23456789012345E+18<"))
+
+
+def test_a_sheet_that_is_as_good_as_the_one_read_is_named():
+    workbook = book(["id"], ["a"])
+    workbook.copy_worksheet(workbook.active).title = "Wave 2"
+    assert read(saved(workbook)).notes == ("t: read the sheet 'Sheet', and not 'Wave 2'.",)
