@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 from manyvoices.errors import InputError, quoted
 from manyvoices.files.datasets import packed_dataset
@@ -26,19 +26,13 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-# What a function of the library takes where its command takes a file.
-Data: TypeAlias = (
-    "str | os.PathLike[str] | Frame | Mapping[str, Any] | Sequence[Mapping[str, Any]] | Source"
-)
-
-
 @dataclass(frozen=True)
 class Source:
     name: str
     content: bytes = field(repr=False)
 
     @classmethod
-    def of(cls, data: Data, name: str = "the table") -> "Source":
+    def of(cls, data: "Data", name: str = "the table") -> "Source":
         """`name` is what messages call data that has no path."""
         if isinstance(data, Source):
             return data
@@ -144,6 +138,10 @@ class Source:
     @cached_property
     def _text(self) -> str:
         return self.utf8.decode().replace("\r", "\n")
+
+
+# What a function of the library takes where its command takes a file.
+Data = str | os.PathLike[str] | Frame | Mapping[str, Any] | Sequence[Mapping[str, Any]] | Source
 
 
 def _read(path: Path, limit: int) -> bytes:
