@@ -6,7 +6,6 @@ from annotation.erasure.delete_study import purge
 from annotation.export_format.archive import ExportArchive, find_export
 from annotation.export_format.rebuild_study import UPLOAD, rebuild
 from annotation.importers.ingest import ingest, parameters_in
-from annotation.importers.readers.batch import ImportOptions
 from annotation.lead_actions.add_items import add_upload
 from annotation.lead_actions.advance_stage import advance
 from annotation.lead_actions.answer_only import copy_items
@@ -21,6 +20,7 @@ from annotation.uploads.import_uploads import unzip_sources
 from annotation.uploads.storage import consume_upload
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import Archive
+from manyvoices.importers.batch import ImportOptions
 from manyvoices.progress import ProgressReporter
 from projects.jobs.queue import job
 from projects.models import Job, Study

@@ -6,16 +6,16 @@ from functools import cache
 from django.db.models import Count
 
 from annotation.importers.base import IsErased
-from annotation.importers.readers.batch import (
+from annotation.models import Enrolment, Judgement, Stage
+from annotation.privacy.pseudonyms import new_pseudonym
+from manyvoices.errors import InputError, listed, quoted
+from manyvoices.importers.batch import (
     MAX_ID,
     ImportBatch,
     ImportedJudgement,
     note_skipped,
     shortened,
 )
-from annotation.models import Enrolment, Judgement, Stage
-from annotation.privacy.pseudonyms import new_pseudonym
-from manyvoices.errors import InputError, listed, quoted
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import fold
 from projects.accounts.erased_ids import FROM_FILE, id_hash

@@ -7,10 +7,10 @@ from typing import ClassVar, Generic, TypeVar
 
 from django import forms
 
-from annotation.importers.readers.batch import ImportOptions
 from manyvoices.errors import InputError
 from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
+from manyvoices.importers.batch import ImportOptions
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.table import Table
 from projects.models import Study

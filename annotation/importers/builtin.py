@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from annotation.design.platforms import PLATFORMS
 from annotation.importers.annotators import save_attributes
 from annotation.importers.base import Importer, IsErased, refuse_options
+from annotation.importers.form_fit import fit_to_form
 from annotation.importers.form_stages import find_form_stage, made_by_import, save_batch
-from annotation.importers.readers import labelstudio, lewidi, mturk
-from annotation.importers.readers.batch import ImportBatch, ImportOptions
-from annotation.importers.readers.form_fit import fit_to_form
-from annotation.importers.readers.roles import HEADER_NAMES
 from manyvoices.errors import InputError, listed
 from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
+from manyvoices.importers import labelstudio, lewidi, mturk
+from manyvoices.importers.batch import ImportBatch, ImportOptions
+from manyvoices.importers.roles import HEADER_NAMES
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold

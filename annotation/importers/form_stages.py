@@ -5,14 +5,14 @@ from collections import Counter
 from django.db.models import Count
 
 from annotation.importers.annotators import enrol, find_annotators, save_annotators, save_attributes
+from annotation.importers.form_fit import FittedBatch, fit_to_form
 from annotation.importers.new_rows import new_items, new_judgements
-from annotation.importers.readers.batch import ImportBatch
-from annotation.importers.readers.form_fit import FittedBatch, fit_to_form
 from annotation.models import Lease, Stage
 from annotation.stages import lifecycle
 from annotation.stages.items import ItemChanges, NewJudgement, active_items, change_items
 from annotation.tasktypes.form.task import FormTask
 from manyvoices.errors import InputError, listed
+from manyvoices.importers.batch import ImportBatch
 from manyvoices.progress import ProgressReporter
 from projects.database.transactions import write_transaction
 from projects.models import Study

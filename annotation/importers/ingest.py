@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from annotation.importers.annotators import erased_people
 from annotation.importers.base import Importer
 from annotation.importers.builtin import BUILT_IN, FormImporter
-from annotation.importers.readers.batch import ImportBatch, ImportOptions
-from annotation.importers.readers.tables import read_plain_table
 from annotation.models import Stage
 from manyvoices.files.json_records import is_json, read_records
 from manyvoices.files.source import Source
+from manyvoices.importers.batch import ImportBatch, ImportOptions
+from manyvoices.importers.tables import read_plain_table
 from manyvoices.keys import check_key
 from manyvoices.progress import ProgressReporter
 from manyvoices.registry import load_all

@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import Any
 
 from annotation.importers.annotators import AnnotatorName, name_of
-from annotation.importers.readers.batch import MAX_ID, ImportBatch, note_skipped, shortened
-from annotation.importers.readers.form_fit import OTHER_STAGE, FittedBatch
+from annotation.importers.form_fit import OTHER_STAGE, FittedBatch
 from annotation.models import Item, Judgement, Round, Stage
 from annotation.stages.items import NewJudgement, active_items
 from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.importers.batch import MAX_ID, ImportBatch, note_skipped, shortened
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord
 from manyvoices.text.strings import canonical, counted

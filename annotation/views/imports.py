@@ -11,13 +11,13 @@ from django.views.decorators.http import require_safe
 from annotation.export_format.rebuild_study import start_rebuilding
 from annotation.importers.form_stages import free_stage_key
 from annotation.importers.ingest import dry_run, importer_classes, parameters_in, recognise
-from annotation.importers.readers.batch import ImportOptions
-from annotation.importers.readers.preview import Preview
-from annotation.importers.readers.roles import ROLES
+from annotation.importers.preview import Preview
 from annotation.models import Stage
 from annotation.uploads.import_uploads import MAX_FILES, read_received, resume, save_sources
 from annotation.uploads.storage import enqueue_upload
 from manyvoices.errors import InputError
+from manyvoices.importers.batch import ImportOptions
+from manyvoices.importers.roles import ROLES
 from manyvoices.progress import ProgressReporter
 from projects.models import Study
 from projects.studies import new_study_transaction, start_study

@@ -12,6 +12,8 @@ from manyvoices.errors import InputError, quoted
 from manyvoices.files.json_records import cell_text
 from manyvoices.text.strings import fold, storable
 
+# Floats, and so JavaScript's numbers, hold every whole number up to this exactly.
+LARGEST = 1e15
 # Characters that cannot be seen at the ends of an id or a label: controls, spaces of every width,
 # direction marks and the byte-order mark. Joiners are left, as words and emoji may end in them.
 INVISIBLE = "".join(

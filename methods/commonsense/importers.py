@@ -9,8 +9,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from annotation.importers.base import Importer, refuse_options
-from annotation.importers.readers.batch import ImportOptions
-from annotation.importers.readers.roles import HEADER_NAMES
 from annotation.lineage.snapshots import read_stage
 from annotation.models import Stage
 from annotation.stages import lifecycle
@@ -24,6 +22,8 @@ from annotation.stages.items import (
 from manyvoices.errors import InputError, listed
 from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
+from manyvoices.importers.batch import ImportOptions
+from manyvoices.importers.roles import HEADER_NAMES
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord
 from manyvoices.scoring.commonsense.protoqa import read_reference

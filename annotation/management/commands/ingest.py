@@ -5,10 +5,10 @@ from typing import Any
 from annotation.export_format.archive import ExportArchive, find_export
 from annotation.export_format.rebuild_study import rebuild
 from annotation.importers.ingest import importer_classes, ingest, parameters_in
-from annotation.importers.readers.batch import LEVELS, ImportOptions
 from annotation.management.base import StudyCommand
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
+from manyvoices.importers.batch import LEVELS, ImportOptions
 
 
 class Command(StudyCommand):

@@ -3,10 +3,10 @@
 import re
 from bisect import bisect
 
-from annotation.importers.readers.batch import note_skipped
 from annotation.payments.bonuses import counted_people
 from manyvoices.errors import listed
 from manyvoices.files.source import Source
+from manyvoices.importers.batch import note_skipped
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.reader import read_table
 from projects import audit

@@ -11,11 +11,10 @@ from manyvoices.errors import InputError, Message, listed, quoted
 from manyvoices.records import JSON, Coding, Variable
 from manyvoices.settings_schema import SettingConflict, setting
 from manyvoices.tables.ambiguous_numbers import two_readings
+from manyvoices.tables.cells import LARGEST
 from manyvoices.text.strings import fold
 
 MAX_POINTS = 101
-# JavaScript's numbers are no longer exact beyond this.
-LARGEST = 1e15
 
 
 class Scale(FormQuestion):

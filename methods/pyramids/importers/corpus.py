@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from annotation.importers.readers.batch import MAX_ID, note_skipped
 from annotation.models import Item, Judgement, Round, Stage
 from annotation.stages.final_answers import final_answers
 from annotation.stages.items import NewJudgement, active_items
 from manyvoices.errors import InputError, quoted
+from manyvoices.importers.batch import MAX_ID, note_skipped
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.pyramids.ducview.file_names import copy_number, names_of
 from manyvoices.scoring.pyramids.ducview.reader import DucFile

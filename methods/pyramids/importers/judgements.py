@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from annotation.importers.annotators import AnnotatorName, find_annotators
-from annotation.importers.readers.batch import ImportBatch, ImportedJudgement
-from annotation.importers.readers.form_fit import OTHER_STAGE
+from annotation.importers.form_fit import OTHER_STAGE
 from annotation.models import Item, Judgement, Stage
 from annotation.stages.items import NewJudgement
 from manyvoices.errors import InputError, listed, quoted
+from manyvoices.importers.batch import ImportBatch, ImportedJudgement
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.scoring.pyramids.units import Pyramid, Unit, pieces_answer

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
-from annotation.importers.readers.batch import ImportOptions, note_skipped
-from annotation.importers.readers.column_guesses import guess_roles
-from annotation.importers.readers.roles import LABEL_NAMES
 from manyvoices.errors import InputError, refuse
 from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
+from manyvoices.importers.batch import ImportOptions, note_skipped
+from manyvoices.importers.column_guesses import guess_roles
+from manyvoices.importers.roles import LABEL_NAMES
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.pyramids.ducview.reader import DucFile, is_ducview, read_ducview, unzipped
 from manyvoices.scoring.pyramids.units import Unit

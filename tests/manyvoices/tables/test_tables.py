@@ -164,7 +164,7 @@ def test_a_long_cell_and_a_line_break_inside_a_cell_survive():
         ("id,text\na,one, two\n", "row 2: has 3 cells under 2"),
         ('id,text\na,fine\nb,"never closed\nc,x\n', "row 3: a cell starts with a quotation"),
         ("id,text,TEXT\na,b,c\n", "more than one column is called 'text'"),
-        ("id,text\na,b\n".encode("utf-8-sig") + b"\xff", "not a text file, or is damaged"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "not a text file, or is damaged"),
         ('{"id": "a"}\n{"id": }', "line 2, column 8: is not valid JSON"),
         ('{"id": "a", "id": "b"}', "'id' appears twice"),
         ('{"id": "\\ud800"}', "surrogate"),

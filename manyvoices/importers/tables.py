@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from annotation.importers.readers.batch import (
+from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.importers.batch import (
     MAX_ID,
     ImportBatch,
     ImportedJudgement,
@@ -14,8 +15,8 @@ from annotation.importers.readers.batch import (
     read_time,
     shortened,
 )
-from annotation.importers.readers.column_guesses import guess_roles
-from annotation.importers.readers.roles import (
+from manyvoices.importers.column_guesses import guess_roles
+from manyvoices.importers.roles import (
     ANNOTATOR,
     ANNOTATOR_LABELS,
     ATTRIBUTE,
@@ -31,7 +32,6 @@ from annotation.importers.readers.roles import (
     UNUSED,
     is_wordy,
 )
-from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import fold

@@ -6,17 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from annotation.importers.readers.batch import (
+from annotation.importers.question_columns import QuestionColumn
+from annotation.tasktypes.base import InvalidAnswer
+from annotation.tasktypes.form.task import FormAnswer, FormSettings, FormTask
+from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.importers.batch import (
     ImportBatch,
     ImportedJudgement,
     note_skipped,
     question_key,
 )
-from annotation.importers.readers.question_columns import QuestionColumn
-from annotation.importers.readers.roles import GOLD_NAMES, LABEL_NAMES
-from annotation.tasktypes.base import InvalidAnswer
-from annotation.tasktypes.form.task import FormAnswer, FormSettings, FormTask
-from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.importers.roles import GOLD_NAMES, LABEL_NAMES
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.settings_schema import InvalidSettings, validated

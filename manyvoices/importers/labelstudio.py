@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from annotation.importers.readers import roles
-from annotation.importers.readers.batch import (
+from manyvoices.errors import InputError, refuse
+from manyvoices.files.json_records import JsonRecord, cell_text
+from manyvoices.importers import roles
+from manyvoices.importers.batch import (
     MAX_ID,
     ImportBatch,
     ImportedJudgement,
@@ -18,10 +20,8 @@ from annotation.importers.readers.batch import (
     read_time,
     shortened,
 )
-from annotation.importers.readers.column_guesses import guess_roles
-from annotation.importers.readers.labelstudio_spans import locate
-from manyvoices.errors import InputError, refuse
-from manyvoices.files.json_records import JsonRecord, cell_text
+from manyvoices.importers.column_guesses import guess_roles
+from manyvoices.importers.labelstudio_spans import locate
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.tables.table import Table

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 
-from annotation.importers.readers.batch import ImportOptions, read_time
-from annotation.importers.readers.roles import (
+from manyvoices.errors import listed
+from manyvoices.importers.batch import ImportOptions, read_time
+from manyvoices.importers.roles import (
     ANNOTATOR,
     ANNOTATOR_LABELS,
     ANNOTATOR_NAMES,
@@ -23,7 +24,6 @@ from annotation.importers.readers.roles import (
     RoleGuess,
     is_wordy,
 )
-from manyvoices.errors import listed
 from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from annotation.importers.readers.batch import LEVELS, ImportOptions
-from annotation.importers.readers.column_guesses import guess_roles
-from annotation.importers.readers.form_fit import known_question
-from annotation.importers.readers.roles import ANNOTATOR, ANNOTATOR_LABELS, KINDS, QUESTION, ROLES
+from annotation.importers.form_fit import known_question
 from manyvoices.errors import InputError
+from manyvoices.importers.batch import LEVELS, ImportOptions
+from manyvoices.importers.column_guesses import guess_roles
+from manyvoices.importers.roles import ANNOTATOR, ANNOTATOR_LABELS, KINDS, QUESTION, ROLES
 from manyvoices.records import JSON
 from manyvoices.tables.table import Table
 

@@ -5,7 +5,9 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from annotation.importers.readers.batch import (
+from manyvoices.errors import InputError
+from manyvoices.files.json_records import cell_text
+from manyvoices.importers.batch import (
     MAX_ID,
     ImportBatch,
     ImportedJudgement,
@@ -16,9 +18,7 @@ from annotation.importers.readers.batch import (
     read_time,
     shortened,
 )
-from annotation.importers.readers.roles import ITEM, RoleGuess, texts_among
-from manyvoices.errors import InputError
-from manyvoices.files.json_records import cell_text
+from manyvoices.importers.roles import ITEM, RoleGuess, texts_among
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.label_sets import join_labels
 from manyvoices.tables.table import Row, Table, choose_column

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from annotation.importers.readers.batch import ImportBatch
-from annotation.importers.readers.labels import MAX_OPTIONS, LabelCounts, split_set
 from annotation.tasktypes.form.question_kinds import MAX_POINTS
 from manyvoices.errors import InputError, listed, quoted
+from manyvoices.importers.batch import ImportBatch
+from manyvoices.importers.labels import MAX_OPTIONS, LabelCounts, split_set
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.tables.label_sets import join_labels

@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from annotation.tasktypes.form.question_kinds import LARGEST
 from manyvoices.errors import InputError
 from manyvoices.files.json_records import cell_text
+from manyvoices.tables.cells import LARGEST
 from manyvoices.tables.label_sets import split_labels
 from manyvoices.text.strings import fold
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from annotation.importers.readers.labels import LabelCounts
+from manyvoices.importers.labels import LabelCounts
 from manyvoices.tables.table import Table
 
 ITEM, ANNOTATOR, QUESTION = "id", "annotator", "question"

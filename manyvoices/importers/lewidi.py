@@ -5,7 +5,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from annotation.importers.readers.batch import (
+from manyvoices.errors import InputError, refuse
+from manyvoices.files.json_records import cell_text
+from manyvoices.importers.batch import (
     MAX_ID,
     ImportBatch,
     ImportedJudgement,
@@ -13,8 +15,6 @@ from annotation.importers.readers.batch import (
     field_name,
     shortened,
 )
-from manyvoices.errors import InputError, refuse
-from manyvoices.files.json_records import cell_text
 from manyvoices.records import JSON
 from manyvoices.text.strings import fold
 

@@ -1,0 +1,1 @@
+"""Reads judgements that were collected elsewhere, from tables and from other tools' exports."""
