@@ -57,6 +57,22 @@ class ImportedJudgement:
     values: dict[str, Any]
     time: datetime | None = None
     by_model: bool = False
+    # The tool's own id of this piece of work, such as an MTurk assignment's or a Label Studio
+    # annotation's. It need only be unique for this annotator and item.
+    source_id: str = ""
+    # When the tool last edited, approved or rejected it. It tells the later of two downloads.
+    updated: datetime | None = None
+    # True if the tool says that it still waits for review. Such a row undoes no rejection.
+    awaits_review: bool = False
+
+
+@dataclass(slots=True)
+class Retraction:
+    """A judgement that its tool marks as rejected or cancelled. Its values may be empty."""
+
+    judgement: ImportedJudgement
+    # It becomes the reason of an exclusion, such as "Rejected on MTurk". It must name nobody.
+    reason: str
 
 
 @dataclass
@@ -80,6 +96,8 @@ class ImportBatch:
     name: str
     questions: dict[str, ImportedQuestion] = field(default_factory=dict)
     judgements: list[ImportedJudgement] = field(default_factory=list)
+    # These are not among `judgements`. Any that an earlier download brought in stop counting.
+    retracted: list[Retraction] = field(default_factory=list)
     items: dict[str, dict[str, str]] = field(default_factory=dict)
     # The items' fields that annotators are to see.
     show: list[str] = field(default_factory=list)
