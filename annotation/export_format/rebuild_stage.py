@@ -106,7 +106,7 @@ class StageRebuilder:
         }
 
     def _items(self) -> None:
-        media, task_type = Media(self.release.files), self.task_types[-1]
+        media, task_type = Media(self.release.files, already_judged=True), self.task_types[-1]
         self.items: dict[tuple[str, int], Item] = {}
         for row in self._rows("items"):
             record = self.release.item(row)

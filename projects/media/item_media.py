@@ -2,17 +2,20 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from manyvoices.errors import InputError, quoted
+from manyvoices.errors import InputError, listed, quoted
 from manyvoices.files.bundles import Bundle, path_parts
 from manyvoices.files.media_types import file_kind
 from manyvoices.text.strings import fold
 from projects.media.images import clean_image
+from projects.media.notes import Note, ignore
 from projects.media.sounds import clean_sound
+from projects.media.sounds.playback import check_playable
 
 MAX_BYTES = 100 * 2**20
 _EXTENSIONS = {
@@ -27,9 +30,9 @@ def kind_suggested_by(cell: str) -> str | None:
     return next((k for k, x in _EXTENSIONS.items() if re.search(rf"\.({x})$", ending)), None)
 
 
-def clean(content: bytes) -> tuple[bytes, str]:
+def clean(content: bytes, note: Note = ignore) -> tuple[bytes, str]:
     """The file as it is stored, and its extension. Raises InputError with the cause alone."""
-    if cleaned := clean_sound(content) or clean_image(content):
+    if cleaned := clean_sound(content, note) or clean_image(content, note):
         return cleaned
     if b"<svg" in content[:4096]:
         raise InputError("is an SVG drawing, which can hold a script. Save it as PNG.")
@@ -48,8 +51,11 @@ def stored_name(content: bytes, extension: str) -> str:
 class Media:
     """The files that a table names, cleaned and staged until every row has been checked."""
 
-    def __init__(self, *bundles: Bundle) -> None:
-        self._bundles = bundles
+    def __init__(self, *bundles: Bundle, already_judged: bool = False) -> None:
+        """Files that are `already_judged` are a study's record, so are taken even if unplayable."""
+        self._bundles, self._already_judged = bundles, already_judged
+        # By each thing that the lead must be told, the paths of the files that it is true of.
+        self._noted = defaultdict[str, list[str]](list)
         # By bundle and path: the folders in the cell that first named it, and the name given.
         self._taken: dict[tuple[int, str], tuple[list[str], str]] = {}
 
@@ -81,13 +87,21 @@ class Media:
         try:
             found = [self._find(cell) for cell in cells]
             content = self._bundles[found[0][0]].read(found[0][1], MAX_BYTES).content
-            return file_kind(clean(content)[1])
         except (InputError, IndexError):
             return None
+        try:
+            cleaned = clean_sound(content, ignore) or clean_image(content, ignore)
+        except InputError:  # The column holds such files, and reading this row will give the cause.
+            return kind_suggested_by(found[0][1])
+        return file_kind(cleaned[1]) if cleaned else None
 
     def files(self) -> Iterator[Path]:
         names = {name for _, name in self._taken.values()}
         return (Path(self._folder.name, name) for name in sorted(names))
+
+    def notes(self) -> list[str]:
+        """Says which files people will not get exactly as they were sent, and why."""
+        return [f"{listed(paths, 3)}: {sentence}" for sentence, paths in self._noted.items()]
 
     @cached_property
     def _folder(self) -> TemporaryDirectory[str]:
@@ -107,8 +121,14 @@ class Media:
 
     def _stage(self, bundle: Bundle, path: str) -> str:
         original = bundle.read(path, MAX_BYTES).content
+
+        def note(sentence: str) -> None:
+            self._noted[sentence].append(path)
+
         try:
-            content, extension = clean(original)
+            content, extension = clean(original, note)
+            if file_kind(extension) == "audio" and not self._already_judged:
+                check_playable(content, extension, note)
         except InputError as error:
             raise InputError(f"{quoted(path)} {error}") from None
         name = stored_name(content, extension)

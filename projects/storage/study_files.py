@@ -24,6 +24,8 @@ def exports_folder(study_id: int) -> str:
 
 
 def store_media(study_id: int, media: Media, feedback: ProgressReporter) -> None:
+    for note in media.notes():
+        feedback.note(note)
     files = list(media.files())
     for done, path in enumerate(files):
         feedback.progress("Storing the files", done, len(files))

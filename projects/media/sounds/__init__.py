@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
 
 from manyvoices.errors import InputError
+from projects.media.notes import Note
 from projects.media.sounds.edits import ByteEdit, EditedFile
 from projects.media.sounds.id3 import audio_end, audio_start, mp3_edits
 from projects.media.sounds.mp4 import mp4_edits
@@ -17,6 +18,9 @@ from projects.media.sounds.wav import wav_edits
 from projects.media.sounds.webm import webm_edits
 from projects.media.sounds.xiph import flac_edits, ogg_edits
 
+DAMAGED = "is a damaged sound."
+NO_VIDEO = "Only the sound is played, and the video is not shown."
+PARSING_ERRORS = (ValueError, LookupError, StopIteration, RuntimeError, struct.error)
 # For each extension, the format's signature and the function that finds its tags.
 _FORMATS: dict[str, tuple[bytes, Callable[[bytes, int, int], Iterator[ByteEdit]]]] = {
     "mp3": (rb"\xff[\xe2\xe3\xf1-\xf5\xf9-\xfd]", mp3_edits),
@@ -28,11 +32,13 @@ _FORMATS: dict[str, tuple[bytes, Callable[[bytes, int, int], Iterator[ByteEdit]]
 }
 
 
-def clean_sound(content: bytes) -> tuple[bytes, str] | None:
+def clean_sound(content: bytes, note: Note) -> tuple[bytes, str] | None:
     """The sound and its extension, or None if this is no sound."""
     if (found := find_tags(content)) is None:
         return None
     edits, extension = found
+    if extension == "ogg" and b"\x80theora" in content[:4096]:
+        note(NO_VIDEO)
     if edits:
         content = EditedFile(io.BytesIO(content), len(content), edits).readall()
     return content, extension
@@ -49,8 +55,8 @@ def find_tags(content: bytes) -> tuple[list[ByteEdit], str] | None:
         edits = _effective(
             content, chain([ByteEdit(0, start)], within, [ByteEdit(end, len(content))])
         )
-    except (ValueError, LookupError, StopIteration, RuntimeError, struct.error):
-        raise InputError("is a damaged sound.") from None
+    except PARSING_ERRORS:
+        raise InputError(DAMAGED) from None
     return edits, extension
 
 

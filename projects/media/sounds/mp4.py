@@ -10,10 +10,10 @@ _NEEDED_AT_TOP = (b"ftyp", b"moov", b"mdat", b"moof", b"mfra", b"sidx", b"ssix",
 _CONTAINERS = (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"moof", b"traf")
 _TAGS = (b"udta", b"meta", b"uuid", b"free", b"skip")
 # The place of a track's name in its handler box, and of the track's kind.
-_HANDLER_NAME, _HANDLER_KIND = 24, 8
+_HANDLER_NAME, HANDLER_KIND = 24, 8
 
 
-class _Box(NamedTuple):
+class Box(NamedTuple):
     kind: bytes
     start: int
     body: int
@@ -26,14 +26,14 @@ def mp4_edits(content: bytes, start: int, end: int) -> Iterator[ByteEdit]:
 
 
 def _file_edits(content: bytes) -> Iterator[ByteEdit]:
-    boxes = list(_boxes(content, 0, len(content)))
-    if not any(box.kind == b"moov" for box in boxes):
+    top = list(boxes(content, 0, len(content)))
+    if not any(box.kind == b"moov" for box in top):
         raise ValueError("there is no audio")
-    for box in boxes:
+    for box in top:
         yield from _edits(content, box) if box.kind in _NEEDED_AT_TOP else [_emptied(box)]
 
 
-def _boxes(content: bytes, at: int, end: int) -> Iterator[_Box]:
+def boxes(content: bytes, at: int, end: int) -> Iterator[Box]:
     while at + 8 <= end:
         (size, kind), body = struct.unpack_from(">I4s", content, at), at + 8
         if size == 1:
@@ -41,34 +41,34 @@ def _boxes(content: bytes, at: int, end: int) -> Iterator[_Box]:
         following = min(at + size, end) if size else end
         if following < body:
             raise ValueError("a box is smaller than its header")
-        yield _Box(kind, at, body, following)
+        yield Box(kind, at, body, following)
         at = following
 
 
-def _inside(content: bytes, box: _Box) -> dict[bytes, _Box]:
-    return {inner.kind: inner for inner in _boxes(content, box.body, box.end)}
+def inside(content: bytes, box: Box) -> dict[bytes, Box]:
+    return {inner.kind: inner for inner in boxes(content, box.body, box.end)}
 
 
-def _emptied(box: _Box) -> ByteEdit:
+def _emptied(box: Box) -> ByteEdit:
     return overwrite(box.start, box.end, struct.pack(">I4s", box.end - box.start, b"free"))
 
 
-def _edits(content: bytes, box: _Box) -> Iterator[ByteEdit]:
+def _edits(content: bytes, box: Box) -> Iterator[ByteEdit]:
     if box.kind in _TAGS:
         yield _emptied(box)
     elif box.kind == b"hdlr":
         yield overwrite(box.body + _HANDLER_NAME, box.end)
     elif box.kind in _CONTAINERS:
-        for inner in _boxes(content, box.body, box.end):
+        for inner in boxes(content, box.body, box.end):
             yield from _edits(content, inner)
     if box.kind == b"mdia":
-        parts = _inside(content, box)
-        if content.startswith(b"text", parts[b"hdlr"].body + _HANDLER_KIND):
-            tables = _inside(content, _inside(content, parts[b"minf"])[b"stbl"])
+        parts = inside(content, box)
+        if content.startswith(b"text", parts[b"hdlr"].body + HANDLER_KIND):
+            tables = inside(content, inside(content, parts[b"minf"])[b"stbl"])
             yield from _chapter_titles(content, tables)
 
 
-def _chapter_titles(content: bytes, tables: dict[bytes, _Box]) -> Iterator[ByteEdit]:
+def _chapter_titles(content: bytes, tables: dict[bytes, Box]) -> Iterator[ByteEdit]:
     """Blanks chapter titles, which are a text track's samples and lie among the audio."""
 
     def rows(kind: bytes, layout: str, header: int = 8) -> list[tuple[int, ...]]:

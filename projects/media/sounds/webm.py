@@ -1,12 +1,13 @@
 """Overwrites a WebM file's tags with Void elements, so that its index of offsets stays valid."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from projects.media.sounds.edits import ByteEdit, overwrite
 from projects.media.sounds.xiph import NO_VORBIS_COMMENTS, flac_edits
 
-_SEGMENT, _CLUSTER, _INFO, _TRACKS, _TRACK = 0x18538067, 0x1F43B675, 0x1549A966, 0x1654AE6B, 0xAE
-_VOID, _CHECKSUM, _CODEC_HEADERS = 0xEC, 0xBF, 0x63A2
+_SEGMENT, _CLUSTER, _INFO, _TRACKS, TRACK = 0x18538067, 0x1F43B675, 0x1549A966, 0x1654AE6B, 0xAE
+_VOID, _CHECKSUM, CODEC_HEADERS = 0xEC, 0xBF, 0x63A2
 _TAGS = {
     0x1254C367: "Tags",
     0x1941A469: "Attachments",
@@ -23,30 +24,42 @@ _TAGS = {
 _PROGRAM_NAMES = {0x4D80: "MuxingApp", 0x5741: "WritingApp"}
 
 
-def webm_edits(content: bytes, at: int, end: int) -> Iterator[ByteEdit]:
-    """Goes through the elements in the file's order. No two levels share an id."""
-    has_tracks = False
+class Element(NamedTuple):
+    kind: int
+    start: int
+    body: int
+    end: int
+
+
+def elements(content: bytes, at: int, end: int) -> Iterator[Element]:
+    """Goes through the elements in the file's order, and into those that describe tracks.
+
+    No two levels share an id.
+    """
     while at < end:
         size_at = at + _width(content[at])
         if size_at >= end or (body := size_at + _width(content[size_at])) > end:
             break
         kind, unknown = int.from_bytes(content[at:size_at]), (1 << 7 * (body - size_at)) - 1
         size = int.from_bytes(content[size_at:body]) & unknown
-        has_tracks |= kind == _TRACKS
+        yield (element := Element(kind, at, body, min(body + size, end)))
         # A browser that records does not know the size of a cluster when it begins one.
-        if kind in (_SEGMENT, _INFO, _TRACKS, _TRACK) or (kind == _CLUSTER and size == unknown):
-            at = body
-            continue
-        following = min(body + size, end)
+        enters = kind in (_SEGMENT, _INFO, _TRACKS, TRACK) or (kind == _CLUSTER and size == unknown)
+        at = body if enters else element.end
+
+
+def webm_edits(content: bytes, start: int, end: int) -> Iterator[ByteEdit]:
+    has_tracks = False
+    for kind, at, body, following in elements(content, start, end):
+        has_tracks |= kind == _TRACKS
         if kind in _TAGS or kind == _CHECKSUM:
             width = min(8, following - at - 1)
             header = bytes([_VOID]) + (1 << 7 * width | following - at - 1 - width).to_bytes(width)
             yield overwrite(at, following, header)
         elif kind in _PROGRAM_NAMES or kind == _VOID:
             yield overwrite(body, following)
-        elif kind == _CODEC_HEADERS:
+        elif kind == CODEC_HEADERS:
             yield from _codec_comments(content, body, following)
-        at = following
     if not has_tracks:
         raise ValueError("there is no audio")
 

@@ -12,13 +12,13 @@ NO_COMMENTS = bytes(8)
 NO_VORBIS_COMMENTS = b"\x03vorbis" + NO_COMMENTS + b"\x01"
 
 _LAST_BLOCK, _STREAM_INFO, _SEEK_TABLE = 0x80, 0, 3
-_OGG_FLAC = b"\x7fFLAC"
+OGG_FLAC = b"\x7fFLAC"
 # Maps the start of a stream's first packet to an empty comment packet for that codec.
 _EMPTY_PACKETS = {
     b"\x01vorbis": NO_VORBIS_COMMENTS,
     b"OpusHead": b"OpusTags" + NO_COMMENTS,
     b"Speex   ": NO_COMMENTS,
-    _OGG_FLAC: b"\x84\0\0\x08" + NO_COMMENTS,
+    OGG_FLAC: b"\x84\0\0\x08" + NO_COMMENTS,
 }
 # A page's header up to the end of its checksum, which follows its number.
 _PAGE_HEADER = 26
@@ -53,13 +53,13 @@ def ogg_edits(content: bytes, start: int, end: int) -> Iterator[ByteEdit]:
     """Streams that are no sound, such as a cover picture, are dropped."""
     streams: dict[int, _Stream] = {}
     at = start
-    for page in _pages(content, start, end):
+    for page in ogg_pages(content, start, end):
         yield ByteEdit(at, page.offset)
         at = page.offset + page.size
         if page.first:
             for mark, packet in _EMPTY_PACKETS.items():
                 if page.packets[0].startswith(mark):
-                    streams[page.serial] = _Stream(packet, mark == _OGG_FLAC)
+                    streams[page.serial] = _Stream(packet, mark == OGG_FLAC)
         if (stream := streams.get(page.serial)) is None:
             yield ByteEdit(page.offset, at)
         elif page.first:
@@ -80,7 +80,7 @@ def ogg_edits(content: bytes, start: int, end: int) -> Iterator[ByteEdit]:
     yield ByteEdit(at, end)
 
 
-def _pages(content: bytes, at: int, end: int) -> Iterator[Any]:
+def ogg_pages(content: bytes, at: int, end: int) -> Iterator[Any]:
     """Yields the Ogg pages, and skips any that are incomplete, as a player does."""
     from mutagen.ogg import OggPage, error
 
