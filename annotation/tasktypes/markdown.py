@@ -1,10 +1,18 @@
+"""Renders the Markdown that a lead writes, such as instructions."""
+
 import nh3
 from markdown_it import MarkdownIt
 
 _parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_ATTRIBUTES = nh3.ALLOWED_ATTRIBUTES | {"li": {"value"}}
 
 
 def to_html(markdown: str) -> str:
-    """Renders safe HTML. Tags in the text are shown as typed, and links open in a new tab."""
+    """Renders safe HTML. Tags in the text are shown as typed."""
+    return sanitised(_parser.render(markdown))
+
+
+def sanitised(html: str) -> str:
+    """The HTML without anything that could run. Its links open in a new tab."""
     new_tab = {"a": {"target": "_blank"}}
-    return nh3.clean(_parser.render(markdown), set_tag_attribute_values=new_tab)
+    return nh3.clean(html, attributes=_ATTRIBUTES, set_tag_attribute_values=new_tab)

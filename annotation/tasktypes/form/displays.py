@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, model_validator
 
-from annotation.tasktypes.markdown import to_html
+from annotation.tasktypes.item_markdown import item_html
 from manyvoices.records import JSON
 from manyvoices.settings_schema import Settings, setting
 from manyvoices.text.strings import fold
@@ -38,5 +38,5 @@ class Display(Settings):
         if isinstance(value, dict):
             return {"label": self.label, "as": value["kind"], "url": value["url"]}
         if self.style == "markdown":
-            return {"label": self.label, "as": "markdown", "html": to_html(value)}
+            return {"label": self.label, "as": "markdown", "html": item_html(value)}
         return {"label": self.label, "as": "text", "text": value}
