@@ -64,6 +64,7 @@ PAPER = MethodPaper(
         Erratum(
             r".*\|scorer:maxmatch\|",
             "an edit that the corrector kept is right, outputs are tokenised as their sources are, "
+            "a reference's edits count in their order, as in the official scorer, "
             "and systems are compared on the same sentences, those not understood included",
         )
     ],

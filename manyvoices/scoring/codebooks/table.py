@@ -17,7 +17,7 @@ from manyvoices.text.strings import fold
 
 # The names that each column goes by. Beside a label or a name, `code` is the key.
 _COLUMNS = {name: (name, name.replace("_", " ")) for name in Code.model_fields} | {
-    "label": ("label", "name", "code", "key"),
+    "label": ("label", "name", "code", "tag", "key"),
     "key": ("key", "code"),
     "definition": ("definition", "description"),
     "examples": ("examples", "example"),

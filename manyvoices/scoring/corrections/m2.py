@@ -16,8 +16,9 @@ _LAYOUT = "A start end|||type|||correction|||REQUIRED|||-NONE-|||annotator"
 _FIELDS = re.compile(r"A\s([^|]*)\|{3}([^|]*)\|{3}(.*)\|{3}[^|]*\|{3}([^|]*)\|{3}([^|]*)")
 # In the comment field, which other scorers do not read: an edit's `output_start`.
 _OUTPUT_START = re.compile(r"output:([0-9]{1,9})")
-# ChERRANT writes each annotator's corrected sentence above their edits.
-_TARGET = re.compile(r"T[0-9]+(-A[0-9]+)?")
+# ChERRANT writes each annotator's corrected sentence above their edits. Where it can be reached by
+# several equally cheap sets of edits, each has such a line: T0-A0, T0-A1 and so on.
+_TARGET = re.compile(r"T[0-9]+(?:-A([0-9]{1,9}))?")
 _SPAN = re.compile(r"\s*(-?[0-9]{1,9})\s+(-?[0-9]{1,9})\s*")
 _LOOKS_LIKE_M2 = re.compile(r"\s*+(?:S(?: .*)?\n\s*+)++A -?[0-9]+ -?[0-9]+\|{3}")
 # M2 has no escapes, so a backslash is put after the first of two bars, and after a literal -NONE-.
@@ -46,19 +47,25 @@ def read_lines(source: Source) -> list[str]:
 
 
 def read_m2(source: Source, feedback: ProgressReporter) -> list[M2Block]:
-    """A sentence's annotators are in the order of their numbers."""
-    blocks: list[tuple[list[str], dict[int, list[Edit]]]] = []
-    problems, dropped = [], []
+    """A sentence's annotators are in the order of their numbers.
+
+    Each of ChERRANT's sets of edits is a gold of its own, as a system need make only one of them.
+    """
+    blocks: list[tuple[list[str], dict[tuple[int, int], list[Edit]]]] = []
+    problems, dropped, alignment = [], [], 0
     for number, line in enumerate(map(str.strip, source.text().split("\n")), 1):
         try:
             if (words := line.split())[:1] == ["S"]:
                 blocks.append((words[1:], {}))
-            elif words and not _TARGET.fullmatch(words[0]):
+                alignment = 0
+            elif words and (target := _TARGET.fullmatch(words[0])):
+                alignment = int(target[1] or 0)
+            elif words and words[0] != "I":  # The official scorer passes over I lines too.
                 annotator, edit = _annotation(line)
                 if not blocks:
                     raise InputError("has an edit before any sentence. Put its S line above it.")
                 tokens, golds = blocks[-1]
-                own = golds.setdefault(annotator, [])
+                own = golds.setdefault((annotator, alignment), [])
                 if edit.end > len(tokens):
                     dropped.append(number)
                 elif edit != _NOOP:

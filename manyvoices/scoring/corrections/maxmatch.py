@@ -6,6 +6,7 @@ outside them, then the fewest other edits. Those others are never listed, as the
 million: the search carries the count of unchanged words in the open edit instead.
 """
 
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -48,10 +49,10 @@ def match(
     source, hypothesis = list(source), list(hypothesis)
     if source == hypothesis:
         return [SentenceMatch([], [], gold) for gold in golds]
-    lattice, outcomes = _lattice(source, hypothesis), []
+    (lattice, in_both), outcomes = _lattice(source, hypothesis), []
     search = cache(partial(_search, lattice))
     for gold in golds:
-        rewarded, placed = _rewarded(lattice, hypothesis, gold)
+        rewarded, placed = _rewarded(lattice, in_both, hypothesis, gold)
         arcs = [
             (a, b)
             for a, b in search(rewarded, placed)
@@ -65,19 +66,23 @@ def match(
 
 
 def _in_order(
-    proposed: Sequence[Edit], matched: Sequence[bool], gold: Sequence[Edit]
+    proposed: Sequence[Edit], rewarded: Sequence[bool], gold: Sequence[Edit]
 ) -> list[bool]:
-    """Says which edits are right. Insertions at one place count only in the gold's order."""
-    right, waiting = [], [edit for edit in gold if edit.start == edit.end]
-    for edit, found in zip(proposed, matched, strict=True):
-        if found and edit.start == edit.end:
-            here = [other for other in waiting if other.start == edit.start]
-            fits = [edit.alternatives[0] in other.alternatives for other in here]
-            if found := any(fits):
-                for passed in here[: fits.index(True) + 1]:
-                    waiting.remove(passed)
-        right.append(found)
+    """Says which edits are right.
+
+    Like the official scorer, it counts them only in the order of the gold's lines.
+    """
+    right, passed = [], 0
+    for edit, may_fit in zip(proposed, rewarded, strict=True):
+        fits = (n for n in range(passed, len(gold)) if may_fit and _fits(edit, gold[n]))
+        right.append((found := next(fits, None)) is not None)
+        passed = passed if found is None else found + 1
     return right
+
+
+def _fits(edit: Edit, gold: Edit) -> bool:
+    same_span = (edit.start, edit.end) == (gold.start, gold.end)
+    return same_span and edit.alternatives[0] in gold.alternatives
 
 
 def choose(sentences: Iterable[Sequence[SentenceMatch]]) -> list[SentenceMatch]:
@@ -99,9 +104,11 @@ def choose(sentences: Iterable[Sequence[SentenceMatch]]) -> list[SentenceMatch]:
     return chosen
 
 
-def _lattice(source: Tokens, hypothesis: Tokens) -> _Lattice:
+def _lattice(source: Tokens, hypothesis: Tokens) -> tuple[_Lattice, set[_Arc]]:
+    """Returns the lattice, and those of its steps that are cheapest under both costs."""
     last = len(source), len(hypothesis)
     lattice: _Lattice = {last: {}}
+    in_both = set()
     for substitution in (1, 2):
         cost = _distances(source, hypothesis, substitution)
         waiting, seen = [last], set()
@@ -111,11 +118,13 @@ def _lattice(source: Tokens, hypothesis: Tokens) -> _Lattice:
             steps = (i - 1, j - 1, 0 if same else substitution), (i - 1, j, 1), (i, j - 1, 1)
             for a, b, price in steps:
                 if a >= 0 and b >= 0 and cost[a][b] + price == cost[i][j]:
-                    lattice.setdefault((a, b), {})[node] = not price
+                    if node in lattice.setdefault((a, b), {}):
+                        in_both.add(((a, b), node))
+                    lattice[a, b][node] = not price
                     if (a, b) not in seen:
                         seen.add((a, b))
                         waiting.append((a, b))
-    return dict(sorted(lattice.items()))
+    return dict(sorted(lattice.items())), in_both
 
 
 def _distances(source: Tokens, hypothesis: Tokens, substitution: int) -> list[list[int]]:
@@ -136,22 +145,58 @@ def _distances(source: Tokens, hypothesis: Tokens, substitution: int) -> list[li
 
 
 def _rewarded(
-    lattice: _Lattice, hypothesis: Tokens, gold: Sequence[Edit]
+    lattice: _Lattice, in_both: set[_Arc], hypothesis: Tokens, gold: Sequence[Edit]
 ) -> tuple[frozenset[_Arc], frozenset[_Arc]]:
     """Returns the arcs that count as right, and those of them that a closest gold placed."""
-    placed, unplaced = set[_Arc](), []
+    placed, found = set[_Arc](), set[_Arc]()
+    insertions = defaultdict[int, list[set[_Arc]]](list)
     for edit in gold:
         arcs = set(_arcs(lattice, hypothesis, edit))
         if there := {arc for arc in arcs if arc[0][1] == edit.output_start}:
             placed |= there
+        elif edit.start == edit.end:
+            insertions[edit.start].append(arcs)
         else:
-            unplaced.append((edit, arcs))
-    found = set(placed)
-    for edit, arcs in unplaced:
-        free = sorted(arcs - found)
-        # One path could make the same insertion many times, so only the first is rewarded.
-        found.update(free[:1] if edit.start == edit.end else free)
-    return frozenset(found), frozenset(placed)
+            found |= arcs
+    for start, wanted in insertions.items():
+        if any(wanted):
+            candidates = _insertions(lattice, in_both, start, len(hypothesis))
+            found.update(_allotted([arc for arc in candidates if arc not in placed], wanted))
+    return frozenset(found | placed), frozenset(placed)
+
+
+def _insertions(lattice: _Lattice, in_both: set[_Arc], start: int, length: int) -> Iterator[_Arc]:
+    """Yields in order the arcs that insert at one place.
+
+    The official scorer lists a step twice if both costs give it, which affects `_allotted`.
+    """
+    for first in range(length):
+        last = first
+        while (start, last + 1) in lattice.get((start, last), ()):
+            last += 1
+            arc = (start, first), (start, last)
+            yield from [arc] * (1 + (arc in in_both))
+
+
+def _allotted(arcs: Sequence[_Arc], wanted: Sequence[set[_Arc]]) -> Iterator[_Arc]:
+    """Gives each of the gold's insertions at one place to at most one of the arcs that fit it.
+
+    Otherwise a path could earn one insertion many times. The choice is the official scorer's: it
+    tries the first and the last arc in turn, and after a match goes on from that arc's far end.
+    """
+    waiting, golds, from_left = deque(arcs), deque(wanted), True
+    while waiting and golds:
+        from_left = from_left or len(waiting) == 1
+        take = deque.popleft if from_left else deque.pop
+        arc = take(waiting)
+        if not any(arc in fitting for fitting in golds):
+            from_left = not from_left
+            continue
+        yield arc
+        while arc not in take(golds):
+            pass  # The golds before the one that fits have lost their turn.
+        while waiting and (waiting[0][0] != arc[1] if from_left else waiting[-1][1] != arc[0]):
+            take(waiting)
 
 
 def _arcs(lattice: _Lattice, hypothesis: Tokens, edit: Edit) -> Iterator[_Arc]:

@@ -50,6 +50,11 @@ def test_the_samples_import(data):
         assert read(write_qdc(codes, "seed")) == read(write_table(codes)) == codes
 
 
+def test_taguettes_table_is_read():
+    codes = read("tag,description,color,number of highlights\nsea,Salt,#07b,3\nsea.fish,,,0\n")
+    assert [(x.label, x.definition) for x in codes] == [("sea", "Salt"), ("sea.fish", "")]
+
+
 def test_a_table_keeps_everything_and_runs_no_formula():
     written = write_table(CODES)
     assert read(written) == CODES

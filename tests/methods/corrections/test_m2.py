@@ -92,6 +92,20 @@ def test_cherrants_corrected_sentences_are_passed_over():
     assert read("S a b\nT0-A0 x b\n" + line("0 1")) == read("S a b\n" + line("0 1"))
 
 
+def test_each_of_cherrants_alignments_is_a_gold_of_its_own(run, write):
+    edit = "A {}|||S|||{}|||REQUIRED|||-NONE-|||0\n".format
+    gold = (
+        "S 去 公 元\nT0-A0 去 公 园\n"
+        + edit("2 3", "园")
+        + "T0-A1 去 公 园\n"
+        + edit("1 3", "公 园")
+    )
+    gold += "\nS 好\nT0 没有错误\nA -1 -1|||noop|||-NONE-|||REQUIRED|||-NONE-|||0\n"
+    files = "--gold", write("gold.m2", gold), "--hypothesis", write("out.txt", "去 公 园\n好\n")
+    results = run("score", "corrections", *files, "--json").json["results"]
+    assert [x["value"] for x in results[:3]] == [1, 1, 1]
+
+
 @st.composite
 def blocks(draw):
     pieces = st.sampled_from(["a", "S", "A", "ї", "|", "||", "|||", "\\", "-NONE-"])

@@ -73,6 +73,11 @@ def test_the_counts_are_the_official_scorers(run, data, hypothesis, gold, counts
         # Insertions at one place count only in the gold's order.
         ("a b", "a x y b", [(1, 1, "y"), (1, 1, "x")], (1, 2, 2)),
         ("a b", "a x y b", [(1, 1, "x"), (1, 1, "y")], (2, 2, 2)),
+        # An insertion that has lost its turn does not split the edits around it either.
+        ("d", "d x e a", [(1, 1, "a"), (1, 1, "e"), (1, 1, "x")], (1, 2, 3)),
+        ("c", "b g e c", [(0, 0, "e"), (0, 0, "b")], (1, 2, 2)),
+        # So do all other edits.
+        ("a b", "x y", [(1, 2, "y"), (0, 1, "x")], (1, 2, 2)),
         ("a b", "a x", [(0, 1, "a")], (0, 1, 1)),
         ("a b", "", [(0, 2, "")], (1, 1, 1)),
         ("", "a", [(0, 0, "a")], (1, 1, 1)),

@@ -124,9 +124,9 @@ def exported_scores(client, run, write, name):
 
 def test_a_kept_edit_is_right_on_the_page_and_in_the_m2_file(lead, client, load, run, write):
     output = "I have a apple in my bag."
-    load(("s.txt", "I has a apple in my bag.\na\n"), [("gpt.txt", f"{output}\nb a a\n")])
+    load(("s.txt", "I has a apple in my bag.\na\n"), [("gpt.txt", f"{output}\na a b b\n")])
     run("advance", "study", "outputs")
-    correct_all({output: "I have an apple in my bag.", "b a a": "a b a a"})
+    correct_all({output: "I have an apple in my bag.", "a a b b": "b b a"})
     assert scores(run, prefix="closest_")[:2] == [1, 3 / 5]
     assert exported_scores(client, run, write, "gpt") == scores(run, prefix="closest_")
     edits = client.get("/studies/study/results/outputs/1/").context["item"]["outputs"][0]["edits"]
