@@ -23,6 +23,7 @@ _ERRATA = [
     Erratum(r".*\|items:common-", SAME_ITEMS),
     Erratum(r"\w+_own_items\|", SAME_ITEMS),
     Erratum(r"(fleiss_kappa|gwet_ac1?)\|", "only items that can be paired are used"),
+    Erratum(r".*\|points:\d+\|", "evenly spaced fractions, such as half points, now form a scale"),
     Erratum(r".*_p\|(.*\|)?test:paired-(t|bootstrap|jackknife)\|", ANNOTATORS),
     Erratum(
         r"p_groups_(lean|agree)\|",

@@ -15,9 +15,12 @@ from manyvoices.stats.distances import MOST_EXACT, Absolute, Nominal, Squared
 from manyvoices.stats.icc import iccs
 from manyvoices.stats.kappas import cohen_kappa, fleiss_kappa, gwet_ac, raw_agreement
 from manyvoices.stats.sampling_error import Influences
+from manyvoices.stats.scales import MOST_POINTS
 from manyvoices.stats.split_half import split_halves
 from manyvoices.stats.statistic import Estimate, Undefined
 from manyvoices.stats.unitizing import unitizing_alpha
+
+NO_SCALE = f"Kappas need labels that lie on a scale of up to {MOST_POINTS} evenly spaced points."
 
 
 def signature_settings(coded: CodedVariable) -> dict[str, object]:
@@ -25,6 +28,8 @@ def signature_settings(coded: CodedVariable) -> dict[str, object]:
     settings: dict[str, object] = {"level": coded.variable.level}
     if codes.is_scale:
         settings["scale"] = f"{codes.values[0]:g}..{codes.values[-1]:g}"
+        if (codes.values % 1).any():
+            settings["points"] = len(codes.values)
     return settings | {"repeats": "all" if coded.count_repeats else "first"}
 
 
@@ -95,6 +100,8 @@ def _applicable(coded: CodedVariable, seed: int) -> Iterator[tuple[str, Estimate
         codes.level == "nominal" and len(codes.values) <= MOST_EXACT and coded.variable.shared
     ) or codes.is_scale:
         yield from _categorical(codes, coded.named and len(codes.annotators) == 2)
+    elif codes.level == "ordinal":
+        yield "fleiss_kappa", Undefined(NO_SCALE, codes.pairable.n)
     if codes.ordered:
         unnamed = Undefined("It is not known who gave which rating.")
         for name, each in iccs(codes).items():

@@ -42,6 +42,7 @@ def alpha(codes: Codes) -> Estimate:
         return undefined
     codes, distance = codes.pairable, distance_for(codes)
     observed = disagreement(codes, distance) * codes.sizes
+    floor = -1 if codes.level == "set" else codes.least_agreement
 
     def influences(slopes: Floats, of_value: Floats) -> Influences:
         """`of_value` is the effect of one more of each value on the expected disagreement."""
@@ -60,7 +61,9 @@ def alpha(codes: Codes) -> Estimate:
 
     if len(codes.values) <= MOST_EXACT:
         parts = codes.by_item(observed, codes.sizes, codes.counts)
-        return Statistic(parts, exactly, codes.n, CORRELATION, lambda x: influences(x, x[2:]))
+        return Statistic(
+            parts, exactly, codes.n, CORRELATION, lambda x: influences(x, x[2:]), floor=floor
+        )
 
     from_all = distance.against(codes.counts.sum(axis=0)[:, None])[:, 0]
     distance_sums = codes.counts @ from_all
@@ -72,7 +75,12 @@ def alpha(codes: Codes) -> Estimate:
 
     parts = codes.by_item(observed, codes.sizes, distance_sums)
     return Statistic(
-        parts, to_first_order, codes.n, CORRELATION, lambda x: influences(x, x[2] * from_all)
+        parts,
+        to_first_order,
+        codes.n,
+        CORRELATION,
+        lambda x: influences(x, x[2] * from_all),
+        floor=floor,
     )
 
 

@@ -12,12 +12,11 @@ from scipy import sparse
 
 from manyvoices.stats.arrays import Floats, Ints
 from manyvoices.stats.sampling_error import Influences
+from manyvoices.stats.scales import MOST_POINTS, scale_points
 
 ORDERED = ("ordinal", "interval", "ratio")
 # With more labels than this, nothing is worked out label by label.
 MOST_LABELS = 50
-# Whole numbers that span no more than this are taken for the points of a scale.
-MOST_POINTS = 101
 
 
 class Mark(NamedTuple):
@@ -68,22 +67,19 @@ class Codes:
     def of_marks(self) -> bool:
         return self.level == "set" and bool(self.labels) and isinstance(self.labels[0], Mark)
 
-    @property
+    @cached_property
     def is_scale(self) -> bool:
-        steps = np.diff(self.values) if self.ordered else np.zeros(1)
-        return 0 < len(self.values) <= MOST_POINTS and bool(
-            (steps == 1).all() and not self.values[0] % 1
-        )
+        points = scale_points(self.values) if self.ordered else None
+        return points is not None and len(points) == len(self.values)
 
     def on_scale(self, ends: tuple[float, float] | None = None) -> Self:
-        """Adds the scale's unused points, if the values are whole numbers close together."""
-        if not self.ordered or not len(self.values) or (self.values % 1).any():
+        """Adds the scale's unused points, if the values lie on one."""
+        if not self.ordered or not 0 < len(self.values) <= MOST_POINTS:
             return self
-        low, high = ends or self.values[[0, -1]]
-        if high - low >= MOST_POINTS or max(-low, high) >= 2**31:
+        if (points := scale_points(np.union1d(self.values, ends or ()))) is None:
             return self
-        value = (self.values[self.value] - low).astype(np.int32)
-        return replace(self, values=np.arange(low, high + 1, dtype=float), value=value)
+        renumbered = np.searchsorted(points, self.values).astype(np.int32)
+        return replace(self, values=points, value=renumbered[self.value])
 
     @cached_property
     def is_repeat(self) -> NDArray[np.bool_]:
@@ -102,6 +98,11 @@ class Codes:
     def pairable(self) -> "Codes":
         """The codes without the units that have only one value."""
         return self.only(self.sizes[self.unit] > 1)
+
+    @property
+    def least_agreement(self) -> float:
+        """The floor of alpha and Fleiss's kappa, as three people cannot all be opposites."""
+        return float(-1 / (self.sizes[self.sizes > 1].min() - 1))
 
     @property
     def n(self) -> int:

@@ -69,6 +69,7 @@ def _iccs(codes: Codes, models: str, undefined: Undefined | None) -> dict[str, E
             CORRELATION if unit == "1" and model != "2" else (-np.inf, 1),
             influences=influences if (model, unit) == ("1", "1") else None,
             pivot=partial(_pivot, parts, unit == "k") if model == "2" else None,
+            floor=codes.least_agreement if unit == "1" and model != "2" else -np.inf,
         )
         for model, unit in names
     }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -60,9 +60,15 @@ def intervals(
     return [
         _pivotal(x, x.pivot(np.random.default_rng(seed), _PIVOTS))
         if x.pivot
-        else _interval(x, x.sampling_error(of_annotators), drawn.get(id(x)))
+        else _above_floor(x, _interval(x, x.sampling_error(of_annotators), drawn.get(id(x))))
         for x in statistics
     ]
+
+
+def _above_floor(statistic: Statistic, interval: Interval) -> Interval:
+    if interval.bounds is None or interval.bounds[0] >= statistic.floor:
+        return interval
+    return replace(interval, bounds=(min(statistic.floor, statistic.value), interval.bounds[1]))
 
 
 def _pivotal(statistic: Statistic, drawn: Floats) -> Interval:

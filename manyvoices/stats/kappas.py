@@ -5,6 +5,7 @@ Counting the other units in π would correct the agreement by the chance of a di
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -36,7 +37,8 @@ def raw_agreement(codes: Codes) -> Estimate:
 
 def fleiss_kappa(codes: Codes) -> Estimate:
     """Returns Fleiss's (1971) kappa, in which chance is Σ π²."""
-    return _corrected(codes, Nominal(len(codes.values)), lambda shares: (shares**2).sum(axis=0))
+    kappa = _corrected(codes, Nominal(len(codes.values)), lambda shares: (shares**2).sum(axis=0))
+    return kappa if isinstance(kappa, Undefined) else replace(kappa, floor=codes.least_agreement)
 
 
 def gwet_ac(codes: Codes, quadratic: bool = False) -> Estimate:

@@ -46,6 +46,8 @@ class Statistic:
     like: "Statistic | None" = None
     # Draws so many values of a generalised pivot, which allows for items and annotators at once.
     pivot: Callable[[np.random.Generator, int], Floats] | None = None
+    # The least that it can be with this many annotators, where that is above the lower bound.
+    floor: float = -math.inf
 
     @property
     def value(self) -> float:
