@@ -15,13 +15,7 @@ from projects.database.transactions import named_lock
 
 def prepare() -> None:
     check_sqlite()
-    try:
-        str(settings.SECRET_KEY)  # Reading the secret makes the folder and the secret.
-    except OSError as error:
-        raise InputError(
-            f"cannot keep data in {settings.HOME}: {error.strerror}. "
-            "Set MANYVOICES_HOME to a folder that you can write to."
-        ) from None
+    make_home()
     # Two processes that both switch a new SQLite file to WAL would refuse each other.
     with file_lock(settings.HOME / "locks" / "connect"):
         connection.ensure_connection()
@@ -30,6 +24,16 @@ def prepare() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def make_home() -> None:
+    try:
+        str(settings.SECRET_KEY)  # Reading the secret makes the folder and the secret.
+    except OSError as error:
+        raise InputError(
+            f"cannot keep data in {settings.HOME}: {error.strerror}. "
+            "Set MANYVOICES_HOME to a folder that you can write to."
+        ) from None
 
 
 def check_sqlite() -> None:

@@ -58,6 +58,12 @@ def test_a_damaged_database_is_named_as_the_cause(tmp_path, write):
     assert done.stderr == "Error: the database cannot be used: file is not a database\n"
 
 
+@pytest.mark.slow
+def test_migrate_makes_the_home_folder(tmp_path):
+    Installation(tmp_path).run("migrate", "contenttypes")
+    assert (tmp_path / "home/manyvoices.sqlite3").exists()
+
+
 def test_a_file_command_makes_no_installation_and_writes_utf_8_in_any_locale(tmp_path, write):
     site = Installation(tmp_path, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
     files = write("r.jsonl", reference()), write("p.csv", "system,item,answer\nGrüße,q1,for tea\n")

@@ -30,6 +30,7 @@ def commands(name, parser):
 def test_every_command_and_option_is_in_the_help_and_the_manual():
     """An option counts in its own command's rows, or in the prose, which covers shared ones."""
     ours = {name: app for name, app in get_commands().items() if not app.startswith("django")}
+    del ours["migrate"]  # It is Django's, and we only make the home folder first.
     assert {*ours, *FILE_COMMANDS} >= {x for names in command_groups().values() for x in names}
     lines, missing = page("commands").splitlines(), []
     prose = [x for x in lines if not re.match(rf"\| `({'|'.join([*ours, *FILE_COMMANDS])})[ `]", x)]
