@@ -139,6 +139,7 @@ PAPER = MethodPaper(
     },
     caption_remarks=_selected_results,
     figures=_figures,
+    files={"preferences/": "People's votes on each criterion, as `score preferences` reads them."},
     errata=[
         Erratum(
             r"(winning_rate|advantage)\|.*orders:both",

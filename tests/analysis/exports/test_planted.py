@@ -37,6 +37,8 @@ def test_nothing_planted_is_in_the_default_export(marks, export, run, monkeypatc
     assert {"snapshots", "protoqa", "m2", "preferences", "splits"} <= {
         x.name for x in out.iterdir()
     }
+    card = (out / "README.md").read_text("utf-8")
+    assert [x.name for x in out.iterdir() if x.is_dir() and f"`{x.name}/`" not in card] == []
     assert "Verified" in run("verify", out).out
     run("ingest", out, "--study", "copy")
 
