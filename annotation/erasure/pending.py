@@ -25,6 +25,8 @@ class Earnings:
     stage: Stage
     rewards: list[str]
     bonuses_due: list[str]
+    # They completed while no reward was recorded here. A platform may still owe them one.
+    unstated: bool
 
 
 def earnings(annotator: Annotator) -> list[Earnings]:
@@ -32,8 +34,9 @@ def earnings(annotator: Annotator) -> list[Earnings]:
     for enrolment in annotator.enrolment_set.select_related("stage").order_by("stage__position"):
         rewards = _totals(enrolment.rewards.exclude(amount=None))
         due = _totals(enrolment.bonuses.filter(payment=None))
-        if rewards or due:
-            found.append(Earnings(enrolment.stage, rewards, due))
+        unstated = bool(annotator.identity_id) and enrolment.rewards.filter(amount=None).exists()
+        if rewards or due or unstated:
+            found.append(Earnings(enrolment.stage, rewards, due, unstated))
     return found
 
 

@@ -43,3 +43,13 @@ def test_the_list_says_who_must_be_paid_first(client, stage):
     assert f"/people/{annotator('finisher').pk}/#erase" in finisher
     assert "Pay first" not in leaver
     assert "To be removed" in leaver
+
+
+def test_somebody_who_completed_must_be_paid_first_though_no_reward_is_recorded(
+    lead, client, make_stage
+):
+    link = make_stage(2, links=["prolific"]).links.get(kind="platform")
+    (finisher := Person(link, "finisher")).finish()
+    finisher.post(withdraw=True)
+    page = client.get(LIST).text
+    assert ("Pay first" in page, "No reward or bonus is due" in page) == (True, False)
