@@ -4,7 +4,7 @@ from annotation.assignment import sql
 from annotation.assignment.next_task import free_and_held_places, skipped_with_places
 from annotation.assignment.sql import EnrolmentState, WorkContext
 from annotation.assignment.states import Turn, at_limit
-from annotation.crowd import rewards
+from annotation.crowd import minimum_time, rewards
 from annotation.design.platforms import Outcome
 from annotation.models import Reward
 
@@ -26,7 +26,9 @@ def done(work: WorkContext, state: EnrolmentState, reason: str) -> Turn:
         return _completed(work, state, Turn("done", state, reason=reason, outcome=outcome))
     if outcome != state.outcome:
         sql.update_enrolment(work, state, outcome=outcome)
-    return Turn("done", state, reason=reason, outcome=outcome)
+    to_go = reason == "stopped" and minimum_time.minutes_to_go(work.enrolment)
+    details = {"minutes_to_go": to_go} if to_go else {}
+    return Turn("done", state, reason=reason, outcome=outcome, details=details)
 
 
 def wait(work: WorkContext, state: EnrolmentState, reason: str = "") -> Turn:
@@ -84,8 +86,8 @@ def _outcome(work: WorkContext, state: EnrolmentState, reason: str) -> Outcome:
     if at_limit(work, state):
         return "done"
     leaves_early = work.per_annotator is None and reason in _WITH_TASKS_LEFT
-    if leaves_early and not rewards.has_worked_long_enough(work.enrolment):
-        return "left"
+    if leaves_early and (to_go := minimum_time.minutes_to_go(work.enrolment)) is not None:
+        return "left" if to_go else "done"
     if work.per_annotator is None or reason in ("closed", "revoked"):
         return "done" if skipped_with_places(work) <= state.worked else "left"
     ran_out = reason in ("finished", "held") and not skipped_with_places(work)

@@ -24,7 +24,7 @@ def record_reward(
     if not Enrolment.objects.filter(pk=enrolment_id).exclude(outcome="done").update(outcome="done"):
         return
     last_visit = (
-        _first_answers(enrolment_id).values_list("lease__visit", flat=True).last() or visit_id
+        first_answers(enrolment_id).values_list("lease__visit", flat=True).last() or visit_id
     )
     if last_visit is None or enrolment.terms is None:  # Simulated, so there is nobody to pay.
         return
@@ -41,20 +41,6 @@ def record_reward(
     )
 
 
-def has_worked_long_enough(enrolment_id: int) -> bool:
-    """Whether stopping earns the reward in a stage that sets no number of tasks for a person."""
-    enrolment = Enrolment.objects.select_related("terms").get(pk=enrolment_id)
-    minutes = enrolment.terms.options.minutes_to_earn if enrolment.terms else 0
-    if not minutes:
-        return True
-    times = _first_answers(enrolment_id).values_list("lease__claimed", "created", "lease__expires")
-    seconds = sum(
-        (min(answered, expires) - claimed).total_seconds()
-        for claimed, answered, expires in times[enrolment.earlier_answers :]
-    )
-    return seconds >= 60 * minutes
-
-
 def forfeit(enrolment_id: int, invited_back: int) -> bool:
     """Takes back a provisional reward after a failed last check. Returns whether there was one."""
     unclaimed = Reward.objects.filter(enrolment=enrolment_id, number=invited_back, provisional=True)
@@ -69,7 +55,7 @@ def reward_of(annotator_id: int, visit_id: int | None) -> Reward | None:
     proven = visits.proven_visits(visits.visits_of(annotator_id), visit_id)
     for current in (visit for visit in proven if visit.pk == visit_id):
         same = [visit.pk for visit in proven if visit.submission == current.submission]
-        worked = _first_answers(current.enrolment_id).filter(lease__visit__in=same)
+        worked = first_answers(current.enrolment_id).filter(lease__visit__in=same)
         rewards = Reward.objects.filter(enrolment=current.enrolment_id)
         for reward in rewards.select_related("visit__link").order_by("-number"):
             in_batch = reward.visit.batch == current.batch
@@ -146,7 +132,7 @@ def fill_missing_amounts(stage: Stage) -> int:
     return count
 
 
-def _first_answers(enrolment_id: int) -> QuerySet[Judgement]:
+def first_answers(enrolment_id: int) -> QuerySet[Judgement]:
     """Returns their first answer to each task, earliest first, without practice and checks."""
     answers = Judgement.objects.filter(lease__enrolment=enrolment_id, lease__use="", revision=0)
     return answers.order_by("pk")

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, model_validator
 from annotation.design.questionnaire import QuestionnaireQuestion
 from manyvoices.settings_schema import Names, SettingConflict, Settings, setting
 
-# The minutes that a reward is taken to pay for, if no number of tasks and no time is stated.
+# The minutes that paid work is taken to last, if no number of tasks and no time is stated.
 DEFAULT_MINUTES = 10
 # This follows the consent text in a stage that counts typing.
 TYPING_NOTICE = (
@@ -35,7 +35,13 @@ FIRST, BEFORE, WHO, CHECKS = "The first page", "Before the work", "Who may take 
 
 class TermsOptions(Settings):
     about: str = setting("", "What the work is", _in_card(FIRST, widget="lines"), max_length=10_000)
-    minutes: float | None = setting(None, "Minutes it takes", _in_card(FIRST), gt=0, le=100_000)
+    minutes: float | None = setting(
+        None,
+        "Minutes it takes",
+        _in_card(FIRST, help="With no limit on tasks, paid people can stop after half of this."),
+        gt=0,
+        le=100_000,
+    )
     reward: Decimal | None = setting(
         None, "Pay for completing", _in_card(FIRST), ge=0, max_digits=9, decimal_places=2
     )
@@ -140,11 +146,11 @@ class TermsOptions(Settings):
 
     @property
     def minutes_to_earn(self) -> int:
-        """How long somebody must work before stopping earns the reward, with no limit on tasks.
+        """How long somebody who is paid must work before stopping, with no limit on tasks.
 
         It is half of the stated time, because that is an estimate and quick people must be paid.
         """
-        return math.ceil((self.minutes or DEFAULT_MINUTES) / 2) if self.reward else 0
+        return math.ceil((self.minutes or DEFAULT_MINUTES) / 2)
 
     @property
     def has_rules(self) -> bool:

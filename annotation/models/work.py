@@ -83,6 +83,8 @@ class Stage(models.Model):
     mix: "models.JSONField[CheckMix, CheckMix]" = models.JSONField(default=dict)
     # These serve the open link and invitations. A platform's link has its own codes.
     completion_code = models.TextField(default=new_code)
+    # A lead set the completion code, as they do when a platform expects a certain one.
+    has_own_code = models.BooleanField(default=False)
     exit_code = models.TextField(default=new_code)
     return_url = models.TextField(default="")
     # Known labels that came apart from the items: by variable, then by item.

@@ -90,6 +90,8 @@ def configure(
         "exit_code": options.exit_code or stage.exit_code,
         "return_url": options.return_url,
     }
+    if values["completion_code"] != stage.completion_code:
+        values["has_own_code"] = True
     settings = task_type.settings.model_dump(mode="json")
     with write_transaction():
         lock(stage)

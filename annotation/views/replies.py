@@ -73,7 +73,7 @@ def reply(work: WorkContext, turn: Turn, media_url: str) -> JSON:
     code, url = code_and_return_url(work.visit or 0, outcome)
     body |= {"code": code, "completed": outcome == "done", "outcome": outcome}
     optional = {"reason": turn.reason, "return_url": url}
-    return body | {name: value for name, value in optional.items() if value}
+    return body | turn.details | {name: value for name, value in optional.items() if value}
 
 
 def _without_others_work(work: WorkContext, lease: HeldLease) -> HeldLease:

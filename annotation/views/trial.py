@@ -11,6 +11,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.assignment.onboarding import accept_answers, form_steps
+from annotation.crowd.minimum_time import pays_anybody
 from annotation.design.questionnaire import screened_out
 from annotation.design.terms import TermsOptions
 from annotation.lead_actions.advance_stage import preview_items
@@ -61,8 +62,10 @@ def next_task(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         errors = getattr(error, "errors", [str(error)])
         return JsonResponse({"errors": list(map(language.message, errors))}, status=400)
     intro = {"terms": options, "about": to_html(options.about), "language": language}
+    if not options.per_annotator and pays_anybody(stage, options):
+        intro["minutes_to_earn"] = options.minutes_to_earn
     frame = {
-        "intro": render_to_string("work/intro.html", intro | {"stage": options}),
+        "intro": render_to_string("work/intro.html", intro),
         "instructions": instructions_html(stage, options.instructions),
         "progress": {"answered": 0, "most": most},
         # The page sends back the steps passed, so a step that the lead adds meanwhile is shown.

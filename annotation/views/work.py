@@ -18,7 +18,7 @@ from annotation.assignment import sql, turns
 from annotation.assignment.remarks import add_remark, report_unproven_withdrawal
 from annotation.assignment.sql import TypingCounts, WorkContext
 from annotation.assignment.states import Conflict, NotYourLease, Turn
-from annotation.crowd import exclusions, passes, visits
+from annotation.crowd import exclusions, minimum_time, passes, visits
 from annotation.crowd.arrivals import LinkRevoked, issue_pass, record_visit, refresh_enrolment
 from annotation.crowd.links import path_of
 from annotation.crowd.passes import Pass
@@ -76,14 +76,18 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
 
     enrolment = annotator and refresh_enrolment(link, annotator)
     by_cookie = link.kind == Link.Kind.OWN and link.live and not request.GET.get("PROLIFIC_PID")
+    offer = enrolment.terms.options if enrolment and enrolment.terms else stage.terms
+    from_platform = (
+        minimum_time.came_from_platform(annotator) if annotator else bool(issued.outside_id)
+    )
     context = page_context(stage) | {
         "pass": issued.signed(token),
         "token": token,
         "may_be_shared": by_cookie,
         "returning": bool(enrolment),
+        "offer": offer,
+        "minutes_to_earn": minimum_time.minutes_to_earn(stage, offer, from_platform),
     }
-    if enrolment and enrolment.terms:
-        context["offer"] = enrolment.terms.options
     # Somebody who came before the link was revoked still gets the page, and with it their code.
     response = render(request, "work/page.html", context, status=200 if link.live else 410)
     response["Content-Security-Policy"] = FRAMED_ANYWHERE  # In a frame it only offers a new tab.

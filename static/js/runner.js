@@ -274,6 +274,12 @@ function showEnding(reply) {
   ui.completed.hidden = !reply.completed;
   ui.saved.hidden = ["withdrawn", "excluded"].includes(reply.reason);
   ui.left.hidden = reply.completed;
+  ui.toGo.hidden = !reply.minutes_to_go;
+  ui.toGo.textContent = fill(ui.toGo.dataset.text, { minutes: reply.minutes_to_go });
+  // Handing in a code cannot be undone, so somebody who stopped short is first offered more work.
+  const stoppedShort = reply.reason === "stopped" && !reply.completed;
+  ui.continue.classList.toggle("primary", stoppedShort);
+  ui.return.classList.toggle("primary", !stoppedShort);
   ui.code.textContent = reply.code;
   ui.return.hidden = !reply.return_url;
   ui.return.href = reply.return_url ?? "";

@@ -143,7 +143,7 @@ def test_stopping_frees_the_place_and_completes_only_an_open_ended_stage(
     make_stage, cap, completed
 ):
     stage = make_stage(items=3, per_item=1, per_annotator=cap)
-    person = Person(stage, "a")
+    person = Person(stage)
     person.answer(person.post())
     done = person.post(stop=True)
     assert done["code"] == (stage.completion_code if completed else stage.exit_code)

@@ -13,6 +13,7 @@ from annotation.models import Item, Judgement, Lease, Stage
 from manyvoices.errors import InputError
 from projects.models import Study
 from tests.support.pages import do_jobs, picture, unzipped
+from tests.support.paid import hold_for
 from tests.support.studies import Person
 
 STUDY = "/studies/study/"
@@ -41,6 +42,7 @@ def card(client):
 def test_a_pause_lets_a_task_be_finished_and_then_offers_a_wait_or_a_code(make_form, client):
     stage = make_form(3)
     task = (person := Person(stage, "a")).post()
+    hold_for(task["lease"], minutes=5)
     client.post(f"{STAGE}state/", {"state": "paused"})
     reply = person.post(lease=task["lease"], answer={"score": 1})
     assert (reply["state"], reply["reason"]) == ("wait", "paused")

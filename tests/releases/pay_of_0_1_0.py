@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from annotation.models import Enrolment
+from annotation.models import Enrolment, Stage
 
 RELEASED = [("projects", "0001_initial"), ("annotation", "0001_initial")]
 # By pseudonym: the day on which they came, and their enrolment. The pay rose on day 2.
@@ -37,7 +37,9 @@ def migrate():
         own = stage.enrolments.create(annotator=annotator, created=start + timedelta(day), **values)
         for session in "ab":
             own.visits.create(link=link, session=session)
+    study.stages.create(key="coded", position=1, lease_minutes=9, completion_code="C1A2B3X9")
     call_command("migrate", verbosity=0)
+    assert [x.key for x in Stage.objects.filter(has_own_code=True)] == ["coded"]
     return {
         own.annotator.pseudonym: [
             *(own.standing, own.waived),

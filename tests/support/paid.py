@@ -2,10 +2,11 @@
 
 from datetime import timedelta
 
+from django.db.models import F
 from django.test import Client
 
 from annotation.crowd.links import path_of
-from annotation.models import Enrolment, Judgement
+from annotation.models import Enrolment, Judgement, Lease
 from projects.models import Event
 from tests.support.studies import Person
 
@@ -37,6 +38,16 @@ def work(link, name, minutes=10, session=""):
     own.visits.update(created=began)
     Enrolment.objects.filter(pk=own.pk).update(created=began)
     return person
+
+
+def hold_for(lease, minutes):
+    """Makes it look as if the task had been handed out so long ago."""
+    Lease.objects.filter(pk=lease).update(claimed=F("claimed") - timedelta(minutes=minutes))
+
+
+def give_slowly(person, minutes):
+    hold_for(person.post()["lease"], minutes)
+    person.give(score=1)
 
 
 def click(client, path, **form):

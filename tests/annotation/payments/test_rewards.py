@@ -2,17 +2,15 @@
 
 import csv
 import io
-from datetime import timedelta
 from decimal import Decimal
 
 import pytest
-from django.db.models import F
 
 from analysis.exports.stage_totals import stage_facts
 from annotation.crowd import links
 from annotation.design.platforms import LinkOptions
 from annotation.lead_actions import open_stage
-from annotation.models import Lease, Reward
+from annotation.models import Reward
 from annotation.stages import lifecycle
 from tests.support.paid import PAY, Participant, click, enrolment, give, said, work
 from tests.support.studies import Person
@@ -65,38 +63,6 @@ def test_one_answer_and_seven_skips_is_not_finishing(make_form, limit):
     assert person.post(go_on=True)["state"] == "task"
     met, end = person.rate()
     assert (len(met), end["completed"], Reward.objects.count()) == (7, True, 1)
-
-
-def give_slowly(person, minutes):
-    person.post()
-    Lease.objects.filter(state="held").update(claimed=F("claimed") - timedelta(minutes=minutes))
-    person.give(score=1)
-
-
-@pytest.mark.parametrize(("minutes", "needed"), [(None, 5), (7, 4)])
-def test_with_no_limit_a_reward_takes_half_of_the_stated_time(make_form, minutes, needed):
-    stage = make_form(30, reward=2, currency="GBP", minutes=minutes)
-    (person := Person(stage, "a")).give(score=1)
-    assert person.post(stop=True)["code"] == stage.exit_code
-    give_slowly(person, needed - 1)
-    assert person.post(stop=True)["code"] == stage.exit_code
-    assert not Reward.objects.exists()
-
-    give_slowly(person, 1)
-    assert person.post(stop=True)["code"] == stage.completion_code
-    assert Reward.objects.get().amount == 2
-
-
-def test_with_no_limit_doing_every_task_quickly_earns_the_reward(make_form):
-    stage = make_form(3, reward=2, currency="GBP", minutes=60)
-    met, end = Person(stage, "a").rate()
-    assert (len(met), end["completed"], Reward.objects.get().amount) == (3, True, 2)
-
-
-def test_the_first_page_says_how_long_to_work(make_form, client):
-    stage = make_form(30, reward=2, currency="GBP", minutes=12)
-    page = client.get(f"/join/{stage.links.get().token}/", follow=True)
-    assert "work for at least 6 min or until the tasks run out" in page.content.decode()
 
 
 def test_a_skipped_task_that_others_have_filled_does_not_stand_in_the_way(make_form):

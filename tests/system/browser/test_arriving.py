@@ -15,6 +15,7 @@ from annotation.models import Consent, Enrolment, Judgement, Lease, Remark, Visi
 from annotation.stages.terms_changes import set_terms
 from projects.models import Annotator, Identity
 from tests.support.browsing import check, press
+from tests.support.paid import hold_for
 
 PROLIFIC = {"platform": "prolific", "outcomes": {x: {"code": x.upper()} for x in OUTCOMES}}
 HAND_IN = "https://app.prolific.com/submissions/complete?cc="
@@ -174,7 +175,7 @@ def test_an_invitation_resumes_in_any_browser_until_it_expires(study, visit, add
     page = visit(address(used))
     press(page, "I consent")
     answer(page)
-    Lease.objects.update(expires=timezone.now() - timedelta(days=14))
+    Lease.objects.filter(state="held").update(expires=timezone.now() - timedelta(days=14))
 
     later = visit(address(used))
     sees(later, "1 done, of at most 4")
@@ -182,6 +183,12 @@ def test_an_invitation_resumes_in_any_browser_until_it_expires(study, visit, add
     answer(later)
     sees(later, "May we still?")
     press(later, "I consent")
+    sees(later, "work for at least 5 min")
+    press(later, "Stop")
+    sees(later, "work for about 5 min more")
+    hold_for(Lease.objects.filter(state="answered").latest("pk").pk, minutes=5)
+    press(later, "Go on working")
+    answer(later)
     press(later, "Stop")
     ends(later, "You have stopped", "OWN", "")
 
@@ -300,13 +307,14 @@ def test_a_press_is_not_lost_while_the_page_looks_for_a_free_task(study, come):
 
 def test_withdrawing_before_and_after_answering(study, come):
     stage = study(3, questionnaire=[HAND])
-    for person, code in (("early", "NO_CONSENT"), ("late", "DONE")):
+    for person, code in (("early", "NO_CONSENT"), ("late", "LEFT")):
         page = come(stage, person)
         if person == "late":
             page.get_by_label("left").check()
             press(page, "Continue")
             answer(page)
         press(page, "Withdraw from the study")
+        expect(page.get_by_role("dialog")).to_contain_text("work for at least 5 min")
         page.get_by_label("Remove my answers too").check()
         page.get_by_role("button", name="Withdraw", exact=True).click()
         ends(page, "You have withdrawn", code)

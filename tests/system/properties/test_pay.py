@@ -19,11 +19,15 @@ from annotation.models import Enrolment, Link
 from annotation.stages.terms_changes import set_terms
 from projects.models import Annotator
 from tests.support.exports import document
+from tests.support.paid import hold_for
 from tests.support.studies import Person
 
 STAGE = "/studies/study/stages/form/"
 TASKS, STEPS = 2, 70
+# The work that stopping takes where there is no limit on tasks and no time is stated.
+MINUTES = 5
 OFFERS = [(Decimal(1), "GBP"), (Decimal("2.5"), "GBP"), (Decimal(3), "USD")]
+NO_REWARD = (None, "")
 # What People may call somebody whom Pay calls this.
 SAME_STANDING = {
     "Completed": {"Done", "Erased", "Withdrawn", "Excluded", "Invited back", "Has answered"}
@@ -40,8 +44,9 @@ class Worker:
     pk: int | None = None
     browsers: list = field(default_factory=list)
     invitations: int = 1
-    # Answers towards the reward on offer, and the offer that they saw when they began.
+    # Work towards the reward on offer, and the offer that they saw when they began.
     answered: int = 0
+    minutes: int = 0
     offer: tuple | None = None
     # The rewards that they must have, and whether the one on offer is among them.
     earned: list = field(default_factory=list)
@@ -62,13 +67,18 @@ class Study:
     def __init__(self, stage, client, random):
         self.stage, self.client, self.random = stage, client, random
         self.workers = [Worker(name) for name in ("ann", "bo", "cy", "di", "ed", "flo")]
-        self.offer = OFFERS[0]
+        self.limit = stage.per_annotator
+        self.offers = OFFERS if self.limit else [NO_REWARD, NO_REWARD, OFFERS[0]]
+        self.offer = self.offers[0]
+        # The outcomes that people got by stopping after some work.
+        self.stops = set()
 
     def step(self):
         worker = self.random.choice(self.workers)
         actions = {self.work: 30, self.arrive: 8, self.skip: 3, self.stop: 3, self.decline: 4}
         actions |= {self.withdraw: 1, self.exclude: 1.5, self.erase: 1, self.invite_back: 3}
         actions |= {self.replace_link: 1, self.change_pay: 3}
+        actions[self.stop] += 0 if self.limit else 9
         [action] = self.random.choices(list(actions), list(actions.values()))
         (action if worker.browsers else self.arrive)(worker)
 
@@ -82,7 +92,7 @@ class Study:
             browser.client.cookies.pop("manyvoices_annotator")
             browser.client.cookies["manyvoices_browser"] = earlier
             browser.client.get(browser.path, query)
-        browser.batch = link.key
+        browser.batch, browser.link = link.key, link
         worker.browsers.append(browser)
         if not (worker.answered or worker.finished):
             worker.offer = self.offer
@@ -92,6 +102,11 @@ class Study:
     def send(self, worker, browser=None, **body):
         browser = browser or worker.browsers[-1]
         reply = browser.post(**body)
+        if reply.get("reason") == "stopped" and worker.answered:
+            self.stops.add(reply["outcome"])
+        long_enough = not self.limit and worker.minutes >= MINUTES
+        if reply.get("reason") in ("stopped", "withdrawn") and long_enough and not worker.left:
+            worker.finish()
         if reply.get("completed"):
             worker.codes.add(browser.batch)
             # No task is ever short here, so only a revoked link ends the work before its time.
@@ -104,7 +119,9 @@ class Study:
         elif reply["state"] == "done" and reply["reason"] != "withdrawal_requested":
             worker.left = bool(worker.answered) and reply["outcome"] == "left"
             if reply["reason"] == "took_part" and not worker.finished:
-                worker.finish()  # By a revoked link, in a browser that did none of the work.
+                # This browser did none of the work.
+                assert long_enough or not Link.objects.get(pk=browser.link.pk).live
+                worker.finish()
         return reply
 
     def work(self, worker):
@@ -114,7 +131,11 @@ class Study:
             reply = self.send(worker, browser, consent=True)
         if reply["state"] == "task":
             worker.answered, worker.left = worker.answered + 1, False
-            if worker.answered >= TASKS:
+            if not self.limit:
+                minutes = self.random.choice([0, 3, 5] if worker.answered > 1 else [0, 3])
+                hold_for(reply["lease"], minutes)
+                worker.minutes += minutes
+            elif worker.answered >= self.limit:
                 worker.finish()
             self.send(worker, browser, lease=reply["lease"], answer={"score": 1})
 
@@ -145,19 +166,20 @@ class Study:
         form |= {"answers": "on"} if self.random.random() < 0.5 else {}
         self.client.post(f"{STAGE}people/{worker.pk}/erase/", form)
         worker.stopped = worker.erased = True
+        worker.minutes = 0 if "answers" in form else worker.minutes
 
     def invite_back(self, worker):
         self.client.post(f"{STAGE}people/{worker.pk}/", {"invite_back": ""})
         if worker.finished and not worker.stopped:
             worker.invitations, worker.offer = worker.invitations + 1, self.offer
-            worker.answered, worker.finished, worker.left = 0, False, False
+            worker.answered, worker.minutes, worker.finished, worker.left = 0, 0, False, False
 
     def replace_link(self, _):
         link = self.random.choice(list(links.live_links(self.stage)))
         self.client.post(f"{STAGE}links/{link.pk}/", {"do": "replace"})
 
     def change_pay(self, _):
-        self.offer = reward, currency = self.random.choice(OFFERS)
+        self.offer = reward, currency = self.random.choice(self.offers)
         self.stage.refresh_from_db()
         changed = self.stage.terms.model_copy(update={"reward": reward, "currency": currency})
         set_terms(self.stage, changed)
@@ -190,7 +212,7 @@ class Study:
     def methods_text(self, facts):
         """The export's own sentences, without the seconds that its figures take."""
         terms = [{"settings": x.settings} for x in self.stage.all_terms.all()]
-        about = {"facts": facts, "terms": terms, "per_annotator": TASKS}
+        about = {"facts": facts, "terms": terms, "per_annotator": self.limit}
         record = ExportedStage(SimpleNamespace(), about)
         return " ".join([crowd.recruitment(record), crowd.pay(record)])
 
@@ -200,25 +222,32 @@ class Study:
         earned = Counter(offer for worker in came for offer in worker.earned)
         assert (facts["people"]["arrived"], facts["people"]["completed"]) == (len(came), completed)
         told = facts["pay"]["earned"]
-        assert {(Decimal(x["reward"]), x["currency"]): x["people"] for x in told} == earned
+        offers = [(x["reward"] and Decimal(x["reward"]), x["currency"]) for x in told]
+        assert dict(zip(offers, (x["people"] for x in told), strict=True)) == earned
         if facts["people"]["answered"]:
             assert re.search(rf"{len(came)} \w+ arrived .* and {completed} completed", text)
-            assert all(f"{amount:.2f}" in text for amount, _ in earned)
+            assert all(f"{amount:.2f}" in text for amount, _ in earned if amount)
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6))]
+    ("seed", "limit"),
+    [
+        *((0, TASKS), (1, None)),
+        *(pytest.param(seed, TASKS, marks=pytest.mark.slow) for seed in range(1, 6)),
+        pytest.param(2, None, marks=pytest.mark.slow),
+    ],
 )
-def test_nobody_is_owed_twice_or_left_unpaid(make_form, lead, client, run, tmp_path, seed):
+def test_nobody_is_owed_twice_or_left_unpaid(make_form, lead, client, run, tmp_path, seed, limit):
     batches = ["prolific", {"key": "second", "platform": "prolific"}]
-    terms = {"reward": 1, "currency": "GBP", "consent": "May we?"}
-    stage = make_form(30, per_item=6, per_annotator=TASKS, links=batches, **terms)
+    terms = {"consent": "May we?"} | ({"reward": 1, "currency": "GBP"} if limit else {})
+    stage = make_form(30, per_item=6, per_annotator=limit, links=batches, **terms)
     study = Study(stage, client, Random(seed))
     for _ in range(STEPS):
         study.step()
         study.check()
     assert Enrolment.objects.filter(outcome="done").exists()
     assert Link.objects.count() >= 3
+    assert limit or study.stops == {"left", "done"}
 
     run("export", "study", "--out", out := tmp_path / "out")
     text = " ".join((out / "paper/methods.md").read_text("utf-8").split())

@@ -1,0 +1,6 @@
+from django import template
+
+from annotation.crowd.minimum_time import pays_anybody
+
+register = template.Library()
+register.simple_tag(pays_anybody)
