@@ -10,8 +10,8 @@ from scipy.stats import spearmanr
 from manyvoices.files.source import Source
 from manyvoices.scoring.word_groups import measures
 from manyvoices.scoring.word_groups.files import read_games
+from manyvoices.scoring.word_groups.measures import TOPIC_THRESHOLD
 from manyvoices.text.embeddings import load_embedder
-from methods.word_groups.tasks.grouping import TOPIC_THRESHOLD
 
 
 def main() -> None:

@@ -2,10 +2,15 @@
 from manyvoices import score as score
 from manyvoices.commands.aggregate import aggregate as aggregate
 from manyvoices.commands.agree import agree as agree
+from manyvoices.commands.plan import plan as plan
+from manyvoices.commands.verify import verify as verify
 from manyvoices.errors import InputError as InputError
 from manyvoices.errors import InputWarning as InputWarning
 from manyvoices.presentation.results import Results as Results
 from manyvoices.presentation.tables import ResultTable as ResultTable
 from manyvoices.results import Result as Result
+from manyvoices.scoring.commonsense.cluster_command import cluster as cluster
+from manyvoices.scoring.commonsense.match_command import match as match
+from manyvoices.scoring.preferences.baselines_command import baselines as baselines
 
 __version__: str

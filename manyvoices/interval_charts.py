@@ -16,6 +16,11 @@ class IntervalChart:
     unbounded: bool = False
     # The names of a row's value, of the mark beside it, and of the line across all rows.
     legend: tuple[str, str, str] = ("System", "Ceiling", "Baseline")
+    # The measures of that mark and that line, where {} stands for the measure that is charted.
+    mark: str = "{}_ceiling"
+    baseline: str = "{}_baseline"
+    # Where the line is if the results have no baseline.
+    chance: float | None = None
 
     def of_rows(self, rows: Sequence[JSON], baseline: float | None = None) -> JSON:
         """Each row is a result as JSON, with a `name` and a `ceiling`."""
@@ -32,13 +37,13 @@ class IntervalChart:
     def of(self, measure: str, results: Sequence[Result]) -> JSON | None:
         """A measure's subjects, the best first, with its ceilings and baseline if it has any."""
         values = {(x.measure, x.subject): x.value for x in results}
-        ceiling = f"{measure}_ceiling"
+        mark, baseline = self.mark.format(measure), self.baseline.format(measure)
         rows: list[JSON] = [
             x.as_json()
             | {"name": x.subject or measure}
-            | {"ceiling": values.get((ceiling, x.subject), values.get((ceiling, None)))}
+            | {"ceiling": values.get((mark, x.subject), values.get((mark, None)))}
             for x in results
             if x.measure == measure and x.value is not None and not has_too_few(x.as_json())
         ]
         rows.sort(key=lambda row: row["value"], reverse=not self.lower_is_better)
-        return self.of_rows(rows, values.get((f"{measure}_baseline", None))) if rows else None
+        return self.of_rows(rows, values.get((baseline, None), self.chance)) if rows else None

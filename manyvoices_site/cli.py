@@ -10,8 +10,8 @@ from typing import Any, TextIO
 
 from manyvoices import __version__
 from manyvoices.commands.catalogue import FILE_COMMANDS, SCORES
-from manyvoices.errors import InputError
-from manyvoices_site.help import command_groups, overview
+from manyvoices.errors import InputError, suggestion
+from manyvoices_site.help import command_groups, overview, score_overview
 
 HELP = ("-h", "--help")
 
@@ -49,9 +49,17 @@ def run_file_command(arguments: Sequence[str], out: TextIO, err: TextIO) -> bool
     """Runs the command, unless it is no file command. Returns whether it is one."""
     name, *rest = arguments
     function: Callable[..., Any]
-    if name == "score" and rest and rest[0] in SCORES:
+    if name == "score":
+        if not rest or rest[0] in HELP:
+            print(score_overview(), file=out if rest else err)
+            sys.exit(0 if rest else 2)
         kind, *rest = rest
+        if kind not in SCORES:
+            raise InputError(f"there is no score {kind!r}. {suggestion(kind, SCORES)}")
         name, function = f"score {kind}", SCORES[kind]
+    elif name == "verify":
+        # `manyvoices.verify` starts this command, which therefore does the work itself.
+        from analysis.exports.verify_command import verify_here as function
     elif name in FILE_COMMANDS:
         function = FILE_COMMANDS[name]
     else:

@@ -28,7 +28,6 @@ def command_groups() -> dict[str, dict[str, str]]:
         for heading, names in SITE_COMMANDS.items()
     }
     files = {name: _function_summary(FILE_COMMANDS.path(name)) for name in FILE_COMMANDS}
-    files |= {x: _management_summary(x) for x in ("plan", "verify")}
     files["score"] = f"Score files: {', '.join(SCORES)}."
     return groups | {"Files (no study or database needed)": files}
 

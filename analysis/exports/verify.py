@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Literal
 
 from analysis.exports.errata import TOLERANCE, ExportErrata
@@ -15,25 +14,13 @@ from annotation.export_format.archive import ExportArchive
 from annotation.export_format.reader import ExportReader, as_input_error
 from annotation.export_format.schema import STUDY
 from manyvoices.errors import InputError, listed
+from manyvoices.presentation.verification import Verification
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.embeddings import HOW_TO_SUPPLY
 
 FIGURES: tuple[Literal["value", "low", "high", "n"], ...] = ("value", "low", "high", "n")
 ResultsByName = dict[str, ResultRow]
-
-
-@dataclass
-class Verification:
-    files: int
-    differences: list[str]
-    recomputed: int = 0
-    # Each result that the published data cannot give, with why.
-    withheld: list[tuple[str, str]] = field(default_factory=list)
-    # Each result that a later correction of its method changes, with why and both figures.
-    corrected: list[tuple[str, str, str]] = field(default_factory=list)
-    # The number of variables for which the krippendorff package gives the same alpha.
-    confirmed_alphas: int = 0
 
 
 def verify(export: ExportArchive, feedback: ProgressReporter) -> Verification:

@@ -1,1 +1,1 @@
-"""This app's commands, the options that they share, and the core's kinds of `score`."""
+"""This app's management commands."""

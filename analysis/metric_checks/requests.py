@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from analysis.metric_checks.page import COEFFICIENTS
 from analysis.report.rows import ReportSection, ResultRow, result_row
 from annotation.export_format.metrics import MetricScores
 from manyvoices.errors import InputError
 from manyvoices.meta_evaluation.checking import Method, Resample, comparisons, correlations
 from manyvoices.meta_evaluation.grids import Grid
+from manyvoices.meta_evaluation.page import COEFFICIENTS
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import SIMULATED, Resampling, Result

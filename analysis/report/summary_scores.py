@@ -6,6 +6,7 @@ from statistics import fmean
 from manyvoices.inference.paired_tests import PairedTest
 from manyvoices.records import JSON
 from manyvoices.results import Result
+from manyvoices.summaries.system_scores import coverage_chart
 
 
 def systems_table(
@@ -51,9 +52,8 @@ def systems_table(
         }
         for x in ranked
     ]
-    axis = {"x": f"{names[measure]} (higher covers more)", "lower_is_better": False}
     return {
-        "chart": {"kind": "intervals", "rows": rows, "baseline": None, **axis},
+        "chart": coverage_chart(names[measure]).of_rows(rows),
         "names": [names[x] for x in results],
         "ceilings": [x.as_json() for x in ceilings.values()],
         "systems": systems,

@@ -7,7 +7,6 @@ from dataclasses import asdict
 from django.utils import timezone
 
 from analysis.metric_checks import requests
-from analysis.metric_checks.page import check_page
 from analysis.metric_checks.requests import PEOPLE, MetricCheckRequest, MetricColumn
 from analysis.models import MetricCheck, Report
 from analysis.report.pipeline import GRIDS
@@ -16,6 +15,7 @@ from analysis.stored_results.sources import Freshness, StudyState, last_removal
 from annotation.export_format.metrics import MetricScores
 from manyvoices.errors import InputError
 from manyvoices.meta_evaluation.grids import Grid
+from manyvoices.meta_evaluation.page import check_page
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.strings import digest

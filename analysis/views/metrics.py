@@ -10,7 +10,6 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from analysis.metric_checks.page import COEFFICIENTS
 from analysis.metric_checks.requests import MetricCheckRequest
 from analysis.metric_checks.uploads import add_metrics
 from analysis.stored_results import metric_checks
@@ -19,6 +18,7 @@ from analysis.views.chart_response import svg_response
 from annotation.views.page_context import study_page
 from manyvoices import charts
 from manyvoices.errors import InputError, listed
+from manyvoices.meta_evaluation.page import COEFFICIENTS
 from manyvoices.records import JSON
 from manyvoices.text_metrics.catalogue import METRICS, USUAL
 from projects.database.transactions import write_transaction

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from annotation.design.item_files import sample_of
 from annotation.tasktypes.base import TaskType
-from annotation.tasktypes.tabular import TabularTask, media_kind
+from annotation.tasktypes.tabular import TabularTask
 from manyvoices.errors import InputError, listed
+from manyvoices.files.media_types import media_kind
 from manyvoices.tables.table import Table
 
 if TYPE_CHECKING:  # Reading a file's columns must work without Django.

@@ -1,6 +1,5 @@
 """The base of task types whose items are any table's rows, with some columns shown."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
@@ -10,10 +9,9 @@ from annotation.tasktypes.base import A, Layout, S, Stored, TaskType
 from annotation.tasktypes.capabilities import ReadsTable
 from annotation.tasktypes.form.displays import Display
 from manyvoices.errors import InputError, listed, quoted
+from manyvoices.files.media_types import MEDIA_COLUMNS, media_kind
 from manyvoices.records import JSON, ItemRecord
-from projects.media.item_media import Media, kind_suggested_by
-
-_MEDIA_NAMES = ("image", "picture", "photo", "audio", "sound")
+from projects.media.item_media import Media
 
 
 class TabularTask(ReadsTable, TaskType[S, A, Stored, Layout]):
@@ -65,7 +63,7 @@ class TabularTask(ReadsTable, TaskType[S, A, Stored, Layout]):
             kind: str | None = styles.get(column, "auto")
             if kind == "auto":
                 suggested, filled = media_kind(column, cells), [x for x in cells if x.strip()]
-                found = media.kind_found(filled) if suggested or column in _MEDIA_NAMES else None
+                found = media.kind_found(filled) if suggested or column in MEDIA_COLUMNS else None
                 kind = found or (suggested if column in styles else None)
             if kind in ("image", "audio"):
                 kinds[column] = kind
@@ -90,16 +88,3 @@ class TabularTask(ReadsTable, TaskType[S, A, Stored, Layout]):
 
     def example(self) -> ItemRecord:
         return ItemRecord("", {x: f"Here is an item's “{x}”." for x in self.columns})
-
-
-def media_kind(column: str, cells: Sequence[str]) -> str | None:
-    """Returns `image` or `audio` if most of a column's cells look like names of such files."""
-    filled = [cell.strip() for cell in cells if cell.strip()]
-    kinds = [kind_suggested_by(cell) for cell in filled]
-    for kind in ("image", "audio"):
-        if kinds.count(kind) > len(filled) / 2:
-            return kind
-    files = sum(bool(re.search(r"\w\.\w{2,5}$|^https?://\S+$", cell[-2000:])) for cell in filled)
-    if column in _MEDIA_NAMES and files > len(filled) / 2:
-        return "audio" if column in ("audio", "sound") else "image"
-    return None

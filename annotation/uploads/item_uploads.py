@@ -15,10 +15,10 @@ from annotation.uploads.storage import open_upload, save_upload
 from manyvoices.errors import InputError, listed
 from manyvoices.files.bundles import Archive, is_junk, path_parts
 from manyvoices.files.datasets import tables_among
+from manyvoices.files.media_types import kind_suggested_by
 from manyvoices.files.source import Source
 from manyvoices.tables.reader import is_table_name
 from manyvoices.tables.table import Row, Table
-from projects.media.item_media import kind_suggested_by
 from projects.storage.upload_handlers import ClosedUpload
 from projects.temporary_folders import temporary_folder
 

@@ -16,9 +16,9 @@ from annotation.uploads.item_uploads import open_item_upload, save_item_upload
 from annotation.uploads.storage import GONE
 from annotation.views.page_context import stage_or_404
 from manyvoices.errors import InputError
+from manyvoices.files.media_types import kind_suggested_by
 from manyvoices.text.strings import counted
 from projects.jobs.queue import enqueue
-from projects.media.item_media import kind_suggested_by
 from projects.models import Job
 from projects.views.access import Role, membership
 from projects.views.forms import FilesForm, bind_form, show_errors

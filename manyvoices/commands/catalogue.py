@@ -10,11 +10,17 @@ Commands = Registry[Callable[..., Any]]
 
 FILE_COMMANDS: Commands = Registry(
     lambda method: method.file_commands,
-    core={name: f"manyvoices.commands.{name}:{name}" for name in ("agree", "aggregate")},
+    core={
+        name: f"manyvoices.commands.{name}:{name}"
+        for name in ("agree", "aggregate", "plan", "verify")
+    },
 )
 SCORES: Commands = Registry(
-    lambda method: {k: v for k, v in method.score_commands.items() if ":" in v},
-    core={},
+    lambda method: method.score_commands,
+    core={
+        kind: f"manyvoices.commands.score_{kind}:{kind}"
+        for kind in ("prevalence", "substitution", "metrics", "text")
+    },
 )
 
 

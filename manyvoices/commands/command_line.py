@@ -16,8 +16,13 @@ def run_command(
 ) -> None:
     given = vars(parser_of(name, function).parse_args(arguments))
     as_json = given.pop("json", False)
+    command = CommandFunction.of(function)
+    for parameter in (command.parameters[name] for name in given):
+        if (needed := parameter.option.needs) and needed not in given:
+            flag = command.parameters[needed].flag
+            raise InputError(f"{parameter.flag} is for the file of {flag}, which is not given.")
     with terminal_feedback(err) as feedback:
-        result = CommandFunction.of(function).run(given, feedback)
+        result = command.run(given, feedback)
     if text := json_text(result.as_json()) if as_json else result.text():
         print(text, file=out)
     if result.receipt:

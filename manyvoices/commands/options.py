@@ -7,14 +7,22 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+    overload,
+)
 
 from manyvoices.commands.files import File
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.files.source import Data, Source
 from manyvoices.presentation.tables import ResultTable
 
-T = TypeVar("T")
 REQUIRED = inspect.Parameter.empty
 
 
@@ -36,6 +44,8 @@ class Option:
     several: Literal["words", "repeated", "commas", "words or none"] = "words"
     # The command line needs it as `--name`, even if Python takes it by position or not at all.
     required_flag: bool = False
+    # Another option, without which this one would do nothing on the command line.
+    needs: str = ""
     # Only for a field of a `TypedDict`, which has no other place for its default.
     default: object = None
 
@@ -167,12 +177,16 @@ def parameters_in(group: type) -> list[Parameter]:
     ]
 
 
-def as_list(value: T | Iterable[T]) -> list[T]:
+@overload
+def as_list(value: str | Sequence[str]) -> list[str]: ...
+@overload
+def as_list(value: object) -> list[Any]: ...
+def as_list(value: object) -> list[Any]:
     """The values of an option that takes either one or several."""
     # A set or a dict is not taken for a list, since the order of the values can matter.
     if isinstance(value, Iterable) and not isinstance(value, str | Set | Mapping):
         return list(value)
-    return [value]  # type: ignore[list-item]
+    return [value]
 
 
 def _union_members(hint: object) -> tuple[Any, ...]:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, TypedDict
 
 from manyvoices.agreement.tables import JudgementColumns
 from manyvoices.commands.options import Option
+from manyvoices.commands.shared_options import ScoreOptions
 from manyvoices.errors import InputError
 from manyvoices.files.source import Data
 
@@ -21,6 +22,10 @@ class TableOptions(TypedDict, total=False):
         Option("which count when a person judged an item twice", default="first"),
     ]
     scale: Annotated[tuple[int, int] | None, Option("its ends, used or not", ("MIN", "MAX"))]
+
+
+class ScoreTableOptions(TableOptions, ScoreOptions):
+    pass
 
 
 def table_layout(

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from manyvoices.inference.judged_values import JudgedValue, average, judged_mean
+from manyvoices.interval_charts import IntervalChart
 from manyvoices.results import Resampling, Result
 from manyvoices.stats.sampling_error import Bounds
 from manyvoices.stats.statistic import SHARE
@@ -39,3 +40,7 @@ def system_results(
 def score_bounds(settings: Mapping[str, object]) -> Bounds:
     """Returns a score's range, which has no upper end under SacreROUGE's convention."""
     return (0, math.inf) if settings.get("way") == "sacrerouge" else SHARE
+
+
+def coverage_chart(name: str) -> IntervalChart:
+    return IntervalChart(f"{name} (higher covers more)")

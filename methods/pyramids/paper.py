@@ -10,7 +10,7 @@ from analysis.paper.contract import (
 )
 from analysis.paper.prose.wording import cite
 from manyvoices.inference.number_formats import PERCENT, THREE_PLACES
-from methods.pyramids.report.analysis import NAMES
+from manyvoices.scoring.pyramids.scores import NAMES
 
 _METHOD = cite("nenkova2004evaluating")
 

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from analysis.stored_results.reports import report_status
 from annotation.views.page_context import study_page
-from methods.ratings.report.tables import MEASURES
+from methods.ratings.report.tables import HEADINGS
 from projects.views.access import membership
 
 
@@ -28,6 +28,6 @@ def systems(request: HttpRequest, key: str) -> HttpResponse:
                 bool(x[1]["systems"]),
             ),
         )
-        tasks = [(name, question["tasks"][name]) for name in MEASURES if name in question["tasks"]]
+        tasks = [(name, question["tasks"][name]) for name in HEADINGS if name in question["tasks"]]
         context |= {"section": section, "question": question, "tasks": tasks}
     return study_page(request, member, "results/systems.html", tab="results", **context)

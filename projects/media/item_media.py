@@ -1,7 +1,6 @@
 """Pictures and sounds for items. A file's type comes from its content, and so does its name."""
 
 import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -10,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.files.bundles import Bundle, path_parts
-from manyvoices.files.media_types import file_kind
+from manyvoices.files.media_types import file_kind, kind_suggested_by
 from manyvoices.text.strings import fold
 from projects.media.images import clean_image
 from projects.media.notes import Note, ignore
@@ -18,16 +17,6 @@ from projects.media.sounds import clean_sound
 from projects.media.sounds.playback import check_playable
 
 MAX_BYTES = 100 * 2**20
-_EXTENSIONS = {
-    "image": "jpg|jpeg|jfif|png|gif|webp|bmp|tif|tiff|avif|heic|svg",
-    "audio": "mp3|wav|ogg|oga|opus|flac|m4a|weba",
-}
-
-
-def kind_suggested_by(cell: str) -> str | None:
-    """`image` or `audio`, if a cell looks like the name of such a file."""
-    ending = cell[-6:].rstrip().lower()
-    return next((k for k, x in _EXTENSIONS.items() if re.search(rf"\.({x})$", ending)), None)
 
 
 def clean(content: bytes, note: Note = ignore) -> tuple[bytes, str]:

@@ -1,14 +1,15 @@
 import re
-from argparse import SUPPRESS, _SubParsersAction
+from argparse import SUPPRESS
 
 from django.core.management import get_commands, load_command_class
 
 from annotation.studyfile import recipes
 from annotation.studyfile.schema import StageKeys, StudyKeys
 from annotation.tasktypes import TASK_TYPES
-from manyvoices.commands.catalogue import FILE_COMMANDS
+from manyvoices.commands.catalogue import FILE_COMMANDS, SCORES
+from manyvoices.commands.command_line import parser_of
 from manyvoices_site.api.reference import document
-from manyvoices_site.help import command_groups
+from manyvoices_site.help import command_groups, overview, score_overview
 from manyvoices_site.logs import OURS
 from tests.support.installation import ROOT
 
@@ -17,29 +18,30 @@ def page(name):
     return (ROOT / "docs" / f"{name}.md").read_text("utf-8")
 
 
-def commands(name, parser):
-    """Each command or subcommand, with the options that its help shows."""
-    shown = [x for x in parser._actions if x.help != SUPPRESS]
-    yield name, {x for action in shown for x in action.option_strings} - {"-h", "--help"}
-    for action in shown:
-        if isinstance(action, _SubParsersAction):
-            for kind, own in action.choices.items():
-                yield from commands(f"{name} {kind}", own)
+def parsers():
+    """The parser of each command and each kind of score."""
+    for name, app in get_commands().items():
+        if not app.startswith("django"):
+            yield name, load_command_class(app, name).create_parser("manyvoices", name)
+    for name, function in {**FILE_COMMANDS, **{f"score {x}": SCORES[x] for x in SCORES}}.items():
+        yield name, parser_of(name, function)
 
 
 def test_every_command_and_option_is_in_the_help_and_the_manual():
     """An option counts in its own command's rows, or in the prose, which covers shared ones."""
-    ours = {name: app for name, app in get_commands().items() if not app.startswith("django")}
+    ours = dict(parsers())
     del ours["migrate"]  # It is Django's, and we only make the home folder first.
-    assert {*ours, *FILE_COMMANDS} >= {x for names in command_groups().values() for x in names}
+    summaries = {name: x for group in command_groups().values() for name, x in group.items()}
+    assert {name.split()[0] for name in ours} == set(summaries)
     lines, missing = page("commands").splitlines(), []
-    prose = [x for x in lines if not re.match(rf"\| `({'|'.join([*ours, *FILE_COMMANDS])})[ `]", x)]
-    for command, app in ours.items():
-        parser = load_command_class(app, command).create_parser("manyvoices", command)
-        for name, options in commands(command, parser):
-            rows = [x for x in lines if re.match(rf"\| `{name}[ `]", x)]
-            said = set(re.findall(r"--?[\w-]+", " ".join(rows + prose)))
-            missing += [f"{name} {x}" for x in sorted(options - said)] if rows else [name]
+    prose = [x for x in lines if not re.match(rf"\| `({'|'.join(summaries)})[ `]", x)]
+    for name, parser in ours.items():
+        assert f"  {parser.description}\n" in f"{overview()}\n{score_overview()}\n"
+        shown = [action for action in parser._actions if action.help != SUPPRESS]
+        options = {x for action in shown for x in action.option_strings} - {"-h", "--help"}
+        rows = [x for x in lines if re.match(rf"\| `{name}[ `]", x)]
+        said = set(re.findall(r"--?[\w-]+", " ".join(rows + prose)))
+        missing += [f"{name} {x}" for x in sorted(options - said)] if rows else [name]
     assert missing == []
 
 

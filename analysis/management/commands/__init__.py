@@ -1,1 +1,1 @@
-"""The commands that compute, export and verify results."""
+"""The commands that print and export a study's results."""

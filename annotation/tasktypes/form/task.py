@@ -10,7 +10,6 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
 from annotation.tasktypes.capabilities import HasOptions, Promptable, TakesOutputs
 from annotation.tasktypes.form.displays import Display
-from annotation.tasktypes.form.predictions import fits, rating_rows, read_ratings
 from annotation.tasktypes.form.prompt import FormPrompter
 from annotation.tasktypes.form.question_kinds import Choice, Choices, Number, Rank, Scale, Text
 from annotation.tasktypes.form.questions import FormQuestion
@@ -18,6 +17,7 @@ from annotation.tasktypes.form.spans import Spans
 from annotation.tasktypes.tabular import TabularTask
 from manyvoices.errors import InputError, listed, quoted, suggestion
 from manyvoices.files.source import Source
+from manyvoices.model_labels.predicted_ratings import fits, rating_rows, read_ratings
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.settings_schema import Names, SettingConflict, Settings, setting
 from manyvoices.text.strings import fold

@@ -11,9 +11,13 @@ METHOD = AnnotationMethod(
     importers=["methods.commonsense.importers:ProtoQAImporter"],
     exporters=["methods.commonsense.exporters:export_files"],
     score_commands={
-        "distribution": "methods.commonsense.management.score_distribution",
-        "clusters": "methods.commonsense.management.score_clusters",
-        "pipelines": "methods.commonsense.management.score_pipelines",
+        "distribution": "manyvoices.scoring.commonsense.score_distribution:distribution",
+        "clusters": "manyvoices.scoring.commonsense.score_clusters:clusters",
+        "pipelines": "manyvoices.scoring.commonsense.score_pipelines:pipelines",
+    },
+    file_commands={
+        "cluster": "manyvoices.scoring.commonsense.cluster_command:cluster",
+        "match": "manyvoices.scoring.commonsense.match_command:match",
     },
     paper="methods.commonsense.paper:PAPER",
     recipes=[Recipe("commonsense", "Commonsense answers", BUILD)],

@@ -10,8 +10,9 @@ METHOD = AnnotationMethod(
     exporters=["methods.preferences.exporters:export_files"],
     score_commands={
         "preferences": "manyvoices.scoring.preferences.score_preferences:preferences",
-        "separability": "methods.preferences.management.score_separability",
+        "separability": "manyvoices.scoring.preferences.score_separability:separability",
     },
+    file_commands={"baselines": "manyvoices.scoring.preferences.baselines_command:baselines"},
     paper="methods.preferences.paper:PAPER",
     recipes=[
         Recipe("explanations", "Explanations", BUILD, needs=["commonsense"]),

@@ -11,8 +11,8 @@ METHOD = AnnotationMethod(
     importers=["methods.pyramids.importers.importer:PyramidImporter"],
     exporters=["methods.pyramids.exporters:export_files"],
     score_commands={
-        "pyramid": "methods.pyramids.management.score_pyramid",
-        "presence": "methods.pyramids.management.score_presence",
+        "pyramid": "manyvoices.scoring.pyramids.score_pyramid:pyramid",
+        "presence": "manyvoices.scoring.pyramids.score_presence:presence",
     },
     paper="methods.pyramids.paper:PAPER",
     requested_results={"alignments": "methods.pyramids.bertscore_result:BertScoreShares"},

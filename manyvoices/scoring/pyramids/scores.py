@@ -26,6 +26,7 @@ Convention = Literal["ducview", "sacrerouge"]
 # By document and fingerprint, who built a pyramid.
 Builders = Mapping[tuple[str, str], str]
 ORIGINAL, MODIFIED, LITE = "pyramid_original", "pyramid_modified", "lite_pyramid"
+NAMES = {MODIFIED: "Modified score", ORIGINAL: "Original score", LITE: "Lite score"}
 
 
 def original(weights: Mapping[str, int], pieces: Sequence[str | None]) -> float:

@@ -9,7 +9,7 @@ METHOD = AnnotationMethod(
         "qa_verify": "methods.qa.tasks.verify:VerifyTask",
     },
     analyses={"qa_choose": "methods.qa.report.analysis:analyse_qa"},
-    score_commands={"qa": "methods.qa.management.score_qa"},
+    score_commands={"qa": "manyvoices.scoring.qa.score_qa:qa"},
     paper="methods.qa.paper:PAPER",
     recipes=[Recipe("qa", "QAEval", JUDGE)],
     position=90,

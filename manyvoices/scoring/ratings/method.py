@@ -3,7 +3,7 @@ from manyvoices.method import ASK, AnnotationMethod, Recipe
 METHOD = AnnotationMethod(
     app="methods.ratings",
     form_analyses=["methods.ratings.report.analysis:add_system_scores"],
-    score_commands={"ratings": "methods.ratings.management.score_ratings"},
+    score_commands={"ratings": "manyvoices.scoring.ratings.score_ratings:ratings"},
     paper="methods.ratings.paper:PAPER",
     recipes=[Recipe("creativity", "Creativity ratings", ASK)],
     urls="methods.ratings.urls",

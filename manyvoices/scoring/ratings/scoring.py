@@ -119,7 +119,7 @@ def score_ratings(
     resampling: Resampling,
     feedback: ProgressReporter,
 ) -> list[Result]:
-    """`systems` holds, by name and item, what `annotation.tasktypes.form.predictions` reads."""
+    """`systems` holds, by name and item, what `manyvoices.model_labels.predicted_ratings` reads."""
     codes = coded.codes
     categorical = codes.level == "nominal" or (codes.level == "ordinal" and codes.is_scale)
     people = codes.counts.toarray() if categorical else None

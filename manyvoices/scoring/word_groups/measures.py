@@ -17,6 +17,8 @@ from manyvoices.text.strings import fold
 
 # Embeddings differ by about 1e-7 between machines, which must not decide a tie.
 _PLACES = 5
+# A name achieves a topic when the cosine of their embeddings is at least this.
+TOPIC_THRESHOLD = 0.5
 
 
 class EmbeddingSpace:

@@ -7,7 +7,7 @@ METHOD = AnnotationMethod(
         "grouping": "methods.word_groups.tasks.grouping:GroupingTask",
     },
     analyses={"grouping": "methods.word_groups.report.analysis:analyse_grouping"},
-    score_commands={"word-groups": "methods.word_groups.management.score_word_groups"},
+    score_commands={"word-groups": "manyvoices.scoring.word_groups.score_word_groups:word_groups"},
     paper="methods.word_groups.paper:PAPER",
     recipes=[Recipe("word-groups", "Word grouping", BUILD)],
     position=70,

@@ -15,6 +15,7 @@ from manyvoices.inference.common_items import common_items
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling, Result, mean_result
+from manyvoices.scoring.choices.charts import GROUPS_CHART
 from manyvoices.scoring.choices.giveaways import LEVEL, against_chance, giveaways
 from manyvoices.scoring.choices.grouped import (
     Group,
@@ -262,8 +263,4 @@ class _ChoiceScorer:
 
 def _chart(page: JSON) -> JSON:
     *rows, chance = ({"name": x["name"], "ceiling": None} | x["scores"][0] for x in page["rows"])
-    return {
-        **{"kind": "intervals", "x": "Share of groups with every item right", "rows": rows},
-        **{"baseline": chance["value"], "lower_is_better": False},
-        "legend": ["Score", "", "Chance"],
-    }
+    return GROUPS_CHART.of_rows(rows, chance["value"])

@@ -14,6 +14,7 @@ from manyvoices.inference.divergence_ranking import (
 from manyvoices.records import JSON
 from manyvoices.results import setting_of
 from manyvoices.scoring.commonsense.answer_pool import SAMPLERS
+from manyvoices.scoring.commonsense.charts import DIVERGENCE_CHARTS, PIPELINES_CHART
 from manyvoices.scoring.commonsense.matching import CLUSTERINGS, MATCHINGS
 from manyvoices.scoring.commonsense.validation import DEFAULT, EXACT, PEOPLE
 
@@ -31,15 +32,13 @@ def divergence_table(results: Sequence[JSON]) -> JSON:
         for x in systems
         if not x["too_few"]
     ]
-    axis = f"{'Rescaled KL' if is_rescaled else 'KL'} divergence from people (lower is closer)"
-    chart = {"kind": "intervals", "rows": rows, "x": axis, "lower_is_better": True}
     return {
         "systems": systems,
         "rescaled": is_rescaled,
         "baseline": baseline,
         "leader": leader(scores, results),
         "pairs": tested_pairs(measure, results),
-        "chart": chart | {"baseline": baseline["value"]},
+        "chart": DIVERGENCE_CHARTS[measure].of_rows(rows, baseline["value"]),
     }
 
 
@@ -79,8 +78,7 @@ def validation_tables(results: Sequence[JSON]) -> JSON:
         x["spearman_diverse"] | {"name": x["name"], "ceiling": x["spearman_centered"]["value"]}
         for x in rows.values()
     ]
-    chart: JSON = {"kind": "intervals", "rows": points, "baseline": None, "lower_is_better": False}
-    chart |= {"x": "Spearman with people's scores", "legend": ("Diverse", "Centered", "")}
+    chart = PIPELINES_CHART.of_rows(points)
     defined = [x for x in rows.values() if all(y["value"] is not None for y, _ in x["samplers"])]
     automatic = [x for x in defined if not x["assisted"]]
     return {

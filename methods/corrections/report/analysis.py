@@ -20,6 +20,7 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.corrections import scores
+from manyvoices.scoring.corrections.charts import F_CHART
 from manyvoices.scoring.corrections.edits import Edit, apply_edits
 from manyvoices.scoring.corrections.maxmatch import SentenceMatch, choose, match
 from manyvoices.scoring.corrections.scores import LeftOutCounts
@@ -400,12 +401,5 @@ def _chart(rows: Sequence[JSON], baseline: Result) -> JSON:
         for row in rows
         if row["ranked"]
     ]
-    legend = ["Closest golds" if both else "References", "References", "Doing nothing"]
-    axis = {"x": "F0.5 (higher is better)", "lower_is_better": False}
-    return {
-        "kind": "intervals",
-        "rows": points,
-        "baseline": baseline.value,
-        "legend": legend,
-        **axis,
-    }
+    chart = replace(F_CHART, legend=("Closest golds", *F_CHART.legend[1:])) if both else F_CHART
+    return chart.of_rows(points, baseline.value)

@@ -1,29 +1,20 @@
 """`outputs`: a table of what systems gave for some inputs. A `pairwise` stage draws on it."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 from annotation.tasktypes.material import MaterialTask
-from annotation.tasktypes.tabular import media_kind
-from manyvoices.errors import InputError, listed
+from manyvoices.files.media_types import media_kind
 from manyvoices.files.source import Source
-from manyvoices.files.writers import unescape_formula
 from manyvoices.records import ItemRecord
+from manyvoices.scoring.preferences.output_tables import (
+    COLUMN_ALIASES,
+    check_output_columns,
+    output_item,
+    read_output_table,
+)
 from manyvoices.settings_schema import Settings
-from manyvoices.tables.reader import read_table
-from manyvoices.tables.table import Row, Table
-from manyvoices.text.strings import counted, digest, lookalikes
-from projects.media.item_media import Media, kind_suggested_by
-
-# What each column may be called. An `id` that repeats is the input's.
-COLUMN_ALIASES = {
-    "input_id": ("input_id", "prompt_id", "question_id", "item"),
-    "input": ("input", "prompt", "instruction", "question", "source"),
-    "system": ("system", "model"),
-    "output": ("output", "response", "completion", "answer", "summary", "text", "image"),
-}
+from manyvoices.tables.table import Table
+from projects.media.item_media import Media
 
 
 class OutputsSettings(Settings):
@@ -46,49 +37,16 @@ class OutputsTask(MaterialTask[OutputsSettings]):
         return tuple(COLUMN_ALIASES)
 
     def read_table(self, source: Source, id_column: str = "id") -> Table:
-        table = read_table(
-            source, [id_column, *(x for aliases in COLUMN_ALIASES.values() for x in aliases)]
-        )
-        spelled = {_letters(x): x for x in table.columns}
-        found = {
-            name: next((spelled[x] for x in map(_letters, aliases) if x in spelled), name)
-            for name, aliases in COLUMN_ALIASES.items()
-        }
-        distinct = len({row.cells.get(id_column) for row in table.rows}) == len(table.rows)
-        if id_column in table.columns and not distinct and found["input_id"] not in table.columns:
-            found["input_id"] = id_column
-        names = {old: new for new, old in found.items()}
-        rows = [
-            Row(row.place, {names.get(k, k): unescape_formula(v) for k, v in row.cells.items()})
-            for row in table.rows
-        ]
-        if not (distinct and id_column in rows[0].cells):
-            seen = Counter[str]()
-            for row in rows:
-                stem = f"{_input_id(row.cells)[:100]}/{row.cells.get('system', '').strip()[:80]}"
-                seen[stem] += 1
-                row.cells.pop(id_column, None)
-                row.cells = {id_column: f"{stem}/{seen[stem]}"} | row.cells
-        notes = (*table.notes, *(f"{table.name}: {note}" for note in _warnings(rows)))
-        return replace(table.with_rows(rows), notes=notes)
+        return read_output_table(source, id_column)
 
     def check_columns(self, kinds: Mapping[str, str]) -> None:
-        for wanted in (["system"], ["output"], ["input", "input_id"]):
-            if not kinds.keys() & wanted:
-                found = listed((x for x in kinds if x != "id"), 20)  # `read_table` may add `id`.
-                raise InputError(f"has no column {' or '.join(map(repr, wanted))}. Found {found}.")
+        check_output_columns(kinds)
 
     def media_columns(self, sample: Mapping[str, Sequence[str]], media: Media) -> dict[str, str]:
         return {x: kind for x in ("input", "output") if (kind := media_kind(x, sample.get(x, [])))}
 
     def read_item(self, key: str, cells: dict[str, str]) -> ItemRecord:
-        if not (system := cells["system"].strip()) or len(system) > 200:
-            raise InputError("the system's name is empty, or longer than 200 characters.")
-        if not (input_id := _input_id(cells)) or len(input_id) > 200:
-            raise InputError("needs an input, or an input_id of up to 200 characters.")
-        fields = {"input_id": input_id, "input": cells.get("input", ""), "system": system}
-        others = {name: cell for name, cell in cells.items() if name not in COLUMN_ALIASES}
-        return ItemRecord(key, fields | {"output": cells["output"]}, others)
+        return output_item(key, cells)
 
     def group_of(self, item: ItemRecord) -> str:
         return str(item.fields["input_id"])
@@ -98,41 +56,3 @@ class OutputsTask(MaterialTask[OutputsSettings]):
 
     def example(self) -> ItemRecord:
         return self.read_item("", {"input": "Name a fruit.", "system": "mine", "output": "A fig."})
-
-
-def _warnings(rows: Sequence[Row]) -> Iterator[str]:
-    texts, others = dict[str, str](), list[str]()
-    for row in rows:
-        text = row.cells.get("input", "").strip()
-        if text and texts.setdefault(_input_id(row.cells), text) != text:
-            others.append(row.place)
-    if others:
-        yield f"an id's first input is used, and these rows have another: {listed(others)}."
-    if blank := [x.place for x in rows if not x.cells.get("output", "?").strip()]:
-        yield f"{counted(len(blank), 'empty output')} kept among the samples: {listed(blank)}."
-    lowered = (
-        (row.place, *(row.cells.get(y, "").strip().lower() for y in ("system", "output")))
-        for row in rows
-    )
-    if named := [
-        place
-        for place, system, output in lowered
-        if len(system) > 2
-        and re.search(rf"(?<!\w){re.escape(system)}(?!\w)", output)
-        and not kind_suggested_by(output)
-    ]:
-        yield f"annotators will see the system's name in its own output: {listed(named)}."
-    systems = dict.fromkeys(x.cells.get("system", "").strip() for x in rows)
-    with_full_stop = [[x[:-1], x] for x in systems if x.endswith(".") and x[:-1] in systems]
-    if groups := lookalikes(systems) + with_full_stop:
-        yield f"these count as different systems: {'; '.join(map(listed, groups[:5]))}."
-
-
-def _letters(column: str) -> str:
-    """Drops separators, so that `input_id`, `input id` and `inputid` are the same."""
-    return re.sub("[ _-]", "", column)
-
-
-def _input_id(cells: Mapping[str, str]) -> str:
-    text = cells.get("input", "").strip()
-    return cells.get("input_id", "").strip() or (text and digest(text)[:10])

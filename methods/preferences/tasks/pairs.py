@@ -2,27 +2,26 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import combinations, islice
 
-from manyvoices.errors import InputError, listed, quoted, suggestion
+from manyvoices.errors import InputError, listed
 from manyvoices.progress import ProgressReporter
-from manyvoices.records import JSON, ItemRecord, StageRecord
-from manyvoices.scoring.preferences import baselines, separability
+from manyvoices.records import ItemRecord, StageRecord
+from manyvoices.scoring.preferences import separability
 from manyvoices.scoring.preferences.adaptive import next_pairs
-from manyvoices.scoring.preferences.separability import SampleAlignment, SystemPair
+from manyvoices.scoring.preferences.sample_pool import SamplePool
+from manyvoices.scoring.preferences.separability import SystemPair
 from manyvoices.scoring.preferences.votes import Votes
 from manyvoices.text.embeddings import Embedder
-from manyvoices.text.similarity import similarity
-from manyvoices.text.strings import counted, digest
-from methods.preferences.tasks.samples import Content, inputs_of
+from manyvoices.text.strings import digest
 from methods.preferences.tasks.settings import PairwiseSettings
 
 MOST_PAIRS = 1_000_000
 
 
-class SystemPool:
-    """The systems to compare, including MBR and consensus baselines, with their samples."""
+class SystemPool(SamplePool):
+    """The systems of a `pairwise` stage, with the baselines and pairs that its settings choose."""
 
     def __init__(
         self,
@@ -31,50 +30,19 @@ class SystemPool:
         embedder: Callable[[], Embedder],
         feedback: ProgressReporter,
     ) -> None:
-        self.settings, self.feedback = settings, feedback
-        self.inputs = inputs_of(source)
-        outputs = [
-            " ".join(sample.text for samples in entry.samples.values() for sample in samples)
-            for entry in self.inputs.values()
-        ]
-        self._embedder = cache(lambda: embedder().for_texts(outputs))
-        self._similar = similarity(settings.similarity, self._embedder)
+        super().__init__(source, settings.similarity, embedder, feedback, settings.scale)
+        self.settings = settings
         for name in settings.mbr:
-            self._add_baseline(name, "MBR", lambda x: baselines.minimum_risk(x, self._similar))
-        share = settings.consensus_share
+            self.add_minimum_risk(name)
         for name in settings.consensus:
-            self._add_baseline(
-                name, "consensus", lambda x: baselines.consensus(x, self._similar, share)
-            )
-
-    @property
-    def systems(self) -> list[str]:
-        return sorted({name for entry in self.inputs.values() for name in entry.samples})
-
-    @property
-    def stamp(self) -> JSON:
-        """The settings that go into the signatures of results that depend on the similarity."""
-        name = self.settings.similarity
-        model = self._embedder().settings if name.startswith("embeddings") else {}
-        return {"similarity": name, "scaled": self.settings.scale, **model}
+            self.add_consensus(name, settings.consensus_share)
 
     @cached_property
     def pairs(self) -> list[SystemPair]:
-        found = list(combinations(self.systems, 2))
         if self.settings.pairs != "baseline":
-            return found
+            return super().pairs
         baseline = self._checked_name(self.settings.baseline.strip())
-        return [pair for pair in found if baseline in pair]
-
-    @cached_property
-    def alignments(self) -> dict[str, dict[SystemPair, SampleAlignment]]:
-        """The alignments of each pair of systems, for the inputs that have enough samples."""
-        found = {}
-        for done, (key, entry) in enumerate(self.inputs.items()):
-            self.feedback.progress("Measuring separability", done, len(self.inputs))
-            if own := separability.alignments(entry.texts, self.pairs, self._similar):
-                found[key] = own
-        return separability.scaled(found) if self.settings.scale else found
+        return [pair for pair in combinations(self.systems, 2) if baseline in pair]
 
     @cached_property
     def asked(self) -> list[str]:
@@ -155,27 +123,6 @@ class SystemPool:
                     | {"round": round_number, "selected_by": selected},
                     {name: x.file for name, x in parts.items() if x.file},
                 )
-
-    def _add_baseline(self, system: str, method: str, make: Callable[[list[str]], str]) -> None:
-        system, name, lacking = self._checked_name(system), f"{system} ({method})", 0
-        if name in self.systems:
-            raise InputError(f"there is a system named {quoted(name)} already.")
-        for entry in (x for x in self.inputs.values() if system in x.samples):
-            if len(texts := entry.texts.get(system, [])) > 1 and (made := make(texts)):
-                entry.samples[name] = [Content(made)]
-            else:
-                lacking += 1
-        if lacking:
-            shared = "" if method == "MBR" else " or of anything that they share"
-            self.feedback.note(
-                f"{name} has no output for {counted(lacking, 'input')}, for lack of two texts from "
-                f"{system}{shared}."
-            )
-
-    def _checked_name(self, name: str) -> str:
-        if name not in (systems := self.systems):
-            raise InputError(f"there is no system {quoted(name)}. {suggestion(name, systems)}")
-        return name
 
 
 def _identity(item: ItemRecord) -> str:

@@ -18,11 +18,11 @@ from annotation.tasktypes.capabilities import (
 )
 from annotation.tasktypes.form.displays import Display
 from manyvoices.records import JSON, Coding, ItemRecord, JudgementRecord, StageRecord, Variable
+from manyvoices.scoring.preferences.samples import Content, inputs_of
 from manyvoices.scoring.preferences.votes import Vote, Votes
 from manyvoices.text.strings import fold
 from methods.preferences.prompt import PairwisePrompter
 from methods.preferences.tasks.pairs import SystemPool
-from methods.preferences.tasks.samples import Content, inputs_of
 from methods.preferences.tasks.settings import PairwiseSettings
 
 OTHER = {"a": "b", "b": "a"}

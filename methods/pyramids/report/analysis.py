@@ -19,7 +19,7 @@ from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling, Result
 from manyvoices.scoring.pyramids import scores
 from manyvoices.scoring.pyramids.alignment import rouge_result
-from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, ORIGINAL, Builders, Convention
+from manyvoices.scoring.pyramids.scores import LITE, MODIFIED, NAMES, ORIGINAL, Builders, Convention
 from manyvoices.scoring.pyramids.units import Pyramid
 from manyvoices.summaries.system_scores import SummaryScore, system_results
 from manyvoices.text.segmentation import words
@@ -32,7 +32,6 @@ from methods.pyramids.tasks.pyramid import built_pyramids
 
 # The measures for each type of last stage. Systems are ranked and compared by the first.
 MEASURES = {"marking": (MODIFIED, ORIGINAL), "presence": (LITE,), "pyramid": (MODIFIED, ORIGINAL)}
-NAMES = {MODIFIED: "Modified score", ORIGINAL: "Original score", LITE: "Lite score"}
 # The share of words that markers may leave unmarked before a note says so.
 MOST_UNMARKED = 0.2
 FILL_GAPS = "Add any missing summaries, advance the stage that judges them, and have them judged."

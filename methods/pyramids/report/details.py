@@ -5,10 +5,10 @@ from itertools import count, groupby, pairwise
 from statistics import fmean
 
 from manyvoices.records import JSON
+from manyvoices.scoring.pyramids.aligned_documents import contributions, spans
 from manyvoices.scoring.pyramids.scores import LITE, is_present
 from manyvoices.scoring.pyramids.units import MarkedPiece, Pyramid, Unit
 from manyvoices.summaries.documents import reference_letter
-from methods.pyramids.report.alignment import contributions, spans
 from methods.pyramids.report.summaries import JudgedSummary
 
 COLOURS = 6

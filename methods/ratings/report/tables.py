@@ -13,17 +13,13 @@ from manyvoices.inference.divergence_ranking import (
 )
 from manyvoices.records import JSON
 from manyvoices.results import Result
+from manyvoices.scoring.ratings.charts import RATING_CHARTS
 
-# Each measure's heading, its axis, and its value by chance where that needs no data.
-MEASURES = {
-    "kl": ("Does it give people's distribution?", "KL divergence (lower is closer)", None),
-    "spearman": ("Does it order the items as people do?", "Spearman correlation of means", 0.0),
-    "pairwise_accuracy": ("Of two items, does it pick the higher?", "Pairwise accuracy", 0.5),
-    "disagreement_spearman": (
-        "Does it know where people disagree?",
-        "Spearman correlation of spreads",
-        0.0,
-    ),
+HEADINGS = {
+    "kl": "Does it give people's distribution?",
+    "spearman": "Does it order the items as people do?",
+    "pairwise_accuracy": "Of two items, does it pick the higher?",
+    "disagreement_spearman": "Does it know where people disagree?",
 }
 
 
@@ -35,7 +31,7 @@ def scores_page(results: Sequence[Result]) -> JSON:
     def value(measure: str, name: str | None) -> float | None:
         return found[measure, name].value if (measure, name) in found else None
 
-    for task, (heading, axis, chance) in MEASURES.items():
+    for task, heading in HEADINGS.items():
         ceiling, baseline = (found.get((f"{task}_{x}", None)) for x in ("ceiling", "baseline"))
         if not (ceiling or baseline):
             continue
@@ -56,15 +52,12 @@ def scores_page(results: Sequence[Result]) -> JSON:
         ]
         systems.sort(key=partial(ranking_key, lower_is_better=task == "kl"))
         uneven = len({x["n"] for x in systems if x["value"] is not None}) > 1
-        tasks[task] = {
-            "kind": "intervals",
+        rows = [x for x in systems if not x["too_few"]]
+        chart = RATING_CHARTS[measure]
+        tasks[task] = chart.of_rows(rows, baseline.value if baseline else chart.chance) | {
             "heading": heading,
-            "x": axis if measure == task else f"Rescaled {axis}",
             "rescaled": measure != task,
             "systems": systems,
-            "rows": [x for x in systems if not x["too_few"]],
-            "baseline": baseline.value if baseline else chance,
-            "lower_is_better": task == "kl",
             "uneven": uneven,
             "leader": leader(systems[:1] if uneven else systems, as_json),
             "pairs": tested_pairs(measure, as_json),

@@ -6,6 +6,7 @@ from analysis.report.sections import Finding, Section, Step
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling
+from manyvoices.scoring.word_groups.charts import GROUP_F1_CHART
 from manyvoices.scoring.word_groups.games import Attempt, Game
 from manyvoices.scoring.word_groups.groups import WordGroup
 from manyvoices.scoring.word_groups.scoring import (
@@ -94,5 +95,4 @@ def _chart(rows: Sequence[JSON], several: bool) -> JSON:
         for row in rows
         for player in row["players"]
     ]
-    axis = {"x": "Group F1", "lower_is_better": False, "legend": ["Group F1", "Chance", ""]}
-    return {"kind": "intervals", "rows": points, "baseline": None} | axis
+    return GROUP_F1_CHART.of_rows(points)

@@ -21,13 +21,12 @@ from manyvoices.errors import InputError, Message, listed, quoted, suggestion
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.scoring.word_groups.games import COUNTS, Game, draw_games
 from manyvoices.scoring.word_groups.groups import MAX_LENGTH, WordGroup, repeated
+from manyvoices.scoring.word_groups.measures import TOPIC_THRESHOLD
 from manyvoices.settings_schema import Names, Settings, setting
 from manyvoices.text.strings import counted, fold
 from methods.word_groups.prompt import GroupingPrompter
 
 SIZES = [f"{groups}x{words}" for groups, words in product(COUNTS, COUNTS)]
-# A name achieves a topic when the cosine of their embeddings is at least this.
-TOPIC_THRESHOLD = 0.5
 
 
 class GroupingSettings(Settings):

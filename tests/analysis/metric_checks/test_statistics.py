@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.metric_checks.page import check_page
 from manyvoices.files.source import Source
 from manyvoices.meta_evaluation import bootstrap, levels
 from manyvoices.meta_evaluation.checking import Method, comparisons, correlations
 from manyvoices.meta_evaluation.influence import CellJudgements
+from manyvoices.meta_evaluation.page import check_page
 from manyvoices.meta_evaluation.tables import read_scores
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling

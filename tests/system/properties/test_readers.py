@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 
-from analysis.management.commands.score import SCORES as OTHER_SCORES
 from annotation import languages
 from annotation.payments.prolific.demographics import read_demographics
 from annotation.studyfile import recipes
@@ -131,10 +130,7 @@ def check(write, tmp_path, monkeypatch, request):
 
 @pytest.mark.method(*SCORING_METHODS)
 def test_every_kind_of_score_has_a_line():
-    assert {x.split()[1] for x in FILE_COMMANDS if x.startswith("score")} == {
-        *SCORES,
-        *OTHER_SCORES,
-    }
+    assert {x.split()[1] for x in FILE_COMMANDS if x.startswith("score")} == set(SCORES)
 
 
 @pytest.mark.method(*SCORING_METHODS)

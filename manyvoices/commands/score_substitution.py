@@ -1,0 +1,97 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Unpack
+
+from manyvoices.agreement.tables import JudgementColumns, read_judgements
+from manyvoices.commands.function import file_command
+from manyvoices.commands.options import Option
+from manyvoices.commands.shared_options import (
+    resampling_of,
+)
+from manyvoices.commands.table_options import LEVEL, ScoreTableOptions, table_layout
+from manyvoices.errors import InputError, listed, quoted
+from manyvoices.files.source import Data, Source
+from manyvoices.model_labels.substitution import LEAST_ITEMS
+from manyvoices.model_labels.substitution import substitution as substitution_test
+from manyvoices.presentation.results import Results
+from manyvoices.progress import ProgressReporter
+from manyvoices.stats.codes import Codes
+from manyvoices.text.strings import counted
+
+
+@file_command
+def substitution(
+    feedback: ProgressReporter,
+    humans: Annotated[Data, Option("people's judgements", "TABLE", required_flag=True)],
+    models: Annotated[Data, Option("an annotator is a model", "TABLE", required_flag=True)],
+    *,
+    epsilon: Annotated[
+        float,
+        Option("the lead that a person may have, such as 0.2 for experts or 0.1 for a crowd", "E"),
+    ],
+    level: Annotated[
+        Literal["nominal", "ordinal", "interval", "ratio", "set"] | None, LEVEL
+    ] = None,
+    **options: Unpack[ScoreTableOptions],
+) -> Results:
+    """Whether a model may stand in for an annotator.
+
+    Returns each model's `winning_rate` and `advantage`, from the alternative annotator test.
+    """
+    if not 0 <= epsilon <= 1:
+        raise InputError("--epsilon must be from 0 to 1.")
+    sources = Source.of(humans, "humans"), Source.of(models, "models")
+    human_codes, model_codes = _with_numeric_labels(
+        [_read(x, table_layout(options, level), feedback) for x in sources]
+    )
+    if not set(human_codes.items) & set(model_codes.items):
+        theirs, ours = listed(model_codes.items, 3), listed(human_codes.items, 3)
+        raise sources[1].error(f"none of its items ({theirs}) is among people's ({ours}).")
+    if not human_codes.ordered and not set(human_codes.labels) & set(model_codes.labels):
+        feedback.note(f"{sources[1].name}: none of its labels is one that people gave.")
+    if both := sorted(set(human_codes.annotators) & set(model_codes.annotators)):
+        feedback.note(f"These are in both tables, as people and as models: {listed(both)}.")
+
+    people, labels = defaultdict[str, dict[str, Any]](dict), defaultdict[str, dict[str, Any]](dict)
+    for item, person, value in _entries(human_codes):
+        people[item][person] = value
+    for item, name, value in _entries(model_codes):
+        labels[name][item] = value
+    results, resampling = [], resampling_of(options)
+    for name, by_item in sorted(labels.items()):
+        verdict = substitution_test(name, people, by_item, human_codes.level, epsilon, resampling)
+        results += verdict.results
+        if verdict.skipped:
+            skipped = counted(verdict.skipped, "annotator")
+            feedback.note(f"Not tested, for having under {LEAST_ITEMS} usable items: {skipped}.")
+    return Results(results)
+
+
+def _read(source: Source, layout: JudgementColumns, feedback: ProgressReporter) -> Codes:
+    codes = read_judgements(source, layout, feedback).codes
+    if not len(codes.unit):
+        raise source.error("holds no labels.")
+    if codes.is_repeat.any():
+        who = quoted(codes.annotators[codes.annotator[codes.is_repeat][0]])
+        raise source.error(
+            f"{who} judged an item twice, and this test takes one label from each annotator. "
+            "Leave out --repeats all, and the first counts."
+        )
+    return codes
+
+
+def _with_numeric_labels(tables: list[Codes]) -> list[Codes]:
+    """Reads the labels as numbers if they all are, so that 1 equals 1.0 in the other table."""
+    if tables[0].level == "nominal":
+        with suppress(ValueError):
+            numbers = [[float(x.replace(",", ".")) for x in each.values] for each in tables]
+            if all(abs(x) < 2**53 for own in numbers for x in own):
+                return [replace(x, values=own) for x, own in zip(tables, numbers, strict=True)]
+    return tables
+
+
+def _entries(codes: Codes) -> Iterator[tuple[str, str, Any]]:
+    for unit, annotator, value in zip(codes.unit, codes.annotator, codes.value, strict=True):
+        yield codes.items[unit], codes.annotators[annotator], codes.values[value]

@@ -1,1 +1,0 @@
-"""The method's commands, and its subcommands of `manyvoices score`."""

@@ -1,1 +1,0 @@
-"""The method's commands that work on files, with no study."""

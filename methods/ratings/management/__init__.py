@@ -1,1 +1,0 @@
-"""The method's subcommands of `manyvoices score`."""
