@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from annotation.models import Stage
 from annotation.stages.progress import progress_of
 from annotation.views.page_context import stage_or_404
-from manyvoices_site.api import serializers
+from manyvoices_site.api import bodies, serializers
 from projects.models import Membership
 from projects.views.access import Role, membership
 
@@ -36,7 +36,7 @@ class ApiView(GenericAPIView[Any]):
     def stage(self) -> Stage:
         return stage_or_404(self.require_member(), self.kwargs["stage_key"])
 
-    def validated_body(self, serializer: type[serializers.RequestSerializer]) -> dict[str, Any]:
+    def validated_body(self, serializer: type[bodies.RequestSerializer]) -> dict[str, Any]:
         sent = serializer(data=self.request.data)
         sent.is_valid(raise_exception=True)
         return dict(sent.validated_data)
@@ -60,10 +60,13 @@ class ApiView(GenericAPIView[Any]):
             self.reply(serializer, self.paginate_queryset(rows)).data
         )
 
-    def study_reply(self, member: Membership, status: int = 200) -> Response:
+    def study_reply(self, member: Membership, notes: list[str] | None = None) -> Response:
+        """Only a study that was just created has `notes`."""
         self.member = member
         member.progress = progress_of(member.study.stages.all())  # type: ignore[attr-defined]
-        return self.reply(serializers.StudyOut, member, status)
+        if notes is None:
+            return self.reply(serializers.StudyOut, member)
+        return self.reply(serializers.CreatedStudy, member, 201, notes=notes)
 
     def stage_reply(self, stage: Stage, notes: list[str] | None = None) -> Response:
         [progress] = progress_of(Stage.objects.filter(pk=stage.pk))

@@ -1,34 +1,19 @@
-"""The API's request and response bodies. Their names and docstrings are in its OpenAPI document."""
+"""The bodies of the API's replies. Their names and help texts are in its OpenAPI document."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from django.urls import reverse
 from rest_framework import serializers as s
 
-from annotation.design.options import MAX_PER_ITEM
-from annotation.lead_actions.open_stage import MAX_PILOT_ITEMS
 from annotation.models import Item, Judgement
 from annotation.privacy import search
 from annotation.privacy.viewers import description_for
 from annotation.stages import lifecycle
 from annotation.stages.progress import RoundProgress, pace_of
-from manyvoices.errors import quoted, suggestion
 from projects.models import Job, Membership
 from projects.views.access import origin
 
 ResponseSerializer = s.Serializer[Any]
-
-
-class RequestSerializer(s.Serializer[Any]):
-    """A misspelt key is refused, not passed over."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        for name in data if isinstance(data, Mapping) else ():
-            if name not in self.fields:
-                cause = f"{quoted(name)} is not a key here. {suggestion(name, self.fields.keys())}"
-                raise s.ValidationError({"non_field_errors": [cause]})
-        return super().to_internal_value(data)
 
 
 def address(shape: ResponseSerializer, name: str, *parts: object) -> str:
@@ -39,61 +24,13 @@ class Errors(ResponseSerializer):
     errors = s.ListField(child=s.CharField())  # type: ignore[assignment]
 
 
-class NewStudy(RequestSerializer):
-    title = s.CharField(max_length=200)
-    study = s.CharField(required=False, help_text="Its key. Without one, it follows the title.")
-    description = s.CharField(max_length=1000, allow_blank=True, default="")
-    recipe = s.CharField(required=False, help_text="Takes the stages from a recipe.")
-    examples = s.BooleanField(default=False, help_text="With a recipe, also takes its items.")
-    stages = s.ListField(
-        child=s.DictField(),
-        required=False,
-        help_text="In place of a recipe: the stages as in a study file, without their files.",
-    )
-
-
-class StudyChange(RequestSerializer):
-    title = s.CharField(max_length=200, required=False)
-    description = s.CharField(max_length=1000, allow_blank=True, required=False)
-    archived = s.BooleanField(required=False, help_text="For owners.")
-
-
-class Title(RequestSerializer):
-    title = s.CharField(max_length=200)
-
-
-class StateChange(RequestSerializer):
-    state = s.ChoiceField(["open", "paused", "closed"])
-
-
-class Pilot(RequestSerializer):
-    items = s.IntegerField(min_value=1, max_value=MAX_PILOT_ITEMS)
-    per_item = s.IntegerField(min_value=1, max_value=MAX_PER_ITEM)
-
-
-class ItemFiles(RequestSerializer):
-    files = s.ListField(
-        child=s.FileField(allow_empty_file=True),
-        min_length=1,
-        help_text="A table with an id column, and any media that it names, loose or in zips.",
-    )
-
-
-class ItemChange(RequestSerializer):
-    withdrawn = s.BooleanField()
-    reason = s.CharField(max_length=500, allow_blank=True, default="")
-
-
-class Outputs(RequestSerializer):
-    file = s.FileField()
-    system = s.CharField(max_length=200, required=False)
-    question = s.CharField(default="", help_text="A form's, if the file does not say.")
-    replace = s.BooleanField(default=False)
-
-
 class Added(ResponseSerializer):
     added = s.IntegerField()
     notes = s.ListField(child=s.CharField())
+
+
+class AddedOutputs(Added):
+    systems = s.ListField(child=s.CharField())
 
 
 class StageProgress(ResponseSerializer):
@@ -119,6 +56,9 @@ class StageOut(ResponseSerializer):
     url = s.SerializerMethodField()
     key = s.CharField(source="stage.key")
     type = s.CharField(source="stage.type")
+    asks_nobody = s.BooleanField(
+        source="stage.asks_nobody", help_text="Whether it only holds material for a later stage."
+    )
     state = s.CharField(source="stage.state")
     items = s.IntegerField(source="stage.item_count")
     protocol = s.IntegerField(source="stage.protocol.version")
@@ -183,8 +123,16 @@ class StudyOut(StudyBrief):
         return address(self, "data", member.study.key)
 
 
+class CreatedStudy(StudyOut):
+    notes = s.SerializerMethodField(help_text="What to know about the items and the settings.")
+
+    def get_notes(self, member: Membership) -> list[str]:
+        return list(self.context["notes"])
+
+
 class JobOut(ResponseSerializer):
     url = s.SerializerMethodField()
+    id = s.IntegerField()
     study = s.CharField(source="study.key")
     title = s.CharField()
     state = s.ChoiceField(Job.State.values)
@@ -195,22 +143,6 @@ class JobOut(ResponseSerializer):
 
     def get_url(self, job: Job) -> str:
         return address(self, "job", job.study.key, job.pk)
-
-
-class NewExport(RequestSerializer):
-    splits = s.CharField(required=False, help_text="Three shares, as in 80/10/10.")
-    seed = s.IntegerField(required=False)
-    resamples = s.IntegerField(required=False)
-    withhold_test = s.BooleanField(required=False)
-    anonymous = s.BooleanField(required=False)
-    redact = s.BooleanField(default=True, help_text="Mask addresses, phone numbers, ids and codes.")
-    keep_columns = s.ListField(
-        child=s.CharField(), required=False, help_text="Private columns to publish."
-    )
-    all_columns = s.BooleanField(required=False, help_text="Publish every private column.")
-    attributes = s.BooleanField(required=False, help_text="For owners only.")
-    formats = s.ListField(child=s.ChoiceField(["parquet", "xlsx"]), required=False)
-    data_only = s.BooleanField(required=False)
 
 
 class SightingSerializer(ResponseSerializer):
@@ -266,6 +198,7 @@ class JudgementOut(ResponseSerializer):
     round = s.ChoiceField(search.ROUNDS, source="round.purpose")
     protocol = s.IntegerField(source="protocol.version")
     revision = s.IntegerField()
+    repeat = s.IntegerField(help_text="Above 0 for a person's repeat, or a model's further sample.")
     assisted = s.BooleanField(help_text="A model's suggestion was shown.")
     seconds = s.FloatField(allow_null=True)
     created = s.DateTimeField()
@@ -284,7 +217,9 @@ class Results(ResponseSerializer):
 
 class RecipeSerializer(ResponseSerializer):
     name = s.CharField()
+    title = s.CharField(help_text="The title of its example.")
     description = s.CharField()
+    stages = s.ListField(child=s.CharField(), help_text="The keys of its stages.")
 
 
 class TaskTypeOut(ResponseSerializer):

@@ -14,13 +14,13 @@ from annotation.lead_actions.system_outputs import add_outputs
 from annotation.privacy import search
 from annotation.stages import lifecycle
 from annotation.tasktypes.capabilities import ReadsTable
-from annotation.uploads import item_uploads
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import Archive
 from manyvoices.files.source import MAX_BYTES, Source
 from manyvoices.progress import ProgressReporter
-from manyvoices_site.api import serializers
+from manyvoices_site.api import bodies, serializers
 from manyvoices_site.api.base import ApiView, route
+from manyvoices_site.api.item_tables import received_items
 from projects.database.transactions import write_transaction
 from projects.media.item_media import Media
 
@@ -68,9 +68,9 @@ class AdvanceView(ApiView):
 
 
 class PilotView(ApiView):
-    @route("start_pilot", "Open a stage to a small pilot", serializers.StageOut, serializers.Pilot)
+    @route("start_pilot", "Open a stage to a small pilot", serializers.StageOut, bodies.Pilot)
     def post(self, request: Request, key: str, stage_key: str) -> Response:
-        open_stage.start_pilot(stage := self.stage(), **self.validated_body(serializers.Pilot))
+        open_stage.start_pilot(stage := self.stage(), **self.validated_body(bodies.Pilot))
         return self.stage_reply(stage)
 
 
@@ -79,12 +79,10 @@ class StateView(ApiView):
         "change_state",
         "Pause, resume or close a stage",
         serializers.StageOut,
-        serializers.StateChange,
+        bodies.StateChange,
     )
     def post(self, request: Request, key: str, stage_key: str) -> Response:
-        lifecycle.change_state(
-            stage := self.stage(), **self.validated_body(serializers.StateChange)
-        )
+        lifecycle.change_state(stage := self.stage(), **self.validated_body(bodies.StateChange))
         return self.stage_reply(stage)
 
 
@@ -105,17 +103,17 @@ class ItemsView(ApiView):
         "add_items",
         "Add items",
         {201: serializers.Added},
-        {"application/json": ROWS, "multipart/form-data": serializers.ItemFiles},
+        {"application/json": ROWS, "multipart/form-data": bodies.ItemFiles},
         description="Send files, or the table itself as the body. With any faulty row nothing is "
         "added. Rows that the stage already has are passed over, so sending again is safe.",
     )
     def post(self, request: Request, key: str, stage_key: str) -> Response:
         stage, feedback = self.stage(), ProgressReporter()
         if request.content_type.startswith("multipart/"):
-            with item_uploads.as_zips(self.validated_body(serializers.ItemFiles)["files"]) as zips:
-                uploaded = item_uploads.find_table(zips)
-                table = uploaded.table(stage.task_type)
-                added = add_items(stage, table, Media(uploaded.files), feedback)
+            with received_items(self.validated_body(bodies.ItemFiles)) as items:
+                if items is None:
+                    raise InputError("send a table, or files.")
+                added = items.add_to(stage, feedback)
         else:
             if len(body := request._request.read(MAX_BYTES + 1)) > MAX_BYTES:
                 raise InputError(f"the body is larger than {MAX_BYTES >> 20} MB.")
@@ -130,12 +128,10 @@ class ItemView(ApiView):
         item = get_object_or_404(search.find_items(self.stage(), {}), pk=item_id)
         return self.reply(serializers.ItemOut, item)
 
-    @route(
-        "change_item", "Withdraw or restore an item", serializers.ItemOut, serializers.ItemChange
-    )
+    @route("change_item", "Withdraw or restore an item", serializers.ItemOut, bodies.ItemChange)
     def put(self, request: Request, key: str, stage_key: str, item_id: int) -> Response:
         item = get_object_or_404(search.find_items(self.stage(), {}), pk=item_id)
-        values = self.validated_body(serializers.ItemChange)
+        values = self.validated_body(bodies.ItemChange)
         if values["withdrawn"]:
             withdraw_items.withdraw(item, values["reason"])
         else:
@@ -168,16 +164,17 @@ class OutputsView(ApiView):
     @route(
         "add_outputs",
         "Add systems' outputs to be scored",
-        {201: serializers.Added},
-        {"multipart/form-data": serializers.Outputs},
+        {201: serializers.AddedOutputs},
+        {"multipart/form-data": bodies.Outputs},
     )
     def post(self, request: Request, key: str, stage_key: str) -> Response:
         stage, values, feedback = (
             self.stage(),
-            self.validated_body(serializers.Outputs),
+            self.validated_body(bodies.Outputs),
             ProgressReporter(),
         )
         source, system = values["file"].source(), values.get("system")
         options = (system, stage.key, values["replace"], values["question"])
         names = add_outputs(stage.study, source, feedback, *options)
-        return self.reply(serializers.Added, {"added": len(names), "notes": feedback.notes}, 201)
+        added = {"added": len(names), "systems": names, "notes": feedback.notes}
+        return self.reply(serializers.AddedOutputs, added, 201)

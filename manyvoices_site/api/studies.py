@@ -1,7 +1,5 @@
 """The API's routes for a study as a whole."""
 
-from dataclasses import replace
-
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
@@ -18,16 +16,14 @@ from analysis.views import exports
 from annotation.erasure import delete_study
 from annotation.studyfile import recipes, writer
 from annotation.studyfile.loader import create_from_plan
-from annotation.studyfile.reader import StudyPlan, plan_study, settings_in_files
-from annotation.studyfile.schema import FILE_KEYS
 from annotation.tasktypes import TASK_TYPES
 from annotation.views.manage import study_zip_response
-from manyvoices.errors import InputError
-from manyvoices.files.yamlfile import YamlDocument
 from manyvoices.progress import ProgressReporter
 from manyvoices.settings_schema import checked
-from manyvoices_site.api import serializers
+from manyvoices_site.api import bodies, serializers
 from manyvoices_site.api.base import ApiView, route
+from manyvoices_site.api.item_tables import received_items
+from manyvoices_site.api.study_plans import requested_plan
 from projects.studies import describe_study
 from projects.views.access import Role, current_lead, membership
 
@@ -41,18 +37,23 @@ class StudiesView(ApiView):
             serializers.StudyBrief, current_lead(request).memberships.select_related("study")
         )
 
-    @route("create_study", "Create a study", {201: serializers.StudyOut}, serializers.NewStudy)
+    @route(
+        "create_study",
+        "Create a study",
+        {201: serializers.CreatedStudy},
+        {
+            "application/json": bodies.NewStudy,
+            "application/x-www-form-urlencoded": bodies.NewStudy,
+            "multipart/form-data": bodies.NewStudyWithItems,
+        },
+        description="With a recipe, a table and its media take the place of the example's items.",
+    )
     def post(self, request: Request) -> Response:
-        values = self.validated_body(serializers.NewStudy)
-        if ("recipe" in values) == ("stages" in values):
-            raise InputError("give either recipe or stages.")
-        recipe = values.get("recipe")
-        plan = recipes.plan(recipe, values["examples"]) if recipe else _plan(values["stages"])
-        plan = replace(plan, title=values["title"], description=values["description"])
-        study = create_from_plan(
-            plan, current_lead(request), ProgressReporter(), values.get("study", "")
-        )
-        return self.study_reply(membership(request, study.key), 201)
+        values, feedback = self.validated_body(bodies.NewStudyWithItems), ProgressReporter()
+        with received_items(values) as items:
+            plan = requested_plan(values, items, feedback)
+            study = create_from_plan(plan, current_lead(request), feedback, values.get("study", ""))
+        return self.study_reply(membership(request, study.key), feedback.notes)
 
 
 class StudyView(ApiView):
@@ -64,12 +65,12 @@ class StudyView(ApiView):
         "change_study",
         "Rename, archive or restore a study",
         serializers.StudyOut,
-        serializers.StudyChange,
+        bodies.StudyChange,
     )
     def patch(self, request: Request, key: str) -> Response:
         member, values = (
             self.require_member(Role.EDITOR),
-            self.validated_body(serializers.StudyChange),
+            self.validated_body(bodies.StudyChange),
         )
         archived = values.pop("archived", None)
         if archived is not None:
@@ -102,12 +103,12 @@ class CloneView(ApiView):
         "clone_study",
         "Clone a study, without judgements",
         {202: serializers.JobOut},
-        serializers.Title,
+        bodies.Title,
     )
     def post(self, request: Request, key: str) -> Response:
         member = self.require_member(Role.EDITOR)
         clone = writer.start_clone(
-            member.study, self.validated_body(serializers.Title)["title"], member.lead
+            member.study, self.validated_body(bodies.Title)["title"], member.lead
         )
         return self.reply(serializers.JobOut, clone.jobs.get(), 202)
 
@@ -143,11 +144,11 @@ class ExportsView(ApiView):
         "make_export",
         "Have the export for a paper made",
         {202: serializers.ExportOut},
-        serializers.NewExport,
+        bodies.NewExport,
     )
     def post(self, request: Request, key: str) -> Response:
         member = self.require_member(Role.EDITOR)
-        options = checked(ExportOptions, self.validated_body(serializers.NewExport))
+        options = checked(ExportOptions, self.validated_body(bodies.NewExport))
         check_columns(member.study, options.keep_columns)
         job = stored_exports.enqueue_export(member, options)
         return self.reply(serializers.ExportOut, {"job": job, "made": None}, 202)
@@ -186,10 +187,12 @@ class RecipesView(ApiView):
 
     @route("list_recipes", "List the recipes", serializers.RecipeSerializer(many=True))
     def get(self, request: Request) -> Response:
-        about = {name: recipes.plan(name, False).description for name in recipes.names()}
-        return self.reply(
-            serializers.RecipeSerializer, [{"name": k, "description": v} for k, v in about.items()]
-        )
+        plans = {name: recipes.plan(name, False) for name in recipes.names()}
+        rows = [
+            vars(plan) | {"name": name, "stages": [stage.options.key for stage in plan.stages]}
+            for name, plan in plans.items()
+        ]
+        return self.reply(serializers.RecipeSerializer, rows)
 
 
 class TaskTypes(ApiView):
@@ -205,11 +208,3 @@ class TaskTypes(ApiView):
         return self.reply(
             serializers.TaskTypeOut, [{"name": k, "settings": v} for k, v in schemas.items()]
         )
-
-
-def _plan(stages: list[dict[str, object]]) -> StudyPlan:
-    if named := [key for x in stages for key in (*FILE_KEYS, *settings_in_files(x)) if x.get(key)]:
-        raise InputError(f"stages: {named[0]!r} names a file. Send files to the stage afterwards.")
-    return plan_study(
-        YamlDocument("the study", {"study": "new", "stages": stages}, {}), None, ProgressReporter()
-    )

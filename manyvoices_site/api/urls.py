@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from manyvoices_site.api import reference, stages, studies
+from manyvoices_site.api import imports, reference, stages, studies
 
 _stage = [
     path("", stages.StageView.as_view(), name="api_stage"),
@@ -15,6 +15,7 @@ _stage = [
 _study: list[URLPattern | URLResolver] = [
     path("", studies.StudyView.as_view(), name="api_study"),
     path("stages/<slug:stage_key>/", include(_stage)),
+    path("imports/", imports.ImportsView.as_view(), name="api_ingest"),
     path("results/", studies.ResultsView.as_view(), name="api_results"),
     path("data.zip", studies.DataView.as_view(), name="api_data"),
     path("exports/", studies.ExportsView.as_view(), name="api_exports"),
@@ -30,6 +31,7 @@ urlpatterns = [
     path("v1/openapi.json", reference.openapi, name="openapi"),
     path("v1/studies/", studies.StudiesView.as_view(), name="api_studies"),
     path("v1/studies/<slug:key>/", include(_study)),
+    path("v1/imports/", imports.ImportedStudiesView.as_view(), name="api_import_study"),
     path("v1/recipes/", studies.RecipesView.as_view(), name="api_recipes"),
     path("v1/task-types/", studies.TaskTypes.as_view(), name="api_task_types"),
 ]

@@ -13,6 +13,7 @@ from tests.support.studies import Person
 STUDY = "/api/v1/studies/ads/"
 STAGE = f"{STUDY}stages/ratings/"
 FORM = {"key": "ratings", "type": "form", "questions": [{"key": "score", "kind": "scale"}]}
+RECIPE = {"title": "T", "recipe": "creativity"}
 
 
 @pytest.fixture
@@ -66,6 +67,15 @@ def test_a_study_is_created_filled_opened_watched_and_exported(api, program):
     api("GET", STUDY, status=404)
 
 
+def test_a_study_is_created_with_its_items_and_settings_in_one_request(program):
+    files = [upload("t.csv", "code;image\n007;a.png\n"), upload("a.png", picture())]
+    sent = {"title": "Ads", "recipe": "creativity", "files": files, "id_column": "Code"}
+    made = program.post("/api/v1/studies/", sent | {"settings": '{"per_item": 2}'}).json()
+    [stage] = made["stages"]
+    assert (made["notes"], stage["items"], stage["settings"]["per_item"]) == ([], 1, 2)
+    assert Stage.objects.get().items.get().key == "007"
+
+
 def test_items_come_as_json_or_a_table_and_are_paged_and_withdrawn(api, program):
     api("POST", "/api/v1/studies/", {"title": "T", "study": "ads", "stages": [FORM]}, 201)
     rows = [{"id": n, "text": f"Text {n}"} for n in range(4)]
@@ -112,6 +122,10 @@ def test_outputs_are_added_and_a_later_stage_is_opened_by_a_job(api, program, ma
             {"title": "T", "stages": [FORM | {"items": "a"}]},
             "names a file",
         ),
+        ("POST", "/api/v1/studies/", RECIPE | {"settings": [1]}, "settings: Send a JSON object"),
+        ("POST", "/api/v1/studies/", RECIPE | {"stage_settings": {"ratings": 1}}, "a JSON object"),
+        ("POST", "/api/v1/studies/", RECIPE | {"id_column": "code"}, "needs a table"),
+        ("POST", "/api/v1/studies/", {"title": "T", "stages": [FORM], "settings": {}}, "a recipe"),
         ("PATCH", STAGE, {"per_itme": 1}, "Did you mean 'per_item'"),
         ("PATCH", STAGE, [1], "JSON object"),
         ("POST", f"{STAGE}items/", [{"id": "a", "text": "x"}] * 2, "record 2: the id 'a' is also"),
@@ -119,7 +133,7 @@ def test_outputs_are_added_and_a_later_stage_is_opened_by_a_job(api, program, ma
         ("GET", f"{STAGE}items/?cursor=cD14", None, "cursor"),
         ("GET", f"{STAGE}judgements/?status=lost", None, "is no status"),
     ],
-    ids=range(13),
+    ids=range(17),
 )
 def test_bad_input_is_refused_with_its_cause(api, method, path, body, cause):
     api("POST", "/api/v1/studies/", {"title": "Ads", "stages": [FORM]}, 201)

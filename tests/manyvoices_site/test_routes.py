@@ -25,7 +25,7 @@ BY_LINK = {"setup", "enter", "reset", "invitation", "join", "next", "instruction
 # These name no study, and are for any lead.
 OWN = {"studies", "new_study", "rebuild", "import_study", "profile", "issue_token"}
 OWN |= {"plan", "api_studies", "api_recipes", "api_task_types", "pool", "prolific_account"}
-OWN |= {"model_servers"}
+OWN |= {"model_servers", "api_import_study"}
 FOR_EDITORS = {
     "builder",
     "add_items",

@@ -80,9 +80,12 @@ QUESTIONS = [
     {"key": "size", "kind": "number", "min": 0, "max": 9.5},
 ]
 NEW = [{"key": "a", "type": "collect"}, {"key": "b", "type": "cluster", "from": "a"}]
+FROM_RECIPE = {"title": "T", "recipe": "commonsense", "settings": {"per_item": 2}}
+FROM_RECIPE |= {"stage_settings": {"groups": {"type": "cluster", "from": "answers"}}}
 # The schema leaves these bodies open, so schemathesis seldom gets past their first check.
 BODIES = {
     "new study": ("POST", "/api/v1/studies/", {"title": "T", "study": "t", "stages": NEW}),
+    "from a recipe": ("POST", "/api/v1/studies/", FROM_RECIPE),
     "new items": ("POST", f"/api/v1/{STAGE}items/", [{"id": "x", "text": "Hi"}]),
     "new export": ("POST", "/api/v1/studies/study/exports/", {"splits": "80/10/10", "seed": 1}),
     "settings": ("PATCH", f"/api/v1/{STAGE}", lambda values: values),
