@@ -1,5 +1,6 @@
 # What `__init__.py` imports on first use, for editors and type checkers.
 from manyvoices import score as score
+from manyvoices.client import Client as Client
 from manyvoices.commands.aggregate import aggregate as aggregate
 from manyvoices.commands.agree import agree as agree
 from manyvoices.commands.plan import plan as plan

@@ -49,7 +49,7 @@ def data_frame(rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> "DataFr
     try:
         import pandas
     except ImportError:
-        raise ImportError("to_pandas() needs pandas. Install it: pip install pandas") from None
+        raise ImportError("A data frame needs pandas. Install it: pip install pandas") from None
     return pandas.DataFrame(rows, columns=list(columns))
 
 
