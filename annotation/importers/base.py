@@ -7,7 +7,6 @@ from typing import ClassVar, Generic, TypeVar
 
 from django import forms
 
-from manyvoices.errors import InputError
 from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportOptions
@@ -88,11 +87,3 @@ class Importer(ABC, Generic[Contents]):
     @abstractmethod
     def write(self, files: Sequence[Contents], stage_key: str | None) -> None:
         """Creates the study and stages if need be. Writing a file again must change nothing."""
-
-
-def refuse_options(file_name: str, *options: object) -> None:
-    """Refuses options that name columns, for a format that leaves no choice about them."""
-    if any(options):
-        raise InputError(
-            f"{file_name}: its format says what its parts are, so leave out the options for that."
-        )

@@ -1,24 +1,18 @@
-"""The core's importers, which all bring labels into a `form` stage.
-
-To support another annotation tool, subclass `FormImporter` and read its files as an `ImportBatch`.
-"""
+"""The core's importers, which bring labels into a `form` stage."""
 
 from collections.abc import Sequence
 
 from annotation.design.platforms import PLATFORMS
 from annotation.importers.annotators import save_attributes
-from annotation.importers.base import Importer, IsErased, refuse_options
+from annotation.importers.base import Importer, IsErased
 from annotation.importers.form_fit import fit_to_form
 from annotation.importers.form_stages import find_form_stage, made_by_import, save_batch
-from manyvoices.errors import InputError, listed
-from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
-from manyvoices.importers import labelstudio, lewidi, mturk
+from manyvoices.importers import tool_exports
 from manyvoices.importers.batch import ImportBatch, ImportOptions
 from manyvoices.importers.roles import HEADER_NAMES
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.table import Table
-from manyvoices.text.strings import fold
 from projects.accounts.erased_ids import FROM_FILE
 from projects.studies import find_study
 
@@ -61,59 +55,17 @@ class FormImporter(Importer[ImportBatch]):
                 save_attributes(find_study(self.study_key), batch, self.feedback)
 
 
-class MTurkImporter(FormImporter):
-    tools = ("MTurk",)
+class ToolImporter(FormImporter):
+    """Reads the exports of all the annotation tools that the library knows."""
+
+    tools = tuple(tool.name for tool in tool_exports.FORMATS)
+    column_names = tuple(tool_exports.HEADER_NAMES)
+
+    def read_file(self, source: Source, options: ImportOptions) -> ImportBatch | None:
+        return tool_exports.read_export(source, options, self.feedback)
 
     def read_table(self, table: Table, options: ImportOptions) -> ImportBatch | None:
-        if not mturk.is_mturk(table):
-            return None
-        refuse_options(table.name, [x for x in options.annotators if fold(x) != "workerid"])
-        return mturk.read_mturk(table, options, self.feedback)
+        return tool_exports.read_export_table(table, options, self.feedback)
 
 
-class LabelStudioImporter(FormImporter):
-    tools = ("Label Studio",)
-
-    def read_json(
-        self, source: Source, records: Sequence[JsonRecord], options: ImportOptions
-    ) -> ImportBatch | None:
-        if not labelstudio.is_task(records[0].values):
-            return None
-        batch = labelstudio.TaskReader(source.name).read(records, self.feedback)
-        return _select_questions(batch, options)
-
-    def read_table(self, table: Table, options: ImportOptions) -> ImportBatch | None:
-        if not labelstudio.is_flat_export(table):
-            return None
-        tasks = labelstudio.flat_tasks(table, options)
-        batch = labelstudio.TaskReader(table.name).read(tasks, self.feedback)
-        return _select_questions(batch, options)
-
-
-class LeWiDiImporter(FormImporter):
-    tools = ("LeWiDi",)
-
-    def read_json(
-        self, source: Source, records: Sequence[JsonRecord], options: ImportOptions
-    ) -> ImportBatch | None:
-        if len(records) > 1 or not (values := records[0].values):
-            return None
-        if lewidi.is_lewidi(values):
-            return _select_questions(lewidi.read_lewidi(source.name, values), options)
-        if lewidi.describes_annotators(values):
-            return _select_questions(lewidi.read_annotators(source.name, values), options)
-        return None
-
-
-def _select_questions(batch: ImportBatch, options: ImportOptions) -> ImportBatch:
-    """Keeps the questions that --label names, for formats that fix the item and the annotator."""
-    refuse_options(batch.name, options.item, options.annotators)
-    if wanted := set(map(fold, options.labels)):
-        if unknown := wanted - set(map(fold, batch.questions)):
-            cause = f"has no question {listed(unknown)}. Found {listed(batch.questions)}."
-            raise InputError(f"{batch.name}: {cause}")
-        batch.questions = {name: x for name, x in batch.questions.items() if fold(name) in wanted}
-    return batch
-
-
-BUILT_IN = (MTurkImporter, LabelStudioImporter, LeWiDiImporter, FormImporter)
+BUILT_IN = (ToolImporter, FormImporter)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +48,23 @@ def read_records(source: Source) -> list[JsonRecord]:
         rows = enumerate(read_columnar(source).to_pylist(), 1)
         return [_checked(source, f"row {number}", plain(row), True) for number, row in rows]
     return list(_records(source, None))
+
+
+def first_record(source: Source) -> dict[str, Any] | None:
+    """Parses no more than it must. It gives None for a fault, which `read_records` would name."""
+    size = 2**16
+    while True:
+        head = source.utf8[:size].decode(errors="ignore").lstrip().removeprefix("[").lstrip()
+        if not head.startswith("{"):
+            return None
+        with suppress(ValueError, RecursionError):
+            record: dict[str, Any] = json.JSONDecoder(strict=False).raw_decode(head)[0]
+            return record
+        if size >= len(source.utf8):
+            return None
+        if size == 2**16:
+            check_json_size(source)
+        size *= 16
 
 
 def verbatim_records(source: Source) -> Iterator[JsonRecord]:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from annotation.importers.base import Importer, refuse_options
+from annotation.importers.base import Importer
 from annotation.lineage.snapshots import read_stage
 from annotation.models import Stage
 from annotation.stages import lifecycle
@@ -24,6 +24,7 @@ from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportOptions
 from manyvoices.importers.roles import HEADER_NAMES
+from manyvoices.importers.tools.options import refuse_options
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord
 from manyvoices.scoring.commonsense.protoqa import read_reference

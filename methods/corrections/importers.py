@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from annotation.design.item_files import read_items
-from annotation.importers.base import Importer, refuse_options
+from annotation.importers.base import Importer
 from annotation.models import Stage
 from annotation.stages import lifecycle
 from annotation.stages.items import ItemChanges, active_items, change_items, without_withdrawn
 from manyvoices.errors import InputError, listed
 from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportOptions
+from manyvoices.importers.tools.options import refuse_options
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.corrections.files import sentence_table
 from manyvoices.scoring.corrections.m2 import is_m2

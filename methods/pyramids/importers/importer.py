@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from django import forms
 
-from annotation.importers.base import Importer, IsErased, refuse_options
+from annotation.importers.base import Importer, IsErased
 from annotation.models import Stage
 from manyvoices.errors import InputError, listed
 from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportOptions
+from manyvoices.importers.tools.options import refuse_options
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.table import Table
 from methods.pyramids.importers.corpus import Corpus

@@ -19,6 +19,8 @@ from manyvoices.importers.batch import (
     shortened,
 )
 from manyvoices.importers.roles import ITEM, RoleGuess, texts_among
+from manyvoices.importers.tools.options import refuse_options
+from manyvoices.importers.tools.signatures import mturk_name
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.label_sets import join_labels
 from manyvoices.tables.table import Row, Table, choose_column
@@ -31,22 +33,9 @@ _TECHNICAL = re.compile(
 )
 
 
-def is_mturk(table: Table) -> bool:
-    names = set(map(_mturk_name, table.columns))
-    if "hitid" not in names:  # Then only MTurk's exact spelling tells it from any other table.
-        names = set(table.columns)
-    return "workerid" in names and any(x.startswith("answer.") for x in names)
-
-
-def _mturk_name(column: str) -> str:
-    """Restores MTurk's spelling of names that a statistics program changed, as in worker_id."""
-    if found := re.fullmatch(r"(input|answer)[ _.](.+)", column):
-        return f"{found[1]}.{found[2]}"
-    return re.sub("[ _]", "", column)
-
-
-def read_mturk(table: Table, options: ImportOptions, feedback: ProgressReporter) -> ImportBatch:
-    table = table.renamed({x: _mturk_name(x) for x in table.columns})
+def read_table(table: Table, options: ImportOptions, feedback: ProgressReporter) -> ImportBatch:
+    refuse_options(table.name, [x for x in options.annotators if fold(x) != "workerid"])
+    table = table.renamed({x: mturk_name(x) for x in table.columns})
     rejected = [x.place for x in table.rows if _is_rejected(x.cells)]
     note_skipped(feedback, table.name, "rejected assignments", rejected)
     rows = [x for x in table.rows if not _is_rejected(x.cells)]
@@ -67,7 +56,7 @@ def read_mturk(table: Table, options: ImportOptions, feedback: ProgressReporter)
     note_skipped(feedback, table.name, "empty, technical or unwanted answer columns", unused)
 
     wanted = (
-        [_mturk_name(fold(options.item)), f"input.{fold(options.item)}"]
+        [mturk_name(fold(options.item)), f"input.{fold(options.item)}"]
         if options.item
         else ["hitid"]
     )

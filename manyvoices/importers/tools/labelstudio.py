@@ -21,7 +21,8 @@ from manyvoices.importers.batch import (
     shortened,
 )
 from manyvoices.importers.column_guesses import guess_roles
-from manyvoices.importers.labelstudio_spans import locate
+from manyvoices.importers.tools.labelstudio_spans import locate
+from manyvoices.importers.tools.options import with_chosen_questions
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.tables.table import Table
@@ -33,13 +34,14 @@ _KINDS |= {"textarea": "text", "labels": "spans", "": ""}
 _BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement", "updated_by")
 
 
-def is_task(values: JSON) -> bool:
-    lists = (values.get(x) for x in ("annotations", "completions", "predictions"))
-    return isinstance(values.get("data"), dict) and any(isinstance(x, list) for x in lists)
+def read_json(
+    name: str, records: Sequence[JsonRecord], options: ImportOptions, feedback: ProgressReporter
+) -> ImportBatch:
+    return with_chosen_questions(TaskReader(name).read(records, feedback), options)
 
 
-def is_flat_export(table: Table) -> bool:
-    return {"id", "annotator", "annotation_id", "lead_time"} <= set(table.columns)
+def read_table(table: Table, options: ImportOptions, feedback: ProgressReporter) -> ImportBatch:
+    return read_json(table.name, flat_tasks(table, options), options, feedback)
 
 
 class TaskReader:

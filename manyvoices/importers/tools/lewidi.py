@@ -2,33 +2,39 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from manyvoices.errors import InputError, refuse
-from manyvoices.files.json_records import cell_text
+from manyvoices.files.json_records import JsonRecord, cell_text
 from manyvoices.importers.batch import (
     MAX_ID,
     ImportBatch,
     ImportedJudgement,
     ImportedQuestion,
+    ImportOptions,
     field_name,
     shortened,
 )
+from manyvoices.importers.tools.options import with_chosen_questions
+from manyvoices.importers.tools.signatures import lists_lewidi_annotators
+from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.text.strings import fold
 
 
-def is_lewidi(values: JSON) -> bool:
-    first = next(iter(values.values()), None)
-    return isinstance(first, dict) and "annotations" in first
+def read_json(
+    name: str, records: Sequence[JsonRecord], options: ImportOptions, feedback: ProgressReporter
+) -> ImportBatch | None:
+    """Several records make a table, however much the first is like one of these files."""
+    if len(records) > 1:
+        return None
+    read = _read_annotators if lists_lewidi_annotators(records[0].values) else _read_items
+    return with_chosen_questions(read(name, records[0].values), options)
 
 
-def describes_annotators(values: JSON) -> bool:
-    return all(re.fullmatch(r"Ann\d+", x) and isinstance(values[x], dict) for x in values)
-
-
-def read_annotators(name: str, people: JSON) -> ImportBatch:
+def _read_annotators(name: str, people: JSON) -> ImportBatch:
     attributes = {
         who: {fold(x): text for x, value in known.items() if (text := cell_text(value).strip())}
         for who, known in people.items()
@@ -36,7 +42,7 @@ def read_annotators(name: str, people: JSON) -> ImportBatch:
     return ImportBatch(name, attributes=attributes)
 
 
-def read_lewidi(name: str, items: JSON) -> ImportBatch:
+def _read_items(name: str, items: JSON) -> ImportBatch:
     batch, problems = ImportBatch(name, {"label": ImportedQuestion()}), []
     for key, item in items.items():
         try:
