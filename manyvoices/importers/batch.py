@@ -38,6 +38,10 @@ class ImportOptions:
     level: str = ""
     # Every column's role, as a lead confirmed it.
     roles: Mapping[str, str] = field(default_factory=dict)
+    # "day-first" or "month-first", for `read_times`.
+    dates: str = ""
+    # Whether the file's name says who judged. None until the user has said so, or has denied it.
+    annotator_per_file: bool | None = None
 
     def __bool__(self) -> bool:
         """Whether the user gave any option."""
