@@ -40,7 +40,7 @@ WRITE_JUDGEMENTS = """
 import sys, pyarrow as pa, pyarrow.compute as pc, pyarrow.csv
 from benchmarks.aggregation import simulate
 item, annotator, label, _ = simulate(int(sys.argv[2]), min(5000, int(sys.argv[2]) // 5), 5, seed=0)
-named = lambda letter, numbers: pc.binary_join_element_wise(letter, pa.array(numbers).cast("str"), "")
+named = lambda letter, ids: pc.binary_join_element_wise(letter, pa.array(ids).cast("str"), "")
 table = pa.table({"item": named("i", item), "annotator": named("a", annotator), "label": label})
 options = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
 pyarrow.csv.write_csv(table, sys.argv[1], options)

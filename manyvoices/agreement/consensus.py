@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -46,19 +48,29 @@ class Consensus:
             posterior[unit * labels : (unit + 1) * labels, 1] if is_set else posterior[unit]
         )
 
-    def label(self, unit: int) -> tuple[Any, float]:
-        labels, soft = self.coded.codes.labels, self.soft(unit)
-        if self.coded.codes.level != "set":
-            return labels[self.found.label[unit]], float(soft[self.found.label[unit]])
-        chosen = self.found.label[unit * len(labels) : (unit + 1) * len(labels)] == 1
-        members = frozenset(label for label, has in zip(labels, chosen, strict=True) if has)
-        return members, float(np.where(chosen, soft, 1 - soft).prod())
-
     def label_rows(self) -> Rows:
         yield *self._names(None), "label", "probability", *self._wording_columns()
-        for unit in range(len(self.coded.codes.sizes)):
-            label, probability = self.label(unit)
-            yield *self._names(unit), as_text(label), probability, *self._wording(unit, label)
+        codes = self.coded.codes
+        labels, probabilities = self._chosen_sets() if codes.level == "set" else self._chosen()
+        text_of = cache(as_text)
+        if len(codes.items) == len(labels) and not (codes.parts[0] or self._wording_columns()):
+            yield from zip(codes.items, map(text_of, labels), probabilities, strict=True)
+            return
+        for unit, (label, probability) in enumerate(zip(labels, probabilities, strict=True)):
+            yield *self._names(unit), text_of(label), probability, *self._wording(unit, label)
+
+    def _chosen(self) -> tuple[list[Any], list[float]]:
+        """Each unit's label, and its probability."""
+        labels, chosen = list(self.coded.codes.labels), self.found.label
+        probabilities = self.found.posterior[np.arange(len(chosen)), chosen]
+        return [labels[n] for n in chosen.tolist()], probabilities.tolist()
+
+    def _chosen_sets(self) -> tuple[list[Any], list[float]]:
+        labels = self.coded.codes.labels
+        has = self.found.label.reshape(-1, len(labels)) == 1
+        soft = self.found.posterior[:, 1].reshape(has.shape)
+        sets = [frozenset(compress(labels, row)) for row in has.tolist()]
+        return sets, np.where(has, soft, 1 - soft).prod(axis=1).tolist()
 
     def soft_rows(self) -> Rows:
         codes = self.coded.codes
@@ -143,7 +155,7 @@ def _gold(coded: CodedVariable, feedback: ProgressReporter) -> dict[int, list[in
     number |= {fold(as_text(x)): n for n, x in enumerate(codes.labels)}
     exact = {as_text(x): n for n, x in enumerate(codes.labels)}
     gold, unknown, names = {}, [], [*exact, *map(coded.label, codes.labels)]
-    for unit, item in enumerate(codes.item_of.tolist()):
+    for unit, item in enumerate(codes.item_of.tolist() if coded.gold else ()):
         if (text := coded.gold.get(codes.items[item])) and not codes.parts[unit]:
             parts = split_labels(text, names) if codes.level == "set" else [text]
             indices = [

@@ -6,6 +6,7 @@ import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -56,9 +57,13 @@ def csv_row_writer(file: TextIO, columns: Sequence[str]) -> Callable[[Iterable[o
 
 def write_rows(file: TextIO, rows: Iterator[Sequence[Any]]) -> None:
     """The first row is the header."""
-    write = csv_row_writer(file, next(rows))
-    for row in rows:
-        write(row)
+    while batch := list(islice(rows, 10_000)):
+        # Searching a whole batch at once is far quicker than looking at each cell.
+        texts = "\n".join([cell for row in batch for cell in row if isinstance(cell, str)])
+        may_hold_formula = any(sign in texts for sign in "=+-@\t\r")
+        csv.writer(file).writerows(
+            (map(escape_formula, row) for row in batch) if may_hold_formula else batch
+        )
 
 
 def write_csv(path: Path, rows: Iterator[Sequence[Any]]) -> None:

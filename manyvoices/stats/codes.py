@@ -17,6 +17,8 @@ from manyvoices.stats.scales import MOST_POINTS, scale_points
 ORDERED = ("ordinal", "interval", "ratio")
 # With more labels than this, nothing is worked out label by label.
 MOST_LABELS = 50
+# Up to this many columns, a dense matrix is quicker to make than a sparse one, and no larger.
+_MOST_DENSE = 10
 
 
 class Mark(NamedTuple):
@@ -53,7 +55,18 @@ class Codes:
     def counts(self) -> Any:
         """A sparse matrix of units × values."""
         shape = (len(self.item_of), len(self.values))
-        return sparse.csr_array((np.ones(len(self.unit)), (self.unit, self.value)), shape)
+        # The entries are already in the order of the matrix's rows.
+        starts = np.concatenate([[0], self.sizes.cumsum()]).astype(np.int32)
+        counts = sparse.csr_array((np.ones(len(self.unit)), self.value.copy(), starts), shape)
+        counts.sum_duplicates()
+        return counts
+
+    @property
+    def shares(self) -> Any:
+        """`counts`, with each unit's divided by their sum."""
+        counts = self.counts
+        shares = counts.data / np.repeat(self.sizes, np.diff(counts.indptr))
+        return sparse.csr_array((shares, counts.indices, counts.indptr), counts.shape)
 
     @cached_property
     def sizes(self) -> Floats:
@@ -104,15 +117,23 @@ class Codes:
         """The floor of alpha and Fleiss's kappa, as three people cannot all be opposites."""
         return float(-1 / (self.sizes[self.sizes > 1].min() - 1))
 
-    @property
+    @cached_property
     def n(self) -> int:
         """The number of items that have a value."""
-        return len(np.unique(self.item_of[self.sizes > 0]))
+        return int(np.count_nonzero(np.bincount(self.item_of[self.sizes > 0])))
+
+    @cached_property
+    def unlike_pairs(self) -> Floats:
+        """For each unit, the ordered pairs of its values that differ."""
+        return np.asarray(self.sizes**2 - self.counts.power(2) @ np.ones(len(self.values)))
 
     def by_item(self, *columns: Any) -> Any:
         """Sums vectors and sparse matrices over each item's units, side by side."""
-        blocks = [x if sparse.issparse(x) else sparse.csr_array(x[:, None]) for x in columns]
-        joined = sparse.hstack(blocks, format="csr")
+        if sum(x.shape[1] for x in columns if sparse.issparse(x)) <= _MOST_DENSE:
+            joined = np.vstack([x.toarray().T if sparse.issparse(x) else x for x in columns]).T
+        else:
+            blocks = [x if sparse.issparse(x) else sparse.csr_array(x[:, None]) for x in columns]
+            joined = sparse.hstack(blocks, format="csr")
         if len(self.item_of) == len(self.items):
             return joined
         units = np.arange(len(self.item_of))

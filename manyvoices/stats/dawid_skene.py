@@ -17,7 +17,7 @@ from manyvoices.stats.arrays import Floats, Indices
 from manyvoices.stats.vote_counts import VoteCounts
 
 # An iteration holds about four tables of this size.
-_MOST_CELLS = 10_000_000
+_MOST_CELLS = 20_000_000
 
 
 def fits_in_memory(votes: VoteCounts) -> bool:

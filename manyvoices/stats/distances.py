@@ -183,8 +183,11 @@ def distance_for(codes: Codes) -> Distance:
 def disagreement(codes: Codes, distance: Distance) -> Floats:
     """Returns the mean distance between two values of each unit, or 0 if it has fewer."""
     counts, sizes = codes.counts, codes.sizes
-    units = _per_cell(counts, np.arange(len(sizes)))
-    sums = np.bincount(units, distance.within(counts) * counts.data, len(sizes))
+    if isinstance(distance, Nominal):
+        sums = codes.unlike_pairs
+    else:
+        units = _per_cell(counts, np.arange(len(sizes)))
+        sums = np.bincount(units, distance.within(counts) * counts.data, len(sizes))
     return np.asarray(sums / np.maximum(sizes * (sizes - 1), 1))
 
 

@@ -28,7 +28,8 @@ def one_way_iccs(codes: Codes) -> dict[str, Estimate]:
 
 def iccs(codes: Codes) -> dict[str, Estimate]:
     one_way = one_way_iccs(codes)
-    first_ratings, people = codes.only(~codes.is_repeat), len(np.unique(codes.annotator))
+    first_ratings = codes.only(~codes.is_repeat)
+    people = np.count_nonzero(np.bincount(codes.annotator))
     complete = first_ratings.only(first_ratings.sizes[first_ratings.unit] == people)
     undefined = why_undefined(codes)
     if not undefined and 2 * complete.n < codes.n:

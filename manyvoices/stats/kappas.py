@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy import sparse
 
 from manyvoices.stats.alpha import why_undefined
 from manyvoices.stats.arrays import Floats
@@ -62,8 +61,7 @@ def _corrected(codes: Codes, distance: Distance, chance: Callable[[Floats], Floa
         return np.asarray(1 - sums[0] / sums[1] / (1 - chance(sums[2:] / sums[2:].sum(axis=0))))
 
     codes = codes.pairable
-    shares = sparse.diags_array(1 / np.maximum(codes.sizes, 1)) @ codes.counts
-    parts = codes.by_item(disagreement(codes, distance), (codes.sizes > 1) * 1.0, shares)
+    parts = codes.by_item(disagreement(codes, distance), (codes.sizes > 1) * 1.0, codes.shares)
     # With weights, the chance term can be so high that the coefficient falls below -1.
     bounds = CORRELATION if isinstance(distance, Nominal) else (-np.inf, 1)
     return Statistic(parts, finish, codes.n, bounds, partial(_influences, codes, distance))

@@ -29,10 +29,11 @@ def spearman_by_row(a: Floats, b: Floats) -> Floats:
 
 def moments(a: Floats, b: Floats) -> Floats:
     """Returns each item's terms of the correlation. Resamples keep the whole sample's ranks."""
-    both, parts = np.isfinite(a) & np.isfinite(b), np.zeros((len(a), 6))
-    x, y = mid_ranks(a[both]), mid_ranks(b[both])
-    parts[both] = np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y])
-    return parts
+    both, parts = np.isfinite(a) & np.isfinite(b), np.zeros((6, len(a)))
+    present, x, y = parts[:3]
+    present[both], x[both], y[both] = 1, mid_ranks(a[both]), mid_ranks(b[both])
+    parts[3:] = x * x, y * y, x * y
+    return parts.T
 
 
 def correlation(sums: Floats) -> Floats:

@@ -33,17 +33,17 @@ def split_halves(codes: Codes, seed: int, gap: float | None = None) -> SplitHalf
     units, random = len(codes.sizes), np.random.default_rng(seed)
     splits = min(max(_RATINGS // max(len(codes.unit), 1), 4), MOST_SPLITS)
     of_means, of_spreads, of_pairs = (
-        np.zeros((units, 6)),
-        np.zeros((units, 6)),
+        np.zeros((units, 6), order="F"),
+        np.zeros((units, 6), order="F"),
         np.zeros((units, 2)),
     )
-    ratings = codes.values[codes.value]
-    ratings = ratings[np.lexsort((ratings, codes.unit))]
+    # Each unit's ratings in rising order, so that who gave them does not change the splits.
+    ratings = codes.values[np.repeat(codes.counts.indices, codes.counts.data.astype(int))]
     has_spreads = codes.sizes.max(initial=0) >= 4  # Each half needs two ratings.
     for split in range(splits):
         shuffled = ratings[np.argsort(codes.unit + random.random(len(ratings)))]
-        first = (np.arange(len(ratings)) + split) % 2 == 0
-        one, other = (means_and_spreads(codes.unit[h], shuffled[h], units) for h in (first, ~first))
+        halves = slice(split % 2, None, 2), slice(1 - split % 2, None, 2)
+        one, other = (means_and_spreads(codes.unit[h], shuffled[h], units) for h in halves)
         of_means += moments(one[0], other[0]) / splits
         if has_spreads:
             of_spreads += moments(one[1], other[1]) / splits

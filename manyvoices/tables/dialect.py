@@ -38,7 +38,7 @@ def find_dialect(source: Source, expected: Collection[str]) -> Dialect:
         raise source.error("is empty.")
     csv.field_size_limit(MAX_CELL)
     declared = _DECLARED.match(head)
-    separators = [declared[1]] if declared else [*_SEPARATORS, ""]
+    separators = [declared[1]] if declared else [x for x in (*_SEPARATORS, "") if x in head]
     start = declared.end() if declared else 0
     dialect = max((_dialect(head, start, x, expected) for x in separators), key=lambda x: x.merit)
     if dialect.expected < 2:

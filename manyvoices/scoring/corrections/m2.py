@@ -37,7 +37,9 @@ def is_m2(source: Source) -> bool:
     if source.name.lower().endswith(".m2"):
         return True
     try:
-        return not source.is_binary and bool(_LOOKS_LIKE_M2.match(source.text()))
+        # Any file may be offered, and a large one is not decoded just to be turned down.
+        starts_right = source.content[:99].lstrip(b"\0\xef\xbb\xbf\xfe\xff \t\r\n").startswith(b"S")
+        return starts_right and bool(_LOOKS_LIKE_M2.match(source.text()))
     except InputError:
         return False
 
