@@ -6,12 +6,14 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
+from functools import partial
 from typing import Any, TextIO
 
 from manyvoices import __version__
 from manyvoices.commands.catalogue import FILE_COMMANDS, SCORES
 from manyvoices.errors import InputError, suggestion
 from manyvoices_site.help import command_groups, overview, score_overview
+from manyvoices_site.startup import quick_imports
 
 HELP = ("-h", "--help")
 
@@ -41,18 +43,28 @@ def _run(arguments: list[str]) -> None:
         print(__version__)
     elif not arguments or arguments[0] in ("help", *HELP):
         print(overview())
-    elif not run_file_command(arguments, sys.stdout, sys.stderr):
+    elif arguments[0] == "score" and (not arguments[1:] or arguments[1] in HELP):
+        print(score_overview(), file=sys.stdout if arguments[1:] else sys.stderr)
+        sys.exit(0 if arguments[1:] else 2)
+    elif is_file_command(arguments[0]):
+        with quick_imports():
+            run = file_command_line(arguments)
+        run(sys.stdout, sys.stderr)
+    else:
         _run_site_command(arguments)
 
 
-def run_file_command(arguments: Sequence[str], out: TextIO, err: TextIO) -> bool:
-    """Runs the command, unless it is no file command. Returns whether it is one."""
+def is_file_command(name: str) -> bool:
+    return name == "score" or name in FILE_COMMANDS
+
+
+def file_command_line(arguments: Sequence[str]) -> Callable[[TextIO, TextIO], None]:
+    """Imports a file command. What it returns runs that, given standard output and error."""
+    from manyvoices.commands.command_line import run_command
+
     name, *rest = arguments
     function: Callable[..., Any]
     if name == "score":
-        if not rest or rest[0] in HELP:
-            print(score_overview(), file=out if rest else err)
-            sys.exit(0 if rest else 2)
         kind, *rest = rest
         if kind not in SCORES:
             raise InputError(f"there is no score {kind!r}. {suggestion(kind, SCORES)}")
@@ -60,15 +72,9 @@ def run_file_command(arguments: Sequence[str], out: TextIO, err: TextIO) -> bool
     elif name == "verify":
         # `manyvoices.verify` starts this command, which therefore does the work itself.
         from analysis.exports.verify_command import verify_here as function
-    elif name in FILE_COMMANDS:
-        function = FILE_COMMANDS[name]
     else:
-        return False
-
-    from manyvoices.commands.command_line import run_command
-
-    run_command(name, function, rest, out, err)
-    return True
+        function = FILE_COMMANDS[name]
+    return partial(run_command, name, function, rest)
 
 
 def _run_site_command(arguments: list[str]) -> None:

@@ -19,7 +19,7 @@ from hypothesis import settings as hypothesis_settings
 from annotation.models import Stage
 from manyvoices.registry import installed_methods
 from manyvoices.text.embeddings import DEFAULT_MODEL, ModelUnavailable, load_embedder
-from manyvoices_site.cli import run_file_command
+from manyvoices_site.cli import file_command_line, is_file_command
 from projects.accounts import leads
 from tests.support.installation import ROOT, Installation
 from tests.support.live import Live
@@ -141,7 +141,9 @@ def run(monkeypatch):
 
     def run(*arguments):
         words, out, err = list(map(str, arguments)), io.StringIO(), io.StringIO()
-        if not run_file_command(words, out, err):
+        if is_file_command(words[0]):
+            file_command_line(words)(out, err)
+        else:
             call_command(*words, stdout=out, stderr=err)
         return Output(out.getvalue(), err.getvalue())
 

@@ -9,8 +9,6 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import Any
 
-from pydantic_core import from_json, to_json
-
 # PostgreSQL cannot store a NUL, and half of a surrogate pair has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CANONICAL = json.JSONEncoder(ensure_ascii=False, sort_keys=True)
@@ -60,6 +58,8 @@ def made_storable(text: str) -> str:
 
 def is_plain_json(value: Any) -> bool:
     """Whether JSON that no schema checks is storable, finite and not nested too deeply."""
+    from pydantic_core import from_json, to_json
+
     try:
         return from_json(to_json(value), allow_inf_nan=False) == value and storable(value)
     except ValueError:
