@@ -104,12 +104,13 @@ def main() -> None:
             return path
 
         table, out = written(WRITE_JUDGEMENTS, rows), Path(folder, "labels.csv")
+        agree: Command = ["agree", table, *quick]
         aggregate: Command = ["aggregate", table, "--method", "dawid-skene", "--out", out]
         if "start" in options.only:
             compare("--help", runs, ["--help"])
             compare("agree on 50 rows", runs, ["agree", written(WRITE_JUDGEMENTS, 50)])
         if "agree" in options.only:
-            compare("agree", runs, ["agree", table, *quick], peer(PEER_ALPHA, table))
+            compare("agree", runs, agree, peer(PEER_ALPHA, table))
         if "preferences" in options.only:
             votes = written(WRITE_VOTES, rows)
             command: Command = ["score", "preferences", votes, *quick]
@@ -118,9 +119,10 @@ def main() -> None:
             compare("aggregate", runs, aggregate, peer(PEER_AGGREGATE, table, out))
         if "tenfold" in options.only:
             larger = written(WRITE_JUDGEMENTS, 10 * rows)
-            for name, *rest in (["agree", table, *quick], aggregate):
-                once = compare(f"{name}, {rows:,} rows", 1, [name, *rest])
-                tenfold = compare(f"{name}, {10 * rows:,} rows", 1, [name, larger, *rest[1:]])
+            for command in (agree, aggregate):
+                once = compare(f"{command[0]}, {rows:,} rows", 1, command)
+                command = [larger if word == table else word for word in command]
+                tenfold = compare(f"{command[0]}, {10 * rows:,} rows", 1, command)
                 print(f"  {tenfold.seconds / once.seconds:.1f} times as long")
 
 

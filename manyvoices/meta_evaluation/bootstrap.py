@@ -5,10 +5,12 @@ in every resample, so the correlation is no function of sums over items, as `sta
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
+from manyvoices.meta_evaluation.binned_ranks import MOST_SORTED_CELLS, BinnedRanks
 from manyvoices.meta_evaluation.levels import (
     BLOCK,
     Coefficient,
@@ -20,6 +22,7 @@ from manyvoices.meta_evaluation.levels import (
 )
 from manyvoices.results import Resampling
 from manyvoices.stats.arrays import Floats
+from manyvoices.stats.ranks import correlation
 
 ResampledAxes = Literal["both", "systems", "inputs"]
 # A callback that takes the share of the work that is done.
@@ -39,12 +42,18 @@ def bootstrap_correlations(
 ) -> Floats:
     """Returns the correlation in each resample, or NaN where it is undefined."""
     (rows, columns), total = x.shape, resampling.resamples
+    correlate_block: Callable[[np.ndarray, np.ndarray], Floats]
     if level == "system":
-        correlate_block, size = _of_means, BLOCK // max(rows, columns)
+        correlate_block, size = partial(_of_means, x, y, coefficient), BLOCK // max(rows, columns)
     elif level == "summary" and rows <= _MOST_PAIRED:
-        correlate_block, size = _by_products, 2 * BLOCK // max(rows * rows // 2, columns)
+        correlate_block = partial(_by_products, x, y, coefficient)
+        size = 2 * BLOCK // max(rows * rows // 2, columns)
+    elif level == "global" and coefficient == "pearson":
+        correlate_block, size = partial(_of_moments, x, y), BLOCK // max(rows, columns)
+    elif is_binned(x, level, coefficient):
+        correlate_block, size = partial(_by_bins, BinnedRanks(x, y, coefficient)), BLOCK // x.size
     else:
-        correlate_block, size = _by_copies, BLOCK // x.size
+        correlate_block, size = partial(_by_copies, x, y, level, coefficient), BLOCK // x.size
     size, correlations = max(size, 1), np.empty(total)
     # A generator for each axis, so that the draws do not depend on the size of a block.
     of_rows, of_columns = np.random.default_rng(resampling.seed).spawn(2)
@@ -53,10 +62,12 @@ def bootstrap_correlations(
         count = min(size, total - start)
         systems = _draw_indices(of_rows if over != "inputs" else None, count, rows)
         inputs = _draw_indices(of_columns if over != "systems" else None, count, columns)
-        correlations[start : start + count] = correlate_block(
-            x, y, systems, inputs, level, coefficient
-        )
+        correlations[start : start + count] = correlate_block(systems, inputs)
     return correlations
+
+
+def is_binned(x: Floats, level: Level, coefficient: Coefficient) -> bool:
+    return level == "global" and coefficient != "pearson" and x.size > MOST_SORTED_CELLS
 
 
 def _draw_indices(random: np.random.Generator | None, count: int, size: int) -> np.ndarray:
@@ -70,25 +81,33 @@ def _draw_counts(drawn: np.ndarray) -> Floats:
     return np.bincount(places.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
 
 
+def _by_bins(ranks: BinnedRanks, systems: np.ndarray, inputs: np.ndarray) -> Floats:
+    return np.array(list(map(ranks.correlation, _draw_counts(systems), _draw_counts(inputs))))
+
+
+def _of_moments(x: Floats, y: Floats, systems: np.ndarray, inputs: np.ndarray) -> Floats:
+    """Pearson's correlation of all cells needs only six sums, each of which is a matrix product."""
+    a, b = (np.nan_to_num(z - np.nanmean(z)) for z in (x, y))
+    rows, columns = _draw_counts(systems), _draw_counts(inputs)
+    terms = (np.isfinite(x), a, b, a * a, b * b, a * b)
+    with np.errstate(all="ignore"):
+        return correlation(np.array([((rows @ term) * columns).sum(1) for term in terms]))
+
+
 def _by_copies(
     x: Floats,
     y: Floats,
-    systems: np.ndarray,
-    inputs: np.ndarray,
     level: Level,
     coefficient: Coefficient,
+    systems: np.ndarray,
+    inputs: np.ndarray,
 ) -> Floats:
     cells = systems.T[:, None], inputs.T[None]
     return correlate_at_level(x[cells], y[cells], level, coefficient)
 
 
 def _of_means(
-    x: Floats,
-    y: Floats,
-    systems: np.ndarray,
-    inputs: np.ndarray,
-    level: Level,
-    coefficient: Coefficient,
+    x: Floats, y: Floats, coefficient: Coefficient, systems: np.ndarray, inputs: np.ndarray
 ) -> Floats:
     times = _draw_counts(inputs).T
     sizes = np.isfinite(x) @ times
@@ -99,12 +118,7 @@ def _of_means(
 
 
 def _by_products(
-    x: Floats,
-    y: Floats,
-    systems: np.ndarray,
-    inputs: np.ndarray,
-    level: Level,
-    coefficient: Coefficient,
+    x: Floats, y: Floats, coefficient: Coefficient, systems: np.ndarray, inputs: np.ndarray
 ) -> Floats:
     """Averages over inputs, with each input's sums as a matrix product of the systems' counts."""
     times, total, weight = _draw_counts(inputs), np.zeros(len(inputs)), np.zeros(len(inputs))

@@ -8,7 +8,13 @@ from typing import Literal
 import numpy as np
 
 from manyvoices.inference.paired_tests import holm
-from manyvoices.meta_evaluation.bootstrap import Progress, ResampledAxes, bootstrap_correlations
+from manyvoices.meta_evaluation.binned_ranks import BINS
+from manyvoices.meta_evaluation.bootstrap import (
+    Progress,
+    ResampledAxes,
+    bootstrap_correlations,
+    is_binned,
+)
 from manyvoices.meta_evaluation.influence import CellJudgements, effects
 from manyvoices.meta_evaluation.jackknife import jackknife_interval
 from manyvoices.meta_evaluation.levels import (
@@ -206,7 +212,9 @@ def _correlation(
         drawn = bootstrap_correlations(x, y, level, coefficient, over, resampling, progress)
         noisy = level == "system" and over != "systems" and 1 < x.shape[1] < FEW_INPUTS
         interval = _percentiles(drawn, value, noisy)
-    settings = {"level": level, "coefficient": coefficient, "resampled": over}
+    settings: dict[str, object] = {"level": level, "coefficient": coefficient, "resampled": over}
+    if over != "auto" and interval.bounds and is_binned(x, level, coefficient):
+        settings["bins"] = BINS
     stamp = signature(
         "correlation",
         settings | (interval.settings if over == "auto" and interval.bounds else {}),

@@ -1,16 +1,14 @@
 """Reads a table of scores: a row for each system and input, and a column for each score."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from manyvoices.errors import InputError, quoted, refuse
+from manyvoices.errors import quoted, refuse
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.stats.arrays import Floats
-from manyvoices.tables.cells import is_missing
 from manyvoices.tables.reader import read_table
 from manyvoices.tables.table import Categories, Table
 from manyvoices.text.strings import fold
@@ -28,20 +26,6 @@ class ScoreTable:
     inputs: list[str]
     # By column: systems × inputs, with NaN for a missing cell.
     columns: dict[str, Floats]
-
-
-def _scores(table: Table, name: str) -> tuple[Floats, list[str]]:
-    """A column's numbers, with NaN where it has none, and the first cells that are at fault."""
-    cells, numbers, problems = table.categories(name), [], list[str]()
-    for code, cell in enumerate(cells.values):
-        try:
-            numbers.append(table.number(cell))
-        except InputError as error:
-            numbers.append(math.nan)
-            if len(problems) < 10 and not is_missing(cell):
-                cause = f"under {quoted(name)}, {error}"
-                problems.append(table.problem(cells.first_row(code), cause))
-    return cells.mapped(numbers, float), problems
 
 
 def _keys(table: Table, name: str) -> Categories:
@@ -64,7 +48,7 @@ def read_scores(
     names = [*map(table.column, wanted), *(x for x in table.columns if others and x not in _KEYS)]
     scores, problems = dict[str, Floats](), list[str]()
     for name in dict.fromkeys(names):
-        values, faults = _scores(table, name)
+        values, faults = table.numbers(name)
         if name in wanted or not np.isnan(values).all():
             scores[name] = values
             problems += faults

@@ -187,7 +187,9 @@ def disagreement(codes: Codes, distance: Distance) -> Floats:
         sums = codes.unlike_pairs
     else:
         units = _per_cell(counts, np.arange(len(sizes)))
-        sums = np.bincount(units, distance.within(counts) * counts.data, len(sizes))
+        sums = np.asarray(
+            np.bincount(units, distance.within(counts) * counts.data, len(sizes)), float
+        )
     return np.asarray(sums / np.maximum(sizes * (sizes - 1), 1))
 
 

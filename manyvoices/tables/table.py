@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from manyvoices.errors import InputError, listed
+from manyvoices.errors import InputError, listed, quoted
 from manyvoices.files.writers import unescape_formula
-from manyvoices.tables.cells import INVISIBLE, read_number, trimmed
+from manyvoices.tables.cells import INVISIBLE, is_missing, read_number, trimmed
 
 # How many cells are made into Python strings at a time.
 BATCH_CELLS = 200_000
@@ -109,6 +109,26 @@ class Table:
 
     def number(self, cell: str) -> float:
         return read_number(cell, self.separator)
+
+    def numbers(self, column: str) -> tuple[NDArray[np.float64], list[str]]:
+        """The column's numbers, with NaN where there is none, and its first few faulty cells."""
+        cells = self.data[column]
+        # Among semicolons, a point may group the thousands.
+        fraction = "" if self.separator == ";" else r"(\.\d+)?"
+        is_plain = pc.match_substring_regex(cells, rf"^-?\d{{1,99}}{fraction}$")
+        numbers = np.array(pc.if_else(is_plain, cells, None).cast(pa.float64()))
+        rest = self.select([column]).take(rows := np.flatnonzero(np.isnan(numbers)))
+        others, parsed, problems = rest.categories(column), [], list[str]()
+        for code, cell in enumerate(others.values):
+            try:
+                parsed.append(self.number(cell))
+            except InputError as error:
+                parsed.append(np.nan)
+                if len(problems) < 10 and not is_missing(cell):
+                    cause = f"under {quoted(column)}, {error}"
+                    problems.append(rest.problem(others.first_row(code), cause))
+        numbers[rows] = others.mapped(parsed, float)
+        return numbers, problems
 
     def problem(self, row: Row | int, cause: object) -> str:
         """`row` may be a row's index."""
