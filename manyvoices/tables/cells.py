@@ -21,7 +21,7 @@ INVISIBLE = "".join(
 ) + ("\xad\u1680\u200e\u200f\u205f\u2060\u3000\ufeff")
 
 # What pandas, R, databases and spreadsheets write for a missing value, and nobody as a label.
-_MISSING_VALUES = frozenset(
+MISSING_VALUES = frozenset(
     [
         *("nan", "NaN", "-nan", "-NaN", "<NA>", "NaT", "\\N"),
         *("NA_character_", "NA_real_", "NA_integer_"),
@@ -30,7 +30,7 @@ _MISSING_VALUES = frozenset(
 )
 # These mean the same among numbers. Among words, they may be labels.
 _MISSING_NUMBERS = frozenset(
-    [*map(fold, _MISSING_VALUES), "", "na", "n/a", "n.a.", "null", "none", "missing", *".-–—?"]
+    [*map(fold, MISSING_VALUES), "", "na", "n/a", "n.a.", "null", "none", "missing", *".-–—?"]
 )
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -55,7 +55,7 @@ def is_missing(cell: str) -> bool:
 
 def is_missing_among_words(cell: str) -> bool:
     """Whether it does so in any column. `NA`, `None` and `-` do not, as they can be labels."""
-    return not (text := trimmed(cell)) or text in _MISSING_VALUES
+    return not (text := trimmed(cell)) or text in MISSING_VALUES
 
 
 def read_number(cell: str, separator: str = "") -> float:

@@ -42,6 +42,8 @@ class Contests:
 
     def among(self, members: NDArray[np.bool_]) -> Self:
         """Keeps only these systems, and renumbers them."""
+        if members.all():
+            return self
         rows, places = members[self.left] & members[self.right], np.cumsum(members) - 1
         sides = places[self.left[rows]], places[self.right[rows]]
         size = int(members.sum())
@@ -67,16 +69,32 @@ class Contests:
 
     def groups(self) -> Indices:
         """Returns each system's strongly connected component in the graph of wins and ties."""
-        from scipy import sparse
-        from scipy.sparse.csgraph import connected_components
-
         beat = np.zeros((self.size, self.size), bool)
         won, lost = self.won > 0, self.lost > 0
         beat[self.left[won], self.right[won]] = beat[self.right[lost], self.left[lost]] = True
-        # Where one system both beat and lost to every other, the search can be spared.
-        if (beat & beat.T).sum(axis=0).max(initial=0) == self.size - 1:
+        # Most often they are all one group, and SciPy then need not be imported.
+        if self.size and reached(beat, 0).all() and reached(beat.T, 0).all():
             return np.zeros(self.size, np.intp)
+
+        from scipy import sparse
+        from scipy.sparse.csgraph import connected_components
+
         return np.asarray(connected_components(sparse.csr_array(beat), connection="strong")[1])
+
+
+def reached(beat: NDArray[np.bool_], start: int) -> NDArray[np.bool_]:
+    """The systems to which a chain of wins leads from `start`, and that system itself."""
+    found = latest = np.arange(len(beat)) == start
+    while latest.any():
+        latest = beat[latest].any(axis=0) & ~found
+        found = found | latest
+    return found
+
+
+def logistic(odds: Floats) -> Floats:
+    """SciPy has this too, but importing it takes longer than rating a million votes."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-odds))
 
 
 def laplacian(weights: Floats) -> Floats:
@@ -91,8 +109,6 @@ def fit(
     `prior` is the precision of a normal prior on each. Without one, a finite fit needs all the
     systems to be in one group.
     """
-    from scipy.special import expit  # Not at the top, where every command would wait for it.
-
     size, won, lost = contests.size, contests.won, contests.lost
     values = np.zeros(size + len(contests.features)) if start is None else start.copy()
     values[:size] -= values[:size].mean()
@@ -103,7 +119,7 @@ def fit(
 
     for _ in range(MOST_STEPS):
         odds = contests.odds(values)
-        chance, against = expit(odds), expit(-odds)
+        chance, against = logistic(odds), logistic(-odds)
         surplus = won * against - lost * chance
         slope = np.append(contests.totals(surplus), contests.features @ surplus) - prior * values
         curve = contests.information((won + lost) * chance * against)

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import expit, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
 
-from manyvoices.scoring.preferences.bradley_terry import Contests
+from manyvoices.scoring.preferences.bradley_terry import Contests, logistic
 from manyvoices.scoring.preferences.units import SamplingUnits
 from manyvoices.stats.arrays import Floats, Indices
 
@@ -83,7 +83,7 @@ class FitError:
 
 def fit_error(contests: Contests, values: Floats, units: SamplingUnits) -> FitError:
     """`contests` has a row for each vote, and `values` is its fit."""
-    size, chance = contests.size, expit(contests.odds(values))
+    size, chance = contests.size, logistic(contests.odds(values))
     residuals, weights = contests.won - chance, chance * (1 - chance)
     inverse = np.linalg.inv(contests.information(weights))
     inverse[:size, :size] -= 1 / size  # This takes out the constant that pins the mean.

@@ -6,9 +6,9 @@ score 1 / (1 + 10^((right − left) / 400)).
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
 
 from manyvoices.results import Resampling, Result, signature
+from manyvoices.scoring.preferences.bradley_terry import logistic
 from manyvoices.scoring.preferences.ranking import MEAN
 from manyvoices.scoring.preferences.votes import Votes
 from manyvoices.stats.arrays import Floats
@@ -40,5 +40,5 @@ def elo(
 
 def separability_weights(deltas: ArrayLike) -> Floats:
     """α / (1 + exp(−β(δ − T))), after Ghosh et al. (2024). An unknown δ, as NaN, has weight 1."""
-    weights = ALPHA * expit(BETA * (np.asarray(deltas, float) - THRESHOLD))
+    weights = ALPHA * logistic(BETA * (np.asarray(deltas, float) - THRESHOLD))
     return np.where(np.isnan(weights), 1.0, weights)

@@ -11,6 +11,7 @@ from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord, StageRecord
+from manyvoices.scoring.preferences.vote_columns import letters
 from manyvoices.tables.reader import read_table
 from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import counted, digest, lookalikes
@@ -28,9 +29,9 @@ def read_output_table(source: Source, id_column: str = "id") -> Table:
     table = read_table(
         source, [id_column, *(x for aliases in COLUMN_ALIASES.values() for x in aliases)]
     )
-    spelled = {_letters(x): x for x in table.columns}
+    spelled = {letters(x): x for x in table.columns}
     found = {
-        name: next((spelled[x] for x in map(_letters, aliases) if x in spelled), name)
+        name: next((spelled[x] for x in map(letters, aliases) if x in spelled), name)
         for name, aliases in COLUMN_ALIASES.items()
     }
     distinct = len({row.cells.get(id_column) for row in table.rows}) == len(table.rows)
@@ -116,11 +117,6 @@ def _warnings(rows: Sequence[Row]) -> Iterator[str]:
     with_full_stop = [[x[:-1], x] for x in systems if x.endswith(".") and x[:-1] in systems]
     if groups := lookalikes(systems) + with_full_stop:
         yield f"these count as different systems: {'; '.join(map(listed, groups[:5]))}."
-
-
-def _letters(column: str) -> str:
-    """Drops separators, so that `input_id`, `input id` and `inputid` are the same."""
-    return re.sub("[ _-]", "", column)
 
 
 def _input_id(cells: Mapping[str, str]) -> str:

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse.csgraph import breadth_first_order, shortest_path
 
 from manyvoices.errors import listed
 from manyvoices.results import Resampling, Result, signature
@@ -16,11 +16,14 @@ from manyvoices.scoring.preferences.bradley_terry import (
     TOLERANCE,
     Contests,
     fit,
+    reached,
 )
-from manyvoices.scoring.preferences.covariance import FitError, fit_error
 from manyvoices.scoring.preferences.units import sampling_units
 from manyvoices.scoring.preferences.votes import STYLES, Votes
 from manyvoices.stats.arrays import Floats
+
+if TYPE_CHECKING:
+    from manyvoices.scoring.preferences.covariance import FitError
 
 MEAN = 1000
 LEAST_VOTES = 5
@@ -89,6 +92,9 @@ def leaderboard(
         size, margins = len(names), np.full(len(values), np.nan)
         reasons: list[str | None] = [None] * len(values)
         if resampling.resamples:
+            # This imports SciPy, which ratings with no intervals need not wait for.
+            from manyvoices.scoring.preferences.covariance import fit_error
+
             error = fit_error(contests, values, sampled)
             reasons = [
                 _why_no_interval(error, place, len(among), sampled.by_input)
@@ -148,7 +154,7 @@ def _fit(contests: Contests) -> Floats | None:
     return fit(Contests.of(Votes(names, contests.left, contests.right, contests.won).wins()))
 
 
-def _why_no_interval(error: FitError, place: int, votes: int, by_input: bool) -> str | None:
+def _why_no_interval(error: "FitError", place: int, votes: int, by_input: bool) -> str | None:
     if votes < LEAST_VOTES:
         return f"Intervals and ranks need at least {LEAST_VOTES} votes among the rated systems."
     if not error.varies:
@@ -160,7 +166,7 @@ def _why_no_interval(error: FitError, place: int, votes: int, by_input: bool) ->
     return None
 
 
-def _ranks(names: list[str], values: Floats, margins: Floats, error: FitError) -> dict[str, int]:
+def _ranks(names: list[str], values: Floats, margins: Floats, error: "FitError") -> dict[str, int]:
     """Ranks each system one below the number of systems that are clearly better.
 
     Such a system's interval lies wholly above, and its lead survives Bonferroni's correction for
@@ -176,11 +182,11 @@ def _ranks(names: list[str], values: Floats, margins: Floats, error: FitError) -
 
 def _best_first(results: list[Result], wins: Floats, members: NDArray[np.bool_]) -> list[Result]:
     """Systems with no rating are placed by the chains of wins that lead to them and from them."""
-    beats = (
-        np.isfinite(shortest_path(wins > 0, unweighted=True))
-        if not members.all()
-        else np.ones_like(wins, bool)
-    )
+    beats = np.ones_like(wins, bool)
+    if not members.all():
+        from scipy.sparse.csgraph import shortest_path
+
+        beats = np.isfinite(shortest_path(wins > 0, unweighted=True))
     above = beats[:, members].any(axis=1) | wins.any(axis=1) & ~wins.any(axis=0)
     tiers = np.select([members, above, ~(wins + wins.T).any(axis=0)], [1, 0, 3], 2)
     leads = beats.sum(axis=1) - beats.sum(axis=0)
@@ -202,8 +208,7 @@ def _rated(votes: Votes) -> tuple[NDArray[np.bool_], dict[str, _Figure]]:
     if sizes.max(initial=0) > 1:
         first = np.lexsort([-weights, -sizes])[0]
         members = groups == groups[first]
-        above[breadth_first_order(wins.T.copy(), first, return_predecessors=False)] = True
-        below[breadth_first_order(wins, first, return_predecessors=False)] = True
+        above, below = reached(wins.T > 0, first), reached(wins > 0, first)
     apart = ~members & members.any()
     causes = {
         "It has no votes.": counts == 0,

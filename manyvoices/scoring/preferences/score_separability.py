@@ -7,7 +7,6 @@ from manyvoices.commands.function import file_command
 from manyvoices.commands.options import Option
 from manyvoices.commands.shared_options import (
     EmbeddingModel,
-    ScoreOptions,
     resampling_of,
 )
 from manyvoices.files.source import Data, Source
@@ -15,7 +14,12 @@ from manyvoices.presentation.results import Results
 from manyvoices.presentation.tables import ResultTable
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.preferences import separability_results
-from manyvoices.scoring.preferences.command_options import Outputs, Similarity
+from manyvoices.scoring.preferences.command_options import (
+    Outputs,
+    Similarity,
+    VoteScoreOptions,
+    vote_options,
+)
 from manyvoices.scoring.preferences.output_tables import read_outputs
 from manyvoices.scoring.preferences.rater_votes import read_rater_votes
 from manyvoices.scoring.preferences.sample_pool import SamplePool
@@ -37,7 +41,7 @@ def separability(
     scale: Annotated[bool, Option("scale similarities to their range over all inputs")] = False,
     votes: Annotated[Data | None, Option("annotator, prompt, left, right, winner", "TABLE")] = None,
     out: Annotated[Destination, Option("write a row for each input and two systems", "CSV")] = None,
-    **options: Unpack[ScoreOptions],
+    **options: Unpack[VoteScoreOptions],
 ) -> Results:
     """How far systems' samples can be told apart, and whether people's votes are then steadier.
 
@@ -50,7 +54,8 @@ def separability(
         raise source.error("no two systems have outputs for the same input. Check the inputs' ids.")
     rater_votes = []
     if votes is not None:
-        rater_votes = read_rater_votes(Source.of(votes, "votes"), pool.inputs, feedback)
+        file = Source.of(votes, "votes")
+        rater_votes = read_rater_votes(file, pool.inputs, vote_options(options), feedback)
 
     stamp, resampling = pool.stamp, resampling_of(options)
     cases = {(key, pair): x for key, own in pool.alignments.items() for pair, x in own.items()}

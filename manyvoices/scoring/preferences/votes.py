@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -57,16 +58,18 @@ class Votes:
                 raise InputError(f"vote {n}: has {quoted(vote.left)} on both sides.")
         systems = sorted({name for vote in votes for name in vote[:2]})
         places = {name: n for n, name in enumerate(systems)}
-        texts = ((vote.left_text, vote.right_text) for vote in votes)
-        styles = [None if a is None or b is None else style_differences(a, b) for a, b in texts]
+        styles = None
+        if any(x.left_text is not None and x.right_text is not None for x in votes):
+            left = [vote.left_text or "" for vote in votes]
+            styles = style_differences(left, [vote.right_text or "" for vote in votes])
         return cls(
             systems,
             np.array([places[x.left] for x in votes], np.intp),
             np.array([places[x.right] for x in votes], np.intp),
             np.array([x.score for x in votes], float),
-            numbered([x.input for x in votes], np.arange(len(votes))),
-            np.array([x or [0] * len(STYLES) for x in styles], float) if any(styles) else None,
-            numbered([x.annotator for x in votes], np.arange(len(votes))),
+            _numbered([x.input for x in votes]),
+            styles,
+            _numbered([x.annotator for x in votes]),
         )
 
     def where(self, chosen: NDArray[Any]) -> Self:
@@ -78,33 +81,47 @@ class Votes:
 
     def counts(self) -> Indices:
         """Returns each system's number of votes."""
-        return np.bincount(np.concatenate([self.left, self.right]), minlength=len(self.systems))
+        return np.rint((self._wins + self._wins.T).sum(axis=1)).astype(np.intp)
 
     def wins(self) -> Floats:
         """Systems × systems: how often the row beat the column, with a tie as half."""
+        return self._wins.copy()
+
+    @cached_property
+    def _wins(self) -> Floats:
         size = len(self.systems)
-        won = np.bincount(self.left * size + self.right, self.score, size**2)
-        lost = np.bincount(self.right * size + self.left, 1 - self.score, size**2)
-        return (won + lost).astype(float).reshape(size, size)
+        pairs = self.left * size + self.right
+        won, met = (np.bincount(pairs, x, size**2).reshape(size, size) for x in (self.score, None))
+        return (won + (met - won).T).astype(float)
 
 
-def style_differences(left: str, right: str) -> list[float]:
-    """(left − right) / (left + right) for each of STYLES, or 0 where neither has any.
+def style_differences(left: Sequence[str], right: Sequence[str]) -> Floats:
+    """Votes × STYLES: (left − right) / (left + right), or 0 where neither output has any.
 
     Saying nothing is no style. If it were, controlling for length would excuse an empty output.
     """
-    if not (left.strip() and right.strip()):
-        return [0.0] * len(STYLES)
-    return [(a - b) / (a + b or 1) for a, b in zip(_style(left), _style(right), strict=True)]
+    style = cache(_style)
+    first, second = (np.array(list(map(style, texts)), float) for texts in (left, right))
+    both_said = (first[:, :1] > 0) & (second[:, :1] > 0)
+    return np.where(both_said, (first - second) / np.maximum(first + second, 1), 0.0)
 
 
 def _style(text: str) -> list[int]:
     return [len(text.strip()), *(len(each.findall(text)) for each in _MARKDOWN.values())]
 
 
-def numbered(inputs: Sequence[Hashable | None], of_votes: Indices) -> Indices | None:
-    """Numbers each vote's input or annotator. If only some votes lack one, each gets its own."""
-    known = {x: n for n, x in enumerate(sorted(set(inputs) - {None}, key=repr))}
-    numbers = np.array([known.get(x, -1) for x in inputs], np.intp)[of_votes]
-    numbers[numbers < 0] = len(known) + np.arange(np.count_nonzero(numbers < 0))
-    return numbers if known else None
+def numbered_apart(codes: NDArray[np.integer]) -> Indices | None:
+    """Gives each vote that lacks an input or annotator, and so has the code -1, one of its own.
+
+    Returns None if all the votes lack it.
+    """
+    if (lacking := codes < 0).all():
+        return None
+    numbers = codes.astype(np.intp)
+    numbers[lacking] = numbers.max() + 1 + np.arange(np.count_nonzero(lacking))
+    return numbers
+
+
+def _numbered(names: Sequence[Hashable | None]) -> Indices | None:
+    known = {x: n for n, x in enumerate(sorted(set(names) - {None}, key=repr))}
+    return numbered_apart(np.array([known.get(x, -1) for x in names], np.intp))

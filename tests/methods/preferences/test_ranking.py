@@ -184,8 +184,8 @@ def test_many_votes_give_the_interval_of_theory():
 
 def test_styles_are_relative_differences():
     text = "# Title\n- one\n2. **two**\n#tag -1"
-    assert style_differences(text, "* x") == [29 / 35, 1, 1 / 3, 1]
-    assert style_differences("", "") == style_differences(" ", "# x") == [0, 0, 0, 0]
+    found = style_differences([text, "", " "], ["* x", "", "# x"]).tolist()
+    assert found == [[29 / 35, 1, 1 / 3, 1], [0, 0, 0, 0], [0, 0, 0, 0]]
 
 
 def test_controlling_for_length_takes_away_what_it_gave():
@@ -271,7 +271,7 @@ def test_llmfao_gives_the_published_ratings(run, data):
 def test_llmfaos_intervals_are_those_of_a_jackknife_over_prompts_and_wider_for_its_workers(data):
     votes = read_preferences(
         Source.open(data / "preference" / "llmfao_votes.csv"), ProgressReporter()
-    )
+    ).votes()
     prompts = np.unique(votes.inputs)
     refits = [
         by_subject(leaderboard(votes.where(votes.inputs != x), NONE).ratings) for x in prompts
@@ -341,12 +341,17 @@ def test_the_command_controls_for_style(run, write):
 @pytest.mark.parametrize(
     ("table", "options", "cause"),
     [
-        ("left,right,winner\na,b,left\na,b,draw", [], "v.csv, row 3: the winner is 'draw'"),
-        ("left,right,winner\na,b,", [], "row 2: the winner is empty"),
-        ("model_a,model_b,winner\na,b,left", [], "one of 'model_a', 'model_b'"),
+        ("left,right,winner\na,b,left\na,b,best", [], "v.csv, row 3: the winner is 'best'"),
+        ("left,right,winner\na,b,", [], "only 1 vote with no winner"),
+        ("model_a,model_b,winner\na,b,c", [], "one of 'model_a', 'model_b'"),
         ("left,right,winner\na, ,left", [], "row 2: has no system under 'right'"),
         ("left,right,winner\na,a,left", [], "no vote between two different systems"),
-        ("left,right,choice\na,b,left", [], "no column 'winner'"),
+        ("left,right,choice\na,b,left", [], "no column 'winner'.* 'choice'. .* --winner"),
+        ("x,y,winner\na,b,left", [], "no column 'left'.* 'x', 'y', 'winner'. .* --left"),
+        ("model_a,y,winner\na,b,left", [], "no column 'model_b'.* --right"),
+        ("left,right,winner\na,b,left", ["--annotator", "who"], "no column 'who'.* --annotator"),
+        ("left,right,winner\na,b,left", ["--right", "left"], "cannot be both sides"),
+        ("left,right,winner\na,b,1", ["--winner-codes", "1", "1.0"], "a different one each"),
         ("left,right,winner\na,b,left", ["--control"], "no column 'left_text'"),
     ],
 )
