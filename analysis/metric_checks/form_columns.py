@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from manyvoices.tables.systems import SYSTEM_COLUMNS
+
 # The items' columns that have these meanings, in order of preference.
-SYSTEM = ("system", "model")
+SYSTEM = SYSTEM_COLUMNS
 INPUT = ("input_id", "document_id", "input", "document", "source", "prompt")
 OUTPUT = ("output", "candidate", "summary", "translation", "response", "text")
 

@@ -9,6 +9,7 @@ from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord
+from manyvoices.tables.cells import is_missing
 from manyvoices.tables.reader import read_table
 from manyvoices.tables.table import Table
 from manyvoices.text.strings import counted
@@ -105,7 +106,7 @@ def read_hints(source: Source) -> Hints:
     hints: dict[str, list[dict[str, str]]] = {}
     for row in table.rows:
         try:
-            count = table.number(row.cells.get("count") or "1")
+            count = 1.0 if is_missing(cell := row.cells.get("count", "")) else table.number(cell)
             if count <= 0:
                 raise InputError("must be above 0.")
         except InputError as error:

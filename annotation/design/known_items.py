@@ -18,8 +18,10 @@ from manyvoices.files.json_records import cell_text
 from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import Coding, ItemRecord, Variable
+from manyvoices.tables.cells import is_missing
 from manyvoices.tables.label_sets import split_labels
 from manyvoices.tables.reader import read_table
+from manyvoices.tables.references import is_absent
 from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold, storable
 from projects.media.item_media import Media
@@ -93,7 +95,7 @@ def read_known(
             gold = {
                 name: _parse_accepted(row.cells[column].strip(), variables[name], table.number)
                 for column, name in columns.items()
-                if row.cells[column].strip()
+                if not _is_gap(row.cells[column], variables[name])
             }
             if not gold:
                 raise InputError(f"has no right answer in {listed(columns)}.")
@@ -178,6 +180,14 @@ def _gold_columns(table: Table, variables: Mapping[str, Variable]) -> dict[str, 
     if not (found := {x: names[x] for x in table.columns if x in names}):
         table.column(*wanted[:10])
     return found
+
+
+def _is_gap(cell: str, variable: Variable) -> bool:
+    """Whether a row has no right answer for the question. An option may be called `None`."""
+    if fold(cell) in (fold(text) for option in variable.labels.items() for text in option):
+        return False
+    is_closed = variable.labels or variable.level in ("interval", "ratio")
+    return is_missing(cell) if is_closed and variable.level != "span" else is_absent(cell)
 
 
 def _parse_accepted(

@@ -10,6 +10,7 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import Variable
 from manyvoices.stats.codes import CodesBuilder, Mark
 from manyvoices.stats.unitizing import MarkedText
+from manyvoices.tables.cells import is_missing
 from manyvoices.tables.reader import read_table
 from manyvoices.text.strings import counted
 
@@ -38,7 +39,7 @@ def read_marks(
             first, last = extent or (0, int(table.number(row.cells["length"])))
             if not person or lengths.setdefault(key, last - first) != last - first:
                 raise InputError("the annotator is empty, or the item had another length before.")
-            if row.cells["start"].strip() or row.cells["end"].strip():
+            if not (is_missing(row.cells["start"]) and is_missing(row.cells["end"])):
                 start, end = (table.number(row.cells[name]) for name in ("start", "end"))
                 if not first <= start < end <= last or start % 1 or end % 1:
                     raise InputError(

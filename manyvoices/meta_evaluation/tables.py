@@ -10,10 +10,11 @@ from manyvoices.files.source import Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.stats.arrays import Floats
 from manyvoices.tables.reader import read_table
+from manyvoices.tables.systems import SYSTEM, SYSTEM_COLUMNS, system_columns, with_system_column
 from manyvoices.tables.table import Categories, Table
 from manyvoices.text.strings import fold
 
-SYSTEM, INPUT = "system", ("input", "item", "document", "id")
+INPUT = ("input", "item", "document", "id")
 _KEYS = (SYSTEM, *INPUT)
 MOST_CELLS = 20_000_000
 
@@ -36,16 +37,25 @@ def _keys(table: Table, name: str) -> Categories:
     return keys
 
 
+def _named_like_systems(table: Table) -> list[str]:
+    """Columns such as `llm` that hold numbers, and so are a metric's scores."""
+    columns = [x for x in system_columns(table.columns) if x != SYSTEM and not x.endswith("id")]
+    return [x for x in columns if not table.numbers(x)[1]]
+
+
 def read_scores(
     source: Source, feedback: ProgressReporter, wanted: Sequence[str] = (), others: bool = True
 ) -> ScoreTable:
     """Reads the `wanted` columns and, with `others`, every other one that has numbers."""
     wanted = [fold(x) for x in wanted]
-    table = read_table(source, (SYSTEM, *INPUT, *wanted), feedback)
+    table = read_table(source, (*SYSTEM_COLUMNS, *INPUT, *wanted), feedback)
+    for name in wanted:
+        table.column(name, option="--human or --metric")
+    table = with_system_column(table, [*wanted, *_named_like_systems(table)])
     inputs, columns = _keys(table, table.column(*INPUT))
     named = SYSTEM in table.columns
     systems, rows = _keys(table, SYSTEM) if named else ([""], np.zeros(len(table), np.int32))
-    names = [*map(table.column, wanted), *(x for x in table.columns if others and x not in _KEYS)]
+    names = [*wanted, *(x for x in table.columns if others and x not in _KEYS)]
     scores, problems = dict[str, Floats](), list[str]()
     for name in dict.fromkeys(names):
         values, faults = table.numbers(name)

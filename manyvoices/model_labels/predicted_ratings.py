@@ -7,11 +7,13 @@ from manyvoices.errors import InputError, listed, quoted, refuse, suggestion
 from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
 from manyvoices.records import JSON, Variable
+from manyvoices.tables.cells import is_missing
 from manyvoices.tables.reader import read_table
+from manyvoices.tables.systems import SYSTEM_COLUMNS, with_system_column
 from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 
-COLUMNS = ("item", "label", "answer", "count", "system", "question", "disagreement", "other")
+COLUMNS = ("item", "label", "answer", "count", "question", "disagreement", "other", *SYSTEM_COLUMNS)
 LEVELS = {"low": 1, "medium": 2, "middle": 2, "high": 3}
 
 
@@ -33,7 +35,8 @@ def read_ratings(
 ) -> dict[str, JSON]:
     """Returns outputs by system and item. Reads a `label` column, or one for each question."""
     table = read_table(source, (*COLUMNS, *map(fold, variables)))
-    items = table.column(*dict.fromkeys([fold(item_column), "item", "id"]))
+    table = with_system_column(table, taken=[fold(item_column), *map(fold, variables)])
+    items = table.column(fold(item_column), "item", "id", "item_id")
     if not (wide := [key for key in variables if fold(key) in table.columns]):
         table.column("label", "answer", "disagreement")
         if len(variables) > 1 and "question" not in table.columns:
@@ -46,6 +49,7 @@ def read_ratings(
     for row in table.rows:
         cells = {name: unescape_formula(cell).strip() for name, cell in row.cells.items()}
         item, name = cells[items], cells.get("system", "")
+        cells |= {x: "" for x in ("count", "disagreement", "other") if is_missing(cells.get(x, ""))}
         try:
             if not item or (named and not name):
                 raise InputError(f"the {'system' if item else 'item'} is empty.")
@@ -104,7 +108,14 @@ def _answers(
     else:
         hint = suggestion(asked or "", variables)
         raise InputError(f"{quoted(asked)} is no question that can be scored. {hint}")
+    answers = [(key, "" if _is_gap(label, variables[key]) else label) for key, label in answers]
     return [(key, label) for key, label in answers if label or cells.get("disagreement")]
+
+
+def _is_gap(label: str, variable: Variable) -> bool:
+    """`NA` and the like stand for no rating, unless the question has such an option."""
+    options = (fold(text) for option in variable.labels.items() for text in option)
+    return is_missing(label) and fold(label) not in options
 
 
 def _add(

@@ -1,6 +1,5 @@
 """Reads references and systems' summaries from tables."""
 
-import json
 import re
 from collections import defaultdict
 from pathlib import PurePath
@@ -9,14 +8,16 @@ from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
 from manyvoices.tables.reader import read_table
+from manyvoices.tables.references import listed_references, texts_in
+from manyvoices.tables.systems import SYSTEM_COLUMNS, with_system_column
 from manyvoices.tables.table import Row, Table
-from manyvoices.text.strings import canonical, storable
+from manyvoices.text.strings import canonical
 
 # The names that each column goes by.
 DOCUMENT = ("document", "id", "item", "doc", "doc_id", "document_id", "instance_id", "topic")
 TEXT = ("text", "summary", "candidate", "output")
 REFERENCE_COLUMNS = ("references", "reference", *DOCUMENT, *TEXT)
-SUMMARY_COLUMNS = ("system", *DOCUMENT, *TEXT)
+SUMMARY_COLUMNS = (*SYSTEM_COLUMNS, *DOCUMENT, *TEXT)
 MAX_REFERENCES, MAX_LENGTH = 26, 20_000
 ONE_OF_SEVERAL = re.compile(r"ref(erence)?[ _-]?(\d+|[a-z](?<!s))")
 
@@ -53,7 +54,7 @@ def gather_references(table: Table, id_column: str = "id") -> Table:
         cells = {id_column: rows[0].cells[document]} if document else {}
         if texts:
             given = [row.cells[x] for row in rows for x in texts]
-            cells["references"] = canonical([x for x in given if x.strip()])
+            cells["references"] = canonical([x for cell in given for x in texts_in(cell)])
         for name in (x for x in table.columns if x not in (document, *texts)):
             cells[name] = " | ".join(dict.fromkeys(row.cells[name] for row in rows))
         return Row(rows[0].place, cells)
@@ -62,15 +63,8 @@ def gather_references(table: Table, id_column: str = "id") -> Table:
 
 
 def references_in(cell: str | list[str]) -> list[str]:
-    """Reads a JSON list or a single reference. The caller adds the place to any InputError."""
-    try:
-        texts = json.loads(cell) if isinstance(cell, str) else cell
-    except (ValueError, RecursionError):
-        texts = None
-    if not isinstance(texts, list):
-        texts = [cell]
-    if not (all(isinstance(x, str) for x in texts) and storable(texts)):
-        raise InputError("its references must be a list of texts.")
+    """Reads a list or a single reference. The caller adds the place to any InputError."""
+    texts = listed_references(cell) if isinstance(cell, str) else cell
     if len(texts := [checked_text(x) for x in texts if x.strip()]) > MAX_REFERENCES:
         raise InputError(f"has {len(texts):,} references, and {MAX_REFERENCES} is the most.")
     return texts
@@ -94,6 +88,7 @@ def read_summaries(source: Source, system: str | None = None) -> dict[str, dict[
 
 
 def summaries_in(table: Table, system: str | None = None) -> dict[str, dict[str, str]]:
+    table = with_system_column(table)
     document, text = table.column(*DOCUMENT), table.column(*TEXT)
     names = {row.cells.get("system", "").strip() for row in table.rows}
     if system and len(names) > 1:

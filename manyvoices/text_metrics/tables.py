@@ -17,6 +17,8 @@ from manyvoices.summaries.documents import (
     required_cell,
 )
 from manyvoices.tables.reader import read_table
+from manyvoices.tables.references import is_absent, is_list_of_texts, texts_in
+from manyvoices.tables.systems import SYSTEM_COLUMNS, with_system_column
 from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import counted, fold
 
@@ -43,11 +45,15 @@ def read_texts(
     need_references: bool = True,
 ) -> list[CandidateText]:
     """Rows that repeat a system, an input and its text add references to it."""
-    table = read_table(source, ("system", *INPUT, *CANDIDATE, *REFERENCE), feedback)
-    candidate, kept = table.column(*CANDIDATE), [table.column(fold(x)) for x in keep]
+    table = read_table(source, (*SYSTEM_COLUMNS, *INPUT, *CANDIDATE, *REFERENCE), feedback)
+    kept = [table.cells(table.column(fold(x), option="--keep")) for x in keep]
+    table = with_system_column(table)
+    candidate = table.column(*CANDIDATE)
+    # Where the task is to write a list, a list is one reference.
+    writes_lists = 2 * sum(map(is_list_of_texts, table.cells(candidate))) > len(table)
     key = table.column(*INPUT) if references or {*INPUT} & {*table.columns} else ""
     separate, columns = (
-        _read_references(references) if references else {},
+        _read_references(references, writes_lists) if references else {},
         _reference_columns(table),
     )
     if references and columns:
@@ -58,7 +64,7 @@ def read_texts(
             f"--references. Found {listed(table.columns, 20)}."
         )
     by_output, problems, seen = dict[tuple[str, str], CandidateText](), [], Counter[str]()
-    for row in table.rows:
+    for number, row in enumerate(table.rows):
         try:
             system = (
                 required_cell(row.cells["system"], "system")
@@ -69,11 +75,11 @@ def read_texts(
             name = required_cell(row.cells[key], key) if key else str(seen[system])
             text = checked_text(unescape_formula(row.cells[candidate]))
             new = CandidateText(
-                system, name, text, [], [unescape_formula(row.cells[x]) for x in kept]
+                system, name, text, [], [unescape_formula(cells[number]) for cells in kept]
             )
             if (own := by_output.setdefault((system, name), new)).candidate != text:
                 raise InputError(f"{quoted(system)} has another text for {quoted(name)} above.")
-            _add(own.references, separate.get(name, []) + _references(row, columns))
+            _add(own.references, separate.get(name, []) + _references(row, columns, writes_lists))
         except InputError as error:
             problems.append(table.problem(row, error))
     refuse(problems)
@@ -92,7 +98,7 @@ def read_texts(
     return texts
 
 
-def _read_references(source: Source) -> dict[str, list[str]]:
+def _read_references(source: Source, writes_lists: bool) -> dict[str, list[str]]:
     table = read_table(source, (*INPUT, *REFERENCE, *documents.TEXT))
     key = table.column(*INPUT)
     columns = _reference_columns(table) or [table.column("reference", "text", "summary")]
@@ -101,7 +107,7 @@ def _read_references(source: Source) -> dict[str, list[str]]:
         try:
             _add(
                 by_input.setdefault(required_cell(row.cells[key], key), []),
-                _references(row, columns),
+                _references(row, columns, writes_lists),
             )
         except InputError as error:
             problems.append(table.problem(row, error))
@@ -113,10 +119,17 @@ def _reference_columns(table: Table) -> list[str]:
     return [x for x in table.columns if x in (*REFERENCE, "ref") or ONE_OF_SEVERAL.fullmatch(x)]
 
 
-def _references(row: Row, columns: Sequence[str]) -> list[str]:
-    """Only the column `references` may hold a list: a reference may itself be JSON."""
-    cells = ((x, unescape_formula(row.cells[x])) for x in columns)
-    return [y for x, cell in cells for y in references_in(cell if x == "references" else [cell])]
+def _references(row: Row, columns: Sequence[str], writes_lists: bool) -> list[str]:
+    found = []
+    for column in columns:
+        cell = unescape_formula(row.cells[column])
+        if column == "references":
+            found += references_in(cell)
+        else:
+            found += references_in(
+                [cell] if writes_lists and not is_absent(cell) else texts_in(cell)
+            )
+    return found
 
 
 def _add(references: list[str], more: Sequence[str]) -> None:

@@ -68,6 +68,14 @@ def test_half_points_have_kappas_in_a_study(make_form, run):
     assert {x: results[x] for x in WEIGHTS} == kappas_of_halves()
 
 
+@pytest.mark.method("ratings")
+def test_a_system_may_use_a_half_point_beyond_peoples(run, write):
+    people = write("people.csv", "item,annotator,label\n1,a,1\n1,b,1.5\n2,a,3\n2,b,2.5\n")
+    files = "--reference", people, "--predictions", write("mine.csv", "id,label\n1,1\n2,3.5\n")
+    kl = run("score", "ratings", *files, "--json").result("kl", "mine")
+    assert (kl["value"] > 0, "|scale:1..3.5|points:6|" in kl["signature"]) == (True, True)
+
+
 def test_ordered_labels_on_no_scale_say_why_they_have_no_kappa(agree):
     kappa = agree([(1, 2.7183), (3.1416, 1)], "--level", "ordinal")["fleiss_kappa"]
     assert (kappa["value"], "evenly spaced" in kappa["reason"]) == (None, True)

@@ -115,6 +115,17 @@ def test_transparency_is_kept(mode):
     assert stored(saved("TIFF", clear))[0].convert("RGBA").getpixel((0, 0))[3] == 77
 
 
+def test_a_jpeg_in_a_coding_that_browsers_lack_becomes_a_png():
+    # What `jpegtran -arithmetic` makes of a red square follows the tables that Pillow writes.
+    plain = saved("JPEG", Image.new("RGB", (16, 16), "red"))
+    arithmetic = plain[: plain.index(b"\xff\xc0")] + bytes.fromhex(
+        "ffc90011080010001003012200021101031101ffcc000a0010100501101105"
+        "ffda000c03010002110311003f00ff00a01d7ac02d6cffd9"
+    )
+    picture, _ = stored(arithmetic)
+    assert (picture.format, picture.getpixel((0, 0))) == ("PNG", (254, 0, 0))
+
+
 def test_a_png_keeps_the_meaning_of_its_colours_even_when_turned():
     (chunks := PngImagePlugin.PngInfo()).add(b"cICP", wide := b"\x0c\x0d\0\1")
     for options in ({}, {"exif": sideways()}):

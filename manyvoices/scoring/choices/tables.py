@@ -8,7 +8,9 @@ from manyvoices.errors import listed, refuse
 from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
+from manyvoices.tables.cells import is_missing, is_missing_among_words
 from manyvoices.tables.reader import read_table
+from manyvoices.tables.systems import SYSTEM_COLUMNS, with_system_column
 from manyvoices.text.strings import counted, fold
 
 COLUMNS = ("group", "gold", "prediction")
@@ -24,12 +26,15 @@ def normalise_answer(answer: str) -> str:
 
 
 def read_predictions(source: Source, feedback: ProgressReporter) -> Predictions:
-    table = read_table(source, (*COLUMNS, *WHO), feedback)
+    table = with_system_column(read_table(source, (*COLUMNS, *WHO, *SYSTEM_COLUMNS), feedback))
     group, gold, prediction = map(table.column, COLUMNS)
     system_column = next((x for x in WHO if x in table.columns), None)
     systems: Predictions = defaultdict(lambda: defaultdict(list))
     problems, golds, predicted = [], set(), Counter[str]()
+    has_words = any(re.search(r"[^\W\d]", x) for x in table.keys(gold).values if not is_missing(x))
+    is_gap = lru_cache(is_missing_among_words if has_words else is_missing)
     for row in table.rows:
+        row.cells.update({x: "" for x in (gold, prediction) if is_gap(row.cells[x])})
         if empty := [x for x in (system_column, group, gold) if x and not row.cells[x].strip()]:
             problems.append(table.problem(row, f"has no {empty[0]}."))
         pair = normalise_answer(row.cells[gold]), normalise_answer(row.cells[prediction])

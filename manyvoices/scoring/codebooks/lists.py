@@ -1,9 +1,9 @@
 """Stores a list of texts in one text: joined by a separator, or as JSON if that is ambiguous."""
 
 import json
-from contextlib import suppress
 
-from manyvoices.text.strings import storable
+from manyvoices.tables.cells import list_in
+from manyvoices.tables.references import is_list_of_texts
 
 
 def join_texts(texts: list[str], mark: str = "\n") -> str:
@@ -12,8 +12,6 @@ def join_texts(texts: list[str], mark: str = "\n") -> str:
 
 
 def split_texts(text: str, mark: str = "\n") -> list[str]:
-    with suppress(ValueError, RecursionError):
-        texts = json.loads(text)
-        if isinstance(texts, list) and all(isinstance(x, str) for x in texts) and storable(texts):
-            return texts
+    if is_list_of_texts(text):
+        return list_in(text) or []
     return [x.strip() for x in text.split(mark) if x.strip()]

@@ -1,6 +1,7 @@
 """Reads systems' answers: ProtoQA's JSON or JSON Lines, or a table."""
 
-from collections import defaultdict
+import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -15,11 +16,16 @@ from manyvoices.scoring.commonsense.questions import (
     Question,
     is_matched,
 )
+from manyvoices.tables.cells import is_missing, list_in
 from manyvoices.tables.reader import read_table
+from manyvoices.tables.references import is_absent, is_list_of_texts
+from manyvoices.tables.systems import SYSTEM_COLUMNS, with_system_column
 from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 
-COLUMNS = ("item", "answer", "label", "count", "system", "cluster")
+ITEM = ("item", "question_id", "item_id", "id")
+ANSWER = ("answer", "label", "ranked_answers", "answers")
+COLUMNS = (*ITEM, *ANSWER, "count", "cluster", *SYSTEM_COLUMNS)
 MAX_COUNT = 1e9
 
 # A system's name ("" if the file gives none), a question's id, and a prediction.
@@ -30,7 +36,7 @@ def read_predictions(source: Source, system: str | None = None) -> dict[str, Pre
     """Returns predictions by system, named by `system`, else by its column, else by the file."""
     records = read_records(source) if is_json(source) else []
     ranked = any(isinstance(value, list) for record in records for value in record.values.values())
-    tabular = not records or {"item", "answer", "label"} & {fold(k) for k in records[0].values}
+    tabular = not records or {"item", *ANSWER} & {fold(k) for k in records[0].values}
     entries = list(_from_lists(source, records) if ranked and not tabular else _from_table(source))
 
     names = {name for name, _, _ in entries}
@@ -72,46 +78,59 @@ def _unmatched_as_wrong(given: Predictions) -> Predictions:
 def _from_lists(source: Source, records: list[JsonRecord]) -> Iterator[_Entry]:
     seen = set()
     for record in records:
-        lists = record.values
-        if "ranked_answers" in lists:
-            lists = {cell_text(lists.get("question_id")): lists["ranked_answers"]}
-        for question, answers in lists.items():
+        for question, answers in record.values.items():
             if not isinstance(answers, list) or any(isinstance(x, list | dict) for x in answers):
                 raise source.error(f"{quoted(question)} needs a list of answers.", record.place)
             if question in seen:
                 raise source.error(f"the id {quoted(question)} was used before.", record.place)
             seen.add(question)
-            counts: defaultdict[str, int] = defaultdict(int)
-            for answer in answers:
-                counts[cell_text(answer)] += 1
-            for answer, count in counts.items():
+            for answer, count in Counter(map(cell_text, answers)).items():
                 yield "", question.strip(), Prediction(answer, count)
 
 
 def _from_table(source: Source) -> Iterator[_Entry]:
-    table = read_table(source, COLUMNS)
-    item, answer = table.column("item"), table.column("answer", "label")
+    table = with_system_column(read_table(source, COLUMNS))
+    item, answer = table.column(*ITEM), table.column(*ANSWER)
     named = any(row.cells.get("system", "").strip() for row in table.rows)
-    problems = []
+    problems, listed_before = [], set[tuple[str, str]]()
     for row in table.rows:
         cells = {name: unescape_formula(cell) for name, cell in row.cells.items()}
         question, system = cells[item].strip(), cells.get("system", "").strip()
-        cluster = cells.get("cluster", "").strip() or None
+        cluster = None if is_absent(cells.get("cluster", "")) else cells["cluster"].strip()
         try:
             if not question or (named and not system):
                 raise InputError(f"the {'system' if question else 'item'} is empty.")
-            count = _count(table, cells.get("count", "1"))
+            count = _count(table, cells.get("count", ""))
+            answers = _answers(cells[answer], answer)
+            if answer == "ranked_answers" and (system, question) in listed_before:
+                raise InputError(f"the id {quoted(question)} was used before.")
+            listed_before.add((system, question))
         except InputError as error:
             problems.append(table.problem(row, error))
             continue
         cluster = WRONG if cluster and fold(cluster) == WRONG else cluster
-        yield system, question, Prediction(cells[answer], count, cluster)
+        for text, times in Counter(answers).items():
+            yield system, question, Prediction(text, count * times, cluster)
     refuse(problems)
+
+
+def _answers(cell: str, column: str) -> list[str]:
+    if not (column.endswith("answers") or is_list_of_texts(cell)):
+        return [cell]
+    if (members := list_in(cell)) is None:
+        raise InputError(f"{quoted(column)} needs a list of answers.")
+    try:
+        places = json.loads(cell, parse_constant=lambda _: None)
+    except ValueError:
+        return members
+    # A null is a sample that failed. It counts against the system, as an empty answer does.
+    given = iter(members)
+    return ["" if place is None else next(given) for place in places]
 
 
 def _count(table: Table, text: str) -> float:
     try:
-        count = table.number(text)
+        count = 1.0 if is_missing(text) else table.number(text)
     except InputError as error:
         raise InputError(f"the count {error}") from None
     if not 0 <= count <= MAX_COUNT:

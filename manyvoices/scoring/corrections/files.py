@@ -14,7 +14,10 @@ from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.scoring.corrections.edits import Edit
 from manyvoices.scoring.corrections.m2 import is_m2, read_lines, read_m2
+from manyvoices.tables.cells import is_missing
 from manyvoices.tables.reader import read_table
+from manyvoices.tables.references import listed_references, texts_in
+from manyvoices.tables.systems import SYSTEM_COLUMNS, with_system_column
 from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import canonical, counted, fold, storable
 
@@ -57,11 +60,7 @@ def sentence_item(key: str, cells: Mapping[str, str]) -> ItemRecord:
     private: JSON = dict(cells)
     source, references = _sentence(private.pop("source", "")), private.pop("references", "")
     private.pop("tokenised", None)
-    if (given := _json_list(references)) is None:
-        given = [references]
-    if not all(isinstance(x, str) for x in given):
-        raise InputError("its references must be a list of texts.")
-    if texts := [_sentence(x) for x in given if x.strip()]:
+    if texts := [_sentence(x) for x in listed_references(references)]:
         private["references"] = texts
     if edits := private.pop("edits", ""):
         private["edits"] = _checked_edits(_json_list(edits), len(source.split()))
@@ -82,7 +81,7 @@ def read_hypotheses(source: Source, system: str | None) -> dict[str, JSON]:
         if is_m2(source):
             raise source.error("is an M2 file. Add it as the sentences, and outputs as text.")
         return {name: {_BY_LINE: read_lines(source)}}
-    table = read_table(source, ("system", "rank", *ID, *OUTPUT))
+    table = with_system_column(read_table(source, (*SYSTEM_COLUMNS, "rank", *ID, *OUTPUT)))
     key, text = table.column(*ID), _filled(table, OUTPUT)
     names = {row.cells.get("system", "").strip() for row in table.rows}
     if system and len(names) > 1:
@@ -93,13 +92,11 @@ def read_hypotheses(source: Source, system: str | None) -> dict[str, JSON]:
         name, item, rank = (
             unescape_formula(row.cells.get(x, "")).strip() for x in ("system", key, "rank")
         )
+        rank = "1" if is_missing(rank) else rank
         try:
             if not item or (len(names) > 1 and not name):
                 raise InputError(f"has no {'system' if item else key}.")
-            if (
-                not (found := re.fullmatch(r"0*([0-9]{1,4})(?:[.,]0+)?", rank or "1"))
-                or found[1] == "0"
-            ):
+            if not (found := re.fullmatch(r"0*([0-9]{1,4})(?:[.,]0+)?", rank)) or found[1] == "0":
                 raise InputError(f"the rank {quoted(rank)} is not a whole number from 1 up.")
             ranked = systems.setdefault(system or name or source.stem, {}).setdefault(item, {})
             if ranked.setdefault(found[1], output := _sentence(row.cells[text])) != output:
@@ -144,7 +141,7 @@ def _gathered(table: Table, id_column: str) -> Table:
         cells = {id_column: row.cells[key] if key else str(number), "source": row.cells[text]}
         cells |= {x: y for x, y in row.cells.items() if x not in (key, text, *own)}
         if own:
-            cells["references"] = canonical([row.cells[x] for x in own])
+            cells["references"] = canonical([text for x in own for text in texts_in(row.cells[x])])
         rows.append(Row(row.place, cells))
     return table.with_rows(rows)
 

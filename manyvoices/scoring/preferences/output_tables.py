@@ -11,31 +11,34 @@ from manyvoices.files.source import Source
 from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import ItemRecord, StageRecord
-from manyvoices.scoring.preferences.vote_columns import letters
 from manyvoices.tables.reader import read_table
+from manyvoices.tables.systems import SYSTEM_COLUMNS, bare_name, with_system_column
 from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import counted, digest, lookalikes
 
-# What each column may be called. An `id` that repeats is the input's.
+# What each column may be called. An `id` is the input's if it repeats, or nothing else names one.
 COLUMN_ALIASES = {
     "input_id": ("input_id", "prompt_id", "question_id", "item"),
     "input": ("input", "prompt", "instruction", "question", "source"),
-    "system": ("system", "model"),
+    "system": ("system",),
     "output": ("output", "response", "completion", "answer", "summary", "text", "image"),
 }
 
 
 def read_output_table(source: Source, id_column: str = "id") -> Table:
     table = read_table(
-        source, [id_column, *(x for aliases in COLUMN_ALIASES.values() for x in aliases)]
+        source,
+        [id_column, *SYSTEM_COLUMNS, *(x for aliases in COLUMN_ALIASES.values() for x in aliases)],
     )
-    spelled = {letters(x): x for x in table.columns}
+    table = with_system_column(table, required=True)
+    spelled = {bare_name(x): x for x in table.columns}
     found = {
-        name: next((spelled[x] for x in map(letters, aliases) if x in spelled), name)
+        name: next((spelled[x] for x in map(bare_name, aliases) if x in spelled), name)
         for name, aliases in COLUMN_ALIASES.items()
     }
     distinct = len({row.cells.get(id_column) for row in table.rows}) == len(table.rows)
-    if id_column in table.columns and not distinct and found["input_id"] not in table.columns:
+    of_inputs = not distinct or found["input"] not in table.columns
+    if id_column in table.columns and of_inputs and found["input_id"] not in table.columns:
         found["input_id"] = id_column
     names = {old: new for new, old in found.items()}
     rows = [

@@ -18,13 +18,15 @@ from manyvoices.summaries.documents import (
     checked_text,
     required_cell,
 )
+from manyvoices.tables.cells import is_missing
 from manyvoices.tables.reader import read_table
+from manyvoices.tables.systems import SYSTEM_COLUMNS, with_system_column
 from manyvoices.tables.table import Table
 from manyvoices.text.strings import counted, fold
 
 # The names that each column goes by.
 UNIT = ("unit", "unit_id", "scu", "scu_id")
-VOTE_COLUMNS = ("system", "label", *DOCUMENT, *UNIT, *ANNOTATOR)
+VOTE_COLUMNS = (*SYSTEM_COLUMNS, "label", *DOCUMENT, *UNIT, *ANNOTATOR)
 
 
 class UnitVote(NamedTuple):
@@ -44,7 +46,15 @@ def read_votes(given: Source | Table, feedback: ProgressReporter) -> VotesBySumm
     problems, again = list[str](), list[str]()
     seen: set[tuple[str, str, str, str]] = set()
     table = given if isinstance(given, Table) else read_table(given, VOTE_COLUMNS, feedback)
+    table = with_system_column(table, required=True)
     columns = _vote_columns(table)
+    labels = table.categories("label")
+    if (missing := labels.mapped(list(map(is_missing, labels.values)), bool)).all():
+        raise InputError(f"{table.name}: the column 'label' is empty.")
+    if missing.any():
+        rows = counted(int(missing.sum()), "row")
+        feedback.note(f"{table.name}: left out {rows} with no label. For absent, write 0.")
+        table = table.take((~missing).nonzero()[0])
     for row in table:
         cells = row.cells
         try:

@@ -48,12 +48,15 @@ class SummaryAnswer:
     # Who answered, and by verifier, what people's verdict would be without them.
     annotator: str | None = None
     verdict_without: Mapping[str, float | None] = field(default_factory=dict, compare=False)
+    # Further right answers. As in SQuAD, an answer is scored against the one that it fits best.
+    also_accepted: tuple[str, ...] = ()
 
     def value(self, check: str) -> float | None:
         if not self.answer:
             return None if self.answer is None else 0.0
         if check in ("exact_match", "f1"):
-            return (f1 if check == "f1" else exact_match)(self.answer, self.expected)
+            overlap = f1 if check == "f1" else exact_match
+            return max(overlap(self.answer, x) for x in (self.expected, *self.also_accepted))
         return None if (said := getattr(self, check)) is None else float(said)
 
 

@@ -9,7 +9,10 @@ from manyvoices.files.writers import unescape_formula
 from manyvoices.progress import ProgressReporter
 from manyvoices.scoring.qa.scores import SummaryAnswer, on_common_questions
 from manyvoices.summaries.documents import ANNOTATOR, DOCUMENT_FIRST, LABELS
+from manyvoices.tables.cells import is_missing, is_missing_among_words
 from manyvoices.tables.reader import read_table
+from manyvoices.tables.references import is_list_of_texts, texts_in
+from manyvoices.tables.systems import SYSTEM_COLUMNS, with_system_column
 from manyvoices.text.strings import counted, fold
 
 EXPECTED, ANSWER = ("expected", "expected_answer", "gold"), ("answer", "prediction")
@@ -21,8 +24,11 @@ VERDICTS = LABELS | {"correct": True, "incorrect": False, "": None}
 def read_replies(source: Source, feedback: ProgressReporter) -> list[SummaryAnswer]:
     """With no `question` column, each row is a question of its own."""
     table = read_table(
-        source, (*DOCUMENT_FIRST, *EXPECTED, *ANSWER, *ANNOTATOR, *OPTIONAL), feedback
+        source,
+        (*DOCUMENT_FIRST, *EXPECTED, *ANSWER, *ANNOTATOR, *OPTIONAL, *SYSTEM_COLUMNS),
+        feedback,
     )
+    table = with_system_column(table)
     columns = {x: x for x in OPTIONAL if x in table.columns} | {
         "document": table.column(*DOCUMENT_FIRST),
         "expected": table.column(*EXPECTED),
@@ -35,6 +41,14 @@ def read_replies(source: Source, feedback: ProgressReporter) -> list[SummaryAnsw
         cells = {
             name: unescape_formula(row.cells.get(x, "")).strip() for name, x in columns.items()
         }
+        if is_missing(cells.get("verdict", "")):
+            cells.pop("verdict", None)
+        for name in ("answer", "annotator", "verifier"):
+            if name in cells and is_missing_among_words(cells[name]):
+                cells[name] = ""
+        expected = cells["expected"]
+        first, *others = (texts_in(expected) if is_list_of_texts(expected) else [expected]) or [""]
+        cells["expected"] = first
         if blank := [x for x in cells if not cells[x] and x not in MAY_BE_EMPTY]:
             problems.append(table.problem(row, f"has no {columns[blank[0]]}."))
         elif (verdict := fold(cells.get("verdict", ""))) not in VERDICTS:
@@ -47,7 +61,12 @@ def read_replies(source: Source, feedback: ProgressReporter) -> list[SummaryAnsw
             reply = SummaryAnswer(*place, cells["expected"], cells["answer"], VERDICTS[verdict])
             verifiers = {name: None for name in [cells.get("verifier")] if name and verdict}
             replies.append(
-                replace(reply, annotator=cells.get("annotator"), verdict_without=verifiers)
+                replace(
+                    reply,
+                    also_accepted=tuple(others),
+                    annotator=cells.get("annotator"),
+                    verdict_without=verifiers,
+                )
             )
     refuse(problems)
     if not any(x.answer for x in replies):

@@ -64,7 +64,12 @@ def _on_common_scale(
     codes = coded.everything
     scored = (own[item] for own in systems.values() for item in own.keys() & set(codes.items))
     labels = {x for each in scored for x in each.get("counts", ())}
-    points = np.union1d([x for x in map(float, labels) if not x % 1], codes.values)
+    # The scale is made longer, but never finer.
+    start, step = 0.0, 1.0
+    if codes.is_scale and len(codes.values) > 1:
+        start, step = codes.values[0], codes.values[1] - codes.values[0]
+    in_step = [x for x in map(float, labels) if not round((x - start) / step, 6) % 1]
+    points = np.union1d(in_step, codes.values)
     wider = codes.on_scale((points[0], points[-1]))
     if len(wider.values) == len(codes.values):
         return coded

@@ -22,10 +22,11 @@ from manyvoices.scoring.word_groups.groups import (
     with_standard_columns,
 )
 from manyvoices.tables.reader import read_table
+from manyvoices.tables.systems import SYSTEM_COLUMNS, with_system_column
 from manyvoices.tables.table import Row, Table
 from manyvoices.text.strings import counted, fold, storable
 
-COLUMNS = (*HEADERS, "game", "item", "size", "groups", "candidates", "system", "annotator")
+COLUMNS = (*HEADERS, "game", "item", "size", "groups", "candidates", "annotator", *SYSTEM_COLUMNS)
 
 
 def read_games(source: Source) -> dict[str, Game]:
@@ -70,7 +71,7 @@ def read_attempts(
     source: Source, games: Mapping[str, Game], feedback: ProgressReporter
 ) -> dict[str, list[Attempt]]:
     """Returns attempts by system. A game's rows from one system and annotator are one attempt."""
-    table, problems = _group_rows(source), []
+    table, problems = with_system_column(_group_rows(source)), []
     attempts = defaultdict[tuple[str, str, str], list[WordGroup]](list)
     for row in table.rows:
         system, annotator = (collapse_spaces(row.cells.get(x, "")) for x in ("system", "annotator"))

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from manyvoices.errors import InputError, quoted
-from manyvoices.files.json_records import cell_text
 from manyvoices.files.writers import unescape_formula
+from manyvoices.tables.cells import list_in
 from manyvoices.tables.table import Row, Table
-from manyvoices.text.strings import fold, storable
+from manyvoices.text.strings import fold
 
 # What each column may be called. Words and tags may also have a numbered column each.
 NAMES = {
@@ -74,14 +74,10 @@ def collapse_spaces(text: str) -> str:
 
 
 def entries(cell: str) -> list[str]:
-    """Splits a cell that holds a JSON list, or texts separated by | or by line breaks."""
-    try:
-        given = json.loads(cell) if cell.lstrip().startswith("[") else None
-    except (ValueError, RecursionError):
-        given = None
-    if given is None or not storable(given):
+    """Splits a cell that holds a list, or texts separated by | or by line breaks."""
+    if (given := list_in(cell)) is None:
         given = re.split(r"[|\n]", cell)
-    return [text for x in given if (text := collapse_spaces(cell_text(x)))]
+    return [text for x in given if (text := collapse_spaces(x))]
 
 
 def repeated(words: Iterable[str]) -> str | None:

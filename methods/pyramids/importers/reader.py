@@ -15,6 +15,8 @@ from manyvoices.scoring.pyramids.units import Unit
 from manyvoices.scoring.pyramids.votes import UNIT, VotesBySummary, read_units, read_votes
 from manyvoices.summaries import documents
 from manyvoices.summaries.documents import ANNOTATOR, DOCUMENT_FIRST, LABELS, TEXT
+from manyvoices.tables.cells import is_missing
+from manyvoices.tables.systems import system_columns
 from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 
@@ -49,6 +51,9 @@ def read_pyramid_table(
     """
     # A first column with no name is a data frame's index.
     columns = set(table.columns) - {"column 1"}
+    # Whichever column names the systems stands for them here.
+    if named := system_columns(columns):
+        columns = columns - set(named) | {"system"}
     document, unit, text = (
         next((x for x in names if x in columns), None) for names in (DOCUMENT_FIRST, UNIT, TEXT)
     )
@@ -83,7 +88,7 @@ def _holds_votes(table: Table) -> bool:
         return False
     if not any(x in table.columns for x in ANNOTATOR):
         return True
-    labels = {fold(x) for x in {row.cells["label"] for row in table.rows}} - {""}
+    labels = {fold(x) for x in {row.cells["label"] for row in table.rows} if not is_missing(x)}
     others = labels - LABELS.keys()
     return len(others) < len(labels) / 2 and not any(x.lstrip("-").isdecimal() for x in others)
 

@@ -12,6 +12,7 @@ from manyvoices.records import JSON, ItemRecord
 from manyvoices.stats.arrays import Floats
 from manyvoices.stats.codes import Codes
 from manyvoices.stats.distribution_shape import means_and_spreads
+from manyvoices.tables.references import is_absent, is_list_of_texts, texts_in
 
 
 def rating_grid(
@@ -54,7 +55,10 @@ def _first(row: JSON, columns: Sequence[str]) -> str:
 
 def _references(row: JSON) -> list[str]:
     found = [y for x, y in row.items() if is_reference(x)]
-    return [x for x in found if isinstance(x, str) and x.strip()]
+    cells = [x for x in found if isinstance(x, str)]
+    if is_list_of_texts(_first(row, OUTPUT)):  # The task is to write a list.
+        return [x for x in cells if not is_absent(x)]
+    return [text for cell in cells for text in texts_in(cell)]
 
 
 def _mean(counts: Mapping[str, float] | None) -> float | None:

@@ -16,8 +16,8 @@ UNREADABLE_TIFF = (
     "is a damaged TIFF, or one of a kind that cannot be read, such as 64-bit, or colour in "
     "floating point. Save it as PNG."
 )
-_BITS, _PHOTOMETRIC, _PLANES, _SAMPLE_FORMAT = 258, 262, 284, 339
-_WHITE_IS_ZERO, _SEPARATE_PLANES, _SIGNED = 0, 2, 2
+_BITS, _COMPRESSION, _PHOTOMETRIC, _PLANES, _SAMPLE_FORMAT = 258, 259, 262, 284, 339
+_UNCOMPRESSED, _WHITE_IS_ZERO, _SEPARATE_PLANES, _SIGNED = 1, 0, 2, 2
 _PNG_MODES = ("1", "L", "LA", "P", "I;16", "RGB", "RGBA")
 _WHITE = 2**16 - 1
 # A deep picture that stays under this share of its range looks black. It usually comes from an
@@ -45,7 +45,8 @@ def screen_colours(image: Image, deep: bool, note: Note) -> Image:
     if image.format == "TIFF":
         if len(image.getbands()) == 1 and (deep or _first(image, _SAMPLE_FORMAT, 1) == _SIGNED):
             return _grey(image, note)
-        if deep and _first(image, _PLANES, 1) == _SEPARATE_PLANES and image.tile[0][0] == "raw":
+        is_raw = _first(image, _COMPRESSION, _UNCOMPRESSED) == _UNCOMPRESSED
+        if deep and is_raw and _first(image, _PLANES, 1) == _SEPARATE_PLANES:
             raise InputError(UNREADABLE_TIFF)  # Pillow would take each byte for a sample.
     if deep and image.mode != "I;16":
         note("Stored with 8 bits for each colour, in place of 16.")

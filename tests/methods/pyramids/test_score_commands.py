@@ -79,7 +79,7 @@ def test_a_persons_first_vote_counts_and_single_votes_have_no_alpha(run, write):
     ("content", "message"),
     [
         (VOTES + "a,d,1,1\na,d,1,2\n", "v.csv, row 3: the label '2' is not 1 or 0"),
-        (VOTES + "a,d,1,\n", "row 2: the label '' is not"),
+        (VOTES + "a,d,1,\n", "the column 'label' is empty"),
         (VOTES + "a,d, ,1\n", "row 2: has no unit"),
         ("system,document,label\na,d,1\n", "has no column 'unit'"),
     ],
