@@ -116,7 +116,7 @@ class Table:
         # Among semicolons, a point may group the thousands.
         fraction = "" if self.separator == ";" else r"(\.\d+)?"
         is_plain = pc.match_substring_regex(cells, rf"^-?\d{{1,99}}{fraction}$")
-        numbers = np.array(pc.if_else(is_plain, cells, None).cast(pa.float64()))
+        numbers = pc.if_else(is_plain, cells, None).cast(pa.float64()).to_numpy().copy()
         rest = self.select([column]).take(rows := np.flatnonzero(np.isnan(numbers)))
         others, parsed, problems = rest.categories(column), [], list[str]()
         for code, cell in enumerate(others.values):
