@@ -25,17 +25,22 @@ def sources_of(tables: Tables, name: str) -> list[Source]:
     return [_source(table, f"{name} {number}") for number, table in enumerate(given, 1)]
 
 
+def are_files(files: object) -> bool:
+    """Whether this is a file or a list of files, as opposed to data in memory."""
+    given = files if isinstance(files, list | tuple) else [files]
+    return all(isinstance(file, str | PathLike | Source) for file in given)
+
+
 def files_of(files: Files, name: str) -> list[Source]:
     """Each of the files once."""
+    if not are_files(files):
+        raise InputError(f"{name}: must be given by path, as its format is not a table.")
     given: Any = files if isinstance(files, list | tuple) else [files]
-    if not all(isinstance(file, str | PathLike | Source) for file in given):
-        raise InputError(f"{name} takes the paths of files, as their format is not a table.")
     return [Source.of(file) for file in dict.fromkeys(given)]
 
 
 def _source(table: Any, name: str) -> Source:
-    data: Any = table.records if isinstance(table, ResultTable) else table
-    return Source.of(data, name)
+    return Source.of(table.records if isinstance(table, ResultTable) else table, name)
 
 
 def _is_table(value: object) -> bool:

@@ -123,7 +123,7 @@ class Parameter:
             return default
         if self.is_file:
             if default is REQUIRED and isinstance(value, list | tuple) and not value:
-                raise InputError(f"{self.flag} is empty.")
+                raise InputError(f"{self.name}: is empty.")
             return value.records if isinstance(value, ResultTable) else value
         if isinstance(value, bool) and bool in self._alternatives:
             return value

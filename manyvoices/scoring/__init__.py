@@ -1,1 +1,1 @@
-"""Each annotation method's own scores and file formats, in a package for each method."""
+"""A package for each annotation method: its declaration, commands, scores and file formats."""

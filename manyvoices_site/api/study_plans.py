@@ -10,9 +10,10 @@ from annotation.studyfile.reader import StagePlan, StudyPlan, plan_study, settin
 from annotation.studyfile.schema import FILE_KEYS
 from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.material import MaterialTask
-from annotation.tasktypes.tabular import TabularTask, media_kind
+from annotation.tasktypes.tabular import TabularTask
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.files.bundles import Folder
+from manyvoices.files.media_types import media_kind
 from manyvoices.files.source import Source
 from manyvoices.files.yamlfile import YamlDocument, read_yaml
 from manyvoices.progress import ProgressReporter

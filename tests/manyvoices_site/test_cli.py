@@ -98,11 +98,14 @@ def test_an_installed_copy_runs_from_any_folder(tmp_path, origin):
 
     # A researcher's folder may well hold a module with the name of one of ours.
     (work := tmp_path / "work").mkdir()
-    (work / "analysis.py").write_text("raise SystemExit('shadowed')", encoding="utf-8")
+    for name in ("analysis", "annotation", "methods", "projects"):
+        (work / f"{name}.py").write_text("raise SystemExit('shadowed')", encoding="utf-8")
     site = Installation(work, PYTHONPATH=os.fspath(tmp_path / "lib"))
     site.command = [sys.executable, str(tmp_path / "lib" / "bin" / "manyvoices")]
     where = "from django.conf import settings as s; print(s.STATICFILES_DIRS)"
     assert str(tmp_path / "lib") in site.run("shell", "--command", where)
+    (work / "t.csv").write_text("left,right,winner\na,b,left\nb,a,left\n", encoding="utf-8")
+    assert "rating" in site.run("score", "preferences", "t.csv")
     site.run("new", "commonsense", "mine")
     link = site.run("load", "mine/study.yaml", "--open").split()
     try:
@@ -112,3 +115,27 @@ def test_an_installed_copy_runs_from_any_folder(tmp_path, origin):
         assert [site.status(path) for path in paths] == [200, 200, 200]
     finally:
         site.close()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "also_unused"),
+    [
+        (["--help"], {"numpy"}),
+        (["score", "--help"], {"numpy"}),
+        (["agree", "t.csv"], {"pandas", "pydantic", "importlib.metadata", "scipy.stats"}),
+        (["verify", str(ROOT / "tests/releases/0.1.0/export.zip")], set()),
+    ],
+    ids=["help", "scores", "agree", "verify"],
+)
+@pytest.mark.slow
+def test_a_file_command_loads_only_what_it_needs(tmp_path, write, arguments, also_unused):
+    write("t.csv", "item,annotator,label\nx,a,yes\nx,b,yes\ny,a,no\ny,b,yes\nz,a,no\nz,b,no\n")
+    site = Installation(tmp_path)
+    program = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); "
+        f"sys.path.insert(0, {str(ROOT)!r}); from manyvoices_site.cli import main; main()"
+    )
+    site.command = [sys.executable, "-c", program]
+    *printed, loaded = site.run(*arguments).splitlines()
+    assert printed
+    assert not {"django", "rich", *also_unused} & set(loaded.split())

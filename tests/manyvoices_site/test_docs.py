@@ -1,6 +1,7 @@
 import re
 from argparse import SUPPRESS
 
+import pytest
 from django.core.management import get_commands, load_command_class
 
 from annotation.studyfile import recipes
@@ -74,6 +75,15 @@ def test_every_route_of_the_api_is_documented():
 def test_the_python_example_runs(capsys):
     exec(re.search(r"```python\n(.*?)```", page("architecture"), re.S)[1])
     assert float(capsys.readouterr().out) > 0
+
+
+@pytest.mark.method("commonsense", "preferences")
+def test_the_examples_of_the_python_page_print_what_it_says(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    program = "".join(re.findall(r"```python\n(.*?)```", page("python"), re.S))
+    exec(program, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", program)
+    assert (tmp_path / "ratings.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_the_readme_lists_every_page_and_the_workspace_every_recipe():

@@ -34,6 +34,11 @@ def test_an_installed_method_goes_from_its_recipe_to_the_paper(tmp_path, visit):
             expect(page.locator("#code")).to_be_visible()
         site.run("export", "cloze", "--out", out := tmp_path / "out")
         assert "Verified" in site.run("verify", out)
+        guesses = "item,annotator,word,guess\nx,a,salt,SALT\nx,b,salt,salt\n"
+        (tmp_path / "guesses.csv").write_text(guesses, encoding="utf-8")
+        assert "0.500000" in site.run("score", "cloze", "guesses.csv", "--keep-case")
+        call = "import manyvoices as mv; print(mv.score.cloze('guesses.csv')[0].value)"
+        assert site.run("shell", "--no-imports", "-c", call) == "1.0\n"
 
     results = json.loads((out / "results.json").read_text("utf-8"))["results"]
     [found] = [x["value"] for x in results if x["measure"] == "cloze_probability"]

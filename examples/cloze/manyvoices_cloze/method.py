@@ -3,6 +3,7 @@ from manyvoices.method import AnnotationMethod, Recipe
 METHOD = AnnotationMethod(
     task_types={"cloze": "manyvoices_cloze.task:ClozeTask"},
     analyses={"cloze": "manyvoices_cloze.report:analyse"},
+    score_commands={"cloze": "manyvoices_cloze.score:cloze"},
     paper="manyvoices_cloze.report:PAPER",
     recipes=[Recipe("cloze", "Cloze")],
 )

@@ -23,7 +23,8 @@ def read_reference(source: Source, feedback: ProgressReporter) -> list[Question]
     problems = []
     for record in read_records(source):
         try:
-            question = _question(record.values, faults)
+            values = _without_nulls(record.values) if source.is_columnar else record.values
+            question = _question(values, faults)
             if questions.setdefault(question.id, question) is not question:
                 raise InputError(f"the id {quoted(question.id)} was used before.")
         except InputError as error:
@@ -105,6 +106,13 @@ def _question(record: dict[str, Any], faults: dict[str, list[str]]) -> Question:
         if cell_text(answers["clusters"][key].get("count", count)) != str(count):
             fault("clusters whose stated count is off are recounted", key)
     return replace(question, clusterings=[clustering])
+
+
+def _without_nulls(value: Any) -> Any:
+    """In a data frame each question has a place for every other's answers, which holds a null."""
+    if not isinstance(value, dict):
+        return value
+    return {key: _without_nulls(each) for key, each in value.items() if each is not None}
 
 
 def _part(record: dict[str, Any], key: str) -> dict[str, Any]:

@@ -2,9 +2,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import Annotated, Unpack
+from typing import Annotated, Any, Unpack
 
-from manyvoices.commands.files import File, Files, files_of
+from manyvoices.commands.files import File, Files, are_files, files_of
 from manyvoices.commands.function import file_command
 from manyvoices.commands.options import Option
 from manyvoices.commands.shared_options import (
@@ -12,7 +12,9 @@ from manyvoices.commands.shared_options import (
     ScoreOptions,
     resampling_of,
 )
-from manyvoices.files.source import Source
+from manyvoices.errors import InputError
+from manyvoices.files.json_records import cell_text, read_records
+from manyvoices.files.source import Data, Source
 from manyvoices.inference.paired_tests import holm_corrected
 from manyvoices.presentation.results import Results
 from manyvoices.progress import ProgressReporter
@@ -31,7 +33,7 @@ def corrections(
     feedback: ProgressReporter,
     gold: Annotated[File, Option("sentences and their edits", "M2", required_flag=True)],
     hypothesis: Annotated[
-        Files,
+        Files | Data,
         Option(
             "a file for each system: a line for each sentence, tokenised or not",
             "TXT",
@@ -51,22 +53,21 @@ def corrections(
     """MaxMatch precision, recall and F0.5 of corrected sentences, against an M2 file.
 
     Returns `precision`, `recall` and `f0.5` for each system, which is named after its file, and
-    `f0.5_baseline` for changing nothing.
+    `f0.5_baseline` for changing nothing. In Python, `hypothesis` may be a data frame, with a
+    column for each system and a row for each sentence.
     """
-    [m2], resampling = files_of(gold, "--gold"), resampling_of(options)
+    [m2], resampling = files_of(gold, "gold"), resampling_of(options)
     blocks = read_m2(m2, feedback)
-    sources = files_of(hypothesis, "--hypothesis")
-    stems = Counter(x.stem for x in sources)
     settings = SETTINGS | {"tokens": "exact" if exact_tokens else "aligned"}
     outputs = {}
-    for source in sources:
+    for name, source in _hypotheses(hypothesis).items():
         lines = _lines(source, m2.name, len(blocks))
         tokens = (
             [x.split() for x in lines]
             if exact_tokens
             else _aligned(source, lines, blocks, feedback)
         )
-        outputs[source.stem if stems[source.stem] == 1 else source.name] = tokens
+        outputs[name] = tokens
     systems = {name: _counts(blocks, own) for name, own in outputs.items()}
     results = []
     for name, counts in systems.items():
@@ -84,6 +85,23 @@ def corrections(
     baseline = replace(unchanged, measure="f0.5_baseline", signature=stamp)
     results += [*(result for test in tests for result in test.results), baseline]
     return Results(results, {"f0.5": F_CHART})
+
+
+def _hypotheses(given: Any) -> dict[str, Source]:
+    """Each system's text, by the name of its file or of its column."""
+    if are_files(given):
+        sources = files_of(given, "hypothesis")
+        stems = Counter(source.stem for source in sources)
+        return {x.stem if stems[x.stem] == 1 else x.name: x for x in sources}
+    rows = [record.values for record in read_records(Source.of(given, "hypothesis"))]
+    texts = {
+        name: "".join(" ".join(cell_text(row.get(name)).split()) + "\n" for row in rows)
+        # A column without a name is a data frame's index.
+        for name in dict.fromkeys(column for row in rows for column in row if column)
+    }
+    if not texts:
+        raise InputError("hypothesis: has no column of sentences.")
+    return {name: Source(name, text.encode()) for name, text in texts.items()}
 
 
 def _lines(source: Source, gold: str, expected: int) -> list[str]:

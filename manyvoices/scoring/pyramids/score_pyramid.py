@@ -60,7 +60,7 @@ def pyramid(
     Returns `pyramid_original` and `pyramid_modified` for each system, and the references'
     `…_ceiling`.
     """
-    sources = files_of(files, "--files")
+    sources = files_of(files, "files")
     parsed = [
         read_ducview(x, feedback) for one in sources for x in unzipped(one, feedback) or [one]
     ]

@@ -62,4 +62,6 @@ def word_groups(
     results = scores.results(resampling)
     overall = [x for x in results if x.measure == "group_f1" and x.subject in systems]
     results += with_pairs(overall, pairs, resampling)[len(overall) :]
-    return Results(results, {"group_f1": GROUP_F1_CHART})
+    # Each language, size and tag has a chance of its own, so the chart keeps to all the games.
+    of_all_games = [x for x in results if x.subject is None or x.subject in systems]
+    return Results(results, {"group_f1": partial(GROUP_F1_CHART.of, "group_f1", of_all_games)})
