@@ -7,12 +7,15 @@ from annotation.importers.annotators import save_attributes
 from annotation.importers.base import Importer, IsErased
 from annotation.importers.form_fit import fit_to_form
 from annotation.importers.form_stages import find_form_stage, made_by_import, save_batch
+from annotation.models import Item
 from manyvoices.files.source import Source
 from manyvoices.importers import tool_exports
 from manyvoices.importers.batch import ImportBatch, ImportOptions
 from manyvoices.importers.roles import HEADER_NAMES
+from manyvoices.importers.same_items import adopt_known_keys
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.table import Table
+from manyvoices.text.strings import counted
 from projects.accounts.erased_ids import FROM_FILE
 from projects.studies import find_study
 
@@ -66,6 +69,16 @@ class ToolImporter(FormImporter):
 
     def read_table(self, table: Table, options: ImportOptions) -> ImportBatch | None:
         return tool_exports.read_export_table(table, options, self.feedback)
+
+    def write(self, files: Sequence[ImportBatch], stage_key: str | None) -> None:
+        for batch in files:
+            if batch.item_content and (stage := find_form_stage(self.study_key, stage_key)):
+                items = stage.items.filter(state__in=(Item.State.ACTIVE, Item.State.WITHDRAWN))
+                known = dict(items.order_by("pk").values_list("key", "fields"))
+                if count := adopt_known_keys(batch, known):
+                    found = counted(count, "item")
+                    self.feedback.note(f"{batch.name}: the stage has {found} under other ids.")
+            super().write([batch], stage_key)
 
 
 BUILT_IN = (ToolImporter, FormImporter)

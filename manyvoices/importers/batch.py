@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -68,6 +68,8 @@ class ImportedJudgement:
     updated: datetime | None = None
     # True if the tool says that it still waits for review. Such a row undoes no rejection.
     awaits_review: bool = False
+    # The tool's own id of the item, if the reader found several ids to be one item.
+    tool_item: str = ""
 
 
 @dataclass(slots=True)
@@ -103,6 +105,9 @@ class ImportBatch:
     # These are not among `judgements`. Any that an earlier download brought in stop counting.
     retracted: list[Retraction] = field(default_factory=list)
     items: dict[str, dict[str, str]] = field(default_factory=dict)
+    # Set if the keys are a tool's own, and may be others in its next file. Two items are then the
+    # same if this gives the same for their fields.
+    item_content: Callable[[Mapping[str, str]], Hashable] | None = None
     # The items' fields that annotators are to see.
     show: list[str] = field(default_factory=list)
     # What the file says about each annotator, such as their age.

@@ -144,3 +144,40 @@ def test_an_export_with_nothing_readable_says_what_it_has(db, run, data):
     with pytest.raises(InputError, match="has only results of the type 'polygonlabels'"):
         run("ingest", data / "formats/labelstudio_community_2024.json", "--study", "study")
     assert not Study.objects.exists()
+
+
+def mturk_batch(hit, worker, texts=("Fine", "Dull")):
+    rows = (f"{hit}{n},{hit}{worker}{n},{worker},{text},x{n}\n" for n, text in enumerate(texts))
+    return "HITId,AssignmentId,WorkerId,Input.text,Answer.tone\n" + "".join(rows)
+
+
+def items_and_counts():
+    return [(x.key, x.judgements.count()) for x in Item.objects.order_by("pk")]
+
+
+def test_a_second_batch_with_the_same_inputs_judges_the_same_items(ingest):
+    ingest(mturk_batch("A", "W1"))
+    second = mturk_batch("B", "W2", ("Dull", "New", "Fine"))
+    assert "the stage has 2 items under other ids" in ingest(second)
+    ingest(second)
+    assert items_and_counts() == [("A0", 2), ("A1", 2), ("B1", 1)]
+
+
+def test_hits_that_were_once_imported_apart_stay_apart(ingest):
+    both = mturk_batch("A", "W1") + mturk_batch("B", "W2").partition("\n")[2]
+    ingest(both, "--item", "HITId")
+    ingest(both)
+    assert items_and_counts() == [("A0", 1), ("A1", 1), ("B0", 1), ("B1", 1)]
+
+
+def test_tasks_of_another_installation_are_matched_by_their_files(ingest):
+    def export(who, prefix, pictures):
+        chosen = annotation(who, result("pet", "choices", choices=["Cat"]))
+        paths = (f"/data/upload/{prefix}-{x}.jpg" for x in pictures)
+        return [
+            {"id": n, "data": {"image": x}, "annotations": [chosen]} for n, x in enumerate(paths)
+        ]
+
+    ingest(export("a@x.example", "1/0123abcd", "pq"))
+    ingest(export("b@x.example", "4/4567cdef", "q"))
+    assert items_and_counts() == [("0", 1), ("1", 2)]

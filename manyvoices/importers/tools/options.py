@@ -21,4 +21,6 @@ def with_chosen_questions(batch: ImportBatch, options: ImportOptions) -> ImportB
             cause = f"has no question {listed(unknown)}. Found {listed(batch.questions)}."
             raise InputError(f"{batch.name}: {cause}")
         batch.questions = {name: x for name, x in batch.questions.items() if fold(name) in wanted}
+        for entry in batch.judgements:
+            entry.values = {x: y for x, y in entry.values.items() if x in batch.questions}
     return batch

@@ -21,7 +21,9 @@ def is_mturk(table: Table) -> bool:
     names = set(map(mturk_name, table.columns))
     if "hitid" not in names:  # Then only MTurk's exact spelling tells it from any other table.
         names = set(table.columns)
-    return "workerid" in names and any(x.startswith("answer.") for x in names)
+    has_inputs = any(x.startswith("Input.") for x in table.headings.values())
+    has_ids = bool(names & {"hitid", "workerid", "assignmentid"})
+    return (has_ids or has_inputs) and any(x.startswith("answer.") for x in names)
 
 
 def is_labelstudio_task(record: JSON) -> bool:
