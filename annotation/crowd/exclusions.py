@@ -1,6 +1,6 @@
 """Leaves a person or a judgement out of the results, and undoes that. No row is deleted."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
@@ -51,6 +51,15 @@ def exclude_judgement(judgement: Judgement, reason: str) -> None:
             raise InputError("only a judgement that counts can be excluded.")
         audit.record(study.pk, f"Excluded {_describe(judgement)}: {reason}", annotator)
     trace_soon(study)
+
+
+def exclude_later_work(study: Study, annotator_ids: Collection[int]) -> None:
+    """Leaves out what an import has added for people who are excluded. Call it in a transaction."""
+    in_force = study.exclusions.filter(undone=None).exclude(scope=Scope.JUDGEMENT)
+    # A withdrawal comes first, as no lead can undo it.
+    for exclusion in in_force.order_by("-scope"):
+        if exclusion.annotator_id in annotator_ids:
+            _exclude_judgements(Judgement.objects.filter(annotator=exclusion.annotator), exclusion)
 
 
 def withdraw(annotator: Annotator, with_answers: bool) -> None:
@@ -131,13 +140,13 @@ def _exclude_judgements(judgements: QuerySet[Judgement], exclusion: Exclusion) -
     count = judgements.filter(status=Status.COUNTED).update(
         status=Status.EXCLUDED, exclusion=exclusion
     )
-    _promote_surplus(exclusion)
+    promote_surplus(exclusion.judgements.all())
     return count
 
 
-def _promote_surplus(exclusion: Exclusion) -> None:
+def promote_surplus(excluded: QuerySet[Judgement]) -> None:
     """Gives each freed place to a surplus answer, if there is one, before anybody new is asked."""
-    freed = exclusion.judgements.filter(repeat=0, outdated=0).values("item")
+    freed = excluded.filter(repeat=0, outdated=0).values("item")
     waiting = Judgement.objects.filter(item__in=freed, status=Status.SURPLUS, repeat=0, outdated=0)
     # The surplus answers of somebody who is excluded or has withdrawn stay surplus.
     for judgement in waiting.exclude(lease__enrolment__halted__in=Enrolment.Halted).order_by("pk"):

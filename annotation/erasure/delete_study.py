@@ -2,6 +2,7 @@
 
 from annotation.crowd import journal
 from annotation.erasure import sqlite_files
+from annotation.importers.waiting_room import discard_unfinished_import
 from annotation.lineage import snapshots
 from annotation.models import Item, Judgement, Lease, Link, Snapshot, Stage, Task, new_token
 from annotation.uploads.storage import discard, discard_unqueued
@@ -65,6 +66,7 @@ def purge(study: Study) -> None:
     """Deletes in chunks, so that other studies' annotators are never kept waiting long."""
     with study_lock(study.key):
         discard(study.uploads.all())
+        discard_unfinished_import(study.key)
         remove_folder(study_folder(study.pk))
         purge_rows(study)
     sqlite_files.scrub()

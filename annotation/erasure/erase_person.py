@@ -8,8 +8,9 @@ from annotation.crowd import exclusions, journal, pool
 from annotation.crowd.visits import erase_visits
 from annotation.erasure import answers, leftovers, sqlite_files, stored_snapshots, typed_ids
 from annotation.erasure.masks import MIN_ID_LENGTH, pattern_for
+from annotation.importers.waiting_room import discard_unfinished_import
 from annotation.lineage.orphans import trace_study
-from annotation.models import Lease, Link, Remark
+from annotation.models import Lease, Link, Remark, RetractedWork
 from annotation.payments import bonuses
 from annotation.privacy.pseudonyms import new_pseudonym
 from annotation.stages.terms_changes import study_owners
@@ -28,6 +29,7 @@ def erase(annotator: Annotator, with_answers: bool) -> None:
         raise InputError("only a person can be erased.")
     with study_lock(annotator.study.key):
         leftovers.drop_files(annotator.study)
+        discard_unfinished_import(annotator.study.key)
         erase_rows(annotator, with_answers)
         trace_study(annotator.study)
     sqlite_files.scrub()
@@ -82,6 +84,8 @@ def _erase_identity(annotator: Annotator, pseudonym: str) -> None:
     pool.update_halted(annotator)
     bonuses.erase(annotator)
     annotator.enrolment_set.update(told={})
+    annotator.judgements.exclude(source=None).update(source=None)
+    RetractedWork.objects.filter(stage__study=study, person=annotator.id_hash).delete()
     Lease.objects.filter(enrolment__annotator=annotator).update(draft=None)
     Remark.objects.filter(enrolment__annotator=annotator).delete()
     erase_visits(annotator)

@@ -67,7 +67,7 @@ class StageRebuilder:
                 sampling.offer_picked(self.stage, latest.sample_sizes(0)[1] is None)
             reschedule_checks(self.stage)
         own = {x["annotator"] for x in self._rows("judgements")}
-        enrol(self.stage, [x for name, x in people.items() if name in own and x.kind != "model"])
+        enrol(self.stage, {x.pk for name, x in people.items() if name in own and x.kind != "model"})
         return self.stage
 
     def _rows(self, table: str) -> list[JSON]:

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from argparse import ArgumentParser
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, Generic, TypeVar
 
 from django import forms
 
+from annotation.importers.annotators import IsErased
+from annotation.importers.plan import ImportPlan
 from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportOptions
@@ -16,12 +18,10 @@ from projects.models import Study
 
 # What an importer makes of one file.
 Contents = TypeVar("Contents")
-# Takes a platform and a name from a file, and says whether the study has erased that person.
-IsErased = Callable[[str, str], bool]
 
 
 class Importer(ABC, Generic[Contents]):
-    """Recognises, checks and writes the files of a format. Each import makes its own instances.
+    """Recognises a format's files, and plans their import. Each import makes its own instances.
 
     A file is offered to every importer as bytes, then as JSON records, and then as a table. An
     importer returns the file's contents if it is sure of the format, and otherwise None. A method
@@ -39,8 +39,6 @@ class Importer(ABC, Generic[Contents]):
     stage_field: ClassVar[str] = "stage"
     # Its own text options. Each needs an argument of the command and a field of the same name.
     parameter_names: ClassVar[Sequence[str]] = ()
-    # Set this if its files refer to each other. They are then written together, before any others.
-    combines_files: ClassVar[bool] = False
 
     def __init__(
         self, study_key: str, parameters: Mapping[str, str], feedback: ProgressReporter
@@ -80,10 +78,10 @@ class Importer(ABC, Generic[Contents]):
         """Takes out the erased people and returns their names. Needed if a format names people."""
         return set()
 
-    def check(self, files: Sequence[Contents], stage_key: str | None) -> None:
-        """Raises the InputError that `write` would raise, as far as it can. It makes no notes."""
-        return
-
     @abstractmethod
-    def write(self, files: Sequence[Contents], stage_key: str | None) -> None:
-        """Creates the study and stages if need be. Writing a file again must change nothing."""
+    def plan(self, files: Sequence[Contents], stage_key: str | None, plan: ImportPlan) -> None:
+        """Adds to `plan` what the files change, or raises InputError. It writes nothing.
+
+        It is called once, with the files of all the importers that inherit this method. Files that
+        the study already has must change nothing.
+        """

@@ -32,6 +32,8 @@ class FittedBatch:
     # Each judgement comes with its answer in the form in which it is stored.
     judgements: list[tuple[ImportedJudgement, JSON]]
     items: dict[str, dict[str, str]]
+    # The note on the kinds of question that were guessed, if any were.
+    guesses: str = ""
 
 
 def known_question(name: str, alone: bool, settings: JSON | None) -> JSON | None:
@@ -83,15 +85,15 @@ def fit_to_form(
     guessed = [
         key for key, x in columns.items() if not (x.known or x.asked.kind or batch.previewed)
     ]
+    guesses = ""
     if descriptions := [
         _describe_question(x.model_dump()) for x in form.settings.questions if x.key in guessed
     ]:
-        feedback.note(f"{batch.name}: guessed that {'; '.join(descriptions)}.")
+        feedback.note(guesses := f"{batch.name}: guessed that {'; '.join(descriptions)}.")
     for column in columns.values():
         column.add_notes(feedback)
-    return FittedBatch(
-        form, _stored_answers(batch, form, [x for x in sent if x[0].item in judged]), items
-    )
+    answers = _stored_answers(batch, form, [x for x in sent if x[0].item in judged])
+    return FittedBatch(form, answers, items, guesses)
 
 
 def _columns(

@@ -1,56 +1,103 @@
-"""Writes an `ImportBatch` into a `form` stage, which it makes or extends if need be."""
+"""Plans how `ImportBatch`es join a `form` stage, which is made or extended if need be."""
 
-from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
-from django.db.models import Count
-
-from annotation.importers.annotators import enrol, find_annotators, save_annotators, save_attributes
-from annotation.importers.form_fit import FittedBatch, fit_to_form
-from annotation.importers.new_rows import new_items, new_judgements
+from annotation.importers.form_fit import fit_to_form
+from annotation.importers.new_items import find_known_items, new_items
+from annotation.importers.plan import ImportPlan, PlannedStage
+from annotation.importers.updates import JudgementPlanner
 from annotation.models import Lease, Stage
-from annotation.stages import lifecycle
-from annotation.stages.items import ItemChanges, NewJudgement, active_items, change_items
 from annotation.tasktypes.form.task import FormTask
 from manyvoices.errors import InputError, listed
 from manyvoices.importers.batch import ImportBatch
 from manyvoices.progress import ProgressReporter
-from projects.database.transactions import write_transaction
+from manyvoices.records import JSON
 from projects.models import Study
-from projects.studies import create_study
 
 # These instructions mark a stage that an import made. Only such a stage gains new questions.
 INSTRUCTIONS = "These judgements were collected elsewhere, under instructions that are not on file."
 
 
-def save_batch(
-    batch: ImportBatch, key: str, feedback: ProgressReporter, stage_key: str | None
+def plan_batches(
+    batches: Sequence[ImportBatch],
+    stage_key: str | None,
+    plan: ImportPlan,
+    feedback: ProgressReporter,
 ) -> None:
-    stage = find_form_stage(key, stage_key)
-    grow = made_by_import(stage)
-    fitted = fit_to_form(batch, feedback, stage.protocol.settings if stage else None, grow)
-    items = new_items(stage, batch, fitted, grow, feedback)
-    annotators = find_annotators(key, batch, feedback)
-    imported = new_judgements(stage, batch, fitted, annotators, feedback)
-    # Somebody whose labels are all missing does not become an annotator.
-    active = {(judgement.annotator, judgement.by_model) for judgement, _ in fitted.judgements}
-    annotators = {name: annotator for name, annotator in annotators.items() if name in active}
+    if not (batches := [x for x in batches if x.judgements or x.retracted]):
+        return
+    stage = find_form_stage(plan.study_key, stage_key)
+    if stage:
+        planned = plan.existing_stage(stage)
+    elif any(batch.judgements for batch in batches):
+        planned = plan.new_stage(stage_key or plan.free_key("labels"), "form")
+        planned.title, planned.instructions = planned.key.capitalize(), INSTRUCTIONS
+        planned.closes = True
+    else:
+        raise InputError(f"{batches[0].name}: every judgement in it was rejected or cancelled.")
+    grow, settings = made_by_import(stage), stage.protocol.settings if stage else None
+    if grow and len(batches) > 1:
+        settings = _settings_for_all(batches, settings, feedback)
 
-    with write_transaction():
-        study = Study.objects.filter(key=key).first() or create_study(key, key)
-        if stage is None:
+    planner = JudgementPlanner(plan, planned, feedback)
+    for batch in batches:
+        find_known_items(planned, batch, feedback)
+        answers = []
+        if batch.judgements:
+            fitted = fit_to_form(batch, feedback, settings, grow)
             settings = fitted.form.settings.model_dump(mode="json")
-            stage_key = stage_key or free_stage_key(study)
-            stage = lifecycle.create_stage(study, stage_key, "form", None, INSTRUCTIONS, settings)
-            stage.title, stage.state = stage_key.capitalize(), Stage.State.CLOSED
-            stage.save(update_fields=["title", "state"])
-        if imported and grow:
-            _extend_stage(stage, fitted, imported, feedback)
-    save_annotators(study, batch.platform, annotators)
-    change_items(stage, ItemChanges(items), feedback, imported)
-    worked_here = set(stage.enrolments.exclude(leases=None).values_list("annotator", flat=True))
-    enrol(stage, [x for x in annotators.values() if x.pk not in worked_here])
-    if batch.attributes:
-        save_attributes(study, batch, feedback)
+            planned.items += new_items(planned, batch, fitted, grow, feedback)
+            answers = fitted.judgements
+        planner.add(batch, answers)
+    if len(batches) > 1:
+        columns = dict.fromkeys((name for item in planned.items for name in item.fields), "")
+        planned.items = [replace(item, fields=columns | item.fields) for item in planned.items]
+    if not (stage or planned.judgements):
+        raise InputError(f"{batches[0].name}: every judgement in it was rejected or cancelled.")
+    if grow and settings and planned.has_changes:
+        _extend_stage(planned, settings, planner, feedback)
+
+
+def _settings_for_all(
+    batches: Sequence[ImportBatch], settings: JSON | None, feedback: ProgressReporter
+) -> JSON | None:
+    """Guesses the questions from all files at once, as each may have only some of the labels."""
+
+    def number(text: str) -> float:
+        for batch in batches[1:]:
+            with suppress(InputError):
+                return batch.number(text)
+        return batches[0].number(text)
+
+    name = ", ".join(batch.name for batch in batches)
+    whole = replace(batches[0], name=name, questions={}, judgements=[], items={}, number=number)
+    for n, batch in enumerate(batches):
+        names = {name: name for name in batch.questions}
+        if batch.plain and len(batch.questions) == len(whole.questions) == 1:
+            names = dict(zip(batch.questions, whole.questions, strict=True))
+        for name, question in batch.questions.items():
+            # A tool shows that a question takes several options only where somebody chose several.
+            if names[name] not in whole.questions or question.kind == "choices":
+                whole.questions[names[name]] = question
+        whole.items |= {f"{n} {key}": fields for key, fields in batch.items.items()}
+        whole.judgements += (
+            replace(
+                entry,
+                item=f"{n} {entry.item}",
+                values={names[name]: x for name, x in entry.values.items() if name in names},
+            )
+            for entry in batch.judgements
+        )
+    # Each file is fitted again on its own, which gives errors and notes that name that file.
+    with suppress(InputError):
+        fitted = fit_to_form(whole, ProgressReporter(), settings)
+        if fitted.guesses:
+            feedback.note(fitted.guesses)
+        return fitted.form.settings.model_dump(mode="json")
+    return settings
 
 
 def find_form_stage(study: str, key: str | None) -> Stage | None:
@@ -68,36 +115,25 @@ def made_by_import(stage: Stage | None) -> bool:
     return not stage or stage.protocols.filter(version=1, instructions=INSTRUCTIONS).exists()
 
 
-def free_stage_key(study: Study, stem: str = "labels") -> str:
-    taken = set(study.stages.values_list("key", flat=True))
-    keys = [stem, *(f"{stem}-{n + 2}" for n in range(len(taken)))]
-    return next(key for key in keys if key not in taken)
+def free_stage_key(study: Study) -> str:
+    return ImportPlan(study.key).free_key("labels")
 
 
 def _extend_stage(
-    stage: Stage, fitted: FittedBatch, imported: list[NewJudgement], feedback: ProgressReporter
+    planned: PlannedStage, settings: JSON, planner: JudgementPlanner, feedback: ProgressReporter
 ) -> None:
     """Updates the stage's questions and its judgements per item to cover the new data."""
-    shown = Lease.objects.filter(round__stage=stage).exists()
-    if not shown:
-        _widen_scales(stage, fitted.form)
-    version = stage.protocol.version
-    notes = fitted.form.change_warnings(FormTask(stage.protocol.settings))
-    settings = fitted.form.settings.model_dump(mode="json")
-    lifecycle.set_protocol(stage, stage.protocol.instructions, settings)
-    if stage.protocol.version != version:
-        notes.append(
-            f"The file has answers that the stage did not allow for, so its questions are now "
-            f"at version {stage.protocol.version}."
+    planned.settings, stage = settings, planned.existing
+    shown = stage and Lease.objects.filter(round__stage=stage).exists()
+    if not stage or (stage.state == Stage.State.CLOSED and not shown):
+        planned.per_item = planner.history.fewest_per_item()
+    if stage and settings != stage.protocol.settings:
+        if not shown:
+            planned.afterwards.append(partial(_widen_scales, form=FormTask(settings)))
+        feedback.note(
+            "The file has answers that the stage did not allow for, so its questions are now at "
+            f"version {stage.protocol.version + 1}."
         )
-    for note in notes:
-        feedback.note(note)
-    if stage.state == Stage.State.CLOSED and not shown:
-        first_judgements = stage.round.judgements.filter(status="counted", repeat=0)
-        first_judgements = first_judgements.filter(item__in=active_items(stage))
-        counts = Counter(dict(first_judgements.values_list("item__key").annotate(Count("pk"))))
-        counts.update(x.item for x in imported if x.takes_a_place)
-        lifecycle.set_per_item(stage, min(counts.values(), default=1))
 
 
 def _widen_scales(stage: Stage, form: FormTask) -> None:

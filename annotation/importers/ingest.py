@@ -1,13 +1,16 @@
-"""An import from start to end: recognise every file, check them all, and only then write."""
+"""An import from start to end: recognise every file, plan all changes, and only then write."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from annotation.importers.annotators import erased_people
 from annotation.importers.base import Importer
 from annotation.importers.builtin import BUILT_IN, FormImporter
+from annotation.importers.plan import CHANGED_ANSWERS, ImportPlan
+from annotation.importers.write import write_plan
 from annotation.models import Stage
 from manyvoices.files.json_records import is_json, read_records
 from manyvoices.files.source import Source
@@ -20,7 +23,7 @@ from manyvoices.tables.reader import read_table
 from manyvoices.tables.table import Table
 from manyvoices.text.strings import counted, fold
 from projects.models import Annotator, Study
-from projects.studies import active_study_lock, find_study
+from projects.studies import active_study_lock
 
 MAX_JUDGEMENTS = 5_000_000
 Files = Sequence[tuple[Source, ImportOptions]]
@@ -35,7 +38,7 @@ def importer_classes() -> list[type[Importer[Any]]]:
 def parameters_in(values: Mapping[str, Any]) -> dict[str, str]:
     """Picks the importers' own options out of the values of a command, a form or a job."""
     names = (name for importer in importer_classes() for name in importer.parameter_names)
-    return {name: values.get(name, "") for name in names}
+    return {name: values.get(name, "") for name in (*names, CHANGED_ANSWERS)}
 
 
 @dataclass
@@ -52,13 +55,9 @@ class RecognisedFile:
 
     @property
     def has_no_judgements(self) -> bool:
-        return isinstance(self.contents, ImportBatch) and not self.contents.judgements
-
-
-class _Step(NamedTuple):
-    importer: Importer[Any]
-    files: list[Any]
-    stage_key: str | None
+        return isinstance(self.contents, ImportBatch) and not (
+            self.contents.judgements or self.contents.retracted
+        )
 
 
 def ingest(
@@ -68,7 +67,7 @@ def ingest(
     parameters: Mapping[str, str],
     feedback: ProgressReporter,
 ) -> Study:
-    """Creates the study if need be. Ingesting the same file again changes nothing."""
+    """Writes all of the files or none, and creates the study if need be."""
     for key in filter(None, (study_key, stage_key)):
         check_key(key)
     read = _read(recognise(files, study_key, parameters, feedback), study_key, feedback)
@@ -76,22 +75,25 @@ def ingest(
         if Annotator.objects.filter(study__key=study_key, kind=Annotator.Kind.SIMULATED).exists():
             cause = f"{study_key} has simulated judgements. Bring this into another study."
             raise files[0][0].error(cause)
-        steps = _steps(_without_erased(read, study_key, feedback), study_key, stage_key)
-        # A single step finds its own faults before it writes, so it need not do that twice.
-        if len(steps) > 1:
-            _check(steps)
-        for step in steps:
-            step.importer.write(step.files, step.stage_key)
-        return find_study(study_key)
+        plan = _plan(read, study_key, stage_key, parameters, feedback)
+        plan.refuse_if_undecided()
+        return write_plan(plan, feedback)
 
 
 def dry_run(
     files: Files, study_key: str, stage_key: str | None, parameters: Mapping[str, str]
 ) -> None:
-    """Raises most of what `ingest` would, so that a page need not make a study to find out."""
+    """Raises what `ingest` would, so that a page need not make a study to find out."""
+    plan_import(files, study_key, stage_key, parameters).refuse_if_undecided()
+
+
+def plan_import(
+    files: Files, study_key: str, stage_key: str | None, parameters: Mapping[str, str]
+) -> ImportPlan:
+    """Works out what `ingest` would do, and writes nothing. See the plan's `counts`."""
     unused = ProgressReporter()
     read = _read(recognise(files, study_key, parameters, unused), study_key, unused)
-    _check(_steps(_without_erased(read, study_key, unused), study_key, stage_key))
+    return _plan(read, study_key, stage_key, parameters, unused)
 
 
 def recognise(
@@ -142,8 +144,7 @@ def _read(
     if only_annotators and not Study.objects.filter(key=study_key).exists():
         cause = "has annotators but no items. Bring in their judgements first, or use --item."
         raise files[0].source.error(cause)
-    # Tables of annotators go last, because the other files may bring those people in.
-    return sorted(files, key=lambda file: file.has_no_judgements)
+    return files
 
 
 def _without_erased(
@@ -161,19 +162,27 @@ def _without_erased(
     return [file for file in files if not file.has_no_judgements or file.contents.attributes]
 
 
-def _steps(files: Sequence[RecognisedFile], study_key: str, stage_key: str | None) -> list[_Step]:
-    """One step for each importer that combines its files, and then one for each other file."""
-    steps = []
-    for importer in dict.fromkeys(x.importer for x in files if x.importer.combines_files):
-        own = [file.contents for file in files if file.importer is importer]
-        stages = Stage.objects.filter(study__key=study_key, type__in=importer.stage_types)
-        # In a mixed import the stage is meant for the other files, unless it is this importer's.
-        applies = len(own) == len(files) or stages.filter(key=stage_key).exists()
-        steps.append(_Step(importer, own, stage_key if applies else None))
-    others = (file for file in files if not file.importer.combines_files)
-    return steps + [_Step(file.importer, [file.contents], stage_key) for file in others]
-
-
-def _check(steps: Sequence[_Step]) -> None:
-    for step in steps:
-        step.importer.check(step.files, step.stage_key)
+def _plan(
+    files: list[RecognisedFile],
+    study_key: str,
+    stage_key: str | None,
+    parameters: Mapping[str, str],
+    feedback: ProgressReporter,
+) -> ImportPlan:
+    plan = ImportPlan(study_key, parameters.get(CHANGED_ANSWERS, ""))
+    files = _without_erased(files, study_key, feedback)
+    groups = defaultdict(list)
+    for file in files:
+        groups[type(file.importer).plan].append(file)
+    for group in groups.values():
+        importer = group[0].importer
+        # In a mixed import, the stage is not meant for an importer with a field of its own for
+        # that, unless the stage has one of its types.
+        own = Stage.objects.filter(study=plan.study, key=stage_key, type__in=importer.stage_types)
+        applies = len(groups) == 1 or importer.stage_field == "stage" or own.exists()
+        importer.plan([file.contents for file in group], stage_key if applies else None, plan)
+    # Attributes go last, because any of the files may bring those people in.
+    for batch in (file.contents for file in files):
+        if isinstance(batch, ImportBatch) and batch.attributes:
+            plan.annotators.describe(batch, plan.judging_annotators(), feedback)
+    return plan

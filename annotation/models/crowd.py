@@ -174,6 +174,20 @@ class Exclusion(models.Model):
         ]
 
 
+class RetractedWork(models.Model):
+    """Work that an imported file marks as rejected. An older download must not bring it in."""
+
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="retracted_work")
+    # A hash that identifies the piece of work.
+    work = models.BigIntegerField()
+    # The `id_hash` that its annotator would have once erased. They need not be in the study.
+    person = models.CharField(max_length=64)
+    # When it was rejected, if the file said.
+    updated = models.DateTimeField(null=True)
+    # Null if it had not been imported before, or a lead had already excluded it.
+    exclusion = models.ForeignKey(Exclusion, models.SET_NULL, null=True, related_name="+")
+
+
 class Ruling(models.Model):
     """An expert's final answer for an item, kept apart from the judgements. The latest holds."""
 

@@ -168,6 +168,9 @@ class Judgement(models.Model):
     took = models.FloatField(null=True)
     # When it took a place that an exclusion had freed, having been surplus until then.
     promoted = models.DateTimeField(null=True)
+    # For an imported one, a hash of its tool's id for it, and when that tool last changed it.
+    source = models.BigIntegerField(null=True)
+    source_updated = models.DateTimeField(null=True)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

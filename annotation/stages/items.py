@@ -1,18 +1,16 @@
-"""Adds items and imported judgements to a stage. The caller holds the study's lock.
+"""Adds items to a stage. The caller holds the study's lock.
 
 Rows are written in chunks, so that annotators never wait long. They stay pending until one last
 transaction activates them all. The next write deletes what an interrupted one left pending.
 """
 
 import dataclasses
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from django.db import connection
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Least
 from django.utils import timezone
@@ -24,35 +22,14 @@ from manyvoices.errors import InputError, listed
 from manyvoices.files.media_types import file_kind
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, ItemRecord
-from manyvoices.text.strings import canonical
 from projects.database import raw_sql
 from projects.database.transactions import CHUNK, delete_in_chunks, write_transaction
 from projects.media.item_media import clean, stored_name
-from projects.models import Annotator
 from projects.storage.study_files import open_media
 
 # Rows that are written in one statement, so that more of them fit a short transaction.
 INSERT_CHUNK = 2000
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class NewJudgement:
-    """An imported judgement that is ready to be stored. `item` is the item's key."""
-
-    item: str
-    answer: Any
-    annotator: Annotator | None = None
-    repeat: int = 0
-    created: datetime | None = None
-
-    @property
-    def by_model(self) -> bool:
-        return self.annotator is not None and self.annotator.kind == Annotator.Kind.MODEL
-
-    @property
-    def takes_a_place(self) -> bool:
-        return not (self.repeat or self.by_model)
 
 
 @dataclass(frozen=True)
@@ -123,45 +100,58 @@ def compare_items(
     return ItemChanges(list(add.values()), replaced, altered, unwanted)
 
 
-def change_items(
+def change_items(stage: Stage, changes: ItemChanges, feedback: ProgressReporter) -> None:
+    if changes.add or changes.replace:
+        discard_pending(stage)
+        write_pending_items(stage, changes.add, feedback)
+        activate_items(stage, changes, feedback, {})
+
+
+def pending_judgements(stage: Stage) -> QuerySet[Judgement]:
+    return Judgement.objects.filter(round__in=stage.rounds.all(), status=Judgement.Status.PENDING)
+
+
+def discard_pending(stage: Stage) -> None:
+    delete_in_chunks(pending_judgements(stage))
+    delete_in_chunks(stage.items.filter(state=Item.State.PENDING))
+
+
+def write_pending_items(
+    stage: Stage, items: Sequence[ItemRecord], feedback: ProgressReporter
+) -> None:
+    for chunk in chunks(items, "Adding items", feedback, INSERT_CHUNK):
+        _write_items(stage, chunk)
+
+
+def activate_items(
     stage: Stage,
     changes: ItemChanges,
     feedback: ProgressReporter,
-    imported: Sequence[NewJudgement] = (),
+    taken: Mapping[int, int],
     complete: bool = False,
 ) -> None:
-    """With `complete`, an item that has an imported judgement is left with no free place."""
-    if not (changes.add or changes.replace or imported):
-        return
-    delete_in_chunks(_pending_judgements(stage))
-    delete_in_chunks(stage.items.filter(state=Item.State.PENDING))
-    for chunk in _chunks(changes.add, "Adding items", feedback, INSERT_CHUNK):
-        _write_items(stage, chunk)
-    live = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.PENDING]).order_by("pk")
-    ids = dict(live.values_list("key", "pk")) if imported else {}
-    now = timezone.now()
-    for judgements in _chunks(imported, "Adding judgements", feedback, INSERT_CHUNK):
-        _write_judgements(stage, judgements, ids, now)
+    """Shows the pending items. `taken` has the places that an import fills, by the item's id.
 
+    With `complete`, such an item is left with no free place.
+    """
     can_ask = stage.task_type.can_ask
     unasked, filled = [item.key for item in changes.add if not can_ask(item)], defaultdict(list)
-    for item, places in Counter(ids[new.item] for new in imported if new.takes_a_place).items():
+    for item, places in taken.items():
         filled[places].append(item)
     with write_transaction():
         per_item = Round.objects.select_for_update(no_key=True).get(pk=stage.round.pk).per_item
         tasks = Task.objects.filter(round=stage.round)
-        for replaced in _chunks(changes.replace):
+        for replaced in chunks(changes.replace):
             _replace(stage, replaced, feedback)
         _make_tasks(stage, per_item)
         for places, items in filled.items():
-            for chunk_ids in _chunks(items):
+            for chunk_ids in chunks(items):
                 left = F("places") - places
                 tasks.filter(item__in=chunk_ids).update(places=Least(left, 0) if complete else left)
-        for keys in _chunks(unasked):
+        for keys in chunks(unasked):
             added = stage.items.filter(state=Item.State.PENDING, key__in=keys)
             tasks.filter(item__in=added).update(places=F("places") - Task.UNASKED)
         stage.items.filter(state=Item.State.PENDING).update(state=Item.State.ACTIVE)
-        _pending_judgements(stage).update(status=Judgement.Status.COUNTED)
         recount_items(stage)
         stage.columns = _columns(stage, changes.add)
         stage.save(update_fields=["columns"])
@@ -220,40 +210,7 @@ def _make_tasks(stage: Stage, places: int) -> None:
     )
 
 
-def _write_judgements(
-    stage: Stage, imported: Sequence[NewJudgement], ids: dict[str, int], now: datetime
-) -> None:
-    columns = "item_id, round_id, protocol_id, annotator_id, repeat, answer, status, created"
-    moments = {
-        created: connection.ops.adapt_datetimefield_value(created or now)
-        for created in {new.created for new in imported}
-    }
-    protocol, pending = stage.protocol.pk, Judgement.Status.PENDING.value
-    with write_transaction():
-        rounds = {False: stage.round}
-        if any(new.by_model for new in imported):
-            rounds[True], _ = stage.rounds.get_or_create(purpose=Round.Purpose.MODEL, per_item=0)
-        rows = [
-            (
-                ids[new.item],
-                rounds[new.by_model].pk,
-                protocol,
-                new.annotator and new.annotator.pk,
-                new.repeat,
-                canonical(new.answer),
-                pending,
-                moments[new.created],
-            )
-            for new in imported
-        ]
-        raw_sql.insert("annotation_judgement", columns, rows)
-
-
-def _pending_judgements(stage: Stage) -> QuerySet[Judgement]:
-    return Judgement.objects.filter(round__in=stage.rounds.all(), status=Judgement.Status.PENDING)
-
-
-def _chunks(
+def chunks(
     rows: Sequence[T], step: str = "", feedback: ProgressReporter | None = None, size: int = CHUNK
 ) -> Iterator[Sequence[T]]:
     for start in range(0, len(rows), size):

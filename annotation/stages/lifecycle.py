@@ -170,7 +170,7 @@ def judgements_by_version(stage: Stage) -> dict[int, int]:
 
 
 def has_judgements(stage: Stage) -> bool:
-    return Judgement.objects.filter(round__stage=stage).exists()
+    return Judgement.objects.filter(round__stage=stage).exclude(status="pending").exists()
 
 
 def is_untouched(stage: Stage) -> bool:

@@ -94,9 +94,10 @@ def judgement(request: HttpRequest, key: str, judgement_id: int) -> HttpResponse
     stage = get_object_or_404(of_study, pk=judgement_id).round.stage
     of_stage = search.find_judgements(stage, {})
     judgement = get_object_or_404(of_stage, pk=judgement_id)
-    others = (
-        of_stage.filter(lease=judgement.lease).exclude(pk=judgement.pk) if judgement.lease else []
-    )
+    # An imported judgement has no lease. Its revisions have its item, annotator and repeat.
+    same = {name: getattr(judgement, name) for name in ("lease", "item", "annotator", "repeat")}
+    revisions = of_stage.filter(**same, round=judgement.round_id).exclude(pk=judgement.pk)
+    others = revisions if judgement.lease or judgement.annotator else []
     context = {
         "stage": stage,
         "judgement": judgement,

@@ -1,25 +1,23 @@
 """Brings an M2 file into a study, as the sentences and references of a `correction` stage."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from annotation.design.item_files import read_items
 from annotation.importers.base import Importer
+from annotation.importers.plan import ImportPlan, PlannedStage
 from annotation.models import Stage
-from annotation.stages import lifecycle
-from annotation.stages.items import ItemChanges, active_items, change_items, without_withdrawn
+from annotation.stages.items import active_items, without_withdrawn
 from manyvoices.errors import InputError, listed
 from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportOptions
 from manyvoices.importers.tools.options import refuse_options
-from manyvoices.progress import ProgressReporter
+from manyvoices.records import ItemRecord
 from manyvoices.scoring.corrections.files import sentence_table
 from manyvoices.scoring.corrections.m2 import is_m2
 from manyvoices.tables.table import Table
 from methods.corrections.tasks.correction import CorrectionTask
-from projects.database.transactions import write_transaction
 from projects.media.item_media import Media
-from projects.models import Study
-from projects.studies import create_study
 
 
 class M2Importer(Importer[Table]):
@@ -32,33 +30,32 @@ class M2Importer(Importer[Table]):
     def count_answers(self, contents: Table) -> int:
         return len(contents.rows)
 
-    def write(self, files: Sequence[Table], stage_key: str | None) -> None:
+    def plan(self, files: Sequence[Table], stage_key: str | None, plan: ImportPlan) -> None:
+        planned = _planned_stage(files[0], stage_key, plan)
+        stage, added = planned.existing, dict[str, ItemRecord]()
         for table in files:
-            _add_sentences(table, self.study_key, self.feedback, stage_key)
+            items = read_items(table, CorrectionTask({}), Media(), self.feedback).items
+            new = without_withdrawn(stage, items) if stage else {item.key: item for item in items}
+            stored = (item.record for item in active_items(stage).iterator()) if stage else ()
+            known = [item for item in chain(stored, added.values()) if item.key in new]
+            if others := [item.key for item in known if not item.is_like(new.pop(item.key))]:
+                raise InputError(
+                    f"{table.name}: the stage {planned.key!r} has other sentences or edits under "
+                    f"the numbers {listed(others)}. Bring the file into a new stage."
+                )
+            added |= new
+        planned.items = list(added.values())
 
 
-def _add_sentences(
-    table: Table, key: str, feedback: ProgressReporter, stage_key: str | None
-) -> None:
+def _planned_stage(table: Table, key: str | None, plan: ImportPlan) -> PlannedStage:
     """A new stage starts closed, since the file has its references. A `closest` stage follows."""
-    items = read_items(table, CorrectionTask({}), Media(), feedback).items
-    existing = Stage.objects.filter(study__key=key)
-    found = existing.filter(key=stage_key) if stage_key else existing.filter(type="correction")
-    if (stage := found.first()) and stage.type != "correction":
+    existing = Stage.objects.filter(study=plan.study)
+    stage = (existing.filter(key=key) if key else existing.filter(type="correction")).first()
+    if stage and stage.type != "correction":
         raise InputError(f"{table.name}: has sentences, but {stage.key!r} is a {stage.type} stage.")
-    if stage is None:
-        with write_transaction():
-            study = Study.objects.filter(key=key).first() or create_study(key, key)
-            stage = lifecycle.create_stage(
-                study, stage_key or lifecycle.unused_key(study, "sources"), "correction"
-            )
-            lifecycle.set_state(stage, Stage.State.CLOSED)
-            lifecycle.create_stage(study, lifecycle.unused_key(study, "outputs"), "closest", stage)
-    new = without_withdrawn(stage, items)
-    known = [x for x in active_items(stage).iterator() if x.key in new]
-    if others := [x.key for x in known if not x.record.is_like(new.pop(x.key))]:
-        raise InputError(
-            f"{table.name}: the stage {stage.key!r} has other sentences or edits under the numbers "
-            f"{listed(others)}. Bring the file into a new stage."
-        )
-    change_items(stage, ItemChanges(list(new.values())), feedback)
+    if stage:
+        return plan.existing_stage(stage)
+    planned = plan.new_stage(key or plan.free_key("sources"), "correction")
+    planned.closes = True
+    plan.new_stage(plan.free_key("outputs"), "closest", planned)
+    return planned

@@ -5,10 +5,13 @@ from typing import Any
 from annotation.export_format.archive import ExportArchive, find_export
 from annotation.export_format.rebuild_study import rebuild
 from annotation.importers.ingest import importer_classes, ingest, parameters_in
+from annotation.importers.plan import ChangedAnswers, UndecidedAnswers
 from annotation.management.base import StudyCommand
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
 from manyvoices.importers.batch import LEVELS, ImportOptions
+
+HOW_TO_DECIDE = "Say which with --changed-answers correct, repeat or keep."
 
 
 class Command(StudyCommand):
@@ -27,6 +30,13 @@ class Command(StudyCommand):
         ):
             parser.add_argument(option, action="append", default=[], metavar="COLUMN", help=text)
         parser.add_argument("--level", choices=LEVELS, help="of the labels; guessed if left out")
+        parser.add_argument(
+            "--changed-answers",
+            choices=ChangedAnswers.values,
+            default="",
+            help="whether answers that differ from the stage's correct them, are repeats, or are "
+            "passed over to keep them; worked out from the file if left out",
+        )
         for importer in importer_classes():
             importer.add_arguments(parser)
         super().add_arguments(parser)
@@ -44,7 +54,9 @@ class Command(StudyCommand):
                 study = rebuild(ExportArchive(exports[0]), options["study"], feedback)
             else:
                 files = [(Source.open(path), import_options) for path in options["files"]]
-                study = ingest(
-                    files, options["study"], options["stage"], parameters_in(options), feedback
-                )
+                parameters = parameters_in(options)
+                try:
+                    study = ingest(files, options["study"], options["stage"], parameters, feedback)
+                except UndecidedAnswers as error:
+                    raise InputError(f"{error} {HOW_TO_DECIDE}") from None
         self.print_study(study, options["json"])

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
+from annotation.importers.plan import JudgementRow
 from annotation.models import Item, Judgement, Round, Stage
 from annotation.stages.final_answers import final_answers
-from annotation.stages.items import NewJudgement, active_items
+from annotation.stages.items import active_items
 from manyvoices.errors import InputError, quoted
 from manyvoices.importers.batch import MAX_ID, note_skipped
 from manyvoices.progress import ProgressReporter
@@ -46,7 +47,7 @@ class Corpus:
         self._known: dict[tuple[str, str], Pyramid] = {}
         self.withdrawn: set[str] = set()
         # The next three hold what the files add.
-        self.built: list[NewJudgement] = []
+        self.built: list[JudgementRow] = []
         self.changed_systems: set[str] = set()
         self.markings: list[Marking] = []
         # Where people are to build the pyramids, summaries of other documents are left out.
@@ -123,7 +124,7 @@ class Corpus:
                 )
             self._known[identity] = pyramid
             self.pyramids[key].append(pyramid)
-            self.built.append(NewJudgement(key, pyramid.as_answer()))
+            self.built.append(JudgementRow(key, pyramid.as_answer()))
         return self._known[identity]
 
     def _add_ducview(self, file: DucFile, pattern: str) -> None:

@@ -1,22 +1,28 @@
-"""Imports DUCView's files and the tables of a lite pyramid: plans everything, and then writes."""
+"""Imports DUCView's files and the tables of a lite pyramid."""
 
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from django import forms
 
-from annotation.importers.base import Importer, IsErased
+from annotation.importers.annotators import IsErased
+from annotation.importers.base import Importer
+from annotation.importers.plan import ImportPlan
 from annotation.models import Stage
 from manyvoices.errors import InputError, listed
 from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportOptions
 from manyvoices.importers.tools.options import refuse_options
-from manyvoices.progress import ProgressReporter
 from manyvoices.tables.table import Table
 from methods.pyramids.importers.corpus import Corpus
 from methods.pyramids.importers.judgements import new_markings, new_votes
 from methods.pyramids.importers.reader import PyramidFile, read_ducview_file, read_pyramid_table
-from methods.pyramids.importers.save import DEFAULT_STAGE_KEYS, ImportPlan, save_plan
+from methods.pyramids.importers.stages import (
+    DEFAULT_STAGE_KEYS,
+    plan_corpus,
+    plan_judgements,
+    plan_stages,
+)
 from projects.accounts.erased_ids import FROM_FILE
 from projects.models import Study
 from projects.views.forms import line_field
@@ -29,7 +35,6 @@ class PyramidImporter(Importer[PyramidFile]):
     stage_types = tuple(DEFAULT_STAGE_KEYS)
     stage_field = "pyramids"
     parameter_names = ("pattern",)
-    combines_files = True
 
     @classmethod
     def add_arguments(cls, parser: ArgumentParser) -> None:
@@ -77,22 +82,17 @@ class PyramidImporter(Importer[PyramidFile]):
             votes[:] = [vote for vote in votes if vote.annotator not in erased]
         return erased
 
-    def check(self, files: Sequence[PyramidFile], stage_key: str | None) -> None:
-        self._plan(files, stage_key, ProgressReporter())
-
-    def write(self, files: Sequence[PyramidFile], stage_key: str | None) -> None:
-        save_plan(self._plan(files, stage_key, self.feedback), self.study_key, self.feedback)
-
-    def _plan(
-        self, files: Sequence[PyramidFile], stage_key: str | None, feedback: ProgressReporter
-    ) -> ImportPlan:
-        stages = self._find_stages(stage_key)
+    def plan(self, files: Sequence[PyramidFile], stage_key: str | None, plan: ImportPlan) -> None:
+        stages, feedback = self._find_stages(stage_key), self.feedback
         corpus = Corpus(stages.get("pyramid"), feedback)
         corpus.add(files, self.parameters["pattern"])
         markings = new_markings(stages.get("marking"), corpus, feedback)
         with_votes = [file for file in files if file.votes]
-        votes = new_votes(self.study_key, stages.get("presence"), corpus, with_votes, feedback)
-        return ImportPlan(stage_key, stages, corpus, markings, votes)
+        votes = new_votes(plan.annotators, stages.get("presence"), corpus, with_votes, feedback)
+        planned = plan_stages(plan, stages, stage_key)
+        plan_corpus(planned["pyramid"], corpus)
+        plan_judgements(planned["marking"], markings)
+        plan_judgements(planned["presence"], votes)
 
     def _find_stages(self, key: str | None) -> dict[str, Stage]:
         """The existing stages by type. `key` may name any of them, or a `pyramid` stage to make."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotation.importers.annotators import AnnotatorName, find_annotators
+from annotation.importers.annotators import ImportedAnnotators
 from annotation.importers.form_fit import OTHER_STAGE
+from annotation.importers.plan import JudgementRow
 from annotation.models import Item, Judgement, Stage
-from annotation.stages.items import NewJudgement
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.importers.batch import ImportBatch, ImportedJudgement
 from manyvoices.progress import ProgressReporter
@@ -28,12 +28,11 @@ from projects.models import Annotator
 @dataclass
 class PlannedJudgements:
     items: dict[str, ItemRecord] = field(default_factory=dict)
-    judgements: list[NewJudgement] = field(default_factory=list)
-    people: dict[AnnotatorName, Annotator] = field(default_factory=dict)
+    judgements: list[JudgementRow] = field(default_factory=list)
 
     def add(self, item: ItemRecord, answer: Any, annotator: Annotator | None = None) -> None:
         self.items[item.key] = item
-        self.judgements.append(NewJudgement(item.key, answer, annotator))
+        self.judgements.append(JudgementRow(item.key, answer, annotator))
 
 
 def new_markings(
@@ -57,7 +56,7 @@ def new_markings(
 
 
 def new_votes(
-    study: str,
+    annotators: ImportedAnnotators,
     stage: Stage | None,
     corpus: Corpus,
     files: Sequence[PyramidFile],
@@ -71,7 +70,7 @@ def new_votes(
         earlier.setdefault(summary := (own.document, own.system), own)
         known[summary].update(UnitVote(unit, who or "", x) for unit, x in answer["present"].items())
     for file in files:
-        people = _voters(study, stage, file, new.people, feedback)
+        people = _voters(annotators, stage, file, feedback)
         by_pseudonym = {x.pseudonym: x for x in people.values()}
         old, unknown_units_in = 0, []
         for summary, given in file.votes.items():
@@ -124,19 +123,17 @@ def _stored_judgements(stage: Stage | None) -> Iterator[tuple[ItemRecord, str | 
 
 
 def _voters(
-    study: str,
+    annotators: ImportedAnnotators,
     stage: Stage | None,
     file: PyramidFile,
-    everyone: dict[AnnotatorName, Annotator],
     feedback: ProgressReporter,
 ) -> dict[str, Annotator]:
-    """The file's voters by their names in it. They are also added to `everyone`."""
+    """The file's voters by their names in it."""
     names = dict.fromkeys(x.annotator for own in file.votes.values() for x in own)
     batch = ImportBatch(
         file.name, judgements=[ImportedJudgement("", "", name, {}) for name in names]
     )
-    found = find_annotators(study, batch, feedback)
-    people = {name[0]: everyone.setdefault(name, x) for name, x in found.items()}
+    people = {name: x for (name, _), x in annotators.of_batch(batch, feedback).items()}
     working = stage.enrolments.exclude(leases=None) if stage else None
     working_here = set(working.values_list("annotator", flat=True)) if working else set()
     for name in (name for name, x in people.items() if x.pk in working_here):
