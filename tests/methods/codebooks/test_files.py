@@ -16,7 +16,7 @@ from manyvoices.scoring.codebooks.codes import Code
 from manyvoices.scoring.codebooks.files import read_codebook
 from manyvoices.scoring.codebooks.qdc import guid_for, write_qdc
 from manyvoices.scoring.codebooks.table import write_table
-from manyvoices_site.api.studies import _plan
+from manyvoices_site.api.study_plans import requested_plan
 
 GUID = "0A1B2C3D-0000-4000-8000-00000000000F"
 CODES = [
@@ -177,4 +177,4 @@ def test_a_study_file_may_name_its_codebook(write):
             == codes
         )
     with pytest.raises(InputError, match="'codes' names a file"):
-        _plan([stage])
+        requested_plan({"stages": [stage]}, None, ProgressReporter())
