@@ -46,6 +46,8 @@ class TaskDescription:
     model_use: Callable[[ExportedStage], Iterable[str]] = _nothing
     # Sentences for the dataset card and the Croissant file on what a stage's data leave out.
     data_notes: Callable[[ExportedStage], Iterable[str]] = _nothing
+    # Stands in for `task` if that says how the task is shown here, and the work was imported.
+    imported_task: str = ""
 
 
 @dataclass(frozen=True)

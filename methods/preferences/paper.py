@@ -79,7 +79,12 @@ def _figures(stage: ExportedStage, section: ReportSection) -> Iterator[FigureSpe
 PAPER = MethodPaper(
     tasks={
         "pairwise": TaskDescription(
-            _task, RELATIVE, shows_prompts=True, shows_labels=True, data_notes=_selected_items
+            _task,
+            RELATIVE,
+            shows_prompts=True,
+            shows_labels=True,
+            data_notes=_selected_items,
+            imported_task="compare two outputs for one input",
         )
     },
     measures={

@@ -44,9 +44,12 @@ def _form(settings: Any) -> str:
 def task(stage: ExportedStage) -> str:
     if not (words := _form if stage.type == "form" else task_description(stage.type).task):
         return f"The task was {quote(stage.task_type.title)}. {gap('what annotators did in it')}"
-    return (
-        f"The task was to {words if isinstance(words, str) else words(stage.task_type.settings)}."
-    )
+    words = words if isinstance(words, str) else words(stage.task_type.settings)
+    imported = task_description(stage.type).imported_task if stage.type != "form" else ""
+    if not (imported and stage.has_imports) or stage.facts["rebuilt"]:
+        return f"The task was to {words}."
+    unknown = gap("how the task was presented for the imported judgements")
+    return f"The task was to {words if stage.worked_here else imported}. {unknown}"
 
 
 def items(stage: ExportedStage) -> str:

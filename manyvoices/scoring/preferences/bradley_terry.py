@@ -88,13 +88,13 @@ def reached(beat: NDArray[np.bool_], start: int) -> NDArray[np.bool_]:
     while latest.any():
         latest = beat[latest].any(axis=0) & ~found
         found = found | latest
-    return found
+    return np.asarray(found)
 
 
 def logistic(odds: Floats) -> Floats:
     """SciPy has this too, but importing it takes longer than rating a million votes."""
     with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-odds))
+        return np.asarray(1 / (1 + np.exp(-odds)))
 
 
 def laplacian(weights: Floats) -> Floats:

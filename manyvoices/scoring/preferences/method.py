@@ -7,6 +7,7 @@ METHOD = AnnotationMethod(
         "pairwise": "methods.preferences.tasks.pairwise:PairwiseTask",
     },
     analyses={"pairwise": "methods.preferences.report.analysis:analyse_preferences"},
+    importers=["methods.preferences.importers.importer:VoteImporter"],
     exporters=["methods.preferences.exporters:export_files"],
     score_commands={
         "preferences": "manyvoices.scoring.preferences.score_preferences:preferences",

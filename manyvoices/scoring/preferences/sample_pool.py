@@ -51,10 +51,12 @@ class SamplePool:
     @cached_property
     def alignments(self) -> dict[str, dict[SystemPair, SampleAlignment]]:
         """The alignments of each pair of systems, for the inputs that have enough samples."""
-        found = {}
+        found, compared = {}, set(self.pairs)
         for done, (key, entry) in enumerate(self.inputs.items()):
             self.feedback.progress("Measuring separability", done, len(self.inputs))
-            if own := separability.alignments(entry.texts, self.pairs, self._similar):
+            # Of many systems, an input may have only a few.
+            pairs = [pair for pair in combinations(sorted(entry.samples), 2) if pair in compared]
+            if own := separability.alignments(entry.texts, pairs, self._similar):
                 found[key] = own
         return separability.scaled(found) if self._scale else found
 

@@ -1,5 +1,6 @@
 """Each input with its systems' samples, read from the source stage."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -7,6 +8,10 @@ from manyvoices.records import StageRecord
 
 # The system whose samples are the answers that were collected.
 PEOPLE = "people"
+# What follows a system's name in the name of a baseline that is made from its samples.
+BASELINES = ("(MBR)", "(consensus)")
+# These stand in for what a file of imported votes does not say. Pages show them as they are.
+NO_INPUT, NO_TEXT = "(no input)", "(text not imported)"
 
 
 class Content(NamedTuple):
@@ -19,6 +24,18 @@ class Content(NamedTuple):
 class Input:
     content: Content
     samples: dict[str, list[Content]] = field(default_factory=dict)
+    # The systems that imported votes name, for outputs whose texts are not known.
+    textless: set[str] = field(default_factory=set)
+
+    @property
+    def systems(self) -> set[str]:
+        return self.textless.union(self.samples)
+
+    def add(self, system: str, output: Content) -> None:
+        if output.text == NO_TEXT:
+            self.textless.add(system)
+        else:
+            self.samples.setdefault(system, []).append(output)
 
     @property
     def texts(self) -> dict[str, list[str]]:
@@ -28,9 +45,11 @@ class Input:
 
     def gives(self, system: str, output: Content) -> bool:
         """Returns whether a system, or a baseline made from its samples, still has this output."""
+        name, _, method = system.rpartition(" ")
+        if output.text == NO_TEXT:
+            return system in self.systems or (method in BASELINES and name in self.samples)
         if system in self.samples:
             return output in self.samples[system]
-        name, _, method = system.rpartition(" ")
         samples = self.samples.get(name, [])
         if method == "(consensus)" and samples:
             return set(output.text.split()) <= {word for x in samples for word in x.text.split()}
@@ -46,7 +65,7 @@ def inputs_of(source: StageRecord) -> dict[str, Input]:
             )
             entry = found.setdefault(item.fields["input_id"], Input(own))
             entry.content = entry.content if entry.content.text else own
-            entry.samples.setdefault(item.fields["system"], []).append(output)
+            entry.add(item.fields["system"], output)
         return found
     for item, judgements in source.by_item():
         asked = "\n\n".join(filter(None, [item.fields["context"], item.fields["question"]]))
@@ -67,3 +86,13 @@ def people_system_name(source: StageRecord) -> str:
     simulated = any(x.kind == "simulated" for x in source.judgements)
     name = "simulated annotators" if simulated else PEOPLE
     return f"{name} (collected here)" if name in source.systems else name
+
+
+def turn_id(input_id: str, turn: str) -> str:
+    """Each turn of a conversation is an input of its own, as the outputs for it are others."""
+    return f"{input_id} (turn {turn})" if re.fullmatch(r"[2-9]|[1-9]\d{1,3}", turn) else input_id
+
+
+def conversation_id(input_id: str) -> str:
+    """Undoes `turn_id`. Intervals take the turns of one conversation together."""
+    return re.sub(r" \(turn \d+\)\Z", "", input_id)

@@ -146,7 +146,7 @@ def read_preferences(
     votes = read_votes(read_table(source, options.expected_columns, feedback), options, feedback)
     if not votes.by_model.all():
         votes = votes.without(votes.by_model, "by a model, beside people's", feedback)
-    for note in _notes_on_missing_ids(votes):
+    for note in _notes_on_ids(votes):
         feedback.note(note)
     return votes
 
@@ -193,8 +193,13 @@ def _refuse_faulty(votes: VoteTable) -> None:
     votes.refuse(votes.outcomes == Outcome.UNKNOWN, unknown_winner)
 
 
-def _notes_on_missing_ids(votes: VoteTable) -> Iterator[str]:
+def _notes_on_ids(votes: VoteTable) -> Iterator[str]:
     columns = votes.columns
     for column, ids in ((columns.prompt, votes.prompts), (columns.annotator, votes.annotators)):
         if ids.codes.min() < 0 <= ids.codes.max():
             yield f"{votes.table.name}: a vote with no {column} counts as having one of its own."
+    if len(criteria := votes.ids(usual_column(votes.table, ["criterion"])).values) > 1:
+        yield (
+            f"{votes.table.name}: its votes on the criteria {listed(criteria)} make one "
+            "leaderboard. For one each, split the table or bring it into a study."
+        )

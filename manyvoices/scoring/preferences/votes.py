@@ -81,7 +81,7 @@ class Votes:
 
     def counts(self) -> Indices:
         """Returns each system's number of votes."""
-        return np.rint((self._wins + self._wins.T).sum(axis=1)).astype(np.intp)
+        return np.asarray(np.rint((self._wins + self._wins.T).sum(axis=1)), np.intp)
 
     def wins(self) -> Floats:
         """Systems × systems: how often the row beat the column, with a tie as half."""

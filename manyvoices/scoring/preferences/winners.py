@@ -12,7 +12,7 @@ from manyvoices.errors import InputError, listed, quoted
 from manyvoices.importers.readings import AmbiguousFile, Reading
 from manyvoices.scoring.preferences.vote_columns import VoteColumns, letters
 from manyvoices.stats.arrays import Indices
-from manyvoices.tables.cells import is_missing, read_number
+from manyvoices.tables.cells import is_missing, is_missing_among_words, read_number
 from manyvoices.tables.table import Categories, Table
 from manyvoices.text.strings import fold
 
@@ -99,7 +99,7 @@ class WinnerColumn:
         # A side that is spelt as its column is means that side, whatever the systems are called.
         headings = np.isin(self.plain, [self.columns.left, self.columns.right])
         has_plain_names = (is_name & (words == Outcome.UNKNOWN)).any()
-        is_name &= has_plain_names | ~headings
+        is_name &= has_plain_names | (is_side & ~headings)
         as_sides: Outcomes = words[self.cells.codes]
         as_names = self._by_name(words, is_name) if is_name.any() else as_sides
         if is_name.any() and not (as_names == Outcome.UNKNOWN).any():
@@ -113,7 +113,7 @@ class WinnerColumn:
         return as_names if has_plain_names else as_sides
 
     def _word(self, cell: str) -> Outcome:
-        text = letters(plain := _plain(cell))
+        text = letters(plain := _plain(cell)).removesuffix(".")
         if is_missing(cell):
             return Outcome.MISSING
         if text in (sides := [letters(self.columns.left), letters(self.columns.right)]):
@@ -187,4 +187,5 @@ def _systems_named(cells: Categories, systems: Sequence[str]) -> Indices:
     for place, name in enumerate(map(_plain, systems)):
         alike[name] = -1 if name in alike else place
     exact = {name: place for place, name in enumerate(systems)}
-    return np.array([exact.get(x, alike.get(_plain(x), -1)) for x in cells.values], np.intp)
+    named = [exact.get(cell, alike.get(_plain(cell), -1)) for cell in cells.values]
+    return np.where([*map(is_missing_among_words, cells.values)], -1, named)

@@ -15,6 +15,7 @@ from manyvoices.scoring.preferences.biases import biases
 from manyvoices.scoring.preferences.charts import RATINGS_CHART
 from manyvoices.scoring.preferences.elo import elo, separability_weights
 from manyvoices.scoring.preferences.ranking import leaderboard, win_rates
+from manyvoices.scoring.preferences.samples import NO_INPUT
 from manyvoices.scoring.preferences.separability import SampleAlignment, SystemPair
 from manyvoices.scoring.preferences.separability_results import Case, case_of
 from manyvoices.scoring.preferences.votes import Vote, Votes
@@ -24,7 +25,7 @@ from methods.preferences.report.details import input_detail
 from methods.preferences.report.judges import judge_results
 from methods.preferences.report.stand_in import pair_standings
 from methods.preferences.tasks.pairs import SystemPool
-from methods.preferences.tasks.pairwise import votes_in
+from methods.preferences.tasks.pairwise import by_conversation, votes_in
 from methods.preferences.tasks.settings import PairwiseSettings
 
 MOST_MAPPED = 60
@@ -69,16 +70,16 @@ def analyse_preferences(
 
     tallies: dict[str, list[Vote]] = defaultdict(list)
     for _, vote in votes_in(record, people, settings.criteria[0].key):
-        tallies[str(vote.input)].append(vote)
+        tallies[str(vote.input or NO_INPUT)].append(vote)
     asked = {x.private["input_id"] for x in record.items}
     order = sorted(pool.inputs, key=lambda x: -by_input.get(x, -np.inf))
     summary = {
         "boards": boards,
         "charts": charts,
         "standings": rows,
-        "systems": len(pool.systems),
+        "systems": len({name for entry in pool.inputs.values() for name in entry.systems}),
         "inputs": len(pool.inputs),
-        "asked": len(asked),
+        "asked": len(asked - {NO_INPUT}),
         "selected": any(x.private["selected_by"] for x in record.items),
         "rounds": max((x.private["round"] for x in record.items), default=0),
         "adaptive": any(x.pairs == "adaptive" for x in versions),
@@ -121,7 +122,7 @@ def _criterion_results(
     resampling: Resampling,
 ) -> tuple[list[Result], JSON, dict[str, JSON | None]]:
     judged = list(votes_in(record, people, key))
-    votes = Votes.of([vote for _, vote in judged])
+    votes = Votes.of([by_conversation(vote) for _, vote in judged])
     board = leaderboard(votes, resampling)
     styled = leaderboard(votes, resampling, controlled=True) if votes.styles is not None else None
     plain_elo = elo(votes)
@@ -132,7 +133,8 @@ def _criterion_results(
         else []
     )
     vote_biases = biases(votes, None, resampling)
-    rated = separability_results.consistencies([(x.annotator, vote) for x, vote in judged])
+    on_inputs = [(judgement, vote) for judgement, vote in judged if vote.input is not None]
+    rated = separability_results.consistencies([(x.annotator, vote) for x, vote in on_inputs])
     related = (
         separability_results.consistency_results(separabilities, rated, stamp, resampling)
         if rated

@@ -15,6 +15,7 @@ from manyvoices.scoring.preferences.separability import SystemPair
 from manyvoices.scoring.preferences.votes import Votes
 from manyvoices.text.embeddings import Embedder
 from manyvoices.text.strings import digest
+from methods.preferences.tasks.pair_items import Side, only_holds_votes, pair_identity, pair_item
 from methods.preferences.tasks.settings import PairwiseSettings
 
 MOST_PAIRS = 1_000_000
@@ -67,14 +68,15 @@ class SystemPool(SamplePool):
             raise InputError(
                 "no two systems have outputs for the same input. Check the inputs' ids."
             )
-        taken, round_number = Counter(map(_identity, begun)), 1
+        taken = Counter(pair_identity(item) for item in begun if not only_holds_votes(item))
+        round_number = 1
         keys = {item.key for item in begun}
 
         def unasked(pair: SystemPair) -> Iterator[ItemRecord]:
             """Compares pairs by content, since samples are renumbered when one is removed."""
             seen = Counter[str]()
             for item in self._items_for(pair, round_number):
-                seen[name := _identity(item)] += 1
+                seen[name := pair_identity(item)] += 1
                 if seen[name] > taken[name] and item.key not in keys:
                     yield item
 
@@ -98,6 +100,19 @@ class SystemPool(SamplePool):
         # Sorting by hash mixes the systems, so a task's place gives none away.
         return sorted(made, key=lambda item: digest(item.key))
 
+    def would_ask(self, key: str, sides: Sequence[Side]) -> bool:
+        """Whether these two samples are among the pairs that the settings make, in some round."""
+        settings, (first, second) = self.settings, (side.system for side in sides)
+        if settings.pairs == "baseline" and settings.baseline.strip() not in (first, second):
+            return False
+        if settings.most_separable and key not in self.asked:
+            return False
+        samples = self.inputs[key].samples
+        return any(
+            all(n % len(samples[side.system]) == side.sample for side in sides)
+            for n in range(self._count(key, (first, second)))
+        )
+
     def _count(self, key: str, pair: SystemPair) -> int:
         one, other = (len(self.inputs[key].samples.get(name, ())) for name in pair)
         return min(self.settings.samples_per_pair, max(one, other)) if one and other else 0
@@ -108,24 +123,7 @@ class SystemPool(SamplePool):
         for n in range(self.settings.samples_per_pair):
             for key in (x for x in shuffled if n < self._count(x, pair)):
                 entry = self.inputs[key]
-                sides = [(x, at := n % len(entry.samples[x]), entry.samples[x][at]) for x in pair]
-                checksum = digest([key, entry.content, sides])
-                # The hash decides which side is `a`, so that neither side is favoured by names.
-                systems, samples, (a, b) = zip(
-                    *sides[:: 1 if checksum[-1] < "8" else -1], strict=True
-                )
-                parts = {"input": entry.content, "a": a, "b": b}
+                samples = entry.samples
+                sides = [Side(x, at := n % len(samples[x]), samples[x][at]) for x in pair]
                 selected = self.settings.similarity if self.settings.most_separable else ""
-                yield ItemRecord(
-                    f"{key}/{checksum[:12]}",
-                    {name: x.text for name, x in parts.items()},
-                    {"input_id": key, "systems": [*systems], "samples": [x + 1 for x in samples]}
-                    | {"round": round_number, "selected_by": selected},
-                    {name: x.file for name, x in parts.items() if x.file},
-                )
-
-
-def _identity(item: ItemRecord) -> str:
-    sides = zip(item.private["systems"], "ab", strict=True)
-    shown = sorted((name, item.fields[x], item.media.get(x, "")) for name, x in sides)
-    return digest([item.private["input_id"], shown])
+                yield pair_item(key, entry.content, sides, round_number, selected)

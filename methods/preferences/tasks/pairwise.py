@@ -18,12 +18,19 @@ from annotation.tasktypes.capabilities import (
 )
 from annotation.tasktypes.form.displays import Display
 from manyvoices.records import JSON, Coding, ItemRecord, JudgementRecord, StageRecord, Variable
-from manyvoices.scoring.preferences.samples import Content, inputs_of
+from manyvoices.scoring.preferences.samples import (
+    BASELINES,
+    NO_INPUT,
+    NO_TEXT,
+    conversation_id,
+    inputs_of,
+)
 from manyvoices.scoring.preferences.votes import Vote, Votes
 from manyvoices.text.strings import fold
 from methods.preferences.prompt import PairwisePrompter
+from methods.preferences.tasks.pair_items import only_holds_votes, outputs_in
 from methods.preferences.tasks.pairs import SystemPool
-from methods.preferences.tasks.settings import PairwiseSettings
+from methods.preferences.tasks.settings import Criterion, PairwiseSettings
 
 OTHER = {"a": "b", "b": "a"}
 LABELS = {"a": "A", "b": "B", "tie": "Tie", "both_bad": "Both bad"}
@@ -87,14 +94,19 @@ class PairwiseTask(
     def origin_tracer(self, source: SourceHistory) -> Tracer:
         """A pair stays while both systems still have the outputs that it shows."""
         inputs = inputs_of(source.now)
+        systems = {name for entry in inputs.values() for name in entry.systems}
+        systems |= {f"{name} {method}" for name in systems for method in BASELINES}
 
         def trace(item: ItemRecord) -> ItemRecord | None:
-            entry = inputs.get(item.private["input_id"])
-            shown = (Content(item.fields[side], item.media.get(side, "")) for side in "ab")
-            sides = zip(item.private["systems"], shown, strict=True)
+            if item.private["input_id"] == NO_INPUT:
+                return item if systems.issuperset(item.private["systems"]) else None
+            entry, sides = inputs.get(item.private["input_id"]), outputs_in(item).items()
             return item if entry and all(entry.gives(*side) for side in sides) else None
 
         return trace
+
+    def can_ask(self, item: ItemRecord) -> bool:
+        return not only_holds_votes(item)
 
     def erasure_pruner(self, source: StageRecord) -> Pruner:
         """Drops a pair if a person's answer in it, or behind its baseline, has been erased."""
@@ -104,12 +116,13 @@ class PairwiseTask(
             for own in x.samples.values()
             for y in own
         }
-        others = {x + made for x in source.systems for made in ("", " (MBR)", " (consensus)")}
+        others = {*source.systems, *(f"{x} {made}" for x in source.systems for made in BASELINES)}
 
         def stays(item: ItemRecord) -> bool:
             sides = zip(item.private["systems"], (item.fields["a"], item.fields["b"]), strict=True)
             return all(
-                name in others or (item.private["input_id"], text) in texts for name, text in sides
+                name in others or text == NO_TEXT or (item.private["input_id"], text) in texts
+                for name, text in sides
             )
 
         return lambda item, answers: (item, answers) if stays(item) else None
@@ -168,8 +181,12 @@ class PairwiseTask(
     def codings(self, item: ItemRecord, stored: StoredChoices) -> list[Coding]:
         return [
             Coding("", criterion.key, stored["choices"][criterion.key], "nominal")
-            for criterion in self.settings.criteria
+            for criterion in self._answered(stored)
         ]
+
+    def _answered(self, stored: StoredChoices) -> list[Criterion]:
+        """An imported vote may be on some of the criteria only."""
+        return [x for x in self.settings.criteria if x.key in stored["choices"]]
 
     def summary(self, item: ItemRecord) -> str:
         return " | ".join(
@@ -187,7 +204,7 @@ class PairwiseTask(
         return type(self)(dict(self.settings) | {"criteria": criteria})
 
     def readable_answer(self, item: ItemRecord, stored: StoredChoices) -> list[tuple[str, str]]:
-        rows = [(x.prompt, LABELS[stored["choices"][x.key]]) for x in self.settings.criteria]
+        rows = [(x.prompt, LABELS[stored["choices"][x.key]]) for x in self._answered(stored)]
         rows += [("on the left", LABELS[stored["left"]])] if "left" in stored else []
         return rows + ([("reason", stored["reason"])] if "reason" in stored else [])
 
@@ -233,9 +250,15 @@ def votes_in(
         item, choice = items[judgement.item], judgement.answer["choices"][criterion]
         left, right = judgement.answer["left"], OTHER[judgement.answer["left"]]
         systems = dict(zip("ab", item.private["systems"], strict=True))
-        texts = (
-            (None, None) if item.media.keys() & OTHER else (item.fields[left], item.fields[right])
-        )
+        texts = item.fields[left], item.fields[right]
+        if item.media.keys() & OTHER or NO_TEXT in texts:
+            texts = None, None
         score = {left: 1.0, right: 0.0}.get(choice, 0.5)
-        vote = Vote(systems[left], systems[right], score, item.private["input_id"], *texts)
+        input_id = None if item.private["input_id"] == NO_INPUT else item.private["input_id"]
+        vote = Vote(systems[left], systems[right], score, input_id, *texts)
         yield judgement, vote._replace(annotator=judgement.annotator or None)
+
+
+def by_conversation(vote: Vote) -> Vote:
+    """The vote with the input that intervals treat as a sample."""
+    return vote if vote.input is None else vote._replace(input=conversation_id(str(vote.input)))

@@ -16,26 +16,8 @@ from manyvoices.progress import ProgressReporter
 from tests.support.chat import chat_server, user_text
 from tests.support.exports import rows
 from tests.support.pages import do_jobs
+from tests.support.preferences import STARS, TABLE
 from tests.support.studies import Person, annotator
-
-# The better a system, the more stars its outputs have.
-STARS = {"alpha": 3, "beta": 2, "gamma": 1}
-TABLE = [(f"q{n}", x, f"{'★' * k} on {n}") for n in range(6) for x, k in STARS.items()]
-
-
-@pytest.fixture
-def make(db, run, write):
-    def make(table=TABLE, **keys):
-        write("outputs.csv", "\n".join(["input,system,output", *map(",".join, table)]))
-        stages = [
-            {"key": "outputs", "type": "outputs", "items": "outputs.csv"},
-            {"key": "pairs", "type": "pairwise", "per_item": 2} | keys,
-        ]
-        file = write("study.yaml", json.dumps({"study": "study", "stages": stages}))
-        make.output = run("load", file, "--open")
-        return Stage.objects.get(key="pairs")
-
-    return make
 
 
 def by_stars(left, right):

@@ -40,7 +40,7 @@ def chat(*texts):
     "winners",
     [
         "left|RIGHT|tie|both_bad",
-        "A|b|Draw|neither",
+        "A|b|Draw.|neither",
         "1|2|equal|tie (bothbad)",
         "1.0|2.0|Tie|tie (inconsistent)",
         "Model A|model_b|same|Both bad",
@@ -99,12 +99,24 @@ def test_a_vote_with_no_winner_is_left_out_with_its_systems(missing):
     assert notes == "v.csv: left out 2 votes with no winner: 'row 4', 'row 5'."
 
 
+@pytest.mark.parametrize("winners", ["1|2", "gpt|gpt"])
+@pytest.mark.parametrize("missing", ["", "nan"])
+def test_a_row_of_missing_values_is_no_vote(winners, missing):
+    table = with_winners(winners).replace("\n", ",n\n") + f"{missing},{missing},{missing},n\n"
+    assert scores(table) == [1, 0]
+
+
 def test_missing_annotators_are_not_one_person():
     rows = "".join(f"a,b,left,{who}\n" for who in ("p", "NA", "NA", "nan", "p "))
     votes, notes = read(f"Model A,Model B,Winner,Worker ID\n{rows}")
     numbers = votes.votes().annotators.tolist()
     assert (len(set(numbers)), numbers[0]) == (4, numbers[4])
     assert "no worker id" in notes
+
+
+def test_several_criteria_are_not_blended_in_silence():
+    _, notes = read("left,right,winner,criterion\nx,y,left,style\nx,y,tie,truth\n")
+    assert "the criteria 'style', 'truth' make one leaderboard" in notes
 
 
 def test_options_choose_the_columns(run, write):

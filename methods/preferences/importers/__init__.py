@@ -1,0 +1,1 @@
+"""Imports votes on pairs into a `pairwise` stage, and its outputs if it needs them."""
