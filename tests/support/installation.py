@@ -2,16 +2,19 @@
 
 import http.client
 import json
-import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-ROOT = Path(__file__).resolve().parents[2]
+from tests.support import forking
+
+ROOT = forking.ROOT
+Process = subprocess.Popen[bytes] | forking.Forked
 T = TypeVar("T")
 
 
@@ -34,24 +37,26 @@ class Installation:
     def __init__(self, folder: Path, **variables: str) -> None:
         self.folder, self.port = folder, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.command = [sys.executable, str(ROOT / "manage.py")]
+        self.command = [sys.executable, "-m", "manage"]
         self.log = folder / "server.log"
-        ours = ("MANYVOICES_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
-        self.env = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
-        # Or every process would compile the whole project again.
-        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
-        self.env |= {"MANYVOICES_HOME": str(folder / "home"), **variables}
-        self._processes: list[subprocess.Popen[bytes]] = []
+        self.env = forking.PLAIN_ENVIRONMENT | {"MANYVOICES_HOME": str(folder / "home")}
+        self.env |= variables
+        self._processes: list[Process] = []
 
     def attempt(self, *arguments: object) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            [*self.command, *map(str, arguments)],
-            env=self.env,
-            cwd=self.folder,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=600,
-        )
+        command = [*self.command, *map(str, arguments)]
+        with (
+            tempfile.TemporaryFile("w+", encoding="utf-8") as out,
+            tempfile.TemporaryFile("w+", encoding="utf-8") as err,
+        ):
+            process = forking.start(command, self.env, self.folder, out, err)
+            try:
+                status = process.wait(600)
+            finally:
+                process.kill()
+            out.seek(0)
+            err.seek(0)
+            return subprocess.CompletedProcess(command, status, out.read(), err.read())
 
     def run(self, *arguments: object) -> str:
         done = self.attempt(*arguments)
@@ -78,16 +83,14 @@ class Installation:
         with (self.folder / "export" / "judgements.jsonl").open(encoding="utf-8") as lines:
             return sorted(map(json.loads, lines), key=lambda row: row["created"])
 
-    def start(self, *arguments: object) -> subprocess.Popen[bytes]:
+    def start(self, *arguments: object) -> Process:
         with self.log.open("ab") as log:
             command = [*self.command, *map(str, arguments)]
-            process = subprocess.Popen(
-                command, env=self.env, cwd=self.folder, stdout=log, stderr=log
-            )
+            process = forking.start(command, self.env, self.folder, log, log)
         self._processes.append(process)
         return process
 
-    def serve(self, *options: str) -> subprocess.Popen[bytes]:
+    def serve(self, *options: str) -> Process:
         server = self.start("serve", "--port", self.port, *options)
         eventually(lambda: server.poll() is not None or self.answers(), 400)
         if server.poll() is not None:
@@ -112,7 +115,7 @@ class Installation:
         lines = self.log.read_text(encoding="utf-8").splitlines()
         return next(line.strip() for line in reversed(lines) if line.startswith("  http"))
 
-    def kill(self, server: subprocess.Popen[bytes]) -> None:
+    def kill(self, server: Process) -> None:
         """`kill -9` of the main process alone. Its workers must go by themselves."""
         server.kill()
         server.wait()

@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager, suppress
 import httpx
 import psycopg
 
-from tests.support.installation import ROOT, eventually
+from tests.support.installation import eventually
 from tests.support.studies import reference
 from tests.support.visitor import Visitor
 
@@ -24,7 +24,6 @@ TABLE = "".join(reference({"tea": ANSWERS // QUESTIONS}, None, f"q{n}") for n in
 
 def hurry(site):
     site.command = [sys.executable, "-m", "tests.system.faults.hurried"]
-    site.env["PYTHONPATH"] = str(ROOT)
     return site
 
 
