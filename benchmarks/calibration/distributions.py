@@ -100,12 +100,12 @@ def _matched_scores(
 ) -> dict[tuple[str, str | None], Result]:
     """`people` and `leanings` are those of the respondents, the clusterers and the matchers."""
     tastes, errors, strictness = leanings
-    questions, without = [], {}
+    questions, without, named = [], {}, len(people[0]) < MANY_QUESTIONS
     decided: Decisions = {}
     systems: dict[str, dict[str, list[Prediction]]] = {"good": {}, "mixed": {}}
     for number, (asked, sorters, matchers) in enumerate(zip(*people, strict=True)):
         odds = random.normal(0, 0.8, KINDS).repeat(WORDINGS)
-        question = _question(f"q{number}", odds, asked, sorters, tastes, errors, random)
+        question = _question(f"q{number}", odds, asked, sorters, tastes, errors, random, named)
         questions.append(question)
         for name, sign in (("good", 1), ("mixed", 1 if random.random() < good_share else -1)):
             # Each answer is given in people's words, and in new words that people must match.
@@ -122,6 +122,8 @@ def _matched_scores(
         doubt = random.normal(-0.8, 0.5**0.5, (len(TEXTS), 1)) + strictness[matchers]
         refused = doubt + random.normal(0, (0.5 - ANNOTATOR_VARIANCE) ** 0.5, doubt.shape) > 0
         decided |= _decisions(question, refused)
+        if not named:
+            continue
         without[place] = {
             f"m{name}": _decisions(question, np.delete(refused, column, axis=1))
             for column, name in enumerate(matchers)
@@ -162,11 +164,13 @@ def _question(
     tastes: Floats,
     errors: Floats,
     random: np.random.Generator,
+    named: bool,
 ) -> Question:
+    """A truth needs no interval, and is found far sooner if nobody is `named` to be left out."""
     given = {f"r{x}": _answers(odds + tastes[x] * TILT, ANSWERS_EACH, random) for x in respondents}
     raw = Counter(text for texts in given.values() for text in texts)
     groupings = [_clustering(f"c{x}", 0.12 * np.exp(errors[x]), random) for x in clusterers]
-    return Question(key, "", raw, clusterings=groupings, respondents=given)
+    return Question(key, "", raw, clusterings=groupings, respondents=given if named else {})
 
 
 @cache
@@ -183,11 +187,11 @@ def _truth() -> dict[tuple[str, str | None], Result]:
 def _scores(
     respondents: Ints, clusterers: Ints, tastes: Floats, errors: Floats, random: np.random.Generator
 ) -> dict[tuple[str, str | None], Result]:
-    questions = []
+    questions, named = [], len(respondents) < MANY_QUESTIONS
     systems: dict[str, dict[str, list[Prediction]]] = {name: {} for name in BIASES}
     for number, (asked, sorters) in enumerate(zip(respondents, clusterers, strict=True)):
         key, odds = f"q{number}", random.normal(0, 0.8, KINDS).repeat(WORDINGS)
-        questions.append(_question(key, odds, asked, sorters, tastes, errors, random))
+        questions.append(_question(key, odds, asked, sorters, tastes, errors, random, named))
         for name, bias in BIASES.items():
             systems[name][key] = [*map(Prediction, _answers(odds + bias * TILT, SAMPLES, random))]
     scores = score_distributions(questions, systems, limits=RankLimits([3], [1]))

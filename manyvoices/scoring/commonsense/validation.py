@@ -147,6 +147,7 @@ class _Trial:
         fewer = {
             sampler: divergences_without_each(self.question, theirs, x @ given)
             for sampler, x in drawn.items()
+            if self.question.respondents
         }
         regiven = {
             name: None if own is None else _rematched(pool, theirs, own)
@@ -161,16 +162,17 @@ class _Trial:
                 if (value := _spearman(truth[sampler], scores)) is None:
                     continue
                 # The sets and the automatic clusters stay as they are when somebody is left out.
-                others = divergences_without_each(self.question, clustering, counts @ shares)
+                respondents = None
+                if self.question.respondents:
+                    others = divergences_without_each(self.question, clustering, counts @ shares)
+                    respondents = spearman_by_row(fewer[sampler], others)
                 matchers = {
                     name: None
                     if x is None
                     else _spearman(kl_by_row(pool.people, counts @ x), scores)
                     for name, x in regiven.items()
                 }
-                score = QuestionScore(
-                    theirs, value, spearman_by_row(fewer[sampler], others), matchers
-                )
+                score = QuestionScore(theirs, value, respondents, matchers)
                 yield (f"spearman_{sampler}", str(pipeline)), score
             new = [bool(x) and x not in theirs.placement for x in pool.answers]
             if clustering is theirs and any(new):
