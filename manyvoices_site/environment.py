@@ -80,6 +80,8 @@ def database(folder: Path) -> dict[str, Any]:
                 ),
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
+                # Python keeps 128 compiled statements, and a study's pages use many more.
+                "cached_statements": 1024,
             },
         }
     # The value may hold a password, so the message does not repeat it.
