@@ -1,6 +1,7 @@
 import http.server
 import importlib.util
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from huggingface_hub import try_to_load_from_cache
 from manyvoices.scoring.commonsense.embedding_space import AnswerSpace
 from manyvoices.scoring.commonsense.questions import Cluster, Clustering, Question
 from manyvoices.text.embeddings import DEFAULT_MODEL, Embedder, ModelUnavailable, load_embedder
+from manyvoices.text.model_revisions import REVISIONS
 from tests.support.installation import Installation
 from tests.support.needs import lacking
 from tests.support.studies import reference
@@ -25,12 +27,11 @@ def test_the_extra_gives_the_same_vectors_through_sentence_transformers(model):
 
 def test_the_model_can_be_supplied_from_a_folder(model, tmp_path, monkeypatch):
     monkeypatch.setenv("MANYVOICES_EMBEDDINGS", str(tmp_path))
-    (tmp_path / "tokenizer.json").symlink_to(
-        try_to_load_from_cache(DEFAULT_MODEL, "tokenizer.json")
-    )
+    cached = partial(try_to_load_from_cache, DEFAULT_MODEL, revision=REVISIONS[DEFAULT_MODEL])
+    (tmp_path / "tokenizer.json").symlink_to(cached("tokenizer.json"))
     with pytest.raises(ModelUnavailable, match=r"the folder has no model\.onnx"):
         load_embedder()
-    (tmp_path / "model.onnx").symlink_to(try_to_load_from_cache(DEFAULT_MODEL, "onnx/model.onnx"))
+    (tmp_path / "model.onnx").symlink_to(cached("onnx/model.onnx"))
     np.testing.assert_array_equal(load_embedder()(TEXTS), model(TEXTS))
 
 
