@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -29,7 +30,7 @@ from tests.support.needs import lacking, needs_method
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
-pytest_plugins = ["tests.support.chromium"]
+pytest_plugins = ["tests.support.chromium", "tests.support.snapshots"]
 
 NO_MODEL = str(ROOT / "no-such-model")
 METHOD_IMPORT = re.compile(r"^from (?:tests\.methods|methods|manyvoices\.scoring)\.(\w+)", re.M)
@@ -52,6 +53,8 @@ def pytest_runtest_setup(item):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    # The shared server would have to start again after every test that stops it.
+    items.sort(key=lambda item: "live" in item.fixturenames)
     for item in items:
         used = set(item.fixturenames)
         # A page's script never sees the database.
@@ -59,6 +62,11 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.database)
         if {"browser", "live", "site", "new_site"} & used:
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    """What is imported by now stays to the end, so the garbage collector need not visit it."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -25,3 +25,5 @@ if not os.environ["DATABASE_URL"]:
     # A file, as in production, so that threads can share it.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Each test client would otherwise list every static file before its first request.
+WHITENOISE_AUTOREFRESH = True

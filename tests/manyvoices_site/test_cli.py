@@ -94,7 +94,8 @@ def test_an_installed_copy_runs_from_any_folder(tmp_path, origin):
         package = f"git+{ROOT.as_uri()}"
     else:
         pytest.skip("This copy is not a git checkout.")
-    subprocess.run([*pip, "install", *offline, "--target", tmp_path / "lib", package], check=True)
+    target = ["--no-compile", "--target", tmp_path / "lib"]
+    subprocess.run([*pip, "install", *offline, *target, package], check=True)
 
     # A researcher's folder may well hold a module with the name of one of ours.
     (work := tmp_path / "work").mkdir()

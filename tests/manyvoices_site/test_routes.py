@@ -51,8 +51,8 @@ FORM |= {"per_item": 9, "items": 1}
 
 
 @pytest.fixture
-def routes(lead, client, make_form, run, write):
-    return furnish(lead, client, make_form, run, write)
+def routes(built_once, lead, client, make_form, run, write):
+    return built_once(lambda: furnish(lead, client, make_form, run, write))
 
 
 def everything():

@@ -13,7 +13,8 @@ RUN = """async (rules) => {
 def check(page):
     """No accessibility violation in either scheme, and nothing wider than the screen."""
     for frame in page.frames:
-        frame.evaluate(Axe().axe_script)
+        if not frame.evaluate("'axe' in window"):
+            frame.evaluate(Axe().axe_script)
     for scheme, rules in RULES.items():
         page.emulate_media(color_scheme=scheme)
         violations = page.evaluate(RUN, rules)

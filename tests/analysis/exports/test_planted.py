@@ -21,8 +21,8 @@ PAGES, API = "/studies/study/", "/api/v1/studies/study/"
 
 
 @pytest.fixture
-def marks(lead, client, run, write):
-    return plant(lead, client, run, write).marks
+def marks(built_once, lead, client, run, write):
+    return built_once(lambda: plant(lead, client, run, write).marks)
 
 
 @pytest.mark.method("codebooks", "commonsense", "corrections", "preferences")

@@ -12,9 +12,9 @@ from tests.support.routes import furnish
 @pytest.mark.parametrize("half", [0, 1])
 @pytest.mark.slow
 def test_no_page_has_a_violation_or_is_wider_than_a_phone(
-    transactional_db, lead, client, make_form, run, write, visit, half
+    transactional_db, built_once, lead, client, make_form, run, write, visit, half
 ):
-    paths = furnish(lead, client, make_form, run, write)
+    paths = built_once(lambda: furnish(lead, client, make_form, run, write))
     Stage.objects.filter(key="form").update(state="paused")
     page = visit("about:blank", phone=True)
 
