@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Slow tests often wait for a browser or a server, so a third process finds a core free.
+WORKERS ?= $(if $(ALL),3,2)
 PRETTIER_VERSION := 3.10.3
 PRETTIER := .venv/node_modules/.bin/prettier
 TEMPLATES := templates $(wildcard methods/*/templates examples/*/*/templates)
@@ -15,7 +17,7 @@ demo: install
 	MANYVOICES_HOME="$${MANYVOICES_HOME:-.demo}" $(BIN)/manyvoices serve --demo --port $(or $(PORT),8000)
 
 test: .venv/.installed-dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal $(if $(ALL),,-m 'not slow') $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n $(WORKERS) --dist worksteal $(if $(ALL),,-m 'not slow') $(ARGS)
 
 lint: lint-python lint-frontend
 
