@@ -238,8 +238,9 @@ class StageWriter:
         if self._masked_texts:
             answer = requote(answer, self._masked_texts)
         answer = self.context.mask.value(answer, ("judgements", self.stage.key, item.key))
-        # An erasure can leave an item with no fields.
-        values = self.tidier.values(item, self.versions[protocol], answer) if item.fields else []
+        # An item has no fields after an erasure, or if it was imported from a table of labels.
+        is_readable = item.fields or not self.tidier.task_types[-1].codings_need_item
+        values = self.tidier.values(item, self.versions[protocol], answer) if is_readable else []
         if not self._masked_texts:
             self._answers[protocol, text] = answer, values
         return answer, values

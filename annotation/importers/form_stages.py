@@ -3,22 +3,18 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from annotation.importers.form_fit import fit_to_form
 from annotation.importers.new_items import find_known_items, new_items
 from annotation.importers.plan import ImportPlan, PlannedStage
 from annotation.importers.updates import JudgementPlanner
 from annotation.models import Lease, Stage
-from annotation.tasktypes.form.task import FormTask
+from annotation.stages.imported_answers import INSTRUCTIONS, made_by_import
 from manyvoices.errors import InputError, listed
 from manyvoices.importers.batch import ImportBatch
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from projects.models import Study
-
-# These instructions mark a stage that an import made. Only such a stage gains new questions.
-INSTRUCTIONS = "These judgements were collected elsewhere, under instructions that are not on file."
 
 
 def plan_batches(
@@ -110,11 +106,6 @@ def find_form_stage(study: str, key: str | None) -> Stage | None:
     return found[0] if found else None
 
 
-def made_by_import(stage: Stage | None) -> bool:
-    """Also true of a stage that is yet to be made."""
-    return not stage or stage.protocols.filter(version=1, instructions=INSTRUCTIONS).exists()
-
-
 def free_stage_key(study: Study) -> str:
     return ImportPlan(study.key).free_key("labels")
 
@@ -128,26 +119,7 @@ def _extend_stage(
     if not stage or (stage.state == Stage.State.CLOSED and not shown):
         planned.per_item = planner.history.fewest_per_item()
     if stage and settings != stage.protocol.settings:
-        if not shown:
-            planned.afterwards.append(partial(_widen_scales, form=FormTask(settings)))
         feedback.note(
             "The file has answers that the stage did not allow for, so its questions are now at "
             f"version {stage.protocol.version + 1}."
         )
-
-
-def _widen_scales(stage: Stage, form: FormTask) -> None:
-    """Widens guessed scales in every version of the protocol. No annotator has seen them.
-
-    A new version with other ends would split the question's results in two.
-    """
-    ends = {
-        x.key: {"min": x.min, "max": x.max} for x in form.settings.questions if x.kind == "scale"
-    }
-    for protocol in stage.protocols.all():
-        for question in protocol.settings["questions"]:
-            new = ends.get(question["key"]) if question["kind"] == "scale" else None
-            if new and new["min"] <= question["min"] and question["max"] <= new["max"]:
-                question |= new
-        protocol.save(update_fields=["settings"])
-    stage.protocol.refresh_from_db()

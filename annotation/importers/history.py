@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import lru_cache
 
@@ -11,6 +11,7 @@ from django.db.models.functions import Cast
 
 from annotation.importers.plan import JudgementRow
 from annotation.models import Item, Judgement, Round, Stage
+from manyvoices.records import JSON
 from projects.models import Annotator
 
 Status = Judgement.Status
@@ -20,6 +21,23 @@ ItemAndPerson = tuple[str, str | None]
 
 def item_and_person(row: JudgementRow) -> ItemAndPerson:
     return row.item, row.annotator.pseudonym if row.annotator else None
+
+
+def _answer_reader(stage: Stage) -> Callable[[int, str], JSON]:
+    """Reads stored answers in the terms of the current version, in which a file's answers are."""
+    now, versions = stage.task_type, {}
+    shapes = {key: variable.shape for key, variable in now.variables().items()}
+    for protocol in stage.protocols.all():
+        then = stage.task_type_under(protocol)
+        apart = {key for key, x in then.variables().items() if x.shape != shapes.get(key)}
+        versions[protocol.pk] = then, apart
+
+    def read(protocol: int, text: str) -> JSON:
+        then, apart = versions[protocol]
+        answer = now.migrate_answer(then.as_read(json.loads(text)))
+        return {key: value for key, value in answer.items() if key not in apart}
+
+    return read
 
 
 class StageHistory:
@@ -40,15 +58,15 @@ class StageHistory:
         rounds = stage.rounds.filter(run=None).exclude(purpose=Round.Purpose.PILOT)
         stored = Judgement.objects.filter(round__in=rounds, item__state=Item.State.ACTIVE)
         stored = stored.exclude(status__in=(Status.PENDING, Status.CHECK)).order_by("repeat", "pk")
-        columns = ("repeat", "created", "revision", "source", "source_updated", "pk")
         rows = stored.values_list(
-            "item__key", Cast("answer", TextField()), "annotator", "status", "lease", *columns
+            *("item__key", "protocol", Cast("answer", TextField()), "annotator", "status", "lease"),
+            *("repeat", "created", "revision", "source", "source_updated", "pk"),
         )
         # Equal answers share one object, which saves memory and makes them quick to compare.
-        parsed = lru_cache(maxsize=20_000)(json.loads)
+        read = lru_cache(maxsize=20_000)(_answer_reader(stage))
         by_id = {annotator.pk: annotator for annotator in annotators.values() if annotator.pk}
-        for item, answer, annotator, status, lease, *rest in rows.iterator():
-            row = JudgementRow(item, parsed(answer), by_id.get(annotator), *rest)
+        for item, protocol, answer, annotator, status, lease, *rest in rows.iterator():
+            row = JudgementRow(item, read(protocol, answer), by_id.get(annotator), *rest)
             kept = self.superseded if status == Status.SUPERSEDED else self.latest
             kept[item_and_person(row)].append(row)
             if status != Status.COUNTED:

@@ -16,6 +16,8 @@ from annotation.importers.waiting_room import waiting_room
 from annotation.lineage.orphans import trace_soon
 from annotation.models import Item, Judgement, Round, Stage
 from annotation.stages import items, lifecycle
+from annotation.stages.imported_answers import EarlierAnswers
+from annotation.tasktypes import TASK_TYPES
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import canonical, counted
@@ -137,6 +139,7 @@ class _StageWriter:
         if self.planned.judgements and stage.protocol.settings != fitted_to:
             raise InputError(CHANGED_MEANWHILE)
         if settings := self.planned.settings:
+            EarlierAnswers(stage, TASK_TYPES[stage.type](settings)).save()
             lifecycle.set_protocol(stage, stage.protocol.instructions, settings)
 
     def _show_judgements(self, has_new_protocol: bool) -> None:

@@ -48,5 +48,8 @@ def _latest_versions(stage: Stage) -> dict[int, int]:
 def readable_ruling(stage: Stage, ruling: Ruling) -> list[tuple[str, str]]:
     """A final answer that holds, with the names that its codes and options have now."""
     now = stage.task_type
-    task_type = now if isinstance(now, HasOptions) else stage.task_type_under(ruling.protocol)
-    return task_type.readable_answer(ruling.item.record, now.migrate_answer(ruling.answer or {}))
+    then = stage.task_type_under(ruling.protocol)
+    answer = now.migrate_answer(then.as_read(ruling.answer or {}))
+    return (now if isinstance(now, HasOptions) else then).readable_answer(
+        ruling.item.record, answer
+    )

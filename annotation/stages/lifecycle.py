@@ -7,6 +7,7 @@ from annotation.design.options import StageOptions, WorkOptions, read_options
 from annotation.design.terms import TermsOptions
 from annotation.models import Judgement, Lease, Link, Round, Stage
 from annotation.stages import sampling
+from annotation.stages.imported_answers import AnswersSetAside, EarlierAnswers
 from annotation.stages.items import active_items
 from annotation.stages.known_item_changes import known_items
 from annotation.stages.terms_changes import check_admission_rules, set_terms
@@ -79,8 +80,12 @@ def configure(
     task_type: TaskType,
     feedback: ProgressReporter,
     reason: str,
+    set_aside: bool = False,
 ) -> None:
-    """An option left empty takes the type's default, and an empty code stays as it is."""
+    """An option left empty takes the type's default, and an empty code stays as it is.
+
+    Without `set_aside`, it refuses to take an imported stage's answers out of the results.
+    """
     values = {
         "title": options.title or task_type.title,
         "per_annotator": options.per_annotator,
@@ -98,7 +103,13 @@ def configure(
         before = settings_of(stage)
         Stage.objects.filter(pk=stage.pk).update(**values)
         stage.refresh_from_db()
-        earlier, differs = stage.task_type, settings != stage.protocol.settings
+        answers = EarlierAnswers(stage, task_type)
+        if answers.warning and not set_aside:
+            raise AnswersSetAside(answers.warning)
+        answers.save()
+        if answers.warning:
+            feedback.note("Some answers have left the results. Changing back brings them back.")
+        earlier, differs = answers.earlier_task_type, settings != stage.protocol.settings
         if isinstance(task_type, HasOptions) and differs and has_judgements(stage):
             for note in task_type.change_warnings(task_type.of(earlier)):
                 feedback.note(note)

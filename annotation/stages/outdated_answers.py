@@ -23,7 +23,7 @@ class ProtocolChange:
     def why_outdated(self, item: Item, answer: JSON) -> str:
         """The reasons, in sentences for an expert to read. It is empty if the answer holds."""
         # An erasure can leave an item with no fields.
-        if self._unchanged or not item.fields:
+        if self._unchanged or (not item.fields and self._then.codings_need_item):
             return ""
         if isinstance(self._now, HasScheme):
             reasons = self._now.why_outdated(self._now.of(self._then), answer)

@@ -16,8 +16,10 @@ def differences(before: Protocol | None, after: Protocol) -> list[tuple[str, str
         of_scheme = task_type.scheme_changes(
             task_type.of(task_type_under(before)) if before else None
         )
+    # `read_as` is no setting that anybody changed: it follows from the later versions.
+    apart = {*of_scheme, "read_as"}
     old, new = (
-        dict(_flat({k: v for k, v in x.settings.items() if k not in of_scheme}, ())) if x else {}
+        dict(_flat({k: v for k, v in x.settings.items() if k not in apart}, ())) if x else {}
         for x in (before, after)
     )
     if before:

@@ -45,7 +45,11 @@ def create_from_plan(
 
 
 def load_study(
-    plan: StudyPlan, feedback: ProgressReporter, open_stages: bool = False, needs_items: bool = True
+    plan: StudyPlan,
+    feedback: ProgressReporter,
+    open_stages: bool = False,
+    needs_items: bool = True,
+    set_aside: bool = False,
 ) -> Study:
     with active_study_lock(plan.key):
         # Everything that can be refused is checked before anything is written.
@@ -70,7 +74,7 @@ def load_study(
             set_language(study, plan.language, plan.phrases)
             for position, stage_plan in enumerate(plan.stages):
                 stages[stage_plan.options.key] = _save_stage(
-                    study, stage_plan, position, stages, feedback
+                    study, stage_plan, position, stages, feedback, set_aside
                 )
 
         for stage_plan, change in zip(plan.stages, changes, strict=True):
@@ -160,6 +164,7 @@ def _save_stage(
     position: int,
     stages: dict[str, Stage],
     feedback: ProgressReporter,
+    set_aside: bool,
 ) -> Stage:
     options, task_type = plan.options, plan.task_type
     settings = task_type.settings.model_dump(mode="json")
@@ -174,7 +179,9 @@ def _save_stage(
         noun = HasScheme.of(task_type).scheme_noun
         feedback.note(f"The stage {options.key!r} keeps the {noun} that was edited on its pages.")
         task_type = type(task_type)(settings | scheme)
-    lifecycle.configure(stage, options, task_type, feedback, "Loaded from the study file.")
+    lifecycle.configure(
+        stage, options, task_type, feedback, "Loaded from the study file.", set_aside
+    )
     load_platforms(stage, options.links)
     stage.position, stage.simulation, stage.loaded_digest = position, plan.hints, loaded
     stage.save(update_fields=["position", "simulation", "loaded_digest"])

@@ -154,6 +154,10 @@ class TaskType(ABC, Generic[S, A, Stored, Layout]):
         """Translates an answer under an earlier version of the settings into this one's terms."""
         return stored
 
+    def as_read(self, stored: Stored) -> Stored:
+        """Returns an answer under this version with the values that `codings` gives for it."""
+        return stored
+
     def comparable_answer(self, stored: Stored) -> Stored:
         """Drops what only records how an answer came about, to compare it or make it final."""
         return stored

@@ -14,6 +14,7 @@ from annotation.design.terms import TermsOptions
 from annotation.lead_actions.open_stage import open_to_all
 from annotation.models import Consent, Stage
 from annotation.stages import lifecycle
+from annotation.stages.imported_answers import AnswersSetAside, EarlierAnswers, made_by_import
 from annotation.stages.key_changes import KeyChanges, change_keys, keys_in_items, work_has_begun
 from annotation.stages.protocol_differences import differences, keys_used
 from annotation.stages.terms_changes import owners_other_studies
@@ -46,6 +47,7 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "answered": answered,
         "spent": keys_used(stage.protocols.all()) if answered else [],
         "pinned": keys_in_items(stage),
+        "imported": made_by_import(stage),
     }
     context = {"stage": stage, "editor": editor, "begun": begun}
     # The sample size planner assumes that free answers fall into about eight clusters.
@@ -114,6 +116,9 @@ def _json_reply(request: HttpRequest, stage: Stage, next_url: str) -> HttpRespon
         return _check_and_save(request, stage, next_url)
     except InvalidSettings as error:
         faults = [{"at": fault.at, "cause": fault.cause} for fault in error.faults]
+    except AnswersSetAside as error:
+        faults = [{"at": (), "cause": "Not saved yet. Tick the box above to go ahead."}]
+        return JsonResponse({"faults": faults, "warning": str(error)}, status=400)
     except InputError as error:
         faults = [{"at": (), "cause": str(error)}]
     return JsonResponse({"faults": faults}, status=400)
@@ -129,7 +134,8 @@ def _check_and_save(request: HttpRequest, stage: Stage, next_url: str) -> HttpRe
         check_builder_input(values, StageOptions, stage.task_type.settings_model)
     options, task_type = lifecycle.read_settings(stage, values)
     if body.get("then") not in ("save", "open"):
-        return JsonResponse({"faults": []})
+        warning = EarlierAnswers(stage, task_type).warning
+        return JsonResponse({"faults": []} | ({"warning": warning} if warning else {}))
 
     feedback, version = ProgressReporter(), stage.protocol.version
     with write_transaction():
@@ -148,7 +154,8 @@ def _check_and_save(request: HttpRequest, stage: Stage, next_url: str) -> HttpRe
             change_keys(stage, keys)
         reason = str(body.get("reason") or "").strip()[:1000]
         reason = reason if reason and storable(reason) else "Edited in the builder."
-        lifecycle.configure(stage, options, task_type, feedback, reason)
+        set_aside = body.get("set_aside") is True
+        lifecycle.configure(stage, options, task_type, feedback, reason, set_aside)
         if body["then"] == "open" and not stage.source_id:
             open_to_all(stage)
     now = stage.protocol.version

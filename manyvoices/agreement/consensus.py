@@ -151,7 +151,9 @@ def consensus(
 def _gold(coded: CodedVariable, feedback: ProgressReporter) -> dict[int, list[int]]:
     """Returns the indices of each gold unit's labels. Gold may be a label's key or its name."""
     codes = coded.codes
-    number = {fold(coded.label(x)): n for n, x in enumerate(codes.labels)}
+    # A scale's point is labelled "4 · Agree", and its gold may be the word alone.
+    number = {fold(coded.label(x).partition(" · ")[2]): n for n, x in enumerate(codes.labels)}
+    number |= {fold(coded.label(x)): n for n, x in enumerate(codes.labels)}
     number |= {fold(as_text(x)): n for n, x in enumerate(codes.labels)}
     exact = {as_text(x): n for n, x in enumerate(codes.labels)}
     gold, unknown, names = {}, [], [*exact, *map(coded.label, codes.labels)]

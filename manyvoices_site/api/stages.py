@@ -13,6 +13,7 @@ from annotation.lead_actions.add_items import add_items
 from annotation.lead_actions.system_outputs import add_outputs
 from annotation.privacy import search
 from annotation.stages import lifecycle
+from annotation.stages.imported_answers import AnswersSetAside
 from annotation.tasktypes.capabilities import ReadsTable
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import Archive
@@ -41,16 +42,23 @@ class StageView(ApiView):
         "Change a stage's settings",
         serializers.ChangedStage,
         OpenApiTypes.OBJECT,
-        description="Takes any of the keys in its `settings`. The others stay as they are.",
+        description="Takes any of the keys in its `settings`. The others stay as they are. "
+        "A change that takes an imported stage's answers out of the results needs `set_aside`.",
     )
     def patch(self, request: Request, key: str, stage_key: str) -> Response:
         stage, feedback = self.stage(), ProgressReporter()
         if type(sent := request.data) is not dict:
             raise InputError("send a JSON object.")
+        set_aside = sent.pop("set_aside", False) is True
         with write_transaction():
             lifecycle.lock(stage)
             settings = lifecycle.read_settings(stage, lifecycle.settings_of(stage) | sent)
-            lifecycle.configure(stage, *settings, feedback, "Changed through the API.")
+            try:
+                lifecycle.configure(
+                    stage, *settings, feedback, "Changed through the API.", set_aside
+                )
+            except AnswersSetAside as error:
+                raise InputError(f"{error} To go ahead, also send set_aside as true.") from None
         return self.stage_reply(stage, feedback.notes)
 
 

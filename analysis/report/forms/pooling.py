@@ -29,8 +29,9 @@ def pool(record: StageRecord) -> list[PooledQuestion]:
     """Pools people's first answers. The current questions come in order, and then earlier ones."""
     found: dict[str, PooledQuestion] = {}
     names = variable_names(record)
-    for version, settings in reversed(list(enumerate(record.protocols, 1))):
-        for question in FormTask(settings).settings.questions:
+    forms = [FormTask(settings) for settings in record.protocols]
+    for version, form in reversed(list(enumerate(forms, 1))):
+        for question in form.questions_as_read:
             name = names[version, question.key]
             pooled = found.setdefault(
                 name, PooledQuestion(name, question, version == len(record.protocols))
@@ -40,7 +41,7 @@ def pool(record: StageRecord) -> list[PooledQuestion]:
 
     for judgement in record.judgements:
         if judgement.kind != "model" and not judgement.repeat:
-            for key, value in judgement.answer.items():
+            for key, value in forms[judgement.protocol - 1].as_read(judgement.answer).items():
                 pooled = found[names[judgement.protocol, key]]
                 pooled.by_item[judgement.item].append(value)
                 pooled.annotators[judgement.item].append(judgement.annotator)

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from copy import copy
+from functools import cached_property
 from random import Random
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
 from annotation.tasktypes.capabilities import HasOptions, Promptable, TakesOutputs
 from annotation.tasktypes.form.displays import Display
 from annotation.tasktypes.form.prompt import FormPrompter
-from annotation.tasktypes.form.question_kinds import Choice, Choices, Number, Rank, Scale, Text
+from annotation.tasktypes.form.question_kinds import Choice, Number, Scale
 from annotation.tasktypes.form.questions import FormQuestion
+from annotation.tasktypes.form.rereading import AnyQuestion, Rereading
 from annotation.tasktypes.form.spans import Spans
 from annotation.tasktypes.tabular import TabularTask
 from manyvoices.errors import InputError, listed, quoted, suggestion
@@ -21,10 +24,6 @@ from manyvoices.model_labels.predicted_ratings import fits, rating_rows, read_ra
 from manyvoices.records import JSON, Coding, ItemRecord, Variable
 from manyvoices.settings_schema import Names, SettingConflict, Settings, setting
 from manyvoices.text.strings import fold
-
-AnyQuestion = Annotated[
-    Scale | Choice | Choices | Number | Text | Rank | Spans, Field(discriminator="kind")
-]
 
 
 class FormSettings(Settings):
@@ -48,6 +47,8 @@ class FormSettings(Settings):
         "Columns to hide, for an answer-only round",
         {"widget": "names", "more": True, "help": "Answers are then tested against chance."},
     )
+    # Only an earlier version has this. It says how the results read that version's answers.
+    read_as: SkipJsonSchema[list[Rereading]] = Field([], exclude_if=lambda value: not value)
 
     @model_validator(mode="after")
     def _hidden(self) -> Self:
@@ -206,14 +207,34 @@ class FormTask(
             raise InvalidAnswer(by_question=errors)
         return stored
 
+    @cached_property
+    def rereadings(self) -> dict[str, Rereading]:
+        return {reading.question.key: reading for reading in self.settings.read_as}
+
+    def with_rereadings(self, readings: list[Rereading]) -> Self:
+        return type(self)(dict(self.settings) | {"read_as": readings})
+
+    @cached_property
+    def questions_as_read(self) -> list[FormQuestion]:
+        later = {key: reading.question for key, reading in self.rereadings.items()}
+        return [later.get(question.key, question) for question in self.settings.questions]
+
+    def as_read(self, stored: JSON) -> JSON:
+        if not (readings := self.rereadings):
+            return stored
+        read = {key: readings[key].read(x) if key in readings else x for key, x in stored.items()}
+        return {key: value for key, value in read.items() if value is not None}
+
     def variables(self) -> dict[str, Variable]:
-        return {question.key: question.variable for question in self.settings.questions}
+        return {question.key: question.variable for question in self.questions_as_read}
 
     def codings(self, item: ItemRecord, stored: JSON) -> list[Coding]:
-        return [c for x in self._answered(stored) for c in x.codings(stored[x.key])]
+        read = self.as_read(stored)
+        return [c for x in self.questions_as_read if x.key in read for c in x.codings(read[x.key])]
 
     def readable_answer(self, item: ItemRecord, stored: JSON) -> list[tuple[str, str]]:
-        return [(x.prompt, x.readable_value(stored[x.key])) for x in self._answered(stored)]
+        answered = (question for question in self.settings.questions if question.key in stored)
+        return [(x.prompt, x.readable_value(stored[x.key])) for x in answered]
 
     def with_wording_of(self, latest: Self) -> Self:
         now = {question.key: question for question in latest.settings.questions}
@@ -231,7 +252,7 @@ class FormTask(
         notes = []
         if set(self.settings.hide) != set(earlier.settings.hide):
             notes.append("Other columns are now hidden, so earlier answers are no longer scored.")
-        before = {question.key: question for question in earlier.settings.questions}
+        before = {question.key: question for question in earlier.questions_as_read}
         for question in self.settings.questions:
             old = before.get(question.key, question)
             if old.shape != question.shape:
@@ -258,6 +279,3 @@ class FormTask(
                 item_random = Random(f"{item.key} {question.key}")
                 answer[question.key] = question.simulate(item.fields, weights, item_random, random)
         return answer
-
-    def _answered(self, stored: JSON) -> list[FormQuestion]:
-        return [question for question in self.settings.questions if question.key in stored]

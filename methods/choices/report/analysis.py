@@ -71,8 +71,9 @@ def _with_same_hidden_columns(record: StageRecord) -> StageRecord:
 def _first_answers(record: StageRecord, name: str) -> dict[str, list[tuple[str | None, str]]]:
     """Returns people's first answers to a question by item, each with its annotator."""
     names, found = variable_names(record), defaultdict(list)
+    forms = [FormTask(settings) for settings in record.protocols]
     for judgement in (x for x in record.judgements if x.kind != "model" and not x.repeat):
-        for key, answer in judgement.answer.items():
+        for key, answer in forms[judgement.protocol - 1].as_read(judgement.answer).items():
             if names[judgement.protocol, key] == name:
                 found[judgement.item].append((judgement.annotator, answer))
     return dict(found)

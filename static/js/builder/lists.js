@@ -4,6 +4,7 @@
 import { make } from "../dom.js";
 import { labelled, objectFields, resolve, select } from "./fields.js";
 import { generateKey, fixKey } from "./keys.js";
+import { carriedOver, scaleButton } from "./questions.js";
 
 const wordsOf = (text) =>
   text
@@ -77,6 +78,8 @@ export function list(schema, holder, name, context) {
     );
     // Annotators read a definition, so the lead should see it while rewording what it defines.
     if (entry.definition) fields.querySelector(":scope > .more").open = true;
+    if (context.imported && entry.kind === "choice")
+      fields.child("options").append(scaleButton(given[tag].querySelector("select")));
     item.child = fields.child;
     item.retitle = () => {
       if (!kinds) return;
@@ -105,6 +108,7 @@ export function list(schema, holder, name, context) {
         typed.get(worded(after, name)),
       ]);
       const fresh = blank(after, defs, Object.fromEntries(kept));
+      if (context.imported) Object.assign(fresh, carriedOver(entry, fresh));
       for (const name of Object.keys(entry)) delete entry[name];
       Object.assign(entry, fresh);
       item.querySelector(".fields-of").replaceWith(fieldsOf(entry, item));
@@ -209,7 +213,9 @@ export function list(schema, holder, name, context) {
     textContent: `Add ${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`,
     onclick: () => add(),
   });
-  box.append(...entries.map((entry, n) => build(entry, n === 0)));
+  // A link may name the question to open, as in #tone.
+  const wanted = kinds && entries.find(({ key }) => location.hash === `#${key}`);
+  box.append(...entries.map((entry, n) => build(entry, wanted ? entry === wanted : n === 0)));
   const help = schema.help
     ? [make("p", { className: "quiet small", textContent: schema.help })]
     : [];

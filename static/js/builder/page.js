@@ -55,6 +55,7 @@ function namedCards() {
 function changed(source) {
   for (const part of ui.fields.querySelectorAll(".follows"))
     if (!part.contains(source)) part.refresh();
+  ui.agreed.checked = false;
   clearTimeout(timer);
   timer = setTimeout(check, PAUSE);
 }
@@ -76,6 +77,7 @@ async function post(then) {
     base: editor.base,
     then,
     reason: ui.reason?.value,
+    set_aside: ui.agreed.checked,
   });
   const response = await fetch(location.pathname, { method: "POST", headers, body }).catch(
     () => null,
@@ -113,10 +115,17 @@ function mark(faults, insist) {
   return fields;
 }
 
+/** Says which answers a save would take out of the results. */
+function warn(warning = "") {
+  ui.warning.textContent = warning;
+  ui.aside.hidden = !warning;
+}
+
 async function check() {
   const [mine, draft] = [++latest, JSON.stringify(values)];
-  const { faults } = await post();
+  const { faults, warning } = await post();
   if (mine !== latest) return;
+  warn(warning);
   mark(faults, false);
   if (!faults.length) preview((shown = JSON.parse(draft)));
 }
@@ -129,12 +138,13 @@ async function save({ currentTarget: button }) {
   clearTimeout(timer);
   latest += 1;
   button.disabled = true;
-  const { faults, next } = await post(button.value);
+  const { faults, next, warning } = await post(button.value);
   if (next) {
     saved = JSON.stringify(values);
     return location.assign(next);
   }
   button.disabled = false;
+  if (warning) warn(warning);
   const fields = mark(faults, true);
   for (let part of fields) while ((part = part.parentElement.closest("details"))) part.open = true;
   fields[0]?.querySelector("input, select, textarea")?.focus();

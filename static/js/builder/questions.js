@@ -1,4 +1,5 @@
-// The two fields of a question that depend on other fields: a scale's labels, and its condition.
+// The parts of a question that depend on other fields: a scale's labels, its condition, and what
+// becomes of its options when it turns into a scale.
 
 import { make } from "../dom.js";
 import { labelled, select } from "./fields.js";
@@ -55,6 +56,37 @@ export function points(schema, question, name, context) {
       );
     });
   });
+}
+
+/** Returns the settings that let a question of another kind take an imported question's answers. */
+export function carriedOver(before, after) {
+  if (before.kind === "scale" && after.options) {
+    const labels = before.labels.typed ?? before.labels;
+    const words = pointsOf(before).map((point) => labels[point] || String(point));
+    return { options: words.map((word) => ({ ...after.options[0], label: word, key: word })) };
+  }
+  if (!before.options || after.kind !== "scale") return {};
+  const words = before.options.map(({ label }) => label);
+  const numbers = words.filter((word) => /^-?\d+$/.test(word)).map(Number);
+  if (numbers.length > 1)
+    return { min: Math.min(...numbers), max: Math.max(...numbers), labels: {} };
+  const labels = Object.fromEntries(words.map((word, n) => [n + 1, word]));
+  return { min: 1, max: words.length, labels };
+}
+
+/** `kind` is the list in which the question's kind is chosen. */
+export function scaleButton(kind) {
+  const onclick = () => {
+    kind.value = "scale";
+    kind.dispatchEvent(new Event("input"));
+  };
+  const help = "Are they ordered? Move them into order with the arrows, the lowest first.";
+  return make(
+    "div",
+    { className: "stack tight to-scale" },
+    make("p", { className: "quiet small", textContent: help }),
+    make("button", { type: "button", textContent: "Make them a scale", onclick }),
+  );
 }
 
 /**
