@@ -42,6 +42,7 @@ class ImportOptions:
     dates: str = ""
     # Whether the file's name says who judged. None until the user has said so, or has denied it.
     annotator_per_file: bool | None = None
+    layout: str = ""
 
     def __bool__(self) -> bool:
         """Whether the user gave any option."""

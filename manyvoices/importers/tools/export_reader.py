@@ -1,12 +1,12 @@
 """What the readers of all tools do alike: report faults by place, and say what they passed over."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
-from manyvoices.errors import InputError, refuse
+from manyvoices.errors import InputError, listed, refuse
 from manyvoices.importers.batch import (
     ImportBatch,
     ImportedJudgement,
@@ -14,6 +14,7 @@ from manyvoices.importers.batch import (
     Retraction,
     note_skipped,
 )
+from manyvoices.importers.labels import is_prose
 from manyvoices.importers.roles import texts_among
 from manyvoices.importers.times import read_times
 from manyvoices.progress import ProgressReporter
@@ -46,6 +47,8 @@ class ExportReader:
         self.tool, self.batch = tool, batch
         # Where the file has each kind of thing that was not read.
         self.skipped: dict[str, list[str]] = defaultdict(list)
+        # The same for each way in which something was mended, such as "moved marks".
+        self.mended: dict[str, list[str]] = defaultdict(list)
         self._problems: list[str] = []
 
     @contextmanager
@@ -69,6 +72,14 @@ class ExportReader:
             asked.kind = "choices"
         judgement.values[name] = labels[0] if len(labels) == 1 else tuple(labels)
 
+    def find_free_text(self, name: str) -> None:
+        """A tool may store typed texts, such as translations, just as it stores categories."""
+        asked = self.batch.questions[name]
+        given = [x.values[name] for x in self.batch.judgements if name in x.values]
+        labels = Counter(y for x in given for y in (x if isinstance(x, tuple) else [x]))
+        if asked.kind in ("choice", "choices") and is_prose(labels):
+            asked.kind = "text"
+
     def finish(self, feedback: ProgressReporter) -> ImportBatch:
         batch = self.batch
         refuse(self._problems)
@@ -77,6 +88,10 @@ class ExportReader:
             raise InputError(f"{batch.name}: {cause}")
         for what, places in self.skipped.items():
             note_skipped(feedback, batch.name, what, list(dict.fromkeys(places)))
+        for what, places in self.mended.items():
+            feedback.note(
+                f"{batch.name}: {what} ({len(places):,}): {listed(dict.fromkeys(places))}."
+            )
         marked = [x.column for x in batch.questions.values() if x.column]
         batch.show = list(dict.fromkeys([*batch.show, *texts_among(batch.items), *marked]))
         return batch

@@ -108,6 +108,8 @@ class _TaskReader(ExportReader):
             if type_ == "labels":
                 likely = asked.column or fold(result.get("to_name", "")).lstrip("$")
                 asked.column, start, end = _find_mark(value, data, likely, bool(asked.column))
+                if value["end"] > len(data[asked.column].encode("utf-16-le")) // 2:
+                    self.mended["clipped marks that ended past their text"].append(entry.place)
                 marks = ((start, end, cell_text(x)) for x in value.get("labels") or [NO_LABEL])
                 entry.values[name] = (*entry.values.get(name, ()), *marks)
             elif KINDS[type_] == "choice":

@@ -31,8 +31,8 @@ def locate(
     else:
         # A selection that was dragged past the last word can end beyond the text.
         for form in forms:
-            last = (x for x, _ in _readings(form, start, start + 1, utf16))
-            places += [(form, x, len(form)) for x in last if end - start >= len(form) - x]
+            starts = (x for x, _ in _readings(form, start, start + 1, utf16))
+            places += [(form, x, len(form)) for x in starts if end - start >= len(form) - x]
         # Some tools trim the quote but not the offsets. An exact fit comes first.
         fits = [
             (form, first, last)

@@ -9,6 +9,26 @@ import re
 from manyvoices.records import JSON
 from manyvoices.tables.table import Table
 
+# The keys under which doccano's versions and types of project list an example's labels.
+DOCCANO_LABELS = ("label", "labels", "entities", "cats", "annotations")
+
+# Columns that make a table one of judgements, whichever tool first collected it.
+_ROLES = re.compile(
+    r"(item|instance|example|stimulus|document|doc|sample)([ _]?id)?|id|text|label"
+    r"|(annotator|rater|coder|judge|worker)([ _]?(id|\d+))?"
+)
+_IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
+_FORMS_TIME = re.compile(r"\d{4}/\d\d/\d\d \D*\d\d?:\d\d:\d\d\D*GMT")
+_SHEETS_TIME = re.compile(r"\d{1,4}([/.-]) ?\d\d?\1 ?\d{1,4}[.,]?[ T]\D*\d\d?[:.]\d\d")
+_TIMESTAMP = {
+    *("Timestamp", "Zeitstempel", "Horodateur", "Horodatage", "Marca temporal", "Marca de tiempo"),
+    *("Marca de temps", "Carimbo de data/hora", "Informazioni cronologiche", "Tijdstempel"),
+    *("Sygnatura czasowa", "Časová značka", "Časová pečiatka", "Időbélyeg", "Marcaj de timp"),
+    *("Tidsstempel", "Tidsmerke", "Tidstämpel", "Aikaleima", "Zaman damgası", "Cap waktu"),
+    *("Dấu thời gian", "Отметка времени", "Позначка часу", "Χρονική σήμανση", "חותמת זמן"),
+    *("طابع زمني", "ประทับเวลา", "タイムスタンプ", "타임스탬프", "时间戳记", "時間戳記"),
+}
+
 
 def mturk_name(column: str) -> str:
     """Restores MTurk's spelling of names that a statistics program changed, as in worker_id."""
@@ -45,3 +65,97 @@ def lists_lewidi_annotators(record: JSON) -> bool:
     return bool(record) and all(
         re.fullmatch(r"Ann\d+", name) and isinstance(known, dict) for name, known in record.items()
     )
+
+
+def is_prodigy_task(record: JSON) -> bool:
+    is_answered = record.get("answer") in ("accept", "reject", "ignore")
+    return is_answered and bool(record.keys() & {"_input_hash", "_task_hash", "_view_id"})
+
+
+def is_doccano_span(label: object) -> bool:
+    if isinstance(label, dict):
+        return "start_offset" in label
+    return (
+        isinstance(label, list) and [type(x) for x in label[:2]] == [int, int] and len(label) == 3
+    )
+
+
+def is_doccano_example(record: JSON) -> bool:
+    """If its lists are all empty, the reader looks at the other records."""
+    lists = [record[key] for key in DOCCANO_LABELS if isinstance(record.get(key), list)]
+    if lists and "id" in record and record.keys() & {"Comments", "annotation_approver"}:
+        return True
+    if not (lists and isinstance(record.get("text", record.get("data")), str)):
+        return False
+    labels = [label for each in lists for label in each]
+    by_user = (isinstance(x, dict) and x.keys() >= {"label", "user"} for x in labels)
+    is_early = list(record)[:2] == ["id", "data"] and list(record)[-1] == "label"
+    return is_early or not labels or any(by_user) or any(map(is_doccano_span, labels))
+
+
+def is_doccano_table(table: Table) -> bool:
+    headings = [table.headings.get(x, x) for x in table.columns]
+    if {"id", "text", "label", "user", "annotation_approver"} <= set(headings):
+        return True
+    is_current = headings[:1] == ["id"] and headings[-2:] == ["label", "Comments"]
+    has_roles = any(map(_ROLES.fullmatch, table.columns[2:-2]))
+    has_example = headings[1:2] in (["text"], ["filename"]) and not has_roles
+    return (is_current and has_example) or headings == ["id", "data", "label"]
+
+
+def is_potato_record(record: JSON) -> bool:
+    if record.keys() >= {"instance_id", "user_id", "labels", "spans"}:
+        return isinstance(record["labels"], dict)
+    is_first_version = record.keys() >= {"label_annotations", "span_annotations"}
+    return is_first_version or "instance_id_to_label_to_value" in record
+
+
+def is_potato_table(table: Table) -> bool:
+    if "instance_id" in table.columns and any(":::" in name for name in table.columns):
+        return True
+    inputs = [x for x in table.columns[2:] if not x.startswith("annotator_origin")]
+    has_ids = table.columns[:2] == ["instance_id", "user_id"]
+    return has_ids and bool(inputs) and all("." in name for name in inputs)
+
+
+def qualtrics_header_rows(table: Table) -> tuple[int | None, int | None]:
+    """Which of the first rows has the questions' words, and which the import ids, if any."""
+    rows = [list(row.values()) for row in table.data.slice(0, 2).to_pylist()]
+    ids = next((n for n, row in enumerate(rows) if _IMPORT_ID.match(row[0])), None)
+    if ids is not None:
+        return (0 if ids else None), ids
+    # Under these, a response has digits.
+    names = {"startdate", "enddate", "recordeddate", "progress", "v8"}.intersection(table.columns)
+    cells = [rows[0][table.columns.index(name)] for name in names]
+    has_words = all(cells) and not re.search(r"\d", "".join(cells))
+    has_id = rows[0][table.columns.index("responseid")] if "responseid" in table.columns else ""
+    return (0 if has_words and (cells or " " in has_id) else None), None
+
+
+def is_qualtrics(table: Table) -> bool:
+    first = [cell.as_py() for cell in table.data.column(0)[:2]]
+    if any(map(_IMPORT_ID.match, first)) or (table.columns[0], first[0]) == ("v1", "ResponseID"):
+        return True
+    if "responseid" not in table.columns:
+        return False
+    if qualtrics_header_rows(table)[0] is not None:
+        return True
+    # A file that was reshaped to a row for each judgement repeats its ids.
+    ids = table.data["responseid"]
+    if not ids[0].as_py().startswith("R_") or any(map(_ROLES.fullmatch, table.columns)):
+        return False
+    return len(ids.unique()) == len(ids)
+
+
+def is_google_form(table: Table) -> bool:
+    first, *others = (table.headings.get(x, x) for x in table.columns)
+    cell = table.data.column(0)[0].as_py()
+    if any(_ROLES.fullmatch(x) for x in table.columns[1:]) or not others:
+        return False
+    if _FORMS_TIME.match(cell):
+        return True
+    # A log has a timestamp too, but its columns have the names of variables.
+    are_questions = len(set(others)) < len(others) or any(
+        re.search(r"[\s?\d]|[^ -~]", x) for x in others
+    )
+    return first in _TIMESTAMP and bool(_SHEETS_TIME.match(cell)) and are_questions

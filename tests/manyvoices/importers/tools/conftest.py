@@ -13,7 +13,7 @@ from manyvoices.tables.reader import read_table
 
 @pytest.fixture
 def read():
-    """Reads text, bytes, records or rows as an export. The batch gets `notes` and `said`."""
+    """Reads text, bytes, records or rows as an export. The batch gets a few summaries."""
 
     def read(content, name="export", **options):
         if isinstance(content, list) and isinstance(content[0], dict):
@@ -29,6 +29,7 @@ def read():
             batch = tool_exports.read_export_table(table, options, feedback)
         if batch:
             batch.notes = "\n".join(feedback.notes)
+            batch.kept = repr([batch.judgements, batch.items, batch.attributes, batch.notes])
             batch.said = [(x.item, x.annotator, x.values) for x in batch.judgements]
         return batch
 
