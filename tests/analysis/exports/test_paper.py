@@ -58,6 +58,7 @@ def odd_study(db, run, write):
         run("ingest", write("table.csv", table(rows)), "--study", "study")
 
 
+@pytest.mark.slow
 def test_the_paper_compiles_and_text_stays_text(odd_study, export):
     if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
         lacking("Install texlive-latex-recommended and poppler-utils.")

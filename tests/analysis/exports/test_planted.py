@@ -120,6 +120,7 @@ def test_nothing_planted_reaches_a_viewer(marks, client, monkeypatch):
 
 
 @pytest.mark.method("codebooks", "commonsense", "corrections", "preferences")
+@pytest.mark.slow
 def test_a_viewers_search_confirms_no_id(marks, client):
     viewer = colleague(Study.objects.get())
     imported = Judgement.objects.filter(annotator__pseudonym=IMPORTED[0])[0].round.stage.key
@@ -147,6 +148,7 @@ def test_a_viewers_search_confirms_no_id(marks, client):
 
 
 @pytest.mark.method("codebooks", "commonsense", "corrections", "preferences")
+@pytest.mark.slow
 def test_a_viewer_knows_imported_people_by_the_exports_pseudonyms(marks):
     study = Study.objects.get()
     colleague(study)

@@ -15,6 +15,7 @@ def free_pages():
     return connection.cursor().execute("PRAGMA freelist_count").fetchone()[0]
 
 
+@pytest.mark.slow
 def test_a_large_file_is_rebuilt_only_once_nobody_is_at_work(
     transactional_db, lead, client, make_stage, monkeypatch
 ):

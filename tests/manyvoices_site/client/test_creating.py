@@ -63,6 +63,7 @@ def test_items_come_from_any_kind_of_frame_unchanged(server, items):
     assert frame[["item", "text"]].values.tolist() == [[str(2**60 + 1), "007"], ["7", "Très bon"]]
 
 
+@pytest.mark.slow
 def test_every_recipe_takes_its_own_examples_table_as_mine(server):
     listed = server.recipes()
     assert [x.name for x in listed] == recipes.names()

@@ -106,6 +106,7 @@ def test_people_take_every_step_and_answer_blind(lead, client, run, write, peopl
     assert scores()["qa_verdict"] == 0.5
 
 
+@pytest.mark.slow
 def test_a_model_takes_every_step_and_its_work_stays_its_own(
     lead, client, run, write, chat, people, scores, tmp_path
 ):

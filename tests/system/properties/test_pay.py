@@ -229,13 +229,9 @@ class Study:
             assert all(f"{amount:.2f}" in text for amount, _ in earned if amount)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("seed", "limit"),
-    [
-        *((0, TASKS), (1, None)),
-        *(pytest.param(seed, TASKS, marks=pytest.mark.slow) for seed in range(1, 6)),
-        pytest.param(2, None, marks=pytest.mark.slow),
-    ],
+    ("seed", "limit"), [*((seed, TASKS) for seed in range(6)), (1, None), (2, None)]
 )
 def test_nobody_is_owed_twice_or_left_unpaid(make_form, lead, client, run, tmp_path, seed, limit):
     batches = ["prolific", {"key": "second", "platform": "prolific"}]
